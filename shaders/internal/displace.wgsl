@@ -45,13 +45,19 @@ fn mr_deform(source: MrVertex, instance: MrInstance) -> MrDeformed {
     return MrDeformed(middle.position, select(middle.normal, mr_unit(facing), dot(facing, facing) > 1e-8), tangent);
 }
 
+// By its bits, since a compiler may assume that no comparison meets a NaN.
+fn mr_finite_or(moved: vec3f, unmoved: vec3f) -> vec3f {
+    let exponent = vec3u(0x7f800000u);
+    return select(moved, unmoved, any((bitcast<vec3u>(moved) & exponent) == exponent));
+}
+
 fn mr_displaced(at_rest: Vertex, source: MrVertex, instance: MrInstance, effect: MrEffect) -> MrDeformed {
     var mesh = source;
-    mesh.position = effect.to_mesh * vec4f(mix(at_rest.position, mr_before(at_rest), effect.weight), 1.0);
+    mesh.position = effect.to_mesh * vec4f(mix(at_rest.position, mr_finite_or(mr_before(at_rest), at_rest.position), effect.weight), 1.0);
     var posed = mr_posed(mesh, instance);
     var vertex = at_rest;
     vertex.position = posed.position;
     vertex.normal = posed.normal;
-    posed.position += (mr_after(vertex) - posed.position) * effect.weight;
+    posed.position += (mr_finite_or(mr_after(vertex), posed.position) - posed.position) * effect.weight;
     return posed;
 }

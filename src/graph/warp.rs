@@ -5,39 +5,53 @@
 use super::playhead::Playhead;
 use super::{Graph, Mode};
 use crate::rig::Stride;
-use glam::{DVec3, Vec3Swizzles};
+use crate::value::Formula;
+use glam::{DVec3, Vec3, Vec3Swizzles};
 
 /// Pieces in which the path that is left is measured.
 const PIECES: usize = 16;
 /// Metres a second that a clip counts as moving at the least, so that one with no travel is warped evenly over time.
 const CREEP: f64 = 1e-4;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Warp {
     position: Option<DVec3>,
     /// Degrees.
     yaw: Option<f64>,
     /// Seconds into the clip, in place of its end.
     by: Option<f64>,
+    /// The share of the miss that is made up.
+    pub weight: Formula,
+    /// The metres and degrees that it has added so far.
+    added: (DVec3, f64),
     /// The playback that it bends and that one's last weight, once it has run a tick.
     playback: Option<(u64, f32)>,
 }
 
 impl Warp {
-    pub fn new(position: Option<DVec3>, yaw: Option<f64>, by: Option<f64>) -> Self {
-        Self { position, yaw, by, playback: None }
+    pub fn new(position: Option<DVec3>, yaw: Option<f64>, by: Option<f64>, weight: Formula) -> Self {
+        Self { position, yaw, by, weight, added: Default::default(), playback: None }
+    }
+
+    /// The mark, the way to it from where the character is, and the way that it will face.
+    pub fn draw(&self, from: DVec3, lines: &mut Vec<[Vec3; 2]>) {
+        let mark = self.position.unwrap_or(from).as_vec3();
+        lines.extend([[from.as_vec3(), mark], [mark, mark]]);
+        let facing = self.yaw.map(|yaw| (yaw.to_radians() as f32).sin_cos());
+        lines.extend(facing.map(|(x, z)| [mark, mark + Vec3::new(x, 0.0, z) * 0.3]));
     }
 
     /// Follows a tick's travel, and returns what is left to do. `heading` is in radians from model space to the world,
     /// and `scale` is the metres in one of the model's units.
     pub fn steer(
-        self,
+        mut self: Box<Self>,
         graph: &mut Graph,
         position: &mut DVec3,
         yaw: &mut f64,
         heading: f64,
         scale: f64,
-    ) -> Option<Self> {
+        strength: f64,
+    ) -> Option<Box<Self>> {
         let Some((playhead, weight)) = self.playhead(graph) else {
             if self.playback.is_none() {
                 graph.log.warnings.push("there is nothing to warp; first play a clip with loop = false".into());
@@ -46,11 +60,14 @@ impl Warp {
         };
         let (share, left) = self.progress(playhead, scale);
         let miss = self.yaw.map_or(0.0, |wanted| wanted - *yaw - left.yaw.to_degrees());
-        let turn = ((miss + 180.0).rem_euclid(360.0) - 180.0) * share;
+        let turn = (((miss + 180.0).rem_euclid(360.0) - 180.0 + self.added.1) * strength - self.added.1) * share;
         *yaw += turn;
         let ahead = Stride::turn(left.offset, heading + turn.to_radians()) * scale;
-        *position += self.position.map_or(DVec3::ZERO, |wanted| wanted - *position - ahead.extend(0.0).xzy()) * share;
-        (share < 1.0).then_some(Self { playback: Some((playhead.id, weight)), ..self })
+        let miss = self.position.map_or(DVec3::ZERO, |wanted| wanted - *position - ahead.extend(0.0).xzy());
+        let shift = ((miss + self.added.0) * strength - self.added.0) * share;
+        *position += shift;
+        (self.added, self.playback) = ((self.added.0 + shift, self.added.1 + turn), Some((playhead.id, weight)));
+        (share < 1.0).then_some(self)
     }
 
     /// At first the newest one-shot, and then that one until it starts to fade out.

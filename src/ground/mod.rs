@@ -18,8 +18,8 @@ const MAX_TRIANGLES: usize = 1_000_000;
 
 #[derive(Clone, Debug)]
 pub struct Ground {
-    /// The surface of the endless plane y = 0, unless there is none.
-    pub floor: Option<Arc<str>>,
+    /// The surface of the endless plane y = 0.
+    pub floor: Arc<str>,
     pub pieces: Vec<Piece>,
     /// Built when first drawn.
     model: OnceLock<Arc<Model>>,
@@ -45,7 +45,7 @@ pub struct Hit<'a> {
 
 impl Default for Ground {
     fn default() -> Self {
-        Self { floor: Some("floor".into()), pieces: Vec::new(), model: OnceLock::new() }
+        Self { floor: "floor".into(), pieces: Vec::new(), model: OnceLock::new() }
     }
 }
 
@@ -80,7 +80,7 @@ impl Ground {
     /// The first thing within `reach` along a unit direction.
     pub fn ray(&self, origin: Vec3, direction: Vec3, reach: f32) -> Option<Hit<'_>> {
         let to_floor = Some(-origin.y / direction.y).filter(|distance| (0.0..=reach).contains(distance));
-        let mut nearest = self.floor.as_ref().zip(to_floor).map(|(surface, distance)| (surface, distance, Vec3::Y));
+        let mut nearest = to_floor.map(|distance| (&self.floor, distance, Vec3::Y));
         for Piece { surface, mesh, .. } in &self.pieces {
             let found = mesh.cast_local_ray_and_get_normal(
                 &Ray::new(origin, direction),

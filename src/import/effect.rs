@@ -41,12 +41,30 @@ pub fn program(Source { file, text }: Source, uniforms: &[Uniform]) -> Program {
 
 pub fn check(Program { file, text, glue }: &Program) -> Result<()> {
     let (source, internals) = (Source::new(file, text), [&INTERNALS[..], &[glue]].concat());
+    check_uniforms(file, text, glue)?;
     on_compiler_stack(|| Unit::new(&internals, &SIGNATURES, &source).check()).map_err(|error| error.in_file(file))?;
     if !is_effect(text) {
         let cause = format!("an effect must define `{}`", SIGNATURES.join("` or `"));
         return Err(Error::new(cause).at(&Place { file: file.clone(), line: Some(1) }));
     }
     Ok(())
+}
+
+/// The compiler would only say that a struct of ours has no such field.
+fn check_uniforms(file: &str, text: &str, glue: &str) -> Result<()> {
+    let (known, code): (Vec<&str>, _) = (uniforms_in(glue).collect(), without_comments(text));
+    for (line, words) in (1..).zip(code.lines()) {
+        if let Some(name) = uniforms_in(words).find(|name| !known.contains(name)) {
+            let cause = format!("the script gives no uniform '{name}'; add it to the effect's uniforms = {{ … }}");
+            return Err(Error::new(cause).at(&Place { file: file.into(), line: Some(line) }));
+        }
+    }
+    Ok(())
+}
+
+fn uniforms_in(code: &str) -> impl Iterator<Item = &str> {
+    let paths = code.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '.');
+    paths.filter_map(|path| path.strip_prefix("uniforms.")?.split('.').next()).filter(|name| !name.is_empty())
 }
 
 pub fn is_effect(text: &str) -> bool {
@@ -61,15 +79,15 @@ fn defines(text: &str, function: &str) -> bool {
     words.array_windows().any(|pair| *pair == ["fn", function])
 }
 
-/// WGSL's block comments nest.
+/// Lines stay where they are. WGSL's block comments nest.
 fn without_comments(text: &str) -> String {
     let (mut code, mut depth, mut letters) = (String::new(), 0, text.chars().peekable());
     while let Some(letter) = letters.next() {
         match (letter, letters.peek()) {
             ('/', Some('*')) => (depth, _) = (depth + 1, letters.next()),
             ('*', Some('/')) if depth > 0 => (depth, _) = (depth - 1, letters.next()),
-            ('/', Some('/')) if depth == 0 => _ = letters.find(|letter| *letter == '\n'),
-            _ if depth == 0 => {
+            ('/', Some('/')) if depth == 0 => while letters.next_if(|letter| *letter != '\n').is_some() {},
+            _ if depth == 0 || letter == '\n' => {
                 code.push(letter);
                 continue;
             }

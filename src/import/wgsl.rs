@@ -1,6 +1,7 @@
 //! Checks a project's WGSL, with no device, and says on which of its lines a fault lies.
 
 use crate::error::{Error, Place, Result, bail};
+use naga::{Block, Statement};
 
 /// Bytes in one file.
 pub const LARGEST: usize = 64 << 10;
@@ -74,7 +75,11 @@ impl<'a> Unit<'a> {
         if let Some(line) = unset.filter_map(|(handle, _)| self.line(module.overrides.get_span(handle))).next() {
             return Err(self.at(line, "an `override` needs a value, since nothing sets one".into()));
         }
-        Ok(())
+        let endless = module.functions.iter().find_map(|(_, function)| endless_loop(&function.body));
+        match endless.and_then(|span| self.line(span)) {
+            Some(line) => Err(self.at(line, "this loop has no way out, and would hang the graphics device".into())),
+            None => Ok(()),
+        }
     }
 
     /// Places a fault at the first of `spans` that is in the file. One that shows only in the internals is a
@@ -118,6 +123,35 @@ impl<'a> Unit<'a> {
 
     fn at(&self, line: u32, cause: String) -> Error {
         Error::new(cause).at(&Place { file: self.source.file.clone(), line: Some(line) })
+    }
+}
+
+fn endless_loop(block: &Block) -> Option<naga::Span> {
+    block.span_iter().find_map(|(statement, span)| match statement {
+        Statement::Loop { body, break_if: None, .. } if !leaves(body, true) => Some(*span),
+        _ => blocks_in(statement).into_iter().find_map(endless_loop),
+    })
+}
+
+/// Whether anything in `block` ends the loop around it. A `break` counts only where it `is_direct`.
+fn leaves(block: &Block, is_direct: bool) -> bool {
+    block.iter().any(|statement| match statement {
+        Statement::Return { .. } | Statement::Kill => true,
+        Statement::Break => is_direct,
+        _ => {
+            let is_direct = is_direct && !matches!(statement, Statement::Loop { .. } | Statement::Switch { .. });
+            blocks_in(statement).into_iter().any(|inner| leaves(inner, is_direct))
+        }
+    })
+}
+
+fn blocks_in(statement: &Statement) -> Vec<&Block> {
+    match statement {
+        Statement::Block(block) => vec![block],
+        Statement::If { accept, reject, .. } => vec![accept, reject],
+        Statement::Loop { body, continuing, .. } => vec![body, continuing],
+        Statement::Switch { cases, .. } => cases.iter().map(|case| &case.body).collect(),
+        _ => Vec::new(),
     }
 }
 

@@ -7,6 +7,7 @@ mod lipsync;
 mod noise;
 mod running;
 mod spring;
+mod swing;
 mod vertex;
 mod wave;
 
@@ -16,8 +17,9 @@ pub use lipsync::LipSync;
 pub use noise::Noise;
 pub use running::Running;
 pub use spring::{Chain, Jiggle, Knot, Spring};
+pub use swing::{Link, Swing};
 pub use vertex::{Displacement, Program, VertexEffect};
-pub use wave::{Link, Wave};
+pub use wave::Wave;
 
 use crate::ground::Ground;
 use crate::math::Transform;

@@ -1,20 +1,12 @@
 //! Smooth wandering on one target or down a chain. It depends on its seed alone, and not on `math.random`.
 
-use super::{Context, Effect, Link};
+use super::{Context, Effect, Swing};
 use crate::rig::Pose;
-use crate::value::Formula;
 
 #[derive(Debug)]
 pub struct Noise {
-    pub links: Vec<Link>,
-    /// In the drives' unit. It is never passed.
-    pub amplitude: Formula,
-    pub offset: Formula,
-    /// About how many times a second it swings to and fro.
-    pub frequency: Formula,
-    /// Cycles by which each joint of a chain follows its parent.
-    pub lag: Formula,
-    pub falloff: Formula,
+    /// Its amplitude is never passed, and its frequency is only about right.
+    pub swing: Swing,
     /// Layers, each twice as quick and half as strong as the last.
     pub octaves: u32,
     pub seed: u64,
@@ -25,13 +17,9 @@ impl Effect for Noise {
     type State = f64;
 
     fn apply(&self, phase: &mut f64, pose: &mut Pose, cx: &mut Context) {
-        *phase += self.frequency.number(cx.scope) * cx.dt;
-        let [amplitude, offset, lag, falloff] =
-            [&self.amplitude, &self.offset, &self.lag, &self.falloff].map(|value| value.number(cx.scope));
-        for Link { drive, depth } in self.links.iter().filter(|_| cx.weight > 0.0) {
-            let swing = amplitude * self.at(*phase - lag * *depth as f64);
-            drive.apply(pose, ((offset + swing) * falloff.powi(*depth as i32)) as f32 * cx.weight);
-        }
+        *phase += self.swing.frequency.number(cx.scope) * cx.dt;
+        let amplitude = self.swing.amplitude.number(cx.scope);
+        self.swing.apply(pose, cx, *phase, |phase| amplitude * self.at(phase));
     }
 }
 

@@ -123,9 +123,15 @@ impl Pose {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn joint(&self, joint: usize) -> Transform {
-        Transform { translation: self.translation(joint), rotation: self.rotation(joint), scale: self.scale(joint) }
+        let block = &self.rows.as_chunks::<ROWS_PER_BLOCK>().0[joint / LANES];
+        let at = |row: usize| block[row].0[joint % LANES];
+        Transform {
+            translation: Vec3::new(at(0), at(1), at(2)),
+            rotation: Quat::from_xyzw(at(3), at(4), at(5), at(6)),
+            scale: Vec3::new(at(7), at(8), at(9)),
+        }
     }
 
     pub fn set_joint(&mut self, joint: usize, transform: Transform) {

@@ -114,7 +114,10 @@ impl Character {
             Some(Play { clip: Arc::new(library.motion(&play.clip.name, &options).ok()?), options, ..*play })
         };
         self.graph.carry(old.graph.clone(), now, &inputs!(self), same_rig, &replay);
-        self.warp = old.warp;
+        self.warp = old.warp.clone().and_then(|mut warp| {
+            warp.weight = warp.weight.rebound(params, &old.slots).ok()?;
+            Some(warp)
+        });
         if same_rig {
             self.modifiers.iter_mut().for_each(|modifier| modifier.carry(&old.modifiers));
             self.ragdoll.iter_mut().zip(&old.ragdoll).for_each(|(doll, old)| doll.carry(old));

@@ -32,7 +32,7 @@ pub struct Character {
     pub params: Params,
     pub slots: Vec<Slot>,
     pub graph: Graph,
-    pub warp: Option<Warp>,
+    pub warp: Option<Box<Warp>>,
     pub modifiers: Vec<Running>,
     pub ragdoll: Option<Box<super::ragdoll::Doll>>,
     pub pose: Pose,
@@ -127,6 +127,7 @@ impl Character {
     pub fn gizmos(&self) -> impl Iterator<Item = super::Mark> {
         let mut lines = Vec::new();
         self.modifiers.iter().for_each(|modifier| modifier.draw(&mut lines));
+        self.warp.iter().for_each(|warp| warp.draw(self.position, &mut lines));
         self.ragdoll.iter().for_each(|doll| doll.plan.draw(&doll.shown, &mut lines));
         lines.into_iter().map(|[from, to]| {
             super::Mark::line(from, to, glam::Vec4::new(0.1, 0.9, 0.6, 0.9), if from == to { 7.0 } else { 1.5 })
@@ -159,11 +160,15 @@ impl Character {
         let stride = self.graph.tick(now, dt, &inputs, skeleton, scratch);
         let layers = self.graph.declared().iter().map(|layer| &layer.name);
         self.graph.sample(skeleton, &mut self.pose, scratch, |name| !self.switches.silences(name, layers.clone()));
+        let warp = self.warp.take().map(|warp| {
+            let weight = warp.weight.number(Scope { inputs: &inputs, status: self.graph.status(None, &inputs) });
+            (warp, weight.clamp(0.0, 1.0))
+        });
         self.fault = inputs.fault.into_inner();
         self.travel(stride, dt);
-        if let Some(warp) = self.warp.take() {
+        if let Some((warp, weight)) = warp {
             let heading = self.heading();
-            self.warp = warp.steer(&mut self.graph, &mut self.position, &mut self.yaw, heading, self.scale);
+            self.warp = warp.steer(&mut self.graph, &mut self.position, &mut self.yaw, heading, self.scale, weight);
         }
         self.keep_to_ground();
         let log = &mut self.graph.log;
@@ -193,7 +198,7 @@ impl Character {
     }
 
     /// Runs modifiers from `first` on, and stops at one that is a Lua function, whose index it returns.
-    pub fn modify(&mut self, first: usize, dt: f64, ground: &Ground, voice: Option<&Voice>) -> Option<usize> {
+    pub fn modify(&mut self, first: usize, dt: f64, voice: Option<&Voice>) -> Option<usize> {
         if first >= self.modifiers.len() {
             return None;
         }
@@ -201,6 +206,7 @@ impl Character {
         let scope = Scope { inputs: &inputs, status: self.graph.status(None, &inputs) };
         let (model, root, clip_speed) =
             (&self.library.model, self.current_root(), (self.graph.clip_speed(dt) * self.scale) as f32);
+        let ground = &*self.ground;
         let mut cx = Context { model, root, dt, scope, weight: 0.0, cuts: self.cuts, clip_speed, ground, voice };
         let scripted = (first..self.modifiers.len()).find(|&index| {
             let names = self.modifiers.iter().map(|modifier| &modifier.name);

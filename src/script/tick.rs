@@ -5,7 +5,7 @@ use super::host::SlotHook;
 use super::jobs::Job;
 use super::{Message, Script};
 use crate::graph::Reason;
-use crate::scene::Input;
+use crate::scene::{Character, Input};
 use crate::value::{Kind, Slot, Value};
 
 impl Script {
@@ -58,9 +58,12 @@ impl Script {
     }
 
     fn free_slots(&self, character: usize) {
-        let graph = &self.scene().characters[character].graph;
+        let Character { graph, warp, .. } = &self.scene().characters[character];
         let is_used = |index| {
-            graph.plays().any(|play| play.options.clone().formulas().any(|formula| formula.slot_index() == Some(index)))
+            warp.as_ref().is_some_and(|warp| warp.weight.slot_index() == Some(index))
+                || graph
+                    .plays()
+                    .any(|play| play.options.clone().formulas().any(|formula| formula.slot_index() == Some(index)))
         };
         for (index, slot) in self.host.hooks.borrow_mut()[character].slots.iter_mut().enumerate() {
             slot.take_if(|hook| hook.temporary && !is_used(index));
@@ -121,7 +124,7 @@ impl Script {
                 let scene = &mut *self.host.scene.borrow_mut();
                 let character = &mut scene.characters[character];
                 let voice = (!character.modifiers.is_empty()).then(|| scene.voices.said_by(&character.name));
-                character.modify(next, dt, &scene.ground, voice.flatten())
+                character.modify(next, dt, voice.flatten())
             };
             let index = scripted?;
             if self.scene().characters[character].ragdoll.as_ref().is_some_and(|doll| doll.modifier == index) {

@@ -156,3 +156,39 @@ fn a_bad_effect_names_its_line_and_leaves_the_last_good_one() {
         assert!(error.file().unwrap().ends_with("hero.lua") && error.cause().contains(cause), "{error}");
     }
 }
+
+#[test]
+fn planted_feet_and_a_warp_go_on_through_a_reload() {
+    let source = |lift| {
+        format!(
+            "local hero = mr.character('hero', {{ root_motion = true, params = {{ pull = 1 }} }})
+            hero:play('attack_3', {{ loop = false }})
+            hero:feet('feet', {{ lift = {lift} }})
+            hero:warp {{ position = mr.vec3(0.5, 0, 1), weight = 'pull' }}"
+        )
+    };
+    let (mut steady, mut edited) = (Project::new(), Project::new());
+    steady.save(&source(0.05)).unwrap();
+    edited.save(&source(0.05)).unwrap();
+    edited.run(15).save(&source(0.0501)).unwrap();
+    steady.run(16);
+    for _ in 0..90 {
+        let apart = steady.run(1).place("hero", "left_foot").distance(edited.run(1).place("hero", "left_foot"));
+        assert!(apart < 1e-3, "{apart}");
+    }
+    assert!(edited.sim.scene().characters["hero"].position.distance(glam::DVec3::new(0.5, 0.0, 1.0)) < 1e-3);
+}
+
+#[test]
+fn an_endless_loop_and_a_missing_uniform_are_refused_on_their_lines() {
+    for (body, words) in [
+        ("loop { loop { break; } }", "no way out"),
+        ("/* uniforms.a\n*/ let b = uniforms.sway.x;", "no uniform 'sway'"),
+    ] {
+        let text =
+            format!("fn after_skinning(vertex: Vertex) -> vec3f {{ // uniforms.c\n{body}\nreturn vertex.position; }}");
+        let error = Project::new().write("e.wgsl", &text).save("mr.character('a'):effect('e', { file = 'e.wgsl' })");
+        let error = error.unwrap_err();
+        assert!(error.to_string().contains(words) && error.line() == Some(1 + body.lines().count() as u32), "{error}");
+    }
+}

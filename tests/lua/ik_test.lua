@@ -229,6 +229,23 @@ mr.test("a warp can land early, and ends when its clip is cut off", function()
   mr.expect(cut.position):near(X * 0.4, 0.02)
 end)
 
+mr.test("a warp makes up its weight's share of the miss", function()
+  local function landing(name, weight)
+    local hero = mr.character(name, { root_motion = true, params = { pull = 0.5 } })
+    hero:play("attack_3", { loop = false })
+    hero:warp { position = X, weight = weight }
+    return hero
+  end
+  local free, half = landing("free", 0), landing("half", "pull")
+  local whole = landing("whole", function()
+    return 1
+  end)
+  mr.wait(2)
+  mr.expect(free.position.x):near(0, 0.001)
+  mr.expect(whole.position):near(X, 0.001)
+  mr.expect(half.position):near((free.position + X) / 2, 0.001)
+end)
+
 mr.test("mistakes are refused", function()
   local hero, rig = mr.character("hero", {}), pole_of("rig", 4, 0.2)
   for words, options in pairs {

@@ -25,11 +25,7 @@ for _, rate in ipairs { 30, 60, 144, 1000 } do
     local function runner(name)
       local hero = mr.character(name, { velocity = mr.vec3(0, 0, 4) })
       hero:play("run", { loop = true, duration = 0 })
-      hero:modifier("reach", {
-        apply = function(pose)
-          pose:rotate("left_upper_arm", "x", -100)
-        end,
-      })
+      hero:ik("reach", { to = "left_hand", target = { offset = mr.vec3(0.25, 1.4, 0.45) } })
       return hero
     end
     local hero, twin = runner("hero"), runner("twin")
@@ -179,22 +175,50 @@ mr.test("reports a crash with the surface, and rests on it", function()
   mr.expect(hero.position.y):near(1, 1e-3)
 end)
 
-for facing, push in pairs { up = -250, down = 250 } do
-  mr.test("gets up from face " .. facing, function()
-    local hero, body = doll("hero", "idle", { yaw = 70 })
-    body:hit("chest", hero.forward * push)
-    sleeps(body, 5)
-    mr.expect(body.facing):equals(facing)
-    local head, motion = at(hero, "head"), mr.watch(hero)
-    hero:play("get_up", { loop = false, duration = 0 })
-    body:recover { duration = 0.6 }
-    mr.wait(TICK)
-    mr.expect(at(hero, "head")):near(head, 0.01)
-    mr.expect(math.cos(math.rad(hero.yaw - 70)) * push):below(-150)
-    mr.wait(2.7)
-    mr.expect(at(hero, "head").y):above(1.4)
-    mr.expect(motion):never_pops()
-  end)
+local GROUNDS = {
+  floor = function() end,
+  ramp = function()
+    mr.ground.ramp { position = mr.vec3(0, 0, -4), length = 8, width = 8, angle = 20 }
+  end,
+  stairs = function()
+    mr.ground.stairs { position = mr.vec3(0, 0, -4), steps = 24, width = 8 }
+  end,
+}
+
+for _, name in ipairs { "floor", "ramp", "stairs" } do
+  for facing, push in pairs { up = -250, down = 250 } do
+    mr.test(("gets up from face %s on the %s"):format(facing, name), function()
+      GROUNDS[name]()
+      -- She falls uphill, since a tumble down could end on either side.
+      local yaw = push > 0 and 20 or 200
+      local hero = mr.character("hero", { yaw = yaw, grounded = true })
+      hero:play("idle", { loop = true })
+      hero:feet("feet", {})
+      local body = hero:ragdoll("ragdoll", {})
+      mr.wait(0.2)
+      body:hit("chest", hero.forward * push)
+      sleeps(body, 8)
+      mr.expect(body.facing):equals(facing)
+      local head, motion = at(hero, "head"), mr.watch(hero)
+      hero:play("get_up", { loop = false, duration = 0 })
+      body:recover { duration = 0.6 }
+      mr.wait(TICK)
+      mr.expect(at(hero, "head")):near(head, 0.01)
+      mr.expect(math.cos(math.rad(hero.yaw - yaw)) * push):below(-150)
+      local lowest = math.huge
+      for _ = 1, 162 do
+        mr.wait(TICK)
+        for _, joint in ipairs(JOINTS) do
+          local point = at(hero, joint)
+          lowest = math.min(lowest, point.y - mr.ground.height(point.x, point.z))
+        end
+      end
+      -- A limb takes a moment to climb the edge of a stair.
+      mr.expect(lowest, "the lowest joint"):above(name == "stairs" and -0.1 or 0)
+      mr.expect(at(hero, "head").y - hero.position.y):above(1.3)
+      mr.expect(motion):never_pops()
+    end)
+  end
 end
 
 mr.test("a teleport takes the body along, and a weight of 0 shows the clips", function()

@@ -18,7 +18,8 @@ const HEEL_LIFT: f32 = 0.6;
 
 #[derive(Debug)]
 pub(super) struct Leg {
-    pub thigh: usize,
+    /// The joint that carries it and the trunk.
+    pub pelvis: usize,
     /// From below the pelvis to the ankle, with the places of thigh and shin in it.
     chain: Vec<usize>,
     places: [usize; 2],
@@ -98,7 +99,7 @@ impl Leg {
         };
         let stance = model.body().map_err(|why| Error::new(format!("{why}: {advice}")))?.footing(model, side);
         Ok(Self {
-            thigh,
+            pelvis,
             chain,
             places: [first, second],
             toes: role("toes"),

@@ -84,9 +84,8 @@ pub struct Footwork {
 impl Feet {
     pub fn new(model: &Model) -> Result<Self> {
         let legs = [Leg::find(model, 0)?, Leg::find(model, 1)?];
-        let hips = model.humanoid.joint("hips").unwrap_or(0);
         Ok(Self {
-            pelvis: model.skeleton.fork(legs[0].thigh, hips).unwrap_or(hips),
+            pelvis: legs[0].pelvis,
             length: legs[0].length.midpoint(legs[1].length),
             legs,
             settings: FeetSettings::default(),
@@ -140,7 +139,8 @@ impl Feet {
         work.terrain.follow(f64::from(ground), TERRAIN_LAG, cx.dt);
         let carried = work.terrain.value as f32 - cx.root.translation.y;
         let lifted = [0, 1].map(|side| self.legs[side].with_heel_lifted(&animated[side], &ankles[side], carried));
-        let rise = self.carry_pelvis(work, animated, &lifted, cx, self.length * cx.root.scale.y) * cx.weight;
+        let deepest = self.settings.drop * self.length * cx.root.scale.y + (heights[0] - heights[1]).abs();
+        let rise = carry_pelvis(work, animated, &lifted, carried, deepest, cx.dt) * cx.weight;
         let shift = above.rotation.inverse() * Vec3::Y * rise / above.scale;
         pose.set_translation(
             self.pelvis,
@@ -158,30 +158,27 @@ impl Feet {
             work.steppers[side].fall_short(short);
         }
     }
+}
 
-    /// How far up the pelvis goes: with the ground, and down as far as a planted foot needs to stay in reach.
-    fn carry_pelvis(
-        &self,
-        work: &mut Footwork,
-        animated: &[Animated; 2],
-        ankles: &[Transform; 2],
-        cx: &Context,
-        leg: f32,
-    ) -> f32 {
-        let heights = work.treads.each_ref().map(Tread::height);
-        let rise = work.terrain.value as f32 - cx.root.translation.y;
-        let need = |strain: f32| {
-            let sink = |side: usize| {
-                Leg::shortfall(&animated[side], &ankles[side], rise, strain) * work.steppers[side].bearing()
-            };
-            sink(0).max(sink(1)).clamp(0.0, self.settings.drop * leg + (heights[0] - heights[1]).abs())
-        };
-        work.sunk.follow(f64::from(need(leg::EASY)), PELVIS_LAG, cx.dt);
-        work.sunk.value = work.sunk.value.max(f64::from(need(leg::STRAIGHT)));
-        // A step that is tall for the legs leaves the lower foot hanging, and does not fold the upper past its hip.
-        let headroom = |side: usize| animated[side].least_rise(&ankles[side]);
-        (rise - work.sunk.value as f32).max(headroom(0)).max(headroom(1))
-    }
+/// How far up the pelvis goes: by `rise` with the ground, and down by up to `deepest` to keep a planted foot in reach.
+fn carry_pelvis(
+    work: &mut Footwork,
+    animated: &[Animated; 2],
+    ankles: &[Transform; 2],
+    rise: f32,
+    deepest: f32,
+    dt: f64,
+) -> f32 {
+    let need = |strain: f32| {
+        let sink =
+            |side: usize| Leg::shortfall(&animated[side], &ankles[side], rise, strain) * work.steppers[side].bearing();
+        sink(0).max(sink(1)).clamp(0.0, deepest)
+    };
+    work.sunk.follow(f64::from(need(leg::EASY)), PELVIS_LAG, dt);
+    work.sunk.value = work.sunk.value.max(f64::from(need(leg::STRAIGHT)));
+    // A step that is tall for the legs leaves the lower foot hanging, and does not fold the upper past its hip.
+    let headroom = |side: usize| animated[side].least_rise(&ankles[side]);
+    (rise - work.sunk.value as f32).max(headroom(0)).max(headroom(1))
 }
 
 impl Effect for Feet {

@@ -50,3 +50,12 @@ fn an_effect_that_the_device_refuses_is_an_error_in_its_file() {
     let error = picture(&mut renderer(), SIZE, &[figure], &facing_square()).unwrap_err();
     assert_eq!((error.file(), error.line()), (Some("effect.wgsl"), Some(2)), "{error}");
 }
+
+#[test]
+fn a_vertex_that_is_sent_nowhere_stays_where_it_was() {
+    let lost = "fn after_skinning(vertex: Vertex) -> vec3f { return vertex.position / uniforms.by.x * uniforms.by.x; }";
+    let plain = [resting(&HERO, Transform::IDENTITY)];
+    let camera = Camera::framing_from(FRONT, &plain, 1.0);
+    let unlike = difference(&shoot(&[displaced(plain[0].clone(), lost, 1.0)], &camera), &shoot(&plain, &camera));
+    assert!(unlike < 0.005, "{unlike}");
+}

@@ -2,6 +2,7 @@
 
 use super::plan::{Parts, Plan, has, members};
 use super::posing::Moving;
+use super::rise::Rise;
 use crate::graph::Inertia;
 use crate::math::Transform;
 use glam::Vec3;
@@ -70,6 +71,7 @@ pub struct Doll {
     pub(super) frozen: Arc<[(usize, Transform)]>,
     pub(super) returning: Option<Return>,
     pub(super) blend: Option<Inertia>,
+    pub(super) rise: Option<Rise>,
     /// The character's place and its count of teleports, as of the last tick.
     pub(super) stood: (Transform, u32),
 }
@@ -90,6 +92,7 @@ impl Doll {
             frozen: Arc::default(),
             returning: None,
             blend: None,
+            rise: None,
             stood: (Transform::IDENTITY, 0),
         }
     }

@@ -8,6 +8,7 @@ mod kinds;
 mod overlaps;
 mod plan;
 mod posing;
+mod rise;
 mod stage;
 mod world;
 
@@ -56,7 +57,7 @@ impl Scene {
         for (owner, mut doll) in dolls {
             let character = &mut self.characters[owner];
             doll.is_stale = false;
-            doll.finish(character, world.as_ref().and_then(|world| world.places(owner)).as_deref(), &self.ground);
+            doll.finish(character, world.as_ref().and_then(|world| world.places(owner)).as_deref());
             let crash = world.as_mut().and_then(|world| world.crashes.remove(&owner));
             character.events.extend(crash.map(|detail| Event {
                 name: Event::CRASH.into(),

@@ -65,6 +65,11 @@ impl Part {
 }
 
 impl Plan {
+    /// Metres from the soles up to the hips, at rest.
+    pub(super) fn hip_height(&self) -> f32 {
+        self.parts[0].rest.y - self.parts.iter().map(|part| part.rest.y - part.radius).fold(f32::MAX, f32::min)
+    }
+
     /// `scale` is the metres in a model unit, and `mass` the whole body's.
     pub fn new(model: &Model, scale: f32, mass: f32) -> Result<Self> {
         let anatomy = model.anatomy().map_err(|why| Error::new(format!("a ragdoll needs a humanoid, but {why}")))?;

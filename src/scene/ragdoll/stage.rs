@@ -3,8 +3,8 @@
 use super::doll::{Doll, Mode, Return};
 use super::plan::has;
 use super::posing::Moving;
+use super::rise::Rise;
 use crate::graph::Inertia;
-use crate::ground::Ground;
 use crate::rig::Pose;
 use crate::scene::Character;
 use glam::{Quat, Vec3};
@@ -20,7 +20,7 @@ impl Doll {
             let root = character.current_root();
             self.shown.iter_mut().for_each(|place| *place = place.moved(&self.stood.0, &root));
             self.animated.clear();
-            (self.is_stale, self.is_asleep) = (true, false);
+            (self.is_stale, self.is_asleep, self.rise) = (true, false, None);
         }
         if let Mode::Reacting(age) = &mut self.mode {
             *age += dt;
@@ -30,9 +30,14 @@ impl Doll {
         }
         if let Some(returning) = self.returning.take().filter(|_| !self.shown.is_empty()) {
             self.begin_return(character, returning, dt);
+        } else if let Some(rise) = &mut self.rise {
+            rise.lay(&self.plan, character, dt);
         }
         self.blend.take_if(|blend| !blend.advance(dt.into()));
         self.blend.iter().for_each(|blend| blend.apply(&mut character.pose));
+        self.rise.iter_mut().for_each(|rise| rise.relieve(&self.plan, character, dt));
+        let is_fallen = self.is_fallen();
+        self.rise.take_if(|rise| !rise.advance(self.blend.is_some(), dt) || is_fallen);
         self.animated = self.read(character, &self.animated, dt);
         if self.shown.is_empty() && self.animated.iter().all(|place| place.center.is_finite()) {
             self.shown = self.animated.iter().map(|place| place.after(-dt)).collect();
@@ -61,7 +66,9 @@ impl Doll {
         let body: Vec<Moving> = self.shown.iter().map(|place| place.after(dt)).collect();
         if has(from, 0) {
             self.stand_over(character, body[0]);
+            self.rise = Some(Rise::default());
         }
+        self.rise.iter_mut().for_each(|rise| rise.lay(&self.plan, character, dt));
         let (root, mut lying) = (character.current_root(), character.pose.clone());
         std::mem::take(&mut self.frozen).iter().for_each(|(joint, transform)| lying.set_joint(*joint, *transform));
         self.plan.write(&body, from, &character.model().skeleton, &mut lying, &root);
@@ -80,15 +87,21 @@ impl Doll {
         let turn = f32::atan2(sine, cosine);
         let reach = Quat::from_rotation_y(turn) * (clip.center - character.position.as_vec3());
         character.position = (body.center - reach).as_dvec3().with_y(character.position.y);
+        let found = character.ground.under(character.position.as_vec3(), 0.6 * self.plan.hip_height());
+        // Beside a drop, the ground under the hips is still the better guess.
+        let near = found
+            .map(|hit| f64::from(hit.point.y))
+            .filter(|y| character.position.y - y < self.plan.hip_height().into());
+        character.position.y = near.unwrap_or(character.position.y);
         character.yaw += f64::from(turn.to_degrees());
         character.cuts = character.cuts.wrapping_add(1);
         self.animated.clear();
     }
 
     /// Puts the bodies, where there are any, into the pose.
-    pub(super) fn finish(&mut self, character: &mut Character, bodies: Option<&[Moving]>, ground: &Ground) {
+    pub(super) fn finish(&mut self, character: &mut Character, bodies: Option<&[Moving]>) {
         match bodies.filter(|_| self.loose != 0) {
-            Some(bodies) => self.show(character, bodies, ground),
+            Some(bodies) => self.show(character, bodies),
             None => self.shown.clone_from(&self.animated),
         }
         if self.shown.iter().any(|place| !(place.center.is_finite() && place.rotation.is_finite())) {
@@ -97,10 +110,10 @@ impl Doll {
         self.stood = (character.current_root(), character.cuts);
     }
 
-    fn show(&mut self, character: &mut Character, bodies: &[Moving], ground: &Ground) {
+    fn show(&mut self, character: &mut Character, bodies: &[Moving]) {
         if self.is_fallen() {
             let hips = bodies[0].center;
-            let height = ground.under(hips, 0.0).map_or(hips.y, |hit| hit.point.y);
+            let height = character.ground.under(hips, 0.0).map_or(hips.y, |hit| hit.point.y);
             character.position = hips.with_y(height).as_dvec3();
             (character.velocity, character.attachment, character.seat) = (Default::default(), None, None);
         }

@@ -50,7 +50,7 @@ impl World {
         physics.integration_parameters.num_solver_iterations = SUBSTEPS;
         physics.integration_parameters.normalized_max_corrective_velocity = PARTING_SPEED;
         let anchor = physics.insert_body(RigidBodyBuilder::fixed());
-        let floor = ground.floor.iter().map(|surface| (SharedShape::halfspace(Vec3::Y), surface));
+        let floor = std::iter::once((SharedShape::halfspace(Vec3::Y), &ground.floor));
         let pieces = ground.pieces.iter().map(|piece| (SharedShape(piece.mesh.clone()), &piece.surface));
         let add = |(shape, surface): (SharedShape, &Arc<str>)| {
             let collider =

@@ -22,7 +22,7 @@ const MAX_CELLS: usize = 512;
 pub(super) const FUNCTIONS: &[Binding] = &[
     ("floor", |call| {
         let surface = call.arg(0, "the floor's surface").new_name()?;
-        Arc::make_mut(&mut call.host.scene.borrow_mut().ground).floor = Some(surface.into());
+        Arc::make_mut(&mut call.host.scene.borrow_mut().ground).floor = surface.into();
         Ok(Value::Nil)
     }),
     ("box", |call| add(call, &["size"], |options| Ok(Shape::block(sizes(&options.need("size")?)?.into())))),

@@ -86,14 +86,16 @@ fn travel(call: &Call) -> Result<Value> {
 }
 
 fn warp(call: &Call) -> Result<Value> {
-    let options = call.table(1, "the warp's options").options(&[&["position", "yaw", "by"]])?;
+    let options = call.table(1, "the warp's options").options(&[&["position", "yaw", "by", "weight"]])?;
     let (position, yaw) = (options.read("position", Arg::vector)?, options.read("yaw", Arg::amount)?);
     if position.is_none() && yaw.is_none() {
         return options.whole.refuse("a warp needs a 'position' or a 'yaw' to land on");
     }
-    let warp = Warp::new(position, yaw, options.read("by", Arg::seconds)?);
+    let builder = Builder::for_method(call)?;
+    let warp = Warp::new(position, yaw, options.read("by", Arg::seconds)?, builder.number_or(&options, "weight", 1.0)?);
+    builder.commit(true);
     call.act(|character| {
-        character.warp = Some(warp);
+        character.warp = Some(Box::new(warp));
         Ok(None)
     })
 }

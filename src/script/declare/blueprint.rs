@@ -49,7 +49,8 @@ pub fn model(call: &Call) -> Result<Value> {
     let options = call.table(0, "the model").options(&[&["joints", "shapes"]])?;
     let mut places = Places::default();
     let joints = items(&options.need("joints")?, MAX_JOINTS)?;
-    let joints = joints.iter().map(|joint| places.add(joint)).collect::<Result<_>>()?;
+    let joints =
+        joints.iter().enumerate().map(|(index, joint)| places.add(joint, &joints[index..])).collect::<Result<_>>()?;
     let shapes = options.read("shapes", |shapes| items(shapes, MAX_SHAPES))?.unwrap_or_default();
     let shapes: Vec<Shape> = shapes.iter().map(|shape| places.shape(shape)).collect::<Result<_>>()?;
     if shapes.iter().map(|shape| shape.joints.len()).filter(|&count| count > 1).sum::<usize>() > MAX_ENVELOPES {
@@ -80,6 +81,7 @@ fn length(arg: &Arg) -> Result<f32> {
 /// One length, or one along each axis.
 fn size(arg: &Arg) -> Result<Vec3> {
     match arg.as_vector() {
+        None if arg.value.is_table() => arg.must_be("a number, or a vector as in mr.vec3(1, 2, 1)"),
         None => length(arg).map(Vec3::splat),
         Some(size) if size.min_element() >= SMALLEST && size.max_element() <= FARTHEST => Ok(size.as_vec3()),
         Some(_) => arg.must_be(format_args!("from {SMALLEST} to {FARTHEST} along each axis")),
@@ -91,9 +93,22 @@ fn size(arg: &Arg) -> Result<Vec3> {
 struct Places(IndexMap<String, Vec3>);
 
 impl Places {
-    fn add(&mut self, joint: &Arg) -> Result<Joint> {
+    /// `later` holds the joints from this one on.
+    fn add(&mut self, joint: &Arg, later: &[Arg]) -> Result<Joint> {
         let options = joint.options(&[&["name", "parent", "position"]])?;
-        let (name, parent) = (options.need("name")?.new_name()?, options.read("parent", |name| self.find(name))?);
+        let find_parent = |parent: &Arg| {
+            let is_it = |joint: &Arg| {
+                joint
+                    .value
+                    .as_table()
+                    .is_some_and(|own| own.get::<Value>("name").is_ok_and(|name| name == parent.value))
+            };
+            self.find(parent).or_else(|unknown| match later.iter().any(is_it) {
+                true => parent.refuse(format_args!("joint '{}' must be listed before its children", parent.text()?)),
+                false => Err(unknown),
+            })
+        };
+        let (name, parent) = (options.need("name")?.new_name()?, options.read("parent", find_parent)?);
         let origin = parent.map_or(Vec3::ZERO, |parent| self.0[parent]);
         let place = options.read("position", position)?.unwrap_or(origin);
         if self.0.insert(name.clone(), place).is_some() {

@@ -1,7 +1,7 @@
 //! `hero:noise` and `hero:driven`, which take the targets that a wave does.
 
 use super::Builder;
-use super::modifier::declare;
+use super::modifier::{SWING_KEYS, declare};
 use super::target::TARGET_KEYS;
 use crate::modifier::{Driven, Driver, Noise};
 use crate::script::arg::{Arg, Options};
@@ -10,18 +10,11 @@ use glam::Vec3;
 use mlua::{Result, Value};
 
 pub fn noise(call: &Call) -> Result<Value> {
-    const KEYS: &[&str] = &["amplitude", "frequency", "offset", "chain", "lag", "falloff", "octaves", "seed"];
-    declare(call, &[TARGET_KEYS, KEYS], |builder, options| {
-        options.need("amplitude")?;
+    declare(call, &[TARGET_KEYS, SWING_KEYS, &["octaves", "seed"]], |builder, options| {
         let names = call.with_character(|character| Ok(format!("{}/{}", character.name, call.arg(1, "").text()?)))?;
         let of_names = names.bytes().fold(0, |hash: u64, byte| hash.wrapping_mul(257).wrapping_add(byte.into()));
         Ok(Noise {
-            links: builder.links(options)?,
-            amplitude: builder.number_or(options, "amplitude", 0.0)?,
-            offset: builder.number_or(options, "offset", 0.0)?,
-            frequency: builder.number_or(options, "frequency", 1.0)?,
-            lag: builder.number_or(options, "lag", 0.0)?,
-            falloff: builder.number_or(options, "falloff", 1.0)?,
+            swing: builder.swing(options)?,
             octaves: options.read("octaves", |octaves| octaves.within(1.0..=8.0))?.map_or(1, |own| own as u32),
             seed: options.read("seed", Arg::number)?.map_or(of_names, f64::to_bits),
         })

@@ -2,7 +2,7 @@
 
 use super::Builder;
 use super::model::resolve;
-use super::modifier::declare;
+use super::modifier::{declare, name_of_kind};
 use crate::import::effect::{self, Uniform};
 use crate::import::wgsl::Source;
 use crate::modifier::{Program, Running, VertexEffect};
@@ -19,10 +19,9 @@ const REACH: f32 = 0.25;
 
 pub fn effect(call: &Call) -> Result<Value> {
     declare(call, &[&["file", "uniforms", "reach"]], |builder, options| {
-        let is_effect = |modifier: &&Running| modifier.of_kind::<VertexEffect>().is_some();
-        if let Some(other) = call.with_character(|character| Ok(character.modifiers.iter().find(is_effect).cloned()))? {
+        if let Some(other) = name_of_kind::<VertexEffect>(call)? {
             let advice = "a character has one, so put both in one file";
-            return options.whole.refuse(format_args!("it has the effect '{}' already; {advice}", other.name));
+            return options.whole.refuse(format_args!("it has the effect '{other}' already; {advice}"));
         }
         let (names, uniforms) = options.read("uniforms", |table| uniforms(builder, table))?.unwrap_or_default();
         let reach = options.read("reach", |reach| reach.within(0.0..=1e6))?;

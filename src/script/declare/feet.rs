@@ -1,6 +1,6 @@
 //! `hero:feet`.
 
-use super::modifier::declare;
+use super::modifier::{declare, name_of_kind};
 use crate::modifier::{Feet, FeetSettings};
 use crate::script::arg::Arg;
 use crate::script::bind::Call;
@@ -9,6 +9,9 @@ use mlua::{Result, Value};
 
 pub fn feet(call: &Call) -> Result<Value> {
     declare(call, &[&["lock", "stride", "tolerance", "lift", "drop"]], |builder, options| {
+        if let Some(other) = name_of_kind::<Feet>(call)? {
+            return options.whole.refuse(format_args!("its feet are planted by '{other}' already"));
+        }
         let mut feet = options.whole.check(Feet::new(&builder.library.model))?;
         let (leg, usual) = (f64::from(feet.leg_length()) * builder.scale, FeetSettings::default());
         let in_legs =

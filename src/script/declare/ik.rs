@@ -144,8 +144,15 @@ impl Builder<'_> {
 
     /// A vector value in the world, or `{ character, joint, offset }`.
     pub(super) fn point(&self, arg: &Arg) -> Result<Target> {
-        if !arg.value.is_table() {
+        if arg.value.as_userdata().is_some_and(|data| data.is::<CharacterRef>()) {
+            return arg
+                .refuse(format_args!("{} is a character; write {{ character = other, joint = \"head\" }}", arg.name));
+        } else if !arg.value.is_table() {
             return self.formula(arg, Kind::Vector).map(Target::World);
+        }
+        let (listed, named) = arg.split()?;
+        if !listed.is_empty() || !named.iter().any(|(key, _)| key.len() > 1) {
+            return arg.must_be("a vector, as in mr.vec3(0, 1, 1), or { character = …, joint = …, offset = … }");
         }
         let options = arg.options(&[&["character", "joint", "offset"]])?;
         let other = options.read("character", |arg| {

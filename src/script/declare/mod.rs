@@ -123,7 +123,7 @@ impl<'a> Builder<'a> {
         options.read(key, |arg| self.formula(arg, Kind::Number))
     }
 
-    fn number_or(&self, options: &Options, key: &str, default: f64) -> Result<Formula> {
+    pub fn number_or(&self, options: &Options, key: &str, default: f64) -> Result<Formula> {
         Ok(self.number(options, key)?.unwrap_or(Formula::of(default)))
     }
 

@@ -2,7 +2,7 @@
 
 use super::Builder;
 use super::target::TARGET_KEYS;
-use crate::modifier::{Effect, Link, LipSync, Running, Wave};
+use crate::modifier::{Effect, Link, LipSync, Running, Swing, Wave};
 use crate::rig::Drive;
 use crate::script::arg::{Arg, Options};
 use crate::script::bind::Call;
@@ -10,6 +10,7 @@ use crate::speech::MouthSettings;
 use glam::Vec3;
 use mlua::{Result, Value};
 
+pub(super) const SWING_KEYS: &[&str] = &["amplitude", "frequency", "offset", "chain", "lag", "falloff"];
 const MAX_MODIFIERS: usize = 1024;
 /// What riggers call the morph that opens the mouth: ARKit, Ready Player Me, Oculus, VRoid and Character Creator.
 const OPEN_MOUTH_MORPHS: &[&str] = &["jawopen", "mouthopen", "visemeaa", "fclmtha"];
@@ -23,6 +24,12 @@ pub(super) fn declare<E: Effect>(
     effect: impl FnOnce(&Builder, &Options) -> Result<E>,
 ) -> Result<Value> {
     add(call, keys, |modifier, builder, options| Ok(modifier.with(effect(builder, options)?))).map(|_| Value::Nil)
+}
+
+/// The name of the character's modifier of a kind that it can have only one of.
+pub(super) fn name_of_kind<E: Effect>(call: &Call) -> Result<Option<std::sync::Arc<str>>> {
+    let is_one = |modifier: &&Running| modifier.of_kind::<E>().is_some();
+    call.with_character(|character| Ok(character.modifiers.iter().find(is_one).map(|found| found.name.clone())))
 }
 
 /// Reads what all modifiers have, and returns the new one's index.
@@ -57,17 +64,10 @@ pub fn modifier(call: &Call) -> Result<Value> {
 }
 
 pub fn wave(call: &Call) -> Result<Value> {
-    const KEYS: &[&str] = &["amplitude", "frequency", "offset", "phase", "shape", "damping", "chain", "lag", "falloff"];
-    declare(call, &[TARGET_KEYS, KEYS], |builder, options| {
-        options.need("amplitude")?;
+    declare(call, &[TARGET_KEYS, SWING_KEYS, &["phase", "shape", "damping"]], |builder, options| {
         Ok(Wave {
-            links: builder.links(options)?,
-            amplitude: builder.number_or(options, "amplitude", 0.0)?,
-            offset: builder.number_or(options, "offset", 0.0)?,
-            frequency: builder.number_or(options, "frequency", 1.0)?,
+            swing: builder.swing(options)?,
             phase: builder.number_or(options, "phase", 0.0)?,
-            lag: builder.number_or(options, "lag", 0.0)?,
-            falloff: builder.number_or(options, "falloff", 1.0)?,
             damping: options.read("damping", Arg::seconds)?.unwrap_or(0.0),
             cosine: options
                 .read("shape", |shape| shape.choice("shape", &[("sin", false), ("cos", true)]))?
@@ -97,7 +97,19 @@ pub fn lipsync(call: &Call) -> Result<Value> {
 }
 
 impl Builder<'_> {
-    pub(super) fn links(&self, options: &Options) -> Result<Vec<Link>> {
+    pub(super) fn swing(&self, options: &Options) -> Result<Swing> {
+        options.need("amplitude")?;
+        Ok(Swing {
+            links: self.links(options)?,
+            amplitude: self.number_or(options, "amplitude", 0.0)?,
+            offset: self.number_or(options, "offset", 0.0)?,
+            frequency: self.number_or(options, "frequency", 1.0)?,
+            lag: self.number_or(options, "lag", 0.0)?,
+            falloff: self.number_or(options, "falloff", 1.0)?,
+        })
+    }
+
+    fn links(&self, options: &Options) -> Result<Vec<Link>> {
         options.at_most_one(&["morph", "chain"])?;
         let chain = options.get("chain")?.filter(|chain| chain.value != Value::Boolean(false));
         if let Some(stray) =

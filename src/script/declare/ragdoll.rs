@@ -85,6 +85,8 @@ fn correct(part: &mut Part, corrections: &Arg) -> Result<()> {
 fn range(bend: &Arg) -> Result<[f32; 2]> {
     match bend.pair()? {
         (least, most) if -170.0 <= least && least <= most && most <= 170.0 => Ok([least as f32, most as f32]),
-        _ => bend.must_be("two angles from -170 to 170, the lesser first"),
+        (least, most) => bend.refuse(format_args!(
+            "'bend' must be two angles from -170 to 170, the lesser first, not {{ {least}, {most} }}"
+        )),
     }
 }
