@@ -7,7 +7,7 @@ mod spring;
 mod transform;
 
 pub use ease::Ease;
-pub use hinge::two_bones;
+pub use hinge::{shortest_turn, two_bones};
 pub use lanes::{LANES, Lanes};
 pub use spring::Damped;
 pub use transform::{Bounds, Transform, rotation_vector};

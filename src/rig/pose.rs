@@ -154,6 +154,7 @@ impl Pose {
         Quat::from_vec4(self.get(Channel::Rotation(joint)))
     }
 
+    #[inline]
     pub fn set_rotation(&mut self, joint: usize, rotation: Quat) {
         self.set(Channel::Rotation(joint), rotation.into());
     }

@@ -21,7 +21,7 @@ mr.test("mistakes are refused", function()
   for words, model in pairs {
     ["must have from 1 to 1024 items"] = { joints = {} },
     ["named 'a' already"] = { joints = { { name = "a" }, { name = "a" } } },
-    ["unknown joint 'a'"] = { joints = { { name = "a", parent = "a" } } },
+    ["joint 'a' must be listed before"] = { joints = { { name = "a", parent = "a" } } },
     ["unknown shape 'spere'"] = { joints = JOINTS, shapes = { { shape = "spere" } } },
     ["unknown option 'radius'"] = { joints = JOINTS, shapes = { { shape = "box", radius = 1 } } },
     ["along each axis"] = { joints = JOINTS, shapes = { { shape = "box", size = v(1, 0, 1) } } },

@@ -113,18 +113,19 @@ impl LookAt {
             let turn = due * made.conjugate();
             place = locate_below(pose, cx, (above, &place), joint);
             add_turn(pose, joint, place.rotation, turn);
-            (above, place.rotation, made) = (joint, (turn * place.rotation).normalize(), due);
+            (above, place.rotation, made) = (joint, turn * place.rotation, due);
         }
         place
     }
 
     fn turn_eyes(&self, pose: &mut Pose, cx: &Context, head: (usize, &Transform), target: Vec3, weight: f32) {
+        let within = (self.eye_limit / 2.0).cos();
         for &(joint, forward) in &self.eyes {
             let eye = locate_below(pose, cx, head, joint);
             let forward = (eye.rotation * forward).normalize_or(Vec3::Z);
             let arc = Quat::from_rotation_arc(forward, (target - eye.translation).normalize_or(forward));
-            let turn = rotation_vector(arc).clamp_length_max(self.eye_limit) * weight;
-            add_turn(pose, joint, eye.rotation, Quat::from_scaled_axis(turn));
+            let held = || Quat::from_scaled_axis(rotation_vector(arc).clamp_length_max(self.eye_limit) * weight);
+            add_turn(pose, joint, eye.rotation, if weight == 1.0 && arc.w >= within { arc } else { held() });
         }
     }
 }

@@ -48,12 +48,14 @@ fn locate(pose: &Pose, cx: &Context, joint: Option<usize>) -> Transform {
 }
 
 /// A joint, given where one above it is.
+#[inline]
 fn locate_below(pose: &Pose, cx: &Context, (above, place): (usize, &Transform), joint: usize) -> Transform {
-    let between = cx.model.skeleton.ancestry(joint).take_while(|&joint| joint != above);
-    place.then(&between.fold(Transform::IDENTITY, |below, joint| pose.joint(joint).then(&below)))
+    let between = cx.model.skeleton.ancestry(joint).take_while(|&joint| joint != above).map(|joint| pose.joint(joint));
+    between.reduce(|below, joint| joint.then(&below)).map_or(*place, |below| place.then(&below))
 }
 
 /// Adds a `turn` about the world's axes to a joint whose rotation in the world is `rotation`.
+#[inline]
 fn add_turn(pose: &mut Pose, joint: usize, rotation: Quat, turn: Quat) {
     let turned = (pose.rotation(joint) * rotation.conjugate() * turn * rotation).normalize();
     // A joint scaled to nothing or past all measure stays as it is.

@@ -2,7 +2,7 @@
 
 use super::passage::{LONGEST_STEP, steps_in};
 use super::solver::{Forces, Link, Solver, Work};
-use crate::math::Transform;
+use crate::math::{Transform, shortest_turn};
 use crate::modifier::Context;
 use crate::rig::{ColliderShape, Pose, Skeleton};
 use glam::{Quat, Vec3, Vec3A};
@@ -178,8 +178,9 @@ impl Chain {
         for ((part, link), work) in self.parts.iter().zip(links).zip(work).filter(|_| weight > 0.0) {
             let Some(bone) = work.bone.try_normalize() else { continue };
             let turn = shortest_turn(bone, bend.inverse() * link.direction);
-            bend = (bend * turn).normalize();
-            let own = work.rotation.inverse() * Quat::IDENTITY.lerp(turn, weight) * work.rotation;
+            bend *= turn;
+            let shown = if weight < 1.0 { Quat::IDENTITY.lerp(turn, weight) } else { turn };
+            let own = work.rotation.inverse() * shown * work.rotation;
             pose.set_rotation(part.knot.joint, (pose.rotation(part.knot.joint) * own).normalize());
         }
     }
@@ -215,12 +216,6 @@ impl Strand {
     pub fn bytes(&self) -> usize {
         size_of::<Self>() + size_of_val(&self.links[..])
     }
-}
-
-/// Between unit vectors. Unlike `from_rotation_arc`, it does not round a tiny turn down to none.
-fn shortest_turn(from: Vec3A, to: Vec3A) -> Quat {
-    let turn = from.cross(to).extend(1.0 + from.dot(to));
-    if turn.w > 1e-4 { Quat::from_vec4(turn.normalize()) } else { Quat::from_rotation_arc(from.into(), to.into()) }
 }
 
 /// For a chain of length 1, by inverse iteration: load it with its own shape, and see how far it gives.
