@@ -53,13 +53,9 @@ for side, axis in pairs { left = "z", right = "-z" } do
   })
 end
 
-hero:modifier("face", {
-  apply = function(pose)
-    pose:set_morph("smile", hero.params.smile)
-    pose:set_morph("blink", math.max(0, 1 - math.abs(mr.time() % 3.7 - 3) / 0.1))
-  end,
-})
-hero:lipsync("mouth", { mode = "amplitude", morph = "jawOpen" })
+hero:emotion("face", { happy = "smile" })
+hero:blink("blink", {})
+hero:lipsync("mouth", { mode = "visemes" })
 
 hero:on("hit", function(event)
   print(string.format("hit at %.2f s", event.time))

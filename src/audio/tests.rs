@@ -41,7 +41,7 @@ struct Stage {
 impl Stage {
     fn playing(sound: Arc<Sound>) -> Self {
         Self {
-            voices: vec![Voice { id: 1, sound, position: 0.0, volume: 1.0 }],
+            voices: vec![Voice::new(1, sound)],
             cue: Cue::default(),
             mixer: Mixer::new(RATE),
             now: 0.0,

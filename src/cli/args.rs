@@ -11,6 +11,10 @@ pub fn seconds(text: &str) -> Result<f64, String> {
     within(text, 0.0..=1e7, "seconds")
 }
 
+pub fn fps(text: &str) -> Result<f64, String> {
+    within(text, 1.0..=1000.0, "frames a second")
+}
+
 fn within(text: &str, range: RangeInclusive<f64>, unit: &str) -> Result<f64, String> {
     let wanted = || format!("expected {unit}, from {} to {}", range.start(), range.end());
     text.trim().parse().ok().filter(|number| range.contains(number)).ok_or_else(wanted)

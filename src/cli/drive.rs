@@ -51,13 +51,24 @@ pub fn run_for(
     ticks: u64,
     mut after_tick: impl FnMut(&Sim) -> Result<()>,
 ) -> Result<()> {
+    run_while(sim, recording, ticks, |sim| after_tick(sim).map(|()| true))
+}
+
+/// The same, but stops once `goes_on` says no.
+pub fn run_while(
+    sim: &mut Sim,
+    recording: Recording,
+    ticks: u64,
+    mut goes_on: impl FnMut(&Sim) -> Result<bool>,
+) -> Result<()> {
     relay(sim)?;
     let mut playback = Playback::new(recording);
-    let ran = (0..ticks).try_for_each(|_| {
+    let mut tick = || {
         playback.step(sim)?;
         relay(sim)?;
-        after_tick(sim)
-    });
+        goes_on(sim)
+    };
+    let ran = (0..ticks).map(|_| tick()).find(|outcome| *outcome != Ok(true)).transpose().map(drop);
     playback.divergence(sim).into_iter().for_each(say);
     ran
 }

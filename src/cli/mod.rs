@@ -3,6 +3,8 @@
 mod args;
 mod drive;
 mod inspect;
+mod lines;
+mod lipsync;
 mod new;
 mod pose;
 #[cfg(feature = "viewer")]
@@ -38,7 +40,8 @@ Examples:
   moonrig new game --model knight.glb             Write a script and a test for it
   moonrig test                                    Run each *_test.lua below this folder
   moonrig trace hero.lua --seconds 2              Print one JSON line a tick
-  moonrig render hero.lua --time 1.5 -o hero.png  Take a picture";
+  moonrig render hero.lua --time 1.5 -o hero.png  Take a picture
+  moonrig lipsync line.wav --text line.txt        Print what the mouth does";
 
 #[derive(Subcommand)]
 enum Command {
@@ -51,6 +54,8 @@ enum Command {
     #[cfg(feature = "viewer")]
     Render(render::Args),
     Inspect(inspect::Args),
+    Lipsync(lipsync::Args),
+    Lines(lines::Args),
 }
 
 /// Runs the `moonrig` command with this process's arguments.
@@ -70,6 +75,8 @@ fn run(command: Option<Command>) -> Result<()> {
         Some(Command::Run(args)) => window::run(args),
         Some(Command::New(args)) => new::run(&args),
         Some(Command::Inspect(args)) => inspect::run(&args),
+        Some(Command::Lipsync(args)) => lipsync::run(&args),
+        Some(Command::Lines(args)) => lines::run(&args),
         Some(Command::Test(args)) => test::run(&args),
         Some(Command::Trace(args)) => trace::run(&args),
         Some(Command::Pose(args)) => pose::run(&args),
@@ -80,6 +87,22 @@ fn run(command: Option<Command>) -> Result<()> {
         #[cfg(not(feature = "viewer"))]
         None => crate::error::bail!("this build has no viewer, so it can't show the demo; see `moonrig --help`"),
     }
+}
+
+/// Data, on standard output. A reader that has seen enough is no failure.
+fn print(text: &str) -> Result<()> {
+    match std::io::stdout().write_all(text.as_bytes()) {
+        Err(why) if why.kind() != std::io::ErrorKind::BrokenPipe => {
+            crate::error::bail!("can't write the output: {why}")
+        }
+        _ => Ok(()),
+    }
+}
+
+/// On standard error, and only where that is a terminal.
+fn progress(count: u64, unit: &str) -> indicatif::ProgressBar {
+    let style = indicatif::ProgressStyle::with_template(&format!("{{wide_bar}} {{pos}}/{{len}} {unit}, {{eta}} left"));
+    indicatif::ProgressBar::new(count).with_style(style.unwrap_or_else(|_| indicatif::ProgressStyle::default_bar()))
 }
 
 /// A line on standard error. With that closed there is no one to tell.

@@ -6,7 +6,6 @@ use crate::rig::Model;
 use glam::Affine3A;
 use indexmap::IndexMap;
 use serde::Serialize;
-use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 
 /// Print one pose of a model or clip file, as JSON
@@ -51,10 +50,7 @@ pub fn run(args: &Args) -> Result<()> {
     }
     let posed = posed(&model, args).map_err(|error| error.in_file(args.file.display()))?;
     let json = serde_json::to_string(&posed).map_err(|error| Error::new(error.to_string()))?;
-    match writeln!(std::io::stdout(), "{json}") {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => bail!("can't write the pose: {error}"),
-        _ => Ok(()),
-    }
+    super::print(&(json + "\n"))
 }
 
 fn posed<'a>(model: &'a Model, args: &Args) -> Result<Posed<'a>> {

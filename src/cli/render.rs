@@ -12,7 +12,8 @@ pub const DEFAULT_SIZE: &str = "1280x720";
 
 /// Run a scene to one moment, and save a picture of it
 ///
-/// Needs a graphics adapter, but no display. Shaders in the project's `shaders/` folder apply.
+/// Needs a graphics adapter, but no display. Shaders in the project's `shaders/` folder apply, and so does the
+/// script's camera unless one of the options aims it.
 #[derive(clap::Args)]
 pub struct Args {
     /// The Lua script that declares the scene, or a model, which plays its first clip
@@ -28,12 +29,12 @@ pub struct Args {
     size: [u32; 2],
     #[command(flatten)]
     setup: drive::Setup,
-    /// Where the camera stands: 0 is on +Z, in front of a character, and 90 is on +X, at its left
-    #[arg(long, value_name = "DEGREES", default_value_t = Angle::default().yaw, value_parser = yaw, allow_negative_numbers = true)]
-    yaw: f32,
-    /// How far above the horizontal the camera stands, from -90 to 90
-    #[arg(long, value_name = "DEGREES", default_value_t = Angle::default().pitch, value_parser = pitch, allow_negative_numbers = true)]
-    pitch: f32,
+    /// Where the camera stands: 0 is on +Z, in front of a character, and 90 is on +X, at its left [default: 30]
+    #[arg(long, value_name = "DEGREES", value_parser = yaw, allow_negative_numbers = true)]
+    yaw: Option<f32>,
+    /// How far above the horizontal the camera stands, from -90 to 90 [default: 12]
+    #[arg(long, value_name = "DEGREES", value_parser = pitch, allow_negative_numbers = true)]
+    pitch: Option<f32>,
     /// Frame this character, and not all of them
     #[arg(long, value_name = "NAME")]
     character: Option<String>,
@@ -51,15 +52,14 @@ pub struct Args {
 impl Args {
     /// As if the command line gave only these.
     pub fn plain(script: &Path, output: &Path, time: f64, size: [u32; 2]) -> Self {
-        let Angle { yaw, pitch } = Angle::default();
         Self {
             script: script.into(),
             output: output.into(),
             time,
             size,
             setup: Default::default(),
-            yaw,
-            pitch,
+            yaw: None,
+            pitch: None,
             character: None,
             focus: None,
             skeleton: false,
@@ -88,7 +88,15 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 fn aim(args: &Args, scene: &Scene, figures: &[Figure]) -> Result<Camera> {
-    let (angle, aspect) = (Angle { yaw: args.yaw, pitch: args.pitch }, args.size[0] as f32 / args.size[1] as f32);
+    let is_aimed = args.yaw.or(args.pitch).is_some() || args.character.as_ref().or(args.focus.as_ref()).is_some();
+    if let Some(view) = scene.camera.view.filter(|_| !is_aimed) {
+        return Ok(Camera::at(&view));
+    }
+    let Angle { yaw, pitch } = Angle::default();
+    let (angle, aspect) = (
+        Angle { yaw: args.yaw.unwrap_or(yaw), pitch: args.pitch.unwrap_or(pitch) },
+        args.size[0] as f32 / args.size[1] as f32,
+    );
     let chosen = args.character.as_ref().map(|name| scene.find(name)).transpose()?;
     let subjects = chosen.map_or(figures, |index| &figures[index..=index]);
     let Some(joint) = &args.focus else { return Ok(Camera::framing_from(angle, subjects, aspect)) };

@@ -1,10 +1,10 @@
 //! Models, clips and sounds, kept from one load of a script to the next, and the list of files that a script depends on.
 
 use super::files::{self, Version};
-use super::{load_model, sound};
+use super::{load_model, sound, synthesiser};
 use crate::error::{Error, Result};
 use crate::rig::{Blueprint, Corrections, Fit, Model, Take, rebind};
-use crate::speech::Sound;
+use crate::speech::{Plan, Sound};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
@@ -19,6 +19,10 @@ pub struct Assets {
     files: Tracker,
     models: Cache<Corrections, Model>,
     sounds: Cache<(), Sound>,
+    /// By their text, each with the last load that asked for it.
+    placeholders: BTreeMap<Arc<str>, (Arc<Sound>, u64)>,
+    /// Someone is listening, so placeholders get a voice.
+    pub is_heard: bool,
     /// Scripts that are on no disk.
     provided: BTreeMap<PathBuf, Vec<u8>>,
     bound: Vec<Bound>,
@@ -162,6 +166,24 @@ impl Assets {
         self.sounds.get(path, (), &mut self.files, |read| sound::decode(read(path)?))
     }
 
+    /// A line that has only its text so far.
+    pub fn placeholder(&mut self, text: &Arc<str>) -> Result<Arc<Sound>> {
+        /// A script that makes up its lines as it runs must not fill the memory.
+        const MOST_KEPT: usize = 1000;
+        let sound = match self.placeholders.remove(text) {
+            Some((sound, _)) => sound,
+            None => {
+                let plan = Plan::new(text)?;
+                let voice = self.is_heard.then(|| synthesiser::speak(&plan.script())).flatten();
+                Arc::new(plan.sound(voice.as_ref())?)
+            }
+        };
+        if self.placeholders.len() < MOST_KEPT {
+            self.placeholders.insert(text.clone(), (sound.clone(), self.files.load));
+        }
+        Ok(sound)
+    }
+
     /// One of `from`'s takes, for the skeleton of `to`.
     pub fn bind(&mut self, take: &Take, from: &Arc<Model>, to: &Arc<Model>, fit: Fit) -> Result<Arc<Take>> {
         if let Some(pool) = &self.pool {
@@ -198,6 +220,7 @@ impl Assets {
         self.files.earlier.clear();
         self.models.0.retain(|_, cached| cached.checked_in_load >= oldest);
         self.sounds.0.retain(|_, cached| cached.checked_in_load >= oldest);
+        self.placeholders.retain(|_, (_, load)| *load >= oldest);
         self.bound.retain(|(from, to, ..)| from.strong_count() > 0 && to.strong_count() > 0);
     }
 

@@ -2,15 +2,17 @@
 
 mod assets;
 mod bvh;
+pub mod cues;
 pub mod effect;
 mod fbx;
 pub mod files;
 mod gltf;
 mod model;
 mod neighbours;
-mod pictures;
+pub mod pictures;
 pub mod save;
 pub mod sound;
+mod synthesiser;
 pub mod text;
 pub mod tuning;
 mod warnings;

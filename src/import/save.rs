@@ -26,3 +26,21 @@ fn draft(path: &Path, bytes: &[u8]) -> std::io::Result<tempfile::NamedTempFile> 
 fn explained(path: &Path, outcome: std::io::Result<()>) -> Result<()> {
     outcome.map_err(|why| Error::new(format!("can't be written: {why}")).in_file(path.display()))
 }
+
+/// Refuses to write over one of `inputs`.
+pub fn refuse_inputs<'a>(output: &Path, mut inputs: impl Iterator<Item = &'a Path>) -> Result<()> {
+    match inputs.any(|input| is_same_file(output, input)) {
+        true => {
+            Err(Error::new("is one of the inputs, and would be lost; write to another name").in_file(output.display()))
+        }
+        false => Ok(()),
+    }
+}
+
+/// Through any links. Neither need exist yet.
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
+    let in_real_folder =
+        |path: &Path| Some(std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    let [a, b] = [a, b].map(|path| path.canonicalize().ok().or_else(|| in_real_folder(path)));
+    a.is_some() && a == b
+}

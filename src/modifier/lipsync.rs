@@ -1,14 +1,14 @@
 //! Opens a mouth by the loudness of what its character says. It reads the sound by simulation time, never from a device.
 
+use super::face::{Posture, strike};
 use super::{Context, Effect};
-use crate::rig::{Drive, Pose};
+use crate::rig::Pose;
 use crate::speech::MouthSettings;
 
 #[derive(Debug)]
 pub struct LipSync {
-    pub drives: Vec<Drive>,
-    /// What a fully open mouth adds, in the drives' unit.
-    pub amount: f32,
+    /// A fully open mouth.
+    pub opener: Posture,
     pub settings: MouthSettings,
 }
 
@@ -33,11 +33,7 @@ impl Effect for LipSync {
         }
         mouth.tail *= (-dt as f32 / self.settings.release.max(1e-4)).exp();
         mouth.tail = if mouth.tail < SHUT { 0.0 } else { mouth.tail };
-        mouth.open = voice.map_or(0.0, |voice| voice.sound.mouth(&self.settings).at(voice.position)).max(mouth.tail);
-        for drive in &self.drives {
-            // A morph that a clip holds partly open has only the rest of the way to go.
-            let room = if let Drive::Morph(morph) = drive { (1.0 - pose.morph(*morph)).clamp(0.0, 1.0) } else { 1.0 };
-            drive.apply(pose, self.amount * mouth.open * weight * room);
-        }
+        mouth.open = voice.map_or(0.0, |voice| voice.amplitude(&self.settings)).max(mouth.tail);
+        strike(&self.opener, mouth.open * weight, pose);
     }
 }

@@ -1,6 +1,7 @@
 //! Modifiers change the blended pose, in the order declared. Each starts from this tick's pose, so nothing sticks.
 
 mod driven;
+pub mod face;
 mod feet;
 pub mod ik;
 mod lipsync;
@@ -36,6 +37,9 @@ pub trait Effect: Debug + Send + Sync + 'static {
 
     /// Runs at any weight, so that its state keeps time.
     fn apply(&self, state: &mut Self::State, pose: &mut Pose, cx: &mut Context);
+
+    /// Runs once every modifier of the character has been applied.
+    fn finish(&self, _state: &Self::State, _pose: &mut Pose) {}
 
     /// The state to go on with after a reload, given a modifier of the same name on the same rig.
     fn carry(&self, _old: &Self, state: &Self::State) -> Self::State {

@@ -28,14 +28,14 @@ impl Noise {
     fn at(&self, phase: f64) -> f64 {
         let (sum, most) = (0..self.octaves).fold((0.0, 0.0), |(sum, most), octave| {
             let speed = f64::from(1 << octave);
-            (sum + layer(scramble(self.seed) ^ u64::from(octave), 2.0 * phase * speed) / speed, most + 1.0 / speed)
+            (sum + wander(scramble(self.seed) ^ u64::from(octave), 2.0 * phase * speed) / speed, most + 1.0 / speed)
         });
         sum / most
     }
 }
 
 /// A Catmull-Rom curve through a random height at each whole number, shrunk by the most that it can overshoot.
-fn layer(seed: u64, at: f64) -> f64 {
+pub(super) fn wander(seed: u64, at: f64) -> f64 {
     let (stream, whole, t) = (scramble(seed), at.floor() as i64, at - at.floor());
     let height = |step| scramble(stream.wrapping_add_signed(whole.wrapping_add(step))) as i64 as f64 / i64::MAX as f64;
     let [a, b, c, d] = [-1, 0, 1, 2].map(height);
@@ -43,7 +43,7 @@ fn layer(seed: u64, at: f64) -> f64 {
 }
 
 /// SplitMix64's mixer.
-fn scramble(bits: u64) -> u64 {
+pub(super) fn scramble(bits: u64) -> u64 {
     let bits = bits.wrapping_add(0x9e37_79b9_7f4a_7c15);
     let bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     let bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);

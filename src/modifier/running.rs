@@ -54,6 +54,10 @@ impl Running {
         self.live.iter_mut().for_each(|live| live.apply(pose, cx));
     }
 
+    pub fn finish(&self, pose: &mut Pose) {
+        self.live.iter().for_each(|live| live.finish(pose));
+    }
+
     /// Goes on from where a modifier of the same name and kind was before a reload.
     pub fn carry(&mut self, old: &[Running]) {
         let namesake = old.iter().find(|other| other.name == self.name).and_then(|other| other.live.as_deref());
@@ -70,6 +74,7 @@ impl Running {
 /// An effect and its state, with their types hidden.
 trait Live: Any + Debug + Send + Sync {
     fn apply(&mut self, pose: &mut Pose, cx: &mut Context);
+    fn finish(&self, pose: &mut Pose);
     fn carry(&mut self, old: &dyn Any);
     fn draw(&self, lines: &mut Vec<[Vec3; 2]>);
     fn bytes(&self) -> usize;
@@ -85,6 +90,10 @@ struct Pair<E: Effect> {
 impl<E: Effect> Live for Pair<E> {
     fn apply(&mut self, pose: &mut Pose, cx: &mut Context) {
         self.effect.apply(&mut self.state, pose, cx);
+    }
+
+    fn finish(&self, pose: &mut Pose) {
+        self.effect.finish(&self.state, pose);
     }
 
     fn carry(&mut self, old: &dyn Any) {

@@ -4,7 +4,7 @@ use super::bones::{Bones, is_bare};
 use super::hull::{Hull, corners, subject_size};
 use crate::math::Bounds;
 use crate::rig::Model;
-use crate::scene::Figure;
+use crate::scene::{Figure, Viewpoint};
 use glam::{EulerRot, Quat, Vec2, Vec3};
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -44,6 +44,8 @@ pub struct Camera {
     pub angle: Angle,
     /// Metres from the focus.
     pub distance: f32,
+    /// Tangent of half the vertical field of view.
+    lens: f32,
     /// The distance when framed, which bounds zooming.
     framed: f32,
     /// Where the followed figure last was, and how far the camera was behind it.
@@ -91,7 +93,21 @@ impl Camera {
         }
         let distance = ((high + low) / (2.0 * slope)).max_element().max(1.1 * nearest);
         let focus = centre + angle.rotation() * ((high - low) / 2.0).extend(0.0);
-        Self { focus, angle, distance, framed: distance, trail: None }
+        Self { focus, angle, distance, lens: LENS, framed: distance, trail: None }
+    }
+
+    /// Where a script has put it.
+    pub fn at(view: &Viewpoint) -> Self {
+        let back = Some(view.position - view.target).filter(|back| back.length() > 1e-4).unwrap_or(Vec3::Z * 1e-4);
+        let (distance, level) = (back.length(), back.with_y(0.0).length());
+        let angle = Angle { yaw: back.x.atan2(back.z).to_degrees(), pitch: back.y.atan2(level).to_degrees() };
+        let lens = (view.fov / 2.0).to_radians().tan();
+        Self { focus: view.target, angle, distance, lens, framed: distance, trail: None }
+    }
+
+    /// Tangents of half the field of view, across and up.
+    pub(super) fn lens(&self, aspect: f32) -> Vec2 {
+        lens(aspect) * (self.lens / LENS)
     }
 
     /// Turns about the focus, by degrees.
@@ -102,7 +118,7 @@ impl Camera {
 
     /// Drags the scene right and up, in heights of the picture, so that the focus keeps pace with a pointer.
     pub fn pan(&mut self, drag: Vec2) {
-        self.focus -= self.rotation() * drag.extend(0.0) * (2.0 * LENS * self.distance);
+        self.focus -= self.rotation() * drag.extend(0.0) * (2.0 * self.lens * self.distance);
     }
 
     /// Magnifies by `factor`: 2 halves the distance.
@@ -123,7 +139,7 @@ impl Camera {
         // Exponential smoothing, solved for a goal that moves evenly through the frame.
         let time = (dt / LAG).max(1e-6);
         let lag = behind * (-time).exp() - (now - before) * ((-time).exp_m1() / time);
-        let lag = lag.clamp_length_max(0.6 * LENS * self.distance);
+        let lag = lag.clamp_length_max(0.6 * self.lens * self.distance);
         self.focus += (now - before) - (lag - behind);
         self.trail = Some((now, lag));
     }
@@ -135,7 +151,7 @@ impl Camera {
 
     /// Where the ground shows at a place in the picture, given from its middle in half heights. None for the sky.
     pub fn ground_under(&self, place: Vec2) -> Option<Vec3> {
-        let ray = self.rotation() * (place * LENS).extend(-1.0);
+        let ray = self.rotation() * (place * self.lens).extend(-1.0);
         Some(-self.eye().y / ray.y).filter(|reach| *reach > 0.0).map(|reach| self.eye() + ray * reach)
     }
 
@@ -149,8 +165,8 @@ impl Camera {
     }
 }
 
-/// Tangents of half the field of view, across and up.
-pub(super) fn lens(aspect: f32) -> Vec2 {
+/// The same, for the usual lens.
+fn lens(aspect: f32) -> Vec2 {
     Vec2::new(if aspect.is_normal() { aspect.abs() } else { 1.0 }, 1.0) * LENS
 }
 

@@ -1,6 +1,6 @@
 //! A camera at one picture size: its projection, and the uniforms that the shaders read.
 
-use super::camera::{Camera, lens};
+use super::camera::Camera;
 use super::hull::corners;
 use super::shadow::{KEY_DIRECTION, ShadowFit};
 use crate::math::Bounds;
@@ -18,7 +18,7 @@ pub struct View<'a> {
 impl<'a> View<'a> {
     pub fn new(camera: &'a Camera, size: [u32; 2]) -> Self {
         let size = UVec2::from(size).as_vec2();
-        let (lens, near) = (lens(size.x / size.y), camera.distance / 200.0);
+        let (lens, near) = (camera.lens(size.x / size.y), camera.distance / 200.0);
         let projection =
             glam::camera::rh::proj::directx::perspective_infinite_reverse(2.0 * lens.y.atan(), lens.x / lens.y, near);
         Self { camera, size, lens, near, to_clip: projection * Mat4::from_quat(camera.rotation().inverse()) }

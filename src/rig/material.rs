@@ -3,7 +3,7 @@
 use glam::{Affine2, Vec3, Vec4};
 
 /// A decoded picture: 8-bit RGBA, top row first.
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Image {
     pub width: u32,
     pub height: u32,

@@ -220,6 +220,7 @@ impl Character {
 
     /// Ends the tick: from here on, this pose is the one that everyone sees.
     pub fn publish(&mut self, dt: f64) {
+        self.modifiers.iter().for_each(|modifier| modifier.finish(&mut self.pose));
         self.settling.retain_mut(|inertia| inertia.advance(dt));
         self.settling.iter().rev().for_each(|inertia| inertia.apply(&mut self.pose));
         self.library.model.avatar.resolve(&mut self.pose);

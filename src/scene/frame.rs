@@ -1,7 +1,8 @@
 //! What devices are shown: the scene at the end of a tick, or between two.
 
-use super::{Character, Figure, Label, Look, Mark, Scene};
+use super::{Character, Figure, Label, Look, Mark, Scene, Viewpoint};
 use crate::math::Transform;
+use crate::modifier::face::Lips;
 use crate::modifier::{Displacement, Running, VertexEffect};
 use crate::speech::Voice;
 use std::sync::Arc;
@@ -18,6 +19,8 @@ pub struct Frame {
     pub marks: Vec<Mark>,
     pub labels: Vec<Label>,
     pub voices: Vec<Voice>,
+    /// Where the script has its camera, if it has one.
+    pub viewpoint: Option<Viewpoint>,
     /// Each figure's count of teleports.
     cuts: Vec<u32>,
 }
@@ -29,7 +32,11 @@ impl Character {
         let effect =
             self.modifiers.iter().find_map(Running::of_kind::<VertexEffect>).and_then(|(_, shown)| shown.clone());
         let effect = effect.map(|effect| Displacement { time: time as f32, ..effect });
-        Figure { look: Look { effect, ..self.look.clone() }, ..figure }
+        let mut look = Look { effect, ..self.look.clone() };
+        for (lips, state) in self.modifiers.iter().filter_map(Running::of_kind::<Lips>) {
+            lips.hide_pictures(state, &mut look.hidden);
+        }
+        Figure { look, ..figure }
     }
 }
 
@@ -43,6 +50,7 @@ impl Scene {
                 .map(|character| character.shown(self.time(), |shown| shown.figure(self.time())))
                 .collect(),
             voices: self.voices.lines.iter().map(|line| line.voice.clone()).collect(),
+            viewpoint: self.camera.view,
             scenery: self.ground.model().map(|model| {
                 Figure::new("".into(), model.clone(), Transform::IDENTITY, model.skeleton.rest_pose().clone())
             }),
@@ -96,6 +104,9 @@ impl Frame {
                 .iter()
                 .map(|voice| Voice { position: (voice.position - behind).max(0.0), ..voice.clone() })
                 .collect(),
+            viewpoint: self.viewpoint.map(|now| {
+                earlier.viewpoint.filter(|was| was.cuts == now.cuts).map_or(now, |was| was.toward(&now, share as f32))
+            }),
             scenery: self.scenery.clone(),
             cuts: self.cuts.clone(),
             marks: self.marks.clone(),

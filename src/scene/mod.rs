@@ -1,6 +1,7 @@
 //! The characters, sounds and keys, as cloneable state. Knows nothing of Lua, files, devices or the wall clock.
 
 mod attach;
+mod camera;
 mod carry;
 mod character;
 mod figure;
@@ -17,6 +18,7 @@ mod tunable;
 mod voices;
 
 pub use attach::Attachment;
+pub use camera::{Anchor, CameraTrack, Shot, Viewpoint};
 pub use character::Character;
 pub use figure::{Figure, Finish, Look};
 pub use frame::Frame;
@@ -26,7 +28,7 @@ pub use mark::{Label, Mark, outlined, srgb};
 pub use metrics::{Flaw, Footing, Meter, Metrics, soles};
 pub use switches::Switches;
 pub use tunable::Tunable;
-pub use voices::{Line, Voices};
+pub use voices::{Line, LineSource, Voices};
 
 use crate::error::{Error, Result, bail};
 use indexmap::IndexMap;
@@ -45,6 +47,7 @@ pub struct Scene {
     /// In the order declared.
     pub characters: IndexMap<Arc<str>, Character>,
     pub voices: Voices,
+    pub camera: CameraTrack,
     pub keys: Keys,
     pub ground: Arc<crate::ground::Ground>,
     pub tunables: Arc<Vec<Tunable>>,
@@ -64,6 +67,7 @@ impl Scene {
             tick,
             characters: IndexMap::new(),
             voices: Voices::default(),
+            camera: CameraTrack::default(),
             keys: Keys::default(),
             marks: Vec::new(),
             tunables: Arc::default(),

@@ -1,8 +1,8 @@
 //! The sounds that are playing. Their positions are simulation time; a sound device only follows them.
 
 use crate::error::{Result, bail};
-use crate::speech::{Sound, Voice};
-use std::path::{Path, PathBuf};
+use crate::speech::{Cues, Voice};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 const MAX_VOICES: usize = 100_000;
@@ -10,10 +10,26 @@ const MAX_VOICES: usize = 100_000;
 #[derive(Clone, Debug)]
 pub struct Line {
     pub voice: Voice,
-    /// Where the sound came from, so that a reload can find it again.
-    pub path: PathBuf,
+    pub source: Arc<LineSource>,
     /// The character who says it.
     pub speaker: Option<Arc<str>>,
+}
+
+/// What a script gave for a line, so that a reload can open it again.
+#[derive(Debug, PartialEq)]
+pub struct LineSource {
+    pub audio: Option<PathBuf>,
+    pub text: Option<Arc<str>>,
+    pub transcript: Option<PathBuf>,
+    pub cues: Option<Cues>,
+    /// With the frames a second of a format that does not say.
+    pub cue_file: Option<(PathBuf, f64)>,
+}
+
+impl LineSource {
+    pub fn is_same_sound(&self, other: &Self) -> bool {
+        if self.audio.is_some() { self.audio == other.audio } else { self == other }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -25,24 +41,17 @@ pub struct Voices {
 
 impl Voices {
     /// Returns its id, and that of the line that it cuts off: the speaker's last, or the same sound's.
-    pub fn start(
-        &mut self,
-        sound: Arc<Sound>,
-        path: &Path,
-        speaker: Option<Arc<str>>,
-        volume: f32,
-    ) -> Result<(u64, Option<u64>)> {
-        let is_replaced = |line: &Line| line.speaker == speaker && (speaker.is_some() || line.path == path);
+    pub fn start(&mut self, mut new: Line) -> Result<(u64, Option<u64>)> {
+        let is_replaced = |line: &Line| {
+            line.speaker == new.speaker && (new.speaker.is_some() || line.source.is_same_sound(&new.source))
+        };
         let replaced = self.lines.iter().position(is_replaced).map(|index| self.lines.remove(index).voice.id);
         if self.lines.len() == MAX_VOICES {
             bail!("at most {MAX_VOICES} sounds can play at once");
         }
         self.started += 1;
-        self.lines.push(Line {
-            voice: Voice { id: self.started, sound, position: 0.0, volume },
-            path: path.into(),
-            speaker,
-        });
+        new.voice.id = self.started;
+        self.lines.push(new);
         Ok((self.started, replaced))
     }
 
@@ -55,8 +64,8 @@ impl Voices {
     }
 
     /// The latest start of one file, said or played.
-    pub fn of(&self, path: &Path) -> Option<&Voice> {
-        self.lines.iter().rfind(|line| line.path == path).map(|line| &line.voice)
+    pub fn of(&self, source: &LineSource) -> Option<&Voice> {
+        self.lines.iter().rfind(|line| line.source.is_same_sound(source)).map(|line| &line.voice)
     }
 
     /// Returns the ids of those that ended.

@@ -12,9 +12,14 @@ use std::sync::Arc;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Job {
-    Play { character: Arc<str>, id: u64 },
+    Play {
+        character: Arc<str>,
+        id: u64,
+    },
     Voice(u64),
     Task(u64),
+    /// The camera's, until it is there.
+    Shot(u64),
 }
 
 /// Why a job ended, once it has.
@@ -97,6 +102,11 @@ impl Host {
                 }
             }
             Job::Voice(id) => self.scene.borrow_mut().voices.stop(*id),
+            Job::Shot(id) => match &mut self.scene.borrow_mut().camera {
+                camera if camera.id != *id => {}
+                camera if reason == Reason::Reloaded => *camera = camera.successor(),
+                camera => camera.hold(),
+            },
             Job::Task(id) => self.tasks.borrow_mut().stop(*id),
         }
         self.jobs.borrow_mut().end(job, reason);

@@ -6,6 +6,7 @@ mod declare;
 mod events;
 mod host;
 mod jobs;
+mod lines;
 mod literal;
 mod outline;
 mod reload;
@@ -52,6 +53,7 @@ impl Script {
         let mut scene = Scene::new(old.scene().rate, old.scene().tick);
         (scene.seed, scene.explains) = (old.scene().seed, old.scene().explains);
         (scene.voices.started, scene.keys) = (old.scene().voices.started, old.scene().keys.clone());
+        scene.camera = old.scene().camera.successor();
         let script = Self::new(scene, &old.host.assets, Some(old))?;
         script.host.texts.replace(texts);
         script.run_top_level(path)?;
@@ -138,6 +140,10 @@ impl Script {
 
     pub fn texts(&self) -> Texts {
         self.host.texts.borrow().clone()
+    }
+
+    pub fn has_tasks(&self) -> bool {
+        self.host.tasks.borrow().any_run()
     }
 
     pub fn explain(&self, explains: bool) {

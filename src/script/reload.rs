@@ -16,6 +16,9 @@ impl Script {
         host.scene.borrow_mut().carry_values(&old_scene);
         self.fill_slots();
         host.scene.borrow_mut().carry_playback(&old_scene);
+        if self.scene().camera.id == old_scene.camera.id {
+            host.scene.borrow_mut().camera = old_scene.camera.clone();
+        }
         for line in old_scene.voices.lines.iter().rev() {
             self.carry_line(line)?;
         }
@@ -36,8 +39,8 @@ impl Script {
             self.host.jobs.borrow_mut().end(&Job::Voice(line.voice.id), Reason::Reloaded);
             return Ok(());
         }
-        let sound = self.host.assets.borrow_mut().sound(&line.path)?;
-        scene.voices.lines.insert(0, Line { voice: Voice { sound, ..line.voice.clone() }, ..line.clone() });
+        let Voice { sound, wording, .. } = self.host.open_line(&line.source, None)?;
+        scene.voices.lines.insert(0, Line { voice: Voice { sound, wording, ..line.voice.clone() }, ..line.clone() });
         Ok(())
     }
 

@@ -21,6 +21,8 @@ struct Task {
     identity: Option<Identity>,
     /// What it is playing or saying.
     jobs: Vec<Job>,
+    /// The task that it stops with.
+    leader: Option<u64>,
 }
 
 #[derive(Default)]
@@ -65,15 +67,26 @@ impl Tasks {
 
     pub fn stop(&mut self, id: u64) {
         if let Ok(index) = self.list.binary_search_by_key(&id, |task| task.id) {
-            self.list[index].thread = None;
+            let is_over = |task: &&mut Task| task.id == id || task.leader == Some(id);
+            self.list[index..].iter_mut().filter(is_over).for_each(|task| task.thread = None);
         }
+    }
+
+    pub fn tie_last_to_current(&mut self) {
+        let leader = self.current.map(|current| self.list[current].id);
+        self.list.last_mut().into_iter().for_each(|last| last.leader = leader);
+    }
+
+    pub fn any_run(&self) -> bool {
+        !self.list.is_empty()
     }
 }
 
 impl Host {
-    /// A task that is still running under the same name is stopped.
-    pub fn start_task(&self, lua: &Lua, name: String, body: Function) -> Result<Job> {
-        let identity = self.loading.get().then(|| (name.clone(), self.sources.borrow().text_of(&body)));
+    /// A task that is still running under the same name is stopped. It counts as edited when one of `written` is.
+    pub fn start_task(&self, lua: &Lua, name: String, body: Function, written: &[Function]) -> Result<Job> {
+        let text = || written.iter().map(|function| self.sources.borrow().text_of(function)).collect();
+        let identity = self.loading.get().then(|| (name.clone(), text()));
         let namesake = self
             .tasks
             .borrow()
@@ -96,7 +109,7 @@ impl Host {
         if let Some(identity) = identity.as_ref().filter(|identity| tasks.inherited.contains(identity)) {
             tasks.finished.push(identity.clone());
         } else {
-            tasks.list.push(Task { id, name, thread, wakes: 0, identity, jobs: Vec::new() });
+            tasks.list.push(Task { id, name, thread, wakes: 0, identity, jobs: Vec::new(), leader: None });
             self.jobs.borrow_mut().start(Job::Task(id));
         }
         Ok(Job::Task(id))

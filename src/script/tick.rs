@@ -21,6 +21,7 @@ impl Script {
         self.modify_all(count, dt);
         self.host.scene.borrow_mut().characters.values_mut().take(count).for_each(|character| character.publish(dt));
         self.host.scene.borrow_mut().seat_riders();
+        self.aim_camera(dt);
         (0..count).for_each(|character| self.report(character));
         self.host.scene.borrow_mut().keys.end_tick();
         self.forget_test_writes();
@@ -32,6 +33,14 @@ impl Script {
         scene.marks.clear();
         for error in inputs.iter().filter_map(|input| scene.receive(input).err()) {
             self.host.warn(None, error);
+        }
+    }
+
+    fn aim_camera(&self, dt: f64) {
+        let scene = &mut *self.host.scene.borrow_mut();
+        scene.aim_camera(dt);
+        if scene.camera.id > 0 && !scene.camera.is_moving() {
+            self.host.jobs.borrow_mut().end(&Job::Shot(scene.camera.id), Reason::Finished);
         }
     }
 

@@ -96,6 +96,10 @@ impl Sim {
         self.script.scene()
     }
 
+    pub fn has_tasks(&self) -> bool {
+        self.script.has_tasks()
+    }
+
     pub fn step(&mut self, inputs: &[Input]) {
         self.script.step(inputs);
         self.collect_messages();

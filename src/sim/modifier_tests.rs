@@ -192,3 +192,35 @@ fn an_endless_loop_and_a_missing_uniform_are_refused_on_their_lines() {
         assert!(error.to_string().contains(words) && error.line() == Some(1 + body.lines().count() as u32), "{error}");
     }
 }
+
+#[test]
+fn a_flat_face_shows_one_picture_at_a_time() {
+    let mut project = Project::new();
+    image::RgbaImage::new(4, 2).save(project.folder.path().join("a.png")).unwrap();
+    let source = "local shapes = {}
+        for index, name in ipairs { 'face', 'shut', 'wide', 'round' } do
+          shapes[index] = { shape = 'picture', file = 'a.png', width = 1, name = name }
+        end
+        local hero = mr.character('hero', { model = mr.model { joints = { { name = 'head' } }, shapes = shapes } })
+        hero:lipsync('mouth', { mode = 'visemes', pictures = { sil = 'shut', aa = 'wide', ou = 'round' } })
+        hero:say { cues = { { 0.2, 0.4, 'E' }, { 0.4, 0.43, 'PP' }, { 0.43, 0.7, 'oh' } } }";
+    project.save(source).unwrap();
+    let shown = |project: &mut Project| {
+        let look = project.run(1).sim.scene().frame().figures[0].look.clone();
+        (0..4).filter(|part| !look.hides(*part)).collect::<Vec<_>>()
+    };
+    let mut seen: Vec<Vec<usize>> = (0..60).map(|_| shown(&mut project)).collect();
+    seen.dedup();
+    assert_eq!(seen, [[0, 1], [0, 2], [0, 1], [0, 3], [0, 1]]);
+}
+
+#[test]
+fn a_correction_reaches_the_line_that_is_being_said() {
+    let mut project = Project::new();
+    let source = "local hero = mr.character('hero') hero:lipsync('mouth', { mode = 'visemes' }) hero:say('a.ogg', { text = 'Ah, ah, ah.' })";
+    project.save(source).unwrap();
+    assert!(project.run(10).write("a.cues", "moonrig cues 1\n0.3 0.6 FF").sim.has_changed());
+    project.save(source).unwrap();
+    let hero = &project.run(18).sim.scene().characters["hero"];
+    assert!(hero.pose.morph(hero.model().morphs("viseme_FF").unwrap()[0]) > 0.99);
+}

@@ -10,11 +10,13 @@ pub struct Subject {
     pub path: PathBuf,
     /// Files and folders with more clips for a model.
     pub clips: Vec<PathBuf>,
+    /// Someone is listening, so placeholder lines get a voice.
+    pub is_heard: bool,
 }
 
 impl Subject {
     pub fn new(path: &Path) -> Self {
-        Self { path: path.into(), clips: Vec::new() }
+        Self { path: path.into(), clips: Vec::new(), is_heard: false }
     }
 
     pub fn is_model(&self) -> bool {
@@ -23,6 +25,7 @@ impl Subject {
 
     /// The script to run. A model's is handed to `assets`, since it is on no disk.
     pub(super) fn script(&self, assets: &mut Assets) -> PathBuf {
+        assets.is_heard = self.is_heard;
         if !self.is_model() {
             return self.path.clone();
         }
@@ -47,11 +50,12 @@ impl Subject {
         let kept = self.clips.iter().filter(|other| *other != path).cloned();
         match path.extension() {
             Some(extension) if extension.eq_ignore_ascii_case("lua") => Self::new(path),
-            _ if has_mesh => Self { path: path.into(), clips: kept.collect() },
+            _ if has_mesh => Self { path: path.into(), clips: kept.collect(), ..*self },
             // The latest comes first, and so is the one that plays.
             _ => Self {
                 path: if self.is_model() { self.path.clone() } else { files::BUNDLED_MODEL.into() },
                 clips: std::iter::once(path.into()).chain(kept).collect(),
+                ..*self
             },
         }
     }

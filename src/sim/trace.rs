@@ -12,6 +12,16 @@ use std::io::{self, Write};
 struct TickLine<'a> {
     time: f64,
     characters: IndexMap<&'a str, CharacterLine<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    camera: Option<CameraLine>,
+}
+
+#[derive(Serialize)]
+struct CameraLine {
+    position: [f32; 3],
+    target: [f32; 3],
+    fov: f32,
+    cuts: u32,
 }
 
 #[derive(Serialize)]
@@ -53,8 +63,18 @@ struct ReloadLine {
 
 pub fn write_tick(scene: &Scene, out: &mut impl Write) -> io::Result<()> {
     let characters = scene.characters.values().filter(|character| character.has_ticked());
+    let camera = scene.camera.view.map(|view| CameraLine {
+        position: view.position.into(),
+        target: view.target.into(),
+        fov: view.fov,
+        cuts: view.cuts,
+    });
     write_line(
-        &TickLine { time: scene.time(), characters: characters.map(|c| (&*c.name, character_line(c))).collect() },
+        &TickLine {
+            time: scene.time(),
+            camera,
+            characters: characters.map(|c| (&*c.name, character_line(c))).collect(),
+        },
         out,
     )
 }

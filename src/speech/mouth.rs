@@ -1,7 +1,6 @@
 //! The mouth curve: openness with attack, release and look-ahead, made once and then read by time.
 
-use super::bands::{Bands, STEP_RATE};
-use super::openness::openness;
+use super::bands::STEP_RATE;
 
 /// Seconds. Attack, release and look-ahead are held to this.
 const LONGEST_SETTING: f32 = 10.0;
@@ -26,6 +25,12 @@ impl Default for MouthSettings {
     }
 }
 
+impl MouthSettings {
+    pub(super) fn gain(&self) -> Option<f32> {
+        self.gain.map(|gain| within(gain, 0.0, 1e6))
+    }
+}
+
 /// How open the mouth is over the course of one sound.
 pub struct MouthCurve {
     steps: Vec<f32>,
@@ -34,9 +39,9 @@ pub struct MouthCurve {
 }
 
 impl MouthCurve {
-    pub(super) fn new(bands: &Bands, sound_duration: f64, settings: &MouthSettings) -> Self {
-        let targets = openness(bands, settings.gain.map(|gain| within(gain, 0.0, 1e6)));
-        let steps = follow(&targets, share_per_step(settings.attack), share_per_step(settings.release));
+    /// `targets` hold the openness that each step asks for.
+    pub(super) fn new(targets: &[f32], sound_duration: f64, settings: &MouthSettings) -> Self {
+        let steps = follow(targets, share_per_step(settings.attack), share_per_step(settings.release));
         let look_ahead = f64::from(within(settings.look_ahead, -LONGEST_SETTING, LONGEST_SETTING));
         let shut_at = steps.len() as f64 / f64::from(STEP_RATE) - look_ahead;
         Self { steps, look_ahead, duration: sound_duration.max(shut_at) }

@@ -1,9 +1,11 @@
 //! A decoded sound: samples to play, and the analysis that mouth curves are made from.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use super::bands::{BandMeter, Bands};
-use super::{MouthCurve, MouthSettings};
+use super::bands::{BandMeter, Bands, STEP_RATE};
+use super::hearing::{Heard, hear};
+use super::openness::openness;
+use super::{Cues, MouthCurve, MouthSettings};
 use crate::error::{Result, bail};
 
 const LONGEST_HOURS: u64 = 2;
@@ -14,17 +16,6 @@ const FULL_RATE: u32 = 44_100;
 const CACHED_CURVES: usize = 8;
 const FULL_SCALE: f32 = i16::MAX as f32;
 
-/// A sound being played.
-#[derive(Clone, Debug)]
-pub struct Voice {
-    /// New for each play. It outlives a reload, though `sound` may then be replaced.
-    pub id: u64,
-    pub sound: Arc<Sound>,
-    /// Seconds into the sound.
-    pub position: f64,
-    pub volume: f32,
-}
-
 pub struct Sound {
     /// Mono, or left and right interleaved.
     samples: Vec<i16>,
@@ -32,50 +23,92 @@ pub struct Sound {
     rate: f64,
     duration: f64,
     bands: Bands,
-    default_mouth: Arc<MouthCurve>,
-    /// The most recently used comes last.
-    mouths: Mutex<Vec<(MouthSettings, Arc<MouthCurve>)>>,
+    /// For a line with no recording: what its mouth does, whatever the samples hold.
+    plan: Option<Cues>,
+    default_mouth: OnceLock<Arc<MouthCurve>>,
+    mouths: Recent<MouthSettings, MouthCurve>,
+    /// By transcript.
+    hearings: Recent<Option<Arc<str>>, Heard>,
+}
+
+/// The last few results of some work, with the most recently used last.
+struct Recent<Key, T>(Mutex<Vec<(Key, Arc<T>)>>);
+
+impl<Key: PartialEq, T> Recent<Key, T> {
+    fn get(&self, key: Key, make: impl FnOnce() -> T) -> Arc<T> {
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let index = known.iter().position(|(other, _)| *other == key);
+        let result = index.map_or_else(|| Arc::new(make()), |index| known.remove(index).1);
+        if known.len() == CACHED_CURVES {
+            known.remove(0);
+        }
+        known.push((key, result.clone()));
+        result
+    }
 }
 
 impl Sound {
+    /// A line that is only mouthed.
+    pub fn silent(plan: Cues) -> Result<Self> {
+        let mut sound = SoundBuilder::new(8000, 1)?;
+        sound.allow((plan.duration() * 8000.0) as u64)?;
+        sound.extend(&[0.0])?;
+        Ok(sound.finish()?.following(plan))
+    }
+
+    pub(super) fn following(self, plan: Cues) -> Self {
+        Self { duration: plan.duration(), plan: Some(plan), ..self }
+    }
+
+    /// Some for a line with no recording.
+    pub fn plan(&self) -> Option<&Cues> {
+        self.plan.as_ref()
+    }
+
+    pub fn heard(&self, text: Option<&Arc<str>>) -> Arc<Heard> {
+        self.hearings.get(text.cloned(), || hear(self, text.map(|text| &**text)))
+    }
+
+    pub(super) fn channels(&self) -> usize {
+        1 + usize::from(self.stereo)
+    }
+
     /// In seconds.
     pub fn duration(&self) -> f64 {
         self.duration
     }
 
     /// The default mouth curve, from 0 to 1. It is 0 outside the sound.
+    #[cfg(test)]
     pub fn amplitude(&self, time: f64) -> f32 {
-        if (0.0..self.duration).contains(&time) { self.default_mouth.at(time) } else { 0.0 }
+        if (0.0..self.duration).contains(&time) { self.mouth(&MouthSettings::default()).at(time) } else { 0.0 }
     }
 
     pub fn mouth(&self, settings: &MouthSettings) -> Arc<MouthCurve> {
-        if *settings == MouthSettings::default() {
-            return self.default_mouth.clone();
-        }
-        let mut mouths = self.mouths.lock().unwrap_or_else(PoisonError::into_inner);
-        let curve = match mouths.iter().position(|(known, _)| known == settings) {
-            Some(index) => mouths.remove(index).1,
-            None => Arc::new(MouthCurve::new(&self.bands, self.duration, settings)),
+        let make = || {
+            let steps = 0..(self.duration * f64::from(STEP_RATE)) as u32;
+            let planned =
+                |plan: &Cues| steps.map(|step| plan.openness(f64::from(step) / f64::from(STEP_RATE))).collect();
+            let targets = self.plan.as_ref().map_or_else(|| openness(&self.bands, settings.gain()), planned);
+            MouthCurve::new(&targets, self.duration, settings)
         };
-        if mouths.len() == CACHED_CURVES {
-            mouths.remove(0);
+        match *settings == MouthSettings::default() {
+            true => self.default_mouth.get_or_init(|| Arc::new(make())).clone(),
+            false => self.mouths.get(*settings, make),
         }
-        mouths.push((*settings, curve.clone()));
-        curve
     }
 
     /// Frames a second, as [`Self::frame`] counts them.
-    #[cfg(any(feature = "viewer", test))]
     pub fn rate(&self) -> f64 {
         self.rate
     }
 
     /// Left and right, from -1 to 1. Silence outside the sound.
-    #[cfg(any(feature = "viewer", test))]
+    #[inline]
     pub fn frame(&self, index: i64) -> [f32; 2] {
-        let width = 1 + usize::from(self.stereo);
+        let width = self.channels();
         match usize::try_from(index) {
-            Ok(index) if index < self.samples.len() / width => {
+            Ok(index) if index < self.samples.len() >> (width - 1) => {
                 let (left, right) = (self.samples[index * width], self.samples[index * width + width - 1]);
                 [f32::from(left) / FULL_SCALE, f32::from(right) / FULL_SCALE]
             }
@@ -156,9 +189,11 @@ impl SoundBuilder {
             stereo: self.channels > 1,
             rate: f64::from(self.rate) / f64::from(self.thinning),
             duration,
-            default_mouth: Arc::new(MouthCurve::new(&bands, duration, &MouthSettings::default())),
             bands,
-            mouths: Mutex::default(),
+            plan: None,
+            default_mouth: OnceLock::new(),
+            mouths: Recent(Mutex::default()),
+            hearings: Recent(Mutex::default()),
         })
     }
 

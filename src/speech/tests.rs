@@ -5,11 +5,10 @@ use std::sync::Arc;
 
 use super::{MouthSettings, Sound, SoundBuilder};
 use crate::import::sound::decode;
-use crate::testing::shared;
 
 const RATE: u32 = 16_000;
 
-fn build(rate: u32, channels: usize, samples: impl IntoIterator<Item = f32>) -> Sound {
+pub(super) fn build(rate: u32, channels: usize, samples: impl IntoIterator<Item = f32>) -> Sound {
     let mut sound = SoundBuilder::new(rate, channels).unwrap();
     sound.extend(&samples.into_iter().collect::<Vec<_>>()).unwrap();
     sound.finish().unwrap()
@@ -113,10 +112,13 @@ fn curves_are_cached_and_any_setting_gives_a_sound_one() {
     }
 }
 
-#[test]
-fn copies_of_a_line_move_the_mouth_alike() {
-    let line = decode(include_bytes!("../../assets/peppers.ogg").to_vec()).unwrap();
-    let (rate, original) = (line.rate() as u32, curve(&line));
+pub(super) fn peppers() -> Sound {
+    decode(include_bytes!("../../assets/peppers.ogg").to_vec()).unwrap()
+}
+
+/// Each with how far its amplitude may differ on average.
+pub(super) fn copies_of(line: &Sound) -> [(&str, f32, Sound); 7] {
+    let rate = line.rate() as u32;
     let samples = || (0..(line.duration() * line.rate()) as i64).map(|index| line.frame(index)[0]);
     let at_rate = |new: u32| {
         let frames =
@@ -124,7 +126,7 @@ fn copies_of_a_line_move_the_mouth_alike() {
         build(new, 1, frames.map(|index| (-1..=1).map(|near| line.frame(index + near)[0] / 3.0).sum()))
     };
     let mut random = fastrand::Rng::with_seed(2);
-    let copies = [
+    [
         ("quiet", 0.003, build(rate, 1, samples().map(|sample| sample * 0.003))),
         ("clipped", 0.03, build(rate, 1, samples().map(|sample| (sample * 3.0).clamp(-1.0, 1.0)))),
         ("noisy", 0.03, build(rate, 1, samples().map(|sample| sample + 0.03 * (random.f32() - 0.5)))),
@@ -132,33 +134,16 @@ fn copies_of_a_line_move_the_mouth_alike() {
         ("centre", 0.003, build(rate, 6, samples().flat_map(|sample| [0.0, 0.0, sample, 0.0, 0.0, 0.0]))),
         ("8 kHz", 0.02, at_rate(8000)),
         ("96 kHz", 0.02, at_rate(96_000)),
-    ];
-    assert!(widest(&original) > 0.9);
-    for (name, allowed, copy) in copies {
-        let difference: f32 = curve(&copy).iter().zip(&original).map(|(a, b)| (a - b).abs()).sum();
-        assert!(difference / (original.len() as f32) < allowed, "{name}: {}", difference / original.len() as f32);
-    }
+    ]
 }
 
 #[test]
-fn real_speech_shuts_the_lips_on_p_b_m_and_opens_them_on_stressed_vowels() {
-    let Some(folder) = shared("speech") else { return };
-    let (mut closures, mut vowels) = (Vec::new(), Vec::new());
-    let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    for path in paths.filter(|path| path.extension().is_some_and(|extension| extension == "flac")) {
-        let curve = curve(&decode(std::fs::read(&path).unwrap()).unwrap());
-        for row in std::fs::read_to_string(path.with_extension("phones.tsv")).unwrap().lines() {
-            let fields: Vec<&str> = row.split('\t').collect();
-            let frame = |field: &str| ((field.parse::<f32>().unwrap() * 100.0).round() as usize).min(curve.len());
-            // Lips lead the sound by up to 40 ms.
-            let span = &curve[frame(fields[0]).saturating_sub(4)..frame(fields[1])];
-            match fields[2] {
-                "P" | "B" | "M" => closures.push(span.iter().any(|open| *open < 0.1)),
-                "AA1" | "AE1" | "AW1" | "AY1" => vowels.push(widest(span) > 0.5),
-                _ => {}
-            }
-        }
+fn copies_of_a_line_move_the_mouth_alike() {
+    let line = peppers();
+    let original = curve(&line);
+    assert!(widest(&original) > 0.9);
+    for (name, allowed, copy) in copies_of(&line) {
+        let difference: f32 = curve(&copy).iter().zip(&original).map(|(a, b)| (a - b).abs()).sum();
+        assert!(difference / (original.len() as f32) < allowed, "{name}: {}", difference / original.len() as f32);
     }
-    let share = |hits: &[bool]| hits.iter().filter(|hit| **hit).count() as f32 / hits.len() as f32;
-    assert!(share(&closures) >= 0.85 && share(&vowels) >= 0.9, "{} and {}", share(&closures), share(&vowels));
 }

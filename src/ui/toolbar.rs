@@ -40,7 +40,11 @@ fn camera(ui: &mut Ui, status: &Status, commands: &mut Vec<Command>) {
     let buttons = [
         (keyed("Frame", "F2"), "Fit the selected character in view", Command::FrameSelected),
         (keyed("Frame all", "F3"), "Fit every character in view", Command::FrameAll),
-        (keyed("Follow", "F4").selected(status.following), "Move with the selected character", Command::ToggleFollow),
+        (
+            keyed("Follow", "F4").selected(status.following),
+            "Go with the script's camera, or else with the selected character",
+            Command::ToggleFollow,
+        ),
         (keyed("Hide panels", "F1"), "F1 brings them back", Command::TogglePanels),
     ];
     for (button, hint, command) in buttons {

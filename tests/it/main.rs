@@ -20,6 +20,7 @@ mod replay;
 mod runner;
 #[cfg(all(feature = "viewer", target_os = "linux"))]
 mod sound_sync;
+mod speech;
 mod support;
 #[cfg(all(feature = "viewer", target_os = "linux"))]
 mod window;

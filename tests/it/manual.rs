@@ -5,7 +5,10 @@ use std::path::PathBuf;
 
 fn pages() -> Vec<(PathBuf, String)> {
     let docs = std::fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let paths = docs.chain(["README.md", "assets/README.md", "tools/README.md"].map(|name| repository().join(name)));
+    let paths = docs.chain(
+        ["README.md", "assets/README.md", "tools/README.md", "tools/speech/README.md"]
+            .map(|name| repository().join(name)),
+    );
     let paths = paths.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
     paths.map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect()
 }

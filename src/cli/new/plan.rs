@@ -78,7 +78,7 @@ impl Plan {
 
 /// The clips as a script would get them.
 fn open(model: &Path, clips: Vec<PathBuf>) -> Result<Arc<Library>> {
-    let mut sim = Sim::open(&Subject { path: model.into(), clips }, &Recording::new(DEFAULT_RATE, 0))?;
+    let mut sim = Sim::open(&Subject { clips, ..Subject::new(model) }, &Recording::new(DEFAULT_RATE, 0))?;
     sim.take_messages().into_iter().for_each(say);
     Ok(sim.scene().characters[0].library.clone())
 }

@@ -50,11 +50,11 @@ impl Sandbox {
             Command::Faster => player.speed = SPEEDS.into_iter().find(|s| *s > player.speed).unwrap_or(player.speed),
             Command::SetSpeed(speed) => player.speed = speed,
             Command::ToggleFollow => director.following ^= true,
-            Command::FrameSelected => director.wanted = Some(Shot::Selected),
-            Command::FrameAll => director.wanted = Some(Shot::All),
-            Command::Orbit(by) => director.camera.orbit(by.x, by.y),
-            Command::Pan(by) => director.camera.pan(by),
-            Command::Zoom(factor) => director.camera.zoom(factor),
+            Command::FrameSelected => director.take_over().wanted = Some(Shot::Selected),
+            Command::FrameAll => director.take_over().wanted = Some(Shot::All),
+            Command::Orbit(by) => director.take_over().camera.orbit(by.x, by.y),
+            Command::Pan(by) => director.take_over().camera.pan(by),
+            Command::Zoom(factor) => director.take_over().camera.zoom(factor),
         }
         Ok(())
     }
@@ -126,6 +126,7 @@ impl Sandbox {
 
     /// From tick 0.
     fn show(&mut self, subject: Subject) -> Result<()> {
+        let subject = Subject { is_heard: true, ..subject };
         self.player.replace(&subject)?;
         self.screen.window.set_title(&title(&subject.path));
         self.shaders = LiveShaders::open(&subject.path, &mut self.screen.renderer);

@@ -1,7 +1,7 @@
 //! Works the window's camera. It knows characters only by name, so a reload leaves the view as it is.
 
 use crate::render::Camera;
-use crate::scene::Figure;
+use crate::scene::Frame;
 use std::sync::Arc;
 
 /// A moving character needs more room than the pose that it was framed in.
@@ -17,7 +17,9 @@ pub enum Shot {
 
 pub struct Director {
     pub camera: Camera,
+    /// The script's camera if it has one, and otherwise the selected character.
     pub following: bool,
+    is_scripted: bool,
     /// What to frame, as soon as there is anything.
     pub wanted: Option<Shot>,
     followed: Option<Arc<str>>,
@@ -27,13 +29,32 @@ pub struct Director {
 
 impl Default for Director {
     fn default() -> Self {
-        Self { camera: Camera::framing(&[], 1.0), following: true, wanted: Some(Shot::All), followed: None, time: 0.0 }
+        Self {
+            camera: Camera::framing(&[], 1.0),
+            following: true,
+            is_scripted: false,
+            wanted: Some(Shot::All),
+            followed: None,
+            time: 0.0,
+        }
     }
 }
 
 impl Director {
-    pub fn update(&mut self, figures: &[Figure], selected: usize, aspect: f32, time: f64) {
+    /// The viewer takes the camera from the script.
+    pub fn take_over(&mut self) -> &mut Self {
+        self.following &= !self.is_scripted;
+        self
+    }
+
+    pub fn update(&mut self, frame: &Frame, selected: usize, aspect: f32) {
+        let (figures, time) = (&frame.figures[..], frame.time);
         let dt = time - std::mem::replace(&mut self.time, time);
+        self.is_scripted = frame.viewpoint.is_some() && self.following;
+        if let Some(view) = frame.viewpoint.filter(|_| self.following) {
+            (self.camera, self.wanted) = (Camera::at(&view), None);
+            return;
+        }
         let Some(subject) = figures.get(selected) else { return };
         if let Some(shot) = self.wanted.take() {
             let shown = if matches!(shot, Shot::All) { figures } else { std::slice::from_ref(subject) };

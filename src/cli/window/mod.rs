@@ -46,7 +46,7 @@ pub struct Args {
 
 impl Args {
     fn subject(&self) -> Subject {
-        Subject { path: self.script.clone(), clips: self.clips.clone() }
+        Subject { path: self.script.clone(), clips: self.clips.clone(), is_heard: true }
     }
 }
 

@@ -219,7 +219,7 @@ impl Sandbox {
     fn draw_picture(&mut self, frame: &Frame, pixels: egui::Vec2) {
         let pixels = pixels.max(egui::Vec2::splat(1.0));
         let selected = self.panels.selected(&self.player.session.sim().scene());
-        self.director.update(&frame.figures, selected, pixels.x / pixels.y, frame.time);
+        self.director.update(frame, selected, pixels.x / pixels.y);
         let wanted = Some((frame.clone(), self.director.camera.clone(), pixels));
         if std::mem::replace(&mut self.drawn, wanted) == self.drawn {
             return;

@@ -49,7 +49,7 @@ mod tests {
     fn voice(id: u64, milliseconds: usize, position: f64) -> Voice {
         let mut sound = SoundBuilder::new(8000, 1).unwrap();
         sound.extend(&vec![0.0; 8 * milliseconds]).unwrap();
-        Voice { id, sound: Arc::new(sound.finish().unwrap()), position, volume: 1.0 }
+        Voice { position, ..Voice::new(id, Arc::new(sound.finish().unwrap())) }
     }
 
     #[test]

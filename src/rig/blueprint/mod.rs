@@ -4,7 +4,9 @@ mod solids;
 
 pub use solids::Form;
 
-use super::{Humanoid, Influence, Joint, Material, Mesh, Model, Part, Skeleton, Skin, Surface};
+use super::{
+    Alpha, Humanoid, Image, Influence, Joint, Material, Mesh, Model, Part, Skeleton, Skin, Surface, Texture, Wrap,
+};
 use glam::{Affine3A, Vec3, Vec4};
 
 /// Joints that can move one vertex.
@@ -25,6 +27,8 @@ pub struct Shape {
     pub place: Affine3A,
     /// Linear.
     pub color: Vec4,
+    /// Shown unlit, and cut out where it is clear.
+    pub picture: Option<Image>,
     /// What carries it: at least one.
     pub joints: Vec<usize>,
     /// Metres. A bone moves a vertex if it is less than this much farther away than the nearest bone.
@@ -42,12 +46,20 @@ impl Blueprint {
         let bones = bones(&model.skeleton);
         for (index, shape) in self.shapes.iter().enumerate() {
             let surface = Surface { material: index, ..shape.surface(&bones) };
-            model.materials.push(Material { color: shape.color, roughness: 0.55, ..Material::default() });
+            let clay = Material { color: shape.color, roughness: 0.55, ..Material::default() };
+            model.materials.push(if shape.picture.is_some() { showing(model.images.len(), clay) } else { clay });
+            model.images.extend(shape.picture.clone());
             model.meshes.push(Mesh { name: shape.name.clone(), surfaces: vec![surface] });
             model.parts.push(Part { mesh: index, joint: 0, skin: Some(0), first_morph: 0 });
         }
         model.measured()
     }
+}
+
+fn showing(image: usize, tinted: Material) -> Material {
+    let texture =
+        Texture { image, uv_set: 0, uv_transform: Default::default(), wrap: [Wrap::Clamp; 2], nearest: false };
+    Material { color_texture: Some(texture), alpha: Alpha::Cutoff(0.5), double_sided: true, unlit: true, ..tinted }
 }
 
 /// Each joint's bone runs to its first child, and a last joint's is a point.

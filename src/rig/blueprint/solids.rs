@@ -15,6 +15,8 @@ const MAX_BOX_CUTS: usize = 32;
 pub enum Form {
     /// Of this size, around the origin.
     Box(Vec3),
+    /// Flat and of this size, around the origin and facing +Z.
+    Card(Vec2),
     /// From the origin up +Y, with a radius at each end. A rounded one of no length is a sphere.
     Tube { length: f32, radii: [f32; 2], rounded: bool },
 }
@@ -36,6 +38,12 @@ impl Form {
                         ((normal * 0.5 + across * u + up * v) * size, normal)
                     });
                 }
+            }
+            Form::Card(size) => {
+                add_grid(&mut surface, [1, 1], |row, column| {
+                    (((Vec2::new(column as f32, row as f32) - 0.5) * size).extend(0.0), Vec3::Z)
+                });
+                surface.uvs[0] = vec![Vec2::Y, Vec2::ONE, Vec2::ZERO, Vec2::X];
             }
             Form::Tube { length, radii, rounded } => {
                 for outline in outlines(length, radii, rounded, cuts(length, MAX_RINGS)) {

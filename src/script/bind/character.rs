@@ -19,7 +19,11 @@ pub struct CharacterRef(pub usize);
 
 const WRITABLE: &[&str] = &["params", "position", "velocity", "yaw", "grounded"];
 const DECLARATIONS: &[Binding] = &[
+    ("blink", declare::blink),
+    ("emotion", declare::emotion),
     ("feet", declare::feet),
+    ("glance", declare::glance),
+    ("nod", declare::nod),
     ("ik", declare::ik),
     ("layer", declare::layer),
     ("lipsync", declare::lipsync),
@@ -38,6 +42,7 @@ const METHODS: &[Binding] = &[
     ("in_window", in_window),
     ("joint", joint),
     ("morph", morph),
+    ("mouth", super::sound::mouth),
     ("on", on),
     ("pin", pin),
     ("state", state),
@@ -80,6 +85,11 @@ impl UserData for CharacterRef {
 }
 
 impl CharacterRef {
+    pub fn of(arg: &Arg) -> Result<Self> {
+        let found = arg.value.as_userdata().and_then(|data| data.borrow::<Self>().ok());
+        found.map_or_else(|| arg.must_be("a character"), |character| Ok(*character))
+    }
+
     fn set(&self, lua: &Lua, key: &str, value: Value) -> Result<()> {
         let (host, value) = (Host::of(lua)?, Arg::new(value, format!("'{key}'")));
         if key == "params" {

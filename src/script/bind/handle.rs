@@ -1,4 +1,4 @@
-//! What `play`, `say` and `mr.task` return.
+//! What `play`, `say`, `mr.task` and the camera return.
 
 use super::{Binding, Class};
 use crate::graph::Reason;
@@ -27,7 +27,7 @@ impl Class for Handle {
     })]];
 
     fn field(&self, lua: &Lua, key: &str) -> Result<Value> {
-        let (Job::Play { id, .. } | Job::Voice(id) | Job::Task(id)) = self.job;
+        let (Job::Play { id, .. } | Job::Voice(id) | Job::Task(id) | Job::Shot(id)) = self.job;
         match key {
             "id" => lua.pack(id),
             "playing" => lua.pack(self.outcome.get().is_none()),

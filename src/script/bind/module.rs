@@ -14,6 +14,7 @@ use glam::DVec3;
 use mlua::{Function, Lua, Result, Table, UserData, Value};
 
 const MODULE: &str = "moonrig";
+const CUTSCENE: &str = "cutscene";
 /// Bytes. The rest of a printed line is dropped.
 const LONGEST_LINE: usize = 10_000;
 
@@ -25,11 +26,12 @@ impl UserData for TriggerSpec {}
 
 const FUNCTIONS: &[Binding] = &[
     ("character", declare::character),
+    ("cutscene", cutscene),
     ("find", find),
     ("load", load),
     ("model", declare::model),
     ("slider", |call| call.give(params::slider_in(&call.table(0, "a slider's options"))?)),
-    ("sound", |call| call.give(SoundRef::open(call, &call.arg(0, "the sound's path"))?)),
+    ("sound", super::sound::sound),
     ("task", task),
     ("test", super::watch::test),
     ("time", |call| call.give(call.host.scene.borrow().time())),
@@ -76,6 +78,12 @@ pub fn install(lua: &Lua) -> Result<()> {
     module.set("draw", sealed(lua, draw, ("__index", unknown_draw), ("__newindex", unknown_draw))?)?;
     let ground = table_of(lua, super::ground::FUNCTIONS)?;
     module.set("ground", sealed(lua, ground, ("__index", unknown_ground), ("__newindex", unknown_ground))?)?;
+    let camera = table_of(lua, super::camera::FUNCTIONS)?;
+    module.set("camera", sealed(lua, camera, ("__index", unknown_camera), ("__newindex", unknown_camera))?)?;
+    let helpers =
+        (function(lua, &("cutscene", track))?, module.get::<Value>("wait_until")?, module.get::<Value>("time")?);
+    let cutscene: Function = compile(lua, "=moonrig", include_bytes!("../cutscene.lua"), None)?.call(helpers)?;
+    lua.set_named_registry_value(CUTSCENE, cutscene)?;
     lua.set_named_registry_value(MODULE, sealed(lua, module, ("__index", get), ("__newindex", set))?)?;
     CharacterRef::add_class(lua)?.set("wait", prelude.get::<Function>("wait_for_layer")?)?;
     Handle::add_class(lua)?.set("wait", prelude.get::<Function>("wait_for_handle")?)?;
@@ -108,6 +116,10 @@ fn unknown_draw(call: &Call) -> Result<Value> {
 
 fn unknown_ground(call: &Call) -> Result<Value> {
     unknown_field(call, "mr.ground field", &[])
+}
+
+fn unknown_camera(call: &Call) -> Result<Value> {
+    unknown_field(call, "mr.camera field", &[])
 }
 
 fn get(call: &Call) -> Result<Value> {
@@ -188,7 +200,21 @@ fn load(call: &Call) -> Result<Value> {
 
 fn task(call: &Call) -> Result<Value> {
     let (name, body) = (call.arg(0, "the task's name").new_name()?, call.arg(1, "the task").function()?);
-    call.give(Handle::new(call.host, call.host.start_task(call.lua, name, body)?))
+    call.give(Handle::new(call.host, call.host.start_task(call.lua, name, body.clone(), &[body])?))
+}
+
+fn cutscene(call: &Call) -> Result<Value> {
+    let (name, tracks) = (call.arg(0, "the cutscene's name").new_name()?, call.table(1, "the tracks"));
+    let written: Vec<Function> = tracks.entries()?.iter().map(|(_, track)| track.function()).collect::<Result<_>>()?;
+    let body = call.lua.named_registry_value::<Function>(CUTSCENE)?.call((name.as_str(), tracks.value))?;
+    call.give(Handle::new(call.host, call.host.start_task(call.lua, name, body, &written)?))
+}
+
+/// A task that stops with the one that starts it.
+fn track(call: &Call) -> Result<Value> {
+    let handle = task(call)?;
+    call.host.tasks.borrow_mut().tie_last_to_current();
+    Ok(handle)
 }
 
 fn open_expectation(call: &Call) -> Result<Value> {

@@ -1,7 +1,7 @@
 //! The methods that start and stop things on a character. The graph takes them at its next tick.
 
 use super::handle::Handle;
-use super::sound::SoundRef;
+use super::sound::say;
 use super::{Binding, Call};
 use crate::graph::{Play, Reason, Request, Warp};
 use crate::script::arg::{Arg, Options};
@@ -98,11 +98,4 @@ fn warp(call: &Call) -> Result<Value> {
         character.warp = Some(Box::new(warp));
         Ok(None)
     })
-}
-
-fn say(call: &Call) -> Result<Value> {
-    let speaker = call.with_character(|character| Ok(character.name.clone()))?;
-    let sound = call.arg(1, "the sound");
-    let opened = sound.value.as_userdata().and_then(|data| data.borrow::<SoundRef>().ok()).map(|sound| sound.clone());
-    opened.map_or_else(|| SoundRef::open(call, &sound), Ok)?.start(call, Some(speaker), &call.table(2, "the options"))
 }

@@ -1,36 +1,82 @@
-//! Sounds, as `mr.sound` gives them.
+//! Sounds and lines, as `mr.sound` gives them and `say` takes them.
 
 use super::handle::Handle;
 use super::{Binding, Call, Class};
 use crate::graph::Reason;
+use crate::import::cues;
+use crate::scene::{Line, LineSource};
 use crate::script::Host;
-use crate::script::arg::Arg;
+use crate::script::arg::{Arg, Options};
 use crate::script::jobs::Job;
-use crate::script::sandbox::unmetered;
-use crate::speech::Sound;
+use crate::script::sandbox::{caller, unmetered};
+use crate::speech::{Cues, MouthSettings, Voice};
 use mlua::{Lua, MetaMethod, Result, UserData, UserDataMethods, Value};
-use std::path::PathBuf;
 use std::sync::Arc;
+
+const WORDING_KEYS: &[&str] = &["text", "transcript", "cues", "fps"];
 
 #[derive(Clone)]
 pub struct SoundRef {
-    path: PathBuf,
-    sound: Arc<Sound>,
+    source: Arc<LineSource>,
+    voice: Voice,
+}
+
+pub(super) fn sound(call: &Call) -> Result<Value> {
+    call.give(SoundRef::open(call, 0, &[])?.0)
+}
+
+pub(super) fn say(call: &Call) -> Result<Value> {
+    let speaker = call.with_character(|character| Ok(character.name.clone()))?;
+    let opened = call.arg(1, "").value.as_userdata().and_then(|data| Some(data.borrow::<SoundRef>().ok()?.clone()));
+    let (sound, options) = match opened {
+        Some(sound) => (sound, call.table(2, "the options").options(&[&["volume"]])?),
+        None => SoundRef::open(call, 1, &["volume"])?,
+    };
+    sound.start(call, Some(speaker), &options)
+}
+
+/// What a character's mouth is doing, whatever its face can show.
+pub(super) fn mouth(call: &Call) -> Result<Value> {
+    let name = call.with_character(|character| Ok(character.name.clone()))?;
+    let voice = call.host.scene.borrow().voices.said_by(&name).cloned();
+    let cues = unmetered(call.lua, || voice.as_ref().map(|voice| (voice.cues(), voice.position)));
+    let (cue, table) = (cues.and_then(|(cues, time)| cues.at(time)), call.lua.create_table()?);
+    table.set("viseme", cue.map(|cue| cue.viseme).unwrap_or_default().name())?;
+    table.set("phoneme", cue.and_then(|cue| cue.phoneme.as_deref()))?;
+    table.set("open", cues.map_or(0.0, |(cues, time)| cues.openness(time)))?;
+    call.give(table)
 }
 
 impl SoundRef {
-    pub fn open(call: &Call, path: &Arg) -> Result<Self> {
-        let path = call.host.resolve(call.lua, None, &path.text()?);
-        Ok(Self { sound: unmetered(call.lua, || call.host.assets.borrow_mut().sound(&path))?, path })
+    /// From a path and a table at argument `first`, or from a table alone. `more` are the table's other keys.
+    fn open(call: &Call, first: usize, more: &[&str]) -> Result<(Self, Options)> {
+        let path = Some(call.arg(first, "the sound's path")).filter(|path| !path.value.is_table());
+        let options = call.table(first + usize::from(path.is_some()), "the options").options(&[WORDING_KEYS, more])?;
+        options.at_most_one(&["text", "transcript"])?;
+        let resolve = |path: &Arg| Ok(call.host.resolve(call.lua, None, &path.text()?));
+        let fps = options.read("fps", |fps| fps.within(1.0..=1000.0))?.unwrap_or(cues::MOHO_FPS);
+        let (listed, file) = match options.get("cues")? {
+            Some(list) if list.value.is_table() => (Some(listed_cues(call, &list)?), None),
+            file => (None, file.as_ref().map(resolve).transpose()?),
+        };
+        let source = LineSource {
+            audio: path.as_ref().map(resolve).transpose()?,
+            text: options.read("text", Arg::text)?.map(Into::into),
+            transcript: options.read("transcript", resolve)?,
+            cues: listed,
+            cue_file: file.map(|path| (path, fps)),
+        };
+        let voice = unmetered(call.lua, || call.host.open_line(&source, Some(caller(call.lua))))?;
+        Ok((Self { source: Arc::new(source), voice }, options))
     }
 
-    pub fn start(&self, call: &Call, speaker: Option<Arc<str>>, options: &Arg) -> Result<Value> {
-        let host = call.host;
-        let volume = options.options(&[&["volume"]])?.read("volume", |volume| volume.within(0.0..=4.0))?.unwrap_or(1.0);
-        let words = || call.words(&format!("{speaker:?} {}", self.path.display()));
+    fn start(&self, call: &Call, speaker: Option<Arc<str>>, options: &Options) -> Result<Value> {
+        let (host, volume) = (call.host, options.read("volume", |volume| volume.within(0.0..=4.0))?.unwrap_or(1.0));
+        let words = || call.words(&format!("{speaker:?} {:?}", self.source));
         let job = host.act(words, || {
-            let (id, replaced) =
-                host.scene.borrow_mut().voices.start(self.sound.clone(), &self.path, speaker.clone(), volume as f32)?;
+            let voice = Voice { volume: volume as f32, ..self.voice.clone() };
+            let line = Line { voice, source: self.source.clone(), speaker: speaker.clone() };
+            let (id, replaced) = host.scene.borrow_mut().voices.start(line)?;
             replaced.into_iter().for_each(|id| host.jobs.borrow_mut().end(&Job::Voice(id), Reason::Interrupted));
             Ok(Some(Job::Voice(id)))
         })?;
@@ -38,9 +84,23 @@ impl SoundRef {
     }
 }
 
+/// Each item is a start, an end, a viseme and perhaps a phoneme.
+fn listed_cues(call: &Call, list: &Arg) -> Result<Cues> {
+    let cue = |item: &Arg| {
+        let fields = if item.value.is_table() { item.list()? } else { Vec::new() };
+        let ([start, end, viseme] | [start, end, viseme, _]) = &fields[..] else {
+            return item.must_be("a start, an end and a viseme, as in { 0.5, 0.6, \"PP\" }");
+        };
+        let phoneme = fields.get(3).map(Arg::text).transpose()?;
+        let cue = item.check(cues::shaped(start.number()?, end.number()?, &viseme.text()?, phoneme.as_deref()))?;
+        Ok((cue, item.place().unwrap_or_else(|| caller(call.lua))))
+    };
+    Ok(Cues::new(cues::checked(list.list()?.iter().map(cue).collect::<Result<_>>()?)?))
+}
+
 fn stop(call: &Call) -> Result<Value> {
-    let path = call.this::<SoundRef>()?.path;
-    let own = |line: &crate::scene::Line| (line.path == path).then_some(Job::Voice(line.voice.id));
+    let source = call.this::<SoundRef>()?.source;
+    let own = |line: &Line| line.source.is_same_sound(&source).then_some(Job::Voice(line.voice.id));
     let jobs: Vec<Job> = call.host.scene.borrow().voices.lines.iter().filter_map(own).collect();
     jobs.iter().for_each(|job| call.host.stop(job, Reason::Interrupted));
     Ok(Value::Nil)
@@ -48,19 +108,24 @@ fn stop(call: &Call) -> Result<Value> {
 
 impl Class for SoundRef {
     const NAME: &str = "sound";
-    const FIELDS: &[&str] = &["amplitude", "duration", "playing", "time"];
+    const FIELDS: &[&str] = &["amplitude", "duration", "placeholder", "playing", "time"];
     const METHODS: &[&[Binding]] = &[&[
-        ("play", |call| call.this::<SoundRef>()?.start(call, None, &call.table(1, "the options"))),
+        ("play", |call| {
+            call.this::<SoundRef>()?.start(call, None, &call.table(1, "the options").options(&[&["volume"]])?)
+        }),
         ("stop", stop),
     ]];
 
     fn field(&self, lua: &Lua, key: &str) -> Result<Value> {
-        let position = Host::of(lua)?.scene.borrow().voices.of(&self.path).map(|voice| voice.position);
+        let host = Host::of(lua)?;
+        let scene = host.scene.borrow();
+        let playing = scene.voices.of(&self.source);
         match key {
-            "amplitude" => lua.pack(position.map_or(0.0, |position| self.sound.amplitude(position))),
-            "duration" => lua.pack(self.sound.duration()),
-            "playing" => lua.pack(position.is_some()),
-            _ => lua.pack(position.unwrap_or(0.0)),
+            "amplitude" => lua.pack(playing.map_or(0.0, |voice| voice.amplitude(&MouthSettings::default()))),
+            "duration" => lua.pack(self.voice.sound.duration()),
+            "placeholder" => lua.pack(self.voice.sound.plan().is_some()),
+            "playing" => lua.pack(playing.is_some()),
+            _ => lua.pack(playing.map_or(0.0, |voice| voice.position)),
         }
     }
 }

@@ -2,10 +2,10 @@
 
 use crate::error::Error;
 use crate::math::Transform;
-use crate::rig::{Blueprint, Form, Joint, Material, Model, Shape};
+use crate::rig::{Blueprint, Form, Image, Joint, Material, Model, Shape};
 use crate::script::arg::{Arg, Options};
 use crate::script::bind::{Call, color};
-use glam::{Affine3A, EulerRot, Quat, Vec3};
+use glam::{Affine3A, EulerRot, Quat, Vec2, Vec3, Vec4};
 use indexmap::IndexMap;
 use mlua::{Result, UserData, Value};
 use std::sync::Arc;
@@ -25,15 +25,18 @@ enum Solid {
     Capsule,
     Cylinder,
     Cone,
+    Picture,
 }
 
 #[rustfmt::skip]
 const SOLIDS: &[(&str, Solid)] = &[
     ("box", Solid::Box), ("sphere", Solid::Sphere), ("capsule", Solid::Capsule), ("cylinder", Solid::Cylinder), ("cone", Solid::Cone),
+    ("picture", Solid::Picture),
 ];
 const SHAPE_KEYS: &[&str] = &["shape", "name", "color", "joint", "joints", "envelope"];
 const BOX_KEYS: &[&str] = &["size", "position", "rotation"];
 const SPHERE_KEYS: &[&str] = &["radius", "position", "rotation"];
+const PICTURE_KEYS: &[&str] = &["file", "width", "position", "rotation"];
 const TUBE_KEYS: &[&str] = &["radius", "from", "to"];
 
 struct Built(Arc<Model>);
@@ -52,7 +55,7 @@ pub fn model(call: &Call) -> Result<Value> {
     let joints =
         joints.iter().enumerate().map(|(index, joint)| places.add(joint, &joints[index..])).collect::<Result<_>>()?;
     let shapes = options.read("shapes", |shapes| items(shapes, MAX_SHAPES))?.unwrap_or_default();
-    let shapes: Vec<Shape> = shapes.iter().map(|shape| places.shape(shape)).collect::<Result<_>>()?;
+    let shapes: Vec<Shape> = shapes.iter().map(|shape| places.shape(call, shape)).collect::<Result<_>>()?;
     if shapes.iter().map(|shape| shape.joints.len()).filter(|&count| count > 1).sum::<usize>() > MAX_ENVELOPES {
         return options.whole.refuse(format_args!("shapes that bend can list at most {MAX_ENVELOPES} joints in all"));
     }
@@ -65,6 +68,14 @@ fn items(list: &Arg, most: usize) -> Result<Vec<Arg>> {
         items if (1..=most).contains(&items.len()) => Ok(items),
         items => list.refuse(format_args!("{} must have from 1 to {most} items, not {}", list.name, items.len())),
     }
+}
+
+fn picture(call: &Call, file: &Arg) -> Result<Image> {
+    let (path, mut pictures) = (super::model::resolve(call, file)?, crate::import::pictures::Pictures::default());
+    let added =
+        crate::script::sandbox::unmetered(call.lua, || pictures.add(&call.host.assets.borrow_mut().read(&path)?));
+    let index = file.check(added.map_err(|error| error.context(path.display())))?;
+    Ok(pictures.images.swap_remove(index))
 }
 
 fn position(arg: &Arg) -> Result<Vec3> {
@@ -127,22 +138,33 @@ impl Places {
         if arg.value.is_string() { Ok(self.0[self.find(arg)?]) } else { position(arg) }
     }
 
-    fn shape(&self, arg: &Arg) -> Result<Shape> {
-        let solid = arg.options(&[SHAPE_KEYS, BOX_KEYS, TUBE_KEYS])?.need("shape")?.choice("shape", SOLIDS)?;
+    fn shape(&self, call: &Call, arg: &Arg) -> Result<Shape> {
+        let solid =
+            arg.options(&[SHAPE_KEYS, BOX_KEYS, TUBE_KEYS, PICTURE_KEYS])?.need("shape")?.choice("shape", SOLIDS)?;
         let keys = match solid {
             Solid::Box => BOX_KEYS,
             Solid::Sphere => SPHERE_KEYS,
+            Solid::Picture => PICTURE_KEYS,
             _ => TUBE_KEYS,
         };
         let options = arg.options(&[SHAPE_KEYS, keys])?;
         let joints = self.carriers(&options)?;
+        let picture = (solid == Solid::Picture).then(|| picture(call, &options.need("file")?)).transpose()?;
         let (form, place, thickness) = match solid {
+            _ if let Some(Image { width, height, .. }) = picture => {
+                let across = length(&options.need("width")?)?;
+                let card = Form::Card(Vec2::new(1.0, height as f32 / width as f32) * across);
+                (card, self.placing(&options, self.0[joints[0]])?, across / 2.0)
+            }
             Solid::Box | Solid::Sphere => self.lump(solid, &options, self.0[joints[0]])?,
             _ => self.tube(solid, &options)?,
         };
         Ok(Shape {
             name: options.read("name", Arg::new_name)?.unwrap_or_default(),
-            color: options.get("color")?.map_or(Ok(Material::default().color), color)?,
+            color: options
+                .get("color")?
+                .map_or(Ok(if picture.is_some() { Vec4::ONE } else { Material::default().color }), color)?,
+            picture,
             envelope: options.read("envelope", length)?.unwrap_or(thickness),
             form,
             place,
@@ -161,11 +183,16 @@ impl Places {
         Ok(vec![named.map_or(Ok(0), |name| self.find(&name))?])
     }
 
-    /// A box or a sphere: its form, its place and half its thickness.
-    fn lump(&self, solid: Solid, options: &Options, joint: Vec3) -> Result<(Form, Affine3A, f32)> {
+    /// Where a shape is that has a middle.
+    fn placing(&self, options: &Options, joint: Vec3) -> Result<Affine3A> {
         let middle = options.read("position", |point| self.point(point))?.unwrap_or(joint);
         let [x, y, z] = options.read("rotation", position)?.unwrap_or_default().to_array().map(f32::to_radians);
-        let place = Affine3A::from_rotation_translation(Quat::from_euler(EulerRot::ZYX, z, y, x), middle);
+        Ok(Affine3A::from_rotation_translation(Quat::from_euler(EulerRot::ZYX, z, y, x), middle))
+    }
+
+    /// A box or a sphere: its form, its place and half its thickness.
+    fn lump(&self, solid: Solid, options: &Options, joint: Vec3) -> Result<(Form, Affine3A, f32)> {
+        let place = self.placing(options, joint)?;
         if solid == Solid::Box {
             return size(&options.need("size")?).map(|size| (Form::Box(size), place, size.min_element() / 2.0));
         }

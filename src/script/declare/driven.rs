@@ -1,7 +1,7 @@
 //! `hero:noise` and `hero:driven`, which take the targets that a wave does.
 
 use super::Builder;
-use super::modifier::{SWING_KEYS, declare};
+use super::modifier::{SWING_KEYS, declare, seed};
 use super::target::TARGET_KEYS;
 use crate::modifier::{Driven, Driver, Noise};
 use crate::script::arg::{Arg, Options};
@@ -11,22 +11,17 @@ use mlua::{Result, Value};
 
 pub fn noise(call: &Call) -> Result<Value> {
     declare(call, &[TARGET_KEYS, SWING_KEYS, &["octaves", "seed"]], |builder, options| {
-        let names = call.with_character(|character| Ok(format!("{}/{}", character.name, call.arg(1, "").text()?)))?;
-        let of_names = names.bytes().fold(0, |hash: u64, byte| hash.wrapping_mul(257).wrapping_add(byte.into()));
         Ok(Noise {
             swing: builder.swing(options)?,
             octaves: options.read("octaves", |octaves| octaves.within(1.0..=8.0))?.map_or(1, |own| own as u32),
-            seed: options.read("seed", Arg::number)?.map_or(of_names, f64::to_bits),
+            seed: seed(call, options)?,
         })
     })
 }
 
 pub fn driven(call: &Call) -> Result<Value> {
     declare(call, &[TARGET_KEYS, &["bend", "about", "value", "keys", "ease"]], |builder, options| {
-        let drives = match builder.morph_target(options)? {
-            Some(drives) => drives,
-            None => vec![builder.joint_drive(options, builder.joint(&options.need("joint")?)?)?],
-        };
+        let drives = builder.target_drives(options)?;
         let smooth = options.read("ease", |ease| ease.choice("ease", &[("linear", false), ("smooth", true)]))?;
         let keys = curve(&options.need("keys")?)?;
         Ok(Driven { driver: driver(builder, options)?, keys, smooth: smooth.unwrap_or(false), drives })

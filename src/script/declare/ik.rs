@@ -155,10 +155,7 @@ impl Builder<'_> {
             return arg.must_be("a vector, as in mr.vec3(0, 1, 1), or { character = …, joint = …, offset = … }");
         }
         let options = arg.options(&[&["character", "joint", "offset"]])?;
-        let other = options.read("character", |arg| {
-            let found = arg.value.as_userdata().and_then(|data| data.borrow::<CharacterRef>().ok());
-            found.map_or_else(|| arg.must_be("a character"), |character| Ok(character.0))
-        })?;
+        let other = options.read("character", CharacterRef::of)?.map(|other| other.0);
         if let Some(other) = other.filter(|&other| other != self.character) {
             return self.point_on(other, &options).map(Target::World);
         }

@@ -16,8 +16,7 @@ impl Builder<'_> {
         let mut tracks = Vec::new();
         for track in options.need("tracks")?.list()? {
             let track = track.options(&[TARGET_KEYS, &["keys", "ease"]])?;
-            let of_joint = || Ok::<_, mlua::Error>(vec![self.joint_drive(&track, self.joint(&track.need("joint")?)?)?]);
-            let drives = self.morph_target(&track)?.map_or_else(of_joint, Ok)?;
+            let drives = self.target_drives(&track)?;
             let keys = keys(&track.need("keys")?, track.read("ease", ease)?.unwrap_or(Some(Ease::Smooth)))?;
             tracks.extend(drives.into_iter().map(|drive| KeyTrack { drive, keys: keys.clone() }));
         }

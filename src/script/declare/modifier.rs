@@ -2,20 +2,13 @@
 
 use super::Builder;
 use super::target::TARGET_KEYS;
-use crate::modifier::{Effect, Link, LipSync, Running, Swing, Wave};
-use crate::rig::Drive;
+use crate::modifier::{Effect, Link, Running, Swing, Wave};
 use crate::script::arg::{Arg, Options};
 use crate::script::bind::Call;
-use crate::speech::MouthSettings;
-use glam::Vec3;
 use mlua::{Result, Value};
 
 pub(super) const SWING_KEYS: &[&str] = &["amplitude", "frequency", "offset", "chain", "lag", "falloff"];
 const MAX_MODIFIERS: usize = 1024;
-/// What riggers call the morph that opens the mouth: ARKit, Ready Player Me, Oculus, VRoid and Character Creator.
-const OPEN_MOUTH_MORPHS: &[&str] = &["jawopen", "mouthopen", "visemeaa", "fclmtha"];
-/// Degrees.
-const JAW_ANGLE: f64 = 15.0;
 
 /// Declares a modifier whose own options are `keys`.
 pub(super) fn declare<E: Effect>(
@@ -30,6 +23,13 @@ pub(super) fn declare<E: Effect>(
 pub(super) fn name_of_kind<E: Effect>(call: &Call) -> Result<Option<std::sync::Arc<str>>> {
     let is_one = |modifier: &&Running| modifier.of_kind::<E>().is_some();
     call.with_character(|character| Ok(character.modifiers.iter().find(is_one).map(|found| found.name.clone())))
+}
+
+/// Its `seed`, or else one from its own name and its character's.
+pub(super) fn seed(call: &Call, options: &Options) -> Result<u64> {
+    let names = call.with_character(|character| Ok(format!("{}/{}", character.name, call.arg(1, "").text()?)))?;
+    let of_names = names.bytes().fold(0, |hash: u64, byte| hash.wrapping_mul(257).wrapping_add(byte.into()));
+    Ok(options.read("seed", Arg::number)?.map_or(of_names, f64::to_bits))
 }
 
 /// Reads what all modifiers have, and returns the new one's index.
@@ -73,26 +73,6 @@ pub fn wave(call: &Call) -> Result<Value> {
                 .read("shape", |shape| shape.choice("shape", &[("sin", false), ("cos", true)]))?
                 .unwrap_or(false),
         })
-    })
-}
-
-pub fn lipsync(call: &Call) -> Result<Value> {
-    const KEYS: &[&str] = &["mode", "morph", "joint", "axis", "amount", "gain", "attack", "release", "look_ahead"];
-    declare(call, &[KEYS], |builder, options| {
-        options.read("mode", |mode| mode.choice("mode", &[("amplitude", ())]))?;
-        let drives = builder.mouth(options)?;
-        let full = if matches!(drives[0], Drive::Morph(_)) { 1.0 } else { JAW_ANGLE };
-        let seconds = |key, usual| {
-            Ok::<_, mlua::Error>(options.read(key, |arg| arg.within(0.0..=10.0))?.map_or(usual, |own| own as f32))
-        };
-        let usual = MouthSettings::default();
-        let settings = MouthSettings {
-            attack: seconds("attack", usual.attack)?,
-            release: seconds("release", usual.release)?,
-            look_ahead: seconds("look_ahead", usual.look_ahead)?,
-            gain: options.read("gain", |gain| gain.within(0.0..=1e6))?.map(|gain| gain as f32),
-        };
-        Ok(LipSync { drives, amount: options.read("amount", Arg::amount)?.unwrap_or(full) as f32, settings })
     })
 }
 
@@ -148,28 +128,5 @@ impl Builder<'_> {
         } else {
             Ok(joints)
         }
-    }
-
-    /// What was named, or else a morph with a usual name, or else the jaw.
-    fn mouth(&self, options: &Options) -> Result<Vec<Drive>> {
-        options.at_most_one(&["morph", "joint"])?;
-        options.at_most_one(&["morph", "axis"])?;
-        let (model, axis) = (&self.library.model, options.read("axis", Arg::axis)?);
-        let plain = |name: &str| name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
-        let usual = OPEN_MOUTH_MORPHS
-            .iter()
-            .find_map(|usual| model.skeleton.morphs().iter().find(|morph| plain(&morph.shared_name).ends_with(usual)))
-            .or_else(|| model.skeleton.morphs().iter().find(|morph| morph.shared_name == "aa"));
-        let joint = match (options.get("morph")?, options.get("joint")?, usual.filter(|_| axis.is_none())) {
-            (Some(morph), ..) => return self.morph_drives(&morph),
-            (_, Some(joint), _) => self.joint(&joint)?,
-            (_, _, Some(morph)) => {
-                return Ok(model.morphs(&morph.shared_name)?.into_iter().map(Drive::Morph).collect());
-            }
-            _ => model.joint("jaw").or_else(|_| {
-                options.whole.refuse("found no jaw and no morph that opens the mouth; name one with 'morph' or 'joint'")
-            })?,
-        };
-        Ok(vec![self.stance().rotate(joint, axis.unwrap_or(Vec3::X))])
     }
 }

@@ -37,6 +37,12 @@ impl Builder<'_> {
         options.read("morph", |morph| self.morph_drives(morph))
     }
 
+    /// Of one joint, or of a morph on every mesh that has it.
+    pub(super) fn target_drives(&self, options: &Options) -> Result<Vec<Drive>> {
+        let of_joint = || Ok(vec![self.joint_drive(options, self.joint(&options.need("joint")?)?)?]);
+        self.morph_target(options)?.map_or_else(of_joint, Ok)
+    }
+
     pub(super) fn joint_drive(&self, options: &Options, joint: usize) -> Result<Drive> {
         let stance = self.stance();
         Ok(

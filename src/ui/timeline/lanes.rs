@@ -3,6 +3,7 @@
 use super::super::Status;
 use super::super::theme::{AMBER, FAINT, GOOD, TEXT, WELL};
 use super::scale::Scale;
+use super::speech;
 use crate::graph::{Detail, Edge, Event, Layer};
 use crate::scene::Character;
 use crate::sim::soles;
@@ -14,6 +15,7 @@ use egui::{
 /// Points.
 const HEIGHT: f32 = 17.0;
 const SAMPLE_WIDTH: f64 = 2.0;
+const MOST_SPEAKERS: usize = 4;
 
 struct Lanes<'a> {
     scale: &'a Scale,
@@ -35,6 +37,22 @@ pub fn show(ui: &mut Ui, area: Rect, scale: &Scale, status: &Status, name: &str)
         .scroll_source(egui::containers::scroll_area::ScrollSource::SCROLL_BAR)
         .min_scrolled_height(0.0);
     rows.auto_shrink(false).show(&mut ui, |ui| {
+        let (shots, rate) = (speech::shots_in_view(scale, status), status.scene.rate);
+        if !shots.is_empty() {
+            lanes.row(ui, "camera", |painter, row| speech::draw_shots(&shots, painter, row, scale));
+        }
+        let mut speakers = speech::lines_in_view(scale, status);
+        speakers.sort_by_key(|speaker, _| *speaker != name);
+        for (speaker, lines) in speakers.iter().take(MOST_SPEAKERS) {
+            lanes.row(ui, speaker, |painter, row| {
+                lines.iter().for_each(|said| said.draw_sound(painter, row, scale, rate))
+            });
+            if lines.iter().any(speech::Said::has_cues) {
+                lanes.row(ui, "  visemes", |painter, row| {
+                    lines.iter().for_each(|said| said.draw_cues(painter, row, scale, rate))
+                });
+            }
+        }
         for layer in character.graph.declared() {
             lanes.row(ui, &layer.name, |painter, row| lanes.layer(painter, row, layer));
         }
@@ -49,13 +67,13 @@ pub fn show(ui: &mut Ui, area: Rect, scale: &Scale, status: &Status, name: &str)
 }
 
 /// A layer's `states` lie well apart round the colour wheel. Any other name has a colour of its own too.
-fn color_of(name: &str, states: &[&str]) -> Color32 {
+pub(super) fn color_of(name: &str, states: &[&str]) -> Color32 {
     let index = states.iter().position(|state| *state == name).unwrap_or_else(|| name.bytes().map(usize::from).sum());
     Hsva::new((0.6 + index as f32 * 0.382) % 1.0, 0.75, 0.26, 1.0).into()
 }
 
 /// Writes at `x` unless that would cover the last label, and returns where the next may start.
-fn label(painter: &Painter, row: Rect, x: f32, free_from: f32, text: &str, color: Color32) -> f32 {
+pub(super) fn label(painter: &Painter, row: Rect, x: f32, free_from: f32, text: &str, color: Color32) -> f32 {
     if x < free_from {
         return free_from;
     }

@@ -3,6 +3,7 @@
 mod figures;
 mod lanes;
 mod scale;
+mod speech;
 
 use super::theme::{AMBER, FAINT, TEXT, WELL};
 use super::toolbar::keyed;

@@ -1,0 +1,61 @@
+-- A cutscene: two actors and a camera, each on its own track. Cues keep them in step, so the scene
+-- retimes itself when a recording takes a placeholder's place.
+local mr = require "moonrig"
+
+local ada = mr.character("ada", { position = mr.vec3(-0.6, 0, 0), yaw = 65, params = { joy = 0, doubt = 0 } })
+local bea = mr.character("bea", { position = mr.vec3(0.6, 0, 0), yaw = -65, params = { joy = 0, doubt = 0 } })
+
+local function enliven(one, other, start)
+  one:layer("body", { clip = "idle", start = start })
+  one:emotion("mood", { happy = "joy", sad = "doubt" })
+  one:lipsync("mouth", { mode = "visemes" })
+  one:look_at("look", { target = { character = other, joint = "left_eye" } })
+  one:blink("blink", {})
+  one:glance("glance", {})
+  one:nod("nod", {})
+end
+enliven(ada, bea, 0)
+enliven(bea, ada, 2)
+
+local function close_up(one)
+  return {
+    position = { character = one, joint = "head", offset = mr.vec3(0, 0.1, 0.95) },
+    target = { character = one, joint = "head", offset = mr.vec3(0, 0.07, 0) },
+  }
+end
+
+mr.cutscene("meeting", {
+  ada = function(scene)
+    scene:at(0.5)
+    ada.params.joy = 1
+    ada:play("wave", { loop = false })
+    ada:say("../assets/hello.ogg", { transcript = "../assets/hello.txt" }):wait()
+    scene:cue("greeted")
+    scene:wait("asked")
+    ada:say("../assets/peppers.ogg", { transcript = "../assets/peppers.txt" }):wait()
+    scene:cue("answered")
+  end,
+
+  bea = function(scene)
+    scene:wait("greeted")
+    bea.params.doubt = 1
+    -- Not recorded yet. Save a recording under this name, and it plays.
+    bea:say("../assets/prove.ogg", { text = "Oh, really? Prove it. Move your lips for me." }):wait()
+    scene:cue("asked")
+    scene:wait("answered")
+    bea.params = { doubt = 0, joy = 1 }
+    bea:say({ text = "Fine. 10 out of 10." }):wait()
+  end,
+
+  camera = function(scene)
+    mr.camera.cut { position = mr.vec3(0.8, 1.5, 5), target = mr.vec3(0, 1, 0), fov = 30 }
+    mr.camera.move { position = mr.vec3(0.3, 1.45, 2.6), target = mr.vec3(0, 1.25, 0), duration = 3 }
+    scene:wait("greeted")
+    mr.camera.cut(close_up(bea))
+    scene:wait("asked")
+    mr.camera.cut(close_up(ada))
+    mr.camera.move { fov = 22, duration = 4 }
+    scene:wait("answered")
+    mr.camera.cut { position = mr.vec3(-0.5, 1.45, 2.8), target = mr.vec3(0, 1.25, 0), fov = 30 }
+  end,
+})

@@ -1,0 +1,71 @@
+//! `moonrig lines`: how long each line of a scene was planned to be, and how long its recording is.
+
+use super::{args, drive};
+use crate::error::Result;
+use crate::import::text::shortened;
+use crate::scene::Line;
+use crate::sim::{Sim, Subject};
+use crate::speech::Plan;
+use std::path::PathBuf;
+
+/// List the lines that a scene says, each with its planned and its actual length
+///
+/// Runs the scene until its tasks and lines are over, and prints a table with tabs between its columns. The planned
+/// length comes from a line's text, and the actual one from its recording.
+#[derive(clap::Args)]
+pub struct Args {
+    /// The Lua script that declares the scene
+    script: PathBuf,
+    /// The most seconds to run it for
+    #[arg(long, value_name = "S", default_value_t = 600.0, value_parser = args::seconds, allow_negative_numbers = true)]
+    seconds: f64,
+    #[command(flatten)]
+    setup: drive::Setup,
+}
+
+/// In seconds.
+#[derive(PartialEq)]
+pub struct Length {
+    pub line: String,
+    pub planned: Option<f64>,
+    pub actual: Option<f64>,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let recording = args.setup.recording()?;
+    let (ticks, has_input) = (drive::ticks_in(args.seconds, recording.rate), args.setup.input.is_some());
+    let (mut sim, mut lengths, mut seen) = (Sim::open(&Subject::new(&args.script), &recording)?, Vec::new(), 0);
+    drive::run_while(&mut sim, recording, ticks, |sim| {
+        let voices = &sim.scene().voices;
+        for length in voices.lines.iter().filter(|line| line.voice.id > seen).filter_map(length_of) {
+            lengths.extend((!lengths.contains(&length)).then_some(length));
+        }
+        seen = voices.started;
+        Ok(has_input || sim.has_tasks() || !voices.lines.is_empty())
+    })?;
+    super::print(&report(&lengths))
+}
+
+fn length_of(Line { voice, source, speaker }: &Line) -> Option<Length> {
+    let text = voice.wording.text.as_deref();
+    let name = source.audio.as_ref().map(|path| path.display().to_string());
+    let name = name.or(text.map(|text| format!("\"{}\"", shortened(text.trim(), 60)))).unwrap_or("(cues)".into());
+    let planned = text.and_then(|text| Plan::new(text).ok()).map(|plan| plan.cues.duration());
+    Some(Length {
+        line: format!("{}: {name}", speaker.as_ref()?),
+        planned: voice.sound.plan().map(|plan| plan.duration()).or(planned),
+        actual: voice.sound.plan().is_none().then(|| voice.sound.duration()),
+    })
+}
+
+/// Tabs lie between its columns, and what is not known is left empty.
+pub fn report(lengths: &[Length]) -> String {
+    let row = |Length { line, planned, actual }: &Length| {
+        let [planned_text, actual_text] =
+            [planned, actual].map(|own| own.map(|own| format!("{own:.2}")).unwrap_or_default());
+        let change =
+            planned.zip(*actual).map(|(planned, actual)| format!("{:+.2}", actual - planned)).unwrap_or_default();
+        format!("{planned_text}\t{actual_text}\t{change}\t{}\n", line.replace(char::is_control, " "))
+    };
+    format!("planned\tactual\tchange\tline\n{}", lengths.iter().map(row).collect::<String>())
+}

@@ -1,0 +1,85 @@
+//! `moonrig lipsync` on a folder. One bad line does not stop the others.
+
+use super::{Args, Done, Sources};
+use crate::cli::lines::{Length, report};
+use crate::cli::{print, progress, say};
+use crate::error::{Error, Result, bail};
+use crate::import::save;
+use crate::speech::Heard;
+use rayon::prelude::*;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+const SOUNDS: &[&str] = &["wav", "ogg", "oga", "flac", "mp3"];
+
+pub fn run(args: &Args) -> Result<()> {
+    let Some(folder) = &args.output else { bail!("a folder of lines needs a folder to write into; add -o DIR") };
+    if args.cues.is_some() {
+        bail!("--cues is for one recording, not a folder");
+    }
+    let lines = find(args)?;
+    std::fs::create_dir_all(folder)
+        .map_err(|why| Error::new(format!("can't be made: {why}")).in_file(folder.display()))?;
+    let bar = progress(lines.len() as u64, "lines");
+    let one = |(name, sources): (&String, &Sources)| {
+        let path = folder.join(format!("{name}.{}", args.format().extension()));
+        let done = args.check_output(&path, sources).and_then(|()| args.process(sources));
+        let written = done.and_then(|done| {
+            save::replace(&path, done.contents.as_bytes())?;
+            Ok(Done { contents: String::new(), ..done })
+        });
+        bar.inc(1);
+        written
+    };
+    let outcomes: Vec<Result<Done>> = lines.par_iter().map(one).collect();
+    bar.finish_and_clear();
+    let mut lengths = Vec::new();
+    for ((name, sources), outcome) in lines.iter().zip(outcomes) {
+        match outcome {
+            Ok(Done { planned, actual, misfits, .. }) => {
+                if misfits {
+                    say(format_args!("warning: {name}: {}", Heard::MISFIT));
+                } else if args.text.is_some() && sources.text.is_none() {
+                    say(format_args!("warning: {name}: there is no {name}.txt, so the mouth follows the sound alone"));
+                }
+                lengths.push(Length { line: name.clone(), planned, actual });
+            }
+            Err(error) => say(format_args!("error: {error}")),
+        }
+    }
+    print(&report(&lengths))?;
+    if lengths.len() < lines.len() {
+        bail!("{} of {} lines failed", lines.len() - lengths.len(), lines.len());
+    }
+    Ok(())
+}
+
+/// By name. A text with no recording is a line too.
+fn find(args: &Args) -> Result<BTreeMap<String, Sources>> {
+    let mut lines: BTreeMap<String, Sources> = BTreeMap::new();
+    let blank = |name: &str| Sources { audio: None, text: None, corrections: args.audio.join(format!("{name}.cues")) };
+    for (name, path) in files_in(&args.audio, SOUNDS)? {
+        if let Some(other) = lines.entry(name.clone()).or_insert_with(|| blank(&name)).audio.replace(path.clone()) {
+            bail!("{} and {} would be written to one file; rename or remove one", other.display(), path.display());
+        }
+    }
+    for (name, path) in args.text.as_deref().map(|folder| files_in(folder, &["txt"])).transpose()?.unwrap_or_default() {
+        lines.entry(name.clone()).or_insert_with(|| blank(&name)).text = Some(path);
+    }
+    if lines.is_empty() {
+        return Err(Error::new("holds no WAV, Ogg, FLAC or MP3 file").in_file(args.audio.display()));
+    }
+    Ok(lines)
+}
+
+/// Each with its name less the extension, and without hidden ones, which are locks and resource forks.
+fn files_in(folder: &Path, extensions: &[&str]) -> Result<Vec<(String, PathBuf)>> {
+    let unreadable = |why| Error::new(format!("can't be read as a folder: {why}")).in_file(folder.display());
+    let paths = std::fs::read_dir(folder).map_err(unreadable)?.flatten().map(|entry| entry.path());
+    let wanted = |path: PathBuf| {
+        let (name, extension) = (path.file_stem()?.to_string_lossy().into_owned(), path.extension()?);
+        (extensions.iter().any(|own| extension.eq_ignore_ascii_case(own)) && !name.starts_with('.'))
+            .then_some((name, path))
+    };
+    Ok(paths.filter_map(wanted).collect())
+}

@@ -1,0 +1,53 @@
+//! Opens a line: its recording or a placeholder, its words, and its cues and their corrections.
+
+use super::Host;
+use crate::error::{Error, Place, Result, bail};
+use crate::import::{cues, files, text};
+use crate::scene::LineSource;
+use crate::speech::{Heard, Sound, Voice, Wording};
+use std::path::Path;
+use std::sync::Arc;
+
+impl Host {
+    /// Every file that it could use is watched, so a recording or a correction that arrives later reloads the scene.
+    /// Warnings are put at `place`.
+    pub fn open_line(&self, source: &LineSource, place: Option<Place>) -> Result<Voice> {
+        let text = match &source.transcript {
+            Some(path) => Some(text::decode(&self.named_text(path)?).into()),
+            None => source.text.clone(),
+        };
+        let given = match &source.cue_file {
+            Some((path, fps)) => Some(cues::read(&self.named_text(path)?, path, *fps)?),
+            None => source.cues.clone(),
+        };
+        let recording = source.audio.as_ref().map(|path| (path, self.assets.borrow_mut().sound(path)));
+        let sound = match (recording, &given, &text) {
+            (Some((_, Ok(sound))), ..) => sound,
+            (Some((path, Err(error))), ..) if path.exists() || (given.is_none() && text.is_none()) => {
+                return Err(error);
+            }
+            (_, Some(given), _) => Arc::new(Sound::silent(given.clone())?),
+            (_, _, Some(text)) => self.assets.borrow_mut().placeholder(text)?,
+            _ => bail!("a line needs a sound, or 'text', 'transcript' or 'cues'"),
+        };
+        let path = source.audio.as_deref().filter(|path| !files::is_bundled(path)).map(cues::corrections_of);
+        let corrections = match path.as_ref().map(|path| (path, self.read_text(path))) {
+            Some((path, Ok(bytes))) => cues::read_corrections(&bytes, path).map_err(flattened)?,
+            _ => Vec::new(),
+        };
+        let wording = Arc::new(Wording::new(text, given, corrections));
+        if let Some(path) = source.audio.as_ref().filter(|_| wording.misfits(&sound)) {
+            self.warn(place, format_args!("{}: {}", path.display(), Heard::MISFIT));
+        }
+        Ok(Voice { wording, ..Voice::new(0, sound) })
+    }
+
+    fn named_text(&self, path: &Path) -> Result<Arc<[u8]>> {
+        self.read_text(path).map_err(|error| flattened(error.in_file(path.display())))
+    }
+}
+
+/// Its own file and line go into the cause, so that the place can be the script's line that asked for it.
+fn flattened(error: Error) -> Error {
+    Error::new(error.to_string())
+}

@@ -1,0 +1,92 @@
+"""Cuts training batches, each piece as another speaker would give it in another room."""
+
+import torch
+from torch import Tensor, nn
+
+from .network import BANDS, FFT, HOP, RATE, features, mel_filters, power_spectrum
+from .phones import SILENCE
+
+FRAMES = 400
+# Samples that a piece can need at the quickest tempo.
+SPAN = 80_000
+
+
+class Batches:
+    def __init__(self, samples: Tensor, labels: Tensor, size: int) -> None:
+        self.samples, self.labels, self.size = samples, labels, size
+        self.device = samples.device
+
+    def between(self, least: float, most: float) -> Tensor:
+        return least + (most - least) * torch.rand(self.size, 1, device=self.device)
+
+    def chance(self, share: float) -> Tensor:
+        return self.between(0, 1) < share
+
+    def count(self, end: int) -> Tensor:
+        return torch.arange(end, device=self.device)
+
+    def draw(self) -> tuple[Tensor, Tensor]:
+        """Features, and their phones."""
+        start = torch.randint(len(self.samples) - 2 * SPAN, (self.size, 1), device=self.device)
+        speed = torch.exp(self.between(-0.14, 0.14))
+        samples = self.resampled(start, self.count(SPAN) * speed)
+        centres = ((self.count(FRAMES) + 0.5) * HOP * self.between(0.82, 1.22)).long()
+        labels = self.labels[(start + (centres * speed).long()) // HOP].long()
+
+        # A short line stands alone in silence, and some sounds hold no speech at all.
+        first = self.between(0, SPAN / 2) * self.chance(0.15)
+        end = torch.where(self.chance(0.15), first + self.between(4000, SPAN / 2), SPAN)
+        end = end * ~self.chance(0.01)
+        samples = samples * (self.count(SPAN) >= first) * (self.count(SPAN) < end)
+        labels = torch.where((centres >= first) & (centres < end), labels, SILENCE)
+
+        samples = self.noisy(self.echoed(samples), always=end == 0)
+        ceiling = torch.where(self.chance(0.1), self.between(0.05, 0.25), 10)
+        power = power_spectrum(samples.clamp(-ceiling, ceiling), centres) * self.microphone()
+        bands = power @ mel_filters(self.between(0.93, 1.07)[:, 0])
+        bands = bands * 10 ** (0.6 * self.wobble(FRAMES, 3))[..., None]
+        return self.masked(features(bands)), labels
+
+    def resampled(self, start: Tensor, places: Tensor) -> Tensor:
+        """By a Catmull-Rom curve."""
+        whole, t = start + places.long(), places.frac()
+        a, b, c, d = (self.samples[whole + offset].float() for offset in (-1, 0, 1, 2))
+        return b + 0.5 * t * (c - a + t * (2 * a - 5 * b + 4 * c - d + t * (3 * (b - c) + d - a)))
+
+    def wobble(self, length: int, knots: int) -> Tensor:
+        """A smooth random curve from -1 to 1."""
+        heights = 2 * torch.rand(self.size, 1, knots, device=self.device) - 1
+        return nn.functional.interpolate(heights, length, mode="linear", align_corners=True)[:, 0]
+
+    def echoed(self, samples: Tensor) -> Tensor:
+        seconds = self.count(6000) / RATE
+        tail = torch.randn(self.size, 6000, device=self.device) * (seconds > 0.003)
+        tail = tail * 10 ** (-3 * seconds / self.between(0.1, 0.6))
+        room = tail / tail.norm(dim=1, keepdim=True) * self.between(0, 0.6) * self.chance(0.3)
+        room[:, 0] = 1
+        size = SPAN + 16_000
+        return torch.fft.irfft(torch.fft.rfft(samples, size) * torch.fft.rfft(room, size))[:, :SPAN]
+
+    def noisy(self, samples: Tensor, always: Tensor) -> Tensor:
+        white = torch.fft.rfft(torch.randn_like(samples))
+        colour = (self.count(white.shape[1]) + 250.0) ** self.between(-1.2, 0.3).clamp(max=0)
+        noise = torch.fft.irfft(white * colour * 10 ** (0.4 * self.wobble(white.shape[1], 20)))
+        level = 0.06 * 10 ** (self.between(-45, -6) / 20) * (self.chance(0.45) | always)
+        return samples + noise / noise.std(1, keepdim=True) * level
+
+    def microphone(self) -> Tensor:
+        """A gain in power for each bin. Some lines come from 8 kHz files."""
+        hz = self.count(FFT // 2 + 1) * (RATE / FFT)
+        tone = 10 ** (self.wobble(len(hz), 9) * self.between(0, 1))
+        bass = 1 / (1 + (self.between(0, 1) ** 3 * 350 / hz.clamp(min=1)) ** 4)
+        top = torch.where(self.chance(0.15), self.between(3400, 4000), self.between(5500, 16_000))
+        return (tone * bass * torch.sigmoid((top - hz) / 30))[:, None]
+
+    def masked(self, frames: Tensor) -> Tensor:
+        """Hides a few bands and moments, as SpecAugment does."""
+        for axis, length, widest, times in ((2, BANDS, 6, 1), (1, FRAMES, 6, 3)):
+            for _ in range(times):
+                offset = self.count(length) - self.between(0, length)
+                hidden = (offset >= 0) & (offset < self.between(0, widest)) & self.chance(0.6)
+                frames = frames.masked_fill(hidden.unsqueeze(3 - axis), 0)
+        return frames

@@ -1,0 +1,114 @@
+"""The recogniser, as src/speech/spectrum.rs and src/speech/network.rs compute it."""
+
+import struct
+
+import torch
+from torch import Tensor, nn
+
+from .phones import PHONES
+
+RATE = 16_000
+HOP = 160
+WINDOW = 400
+FFT = 512
+BANDS = 40
+LOWEST_HZ = 60.0
+HIGHEST_HZ = 7600.0
+# Against the recording's level.
+FLOOR = 1e-6
+STEM_TAPS = 3
+TAPS = 9
+WIDTH = 128
+DILATIONS = (1, 1, 1, 2, 1, 2, 1, 4, 1, 8, 2, 1)
+
+
+def power_spectrum(samples: Tensor, centres: Tensor) -> Tensor:
+    """Batch by frame by bin, for windows centred on those samples."""
+    window = torch.sin(torch.pi * (torch.arange(WINDOW, device=samples.device) + 0.5) / WINDOW) ** 2
+    places = centres[..., None] + torch.arange(WINDOW, device=samples.device)
+    padded = nn.functional.pad(samples, (WINDOW // 2, WINDOW))
+    frames = padded.gather(1, places.flatten(1)).view(places.shape)
+    return torch.fft.rfft(frames * window, FFT).abs() ** 2
+
+
+def mel_filters(stretch: Tensor) -> Tensor:
+    """Batch by bin by band. `stretch` scales each voice's frequencies, as a shorter throat does."""
+
+    def mel(hz: Tensor) -> Tensor:
+        return torch.log1p(hz / 700)
+
+    hz = torch.arange(FFT // 2 + 1, device=stretch.device) * (RATE / FFT) * stretch[:, None]
+    low, high = mel(torch.tensor(LOWEST_HZ)), mel(torch.tensor(HIGHEST_HZ))
+    place = (mel(hz) - low) / (high - low) * (BANDS + 1)
+    peaks = torch.arange(1, BANDS + 1, device=stretch.device)
+    return (1 - (place[..., None] - peaks).abs()).clamp(min=0)
+
+
+def features(bands: Tensor) -> Tensor:
+    """Against a level that weighs each frame by its amplitude, so that pauses do not lower it."""
+    power = bands.sum(-1, keepdim=True)
+    level = (power**1.5).sum(1, keepdim=True) / (power**0.5).sum(1, keepdim=True).clamp(min=1e-9)
+    return (torch.log10(bands / level.clamp(min=1e-9) + FLOOR) + 3) / 1.5
+
+
+class Block(nn.Module):
+    """Each channel is filtered over time, and then the channels are mixed."""
+
+    def __init__(self, width: int, dilation: int, dropout: float) -> None:
+        super().__init__()
+        self.dilation = dilation
+        self.taps = nn.Parameter(torch.randn(TAPS, width) * 0.2)
+        self.taps.data[TAPS // 2] += 1
+        self.widen = nn.Linear(width, 2 * width)
+        self.narrow = nn.Linear(2 * width, width)
+        self.dropout = nn.Dropout(dropout)
+
+    def forward(self, frames: Tensor) -> Tensor:
+        near = neighbours(frames, TAPS, self.dilation)
+        filtered = sum(shifted * tap for shifted, tap in zip(near, self.taps, strict=True))
+        wide = torch.relu(self.widen(normalised(filtered)))
+        return frames + self.narrow(self.dropout(wide))
+
+
+class Recogniser(nn.Module):
+    def __init__(self, dropout: float) -> None:
+        super().__init__()
+        self.stem = nn.Linear(STEM_TAPS * BANDS, WIDTH)
+        self.blocks = nn.Sequential(*(Block(WIDTH, dilation, dropout) for dilation in DILATIONS))
+        self.head = nn.Linear(WIDTH, len(PHONES))
+
+    def forward(self, frames: Tensor) -> Tensor:
+        stem = self.stem(torch.cat(neighbours(frames, STEM_TAPS, 1), 2)).float()
+        return self.head(normalised(self.blocks(stem)))
+
+    def packed(self) -> bytes:
+        """The stem, the number of blocks, each block's dilation, taps and layers, and the head."""
+        blocks = (
+            bytes([block.dilation]) + floats(block.taps) + layer(block.widen) + layer(block.narrow)
+            for block in self.blocks
+        )
+        return layer(self.stem) + bytes([len(self.blocks)]) + b"".join(blocks) + layer(self.head)
+
+
+def neighbours(frames: Tensor, taps: int, dilation: int) -> list[Tensor]:
+    """The frames as each tap sees them, with zeros past either end."""
+    reach, count = taps // 2 * dilation, frames.shape[1]
+    padded = nn.functional.pad(frames, (0, 0, reach, reach))
+    return [padded[:, tap * dilation : tap * dilation + count] for tap in range(taps)]
+
+
+def normalised(frames: Tensor) -> Tensor:
+    return frames * torch.rsqrt(frames.float().pow(2).mean(-1, keepdim=True) + 1e-5)
+
+
+def floats(values: Tensor) -> bytes:
+    return bytes(values.detach().cpu().numpy().astype("<f4").tobytes())
+
+
+def layer(linear: nn.Linear) -> bytes:
+    """Its inputs and outputs, each output's bias and scale, and a signed byte for each weight."""
+    weight = linear.weight.detach()
+    scale = weight.abs().amax(1).clamp(min=1e-9) / 127
+    steps = (weight / scale[:, None]).round().to(torch.int8).T.cpu().numpy().tobytes()
+    sizes = struct.pack("<HH", linear.in_features, linear.out_features)
+    return sizes + floats(linear.bias) + floats(scale) + bytes(steps)
