@@ -1,6 +1,7 @@
 //! The commands. Data goes to standard output and messages to standard error. Exit status: 0 done, 1 failed, 2 wrong usage.
 
 mod args;
+mod bench;
 mod drive;
 mod inspect;
 mod lines;
@@ -56,6 +57,7 @@ enum Command {
     Inspect(inspect::Args),
     Lipsync(lipsync::Args),
     Lines(lines::Args),
+    Bench(bench::Args),
 }
 
 /// Runs the `moonrig` command with this process's arguments.
@@ -70,6 +72,9 @@ pub fn main() -> ExitCode {
 }
 
 fn run(command: Option<Command>) -> Result<()> {
+    // This thread is one of the pool, so a tick hands no work over and waits for none. With 0 there is one for each core.
+    let threads = if let Some(Command::Bench(args)) = &command { args.threads.unwrap_or(0) } else { 0 };
+    rayon::ThreadPoolBuilder::new().num_threads(threads.into()).use_current_thread().build_global().ok();
     match command {
         #[cfg(feature = "viewer")]
         Some(Command::Run(args)) => window::run(args),
@@ -77,6 +82,7 @@ fn run(command: Option<Command>) -> Result<()> {
         Some(Command::Inspect(args)) => inspect::run(&args),
         Some(Command::Lipsync(args)) => lipsync::run(&args),
         Some(Command::Lines(args)) => lines::run(&args),
+        Some(Command::Bench(args)) => bench::run(&args),
         Some(Command::Test(args)) => test::run(&args),
         Some(Command::Trace(args)) => trace::run(&args),
         Some(Command::Pose(args)) => pose::run(&args),

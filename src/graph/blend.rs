@@ -19,14 +19,15 @@ pub struct Blend {
     /// The half-life, in seconds, with which the values are followed.
     pub damping: f64,
     pub pace: Option<Pace>,
+    pub has_machines: bool,
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct BlendPlay {
     pub def: Arc<Blend>,
     pub at: [Damped; 2],
-    pub weights: Vec<f32>,
-    pub children: Vec<Playback>,
+    pub weights: Box<[f32]>,
+    pub children: Box<[Playback]>,
 }
 
 impl BlendPlay {
@@ -34,7 +35,8 @@ impl BlendPlay {
         let scope = cx.scope(Default::default());
         let at = def.axes.each_ref().map(|axis| Damped::at(axis.number(scope)));
         let children = def.motions.iter().map(|motion| Playback::enter(motion, cx)).collect();
-        let mut play = Self { def: def.clone(), at, weights: vec![0.0; def.points.len()], children };
+        let mut play = Self { def: def.clone(), at, weights: vec![0.0; def.points.len()].into(), children };
+        play.weigh();
         play.align(scope);
         play
     }
@@ -57,10 +59,13 @@ impl BlendPlay {
     }
 
     pub fn gather<'a>(&'a mut self, dt: f64, scope: Scope, mut lineage: Lineage, clock: &mut Clock<'a>) {
+        let before = self.at.map(|at| at.value);
         for (at, axis) in self.at.iter_mut().zip(&self.def.axes) {
             at.follow(axis.number(scope), self.def.damping, dt);
         }
-        self.weigh();
+        if self.at.map(|at| at.value) != before {
+            self.weigh();
+        }
         let def = &*self.def;
         lineage.sync_group = if def.sync { lineage.sync_group.or_else(|| Some(clock.new_group())) } else { None };
         lineage.pace = def.pace.as_ref().map(|pace| (clock.new_group(), pace.speed(scope))).or(lineage.pace);
@@ -82,7 +87,7 @@ impl Pace {
     /// In the model's units a second.
     pub(super) fn speed(&self, scope: Scope) -> f64 {
         match self {
-            Pace::Character => scope.inputs.ground_speed,
+            Pace::Character => scope.inputs.velocity.with_y(0.0).length() * scope.inputs.units,
             Pace::Given(speed) => speed.number(scope) * scope.inputs.units,
         }
     }

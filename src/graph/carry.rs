@@ -20,6 +20,7 @@ impl Graph {
     /// Takes over from `old`. This graph has not started. `same_rig` says that poses of the two can be compared.
     pub fn carry(&mut self, mut old: Graph, now: f64, inputs: &Inputs, same_rig: bool, replay: Replay) {
         self.log.playbacks = self.log.playbacks.max(old.log.playbacks);
+        self.layers.reserve_exact(self.defs.len());
         for def in self.defs[1..].iter().chain(&self.defs[..1]) {
             let mut cx = Context { inputs, log: &mut self.log, now, layer: &def.name };
             self.layers.push(match old.layers.iter_mut().find(|layer| layer.def.name == def.name) {
@@ -31,7 +32,7 @@ impl Graph {
         for layer in &mut old.layers {
             let mut cx = Context { inputs, log: &mut self.log, now, layer: &layer.def.name };
             layer.playback.end(Reason::Reloaded, &mut cx);
-            layer.overlay.active_mut().playback.end(Reason::Reloaded, &mut cx);
+            layer.overlay.iter_mut().for_each(|overlay| overlay.active_mut().playback.end(Reason::Reloaded, &mut cx));
         }
         self.log.events.extend(entered);
         let queued = old.requests.into_iter().filter_map(|(layer, request)| match request {
@@ -48,12 +49,13 @@ fn carry_layer(def: &Arc<Layer>, old: &mut LayerPlay, same_rig: bool, replay: Re
     let mut layer = LayerPlay {
         def: def.clone(),
         playback: carry(&def.motion, &mut old.playback, cx),
-        overlay: carry_overlay(&mut old.overlay, replay, cx),
+        overlay: old.overlay.as_mut().map(|overlay| carry_overlay(overlay, replay, cx)),
         age: old.age,
+        stopped_at: old.stopped_at,
         weight: old.weight,
         inertia: old.inertia.take().filter(|_| same_rig),
     };
-    layer.weigh(cx);
+    layer.weigh(cx.inputs);
     layer
 }
 
@@ -125,7 +127,12 @@ fn carry_blend(def: &Arc<Blend>, old: &mut BlendPlay, cx: &mut Context) -> Blend
         in_step &= twin.leader().zip(child.leader()).is_none_or(|(was, now)| same_markers(&was.def, &now.def));
         children.push(child);
     }
-    let mut blend = BlendPlay { def: def.clone(), at: old.at, weights: vec![0.0; children.len()], children };
+    let mut blend = BlendPlay {
+        def: def.clone(),
+        at: old.at,
+        weights: vec![0.0; children.len()].into(),
+        children: children.into(),
+    };
     blend.weigh();
     if !in_step || def.sync != old.def.sync {
         blend.align(cx.scope(Status::default()));

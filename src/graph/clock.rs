@@ -71,9 +71,9 @@ impl<'a> Clock<'a> {
     }
 
     /// Advances every playhead, and returns their travel, blended as their poses are.
-    pub fn run(mut self, dt: f64, layer_weight: f32, heard: bool, cx: &mut Context) -> Stride {
+    pub fn run(&mut self, dt: f64, layer_weight: f32, heard: bool, cx: &mut Context) -> Stride {
         self.plan(dt);
-        if self.fit_pace(dt) {
+        if self.groups > 0 && self.fit_pace(dt) {
             self.plan(dt);
         }
         for runner in &mut self.runners {
@@ -100,8 +100,8 @@ impl<'a> Clock<'a> {
             runner.distance = runner.speed * dt;
             runner.audible = runner.lineage.active && runner.lineage.share >= AUDIBLE_SHARE;
         }
-        for team in self.teams() {
-            self.plan_team(&team, dt);
+        if self.groups > 0 {
+            self.teams().iter().for_each(|team| self.plan_team(team, dt));
         }
     }
 

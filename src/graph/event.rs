@@ -1,7 +1,7 @@
 //! What a tick reports. Events are queued here and reach Lua after the pose is done.
 
 use crate::value::{Inputs, Scope, Status};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event {
@@ -92,6 +92,12 @@ impl Event {
     /// The events that no script declares.
     pub const BUILT_IN: [&str; 5] =
         [Self::PLAYBACK_END, Self::STATE_ENTER, Self::STATE_EXIT, Self::TRIGGER_EXPIRED, Self::FOOTSTEP];
+
+    /// One of those, with no allocation.
+    pub fn name(built_in: &str) -> Arc<str> {
+        static NAMES: LazyLock<[Arc<str>; 5]> = LazyLock::new(|| Event::BUILT_IN.map(Arc::from));
+        NAMES.iter().find(|name| ***name == *built_in).map_or_else(|| built_in.into(), Arc::clone)
+    }
 }
 
 /// What one character's graph has to tell.
@@ -128,7 +134,7 @@ impl<'a> Context<'a> {
     }
 
     /// Queues an event `delay` seconds into the tick.
-    pub(super) fn emit(&mut self, name: impl Into<Arc<str>>, delay: f64, detail: Detail) {
-        self.log.events.push(Event { name: name.into(), time: self.now + delay, layer: self.layer.clone(), detail });
+    pub(super) fn emit(&mut self, name: Arc<str>, delay: f64, detail: Detail) {
+        self.log.events.push(Event { name, time: self.now + delay, layer: self.layer.clone(), detail });
     }
 }

@@ -5,8 +5,7 @@ use super::axis::SLACK;
 use super::clock::{Clock, Lineage, Sort};
 use super::motion::Playback;
 use crate::math::Ease;
-use crate::value::{Inputs, Scope};
-use smallvec::SmallVec;
+use crate::value::{Inputs, Scope, Status};
 
 /// Past this many, the oldest playback is dropped and the jump is inertialized.
 pub(super) const MAX_SOURCES: usize = 5;
@@ -105,12 +104,19 @@ impl<T> Fader<T> {
 
     fn drop_covered(&mut self) {
         let covers = |entry: &Entry<T>| !entry.is_fading() || entry.fade.method == Method::Inertial;
-        self.entries.drain(..self.entries.iter().rposition(covers).unwrap_or(0));
+        if let Some(covering @ 1..) = self.entries.iter().rposition(covers) {
+            self.entries.drain(..covering);
+        }
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.entries.len() == MAX_SOURCES
     }
 
     /// They sum to 1.
-    fn weights(&self) -> SmallVec<[f32; MAX_SOURCES]> {
-        let mut weights = SmallVec::from_elem(0.0, self.entries.len());
+    #[inline]
+    fn weights(&self) -> [f32; MAX_SOURCES] {
+        let mut weights = [0.0; MAX_SOURCES];
         let mut remaining = 1.0;
         for (index, entry) in self.entries.iter().enumerate().rev() {
             weights[index] = if index == 0 { remaining } else { remaining * entry.opacity() };
@@ -129,20 +135,24 @@ impl<T> Fader<T> {
         self.drop_covered();
     }
 
-    pub fn gather<'a>(&'a mut self, dt: f64, inputs: &Inputs, lineage: Lineage, clock: &mut Clock<'a>) {
-        self.age(dt);
-        self.gather_aged(dt, inputs, lineage, clock);
-    }
-
-    pub fn gather_aged<'a>(&'a mut self, dt: f64, inputs: &Inputs, lineage: Lineage, clock: &mut Clock<'a>) {
+    /// Once they have been aged.
+    pub fn gather<'a>(
+        &'a mut self,
+        dt: f64,
+        inputs: &Inputs,
+        reads_status: bool,
+        lineage: Lineage,
+        clock: &mut Clock<'a>,
+    ) {
         let (weights, count) = (self.weights(), self.entries.len());
-        let mut groups: SmallVec<[Option<u32>; MAX_SOURCES]> = SmallVec::from_elem(None, count);
+        let mut groups = [None; MAX_SOURCES];
         for index in (1..count).filter(|&index| self.entries[index].fade.entering == Entering::InStep) {
             let group = groups[index - 1].unwrap_or_else(|| clock.new_group());
             (groups[index - 1], groups[index]) = (Some(group), Some(group));
         }
         for (index, entry) in self.entries.iter_mut().enumerate() {
-            let scope = Scope { inputs, status: entry.playback.status(entry.age - dt, inputs) };
+            let status = if reads_status { entry.playback.status(entry.age - dt, inputs) } else { Status::default() };
+            let scope = Scope { inputs, status };
             let (weight, active) = (lineage.weight * weights[index], lineage.active && index + 1 == count);
             entry.playback.gather(dt, scope, Lineage { weight, active, sync_group: groups[index], ..lineage }, clock);
         }

@@ -4,9 +4,9 @@ use super::clock::{AUDIBLE_SHARE, Clock, Lineage};
 use super::motion::Playback;
 use super::overlay::Overlay;
 use super::playhead::Playhead;
-use super::{Context, Inertia, Motion};
+use super::{Context, Inertia, Log, Motion};
 use crate::rig::{Clip, Mask, Stride};
-use crate::value::Formula;
+use crate::value::{Formula, Inputs, Scope, Status};
 use std::sync::Arc;
 
 #[derive(Debug)]
@@ -23,6 +23,8 @@ pub struct Layer {
     pub additive: Option<Additive>,
     /// Its travel moves the character.
     pub root_motion: bool,
+    /// Whether its weight or its motion reads the reserved names.
+    pub reads_status: bool,
 }
 
 /// The pose that an additive layer's clips are differences from.
@@ -39,8 +41,18 @@ pub enum Additive {
 
 impl Layer {
     pub fn plain(name: Arc<str>, motion: Motion) -> Self {
-        let weight = Formula::of(1.0);
-        Self { name, motion, weight, mask: None, keyed: false, model_space: false, additive: None, root_motion: true }
+        let (weight, reads_status) = (Formula::of(1.0), motion.reads_status());
+        Self {
+            name,
+            motion,
+            weight,
+            mask: None,
+            keyed: false,
+            model_space: false,
+            additive: None,
+            root_motion: true,
+            reads_status,
+        }
     }
 
     fn hides_what_is_below(&self) -> bool {
@@ -52,12 +64,14 @@ impl Layer {
 pub(super) struct LayerPlay {
     pub def: Arc<Layer>,
     pub playback: Playback,
-    pub overlay: Overlay,
-    /// Seconds since it started.
+    /// None while nothing is played over it.
+    pub overlay: Option<Overlay>,
+    /// Seconds since it started, and its age when the last clip played over it was stopped.
     pub age: f64,
+    pub stopped_at: f64,
     /// As of the last tick.
     pub weight: f32,
-    pub inertia: Option<Inertia>,
+    pub inertia: Option<Box<Inertia>>,
 }
 
 /// A layer as a panel shows it.
@@ -75,36 +89,59 @@ impl LayerPlay {
     pub fn enter(def: &Arc<Layer>, cx: &mut Context) -> Self {
         let playback = Playback::enter(&def.motion, cx);
         let mut layer =
-            Self { def: def.clone(), playback, overlay: Overlay::clear(), age: 0.0, weight: 0.0, inertia: None };
-        layer.weigh(cx);
+            Self { def: def.clone(), playback, overlay: None, age: 0.0, stopped_at: 0.0, weight: 0.0, inertia: None };
+        layer.weigh(cx.inputs);
         layer
     }
 
-    pub fn weigh(&mut self, cx: &Context) {
-        let weight = self.def.weight.number(cx.scope(self.playback.status(self.age, cx.inputs))) as f32;
+    /// Returns the scope that its values are read in.
+    pub fn weigh<'a>(&mut self, inputs: &'a Inputs<'a>) -> Scope<'a> {
+        let status = if self.def.reads_status { self.playback.status(self.age, inputs) } else { Status::default() };
+        let weight = self.def.weight.number(Scope { inputs, status }) as f32;
         // An additive layer can be exaggerated; an ordinary one has nothing beyond its own pose.
         self.weight = if self.def.additive.is_some() { weight.clamp(0.0, 10.0) } else { weight.clamp(0.0, 1.0) };
+        Scope { inputs, status }
+    }
+
+    /// It has nothing to show or to do, as the top one has until a clip is played.
+    pub fn is_idle(&self) -> bool {
+        matches!(self.playback, Playback::Empty) && self.overlay.is_none() && self.inertia.is_none()
     }
 
     /// `visibility` is the share of the final pose that the layers above leave to this one. Returns its travel.
-    pub fn advance(&mut self, dt: f64, visibility: f32, cx: &mut Context) -> Stride {
-        self.weigh(cx);
+    pub fn advance(&mut self, now: f64, dt: f64, visibility: f32, inputs: &Inputs, log: &mut Log) -> Stride {
+        let scope = self.weigh(inputs);
         self.inertia.take_if(|inertia| !inertia.advance(dt));
-        self.overlay.age(dt);
-        let scope = cx.scope(self.playback.status(self.age, cx.inputs));
-        let uncovered = self.overlay.uncovered();
-        let mut clock = Clock::default();
+        self.age += dt;
+        self.overlay.iter_mut().for_each(|overlay| overlay.age(dt));
+        if let Some(clear) = self.overlay.take_if(|overlay| overlay.is_clear()) {
+            self.stopped_at = self.age - clear.active().age;
+        }
+        let (uncovered, mut clock) = (self.uncovered(), Clock::default());
         let own = Lineage { weight: uncovered, active: uncovered >= AUDIBLE_SHARE, ..Lineage::ROOT };
         self.playback.gather(dt, scope, own, &mut clock);
-        self.overlay.gather_aged(dt, cx.inputs, Lineage::ROOT, &mut clock);
-        self.age += dt;
-        clock.run(dt, self.weight, self.weight > 0.0 && visibility >= AUDIBLE_SHARE, cx)
+        if let Some(overlay) = &mut self.overlay {
+            overlay.gather(dt, inputs, true, Lineage::ROOT, &mut clock);
+        }
+        let is_heard = self.weight > 0.0 && visibility >= AUDIBLE_SHARE;
+        clock.run(dt, self.weight, is_heard, &mut Context { inputs, log, now, layer: &self.def.name })
+    }
+
+    fn uncovered(&self) -> f32 {
+        self.overlay.as_ref().map_or(1.0, Overlay::uncovered)
+    }
+
+    /// The clip that was played over it last, also while that fades.
+    pub fn played(&self) -> Option<&Playback> {
+        self.overlay.as_ref().map(|overlay| &overlay.active().playback)
     }
 
     /// Calls `visitor` with each playhead that shows. Their weights sum to 1, less the share of any empty motion.
     pub fn visit<'a>(&'a self, visitor: &mut impl FnMut(&'a Playhead, f32)) {
-        self.playback.visit(self.overlay.uncovered(), visitor);
-        self.overlay.weighted().for_each(|(entry, weight)| entry.playback.visit(weight, visitor));
+        self.playback.visit(self.uncovered(), visitor);
+        if let Some(overlay) = &self.overlay {
+            overlay.weighted().for_each(|(entry, weight)| entry.playback.visit(weight, visitor));
+        }
     }
 
     /// The share of the pose that this layer takes, where its mask lets it.

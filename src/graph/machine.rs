@@ -17,6 +17,9 @@ pub struct Machine {
     pub entry: usize,
     /// Coming back to this machine enters the state that it was left in.
     pub resume: bool,
+    /// Whether any of their values reads the reserved names.
+    pub states_read_status: bool,
+    pub transitions_read_status: bool,
 }
 
 #[derive(Debug)]
@@ -150,6 +153,12 @@ impl MachinePlay {
         }
     }
 
+    pub fn choice(&self, inputs: &Inputs) -> Option<&Transition> {
+        let is_read = self.def.transitions_read_status;
+        let status = if is_read { self.status(inputs) } else { Status::default() };
+        self.choose(Scope { inputs, status }).map(|(transition, _)| transition)
+    }
+
     /// The transition to take now, and whether it is a step of the route.
     pub fn choose(&self, scope: Scope) -> Option<(&Transition, bool)> {
         let active = self.fader.active();
@@ -227,12 +236,16 @@ impl MachinePlay {
             self.left_in.push((active.tag, inner.state()));
         }
         active.playback.end(reason, cx);
-        cx.emit(Event::STATE_EXIT, 0.0, Detail::Exited { state: self.def.states[active.tag].path.clone() });
+        cx.emit(
+            Event::name(Event::STATE_EXIT),
+            0.0,
+            Detail::Exited { state: self.def.states[active.tag].path.clone() },
+        );
     }
 }
 
 fn enter_state(state: &State, resumed: Option<usize>, cx: &mut Context) -> Playback {
-    cx.emit(Event::STATE_ENTER, 0.0, Detail::Entered { state: state.path.clone() });
+    cx.emit(Event::name(Event::STATE_ENTER), 0.0, Detail::Entered { state: state.path.clone() });
     match (&state.motion, resumed) {
         (Motion::Machine(inner), Some(resumed)) => Playback::Machine(MachinePlay::enter(inner, resumed, cx)),
         (motion, _) => Playback::enter(motion, cx),

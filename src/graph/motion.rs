@@ -4,8 +4,8 @@ use super::blend::BlendPlay;
 use super::clock::{Clock, Lineage};
 use super::machine::MachinePlay;
 use super::playhead::Playhead;
-use super::{Blend, ClipMotion, Context, Machine, Mode, Reason};
-use crate::value::{Inputs, Scope, Status};
+use super::{Blend, ClipMotion, Context, Machine, Method, Mode, Pace, Reason};
+use crate::value::{Formula, Inputs, Scope, Status};
 use std::sync::Arc;
 
 #[derive(Clone, Debug)]
@@ -25,6 +25,20 @@ impl Motion {
 
     pub fn has_ground_speed(&self) -> bool {
         self.clips().iter().any(|clip| clip.ground_velocity != glam::Vec2::ZERO)
+    }
+
+    /// Whether any value in it reads `finished`, `state_time` or `phase`, which then must be worked out each tick.
+    pub fn reads_status(&self) -> bool {
+        let paced = |pace: &Option<Pace>| matches!(pace, Some(Pace::Given(speed)) if speed.reads_status());
+        match self {
+            Motion::Empty | Motion::Machine(_) => false,
+            Motion::Clip(clip) => clip.speed.reads_status() || paced(&clip.pace),
+            Motion::Blend(blend) => {
+                blend.axes.iter().any(Formula::reads_status)
+                    || paced(&blend.pace)
+                    || blend.motions.iter().any(Self::reads_status)
+            }
+        }
     }
 
     fn clips(&self) -> Vec<&ClipMotion> {
@@ -122,11 +136,24 @@ impl Playback {
 
     pub fn wants_switch(&self, inputs: &Inputs) -> bool {
         match self {
-            Playback::Blend(blend) => blend.children.iter().any(|child| child.wants_switch(inputs)),
-            Playback::Machine(machine) => {
-                machine.choose(Scope { inputs, status: machine.status(inputs) }).is_some()
-                    || machine.fader.active().playback.wants_switch(inputs)
+            Playback::Blend(blend) if blend.def.has_machines => {
+                blend.children.iter().any(|child| child.wants_switch(inputs))
             }
+            Playback::Machine(machine) => {
+                machine.choice(inputs).is_some() || machine.fader.active().playback.wants_switch(inputs)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether `switch` would inertialize, for which the pose before it is needed.
+    pub fn would_smooth(&self, inputs: &Inputs) -> bool {
+        match self {
+            Playback::Blend(blend) => blend.children.iter().any(|child| child.would_smooth(inputs)),
+            Playback::Machine(machine) => match machine.choice(inputs) {
+                Some(taken) => taken.fade.method == Method::Inertial || machine.fader.is_full(),
+                None => machine.fader.active().playback.would_smooth(inputs),
+            },
             _ => false,
         }
     }
@@ -151,7 +178,10 @@ impl Playback {
                 clock.add(playhead, lineage, speed);
             }
             Playback::Blend(blend) => blend.gather(dt, scope, lineage, clock),
-            Playback::Machine(machine) => machine.fader.gather(dt, scope.inputs, lineage, clock),
+            Playback::Machine(machine) => {
+                machine.fader.age(dt);
+                machine.fader.gather(dt, scope.inputs, machine.def.states_read_status, lineage, clock);
+            }
         }
     }
 
@@ -164,9 +194,10 @@ impl Playback {
             Playback::Blend(blend) => {
                 blend.children.iter().zip(&blend.weights).for_each(|(child, own)| child.visit(weight * own, visitor));
             }
-            Playback::Machine(machine) => {
-                machine.fader.weighted().for_each(|(entry, own)| entry.playback.visit(weight * own, visitor));
-            }
+            Playback::Machine(machine) => match &machine.fader.entries[..] {
+                [only] => only.playback.visit(weight, visitor),
+                _ => machine.fader.weighted().for_each(|(entry, own)| entry.playback.visit(weight * own, visitor)),
+            },
         }
     }
 

@@ -25,6 +25,10 @@ impl Overlay {
         Fader::new(None, Playback::Empty)
     }
 
+    pub fn is_clear(&self) -> bool {
+        matches!(&self.entries[..], [only] if only.tag.is_none())
+    }
+
     /// The clip that was played last, unless it has ended.
     pub fn playing(&self) -> Option<&Playhead> {
         self.active().playback.leader().filter(|playhead| !playhead.ended)

@@ -92,7 +92,7 @@ impl Playhead {
         }
         if !std::mem::replace(&mut self.ended, true) {
             cx.emit(
-                Event::PLAYBACK_END,
+                Event::name(Event::PLAYBACK_END),
                 delay,
                 Detail::Ended { clip: self.def.name.clone(), playback: self.id, reason },
             );
@@ -118,7 +118,7 @@ impl Playhead {
     }
 
     fn report(&mut self, step: Step, cx: &mut Context) {
-        if self.def.cues.points.is_empty() {
+        if self.def.cues.windows.is_empty() && !self.is_near_a_point(step) {
             return;
         }
         self.reconcile_windows(step, cx);
@@ -145,6 +145,16 @@ impl Playhead {
                 }
             }
         }
+    }
+
+    /// A quick look, which may say yes in vain. Most ticks pass nothing.
+    fn is_near_a_point(&self, step: Step) -> bool {
+        let (axis, points) = (&self.def.axis, &self.def.cues.points);
+        let is_near = |within: f64, point: &Point| {
+            let gap = (point.at - within).abs();
+            gap.min((gap - axis.period()).abs()) <= step.distance.abs() + 1e-6
+        };
+        points.iter().any(|point| is_near(axis.wrap(self.previous), point))
     }
 
     /// Opens and closes what a start partway in, a seek or a change of leader left in the wrong state.

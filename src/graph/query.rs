@@ -32,8 +32,9 @@ impl Graph {
     pub fn status(&self, layer: Option<&str>, inputs: &Inputs) -> Status {
         let Some(layer) = layer.map_or(self.layers.first(), |name| self.live(name)) else { return Status::default() };
         if matches!(layer.playback, Playback::Empty) {
-            let played = layer.overlay.active();
-            return played.playback.status(played.age, inputs);
+            let at_rest = Status { state_time: layer.age - layer.stopped_at, ..Status::default() };
+            let played = layer.overlay.as_ref().map(|overlay| overlay.active());
+            return played.map_or(at_rest, |played| played.playback.status(played.age, inputs));
         }
         layer
             .playback
@@ -56,12 +57,15 @@ impl Graph {
     }
 
     pub fn is_window_open(&self, name: &str) -> bool {
-        self.layers.iter().any(|layer| layer.playback.has_open(name) || layer.overlay.active().playback.has_open(name))
+        self.layers
+            .iter()
+            .any(|layer| layer.playback.has_open(name) || layer.played().is_some_and(|played| played.has_open(name)))
     }
 
     /// What `play` has on a layer once the queued requests are applied.
     pub fn playing(&self, layer: &str) -> Option<&Arc<Play>> {
-        let overlay = self.live(layer).map(|live| &live.overlay).filter(|overlay| overlay.playing().is_some());
+        let overlay =
+            self.live(layer).and_then(|live| live.overlay.as_ref()).filter(|overlay| overlay.playing().is_some());
         let queued = self.requests.iter().filter(|(name, _)| **name == *layer);
         queued.fold(overlay.and_then(|overlay| overlay.active().tag.as_ref()), |playing, (_, request)| match request {
             Request::Play(play) => Some(play),
@@ -76,7 +80,12 @@ impl Graph {
             .requests
             .iter()
             .filter_map(|(_, request)| if let Request::Play(play) = request { Some(play) } else { None });
-        self.layers.iter().flat_map(|layer| &layer.overlay.entries).filter_map(|entry| entry.tag.as_ref()).chain(queued)
+        self.layers
+            .iter()
+            .flat_map(|layer| &layer.overlay)
+            .flat_map(|overlay| &overlay.entries)
+            .filter_map(|entry| entry.tag.as_ref())
+            .chain(queued)
     }
 
     pub fn views(&self) -> impl Iterator<Item = LayerView> {

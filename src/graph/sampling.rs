@@ -30,7 +30,7 @@ pub(super) fn sample<'a>(
     pose: &mut Pose,
     scratch: &mut Scratch,
 ) {
-    pose.copy_from(skeleton.rest_pose());
+    pose.reset(skeleton.rest_pose());
     layers.for_each(|layer| layer.apply(skeleton, pose, scratch));
 }
 
@@ -45,7 +45,7 @@ impl LayerPlay {
         });
         match &def.additive {
             _ if samples.is_empty() || self.weight <= 0.0 => {}
-            Some(reference) => self.add(reference, samples, skeleton, pose, scratch),
+            Some(reference) => self.add(reference, samples.clone(), skeleton, pose, scratch),
             None if def.model_space => self.blend_in_model_space(&samples, skeleton, pose, scratch),
             None => scratch.mixer.blend(pose, &samples, self.weight, def.mask.as_ref()),
         }

@@ -2,12 +2,14 @@
 
 use super::layer::LayerPlay;
 use super::motion::Playback;
+use super::overlay::Overlay;
 use super::sampling::sample;
 use super::{Context, Fade, Inertia, Layer, Log, Motion, Play, Reason, Reasoning, Scratch};
 use crate::error::{Error, Result, bail};
+use crate::math::prefetch;
 use crate::rig::{Pose, Skeleton, Stride};
 use crate::value::{Inputs, Status};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 /// Applied at the start of the next tick.
 #[derive(Clone, Debug)]
@@ -36,7 +38,7 @@ pub struct Graph {
     pub(super) requests: Vec<(Arc<str>, Request)>,
     pub log: Log,
     /// Of the last tick. It is kept up only while there is one.
-    pub reasoning: Option<Reasoning>,
+    pub reasoning: Option<Box<Reasoning>>,
 }
 
 /// A layer as it would have gone on without an inertial transition.
@@ -47,17 +49,17 @@ struct Outgoing {
 
 impl Default for Graph {
     fn default() -> Self {
-        let top = Arc::new(Layer::plain("".into(), Motion::Empty));
-        Self { defs: vec![top], layers: Vec::new(), requests: Vec::new(), log: Log::default(), reasoning: None }
+        static TOP: LazyLock<Arc<Layer>> = LazyLock::new(|| Arc::new(Layer::plain("".into(), Motion::Empty)));
+        Self { defs: vec![TOP.clone()], layers: Vec::new(), requests: Vec::new(), log: Log::default(), reasoning: None }
     }
 }
 
 impl Graph {
-    pub fn add_layer(&mut self, layer: Layer) -> Result<()> {
+    pub fn add_layer(&mut self, layer: Arc<Layer>) -> Result<()> {
         if self.defs.iter().any(|other| other.name == layer.name) {
             bail!("there is a layer named '{}' already", layer.name);
         }
-        self.defs.push(Arc::new(layer));
+        self.defs.push(layer);
         Ok(())
     }
 
@@ -92,6 +94,7 @@ impl Graph {
     /// Starts the layers that were declared since the last tick.
     pub fn start_layers(&mut self, now: f64, inputs: &Inputs) {
         while self.layers.len() < self.defs.len() {
+            self.layers.reserve_exact(self.defs.len() - self.layers.len());
             let def = &self.defs[self.layers.len()];
             let layer = LayerPlay::enter(def, &mut Context { inputs, log: &mut self.log, now, layer: &def.name });
             self.layers.insert(self.layers.len().saturating_sub(1), layer);
@@ -111,15 +114,22 @@ impl Graph {
     pub fn tick(&mut self, now: f64, dt: f64, inputs: &Inputs, skeleton: &Skeleton, scratch: &mut Scratch) -> Stride {
         self.start_layers(now, inputs);
         if let Some(reasoning) = &mut self.reasoning {
-            *reasoning =
-                Reasoning { params: inputs.params.to_vec(), slots: inputs.slots.to_vec(), machines: Vec::new() };
+            inputs.params.clone_into(&mut reasoning.params);
+            inputs.slots.clone_into(&mut reasoning.slots);
+            reasoning.machines.clear();
         }
-        let outgoing: Vec<Outgoing> =
-            (0..self.layers.len()).filter_map(|index| self.switch(index, now, inputs, skeleton, scratch)).collect();
+        let mut outgoing = Vec::new();
+        for index in 0..self.layers.len() {
+            let layer = &self.layers[index];
+            if !self.requests.is_empty() || layer.overlay.is_some() || layer.playback.wants_switch(inputs) {
+                outgoing.extend(self.switch(index, now, inputs, skeleton, scratch));
+            } else if let Some(reasoning) = &mut self.reasoning {
+                layer.playback.explain(inputs, false, &mut reasoning.machines);
+            }
+        }
         let travel = self.advance(now, dt, inputs);
         for Outgoing { index, mut layer } in outgoing {
-            let name = layer.def.name.clone();
-            layer.advance(dt, 0.0, &mut Context { inputs, log: &mut Log::default(), now, layer: &name });
+            layer.advance(now, dt, 0.0, inputs, &mut Log::default());
             let Some(mut inertia) = self.layers[index].inertia.take() else { continue };
             let (old, new) = self.poses_with(index, &layer, skeleton, scratch);
             inertia.set_velocity(&old, &new, dt);
@@ -128,8 +138,33 @@ impl Graph {
         travel
     }
 
+    /// In two steps, a while apart, since the layers say where the rest is.
+    pub fn prefetch_layers(&self) {
+        prefetch(&self.layers[..]);
+    }
+
+    pub fn prefetch_playbacks(&self) {
+        for layer in &self.layers {
+            match &layer.playback {
+                Playback::Blend(blend) => {
+                    prefetch(&*blend.children);
+                    prefetch(&*blend.weights);
+                }
+                Playback::Machine(machine) => prefetch(&machine.fader.entries[..]),
+                _ => {}
+            }
+        }
+    }
+
+    /// Whether ticks note why transitions were or were not taken.
+    pub fn explain(&mut self, explains: bool) {
+        if explains != self.reasoning.is_some() {
+            self.reasoning = explains.then(Default::default);
+        }
+    }
+
     pub fn sample(&self, skeleton: &Skeleton, pose: &mut Pose, scratch: &mut Scratch, shows: impl Fn(&str) -> bool) {
-        sample(self.layers.iter().filter(|layer| shows(&layer.def.name)), skeleton, pose, scratch);
+        sample(self.layers.iter().filter(|layer| !layer.is_idle() && shows(&layer.def.name)), skeleton, pose, scratch);
     }
 
     fn switch(
@@ -142,7 +177,8 @@ impl Graph {
     ) -> Option<Outgoing> {
         let layer = &mut self.layers[index];
         // With nothing beneath it, a one-shot holds its last pose.
-        let fades_out = layer.overlay.has_finished() && (index > 0 || !matches!(layer.playback, Playback::Empty));
+        let has_finished = |layer: &LayerPlay| layer.overlay.as_ref().is_some_and(Overlay::has_finished);
+        let fades_out = has_finished(layer) && (index > 0 || !matches!(layer.playback, Playback::Empty));
         let is_asked = self.requests.iter().any(|(name, _)| *name == layer.def.name);
         let mut explain = |layer: &LayerPlay| {
             if let Some(reasoning) = &mut self.reasoning {
@@ -153,23 +189,22 @@ impl Graph {
             explain(layer);
             return None;
         }
-        let before = layer.clone();
-        let mut cx = Context { inputs, log: &mut self.log, now, layer: &before.def.name };
+        let before = (fades_out || is_asked || layer.playback.would_smooth(inputs)).then(|| layer.clone());
+        let own = layer.def.name.clone();
+        let mut cx = Context { inputs, log: &mut self.log, now, layer: &own };
         let mut smoothing = 0.0_f64;
-        for (_, request) in self.requests.extract_if(.., |(name, _)| *name == before.def.name) {
+        for (_, request) in self.requests.extract_if(.., |(name, _)| *name == own) {
             smoothing = smoothing.max(layer.obey(request, None, &mut cx));
         }
-        if fades_out && layer.overlay.has_finished() {
-            smoothing = smoothing.max(layer.overlay.stop(None, Reason::Finished, &mut cx));
+        if let Some(overlay) = layer.overlay.as_mut().filter(|overlay| fades_out && overlay.has_finished()) {
+            smoothing = smoothing.max(overlay.stop(None, Reason::Finished, &mut cx));
         }
         explain(layer);
         smoothing = smoothing.max(layer.playback.switch(&mut cx));
-        if smoothing == 0.0 {
-            return None;
-        }
+        let before = before.filter(|_| smoothing > 0.0)?;
         layer.inertia = None;
         let (old, new) = self.poses_with(index, &before, skeleton, scratch);
-        self.layers[index].inertia = Some(Inertia::new(&old, &new, smoothing));
+        self.layers[index].inertia = Some(Box::new(Inertia::new(&old, &new, smoothing)));
         Some(Outgoing { index, layer: before })
     }
 
@@ -186,14 +221,20 @@ impl Graph {
     /// Top first, since a layer's events and travel count only as far as the layers above let it show.
     fn advance(&mut self, now: f64, dt: f64, inputs: &Inputs) -> Stride {
         let (mut travel, mut visibility, mut share_of_travel) = (Stride::NONE, 1.0, 1.0);
-        for layer in self.layers.iter_mut().rev() {
-            let def = layer.def.clone();
-            let stride =
-                layer.advance(dt, visibility, &mut Context { inputs, log: &mut self.log, now, layer: &def.name });
-            visibility *= 1.0 - layer.cover();
-            if def.root_motion {
+        for (index, layer) in self.layers.iter_mut().enumerate().rev() {
+            if layer.is_idle() {
+                layer.weigh(inputs);
+                layer.age += dt;
+                continue;
+            }
+            let stride = layer.advance(now, dt, visibility, inputs, &mut self.log);
+            if layer.def.root_motion && stride != Stride::NONE {
                 travel = travel.plus(stride.scaled(f64::from(share_of_travel * layer.weight)));
-                share_of_travel *= if def.additive.is_some() { 1.0 } else { 1.0 - layer.presence() };
+            }
+            if index > 0 {
+                visibility *= 1.0 - layer.cover();
+                share_of_travel *=
+                    if layer.def.root_motion && layer.def.additive.is_none() { 1.0 - layer.presence() } else { 1.0 };
             }
         }
         travel
@@ -203,17 +244,22 @@ impl Graph {
 impl LayerPlay {
     /// `forced` replaces the request's own fade. Returns the seconds to inertialize over, or 0.
     fn obey(&mut self, request: Request, forced: Option<Fade>, cx: &mut Context) -> f64 {
-        let played = self.overlay.active().tag.as_ref().map(|play| play.id);
+        let played = self.overlay.as_ref().and_then(|overlay| overlay.active().tag.as_ref()).map(|play| play.id);
         match request {
             Request::Play(play) => {
-                return self.overlay.play(play.clone(), forced.unwrap_or(play.fade), &self.playback, cx);
+                return self.overlay.get_or_insert_with(Overlay::clear).play(
+                    play.clone(),
+                    forced.unwrap_or(play.fade),
+                    &self.playback,
+                    cx,
+                );
             }
             Request::Stop { id, fade, reason } if id.is_none() || id == played => {
-                return self.overlay.stop(forced.or(fade), reason, cx);
+                return self.overlay.as_mut().map_or(0.0, |overlay| overlay.stop(forced.or(fade), reason, cx));
             }
             Request::Seek { time } => {
-                let target =
-                    if played.is_some() { &mut self.overlay.active_mut().playback } else { &mut self.playback };
+                let overlay = self.overlay.as_mut().filter(|_| played.is_some());
+                let target = overlay.map_or(&mut self.playback, |overlay| &mut overlay.active_mut().playback);
                 target.seek(time, cx.scope(Status::default()));
             }
             Request::Travel(route) => {

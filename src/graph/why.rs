@@ -27,7 +27,7 @@ pub struct Decision {
     /// The path that it was travelling to.
     pub goal: Option<String>,
     /// One for each of the machine's transitions.
-    pub verdicts: Vec<Verdict>,
+    pub verdicts: smallvec::SmallVec<[Verdict; 8]>,
 }
 
 /// The first thing that held a transition back, in the order listed.

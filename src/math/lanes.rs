@@ -26,32 +26,30 @@ impl Lanes {
 #[derive(Clone, Copy)]
 pub struct Wide<S: Simd, const N: usize>(pub [f32x8<S>; N]);
 
+// Plain loops over indices, since an iterator's adapters are not always inlined, and then every register is spilled.
+#[allow(clippy::needless_range_loop)]
 impl<S: Simd, const N: usize> Wide<S, N> {
     #[inline(always)]
-    pub fn zero(simd: S) -> Self {
-        Self([f32x8::splat(simd, 0.0); N])
-    }
-
-    #[inline(always)]
     pub fn load(simd: S, rows: &[Lanes]) -> Self {
-        let mut wide = Self::zero(simd);
-        for (component, row) in wide.0.iter_mut().zip(&rows[..N]) {
-            *component = row.load(simd);
+        let (rows, mut wide) = (&rows[..N], [f32x8::splat(simd, 0.0); N]);
+        for at in 0..N {
+            wide[at] = rows[at].load(simd);
         }
-        wide
+        Self(wide)
     }
 
     #[inline(always)]
     pub fn store(self, rows: &mut [Lanes]) {
-        for (component, row) in self.0.iter().zip(&mut rows[..N]) {
-            component.store_array(&mut row.0);
+        let rows = &mut rows[..N];
+        for at in 0..N {
+            self.0[at].store_array(&mut rows[at].0);
         }
     }
 
     #[inline(always)]
     pub fn scaled(mut self, factor: f32x8<S>) -> Self {
-        for component in &mut self.0 {
-            *component *= factor;
+        for at in 0..N {
+            self.0[at] *= factor;
         }
         self
     }
@@ -59,16 +57,16 @@ impl<S: Simd, const N: usize> Wide<S, N> {
     /// `self + other * factor`.
     #[inline(always)]
     pub fn plus_scaled(mut self, other: Self, factor: f32x8<S>) -> Self {
-        for (component, addend) in self.0.iter_mut().zip(&other.0) {
-            *component = addend.mul_add(factor, *component);
+        for at in 0..N {
+            self.0[at] = other.0[at].mul_add(factor, self.0[at]);
         }
         self
     }
 
     #[inline(always)]
     pub fn lerp(mut self, to: Self, weight: f32x8<S>) -> Self {
-        for (component, target) in self.0.iter_mut().zip(&to.0) {
-            *component = (*target - *component).mul_add(weight, *component);
+        for at in 0..N {
+            self.0[at] = (to.0[at] - self.0[at]).mul_add(weight, self.0[at]);
         }
         self
     }
@@ -76,10 +74,16 @@ impl<S: Simd, const N: usize> Wide<S, N> {
     #[inline(always)]
     pub fn dot(self, other: Self) -> f32x8<S> {
         let mut sum = self.0[0] * other.0[0];
-        for (a, b) in self.0.iter().zip(&other.0).skip(1) {
-            sum = a.mul_add(*b, sum);
+        for at in 1..N {
+            sum = self.0[at].mul_add(other.0[at], sum);
         }
         sum
+    }
+
+    /// One step of Newton's method, with no root or division. From a length within 1% of 1 it ends within 0.02%.
+    #[inline(always)]
+    pub fn nearly_unit_normalized(self) -> Self {
+        self.scaled(self.dot(self).mul_add(-0.5, 1.5))
     }
 
     /// Unit length; zero stays zero.

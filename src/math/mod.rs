@@ -3,12 +3,14 @@
 mod ease;
 mod hinge;
 pub mod lanes;
+mod prefetch;
 mod spring;
 mod transform;
 
 pub use ease::Ease;
 pub use hinge::{shortest_turn, two_bones};
 pub use lanes::{LANES, Lanes};
+pub use prefetch::prefetch;
 pub use spring::Damped;
 pub use transform::{Bounds, Transform, rotation_vector};
 

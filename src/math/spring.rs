@@ -13,6 +13,7 @@ impl Damped {
     }
 
     /// `halflife` is in seconds, and nominal: from rest, 60% of the way remains after one and 5% after 3.4.
+    #[inline]
     pub fn follow(&mut self, goal: f64, halflife: f64, dt: f64) {
         if halflife < 1e-6 {
             *self = Self::at(goal);

@@ -68,7 +68,7 @@ pub struct Context<'a> {
     /// Counts teleports. When it changes, the character has not moved there but been put there.
     pub cuts: u32,
     /// Metres a second at which the clips' feet push the ground back.
-    pub clip_speed: f32,
+    pub clip_speed: &'a dyn Fn() -> f32,
     pub ground: &'a Ground,
     /// What the character is saying.
     pub voice: Option<&'a Voice>,

@@ -3,17 +3,23 @@
 use super::effect::effect_numbers;
 use super::models::{GpuModel, Piece};
 use super::pipelines::{Paint, Variant};
+use super::view::View;
 use crate::math::Bounds;
 use crate::modifier::Program;
 use crate::rig::{Bone, Part, Skinning, Surface};
 use crate::scene::{Figure, Finish};
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat4, Vec3, Vec4};
+use rayon::prelude::*;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 use wgpu::Face;
+
+/// With more figures of one model than this, each of their see-through pieces is drawn for all at once. They are then
+/// in order within a piece, but not between pieces.
+const SORTED_ALONE: usize = 32;
 
 /// One piece of one figure: `MrInstance` in deform.wgsl, then `MrStyle` in inspect.wgsl.
 #[repr(C)]
@@ -62,6 +68,8 @@ pub struct Batch<'a> {
     pub bounds: Bounds,
     /// Around what reaches below the ground.
     pub sunk: Bounds,
+    /// How many are drawn.
+    pub figures: usize,
 }
 
 /// A figure, and where its data starts.
@@ -73,7 +81,7 @@ struct Placed<'a> {
 
 impl<'a> Batch<'a> {
     /// `groups` holds each model with the figures that use it.
-    pub fn new(groups: impl IntoIterator<Item = (&'a GpuModel, &'a [&'a Figure])>, eye: Vec3) -> Self {
+    pub fn new(groups: impl IntoIterator<Item = (&'a GpuModel, &'a [&'a Figure])>, view: &View) -> Self {
         let (bones, weights, instances, shadows, opaque, ghosts, blended) = Default::default();
         let mut batch = Self {
             bones,
@@ -85,12 +93,37 @@ impl<'a> Batch<'a> {
             blended,
             bounds: Bounds::EMPTY,
             sunk: Bounds::EMPTY,
+            figures: 0,
         };
-        let mut blended = Vec::new();
+        let (mut blended, eye) = (Vec::new(), view.eye());
         for (model, figures) in groups {
-            let placed: Vec<Placed> = figures.iter().map(|figure| batch.place(model, figure)).collect();
+            let measured = figures.par_iter().with_min_len(64).map(|&figure| (figure, extent(model, figure)));
+            let mut shown: Vec<(&Figure, [Bounds; 2])> =
+                measured.filter(|(_, [bounds, _])| view.may_show(*bounds)).collect();
+            let is_crowd = shown.len() > SORTED_ALONE;
+            if is_crowd {
+                // Those that can share a draw lie together, and among them the farthest is first.
+                shown.sort_by_cached_key(|(figure, _)| {
+                    let effect = figure.look.effect.as_ref().map(|effect| Arc::as_ptr(&effect.program));
+                    (
+                        effect,
+                        figure.root.scale.element_product() < 0.0,
+                        Reverse(figure.root.translation.distance(eye).to_bits()),
+                    )
+                });
+            }
+            let placed: Vec<Placed> =
+                shown.iter().map(|(figure, extent)| batch.place(model, figure, *extent)).collect();
             for piece in &model.pieces {
-                batch.add_piece(model, piece, &placed, |centre, draw| blended.push((centre.distance(eye), draw)));
+                let (mut together, mut nearest) = ([Vec::new(), Vec::new()], f32::MAX);
+                batch.add_piece(model, piece, &placed, |centre, side, draw| match is_crowd {
+                    true => {
+                        nearest = nearest.min(centre.distance(eye));
+                        join(&mut together[side], draw);
+                    }
+                    false => blended.push((centre.distance(eye), draw)),
+                });
+                blended.extend(together.into_iter().flatten().map(|draw| (nearest, draw)));
             }
         }
         blended.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -98,7 +131,16 @@ impl<'a> Batch<'a> {
         batch
     }
 
-    fn place(&mut self, model: &GpuModel, figure: &'a Figure) -> Placed<'a> {
+    pub fn draws(&self) -> usize {
+        [&self.shadows, &self.opaque, &self.blended]
+            .into_iter()
+            .chain(self.ghosts.values().flatten())
+            .map(Vec::len)
+            .sum()
+    }
+
+    fn place(&mut self, model: &GpuModel, figure: &'a Figure, [bounds, sunk]: [Bounds; 2]) -> Placed<'a> {
+        self.figures += 1;
         let placed = Placed { figure, first_bone: self.bones.len(), first_heat: self.weights.len() };
         let turns = model.pieces.iter().any(|piece| source(piece, figure).1.needs_rotations(figure.look.skinning));
         self.bones
@@ -108,24 +150,17 @@ impl<'a> Batch<'a> {
             Finish::Ghost(_) => return placed,
             Finish::Weights(shown) => self.weights.extend(model.palette.iter().map(|bone| f32::from(bone.0 == shown))),
         }
-        let reach = figure.look.effect.as_ref().map_or(0.0, |effect| effect.reach) * figure.root.scale.abs();
-        for bounds in model.hull.posed(figure).map(|(_, corners)| Bounds::around(corners)) {
-            let bounds = Bounds { min: bounds.min - reach, max: bounds.max + reach };
-            self.bounds = self.bounds.union(bounds);
-            if bounds.min.y < 0.0 {
-                self.sunk = self.sunk.union(Bounds { max: bounds.max.with_y(0.0), ..bounds });
-            }
-        }
+        (self.bounds, self.sunk) = (self.bounds.union(bounds), self.sunk.union(sunk));
         placed
     }
 
-    /// Blended draws go to `blend`, each with its centre, to be sorted among those of all models.
+    /// Blended draws go to `blend`, each with its centre and 0 for an inside or 1, to be sorted among those of all models.
     fn add_piece(
         &mut self,
         model: &'a GpuModel,
         piece: &'a Piece,
         placed: &[Placed<'a>],
-        mut blend: impl FnMut(Vec3, Draw<'a>),
+        mut blend: impl FnMut(Vec3, usize, Draw<'a>),
     ) {
         for placed in placed.iter().filter(|placed| !placed.figure.look.hides(piece.part)) {
             let index = self.instances.len() as u32;
@@ -148,7 +183,11 @@ impl<'a> Batch<'a> {
                 Finish::Materials if piece.features.blend => {
                     // The inside of a shell lies behind its outside.
                     for cull in piece.double_sided.then_some(Face::Front).into_iter().chain([Face::Back]) {
-                        blend(matrix.transform_point3(piece.centre), mesh(Paint::Shaded, piece.features, Some(cull)));
+                        blend(
+                            matrix.transform_point3(piece.centre),
+                            usize::from(cull == Face::Back),
+                            mesh(Paint::Shaded, piece.features, Some(cull)),
+                        );
                     }
                 }
                 Finish::Materials => join(&mut self.opaque, mesh(Paint::Shaded, piece.features, back)),
@@ -181,6 +220,15 @@ impl<'a> Batch<'a> {
             first_heat: (placed.first_heat + piece.first_bone) as u32,
         });
     }
+}
+
+/// The box around a figure, and around what of it lies below the ground.
+fn extent(model: &GpuModel, figure: &Figure) -> [Bounds; 2] {
+    let reach = figure.look.effect.as_ref().map_or(0.0, |effect| effect.reach) * figure.root.scale.abs();
+    model.hull.posed(figure).map(|(_, corners)| Bounds::around(corners)).fold([Bounds::EMPTY; 2], |[all, sunk], own| {
+        let own = Bounds { min: own.min - reach, max: own.max + reach };
+        [all.union(own), if own.min.y < 0.0 { sunk.union(Bounds { max: own.max.with_y(0.0), ..own }) } else { sunk }]
+    })
 }
 
 /// Adds a draw, as one more instance of the last where it can.

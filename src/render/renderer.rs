@@ -22,7 +22,15 @@ use wgpu::{TextureFormat, TextureUsages, TextureView};
 const LARGEST_SIDE: u32 = 8192;
 const LARGEST_AREA: u64 = 8192 * 4096;
 
+/// What the last frame drew of its figures, with their shadows.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tally {
+    pub figures: usize,
+    pub draws: usize,
+}
+
 pub struct Renderer {
+    pub tally: Tally,
     pub(super) gpu: Gpu,
     pub(super) format: TextureFormat,
     samples: u32,
@@ -64,6 +72,7 @@ impl Renderer {
         };
         gpu.checked(|| {
             Ok(Self {
+                tally: Tally::default(),
                 gpu: gpu.clone(),
                 format,
                 samples,
@@ -105,8 +114,9 @@ impl Renderer {
             figures.iter().chain(&frame.scenery).chain(&frame.ghosts).partition(|figure| is_bare(figure));
         let stand_ins: Vec<Figure> = bare.into_iter().map(|figure| self.models.stand_in(figure)).collect();
         let (groups, uploaded) = self.group_by_model(dressed.into_iter().chain(&stand_ins));
-        let batch = Batch::new(groups.iter().map(|(model, figures)| (&**model, &figures[..])), camera.eye());
         let (view, subject) = (View::new(camera, size), subject_size(figures));
+        let batch = Batch::new(groups.iter().map(|(model, figures)| (&**model, &figures[..])), &view);
+        self.tally = Tally { figures: batch.figures, draws: batch.draws() };
         let shadow = ShadowFit::new(batch.bounds, subject, camera, if self.gpu.is_software() { 2048 } else { 4096 });
         let veil = (!batch.sunk.is_empty() && camera.eye().y > 0.0).then(|| {
             view.scissor(Bounds { min: batch.sunk.min - 0.02 * subject, max: batch.sunk.max + 0.02 * subject })

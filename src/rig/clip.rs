@@ -15,7 +15,7 @@ pub struct Clip {
     pub source_rate: f64,
     /// 1 on the channels that the source has keys for.
     pub keyed: Mask,
-    /// The first frame, which is also every frame of a still group.
+    /// The first frame, which is also every frame of a still group. Its `moved` holds for the whole clip.
     pub(super) first: Pose,
     /// For each group, its first row within a frame, or [`STILL`].
     pub(super) offsets: Vec<u32>,
@@ -34,11 +34,11 @@ impl Clip {
     /// The two frames around `time` (clamped to the clip), and how far it is from the first to the second.
     #[inline]
     pub(super) fn frames_at(&self, time: f64) -> (&[Lanes], &[Lanes], f32) {
-        let spans = self.spans as f64;
+        let spans = f64::from(self.spans as u32);
         let position = if self.duration > 0.0 { (time / self.duration * spans).clamp(0.0, spans) } else { 0.0 };
-        let frame = (position as usize).min(self.spans - 1);
+        let frame = (position as u32 as usize).min(self.spans - 1);
         let (from, to) = self.frames[frame * self.rows_per_frame..].split_at(self.rows_per_frame);
-        (from, to, (position - frame as f64) as f32)
+        (from, to, (position - f64::from(frame as u32)) as f32)
     }
 
     /// The whole pose at `time`, clamped to the clip. For loading and tests: it allocates.

@@ -3,11 +3,7 @@
 //! Rotations are summed in the order given, each flipped toward the running sum, then normalised. So negating a key
 //! changes nothing, and order matters only between rotations about 180° apart.
 
-use super::{
-    Clip, Mask, Pose,
-    clip::STILL,
-    pose::{GROUPS_PER_BLOCK, ROWS_PER_BLOCK},
-};
+use super::{Clip, Mask, Pose, clip::STILL, pose::Groups};
 use crate::math::{Lanes, lanes::Wide};
 use fearless_simd::{Level, dispatch, f32x8, prelude::*};
 use smallvec::SmallVec;
@@ -27,6 +23,11 @@ impl<'a> Sample<'a> {
     pub fn new(clip: &'a Clip, time: f64, weight: f32) -> Self {
         Self { clip, time, weight, only: None }
     }
+
+    /// Its frames hold all of it.
+    fn is_plain(&self) -> bool {
+        self.clip.exact.is_empty() && self.clip.rounded.is_empty()
+    }
 }
 
 /// Holds the scratch memory of blending, so that a steady tick allocates nothing.
@@ -40,6 +41,16 @@ impl Mixer {
     /// Moves `pose` toward the blend of `samples`, by `weight` times `mask` times the samples' total weight,
     /// which is at most 1.
     pub fn blend(&mut self, pose: &mut Pose, samples: &[Sample], weight: f32, mask: Option<&Mask>) {
+        match samples {
+            [one] if one.is_plain() => blend_sources(pose, &[Source::new(one)], weight, mask),
+            [one, other] if one.is_plain() && other.is_plain() => {
+                blend_sources(pose, &[Source::new(one), Source::new(other)], weight, mask)
+            }
+            _ => self.blend_any(pose, samples, weight, mask),
+        }
+    }
+
+    fn blend_any(&mut self, pose: &mut Pose, samples: &[Sample], weight: f32, mask: Option<&Mask>) {
         let is_exact = |sample: &&Sample| !sample.clip.exact.is_empty();
         for (index, sample) in samples.iter().filter(is_exact).enumerate() {
             if index == self.patched.len() {
@@ -97,6 +108,7 @@ struct Source<'a> {
     between: f32,
     weight: f32,
     only: Option<&'a Mask>,
+    moved: Groups,
 }
 
 impl<'a> Source<'a> {
@@ -104,7 +116,16 @@ impl<'a> Source<'a> {
     fn new(sample: &Sample<'a>) -> Self {
         let Sample { clip, time, weight, only } = *sample;
         let (from, to, between) = clip.frames_at(time);
-        Self { still: &clip.first.rows, offsets: &clip.offsets, from, to, between, weight, only }
+        Self {
+            still: &clip.first.rows,
+            offsets: &clip.offsets,
+            from,
+            to,
+            between,
+            weight,
+            only,
+            moved: clip.first.moved,
+        }
     }
 
     #[inline(always)]
@@ -115,12 +136,25 @@ impl<'a> Source<'a> {
         }
         let (from, to) = (&self.from[offset as usize..], &self.to[offset as usize..]);
         let value = Wide::load(simd, from).lerp(Wide::load(simd, to), f32x8::splat(simd, self.between));
-        if N == 4 { value.normalized() } else { value }
+        if N == 4 { value.nearly_unit_normalized() } else { value }
     }
 }
 
 fn blend_sources(pose: &mut Pose, sources: &[Source], weight: f32, mask: Option<&Mask>) {
-    dispatch!(Level::new(), simd => Pass { simd, sources, weight, mask }.run(pose));
+    // Rest blended with rest is rest, so only the groups that something has moved are visited.
+    let (moved, total) =
+        sources.iter().fold((pose.moved.0, 0.0), |(moved, total), own| (moved | own.moved.0, total + own.weight));
+    let groups = Groups(moved & mask.map_or(u64::MAX, |mask| mask.groups.0));
+    let covers = weight * total > 1.0 - 1e-6 && mask.is_none() && sources.iter().all(|own| own.only.is_none());
+    pose.moved.0 |= groups.0;
+    dispatch!(Level::new(), simd => {
+        // The usual counts get loops of a known length, which keep their sources in registers.
+        match sources {
+            [_] => Pass { simd, sources: &sources[..1], weight, mask, covers }.run(pose, groups),
+            [_, _] => Pass { simd, sources: &sources[..2], weight, mask, covers }.run(pose, groups),
+            _ => Pass { simd, sources, weight, mask, covers }.run(pose, groups),
+        }
+    });
 }
 
 struct Pass<'a, S: Simd> {
@@ -128,20 +162,21 @@ struct Pass<'a, S: Simd> {
     sources: &'a [Source<'a>],
     weight: f32,
     mask: Option<&'a Mask>,
+    /// Nothing of the pose below is left.
+    covers: bool,
 }
 
 impl<S: Simd> Pass<'_, S> {
     #[inline(always)]
-    fn run(&self, pose: &mut Pose) {
-        let blocks = pose.layout.blocks();
-        for block in 0..blocks {
-            let (group, row) = (block * GROUPS_PER_BLOCK, block * ROWS_PER_BLOCK);
-            self.group::<3>(&mut pose.rows, group, row);
-            self.group::<4>(&mut pose.rows, group + 1, row + 3);
-            self.group::<3>(&mut pose.rows, group + 2, row + 7);
-        }
-        for index in 0..pose.layout.morph_rows() {
-            self.group::<1>(&mut pose.rows, blocks * GROUPS_PER_BLOCK + index, blocks * ROWS_PER_BLOCK + index);
+    fn run(&self, pose: &mut Pose, mut groups: Groups) {
+        let mut group = groups.next(0);
+        while let Some(rows) = pose.layout.rows_of(group) {
+            match rows.len() {
+                4 => self.group::<4>(&mut pose.rows, group, rows.start),
+                3 => self.group::<3>(&mut pose.rows, group, rows.start),
+                _ => self.group::<1>(&mut pose.rows, group, rows.start),
+            }
+            group = groups.next(group + 1);
         }
     }
 
@@ -149,20 +184,25 @@ impl<S: Simd> Pass<'_, S> {
     #[inline(always)]
     fn group<const N: usize>(&self, rows: &mut [Lanes], group: usize, row: usize) {
         let simd = self.simd;
-        let mut sum = Wide::<S, N>::zero(simd);
-        let mut total = f32x8::splat(simd, 0.0);
-        for source in self.sources {
+        let Some((first, others)) = self.sources.split_first() else { return };
+        let (alone, mut total) = (first.read::<S, N>(simd, group, row), self.masked(first.weight, first.only, group));
+        let mut sum = alone.scaled(total);
+        for source in others {
             let value = source.read::<S, N>(simd, group, row);
             let weight = self.masked(source.weight, source.only, group);
             total += weight;
             sum = sum.plus_scaled(value, if N == 4 { weight.copysign(sum.dot(value) + 1e-9) } else { weight });
+        }
+        if self.covers {
+            return if N == 4 { sum.normalized() } else { sum }.store(&mut rows[row..]);
         }
         let below = Wide::<S, N>::load(simd, &rows[row..]);
         let layer = self.masked(self.weight, self.mask, group);
         let share = layer * total.min(1.0);
         let kept = below.scaled(f32x8::splat(simd, 1.0) - share);
         let blended = if N == 4 {
-            kept.plus_scaled(sum.normalized(), share.copysign(below.dot(sum))).normalized()
+            let unit = if others.is_empty() { alone } else { sum.normalized() };
+            kept.plus_scaled(unit, share.copysign(below.dot(unit))).normalized()
         } else {
             kept.plus_scaled(sum, layer)
         };

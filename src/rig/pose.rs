@@ -39,6 +39,19 @@ impl Layout {
         self.blocks() * GROUPS_PER_BLOCK + self.morph_rows()
     }
 
+    /// None past the last group.
+    #[inline(always)]
+    pub(super) fn rows_of(self, group: usize) -> Option<std::ops::Range<usize>> {
+        let of_joints = self.blocks() * GROUPS_PER_BLOCK;
+        if group < of_joints {
+            let (first, (from, to)) =
+                (group / GROUPS_PER_BLOCK * ROWS_PER_BLOCK, [(0, 3), (3, 7), (7, 10)][group % GROUPS_PER_BLOCK]);
+            return Some(first + from..first + to);
+        }
+        let row = || self.blocks() * ROWS_PER_BLOCK + group - of_joints;
+        (group < self.groups()).then(|| row()..row() + 1)
+    }
+
     #[inline]
     pub(super) fn slot(self, channel: Channel) -> Slot {
         let of_joint = |joint: usize, group, row, width| {
@@ -64,10 +77,48 @@ impl Layout {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+/// A set of a pose's groups. The last bit stands for all from there on.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Groups(pub u64);
+
+impl Groups {
+    pub const ALL: Self = Self(u64::MAX);
+    const LAST: usize = 63;
+
+    #[inline(always)]
+    pub fn has(self, group: usize) -> bool {
+        self.0 >> group.min(Self::LAST) & 1 == 1
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, group: usize) {
+        self.0 |= 1 << group.min(Self::LAST);
+    }
+
+    /// Takes out the first that is `from` or later.
+    #[inline(always)]
+    pub fn next(&mut self, from: usize) -> usize {
+        let first = self.0.trailing_zeros() as usize;
+        if first < Self::LAST {
+            self.0 &= self.0 - 1;
+            return first;
+        }
+        if first == Self::LAST { from.max(first) } else { usize::MAX }
+    }
+}
+
+#[derive(Clone, Debug)]
 pub struct Pose {
     pub(super) layout: Layout,
     pub(super) rows: Vec<Lanes>,
+    /// The groups that may differ from its skeleton's rest pose. The others need no work, and need not even be read.
+    pub(super) moved: Groups,
+}
+
+impl PartialEq for Pose {
+    fn eq(&self, other: &Self) -> bool {
+        (self.layout, &self.rows) == (other.layout, &other.rows)
+    }
 }
 
 impl Pose {
@@ -76,7 +127,7 @@ impl Pose {
         let block = [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 1.0, 1.0, 1.0].map(Lanes::splat);
         let mut rows = block.repeat(layout.blocks());
         rows.resize(rows.len() + layout.morph_rows(), Lanes::splat(0.0));
-        Self { layout, rows }
+        Self { layout, rows, moved: Groups::ALL }
     }
 
     pub fn layout(&self) -> Layout {
@@ -100,8 +151,38 @@ impl Pose {
 
     /// Becomes `other`, keeping this pose's memory.
     pub fn copy_from(&mut self, other: &Self) {
-        self.layout = other.layout;
+        (self.layout, self.moved) = (other.layout, other.moved);
         self.rows.clone_from(&other.rows);
+    }
+
+    /// The same, but quicker, for its own skeleton's rest pose.
+    pub fn reset(&mut self, rest: &Self) {
+        let mut group = self.moved.next(0);
+        while let Some(rows) = self.layout.rows_of(group) {
+            // Of a fixed length, which is copied in place and not by a call.
+            match rows.len() {
+                4 => self.rows[rows.start..][..4].copy_from_slice(&rest.rows[rows.start..][..4]),
+                3 => self.rows[rows.start..][..3].copy_from_slice(&rest.rows[rows.start..][..3]),
+                _ => self.rows[rows.start] = rest.rows[rows.start],
+            }
+            group = self.moved.next(group + 1);
+        }
+        self.moved = Groups::default();
+    }
+
+    /// Only the rows that have moved, as those are likely to again.
+    pub fn prefetch(&self) {
+        let mut groups = self.moved;
+        let mut group = groups.next(0);
+        while let Some(rows) = self.layout.rows_of(group) {
+            crate::math::prefetch(&self.rows[rows]);
+            group = groups.next(group + 1);
+        }
+    }
+
+    /// For another skeleton with the same joints.
+    pub fn transplanted(&self) -> Self {
+        Self { moved: Groups::ALL, ..self.clone() }
     }
 
     /// A channel's value, padded with zeros.
@@ -118,6 +199,7 @@ impl Pose {
     #[inline]
     pub fn set(&mut self, channel: Channel, value: Vec4) {
         let slot = self.layout.slot(channel);
+        self.moved.add(slot.group);
         for (row, component) in self.rows[slot.row..slot.row + slot.width].iter_mut().zip(value.to_array()) {
             row.0[slot.lane] = component;
         }

@@ -5,7 +5,7 @@
 
 mod gauge;
 
-use super::{Channel, Clip, Mask, Skeleton, Take, Track, clip::STILL};
+use super::{Channel, Clip, Mask, Pose, Skeleton, Take, Track, clip::STILL, pose::Groups};
 use crate::math::Lanes;
 use gauge::Gauge;
 use glam::Vec4;
@@ -42,7 +42,20 @@ pub(super) fn resample(take: &Take, skeleton: &Skeleton, size: f32) -> Clip {
         exact: moving.iter().zip(&exact).filter(|(_, exact)| **exact).map(|(track, _)| (*track).clone()).collect(),
     };
     write_frames(&mut clip, &gridded);
+    clip.first.moved = moved_groups(&clip, skeleton.rest_pose());
     clip
+}
+
+/// Files often key every channel, so what counts is whether a group ever leaves the rest pose.
+fn moved_groups(clip: &Clip, rest: &Pose) -> Groups {
+    let (layout, mut moved) = (rest.layout(), Groups::default());
+    let is_at_rest =
+        |group: usize| layout.rows_of(group).is_none_or(|rows| clip.first.rows[rows.clone()] == rest.rows[rows]);
+    (0..layout.groups())
+        .filter(|&group| clip.offsets[group] != STILL || !is_at_rest(group))
+        .for_each(|group| moved.add(group));
+    clip.exact.iter().for_each(|track| moved.add(layout.slot(track.channel).group));
+    moved
 }
 
 /// The decimal that a key time was written as: 1.1, not 1.10000002, so that ends and events fall on the right tick.

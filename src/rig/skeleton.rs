@@ -36,6 +36,8 @@ pub struct Skeleton {
     rest_pose: Pose,
     rest_matrices: Vec<Affine3A>,
     rest_rotations: Vec<Quat>,
+    /// Each joint with its parent, shallowest first.
+    pub(super) links: Vec<(u32, Option<u32>)>,
 }
 
 impl Skeleton {
@@ -49,8 +51,15 @@ impl Skeleton {
         for (index, morph) in morphs.iter().enumerate() {
             rest_pose.set_morph(index, morph.rest);
         }
+        rest_pose.moved = Default::default();
+        let mut depths: Vec<usize> = Vec::with_capacity(joints.len());
+        joints.iter().for_each(|joint| depths.push(joint.parent.map_or(0, |parent| depths[parent] + 1)));
+        let mut links: Vec<_> =
+            (0..).zip(joints.iter().map(|joint| joint.parent.map(|parent| parent as u32))).collect();
+        links.sort_by_key(|(joint, _)| depths[*joint as usize]);
         let by_name = joints.iter().enumerate().map(|(index, joint)| (joint.name.clone(), index)).collect();
-        let mut skeleton = Self { joints, morphs, by_name, rest_pose, rest_matrices: Vec::new(), rest_rotations };
+        let mut skeleton =
+            Self { joints, morphs, by_name, rest_pose, rest_matrices: Vec::new(), rest_rotations, links };
         skeleton.rest_matrices = skeleton.matrices(&skeleton.rest_pose, Affine3A::IDENTITY);
         skeleton
     }
@@ -106,18 +115,12 @@ impl Skeleton {
 
     /// Every joint of `pose`, in the space that `root` maps model space to.
     pub fn matrices(&self, pose: &Pose, root: Affine3A) -> Vec<Affine3A> {
-        let mut matrices = Vec::new();
-        self.write_matrices(pose, root, &mut matrices);
-        matrices
-    }
-
-    pub fn write_matrices(&self, pose: &Pose, root: Affine3A, matrices: &mut Vec<Affine3A>) {
-        matrices.clear();
-        matrices.reserve_exact(self.joints.len());
+        let mut matrices: Vec<Affine3A> = Vec::with_capacity(self.joints.len());
         for (index, joint) in self.joints.iter().enumerate() {
             let parent = joint.parent.map_or(root, |parent| matrices[parent]);
             matrices.push(parent * pose.joint(index).matrix());
         }
+        matrices
     }
 
     /// One joint of `pose` in model space, without computing the others.

@@ -28,7 +28,7 @@ impl Scene {
         } else if above.next().is_some() {
             bail!("attachments can nest at most {MAX_DEPTH} deep");
         }
-        self.characters[rider].attachment = attachment;
+        self.characters[rider].attachment = attachment.map(Box::new);
         self.seat(rider, MAX_DEPTH);
         Ok(())
     }

@@ -115,7 +115,7 @@ impl Scene {
         (camera.followed, camera.view) = (wanted, wanted.zip(camera.moving).map(on_the_way).or(wanted));
     }
 
-    fn anchored(&self, anchor: &Anchor) -> Option<Vec3> {
+    pub(super) fn anchored(&self, anchor: &Anchor) -> Option<Vec3> {
         match anchor {
             Anchor::Point(point) => Some(*point),
             Anchor::Character { name, joint, offset } => self.characters.get(name)?.shown(self.time(), |character| {

@@ -22,7 +22,7 @@ pub(super) struct Declared {
     is_grounded: bool,
     look: Look,
     switches: Switches,
-    attachment: Option<Attachment>,
+    attachment: Option<Box<Attachment>>,
 }
 
 impl Scene {
@@ -65,11 +65,7 @@ impl Scene {
             let mut inertia = Inertia::new(&old.pose, &character.pose, SETTLE_TIME);
             if inertia.is_visible() && inertia.advance(dt) {
                 inertia.apply(&mut character.pose);
-                character.library.model.skeleton.write_matrices(
-                    &character.pose,
-                    Default::default(),
-                    &mut character.joints,
-                );
+                character.library.model.skeleton.place(&character.pose, &mut character.joints);
                 character.settling.insert(0, inertia);
             }
         }
@@ -121,9 +117,10 @@ impl Character {
         if same_rig {
             self.modifiers.iter_mut().for_each(|modifier| modifier.carry(&old.modifiers));
             self.ragdoll.iter_mut().zip(&old.ragdoll).for_each(|(doll, old)| doll.carry(old));
-            (self.pose, self.joints, self.settling) = (old.pose.clone(), old.joints.clone(), old.settling.clone());
+            (self.pose, self.joints, self.settling) =
+                (old.pose.transplanted(), old.joints.clone(), old.settling.clone());
         } else {
-            self.joints = self.model().skeleton.rest_matrices().to_vec();
+            self.library.model.skeleton.place(&self.pose, &mut self.joints);
         }
     }
 

@@ -1,4 +1,4 @@
-//! One character, and its part of a tick: `animate`, then `modify` until no modifier is left, then `publish`.
+//! One character, and its part of a tick: `advance`, `sample`, then `modify` until no modifier is left, then `publish`.
 
 use super::carry::Declared;
 use super::{Attachment, Look, Switches};
@@ -7,7 +7,7 @@ use crate::graph::{ClipOptions, Detail, Event, Fade, Graph, Inertia, Library, Pl
 use crate::ground::Ground;
 use crate::math::Transform;
 use crate::modifier::{Context, Running};
-use crate::rig::{Model, Pose, Stance, Stride};
+use crate::rig::{Model, Placement, Pose, Stance, Stride};
 use crate::speech::Voice;
 use crate::value::{Params, Scope, Slot, Status};
 use glam::{Affine3A, DVec2, DVec3, Quat, Vec3, Vec3Swizzles};
@@ -38,7 +38,7 @@ pub struct Character {
     pub pose: Pose,
     pub look: Look,
     pub switches: Switches,
-    pub attachment: Option<Attachment>,
+    pub attachment: Option<Box<Attachment>>,
     /// How it is turned in the world by what it rides on, in place of its yaw.
     pub(super) seat: Option<Quat>,
     /// Counts teleports, which are not interpolated across.
@@ -46,11 +46,14 @@ pub struct Character {
     /// Those of the last tick, in order of time.
     pub events: Vec<Event>,
     /// What went wrong in the last tick.
-    pub fault: Option<Error>,
+    pub fault: Option<Box<Error>>,
     /// From model space to the world, as last published.
     pub(super) root: Transform,
     /// In model space, as last published. Empty before the first tick.
-    pub(super) joints: Vec<Affine3A>,
+    pub(super) joints: Vec<Placement>,
+    /// Seconds from the pose that it last published to the end of this tick, and whether this tick makes another.
+    unposed: f64,
+    is_posed: bool,
     /// The offsets that hide recent reloads.
     pub(super) settling: Vec<Inertia>,
     pub(super) declared: Option<Arc<Declared>>,
@@ -63,7 +66,7 @@ macro_rules! inputs {
         $crate::value::Inputs {
             params: $character.params.values(),
             slots: &$character.slots,
-            ground_speed: $character.velocity.with_y(0.0).length() / $character.scale,
+            velocity: $character.velocity,
             units: 1.0 / $character.scale,
             fault: Default::default(),
         }
@@ -98,6 +101,8 @@ impl Character {
             fault: None,
             root: Transform::IDENTITY,
             joints: Vec::new(),
+            unposed: 0.0,
+            is_posed: true,
             settling: Vec::new(),
             declared: None,
             warned_of_double_motion: false,
@@ -151,20 +156,18 @@ impl Character {
         Ok(index)
     }
 
-    /// Takes transitions, advances the clocks, moves the character and samples its layers.
-    pub fn animate(&mut self, now: f64, dt: f64, scratch: &mut Scratch) {
+    /// Takes transitions, advances the clocks, and moves the character.
+    pub(super) fn advance(&mut self, now: f64, dt: f64, scratch: &mut Scratch) {
         let (inputs, skeleton) = (inputs!(self), &self.library.model.skeleton);
         if !self.has_ticked() {
             self.graph.start(now, &inputs);
         }
         let stride = self.graph.tick(now, dt, &inputs, skeleton, scratch);
-        let layers = self.graph.declared().iter().map(|layer| &layer.name);
-        self.graph.sample(skeleton, &mut self.pose, scratch, |name| !self.switches.silences(name, layers.clone()));
         let warp = self.warp.take().map(|warp| {
             let weight = warp.weight.number(Scope { inputs: &inputs, status: self.graph.status(None, &inputs) });
             (warp, weight.clamp(0.0, 1.0))
         });
-        self.fault = inputs.fault.into_inner();
+        self.fault = inputs.fault.into_inner().map(Box::new);
         self.travel(stride, dt);
         if let Some((warp, weight)) = warp {
             let heading = self.heading();
@@ -174,12 +177,54 @@ impl Character {
         let log = &mut self.graph.log;
         self.params.age_triggers(dt, &log.used, |trigger| {
             let detail = Detail::Expired { trigger: trigger.clone() };
-            log.events.push(Event { name: Event::TRIGGER_EXPIRED.into(), time: now + dt, layer: "".into(), detail });
+            log.events.push(Event {
+                name: Event::name(Event::TRIGGER_EXPIRED),
+                time: now + dt,
+                layer: Arc::default(),
+                detail,
+            });
         });
         log.used.clear();
         self.events.clear();
-        self.events.append(&mut log.events);
-        self.events.sort_by(|a, b| a.time.total_cmp(&b.time));
+        if !log.events.is_empty() {
+            // Each list keeps its memory, and a tick seldom has more than a few.
+            self.events.append(&mut log.events);
+            self.events.sort_by(|a, b| a.time.total_cmp(&b.time));
+        }
+    }
+
+    /// Counts a tick, and says whether it is posed in it.
+    pub(super) fn pace(&mut self, dt: f64, is_posed: bool) {
+        self.unposed = if self.is_posed { dt } else { self.unposed + dt };
+        self.is_posed = is_posed;
+    }
+
+    pub(super) fn is_posed(&self) -> bool {
+        self.is_posed
+    }
+
+    pub(super) fn has_advanced(&self) -> bool {
+        self.unposed > 0.0
+    }
+
+    /// With the one that is starting.
+    pub(super) fn ticks_since_posed(&self, dt: f64) -> u32 {
+        1 + if self.is_posed { 0 } else { (self.unposed / dt).round() as u32 }
+    }
+
+    pub(super) fn sample(&mut self, scratch: &mut Scratch) {
+        let layers = self.graph.declared().iter().map(|layer| &layer.name);
+        let shows = |name: &str| !self.switches.silences(name, layers.clone());
+        self.graph.sample(&self.library.model.skeleton, &mut self.pose, scratch, shows);
+    }
+
+    /// The first modifier from `first` on that is a Lua function or a ragdoll.
+    pub fn next_scripted(&self, first: usize) -> Option<usize> {
+        (first..self.modifiers.len()).find(|&index| self.modifiers[index].is_scripted())
+    }
+
+    pub(super) fn has_news(&self) -> bool {
+        !self.events.is_empty() || self.fault.is_some() || !self.graph.log.warnings.is_empty()
     }
 
     fn travel(&mut self, stride: Stride, dt: f64) {
@@ -204,39 +249,46 @@ impl Character {
         }
         let inputs = inputs!(self);
         let scope = Scope { inputs: &inputs, status: self.graph.status(None, &inputs) };
-        let (model, root, clip_speed) =
-            (&self.library.model, self.current_root(), (self.graph.clip_speed(dt) * self.scale) as f32);
-        let ground = &*self.ground;
-        let mut cx = Context { model, root, dt, scope, weight: 0.0, cuts: self.cuts, clip_speed, ground, voice };
+        let (model, root, ground) = (&self.library.model, self.current_root(), &*self.ground);
+        let clip_speed = &|| (self.graph.clip_speed(dt) * self.scale) as f32;
+        let mut cx =
+            Context { model, root, dt: self.unposed, scope, weight: 0.0, cuts: self.cuts, clip_speed, ground, voice };
         let scripted = (first..self.modifiers.len()).find(|&index| {
             let names = self.modifiers.iter().map(|modifier| &modifier.name);
             let is_silent = self.switches.silences(&self.modifiers[index].name, names);
             self.modifiers[index].apply(&mut self.pose, &mut cx, is_silent);
             self.modifiers[index].is_scripted()
         });
-        self.fault = self.fault.take().or(inputs.fault.into_inner());
+        self.fault = self.fault.take().or(inputs.fault.into_inner().map(Box::new));
         scripted
     }
 
     /// Ends the tick: from here on, this pose is the one that everyone sees.
-    pub fn publish(&mut self, dt: f64) {
-        self.modifiers.iter().for_each(|modifier| modifier.finish(&mut self.pose));
-        self.settling.retain_mut(|inertia| inertia.advance(dt));
-        self.settling.iter().rev().for_each(|inertia| inertia.apply(&mut self.pose));
-        self.library.model.avatar.resolve(&mut self.pose);
-        let skeleton = &self.library.model.skeleton;
-        skeleton.write_matrices(&self.pose, Affine3A::IDENTITY, &mut self.joints);
-        if let Some(joint) = self.joints.iter().position(|joint| !joint.is_finite()) {
-            let joint = &skeleton.joints()[joint].name;
-            self.fault = Some(Error::new(format!(
-                "joint '{joint}' of '{}' was moved or scaled past any finite size",
-                self.name
-            )));
-            self.pose.copy_from(skeleton.rest_pose());
-            self.joints.copy_from_slice(skeleton.rest_matrices());
+    pub(super) fn publish(&mut self) {
+        if self.is_posed {
+            self.finish_pose();
         }
         self.place();
         self.name_surfaces();
+    }
+
+    fn finish_pose(&mut self) {
+        self.modifiers.iter().for_each(|modifier| modifier.finish(&mut self.pose));
+        self.settling.retain_mut(|inertia| inertia.advance(self.unposed));
+        self.settling.iter().rev().for_each(|inertia| inertia.apply(&mut self.pose));
+        self.library.model.avatar.resolve(&mut self.pose);
+        let skeleton = &self.library.model.skeleton;
+        if !skeleton.place(&self.pose, &mut self.joints)
+            && let Some(joint) = self.joints.iter().position(|joint| !joint.matrix().is_finite())
+        {
+            let joint = &skeleton.joints()[joint].name;
+            self.fault = Some(Box::new(Error::new(format!(
+                "joint '{joint}' of '{}' was moved or scaled past any finite size",
+                self.name
+            ))));
+            self.pose.copy_from(skeleton.rest_pose());
+            skeleton.place(&self.pose, &mut self.joints);
+        }
     }
 
     /// Shows a change of position or yaw at once.
@@ -246,7 +298,9 @@ impl Character {
 
     /// From model space to the world, with this tick's travel.
     pub fn current_root(&self) -> Transform {
-        let rotation = Quat::from_rotation_y(self.heading().rem_euclid(std::f64::consts::TAU) as f32);
+        // A remainder is slow, and whole turns need only be gone before the angle loses its precision.
+        let (heading, turn) = (self.heading(), std::f64::consts::TAU);
+        let rotation = Quat::from_rotation_y((heading - (heading / turn) as i64 as f64 * turn) as f32);
         let rotation = self.seat.map_or(rotation, |seat| seat * Quat::from_rotation_y(self.model().humanoid.turn));
         Transform { translation: self.position.as_vec3(), rotation, scale: Vec3::splat(self.scale as f32) }
     }
@@ -266,7 +320,7 @@ impl Character {
         if !self.has_ticked() {
             preview.graph.start(now, &inputs);
             preview.graph.sample(&self.model().skeleton, &mut preview.pose, &mut Scratch::default(), |_| true);
-            preview.publish(0.0);
+            preview.publish();
         }
         preview.graph.start_layers(now, &inputs);
         ask(&preview)
@@ -274,7 +328,7 @@ impl Character {
 
     /// A joint in the world, as last published.
     pub fn joint(&self, joint: usize) -> Affine3A {
-        self.root.matrix() * self.joints[joint]
+        self.root.matrix() * self.joints[joint].matrix()
     }
 
     /// Plays a clip above all layers, as a click in a list of clips does.

@@ -26,7 +26,7 @@ pub struct Look {
     pub hidden: Arc<[bool]>,
     pub finish: Finish,
     /// A figure's alone: a character keeps it among its modifiers.
-    pub effect: Option<Displacement>,
+    pub effect: Option<Box<Displacement>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -5,6 +5,7 @@ use crate::math::Transform;
 use crate::modifier::face::Lips;
 use crate::modifier::{Displacement, Running, VertexEffect};
 use crate::speech::Voice;
+use rayon::prelude::*;
 use std::sync::Arc;
 
 #[derive(Clone, Debug, Default)]
@@ -28,27 +29,25 @@ pub struct Frame {
 impl Character {
     /// As last published, which was at `time`.
     pub fn figure(&self, time: f64) -> Figure {
-        let figure = Figure::new(self.name.clone(), self.model().clone(), self.root, self.pose.clone());
+        let (model, root) = (self.model().clone(), self.root.matrix());
+        let joints = self.joints[..model.skeleton.joints().len()].iter().map(|joint| root * joint.matrix()).collect();
         let effect =
             self.modifiers.iter().find_map(Running::of_kind::<VertexEffect>).and_then(|(_, shown)| shown.clone());
-        let effect = effect.map(|effect| Displacement { time: time as f32, ..effect });
+        let effect = effect.map(|effect| Box::new(Displacement { time: time as f32, ..effect }));
         let mut look = Look { effect, ..self.look.clone() };
         for (lips, state) in self.modifiers.iter().filter_map(Running::of_kind::<Lips>) {
             lips.hide_pictures(state, &mut look.hidden);
         }
-        Figure { look, ..figure }
+        Figure { name: self.name.clone(), model, root: self.root, pose: self.pose.clone(), joints, look }
     }
 }
 
 impl Scene {
     pub fn frame(&self) -> Frame {
+        let (characters, time) = (&self.characters, self.time());
         Frame {
             time: self.time(),
-            figures: self
-                .characters
-                .values()
-                .map(|character| character.shown(self.time(), |shown| shown.figure(self.time())))
-                .collect(),
+            figures: each(self.characters.len(), |at| characters[at].shown(time, |shown| shown.figure(time))),
             voices: self.voices.lines.iter().map(|line| line.voice.clone()).collect(),
             viewpoint: self.camera.view,
             scenery: self.ground.model().map(|model| {
@@ -58,6 +57,16 @@ impl Scene {
             marks: self.marks.clone(),
             ..Frame::default()
         }
+    }
+}
+
+/// On all threads, where there are enough to be worth it.
+fn each(count: usize, figure: impl Fn(usize) -> Figure + Sync + Send) -> Vec<Figure> {
+    const FEW: usize = 64;
+    if count < 2 * FEW {
+        (0..count).map(figure).collect()
+    } else {
+        (0..count).into_par_iter().with_min_len(FEW).map(figure).collect()
     }
 }
 
@@ -89,7 +98,7 @@ impl Frame {
                 let root = was.root.lerp(&now.root, share as f32);
                 let mut look = now.look.clone();
                 if let Some((effect, was)) = look.effect.as_mut().zip(was.look.effect.as_ref()) {
-                    *effect = effect.since(was, share as f32);
+                    **effect = effect.since(was, share as f32);
                 }
                 Figure { look, ..Figure::new(now.name.clone(), now.model.clone(), root, pose) }
             }
@@ -98,7 +107,7 @@ impl Frame {
         let behind = (self.time - earlier.time) * (1.0 - share);
         Frame {
             time: self.time - behind,
-            figures: self.figures.iter().enumerate().map(figure).collect(),
+            figures: each(self.figures.len(), |index| figure((index, &self.figures[index]))),
             voices: self
                 .voices
                 .iter()

@@ -4,6 +4,8 @@ mod attach;
 mod camera;
 mod carry;
 mod character;
+mod cost;
+mod crowd;
 mod figure;
 mod fingerprint;
 mod frame;
@@ -20,6 +22,8 @@ mod voices;
 pub use attach::Attachment;
 pub use camera::{Anchor, CameraTrack, Shot, Viewpoint};
 pub use character::Character;
+pub use cost::{Costs, Stage, Stopwatch};
+pub use crowd::{Crew, Lod};
 pub use figure::{Figure, Finish, Look};
 pub use frame::Frame;
 pub use input::{Edit, Input};
@@ -48,6 +52,7 @@ pub struct Scene {
     pub characters: IndexMap<Arc<str>, Character>,
     pub voices: Voices,
     pub camera: CameraTrack,
+    pub lod: Option<Lod>,
     pub keys: Keys,
     pub ground: Arc<crate::ground::Ground>,
     pub tunables: Arc<Vec<Tunable>>,
@@ -68,6 +73,7 @@ impl Scene {
             characters: IndexMap::new(),
             voices: Voices::default(),
             camera: CameraTrack::default(),
+            lod: None,
             keys: Keys::default(),
             marks: Vec::new(),
             tunables: Arc::default(),

@@ -38,7 +38,9 @@ impl Character {
     pub(super) fn name_surfaces(&mut self) {
         for index in 0..self.events.len() {
             let Detail::Cue { foot: Some(foot), .. } = &self.events[index].detail else { continue };
-            let joint = self.model().humanoid.joint(&format!("{foot}_foot")).or_else(|| self.model().joint(foot).ok());
+            let role = [("left", "left_foot"), ("right", "right_foot")].into_iter().find(|(side, _)| **side == **foot);
+            let joint =
+                role.and_then(|(_, role)| self.model().humanoid.joint(role)).or_else(|| self.model().joint(foot).ok());
             let place = joint.map_or(self.root.translation, |joint| self.joint(joint).translation.into());
             let found = self.ground.under(place, self.step_height()).map(|hit| hit.surface.clone());
             if let Detail::Cue { surface, .. } = &mut self.events[index].detail {

@@ -5,34 +5,45 @@ use super::jobs::Job;
 use super::{Host, Message, Script};
 use crate::error::{self, Error};
 use crate::graph::{Detail, Edge, Event, Motion};
-use crate::scene::Character;
+use crate::scene::{Character, Stage, Stopwatch};
 use mlua::{Lua, Result, Table};
 use std::sync::Arc;
 
 impl Script {
     /// Delivers one character's events, warnings and fault. The events stay on it until the next tick, for traces.
-    pub(super) fn report(&self, index: usize) {
+    pub(super) fn report(&self, index: usize, watch: &mut Stopwatch) {
         let host = &self.host;
-        let (name, events) = {
+        let count = {
             let character = &mut host.scene.borrow_mut().characters[index];
-            character.fault.take().into_iter().for_each(|fault| host.tell(Message::Error(fault)));
+            character.fault.take().into_iter().for_each(|fault| host.tell(Message::Error(*fault)));
             for warning in character.graph.log.warnings.drain(..) {
                 host.warn(None, format_args!("{}: {warning}", character.name));
             }
-            if character.events.is_empty() {
-                return;
-            }
-            (character.name.clone(), character.events.clone())
+            character.events.len()
         };
-        for event in &events {
-            if let Detail::Ended { playback, reason, .. } = event.detail {
-                host.jobs.borrow_mut().end(&Job::Play { character: name.clone(), id: playback }, reason);
-            }
-            let handlers: Vec<Handler> =
-                host.hooks.borrow()[index].handlers.iter().filter(|handler| handler.takes(event)).cloned().collect();
+        for at in 0..count {
+            let (event, handlers) = {
+                let character = &self.scene().characters[index];
+                let event = &character.events[at];
+                if let Detail::Ended { playback, reason, .. } = event.detail {
+                    host.jobs.borrow_mut().end(&Job::Play { character: character.name.clone(), id: playback }, reason);
+                }
+                let handlers: Vec<Handler> = host.hooks.borrow()[index]
+                    .handlers
+                    .iter()
+                    .filter(|handler| handler.takes(event))
+                    .cloned()
+                    .collect();
+                if handlers.is_empty() {
+                    continue;
+                }
+                (event.clone(), handlers)
+            };
+            watch.lap(Stage::Other);
             for handler in handlers {
-                self.guarded(|| handler.function.call::<()>(to_table(self.sandbox.lua(), event)?));
+                self.guarded(|| handler.function.call::<()>(to_table(self.sandbox.lua(), &event)?));
             }
+            watch.lap(Stage::Lua);
         }
     }
 }

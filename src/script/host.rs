@@ -7,7 +7,7 @@ use super::tasks::Tasks;
 use super::testing::Tests;
 use crate::error::{Error, Place};
 use crate::import::Assets;
-use crate::scene::Scene;
+use crate::scene::{Costs, Scene};
 use crate::value::Kind;
 use mlua::{AnyUserData, Function, Lua, Table};
 use std::cell::{Cell, RefCell};
@@ -44,6 +44,16 @@ pub struct Host {
     pub texts: RefCell<super::Texts>,
     /// One for each of the scene's characters.
     pub hooks: RefCell<Vec<Hooks>>,
+    /// The characters that have had function values, and whether any has a Lua modifier or a ragdoll. A tick asks these,
+    /// and not each of a crowd.
+    pub slotted: RefCell<std::collections::BTreeSet<usize>>,
+    pub has_scripted_modifiers: Cell<bool>,
+    pub definitions: RefCell<super::declare::Definitions>,
+    pub allows_lod: Cell<bool>,
+    /// What ticks have cost while they were timed, and whether any has entered Lua.
+    pub is_timed: Cell<bool>,
+    pub costs: RefCell<Costs>,
+    pub has_run_lua: Cell<bool>,
     /// Each file's `mr.update`, in the order defined.
     pub updates: RefCell<Vec<(Place, Function)>>,
     pub tasks: RefCell<Tasks>,
@@ -68,9 +78,9 @@ pub struct Host {
 /// The Lua functions of one character.
 pub struct Hooks {
     pub object: AnyUserData,
-    /// Made once, as each new object costs the collector a finaliser.
-    pub params: AnyUserData,
-    pub pose: AnyUserData,
+    /// Made once, when first needed, as each new object costs the collector a finaliser.
+    pub params: Option<AnyUserData>,
+    pub pose: Option<AnyUserData>,
     /// One for each of the character's slots. A free one has none.
     pub slots: Vec<Option<SlotHook>>,
     /// With the index of their modifier.

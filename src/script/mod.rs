@@ -23,10 +23,9 @@ pub use literal::{quoted, quoted_path};
 pub use testing::{LONGEST_TEST, RandomInput, TestPlan};
 pub use texts::Texts;
 
-use crate::error::{Error, Result};
-use crate::graph::Scratch;
+use crate::error::{Error, Place, Result};
 use crate::import::Assets;
-use crate::scene::Scene;
+use crate::scene::{Costs, Crew, Scene};
 use host::Host;
 use jobs::Jobs;
 use sandbox::Sandbox;
@@ -35,11 +34,20 @@ use std::path::Path;
 use std::rc::Rc;
 use tasks::Tasks;
 
+/// One of a script's functions, by the line that it begins on.
+#[derive(Clone, Debug)]
+pub struct Costly {
+    pub place: Place,
+    pub text: String,
+    /// Of Lua's time, from 0 to 1.
+    pub share: f64,
+}
+
 /// One load of a script: its VM, and the scene that it drives.
 pub struct Script {
     host: Rc<Host>,
     sandbox: Sandbox,
-    scratch: Scratch,
+    crew: Crew,
 }
 
 impl Script {
@@ -99,6 +107,13 @@ impl Script {
             sources: RefCell::default(),
             texts: RefCell::default(),
             hooks: RefCell::default(),
+            slotted: RefCell::default(),
+            has_scripted_modifiers: Cell::new(false),
+            definitions: RefCell::default(),
+            allows_lod: Cell::new(old.is_none_or(|old| old.allows_lod.get())),
+            is_timed: Cell::new(old.is_some_and(|old| old.is_timed.get())),
+            costs: RefCell::default(),
+            has_run_lua: Cell::new(false),
             updates: RefCell::default(),
             tasks: RefCell::new(old.map(|old| Tasks::inherit(&old.tasks.borrow())).unwrap_or_default()),
             jobs: RefCell::new(old.map(|old| Jobs::inherit(&old.jobs.borrow())).unwrap_or_default()),
@@ -116,7 +131,7 @@ impl Script {
         }
         lua.set_app_data(host.clone());
         sandbox.run(|| bind::install(lua))?;
-        Ok(Self { host, sandbox, scratch: Scratch::default() })
+        Ok(Self { host, sandbox, crew: Crew::default() })
     }
 
     fn run_top_level(&self, path: &Path) -> Result<()> {
@@ -142,6 +157,35 @@ impl Script {
         self.host.texts.borrow().clone()
     }
 
+    pub fn allow_lod(&self, allows: bool) {
+        self.host.allows_lod.set(allows);
+    }
+
+    /// What ticks have cost since the last call, which also says whether the next are timed.
+    pub fn take_costs(&self, goes_on: bool) -> Costs {
+        self.host.is_timed.set(goes_on);
+        self.host.costs.take()
+    }
+
+    pub fn has_run_lua(&self) -> bool {
+        self.host.has_run_lua.get()
+    }
+
+    /// The functions that have run since the last call, costliest first. Finding them slows Lua.
+    pub fn take_profile(&self, goes_on: bool) -> Vec<Costly> {
+        let times = self.sandbox.take_profile(goes_on);
+        let total = times.iter().map(|(_, time)| time.as_secs_f64()).sum::<f64>().max(1e-12);
+        let costly = |(place, time): (Place, std::time::Duration)| {
+            let line = place.line.unwrap_or(0) as usize;
+            let text = self.host.sources.borrow().named(&place.file).map(|source| source.lines(line, line));
+            let text = crate::import::text::shortened(&text.unwrap_or_default(), 70);
+            Costly { place, text, share: time.as_secs_f64() / total }
+        };
+        let mut functions: Vec<Costly> = times.into_iter().map(costly).collect();
+        functions.sort_by(|a, b| b.share.total_cmp(&a.share));
+        functions
+    }
+
     pub fn has_tasks(&self) -> bool {
         self.host.tasks.borrow().any_run()
     }
@@ -165,6 +209,7 @@ impl Script {
         if self.sandbox.has_passed_a_limit() {
             return None;
         }
+        self.host.has_run_lua.set(true);
         let error = match self.sandbox.run(enter) {
             Ok(result) => return Some(result),
             Err(error) => error,

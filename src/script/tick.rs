@@ -1,30 +1,38 @@
 //! One tick, and the points in it at which Lua runs: updates, tasks, function values, modifiers, handlers.
 
 use super::arg::Arg;
+use super::bind::PoseRef;
 use super::host::SlotHook;
 use super::jobs::Job;
 use super::{Message, Script};
 use crate::graph::Reason;
-use crate::scene::{Character, Input};
+use crate::scene::{Character, Crew, Input, Stage, Stopwatch};
 use crate::value::{Kind, Slot, Value};
 
 impl Script {
     pub fn step(&mut self, inputs: &[Input]) {
+        let (mut crew, mut watch) = (std::mem::take(&mut self.crew), Stopwatch::new(self.host.is_timed.get()));
         self.receive(inputs);
+        watch.lap(Stage::Other);
         self.run_updates();
         self.run_tasks();
         if let Err(error) = self.host.check_handlers() {
             self.host.tell(Message::Error(error));
         }
         self.fill_slots();
-        let (count, dt) = self.animate();
-        self.modify_all(count, dt);
-        self.host.scene.borrow_mut().characters.values_mut().take(count).for_each(|character| character.publish(dt));
-        self.host.scene.borrow_mut().seat_riders();
-        self.aim_camera(dt);
-        (0..count).for_each(|character| self.report(character));
+        watch.lap(Stage::Lua);
+        self.pose(&mut crew, &mut watch);
+        if crew.has_riders() {
+            self.host.scene.borrow_mut().seat_riders();
+        }
+        self.aim_camera();
+        watch.lap(Stage::Other);
+        crew.with_news().for_each(|character| self.report(character, &mut watch));
         self.host.scene.borrow_mut().keys.end_tick();
         self.forget_test_writes();
+        watch.lap(Stage::Other);
+        self.host.costs.borrow_mut().add(&watch.costs);
+        self.crew = crew;
     }
 
     fn receive(&self, inputs: &[Input]) {
@@ -36,9 +44,9 @@ impl Script {
         }
     }
 
-    fn aim_camera(&self, dt: f64) {
+    fn aim_camera(&self) {
         let scene = &mut *self.host.scene.borrow_mut();
-        scene.aim_camera(dt);
+        scene.aim_camera(scene.dt());
         if scene.camera.id > 0 && !scene.camera.is_moving() {
             self.host.jobs.borrow_mut().end(&Job::Shot(scene.camera.id), Reason::Finished);
         }
@@ -54,8 +62,9 @@ impl Script {
 
     /// Calls the functions that stand for values, so that the graph can run without Lua.
     pub(super) fn fill_slots(&self) {
-        let count = self.host.hooks.borrow().len();
-        for character in 0..count {
+        let mut next = 0;
+        while let Some(character) = { self.host.slotted.borrow().range(next..).next().copied() } {
+            next = character + 1;
             self.free_slots(character);
             for index in 0.. {
                 let Some(hook) = self.host.hooks.borrow()[character].slots.get(index).cloned() else { break };
@@ -98,57 +107,66 @@ impl Script {
         Some(Slot { value: value?, reads: reads.map(|(_, param)| param).collect() })
     }
 
-    /// Moves the clock, the graphs and the sounds. Returns how many characters took part, and the step.
-    fn animate(&mut self) -> (usize, f64) {
-        let scene = &mut *self.host.scene.borrow_mut();
-        let (now, dt) = (scene.time(), scene.dt());
-        let explains = scene.explains || self.host.sources.borrow().asks_why;
-        for character in scene.characters.values_mut() {
-            character.graph.reasoning = explains.then(Default::default);
-            character.stand_on(&scene.ground);
-            character.animate(now, dt, &mut self.scratch);
+    /// Moves the clock and the sounds, and makes every pose. Lua sees others' joints as of the last tick, so where it
+    /// has a part in any pose, none is published until all are made.
+    fn pose(&self, crew: &mut Crew, watch: &mut Stopwatch) {
+        let (dt, is_whole) = (self.scene().dt(), !self.host.has_scripted_modifiers.get());
+        {
+            let scene = &mut *self.host.scene.borrow_mut();
+            for id in scene.voices.advance(dt) {
+                self.host.jobs.borrow_mut().end(&Job::Voice(id), Reason::Finished);
+            }
+            scene.lod.take_if(|_| !self.host.allows_lod.get());
+            scene.animate(scene.explains || self.host.sources.borrow().asks_why, is_whole, crew, watch);
         }
-        scene.tick += 1;
-        for id in scene.voices.advance(dt) {
-            self.host.jobs.borrow_mut().end(&Job::Voice(id), Reason::Finished);
+        if is_whole {
+            return;
         }
-        (scene.characters.len(), dt)
+        // Ragdolls collide, so each waits for the others before the modifiers after it run.
+        let first = |owner: usize| self.scene().characters[owner].next_scripted(0);
+        let dolls: Vec<_> =
+            crew.waiting().filter_map(|owner| Some((owner, self.resume(owner, first(owner), dt, watch)?))).collect();
+        if !dolls.is_empty() {
+            self.host.scene.borrow_mut().run_ragdolls(dolls.iter().map(|(owner, _)| *owner));
+            watch.lap(Stage::Physics);
+        }
+        for (owner, ragdoll) in dolls {
+            self.resume(owner, self.modify(owner, ragdoll + 1, dt, watch), dt, watch);
+        }
+        self.host.scene.borrow_mut().publish(crew, watch);
     }
 
-    /// Ragdolls collide, so each waits for the others before the modifiers after it run.
-    fn modify_all(&self, count: usize, dt: f64) {
-        let waiting: Vec<_> = (0..count).filter_map(|owner| Some((owner, self.modify(owner, 0, dt)?))).collect();
-        if !waiting.is_empty() {
-            self.host.scene.borrow_mut().run_ragdolls(waiting.iter().map(|(owner, _)| *owner));
-        }
-        for (owner, ragdoll) in waiting {
-            self.modify(owner, ragdoll + 1, dt);
-        }
-    }
-
-    /// Runs modifiers from `next` on, and stops at a ragdoll, whose index it returns.
-    fn modify(&self, character: usize, mut next: usize, dt: f64) -> Option<usize> {
+    /// Goes on from a modifier that the scene could not run, and stops at a ragdoll, whose index it returns.
+    fn resume(&self, character: usize, mut scripted: Option<usize>, dt: f64, watch: &mut Stopwatch) -> Option<usize> {
         loop {
-            let scripted = {
-                let scene = &mut *self.host.scene.borrow_mut();
-                let character = &mut scene.characters[character];
-                let voice = (!character.modifiers.is_empty()).then(|| scene.voices.said_by(&character.name));
-                character.modify(next, dt, voice.flatten())
-            };
             let index = scripted?;
             if self.scene().characters[character].ragdoll.as_ref().is_some_and(|doll| doll.modifier == index) {
                 return Some(index);
             }
             self.run_lua_modifier(character, index, dt);
-            next = index + 1;
+            watch.lap(Stage::Lua);
+            scripted = self.modify(character, index + 1, dt, watch);
         }
+    }
+
+    fn modify(&self, character: usize, first: usize, dt: f64, watch: &mut Stopwatch) -> Option<usize> {
+        let scene = &mut *self.host.scene.borrow_mut();
+        let character = &mut scene.characters[character];
+        let scripted = character.modify(first, dt, scene.voices.said_by(&character.name));
+        watch.lap(Stage::Modifiers);
+        scripted
     }
 
     /// The function runs at any weight, so that its own state keeps time. If it fails, it changes nothing.
     fn run_lua_modifier(&self, character: usize, index: usize, dt: f64) {
         let found = self.host.hooks.borrow()[character].modifiers.iter().find(|(own, _)| *own == index).cloned();
         let Some((_, apply)) = found else { return };
-        let pose = self.host.hooks.borrow()[character].pose.clone();
+        let known = self.host.hooks.borrow()[character].pose.clone();
+        let Some(pose) = known.or_else(|| self.guarded(|| self.sandbox.lua().create_userdata(PoseRef(character))))
+        else {
+            return;
+        };
+        self.host.hooks.borrow_mut()[character].pose = Some(pose.clone());
         let before = self.scene().characters[character].pose.clone();
         self.host.posing.set(Some(character));
         let worked = self.guarded(|| apply.call::<()>((pose, dt))).is_some();

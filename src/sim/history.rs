@@ -8,21 +8,38 @@ use std::ops::RangeInclusive;
 const MAX_BYTES: usize = 256 << 20;
 const MAX_SECONDS: f64 = 300.0;
 
-#[derive(Default)]
 pub struct History {
-    /// One for each tick, oldest first.
+    /// One for each tick, oldest first. Of a crowd so large that one tick passes the bound, there are none.
     scenes: VecDeque<Scene>,
+    latest: u64,
     bytes: usize,
+    most_bytes: usize,
+}
+
+impl Default for History {
+    fn default() -> Self {
+        Self::within(MAX_BYTES)
+    }
 }
 
 impl History {
+    pub(super) fn within(most_bytes: usize) -> Self {
+        Self { scenes: VecDeque::new(), latest: 0, bytes: 0, most_bytes }
+    }
+
     /// `scene` follows the last.
     pub fn push(&mut self, scene: &Scene) {
-        self.bytes += scene.bytes();
-        self.scenes.push_back(scene.clone());
-        while self.scenes.len() > 2 && (self.bytes > MAX_BYTES || self.scenes.len() as f64 > MAX_SECONDS * scene.rate) {
-            self.bytes -= self.scenes.pop_front().map_or(0, |dropped| dropped.bytes());
+        let (bytes, most_ticks) = (scene.bytes(), (MAX_SECONDS * scene.rate).max(2.0) as usize);
+        while (self.bytes + bytes > self.most_bytes || self.scenes.len() >= most_ticks)
+            && let Some(dropped) = self.scenes.pop_front()
+        {
+            self.bytes -= dropped.bytes();
         }
+        if bytes <= self.most_bytes {
+            self.bytes += bytes;
+            self.scenes.push_back(scene.clone());
+        }
+        self.latest = scene.tick;
     }
 
     /// How many ticks of a scene like this one are kept.
@@ -31,8 +48,7 @@ impl History {
     }
 
     pub fn ticks(&self) -> RangeInclusive<u64> {
-        let tick = |scene: Option<&Scene>| scene.map_or(0, |scene| scene.tick);
-        tick(self.scenes.front())..=tick(self.scenes.back())
+        self.scenes.front().map_or(self.latest, |scene| scene.tick)..=self.latest
     }
 
     /// The scene at the end of a tick.

@@ -1,5 +1,7 @@
 //! The simulation as drivers see it: `step(input)`, and a reload between ticks. It knows no window, clock or device.
 
+#[cfg(test)]
+mod crowd_tests;
 mod history;
 mod keep;
 #[cfg(test)]
@@ -18,7 +20,7 @@ mod tests;
 mod trace;
 
 pub use crate::scene::{Metrics, soles};
-pub use crate::script::Message;
+pub use crate::script::{Costly, Message};
 pub use history::History;
 pub use playback::Playback;
 pub use recording::{Checks, Recording};
@@ -29,7 +31,7 @@ pub use trace::{write_reload, write_tick};
 
 use crate::error::{Error, Result};
 use crate::import::Assets;
-use crate::scene::{Input, Scene};
+use crate::scene::{Costs, Input, Scene};
 use crate::script::{Script, Texts};
 use std::cell::{Ref, RefCell};
 use std::collections::HashSet;
@@ -94,6 +96,27 @@ impl Sim {
 
     pub fn scene(&self) -> Ref<'_, Scene> {
         self.script.scene()
+    }
+
+    /// Whether `mr.lod` has any effect.
+    pub fn with_lod(self, allows: bool) -> Self {
+        self.script.allow_lod(allows);
+        self
+    }
+
+    /// See [`Script::take_costs`].
+    pub fn take_costs(&self, goes_on: bool) -> Costs {
+        self.script.take_costs(goes_on)
+    }
+
+    /// Whether any tick has.
+    pub fn has_run_lua(&self) -> bool {
+        self.script.has_run_lua()
+    }
+
+    /// See [`Script::take_profile`].
+    pub fn take_profile(&self, goes_on: bool) -> Vec<Costly> {
+        self.script.take_profile(goes_on)
     }
 
     pub fn has_tasks(&self) -> bool {

@@ -37,7 +37,7 @@ impl Project {
         character.joint(character.model().joint(joint).unwrap()).translation.into()
     }
 
-    fn effect(&self) -> Option<Displacement> {
+    fn effect(&self) -> Option<Box<Displacement>> {
         self.sim.scene().frame().figures[0].look.effect.clone()
     }
 }

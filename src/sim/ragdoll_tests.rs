@@ -16,13 +16,13 @@ fn save(sim: &mut Sim, text: &str) {
     sim.reload(&[], true).unwrap();
 }
 
-fn start(folder: &tempfile::TempDir, text: &str) -> Sim {
+pub(super) fn start(folder: &tempfile::TempDir, text: &str) -> Sim {
     let mut sim = Sim::empty(&Subject::new(&folder.path().join("hero.lua")), &Recording::new(60.0, 0)).unwrap();
     save(&mut sim, text);
     sim
 }
 
-fn run(sim: &mut Sim, ticks: usize) {
+pub(super) fn run(sim: &mut Sim, ticks: usize) {
     (0..ticks).for_each(|_| sim.step(&[]));
     assert_eq!(first_error(&sim.take_messages()), None);
 }

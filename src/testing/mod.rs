@@ -1,14 +1,13 @@
 //! What the unit tests share.
 
+mod allocator;
 pub mod gltf;
+
+pub use allocator::allocations;
 
 use crate::{Error, Result, import, rig::Model};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-
-/// The command's, so that benchmarks among the tests measure the same.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// A path in the folder of real files beside the repository. Where that is absent, reports the test as skipped.
 pub fn shared(path: &str) -> Option<PathBuf> {

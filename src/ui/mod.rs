@@ -2,6 +2,7 @@
 
 mod clips;
 mod console;
+mod cost;
 mod inspector;
 mod labels;
 mod notices;
@@ -16,6 +17,7 @@ mod view;
 mod viewport;
 mod why;
 
+pub use cost::CostReport;
 pub use labels::add_labels;
 pub use theme::{BACKGROUND, apply_theme};
 
@@ -56,6 +58,8 @@ pub enum Command {
     Slower,
     Faster,
     SetSpeed(f64),
+    /// Whether to find the Lua functions that cost most.
+    Profile(bool),
     ToggleFollow,
     FrameSelected,
     FrameAll,
@@ -96,6 +100,9 @@ pub struct Status<'a> {
     pub frame_time: f64,
     /// Ticks take too long for the scene to keep its speed.
     pub is_behind: bool,
+    pub cost: &'a CostReport,
+    /// The figures and the draw calls of the last picture.
+    pub drawn: (usize, usize),
 }
 
 #[derive(Default)]

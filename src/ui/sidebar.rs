@@ -1,4 +1,4 @@
-//! The panel at the left: three tabs about the selected character.
+//! The panel at the left: three tabs about the selected character, and one about cost.
 
 use super::params::{self, Ranges};
 use super::roster::Roster;
@@ -14,6 +14,7 @@ enum Tab {
     Scene,
     Why,
     View,
+    Cost,
 }
 
 #[derive(Default)]
@@ -28,12 +29,17 @@ pub struct Sidebar {
 
 impl Sidebar {
     pub fn show(&mut self, ui: &mut Ui, status: &Status, commands: &mut Vec<Command>) {
-        theme::tabs(ui, &mut self.tab, &[(Tab::Scene, "Scene"), (Tab::Why, "Why"), (Tab::View, "View")]);
+        theme::tabs(
+            ui,
+            &mut self.tab,
+            &[(Tab::Scene, "Scene"), (Tab::Why, "Why"), (Tab::View, "View"), (Tab::Cost, "Cost")],
+        );
         let margin = Margin { left: 12, right: 12, top: 0, bottom: 12 };
         let area = egui::ScrollArea::vertical().id_salt(self.tab).auto_shrink(false).content_margin(margin);
         area.show(ui, |ui| match (self.tab, self.character(status.scene)) {
             (Tab::Why, Some(character)) => self.why.show(ui, character, status),
             (Tab::View, Some(character)) => self.view.show(ui, character),
+            (Tab::Cost, _) => super::cost::show(ui, status, commands),
             _ => self.scene(ui, status, commands),
         });
     }

@@ -77,12 +77,17 @@ pub fn cell(ui: &mut Ui, width: f32, text: RichText) {
 
 /// A bar that is filled to `weight`, with its name and number on it. Returns its place.
 pub fn meter(ui: &mut Ui, name: &str, weight: f32, fill: Color32) -> Rect {
+    bar(ui, name, &format!("{weight:.2}"), weight, fill)
+}
+
+/// The same, with any reading.
+pub fn bar(ui: &mut Ui, name: &str, reading: &str, weight: f32, fill: Color32) -> Rect {
     let (bar, _) = ui.allocate_exact_size(vec2(ui.available_width(), ROW - 2.0), Sense::hover());
     ui.painter().rect_filled(bar, ROUNDING, WELL);
     if weight > 0.0 {
         ui.painter().rect_filled(bar.with_max_x(bar.left() + bar.width() * weight.min(1.0)), ROUNDING, fill);
     }
-    caption(ui, bar, name, &format!("{weight:.2}"), TEXT);
+    caption(ui, bar, name, reading, TEXT);
     bar
 }
 

@@ -76,10 +76,25 @@ impl Expr {
     pub fn number(&self, scope: Scope) -> f64 {
         match self {
             Expr::Constant(Value::Number(number)) => *number,
-            _ => match self.evaluate(scope) {
-                Value::Number(number) => number,
-                _ => f64::NAN,
-            },
+            Expr::Param(index) if let Value::Number(number) = scope.inputs.params[*index] => number,
+            _ => self.worked_out(scope),
+        }
+    }
+
+    fn worked_out(&self, scope: Scope) -> f64 {
+        match self {
+            Expr::Binary(Operator::Arithmetic(apply), sides) => apply(sides[0].number(scope), sides[1].number(scope)),
+            _ if let Value::Number(number) = self.evaluate(scope) => number,
+            _ => f64::NAN,
+        }
+    }
+
+    /// A comparison, as most conditions are, makes no value on the way.
+    #[inline]
+    pub fn holds(&self, scope: Scope) -> bool {
+        match self {
+            Expr::Binary(Operator::Compare(test), sides) => compare(*test, &sides[0], &sides[1], scope),
+            _ => matches!(self.evaluate(scope), Value::Bool(true)),
         }
     }
 
@@ -131,6 +146,11 @@ impl Expr {
     }
 }
 
+#[inline]
+fn compare(test: fn(Ordering) -> bool, left: &Expr, right: &Expr, scope: Scope) -> bool {
+    left.number(scope).partial_cmp(&right.number(scope)).is_some_and(test)
+}
+
 impl Operator {
     fn evaluate(self, left: &Expr, right: &Expr, scope: Scope) -> Value {
         match self {
@@ -140,9 +160,7 @@ impl Operator {
                 if decides { value } else { right.evaluate(scope) }
             }
             Operator::Equal(wanted) => Value::Bool((left.evaluate(scope) == right.evaluate(scope)) == wanted),
-            Operator::Compare(test) => {
-                Value::Bool(left.number(scope).partial_cmp(&right.number(scope)).is_some_and(test))
-            }
+            Operator::Compare(test) => Value::Bool(compare(test, left, right, scope)),
             Operator::Arithmetic(apply) => Value::Number(apply(left.number(scope), right.number(scope))),
             Operator::Componentwise(apply) => {
                 let (left, right) = (left.vector(scope), right.vector(scope));

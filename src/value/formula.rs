@@ -20,8 +20,8 @@ pub struct Slot {
 pub struct Inputs<'a> {
     pub params: &'a [Value],
     pub slots: &'a [Slot],
-    /// The character's own horizontal speed, in the model's units a second.
-    pub ground_speed: f64,
+    /// The character's own, in metres a second.
+    pub velocity: DVec3,
     /// The model's units in a metre.
     pub units: f64,
     /// The first formula that gave no finite number.
@@ -103,13 +103,21 @@ impl Formula {
         0.0
     }
 
+    #[inline]
     pub fn holds(&self, scope: Scope) -> bool {
-        self.expr.evaluate(scope) == Value::Bool(true)
+        self.expr.holds(scope)
     }
 
     pub fn reads_finished(&self) -> bool {
         let mut found = false;
         self.expr.visit(&mut |expr| found |= matches!(expr, Expr::Finished));
+        found
+    }
+
+    /// Whether it reads `finished`, `state_time` or `phase`.
+    pub fn reads_status(&self) -> bool {
+        let mut found = false;
+        self.expr.visit(&mut |expr| found |= matches!(expr, Expr::Finished | Expr::StateTime | Expr::Phase));
         found
     }
 

@@ -97,13 +97,14 @@ struct Live {
 pub struct Params {
     defs: Arc<[Param]>,
     values: Vec<Value>,
+    /// Empty until one is pinned or fired.
     live: Vec<Live>,
 }
 
 impl Params {
     pub fn new(defs: Arc<[Param]>) -> Self {
         let values = defs.iter().map(|def| def.default.clone()).collect();
-        Self { values, live: vec![Live::default(); defs.len()], defs }
+        Self { values, live: Vec::new(), defs }
     }
 
     pub fn defs(&self) -> &Arc<[Param]> {
@@ -115,7 +116,12 @@ impl Params {
     }
 
     pub fn is_pinned(&self, index: usize) -> bool {
-        self.live[index].pinned
+        self.live.get(index).is_some_and(|live| live.pinned)
+    }
+
+    fn live(&mut self, index: usize) -> &mut Live {
+        self.live.resize(self.defs.len(), Live::default());
+        &mut self.live[index]
     }
 
     pub fn find(&self, name: &str) -> Result<usize> {
@@ -126,7 +132,7 @@ impl Params {
     /// A pinned parameter keeps its value.
     pub fn set(&mut self, index: usize, value: Value) -> Result<()> {
         self.check(index, &value)?;
-        if !self.live[index].pinned {
+        if !self.is_pinned(index) {
             self.values[index] = value;
         }
         Ok(())
@@ -134,12 +140,12 @@ impl Params {
 
     pub fn pin(&mut self, index: usize, value: Value) -> Result<()> {
         self.check(index, &value)?;
-        (self.values[index], self.live[index].pinned) = (value, true);
+        (self.values[index], self.live(index).pinned) = (value, true);
         Ok(())
     }
 
     pub fn unpin(&mut self, index: usize) {
-        self.live[index].pinned = false;
+        self.live(index).pinned = false;
     }
 
     fn check(&self, index: usize, value: &Value) -> Result<()> {
@@ -161,13 +167,13 @@ impl Params {
             }
             return Err(Error::unknown("trigger", name, triggers().map(|(_, def)| &def.name)));
         };
-        (self.values[index], self.live[index].age) = (Value::Bool(true), 0.0);
+        (self.values[index], self.live(index).age) = (Value::Bool(true), 0.0);
         Ok(())
     }
 
     /// Ends a tick: clears the triggers that were `used`, and reports those that have waited too long.
     pub fn age_triggers(&mut self, dt: f64, used: &[usize], mut expired: impl FnMut(&Arc<str>)) {
-        for (index, def) in self.defs.iter().enumerate() {
+        for (index, def) in self.defs.iter().enumerate().take(self.live.len()) {
             let Some(buffer) = def.buffer.filter(|_| self.values[index] == Value::Bool(true)) else { continue };
             self.live[index].age += dt;
             let too_old = self.live[index].age > buffer + 1e-9;
@@ -188,7 +194,10 @@ impl Params {
                 declared.values[was] == self.values[index] && declared.is_pinned(was) == self.is_pinned(index);
             let held_by_slider = old.is_pinned(was) && !declared.is_pinned(was) && !self.is_pinned(index);
             if (unchanged || held_by_slider) && old.values[was].kind() == def.default.kind() {
-                (self.values[index], self.live[index]) = (old.values[was].clone(), old.live[was].clone());
+                self.values[index] = old.values[was].clone();
+                if !(old.live.is_empty() && self.live.is_empty()) {
+                    *self.live(index) = old.live.get(was).cloned().unwrap_or_default();
+                }
             }
         }
     }

@@ -16,7 +16,7 @@ fn number(text: &str) -> Result<f64> {
     let params = params();
     let formula = Formula::parse(text, Kind::Number, params.defs(), Place::default())?;
     let inputs =
-        Inputs { params: params.values(), slots: &[], ground_speed: 0.0, units: 1.0, fault: Default::default() };
+        Inputs { params: params.values(), slots: &[], velocity: Default::default(), units: 1.0, fault: Default::default() };
     let number = formula.number(Scope { inputs: &inputs, status: Status::default() });
     inputs.fault.into_inner().map_or(Ok(number), Err)
 }

@@ -15,13 +15,13 @@ const ROWS: &[&[&str]] = &[
     &["cli"],
 ];
 
-/// What may be named only by the modules listed. The sandbox reads clocks to stop a runaway script.
+/// What may be named only by the modules listed. The sandbox reads clocks to stop a runaway script, and a stopwatch to time ticks.
 const FENCED: &[(&str, &[&str])] = &[
     ("mlua", &["script"]),
     ("wgpu", &["render", "cli"]),
     ("winit", &["render", "cli"]),
     ("notify::", &["watch"]),
-    ("Instant::now", &["script/sandbox", "render", "audio", "watch", "ui", "cli"]),
+    ("Instant::now", &["script/sandbox", "scene/cost", "render", "audio", "watch", "ui", "cli"]),
 ];
 
 fn sources(folder: &Path) -> Vec<PathBuf> {

@@ -1,6 +1,7 @@
 //! Tests of the `moonrig` binary, as a user runs it. They are one program, so that it is linked once.
 
 mod assertions;
+mod bench;
 mod commands;
 mod corpus;
 mod course;

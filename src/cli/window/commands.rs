@@ -49,6 +49,7 @@ impl Sandbox {
             Command::Slower => player.speed = SPEEDS.into_iter().rfind(|s| *s < player.speed).unwrap_or(player.speed),
             Command::Faster => player.speed = SPEEDS.into_iter().find(|s| *s > player.speed).unwrap_or(player.speed),
             Command::SetSpeed(speed) => player.speed = speed,
+            Command::Profile(is_on) => player.tally.set_profiling(is_on, player.session.sim()),
             Command::ToggleFollow => director.following ^= true,
             Command::FrameSelected => director.take_over().wanted = Some(Shot::Selected),
             Command::FrameAll => director.take_over().wanted = Some(Shot::All),

@@ -4,6 +4,7 @@ mod analog;
 mod app;
 mod clock;
 mod commands;
+mod costs;
 mod director;
 mod keyboard;
 mod player;

@@ -28,6 +28,7 @@ pub enum News {
 pub struct Player {
     pub session: Session,
     pub saves: Saves,
+    pub tally: super::costs::Tally,
     pub paused: bool,
     /// Seconds of simulation in a second, unless paused.
     pub speed: f64,
@@ -58,6 +59,7 @@ impl Player {
             review: (recording.ticks > 0).then_some(Review { cursor: range.0 as f64, range: Some(range) }),
             session: Session::new(subject, recording)?,
             saves: Saves::new(),
+            tally: Default::default(),
             paused: false,
             speed: 1.0,
             pending: Vec::new(),
@@ -224,7 +226,9 @@ impl Player {
 
     fn run_tick(&mut self) {
         if !self.reload_if_saved(true) {
+            let began = self.tally.begin(self.session.sim());
             self.session.step(&self.pending);
+            self.tally.end(self.session.sim(), began);
             self.end_tick();
         }
     }
@@ -280,7 +284,7 @@ impl Player {
     }
 
     pub fn frame(&self) -> Frame {
-        self.session.history().frame(self.cursor()).unwrap_or_default()
+        self.session.history().frame(self.cursor()).unwrap_or_else(|| self.session.sim().scene().frame())
     }
 
     pub fn pending(&self) -> &[Input] {

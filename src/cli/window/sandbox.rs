@@ -156,6 +156,8 @@ impl Sandbox {
             speed: self.player.speed,
             following: self.director.following,
             is_behind: self.player.is_behind(),
+            drawn: (self.screen.renderer.tally.figures, self.screen.renderer.tally.draws),
+            cost: &self.player.tally.report,
             frame_time: self.player.frame_time(),
         };
         let (mut commands, mut area) = (Vec::new(), egui::Rect::ZERO);

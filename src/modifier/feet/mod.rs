@@ -113,9 +113,10 @@ impl Feet {
 
     /// Stretches or shortens the steps along the way that the body goes, so that they cover what it does.
     fn fit_stride(&self, work: &mut Footwork, animated: &mut [Animated; 2], velocity: Vec2, cx: &Context) {
+        let clip_speed = (cx.clip_speed)();
         let is_walking =
-            self.settings.fits_stride && velocity.length().min(cx.clip_speed) > STILL * self.length * cx.root.scale.y;
-        let wanted = if is_walking { (velocity.length() / cx.clip_speed).clamp(STRIDES.0, STRIDES.1) } else { 1.0 };
+            self.settings.fits_stride && velocity.length().min(clip_speed) > STILL * self.length * cx.root.scale.y;
+        let wanted = if is_walking { (velocity.length() / clip_speed).clamp(STRIDES.0, STRIDES.1) } else { 1.0 };
         work.stride.follow(f64::from(wanted), STRIDE_LAG, cx.dt);
         let way = velocity.normalize_or_zero();
         for foot in animated {

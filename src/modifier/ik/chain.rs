@@ -7,6 +7,7 @@ use crate::math::Transform;
 use crate::modifier::{Context, Effect};
 use crate::rig::Pose;
 use glam::{Mat3, Quat, Vec3};
+use smallvec::SmallVec;
 
 const STEPS: usize = 48;
 /// Of the chain's length.
@@ -17,6 +18,8 @@ const RELAX: f32 = 0.2;
 const BLOCKED: f32 = 0.05;
 /// Radians by which a straight chain is bent when it has to get shorter.
 const BUCKLE: f32 = 0.05;
+/// Joints. A longer chain allocates each tick.
+const ON_THE_STACK: usize = 32;
 
 #[derive(Debug)]
 pub struct Chain {
@@ -47,16 +50,18 @@ impl Effect for Chain {
     type State = Bend;
 
     fn apply(&self, state: &mut Bend, pose: &mut Pose, cx: &mut Context) {
-        let last = std::mem::replace(state, Bend { cuts: cx.cuts, ..Bend::default() });
+        let is_cut = std::mem::replace(&mut state.cuts, cx.cuts) != cx.cuts;
+        state.shown.clear();
         if cx.weight == 0.0 {
-            return;
+            return state.turns.clear();
         }
-        let kept = if last.cuts == cx.cuts { 0.5f32.powf(cx.dt as f32 / RELAX) } else { 0.0 };
+        let kept = if is_cut { 0.0 } else { 0.5f32.powf(cx.dt as f32 / RELAX) };
         let link = |(index, limit): (usize, _)| {
-            let turn = last.turns.get(index).map_or(Quat::IDENTITY, |turn| Quat::IDENTITY.slerp(*turn, kept));
+            let turn = state.turns.get(index).map_or(Quat::IDENTITY, |turn| Quat::IDENTITY.slerp(*turn, kept));
             Link::new(limit, pose, turn)
         };
-        let mut links: Vec<Link> = self.limits.iter().enumerate().map(link).collect();
+        let mut links: SmallVec<[Link; ON_THE_STACK]> = self.limits.iter().enumerate().map(link).collect();
+        state.turns.clear();
         let base = locate(pose, cx, cx.model.skeleton.joints()[self.limits[0].joint].parent);
         let (tip, target) = (pose.translation(self.end), self.target.place(pose, cx));
         let end = solve(&mut links, &base, tip, target);

@@ -46,7 +46,8 @@ fn deformed(figure: &Figure) -> Vec<Vec<(Vec3, Vec3)>> {
     let model = Models::new(&GPU).get(&GPU, &Layouts::new(&GPU), &figure.model).unwrap();
     let first = resting(&figure.model, at(Vec3::X));
     let figures = [&first, figure];
-    let batch = Batch::new([(&*model, &figures[..])], Vec3::ZERO);
+    let camera = Camera::framing(&figures.map(Figure::clone), 1.0);
+    let batch = Batch::new([(&*model, &figures[..])], &crate::render::view::View::new(&camera, [64; 2]));
     let bones = Store::holding(&GPU, "bones", Usage::STORAGE, &batch.bones).unwrap();
     let weights = Store::holding(&GPU, "weights", Usage::STORAGE, &batch.weights).unwrap();
     let entries = [(2, &bones), (3, &weights)]

@@ -9,7 +9,8 @@ use glam::Quat;
 fn displaced(mut figure: Figure, text: &str, weight: f32) -> Figure {
     let uniforms = [Uniform { name: "by".into(), is_vector: true }];
     let program = Arc::new(program(Source::new("effect.wgsl", text), &uniforms));
-    figure.look.effect = Some(Displacement { program, uniforms: vec![0.0, 0.4, 0.0], weight, reach: 1.0, time: 2.0 });
+    figure.look.effect =
+        Some(Box::new(Displacement { program, uniforms: vec![0.0, 0.4, 0.0], weight, reach: 1.0, time: 2.0 }));
     figure
 }
 

@@ -2,6 +2,7 @@
 
 mod bones;
 mod camera;
+mod crowds;
 mod deform;
 mod effects;
 mod frames;

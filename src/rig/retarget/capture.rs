@@ -52,10 +52,10 @@ impl<'a> Capture<'a> {
         let root = find_root(model, take).filter(|root| !is_hips(model, *root));
         let into = Quat::from_rotation_y(yaw) * body.facing.inverse();
         let reader = Reader { body, rest: &body.neutral.matrices, into, root, limbs: limbs(body) };
-        let (mut mixer, mut pose, mut matrices) = (Mixer::default(), skeleton.rest_pose().clone(), Vec::new());
+        let (mut mixer, mut pose) = (Mixer::default(), skeleton.rest_pose().clone());
         let frame = |time: &f32| {
             mixer.blend(&mut pose, &[Sample::new(&clip, f64::from(*time), 1.0)], 1.0, None);
-            skeleton.write_matrices(&pose, Affine3A::IDENTITY, &mut matrices);
+            let matrices = skeleton.matrices(&pose, Affine3A::IDENTITY);
             reader.frame(&matrices)
         };
         let mut capture = Self { body, frames: times.iter().map(frame).collect(), times };

@@ -24,7 +24,7 @@ pub fn soles(character: &Character) -> impl Iterator<Item = Sole> {
         let (root, down) = (character.root.matrix(), DOWN * feet.leg * character.scale as f32);
         feet.all.iter().map(move |foot| {
             let [heel, ball] = [foot.points[0], foot.points[1]]
-                .map(|(joint, point)| root.transform_point3(character.joints[joint].transform_point3(point)));
+                .map(|(joint, point)| root.transform_point3(character.joints[joint].matrix().transform_point3(point)));
             let heights = [heel, ball].map(|point| (point, character.height_above_ground(point)));
             let (position, height) = heights[usize::from(heights[1].1 < heights[0].1)];
             let (points, is_down) =
@@ -37,7 +37,8 @@ pub fn soles(character: &Character) -> impl Iterator<Item = Sole> {
 /// The joint or sole that is lowest, and its metres below the ground.
 pub(super) fn deepest(character: &Character) -> Option<(usize, f32)> {
     let (root, body) = (character.root.matrix(), &character.model().landmarks().body);
-    let joints = body.iter().map(|&joint| (joint, root.transform_point3a(character.joints[joint].translation).into()));
+    let joints =
+        body.iter().map(|&joint| (joint, root.transform_point3a(character.joints[joint].matrix().translation).into()));
     let points = soles(character).map(|sole| (sole.joint, sole.position)).chain(joints);
     points.map(|(joint, point)| (joint, -character.height_above_ground(point))).max_by(|a, b| a.1.total_cmp(&b.1))
 }

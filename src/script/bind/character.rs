@@ -61,7 +61,12 @@ impl Class for CharacterRef {
         let character = &host.scene.borrow().characters[self.0];
         match key {
             "name" => lua.pack(&*character.name),
-            "params" => lua.pack(&host.hooks.borrow()[self.0].params),
+            "params" => {
+                let known = host.hooks.borrow()[self.0].params.clone();
+                let params = known.map_or_else(|| lua.create_userdata(ParamsRef(self.0)), Ok)?;
+                host.hooks.borrow_mut()[self.0].params = Some(params.clone());
+                lua.pack(params)
+            }
             "clips" => lua.pack(character.library.names().collect::<Vec<_>>()),
             "position" => lua.pack(Vector(character.position)),
             "grounded" => lua.pack(character.is_grounded),

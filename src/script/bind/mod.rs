@@ -22,7 +22,7 @@ mod why;
 pub use character::CharacterRef;
 pub use draw::color;
 pub use module::{TriggerSpec, install};
-pub use params::{ParamsRef, SliderSpec, to_value};
+pub use params::{SliderSpec, to_value};
 pub use pose::PoseRef;
 pub use ragdoll::RagdollRef;
 pub use vector::Vector;
@@ -41,7 +41,7 @@ pub type Binding = (&'static str, fn(&Call) -> Result<Value>);
 pub struct Call<'a> {
     pub lua: &'a Lua,
     pub host: &'a Host,
-    name: &'static str,
+    pub name: &'static str,
     values: MultiValue,
 }
 

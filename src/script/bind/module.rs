@@ -6,7 +6,7 @@ use super::sound::SoundRef;
 use super::vector::{Rotation, Vector};
 use super::{Binding, Call, CharacterRef, Class, PoseRef, function, names_of, table_of};
 use crate::error::{Error, bail};
-use crate::scene::{Axis, Key, Keys};
+use crate::scene::{Anchor, Axis, Key, Keys, Lod};
 use crate::script::arg::Arg;
 use crate::script::sandbox::{caller, compile};
 use crate::script::{Host, Message, declare};
@@ -29,6 +29,7 @@ const FUNCTIONS: &[Binding] = &[
     ("cutscene", cutscene),
     ("find", find),
     ("load", load),
+    ("lod", lod),
     ("model", declare::model),
     ("slider", |call| call.give(params::slider_in(&call.table(0, "a slider's options"))?)),
     ("sound", super::sound::sound),
@@ -196,6 +197,30 @@ fn load(call: &Call) -> Result<Value> {
         call.host.check_handlers()?;
     }
     result
+}
+
+/// With no table, every character is posed each tick again.
+fn lod(call: &Call) -> Result<Value> {
+    let read = |table: Arg| {
+        let options = table.options(&[&["around", "distance", "slowest"]])?;
+        let around = options.need("around")?;
+        let of_character = |CharacterRef(index)| Anchor::Character {
+            name: call.host.scene.borrow().characters[index].name.clone(),
+            joint: None,
+            offset: Default::default(),
+        };
+        Ok::<_, mlua::Error>(Lod {
+            around: around.as_vector().map_or_else(
+                || CharacterRef::of(&around).map(of_character),
+                |point| Ok(Anchor::Point(point.as_vec3())),
+            )?,
+            distance: options.read("distance", |distance| distance.within(1e-3..=1e9))?.unwrap_or(15.0),
+            slowest: options.read("slowest", |ticks| ticks.within(1.0..=1000.0))?.unwrap_or(4.0) as u32,
+        })
+    };
+    let lod = call.table(0, "the options").given().map(read).transpose()?;
+    call.host.scene.borrow_mut().lod = lod;
+    Ok(Value::Nil)
 }
 
 fn task(call: &Call) -> Result<Value> {

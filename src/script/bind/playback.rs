@@ -36,13 +36,15 @@ fn fire(call: &Call) -> Result<Value> {
 }
 
 fn play(call: &Call) -> Result<Value> {
-    let builder = Builder::for_method(call)?;
+    let mut builder = Builder::for_method(call)?;
     let name = call.arg(1, "the clip's name").text()?;
     let options =
         call.table(2, "the options").options(&[declare::CLIP_KEYS, declare::FADE_KEYS, &["layer", "restart"]])?;
     let (layer, fade, restart) = (call.layer_option(&options)?, declare::fade(&options)?, options.flag("restart")?);
-    let clip_options = builder.clip_options(&options)?;
-    let clip = builder.clip(&name, &clip_options, &options.whole)?;
+    let (clip, clip_options) = builder.shared(&name, &options.whole, |builder| {
+        let own = builder.clip_options(&options)?;
+        Ok((builder.clip(&name, &own, &options.whole)?, own))
+    })?;
     let playing = call.with_character(|character| {
         Ok(character.graph.playing(&layer).filter(|play| *play.clip.name == name && !restart).map(|play| play.id))
     })?;

@@ -40,6 +40,7 @@ impl Builder<'_> {
         }
         let damping = options.read("damping", Arg::seconds)?.unwrap_or(0.0);
         Ok(Blend {
+            has_machines: motions.iter().any(|motion: &crate::graph::Motion| !motion.machines().is_empty()),
             space,
             axes,
             points,

@@ -2,16 +2,14 @@
 
 use super::Builder;
 use super::model::{look, open_model};
-use crate::graph::Library;
 use crate::rig::{Model, RootJoint};
 use crate::scene::Character;
 use crate::script::arg::{Arg, Options};
-use crate::script::bind::{Call, CharacterRef, ParamsRef, PoseRef, SliderSpec, TriggerSpec, to_value};
+use crate::script::bind::{Call, CharacterRef, SliderSpec, TriggerSpec, to_value};
 use crate::script::host::Hooks;
 use crate::script::sandbox::refund;
 use crate::value::{Param, Params, Value};
 use glam::Vec3Swizzles;
-use indexmap::IndexMap;
 use mlua::Result;
 use std::sync::Arc;
 
@@ -38,9 +36,12 @@ pub fn character(call: &Call) -> Result<mlua::Value> {
         (scale(&options, &model)?, options.read("root_motion", |arg| root_joint(arg, &model))?.flatten());
     let params: Arc<[Param]> =
         options.read("params", |params| params.entries()?.iter().map(param).collect())?.unwrap_or_default();
-    let bare = Arc::new(Library { model: model.clone(), root, entries: IndexMap::new() });
+    let bare = call.host.definitions.borrow_mut().bare_library(&model, root);
     let mut builder = Builder::new(call, usize::MAX, bare, params.clone(), scale);
-    options.read("clips", |clips| builder.read_clips(clips))?;
+    if let Some(clips) = options.get("clips")? {
+        builder.library =
+            builder.shared((), &clips, |builder| builder.read_clips(&clips).map(|()| builder.library.clone()))?;
+    }
     let ground = call.host.scene.borrow().ground.clone();
     let mut character = Character::new(name, builder.library.clone(), Params::new(params), scale, ground);
     character.look = look(&options, &model)?;
@@ -56,15 +57,11 @@ pub fn character(call: &Call) -> Result<mlua::Value> {
     character.graph.log.playbacks = call.host.playbacks.get(&character.name).copied().unwrap_or(0);
     builder.character = call.host.scene.borrow().characters.len();
     let object = call.lua.create_userdata(CharacterRef(builder.character))?;
-    let (params, pose) = (
-        call.lua.create_userdata(ParamsRef(builder.character))?,
-        call.lua.create_userdata(PoseRef(builder.character))?,
-    );
     call.host.scene.borrow_mut().add(character)?;
     call.host.hooks.borrow_mut().push(Hooks {
         object: object.clone(),
-        params,
-        pose,
+        params: None,
+        pose: None,
         slots: Vec::new(),
         modifiers: Vec::new(),
         handlers: Vec::new(),

@@ -14,7 +14,7 @@ pub fn noise(call: &Call) -> Result<Value> {
         Ok(Noise {
             swing: builder.swing(options)?,
             octaves: options.read("octaves", |octaves| octaves.within(1.0..=8.0))?.map_or(1, |own| own as u32),
-            seed: seed(call, options)?,
+            seed: seed(builder, options)?,
         })
     })
 }

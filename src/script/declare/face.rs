@@ -50,7 +50,7 @@ pub fn blink(call: &Call) -> Result<Value> {
             shut,
             every: builder.number_or(options, "every", 3.5)?,
             duration: options.read("duration", |duration| duration.within(0.01..=10.0))?.unwrap_or(0.2),
-            seed: seed(call, options)?,
+            seed: seed(builder, options)?,
         })
     })
 }
@@ -74,7 +74,7 @@ pub fn glance(call: &Call) -> Result<Value> {
             ways,
             amount: builder.number_or(options, "amount", 4.0)?,
             every: builder.number_or(options, "every", 1.2)?,
-            seed: seed(call, options)?,
+            seed: seed(builder, options)?,
         })
     })
 }
@@ -90,7 +90,7 @@ pub fn nod(call: &Call) -> Result<Value> {
             head: Vec3::AXES.map(|axis| builder.stance().rotate(head, axis)),
             brows: Morphs::of(model).brows().into_iter().map(|(drive, amount)| (drive, amount * raised)).collect(),
             amount: builder.number_or(options, "amount", 3.0)?,
-            seed: seed(call, options)?,
+            seed: seed(builder, options)?,
         })
     })
 }

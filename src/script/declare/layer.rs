@@ -14,7 +14,7 @@ const KEYS: &[&str] = &["weight", "mask", "space", "additive", "root_motion"];
 const MAX_LAYERS: usize = 256;
 
 pub fn layer(call: &Call) -> Result<Value> {
-    let builder = Builder::for_method(call)?;
+    let mut builder = Builder::for_method(call)?;
     let name: Arc<str> = call.arg(1, "the layer's name").new_name()?.into();
     let table = call.table(2, &format!("layer '{name}'"));
     let below = call.with_character(|character| Ok(character.graph.declared().len()))?;
@@ -23,26 +23,32 @@ pub fn layer(call: &Call) -> Result<Value> {
     } else if below == MAX_LAYERS {
         return table.refuse(format_args!("a character can have at most {MAX_LAYERS} layers"));
     }
-    let (motion, options) =
-        builder.motion(&table, KEYS, &Nest { layer: name.clone(), prefix: String::new(), depth: 1 })?;
-    options.at_most_one(&["additive", "space"])?;
-    let (mask, keyed) = options.read("mask", |mask| builder.mask(mask))?.unwrap_or_default();
-    let additive = options.read("additive", |reference| builder.additive(reference))?;
-    let layer = Layer {
-        name,
-        motion,
-        weight: builder.number_or(&options, "weight", 1.0)?,
-        model_space: options
-            .read("space", |space| space.choice("space", &[("local", false), ("model", true)]))?
-            .unwrap_or(false),
-        root_motion: options.read("root_motion", Arg::boolean)?.unwrap_or(below == 0 && additive.is_none()),
-        mask,
-        keyed,
-        additive,
-    };
+    let layer = builder.shared((&name, below == 0), &table, |builder| read(builder, &name, &table, below == 0))?;
     call.with_character(|character| Ok(character.graph.add_layer(layer)?))?;
     builder.commit(false);
     Ok(Value::Nil)
+}
+
+fn read(builder: &Builder, name: &Arc<str>, table: &Arg, is_bottom: bool) -> Result<Arc<Layer>> {
+    let (motion, options) =
+        builder.motion(table, KEYS, &Nest { layer: name.clone(), prefix: String::new(), depth: 1 })?;
+    options.at_most_one(&["additive", "space"])?;
+    let (mask, keyed) = options.read("mask", |mask| builder.mask(mask))?.unwrap_or_default();
+    let additive = options.read("additive", |reference| builder.additive(reference))?;
+    let weight = builder.number_or(&options, "weight", 1.0)?;
+    Ok(Arc::new(Layer {
+        name: name.clone(),
+        reads_status: weight.reads_status() || motion.reads_status(),
+        motion,
+        weight,
+        model_space: options
+            .read("space", |space| space.choice("space", &[("local", false), ("model", true)]))?
+            .unwrap_or(false),
+        root_motion: options.read("root_motion", Arg::boolean)?.unwrap_or(is_bottom && additive.is_none()),
+        mask,
+        keyed,
+        additive,
+    }))
 }
 
 impl Builder<'_> {

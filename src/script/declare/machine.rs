@@ -37,8 +37,16 @@ impl Builder<'_> {
     pub(super) fn machine(&self, options: &Options, nest: &Nest) -> Result<Machine> {
         let table = options.need("states")?;
         let declared = table.entries()?;
-        let states = declared.iter().map(|(name, state)| self.state(name, state, nest)).collect::<Result<_>>()?;
-        let mut machine = Machine { states, transitions: Vec::new(), entry: 0, resume: options.flag("resume")? };
+        let states: Vec<State> =
+            declared.iter().map(|(name, state)| self.state(name, state, nest)).collect::<Result<_>>()?;
+        let mut machine = Machine {
+            states_read_status: states.iter().any(|state| state.motion.reads_status()),
+            transitions_read_status: false,
+            states,
+            transitions: Vec::new(),
+            entry: 0,
+            resume: options.flag("resume")?,
+        };
         machine.entry = match (options.get("entry")?, &declared[..]) {
             (_, []) => return table.refuse("a state machine needs at least one state"),
             (Some(entry), _) => entry.check(machine.find(&entry.text()?))?,
@@ -52,6 +60,7 @@ impl Builder<'_> {
         let transitions = options.read("transitions", Arg::list)?.unwrap_or_default();
         machine.transitions =
             transitions.iter().map(|transition| self.transition(transition, &machine)).collect::<Result<_>>()?;
+        machine.transitions_read_status = machine.transitions.iter().any(|transition| transition.when.reads_status());
         for state in machine.unreachable() {
             let place = table.spot.field(&state.name).place();
             self.call.host.warn(

@@ -19,6 +19,7 @@ mod model;
 mod modifier;
 mod motion;
 mod ragdoll;
+mod shared;
 mod spring;
 mod target;
 
@@ -39,6 +40,7 @@ pub use model::open_model;
 pub use model::set_hidden;
 pub use modifier::{modifier, wave};
 pub use ragdoll::ragdoll;
+pub use shared::Definitions;
 pub use spring::{jiggle, spring};
 
 use super::arg::{Arg, Options};
@@ -64,6 +66,8 @@ pub struct Builder<'a> {
     handlers: RefCell<Vec<Handler>>,
     /// Motions and transitions read so far.
     parts: Cell<usize>,
+    /// What it has read depends on which character this is, and so can't be shared.
+    is_personal: Cell<bool>,
 }
 
 impl<'a> Builder<'a> {
@@ -77,6 +81,7 @@ impl<'a> Builder<'a> {
             slots: RefCell::default(),
             handlers: RefCell::default(),
             parts: Cell::new(0),
+            is_personal: Cell::new(false),
         }
     }
 
@@ -146,6 +151,7 @@ impl<'a> Builder<'a> {
             &mut host.scene.borrow_mut().characters[self.character].slots,
         );
         for (index, hook) in self.slots.into_inner() {
+            host.slotted.borrow_mut().insert(self.character);
             let slot = Slot {
                 value: if hook.kind == Kind::Bool { Value::Bool(false) } else { Value::Number(0.0) },
                 reads: Vec::new(),

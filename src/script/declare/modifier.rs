@@ -26,27 +26,35 @@ pub(super) fn name_of_kind<E: Effect>(call: &Call) -> Result<Option<std::sync::A
 }
 
 /// Its `seed`, or else one from its own name and its character's.
-pub(super) fn seed(call: &Call, options: &Options) -> Result<u64> {
+pub(super) fn seed(builder: &Builder, options: &Options) -> Result<u64> {
+    let call = builder.call;
+    builder.is_personal.set(true);
     let names = call.with_character(|character| Ok(format!("{}/{}", character.name, call.arg(1, "").text()?)))?;
     let of_names = names.bytes().fold(0, |hash: u64, byte| hash.wrapping_mul(257).wrapping_add(byte.into()));
     Ok(options.read("seed", Arg::number)?.map_or(of_names, f64::to_bits))
 }
 
-/// Reads what all modifiers have, and returns the new one's index.
+/// Reads what all modifiers have, and returns the new one's index. `finish` runs only for the first character to declare
+/// an effect, but for every one that declares a Lua function or a ragdoll.
 pub(super) fn add(
     call: &Call,
     keys: &[&[&str]],
     finish: impl FnOnce(Running, &Builder, &Options) -> Result<Running>,
 ) -> Result<usize> {
-    let builder = Builder::for_method(call)?;
+    let mut builder = Builder::for_method(call)?;
     let name = call.arg(1, "the modifier's name").new_name()?;
-    let options = call.table(2, &format!("modifier '{name}'")).options(&[&keys.concat(), &["weight"]])?;
-    let modifier =
-        finish(Running::scripted(name.into(), builder.number_or(&options, "weight", 1.0)?), &builder, &options)?;
-    let index = call.with_character(|character| match character.modifiers.len() {
-        MAX_MODIFIERS => options.whole.refuse(format_args!("a character can have at most {MAX_MODIFIERS} modifiers")),
-        _ => Ok(character.add_modifier(modifier)?),
+    let (table, count) =
+        (call.table(2, &format!("modifier '{name}'")), call.with_character(|own| Ok(own.modifiers.len()))?);
+    if count == MAX_MODIFIERS {
+        return table.refuse(format_args!("a character can have at most {MAX_MODIFIERS} modifiers"));
+    }
+    let modifier = builder.shared((call.name, &name, count), &table, |builder| {
+        let options = table.options(&[&keys.concat(), &["weight"]])?;
+        let plain = Running::scripted(name.as_str().into(), builder.number_or(&options, "weight", 1.0)?);
+        finish(plain, builder, &options).inspect(|made| builder.is_personal.update(|was| was || made.is_scripted()))
     })?;
+    call.host.has_scripted_modifiers.update(|any| any || modifier.is_scripted());
+    let index = call.with_character(|character| Ok(character.add_modifier(modifier)?))?;
     builder.commit(false);
     Ok(index)
 }

@@ -9,8 +9,8 @@ use std::ffi::{CStr, c_int};
 
 use mlua::{Lua, Thread, ffi};
 
-use super::MEMORY_LIMIT;
 use super::budget::Budget;
+use super::{MEMORY_LIMIT, profile};
 
 /// The limit that a script passed.
 #[derive(Clone, Copy)]
@@ -32,6 +32,8 @@ const USUAL: Pace = (ffi::LUA_MASKCOUNT, 16);
 /// With a large heap single instructions are slow. Lua also unwinds before it reports a failed allocation, so each
 /// line is noted beforehand.
 const WARY: Pace = (ffi::LUA_MASKCOUNT | ffi::LUA_MASKLINE, 4);
+/// A profile must see each function start, however short it is.
+const PROFILED: Pace = (ffi::LUA_MASKCOUNT | ffi::LUA_MASKLINE, 16);
 /// Every instruction raises the error again, so nothing that catches it can go on.
 const STOPPED: Pace = (ffi::LUA_MASKCOUNT, 1);
 
@@ -90,9 +92,13 @@ impl Meter {
         let pace = match self.stop {
             Some(_) => STOPPED,
             None if heap_kb >= WARY_FROM_KB => WARY,
+            None if profile::is_on() => PROFILED,
             None => USUAL,
         };
-        if pace != USUAL || heap_jumped {
+        if pace == PROFILED {
+            state.note_function();
+        }
+        if pace == WARY || pace == STOPPED || heap_jumped {
             self.note(state);
         }
         if pace != state.pace() {
@@ -128,6 +134,7 @@ impl Drop for Entry {
     fn drop(&mut self) {
         if self.outermost {
             METER.set(IDLE);
+            profile::note(None, || Spot { label: String::new(), line: 0 });
         }
     }
 }
@@ -156,7 +163,7 @@ pub(crate) fn refund(time: std::time::Duration) {
 }
 
 pub(super) fn attach(lua: &Lua) {
-    State::of(lua).set_pace(USUAL);
+    State::of(lua).set_pace(if profile::is_on() { PROFILED } else { USUAL });
 }
 
 pub(super) fn stopped() -> Option<Stop> {
@@ -230,8 +237,25 @@ impl State {
         unsafe { ffi::lua_sethook(self.0, Some(hook), events, instructions) }
     }
 
-    /// The innermost frame of a user's file. Only those chunks have names that start with `@`.
     fn user_spot(self) -> Option<Spot> {
+        let frame = self.user_frame()?;
+        Some(Spot { label: Self::label(&frame), line: frame.currentline.try_into().ok()? })
+    }
+
+    fn note_function(self) {
+        if let Some(frame) = self.user_frame() {
+            let spot = || Spot { label: Self::label(&frame), line: frame.linedefined.max(1) as u32 };
+            profile::note(Some((frame.source.addr(), frame.linedefined)), spot);
+        }
+    }
+
+    /// Lua has ended it with a zero.
+    fn label(frame: &ffi::lua_Debug) -> String {
+        unsafe { CStr::from_ptr(frame.short_src.as_ptr()) }.to_string_lossy().into_owned()
+    }
+
+    /// The innermost frame of a user's file. Only those chunks have names that start with `@`.
+    fn user_frame(self) -> Option<ffi::lua_Debug> {
         unsafe {
             let mut frame: ffi::lua_Debug = std::mem::zeroed();
             for level in 0..DEEPEST_LEVEL {
@@ -240,8 +264,7 @@ impl State {
                 }
                 ffi::lua_getinfo(self.0, c"Sl".as_ptr(), &mut frame);
                 if *frame.source as u8 == b'@' {
-                    let label = CStr::from_ptr(frame.short_src.as_ptr()).to_string_lossy().into_owned();
-                    return Some(Spot { label, line: frame.currentline.try_into().ok()? });
+                    return Some(frame);
                 }
             }
             None

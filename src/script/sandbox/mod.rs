@@ -5,6 +5,7 @@ mod failure;
 mod library;
 mod meter;
 mod pattern;
+mod profile;
 mod source;
 mod strings;
 #[cfg(test)]
@@ -62,6 +63,16 @@ impl Sandbox {
             self.passed_a_limit.set(self.passed_a_limit.get() || failure::is_out_of_memory(&error));
             failure::explain(&self.lua, &error)
         })
+    }
+
+    /// Each function's first line and its time, since the last call, which also says whether they are timed from now on.
+    pub fn take_profile(&self, goes_on: bool) -> Vec<(crate::error::Place, std::time::Duration)> {
+        let times = profile::finish();
+        if goes_on {
+            profile::start();
+        }
+        meter::attach(&self.lua);
+        times.into_iter().filter_map(|(spot, time)| Some((source::place_of(&self.lua, &spot)?, time))).collect()
     }
 
     /// Whether any entry has run out of time, memory or stack.

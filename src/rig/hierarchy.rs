@@ -1,0 +1,118 @@
+//! Model space for a whole pose, quickly. [`Skeleton::matrices`] is the plain form of the same.
+
+use super::pose::{GROUPS_PER_BLOCK, ROWS_PER_BLOCK};
+use super::{Pose, Skeleton};
+use crate::math::{LANES, lanes::Wide};
+use fearless_simd::{Level, dispatch, f32x4, f32x8, prelude::*};
+use glam::{Affine3A, Mat4, Vec4};
+
+/// A joint's matrix as three rows, which is a quarter smaller than by columns.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(align(16))]
+pub struct Placement([[f32; 4]; 3]);
+
+impl Placement {
+    pub fn matrix(&self) -> Affine3A {
+        let [x, y, z] = self.0.map(Vec4::from);
+        Affine3A::from_mat4(Mat4::from_cols(x, y, z, Vec4::W).transpose())
+    }
+}
+
+impl Skeleton {
+    /// Fills `placements`, to a whole number of blocks. False if any of them may not be finite.
+    pub fn place(&self, pose: &Pose, placements: &mut Vec<Placement>) -> bool {
+        let count = pose.layout.blocks() * LANES;
+        if placements.len() != count {
+            *placements = vec![Placement::default(); count];
+        }
+        dispatch!(Level::new(), simd => {
+            local(simd, pose, self.rest_pose(), placements);
+            onto_parents(simd, &self.links, placements)
+        })
+    }
+}
+
+#[inline(always)]
+fn local<S: Simd>(simd: S, pose: &Pose, rest: &Pose, placements: &mut [Placement]) {
+    let blocks = pose.rows.as_chunks::<ROWS_PER_BLOCK>().0.iter().zip(rest.rows.as_chunks::<ROWS_PER_BLOCK>().0);
+    for (block, (placements, (own, rest))) in placements.as_chunks_mut::<LANES>().0.iter_mut().zip(blocks).enumerate() {
+        // What is at rest is read from the skeleton, which a whole crowd has in the cache.
+        let rows = |group: usize| if pose.moved.has(block * GROUPS_PER_BLOCK + group) { own } else { rest };
+        let Wide([tx, ty, tz]) = Wide::load(simd, &rows(0)[..3]);
+        let Wide([x, y, z, w]) = Wide::load(simd, &rows(1)[3..7]);
+        let Wide([sx, sy, sz]) = Wide::load(simd, &rows(2)[7..]);
+        let (x2, y2, z2, one) = (x + x, y + y, z + z, f32x8::splat(simd, 1.0));
+        let (xx, yy, zz, xy, xz, yz) = (x * x2, y * y2, z * z2, x * y2, x * z2, y * z2);
+        let (wx, wy, wz) = (w * x2, w * y2, w * z2);
+        let matrix = [
+            [(one - (yy + zz)) * sx, (xy - wz) * sy, (xz + wy) * sz, tx],
+            [(xy + wz) * sx, (one - (xx + zz)) * sy, (yz - wx) * sz, ty],
+            [(xz - wy) * sx, (yz + wx) * sy, (one - (xx + yy)) * sz, tz],
+        ];
+        for (row, [a, b, c, d]) in matrix.into_iter().enumerate() {
+            let ((ac_low, ac_high), (bd_low, bd_high)) = (a.interleave(c), b.interleave(d));
+            let ((first, second), (third, fourth)) = (ac_low.interleave(bd_low), ac_high.interleave(bd_high));
+            for (pair, two) in [first, second, third, fourth].into_iter().enumerate() {
+                let (even, odd) = two.split();
+                even.store_array(&mut placements[2 * pair].0[row]);
+                odd.store_array(&mut placements[2 * pair + 1].0[row]);
+            }
+        }
+    }
+}
+
+/// `links` pair each joint with its parent, shallowest first, so that neighbours seldom wait for each other.
+#[inline(always)]
+fn onto_parents<S: Simd>(simd: S, links: &[(u32, Option<u32>)], placements: &mut [Placement]) -> bool {
+    let (mut sum, last) = (f32x4::splat(simd, 0.0), f32x4::load_array(simd, [0.0, 0.0, 0.0, 1.0]));
+    for &(joint, parent) in links {
+        let [x, y, z] = &placements[joint as usize].0;
+        let mut rows = [f32x4::load_array_ref(simd, x), f32x4::load_array_ref(simd, y), f32x4::load_array_ref(simd, z)];
+        if let Some(parent) = parent {
+            let [x, y, z] = rows;
+            for (row, above) in rows.iter_mut().zip(&placements[parent as usize].0) {
+                *row = x.mul_add(above[0], y.mul_add(above[1], z.mul_add(above[2], last * above[3])));
+            }
+            for (row, stored) in rows.iter().zip(&mut placements[joint as usize].0) {
+                row.store_array(stored);
+            }
+        }
+        sum += rows[0] + rows[1] + rows[2];
+    }
+    sum.reduce_sum().is_finite()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::math::Transform;
+    use crate::rig::Joint;
+    use glam::{Quat, Vec3};
+
+    #[test]
+    fn lanes_agree_with_plain_matrices() {
+        let mut random = fastrand::Rng::with_seed(5);
+        let mut vector = || Vec3::from([(); 3].map(|()| random.f32() * 2.0 - 1.0));
+        let mut any = || Transform {
+            translation: vector(),
+            rotation: Quat::from_scaled_axis(vector() * 2.0),
+            scale: vector() * 1.2,
+        };
+        for count in [1, 8, 13, 200_usize] {
+            let joint = |index: usize| Joint {
+                name: index.to_string(),
+                parent: (index % 7 > 0).then_some(index / 2),
+                rest: any(),
+            };
+            let skeleton = Skeleton::new((0..count).map(joint).collect(), Vec::new());
+            let (mut pose, mut placements) = (skeleton.rest_pose().clone(), Vec::new());
+            (0..count).step_by(19).for_each(|joint| pose.set_joint(joint, any()));
+            assert!(skeleton.place(&pose, &mut placements));
+            for (own, plain) in placements.iter().zip(skeleton.matrices(&pose, Affine3A::IDENTITY)) {
+                assert!(own.matrix().abs_diff_eq(plain, 1e-5), "{own:?} {plain}");
+            }
+            pose.set_scale(count - 1, Vec3::INFINITY);
+            assert!(!skeleton.place(&pose, &mut placements));
+        }
+    }
+}

@@ -1,0 +1,25 @@
+//! `moonrig bench` says where the time goes. How much there is belongs to the benchmarks.
+
+use crate::support::{Project, script};
+use serde_json::Value;
+
+#[test]
+fn stages_add_up_and_the_costly_function_is_named() {
+    let body = "mr.character('hero'):play('walk')
+        local function ponder()
+          for step = 1, 20000 do local _ = math.sin(step) end
+        end
+        function mr.update() ponder() end";
+    let project = Project::new();
+    let ran =
+        project.write("a.lua", script(body)).run(&["bench", "a.lua", "--seconds", "0.2", "--threads", "2", "--json"]);
+    let report: Value = serde_json::from_str(&ran.out).expect(&ran.err);
+    let stages: f64 = report["stages"].as_object().unwrap().values().map(|time| time.as_f64().unwrap()).sum();
+    assert!((stages - report["ns_per_character_tick"].as_f64().unwrap()).abs() < 1.0 && stages > 0.0, "{report}");
+    assert_eq!([&report["characters"], &report["ticks"], &report["threads"]], [1, 12, 2]);
+    assert_eq!(
+        [&report["functions"][0]["place"], &report["functions"][0]["text"]],
+        ["a.lua:3", "local function ponder()"]
+    );
+    assert_eq!(project.run(&["bench", "a.lua", "--threads", "0"]).code, Some(2));
+}
