@@ -1,14 +1,17 @@
 //! A character animation sandbox: Lua state machines, procedural motion and lip sync, live on every save.
 //!
-//! The product is the `moonrig` command; the README is its manual.
-
+//! The README is the manual of the `moonrig` command.
+//!
+#![doc = include_str!("../docs/library.md")]
 // Without the viewer nothing reads materials, frames or keys. The default build still reports what is truly unused.
 #![cfg_attr(not(feature = "viewer"), allow(dead_code, unused_imports))]
 
 #[cfg(feature = "viewer")]
 mod audio;
 mod cli;
+mod embed;
 mod error;
+mod export;
 mod graph;
 mod ground;
 mod import;
@@ -29,4 +32,5 @@ mod value;
 mod watch;
 
 pub use cli::main;
+pub use embed::{Character, Event, Param, Scene};
 pub use error::{Error, Result};

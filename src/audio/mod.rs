@@ -3,6 +3,7 @@
 
 mod cue;
 mod device;
+mod mixdown;
 mod mixer;
 mod playhead;
 mod resample;
@@ -10,4 +11,5 @@ mod speaker;
 #[cfg(test)]
 mod tests;
 
+pub use mixdown::Mixdown;
 pub use speaker::Speaker;

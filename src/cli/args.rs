@@ -11,6 +11,19 @@ pub fn seconds(text: &str) -> Result<f64, String> {
     within(text, 0.0..=1e7, "seconds")
 }
 
+/// Of something that is made.
+pub fn length(text: &str) -> Result<f64, String> {
+    within(text, 0.001..=1e7, "seconds")
+}
+
+pub fn millimetres(text: &str) -> Result<f64, String> {
+    within(text, 0.001..=1000.0, "millimetres")
+}
+
+pub fn has_extension(path: &std::path::Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}
+
 pub fn fps(text: &str) -> Result<f64, String> {
     within(text, 1.0..=1000.0, "frames a second")
 }

@@ -2,7 +2,7 @@
 
 use super::{args, say};
 use crate::error::{Result, bail};
-use crate::sim::{DEFAULT_RATE, Message, Playback, Recording, Sim};
+use crate::sim::{DEFAULT_RATE, Message, Playback, Recording, Reel, Sim};
 use std::path::PathBuf;
 
 /// What a scene is run with.
@@ -36,6 +36,11 @@ impl Setup {
             );
         }
         Ok(recording)
+    }
+
+    /// The files that have been read, which no output may replace.
+    pub fn inputs(&self, sim: &Sim) -> Vec<PathBuf> {
+        sim.paths().into_iter().chain(self.input.clone()).collect()
     }
 }
 
@@ -73,11 +78,32 @@ pub fn run_while(
     ran
 }
 
-fn relay(sim: &mut Sim) -> Result<()> {
+/// The scene's seconds when its tasks and lines are over. It prints nothing.
+pub fn end_of_tasks(Reel { mut sim, mut playback, .. }: Reel, longest: f64) -> Result<f64> {
+    let is_busy = |sim: &Sim| sim.has_tasks() || !sim.scene().voices.lines.is_empty();
+    if !is_busy(&sim) {
+        bail!("the scene has no task or line to take a length from; give --seconds");
+    }
+    while is_busy(&sim) {
+        if sim.scene().time() > longest {
+            bail!("the scene's tasks and lines go on past {longest} s; give --seconds");
+        }
+        playback.step(&mut sim)?;
+        relay_to(&mut sim, drop)?;
+    }
+    Ok(sim.scene().time())
+}
+
+/// Prints the script's messages, up to its first error.
+pub fn relay(sim: &mut Sim) -> Result<()> {
+    relay_to(sim, say)
+}
+
+pub fn relay_to(sim: &mut Sim, tell: impl Fn(Message)) -> Result<()> {
     for message in sim.take_messages() {
         match message {
             Message::Error(error) => return Err(error),
-            other => say(other),
+            other => tell(other),
         }
     }
     Ok(())

@@ -1,8 +1,10 @@
 //! The commands. Data goes to standard output and messages to standard error. Exit status: 0 done, 1 failed, 2 wrong usage.
 
 mod args;
+mod bake;
 mod bench;
 mod drive;
+mod export;
 mod inspect;
 mod lines;
 mod lipsync;
@@ -19,7 +21,7 @@ mod trace;
 mod window;
 
 use crate::error::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use std::fmt::Display;
 use std::io::Write;
 use std::process::ExitCode;
@@ -42,7 +44,9 @@ Examples:
   moonrig test                                    Run each *_test.lua below this folder
   moonrig trace hero.lua --seconds 2              Print one JSON line a tick
   moonrig render hero.lua --time 1.5 -o hero.png  Take a picture
-  moonrig lipsync line.wav --text line.txt        Print what the mouth does";
+  moonrig lipsync line.wav --text line.txt        Print what the mouth does
+  moonrig bake hero.lua --seconds 2 -o hero.glb   Take the motion to an engine
+  moonrig export hero.lua -o out                  Take the state machine along";
 
 #[derive(Subcommand)]
 enum Command {
@@ -58,11 +62,36 @@ enum Command {
     Lipsync(lipsync::Args),
     Lines(lines::Args),
     Bench(bench::Args),
+    Bake(bake::Args),
+    Export(export::Args),
+    /// Print the Lua API's definitions, which give an editor its completion
+    Definitions,
+    /// Print a script that makes a shell complete this command
+    Completions {
+        shell: clap_complete::Shell,
+    },
+}
+
+impl Command {
+    /// Its name and what is wrong, if its options do not go together.
+    fn misuse(&self) -> Option<(&'static str, &'static str)> {
+        match self {
+            #[cfg(feature = "viewer")]
+            Command::Render(args) => Some(("render", args.misuse()?)),
+            Command::Bake(args) => Some(("bake", args.misuse()?)),
+            _ => None,
+        }
+    }
 }
 
 /// Runs the `moonrig` command with this process's arguments.
 pub fn main() -> ExitCode {
-    match run(Cli::parse().command) {
+    let command = Cli::parse().command;
+    if let Some((name, cause)) = command.as_ref().and_then(Command::misuse) {
+        say(format_args!("error: {cause}\n\nFor more information, try 'moonrig {name} --help'."));
+        return ExitCode::from(2);
+    }
+    match run(command) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             say(format_args!("error: {error}"));
@@ -83,6 +112,14 @@ fn run(command: Option<Command>) -> Result<()> {
         Some(Command::Lipsync(args)) => lipsync::run(&args),
         Some(Command::Lines(args)) => lines::run(&args),
         Some(Command::Bench(args)) => bench::run(&args),
+        Some(Command::Bake(args)) => bake::run(&args),
+        Some(Command::Export(args)) => export::run(&args),
+        Some(Command::Definitions) => print(crate::script::DEFINITIONS),
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "moonrig", &mut script);
+            print(&String::from_utf8_lossy(&script))
+        }
         Some(Command::Test(args)) => test::run(&args),
         Some(Command::Trace(args)) => trace::run(&args),
         Some(Command::Pose(args)) => pose::run(&args),

@@ -8,7 +8,7 @@ pub(super) const SLACK: f64 = 1e-9;
 
 /// The map between playhead seconds and clip seconds.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Axis {
+pub struct Axis {
     pub from: f64,
     pub to: f64,
     pub mode: Mode,

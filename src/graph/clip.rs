@@ -13,16 +13,16 @@ use std::sync::Arc;
 #[derive(Debug)]
 pub struct ClipMotion {
     pub name: Arc<str>,
-    pub(super) prepared: Arc<Prepared>,
-    pub(super) axis: Axis,
-    pub(super) speed: Formula,
-    pub(super) start: Option<Formula>,
-    pub(super) pace: Option<Pace>,
-    pub(super) travels: bool,
-    stepped: Option<f64>,
-    pub(super) cues: Cues,
+    pub prepared: Arc<Prepared>,
+    pub axis: Axis,
+    pub speed: Formula,
+    pub start: Option<Formula>,
+    pub pace: Option<Pace>,
+    pub travels: bool,
+    pub stepped: Option<f64>,
+    pub cues: Cues,
     /// Along X and Z, in the model's units a playhead second.
-    pub(super) ground_velocity: Vec2,
+    pub ground_velocity: Vec2,
 }
 
 impl ClipMotion {

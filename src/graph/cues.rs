@@ -12,27 +12,27 @@ const MAX_WINDOWS: usize = 64;
 
 /// An instant or one edge of a window, in playhead seconds.
 #[derive(Clone, Debug)]
-pub(super) struct Point {
+pub struct Point {
     pub at: f64,
     pub kind: PointKind,
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum PointKind {
+pub enum PointKind {
     Instant { name: Arc<str>, foot: Option<Arc<str>> },
     Start(usize),
     End(usize),
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Window {
+pub struct Window {
     pub name: Arc<str>,
     pub from: f64,
     pub to: f64,
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Cues {
+pub struct Cues {
     /// In order.
     pub points: Vec<Point>,
     pub windows: Vec<Window>,
@@ -42,7 +42,7 @@ pub(super) struct Cues {
 
 impl Cues {
     /// `detected` contacts are already mirrored; what the script declares is about the clip as authored.
-    pub fn place(options: &ClipOptions, detected: &[Contact], clock: SourceClock, axis: Axis) -> Result<Self> {
+    pub(super) fn place(options: &ClipOptions, detected: &[Contact], clock: SourceClock, axis: Axis) -> Result<Self> {
         let sided =
             |name: &Arc<str>| if options.mirror == Some(true) { mirrored_name(name).into() } else { name.clone() };
         let span = |cue: &Cue| -> Result<_> {

@@ -31,6 +31,7 @@ mod why;
 pub use answer::{Answer, Site};
 pub use blend::Blend;
 pub use clip::ClipMotion;
+pub use cues::PointKind;
 pub use event::{Context, Detail, Edge, Event, Log, Reason};
 pub use fader::{Entering, Fade, Method};
 pub use inertia::Inertia;

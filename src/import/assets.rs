@@ -23,6 +23,8 @@ pub struct Assets {
     placeholders: BTreeMap<Arc<str>, (Arc<Sound>, u64)>,
     /// Someone is listening, so placeholders get a voice.
     pub is_heard: bool,
+    /// Scripts keep their modifiers' tables as they were written.
+    pub is_exported: bool,
     /// Scripts that are on no disk.
     provided: BTreeMap<PathBuf, Vec<u8>>,
     bound: Vec<Bound>,

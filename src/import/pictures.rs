@@ -1,8 +1,8 @@
-//! Decodes one model's images, within limits.
+//! Decodes one model's images, within limits, and encodes one.
 
 use crate::error::{Error, Result, bail};
 use crate::rig::Image;
-use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader};
+use image::{DynamicImage, ExtendedColorType, ImageDecoder, ImageEncoder, ImageError, ImageFormat, ImageReader};
 use std::io::Cursor;
 
 const MAX_SIDE: u32 = 16_384;
@@ -40,4 +40,17 @@ fn targa(bytes: &[u8]) -> Option<ImageFormat> {
     let header = bytes.get(..18)?;
     matches!((header[1], header[2], header[16]), (0 | 1, 1..=3 | 9..=11, 8 | 15 | 16 | 24 | 32))
         .then_some(ImageFormat::Tga)
+}
+
+/// Encodes 8-bit RGBA, and leaves the alpha out where all is opaque.
+pub fn png(rgba: &[u8], [width, height]: [u32; 2]) -> Result<Vec<u8>> {
+    let (pixels, mut bytes) = (rgba.as_chunks::<4>().0, Vec::new());
+    let encoder = image::codecs::png::PngEncoder::new(&mut bytes);
+    let encoded = if pixels.iter().all(|pixel| pixel[3] == u8::MAX) {
+        let rgb: Vec<[u8; 3]> = pixels.iter().map(|&[red, green, blue, _]| [red, green, blue]).collect();
+        encoder.write_image(rgb.as_flattened(), width, height, ExtendedColorType::Rgb8)
+    } else {
+        encoder.write_image(rgba, width, height, ExtendedColorType::Rgba8)
+    };
+    encoded.map(|()| bytes).map_err(|why| Error::new(why.to_string()))
 }

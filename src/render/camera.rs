@@ -65,6 +65,16 @@ impl Camera {
         Self::fitting(points, subject_size(figures), angle, aspect)
     }
 
+    /// Shows each of one figure's poses as if it stood where the first does, for a camera that is to follow it.
+    pub fn framing_in_place(angle: Angle, mut poses: Vec<Figure>, aspect: f32) -> Self {
+        let first = poses.first().map_or(Vec3::ZERO, anchor);
+        for pose in &mut poses {
+            let back = glam::Vec3A::from((first - anchor(pose)).with_y(0.0));
+            pose.joints.iter_mut().for_each(|joint| joint.translation += back);
+        }
+        Self::framing_from(angle, &poses, aspect)
+    }
+
     /// Shows a joint and all that it carries, such as a head with its hair or a hand with its fingers.
     pub fn close_up(angle: Angle, figure: &Figure, joint: usize, aspect: f32) -> Self {
         let boxes = boxes(figure, &mut HashMap::new());
@@ -98,9 +108,8 @@ impl Camera {
 
     /// Where a script has put it.
     pub fn at(view: &Viewpoint) -> Self {
-        let back = Some(view.position - view.target).filter(|back| back.length() > 1e-4).unwrap_or(Vec3::Z * 1e-4);
-        let (distance, level) = (back.length(), back.with_y(0.0).length());
-        let angle = Angle { yaw: back.x.atan2(back.z).to_degrees(), pitch: back.y.atan2(level).to_degrees() };
+        let [yaw, pitch] = view.angles().map(f32::to_degrees);
+        let (angle, distance) = (Angle { yaw, pitch }, view.position.distance(view.target).max(1e-4));
         let lens = (view.fov / 2.0).to_radians().tan();
         Self { focus: view.target, angle, distance, lens, framed: distance, trail: None }
     }

@@ -1,6 +1,6 @@
 //! Model space for a whole pose, quickly. [`Skeleton::matrices`] is the plain form of the same.
 
-use super::pose::{GROUPS_PER_BLOCK, ROWS_PER_BLOCK};
+use super::pose::{GROUPS_PER_BLOCK, ONES, ROWS_PER_BLOCK};
 use super::{Pose, Skeleton};
 use crate::math::{LANES, lanes::Wide};
 use fearless_simd::{Level, dispatch, f32x4, f32x8, prelude::*};
@@ -33,14 +33,16 @@ impl Skeleton {
 }
 
 #[inline(always)]
-fn local<S: Simd>(simd: S, pose: &Pose, rest: &Pose, placements: &mut [Placement]) {
-    let blocks = pose.rows.as_chunks::<ROWS_PER_BLOCK>().0.iter().zip(rest.rows.as_chunks::<ROWS_PER_BLOCK>().0);
+fn local<S: Simd>(simd: S, pose: &Pose, at_rest: &Pose, placements: &mut [Placement]) {
+    let blocks = pose.rows.as_chunks::<ROWS_PER_BLOCK>().0.iter().zip(at_rest.rows.as_chunks::<ROWS_PER_BLOCK>().0);
     for (block, (placements, (own, rest))) in placements.as_chunks_mut::<LANES>().0.iter_mut().zip(blocks).enumerate() {
         // What is at rest is read from the skeleton, which a whole crowd has in the cache.
         let rows = |group: usize| if pose.moved.has(block * GROUPS_PER_BLOCK + group) { own } else { rest };
         let Wide([tx, ty, tz]) = Wide::load(simd, &rows(0)[..3]);
         let Wide([x, y, z, w]) = Wide::load(simd, &rows(1)[3..7]);
-        let Wide([sx, sy, sz]) = Wide::load(simd, &rows(2)[7..]);
+        let scaled = if pose.moved.has(block * GROUPS_PER_BLOCK + 2) { pose } else { at_rest };
+        let scales = scaled.rows.get(pose.layout.scale_row(block)..).and_then(|rows| rows.first_chunk());
+        let Wide([sx, sy, sz]) = Wide::load(simd, scales.unwrap_or(&[ONES; 3]));
         let (x2, y2, z2, one) = (x + x, y + y, z + z, f32x8::splat(simd, 1.0));
         let (xx, yy, zz, xy, xz, yz) = (x * x2, y * y2, z * z2, x * y2, x * z2, y * z2);
         let (wx, wy, wz) = (w * x2, w * y2, w * z2);
@@ -88,6 +90,26 @@ mod tests {
     use crate::math::Transform;
     use crate::rig::Joint;
     use glam::{Quat, Vec3};
+
+    #[test]
+    fn a_slim_pose_is_the_same_as_a_whole_one_before_and_after_a_scale_is_set() {
+        let joint = |index: usize| Joint {
+            name: index.to_string(),
+            parent: index.checked_sub(1),
+            rest: Transform { translation: Vec3::Y, ..Transform::IDENTITY },
+        };
+        let skeleton = Skeleton::new((0..20).map(joint).collect(), Vec::new());
+        let (mut whole, mut slim, mut placements) =
+            (skeleton.rest_pose().clone(), skeleton.rest_pose().slim(), Vec::new());
+        for (scale, bytes, height) in [(1.0, 21 * 32, 20.0), (2.0, 30 * 32, 30.0)] {
+            [&mut whole, &mut slim].into_iter().for_each(|pose| pose.set_scale(9, Vec3::splat(scale)));
+            assert!(skeleton.place(&slim, &mut placements) && slim == whole && slim.bits().eq(whole.bits()));
+            assert_eq!(
+                (slim.bytes(), slim.joint(9), placements[19].matrix().translation.y),
+                (bytes, whole.joint(9), height)
+            );
+        }
+    }
 
     #[test]
     fn lanes_agree_with_plain_matrices() {

@@ -40,6 +40,8 @@ pub enum Alpha {
 
 #[derive(Clone, Debug)]
 pub struct Material {
+    /// May be empty.
+    pub name: String,
     pub color: Vec4,
     pub color_texture: Option<Texture>,
     pub metallic: f32,
@@ -61,6 +63,7 @@ impl Default for Material {
     /// Light grey clay, which shows shape better than glTF's default of rough white metal.
     fn default() -> Self {
         Self {
+            name: String::new(),
             color: Vec4::new(0.7, 0.7, 0.7, 1.0),
             color_texture: None,
             metallic: 0.0,

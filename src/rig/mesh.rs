@@ -63,7 +63,7 @@ pub struct Ramp {
 
 impl Ramp {
     /// Beyond the outer stops, the last change goes on.
-    fn weight(&self, channel: f32) -> f32 {
+    pub fn weight(&self, channel: f32) -> f32 {
         let next = self.stops.partition_point(|stop| *stop <= channel).clamp(1, self.stops.len() - 1);
         let along = (channel - self.stops[next - 1]) / (self.stops[next] - self.stops[next - 1]);
         match next.checked_sub(self.own) {

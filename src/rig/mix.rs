@@ -171,6 +171,9 @@ impl<S: Simd> Pass<'_, S> {
     fn run(&self, pose: &mut Pose, mut groups: Groups) {
         let mut group = groups.next(0);
         while let Some(rows) = pose.layout.rows_of(group) {
+            if rows.end > pose.rows.len() {
+                pose.widen();
+            }
             match rows.len() {
                 4 => self.group::<4>(&mut pose.rows, group, rows.start),
                 3 => self.group::<3>(&mut pose.rows, group, rows.start),

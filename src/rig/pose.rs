@@ -1,14 +1,16 @@
 //! A dense pose: every joint relative to its parent, and every morph weight.
 //!
-//! The layout is rows of eight lanes. Each block of eight joints has ten rows (translation, rotation, scale), and the
-//! morph rows follow. The rows that are blended together (3, 4, 3, or one morph row) are a *group*.
+//! The layout is rows of eight lanes. Each block of eight joints has seven rows (translation, rotation). The morph rows follow, and
+//! then three rows of scale for each block, which a *slim* pose lacks until a scale leaves 1. The rows that are blended together (3, 4, 3, or one morph row) are a *group*.
 
 use super::Channel;
 use crate::math::{LANES, Lanes, Transform};
 use glam::{Quat, Vec3, Vec4};
 
-pub(super) const ROWS_PER_BLOCK: usize = 10;
+pub(super) const ROWS_PER_BLOCK: usize = 7;
 pub(super) const GROUPS_PER_BLOCK: usize = 3;
+
+pub(super) const ONES: Lanes = Lanes([1.0; LANES]);
 
 /// How many joints and morphs a pose has, and so where each channel lies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,14 +41,23 @@ impl Layout {
         self.blocks() * GROUPS_PER_BLOCK + self.morph_rows()
     }
 
+    /// The first of a block's three.
+    #[inline(always)]
+    pub(super) fn scale_row(self, block: usize) -> usize {
+        self.blocks() * ROWS_PER_BLOCK + self.morph_rows() + 3 * block
+    }
+
     /// None past the last group.
     #[inline(always)]
     pub(super) fn rows_of(self, group: usize) -> Option<std::ops::Range<usize>> {
         let of_joints = self.blocks() * GROUPS_PER_BLOCK;
         if group < of_joints {
-            let (first, (from, to)) =
-                (group / GROUPS_PER_BLOCK * ROWS_PER_BLOCK, [(0, 3), (3, 7), (7, 10)][group % GROUPS_PER_BLOCK]);
-            return Some(first + from..first + to);
+            let (block, first) = (group / GROUPS_PER_BLOCK, group / GROUPS_PER_BLOCK * ROWS_PER_BLOCK);
+            return Some(match group % GROUPS_PER_BLOCK {
+                0 => first..first + 3,
+                1 => first + 3..first + 7,
+                _ => self.scale_row(block)..self.scale_row(block) + 3,
+            });
         }
         let row = || self.blocks() * ROWS_PER_BLOCK + group - of_joints;
         (group < self.groups()).then(|| row()..row() + 1)
@@ -66,7 +77,7 @@ impl Layout {
         match channel {
             Channel::Translation(joint) => of_joint(joint, 0, 0, 3),
             Channel::Rotation(joint) => of_joint(joint, 1, 3, 4),
-            Channel::Scale(joint) => of_joint(joint, 2, 7, 3),
+            Channel::Scale(joint) => Slot { row: self.scale_row(joint / LANES), ..of_joint(joint, 2, 0, 3) },
             Channel::Morph(morph) => Slot {
                 group: self.blocks() * GROUPS_PER_BLOCK + morph / LANES,
                 row: self.blocks() * ROWS_PER_BLOCK + morph / LANES,
@@ -117,17 +128,37 @@ pub struct Pose {
 
 impl PartialEq for Pose {
     fn eq(&self, other: &Self) -> bool {
-        (self.layout, &self.rows) == (other.layout, &other.rows)
+        self.layout == other.layout && self.all_rows().eq(other.all_rows())
     }
 }
 
 impl Pose {
     pub fn identity(joints: usize, morphs: usize) -> Self {
         let layout = Layout { joints, morphs };
-        let block = [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 1.0, 1.0, 1.0].map(Lanes::splat);
+        let block = [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0].map(Lanes::splat);
         let mut rows = block.repeat(layout.blocks());
         rows.resize(rows.len() + layout.morph_rows(), Lanes::splat(0.0));
-        Self { layout, rows, moved: Groups::ALL }
+        let mut pose = Self { layout, rows, moved: Groups::ALL };
+        pose.widen();
+        pose
+    }
+
+    /// A copy that is slim if it can be, which saves a crowd a tenth of its memory.
+    pub fn slim(&self) -> Self {
+        let (others, scales) = self.rows.split_at(self.layout.scale_row(0));
+        let rows = if scales.iter().all(|row| *row == ONES) { others } else { &self.rows };
+        Self { rows: rows.into(), ..*self }
+    }
+
+    #[cold]
+    pub(super) fn widen(&mut self) {
+        let count = self.layout.scale_row(self.layout.blocks());
+        self.rows.reserve_exact(count - self.rows.len());
+        self.rows.resize(count, ONES);
+    }
+
+    fn all_rows(&self) -> impl Iterator<Item = &Lanes> {
+        self.rows.iter().chain(std::iter::repeat(&ONES)).take(self.layout.scale_row(self.layout.blocks()))
     }
 
     pub fn layout(&self) -> Layout {
@@ -142,7 +173,7 @@ impl Pose {
                 .zip(row.0)
                 .fold(0, |sum: u64, (odd, lane): (u64, f32)| sum + odd * u64::from(lane.to_bits()))
         };
-        self.rows.iter().map(fold)
+        self.all_rows().map(fold)
     }
 
     pub fn bytes(&self) -> usize {
@@ -159,8 +190,12 @@ impl Pose {
     pub fn reset(&mut self, rest: &Self) {
         let mut group = self.moved.next(0);
         while let Some(rows) = self.layout.rows_of(group) {
+            if rows.end > self.rows.len() && rest.rows[rows.clone()] != [ONES; 3] {
+                self.widen();
+            }
             // Of a fixed length, which is copied in place and not by a call.
             match rows.len() {
+                _ if rows.end > self.rows.len() => {}
                 4 => self.rows[rows.start..][..4].copy_from_slice(&rest.rows[rows.start..][..4]),
                 3 => self.rows[rows.start..][..3].copy_from_slice(&rest.rows[rows.start..][..3]),
                 _ => self.rows[rows.start] = rest.rows[rows.start],
@@ -175,7 +210,7 @@ impl Pose {
         let mut groups = self.moved;
         let mut group = groups.next(0);
         while let Some(rows) = self.layout.rows_of(group) {
-            crate::math::prefetch(&self.rows[rows]);
+            crate::math::prefetch(self.rows.get(rows).unwrap_or_default());
             group = groups.next(group + 1);
         }
     }
@@ -189,8 +224,9 @@ impl Pose {
     #[inline]
     pub fn get(&self, channel: Channel) -> Vec4 {
         let slot = self.layout.slot(channel);
+        let Some(rows) = self.rows.get(slot.row..slot.row + slot.width) else { return Vec3::ONE.extend(0.0) };
         let mut value = [0.0; 4];
-        for (component, row) in value.iter_mut().zip(&self.rows[slot.row..slot.row + slot.width]) {
+        for (component, row) in value.iter_mut().zip(rows) {
             *component = row.0[slot.lane];
         }
         Vec4::from(value)
@@ -200,6 +236,12 @@ impl Pose {
     pub fn set(&mut self, channel: Channel, value: Vec4) {
         let slot = self.layout.slot(channel);
         self.moved.add(slot.group);
+        if slot.row >= self.rows.len() {
+            if value.truncate() == Vec3::ONE {
+                return;
+            }
+            self.widen();
+        }
         for (row, component) in self.rows[slot.row..slot.row + slot.width].iter_mut().zip(value.to_array()) {
             row.0[slot.lane] = component;
         }
@@ -208,11 +250,12 @@ impl Pose {
     #[inline(always)]
     pub fn joint(&self, joint: usize) -> Transform {
         let block = &self.rows.as_chunks::<ROWS_PER_BLOCK>().0[joint / LANES];
+        let scales = self.rows.get(self.layout.scale_row(joint / LANES)..).and_then(<[Lanes]>::first_chunk::<3>);
         let at = |row: usize| block[row].0[joint % LANES];
         Transform {
             translation: Vec3::new(at(0), at(1), at(2)),
             rotation: Quat::from_xyzw(at(3), at(4), at(5), at(6)),
-            scale: Vec3::new(at(7), at(8), at(9)),
+            scale: scales.map_or(Vec3::ONE, |rows| rows.each_ref().map(|row| row.0[joint % LANES]).into()),
         }
     }
 

@@ -17,6 +17,12 @@ pub struct Viewpoint {
 }
 
 impl Viewpoint {
+    /// Radians: where it stands around its target, from +Z toward +X, and above it.
+    pub fn angles(&self) -> [f32; 2] {
+        let back = Some(self.position - self.target).filter(|back| back.length() > 1e-4).unwrap_or(Vec3::Z);
+        [back.x.atan2(back.z), back.y.atan2(back.with_y(0.0).length())]
+    }
+
     pub fn toward(&self, other: &Self, share: f32) -> Self {
         Self {
             position: self.position.lerp(other.position, share),

@@ -15,30 +15,30 @@ const SETTLE_TIME: f64 = 0.25;
 /// A character as its script's top level left it.
 #[derive(Debug)]
 pub(super) struct Declared {
-    params: Params,
     position: DVec3,
     yaw: f64,
     velocity: DVec3,
     is_grounded: bool,
-    look: Look,
-    switches: Switches,
-    attachment: Option<Box<Attachment>>,
+    /// These are None where they are as a new character has them, as in most of a crowd.
+    params: Option<Box<Params>>,
+    dress: Option<Box<Dress>>,
 }
+
+type Dress = (Look, Switches, Option<Box<Attachment>>);
 
 impl Scene {
     /// Notes what the top level declared, for the next reload to compare with.
     pub fn mark_declared(&mut self) {
         for character in self.characters.values_mut() {
             let Character { params, position, yaw, velocity, is_grounded, look, attachment, switches, .. } = character;
+            let dress = (look.clone(), switches.clone(), attachment.clone());
             character.declared = Some(Arc::new(Declared {
-                params: params.clone(),
                 position: *position,
                 yaw: *yaw,
                 velocity: *velocity,
                 is_grounded: *is_grounded,
-                look: look.clone(),
-                switches: switches.clone(),
-                attachment: attachment.clone(),
+                params: (!params.is_untouched()).then(|| Box::new(params.clone())),
+                dress: (dress != Dress::default()).then(|| Box::new(dress)),
             }));
         }
     }
@@ -79,19 +79,23 @@ impl Scene {
 impl Character {
     fn carry_values(&mut self, old: &Character) {
         let Some(declared) = &old.declared else { return };
-        self.params.carry(&old.params, &declared.params);
+        let (look, switches, attachment) = declared.dress.as_deref().cloned().unwrap_or_default();
+        self.params.carry(
+            &old.params,
+            &declared.params.as_deref().cloned().unwrap_or_else(|| Params::new(old.params.defs().clone())),
+        );
         self.cuts = old.cuts + u32::from(self.position != declared.position);
         self.position = if self.position == declared.position { old.position } else { self.position };
         self.yaw = if self.yaw == declared.yaw { old.yaw } else { self.yaw };
         self.is_grounded = if self.is_grounded == declared.is_grounded { old.is_grounded } else { self.is_grounded };
         self.velocity = if self.velocity == declared.velocity { old.velocity } else { self.velocity };
-        if self.look == declared.look && Arc::ptr_eq(self.model(), old.model()) {
+        if self.look == look && Arc::ptr_eq(self.model(), old.model()) {
             self.look = old.look.clone();
         }
-        if self.switches == declared.switches {
+        if self.switches == switches {
             self.switches = old.switches.clone();
         }
-        if self.attachment == declared.attachment {
+        if self.attachment == attachment {
             self.attachment = old.attachment.clone();
         }
         self.place();

@@ -78,7 +78,7 @@ impl Character {
     pub fn new(name: Arc<str>, library: Arc<Library>, params: Params, scale: f64, ground: Arc<Ground>) -> Self {
         Self {
             name,
-            pose: library.model.skeleton.rest_pose().clone(),
+            pose: library.model.skeleton.rest_pose().slim(),
             library,
             scale,
             position: DVec3::ZERO,
@@ -332,12 +332,28 @@ impl Character {
     }
 
     /// Plays a clip above all layers, as a click in a list of clips does.
-    pub fn audition(&mut self, clip: &str) -> Result<()> {
-        let options = ClipOptions::default();
+    pub fn audition(&mut self, clip: &str, options: ClipOptions) -> Result<()> {
         let clip = Arc::new(self.library.motion(clip, &options)?);
         let play = Play { id: self.graph.log.new_playback(), clip, options, fade: Fade::DEFAULT };
         self.graph.request("", Request::Play(Arc::new(play)));
         Ok(())
+    }
+
+    /// Of the bottom layer's heaviest clip.
+    pub fn phase(&self) -> f64 {
+        self.graph.status(None, &inputs!(self)).phase
+    }
+
+    /// In cycles a second, for each wave that shows.
+    pub fn wave_frequencies(&self) -> Vec<(Arc<str>, f64)> {
+        let inputs = inputs!(self);
+        let scope = Scope { inputs: &inputs, status: self.graph.status(None, &inputs) };
+        let frequency = |modifier: &Running| {
+            let swing = &modifier.of_kind::<crate::modifier::Wave>()?.0.swing;
+            let shows = modifier.weight > 0.0 && swing.amplitude.number(scope) != 0.0;
+            shows.then(|| (modifier.name.clone(), swing.frequency.number(scope)))
+        };
+        self.modifiers.iter().filter_map(frequency).collect()
     }
 
     pub fn status(&self, layer: &str) -> Status {

@@ -75,7 +75,7 @@ impl super::Character {
             Edit::Pin { param, value: Some(value) } => self.params.pin(self.params.find(param)?, value.clone()),
             Edit::Pin { param, value: None } => self.params.find(param).map(|index| self.params.unpin(index)),
             Edit::Fire { trigger } => self.params.fire(trigger),
-            Edit::Play { clip } => self.audition(clip),
+            Edit::Play { clip } => self.audition(clip, Default::default()),
             Edit::Mute { part, muted } => self.check_part(part).map(|()| self.switches.mute(part, *muted)),
             Edit::Solo { part } => {
                 part.iter().try_for_each(|part| self.check_part(part))?;

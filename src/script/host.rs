@@ -49,6 +49,7 @@ pub struct Host {
     pub slotted: RefCell<std::collections::BTreeSet<usize>>,
     pub has_scripted_modifiers: Cell<bool>,
     pub definitions: RefCell<super::declare::Definitions>,
+    pub declarations: RefCell<Vec<super::Declaration>>,
     pub allows_lod: Cell<bool>,
     /// What ticks have cost while they were timed, and whether any has entered Lua.
     pub is_timed: Cell<bool>,

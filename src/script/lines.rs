@@ -1,12 +1,24 @@
 //! Opens a line: its recording or a placeholder, its words, and its cues and their corrections.
 
-use super::Host;
+use super::{Host, Script};
 use crate::error::{Error, Place, Result, bail};
 use crate::import::{cues, files, text};
-use crate::scene::LineSource;
+use crate::scene::{Line, LineSource};
 use crate::speech::{Heard, Sound, Voice, Wording};
 use std::path::Path;
 use std::sync::Arc;
+
+impl Script {
+    /// Returns its length in seconds.
+    pub fn say(&self, speaker: &str, source: &Arc<LineSource>) -> Result<f64> {
+        let voice = self.host.open_line(source, None)?;
+        let length = voice.sound.duration();
+        self.scene_mut()
+            .voices
+            .start(Line { voice, source: source.clone(), speaker: Some(speaker.into()) })
+            .map(|_| length)
+    }
+}
 
 impl Host {
     /// Every file that it could use is watched, so a recording or a correction that arrives later reloads the scene.

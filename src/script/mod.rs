@@ -11,6 +11,7 @@ mod literal;
 mod outline;
 mod reload;
 mod sandbox;
+mod settings;
 mod sources;
 mod state;
 mod tasks;
@@ -20,6 +21,7 @@ mod tick;
 
 pub use host::Message;
 pub use literal::{quoted, quoted_path};
+pub use settings::{Declaration, Outline};
 pub use testing::{LONGEST_TEST, RandomInput, TestPlan};
 pub use texts::Texts;
 
@@ -29,10 +31,13 @@ use crate::scene::{Costs, Crew, Scene};
 use host::Host;
 use jobs::Jobs;
 use sandbox::Sandbox;
-use std::cell::{Cell, Ref, RefCell};
+use std::cell::{Cell, Ref, RefCell, RefMut};
 use std::path::Path;
 use std::rc::Rc;
 use tasks::Tasks;
+
+/// The whole API, for lua-language-server.
+pub const DEFINITIONS: &str = include_str!("moonrig.d.lua");
 
 /// One of a script's functions, by the line that it begins on.
 #[derive(Clone, Debug)]
@@ -110,6 +115,7 @@ impl Script {
             slotted: RefCell::default(),
             has_scripted_modifiers: Cell::new(false),
             definitions: RefCell::default(),
+            declarations: RefCell::default(),
             allows_lod: Cell::new(old.is_none_or(|old| old.allows_lod.get())),
             is_timed: Cell::new(old.is_some_and(|old| old.is_timed.get())),
             costs: RefCell::default(),
@@ -157,6 +163,10 @@ impl Script {
         self.host.texts.borrow().clone()
     }
 
+    pub fn allows_lod(&self) -> bool {
+        self.host.allows_lod.get()
+    }
+
     pub fn allow_lod(&self, allows: bool) {
         self.host.allows_lod.set(allows);
     }
@@ -196,6 +206,10 @@ impl Script {
 
     pub fn scene(&self) -> Ref<'_, Scene> {
         self.host.scene.borrow()
+    }
+
+    pub fn scene_mut(&self) -> RefMut<'_, Scene> {
+        self.host.scene.borrow_mut()
     }
 
     /// What was printed, and what went wrong, since the last call.

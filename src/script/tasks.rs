@@ -2,7 +2,7 @@
 
 use super::jobs::{Job, Jobs};
 use super::{Host, Script};
-use crate::error::bail;
+use crate::error::{Place, bail};
 use crate::graph::Reason;
 use mlua::{Function, Lua, Result, Thread};
 
@@ -14,6 +14,8 @@ type Identity = (String, Option<String>);
 struct Task {
     id: u64,
     name: String,
+    /// Where it was started.
+    place: Place,
     /// None once it is over.
     thread: Option<Thread>,
     /// The tick in which it goes on.
@@ -77,6 +79,10 @@ impl Tasks {
         self.list.last_mut().into_iter().for_each(|last| last.leader = leader);
     }
 
+    pub fn places(&self) -> impl Iterator<Item = (&str, &Place)> {
+        self.list.iter().map(|task| (&*task.name, &task.place))
+    }
+
     pub fn any_run(&self) -> bool {
         !self.list.is_empty()
     }
@@ -109,7 +115,16 @@ impl Host {
         if let Some(identity) = identity.as_ref().filter(|identity| tasks.inherited.contains(identity)) {
             tasks.finished.push(identity.clone());
         } else {
-            tasks.list.push(Task { id, name, thread, wakes: 0, identity, jobs: Vec::new(), leader: None });
+            tasks.list.push(Task {
+                id,
+                name,
+                place: super::sandbox::caller(lua),
+                thread,
+                wakes: 0,
+                identity,
+                jobs: Vec::new(),
+                leader: None,
+            });
             self.jobs.borrow_mut().start(Job::Task(id));
         }
         Ok(Job::Task(id))

@@ -12,6 +12,7 @@ mod playback;
 #[cfg(test)]
 mod ragdoll_tests;
 mod recording;
+mod reel;
 mod session;
 mod subject;
 mod test_run;
@@ -24,16 +25,17 @@ pub use crate::script::{Costly, Message};
 pub use history::History;
 pub use playback::Playback;
 pub use recording::{Checks, Recording};
+pub use reel::Reel;
 pub use session::Session;
 pub use subject::Subject;
 pub use test_run::{Coverage, Failure, Outcome, Test, TestSettings};
-pub use trace::{write_reload, write_tick};
+pub use trace::{EventLine, event_line, write_reload, write_tick};
 
 use crate::error::{Error, Result};
 use crate::import::Assets;
 use crate::scene::{Costs, Input, Scene};
 use crate::script::{Script, Texts};
-use std::cell::{Ref, RefCell};
+use std::cell::{Ref, RefCell, RefMut};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -77,6 +79,16 @@ impl Sim {
         Ok(sim)
     }
 
+    /// The same script from its start, at another rate. What its top level has to say was heard the first time.
+    pub fn again(&self, rate: f64) -> Result<Self> {
+        let mut sim = self.restarted()?;
+        sim.scene_mut().rate = rate;
+        sim.script = sim.load(self.texts())?;
+        sim.script.allow_lod(self.script.allows_lod());
+        sim.take_messages();
+        Ok(sim)
+    }
+
     /// `texts` stand in for the files that they came from.
     fn load(&self, texts: Texts) -> Result<Script> {
         // The lines of a script that we made would mean nothing to the user.
@@ -90,12 +102,26 @@ impl Sim {
     }
 
     /// Whether ticks note why transitions were taken.
-    fn explain(&mut self, explains: bool) {
+    pub fn explain(&mut self, explains: bool) {
         self.script.explain(explains);
     }
 
     pub fn scene(&self) -> Ref<'_, Scene> {
         self.script.scene()
+    }
+
+    /// For a driver that has a part in the scene. No recording holds what it changes.
+    pub fn scene_mut(&self) -> RefMut<'_, Scene> {
+        self.script.scene_mut()
+    }
+
+    /// Starts a line as the script's `say` would, and returns its length in seconds.
+    pub fn say(&self, speaker: &str, source: &std::sync::Arc<crate::scene::LineSource>) -> Result<f64> {
+        self.script.say(speaker, source)
+    }
+
+    pub fn outline(&self, character: usize) -> crate::script::Outline {
+        self.script.outline(character)
     }
 
     /// Whether `mr.lod` has any effect.
@@ -166,6 +192,7 @@ impl Sim {
 
     /// What was printed, and what went wrong for the first time, since the last call.
     pub fn take_messages(&mut self) -> Vec<Message> {
+        self.collect_messages();
         std::mem::take(&mut self.messages)
     }
 

@@ -12,11 +12,13 @@ pub struct Subject {
     pub clips: Vec<PathBuf>,
     /// Someone is listening, so placeholder lines get a voice.
     pub is_heard: bool,
+    /// Modifiers' tables are kept as they were written.
+    pub is_exported: bool,
 }
 
 impl Subject {
     pub fn new(path: &Path) -> Self {
-        Self { path: path.into(), clips: Vec::new(), is_heard: false }
+        Self { path: path.into(), clips: Vec::new(), is_heard: false, is_exported: false }
     }
 
     pub fn is_model(&self) -> bool {
@@ -25,7 +27,7 @@ impl Subject {
 
     /// The script to run. A model's is handed to `assets`, since it is on no disk.
     pub(super) fn script(&self, assets: &mut Assets) -> PathBuf {
-        assets.is_heard = self.is_heard;
+        (assets.is_heard, assets.is_exported) = (self.is_heard, self.is_exported);
         if !self.is_model() {
             return self.path.clone();
         }

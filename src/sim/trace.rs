@@ -39,19 +39,19 @@ struct CharacterLine<'a> {
 }
 
 #[derive(Serialize)]
-struct EventLine<'a> {
-    name: &'a str,
-    time: f64,
-    clip: &'a str,
-    weight: f32,
+pub struct EventLine<'a> {
+    pub name: &'a str,
+    pub time: f64,
+    pub clip: &'a str,
+    pub weight: f32,
     #[serde(skip_serializing_if = "Option::is_none")]
-    edge: Option<&'a str>,
+    pub edge: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    reason: Option<&'a str>,
+    pub reason: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    foot: Option<&'a str>,
+    pub foot: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    surface: Option<&'a str>,
+    pub surface: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -116,7 +116,7 @@ fn character_line(character: &Character) -> CharacterLine<'_> {
     }
 }
 
-fn event_line(event: &Event) -> Option<EventLine<'_>> {
+pub fn event_line(event: &Event) -> Option<EventLine<'_>> {
     let Detail::Cue { clip, weight, edge, foot, surface, .. } = &event.detail else { return None };
     let reason = edge.and_then(|edge| edge.reason()).map(|reason| reason.name());
     Some(EventLine {

@@ -1,6 +1,6 @@
 //! Expression trees, evaluated as Lua would evaluate them. The parser has checked their types.
 
-use super::{Scope, Value};
+use super::{Param, Scope, Value};
 use glam::DVec3;
 use std::cmp::Ordering;
 
@@ -14,9 +14,10 @@ pub enum Expr {
     Phase,
     Not(Box<Expr>),
     /// A component or the length of a vector.
-    Measure(fn(DVec3) -> f64, Box<Expr>),
+    Measure(&'static Measure, Box<Expr>),
     Vector(Box<[Expr; 3]>),
-    Binary(Operator, Box<[Expr; 2]>),
+    /// With the sign that it was written with.
+    Binary(Operator, Box<[Expr; 2]>, &'static &'static str),
     Call(&'static Function, Vec<Expr>),
 }
 
@@ -39,6 +40,11 @@ pub struct Function {
     pub arity: (usize, usize),
     pub apply: fn(&[f64]) -> f64,
 }
+
+pub type Measure = (&'static str, fn(DVec3) -> f64);
+
+pub static MEASURES: [Measure; 4] =
+    [("x", |own| own.x), ("y", |own| own.y), ("z", |own| own.z), ("length", DVec3::length)];
 
 pub const MAX_ARGUMENTS: usize = 8;
 
@@ -83,7 +89,9 @@ impl Expr {
 
     fn worked_out(&self, scope: Scope) -> f64 {
         match self {
-            Expr::Binary(Operator::Arithmetic(apply), sides) => apply(sides[0].number(scope), sides[1].number(scope)),
+            Expr::Binary(Operator::Arithmetic(apply), sides, _) => {
+                apply(sides[0].number(scope), sides[1].number(scope))
+            }
             _ if let Value::Number(number) = self.evaluate(scope) => number,
             _ => f64::NAN,
         }
@@ -93,7 +101,7 @@ impl Expr {
     #[inline]
     pub fn holds(&self, scope: Scope) -> bool {
         match self {
-            Expr::Binary(Operator::Compare(test), sides) => compare(*test, &sides[0], &sides[1], scope),
+            Expr::Binary(Operator::Compare(test), sides, _) => compare(*test, &sides[0], &sides[1], scope),
             _ => matches!(self.evaluate(scope), Value::Bool(true)),
         }
     }
@@ -116,12 +124,12 @@ impl Expr {
             Expr::StateTime => Value::Number(scope.status.state_time),
             Expr::Phase => Value::Number(scope.status.phase),
             Expr::Not(operand) => Value::Bool(operand.evaluate(scope) == Value::Bool(false)),
-            Expr::Measure(measure, vector) => match vector.evaluate(scope) {
+            Expr::Measure((_, measure), vector) => match vector.evaluate(scope) {
                 Value::Vector(vector) => Value::Number(measure(vector)),
                 other => other,
             },
             Expr::Vector(parts) => Value::Vector(parts.each_ref().map(|part| part.number(scope)).into()),
-            Expr::Binary(operator, operands) => operator.evaluate(&operands[0], &operands[1], scope),
+            Expr::Binary(operator, operands, _) => operator.evaluate(&operands[0], &operands[1], scope),
             Expr::Call(function, arguments) => {
                 let mut numbers = [0.0; MAX_ARGUMENTS];
                 for (number, argument) in numbers.iter_mut().zip(arguments) {
@@ -135,14 +143,36 @@ impl Expr {
     /// Calls `visitor` on this node and every one below it.
     pub fn visit(&self, visitor: &mut impl FnMut(&Expr)) {
         visitor(self);
-        let operands = match self {
+        self.operands().iter().for_each(|operand| operand.visit(visitor));
+    }
+
+    fn operands(&self) -> &[Expr] {
+        match self {
             Expr::Not(operand) | Expr::Measure(_, operand) => std::slice::from_ref(&**operand),
-            Expr::Binary(_, operands) => &operands[..],
+            Expr::Binary(_, operands, _) => &operands[..],
             Expr::Vector(parts) => &parts[..],
             Expr::Call(_, arguments) => arguments,
             _ => &[],
+        }
+    }
+
+    /// A constant is itself, and all else a list of an operation and its operands, so that a port needs no parser.
+    pub fn tree(&self, params: &[Param]) -> serde_json::Value {
+        let operation = match self {
+            Expr::Constant(Value::Vector(vector)) => return serde_json::json!(["vec3", vector.x, vector.y, vector.z]),
+            Expr::Constant(value) => return value.to_json(),
+            Expr::Param(index) => return serde_json::json!(["param", *params[*index].name]),
+            Expr::Slot(_) => "function",
+            Expr::Finished => "finished",
+            Expr::StateTime => "state_time",
+            Expr::Phase => "phase",
+            Expr::Not(_) => "not",
+            Expr::Measure((name, _), _) => name,
+            Expr::Vector(_) => "vec3",
+            Expr::Binary(.., sign) => sign,
+            Expr::Call(function, _) => function.name,
         };
-        operands.iter().for_each(|operand| operand.visit(visitor));
+        std::iter::once(operation.into()).chain(self.operands().iter().map(|operand| operand.tree(params))).collect()
     }
 }
 

@@ -162,6 +162,16 @@ impl Formula {
         readings.into_iter().collect::<indexmap::IndexMap<_, _>>().into_iter().collect()
     }
 
+    /// See [`Expr::tree`].
+    pub fn tree(&self, params: &[Param]) -> serde_json::Value {
+        self.expr.tree(params)
+    }
+
+    /// None for a constant.
+    pub fn place(&self) -> Option<&Place> {
+        self.source.as_ref().map(|source| &source.1)
+    }
+
     pub fn slot_index(&self) -> Option<usize> {
         if let Expr::Slot(index) = self.expr { Some(index) } else { None }
     }

@@ -115,8 +115,17 @@ impl Params {
         &self.values
     }
 
+    pub fn is_untouched(&self) -> bool {
+        self.live.is_empty() && self.values.iter().eq(self.defs.iter().map(|def| &def.default))
+    }
+
     pub fn is_pinned(&self, index: usize) -> bool {
         self.live.get(index).is_some_and(|live| live.pinned)
+    }
+
+    /// Seconds from a trigger's last firing to the end of the last tick that saw it.
+    pub fn waited(&self, index: usize) -> f64 {
+        self.live.get(index).map_or(0.0, |live| live.age)
     }
 
     fn live(&mut self, index: usize) -> &mut Live {

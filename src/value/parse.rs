@@ -1,10 +1,9 @@
 //! Parses and type-checks an expression, with Lua's precedence.
 
-use super::expr::{Expr, FUNCTIONS, Operator};
+use super::expr::{Expr, FUNCTIONS, MEASURES, Operator};
 use super::token::{Token, tokenize};
 use super::{Kind, Param, Value};
 use crate::error::{Error, Result, bail};
-use glam::DVec3;
 use std::cmp::Ordering;
 
 const UNARY_PRECEDENCE: u8 = 6;
@@ -83,10 +82,12 @@ impl<'a> Parser<'a> {
     /// Everything joined by operators that bind tighter than `above`.
     fn binary(&mut self, above: u8) -> Result<Typed> {
         let mut left = self.unary()?;
-        while let Some((operator, precedence)) = operator(self.peek()).filter(|(_, precedence)| *precedence > above) {
+        while let Some((sign, operator, precedence)) =
+            operator(self.peek()).filter(|(.., precedence)| *precedence > above)
+        {
             let symbol = self.take();
             let right = self.binary(precedence - u8::from(symbol == Token::Symbol("^")))?;
-            left = combine(for_kinds(operator, symbol, [left.kind, right.kind]), left, right)?;
+            left = combine(for_kinds(*operator, symbol, [left.kind, right.kind]), sign, left, right)?;
         }
         Ok(left)
     }
@@ -101,7 +102,7 @@ impl<'a> Parser<'a> {
                 let operand = self.binary(UNARY_PRECEDENCE)?;
                 let times =
                     for_kinds(Operator::Arithmetic(|a, b| a * b), Token::Symbol("*"), [Kind::Number, operand.kind]);
-                combine(times, constant(Value::Number(-1.0)), operand)?
+                combine(times, &"*", constant(Value::Number(-1.0)), operand)?
             }
             Token::Symbol("(") => {
                 let inside = self.binary(0)?;
@@ -145,13 +146,12 @@ impl<'a> Parser<'a> {
     }
 
     fn measure(&mut self, vector: Typed) -> Result<Typed> {
-        let measure: fn(DVec3) -> f64 = match self.word()? {
-            "x" => |vector| vector.x,
-            "y" => |vector| vector.y,
-            "z" => |vector| vector.z,
-            "length" => self.expect("(").and_then(|()| self.expect(")")).map(|()| DVec3::length)?,
-            other => return Err(Error::unknown("vector field", other, ["x", "y", "z", "length"])),
-        };
+        let name = self.word()?;
+        let unknown = || Error::unknown("vector field", name, MEASURES.iter().map(|(name, _)| name));
+        let measure = MEASURES.iter().find(|(own, _)| *own == name).ok_or_else(unknown)?;
+        if name == "length" {
+            self.expect("(").and_then(|()| self.expect(")"))?;
+        }
         Ok(Typed::new(Expr::Measure(measure, Box::new(vector.of_kind(Kind::Vector)?)), Kind::Number))
     }
 
@@ -174,26 +174,28 @@ impl<'a> Parser<'a> {
     }
 }
 
-fn operator(token: Token) -> Option<(Operator, u8)> {
+/// Each with its precedence.
+static OPERATORS: [(&str, Operator, u8); 15] = [
+    ("or", Operator::Or, 1),
+    ("and", Operator::And, 2),
+    ("==", Operator::Equal(true), 3),
+    ("~=", Operator::Equal(false), 3),
+    ("<", Operator::Compare(Ordering::is_lt), 3),
+    ("<=", Operator::Compare(Ordering::is_le), 3),
+    (">", Operator::Compare(Ordering::is_gt), 3),
+    (">=", Operator::Compare(Ordering::is_ge), 3),
+    ("+", Operator::Arithmetic(|a, b| a + b), 4),
+    ("-", Operator::Arithmetic(|a, b| a - b), 4),
+    ("*", Operator::Arithmetic(|a, b| a * b), 5),
+    ("/", Operator::Arithmetic(|a, b| a / b), 5),
+    ("//", Operator::Arithmetic(|a, b| (a / b).floor()), 5),
+    ("%", Operator::Arithmetic(|a, b| if (a % b) * b < 0.0 { a % b + b } else { a % b }), 5),
+    ("^", Operator::Arithmetic(f64::powf), UNARY_PRECEDENCE + 1),
+];
+
+fn operator(token: Token) -> Option<&'static (&'static str, Operator, u8)> {
     let (Token::Symbol(text) | Token::Word(text)) = token else { return None };
-    Some(match text {
-        "or" => (Operator::Or, 1),
-        "and" => (Operator::And, 2),
-        "==" => (Operator::Equal(true), 3),
-        "~=" => (Operator::Equal(false), 3),
-        "<" => (Operator::Compare(Ordering::is_lt), 3),
-        "<=" => (Operator::Compare(Ordering::is_le), 3),
-        ">" => (Operator::Compare(Ordering::is_gt), 3),
-        ">=" => (Operator::Compare(Ordering::is_ge), 3),
-        "+" => (Operator::Arithmetic(|a, b| a + b), 4),
-        "-" => (Operator::Arithmetic(|a, b| a - b), 4),
-        "*" => (Operator::Arithmetic(|a, b| a * b), 5),
-        "/" => (Operator::Arithmetic(|a, b| a / b), 5),
-        "//" => (Operator::Arithmetic(|a, b| (a / b).floor()), 5),
-        "%" => (Operator::Arithmetic(|a, b| if (a % b) * b < 0.0 { a % b + b } else { a % b }), 5),
-        "^" => (Operator::Arithmetic(f64::powf), UNARY_PRECEDENCE + 1),
-        _ => return None,
-    })
+    OPERATORS.iter().find(|(sign, ..)| *sign == text)
 }
 
 /// Vectors add to vectors, and are multiplied and divided by vectors or numbers.
@@ -207,7 +209,7 @@ fn for_kinds(operator: Operator, symbol: Token, kinds: [Kind; 2]) -> Operator {
     }
 }
 
-fn combine(operator: Operator, left: Typed, right: Typed) -> Result<Typed> {
+fn combine(operator: Operator, sign: &'static &'static str, left: Typed, right: Typed) -> Result<Typed> {
     let (left_kind, right_kind, right_or_false) = (left.kind, right.kind, right.or_false);
     let (operands, kind, or_false) = match operator {
         Operator::And => ([left.of_kind(Kind::Bool)?, right.expr], right_kind, right_kind != Kind::Bool),
@@ -224,5 +226,5 @@ fn combine(operator: Operator, left: Typed, right: Typed) -> Result<Typed> {
         Operator::Componentwise(_) => ([left.of_kind(left_kind)?, right.of_kind(right_kind)?], Kind::Vector, false),
         Operator::Arithmetic(_) => ([left.of_kind(Kind::Number)?, right.of_kind(Kind::Number)?], Kind::Number, false),
     };
-    Ok(Typed { expr: Expr::Binary(operator, Box::new(operands)), kind, or_false })
+    Ok(Typed { expr: Expr::Binary(operator, Box::new(operands), sign), kind, or_false })
 }

@@ -15,8 +15,13 @@ fn params() -> Params {
 fn number(text: &str) -> Result<f64> {
     let params = params();
     let formula = Formula::parse(text, Kind::Number, params.defs(), Place::default())?;
-    let inputs =
-        Inputs { params: params.values(), slots: &[], velocity: Default::default(), units: 1.0, fault: Default::default() };
+    let inputs = Inputs {
+        params: params.values(),
+        slots: &[],
+        velocity: Default::default(),
+        units: 1.0,
+        fault: Default::default(),
+    };
     let number = formula.number(Scope { inputs: &inputs, status: Status::default() });
     inputs.fault.into_inner().map_or(Ok(number), Err)
 }

@@ -11,8 +11,8 @@ const ROWS: &[&[&str]] = &[
     &["scene", "import"],
     &["script"],
     &["sim"],
-    &["render", "audio", "watch", "ui"],
-    &["cli"],
+    &["export", "render", "audio", "watch", "ui"],
+    &["cli", "embed"],
 ];
 
 /// What may be named only by the modules listed. The sandbox reads clocks to stop a runaway script, and a stopwatch to time ticks.

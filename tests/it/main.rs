@@ -1,13 +1,22 @@
 //! Tests of the `moonrig` binary, as a user runs it. They are one program, so that it is linked once.
 
 mod assertions;
+#[cfg(unix)]
+mod bake;
 mod bench;
 mod commands;
 mod corpus;
 mod course;
 #[cfg(all(feature = "viewer", target_os = "linux"))]
 mod desktop;
+#[cfg(unix)]
+mod engine;
+#[cfg(unix)]
+mod export;
+#[cfg(feature = "viewer")]
+mod film;
 mod layering;
+mod library;
 mod live;
 mod manual;
 mod mistakes;
@@ -19,6 +28,8 @@ mod render;
 #[cfg(all(feature = "viewer", target_os = "linux"))]
 mod replay;
 mod runner;
+#[cfg(all(feature = "viewer", unix))]
+mod snippets;
 #[cfg(all(feature = "viewer", target_os = "linux"))]
 mod sound_sync;
 mod speech;

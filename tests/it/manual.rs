@@ -1,9 +1,9 @@
-//! The manual's scripts run, and its links lead somewhere.
+//! The manual's links lead somewhere.
 
-use crate::support::{Project, repository};
+use crate::support::repository;
 use std::path::PathBuf;
 
-fn pages() -> Vec<(PathBuf, String)> {
+pub fn pages() -> Vec<(PathBuf, String)> {
     let docs = std::fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
     let paths = docs.chain(
         ["README.md", "assets/README.md", "tools/README.md", "tools/speech/README.md"]
@@ -11,24 +11,6 @@ fn pages() -> Vec<(PathBuf, String)> {
     );
     let paths = paths.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
     paths.map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect()
-}
-
-#[test]
-fn every_whole_script_runs_with_no_warning() {
-    let project = Project::new();
-    project.write("walk.lua", std::fs::read(repository().join("scripts/walk.lua")).unwrap());
-    let mut count = 0;
-    for (path, text) in pages() {
-        let snippets = text.split("```lua\n").skip(1).map(|rest| rest.split("```").next().unwrap());
-        for snippet in snippets.filter(|snippet| snippet.contains("require \"moonrig\"")) {
-            project.write("snippet.lua", snippet);
-            let command: &[&str] = if snippet.contains("mr.test(") { &["test"] } else { &["trace", "--seconds", "1"] };
-            let ran = project.run(&[command, &["snippet.lua"]].concat());
-            assert!(ran.code == Some(0) && !ran.err.contains("warning"), "{}: {}{}", path.display(), ran.err, ran.out);
-            count += 1;
-        }
-    }
-    assert!(count > 5);
 }
 
 #[test]

@@ -67,6 +67,22 @@ impl Project {
         Ran { code: status.code(), out: String::from_utf8(stdout).unwrap(), err: String::from_utf8(stderr).unwrap() }
     }
 
+    /// A command line that must work.
+    #[track_caller]
+    pub fn done(&self, line: &str) -> Ran {
+        let ran = self.run(&line.split_whitespace().collect::<Vec<_>>());
+        assert_eq!(ran.code, Some(0), "{line}: {}{}", ran.err, ran.out);
+        ran
+    }
+
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.path(name)).expect(name)
+    }
+
+    pub fn json(&self, name: &str) -> Value {
+        serde_json::from_slice(&self.read(name)).unwrap()
+    }
+
     /// The lines of a trace that must work.
     pub fn trace(&self, script: &str, seconds: f64) -> Vec<Value> {
         let ran = self.run(&["trace", script, "--seconds", &seconds.to_string()]);
@@ -89,4 +105,8 @@ pub fn script(body: &str) -> String {
 
 pub fn point(value: &Value) -> glam::DVec3 {
     glam::DVec3::from_array([0, 1, 2].map(|axis| value[axis].as_f64().unwrap()))
+}
+
+pub fn glb_json(glb: &[u8]) -> Value {
+    serde_json::from_slice(&glb[20..][..u32::from_le_bytes(glb[12..16].try_into().unwrap()) as usize]).unwrap()
 }

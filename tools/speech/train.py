@@ -19,6 +19,7 @@ DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 # On a processor, making a batch takes half as long as learning from it, so each serves thrice.
 BATCH, USES = (192, 1) if DEVICE == "cuda" else (12, 3)
 POOL = 64
+HAS_HALVES = DEVICE == "cuda" or torch.cpu._is_avx512_bf16_supported()
 # This shard is never trained on. It gives the accuracy that is printed, and tunes the decoder.
 HELD_OUT = "common_voice-000"
 
@@ -69,7 +70,7 @@ def main() -> None:
 
     @torch.compile
     def loss_of(frames: Tensor, phones: Tensor) -> Tensor:
-        with torch.autocast(DEVICE, torch.bfloat16):
+        with torch.autocast(DEVICE, torch.bfloat16, enabled=HAS_HALVES):
             guesses = network(frames).float()
         return nn.functional.cross_entropy(guesses.flatten(0, 1), phones.flatten())
 
@@ -88,6 +89,7 @@ def main() -> None:
         step += 1
         if step % 500 == 0:
             print(f"{step}: loss {loss:.3f}, held out {accuracy(network, *held_out):.3f}")
+            args.output.write_bytes(network.packed())
     print(f"{step} steps: held out {accuracy(network, *held_out):.3f}")
     args.output.write_bytes(network.packed())
 

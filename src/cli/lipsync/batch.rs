@@ -17,9 +17,8 @@ pub fn run(args: &Args) -> Result<()> {
     if args.cues.is_some() {
         bail!("--cues is for one recording, not a folder");
     }
-    let lines = find(args)?;
-    std::fs::create_dir_all(folder)
-        .map_err(|why| Error::new(format!("can't be made: {why}")).in_file(folder.display()))?;
+    let lines = lines_in(&args.audio, args.text.as_deref())?;
+    save::make_folder(folder)?;
     let bar = progress(lines.len() as u64, "lines");
     let one = |(name, sources): (&String, &Sources)| {
         let path = folder.join(format!("{name}.{}", args.format().extension()));
@@ -55,19 +54,19 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 /// By name. A text with no recording is a line too.
-fn find(args: &Args) -> Result<BTreeMap<String, Sources>> {
+pub fn lines_in(sounds: &Path, texts: Option<&Path>) -> Result<BTreeMap<String, Sources>> {
     let mut lines: BTreeMap<String, Sources> = BTreeMap::new();
-    let blank = |name: &str| Sources { audio: None, text: None, corrections: args.audio.join(format!("{name}.cues")) };
-    for (name, path) in files_in(&args.audio, SOUNDS)? {
+    let blank = |name: &str| Sources { audio: None, text: None, corrections: sounds.join(format!("{name}.cues")) };
+    for (name, path) in files_in(sounds, SOUNDS)? {
         if let Some(other) = lines.entry(name.clone()).or_insert_with(|| blank(&name)).audio.replace(path.clone()) {
             bail!("{} and {} would be written to one file; rename or remove one", other.display(), path.display());
         }
     }
-    for (name, path) in args.text.as_deref().map(|folder| files_in(folder, &["txt"])).transpose()?.unwrap_or_default() {
+    for (name, path) in texts.map(|folder| files_in(folder, &["txt"])).transpose()?.unwrap_or_default() {
         lines.entry(name.clone()).or_insert_with(|| blank(&name)).text = Some(path);
     }
     if lines.is_empty() {
-        return Err(Error::new("holds no WAV, Ogg, FLAC or MP3 file").in_file(args.audio.display()));
+        return Err(Error::new("holds no WAV, Ogg, FLAC or MP3 file").in_file(sounds.display()));
     }
     Ok(lines)
 }

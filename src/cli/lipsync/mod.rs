@@ -3,6 +3,8 @@
 mod batch;
 mod output;
 
+pub use batch::lines_in;
+
 use super::say;
 use crate::error::{Error, Result, bail};
 use crate::import::{cues, files, save, sound, text};
@@ -48,9 +50,9 @@ Examples:
   moonrig lipsync lines/ --text lines/ --format rhubarb-json -o cues/";
 
 /// One line's files. With no recording it is a placeholder.
-struct Sources {
-    audio: Option<PathBuf>,
-    text: Option<PathBuf>,
+pub struct Sources {
+    pub audio: Option<PathBuf>,
+    pub text: Option<PathBuf>,
     corrections: PathBuf,
 }
 

@@ -4,12 +4,16 @@ mod plan;
 mod starter;
 
 use super::say;
-use crate::error::{Error, Result, bail};
-use crate::import::files::BUNDLED_MODEL;
+use crate::error::{Result, bail};
+use crate::import::{files::BUNDLED_MODEL, save};
 use plan::Plan;
 use std::path::PathBuf;
 
-/// Start a project: a working script and a test, for your own model or the bundled one
+/// What lua-language-server needs to complete and check scripts.
+const EDITOR_FILES: [(&str, &str); 2] =
+    [("moonrig.d.lua", crate::script::DEFINITIONS), (".luarc.json", include_str!("luarc.json"))];
+
+/// Start a project: a working script, a test and editor completion, for your own model or the bundled one
 ///
 /// The model and clips are used where they lie, so exporting them again shows at once. No file is overwritten.
 #[derive(clap::Args)]
@@ -31,10 +35,15 @@ pub fn run(args: &Args) -> Result<()> {
         bail!("{} exists already; move it away, or choose another folder", taken.display());
     }
     let plan = Plan::for_model(args.model.as_deref().unwrap_or(BUNDLED_MODEL.as_ref()), &args.clips)?;
-    let unwritable = |path: &PathBuf, why| Error::new(format!("can't be written: {why}")).in_file(path.display());
-    std::fs::create_dir_all(&args.folder).map_err(|why| unwritable(&args.folder, why))?;
+    save::make_folder(&args.folder)?;
     for (path, text) in paths.iter().zip([starter::script(&plan, &args.folder), starter::test(&plan)]) {
-        crate::import::save::create(path, text.as_bytes())?;
+        save::create(path, text.as_bytes())?;
+    }
+    for (path, text) in EDITOR_FILES.map(|(name, text)| (args.folder.join(name), text)) {
+        match path.symlink_metadata() {
+            Ok(_) => say(format_args!("kept {}, which exists already", path.display())),
+            Err(_) => save::create(&path, text.as_bytes())?,
+        }
     }
     let [script, test] = paths.each_ref().map(|path| for_shell(&path.to_string_lossy()));
     say(format_args!("wrote {script} and {test}. Next:\n  moonrig run {script}\n  moonrig test {test}"));

@@ -101,7 +101,10 @@ fn run_once(args: &Args, files: &[PathBuf], settings: &TestSettings) -> Result<(
     let mut report = Report::default();
     suite::run(&entries, jobs, settings, |entry, outcome, seconds| report.add(entry, outcome, seconds))?;
     report.close(args.unreached);
-    args.junit.iter().try_for_each(|path| junit::save(&report.cases, path))?;
+    if let Some(path) = &args.junit {
+        crate::import::save::refuse_inputs(path, settings.assets.lock().paths())?;
+        junit::save(&report.cases, path)?;
+    }
     match report.failed() {
         0 => Ok(()),
         failed => bail!("{failed} of {} tests failed", report.cases.len()),

@@ -47,7 +47,7 @@ pub struct Args {
 
 impl Args {
     fn subject(&self) -> Subject {
-        Subject { path: self.script.clone(), clips: self.clips.clone(), is_heard: true }
+        Subject { path: self.script.clone(), clips: self.clips.clone(), is_heard: true, is_exported: false }
     }
 }
 

@@ -44,10 +44,12 @@ pub fn write(cues: &Cues, format: Format, sound: &str, fps: f64) -> String {
         // One voice, with one phrase of one word. Its frame rate is a whole number.
         Format::Papagayo => {
             let (fps, sound) = (fps.round(), sound.replace(['\n', '\r'], " "));
-            let rows = changes(cues, Chart::Blair, fps);
-            let (end, count) = (rows[rows.len() - 1].0, rows.len());
+            // A word's last frame is part of it, and the mouth rests after that.
+            let mut rows = changes(cues, Chart::Blair, fps);
+            let end = rows.pop().map_or(0, |(at, _)| at);
+            let (last, count) = (end.saturating_sub(1), rows.len());
             let voice =
-                format!("\tVoice 1\n\tline\n\t1\n\t\tline\n\t\t0\n\t\t{end}\n\t\t1\n\t\t\tline 0 {end} {count}\n");
+                format!("\tVoice 1\n\tline\n\t1\n\t\tline\n\t\t0\n\t\t{last}\n\t\t1\n\t\t\tline 0 {last} {count}\n");
             let rows = lines(rows, &|at, name| format!("\t\t\t\t{at} {name}"));
             format!("lipsync version 1\n{sound}\n{fps}\n{end}\n1\n{voice}{rows}")
         }

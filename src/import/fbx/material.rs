@@ -28,6 +28,7 @@ pub fn material(source: &ufbx::Material, textures: &mut Textures) -> Material {
     };
     let (alpha, opacity) = transparency(source);
     Material {
+        name: source.element.name.to_string(),
         color: color.extend(opacity),
         color_texture,
         metallic: untextured(&maps.metalness).filter(|_| is_physical).unwrap_or(0.0),

@@ -22,6 +22,7 @@ pub fn material(source: &schema::Material, textures: &mut Textures) -> Material 
         strength => strength.unwrap_or(1.0).clamp(0.0, MAX_FACTOR),
     };
     Material {
+        name: source.name.clone().unwrap_or_default(),
         normal_texture: textures.get(&source.normal_texture),
         normal_scale: scale(&source.normal_texture).unwrap_or(1.0).clamp(-MAX_FACTOR, MAX_FACTOR),
         occlusion_texture: textures.get(&source.occlusion_texture),

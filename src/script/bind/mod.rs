@@ -1,6 +1,8 @@
 //! What scripts see: the `moonrig` module and its objects. Each is a table of names and functions, which also gives the
 //! choices when a name is mistyped.
 
+#[cfg(test)]
+mod api_tests;
 mod camera;
 mod character;
 mod draw;

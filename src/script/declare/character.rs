@@ -34,8 +34,9 @@ pub fn character(call: &Call) -> Result<mlua::Value> {
     }
     let (scale, root) =
         (scale(&options, &model)?, options.read("root_motion", |arg| root_joint(arg, &model))?.flatten());
-    let params: Arc<[Param]> =
-        options.read("params", |params| params.entries()?.iter().map(param).collect())?.unwrap_or_default();
+    let params: Arc<[Param]> = options
+        .read("params", |params| params.entries()?.iter().map(|entry| param(call, entry)).collect())?
+        .unwrap_or_default();
     let bare = call.host.definitions.borrow_mut().bare_library(&model, root);
     let mut builder = Builder::new(call, usize::MAX, bare, params.clone(), scale);
     if let Some(clips) = options.get("clips")? {
@@ -88,12 +89,12 @@ fn root_joint(arg: &Arg, model: &Model) -> Result<Option<RootJoint>> {
     }
 }
 
-fn param((name, arg): &(String, Arg)) -> Result<Param> {
+fn param(call: &Call, (name, arg): &(String, Arg)) -> Result<Param> {
     if RESERVED.contains(&name.as_str()) {
         return arg
             .refuse(format_args!("'{name}' has its own meaning in expressions, so a parameter needs another name"));
     }
-    let (name, data) = (name.as_str().into(), arg.value.as_userdata());
+    let (name, data) = (call.host.definitions.borrow_mut().name(name), arg.value.as_userdata());
     if let Some(trigger) = data.and_then(|data| data.borrow::<TriggerSpec>().ok()) {
         return Ok(Param { name, default: Value::Bool(false), buffer: Some(trigger.0), range: None });
     }

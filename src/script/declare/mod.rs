@@ -114,12 +114,7 @@ impl<'a> Builder<'a> {
                     temporary: false,
                 };
                 self.slots.borrow_mut().push((index, hook));
-                let info = function.info();
-                let file = info.source.as_deref().and_then(|label| label.strip_prefix('@'));
-                let written = file
-                    .zip(info.line_defined)
-                    .map(|(file, line)| crate::error::Place { file: file.into(), line: Some(line as u32) });
-                Ok(Formula::slot(index, written.unwrap_or_else(|| self.place_of(arg))))
+                Ok(Formula::slot(index, super::settings::place_of(function).unwrap_or_else(|| self.place_of(arg))))
             }
             (mlua::Value::Boolean(boolean), Kind::Bool) => Ok(Formula::constant(Value::Bool(*boolean))),
             (mlua::Value::Integer(_) | mlua::Value::Number(_), Kind::Number) => arg.amount().map(Formula::of),

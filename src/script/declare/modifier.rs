@@ -55,6 +55,7 @@ pub(super) fn add(
     })?;
     call.host.has_scripted_modifiers.update(|any| any || modifier.is_scripted());
     let index = call.with_character(|character| Ok(character.add_modifier(modifier)?))?;
+    crate::script::Declaration::note(call, builder.character, &name, &table)?;
     builder.commit(false);
     Ok(index)
 }

@@ -8,7 +8,7 @@ use crate::script::host::{Handler, SlotHook};
 use crate::script::sandbox::caller;
 use mlua::{Result, Value};
 use std::any::{Any, TypeId};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
@@ -24,9 +24,17 @@ pub struct Definitions {
     compiled: HashMap<u64, Compiled>,
     /// Those with no clips but their model's, by its address.
     bare: HashMap<*const Model, Vec<Arc<Library>>>,
+    /// Of parameters.
+    names: HashSet<Arc<str>>,
 }
 
 impl Definitions {
+    pub(super) fn name(&mut self, name: &str) -> Arc<str> {
+        let shared = self.names.get(name).cloned().unwrap_or_else(|| name.into());
+        self.names.insert(shared.clone());
+        shared
+    }
+
     pub(super) fn bare_library(&mut self, model: &Arc<Model>, root: Option<RootJoint>) -> Arc<Library> {
         let known = self.bare.entry(Arc::as_ptr(model)).or_default();
         known.iter().find(|library| library.root == root).cloned().unwrap_or_else(|| {

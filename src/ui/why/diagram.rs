@@ -129,7 +129,8 @@ mod tests {
                 |_| State { name: "".into(), path: "".into(), motion: Motion::Empty, place: Default::default() };
             let states = (0..count).map(state).collect();
             let (transitions, resume, states_read_status, transitions_read_status) = Default::default();
-let machine = Machine { states, transitions, entry: count / 2, resume, states_read_status, transitions_read_status };
+            let machine =
+                Machine { states, transitions, entry: count / 2, resume, states_read_status, transitions_read_status };
             let area = Rect::from_min_size(egui::Pos2::ZERO, vec2(236.0, (count / 2) as f32 * LEVEL + NODE.y));
             let nodes = lay_out(&machine, area);
             assert_eq!(nodes[machine.entry].center_top(), area.center_top());

@@ -12,6 +12,7 @@ impl Vrm<'_> {
         for (_, material) in materials.iter_mut().enumerate().filter(|(index, _)| self.is_toon(*index)) {
             let color = material.color.truncate();
             *material = Material {
+                name: material.name.clone(),
                 color: (color * LIT).extend(material.color.w),
                 color_texture: material.color_texture,
                 emissive: color * GLOW,

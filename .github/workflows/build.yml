@@ -1,0 +1,48 @@
+name: build
+
+on:
+  push:
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup update stable
+      - run: ./dev test
+
+  install:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-24.04, macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup update stable
+      - if: runner.os == 'Linux'
+        run: sudo apt-get update && sudo apt-get install --yes libasound2-dev libudev-dev
+      - run: cargo package --locked --no-verify
+      - run: tar -xzf target/package/moonrig-*.crate -C target
+      - run: cargo install --locked --path target/moonrig-*/ --root target/installed
+      - name: Use it in an empty folder
+        run: |
+          PATH=$PWD/target/installed/bin:$PATH
+          cd "$(mktemp -d)"
+          moonrig new game
+          moonrig test
+          moonrig bake game/hero.lua -o hero.glb --seconds 1
+      - uses: actions/upload-artifact@v4
+        with:
+          name: moonrig-${{ runner.os }}
+          path: |
+            target/installed/bin/
+            LICENSE-*
+            assets/speech/LICENSE-CMUDICT

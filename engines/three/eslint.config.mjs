@@ -1,0 +1,8 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+export default [
+  js.configs.recommended,
+  { rules: { "no-unused-vars": ["error", { argsIgnorePattern: "^_" }] } },
+  { files: ["checks/*"], languageOptions: { globals: globals.node } },
+];

@@ -1,0 +1,92 @@
+//! `--clips` and `--lines`: a fresh scene and a file for each. One that fails does not stop the others.
+
+use super::job::{Job, Length};
+use crate::cli::{lipsync, progress, say};
+use crate::error::{Error, Result, bail};
+use crate::export::file_stems;
+use crate::graph::{ClipOptions, Mode};
+use crate::import::save;
+use crate::scene::LineSource;
+use crate::sim::{Recording, Sim};
+use crate::value::Formula;
+use std::path::Path;
+
+/// Seconds after a line, in which the mouth comes to rest.
+const TAIL: f64 = 0.25;
+
+enum Item {
+    Clip,
+    Line(std::sync::Arc<LineSource>),
+}
+
+pub fn run(whole: &Job) -> Result<()> {
+    let (items, folder) = (items(whole)?, &whole.args.output);
+    save::make_folder(folder)?;
+    let (bar, mut failed) = (progress(items.len() as u64, "files"), 0);
+    for ((name, item), stem) in items.iter().zip(file_stems(items.iter().map(|(name, _)| &**name))) {
+        let job = Job {
+            name: name.clone(),
+            path: folder.join(format!("{stem}.{}", whole.args.extension())),
+            ..whole.clone()
+        };
+        let tell = |message: String| bar.suspend(|| say(format_args!("{name}: {message}")));
+        let baked = match item {
+            Item::Clip => clip(job, &tell),
+            Item::Line(source) => line(job, source, &tell),
+        };
+        if let Err(error) = baked {
+            tell(format!("error: {error}"));
+            failed += 1;
+        }
+        bar.inc(1);
+    }
+    bar.finish_and_clear();
+    if failed > 0 {
+        bail!("{failed} of {} failed", items.len());
+    }
+    Ok(())
+}
+
+fn items(job: &Job) -> Result<Vec<(String, Item)>> {
+    let scene = job.like.scene();
+    let library = &scene.characters[job.character].library;
+    if let Some(folder) = &job.args.lines {
+        return lines_in(folder);
+    }
+    let given = job.args.clips.clone().filter(|names| !names.is_empty());
+    let names = given.unwrap_or_else(|| library.names().map(Into::into).collect());
+    names.iter().try_for_each(|name| library.take(name).map(drop))?;
+    if names.is_empty() {
+        return Err(Error::new(format!("'{}' has no clips", job.character)));
+    }
+    Ok(names.into_iter().map(|name| (name, Item::Clip)).collect())
+}
+
+fn lines_in(folder: &Path) -> Result<Vec<(String, Item)>> {
+    let line = |(name, found): (String, lipsync::Sources)| {
+        let source = LineSource { audio: found.audio, text: None, transcript: found.text, cues: None, cue_file: None };
+        (name, Item::Line(source.into()))
+    };
+    Ok(lipsync::lines_in(folder, Some(folder))?.into_iter().map(line).collect())
+}
+
+/// At its own speed. Unless it is to loop it plays once, so that its last frame is its end and not its start again.
+fn clip(job: Job, tell: &dyn Fn(String)) -> Result<()> {
+    let (mode, speed, start) =
+        (Some(if job.args.is_loop { Mode::Loop } else { Mode::Once }), Some(Formula::of(1.0)), Some(Formula::of(0.0)));
+    let options = ClipOptions { mode, speed, start, pace: Some(None), ..ClipOptions::default() };
+    let period = job.like.scene().characters[job.character].library.motion(&job.name, &options)?.axis.period();
+    let length = if period > 1e-3 { period } else { 1.0 / job.recording.rate };
+    // Whole ticks, so that one ends with the clip.
+    let recording = Recording::new((length * job.recording.rate).round().max(1.0) / length, job.recording.seed);
+    let prepare = |sim: &Sim| sim.scene_mut().characters[job.character].audition(&job.name, options.clone());
+    Job { recording, length: Length::Seconds(length), prepare: &prepare, ..job.clone() }.run(tell)
+}
+
+fn line(job: Job, source: &std::sync::Arc<LineSource>, tell: &dyn Fn(String)) -> Result<()> {
+    let mut trial = job.like.again(job.recording.rate)?;
+    let length = Length::Seconds(trial.say(job.character, source)? + TAIL);
+    trial.take_messages().iter().for_each(|message| tell(message.to_string()));
+    let prepare = |sim: &Sim| sim.say(job.character, source).map(drop);
+    Job { length, prepare: &prepare, ..job.clone() }.run(tell)
+}

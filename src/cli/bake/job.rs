@@ -1,0 +1,133 @@
+//! One bake: a stretch of a scene, to one file and its events.
+
+use super::{Args, Format, RootMotion, cycle};
+use crate::cli::drive;
+use crate::error::{Result, bail};
+use crate::export::bake::{Footage, Happenings};
+use crate::export::{bvh, glb};
+use crate::import::save;
+use crate::scene::Scene;
+use crate::sim::{Message, Recording, Reel, Sim};
+use std::ops::Range;
+use std::path::PathBuf;
+
+/// Seconds: the latest end, past which a key's time loses its milliseconds.
+const LONGEST: f64 = 3600.0;
+const MOST_BYTES: f64 = 1e9;
+/// Metres. A larger seam shows as a drift once it is spread.
+const SEAM: f32 = 0.02;
+
+#[derive(Clone, Copy)]
+pub enum Length {
+    Seconds(f64),
+    /// Of the clip that the character plays.
+    Cycle,
+    /// Until tasks and lines are over.
+    Tasks,
+}
+
+#[derive(Clone)]
+pub struct Job<'a> {
+    pub args: &'a Args,
+    pub like: &'a Sim,
+    pub recording: Recording,
+    pub character: &'a str,
+    /// The clip's.
+    pub name: String,
+    pub path: PathBuf,
+    pub length: Length,
+    pub prepare: &'a dyn Fn(&Sim) -> Result<()>,
+}
+
+impl Job<'_> {
+    pub fn run(&self, tell: &dyn Fn(String)) -> Result<()> {
+        let (args, span) = (self.args, self.span()?);
+        let (mut footage, happenings) = self.film(span, tell)?;
+        if args.is_loop {
+            let seam = footage.close_loop();
+            footage.start_at_origin();
+            if seam > SEAM {
+                tell(format!(
+                    "warning: the loop's ends were {:.1} cm apart, which is now spread over it; try another length",
+                    100.0 * seam
+                ));
+            }
+        }
+        if args.root_motion == RootMotion::Remove {
+            footage.remove_root_motion();
+        }
+        let bytes = if args.format() == Format::Bvh { bvh::write(&footage).into_bytes() } else { self.glb(&footage)? };
+        let files =
+            [(self.path.clone(), bytes), (self.path.with_extension("events.json"), happenings.to_json().into_bytes())];
+        save::replace_all(&files, &args.setup.inputs(self.like))
+    }
+
+    pub fn reel(&self) -> Result<Reel> {
+        Reel::new(self.like, &self.recording, self.prepare, Scene::frame)
+    }
+
+    /// In the scene's seconds.
+    fn span(&self) -> Result<Range<f64>> {
+        let (start, length) = match (self.length, self.args.from) {
+            (_, Some(LONGEST..)) => bail!("a bake must end within the scene's first {LONGEST} s"),
+            (Length::Cycle, from) => return cycle::find(self, from.unwrap_or(cycle::SETTLING)),
+            // Whole cycles on, the scene is in the phase that it starts in.
+            (Length::Seconds(length), None) if self.args.is_loop => {
+                ((cycle::SETTLING / length).ceil() * length, length)
+            }
+            (Length::Seconds(length), from) => (from.unwrap_or(0.0), length),
+            (Length::Tasks, from) => {
+                (from.unwrap_or(0.0), drive::end_of_tasks(self.reel()?, LONGEST)? - from.unwrap_or(0.0))
+            }
+        };
+        if length <= 0.0 {
+            bail!("there is nothing to bake: it would end at {:.3} s, and start at {start} s", start + length);
+        } else if start + length > LONGEST {
+            bail!("a bake must end within the scene's first {LONGEST} s");
+        }
+        Ok(start..start + length)
+    }
+
+    /// From 0, with both ends. A loop's and a BVH's are even, and so may come a little more often than asked.
+    fn times(&self, length: f64, pose_bytes: usize) -> Result<Vec<f64>> {
+        let fps = self.args.fps.unwrap_or(self.recording.rate.clamp(1.0, 1000.0));
+        // What is left over must be long enough to tell its key's time from the one before.
+        let spans = ((length - 1e-3 / fps - 2e-7 * length) * fps).ceil().max(1.0);
+        if spans * pose_bytes as f64 > MOST_BYTES {
+            bail!("{spans} frames of this character pass the limit of 1 GB; bake it in parts, or with a lower --fps");
+        }
+        let step = if self.args.is_loop || self.args.format() == Format::Bvh { length / spans } else { 1.0 / fps };
+        Ok((0..spans as usize).map(|frame| frame as f64 * step).chain([length]).collect())
+    }
+
+    fn film(&self, span: Range<f64>, tell: &dyn Fn(String)) -> Result<(Footage, Happenings)> {
+        let (mut reel, length) = (self.reel()?, span.end - span.start);
+        let index = reel.sim.scene().find(self.character)?;
+        let mut footage = Footage::new(&reel.sim.scene().characters[index]);
+        let (mut happenings, mut waves) = (Happenings::new(self.character, span.clone()), cycle::Waves::default());
+        for time in self.times(length, footage.model.skeleton.rest_pose().bytes())? {
+            let mut frame = reel.frame_at(span.start + time, |sim| {
+                drive::relay_to(sim, |message: Message| tell(message.to_string()))?;
+                happenings.note(&sim.scene());
+                Ok(())
+            })?;
+            waves.note(&reel.sim.scene().characters[index], time);
+            if time == 0.0 && frame.figures[index].look.effect.is_some() {
+                tell("warning: a vertex effect runs on the graphics device, and is not baked".into());
+            }
+            footage.add(time, frame.figures.swap_remove(index), frame.viewpoint);
+        }
+        reel.playback.divergence(&reel.sim).into_iter().for_each(|message| tell(message.to_string()));
+        waves.misfits().filter(|_| self.args.is_loop).for_each(tell);
+        Ok((footage, happenings))
+    }
+
+    fn glb(&self, footage: &Footage) -> Result<Vec<u8>> {
+        let mut showing = footage.showing();
+        if self.args.animation_only {
+            showing.fill(glb::Showing::Never);
+        }
+        let animation = footage.animation(&self.name, self.args.tolerance.map(|millimetres| millimetres as f32 / 1e3));
+        glb::write(&footage.model, &showing, &[animation])
+    }
+}

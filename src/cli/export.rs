@@ -1,0 +1,83 @@
+//! `moonrig export`: the decisions as data, with all that an engine needs to run them.
+
+use super::{drive, say};
+use crate::error::{Result, bail};
+use crate::export::file_stems;
+use crate::export::graph::{COMPANIONS, Handover, Proof};
+use crate::import::save;
+use crate::sim::{Recording, Sim, Subject};
+use std::path::PathBuf;
+
+/// With more, one must be named.
+const MOST_CHARACTERS: usize = 32;
+
+/// Write a script's states, conditions, blends, masks, events and modifier settings as data for an engine
+///
+/// Each character gets NAME.json, a table in NAME.md, a diagram in NAME.mmd, and NAME.glb with its model and clips. Beside them go
+/// the JSON's schema and a module that runs it in three.js. What can't go, such as a Lua function, is listed by file and line.
+#[derive(clap::Args)]
+#[command(mut_arg("input", |input| input.help("A recording to play. Each tick's inputs and results go to NAME.proof.jsonl, to check a port against")))]
+pub struct Args {
+    /// The Lua script that declares the scene
+    script: PathBuf,
+    /// The folder to write into, which is made if need be
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+    /// Only this character
+    #[arg(long, value_name = "NAME")]
+    character: Option<String>,
+    #[command(flatten)]
+    setup: drive::Setup,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let recording = args.setup.recording()?;
+    let mut sim = Sim::open(&Subject { is_exported: true, ..Subject::new(&args.script) }, &recording)?;
+    drive::relay(&mut sim)?;
+    let chosen = chosen(args, &sim)?;
+    let stems = file_stems(
+        chosen
+            .iter()
+            .map(|&index| sim.scene().characters[index].name.clone())
+            .collect::<Vec<_>>()
+            .iter()
+            .map(|name| &**name),
+    );
+    let (mut files, mut reports): (Vec<(String, Vec<u8>)>, _) =
+        (COMPANIONS.iter().map(|(name, text)| ((*name).into(), (*text).into())).collect(), Vec::new());
+    for (&index, stem) in chosen.iter().zip(&stems) {
+        let handover = Handover::new(&sim.scene().characters[index], &sim.outline(index), &args.script, stem)?;
+        files.extend(handover.files()?.map(|(extension, bytes)| (format!("{stem}.{extension}"), bytes)));
+        reports.push(handover.report());
+    }
+    if args.setup.input.is_some() {
+        let proofs = proofs(&mut sim, recording, &chosen)?;
+        files.extend(
+            stems.iter().zip(proofs).map(|(stem, proof)| (format!("{stem}.proof.jsonl"), proof.text.into_bytes())),
+        );
+    }
+    let files: Vec<_> = files.into_iter().map(|(name, bytes)| (args.output.join(name), bytes)).collect();
+    files.iter().filter_map(|(path, _)| path.parent()).try_for_each(save::make_folder)?;
+    save::replace_all(&files, &args.setup.inputs(&sim))?;
+    reports.into_iter().for_each(say);
+    Ok(())
+}
+
+fn chosen(args: &Args, sim: &Sim) -> Result<Vec<usize>> {
+    match (&args.character, sim.scene().characters.len()) {
+        (Some(name), _) => Ok(vec![sim.scene().find(name)?]),
+        (_, 0) => bail!("the script's top level declares no character to export"),
+        (_, count @ ..=MOST_CHARACTERS) => Ok((0..count).collect()),
+        (_, count) => {
+            bail!("the scene has {count} characters, and the limit is {MOST_CHARACTERS}; pick one with --character")
+        }
+    }
+}
+
+fn proofs(sim: &mut Sim, recording: Recording, chosen: &[usize]) -> Result<Vec<Proof>> {
+    let (mut proofs, ticks): (Vec<_>, _) =
+        (chosen.iter().map(|&index| Proof::new(&sim.scene(), index)).collect(), recording.ticks);
+    sim.explain(true);
+    drive::run_for(sim, recording, ticks, |sim| proofs.iter_mut().try_for_each(|proof| proof.note(&sim.scene())))?;
+    Ok(proofs)
+}

@@ -1,0 +1,93 @@
+//! The side file of a bake: what happened when. Importers drop such things from a clip.
+
+use crate::graph::Detail;
+use crate::scene::Scene;
+use crate::sim::{EventLine, event_line};
+use serde::Serialize;
+use serde_json::{Value, json};
+use std::ops::Range;
+
+const VERSION: u32 = 1;
+/// Seconds. Sums of ticks are not exact.
+const SLACK: f64 = 1e-6;
+
+/// Times are seconds of the clip.
+#[derive(Serialize)]
+pub struct Happenings {
+    format: &'static str,
+    version: u32,
+    character: String,
+    /// The scene's seconds at the clip's start.
+    start: f64,
+    duration: f64,
+    events: Vec<Value>,
+    states: Vec<Value>,
+    sounds: Vec<Value>,
+    cuts: Vec<f64>,
+    #[serde(skip)]
+    last_voice: u64,
+    #[serde(skip)]
+    last_cut: Option<u32>,
+}
+
+impl Happenings {
+    /// `span` is in the scene's seconds.
+    pub fn new(character: &str, span: Range<f64>) -> Self {
+        let (events, states, sounds, cuts, last_voice, last_cut) = Default::default();
+        let (format, character, start, duration) =
+            ("moonrig events", character.into(), span.start, span.end - span.start);
+        Self {
+            format,
+            version: VERSION,
+            character,
+            start,
+            duration,
+            events,
+            states,
+            sounds,
+            cuts,
+            last_voice,
+            last_cut,
+        }
+    }
+
+    /// After each tick.
+    pub fn note(&mut self, scene: &Scene) {
+        let (start, duration) = (self.start, self.duration);
+        // The end belongs to what follows, so that a loop has each event once.
+        let within =
+            |time: f64| (-SLACK..duration - SLACK).contains(&(time - start)).then(|| rounded((time - start).max(0.0)));
+        for event in scene.characters.get(&*self.character).iter().flat_map(|character| &character.events) {
+            let Some(time) = within(event.time) else { continue };
+            match &event.detail {
+                Detail::Entered { state } => {
+                    self.states.push(json!({"time": time, "layer": *event.layer, "state": **state}))
+                }
+                Detail::Crash { part, surface, speed, .. } => self.events.push(
+                    json!({"name": *event.name, "time": time, "part": part, "surface": **surface, "speed": speed}),
+                ),
+                _ => self.events.extend(event_line(event).map(|line| json!(EventLine { time, ..line }))),
+            }
+        }
+        for line in scene.voices.lines.iter().filter(|line| line.voice.id > self.last_voice) {
+            let (time, length) = (scene.time() - line.voice.position - start, line.voice.sound.duration());
+            if time < duration - SLACK && time + length > 0.0 {
+                self.sounds.push(json!({
+                    "time": rounded(time), "duration": length, "volume": line.voice.volume, "speaker": line.speaker.as_deref(),
+                    "file": line.source.audio.as_ref().map(|path| path.to_string_lossy()), "text": line.voice.wording.text.as_deref(),
+                }));
+            }
+        }
+        let cut = scene.camera.view.map(|view| view.cuts);
+        self.cuts.extend(within(scene.time()).filter(|_| self.last_cut.is_some() && cut != self.last_cut));
+        (self.last_voice, self.last_cut) = (scene.voices.started, cut);
+    }
+
+    pub fn to_json(&self) -> String {
+        crate::export::pretty(self)
+    }
+}
+
+fn rounded(seconds: f64) -> f64 {
+    (seconds * 1e6).round() / 1e6 + 0.0
+}

@@ -1,0 +1,160 @@
+//! One character's final motion, frame by frame, and what can be done to it before it is written.
+
+mod happenings;
+mod reduce;
+mod seam;
+
+pub use happenings::Happenings;
+
+use super::glb::{Animation, Showing};
+use crate::math::Transform;
+use crate::rig::{Channel, Interpolation, Model, Pose, Skeleton, Track};
+use crate::scene::{Character, Figure, Viewpoint};
+use glam::{Quat, Vec3, Vec3Swizzles, Vec4};
+use std::sync::Arc;
+
+/// Seconds before a cut at which the camera's old shot has its last key.
+const CUT: f32 = 1e-3;
+
+pub struct Footage {
+    pub model: Arc<Model>,
+    /// The root of a character that stands at the origin and faces +Z.
+    pub stance: Transform,
+    /// Seconds from its start.
+    pub times: Vec<f64>,
+    poses: Vec<Pose>,
+    roots: Vec<Transform>,
+    hidden: Vec<Arc<[bool]>>,
+    views: Vec<Option<Viewpoint>>,
+}
+
+impl Footage {
+    pub fn new(character: &Character) -> Self {
+        let (model, (times, poses, roots, hidden, views)) = (character.model().clone(), Default::default());
+        let (rotation, scale) = (Quat::from_rotation_y(model.humanoid.turn), Vec3::splat(character.scale as f32));
+        Self {
+            stance: Transform { translation: Vec3::ZERO, rotation, scale },
+            model,
+            times,
+            poses,
+            roots,
+            hidden,
+            views,
+        }
+    }
+
+    pub fn add(&mut self, time: f64, figure: Figure, view: Option<Viewpoint>) {
+        self.times.push(time);
+        self.poses.push(figure.pose);
+        self.roots.push(figure.root);
+        self.hidden.push(figure.look.hidden);
+        self.views.push(view);
+    }
+
+    pub fn duration(&self) -> f64 {
+        self.times.last().copied().unwrap_or(0.0)
+    }
+
+    /// The camera goes too, since it would look at where the character no longer is.
+    pub fn remove_root_motion(&mut self) {
+        self.roots.fill(self.stance);
+        self.views.fill(None);
+    }
+
+    /// Keeps its travel, but sets out from the origin, facing +Z.
+    pub fn start_at_origin(&mut self) {
+        let Transform { translation, rotation, .. } = self.roots[0];
+        let ahead = (rotation * self.stance.rotation.inverse() * Vec3::Z).xz();
+        let back = Quat::from_rotation_y(-ahead.x.atan2(ahead.y));
+        for root in &mut self.roots {
+            (root.translation, root.rotation) = (back * (root.translation - translation), back * root.rotation);
+        }
+        self.views.fill(None);
+    }
+
+    /// With the character's place, turn and scale on its top joints. That is exact, since its scale is even.
+    pub fn placed(&self, frame: usize) -> Pose {
+        let mut pose = self.poses[frame].clone();
+        for (joint, _) in self.model.skeleton.joints().iter().enumerate().filter(|(_, joint)| joint.parent.is_none()) {
+            pose.set_joint(joint, self.roots[frame].then(&pose.joint(joint)));
+        }
+        pose
+    }
+
+    /// With a `tolerance` in metres, it keeps only the keys that it needs to stay within it.
+    pub fn animation(&self, name: &str, tolerance: Option<f32>) -> Animation {
+        let (skeleton, times) =
+            (&self.model.skeleton, self.times.iter().map(|time| *time as f32).collect::<Arc<[f32]>>());
+        let poses: Vec<Pose> = (0..times.len()).map(|frame| self.placed(frame)).collect();
+        let leaves_rest = |channel: Channel| {
+            poses.iter().any(|pose| !is_same(channel, pose.get(channel), skeleton.rest_pose().get(channel)))
+        };
+        let mut tracks = tracks(skeleton, &times, &poses, leaves_rest);
+        if let Some(tolerance) = tolerance {
+            tracks = reduce::within(tolerance, skeleton, &tracks, &poses);
+        }
+        Animation { name: name.into(), camera: self.camera(&times), times, tracks }
+    }
+
+    /// Before the script's first shot and after its last, the nearest one holds.
+    fn camera(&self, times: &[f32]) -> Vec<(f32, Viewpoint)> {
+        let mut keys: Vec<(f32, Viewpoint)> = Vec::new();
+        for (time, view) in times.iter().zip(&self.views).filter_map(|(time, view)| Some((*time, (*view)?))) {
+            let held = keys.last().filter(|(then, last)| last.cuts != view.cuts && *then < time - CUT);
+            keys.extend(held.map(|(_, last)| (time - CUT, *last)));
+            keys.push((time, view));
+        }
+        keys
+    }
+
+    /// For each of the model's parts. Only a rigid one can come and go, since a skin ignores its node's scale.
+    pub fn showing(&self) -> Vec<Showing> {
+        let of_part = |part: usize| {
+            let shows = self.hidden.iter().map(|hidden| hidden.get(part) != Some(&true));
+            let mut changes: Vec<(f32, bool)> = self.times.iter().map(|time| *time as f32).zip(shows).collect();
+            changes.dedup_by_key(|(_, shows)| *shows);
+            match changes[..] {
+                [(_, false)] => Showing::Never,
+                [_, _, ..] if self.model.parts[part].skin.is_none() => Showing::From(changes),
+                _ => Showing::Always,
+            }
+        };
+        (0..self.model.parts.len()).map(of_part).collect()
+    }
+}
+
+/// A track with a key in each pose, for each channel that is wanted.
+pub(super) fn tracks(
+    skeleton: &Skeleton,
+    times: &Arc<[f32]>,
+    poses: &[Pose],
+    is_wanted: impl Fn(Channel) -> bool,
+) -> Vec<Track> {
+    let channels = (0..skeleton.joints().len())
+        .flat_map(Channel::of_joint)
+        .chain((0..skeleton.morphs().len()).map(Channel::Morph));
+    let track = |channel| {
+        let values = poses.iter().map(|pose| pose.get(channel)).collect();
+        Track { channel, interpolation: Interpolation::Linear, times: times.clone(), values }
+    };
+    channels.filter(|channel| is_wanted(*channel)).map(track).collect()
+}
+
+/// But for the rounding of a blend.
+fn is_same(channel: Channel, a: Vec4, b: Vec4) -> bool {
+    let is_near = |b: Vec4| a.distance(b) <= 1e-6 * a.length();
+    is_near(b) || (matches!(channel, Channel::Rotation(_)) && is_near(-b))
+}
+
+/// The farthest that any joint, or any point [`SKIN`] from one, lies from its place in the other pose.
+fn distance(a: &[glam::Affine3A], b: &[glam::Affine3A]) -> f32 {
+    let of_joint = |(a, b): (&glam::Affine3A, &glam::Affine3A)| {
+        let size = (0..3).map(|axis| a.matrix3.col(axis).length()).fold(1e-9, f32::max);
+        let change = (0..3).map(|axis| a.matrix3.col(axis).distance_squared(b.matrix3.col(axis))).sum::<f32>().sqrt();
+        a.translation.distance(b.translation) + SKIN * change / size
+    };
+    a.iter().zip(b).map(of_joint).fold(0.0, f32::max)
+}
+
+/// Metres: how far the flesh is taken to reach from a joint.
+const SKIN: f32 = 0.1;

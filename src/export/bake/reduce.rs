@@ -1,0 +1,81 @@
+//! Drops keys. Each track is thinned by how far its error would carry, and then the whole pose is measured, since the
+//! errors down a limb add up.
+
+use super::{SKIN, distance};
+use crate::math::rotation_vector;
+use crate::rig::{Channel, Pose, Skeleton, Track};
+use glam::{Affine3A, Quat, Vec4};
+use rayon::prelude::*;
+
+/// The most that a morph's weight may be off by, for each metre of tolerance.
+const WEIGHT_PER_METRE: f32 = 10.0;
+/// What each track's allowance is multiplied by when the whole was too far off, and how often.
+const TIGHTER: f32 = 0.75;
+const TRIES: i32 = 24;
+
+/// `tracks` have a key for each of `poses`. `tolerance` is in metres.
+pub fn within(tolerance: f32, skeleton: &Skeleton, tracks: &[Track], poses: &[Pose]) -> Vec<Track> {
+    let levers = levers(skeleton, poses);
+    let holds = |thinned: &Vec<Track>| {
+        poses.par_iter().enumerate().all(|(frame, pose)| {
+            let mut played = pose.clone();
+            thinned.iter().for_each(|track| played.set(track.channel, track.sample(tracks[0].times[frame])));
+            let [wanted, played] = [pose, &played].map(|pose| skeleton.matrices(pose, Affine3A::IDENTITY));
+            distance(&wanted, &played) <= tolerance
+        })
+    };
+    let attempt = |share: f32| {
+        let allowance = |channel| match channel {
+            Channel::Translation(joint) => share * tolerance / levers[joint].0,
+            Channel::Rotation(joint) | Channel::Scale(joint) => share * tolerance / levers[joint].1,
+            Channel::Morph(_) => WEIGHT_PER_METRE * tolerance,
+        };
+        tracks.par_iter().map(|track| thinned(track, allowance(track.channel))).collect()
+    };
+    (0..TRIES).map(|tries| attempt(TIGHTER.powi(tries))).find(holds).unwrap_or_else(|| tracks.to_vec())
+}
+
+/// For each joint, in metres: one unit of its translation, and the reach of all that it carries.
+fn levers(skeleton: &Skeleton, poses: &[Pose]) -> Vec<(f32, f32)> {
+    let mut levers = vec![(1e-9_f32, SKIN); skeleton.joints().len()];
+    for pose in poses.iter().step_by(poses.len().div_ceil(16)) {
+        let matrices = skeleton.matrices(pose, Affine3A::IDENTITY);
+        for (index, joint) in skeleton.joints().iter().enumerate().rev() {
+            let above = joint.parent.map_or(Affine3A::IDENTITY, |parent| matrices[parent]);
+            levers[index].0 = (0..3).map(|axis| above.matrix3.col(axis).length()).fold(levers[index].0, f32::max);
+            let reach = levers[index].1 + above.translation.distance(matrices[index].translation);
+            joint.parent.into_iter().for_each(|parent| levers[parent].1 = levers[parent].1.max(reach));
+        }
+    }
+    levers
+}
+
+/// By Douglas and Peucker's method. The ends stay.
+fn thinned(track: &Track, allowance: f32) -> Track {
+    let (Track { times, values, channel, .. }, last) = (track, track.times.len() - 1);
+    let error = |from: usize, key: usize, to: usize| {
+        let (share, turn) =
+            ((times[key] - times[from]) / (times[to] - times[from]), |key: usize| Quat::from_vec4(values[key]));
+        match channel {
+            Channel::Rotation(_) => rotation_vector(turn(from).slerp(turn(to), share).conjugate() * turn(key)).length(),
+            Channel::Scale(_) => {
+                values[from].lerp(values[to], share).distance(values[key]) / values[key].abs().max_element().max(1e-9)
+            }
+            _ => values[from].lerp(values[to], share).distance(values[key]),
+        }
+    };
+    let (mut kept, mut spans) = (vec![0, last], vec![(0, last)]);
+    while let Some((from, to)) = spans.pop() {
+        let worst = (from + 1..to).map(|key| (error(from, key, to), key)).max_by(|a, b| a.0.total_cmp(&b.0));
+        if let Some((_, key)) = worst.filter(|(error, _)| *error > allowance) {
+            // A cycle has many keys that are as bad, and taking the last of them each time would be quadratic.
+            let key = if to - from > 256 { (from + to) / 2 } else { key };
+            kept.push(key);
+            spans.extend([(from, key), (key, to)]);
+        }
+    }
+    kept.sort_unstable();
+    kept.dedup();
+    let values: Vec<Vec4> = kept.iter().map(|key| values[*key]).collect();
+    Track { times: kept.iter().map(|key| times[*key]).collect(), values, ..*track }
+}

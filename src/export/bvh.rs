@@ -1,0 +1,118 @@
+//! Motion as BVH. That format has no rest rotations and no scale, so every joint's axes are the world's at rest.
+
+use super::bake::Footage;
+use crate::rig::{Skeleton, unique_names};
+use glam::{EulerRot, Quat, Vec3};
+use std::fmt::Write;
+
+/// Metres. A joint that strays further from its offset gets position channels.
+const STILL: f32 = 2e-5;
+
+/// One joint of the file, in the order written.
+struct Bone {
+    /// None for a root that is added above several.
+    joint: Option<usize>,
+    depth: usize,
+    /// Metres from its parent: at rest, then with its turn in each frame.
+    offset: Vec3,
+    frames: Vec<(Vec3, Quat)>,
+}
+
+impl Bone {
+    fn slides(&self) -> bool {
+        self.depth == 0 || self.frames.iter().any(|(place, _)| place.distance(self.offset) > STILL)
+    }
+}
+
+/// The frames must be evenly spaced.
+pub fn write(footage: &Footage) -> String {
+    let (skeleton, bones) = (&footage.model.skeleton, bones(footage));
+    let plain = |bone: &Bone| match bone.joint {
+        Some(joint) => skeleton.joints()[joint]
+            .name
+            .replace(|own: char| own.is_whitespace() || own.is_control() || "{}".contains(own), "_"),
+        None => "root".into(),
+    };
+    let names: Vec<String> = bones.iter().map(plain).collect();
+    let (mut text, slides) = ("HIERARCHY\n".to_owned(), bones.iter().map(Bone::slides).collect::<Vec<_>>());
+    for (index, (bone, name)) in bones.iter().zip(unique_names(names.iter().map(|name| Some(&**name)))).enumerate() {
+        let (indent, next_depth) = ("\t".repeat(bone.depth), bones.get(index + 1).map_or(0, |next| next.depth));
+        // Readers differ on whether a root's position is added to its offset, and with none they agree.
+        let (kind, offset) = if bone.depth == 0 { ("ROOT", Vec3::ZERO) } else { ("JOINT", bone.offset) };
+        let channels = if slides[index] { "6 Xposition Yposition Zposition" } else { "3" };
+        let (offset, turns) = (numbers(offset), "Zrotation Xrotation Yrotation");
+        writeln!(
+            text,
+            "{indent}{kind} {name}\n{indent}{{\n{indent}\tOFFSET {offset}\n{indent}\tCHANNELS {channels} {turns}"
+        )
+        .ok();
+        if next_depth <= bone.depth {
+            let tip = numbers(bone.offset * 0.5);
+            writeln!(text, "{indent}\tEnd Site\n{indent}\t{{\n{indent}\t\tOFFSET {tip}\n{indent}\t}}").ok();
+            text.extend((next_depth..=bone.depth).rev().map(|depth| "\t".repeat(depth) + "}\n"));
+        }
+    }
+    let frames = footage.times.len();
+    writeln!(text, "MOTION\nFrames: {frames}\nFrame Time: {:.9}", footage.duration() / (frames - 1).max(1) as f64).ok();
+    for frame in 0..frames {
+        let columns = bones.iter().zip(&slides).flat_map(|(bone, slides)| {
+            let (place, turn) = bone.frames[frame];
+            slides.then_some(place).into_iter().chain([Vec3::from(turn.to_euler(EulerRot::ZXY)).map(f32::to_degrees)])
+        });
+        writeln!(text, "{}", columns.map(numbers).collect::<Vec<_>>().join(" ")).ok();
+    }
+    text
+}
+
+fn numbers(Vec3 { x, y, z }: Vec3) -> String {
+    format!("{x:.6} {y:.6} {z:.6}")
+}
+
+/// Depth first. Of a humanoid it is the body alone, without the nodes that hold meshes and controls.
+fn listed(footage: &Footage) -> Vec<(Option<usize>, usize)> {
+    let (skeleton, humanoid) = (&footage.model.skeleton, &footage.model.humanoid);
+    let children = |parent: Option<usize>| {
+        (0..skeleton.joints().len()).filter(move |&joint| skeleton.joints()[joint].parent == parent)
+    };
+    let body = humanoid
+        .joint("hips")
+        .and_then(|hips| humanoid.roles().try_fold(hips, |top, (_, joint)| skeleton.fork(top, joint)));
+    let only = children(None).next().filter(|_| children(None).count() == 1);
+    let (mut listed, mut waiting) = (Vec::new(), vec![(body.or(only), 0)]);
+    while let Some((joint, depth)) = waiting.pop() {
+        listed.push((joint, depth));
+        waiting.extend(children(joint).rev().map(|child| (Some(child), depth + 1)));
+    }
+    listed
+}
+
+fn bones(footage: &Footage) -> Vec<Bone> {
+    let (skeleton, stance): (&Skeleton, _) = (&footage.model.skeleton, footage.stance);
+    let parent_of = |joint: Option<usize>, depth: usize| skeleton.joints()[joint?].parent.filter(|_| depth > 0);
+    let at_rest = |joint: Option<usize>| {
+        joint.map_or(Vec3::ZERO, |joint| stance.point(skeleton.rest_matrices()[joint].translation.into()))
+    };
+    let bone = |(joint, depth)| Bone {
+        joint,
+        depth,
+        offset: at_rest(joint) - at_rest(parent_of(joint, depth)),
+        frames: Vec::new(),
+    };
+    let mut bones: Vec<Bone> = listed(footage).into_iter().map(bone).collect();
+    for frame in 0..footage.times.len() {
+        let pose = footage.placed(frame);
+        let matrices = skeleton.matrices(&pose, glam::Affine3A::IDENTITY);
+        let posed = |joint: Option<usize>| {
+            joint.map_or((Vec3::ZERO, Quat::IDENTITY), |joint| {
+                let turn =
+                    skeleton.rotation_of(&pose, joint) * (stance.rotation * skeleton.rest_rotations()[joint]).inverse();
+                (matrices[joint].translation.into(), turn.normalize())
+            })
+        };
+        for bone in &mut bones {
+            let ((place, turn), (origin, above)) = (posed(bone.joint), posed(parent_of(bone.joint, bone.depth)));
+            bone.frames.push((above.inverse() * (place - origin), above.inverse() * turn));
+        }
+    }
+    bones
+}

@@ -1,0 +1,132 @@
+//! Tracks as glTF channels: joints, morph weights, parts that come and go, and the camera.
+
+use super::buffer::{Document, append};
+use super::nodes::{Placed, add_node};
+use super::{Animation, Showing};
+use crate::rig::{Channel, Model, Track};
+use crate::scene::Viewpoint;
+use glam::{EulerRot, Quat, Vec4};
+use serde_json::{Value, json};
+use std::collections::HashMap;
+
+/// Metres, and the picture's width over its height.
+const NEAR: f32 = 0.05;
+const ASPECT: f32 = 16.0 / 9.0;
+
+struct Writer<'a> {
+    document: &'a mut Document,
+    json: Value,
+    /// Accessors, by the bits of their times.
+    inputs: HashMap<Vec<u32>, usize>,
+}
+
+pub fn add_animation(
+    document: &mut Document,
+    model: &Model,
+    placed: &[Placed],
+    showing: &[Showing],
+    animation: &Animation,
+) {
+    let mut writer = Writer { document, json: json!({"name": animation.name}), inputs: HashMap::new() };
+    animation.tracks.iter().for_each(|track| writer.joint(track));
+    for placed in placed {
+        writer.weights(model, placed, animation);
+        if let Showing::From(changes) = &showing[placed.part] {
+            let (times, scales): (Vec<f32>, Vec<[f32; 3]>) =
+                changes.iter().map(|&(time, shows)| (time, [f32::from(shows); 3])).unzip();
+            writer.document.json["nodes"][placed.node]["scale"] = json!(scales[0]);
+            writer.channel(of_node(placed.node, "scale"), &times, scales.as_flattened(), 3)["interpolation"] =
+                "STEP".into();
+        }
+    }
+    writer.camera(&animation.camera);
+    if writer.json.get("channels").is_none() {
+        // glTF has no empty animation.
+        let (rest, ends) = (model.skeleton.joints()[0].rest.translation.to_array(), &animation.times);
+        writer.channel(of_node(0, "translation"), ends, &rest.repeat(ends.len()), 3);
+    }
+    writer.document.add("animations", writer.json);
+}
+
+fn of_node(node: usize, path: &str) -> Value {
+    json!({"node": node, "path": path})
+}
+
+/// Unit, and each on the side of the one before, for readers that interpolate without looking.
+fn rotations(keys: impl Iterator<Item = Vec4>) -> Vec<f32> {
+    let follow = |last: &mut Vec4, key: Vec4| {
+        *last = key.normalize_or(*last) * 1_f32.copysign(key.dot(*last));
+        Some(last.to_array())
+    };
+    keys.scan(Vec4::W, follow).flatten().collect()
+}
+
+impl Writer<'_> {
+    /// Returns its sampler.
+    fn channel(&mut self, target: Value, times: &[f32], values: &[f32], width: usize) -> &mut Value {
+        let bits = times.iter().map(|time| time.to_bits()).collect();
+        let input = *self.inputs.entry(bits).or_insert_with(|| self.document.bounded(times, 1, None));
+        let sampler = json!({"input": input, "output": self.document.floats(values, width, None)});
+        let sampler = append(&mut self.json["samplers"], sampler);
+        append(&mut self.json["channels"], json!({"sampler": sampler, "target": target}));
+        &mut self.json["samplers"][sampler]
+    }
+
+    fn joint(&mut self, Track { channel, times, values, .. }: &Track) {
+        let vectors = || values.iter().flat_map(|value| value.truncate().to_array()).collect::<Vec<_>>();
+        match *channel {
+            Channel::Translation(joint) => self.channel(of_node(joint, "translation"), times, &vectors(), 3),
+            Channel::Rotation(joint) => {
+                self.channel(of_node(joint, "rotation"), times, &rotations(values.iter().copied()), 4)
+            }
+            Channel::Scale(joint) => self.channel(of_node(joint, "scale"), times, &vectors(), 3),
+            Channel::Morph(_) => return,
+        };
+    }
+
+    /// One channel holds all of a node's morphs, so it has a key wherever any of them has.
+    fn weights(&mut self, model: &Model, Placed { part, node, targets }: &Placed, animation: &Animation) {
+        let morphs = || targets.iter().map(|target| model.parts[*part].first_morph + target.channel);
+        let track_of = |morph| animation.tracks.iter().find(|track| track.channel == Channel::Morph(morph));
+        let tracks: Vec<Option<&Track>> = morphs().map(track_of).collect();
+        let keys = targets.iter().zip(&tracks).filter_map(|(target, track)| {
+            track.map(|track| if target.is_bent() { &animation.times[..] } else { &track.times[..] })
+        });
+        let mut times: Vec<f32> = keys.flatten().copied().collect();
+        times.sort_by(f32::total_cmp);
+        times.dedup();
+        let at = |&time: &f32| {
+            targets.iter().zip(&tracks).zip(morphs()).map(move |((target, track), morph)| {
+                target.weight(track.map_or(model.skeleton.morphs()[morph].rest, |track| track.sample(time).x))
+            })
+        };
+        if !times.is_empty() {
+            self.channel(of_node(*node, "weights"), &times, &times.iter().flat_map(at).collect::<Vec<_>>(), 1);
+        }
+    }
+
+    fn camera(&mut self, views: &[(f32, Viewpoint)]) {
+        let Some((_, first)) = views.first() else { return };
+        let lens = json!({"yfov": first.fov.to_radians(), "znear": NEAR, "aspectRatio": ASPECT});
+        let camera = self.document.add("cameras", json!({"type": "perspective", "perspective": lens}));
+        let node = add_node(self.document, None, json!({"name": "(camera)", "camera": camera}));
+        let turn = |view: &Viewpoint| {
+            let [yaw, pitch] = view.angles();
+            Vec4::from(Quat::from_euler(EulerRot::YXZ, yaw, -pitch, 0.0))
+        };
+        let (times, views): (Vec<f32>, Vec<Viewpoint>) = views.iter().copied().unzip();
+        self.channel(
+            of_node(node, "translation"),
+            &times,
+            &views.iter().flat_map(|view| view.position.to_array()).collect::<Vec<_>>(),
+            3,
+        );
+        self.channel(of_node(node, "rotation"), &times, &rotations(views.iter().map(turn)), 4);
+        if views.iter().any(|view| view.fov != first.fov) {
+            let mut target = json!({"path": "pointer"});
+            target["extensions"][self.document.uses("KHR_animation_pointer")] =
+                json!({"pointer": format!("/cameras/{camera}/perspective/yfov")});
+            self.channel(target, &times, &views.iter().map(|view| view.fov.to_radians()).collect::<Vec<_>>(), 1);
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! Materials, and the images that they use.
+
+use super::buffer::Document;
+use crate::error::Result;
+use crate::import::pictures::png;
+use crate::rig::{Alpha, Material, Model, Texture, Wrap};
+use glam::Affine2;
+use serde_json::{Value, json};
+use std::collections::HashMap;
+
+/// Writes each when it is first used.
+pub struct Materials<'a> {
+    model: &'a Model,
+    materials: HashMap<usize, usize>,
+    images: HashMap<usize, usize>,
+}
+
+pub fn textures(material: &Material) -> [Option<Texture>; 5] {
+    let Material { color_texture, metallic_roughness_texture, normal_texture, occlusion_texture, .. } = *material;
+    [color_texture, metallic_roughness_texture, normal_texture, occlusion_texture, material.emissive_texture]
+}
+
+impl<'a> Materials<'a> {
+    pub fn new(model: &'a Model) -> Self {
+        Self { model, materials: HashMap::new(), images: HashMap::new() }
+    }
+
+    pub fn get(&mut self, document: &mut Document, index: usize) -> Result<usize> {
+        if let Some(known) = self.materials.get(&index) {
+            return Ok(*known);
+        }
+        let material = &self.model.materials[index];
+        let mut json = factors(document, material);
+        let slots = [
+            (true, "baseColorTexture", None),
+            (true, "metallicRoughnessTexture", None),
+            (false, "normalTexture", Some(("scale", material.normal_scale))),
+            (false, "occlusionTexture", Some(("strength", material.occlusion_strength))),
+            (false, "emissiveTexture", None),
+        ];
+        for (texture, (is_pbr, key, factor)) in textures(material).into_iter().zip(slots) {
+            let Some(texture) = texture else { continue };
+            let slot = if is_pbr { &mut json["pbrMetallicRoughness"][key] } else { &mut json[key] };
+            *slot = self.texture(document, texture)?;
+            factor.into_iter().for_each(|(name, factor)| slot[name] = factor.into());
+        }
+        Ok(*self.materials.entry(index).or_insert(document.add("materials", json)))
+    }
+
+    fn texture(&mut self, document: &mut Document, texture: Texture) -> Result<Value> {
+        let [s, t] = texture.wrap.map(|wrap| match wrap {
+            Wrap::Repeat => 10497,
+            Wrap::Mirror => 33648,
+            Wrap::Clamp => 33071,
+        });
+        let (nearest, linear) = (9728, 9729);
+        let sampler = json!({"wrapS": s, "wrapT": t, "magFilter": if texture.nearest { nearest } else { linear }});
+        let source =
+            json!({"source": self.image(document, texture.image)?, "sampler": document.add("samplers", sampler)});
+        let mut json = json!({"index": document.add("textures", source), "texCoord": texture.uv_set});
+        let (scale, angle, offset) = texture.uv_transform.to_scale_angle_translation();
+        if texture.uv_transform != Affine2::IDENTITY && angle.is_finite() {
+            // glTF's v points down, so its anticlockwise turn is a negative angle.
+            json["extensions"][document.uses("KHR_texture_transform")] =
+                json!({"scale": scale.to_array(), "rotation": -angle, "offset": offset.to_array()});
+        }
+        Ok(json)
+    }
+
+    fn image(&mut self, document: &mut Document, index: usize) -> Result<usize> {
+        if let Some(known) = self.images.get(&index) {
+            return Ok(*known);
+        }
+        let image = &self.model.images[index];
+        let view = document.view(&png(&image.pixels, [image.width, image.height])?, None);
+        Ok(*self
+            .images
+            .entry(index)
+            .or_insert(document.add("images", json!({"bufferView": view, "mimeType": "image/png"}))))
+    }
+}
+
+fn factors(document: &mut Document, material: &Material) -> Value {
+    let (share, glow) = (|factor: f32| factor.clamp(0.0, 1.0), material.emissive.max_element().max(1.0));
+    let mut json = json!({
+        "pbrMetallicRoughness": {
+            "baseColorFactor": material.color.to_array().map(share),
+            "metallicFactor": share(material.metallic),
+            "roughnessFactor": share(material.roughness),
+        },
+        "emissiveFactor": (material.emissive / glow).to_array().map(share),
+        "doubleSided": material.double_sided,
+    });
+    match material.alpha {
+        Alpha::Opaque => {}
+        Alpha::Cutoff(least) => (json["alphaMode"], json["alphaCutoff"]) = ("MASK".into(), least.into()),
+        Alpha::Blend => json["alphaMode"] = "BLEND".into(),
+    }
+    if !material.name.is_empty() {
+        json["name"] = material.name.as_str().into();
+    }
+    if material.unlit {
+        json["extensions"][document.uses("KHR_materials_unlit")] = json!({});
+    } else if glow > 1.0 {
+        json["extensions"][document.uses("KHR_materials_emissive_strength")] = json!({"emissiveStrength": glow});
+    }
+    json
+}

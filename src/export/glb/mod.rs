@@ -1,0 +1,51 @@
+//! A model and its animations as one GLB. It is written from the imported model, so every input format leaves alike.
+
+mod animation;
+mod buffer;
+mod material;
+mod mesh;
+mod morphs;
+mod nodes;
+
+use crate::error::{Result, bail};
+use crate::rig::{Model, Track};
+use crate::scene::Viewpoint;
+use serde_json::json;
+use std::sync::Arc;
+
+pub struct Animation {
+    pub name: String,
+    /// Seconds: every frame, whether or not a track kept a key there.
+    pub times: Arc<[f32]>,
+    /// Linear.
+    pub tracks: Vec<Track>,
+    /// In rising seconds. May be empty.
+    pub camera: Vec<(f32, Viewpoint)>,
+}
+
+/// When one of a model's parts is seen.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Showing {
+    Always,
+    Never,
+    /// Whether it is, from each of these times on. The first is 0.
+    From(Vec<(f32, bool)>),
+}
+
+/// `showing` has one entry for each part.
+pub fn write(model: &Model, showing: &[Showing], animations: &[Animation]) -> Result<Vec<u8>> {
+    if model.skeleton.joints().is_empty() {
+        bail!("the model has no joints");
+    }
+    let mut document = buffer::Document::new();
+    (document.json["scene"], document.json["scenes"]) = (0.into(), json!([{}]));
+    nodes::add_joints(&mut document, model);
+    let placed = nodes::add_parts(&mut document, model, showing)?;
+    if placed.is_empty() {
+        nodes::add_bare_skin(&mut document, model);
+    }
+    for animation in animations {
+        animation::add_animation(&mut document, model, &placed, showing, animation);
+    }
+    document.into_glb()
+}

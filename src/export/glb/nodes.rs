@@ -1,0 +1,141 @@
+//! The skeleton as nodes of the same indices, with the model's parts and skins on them.
+
+use super::Showing;
+use super::buffer::{Document, append};
+use super::material::Materials;
+use super::mesh::primitive;
+use super::morphs::Target;
+use crate::error::Result;
+use crate::math::Transform;
+use crate::rig::{Model, Part, Surface};
+use glam::{Affine3A, Mat4};
+use serde_json::{Value, json};
+use std::collections::{HashMap, HashSet};
+
+/// A part that is in the file.
+pub struct Placed {
+    pub part: usize,
+    pub node: usize,
+    pub targets: Vec<Target>,
+}
+
+pub fn add_joints(document: &mut Document, model: &Model) {
+    let joints = model.skeleton.joints();
+    for joint in joints {
+        let (Transform { translation, rotation, scale }, mut node) = (joint.rest, json!({"name": joint.name}));
+        node["translation"] = json!(translation.to_array());
+        node["rotation"] = json!(rotation.normalize().to_array().map(|part| part.clamp(-1.0, 1.0)));
+        node["scale"] = json!(scale.to_array());
+        add_node(document, joint.parent, node);
+    }
+    // glTF wants one node above all of a skin's bones, which an FBX or a built model need not have.
+    let top = |joint: usize| model.skeleton.ancestry(joint).last();
+    let is_split = |part: &Part| bones(model, part).windows(2).any(|pair| top(pair[0].0) != top(pair[1].0));
+    if model.parts.iter().any(is_split) {
+        let children = document.json["scenes"][0]["nodes"].take();
+        add_node(document, None, json!({"name": "(skeleton)", "children": children}));
+    }
+}
+
+pub fn add_node(document: &mut Document, parent: Option<usize>, node: Value) -> usize {
+    let node = document.add("nodes", node);
+    let siblings = match parent {
+        Some(parent) => &mut document.json["nodes"][parent]["children"],
+        None => &mut document.json["scenes"][0]["nodes"],
+    };
+    append(siblings, node.into());
+    node
+}
+
+/// With no part shown, it still tells importers which nodes are bones.
+pub fn add_bare_skin(document: &mut Document, model: &Model) {
+    let body = model
+        .humanoid
+        .joint("hips")
+        .map(|hips| model.skeleton.subtree(hips).into_iter().map(|(joint, _)| joint).collect());
+    let of_skin = model.skins.first().map(|skin| skin.bones.iter().map(|bone| bone.0).collect());
+    let mut joints: Vec<usize> = of_skin.or(body).unwrap_or_default();
+    joints.sort_unstable();
+    joints.dedup();
+    let has_one_top = joints.windows(2).all(|pair| model.skeleton.fork(pair[0], pair[1]).is_some());
+    if !joints.is_empty() && has_one_top {
+        document.add("skins", json!({ "joints": joints }));
+    }
+}
+
+pub fn add_parts(document: &mut Document, model: &Model, showing: &[Showing]) -> Result<Vec<Placed>> {
+    let (mut materials, mut placed) = (Materials::new(model), Vec::new());
+    let (mut meshes, mut skins) = (HashMap::new(), HashMap::new());
+    for (index, part) in model.parts.iter().enumerate().filter(|(index, _)| showing[*index] != Showing::Never) {
+        let (mesh, bones) = (&model.meshes[part.mesh], bones(model, part));
+        if surfaces(model, part).next().is_none() {
+            continue;
+        }
+        // A node holds one mesh, and one that comes and goes must not take the joint's children with it.
+        let is_own = showing[index] == Showing::Always && document.json["nodes"][part.joint].get("mesh").is_none();
+        let node = if is_own { part.joint } else { add_node(document, Some(part.joint), json!({"name": mesh.name})) };
+        let (targets, key) = (Target::all_of(mesh), (part.mesh, bones.len()));
+        let known = meshes.get(&key).copied();
+        let mesh = known.map_or_else(|| add_mesh(document, model, part, &targets, &mut materials), Ok)?;
+        document.json["nodes"][node]["mesh"] = (*meshes.entry(key).or_insert(mesh)).into();
+        if !bones.is_empty() {
+            let carrier = has_loose_surface(model, part).then_some(part.joint);
+            let skin = *skins.entry((part.skin, carrier)).or_insert_with(|| add_skin(document, &bones));
+            document.json["nodes"][node]["skin"] = skin.into();
+        }
+        placed.push(Placed { part: index, node, targets });
+    }
+    Ok(placed)
+}
+
+fn surfaces<'a>(model: &'a Model, part: &Part) -> impl Iterator<Item = &'a Surface> + use<'a> {
+    model.meshes[part.mesh].surfaces.iter().filter(|surface| !surface.indices.is_empty())
+}
+
+fn has_loose_surface(model: &Model, part: &Part) -> bool {
+    surfaces(model, part).any(|surface| surface.influences_per_vertex == 0)
+}
+
+/// None for a rigid part. glTF skins all of a mesh or none of it, so a surface with no weights gets the part's joint, last.
+fn bones(model: &Model, part: &Part) -> Vec<(usize, Affine3A)> {
+    let Some(skin) = part.skin.filter(|_| surfaces(model, part).any(|surface| surface.influences_per_vertex > 0))
+    else {
+        return Vec::new();
+    };
+    let carrier = has_loose_surface(model, part).then_some((part.joint, Affine3A::IDENTITY));
+    model.skins[skin].bones.iter().copied().chain(carrier).collect()
+}
+
+fn add_mesh(
+    document: &mut Document,
+    model: &Model,
+    part: &Part,
+    targets: &[Target],
+    materials: &mut Materials,
+) -> Result<usize> {
+    let carrier = bones(model, part).len().checked_sub(1).map(|last| last as u32);
+    let mut json = json!({"name": model.meshes[part.mesh].name});
+    for surface in surfaces(model, part) {
+        let mut primitive = primitive(document, surface, &model.materials[surface.material], targets, carrier);
+        primitive["material"] = materials.get(document, surface.material)?.into();
+        append(&mut json["primitives"], primitive);
+    }
+    for target in targets {
+        let morph = &model.skeleton.morphs()[part.first_morph + target.channel];
+        append(&mut json["extras"]["targetNames"], target.name(&morph.shared_name).into());
+        append(&mut json["weights"], target.weight(morph.rest).into());
+    }
+    Ok(document.add("meshes", json))
+}
+
+fn add_skin(document: &mut Document, bones: &[(usize, Affine3A)]) -> usize {
+    let mut used = HashSet::new();
+    // A skin may name a node only once, so a second binding to one joint gets a child of it.
+    let node = |&(joint, _): &(usize, Affine3A)| {
+        if used.insert(joint) { joint } else { add_node(document, Some(joint), json!({})) }
+    };
+    let joints: Vec<usize> = bones.iter().map(node).collect();
+    let binds: Vec<f32> = bones.iter().flat_map(|(_, bind)| Mat4::from(*bind).to_cols_array()).collect();
+    let binds = document.floats(&binds, 16, None);
+    document.add("skins", json!({"joints": joints, "inverseBindMatrices": binds}))
+}

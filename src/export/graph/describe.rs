@@ -1,0 +1,218 @@
+//! Compiled definitions as data, with every default filled in and every name resolved.
+
+use super::data;
+use crate::error::Place;
+use crate::graph::{
+    Additive, Blend, ClipMotion, Entering, Layer, Machine, Method, Mode, Motion, Pace, PointKind, Space,
+};
+use crate::math::Ease;
+use crate::rig::{Channel, Clip, Mask, Prepared};
+use crate::scene::Character;
+use crate::value::{Formula, Kind, Param};
+use serde_json::json;
+use std::path::Path;
+use std::sync::Arc;
+
+/// A clip that the GLB must hold.
+pub struct Used {
+    pub name: String,
+    pub clip: Arc<Clip>,
+    pub prepared: Option<Arc<Prepared>>,
+}
+
+pub struct Describer<'a> {
+    pub character: &'a Character,
+    pub script: &'a Path,
+    pub used: Vec<Used>,
+    /// Where each Lua function that stands for a value was written.
+    pub functions: Vec<data::Place>,
+}
+
+pub fn param(param: &Param) -> data::Param {
+    let kind = match param.default.kind() {
+        _ if param.buffer.is_some() => "trigger",
+        Kind::Number => "number",
+        Kind::Bool => "boolean",
+        Kind::Text => "string",
+        Kind::Vector => "vector",
+    };
+    data::Param {
+        name: param.name.to_string(),
+        kind,
+        default: param.default.to_json(),
+        buffer: param.buffer,
+        range: param.range,
+    }
+}
+
+impl Describer<'_> {
+    /// From the script's folder, so that the result is the same wherever the command was run.
+    pub fn place(&self, place: &Place) -> data::Place {
+        let file = Path::new(&place.file);
+        let file = self.script.parent().and_then(|folder| file.strip_prefix(folder).ok()).unwrap_or(file);
+        data::Place { file: file.to_string_lossy().replace('\\', "/"), line: place.line }
+    }
+
+    fn value(&mut self, formula: &Formula) -> data::Value {
+        let tree = formula.tree(self.character.params.defs());
+        match (formula.slot_index(), formula.place()) {
+            (Some(function), Some(place)) => {
+                let place = self.place(place);
+                self.functions.push(place.clone());
+                data::Value::Function { function, place }
+            }
+            (_, Some(_)) => data::Value::Expression { expression: formula.text(), tree },
+            _ => data::Value::Constant(tree),
+        }
+    }
+
+    fn pace(&mut self, pace: &Option<Pace>) -> data::Value {
+        match pace {
+            Some(Pace::Given(speed)) => self.value(speed),
+            _ => data::Value::Constant(pace.is_some().into()),
+        }
+    }
+
+    /// Its name in the GLB. One clip that is also mirrored or trimmed is several there.
+    fn animation(&mut self, name: &str, clip: &Arc<Clip>, prepared: Option<&Arc<Prepared>>) -> String {
+        if let Some(known) = self.used.iter().find(|used| Arc::ptr_eq(&used.clip, clip)) {
+            return known.name.clone();
+        }
+        let mut ways = (1..).map(|count| if count == 1 { name.into() } else { format!("{name}#{count}") });
+        let name: String = ways.find(|way| self.used.iter().all(|used| used.name != *way)).unwrap_or_default();
+        self.used.push(Used { name: name.clone(), clip: clip.clone(), prepared: prepared.cloned() });
+        name
+    }
+
+    pub fn layer(&mut self, layer: &Layer) -> data::Layer {
+        let motion = self.motion(&layer.motion);
+        data::Layer {
+            name: layer.name.to_string(),
+            weight: self.value(&layer.weight),
+            mask: layer.mask.as_ref().map(|mask| self.mask(mask)),
+            keyed: layer.keyed,
+            space: if layer.model_space { "model" } else { "local" },
+            additive: layer.additive.as_ref().map(|reference| match reference {
+                Additive::Rest => json!("rest"),
+                Additive::FirstFrame => json!("first_frame"),
+                Additive::Frame { clip, time } => {
+                    json!({"animation": self.animation("reference", clip, None), "time": time})
+                }
+            }),
+            root_motion: layer.root_motion,
+            motion,
+        }
+    }
+
+    fn mask(&self, mask: &Mask) -> data::Mask {
+        let skeleton = &self.character.model().skeleton;
+        let joints = skeleton
+            .joints()
+            .iter()
+            .enumerate()
+            .map(|(index, joint)| (joint.name.clone(), mask.get(Channel::Rotation(index))));
+        let morphs = skeleton
+            .morphs()
+            .iter()
+            .enumerate()
+            .map(|(index, morph)| (morph.shared_name.clone(), mask.get(Channel::Morph(index))));
+        let counts = |(_, weight): &(String, f32)| *weight > 0.0;
+        data::Mask { joints: joints.filter(counts).collect(), morphs: morphs.filter(counts).collect() }
+    }
+
+    fn motion(&mut self, motion: &Motion) -> data::Motion {
+        match motion {
+            Motion::Empty => data::Motion::Empty,
+            Motion::Clip(clip) => self.clip(clip),
+            Motion::Blend(blend) => data::Motion::Blend(Box::new(self.blend(blend))),
+            Motion::Machine(machine) => data::Motion::Machine(self.machine(machine)),
+        }
+    }
+
+    pub fn clip(&mut self, clip: &ClipMotion) -> data::Motion {
+        let (axis, cues) = (clip.axis, &clip.cues);
+        let instant = |name: &str, at: f64, foot: Option<&str>| data::Instant {
+            name: name.into(),
+            at,
+            foot: foot.map(Into::into),
+        };
+        let events = cues.points.iter().filter_map(|point| match &point.kind {
+            PointKind::Instant { name, foot } => Some(instant(name, point.at, foot.as_deref())),
+            _ => None,
+        });
+        data::Motion::Clip(Box::new(data::Clip {
+            name: clip.name.to_string(),
+            animation: self.animation(&clip.name, clip.clip(), Some(&clip.prepared)),
+            from: axis.from,
+            to: axis.to,
+            mode: match axis.mode {
+                Mode::Loop => "loop",
+                Mode::Once => "once",
+                Mode::PingPong => "ping_pong",
+            },
+            reverse: axis.reverse,
+            speed: self.value(&clip.speed),
+            start: clip.start.as_ref().map(|start| self.value(start)),
+            stepped: clip.stepped,
+            in_place: !clip.travels,
+            match_speed: self.pace(&clip.pace),
+            ground_velocity: clip.ground_velocity.to_array(),
+            events: events.collect(),
+            windows: cues
+                .windows
+                .iter()
+                .map(|own| data::Window { name: own.name.to_string(), from: own.from, to: own.to })
+                .collect(),
+            markers: cues.markers.iter().map(|marker| instant(&marker.name, marker.at, None)).collect(),
+        }))
+    }
+
+    fn blend(&mut self, blend: &Blend) -> data::Blend {
+        let (space, axes) = match blend.space {
+            Space::Line => ("line", 1),
+            Space::Freeform => ("freeform", 2),
+            Space::Directional => ("directional", 2),
+        };
+        let points = blend.points.iter().zip(&blend.motions);
+        data::Blend {
+            space,
+            axes: blend.axes[..axes].iter().map(|axis| self.value(axis)).collect(),
+            sync: blend.sync,
+            damping: blend.damping,
+            match_speed: self.pace(&blend.pace),
+            points: points
+                .map(|(at, motion)| data::Point { at: at.to_array()[..axes].into(), motion: self.motion(motion) })
+                .collect(),
+        }
+    }
+
+    fn machine(&mut self, machine: &Machine) -> data::Machine {
+        let name = |state: usize| machine.states[state].name.to_string();
+        let state = |state: &crate::graph::State| data::State {
+            name: state.name.to_string(),
+            path: state.path.to_string(),
+            motion: self.motion(&state.motion),
+        };
+        let states = machine.states.iter().map(state).collect();
+        let transitions = machine.transitions.iter().map(|own| data::Transition {
+            from: (0..own.from.len()).filter(|state| own.from[*state]).map(name).collect(),
+            from_any: own.from_any,
+            to: name(own.to),
+            when: self.value(&own.when),
+            exit_time: own.exit_time,
+            marker: own.marker.as_ref().and_then(Option::as_deref).map_or(own.marker.is_some().into(), Into::into),
+            during: own.during.as_deref().map(Into::into),
+            duration: own.fade.duration,
+            method: if own.fade.method == Method::Inertial { "inertial" } else { "crossfade" },
+            ease: Ease::NAMES.iter().find(|(_, ease)| *ease == own.fade.ease).map_or("smooth", |(name, _)| name),
+            entering: match own.fade.entering {
+                Entering::AtStart => "start",
+                Entering::InStep => "sync",
+                Entering::AtBestPose => "match_pose",
+            },
+            interruptible: own.fade.interruptible,
+            place: self.place(&own.place),
+        });
+        data::Machine { entry: name(machine.entry), resume: machine.resume, states, transitions: transitions.collect() }
+    }
+}

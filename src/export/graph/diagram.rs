@@ -1,0 +1,76 @@
+//! The state machines as a Mermaid diagram. Its ids are made up, so that a name is only ever a label.
+
+use super::data::{Graph, Machine, Motion};
+
+#[derive(Default)]
+struct Diagram {
+    text: String,
+    ids: usize,
+}
+
+pub fn write(graph: &Graph) -> String {
+    let mut diagram = Diagram { text: "stateDiagram-v2\n".into(), ids: 0 };
+    for layer in &graph.layers {
+        diagram.state(&format!("layer {}", layer.name), &layer.motion, 1);
+    }
+    if graph.layers.is_empty() {
+        diagram.state("no layers", &Motion::Empty, 1);
+    }
+    diagram.text
+}
+
+impl Diagram {
+    fn line(&mut self, depth: usize, line: &str) {
+        self.text += &format!("{}{line}\n", "  ".repeat(depth));
+    }
+
+    /// Returns its id.
+    fn state(&mut self, name: &str, motion: &Motion, depth: usize) -> String {
+        self.ids += 1;
+        let (id, machines) = (format!("s{}", self.ids), outermost(motion));
+        self.line(depth, &format!("state \"{}\" as {id}", escaped(name)));
+        if !machines.is_empty() {
+            self.line(depth, &format!("state {id} {{"));
+            machines.into_iter().for_each(|machine| self.machine(machine, depth + 1));
+            self.line(depth, "}");
+        }
+        id
+    }
+
+    fn machine(&mut self, machine: &Machine, depth: usize) {
+        let ids: indexmap::IndexMap<_, _> =
+            machine.states.iter().map(|own| (&own.name, self.state(&own.name, &own.motion, depth))).collect();
+        let any =
+            machine.transitions.iter().any(|own| own.from_any).then(|| self.state("any state", &Motion::Empty, depth));
+        self.line(depth, &format!("[*] --> {}", ids[&machine.entry]));
+        for own in &machine.transitions {
+            let sources: Vec<&String> =
+                if own.from_any { any.iter().collect() } else { own.from.iter().map(|name| &ids[name]).collect() };
+            for from in sources {
+                self.line(depth, &format!("{from} --> {} : {}", ids[&own.to], escaped(&own.condition())));
+            }
+        }
+    }
+}
+
+fn outermost(motion: &Motion) -> Vec<&Machine> {
+    match motion {
+        Motion::Machine(machine) => vec![machine],
+        Motion::Blend(blend) => blend.points.iter().flat_map(|point| outermost(&point.motion)).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// All but letters, digits and the plainest marks become Mermaid's own codes. So does a space after `direction`, which it reads anywhere.
+fn escaped(text: &str) -> String {
+    let escape = |(at, letter): (usize, char)| {
+        let is_after_keyword =
+            text.get(at.saturating_sub(9)..at).is_some_and(|word| word.eq_ignore_ascii_case("direction"));
+        match letter {
+            ' ' if at > 0 && !is_after_keyword => " ".into(),
+            _ if letter.is_alphanumeric() || ".,/()=+".contains(letter) => letter.to_string(),
+            _ => format!("#{};", u32::from(if letter.is_control() { ' ' } else { letter })),
+        }
+    };
+    text.char_indices().map(escape).collect()
+}

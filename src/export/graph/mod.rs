@@ -1,0 +1,168 @@
+//! One character's decisions, as an engine's programmer is handed them.
+
+mod data;
+mod describe;
+mod diagram;
+mod proof;
+mod table;
+
+pub use proof::Proof;
+
+use super::glb::{self, Showing};
+use crate::error::Result;
+use crate::graph::ClipOptions;
+use crate::scene::Character;
+use crate::script::Outline;
+use describe::{Describer, Used};
+use std::path::Path;
+use std::sync::Arc;
+
+const VERSION: u32 = 1;
+const SCHEMA: &str = "moonrig.schema.json";
+/// Frames a second of a clip in the GLB: its source's, or the least multiple of that within this range.
+const RATES: (f64, f64) = (30.0, 240.0);
+
+/// The files that every export has, by their paths in it.
+pub const COMPANIONS: [(&str, &str); 6] = [
+    (SCHEMA, include_str!("schema.json")),
+    ("three/animator.mjs", include_str!("../../../engines/three/animator.mjs")),
+    ("three/clock.mjs", include_str!("../../../engines/three/clock.mjs")),
+    ("three/motions.mjs", include_str!("../../../engines/three/motions.mjs")),
+    ("three/pose.mjs", include_str!("../../../engines/three/pose.mjs")),
+    ("three/values.mjs", include_str!("../../../engines/three/values.mjs")),
+];
+
+pub struct Handover {
+    graph: data::Graph,
+    character: Character,
+    used: Vec<Used>,
+}
+
+impl Handover {
+    /// `stem` is the name of its files.
+    pub fn new(character: &Character, outline: &Outline, script: &Path, stem: &str) -> Result<Self> {
+        let (model, library) = (character.model(), &character.library);
+        let mut describer = Describer { character, script, used: Vec::new(), functions: Vec::new() };
+        let layers = character.graph.declared().iter().map(|layer| describer.layer(layer)).collect();
+        let played = character.graph.plays().map(|play| Ok(play.clip.clone()));
+        let declared = library.entries.keys().map(|name| library.motion(name, &ClipOptions::default()).map(Arc::new));
+        let clips = declared.chain(played).map(|clip| Ok(describer.clip(&*clip?))).collect::<Result<_>>()?;
+        let mut graph = data::Graph {
+            schema: SCHEMA,
+            format: "moonrig graph",
+            version: VERSION,
+            script: script.file_name().unwrap_or_default().to_string_lossy().into(),
+            character: character.name.to_string(),
+            model: format!("{stem}.glb"),
+            scale: character.scale,
+            turn: model.humanoid.turn.to_degrees(),
+            roles: model
+                .humanoid
+                .roles()
+                .map(|(role, joint)| (role, model.skeleton.joints()[joint].name.clone()))
+                .collect(),
+            params: character.params.defs().iter().map(describe::param).collect(),
+            layers,
+            clips,
+            modifiers: modifiers(&describer, outline),
+            exact: Vec::new(),
+            dropped: dropped(&describer, outline),
+            animations: describer.used.iter().map(listing).collect(),
+        };
+        graph.exact = exact(&graph);
+        Ok(Self { graph, used: describer.used, character: character.clone() })
+    }
+
+    /// Each with its extension.
+    pub fn files(&self) -> Result<[(&'static str, Vec<u8>); 4]> {
+        let (model, look) = (self.character.model(), &self.character.look);
+        let showing: Vec<_> = (0..model.parts.len())
+            .map(|part| if look.hides(part) { Showing::Never } else { Showing::Always })
+            .collect();
+        let animation = |Used { name, clip, .. }: &Used| {
+            let times: Arc<[f32]> = frame_times(clip).map(|time| time as f32).collect();
+            let poses: Vec<_> = frame_times(clip).map(|time| clip.pose_at(time)).collect();
+            let tracks = super::bake::tracks(&model.skeleton, &times, &poses, |channel| clip.keyed.get(channel) > 0.0);
+            glb::Animation { name: name.clone(), times, tracks, camera: Vec::new() }
+        };
+        Ok([
+            ("json", super::pretty(&self.graph).into()),
+            ("md", table::write(&self.graph).into()),
+            ("mmd", diagram::write(&self.graph).into()),
+            ("glb", glb::write(model, &showing, &self.used.iter().map(animation).collect::<Vec<_>>())?),
+        ])
+    }
+
+    /// For the designer.
+    pub fn report(&self) -> String {
+        let dropped = self.graph.dropped.iter().map(|own| format!("\n  dropped: {}: {}", own.place, own.what));
+        let exact = Some(self.graph.exact.join(", ")).filter(|list| !list.is_empty()).unwrap_or("nothing".into());
+        format!("{}:\n  exact: {exact}{}", self.graph.character, dropped.collect::<String>())
+    }
+}
+
+fn frame_times(clip: &crate::rig::Clip) -> impl Iterator<Item = f64> {
+    let rate =
+        (clip.source_rate.max(1.0) * (RATES.0 / clip.source_rate.max(1.0) - 1e-3).ceil()).clamp(RATES.0, RATES.1);
+    let spans = (clip.duration * rate - 1e-2).ceil().max(0.0);
+    (0..=spans as usize).map(move |frame| clip.duration * frame as f64 / spans.max(1.0))
+}
+
+fn listing(Used { name, clip, prepared }: &Used) -> data::Animation {
+    let travel = prepared.as_ref().and_then(|prepared| prepared.travel.as_ref()).map(|travel| {
+        let strides = frame_times(clip).map(|time| travel.at(time));
+        strides
+            .map(|own| [own.offset.x, own.offset.y, own.yaw.to_degrees()].map(|part| (part * 1e6).round() / 1e6 + 0.0))
+            .collect()
+    });
+    data::Animation { name: name.clone(), duration: clip.duration, travel }
+}
+
+/// In the order that they run. A model's own springs were declared by no line.
+fn modifiers(describer: &Describer, outline: &Outline) -> Vec<data::Modifier> {
+    let declared = describer
+        .character
+        .modifiers
+        .iter()
+        .filter_map(|running| outline.modifiers.iter().find(|own| *own.name == *running.name));
+    let modifier = |own: &crate::script::Declaration| data::Modifier {
+        name: own.name.clone(),
+        kind: own.kind,
+        settings: own.settings.to_json(&|place| serde_json::json!(describer.place(place))),
+        place: describer.place(&own.place),
+    };
+    declared.map(modifier).collect()
+}
+
+fn dropped(describer: &Describer, outline: &Outline) -> Vec<data::Dropped> {
+    let values = describer.functions.iter().map(|place| ("a Lua function that gives a value".into(), place.clone()));
+    let others = outline.left_out.iter().map(|(what, place)| (what.clone(), describer.place(place)));
+    let mut dropped: Vec<_> = values.chain(others).map(|(what, place)| data::Dropped { what, place }).collect();
+    dropped.sort_by_key(|own| (own.place.file.clone(), own.place.line, own.what.clone()));
+    dropped.dedup();
+    dropped
+}
+
+/// Counts of what went whole.
+fn exact(graph: &data::Graph) -> Vec<String> {
+    let motions: Vec<_> = graph.layers.iter().flat_map(|layer| layer.motion.all()).collect();
+    let machines = || {
+        motions
+            .iter()
+            .filter_map(|motion| if let data::Motion::Machine(machine) = motion { Some(machine) } else { None })
+    };
+    let transitions = machines()
+        .flat_map(|machine| &machine.transitions)
+        .filter(|own| !matches!(own.when, data::Value::Function { .. }));
+    let counts = [
+        ("parameter", graph.params.len()),
+        ("layer", graph.layers.len()),
+        ("state", machines().map(|machine| machine.states.len()).sum()),
+        ("transition", transitions.count()),
+        ("blend space", motions.iter().filter(|motion| matches!(motion, data::Motion::Blend(_))).count()),
+        ("clip", graph.animations.len()),
+        ("modifier setting table", graph.modifiers.iter().filter(|own| own.kind != "modifier").count()),
+    ];
+    let words = |(noun, count): (&str, usize)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    counts.into_iter().filter(|(_, count)| *count > 0).map(words).collect()
+}

@@ -1,0 +1,60 @@
+//! What one character's graph was given in each tick, and what came of it, for a port to be checked against.
+
+use crate::error::{Result, bail};
+use crate::scene::Scene;
+use crate::sim::event_line;
+use serde_json::{Map, json};
+
+const VERSION: u32 = 1;
+const MOST_BYTES: usize = 1 << 30;
+
+pub struct Proof {
+    character: usize,
+    /// One JSON object a line: a heading, then the ticks.
+    pub text: String,
+}
+
+impl Proof {
+    pub fn new(scene: &Scene, character: usize) -> Self {
+        let name = &*scene.characters[character].name;
+        let heading = json!({"format": "moonrig proof", "version": VERSION, "character": name, "rate": scene.rate});
+        Self { character, text: format!("{heading}\n") }
+    }
+
+    /// After each tick of a scene that explains itself.
+    pub fn note(&mut self, scene: &Scene) -> Result<()> {
+        let character = &scene.characters[self.character];
+        let (graph, defs) = (&character.graph, character.params.defs());
+        let Some(seen) = &graph.reasoning else { return Ok(()) };
+        let values = || defs.iter().zip(&seen.params).enumerate();
+        let params = values()
+            .filter(|(_, (def, _))| def.buffer.is_none())
+            .map(|(_, (def, value))| (def.name.to_string(), value.to_json()));
+        let fired = values().filter(|(index, (def, value))| {
+            def.buffer.is_some() && value.to_json() == true && character.params.waited(*index) < 1.5 * scene.dt()
+        });
+        let names = |reads: &[usize]| reads.iter().map(|read| &*defs[*read].name).collect::<Vec<_>>();
+        let states = graph
+            .declared()
+            .iter()
+            .filter_map(|layer| Some((layer.name.to_string(), json!(**graph.state(&layer.name)?))));
+        let line = json!({
+            "time": scene.time(),
+            "given": {
+                "params": params.collect::<Map<_, _>>(),
+                "fired": fired.map(|(_, (def, _))| &*def.name).collect::<Vec<_>>(),
+                "functions": seen.slots.iter().map(|slot| json!({"value": slot.value.to_json(), "reads": names(&slot.reads)})).collect::<Vec<_>>(),
+                "velocity": character.velocity.to_array(),
+            },
+            "states": states.collect::<Map<_, _>>(),
+            "events": character.events.iter().filter_map(event_line).collect::<Vec<_>>(),
+            "position": character.position.to_array(),
+            "yaw": character.yaw,
+        });
+        self.text += &format!("{line}\n");
+        if self.text.len() > MOST_BYTES {
+            bail!("the proof passes the limit of 1 GB; use a shorter recording");
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,44 @@
+//! What leaves for an engine: motion as GLB or BVH, and decisions as JSON, a table and a diagram. It makes bytes, and
+//! writes no file.
+
+pub mod bake;
+pub mod bvh;
+pub mod glb;
+pub mod graph;
+
+use std::collections::HashSet;
+
+/// Bytes, which leaves room for an ending within every system's limit.
+const LONGEST_STEM: usize = 100;
+
+/// A file name for each, without its ending, that is plain on every system and differs from the others in more than case.
+pub fn file_stems<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
+    let mut taken = HashSet::new();
+    let stem = |name: &str| {
+        let mut plain = name.replace(|letter: char| !letter.is_alphanumeric() && letter != '-', "_");
+        plain.truncate(plain.floor_char_boundary(LONGEST_STEM));
+        let small = plain.to_lowercase();
+        let is_device = ["con", "prn", "aux", "nul"].contains(&&*small)
+            || (small.len() == 4 && ["com", "lpt"].contains(&small.trim_end_matches(char::is_numeric)));
+        if is_device || plain.is_empty() || plain.starts_with('-') {
+            plain.insert(0, '_');
+        }
+        let mut ways = (1..).map(|count| if count == 1 { plain.clone() } else { format!("{plain}_{count}") });
+        ways.find(|way| taken.insert(way.to_lowercase())).unwrap_or_default()
+    };
+    names.into_iter().map(stem).collect()
+}
+
+/// Indented, with a line break at its end.
+fn pretty(value: &impl serde::Serialize) -> String {
+    serde_json::to_string_pretty(value).unwrap_or_default() + "\n"
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_name_never_leaves_its_folder_or_meets_another() {
+        let stems = super::file_stems(["../up", "Run", "run", "NUL", "com1", "-o", "Armature|走る", "run_2"]);
+        assert_eq!(stems, ["___up", "Run", "run_2", "_NUL", "_com1", "_-o", "Armature_走る", "run_2_2"]);
+    }
+}

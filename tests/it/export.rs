@@ -1,0 +1,117 @@
+//! `moonrig export`, and the module that runs its result in three.js.
+
+use crate::engine::number;
+use crate::support::{Project, script};
+use serde_json::{Value, json};
+
+/// Seeded presses of some keys.
+fn recording(keys: &[&str], ticks: usize) -> String {
+    let (mut random, mut held) = (fastrand::Rng::with_seed(3), vec![false; keys.len()]);
+    let line = |tick| {
+        let key = random.usize(..keys.len());
+        held[key] ^= true;
+        format!("{tick} {} {}\n", if held[key] { "down" } else { "up" }, keys[key])
+    };
+    format!(
+        "moonrig recording 1\nrate 60\nseed 0\nticks {ticks}\n{}end\n",
+        (5..ticks).step_by(11).map(line).collect::<String>()
+    )
+}
+
+/// The module must be in the trace's states, and send its events, in every tick.
+fn followed(project: &Project, script: &str, keys: &[&str]) -> Value {
+    project.write("a.rec", recording(keys, 900)).done(&format!("export {script} -o out --input a.rec"));
+    project.write("a.jsonl", project.done(&format!("trace {script} --input a.rec")).out);
+    let report = project.check("export.mjs", "out hero a.jsonl");
+    assert_eq!(
+        [&report["invalid"], &report["wrong"], &report["ticks"]],
+        [&json!([]), &json!([]), &json!(900)],
+        "{report}"
+    );
+    assert!(number(&report["changes"]) > 12.0 && number(&report["position"]) < 0.01, "{report}");
+    report
+}
+
+#[test]
+fn three_js_follows_a_mashed_combo_and_lua_is_listed_as_dropped() {
+    let project = Project::new();
+    followed(project.copy("scripts/combo.lua"), "scripts/combo.lua", &["j", "j", "j", "k", "w", "h"]);
+    let graph = project.json("out/hero.json");
+    let source = String::from_utf8(project.read("scripts/combo.lua")).unwrap();
+    let line_of = |own: &Value| source.lines().nth(own["line"].as_u64().unwrap() as usize - 1).unwrap().trim();
+    let lines: Vec<&str> = graph["dropped"].as_array().unwrap().iter().map(line_of).collect();
+    assert_eq!(lines, ["when = function()", "hero:on(\"strike\", function(event)", "function mr.update()"]);
+    assert_eq!(project.check("bake.mjs", "out/hero.glb")["errors"], json!([]));
+}
+
+#[test]
+fn three_js_shows_the_same_poses_through_nested_states_blends_and_layers() {
+    let body = "local hero = mr.character('hero', { scale = 0.5, params = { move = mr.vec3(), gait = 'walk', hop = mr.trigger { buffer = 0.1 } } })
+        local gaits = { blend = 'move:length()', damping = 0.1, match_speed = true, points = { { at = 0.7, clip = 'walk' }, { at = 2, clip = 'run' } } }
+        hero:layer('body', { entry = 'rest',
+          states = { rest = { clip = 'idle', start = 1 }, hop = { clip = 'jump', loop = false, speed = 2, range = { 0.2, 1 } },
+            go = { entry = 'ahead', resume = true, states = { ahead = gaits, back = { clip = 'walk', reverse = true, mirror = true } },
+              transitions = { { from = 'ahead', to = 'back', when = 'gait == \"back\"', sync = true, ease = 'linear' },
+                { from = 'back', to = 'ahead', when = 'gait ~= \"back\"', exit_time = 0.3, interruptible = false } } } },
+          transitions = { { from = '*', to = 'hop', when = 'hop' }, { from = 'hop', to = 'rest', when = 'finished' },
+            { from = 'rest', to = 'go', when = '(move * 2).z > 0 and state_time % 10 >= 0.1' }, { from = 'go', to = 'rest', when = 'move.z <= 0', marker = true } } })
+        hero:layer('arms', { blend = { 'move.z', 'math.sin(state_time)' }, mode = 'directional', sync = false, mask = { chest = 0.5, right_shoulder = 1 }, weight = 0.6,
+          points = { { at = { 0, 0 }, clip = 'idle' }, { at = { 1, 0 }, clip = 'wave', loop = 'ping_pong' }, { at = { 0, 1 }, clip = 'attack' } } })
+        hero:layer('breath', { clip = 'breathe', additive = 'first_frame', weight = '1 + move.z' })
+        function mr.update()
+          hero.params.move = mr.vec3(0, 0, mr.input.down('w') and 0 or mr.input.down('shift') and 1.8 or 0.8)
+          hero.params.gait, hero.velocity = mr.input.down('s') and 'back' or 'walk', hero.params.move
+          if mr.input.pressed('space') and mr.input.down('s') then hero:fire('hop') end
+        end";
+    let project = Project::new();
+    let report = followed(project.write("a.lua", script(body)), "a.lua", &["w", "shift", "s", "space"]);
+    assert!(number(&report["joints"]) < 0.003, "{report}");
+}
+
+#[test]
+fn names_stay_text_and_the_order_is_stable() {
+    let body = r#"local odd = '../a|b"] --> <img src=x> `*_ %%{x}%% direction LR\n# end;'
+        local hero = mr.character(odd, { params = { mood = odd } })
+        local state = odd:gsub('/', '')
+        hero:layer(odd, { entry = state, states = { [state] = 'idle', state = 'walk', ['end'] = {} }, transitions = {
+          { from = state, to = 'state', when = 'mood == "a: b; <c>|"' }, { from = '*', to = 'end', when = false } } })
+        hero:spring(odd, { from = 'hair_1', frequency = function() return 2 end, colliders = { { joint = 'head', radius = 0.1, offset = mr.vec3(0, 1, 0) } } })"#;
+    let project = Project::new();
+    let said = project.write("in/a.lua", script(body)).done("export in/a.lua -o out").err;
+    assert!(
+        said.contains("3 states, 2 transitions") && said.contains("dropped: a.lua:7: a Lua function in modifier"),
+        "{said}"
+    );
+    let names =
+        std::fs::read_dir(project.path("out")).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let stem = names.into_iter().find_map(|name| Some(name.strip_suffix(".mmd")?.to_owned())).unwrap();
+    let report = project.check("export.mjs", &format!("out {stem}"));
+    let diagram = String::from_utf8(project.read(&format!("out/{stem}.mmd"))).unwrap();
+    assert_eq!((&report["invalid"], diagram.matches('>').count(), diagram.matches('"').count()), (&json!([]), 3, 10));
+    assert!(!diagram.contains(['<', '%']) && !diagram.contains("direction "), "{diagram}");
+    let table = String::from_utf8(project.read(&format!("out/{stem}.md"))).unwrap();
+    let is_even = |rows: &str| {
+        rows.lines().all(|row| row.matches('|').count() == rows.lines().next().unwrap().matches('|').count())
+    };
+    assert!(!table.contains('<') && !table.contains("\n# end") && table.split("\n\n").all(is_even), "{table}");
+    let settings = json!({"from": "hair_1", "frequency": {"function": {"file": "a.lua", "line": 7}}, "colliders": [{"joint": "head", "radius": 0.1, "offset": [0.0, 1.0, 0.0]}]});
+    assert_eq!(project.json(&format!("out/{stem}.json"))["modifiers"][0]["settings"], settings);
+    project.done(&format!("export {} -o again", project.path("in/a.lua").display()));
+    for extension in ["json", "md", "mmd", "glb"] {
+        assert!(
+            project.read(&format!("out/{stem}.{extension}")) == project.read(&format!("again/{stem}.{extension}")),
+            "{extension}"
+        );
+    }
+}
+
+#[test]
+fn the_model_s_own_file_is_not_replaced() {
+    let project = Project::new();
+    project.copy("assets/hero.glb").write("assets/a.lua", script("mr.character('hero', { model = 'hero.glb' })"));
+    let ran = project.run(&["export", "assets/a.lua", "-o", "assets"]);
+    assert!(
+        ran.code == Some(1) && ran.err.contains("is one of the inputs") && !project.path("assets/hero.json").exists(),
+        "{ran:?}"
+    );
+}

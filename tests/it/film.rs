@@ -1,0 +1,80 @@
+//! Contact sheets, GIFs and MP4s.
+
+use crate::support::{Project, script};
+use std::process::Command;
+
+/// A box that jumps aside at 0.5 s, as a tone starts.
+fn project() -> Project {
+    let body = "local model = mr.model { joints = { { name = 'a' } }, shapes = { { shape = 'box', size = 1, color = 'red' } } }
+        local box = mr.character('box', { model = model, position = mr.vec3(-1, 1, 0) })
+        mr.camera.cut { position = mr.vec3(0, 1, 6), target = mr.vec3(0, 1, 0) }
+        mr.task('t', function() mr.wait(0.5) box:teleport(mr.vec3(1, 1, 0)) mr.sound('tone.flac'):play() end)";
+    let project = Project::new();
+    project
+        .write("a.lua", script(body))
+        .write("tone.flac", include_bytes!("../../src/import/sound/fixtures/tone.flac"));
+    project
+}
+
+fn decoded(project: &Project, file: &str, format: &str) -> Vec<u8> {
+    let mut ffmpeg = Command::new("ffmpeg");
+    ffmpeg
+        .args(["-v", "error", "-i", file])
+        .args(format.split(' '))
+        .arg("-")
+        .current_dir(project.path(""))
+        .output()
+        .unwrap()
+        .stdout
+}
+
+fn is_red(pixel: &[u8]) -> bool {
+    u16::from(pixel[0]) > u16::from(pixel[1]) + 40
+}
+
+#[test]
+fn a_film_has_each_frame_at_its_time_and_its_sound_in_step() {
+    let project = project();
+    for file in ["a.gif", "a.mp4"] {
+        project.done(&format!("render a.lua -o {file} --time 0.25 --seconds 0.5 --fps 10 --size 64x32"));
+        let frames = decoded(&project, file, "-r 10 -f rawvideo -pix_fmt rgb24");
+        let sides = frames.chunks(3 * 64 * 32).map(|frame| [22, 42].map(|x| is_red(&frame[3 * (16 * 64 + x)..])));
+        assert_eq!(
+            sides.collect::<Vec<_>>(),
+            [[true, false], [true, false], [true, false], [false, true], [false, true]],
+            "{file}"
+        );
+    }
+    let samples = decoded(&project, "a.mp4", "-f s16le -af pan=mono|c0=c0 -ar 8000");
+    let onset =
+        samples.as_chunks::<2>().0.iter().position(|sample| i16::from_le_bytes(*sample).unsigned_abs() > 1000).unwrap();
+    assert!((onset as f64 / 8000.0 - 0.25).abs() < 0.012, "{onset}");
+}
+
+#[test]
+fn a_sheet_has_both_ends_in_its_rows() {
+    let project = project();
+    project.done("render a.lua -o a.png --seconds 0.8 --frames 3 --columns 2 --size 64x32");
+    let sheet = image::open(project.path("a.png")).unwrap().into_rgb8();
+    assert_eq!(sheet.dimensions(), (130, 66));
+    assert_eq!(
+        [(22, 16), (88, 16), (22, 50), (42, 50)].map(|(x, y)| is_red(&sheet.get_pixel(x, y).0)),
+        [true, true, false, true]
+    );
+}
+
+#[test]
+fn with_no_ffmpeg_it_says_so_and_keeps_the_old_film() {
+    let project = project();
+    let ran = project
+        .write("a.mp4", "old")
+        .command(&["render", "a.lua", "-o", "a.mp4", "--seconds", "1"])
+        .env("PATH", "")
+        .output()
+        .unwrap();
+    assert!(
+        ran.status.code() == Some(1) && String::from_utf8_lossy(&ran.stderr).contains("an MP4 needs ffmpeg"),
+        "{ran:?}"
+    );
+    assert_eq!(project.read("a.mp4"), b"old");
+}

@@ -1,0 +1,44 @@
+//! The crate's public names, as another program calls them.
+
+use crate::support::{Project, point, script};
+use moonrig::{Param, Scene};
+
+const BODY: &str = "local hero = mr.character('hero', { params = { speed = 0 }, yaw = 30 })
+    hero:layer('body', { blend = 'speed', points = { { at = 0, clip = 'idle' }, { at = 1, clip = 'walk' } } })
+    hero:spring('hair', { from = 'hair_1' })";
+
+#[test]
+fn it_takes_the_same_ticks_as_a_trace() {
+    let project = Project::new();
+    let trace = project
+        .write("a.lua", script(&format!("{BODY} hero.params.speed = 0.5 hero.velocity = mr.vec3(1, 0, 0)")))
+        .trace("a.lua", 0.5);
+    let (mut scene, mut matrices) =
+        (Scene::open(project.write("b.lua", script(BODY)).path("b.lua")).unwrap(), Vec::new());
+    scene.set_param("hero", "speed", Param::Number(0.5)).and(scene.set_velocity("hero", [1.0, 0.0, 0.0])).unwrap();
+    for line in trace {
+        scene.step().unwrap();
+        let hero = scene.character("hero").unwrap();
+        hero.world_matrices(&mut matrices);
+        for (name, &[.., x, y, z, _]) in hero.joint_names().zip(&matrices) {
+            assert_eq!(point(&line["characters"]["hero"]["joints"][name]).as_vec3(), glam::vec3(x, y, z), "{name}");
+        }
+    }
+}
+
+#[test]
+fn mistakes_are_errors_and_a_bad_save_leaves_it_running() {
+    let project = Project::new();
+    let mut scene = Scene::open(project.write("a.lua", script(BODY)).path("a.lua")).unwrap();
+    assert!(scene.set_param("hero", "sped", Param::Number(1.0)).unwrap_err().cause().contains("did you mean 'speed'?"));
+    assert!(
+        scene.place("hero", [f64::NAN; 3], 0.0).is_err() && Scene::open_with(project.path("a.lua"), 0.0, 0).is_err()
+    );
+    scene.place("hero", [1.0, 0.0, 2.0], 90.0).and(scene.step()).unwrap();
+    project.write("a.lua", script("mr.character('hero'):play('wlak')"));
+    assert!(scene.has_changed() && scene.reload().unwrap_err().line() == Some(2) && !scene.has_changed());
+    project.write("a.lua", script(&format!("{BODY} print('again')")));
+    scene.reload().unwrap();
+    assert_eq!((scene.take_messages(), scene.time()), (vec!["again".to_owned()], 2.0 * scene.dt()));
+    assert_eq!(scene.character("hero").unwrap().position(), [1.0, 0.0, 2.0]);
+}
