@@ -2,8 +2,8 @@ local mr = require "moonrig"
 
 mr.test("the near ones chase the player, and the rest wander or idle, out of step", { rate = 15 }, function()
   mr.load("crowd.lua")
-  mr.wait(1)
-  local chaser, walking, idle, phases = mr.find("walker20"), 0, 0, {}
+  mr.wait(1.4)
+  local chaser, walking, idle, phases = mr.find("walker21"), 0, 0, {}
   mr.expect(chaser.velocity:dot(-chaser.position:normalized())):above(0)
   for index = 900, 1000 do
     local walker = mr.find("walker" .. index)

@@ -33,7 +33,7 @@ end)
 mr.test("greets with a wave and a moving mouth", function()
   local hero = demo()
   local greeted = mr.wait_until(function()
-    return hero:morph("viseme_aa") > 0.3 and hero:joint("right_hand").position.y > 1.3
+    return hero:morph("viseme_oh") + hero:morph("viseme_E") > 0.3 and hero:joint("right_hand").position.y > 1.3
   end, 3)
   mr.expect(greeted):equals(true)
 end)

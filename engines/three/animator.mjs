@@ -31,6 +31,8 @@ export class Animator {
     if (graph.format !== "moonrig graph" || graph.version !== VERSION)
       throw new Error(`this is not a moonrig graph of version ${VERSION}`);
     [this.#graph, this.#functions] = [graph, functions];
+    const lost = graph.animations.find((/** @type {any} */ own) => !animations.some((clip) => clip.name === own.name));
+    if (lost) throw new Error(`the model has no animation '${lost.name}'; load ${graph.model}`);
     this.#poser = new Poser(scene, animations);
     const stance = new Group().add(scene);
     stance.scale.setScalar(graph.scale);
@@ -57,11 +59,16 @@ export class Animator {
 
   /** A layer's active state, as in `move/run`, from the first update on. @param {string} layer */
   state(layer) {
+    if (!this.#graph.layers.some((/** @type {any} */ def) => def.name === layer))
+      throw new Error(`unknown layer '${layer}'`);
     return this.#layers?.find(({ def }) => def.name === layer)?.motion.state;
   }
 
   /** Takes one tick, and poses the model. @param {number} dt Seconds. @returns {Event[]} In order of time. */
   update(dt) {
+    if (!(dt >= 0)) throw new Error("update takes the seconds of a tick");
+    if (!(this.velocity instanceof Vector3))
+      throw new Error("velocity is a Vector3; use velocity.set or velocity.fromArray");
     const [events, used] = [/** @type {Event[]} */ ([]), new Set()];
     /** @type {(def: any) => import("./motions.mjs").Context} */
     const context = (def) => ({
@@ -118,7 +125,7 @@ export class Animator {
       const animation = this.#graph.animations.find((/** @type {any} */ own) => own.name === runner.head.def.animation);
       if (def.root_motion && animation.travel && !runner.head.def.in_place) {
         stride(runner.head, animation).forEach(
-          (part, axis) => (above.travel[axis] += part * runner.weight * weight * above.travelling),
+          (part, axis) => (above.travel[axis] += part * runner.travel * weight * above.travelling),
         );
       }
     }

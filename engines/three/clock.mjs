@@ -14,6 +14,7 @@ const MOST_LAPS = 1000;
  * @typedef {object} Lineage What a playhead has from the motions above it.
  * @property {number} weight Its share of the layer.
  * @property {number} share The same, without the fades.
+ * @property {number} travel The same, with an inertial fade as a cut.
  * @property {boolean} active Its state is not being left.
  * @property {object} [group] Those with the same one keep step.
  * @property {{speed: number}} [pace] Those with the same one together cover the ground at this speed.

@@ -13,7 +13,7 @@ import { clamp, evaluate, number } from "./values.mjs";
  */
 
 /** @type {Lineage} */
-export const ROOT = { weight: 1, share: 1, active: true };
+export const ROOT = { weight: 1, share: 1, travel: 1, active: true };
 /** @type {Status} */
 export const AT_START = { finished: false, state_time: 0, phase: 0 };
 const MOST_FADES = 5;
@@ -167,6 +167,7 @@ class Blend extends Motion {
         pace,
         weight: lineage.weight * point.weight,
         share: lineage.share * point.weight,
+        travel: lineage.travel * point.weight,
       });
     });
   }
@@ -291,17 +292,19 @@ class Machine extends Motion {
       0,
       this.entries.findLastIndex(({ age, fade }) => age >= fade.duration - SLACK),
     );
-    let [left, group] = [1, /** @type {object | undefined} */ (undefined)];
+    let [left, travelLeft, group] = [1, 1, /** @type {object | undefined} */ (undefined)];
     const newestFirst = this.entries.toReversed().map(({ age, fade, motion }, index) => {
       const isOldest = index === this.entries.length - 1;
-      const weight = isOldest ? left : left * EASES[fade.ease](clamp(age / fade.duration, 0, 1));
+      const opacity = isOldest ? 1 : EASES[fade.ease](clamp(age / fade.duration, 0, 1));
+      const [weight, travel] = [left * opacity, fade.method === "inertial" ? travelLeft : travelLeft * opacity];
       const keepsStep = !isOldest && fade.entering === "sync" && fade.method === "crossfade";
       const own = group ?? (keepsStep ? {} : undefined);
-      [left, group] = [left - weight, keepsStep ? own : undefined];
+      [left, travelLeft, group] = [left - weight, travelLeft - travel, keepsStep ? own : undefined];
       const inherited = {
         ...lineage,
         group: own,
         weight: lineage.weight * weight,
+        travel: lineage.travel * travel,
         active: lineage.active && index === 0,
       };
       return motion.gather(dt, motion.scope(age - dt, cx), inherited);

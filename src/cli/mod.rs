@@ -101,9 +101,13 @@ pub fn main() -> ExitCode {
 }
 
 fn run(command: Option<Command>) -> Result<()> {
-    // This thread is one of the pool, so a tick hands no work over and waits for none. With 0 there is one for each core.
+    // With 0 there is one for each core.
     let threads = if let Some(Command::Bench(args)) = &command { args.threads.unwrap_or(0) } else { 0 };
-    rayon::ThreadPoolBuilder::new().num_threads(threads.into()).use_current_thread().build_global().ok();
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into());
+    // This thread is one of the pool, so that a tick hands no work over. But tests tick on others while it waits for them, and on
+    // one core that would leave no one to do their work.
+    let pool = if matches!(command, Some(Command::Test(_))) { pool } else { pool.use_current_thread() };
+    pool.build_global().ok();
     match command {
         #[cfg(feature = "viewer")]
         Some(Command::Run(args)) => window::run(args),

@@ -2,6 +2,7 @@
 //! Times along that period are *playhead* seconds.
 
 use super::Mode;
+use crate::math::floor;
 
 /// Closer than this, in seconds, two times are the same: sums of ticks are not exact.
 pub(super) const SLACK: f64 = 1e-9;
@@ -25,12 +26,14 @@ impl Axis {
     }
 
     /// How many whole periods lie before an unwrapped time.
+    #[inline]
     pub fn lap(&self, playhead: f64) -> f64 {
-        if self.repeats() { ((playhead + SLACK) / self.period()).floor() } else { 0.0 }
+        if self.repeats() { floor((playhead + SLACK) / self.period()) } else { 0.0 }
     }
 
+    #[inline]
     pub fn wrap(&self, playhead: f64) -> f64 {
-        (playhead - self.lap(playhead) * self.period()).clamp(0.0, self.period())
+        (playhead - self.lap(playhead) * self.period()).max(0.0).min(self.period())
     }
 
     pub fn clip_time(&self, within: f64) -> f64 {

@@ -58,9 +58,11 @@ impl BlendPlay {
             .fold(0, |best, index| if self.weights[index] > self.weights[best] { index } else { best })
     }
 
+    #[inline(never)]
     pub fn gather<'a>(&'a mut self, dt: f64, scope: Scope, mut lineage: Lineage, clock: &mut Clock<'a>) {
         let before = self.at.map(|at| at.value);
-        for (at, axis) in self.at.iter_mut().zip(&self.def.axes) {
+        for (at, axis) in self.at.iter_mut().zip(&self.def.axes).take(if self.def.space == Space::Line { 1 } else { 2 })
+        {
             at.follow(axis.number(scope), self.def.damping, dt);
         }
         if self.at.map(|at| at.value) != before {

@@ -58,6 +58,7 @@ impl ClipMotion {
     }
 
     /// Seconds into the clip that a playhead time shows.
+    #[inline]
     pub(super) fn shown_time(&self, playhead: f64) -> f64 {
         let within = self.axis.wrap(playhead);
         let held = |fps: f64| ((within + SLACK) * fps).floor() / fps;

@@ -6,6 +6,7 @@
 use super::axis::SLACK;
 use super::playhead::{Playhead, Step};
 use super::{ClipMotion, Context, Mode};
+use crate::math::floor;
 use crate::rig::Stride;
 use glam::{DVec2, Vec2};
 use smallvec::SmallVec;
@@ -66,6 +67,7 @@ impl<'a> Clock<'a> {
         self.groups
     }
 
+    #[inline(always)]
     pub fn add(&mut self, playhead: &'a mut Playhead, lineage: Lineage, speed: f64) {
         self.runners.push(Runner { playhead, lineage, speed, distance: 0.0, audible: false });
     }
@@ -73,8 +75,8 @@ impl<'a> Clock<'a> {
     /// Advances every playhead, and returns their travel, blended as their poses are.
     pub fn run(&mut self, dt: f64, layer_weight: f32, heard: bool, cx: &mut Context) -> Stride {
         self.plan(dt);
-        if self.groups > 0 && self.fit_pace(dt) {
-            self.plan(dt);
+        if self.groups > 0 {
+            self.plan_groups(dt);
         }
         for runner in &mut self.runners {
             let (weight, audible) = (runner.lineage.weight * layer_weight, runner.audible && heard);
@@ -95,13 +97,21 @@ impl<'a> Clock<'a> {
         }
     }
 
+    #[inline(always)]
     fn plan(&mut self, dt: f64) {
         for runner in &mut self.runners {
             runner.distance = runner.speed * dt;
             runner.audible = runner.lineage.active && runner.lineage.share >= AUDIBLE_SHARE;
         }
-        if self.groups > 0 {
-            self.teams().iter().for_each(|team| self.plan_team(team, dt));
+    }
+
+    #[inline(never)]
+    fn plan_groups(&mut self, dt: f64) {
+        let teams = self.teams();
+        teams.iter().for_each(|team| self.plan_team(team, dt));
+        if self.fit_pace(dt) {
+            self.plan(dt);
+            teams.iter().for_each(|team| self.plan_team(team, dt));
         }
     }
 
@@ -109,10 +119,13 @@ impl<'a> Clock<'a> {
     fn teams(&self) -> SmallVec<[Team; 2]> {
         let key = |runner: &Runner| Some((runner.lineage.sync_group?, runner.playhead.def.sort()));
         let mut teams = SmallVec::new();
-        for (index, runner) in self.runners.iter().enumerate() {
-            let Some((group, sort)) = key(runner) else { continue };
-            let members =
-                |sort| (0..self.runners.len()).filter(move |&other| key(&self.runners[other]) == Some((group, sort)));
+        if self.runners.iter().all(|runner| runner.lineage.sync_group.is_none()) {
+            return teams;
+        }
+        let keys: &SmallVec<[_; 8]> = &self.runners.iter().map(key).collect();
+        for (index, key) in keys.iter().enumerate() {
+            let Some((group, sort)) = *key else { continue };
+            let members = |sort| (0..keys.len()).filter(move |&other| keys[other] == Some((group, sort)));
             let on_its_own = sort == Sort::Still || (sort == Sort::Unmarked && members(Sort::Marked).next().is_some());
             if !on_its_own && members(sort).next() == Some(index) && members(sort).nth(1).is_some() {
                 teams.push(members(sort).collect());
@@ -131,8 +144,9 @@ impl<'a> Clock<'a> {
         let leader = self.leader(team);
         let position = |member: usize| self.runners[member].playhead.position();
         let start = position(leader);
-        let offsets: SmallVec<[f64; 8]> = team.iter().map(|&member| (position(member) - start).round()).collect();
-        let end = self.team_position(team, &offsets, leader, dt);
+        let offset = |&member: &usize| if member == leader { 0.0 } else { (position(member) - start).round() };
+        let offsets: SmallVec<[f64; 8]> = team.iter().map(offset).collect();
+        let end = self.team_position(team, &offsets, leader, start, dt);
         let active = team.iter().map(|&member| self.runners[member].lineage).filter(|lineage| lineage.active);
         let audible = active.map(|lineage| lineage.share).sum::<f32>() >= AUDIBLE_SHARE;
         for (&member, offset) in team.iter().zip(offsets) {
@@ -144,21 +158,21 @@ impl<'a> Clock<'a> {
         }
     }
 
-    /// Where the leader is after `dt`. Each segment lasts the weighted mean of its lengths in the team.
-    fn team_position(&self, team: &[usize], offsets: &[f64], leader: usize, dt: f64) -> f64 {
+    /// Where the leader is `dt` after `start`. Each segment lasts the weighted mean of its lengths in the team.
+    fn team_position(&self, team: &[usize], offsets: &[f64], leader: usize, start: f64, dt: f64) -> f64 {
         let total: f64 = team.iter().map(|&member| f64::from(self.runners[member].lineage.weight)).sum();
         let weight = |member: usize| match total > 0.0 {
             true => f64::from(self.runners[member].lineage.weight) / total,
             false => f64::from(member == leader),
         };
         let direction = self.runners[leader].speed.signum();
-        let (mut position, mut remaining) = (self.runners[leader].playhead.position(), dt);
+        let (mut position, mut remaining) = (start, dt);
         for _ in 0..MAX_SEGMENTS_A_TICK {
-            let segment = (position + direction * SLACK).floor();
+            let segment = floor(position + direction * SLACK);
             let seconds_in = |(&member, offset): (&usize, &f64)| {
                 let Runner { playhead, speed, .. } = &self.runners[member];
-                let length = playhead.def.time_at(segment + offset + 1.0) - playhead.def.time_at(segment + offset);
-                if weight(member) > 0.0 { weight(member) * length / speed.abs() } else { 0.0 }
+                let [start, end] = playhead.def.segment_span(segment + offset);
+                if weight(member) > 0.0 { weight(member) * (end - start) / speed.abs() } else { 0.0 }
             };
             let seconds: f64 = team.iter().zip(offsets).map(seconds_in).sum();
             let boundary = segment + direction.max(0.0);
@@ -173,6 +187,9 @@ impl<'a> Clock<'a> {
 
     /// Scales speeds so that planted feet pass under the character as fast as it moves. False if none asked for it.
     fn fit_pace(&mut self, dt: f64) -> bool {
+        if self.runners.iter().all(|runner| runner.lineage.pace.is_none()) {
+            return false;
+        }
         let factor_of = |(group, wanted): (u32, f64)| {
             let members = self.runners.iter().filter(|runner| runner.lineage.pace.is_some_and(|pace| pace.0 == group));
             let covered = |runner: &Runner| runner.playhead.def.ground_velocity.as_dvec2() * runner.distance;
@@ -186,7 +203,7 @@ impl<'a> Clock<'a> {
         for (runner, factor) in self.runners.iter_mut().zip(&factors) {
             runner.speed *= factor.filter(|_| runner.playhead.def.ground_velocity != Vec2::ZERO).unwrap_or(1.0);
         }
-        factors.iter().any(Option::is_some)
+        true
     }
 
     fn travel(&self) -> Stride {
@@ -226,29 +243,35 @@ impl ClipMotion {
         if self.sort() == Sort::Marked { self.cues.markers.len() } else { 1 }
     }
 
-    /// The playhead time at which a segment starts, for any whole number.
-    fn segment_start(&self, segment: f64) -> f64 {
+    /// Playhead seconds into a lap at which one of its segments starts. The one past the last starts the next lap.
+    fn segment_start(&self, index: usize) -> f64 {
+        let markers = if self.sort() == Sort::Marked { &self.cues.markers[..] } else { &[] };
+        let at = |index: usize| markers.get(index).map_or(0.0, |marker| marker.at);
+        if index < self.segments() { at(index) } else { self.axis.period() + at(0) }
+    }
+
+    /// The playhead times at which a segment starts and ends, for any whole number.
+    fn segment_span(&self, segment: f64) -> [f64; 2] {
         let count = self.segments() as f64;
-        let within =
-            if self.sort() == Sort::Marked { self.cues.markers[segment.rem_euclid(count) as usize].at } else { 0.0 };
-        segment.div_euclid(count) * self.axis.period() + within
+        let lap = floor(segment / count);
+        let index = (segment - lap * count) as usize;
+        [index, index.saturating_add(1)].map(|index| lap * self.axis.period() + self.segment_start(index))
     }
 
     fn time_at(&self, position: f64) -> f64 {
-        let (start, end) = (self.segment_start(position.floor()), self.segment_start(position.floor() + 1.0));
-        start + (end - start) * (position - position.floor())
+        let segment = floor(position);
+        let [start, end] = self.segment_span(segment);
+        start + (end - start) * (position - segment)
     }
 }
 
 impl Playhead {
     fn position(&self) -> f64 {
         let def = &self.def;
-        let lap = (self.time / def.axis.period()).floor();
-        let first = lap * def.segments() as f64;
-        let passed =
-            (0..def.segments()).take_while(|&index| def.segment_start(first + index as f64) <= self.time).count();
-        let segment = first + passed as f64 - 1.0;
-        let (start, end) = (def.segment_start(segment), def.segment_start(segment + 1.0));
+        let lap = floor(self.time / def.axis.period());
+        let has_begun = |&index: &usize| lap * def.axis.period() + def.segment_start(index) <= self.time;
+        let segment = lap * def.segments() as f64 + (0..def.segments()).take_while(has_begun).count() as f64 - 1.0;
+        let [start, end] = def.segment_span(segment);
         segment + (self.time - start) / (end - start)
     }
 

@@ -95,6 +95,7 @@ impl LayerPlay {
     }
 
     /// Returns the scope that its values are read in.
+    #[inline(always)]
     pub fn weigh<'a>(&mut self, inputs: &'a Inputs<'a>) -> Scope<'a> {
         let status = if self.def.reads_status { self.playback.status(self.age, inputs) } else { Status::default() };
         let weight = self.def.weight.number(Scope { inputs, status }) as f32;

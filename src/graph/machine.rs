@@ -2,6 +2,7 @@
 //! A machine takes at most one transition a tick: the first in its list that holds.
 
 use super::axis::SLACK;
+use super::clock::{Clock, Lineage};
 use super::fader::Fader;
 use super::motion::Playback;
 use super::{Context, Detail, Event, Fade, Motion, Reason, Verdict};
@@ -140,6 +141,12 @@ impl MachinePlay {
     pub fn status(&self, inputs: &Inputs) -> Status {
         let active = self.fader.active();
         active.playback.status(active.age, inputs)
+    }
+
+    #[inline(never)]
+    pub fn gather<'a>(&'a mut self, dt: f64, inputs: &Inputs, lineage: Lineage, clock: &mut Clock<'a>) {
+        self.fader.age(dt);
+        self.fader.gather(dt, inputs, self.def.states_read_status, lineage, clock);
     }
 
     /// Sets the goal, or hands it inward if this machine is there already.

@@ -134,11 +134,16 @@ impl Playback {
         }
     }
 
+    #[inline]
     pub fn wants_switch(&self, inputs: &Inputs) -> bool {
+        let has_machines =
+            matches!(self, Playback::Machine(_)) || matches!(self, Playback::Blend(blend) if blend.def.has_machines);
+        has_machines && self.any_machine_wants_switch(inputs)
+    }
+
+    fn any_machine_wants_switch(&self, inputs: &Inputs) -> bool {
         match self {
-            Playback::Blend(blend) if blend.def.has_machines => {
-                blend.children.iter().any(|child| child.wants_switch(inputs))
-            }
+            Playback::Blend(blend) => blend.children.iter().any(|child| child.wants_switch(inputs)),
             Playback::Machine(machine) => {
                 machine.choice(inputs).is_some() || machine.fader.active().playback.wants_switch(inputs)
             }
@@ -168,6 +173,7 @@ impl Playback {
     }
 
     /// Moves fades and blend weights on by `dt`, and hands every playhead to the clock.
+    #[inline(always)]
     pub fn gather<'a>(&'a mut self, dt: f64, scope: Scope, mut lineage: Lineage, clock: &mut Clock<'a>) {
         match self {
             Playback::Empty => {}
@@ -178,19 +184,25 @@ impl Playback {
                 clock.add(playhead, lineage, speed);
             }
             Playback::Blend(blend) => blend.gather(dt, scope, lineage, clock),
-            Playback::Machine(machine) => {
-                machine.fader.age(dt);
-                machine.fader.gather(dt, scope.inputs, machine.def.states_read_status, lineage, clock);
-            }
+            Playback::Machine(machine) => machine.gather(dt, scope.inputs, lineage, clock),
         }
     }
 
     /// Calls `visitor` with each playhead that shows, and its weight.
+    #[inline(always)]
     pub fn visit<'a>(&'a self, weight: f32, visitor: &mut impl FnMut(&'a Playhead, f32)) {
         match self {
             _ if weight <= 0.0 => {}
-            Playback::Empty => {}
             Playback::Clip(playhead) => visitor(playhead, weight),
+            _ => self.visit_within(weight, visitor),
+        }
+    }
+
+    /// Apart, so that a clip needs no call.
+    #[inline(never)]
+    fn visit_within<'a>(&'a self, weight: f32, visitor: &mut impl FnMut(&'a Playhead, f32)) {
+        match self {
+            Playback::Empty | Playback::Clip(_) => {}
             Playback::Blend(blend) => {
                 blend.children.iter().zip(&blend.weights).for_each(|(child, own)| child.visit(weight * own, visitor));
             }

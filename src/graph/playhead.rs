@@ -76,7 +76,8 @@ impl Playhead {
             self.finished = arrived && axis.mode == Mode::Once;
         }
         let is_parked = self.time == self.previous && (was_finished || !self.fresh);
-        if !self.ended && !is_parked {
+        let has_cues = !self.def.cues.points.is_empty();
+        if has_cues && !self.ended && !is_parked {
             self.report(step, cx);
         }
         self.fresh = false;

@@ -3,13 +3,14 @@
 use super::Additive;
 use super::layer::LayerPlay;
 use crate::math::rotation_vector;
-use crate::rig::{Channel, Mask, Mixer, Pose, Sample, Skeleton};
+use crate::rig::{Abreast, Channel, Mask, Mixer, Pose, Sample, Skeleton};
 use glam::{Quat, Vec3};
 use smallvec::SmallVec;
 
 /// Working memory, shared by all characters.
 pub struct Scratch {
     mixer: Mixer,
+    pub abreast: Abreast,
     poses: [Pose; 2],
     /// Model-space rotations of each joint: below, of the layer, and blended.
     rotations: Vec<[Quat; 3]>,
@@ -17,7 +18,12 @@ pub struct Scratch {
 
 impl Default for Scratch {
     fn default() -> Self {
-        Self { mixer: Mixer::default(), poses: [Pose::identity(0, 0), Pose::identity(0, 0)], rotations: Vec::new() }
+        Self {
+            mixer: Mixer::default(),
+            abreast: Abreast::default(),
+            poses: [Pose::identity(0, 0), Pose::identity(0, 0)],
+            rotations: Vec::new(),
+        }
     }
 }
 
@@ -25,17 +31,25 @@ type Samples<'a> = SmallVec<[Sample<'a>; 8]>;
 
 /// Starts from rest, so that no pose remembers the one before it.
 pub(super) fn sample<'a>(
-    layers: impl Iterator<Item = &'a LayerPlay>,
+    mut layers: impl Iterator<Item = &'a LayerPlay>,
     skeleton: &Skeleton,
     pose: &mut Pose,
     scratch: &mut Scratch,
 ) {
-    pose.reset(skeleton.rest_pose());
+    match layers.next() {
+        Some(bottom) => bottom.lay(true, skeleton, pose, scratch),
+        None => pose.reset(skeleton.rest_pose()),
+    }
     layers.for_each(|layer| layer.apply(skeleton, pose, scratch));
 }
 
 impl LayerPlay {
     pub fn apply(&self, skeleton: &Skeleton, pose: &mut Pose, scratch: &mut Scratch) {
+        self.lay(false, skeleton, pose, scratch);
+    }
+
+    /// Over `pose`, or if it `is_bottom`, over the rest pose.
+    fn lay(&self, is_bottom: bool, skeleton: &Skeleton, pose: &mut Pose, scratch: &mut Scratch) {
         let def = &*self.def;
         let mut samples = Samples::new();
         self.visit(&mut |playhead, weight| {
@@ -43,10 +57,17 @@ impl LayerPlay {
             let only = (def.keyed || def.additive.is_some()).then_some(&clip.keyed);
             samples.push(Sample { clip, time: playhead.def.shown_time(playhead.time), weight, only });
         });
+        let shows = !samples.is_empty() && self.weight > 0.0;
+        if is_bottom && (!shows || def.additive.is_some() || def.model_space) {
+            pose.reset(skeleton.rest_pose());
+        }
         match &def.additive {
-            _ if samples.is_empty() || self.weight <= 0.0 => {}
+            _ if !shows => {}
             Some(reference) => self.add(reference, samples.clone(), skeleton, pose, scratch),
             None if def.model_space => self.blend_in_model_space(&samples, skeleton, pose, scratch),
+            None if is_bottom => {
+                scratch.mixer.blend_onto_rest(pose, skeleton.rest_pose(), &samples, self.weight, def.mask.as_ref())
+            }
             None => scratch.mixer.blend(pose, &samples, self.weight, def.mask.as_ref()),
         }
         if let Some(inertia) = &self.inertia {

@@ -112,7 +112,9 @@ impl Graph {
 
     /// Takes transitions, then advances by `dt`. Returns the travel, in the model's space.
     pub fn tick(&mut self, now: f64, dt: f64, inputs: &Inputs, skeleton: &Skeleton, scratch: &mut Scratch) -> Stride {
-        self.start_layers(now, inputs);
+        if !self.is_started() {
+            self.start_layers(now, inputs);
+        }
         if let Some(reasoning) = &mut self.reasoning {
             inputs.params.clone_into(&mut reasoning.params);
             inputs.slots.clone_into(&mut reasoning.slots);
@@ -223,7 +225,10 @@ impl Graph {
         let (mut travel, mut visibility, mut share_of_travel) = (Stride::NONE, 1.0, 1.0);
         for (index, layer) in self.layers.iter_mut().enumerate().rev() {
             if layer.is_idle() {
-                layer.weigh(inputs);
+                // The top one's weight is always 1.
+                if !layer.def.name.is_empty() {
+                    layer.weigh(inputs);
+                }
                 layer.age += dt;
                 continue;
             }

@@ -80,10 +80,11 @@ impl<S: Simd, const N: usize> Wide<S, N> {
         sum
     }
 
-    /// One step of Newton's method, with no root or division. From a length within 1% of 1 it ends within 0.02%.
+    /// The factor that makes it unit, by one step of Newton's method, with no root or division. From a length within 1% of 1 it
+    /// ends within 0.02%.
     #[inline(always)]
-    pub fn nearly_unit_normalized(self) -> Self {
-        self.scaled(self.dot(self).mul_add(-0.5, 1.5))
+    pub fn to_nearly_unit(self) -> f32x8<S> {
+        self.dot(self).mul_add(-0.5, 1.5)
     }
 
     /// Unit length; zero stays zero.
@@ -93,10 +94,49 @@ impl<S: Simd, const N: usize> Wide<S, N> {
     }
 }
 
+/// Transposes the 4 by 4 matrix in the low halves of four vectors, and the one in their high halves. Nothing crosses between
+/// the halves, which would cost twice as much.
+#[inline(always)]
+pub fn transpose_halves<S: Simd>(simd: S, [a, b, c, d]: [f32x8<S>; 4]) -> [f32x8<S>; 4] {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = simd.level().as_avx2() {
+        use std::arch::x86_64::{__m256, _mm256_unpackhi_ps, _mm256_unpacklo_ps};
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn zipped(_avx2: Avx2, a: __m256, b: __m256) -> [__m256; 2] {
+                [_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b)]
+            }
+        );
+        let [a, b, c, d]: [__m256; 4] =
+            bytemuck::cast::<[[f32; LANES]; 4], _>([a.into(), b.into(), c.into(), d.into()]);
+        let ([ac_low, ac_high], [bd_low, bd_high]) = (zipped(avx2, a, c), zipped(avx2, b, d));
+        let [a, b, c, d] = bytemuck::cast([zipped(avx2, ac_low, bd_low), zipped(avx2, ac_high, bd_high)]);
+        return Wide::<S, 4>::load(simd, &[Lanes(a), Lanes(b), Lanes(c), Lanes(d)]).0;
+    }
+    #[inline(always)]
+    fn zipped<S: Simd>(a: f32x8<S>, b: f32x8<S>) -> [f32x8<S>; 2] {
+        let ((a_low, a_high), (b_low, b_high)) = (a.split(), b.split());
+        [a_low.zip_low(b_low).combine(a_high.zip_low(b_high)), a_low.zip_high(b_low).combine(a_high.zip_high(b_high))]
+    }
+    let ([ac_low, ac_high], [bd_low, bd_high]) = (zipped(a, c), zipped(b, d));
+    let ([first, second], [third, fourth]) = (zipped(ac_low, bd_low), zipped(ac_high, bd_high));
+    [first, second, third, fourth]
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use fearless_simd::{Level, dispatch};
+
+    #[test]
+    fn halves_are_transposed_alike_by_every_instruction_set() {
+        let rows = [0.0, 10.0, 20.0, 30.0].map(|row| Lanes(std::array::from_fn(|lane| row + lane as f32)));
+        for level in [Level::new(), Level::baseline()] {
+            let second: [f32; LANES] =
+                dispatch!(level, simd => transpose_halves(simd, Wide::load(simd, &rows).0)[1].into());
+            assert_eq!(second, [1.0, 11.0, 21.0, 31.0, 5.0, 15.0, 25.0, 35.0]);
+        }
+    }
 
     #[test]
     fn normalising_keeps_zero_and_makes_the_rest_unit() {

@@ -32,13 +32,15 @@ pub struct Clip {
 
 impl Clip {
     /// The two frames around `time` (clamped to the clip), and how far it is from the first to the second.
-    #[inline]
-    pub(super) fn frames_at(&self, time: f64) -> (&[Lanes], &[Lanes], f32) {
+    #[inline(always)]
+    pub(super) fn frames_at(&self, time: f64) -> (&[Lanes], f32) {
         let spans = f64::from(self.spans as u32);
-        let position = if self.duration > 0.0 { (time / self.duration * spans).clamp(0.0, spans) } else { 0.0 };
+        let position = if self.duration > 0.0 { (time / self.duration * spans).max(0.0).min(spans) } else { 0.0 };
         let frame = (position as u32 as usize).min(self.spans - 1);
-        let (from, to) = self.frames[frame * self.rows_per_frame..].split_at(self.rows_per_frame);
-        (from, to, (position - f64::from(frame as u32)) as f32)
+        (
+            &self.frames[frame * self.rows_per_frame..][..2 * self.rows_per_frame],
+            (position - f64::from(frame as u32)) as f32,
+        )
     }
 
     /// The whole pose at `time`, clamped to the clip. For loading and tests: it allocates.

@@ -2,14 +2,14 @@
 
 use super::pose::{GROUPS_PER_BLOCK, ONES, ROWS_PER_BLOCK};
 use super::{Pose, Skeleton};
-use crate::math::{LANES, lanes::Wide};
+use crate::math::{LANES, lanes::Wide, lanes::transpose_halves};
 use fearless_simd::{Level, dispatch, f32x4, f32x8, prelude::*};
 use glam::{Affine3A, Mat4, Vec4};
 
 /// A joint's matrix as three rows, which is a quarter smaller than by columns.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(align(16))]
-pub struct Placement([[f32; 4]; 3]);
+pub struct Placement(pub(super) [[f32; 4]; 3]);
 
 impl Placement {
     pub fn matrix(&self) -> Affine3A {
@@ -21,15 +21,44 @@ impl Placement {
 impl Skeleton {
     /// Fills `placements`, to a whole number of blocks. False if any of them may not be finite.
     pub fn place(&self, pose: &Pose, placements: &mut Vec<Placement>) -> bool {
-        let count = pose.layout.blocks() * LANES;
-        if placements.len() != count {
-            *placements = vec![Placement::default(); count];
-        }
+        let placements = self.make_room(placements);
         dispatch!(Level::new(), simd => {
             local(simd, pose, self.rest_pose(), placements);
             onto_parents(simd, &self.links, placements)
         })
     }
+
+    pub(super) fn make_room<'a>(&self, placements: &'a mut Vec<Placement>) -> &'a mut [Placement] {
+        let count = self.rest_pose().layout.blocks() * LANES;
+        if placements.len() != count {
+            *placements = vec![Placement::default(); count];
+        }
+        placements
+    }
+}
+
+/// By rows. With no scale it is 1.
+#[inline(always)]
+pub(super) fn local_matrix<S: Simd>(
+    simd: S,
+    Wide([tx, ty, tz]): Wide<S, 3>,
+    Wide([x, y, z, w]): Wide<S, 4>,
+    scale: Option<Wide<S, 3>>,
+) -> [Wide<S, 4>; 3] {
+    let (x2, y2, z2, one) = (x + x, y + y, z + z, f32x8::splat(simd, 1.0));
+    let (wx, wy, wz, less_xx) = (w * x2, w * y2, w * z2, one - x * x2);
+    let (yy, zz) = (y * y2, z * z2);
+    let mut rows = [
+        [one - yy - zz, x.mul_sub(y2, wz), x.mul_add(z2, wy), tx],
+        [x.mul_add(y2, wz), less_xx - zz, y.mul_sub(z2, wx), ty],
+        [x.mul_sub(z2, wy), y.mul_add(z2, wx), less_xx - yy, tz],
+    ];
+    if let Some(Wide([sx, sy, sz])) = scale {
+        for row in &mut rows {
+            *row = [row[0] * sx, row[1] * sy, row[2] * sz, row[3]];
+        }
+    }
+    [Wide(rows[0]), Wide(rows[1]), Wide(rows[2])]
 }
 
 #[inline(always)]
@@ -38,26 +67,14 @@ fn local<S: Simd>(simd: S, pose: &Pose, at_rest: &Pose, placements: &mut [Placem
     for (block, (placements, (own, rest))) in placements.as_chunks_mut::<LANES>().0.iter_mut().zip(blocks).enumerate() {
         // What is at rest is read from the skeleton, which a whole crowd has in the cache.
         let rows = |group: usize| if pose.moved.has(block * GROUPS_PER_BLOCK + group) { own } else { rest };
-        let Wide([tx, ty, tz]) = Wide::load(simd, &rows(0)[..3]);
-        let Wide([x, y, z, w]) = Wide::load(simd, &rows(1)[3..7]);
         let scaled = if pose.moved.has(block * GROUPS_PER_BLOCK + 2) { pose } else { at_rest };
-        let scales = scaled.rows.get(pose.layout.scale_row(block)..).and_then(|rows| rows.first_chunk());
-        let Wide([sx, sy, sz]) = Wide::load(simd, scales.unwrap_or(&[ONES; 3]));
-        let (x2, y2, z2, one) = (x + x, y + y, z + z, f32x8::splat(simd, 1.0));
-        let (xx, yy, zz, xy, xz, yz) = (x * x2, y * y2, z * z2, x * y2, x * z2, y * z2);
-        let (wx, wy, wz) = (w * x2, w * y2, w * z2);
-        let matrix = [
-            [(one - (yy + zz)) * sx, (xy - wz) * sy, (xz + wy) * sz, tx],
-            [(xy + wz) * sx, (one - (xx + zz)) * sy, (yz - wx) * sz, ty],
-            [(xz - wy) * sx, (yz + wx) * sy, (one - (xx + yy)) * sz, tz],
-        ];
-        for (row, [a, b, c, d]) in matrix.into_iter().enumerate() {
-            let ((ac_low, ac_high), (bd_low, bd_high)) = (a.interleave(c), b.interleave(d));
-            let ((first, second), (third, fourth)) = (ac_low.interleave(bd_low), ac_high.interleave(bd_high));
-            for (pair, two) in [first, second, third, fourth].into_iter().enumerate() {
-                let (even, odd) = two.split();
-                even.store_array(&mut placements[2 * pair].0[row]);
-                odd.store_array(&mut placements[2 * pair + 1].0[row]);
+        let scale = Wide::load(simd, scaled.rows_from(pose.layout.scale_row(block)).unwrap_or(&[ONES; 3]));
+        let matrix = local_matrix(simd, Wide::load(simd, &rows(0)[..3]), Wide::load(simd, &rows(1)[3..]), Some(scale));
+        for (row, Wide(columns)) in matrix.into_iter().enumerate() {
+            for (lane, pair) in transpose_halves(simd, columns).into_iter().enumerate() {
+                let (low, high) = pair.split();
+                low.store_array(&mut placements[lane].0[row]);
+                high.store_array(&mut placements[lane + 4].0[row]);
             }
         }
     }
@@ -123,7 +140,7 @@ mod tests {
         for count in [1, 8, 13, 200_usize] {
             let joint = |index: usize| Joint {
                 name: index.to_string(),
-                parent: (index % 7 > 0).then_some(index / 2),
+                parent: (!index.is_multiple_of(7)).then_some(index / 2),
                 rest: any(),
             };
             let skeleton = Skeleton::new((0..count).map(joint).collect(), Vec::new());
@@ -133,7 +150,21 @@ mod tests {
             for (own, plain) in placements.iter().zip(skeleton.matrices(&pose, Affine3A::IDENTITY)) {
                 assert!(own.matrix().abs_diff_eq(plain, 1e-5), "{own:?} {plain}");
             }
+            let mut poses: Vec<Pose> = vec![skeleton.rest_pose().clone(); 4];
+            poses.iter_mut().enumerate().for_each(|(index, pose)| pose.set_joint(index * 3 % count, any()));
+            let mut abreast = |pose: &Pose| {
+                let mut results = vec![Vec::new(); 5];
+                let mut jobs: Vec<_> = poses.iter().chain([pose]).zip(&mut results).collect();
+                let is_finite = crate::rig::Abreast::default().place(&skeleton, &mut jobs);
+                for (pose, result) in jobs.iter().filter(|_| is_finite) {
+                    skeleton.place(pose, &mut placements);
+                    assert!((0..count).all(|joint| result[joint].0 == placements[joint].0));
+                }
+                is_finite
+            };
+            assert!(abreast(&pose));
             pose.set_scale(count - 1, Vec3::INFINITY);
+            assert!(!abreast(&pose));
             assert!(!skeleton.place(&pose, &mut placements));
         }
     }

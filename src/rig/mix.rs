@@ -3,7 +3,8 @@
 //! Rotations are summed in the order given, each flipped toward the running sum, then normalised. So negating a key
 //! changes nothing, and order matters only between rotations about 180° apart.
 
-use super::{Clip, Mask, Pose, clip::STILL, pose::Groups};
+use super::pose::{GROUPS_PER_BLOCK, Groups, ROWS_PER_BLOCK};
+use super::{Clip, Mask, Pose, clip::STILL};
 use crate::math::{Lanes, lanes::Wide};
 use fearless_simd::{Level, dispatch, f32x8, prelude::*};
 use smallvec::SmallVec;
@@ -40,6 +41,7 @@ pub struct Mixer {
 impl Mixer {
     /// Moves `pose` toward the blend of `samples`, by `weight` times `mask` times the samples' total weight,
     /// which is at most 1.
+    #[inline]
     pub fn blend(&mut self, pose: &mut Pose, samples: &[Sample], weight: f32, mask: Option<&Mask>) {
         match samples {
             [one] if one.is_plain() => blend_sources(pose, &[Source::new(one)], weight, mask),
@@ -50,6 +52,23 @@ impl Mixer {
         }
     }
 
+    /// The same as a reset to `rest` and then a blend, but what the blend covers is not reset first.
+    #[inline]
+    pub fn blend_onto_rest(
+        &mut self,
+        pose: &mut Pose,
+        rest: &Pose,
+        samples: &[Sample],
+        weight: f32,
+        mask: Option<&Mask>,
+    ) {
+        let moved = samples.iter().fold(0, |moved, own| moved | own.clip.first.moved.0);
+        let is_covered = covers(samples.iter().map(|own| (own.weight, own.only)), weight, mask);
+        pose.reset_but_for(Groups(if is_covered { moved } else { 0 }), rest);
+        self.blend(pose, samples, weight, mask);
+    }
+
+    #[inline(never)]
     fn blend_any(&mut self, pose: &mut Pose, samples: &[Sample], weight: f32, mask: Option<&Mask>) {
         let is_exact = |sample: &&Sample| !sample.clip.exact.is_empty();
         for (index, sample) in samples.iter().filter(is_exact).enumerate() {
@@ -103,56 +122,74 @@ struct Source<'a> {
     still: &'a [Lanes],
     /// Empty when every group is still.
     offsets: &'a [u32],
-    from: &'a [Lanes],
-    to: &'a [Lanes],
-    between: f32,
+    /// The two around its time, the rows in each, and the share of each.
+    frames: &'a [Lanes],
+    stride: u32,
+    between: [f32; 2],
     weight: f32,
     only: Option<&'a Mask>,
     moved: Groups,
 }
 
 impl<'a> Source<'a> {
-    #[inline]
+    #[inline(always)]
     fn new(sample: &Sample<'a>) -> Self {
         let Sample { clip, time, weight, only } = *sample;
-        let (from, to, between) = clip.frames_at(time);
+        let (frames, share) = clip.frames_at(time);
         Self {
             still: &clip.first.rows,
             offsets: &clip.offsets,
-            from,
-            to,
-            between,
+            frames,
+            stride: clip.rows_per_frame as u32,
+            between: [1.0 - share, share],
             weight,
             only,
             moved: clip.first.moved,
         }
     }
 
+    /// With the factor that makes a rotation nearly unit, which costs less on its weight than on itself.
     #[inline(always)]
-    fn read<S: Simd, const N: usize>(&self, simd: S, group: usize, row: usize) -> Wide<S, N> {
-        let offset = self.offsets.get(group).copied().unwrap_or(STILL);
-        if offset == STILL {
-            return Wide::load(simd, &self.still[row..]);
+    fn read<S: Simd, const N: usize>(&self, simd: S, group: usize, row: usize) -> (Wide<S, N>, f32x8<S>) {
+        // A still group's offset lies past any frame.
+        let (offset, one) = (self.offsets.get(group).copied().unwrap_or(STILL) as usize, f32x8::splat(simd, 1.0));
+        let Some(both) = self.frames.get(offset..offset.saturating_add(self.stride as usize + N)) else {
+            return (Wide::load(simd, &self.still[row..]), one);
+        };
+        let (from, to) = (Wide::load(simd, both), Wide::load(simd, &both[self.stride as usize..]));
+        if N != 4 {
+            return (from.lerp(to, f32x8::splat(simd, self.between[1])), one);
         }
-        let (from, to) = (&self.from[offset as usize..], &self.to[offset as usize..]);
-        let value = Wide::load(simd, from).lerp(Wide::load(simd, to), f32x8::splat(simd, self.between));
-        if N == 4 { value.nearly_unit_normalized() } else { value }
+        let value =
+            from.scaled(f32x8::splat(simd, self.between[0])).plus_scaled(to, f32x8::splat(simd, self.between[1]));
+        (value, value.to_nearly_unit())
     }
 }
 
+/// Whether nothing of the pose below is left, given each sample's weight and `only`.
+#[inline]
+fn covers<'a>(mut samples: impl Iterator<Item = (f32, Option<&'a Mask>)>, weight: f32, mask: Option<&Mask>) -> bool {
+    mask.is_none()
+        && samples
+            .try_fold(0.0, |total, (own, only)| only.is_none().then_some(total + own))
+            .is_some_and(|total| weight * total > 1.0 - 1e-6)
+}
+
+#[inline]
 fn blend_sources(pose: &mut Pose, sources: &[Source], weight: f32, mask: Option<&Mask>) {
     // Rest blended with rest is rest, so only the groups that something has moved are visited.
-    let (moved, total) =
-        sources.iter().fold((pose.moved.0, 0.0), |(moved, total), own| (moved | own.moved.0, total + own.weight));
+    let moved = sources.iter().fold(pose.moved.0, |moved, own| moved | own.moved.0);
     let groups = Groups(moved & mask.map_or(u64::MAX, |mask| mask.groups.0));
-    let covers = weight * total > 1.0 - 1e-6 && mask.is_none() && sources.iter().all(|own| own.only.is_none());
+    let covers = covers(sources.iter().map(|own| (own.weight, own.only)), weight, mask);
     pose.moved.0 |= groups.0;
     dispatch!(Level::new(), simd => {
-        // The usual counts get loops of a known length, which keep their sources in registers.
+        // The usual cases get loops with a known length and no choices, which keep their sources in registers.
+        let pass = Pass { simd, sources, weight, mask, covers, is_whole: false };
         match sources {
-            [_] => Pass { simd, sources: &sources[..1], weight, mask, covers }.run(pose, groups),
-            [_, _] => Pass { simd, sources: &sources[..2], weight, mask, covers }.run(pose, groups),
-            _ => Pass { simd, sources, weight, mask, covers }.run(pose, groups),
+            [_] if covers => Pass { sources: &sources[..1], covers: true, is_whole: true, ..pass }.run(pose, groups),
+            [_, _] if covers => Pass { sources: &sources[..2], covers: true, is_whole: true, ..pass }.run(pose, groups),
+            [one] if one.only.is_none() => Pass { sources: &sources[..1], covers: false, is_whole: true, ..pass }.run(pose, groups),
+            _ => pass.run(pose, groups),
         }
     });
 }
@@ -164,13 +201,24 @@ struct Pass<'a, S: Simd> {
     mask: Option<&'a Mask>,
     /// Nothing of the pose below is left.
     covers: bool,
+    /// It is known that no source has an `only`.
+    is_whole: bool,
 }
 
 impl<S: Simd> Pass<'_, S> {
     #[inline(always)]
     fn run(&self, pose: &mut Pose, mut groups: Groups) {
+        let layout = pose.layout;
+        // Nearly all that moves is a rotation, and a loop of those alone is much tighter.
+        let mut turning = groups.take_rotations(layout);
+        while turning != 0 {
+            let group = turning.trailing_zeros();
+            let block = (group / GROUPS_PER_BLOCK as u32) as usize;
+            self.group::<4>(&mut pose.rows, group as usize, block * ROWS_PER_BLOCK + 3);
+            turning &= turning - 1;
+        }
         let mut group = groups.next(0);
-        while let Some(rows) = pose.layout.rows_of(group) {
+        while let Some(rows) = layout.rows_of(group) {
             if rows.end > pose.rows.len() {
                 pose.widen();
             }
@@ -188,13 +236,13 @@ impl<S: Simd> Pass<'_, S> {
     fn group<const N: usize>(&self, rows: &mut [Lanes], group: usize, row: usize) {
         let simd = self.simd;
         let Some((first, others)) = self.sources.split_first() else { return };
-        let (alone, mut total) = (first.read::<S, N>(simd, group, row), self.masked(first.weight, first.only, group));
-        let mut sum = alone.scaled(total);
+        let ((alone, to_unit), mut total) = (first.read::<S, N>(simd, group, row), self.share(first, group));
+        let mut sum = alone.scaled(total * to_unit);
         for source in others {
-            let value = source.read::<S, N>(simd, group, row);
-            let weight = self.masked(source.weight, source.only, group);
+            let ((value, to_unit), weight) = (source.read::<S, N>(simd, group, row), self.share(source, group));
             total += weight;
-            sum = sum.plus_scaled(value, if N == 4 { weight.copysign(sum.dot(value) + 1e-9) } else { weight });
+            sum = sum
+                .plus_scaled(value, if N == 4 { (weight * to_unit).copysign(sum.dot(value) + 1e-9) } else { weight });
         }
         if self.covers {
             return if N == 4 { sum.normalized() } else { sum }.store(&mut rows[row..]);
@@ -204,12 +252,17 @@ impl<S: Simd> Pass<'_, S> {
         let share = layer * total.min(1.0);
         let kept = below.scaled(f32x8::splat(simd, 1.0) - share);
         let blended = if N == 4 {
-            let unit = if others.is_empty() { alone } else { sum.normalized() };
-            kept.plus_scaled(unit, share.copysign(below.dot(unit))).normalized()
+            let (above, share) = if others.is_empty() { (alone, share * to_unit) } else { (sum.normalized(), share) };
+            kept.plus_scaled(above, share.copysign(below.dot(above))).normalized()
         } else {
             kept.plus_scaled(sum, layer)
         };
         blended.store(&mut rows[row..]);
+    }
+
+    #[inline(always)]
+    fn share(&self, source: &Source, group: usize) -> f32x8<S> {
+        self.masked(source.weight, source.only.filter(|_| !self.is_whole), group)
     }
 
     #[inline(always)]

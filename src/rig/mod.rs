@@ -1,6 +1,7 @@
 //! What a character is made of: skeleton, meshes, clips, poses and masks. All of it is immutable once built,
 //! except poses. Knows nothing of time passing, files or Lua.
 
+mod abreast;
 mod avatar;
 mod blueprint;
 mod clip;
@@ -28,6 +29,7 @@ mod skinning;
 mod take;
 mod travel;
 
+pub use abreast::Abreast;
 pub use avatar::*;
 pub use blueprint::{Blueprint, Form, Shape};
 pub use clip::Clip;

@@ -106,6 +106,15 @@ impl Groups {
         self.0 |= 1 << group.min(Self::LAST);
     }
 
+    /// Takes out the rotations that have a bit to themselves, and returns those bits.
+    #[inline(always)]
+    pub fn take_rotations(&mut self, layout: Layout) -> u64 {
+        const SECOND_OF_THREE: u64 = 0o222_222_222_222_222_222_222;
+        let taken = self.0 & SECOND_OF_THREE & ((1 << (layout.blocks() * GROUPS_PER_BLOCK).min(Self::LAST)) - 1);
+        self.0 &= !taken;
+        taken
+    }
+
     /// Takes out the first that is `from` or later.
     #[inline(always)]
     pub fn next(&mut self, from: usize) -> usize {
@@ -157,6 +166,12 @@ impl Pose {
         self.rows.resize(count, ONES);
     }
 
+    /// None for the scales of a slim pose.
+    #[inline(always)]
+    pub(super) fn rows_from<const N: usize>(&self, first: usize) -> Option<&[Lanes; N]> {
+        self.rows.get(first..)?.first_chunk()
+    }
+
     fn all_rows(&self) -> impl Iterator<Item = &Lanes> {
         self.rows.iter().chain(std::iter::repeat(&ONES)).take(self.layout.scale_row(self.layout.blocks()))
     }
@@ -188,6 +203,13 @@ impl Pose {
 
     /// The same, but quicker, for its own skeleton's rest pose.
     pub fn reset(&mut self, rest: &Self) {
+        self.reset_but_for(Groups::default(), rest);
+    }
+
+    /// Leaves the groups that are about to be overwritten.
+    #[inline]
+    pub(super) fn reset_but_for(&mut self, kept: Groups, rest: &Self) {
+        self.moved.0 &= !kept.0;
         let mut group = self.moved.next(0);
         while let Some(rows) = self.layout.rows_of(group) {
             if rows.end > self.rows.len() && rest.rows[rows.clone()] != [ONES; 3] {
@@ -202,7 +224,7 @@ impl Pose {
             }
             group = self.moved.next(group + 1);
         }
-        self.moved = Groups::default();
+        self.moved = kept;
     }
 
     /// Only the rows that have moved, as those are likely to again.
@@ -250,7 +272,7 @@ impl Pose {
     #[inline(always)]
     pub fn joint(&self, joint: usize) -> Transform {
         let block = &self.rows.as_chunks::<ROWS_PER_BLOCK>().0[joint / LANES];
-        let scales = self.rows.get(self.layout.scale_row(joint / LANES)..).and_then(<[Lanes]>::first_chunk::<3>);
+        let scales = self.rows_from::<3>(self.layout.scale_row(joint / LANES));
         let at = |row: usize| block[row].0[joint % LANES];
         Transform {
             translation: Vec3::new(at(0), at(1), at(2)),

@@ -36,6 +36,8 @@ pub struct Skeleton {
     rest_pose: Pose,
     rest_matrices: Vec<Affine3A>,
     rest_rotations: Vec<Quat>,
+    /// Any joint is, at rest.
+    pub(super) is_scaled: bool,
     /// Each joint with its parent, shallowest first.
     pub(super) links: Vec<(u32, Option<u32>)>,
 }
@@ -58,8 +60,9 @@ impl Skeleton {
             (0..).zip(joints.iter().map(|joint| joint.parent.map(|parent| parent as u32))).collect();
         links.sort_by_key(|(joint, _)| depths[*joint as usize]);
         let by_name = joints.iter().enumerate().map(|(index, joint)| (joint.name.clone(), index)).collect();
+        let is_scaled = joints.iter().any(|joint| joint.rest.scale != glam::Vec3::ONE);
         let mut skeleton =
-            Self { joints, morphs, by_name, rest_pose, rest_matrices: Vec::new(), rest_rotations, links };
+            Self { joints, morphs, by_name, rest_pose, rest_matrices: Vec::new(), rest_rotations, is_scaled, links };
         skeleton.rest_matrices = skeleton.matrices(&skeleton.rest_pose, Affine3A::IDENTITY);
         skeleton
     }

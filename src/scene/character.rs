@@ -267,16 +267,20 @@ impl Character {
     pub(super) fn publish(&mut self) {
         if self.is_posed {
             self.finish_pose();
+            self.place_joints();
         }
-        self.place();
-        self.name_surfaces();
+        self.arrive();
     }
 
-    fn finish_pose(&mut self) {
+    /// The first of the three steps of [`Self::publish`], which a crowd takes for several at once.
+    pub(super) fn finish_pose(&mut self) {
         self.modifiers.iter().for_each(|modifier| modifier.finish(&mut self.pose));
         self.settling.retain_mut(|inertia| inertia.advance(self.unposed));
         self.settling.iter().rev().for_each(|inertia| inertia.apply(&mut self.pose));
         self.library.model.avatar.resolve(&mut self.pose);
+    }
+
+    pub(super) fn place_joints(&mut self) {
         let skeleton = &self.library.model.skeleton;
         if !skeleton.place(&self.pose, &mut self.joints)
             && let Some(joint) = self.joints.iter().position(|joint| !joint.matrix().is_finite())
@@ -289,6 +293,11 @@ impl Character {
             self.pose.copy_from(skeleton.rest_pose());
             skeleton.place(&self.pose, &mut self.joints);
         }
+    }
+
+    pub(super) fn arrive(&mut self) {
+        self.place();
+        self.name_surfaces();
     }
 
     /// Shows a change of position or yaw at once.

@@ -5,9 +5,11 @@ use super::cost::{Costs, Stage, Stopwatch};
 use super::{Character, Scene, Voices};
 use crate::graph::Scratch;
 use crate::ground::Ground;
-use crate::math::prefetch;
+use crate::math::{LANES, prefetch};
+use crate::rig::Abreast;
 use glam::DVec3;
 use indexmap::map::Slice;
+use smallvec::SmallVec;
 use std::cell::RefCell;
 use std::sync::Arc;
 
@@ -152,7 +154,7 @@ impl Pass<'_> {
                     *notes = self.animate(squad, first, &ahead, scratch, &mut watch);
                 }
                 if self.publishes {
-                    self.publish(squad, &ahead, notes);
+                    publish(squad, notes, &mut scratch.abreast);
                     watch.lap(Stage::ModelSpace);
                 }
                 rest = later;
@@ -211,14 +213,34 @@ impl Pass<'_> {
             || character.next_scripted(0).is_some()
             || self.voices.said_by(&character.name).is_some()
     }
+}
 
-    fn publish(&self, squad: &mut Characters, ahead: &Ahead, notes: &mut Notes) {
-        // One that a Lua modifier has just declared has yet to be animated.
-        for (at, character) in squad.values_mut().enumerate().filter(|(_, own)| own.has_advanced()) {
-            ahead.fetch(at, |next| prefetch(&next.joints[..]));
-            character.publish();
-            notes.news |= u16::from(character.has_news()) << at;
-            notes.has_riders |= character.attachment.is_some();
+fn publish(squad: &mut Characters, notes: &mut Notes, abreast: &mut Abreast) {
+    // One that a Lua modifier has just declared has yet to be animated.
+    let mut posed: SmallVec<[&mut Character; SQUAD]> =
+        squad.values_mut().filter(|own| own.has_advanced() && own.is_posed()).collect();
+    posed.iter_mut().for_each(|own| own.finish_pose());
+    posed.sort_unstable_by_key(|own| Arc::as_ptr(own.model()));
+    for alike in posed.chunk_by_mut(|a, b| Arc::ptr_eq(a.model(), b.model())).flat_map(|alike| alike.chunks_mut(LANES))
+    {
+        if alike.len() < Abreast::FEWEST || !place_abreast(alike, abreast) {
+            alike.iter_mut().for_each(|own| own.place_joints());
         }
     }
+    drop(posed);
+    for (at, character) in squad.values_mut().enumerate().filter(|(_, own)| own.has_advanced()) {
+        character.arrive();
+        notes.news |= u16::from(character.has_news()) << at;
+        notes.has_riders |= character.attachment.is_some();
+    }
+}
+
+/// For characters of one model. False if any has a fault to report.
+fn place_abreast(alike: &mut [&mut Character], abreast: &mut Abreast) -> bool {
+    let (mut jobs, mut skeleton) = (SmallVec::<[_; LANES]>::new(), None);
+    for Character { library, pose, joints, .. } in alike.iter_mut().map(|own| &mut **own) {
+        skeleton = Some(&library.model.skeleton);
+        jobs.push((&*pose, joints));
+    }
+    skeleton.is_some_and(|skeleton| abreast.place(skeleton, &mut jobs))
 }

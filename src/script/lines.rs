@@ -47,6 +47,9 @@ impl Host {
             Some((path, Ok(bytes))) => cues::read_corrections(&bytes, path).map_err(flattened)?,
             _ => Vec::new(),
         };
+        if let Some((path, stray)) = path.as_ref().zip(cues::stray_correction(&corrections, sound.duration())) {
+            self.warn(place.clone(), format_args!("{}: {stray}", path.display()));
+        }
         let wording = Arc::new(Wording::new(text, given, corrections));
         if let Some(path) = source.audio.as_ref().filter(|_| wording.misfits(&sound)) {
             self.warn(place, format_args!("{}: {}", path.display(), Heard::MISFIT));

@@ -196,6 +196,10 @@ impl Script {
         functions
     }
 
+    pub fn drop_tasks(&self) {
+        self.host.tasks.take();
+    }
+
     pub fn has_tasks(&self) -> bool {
         self.host.tasks.borrow().any_run()
     }

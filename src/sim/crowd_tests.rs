@@ -41,7 +41,7 @@ fn characters_share_their_clips_layers_and_modifiers() {
 
 #[test]
 fn a_steady_tick_allocates_nothing_even_while_it_explains_itself() {
-    let mut sim = crowd(3);
+    let mut sim = crowd(5);
     sim.explain(true);
     run(&mut sim, 70);
     let mut steps = 0;

@@ -120,6 +120,11 @@ impl Sim {
         self.script.say(speaker, source)
     }
 
+    /// Before the first tick, so that they do not play or say things of their own.
+    pub fn drop_tasks(&self) {
+        self.script.drop_tasks();
+    }
+
     pub fn outline(&self, character: usize) -> crate::script::Outline {
         self.script.outline(character)
     }

@@ -13,7 +13,7 @@ use std::ops::Range;
 const WORST: f32 = 10.0;
 /// Likewise: what a frame costs as a word that no dictionary has, and as speech that the transcript leaves out.
 const UNKNOWN_WORD: f32 = 1.2;
-const UNWRITTEN: f32 = 3.0;
+const UNWRITTEN: f32 = 4.5;
 /// Likewise, a frame on average: a word that costs more was not what was said.
 const MISFIT: f32 = 3.5;
 /// The price of a pause between words.

@@ -18,6 +18,8 @@ const ROUNDING_WHILE_SHUT: Window = (0.09, -0.03);
 const CLOSURE_LEAD: f64 = 0.012;
 const CLOSURE_HOLD: f64 = 0.045;
 const CLOSING: f64 = 0.04;
+/// Seconds: how long after the lips the jaw arrives. It leaves with them.
+const JAW_LAG: f64 = 0.025;
 /// The share of the mouth that a closure leaves to a rounding that follows it.
 const LEAK: f32 = 0.09;
 /// The share of a tongue's consonant that goes to its neighbours' shapes.
@@ -112,6 +114,7 @@ impl Cues {
         for index in near.filter(|&index| cues[index].viseme.is_closure()) {
             let shut = cues[index].start - CLOSURE_LEAD;
             let parts = (cues[index].end - CLOSING / 2.0).max(shut + CLOSURE_HOLD);
+            let shut = if lips_lead { shut } else { shut + JAW_LAG };
             let leak =
                 if lips_lead && cues.get(index + 1).is_some_and(|next| next.viseme.is_rounded()) { LEAK } else { 0.0 };
             take_over(Some(index), ramp(shut, (CLOSING, 0.0)).min(1.0 - ramp(parts, (0.0, CLOSING))) * (1.0 - leak));

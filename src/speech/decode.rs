@@ -10,11 +10,15 @@ pub type Span = (Phone, Range<usize>);
 /// Frames that a phone lasts at least. Anything shorter is a flicker.
 pub const SHORTEST: usize = 3;
 /// In log odds: the price of a new phone.
-const CHANGE: f32 = 1.0;
-/// Likewise, a frame. A closure that is missed shows far more than one too many.
-const CLOSURE_BONUS: f32 = 0.8;
+const CHANGE: f32 = 2.0;
+/// Likewise, the reward for a closure, since one that is missed shows far more than one too many. It is given once and not for each
+/// frame, which would stretch every closure into its neighbours.
+const CLOSURE_BONUS: f32 = 5.2;
+/// Likewise, a frame, for vowels and for what the lips make. A tongue's consonant takes its neighbours' shapes, so mistaking it for
+/// one shows little. Silence gets it too, or doubt about noise would open the mouth.
+const SHAPE_BONUS: f32 = 0.7;
 /// How much it counts to get the phone right, once its shape is.
-const PHONE_SHARE: f32 = 0.3;
+const PHONE_SHARE: f32 = 0.1;
 
 /// The likeliest phones over some frames, by Viterbi's method.
 pub fn decode(odds: &[Odds], frames: Range<usize>) -> Vec<Span> {
@@ -22,12 +26,12 @@ pub fn decode(odds: &[Odds], frames: Range<usize>) -> Vec<Span> {
     let mut paths = [[(f32::MIN, frames.start); SHORTEST]; PHONES];
     // For each frame, the best phone to end there and where it began.
     let mut endings: Vec<(Phone, usize)> = Vec::with_capacity(frames.len());
-    let mut entering = 0.0;
+    let (mut entering, mut bonus) = (0.0, CLOSURE_BONUS);
     for frame in frames.clone() {
-        for (path, gain) in paths.iter_mut().zip(gains(&odds[frame])) {
+        for ((path, gain), phone) in paths.iter_mut().zip(gains(&odds[frame])).zip(Phone::all()) {
             let staying = path[SHORTEST - 1];
             path.rotate_right(1);
-            path[0] = (entering, frame);
+            path[0] = (if phone.viseme() == Viseme::Pp { entering + bonus } else { entering }, frame);
             path[SHORTEST - 1] = if staying.0 > path[SHORTEST - 1].0 { staying } else { path[SHORTEST - 1] };
             path.iter_mut().for_each(|(score, _)| *score += gain);
         }
@@ -36,6 +40,7 @@ pub fn decode(odds: &[Odds], frames: Range<usize>) -> Vec<Span> {
         let best = best.unwrap_or(Phone::SILENCE);
         let (score, began) = paths[best.index()][so_far];
         endings.push((best, began));
+        bonus = if best.viseme() == Viseme::Pp { 0.0 } else { CLOSURE_BONUS };
         // Scores are kept near zero, so that they are as exact after an hour.
         paths.as_flattened_mut().iter_mut().for_each(|(own, _)| *own -= score);
         entering = if so_far == SHORTEST - 1 { -CHANGE } else { f32::MIN };
@@ -56,7 +61,9 @@ fn gains(odds: &Odds) -> Odds {
     let mut pooled = [1e-30; VISEMES + 1];
     Phone::all().for_each(|phone| pooled[group(phone)] += odds[phone.index()].exp());
     let mut shapes = pooled.map(f32::ln);
-    shapes[Viseme::Pp as usize] += CLOSURE_BONUS / (1.0 - PHONE_SHARE);
+    for viseme in Viseme::all().into_iter().filter(|own| own.is_vowel() || own.is_closure() || *own == Viseme::Sil) {
+        shapes[viseme as usize] += SHAPE_BONUS / (1.0 - PHONE_SHARE);
+    }
     std::array::from_fn(|phone| (1.0 - PHONE_SHARE) * shapes[group(Phone(phone as u8))] + PHONE_SHARE * odds[phone])
 }
 

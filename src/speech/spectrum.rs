@@ -6,8 +6,11 @@ use super::Sound;
 use realfft::RealFftPlanner;
 use std::f32::consts::PI;
 
-/// Frames a second. Frame `k` is centred on `(k + 0.5) / FRAME_RATE`.
+/// Frames a second. Frame `k` tells of the time `(k + 0.5) / FRAME_RATE`.
 pub const FRAME_RATE: f64 = 100.0;
+/// Seconds by which the network answers early, and so by which its window is put back. The aligner that labelled its data
+/// times a window by its start, and not by its middle.
+const SHIFT: f64 = 0.008;
 pub const BANDS: usize = 40;
 /// Seconds: the window, and the transform that it is padded to.
 const WINDOW: f64 = 0.025;
@@ -51,7 +54,7 @@ fn band_powers(sound: &Sound) -> Vec<[f32; BANDS]> {
     // Makes the bands add up to the samples' mean square.
     let scale = 16.0 / (3 * width * size * sound.channels()) as f32;
     let frame = |frame: usize| {
-        let first = ((frame as f64 + 0.5) / FRAME_RATE * rate).round() as i64 - width as i64 / 2;
+        let first = (((frame as f64 + 0.5) / FRAME_RATE - SHIFT) * rate).round() as i64 - width as i64 / 2;
         let mut bands = [0.0; BANDS + 2];
         for channel in 0..sound.channels() {
             input.fill(0.0);

@@ -60,14 +60,18 @@ fn every_input_format_keeps_its_joints_and_its_meshes() {
     for file in files {
         let Some(model) = shared(&format!("corpus/{file}")) else { return };
         let clips = if file.starts_with("vrm") { "{ walk = { file = mr.bundled, name = 'walk' } }" } else { "{}" };
-        let body =
-            format!("local own = mr.character('own', {{ model = {model:?}, clips = {clips} }}) own:play(own.clips[1])");
+        let body = format!(
+            "local own = mr.character('own', {{ model = {model:?}, clips = {clips} }}) own:play(own.clips[1], {{ loop = false }})
+            print(own.clips[1])"
+        );
         let (project, report) = round_trip(&body, "");
-        let ours = pose(&project, "a.glb", "a", 1.0);
-        if file.starts_with("gltf") || file.contains("inbetween") {
-            let (min, max) = (point(&report["bounds"][0]), point(&report["bounds"][1]));
-            let theirs = point(&ours["bounds"][0]).distance(min) + point(&ours["bounds"][1]).distance(max);
-            assert!(theirs < 0.01 * min.distance(max), "{file}: {} and {}", ours["bounds"], report["bounds"]);
+        if file.starts_with("gltf") || file.starts_with("fbx") {
+            let said = project.done("trace a.lua --seconds 0").err;
+            let source =
+                project.run(&["pose", model.to_str().unwrap(), "--clip", said.lines().last().unwrap(), "--time", "1"]);
+            let source: Value = serde_json::from_str(&source.out).unwrap();
+            let [ours, theirs] = [source, report].map(|own| point(&own["bounds"][1]) - point(&own["bounds"][0]));
+            assert!(ours.distance(theirs) < 0.005 * ours.length(), "{file}: {ours} and {theirs}");
         }
     }
 }
@@ -188,15 +192,27 @@ fn a_range_of_a_recording_comes_back_from_bvh() {
 }
 
 #[test]
+fn planted_feet_do_not_spoil_a_gait_that_is_baked_in_place() {
+    let project = Project::new();
+    project
+        .write("a.lua", script("mr.character('hero'):feet('feet', {})"))
+        .write("b.lua", script("mr.character('hero')"));
+    assert!(project.done("bake a.lua -o a --clips run --format bvh").err.contains("'feet' is left out"));
+    project.done("bake b.lua -o b --clips run --format bvh");
+    assert!(project.read("a/run.bvh") == project.read("b/run.bvh") && project.path("a/run.bvh.events.json").exists());
+}
+
+#[test]
 fn a_folder_of_lines_goes_on_past_a_bad_one() {
     let project = Project::new();
-    project.write("a.lua", script("mr.character('hero'):lipsync('mouth', { mode = 'visemes' })"));
+    project.write("a.lua", script("mr.character('hero'):lipsync('mouth', { mode = 'visemes' }) mr.task('own', function() mr.find('hero'):say { text = 'No.' } end)"));
     let ran = project
         .write("in/one.txt", "Ah, papa.")
         .write("in/bad.wav", "no sound")
         .run(&["bake", "a.lua", "--lines", "in", "-o", "out"]);
     assert!(ran.code == Some(1) && ran.err.contains("bad.wav") && ran.err.contains("1 of 2 failed"), "{}", ran.err);
     let (file, side) = (glb_json(&project.read("out/one.glb")), project.json("out/one.events.json"));
+    assert_eq!((side["sounds"].as_array().unwrap().len(), &side["sounds"][0]["text"]), (1, &json!("Ah, papa.")));
     assert!(
         file["animations"][0]["channels"]
             .as_array()

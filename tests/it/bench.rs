@@ -23,3 +23,19 @@ fn stages_add_up_and_the_costly_function_is_named() {
     );
     assert_eq!(project.run(&["bench", "a.lua", "--threads", "0"]).code, Some(2));
 }
+
+#[test]
+fn a_crowd_can_be_tested_on_one_core() {
+    let (project, body) = (
+        Project::new(),
+        "mr.test('t', function() for n = 1, 200 do mr.character('c' .. n) end mr.wait() error('late') end)",
+    );
+    let ran = project
+        .write("a_test.lua", script(body))
+        .command(&["test"])
+        .env("RAYON_NUM_THREADS", "1")
+        .env("WGPU_BACKEND", "none")
+        .output()
+        .unwrap();
+    assert!(String::from_utf8_lossy(&ran.stdout).contains("a_test.lua:2: late"), "{ran:?}");
+}

@@ -3,12 +3,12 @@
 use crate::support::{Project, script};
 use std::process::Command;
 
-/// A box that jumps aside at 0.5 s, as a tone starts.
+/// A box that jumps aside at 0.5 s, as a tone starts. Its file begins with 0.25 s of silence.
 fn project() -> Project {
     let body = "local model = mr.model { joints = { { name = 'a' } }, shapes = { { shape = 'box', size = 1, color = 'red' } } }
         local box = mr.character('box', { model = model, position = mr.vec3(-1, 1, 0) })
         mr.camera.cut { position = mr.vec3(0, 1, 6), target = mr.vec3(0, 1, 0) }
-        mr.task('t', function() mr.wait(0.5) box:teleport(mr.vec3(1, 1, 0)) mr.sound('tone.flac'):play() end)";
+        mr.task('t', function() mr.wait(0.25) mr.sound('tone.flac'):play() mr.wait(0.25) box:teleport(mr.vec3(1, 1, 0)) end)";
     let project = Project::new();
     project
         .write("a.lua", script(body))

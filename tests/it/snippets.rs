@@ -8,8 +8,7 @@ fn snippets(language: &str) -> Vec<(String, String)> {
     let fence = format!("```{language}\n");
     let of_page = |(path, text): (std::path::PathBuf, String)| {
         let name = path.strip_prefix(repository()).unwrap().display().to_string();
-        let bodies =
-            text.split(&fence).skip(1).map(|rest| rest.split("```").next().unwrap().to_owned());
+        let bodies = text.split(&fence).skip(1).map(|rest| rest.split("```").next().unwrap().to_owned());
         bodies.map(|body| (name.clone(), body)).collect::<Vec<_>>()
     };
     let found: Vec<_> = pages().into_iter().flat_map(of_page).collect();

@@ -56,18 +56,30 @@ end)
 
 mr.test("a recording shuts the lips and opens them, on visemes or on a jaw alone", function()
   local hero, jawed, rest = speaker("hero", {}), speaker("jawed", { joint = "jaw" }), mr.character("rest")
-  local line, closures, was_shut, widest = mr.sound(PEPPERS, { transcript = "../../assets/peppers.txt" }), 0, false, 0
+  local line, widest = mr.sound(PEPPERS, { transcript = "../../assets/peppers.txt" }), 0
+  -- For each p, b and m: the most that the lips shut, and the least that the jaw is open.
+  local closures, closure = {}, nil
   hero:say(line)
   jawed:say(line)
   while line.playing do
     mr.wait()
-    local is_shut, angle = hero:morph("viseme_PP") > 0.9, jawed:joint("jaw").rotation:angle(rest:joint("jaw").rotation)
-    closures, was_shut, widest = closures + (is_shut and not was_shut and 1 or 0), is_shut, math.max(widest, angle)
-    if hero:morph("viseme_PP") > 0.999 then
-      mr.expect(angle):below(0.1)
+    local angle = jawed:joint("jaw").rotation:angle(rest:joint("jaw").rotation)
+    if hero:mouth().viseme ~= "PP" then
+      closure = nil
+    elseif not closure then
+      closure = { lips = 0, jaw = 90 }
+      closures[#closures + 1] = closure
     end
+    if closure then
+      closure.lips, closure.jaw = math.max(closure.lips, hero:morph("viseme_PP")), math.min(closure.jaw, angle)
+    end
+    widest = math.max(widest, angle)
   end
-  mr.expect(closures):equals(10)
+  mr.expect(#closures):equals(10)
+  for _, own in ipairs(closures) do
+    mr.expect(own.lips):above(0.9)
+    mr.expect(own.jaw):below(0.1)
+  end
   mr.expect(widest):above(10)
   mr.expect(spoken(jawed)):equals(0)
 end)

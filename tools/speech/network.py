@@ -1,6 +1,7 @@
 """The recogniser, as src/speech/spectrum.rs and src/speech/network.rs compute it."""
 
 import struct
+from typing import BinaryIO
 
 import torch
 from torch import Tensor, nn
@@ -88,6 +89,28 @@ class Recogniser(nn.Module):
             for block in self.blocks
         )
         return layer(self.stem) + bytes([len(self.blocks)]) + b"".join(blocks) + layer(self.head)
+
+    @torch.no_grad()
+    def unpack(self, file: BinaryIO) -> None:
+        """Takes what `packed` gave, to train it further."""
+
+        def read(like: Tensor, kind: torch.dtype = torch.float32) -> Tensor:
+            data = bytearray(file.read(like.numel() * kind.itemsize))
+            return torch.frombuffer(data, dtype=kind).view(like.shape)
+
+        def fill(linear: nn.Linear) -> None:
+            file.read(4)
+            linear.bias.copy_(read(linear.bias))
+            linear.weight.copy_((read(linear.bias) * read(linear.weight.T, torch.int8)).T)
+
+        fill(self.stem)
+        file.read(1)
+        for block in self.blocks:
+            file.read(1)
+            block.taps.copy_(read(block.taps))
+            fill(block.widen)
+            fill(block.narrow)
+        fill(self.head)
 
 
 def neighbours(frames: Tensor, taps: int, dilation: int) -> list[Tensor]:

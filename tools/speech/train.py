@@ -56,8 +56,11 @@ def main() -> None:
     parser.add_argument("output", type=Path)
     parser.add_argument("--seconds", type=float, default=300, help="how long to train")
     parser.add_argument("--dropout", type=float, default=0.1)
+    parser.add_argument("--rate", type=float, default=4e-3, help="the highest learning rate")
+    parser.add_argument("--start", type=argparse.FileType("rb"), help="weights to go on from")
+    parser.add_argument("--seed", type=int, default=0, help="give each run its own")
     args = parser.parse_args()
-    torch.manual_seed(0)
+    torch.manual_seed(args.seed)
     random.seed(0)
     paths = sorted(args.shards.rglob("*.npz"))
     with ThreadPoolExecutor() as readers:
@@ -66,6 +69,9 @@ def main() -> None:
     samples, labels = (torch.cat(parts) for parts in zip(*shards.values(), strict=True))
     batches, network = Batches(samples, labels, BATCH), Recogniser(args.dropout).to(DEVICE)
     print(f"{len(labels) / 360_000:.2f} h, {sum(p.numel() for p in network.parameters())} weights")
+    if args.start:
+        network.unpack(args.start)
+        print(f"held out {accuracy(network, *held_out):.3f}")
     learners, pool = optimisers(network), deque([batches.draw()], maxlen=POOL)
 
     @torch.compile
@@ -84,7 +90,7 @@ def main() -> None:
         loss.backward()
         nn.utils.clip_grad_norm_(network.parameters(), 1.0)
         for learner in learners:
-            learner.param_groups[0]["lr"] = 4e-3 * min(done / 0.01, 1 - done)
+            learner.param_groups[0]["lr"] = args.rate * min(done / 0.01, 1 - done)
             learner.step()
         step += 1
         if step % 500 == 0:

@@ -27,7 +27,9 @@ for (const line of tracePath ? jsonLines(tracePath) : []) {
   mixer.setTime(line.time);
   report.joints = Math.max(report.joints, farthest(model, character.joints));
   scene.traverse((node) => {
-    for (const [name, index] of Object.entries(node.morphTargetDictionary ?? {})) {
+    const targets = Object.entries(node.morphTargetDictionary ?? {});
+    // With in-betweens a target's weight is not its channel's, and the bounds tell.
+    for (const [name, index] of targets.some(([name]) => name.includes("@")) ? [] : targets) {
       report.morphs = Math.max(
         report.morphs,
         Math.abs(node.morphTargetInfluences[index] - (character.morphs[name] ?? 0)),

@@ -6,6 +6,7 @@ use crate::error::{Error, Result, bail};
 use crate::export::file_stems;
 use crate::graph::{ClipOptions, Mode};
 use crate::import::save;
+use crate::modifier::{Feet, LipSync, Running, face::Lips};
 use crate::scene::LineSource;
 use crate::sim::{Recording, Sim};
 use crate::value::Formula;
@@ -51,6 +52,12 @@ fn items(job: &Job) -> Result<Vec<(String, Item)>> {
     let scene = job.like.scene();
     let library = &scene.characters[job.character].library;
     if let Some(folder) = &job.args.lines {
+        let speaks = |own: &Running| own.of_kind::<LipSync>().is_some() || own.of_kind::<Lips>().is_some();
+        if !scene.characters[job.character].modifiers.iter().any(speaks) {
+            say(format_args!("warning: '{}' has no lipsync, so no line will move its mouth", job.character));
+        } else if job.args.animation_only || job.args.format() == super::Format::Bvh {
+            say("warning: these files hold no morphs, so the mouth moves only if its lipsync drives a joint");
+        }
         return lines_in(folder);
     }
     let given = job.args.clips.clone().filter(|names| !names.is_empty());
@@ -75,11 +82,26 @@ fn clip(job: Job, tell: &dyn Fn(String)) -> Result<()> {
     let (mode, speed, start) =
         (Some(if job.args.is_loop { Mode::Loop } else { Mode::Once }), Some(Formula::of(1.0)), Some(Formula::of(0.0)));
     let options = ClipOptions { mode, speed, start, pace: Some(None), ..ClipOptions::default() };
-    let period = job.like.scene().characters[job.character].library.motion(&job.name, &options)?.axis.period();
+    let character = job.like.scene().characters[job.character].clone();
+    let motion = character.library.motion(&job.name, &options)?;
+    let (period, travels) = (motion.axis.period(), motion.travels && motion.prepared.travel.is_some());
+    // Planted under a body that stands still, the feet of a gait would ruin it.
+    let is_on_treadmill = motion.ground_velocity != glam::Vec2::ZERO && !travels;
+    let planter = character
+        .modifiers
+        .iter()
+        .find(|own| is_on_treadmill && own.of_kind::<Feet>().is_some())
+        .map(|own| own.name.clone());
+    planter.iter().for_each(|name| tell(format!("'{name}' is left out, since the clip does not move the character")));
     let length = if period > 1e-3 { period } else { 1.0 / job.recording.rate };
     // Whole ticks, so that one ends with the clip.
     let recording = Recording::new((length * job.recording.rate).round().max(1.0) / length, job.recording.seed);
-    let prepare = |sim: &Sim| sim.scene_mut().characters[job.character].audition(&job.name, options.clone());
+    let prepare = |sim: &Sim| {
+        sim.drop_tasks();
+        let character = &mut sim.scene_mut().characters[job.character];
+        planter.iter().for_each(|name| character.switches.mute(name, true));
+        character.audition(&job.name, options.clone())
+    };
     Job { recording, length: Length::Seconds(length), prepare: &prepare, ..job.clone() }.run(tell)
 }
 
@@ -87,6 +109,9 @@ fn line(job: Job, source: &std::sync::Arc<LineSource>, tell: &dyn Fn(String)) ->
     let mut trial = job.like.again(job.recording.rate)?;
     let length = Length::Seconds(trial.say(job.character, source)? + TAIL);
     trial.take_messages().iter().for_each(|message| tell(message.to_string()));
-    let prepare = |sim: &Sim| sim.say(job.character, source).map(drop);
+    let prepare = |sim: &Sim| {
+        sim.drop_tasks();
+        sim.say(job.character, source).map(drop)
+    };
     Job { length, prepare: &prepare, ..job.clone() }.run(tell)
 }

@@ -56,7 +56,7 @@ impl Waves {
     pub fn misfits(&self) -> impl Iterator<Item = String> {
         self.cycles.iter().filter(|(_, cycles)| (**cycles - cycles.round()).abs() > SLACK).map(|(name, cycles)| {
             let (length, fitting) = (self.time, cycles.round().max(1.0) / self.time);
-            format!("warning: wave '{name}' does not fit the loop: it makes {cycles:.2} cycles in {length:.3} s; frequency = {fitting:.4} would")
+            format!("warning: wave '{name}' does not fit the loop: it makes {cycles:.2} cycles in {length:.3} s; frequency = {fitting:.4} would, or mute it")
         })
     }
 }

@@ -42,6 +42,11 @@ pub struct Job<'a> {
 impl Job<'_> {
     pub fn run(&self, tell: &dyn Fn(String)) -> Result<()> {
         let (args, span) = (self.args, self.span()?);
+        let side_file = if args.format() == Format::Bvh { "bvh.events.json" } else { "events.json" };
+        self.path.parent().map(save::make_folder).transpose()?;
+        if matches!(self.length, Length::Cycle) {
+            tell(format!("the loop is the scene from {:.3} s to {:.3} s", span.start, span.end));
+        }
         let (mut footage, happenings) = self.film(span, tell)?;
         if args.is_loop {
             let seam = footage.close_loop();
@@ -58,7 +63,7 @@ impl Job<'_> {
         }
         let bytes = if args.format() == Format::Bvh { bvh::write(&footage).into_bytes() } else { self.glb(&footage)? };
         let files =
-            [(self.path.clone(), bytes), (self.path.with_extension("events.json"), happenings.to_json().into_bytes())];
+            [(self.path.clone(), bytes), (self.path.with_extension(side_file), happenings.to_json().into_bytes())];
         save::replace_all(&files, &args.setup.inputs(self.like))
     }
 

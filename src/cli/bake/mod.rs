@@ -92,7 +92,10 @@ impl Args {
         match self.is_batch() {
             true if names_a_file => Some("--clips and --lines write a file for each, so OUT must be a folder"),
             false if !args::has_extension(&self.output, self.extension()) => {
-                Some("OUT must end in .glb or .bvh, as its format does")
+                Some("OUT must end in .glb or .bvh, and agree with any --format")
+            }
+            _ if self.is_loop && self.setup.input.is_some() && (self.from.is_none() || self.seconds.is_none()) => {
+                Some("to loop part of a recording, say which with --from and --seconds")
             }
             _ if self.tolerance.is_some() && self.format() == Format::Bvh => {
                 Some("a BVH has every frame, so it takes no --tolerance")

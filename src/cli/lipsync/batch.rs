@@ -11,6 +11,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 const SOUNDS: &[&str] = &["wav", "ogg", "oga", "flac", "mp3"];
+const UNREAD: &[&str] = &["m4a", "aac", "aif", "aiff", "opus", "wma", "caf"];
 
 pub fn run(args: &Args) -> Result<()> {
     let Some(folder) = &args.output else { bail!("a folder of lines needs a folder to write into; add -o DIR") };
@@ -64,6 +65,9 @@ pub fn lines_in(sounds: &Path, texts: Option<&Path>) -> Result<BTreeMap<String, 
     }
     for (name, path) in texts.map(|folder| files_in(folder, &["txt"])).transpose()?.unwrap_or_default() {
         lines.entry(name.clone()).or_insert_with(|| blank(&name)).text = Some(path);
+    }
+    for (_, path) in files_in(sounds, UNREAD)? {
+        say(format_args!("warning: {} is left out; save it as WAV, Ogg Vorbis, FLAC or MP3", path.display()));
     }
     if lines.is_empty() {
         return Err(Error::new("holds no WAV, Ogg, FLAC or MP3 file").in_file(sounds.display()));

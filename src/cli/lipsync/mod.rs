@@ -132,6 +132,9 @@ impl Args {
             true => cues::read_corrections(&read(&sources.corrections)?, &sources.corrections)?,
             false => Vec::new(),
         };
+        if let Some(stray) = cues::stray_correction(&corrections, sound.duration()) {
+            super::say(format_args!("warning: {}: {stray}", sources.corrections.display()));
+        }
         let wording = Arc::new(Wording::new(text, given.transpose()?, corrections));
         let voice = Voice { wording, ..Voice::new(0, Arc::new(sound)) };
         let name = sources.audio.as_deref().unwrap_or(Path::new("")).to_string_lossy();

@@ -97,7 +97,12 @@ impl Handover {
     pub fn report(&self) -> String {
         let dropped = self.graph.dropped.iter().map(|own| format!("\n  dropped: {}: {}", own.place, own.what));
         let exact = Some(self.graph.exact.join(", ")).filter(|list| !list.is_empty()).unwrap_or("nothing".into());
-        format!("{}:\n  exact: {exact}{}", self.graph.character, dropped.collect::<String>())
+        let note = if self.graph.modifiers.is_empty() {
+            ""
+        } else {
+            "\n  the three.js module runs no modifiers; bake clips to keep their motion"
+        };
+        format!("{}:\n  exact: {exact}{}{note}", self.graph.character, dropped.collect::<String>())
     }
 }
 
@@ -135,7 +140,10 @@ fn modifiers(describer: &Describer, outline: &Outline) -> Vec<data::Modifier> {
 }
 
 fn dropped(describer: &Describer, outline: &Outline) -> Vec<data::Dropped> {
-    let values = describer.functions.iter().map(|place| ("a Lua function that gives a value".into(), place.clone()));
+    let values = describer
+        .functions
+        .iter()
+        .map(|place| ("a Lua function as a value, which the engine must supply".into(), place.clone()));
     let others = outline.left_out.iter().map(|(what, place)| (what.clone(), describer.place(place)));
     let mut dropped: Vec<_> = values.chain(others).map(|(what, place)| data::Dropped { what, place }).collect();
     dropped.sort_by_key(|own| (own.place.file.clone(), own.place.line, own.what.clone()));

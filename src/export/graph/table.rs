@@ -75,7 +75,16 @@ fn machine(layer: &str, machine: &Machine) -> String {
 }
 
 fn clip(clip: &Clip) -> [String; 7] {
-    let instants = |list: &[Instant]| listed(list.iter().map(|own| format!("{} at {:.3}", own.name, own.at)));
+    let instants = |list: &[Instant]| {
+        listed(list.iter().map(|own| {
+            format!(
+                "{}{} at {:.3}",
+                own.foot.as_ref().map(|foot| format!("{foot} ")).unwrap_or_default(),
+                own.name,
+                own.at
+            )
+        }))
+    };
     let windows = listed(clip.windows.iter().map(|own| format!("{} from {:.3} to {:.3}", own.name, own.from, own.to)));
     let mode = format!("{}{}", clip.mode.replace('_', "-"), if clip.reverse { ", reversed" } else { "" });
     let range = format!("{:.3} to {:.3}", clip.from, clip.to);

@@ -20,3 +20,9 @@ pub const MOHO_FPS: f64 = 24.0;
 pub fn corrections_of(audio: &std::path::Path) -> std::path::PathBuf {
     audio.with_extension("cues")
 }
+
+/// What to say if a correction lies past its line's end, as after a shorter take.
+pub fn stray_correction(corrections: &[crate::speech::Cue], duration: f64) -> Option<String> {
+    let start = corrections.iter().find(|cue| cue.start >= duration)?.start;
+    Some(format!("a correction starts at {start} s, but the line lasts only {duration:.2} s"))
+}

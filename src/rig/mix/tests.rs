@@ -66,7 +66,8 @@ fn scalar_sample(sample: &Sample, channel: Channel) -> Vec4 {
         let rows = &frame[clip.offsets[slot.group] as usize..][..slot.width];
         Vec4::from(std::array::from_fn(|row| rows.get(row).map_or(0.0, |row| row.0[slot.lane])))
     };
-    let (from, to, between) = clip.frames_at(sample.time);
+    let (frames, between) = clip.frames_at(sample.time);
+    let (from, to) = frames.split_at(frames.len() / 2);
     let value = read(from).lerp(read(to), between);
     if slot.width == 4 { value.normalize() } else { value }
 }

@@ -109,7 +109,10 @@ fn key_lists(folder: &Path) -> Vec<Names> {
         }
         let text = std::fs::read_to_string(&path).unwrap().replace(char::is_whitespace, "");
         let literal = |key: &str| Some(key.strip_prefix('"')?.strip_suffix('"')?.to_owned());
-        let lists = text.split("&[").skip(1).filter_map(|rest| rest.split(']').next()?.split_terminator(',').map(literal).collect());
+        let lists = text
+            .split("&[")
+            .skip(1)
+            .filter_map(|rest| rest.split(']').next()?.split_terminator(',').map(literal).collect());
         lists.filter(|_| !path.ends_with("api_tests.rs")).collect()
     };
     std::fs::read_dir(folder).unwrap().flat_map(|entry| of_path(entry.unwrap().path())).collect()

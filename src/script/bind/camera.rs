@@ -41,7 +41,7 @@ fn shot(call: &Call, options: &Options) -> Result<Shot> {
 }
 
 fn anchor(call: &Call, arg: &Arg) -> Result<Anchor> {
-    if !arg.value.as_table().is_some_and(|table| table.raw_len() == 0) {
+    if arg.value.as_table().is_none_or(|table| table.raw_len() != 0) {
         let wanted = || arg.must_be("a vector, as in mr.vec3(0, 1.5, 3), or { character = …, joint = …, offset = … }");
         return arg.as_vector().map_or_else(wanted, |point| Ok(Anchor::Point(point.as_vec3())));
     }

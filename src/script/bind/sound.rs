@@ -66,6 +66,11 @@ impl SoundRef {
             cues: listed,
             cue_file: file.map(|path| (path, fps)),
         };
+        if let Some(text) =
+            options.get("text")?.filter(|_| source.text.as_ref().is_some_and(|text| text.ends_with(".txt")))
+        {
+            return text.refuse("'text' is the words themselves; for a file of them, use 'transcript'");
+        }
         let voice = unmetered(call.lua, || call.host.open_line(&source, Some(caller(call.lua))))?;
         Ok((Self { source: Arc::new(source), voice }, options))
     }
