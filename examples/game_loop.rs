@@ -2,7 +2,7 @@
 //!
 //! The game has its own clock and its own controls. It hands moonrig inputs, and reads back states, events and matrices.
 
-use moonrig::{Result, Scene};
+use moonrig::{Edge, Result, Scene};
 
 /// Seconds. The game's frames are no whole number of ticks.
 const FRAME: f64 = 1.0 / 45.0;
@@ -14,7 +14,7 @@ fn main() -> Result<()> {
 
 fn play() -> Result<Vec<String>> {
     let mut scene = Scene::open(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/combo.lua"))?;
-    let hand = scene.character("hero")?.joint("right_hand")?;
+    let hand = scene.character("hero")?.joint_index("right_hand")?;
     let (mut log, mut matrices) = (Vec::new(), Vec::new());
     for frame in 1..=180 {
         scene.set_key("w", frame > 135)?;
@@ -30,7 +30,7 @@ fn play() -> Result<Vec<String>> {
             }
             let hero = scene.character("hero")?;
             hero.world_matrices(&mut matrices);
-            for event in hero.events().iter().filter(|event| event.name == "strike" && event.opens == Some(true)) {
+            for event in hero.events().iter().filter(|event| event.name == "strike" && event.edge == Some(Edge::Open)) {
                 let [.., x, y, z, _] = matrices[hand];
                 log.push(format!(
                     "{:.2} s: '{}' strikes, with the hand at {x:.2} {y:.2} {z:.2}",

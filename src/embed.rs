@@ -19,7 +19,7 @@ pub struct Scene {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Param {
-    /// A finite number.
+    /// A number from -1e9 to 1e9.
     Number(f64),
     /// A boolean that is no trigger.
     Bool(bool),
@@ -37,10 +37,35 @@ pub struct Event {
     pub name: String,
     /// The scene's seconds, within the tick.
     pub time: f64,
-    /// For a window, whether it opened or closed.
-    pub opens: Option<bool>,
+    /// For a window.
+    pub edge: Option<Edge>,
     /// For `state_enter` and `state_exit`, the state's path.
     pub state: Option<String>,
+}
+
+/// What happened to a window.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Edge {
+    /// It began.
+    Open,
+    /// It ended, or was cut short.
+    Close,
+}
+
+/// How a scene runs. Start from the default, and change what differs.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Options {
+    /// Ticks a second; 60 by default.
+    pub rate: f64,
+    /// Of `math.random`; 0 by default.
+    pub seed: u64,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { rate: DEFAULT_RATE, seed: 0 }
+    }
 }
 
 /// One character as of the last tick. Joints and morphs keep the order of their names, with parents before children.
@@ -49,11 +74,12 @@ pub struct Character<'a>(Ref<'a, scene::Character>, f64);
 impl Scene {
     /// Runs the script's top level, for 60 ticks a second.
     pub fn open(script: impl AsRef<Path>) -> Result<Self> {
-        Self::open_with(script, DEFAULT_RATE, 0)
+        Self::open_with(script, &Options::default())
     }
 
-    /// The same with `rate` ticks a second, and the seed of `math.random`.
-    pub fn open_with(script: impl AsRef<Path>, rate: f64, seed: u64) -> Result<Self> {
+    /// The same with other options.
+    pub fn open_with(script: impl AsRef<Path>, options: &Options) -> Result<Self> {
+        let &Options { rate, seed } = options;
         if !RATES.contains(&rate) {
             bail!("the rate must be from {} to {} ticks a second, not {rate}", RATES.start(), RATES.end());
         }
@@ -200,8 +226,8 @@ impl Character<'_> {
         let event = |event: &crate::graph::Event| Event {
             name: event.name.to_string(),
             time: event.time,
-            opens: if let Detail::Cue { edge, .. } = event.detail {
-                edge.map(|edge| edge.reason().is_none())
+            edge: if let Detail::Cue { edge, .. } = event.detail {
+                edge.map(|edge| if edge.reason().is_none() { Edge::Open } else { Edge::Close })
             } else {
                 None
             },
@@ -225,7 +251,7 @@ impl Character<'_> {
     }
 
     /// A joint's index, by its name or its humanoid role.
-    pub fn joint(&self, name: &str) -> Result<usize> {
+    pub fn joint_index(&self, name: &str) -> Result<usize> {
         self.0.model().joint(name)
     }
 

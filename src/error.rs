@@ -45,6 +45,11 @@ impl Error {
         self
     }
 
+    /// With its own file and line in the message, so that the place can be the script's line that asked for it.
+    pub(crate) fn flattened(self) -> Self {
+        Self::new(self.to_string())
+    }
+
     /// The file at fault, if one is.
     pub fn file(&self) -> Option<&str> {
         self.place.as_ref().map(|place| place.file.as_str())
@@ -56,7 +61,7 @@ impl Error {
     }
 
     /// The cause, without file and line.
-    pub fn cause(&self) -> &str {
+    pub fn message(&self) -> &str {
         &self.cause
     }
 }

@@ -20,6 +20,7 @@ mod modifier;
 #[cfg(feature = "viewer")]
 mod render;
 mod rig;
+mod save;
 mod scene;
 mod script;
 mod sim;
@@ -31,6 +32,7 @@ mod ui;
 mod value;
 mod watch;
 
+#[doc(hidden)]
 pub use cli::main;
-pub use embed::{Character, Event, Param, Scene};
+pub use embed::{Character, Edge, Event, Options, Param, Scene};
 pub use error::{Error, Result};

@@ -1,6 +1,6 @@
 //! The `moonrig` command.
 
-/// Lua and the history make many small blocks, on which the system's allocator took a fifth of a replay.
+/// Lua and the history make many small blocks, which the system's allocator handles slowly.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -98,7 +98,9 @@ export class Poser {
       const at = (animation, time) => channel.tracks.get(animation)?.(time) ?? channel.rest;
       const overlay = (/** @type {number[]} */ below, /** @type {typeof layers[0]} */ { def, weight, samples }) => {
         const weights = def.mask?.[channel.kind === "morphTargetInfluences" ? "morphs" : "joints"];
-        const masked = weight * (!weights ? 1 : Object.hasOwn(weights, channel.name) ? weights[channel.name] : 0);
+        // An in-between, such as `smile@50`, goes with its morph.
+        const name = weights && Object.hasOwn(weights, channel.name) ? channel.name : channel.name.replace(/@-?\d+$/, "");
+        const masked = weight * (!weights ? 1 : Object.hasOwn(weights, name) ? weights[name] : 0);
         const own =
           def.keyed || def.additive ? samples.filter((sample) => channel.tracks.has(sample.animation)) : samples;
         const parts = (/** @type {(sample: Sample) => number[]} */ read) =>

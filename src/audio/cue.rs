@@ -41,11 +41,16 @@ impl Cue {
 
     /// False when paused, or when the next frame is so late that the simulation must have stalled.
     pub fn is_running(&self, now: f64) -> bool {
-        self.speed > 0.0 && now - self.shown_at < (3.0 * self.frame_time).clamp(0.15, 0.5)
+        self.speed > 0.0 && now - self.shown_at < longest_gap(self.frame_time)
     }
 
     /// Where `voice` will be at `time`, if the simulation keeps its speed.
     pub fn position(&self, voice: &Voice, time: f64) -> f64 {
         voice.position + (time - self.shown_at) * self.speed
     }
+}
+
+/// Seconds with no frame after which the simulation counts as stalled.
+pub fn longest_gap(frame_time: f64) -> f64 {
+    (3.0 * frame_time).clamp(0.15, 0.5)
 }

@@ -11,5 +11,6 @@ mod speaker;
 #[cfg(test)]
 mod tests;
 
+pub use cue::longest_gap;
 pub use mixdown::Mixdown;
 pub use speaker::Speaker;

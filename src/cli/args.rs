@@ -16,8 +16,8 @@ pub fn length(text: &str) -> Result<f64, String> {
     within(text, 0.001..=1e7, "seconds")
 }
 
-pub fn millimetres(text: &str) -> Result<f64, String> {
-    within(text, 0.001..=1000.0, "millimetres")
+pub fn tolerance(text: &str) -> Result<f64, String> {
+    within(text, 0.000_001..=1.0, "metres")
 }
 
 pub fn has_extension(path: &std::path::Path, extension: &str) -> bool {

@@ -4,7 +4,7 @@ use super::{drive, say};
 use crate::error::{Result, bail};
 use crate::export::file_stems;
 use crate::export::graph::{COMPANIONS, Handover, Proof};
-use crate::import::save;
+use crate::save;
 use crate::sim::{Recording, Sim, Subject};
 use std::path::PathBuf;
 

@@ -78,6 +78,9 @@ impl Command {
         match self {
             #[cfg(feature = "viewer")]
             Command::Render(args) => Some(("render", args.misuse()?)),
+            #[cfg(feature = "viewer")]
+            Command::Run(args) => Some(("run", args.misuse()?)),
+            Command::Lipsync(args) => Some(("lipsync", args.misuse()?)),
             Command::Bake(args) => Some(("bake", args.misuse()?)),
             _ => None,
         }
@@ -155,4 +158,14 @@ fn progress(count: u64, unit: &str) -> indicatif::ProgressBar {
 /// A line on standard error. With that closed there is no one to tell.
 fn say(message: impl Display) {
     writeln!(std::io::stderr(), "{message}").ok();
+}
+
+/// As it would be typed.
+fn for_shell(path: &std::path::Path) -> String {
+    let text = path.display().to_string();
+    match text.chars().all(|c| c.is_alphanumeric() || "-_./:".contains(c) || c == std::path::MAIN_SEPARATOR) {
+        true => text,
+        false if cfg!(windows) => format!("\"{text}\""),
+        false => format!("'{}'", text.replace('\'', r"'\''")),
+    }
 }

@@ -79,7 +79,7 @@ fn list(folders: &[PathBuf]) -> Vec<PathBuf> {
 
 fn read(folders: &[PathBuf]) -> Result<Sources> {
     let source = |path: PathBuf| {
-        let bytes = files::read(&path).0.map_err(|error| error.in_file(path.display()))?;
+        let bytes = files::bytes(&path)?;
         Ok((path.display().to_string(), String::from_utf8_lossy(&bytes).into_owned()))
     };
     let mut sources: Sources = list(folders).into_iter().map(source).collect::<Result<_>>()?;

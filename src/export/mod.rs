@@ -7,6 +7,7 @@ pub mod glb;
 pub mod graph;
 
 use std::collections::HashSet;
+use std::path::Path;
 
 /// Bytes, which leaves room for an ending within every system's limit.
 const LONGEST_STEM: usize = 100;
@@ -27,6 +28,12 @@ pub fn file_stems<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
         ways.find(|way| taken.insert(way.to_lowercase())).unwrap_or_default()
     };
     names.into_iter().map(stem).collect()
+}
+
+/// From the script's folder, so that the result is the same wherever the command was run.
+fn relative(file: &Path, script: &Path) -> String {
+    let file = script.parent().and_then(|folder| file.strip_prefix(folder).ok()).unwrap_or(file);
+    file.to_string_lossy().replace('\\', "/")
 }
 
 /// Indented, with a line break at its end.

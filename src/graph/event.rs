@@ -89,7 +89,7 @@ impl Event {
     pub const STATE_EXIT: &str = "state_exit";
     pub const TRIGGER_EXPIRED: &str = "trigger_expired";
     pub const FOOTSTEP: &str = "footstep";
-    /// The events that no script declares.
+    /// The events that every character has.
     pub const BUILT_IN: [&str; 5] =
         [Self::PLAYBACK_END, Self::STATE_ENTER, Self::STATE_EXIT, Self::TRIGGER_EXPIRED, Self::FOOTSTEP];
 

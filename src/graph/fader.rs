@@ -2,8 +2,9 @@
 //! on playing and fading beneath it.
 
 use super::axis::SLACK;
-use super::clock::{Clock, Lineage, Sort};
+use super::clock::{Clock, Lineage};
 use super::motion::Playback;
+use super::segments::Sort;
 use crate::math::Ease;
 use crate::value::{Inputs, Scope, Status};
 

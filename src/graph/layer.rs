@@ -5,7 +5,7 @@ use super::motion::Playback;
 use super::overlay::Overlay;
 use super::playhead::Playhead;
 use super::{Context, Inertia, Log, Motion};
-use crate::rig::{Clip, Mask, Stride};
+use crate::rig::{Mask, Stride};
 use crate::value::{Formula, Inputs, Scope, Status};
 use std::sync::Arc;
 
@@ -34,7 +34,7 @@ pub enum Additive {
     /// Each clip's own.
     FirstFrame,
     Frame {
-        clip: Arc<Clip>,
+        motion: Arc<super::ClipMotion>,
         time: f64,
     },
 }

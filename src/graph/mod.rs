@@ -23,6 +23,7 @@ mod overlay;
 mod playhead;
 mod query;
 mod sampling;
+mod segments;
 mod space;
 mod stack;
 mod warp;

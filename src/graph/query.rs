@@ -42,7 +42,7 @@ impl Graph {
             .map_or_else(|| layer.playback.status(layer.age, inputs), |machine| machine.status(inputs))
     }
 
-    /// How fast the bottom layer's clips, and those played over all, moved the ground in the last tick: model units a second.
+    /// How fast the clips of the layers with root motion moved the ground in the last tick: model units a second.
     pub fn clip_speed(&self, dt: f64) -> f64 {
         let mut speed = 0.0;
         for layer in self.layers.iter().filter(|layer| layer.def.root_motion) {

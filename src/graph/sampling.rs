@@ -91,7 +91,7 @@ impl LayerPlay {
         let mut each = samples.iter_mut();
         self.visit(&mut |playhead, _| match (each.next(), reference) {
             (Some(sample), Additive::FirstFrame) => sample.time = playhead.def.axis.from,
-            (Some(sample), Additive::Frame { clip, time }) => (sample.clip, sample.time) = (clip, *time),
+            (Some(sample), Additive::Frame { motion, time }) => (sample.clip, sample.time) = (motion.clip(), *time),
             _ => {}
         });
         if !matches!(reference, Additive::Rest) {

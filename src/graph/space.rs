@@ -48,7 +48,7 @@ impl Space {
             let angle = |point: DVec2| from.perp_dot(point).atan2(from.dot(point));
             // The centre has no direction, so only size counts against it.
             let between = if from == DVec2::ZERO || to == DVec2::ZERO { 0.0 } else { angle(to) };
-            // Angles are measured on the branch around the pair, which keeps the seam where `from` has no weight.
+            // Angles are measured from `from`, so the seam lies opposite it, where it has no weight.
             let turn = std::f64::consts::TAU;
             let is_opposite = between.abs() > turn / 2.0 - 1e-6;
             let own = if is_opposite { angle(at).abs() * between.signum() } else { angle(at) };

@@ -29,7 +29,7 @@ pub struct Assets {
     provided: BTreeMap<PathBuf, Vec<u8>>,
     bound: Vec<Bound>,
     built: Vec<(Blueprint, Weak<Model>)>,
-    /// Where there is one, it is asked in place of all these.
+    /// Where there is one, models, sounds, bound takes and file versions go through it.
     pool: Option<AssetPool>,
 }
 

@@ -81,6 +81,11 @@ pub fn read(path: &Path) -> (Result<Vec<u8>>, Version) {
     (bytes, version)
 }
 
+/// For a file that is not watched. The error names it.
+pub fn bytes(path: &Path) -> Result<Vec<u8>> {
+    read(path).0.map_err(|error| error.in_file(path.display()))
+}
+
 fn hash(contents: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     contents.hash(&mut hasher);
@@ -112,7 +117,7 @@ fn read_from_disk(path: &Path) -> Result<Vec<u8>> {
     } else if !metadata.is_file() {
         bail!("is not an ordinary file");
     } else if metadata.len() > MAX_FILE_BYTES {
-        bail!("is larger than the limit of {} GB", MAX_FILE_BYTES >> 30);
+        bail!("is larger than the limit of {} GiB", MAX_FILE_BYTES >> 30);
     }
     fs::read(path).map_err(explain)
 }

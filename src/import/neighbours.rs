@@ -41,7 +41,7 @@ impl<'a> Files<'a> {
                 Err(error) => first_error = first_error.or(Some(error)),
             }
         }
-        Err(Error::new(format!("can't read '{uri}': {}", first_error.as_ref().map_or("", Error::cause))))
+        Err(Error::new(format!("can't read '{uri}': {}", first_error.as_ref().map_or("", Error::message))))
     }
 }
 

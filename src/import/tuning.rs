@@ -1,7 +1,8 @@
 //! The values that sliders have given a script's tunable numbers, kept as `name = value` lines beside it.
 
-use super::{files, save, text};
+use super::{files, text};
 use crate::error::{Error, Result};
+use crate::save;
 use std::path::{Path, PathBuf};
 
 const HEADING: &str = "moonrig tuning";
@@ -41,7 +42,7 @@ pub fn parse(bytes: &[u8], path: &Path) -> Result<Vec<(String, f64, u32)>> {
 /// Sets one value, or with none goes back to the script's default. Other lines stay, and a damaged file is left alone.
 pub fn store(path: &Path, name: &str, value: Option<f64>) -> Result<()> {
     let bytes = match path.symlink_metadata() {
-        Ok(_) => files::read(path).0.map_err(|error| error.in_file(path.display()))?,
+        Ok(_) => files::bytes(path)?,
         Err(_) => format!("{HEADING} {VERSION}\n").into_bytes(),
     };
     let own = parse(&bytes, path)?.into_iter().find(|(other, ..)| other == name).map(|(.., line)| line as usize - 1);

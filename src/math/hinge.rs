@@ -14,7 +14,7 @@ pub fn two_bones(points: [Vec3; 3], target: Vec3, bends: Vec3, pole: Vec3) -> [Q
     if upper.min(lower) < 1e-6 * (upper + lower) {
         return [Quat::from_rotation_arc(along.into(), toward.into()); 2];
     }
-    let reach = top.distance(target).clamp((upper - lower).abs() + 1e-4 * upper, upper + lower);
+    let reach = top.distance(target).max((upper - lower).abs() + 1e-4 * upper).min(upper + lower);
     let side = |axis: Vec3A, hint: Vec3| {
         Vec3A::from(hint).reject_from_normalized(axis).try_normalize().unwrap_or_else(|| axis.any_orthonormal_vector())
     };

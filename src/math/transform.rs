@@ -1,4 +1,4 @@
-//! One joint's transform, boxes, and the two quaternion operations that must take the shortest arc.
+//! One joint's transform, boxes, and small formulas on quaternions and segments.
 
 use glam::{Affine3A, Quat, Vec3};
 
@@ -82,4 +82,16 @@ impl Bounds {
     pub fn size(&self) -> Vec3 {
         if self.is_empty() { Vec3::ZERO } else { self.max - self.min }
     }
+}
+
+/// Radians, from -π to π: the part of a rotation that is about a unit axis.
+#[inline]
+pub fn twist_about(rotation: Quat, axis: Vec3) -> f32 {
+    2.0 * (rotation.xyz().dot(axis) * rotation.w.signum()).atan2(rotation.w.abs())
+}
+
+/// From 0 to 1: how far along a segment the point nearest to another lies. Both are given from the segment's start.
+#[inline]
+pub fn share_along(span: Vec3, offset: Vec3) -> f32 {
+    (offset.dot(span) / span.length_squared().max(f32::MIN_POSITIVE)).clamp(0.0, 1.0)
 }

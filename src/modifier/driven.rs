@@ -1,6 +1,7 @@
 //! Driven keys: a joint's bend, or any value, sets another channel through a curve.
 
 use super::{Context, Effect};
+use crate::math::{Ease, twist_about};
 use crate::rig::{Drive, Pose};
 use crate::value::Formula;
 use glam::Vec3;
@@ -40,10 +41,7 @@ impl Effect for Driven {
                 let swung = from_rest(joint) * bone;
                 swung.cross(bone).length().atan2(swung.dot(bone)).to_degrees()
             }
-            Driver::Turn { joint, axis } => {
-                let turn = from_rest(joint);
-                2.0 * (turn.xyz().dot(axis) * turn.w.signum()).atan2(turn.w.abs()).to_degrees()
-            }
+            Driver::Turn { joint, axis } => twist_about(from_rest(joint), axis).to_degrees(),
             Driver::Value(ref value) => value.number(cx.scope) as f32,
         };
         let amount = self.at(reading) * cx.weight;
@@ -57,6 +55,6 @@ impl Driven {
         let next = self.keys.partition_point(|(at, _)| *at <= reading);
         let ((from, low), (to, high)) = (self.keys[next.saturating_sub(1)], self.keys[next.min(self.keys.len() - 1)]);
         let share = if to > from { (reading - from) / (to - from) } else { 0.0 };
-        low + (high - low) * if self.smooth { share * share * (3.0 - 2.0 * share) } else { share }
+        low + (high - low) * if self.smooth { Ease::Smooth.apply(share) } else { share }
     }
 }

@@ -174,7 +174,7 @@ impl Camera {
     }
 }
 
-/// The same, for the usual lens.
+/// Tangents of half the usual field of view, across and up.
 fn lens(aspect: f32) -> Vec2 {
     Vec2::new(if aspect.is_normal() { aspect.abs() } else { 1.0 }, 1.0) * LENS
 }

@@ -2,7 +2,8 @@
 //! eight can. The arithmetic is that of [`Skeleton::place`], and so is the result.
 
 use super::hierarchy::{Placement, local_matrix};
-use super::pose::{GROUPS_PER_BLOCK, Groups, ONES, ROWS_PER_BLOCK};
+use super::layout::{GROUPS_PER_BLOCK, Groups, ROWS_PER_BLOCK};
+use super::pose::ONES;
 use super::{Pose, Skeleton};
 use crate::math::lanes::{Wide, transpose_halves};
 use crate::math::{LANES, Lanes, prefetch};

@@ -81,7 +81,7 @@ impl Stance<'_> {
     }
 
     fn in_model(&self, axis: Vec3) -> Vec3 {
-        Quat::from_rotation_y(-self.model.humanoid.turn) * axis
+        self.model.humanoid.facing() * axis
     }
 
     pub fn in_joint(&self, joint: usize, axis: Vec3) -> Vec3 {

@@ -1,6 +1,7 @@
 //! Model space for a whole pose, quickly. [`Skeleton::matrices`] is the plain form of the same.
 
-use super::pose::{GROUPS_PER_BLOCK, ONES, ROWS_PER_BLOCK};
+use super::layout::{GROUPS_PER_BLOCK, ROWS_PER_BLOCK};
+use super::pose::ONES;
 use super::{Pose, Skeleton};
 use crate::math::{LANES, lanes::Wide, lanes::transpose_halves};
 use fearless_simd::{Level, dispatch, f32x4, f32x8, prelude::*};

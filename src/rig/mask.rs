@@ -1,6 +1,6 @@
 //! How much of each channel a layer takes, from 0 to 1: one row of lanes for each group of a pose.
 
-use super::{Channel, pose::Groups, pose::Layout};
+use super::{Channel, layout::Groups, layout::Layout};
 use crate::math::Lanes;
 
 #[derive(Clone, Debug, PartialEq)]

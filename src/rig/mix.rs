@@ -3,7 +3,7 @@
 //! Rotations are summed in the order given, each flipped toward the running sum, then normalised. So negating a key
 //! changes nothing, and order matters only between rotations about 180° apart.
 
-use super::pose::{GROUPS_PER_BLOCK, Groups, ROWS_PER_BLOCK};
+use super::layout::{GROUPS_PER_BLOCK, Groups, ROWS_PER_BLOCK};
 use super::{Clip, Mask, Pose, clip::STILL};
 use crate::math::{Lanes, lanes::Wide};
 use fearless_simd::{Level, dispatch, f32x8, prelude::*};

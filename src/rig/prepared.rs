@@ -1,6 +1,6 @@
 //! A take made ready to play: trimmed and mirrored if asked, its travel taken out, its feet and poses measured. Made once.
 
-use super::travel::find_root;
+use super::find_root;
 use super::{Clip, FeatureTrack, Gait, Model, Take, Travel, mirror};
 use crate::error::Result;
 use glam::Vec2;

@@ -5,7 +5,7 @@
 
 mod gauge;
 
-use super::{Channel, Clip, Mask, Pose, Skeleton, Take, Track, clip::STILL, pose::Groups};
+use super::{Channel, Clip, Mask, Pose, Skeleton, Take, Track, clip::STILL, layout::Groups};
 use crate::math::Lanes;
 use gauge::Gauge;
 use glam::Vec4;

@@ -1,6 +1,7 @@
-//! Root motion: the path over the ground that is taken out of a clip, and steps along it.
+//! Root motion: the path over the ground that is taken out of a clip.
 
-use super::{Channel, Clip, Interpolation, Model, Pose, Skeleton, Take, Track};
+use super::root::{is_hips, standing_height};
+use super::{Channel, Clip, Interpolation, Model, Pose, Skeleton, Stride, Take, Track};
 use crate::math::rotation_vector;
 use glam::{Affine3A, DVec2, Quat, Vec3, Vec3Swizzles, Vec4};
 use std::f64::consts::TAU;
@@ -12,57 +13,7 @@ const SWAY: f64 = 0.15;
 const LUNGE: f64 = 1.0;
 /// The same for their twist, in radians.
 const TWIST: f64 = 0.5;
-/// Hips that end this share of their height above or below where they began have sat, lain down or got up.
-const POSTURE: f32 = 0.25;
-/// Hips' heights. No fall covers more ground than this.
-const FALL: f32 = 2.0;
 const MAX_SPANS: usize = 200_000;
-
-/// A move over the ground, in the frame that it starts from.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Stride {
-    /// Along X and Z.
-    pub offset: DVec2,
-    /// Radians about +Y.
-    pub yaw: f64,
-}
-
-impl Stride {
-    pub const NONE: Self = Self { offset: DVec2::ZERO, yaw: 0.0 };
-
-    /// An offset along X and Z, turned about +Y.
-    pub fn turn(offset: DVec2, yaw: f64) -> DVec2 {
-        DVec2::from_angle(-yaw).rotate(offset)
-    }
-
-    pub fn then(self, next: Self) -> Self {
-        Self { offset: self.offset + Self::turn(next.offset, self.yaw), yaw: self.yaw + next.yaw }
-    }
-
-    pub fn inverse(self) -> Self {
-        Self { offset: -Self::turn(self.offset, -self.yaw), yaw: -self.yaw }
-    }
-
-    /// By doubling, so that any number of laps is quick.
-    pub fn repeated(self, times: i64) -> Self {
-        let (mut total, mut power) = (Self::NONE, if times < 0 { self.inverse() } else { self });
-        let mut left = times.unsigned_abs();
-        while left > 0 {
-            total = if left & 1 == 1 { total.then(power) } else { total };
-            (power, left) = (power.then(power), left >> 1);
-        }
-        total
-    }
-
-    pub fn scaled(self, weight: f64) -> Self {
-        Self { offset: self.offset * weight, yaw: self.yaw * weight }
-    }
-
-    /// The sum of two weighted strides that happen at once.
-    pub fn plus(self, other: Self) -> Self {
-        Self { offset: self.offset + other.offset, yaw: self.yaw + other.yaw }
-    }
-}
 
 #[derive(Debug)]
 pub struct Travel {
@@ -148,17 +99,6 @@ impl Place {
     }
 }
 
-fn standing_height(model: &Model, joint: usize) -> f32 {
-    model.skeleton.rest_matrices()[joint].translation.y - model.bounds.min.y
-}
-
-/// The hips, or a joint that sways with them at their height, as Biped's root does.
-pub(super) fn is_hips(model: &Model, joint: usize) -> bool {
-    let Some(hips) = model.humanoid.joint("hips") else { return false };
-    let height = standing_height(model, hips);
-    joint == hips || (standing_height(model, joint) - height).abs() < POSTURE * height
-}
-
 pub(super) fn frame_times(clip: &Clip) -> Option<Vec<f32>> {
     let spans = ((clip.duration * clip.source_rate).round() as usize).max(clip.spans).min(MAX_SPANS);
     (clip.duration > 0.0)
@@ -203,44 +143,4 @@ fn headings(frames: &[(Vec3, Quat)]) -> Vec<f64> {
     let drift = yaws[last] - 2.0 * f64::from(whole.y).atan2(f64::from(whole.w));
     let drift = drift - TAU * (drift / TAU).round();
     yaws.iter().enumerate().map(|(frame, yaw)| yaw - drift * frame as f64 / last as f64).collect()
-}
-
-impl Model {
-    pub fn travelling_joint(&self, take: &Take) -> Option<usize> {
-        find_root(self, take)
-    }
-}
-
-/// The highest joint that moves in `take` and carries the body. Hips count only where they stand in for a root.
-pub(super) fn find_root(model: &Model, take: &Take) -> Option<usize> {
-    let Some(hips) = model.humanoid.joint("hips") else {
-        let carries_body = |&joint: &usize| {
-            let shifts = take.tracks.iter().any(|track| track.channel == Channel::Translation(joint) && track.moves());
-            model.skeleton.subtree(joint).len() * if shifts { 4 } else { 2 } >= model.skeleton.joints().len()
-        };
-        return moving_joints(take).filter(carries_body).min();
-    };
-    let carries_hips = |&joint: &usize| model.skeleton.ancestry(hips).any(|above| above == joint);
-    let root = moving_joints(take).filter(carries_hips).min()?;
-    // A root that other clips move and this one keys still says that this one stays put.
-    let is_keyed = |joint: usize| take.tracks.iter().any(|track| track.channel == Channel::Translation(joint));
-    let mut roots =
-        model.takes.iter().flat_map(moving_joints).filter(|joint| !is_hips(model, *joint) && is_keyed(*joint));
-    (!is_hips(model, root) || !(roots.any(|joint| carries_hips(&joint)) || changes_posture(model, take, hips)))
-        .then_some(root)
-}
-
-/// The clip that follows such a one starts with the hips where this left them, so they must stay in the pose.
-fn changes_posture(model: &Model, take: &Take, hips: usize) -> bool {
-    let clip = model.clip(take);
-    let place = |time| model.skeleton.matrix_of(&clip.pose_at(time), hips).translation;
-    let moved = (place(clip.duration) - place(0.0)) / standing_height(model, hips);
-    moved.y.abs() > POSTURE && moved.xz().length() < FALL
-}
-
-fn moving_joints(take: &Take) -> impl Iterator<Item = usize> {
-    take.tracks.iter().filter_map(|track| match track.channel {
-        Channel::Translation(joint) | Channel::Rotation(joint) if track.moves() => Some(joint),
-        _ => None,
-    })
 }

@@ -18,7 +18,7 @@ const SQUAD: usize = 16;
 /// Squads below which waking another thread costs more than it gives.
 const LEAST_SHARED: usize = 4;
 
-/// Characters. Asking ahead for fewer costs more than it saves.
+/// Characters. With fewer, asking ahead for whole characters and poses costs more than it saves.
 const FITS_IN_CACHE: usize = 2000;
 
 thread_local! {
@@ -171,6 +171,12 @@ impl Pass<'_> {
         scratch: &mut Scratch,
         watch: &mut Stopwatch,
     ) -> Notes {
+        // These are small and scattered, so their waits are worth overlapping in a crowd of any size.
+        for character in squad.values() {
+            prefetch(character.params.values());
+            character.graph.prefetch_layers();
+        }
+        squad.values().for_each(|character| character.graph.prefetch_playbacks());
         for (at, character) in squad.values_mut().enumerate() {
             ahead.fetch(SQUAD + at, prefetch);
             ahead.fetch(at, |next| next.graph.prefetch_layers());

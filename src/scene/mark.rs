@@ -1,6 +1,7 @@
 //! Lines, points and names that are drawn over the picture.
 
 use super::Figure;
+use crate::math::srgb_to_linear;
 use crate::rig::Model;
 use glam::{Vec3, Vec4};
 use std::sync::Arc;
@@ -36,8 +37,7 @@ pub struct Label {
 
 /// The linear, opaque colour of `0xrrggbb`.
 pub fn srgb(code: u32) -> Vec4 {
-    let decode = |part: f32| if part <= 0.04045 { part / 12.92 } else { ((part + 0.055) / 1.055).powf(2.4) };
-    let [_, red, green, blue] = code.to_be_bytes().map(|byte| decode(f32::from(byte) / 255.0));
+    let [_, red, green, blue] = code.to_be_bytes().map(|byte| srgb_to_linear(f32::from(byte) / 255.0));
     Vec4::new(red, green, blue, 1.0)
 }
 

@@ -1,4 +1,5 @@
-//! The characters, sounds and keys, as cloneable state. Knows nothing of Lua, files, devices or the wall clock.
+//! The characters, sounds and keys, as cloneable state. Knows nothing of Lua, files or devices. Only `cost` reads the wall
+//! clock, which changes no result.
 
 mod attach;
 mod camera;
@@ -16,6 +17,7 @@ mod metrics;
 pub mod ragdoll;
 mod switches;
 mod terrain;
+mod tick;
 mod tunable;
 mod voices;
 

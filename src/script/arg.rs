@@ -83,6 +83,11 @@ impl Arg {
         self.within(-LARGEST..=LARGEST)
     }
 
+    pub fn whole(&self, range: RangeInclusive<f64>) -> Result<u64> {
+        let number = self.within(range)?;
+        if number.fract() == 0.0 { Ok(number as u64) } else { self.must_be("a whole number") }
+    }
+
     pub fn seconds(&self) -> Result<f64> {
         self.within(0.0..=LARGEST)
     }
@@ -180,6 +185,10 @@ impl Arg {
             )),
             None => Ok(listed),
         }
+    }
+
+    pub fn one_or_list(&self) -> Result<Vec<Arg>> {
+        if self.value.is_table() { self.list() } else { Ok(vec![self.clone()]) }
     }
 
     pub fn entries(&self) -> Result<Entries> {

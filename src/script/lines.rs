@@ -44,7 +44,7 @@ impl Host {
         };
         let path = source.audio.as_deref().filter(|path| !files::is_bundled(path)).map(cues::corrections_of);
         let corrections = match path.as_ref().map(|path| (path, self.read_text(path))) {
-            Some((path, Ok(bytes))) => cues::read_corrections(&bytes, path).map_err(flattened)?,
+            Some((path, Ok(bytes))) => cues::read_corrections(&bytes, path).map_err(Error::flattened)?,
             _ => Vec::new(),
         };
         if let Some((path, stray)) = path.as_ref().zip(cues::stray_correction(&corrections, sound.duration())) {
@@ -58,11 +58,6 @@ impl Host {
     }
 
     fn named_text(&self, path: &Path) -> Result<Arc<[u8]>> {
-        self.read_text(path).map_err(|error| flattened(error.in_file(path.display())))
+        self.read_text(path).map_err(|error| Error::flattened(error.in_file(path.display())))
     }
-}
-
-/// Its own file and line go into the cause, so that the place can be the script's line that asked for it.
-fn flattened(error: Error) -> Error {
-    Error::new(error.to_string())
 }

@@ -1192,7 +1192,7 @@ function Expect:matches(file, options) end
 ---@field joint? string # By default the head.
 ---@field seed? number
 
----For `mr.camera.cut`. What is left out stays as in the last shot.
+---For `mr.camera.cut`. A position, target or fov that is left out stays as in the last shot.
 ---@class mr.Shot
 ---@field position? mr.Vector|mr.JointGoal
 ---@field target? mr.Vector|mr.JointGoal
@@ -1286,7 +1286,7 @@ function Expect:matches(file, options) end
 ---Many runs of one test, each with other input.
 ---@class mr.RandomOptions
 ---@field runs? integer # 100 by default.
----@field seconds? number # For which keys are worked.
+---@field seconds number # For which keys are worked.
 ---@field keys? mr.Key[]
 ---@field axes? string[]
 ---@field seed? integer
@@ -1306,7 +1306,7 @@ function Expect:matches(file, options) end
 
 ---For `matches`.
 ---@class mr.GoldenOptions
----@field tolerance? number # Millimetres; 1 by default.
+---@field tolerance? number # Metres; 0.001 by default.
 ---@field joints? string[]
 
 return mr

@@ -3,9 +3,9 @@
 use super::Script;
 use super::arg::Arg;
 use super::bind::{Call, CharacterRef};
-use super::sandbox::{caller, sorted_pairs};
+use super::sandbox::{caller, place_of_function, sorted_pairs};
 use crate::error::Place;
-use mlua::{Function, Value};
+use mlua::Value;
 use serde_json::{Value as Json, json};
 
 /// Deeper than any modifier's table goes.
@@ -34,12 +34,6 @@ pub struct Outline {
     pub modifiers: Vec<Declaration>,
     /// In words.
     pub left_out: Vec<(String, Place)>,
-}
-
-pub(super) fn place_of(function: &Function) -> Option<Place> {
-    let info = function.info();
-    let file = info.source.as_deref()?.strip_prefix('@')?;
-    Some(Place { file: file.into(), line: Some(info.line_defined? as u32) })
 }
 
 impl Declaration {
@@ -75,7 +69,7 @@ impl Setting {
                 });
             }
             Value::Function(function) => {
-                return Ok(Self::Function(place_of(function).unwrap_or_else(|| caller(call.lua))));
+                return Ok(Self::Function(place_of_function(call.lua, function).unwrap_or_else(|| caller(call.lua))));
             }
             Value::Boolean(boolean) => json!(boolean),
             Value::Integer(integer) => json!(integer),
@@ -118,8 +112,10 @@ impl Script {
             host.updates.borrow().iter().map(|(place, _)| ("mr.update".into(), place.clone())).collect();
         left_out.extend(host.tasks.borrow().places().map(|(name, place)| (format!("task '{name}'"), place.clone())));
         for handler in &host.hooks.borrow()[character].handlers {
-            left_out
-                .extend(place_of(&handler.function).map(|place| (format!("a handler of '{}'", handler.event), place)));
+            left_out.extend(
+                place_of_function(self.sandbox.lua(), &handler.function)
+                    .map(|place| (format!("a handler of '{}'", handler.event), place)),
+            );
         }
         for own in &modifiers {
             left_out.extend(

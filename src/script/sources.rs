@@ -26,13 +26,9 @@ impl Sources {
     }
 
     /// The lines that a function was written on.
-    pub fn text_of(&self, function: &Function) -> Option<String> {
-        let info = function.info();
-        let label = info.source?;
-        // Lua's label for a long path keeps only its end.
-        let tail = label.strip_prefix('@')?.rsplit("]...").next()?;
-        let source = self.named(tail).or_else(|| self.files.iter().find(|source| source.name.ends_with(tail)))?;
-        Some(source.lines(info.line_defined?, info.last_line_defined?))
+    pub fn text_of(&self, lua: &Lua, function: &Function) -> Option<String> {
+        let (info, place) = (function.info(), super::sandbox::place_of_function(lua, function)?);
+        Some(self.named(&place.file)?.lines(info.line_defined?, info.last_line_defined?))
     }
 }
 
@@ -46,8 +42,9 @@ impl Host {
         // To the VM, a name that starts with `=` is one of our own chunks.
         let name = format!("{}{}", if path.to_string_lossy().starts_with('=') { "./" } else { "" }, path.display());
         let chunk = compile(lua, &name, bytes, None)?;
-        self.sources.borrow_mut().files.push(Rc::new(Source::new(name, path.into(), bytes)));
-        self.sources.borrow_mut().asks_why |= super::bind::asks_why(bytes);
+        let text = crate::import::text::decode(bytes);
+        self.sources.borrow_mut().files.push(Rc::new(Source::new(name, path.into(), text.as_bytes())));
+        self.sources.borrow_mut().asks_why |= super::bind::asks_why(text.as_bytes());
         chunk.call(argument)
     }
 
@@ -83,7 +80,7 @@ impl Host {
         bail!(
             "unknown module '{name}'{hint} ({}: {})",
             paths[0].display(),
-            failures.first().map_or("no such file", Error::cause)
+            failures.first().map_or("no such file", Error::message)
         )
     }
 

@@ -91,7 +91,7 @@ impl Tasks {
 impl Host {
     /// A task that is still running under the same name is stopped. It counts as edited when one of `written` is.
     pub fn start_task(&self, lua: &Lua, name: String, body: Function, written: &[Function]) -> Result<Job> {
-        let text = || written.iter().map(|function| self.sources.borrow().text_of(function)).collect();
+        let text = || written.iter().map(|function| self.sources.borrow().text_of(lua, function)).collect();
         let identity = self.loading.get().then(|| (name.clone(), text()));
         let namesake = self
             .tasks

@@ -16,15 +16,11 @@ impl Texts {
 
     /// FNV-1a of the contents alone, so that it is the same wherever the project lies.
     pub fn fingerprint(&self) -> u64 {
-        let hash = |text: &[u8]| {
-            text.iter()
-                .fold(0xcbf2_9ce4_8422_2325, |hash: u64, byte| (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3))
-        };
         self.0
             .values()
             .flatten()
-            .map(|text| hash(text))
-            .fold(hash(env!("CARGO_PKG_VERSION").as_bytes()), u64::wrapping_add)
+            .map(|text| crate::math::stable_hash(text))
+            .fold(crate::math::stable_hash(env!("CARGO_PKG_VERSION").as_bytes()), u64::wrapping_add)
     }
 }
 

@@ -27,8 +27,12 @@ impl History {
         Self { scenes: VecDeque::new(), latest: 0, bytes: 0, most_bytes }
     }
 
-    /// `scene` follows the last.
+    /// A scene that does not follow the last starts it anew.
     pub fn push(&mut self, scene: &Scene) {
+        if scene.tick != self.latest + 1 {
+            self.scenes.clear();
+            self.bytes = 0;
+        }
         let (bytes, most_ticks) = (scene.bytes(), (MAX_SECONDS * scene.rate).max(2.0) as usize);
         while (self.bytes + bytes > self.most_bytes || self.scenes.len() >= most_ticks)
             && let Some(dropped) = self.scenes.pop_front()

@@ -3,7 +3,9 @@
 use super::{Metrics, Session, recording::EXTENSION};
 use crate::error::{Result, bail};
 use crate::graph::Detail;
-use crate::import::{files, save};
+use crate::import::files;
+use crate::math::rounded;
+use crate::save;
 use crate::scene::{Character, Edit, Input};
 use crate::script::quoted;
 use std::path::{Path, PathBuf};
@@ -27,7 +29,7 @@ impl Session {
         let (mut recording, [recording_path, path]) = (self.recording(to)?, free_names(script, "moment")?);
         recording.moment = Some((from, to));
         let name = |path: &Path| quoted(&path.file_name().unwrap_or_default().to_string_lossy());
-        let seconds = |ticks: u64| (ticks as f64 / recording.rate * 1e6).round() / 1e6;
+        let seconds = |ticks: u64| rounded(ticks as f64 / recording.rate);
         let ticks: Vec<(u64, &Character)> = self.history().of(character, from..=to).collect();
         let mut switched =
             ticks.iter().filter_map(|(_, shown)| shown.switches.muted.first().or(shown.switches.solo.as_ref()));

@@ -94,7 +94,7 @@ impl Sim {
         // The lines of a script that we made would mean nothing to the user.
         let is_made = |error: &Error| error.file() == Some(crate::import::files::BROWSER);
         Script::load(&self.path, &self.script, texts)
-            .map_err(|error| if is_made(&error) { Error::new(error.cause()) } else { error })
+            .map_err(|error| if is_made(&error) { Error::new(error.message()) } else { error })
     }
 
     fn texts(&self) -> Texts {

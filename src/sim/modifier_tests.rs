@@ -141,7 +141,7 @@ fn a_bad_effect_names_its_line_and_leaves_the_last_good_one() {
         (format!("{LIFT}\n@group(0) @binding(9) var<uniform> mine: f32;"), 5, "can't declare bindings"),
     ] {
         let error = project.write("lift.wgsl", &text).save(LIFTED).unwrap_err();
-        assert!(error.file().unwrap().ends_with("lift.wgsl") && error.cause().contains(cause), "{error}");
+        assert!(error.file().unwrap().ends_with("lift.wgsl") && error.message().contains(cause), "{error}");
         assert_eq!(error.line(), Some(line), "{error}");
         assert_eq!(project.run(1).effect().unwrap().program.text, LIFT);
     }
@@ -153,7 +153,7 @@ fn a_bad_effect_names_its_line_and_leaves_the_last_good_one() {
         (format!("{LIFTED}\nhero:effect('more', {{ file = 'lift.wgsl' }})"), "has the effect 'lift' already"),
     ] {
         let error = project.save(&source).unwrap_err();
-        assert!(error.file().unwrap().ends_with("hero.lua") && error.cause().contains(cause), "{error}");
+        assert!(error.file().unwrap().ends_with("hero.lua") && error.message().contains(cause), "{error}");
     }
 }
 

@@ -68,7 +68,7 @@ fn error_card(ui: &mut Ui, error: &Error, corner: impl FnOnce(&mut Ui)) {
             let place = egui::Label::new(RichText::new(place).monospace().size(14.0).color(BAD)).wrap();
             ui.with_layout(Layout::top_down(Align::Min), |ui| ui.add(place));
         });
-        ui.label(RichText::new(shortened(error.cause(), LONGEST_CAUSE)).monospace().size(13.5).color(TEXT));
+        ui.label(RichText::new(shortened(error.message(), LONGEST_CAUSE)).monospace().size(13.5).color(TEXT));
     });
 }
 

@@ -30,6 +30,7 @@ fn number(text: &str) -> Result<f64> {
 fn expressions_follow_lua() {
     for (text, expected) in [
         ("1 + 2 * speed", 6.0),
+        ("1 -- one\n + 2 -- and two", 3.0),
         ("-2 ^ 2", -4.0),
         ("2 ^ 3 ^ 2", 512.0),
         ("2 ^ -1", 0.5),

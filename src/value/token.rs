@@ -36,7 +36,11 @@ pub fn tokenize(text: &str) -> Result<Vec<Token<'_>>> {
         if tokens.len() == MAX_TOKENS {
             bail!("an expression can have at most {MAX_TOKENS} words and signs; use a function");
         }
-        let (token, length) = if rest.starts_with("--") { break } else { next_token(rest)? };
+        if rest.starts_with("--") {
+            rest = rest.trim_start_matches(|letter| letter != '\n' && letter != '\r').trim_start();
+            continue;
+        }
+        let (token, length) = next_token(rest)?;
         tokens.push(token);
         rest = rest[length..].trim_start();
     }

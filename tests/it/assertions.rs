@@ -97,7 +97,7 @@ fn a_golden_trace_is_written_only_when_asked_and_holds_the_motion() {
         &project.run(&["test"]),
         &["a_test.lua:4: expected a match with a.golden within 1 mm", "mm away at 0.4"],
     );
-    write_test(&project, "", &body("{ tolerance = 200 }"));
+    write_test(&project, "", &body("{ tolerance = 0.2 }"));
     assert_eq!(project.run(&["test"]).code, Some(0));
     project.write("a.golden", golden.replace("\n4 ", "\n4 x"));
     fails_with(&project.run(&["test"]), &["a.golden:6: this line"]);

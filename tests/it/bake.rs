@@ -37,7 +37,7 @@ const BUSY: &str =
 
 #[test]
 fn three_js_plays_the_final_motion_within_a_millimetre_also_with_fewer_keys() {
-    let ((project, whole), (_, reduced)) = (round_trip(BUSY, ""), round_trip(BUSY, " --tolerance 0.9"));
+    let ((project, whole), (_, reduced)) = (round_trip(BUSY, ""), round_trip(BUSY, " --tolerance 0.0009"));
     assert!(keys(&reduced) < 0.8 * keys(&whole), "{} of {}", keys(&reduced), keys(&whole));
     let side = project.json("a.events.json");
     assert_eq!(

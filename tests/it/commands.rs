@@ -96,3 +96,27 @@ fn what_would_silently_do_nothing_is_pointed_out() {
     let ran = project.run(&["trace", "a.lua", "--seconds", "0"]);
     assert!(ran.err.contains("a.lua:2: 'when' is always false") && ran.err.contains("mean mr.update"), "{ran:?}");
 }
+
+#[test]
+fn options_that_do_not_go_together_are_wrong_usage_and_a_script_is_no_model() {
+    let project = Project::new();
+    project.write("in/a.lua", "").write("a.wav", "");
+    for (line, code, words) in [
+        ("lipsync in", 2, "add -o DIR"),
+        ("lipsync a.wav --mode amplitude -o a.tsv", 2, "--mode visemes"),
+        ("new game --model in/a.lua", 1, "--model needs"),
+    ] {
+        let ran = project.run(&line.split(' ').collect::<Vec<_>>());
+        assert!(ran.code == Some(code) && ran.err.contains(words), "{line}: {ran:?}");
+    }
+}
+
+#[test]
+fn a_script_saved_as_utf_16_can_ask_why() {
+    let body = "local hero = mr.character('hero')
+        hero:layer('body', { entry = 'idle', states = { idle = 'idle', walk = 'walk' }, transitions = { { from = 'idle', to = 'walk', when = false } } })
+        mr.test('why', function() mr.wait() assert(not hero:why('body', 'idle', 'walk').fired) end)";
+    let bytes: Vec<u8> = format!("\u{feff}{}", script(body)).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let ran = Project::new().write("a_test.lua", bytes).run(&["test"]);
+    assert_eq!(ran.code, Some(0), "{ran:?}");
+}

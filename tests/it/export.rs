@@ -115,3 +115,21 @@ fn the_model_s_own_file_is_not_replaced() {
         "{ran:?}"
     );
 }
+
+#[test]
+fn a_clip_keeps_its_name_and_travel_whatever_uses_it_first() {
+    let body = "local hero = mr.character('hero', { root_motion = true })
+        hero:layer('base', { clip = 'walk', mirror = true })
+        hero:layer('add', { clip = 'idle', additive = { clip = 'dodge' }, weight = function() return 0 end })
+        hero:layer('top', { entry = 'a', root_motion = true, states = { a = 'dodge', b = 'walk' } })";
+    // Lua shortens a path as long as this.
+    let (project, path) = (Project::new(), format!("{}/a.lua", "folder".repeat(12)));
+    project.write(&path, script(body)).done(&format!("export {path} -o out"));
+    let graph = project.json("out/hero.json");
+    let named = |name: &str| graph["animations"].as_array().unwrap().iter().find(|own| own["name"] == name).unwrap();
+    assert!(named("dodge")["travel"].is_array() && named("walk").is_object());
+    assert_eq!(
+        [&graph["layers"][0]["motion"]["animation"], &graph["layers"][1]["weight"]["file"]],
+        ["walk#2", "a.lua"]
+    );
+}

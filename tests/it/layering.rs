@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 const ROWS: &[&[&str]] = &[
     &["error", "math"],
-    &["rig", "value", "speech"],
+    &["rig", "value", "speech", "save"],
     &["ground"],
     &["graph", "modifier"],
     &["scene", "import"],

@@ -30,9 +30,13 @@ fn it_takes_the_same_ticks_as_a_trace() {
 fn mistakes_are_errors_and_a_bad_save_leaves_it_running() {
     let project = Project::new();
     let mut scene = Scene::open(project.write("a.lua", script(BODY)).path("a.lua")).unwrap();
-    assert!(scene.set_param("hero", "sped", Param::Number(1.0)).unwrap_err().cause().contains("did you mean 'speed'?"));
     assert!(
-        scene.place("hero", [f64::NAN; 3], 0.0).is_err() && Scene::open_with(project.path("a.lua"), 0.0, 0).is_err()
+        scene.set_param("hero", "sped", Param::Number(1.0)).unwrap_err().message().contains("did you mean 'speed'?")
+    );
+    let mut stopped = moonrig::Options::default();
+    stopped.rate = 0.0;
+    assert!(
+        scene.place("hero", [f64::NAN; 3], 0.0).is_err() && Scene::open_with(project.path("a.lua"), &stopped).is_err()
     );
     scene.place("hero", [1.0, 0.0, 2.0], 90.0).and(scene.step()).unwrap();
     project.write("a.lua", script("mr.character('hero'):play('wlak')"));

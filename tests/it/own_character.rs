@@ -51,7 +51,7 @@ fn a_clip_whose_keys_start_late_is_reported_and_can_be_trimmed() {
     let swell: Channel = ("weights", &[8.2, 9.2], &[0.0, 0.0, 0.0, 1.0, 0.0, 0.0]);
     project.write("late.gltf", small_model(&[("cut", &[slide, swell])]));
     let report = inspect(&project, "late.gltf");
-    assert_eq!([&report["clips"][0]["lead_in"], &report["clips"][0]["length"]], [8.0, 9.5]);
+    assert_eq!([&report["clips"][0]["lead_in"], &report["clips"][0]["duration"]], [8.0, 9.5]);
     assert!(report["warnings"].to_string().contains("trim = true"));
     project.write("a.lua", script("mr.character('c', { model = 'late.gltf' }):play('cut', { trim = true })"));
     let ticks = project.trace("a.lua", 2.0);
@@ -128,6 +128,6 @@ fn the_report_gives_roles_speeds_and_contacts() {
     assert_eq!((&report["facing"], &named("joints", "left_hand")["role"]), (&json!(0.0), &json!("left_hand")));
     let walk = named("clips", "walk");
     assert!((walk["ground_speed"].as_f64().unwrap() - 1.4).abs() < 0.01 && walk["loop_seam"].as_f64().unwrap() < 1e-3);
-    assert_eq!((&walk["rate"], &walk["contacts"][1]["foot"]), (&json!(60.0), &json!("right")));
+    assert_eq!((&walk["fps"], &walk["contacts"][1]["foot"]), (&json!(60.0), &json!("right")));
     assert!(report["memory"]["skeletal"].as_u64() > Some(0) && report["memory"]["morph"].as_u64() > Some(0));
 }

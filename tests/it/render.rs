@@ -103,6 +103,7 @@ fn a_failure_names_its_cause_and_leaves_the_old_picture() {
 fn bad_values_are_wrong_usage() {
     let studio = Studio::with(&[("pair.lua", PAIR)]);
     assert!(studio.run("render pair.lua -o out.avi", 2).contains(".png"));
+    assert!(studio.run("render pair.lua -o out.gif --seconds 1 --frames 5", 2).contains("contact sheet"));
     for options in ["--size 0x5", "--size 640", "--size 9000x9", "--time -1", "--rate 0", "--yaw nan", "--pitch 91"] {
         let said = studio.run(&format!("render pair.lua -o out.png {options}"), 2);
         assert!(said.contains(options.split(' ').next().unwrap()), "{options} said: {said}");

@@ -293,3 +293,15 @@ for name, options in pairs {
     mr.expect(at(rigs[1], "j4"):distance(v(1, 1.8, 0))):above(0.2)
   end)
 end
+
+mr.test("a limb whose lower bone is all but gone still points at its target", function()
+  local joints = {
+    { name = "top" },
+    { name = "middle", parent = "top", position = v(0, 1, 0) },
+    { name = "tip", parent = "middle", position = v(0, 1.00001, 0) },
+  }
+  local arm = mr.character("arm", { model = mr.model { joints = joints } })
+  arm:ik("reach", { to = "tip", target = v(0.5, 0, 0) })
+  mr.wait()
+  mr.expect(at(arm, "tip")):near(X, 0.02)
+end)

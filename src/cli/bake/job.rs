@@ -5,7 +5,7 @@ use crate::cli::drive;
 use crate::error::{Result, bail};
 use crate::export::bake::{Footage, Happenings};
 use crate::export::{bvh, glb};
-use crate::import::save;
+use crate::save;
 use crate::scene::Scene;
 use crate::sim::{Message, Recording, Reel, Sim};
 use std::ops::Range;
@@ -113,7 +113,7 @@ impl Job<'_> {
         for time in self.times(length, footage.model.skeleton.rest_pose().bytes())? {
             let mut frame = reel.frame_at(span.start + time, |sim| {
                 drive::relay_to(sim, |message: Message| tell(message.to_string()))?;
-                happenings.note(&sim.scene());
+                happenings.note(&sim.scene(), &self.args.script);
                 Ok(())
             })?;
             waves.note(&reel.sim.scene().characters[index], time);
@@ -132,7 +132,7 @@ impl Job<'_> {
         if self.args.animation_only {
             showing.fill(glb::Showing::Never);
         }
-        let animation = footage.animation(&self.name, self.args.tolerance.map(|millimetres| millimetres as f32 / 1e3));
+        let animation = footage.animation(&self.name, self.args.tolerance.map(|metres| metres as f32));
         glb::write(&footage.model, &showing, &[animation])
     }
 }

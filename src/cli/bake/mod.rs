@@ -25,7 +25,7 @@ pub struct Args {
     #[arg(long, value_name = "S", value_parser = args::length, allow_negative_numbers = true)]
     seconds: Option<f64>,
     /// The scene's seconds at the clip's start [default: 0, or about 3 for a loop, so that it settles first]
-    #[arg(long, value_name = "T", value_parser = args::seconds, allow_negative_numbers = true)]
+    #[arg(long, alias = "time", value_name = "T", value_parser = args::seconds, allow_negative_numbers = true)]
     from: Option<f64>,
     /// Bake until the scene's tasks and lines are over, as for a cutscene
     #[arg(long, conflicts_with_all = ["seconds", "is_loop"])]
@@ -46,7 +46,7 @@ pub struct Args {
     #[arg(long = "loop")]
     is_loop: bool,
     /// Drop keys, as long as no joint or point within 10 cm of one is off by more than this
-    #[arg(long, value_name = "MM", value_parser = args::millimetres, allow_negative_numbers = true)]
+    #[arg(long, value_name = "METRES", value_parser = args::tolerance, allow_negative_numbers = true)]
     tolerance: Option<f64>,
     /// The kind of file [default: by the name of OUT, or glb]
     #[arg(long, value_enum)]

@@ -8,7 +8,6 @@ pub use report::{ClipReport, Report};
 
 use crate::error::{Error, Result};
 use crate::import::{Assets, files};
-use std::io::Write;
 use std::path::PathBuf;
 
 /// Report what a model or clip file holds, and what may need attention
@@ -39,11 +38,5 @@ pub fn run(args: &Args) -> Result<()> {
         [only] if !is_folder => serde_json::to_string_pretty(only).map(|json| json + "\n"),
         all => serde_json::to_string_pretty(all).map(|json| json + "\n"),
     };
-    let text = text.map_err(|error| Error::new(error.to_string()))?;
-    match std::io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
-            Err(Error::new(format!("can't write the report: {error}")))
-        }
-        _ => Ok(()),
-    }
+    super::print(&text.map_err(|error| Error::new(error.to_string()))?)
 }

@@ -8,9 +8,10 @@ const VERSION: u32 = 1;
 
 #[derive(Serialize)]
 pub struct Report {
+    pub format: &'static str,
     pub version: u32,
     pub file: String,
-    pub format: String,
+    pub source_format: String,
     /// Metres in one of the file's own units, if it says.
     pub unit: Option<f64>,
     /// Width, height and depth at rest.
@@ -63,9 +64,9 @@ pub struct Memory {
 pub struct ClipReport {
     pub name: String,
     /// Seconds, with the lead-in.
-    pub length: f64,
+    pub duration: f64,
     /// Frames a second in the source.
-    pub rate: f64,
+    pub fps: f64,
     /// Seconds before the first key.
     pub lead_in: f32,
     /// The farthest that a joint lies from its first place at the end, apart from travel.
@@ -92,7 +93,8 @@ impl Report {
         let mut report = Self {
             version: VERSION,
             file: path.display().to_string(),
-            format: model.source.format.clone(),
+            format: "moonrig report",
+            source_format: model.source.format.clone(),
             unit: model.source.unit,
             size: model.bounds.size().to_array(),
             humanoid,
@@ -166,7 +168,7 @@ impl ClipReport {
         let prepared = model.prepare(take, Variant { root: None, mirror: false, trim: lead_in > 0.0 }).ok();
         let clip = prepared.as_ref().map_or_else(|| model.clip(take), |prepared| prepared.clip.clone());
         let places = [0.0, clip.duration].map(|time| model.skeleton.matrices(&clip.pose_at(time), Default::default()));
-        let carrier = model.humanoid.joint("hips").or(model.travelling_joint(take));
+        let carrier = model.humanoid.joint("hips").or(crate::rig::find_root(model, take));
         let moved = |joint: usize| places[1][joint].translation - places[0][joint].translation;
         let travel = carrier.map(|joint| moved(joint).with_y(0.0)).unwrap_or_default();
         let carried = carrier.map_or_else(
@@ -177,12 +179,12 @@ impl ClipReport {
         let contacts = gait.into_iter().flat_map(|gait| &gait.contacts);
         Self {
             name: take.name.clone(),
-            length: model.clip(take).duration,
-            rate: clip.source_rate,
+            duration: model.clip(take).duration,
+            fps: clip.source_rate,
             lead_in,
             loop_seam: carried.into_iter().map(|joint| moved(joint).distance(travel)).fold(0.0, f32::max),
             ground_speed: gait.map_or(0.0, |gait| gait.velocity.length()),
-            travel: model.travelling_joint(take).map_or(0.0, |_| travel.length()),
+            travel: crate::rig::find_root(model, take).map_or(0.0, |_| travel.length()),
             contacts: contacts.map(|c| ContactReport { foot: c.foot.to_string(), from: c.down, to: c.up }).collect(),
             channels: take.tracks.len(),
         }

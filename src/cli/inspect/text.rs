@@ -35,7 +35,7 @@ impl Report {
 
     fn summary(&self, f: &mut Formatter<'_>) -> Result {
         let ([width, height, depth], memory) = (self.size, &self.memory);
-        writeln!(f, "{}: {}", plain(&self.file), self.format)?;
+        writeln!(f, "{}: {}", plain(&self.file), self.source_format)?;
         writeln!(f, "  Size      {width:.2} wide, {height:.2} tall, {depth:.2} deep ({})", self.length_unit())?;
         match self.unit {
             Some(1.0) => writeln!(f, "  Units     metres")?,
@@ -101,8 +101,8 @@ impl Report {
             writeln!(f, "  {:<width$}  length    fps  lead-in  loop seam  ground speed  contacts", "name")?;
         }
         for clip in &self.clips {
-            let ClipReport { length, rate, lead_in, loop_seam, ground_speed, .. } = clip;
-            let numbers = format!("{length:7.3} {rate:6.0} {lead_in:8.3} {loop_seam:10.3} {ground_speed:13.2}");
+            let ClipReport { duration, fps, lead_in, loop_seam, ground_speed, .. } = clip;
+            let numbers = format!("{duration:7.3} {fps:6.0} {lead_in:8.3} {loop_seam:10.3} {ground_speed:13.2}");
             writeln!(f, "{}", format!("  {:<width$} {numbers}  {}", plain(&clip.name), contacts(clip)).trim_end())?;
         }
         Ok(())

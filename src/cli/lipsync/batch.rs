@@ -4,7 +4,7 @@ use super::{Args, Done, Sources};
 use crate::cli::lines::{Length, report};
 use crate::cli::{print, progress, say};
 use crate::error::{Error, Result, bail};
-use crate::import::save;
+use crate::save;
 use crate::speech::Heard;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -13,11 +13,7 @@ use std::path::{Path, PathBuf};
 const SOUNDS: &[&str] = &["wav", "ogg", "oga", "flac", "mp3"];
 const UNREAD: &[&str] = &["m4a", "aac", "aif", "aiff", "opus", "wma", "caf"];
 
-pub fn run(args: &Args) -> Result<()> {
-    let Some(folder) = &args.output else { bail!("a folder of lines needs a folder to write into; add -o DIR") };
-    if args.cues.is_some() {
-        bail!("--cues is for one recording, not a folder");
-    }
+pub fn run(args: &Args, folder: &Path) -> Result<()> {
     let lines = lines_in(&args.audio, args.text.as_deref())?;
     save::make_folder(folder)?;
     let bar = progress(lines.len() as u64, "lines");

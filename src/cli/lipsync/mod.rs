@@ -7,7 +7,8 @@ pub use batch::lines_in;
 
 use super::say;
 use crate::error::{Error, Result, bail};
-use crate::import::{cues, files, save, sound, text};
+use crate::import::{cues, files, sound, text};
+use crate::save;
 use crate::speech::{Heard, Plan, Sound, Voice, Wording};
 use output::{Format, Mode};
 use std::path::{Path, PathBuf};
@@ -68,8 +69,8 @@ pub fn run(args: &Args) -> Result<()> {
     if args.mode == Some(Mode::Amplitude) && (args.text.is_some() || args.cues.is_some()) {
         say("warning: the amplitude mode goes by loudness alone, so it does not use the words or cues");
     }
-    if args.audio.is_dir() {
-        return batch::run(args);
+    if let Some(folder) = args.output.as_ref().filter(|_| args.audio.is_dir()) {
+        return batch::run(args, folder);
     }
     let sources = Sources {
         audio: Some(args.audio.clone()),
@@ -87,11 +88,19 @@ pub fn run(args: &Args) -> Result<()> {
     }
 }
 
-fn read(path: &Path) -> Result<Vec<u8>> {
-    files::read(path).0.map_err(|error| error.in_file(path.display()))
-}
-
 impl Args {
+    /// What clap can't tell is wrong.
+    pub fn misuse(&self) -> Option<&'static str> {
+        match self.audio.is_dir() {
+            _ if self.mode() == Mode::Amplitude && self.format() != Format::Curves => {
+                Some("cue files hold mouth shapes, so they need --mode visemes")
+            }
+            true if self.output.is_none() => Some("a folder of lines needs a folder to write into; add -o DIR"),
+            true if self.cues.is_some() => Some("--cues is for one recording, not a folder"),
+            _ => None,
+        }
+    }
+
     fn format(&self) -> Format {
         self.format.or_else(|| Format::of_file(self.output.as_ref()?)).unwrap_or(Format::Curves)
     }
@@ -113,23 +122,21 @@ impl Args {
     }
 
     fn process(&self, sources: &Sources) -> Result<Done> {
-        if self.mode() == Mode::Amplitude && self.format() != Format::Curves {
-            bail!("cue files hold mouth shapes, so they need --mode visemes");
-        }
         let text: Option<Arc<str>> =
-            sources.text.as_deref().map(read).transpose()?.map(|text| text::decode(&text).into());
+            sources.text.as_deref().map(files::bytes).transpose()?.map(|text| text::decode(&text).into());
         let plan = text.as_deref().map(Plan::new);
         let planned = plan.as_ref().and_then(|plan| Some(plan.as_ref().ok()?.cues.duration()));
         let sound: Sound = match (&sources.audio, plan.zip(sources.text.as_ref())) {
-            (Some(path), _) => sound::decode(read(path)?).map_err(|error| error.in_file(path.display()))?,
+            (Some(path), _) => sound::decode(files::bytes(path)?).map_err(|error| error.in_file(path.display()))?,
             (_, Some((plan, path))) => {
                 plan.and_then(|plan| plan.sound(None)).map_err(|error| error.in_file(path.display()))?
             }
             _ => bail!("a line needs a recording or a text"),
         };
-        let given = self.cues.as_ref().map(|path| cues::read(&read(path)?, path, self.fps.unwrap_or(cues::MOHO_FPS)));
+        let given =
+            self.cues.as_ref().map(|path| cues::read(&files::bytes(path)?, path, self.fps.unwrap_or(cues::MOHO_FPS)));
         let corrections = match sources.corrections.exists() {
-            true => cues::read_corrections(&read(&sources.corrections)?, &sources.corrections)?,
+            true => cues::read_corrections(&files::bytes(&sources.corrections)?, &sources.corrections)?,
             false => Vec::new(),
         };
         if let Some(stray) = cues::stray_correction(&corrections, sound.duration()) {

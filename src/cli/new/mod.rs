@@ -5,7 +5,8 @@ mod starter;
 
 use super::say;
 use crate::error::{Result, bail};
-use crate::import::{files::BUNDLED_MODEL, save};
+use crate::import::files::BUNDLED_MODEL;
+use crate::save;
 use plan::Plan;
 use std::path::PathBuf;
 
@@ -45,12 +46,7 @@ pub fn run(args: &Args) -> Result<()> {
             Err(_) => save::create(&path, text.as_bytes())?,
         }
     }
-    let [script, test] = paths.each_ref().map(|path| for_shell(&path.to_string_lossy()));
+    let [script, test] = paths.each_ref().map(|path| super::for_shell(path));
     say(format_args!("wrote {script} and {test}. Next:\n  moonrig run {script}\n  moonrig test {test}"));
     Ok(())
-}
-
-fn for_shell(word: &str) -> String {
-    let is_plain = word.chars().all(|letter| letter.is_alphanumeric() || "/._-".contains(letter));
-    if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }

@@ -2,9 +2,10 @@
 
 use crate::cli::inspect::{ClipReport, Report};
 use crate::cli::say;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::graph::Library;
 use crate::import::files::{self, BUNDLED_MODEL};
+use crate::import::is_model_name;
 use crate::sim::{DEFAULT_RATE, Recording, Sim, Subject};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -78,6 +79,10 @@ impl Plan {
 
 /// The clips as a script would get them.
 fn open(model: &Path, clips: Vec<PathBuf>) -> Result<Arc<Library>> {
+    if !is_model_name(model) {
+        let cause = "--model needs a file whose name ends in .gltf, .glb, .vrm, .fbx or .bvh";
+        return Err(Error::new(cause).in_file(model.display()));
+    }
     let mut sim = Sim::open(&Subject { clips, ..Subject::new(model) }, &Recording::new(DEFAULT_RATE, 0))?;
     sim.take_messages().into_iter().for_each(say);
     Ok(sim.scene().characters[0].library.clone())

@@ -52,7 +52,7 @@ pub fn shoot(args: &Args, like: &Sim, recording: &Recording, renderer: &mut Rend
 /// The scene's seconds. A sheet has both ends, and a film leaves out its last, so that it can repeat.
 fn times(args: &Args, seconds: f64) -> Result<Vec<f64>> {
     let (count, step, most) = match args.kind() {
-        Kind::Png => (f64::from(args.frames), seconds / f64::from(args.frames - 1), MOST_SHEET_PIXELS),
+        Kind::Png => (f64::from(args.frames()), seconds / f64::from(args.frames() - 1), MOST_SHEET_PIXELS),
         kind => (
             (seconds * args.fps()).round().max(1.0),
             1.0 / args.fps(),

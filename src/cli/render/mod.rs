@@ -8,8 +8,9 @@ mod sheet;
 
 use super::{args, drive, shaders};
 use crate::error::Result;
-use crate::import::{pictures, save};
+use crate::import::pictures;
 use crate::render::{self, Gpu, PICTURE_FORMAT, Renderer};
+use crate::save;
 use crate::scene::{Figure, Frame, Scene};
 use crate::sim::{Recording, Sim, Subject};
 use image::RgbaImage;
@@ -39,9 +40,9 @@ pub struct Args {
     /// A film's frames a second [default: 30, or 25 for a GIF]
     #[arg(long, value_name = "N", value_parser = args::fps, allow_negative_numbers = true)]
     fps: Option<f64>,
-    /// Frames on a contact sheet
-    #[arg(long, value_name = "N", default_value_t = 12, value_parser = clap::value_parser!(u16).range(2..=1000), requires = "seconds")]
-    frames: u16,
+    /// Frames on a contact sheet [default: 12]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(2..=1000), requires = "seconds")]
+    frames: Option<u16>,
     /// Frames in each of its rows [default: about as many as there are rows]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..), requires = "seconds")]
     columns: Option<u16>,
@@ -102,6 +103,10 @@ impl Args {
         })
     }
 
+    fn frames(&self) -> u16 {
+        self.frames.unwrap_or(12)
+    }
+
     fn fps(&self) -> f64 {
         self.fps.unwrap_or(if self.kind() == Kind::Gif { 25.0 } else { 30.0 })
     }
@@ -110,6 +115,9 @@ impl Args {
     pub fn misuse(&self) -> Option<&'static str> {
         match self.kind() {
             Kind::Png if self.fps.is_some() => Some("--fps is for a GIF or an MP4; a contact sheet takes --frames"),
+            Kind::Gif | Kind::Mp4 if self.frames.or(self.columns).is_some() => {
+                Some("--frames and --columns are for a contact sheet; a film takes --fps")
+            }
             Kind::Gif if self.fps() > QUICKEST_GIF => {
                 Some("a GIF can show at most 50 frames a second; write an MP4 for more")
             }

@@ -1,8 +1,9 @@
 //! What a failure leaves beside its test: a recording, and a picture where there is an adapter.
 
 use super::find::identity;
-use crate::error::{Error, Result};
-use crate::import::save;
+use crate::cli::for_shell;
+use crate::error::Result;
+use crate::save;
 use crate::sim::{Failure, Recording, Test};
 use std::path::{Path, PathBuf};
 
@@ -60,17 +61,7 @@ fn keep(recording: &Recording, path: &Path, test: &Test) -> Result<()> {
         return Ok(());
     }
     let folder = path.parent().unwrap_or(path);
-    std::fs::create_dir_all(folder)
-        .map_err(|why| Error::new(format!("can't be made: {why}")).in_file(folder.display()))?;
+    save::make_folder(folder)?;
     save::create(&folder.join(".gitignore"), b"*\n").ok();
     save::replace(path, recording.to_string().as_bytes())
-}
-
-fn for_shell(path: &Path) -> String {
-    let text = path.display().to_string();
-    match text.chars().all(|c| c.is_alphanumeric() || "-_./:".contains(c) || c == std::path::MAIN_SEPARATOR) {
-        true => text,
-        false if cfg!(windows) => format!("\"{text}\""),
-        false => format!("'{}'", text.replace('\'', r"'\''")),
-    }
 }

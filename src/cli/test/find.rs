@@ -33,9 +33,7 @@ impl Shard {
 pub fn identity(file: &Path, name: &str) -> u64 {
     // FNV-1a. The standard library's hash may change from one release to the next.
     let text = format!("{}/{name}", file.file_name().unwrap_or_default().to_string_lossy());
-    let hash = text
-        .bytes()
-        .fold(0xcbf2_9ce4_8422_2325, |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+    let hash = crate::math::stable_hash(text.as_bytes());
     hash ^ (hash >> 29)
 }
 

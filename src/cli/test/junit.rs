@@ -14,7 +14,7 @@ pub fn save(cases: &[Case], path: &Path) -> Result<()> {
     xml += "</testsuites>\n";
     // Where the folder can't be made, writing says why.
     path.parent().map(std::fs::create_dir_all);
-    crate::import::save::replace(path, xml.as_bytes())
+    crate::save::replace(path, xml.as_bytes())
 }
 
 fn totals(cases: &[Case]) -> String {

@@ -102,7 +102,7 @@ fn run_once(args: &Args, files: &[PathBuf], settings: &TestSettings) -> Result<(
     suite::run(&entries, jobs, settings, |entry, outcome, seconds| report.add(entry, outcome, seconds))?;
     report.close(args.unreached);
     if let Some(path) = &args.junit {
-        crate::import::save::refuse_inputs(path, settings.assets.lock().paths())?;
+        crate::save::refuse_inputs(path, settings.assets.lock().paths())?;
         junit::save(&report.cases, path)?;
     }
     match report.failed() {

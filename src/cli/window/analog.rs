@@ -30,11 +30,17 @@ fn of_event(event: EventType) -> Vec<Input> {
         EventType::ButtonChanged(Button::LeftTrigger2, value, _) => axis("left_trigger", value),
         EventType::ButtonChanged(Button::RightTrigger2, value, _) => axis("right_trigger", value),
         EventType::AxisChanged(stick, value, _) => of_stick(stick, value),
-        EventType::Disconnected => return STICKS.into_iter().filter_map(|(_, name)| axis(name, 0.0)).collect(),
+        EventType::Disconnected => return at_rest(),
         _ => None,
     }
     .into_iter()
     .collect()
+}
+
+/// A gamepad that is unplugged reports no releases.
+fn at_rest() -> Vec<Input> {
+    let axes = STICKS.map(|(_, name)| name).into_iter().chain(["left_trigger", "right_trigger"]);
+    axes.map(|name| axis(name, 0.0)).chain(BUTTONS.map(|(_, name)| key(name, false))).flatten().collect()
 }
 
 #[rustfmt::skip]
@@ -72,6 +78,14 @@ pub fn axis(name: &str, value: f32) -> Option<Input> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn unplugging_lets_go_of_everything() {
+        let inputs = of_event(EventType::Disconnected);
+        assert!(
+            inputs.contains(&key("pad_south", false).unwrap()) && inputs.contains(&axis("left_trigger", 0.0).unwrap())
+        );
+    }
 
     #[test]
     fn every_button_and_stick_has_a_name_that_scripts_know() {

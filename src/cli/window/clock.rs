@@ -54,7 +54,7 @@ impl Clock {
 
     /// What a stall counts as. Sound gives up after the same time, and so goes on from where it stopped.
     fn longest_gap(&self) -> f64 {
-        (3.0 * self.frame_time()).clamp(0.15, 0.5)
+        crate::audio::longest_gap(self.frame_time())
     }
 }
 

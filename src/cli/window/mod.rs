@@ -46,6 +46,12 @@ pub struct Args {
 }
 
 impl Args {
+    /// What clap can't tell is wrong.
+    pub fn misuse(&self) -> Option<&'static str> {
+        (!self.clips.is_empty() && !self.subject().is_model())
+            .then_some("more files can follow only a model; a script names its own clips")
+    }
+
     fn subject(&self) -> Subject {
         Subject { path: self.script.clone(), clips: self.clips.clone(), is_heard: true, is_exported: false }
     }
@@ -53,10 +59,7 @@ impl Args {
 
 pub fn run(args: Args) -> Result<()> {
     // A script with a fault can be mended while the window waits, but a wrong name can't.
-    files::read(&args.script).0.map_err(|error| error.in_file(args.script.display()))?;
-    if !args.clips.is_empty() && !args.subject().is_model() {
-        bail!("more files can follow only a model; a script names its own clips");
-    }
+    files::bytes(&args.script)?;
     args.setup.recording()?;
     let Ok(events) = EventLoop::new() else {
         let script = args.script.display();

@@ -1,6 +1,7 @@
 //! The side file of a bake: what happened when. Importers drop such things from a clip.
 
 use crate::graph::Detail;
+use crate::math::rounded;
 use crate::scene::Scene;
 use crate::sim::{EventLine, event_line};
 use serde::Serialize;
@@ -52,7 +53,7 @@ impl Happenings {
     }
 
     /// After each tick.
-    pub fn note(&mut self, scene: &Scene) {
+    pub fn note(&mut self, scene: &Scene, script: &std::path::Path) {
         let (start, duration) = (self.start, self.duration);
         // The end belongs to what follows, so that a loop has each event once.
         let within =
@@ -74,7 +75,7 @@ impl Happenings {
             if time < duration - SLACK && time + length > 0.0 {
                 self.sounds.push(json!({
                     "time": rounded(time), "duration": length, "volume": line.voice.volume, "speaker": line.speaker.as_deref(),
-                    "file": line.source.audio.as_ref().map(|path| path.to_string_lossy()), "text": line.voice.wording.text.as_deref(),
+                    "file": line.source.audio.as_ref().map(|path| crate::export::relative(path, script)), "text": line.voice.wording.text.as_deref(),
                 }));
             }
         }
@@ -86,8 +87,4 @@ impl Happenings {
     pub fn to_json(&self) -> String {
         crate::export::pretty(self)
     }
-}
-
-fn rounded(seconds: f64) -> f64 {
-    (seconds * 1e6).round() / 1e6 + 0.0
 }

@@ -3,10 +3,10 @@
 use super::data;
 use crate::error::Place;
 use crate::graph::{
-    Additive, Blend, ClipMotion, Entering, Layer, Machine, Method, Mode, Motion, Pace, PointKind, Space,
+    Additive, Blend, ClipMotion, ClipOptions, Entering, Layer, Machine, Method, Mode, Motion, Pace, PointKind, Space,
 };
 use crate::math::Ease;
-use crate::rig::{Channel, Clip, Mask, Prepared};
+use crate::rig::{Channel, Mask, Prepared};
 use crate::scene::Character;
 use crate::value::{Formula, Kind, Param};
 use serde_json::json;
@@ -16,8 +16,7 @@ use std::sync::Arc;
 /// A clip that the GLB must hold.
 pub struct Used {
     pub name: String,
-    pub clip: Arc<Clip>,
-    pub prepared: Option<Arc<Prepared>>,
+    pub prepared: Arc<Prepared>,
 }
 
 pub struct Describer<'a> {
@@ -46,11 +45,8 @@ pub fn param(param: &Param) -> data::Param {
 }
 
 impl Describer<'_> {
-    /// From the script's folder, so that the result is the same wherever the command was run.
     pub fn place(&self, place: &Place) -> data::Place {
-        let file = Path::new(&place.file);
-        let file = self.script.parent().and_then(|folder| file.strip_prefix(folder).ok()).unwrap_or(file);
-        data::Place { file: file.to_string_lossy().replace('\\', "/"), line: place.line }
+        data::Place { file: crate::export::relative(Path::new(&place.file), self.script), line: place.line }
     }
 
     fn value(&mut self, formula: &Formula) -> data::Value {
@@ -73,14 +69,17 @@ impl Describer<'_> {
         }
     }
 
-    /// Its name in the GLB. One clip that is also mirrored or trimmed is several there.
-    fn animation(&mut self, name: &str, clip: &Arc<Clip>, prepared: Option<&Arc<Prepared>>) -> String {
-        if let Some(known) = self.used.iter().find(|used| Arc::ptr_eq(&used.clip, clip)) {
+    /// Its name in the GLB. One clip that is also mirrored or trimmed is several there, and only the plain one has the bare name.
+    fn animation(&mut self, motion: &ClipMotion) -> String {
+        let is_own = |prepared: &Prepared| Arc::ptr_eq(&prepared.clip, motion.clip());
+        if let Some(known) = self.used.iter().find(|used| is_own(&used.prepared)) {
             return known.name.clone();
         }
-        let mut ways = (1..).map(|count| if count == 1 { name.into() } else { format!("{name}#{count}") });
-        let name: String = ways.find(|way| self.used.iter().all(|used| used.name != *way)).unwrap_or_default();
-        self.used.push(Used { name: name.clone(), clip: clip.clone(), prepared: prepared.cloned() });
+        let (name, plain) = (&motion.name, self.character.library.motion(&motion.name, &ClipOptions::default()));
+        let first = if plain.is_ok_and(|plain| !is_own(&plain.prepared)) { 2 } else { 1 };
+        let mut ways = (first..).map(|count| if count == 1 { name.to_string() } else { format!("{name}#{count}") });
+        let name = ways.find(|way| self.used.iter().all(|used| used.name != *way)).unwrap_or_default();
+        self.used.push(Used { name: name.clone(), prepared: motion.prepared.clone() });
         name
     }
 
@@ -95,8 +94,8 @@ impl Describer<'_> {
             additive: layer.additive.as_ref().map(|reference| match reference {
                 Additive::Rest => json!("rest"),
                 Additive::FirstFrame => json!("first_frame"),
-                Additive::Frame { clip, time } => {
-                    json!({"animation": self.animation("reference", clip, None), "time": time})
+                Additive::Frame { motion, time } => {
+                    json!({"animation": self.animation(motion), "time": time})
                 }
             }),
             root_motion: layer.root_motion,
@@ -142,7 +141,7 @@ impl Describer<'_> {
         });
         data::Motion::Clip(Box::new(data::Clip {
             name: clip.name.to_string(),
-            animation: self.animation(&clip.name, clip.clip(), Some(&clip.prepared)),
+            animation: self.animation(clip),
             from: axis.from,
             to: axis.to,
             mode: match axis.mode {

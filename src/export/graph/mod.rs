@@ -18,7 +18,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 const VERSION: u32 = 1;
-const SCHEMA: &str = "moonrig.schema.json";
+const SCHEMA: &str = "graph.schema.json";
 /// Frames a second of a clip in the GLB: its source's, or the least multiple of that within this range.
 const RATES: (f64, f64) = (30.0, 240.0);
 
@@ -79,7 +79,8 @@ impl Handover {
         let showing: Vec<_> = (0..model.parts.len())
             .map(|part| if look.hides(part) { Showing::Never } else { Showing::Always })
             .collect();
-        let animation = |Used { name, clip, .. }: &Used| {
+        let animation = |Used { name, prepared }: &Used| {
+            let clip = &prepared.clip;
             let times: Arc<[f32]> = frame_times(clip).map(|time| time as f32).collect();
             let poses: Vec<_> = frame_times(clip).map(|time| clip.pose_at(time)).collect();
             let tracks = super::bake::tracks(&model.skeleton, &times, &poses, |channel| clip.keyed.get(channel) > 0.0);
@@ -113,12 +114,11 @@ fn frame_times(clip: &crate::rig::Clip) -> impl Iterator<Item = f64> {
     (0..=spans as usize).map(move |frame| clip.duration * frame as f64 / spans.max(1.0))
 }
 
-fn listing(Used { name, clip, prepared }: &Used) -> data::Animation {
-    let travel = prepared.as_ref().and_then(|prepared| prepared.travel.as_ref()).map(|travel| {
+fn listing(Used { name, prepared }: &Used) -> data::Animation {
+    let clip = &prepared.clip;
+    let travel = prepared.travel.as_ref().map(|travel| {
         let strides = frame_times(clip).map(|time| travel.at(time));
-        strides
-            .map(|own| [own.offset.x, own.offset.y, own.yaw.to_degrees()].map(|part| (part * 1e6).round() / 1e6 + 0.0))
-            .collect()
+        strides.map(|own| [own.offset.x, own.offset.y, own.yaw.to_degrees()].map(crate::math::rounded)).collect()
     });
     data::Animation { name: name.clone(), duration: clip.duration, travel }
 }

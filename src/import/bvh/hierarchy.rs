@@ -2,11 +2,11 @@
 
 use super::words::{Words, shortened};
 use crate::error::{Result, bail};
+use crate::import::limits::MAX_JOINTS;
 use crate::math::Transform;
 use crate::rig::{Joint, unique_names};
 use glam::DVec3;
 
-const MAX_JOINTS: usize = 65_536;
 const MAX_DEPTH: usize = 1024;
 /// Three axes each of position, rotation and scale.
 const MAX_COLUMNS: usize = 9;

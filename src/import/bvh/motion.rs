@@ -3,13 +3,13 @@
 use super::hierarchy::{Column, Layout};
 use super::words::{Words, number};
 use crate::error::{Result, bail};
+use crate::import::limits::MAX_SECONDS;
 use crate::rig::{Channel, Interpolation, Joint, Take, Track};
 use glam::{Quat, Vec3, Vec4};
 use std::sync::Arc;
 
 /// Frames times tracks: over an hour of 100 joints at 120 frames a second.
 const MAX_KEYS: usize = 50_000_000;
-const MAX_SECONDS: f64 = 86_400.0;
 /// Seconds.
 const MIN_FRAME_TIME: f64 = 1e-5;
 

@@ -118,14 +118,14 @@ fn faults_name_their_line_and_cause() {
     ] {
         for ending in ["\n", "\r\n", "\r"] {
             let error = load(&ARM.replace(from, to).replace('\n', ending)).unwrap_err();
-            assert!(error.line() == Some(line) && error.cause().contains(cause), "{error}");
+            assert!(error.line() == Some(line) && error.message().contains(cause), "{error}");
         }
     }
 }
 
 #[test]
 fn too_many_joints_and_too_deep_a_tree_are_refused() {
-    let refusal = |joints: String| load(&format!("HIERARCHY ROOT a{{{joints}")).unwrap_err().cause().to_owned();
+    let refusal = |joints: String| load(&format!("HIERARCHY ROOT a{{{joints}")).unwrap_err().message().to_owned();
     assert!(refusal("JOINT b{".repeat(1024)).contains("nested past the limit of 1024"));
     assert!(refusal("JOINT b{}".repeat(65_536)).contains("limit of 65536 joints"));
 }

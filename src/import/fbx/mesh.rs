@@ -2,6 +2,7 @@
 
 use super::{Budget, numbers};
 use crate::error::{Result, bail};
+use crate::math::srgb_to_linear;
 use crate::rig::Surface;
 use glam::{Affine3A, Mat3A, Vec2, Vec3};
 use std::collections::{BTreeMap, HashMap};
@@ -96,9 +97,8 @@ impl<'a> Corners<'a> {
     /// Painted colours are sRGB.
     fn color(&self, corner: usize) -> Vec3 {
         let colors = &self.mesh.vertex_color;
-        let linear = |c: f32| if c <= 0.04045 { c / 12.92 } else { ((c + 0.055) / 1.055).powf(2.4) };
         let color = at(&colors.values, &colors.indices, corner);
-        color.map_or(Vec3::ONE, |color| [color.x, color.y, color.z].map(numbers::fraction).map(linear).into())
+        color.map_or(Vec3::ONE, |color| [color.x, color.y, color.z].map(numbers::fraction).map(srgb_to_linear).into())
     }
 }
 

@@ -2,10 +2,10 @@
 
 use super::numbers;
 use crate::error::{Result, bail};
+use crate::import::limits::MAX_JOINTS;
 use crate::rig::{Joint, unique_names};
 use ufbx::{ElementType, Node, Scene};
 
-const MAX_NODES: usize = 65_536;
 /// Names the leaf that holds a joint's scale where the joint's children don't inherit it.
 const SCALE_HOLDER: &str = "(scale)";
 
@@ -21,8 +21,8 @@ impl Tree {
     pub fn read(scene: &Scene) -> Result<Self> {
         // The root is not one of the file's.
         let count = scene.nodes.len().saturating_sub(1);
-        if count > MAX_NODES {
-            bail!("the file has {count} nodes; the limit is {MAX_NODES}");
+        if count > MAX_JOINTS {
+            bail!("the file has {count} nodes; the limit is {MAX_JOINTS}");
         }
         let kept = depth_first(scene);
         let names = kept.iter().map(|node| Some(if node.is_scale_helper { SCALE_HOLDER } else { &*node.element.name }));

@@ -2,13 +2,12 @@
 
 use super::{Budget, Warnings, mesh::Corners, nodes::Tree, numbers, shapes, skin};
 use crate::error::{Result, bail};
+use crate::import::limits::MAX_MORPHS;
 use crate::rig::{Mesh, Morph, Part, Skin, unique_names};
 use glam::Affine3A;
 use indexmap::IndexSet;
 use std::collections::HashMap;
 use ufbx::{ElementType, Node, Scene};
-
-const MAX_MORPHS: usize = 65_536;
 
 #[derive(Default)]
 pub struct Placed {

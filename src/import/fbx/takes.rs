@@ -3,11 +3,11 @@
 use super::tracks::{Key, Tracks, vectors};
 use super::{Budget, cycles::Cycles, nodes::Tree, numbers, parse, parts::Placed};
 use crate::error::{Result, bail};
+use crate::import::limits::MAX_SECONDS;
 use crate::rig::{Channel, Take, unique_names};
 use glam::Vec4;
 use ufbx::{AnimStack, BakedAnim, Scene};
 
-const MAX_SECONDS: f64 = 86_400.0;
 /// Seconds, beyond what FBX's 64-bit ticks can count.
 const CLOCK_END: f64 = 1e11;
 const MAX_TAKES: usize = 4096;

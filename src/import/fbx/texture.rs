@@ -36,7 +36,7 @@ impl<'a, 'f> Textures<'a, 'f> {
     /// Of a layered or procedural texture, the first picture is used.
     pub fn get(&mut self, map: &MaterialMap) -> Option<Texture> {
         let texture = self.texture(map.texture.as_ref()?.file_textures.first()?);
-        texture.map_err(|error| self.warnings.add(format!("a texture is left out: {}", error.cause()))).ok()
+        texture.map_err(|error| self.warnings.add(format!("a texture is left out: {}", error.message()))).ok()
     }
 
     fn texture(&mut self, source: &ufbx::Texture) -> Result<Texture> {

@@ -3,13 +3,12 @@
 use super::schema::{self, Animation, entry};
 use super::{Warnings, accessor::Data, nodes::Tree, parts::Placed};
 use crate::error::{Result, bail};
+use crate::import::limits::MAX_SECONDS;
 use crate::rig::{Channel, Interpolation, Take, Track, unique_names};
 use glam::{Vec3, Vec4};
 use indexmap::IndexMap;
 use std::{collections::HashMap, ops::Range, sync::Arc};
 
-/// A day. By then an `f32` time no longer tells one frame from the next.
-const MAX_SECONDS: f32 = 86_400.0;
 /// A rotation this near unit length poses like a unit one, to within the accuracy of playback.
 const UNSEEN: f32 = 5e-5;
 
@@ -99,7 +98,7 @@ impl Reader<'_> {
         if let Some(pair) = times.windows(2).find(|pair| pair[1] < pair[0]) {
             bail!("its key times go backwards, from {} s to {} s", pair[0], pair[1]);
         }
-        if let Some(time) = times.iter().find(|time| time.abs() > MAX_SECONDS) {
+        if let Some(time) = times.iter().find(|time| time.abs() > MAX_SECONDS as f32) {
             bail!("it has a key at {time} s; the limit is {MAX_SECONDS} s");
         }
         Ok(self.times.entry(accessor).or_insert(times.into()).clone())

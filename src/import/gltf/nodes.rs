@@ -3,11 +3,10 @@
 use super::Warnings;
 use super::schema::{Document, Node, entry, label};
 use crate::error::{Result, bail};
+use crate::import::limits::MAX_JOINTS;
 use crate::math::Transform;
 use crate::rig::{Joint, unique_names};
 use glam::{Mat3, Mat4, Quat, Vec3, Vec4};
-
-const MAX_NODES: usize = 65_536;
 
 pub struct Tree {
     pub joints: Vec<Joint>,
@@ -18,8 +17,8 @@ pub struct Tree {
 impl Tree {
     pub fn read(document: &Document, warnings: &mut Warnings) -> Result<Self> {
         let nodes = &document.nodes;
-        if nodes.len() > MAX_NODES {
-            bail!("the file has {} nodes; the limit is {MAX_NODES}", nodes.len());
+        if nodes.len() > MAX_JOINTS {
+            bail!("the file has {} nodes; the limit is {MAX_JOINTS}", nodes.len());
         }
         let parents = parents(nodes)?;
         let mut names = unique_names(nodes.iter().map(|node| node.name.as_deref()));

@@ -3,11 +3,11 @@
 use super::schema::{self, Document, Node, entry, label};
 use super::{accessor::Data, nodes::Tree};
 use crate::error::{Result, bail};
+use crate::import::limits::MAX_MORPHS;
 use crate::rig::{Mesh, Morph, Part, Skin, Surface, unique_names};
 use glam::{Affine3A, Mat4};
 use std::{collections::HashMap, ops::Range};
 
-const MAX_MORPHS: usize = 65_536;
 /// Vertices, indices, weights, bones and morph offsets, counted each time that a mesh is placed.
 const MAX_PLACED: usize = 200_000_000;
 /// Surfaces, counted in the same way.

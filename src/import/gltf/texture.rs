@@ -28,7 +28,7 @@ impl<'a, 'f> Textures<'a, 'f> {
 
     pub fn get(&mut self, wanted: &Option<TextureUse>) -> Option<Texture> {
         let texture = self.texture(wanted.as_ref()?);
-        texture.map_err(|error| self.warnings.add(format!("a texture is left out: {}", error.cause()))).ok()
+        texture.map_err(|error| self.warnings.add(format!("a texture is left out: {}", error.message()))).ok()
     }
 
     fn texture(&mut self, wanted: &TextureUse) -> Result<Texture> {

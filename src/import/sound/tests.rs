@@ -126,7 +126,7 @@ fn damage_never_panics_or_spoils_the_curve() {
             (0..3).for_each(|_| bytes[random.usize(..reach)] = random.u8(..));
             match decode(bytes) {
                 Ok(sound) => assert!((0..100).all(|k| (0.0..=1.0).contains(&sound.amplitude(f64::from(k) / 100.0)))),
-                Err(error) => assert!(!error.cause().is_empty()),
+                Err(error) => assert!(!error.message().is_empty()),
             }
         }
     }

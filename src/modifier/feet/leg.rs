@@ -4,7 +4,7 @@ use super::Context;
 use super::step::Stepper;
 use super::tread::Tread;
 use crate::error::{Error, Result, bail};
-use crate::math::{Transform, two_bones};
+use crate::math::{Transform, twist_about, two_bones};
 use crate::rig::{Model, Pose};
 use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
 
@@ -209,7 +209,7 @@ impl Leg {
         let axis = (foot.ankle.translation - foot.hip).normalize_or(Vec3::NEG_Y);
         let bends = (foot.knee - foot.hip).reject_from_normalized(axis) + thigh * self.ahead[1] * 0.05 * foot.span(1.0);
         let yaw = ankle.rotation * foot.ankle.rotation.inverse();
-        let half_turn = Quat::from_rotation_y((yaw.y * yaw.w.signum()).atan2(yaw.w.abs()));
+        let half_turn = Quat::from_rotation_y(0.5 * twist_about(yaw, Vec3::Y));
         let pole = Quat::from_rotation_arc(axis, (target - hip).normalize_or(axis)) * half_turn * bends;
         let [upper, lower] = two_bones([hip, foot.knee + up, foot.ankle.translation + up], target, bends, pole);
         let [first, second] = self.places.map(|place| self.chain[place]);

@@ -1,7 +1,7 @@
 //! Turns a line of joints so that the last faces a point, and then the eyes.
 
 use super::{Target, add_turn, locate, locate_below};
-use crate::math::{Damped, Transform, rotation_vector};
+use crate::math::{Damped, Ease, Transform, rotation_vector};
 use crate::modifier::{Context, Effect};
 use crate::rig::Pose;
 use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
@@ -99,7 +99,7 @@ impl LookAt {
         let angles = Vec2::new(way.x.atan2(way.z), way.y.atan2(way.xz().length()));
         let fade = PI - BEHIND.max(self.limits.x);
         let kept = if fade > 1e-4 { ((PI - angles.x.abs()) / fade).clamp(0.0, 1.0) } else { 1.0 };
-        let attention = kept * kept * (3.0 - 2.0 * kept);
+        let attention = Ease::Smooth.apply(kept);
         (angles.clamp(-self.limits, self.limits) * attention, attention)
     }
 

@@ -1,6 +1,6 @@
 //! Colliders and angle limits. A bone keeps its length, so each of them is a cone that its direction must stay in.
 
-use crate::math::Transform;
+use crate::math::{Transform, share_along};
 use crate::rig::ColliderShape::{self, Capsule, Plane};
 use glam::Vec3;
 
@@ -30,7 +30,7 @@ pub fn clear_of(shape: &ColliderShape, head: Vec3, direction: Vec3, length: f32,
         Plane { point, normal } => within_cone(direction, normal, (ball - (head - point).dot(normal)) / length),
         Capsule { ends: [from, to], radius, inside } => {
             let (tip, spine) = (head + direction * length, to - from);
-            let centre = from + spine * ((tip - from).dot(spine) / spine.length_squared().max(1e-20)).clamp(0.0, 1.0);
+            let centre = from + spine * share_along(spine, tip - from);
             let reach = if inside { (radius - ball).max(0.0) } else { radius + ball };
             if (tip.distance_squared(centre) <= reach * reach) == inside {
                 return direction;

@@ -102,7 +102,7 @@ fn sizes_are_kept_or_refused() {
     let shot = |size| picture(&mut renderer(), size, &[], &facing_square());
     assert_eq!(shot([67, 1]).unwrap().dimensions(), (67, 1));
     for size in [[0, 10], [8193, 1], [8192, 8192], [u32::MAX; 2]] {
-        assert!(shot(size).unwrap_err().cause().starts_with(&format!("can't draw {}x{} pixels", size[0], size[1])));
+        assert!(shot(size).unwrap_err().message().starts_with(&format!("can't draw {}x{} pixels", size[0], size[1])));
     }
 }
 
@@ -119,10 +119,10 @@ fn device_errors_are_returned() {
         .is_err())
     );
     crate::render::bindings::allocate(&gpu, "too large", u64::MAX, wgpu::BufferUsages::VERTEX);
-    assert!(gpu.check().unwrap_err().cause().starts_with("the graphics device failed"));
+    assert!(gpu.check().unwrap_err().message().starts_with("the graphics device failed"));
     assert_eq!(gpu.check(), Ok(()));
     let refused = gpu.check_buffer("morph targets", 1 << 40, wgpu::BufferUsages::STORAGE).unwrap_err();
-    assert!(refused.cause().starts_with("its morph targets need 1048576 MiB"));
+    assert!(refused.message().starts_with("its morph targets need 1048576 MiB"));
 }
 
 #[test]

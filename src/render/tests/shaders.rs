@@ -55,7 +55,7 @@ fn a_bad_shader_names_its_line_and_leaves_the_last_good_one() {
     for (source, line, cause) in cases {
         let error = renderer.set_shaders(&[("shaders/surface.wgsl", &source)]).unwrap_err();
         assert_eq!(error.file(), Some("shaders/surface.wgsl"), "{error}");
-        assert!(error.cause().contains(cause) && (line.is_none() || error.line() == line), "{error}\n{source:.200}");
+        assert!(error.message().contains(cause) && (line.is_none() || error.line() == line), "{error}\n{source:.200}");
     }
     let error =
         renderer.set_shaders(&[("backdrop.wgsl", "fn shade_sky(sky: Sky) -> vec3f { return vec3f(); }")]).unwrap_err();

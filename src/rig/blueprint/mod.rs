@@ -7,6 +7,7 @@ pub use solids::Form;
 use super::{
     Alpha, Humanoid, Image, Influence, Joint, Material, Mesh, Model, Part, Skeleton, Skin, Surface, Texture, Wrap,
 };
+use crate::math::share_along;
 use glam::{Affine3A, Vec3, Vec4};
 
 /// Joints that can move one vertex.
@@ -100,6 +101,5 @@ impl Shape {
 }
 
 fn distance_to([from, to]: [Vec3; 2], point: Vec3) -> f32 {
-    let along = (point - from).dot(to - from) / from.distance_squared(to).max(f32::MIN_POSITIVE);
-    point.distance(from.lerp(to, along.clamp(0.0, 1.0)))
+    point.distance(from.lerp(to, share_along(to - from, point - from)))
 }

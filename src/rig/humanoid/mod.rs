@@ -48,6 +48,11 @@ pub struct Humanoid {
 }
 
 impl Humanoid {
+    /// From character space, which faces +Z, to the model's own.
+    pub fn facing(&self) -> glam::Quat {
+        glam::Quat::from_rotation_y(-self.turn)
+    }
+
     pub fn find(skeleton: &Skeleton) -> Self {
         let named = Self::by_names(skeleton);
         let Some(mut roles) = named.missing().next().and_then(|_| shape::find(skeleton)) else { return named };

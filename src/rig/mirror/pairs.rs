@@ -2,7 +2,7 @@
 
 use super::mirrored_name;
 use crate::rig::{Model, Skeleton};
-use glam::{Quat, Vec3};
+use glam::Vec3;
 use std::collections::HashMap;
 
 /// How far two joints may be from each other's reflection, as a share of their reach from their parents.
@@ -24,7 +24,7 @@ impl Pairs {
         let named = by_name(model);
         let across = |across| Self { across, joints: by_position(&model.skeleton, named.clone(), across) };
         if model.humanoid.turn != 0.0 {
-            return across(Quat::from_rotation_y(-model.humanoid.turn) * Vec3::X);
+            return across(model.humanoid.facing() * Vec3::X);
         }
         let named_width = width(&model.skeleton, &named);
         if named_width != Vec3::ZERO {

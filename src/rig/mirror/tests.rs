@@ -141,7 +141,7 @@ fn check_file(path: &std::path::Path, named: &[[&str; 2]], share: f32) {
     let named = named.iter().map(|pair| pair.map(|name| model.joint(name).unwrap()).into());
     let pairs: Vec<_> = roles.chain(named).collect();
     assert!(!pairs.is_empty());
-    let across = Quat::from_rotation_y(-model.humanoid.turn) * Vec3::X;
+    let across = model.humanoid.facing() * Vec3::X;
     let worst = model
         .takes
         .iter()

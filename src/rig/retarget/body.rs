@@ -55,7 +55,7 @@ impl Body {
         if !missing.is_empty() {
             bail!("no joint was found for {}", missing.join(", "));
         }
-        let facing = Quat::from_rotation_y(-model.humanoid.turn);
+        let facing = model.humanoid.facing();
         let neutral = Neutral::of(model);
         let mut body = Self {
             bones: bones(model, &neutral),

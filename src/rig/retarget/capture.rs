@@ -3,7 +3,8 @@
 use super::body::{Body, rotation_in};
 use super::tpose::aim;
 use crate::math::{Ease, quantile};
-use crate::rig::travel::{find_root, frame_times, is_hips};
+use crate::rig::root::{find_root, is_hips};
+use crate::rig::travel::frame_times;
 use crate::rig::{Mixer, Model, Sample, Take};
 use glam::{Affine3A, Quat, Vec3};
 

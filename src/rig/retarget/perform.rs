@@ -129,7 +129,7 @@ impl Performer<'_> {
     fn settle(&self, frame: &Frame, turns: &mut [Quat], places: &mut [Vec3]) {
         let (body, ground) = (self.body, self.body.soles.ground.unwrap_or(0.0));
         let drop = frame.seated * (body.bulk.seat(places, turns) - ground - frame.seat * body.leg);
-        if drop <= 0.0 {
+        if drop.is_nan() || drop <= 0.0 {
             return;
         }
         places.iter_mut().for_each(|place| place.y -= drop);

@@ -102,7 +102,7 @@ fn a_clip_retargeted_to_its_own_rig_is_unchanged_and_keeps_its_root_motion() {
             assert!(wanted.abs_diff_eq(got, 2e-3), "at {time} s: {wanted} and {got}");
         }
     }
-    assert_eq!(model.travelling_joint(&bound), model.skeleton.find("root"));
+    assert_eq!(crate::rig::find_root(&model, &bound), model.skeleton.find("root"));
 }
 
 #[test]
@@ -204,5 +204,5 @@ fn bodies_of_any_build_sit_lie_and_roll_on_the_floor() {
         let pair = [(&knight, knight.take(name).unwrap()), (&man, &retargeted(&knight, name, &man))];
         assert!((0..6).flat_map(|step| limb_angles(pair, 0.1 * f64::from(step))).all(|angle| angle < 1.0), "{name}");
     }
-    assert!(man.travelling_joint(&retargeted(&mannequin, "Roll_RM", &man)).is_some());
+    assert!(crate::rig::find_root(&man, &retargeted(&mannequin, "Roll_RM", &man)).is_some());
 }

@@ -2,6 +2,7 @@
 
 use super::body::Body;
 use super::tpose::aim;
+use crate::math::{share_along, twist_about};
 use crate::rig::Model;
 use glam::{Quat, Vec3};
 
@@ -32,7 +33,7 @@ impl Twist {
             let in_chain = skeleton.ancestry(end.joint).any(|above| above == joint);
             let is_beyond = skeleton.ancestry(joint).any(|above| above == end.joint);
             let offset = body.neutral.place(joint) - own.place;
-            let along = (offset.dot(span) / span.length_squared()).clamp(0.0, 1.0);
+            let along = share_along(span, offset);
             let is_on_axis = offset.distance(span * along) < 0.03 * span.length();
             let twists =
                 if in_chain { is_on_axis && !is_upper } else { name.contains("twist") || name.contains("roll") };
@@ -46,7 +47,7 @@ impl Twist {
     /// From the T-pose, given each bone's.
     pub fn turn(&self, turns: &[Quat]) -> Quat {
         let relative = turns[self.between[0]].inverse() * turns[self.between[1]];
-        let roll = 2.0 * (relative.xyz().dot(self.axis) * relative.w.signum()).atan2(relative.w.abs());
+        let roll = twist_about(relative, self.axis);
         turns[self.bone] * Quat::from_axis_angle(self.axis, roll * self.share)
     }
 }

@@ -4,7 +4,7 @@
 //! Each joint is measured against its parent, where a jump is not lost in the swing of the limb that carries it.
 
 use super::Character;
-use crate::math::Transform;
+use crate::math::{Transform, share_along};
 use glam::Vec3;
 
 /// As a share of the model's size. A smaller jump is not seen.
@@ -89,7 +89,7 @@ fn contrast(before: Vec3, step: Vec3, after: Vec3) -> Vec3 {
     let undone = 0.5 * (step + after);
     let after = if undone.length_squared() < UNDONE.powi(2) * after.length_squared() { undone } else { after };
     let span = after - before;
-    let share = ((step - before).dot(span) / span.length_squared().max(f32::MIN_POSITIVE)).clamp(0.0, 1.0);
+    let share = share_along(span, step - before);
     Vec3::new(before.length_squared(), step.distance_squared(before + span * share), after.length_squared())
 }
 

@@ -3,6 +3,7 @@
 use super::kinds::Limit;
 use super::plan::Part;
 use super::posing::Moving;
+use crate::math::twist_about;
 use glam::{Quat, Vec3};
 use rapier3d::prelude::{GenericJoint, JointAxesMask, JointAxis, MotorModel, Pose};
 
@@ -34,7 +35,7 @@ pub fn socket(part: &Part, parent: &Moving, own: &Moving) -> GenericJoint {
             let below = Quat::from_rotation_arc(Vec3::X, part.along);
             let above = Quat::from_rotation_arc(part.along, middle) * below;
             let off = above.inverse() * relative * below;
-            let (roll, twist) = (2.0 * (off.x * off.w.signum()).atan2(off.w.abs()), twist.to_radians());
+            let (roll, twist) = (twist_about(off, Vec3::X), twist.to_radians());
             let swing = swing.to_radians().max(middle.angle_between(relative * part.along));
             joint = GenericJoint::new(JointAxesMask::LOCKED_SPHERICAL_AXES);
             joint.coupled_axes = JointAxesMask::ANG_Y | JointAxesMask::ANG_Z;

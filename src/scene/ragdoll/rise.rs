@@ -3,7 +3,7 @@
 use super::kinds::Limit;
 use super::plan::{Part, Parts, Plan, members};
 use super::posing::Moving;
-use crate::math::Damped;
+use crate::math::{Damped, Ease};
 use crate::scene::Character;
 use glam::{Mat2, Quat, Vec2, Vec3, Vec3Swizzles};
 
@@ -46,7 +46,7 @@ impl Rise {
         self.ends.resize(2 * places.len(), (None, 0.0));
         self.ends.iter_mut().zip(bottoms()).for_each(|((_, own), bottom)| *own = (floor - bottom).max(0.0) + SLACK);
         let height = (places[0].center.y - bottoms().fold(f32::MAX, f32::min)) / plan.hip_height();
-        self.lying = 1.0 - smooth((height - LYING) / (STANDING - LYING));
+        self.lying = 1.0 - Ease::Smooth.apply((height - LYING) / (STANDING - LYING));
 
         let wanted = plane_under(plan, &places, character).to_array().map(f64::from);
         let plane = self.plane.get_or_insert(wanted.map(Damped::at));
@@ -90,13 +90,8 @@ impl Rise {
     }
 
     fn hold(&self) -> f32 {
-        1.0 - smooth(self.stood / FADE)
+        1.0 - Ease::Smooth.apply(self.stood / FADE)
     }
-}
-
-fn smooth(share: f32) -> f32 {
-    let share = share.clamp(0.0, 1.0);
-    share * share * (3.0 - 2.0 * share)
 }
 
 fn read(plan: &Plan, character: &Character) -> Vec<Moving> {

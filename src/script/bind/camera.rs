@@ -24,7 +24,7 @@ pub(super) const FUNCTIONS: &[Binding] = &[
     ("release", |call| take(call, None, 0.0, Ease::Linear)),
 ];
 
-/// What is left out stays as the last shot had it.
+/// A position, target or lens that is left out stays as the last shot had it.
 fn shot(call: &Call, options: &Options) -> Result<Shot> {
     let last = call.host.scene.borrow().camera.shot.clone();
     let anchor = |key, kept: Option<&Anchor>| match (options.get(key)?, kept) {

@@ -215,7 +215,7 @@ fn unpin(call: &Call) -> Result<Value> {
     edit(call, Edit::Pin { param: call.arg(1, "the parameter's name").text()?.into(), value: None })
 }
 
-fn edit(call: &Call, edit: Edit) -> Result<Value> {
+pub(super) fn edit(call: &Call, edit: Edit) -> Result<Value> {
     call.with_character(|character| Ok(character.edit(&edit)?))?;
     call.host.note_test_edit(call.this::<CharacterRef>()?.0, edit);
     Ok(Value::Nil)

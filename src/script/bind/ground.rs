@@ -68,8 +68,7 @@ fn sizes<const N: usize>(arg: &Arg) -> Result<[f32; N]> {
 }
 
 fn count(arg: &Arg, most: usize) -> Result<usize> {
-    let count = arg.within(1.0..=most as f64)?;
-    if count.fract() == 0.0 { Ok(count as usize) } else { arg.must_be("a whole number") }
+    Ok(arg.whole(1.0..=most as f64)? as usize)
 }
 
 fn plane(options: &Options) -> Result<Shape> {

@@ -8,6 +8,7 @@ mod character;
 mod draw;
 mod ground;
 mod handle;
+mod input;
 mod judge;
 mod module;
 mod params;

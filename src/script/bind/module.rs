@@ -6,7 +6,7 @@ use super::sound::SoundRef;
 use super::vector::{Rotation, Vector};
 use super::{Binding, Call, CharacterRef, Class, PoseRef, function, names_of, table_of};
 use crate::error::{Error, bail};
-use crate::scene::{Anchor, Axis, Key, Keys, Lod};
+use crate::scene::{Anchor, Lod};
 use crate::script::arg::Arg;
 use crate::script::sandbox::{caller, compile};
 use crate::script::{Host, Message, declare};
@@ -42,18 +42,6 @@ const FUNCTIONS: &[Binding] = &[
     ("watch", super::watch::watch),
 ];
 
-const INPUT: &[Binding] = &[
-    ("axis", |call| call.give(i8::from(ask_key(call, 1, Keys::is_down)?) - i8::from(ask_key(call, 0, Keys::is_down)?))),
-    ("down", |call| call.give(ask_key(call, 0, Keys::is_down)?)),
-    ("pressed", |call| call.give(ask_key(call, 0, Keys::was_pressed)?)),
-    ("released", |call| call.give(ask_key(call, 0, Keys::was_released)?)),
-    ("hold", |call| work_key(call, &[true])),
-    ("press", |call| work_key(call, &[false, true, false])),
-    ("value", |call| call.give(call.host.scene.borrow_mut().keys.read(Axis::named(&call.arg(0, "the axis").text()?)?))),
-    ("set", work_axis),
-    ("release", |call| work_key(call, &[false])),
-];
-
 pub fn install(lua: &Lua) -> Result<()> {
     let module = table_of(lua, FUNCTIONS)?;
     let helpers = (
@@ -73,8 +61,15 @@ pub fn install(lua: &Lua) -> Result<()> {
     for name in ["wait", "wait_until"] {
         module.set(name, prelude.get::<Function>(name)?)?;
     }
-    module
-        .set("input", sealed(lua, table_of(lua, INPUT)?, ("__index", unknown_input), ("__newindex", unknown_input))?)?;
+    module.set(
+        "input",
+        sealed(
+            lua,
+            table_of(lua, super::input::FUNCTIONS)?,
+            ("__index", unknown_input),
+            ("__newindex", unknown_input),
+        )?,
+    )?;
     let draw = table_of(lua, super::draw::FUNCTIONS)?;
     module.set("draw", sealed(lua, draw, ("__index", unknown_draw), ("__newindex", unknown_draw))?)?;
     let ground = table_of(lua, super::ground::FUNCTIONS)?;
@@ -215,7 +210,7 @@ fn lod(call: &Call) -> Result<Value> {
                 |point| Ok(Anchor::Point(point.as_vec3())),
             )?,
             distance: options.read("distance", |distance| distance.within(1e-3..=1e9))?.unwrap_or(15.0),
-            slowest: options.read("slowest", |ticks| ticks.within(1.0..=1000.0))?.unwrap_or(4.0) as u32,
+            slowest: options.read("slowest", |ticks| ticks.whole(1.0..=1000.0))?.unwrap_or(4) as u32,
         })
     };
     let lod = call.table(0, "the options").given().map(read).transpose()?;
@@ -281,21 +276,4 @@ fn ticks_to_wait(call: &Call) -> Result<Value> {
         seconds => seconds.number()?,
     };
     call.give(((seconds * scene.borrow().rate).round() as i64).max(1))
-}
-
-fn ask_key(call: &Call, index: usize, ask: fn(&Keys, Key) -> bool) -> Result<bool> {
-    Ok(ask(&call.host.scene.borrow().keys, Key::named(&call.arg(index, "the key").text()?)?))
-}
-
-/// Stands in for a hand on the keyboard.
-fn work_key(call: &Call, positions: &[bool]) -> Result<Value> {
-    let key = Key::named(&call.arg(0, "the key").text()?)?;
-    positions.iter().for_each(|down| call.host.scene.borrow_mut().keys.work(key, *down));
-    Ok(Value::Nil)
-}
-
-fn work_axis(call: &Call) -> Result<Value> {
-    let (axis, value) = (Axis::named(&call.arg(0, "the axis").text()?)?, call.arg(1, "the value").amount()?);
-    call.host.scene.borrow_mut().keys.work_axis(axis, value);
-    Ok(Value::Nil)
 }

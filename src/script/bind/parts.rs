@@ -1,5 +1,6 @@
 //! The methods that change what is drawn of a character, and what it rides on.
 
+use super::character::edit;
 use super::{Binding, Call, CharacterRef};
 use crate::scene::{Attachment, Edit};
 use crate::script::arg::Arg;
@@ -24,13 +25,10 @@ pub(super) const METHODS: &[Binding] = &[
     ("show", |call| hide(call, false)),
 ];
 
-fn edit(call: &Call, edit: Edit) -> Result<Value> {
-    call.with_character(|character| Ok(character.edit(&edit).map(|()| Value::Nil)?))
-}
-
 fn hide(call: &Call, hide: bool) -> Result<Value> {
+    let names = call.arg(1, "the mesh's name").one_or_list()?;
     call.with_character(|character| {
-        set_hidden(&mut character.look, &character.library.model, &call.arg(1, "the mesh's name"), hide)?;
+        set_hidden(&mut character.look, &character.library.model, &names, hide)?;
         Ok(Value::Nil)
     })
 }

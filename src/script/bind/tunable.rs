@@ -43,7 +43,7 @@ pub(super) fn tunable(call: &Call) -> Result<Value> {
 fn stored(call: &Call, Tunable { name, file, range: (least, most), .. }: &Tunable) -> Result<Option<f64>> {
     let bytes = match call.host.read_text(file) {
         Ok(bytes) => bytes,
-        Err(error) if error.cause().starts_with("no such file") || files::is_bundled(file) => return Ok(None),
+        Err(error) if error.message().starts_with("no such file") || files::is_bundled(file) => return Ok(None),
         Err(error) => return Err(error.in_file(file.display()).into()),
     };
     let Some((_, value, line)) = tuning::parse(&bytes, file)?.into_iter().find(|(other, ..)| **other == **name) else {

@@ -2,6 +2,7 @@
 
 use super::{Binding, Call, Class};
 use crate::error::bail;
+use crate::math::rounded;
 use crate::script::arg::{Arg, LARGEST};
 use glam::{DQuat, DVec3};
 use mlua::{Lua, MetaMethod, Result, UserData, UserDataMethods, Value};
@@ -83,7 +84,7 @@ fn spread(side: &Arg) -> Result<DVec3> {
 
 impl fmt::Display for Vector {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [x, y, z] = self.0.to_array().map(|part| (part * 1e6).round() / 1e6 + 0.0);
+        let [x, y, z] = self.0.to_array().map(rounded);
         write!(f, "vec3({x}, {y}, {z})")
     }
 }

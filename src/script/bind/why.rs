@@ -1,9 +1,8 @@
 //! `hero:why(layer, from, to)`.
 
-use super::{Binding, Call, CharacterRef, Vector};
+use super::{Binding, Call, CharacterRef};
 use crate::error::bail;
 use crate::graph::Answer;
-use crate::value::Value as Reading;
 use mlua::{Lua, Result, Table, Value};
 
 pub(super) const METHODS: &[Binding] = &[("why", why)];
@@ -33,12 +32,7 @@ fn why(call: &Call) -> Result<Value> {
 fn table(lua: &Lua, answer: &Answer, text: &str) -> Result<Table> {
     let (table, values) = (lua.create_table()?, lua.create_table()?);
     for (name, value) in &answer.values {
-        match value {
-            Reading::Number(number) => values.set(&**name, *number)?,
-            Reading::Bool(boolean) => values.set(&**name, *boolean)?,
-            Reading::Text(text) => values.set(&**name, &**text)?,
-            Reading::Vector(vector) => values.set(&**name, Vector(*vector))?,
-        }
+        values.set(&**name, value)?;
     }
     table.set("fired", answer.fired())?;
     table.set("reason", answer.reason)?;

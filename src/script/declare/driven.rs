@@ -13,7 +13,7 @@ pub fn noise(call: &Call) -> Result<Value> {
     declare(call, &[TARGET_KEYS, SWING_KEYS, &["octaves", "seed"]], |builder, options| {
         Ok(Noise {
             swing: builder.swing(options)?,
-            octaves: options.read("octaves", |octaves| octaves.within(1.0..=8.0))?.map_or(1, |own| own as u32),
+            octaves: options.read("octaves", |octaves| octaves.whole(1.0..=8.0))?.map_or(1, |own| own as u32),
             seed: seed(builder, options)?,
         })
     })

@@ -55,7 +55,7 @@ fn as_limb(model: &Model, path: &[usize]) -> Option<([usize; 3], Vec3)> {
 /// From the character's space to a joint's or the model's, at rest.
 pub(super) fn axes_of(model: &Model, joint: Option<usize>) -> Quat {
     let rest = joint.map_or(Quat::IDENTITY, |joint| model.skeleton.rest_rotations()[joint]);
-    (rest.conjugate() * Quat::from_rotation_y(-model.humanoid.turn)).normalize()
+    (rest.conjugate() * model.humanoid.facing()).normalize()
 }
 
 /// A limit for each joint that the table names.

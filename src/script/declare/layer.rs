@@ -114,10 +114,10 @@ impl Builder<'_> {
             Value::Table(_) => {
                 let options = arg.options(&[&["clip", "time"]])?;
                 let name = options.need("clip")?;
-                let clip = self.clip(&name.text()?, &ClipOptions::default(), &name)?.clip().clone();
+                let motion = self.clip(&name.text()?, &ClipOptions::default(), &name)?;
                 Ok(Additive::Frame {
-                    time: options.read("time", |time| time.within(0.0..=clip.duration + 1e-3))?.unwrap_or(0.0),
-                    clip,
+                    time: options.read("time", |time| time.within(0.0..=motion.clip().duration + 1e-3))?.unwrap_or(0.0),
+                    motion,
                 })
             }
             _ => arg.must_be("the reference pose: \"rest\", \"first_frame\" or { clip = ..., time = ... }"),

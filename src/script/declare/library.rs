@@ -65,15 +65,15 @@ impl Builder<'_> {
                         }
                     }
                 }
-                Err(error) if error.cause().ends_with(NO_CLIPS) => {}
+                Err(error) if error.message().ends_with(NO_CLIPS) => {}
                 Err(error) => refused.push(error),
             }
         }
         if entries.is_empty() {
-            let why = refused.first().map_or("it has no model files with clips", Error::cause);
+            let why = refused.first().map_or("it has no model files with clips", Error::message);
             return at.refuse(format_args!("no clip in {} can be played; {why}", path.display()));
         }
-        refused.iter().for_each(|error| self.call.host.warn(at.place(), format_args!("{LEFT_OUT}{}", error.cause())));
+        refused.iter().for_each(|error| self.call.host.warn(at.place(), format_args!("{LEFT_OUT}{}", error.message())));
         Ok(entries)
     }
 

@@ -114,7 +114,10 @@ impl<'a> Builder<'a> {
                     temporary: false,
                 };
                 self.slots.borrow_mut().push((index, hook));
-                Ok(Formula::slot(index, super::settings::place_of(function).unwrap_or_else(|| self.place_of(arg))))
+                Ok(Formula::slot(
+                    index,
+                    super::sandbox::place_of_function(self.call.lua, function).unwrap_or_else(|| self.place_of(arg)),
+                ))
             }
             (mlua::Value::Boolean(boolean), Kind::Bool) => Ok(Formula::constant(Value::Bool(*boolean))),
             (mlua::Value::Integer(_) | mlua::Value::Number(_), Kind::Number) => arg.amount().map(Formula::of),

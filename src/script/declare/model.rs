@@ -59,15 +59,15 @@ pub(super) fn look(options: &Options, model: &Model) -> Result<Look> {
         &[("rigid", Skinning::Rigid), ("linear", Skinning::Linear), ("dual_quaternion", Skinning::DualQuaternion)];
     let skinning = options.read("skinning", |method| method.choice("skinning", METHODS))?.unwrap_or_default();
     let mut look = Look { skinning, ..Look::default() };
-    options.read("hide", |names| set_hidden(&mut look, model, names, true))?;
+    options.read("hide", |names| set_hidden(&mut look, model, &names.one_or_list()?, true))?;
     Ok(look)
 }
 
 /// `names` is one name or a list.
-pub fn set_hidden(look: &mut Look, model: &Model, names: &Arg, hide: bool) -> Result<()> {
+pub fn set_hidden(look: &mut Look, model: &Model, names: &[Arg], hide: bool) -> Result<()> {
     let mut hidden = look.hidden.to_vec();
     hidden.resize(model.parts.len(), false);
-    for name in if names.value.is_table() { names.list()? } else { vec![names.clone()] } {
+    for name in names {
         name.check(model.parts_named(&name.text()?))?.into_iter().for_each(|part| hidden[part] = hide);
     }
     look.hidden = hidden.into();

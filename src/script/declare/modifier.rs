@@ -1,4 +1,4 @@
-//! `hero:wave`, `hero:lipsync` and `hero:modifier`.
+//! What all modifiers share, with `hero:wave` and `hero:modifier`.
 
 use super::Builder;
 use super::target::TARGET_KEYS;

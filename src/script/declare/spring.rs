@@ -7,7 +7,7 @@ use crate::rig::{Collider, ColliderShape, Model};
 use crate::script::arg::{Arg, LARGEST, Options};
 use crate::script::bind::Call;
 use crate::value::{Formula, Kind};
-use glam::{Quat, Vec3};
+use glam::Vec3;
 use mlua::{Result, Value};
 
 const MAX_JOINTS: usize = 256;
@@ -145,7 +145,7 @@ impl Builder<'_> {
     /// From model units along the character's axes at rest, to a joint's own space.
     fn offset_in(&self, joint: usize, offset: &Arg) -> Result<Vec3> {
         let model = &self.library.model;
-        let in_model = Quat::from_rotation_y(-model.humanoid.turn) * offset.vector()?.as_vec3();
+        let in_model = model.humanoid.facing() * offset.vector()?.as_vec3();
         let own = model.skeleton.rest_matrices()[joint].inverse().transform_vector3(in_model);
         if own.is_finite() { Ok(own) } else { offset.refuse("the offset is too long, or its joint has a scale of 0") }
     }

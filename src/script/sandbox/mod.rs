@@ -19,7 +19,7 @@ use mlua::{Lua, LuaOptions, StdLib};
 use crate::error::Result;
 pub(crate) use library::sorted_pairs;
 pub(crate) use meter::{refund, unmetered};
-pub(crate) use source::{caller, compile};
+pub(crate) use source::{caller, compile, place_of_function};
 
 /// The most that one VM may hold, in bytes.
 const MEMORY_LIMIT: usize = 256 << 20;

@@ -84,6 +84,12 @@ pub(super) fn place_of(lua: &Lua, spot: &Spot) -> Option<Place> {
     Some(Place { file: chunk.file.clone()?, line: Some(spot.line) })
 }
 
+/// Where a function begins, if a user wrote it.
+pub(crate) fn place_of_function(lua: &Lua, function: &Function) -> Option<Place> {
+    let info = function.info();
+    place_of(lua, &Spot { label: info.source?.strip_prefix('@')?.into(), line: info.line_defined? as u32 })
+}
+
 pub(super) fn first_file(lua: &Lua) -> Option<Place> {
     let file = lua.app_data_ref::<Chunks>()?.0.iter().find_map(|chunk| chunk.file.clone())?;
     Some(Place { file, line: None })

@@ -57,7 +57,7 @@ impl RandomInput {
     fn read(arg: &Arg) -> Result<Self> {
         let options = arg.options(&[&["axes", "keys", "runs", "seconds", "seed"]])?;
         let random = Self {
-            runs: options.read("runs", |runs| whole(runs, 1.0, MAX_RUNS))?.unwrap_or(100),
+            runs: options.read("runs", |runs| runs.whole(1.0..=MAX_RUNS))?.unwrap_or(100),
             seconds: options.need("seconds")?.within(0.001..=LONGEST_TEST)?,
             keys: options.read("keys", |keys| controls(keys, Key::named))?.unwrap_or_default(),
             axes: options.read("axes", |axes| controls(axes, Axis::named))?.unwrap_or_default(),
@@ -80,10 +80,5 @@ fn controls<T: PartialEq>(names: &Arg, named: fn(&str) -> crate::error::Result<T
 }
 
 fn seed(arg: &Arg) -> Result<u64> {
-    whole(arg, 0.0, LARGEST_SEED)
-}
-
-fn whole(arg: &Arg, least: f64, most: f64) -> Result<u64> {
-    let number = arg.within(least..=most)?;
-    if number.fract() == 0.0 { Ok(number as u64) } else { arg.must_be("a whole number") }
+    arg.whole(0.0..=LARGEST_SEED)
 }

@@ -52,7 +52,7 @@ impl Recording {
     }
 
     pub fn open(path: &Path) -> Result<Self> {
-        Self::from_bytes(&files::read(path).0.map_err(|error| error.in_file(path.display()))?, path)
+        Self::from_bytes(&files::bytes(path)?, path)
     }
 
     pub fn from_bytes(bytes: &[u8], path: &Path) -> Result<Self> {

@@ -116,7 +116,7 @@ fn a_mute_during_a_replay_holds_from_the_start_and_leaves_the_ghost() {
         desk.session
             .keep_test(&desk.folder.path().join("hero.lua"), "hero", (5, 50))
             .unwrap_err()
-            .cause()
+            .message()
             .contains("muted")
     );
 }

@@ -111,7 +111,7 @@ fn card(ui: &mut Ui, answer: &Answer) {
         let sides = egui::Sides::new().shrink_left().truncate();
         sides.show(ui, |ui| ui.label(title(&answer.title)), |ui| ui.label(place));
         ui.label(condition(answer));
-        let (first, rest) = answer.words.split_at(1);
+        let (first, rest) = answer.words.split_at(answer.words.ceil_char_boundary(1));
         // A state's name keeps its case.
         let is_named = matches!(answer.verdict, Some(Verdict::Outranked(_)));
         let words = if is_named { answer.words.replace("->", "to") } else { first.to_uppercase() + rest };

@@ -95,7 +95,10 @@ fn meshopt_faults_are_named_before_the_decoder_sees_them() {
         let mut file = meshopt_triangle("TRIANGLES");
         file.json["bufferViews"][view]["extensions"]["EXT_meshopt_compression"][key] = value;
         let error = file.load().unwrap_err();
-        assert!(error.cause().starts_with(&format!("buffer view {view}")) && error.cause().contains(cause), "{error}");
+        assert!(
+            error.message().starts_with(&format!("buffer view {view}")) && error.message().contains(cause),
+            "{error}"
+        );
     }
 }
 
@@ -105,9 +108,9 @@ fn draco_gives_its_own_vertex_count_and_its_faults_are_named() {
     let surface = file.load().unwrap().meshes.remove(0).surfaces.remove(0);
     assert_eq!((surface.positions, surface.indices), (CORNERS.map(Vec3::from).into(), vec![0, 2, 1]));
     file.primitive()["extensions"]["KHR_draco_mesh_compression"]["attributes"]["POSITION"] = 1.into();
-    assert_eq!(file.load().unwrap_err().cause(), "mesh 0: Draco: the data has no POSITION");
+    assert_eq!(file.load().unwrap_err().message(), "mesh 0: Draco: the data has no POSITION");
     file.json["bufferViews"][1]["byteLength"] = 30.into();
-    assert!(file.load().unwrap_err().cause().starts_with("mesh 0: Draco: the compressed data is damaged"));
+    assert!(file.load().unwrap_err().message().starts_with("mesh 0: Draco: the compressed data is damaged"));
 }
 
 #[test]

@@ -26,7 +26,7 @@ fn faults_are_named() {
         file.json["extensionsRequired"] = json!([]);
         *file.json.pointer_mut(pointer).unwrap() = value;
         let error = file.load().unwrap_err();
-        assert!(error.file() == Some("model.glb") && error.cause().contains(cause), "{error}");
+        assert!(error.file() == Some("model.glb") && error.message().contains(cause), "{error}");
     }
 }
 
@@ -42,7 +42,7 @@ fn bad_keys_are_named() {
         let mut file = column();
         file.animate(0, "rotation", &times, &[value; 8]);
         let error = file.load().unwrap_err();
-        assert!(error.cause().starts_with("clip 'bow': channel 2") && error.cause().contains(cause), "{error}");
+        assert!(error.message().starts_with("clip 'bow': channel 2") && error.message().contains(cause), "{error}");
     }
 }
 
@@ -53,7 +53,7 @@ fn the_deepest_tree_loads_and_one_node_more_is_refused() {
         load_files(&[("m", format!(r#"{{"asset":{{}},"nodes":[{links}{{}}]}}"#).as_bytes())])
     };
     assert_eq!(chain(65_536).unwrap().skeleton.ancestry(65_535).count(), 65_536);
-    assert!(chain(65_537).unwrap_err().cause().contains("the limit is 65536"));
+    assert!(chain(65_537).unwrap_err().message().contains("the limit is 65536"));
 }
 
 #[test]

@@ -56,7 +56,7 @@ fn a_network_address_never_reaches_the_reader() {
             reads += 1;
             Ok(with_buffer_at(uri).0.into())
         });
-        assert!(model.unwrap_err().cause().contains("never fetched") && reads == 1, "{uri}");
+        assert!(model.unwrap_err().message().contains("never fetched") && reads == 1, "{uri}");
     }
 }
 

@@ -55,6 +55,6 @@ impl<'a> Vrm<'a> {
 
 /// What was read, or a warning that names `what`.
 fn or_warn<T>(read: Result<T>, what: impl std::fmt::Display, warnings: &mut Warnings) -> Option<T> {
-    let warn = |error: Error| warnings.add(format!("VRM {what} is left out: {}; export it again", error.cause()));
+    let warn = |error: Error| warnings.add(format!("VRM {what} is left out: {}; export it again", error.message()));
     read.map_err(warn).ok()
 }

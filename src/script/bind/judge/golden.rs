@@ -2,7 +2,7 @@
 
 use super::{Call, Complaint, Evidence};
 use crate::error::{Error, bail};
-use crate::import::save;
+use crate::save;
 use crate::script::Message;
 use crate::script::arg::{Arg, LARGEST};
 use crate::script::sandbox::unmetered;
@@ -10,9 +10,9 @@ use crate::script::testing::golden::{Golden, Stray, default_joints};
 use mlua::Result;
 use std::path::Path;
 
-/// Millimetres. The file is rounded to a tenth.
-const FINEST: f64 = 0.1;
-const DEFAULT_TOLERANCE: f64 = 1.0;
+/// Metres. The file is rounded to this.
+const FINEST: f64 = 1e-4;
+const DEFAULT_TOLERANCE: f64 = 1e-3;
 const ADVICE: &str = "if the motion is right, run `moonrig test --update`";
 
 pub(super) fn matches(call: &Call, seen: &Evidence) -> Result<Complaint> {
@@ -33,7 +33,7 @@ pub(super) fn matches(call: &Call, seen: &Evidence) -> Result<Complaint> {
         let (own, bytes) =
             (seen.watch.trail.golden(model, &joints, seen.rate), call.host.assets.borrow_mut().read(&path));
         let complaint = match bytes {
-            Ok(bytes) => compare(&own, Golden::read(&bytes, &path).map_err(flatten)?, tolerance, &path, seen),
+            Ok(bytes) => compare(&own, Golden::read(&bytes, &path).map_err(Error::flattened)?, tolerance, &path, seen),
             Err(error) if path.exists() => bail!("{}: {error}", path.display()),
             Err(_) => Some((format!("there is no golden trace {}; {ADVICE} to write it", path.display()), seen.tick)),
         };
@@ -42,15 +42,10 @@ pub(super) fn matches(call: &Call, seen: &Evidence) -> Result<Complaint> {
         }
         // Where the folder can't be made, writing says why.
         path.parent().map(std::fs::create_dir_all);
-        save::replace(&path, own.text().as_bytes()).map_err(flatten)?;
+        save::replace(&path, own.text().as_bytes()).map_err(Error::flattened)?;
         call.host.tell(Message::Print(format!("wrote {}", path.display())));
         Ok(None)
     })
-}
-
-/// Into the cause, so that the place can be the assertion's line.
-fn flatten(error: Error) -> Error {
-    Error::new(error.to_string())
 }
 
 fn named_joints(list: &Arg, seen: &Evidence) -> Result<Vec<usize>> {
@@ -62,6 +57,7 @@ fn named_joints(list: &Arg, seen: &Evidence) -> Result<Vec<usize>> {
 }
 
 fn compare(own: &Golden, golden: crate::Result<Golden>, tolerance: f64, path: &Path, seen: &Evidence) -> Complaint {
+    let tolerance = crate::math::rounded(tolerance * 1e3);
     let (fault, tick) = match golden.and_then(|golden| own.furthest_from(&golden)) {
         Err(error) => (error.to_string(), seen.tick),
         Ok(stray) => {

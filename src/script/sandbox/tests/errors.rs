@@ -43,7 +43,7 @@ fn recursion_through_the_host_leaves_its_stack_whole() {
             t = setmetatable({{}}, {{ __tostring = function() return tostring(t) end }}) f()"
         );
         let error = run_in::<()>(&sandbox(), source).unwrap_err();
-        assert!(error.cause().ends_with("stack overflow") && error.line() == Some(1), "{call} gave {error}");
+        assert!(error.message().ends_with("stack overflow") && error.line() == Some(1), "{call} gave {error}");
     }
 }
 

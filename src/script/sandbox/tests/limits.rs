@@ -60,7 +60,7 @@ fn long_work_in_the_library_is_stopped() {
         "for _ in ('('):rep(1e6):gmatch('%b()') do end",
     ]);
     assert_eq!(text("return (''):rep(1e18)"), "");
-    assert!(run_in::<()>(&sandbox(), "table.unpack({}, 1, 1e9)").unwrap_err().cause().contains("too many results"));
+    assert!(run_in::<()>(&sandbox(), "table.unpack({}, 1, 1e9)").unwrap_err().message().contains("too many results"));
 }
 
 #[test]
@@ -119,7 +119,7 @@ fn host_work_is_free_but_a_loop_of_it_ends() {
     };
     sandbox.lua().globals().set("work", sandbox.lua().create_function(work).unwrap()).unwrap();
     assert_eq!(run_in(&sandbox, "work(1) for _ = 1, 1000 do end"), Ok(()));
-    assert!(run_in::<()>(&sandbox, "while true do work(0) end").unwrap_err().cause().contains("time limit"));
+    assert!(run_in::<()>(&sandbox, "while true do work(0) end").unwrap_err().message().contains("time limit"));
 }
 
 #[test]
@@ -132,5 +132,5 @@ fn nested_entries_share_one_budget() {
         }
         Ok(())
     });
-    assert!(outer.unwrap_err().cause().contains("time limit"));
+    assert!(outer.unwrap_err().message().contains("time limit"));
 }
