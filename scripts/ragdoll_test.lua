@@ -44,3 +44,12 @@ mr.test("gets up where she fell", function()
   mr.expect(hero.position:distance(hips)):below(0.6)
   mr.expect(motion):never_pops()
 end)
+
+mr.test("her ponytail lies on the floor, and not through it", function()
+  local hero = start()
+  mr.input.press("k")
+  for _ = 1, 180 do
+    mr.wait()
+    mr.expect(hero:joint("hair_5").position.y):above(-0.01)
+  end
+end)

@@ -45,7 +45,9 @@ export class Animator {
     this.time = 0;
     const plain = graph.params.filter((/** @type {any} */ param) => param.type !== "trigger");
     /** @type {Record<string, Datum>} To read and write. A vector is three numbers. */
-    this.params = Object.seal(Object.fromEntries(plain.map((/** @type {any} */ param) => [param.name, structuredClone(param.default)])));
+    this.params = Object.seal(
+      Object.fromEntries(plain.map((/** @type {any} */ param) => [param.name, structuredClone(param.default)])),
+    );
   }
 
   /** @param {string} trigger */

@@ -99,7 +99,8 @@ export class Poser {
       const overlay = (/** @type {number[]} */ below, /** @type {typeof layers[0]} */ { def, weight, samples }) => {
         const weights = def.mask?.[channel.kind === "morphTargetInfluences" ? "morphs" : "joints"];
         // An in-between, such as `smile@50`, goes with its morph.
-        const name = weights && Object.hasOwn(weights, channel.name) ? channel.name : channel.name.replace(/@-?\d+$/, "");
+        const name =
+          weights && Object.hasOwn(weights, channel.name) ? channel.name : channel.name.replace(/@-?\d+$/, "");
         const masked = weight * (!weights ? 1 : Object.hasOwn(weights, name) ? weights[name] : 0);
         const own =
           def.keyed || def.additive ? samples.filter((sample) => channel.tracks.has(sample.animation)) : samples;

@@ -5,7 +5,7 @@ use super::{load_model, sound, synthesiser};
 use crate::error::{Error, Result};
 use crate::rig::{Blueprint, Corrections, Fit, Model, Take, rebind};
 use crate::speech::{Plan, Sound};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
@@ -59,6 +59,8 @@ struct Tracker {
     latest: Versions,
     /// Those of earlier attempts, back to the last that worked.
     earlier: Versions,
+    /// Watched whether or not a later load asks for them.
+    lasting: BTreeSet<PathBuf>,
 }
 
 /// By file, and by how it was asked to be read.
@@ -204,9 +206,14 @@ impl Assets {
         Ok(bound)
     }
 
+    /// For the files of a line. One that is over is not opened again by a reload, but it can still be scrubbed to and corrected.
+    pub fn watch_for_good(&mut self, path: &Path) {
+        self.files.lasting.insert(path.into());
+    }
+
     /// From here on, each asset is checked once against its files.
     pub fn begin_load(&mut self) {
-        let Tracker { load, latest, earlier } = &mut self.files;
+        let Tracker { load, latest, earlier, .. } = &mut self.files;
         *load += 1;
         earlier.append(latest);
         // What this attempt does not get as far as reading must not count as a change again.
@@ -216,10 +223,10 @@ impl Assets {
             .for_each(|(path, version)| *version = files::read(path).1);
     }
 
-    /// The attempt worked, so only its files matter.
+    /// The attempt worked, so only its files and the lasting ones matter.
     pub fn accept_load(&mut self) {
         let oldest = self.files.load.saturating_sub(KEEP_FOR_LOADS);
-        self.files.earlier.clear();
+        self.files.earlier.retain(|path, _| self.files.lasting.contains(path));
         self.models.0.retain(|_, cached| cached.checked_in_load >= oldest);
         self.sounds.0.retain(|_, cached| cached.checked_in_load >= oldest);
         self.placeholders.retain(|_, (_, load)| *load >= oldest);

@@ -43,6 +43,10 @@ impl Host {
             _ => bail!("a line needs a sound, or 'text', 'transcript' or 'cues'"),
         };
         let path = source.audio.as_deref().filter(|path| !files::is_bundled(path)).map(cues::corrections_of);
+        let cue_file = source.cue_file.as_ref().map(|(path, _)| path);
+        for file in [source.audio.as_ref(), source.transcript.as_ref(), cue_file, path.as_ref()].into_iter().flatten() {
+            self.assets.borrow_mut().watch_for_good(file);
+        }
         let corrections = match path.as_ref().map(|path| (path, self.read_text(path))) {
             Some((path, Ok(bytes))) => cues::read_corrections(&bytes, path).map_err(Error::flattened)?,
             _ => Vec::new(),

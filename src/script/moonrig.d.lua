@@ -1034,6 +1034,7 @@ function Expect:matches(file, options) end
 ---@field limit? mr.Value # Degrees that each joint may turn.
 ---@field radius? number # Of each bone's end, against colliders.
 ---@field colliders? mr.Collider[]
+---@field ground? boolean # It rests on the ground; by default, for a humanoid.
 
 ---A sphere or a capsule that moves with a joint.
 ---@class mr.Collider

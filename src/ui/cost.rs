@@ -38,7 +38,7 @@ pub fn show(ui: &mut Ui, status: &Status, commands: &mut Vec<Command>) {
         );
     }
     let each = milliseconds(stages.total()) * 1e6 / count.max(1) as f64;
-    ui.label(RichText::new(format!("{count} characters, {each:.0} ns each without rewind")).small().weak());
+    ui.label(RichText::new(format!("{count} character(s), {each:.0} ns each without rewind")).small().weak());
     ui.label(RichText::new(format!("{} in view, in {} draw calls", status.drawn.0, status.drawn.1)).small().weak());
 
     theme::heading(ui, "Lua, by function", |_| {});

@@ -7,7 +7,7 @@ const CASES: &[&str] = &[
     "hero:play('wlak') --! unknown clip 'wlak'; did you mean 'walk'?",
     "hero:play('walk', { lop = false }) --! unknown option 'lop'; did you mean 'loop'?",
     "hero:play('walk', { duration = -1 }) --! 'duration' must be 0 or more, not -1",
-    "hero:hide { [hero] = true, [mr.character('other')] = true } --! list",
+    "hero:hide { [hero] = true, [mr.character('other')] = true } --! has an object as a key",
     "mr.lod { around = hero, slowest = 2.5 } --! must be a whole number",
     "hero.play('walk') --! call it with a colon",
     "hero:paly('walk') --! did you mean 'play'?",

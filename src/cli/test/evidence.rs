@@ -22,6 +22,7 @@ impl Evidence {
     pub fn leave(&mut self, test: &Test, failure: &Failure) -> Vec<String> {
         let Some(recording) = &failure.recording else { return Vec::new() };
         let path = path_for(test);
+        let moment = format!("moment:  {:.3} s, tick {}", failure.tick as f64 / recording.rate, failure.tick);
         let line = match (keep(recording, &path, test), &failure.script) {
             (Err(error), _) => return vec![format!("no recording: {error}")],
             (Ok(()), Some(script)) => {
@@ -29,7 +30,7 @@ impl Evidence {
             }
             (Ok(()), None) => format!("inputs:  {}", path.display()),
         };
-        [line].into_iter().chain(self.picture(failure, &path.with_extension("png"))).collect()
+        [moment, line].into_iter().chain(self.picture(failure, &path.with_extension("png"))).collect()
     }
 
     fn picture(&mut self, _failure: &Failure, path: &Path) -> Option<String> {

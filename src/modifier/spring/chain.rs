@@ -101,6 +101,19 @@ impl Chain {
         self.parts.iter().map(|part| part.knot.joint).eq(other.parts.iter().map(|part| part.knot.joint))
     }
 
+    /// The ground under where it began a tick ago, as a plane in model space, if that is near enough to touch.
+    pub(super) fn floor(&self, strand: &Strand, cx: &Context) -> Option<ColliderShape> {
+        let (root, length) = (&cx.root, self.length * cx.root.scale.x);
+        let hit = cx.ground.under(root.point(strand.base.into()), 0.25 * length)?;
+        (hit.distance < 2.0 * length && !strand.links.is_empty()).then(|| {
+            let back = root.rotation.inverse();
+            ColliderShape::Plane {
+                point: back * (hit.point - root.translation) / root.scale.x,
+                normal: back * hit.normal,
+            }
+        })
+    }
+
     /// `travel` maps the last tick's model space to this one's.
     pub(super) fn swing(
         &self,

@@ -44,6 +44,7 @@ pub struct Spring {
     pub drag: Formula,
     /// Degrees that a joint may turn from its animated pose.
     pub limit: Formula,
+    pub meets_ground: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -70,7 +71,8 @@ impl Effect for Spring {
         state.shapes.extend(self.colliders.iter().map(place));
         state.strands.resize_with(self.chains.len(), Strand::default);
         for (chain, strand) in self.chains.iter().zip(&mut state.strands) {
-            chain.swing(strand, pose, travel, &forces, &state.shapes, cx);
+            let floor = self.meets_ground.then(|| chain.floor(strand, cx)).flatten();
+            chain.swing(strand, pose, travel, &Forces { floor, ..forces }, &state.shapes, cx);
         }
     }
 
@@ -94,6 +96,11 @@ impl Effect for Spring {
 }
 
 impl Spring {
+    /// Only a humanoid is sure to stand on the ground. A rope may hang from the origin.
+    pub fn is_on_ground(model: &crate::rig::Model) -> bool {
+        ["hips", "left_foot", "right_foot"].iter().all(|role| model.humanoid.joint(role).is_some())
+    }
+
     fn forces(&self, cx: &Context) -> Forces {
         let signed = |value: &Formula| value.number(cx.scope).clamp(-STRONGEST, STRONGEST) as f32;
         let push = Vec3::from(self.wind.each_ref().map(signed)) - Vec3::Y * signed(&self.gravity);
@@ -104,6 +111,7 @@ impl Spring {
             push: cx.root.rotation.inverse() * push,
             drag: signed(&self.drag).max(0.0),
             limit: (limit < 180.0).then(|| limit.to_radians().cos()),
+            floor: None,
         }
     }
 }

@@ -20,6 +20,8 @@ pub struct Forces {
     pub drag: f32,
     /// The cosine of the most that a joint may turn.
     pub limit: Option<f32>,
+    /// The ground, where the chain can reach it.
+    pub floor: Option<ColliderShape>,
 }
 
 /// What a link remembers.
@@ -98,8 +100,9 @@ impl Solver<'_> {
             let mut held = limit.map_or(free, |(axis, cosine)| within_cone(free, axis, cosine));
             // Clearing one shape, or one part of a capsule, may lead into another.
             for _ in 0..3 {
-                let clear = |held, &shape: &usize| clear_of(&self.shapes[shape], head, held, work.length, work.ball);
-                let cleared = self.chain.colliders.iter().fold(held, clear);
+                let clear = |held, shape| clear_of(shape, head, held, work.length, work.ball);
+                let shapes = self.chain.colliders.iter().map(|&shape| &self.shapes[shape]);
+                let cleared = shapes.chain(&forces.floor).fold(held, clear);
                 if std::mem::replace(&mut held, cleared) == cleared {
                     break;
                 }

@@ -18,6 +18,7 @@ impl Spring {
         (!chains.is_empty()).then(|| Self {
             chains,
             colliders: model.avatar.colliders.clone(),
+            meets_ground: Self::is_on_ground(model),
             frequency: none(),
             damping: Formula::of(DAMPING),
             gravity: none(),

@@ -16,8 +16,20 @@ const MAX_COLLIDERS: usize = 64;
 const JIGGLE_REACH: f32 = 0.02;
 
 pub fn spring(call: &Call) -> Result<Value> {
-    const KEYS: &[&str] =
-        &["from", "to", "tip", "frequency", "damping", "gravity", "wind", "drag", "limit", "radius", "colliders"];
+    const KEYS: &[&str] = &[
+        "from",
+        "to",
+        "tip",
+        "frequency",
+        "damping",
+        "gravity",
+        "wind",
+        "drag",
+        "limit",
+        "radius",
+        "colliders",
+        "ground",
+    ];
     declare(call, &[KEYS], |builder, options| {
         let colliders = options.read("colliders", |list| builder.colliders(list))?.unwrap_or_default();
         let mut chain = builder.spring_chain(options)?;
@@ -32,6 +44,7 @@ pub fn spring(call: &Call) -> Result<Value> {
             wind: wind.unwrap_or_else(|| [0.0; 3].map(Formula::of)),
             drag: builder.unsigned_or(options, "drag", 0.0)?,
             limit: builder.unsigned_or(options, "limit", 180.0)?,
+            meets_ground: options.read("ground", Arg::boolean)?.unwrap_or(Spring::is_on_ground(&builder.library.model)),
         })
     })
 }

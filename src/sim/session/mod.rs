@@ -230,11 +230,14 @@ impl Session {
     fn finish(&mut self, Replay { mut run, ghost, expected }: Replay) {
         run.sim.explain(true);
         run.marks.compare(&expected, run.recording.rate).into_iter().for_each(|warning| run.sim.tell(warning));
+        let is_unchanged = run.sim.texts() == self.now.sim.texts() && run.marks.bytes == self.now.marks.bytes;
         let old = std::mem::replace(&mut self.now, run);
         self.is_exact = true;
         self.ghost = match ghost {
             Ghost::None => None,
             Ghost::Same => self.ghost.take(),
+            // As when a typo is taken back: nothing has changed, so what it was compared with stands.
+            Ghost::Now if self.ghost.is_some() && is_unchanged => self.ghost.take(),
             Ghost::Now => Some(old.history),
             Ghost::Replayed(run) => Some(run.history),
         };

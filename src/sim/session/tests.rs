@@ -65,6 +65,23 @@ fn an_edit_replays_the_same_moment_beside_the_old_result() {
     let after = lines(desk.session.history());
     assert!(lines(desk.session.ghost().unwrap()) == before && after.len() == 80);
     assert!(after[..40] == before[..40] && after[45] != before[45]);
+
+    assert!(desk.write("a typo").session.replay_edit(false).is_err());
+    desk.write(&SCRIPT.replace("0.25", "0.5")).session.replay_edit(false).unwrap();
+    desk.finish();
+    assert!(lines(desk.session.ghost().unwrap()) == before, "taking the typo back lost the ghost");
+}
+
+#[test]
+fn a_line_that_is_over_can_still_be_corrected_after_a_save() {
+    let mut desk = Desk::after_a_walk();
+    let script = format!("{SCRIPT}\nmr.task('talk', function() hero:say('hi.wav', {{ text = 'Hi' }}):wait() end)");
+    desk.write(&script).session.reload(&[], true).unwrap();
+    (0..120).for_each(|_| desk.session.step(&[]));
+    desk.write(&format!("{script}\n-- saved")).session.reload(&[], true).unwrap();
+    assert!(!desk.session.sim().has_changed());
+    std::fs::write(desk.folder.path().join("hi.cues"), "").unwrap();
+    assert!(desk.session.sim().has_changed());
 }
 
 #[test]

@@ -56,7 +56,7 @@ pub struct Failure {
     pub script: Option<PathBuf>,
     /// The failing moment, with the index of the figure at fault.
     pub frame: Option<(Frame, Option<usize>)>,
-    tick: u64,
+    pub tick: u64,
     character: Option<usize>,
     timed_out: bool,
 }

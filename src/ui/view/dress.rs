@@ -20,7 +20,7 @@ impl View {
     pub fn dress(&self, frame: &mut Frame, selected: Option<&Character>, status: &Status) {
         // Rounding must not push a whole tick past the end of a history.
         let ticks = (frame.time * status.scene.rate * 4096.0).round() / 4096.0;
-        let old = status.ghost.and_then(|ghost| ghost.frame(ticks)).unwrap_or_default();
+        let old = status.ghost.filter(|_| !self.hides_ghost).and_then(|ghost| ghost.frame(ticks)).unwrap_or_default();
         frame.ghosts.extend(old.figures.into_iter().map(|figure| figure.ghost(ghost_color().with_w(GHOST_OPACITY))));
         let Some(character) = selected else { return };
         let Some(index) = frame.figures.iter().position(|figure| figure.name == character.name) else { return };

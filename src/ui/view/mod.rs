@@ -37,6 +37,7 @@ pub struct View {
     onion_skin: bool,
     contacts: bool,
     gizmos: bool,
+    hides_ghost: bool,
     foot_trails: bool,
     trails: Vec<String>,
     weighed: Option<String>,
@@ -57,6 +58,7 @@ impl View {
             left.checkbox(&mut self.names, "Joint names");
             left.checkbox(&mut self.axes, "Joint axes");
             left.checkbox(&mut self.bind_pose, "Bind pose");
+            left.checkbox(&mut self.hides_ghost, "No ghost");
             right.checkbox(&mut self.foot_trails, "Foot trails");
             right.checkbox(&mut self.contacts, "Contacts");
             right.checkbox(&mut self.onion_skin, "Onion skin");
