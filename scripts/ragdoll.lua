@@ -8,7 +8,8 @@ hero:layer("body", {
   damping = 0.1,
 })
 local body = hero:ragdoll("ragdoll", {})
-hero:spring("ponytail", { from = "hair_1", radius = 0.04, gravity = 3 }) -- after the ragdoll, so that it rests on the floor
+-- After the ragdoll, so that it rests on the floor.
+hero:spring("ponytail", { from = "hair_1", radius = 0.04, gravity = 3 })
 
 function mr.update()
   if mr.input.pressed("j") then
