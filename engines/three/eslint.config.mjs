@@ -4,5 +4,6 @@ import globals from "globals";
 export default [
   js.configs.recommended,
   { rules: { "no-unused-vars": ["error", { argsIgnorePattern: "^_" }] } },
+  { languageOptions: { globals: globals["shared-node-browser"] } },
   { files: ["checks/*"], languageOptions: { globals: globals.node } },
 ];

@@ -65,9 +65,15 @@ class Block(nn.Module):
         self.dropout = nn.Dropout(dropout)
 
     def forward(self, frames: Tensor) -> Tensor:
-        near = neighbours(frames, TAPS, self.dilation)
-        filtered = sum(shifted * tap for shifted, tap in zip(near, self.taps, strict=True))
-        wide = torch.relu(self.widen(normalised(filtered)))
+        # As a picture one row high with its channels last, which has a fast kernel.
+        filtered = nn.functional.conv2d(
+            frames[:, None].permute(0, 3, 1, 2),
+            self.taps.T[:, None, None].contiguous(),
+            padding=(0, TAPS // 2 * self.dilation),
+            dilation=(1, self.dilation),
+            groups=frames.shape[2],
+        )
+        wide = torch.relu(self.widen(normalised(filtered.permute(0, 2, 3, 1)[:, 0])))
         return frames + self.narrow(self.dropout(wide))
 
 
@@ -79,7 +85,7 @@ class Recogniser(nn.Module):
         self.head = nn.Linear(WIDTH, len(PHONES))
 
     def forward(self, frames: Tensor) -> Tensor:
-        stem = self.stem(torch.cat(neighbours(frames, STEM_TAPS, 1), 2)).float()
+        stem = self.stem(torch.cat(neighbours(frames, STEM_TAPS), 2)).float()
         return self.head(normalised(self.blocks(stem)))
 
     def packed(self) -> bytes:
@@ -113,11 +119,11 @@ class Recogniser(nn.Module):
         fill(self.head)
 
 
-def neighbours(frames: Tensor, taps: int, dilation: int) -> list[Tensor]:
+def neighbours(frames: Tensor, taps: int) -> list[Tensor]:
     """The frames as each tap sees them, with zeros past either end."""
-    reach, count = taps // 2 * dilation, frames.shape[1]
+    reach, count = taps // 2, frames.shape[1]
     padded = nn.functional.pad(frames, (0, 0, reach, reach))
-    return [padded[:, tap * dilation : tap * dilation + count] for tap in range(taps)]
+    return [padded[:, tap : tap + count] for tap in range(taps)]
 
 
 def normalised(frames: Tensor) -> Tensor:

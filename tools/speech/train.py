@@ -16,7 +16,7 @@ from .augment import Batches
 from .network import HOP, Recogniser, features, mel_filters, power_spectrum
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
-# On a processor, making a batch takes half as long as learning from it, so each serves thrice.
+# On a processor, making a batch takes a third as long as learning from it, so each serves thrice.
 BATCH, USES = (192, 1) if DEVICE == "cuda" else (12, 3)
 POOL = 64
 HAS_HALVES = DEVICE == "cuda" or torch.cpu._is_avx512_bf16_supported()
@@ -74,13 +74,11 @@ def main() -> None:
         print(f"held out {accuracy(network, *held_out):.3f}")
     learners, pool = optimisers(network), deque([batches.draw()], maxlen=POOL)
 
-    @torch.compile
     def loss_of(frames: Tensor, phones: Tensor) -> Tensor:
         with torch.autocast(DEVICE, torch.bfloat16, enabled=HAS_HALVES):
             guesses = network(frames).float()
         return nn.functional.cross_entropy(guesses.flatten(0, 1), phones.flatten())
 
-    loss_of(*batches.draw()).backward()
     began, step = time.monotonic(), 0
     while (done := (time.monotonic() - began) / args.seconds) < 1:
         if step % USES == 0:
