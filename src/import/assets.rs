@@ -1,15 +1,13 @@
-//! Models, clips and sounds, kept from one load of a script to the next, and the list of files that a script depends on.
+//! Models, clips and sounds, kept from one load of a script to the next.
 
-use super::files::{self, Version};
-use super::{load_model, sound, synthesiser};
-use crate::error::{Error, Result};
+use super::cache::{Cache, Tracker};
+use super::{files, load_model, sound, synthesiser};
+use crate::error::Result;
 use crate::rig::{Blueprint, Corrections, Fit, Model, Take, rebind};
 use crate::speech::{Plan, Sound};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
-
-type Versions = BTreeMap<PathBuf, Version>;
 
 /// An asset that no load has asked for this many times running is forgotten.
 const KEEP_FOR_LOADS: u64 = 8;
@@ -50,67 +48,6 @@ impl AssetPool {
 
 /// A take from another file: the model that it came from, the one that it is bound to, how, and the result.
 type Bound = (Weak<Model>, Weak<Model>, Fit, Arc<Take>);
-
-#[derive(Default)]
-struct Tracker {
-    /// Counts the attempts to load.
-    load: u64,
-    /// Asked for since the latest attempt began, whether or not they could be read.
-    latest: Versions,
-    /// Those of earlier attempts, back to the last that worked.
-    earlier: Versions,
-    /// Watched whether or not a later load asks for them.
-    lasting: BTreeSet<PathBuf>,
-}
-
-/// By file, and by how it was asked to be read.
-struct Cache<How, T>(BTreeMap<(PathBuf, How), Cached<T>>);
-
-struct Cached<T> {
-    asset: Arc<T>,
-    files: Versions,
-    checked_in_load: u64,
-}
-
-impl<How, T> Default for Cache<How, T> {
-    fn default() -> Self {
-        Self(BTreeMap::new())
-    }
-}
-
-type Read<'a> = &'a mut dyn FnMut(&Path) -> Result<Vec<u8>>;
-
-impl<How: Ord, T> Cache<How, T> {
-    fn get(
-        &mut self,
-        path: &Path,
-        how: How,
-        tracker: &mut Tracker,
-        load: impl FnOnce(Read) -> Result<T>,
-    ) -> Result<Arc<T>> {
-        let key = (path.to_owned(), how);
-        if let Some(cached) = self.0.get_mut(&key) {
-            if cached.checked_in_load == tracker.load {
-                return Ok(cached.asset.clone());
-            } else if cached.files.iter().all(|(path, version)| version.is_current(path)) {
-                cached.checked_in_load = tracker.load;
-                tracker.latest.extend(cached.files.clone());
-                return Ok(cached.asset.clone());
-            }
-        }
-        let mut files = Versions::new();
-        let asset = load(&mut |path| {
-            let (bytes, version) = files::read(path);
-            files.insert(path.into(), version);
-            bytes
-        });
-        tracker.latest.extend(files.clone());
-        // Flattened into the cause, so that the place can be the line that asked for it.
-        let asset = Arc::new(asset.map_err(|error| Error::new(error.in_file(path.display()).to_string()))?);
-        self.0.insert(key, Cached { asset: asset.clone(), files, checked_in_load: tracker.load });
-        Ok(asset)
-    }
-}
 
 impl Assets {
     pub fn provide(&mut self, path: &Path, bytes: Vec<u8>) {
@@ -213,37 +150,25 @@ impl Assets {
 
     /// From here on, each asset is checked once against its files.
     pub fn begin_load(&mut self) {
-        let Tracker { load, latest, earlier, .. } = &mut self.files;
-        *load += 1;
-        earlier.append(latest);
-        // What this attempt does not get as far as reading must not count as a change again.
-        earlier
-            .iter_mut()
-            .filter(|(path, version)| !version.is_current(path))
-            .for_each(|(path, version)| *version = files::read(path).1);
+        self.files.begin_load();
     }
 
     /// The attempt worked, so only its files and the lasting ones matter.
     pub fn accept_load(&mut self) {
         let oldest = self.files.load.saturating_sub(KEEP_FOR_LOADS);
-        self.files.earlier.retain(|path, _| self.files.lasting.contains(path));
-        self.models.0.retain(|_, cached| cached.checked_in_load >= oldest);
-        self.sounds.0.retain(|_, cached| cached.checked_in_load >= oldest);
+        self.files.accept_load();
+        self.models.forget_before(oldest);
+        self.sounds.forget_before(oldest);
         self.placeholders.retain(|_, (_, load)| *load >= oldest);
         self.bound.retain(|(from, to, ..)| from.strong_count() > 0 && to.strong_count() > 0);
     }
 
     /// The files on disk whose change calls for a reload.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.versions().map(|(path, _)| path.as_path()).filter(|path| !files::is_bundled(path))
+        self.files.versions().map(|(path, _)| path.as_path()).filter(|path| !files::is_bundled(path))
     }
 
     pub fn has_changed(&self) -> bool {
-        self.versions().any(|(path, version)| !version.is_current(path))
-    }
-
-    fn versions(&self) -> impl Iterator<Item = (&PathBuf, &Version)> {
-        let Tracker { latest, earlier, .. } = &self.files;
-        latest.iter().chain(earlier.iter().filter(|(path, _)| !latest.contains_key(*path)))
+        self.files.versions().any(|(path, version)| !version.is_current(path))
     }
 }

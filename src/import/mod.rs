@@ -2,6 +2,7 @@
 
 mod assets;
 mod bvh;
+mod cache;
 pub mod cues;
 pub mod effect;
 mod fbx;

@@ -9,6 +9,7 @@ mod director;
 mod keyboard;
 mod player;
 mod review;
+mod routing;
 mod sandbox;
 mod screen;
 mod soundtrack;
