@@ -7,8 +7,17 @@ mod wav;
 
 use crate::error::{Result, bail};
 use crate::speech::Sound;
+use std::path::{Path, PathBuf};
 
 const FORMATS: &str = "WAV, Ogg Vorbis, FLAC or MP3";
+pub const EXTENSIONS: &[&str] = &["wav", "ogg", "oga", "flac", "mp3"];
+pub const UNREAD_EXTENSIONS: &[&str] = &["m4a", "aac", "aif", "aiff", "opus", "wma", "caf"];
+
+/// A sound beside a missing one, whose name differs only by its extension.
+pub fn namesake(missing: &Path) -> Option<PathBuf> {
+    let extensions = EXTENSIONS.iter().chain(UNREAD_EXTENSIONS).flat_map(|own| [own.to_string(), own.to_uppercase()]);
+    extensions.map(|extension| missing.with_extension(extension)).find(|other| other.is_file())
+}
 
 /// Decodes and analyses a whole file.
 pub fn decode(bytes: Vec<u8>) -> Result<Sound> {

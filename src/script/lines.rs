@@ -2,7 +2,7 @@
 
 use super::{Host, Script};
 use crate::error::{Error, Place, Result, bail};
-use crate::import::{cues, files, text};
+use crate::import::{cues, files, sound, text};
 use crate::scene::{Line, LineSource};
 use crate::speech::{Heard, Sound, Voice, Wording};
 use std::path::Path;
@@ -42,6 +42,12 @@ impl Host {
             (_, _, Some(text)) => self.assets.borrow_mut().placeholder(text)?,
             _ => bail!("a line needs a sound, or 'text', 'transcript' or 'cues'"),
         };
+        if let Some(missing) = source.audio.as_ref().filter(|path| !files::is_bundled(path) && !path.exists())
+            && let Some(other) = sound::namesake(missing)
+        {
+            let (missing, other) = (missing.display(), other.display());
+            self.warn(place.clone(), format_args!("{missing} is not recorded yet, but {other} is there; is that it?"));
+        }
         let path = source.audio.as_deref().filter(|path| !files::is_bundled(path)).map(cues::corrections_of);
         let cue_file = source.cue_file.as_ref().map(|(path, _)| path);
         for file in [source.audio.as_ref(), source.transcript.as_ref(), cue_file, path.as_ref()].into_iter().flatten() {

@@ -117,3 +117,17 @@ fn a_state_that_nothing_leads_to_is_a_warning() {
         ran.err
     );
 }
+
+#[test]
+fn a_listed_state_that_lacks_the_awaited_window_is_a_warning() {
+    for (from, warnings) in [("{ 'a', 'b' }", 1), ("'*', reenter = true", 0), ("'a'", 0)] {
+        let project = Project::new();
+        let layer = format!(
+            "mr.character('hero'):layer('body', {{ entry = 'a', states = {{ b = 'walk',
+            a = {{ clip = 'idle', events = {{ {{ name = 'open', from = 0.1, to = 0.2 }} }} }} }},
+            transitions = {{ {{ from = {from}, to = 'b', during = 'open' }} }} }})"
+        );
+        let said = project.write("hero.lua", script(&layer)).done("trace hero.lua --seconds 0").err;
+        assert_eq!(said.matches("hero.lua:4: state 'b' has no such window").count(), warnings, "{said}");
+    }
+}

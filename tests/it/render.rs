@@ -143,7 +143,7 @@ fn what_a_script_draws_shows_for_one_tick_and_a_skeleton_on_request() {
         mr.character("hero", {})
         function mr.update()
           if mr.time() < 0.05 then mr.draw.line(mr.vec3(-1, 1, 0), mr.vec3(1, 1, 0), "#00ff00") end
-          for _ = 1, mr.time() > 0.9 and 20000 or 0 do mr.draw.point(mr.vec3(0, 99, 0)) end
+          for _ = 1, mr.time() > 0.9 and 10010 or 0 do mr.draw.point(mr.vec3(0, 99, 0)) end
         end"##;
     let studio = Studio::with(&[("draw.lua", script)]);
     assert!(green(&studio.render("draw.lua --time 0.45 --rate 2.2")) > 50);

@@ -60,6 +60,8 @@ fn a_recording_takes_a_placeholder_s_place() {
     let body = "local hero = mr.character('hero')\nmr.task('t', function() hero:say('a.ogg', { text = 'Good morning.' }):wait() end)";
     project.write("scene.lua", script(body));
     assert_eq!(project.run(&["lines", "scene.lua"]).out.lines().nth(1), Some("0.96\t\t\thero: a.ogg"));
+    let misnamed = project.write("a.MP3", "").done("lines scene.lua").err;
+    assert!(misnamed.contains("scene.lua:3: a.ogg is not recorded yet, but a.MP3 is there"), "{misnamed}");
     let ran = project.write("a.ogg", asset("peppers.ogg")).run(&["lines", "scene.lua"]);
     assert!(
         ran.out.contains("\n0.96\t4.64") && ran.err.contains("scene.lua:3: a.ogg: the transcript does not fit"),

@@ -4,14 +4,12 @@ use super::{Args, Done, Sources};
 use crate::cli::lines::{Length, report};
 use crate::cli::{print, progress, say};
 use crate::error::{Error, Result, bail};
+use crate::import::sound::{EXTENSIONS, UNREAD_EXTENSIONS};
 use crate::save;
 use crate::speech::Heard;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-
-const SOUNDS: &[&str] = &["wav", "ogg", "oga", "flac", "mp3"];
-const UNREAD: &[&str] = &["m4a", "aac", "aif", "aiff", "opus", "wma", "caf"];
 
 pub fn run(args: &Args, folder: &Path) -> Result<()> {
     let lines = lines_in(&args.audio, args.text.as_deref())?;
@@ -54,7 +52,7 @@ pub fn run(args: &Args, folder: &Path) -> Result<()> {
 pub fn lines_in(sounds: &Path, texts: Option<&Path>) -> Result<BTreeMap<String, Sources>> {
     let mut lines: BTreeMap<String, Sources> = BTreeMap::new();
     let blank = |name: &str| Sources { audio: None, text: None, corrections: sounds.join(format!("{name}.cues")) };
-    for (name, path) in files_in(sounds, SOUNDS)? {
+    for (name, path) in files_in(sounds, EXTENSIONS)? {
         if let Some(other) = lines.entry(name.clone()).or_insert_with(|| blank(&name)).audio.replace(path.clone()) {
             bail!("{} and {} would be written to one file; rename or remove one", other.display(), path.display());
         }
@@ -62,7 +60,7 @@ pub fn lines_in(sounds: &Path, texts: Option<&Path>) -> Result<BTreeMap<String, 
     for (name, path) in texts.map(|folder| files_in(folder, &["txt"])).transpose()?.unwrap_or_default() {
         lines.entry(name.clone()).or_insert_with(|| blank(&name)).text = Some(path);
     }
-    for (_, path) in files_in(sounds, UNREAD)? {
+    for (_, path) in files_in(sounds, UNREAD_EXTENSIONS)? {
         say(format_args!("warning: {} is left out; save it as WAV, Ogg Vorbis, FLAC or MP3", path.display()));
     }
     if lines.is_empty() {

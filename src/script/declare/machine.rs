@@ -117,17 +117,24 @@ impl Builder<'_> {
                 .unwrap_or(Formula::constant(Value::Bool(true))),
             exit_time: options.read("exit_time", Arg::seconds)?.unwrap_or(0.0),
             marker: options.read("marker", marker)?.flatten(),
-            during: options
-                .read("during", |window| {
-                    window.text().and_then(|_| named_in(window, "window", &states, Motion::window_names))
-                })?
-                .flatten(),
+            during: options.read("during", |window| self.window(window, &states, from_any))?.flatten(),
             fade: fade(&options)?,
             from: sources,
             from_any,
             place: self.place_of(arg),
             to,
         })
+    }
+
+    fn window(&self, arg: &Arg, sources: &[&State], from_any: bool) -> Result<Option<Arc<str>>> {
+        let name = arg.text()?;
+        let found = named_in(arg, "window", sources, Motion::window_names)?;
+        let lacks_it = |state: &&&State| state.motion.window_names().iter().all(|own| ***own != *name);
+        for state in sources.iter().filter(lacks_it).filter(|_| !from_any) {
+            let text = format_args!("state '{}' has no such window, so this transition never leaves it", state.path);
+            self.call.host.warn(arg.place(), text);
+        }
+        Ok(found)
     }
 
     fn condition(&self, when: &Arg, sources: &[&State], from_any: bool) -> Result<Formula> {
