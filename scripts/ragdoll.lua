@@ -18,10 +18,9 @@ function mr.update()
     body:hit("chest", hero.forward * -130)
   end
 
-  -- Her one clip starts on her back, so from her front the blend has to roll her over.
   if body.asleep then
-    hero:play("get_up", { loop = false, duration = 0, restart = true })
-    body:recover { duration = body.facing == "up" and 0.4 or 0.7 }
+    hero:play(body.facing == "up" and "get_up" or "get_up_front", { loop = false, duration = 0, restart = true })
+    body:recover { duration = 0.4 }
     mr.task("stand", function()
       mr.wait(2.3)
       hero:stop { duration = 0.4 }

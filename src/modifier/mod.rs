@@ -70,6 +70,8 @@ pub struct Context<'a> {
     /// Metres a second at which the clips' feet push the ground back.
     pub clip_speed: &'a dyn Fn() -> f32,
     pub ground: &'a Ground,
+    /// From 0 to 1: how far a ragdoll that is getting up lays the body along the ground itself.
+    pub laid: f32,
     /// What the character is saying.
     pub voice: Option<&'a Voice>,
 }

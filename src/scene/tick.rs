@@ -107,8 +107,19 @@ impl Character {
         let scope = Scope { inputs: &inputs, status: self.graph.status(None, &inputs) };
         let (model, root, ground) = (&self.library.model, self.current_root(), &*self.ground);
         let clip_speed = &|| (self.graph.clip_speed(dt) * self.scale) as f32;
-        let mut cx =
-            Context { model, root, dt: self.unposed, scope, weight: 0.0, cuts: self.cuts, clip_speed, ground, voice };
+        let laid = self.ragdoll.as_ref().map_or(0.0, |doll| doll.laid());
+        let mut cx = Context {
+            laid,
+            model,
+            root,
+            dt: self.unposed,
+            scope,
+            weight: 0.0,
+            cuts: self.cuts,
+            clip_speed,
+            ground,
+            voice,
+        };
         let scripted = (first..self.modifiers.len()).find(|&index| {
             let names = self.modifiers.iter().map(|modifier| &modifier.name);
             let is_silent = self.switches.silences(&self.modifiers[index].name, names);

@@ -186,8 +186,9 @@ local GROUNDS = {
 }
 
 for _, name in ipairs { "floor", "ramp", "stairs" } do
-  for facing, push in pairs { up = -250, down = 250 } do
-    mr.test(("gets up from face %s on the %s"):format(facing, name), function()
+  for _, case in ipairs { { "up", -250, "get_up" }, { "down", 250, "get_up" }, { "down", 250, "get_up_front" } } do
+    local facing, push, clip = table.unpack(case)
+    mr.test(("gets up from face %s by %s on the %s"):format(facing, clip, name), function()
       GROUNDS[name]()
       -- She falls uphill, since a tumble down could end on either side.
       local yaw = push > 0 and 20 or 200
@@ -200,11 +201,12 @@ for _, name in ipairs { "floor", "ramp", "stairs" } do
       sleeps(body, 8)
       mr.expect(body.facing):equals(facing)
       local head, motion = at(hero, "head"), mr.watch(hero)
-      hero:play("get_up", { loop = false, duration = 0 })
+      hero:play(clip, { loop = false, duration = 0 })
       body:recover { duration = 0.6 }
       mr.wait(TICK)
       mr.expect(at(hero, "head")):near(head, 0.01)
-      mr.expect(math.cos(math.rad(hero.yaw - yaw)) * push):below(-150)
+      local turns_round = facing == "down" and clip == "get_up"
+      mr.expect(math.cos(math.rad(hero.yaw - yaw)) * (turns_round and -1 or 1)):above(0.6)
       local lowest = math.huge
       for _ = 1, 162 do
         mr.wait(TICK)

@@ -193,7 +193,7 @@ impl Effect for Feet {
         state.take_if(|work| work.cuts != cx.cuts || work.root.distance(root.translation) > JUMP * leg);
         let hips = (animated[0].hip.y.midpoint(animated[1].hip.y) - root.translation.y) / leg
             - self.legs[0].floor / self.length;
-        cx.weight *= ((hips - LYING) / (CROUCHING - LYING)).clamp(0.0, 1.0);
+        cx.weight *= ((hips - LYING) / (CROUCHING - LYING)).clamp(0.0, 1.0) * (1.0 - cx.laid);
         if cx.weight == 0.0 || !animated.iter().all(Animated::is_finite) {
             return *state = None;
         }

@@ -53,7 +53,9 @@ fn the_heros_gaits_are_as_authored() {
     assert!(walk.contacts[0].down == 0.0 && walk.contacts[0].up > 0.5 && walk.contacts[1].up < 0.15, "{walk:?}");
     check(&gait(&hero, "run"), 20.0 / 30.0, &[("left", 0.0), ("right", 0.333)], 4.0);
     check(&gait(&hero, "jump"), 1.7, &[("left", 0.867), ("right", 0.867)], 0.0);
-    assert_eq!(gait(&hero, "get_up").velocity, Vec2::ZERO);
+    assert_eq!(["get_up", "get_up_front"].map(|name| gait(&hero, name).velocity), [Vec2::ZERO; 2]);
+    let from_a_kneel = gait(&hero, "get_up_front").contacts;
+    assert_eq!(from_a_kneel.iter().map(|contact| &*contact.foot).collect::<Vec<_>>(), ["left", "right"]);
     for name in ["idle", "breathe", "wave"] {
         check_still(&gait(&hero, name), name);
     }

@@ -97,6 +97,10 @@ impl Doll {
         }
     }
 
+    pub fn laid(&self) -> f32 {
+        self.rise.as_ref().map_or(0.0, Rise::share)
+    }
+
     pub fn state(&self) -> &'static str {
         match self.mode {
             Mode::Animated if self.returning.is_some() || self.blend.is_some() => "recovering",

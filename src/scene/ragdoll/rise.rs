@@ -19,12 +19,14 @@ const FADE: f32 = 0.3;
 const STEEPEST: f32 = 0.8;
 /// Metres. A body at rest lies about this far in the ground.
 const SLACK: f32 = 0.004;
+/// Of a part's radius. A clip has it no further in the floor; any more comes of `feet` lowering the body down a slope.
+const DEEPEST: f32 = 0.5;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Rise {
     /// The height under the hips, then the slope along X and Z.
     plane: Option<[Damped; 3]>,
-    /// For each end of each part: the ground's height under it, and how far the clip itself has it in its floor.
+    /// For each end of each part: the ground's height over the plane, and how far the clip itself has it in its floor.
     ends: Vec<(Option<Damped>, f32)>,
     /// From 0 to 1.
     lying: f32,
@@ -44,7 +46,11 @@ impl Rise {
         let (mut places, floor) = (read(plan, character), character.position.y as f32);
         let bottoms = || ends(plan, &places).map(|(part, end)| end.y - part.radius);
         self.ends.resize(2 * places.len(), (None, 0.0));
-        self.ends.iter_mut().zip(bottoms()).for_each(|((_, own), bottom)| *own = (floor - bottom).max(0.0) + SLACK);
+        for ((_, own_depth), (part, end)) in self.ends.iter_mut().zip(ends(plan, &places)) {
+            // On a flat floor the clip is left as it is, even where it dips in.
+            let uneven = (ground_at(end, plan, character) - floor).abs();
+            *own_depth = (floor - end.y + part.radius).clamp(0.0, (DEEPEST * part.radius - uneven).max(0.0)) + SLACK;
+        }
         let height = (places[0].center.y - bottoms().fold(f32::MAX, f32::min)) / plan.hip_height();
         self.lying = 1.0 - Ease::Smooth.apply((height - LYING) / (STANDING - LYING));
 
@@ -52,7 +58,7 @@ impl Rise {
         let plane = self.plane.get_or_insert(wanted.map(Damped::at));
         plane.iter_mut().zip(wanted).for_each(|(own, wanted)| own.follow(wanted, PLANE_LAG, dt.into()));
         let [level, x, z] = plane.map(|own| own.value as f32);
-        let share = self.lying * self.hold();
+        let share = self.share();
         let tilt = Quat::from_rotation_arc(Vec3::Y, Vec3::new(-x * share, 1.0, -z * share).normalize());
         let under_hips = places[0].center.with_y(floor);
         turn(&mut places, plan.below(0), under_hips, tilt);
@@ -63,11 +69,14 @@ impl Rise {
     /// Swings limbs out of the ground, and lifts the body by what is left.
     pub fn relieve(&mut self, plan: &Plan, character: &mut Character, dt: f32) {
         let (mut places, hold) = (read(plan, character), self.hold());
+        let [level, x, z] = self.plane.map_or([0.0; 3], |plane| plane.map(|own| own.value as f32));
         let least = ends(plan, &places).zip(&mut self.ends).map(|((part, end), (ground, own_depth))| {
-            let found = f64::from(ground_at(end, plan, character));
+            // Only what departs from the plane lags, or a limb that swings uphill would cut into a ramp.
+            let on_plane = level + Vec2::new(x, z).dot((end - places[0].center).xz());
+            let found = f64::from(ground_at(end, plan, character) - on_plane);
             let ground = ground.get_or_insert(Damped::at(found));
             ground.follow(found, LIMB_LAG, dt.into());
-            ground.value as f32 + part.radius - *own_depth
+            on_plane + ground.value as f32 + part.radius - *own_depth
         });
         let least: Vec<f32> = least.collect();
         let end = |places: &[Moving], at: usize| ends(plan, places).nth(at).map_or(Vec3::MAX, |(_, end)| end);
@@ -87,6 +96,11 @@ impl Rise {
         let depth = ends(plan, &places).zip(&least).map(|((_, end), least)| least - end.y).fold(0.0, f32::max);
         places.iter_mut().for_each(|place| place.center.y += depth * hold);
         write(plan, &places, character);
+    }
+
+    /// How far the body is laid along the ground, from 0 to 1.
+    pub fn share(&self) -> f32 {
+        self.lying * self.hold()
     }
 
     fn hold(&self) -> f32 {

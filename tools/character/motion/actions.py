@@ -1,4 +1,4 @@
-"""Whole-body one-shots: jumping, punching and getting up."""
+"""Whole-body one-shots: jumping and punching."""
 
 from ..maths import Curve, Y, vec
 from ..skeleton import SIDES
@@ -121,66 +121,9 @@ _ATTACK = Timeline(
     }
 )
 
-_LYING = (
-    STANDING
-    | pose(hips_at=(0, -0.828, -0.4), hips=(-90, 0, 0), chest=(-90, 0, 0), head=(-74, 0, 0))
-    | both(reach=1, palm_down=(1, 25), fist=0.08, foot=(-62, 8), shoulder=(0, 0), knee=4)
-    | on_side("left", hand_at=(0.3, 0.034, -0.35), elbow_towards=(1, 0.05, -0.3))
-    | on_side("right", hand_at=(-0.3, 0.034, -0.35), elbow_towards=(-1, 0.05, -0.3))
-    | on_side("left", foot_at=(0.14, 0.004, 0.635))
-    | on_side("right", foot_at=(-0.15, 0.004, 0.575))
-)
-_PROP = (-0.29, 0.034, -0.44)  # where the right hand pushes off the ground
-
-_GET_UP = Timeline(
-    {
-        0.0: _LYING,
-        0.12: {name: _LYING[name] for name in ("hips", "chest", "right_hand_at", "left_foot_at")}
-        | on_side("left", reach=1, palm_down=(1, 25)),
-        # The head leads, the knees come up, and she curls up over the right arm.
-        0.3: pose(head=(-48, 0, 0), chest=(-72, -4, 0))
-        | on_side("right", foot_at=(-0.135, 0.05, 0.4), foot=(-30, 10))
-        | on_side("right", hand_at=(-0.3, 0.06, -0.41), elbow_towards=(-1, 0.1, -0.8)),
-        0.46: pose(hips_at=(0, -0.826, -0.4), hips=(-76, 0, 0))
-        | on_side("right", hand_at=_PROP, palm_down=(1, 55))
-        | on_side("left", foot_at=(0.13, 0.05, 0.4), foot=(-26, 9))
-        | on_side("left", reach=0, palm_down=(0, 25), arm=(30, 36, 10), elbow=40, fist=0.3),
-        0.6: standing("right_foot_at", "right_foot"),
-        0.76: pose(hips_at=(-0.01, -0.818, -0.39), hips=(-40, -4, 2), chest=(-8, -16, 8))
-        | pose(head=(4, -6, 2))
-        | standing("left_foot_at", "left_foot")
-        | on_side("left", arm=(62, 44, 10), elbow=40)
-        | on_side("right", elbow_towards=(-0.5, 0, -1), shoulder=(4, -6)),
-        0.92: pose(hips_at=(-0.02, -0.812, -0.38), hips=(-28, -6, 4), chest=(14, -20, 12))
-        | both(knee=20),
-        # The hand pushes the hips over the feet, with the free arm as a counterweight.
-        1.16: pose(hips_at=(-0.055, -0.695, -0.29), hips=(6, -12, 12), chest=(44, -32, 27))
-        | pose(head=(18, -6, 4))
-        | on_side("left", arm=(108, 46, 10), elbow=26, fist=0.15)
-        | on_side("right", shoulder=(-10, -10)),
-        1.12: on_side("right", hand_at=_PROP, reach=1, palm_down=(1, 55))
-        | on_side("right", arm=(-10, 26, 8), elbow=24, fist=0.08),
-        1.24: on_side("right", hand_at=(-0.32, 0.15, -0.37)),
-        1.46: pose(hips_at=(-0.012, -0.53, -0.17), hips=(32, -4, 2), chest=(56, -4, 2))
-        | pose(head=(24, 0, 0))
-        | both(knee=19)
-        | on_side("left", arm=(86, 24, 12), elbow=34)
-        | on_side("right", hand_at=(-0.32, 0.3, -0.1), reach=0, palm_down=(0, 55))
-        | on_side("right", arm=(52, 32, 10), elbow=34, shoulder=(0, 4), fist=0.3),
-        1.86: pose(hips_at=(0.008, -0.22, -0.105), hips=(30, -2, 0), chest=(38, 2, -1))
-        | pose(head=(12, 0, 0))
-        | both(arm=(36, 23, 10), elbow=34),
-        2.26: pose(hips_at=(0.008, -0.014, 0.006), hips=(3, -3, 1), chest=(-2, 2, 0))
-        | both(arm=(-10, 16, 12), elbow=20, shoulder=(2, -3), knee=0),
-        2.42: pose(chest=(-4.5, 1, 0), head=(-3, 0, 0)),
-        2.8: STANDING,
-    }
-)
-
 
 def action_clips() -> list[Clip]:
     return [
         Clip("jump", _JUMP.seconds, _jump),
         Clip("attack", _ATTACK.seconds, _ATTACK),
-        Clip("get_up", _GET_UP.seconds, _GET_UP, frames_per_second=30),
     ]
