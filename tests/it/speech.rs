@@ -16,7 +16,7 @@ fn real_speech_scores_what_the_manual_promises() {
         (&["--mode", "amplitude"], &[("r", 0.66), ("closures", 0.85), ("open_vowels", 0.9)]),
         (
             &["--mode", "visemes"],
-            &[("r", 0.84), ("closures", 0.88), ("viseme15", 0.66), ("key", 0.71), ("open_vowels", 0.95)],
+            &[("r", 0.84), ("closures", 0.88), ("viseme15", 0.66), ("key", 0.75), ("open_vowels", 0.95)],
         ),
         (
             &["--text", folder],
