@@ -16,6 +16,8 @@ const UNKNOWN_WORD: f32 = 1.2;
 const UNWRITTEN: f32 = 4.5;
 /// Likewise, a frame on average: a word that costs more was not what was said.
 const MISFIT: f32 = 3.5;
+/// The same over a whole line, in which some wrong words fit by chance. Right lines cost about 0.5, and wrong ones 3.
+const LINE_MISFIT: f32 = 2.0;
 /// The price of a pause between words.
 const PAUSE: f32 = 2.0;
 /// Places that trail the best by more are given up, and so are those past the widest span.
@@ -49,7 +51,7 @@ pub fn align(odds: &[Odds], words: &[Word]) -> Option<Vec<Aligned>> {
         return None;
     }
     let (places, ends) = lay_out(words);
-    let path = best_path(odds, &places, &ends)?;
+    let path = best_path(odds, &places, &ends).filter(|path| mean_cost(path, &places, odds) < LINE_MISFIT)?;
     let (mut aligned, mut first, mut misfits) = (Vec::new(), 0, 0);
     for run in path.chunk_by(|a, b| places[*a].word == places[*b].word) {
         let (frames, place) = (first..first + run.len(), &places[run[0]]);
@@ -71,6 +73,15 @@ pub fn align(odds: &[Odds], words: &[Word]) -> Option<Vec<Aligned>> {
     let is_foreign = words.len() > 4 && 2 * words.iter().filter(|word| !word.is_known).count() > words.len();
     let misfits = if is_foreign { misfits } else { misfits - excused };
     (speech > 0 && (misfits as f32) < MOST_MISFITS * speech as f32).then_some(aligned)
+}
+
+/// Over the frames of the phones that are written.
+fn mean_cost(path: &[usize], places: &[Place], odds: &[Odds]) -> f32 {
+    let frames = path.iter().map(|place| &places[*place]).zip(odds);
+    let written = frames.filter(|(place, _)| place.word.is_some() && place.phone.is_some());
+    let (sum, count) =
+        written.fold((0.0, 0), |(sum, count), (place, odds)| (sum + place.cost(odds, best_of(odds)), count + 1));
+    sum / count.max(1) as f32
 }
 
 fn speech_in(spans: &[Span]) -> usize {

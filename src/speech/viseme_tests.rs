@@ -83,9 +83,14 @@ fn a_transcript_gives_every_closure_unless_it_is_of_something_else() {
     let slipped = PEPPERS.replace("Papa", "Pappuh").replace("blue ", "");
     assert!(!hear(&line, Some(&slipped)).misfits);
     let alone = hear(&line, None).cues;
-    for other in
-        ["Das Wetter ist heute wirklich schön, und wir gehen spazieren.", "今日はとてもいい天気ですね", "Yes.", ""]
-    {
+    for other in [
+        "Das Wetter ist heute wirklich schön, und wir gehen spazieren.",
+        "今日はとてもいい天気ですね",
+        "Yes.",
+        "",
+        include_str!("../../assets/hello.txt"),
+        "The quick brown fox jumps over the lazy dog and then she sells sea shells.",
+    ] {
         let heard = hear(&line, Some(other));
         assert!(heard.misfits && heard.cues == alone, "{other}");
     }
