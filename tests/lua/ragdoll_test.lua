@@ -223,6 +223,19 @@ for _, name in ipairs { "floor", "ramp", "stairs" } do
   end
 end
 
+mr.test("kneels on a ramp, and not over it", function()
+  GROUNDS.ramp()
+  local hero, body = doll("hero", "idle", { grounded = true })
+  mr.wait(0.2)
+  body:hit("chest", hero.forward * 250)
+  sleeps(body, 8)
+  hero:play("get_up_front", { loop = false, duration = 0 })
+  body:recover { duration = 0.4 }
+  mr.wait(1.1)
+  local knee = at(hero, "right_lower_leg")
+  mr.expect(knee.y - mr.ground.height(knee.x, knee.z)):near(0.07, 0.04)
+end)
+
 mr.test("a teleport takes the body along, and a weight of 0 shows the clips", function()
   local hero, body = doll("hero", "idle", { params = { shown = 1 } }, { weight = "shown" })
   body:limp()

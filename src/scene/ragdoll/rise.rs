@@ -11,8 +11,8 @@ use glam::{Mat2, Quat, Vec2, Vec3, Vec3Swizzles};
 const PLANE_LAG: f64 = 0.12;
 const LIMB_LAG: f64 = 0.04;
 /// Heights of the hips, against their height at rest, between which the body stops lying along the ground.
-const LYING: f32 = 0.25;
-const STANDING: f32 = 0.8;
+const LYING: f32 = 0.5;
+const STANDING: f32 = 0.85;
 /// Seconds over which it lets go of a body that stands.
 const FADE: f32 = 0.3;
 /// The most rise over run that a body is laid along.
