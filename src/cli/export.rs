@@ -35,14 +35,10 @@ pub fn run(args: &Args) -> Result<()> {
     let mut sim = Sim::open(&Subject { is_exported: true, ..Subject::new(&args.script) }, &recording)?;
     drive::relay(&mut sim)?;
     let chosen = chosen(args, &sim)?;
-    let stems = file_stems(
-        chosen
-            .iter()
-            .map(|&index| sim.scene().characters[index].name.clone())
-            .collect::<Vec<_>>()
-            .iter()
-            .map(|name| &**name),
-    );
+    let stems = {
+        let scene = sim.scene();
+        file_stems(chosen.iter().map(|&index| &*scene.characters[index].name))
+    };
     let (mut files, mut reports): (Vec<(String, Vec<u8>)>, _) =
         (COMPANIONS.iter().map(|(name, text)| ((*name).into(), (*text).into())).collect(), Vec::new());
     for (&index, stem) in chosen.iter().zip(&stems) {

@@ -50,10 +50,10 @@ fn length_of(Line { voice, source, speaker }: &Line) -> Option<Length> {
     let text = voice.wording.text.as_deref();
     let name = source.audio.as_ref().map(|path| path.display().to_string());
     let name = name.or(text.map(|text| format!("\"{}\"", shortened(text.trim(), 60)))).unwrap_or("(cues)".into());
-    let planned = text.and_then(|text| Plan::new(text).ok()).map(|plan| plan.cues.duration());
+    let planned = || text.and_then(|text| Plan::new(text).ok()).map(|plan| plan.cues.duration());
     Some(Length {
         line: format!("{}: {name}", speaker.as_ref()?),
-        planned: voice.sound.plan().map(|plan| plan.duration()).or(planned),
+        planned: voice.sound.plan().map(|plan| plan.duration()).or_else(planned),
         actual: voice.sound.plan().is_none().then(|| voice.sound.duration()),
     })
 }

@@ -1,7 +1,7 @@
 //! Which version of each file a load has read, and what was made of those that have not changed since.
 
 use super::files::{self, Version};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -83,8 +83,7 @@ impl<How: Ord, T> Cache<How, T> {
             bytes
         });
         tracker.latest.extend(files.clone());
-        // Flattened into the cause, so that the place can be the line that asked for it.
-        let asset = Arc::new(asset.map_err(|error| Error::new(error.in_file(path.display()).to_string()))?);
+        let asset = Arc::new(asset.map_err(|error| error.in_file(path.display()).flattened())?);
         self.0.insert(key, Cached { asset: asset.clone(), files, checked_in_load: tracker.load });
         Ok(asset)
     }

@@ -9,7 +9,7 @@ use crate::error::{Result, bail};
 use crate::speech::Sound;
 use std::path::{Path, PathBuf};
 
-const FORMATS: &str = "WAV, Ogg Vorbis, FLAC or MP3";
+pub const FORMATS: &str = "WAV, Ogg Vorbis, FLAC or MP3";
 pub const EXTENSIONS: &[&str] = &["wav", "ogg", "oga", "flac", "mp3"];
 pub const UNREAD_EXTENSIONS: &[&str] = &["m4a", "aac", "aif", "aiff", "opus", "wma", "caf"];
 

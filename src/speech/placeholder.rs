@@ -13,8 +13,6 @@ use crate::error::{Result, bail};
 const MARGIN: f64 = 0.12;
 /// How much longer the last sounds before a pause are held.
 const DRAWN_OUT: f64 = 1.45;
-/// Seconds.
-const LONGEST: f64 = 7200.0;
 /// Seconds: a grain of the stretched voice, and how far it may shift to keep in phase with the last.
 const GRAIN: f64 = 0.024;
 const SLACK: f64 = 0.005;
@@ -42,7 +40,7 @@ impl Plan {
             times.push([start, time]);
             time += if is_last { 0.0 } else { word.pause };
         }
-        if time > LONGEST {
+        if time > Sound::LONGEST {
             bail!("the text would take more than the limit of 2 hours to say; split it into lines");
         }
         cues.push(Cue::new(time, time + MARGIN, Viseme::Sil));

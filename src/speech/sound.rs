@@ -48,6 +48,9 @@ impl<Key: PartialEq, T> Recent<Key, T> {
 }
 
 impl Sound {
+    /// Seconds. Cues and placeholders are held to it too.
+    pub const LONGEST: f64 = (LONGEST_HOURS * 3600) as f64;
+
     /// A line that is only mouthed.
     pub fn silent(plan: Cues) -> Result<Self> {
         let mut sound = SoundBuilder::new(8000, 1)?;

@@ -168,7 +168,8 @@ impl ClipReport {
         let prepared = model.prepare(take, Variant { root: None, mirror: false, trim: lead_in > 0.0 }).ok();
         let clip = prepared.as_ref().map_or_else(|| model.clip(take), |prepared| prepared.clip.clone());
         let places = [0.0, clip.duration].map(|time| model.skeleton.matrices(&clip.pose_at(time), Default::default()));
-        let carrier = model.humanoid.joint("hips").or(crate::rig::find_root(model, take));
+        let root = crate::rig::find_root(model, take);
+        let carrier = model.humanoid.joint("hips").or(root);
         let moved = |joint: usize| places[1][joint].translation - places[0][joint].translation;
         let travel = carrier.map(|joint| moved(joint).with_y(0.0)).unwrap_or_default();
         let carried = carrier.map_or_else(
@@ -184,7 +185,7 @@ impl ClipReport {
             lead_in,
             loop_seam: carried.into_iter().map(|joint| moved(joint).distance(travel)).fold(0.0, f32::max),
             ground_speed: gait.map_or(0.0, |gait| gait.velocity.length()),
-            travel: crate::rig::find_root(model, take).map_or(0.0, |_| travel.length()),
+            travel: root.map_or(0.0, |_| travel.length()),
             contacts: contacts.map(|c| ContactReport { foot: c.foot.to_string(), from: c.down, to: c.up }).collect(),
             channels: take.tracks.len(),
         }

@@ -4,7 +4,7 @@ use super::{Args, Done, Sources};
 use crate::cli::lines::{Length, report};
 use crate::cli::{print, progress, say};
 use crate::error::{Error, Result, bail};
-use crate::import::sound::{EXTENSIONS, UNREAD_EXTENSIONS};
+use crate::import::sound::{EXTENSIONS, FORMATS, UNREAD_EXTENSIONS};
 use crate::save;
 use crate::speech::Heard;
 use rayon::prelude::*;
@@ -61,7 +61,7 @@ pub fn lines_in(sounds: &Path, texts: Option<&Path>) -> Result<BTreeMap<String, 
         lines.entry(name.clone()).or_insert_with(|| blank(&name)).text = Some(path);
     }
     for (_, path) in files_in(sounds, UNREAD_EXTENSIONS)? {
-        say(format_args!("warning: {} is left out; save it as WAV, Ogg Vorbis, FLAC or MP3", path.display()));
+        say(format_args!("warning: {} is left out; save it as {FORMATS}", path.display()));
     }
     if lines.is_empty() {
         return Err(Error::new("holds no WAV, Ogg, FLAC or MP3 file").in_file(sounds.display()));

@@ -8,8 +8,7 @@ use crate::speech::{Cue, Cues, Phone, Viseme};
 use serde::Deserialize;
 use std::path::Path;
 
-/// Seconds, as for a sound.
-const LONGEST: f64 = 7200.0;
+const LONGEST: f64 = crate::speech::Sound::LONGEST;
 /// Seconds that a last shape lasts, where a file gives only starts and does not end at rest.
 const LAST_HOLD: f64 = 0.1;
 

@@ -54,7 +54,7 @@ impl Builder<'_> {
     fn axes(&self, options: &Options) -> Result<(Space, [Formula; 2])> {
         const MODES: &[(&str, Space)] = &[("freeform", Space::Freeform), ("directional", Space::Directional)];
         let (blend, mode) = (options.need("blend")?, options.get("mode")?);
-        let axes = if blend.value.is_table() { blend.list()? } else { vec![blend.clone()] };
+        let axes = blend.one_or_list()?;
         match (&axes[..], mode) {
             ([only], None) => Ok((Space::Line, [self.formula(only, Kind::Number)?, Formula::of(0.0)])),
             ([_], Some(mode)) => mode.refuse("'mode' is for two dimensions, as in blend = { \"x\", \"z\" }"),

@@ -101,7 +101,7 @@ impl Builder<'_> {
             sources[to] = options.flag("reenter")?;
         } else {
             options.flag("reenter")?;
-            for name in if from.value.is_table() { from.list()? } else { vec![from] } {
+            for name in from.one_or_list()? {
                 sources[name.check(machine.find(&name.text()?))?] = true;
             }
         }
