@@ -5,7 +5,7 @@ use super::cues::Cues;
 use super::options::SourceClock;
 use super::{ClipOptions, Mode, Pace};
 use crate::error::{Result, bail};
-use crate::rig::{Clip, Prepared, Stride};
+use crate::rig::{Clip, Prepared, Stride, Travel};
 use crate::value::Formula;
 use glam::Vec2;
 use std::sync::Arc;
@@ -19,6 +19,8 @@ pub struct ClipMotion {
     pub start: Option<Formula>,
     pub pace: Option<Pace>,
     pub travels: bool,
+    /// Its travel rises or falls.
+    pub climbs: bool,
     pub stepped: Option<f64>,
     pub cues: Cues,
     /// Along X and Z, in the model's units a playhead second.
@@ -42,6 +44,7 @@ impl ClipMotion {
             start: options.start.clone(),
             pace: options.pace.clone().flatten(),
             travels: options.in_place != Some(true),
+            climbs: options.in_place != Some(true) && prepared.travel.as_ref().is_some_and(Travel::is_vertical),
             stepped: options.stepped,
             cues: Cues::place(&options, &prepared.gait.contacts, clock, axis)?,
             ground_velocity: ground_velocity(&prepared, &options),

@@ -26,10 +26,10 @@ impl Library {
     /// `options` go over the ones that the clip was declared with.
     pub fn motion(&self, name: &str, options: &ClipOptions) -> Result<ClipMotion> {
         let (take, options) = (self.take(name)?, options.over(&self.entry(name)?.1));
-        let root = self.root.or((options.in_place == Some(true)).then_some(RootJoint::Found));
-        let prepared = self
-            .model
-            .prepare(take, Variant { root, mirror: options.mirror == Some(true), trim: options.trim == Some(true) });
+        let [in_place, is_vertical, mirror, trim] =
+            [options.in_place, options.vertical_root_motion, options.mirror, options.trim].map(|own| own == Some(true));
+        let root = self.root.or((in_place || is_vertical).then_some(RootJoint::Found));
+        let prepared = self.model.prepare(take, Variant { root, is_vertical, mirror, trim });
         prepared
             .and_then(|prepared| ClipMotion::new(name.into(), prepared, options))
             .map_err(|error| error.context(format!("clip '{name}'")))

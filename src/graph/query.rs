@@ -7,6 +7,15 @@ use crate::value::{Inputs, Status};
 use std::sync::Arc;
 
 impl Graph {
+    /// Whether a clip with vertical root motion is moving the character, so that the ground must not pull it down.
+    pub fn climbs(&self) -> bool {
+        let mut climbs = false;
+        for layer in self.layers.iter().filter(|layer| layer.def.root_motion) {
+            layer.visit(&mut |playhead, weight| climbs |= playhead.def.climbs && weight > 0.0);
+        }
+        climbs
+    }
+
     pub(super) fn live(&self, name: &str) -> Option<&LayerPlay> {
         self.layers.iter().find(|layer| *layer.def.name == *name)
     }

@@ -63,7 +63,7 @@ impl Warp {
         let turn = (((miss + 180.0).rem_euclid(360.0) - 180.0 + self.added.1) * strength - self.added.1) * share;
         *yaw += turn;
         let ahead = Stride::turn(left.offset, heading + turn.to_radians()) * scale;
-        let miss = self.position.map_or(DVec3::ZERO, |wanted| wanted - *position - ahead.extend(0.0).xzy());
+        let miss = self.position.map_or(DVec3::ZERO, |wanted| wanted - *position - ahead.extend(left.rise * scale).xzy());
         let shift = ((miss + self.added.0) * strength - self.added.0) * share;
         *position += shift;
         (self.added, self.playback) = ((self.added.0 + shift, self.added.1 + turn), Some((playhead.id, weight)));
@@ -99,7 +99,7 @@ impl Warp {
         }
         let measure = |from: f64, to: f64| {
             let stride = clip.stride(from, to);
-            stride.offset.length() * scale + stride.yaw.abs() + CREEP * (to - from).abs()
+            stride.offset.extend(stride.rise).length() * scale + stride.yaw.abs() + CREEP * (to - from).abs()
         };
         let at = |piece: usize| now + (end - now) * piece as f64 / PIECES as f64;
         let left: f64 = (0..PIECES).map(|piece| measure(at(piece), at(piece + 1))).sum();

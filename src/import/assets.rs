@@ -81,11 +81,7 @@ impl Assets {
             return pool.lock().model(path, corrections);
         }
         self.models.get(path, corrections.clone(), &mut self.files, |read| {
-            let mut model = load_model(path, read)?;
-            if *corrections != Corrections::default() {
-                model.humanoid = model.humanoid.corrected(&model.skeleton, corrections)?;
-            }
-            Ok(model)
+            load_model(path, read)?.conformed(corrections)
         })
     }
 

@@ -14,4 +14,4 @@ pub use lanes::{LANES, Lanes};
 pub use prefetch::prefetch;
 pub use scalar::{floor, quantile, rounded, srgb_to_linear, stable_hash};
 pub use spring::Damped;
-pub use transform::{Bounds, Transform, rotation_vector, share_along, twist_about};
+pub use transform::{Bounds, Transform, nearest_rotation, rotation_in, rotation_vector, share_along, twist_about};

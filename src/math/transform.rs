@@ -1,6 +1,6 @@
 //! One joint's transform, boxes, and small formulas on quaternions and segments.
 
-use glam::{Affine3A, Quat, Vec3};
+use glam::{Affine3A, Mat3A, Quat, Vec3};
 
 /// Scale, then rotation, then translation.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -94,4 +94,33 @@ pub fn twist_about(rotation: Quat, axis: Vec3) -> f32 {
 #[inline]
 pub fn share_along(span: Vec3, offset: Vec3) -> f32 {
     (offset.dot(span) / span.length_squared().max(f32::MIN_POSITIVE)).clamp(0.0, 1.0)
+}
+
+/// The rotation in a matrix that does not mirror, whatever its scale.
+pub fn rotation_in(matrix: Mat3A) -> Quat {
+    let x = matrix.x_axis.normalize_or_zero();
+    let z = x.cross(matrix.y_axis).normalize_or_zero();
+    let rotation = Quat::from_mat3a(&Mat3A::from_cols(x, z.cross(x), z));
+    if z.length_squared() > 0.5 && rotation.is_finite() { rotation.normalize() } else { Quat::IDENTITY }
+}
+
+/// The rotation of a polar decomposition, by Newton's method, so that skew and uneven scale don't bend it.
+pub fn nearest_rotation(matrix: Mat3A) -> Quat {
+    const STEPS: usize = 6;
+    let unit = |matrix: Mat3A| {
+        let size =
+            (matrix.x_axis.length_squared() + matrix.y_axis.length_squared() + matrix.z_axis.length_squared()) / 3.0;
+        matrix * size.sqrt().recip()
+    };
+    let mut matrix = unit(matrix);
+    // Negating a mirror makes it a rotation, and turns all of a mirrored figure's bones alike.
+    if matrix.determinant() < -1e-6 {
+        matrix = -matrix;
+    }
+    for _ in 0..STEPS {
+        let (x, y, z) = (matrix.x_axis, matrix.y_axis, matrix.z_axis);
+        matrix = unit(matrix + unit(Mat3A::from_cols(y.cross(z), z.cross(x), x.cross(y))));
+    }
+    // A bone that is scaled to nothing has no turn to find.
+    if matrix.is_finite() { Quat::from_mat3a(&matrix).normalize() } else { Quat::IDENTITY }
 }

@@ -117,3 +117,29 @@ impl Expression {
         if self.is_binary { f32::from(weight > 0.5) } else { weight.clamp(0.0, 1.0) }
     }
 }
+
+impl Avatar {
+    /// Gives each joint the index that `moved` has at its old one.
+    pub(super) fn renumber(&mut self, moved: &[usize]) {
+        let in_colliders = self.colliders.iter_mut().map(|collider| &mut collider.joint);
+        let in_springs = self.springs.iter_mut().flat_map(|chain| {
+            chain.joints.iter_mut().map(|joint| &mut joint.joint).chain(&mut chain.center)
+        });
+        for joint in in_colliders.chain(in_springs) {
+            *joint = moved[*joint];
+        }
+    }
+
+    /// Keeps each point where it is, when each joint's matrix is multiplied by its factor.
+    pub(super) fn rescale(&mut self, factors: &[glam::Mat3A]) {
+        for Collider { joint, shape } in &mut self.colliders {
+            let back = factors[*joint].inverse();
+            match shape {
+                ColliderShape::Capsule { ends, .. } => *ends = ends.map(|end| back * end),
+                ColliderShape::Plane { point, normal } => {
+                    (*point, *normal) = (back * *point, (factors[*joint].transpose() * *normal).normalize_or(*normal));
+                }
+            }
+        }
+    }
+}

@@ -28,6 +28,14 @@ impl Track {
         Self { channel, interpolation: Interpolation::Linear, times: [0.0].into(), values: vec![value] }
     }
 
+    /// The track on another channel, through an affine map. Tangents are differences, so they take no offset.
+    pub(super) fn mapped(&self, channel: Channel, offset: Vec4, linear: impl Fn(Vec4) -> Vec4) -> Self {
+        let is_tangent = |index: usize| self.interpolation == Interpolation::Cubic && index % 3 != 1;
+        let map = |(index, value): (usize, &Vec4)| linear(*value) + if is_tangent(index) { Vec4::ZERO } else { offset };
+        let values = self.values.iter().enumerate().map(map).collect();
+        Self { channel, interpolation: self.interpolation, times: self.times.clone(), values }
+    }
+
     pub fn moves(&self) -> bool {
         (1..self.times.len()).any(|key| !self.key(key).abs_diff_eq(self.key(0), 1e-5))
     }
@@ -45,6 +53,6 @@ impl Take {
         let lead_in = self.lead_in();
         let earlier =
             |track: &Track| Track { times: track.times.iter().map(|time| time - lead_in).collect(), ..track.clone() };
-        self.with_tracks(self.tracks.iter().map(earlier).collect()).lasting(self.duration() - lead_in)
+        self.with_own_tracks(self.tracks.iter().map(earlier).collect()).lasting(self.duration() - lead_in)
     }
 }

@@ -1,6 +1,6 @@
 //! Everything that one model file gives, and the lookup of its parts by name.
 
-use super::{Avatar, BodyCache, Clip, Humanoid, Image, Material, Mesh, Part, Pose, Skeleton, Skin, Take, Track};
+use super::{Authored, Findings, Avatar, BodyCache, Clip, Humanoid, Image, Material, Mesh, Part, Pose, Skeleton, Skin, Take, Track};
 use crate::error::{Error, Result};
 use crate::math::Bounds;
 use glam::Affine3A;
@@ -22,6 +22,10 @@ pub struct Model {
     pub warnings: Vec<String>,
     pub source: Source,
     pub avatar: Avatar,
+    /// What [`Self::conformed`] found.
+    pub findings: Findings,
+    /// None where the skeleton is played as it is stored.
+    pub authored: Option<Box<Authored>>,
     pub body: BodyCache,
     pub landmarks: std::sync::OnceLock<super::Landmarks>,
 }
@@ -33,6 +37,8 @@ pub struct Source {
     pub format: String,
     /// Metres in one of the file's own units, if it says. Such a model has been converted to metres.
     pub unit: Option<f64>,
+    /// The format is one for motion capture, in which a take starts wherever its performer stood and faced.
+    pub is_capture: bool,
 }
 
 impl Model {
@@ -51,14 +57,22 @@ impl Model {
             warnings: Vec::new(),
             source: Source::default(),
             avatar: Avatar::default(),
+            findings: Findings::default(),
+            authored: None,
             body: BodyCache::default(),
             landmarks: Default::default(),
         }
     }
 
     pub fn measured(mut self) -> Self {
-        self.bounds = self.posed_bounds(self.skeleton.rest_pose(), self.skeleton.rest_matrices());
+        self.measure();
         self
+    }
+
+    /// Takes its bounds, and forgets whatever was measured on an earlier skeleton.
+    pub(super) fn measure(&mut self) {
+        self.bounds = self.posed_bounds(self.skeleton.rest_pose(), self.skeleton.rest_matrices());
+        (self.body, self.landmarks) = Default::default();
     }
 
     /// The box around every vertex, in the space of `joints`. With no mesh it is around the joints: a humanoid's alone,

@@ -14,9 +14,11 @@ pub enum RootJoint {
     Given(usize),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Variant {
     pub root: Option<RootJoint>,
+    /// The root's rise and fall are taken out too.
+    pub is_vertical: bool,
     pub mirror: bool,
     /// Without its lead-in.
     pub trim: bool,
@@ -43,10 +45,11 @@ impl Model {
         let mirrored = variant.mirror.then(|| mirror(self, take)).transpose()?;
         let whole = mirrored.as_ref().unwrap_or(take);
         let root = variant.root.and_then(|root| match root {
+            RootJoint::Found if variant.is_vertical => find_root(self, whole).or(self.humanoid.joint("hips")),
             RootJoint::Found => find_root(self, whole),
             RootJoint::Given(joint) => Some(joint),
         });
-        let (travel, in_place) = root.and_then(|joint| Travel::extract(self, whole, joint)).unzip();
+        let (travel, in_place) = root.and_then(|joint| Travel::extract(self, whole, joint, variant.is_vertical)).unzip();
         let clip = self.clip(in_place.as_ref().unwrap_or(whole));
         let prepared = Arc::new(Prepared {
             gait: Gait::detect(self, &self.clip(whole), Vec2::ZERO),

@@ -9,6 +9,8 @@ use std::collections::{BTreeSet, HashMap};
 const MAX_REST_DIFFERENCE: f32 = 0.2;
 /// A share of a bone's length, or of the model's size, within which two rigs are one.
 const SAME: f32 = 0.01;
+/// A share of the model's size within which two files have one floor. Only a mesh shows it exactly.
+const SAME_FLOOR: f32 = 0.06;
 
 /// What a script says about how a take should fit.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -29,21 +31,21 @@ pub fn rebind(take: &Take, from: &Model, to: &Model, fit: Fit) -> Result<Take> {
     let bodies = bodies.and_then(|_| to.body().map_err(|why| why.context("the model is not a humanoid")));
     let moves_body = take.tracks.iter().any(|track| track.channel.joint().is_some());
     let as_humanoid = fit.yaw != 0.0 || (bodies.is_ok() && moves_body && !names.are_one_rig());
-    let tracks = if fit.retarget.unwrap_or(as_humanoid) {
+    let body = if fit.retarget.unwrap_or(as_humanoid) {
         let mut tracks = bodies.and_then(|_| retarget(take, from, to, fit.yaw))?.tracks;
         let extras: Vec<Track> = names.extras(take, &tracks).collect();
         tracks.extend(extras);
-        tracks
+        take.with_tracks(tracks)
     } else {
-        names.tracks(take).map_err(|error| match bodies {
+        let by_name = names.tracks(&from.authored_take(take)).map_err(|error| match bodies {
             Ok(_) => error,
             Err(why) => Error::new(format!(
                 "{error}; and {why}. If both are humanoids, name the roles with humanoid = {{ role = \"joint\" }}"
             )),
-        })?
+        })?;
+        to.played_take(take.with_tracks(by_name))
     };
-    let tracks = tracks.into_iter().chain(morph_tracks(take, &from.skeleton, &to.skeleton));
-    let bound = take.with_tracks(tracks.collect());
+    let bound = body.edited(|tracks| [tracks, morph_tracks(take, &from.skeleton, &to.skeleton)].concat());
     if bound.tracks.is_empty() || (take.tracks.iter().any(Track::moves) && !bound.tracks.iter().any(Track::moves)) {
         let name = |track: &Track| match track.channel {
             Channel::Morph(morph) => Some(from.skeleton.morphs()[morph].name.as_str()),
@@ -97,7 +99,11 @@ impl<'a> Names<'a> {
 
     /// Whether two humanoids have the same bones, axes and size, so that keys mean the same on both.
     fn are_one_rig(&self) -> bool {
-        let (from, to, size) = (&self.from.skeleton, &self.to.skeleton, self.to.bounds.size().length());
+        let (from, to, size) = (self.from.authored_skeleton(), self.to.authored_skeleton(), self.to.bounds.size().length());
+        let [own, other] = [self.from, self.to].map(Model::placement);
+        if own.rotation != other.rotation || own.translation.distance(other.translation) > SAME_FLOOR * size {
+            return false;
+        }
         let hips = self.from.humanoid.joint("hips");
         let (mut rests_alike, mut stands_alike) = (true, true);
         for (role, joint) in self.from.humanoid.roles() {
@@ -124,18 +130,19 @@ impl<'a> Names<'a> {
         rests_alike || !stands_alike
     }
 
-    /// The take's joint tracks by name. Joints that the model merely lacks, such as tips, are left out.
+    /// The joint tracks of a take as it was authored, by name, for the model as it was authored.
+    /// Joints that the model merely lacks, such as tips, are left out.
     fn tracks(&self, take: &Take) -> Result<Vec<Track>> {
         let (mut missing, mut unlike, mut matched) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
         let mut tracks = Vec::new();
         for (track, joint) in take.tracks.iter().filter_map(|track| Some((track, track.channel.joint()?))) {
-            let own = &self.from.skeleton.joints()[joint];
+            let own = &self.from.authored_skeleton().joints()[joint];
             let Some(same) = self.same[joint] else {
                 missing.insert(own.name.as_str());
                 continue;
             };
             matched.insert(own.name.as_str());
-            let rest = self.to.skeleton.joints()[same].rest;
+            let rest = self.to.authored_skeleton().joints()[same].rest;
             if !points_alike(own.rest.translation, rest.translation) {
                 unlike.insert(own.name.as_str());
             }

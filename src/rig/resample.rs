@@ -21,7 +21,7 @@ pub(super) fn resample(take: &Take, skeleton: &Skeleton, size: f32) -> Clip {
     let mut keyed = Mask::empty(first.layout());
     for track in &take.tracks {
         first.set(track.channel, track.sample(0.0));
-        keyed.set(track.channel, 1.0);
+        keyed.set(track.channel, f32::from(take.keys(track)));
     }
     let gauge = Gauge::new(skeleton, size);
     let moving: Vec<&Track> = take.tracks.iter().filter(|track| gauge.moves(track)).collect();

@@ -67,6 +67,12 @@ impl Skeleton {
         skeleton
     }
 
+    /// The same joints, resting in another pose. Morphs keep their rest.
+    pub fn with_rest(&self, pose: &Pose) -> Self {
+        let joints = self.joints.iter().enumerate().map(|(index, joint)| Joint { rest: pose.joint(index), ..joint.clone() });
+        Self::new(joints.collect(), self.morphs.clone())
+    }
+
     pub fn joints(&self) -> &[Joint] {
         &self.joints
     }
@@ -86,6 +92,11 @@ impl Skeleton {
     /// Each joint at rest, in model space.
     pub fn rest_matrices(&self) -> &[Affine3A] {
         &self.rest_matrices
+    }
+
+    /// Where a joint rests, in model space.
+    pub fn rest_place(&self, joint: usize) -> glam::Vec3 {
+        self.rest_matrices[joint].translation.into()
     }
 
     /// Each joint's rotation at rest, in model space.

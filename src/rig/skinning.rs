@@ -1,7 +1,8 @@
 //! Places one vertex among its bones. deform.wgsl does the same on the GPU.
 
 use super::Influence;
-use glam::{Affine3A, Mat3A, Quat, Vec3, Vec4};
+use crate::math::nearest_rotation;
+use glam::{Affine3A, Quat, Vec3, Vec4};
 
 /// How the bones that share a vertex are blended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -73,27 +74,6 @@ fn bulge<'a>(lead: Quat, bones: impl Iterator<Item = (&'a Bone, f32)>, offset: i
     }
     // `real` is never 0: no turn opposes the heaviest.
     (Quat::from_vec4(dual) * Quat::from_vec4(real).conjugate()).xyz() / real.length_squared()
-}
-
-/// The rotation of a polar decomposition, by Newton's method, so that skew and uneven scale don't bend it.
-fn nearest_rotation(matrix: Mat3A) -> Quat {
-    const STEPS: usize = 6;
-    let unit = |matrix: Mat3A| {
-        let size =
-            (matrix.x_axis.length_squared() + matrix.y_axis.length_squared() + matrix.z_axis.length_squared()) / 3.0;
-        matrix * size.sqrt().recip()
-    };
-    let mut matrix = unit(matrix);
-    // Negating a mirror makes it a rotation, and turns all of a mirrored figure's bones alike.
-    if matrix.determinant() < -1e-6 {
-        matrix = -matrix;
-    }
-    for _ in 0..STEPS {
-        let (x, y, z) = (matrix.x_axis, matrix.y_axis, matrix.z_axis);
-        matrix = unit(matrix + unit(Mat3A::from_cols(y.cross(z), z.cross(x), x.cross(y))));
-    }
-    // A bone that is scaled to nothing has no turn to find.
-    if matrix.is_finite() { Quat::from_mat3a(&matrix).normalize() } else { Quat::IDENTITY }
 }
 
 #[cfg(test)]

@@ -9,10 +9,12 @@ pub struct Stride {
     pub offset: DVec2,
     /// Radians about +Y.
     pub yaw: f64,
+    /// Along +Y. Only a clip with vertical root motion has any.
+    pub rise: f64,
 }
 
 impl Stride {
-    pub const NONE: Self = Self { offset: DVec2::ZERO, yaw: 0.0 };
+    pub const NONE: Self = Self { offset: DVec2::ZERO, yaw: 0.0, rise: 0.0 };
 
     /// An offset along X and Z, turned about +Y.
     pub fn turn(offset: DVec2, yaw: f64) -> DVec2 {
@@ -20,11 +22,11 @@ impl Stride {
     }
 
     pub fn then(self, next: Self) -> Self {
-        Self { offset: self.offset + Self::turn(next.offset, self.yaw), yaw: self.yaw + next.yaw }
+        Self { offset: self.offset + Self::turn(next.offset, self.yaw), yaw: self.yaw + next.yaw, rise: self.rise + next.rise }
     }
 
     pub fn inverse(self) -> Self {
-        Self { offset: -Self::turn(self.offset, -self.yaw), yaw: -self.yaw }
+        Self { offset: -Self::turn(self.offset, -self.yaw), yaw: -self.yaw, rise: -self.rise }
     }
 
     /// By doubling, so that any number of laps is quick.
@@ -39,11 +41,11 @@ impl Stride {
     }
 
     pub fn scaled(self, weight: f64) -> Self {
-        Self { offset: self.offset * weight, yaw: self.yaw * weight }
+        Self { offset: self.offset * weight, yaw: self.yaw * weight, rise: self.rise * weight }
     }
 
     /// The sum of two weighted strides that happen at once.
     pub fn plus(self, other: Self) -> Self {
-        Self { offset: self.offset + other.offset, yaw: self.yaw + other.yaw }
+        Self { offset: self.offset + other.offset, yaw: self.yaw + other.yaw, rise: self.rise + other.rise }
     }
 }

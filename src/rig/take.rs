@@ -1,7 +1,8 @@
 //! A clip as it was authored: keys at any times. It becomes a [`Clip`] when it is first used.
 
-use super::{Clip, Prepared, Skeleton, Variant, resample::resample};
+use super::{Clip, Pose, Prepared, Skeleton, Variant, resample::resample};
 use glam::{Quat, Vec4};
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex, OnceLock};
 
 /// One animatable value, by joint or morph index.
@@ -96,6 +97,9 @@ pub struct Take {
     pub tracks: Vec<Track>,
     /// Rotation tracks whose keys were rounded off unit length, as the file stores them. `tracks` has them normalised.
     pub(super) rounded: Vec<Track>,
+    /// Channels that its file has no keys for. Each has a track that holds it as the file rests, since the played
+    /// skeleton rests otherwise.
+    pub(super) held: HashSet<Channel>,
     /// Seconds that it lasts at least, with or without keys.
     length: f32,
     /// Frames a second, where the file states what its keys don't show.
@@ -110,6 +114,7 @@ impl Take {
             name,
             tracks,
             rounded: Vec::new(),
+            held: HashSet::new(),
             length: 0.0,
             rate: None,
             clip: OnceLock::new(),
@@ -120,6 +125,32 @@ impl Take {
     /// Other tracks, under this take's name, length and rate.
     pub(super) fn with_tracks(&self, tracks: Vec<Track>) -> Self {
         Self { length: self.duration(), rate: self.rate, ..Self::new(self.name.clone(), tracks) }
+    }
+
+    /// Other tracks for the same skeleton, of which the same ones are only held.
+    pub(super) fn with_own_tracks(&self, tracks: Vec<Track>) -> Self {
+        Self { held: self.held.clone(), ..self.with_tracks(tracks) }
+    }
+
+    /// [`Self::with_own_tracks`] with no copy of the keys.
+    pub(super) fn edited(mut self, edit: impl FnOnce(Vec<Track>) -> Vec<Track>) -> Self {
+        self.length = self.duration();
+        let tracks = edit(std::mem::take(&mut self.tracks));
+        self.with_own_tracks(tracks)
+    }
+
+    /// The exact pose at `time`, from the keys. For a few frames at import, where resampling would cost more.
+    pub(super) fn pose_at(&self, skeleton: &Skeleton, time: f32) -> Pose {
+        let mut pose = skeleton.rest_pose().clone();
+        for track in &self.tracks {
+            pose.set(track.channel, track.sample(time));
+        }
+        pose
+    }
+
+    /// Whether its file has keys for a track's channel.
+    pub(super) fn keys(&self, track: &Track) -> bool {
+        track.times.len() > 1 || !self.held.contains(&track.channel)
     }
 
     pub fn lasting(self, length: f32) -> Self {

@@ -13,6 +13,8 @@ const SWAY: f64 = 0.15;
 const LUNGE: f64 = 1.0;
 /// The same for their twist, in radians.
 const TWIST: f64 = 0.5;
+/// Hips' heights. A take that starts further than this from the rest pose starts wherever its performer stood.
+const ELSEWHERE: f32 = 1.0;
 const MAX_SPANS: usize = 200_000;
 
 #[derive(Debug)]
@@ -31,26 +33,35 @@ impl Travel {
         from.scaled(1.0 - (position - frame)).plus(to.scaled(position - frame))
     }
 
-    /// The travel of `joint`, and the take without it. Together they put every joint where the take did.
-    pub(super) fn extract(model: &Model, take: &Take, joint: usize) -> Option<(Self, Take)> {
+    /// The travel of `joint`, and the take without it. Together they put every joint where the take did, unless the take
+    /// starts far from the origin: it is then brought there. `is_vertical` takes its rise and fall out too.
+    pub(super) fn extract(model: &Model, take: &Take, joint: usize, is_vertical: bool) -> Option<(Self, Take)> {
         let (clip, skeleton) = (model.clip(take), &model.skeleton);
         let times: Arc<[f32]> = frame_times(&clip)?.into();
-        // Feet that hang from the root go along with the hips.
-        let is_loose = |other: &usize| !skeleton.ancestry(*other).any(|above| above == joint);
-        let feet =
-            ["left_foot", "right_foot"].into_iter().filter_map(|role| model.humanoid.joint(role)).filter(is_loose);
-        let joints: Vec<usize> = std::iter::once(joint).chain(feet).collect();
-        let mut places = vec![Vec::new(); joints.len()];
+        let joints: Vec<usize> = std::iter::once(joint).chain(loose_joints(skeleton, take, joint)).collect();
+        let hips = model.humanoid.joint("hips").filter(|hips| is_vertical && skeleton.fork(*hips, joint) == Some(joint));
+        let (mut places, mut hip_heights) = (vec![Vec::new(); joints.len()], Vec::new());
         for pose in times.iter().map(|time| clip.pose_at(f64::from(*time))) {
             places.iter_mut().zip(&joints).for_each(|(places, joint)| places.push(Place::of(skeleton, &pose, *joint)));
+            hip_heights.extend(hips.map(|hips| f64::from(skeleton.matrix_of(&pose, hips).translation.y)));
         }
+        let away = start_offset(model, joint, places[0][0].position);
+        places.iter_mut().flatten().for_each(|place| place.position -= away);
         let hips_height = is_hips(model, joint).then(|| f64::from(standing_height(model, joint)));
-        let path = ground_path(
-            &places[0].iter().map(|place| (place.position, place.rotation)).collect::<Vec<_>>(),
-            hips_height,
-        );
-        let least = 1e-5 * f64::from(model.bounds.size().length());
-        if path.iter().all(|stride| stride.offset.length() <= least && stride.yaw.abs() < 1e-4) {
+        let frames: Vec<_> = places[0].iter().map(|place| (place.position, place.rotation)).collect();
+        let (mut path, least) = (ground_path(&frames, hips_height), 1e-5 * f64::from(model.bounds.size().length()));
+        if is_vertical {
+            let own: Vec<f64> = frames.iter().map(|(position, _)| f64::from(position.y)).collect();
+            // Many rigs keep their root on the ground, and climb with the hips.
+            let is_flat = own.iter().all(|height| (height - own[0]).abs() <= least);
+            let rises = match hips {
+                Some(hips) if is_flat || hips_height.is_some() => rises(&hip_heights, standing_height(model, hips).into()),
+                _ => rises(&own, 0.0),
+            };
+            path.iter_mut().zip(rises).for_each(|(stride, rise)| stride.rise = rise);
+        }
+        let stays = |stride: &Stride| stride.offset.length() <= least && stride.yaw.abs() < 1e-4 && stride.rise.abs() <= least;
+        if path.iter().all(stays) && away == Vec3::ZERO {
             return None;
         }
         let mut tracks = take.tracks.clone();
@@ -65,8 +76,42 @@ impl Travel {
                 tracks.push(Track { channel, interpolation: Interpolation::Linear, times: times.clone(), values });
             }
         }
-        Some((Self { duration: clip.duration, path }, take.with_tracks(tracks)))
+        Some((Self { duration: clip.duration, path }, take.with_own_tracks(tracks)))
     }
+
+    /// Whether the path ever leaves the height that it starts at.
+    pub fn is_vertical(&self) -> bool {
+        self.path.iter().any(|stride| stride.rise != 0.0)
+    }
+}
+
+/// The topmost joints that the take moves beside `root`, such as a creature's feet that hang from the armature. They
+/// travel with it, so they must give up the same path.
+fn loose_joints(skeleton: &Skeleton, take: &Take, root: usize) -> Vec<usize> {
+    let mut moves = vec![false; skeleton.joints().len()];
+    for track in take.tracks.iter().filter(|track| track.moves()) {
+        if let Channel::Translation(joint) = track.channel {
+            moves[joint] = true;
+        }
+    }
+    skeleton.ancestry(root).for_each(|above| moves[above] = false);
+    let is_topmost = |joint: usize| skeleton.ancestry(joint).skip(1).all(|above| above != root && !moves[above]);
+    (0..moves.len()).filter(|&joint| moves[joint] && is_topmost(joint)).collect()
+}
+
+/// From where a humanoid's root rests to where a take starts it, over the ground, if that is too far to be a pose.
+fn start_offset(model: &Model, root: usize, start: Vec3) -> Vec3 {
+    let offset = (start - model.skeleton.rest_place(root)).with_y(0.0);
+    let is_far = model.humanoid.joint("hips").is_some_and(|hips| offset.length() > ELSEWHERE * standing_height(model, hips));
+    if is_far { offset } else { Vec3::ZERO }
+}
+
+/// Each height above the first. Hips that stand `hips_height` high keep their bob, and give up only their steady rise.
+fn rises(heights: &[f64], hips_height: f64) -> Vec<f64> {
+    let last = heights.len() - 1;
+    let steady = |frame: usize| (heights[last] - heights[0]) * frame as f64 / last as f64;
+    let bobs = (0..=last).all(|frame| (heights[frame] - heights[0] - steady(frame)).abs() < SWAY * hips_height);
+    (0..=last).map(|frame| if bobs { steady(frame) } else { heights[frame] - heights[0] }).collect()
 }
 
 /// A joint at one frame, and its parent, in model space.
@@ -91,7 +136,7 @@ impl Place {
     /// The joint's own translation and rotation, once `stride` is taken back.
     fn without(&self, stride: &Stride) -> (Vec4, Vec4) {
         let back = Quat::from_rotation_y(-stride.yaw as f32);
-        let position = back * (self.position - Vec3::new(stride.offset.x as f32, 0.0, stride.offset.y as f32));
+        let position = back * (self.position - Vec3::new(stride.offset.x as f32, stride.rise as f32, stride.offset.y as f32));
         (
             self.above.0.inverse().transform_point3(position).extend(0.0),
             (self.above.1.inverse() * back * self.rotation).normalize().into(),
@@ -127,7 +172,7 @@ fn ground_path(frames: &[(Vec3, Quat)], hips_height: Option<f64>) -> Vec<Stride>
     offsets
         .into_iter()
         .zip(yaws)
-        .map(|(offset, yaw)| Stride { offset: offset + start - Stride::turn(start, yaw), yaw })
+        .map(|(offset, yaw)| Stride { offset: offset + start - Stride::turn(start, yaw), yaw, rise: 0.0 })
         .collect()
 }
 

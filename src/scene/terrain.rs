@@ -22,7 +22,8 @@ impl Character {
         if self.is_grounded
             && let Some(hit) = self.ground.under(self.position.as_vec3(), self.step_height())
         {
-            self.position.y = hit.point.y.into();
+            let ground = f64::from(hit.point.y);
+            self.position.y = if self.graph.climbs() { self.position.y.max(ground) } else { ground };
         }
     }
 

@@ -89,7 +89,7 @@ impl Character {
             return;
         }
         let offset = Stride::turn(stride.offset, self.heading()) * self.scale;
-        self.position += DVec3::new(offset.x, 0.0, offset.y);
+        self.position += DVec3::new(offset.x, stride.rise * self.scale, offset.y);
         self.yaw += stride.yaw.to_degrees();
         let moved_twice = self.velocity.xz() != DVec2::ZERO && offset.length() > 0.05 * dt;
         if moved_twice && !std::mem::replace(&mut self.warned_of_double_motion, true) {

@@ -822,11 +822,21 @@ function Expect:matches(file, options) end
 ---@field scale? number # A factor.
 ---@field height? number # Metres to fit, in place of `scale`.
 ---@field root_motion? boolean|string # Clips move the character. A string names the joint.
----@field humanoid? table<string, string|false> # Corrections to its roles.
+---@field humanoid? mr.Corrections # Corrects what was guessed about its rig.
 ---@field hide? string|string[] # Meshes that are not drawn.
 ---@field skinning? "rigid"|"linear"|"dual_quaternion" # By default as authored.
 ---@field springs? boolean # A VRM's own springs swing, unless false.
 ---@field grounded? boolean # Its height follows the ground.
+
+---For `humanoid`. Any other key is a role, with its joint's name or `false` for none.
+---@class mr.Corrections
+---@field up? "x"|"y"|"z"|"-x"|"-y"|"-z" # The file's up axis.
+---@field facing? "x"|"y"|"z"|"-x"|"-y"|"-z" # The way that it faces, as stored.
+---@field floor? number # Where the floor is along the up axis, in the model's units.
+---@field center? boolean # Whether a body that is stored away from the origin is brought to it.
+---@field rest? "nodes"|"bind"|"clips" # Where its rest pose comes from.
+---@field parents? table<string, string|false>|false # Joints' parents in the body; `false` keeps the file's.
+---@field [string] string|false
 
 ---For `mr.slider` and `mr.tunable`.
 ---@class mr.SliderOptions
@@ -857,6 +867,7 @@ function Expect:matches(file, options) end
 ---@field stepped? number # Holds each pose at this many frames a second.
 ---@field mirror? boolean # Swaps left and right.
 ---@field in_place? boolean # Drops its travel.
+---@field vertical_root_motion? boolean # Its rise and fall move the character too.
 ---@field events? mr.ClipEvent[] # Instants and windows.
 ---@field markers? mr.Marker[] # Replaces the measured sync markers.
 ---@field contacts? mr.Contact[] # Replaces the measured foot contacts.
@@ -867,7 +878,7 @@ function Expect:matches(file, options) end
 ---@class mr.ClipEntry: mr.ClipOptions
 ---@field file? string # A file or a folder.
 ---@field name? string # The clip's name there, or in the model.
----@field humanoid? table<string, string|false> # Corrections to that file's roles.
+---@field humanoid? mr.Corrections # Corrects what was guessed about that file's rig.
 ---@field retarget? boolean # Overrules whether it is retargeted.
 ---@field yaw? number # Degrees to turn it by.
 ---@field tracks? mr.Track[] # Keys written in Lua.

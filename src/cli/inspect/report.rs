@@ -165,7 +165,7 @@ fn memory(model: &Model) -> Memory {
 impl ClipReport {
     pub fn of(model: &Model, take: &Take) -> Self {
         let lead_in = take.lead_in();
-        let prepared = model.prepare(take, Variant { root: None, mirror: false, trim: lead_in > 0.0 }).ok();
+        let prepared = model.prepare(take, Variant { trim: lead_in > 0.0, ..Variant::default() }).ok();
         let clip = prepared.as_ref().map_or_else(|| model.clip(take), |prepared| prepared.clip.clone());
         let places = [0.0, clip.duration].map(|time| model.skeleton.matrices(&clip.pose_at(time), Default::default()));
         let root = crate::rig::find_root(model, take);

@@ -18,6 +18,6 @@ pub fn load(text: &str, file: &str) -> Result<Model> {
 fn read(words: &mut Words) -> Result<Model> {
     let (joints, layouts) = hierarchy::read(words)?;
     let take = motion::read(words, &joints, &layouts)?;
-    let source = Source { format: "BVH".into(), unit: None };
+    let source = Source { format: "BVH".into(), unit: None, is_capture: true };
     Ok(Model { source, ..Model::new(Skeleton::new(joints, Vec::new()), vec![take]) })
 }

@@ -103,5 +103,5 @@ pub fn source(scene: &ufbx::Scene) -> Source {
         CoordinateAxis::NegativeZ => "-Z",
     };
     let format = format!("FBX {}, {encoding}, {up} up", scene.metadata.version);
-    Source { format, unit: Some(scene.metadata.geometry_scale) }
+    Source { format, unit: Some(scene.metadata.geometry_scale), is_capture: false }
 }

@@ -58,7 +58,7 @@ fn rigged(data: &Data, tree: &nodes::Tree, vrm: &Vrm, warnings: &mut Warnings) -
     let skeleton = Skeleton::new(tree.joints.clone(), placed.take_morphs());
     Ok(Model {
         parts: placed.parts,
-        source: Source { format: vrm.format().into(), unit: Some(1.0) },
+        source: Source { format: vrm.format().into(), unit: Some(1.0), is_capture: false },
         avatar: Avatar { expressions, springs, colliders },
         meshes,
         skins,

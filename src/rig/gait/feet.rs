@@ -48,7 +48,7 @@ impl Feet {
         // The mesh shows where the soles are, unless something else hangs far below them.
         let soles = Some(model.bounds.min.y).filter(|soles| (0.0..hips - lowest).contains(&(lowest - soles)));
         let ground = soles.unwrap_or(lowest);
-        let floor = model.body().map_or(true, |body| body.rests_on_floor()).then_some(ground);
+        let floor = (!model.findings.is_capture).then_some(ground);
         let all = legs.into_iter().map(|leg| leg.foot(model, floor)).collect();
         (hips > ground).then_some(Self { all, ground: floor, leg: hips - ground })
     }

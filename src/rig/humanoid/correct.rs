@@ -1,21 +1,14 @@
-//! What a script says about a rig, over what was guessed.
+//! The roles that a script states, over what was guessed.
 
 use super::Humanoid;
 use crate::error::{Error, Result, bail};
 use crate::rig::Skeleton;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Corrections {
-    /// Each role with its joint's name, or with none to leave it empty.
-    pub roles: Vec<(String, Option<String>)>,
-    /// Quarter turns about +Y that bring the model to face +Z.
-    pub quarter_turns: Option<i8>,
-}
-
 impl Humanoid {
-    pub fn corrected(&self, skeleton: &Skeleton, corrections: &Corrections) -> Result<Self> {
+    /// `roles` has each role with its joint's name, or with none to leave it empty.
+    pub fn corrected(&self, skeleton: &Skeleton, roles: &[(String, Option<String>)]) -> Result<Self> {
         let mut given: Vec<(&str, usize)> = Vec::new();
-        for (role, name) in corrections.roles.iter().filter_map(|(role, name)| Some((role, name.as_ref()?))) {
+        for (role, name) in roles.iter().filter_map(|(role, name)| Some((role, name.as_ref()?))) {
             let unknown = || Error::unknown("joint", name, skeleton.joints().iter().map(|joint| &joint.name));
             let joint = skeleton.find(name).ok_or_else(|| unknown().context(role))?;
             if let Some((other, _)) = given.iter().find(|(_, other)| *other == joint) {
@@ -24,13 +17,13 @@ impl Humanoid {
             given.push((role, joint));
         }
         let stands = |role: &str, joint: &usize| {
-            corrections.roles.iter().all(|(other, _)| other != role) && given.iter().all(|(_, other)| other != joint)
+            roles.iter().all(|(other, _)| other != role) && given.iter().all(|(_, other)| other != joint)
         };
         let kept = self
             .roles()
             .filter(|(role, joint)| stands(role, joint))
             .map(|(role, joint)| -> (&str, _) { (role, joint) });
-        let mut humanoid = Self::given(skeleton, kept.chain(given.iter().copied()));
+        let humanoid = Self::given(skeleton, kept.chain(given.iter().copied()));
         for (role, joint) in humanoid.roles() {
             let parent = Self::parent_role(role).and_then(|parent| Some((parent, humanoid.joint(parent)?)));
             let is_upside_down = |(_, parent): &(_, usize)| skeleton.ancestry(*parent).any(|above| above == joint);
@@ -47,8 +40,6 @@ impl Humanoid {
                 bail!("'{}' can't be {role}, as it hangs from {carrier}", skeleton.joints()[joint].name);
             }
         }
-        let turn = corrections.quarter_turns.map(|quarters| f32::from(quarters) * std::f32::consts::FRAC_PI_2);
-        humanoid.turn = turn.unwrap_or(humanoid.turn);
         Ok(humanoid)
     }
 }

@@ -10,16 +10,13 @@ mod shape;
 mod tests;
 mod trunk;
 
-pub use correct::Corrections;
-
 use super::Skeleton;
+use super::conform::{Posture, snapped};
 use glam::Vec3;
 use names::{Label, Limb, Side};
-use std::f32::consts::FRAC_PI_2;
+use std::f32::consts::PI;
 
 const SIDES: [Side; 2] = [Side::Left, Side::Right];
-/// Radians. A stance twists the hips and shoulders this far without the model facing another way.
-const SNAP: f32 = 20f32.to_radians();
 /// The cosine of the farthest that a body leans and still stands upright.
 const UPRIGHT: f32 = 0.75;
 
@@ -55,11 +52,19 @@ impl Humanoid {
 
     pub fn find(skeleton: &Skeleton) -> Self {
         let named = Self::by_names(skeleton);
-        let Some(mut roles) = named.missing().next().and_then(|_| shape::find(skeleton)) else { return named };
+        if named.missing().next().is_none() {
+            return named;
+        }
+        named.completed_by_shape(skeleton).unwrap_or(named)
+    }
+
+    /// The roles that the shape of an upright rest pose shows, and those of these that don't clash with them.
+    pub(super) fn completed_by_shape(&self, skeleton: &Skeleton) -> Option<Self> {
+        let mut roles = shape::find(skeleton)?;
         let is_new = |(role, joint): &(&str, usize)| roles.iter().all(|other| other.0 != *role && other.1 != *joint);
-        let more: Vec<_> = named.roles().filter(is_new).collect();
+        let more: Vec<_> = self.roles().filter(is_new).collect();
         roles.extend(more);
-        Self::given(skeleton, roles)
+        Some(Self::given(skeleton, roles))
     }
 
     /// The roles that retargeting can't do without, and that no joint has.
@@ -126,25 +131,40 @@ impl Humanoid {
         self.roles().find(|(name, _)| *name == role).map(|(_, joint)| joint)
     }
 
+    /// The left and the right joint of a part such as `foot`.
+    pub fn pair(&self, part: &str) -> Option<[usize; 2]> {
+        let on = |side: &str| self.roles().find(|(role, _)| role.strip_prefix(side) == Some(part)).map(|(_, joint)| joint);
+        Some([on("left_")?, on("right_")?])
+    }
+
+    /// The joint of the nearest role toward the hips.
+    pub fn carrier(&self, role: &str) -> Option<usize> {
+        std::iter::successors(Self::parent_role(role), |role| Self::parent_role(role)).find_map(|role| self.joint(role))
+    }
+
+    /// Gives each left role's joint the right one, and the other way round.
+    pub(super) fn swap_sides(&mut self) {
+        for (role, _) in &mut self.roles {
+            let other = super::mirrored_name(role);
+            *role = Self::all_roles().find(|known| *known == other).unwrap_or(role);
+        }
+    }
+
+    /// Gives each joint the index that `moved` has at its old one.
+    pub(super) fn renumber(&mut self, moved: &[usize]) {
+        self.roles.iter_mut().for_each(|(_, joint)| *joint = moved[*joint]);
+    }
+
     pub fn roles(&self) -> impl Iterator<Item = (&'static str, usize)> + '_ {
         self.roles.iter().copied()
     }
 
     fn facing_turn(&self, skeleton: &Skeleton) -> Option<f32> {
-        let place = |role: &str| Some(Vec3::from(skeleton.rest_matrices()[self.joint(role)?].translation));
-        let pair = |[left, right]: [&str; 2]| Some([place(left)?, place(right)?]);
-        let ([left_arm, right_arm], [left_leg, right_leg]) = (pair(ARMS[1])?, pair(LEGS[0])?);
-        let up = (left_arm + right_arm - left_leg - right_leg).try_normalize().filter(|up| up.y > UPRIGHT)?;
-        let forward = (left_arm - right_arm + left_leg - right_leg).cross(up).with_y(0.0).try_normalize()?;
+        self.pair("upper_arm").and(self.pair("upper_leg"))?;
+        let posture = Posture { humanoid: self, matrices: skeleton.rest_matrices() };
         // In a mirrored model the left is on the right, and only the toes show it.
-        let feet: Vec3 = (0..2).filter_map(|side| Some(place(LEGS[3][side])? - place(LEGS[2][side])?)).sum();
-        let forward = if feet.normalize_or_zero().dot(forward) < -0.5 { -forward } else { forward };
-        let turn = -forward.x.atan2(forward.z);
-        Some(match (turn / FRAC_PI_2).round() as i32 {
-            quarters if (turn - quarters as f32 * FRAC_PI_2).abs() > SNAP => turn,
-            -2 => 2.0 * FRAC_PI_2,
-            quarters => quarters as f32 * FRAC_PI_2,
-        })
+        let behind = if posture.is_mirrored() == Some(true) { PI.copysign(-posture.heading()) } else { 0.0 };
+        (posture.trunk().y > UPRIGHT).then(|| 0.0 - snapped(posture.heading() + behind))
     }
 
     fn cast<const N: usize>(&mut self, roles: [&'static str; N], joints: [Option<usize>; N]) {

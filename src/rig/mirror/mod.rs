@@ -10,7 +10,7 @@ mod tests;
 
 pub use names::mirrored_name;
 
-use super::{Channel, Interpolation, Model, Skeleton, Take, Track};
+use super::{Channel, Model, Skeleton, Take, Track};
 use crate::error::{Result, bail};
 use glam::{Mat3, Quat, Vec3, Vec4};
 use pairs::Pairs;
@@ -22,7 +22,7 @@ pub fn mirror(model: &Model, take: &Take) -> Result<Take> {
     if !tracks.iter().flat_map(|track| &track.values).all(|value| value.is_finite()) {
         bail!("can't mirror clip '{}': its keys overflow; check the scale of the rig's two sides", take.name);
     }
-    Ok(take.with_tracks(tracks))
+    Ok(take.with_own_tracks(tracks))
 }
 
 struct Reflector<'a> {
@@ -75,7 +75,7 @@ impl<'a> Reflector<'a> {
 
     fn rotation(&self, track: &Track, from: usize, to: usize) -> Track {
         let (before, after) = self.turns(from, to);
-        mapped(track, Channel::Rotation(to), Vec4::ZERO, |value| (before * Quat::from_vec4(value) * after).into())
+        track.mapped(Channel::Rotation(to), Vec4::ZERO, |value| (before * Quat::from_vec4(value) * after).into())
     }
 
     /// The rotations that go on each side of a key. A reflection and its negative turn a rotation alike.
@@ -96,20 +96,12 @@ impl<'a> Reflector<'a> {
             Vec3::AXES[source] * if ratio.is_normal() { ratio } else { 1.0 }
         });
         let map = Mat3::from_cols(x, y, z).transpose();
-        mapped(track, Channel::Scale(to), Vec4::ZERO, |value| (map * value.truncate()).extend(0.0))
+        track.mapped(Channel::Scale(to), Vec4::ZERO, |value| (map * value.truncate()).extend(0.0))
     }
 
     /// Maps the track's difference from its rest value onto the rest value of `channel`.
     fn about_rest(&self, track: &Track, channel: Channel, map: Mat3) -> Track {
         let (rest, linear) = (self.skeleton.rest_pose(), |value: Vec4| (map * value.truncate()).extend(0.0));
-        mapped(track, channel, rest.get(channel) - linear(rest.get(track.channel)), linear)
+        track.mapped(channel, rest.get(channel) - linear(rest.get(track.channel)), linear)
     }
-}
-
-/// The track on another channel, through an affine map. Tangents are differences, so they take no offset.
-fn mapped(track: &Track, channel: Channel, offset: Vec4, linear: impl Fn(Vec4) -> Vec4) -> Track {
-    let is_tangent = |index: usize| track.interpolation == Interpolation::Cubic && index % 3 != 1;
-    let map = |(index, value): (usize, &Vec4)| linear(*value) + if is_tangent(index) { Vec4::ZERO } else { offset };
-    let values = track.values.iter().enumerate().map(map).collect();
-    Track { channel, interpolation: track.interpolation, times: track.times.clone(), values }
 }

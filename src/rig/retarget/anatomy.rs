@@ -48,7 +48,7 @@ impl Model {
             self.parts.iter().flat_map(|part| self.meshes[part.mesh].surfaces.iter().map(move |s| (part, s)));
         let owners = surfaces.flat_map(|(part, surface)| owners(self, part, surface));
         let mut flesh = vec![Vec::new(); self.skeleton.joints().len()];
-        for (vertex, owner) in self.posed_vertices(&body.neutral.pose, &body.neutral.matrices).into_iter().zip(owners) {
+        for (vertex, owner) in self.posed_vertices(self.skeleton.rest_pose(), self.skeleton.rest_matrices()).into_iter().zip(owners) {
             owner.into_iter().for_each(|joint| flesh[joint].push(vertex));
         }
         let bones = body.bones.iter().map(|bone| Fleshed {
@@ -57,7 +57,7 @@ impl Model {
             parent: bone.parent,
             place: bone.place,
             to_tpose: bone.to_tpose,
-            axes: (bone.to_tpose * self.skeleton.rotation_of(&body.neutral.pose, bone.joint)).inverse().normalize(),
+            axes: (bone.to_tpose * self.skeleton.rest_rotations()[bone.joint]).inverse().normalize(),
             flesh: boxed(bone, &flesh[bone.joint]),
         });
         Anatomy { leg: body.leg, bones: bones.collect() }

@@ -1,16 +1,12 @@
 //! A humanoid as retargeting sees it: its bones, each with the turn from rest to the shared T-pose.
 
 use super::bulk::Bulk;
-use super::neutral::Neutral;
 use super::soles::Soles;
 use super::tpose;
 use crate::error::{Result, bail};
-use crate::rig::{Humanoid, Model};
-use glam::{Mat3, Mat3A, Quat, Vec3};
+use crate::rig::{Humanoid, Model, Posture};
+use glam::{Affine3A, Quat, Vec3};
 use std::sync::OnceLock;
-
-/// The cosine of the angle between trunk and legs past which a rest pose is a beast's.
-const ON_ALL_FOURS: f32 = -0.5;
 
 #[derive(Debug, Default)]
 pub struct BodyCache(OnceLock<Result<Body>>);
@@ -25,8 +21,6 @@ pub struct Body {
     pub(super) leg: f32,
     pub(super) soles: Soles,
     pub(super) bulk: Bulk,
-    /// What "at rest" means here.
-    pub(super) neutral: Neutral,
     pub(super) anatomy: OnceLock<super::Anatomy>,
 }
 
@@ -55,33 +49,34 @@ impl Body {
         if !missing.is_empty() {
             bail!("no joint was found for {}", missing.join(", "));
         }
-        let facing = model.humanoid.facing();
-        let neutral = Neutral::of(model);
-        let mut body = Self {
-            bones: bones(model, &neutral),
-            facing,
-            leg: 0.0,
-            soles: Soles::default(),
-            bulk: Bulk::default(),
-            neutral,
-            anatomy: OnceLock::new(),
-        };
-        let [thighs, knees, shoulders] = ["upper_leg", "lower_leg", "upper_arm"].map(|role| body.middle(role));
-        let up = (shoulders - thighs).normalize_or_zero();
-        if up.dot((knees - thighs).normalize_or_zero()) > ON_ALL_FOURS {
+        let posture = Posture { humanoid: &model.humanoid, matrices: model.skeleton.rest_matrices() };
+        if !posture.is_extended() {
             bail!("it does not stand on two legs at rest");
         }
-        body.leg = body.leg_length();
-        let standing = if up.y > 0.75 { facing.inverse() } else { body.stood_up(up) };
-        tpose::align(&mut body, model, standing);
-        body.soles = Soles::find(&body, model, up.y > 0.75);
+        let mut body = Self::standing(model);
         body.bulk = Bulk::find(&body, model);
         Ok(body)
     }
 
-    /// Whether its rest pose shows where the floor of its clips is.
-    pub fn rests_on_floor(&self) -> bool {
-        self.soles.ground.is_some()
+    /// With its bones and soles, at rest.
+    fn standing(model: &Model) -> Self {
+        let mut body = Self::in_pose(model, model.skeleton.rest_matrices(), model.humanoid.facing().inverse());
+        body.soles = Soles::find(&body, model);
+        body
+    }
+
+    /// With its bones alone. `standing` turns the pose as a whole into character space.
+    fn in_pose(model: &Model, matrices: &[Affine3A], standing: Quat) -> Self {
+        let mut body = Self {
+            bones: bones(model, matrices),
+            facing: standing.inverse(),
+            leg: Posture { humanoid: &model.humanoid, matrices }.leg_length(),
+            soles: Soles::default(),
+            bulk: Bulk::default(),
+            anatomy: OnceLock::new(),
+        };
+        tpose::align(&mut body, &tpose::Rig { model, matrices }, standing);
+        body
     }
 
     pub(super) fn find(&self, role: &str) -> Option<usize> {
@@ -109,38 +104,30 @@ impl Body {
         let turns = vec![Quat::IDENTITY; places.len()];
         (self.bulk.seat(&places, &turns) - self.soles.lowest(&places, &turns)) / self.leg
     }
-
-    fn leg_length(&self) -> f32 {
-        let length = |bone: usize| Some(self.bones[bone].place.distance(self.bones[self.next(bone)?].place));
-        let [thighs, shins] = ["upper_leg", "lower_leg"].map(|role| self.sides(role).map(|bone| length(bone?)));
-        (0..2).map(|side| thighs[side].unwrap_or(0.0) + shins[side].or(thighs[side]).unwrap_or(0.0)).sum::<f32>() / 2.0
-    }
-
-    /// For a rig that lies down at rest, as one exported with Z up does.
-    fn stood_up(&self, up: Vec3) -> Quat {
-        let [left, right] = self.sides("upper_arm").map(|bone| bone.map_or(Vec3::ZERO, |bone| self.bones[bone].place));
-        let nearest_axis = Vec3::AXES.into_iter().flat_map(|axis| [axis, -axis]).find(|axis| axis.dot(up) > 0.95);
-        let up = nearest_axis.unwrap_or(up);
-        let across = (left - right).reject_from_normalized(up).normalize_or(up.any_orthonormal_vector());
-        Quat::from_mat3(&Mat3::from_cols(across, up, across.cross(up))).inverse()
-    }
 }
 
-fn bones(model: &Model, neutral: &Neutral) -> Vec<Bone> {
+/// The height of a humanoid's soles at rest, in model space.
+pub fn sole_level(model: &Model) -> f32 {
+    Body::standing(model).soles.ground
+}
+
+/// By joint, for those with a role: the turn in model space that takes it from a pose to the T-pose, facing +Z.
+/// `standing` is that turn for the trunk.
+pub fn tpose_turns(model: &Model, matrices: &[Affine3A], standing: Quat) -> Vec<Option<Quat>> {
+    let mut turns = vec![None; matrices.len()];
+    for bone in Body::in_pose(model, matrices, standing).bones {
+        turns[bone.joint] = Some(bone.to_tpose);
+    }
+    turns
+}
+
+fn bones(model: &Model, matrices: &[Affine3A]) -> Vec<Bone> {
     let mut bones: Vec<Bone> = Vec::new();
     for (role, joint) in Humanoid::all_roles().filter_map(|role| Some((role, model.humanoid.joint(role)?))) {
         let mut above = std::iter::successors(Humanoid::parent_role(role), |role| Humanoid::parent_role(role));
         let parent = above.find_map(|role| bones.iter().position(|bone| bone.role == role));
-        let place = neutral.place(joint);
+        let place = matrices[joint].translation.into();
         bones.push(Bone { role, joint, parent, place, to_tpose: Quat::IDENTITY });
     }
     bones
-}
-
-/// The rotation in a matrix that does not mirror, whatever its scale.
-pub(super) fn rotation_in(matrix: Mat3A) -> Quat {
-    let x = matrix.x_axis.normalize_or_zero();
-    let z = x.cross(matrix.y_axis).normalize_or_zero();
-    let rotation = Quat::from_mat3a(&Mat3A::from_cols(x, z.cross(x), z));
-    if z.length_squared() > 0.5 && rotation.is_finite() { rotation.normalize() } else { Quat::IDENTITY }
 }

@@ -21,7 +21,7 @@ pub(super) struct Bulk {
 
 impl Bulk {
     pub fn find(body: &Body, model: &Model) -> Self {
-        let vertices = model.posed_vertices(&body.neutral.pose, &body.neutral.matrices);
+        let vertices = model.posed_vertices(model.skeleton.rest_pose(), model.skeleton.rest_matrices());
         let surfaces =
             model.parts.iter().flat_map(|part| model.meshes[part.mesh].surfaces.iter().map(move |s| (part, s)));
         let owners: Vec<Option<usize>> = surfaces.flat_map(|(part, surface)| owners(model, part, surface)).collect();

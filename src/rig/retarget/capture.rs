@@ -1,17 +1,15 @@
 //! A clip with its rig taken away: turns from the T-pose in character space, and places in leg lengths.
 
-use super::body::{Body, rotation_in};
+use super::body::Body;
+use crate::math::rotation_in;
 use super::tpose::aim;
-use crate::math::{Ease, quantile};
+use super::floor::Floor;
+use crate::math::Ease;
 use crate::rig::root::{find_root, is_hips};
 use crate::rig::travel::frame_times;
 use crate::rig::{Mixer, Model, Sample, Take};
 use glam::{Affine3A, Quat, Vec3};
 
-/// Leg lengths a second. An ankle that rises or falls more slowly is standing.
-const STILL: f32 = 0.25;
-/// Radians. A standing foot that tips further than this from its rest is on its toes.
-const LARGEST_TILT: f32 = 0.5;
 /// Leg lengths. Captured feet this near the floor are on it, and from three times as far they are left alone.
 const FLOOR_NOISE: f32 = 0.03;
 
@@ -52,7 +50,7 @@ impl<'a> Capture<'a> {
         }
         let root = find_root(model, take).filter(|root| !is_hips(model, *root));
         let into = Quat::from_rotation_y(yaw) * body.facing.inverse();
-        let reader = Reader { body, rest: &body.neutral.matrices, into, root, limbs: limbs(body) };
+        let reader = Reader { body, rest: skeleton.rest_matrices(), into, root, limbs: limbs(body) };
         let (mut mixer, mut pose) = (Mixer::default(), skeleton.rest_pose().clone());
         let frame = |time: &f32| {
             mixer.blend(&mut pose, &[Sample::new(&clip, f64::from(*time), 1.0)], 1.0, None);
@@ -60,49 +58,29 @@ impl<'a> Capture<'a> {
             reader.frame(&matrices)
         };
         let mut capture = Self { body, frames: times.iter().map(frame).collect(), times };
-        capture.measure(into);
+        capture.measure(into, model.findings.is_capture);
         capture
     }
 
-    fn measure(&mut self, into: Quat) {
+    fn measure(&mut self, into: Quat, is_capture: bool) {
         let body = self.body;
-        if body.soles.ground.is_none() {
-            body.sides("foot").into_iter().flatten().for_each(|foot| self.level(foot));
-        }
         let thighs = body.sides("upper_leg");
         let middle = |frame: &Frame| thighs.iter().flatten().map(|&bone| frame.places[bone]).sum::<Vec3>() / 2.0;
         // Motion capture starts wherever its performer stood.
-        let origin = body.soles.ground.map_or(middle(&self.frames[0]), |_| into * body.middle("upper_leg"));
-        let heights: Vec<f32> =
-            self.frames.iter().map(|frame| body.soles.lowest(&frame.places, &frame.turns)).collect();
-        let ground = body.soles.ground.unwrap_or_else(|| quantile(heights.clone(), 0.25));
+        let origin = if is_capture { middle(&self.frames[0]) } else { into * body.middle("upper_leg") };
+        let lowest = |frame: &Frame| middle(frame).with_y(body.soles.lowest(&frame.places, &frame.turns));
+        let soles: Vec<Vec3> = self.frames.iter().map(lowest).collect();
+        let floor = if is_capture { Floor::fit(&soles, body.leg) } else { Floor::level(body.soles.ground) };
         let standing = body.standing_seat().max(1e-3);
-        for (frame, height) in self.frames.iter_mut().zip(heights) {
+        for (frame, sole) in self.frames.iter_mut().zip(soles) {
+            let ground = floor.height_at(sole);
             // Flesh may sink where it was animated for another mesh, or has only a guessed size.
-            let height = height.min(body.bulk.lowest(&frame.places, &frame.turns).max(ground));
+            let height = sole.y.min(body.bulk.lowest(&frame.places, &frame.turns).max(ground));
             let clearance = (height - ground) / body.leg;
-            frame.clearance = if body.soles.ground.is_some() { clearance } else { settled(clearance) };
+            frame.clearance = if is_capture { settled(clearance) } else { clearance };
             frame.seat = ((body.bulk.seat(&frame.places, &frame.turns) - ground) / body.leg).max(0.0);
             frame.seated = 1.0 - Ease::Smooth.apply(frame.seat / (SEATED * standing) - 1.0);
             frame.travel = (middle(frame) - origin).with_y(0.0) / body.leg;
-        }
-    }
-
-    /// A captured skeleton's feet are rarely flat at rest, so flat is taken from the frames in which one stands.
-    fn level(&mut self, foot: usize) {
-        let low = quantile(self.frames.iter().map(|frame| frame.places[foot].y).collect(), 0.3);
-        let stands = |&index: &usize| {
-            let (before, now) = (self.frames[index - 1].places[foot], self.frames[index].places[foot]);
-            now.y <= low
-                && (now.y - before.y).abs() < STILL * self.body.leg * (self.times[index] - self.times[index - 1])
-        };
-        let standing: Vec<usize> = (1..self.frames.len()).filter(stands).collect();
-        let largest = if self.body.neutral.is_posed { std::f32::consts::FRAC_PI_2 } else { LARGEST_TILT };
-        for bone in [Some(foot), self.body.next(foot)].into_iter().flatten() {
-            let up: Vec3 = standing.iter().map(|&index| self.frames[index].turns[bone].inverse() * Vec3::Y).sum();
-            if let Some(up) = up.try_normalize().filter(|up| up.angle_between(Vec3::Y) < largest) {
-                self.frames.iter_mut().for_each(|frame| frame.turns[bone] *= Quat::from_rotation_arc(Vec3::Y, up));
-            }
         }
     }
 }
@@ -143,7 +121,7 @@ impl Reader<'_> {
         let root = self.root.map(|joint| {
             let moved = place(joint) - into * Vec3::from(rest[joint].translation);
             let turn = into * change(joint) * into.inverse();
-            (moved.with_y(0.0) / body.leg, Quat::from_rotation_y(2.0 * turn.y.atan2(turn.w)))
+            (moved / body.leg, Quat::from_rotation_y(2.0 * turn.y.atan2(turn.w)))
         });
         Frame { turns, places, travel: Vec3::ZERO, clearance: 0.0, seat: 0.0, seated: 0.0, root }
     }

@@ -7,7 +7,7 @@ mod anatomy;
 mod body;
 mod bulk;
 mod capture;
-mod neutral;
+mod floor;
 mod perform;
 mod soles;
 #[cfg(test)]
@@ -17,6 +17,7 @@ mod twist;
 
 pub use anatomy::Anatomy;
 pub use body::BodyCache;
+pub(super) use body::{sole_level, tpose_turns};
 
 use super::{Model, Take};
 use crate::error::Result;

@@ -1,6 +1,7 @@
 //! Plays a capture on a body, and writes down the tracks.
 
-use super::body::{Body, rotation_in};
+use super::body::Body;
+use crate::math::rotation_in;
 use super::capture::{Capture, Frame};
 use super::twist::Twist;
 use crate::rig::{Channel, Interpolation, Model, Track};
@@ -48,13 +49,7 @@ pub(super) fn tracks(capture: &Capture, model: &Model, body: &Body) -> Vec<Track
     let times: Arc<[f32]> = capture.times.as_slice().into();
     let track =
         |(channel, values)| Track { channel, interpolation: Interpolation::Linear, times: times.clone(), values };
-    // Joints that rest in a pose are held as they were bound.
-    let channels =
-        (0..model.skeleton.joints().len()).flat_map(Channel::of_joint).filter(|channel| !keys.contains_key(channel));
-    let posed = channels
-        .filter(|channel| !body.neutral.pose.get(*channel).abs_diff_eq(model.skeleton.rest_pose().get(*channel), 1e-4));
-    let held: Vec<Track> = posed.map(|channel| Track::holding(channel, body.neutral.pose.get(channel))).collect();
-    keys.into_iter().map(track).chain(held).collect()
+    keys.into_iter().map(track).collect()
 }
 
 fn lead(role: &str, from: &Body, to: &Body) -> Option<Lead> {
@@ -97,7 +92,7 @@ impl Performer<'_> {
             };
         }
         if let Some(((moved, turn), root)) = frame.root.zip(model.skeleton.joints()[body.bones[0].joint].parent) {
-            let rest = body.neutral.place(root);
+            let rest = model.skeleton.rest_place(root);
             goals[root] = Goal { turn: Some(turn), place: Some(rest + body.facing * moved * body.leg) };
         }
         goals
@@ -116,7 +111,7 @@ impl Performer<'_> {
         }
         let middle = |of: &dyn Fn(usize) -> Vec3| self.thighs.iter().map(|&bone| of(bone)).sum::<Vec3>() / 2.0;
         let rest = body.facing.inverse() * middle(&|bone| body.bones[bone].place);
-        let origin = body.soles.ground.map_or(Vec3::ZERO, |ground| rest.with_y(ground));
+        let origin = rest.with_y(body.soles.ground);
         let rise =
             frame.clearance * body.leg - body.soles.lowest(&places, &turns).min(body.bulk.lowest(&places, &turns));
         let shift = origin + (frame.travel * body.leg - middle(&|bone| places[bone])).with_y(rise);
@@ -127,7 +122,7 @@ impl Performer<'_> {
     /// A stout source can sit or lie with its legs sloping down, and longer legs would then prop the body up. So the
     /// body comes down to the floor as the source's does, and each leg swings up from the hip to stay out of it.
     fn settle(&self, frame: &Frame, turns: &mut [Quat], places: &mut [Vec3]) {
-        let (body, ground) = (self.body, self.body.soles.ground.unwrap_or(0.0));
+        let (body, ground) = (self.body, self.body.soles.ground);
         let drop = frame.seated * (body.bulk.seat(places, turns) - ground - frame.seat * body.leg);
         if drop.is_nan() || drop <= 0.0 {
             return;
@@ -148,13 +143,13 @@ impl Performer<'_> {
 
     /// Hands `key` the local values that meet the goals.
     fn solve(&self, goals: &[Goal], mut key: impl FnMut(Channel, Vec4)) {
-        let (skeleton, neutral) = (&self.model.skeleton, &self.body.neutral);
+        let skeleton = &self.model.skeleton;
         let mut matrices: Vec<Affine3A> = Vec::with_capacity(goals.len());
         for (index, (joint, goal)) in skeleton.joints().iter().zip(goals).enumerate() {
             let (parent, mut local) =
-                (joint.parent.map_or(Affine3A::IDENTITY, |parent| matrices[parent]), neutral.pose.joint(index));
+                (joint.parent.map_or(Affine3A::IDENTITY, |parent| matrices[parent]), joint.rest);
             if let Some(turn) = goal.turn {
-                let wanted = Mat3A::from_quat(turn) * neutral.matrices[index].matrix3;
+                let wanted = Mat3A::from_quat(turn) * skeleton.rest_matrices()[index].matrix3;
                 let unscaled = wanted * Mat3A::from_diagonal(local.scale.recip());
                 local.rotation = rotation_in(parent.matrix3.inverse() * unscaled);
                 key(Channel::Rotation(index), local.rotation.into());

@@ -16,17 +16,16 @@ const HEEL: f32 = 0.35;
 pub(super) struct Soles {
     /// Each with its bone, as an offset from that bone's joint in the T-pose.
     points: Vec<(usize, Vec3)>,
-    /// The height of the ground in model space. None where the rest pose says nothing of it, as in motion capture.
-    pub ground: Option<f32>,
+    /// The height of the ground in model space.
+    pub ground: f32,
     /// Around each sole, from its ankle in the T-pose.
     outlines: Vec<Bounds>,
 }
 
 impl Soles {
-    pub fn find(body: &Body, model: &Model, upright: bool) -> Self {
+    pub fn find(body: &Body, model: &Model) -> Self {
         let ends = [0, 1].map(|side| body.sides("foot")[side].or(body.sides("lower_leg")[side]).unwrap_or(0));
-        let vertices =
-            if upright { model.posed_vertices(&body.neutral.pose, &body.neutral.matrices) } else { Vec::new() };
+        let vertices = model.posed_vertices(model.skeleton.rest_pose(), model.skeleton.rest_matrices());
         let mut soles = Self::default();
         let mut ground = f32::INFINITY;
         for (foot, other) in [(ends[0], ends[1]), (ends[1], ends[0])] {
@@ -35,17 +34,13 @@ impl Soles {
             let is_own = |point: &&Vec3| point.distance(own.place) < point.distance(other).min(body.leg);
             let flesh: Vec<Vec3> = vertices.iter().filter(is_own).map(|vertex| offset(*vertex)).collect();
             let joints = model.skeleton.subtree(own.joint).into_iter();
-            let joints = joints.map(|(joint, _)| offset(body.neutral.place(joint)));
-            let outline = outline(&flesh, body.leg).unwrap_or_else(|| {
-                bare_outline(joints, Some(own.place.y).filter(|_| !body.neutral.is_posed), body.leg)
-            });
+            let joints = joints.map(|(joint, _)| offset(model.skeleton.rest_place(joint)));
+            let outline = outline(&flesh, body.leg).unwrap_or_else(|| bare_outline(joints, own.place.y, body.leg));
             ground = ground.min(own.place.y + outline.min.y);
             soles.outlines.push(outline);
             soles.add_foot(body, foot, outline);
         }
-        let is_known =
-            upright && !body.neutral.is_posed && (!vertices.is_empty() || ground.abs() < ON_THE_FLOOR * body.leg);
-        Self { ground: is_known.then_some(ground), ..soles }
+        Self { ground, ..soles }
     }
 
     /// `outline` is around the sole, from the ankle.
@@ -93,7 +88,7 @@ impl Body {
         let [thigh, foot] = ["upper_leg", "foot"].map(|role| self.sides(role)[side].unwrap_or(0));
         let (toes, outline) = (self.next(foot).unwrap_or(foot), self.soles.outlines[side]);
         let own = |bone: usize, vector: Vec3| {
-            (self.bones[bone].to_tpose * model.skeleton.rotation_of(&self.neutral.pose, self.bones[bone].joint))
+            (self.bones[bone].to_tpose * model.skeleton.rest_rotations()[self.bones[bone].joint])
                 .inverse()
                 * vector
         };
@@ -105,7 +100,7 @@ impl Body {
             left: own(foot, Vec3::X),
             ball: ball.y - outline.min.y,
             length: self.leg - outline.min.y,
-            floor: self.soles.ground.unwrap_or(0.0),
+            floor: self.soles.ground,
         }
     }
 }
@@ -115,10 +110,9 @@ fn outline(flesh: &[Vec3], leg: f32) -> Option<Bounds> {
     Some(Bounds::around(flesh.iter().copied().filter(|point| point.y < bottom + SOLE * leg)))
 }
 
-/// Joints that rest just above y = 0 are inside a foot that stands on it. `ankle` is the ankle's height, if it stands.
-fn bare_outline(joints: impl Iterator<Item = Vec3>, ankle: Option<f32>, leg: f32) -> Bounds {
+/// Joints that rest just above y = 0 are inside a foot that stands on it. `ankle` is the ankle's height.
+fn bare_outline(joints: impl Iterator<Item = Vec3>, ankle: f32, leg: f32) -> Bounds {
     let Bounds { min, max } = Bounds::around(joints);
-    let bottom =
-        ankle.filter(|ankle| (0.0..ON_THE_FLOOR * leg).contains(&(ankle + min.y))).map_or(min.y, |ankle| -ankle);
+    let bottom = if (0.0..ON_THE_FLOOR * leg).contains(&(ankle + min.y)) { -ankle } else { min.y };
     Bounds { min: Vec3::new(min.x, bottom, -HEEL * max.z), max }
 }

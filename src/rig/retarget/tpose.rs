@@ -3,7 +3,7 @@
 
 use super::body::Body;
 use crate::rig::Model;
-use glam::{Quat, Vec3};
+use glam::{Affine3A, Quat, Vec3};
 
 /// Radians. A knee or elbow bent this far at rest shows which way it hinges.
 const BENT: f32 = 0.25;
@@ -12,24 +12,26 @@ const LARGEST_ROLL: f32 = 0.8;
 /// Radians. Motion capture skeletons splay their legs past this with the feet tipped along.
 const SPLAYED: f32 = 0.25;
 
-/// The cosine of the widest angle at which an axis still runs across the body.
-const ACROSS: f32 = 0.8;
+/// A model in the pose that is aligned.
+pub(super) struct Rig<'a> {
+    pub model: &'a Model,
+    /// Each joint in model space.
+    pub matrices: &'a [Affine3A],
+}
 
 /// `standing` turns the rest pose as a whole into character space.
-pub(super) fn align(body: &mut Body, model: &Model, standing: Quat) {
+pub(super) fn align(body: &mut Body, rig: &Rig, standing: Quat) {
     for index in 0..body.bones.len() {
         let bone = &body.bones[index];
         let inherited = bone.parent.map_or(standing, |parent| body.bones[parent].to_tpose);
         let part = bone.role.split_once('_').map_or("", |(_, part)| part);
-        let aimed = aim(bone.role).zip(direction(body, model, index));
+        let aimed = aim(bone.role).zip(direction(body, rig, index));
         let swung = aimed.map_or(inherited, |(aim, own)| Quat::from_rotation_arc(inherited * own, aim) * inherited);
         body.bones[index].to_tpose = match part {
-            "upper_arm" => hinged(body, model, index, swung, Vec3::Z),
-            "upper_leg" => hinged(body, model, index, swung, Vec3::NEG_Z),
+            "upper_arm" => hinged(body, rig, index, swung, Vec3::Z),
+            "upper_leg" => hinged(body, rig, index, swung, Vec3::NEG_Z),
             "hand" => palm_down(body, index, swung),
-            "foot" if body.neutral.is_posed => squared(body, index, inherited),
-            _ if body.neutral.is_posed && is_central(bone.role) => squared(body, index, inherited),
-            "foot" if !model.parts.is_empty() || inherited.angle_between(standing) < SPLAYED => standing,
+            "foot" if !rig.model.parts.is_empty() || inherited.angle_between(standing) < SPLAYED => standing,
             _ => swung,
         };
     }
@@ -47,41 +49,29 @@ pub(super) fn aim(role: &str) -> Option<Vec3> {
     }
 }
 
-fn is_central(role: &str) -> bool {
-    !role.starts_with("left_") && !role.starts_with("right_")
-}
-
-/// Takes the sway and twist out of a posed bone. Riggers give such bones an axis that runs straight across the body.
-fn squared(body: &Body, index: usize, turn: Quat) -> Quat {
-    let axes = body.neutral.matrices[body.bones[index].joint].matrix3;
-    let axes = [axes.x_axis, axes.y_axis, axes.z_axis].map(|axis| turn * Vec3::from(axis).normalize_or_zero());
-    let across = axes.into_iter().map(|axis| axis * axis.x.signum()).find(|axis| axis.x > ACROSS);
-    across.map_or(turn, |axis| Quat::from_rotation_arc(axis, Vec3::X) * turn)
-}
-
 /// Along a bone at rest, in model space.
-fn direction(body: &Body, model: &Model, index: usize) -> Option<Vec3> {
+fn direction(body: &Body, rig: &Rig, index: usize) -> Option<Vec3> {
     let bone = &body.bones[index];
     let end = match bone.role.strip_suffix("_hand") {
         Some(side) => body.bones[body.find(&format!("{side}_middle_proximal"))?].place,
-        None => body.next(index).map(|next| body.bones[next].place).or_else(|| tip(body, model, bone.joint))?,
+        None => body.next(index).map(|next| body.bones[next].place).or_else(|| tip(rig, bone.joint))?,
     };
     (end - bone.place).try_normalize().filter(|_| end.distance(bone.place) > 1e-3 * body.leg)
 }
 
 /// The middle of the joints that a bone with no further role carries.
-fn tip(body: &Body, model: &Model, joint: usize) -> Option<Vec3> {
-    let skeleton = &model.skeleton;
+fn tip(rig: &Rig, joint: usize) -> Option<Vec3> {
+    let skeleton = &rig.model.skeleton;
     let is_child = |other: &usize| skeleton.joints()[*other].parent == Some(joint);
-    let is_mesh = |other: &usize| model.parts.iter().any(|part| part.joint == *other);
+    let is_mesh = |other: &usize| rig.model.parts.iter().any(|part| part.joint == *other);
     let children = (joint..skeleton.joints().len()).filter(is_child).filter(|other| !is_mesh(other));
-    let places: Vec<Vec3> = children.map(|child| body.neutral.place(child)).collect();
+    let places: Vec<Vec3> = children.map(|child| rig.matrices[child].translation.into()).collect();
     (!places.is_empty()).then(|| places.iter().sum::<Vec3>() / places.len() as f32)
 }
 
 /// Rolls an upper arm or thigh so that the bone below it bends toward `bends`.
-fn hinged(body: &Body, model: &Model, index: usize, swung: Quat, bends: Vec3) -> Quat {
-    let lower = body.next(index).and_then(|next| direction(body, model, next)).map(|lower| swung * lower);
+fn hinged(body: &Body, rig: &Rig, index: usize, swung: Quat, bends: Vec3) -> Quat {
+    let lower = body.next(index).and_then(|next| direction(body, rig, next)).map(|lower| swung * lower);
     let (Some(axis), Some(lower)) = (aim(body.bones[index].role), lower) else { return swung };
     let (bend, roll) = (lower.angle_between(axis), angle_about(axis, lower, bends));
     let shows_hinge = bend > 3.0 * BENT || (bend > BENT && roll.abs() < LARGEST_ROLL);

@@ -11,7 +11,7 @@ use std::sync::Arc;
 #[rustfmt::skip]
 pub const CLIP_KEYS: &[&str] = &[
     "loop", "speed", "start", "in_place", "reverse", "mirror", "range", "frames", "fps", "stepped", "events", "markers",
-    "contacts", "ground_speed", "match_speed", "trim",
+    "contacts", "ground_speed", "match_speed", "trim", "vertical_root_motion",
 ];
 const MAX_CUES: usize = 10_000;
 
@@ -28,6 +28,7 @@ impl Builder<'_> {
             speed: self.number(options, "speed")?,
             start: self.number(options, "start")?,
             in_place: options.read("in_place", Arg::boolean)?,
+            vertical_root_motion: options.read("vertical_root_motion", Arg::boolean)?,
             mirror: options.read("mirror", Arg::boolean)?,
             trim: options.read("trim", Arg::boolean)?,
             from,

@@ -2,7 +2,7 @@
 
 use crate::error::Error;
 use crate::import::files::BUNDLED_MODEL;
-use crate::rig::{Corrections, Humanoid, Model, Skinning};
+use crate::rig::{Axis, Corrections, Humanoid, Model, Reference, Skinning};
 use crate::scene::Look;
 use crate::script::arg::{Arg, Options};
 use crate::script::bind::Call;
@@ -20,14 +20,13 @@ pub fn open_model(call: &Call, path: Option<&Arg>, options: &Options) -> Result<
         return Ok(built);
     }
     let file = path.map_or(Ok(BUNDLED_MODEL.into()), |path| resolve(call, path))?;
-    let humanoid = options.get("humanoid")?;
-    let mut model = path.unwrap_or(&options.whole).check(open_file(call, &file, &Corrections::default()))?;
-    if let Some(humanoid) = humanoid {
-        let corrections = corrections(&humanoid)?;
-        humanoid.check(model.humanoid.corrected(&model.skeleton, &corrections))?;
-        model = humanoid.check(open_file(call, &file, &corrections))?;
-    }
-    Ok(model)
+    let at = path.unwrap_or(&options.whole);
+    let Some(humanoid) = options.get("humanoid")? else { return at.check(open_file(call, &file, &Corrections::default())) };
+    open_file(call, &file, &corrections(&humanoid)?).or_else(|error| {
+        // A file that does not open at all is not the fault of its corrections.
+        at.check(open_file(call, &file, &Corrections::default()))?;
+        humanoid.check(Err(error))
+    })
 }
 
 pub(super) fn resolve(call: &Call, path: &Arg) -> Result<PathBuf> {
@@ -39,16 +38,24 @@ pub(super) fn open_file(call: &Call, path: &Path, corrections: &Corrections) -> 
 }
 
 pub(super) fn corrections(table: &Arg) -> Result<Corrections> {
+    const KEYS: [&str; 6] = ["up", "facing", "floor", "center", "rest", "parents"];
+    let name_or_false = |arg: &Arg| if arg.value == Value::Boolean(false) { Ok(None) } else { arg.text().map(Some) };
     let mut corrections = Corrections::default();
-    for (role, arg) in table.entries()? {
-        if role == "facing" {
-            corrections.quarter_turns = Some(arg.choice("facing", &[("z", 0), ("-x", 1), ("-z", 2), ("x", -1)])?);
-        } else if Humanoid::all_roles().all(|known| known != role) {
-            return Err(arg.blame(Error::unknown("role", &role, Humanoid::all_roles().chain(["facing"]))));
-        } else if arg.value == Value::Boolean(false) {
-            corrections.roles.push((role, None));
-        } else {
-            corrections.roles.push((role, Some(arg.text()?)));
+    for (key, arg) in table.entries()? {
+        match key.as_str() {
+            "up" => corrections.up = Some(arg.choice("up", &Axis::NAMED)?),
+            "facing" => corrections.facing = Some(arg.choice("facing", &Axis::NAMED)?),
+            "floor" => corrections.floor = Some((arg.amount()? as f32).to_bits()),
+            "center" => corrections.centers = Some(arg.boolean()?),
+            "rest" => corrections.reference = Some(arg.choice("rest", &Reference::NAMED)?),
+            "parents" if arg.value == Value::Boolean(false) => corrections.keeps_parents = true,
+            "parents" => {
+                for (joint, parent) in arg.entries()? {
+                    corrections.parents.push((joint, name_or_false(&parent)?));
+                }
+            }
+            role if Humanoid::all_roles().any(|known| known == role) => corrections.roles.push((key, name_or_false(&arg)?)),
+            _ => return Err(arg.blame(Error::unknown("role", &key, Humanoid::all_roles().chain(KEYS)))),
         }
     }
     Ok(corrections)

@@ -1,0 +1,93 @@
+//! The skeleton as its file has it, kept beside the one that is played. Clips from other files are matched by name on
+//! it, and bakes are written on it.
+
+use super::rebase::Rebase;
+use crate::math::Transform;
+use crate::rig::{Channel, Model, Pose, Skeleton, Take, Track};
+use glam::{Affine3A, Mat3A, Quat, Vec3, Vec4};
+
+#[derive(Debug)]
+pub struct Authored {
+    /// Its joints have the played skeleton's names and indices.
+    pub(super) skeleton: Skeleton,
+    /// From the file's space to model space, with no scale.
+    pub(super) placement: Transform,
+    /// `skeleton` in model space.
+    pub(super) placed: Skeleton,
+    /// By joint: its matrix in `placed`, times this, is its matrix in the played skeleton.
+    pub(super) factors: Vec<Mat3A>,
+}
+
+impl Authored {
+    fn restoring<'a>(&'a self, played: &'a Skeleton) -> Rebase<'a> {
+        Rebase::new(played, &self.placed, self.factors.iter().map(Mat3A::inverse).collect())
+    }
+}
+
+impl Model {
+    /// The skeleton with the file's own parents, rest pose and axes. Its joints have the same indices as the played one's.
+    pub fn authored_skeleton(&self) -> &Skeleton {
+        self.authored.as_ref().map_or(&self.skeleton, |authored| &authored.skeleton)
+    }
+
+    /// From the file's space to model space, with no scale.
+    pub fn placement(&self) -> Transform {
+        self.authored.as_ref().map_or(Transform::IDENTITY, |authored| authored.placement)
+    }
+
+    /// Poses of the played skeleton as poses of the authored one, with every joint in the same place in model space.
+    pub fn authored_poses(&self, poses: Vec<Pose>) -> Vec<Pose> {
+        let Some(authored) = &self.authored else { return poses };
+        let rebase = authored.restoring(&self.skeleton);
+        poses.iter().map(|pose| rebase.pose(pose)).collect()
+    }
+
+    /// A bone's bind matrix for the authored skeleton.
+    pub fn authored_bind(&self, joint: usize, bind: Affine3A) -> Affine3A {
+        self.authored.as_ref().map_or(bind, |authored| Affine3A::from_mat3(authored.factors[joint].into()) * bind)
+    }
+
+    /// One of this model's takes, as its file has it.
+    pub(in crate::rig) fn authored_take(&self, take: &Take) -> Take {
+        let copy = take.with_own_tracks(take.tracks.clone());
+        let Some(authored) = &self.authored else { return copy };
+        let Transform { translation, rotation, .. } = authored.placement;
+        let back = Transform { translation: rotation.inverse() * -translation, rotation: rotation.inverse(), scale: Vec3::ONE };
+        placed_take(authored.restoring(&self.skeleton).take(copy), &authored.placed, &back)
+    }
+
+    /// A take for the authored skeleton, as one for the played skeleton.
+    pub(in crate::rig) fn played_take(&self, take: Take) -> Take {
+        let Some(authored) = &self.authored else { return take };
+        let placed = placed_take(take, &authored.skeleton, &authored.placement);
+        Rebase::new(&authored.placed, &self.skeleton, authored.factors.clone()).take(placed)
+    }
+}
+
+/// The skeleton with its top joints moved by a transform that has no scale.
+pub(super) fn placed_skeleton(skeleton: &Skeleton, placement: &Transform) -> Skeleton {
+    let mut pose = skeleton.rest_pose().clone();
+    for (index, joint) in skeleton.joints().iter().enumerate().filter(|(_, joint)| joint.parent.is_none()) {
+        pose.set_joint(index, placement.then(&joint.rest));
+    }
+    skeleton.with_rest(&pose)
+}
+
+/// The take with the keys of the skeleton's top joints moved by a transform that has no scale.
+pub(super) fn placed_take(take: Take, skeleton: &Skeleton, placement: &Transform) -> Take {
+    if *placement == Transform::IDENTITY {
+        return take;
+    }
+    let is_top = |joint: usize| skeleton.joints()[joint].parent.is_none();
+    let Transform { translation, rotation, .. } = *placement;
+    let place = |track: Track| match track.channel {
+        Channel::Translation(joint) if is_top(joint) => {
+            track.mapped(track.channel, translation.extend(0.0), |value| (rotation * value.truncate()).extend(0.0))
+        }
+        Channel::Rotation(joint) if is_top(joint) => {
+            track.mapped(track.channel, Vec4::ZERO, |value| (rotation * Quat::from_vec4(value)).into())
+        }
+        _ => track,
+    };
+    take.edited(|tracks| tracks.into_iter().map(place).collect())
+}

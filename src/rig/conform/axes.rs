@@ -1,0 +1,111 @@
+//! Which axis of a file is up, and which way its humanoid faces.
+
+use super::evidence::{Frame, foot_level};
+use crate::rig::Humanoid;
+use glam::{Quat, Vec3};
+use std::f32::consts::{FRAC_PI_2, PI, TAU};
+
+/// Radians. A stance twists the hips and shoulders this far without the model facing another way.
+const SNAP: f32 = 20f32.to_radians();
+/// Radians. Clips that face within this of a heading vouch for it.
+const AGREES: f32 = 25f32.to_radians();
+/// Leg lengths. Feet this near to 0 along an axis stand on a floor there.
+const NEAR_ZERO: f32 = 0.25;
+/// Leg lengths above a floor within which all of a lying body is.
+const LYING: std::ops::Range<f32> = -0.03..0.6;
+/// The share of the frames in which a body must step, to show a floor.
+const STEPS: f32 = 0.1;
+
+/// One of the six directions along a file's axes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Axis {
+    #[default]
+    Y,
+    Z,
+    X,
+    NegY,
+    NegZ,
+    NegX,
+}
+
+impl Axis {
+    /// Each with its name in a script, the likeliest to be up first.
+    pub const NAMED: [(&str, Self); 6] =
+        [("y", Self::Y), ("z", Self::Z), ("x", Self::X), ("-y", Self::NegY), ("-z", Self::NegZ), ("-x", Self::NegX)];
+
+    pub fn name(self) -> &'static str {
+        Self::NAMED[self as usize].0
+    }
+
+    pub fn vector(self) -> Vec3 {
+        [Vec3::Y, Vec3::Z, Vec3::X, Vec3::NEG_Y, Vec3::NEG_Z, Vec3::NEG_X][self as usize]
+    }
+
+    pub fn nearest(direction: Vec3) -> Self {
+        let along = |axis: &Self| axis.vector().dot(direction);
+        Self::NAMED.map(|(_, axis)| axis).into_iter().rev().max_by(|a, b| along(a).total_cmp(&along(b))).unwrap_or_default()
+    }
+
+    /// The turn that makes this axis +Y. With Z up, what faced -Y comes to face +Z, as from Blender to glTF.
+    pub fn to_y(self) -> Quat {
+        match self {
+            Self::NegY => Quat::from_rotation_x(PI),
+            axis => Quat::from_rotation_arc(axis.vector(), Vec3::Y),
+        }
+    }
+}
+
+pub fn nearest_axis(direction: Vec3) -> Vec3 {
+    Axis::nearest(direction).vector()
+}
+
+/// The up axis of a humanoid's clips. `rest` is the axis that its rest pose stands along, if it stands.
+///
+/// A body that swims or sleeps lies along another axis too. So clips overrule the rest pose only where they show a floor.
+pub fn find_up(rest: Option<Axis>, frames: &[Frame], humanoid: &Humanoid, feet: &[usize], leg: f32) -> Axis {
+    let standing = |axis: Axis| frames.iter().filter(|frame| frame.stands(humanoid, axis.vector())).collect::<Vec<_>>();
+    let axes = Axis::NAMED.map(|(_, axis)| axis).into_iter().rev();
+    let (usual, expected) = (axes.max_by_key(|axis| standing(*axis).len()).unwrap_or_default(), rest.unwrap_or_default());
+    let (upright, up) = (standing(usual), usual.vector());
+    if usual == expected || 2 * upright.len() <= frames.len() {
+        return expected;
+    }
+    let lies = |frame: &&&Frame| {
+        humanoid.roles().all(|(_, joint)| LYING.contains(&(frame.place(joint).dot(expected.vector()) / leg)))
+    };
+    let lies_on_floor = 2 * upright.iter().filter(lies).count() > upright.len();
+    let is_on_zero = foot_level(&upright, feet, up).is_some_and(|level| level.abs() < NEAR_ZERO * leg);
+    // A fall starts upright, and then lies for longer than it stood.
+    let also_stands = !standing(expected).is_empty() && usual != Axis::Y;
+    let is_plausible = !lies_on_floor && !also_stands && (is_on_zero || usual == Axis::Y);
+    if is_plausible || shows_steps(&upright, humanoid, up, leg) { usual } else { expected }
+}
+
+/// Whether the body walks over a floor that is square to `up`, in enough of the frames to be no accident.
+pub fn shows_steps(frames: &[&Frame], humanoid: &Humanoid, up: Vec3, leg: f32) -> bool {
+    frames.iter().filter(|frame| frame.steps(humanoid, up, leg)).count() as f32 > STEPS * frames.len() as f32
+}
+
+/// Radians, from 0 to π.
+pub fn between_headings(a: f32, b: f32) -> f32 {
+    ((a - b + PI).rem_euclid(TAU) - PI).abs()
+}
+
+/// A heading in radians, rounded to a quarter turn if it is near one. A half turn is negative.
+pub fn snapped(heading: f32) -> f32 {
+    match (heading / FRAC_PI_2).round() as i32 {
+        quarters if (heading - quarters as f32 * FRAC_PI_2).abs() > SNAP => heading,
+        2 => -PI,
+        quarters => quarters as f32 * FRAC_PI_2,
+    }
+}
+
+/// The first of the headings that the clips vouch for, or else the first of all.
+pub fn choose_heading(candidates: &[f32], in_clips: impl FnOnce() -> Option<f32>) -> f32 {
+    let first = candidates.first().copied().unwrap_or(0.0);
+    if candidates.iter().all(|other| between_headings(*other, first) < 1e-3) {
+        return first;
+    }
+    let vouched = |seen: f32| candidates.iter().copied().find(|own| between_headings(*own, seen) < AGREES);
+    in_clips().and_then(vouched).unwrap_or(first)
+}

@@ -1,0 +1,102 @@
+//! The pose that a skin was bound in. Exporters often leave a frame of animation where the rest pose should be, and
+//! then this is the pose that the rig was built in.
+
+use super::posture::Posture;
+use crate::math::{Transform, rotation_in};
+use crate::rig::{Model, Pose, Skin};
+use glam::{Affine3A, Mat3A, Quat, Vec3, Vec3A};
+
+/// Radians. A trunk or foot that rests further than this from how it was bound is posed.
+const POSED: f32 = 0.15;
+
+pub struct BindPose {
+    /// Turned to lie along the model's axes, with its anchor where that rests. Joints that no skin names keep their rest.
+    pub pose: Pose,
+    /// Each joint of `pose` in model space.
+    pub matrices: Vec<Affine3A>,
+}
+
+impl BindPose {
+    /// `anchor` is the hips, or any joint of the body where those are unknown.
+    pub fn find(model: &Model, anchor: usize) -> Option<Self> {
+        let (skeleton, bound) = (&model.skeleton, bound_matrices(model, anchor)?);
+        let (rest, own) = (skeleton.rest_matrices()[anchor], bound[anchor]?);
+        // Exporters keep a mesh's space to whole quarter turns from the model's.
+        let matrix3 = squared(rest.matrix3 * own.matrix3.inverse());
+        let mesh = Affine3A { matrix3, translation: rest.translation - matrix3 * own.translation };
+        let (mut pose, mut matrices) = (skeleton.rest_pose().clone(), Vec::<Affine3A>::new());
+        // As bound, which differs from `matrices` where a joint has been scaled since.
+        let mut unscaled: Vec<Affine3A> = Vec::new();
+        for (index, joint) in skeleton.joints().iter().enumerate() {
+            let above = |all: &[Affine3A]| joint.parent.map_or(Affine3A::IDENTITY, |parent| all[parent]);
+            let parent = if index == anchor { above(&matrices) } else { above(&unscaled) };
+            let carries_anchor = index < anchor && skeleton.ancestry(anchor).any(|above| above == index);
+            let as_bound = if carries_anchor { None } else { bound[index].map(|matrix| mesh * matrix) };
+            let local = as_bound.map(|matrix| parent.inverse() * matrix).map(|local| Transform {
+                translation: local.translation.into(),
+                rotation: rotation_in(local.matrix3 * Mat3A::from_diagonal(joint.rest.scale.recip())),
+                scale: joint.rest.scale,
+            });
+            let local = local.filter(Transform::is_finite).unwrap_or(joint.rest);
+            pose.set_joint(index, local);
+            matrices.push(above(&matrices) * local.matrix());
+            unscaled.push(as_bound.unwrap_or(parent * local.matrix()));
+        }
+        let is_sound = mesh.is_finite() && matrices.iter().all(Affine3A::is_finite);
+        is_sound.then_some(Self { pose, matrices })
+    }
+
+    /// Whether the trunk, the head or a foot of a humanoid rests otherwise than it was bound. A turn of the whole body
+    /// about its own length is no difference.
+    pub fn differs_from_rest(&self, model: &Model) -> bool {
+        let change = |role: &str| {
+            let joint = model.humanoid.joint(role)?;
+            Some(rotation_in(model.skeleton.rest_matrices()[joint].matrix3 * self.matrices[joint].matrix3.inverse()))
+        };
+        let hips = change("hips").unwrap_or(Quat::IDENTITY);
+        let up = Posture { humanoid: &model.humanoid, matrices: &self.matrices }.up();
+        let up = super::axes::nearest_axis(up);
+        let mut others = ["chest", "head", "left_foot", "right_foot"].into_iter().filter_map(change);
+        (hips * up).angle_between(up) > POSED || others.any(|other| other.angle_between(hips) > POSED)
+    }
+}
+
+/// Each joint as it was bound, in the space of the largest skin that names the anchor or a child of it. Other skins add
+/// their joints through one that they share with it.
+fn bound_matrices(model: &Model, anchor: usize) -> Option<Vec<Option<Affine3A>>> {
+    let joints = model.skeleton.joints();
+    let is_near = |joint: usize| joint == anchor || joints[joint].parent == Some(anchor);
+    let mut skins: Vec<&Skin> = model.skins.iter().collect();
+    skins.sort_by_key(|skin| std::cmp::Reverse(skin.bones.len()));
+    let first = skins.iter().find(|skin| skin.bones.iter().any(|bone| is_near(bone.0)))?;
+    let mut bound = vec![None; joints.len()];
+    for (joint, bind) in &first.bones {
+        bound[*joint] = Some(bind.inverse()).filter(Affine3A::is_finite);
+    }
+    for skin in &skins {
+        let Some(space) = skin.bones.iter().find_map(|(joint, bind)| Some(bound[*joint]? * *bind)) else { continue };
+        for (joint, bind) in &skin.bones {
+            bound[*joint] = bound[*joint].or(Some(space * bind.inverse()).filter(Affine3A::is_finite));
+        }
+    }
+    // Hips with no weights of their own are left out of an FBX's skins.
+    let from_child = |child: usize| Some(bound[child]? * joints[child].rest.matrix().inverse());
+    bound[anchor] = bound[anchor].or_else(|| (anchor + 1..joints.len()).filter(|&j| is_near(j)).find_map(from_child));
+    Some(bound)
+}
+
+/// Each column along its nearest axis, with no axis taken twice.
+fn squared(matrix: Mat3A) -> Mat3A {
+    let mut columns = [matrix.x_axis, matrix.y_axis, matrix.z_axis];
+    let mut order = [0, 1, 2];
+    let lean = |column: Vec3A| column.normalize_or_zero().abs().max_element();
+    order.sort_by(|a, b| lean(columns[*b]).total_cmp(&lean(columns[*a])));
+    let mut free = Vec3::ONE;
+    for index in order {
+        let column = Vec3::from(columns[index]);
+        let axis = ((column.normalize_or_zero().abs() + 1.0) * free).max_position();
+        free[axis] = 0.0;
+        columns[index] = Vec3A::AXES[axis] * column.length().copysign(column[axis]);
+    }
+    Mat3A::from_cols(columns[0], columns[1], columns[2])
+}

@@ -1,0 +1,270 @@
+//! Stands a rig up: finds its up axis, floor, origin and facing, moves the whole file to match, and puts the rest pose
+//! where the clips stand.
+
+use super::axes::{self, Axis, between_headings, choose_heading, snapped};
+use super::evidence::{self, Frame, foot_level};
+use super::{Conformer, Reference, rebase::fitted, standing};
+use crate::error::{Result, bail};
+use crate::math::Transform;
+use crate::rig::gait::Feet;
+use crate::rig::retarget::sole_level;
+use glam::{Affine3A, Quat, Vec2, Vec3, Vec3Swizzles};
+use std::f32::consts::{FRAC_PI_2, PI};
+
+/// Leg lengths. Soles this near to y = 0 stand on it.
+const ON_THE_FLOOR: f32 = 0.03;
+/// Leg lengths. The same for feet in a clip, and for bare joints, whose soles are less certain.
+const NEAR_THE_FLOOR: f32 = 0.15;
+/// Leg lengths. A body whose hips rest further than this from the origin stands somewhere else.
+const OFF_CENTRE: f32 = 0.5;
+/// Radians. A rest pose that leans further than this from an axis is not along it.
+const LEANING: f32 = 0.45;
+/// Radians. A rest pose that faces its clips' way to within this is left alone.
+const SQUARE: f32 = 0.05;
+
+/// Where a body's soles are along +Y, in model units.
+struct Levels {
+    /// In the rest pose, where that was authored to stand with the clips.
+    rest: Option<f32>,
+    clips: Option<f32>,
+    /// The clips show a floor beyond doubt.
+    has_steps: bool,
+    has_mesh: bool,
+    leg: f32,
+}
+
+impl Levels {
+    fn floor(&self) -> f32 {
+        let is_near = |a: f32, b: f32| (a - b).abs() < NEAR_THE_FLOOR * self.leg;
+        match (self.rest, self.clips) {
+            (Some(rest), clips) if self.has_mesh && clips.is_none_or(|clips| is_near(clips, rest)) => {
+                if rest.abs() < ON_THE_FLOOR * self.leg { 0.0 } else { rest }
+            }
+            // A clip may swim, climb or hang at any height.
+            (Some(rest), _) if is_near(rest, 0.0) && !self.has_steps => 0.0,
+            (_, Some(clips)) if !is_near(clips, 0.0) => clips,
+            _ => 0.0,
+        }
+    }
+}
+
+impl Conformer<'_> {
+    /// `left` is the way to the body's left in the file's own rest pose.
+    pub(super) fn stand_humanoid(&mut self, has_bind_pose: bool, left: Vec3) -> Result<()> {
+        let stands = self.rest_stands(has_bind_pose);
+        let up = self.corrections.up.unwrap_or_else(|| self.find_up(stands));
+        self.turn_up(up);
+        let mut headings = Vec::new();
+        let is_stated = self.corrections.reference == Some(Reference::Nodes);
+        if !stands {
+            self.rest_as_in_clips();
+        } else if !is_stated && self.set_rest_upright() {
+            headings.extend([FRAC_PI_2, -FRAC_PI_2, -PI]);
+        }
+        let ahead = (up.to_y() * left).cross(Vec3::Y);
+        headings.insert(0, snapped(ahead.x.atan2(ahead.z)));
+        let heading = self.find_heading(&headings)?;
+        let is_overruled = stands && self.corrections.facing.is_some();
+        if !is_stated && !is_overruled && between_headings(heading, self.rest().heading()) > SQUARE {
+            self.move_rest(Quat::from_rotation_y(heading - self.rest().heading()), Vec3::ZERO);
+        }
+        self.model.humanoid.turn = 0.0 - heading;
+        self.find_floor_and_origin();
+        Ok(())
+    }
+
+    /// A creature's axes can't be guessed, but one with legs does not belong under the floor.
+    pub(super) fn stand_creature(&mut self) -> Result<()> {
+        self.turn_up(self.corrections.up.unwrap_or_default());
+        if let Some(heading) = self.stated_heading()? {
+            self.model.humanoid.turn = 0.0 - heading;
+        }
+        if self.authored.is_some() {
+            self.model.measure();
+        }
+        if let Some(floor) = self.corrections.floor {
+            self.shift(f32::from_bits(floor), Vec2::ZERO);
+            return Ok(());
+        }
+        let bottom = self.model.bounds.min.y;
+        if self.model.skins.is_empty() || bottom > -NEAR_THE_FLOOR * self.model.bounds.size().y {
+            return Ok(());
+        }
+        let feet = Feet::find(&self.model).filter(|feet| feet.all.len() >= 2);
+        let Some((feet, soles)) = feet.and_then(|feet| feet.ground.map(|soles| (feet, soles))) else { return Ok(()) };
+        let joints: Vec<usize> = feet.all.iter().map(|foot| foot.points[1].0).collect();
+        let frames = evidence::sample(&self.model, joints.iter().copied());
+        let clips = foot_level(&frames.iter().collect::<Vec<_>>(), &joints, Vec3::Y);
+        let clips = clips.map(|level| level - (self.lowest_at_rest(&joints) - soles));
+        let levels = Levels { rest: Some(soles), clips, has_steps: false, has_mesh: true, leg: feet.leg };
+        self.shift(levels.floor(), Vec2::ZERO);
+        Ok(())
+    }
+
+    /// Whether the rest pose is one that a body can stand in, once it is turned upright.
+    fn rest_stands(&self, has_bind_pose: bool) -> bool {
+        if let Some(reference) = self.corrections.reference {
+            return reference != Reference::Clips;
+        }
+        let is_contradicted = || {
+            let extended = self.frames().iter().filter(|frame| frame.posture(&self.model.humanoid).is_extended());
+            standing::contradicts_rest(&self.model, &extended.collect::<Vec<_>>())
+        };
+        has_bind_pose || (self.rest().is_neutral() && (!self.model.parts.is_empty() || !is_contradicted()))
+    }
+
+    fn find_up(&self, stands: bool) -> Axis {
+        let rest = stands.then(|| Axis::nearest(self.rest().up()));
+        // A mesh that stands along +Y was seen that way by whoever exported it.
+        if rest == Some(Axis::Y) && !self.model.parts.is_empty() {
+            return Axis::Y;
+        }
+        axes::find_up(rest, self.frames(), &self.model.humanoid, &self.feet(), self.rest().leg_length())
+    }
+
+    /// The joints that a humanoid stands on.
+    fn feet(&self) -> Vec<usize> {
+        let ends = self.model.humanoid.pair("foot").or(self.model.humanoid.pair("lower_leg"));
+        ends.into_iter().flatten().flat_map(|end| self.model.skeleton.subtree(end)).map(|(joint, _)| joint).collect()
+    }
+
+    fn lowest_at_rest(&self, joints: &[usize]) -> f32 {
+        joints.iter().map(|&joint| self.model.skeleton.rest_matrices()[joint].translation.y).fold(f32::INFINITY, f32::min)
+    }
+
+    fn upright_frames(&self) -> Vec<&Frame> {
+        self.frames().iter().filter(|frame| frame.stands(&self.model.humanoid, Vec3::Y)).collect()
+    }
+
+    fn rest_as_in_clips(&mut self) {
+        let upright = self.upright_frames();
+        let frames = if upright.is_empty() { self.frames().iter().collect() } else { upright };
+        let pose = standing::from_frames(&self.model, &frames);
+        self.changed().set_rest(&pose);
+        self.model.findings.reference = Reference::Clips;
+    }
+
+    /// Turns a rest pose that lies or leans, while the clips stand, to stand too. False if it did already.
+    fn set_rest_upright(&mut self) -> bool {
+        let (own, axis) = (self.rest().up(), Axis::nearest(self.rest().up()));
+        let leans = own.angle_between(axis.vector()) > LEANING;
+        if axis == Axis::Y && !leans {
+            return false;
+        }
+        let onto_axis = if leans { Quat::from_rotation_arc(own, axis.vector()) } else { Quat::IDENTITY };
+        self.move_rest(axis.to_y() * onto_axis, Vec3::ZERO);
+        true
+    }
+
+    /// The way that the script says it faces, in radians about +Y from +Z.
+    fn stated_heading(&self) -> Result<Option<f32>> {
+        let Some(facing) = self.corrections.facing else { return Ok(None) };
+        let ahead = self.model.findings.up.to_y() * facing.vector();
+        if ahead.y.abs() > 0.5 {
+            bail!("it can't face {}, as its up axis is {}", facing.name(), self.model.findings.up.name());
+        }
+        Ok(Some(snapped(ahead.x.atan2(ahead.z))))
+    }
+
+    /// The way that the clips face: as the rest pose does, unless they agree on +Z, on its nearest axis or on one of `others`.
+    fn find_heading(&self, others: &[f32]) -> Result<f32> {
+        let own = snapped(self.rest().heading());
+        let quarter = snapped((own / FRAC_PI_2).round() * FRAC_PI_2);
+        // A performer faces any way in a capture, so its takes say nothing.
+        let candidates = if self.model.source.is_capture { vec![own] } else { [&[own, 0.0, quarter], others].concat() };
+        let guess = || choose_heading(&candidates, || evidence::heading(&self.upright_frames(), &self.model.humanoid));
+        Ok(self.stated_heading()?.unwrap_or_else(guess))
+    }
+
+    fn find_floor_and_origin(&mut self) {
+        let (leg, has_mesh) = (self.rest().leg_length(), !self.model.parts.is_empty());
+        let is_as_stored = self.model.findings.reference == Reference::Nodes && !self.model.findings.is_rest_moved;
+        let centre = self.rest().middle("upper_leg").xz();
+        let is_centred = centre.length() < OFF_CENTRE * leg || self.corrections.centers == Some(false);
+        let feet = self.feet();
+        // Most models stand on the floor at the origin, which shows without a look at their vertices or their clips.
+        let is_on_floor = self.model.bounds.min.y.abs() < ON_THE_FLOOR * leg && self.authored.is_none();
+        if has_mesh && is_on_floor && is_centred && self.corrections.floor.is_none() {
+            return;
+        }
+        let soles = sole_level(&self.model);
+        let (upright, humanoid) = (self.upright_frames(), &self.model.humanoid);
+        let levels = Levels {
+            rest: is_as_stored.then_some(soles),
+            clips: foot_level(&upright, &feet, Vec3::Y).map(|level| level - (self.lowest_at_rest(&feet) - soles)),
+            has_steps: axes::shows_steps(&upright, humanoid, Vec3::Y, leg),
+            has_mesh,
+            leg,
+        };
+        let floor = self.corrections.floor.map_or(levels.floor(), f32::from_bits);
+        let passes = |point: Vec2| {
+            self.frames().iter().any(|frame| frame.posture(humanoid).middle("upper_leg").xz().distance(point) < OFF_CENTRE * leg)
+        };
+        let is_elsewhere = self.frames().is_empty() || (passes(centre) && !passes(Vec2::ZERO));
+        let moves_all = self.corrections.centers.unwrap_or(is_elsewhere && !self.model.source.is_capture);
+        let shift = if moves_all && !is_centred { -centre } else { Vec2::ZERO };
+        self.shift(floor, shift);
+
+        let slack = leg * if has_mesh { ON_THE_FLOOR } else { NEAR_THE_FLOOR };
+        let is_stated = self.corrections.reference == Some(Reference::Nodes) || (is_as_stored && has_mesh && self.corrections.floor.is_some());
+        let stands_there = is_as_stored && (soles - floor).abs() < slack && (is_centred || shift != Vec2::ZERO);
+        self.model.findings.is_capture = !has_mesh && !stands_there && self.corrections.floor.is_none();
+        if stands_there || is_stated {
+            return;
+        }
+        if !has_mesh && self.model.findings.reference == Reference::Nodes {
+            let pose = standing::with_level_feet(&self.model, &self.upright_frames(), self.model.humanoid.facing());
+            self.changed().set_rest(&pose);
+        }
+        let is_bare = !has_mesh && sole_level(&self.model) == 0.0;
+        let rise = if is_bare { 0.0 } else { -sole_level(&self.model) };
+        let back = if is_centred { Vec2::ZERO } else { -self.rest().middle("upper_leg").xz() };
+        self.move_rest(Quat::IDENTITY, back.extend(rise).xzy());
+    }
+
+    fn turn_up(&mut self, up: Axis) {
+        self.model.findings.up = up;
+        if up != Axis::Y {
+            self.move_all(Transform { rotation: up.to_y(), ..Transform::IDENTITY });
+        }
+    }
+
+    fn shift(&mut self, floor: f32, shift: Vec2) {
+        (self.model.findings.floor, self.model.findings.shift) = (floor, shift);
+        if floor != 0.0 || shift != Vec2::ZERO {
+            self.move_all(Transform { translation: shift.extend(-floor).xzy(), ..Transform::IDENTITY });
+        }
+    }
+
+    fn move_all(&mut self, by: Transform) {
+        self.changed().place(&by);
+        self.placement = by.then(&self.placement);
+        self.frames.take();
+    }
+
+    /// Turns the body about its hips and moves it, at rest alone. A root that a frame of animation left away from the
+    /// origin comes back to it, since borrowed clips turn about their root.
+    fn move_rest(&mut self, turn: Quat, shift: Vec3) {
+        let (skeleton, leg) = (&self.model.skeleton, self.rest().leg_length());
+        let Some(hips) = self.model.humanoid.joint("hips") else { return };
+        let mut chain: Vec<usize> = skeleton.ancestry(hips).collect();
+        chain.reverse();
+        let (mut pose, mut above) = (skeleton.rest_pose().clone(), Affine3A::IDENTITY);
+        for joint in chain {
+            let (mut wanted, rest) = (skeleton.rest_matrices()[joint], pose.joint(joint));
+            if joint == hips {
+                wanted.matrix3 = glam::Mat3A::from_quat(turn) * wanted.matrix3;
+                wanted.translation += glam::Vec3A::from(shift);
+            } else if shift.xz() != Vec2::ZERO && wanted.translation.xz().length() > OFF_CENTRE * leg {
+                wanted.translation *= glam::Vec3A::Y;
+            }
+            let local = fitted(above.inverse() * wanted, rest.scale.signum());
+            let rotation = if joint == hips && turn != Quat::IDENTITY { local.rotation } else { rest.rotation };
+            let local = Transform { translation: local.translation, rotation, ..rest };
+            pose.set_joint(joint, if local.is_finite() { local } else { rest });
+            above *= pose.joint(joint).matrix();
+        }
+        self.changed().set_rest(&pose);
+        self.model.findings.is_rest_moved = true;
+    }
+}
