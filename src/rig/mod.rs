@@ -9,6 +9,7 @@ mod conform;
 mod drive;
 mod edit;
 mod features;
+mod flesh;
 mod gait;
 mod hierarchy;
 mod humanoid;

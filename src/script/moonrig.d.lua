@@ -726,6 +726,9 @@ function Expect:sinks_under(metres) end
 ---@param options? mr.PopOptions
 function Expect:never_pops(options) end
 
+---The character is on the ground, upright and in one piece.
+function Expect:stands() end
+
 ---No joint passed the watch's limits by more.
 ---@param degrees? number
 function Expect:stays_within_limits(degrees) end

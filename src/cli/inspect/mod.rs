@@ -2,8 +2,10 @@
 
 mod advice;
 mod report;
+mod rig;
 mod text;
 
+pub use advice::ASKEW;
 pub use report::{ClipReport, Report};
 
 use crate::error::{Error, Result};
@@ -12,7 +14,7 @@ use std::path::PathBuf;
 
 /// Report what a model or clip file holds, and what may need attention
 ///
-/// Size, units and facing; joints and their guessed roles; meshes, morphs and memory; and each clip's length, rate,
+/// Size, units and facing; what was guessed about the rig; joints and their guessed roles; meshes, morphs and memory; and each clip's length, rate,
 /// lead-in, loop seam, ground speed and contacts.
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,6 +1,7 @@
 //! The import report as data, which is also its JSON form. Lengths are in the model's units: metres, if it has any.
 
-use crate::rig::{Channel, Influence, Model, MorphDelta, Surface, Take, Track, Variant};
+use super::rig::RigReport;
+use crate::rig::{Posture, Channel, Influence, Model, MorphDelta, Surface, Take, Track, Variant};
 use serde::Serialize;
 use std::path::Path;
 
@@ -20,6 +21,7 @@ pub struct Report {
     pub humanoid: bool,
     /// Degrees from +Z toward +X, as stored. Only a humanoid has one.
     pub facing: Option<f32>,
+    pub rig: RigReport,
     pub joints: Vec<JointReport>,
     pub meshes: Vec<MeshReport>,
     pub morphs: Vec<String>,
@@ -75,6 +77,12 @@ pub struct ClipReport {
     pub ground_speed: f32,
     /// Over the ground, from start to end. 0 for a clip in place.
     pub travel: f32,
+    /// How far it ends above its start.
+    pub rise: f32,
+    /// Degrees from the way that the model faces toward its left, at which a humanoid's clip starts.
+    pub heading: f32,
+    /// The feet that never land in a clip that has a ground speed.
+    pub stepless_feet: Vec<String>,
     /// In seconds after the lead-in.
     pub contacts: Vec<ContactReport>,
     pub channels: usize,
@@ -99,6 +107,7 @@ impl Report {
             size: model.bounds.size().to_array(),
             humanoid,
             facing: humanoid.then(|| (360.0 - model.humanoid.turn.to_degrees()).round().rem_euclid(360.0)),
+            rig: RigReport::of(model),
             joints: joints(model),
             meshes: meshes(model),
             morphs: model.skeleton.morphs().iter().map(|morph| morph.name.clone()).collect(),
@@ -114,15 +123,26 @@ impl Report {
     }
 }
 
+/// Depth first.
 fn joints(model: &Model) -> Vec<JointReport> {
-    let (all, mut reports) = (model.skeleton.joints(), Vec::<JointReport>::new());
-    for (index, joint) in all.iter().enumerate() {
+    let all = model.skeleton.joints();
+    let mut children = vec![Vec::new(); all.len()];
+    let mut waiting = Vec::new();
+    for (index, joint) in all.iter().enumerate().rev() {
+        match joint.parent {
+            Some(parent) => children[parent].push(index),
+            None => waiting.push((index, 0)),
+        }
+    }
+    let mut reports = Vec::new();
+    while let Some((index, depth)) = waiting.pop() {
         reports.push(JointReport {
-            name: joint.name.clone(),
-            parent: joint.parent.map(|parent| all[parent].name.clone()),
+            name: all[index].name.clone(),
+            parent: all[index].parent.map(|parent| all[parent].name.clone()),
             role: model.humanoid.roles().find(|(_, joint)| *joint == index).map(|(role, _)| role),
-            depth: joint.parent.map_or(0, |parent| reports[parent].depth + 1),
+            depth,
         });
+        waiting.extend(children[index].iter().map(|&child| (child, depth + 1)));
     }
     reports
 }
@@ -178,7 +198,14 @@ impl ClipReport {
         );
         let gait = prepared.as_ref().map(|prepared| &prepared.gait);
         let contacts = gait.into_iter().flat_map(|gait| &gait.contacts);
+        let feet = model.landmarks().feet.iter().flat_map(|feet| &feet.all).map(|foot| &foot.name);
+        let is_stepless = |foot: &&std::sync::Arc<str>| {
+            gait.is_some_and(|gait| gait.velocity.length() > 0.0 && gait.contacts.iter().all(|own| own.foot != **foot))
+        };
         Self {
+            rise: carrier.map_or(0.0, |joint| moved(joint).y),
+            heading: heading(model, &clip),
+            stepless_feet: feet.filter(is_stepless).map(|foot| foot.to_string()).collect(),
             name: take.name.clone(),
             duration: model.clip(take).duration,
             fps: clip.source_rate,
@@ -190,4 +217,16 @@ impl ClipReport {
             channels: take.tracks.len(),
         }
     }
+}
+
+/// Degrees, over the first half second. A capture's very first frame is often a T-pose that faces elsewhere.
+fn heading(model: &Model, clip: &crate::rig::Clip) -> f32 {
+    if model.body().is_err() {
+        return 0.0;
+    }
+    let facing = |time: f64| {
+        let matrices = model.skeleton.matrices(&clip.pose_at(time), glam::Affine3A::from_rotation_y(model.humanoid.turn));
+        glam::Vec2::from_angle(Posture { humanoid: &model.humanoid, matrices: &matrices }.heading())
+    };
+    (1..=10).map(|step| facing(0.05 * f64::from(step))).sum::<glam::Vec2>().to_angle().to_degrees().round() + 0.0
 }

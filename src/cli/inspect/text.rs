@@ -49,6 +49,12 @@ impl Report {
                 writeln!(f, "  Rig       humanoid, facing {degrees}° from +Z toward +X; turned to face +Z")?
             }
         }
+        for (index, guess) in self.rig.guesses.iter().enumerate() {
+            writeln!(f, "  {:<9} {}", if index == 0 { "Guessed" } else { "" }, plain(guess))?;
+        }
+        if !self.rig.guesses.is_empty() {
+            writeln!(f, "            correct a guess by the key in brackets, as in humanoid = {{ up = \"y\" }}")?;
+        }
         if self.springs > 0 {
             writeln!(f, "  Springs   {} chains, {} colliders", self.springs, self.colliders)?;
         }

@@ -1,11 +1,12 @@
 //! Decides what a starter script does with a model: which clips stand for idling, walking and running.
 
-use crate::cli::inspect::{ClipReport, Report};
+use crate::cli::inspect::{ASKEW, ClipReport, Report};
 use crate::cli::say;
 use crate::error::{Error, Result};
 use crate::graph::Library;
 use crate::import::files::{self, BUNDLED_MODEL};
 use crate::import::is_model_name;
+use crate::scene::SUNK;
 use crate::sim::{DEFAULT_RATE, Recording, Sim, Subject};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -18,6 +19,8 @@ pub struct Plan {
     pub model: Option<PathBuf>,
     pub clips: Vec<PathBuf>,
     pub height: Option<f32>,
+    /// Where its floor is, if it would otherwise be sunk. In the model's units.
+    pub floor: Option<f32>,
     /// What it does when left alone.
     pub idle: Option<Choice>,
     /// Slowest first.
@@ -30,6 +33,8 @@ pub struct Choice {
     pub name: String,
     /// It is one of the bundled character's.
     pub borrowed: bool,
+    /// A capture that faces another way: its file, and the degrees that turn it to face ahead.
+    pub turn: Option<(PathBuf, f32)>,
     pub trim: bool,
     pub travels: bool,
     /// Metres a second.
@@ -47,14 +52,14 @@ impl Plan {
         let library = open(path, clips.to_vec())?;
         let (model, report) = (&library.model, Report::of(path, &library.model));
         let height = (report.has_odd_size() && report.size[1] > 0.0).then_some(HEIGHT);
-        let chooser = Chooser { report: &report, scale: height.map_or(1.0, |height| height / report.size[1]) };
+        let chooser = Chooser { report: &report, files: clip_files(clips), scale: height.map_or(1.0, |height| height / report.size[1]) };
         let mut idle = chooser.named(&library, &["idle", "stand", "survey"], false);
         let gait = |words: &[&str]| chooser.named(&library, words, true);
         let mut gaits: Vec<Choice> =
             [gait(&["walk"]), gait(&["run"]).or_else(|| gait(&["jog"]))].into_iter().flatten().collect();
         if report.humanoid && (idle.is_none() || gaits.is_empty()) {
             let bundled = open(path, vec![BUNDLED_MODEL.into()])?;
-            let borrow = |name| Some(Choice { borrowed: true, ..chooser.choice(&bundled, name)? });
+            let borrow = |name| Some(Choice { borrowed: true, turn: None, ..chooser.choice(&bundled, name)? });
             idle = idle.or_else(|| borrow("idle"));
             gaits = if gaits.is_empty() {
                 ["walk", "run"].into_iter().filter_map(borrow).filter(Choice::moves).collect()
@@ -66,11 +71,16 @@ impl Plan {
         gaits.dedup_by(|a, b| a.speed < 1.05 * b.speed);
         let role = ["chest", "spine", "head"].into_iter().find(|role| model.humanoid.joint(role).is_some());
         let any = model.skins.first().and_then(|skin| skin.bones.get(skin.bones.len() / 2)).map_or(0, |bone| bone.0);
+        let idle = idle.or_else(|| library.names().find_map(|name| chooser.choice(&library, name)));
+        let shown = idle.as_ref().and_then(|idle| library.take(&idle.name).ok()).map(|take| model.clip(take).pose_at(0.0));
+        let bottom = shown.map_or(model.bounds, |pose| model.posed_bounds(&pose, &model.skeleton.matrices(&pose, Default::default())));
+        let bottom = bottom.min.y;
         Ok(Self {
             model: (!files::is_bundled(path)).then(|| path.into()),
             clips: clips.to_vec(),
             height,
-            idle: idle.or_else(|| library.names().find_map(|name| chooser.choice(&library, name))),
+            floor: (!report.humanoid && bottom < -SUNK * report.size[1]).then_some(bottom + model.findings.floor),
+            idle,
             gaits,
             joint: role.map(String::from).or_else(|| Some(model.skeleton.joints().get(any)?.name.clone())),
         })
@@ -88,8 +98,15 @@ fn open(model: &Path, clips: Vec<PathBuf>) -> Result<Arc<Library>> {
     Ok(sim.scene().characters[0].library.clone())
 }
 
+/// The files named, and those in the folders named.
+fn clip_files(clips: &[PathBuf]) -> Vec<PathBuf> {
+    clips.iter().flat_map(|path| files::models_in(path).unwrap_or_else(|_| vec![path.clone()])).collect()
+}
+
 struct Chooser<'a> {
     report: &'a Report,
+    /// Those that give clips.
+    files: Vec<PathBuf>,
     scale: f32,
 }
 
@@ -99,12 +116,24 @@ impl Chooser<'_> {
         let mut names: Vec<&str> = library.names().collect();
         names.retain(|name| words.iter().any(|word| name.to_lowercase().contains(word)));
         names.sort_by_key(|name| name.len());
-        names.into_iter().filter_map(|name| self.choice(library, name)).find(|choice| !moves || choice.moves())
+        let is_fit = |choice: &Choice| {
+            if moves && !choice.moves() {
+                let advice = "to use it, give it a ground_speed in metres a second";
+                say(format_args!("warning: clip '{}' is left out, as no ground speed was measured; {advice}", choice.name));
+            }
+            !moves || choice.moves()
+        };
+        names.into_iter().filter_map(|name| self.choice(library, name)).find(is_fit)
     }
 
     fn choice(&self, library: &Library, name: &str) -> Option<Choice> {
         let clip = ClipReport::of(&library.model, library.take(name).ok()?);
+        let is_its_capture = |file: &&PathBuf| {
+            file.file_stem().is_some_and(|stem| stem == name) && file.extension().is_some_and(|own| own.eq_ignore_ascii_case("bvh"))
+        };
+        let file = self.files.iter().rfind(is_its_capture);
         Some(Choice {
+            turn: if clip.heading.abs() > ASKEW { file.map(|file| (file.clone(), -clip.heading)) } else { None },
             name: name.into(),
             borrowed: false,
             trim: clip.lead_in > 0.0,

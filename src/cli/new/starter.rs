@@ -7,6 +7,13 @@ use std::path::Path;
 pub const SCRIPT: &str = "hero.lua";
 pub const TEST: &str = "hero_test.lua";
 const GAITS: [&str; 2] = ["walk", "run"];
+const STANDING: &str = "  mr.wait(0.2)\n  mr.expect(hero):stands()";
+const WALKING: &str = r#"
+  mr.input.hold("w")
+  for _ = 1, 6 do
+    mr.wait(0.3)
+    mr.expect(hero):stands()
+  end"#;
 
 pub fn script(plan: &Plan, folder: &Path) -> String {
     let keys = ["", " W walks, and A and D turn.", " W walks, Shift runs, and A and D turn."][plan.gaits.len()];
@@ -30,10 +37,11 @@ fn character(plan: &Plan, folder: &Path) -> String {
     let mut lines = vec!["local hero = mr.character(\"hero\", {".to_owned()];
     lines.extend(plan.model.iter().map(|model| format!("  model = {},", quoted_path(model, folder))));
     lines.extend(plan.height.map(|height| format!("  height = {height}, -- metres; the file is in other units")));
+    lines.extend(plan.floor.map(|floor| format!("  humanoid = {{ floor = {floor:.3} }}, -- its lowest point, in the file")));
     lines.push("  clips = { -- `moonrig inspect FILE` lists a file's clips, joints and morphs".into());
     lines.extend(plan.clips.iter().map(|path| format!("    {},", quoted_path(path, folder))));
     let chosen = plan.idle.iter().map(|idle| ("idle", idle)).chain(GAITS.into_iter().zip(&plan.gaits));
-    lines.extend(chosen.map(|(name, choice)| format!("    {name} = {},", entry(choice))));
+    lines.extend(chosen.map(|(name, choice)| format!("    {name} = {},", entry(choice, folder))));
     lines.push("  },".into());
     lines.extend(
         plan.gaits.last().map(|top| format!("  params = {{ speed = mr.slider {{ max = {:.2} }} }},", top.speed)),
@@ -41,11 +49,14 @@ fn character(plan: &Plan, folder: &Path) -> String {
     lines.join("\n") + "\n})\n"
 }
 
-fn entry(choice: &Choice) -> String {
+fn entry(choice: &Choice, folder: &Path) -> String {
     let option = |is_set: bool, text: &'static str| if is_set { text } else { "" };
-    let (file, name) = (option(choice.borrowed, "file = mr.bundled, "), quoted(&choice.name));
+    let source = match &choice.turn {
+        Some((file, yaw)) => format!("file = {}, yaw = {yaw}", quoted_path(file, folder)),
+        None => format!("{}name = {}", option(choice.borrowed, "file = mr.bundled, "), quoted(&choice.name)),
+    };
     format!(
-        "{{ {file}name = {name}{}{} }}",
+        "{{ {source}{}{} }}",
         option(choice.trim, ", trim = true"),
         option(choice.travels, ", in_place = true")
     )
@@ -123,8 +134,10 @@ pub fn test(plan: &Plan) -> String {
         ),
         _ => ("stands at the origin", "  mr.expect(hero.position):equals(mr.vec3())".into()),
     };
-    format!(
-        "local mr = require \"moonrig\"\n\nmr.test(\"{name}\", function()\n  mr.load(\"{SCRIPT}\")\n  \
-         local hero = mr.find(\"hero\")\n{body}\nend)\n"
-    )
+    let walking = if plan.gaits.is_empty() { "" } else { WALKING };
+    let test = |name: &str, body: &str| {
+        format!("mr.test(\"{name}\", function()\n  mr.load(\"{SCRIPT}\")\n  local hero = mr.find(\"hero\")\n{body}\nend)\n")
+    };
+    let stands = test("stands on the ground in one piece", &format!("{STANDING}{walking}"));
+    format!("local mr = require \"moonrig\"\n\n{}\n{stands}", test(name, &body))
 }

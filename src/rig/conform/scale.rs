@@ -27,7 +27,7 @@ pub fn factors(model: &Model, parents: &[Option<usize>], is_humanoid: bool) -> V
         signs.push(joint.parent.map_or(Vec3::ONE, |parent| signs[parent]) * joint.rest.scale.signum());
         let unmirrored = Mat3A::from_diagonal(signs[index]);
         let evened = evened(matrix * unmirrored).map(|factor| unmirrored * factor);
-        let inherits = [parents[index], joint.parent].into_iter().flatten().any(|parent| is_evened[parent]);
+        let inherits = joint.parent.is_some_and(|parent| is_evened[parent]);
         let evened = if is_body[index] || inherits { evened } else { None };
         is_evened.push(evened.is_some());
         // The scale of a joint that bears nothing acts on its own meshes alone.

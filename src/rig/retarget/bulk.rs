@@ -67,7 +67,7 @@ fn directions() -> impl Iterator<Item = Vec3> {
 /// The joint that carries each vertex most. Rigid parts count only on the head or in a mostly rigid model, as
 /// elsewhere they are capes and gear.
 pub(super) fn owners(model: &Model, part: &Part, surface: &Surface) -> Vec<Option<usize>> {
-    let Some(skin) = part.skin.filter(|_| surface.influences_per_vertex > 0) else {
+    if part.skin.is_none() || surface.influences_per_vertex == 0 {
         let bone = model
             .skeleton
             .ancestry(part.joint)
@@ -76,10 +76,6 @@ pub(super) fn owners(model: &Model, part: &Part, surface: &Surface) -> Vec<Optio
         let is_body = bone == model.humanoid.joint("head")
             || model.parts.iter().filter(|part| part.skin.is_some()).count() * 4 < model.parts.len();
         return vec![bone.filter(|_| is_body); surface.positions.len()];
-    };
-    let heaviest = surface
-        .influences
-        .chunks(surface.influences_per_vertex)
-        .map(|all| all.iter().max_by(|a, b| a.weight.total_cmp(&b.weight)));
-    heaviest.map(|influence| Some(model.skins[skin].bones[influence?.bone as usize].0)).collect()
+    }
+    (0..surface.positions.len()).map(|vertex| model.heaviest_joint(part, surface, vertex)).collect()
 }

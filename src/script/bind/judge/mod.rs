@@ -5,7 +5,7 @@ mod measures;
 mod sequences;
 
 use super::watch::{WatchRef, object};
-use super::{Binding, Call};
+use super::{Binding, Call, CharacterRef};
 use crate::error::bail;
 use crate::scene::Character;
 use crate::script::testing::{Blame, Watch};
@@ -20,6 +20,7 @@ pub(super) const MATCHERS: &[Binding] = &[
     ("states", |call| judge(call, sequences::states)),
     ("events", |call| judge(call, sequences::events)),
     ("matches", |call| judge(call, golden::matches)),
+    ("stands", stands),
 ];
 pub(super) const IS_IN_STATE: Binding = ("reaches", sequences::is_in_state);
 
@@ -51,6 +52,16 @@ fn judge(call: &Call, matcher: fn(&Call, &Evidence) -> Result<Complaint>) -> Res
     let blame = Blame { words: words.clone(), tick, character: watch.character };
     call.host.tests.borrow_mut().iter_mut().for_each(|tests| tests.blame = Some(blame.clone()));
     call.give(words)
+}
+
+fn stands(call: &Call) -> Result<Value> {
+    let CharacterRef(index) = CharacterRef::of(&call.arg(0, "the value"))?;
+    let (fault, name, time) = {
+        let scene = call.host.scene.borrow();
+        let (character, time) = (&scene.characters[index], scene.time());
+        (character.shown(time, Character::standing_fault), character.name.clone(), time)
+    };
+    call.give(fault.map(|fault| format!("expected '{name}' to stand, but at {time:.3} s it {fault}")))
 }
 
 impl Evidence<'_> {
