@@ -1,77 +1,222 @@
-//! Files out, each written whole or not at all.
+//! Files out, each written whole or not at all, and the one rule for which files may be replaced:
+//!
+//! - An input of the command is never replaced.
+//! - A file is replaced if the user named it with a fitting extension, or if moonrig wrote it and no one has changed it since.
+//! - A read-only file is not replaced.
+//! - `--force` lifts the last two.
+
+mod draft;
+pub mod interrupt;
+mod manifest;
 
 use crate::error::{Error, Result};
-use std::io::Write;
+use draft::{Draft, NewFolders};
+use manifest::{Manifests, Standing};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::{fs, io};
 
-/// Writes beside `path` and then renames, so that a failure leaves the old file whole and no reader meets half of one.
-pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
-    let target = target(path)?;
-    explained(path, draft(&target, bytes).and_then(|draft| Ok(draft.persist(&target).map(drop)?)))
+/// Whether `--force` was given. It stays unset in a command that has no such option.
+static IS_FORCED: OnceLock<bool> = OnceLock::new();
+
+/// Called once by a command that has `--force`. It holds for all that the process writes, golden traces included.
+pub fn set_forced(is_forced: bool) {
+    IS_FORCED.set(is_forced).ok();
 }
 
-/// The same for files that belong together: none is replaced until all are on the disk, nor if any is one of `inputs`.
-pub fn replace_all(files: &[(PathBuf, Vec<u8>)], inputs: &[PathBuf]) -> Result<()> {
-    let mut drafts = Vec::new();
-    for (path, bytes) in files {
-        refuse_inputs(path, inputs.iter().map(PathBuf::as_path))?;
-        let target = target(path)?;
-        // Some file systems report a full disk only when they are made to write.
-        let draft =
-            draft(&target, bytes).and_then(|draft| draft.as_file().sync_data().map(|()| draft.into_temp_path()));
-        drafts.push((explained(path, draft)?, target, path));
+pub fn is_forced() -> bool {
+    IS_FORCED.get() == Some(&true)
+}
+
+/// Tells from a file's bytes whether moonrig wrote it.
+pub type Recogniser = fn(&[u8]) -> bool;
+
+/// A file that is to be written, and what shows that an existing one may be replaced.
+#[derive(Clone)]
+pub struct Output {
+    pub path: PathBuf,
+    /// The user named it, with an extension that fits what is written.
+    is_named: bool,
+    /// Its checksum goes in its folder's manifest, which later tells whether it has been changed.
+    is_listed: bool,
+    /// For a file that no manifest lists.
+    recogniser: Recogniser,
+    makes_folder: bool,
+}
+
+impl Output {
+    /// A file whose name moonrig chose. Its folder is made if need be.
+    pub fn chosen(path: PathBuf) -> Self {
+        Self { path, is_named: false, is_listed: true, recogniser: |_| false, makes_folder: true }
     }
-    drafts.into_iter().try_for_each(|(draft, target, path)| explained(path, draft.persist(target).map_err(Into::into)))
+
+    /// A file that the user named. Unless it, and any file that it links to, ends in `extension`, it counts as a chosen one.
+    pub fn named(path: &Path, extension: &str) -> Self {
+        let fits = |path: &Path| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
+        let is_named = fits(path) && fits(&real_path(path));
+        Self { is_named, is_listed: !is_named, makes_folder: false, ..Self::chosen(path.into()) }
+    }
+
+    /// A file with a checksum inside, which `is_unchanged` verifies, so that it needs no manifest.
+    pub fn sealed(path: PathBuf, is_unchanged: Recogniser) -> Self {
+        Self { is_listed: false, ..Self::chosen(path).recognised_by(is_unchanged) }
+    }
+
+    pub fn recognised_by(self, recogniser: Recogniser) -> Self {
+        Self { recogniser, ..self }
+    }
+
+    pub fn making_folder(self, makes_folder: bool) -> Self {
+        Self { makes_folder, ..self }
+    }
 }
 
-/// Fails now where [`replace_all`] is bound to.
-pub fn check(path: &Path, inputs: &[PathBuf]) -> Result<()> {
-    refuse_inputs(path, inputs.iter().map(PathBuf::as_path))?;
-    explained(path, draft(&target(path)?, &[]).map(drop))
+/// Writes one command's outputs by the rule. Call [`Self::check`] for each of them before the work.
+#[derive(Default)]
+pub struct Saver {
+    /// By real path.
+    inputs: HashSet<PathBuf>,
+    manifests: Manifests,
+}
+
+impl Saver {
+    /// `inputs` need not exist.
+    pub fn new(inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
+        Self { inputs: inputs.into_iter().map(|path| real_path(path.as_ref())).collect(), ..Self::default() }
+    }
+
+    /// Fails now where [`Self::write`] is bound to, and leaves nothing behind.
+    pub fn check(&self, output: &Output) -> Result<()> {
+        self.check_contents(output, || None)
+    }
+
+    /// Like [`Self::check`], but also passes a file that holds just what would be written. `contents` is called only for a file
+    /// that would be refused otherwise.
+    pub fn check_contents(&self, output: &Output, contents: impl FnOnce() -> Option<Vec<u8>>) -> Result<()> {
+        let (target, _hold) = (self.permit(output, contents)?, interrupt::hold()?);
+        let is_there = |folder: &&Path| !output.makes_folder || folder.symlink_metadata().is_ok();
+        let folder = target.ancestors().skip(1).find(is_there).unwrap_or(Path::new("."));
+        explained(&output.path, tempfile::tempfile_in(folder).map(drop))
+    }
+
+    /// Writes files that belong together: none is replaced until all are on the disk.
+    pub fn write(&self, files: &[(Output, Vec<u8>)]) -> Result<()> {
+        let permit = |(output, bytes): &(Output, Vec<u8>)| self.permit(output, || Some(bytes.clone()));
+        let targets: Vec<PathBuf> = files.iter().map(permit).collect::<Result<_>>()?;
+        let (_hold, mut folders) = (interrupt::hold()?, NewFolders::default());
+        let mut drafts = Vec::new();
+        for ((output, bytes), target) in files.iter().zip(&targets) {
+            if output.makes_folder {
+                explained(&output.path, folders.make_for(target))?;
+            }
+            drafts.push(explained(&output.path, Draft::new(target, bytes))?);
+        }
+        for ((output, bytes), target) in files.iter().zip(&targets) {
+            let listed = self.manifests.add(target, bytes, output.is_listed);
+            if !is_forced() {
+                explained(&manifest::path_for(target), listed)?;
+            }
+        }
+        for ((output, _), draft) in files.iter().zip(drafts) {
+            explained(&output.path, draft.replace())?;
+        }
+        Ok(())
+    }
+
+    /// Deletes an output that is out of date, if the rule would let it be replaced.
+    pub fn discard(&self, output: &Output) {
+        if self.permit(output, || None).is_ok() {
+            fs::remove_file(&output.path).ok();
+        }
+    }
+
+    /// The rule itself. Returns the real path to write to, so that a link keeps leading to the file.
+    fn permit(&self, output: &Output, contents: impl FnOnce() -> Option<Vec<u8>>) -> Result<PathBuf> {
+        let (path, target) = (&output.path, real_path(&output.path));
+        let refuse = |cause: &str| Err(Error::new(cause).in_file(path.display()));
+        if self.inputs.contains(&target) {
+            return refuse("is one of the inputs, and would be lost; write to another name");
+        }
+        let existing = match fs::symlink_metadata(&target) {
+            Err(why) if why.kind() == io::ErrorKind::NotFound => None,
+            found => Some(explained(path, found)?),
+        };
+        match &existing {
+            Some(file) if file.is_symlink() => return refuse("can't be written: it is a link that leads nowhere"),
+            // A rename would put a file in the place of a device or a pipe.
+            Some(file) if !file.is_file() => return refuse("can't be written: it is not an ordinary file"),
+            _ if is_forced() => return Ok(target),
+            Some(file) if file.permissions().readonly() => return Err(read_only(path)),
+            _ => {}
+        }
+        if output.is_listed {
+            self.manifests.check(&target)?;
+        }
+        if existing.is_none_or(|file| file.len() == 0) || output.is_named {
+            return Ok(target);
+        }
+        let old = explained(path, fs::read(&target))?;
+        let cause = match self.manifests.standing(&target, &old) {
+            Standing::Unchanged => return Ok(target),
+            Standing::Unlisted if (output.recogniser)(&old) => return Ok(target),
+            _ if contents().is_some_and(|new| checksum(&new) == checksum(&old)) => return Ok(target),
+            Standing::Changed => "has been changed since moonrig wrote it",
+            Standing::Unlisted => "exists already, and is not a file as moonrig wrote it",
+        };
+        Err(refusal(path, cause, "move it away or write elsewhere"))
+    }
+}
+
+/// The error for a file that is kept unless `--force` is given.
+pub fn refusal(path: &Path, cause: &str, remedy: &str) -> Error {
+    let force = if IS_FORCED.get().is_some() { ", or add --force" } else { "" };
+    Error::new(format!("{cause}; {remedy}{force}")).in_file(path.display())
+}
+
+fn read_only(path: &Path) -> Error {
+    refusal(path, "is read-only", "check it out or make it writable")
+}
+
+/// Of a file's bytes, whichever line endings version control has given it.
+pub fn checksum(bytes: &[u8]) -> String {
+    let plain: Vec<u8> = bytes.iter().copied().filter(|byte| *byte != b'\r').collect();
+    format!("{:016x}", crate::math::stable_hash(&plain))
+}
+
+/// Writes a tuning file or a golden trace. The caller has read any file that is there, and found it to be of that kind.
+pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    let output = Output { is_named: true, is_listed: false, ..Output::chosen(path.into()) };
+    Saver::default().write(&[(output, bytes.into())])
+}
+
+/// Writes a file that must not exist yet.
+pub fn create(path: &Path, bytes: &[u8]) -> Result<()> {
+    let _hold = interrupt::hold()?;
+    explained(path, Draft::new(&real_path(path), bytes).and_then(Draft::create))
 }
 
 pub fn make_folder(folder: &Path) -> Result<()> {
-    std::fs::create_dir_all(folder).map_err(|why| Error::new(format!("can't be made: {why}")).in_file(folder.display()))
+    fs::create_dir_all(folder).map_err(|why| Error::new(format!("can't be made: {why}")).in_file(folder.display()))
 }
 
-/// A link keeps leading to the file. A rename would put a file in the place of a device or a pipe.
-fn target(path: &Path) -> Result<PathBuf> {
-    if path.exists() && !path.is_file() {
-        return Err(Error::new("can't be written: it is not an ordinary file").in_file(path.display()));
-    }
-    Ok(path.canonicalize().unwrap_or_else(|_| path.into()))
-}
-
-/// The same for a file that must not exist yet.
-pub fn create(path: &Path, bytes: &[u8]) -> Result<()> {
-    explained(path, draft(path, bytes).and_then(|draft| Ok(draft.persist_noclobber(path).map(drop)?)))
-}
-
-fn draft(path: &Path, bytes: &[u8]) -> std::io::Result<tempfile::NamedTempFile> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    // Opened as any new file is, since a temporary file would be readable by its owner alone.
-    let mut file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
-    file.as_file_mut().write_all(bytes).map(|()| file)
-}
-
-fn explained<T>(path: &Path, outcome: std::io::Result<T>) -> Result<T> {
+fn explained<T>(path: &Path, outcome: io::Result<T>) -> Result<T> {
     outcome.map_err(|why| Error::new(format!("can't be written: {why}")).in_file(path.display()))
 }
 
-/// Refuses to write over one of `inputs`.
-pub fn refuse_inputs<'a>(output: &Path, mut inputs: impl Iterator<Item = &'a Path>) -> Result<()> {
-    match inputs.any(|input| is_same_file(output, input)) {
-        true => {
-            Err(Error::new("is one of the inputs, and would be lost; write to another name").in_file(output.display()))
+/// The absolute path, through any links, that a file has or would have once its folders were made.
+fn real_path(path: &Path) -> PathBuf {
+    let mut real = PathBuf::new();
+    for part in std::path::absolute(path).unwrap_or_else(|_| path.into()).components() {
+        if part == std::path::Component::ParentDir {
+            real.pop();
+        } else {
+            real.push(part);
         }
-        false => Ok(()),
+        // On Windows a drive's prefix alone stands for the current folder there.
+        if real.has_root() {
+            real = real.canonicalize().unwrap_or(real);
+        }
     }
-}
-
-/// Through any links. Neither need exist yet.
-pub fn is_same_file(a: &Path, b: &Path) -> bool {
-    let in_real_folder =
-        |path: &Path| Some(std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?));
-    let [a, b] = [a, b].map(|path| path.canonicalize().ok().or_else(|| in_real_folder(path)));
-    a.is_some() && a == b
+    real
 }

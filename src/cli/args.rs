@@ -21,7 +21,7 @@ pub fn tolerance(text: &str) -> Result<f64, String> {
 }
 
 pub fn has_extension(path: &std::path::Path, extension: &str) -> bool {
-    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+    crate::import::kinds::has_extension(path, &[extension])
 }
 
 pub fn fps(text: &str) -> Result<f64, String> {

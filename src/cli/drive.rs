@@ -2,6 +2,7 @@
 
 use super::{args, say};
 use crate::error::{Result, bail};
+use crate::save::Saver;
 use crate::sim::{DEFAULT_RATE, Message, Playback, Recording, Reel, Sim};
 use std::path::PathBuf;
 
@@ -38,9 +39,9 @@ impl Setup {
         Ok(recording)
     }
 
-    /// The files that have been read, which no output may replace.
-    pub fn inputs(&self, sim: &Sim) -> Vec<PathBuf> {
-        sim.paths().into_iter().chain(self.input.clone()).collect()
+    /// For the outputs of a scene. It replaces none of the files that have been read so far.
+    pub fn saver(&self, sim: &Sim) -> Saver {
+        Saver::new(sim.paths().iter().chain(&self.input))
     }
 }
 

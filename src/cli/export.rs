@@ -1,10 +1,11 @@
 //! `moonrig export`: the decisions as data, with all that an engine needs to run them.
 
+use super::outputs::Force;
 use super::{drive, say};
 use crate::error::{Result, bail};
 use crate::export::file_stems;
-use crate::export::graph::{COMPANIONS, Handover, Proof};
-use crate::save;
+use crate::export::graph::{COMPANIONS, Handover, Proof, recogniser};
+use crate::save::Output;
 use crate::sim::{Recording, Sim, Subject};
 use std::path::PathBuf;
 
@@ -28,6 +29,8 @@ pub struct Args {
     character: Option<String>,
     #[command(flatten)]
     setup: drive::Setup,
+    #[command(flatten)]
+    pub force: Force,
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -39,22 +42,24 @@ pub fn run(args: &Args) -> Result<()> {
         let scene = sim.scene();
         file_stems(chosen.iter().map(|&index| &*scene.characters[index].name))
     };
-    let (mut files, mut reports): (Vec<(String, Vec<u8>)>, _) =
-        (COMPANIONS.iter().map(|(name, text)| ((*name).into(), (*text).into())).collect(), Vec::new());
+    let output = |name: &str| Output::chosen(args.output.join(name)).recognised_by(recogniser(name));
+    let mut files: Vec<(Output, Vec<u8>)> = COMPANIONS.map(|(name, text)| (output(name), text.into())).into();
+    let mut reports = Vec::new();
     for (&index, stem) in chosen.iter().zip(&stems) {
         let handover = Handover::new(&sim.scene().characters[index], &sim.outline(index), &args.script, stem)?;
-        files.extend(handover.files()?.map(|(extension, bytes)| (format!("{stem}.{extension}"), bytes)));
+        files.extend(handover.files()?.map(|(extension, bytes)| (output(&format!("{stem}.{extension}")), bytes)));
         reports.push(handover.report());
     }
     if args.setup.input.is_some() {
+        // Playing the recording is the only part that takes long.
+        let outputs: Vec<Output> = stems.iter().map(|stem| output(&format!("{stem}.proof.jsonl"))).collect();
+        let saver = args.setup.saver(&sim);
+        files.iter().try_for_each(|(output, bytes)| saver.check_contents(output, || Some(bytes.clone())))?;
+        outputs.iter().try_for_each(|output| saver.check(output))?;
         let proofs = proofs(&mut sim, recording, &chosen)?;
-        files.extend(
-            stems.iter().zip(proofs).map(|(stem, proof)| (format!("{stem}.proof.jsonl"), proof.text.into_bytes())),
-        );
+        files.extend(outputs.into_iter().zip(proofs.into_iter().map(|proof| proof.text.into_bytes())));
     }
-    let files: Vec<_> = files.into_iter().map(|(name, bytes)| (args.output.join(name), bytes)).collect();
-    files.iter().filter_map(|(path, _)| path.parent()).try_for_each(save::make_folder)?;
-    save::replace_all(&files, &args.setup.inputs(&sim))?;
+    args.setup.saver(&sim).write(&files)?;
     reports.into_iter().for_each(say);
     Ok(())
 }

@@ -46,10 +46,18 @@ pub fn run(args: &Args) -> Result<()> {
     super::print(&report(&lengths))
 }
 
-fn length_of(Line { voice, source, speaker }: &Line) -> Option<Length> {
+/// Its recording's path, or else the start of its words.
+pub fn name_of(Line { voice, source, .. }: &Line) -> String {
+    match (&source.audio, &voice.wording.text) {
+        (Some(path), _) => path.display().to_string(),
+        (_, Some(text)) => format!("\"{}\"", shortened(text.trim(), 60).replace(char::is_control, " ")),
+        _ => "(cues)".into(),
+    }
+}
+
+fn length_of(line: &Line) -> Option<Length> {
+    let (Line { voice, speaker, .. }, name) = (line, name_of(line));
     let text = voice.wording.text.as_deref();
-    let name = source.audio.as_ref().map(|path| path.display().to_string());
-    let name = name.or(text.map(|text| format!("\"{}\"", shortened(text.trim(), 60)))).unwrap_or("(cues)".into());
     let planned = || text.and_then(|text| Plan::new(text).ok()).map(|plan| plan.cues.duration());
     Some(Length {
         line: format!("{}: {name}", speaker.as_ref()?),

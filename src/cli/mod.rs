@@ -9,6 +9,8 @@ mod inspect;
 mod lines;
 mod lipsync;
 mod new;
+mod outputs;
+mod placeholders;
 mod pose;
 #[cfg(feature = "viewer")]
 mod render;
@@ -21,6 +23,7 @@ mod trace;
 mod window;
 
 use crate::error::Result;
+use crate::save::{self, interrupt};
 use clap::{CommandFactory, Parser, Subcommand};
 use std::fmt::Display;
 use std::io::Write;
@@ -85,6 +88,29 @@ impl Command {
             _ => None,
         }
     }
+
+    /// The `--force` of a command that writes files.
+    fn force(&self) -> Option<&outputs::Force> {
+        match self {
+            #[cfg(feature = "viewer")]
+            Command::Render(args) => Some(&args.force),
+            Command::Test(args) => Some(&args.force),
+            Command::Lipsync(args) => Some(&args.force),
+            Command::Bake(args) => Some(&args.force),
+            Command::Export(args) => Some(&args.force),
+            _ => None,
+        }
+    }
+
+    /// Whether it runs by the wall clock while someone watches.
+    fn is_live(&self) -> bool {
+        match self {
+            #[cfg(feature = "viewer")]
+            Command::Run(_) => true,
+            Command::Trace(args) => args.live,
+            _ => false,
+        }
+    }
 }
 
 /// Runs the `moonrig` command with this process's arguments.
@@ -94,7 +120,16 @@ pub fn main() -> ExitCode {
         say(format_args!("error: {cause}\n\nFor more information, try 'moonrig {name} --help'."));
         return ExitCode::from(2);
     }
-    match run(command) {
+    if let Some(force) = command.as_ref().and_then(Command::force) {
+        save::set_forced(force.is_given);
+        interrupt::handle_signals();
+    }
+    if command.as_ref().is_some_and(|command| !command.is_live()) {
+        crate::script::Script::limit_cpu_time_only();
+    }
+    let outcome = run(command);
+    interrupt::end_if_interrupted();
+    match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             say(format_args!("error: {error}"));

@@ -1,7 +1,7 @@
 //! A project's own shaders: where they lie, and their hot reload.
 
 use crate::error::{Error, Result};
-use crate::import::{effect, files};
+use crate::import::{effect, files, kinds, text};
 use crate::render::{Renderer, replaces_a_shader};
 use crate::watch::Watcher;
 use std::path::{Path, PathBuf};
@@ -79,8 +79,9 @@ fn list(folders: &[PathBuf]) -> Vec<PathBuf> {
 
 fn read(folders: &[PathBuf]) -> Result<Sources> {
     let source = |path: PathBuf| {
+        kinds::SHADER.check(&path).map_err(|error| error.in_file(path.display()))?;
         let bytes = files::bytes(&path)?;
-        Ok((path.display().to_string(), String::from_utf8_lossy(&bytes).into_owned()))
+        Ok((path.display().to_string(), text::decode(&bytes).into_owned()))
     };
     let mut sources: Sources = list(folders).into_iter().map(source).collect::<Result<_>>()?;
     // Vertex effects may lie here too, and are loaded by the scripts that name them.

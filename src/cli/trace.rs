@@ -25,7 +25,7 @@ pub struct Args {
     setup: drive::Setup,
     /// Run in real time and reload on every save, with a {"reload": ...} line for each
     #[arg(long)]
-    live: bool,
+    pub live: bool,
 }
 
 pub fn run(args: &Args) -> Result<()> {

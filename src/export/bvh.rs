@@ -24,6 +24,14 @@ impl Bone {
     }
 }
 
+/// Whether a BVH is laid out as [`write`] lays one out. An editor that saves it again has a layout of its own.
+pub fn is_from_moonrig(bytes: &[u8]) -> bool {
+    let text = crate::import::text::decode(bytes);
+    let frame_time = text.lines().find_map(|line| line.strip_prefix("Frame Time: ")?.split_once('.'));
+    let root_offset = format!("\tOFFSET {}", numbers(Vec3::ZERO));
+    text.lines().nth(3) == Some(&root_offset) && frame_time.is_some_and(|(_, decimals)| decimals.len() == 9)
+}
+
 /// The frames must be evenly spaced.
 pub fn write(footage: &Footage) -> String {
     let (skeleton, bones) = (&footage.model.skeleton, bones(footage));

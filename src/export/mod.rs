@@ -6,6 +6,10 @@ pub mod bvh;
 pub mod glb;
 pub mod graph;
 
+use crate::math::Transform;
+use crate::rig::{Pose, Skeleton};
+use crate::scene::Character;
+use glam::{Quat, Vec3};
 use std::collections::HashSet;
 use std::path::Path;
 
@@ -28,6 +32,25 @@ pub fn file_stems<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
         ways.find(|way| taken.insert(way.to_lowercase())).unwrap_or_default()
     };
     names.into_iter().map(stem).collect()
+}
+
+/// From model space to that of a character that stands at the origin and faces +Z: its turn and its scale.
+fn stance(character: &Character) -> Transform {
+    let rotation = Quat::from_rotation_y(character.model().humanoid.turn);
+    Transform { translation: Vec3::ZERO, rotation, scale: Vec3::splat(character.scale as f32) }
+}
+
+/// `pose` with `root` applied to its top joints. That is exact, since a character's scale is even.
+fn placed(skeleton: &Skeleton, mut pose: Pose, root: Transform) -> Pose {
+    for (joint, _) in skeleton.joints().iter().enumerate().filter(|(_, joint)| joint.parent.is_none()) {
+        pose.set_joint(joint, root.then(&pose.joint(joint)));
+    }
+    pose
+}
+
+/// Whether `json` is an object with this `format` field, as each of our JSON files is.
+fn has_format(json: &[u8], format: &str) -> bool {
+    serde_json::from_slice::<serde_json::Value>(json).is_ok_and(|value| value["format"] == format)
 }
 
 /// From the script's folder, so that the result is the same wherever the command was run.

@@ -1,5 +1,6 @@
 //! Reads files, from the disk or from the binary, and can tell later whether they still hold what was read.
 
+use super::spelling;
 use crate::error::{Error, Result, bail, suggest};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Component, Path, PathBuf};
@@ -22,7 +23,8 @@ const MAX_FILE_BYTES: u64 = 2 << 30;
 /// Smaller files are always compared by content, since some file systems keep times only to the second.
 const TRUST_TIMES_FROM_BYTES: u64 = 256 << 10;
 
-/// What a file held when it was read. A file that could not be read has a version too, and a folder's is its list of models.
+/// What a file held when it was read. A file that could not be read has a version too, which
+/// changes when its name turns up in another spelling. A folder's is its list of models.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Version {
     stamp: Option<(u64, SystemTime)>,
@@ -41,12 +43,21 @@ pub fn is_bundled(path: &Path) -> bool {
     path.starts_with(BUNDLE)
 }
 
+pub fn is_missing(path: &Path) -> bool {
+    !is_bundled(path) && !path.exists()
+}
+
+/// The folder that a file lies in, which is `.` for a bare name.
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
 /// For a path on the command line, where a mistake should end the command at once.
 pub fn must_exist(path: &Path) -> Result<()> {
     if path.exists() { Ok(()) } else { Err(missing(path).in_file(path.display())) }
 }
 
-/// `name` as seen from the file `from`. Windows' separators work everywhere.
+/// `name` as seen from the file `from`, and as the disk spells it. Windows' separators work everywhere.
 pub fn beside(from: &Path, name: &str) -> PathBuf {
     if is_bundled(name.as_ref()) {
         return name.into();
@@ -62,7 +73,7 @@ pub fn beside(from: &Path, name: &str) -> PathBuf {
             other => path.push(other),
         }
     }
-    path
+    spelling::on_disk(&path)
 }
 
 /// The error does not name the file.
@@ -76,7 +87,7 @@ pub fn read(path: &Path) -> (Result<Vec<u8>>, Version) {
     let bytes = read_from_disk(path);
     let version = match &bytes {
         Ok(bytes) => Version { stamp, hash: Some(hash(bytes)) },
-        Err(_) => Version { stamp: None, hash: models_in(path).ok().map(hash) },
+        Err(_) => Version { stamp: None, hash: Some(hash((models_in(path).ok(), spelling::on_disk(path)))) },
     };
     (bytes, version)
 }
@@ -124,7 +135,7 @@ fn read_from_disk(path: &Path) -> Result<Vec<u8>> {
 
 /// Suggests the neighbours of the same type, or failing that any.
 fn missing(path: &Path) -> Error {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = folder_of(path);
     let Ok(entries) = fs::read_dir(folder) else {
         return Error::new(format!("no such file; there is no folder {}", folder.display()));
     };

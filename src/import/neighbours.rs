@@ -1,7 +1,9 @@
 //! The bytes behind a URI: inline data, or a file near the model. Nothing is fetched from a network.
 
+use super::{kinds, spelling};
 use crate::error::{Error, Result, bail};
 use base64::engine::{DecodePaddingMode, Engine, GeneralPurpose, GeneralPurposeConfig};
+use image::ImageFormat;
 use percent_encoding::percent_decode_str;
 use std::path::{Path, PathBuf};
 
@@ -33,7 +35,8 @@ impl<'a> Files<'a> {
         }
         let mut first_error = None;
         for path in spellings(uri)? {
-            match (self.read)(&self.folder.join(path)) {
+            let path = spelling::on_disk(&self.folder.join(path));
+            match (self.read)(&path).and_then(|bytes| check_kind(&path, &bytes).map(|()| bytes)) {
                 Ok(bytes) => {
                     self.bytes_read += bytes.len() as u64;
                     return Ok(bytes);
@@ -43,6 +46,21 @@ impl<'a> Files<'a> {
         }
         Err(Error::new(format!("can't read '{uri}': {}", first_error.as_ref().map_or("", Error::message))))
     }
+}
+
+/// A buffer's bytes become numbers that a script can read, so a model may name only buffers and pictures.
+fn check_kind(path: &Path, bytes: &[u8]) -> Result<()> {
+    // Pictures that can't be decoded pass too, so that the warning can say what they are.
+    let is_picture = |path: &Path| {
+        ImageFormat::from_path(path).is_ok() || kinds::has_extension(path, &["ktx", "ktx2", "basis", "psd"])
+    };
+    // Other formats' signatures are letters, which a setting could start with.
+    let has_signature =
+        matches!(image::guess_format(bytes), Ok(ImageFormat::Png | ImageFormat::Jpeg | ImageFormat::WebP));
+    if has_signature || (is_picture(path) && kinds::leads_to(path, is_picture)) {
+        return Ok(());
+    }
+    kinds::BUFFER.check(path)
 }
 
 fn without_scheme<'a>(uri: &'a str, scheme: &str) -> Option<&'a str> {

@@ -52,7 +52,9 @@ pub fn store(path: &Path, name: &str, value: Option<f64>) -> Result<()> {
     let note = own.and_then(|own| Some(format!(" #{}", lines[own].split_once('=')?.1.split_once('#')?.1)));
     let line = value.map(|value| format!("{name} = {value}{}", note.unwrap_or_default()));
     lines.splice(own.map_or(lines.len()..lines.len(), |own| own..own + 1), line);
-    save::replace(path, (lines.join(ending) + ending).as_bytes())
+    let unreadable =
+        || Error::new("has bytes that are no text, and would lose them; save it as UTF-8").in_file(path.display());
+    save::replace(path, &text::encode_like(&bytes, &(lines.join(ending) + ending)).ok_or_else(unreadable)?)
 }
 
 #[cfg(test)]
@@ -78,5 +80,28 @@ mod tests {
             assert_eq!(stored("fade", Some(1.0)).unwrap_err().line(), Some(line));
             assert_eq!(std::fs::read_to_string(&path).unwrap(), damaged);
         }
+    }
+
+    #[test]
+    fn comments_survive_in_any_encoding_and_a_read_only_file_is_left_alone() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("hero.tuned");
+        let file = |value: &str, note: &[u8]| {
+            [b"moonrig tuning 1\n# ", note, b"\nfade = ", value.as_bytes(), b" # ", note, b"\n"].concat()
+        };
+        // Windows-1252, Windows-1251, Shift JIS and UTF-8.
+        for note in [&b"don\x92t, caf\xe9"[..], b"\xe4\xe0", b"\x82\xcd\x82\xa2", "t\u{ea}te".as_bytes()] {
+            std::fs::write(&path, file("1", note)).unwrap();
+            store(&path, "fade", Some(2.0)).unwrap();
+            assert_eq!(std::fs::read(&path).unwrap(), file("2", note));
+        }
+        let wide = "\u{feff}moonrig tuning 1\n# 速い\n".encode_utf16().flat_map(u16::to_le_bytes);
+        std::fs::write(&path, wide.collect::<Vec<_>>()).unwrap();
+        store(&path, "fade", Some(2.0)).unwrap();
+        assert_eq!(std::fs::read_to_string(&path).unwrap(), "moonrig tuning 1\n# 速い\nfade = 2\n");
+        let mut permissions = std::fs::metadata(&path).unwrap().permissions();
+        permissions.set_readonly(true);
+        std::fs::set_permissions(&path, permissions).unwrap();
+        assert!(store(&path, "fade", None).unwrap_err().message().starts_with("is read-only"));
     }
 }

@@ -2,10 +2,9 @@
 
 use super::{Host, Script};
 use crate::error::{Error, Place, Result, bail};
-use crate::import::{cues, files, sound, text};
+use crate::import::{cues, files, kinds, sound, spelling, text};
 use crate::scene::{Line, LineSource};
 use crate::speech::{Heard, Sound, Voice, Wording};
-use std::path::Path;
 use std::sync::Arc;
 
 impl Script {
@@ -25,11 +24,18 @@ impl Host {
     /// Warnings are put at `place`.
     pub fn open_line(&self, source: &LineSource, place: Option<Place>) -> Result<Voice> {
         let text = match &source.transcript {
-            Some(path) => Some(text::decode(&self.named_text(path)?).into()),
+            Some(path) => {
+                let bytes =
+                    self.read_text_as(&kinds::TRANSCRIPT, path).map_err(|error| error.context(path.display()))?;
+                Some(text::transcript(&bytes, path).map_err(Error::flattened)?)
+            }
             None => source.text.clone(),
         };
         let given = match &source.cue_file {
-            Some((path, fps)) => Some(cues::read(&self.named_text(path)?, path, *fps)?),
+            Some((path, fps)) => {
+                let bytes = self.read_text(path).map_err(|error| error.context(path.display()))?;
+                Some(cues::read(&bytes, path, *fps)?)
+            }
             None => source.cues.clone(),
         };
         let recording = source.audio.as_ref().map(|path| (path, self.assets.borrow_mut().sound(path)));
@@ -42,8 +48,8 @@ impl Host {
             (_, _, Some(text)) => self.assets.borrow_mut().placeholder(text)?,
             _ => bail!("a line needs a sound, or 'text', 'transcript' or 'cues'"),
         };
-        if let Some(missing) = source.audio.as_ref().filter(|path| !files::is_bundled(path) && !path.exists())
-            && let Some(other) = sound::namesake(missing)
+        if let Some(missing) = source.audio.as_ref().filter(|path| files::is_missing(path))
+            && let Some(other) = spelling::namesakes(missing).iter().find_map(|other| sound::namesake(other))
         {
             let (missing, other) = (missing.display(), other.display());
             self.warn(place.clone(), format_args!("{missing} is not recorded yet, but {other} is there; is that it?"));
@@ -60,14 +66,15 @@ impl Host {
         if let Some((path, stray)) = path.as_ref().zip(cues::stray_correction(&corrections, sound.duration())) {
             self.warn(place.clone(), format_args!("{}: {stray}", path.display()));
         }
+        if let Some((file, given)) = cue_file.zip(given.as_ref())
+            && let Some(overrun) = cues::overrun(given, sound.duration(), "'fps'")
+        {
+            self.warn(place.clone(), format_args!("{}: {overrun}", file.display()));
+        }
         let wording = Arc::new(Wording::new(text, given, corrections));
         if let Some(path) = source.audio.as_ref().filter(|_| wording.misfits(&sound)) {
             self.warn(place, format_args!("{}: {}", path.display(), Heard::MISFIT));
         }
         Ok(Voice { wording, ..Voice::new(0, sound) })
-    }
-
-    fn named_text(&self, path: &Path) -> Result<Arc<[u8]>> {
-        self.read_text(path).map_err(|error| Error::flattened(error.in_file(path.display())))
     }
 }

@@ -42,8 +42,8 @@ pub struct Spot {
 }
 
 impl Source {
-    pub fn new(name: String, path: PathBuf, bytes: &[u8]) -> Self {
-        let text = String::from_utf8_lossy(bytes).replace("\r\n", "\n").replace('\r', "\n");
+    pub fn new(name: String, path: PathBuf, text: &str) -> Self {
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
         Self { name, path, text, tokens: OnceCell::new(), tables: RefCell::default() }
     }
 

@@ -4,11 +4,12 @@ use super::Host;
 use super::outline::Source;
 use super::sandbox::{caller, compile};
 use crate::error::{Error, bail};
-use crate::import::files;
+use crate::import::{files, kinds};
 use mlua::{Function, Lua, Result, Value};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
 #[derive(Default)]
 pub struct Sources {
@@ -34,8 +35,12 @@ impl Sources {
 
 impl Host {
     pub fn run_file(&self, lua: &Lua, path: &Path) -> Result<Value> {
-        let bytes = self.read_text(path).map_err(|error| Error::new(format!("{}: {error}", path.display())))?;
-        self.run_source(lua, path, &bytes, Value::Nil)
+        self.run_source(lua, path, &self.read_script(path)?, Value::Nil)
+    }
+
+    /// For a script that another one names.
+    fn read_script(&self, path: &Path) -> crate::Result<Arc<[u8]>> {
+        self.read_text_as(&kinds::SCRIPT, path).map_err(|error| error.context(path.display()))
     }
 
     pub fn run_source(&self, lua: &Lua, path: &Path, bytes: &[u8], argument: Value) -> Result<Value> {
@@ -43,7 +48,7 @@ impl Host {
         let name = format!("{}{}", if path.to_string_lossy().starts_with('=') { "./" } else { "" }, path.display());
         let chunk = compile(lua, &name, bytes, None)?;
         let text = crate::import::text::decode(bytes);
-        self.sources.borrow_mut().files.push(Rc::new(Source::new(name, path.into(), text.as_bytes())));
+        self.sources.borrow_mut().files.push(Rc::new(Source::new(name, path.into(), &text)));
         self.sources.borrow_mut().asks_why |= super::bind::asks_why(text.as_bytes());
         chunk.call(argument)
     }
@@ -60,6 +65,9 @@ impl Host {
     pub fn require(&self, lua: &Lua, name: &str) -> Result<Value> {
         let is_path = name.contains(['/', '\\']) || name.ends_with(".lua");
         let stem = if is_path { name.strip_suffix(".lua").unwrap_or(name).to_owned() } else { name.replace('.', "/") };
+        if stem.starts_with(['/', '\\']) || Path::new(&stem).is_absolute() {
+            bail!("module '{name}' must be named by its path from this script, as in require \"../lib/tools\"");
+        }
         let forms = [format!("{stem}.lua"), format!("{stem}/init.lua")];
         let mut paths: Vec<PathBuf> = forms.iter().map(|form| self.resolve(lua, None, form)).collect();
         for path in self
@@ -92,8 +100,7 @@ impl Host {
             Some(None) => bail!("module '{name}' requires itself, directly or through others"),
             None => self.sources.borrow_mut().modules.insert(key.clone(), None),
         };
-        let bytes = self.read_text(path).map_err(|error| Error::new(format!("{}: {error}", path.display())));
-        let module = bytes.map_err(Into::into).and_then(|bytes| {
+        let module = self.read_script(path).map_err(Into::into).and_then(|bytes| {
             if bytes.trim_ascii().is_empty() {
                 return Err(Error::new("the module is empty; is it only half saved?").in_file(path.display()).into());
             }

@@ -2,6 +2,7 @@
 
 use super::Host;
 use crate::error::Result;
+use crate::import::kinds::FileKind;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -29,6 +30,12 @@ impl Host {
     pub fn read_text(&self, path: &Path) -> Result<Arc<[u8]>> {
         let read = || self.assets.borrow_mut().read(path).map(Arc::from);
         self.texts.borrow_mut().0.entry(path.into()).or_insert_with(read).clone()
+    }
+
+    /// Like [`Self::read_text`], for a file whose text the script could run or quote. It must be of `kind`.
+    pub fn read_text_as(&self, kind: &FileKind, path: &Path) -> Result<Arc<[u8]>> {
+        kind.check(path)?;
+        self.read_text(path)
     }
 
     pub fn has_text(&self, path: &Path) -> bool {

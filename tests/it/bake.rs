@@ -175,6 +175,43 @@ fn a_loop_settles_finds_its_length_ends_as_it_begins_and_names_a_wave_that_does_
     assert!(first.with_y(0.0).length() < 0.2 && (last - first).normalize().z > 0.999 && last.z > 2.0, "{first} {last}");
 }
 
+/// A take of someone who stands 3 m out and faces `facing`, and goes 1.5 m towards `going`, both in degrees from +Z.
+fn take_towards(project: &Project, facing: f64, going: f64) {
+    let (x, z) = (going.to_radians().sin(), going.to_radians().cos());
+    let body = format!(
+        "local hero = mr.character('hero', {{ yaw = {facing}, position = mr.vec3(3, 0, 0), velocity = mr.vec3({x}, 0, {z}) }})
+        hero:play('walk')"
+    );
+    project.write("take.lua", script(&body)).done("bake take.lua -o take.bvh --seconds 1.5 --fps 30");
+}
+
+#[test]
+fn a_loop_of_a_cut_from_a_take_sets_out_from_the_origin_facing_forward() {
+    let project = Project::new();
+    // The last steps sideways, and must go on doing so.
+    for (facing, going, wanted) in [(90.0, 90.0, 0.0), (-140.0, -140.0, 0.0), (12.0, 12.0, 0.0), (90.0, 180.0, 90.0)] {
+        take_towards(&project, facing, going);
+        for (root_motion, options) in [(true, ""), (true, " --root-motion remove"), (false, "")] {
+            let body = format!(
+                "mr.character('own', {{ model = 'take.bvh', root_motion = {root_motion} }})
+                  :layer('body', {{ clip = 'take', range = {{ 0.2, 1.2 }}, loop = true }})"
+            );
+            project.write("a.lua", script(&body)).done(&format!("bake a.lua -o a.glb --loop --from 0.5{options}"));
+            let [first, last] = [0.0, 1.0].map(|time| pose(&project, "a.glb", "a", time)["joints"].clone());
+            let across = point(&first["left_upper_arm"]) - point(&first["right_upper_arm"]);
+            let (start, travel) = (point(&first["hips"]).with_y(0.0), point(&last["hips"]) - point(&first["hips"]));
+            let case = format!("{facing} {going} {root_motion}{options}: {across} {start} {travel}");
+            assert!(across.normalize().x > 0.97 && start.length() < 0.3, "{case}");
+            if root_motion && options.is_empty() {
+                assert!(
+                    (travel.x.atan2(travel.z).to_degrees() - wanted).abs() < 2.0 && travel.length() > 0.9,
+                    "{case}"
+                );
+            }
+        }
+    }
+}
+
 #[test]
 fn a_range_of_a_recording_comes_back_from_bvh() {
     let project = Project::new();
@@ -221,6 +258,22 @@ fn a_folder_of_lines_goes_on_past_a_bad_one() {
             .any(|channel| channel["target"]["path"] == "weights")
     );
     assert!((number(&side["duration"]) - number(&side["sounds"][0]["duration"]) - 0.25).abs() < 1e-9, "{side}");
+}
+
+#[test]
+fn a_bake_lists_its_placeholders() {
+    let project = Project::new();
+    let body = "local hero = mr.character('hero')
+        mr.task('t', function() hero:say('one.wav', { text = 'Go.' }):wait() hero:say('assets/hello.ogg'):wait() end)";
+    let said =
+        project.copy("assets/hello.ogg").write("a.lua", script(body)).done("bake a.lua -o a.glb --seconds 1.5").err;
+    assert!(
+        said.starts_with("warning: one.wav (") && said.contains("placeholder") && said.lines().count() == 1,
+        "{said}"
+    );
+    let sounds = &project.json("a.events.json")["sounds"];
+    assert_eq!([&sounds[0]["placeholder"], &sounds[1]["placeholder"]], [true, false]);
+    assert_eq!(project.done("bake a.lua -o a.glb --from 1.4 --seconds 0.1").err, "");
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! `moonrig export`, and the module that runs its result in three.js.
 
 use crate::engine::number;
-use crate::support::{Project, script};
+use crate::support::{Project, point, script};
 use serde_json::{Value, json};
 
 /// Seeded presses of some keys.
@@ -66,6 +66,29 @@ fn three_js_shows_the_same_poses_through_nested_states_blends_and_layers() {
     let project = Project::new();
     let report = followed(project.write("a.lua", script(body)), "a.lua", &["w", "shift", "s", "space"]);
     assert!(number(&report["joints"]) < 0.003, "{report}");
+}
+
+#[test]
+fn a_baked_clip_can_stand_in_for_an_exported_one_whichever_way_the_model_is_stored() {
+    for facing in ["-z", "x"] {
+        let body = format!(
+            "local hero = mr.character('hero', {{ humanoid = {{ facing = '{facing}' }}, scale = 0.5, yaw = 0, root_motion = true }})
+            hero:layer('body', {{ entry = 'walk', states = {{ walk = 'walk', dodge = 'dodge' }}, transitions = {{
+              {{ from = 'walk', to = 'dodge', when = 'state_time > 0.4' }}, {{ from = 'dodge', to = 'walk', when = 'finished' }} }} }})"
+        );
+        let project = Project::new();
+        let report = followed(project.write("a.lua", script(&body)), "a.lua", &["w"]);
+        assert!(number(&report["joints"]) < 0.003, "{report}");
+        let elsewhere = body.replace("yaw = 0", "yaw = 70, position = mr.vec3(1, 0, 2)");
+        project.write("a.lua", script(&elsewhere)).done("bake a.lua -o baked --clips walk");
+        let [exported, baked] = ["out/hero.glb", "baked/walk.glb"].map(|file| {
+            let pose = project.done(&format!("pose {file} --clip walk --time 0.5")).out;
+            serde_json::from_str::<Value>(&pose).unwrap()["joints"].clone()
+        });
+        for joint in ["hips", "head", "left_hand", "right_foot"] {
+            assert!(point(&exported[joint]).distance(point(&baked[joint])) < 0.002, "{facing}: {joint}");
+        }
+    }
 }
 
 #[test]

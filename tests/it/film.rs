@@ -52,6 +52,37 @@ fn a_film_has_each_frame_at_its_time_and_its_sound_in_step() {
 }
 
 #[test]
+fn an_mp4_names_its_codecs_and_colour_space_and_lists_its_placeholders() {
+    let project = Project::new();
+    project.write("a.lua", script("mr.character('hero'):say('one.wav', { text = 'Go.' })"));
+    let said = project.done("render a.lua -o a.mp4 --seconds 0.1 --size 32x32").err;
+    assert!(said.contains("one.wav (") && said.contains("placeholder"), "{said}");
+    let probed = Command::new("ffmpeg").args(["-i", "a.mp4"]).current_dir(project.path("")).output().unwrap();
+    let probed = String::from_utf8_lossy(&probed.stderr);
+    // One name stands for the matrix, the primaries and the transfer where all three agree.
+    assert!(["Video: h264", "yuv420p(tv, bt709,", "Audio: aac"].iter().all(|words| probed.contains(words)), "{probed}");
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interrupted_film_leaves_nothing_behind() {
+    let project = project();
+    let names = |folder: &str| std::fs::read_dir(project.path(folder)).unwrap().flatten().collect::<Vec<_>>();
+    std::fs::create_dir(project.path("temp")).unwrap();
+    for signal in ["-INT", "-TERM"] {
+        let mut command = project.command(&["render", "a.lua", "-o", "a.mp4", "--seconds", "60", "--size", "64x32"]);
+        let mut render = command.env("TMPDIR", project.path("temp")).spawn().unwrap();
+        while !names("temp").iter().any(|folder| folder.path().join("film.mp4").exists()) {
+            assert_eq!(render.try_wait().unwrap(), None);
+            std::thread::sleep(std::time::Duration::from_millis(10));
+        }
+        Command::new("sh").args(["-c", &format!("kill {signal} {}", render.id())]).status().unwrap();
+        assert_eq!(render.wait().unwrap().code(), None, "{signal}");
+        assert_eq!((names("temp").len(), names("").len()), (0, 3), "{signal}");
+    }
+}
+
+#[test]
 fn a_sheet_has_both_ends_in_its_rows() {
     let project = project();
     project.done("render a.lua -o a.png --seconds 0.8 --frames 3 --columns 2 --size 64x32");

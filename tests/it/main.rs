@@ -20,6 +20,9 @@ mod library;
 mod live;
 mod manual;
 mod mistakes;
+mod named_files;
+#[cfg(unix)]
+mod outputs;
 mod own_character;
 mod real_files;
 mod reload;

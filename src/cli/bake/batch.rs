@@ -6,7 +6,6 @@ use crate::error::{Error, Result, bail};
 use crate::export::file_stems;
 use crate::graph::{ClipOptions, Mode};
 use crate::modifier::{Feet, LipSync, Running, face::Lips};
-use crate::save;
 use crate::scene::LineSource;
 use crate::sim::{Recording, Sim};
 use crate::value::Formula;
@@ -22,14 +21,16 @@ enum Item {
 
 pub fn run(whole: &Job) -> Result<()> {
     let (items, folder) = (items(whole)?, &whole.args.output);
-    save::make_folder(folder)?;
+    let job = |((name, _), stem): (&(String, Item), String)| Job {
+        name: name.clone(),
+        path: folder.join(format!("{stem}.{}", whole.args.extension())),
+        ..whole.clone()
+    };
+    let jobs: Vec<Job> = items.iter().zip(file_stems(items.iter().map(|(name, _)| &**name))).map(job).collect();
+    let saver = whole.args.setup.saver(whole.like);
+    jobs.iter().try_for_each(|job| job.check(&saver))?;
     let (bar, mut failed) = (progress(items.len() as u64, "files"), 0);
-    for ((name, item), stem) in items.iter().zip(file_stems(items.iter().map(|(name, _)| &**name))) {
-        let job = Job {
-            name: name.clone(),
-            path: folder.join(format!("{stem}.{}", whole.args.extension())),
-            ..whole.clone()
-        };
+    for ((name, item), job) in items.iter().zip(jobs) {
         let tell = |message: String| bar.suspend(|| say(format_args!("{name}: {message}")));
         let baked = match item {
             Item::Clip => clip(job, &tell),

@@ -2,10 +2,12 @@
 
 use super::{Args, Format, RootMotion, cycle};
 use crate::cli::drive;
+use crate::cli::placeholders::Placeholders;
 use crate::error::{Result, bail};
 use crate::export::bake::{Footage, Happenings};
 use crate::export::{bvh, glb};
-use crate::save;
+use crate::math::Transform;
+use crate::save::{Output, Saver};
 use crate::scene::Scene;
 use crate::sim::{Message, Recording, Reel, Sim};
 use std::ops::Range;
@@ -40,17 +42,32 @@ pub struct Job<'a> {
 }
 
 impl Job<'_> {
+    /// The clip's file and its events.
+    fn outputs(&self) -> [Output; 2] {
+        let (recogniser, events): (fn(&[u8]) -> bool, _) = match self.args.format() {
+            Format::Glb => (glb::is_from_moonrig, "events.json"),
+            Format::Bvh => (bvh::is_from_moonrig, "bvh.events.json"),
+        };
+        let clip = match self.args.is_batch() {
+            true => Output::chosen(self.path.clone()),
+            false => Output::named(&self.path, self.args.extension()).making_folder(true),
+        };
+        [clip.recognised_by(recogniser), Output::sealed(self.path.with_extension(events), Happenings::is_unchanged)]
+    }
+
+    /// Refuses a bake whose files could not be written. Call it before [`Self::run`].
+    pub fn check(&self, saver: &Saver) -> Result<()> {
+        self.outputs().iter().try_for_each(|output| saver.check(output))
+    }
+
     pub fn run(&self, tell: &dyn Fn(String)) -> Result<()> {
         let (args, span) = (self.args, self.span()?);
-        let side_file = if args.format() == Format::Bvh { "bvh.events.json" } else { "events.json" };
-        self.path.parent().map(save::make_folder).transpose()?;
         if matches!(self.length, Length::Cycle) {
             tell(format!("the loop is the scene from {:.3} s to {:.3} s", span.start, span.end));
         }
         let (mut footage, happenings) = self.film(span, tell)?;
         if args.is_loop {
             let seam = footage.close_loop();
-            footage.start_at_origin();
             if seam > SEAM {
                 tell(format!(
                     "warning: the loop's ends were {:.1} cm apart, which is now spread over it; try another length",
@@ -62,9 +79,8 @@ impl Job<'_> {
             footage.remove_root_motion();
         }
         let bytes = if args.format() == Format::Bvh { bvh::write(&footage).into_bytes() } else { self.glb(&footage)? };
-        let files =
-            [(self.path.clone(), bytes), (self.path.with_extension(side_file), happenings.to_json().into_bytes())];
-        save::replace_all(&files, &args.setup.inputs(self.like))
+        let [clip, events] = self.outputs();
+        args.setup.saver(self.like).write(&[(clip, bytes), (events, happenings.to_json().into_bytes())])
     }
 
     pub fn reel(&self) -> Result<Reel> {
@@ -110,10 +126,13 @@ impl Job<'_> {
         let index = reel.sim.scene().find(self.character)?;
         let mut footage = Footage::new(&reel.sim.scene().characters[index]);
         let (mut happenings, mut waves) = (Happenings::new(self.character, span.clone()), cycle::Waves::default());
+        let (mut placeholders, mut is_steered) = (Placeholders::default(), false);
         for time in self.times(length, footage.model.skeleton.rest_pose().bytes())? {
             let mut frame = reel.frame_at(span.start + time, |sim| {
                 drive::relay_to(sim, |message: Message| tell(message.to_string()))?;
                 happenings.note(&sim.scene(), &self.args.script);
+                placeholders.note(&sim.scene(), span.start);
+                is_steered |= sim.scene().characters[index].velocity != glam::DVec3::ZERO;
                 Ok(())
             })?;
             waves.note(&reel.sim.scene().characters[index], time);
@@ -124,6 +143,13 @@ impl Job<'_> {
         }
         reel.playback.divergence(&reel.sim).into_iter().for_each(|message| tell(message.to_string()));
         waves.misfits().filter(|_| self.args.is_loop).for_each(tell);
+        placeholders.warnings().for_each(tell);
+        if self.args.is_loop || self.args.clips.is_some() {
+            footage.start_at_origin();
+        }
+        if self.args.is_loop {
+            footage.face_forward(is_steered);
+        }
         Ok((footage, happenings))
     }
 
@@ -133,6 +159,6 @@ impl Job<'_> {
             showing.fill(glb::Showing::Never);
         }
         let animation = footage.animation(&self.name, self.args.tolerance.map(|metres| metres as f32));
-        glb::write(&footage.model, &showing, &[animation])
+        glb::write(&footage.model, Transform::IDENTITY, &showing, &[animation])
     }
 }

@@ -4,6 +4,7 @@ mod batch;
 mod cycle;
 mod job;
 
+use super::outputs::Force;
 use super::{args, drive, say};
 use crate::error::{Result, bail};
 use crate::sim::{Sim, Subject};
@@ -59,6 +60,8 @@ pub struct Args {
     lines: Option<PathBuf>,
     #[command(flatten)]
     setup: drive::Setup,
+    #[command(flatten)]
+    pub force: Force,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -127,7 +130,11 @@ pub fn run(args: &Args) -> Result<()> {
         length,
         prepare: &|_| Ok(()),
     };
-    if args.is_batch() { batch::run(&job) } else { job.run(&say) }
+    if args.is_batch() {
+        return batch::run(&job);
+    }
+    job.check(&args.setup.saver(&sim))?;
+    job.run(&say)
 }
 
 fn chosen(args: &Args, sim: &Sim) -> Result<String> {

@@ -5,10 +5,11 @@ mod output;
 
 pub use batch::lines_in;
 
+use super::outputs::{self, Force};
 use super::say;
-use crate::error::{Error, Result, bail};
-use crate::import::{cues, files, sound, text};
-use crate::save;
+use crate::error::{Result, bail};
+use crate::import::{cues, files, kinds, sound, spelling, text};
+use crate::save::{self, Output, Saver};
 use crate::speech::{Heard, Plan, Sound, Voice, Wording};
 use output::{Format, Mode};
 use std::path::{Path, PathBuf};
@@ -33,15 +34,20 @@ pub struct Args {
     /// A cue file of Rhubarb's, Papagayo's or ours, in place of listening
     #[arg(long, value_name = "FILE", conflicts_with = "text")]
     cues: Option<PathBuf>,
+    /// The frames a second of a Moho file given with --cues, which does not say
+    #[arg(long, value_name = "N", value_parser = super::args::fps, requires = "cues", default_value_t = cues::MOHO_FPS)]
+    cues_fps: f64,
     /// What to write [default: by the output's extension, or else curves]
     #[arg(long)]
     format: Option<Format>,
-    /// Frames a second [default: 100 for curves, and 24 for Moho and Papagayo]
+    /// The output's frames a second [default: 100 for curves, and 24 for Moho and Papagayo]
     #[arg(long, value_name = "N", value_parser = super::args::fps)]
     fps: Option<f64>,
     /// The file to write in place of standard output. For a folder, the folder to write into
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    pub force: Force,
 }
 
 const EXAMPLES: &str = "\
@@ -57,12 +63,19 @@ pub struct Sources {
     corrections: PathBuf,
 }
 
+impl Sources {
+    fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.audio.iter().chain(&self.text).chain([&self.corrections])
+    }
+}
+
 struct Done {
     contents: String,
     /// Seconds: by its text, and as recorded.
     planned: Option<f64>,
     actual: Option<f64>,
     misfits: bool,
+    warnings: Vec<String>,
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -77,13 +90,18 @@ pub fn run(args: &Args) -> Result<()> {
         text: args.text.clone(),
         corrections: cues::corrections_of(&args.audio),
     };
-    args.output.iter().try_for_each(|output| args.check_output(output, &sources))?;
+    let saver = Saver::new(sources.paths().chain(&args.cues));
+    let output = args.output.as_deref().map(|path| args.destination(path)).transpose()?;
+    if let Some(output) = &output {
+        args.check(&saver, output, &sources)?;
+    }
     let done = args.process(&sources)?;
+    done.warnings.iter().for_each(say);
     if done.misfits {
         say(format_args!("warning: {}: {}", args.audio.display(), Heard::MISFIT));
     }
-    match &args.output {
-        Some(path) => save::replace(path, done.contents.as_bytes()),
+    match output {
+        Some(output) => saver.write(&[(output, done.contents.into_bytes())]),
         None => super::print(&done.contents),
     }
 }
@@ -110,20 +128,33 @@ impl Args {
         self.mode.unwrap_or(if needs_visemes { Mode::Visemes } else { Mode::Amplitude })
     }
 
-    fn check_output(&self, output: &Path, sources: &Sources) -> Result<()> {
-        if save::is_same_file(output, &sources.corrections) {
-            return Err(Error::new("is where the recording's corrections are kept; write to another name")
-                .in_file(output.display()));
+    /// For one recording's output.
+    fn destination(&self, path: &Path) -> Result<Output> {
+        if !kinds::has_extension(path, &[cues::EXTENSION]) {
+            return outputs::freely_named(path, self.format().extension());
         }
-        save::refuse_inputs(
-            output,
-            [&sources.audio, &sources.text, &self.cues].into_iter().flatten().map(|path| &**path),
-        )
+        // Corrections are written by hand and have this extension too, so the name alone gives no leave to replace a file.
+        let is_own_text = |other: &Path| self.text.as_deref().and_then(Path::file_name) == other.file_name();
+        let line = spelling::namesakes(path).into_iter().find(|other| {
+            kinds::has_extension(other, sound::EXTENSIONS)
+                || (kinds::has_extension(other, kinds::TRANSCRIPT.extensions) && !is_own_text(other))
+        });
+        match line {
+            Some(line) if !save::is_forced() => {
+                let cause = format!("is where the corrections of {} are kept", line.display());
+                Err(save::refusal(path, &cause, "write to another name, such as one that ends in .all.cues"))
+            }
+            _ => Ok(Output::chosen(path.into()).making_folder(false)),
+        }
+    }
+
+    fn check(&self, saver: &Saver, output: &Output, sources: &Sources) -> Result<()> {
+        saver.check_contents(output, || Some(self.process(sources).ok()?.contents.into_bytes()))
     }
 
     fn process(&self, sources: &Sources) -> Result<Done> {
-        let text: Option<Arc<str>> =
-            sources.text.as_deref().map(files::bytes).transpose()?.map(|text| text::decode(&text).into());
+        let words = |path: &PathBuf| text::transcript(&files::bytes(path)?, path);
+        let text: Option<Arc<str>> = sources.text.as_ref().map(words).transpose()?;
         let plan = text.as_deref().map(Plan::new);
         let planned = plan.as_ref().and_then(|plan| Some(plan.as_ref().ok()?.cues.duration()));
         let sound: Sound = match (&sources.audio, plan.zip(sources.text.as_ref())) {
@@ -133,16 +164,21 @@ impl Args {
             }
             _ => bail!("a line needs a recording or a text"),
         };
-        let given =
-            self.cues.as_ref().map(|path| cues::read(&files::bytes(path)?, path, self.fps.unwrap_or(cues::MOHO_FPS)));
+        let given = self.cues.as_ref().map(|path| cues::read(&files::bytes(path)?, path, self.cues_fps)).transpose()?;
         let corrections = match sources.corrections.exists() {
             true => cues::read_corrections(&files::bytes(&sources.corrections)?, &sources.corrections)?,
             false => Vec::new(),
         };
+        let mut warnings = Vec::new();
         if let Some(stray) = cues::stray_correction(&corrections, sound.duration()) {
-            super::say(format_args!("warning: {}: {stray}", sources.corrections.display()));
+            warnings.push(format!("warning: {}: {stray}", sources.corrections.display()));
         }
-        let wording = Arc::new(Wording::new(text, given.transpose()?, corrections));
+        if let Some((path, given)) = self.cues.as_ref().zip(given.as_ref())
+            && let Some(overrun) = cues::overrun(given, sound.duration(), "--cues-fps")
+        {
+            warnings.push(format!("warning: {}: {overrun}", path.display()));
+        }
+        let wording = Arc::new(Wording::new(text, given, corrections));
         let voice = Voice { wording, ..Voice::new(0, Arc::new(sound)) };
         let name = sources.audio.as_deref().unwrap_or(Path::new("")).to_string_lossy();
         Ok(Done {
@@ -150,6 +186,7 @@ impl Args {
             misfits: self.mode() == Mode::Visemes && voice.wording.misfits(&voice.sound),
             actual: sources.audio.as_ref().map(|_| voice.sound.duration()),
             planned,
+            warnings,
         })
     }
 }

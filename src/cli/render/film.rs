@@ -3,6 +3,7 @@
 use super::aim::Aim;
 use super::{Args, Kind, gif, mp4, sheet, shooter};
 use crate::audio::Mixdown;
+use crate::cli::placeholders::Placeholders;
 use crate::cli::{drive, progress, say};
 use crate::error::{Result, bail};
 use crate::render::{Renderer, picture_of};
@@ -27,9 +28,15 @@ pub fn shoot(args: &Args, like: &Sim, recording: &Recording, renderer: &mut Rend
     let (times, size) = (times(args, seconds)?, args.size());
     // A first run finds what must be known before any frame is drawn, and any error in the script.
     let (mut first, mut sound, mut survey) = (reel()?, Mixdown::default(), Vec::new());
+    let mut placeholders = Placeholders::default();
     for time in times.iter().step_by(times.len().div_ceil(SURVEYED)).chain(&[args.time + seconds]) {
-        survey.push(first.frame_at(*time, |sim| drive::relay(sim).map(|()| sound.note(&sim.scene())))?);
+        survey.push(first.frame_at(*time, |sim| {
+            sound.note(&sim.scene());
+            placeholders.note(&sim.scene(), args.time);
+            drive::relay(sim)
+        })?);
     }
+    placeholders.warnings().for_each(say);
     first.playback.divergence(&first.sim).into_iter().for_each(say);
     let aim = || Aim::new(args, &first.sim.scene(), &survey);
     let palette = (args.kind() == Kind::Gif).then(|| palette(aim()?, &survey, size, renderer)).transpose()?;

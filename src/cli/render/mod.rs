@@ -6,14 +6,14 @@ mod gif;
 mod mp4;
 mod sheet;
 
+use super::outputs::{Force, is_plain_png};
 use super::{args, drive, shaders};
 use crate::error::Result;
 use crate::import::pictures;
 use crate::render::{self, Gpu, PICTURE_FORMAT, Renderer};
-use crate::save;
+use crate::save::Output;
 use crate::scene::{Figure, Frame, Scene};
 use crate::sim::{Recording, Sim, Subject};
-use image::RgbaImage;
 use std::path::{Path, PathBuf};
 
 pub const DEFAULT_SIZE: &str = "1280x720";
@@ -69,6 +69,11 @@ pub struct Args {
     /// Draw the modifiers' targets, chains and colliders
     #[arg(long)]
     gizmos: bool,
+    #[command(flatten)]
+    pub force: Force,
+    /// The output's name is moonrig's choice, and not the user's.
+    #[arg(skip)]
+    has_chosen_name: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -86,9 +91,23 @@ impl Kind {
 }
 
 impl Args {
-    /// As if the command line gave only these.
+    /// For a picture with a name of moonrig's choosing, and defaults for all else.
     pub fn plain(script: &Path, output: &Path, time: f64, size: [u32; 2]) -> Self {
-        Self { script: script.into(), output: output.into(), time, size: Some(size), ..Self::default() }
+        Self {
+            script: script.into(),
+            output: output.into(),
+            time,
+            size: Some(size),
+            has_chosen_name: true,
+            ..Self::default()
+        }
+    }
+
+    fn destination(&self) -> Output {
+        if self.has_chosen_name {
+            return Output::chosen(self.output.clone()).recognised_by(is_plain_png);
+        }
+        Output::named(&self.output, &self.output.extension().unwrap_or_default().to_string_lossy())
     }
 
     fn kind(&self) -> Kind {
@@ -131,17 +150,14 @@ pub fn run(args: &Args) -> Result<()> {
     has_sound.then(mp4::check).transpose()?;
     let mut sim = Sim::open(&Subject { is_heard: has_sound, ..Subject::new(&args.script) }, &recording)?;
     drive::relay(&mut sim)?;
+    args.setup.saver(&sim).check(&args.destination())?;
     let mut renderer = Renderer::new(&Gpu::headless()?, PICTURE_FORMAT)?;
     shaders::load(&args.script, &mut renderer)?;
     let bytes = match (args.kind(), args.seconds) {
         (Kind::Png, None) => still(args, &mut sim, recording, &mut renderer)?,
-        _ => {
-            // A film takes long, so what would stop it from being written is found first.
-            save::check(&args.output, &args.setup.inputs(&sim))?;
-            film::shoot(args, &sim, &recording, &mut renderer)?
-        }
+        _ => film::shoot(args, &sim, &recording, &mut renderer)?,
     };
-    save::replace_all(&[(args.output.clone(), bytes)], &args.setup.inputs(&sim))
+    args.setup.saver(&sim).write(&[(args.destination(), bytes)])
 }
 
 fn still(args: &Args, sim: &mut Sim, recording: Recording, renderer: &mut Renderer) -> Result<Vec<u8>> {
@@ -160,10 +176,6 @@ fn shooter(&Args { gizmos, skeleton, .. }: &Args) -> impl Fn(&Scene) -> Frame + 
         frame.marks.extend(frame.figures.iter().filter(|_| skeleton).flat_map(Figure::skeleton_marks));
         frame
     }
-}
-
-pub fn save(picture: &RgbaImage, path: &Path) -> Result<()> {
-    save::replace(path, &pictures::png(picture, [picture.width(), picture.height()])?)
 }
 
 /// Parses `1280x720`.

@@ -2,8 +2,9 @@
 
 use super::find::identity;
 use crate::cli::for_shell;
+use crate::cli::outputs::is_plain_png;
 use crate::error::Result;
-use crate::save;
+use crate::save::{self, Output, Saver};
 use crate::sim::{Failure, Recording, Test};
 use std::path::{Path, PathBuf};
 
@@ -13,17 +14,24 @@ const LONGEST_STEM: usize = 60;
 
 #[derive(Default)]
 pub struct Evidence {
+    saver: Saver,
     #[cfg(feature = "viewer")]
     camera: super::picture::Photographer,
 }
 
 impl Evidence {
+    /// No recording that one of `tests` plays is replaced.
+    #[cfg_attr(not(feature = "viewer"), allow(clippy::needless_update))]
+    pub fn new<'a>(tests: impl Iterator<Item = &'a Test>) -> Self {
+        Self { saver: Saver::new(tests.filter_map(|test| test.plan.input.as_ref())), ..Self::default() }
+    }
+
     /// Returns the lines that tell of it. The test has failed already, so a file that can't be written is only mentioned.
     pub fn leave(&mut self, test: &Test, failure: &Failure) -> Vec<String> {
         let Some(recording) = &failure.recording else { return Vec::new() };
         let path = path_for(test);
         let moment = format!("moment:  {:.3} s, tick {}", failure.tick as f64 / recording.rate, failure.tick);
-        let line = match (keep(recording, &path, test), &failure.script) {
+        let line = match (keep(recording, &path, test, &self.saver), &failure.script) {
             (Err(error), _) => return vec![format!("no recording: {error}")],
             (Ok(()), Some(script)) => {
                 format!("see it:  moonrig run {} --input {}", for_shell(script), for_shell(&path))
@@ -34,11 +42,12 @@ impl Evidence {
     }
 
     fn picture(&mut self, _failure: &Failure, path: &Path) -> Option<String> {
+        let output = Output::chosen(path.into()).recognised_by(is_plain_png);
         // That of an earlier failure would mislead.
-        std::fs::remove_file(path).ok();
+        self.saver.discard(&output);
         #[cfg(feature = "viewer")]
         if let Some((frame, figure)) = &_failure.frame {
-            return Some(match self.camera.take(frame, *figure, path)? {
+            return Some(match self.camera.take(frame, *figure)?.and_then(|png| self.saver.write(&[(output, png)])) {
                 Ok(()) => format!("picture: {}", path.display()),
                 Err(error) => format!("no picture: {error}"),
             });
@@ -55,14 +64,14 @@ fn path_for(test: &Test) -> PathBuf {
     test.file.with_file_name(FOLDER).join(format!("{stem}-{:08x}.rec", identity(&test.file, &test.plan.name) as u32))
 }
 
-fn keep(recording: &Recording, path: &Path, test: &Test) -> Result<()> {
+fn keep(recording: &Recording, path: &Path, test: &Test, saver: &Saver) -> Result<()> {
     let real = |path: &Path| path.canonicalize().ok();
     // A test that replays its own failure keeps the recording that it was given.
     if test.plan.input.as_deref().and_then(real).is_some_and(|input| Some(input) == real(path)) {
         return Ok(());
     }
-    let folder = path.parent().unwrap_or(path);
-    save::make_folder(folder)?;
-    save::create(&folder.join(".gitignore"), b"*\n").ok();
-    save::replace(path, recording.to_string().as_bytes())
+    let output = Output::chosen(path.into()).recognised_by(|bytes| bytes.starts_with(b"moonrig recording"));
+    saver.write(&[(output, recording.to_string().into_bytes())])?;
+    save::create(&path.with_file_name(".gitignore"), b"*\n").ok();
+    Ok(())
 }

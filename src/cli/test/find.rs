@@ -2,7 +2,7 @@
 
 use super::evidence::FOLDER;
 use crate::error::{Error, Result, bail};
-use crate::import::files;
+use crate::import::{files, kinds};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
@@ -71,6 +71,7 @@ fn search(folder: &Path, found: &mut Vec<PathBuf>) -> Result<()> {
         } else if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
             search(path, found)?;
         } else if name.ends_with(SUFFIX) {
+            kinds::SCRIPT.check(path).map_err(|error| error.in_file(path.display()))?;
             found.push(path.into());
         }
     }

@@ -1,20 +1,26 @@
 //! Results as JUnit XML, which CI servers read: one suite a file.
 
 use super::report::Case;
+use crate::cli::outputs;
 use crate::error::Result;
+use crate::save::Output;
 use std::path::Path;
 
-pub fn save(cases: &[Case], path: &Path) -> Result<()> {
-    let mut xml = format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {}>\n", totals(cases));
+const OPENING: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites ";
+
+pub fn output(path: &Path) -> Result<Output> {
+    let is_report = |bytes: &[u8]| bytes.starts_with(OPENING.as_bytes());
+    Ok(outputs::freely_named(path, "xml")?.recognised_by(is_report).making_folder(true))
+}
+
+pub fn xml(cases: &[Case]) -> String {
+    let mut xml = format!("{OPENING}{}>\n", totals(cases));
     for suite in cases.chunk_by(|a, b| a.file == b.file) {
         xml += &format!("  <testsuite name=\"{}\" {}>\n", escaped(&suite[0].file), totals(suite));
         xml.extend(suite.iter().map(element));
         xml += "  </testsuite>\n";
     }
-    xml += "</testsuites>\n";
-    // Where the folder can't be made, writing says why.
-    path.parent().map(std::fs::create_dir_all);
-    crate::save::replace(path, xml.as_bytes())
+    xml + "</testsuites>\n"
 }
 
 fn totals(cases: &[Case]) -> String {

@@ -9,8 +9,10 @@ mod report;
 mod suite;
 mod threads;
 
+use super::outputs::Force;
 use super::{args, say};
 use crate::error::{Result, bail};
+use crate::save::Saver;
 use crate::sim::{DEFAULT_RATE, TestSettings};
 use crate::watch::Watcher;
 use find::Shard;
@@ -39,7 +41,7 @@ pub struct Args {
     /// Run only the Kth of N shares of the tests
     #[arg(long, value_name = "K/N", value_parser = Shard::parse)]
     shard: Option<Shard>,
-    /// How many tests run at once [default: one for each processor]
+    /// The most tests that run at once, up to one for each processor [default: that many]
     #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MAX_JOBS))]
     jobs: Option<u16>,
     /// Seconds by the clock that a test may take, unless it sets its own
@@ -57,6 +59,8 @@ pub struct Args {
     /// List every state and transition that no test reached, and not only the first few
     #[arg(long)]
     unreached: bool,
+    #[command(flatten)]
+    pub force: Force,
 }
 
 fn timeout(text: &str) -> std::result::Result<f64, &'static str> {
@@ -87,7 +91,13 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 fn run_once(args: &Args, files: &[PathBuf], settings: &TestSettings) -> Result<()> {
-    let jobs = args.jobs.map_or_else(|| std::thread::available_parallelism().map_or(1, NonZero::get), usize::from);
+    let junit = args.junit.as_deref().map(junit::output).transpose()?;
+    if let Some(junit) = &junit {
+        Saver::new(files).check(junit)?;
+    }
+    // More would be no quicker, and would use up each test's time limit in waiting for a processor.
+    let processors = std::thread::available_parallelism().map_or(1, NonZero::get);
+    let jobs = args.jobs.map_or(processors, |jobs| processors.min(jobs.into()));
     let mut entries = suite::list(files, jobs, settings)?;
     if let Some(filter) = &args.filter {
         let count = entries.len();
@@ -98,12 +108,11 @@ fn run_once(args: &Args, files: &[PathBuf], settings: &TestSettings) -> Result<(
         }
     }
     entries.retain(|entry| args.shard.is_none_or(|shard| shard.holds(&entry.file, entry.name())));
-    let mut report = Report::default();
+    let mut report = Report::new(&entries);
     suite::run(&entries, jobs, settings, |entry, outcome, seconds| report.add(entry, outcome, seconds))?;
     report.close(args.unreached);
-    if let Some(path) = &args.junit {
-        crate::save::refuse_inputs(path, settings.assets.lock().paths())?;
-        junit::save(&report.cases, path)?;
+    if let Some(junit) = junit {
+        Saver::new(settings.assets.lock().paths()).write(&[(junit, junit::xml(&report.cases).into_bytes())])?;
     }
     match report.failed() {
         0 => Ok(()),

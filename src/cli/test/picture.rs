@@ -1,9 +1,9 @@
 //! Pictures of failing moments.
 
 use crate::error::Result;
+use crate::import::pictures;
 use crate::render::{self, Angle, Camera, Gpu, PICTURE_FORMAT, Renderer};
 use crate::scene::Frame;
-use std::path::Path;
 
 const SIZE: [u32; 2] = [960, 720];
 /// In one run, so that a fault which fails every test is still reported quickly.
@@ -17,14 +17,14 @@ pub struct Photographer {
 }
 
 impl Photographer {
-    /// Frames one figure, or all. None where there is no adapter.
-    pub fn take(&mut self, frame: &Frame, figure: Option<usize>, path: &Path) -> Option<Result<()>> {
+    /// A PNG that frames one figure, or all. None where there is no adapter.
+    pub fn take(&mut self, frame: &Frame, figure: Option<usize>) -> Option<Result<Vec<u8>>> {
         let find = || Renderer::new(&Gpu::headless().ok()?, PICTURE_FORMAT).ok();
         let renderer = self.renderer.get_or_insert_with(find).as_mut().filter(|_| self.taken < MAX_PICTURES)?;
         self.taken += 1;
         let subjects = figure.and_then(|index| frame.figures.get(index..=index)).unwrap_or(&frame.figures);
         let camera = Camera::framing_from(Angle::default(), subjects, SIZE[0] as f32 / SIZE[1] as f32);
         let picture = render::picture_of(renderer, SIZE, frame, &camera);
-        Some(picture.and_then(|picture| crate::cli::render::save(&picture, path)))
+        Some(picture.and_then(|picture| pictures::png(&picture, SIZE)))
     }
 }

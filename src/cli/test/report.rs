@@ -29,6 +29,10 @@ pub struct Report {
 }
 
 impl Report {
+    pub fn new(entries: &[Entry]) -> Self {
+        Self { evidence: Evidence::new(entries.iter().filter_map(|entry| entry.test.as_ref().ok())), ..Self::default() }
+    }
+
     pub fn add(&mut self, entry: &Entry, outcome: Outcome, seconds: f64) {
         let is_news =
             |message: &Message| matches!(message, Message::Print(_)) || self.warned.insert(message.to_string());

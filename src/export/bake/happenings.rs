@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use std::ops::Range;
 
+const FORMAT: &str = "moonrig events";
 const VERSION: u32 = 1;
 /// Seconds. Sums of ticks are not exact.
 const SLACK: f64 = 1e-6;
@@ -35,8 +36,7 @@ impl Happenings {
     /// `span` is in the scene's seconds.
     pub fn new(character: &str, span: Range<f64>) -> Self {
         let (events, states, sounds, cuts, last_voice, last_cut) = Default::default();
-        let (format, character, start, duration) =
-            ("moonrig events", character.into(), span.start, span.end - span.start);
+        let (format, character, start, duration) = (FORMAT, character.into(), span.start, span.end - span.start);
         Self {
             format,
             version: VERSION,
@@ -76,6 +76,7 @@ impl Happenings {
                 self.sounds.push(json!({
                     "time": rounded(time), "duration": length, "volume": line.voice.volume, "speaker": line.speaker.as_deref(),
                     "file": line.source.audio.as_ref().map(|path| crate::export::relative(path, script)), "text": line.voice.wording.text.as_deref(),
+                    "placeholder": line.voice.sound.plan().is_some(),
                 }));
             }
         }
@@ -84,7 +85,27 @@ impl Happenings {
         (self.last_voice, self.last_cut) = (scene.voices.started, cut);
     }
 
+    /// Its last field is a checksum of the others, so that an edit can be told.
     pub fn to_json(&self) -> String {
-        crate::export::pretty(self)
+        #[derive(Serialize)]
+        struct Sealed<'a> {
+            #[serde(flatten)]
+            fields: &'a Happenings,
+            checksum: String,
+        }
+        let fields = serde_json::from_str(&crate::export::pretty(self)).unwrap_or_default();
+        crate::export::pretty(&Sealed { fields: self, checksum: checksum_of(&fields) })
     }
+
+    /// Whether an events file holds what moonrig wrote, however it has been laid out since. One with no checksum goes by its format.
+    pub fn is_unchanged(bytes: &[u8]) -> bool {
+        let Ok(Value::Object(mut fields)) = serde_json::from_slice(bytes) else { return false };
+        let checksum = fields.remove("checksum");
+        let fields = Value::Object(fields);
+        fields["format"] == FORMAT && checksum.is_none_or(|checksum| checksum == checksum_of(&fields))
+    }
+}
+
+fn checksum_of(fields: &Value) -> String {
+    crate::save::checksum(fields.to_string().as_bytes())
 }

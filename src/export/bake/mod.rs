@@ -1,6 +1,7 @@
 //! One character's final motion, frame by frame, and what can be done to it before it is written.
 
 mod happenings;
+mod heading;
 mod reduce;
 mod seam;
 
@@ -10,7 +11,7 @@ use super::glb::{Animation, Showing};
 use crate::math::Transform;
 use crate::rig::{Channel, Interpolation, Model, Pose, Skeleton, Track};
 use crate::scene::{Character, Figure, Viewpoint};
-use glam::{Quat, Vec3, Vec3Swizzles, Vec4};
+use glam::Vec4;
 use std::sync::Arc;
 
 /// Seconds before a cut at which the camera's old shot has its last key.
@@ -20,6 +21,8 @@ pub struct Footage {
     pub model: Arc<Model>,
     /// The root of a character that stands at the origin and faces +Z.
     pub stance: Transform,
+    /// The root in every frame once root motion is removed.
+    origin: Transform,
     /// Seconds from its start.
     pub times: Vec<f64>,
     poses: Vec<Pose>,
@@ -31,16 +34,8 @@ pub struct Footage {
 impl Footage {
     pub fn new(character: &Character) -> Self {
         let (model, (times, poses, roots, hidden, views)) = (character.model().clone(), Default::default());
-        let (rotation, scale) = (Quat::from_rotation_y(model.humanoid.turn), Vec3::splat(character.scale as f32));
-        Self {
-            stance: Transform { translation: Vec3::ZERO, rotation, scale },
-            model,
-            times,
-            poses,
-            roots,
-            hidden,
-            views,
-        }
+        let stance = super::stance(character);
+        Self { model, stance, origin: stance, times, poses, roots, hidden, views }
     }
 
     pub fn add(&mut self, time: f64, figure: Figure, view: Option<Viewpoint>) {
@@ -57,28 +52,13 @@ impl Footage {
 
     /// The camera goes too, since it would look at where the character no longer is.
     pub fn remove_root_motion(&mut self) {
-        self.roots.fill(self.stance);
+        self.roots.fill(self.origin);
         self.views.fill(None);
     }
 
-    /// Keeps its travel, but sets out from the origin, facing +Z.
-    pub fn start_at_origin(&mut self) {
-        let Transform { translation, rotation, .. } = self.roots[0];
-        let ahead = (rotation * self.stance.rotation.inverse() * Vec3::Z).xz();
-        let back = Quat::from_rotation_y(-ahead.x.atan2(ahead.y));
-        for root in &mut self.roots {
-            (root.translation, root.rotation) = (back * (root.translation - translation), back * root.rotation);
-        }
-        self.views.fill(None);
-    }
-
-    /// With the character's place, turn and scale on its top joints. That is exact, since its scale is even.
+    /// With the character's place, turn and scale on its top joints.
     pub fn placed(&self, frame: usize) -> Pose {
-        let mut pose = self.poses[frame].clone();
-        for (joint, _) in self.model.skeleton.joints().iter().enumerate().filter(|(_, joint)| joint.parent.is_none()) {
-            pose.set_joint(joint, self.roots[frame].then(&pose.joint(joint)));
-        }
-        pose
+        super::placed(&self.model.skeleton, self.poses[frame].clone(), self.roots[frame])
     }
 
     /// With a `tolerance` in metres, it keeps only the keys that it needs to stay within it.

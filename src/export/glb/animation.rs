@@ -42,7 +42,8 @@ pub fn add_animation(
     writer.camera(&animation.camera);
     if writer.json.get("channels").is_none() {
         // glTF has no empty animation.
-        let (rest, ends) = (model.skeleton.joints()[0].rest.translation.to_array(), &animation.times);
+        let rest = writer.document.json["nodes"][0]["translation"].clone();
+        let (rest, ends) = (serde_json::from_value::<[f32; 3]>(rest).unwrap_or_default(), &animation.times);
         writer.channel(of_node(0, "translation"), ends, &rest.repeat(ends.len()), 3);
     }
     writer.document.add("animations", writer.json);

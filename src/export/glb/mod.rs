@@ -8,9 +8,10 @@ mod morphs;
 mod nodes;
 
 use crate::error::{Result, bail};
+use crate::math::Transform;
 use crate::rig::{Model, Track};
 use crate::scene::Viewpoint;
-use serde_json::json;
+use serde_json::{Value, json};
 use std::sync::Arc;
 
 pub struct Animation {
@@ -32,14 +33,22 @@ pub enum Showing {
     From(Vec<(f32, bool)>),
 }
 
-/// `showing` has one entry for each part.
-pub fn write(model: &Model, showing: &[Showing], animations: &[Animation]) -> Result<Vec<u8>> {
+/// Whether a GLB names moonrig as its generator. An editor that saves it again puts its own name there.
+pub fn is_from_moonrig(glb: &[u8]) -> bool {
+    // The JSON follows the file's header and its chunk's, which take 20 bytes.
+    let mut values = serde_json::Deserializer::from_slice(glb.get(20..).unwrap_or_default()).into_iter::<Value>();
+    let Some(Ok(json)) = values.next() else { return false };
+    json["asset"]["generator"].as_str().is_some_and(|name| name.starts_with("moonrig "))
+}
+
+/// `root` is applied to the top joints' rest transforms, and not to the animations. `showing` has one entry for each part.
+pub fn write(model: &Model, root: Transform, showing: &[Showing], animations: &[Animation]) -> Result<Vec<u8>> {
     if model.skeleton.joints().is_empty() {
         bail!("the model has no joints");
     }
     let mut document = buffer::Document::new();
     (document.json["scene"], document.json["scenes"]) = (0.into(), json!([{}]));
-    nodes::add_joints(&mut document, model);
+    nodes::add_joints(&mut document, model, root);
     let placed = nodes::add_parts(&mut document, model, showing)?;
     if placed.is_empty() {
         nodes::add_bare_skin(&mut document, model);

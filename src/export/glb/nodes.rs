@@ -19,10 +19,11 @@ pub struct Placed {
     pub targets: Vec<Target>,
 }
 
-pub fn add_joints(document: &mut Document, model: &Model) {
+pub fn add_joints(document: &mut Document, model: &Model, root: Transform) {
     let joints = model.skeleton.joints();
     for joint in joints {
-        let (Transform { translation, rotation, scale }, mut node) = (joint.rest, json!({"name": joint.name}));
+        let rest = if joint.parent.is_none() { root.then(&joint.rest) } else { joint.rest };
+        let (Transform { translation, rotation, scale }, mut node) = (rest, json!({"name": joint.name}));
         node["translation"] = json!(translation.to_array());
         node["rotation"] = json!(rotation.normalize().to_array().map(|part| part.clamp(-1.0, 1.0)));
         node["scale"] = json!(scale.to_array());

@@ -5,10 +5,11 @@ use crate::error::Place;
 use crate::graph::{
     Additive, Blend, ClipMotion, ClipOptions, Entering, Layer, Machine, Method, Mode, Motion, Pace, PointKind, Space,
 };
-use crate::math::Ease;
+use crate::math::{Ease, Transform};
 use crate::rig::{Channel, Mask, Prepared};
 use crate::scene::Character;
 use crate::value::{Formula, Kind, Param};
+use glam::{Vec2, Vec3, Vec3Swizzles};
 use serde_json::json;
 use std::path::Path;
 use std::sync::Arc;
@@ -25,6 +26,11 @@ pub struct Describer<'a> {
     pub used: Vec<Used>,
     /// Where each Lua function that stands for a value was written.
     pub functions: Vec<data::Place>,
+}
+
+/// A vector along the model's X and Z, in metres along those of a character with this `stance`.
+pub fn on_ground(stance: Transform, vector: Vec2) -> Vec2 {
+    stance.point(Vec3::new(vector.x, 0.0, vector.y)).xz()
 }
 
 pub fn param(param: &Param) -> data::Param {
@@ -155,7 +161,7 @@ impl Describer<'_> {
             stepped: clip.stepped,
             in_place: !clip.travels,
             match_speed: self.pace(&clip.pace),
-            ground_velocity: clip.ground_velocity.to_array(),
+            ground_velocity: on_ground(crate::export::stance(self.character), clip.ground_velocity).to_array(),
             events: events.collect(),
             windows: cues
                 .windows

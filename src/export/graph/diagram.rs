@@ -19,6 +19,19 @@ pub fn write(graph: &Graph) -> String {
     diagram.text
 }
 
+/// Whether `text` opens as [`write`] opens, and names no state but by the ids that it makes up.
+pub fn is_from_moonrig(text: &str) -> bool {
+    let is_id = |word: &str| word.strip_prefix('s').is_some_and(|number| number.parse::<u32>().is_ok());
+    let is_ours = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
+        ["state", .., "as", id] | ["state", id, "{"] | ["[*]", "-->", id] => is_id(id),
+        [from, "-->", to, ":", ..] => is_id(from) && is_id(to),
+        ["}"] => true,
+        _ => false,
+    };
+    let mut lines = text.lines();
+    lines.next() == Some("stateDiagram-v2") && text.contains("\" as s1") && lines.all(is_ours)
+}
+
 impl Diagram {
     fn line(&mut self, depth: usize, line: &str) {
         self.text += &format!("{}{line}\n", "  ".repeat(depth));

@@ -11,12 +11,16 @@ pub use proof::Proof;
 use super::glb::{self, Showing};
 use crate::error::Result;
 use crate::graph::ClipOptions;
+use crate::import::text;
+use crate::math::Transform;
+use crate::save::Recogniser;
 use crate::scene::Character;
 use crate::script::Outline;
 use describe::{Describer, Used};
 use std::path::Path;
 use std::sync::Arc;
 
+const FORMAT: &str = "moonrig graph";
 const VERSION: u32 = 1;
 const SCHEMA: &str = "graph.schema.json";
 /// Frames a second of a clip in the GLB: its source's, or the least multiple of that within this range.
@@ -31,6 +35,18 @@ pub const COMPANIONS: [(&str, &str); 6] = [
     ("three/pose.mjs", include_str!("../../../engines/three/pose.mjs")),
     ("three/values.mjs", include_str!("../../../engines/three/values.mjs")),
 ];
+
+/// How to tell that one of an export's files, by its `name`, is from moonrig.
+pub fn recogniser(name: &str) -> Recogniser {
+    match name.rsplit('.').next() {
+        Some("glb") => glb::is_from_moonrig,
+        Some("json") => |bytes| super::has_format(bytes, FORMAT),
+        Some("jsonl") => |bytes| bytes.split(|byte| *byte == b'\n').next().is_some_and(proof::is_heading),
+        Some("md") => |bytes| table::is_from_moonrig(&text::decode(bytes)),
+        Some("mmd") => |bytes| diagram::is_from_moonrig(&text::decode(bytes)),
+        _ => |_| false,
+    }
+}
 
 pub struct Handover {
     graph: data::Graph,
@@ -49,13 +65,14 @@ impl Handover {
         let clips = declared.chain(played).map(|clip| Ok(describer.clip(&*clip?))).collect::<Result<_>>()?;
         let mut graph = data::Graph {
             schema: SCHEMA,
-            format: "moonrig graph",
+            format: FORMAT,
             version: VERSION,
             script: script.file_name().unwrap_or_default().to_string_lossy().into(),
             character: character.name.to_string(),
             model: format!("{stem}.glb"),
-            scale: character.scale,
-            turn: model.humanoid.turn.to_degrees(),
+            // The GLB has the character's scale and turn on its top nodes, as a bake has, so that their clips can be mixed.
+            scale: 1.0,
+            turn: 0.0,
             roles: model
                 .humanoid
                 .roles()
@@ -67,7 +84,7 @@ impl Handover {
             modifiers: modifiers(&describer, outline),
             exact: Vec::new(),
             dropped: dropped(&describer, outline),
-            animations: describer.used.iter().map(listing).collect(),
+            animations: describer.used.iter().map(|used| listing(used, super::stance(character))).collect(),
         };
         graph.exact = exact(&graph);
         Ok(Self { graph, used: describer.used, character: character.clone() })
@@ -76,13 +93,15 @@ impl Handover {
     /// Each with its extension.
     pub fn files(&self) -> Result<[(&'static str, Vec<u8>); 4]> {
         let (model, look) = (self.character.model(), &self.character.look);
+        let stance = super::stance(&self.character);
         let showing: Vec<_> = (0..model.parts.len())
             .map(|part| if look.hides(part) { Showing::Never } else { Showing::Always })
             .collect();
         let animation = |Used { name, prepared }: &Used| {
             let clip = &prepared.clip;
             let times: Arc<[f32]> = frame_times(clip).map(|time| time as f32).collect();
-            let poses: Vec<_> = frame_times(clip).map(|time| clip.pose_at(time)).collect();
+            let poses: Vec<_> =
+                frame_times(clip).map(|time| super::placed(&model.skeleton, clip.pose_at(time), stance)).collect();
             let tracks = super::bake::tracks(&model.skeleton, &times, &poses, |channel| clip.keyed.get(channel) > 0.0);
             glb::Animation { name: name.clone(), times, tracks, camera: Vec::new() }
         };
@@ -90,7 +109,7 @@ impl Handover {
             ("json", super::pretty(&self.graph).into()),
             ("md", table::write(&self.graph).into()),
             ("mmd", diagram::write(&self.graph).into()),
-            ("glb", glb::write(model, &showing, &self.used.iter().map(animation).collect::<Vec<_>>())?),
+            ("glb", glb::write(model, stance, &showing, &self.used.iter().map(animation).collect::<Vec<_>>())?),
         ])
     }
 
@@ -114,11 +133,15 @@ fn frame_times(clip: &crate::rig::Clip) -> impl Iterator<Item = f64> {
     (0..=spans as usize).map(move |frame| clip.duration * frame as f64 / spans.max(1.0))
 }
 
-fn listing(Used { name, prepared }: &Used) -> data::Animation {
+fn listing(Used { name, prepared }: &Used, stance: Transform) -> data::Animation {
     let clip = &prepared.clip;
     let travel = prepared.travel.as_ref().map(|travel| {
-        let strides = frame_times(clip).map(|time| travel.at(time));
-        strides.map(|own| [own.offset.x, own.offset.y, own.yaw.to_degrees()].map(crate::math::rounded)).collect()
+        let row = |time: f64| {
+            let stride = travel.at(time);
+            let offset = describe::on_ground(stance, stride.offset.as_vec2()).as_dvec2();
+            [offset.x, offset.y, stride.yaw.to_degrees()].map(crate::math::rounded)
+        };
+        frame_times(clip).map(row).collect()
     });
     data::Animation { name: name.clone(), duration: clip.duration, travel }
 }

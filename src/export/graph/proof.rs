@@ -5,6 +5,7 @@ use crate::scene::Scene;
 use crate::sim::event_line;
 use serde_json::{Map, json};
 
+const FORMAT: &str = "moonrig proof";
 const VERSION: u32 = 1;
 const MOST_BYTES: usize = 1 << 30;
 
@@ -14,10 +15,14 @@ pub struct Proof {
     pub text: String,
 }
 
+pub fn is_heading(line: &[u8]) -> bool {
+    crate::export::has_format(line, FORMAT)
+}
+
 impl Proof {
     pub fn new(scene: &Scene, character: usize) -> Self {
         let name = &*scene.characters[character].name;
-        let heading = json!({"format": "moonrig proof", "version": VERSION, "character": name, "rate": scene.rate});
+        let heading = json!({"format": FORMAT, "version": VERSION, "character": name, "rate": scene.rate});
         Self { character, text: format!("{heading}\n") }
     }
 

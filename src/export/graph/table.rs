@@ -2,6 +2,22 @@
 
 use super::data::{Clip, Graph, Instant, Layer, Machine, Motion};
 
+const TRANSITIONS: &str = "The first transition that holds is taken.";
+
+/// Whether `text` opens as [`write`] opens, and goes on with nothing but tables under their headings.
+pub fn is_from_moonrig(text: &str) -> bool {
+    let parts: Vec<&str> = text.trim_end().split("\n\n").collect();
+    let [title, source, tables @ ..] = &parts[..] else { return false };
+    let is_table = |pair: &[&str]| match pair {
+        [heading, rows] => {
+            (heading.starts_with("## ") || *heading == TRANSITIONS) && rows.lines().all(|row| row.starts_with("| "))
+        }
+        _ => false,
+    };
+    let is_source = source.starts_with("From ") && source.contains(". Exact: ") && !source.contains('\n');
+    title.starts_with("# ") && is_source && tables.chunks(2).all(is_table)
+}
+
 pub fn write(graph: &Graph) -> String {
     let mut text = format!(
         "# {}\n\nFrom {}. Exact: {}.\n",
@@ -71,7 +87,7 @@ fn machine(layer: &str, machine: &Machine) -> String {
         [from, own.to.clone(), own.condition(), listed(notes.into_iter().flatten()), own.place.to_string()]
     });
     table(&format!("## States of {title}"), ["State", "Plays", "Entry"], states)
-        + &table("The first transition that holds is taken.", ["From", "To", "When", "Fade", "Where"], transitions)
+        + &table(TRANSITIONS, ["From", "To", "When", "Fade", "Where"], transitions)
 }
 
 fn clip(clip: &Clip) -> [String; 7] {

@@ -12,13 +12,27 @@ pub use write::{Format, write};
 /// The first line of our own files, before the version.
 const HEADING: &str = "moonrig cues";
 const VERSION: u32 = 1;
+/// Of our own files.
+pub const EXTENSION: &str = "cues";
 const MOHO_HEADING: &str = "MohoSwitch1";
 /// Frames a second. A Moho file does not say, and this is what Papagayo and Rhubarb take.
 pub const MOHO_FPS: f64 = 24.0;
 
 /// Where a recording's corrections are kept.
 pub fn corrections_of(audio: &std::path::Path) -> std::path::PathBuf {
-    audio.with_extension("cues")
+    super::spelling::on_disk(&audio.with_extension(EXTENSION))
+}
+
+/// What to say if the mouth still moves after a sound of `duration` seconds has ended. `option` is what sets a Moho file's rate.
+pub fn overrun(cues: &crate::speech::Cues, duration: f64, option: &str) -> Option<String> {
+    /// Seconds: a last shape's hold, and a frame of rounding.
+    const SLACK: f64 = 0.15;
+    let end = cues.list().iter().rfind(|cue| cue.viseme != crate::speech::Viseme::Sil)?.end;
+    (end > duration + SLACK).then(|| {
+        format!(
+            "the cues go on until {end:.2} s, but the sound lasts only {duration:.2} s; are they another take's, or a Moho file's at another rate ({option})?"
+        )
+    })
 }
 
 /// What to say if a correction lies past its line's end, as after a shorter take.

@@ -12,6 +12,8 @@ const LONGEST: f64 = crate::speech::Sound::LONGEST;
 /// Seconds that a last shape lasts, where a file gives only starts and does not end at rest.
 const LAST_HOLD: f64 = 0.1;
 
+const NOT_A_ROW: &str = "expected a time and a mouth shape; is this a cue file?";
+
 /// A file's lines, each with its place.
 type Lines<'a> = Vec<(Place, &'a str)>;
 
@@ -27,6 +29,8 @@ pub fn read(bytes: &[u8], path: &Path, fps: f64) -> Result<Cues> {
         Some(first) if first.starts_with('{') => rhubarb_json(&text, place),
         Some(first) if first.starts_with("lipsync version") => papagayo(&all),
         Some(first) if first.starts_with(MOHO_HEADING) => starts(&lines[1..], |frame| (frame - 1.0).max(0.0) / fps),
+        // An error quotes the line at fault, which must not happen to a file of another kind.
+        Some(_) if !lines.iter().take(2).any(|(_, line)| is_row(line)) => Err(Error::new(NOT_A_ROW).at(&lines[0].0)),
         Some(_) => starts(&lines, |seconds| seconds),
     };
     cues.map(Cues::new).map_err(|error| error.in_file(path.display()))
@@ -106,12 +110,19 @@ fn charted(start: f64, end: f64, name: &str, chart: Chart) -> Result<Cue> {
     }
 }
 
+/// Whether a line holds a time and a mouth shape of any chart.
+fn is_row(line: &str) -> bool {
+    let is_shape =
+        |name: &str| [Chart::Rhubarb, Chart::Blair].into_iter().any(|chart| charted(0.0, 0.0, name, chart).is_ok());
+    matches!(fields(line)[..], [time, name] if number(time).is_ok() && is_shape(name))
+}
+
 /// Lines of a time and a shape, which lasts until the next.
 fn starts(lines: &[(Place, &str)], seconds: impl Fn(f64) -> f64) -> Result<Vec<Cue>> {
     let mut rows: Vec<(f64, &str, &Place)> = Vec::new();
     for (place, line) in lines {
         let [time, name] = fields(line)[..] else {
-            return Err(Error::new("expected a time and a mouth shape; is this a cue file?").at(place));
+            return Err(Error::new(NOT_A_ROW).at(place));
         };
         rows.push((seconds(number(time).map_err(|error| error.at(place))?), name, place));
     }
@@ -157,6 +168,9 @@ fn rhubarb_json(text: &str, place: impl Fn(u32) -> Place) -> Result<Vec<Cue>> {
         fn try_from(row: Row) -> Result<Self> {
             charted(row.start, row.end, row.value.trim(), Chart::Rhubarb).map(Self)
         }
+    }
+    if !text.contains("\"mouthCues\"") {
+        bail!("this is JSON but not Rhubarb's: it has no \"mouthCues\"");
     }
     let file: File = serde_json::from_str(text).map_err(|error| {
         let cause = error.to_string();

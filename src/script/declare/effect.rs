@@ -5,6 +5,7 @@ use super::model::resolve;
 use super::modifier::{declare, name_of_kind};
 use crate::import::effect::{self, Uniform};
 use crate::import::wgsl::Source;
+use crate::import::{kinds, text};
 use crate::modifier::{Program, Running, VertexEffect};
 use crate::script::arg::Arg;
 use crate::script::bind::Call;
@@ -58,8 +59,10 @@ fn uniforms(builder: &Builder, table: &Arg) -> Result<(Vec<Uniform>, Vec<Formula
 /// Characters with the same file and uniforms share one, which is checked once and drawn in one go.
 fn program(call: &Call, file: &Arg, uniforms: &[Uniform]) -> Result<Arc<Program>> {
     let path = resolve(call, file)?;
-    let bytes = file.check(call.host.read_text(&path).map_err(|error| error.context(path.display().to_string())))?;
-    let program = effect::program(Source::new(&path.display().to_string(), &String::from_utf8_lossy(&bytes)), uniforms);
+    let bytes = file.check(
+        call.host.read_text_as(&kinds::SHADER, &path).map_err(|error| error.context(path.display().to_string())),
+    )?;
+    let program = effect::program(Source::new(&path.display().to_string(), &text::decode(&bytes)), uniforms);
     let known = {
         let scene = call.host.scene.borrow();
         let modifiers = scene.characters.values().flat_map(|character| &character.modifiers);

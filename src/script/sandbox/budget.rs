@@ -1,5 +1,7 @@
 //! How much time one entry into Lua has used, judged by the thread's CPU time and the wall clock together.
 
+use crate::script::Script;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 /// CPU time that one entry may use.
@@ -14,6 +16,15 @@ const SAMPLE_EVERY: Duration = Duration::from_millis(2);
 /// Each piece of host work still costs this much, and only so much is free in all, so that a loop of it ends.
 const HOST_WORK_FEE: Duration = Duration::from_micros(100);
 const MOST_HOST_WORK: Duration = Duration::from_secs(60);
+
+static HAS_WALL_LIMIT: AtomicBool = AtomicBool::new(true);
+
+impl Script {
+    /// Drops the limit by the wall clock for the whole process, so that a result does not depend on how busy the machine is.
+    pub fn limit_cpu_time_only() {
+        HAS_WALL_LIMIT.store(false, Ordering::Relaxed);
+    }
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Budget {
@@ -58,7 +69,8 @@ impl Budget {
     }
 
     pub fn is_over(&self) -> bool {
-        self.cpu >= TIME_LIMIT || (self.wall >= WALL_LIMIT && self.cpu >= LEAST_CPU)
+        let is_overdue = self.wall >= WALL_LIMIT && self.cpu >= LEAST_CPU && HAS_WALL_LIMIT.load(Ordering::Relaxed);
+        self.cpu >= TIME_LIMIT || is_overdue
     }
 
     fn charge(&mut self, wall: Duration, cpu: Duration) {
