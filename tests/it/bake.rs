@@ -194,7 +194,7 @@ fn a_loop_of_a_cut_from_a_take_sets_out_from_the_origin_facing_forward() {
         for (root_motion, options) in [(true, ""), (true, " --root-motion remove"), (false, "")] {
             let body = format!(
                 "mr.character('own', {{ model = 'take.bvh', root_motion = {root_motion} }})
-                  :layer('body', {{ clip = 'take', range = {{ 0.2, 1.2 }}, loop = true }})"
+                  :layer('body', {{ clip = '0', range = {{ 0.2, 1.2 }}, loop = true }})"
             );
             project.write("a.lua", script(&body)).done(&format!("bake a.lua -o a.glb --loop --from 0.5{options}"));
             let [first, last] = [0.0, 1.0].map(|time| pose(&project, "a.glb", "a", time)["joints"].clone());
@@ -285,13 +285,13 @@ fn no_input_and_no_old_file_is_lost() {
         .copy("assets/hero.glb")
         .write("a.lua", script(body))
         .write("old.glb", "old")
-        .write("old.events.json/taken", "");
+        .write("blocked.events.json/taken", "");
     std::os::unix::fs::symlink("assets/hero.glb", project.path("link.glb")).unwrap();
     let cases = [
         ("-o assets/../assets/hero.glb --seconds 0.1", 1, "is one of the inputs"),
         ("-o link.glb --seconds 0.1", 1, "is one of the inputs"),
         ("-o old.glb --seconds 2", 1, "a.lua:2: late"),
-        ("-o old.glb --seconds 0.1", 1, "old.events.json: can't be written"),
+        ("-o blocked.glb --seconds 2", 1, "blocked.events.json: can't be written"),
         ("-o old.glb --seconds 1e6", 1, "first 3600 s"),
         ("-o old.glb --seconds 3000 --fps 1000", 1, "limit of 1 GB"),
         ("-o old.glb --seconds 1 --character heor", 1, "did you mean 'hero'?"),
@@ -306,7 +306,7 @@ fn no_input_and_no_old_file_is_lost() {
     }
     // A limit on file sizes stands in for a full disk.
     let mut shell = std::process::Command::new("sh");
-    let line = "trap '' XFSZ; ulimit -f 64; rm -r old.events.json; exec \"$0\" bake a.lua -o old.glb --seconds 0.1";
+    let line = "trap '' XFSZ; ulimit -f 64; rm -r blocked.events.json; exec \"$0\" bake a.lua -o old.glb --seconds 0.1";
     let ran = shell.args(["-c", line, env!("CARGO_BIN_EXE_moonrig")]).current_dir(project.path("")).output().unwrap();
     assert!(String::from_utf8_lossy(&ran.stderr).contains("old.glb: can't be written"), "{ran:?}");
     assert_eq!((&project.read("old.glb")[..], std::fs::read_dir(project.path("")).unwrap().count()), (&b"old"[..], 4));

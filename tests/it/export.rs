@@ -73,7 +73,8 @@ fn a_baked_clip_can_stand_in_for_an_exported_one_whichever_way_the_model_is_stor
     for facing in ["-z", "x"] {
         let body = format!(
             "local hero = mr.character('hero', {{ humanoid = {{ facing = '{facing}' }}, scale = 0.5, yaw = 0, root_motion = true }})
-            hero:layer('body', {{ entry = 'walk', states = {{ walk = 'walk', dodge = 'dodge' }}, transitions = {{
+            hero:layer('body', {{ entry = 'walk', states = {{ walk = 'walk', dodge = {{ clip = 'dodge', loop = false }} }},
+              transitions = {{
               {{ from = 'walk', to = 'dodge', when = 'state_time > 0.4' }}, {{ from = 'dodge', to = 'walk', when = 'finished' }} }} }})"
         );
         let project = Project::new();

@@ -5,7 +5,12 @@ use crate::support::{Project, Ran, repository, script};
 const TONE: &[u8] = include_bytes!("../../src/import/sound/fixtures/tone.flac");
 
 fn load(project: &Project, body: &str) -> Ran {
-    project.write("game/a.lua", script(body)).run(&["trace", "game/a.lua", "--seconds", "0"])
+    project.write("game/a.lua", script(&format!("{body} mr.character('hero')"))).run(&[
+        "trace",
+        "game/a.lua",
+        "--seconds",
+        "0",
+    ])
 }
 
 /// A node that one key moves, with its numbers in the file at `uri`.
@@ -122,11 +127,10 @@ fn a_script_reaches_its_own_kinds_of_file_in_other_folders_but_no_module_by_an_a
 }
 
 #[test]
-fn a_test_s_verdict_does_not_depend_on_how_many_run_at_once() {
+fn a_character_pasted_into_a_script_is_named_as_the_cause() {
     let project = Project::new();
-    let body = "for i = 1, 8 do
-        mr.test('t' .. i, function() local sum = 0 for n = 1, 300000 do sum = sum + n end mr.expect(sum):equals(45000150000) end)
-      end";
-    project.write("a_test.lua", script(body));
-    assert_eq!(project.done("test -j 1").out, project.done("test -j 8").out);
+    for body in ["local\u{a0}a = 1", "print(“hi”)"] {
+        let said = load(&project, body).err;
+        assert!(said.contains("a.lua:2: ") && said.contains("a curly quote or a no-break space"), "{said}");
+    }
 }

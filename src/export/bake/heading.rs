@@ -85,11 +85,13 @@ impl Footage {
         yaw_of(self.poses.iter().map(|pose| (stance * skeleton.rotation_of(pose, joint) * ahead).xz()).sum())
     }
 
-    /// Metres that a joint goes along X and Z, with each step seen from the character as it then faces.
+    /// Metres that a joint goes along the character's X and Z. On a curve, each step is seen from the way that it then faces.
     fn travel(&self, joint: usize) -> Vec2 {
         let place = |frame: usize| self.position(frame, joint, self.roots[frame].matrix());
+        let is_curve = self.roots.iter().any(|root| root.rotation.angle_between(self.roots[0].rotation) > ALIGNED);
         let step = |frame: usize| {
-            (self.stance.rotation * self.roots[frame].rotation.inverse() * (place(frame) - place(frame - 1))).xz()
+            let facing = self.roots[if is_curve { frame } else { 0 }].rotation;
+            (self.stance.rotation * facing.inverse() * (place(frame) - place(frame - 1))).xz()
         };
         let mut steps: Vec<Vec2> = (1..self.poses.len()).map(step).collect();
         steps.sort_by(|a, b| a.length().total_cmp(&b.length()));

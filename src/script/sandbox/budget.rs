@@ -33,12 +33,14 @@ pub(super) struct Budget {
     cpu: Duration,
     wall: Duration,
     host_work: Duration,
+    has_wall_limit: bool,
 }
 
 impl Budget {
     pub fn start() -> Self {
         let none = Duration::ZERO;
-        Self { sampled_at: Instant::now(), cpu_at_sample: None, cpu: none, wall: none, host_work: none }
+        let has_wall_limit = HAS_WALL_LIMIT.load(Ordering::Relaxed);
+        Self { sampled_at: Instant::now(), cpu_at_sample: None, cpu: none, wall: none, host_work: none, has_wall_limit }
     }
 
     pub fn is_spent(&mut self) -> bool {
@@ -69,7 +71,7 @@ impl Budget {
     }
 
     pub fn is_over(&self) -> bool {
-        let is_overdue = self.wall >= WALL_LIMIT && self.cpu >= LEAST_CPU && HAS_WALL_LIMIT.load(Ordering::Relaxed);
+        let is_overdue = self.wall >= WALL_LIMIT && self.cpu >= LEAST_CPU && self.has_wall_limit;
         self.cpu >= TIME_LIMIT || is_overdue
     }
 
@@ -126,5 +128,14 @@ mod tests {
         assert!(!is_over_after(&[(200, 200), (60_000, 1), (100, 100)]), "suspended for a minute");
         assert!(!is_over_after(&[(50, 2); 40]), "starved");
         assert!(is_over_after(&[(20, 5); 40]), "a runaway with a quarter of a core");
+    }
+
+    #[test]
+    fn with_no_wall_limit_a_share_of_a_core_gives_the_verdict_of_a_whole_one() {
+        let mut budget = Budget { has_wall_limit: false, ..Budget::start() };
+        for lap in 1..=100 {
+            budget.charge(Duration::from_millis(20), Duration::from_millis(5));
+            assert_eq!(budget.is_over(), lap == 100);
+        }
     }
 }

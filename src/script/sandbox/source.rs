@@ -66,6 +66,18 @@ pub(crate) fn compile(lua: &Lua, file: &str, source: &[u8], env: Option<Table>) 
         Some(env) => chunk.set_environment(env).into_function(),
         None => chunk.into_function(),
     }
+    .map_err(with_encoding_hint)
+}
+
+/// Lua shows a character beyond ASCII by its first byte alone, as in `near '<\226>'`.
+fn with_encoding_hint(mut error: mlua::Error) -> mlua::Error {
+    if let mlua::Error::SyntaxError { message, .. } = &mut error
+        && let Some((_, byte)) = message.strip_suffix(">'").and_then(|rest| rest.rsplit_once("near '<\\"))
+        && byte.parse().is_ok_and(|byte: u8| !byte.is_ascii())
+    {
+        *message += "; only strings and comments can hold an accent, a curly quote or a no-break space";
+    }
+    error
 }
 
 /// Drops a `#!` line. The line's end stays, so that lines keep their numbers.
