@@ -183,6 +183,9 @@ fn take_towards(project: &Project, facing: f64, going: f64) {
         hero:play('walk')"
     );
     project.write("take.lua", script(&body)).done("bake take.lua -o take.bvh --seconds 1.5 --fps 30");
+    // Some capture systems put the actor's first place in the root's offset too.
+    let take = String::from_utf8(project.read("take.bvh")).unwrap();
+    project.write("take.bvh", take.replacen("OFFSET 0.000000 0.000000 0.000000", "OFFSET 3 0 0", 1));
 }
 
 #[test]

@@ -47,7 +47,9 @@ impl Footage {
 
         let rotation = Quat::from_rotation_y(-heading);
         let start = self.position(0, hips, stance);
-        let offset = (rotation * start - rest(hips)).with_y(0.0);
+        // A creature's hips lie behind its origin, but a take's rest pose stands wherever the actor began.
+        let is_centred = !self.model.parts.is_empty() && rest(hips).xz().length() < size;
+        let offset = (rotation * start - if is_centred { rest(hips) } else { Vec3::ZERO }).with_y(0.0);
         let translation = if offset.length() > 2.0 * NEAR * size { -offset } else { Vec3::ZERO };
         let correction = Transform { translation, rotation, scale: Vec3::ONE };
         self.carry(correction);
