@@ -175,6 +175,46 @@ fn a_loop_settles_finds_its_length_ends_as_it_begins_and_names_a_wave_that_does_
     assert!(first.with_y(0.0).length() < 0.2 && (last - first).normalize().z > 0.999 && last.z > 2.0, "{first} {last}");
 }
 
+/// A take of someone who stands 3 m out and faces `facing`, and goes 1.5 m towards `going`, both in degrees from +Z.
+fn take_towards(project: &Project, facing: f64, going: f64) {
+    let (x, z) = (going.to_radians().sin(), going.to_radians().cos());
+    let body = format!(
+        "local hero = mr.character('hero', {{ yaw = {facing}, position = mr.vec3(3, 0, 0), velocity = mr.vec3({x}, 0, {z}) }})
+        hero:play('walk')"
+    );
+    project.write("take.lua", script(&body)).done("bake take.lua -o take.bvh --seconds 1.5 --fps 30");
+    // Some capture systems put the actor's first place in the root's offset too.
+    let take = String::from_utf8(project.read("take.bvh")).unwrap();
+    project.write("take.bvh", take.replacen("OFFSET 0.000000 0.000000 0.000000", "OFFSET 3 0 0", 1));
+}
+
+#[test]
+fn a_loop_of_a_cut_from_a_take_sets_out_from_the_origin_facing_forward() {
+    let project = Project::new();
+    // The last steps sideways, and must go on doing so.
+    for (facing, going, wanted) in [(90.0, 90.0, 0.0), (-140.0, -140.0, 0.0), (12.0, 12.0, 0.0), (90.0, 180.0, 90.0)] {
+        take_towards(&project, facing, going);
+        for (root_motion, options) in [(true, ""), (true, " --root-motion remove"), (false, "")] {
+            let body = format!(
+                "mr.character('own', {{ model = 'take.bvh', root_motion = {root_motion} }})
+                  :layer('body', {{ clip = '0', range = {{ 0.2, 1.2 }}, loop = true }})"
+            );
+            project.write("a.lua", script(&body)).done(&format!("bake a.lua -o a.glb --loop --from 0.5{options}"));
+            let [first, last] = [0.0, 1.0].map(|time| pose(&project, "a.glb", "a", time)["joints"].clone());
+            let across = point(&first["left_upper_arm"]) - point(&first["right_upper_arm"]);
+            let (start, travel) = (point(&first["hips"]).with_y(0.0), point(&last["hips"]) - point(&first["hips"]));
+            let case = format!("{facing} {going} {root_motion}{options}: {across} {start} {travel}");
+            assert!(across.normalize().x > 0.97 && start.length() < 0.3, "{case}");
+            if root_motion && options.is_empty() {
+                assert!(
+                    (travel.x.atan2(travel.z).to_degrees() - wanted).abs() < 2.0 && travel.length() > 0.9,
+                    "{case}"
+                );
+            }
+        }
+    }
+}
+
 #[test]
 fn a_range_of_a_recording_comes_back_from_bvh() {
     let project = Project::new();
@@ -224,6 +264,22 @@ fn a_folder_of_lines_goes_on_past_a_bad_one() {
 }
 
 #[test]
+fn a_bake_lists_its_placeholders() {
+    let project = Project::new();
+    let body = "local hero = mr.character('hero')
+        mr.task('t', function() hero:say('one.wav', { text = 'Go.' }):wait() hero:say('assets/hello.ogg'):wait() end)";
+    let said =
+        project.copy("assets/hello.ogg").write("a.lua", script(body)).done("bake a.lua -o a.glb --seconds 1.5").err;
+    assert!(
+        said.starts_with("warning: one.wav (") && said.contains("placeholder") && said.lines().count() == 1,
+        "{said}"
+    );
+    let sounds = &project.json("a.events.json")["sounds"];
+    assert_eq!([&sounds[0]["placeholder"], &sounds[1]["placeholder"]], [true, false]);
+    assert_eq!(project.done("bake a.lua -o a.glb --from 1.4 --seconds 0.1").err, "");
+}
+
+#[test]
 fn no_input_and_no_old_file_is_lost() {
     let project = Project::new();
     let body =
@@ -232,13 +288,13 @@ fn no_input_and_no_old_file_is_lost() {
         .copy("assets/hero.glb")
         .write("a.lua", script(body))
         .write("old.glb", "old")
-        .write("old.events.json/taken", "");
+        .write("blocked.events.json/taken", "");
     std::os::unix::fs::symlink("assets/hero.glb", project.path("link.glb")).unwrap();
     let cases = [
         ("-o assets/../assets/hero.glb --seconds 0.1", 1, "is one of the inputs"),
         ("-o link.glb --seconds 0.1", 1, "is one of the inputs"),
         ("-o old.glb --seconds 2", 1, "a.lua:2: late"),
-        ("-o old.glb --seconds 0.1", 1, "old.events.json: can't be written"),
+        ("-o blocked.glb --seconds 2", 1, "blocked.events.json: can't be written"),
         ("-o old.glb --seconds 1e6", 1, "first 3600 s"),
         ("-o old.glb --seconds 3000 --fps 1000", 1, "limit of 1 GB"),
         ("-o old.glb --seconds 1 --character heor", 1, "did you mean 'hero'?"),
@@ -253,7 +309,7 @@ fn no_input_and_no_old_file_is_lost() {
     }
     // A limit on file sizes stands in for a full disk.
     let mut shell = std::process::Command::new("sh");
-    let line = "trap '' XFSZ; ulimit -f 64; rm -r old.events.json; exec \"$0\" bake a.lua -o old.glb --seconds 0.1";
+    let line = "trap '' XFSZ; ulimit -f 64; rm -r blocked.events.json; exec \"$0\" bake a.lua -o old.glb --seconds 0.1";
     let ran = shell.args(["-c", line, env!("CARGO_BIN_EXE_moonrig")]).current_dir(project.path("")).output().unwrap();
     assert!(String::from_utf8_lossy(&ran.stderr).contains("old.glb: can't be written"), "{ran:?}");
     assert_eq!((&project.read("old.glb")[..], std::fs::read_dir(project.path("")).unwrap().count()), (&b"old"[..], 4));

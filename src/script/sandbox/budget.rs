@@ -1,5 +1,7 @@
 //! How much time one entry into Lua has used, judged by the thread's CPU time and the wall clock together.
 
+use crate::script::Script;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 /// CPU time that one entry may use.
@@ -15,6 +17,15 @@ const SAMPLE_EVERY: Duration = Duration::from_millis(2);
 const HOST_WORK_FEE: Duration = Duration::from_micros(100);
 const MOST_HOST_WORK: Duration = Duration::from_secs(60);
 
+static HAS_WALL_LIMIT: AtomicBool = AtomicBool::new(true);
+
+impl Script {
+    /// Drops the limit by the wall clock for the whole process, so that a result does not depend on how busy the machine is.
+    pub fn limit_cpu_time_only() {
+        HAS_WALL_LIMIT.store(false, Ordering::Relaxed);
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Budget {
     sampled_at: Instant,
@@ -22,12 +33,14 @@ pub(super) struct Budget {
     cpu: Duration,
     wall: Duration,
     host_work: Duration,
+    has_wall_limit: bool,
 }
 
 impl Budget {
     pub fn start() -> Self {
         let none = Duration::ZERO;
-        Self { sampled_at: Instant::now(), cpu_at_sample: None, cpu: none, wall: none, host_work: none }
+        let has_wall_limit = HAS_WALL_LIMIT.load(Ordering::Relaxed);
+        Self { sampled_at: Instant::now(), cpu_at_sample: None, cpu: none, wall: none, host_work: none, has_wall_limit }
     }
 
     pub fn is_spent(&mut self) -> bool {
@@ -58,7 +71,8 @@ impl Budget {
     }
 
     pub fn is_over(&self) -> bool {
-        self.cpu >= TIME_LIMIT || (self.wall >= WALL_LIMIT && self.cpu >= LEAST_CPU)
+        let is_overdue = self.wall >= WALL_LIMIT && self.cpu >= LEAST_CPU && self.has_wall_limit;
+        self.cpu >= TIME_LIMIT || is_overdue
     }
 
     fn charge(&mut self, wall: Duration, cpu: Duration) {
@@ -114,5 +128,14 @@ mod tests {
         assert!(!is_over_after(&[(200, 200), (60_000, 1), (100, 100)]), "suspended for a minute");
         assert!(!is_over_after(&[(50, 2); 40]), "starved");
         assert!(is_over_after(&[(20, 5); 40]), "a runaway with a quarter of a core");
+    }
+
+    #[test]
+    fn with_no_wall_limit_a_share_of_a_core_gives_the_verdict_of_a_whole_one() {
+        let mut budget = Budget { has_wall_limit: false, ..Budget::start() };
+        for lap in 1..=100 {
+            budget.charge(Duration::from_millis(20), Duration::from_millis(5));
+            assert_eq!(budget.is_over(), lap == 100);
+        }
     }
 }
