@@ -90,15 +90,15 @@ export class Animator {
     this.#layers ??= defs.map((def) => ({ def, motion: enter(def.motion, context(def)), age: 0 }));
     this.#layers.forEach(({ def, motion }) => motion.decide(context(def)));
     // Top first, since a layer's events and travel count only as far as those above let it show.
-    const above = { visible: 1, travelling: 1, travel: /** @type {import("./clock.mjs").Stride} */ ([0, 0, 0]) };
+    const above = { visible: 1, travelling: 1, travel: /** @type {import("./clock.mjs").Stride} */ ([0, 0, 0, 0]) };
     this.#poser.apply(
       this.#layers
         .toReversed()
         .map((layer) => this.#advance(layer, context(layer.def), dt, above))
         .reverse(),
     );
-    const [x, z] = follow([0, 0, MathUtils.radToDeg(this.object.rotation.y) + this.#graph.turn], above.travel);
-    this.object.position.addScaledVector(this.velocity, dt).addScaledVector(new Vector3(x, 0, z), this.#graph.scale);
+    const [x, z, , y] = follow([0, 0, MathUtils.radToDeg(this.object.rotation.y) + this.#graph.turn], above.travel);
+    this.object.position.addScaledVector(this.velocity, dt).addScaledVector(new Vector3(x, y, z), this.#graph.scale);
     this.object.rotation.y += MathUtils.degToRad(above.travel[2]);
     for (const [trigger, left] of this.#fired) {
       if (used.has(trigger) || left - dt < -1e-9) this.#fired.delete(trigger);
@@ -112,7 +112,7 @@ export class Animator {
    * @param {{def: any, motion: import("./motions.mjs").Motion, age: number}} layer
    * @param {import("./motions.mjs").Context} cx
    * @param {number} dt
-   * @param {{visible: number, travelling: number, travel: number[]}} above
+   * @param {{visible: number, travelling: number, travel: import("./clock.mjs").Stride}} above
    */
   #advance(layer, cx, dt, above) {
     const [{ def, motion }, scope] = [layer, layer.motion.scope(layer.age, cx)];
@@ -127,7 +127,7 @@ export class Animator {
       const animation = this.#graph.animations.find((/** @type {any} */ own) => own.name === runner.head.def.animation);
       if (def.root_motion && animation.travel && !runner.head.def.in_place) {
         stride(runner.head, animation).forEach(
-          (part, axis) => (above.travel[axis] += part * runner.travel * weight * above.travelling),
+          (part = 0, axis) => (above.travel[axis] = (above.travel[axis] ?? 0) + part * runner.travel * weight * above.travelling),
         );
       }
     }

@@ -219,22 +219,22 @@ export function plan(runners, dt) {
   once();
 }
 
-/** @typedef {[number, number, number]} Stride Along X and Z, then degrees about +Y. */
+/** @typedef {[number, number, number, number?]} Stride Along X and Z, degrees about +Y, then any rise. */
 
 /** @type {(a: Stride, b: Stride) => Stride} */
-export function follow([x, z, yaw], b) {
+export function follow([x, z, yaw, rise = 0], b) {
   const [sin, cos] = [Math.sin((yaw * Math.PI) / 180), Math.cos((yaw * Math.PI) / 180)];
-  return [x + cos * b[0] + sin * b[1], z - sin * b[0] + cos * b[1], yaw + b[2]];
+  return [x + cos * b[0] + sin * b[1], z - sin * b[0] + cos * b[1], yaw + b[2], rise + (b[3] ?? 0)];
 }
 
 /** @type {(head: Playhead, animation: {duration: number, travel: Stride[]}) => Stride} How far its last tick took it. */
 export function stride(head, { duration, travel }) {
-  const inverse = (/** @type {Stride} */ [x, z, yaw]) => follow([0, 0, -yaw], [-x, -z, 0]);
+  const inverse = (/** @type {Stride} */ [x, z, yaw, rise = 0]) => follow([0, 0, -yaw], [-x, -z, 0, -rise]);
   const at = (/** @type {number} */ within) => {
     const place = clamp(head.clipTime(within) / duration, 0, 1) * (travel.length - 1);
     const frame = Math.min(Math.floor(place), travel.length - 2);
     return /** @type {Stride} */ (
-      travel[frame].map((part, axis) => part + (travel[frame + 1][axis] - part) * (place - frame))
+      travel[frame].map((part = 0, axis) => part + ((travel[frame + 1][axis] ?? 0) - part) * (place - frame))
     );
   };
   const [cycle, laps] = [follow(at(head.period), inverse(at(0))), head.lap(head.time) - head.lap(head.previous)];

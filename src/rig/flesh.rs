@@ -54,11 +54,24 @@ impl Model {
         (0..self.parts.len()).filter(|&part| is_far(&self.parts[part])).collect()
     }
 
-    /// By joint, the box around the vertices that it moves most. Rigid parts count where they hang from the hips.
-    fn flesh_bounds(&self, pose: &Pose, joints: &[Affine3A]) -> Vec<Bounds> {
+    /// By joint, whether any vertex has a weight for it.
+    pub(super) fn weighted_joints(&self) -> Vec<bool> {
+        let mut is_weighted = vec![false; self.skeleton.joints().len()];
+        for part in &self.parts {
+            let Some(skin) = part.skin.map(|skin| &self.skins[skin]) else { continue };
+            let influences = self.meshes[part.mesh].surfaces.iter().flat_map(|surface| surface.influences.iter());
+            for influence in influences.filter(|influence| influence.weight > 0.0) {
+                is_weighted[skin.bones[influence.bone as usize].0] = true;
+            }
+        }
+        is_weighted
+    }
+
+    /// By joint, the box around the vertices that it moves most. A humanoid's rigid parts count where they hang from the hips.
+    pub(super) fn flesh_bounds(&self, pose: &Pose, joints: &[Affine3A]) -> Vec<Bounds> {
         let mut bounds = vec![Bounds::EMPTY; joints.len()];
         let hips = self.humanoid.joint("hips");
-        let is_body = |part: &&Part| part.skin.is_some() || self.skeleton.ancestry(part.joint).any(|up| Some(up) == hips);
+        let is_body = |part: &&Part| part.skin.is_some() || hips.is_none() || self.skeleton.ancestry(part.joint).any(|up| Some(up) == hips);
         for part in self.parts.iter().filter(is_body) {
             for surface in &self.meshes[part.mesh].surfaces {
                 for (vertex, point) in surface.posed(part, &self.skins, pose, joints).into_iter().enumerate() {

@@ -38,7 +38,7 @@ pub use abreast::Abreast;
 pub use avatar::*;
 pub use blueprint::{Blueprint, Form, Shape};
 pub use clip::Clip;
-pub use conform::{Authored, Axis, Corrections, Findings, Posture, Reference};
+pub use conform::{Authored, Axis, Corrections, Findings, Posture, Reference, Rigging};
 pub use drive::{Drive, Stance};
 pub use features::{FeatureTrack, Features};
 pub use gait::{Contact, Gait};

@@ -72,6 +72,11 @@ impl Model {
     /// Takes its bounds, and forgets whatever was measured on an earlier skeleton.
     pub(super) fn measure(&mut self) {
         self.bounds = self.posed_bounds(self.skeleton.rest_pose(), self.skeleton.rest_matrices());
+        // A clip's file may hold a head or a prop, which says nothing of the body's size.
+        let body = Bounds::around(self.humanoid.roles().map(|(_, joint)| self.skeleton.rest_place(joint)));
+        if self.humanoid.missing().next().is_none() && body.size().length() > 2.0 * self.bounds.size().length() {
+            self.bounds = self.bounds.union(body);
+        }
         (self.body, self.landmarks) = Default::default();
     }
 

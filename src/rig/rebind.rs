@@ -1,7 +1,7 @@
 //! Puts a take from one file onto a model from another: by the names of its joints, or else as a humanoid.
 
 use super::retarget::retarget;
-use super::{Channel, Model, Skeleton, Take, Track};
+use super::{Channel, Model, Rigging, Skeleton, Take, Track};
 use crate::error::{Error, Result, bail};
 use std::collections::{BTreeSet, HashMap};
 
@@ -99,7 +99,7 @@ impl<'a> Names<'a> {
 
     /// Whether two humanoids have the same bones, axes and size, so that keys mean the same on both.
     fn are_one_rig(&self) -> bool {
-        let (from, to, size) = (self.from.authored_skeleton(), self.to.authored_skeleton(), self.to.bounds.size().length());
+        let (from, to, size) = (self.from.skeleton_for(Rigging::Authored), self.to.skeleton_for(Rigging::Authored), self.to.bounds.size().length());
         let [own, other] = [self.from, self.to].map(Model::placement);
         if own.rotation != other.rotation || own.translation.distance(other.translation) > SAME_FLOOR * size {
             return false;
@@ -136,13 +136,13 @@ impl<'a> Names<'a> {
         let (mut missing, mut unlike, mut matched) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
         let mut tracks = Vec::new();
         for (track, joint) in take.tracks.iter().filter_map(|track| Some((track, track.channel.joint()?))) {
-            let own = &self.from.authored_skeleton().joints()[joint];
+            let own = &self.from.skeleton_for(Rigging::Authored).joints()[joint];
             let Some(same) = self.same[joint] else {
                 missing.insert(own.name.as_str());
                 continue;
             };
             matched.insert(own.name.as_str());
-            let rest = self.to.authored_skeleton().joints()[same].rest;
+            let rest = self.to.skeleton_for(Rigging::Authored).joints()[same].rest;
             if !points_alike(own.rest.translation, rest.translation) {
                 unlike.insert(own.name.as_str());
             }

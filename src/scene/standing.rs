@@ -26,6 +26,7 @@ impl Character {
             return Some(format!("is in pieces: '{}' has come away from '{}'", name(a), name(b)));
         }
         if model.body().is_err() {
+            let height = model.posed_bounds(&self.pose, &in_model).size().y.max(model.bounds.size().y) * scale;
             let lowest = above_ground(Vec3::Y * model.posed_bounds(&self.pose, &in_model).min.y);
             return (lowest < -SUNK * height).then(|| format!("is sunk: it reaches {:.2} m below the ground", -lowest));
         }
@@ -35,7 +36,7 @@ impl Character {
         let (lowest, joint) = heights.min_by(|a, b| a.0.total_cmp(&b.0))?;
         // Rigs differ in how far above the soles their lowest joint is.
         let at_rest = model.humanoid.roles().map(|(_, joint)| skeleton.rest_place(joint).y).fold(f32::MAX, f32::min);
-        let clearance = lowest - (at_rest - model.bounds.min.y).max(0.0) * scale;
+        let clearance = lowest - at_rest.max(0.0) * scale;
         if lean > LYING {
             Some(format!("is lying down: its body is {lean:.0} degrees from upright"))
         } else if lowest < FEET.start * height {

@@ -7,6 +7,7 @@ use crate::error::{Result, bail};
 use crate::export::bake::{Footage, Happenings};
 use crate::export::{bvh, glb};
 use crate::math::Transform;
+use crate::rig::Rigging;
 use crate::save::{Output, Saver};
 use crate::scene::Scene;
 use crate::sim::{Message, Recording, Reel, Sim};
@@ -158,7 +159,8 @@ impl Job<'_> {
         if self.args.animation_only {
             showing.fill(glb::Showing::Never);
         }
-        let animation = footage.animation(&self.name, self.args.tolerance.map(|metres| metres as f32));
-        glb::write(&footage.model, Transform::IDENTITY, &showing, &[animation])
+        let rigging = if self.args.as_played { Rigging::Played } else { Rigging::Authored };
+        let animation = footage.animation(&self.name, rigging, self.args.tolerance.map(|metres| metres as f32));
+        glb::write(&footage.model, rigging, Transform::IDENTITY, &showing, &[animation])
     }
 }

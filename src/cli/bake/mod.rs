@@ -43,6 +43,9 @@ pub struct Args {
     /// Leave out the meshes, and with them the morphs
     #[arg(long)]
     animation_only: bool,
+    /// Write a GLB on the skeleton as it is played and exported, where that has other parents or scales than the file's
+    #[arg(long)]
+    as_played: bool,
     /// End as it begins, and warn of what does not fit the cycle
     #[arg(long = "loop")]
     is_loop: bool,

@@ -13,6 +13,11 @@ use std::sync::Arc;
 
 /// Metres, for a model in other units.
 const HEIGHT: f32 = 1.8;
+/// Metres a second, for a person of that height.
+const WALK: f32 = 1.4;
+const RUN: f32 = 4.0;
+/// Seconds. A shorter clip is a pose.
+const SHORTEST_CYCLE: f64 = 0.2;
 
 pub struct Plan {
     /// None for the bundled one.
@@ -39,6 +44,10 @@ pub struct Choice {
     pub travels: bool,
     /// Metres a second.
     pub speed: f32,
+    /// No speed was measured, so `speed` is what suits a character of its size.
+    pub is_guessed: bool,
+    /// Seconds.
+    length: f64,
 }
 
 impl Choice {
@@ -53,10 +62,11 @@ impl Plan {
         let (model, report) = (&library.model, Report::of(path, &library.model));
         let height = (report.has_odd_size() && report.size[1] > 0.0).then_some(HEIGHT);
         let chooser = Chooser { report: &report, files: clip_files(clips), scale: height.map_or(1.0, |height| height / report.size[1]) };
-        let mut idle = chooser.named(&library, &["idle", "stand", "survey"], false);
-        let gait = |words: &[&str]| chooser.named(&library, words, true);
-        let mut gaits: Vec<Choice> =
-            [gait(&["walk"]), gait(&["run"]).or_else(|| gait(&["jog"]))].into_iter().flatten().collect();
+        let mut idle = chooser.named(&library, &["idle", "stand", "survey"]).next();
+        let walk = chooser.gait(&library, &["walk"], WALK);
+        let run = ["run", "jog"].iter().find_map(|word| chooser.named(&library, &[word]).find(Choice::moves));
+        let run = run.or_else(|| chooser.gait(&library, &["run", "jog"], RUN));
+        let mut gaits: Vec<Choice> = [walk, run].into_iter().flatten().collect();
         if report.humanoid && (idle.is_none() || gaits.is_empty()) {
             let bundled = open(path, vec![BUNDLED_MODEL.into()])?;
             let borrow = |name| Some(Choice { borrowed: true, turn: None, ..chooser.choice(&bundled, name)? });
@@ -111,19 +121,25 @@ struct Chooser<'a> {
 }
 
 impl Chooser<'_> {
-    /// The plainest clip with one of the words in its name: `Walk_Loop` before `Walk_Formal_Loop`.
-    fn named(&self, library: &Library, words: &[&str], moves: bool) -> Option<Choice> {
+    /// The clips with one of the words in their names, plainest first: `Walk_Loop` before `Walk_Formal_Loop`.
+    fn named(&self, library: &Library, words: &[&str]) -> impl Iterator<Item = Choice> {
         let mut names: Vec<&str> = library.names().collect();
         names.retain(|name| words.iter().any(|word| name.to_lowercase().contains(word)));
         names.sort_by_key(|name| name.len());
-        let is_fit = |choice: &Choice| {
-            if moves && !choice.moves() {
-                let advice = "to use it, give it a ground_speed in metres a second";
-                say(format_args!("warning: clip '{}' is left out, as no ground speed was measured; {advice}", choice.name));
-            }
-            !moves || choice.moves()
-        };
-        names.into_iter().filter_map(|name| self.choice(library, name)).find(is_fit)
+        names.into_iter().filter_map(move |name| self.choice(library, name))
+    }
+
+    /// The plainest that has a ground speed, or else the plainest with a guessed one. `usual` is a person's speed in
+    /// that gait, in metres a second.
+    fn gait(&self, library: &Library, words: &[&str], usual: f32) -> Option<Choice> {
+        self.named(library, words).find(Choice::moves).or_else(|| {
+            let choice = self.named(library, words).find(|choice| choice.length > SHORTEST_CYCLE)?;
+            // Animals of one shape and gait go as fast as the square root of their height.
+            let speed = usual * (self.report.size[1] * self.scale / HEIGHT).sqrt();
+            let advice = format!("it is given ground_speed = {speed:.2}, so correct that if its feet slide");
+            say(format_args!("warning: no ground speed was measured in clip '{}'; {advice}", choice.name));
+            Some(Choice { speed, is_guessed: true, ..choice }).filter(Choice::moves)
+        })
     }
 
     fn choice(&self, library: &Library, name: &str) -> Option<Choice> {
@@ -138,6 +154,8 @@ impl Chooser<'_> {
             borrowed: false,
             trim: clip.lead_in > 0.0,
             travels: self.report.travels(&clip),
+            is_guessed: false,
+            length: clip.duration - f64::from(clip.lead_in),
             speed: clip.ground_speed * self.scale,
         })
     }

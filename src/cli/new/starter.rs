@@ -55,8 +55,9 @@ fn entry(choice: &Choice, folder: &Path) -> String {
         Some((file, yaw)) => format!("file = {}, yaw = {yaw}", quoted_path(file, folder)),
         None => format!("{}name = {}", option(choice.borrowed, "file = mr.bundled, "), quoted(&choice.name)),
     };
+    let speed = if choice.is_guessed { format!(", ground_speed = {:.2}", choice.speed) } else { String::new() };
     format!(
-        "{{ {source}{}{} }}",
+        "{{ {source}{}{}{speed} }}",
         option(choice.trim, ", trim = true"),
         option(choice.travels, ", in_place = true")
     )
@@ -76,7 +77,7 @@ fn body(plan: &Plan) -> String {
     idle = {{ clip = "idle" }},
     move = {{
       blend = "speed",
-      points = {{ {points} }}, -- measured, in metres a second
+      points = {{ {points} }}, -- in metres a second
       match_speed = true,
     }},
   }},

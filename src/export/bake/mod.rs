@@ -9,7 +9,7 @@ pub use happenings::Happenings;
 
 use super::glb::{Animation, Showing};
 use crate::math::Transform;
-use crate::rig::{Channel, Interpolation, Model, Pose, Skeleton, Track};
+use crate::rig::{Channel, Interpolation, Model, Pose, Rigging, Skeleton, Track};
 use crate::scene::{Character, Figure, Viewpoint};
 use glam::Vec4;
 use std::sync::Arc;
@@ -62,12 +62,15 @@ impl Footage {
     }
 
     /// With a `tolerance` in metres, it keeps only the keys that it needs to stay within it.
-    pub fn animation(&self, name: &str, tolerance: Option<f32>) -> Animation {
-        let (skeleton, times) =
-            (&self.model.skeleton, self.times.iter().map(|time| *time as f32).collect::<Arc<[f32]>>());
-        let poses: Vec<Pose> = (0..times.len()).map(|frame| self.placed(frame)).collect();
+    pub fn animation(&self, name: &str, rigging: Rigging, tolerance: Option<f32>) -> Animation {
+        let skeleton = self.model.skeleton_for(rigging);
+        let times: Arc<[f32]> = self.times.iter().map(|time| *time as f32).collect();
+        let poses = self.model.poses_for(rigging, self.poses.clone()).into_iter().zip(&self.roots);
+        let poses: Vec<Pose> = poses.map(|(pose, root)| super::placed(skeleton, pose, *root)).collect();
+        // An export rests as the played skeleton does, and a bake must play on that too.
         let leaves_rest = |channel: Channel| {
-            poses.iter().any(|pose| !is_same(channel, pose.get(channel), skeleton.rest_pose().get(channel)))
+            let rests = [skeleton, &self.model.skeleton].map(|skeleton| skeleton.rest_pose().get(channel));
+            poses.iter().any(|pose| rests.iter().any(|rest| !is_same(channel, pose.get(channel), *rest)))
         };
         let mut tracks = tracks(skeleton, &times, &poses, leaves_rest);
         if let Some(tolerance) = tolerance {

@@ -9,7 +9,7 @@ mod nodes;
 
 use crate::error::{Result, bail};
 use crate::math::Transform;
-use crate::rig::{Model, Track};
+use crate::rig::{Model, Rigging, Track};
 use crate::scene::Viewpoint;
 use serde_json::{Value, json};
 use std::sync::Arc;
@@ -42,16 +42,16 @@ pub fn is_from_moonrig(glb: &[u8]) -> bool {
 }
 
 /// `root` is applied to the top joints' rest transforms, and not to the animations. `showing` has one entry for each part.
-pub fn write(model: &Model, root: Transform, showing: &[Showing], animations: &[Animation]) -> Result<Vec<u8>> {
+pub fn write(model: &Model, rigging: Rigging, root: Transform, showing: &[Showing], animations: &[Animation]) -> Result<Vec<u8>> {
     if model.skeleton.joints().is_empty() {
         bail!("the model has no joints");
     }
     let mut document = buffer::Document::new();
     (document.json["scene"], document.json["scenes"]) = (0.into(), json!([{}]));
-    nodes::add_joints(&mut document, model, root);
-    let placed = nodes::add_parts(&mut document, model, showing)?;
+    nodes::add_joints(&mut document, model, rigging, root);
+    let placed = nodes::add_parts(&mut document, model, rigging, showing)?;
     if placed.is_empty() {
-        nodes::add_bare_skin(&mut document, model);
+        nodes::add_bare_skin(&mut document, model, rigging);
     }
     for animation in animations {
         animation::add_animation(&mut document, model, &placed, showing, animation);

@@ -7,7 +7,7 @@ use super::mesh::primitive;
 use super::morphs::Target;
 use crate::error::Result;
 use crate::math::Transform;
-use crate::rig::{Model, Part, Surface};
+use crate::rig::{Model, Part, Rigging, Surface};
 use glam::{Affine3A, Mat4};
 use serde_json::{Value, json};
 use std::collections::{HashMap, HashSet};
@@ -19,9 +19,9 @@ pub struct Placed {
     pub targets: Vec<Target>,
 }
 
-pub fn add_joints(document: &mut Document, model: &Model, root: Transform) {
-    let joints = model.skeleton.joints();
-    for joint in joints {
+pub fn add_joints(document: &mut Document, model: &Model, rigging: Rigging, root: Transform) {
+    let skeleton = model.skeleton_for(rigging);
+    for joint in skeleton.joints() {
         let rest = if joint.parent.is_none() { root.then(&joint.rest) } else { joint.rest };
         let (Transform { translation, rotation, scale }, mut node) = (rest, json!({"name": joint.name}));
         node["translation"] = json!(translation.to_array());
@@ -30,7 +30,7 @@ pub fn add_joints(document: &mut Document, model: &Model, root: Transform) {
         add_node(document, joint.parent, node);
     }
     // glTF wants one node above all of a skin's bones, which an FBX or a built model need not have.
-    let top = |joint: usize| model.skeleton.ancestry(joint).last();
+    let top = |joint: usize| skeleton.ancestry(joint).last();
     let is_split = |part: &Part| bones(model, part).windows(2).any(|pair| top(pair[0].0) != top(pair[1].0));
     if model.parts.iter().any(is_split) {
         let children = document.json["scenes"][0]["nodes"].take();
@@ -49,7 +49,7 @@ pub fn add_node(document: &mut Document, parent: Option<usize>, node: Value) -> 
 }
 
 /// With no part shown, it still tells importers which nodes are bones.
-pub fn add_bare_skin(document: &mut Document, model: &Model) {
+pub fn add_bare_skin(document: &mut Document, model: &Model, rigging: Rigging) {
     let body = model
         .humanoid
         .joint("hips")
@@ -58,13 +58,13 @@ pub fn add_bare_skin(document: &mut Document, model: &Model) {
     let mut joints: Vec<usize> = of_skin.or(body).unwrap_or_default();
     joints.sort_unstable();
     joints.dedup();
-    let has_one_top = joints.windows(2).all(|pair| model.skeleton.fork(pair[0], pair[1]).is_some());
+    let has_one_top = joints.windows(2).all(|pair| model.skeleton_for(rigging).fork(pair[0], pair[1]).is_some());
     if !joints.is_empty() && has_one_top {
         document.add("skins", json!({ "joints": joints }));
     }
 }
 
-pub fn add_parts(document: &mut Document, model: &Model, showing: &[Showing]) -> Result<Vec<Placed>> {
+pub fn add_parts(document: &mut Document, model: &Model, rigging: Rigging, showing: &[Showing]) -> Result<Vec<Placed>> {
     let (mut materials, mut placed) = (Materials::new(model), Vec::new());
     let (mut meshes, mut skins) = (HashMap::new(), HashMap::new());
     for (index, part) in model.parts.iter().enumerate().filter(|(index, _)| showing[*index] != Showing::Never) {
@@ -81,6 +81,7 @@ pub fn add_parts(document: &mut Document, model: &Model, showing: &[Showing]) ->
         document.json["nodes"][node]["mesh"] = (*meshes.entry(key).or_insert(mesh)).into();
         if !bones.is_empty() {
             let carrier = has_loose_surface(model, part).then_some(part.joint);
+            let bones: Vec<_> = bones.iter().map(|&(joint, bind)| (joint, model.bind_for(rigging, joint, bind))).collect();
             let skin = *skins.entry((part.skin, carrier)).or_insert_with(|| add_skin(document, &bones));
             document.json["nodes"][node]["skin"] = skin.into();
         }

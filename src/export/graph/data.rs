@@ -187,7 +187,7 @@ pub struct Dropped {
 pub struct Animation {
     pub name: String,
     pub duration: f64,
-    pub travel: Option<Vec<[f64; 3]>>,
+    pub travel: Option<Vec<Vec<f64>>>,
 }
 
 impl std::fmt::Display for Place {

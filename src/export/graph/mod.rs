@@ -14,6 +14,7 @@ use crate::graph::ClipOptions;
 use crate::import::text;
 use crate::math::Transform;
 use crate::save::Recogniser;
+use crate::rig::Rigging;
 use crate::scene::Character;
 use crate::script::Outline;
 use describe::{Describer, Used};
@@ -102,14 +103,17 @@ impl Handover {
             let times: Arc<[f32]> = frame_times(clip).map(|time| time as f32).collect();
             let poses: Vec<_> =
                 frame_times(clip).map(|time| super::placed(&model.skeleton, clip.pose_at(time), stance)).collect();
-            let tracks = super::bake::tracks(&model.skeleton, &times, &poses, |channel| clip.keyed.get(channel) > 0.0);
+            // A clip also holds what its file left in a rest pose that is not the played one.
+            let (first, rest) = (clip.pose_at(0.0), model.skeleton.rest_pose());
+            let is_wanted = |channel| clip.keyed.get(channel) > 0.0 || !first.get(channel).abs_diff_eq(rest.get(channel), 1e-4);
+            let tracks = super::bake::tracks(&model.skeleton, &times, &poses, is_wanted);
             glb::Animation { name: name.clone(), times, tracks, camera: Vec::new() }
         };
         Ok([
             ("json", super::pretty(&self.graph).into()),
             ("md", table::write(&self.graph).into()),
             ("mmd", diagram::write(&self.graph).into()),
-            ("glb", glb::write(model, stance, &showing, &self.used.iter().map(animation).collect::<Vec<_>>())?),
+            ("glb", glb::write(model, Rigging::Played, stance, &showing, &self.used.iter().map(animation).collect::<Vec<_>>())?),
         ])
     }
 
@@ -122,7 +126,13 @@ impl Handover {
         } else {
             "\n  the three.js module runs no modifiers; bake clips to keep their motion"
         };
-        format!("{}:\n  exact: {exact}{}{note}", self.graph.character, dropped.collect::<String>())
+        let found = &self.character.model().findings;
+        let rigging = if found.linked.is_empty() && found.rescaled.is_empty() {
+            ""
+        } else {
+            "\n  its skeleton has other parents or scales than its file's; bake with --as-played for clips that fit it"
+        };
+        format!("{}:\n  exact: {exact}{}{note}{rigging}", self.graph.character, dropped.collect::<String>())
     }
 }
 
@@ -139,7 +149,8 @@ fn listing(Used { name, prepared }: &Used, stance: Transform) -> data::Animation
         let row = |time: f64| {
             let stride = travel.at(time);
             let offset = describe::on_ground(stance, stride.offset.as_vec2()).as_dvec2();
-            [offset.x, offset.y, stride.yaw.to_degrees()].map(crate::math::rounded)
+            let rise = travel.is_vertical().then(|| stride.rise * f64::from(stance.scale.y));
+            [offset.x, offset.y, stride.yaw.to_degrees()].into_iter().chain(rise).map(crate::math::rounded).collect()
         };
         frame_times(clip).map(row).collect()
     });

@@ -18,6 +18,14 @@ pub struct Authored {
     pub(super) factors: Vec<Mat3A>,
 }
 
+/// Which of a model's two skeletons is meant. They have the same joints, with the same indices.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rigging {
+    /// With the file's own parents, rest pose and axes.
+    Authored,
+    Played,
+}
+
 impl Authored {
     fn restoring<'a>(&'a self, played: &'a Skeleton) -> Rebase<'a> {
         Rebase::new(played, &self.placed, self.factors.iter().map(Mat3A::inverse).collect())
@@ -25,9 +33,12 @@ impl Authored {
 }
 
 impl Model {
-    /// The skeleton with the file's own parents, rest pose and axes. Its joints have the same indices as the played one's.
-    pub fn authored_skeleton(&self) -> &Skeleton {
-        self.authored.as_ref().map_or(&self.skeleton, |authored| &authored.skeleton)
+    fn authored_for(&self, rigging: Rigging) -> Option<&Authored> {
+        if rigging == Rigging::Authored { self.authored.as_deref() } else { None }
+    }
+
+    pub fn skeleton_for(&self, rigging: Rigging) -> &Skeleton {
+        self.authored_for(rigging).map_or(&self.skeleton, |authored| &authored.skeleton)
     }
 
     /// From the file's space to model space, with no scale.
@@ -35,16 +46,16 @@ impl Model {
         self.authored.as_ref().map_or(Transform::IDENTITY, |authored| authored.placement)
     }
 
-    /// Poses of the played skeleton as poses of the authored one, with every joint in the same place in model space.
-    pub fn authored_poses(&self, poses: Vec<Pose>) -> Vec<Pose> {
-        let Some(authored) = &self.authored else { return poses };
+    /// Poses of the played skeleton as poses of either, with every joint in the same place in model space.
+    pub fn poses_for(&self, rigging: Rigging, poses: Vec<Pose>) -> Vec<Pose> {
+        let Some(authored) = self.authored_for(rigging) else { return poses };
         let rebase = authored.restoring(&self.skeleton);
         poses.iter().map(|pose| rebase.pose(pose)).collect()
     }
 
-    /// A bone's bind matrix for the authored skeleton.
-    pub fn authored_bind(&self, joint: usize, bind: Affine3A) -> Affine3A {
-        self.authored.as_ref().map_or(bind, |authored| Affine3A::from_mat3(authored.factors[joint].into()) * bind)
+    /// A bone's bind matrix for either skeleton.
+    pub fn bind_for(&self, rigging: Rigging, joint: usize, bind: Affine3A) -> Affine3A {
+        self.authored_for(rigging).map_or(bind, |authored| Affine3A::from_mat3(authored.factors[joint].into()) * bind)
     }
 
     /// One of this model's takes, as its file has it.

@@ -3,7 +3,7 @@
 
 use super::posture::Posture;
 use crate::math::{Transform, rotation_in};
-use crate::rig::{Model, Pose, Skin};
+use crate::rig::{Model, Pose};
 use glam::{Affine3A, Mat3A, Quat, Vec3, Vec3A};
 
 /// Radians. A trunk or foot that rests further than this from how it was bound is posed.
@@ -66,16 +66,20 @@ impl BindPose {
 fn bound_matrices(model: &Model, anchor: usize) -> Option<Vec<Option<Affine3A>>> {
     let joints = model.skeleton.joints();
     let is_near = |joint: usize| joint == anchor || joints[joint].parent == Some(anchor);
-    let mut skins: Vec<&Skin> = model.skins.iter().collect();
-    skins.sort_by_key(|skin| std::cmp::Reverse(skin.bones.len()));
-    let first = skins.iter().find(|skin| skin.bones.iter().any(|bone| is_near(bone.0)))?;
+    let is_weighted = model.weighted_joints();
+    // Some converters give a bone with no weights an identity in place of its bind matrix.
+    let is_real = |(joint, bind): &(usize, Affine3A)| is_weighted[*joint] || *bind != Affine3A::IDENTITY;
+    let mut skins: Vec<Vec<(usize, Affine3A)>> =
+        model.skins.iter().map(|skin| skin.bones.iter().copied().filter(is_real).collect()).collect();
+    skins.sort_by_key(|bones| std::cmp::Reverse(bones.len()));
+    let first = skins.iter().find(|bones| bones.iter().any(|bone| is_near(bone.0)))?;
     let mut bound = vec![None; joints.len()];
-    for (joint, bind) in &first.bones {
+    for (joint, bind) in first {
         bound[*joint] = Some(bind.inverse()).filter(Affine3A::is_finite);
     }
-    for skin in &skins {
-        let Some(space) = skin.bones.iter().find_map(|(joint, bind)| Some(bound[*joint]? * *bind)) else { continue };
-        for (joint, bind) in &skin.bones {
+    for bones in &skins {
+        let Some(space) = bones.iter().find_map(|(joint, bind)| Some(bound[*joint]? * *bind)) else { continue };
+        for (joint, bind) in bones {
             bound[*joint] = bound[*joint].or(Some(space * bind.inverse()).filter(Affine3A::is_finite));
         }
     }

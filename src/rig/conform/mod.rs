@@ -20,7 +20,7 @@ mod standing;
 #[cfg(test)]
 mod tests;
 
-pub use authored::Authored;
+pub use authored::{Authored, Rigging};
 pub use axes::{Axis, snapped};
 pub use posture::Posture;
 

@@ -1,6 +1,6 @@
 //! Finds a model's feet, and the points of their soles that meet the ground.
 
-use crate::rig::{Model, Skeleton};
+use crate::rig::Model;
 use glam::Vec3;
 use std::sync::Arc;
 
@@ -13,6 +13,8 @@ const SHORTEST_LEG: f32 = 0.2;
 /// Twin limbs have their joints level to within this share of the model's height.
 const TWIN: f32 = 0.02;
 const MAX_FEET: usize = 16;
+/// Each joint whose flesh is near the ground is compared with every other.
+const MAX_LOW_JOINTS: usize = 128;
 
 #[derive(Debug)]
 pub struct Foot {
@@ -37,24 +39,36 @@ struct Leg {
     hip: usize,
     ankle: usize,
     toes: usize,
+    /// Where ankle and toes are at rest, or the flesh that stands in for them.
+    places: [Vec3; 2],
 }
 
 impl Feet {
     pub fn find(model: &Model) -> Option<Self> {
-        let legs = humanoid_legs(model).or_else(|| standing_limbs(model))?;
-        let lowest =
-            legs.iter().flat_map(|leg| [leg.ankle, leg.toes]).map(|joint| place(model, joint).y).reduce(f32::min)?;
+        let is_biped = model.body().is_ok();
+        // Two of a spider's legs may be named like a person's.
+        let legs = if is_biped { None } else { creature_legs(model) }.or_else(|| humanoid_legs(model, is_biped))?;
+        let lowest = legs.iter().map(|leg| leg.places[0].y.min(leg.places[1].y)).reduce(f32::min)?;
         let hips = legs.iter().map(|leg| place(model, leg.hip).y).sum::<f32>() / legs.len() as f32;
         // The mesh shows where the soles are, unless something else hangs far below them.
-        let soles = Some(model.bounds.min.y).filter(|soles| (0.0..hips - lowest).contains(&(lowest - soles)));
+        let deepest = if model.humanoid.pair("foot").is_some() { hips - lowest } else { 2.0 * (hips - lowest) };
+        let soles = Some(model.bounds.min.y).filter(|soles| (0.0..deepest).contains(&(lowest - soles)));
         let ground = soles.unwrap_or(lowest);
         let floor = (!model.findings.is_capture).then_some(ground);
+        let legs_reach = legs.iter().map(|leg| place(model, leg.hip).distance(leg.places[1])).sum::<f32>() / (2 * legs.len()) as f32;
         let all = legs.into_iter().map(|leg| leg.foot(model, floor)).collect();
-        (hips > ground).then_some(Self { all, ground: floor, leg: hips - ground })
+        // A sprawling leg is much longer than its hip is high, and a foot that hangs from the root has no hip.
+        let reach = legs_reach.max(SHORTEST_LEG * model.bounds.size().y);
+        let leg = if is_biped { hips - ground } else { (hips - ground).max(reach) };
+        (leg > 0.0).then_some(Self { all, ground: floor, leg })
     }
 }
 
 impl Leg {
+    fn new(model: &Model, name: &str, [hip, ankle, toes]: [usize; 3]) -> Self {
+        Self { name: name.into(), hip, ankle, toes, places: [ankle, toes].map(|joint| place(model, joint)) }
+    }
+
     fn foot(self, model: &Model, ground: Option<f32>) -> Foot {
         let Some(ground) = ground else {
             return Foot {
@@ -62,7 +76,7 @@ impl Leg {
                 points: [self.ankle, self.toes, self.hip].map(|joint| (joint, Vec3::ZERO)),
             };
         };
-        let [ankle, toes] = [self.ankle, self.toes].map(|joint| place(model, joint).with_y(ground));
+        let [ankle, toes] = self.places.map(|place| place.with_y(ground));
         let on = |joint: usize, point| (joint, model.skeleton.rest_matrices()[joint].inverse().transform_point3(point));
         let heel = ankle + (ankle - toes) * HEEL;
         Foot { name: self.name, points: [on(self.ankle, heel), on(self.toes, toes), (self.hip, Vec3::ZERO)] }
@@ -73,21 +87,62 @@ fn place(model: &Model, joint: usize) -> Vec3 {
     model.skeleton.rest_matrices()[joint].translation.into()
 }
 
-/// None for a beast whose bones are named like a person's: its hands are below its knees.
-fn humanoid_legs(model: &Model) -> Option<Vec<Leg>> {
+/// None for a beast whose bones are named like a person's: its hands are below its knees. A biped with no feet stands on
+/// its shins.
+fn humanoid_legs(model: &Model, is_biped: bool) -> Option<Vec<Leg>> {
     let leg = |side: &str| {
         let role = |role: &str| model.humanoid.joint(&format!("{side}_{role}"));
-        let (hip, knee, ankle) = (role("upper_leg")?, role("lower_leg")?, role("foot")?);
-        let on_all_fours = role("hand").is_some_and(|hand| place(model, hand).y < place(model, knee).y);
-        (!on_all_fours).then(|| Leg { name: side.into(), hip, ankle, toes: role("toes").unwrap_or(ankle) })
+        let (hip, knee) = (role("upper_leg")?, role("lower_leg")?);
+        let ankle = role("foot").or(is_biped.then_some(knee))?;
+        let on_all_fours = !is_biped && role("hand").is_some_and(|hand| place(model, hand).y < place(model, knee).y);
+        (!on_all_fours).then(|| Leg::new(model, side, [hip, ankle, role("toes").unwrap_or(ankle)]))
     };
     ["left", "right"].into_iter().map(leg).collect()
+}
+
+/// The limbs that the joints show, unless the flesh shows feet that are on none of them.
+fn creature_legs(model: &Model) -> Option<Vec<Leg>> {
+    let (by_joints, by_flesh) = (standing_limbs(model).unwrap_or_default(), standing_flesh(model));
+    let is_on_a_limb = |foot: &Leg| by_joints.iter().any(|leg| model.skeleton.fork(leg.hip, foot.toes) == Some(leg.hip));
+    let legs = if by_flesh.len() >= by_joints.len() && !by_flesh.iter().all(is_on_a_limb) { by_flesh } else { by_joints };
+    (!legs.is_empty()).then_some(legs)
+}
+
+/// The limbs whose flesh stands on the ground and has a twin. That finds legs of one bone, which has no joint near the
+/// ground, and feet that hang from the root.
+fn standing_flesh(model: &Model) -> Vec<Leg> {
+    let (skeleton, size) = (&model.skeleton, model.bounds.size().y);
+    let flesh = model.flesh_bounds(skeleton.rest_pose(), skeleton.rest_matrices());
+    let low: Vec<usize> = (0..flesh.len()).filter(|&joint| flesh[joint].min.y < model.bounds.min.y + STANDING * size).collect();
+    let is_twin = |a: usize, b: usize| {
+        let [own, other] = [flesh[a], flesh[b]];
+        let is_apart = own.min.cmpgt(other.max).any() || other.min.cmpgt(own.max).any();
+        is_apart && (own.min.y - other.min.y).abs() < TWIN * size && own.size().abs_diff_eq(other.size(), TWIN * size)
+    };
+    if low.len() > MAX_LOW_JOINTS || model.takes.is_empty() {
+        return Vec::new();
+    }
+    let twinned: Vec<usize> = low.iter().copied().filter(|&a| low.iter().any(|&b| is_twin(a, b))).collect();
+    // The joints of one foot hang from one another, and the topmost stands for it.
+    let top = |joint: usize| skeleton.ancestry(joint).filter(|above| twinned.contains(above)).last();
+    let leg = |&ankle: &usize| {
+        let own = twinned.iter().copied().filter(|&joint| top(joint) == Some(ankle));
+        let toes = own.min_by(|a, b| flesh[*a].min.y.total_cmp(&flesh[*b].min.y))?;
+        let is_alone = |above: &usize| twinned.iter().all(|&other| top(other) == Some(ankle) || skeleton.fork(other, *above) != Some(*above));
+        let hip = skeleton.ancestry(ankle).take_while(is_alone).last()?;
+        let sole = flesh[toes].min.midpoint(flesh[toes].max).with_y(flesh[toes].min.y);
+        Some(Leg { name: skeleton.joints()[toes].name.as_str().into(), hip, ankle: toes, toes, places: [sole; 2] })
+    };
+    let legs: Vec<Leg> = twinned.iter().filter(|&&joint| top(joint) == Some(joint)).filter_map(leg).collect();
+    let lowest = legs.iter().map(|leg| leg.places[0].y).fold(f32::INFINITY, f32::min);
+    let legs: Vec<Leg> = legs.into_iter().filter(|leg| leg.places[0].y < lowest + 2.0 * TWIN * size).collect();
+    if legs.len() <= MAX_FEET { legs } else { Vec::new() }
 }
 
 /// The limbs that stand on the ground and have a twin, which a tail has not. Only a skin shows where the ground is.
 fn standing_limbs(model: &Model) -> Option<Vec<Leg>> {
     let height = |joint| (place(model, joint).y - model.bounds.min.y) / model.bounds.size().y;
-    let mut legs = limbs(&model.skeleton, height);
+    let mut legs = limbs(model, height);
     if model.skins.is_empty() || legs.len() > MAX_FEET {
         return None;
     }
@@ -98,8 +153,8 @@ fn standing_limbs(model: &Model) -> Option<Vec<Leg>> {
 }
 
 /// Each chain from where it leaves the trunk to its lowest end, if that is on the ground. Low forks are toes.
-fn limbs(skeleton: &Skeleton, height: impl Fn(usize) -> f32) -> Vec<Leg> {
-    let joints = skeleton.joints();
+fn limbs(model: &Model, height: impl Fn(usize) -> f32) -> Vec<Leg> {
+    let joints = model.skeleton.joints();
     let mut children = vec![0; joints.len()];
     joints.iter().filter_map(|joint| joint.parent).for_each(|parent| children[parent] += 1);
     let (mut ends, mut legs) = (vec![None; joints.len()], Vec::new());
@@ -110,7 +165,7 @@ fn limbs(skeleton: &Skeleton, height: impl Fn(usize) -> f32) -> Vec<Leg> {
             ends[parent] = ends[parent].filter(|&other| height(other) < height(end)).or(Some(end));
         } else {
             let ankle = joints[end].parent.filter(|&joint| height(joint) < STANDING).unwrap_or(end);
-            legs.push(Leg { name: joints[end].name.as_str().into(), hip: index, ankle, toes: end });
+            legs.push(Leg::new(model, &joints[end].name, [index, ankle, end]));
         }
     }
     legs.reverse();

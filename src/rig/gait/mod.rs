@@ -6,6 +6,7 @@
 mod belt;
 mod feet;
 mod stance;
+mod stroke;
 #[cfg(test)]
 mod tests;
 mod trail;
@@ -32,6 +33,14 @@ pub struct Contact {
     pub up: f64,
 }
 
+impl Contact {
+    /// From the frames of a landing and of the lift after it. `duration` is the clip's.
+    fn new(foot: &Foot, trail: &Trail, frames: [usize; 2], duration: f64) -> Self {
+        let [down, up] = frames.map(|frame| duration * (frame as f64 / trail.spans() as f64));
+        Self { foot: foot.name.clone(), down, up }
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Gait {
     /// In order of landing.
@@ -43,8 +52,15 @@ pub struct Gait {
 impl Gait {
     /// `travel` is the mean velocity that has been removed from the clip's root: zero for a clip as authored.
     pub fn detect(model: &Model, clip: &Clip, travel: Vec2) -> Self {
-        let recorded = Feet::find(model).and_then(|feet| Some((trail::record(model, clip, &feet, travel)?, feet)));
+        let recorded = model.landmarks().feet.as_ref().and_then(|feet| Some((trail::record(model, clip, feet, travel)?, feet)));
         let Some((trails, feet)) = recorded else { return Self { contacts: Vec::new(), velocity: travel } };
+        if std::env::var("TRAILS").is_ok() {
+            eprintln!("CLIP {} leg {} ground {:?}", clip.duration, feet.leg, feet.ground);
+            for (foot, trail) in feet.all.iter().zip(&trails) {
+                eprintln!("{} h {}", foot.name, (0..trail.spans()).step_by(trail.spans().div_ceil(32)).map(|f| format!("{:4.0}", 100.0 * trail.height(f))).collect::<String>());
+                eprintln!("{} v {}", foot.name, (0..trail.spans()).step_by(trail.spans().div_ceil(32)).map(|f| format!("{:4.0}", 10.0 * trail.velocity(f).y)).collect::<String>());
+            }
+        }
         let drifts: Vec<Vec3> = trails.iter().flat_map(Trail::drift).collect();
         let drift = (drifts.iter().sum::<Vec3>() / drifts.len() as f32).with_y(0.0);
         let looped = trails.iter().all(|trail| trail.closes(drift, clip.source_rate.recip() as f32));
@@ -52,20 +68,34 @@ impl Gait {
         let (named, grounded): (Vec<_>, Vec<_>) = grounded.unzip();
         let contacts_in = |motion| contacts(&named, &grounded, motion, looped, clip.duration);
         let least_travel = if looped { LOOP_TRAVEL } else { ONE_SHOT_TRAVEL };
+        // In a gait every foot lands, so one that the strict rules miss is given its stroke.
+        let completed = |mut contacts: Vec<Contact>, body: Vec2, velocity: Vec2| {
+            for (foot, trail) in feet.all.iter().zip(&trails) {
+                if contacts.iter().all(|contact| contact.foot != foot.name) {
+                    let stances = stroke::stances(trail, body, velocity).into_iter();
+                    contacts.extend(stances.map(|frames| Contact::new(foot, trail, frames, clip.duration)));
+                }
+            }
+            contacts.sort_by(|a, b| a.down.total_cmp(&b.down));
+            Self { contacts, velocity: velocity * feet.leg }
+        };
         if drift.length() > least_travel {
             let velocity = drift.xz() / clip.duration as f32;
-            return Self {
-                contacts: contacts_in(Motion { belt: Vec2::ZERO, velocity }),
-                velocity: velocity * feet.leg,
-            };
+            let contacts = contacts_in(Motion { belt: Vec2::ZERO, velocity });
+            return if looped { completed(contacts, velocity, velocity) } else { Self { contacts, velocity: velocity * feet.leg } };
         }
-        if let Some(belt) = belt::find(&grounded).filter(|belt| belt.length() * clip.duration as f32 > least_travel) {
-            let contacts = contacts_in(Motion { belt, velocity: travel / feet.leg - belt });
+        let covers_ground = |belt: &Vec2| belt.length() * clip.duration as f32 > least_travel;
+        let own = travel / feet.leg;
+        if let Some(belt) = belt::find(&grounded).filter(covers_ground) {
+            let contacts = contacts_in(Motion { belt, velocity: own - belt });
             if contacts.len() >= 2 {
-                return Self { contacts, velocity: travel - belt * feet.leg };
+                return completed(contacts, own, own - belt);
             }
         }
-        Self { contacts: contacts_in(Motion { belt: Vec2::ZERO, velocity: travel / feet.leg }), velocity: travel }
+        if looped && let Some(belt) = stroke::ground_velocity(&trails).filter(covers_ground) {
+            return completed(Vec::new(), own, own - belt);
+        }
+        Self { contacts: contacts_in(Motion { belt: Vec2::ZERO, velocity: own }), velocity: travel }
     }
 }
 
@@ -73,8 +103,7 @@ fn contacts(named: &[&Foot], feet: &[Grounded], motion: Motion, looped: bool, du
     let mut contacts = Vec::new();
     for (named, foot) in named.iter().zip(feet) {
         let stances = foot.stances(motion, looped).into_iter().filter(|[down, _]| !foot.floats(*down, feet, looped));
-        let seconds = stances.map(|frames| frames.map(|frame| duration * (frame as f64 / foot.trail.spans() as f64)));
-        contacts.extend(seconds.map(|[down, up]| Contact { foot: named.name.clone(), down, up }));
+        contacts.extend(stances.map(|frames| Contact::new(named, foot.trail, frames, duration)));
     }
     contacts.sort_by(|a, b| a.down.total_cmp(&b.down));
     contacts

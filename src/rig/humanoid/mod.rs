@@ -4,6 +4,7 @@
 
 mod correct;
 mod limbs;
+mod loose;
 mod names;
 mod shape;
 #[cfg(test)]
@@ -42,6 +43,8 @@ pub struct Humanoid {
     roles: Vec<(&'static str, usize)>,
     /// Radians about +Y that turn the model to face +Z. 0 for what is not an upright humanoid.
     pub turn: f32,
+    /// Its file lists the roles, so none is guessed.
+    pub is_stated: bool,
 }
 
 impl Humanoid {
@@ -88,28 +91,7 @@ impl Humanoid {
     }
 
     fn by_names(skeleton: &Skeleton) -> Self {
-        let rig = Labelled { skeleton, labels: names::labels(skeleton) };
-        let [arms, legs] = [Limb::Arm, Limb::Leg].map(|limb| SIDES.map(|side| rig.limb(side, limb)));
-        let trunk::Trunk { hips, spine: [spine, chest, upper_chest], neck, head } = rig.trunk(arms, legs);
-        let in_head = |label| rig.below(head?, label);
-        let mut humanoid = Self { roles: Vec::new(), turn: 0.0 };
-        humanoid.cast(CENTRAL, [hips, spine, chest, upper_chest, neck, head, in_head(Label::Jaw)]);
-        for (index, side) in SIDES.into_iter().enumerate() {
-            let on_side = |names: [&'static str; 2]| names[index];
-            humanoid.cast(EYES.map(on_side), [in_head(Label::Eye(side))]);
-            if let Some(leg) = legs[index] {
-                humanoid.cast(
-                    LEGS.map(on_side),
-                    [Some(leg.upper), Some(leg.lower), leg.end.or_else(|| rig.loose_foot(side)), leg.toes],
-                );
-            }
-            let Some(arm) = arms[index] else { continue };
-            humanoid.cast(ARMS.map(on_side), [arm.collar, Some(arm.upper), Some(arm.lower), arm.end]);
-            for (finger, roles) in FINGERS.into_iter().enumerate() {
-                humanoid.cast(roles.map(on_side), rig.finger(side, finger, arm));
-            }
-        }
-        Self::given(skeleton, humanoid.roles)
+        Self::given(skeleton, Labelled { skeleton, labels: names::labels(skeleton) }.roles())
     }
 
     /// Every role, from the trunk outward.
@@ -121,7 +103,7 @@ impl Humanoid {
     /// Roles that a file or a script states. A name that is no role is left out.
     pub fn given<'a>(skeleton: &Skeleton, roles: impl IntoIterator<Item = (&'a str, usize)>) -> Self {
         let known = |(name, joint)| Some((Self::all_roles().find(|role| *role == name)?, joint));
-        let mut humanoid = Self { roles: roles.into_iter().filter_map(known).collect(), turn: 0.0 };
+        let mut humanoid = Self { roles: roles.into_iter().filter_map(known).collect(), ..Self::default() };
         humanoid.turn = humanoid.facing_turn(skeleton).unwrap_or(0.0);
         humanoid
     }
@@ -179,6 +161,30 @@ struct Labelled<'a> {
 }
 
 impl Labelled<'_> {
+    fn roles(&self) -> Vec<(&'static str, usize)> {
+        let [arms, legs] = [Limb::Arm, Limb::Leg].map(|limb| SIDES.map(|side| self.limb(side, limb)));
+        let trunk::Trunk { hips, spine: [spine, chest, upper_chest], neck, head } = self.trunk(arms, legs);
+        let in_head = |label| self.below(head?, label);
+        let mut humanoid = Humanoid::default();
+        humanoid.cast(CENTRAL, [hips, spine, chest, upper_chest, neck, head, in_head(Label::Jaw)]);
+        for (index, side) in SIDES.into_iter().enumerate() {
+            let on_side = |names: [&'static str; 2]| names[index];
+            humanoid.cast(EYES.map(on_side), [in_head(Label::Eye(side))]);
+            if let Some(leg) = legs[index] {
+                humanoid.cast(
+                    LEGS.map(on_side),
+                    [Some(leg.upper), Some(leg.lower), leg.end.or_else(|| self.loose_foot(side)), leg.toes],
+                );
+            }
+            let Some(arm) = arms[index] else { continue };
+            humanoid.cast(ARMS.map(on_side), [arm.collar, Some(arm.upper), Some(arm.lower), arm.end]);
+            for (finger, roles) in FINGERS.into_iter().enumerate() {
+                humanoid.cast(roles.map(on_side), self.finger(side, finger, arm));
+            }
+        }
+        humanoid.roles
+    }
+
     /// At rest, in model space.
     fn position(&self, joint: usize) -> Vec3 {
         self.skeleton.rest_matrices()[joint].translation.into()

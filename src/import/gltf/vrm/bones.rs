@@ -13,7 +13,9 @@ impl Vrm<'_> {
             return None;
         }
         let roles = self.roles(warnings);
-        Some(Humanoid::given(skeleton, or_warn(roles, "humanoid table", warnings)?))
+        let mut humanoid = Humanoid::given(skeleton, or_warn(roles, "humanoid table", warnings)?);
+        humanoid.is_stated = true;
+        Some(humanoid)
     }
 
     pub(super) fn head(&self) -> Option<usize> {

@@ -40,8 +40,6 @@ pub(super) fn matches(call: &Call, seen: &Evidence) -> Result<Complaint> {
         if complaint.is_none() || !updates {
             return Ok(complaint);
         }
-        // Where the folder can't be made, writing says why.
-        path.parent().map(std::fs::create_dir_all);
         save::replace(&path, own.text().as_bytes()).map_err(Error::flattened)?;
         call.host.tell(Message::Print(format!("wrote {}", path.display())));
         Ok(None)
