@@ -1,5 +1,6 @@
 //! Modifiers change the blended pose, in the order declared. Each starts from this tick's pose, so nothing sticks.
 
+mod constraints;
 mod driven;
 pub mod face;
 mod feet;
@@ -12,12 +13,13 @@ mod swing;
 mod vertex;
 mod wave;
 
+pub use constraints::ModelConstraints;
 pub use driven::{Driven, Driver};
 pub use feet::{Feet, FeetSettings};
 pub use lipsync::LipSync;
 pub use noise::Noise;
 pub use running::Running;
-pub use spring::{Chain, Jiggle, Knot, Spring};
+pub use spring::{Chain, Jiggle, Knot, Spring, VrmSprings};
 pub use swing::{Link, Swing};
 pub use vertex::{Displacement, Program, VertexEffect};
 pub use wave::Wave;

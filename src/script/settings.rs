@@ -137,7 +137,10 @@ impl Script {
         };
         let own = &scene.characters[character];
         let others = [
-            (own.modifiers.len() > modifiers.len(), "the model's own springs, which are in its VRM file"),
+            (
+                own.modifiers.len() > modifiers.len(),
+                "the model's own springs or constraints, which are in its VRM file",
+            ),
             (own.graph.plays().next().is_some(), "the call of play, though its clip is listed"),
             (own.attachment.is_some(), "what it is attached to"),
         ];

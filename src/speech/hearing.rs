@@ -24,13 +24,14 @@ impl Heard {
 }
 
 pub fn hear(sound: &Sound, text: Option<&str>) -> Heard {
-    hear_words(sound, text.map(words).as_deref())
+    // A transcript such as "[laughs]" says nothing of the sound.
+    hear_words(sound, text.map(words).filter(|words| !words.is_empty()).as_deref())
 }
 
 pub(super) fn hear_words(sound: &Sound, words: Option<&[Word]>) -> Heard {
     let Some(odds) = spectrum(sound).map(|spectrum| odds(&spectrum)) else {
         let cues = Cues::new([Cue::new(0.0, sound.duration(), Viseme::Sil)]);
-        return Heard { cues, misfits: words.is_some_and(|words| !words.is_empty()), words: Vec::new() };
+        return Heard { cues, misfits: words.is_some(), words: Vec::new() };
     };
     let Some(aligned) = words.and_then(|words| align(&odds, words)) else {
         let cues = Cues::new(decode(&odds, 0..odds.len()).iter().map(|span| cue(span, Some(&odds))));

@@ -9,6 +9,7 @@ mod blend;
 mod cues;
 mod decode;
 mod hearing;
+mod markup;
 mod mouth;
 mod network;
 mod numbers;

@@ -11,6 +11,8 @@ use crate::error::{Result, bail};
 
 /// Seconds of rest at either end, as a trimmed recording has.
 const MARGIN: f64 = 0.12;
+/// Seconds that a line of only directions or punctuation lasts.
+const WORDLESS: f64 = 1.0;
 /// How much longer the last sounds before a pause are held.
 const DRAWN_OUT: f64 = 1.45;
 /// Seconds: a grain of the stretched voice, and how far it may shift to keep in phase with the last.
@@ -27,8 +29,11 @@ pub struct Plan {
 impl Plan {
     pub fn new(text: &str) -> Result<Self> {
         let (words, mut cues, mut times, mut time) = (words(text), Vec::new(), Vec::new(), MARGIN);
-        if words.is_empty() {
+        if text.trim().is_empty() {
             bail!("the text has no words to say");
+        }
+        if words.is_empty() {
+            return Ok(Self { cues: Cues::new([Cue::new(0.0, WORDLESS, Viseme::Sil)]), words, times });
         }
         for (index, word) in words.iter().enumerate() {
             let (start, way, is_last) = (time, &word.ways[0], index + 1 == words.len());
@@ -55,7 +60,7 @@ impl Plan {
 
     /// The line as a sound: `voice` with each word moved to its planned time, or else silence.
     pub fn sound(self, voice: Option<&Sound>) -> Result<Sound> {
-        let Some(voice) = voice else { return Sound::silent(self.cues) };
+        let (Some(voice), false) = (voice, self.words.is_empty()) else { return Sound::silent(self.cues) };
         let heard = hear_words(voice, Some(&self.words)).words;
         let pairs = self.times.as_flattened().iter().zip(heard.as_flattened()).map(|(to, from)| [*to, *from]);
         let knots: Vec<[f64; 2]> =

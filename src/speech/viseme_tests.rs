@@ -24,6 +24,11 @@ fn a_transcript_is_read_as_it_would_be_spoken() {
     let spoken = |text| words(text).iter().map(|word| word.spelling.clone()).collect::<Vec<_>>().join(" ");
     for (text, wanted) in [
         ("\u{feff}“DON’T,” she said—‘not now’… [sighs]", "don't she said not now"),
+        ("Go <color=#ff0000>now</color>, <b>un</b>til<br/>dawn", "go now until dawn"),
+        ("{i}Go{/i}{w=0.5}on [color=red]a[/color]gain\\nthen", "go on again then"),
+        ("<speak>Tom &amp; Ann<break time=\"1s\"/>won&apos;t</speak>", "tom and ann won't"),
+        ("(laughs softly) It is *mine* (or yours) *sighs* 【laughs】 ♪ 😀", "it is mine or yours"),
+        ("«Go» if a < b or b > a [", "go if a b or b a"),
         ("Mr. Müller’s café & co", "mister muller's cafe and co"),
         ("1,204 in 1905, 21st", "one thousand two hundred four in nineteen oh five twenty first"),
         ("$3.5, 007, 40%", "three point five dollars zero zero seven forty percent"),

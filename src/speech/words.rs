@@ -1,7 +1,7 @@
 //! A transcript as words, each with the ways that it can be said.
 
 use super::phone::Phone;
-use super::{numbers, spelling};
+use super::{markup::spoken_text, numbers, spelling};
 use std::sync::LazyLock;
 
 /// CMUdict, as tools/speech/dictionary.py packs it.
@@ -36,14 +36,13 @@ pub struct Word {
     pub pause: f64,
 }
 
-/// Directions in square brackets are not spoken.
+/// Markup and stage directions are left out.
 pub fn words(text: &str) -> Vec<Word> {
-    let text = deunicode::deunicode_with_tofu(text, " ").to_ascii_lowercase();
+    let text = deunicode::deunicode_with_tofu(&spoken_text(text), " ").to_ascii_lowercase();
     let (mut words, mut rest) = (Vec::<Word>::new(), text.as_str());
     while let Some(first) = rest.chars().next() {
         let (spoken, length) = match first {
             '0'..='9' | '$' => numbers::spell(rest),
-            '[' => (Vec::new(), rest.bytes().take(500).position(|byte| byte == b']').map_or(1, |end| end + 1)),
             _ => {
                 let length = rest.find(|c: char| !c.is_ascii_alphabetic() && c != '\'').unwrap_or(rest.len());
                 let token = &rest[..length.max(first.len_utf8())];

@@ -1,6 +1,7 @@
 //! `moonrig inspect`.
 
 mod advice;
+mod face;
 mod report;
 mod text;
 

@@ -22,6 +22,10 @@ impl Display for Report {
         self.summary(f)?;
         self.joint_tree(f)?;
         self.meshes_and_morphs(f)?;
+        if !self.face.is_empty() {
+            writeln!(f, "\nWhat a face will use")?;
+            self.face.iter().try_for_each(|own| writeln!(f, "  {}", plain(&own.line())))?;
+        }
         self.clip_table(f)?;
         writeln!(f, "\nWarnings ({})", self.warnings.len())?;
         self.warnings.iter().try_for_each(|warning| writeln!(f, "  - {}", plain(warning)))

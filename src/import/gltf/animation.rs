@@ -1,6 +1,6 @@
 //! Animations as takes: one track for each channel, and one for each morph of a weights channel.
 
-use super::schema::{self, Animation, entry};
+use super::schema::{self, Animation, Target, entry};
 use super::{Warnings, accessor::Data, nodes::Tree, parts::Placed};
 use crate::error::{Result, bail};
 use crate::import::limits::MAX_SECONDS;
@@ -21,7 +21,7 @@ pub fn takes(data: &Data, tree: &Tree, placed: &Placed, warnings: &mut Warnings)
         for (index, channel) in animation.channels.iter().enumerate() {
             let read = reader.tracks(animation, channel);
             let Some(read) = read.map_err(|error| error.context(format!("clip '{name}': channel {index}")))? else {
-                let path = &channel.target.path;
+                let path = pointer(&channel.target).unwrap_or(&channel.target.path);
                 warnings.add(format!("clip '{name}' has a '{path}' channel that moves no joint or morph, left out"));
                 continue;
             };
@@ -36,6 +36,18 @@ pub fn takes(data: &Data, tree: &Tree, placed: &Placed, warnings: &mut Warnings)
         Ok(Take::new(name, tracks.into_values().map(|(track, _)| track).collect()).with_rounded(rounded))
     };
     animations.iter().zip(names).map(take).collect()
+}
+
+/// The JSON pointer of a `KHR_animation_pointer` channel.
+fn pointer(target: &Target) -> Option<&str> {
+    target.extensions["KHR_animation_pointer"]["pointer"].as_str()
+}
+
+/// The node that a channel animates, and the path to the value within it, as in `rotation` or `weights/2`.
+fn node_property(target: &Target) -> Option<(usize, &str)> {
+    let Some(pointer) = pointer(target) else { return Some((target.node?, &target.path)) };
+    let (node, path) = pointer.strip_prefix("/nodes/")?.split_once('/')?;
+    Some((node.parse().ok()?, path))
 }
 
 /// Makes a rotation track's keys unit. Where rounding to `step` had left some visibly off, gives a copy that keeps those.
@@ -66,7 +78,7 @@ struct Reader<'a> {
 impl Reader<'_> {
     /// `None` for a target that a pose has no channel for.
     fn tracks(&mut self, animation: &Animation, channel: &schema::Channel) -> Result<Option<Vec<Track>>> {
-        let Some(node) = channel.target.node else { return Ok(None) };
+        let Some((node, path)) = node_property(&channel.target) else { return Ok(None) };
         let joint = self.tree.joint(node)?;
         let keys = entry(&animation.samplers, channel.sampler, "sampler")?;
         let (interpolation, per_key) = match keys.interpolation.as_deref() {
@@ -76,12 +88,17 @@ impl Reader<'_> {
             Some(other) => bail!("'{other}' is not an interpolation"),
         };
         let times = self.times(keys.input)?;
-        let columns = match channel.target.path.as_str() {
+        let morphs = self.placed.channels.get(&joint).cloned().unwrap_or(0..0);
+        let columns = match path {
             "translation" => vec![(Channel::Translation(joint), self.vectors(keys.output)?)],
             "scale" => vec![(Channel::Scale(joint), self.vectors(keys.output)?)],
             "rotation" => vec![(Channel::Rotation(joint), self.rotations(keys.output, per_key)?)],
-            "weights" => self.weights(keys.output, self.placed.channels.get(&joint).cloned().unwrap_or(0..0))?,
-            _ => return Ok(None),
+            "weights" => self.weights(keys.output, morphs)?,
+            _ => {
+                let index = path.strip_prefix("weights/").and_then(|index| index.parse().ok());
+                let Some(morph) = index.and_then(|index| morphs.clone().nth(index)) else { return Ok(None) };
+                self.weights(keys.output, morph..morph + 1)?
+            }
         };
         if let Some((_, values)) = columns.iter().find(|(_, values)| values.len() != times.len() * per_key) {
             bail!("it has {} values, where its {} keys need {}", values.len(), times.len(), times.len() * per_key);

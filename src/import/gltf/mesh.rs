@@ -1,21 +1,58 @@
 //! Primitives as triangle surfaces. A bad position or index is an error; a bad normal, colour or weight is mended.
 
-use super::schema::{self, Attributes, Primitive, entry};
-use super::{Warnings, accessor::Data};
+use super::Warnings;
+use super::accessor::{Data, Subset};
+use super::schema::{self, Attributes, Document, Primitive, entry};
 use crate::error::{Error, Result, bail};
 use crate::rig::{Influence, Mesh, MorphDelta, MorphTarget, Surface};
 use glam::{Vec2, Vec3, Vec4};
+use std::collections::HashMap;
 
 pub const TRIANGLES: u32 = 4;
 pub const STRIP: u32 = 5;
 const FAN: u32 = 6;
 
+/// Counts the primitives that take their positions from each place in a buffer. VRM 0.x gives all of a mesh's primitives
+/// one list of vertices, of which each draws a part.
+pub struct VertexBuffers(HashMap<(usize, usize), usize>);
+
+impl VertexBuffers {
+    pub fn of(document: &Document) -> Self {
+        let mut users = HashMap::new();
+        let primitives = document.meshes.iter().flat_map(|mesh| &mesh.primitives);
+        for start in primitives.filter_map(|primitive| Self::start(document, primitive)) {
+            *users.entry(start).or_default() += 1;
+        }
+        Self(users)
+    }
+
+    fn is_shared(&self, document: &Document, primitive: &Primitive) -> bool {
+        Self::start(document, primitive).is_some_and(|start| self.0[&start] > 1)
+    }
+
+    /// The buffer, and the byte in it, at which a primitive's positions start.
+    fn start(document: &Document, primitive: &Primitive) -> Option<(usize, usize)> {
+        let accessor = document.accessors.get(primitive.attributes.get("POSITION")?)?;
+        let view = document.buffer_views.get(accessor.buffer_view?)?;
+        Some((view.buffer, view.byte_offset.saturating_add(accessor.byte_offset)))
+    }
+}
+
 /// A surface with no material gets the one after the file's last.
-pub fn mesh(mesh: &schema::Mesh, name: &str, data: &Data, warnings: &mut Warnings) -> Result<Mesh> {
+pub fn mesh(
+    mesh: &schema::Mesh,
+    name: &str,
+    data: &Data,
+    buffers: &VertexBuffers,
+    warnings: &mut Warnings,
+) -> Result<Mesh> {
     let mut surfaces = Vec::new();
     for primitive in &mesh.primitives {
         match (primitive.mode.unwrap_or(TRIANGLES), primitive.attributes.get("POSITION")) {
-            (mode @ TRIANGLES..=FAN, Some(positions)) => surfaces.push(surface(primitive, mode, positions, data)?),
+            (mode @ TRIANGLES..=FAN, Some(positions)) => {
+                let is_shared = buffers.is_shared(data.document, primitive);
+                surfaces.push(surface(primitive, mode, positions, is_shared, data)?);
+            }
             (TRIANGLES..=FAN, None) => warnings.add(format!("{name} has a primitive with no positions, left out")),
             (..TRIANGLES, _) => warnings.add(format!("{name} has points or lines, left out; only faces are drawn")),
             (mode, _) => bail!("{mode} is not a primitive mode"),
@@ -30,12 +67,18 @@ pub fn mesh(mesh: &schema::Mesh, name: &str, data: &Data, warnings: &mut Warning
     Ok(Mesh { name: mesh.name.clone().unwrap_or_default(), surfaces })
 }
 
-fn surface(primitive: &Primitive, mode: u32, positions: usize, data: &Data) -> Result<Surface> {
+/// Of vertices that are shared with other primitives, it reads only those that its own triangles use.
+fn surface(primitive: &Primitive, mode: u32, positions: usize, is_shared: bool, data: &Data) -> Result<Surface> {
     let materials = &data.document.materials;
     primitive.material.map(|material| entry(materials, material, "material")).transpose()?;
-    let positions: Vec<Vec3> = converted(data.finite(positions).map_err(|error| error.context("POSITION"))?);
-    let vertices = Vertices { data, attributes: &primitive.attributes, count: positions.len() };
-    let indices = triangles(primitive, mode, positions.len(), data)?;
+    let in_positions = |error: Error| error.context("POSITION");
+    // An empty subset reads nothing, and checks that the accessor lies within its buffer.
+    data.floats::<3>(positions, Some(&[])).map_err(in_positions)?;
+    let count = data.accessor(positions).map_err(in_positions)?.count;
+    let mut indices = triangles(primitive, mode, count, data)?;
+    let used = is_shared.then(|| renumber(&mut indices));
+    let positions: Vec<Vec3> = converted(data.finite_subset(positions, used.as_deref()).map_err(in_positions)?);
+    let vertices = Vertices { data, attributes: &primitive.attributes, count, subset: used.as_deref() };
     let (influences, influences_per_vertex) = vertices.influences()?;
     let target = |(index, attributes)| {
         Vertices { attributes, ..vertices }.morph().map_err(|error| error.context(format!("morph {index}")))
@@ -55,6 +98,17 @@ fn surface(primitive: &Primitive, mode: u32, positions: usize, data: &Data) -> R
     })
 }
 
+/// Numbers the vertices in use from 0, in their old order, and returns their old numbers.
+fn renumber(indices: &mut [u32]) -> Vec<u32> {
+    let mut used = indices.to_vec();
+    used.sort_unstable();
+    used.dedup();
+    for index in indices {
+        *index = used.partition_point(|vertex| vertex < index) as u32;
+    }
+    used
+}
+
 fn converted<A, B: From<A>>(list: Vec<A>) -> Vec<B> {
     list.into_iter().map(B::from).collect()
 }
@@ -65,8 +119,13 @@ fn finite_or_zero<const N: usize>(numbers: [f32; N]) -> [f32; N] {
 
 fn triangles(primitive: &Primitive, mode: u32, vertices: usize, data: &Data) -> Result<Vec<u32>> {
     let mut order = match primitive.indices {
-        Some(accessor) => data.integers::<1>(accessor).map_err(|error| error.context("indices"))?.into_flattened(),
-        None => (0..vertices as u32).collect(),
+        Some(accessor) => {
+            data.integers::<1>(accessor, None).map_err(|error| error.context("indices"))?.into_flattened()
+        }
+        None => {
+            data.spend(vertices)?;
+            (0..vertices as u32).collect()
+        }
     };
     if let Some(index) = order.iter().find(|index| **index as usize >= vertices) {
         bail!("a triangle uses vertex {index}, but there are only {vertices}");
@@ -102,15 +161,17 @@ fn mended_normals(mut normals: Vec<Vec3>, positions: &[Vec3], indices: &[u32]) -
 struct Vertices<'a> {
     data: &'a Data<'a>,
     attributes: &'a Attributes,
+    /// How many elements each accessor must have.
     count: usize,
+    subset: Subset<'a>,
 }
 
 impl<'a> Vertices<'a> {
     /// Empty where the attribute is absent.
-    fn read<T>(&self, name: &str, read: fn(&Data<'a>, usize) -> Result<Vec<T>>) -> Result<Vec<T>> {
+    fn read<T>(&self, name: &str, read: fn(&Data<'a>, usize, Subset) -> Result<Vec<T>>) -> Result<Vec<T>> {
         let Some(accessor) = self.attributes.get(name) else { return Ok(Vec::new()) };
         let checked = || match self.data.accessor(accessor)?.count {
-            count if count == self.count => read(self.data, accessor),
+            count if count == self.count => read(self.data, accessor, self.subset),
             count => bail!("it has {count} elements for {} vertices", self.count),
         };
         checked().map_err(|error: Error| error.context(name))
@@ -155,7 +216,7 @@ impl<'a> Vertices<'a> {
             let pairs = sets.iter().flat_map(move |(bones, weights)| bones[vertex].into_iter().zip(weights[vertex]));
             pairs.map(|(bone, weight)| Influence { bone, weight })
         };
-        let mut all: Vec<Influence> = (0..self.count).flat_map(of_vertex).collect();
+        let mut all: Vec<Influence> = (0..sets[0].0.len()).flat_map(of_vertex).collect();
         let per_vertex = all.chunks_mut(sets.len() * 4).map(normalize).max().unwrap_or(0);
         Ok((all.chunks(sets.len() * 4).flat_map(|vertex| &vertex[..per_vertex]).copied().collect(), per_vertex))
     }
@@ -164,6 +225,7 @@ impl<'a> Vertices<'a> {
         let mut deltas = Vec::new();
         for (vertex, offset) in self.read("POSITION", Data::non_zero)? {
             if !Vec3::from(offset).is_finite() {
+                let vertex = self.subset.map_or(vertex, |used| used[vertex] as usize);
                 bail!("the offset of vertex {vertex} is not a finite number");
             }
             deltas.push(MorphDelta { vertex: vertex as u32, position: offset.into(), normal: Vec3::ZERO });

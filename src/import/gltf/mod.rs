@@ -6,6 +6,7 @@ mod budget;
 mod buffers;
 mod container;
 mod draco;
+mod extensions;
 mod material;
 mod mesh;
 mod meshopt;
@@ -18,16 +19,16 @@ mod texture;
 mod vrm;
 
 use super::{neighbours::Files, warnings::Warnings};
-use crate::error::{Result, bail};
+use crate::error::Result;
 use crate::rig::{Avatar, Material, Model, Skeleton, Source};
 use accessor::Data;
-use schema::{Document, label};
+use schema::label;
 use vrm::{Expressions, Vrm};
 
 pub fn load(bytes: &[u8], file: &str, mut files: Files) -> Result<Model> {
     let (mut document, binary) = container::open(bytes, file)?;
     let mut warnings = Warnings::default();
-    check_extensions(&document, &mut warnings)?;
+    extensions::check(&document, &mut warnings)?;
     let data = Data::load(&mut document, binary, &mut files)?;
     let tree = nodes::Tree::read(data.document, &mut warnings)?;
     let vrm = Vrm::new(&data, &tree);
@@ -46,20 +47,23 @@ pub fn load(bytes: &[u8], file: &str, mut files: Files) -> Result<Model> {
 fn rigged(data: &Data, tree: &nodes::Tree, vrm: &Vrm, warnings: &mut Warnings) -> Result<Model> {
     let document = data.document;
     let skins = each("skin", &document.skins, |skin| &skin.name, |skin, _| parts::skin(skin, data, tree))?;
-    let read_mesh = |mesh: &_, name: &str| mesh::mesh(mesh, name, data, warnings);
+    let buffers = mesh::VertexBuffers::of(document);
+    let read_mesh = |mesh: &_, name: &str| mesh::mesh(mesh, name, data, &buffers, warnings);
     let mut meshes = each("mesh", &document.meshes, |mesh| &mesh.name, read_mesh)?;
-    let faces = Expressions::read(vrm, warnings);
+    let mut faces = Expressions::read(vrm, warnings);
     let added = faces.add_targets(&mut meshes, warnings);
     let mut placed = parts::Placed::read(document, tree, &meshes, &skins, &added)?;
     let expressions = faces.add_channels(&mut placed);
     let mut takes = animation::takes(data, tree, &placed, warnings)?;
     faces.add_tracks(&expressions, &mut takes, warnings)?;
-    let (springs, colliders) = vrm.springs(warnings);
+    let binds = faces.morph_binds(&placed)?;
     let skeleton = Skeleton::new(tree.joints.clone(), placed.take_morphs());
+    let (springs, colliders) = vrm.springs(&skeleton, warnings);
+    let (look_at, constraints) = (vrm.look_at(warnings), vrm.constraints(warnings)?);
     Ok(Model {
         parts: placed.parts,
         source: Source { format: vrm.format().into(), unit: Some(1.0) },
-        avatar: Avatar { expressions, springs, colliders },
+        avatar: Avatar { expressions, binds, look_at, constraints, springs, colliders },
         meshes,
         skins,
         ..Model::new(skeleton, takes)
@@ -78,23 +82,4 @@ fn each<S, T>(
         convert(source, &label).map_err(|error| error.context(label))
     };
     sources.iter().enumerate().map(convert).collect()
-}
-
-fn check_extensions(document: &Document, warnings: &mut Warnings) -> Result<()> {
-    const ONLY_LOOKS: [&str; 5] = ["KHR_materials_", "KHR_texture_", "EXT_texture_", "KHR_lights_", "VRMC_materials_"];
-    const INSTANCING: &str = "EXT_mesh_gpu_instancing";
-    for name in &document.extensions_required {
-        match name.as_str() {
-            "KHR_draco_mesh_compression" | "EXT_meshopt_compression" | "KHR_meshopt_compression" => {}
-            "VRM" | "VRMC_vrm" | "VRMC_vrm_animation" | "VRMC_springBone" | "VRMC_springBone_extended_collider" => {}
-            "KHR_mesh_quantization" | "KHR_animation_pointer" | INSTANCING => {}
-            // Motion can be judged without these.
-            name if ONLY_LOOKS.iter().any(|prefix| name.starts_with(prefix)) => {}
-            name => bail!("the file requires the extension {name}, which is not supported; export it without"),
-        }
-    }
-    if document.extensions_used.iter().any(|name| name == INSTANCING) {
-        warnings.add(format!("each mesh with {INSTANCING} is drawn once; export it without GPU instances"));
-    }
-    Ok(())
 }

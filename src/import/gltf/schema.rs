@@ -63,6 +63,7 @@ pub struct Node {
     pub mesh: Option<usize>,
     pub skin: Option<usize>,
     pub weights: Vec<f32>,
+    pub extensions: Value,
 }
 
 #[derive(Deserialize)]
@@ -143,6 +144,8 @@ pub struct Channel {
 pub struct Target {
     pub node: Option<usize>,
     pub path: String,
+    #[serde(default)]
+    pub extensions: Value,
 }
 
 #[derive(Deserialize)]

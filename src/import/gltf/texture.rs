@@ -11,6 +11,8 @@ use std::{borrow::Cow, collections::HashMap};
 const NEAREST: u32 = 9728;
 const CLAMP: u32 = 33071;
 const MIRROR: u32 = 33648;
+const KTX2_MARK: &[u8] = b"\xabKTX 20";
+const KTX2_ADVICE: &str = "KTX2 (KHR_texture_basisu) is not read; export the images as PNG, JPEG or WebP";
 
 pub struct Textures<'a, 'f> {
     pub pictures: Pictures,
@@ -47,6 +49,9 @@ impl<'a, 'f> Textures<'a, 'f> {
             bail!("texture {} has a transform that is not finite", wanted.index);
         }
         let Some(source) = texture.source.or(texture.extensions.webp.as_ref().and_then(|webp| webp.source)) else {
+            if texture.extensions.basisu.is_some() {
+                bail!("{KTX2_ADVICE}");
+            }
             bail!("texture {} has no PNG, JPEG or WebP image; export it in one of those", wanted.index)
         };
         let wrap = [sampler.wrap_s, sampler.wrap_t].map(|wrap| match wrap {
@@ -73,6 +78,9 @@ impl<'a, 'f> Textures<'a, 'f> {
             (None, Some(uri)) => Cow::Owned(self.files.bytes(uri)?),
             (None, None) => bail!("it has no data"),
         };
+        if bytes.starts_with(KTX2_MARK) {
+            bail!("{KTX2_ADVICE}");
+        }
         self.pictures.add(&bytes)
     }
 }

@@ -7,7 +7,7 @@ use std::panic;
 use std::sync::Once;
 
 use symphonia::core::audio::{AudioBufferRef, SampleBuffer, SignalSpec};
-use symphonia::core::codecs::{CODEC_TYPE_NULL, Decoder};
+use symphonia::core::codecs::{CODEC_TYPE_MP3, CODEC_TYPE_NULL, Decoder};
 use symphonia::core::errors::Error as Fault;
 use symphonia::core::formats::{FormatOptions, FormatReader, Track};
 use symphonia::core::io::{MediaSource, MediaSourceStream, ReadOnlySource};
@@ -19,26 +19,34 @@ use crate::speech::{Sound, SoundBuilder};
 /// Seconds that may be missing from a file. An MP3 cut from a longer one starts with frames that cannot be decoded.
 const FORGIVEN: f64 = 0.15;
 
+/// Ogg files and MP3s can be joined end to end. Each then keeps its own headers, and is read as a stream of its own.
 pub fn decode(bytes: Vec<u8>) -> Result<Sound> {
-    if bytes.starts_with(b"OggS") && !ends_with_whole_page(&bytes) {
-        bail!("the Ogg file is cut short");
-    }
     let read = || {
-        let mut reader = open(bytes)?;
         let mut output = Output::default();
-        while output.read_stream(reader.as_mut())? == End::AnotherStream {}
+        if bytes.starts_with(b"OggS") {
+            for link in ogg_links(&bytes)? {
+                // Ogg must seek to find its length.
+                output.read_stream(open(stream_of(Cursor::new(link.to_vec())))?.as_mut())?;
+            }
+            return output.finish();
+        }
+        // Given the chance to seek, the MP3 reader guesses a length and cuts the sound there.
+        let mut reader = open(stream_of(ReadOnlySource::new(Cursor::new(bytes))))?;
+        while output.read_stream(reader.as_mut())? == End::OfStatedLength {
+            // What follows the last stream is tags, or nothing.
+            let Ok(next) = open(reader.into_inner()) else { break };
+            reader = next;
+        }
         output.finish()
     };
     contain_panic(read).unwrap_or_else(|| bail!("the file is damaged: its header makes no sense"))
 }
 
-fn open(bytes: Vec<u8>) -> Result<Box<dyn FormatReader>> {
-    // Ogg must seek to find its length. Given the chance, the MP3 reader guesses one and cuts the sound there.
-    let source: Box<dyn MediaSource> = match bytes.starts_with(b"OggS") {
-        true => Box::new(Cursor::new(bytes)),
-        false => Box::new(ReadOnlySource::new(Cursor::new(bytes))),
-    };
-    let stream = MediaSourceStream::new(source, Default::default());
+fn stream_of(source: impl MediaSource + 'static) -> MediaSourceStream {
+    MediaSourceStream::new(Box::new(source), Default::default())
+}
+
+fn open(stream: MediaSourceStream) -> Result<Box<dyn FormatReader>> {
     let options = FormatOptions { enable_gapless: true, ..Default::default() };
     let probed = symphonia::default::get_probe().format(&Default::default(), stream, &options, &Default::default());
     Ok(probed.map_err(explain)?.format)
@@ -47,8 +55,8 @@ fn open(bytes: Vec<u8>) -> Result<Box<dyn FormatReader>> {
 #[derive(PartialEq)]
 enum End {
     OfFile,
-    /// Ogg files can be joined end to end.
-    AnotherStream,
+    /// An MP3 has given all that its header states, and another may follow.
+    OfStatedLength,
 }
 
 #[derive(Default)]
@@ -64,15 +72,22 @@ impl Output {
         let (rate, stated) = (track.codec_params.sample_rate.unwrap_or(0), track.codec_params.n_frames);
         SoundBuilder::new(rate, 1)?.allow(stated.unwrap_or(0))?;
         let (mut frames, mut room) = (0, stated.unwrap_or(u64::MAX));
+        let params = &track.codec_params;
+        let trimmed = u64::from(params.delay.unwrap_or(0)) + u64::from(params.padding.unwrap_or(0));
+        // Frames that an MP3 has yet to give, with those that are trimmed off its ends.
+        let mut unread = if params.codec == CODEC_TYPE_MP3 { stated.map(|stated| stated + trimmed) } else { None };
         let end = loop {
+            if unread == Some(0) {
+                break End::OfStatedLength;
+            }
             let packet = match reader.next_packet() {
                 Ok(packet) if packet.track_id() == track.id => packet,
                 Ok(_) => continue,
-                Err(Fault::ResetRequired) => break End::AnotherStream,
                 Err(Fault::IoError(error)) if error.kind() == ErrorKind::UnexpectedEof => break End::OfFile,
                 Err(fault) => return Err(explain(fault)),
             };
             frames += packet.dur();
+            unread = unread.map(|unread| unread.saturating_sub(packet.block_dur()));
             match decoder.decode(&packet) {
                 Ok(decoded) => {
                     // Symphonia leaves the padding on an Ogg stream that fits in one page.
@@ -132,15 +147,25 @@ fn explain(fault: Fault) -> Error {
     })
 }
 
-/// An Ogg file states no length, so a cut shows only in its last page.
-fn ends_with_whole_page(mut bytes: &[u8]) -> bool {
-    while bytes.starts_with(b"OggS") {
-        let table = bytes.get(26).and_then(|count| bytes.get(27..27 + usize::from(*count)));
-        let size = |table: &[u8]| 27 + table.len() + table.iter().map(|part| usize::from(*part)).sum::<usize>();
-        let Some(rest) = table.and_then(|table| bytes.get(size(table)..)) else { return false };
-        bytes = rest;
+/// The files that were joined to make an Ogg file. It states no length, so a cut shows only in its last page.
+fn ogg_links(bytes: &[u8]) -> Result<Vec<&[u8]>> {
+    /// The flag, in a page's sixth byte, of a stream's first page. Streams that play together put those side by side.
+    const FIRST_PAGE: u8 = 2;
+    let (mut links, mut start, mut at, mut was_first) = (Vec::new(), 0, 0, true);
+    while bytes[at..].starts_with(b"OggS") {
+        let page = &bytes[at..];
+        let table = page.get(26).and_then(|count| page.get(27..27 + usize::from(*count)));
+        let size = table.map(|table| 27 + table.len() + table.iter().map(|part| usize::from(*part)).sum::<usize>());
+        let Some(size) = size.filter(|size| *size <= page.len()) else { bail!("the Ogg file is cut short") };
+        let is_first = page[5] & FIRST_PAGE != 0;
+        if is_first && !was_first {
+            links.push(&bytes[start..at]);
+            start = at;
+        }
+        (at, was_first) = (at + size, is_first);
     }
-    true
+    links.push(&bytes[start..]);
+    Ok(links)
 }
 
 /// Symphonia panics on some damaged headers, such as a rate of 0. Gives `None` for that, and prints nothing.

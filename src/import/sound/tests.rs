@@ -52,6 +52,18 @@ fn joined_ogg_files_play_one_after_the_other() {
 }
 
 #[test]
+fn a_file_joined_to_itself_is_read_whole_with_no_gap() {
+    let tagged = [b"ID3\x04\0\0\0\0\0\x20".as_slice(), &[0; 32], MP3, b"TAG", &[0; 125]].concat();
+    for (name, bytes) in [("mp3", MP3), ("tagged mp3", &tagged), ("ogg", OGG)] {
+        let (once, thrice) = (decode(bytes.to_vec()).unwrap(), decode(bytes.repeat(3)).unwrap());
+        assert_eq!(thrice.duration(), 3.0, "{name}");
+        let second = once.rate() as i64;
+        assert!((0..3 * second).all(|index| thrice.frame(index) == once.frame(index % second)), "{name}");
+    }
+    assert!(refusal(&[MP3, &MP3[..MP3.len() / 2]].concat()).contains("cut short"));
+}
+
+#[test]
 fn every_sample_format_reads_the_same() {
     let minus_half: [(u16, u16, &[u8]); 7] = [
         (1, 8, &[64]),

@@ -2,7 +2,7 @@
 
 use super::{Posture, strike};
 use crate::modifier::{Context, Effect};
-use crate::rig::{Drive, Pose};
+use crate::rig::{Drive, Expression, Pose};
 use crate::speech::{Share, Viseme, Voice};
 use smallvec::SmallVec;
 use std::sync::Arc;
@@ -11,6 +11,19 @@ use std::sync::Arc;
 const HANDOVER: f32 = 0.07;
 /// Seconds that a picture stays at least, unless the lips must close.
 const PICTURE_HOLD: f32 = 0.065;
+/// Seconds over which a smile eases to its share of a phrase, and back.
+const EASING: f32 = 0.2;
+/// What parts the lips keeps this much of that share, since speech opens them as well.
+const PARTED_SHARE: f32 = 0.5;
+
+/// Something that gives way to speech.
+#[derive(Debug)]
+pub enum Yielding {
+    /// A morph, and whether it parts the lips.
+    Morph(usize, bool),
+    /// The mouth of a VRM's mood, and whether that parts the lips. The rest of the mood stays.
+    Mood(Expression, bool),
+}
 
 #[derive(Debug, Default)]
 pub struct Lips {
@@ -25,9 +38,8 @@ pub struct Lips {
     pub amount: f32,
     /// Seconds.
     pub look_ahead: f64,
-    /// The morphs that give way to speech, each with how much of the mouth it takes.
-    pub yielding: Vec<(usize, f32)>,
-    /// The share of them that stays, wherever the lips are not needed whole.
+    pub yielding: Vec<Yielding>,
+    /// The share of them that stays through a phrase.
     pub keep: f32,
 }
 
@@ -38,6 +50,8 @@ pub struct Speaking {
     /// The mouth when the line changed, and how much of that is left.
     before: Mouth,
     fading: f32,
+    /// Follows the mouth's activity from 0 to 1, no faster than [`EASING`] allows.
+    in_phrase: f32,
     /// The shape whose picture shows, and for how many seconds it has.
     picture: (usize, f32),
 }
@@ -81,6 +95,8 @@ impl Effect for Lips {
             .now
             .add(&cx.voice.map(|voice| self.mouth_of(voice)).unwrap_or_default(), (1.0 - state.fading) * cx.weight);
         state.now.add(&state.before, state.fading);
+        let most = cx.dt as f32 / EASING;
+        state.in_phrase += (state.now.activity.min(1.0) - state.in_phrase).clamp(-most, most);
         self.shape(&state.now, 1.0, pose, |_| true);
         strike(&self.opener, state.now.open * self.amount, pose);
         if !self.pictures.is_empty() {
@@ -88,19 +104,30 @@ impl Effect for Lips {
         }
     }
 
-    /// Speech owns the mouth, whether a smile was put on before it or after.
+    /// Makes room for speech, whether a smile was put on before it or after. What leaves the lips together holds
+    /// steady through a phrase, and what parts them is gone wherever they close or round.
     fn finish(&self, state: &Speaking, pose: &mut Pose) {
         let (mouth, is_morph) = (&state.now, |drive: &Drive| matches!(drive, Drive::Morph(_)));
-        if mouth.activity == 0.0 {
+        if mouth.activity == 0.0 && state.in_phrase == 0.0 {
             return;
         }
         self.shape(mouth, -1.0, pose, is_morph);
-        let taken: f32 = self.yielding.iter().map(|(morph, size)| pose.morph(*morph).abs() * size).sum();
-        let room = self.keep * (1.0 - mouth.strictness / mouth.activity).max(0.0) / taken.max(1.0);
-        let kept = 1.0 + (room - 1.0) * mouth.activity.min(1.0);
-        self.yielding.iter().for_each(|(morph, _)| pose.set_morph(*morph, pose.morph(*morph) * kept));
-        let wanted: f32 = mouth.weights.iter().map(|(_, weight)| weight).sum();
-        self.shape(mouth, ((1.0 - taken * kept) / wanted.clamp(1e-6, 1.0)).clamp(0.0, 1.0), pose, is_morph);
+        let steady = 1.0 + (self.keep - 1.0) * state.in_phrase;
+        let parted =
+            (1.0 - mouth.activity).max(0.0) + PARTED_SHARE * self.keep * (mouth.activity - mouth.strictness).max(0.0);
+        let kept = |parts_lips: bool| if parts_lips { parted } else { steady };
+        for yielding in &self.yielding {
+            match yielding {
+                Yielding::Morph(morph, parts_lips) => pose.set_morph(*morph, pose.morph(*morph) * kept(*parts_lips)),
+                Yielding::Mood(mood, parts_lips) => {
+                    let undone = mood.weight(pose) * (1.0 - kept(*parts_lips));
+                    for &morph in mood.mouth_off.iter().flatten() {
+                        pose.set_morph(morph, undone);
+                    }
+                }
+            }
+        }
+        self.shape(mouth, 1.0, pose, is_morph);
     }
 
     fn carry(&self, old: &Self, state: &Speaking) -> Speaking {

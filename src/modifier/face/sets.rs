@@ -1,11 +1,16 @@
 //! Finds the usual sets of face morphs in a model, under any prefix and on any number of meshes.
 
-use super::Posture;
-use crate::rig::{Drive, Model};
+use super::recipes::{
+    AA, ARKIT, BLINKS, BROWS, EE, EMOTIONS, GAZES, IH, LOWERED_BROWS, OCULUS, OF_THE_EYES, OF_THE_MOUTH, OH, OPENERS,
+    OU, PARTING_LIPS, REGIONS, Recipe, VOWELS,
+};
+use super::{Posture, morphs_in};
+use crate::rig::{Drive, Model, MorphTarget};
 use crate::speech::VISEMES;
+use std::collections::{HashMap, HashSet};
 
-/// Morphs and their weights. `a|b` is whichever is there first, and `a*` is both `aLeft` and `aRight`.
-type Recipe = &'static [(&'static str, f32)];
+/// A morph that goes this share of the way to an open mouth parts the lips.
+const AJAR: f32 = 0.1;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Set {
@@ -14,89 +19,50 @@ pub enum Set {
     Vowels,
 }
 
-#[rustfmt::skip]
-const OCULUS: [Recipe; VISEMES] = [
-    &[], &[("pp", 1.0)], &[("ff", 1.0)], &[("th", 1.0)], &[("dd", 1.0)], &[("kk", 1.0)], &[("ch", 1.0)], &[("ss", 1.0)],
-    &[("nn", 1.0)], &[("rr", 1.0)], &[(AA, 1.0)], &[(EE, 1.0)], &[(IH, 1.0)], &[(OH, 1.0)], &[(OU, 1.0)],
-];
-const AA: &str = "aa|a|ah";
-const EE: &str = "ee|e";
-const IH: &str = "ih|i";
-const OH: &str = "oh|o";
-const OU: &str = "ou|u|uu";
-#[rustfmt::skip]
-const VOWELS: [Recipe; VISEMES] = [
-    &[], &[], &[(IH, 0.2)], &[(IH, 0.3), (AA, 0.1)], &[(IH, 0.35), (AA, 0.1)], &[(EE, 0.3), (AA, 0.1)],
-    &[(IH, 0.35), (OU, 0.35)], &[(IH, 0.5)], &[(IH, 0.25), (AA, 0.12)], &[(OU, 0.5), (EE, 0.1)],
-    &[(AA, 1.0)], &[(EE, 1.0)], &[(IH, 1.0)], &[(OH, 1.0)], &[(OU, 1.0)],
-];
-const ARKIT: [Recipe; VISEMES] = [
-    &[],
-    &[("mouthpress*", 0.5), ("mouthrolllower", 0.25), ("mouthrollupper", 0.25)],
-    &[("jawopen", 0.05), ("mouthrolllower", 0.7), ("mouthupperup*", 0.4)],
-    &[("jawopen", 0.2), ("tongueout", 0.3), ("mouthupperup*", 0.15)],
-    &[("jawopen", 0.14), ("mouthlowerdown*", 0.25), ("mouthupperup*", 0.15)],
-    &[("jawopen", 0.22), ("mouthlowerdown*", 0.2), ("mouthstretch*", 0.1)],
-    &[("jawopen", 0.08), ("mouthfunnel", 0.55), ("mouthupperup*", 0.25), ("mouthlowerdown*", 0.2)],
-    &[("jawopen", 0.04), ("mouthlowerdown*", 0.4), ("mouthupperup*", 0.25), ("mouthstretch*", 0.25)],
-    &[("jawopen", 0.15), ("mouthlowerdown*", 0.15)],
-    &[("jawopen", 0.1), ("mouthfunnel", 0.35), ("mouthpucker", 0.3)],
-    &[("jawopen", 0.55), ("mouthlowerdown*", 0.25), ("mouthupperup*", 0.1)],
-    &[("jawopen", 0.3), ("mouthstretch*", 0.3), ("mouthlowerdown*", 0.35), ("mouthupperup*", 0.15)],
-    &[("jawopen", 0.15), ("mouthstretch*", 0.35), ("mouthlowerdown*", 0.35), ("mouthupperup*", 0.2)],
-    &[("jawopen", 0.38), ("mouthfunnel", 0.6), ("mouthpucker", 0.3)],
-    &[("jawopen", 0.12), ("mouthpucker", 1.0), ("mouthfunnel", 0.45)],
-];
-
-/// Each as a VRM or VRoid has it, in ARKit's morphs, and in plain ones.
-#[rustfmt::skip]
-pub const EMOTIONS: [(&str, [Recipe; 3]); 4] = [
-    ("happy", [&[("happy|joy", 1.0)], &[("mouthsmile*", 0.8), ("cheeksquint*", 0.5), ("eyesquint*", 0.3)], &[("smile", 1.0)]]),
-    ("sad", [
-        &[("sad|sorrow", 1.0)],
-        &[("mouthfrown*", 0.7), ("browinnerup", 0.9), ("mouthshruglower", 0.3)],
-        &[("frown", 0.55), ("browup", 0.6)],
-    ]),
-    ("angry", [
-        &[("angry", 1.0)],
-        &[("browdown*", 1.0), ("nosesneer*", 0.4), ("eyesquint*", 0.4), ("mouthfrown*", 0.4)],
-        &[("frown", 1.0)],
-    ]),
-    ("surprised", [
-        &[("surprised", 1.0)],
-        &[("browinnerup", 0.8), ("browouterup*", 0.8), ("eyewide*", 0.8), ("jawopen", 0.2)],
-        &[("browup", 1.0), ("jawopen", 0.25)],
-    ]),
-];
-const BLINKS: [Recipe; 4] =
-    [&[("eyeblink*", 1.0)], &[("blink", 1.0)], &[("blink*", 1.0)], &[("eyesclosed|eyeclose", 1.0)]];
-const BROWS: [Recipe; 2] = [&[("browinnerup", 0.8), ("browouterup*", 0.8)], &[("browup|browsup", 1.0)]];
-/// To its left, to its right, up and down.
-const GAZES: [[Recipe; 2]; 4] = [
-    [&[("eyelookoutleft", 1.0), ("eyelookinright", 1.0)], &[("lookleft", 1.0)]],
-    [&[("eyelookinleft", 1.0), ("eyelookoutright", 1.0)], &[("lookright", 1.0)]],
-    [&[("eyelookup*", 1.0)], &[("lookup", 1.0)]],
-    [&[("eyelookdown*", 1.0)], &[("lookdown", 1.0)]],
-];
-/// What riggers call the morph that opens the mouth: ARKit, Ready Player Me, Oculus, VRoid and Character Creator.
-const OPENERS: [&str; 4] = ["jawopen", "mouthopen", "visemeaa", "fclmtha"];
-#[rustfmt::skip]
-const OF_THE_MOUTH: [&str; 18] = [
-    "mouth", "fclmth", "jaw", "lip", "viseme", "smile", "frown", "grin", "pout", "happy", "joy", "sad", "sorrow", "angry",
-    "surprised", "relaxed", "dimple", "kiss",
-];
-const OF_THE_EYES: [&str; 3] = ["eye", "brow", "brw"];
+impl Set {
+    /// In the order in which they are tried, with their names in scripts.
+    pub const ALL: [(&str, Self); 3] = [("oculus", Self::Oculus), ("arkit", Self::Arkit), ("vowels", Self::Vowels)];
+}
 
 /// A model's morphs, by their letters alone in lower case.
 pub struct Morphs<'a> {
     model: &'a Model,
     names: Vec<String>,
+    /// By name, the morphs that it means: one for each mesh.
+    by_name: HashMap<String, Vec<usize>>,
+    /// The channels of expressions that bind nothing.
+    idle: HashSet<usize>,
 }
 
 impl<'a> Morphs<'a> {
     pub fn of(model: &'a Model) -> Self {
         let plain = |name: &str| name.to_lowercase().replace(|c: char| !c.is_alphabetic(), "");
-        Self { model, names: model.skeleton.morphs().iter().map(|morph| plain(&morph.shared_name)).collect() }
+        let (morphs, expressions) = (model.skeleton.morphs(), &model.avatar.expressions);
+        let mut names: Vec<String> = morphs.iter().map(|morph| plain(&morph.shared_name)).collect();
+        for &morph in expressions.iter().flat_map(|expression| expression.mouth_off.iter().flatten()) {
+            names[morph].clear();
+        }
+        // An expression hides the morphs that it is spelt like, as `lookLeft` does `look_left`: it is made of them.
+        let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
+        for expression in expressions.iter().filter(|expression| !expression.is_empty) {
+            by_name.entry(plain(&expression.name)).or_insert_with(|| expression.morphs.clone());
+        }
+        let of_expressions: HashSet<String> = by_name.keys().cloned().collect();
+        // Of `Smile1` and `Smile2` on one mesh, only the first counts.
+        let mut firsts = HashMap::new();
+        for (index, (morph, name)) in morphs.iter().zip(&names).enumerate() {
+            let first = *firsts.entry((morph.joint, name)).or_insert(&morph.shared_name);
+            if *first == morph.shared_name && !of_expressions.contains(name) {
+                by_name.entry(name.clone()).or_default().push(index);
+            }
+        }
+        let idle = expressions.iter().filter(|expression| expression.is_empty).flat_map(|own| own.morphs.clone());
+        Self { model, names, by_name, idle: idle.collect() }
+    }
+
+    /// The first set that the model has.
+    pub fn best_visemes(&self) -> Option<(&'static str, [Posture; VISEMES])> {
+        Set::ALL.iter().find_map(|(name, set)| Some((*name, self.visemes(*set)?)))
     }
 
     /// One posture for each viseme. Those that the model lacks are empty.
@@ -114,6 +80,17 @@ impl<'a> Morphs<'a> {
         self.first_of(&BLINKS)
     }
 
+    /// Empty for a name that is not one of [`EMOTIONS`].
+    pub fn emotion(&self, name: &str) -> Posture {
+        EMOTIONS.iter().find(|(own, _)| *own == name).map(|(_, recipes)| self.first_of(recipes)).unwrap_or_default()
+    }
+
+    /// The morphs by which a face looks angry, but for those of the mouth alone.
+    pub fn lowering_brows(&self) -> Vec<usize> {
+        let posture: Posture = LOWERED_BROWS.iter().flat_map(|recipe| self.first_of(&[recipe])).collect();
+        morphs_in(&posture).filter(|&morph| !REGIONS[2].iter().any(|word| self.names[morph].contains(word))).collect()
+    }
+
     pub fn brows(&self) -> Posture {
         self.first_of(&BROWS)
     }
@@ -124,7 +101,10 @@ impl<'a> Morphs<'a> {
 
     pub fn opener(&self) -> Option<Vec<usize>> {
         let found = OPENERS.iter().find_map(|opener| self.names.iter().find(|name| name.ends_with(opener)));
-        Some(self.named(found.map_or("aa", String::as_str)).collect()).filter(|morphs: &Vec<usize>| !morphs.is_empty())
+        // A VRM's rules for overriding the mouth act on its expression, and not on the morph that this is made of.
+        let is_expression = |own: &crate::rig::Expression| own.name == "aa" && !own.is_empty;
+        let has_expression = self.model.avatar.expressions.iter().any(is_expression);
+        self.by_name.get(if has_expression { "aa" } else { found.map_or("aa", String::as_str) }).cloned()
     }
 
     /// Those whose names say that they move the mouth.
@@ -133,16 +113,49 @@ impl<'a> Morphs<'a> {
         (0..self.names.len()).filter(move |&morph| has(morph, &OF_THE_MOUTH) && !has(morph, &OF_THE_EYES))
     }
 
-    /// How much of the mouth a morph takes at a weight of 1. One side is half, and a name on several meshes counts once.
-    pub fn size(&self, morph: usize) -> f32 {
-        let name = &self.names[morph];
-        (if name.ends_with("left") || name.ends_with("right") { 0.5 } else { 1.0 }) / self.named(name).count() as f32
+    /// Whether the lips can't close while a morph is on: by its name, or because it moves vertices as `open` does.
+    pub fn parts_lips(&self, morph: usize, open: &[usize]) -> bool {
+        let (mut along, mut whole) = (0.0, 0.0);
+        let joint_of = |morph: usize| self.model.skeleton.morphs()[morph].joint;
+        for &opener in open.iter().filter(|&&opener| joint_of(opener) == joint_of(morph)) {
+            for (own, opened) in self.targets(morph).zip(self.targets(opener)) {
+                for delta in opened {
+                    let found = own.binary_search_by_key(&delta.vertex, |own| own.vertex);
+                    along += found.map_or(0.0, |at| own[at].position.dot(delta.position));
+                    whole += delta.position.length_squared();
+                }
+            }
+        }
+        along > AJAR * whole || PARTING_LIPS.iter().any(|word| self.names[morph].contains(word))
     }
 
-    /// The first recipe whose first morph the model has. Empty if there is none.
-    pub fn first_of(&self, recipes: &[Recipe]) -> Posture {
-        let posture = |recipe: &Recipe| self.posture(&self.prefixes(&[recipe[0].0]), recipe);
-        recipes.iter().map(posture).find(|posture| !posture.is_empty()).unwrap_or_default()
+    /// A morph's target on each surface of its mesh. Of in-betweens, it is the last.
+    fn targets(&self, morph: usize) -> impl Iterator<Item = &MorphTarget> {
+        let joint = self.model.skeleton.morphs()[morph].joint;
+        let parts = self.model.parts.iter().filter(move |part| part.joint == joint && part.first_morph <= morph);
+        parts.flat_map(move |part| {
+            let channel = morph - part.first_morph;
+            self.model.meshes[part.mesh].surfaces.iter().filter_map(move |surface| {
+                let last = surface.ramps.iter().rposition(|ramp| ramp.channel == channel);
+                surface.morphs.get(if surface.ramps.is_empty() { channel } else { last? })
+            })
+        })
+    }
+
+    /// The first recipe whose first morph the model has. Empty if there is none. A VRM's expressions come before its
+    /// other morphs, since its rules act on them, unless they bind nothing.
+    fn first_of(&self, recipes: &[Recipe]) -> Posture {
+        let postures = recipes.iter().map(|recipe| self.posture(&self.prefixes(&[recipe[0].0]), recipe));
+        let is_preset = |morph: usize| {
+            self.model.avatar.expressions.iter().any(|own| own.feature.is_some() && own.morphs.contains(&morph))
+        };
+        let rank = |posture: &Posture| (self.is_idle(morphs_in(posture)), !morphs_in(posture).any(is_preset));
+        postures.filter(|posture| !posture.is_empty()).min_by_key(rank).unwrap_or_default()
+    }
+
+    /// Whether none of these morphs moves anything.
+    pub fn is_idle(&self, mut morphs: impl Iterator<Item = usize>) -> bool {
+        morphs.all(|morph| self.idle.contains(&morph))
     }
 
     /// Those under which the model has all of `needed`.
@@ -151,14 +164,41 @@ impl<'a> Morphs<'a> {
             needed[0].split('|').flat_map(|own| ["left", "l"].map(|side| own.replace('*', side))).collect();
         let found = self.names.iter().flat_map(|name| endings.iter().filter_map(|ending| name.strip_suffix(ending)));
         let mut prefixes: Vec<&str> = found.collect();
-        prefixes.sort_unstable();
+        prefixes.sort_unstable_by_key(|prefix| (prefix.len(), *prefix));
         prefixes.dedup();
-        prefixes.retain(|prefix| needed.iter().all(|own| !self.find(prefix, own).is_empty()));
+        prefixes
+            .retain(|prefix| !prefix.ends_with("un") && needed.iter().all(|own| !self.find(prefix, own).is_empty()));
+        let moves = |prefix: &&str| !self.is_idle(self.find(prefix, needed[0]).into_iter());
+        if prefixes.iter().any(moves) {
+            prefixes.retain(moves);
+        }
         // A VRM's expressions have no prefix, and are made of the morphs that have one.
         if prefixes.first() == Some(&"") && !self.model.avatar.expressions.is_empty() {
             prefixes.truncate(1);
         }
-        prefixes
+        self.without_repeats(&prefixes, needed[0])
+    }
+
+    /// Moves no region of a mesh twice. A face that has a shape both whole and in all its regions takes the regions,
+    /// so that speech can take the mouth alone.
+    fn without_repeats<'p>(&self, prefixes: &[&'p str], name: &str) -> Vec<&'p str> {
+        let region = |prefix: &str| REGIONS.iter().position(|ends| ends.iter().any(|end| prefix.ends_with(end)));
+        let meshes =
+            |prefix: &str| self.find(prefix, name).into_iter().map(|morph| self.model.skeleton.morphs()[morph].joint);
+        let offered: HashSet<(usize, Option<usize>)> =
+            prefixes.iter().flat_map(|prefix| meshes(prefix).map(|mesh| (mesh, region(prefix)))).collect();
+        let is_by_regions = |mesh: usize| {
+            !offered.contains(&(mesh, None)) || (0..REGIONS.len()).all(|region| offered.contains(&(mesh, Some(region))))
+        };
+        let mut taken = HashSet::new();
+        let is_needed = |prefix: &&str| {
+            let (region, count) = (region(prefix), taken.len());
+            taken.extend(
+                meshes(prefix).filter(|&mesh| is_by_regions(mesh) == region.is_some()).map(|mesh| (mesh, region)),
+            );
+            taken.len() > count
+        };
+        prefixes.iter().copied().filter(is_needed).collect()
     }
 
     fn posture(&self, prefixes: &[&str], recipe: Recipe) -> Posture {
@@ -174,12 +214,13 @@ impl<'a> Morphs<'a> {
         let of_choice = |choice: &str| {
             let sides: &[&str] = if choice.ends_with('*') { &["left", "right", "l", "r"] } else { &[""] };
             let names = sides.iter().map(|side| format!("{prefix}{}{side}", choice.trim_end_matches('*')));
-            names.flat_map(|name| self.named(&name).collect::<Vec<_>>()).collect::<Vec<_>>()
+            let morphs: Vec<usize> = names.filter_map(|name| self.by_name.get(&name)).flatten().copied().collect();
+            (!morphs.is_empty()).then_some(morphs)
         };
-        choices.split('|').map(of_choice).find(|morphs| !morphs.is_empty()).unwrap_or_default()
-    }
-
-    fn named(&self, name: &str) -> impl Iterator<Item = usize> {
-        (0..self.names.len()).filter(move |&morph| self.names[morph] == name)
+        choices
+            .split('|')
+            .filter_map(of_choice)
+            .min_by_key(|morphs| self.is_idle(morphs.iter().copied()))
+            .unwrap_or_default()
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! Each depends on its seed alone, and not on `math.random`.
 
-use super::{Posture, strike};
+use super::{Eyes, Posture, strike};
 use crate::math::{Damped, Ease};
 use crate::modifier::noise::{scramble, wander};
 use crate::modifier::{Context, Effect};
@@ -65,6 +65,7 @@ impl Effect for Blink {
 pub struct Glance {
     /// A degree to its left, to its right, up and down.
     pub ways: [Posture; 4],
+    pub eyes: Eyes,
     /// Degrees to either side at most. Up and down it is half.
     pub amount: Formula,
     /// Seconds between glances on average.
@@ -85,6 +86,9 @@ impl Effect for Glance {
             angle.follow(reach / (1 + axis) as f64 * beat.chance(self.seed, 1 + axis as u64), DART, cx.dt);
             strike(&self.ways[2 * axis + usize::from(angle.value < 0.0)], angle.value.abs() as f32 * cx.weight, pose);
         }
+        if cx.weight > 0.0 {
+            self.eyes.hold_in_range(cx.model, pose);
+        }
     }
 }
 
@@ -93,6 +97,8 @@ pub struct Nod {
     /// About X, Y and Z.
     pub head: [Drive; 3],
     pub brows: Posture,
+    /// The morphs of an angry face, which keep the brows from lifting.
+    pub lowering: Vec<usize>,
     /// Degrees.
     pub amount: Formula,
     pub seed: u64,
@@ -105,6 +111,8 @@ pub struct Emphasis {
     phrase: Damped,
     /// Seconds.
     time: f64,
+    /// How far the brows would lift, from 0 to 1.
+    lift: f32,
 }
 
 impl Effect for Nod {
@@ -124,6 +132,14 @@ impl Effect for Nod {
         for (drive, turn) in self.head.iter().zip([stress.tanh(), sway(1), 0.6 * sway(2)]) {
             drive.apply(pose, (amount * turn) as f32);
         }
-        strike(&self.brows, stress.clamp(0.0, 1.0) as f32 * cx.weight, pose);
+        state.lift = stress.clamp(0.0, 1.0) as f32 * cx.weight;
+    }
+
+    /// The brows wait for the finished face, since its emotion may be declared later.
+    fn finish(&self, state: &Emphasis, pose: &mut Pose) {
+        /// With an angry morph at this weight, the brows do not lift at all.
+        const ANGRY: f32 = 0.25;
+        let anger = self.lowering.iter().map(|&morph| pose.morph(morph)).fold(0.0, f32::max);
+        strike(&self.brows, state.lift * (1.0 - anger / ANGRY).max(0.0), pose);
     }
 }

@@ -2,9 +2,10 @@
 
 use super::{Target, add_turn, locate, locate_below};
 use crate::math::{Damped, Ease, Transform, rotation_vector};
+use crate::modifier::face::{Eyes, yaw_and_pitch};
 use crate::modifier::{Context, Effect};
 use crate::rig::Pose;
-use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
+use glam::{Quat, Vec2, Vec3};
 use std::f32::consts::PI;
 use std::f64::consts::TAU;
 
@@ -22,8 +23,12 @@ pub struct LookAt {
     /// The unit vector that is aimed, and the point that it starts from, in the last joint's space.
     pub pointer: Vec3,
     pub origin: Vec3,
-    /// Each with the way that it looks in its own space.
+    /// Eye joints that aim straight at the target, each with the way that it looks in its own space.
     pub eyes: Vec<(usize, Vec3)>,
+    /// Eyes that follow it through range maps, with the turn from the character's space at rest to the last joint's.
+    pub mapped_eyes: Option<(Eyes, Quat)>,
+    /// The point between the eyes, in the last joint's space.
+    pub eye_origin: Vec3,
     pub eye_limit: f32,
     /// The most yaw and pitch, either way.
     pub limits: Vec2,
@@ -96,7 +101,7 @@ impl LookAt {
     /// The yaw and pitch that face along `way`, and how much of them is kept. That falls to nothing straight behind,
     /// so a target that passes there takes the head round by the front.
     fn angles(&self, way: Vec3) -> (Vec2, f32) {
-        let angles = Vec2::new(way.x.atan2(way.z), way.y.atan2(way.xz().length()));
+        let angles = yaw_and_pitch(way);
         let fade = PI - BEHIND.max(self.limits.x);
         let kept = if fade > 1e-4 { ((PI - angles.x.abs()) / fade).clamp(0.0, 1.0) } else { 1.0 };
         let attention = Ease::Smooth.apply(kept);
@@ -119,6 +124,13 @@ impl LookAt {
     }
 
     fn turn_eyes(&self, pose: &mut Pose, cx: &Context, head: (usize, &Transform), target: Vec3, weight: f32) {
+        if let Some((eyes, axes)) = &self.mapped_eyes {
+            let way = (head.1.rotation * *axes).conjugate() * (target - head.1.point(self.eye_origin));
+            let angles = yaw_and_pitch(way).clamp_length_max(self.eye_limit).map(f32::to_degrees);
+            if angles.is_finite() {
+                eyes.look(angles, weight, cx.model, pose);
+            }
+        }
         let within = (self.eye_limit / 2.0).cos();
         for &(joint, forward) in &self.eyes {
             let eye = locate_below(pose, cx, head, joint);

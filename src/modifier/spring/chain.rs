@@ -1,5 +1,6 @@
 //! One chain of joints: reads its animated pose, has it solved, and turns the joints to match.
 
+use super::contact::floor_under;
 use super::passage::{LONGEST_STEP, steps_in};
 use super::solver::{Forces, Link, Solver, Work};
 use crate::math::{Transform, shortest_turn};
@@ -13,16 +14,12 @@ const SHORTEST: f32 = 1e-3;
 /// Steps in which a new chain finds where it hangs.
 const SETTLING_STEPS: usize = 240;
 
-/// A joint that swings, with what acts on it alone. Accelerations are in model space.
+/// A joint that swings.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Knot {
     pub joint: usize,
     /// Of the ball at its bone's end, in model units.
     pub radius: f32,
-    /// An acceleration along the animated bone.
-    pub pull: f32,
-    pub gravity: Vec3,
-    pub drag: f32,
 }
 
 #[derive(Debug)]
@@ -33,8 +30,6 @@ pub(super) struct Part {
     /// Its share of the chain's mass, and that together with the shares below it.
     pub mass: f32,
     pub load: f32,
-    /// The strength of its own gravity.
-    pub weight: f32,
 }
 
 #[derive(Debug)]
@@ -48,8 +43,6 @@ pub struct Chain {
     pub(super) slowest_mode: f32,
     /// Indexes the spring's.
     pub colliders: Vec<usize>,
-    /// The joint whose motion sets nothing swinging.
-    pub center: Option<usize>,
 }
 
 /// A chain's state, in the model space of the last tick.
@@ -60,7 +53,6 @@ pub struct Strand {
     base: Vec3A,
     /// Unknown until it has seen two ticks.
     base_velocity: Option<Vec3A>,
-    center: Option<Transform>,
 }
 
 thread_local! {
@@ -83,18 +75,11 @@ impl Chain {
             let mut path: Vec<usize> = skeleton.ancestry(end).take_while(|&joint| joint != knot.joint).collect();
             path.reverse();
             let mass = own / length;
-            parts.push(Part { knot, path, mass, load: mass + below, weight: knot.gravity.length() });
+            parts.push(Part { knot, path, mass, load: mass + below });
         }
         parts.reverse();
         let slowest_mode = slowest_mode(&parts) / length;
-        slowest_mode.is_normal().then_some(Self {
-            parts,
-            tail,
-            length,
-            slowest_mode,
-            colliders: Vec::new(),
-            center: None,
-        })
+        slowest_mode.is_normal().then_some(Self { parts, tail, length, slowest_mode, colliders: Vec::new() })
     }
 
     pub fn has_joints_of(&self, other: &Self) -> bool {
@@ -103,15 +88,7 @@ impl Chain {
 
     /// The ground under where it began a tick ago, as a plane in model space, if that is near enough to touch.
     pub(super) fn floor(&self, strand: &Strand, cx: &Context) -> Option<ColliderShape> {
-        let (root, length) = (&cx.root, self.length * cx.root.scale.x);
-        let hit = cx.ground.under(root.point(strand.base.into()), 0.25 * length)?;
-        (hit.distance < 2.0 * length && !strand.links.is_empty()).then(|| {
-            let back = root.rotation.inverse();
-            ColliderShape::Plane {
-                point: back * (hit.point - root.translation) / root.scale.x,
-                normal: back * hit.normal,
-            }
-        })
+        if strand.links.is_empty() { None } else { floor_under(strand.base.into(), self.length, cx) }
     }
 
     /// `travel` maps the last tick's model space to this one's.
@@ -124,12 +101,7 @@ impl Chain {
         shapes: &[ColliderShape],
         cx: &Context,
     ) {
-        let frame_of = |joint| cx.model.skeleton.transform_of(pose, &Transform::IDENTITY, Some(joint));
-        let (first, center) = (frame_of(self.parts[0].knot.joint), self.center.map(frame_of));
-        let travel = center.zip(strand.center).map_or(travel, |(now, was)| {
-            let rotation = (now.rotation * was.rotation.inverse()).normalize();
-            Transform { translation: now.translation - rotation * was.translation, rotation, scale: Vec3::ONE }
-        });
+        let first = cx.model.skeleton.transform_of(pose, &Transform::IDENTITY, Some(self.parts[0].knot.joint));
         WORK.with_borrow_mut(|work| {
             self.read(pose, first, work);
             let base = first.translation.into();
@@ -145,7 +117,7 @@ impl Chain {
                 }
                 None => *strand = self.settled(work, forces, shapes, base),
             }
-            (strand.base, strand.center) = (base, center);
+            strand.base = base;
             // A pose past all sense must not poison the ticks after it.
             if !strand.links.iter().all(|link| link.velocity.is_finite() && link.direction.is_finite()) {
                 strand.links.clear();
@@ -175,7 +147,7 @@ impl Chain {
             bone: work.bone,
         };
         let mut links: Vec<Link> = work.iter().map(link).collect();
-        let is_pushed = forces.push != Vec3::ZERO || self.parts.iter().any(|part| part.weight > 0.0);
+        let is_pushed = forces.push != Vec3::ZERO;
         let mut solver = Solver { chain: self, links: &mut links, work, shapes, base };
         let calm = Forces { damping: 1.0, drag: 0.0, ..*forces };
         for _ in 0..if is_pushed { SETTLING_STEPS } else { 1 } {

@@ -1,17 +1,28 @@
 //! Colliders and angle limits. A bone keeps its length, so each of them is a cone that its direction must stay in.
 
-use crate::math::{Transform, share_along};
+use crate::math::share_along;
+use crate::modifier::Context;
 use crate::rig::ColliderShape::{self, Capsule, Plane};
-use glam::Vec3;
+use glam::{Affine3A, Vec3};
 
 /// `shape` in the space that `frame` maps to, where a radius of 1 is `size`. A joint's scale leaves radii alone.
-pub fn placed(shape: ColliderShape, frame: &Transform, size: f32) -> ColliderShape {
+pub fn placed(shape: ColliderShape, frame: &Affine3A, size: f32) -> ColliderShape {
     match shape {
         Capsule { ends, radius, inside } => {
-            Capsule { ends: ends.map(|end| frame.point(end)), radius: radius * size, inside }
+            Capsule { ends: ends.map(|end| frame.transform_point3(end)), radius: radius * size, inside }
         }
-        Plane { point, normal } => Plane { point: frame.point(point), normal: frame.rotation * normal },
+        Plane { point, normal } => {
+            Plane { point: frame.transform_point3(point), normal: frame.transform_vector3(normal).normalize_or(normal) }
+        }
     }
+}
+
+/// The ground under a chain's `base`, as a plane, if a chain of that `length` could touch it. All are in model space.
+pub fn floor_under(base: Vec3, length: f32, cx: &Context) -> Option<ColliderShape> {
+    let (root, length) = (&cx.root, length * cx.root.scale.x);
+    let hit = cx.ground.under(root.point(base), 0.25 * length).filter(|hit| hit.distance < 2.0 * length)?;
+    let back = root.rotation.inverse();
+    Some(Plane { point: back * (hit.point - root.translation) / root.scale.x, normal: back * hit.normal })
 }
 
 /// The nearest direction whose cosine with `axis` is at least `cosine`. Both are unit vectors.

@@ -11,6 +11,7 @@ mod vrm;
 
 pub use chain::{Chain, Knot};
 pub use jiggle::Jiggle;
+pub use vrm::VrmSprings;
 
 use super::{Context, Effect};
 use crate::math::Transform;
@@ -60,10 +61,12 @@ impl Effect for Spring {
 
     fn apply(&self, state: &mut Swinging, pose: &mut Pose, cx: &mut Context) {
         let (skeleton, forces, travel) = (&cx.model.skeleton, self.forces(cx), state.passage.advance(cx));
+        // The chain or its colliders may hang from constrained joints, which are otherwise set only after it has run.
+        cx.model.avatar.constrain(skeleton, pose);
         let place = |collider: &Collider| {
             contact::placed(
                 collider.shape,
-                &skeleton.transform_of(pose, &Transform::IDENTITY, Some(collider.joint)),
+                &skeleton.transform_of(pose, &Transform::IDENTITY, Some(collider.joint)).matrix(),
                 1.0,
             )
         };
@@ -87,7 +90,10 @@ impl Effect for Spring {
     fn draw(&self, state: &Swinging, lines: &mut Vec<[Vec3; 2]>) {
         let Some(root) = state.passage.root() else { return };
         state.strands.iter().for_each(|strand| strand.draw(root, lines));
-        state.shapes.iter().for_each(|shape| contact::draw(contact::placed(*shape, root, root.scale.x), lines));
+        state
+            .shapes
+            .iter()
+            .for_each(|shape| contact::draw(contact::placed(*shape, &root.matrix(), root.scale.x), lines));
     }
 
     fn bytes(&self, state: &Swinging) -> usize {

@@ -7,7 +7,7 @@ use glam::Vec3;
 /// Seconds. A longer tick is cut into equal steps.
 pub const LONGEST_STEP: f32 = 1.0 / 120.0;
 /// Seconds. After a longer tick, any swing is taken to have died away.
-const LONGEST_TICK: f64 = 2.0;
+pub const LONGEST_TICK: f64 = 2.0;
 
 #[derive(Clone, Debug, Default)]
 pub struct Passage {

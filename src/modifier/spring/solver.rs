@@ -71,16 +71,16 @@ impl Solver<'_> {
         for (index, (part, work)) in self.chain.parts.iter().zip(self.work.iter_mut()).enumerate().rev() {
             let Link { direction, velocity, .. } = self.links[index];
             let above = index.checked_sub(1).map_or(base_velocity, |above| self.links[above].velocity);
-            inertia += Mat3A::IDENTITY * (part.mass * (1.0 + dt * (forces.drag + part.knot.drag)));
-            momentum += (velocity + Vec3A::from(forces.push + part.knot.gravity) * dt) * part.mass;
+            inertia += Mat3A::IDENTITY * (part.mass * (1.0 + dt * forces.drag));
+            momentum += (velocity + Vec3A::from(forces.push) * dt) * part.mass;
 
             // Gravity restores a hanging chain as a spring does, so the ratio counts it too.
-            let (pull, share) = (tuned + part.knot.pull, part.load / work.length);
-            let restoring = pull + weight + part.weight;
+            let share = part.load / work.length;
+            let restoring = tuned + weight;
             let friction = 2.0 * forces.damping * (restoring / self.chain.slowest_mode).sqrt() * share * dt;
             let ballast = 0.5 * restoring * share * dt * dt;
             let goal = work.bone - work.bone_velocity * early;
-            let impulse = goal * (pull * share * dt) + work.bone_velocity * friction + (velocity - above) * ballast;
+            let impulse = goal * (tuned * share * dt) + work.bone_velocity * friction + (velocity - above) * ballast;
 
             let response = across(inertia + Mat3A::IDENTITY * (friction + ballast), direction);
             (work.free, work.yielding) = (response * (momentum + impulse), response * inertia);

@@ -192,7 +192,8 @@ fn morph(call: &Call) -> Result<Value> {
         bail!("this only reads a weight; to set one, use pose:set_morph in a modifier");
     }
     call.ask(|character| {
-        call.give(character.pose.morph(character.model().morphs(&call.arg(1, "the morph's name").text()?)?[0]))
+        let morph = character.model().morphs(&call.arg(1, "the morph's name").text()?)?[0];
+        call.give(character.model().avatar.shown_weight(&character.pose, morph))
     })
 }
 

@@ -46,7 +46,7 @@ pub fn character(call: &Call) -> Result<mlua::Value> {
     let ground = call.host.scene.borrow().ground.clone();
     let mut character = Character::new(name, builder.library.clone(), Params::new(params), scale, ground);
     character.look = look(&options, &model)?;
-    character.modifiers.extend(super::spring::own_springs(&options, &model)?);
+    character.modifiers.extend(super::spring::model_modifiers(&options, &model)?);
     character.position = options.read("position", Arg::vector)?.unwrap_or_default();
     character.velocity = options.read("velocity", Arg::vector)?.unwrap_or_default();
     character.yaw = options.read("yaw", Arg::amount)?.unwrap_or_default();

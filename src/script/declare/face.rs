@@ -3,15 +3,12 @@
 use super::Builder;
 use super::modifier::{declare, seed};
 use super::target::TARGET_KEYS;
-use crate::modifier::face::{Blink, EMOTIONS, Emotion, Feeling, Glance, Morphs, Nod, Posture};
+use crate::modifier::face::{Blink, EMOTIONS, Emotion, Eyes, Feeling, Glance, Morphs, Nod, Posture};
 use crate::script::arg::Arg;
 use crate::script::bind::Call;
 use crate::value::Kind;
 use glam::Vec3;
 use mlua::{Result, Value};
-
-/// Degrees that eyes turn when a morph for looking is at 1.
-const FULL_GAZE: f32 = 25.0;
 
 pub fn emotion(call: &Call) -> Result<Value> {
     let table = call.table(2, "the emotions");
@@ -24,11 +21,9 @@ pub fn emotion(call: &Call) -> Result<Value> {
     declare(call, &[&names, &["shapes", "damping"]], |builder, options| {
         let (morphs, mut feelings) = (Morphs::of(&builder.library.model), Vec::new());
         for (name, strength) in fields.iter().filter(|(key, _)| names.contains(&key.as_str())) {
-            let usual =
-                || EMOTIONS.iter().filter(|(usual, _)| usual == name).flat_map(|(_, ways)| morphs.first_of(ways));
             let posture = match own.iter().find(|(own, _)| own == name) {
                 Some((_, shape)) => builder.posture(shape)?,
-                None => usual().collect(),
+                None => morphs.emotion(name),
             };
             if posture.is_empty() {
                 return strength.refuse(format_args!("found no morphs for '{name}'; give shapes = {{ {name} = … }}"));
@@ -57,21 +52,14 @@ pub fn blink(call: &Call) -> Result<Value> {
 
 pub fn glance(call: &Call) -> Result<Value> {
     declare(call, &[&["amount", "every", "seed"]], |builder, options| {
-        let model = &builder.library.model;
-        let eyes = || ["left_eye", "right_eye"].into_iter().filter_map(|role| model.humanoid.joint(role));
-        let mut ways = [Vec3::Y, Vec3::NEG_Y, Vec3::NEG_X, Vec3::X]
-            .map(|axis| eyes().map(|eye| (builder.stance().rotate(eye, axis), 1.0)).collect::<Posture>());
-        if ways[0].is_empty() {
-            ways = Morphs::of(model).gazes();
-            ways.iter_mut().flatten().for_each(|(_, amount)| *amount /= FULL_GAZE);
-        }
-        if ways[0].is_empty() {
+        let Some(eyes) = Eyes::of(&builder.library.model) else {
             return options
                 .whole
                 .refuse("found no eyes; name their joints with humanoid = { left_eye = …, right_eye = … }");
-        }
+        };
         Ok(Glance {
-            ways,
+            ways: eyes.per_degree(),
+            eyes,
             amount: builder.number_or(options, "amount", 4.0)?,
             every: builder.number_or(options, "every", 1.2)?,
             seed: seed(builder, options)?,
@@ -86,9 +74,11 @@ pub fn nod(call: &Call) -> Result<Value> {
             return options.whole.refuse("found no head; name one with 'joint'");
         };
         let raised = options.read("brows", |share| share.within(0.0..=1.0))?.unwrap_or(0.4) as f32;
+        let morphs = Morphs::of(model);
         Ok(Nod {
             head: Vec3::AXES.map(|axis| builder.stance().rotate(head, axis)),
-            brows: Morphs::of(model).brows().into_iter().map(|(drive, amount)| (drive, amount * raised)).collect(),
+            lowering: morphs.lowering_brows(),
+            brows: morphs.brows().into_iter().map(|(drive, amount)| (drive, amount * raised)).collect(),
             amount: builder.number_or(options, "amount", 3.0)?,
             seed: seed(builder, options)?,
         })

@@ -4,8 +4,8 @@ use super::Builder;
 use super::modifier::add;
 use crate::error::Error;
 use crate::modifier::LipSync;
-use crate::modifier::face::{Lips, Morphs, Posture, Set};
-use crate::rig::Drive;
+use crate::modifier::face::{Lips, Morphs, Posture, Set, Yielding, morphs_in};
+use crate::rig::{Drive, FaceFeature, Override};
 use crate::script::arg::{Arg, Options};
 use crate::script::bind::Call;
 use crate::speech::{MouthSettings, VISEMES, Viseme};
@@ -15,8 +15,6 @@ use mlua::{Result, Value};
 const OPENER_KEYS: &[&str] = &["morph", "joint", "channel", "axis"];
 const AMPLITUDE_KEYS: &[&str] = &["gain", "attack", "release"];
 const VISEME_KEYS: &[&str] = &["face", "shapes", "phonemes", "pictures", "emotion", "yields"];
-const FACES: &[(&str, Option<Set>)] =
-    &[("oculus", Some(Set::Oculus)), ("arkit", Some(Set::Arkit)), ("vowels", Some(Set::Vowels)), ("jaw", None)];
 /// Degrees.
 const JAW_ANGLE: f32 = 15.0;
 /// Of the model's height.
@@ -92,7 +90,7 @@ impl Builder<'_> {
         let mut lips = Lips {
             amount: 1.0,
             look_ahead: seconds(options, "look_ahead", 0.0)?.into(),
-            keep: options.read("emotion", |share| share.within(0.0..=1.0))?.unwrap_or(0.35) as f32,
+            keep: options.read("emotion", |share| share.within(0.0..=1.0))?.unwrap_or(0.7) as f32,
             ..Lips::default()
         };
         for other in ["shapes", "face", "morph", "joint"] {
@@ -129,10 +127,12 @@ impl Builder<'_> {
             Some(face) => {
                 let lacking =
                     || face.refuse(format_args!("the model lacks the morphs of the face \"{}\"", face.text()?));
-                face.choice("face", FACES)?.map(|set| morphs.visemes(set).map_or_else(lacking, Ok)).transpose()?
+                let faces: Vec<_> =
+                    Set::ALL.iter().map(|(name, set)| (*name, Some(*set))).chain([("jaw", None)]).collect();
+                face.choice("face", &faces)?.map(|set| morphs.visemes(set).map_or_else(lacking, Ok)).transpose()?
             }
             None if table.is_some() || names_opener => None,
-            None => FACES.iter().find_map(|(_, set)| morphs.visemes((*set)?)),
+            None => morphs.best_visemes().map(|(_, shapes)| shapes),
         };
         if table.is_none() && found.is_none() {
             return Ok(None);
@@ -161,19 +161,37 @@ impl Builder<'_> {
         of_visemes.into_iter().chain(phonemes.iter().map(|(_, name)| parts(name))).collect()
     }
 
-    fn yielding(&self, options: &Options, lips: &Lips, morphs: &Morphs) -> Result<Vec<(usize, f32)>> {
-        let morph_of = |drive: &Drive| if let Drive::Morph(morph) = drive { Some(*morph) } else { None };
-        let named = |list: &Arg| list.list()?.iter().map(|name| self.morph_drives(name)).collect::<Result<Vec<_>>>();
-        let mut yielding: Vec<usize> = match options.read("yields", named)? {
-            Some(drives) => drives.iter().flatten().filter_map(morph_of).collect(),
-            None => {
-                morphs.of_the_mouth().chain(lips.shapes.iter().flatten().filter_map(|(own, _)| morph_of(own))).collect()
-            }
+    fn yielding(&self, options: &Options, lips: &Lips, morphs: &Morphs) -> Result<Vec<Yielding>> {
+        let model = &self.library.model;
+        let spoken: Vec<usize> = lips.shapes.iter().flat_map(|shape| morphs_in(shape)).collect();
+        let named = |list: &Arg| list.list()?.iter().map(|name| self.posture(name)).collect::<Result<Vec<_>>>();
+        let mut candidates: Vec<usize> = match options.read("yields", named)? {
+            Some(postures) => morphs_in(&postures.concat()).collect(),
+            None => morphs.of_the_mouth().chain(spoken.iter().copied()).collect(),
         };
-        yielding.sort_unstable();
-        yielding.dedup();
-        yielding.retain(|morph| lips.opener.iter().all(|(own, _)| *own != Drive::Morph(*morph)));
-        Ok(yielding.into_iter().map(|morph| (morph, morphs.size(morph))).collect())
+        candidates.sort_unstable();
+        candidates.dedup();
+        candidates.retain(|morph| morphs_in(&lips.opener).all(|own| own != *morph));
+        let mut open: Vec<usize> =
+            morphs_in(&lips.shapes[Viseme::Aa as usize]).take(1).chain(morphs_in(&lips.opener)).collect();
+        open.extend(morphs.opener().unwrap_or_default());
+        let mut yielding = Vec::new();
+        for mood in model.avatar.expressions.iter().filter(|expression| expression.feature.is_none()) {
+            // Its maker has said what becomes of speech while it shows.
+            let overrides_mouth = mood.overrides[FaceFeature::Mouth as usize] != Override::None;
+            let is_candidate = mood.morphs.iter().any(|morph| candidates.contains(morph));
+            if overrides_mouth || mood.mouth_off.is_some() {
+                candidates.retain(|morph| !mood.morphs.contains(morph));
+            }
+            if is_candidate && !overrides_mouth && mood.mouth_off.is_some() {
+                let parts_lips = mood.morphs.iter().any(|&morph| morphs.parts_lips(morph, &open));
+                yielding.push(Yielding::Mood(mood.clone(), parts_lips));
+            }
+        }
+        let of_morph =
+            |morph: usize| Yielding::Morph(morph, spoken.contains(&morph) || morphs.parts_lips(morph, &open));
+        yielding.extend(candidates.into_iter().map(of_morph));
+        Ok(yielding)
     }
 }
 

@@ -3,6 +3,7 @@
 use super::Builder;
 use super::ik::axes_of;
 use super::modifier::declare;
+use crate::modifier::face::Eyes;
 use crate::modifier::ik::LookAt;
 use crate::script::arg::{Arg, LARGEST, Options};
 use crate::script::bind::Call;
@@ -25,17 +26,28 @@ pub fn look_at(call: &Call) -> Result<Value> {
         let (model, joints) = (&builder.library.model, builder.shares(options)?);
         let (first, last) = (joints[0].0, joints[joints.len() - 1].0);
         let pointer = axes_of(model, Some(last)) * options.read("axis", Arg::axis)?.unwrap_or(Vec3::Z);
-        let eyes = builder.eyes(last);
+        let (is_head, mut eyes) = (model.humanoid.joint("head") == Some(last), builder.eyes(last));
+        let stated_origin = if is_head { model.avatar.look_at.as_ref().and_then(|own| own.origin) } else { None };
+        let eye_origin = stated_origin.unwrap_or_else(|| builder.between(&eyes, last));
+        // A limit that the script gives takes the place of the ranges that a VRM gives its eye joints.
+        let has_limit = options.get("eyes")?.is_some();
+        let is_mapped = |own: &Eyes| is_head && own.have_ranges() && !(has_limit && matches!(own, Eyes::Joints(_)));
+        let mapped_eyes = Eyes::of(model).filter(is_mapped).map(|own| (own, axes_of(model, Some(last))));
+        if mapped_eyes.is_some() {
+            eyes.clear();
+        }
         Ok(LookAt {
             target: builder.point(&options.need("target")?)?,
             body: axes_of(model, model.skeleton.joints()[first].parent),
-            origin: builder.between(&eyes, last).reject_from_normalized(pointer),
+            origin: eye_origin.reject_from_normalized(pointer),
             eyes: eyes.into_iter().map(|eye| (eye, axes_of(model, Some(eye)) * Vec3::Z)).collect(),
-            eye_limit: angle("eyes", 90.0, EYES)?,
+            eye_limit: angle("eyes", 90.0, if mapped_eyes.is_some() { 180.0 } else { EYES })?,
             limits: Vec2::new(angle("yaw", 180.0, YAW)?, angle("pitch", 90.0, PITCH)?),
             damping: options.read("damping", Arg::seconds)?.unwrap_or(DAMPING),
             joints,
             pointer,
+            mapped_eyes,
+            eye_origin,
         })
     })
 }

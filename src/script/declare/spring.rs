@@ -1,8 +1,8 @@
-//! `hero:spring` and `hero:jiggle`, and the springs that a model brings.
+//! `hero:spring` and `hero:jiggle`, and the constraints and springs that a model brings.
 
 use super::Builder;
 use super::modifier::declare;
-use crate::modifier::{Chain, Jiggle, Knot, Running, Spring};
+use crate::modifier::{Chain, Jiggle, Knot, ModelConstraints, Running, Spring, VrmSprings};
 use crate::rig::{Collider, ColliderShape, Model};
 use crate::script::arg::{Arg, LARGEST, Options};
 use crate::script::bind::Call;
@@ -67,10 +67,17 @@ pub fn jiggle(call: &Call) -> Result<Value> {
     })
 }
 
-/// The modifier that runs a VRM's springs, unless the character's options turn them off.
-pub(super) fn own_springs(options: &Options, model: &Model) -> Result<Option<Running>> {
-    let spring = options.read("springs", Arg::boolean)?.unwrap_or(true).then(|| Spring::of_model(model)).flatten();
-    Ok(spring.map(|spring| Running::scripted("model_springs".into(), Formula::of(1.0)).with(spring).kept_last()))
+/// The modifiers that run a VRM's node constraints and then its springs, unless the character's options turn those off.
+pub(super) fn model_modifiers(options: &Options, model: &Model) -> Result<Vec<Running>> {
+    let named = |name: &str| Running::scripted(name.into(), Formula::of(1.0)).kept_last();
+    let mut modifiers = Vec::new();
+    if !model.avatar.constraints.is_empty() {
+        modifiers.push(named("model_constraints").with(ModelConstraints));
+    }
+    if options.read("springs", Arg::boolean)?.unwrap_or(true) {
+        modifiers.extend(VrmSprings::of_model(model).map(|springs| named("model_springs").with(springs)));
+    }
+    Ok(modifiers)
 }
 
 impl Builder<'_> {
@@ -103,7 +110,7 @@ impl Builder<'_> {
             Some(depth) => depth + 1,
         };
         let radius = options.read("radius", |radius| radius.within(0.0..=LARGEST))?.unwrap_or(0.0);
-        let knot = |joint| Knot { joint, radius: radius as f32, ..Knot::default() };
+        let knot = |joint| Knot { joint, radius: radius as f32 };
         let mut knots: Vec<Knot> = skeleton.ancestry(last).take(count).map(knot).collect();
         knots.reverse();
         let tip = options.read("tip", |tip| self.offset_in(last, tip))?;

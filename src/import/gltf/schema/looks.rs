@@ -95,6 +95,8 @@ pub struct Texture {
 pub struct TextureExtensions {
     #[serde(rename = "EXT_texture_webp")]
     pub webp: Option<Source>,
+    #[serde(rename = "KHR_texture_basisu")]
+    pub basisu: Option<IgnoredAny>,
 }
 
 #[derive(Deserialize)]

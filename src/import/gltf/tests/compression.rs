@@ -123,5 +123,6 @@ fn a_basis_texture_is_a_warning_and_a_plain_material() {
         file.json["textures"][0] = texture;
         let model = file.load().unwrap();
         assert!(model.materials[0].color_texture.is_none() && model.warnings[0].contains("PNG, JPEG or WebP"));
+        assert!(model.warnings.len() == 1 && model.warnings[0].contains("KTX2 (KHR_texture_basisu)"));
     }
 }

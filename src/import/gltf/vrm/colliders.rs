@@ -5,6 +5,7 @@ use super::{Vrm, Warnings, fields, or_warn};
 use crate::error::{Result, bail};
 use crate::rig::{Collider, ColliderShape};
 use glam::Vec3;
+use indexmap::IndexSet;
 use serde_json::Value;
 
 #[derive(Default)]
@@ -47,18 +48,16 @@ impl Colliders {
         Ok(colliders)
     }
 
-    /// Every collider in the groups that a spring names, once.
+    /// Every collider in the groups that a spring names, once, in the order listed.
     pub fn met_by(&self, spring: &Value, vrm: &Vrm, warnings: &mut Warnings) -> Result<Vec<usize>> {
-        let mut met = Vec::new();
+        let mut met = IndexSet::<usize>::new();
         for index in fields::list(spring, "colliderGroups")? {
             let group = fields::index(index, "collider group").and_then(|at| entry(&self.groups, at, "collider group"));
             let Some(group) = or_warn(group, "spring's collider group", warnings) else { continue };
             vrm.data.spend(2 * group.len())?;
             met.extend(group);
         }
-        met.sort_unstable();
-        met.dedup();
-        Ok(met)
+        Ok(met.into_iter().collect())
     }
 }
 

@@ -37,6 +37,11 @@ pub fn number(owner: &Value, key: &str, default: f32) -> Result<f32> {
     if owner[key].is_null() { Ok(default) } else { checked(&owner[key], key) }
 }
 
+/// Empty where it is absent.
+pub fn numbers(owner: &Value, key: &str) -> Result<Vec<f32>> {
+    list(owner, key)?.iter().map(|number| checked(number, key)).collect()
+}
+
 /// `[x, y, z]`, or VRM 0.x's `{"x", "y", "z"}`, which is left in Unity's left-handed space.
 pub fn vector(owner: &Value, key: &str, default: Vec3) -> Result<Vec3> {
     match &owner[key] {

@@ -2,8 +2,11 @@
 
 mod bones;
 mod colliders;
+mod constraints;
 mod expressions;
 mod fields;
+mod look_at;
+mod mouth;
 mod springs;
 mod targets;
 mod toon;

@@ -2,18 +2,18 @@
 
 use super::{Kind, Vrm, Warnings, colliders::Colliders, fields, or_warn};
 use crate::error::{Result, bail};
-use crate::rig::{Collider, SpringChain, SpringJoint};
-use glam::Vec3;
+use crate::rig::{Collider, Skeleton, SpringChain, SpringJoint};
+use glam::{Vec3, Vec3A};
 use serde_json::Value;
 
 /// Metres that VRM 0.x adds past a chain's last joint.
 const VRM0_TAIL: f32 = 0.07;
 
 impl Vrm<'_> {
-    pub fn springs(&self, warnings: &mut Warnings) -> (Vec<SpringChain>, Vec<Collider>) {
+    pub fn springs(&self, skeleton: &Skeleton, warnings: &mut Warnings) -> (Vec<SpringChain>, Vec<Collider>) {
         let read = match self.document.extensions.get("VRMC_springBone") {
             Some(root) => self.spring_bone(root, warnings),
-            None if self.kind == Kind::Vrm0 => self.secondary_animation(&self.root["secondaryAnimation"], warnings),
+            None if self.kind == Kind::Vrm0 => self.secondary_animation(skeleton, warnings),
             None => Ok(Default::default()),
         };
         or_warn(read, "spring data", warnings).unwrap_or_default()
@@ -43,13 +43,18 @@ impl Vrm<'_> {
         Ok(joints)
     }
 
-    fn secondary_animation(&self, root: &Value, warnings: &mut Warnings) -> Result<(Vec<SpringChain>, Vec<Collider>)> {
+    fn secondary_animation(
+        &self,
+        skeleton: &Skeleton,
+        warnings: &mut Warnings,
+    ) -> Result<(Vec<SpringChain>, Vec<Collider>)> {
+        let root = &self.root["secondaryAnimation"];
         let (colliders, ends) = (Colliders::of_secondary_animation(self, root, warnings)?, self.tree.subtree_ends());
         let (mut chains, mut taken) = (Vec::new(), vec![false; ends.len()]);
         for (index, group) in fields::list(root, "boneGroups")?.iter().enumerate() {
             let read = self.empty_chain(group, "comment", &colliders, warnings).and_then(|empty| {
                 let joints = self.swinging_joints(group, &ends, &mut taken, warnings)?;
-                self.split(&joints, &SpringChain { tail: VRM0_TAIL, ..empty })
+                self.split(skeleton, &joints, &empty)
             });
             chains.extend(or_warn(read, format_args!("spring group {index}"), warnings).unwrap_or_default());
         }
@@ -83,11 +88,12 @@ impl Vrm<'_> {
     }
 
     /// A chain follows first children, and each further child starts another.
-    fn split(&self, joints: &[SpringJoint], empty: &SpringChain) -> Result<Vec<SpringChain>> {
+    fn split(&self, skeleton: &Skeleton, joints: &[SpringJoint], empty: &SpringChain) -> Result<Vec<SpringChain>> {
         let runs = joints.chunk_by(|above, below| self.tree.joints[below.joint].parent == Some(above.joint));
         let chain = |run: &[SpringJoint]| {
             self.data.spend(2 * empty.colliders.len() + empty.name.len() / 4)?;
-            Ok(SpringChain { joints: run.into(), ..empty.clone() })
+            let tail = run.last().map(|last| vrm0_tail(skeleton, last.joint));
+            Ok(SpringChain { joints: run.into(), tail, ..empty.clone() })
         };
         runs.map(chain).collect()
     }
@@ -97,11 +103,23 @@ impl Vrm<'_> {
         Ok(SpringChain {
             name: source[name].as_str().unwrap_or_default().into(),
             joints: Vec::new(),
-            tail: 0.0,
+            tail: None,
             colliders: all.met_by(source, self, warnings)?,
             center: center.and_then(|node| or_warn(self.joint(node), "spring centre", warnings)),
         })
     }
+}
+
+/// In the joint's own space: its first child, or else a little way on along the bone that leads to it.
+fn vrm0_tail(skeleton: &Skeleton, joint: usize) -> Vec3 {
+    let (joints, rest) = (skeleton.joints(), skeleton.rest_matrices());
+    if let Some(child) = joints.get(joint + 1).filter(|next| next.parent == Some(joint)) {
+        return child.rest.translation;
+    }
+    let above = joints[joint].parent.map_or(Vec3A::ZERO, |parent| rest[parent].translation);
+    let onward = (rest[joint].translation - above).normalize_or_zero() * VRM0_TAIL;
+    let tail = rest[joint].inverse().transform_vector3(onward.into());
+    if tail.is_finite() { tail } else { Vec3::ZERO }
 }
 
 fn settings(joint: usize, source: &Value, stiffness: &str) -> Result<SpringJoint> {

@@ -46,12 +46,18 @@ impl Vrm<'_> {
         Ok((mesh, target, (fields::number(bind, "weight", 0.0)? / full).clamp(0.0, 1.0)))
     }
 
-    pub(super) fn add_target(&self, mesh: &mut Mesh, binds: &Binds) -> Result<()> {
+    /// Appends a target, which `make` gives for each surface, from the mesh's targets that `binds` names.
+    pub(super) fn add_target(
+        &self,
+        mesh: &mut Mesh,
+        binds: &Binds,
+        make: impl FnOnce(&Mesh) -> Vec<MorphTarget>,
+    ) -> Result<()> {
         for surface in &mesh.surfaces {
             let deltas: usize = binds.keys().map(|&target| surface.morphs[target].len() + 1).sum();
             self.data.spend(deltas * size_of::<MorphDelta>() / size_of::<f32>())?;
         }
-        let targets: Vec<MorphTarget> = mesh.surfaces.iter().map(|surface| sum(&surface.morphs, binds)).collect();
+        let targets = make(mesh);
         if !targets.iter().flatten().all(|delta| delta.position.is_finite() && delta.normal.is_finite()) {
             bail!("its morphs are too large to add up");
         }
@@ -60,7 +66,7 @@ impl Vrm<'_> {
     }
 }
 
-fn sum(targets: &[MorphTarget], binds: &Binds) -> MorphTarget {
+pub fn sum(targets: &[MorphTarget], binds: &Binds) -> MorphTarget {
     let scaled = |(&target, &weight): (&usize, &f32)| {
         targets[target].iter().map(move |d| MorphDelta {
             position: d.position * weight,

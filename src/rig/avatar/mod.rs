@@ -1,14 +1,24 @@
-//! What a VRM says of its model beyond glTF: expressions, and the settings of its swinging parts.
+//! What a VRM says of its model beyond glTF: expressions, the range of its eyes, constraints and springs.
 //!
 //! Joints and morphs are the skeleton's indices. Points are in the named joint's own space. Radii are metres, whatever
 //! that joint's scale.
 
-use super::Pose;
+mod constraint;
+mod look_at;
+
+pub use constraint::{ConstraintKind, NodeConstraint};
+pub use look_at::{LookAtRanges, RangeMap};
+
+use super::{Pose, Skeleton};
 use glam::Vec3;
 
 #[derive(Clone, Debug, Default)]
 pub struct Avatar {
     pub expressions: Vec<Expression>,
+    pub binds: Vec<MorphBind>,
+    pub look_at: Option<LookAtRanges>,
+    /// Each comes after those that it depends on.
+    pub constraints: Vec<NodeConstraint>,
     pub springs: Vec<SpringChain>,
     pub colliders: Vec<Collider>,
 }
@@ -20,12 +30,25 @@ pub struct Expression {
     pub name: String,
     /// At least one.
     pub morphs: Vec<usize>,
+    /// It binds nothing, as is so of presets that the maker left unfilled.
+    pub is_empty: bool,
+    /// For a mood: morphs that, at the mood's own weight, undo what it does to the mouth and leave the rest.
+    /// The list is empty if it leaves the mouth alone, and absent where no vowels show where the mouth is.
+    pub mouth_off: Option<Vec<usize>>,
     /// Shows fully above one half, and otherwise not at all.
     pub is_binary: bool,
     /// Which kind of automatic motion it is, if any.
     pub feature: Option<FaceFeature>,
     /// What it does to the expressions of each [`FaceFeature`], in that order.
     pub overrides: [Override; 3],
+}
+
+/// An expression's channel has a target of its own, which holds `weight` of one of the file's morphs.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct MorphBind {
+    pub expression: usize,
+    pub morph: usize,
+    pub weight: f32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,8 +75,8 @@ pub struct SpringChain {
     pub name: String,
     /// At least one, each below the one before. Each turns to point at the next.
     pub joints: Vec<SpringJoint>,
-    /// How far the chain goes on past its last joint, along the bone that leads there. At 0 that joint is only a tip.
-    pub tail: f32,
+    /// Where the last joint's bone ends, in that joint's space. With none, that joint is only a tip.
+    pub tail: Option<Vec3>,
     /// Indexes [`Avatar::colliders`].
     pub colliders: Vec<usize>,
     /// The joint in whose space inertia is measured, so that its motion sets nothing swinging. `None` is the world.
@@ -67,7 +90,7 @@ pub struct SpringJoint {
     pub radius: f32,
     /// Metres a second at which each step moves the bone's end along its direction at rest.
     pub stiffness: f32,
-    /// Likewise, along a direction in model space.
+    /// Likewise, along a direction that is fixed in the world. It is given in model space, for a character at a yaw of 0.
     pub gravity: Vec3,
     /// The share of its velocity that the bone's end loses each step, from 0 to 1.
     pub drag: f32,
@@ -88,11 +111,23 @@ pub enum ColliderShape {
 }
 
 impl Avatar {
+    /// How much of a morph shows: its own weight, and what the expressions that bind it add.
+    pub fn shown_weight(&self, pose: &Pose, morph: usize) -> f32 {
+        let binds = self.binds.iter().filter(|bind| bind.morph == morph);
+        binds.fold(pose.morph(morph), |sum, bind| sum + bind.weight * pose.morph(bind.expression))
+    }
+
+    pub fn constrain(&self, skeleton: &Skeleton, pose: &mut Pose) {
+        for constraint in &self.constraints {
+            constraint.apply(skeleton, pose);
+        }
+    }
+
     /// Applies the rules between expressions to a finished pose. Their weights end up from 0 to 1.
     pub fn resolve(&self, pose: &mut Pose) {
         let mut hidden = [0.0f32; 3];
         for expression in &self.expressions {
-            let weight = expression.morphs.iter().map(|&morph| expression.shown(pose.morph(morph))).fold(0.0, f32::max);
+            let weight = expression.weight(pose);
             for (hidden, rule) in hidden.iter_mut().zip(expression.overrides) {
                 *hidden += match rule {
                     Override::Block if weight > 0.0 => 1.0,
@@ -113,6 +148,11 @@ impl Avatar {
 }
 
 impl Expression {
+    /// From 0 to 1, before any other expression overrides it.
+    pub fn weight(&self, pose: &Pose) -> f32 {
+        self.morphs.iter().map(|&morph| self.shown(pose.morph(morph))).fold(0.0, f32::max)
+    }
+
     fn shown(&self, weight: f32) -> f32 {
         if self.is_binary { f32::from(weight > 0.5) } else { weight.clamp(0.0, 1.0) }
     }

@@ -1,0 +1,17 @@
+//! Runs the node constraints that a model brings.
+
+use super::{Context, Effect};
+use crate::rig::Pose;
+
+#[derive(Debug)]
+pub struct ModelConstraints;
+
+impl Effect for ModelConstraints {
+    type State = ();
+
+    fn apply(&self, (): &mut (), pose: &mut Pose, cx: &mut Context) {
+        if cx.weight > 0.0 {
+            cx.model.avatar.constrain(&cx.model.skeleton, pose);
+        }
+    }
+}
