@@ -240,7 +240,7 @@ function Character:why(layer, from, to) end
 ---@return mr.Joint
 function Character:joint(name) end
 
----A morph's weight.
+---A morph's weight, with what a VRM's expressions add to it.
 ---@param name string
 ---@return number
 function Character:morph(name) end
@@ -1092,7 +1092,7 @@ function Expect:matches(file, options) end
 ---@field axis? mr.Axis # What is aimed; "z" by default.
 ---@field yaw? number # The most degrees to either side; 100 by default.
 ---@field pitch? number # The most up or down; 55 by default.
----@field eyes? number # The most that eyes turn; 20 by default.
+---@field eyes? number # The most degrees that eyes turn; a VRM's own ranges, or else 20.
 ---@field damping? number # The half-life with which it follows; 0.08 by default.
 
 ---For `hero:ragdoll`.
@@ -1161,7 +1161,7 @@ function Expect:matches(file, options) end
 ---@field shapes? table<string, mr.Posture> # By viseme.
 ---@field phonemes? table<string, mr.Posture> # By phoneme.
 ---@field pictures? table<string, string> # Meshes by viseme, for a flat face.
----@field emotion? number # The share of other mouth morphs that stays; 0.35 by default.
+---@field emotion? number # The share of other mouth morphs that stays; 0.7 by default.
 ---@field yields? string[] # The morphs that give way.
 
 ---For `hero:emotion`. It also takes a value for each of its own `shapes`.

@@ -2,9 +2,10 @@
 
 use super::*;
 use crate::modifier::Displacement;
-use crate::rig::ColliderShape;
+use crate::rig::{ColliderShape, Model};
 use crate::testing::shared;
-use glam::Vec3;
+use glam::{Affine3A, Vec3};
+use std::collections::HashMap;
 
 struct Project {
     folder: tempfile::TempDir,
@@ -82,33 +83,74 @@ fn a_vrm_swings_by_itself_after_other_modifiers_unless_told_not_to() {
     assert_eq!(apart(on.model().joint("left_hand").unwrap()), 0.0);
 }
 
+/// One frame of the pseudocode in the specification of `VRMC_springBone`, in world space, for a character that is not
+/// animated. `tails` holds each joint's tail in the frame before and in the last. Returns where every joint ends up.
+fn reference_frame(model: &Model, root: Affine3A, tails: &mut HashMap<usize, [Vec3; 2]>) -> Vec<Affine3A> {
+    let (skeleton, avatar) = (&model.skeleton, &model.avatar);
+    let mut pose = skeleton.rest_pose().clone();
+    for chain in &avatar.springs {
+        for (index, own) in chain.joints.iter().enumerate() {
+            let child = chain.joints.get(index + 1).map(|next| skeleton.joints()[next.joint].rest.translation);
+            let Some(child) = child.or(chain.tail) else { continue };
+            let world = skeleton.matrices(&pose, root);
+            let (head, bone) = (Vec3::from(world[own.joint].translation), world[own.joint].transform_vector3(child));
+            let held = |tail: Vec3| head + (tail - head).normalize() * bone.length();
+            let [previous, current] = *tails.entry(own.joint).or_insert([head + bone; 2]);
+            let force = bone.normalize() * own.stiffness + own.gravity;
+            let mut next = held(current + (current - previous) * (1.0 - own.drag) + force / 60.0);
+            for collider in chain.colliders.iter().map(|&index| avatar.colliders[index]) {
+                let frame = world[collider.joint];
+                let (direction, distance) = match collider.shape {
+                    ColliderShape::Plane { point, normal } => {
+                        let normal = frame.transform_vector3(normal).normalize();
+                        (normal, (next - frame.transform_point3(point)).dot(normal) - own.radius)
+                    }
+                    ColliderShape::Capsule { ends: [centre, _], radius, inside } => {
+                        let delta = next - frame.transform_point3(centre);
+                        let sign = if inside { -1.0 } else { 1.0 };
+                        (sign * delta.normalize(), sign * (delta.length() - radius) - own.radius)
+                    }
+                };
+                if distance < 0.0 {
+                    next = held(next - direction * distance);
+                }
+            }
+            tails.insert(own.joint, [current, next]);
+            let to = world[own.joint].inverse().transform_point3(next).normalize();
+            let turn = crate::math::shortest_turn(child.normalize().into(), to.into());
+            pose.set_rotation(own.joint, pose.rotation(own.joint) * turn);
+        }
+    }
+    skeleton.matrices(&pose, root)
+}
+
 #[test]
-fn a_files_chains_keep_to_their_side_of_its_colliders() {
-    for name in ["sphere", "inside", "plane"] {
-        let Some(file) = shared(&format!("corpus/vrm/springbone/{name}-collider.gltf")) else { return };
+fn a_files_springs_and_colliders_match_the_specifications_algorithm() {
+    let scenes = ["sphere", "inside", "plane"].map(|name| format!("springbone/{name}-collider.gltf"));
+    for name in scenes.iter().map(String::as_str).chain(["Godette_vrm_v4.vrm"]) {
+        let Some(file) = shared(&format!("corpus/vrm/{name}")) else { return };
         let mut project = Project::new();
         let source = format!(
             "local hero = mr.character('hero', {{ model = {file:?} }})
-            function mr.update() hero.velocity = mr.vec3(math.sin(4 * mr.time()), math.sin(7 * mr.time()), 0) * 6 end"
+            function mr.update()
+              local time = math.max(mr.time() - 2, 0)
+              hero.velocity, hero.yaw = mr.vec3(math.sin(4 * time), math.sin(7 * time), 0) * 2, 60 * math.sin(time) ^ 2
+            end"
         );
         project.save(&source).unwrap();
-        let mut least = f32::INFINITY;
-        for _ in 0..180 {
+        let (mut tails, mut swing) = (HashMap::new(), 0.0f32);
+        for tick in 0..300 {
             let hero = project.run(1).sim.scene().characters["hero"].clone();
-            let avatar = &hero.model().avatar;
-            let (chain, collider) = (&avatar.springs[0], avatar.colliders[avatar.springs[0].colliders[0]]);
-            for [bone, end] in chain.joints.array_windows() {
-                let (_, turn, origin) = hero.joint(collider.joint).to_scale_rotation_translation();
-                let end = turn.inverse() * (Vec3::from(hero.joint(end.joint).translation) - origin);
-                let clearance = match collider.shape {
-                    ColliderShape::Plane { point, normal } => (end - point).dot(normal),
-                    ColliderShape::Capsule { ends, radius, inside: true } => radius - end.distance(ends[0]),
-                    ColliderShape::Capsule { ends, radius, .. } => end.distance(ends[0]) - radius,
-                };
-                least = least.min(clearance - bone.radius);
+            let root = hero.current_root().matrix();
+            let wanted = reference_frame(hero.model(), root, &mut tails);
+            // The reference starts with a fall, which is over by then.
+            for (joint, wanted) in wanted.iter().enumerate().skip_while(|_| tick < 120) {
+                assert!(hero.joint(joint).abs_diff_eq(*wanted, 2e-3), "{name}: joint {joint} in tick {tick}");
+                let unswung = root * hero.model().skeleton.rest_matrices()[joint];
+                swing = swing.max(unswung.translation.distance(wanted.translation));
             }
         }
-        assert!(least.abs() < 1e-3, "{name}: {least}");
+        assert!(swing > 0.01, "{name}: {swing}");
     }
 }
 

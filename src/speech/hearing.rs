@@ -24,14 +24,15 @@ impl Heard {
 }
 
 pub fn hear(sound: &Sound, text: Option<&str>) -> Heard {
-    // A transcript such as "[laughs]" says nothing of the sound.
-    hear_words(sound, text.map(words).filter(|words| !words.is_empty()).as_deref())
+    // A transcript such as "[laughs]" says nothing of the sound. A blank one is a mistake, and does not fit.
+    let is_wordless = |text: &&str| !text.trim().is_empty() && words(text).is_empty();
+    hear_words(sound, text.filter(|text| !is_wordless(text)).map(words).as_deref())
 }
 
 pub(super) fn hear_words(sound: &Sound, words: Option<&[Word]>) -> Heard {
     let Some(odds) = spectrum(sound).map(|spectrum| odds(&spectrum)) else {
         let cues = Cues::new([Cue::new(0.0, sound.duration(), Viseme::Sil)]);
-        return Heard { cues, misfits: words.is_some(), words: Vec::new() };
+        return Heard { cues, misfits: words.is_some_and(|words| !words.is_empty()), words: Vec::new() };
     };
     let Some(aligned) = words.and_then(|words| align(&odds, words)) else {
         let cues = Cues::new(decode(&odds, 0..odds.len()).iter().map(|span| cue(span, Some(&odds))));

@@ -1,6 +1,6 @@
 //! Other people's characters under a state machine, and results that other implementations gave.
 
-use crate::support::{Project, point, script, shared};
+use crate::support::{Project, glb_json, point, repository, script, shared};
 use glam::DVec3;
 
 #[test]
@@ -84,4 +84,46 @@ fn sitting_and_lying_down_are_not_taken_for_travel() {
         let hero = &ticks.last().unwrap()["characters"]["hero"];
         assert!(point(&hero["position"]).length() < 1e-6 && hero["yaw"] == 0.0, "{enter}: {}", hero["position"]);
     }
+}
+
+#[test]
+fn a_real_vrm_looks_by_its_morphs_once_and_keeps_its_eyes_steady_as_it_speaks() {
+    let Some(model) = shared("corpus/vrm/Godette_vrm_v4.vrm") else { return };
+    let project = Project::new();
+    let body = format!(
+        "local hero = mr.character('hero', {{ model = {model:?}, height = 1.7 }})
+        hero:look_at('look', {{ target = mr.vec3(2, 1.5, 0.5), yaw = 40 }})
+        hero:emotion('mood', {{ happy = 1 }})
+        hero:lipsync('mouth', {{ mode = 'visemes' }})
+        hero:say {{ cues = {{ {{ 0.2, 0.5, 'aa' }}, {{ 0.5, 0.8, 'PP' }} }} }}"
+    );
+    let ticks = project.write("hero.lua", script(&body)).trace("hero.lua", 1.0);
+    let morph = |tick: usize, name: &str| ticks[tick]["characters"]["hero"]["morphs"][name].as_f64().unwrap();
+    assert!(morph(59, "lookLeft") > 0.9 && morph(59, "look_left") == 0.0 && morph(59, "lookRight") == 0.0);
+    assert!((0..60).all(|tick| morph(tick, "happy") == 1.0));
+    assert_eq!([0, 39].map(|tick| morph(tick, "happy.mouthOff")), [0.0, 1.0]);
+
+    let report = project.run(&["inspect", model.to_str().unwrap(), "--json"]).out;
+    let report: serde_json::Value = serde_json::from_str(&report).unwrap();
+    let used = |job: &str| report["face"].as_array().unwrap().iter().find(|own| own["job"] == job).unwrap().clone();
+    assert_eq!(used("gaze")["morphs"], serde_json::json!(["lookLeft", "lookRight", "lookUp", "lookDown"]));
+    assert!(used("visemes")["set"] == "vowels" && used("blink")["morphs"][0] == "blink");
+    assert_eq!(used("surprised")["morphs"], serde_json::json!([]));
+}
+
+#[test]
+fn a_bake_holds_what_constraints_do_and_pose_does_not() {
+    let model = repository().join("tests/lua/fixtures/node_constraints.gltf");
+    let project = Project::new();
+    let body = format!(
+        "local rig = mr.character('rig', {{ model = {model:?} }})
+        rig:wave('lift', {{ joint = 'arm', axis = 'z', amplitude = 0, offset = 90 }})"
+    );
+    project.write("rig.lua", script(&body)).done("bake rig.lua --seconds 0.5 -o baked.glb");
+    let pose = |args: &[&str]| serde_json::from_str::<serde_json::Value>(&project.run(args).out).unwrap();
+    let clip = glb_json(&project.read("baked.glb"))["animations"][0]["name"].clone();
+    let baked = pose(&["pose", "baked.glb", "--clip", clip.as_str().unwrap(), "--time", "0.25"]);
+    assert!(point(&baked["joints"]["cuff"]).distance(DVec3::new(0.0, 2.5, 0.0)) < 1e-3, "{baked}");
+    let authored = pose(&["pose", model.to_str().unwrap()]);
+    assert_eq!(point(&authored["joints"]["cuff"]), DVec3::new(0.0, 2.0, -0.5));
 }

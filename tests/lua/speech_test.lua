@@ -25,18 +25,19 @@ local function smile_and_blink(pose)
 end
 
 for _, order in ipairs { "before", "after" } do
-  mr.test("lips close, round early and own the mouth, with a smile put on " .. order, { rate = 30 }, function()
+  mr.test("lips close and round early, with a smile put on " .. order, { rate = 30 }, function()
     local hero = mr.character("hero", {})
     hero:modifier("before", { apply = smile_and_blink, weight = order == "before" and 1 or 0 })
     hero:lipsync("mouth", { mode = "visemes" })
     hero:modifier("after", { apply = smile_and_blink, weight = order == "after" and 1 or 0 })
     hero:say { cues = BOO }
     local closest, rounds = 0, nil
-    while mr.time() < 1.02 do
+    while mr.time() < 1.2 do
       mr.wait()
       closest = math.max(closest, hero:morph("viseme_PP"))
       rounds = rounds or (hero:morph("viseme_ou") > 0.01 and mr.time() or nil)
-      mr.expect(spoken(hero) + hero:morph("smile")):below(1.0001)
+      mr.expect(spoken(hero)):below(1.0001)
+      mr.expect(hero:morph("smile")):above(0.69)
       mr.expect(hero:morph("blink")):equals(1)
     end
     mr.expect(closest):above(0.9)
@@ -51,7 +52,7 @@ mr.test("some of a smile stays through a vowel", function()
   hero:say { cues = { { 0, 1, "aa" } } }
   mr.wait(0.5)
   mr.expect(hero:morph("smile")):near(0.4, 1e-5)
-  mr.expect(hero:morph("viseme_aa")):near(0.6, 1e-5)
+  mr.expect(hero:morph("viseme_aa")):near(1, 1e-5)
 end)
 
 mr.test("a recording shuts the lips and opens them, on visemes or on a jaw alone", function()
@@ -116,6 +117,14 @@ mr.test("text alone is a line, also for a mouth that goes by loudness", function
   mr.expect(mr.time()):near(line.duration, 0.02)
   mr.expect(line.placeholder):equals(true)
   mr.expect(widest):above(0.8)
+end)
+
+mr.test("markup and directions are not spoken, and a line of them alone still has a length", function()
+  local plain = mr.sound({ text = "Go now." }).duration
+  mr.expect(mr.sound({ text = "(sighs) Go <color=#ff0000>now</color>." }).duration):equals(plain)
+  for _, text in ipairs { "[laughs]", "...", "…" } do
+    mr.expect(mr.sound({ text = text }).duration, text):equals(1)
+  end
 end)
 
 mr.test("a line that is cut off lets go of the mouth smoothly", function()
@@ -195,7 +204,7 @@ mr.test("mistakes are refused", function()
     end):fails(words)
   end
   for words, line in pairs {
-    ["no words to say"] = { text = "…" },
+    ["no words to say"] = { text = " " },
     ["a line needs a sound"] = {},
     ["inside the one"] = { cues = { { 0, 1, "aa" }, { 0.5, 2, "PP" } } },
     ["nothing.tsv: no such file"] = { cues = "nothing.tsv" },

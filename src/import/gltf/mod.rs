@@ -32,25 +32,33 @@ pub fn load(bytes: &[u8], file: &str, mut files: Files) -> Result<Model> {
     let data = Data::load(&mut document, binary, &mut files)?;
     let tree = nodes::Tree::read(data.document, &mut warnings)?;
     let vrm = Vrm::new(&data, &tree);
-    let mut model = rigged(&data, &tree, &vrm, &mut warnings)?;
+    let mut faces = Expressions::read(&vrm, &mut warnings);
+    let mut model = rigged(&data, &tree, &vrm, &mut faces, &mut warnings)?;
     if let Some(humanoid) = vrm.humanoid(&model.skeleton, &mut warnings) {
         model.humanoid = humanoid;
     }
     let mut textures = texture::Textures::new(&data, files, &mut warnings);
     let materials = data.document.materials.iter().map(|source| material::material(source, &mut textures));
     model.materials = materials.chain([Material::default()]).collect();
+    model.images = textures.pictures.images;
+    model.avatar.material_binds = faces.material_binds(&model.avatar.expressions, &model.materials, &mut warnings)?;
     vrm.soften_toon(&mut model.materials, &mut model.meshes);
-    Ok(Model { images: textures.pictures.images, warnings: warnings.into_list(), ..model })
+    Ok(Model { warnings: warnings.into_list(), ..model })
 }
 
 /// The model without its materials.
-fn rigged(data: &Data, tree: &nodes::Tree, vrm: &Vrm, warnings: &mut Warnings) -> Result<Model> {
+fn rigged(
+    data: &Data,
+    tree: &nodes::Tree,
+    vrm: &Vrm,
+    faces: &mut Expressions,
+    warnings: &mut Warnings,
+) -> Result<Model> {
     let document = data.document;
     let skins = each("skin", &document.skins, |skin| &skin.name, |skin, _| parts::skin(skin, data, tree))?;
     let buffers = mesh::VertexBuffers::of(document);
     let read_mesh = |mesh: &_, name: &str| mesh::mesh(mesh, name, data, &buffers, warnings);
     let mut meshes = each("mesh", &document.meshes, |mesh| &mesh.name, read_mesh)?;
-    let mut faces = Expressions::read(vrm, warnings);
     let added = faces.add_targets(&mut meshes, warnings);
     let mut placed = parts::Placed::read(document, tree, &meshes, &skins, &added)?;
     let expressions = faces.add_channels(&mut placed);
@@ -63,7 +71,7 @@ fn rigged(data: &Data, tree: &nodes::Tree, vrm: &Vrm, warnings: &mut Warnings) -
     Ok(Model {
         parts: placed.parts,
         source: Source { format: vrm.format().into(), unit: Some(1.0) },
-        avatar: Avatar { expressions, binds, look_at, constraints, springs, colliders },
+        avatar: Avatar { expressions, binds, material_binds: Vec::new(), look_at, constraints, springs, colliders },
         meshes,
         skins,
         ..Model::new(skeleton, takes)

@@ -5,9 +5,11 @@
 
 mod constraint;
 mod look_at;
+mod material;
 
 pub use constraint::{ConstraintKind, NodeConstraint};
 pub use look_at::{LookAtRanges, RangeMap};
+pub use material::{MaterialBind, textures_of};
 
 use super::{Pose, Skeleton};
 use glam::Vec3;
@@ -16,6 +18,7 @@ use glam::Vec3;
 pub struct Avatar {
     pub expressions: Vec<Expression>,
     pub binds: Vec<MorphBind>,
+    pub material_binds: Vec<MaterialBind>,
     pub look_at: Option<LookAtRanges>,
     /// Each comes after those that it depends on.
     pub constraints: Vec<NodeConstraint>,

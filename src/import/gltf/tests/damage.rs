@@ -172,7 +172,10 @@ fn check_avatar(model: &Model) {
     for expression in &avatar.expressions {
         assert!(expression.morphs.iter().all(|&morph| skeleton.morphs()[morph].shared_name == expression.name));
     }
-    avatar.resolve(&mut skeleton.rest_pose().clone());
+    let mut pose = skeleton.rest_pose().clone();
+    avatar.resolve(&mut pose);
+    avatar.constrain(skeleton, &mut pose);
+    assert!((0..skeleton.morphs().len()).all(|morph| avatar.shown_weight(&pose, morph).is_finite()));
 }
 
 fn check_surface(surface: &Surface) {

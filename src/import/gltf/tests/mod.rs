@@ -3,10 +3,12 @@
 mod compression;
 mod corpus;
 mod damage;
+mod extensions;
 mod files;
 mod geometry;
 mod keys;
 mod materials;
+mod shared_vertices;
 mod vrm;
 
 use crate::rig::{Model, Pose};

@@ -28,6 +28,11 @@ pub fn vrm0() -> Gltf {
                 "gravityPower": 3, "gravityDir": {"x": 0, "y": 0, "z": 1}}],
             "colliderGroups": [{"node": 0, "colliders": [{"radius": 0.5, "offset": {"x": 1, "y": 2, "z": 3}}]}],
         },
+        "firstPerson": {
+            "firstPersonBoneOffset": {"x": 0, "y": 1, "z": 2},
+            "lookAtTypeName": "BlendShape",
+            "lookAtHorizontalOuter": {"xRange": 40, "yRange": 2, "curve": [0, 0.1, 0, 0, 1, 1.1, 0, 0]},
+        },
         "materialProperties": [{"shader": "VRM/MToon"}],
     }}))
 }
@@ -38,6 +43,7 @@ pub fn vrm1() -> Gltf {
     avatar(json!({
         "VRMC_vrm": {
             "humanoid": {"humanBones": {"hips": {"node": 2}, "upperChest": {"node": 0}}},
+            "lookAt": {"type": "bone", "rangeMapVerticalUp": {"inputMaxValue": 0, "outputScale": 5}},
             "expressions": {
                 "preset": {
                     "aa": {"morphTargetBinds": binds, "overrideMouth": "block"},
@@ -99,7 +105,8 @@ fn version_0_springs_take_whole_subtrees_out_of_unitys_space() {
     let joints = avatar.springs.iter().map(|chain| chain.joints.iter().map(|joint| joint.joint).collect::<Vec<_>>());
     assert_eq!(joints.collect::<Vec<_>>(), [vec![0, 1, 2, 3], vec![4]]);
     let chain = &avatar.springs[1];
-    assert_eq!((chain.tail, chain.center, &chain.colliders[..]), (0.07, None, &[0][..]));
+    assert_eq!((chain.center, &chain.colliders[..]), (None, &[0][..]));
+    assert!(avatar.springs[0].tail.unwrap().abs_diff_eq(Vec3::Y * 0.07, 1e-6));
     assert_eq!(
         chain.joints,
         [SpringJoint { joint: 4, radius: 0.0, stiffness: 2.0, gravity: Vec3::Z * -3.0, drag: 0.5 }]
@@ -109,15 +116,94 @@ fn version_0_springs_take_whole_subtrees_out_of_unitys_space() {
 }
 
 #[test]
-fn version_1_springs_are_listed_and_a_files_own_morph_keeps_its_name() {
+fn version_1_springs_are_listed_and_an_expression_takes_its_name_from_a_morph() {
     let model = vrm1().load().unwrap();
     assert_eq!((model.humanoid.joint("upper_chest"), &model.warnings[..]), (Some(3), &[][..]));
-    assert_eq!((model.morphs("smile"), model.morphs("aa")), (Ok(vec![0]), Ok(vec![2])));
+    assert_eq!(["smile#2", "aa", "smile"].map(|name| model.morphs(name).unwrap()), [[0], [2], [3]]);
+    assert!(vertices(&model, &posed(&model, &[("smile", 1.0)]))[2].abs_diff_eq(Vec3::new(-0.4, 1.8, 0.0), 1e-5));
     let chain = &model.avatar.springs[0];
-    assert_eq!((&chain.name[..], chain.tail, chain.center, &chain.colliders[..]), ("hair", 0.0, Some(0), &[0, 1][..]));
+    assert_eq!((&chain.name[..], chain.tail, chain.center, &chain.colliders[..]), ("hair", None, Some(0), &[1, 0][..]));
     let capsule = ColliderShape::Capsule { ends: [Vec3::ZERO, Vec3::Y], radius: 1.0, inside: false };
     let shapes: Vec<_> = model.avatar.colliders.iter().map(|collider| collider.shape).collect();
     assert_eq!(shapes, [capsule, ColliderShape::Plane { point: Vec3::ZERO, normal: Vec3::Y }]);
+}
+
+#[test]
+fn range_maps_follow_the_files_curve_from_zero() {
+    let old = vrm0().load().unwrap().avatar.look_at.unwrap();
+    assert_eq!((old.by_expressions, old.origin), (true, Some(Vec3::new(0.0, 1.0, -2.0))));
+    for (degrees, weight) in [(0.0, 0.0), (10.0, 0.3125), (20.0, 1.0), (90.0, 2.0)] {
+        assert!((old.outer.map(degrees) - weight).abs() < 1e-5, "{degrees}");
+    }
+    let new = vrm1().load().unwrap().avatar.look_at.unwrap();
+    assert_eq!([new.up.map(0.0), new.up.map(0.1), new.down.map(45.0)], [0.0, 5.0, 5.0]);
+}
+
+#[test]
+fn expressions_change_colours_and_textures_and_their_changes_add_up() {
+    let with_picture = |mut file: Gltf| {
+        let view = file.view(&picture(image::ImageFormat::Png));
+        let mut file = textured(file, json!({"bufferView": view}));
+        file.json["materials"][1]["name"] = "skin".into();
+        file
+    };
+    let mut new = with_picture(vrm1());
+    let presets = &mut new.json["extensions"]["VRMC_vrm"]["expressions"]["preset"];
+    let color = |kind, value| json!({"material": 1, "type": kind, "targetValue": value});
+    presets["happy"]["materialColorBinds"] = json!([color("color", [1, 0, 1, 1]), color("rimColor", [1; 4])]);
+    presets["aa"]["materialColorBinds"] = json!([color("color", [1, 0, 0, 1])]);
+    presets["aa"]["textureTransformBinds"] = json!([{"material": 1, "scale": [3, 1], "offset": [0, 1]}]);
+    let model = new.load().unwrap();
+    assert!(model.warnings.iter().any(|warning| warning.contains("rimColor")), "{:?}", model.warnings);
+    let changed =
+        |model: &Model, weights: &[_]| model.avatar.changed_material(&model.materials, 1, &posed(model, weights));
+    assert!(changed(&model, &[]).is_none());
+    let both = changed(&model, &[("happy", 0.25), ("aa", 0.5)]).unwrap();
+    assert_eq!(both.color.to_array(), [1.0, 0.25, 0.5, 1.0]);
+    assert_eq!(both.color_texture.unwrap().uv_transform.to_cols_array(), [2.0, 0.0, 0.0, 1.0, 0.0, 0.5]);
+
+    let mut old = with_picture(vrm0());
+    let value = |name, value| json!({"materialName": "skin", "propertyName": name, "targetValue": value});
+    old.json["extensions"]["VRM"]["blendShapeMaster"]["blendShapeGroups"][0]["materialValues"] =
+        json!([value("_Color", [0.5, 0.0, 0.0, 0.5]), value("_MainTex_ST", [1.0, 0.5, 0.25, 0.0])]);
+    let wink = changed(&old.load().unwrap(), &[("Wink", 1.0)]).unwrap();
+    assert!(wink.color.abs_diff_eq(glam::vec4(0.214, 0.0, 0.0, 0.5), 1e-3));
+    assert_eq!(wink.color_texture.unwrap().uv_transform.to_cols_array(), [1.0, 0.0, 0.0, 0.5, 0.25, 0.5]);
+}
+
+#[test]
+fn a_moods_mouth_can_be_undone_and_its_eyes_left() {
+    let mut file = Gltf::triangle();
+    // Vertex 0 is a lip, and vertex 2 an eyelid.
+    let targets = [[0.0, -0.2, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0], [0.1, -0.1, 0.0, 0.0, 0.0, 0.0, 0.0, 0.5, 0.0]];
+    file.primitive()["targets"] = json!(targets.map(|target| json!({"POSITION": file.floats("VEC3", &target)})));
+    let binding = |index| json!({"morphTargetBinds": [{"node": 0, "index": index, "weight": 1}]});
+    file.json["extensions"]["VRMC_vrm"]["expressions"]["preset"] = json!({"aa": binding(0), "happy": binding(1)});
+    let model = file.load().unwrap();
+    let shut = vertices(&model, &posed(&model, &[("happy", 1.0), ("happy.mouthOff", 1.0)]));
+    assert_eq!(shut, [Vec3::ZERO, Vec3::X, Vec3::Y * 1.5]);
+}
+
+#[test]
+fn constraints_in_a_circle_or_without_an_axis_are_left_out_by_name() {
+    let mut file = column();
+    let constraints = [
+        (0, json!({"rotation": {"source": 1}})),
+        (1, json!({"rotation": {"source": 0}})),
+        (2, json!({"roll": {"source": 4, "rollAxis": "W"}})),
+        (3, json!({"rotation": {"source": 4}})),
+    ];
+    for (node, constraint) in constraints {
+        file.json["nodes"][node]["extensions"]["VRMC_node_constraint"]["constraint"] = constraint;
+    }
+    let model = file.load().unwrap();
+    assert_eq!(
+        model.avatar.constraints.iter().map(|own| own.joint).collect::<Vec<_>>(),
+        [model.joint("Body").unwrap()]
+    );
+    let causes =
+        ["'Hips' is left out: 'rollAxis' is not an axis", "'Spine' is left out: it depends on a circle", "'Head'"];
+    assert!(model.warnings.len() == 3 && model.warnings.iter().zip(causes).all(|(own, cause)| own.contains(cause)));
 }
 
 #[test]

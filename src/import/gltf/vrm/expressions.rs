@@ -3,9 +3,11 @@
 use super::super::parts::{Placed, morph_names};
 use super::mouth::MouthMask;
 use super::targets::{Binds, sum};
-use super::{Kind, Vrm, Warnings, fields, or_warn};
+use super::{Kind, Vrm, Warnings, fields, material_binds, or_warn};
 use crate::error::{Result, bail};
-use crate::rig::{Channel, Expression, FaceFeature, Mesh, Morph, MorphBind, Override, Take, Track};
+use crate::rig::{
+    Channel, Expression, FaceFeature, Material, MaterialBind, Mesh, Morph, MorphBind, Override, Take, Track,
+};
 use glam::Vec4;
 use indexmap::IndexMap;
 use serde_json::Value;
@@ -37,7 +39,6 @@ const MOODS: [&str; 5] = ["happy", "angry", "sad", "relaxed", "surprised"];
 const VOWELS: [&str; 5] = ["aa", "ih", "ou", "ee", "oh"];
 /// Follows a mood's name in that of the morph which undoes its mouth.
 const MOUTH_OFF: &str = ".mouthOff";
-const MATERIAL_BINDS: [&str; 3] = ["materialValues", "materialColorBinds", "textureTransformBinds"];
 
 pub struct Expressions<'a> {
     vrm: &'a Vrm<'a>,
@@ -129,9 +130,10 @@ impl<'a> Expressions<'a> {
             }
         }
         let mut expressions: Vec<Expression> = self.by_name.iter().map(|(name, source)| rules(name, source)).collect();
-        if VOWELS.iter().any(|name| self.by_name.get(name).is_some_and(|vowel| !vowel.binds.is_empty())) {
-            for mood in MOODS.iter().filter_map(|name| self.by_name.get_index_of(name)) {
-                expressions[mood].mouth_off = Some(Vec::new());
+        let has_vowels = VOWELS.iter().any(|name| self.by_name.get(name).is_some_and(|vowel| !vowel.binds.is_empty()));
+        for (index, _, mood) in MOODS.iter().filter_map(|name| self.by_name.get_full(name)) {
+            if has_vowels || (mood.binds.is_empty() && !mood.is_file_morph) {
+                expressions[index].mouth_off = Some(Vec::new());
             }
         }
         for (index, morph) in placed.morphs.iter().enumerate() {
@@ -166,6 +168,22 @@ impl<'a> Expressions<'a> {
         Ok(all)
     }
 
+    /// `materials` are as glTF has them, before MToon is approximated.
+    pub fn material_binds(
+        &self,
+        expressions: &[Expression],
+        materials: &[Material],
+        warnings: &mut Warnings,
+    ) -> Result<Vec<MaterialBind>> {
+        let mut binds = Vec::new();
+        for (expression, source) in expressions.iter().zip(self.by_name.values()) {
+            if source.binds_materials() {
+                binds.extend(self.vrm.material_binds(expression, source.json, materials, warnings)?);
+            }
+        }
+        Ok(binds)
+    }
+
     /// A VRM animation keys each expression's weight as the x of a node's translation.
     pub fn add_tracks(&self, expressions: &[Expression], takes: &mut [Take], warnings: &mut Warnings) -> Result<()> {
         let mut morphs: HashMap<Channel, Vec<usize>> = HashMap::new();
@@ -195,7 +213,7 @@ impl<'a> Expressions<'a> {
 
 impl Source<'_> {
     fn binds_materials(&self) -> bool {
-        MATERIAL_BINDS.iter().any(|key| self.json[key].get(0).is_some())
+        material_binds::LISTS.iter().any(|key| self.json[key].get(0).is_some())
     }
 }
 

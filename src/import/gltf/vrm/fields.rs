@@ -42,6 +42,15 @@ pub fn numbers(owner: &Value, key: &str) -> Result<Vec<f32>> {
     list(owner, key)?.iter().map(|number| checked(number, key)).collect()
 }
 
+/// `None` where it is absent.
+pub fn array<const N: usize>(owner: &Value, key: &str) -> Result<Option<[f32; N]>> {
+    match numbers(owner, key)?.try_into() {
+        Ok(numbers) => Ok(Some(numbers)),
+        Err(_) if owner[key].is_null() => Ok(None),
+        Err(_) => bail!("'{key}' is not {N} numbers"),
+    }
+}
+
 /// `[x, y, z]`, or VRM 0.x's `{"x", "y", "z"}`, which is left in Unity's left-handed space.
 pub fn vector(owner: &Value, key: &str, default: Vec3) -> Result<Vec3> {
     match &owner[key] {

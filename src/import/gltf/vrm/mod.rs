@@ -6,6 +6,7 @@ mod constraints;
 mod expressions;
 mod fields;
 mod look_at;
+mod material_binds;
 mod mouth;
 mod springs;
 mod targets;
