@@ -99,7 +99,9 @@ fn a_real_vrm_looks_by_its_morphs_once_and_keeps_its_eyes_steady_as_it_speaks() 
     );
     let ticks = project.write("hero.lua", script(&body)).trace("hero.lua", 1.0);
     let morph = |tick: usize, name: &str| ticks[tick]["characters"]["hero"]["morphs"][name].as_f64().unwrap();
-    assert!(morph(59, "lookLeft") > 0.9 && morph(59, "look_left") == 0.0 && morph(59, "lookRight") == 0.0);
+    // The file's curve and scale give 0.9 for the 36 degrees that the head leaves.
+    assert!((morph(59, "lookLeft") - 0.9).abs() < 0.02);
+    assert!(morph(59, "look_left") == 0.0 && morph(59, "lookRight") == 0.0);
     assert!((0..60).all(|tick| morph(tick, "happy") == 1.0));
     assert_eq!([0, 39].map(|tick| morph(tick, "happy.mouthOff")), [0.0, 1.0]);
 
