@@ -131,8 +131,8 @@ impl<'a> Morphs<'a> {
 
     /// A morph's target on each surface of its mesh. Of in-betweens, it is the last.
     fn targets(&self, morph: usize) -> impl Iterator<Item = &MorphTarget> {
-        let joint = self.model.skeleton.morphs()[morph].joint;
-        let parts = self.model.parts.iter().filter(move |part| part.joint == joint && part.first_morph <= morph);
+        // A part that comes before the morph's own has too few channels to give a target.
+        let parts = self.model.parts.iter().filter(move |part| part.first_morph <= morph);
         parts.flat_map(move |part| {
             let channel = morph - part.first_morph;
             self.model.meshes[part.mesh].surfaces.iter().filter_map(move |surface| {
