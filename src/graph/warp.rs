@@ -63,7 +63,8 @@ impl Warp {
         let turn = (((miss + 180.0).rem_euclid(360.0) - 180.0 + self.added.1) * strength - self.added.1) * share;
         *yaw += turn;
         let ahead = Stride::turn(left.offset, heading + turn.to_radians()) * scale;
-        let miss = self.position.map_or(DVec3::ZERO, |wanted| wanted - *position - ahead.extend(left.rise * scale).xzy());
+        let miss =
+            self.position.map_or(DVec3::ZERO, |wanted| wanted - *position - ahead.extend(left.rise * scale).xzy());
         let shift = ((miss + self.added.0) * strength - self.added.0) * share;
         *position += shift;
         (self.added, self.playback) = ((self.added.0 + shift, self.added.1 + turn), Some((playhead.id, weight)));

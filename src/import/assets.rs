@@ -80,9 +80,8 @@ impl Assets {
         if let Some(pool) = &self.pool {
             return pool.lock().model(path, corrections);
         }
-        self.models.get(path, corrections.clone(), &mut self.files, |read| {
-            load_model(path, read)?.conformed(corrections)
-        })
+        self.models
+            .get(path, corrections.clone(), &mut self.files, |read| load_model(path, read)?.conformed(corrections))
     }
 
     /// The same blueprint gives the same model for as long as that is in use, so a reload sees no change.

@@ -18,10 +18,12 @@ impl Model {
         let (size, skeleton) = (self.bounds.size().max_element(), &self.skeleton);
         let length = |joints: &[Affine3A], [a, b]: [usize; 2]| joints[a].translation.distance(joints[b].translation);
         let mut bones = self.humanoid.roles().filter_map(|(role, joint)| Some([joint, self.humanoid.carrier(role)?]));
-        let torn = bones.find(|bone| length(joints, *bone) - length(skeleton.rest_matrices(), *bone) > 1.5 * PARTED * size);
+        let torn =
+            bones.find(|bone| length(joints, *bone) - length(skeleton.rest_matrices(), *bone) > 1.5 * PARTED * size);
         torn.or_else(|| {
             let at_rest = self.flesh_bounds(skeleton.rest_pose(), skeleton.rest_matrices());
-            let fleshed: Vec<usize> = (0..at_rest.len()).filter(|&joint| !at_rest[joint].is_empty()).take(MAX_PIECES).collect();
+            let fleshed: Vec<usize> =
+                (0..at_rest.len()).filter(|&joint| !at_rest[joint].is_empty()).take(MAX_PIECES).collect();
             let after = pieces(&fleshed, &self.flesh_bounds(pose, joints), PARTED * size);
             // Limbs that only touch at rest part by turning. What comes away has a joint that slid, or hangs from the other.
             let has_slid = |joint: usize| {
@@ -31,8 +33,10 @@ impl Model {
             };
             let is_torn = |&[a, b]: &[usize; 2]| {
                 let fork = skeleton.fork(a, b);
-                let mut path = [a, b].into_iter().flat_map(|end| skeleton.ancestry(end).take_while(|joint| Some(*joint) != fork));
-                gap(&at_rest[a], &at_rest[b]) <= TOUCHING * size && (skeleton.joints()[b].parent == Some(a) || path.any(has_slid))
+                let mut path =
+                    [a, b].into_iter().flat_map(|end| skeleton.ancestry(end).take_while(|joint| Some(*joint) != fork));
+                gap(&at_rest[a], &at_rest[b]) <= TOUCHING * size
+                    && (skeleton.joints()[b].parent == Some(a) || path.any(has_slid))
             };
             let pairs = (0..fleshed.len()).flat_map(|a| (a + 1..fleshed.len()).map(move |b| [a, b]));
             pairs.filter(|&[a, b]| after[a] != after[b]).map(|pair| pair.map(|index| fleshed[index])).find(is_torn)
@@ -47,7 +51,8 @@ impl Model {
             let bones = self.skins.iter().flat_map(|skin| &skin.bones).map(|bone| skeleton.rest_place(bone.0));
             let size = Bounds::around(bones).size().length();
             let surfaces = self.meshes[part.mesh].surfaces.iter();
-            let flesh = Bounds::around(surfaces.flat_map(|own| own.posed(part, &self.skins, skeleton.rest_pose(), rest)));
+            let flesh =
+                Bounds::around(surfaces.flat_map(|own| own.posed(part, &self.skins, skeleton.rest_pose(), rest)));
             let joints = Bounds::around(skin.bones.iter().map(|bone| skeleton.rest_place(bone.0)));
             !flesh.is_empty() && gap(&flesh, &joints) > FAR * size.min(flesh.size().length()).max(0.25 * size)
         };
@@ -71,7 +76,9 @@ impl Model {
     pub(super) fn flesh_bounds(&self, pose: &Pose, joints: &[Affine3A]) -> Vec<Bounds> {
         let mut bounds = vec![Bounds::EMPTY; joints.len()];
         let hips = self.humanoid.joint("hips");
-        let is_body = |part: &&Part| part.skin.is_some() || hips.is_none() || self.skeleton.ancestry(part.joint).any(|up| Some(up) == hips);
+        let is_body = |part: &&Part| {
+            part.skin.is_some() || hips.is_none() || self.skeleton.ancestry(part.joint).any(|up| Some(up) == hips)
+        };
         for part in self.parts.iter().filter(is_body) {
             for surface in &self.meshes[part.mesh].surfaces {
                 for (vertex, point) in surface.posed(part, &self.skins, pose, joints).into_iter().enumerate() {
@@ -86,7 +93,8 @@ impl Model {
     /// The joint that moves a vertex most. None for a rigid surface.
     pub(super) fn heaviest_joint(&self, part: &Part, surface: &Surface, vertex: usize) -> Option<usize> {
         let count = surface.influences_per_vertex;
-        let heaviest = surface.influences[vertex * count..][..count].iter().max_by(|a, b| a.weight.total_cmp(&b.weight))?;
+        let heaviest =
+            surface.influences[vertex * count..][..count].iter().max_by(|a, b| a.weight.total_cmp(&b.weight))?;
         Some(self.skins[part.skin?].bones[heaviest.bone as usize].0)
     }
 }

@@ -1,6 +1,9 @@
 //! Everything that one model file gives, and the lookup of its parts by name.
 
-use super::{Authored, Findings, Avatar, BodyCache, Clip, Humanoid, Image, Material, Mesh, Part, Pose, Skeleton, Skin, Take, Track};
+use super::{
+    Authored, Avatar, BodyCache, Clip, Findings, Humanoid, Image, Material, Mesh, Part, Pose, Skeleton, Skin, Take,
+    Track,
+};
 use crate::error::{Error, Result};
 use crate::math::Bounds;
 use glam::Affine3A;

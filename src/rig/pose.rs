@@ -39,6 +39,11 @@ impl Pose {
         Self { rows: rows.into(), ..*self }
     }
 
+    /// A slim pose stores no scales, since all are 1.
+    pub fn is_slim(&self) -> bool {
+        self.rows.len() <= self.layout.scale_row(0)
+    }
+
     #[cold]
     pub(super) fn widen(&mut self) {
         let count = self.layout.scale_row(self.layout.blocks());

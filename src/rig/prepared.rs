@@ -49,7 +49,8 @@ impl Model {
             RootJoint::Found => find_root(self, whole),
             RootJoint::Given(joint) => Some(joint),
         });
-        let (travel, in_place) = root.and_then(|joint| Travel::extract(self, whole, joint, variant.is_vertical)).unzip();
+        let (travel, in_place) =
+            root.and_then(|joint| Travel::extract(self, whole, joint, variant.is_vertical)).unzip();
         let clip = self.clip(in_place.as_ref().unwrap_or(whole));
         let prepared = Arc::new(Prepared {
             gait: Gait::detect(self, &self.clip(whole), Vec2::ZERO),

@@ -99,7 +99,11 @@ impl<'a> Names<'a> {
 
     /// Whether two humanoids have the same bones, axes and size, so that keys mean the same on both.
     fn are_one_rig(&self) -> bool {
-        let (from, to, size) = (self.from.skeleton_for(Rigging::Authored), self.to.skeleton_for(Rigging::Authored), self.to.bounds.size().length());
+        let (from, to, size) = (
+            self.from.skeleton_for(Rigging::Authored),
+            self.to.skeleton_for(Rigging::Authored),
+            self.to.bounds.size().length(),
+        );
         let [own, other] = [self.from, self.to].map(Model::placement);
         if own.rotation != other.rotation || own.translation.distance(other.translation) > SAME_FLOOR * size {
             return false;

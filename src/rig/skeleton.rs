@@ -69,7 +69,8 @@ impl Skeleton {
 
     /// The same joints, resting in another pose. Morphs keep their rest.
     pub fn with_rest(&self, pose: &Pose) -> Self {
-        let joints = self.joints.iter().enumerate().map(|(index, joint)| Joint { rest: pose.joint(index), ..joint.clone() });
+        let joints =
+            self.joints.iter().enumerate().map(|(index, joint)| Joint { rest: pose.joint(index), ..joint.clone() });
         Self::new(joints.collect(), self.morphs.clone())
     }
 

@@ -22,7 +22,11 @@ impl Stride {
     }
 
     pub fn then(self, next: Self) -> Self {
-        Self { offset: self.offset + Self::turn(next.offset, self.yaw), yaw: self.yaw + next.yaw, rise: self.rise + next.rise }
+        Self {
+            offset: self.offset + Self::turn(next.offset, self.yaw),
+            yaw: self.yaw + next.yaw,
+            rise: self.rise + next.rise,
+        }
     }
 
     pub fn inverse(self) -> Self {

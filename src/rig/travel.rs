@@ -39,7 +39,8 @@ impl Travel {
         let (clip, skeleton) = (model.clip(take), &model.skeleton);
         let times: Arc<[f32]> = frame_times(&clip)?.into();
         let joints: Vec<usize> = std::iter::once(joint).chain(loose_joints(skeleton, take, joint)).collect();
-        let hips = model.humanoid.joint("hips").filter(|hips| is_vertical && skeleton.fork(*hips, joint) == Some(joint));
+        let hips =
+            model.humanoid.joint("hips").filter(|hips| is_vertical && skeleton.fork(*hips, joint) == Some(joint));
         let (mut places, mut hip_heights) = (vec![Vec::new(); joints.len()], Vec::new());
         for pose in times.iter().map(|time| clip.pose_at(f64::from(*time))) {
             places.iter_mut().zip(&joints).for_each(|(places, joint)| places.push(Place::of(skeleton, &pose, *joint)));
@@ -55,12 +56,15 @@ impl Travel {
             // Many rigs keep their root on the ground, and climb with the hips.
             let is_flat = own.iter().all(|height| (height - own[0]).abs() <= least);
             let rises = match hips {
-                Some(hips) if is_flat || hips_height.is_some() => rises(&hip_heights, standing_height(model, hips).into()),
+                Some(hips) if is_flat || hips_height.is_some() => {
+                    rises(&hip_heights, standing_height(model, hips).into())
+                }
                 _ => rises(&own, 0.0),
             };
             path.iter_mut().zip(rises).for_each(|(stride, rise)| stride.rise = rise);
         }
-        let stays = |stride: &Stride| stride.offset.length() <= least && stride.yaw.abs() < 1e-4 && stride.rise.abs() <= least;
+        let stays =
+            |stride: &Stride| stride.offset.length() <= least && stride.yaw.abs() < 1e-4 && stride.rise.abs() <= least;
         if path.iter().all(stays) && away == Vec3::ZERO {
             return None;
         }
@@ -102,7 +106,8 @@ fn loose_joints(skeleton: &Skeleton, take: &Take, root: usize) -> Vec<usize> {
 /// From where a humanoid's root rests to where a take starts it, over the ground, if that is too far to be a pose.
 fn start_offset(model: &Model, root: usize, start: Vec3) -> Vec3 {
     let offset = (start - model.skeleton.rest_place(root)).with_y(0.0);
-    let is_far = model.humanoid.joint("hips").is_some_and(|hips| offset.length() > ELSEWHERE * standing_height(model, hips));
+    let is_far =
+        model.humanoid.joint("hips").is_some_and(|hips| offset.length() > ELSEWHERE * standing_height(model, hips));
     if is_far { offset } else { Vec3::ZERO }
 }
 
@@ -136,7 +141,8 @@ impl Place {
     /// The joint's own translation and rotation, once `stride` is taken back.
     fn without(&self, stride: &Stride) -> (Vec4, Vec4) {
         let back = Quat::from_rotation_y(-stride.yaw as f32);
-        let position = back * (self.position - Vec3::new(stride.offset.x as f32, stride.rise as f32, stride.offset.y as f32));
+        let position =
+            back * (self.position - Vec3::new(stride.offset.x as f32, stride.rise as f32, stride.offset.y as f32));
         (
             self.above.0.inverse().transform_point3(position).extend(0.0),
             (self.above.1.inverse() * back * self.rotation).normalize().into(),

@@ -32,7 +32,8 @@ impl Character {
         }
         let up = self.root.rotation * Posture { humanoid: &model.humanoid, matrices: &in_model }.up();
         let lean = up.angle_between(Vec3::Y).to_degrees();
-        let heights = model.humanoid.roles().map(|(_, joint)| (above_ground(in_model[joint].translation.into()), joint));
+        let heights =
+            model.humanoid.roles().map(|(_, joint)| (above_ground(in_model[joint].translation.into()), joint));
         let (lowest, joint) = heights.min_by(|a, b| a.0.total_cmp(&b.0))?;
         // Rigs differ in how far above the soles their lowest joint is.
         let at_rest = model.humanoid.roles().map(|(_, joint)| skeleton.rest_place(joint).y).fold(f32::MAX, f32::min);
@@ -42,7 +43,8 @@ impl Character {
         } else if lowest < FEET.start * height {
             Some(format!("is sunk: '{}' is {:.2} m below the ground", name(joint), -lowest))
         } else {
-            (clearance > FEET.end * height).then(|| format!("floats: '{}' is {lowest:.2} m above the ground", name(joint)))
+            (clearance > FEET.end * height)
+                .then(|| format!("floats: '{}' is {lowest:.2} m above the ground", name(joint)))
         }
     }
 }

@@ -24,7 +24,9 @@ impl Heard {
 }
 
 pub fn hear(sound: &Sound, text: Option<&str>) -> Heard {
-    hear_words(sound, text.map(words).as_deref())
+    // A transcript such as "[laughs]" says nothing of the sound. A blank one is a mistake, and does not fit.
+    let is_wordless = |text: &&str| !text.trim().is_empty() && words(text).is_empty();
+    hear_words(sound, text.filter(|text| !is_wordless(text)).map(words).as_deref())
 }
 
 pub(super) fn hear_words(sound: &Sound, words: Option<&[Word]>) -> Heard {

@@ -21,7 +21,12 @@ pub fn shared(path: &str) -> Option<PathBuf> {
     Some(folder.join(path))
 }
 
-/// A model from the disk.
+/// A model from the disk, as it is played.
+pub fn load_played(path: &Path) -> Result<Model> {
+    load_model(path)?.conformed(&Default::default())
+}
+
+/// A model from the disk, as it is stored.
 pub fn load_model(path: &Path) -> Result<Model> {
     import::load_model(path, &mut |path| std::fs::read(path).map_err(|error| Error::new(error.to_string())))
 }

@@ -30,6 +30,7 @@ mod reload;
 mod render;
 #[cfg(all(feature = "viewer", target_os = "linux"))]
 mod replay;
+mod rig_sweep;
 mod runner;
 #[cfg(all(feature = "viewer", unix))]
 mod snippets;

@@ -115,5 +115,8 @@ fn mesh_warnings(model: &Model) -> impl Iterator<Item = String> {
              hang it from a joint with humanoid = { parents = { mesh = \"joint\" } }",
         ),
     ];
-    found.into_iter().filter(|(names, _)| !names.is_empty()).map(|(names, advice)| format!("{}: {advice}", listed(&names)))
+    found
+        .into_iter()
+        .filter(|(names, _)| !names.is_empty())
+        .map(|(names, advice)| format!("{}: {advice}", listed(&names)))
 }

@@ -1,7 +1,7 @@
 //! The import report as data, which is also its JSON form. Lengths are in the model's units: metres, if it has any.
 
 use super::rig::RigReport;
-use crate::rig::{Posture, Channel, Influence, Model, MorphDelta, Surface, Take, Track, Variant};
+use crate::rig::{Channel, Influence, Model, MorphDelta, Posture, Surface, Take, Track, Variant};
 use serde::Serialize;
 use std::path::Path;
 
@@ -26,6 +26,7 @@ pub struct Report {
     pub meshes: Vec<MeshReport>,
     pub morphs: Vec<String>,
     pub expressions: Vec<String>,
+    pub face: Vec<super::face::FaceUse>,
     pub springs: usize,
     pub colliders: usize,
     pub memory: Memory,
@@ -112,6 +113,7 @@ impl Report {
             meshes: meshes(model),
             morphs: model.skeleton.morphs().iter().map(|morph| morph.name.clone()).collect(),
             expressions: model.avatar.expressions.iter().map(|expression| expression.name.clone()).collect(),
+            face: super::face::FaceUse::all_of(model),
             springs: model.avatar.springs.len(),
             colliders: model.avatar.colliders.len(),
             memory: memory(model),
@@ -225,7 +227,8 @@ fn heading(model: &Model, clip: &crate::rig::Clip) -> f32 {
         return 0.0;
     }
     let facing = |time: f64| {
-        let matrices = model.skeleton.matrices(&clip.pose_at(time), glam::Affine3A::from_rotation_y(model.humanoid.turn));
+        let matrices =
+            model.skeleton.matrices(&clip.pose_at(time), glam::Affine3A::from_rotation_y(model.humanoid.turn));
         glam::Vec2::from_angle(Posture { humanoid: &model.humanoid, matrices: &matrices }.heading())
     };
     (1..=10).map(|step| facing(0.05 * f64::from(step))).sum::<glam::Vec2>().to_angle().to_degrees().round() + 0.0

@@ -27,7 +27,8 @@ pub struct RigReport {
 impl RigReport {
     pub fn of(model: &Model) -> Self {
         let found = &model.findings;
-        let names = |joints: &[usize]| joints.iter().map(|&joint| model.skeleton.joints()[joint].name.clone()).collect();
+        let names =
+            |joints: &[usize]| joints.iter().map(|&joint| model.skeleton.joints()[joint].name.clone()).collect();
         let mut report = Self {
             up: found.up.name(),
             floor: found.floor,
@@ -47,7 +48,10 @@ impl RigReport {
             (found.up != Axis::Y, format!("its up axis is {up}, so it is turned to stand (up)")),
             (*floor != 0.0, format!("its floor is at {floor:.3}, which is moved to 0 (floor)")),
             ([*x, *z] != [0.0; 2], format!("it is moved by {x:.3} along X and {z:.3} along Z, to the origin (center)")),
-            (found.reference == Reference::Bind, "its nodes hold a pose, so it rests as its skin was bound (rest)".into()),
+            (
+                found.reference == Reference::Bind,
+                "its nodes hold a pose, so it rests as its skin was bound (rest)".into(),
+            ),
             (
                 found.reference == Reference::Clips,
                 "its nodes hold no pose to stand in, so it rests in a T-pose with its clips' trunk (rest)".into(),

@@ -61,7 +61,11 @@ impl Plan {
         let library = open(path, clips.to_vec())?;
         let (model, report) = (&library.model, Report::of(path, &library.model));
         let height = (report.has_odd_size() && report.size[1] > 0.0).then_some(HEIGHT);
-        let chooser = Chooser { report: &report, files: clip_files(clips), scale: height.map_or(1.0, |height| height / report.size[1]) };
+        let chooser = Chooser {
+            report: &report,
+            files: clip_files(clips),
+            scale: height.map_or(1.0, |height| height / report.size[1]),
+        };
         let mut idle = chooser.named(&library, &["idle", "stand", "survey"]).next();
         let walk = chooser.gait(&library, &["walk"], WALK);
         let run = ["run", "jog"].iter().find_map(|word| chooser.named(&library, &[word]).find(Choice::moves));
@@ -82,8 +86,11 @@ impl Plan {
         let role = ["chest", "spine", "head"].into_iter().find(|role| model.humanoid.joint(role).is_some());
         let any = model.skins.first().and_then(|skin| skin.bones.get(skin.bones.len() / 2)).map_or(0, |bone| bone.0);
         let idle = idle.or_else(|| library.names().find_map(|name| chooser.choice(&library, name)));
-        let shown = idle.as_ref().and_then(|idle| library.take(&idle.name).ok()).map(|take| model.clip(take).pose_at(0.0));
-        let bottom = shown.map_or(model.bounds, |pose| model.posed_bounds(&pose, &model.skeleton.matrices(&pose, Default::default())));
+        let shown =
+            idle.as_ref().and_then(|idle| library.take(&idle.name).ok()).map(|take| model.clip(take).pose_at(0.0));
+        let bottom = shown.map_or(model.bounds, |pose| {
+            model.posed_bounds(&pose, &model.skeleton.matrices(&pose, Default::default()))
+        });
         let bottom = bottom.min.y;
         Ok(Self {
             model: (!files::is_bundled(path)).then(|| path.into()),
@@ -145,7 +152,8 @@ impl Chooser<'_> {
     fn choice(&self, library: &Library, name: &str) -> Option<Choice> {
         let clip = ClipReport::of(&library.model, library.take(name).ok()?);
         let is_its_capture = |file: &&PathBuf| {
-            file.file_stem().is_some_and(|stem| stem == name) && file.extension().is_some_and(|own| own.eq_ignore_ascii_case("bvh"))
+            file.file_stem().is_some_and(|stem| stem == name)
+                && file.extension().is_some_and(|own| own.eq_ignore_ascii_case("bvh"))
         };
         let file = self.files.iter().rfind(is_its_capture);
         Some(Choice {

@@ -37,7 +37,9 @@ fn character(plan: &Plan, folder: &Path) -> String {
     let mut lines = vec!["local hero = mr.character(\"hero\", {".to_owned()];
     lines.extend(plan.model.iter().map(|model| format!("  model = {},", quoted_path(model, folder))));
     lines.extend(plan.height.map(|height| format!("  height = {height}, -- metres; the file is in other units")));
-    lines.extend(plan.floor.map(|floor| format!("  humanoid = {{ floor = {floor:.3} }}, -- its lowest point, in the file")));
+    lines.extend(
+        plan.floor.map(|floor| format!("  humanoid = {{ floor = {floor:.3} }}, -- its lowest point, in the file")),
+    );
     lines.push("  clips = { -- `moonrig inspect FILE` lists a file's clips, joints and morphs".into());
     lines.extend(plan.clips.iter().map(|path| format!("    {},", quoted_path(path, folder))));
     let chosen = plan.idle.iter().map(|idle| ("idle", idle)).chain(GAITS.into_iter().zip(&plan.gaits));
@@ -137,7 +139,9 @@ pub fn test(plan: &Plan) -> String {
     };
     let walking = if plan.gaits.is_empty() { "" } else { WALKING };
     let test = |name: &str, body: &str| {
-        format!("mr.test(\"{name}\", function()\n  mr.load(\"{SCRIPT}\")\n  local hero = mr.find(\"hero\")\n{body}\nend)\n")
+        format!(
+            "mr.test(\"{name}\", function()\n  mr.load(\"{SCRIPT}\")\n  local hero = mr.find(\"hero\")\n{body}\nend)\n"
+        )
     };
     let stands = test("stands on the ground in one piece", &format!("{STANDING}{walking}"));
     format!("local mr = require \"moonrig\"\n\n{}\n{stands}", test(name, &body))

@@ -42,7 +42,13 @@ pub fn is_from_moonrig(glb: &[u8]) -> bool {
 }
 
 /// `root` is applied to the top joints' rest transforms, and not to the animations. `showing` has one entry for each part.
-pub fn write(model: &Model, rigging: Rigging, root: Transform, showing: &[Showing], animations: &[Animation]) -> Result<Vec<u8>> {
+pub fn write(
+    model: &Model,
+    rigging: Rigging,
+    root: Transform,
+    showing: &[Showing],
+    animations: &[Animation],
+) -> Result<Vec<u8>> {
     if model.skeleton.joints().is_empty() {
         bail!("the model has no joints");
     }

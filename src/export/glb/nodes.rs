@@ -81,7 +81,8 @@ pub fn add_parts(document: &mut Document, model: &Model, rigging: Rigging, showi
         document.json["nodes"][node]["mesh"] = (*meshes.entry(key).or_insert(mesh)).into();
         if !bones.is_empty() {
             let carrier = has_loose_surface(model, part).then_some(part.joint);
-            let bones: Vec<_> = bones.iter().map(|&(joint, bind)| (joint, model.bind_for(rigging, joint, bind))).collect();
+            let bones: Vec<_> =
+                bones.iter().map(|&(joint, bind)| (joint, model.bind_for(rigging, joint, bind))).collect();
             let skin = *skins.entry((part.skin, carrier)).or_insert_with(|| add_skin(document, &bones));
             document.json["nodes"][node]["skin"] = skin.into();
         }

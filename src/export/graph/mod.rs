@@ -13,8 +13,8 @@ use crate::error::Result;
 use crate::graph::ClipOptions;
 use crate::import::text;
 use crate::math::Transform;
-use crate::save::Recogniser;
 use crate::rig::Rigging;
+use crate::save::Recogniser;
 use crate::scene::Character;
 use crate::script::Outline;
 use describe::{Describer, Used};
@@ -105,7 +105,8 @@ impl Handover {
                 frame_times(clip).map(|time| super::placed(&model.skeleton, clip.pose_at(time), stance)).collect();
             // A clip also holds what its file left in a rest pose that is not the played one.
             let (first, rest) = (clip.pose_at(0.0), model.skeleton.rest_pose());
-            let is_wanted = |channel| clip.keyed.get(channel) > 0.0 || !first.get(channel).abs_diff_eq(rest.get(channel), 1e-4);
+            let is_wanted =
+                |channel| clip.keyed.get(channel) > 0.0 || !first.get(channel).abs_diff_eq(rest.get(channel), 1e-4);
             let tracks = super::bake::tracks(&model.skeleton, &times, &poses, is_wanted);
             glb::Animation { name: name.clone(), times, tracks, camera: Vec::new() }
         };
@@ -113,7 +114,16 @@ impl Handover {
             ("json", super::pretty(&self.graph).into()),
             ("md", table::write(&self.graph).into()),
             ("mmd", diagram::write(&self.graph).into()),
-            ("glb", glb::write(model, Rigging::Played, stance, &showing, &self.used.iter().map(animation).collect::<Vec<_>>())?),
+            (
+                "glb",
+                glb::write(
+                    model,
+                    Rigging::Played,
+                    stance,
+                    &showing,
+                    &self.used.iter().map(animation).collect::<Vec<_>>(),
+                )?,
+            ),
         ])
     }
 

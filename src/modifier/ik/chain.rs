@@ -2,11 +2,11 @@
 //!
 //! Each tick starts from the last one's answer, eased toward the animation, so the chain never jumps between two answers.
 
-use super::{Limit, Range, Target, locate};
+use super::{Limit, Range, Target, is_sheared, locate};
 use crate::math::Transform;
 use crate::modifier::{Context, Effect};
 use crate::rig::Pose;
-use glam::{Mat3, Quat, Vec3};
+use glam::{Affine3A, Mat3, Quat, Vec3};
 use smallvec::SmallVec;
 
 const STEPS: usize = 48;
@@ -39,6 +39,13 @@ pub struct Bend {
     shown: Vec<Vec3>,
 }
 
+/// The parent of the first joint.
+struct Base {
+    transform: Transform,
+    /// For a chain below an uneven scale, whose places only matrices give exactly.
+    matrix: Option<Affine3A>,
+}
+
 struct Link<'a> {
     limit: &'a Limit,
     local: Transform,
@@ -62,7 +69,10 @@ impl Effect for Chain {
         };
         let mut links: SmallVec<[Link; ON_THE_STACK]> = self.limits.iter().enumerate().map(link).collect();
         state.turns.clear();
-        let base = locate(pose, cx, cx.model.skeleton.joints()[self.limits[0].joint].parent);
+        let (skeleton, root) = (&cx.model.skeleton, Transform { translation: Vec3::ZERO, ..cx.root });
+        let parent = skeleton.joints()[self.limits[0].joint].parent;
+        let matrix = || root.matrix() * parent.map_or(Affine3A::IDENTITY, |parent| skeleton.matrix_of(pose, parent));
+        let base = Base { transform: locate(pose, cx, parent), matrix: is_sheared(pose, cx, self.end).then(matrix) };
         let (tip, target) = (pose.translation(self.end), self.target.place(pose, cx));
         let end = solve(&mut links, &base, tip, target);
         if !end.is_finite() || links.iter().any(|link| !link.local.is_finite()) {
@@ -88,7 +98,7 @@ impl Effect for Chain {
 }
 
 /// Returns where the end gets to. `tip` is its place in the last link's space.
-fn solve(links: &mut [Link], base: &Transform, tip: Vec3, target: Vec3) -> Vec3 {
+fn solve(links: &mut [Link], base: &Base, tip: Vec3, target: Vec3) -> Vec3 {
     let mut end = place(links, base, tip);
     let points = || links.iter().map(|link| link.placed.translation).chain([end]);
     let length: f32 = points().zip(points().skip(1)).map(|(from, to)| from.distance(to)).sum();
@@ -103,12 +113,17 @@ fn solve(links: &mut [Link], base: &Transform, tip: Vec3, target: Vec3) -> Vec3 
     end
 }
 
-fn place(links: &mut [Link], base: &Transform, tip: Vec3) -> Vec3 {
-    let last = links.iter_mut().fold(*base, |parent, link| {
+fn place(links: &mut [Link], base: &Base, tip: Vec3) -> Vec3 {
+    let last = links.iter_mut().fold(base.transform, |parent, link| {
         link.placed = parent.then(&link.local);
         link.placed
     });
-    last.point(tip)
+    let Some(mut matrix) = base.matrix else { return last.point(tip) };
+    for link in links {
+        matrix *= link.local.matrix();
+        link.placed.translation = matrix.translation.into();
+    }
+    matrix.transform_point3(tip)
 }
 
 fn step(links: &mut [Link], end: Vec3, miss: Vec3, length: f32) {

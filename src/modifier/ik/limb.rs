@@ -1,7 +1,7 @@
 //! Two bones with a hinge between them, such as an arm.
 
-use super::{Target, add_turn, locate, locate_below};
-use crate::math::two_bones;
+use super::{Target, add_turn, is_sheared, locate, locate_below};
+use crate::math::{Transform, two_bones};
 use crate::modifier::{Context, Effect};
 use crate::rig::Pose;
 use glam::{Quat, Vec3};
@@ -9,6 +9,8 @@ use glam::{Quat, Vec3};
 /// Of the limb's length, which is a bend of 18 degrees. A hinge less far out of line may only be bowed, so the way
 /// that it lies counts for less than [`Limb::bends`].
 pub const CLEARLY_BENT: f32 = 0.08;
+/// How often a limb below an uneven scale is solved in a tick.
+const SHEARED_STEPS: usize = 16;
 
 #[derive(Debug)]
 pub struct Limb {
@@ -45,34 +47,9 @@ impl Effect for Limb {
         if cx.weight == 0.0 {
             return;
         }
-        let top = locate(pose, cx, Some(self.joints[0]));
-        let hinge = locate_below(pose, cx, (self.joints[0], &top), self.joints[1]);
-        let end = locate_below(pose, cx, (self.joints[1], &hinge), self.joints[2]);
-        let points @ [a, b, c] = [top, hinge, end].map(|joint| joint.translation);
-        let (length, target) = (a.distance(b) + b.distance(c), self.target.place(pose, cx));
-        let along = (c - a).normalize_or((b - a).normalize_or(Vec3::Y));
-        let toward = (target - a).normalize_or(along);
-        let (lies, out_of_line) = (b - a).reject_from_normalized(along).normalize_and_length();
-        let bends = (top.rotation * self.bends).lerp(lies, (out_of_line / (CLEARLY_BENT * length)).min(1.0).powi(2));
-        let pole = self.pole.as_ref().map(|pole| pole.place(pose, cx));
-        let (wanted, space) = match pole {
-            Some(pole) => (pole - a, cx.root.rotation),
-            None => (Quat::from_rotation_arc(along, toward) * bends, top.rotation),
-        };
-        let out = swivel(last.map(|last| last.map(|way| space * way)), toward, wanted, self.swivel * cx.dt as f32);
-        state.last = Some([toward, out].map(|way| (space.conjugate() * way).normalize_or(Vec3::X)));
-
-        let reach = soften(a.distance(target), length, self.soft * length).max(1e-4 * length);
-        let [upper, lower] = two_bones(points, a + toward * reach, bends, out);
-        let [upper, bend] = [upper, upper.conjugate() * lower].map(|turn| Quat::IDENTITY.slerp(turn, cx.weight));
-        add_turn(pose, self.joints[0], top.rotation, upper);
-        add_turn(pose, self.joints[1], hinge.rotation, bend);
-        if self.keep_rotation {
-            add_turn(pose, self.joints[2], end.rotation, (upper * bend).conjugate());
-        }
-        let hinge = a + upper * (b - a);
-        let shown = [a, hinge, hinge + upper * bend * (c - b), target, pole.unwrap_or(hinge)];
-        state.shown = Some(shown.map(|point| point + cx.root.translation));
+        let target = self.target.place(pose, cx);
+        let aim = if is_sheared(pose, cx, self.joints[2]) { self.aim_off(target, last, pose, cx) } else { target };
+        *state = self.solve(aim, cx.weight, last, pose, cx);
     }
 
     fn carry(&self, old: &Self, state: &Reach) -> Reach {
@@ -84,6 +61,63 @@ impl Effect for Limb {
         if let Some([top, hinge, end, target, pole]) = state.shown {
             lines.extend([[top, hinge], [hinge, end], [end, target], [target, target], [hinge, pole], [pole, pole]]);
         }
+    }
+}
+
+impl Limb {
+    /// The top, the hinge and the end, as if no scale sheared them.
+    #[inline]
+    fn locate(&self, pose: &Pose, cx: &Context) -> [Transform; 3] {
+        let top = locate(pose, cx, Some(self.joints[0]));
+        let hinge = locate_below(pose, cx, (self.joints[0], &top), self.joints[1]);
+        [top, hinge, locate_below(pose, cx, (self.joints[1], &hinge), self.joints[2])]
+    }
+
+    /// Turns the joints toward a target. `last` is from the state of the tick before.
+    #[inline]
+    fn solve(&self, target: Vec3, weight: f32, last: Option<[Vec3; 2]>, pose: &mut Pose, cx: &Context) -> Reach {
+        let [top, hinge, end] = self.locate(pose, cx);
+        let points @ [a, b, c] = [top, hinge, end].map(|joint| joint.translation);
+        let length = a.distance(b) + b.distance(c);
+        let along = (c - a).normalize_or((b - a).normalize_or(Vec3::Y));
+        let toward = (target - a).normalize_or(along);
+        let (lies, out_of_line) = (b - a).reject_from_normalized(along).normalize_and_length();
+        let bends = (top.rotation * self.bends).lerp(lies, (out_of_line / (CLEARLY_BENT * length)).min(1.0).powi(2));
+        let pole = self.pole.as_ref().map(|pole| pole.place(pose, cx));
+        let (wanted, space) = match pole {
+            Some(pole) => (pole - a, cx.root.rotation),
+            None => (Quat::from_rotation_arc(along, toward) * bends, top.rotation),
+        };
+        let out = swivel(last.map(|last| last.map(|way| space * way)), toward, wanted, self.swivel * cx.dt as f32);
+        let last = Some([toward, out].map(|way| (space.conjugate() * way).normalize_or(Vec3::X)));
+
+        let reach = soften(a.distance(target), length, self.soft * length).max(1e-4 * length);
+        let [upper, lower] = two_bones(points, a + toward * reach, bends, out);
+        let [upper, bend] = [upper, upper.conjugate() * lower].map(|turn| Quat::IDENTITY.slerp(turn, weight));
+        add_turn(pose, self.joints[0], top.rotation, upper);
+        add_turn(pose, self.joints[1], hinge.rotation, bend);
+        if self.keep_rotation {
+            add_turn(pose, self.joints[2], end.rotation, (upper * bend).conjugate());
+        }
+        let hinge = a + upper * (b - a);
+        let shown = [a, hinge, hinge + upper * bend * (c - b), target, pole.unwrap_or(hinge)];
+        Reach { last, cuts: cx.cuts, shown: Some(shown.map(|point| point + cx.root.translation)) }
+    }
+
+    /// The point to solve for, so that a sheared limb really ends where an unsheared one would for `target`.
+    fn aim_off(&self, target: Vec3, last: Option<[Vec3; 2]>, pose: &mut Pose, cx: &Context) -> Vec3 {
+        let animated = self.joints.map(|joint| pose.rotation(joint));
+        let (mut aim, mut best, mut step) = (target, (f32::INFINITY, target, Vec3::ZERO), 1.0);
+        for _ in 0..SHEARED_STEPS {
+            self.solve(aim, 1.0, last, pose, cx);
+            let shear = locate(pose, cx, Some(self.joints[2])).translation - self.locate(pose, cx)[2].translation;
+            self.joints.into_iter().zip(animated).for_each(|(joint, rotation)| pose.set_rotation(joint, rotation));
+            let miss = target - shear - aim;
+            // A strong stretch makes a whole step overshoot.
+            (best, step) = if miss.length() < best.0 { ((miss.length(), aim, miss), step) } else { (best, step / 2.0) };
+            aim = best.1 + best.2 * step;
+        }
+        best.1
     }
 }
 

@@ -54,6 +54,13 @@ fn locate_below(pose: &Pose, cx: &Context, (above, place): (usize, &Transform), 
     between.reduce(|below, joint| joint.then(&below)).map_or(*place, |below| place.then(&below))
 }
 
+/// Whether a joint hangs below an uneven scale, which stretches its bones by the way that they point.
+fn is_sheared(pose: &Pose, cx: &Context, joint: usize) -> bool {
+    const EVEN: f32 = 1e-3;
+    let is_uneven = |scale: Vec3| scale.max_element() - scale.min_element() > EVEN * scale.max_element();
+    !pose.is_slim() && cx.model.skeleton.ancestry(joint).skip(1).any(|above| is_uneven(pose.scale(above)))
+}
+
 /// Adds a `turn` about the world's axes to a joint whose rotation in the world is `rotation`.
 #[inline]
 fn add_turn(pose: &mut Pose, joint: usize, rotation: Quat, turn: Quat) {

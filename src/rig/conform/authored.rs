@@ -63,7 +63,11 @@ impl Model {
         let copy = take.with_own_tracks(take.tracks.clone());
         let Some(authored) = &self.authored else { return copy };
         let Transform { translation, rotation, .. } = authored.placement;
-        let back = Transform { translation: rotation.inverse() * -translation, rotation: rotation.inverse(), scale: Vec3::ONE };
+        let back = Transform {
+            translation: rotation.inverse() * -translation,
+            rotation: rotation.inverse(),
+            scale: Vec3::ONE,
+        };
         placed_take(authored.restoring(&self.skeleton).take(copy), &authored.placed, &back)
     }
 

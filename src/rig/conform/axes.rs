@@ -43,7 +43,12 @@ impl Axis {
 
     pub fn nearest(direction: Vec3) -> Self {
         let along = |axis: &Self| axis.vector().dot(direction);
-        Self::NAMED.map(|(_, axis)| axis).into_iter().rev().max_by(|a, b| along(a).total_cmp(&along(b))).unwrap_or_default()
+        Self::NAMED
+            .map(|(_, axis)| axis)
+            .into_iter()
+            .rev()
+            .max_by(|a, b| along(a).total_cmp(&along(b)))
+            .unwrap_or_default()
     }
 
     /// The turn that makes this axis +Y. With Z up, what faced -Y comes to face +Z, as from Blender to glTF.
@@ -65,7 +70,8 @@ pub fn nearest_axis(direction: Vec3) -> Vec3 {
 pub fn find_up(rest: Option<Axis>, frames: &[Frame], humanoid: &Humanoid, feet: &[usize], leg: f32) -> Axis {
     let standing = |axis: Axis| frames.iter().filter(|frame| frame.stands(humanoid, axis.vector())).collect::<Vec<_>>();
     let axes = Axis::NAMED.map(|(_, axis)| axis).into_iter().rev();
-    let (usual, expected) = (axes.max_by_key(|axis| standing(*axis).len()).unwrap_or_default(), rest.unwrap_or_default());
+    let (usual, expected) =
+        (axes.max_by_key(|axis| standing(*axis).len()).unwrap_or_default(), rest.unwrap_or_default());
     let (upright, up) = (standing(usual), usual.vector());
     if usual == expected || 2 * upright.len() <= frames.len() {
         return expected;

@@ -18,6 +18,8 @@ pub const STILL: f32 = 0.35;
 const STEPPING: f32 = 0.5;
 
 pub struct Frame {
+    /// It is the first of its take.
+    pub is_first: bool,
     pub pose: Pose,
     /// Each joint in model space.
     pub matrices: Vec<Affine3A>,
@@ -71,7 +73,7 @@ pub fn sample(model: &Model, joints: impl Iterator<Item = usize>) -> Vec<Frame> 
             let velocity = |(now, next): (&Affine3A, &Affine3A)| Vec3::from(next.translation - now.translation) / STEP;
             let velocities: Vec<Vec3> = matrices.iter().zip(&ahead).map(velocity).collect();
             if matrices.iter().all(Affine3A::is_finite) && velocities.iter().all(|velocity| velocity.is_finite()) {
-                frames.push(Frame { pose, matrices, velocities });
+                frames.push(Frame { is_first: index == 0, pose, matrices, velocities });
             }
         }
     }
@@ -90,4 +92,12 @@ pub fn heading(frames: &[&Frame], humanoid: &Humanoid) -> Option<f32> {
     const AGREEMENT: f32 = 0.8;
     let sum: Vec2 = frames.iter().map(|frame| Vec2::from_angle(frame.posture(humanoid).heading())).sum();
     (sum.length() > AGREEMENT * frames.len() as f32).then(|| sum.to_angle())
+}
+
+/// Where a humanoid's takes usually start, along X and Z.
+pub fn start(frames: &[Frame], humanoid: &Humanoid) -> Option<Vec2> {
+    let firsts = frames.iter().filter(|frame| frame.is_first);
+    let starts: Vec<Vec3> = firsts.map(|frame| frame.posture(humanoid).middle("upper_leg")).collect();
+    let median = |axis: usize| quantile(starts.iter().map(|start| start[axis]).collect(), 0.5);
+    (!starts.is_empty()).then(|| Vec2::new(median(0), median(2)))
 }

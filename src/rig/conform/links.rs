@@ -5,8 +5,8 @@ use super::evidence::Frame;
 use crate::math::share_along;
 use crate::rig::{Humanoid, Model, Skeleton};
 use glam::{Vec3, Vec4};
-use std::collections::{BTreeMap, BinaryHeap};
 use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap};
 
 /// Leg lengths. A loose bone whose flesh lies further than this from every bone of the body is no part of it.
 const NEAR: f32 = 0.4;
@@ -75,7 +75,8 @@ impl<'a> Links<'a> {
 
     /// Whether a limb or the head starts from another joint of the trunk than the usual one, which is a rig's own choice.
     fn shares_trunk(&self, humanoid: &Humanoid, role: &str, joint: usize) -> bool {
-        let is_spine = |joint: usize| ["spine", "chest", "upper_chest"].iter().any(|own| humanoid.joint(own) == Some(joint));
+        let is_spine =
+            |joint: usize| ["spine", "chest", "upper_chest"].iter().any(|own| humanoid.joint(own) == Some(joint));
         let carrier = humanoid.carrier(role).filter(|carrier| is_spine(*carrier));
         carrier.is_some() && !is_spine(joint) && self.ancestry(joint).any(is_spine)
     }
@@ -90,15 +91,21 @@ impl<'a> Links<'a> {
             }
             let centre = flesh.centres[joint];
             let distance = |bone: &usize| self.distance_to_bone(&roles, *bone, centre.unwrap_or(place(joint)));
-            let nearest = |bones: &mut dyn Iterator<Item = usize>| bones.min_by(|a, b| distance(a).total_cmp(&distance(b)));
-            let moves = frames.iter().any(|frame| frame.place(joint).distance(frames[0].place(joint)) > 2.0 * RIDES * leg);
+            let nearest =
+                |bones: &mut dyn Iterator<Item = usize>| bones.min_by(|a, b| distance(a).total_cmp(&distance(b)));
+            let moves =
+                frames.iter().any(|frame| frame.place(joint).distance(frames[0].place(joint)) > 2.0 * RIDES * leg);
             let has_mesh = centre.is_some() || model.parts.iter().any(|part| part.joint == joint);
             let mut ridden = roles.iter().copied().filter(|&bone| moves && strays(frames, joint, bone) < RIDES * leg);
-            let shared = flesh.shared.range((joint, 0)..(joint + 1, 0)).filter(|((_, other), _)| self.is_below(*other, hips));
+            let shared =
+                flesh.shared.range((joint, 0)..(joint + 1, 0)).filter(|((_, other), _)| self.is_below(*other, hips));
             let neighbour = shared.max_by(|a, b| a.1.total_cmp(b.1)).map(|((_, other), _)| *other);
             // What lies nearest to a foot and shares no flesh with it is a base or a shadow.
-            let is_foot = |bone: usize| ["foot", "toes"].iter().filter_map(|part| model.humanoid.pair(part)).flatten().any(|foot| foot == bone);
-            let near = nearest(&mut roles.iter().copied()).filter(|bone| centre.is_some() && distance(bone) < NEAR * leg && !is_foot(*bone));
+            let is_foot = |bone: usize| {
+                ["foot", "toes"].iter().filter_map(|part| model.humanoid.pair(part)).flatten().any(|foot| foot == bone)
+            };
+            let near = nearest(&mut roles.iter().copied())
+                .filter(|bone| centre.is_some() && distance(bone) < NEAR * leg && !is_foot(*bone));
             if has_mesh && let Some(parent) = nearest(&mut ridden).or(neighbour).or(near) {
                 self.link(joint, parent);
             }
@@ -158,7 +165,9 @@ impl Flesh {
         for part in &model.parts {
             let Some(skin) = part.skin.map(|skin| &model.skins[skin]) else { continue };
             for surface in model.meshes[part.mesh].surfaces.iter().filter(|surface| surface.influences_per_vertex > 0) {
-                for (position, all) in surface.positions.iter().zip(surface.influences.chunks(surface.influences_per_vertex)) {
+                for (position, all) in
+                    surface.positions.iter().zip(surface.influences.chunks(surface.influences_per_vertex))
+                {
                     for own in all.iter().filter(|own| own.weight > 0.0) {
                         let (joint, bind) = skin.bones[own.bone as usize];
                         if !is_wanted[joint] {
@@ -167,7 +176,8 @@ impl Flesh {
                         let point = (model.skeleton.rest_matrices()[joint] * bind).transform_point3(*position);
                         sums[joint] += point.extend(1.0) * own.weight;
                         for other in all.iter().filter(|other| other.weight > 0.0) {
-                            *shared.entry((joint, skin.bones[other.bone as usize].0)).or_default() += own.weight * other.weight;
+                            *shared.entry((joint, skin.bones[other.bone as usize].0)).or_default() +=
+                                own.weight * other.weight;
                         }
                     }
                 }

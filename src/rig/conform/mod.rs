@@ -17,8 +17,6 @@ mod roles;
 mod scale;
 mod stand;
 mod standing;
-#[cfg(test)]
-mod tests;
 
 pub use authored::{Authored, Rigging};
 pub use axes::{Axis, snapped};
@@ -138,9 +136,14 @@ impl Conformer<'_> {
         }
         let rest_heading = self.rest().left();
         let parents = self.find_parents(is_biped)?;
-        let is_posed = |bind: &BindPose| !self.rest().is_neutral() || bind.differs_from_rest(&self.model);
+        // A VRM's nodes are its T-pose by its specification, however its skin was bound.
+        let is_posed = |bind: &BindPose| {
+            !self.rest().is_neutral() || (!self.model.humanoid.is_stated && bind.differs_from_rest(&self.model))
+        };
         match (self.corrections.reference, &bind) {
-            (Some(Reference::Bind), None) => bail!("rest = \"bind\" needs a humanoid with a skin that was bound standing"),
+            (Some(Reference::Bind), None) => {
+                bail!("rest = \"bind\" needs a humanoid with a skin that was bound standing")
+            }
             (Some(Reference::Clips), _) if !is_biped => bail!("rest = \"clips\" needs a humanoid"),
             (Some(Reference::Bind), Some(bind)) => self.rest_as_bound(bind, &parents),
             (None, Some(bind)) if is_posed(bind) => self.rest_as_bound(bind, &parents),
@@ -265,10 +268,12 @@ impl Conformer<'_> {
         self.model.renumber(&moved);
         let parents: Vec<_> = order.iter().map(|&old| parents[old].map(|parent| moved[parent])).collect();
         self.factors = order.iter().map(|&old| factors[old]).collect();
-        let (joints, is_rescaled) = (self.model.skeleton.joints(), |joint: usize| self.factors[joint] != Mat3A::IDENTITY);
+        let (joints, is_rescaled) =
+            (self.model.skeleton.joints(), |joint: usize| self.factors[joint] != Mat3A::IDENTITY);
         let is_topmost = |joint: &usize| is_rescaled(*joint) && !joints[*joint].parent.is_some_and(is_rescaled);
         self.model.findings.rescaled = (0..parents.len()).filter(is_topmost).collect();
-        self.model.findings.linked = (0..parents.len()).filter(|&joint| parents[joint] != joints[joint].parent).collect();
+        self.model.findings.linked =
+            (0..parents.len()).filter(|&joint| parents[joint] != joints[joint].parent).collect();
         self.model.relink(&parents, &self.factors);
         self.frames.take();
     }

@@ -79,7 +79,8 @@ impl Posture<'_> {
         let left = self.gap("upper_leg").and_then(Vec3::try_normalize).unwrap_or(self.left());
         let slack = UNEVEN * self.middle("upper_leg").distance(self.middle("lower_leg"));
         let is_even = |gap: Vec3| gap.reject_from_normalized(left).length() <= slack && gap.dot(left) >= -slack;
-        let mut gaps = ["lower_leg", "foot", "upper_arm", "lower_arm", "hand"].into_iter().filter_map(|part| self.gap(part));
+        let mut gaps =
+            ["lower_leg", "foot", "upper_arm", "lower_arm", "hand"].into_iter().filter_map(|part| self.gap(part));
         self.is_extended() && gaps.all(is_even)
     }
 

@@ -105,10 +105,11 @@ impl<'a> Rebase<'a> {
                 *is_changed |= !is_same(channel, before.get(channel), after.get(channel));
             }
         }
-        let track = |channel: Channel, values: Vec<Vec4>| match values.iter().all(|own| is_same(channel, *own, values[0])) {
-            true => Track::holding(channel, values[0]),
-            false => Track { channel, interpolation: Interpolation::Linear, times: times.clone(), values },
-        };
+        let track =
+            |channel: Channel, values: Vec<Vec4>| match values.iter().all(|own| is_same(channel, *own, values[0])) {
+                true => Track::holding(channel, values[0]),
+                false => Track { channel, interpolation: Interpolation::Linear, times: times.clone(), values },
+            };
         let changed = channels.into_iter().zip(solved).filter(|(_, (_, is_changed))| *is_changed);
         changed.map(|(channel, (values, _))| (channel, track(channel, values))).collect()
     }

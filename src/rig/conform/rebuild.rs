@@ -46,7 +46,7 @@ impl Model {
                 *bind = Affine3A::from_mat3(factors[*joint].inverse().into()) * *bind;
             }
         }
-        self.avatar.rescale(factors);
+        self.avatar.rescale(factors, self.humanoid.joint("head"));
         self.move_to(Skeleton::new(joints, self.skeleton.morphs().to_vec()), factors.to_vec());
     }
 

@@ -32,7 +32,8 @@ fn by_names_alone(model: &mut Model) {
     // Two bodies in one file would be chained into one, which is then out of shape.
     let is_shapely = |loose: &Humanoid| {
         let posture = Posture { humanoid: loose, matrices: skeleton.rest_matrices() };
-        let reach = |(role, joint)| Some(skeleton.rest_place(joint).distance(skeleton.rest_place(loose.carrier(role)?)));
+        let reach =
+            |(role, joint)| Some(skeleton.rest_place(joint).distance(skeleton.rest_place(loose.carrier(role)?)));
         loose.roles().filter_map(reach).all(|reach| reach < LONGEST_BONE * posture.leg_length())
     };
     if loose.missing().next().is_some() || score(&loose) <= score(&model.humanoid) || !is_shapely(&loose) {
@@ -49,7 +50,11 @@ fn by_names_alone(model: &mut Model) {
 /// Tries the shape of the bind pose, of the first frame, and of the rest pose with each other axis up.
 fn by_shape(model: &mut Model) {
     let skeleton = &model.skeleton;
-    let top = model.skins.iter().max_by_key(|skin| skin.bones.len()).and_then(|skin| skin.bones.iter().map(|bone| bone.0).min());
+    let top = model
+        .skins
+        .iter()
+        .max_by_key(|skin| skin.bones.len())
+        .and_then(|skin| skin.bones.iter().map(|bone| bone.0).min());
     let bound = top.and_then(|top| BindPose::find(model, top)).map(|bind| bind.pose);
     // A capture's first frame is often a T-pose.
     let first = model.motions().first().filter(|_| model.parts.is_empty()).map(|take| take.pose_at(skeleton, 0.0));

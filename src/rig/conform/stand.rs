@@ -129,7 +129,10 @@ impl Conformer<'_> {
     }
 
     fn lowest_at_rest(&self, joints: &[usize]) -> f32 {
-        joints.iter().map(|&joint| self.model.skeleton.rest_matrices()[joint].translation.y).fold(f32::INFINITY, f32::min)
+        joints
+            .iter()
+            .map(|&joint| self.model.skeleton.rest_matrices()[joint].translation.y)
+            .fold(f32::INFINITY, f32::min)
     }
 
     fn upright_frames(&self) -> Vec<&Frame> {
@@ -178,48 +181,65 @@ impl Conformer<'_> {
 
     fn find_floor_and_origin(&mut self) {
         let (leg, has_mesh) = (self.rest().leg_length(), !self.model.parts.is_empty());
-        let is_as_stored = self.model.findings.reference == Reference::Nodes && !self.model.findings.is_rest_moved;
-        let centre = self.rest().middle("upper_leg").xz();
-        let is_centred = centre.length() < OFF_CENTRE * leg || self.corrections.centers == Some(false);
-        let feet = self.feet();
+        let is_centred = self.rest().middle("upper_leg").xz().length() < OFF_CENTRE * leg;
         // Most models stand on the floor at the origin, which shows without a look at their vertices or their clips.
         let is_on_floor = self.model.bounds.min.y.abs() < ON_THE_FLOOR * leg && self.authored.is_none();
-        if has_mesh && is_on_floor && is_centred && self.corrections.floor.is_none() {
+        if has_mesh && is_on_floor && is_centred && self.corrections.floor.is_none() && self.corrections.centers.is_none() {
             return;
         }
         let soles = sole_level(&self.model);
-        let (upright, humanoid) = (self.upright_frames(), &self.model.humanoid);
-        let levels = Levels {
-            rest: is_as_stored.then_some(soles),
-            clips: foot_level(&upright, &feet, Vec3::Y).map(|level| level - (self.lowest_at_rest(&feet) - soles)),
-            has_steps: axes::shows_steps(&upright, humanoid, Vec3::Y, leg),
-            has_mesh,
-            leg,
-        };
-        let floor = self.corrections.floor.map_or(levels.floor(), f32::from_bits);
-        let passes = |point: Vec2| {
-            self.frames().iter().any(|frame| frame.posture(humanoid).middle("upper_leg").xz().distance(point) < OFF_CENTRE * leg)
-        };
-        let is_elsewhere = self.frames().is_empty() || (passes(centre) && !passes(Vec2::ZERO));
-        let moves_all = self.corrections.centers.unwrap_or(is_elsewhere && !self.model.source.is_capture);
-        let shift = if moves_all && !is_centred { -centre } else { Vec2::ZERO };
-        self.shift(floor, shift);
+        let floor = self.corrections.floor.map_or_else(|| self.levels(soles).floor(), f32::from_bits);
+        self.shift(floor, self.find_origin().map_or(Vec2::ZERO, |origin| -origin));
 
         let slack = leg * if has_mesh { ON_THE_FLOOR } else { NEAR_THE_FLOOR };
-        let is_stated = self.corrections.reference == Some(Reference::Nodes) || (is_as_stored && has_mesh && self.corrections.floor.is_some());
-        let stands_there = is_as_stored && (soles - floor).abs() < slack && (is_centred || shift != Vec2::ZERO);
+        let is_lifted = has_mesh && self.corrections.floor.is_some();
+        let centre = self.rest().middle("upper_leg").xz();
+        let stays = self.corrections.centers == Some(false) || (self.is_rest_as_stored() && centre.length() < OFF_CENTRE * leg);
+        let stands_there = self.is_rest_as_stored() && stays && (is_lifted || (soles - floor).abs() < slack);
         self.model.findings.is_capture = !has_mesh && !stands_there && self.corrections.floor.is_none();
-        if stands_there || is_stated {
-            return;
+        if !stands_there && self.corrections.reference != Some(Reference::Nodes) {
+            self.put_rest_on_floor(!stays);
         }
-        if !has_mesh && self.model.findings.reference == Reference::Nodes {
+    }
+
+    /// Whether the rest pose is still the file's, in the same place as its clips.
+    fn is_rest_as_stored(&self) -> bool {
+        self.model.findings.reference == Reference::Nodes && !self.model.findings.is_rest_moved
+    }
+
+    /// `soles` is their height in the rest pose.
+    fn levels(&self, soles: f32) -> Levels {
+        let (upright, feet, leg) = (self.upright_frames(), self.feet(), self.rest().leg_length());
+        Levels {
+            rest: self.is_rest_as_stored().then_some(soles),
+            clips: foot_level(&upright, &feet, Vec3::Y).map(|level| level - (self.lowest_at_rest(&feet) - soles)),
+            has_steps: axes::shows_steps(&upright, &self.model.humanoid, Vec3::Y, leg),
+            has_mesh: !self.model.parts.is_empty(),
+            leg,
+        }
+    }
+
+    /// Where the body stands along X and Z, if its rest pose and its clips are both far from the origin.
+    fn find_origin(&self) -> Option<Vec2> {
+        let (rest, reach) = (self.rest().middle("upper_leg").xz(), OFF_CENTRE * self.rest().leg_length());
+        let start = evidence::start(self.frames(), &self.model.humanoid);
+        let origin = match start {
+            Some(start) if !self.is_rest_as_stored() || start.distance(rest) > reach => start,
+            _ => rest,
+        };
+        let is_elsewhere = rest.length().min(origin.length()) > reach && !self.model.source.is_capture;
+        self.corrections.centers.unwrap_or(is_elsewhere).then_some(origin)
+    }
+
+    fn put_rest_on_floor(&mut self, centers: bool) {
+        if self.model.parts.is_empty() && self.model.findings.reference == Reference::Nodes {
             let pose = standing::with_level_feet(&self.model, &self.upright_frames(), self.model.humanoid.facing());
             self.changed().set_rest(&pose);
         }
-        let is_bare = !has_mesh && sole_level(&self.model) == 0.0;
-        let rise = if is_bare { 0.0 } else { -sole_level(&self.model) };
-        let back = if is_centred { Vec2::ZERO } else { -self.rest().middle("upper_leg").xz() };
-        self.move_rest(Quat::IDENTITY, back.extend(rise).xzy());
+        // A bare skeleton that happens to hover near the floor must not be taken to have flesh under its joints.
+        let soles = if self.model.parts.is_empty() { self.lowest_at_rest(&self.feet()) } else { sole_level(&self.model) };
+        let centre = if centers { self.rest().middle("upper_leg").xz() } else { Vec2::ZERO };
+        self.move_rest(Quat::IDENTITY, -centre.extend(soles).xzy());
     }
 
     fn turn_up(&mut self, up: Axis) {
@@ -245,7 +265,7 @@ impl Conformer<'_> {
     /// Turns the body about its hips and moves it, at rest alone. A root that a frame of animation left away from the
     /// origin comes back to it, since borrowed clips turn about their root.
     fn move_rest(&mut self, turn: Quat, shift: Vec3) {
-        let (skeleton, leg) = (&self.model.skeleton, self.rest().leg_length());
+        let skeleton = &self.model.skeleton;
         let Some(hips) = self.model.humanoid.joint("hips") else { return };
         let mut chain: Vec<usize> = skeleton.ancestry(hips).collect();
         chain.reverse();
@@ -255,7 +275,7 @@ impl Conformer<'_> {
             if joint == hips {
                 wanted.matrix3 = glam::Mat3A::from_quat(turn) * wanted.matrix3;
                 wanted.translation += glam::Vec3A::from(shift);
-            } else if shift.xz() != Vec2::ZERO && wanted.translation.xz().length() > OFF_CENTRE * leg {
+            } else if shift.xz() != Vec2::ZERO && Some(joint) == skeleton.joints()[hips].parent {
                 wanted.translation *= glam::Vec3A::Y;
             }
             let local = fitted(above.inverse() * wanted, rest.scale.signum());

@@ -1,7 +1,6 @@
 //! Makes a standing pose for a humanoid whose file has none: one with offsets that lie along each bone, or with a frame
 //! of animation at rest and no skin. It also levels the feet of a captured skeleton, which are rarely flat at rest.
 
-use super::axes::nearest_axis;
 use super::evidence::Frame;
 use super::posture::Posture;
 use crate::math::rotation_in;
@@ -13,8 +12,6 @@ use glam::{Affine3A, Mat3, Mat3A, Quat, Vec3, Vec4};
 const NEVER_AT_REST: f32 = 1.0;
 /// Radians. A standing foot that tips further than this from a sound rest is on its toes.
 const LARGEST_TILT: f32 = 0.5;
-/// Radians. A foot's up that is measured this near to one of its own axes is that axis.
-const ON_AXIS: f32 = 0.25;
 /// The share of the frames in which a foot is taken to be flat.
 const FLAT_SHARE: f32 = 0.12;
 /// A second: how much a foot's height counts against its being flat, beside its speed.
@@ -24,7 +21,8 @@ const HEIGHT_WEIGHT: f32 = 5.0;
 pub fn contradicts_rest(model: &Model, frames: &[&Frame]) -> bool {
     let roles = ["spine", "chest", "upper_chest", "neck", "head", "left_upper_leg", "right_upper_leg"];
     let Some(hips) = model.humanoid.joint("hips").filter(|_| !frames.is_empty()) else { return false };
-    let from_hips = |matrices: &[Affine3A], joint: usize| rotation_in(matrices[hips].matrix3.inverse() * matrices[joint].matrix3);
+    let from_hips =
+        |matrices: &[Affine3A], joint: usize| rotation_in(matrices[hips].matrix3.inverse() * matrices[joint].matrix3);
     roles.into_iter().filter_map(|role| model.humanoid.joint(role)).any(|joint| {
         let usual = mean_rotation(frames.iter().map(|frame| from_hips(&frame.matrices, joint)));
         usual.angle_between(from_hips(model.skeleton.rest_matrices(), joint)) > NEVER_AT_REST
@@ -72,7 +70,9 @@ pub fn with_level_feet(model: &Model, frames: &[&Frame], facing: Quat) -> Pose {
     let (skeleton, matrices) = (&model.skeleton, model.skeleton.rest_matrices());
     let all = tpose_turns(model, matrices, facing.inverse());
     let mut turns = vec![None; all.len()];
-    for joint in ["upper_leg", "lower_leg", "foot", "toes"].iter().filter_map(|part| model.humanoid.pair(part)).flatten() {
+    for joint in
+        ["upper_leg", "lower_leg", "foot", "toes"].iter().filter_map(|part| model.humanoid.pair(part)).flatten()
+    {
         turns[joint] = all[joint].map(|turn| facing * turn);
     }
     for foot in ["left", "right"].into_iter().filter_map(|side| Foot::of(model, side)) {
@@ -126,7 +126,6 @@ impl Foot {
         let mut carried = Quat::IDENTITY;
         for joint in self.joints() {
             let Some((turn, up)) = turns[joint].zip(own_up(&flat, joint)) else { continue };
-            let up = if !is_bounded && up.angle_between(nearest_axis(up)) < ON_AXIS { nearest_axis(up) } else { up };
             let up = carried * turn * rotation_in(matrices[joint].matrix3) * up;
             if !is_bounded || up.angle_between(Vec3::Y) < LARGEST_TILT {
                 carried = level(up) * carried;
@@ -150,7 +149,11 @@ fn level(up: Vec3) -> Quat {
 
 /// Which way is up in a joint's own space, on average.
 fn own_up(frames: &[&Frame], joint: usize) -> Option<Vec3> {
-    frames.iter().map(|frame| rotation_in(frame.matrices[joint].matrix3).inverse() * Vec3::Y).sum::<Vec3>().try_normalize()
+    frames
+        .iter()
+        .map(|frame| rotation_in(frame.matrices[joint].matrix3).inverse() * Vec3::Y)
+        .sum::<Vec3>()
+        .try_normalize()
 }
 
 fn mean_rotation(rotations: impl Iterator<Item = Quat>) -> Quat {

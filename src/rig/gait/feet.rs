@@ -55,7 +55,8 @@ impl Feet {
         let soles = Some(model.bounds.min.y).filter(|soles| (0.0..deepest).contains(&(lowest - soles)));
         let ground = soles.unwrap_or(lowest);
         let floor = (!model.findings.is_capture).then_some(ground);
-        let legs_reach = legs.iter().map(|leg| place(model, leg.hip).distance(leg.places[1])).sum::<f32>() / (2 * legs.len()) as f32;
+        let legs_reach =
+            legs.iter().map(|leg| place(model, leg.hip).distance(leg.places[1])).sum::<f32>() / (2 * legs.len()) as f32;
         let all = legs.into_iter().map(|leg| leg.foot(model, floor)).collect();
         // A sprawling leg is much longer than its hip is high, and a foot that hangs from the root has no hip.
         let reach = legs_reach.max(SHORTEST_LEG * model.bounds.size().y);
@@ -103,8 +104,10 @@ fn humanoid_legs(model: &Model, is_biped: bool) -> Option<Vec<Leg>> {
 /// The limbs that the joints show, unless the flesh shows feet that are on none of them.
 fn creature_legs(model: &Model) -> Option<Vec<Leg>> {
     let (by_joints, by_flesh) = (standing_limbs(model).unwrap_or_default(), standing_flesh(model));
-    let is_on_a_limb = |foot: &Leg| by_joints.iter().any(|leg| model.skeleton.fork(leg.hip, foot.toes) == Some(leg.hip));
-    let legs = if by_flesh.len() >= by_joints.len() && !by_flesh.iter().all(is_on_a_limb) { by_flesh } else { by_joints };
+    let is_on_a_limb =
+        |foot: &Leg| by_joints.iter().any(|leg| model.skeleton.fork(leg.hip, foot.toes) == Some(leg.hip));
+    let legs =
+        if by_flesh.len() >= by_joints.len() && !by_flesh.iter().all(is_on_a_limb) { by_flesh } else { by_joints };
     (!legs.is_empty()).then_some(legs)
 }
 
@@ -113,7 +116,8 @@ fn creature_legs(model: &Model) -> Option<Vec<Leg>> {
 fn standing_flesh(model: &Model) -> Vec<Leg> {
     let (skeleton, size) = (&model.skeleton, model.bounds.size().y);
     let flesh = model.flesh_bounds(skeleton.rest_pose(), skeleton.rest_matrices());
-    let low: Vec<usize> = (0..flesh.len()).filter(|&joint| flesh[joint].min.y < model.bounds.min.y + STANDING * size).collect();
+    let low: Vec<usize> =
+        (0..flesh.len()).filter(|&joint| flesh[joint].min.y < model.bounds.min.y + STANDING * size).collect();
     let is_twin = |a: usize, b: usize| {
         let [own, other] = [flesh[a], flesh[b]];
         let is_apart = own.min.cmpgt(other.max).any() || other.min.cmpgt(own.max).any();
@@ -128,7 +132,9 @@ fn standing_flesh(model: &Model) -> Vec<Leg> {
     let leg = |&ankle: &usize| {
         let own = twinned.iter().copied().filter(|&joint| top(joint) == Some(ankle));
         let toes = own.min_by(|a, b| flesh[*a].min.y.total_cmp(&flesh[*b].min.y))?;
-        let is_alone = |above: &usize| twinned.iter().all(|&other| top(other) == Some(ankle) || skeleton.fork(other, *above) != Some(*above));
+        let is_alone = |above: &usize| {
+            twinned.iter().all(|&other| top(other) == Some(ankle) || skeleton.fork(other, *above) != Some(*above))
+        };
         let hip = skeleton.ancestry(ankle).take_while(is_alone).last()?;
         let sole = flesh[toes].min.midpoint(flesh[toes].max).with_y(flesh[toes].min.y);
         Some(Leg { name: skeleton.joints()[toes].name.as_str().into(), hip, ankle: toes, toes, places: [sole; 2] })

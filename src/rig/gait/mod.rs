@@ -52,13 +52,28 @@ pub struct Gait {
 impl Gait {
     /// `travel` is the mean velocity that has been removed from the clip's root: zero for a clip as authored.
     pub fn detect(model: &Model, clip: &Clip, travel: Vec2) -> Self {
-        let recorded = model.landmarks().feet.as_ref().and_then(|feet| Some((trail::record(model, clip, feet, travel)?, feet)));
+        let recorded =
+            model.landmarks().feet.as_ref().and_then(|feet| Some((trail::record(model, clip, feet, travel)?, feet)));
         let Some((trails, feet)) = recorded else { return Self { contacts: Vec::new(), velocity: travel } };
         if std::env::var("TRAILS").is_ok() {
             eprintln!("CLIP {} leg {} ground {:?}", clip.duration, feet.leg, feet.ground);
             for (foot, trail) in feet.all.iter().zip(&trails) {
-                eprintln!("{} h {}", foot.name, (0..trail.spans()).step_by(trail.spans().div_ceil(32)).map(|f| format!("{:4.0}", 100.0 * trail.height(f))).collect::<String>());
-                eprintln!("{} v {}", foot.name, (0..trail.spans()).step_by(trail.spans().div_ceil(32)).map(|f| format!("{:4.0}", 10.0 * trail.velocity(f).y)).collect::<String>());
+                eprintln!(
+                    "{} h {}",
+                    foot.name,
+                    (0..trail.spans())
+                        .step_by(trail.spans().div_ceil(32))
+                        .map(|f| format!("{:4.0}", 100.0 * trail.height(f)))
+                        .collect::<String>()
+                );
+                eprintln!(
+                    "{} v {}",
+                    foot.name,
+                    (0..trail.spans())
+                        .step_by(trail.spans().div_ceil(32))
+                        .map(|f| format!("{:4.0}", 10.0 * trail.velocity(f).y))
+                        .collect::<String>()
+                );
             }
         }
         let drifts: Vec<Vec3> = trails.iter().flat_map(Trail::drift).collect();
@@ -82,7 +97,11 @@ impl Gait {
         if drift.length() > least_travel {
             let velocity = drift.xz() / clip.duration as f32;
             let contacts = contacts_in(Motion { belt: Vec2::ZERO, velocity });
-            return if looped { completed(contacts, velocity, velocity) } else { Self { contacts, velocity: velocity * feet.leg } };
+            return if looped {
+                completed(contacts, velocity, velocity)
+            } else {
+                Self { contacts, velocity: velocity * feet.leg }
+            };
         }
         let covers_ground = |belt: &Vec2| belt.length() * clip.duration as f32 > least_travel;
         let own = travel / feet.leg;

@@ -13,13 +13,20 @@ const LIFT: f32 = 0.06;
 const BOTTOM: f32 = 0.12;
 /// A foot that goes less far backwards in a cycle has only shuffled.
 const STRIDE: f32 = 0.3;
+/// Seconds. With no foot down for longer, the body floats, as in treading water.
+const LONGEST_FLIGHT: f32 = 0.65;
 /// The cosine of the widest angle between a foot's way and the ground's.
 const AGREEMENT: f32 = 0.7;
 
 /// The velocity of the ground under a cycle that is in place, if at least two feet and most of them agree on its way.
 pub fn ground_velocity(trails: &[Trail]) -> Option<Vec2> {
     let mean = |trail: &Trail| {
-        let low: Vec<Vec2> = bottom(trail)?.into_iter().zip(0..).filter(|(is_low, _)| *is_low).map(|(_, frame)| trail.velocity(frame)).collect();
+        let low: Vec<Vec2> = bottom(trail)?
+            .into_iter()
+            .zip(0..)
+            .filter(|(is_low, _)| *is_low)
+            .map(|(_, frame)| trail.velocity(frame))
+            .collect();
         let mean = low.iter().sum::<Vec2>() / low.len() as f32;
         let way = mean.try_normalize()?;
         let stride: f32 = (0..trail.spans()).map(|frame| trail.velocity(frame).dot(way).max(0.0) * trail.step).sum();
@@ -27,6 +34,12 @@ pub fn ground_velocity(trails: &[Trail]) -> Option<Vec2> {
         let pushes = low.iter().filter(|velocity| velocity.dot(way) > 0.3 * mean.length()).count();
         (stride > STRIDE && 4 * pushes >= 3 * low.len()).then_some(mean)
     };
+    let bottoms: Vec<Vec<bool>> = trails.iter().filter_map(bottom).collect();
+    let is_held: Vec<bool> = (0..bottoms.first()?.len()).map(|frame| bottoms.iter().any(|low| low[frame])).collect();
+    let longest_flight = is_held.repeat(2).split(|is_held| *is_held).map(<[bool]>::len).max()?;
+    if longest_flight as f32 * trails[0].step > LONGEST_FLIGHT {
+        return None;
+    }
     let mut means: Vec<Vec2> = trails.iter().filter_map(mean).collect();
     let way = means.iter().map(|mean| mean.normalize()).sum::<Vec2>().try_normalize()?;
     means.retain(|mean| mean.normalize().dot(way) > AGREEMENT);
@@ -40,7 +53,8 @@ pub fn stances(trail: &Trail, body: Vec2, ahead: Vec2) -> Vec<[usize; 2]> {
     let Some(start) = low.iter().position(|is_low| !is_low) else { return Vec::new() };
     let frames: Vec<usize> = (start..start + spans).collect();
     let runs = frames.chunk_by(|a, b| low[a % spans] == low[b % spans]).filter(|run| low[run[0] % spans]);
-    let goes_back = |run: &&[usize]| run.iter().map(|frame| (trail.velocity(frame % spans) - body).dot(ahead)).sum::<f32>() < 0.0;
+    let goes_back =
+        |run: &&[usize]| run.iter().map(|frame| (trail.velocity(frame % spans) - body).dot(ahead)).sum::<f32>() < 0.0;
     runs.filter(goes_back).map(|run| [run[0] % spans, run[run.len() - 1] % spans + 1]).collect()
 }
 

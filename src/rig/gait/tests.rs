@@ -3,13 +3,13 @@
 use super::*;
 use crate::math::Transform;
 use crate::rig::{Channel, Interpolation, Joint, Skeleton, Take, Track, mirror};
-use crate::testing::{load_model, shared};
+use crate::testing::{load_played, shared};
 use glam::Vec4;
 
 const WALK: [(&str, f64); 2] = [("left", 0.0), ("right", 0.467)];
 
 fn hero() -> Model {
-    load_model(concat!(env!("CARGO_MANIFEST_DIR"), "/assets/hero.glb").as_ref()).unwrap()
+    load_played(concat!(env!("CARGO_MANIFEST_DIR"), "/assets/hero.glb").as_ref()).unwrap()
 }
 
 fn gait(model: &Model, name: &str) -> Gait {
@@ -114,14 +114,14 @@ fn no_length_or_no_legs_is_no_gait() {
         check_still(&Gait::detect(&hero, &hero.clip(&take(times)), Vec2::ZERO), "hero");
     }
     let Some(path) = shared("workload/w.glb") else { return };
-    let model = load_model(&path).unwrap();
+    let model = load_played(&path).unwrap();
     check_still(&gait(&model, &model.takes[0].name), "workload");
 }
 
 /// Each cycle lands every foot once, a pair of feet half a cycle apart, and heads the given way. Others stay still.
 fn check_file(file: &str, feet: usize, cycles: &[(&str, [f32; 2])], still: &[&str]) {
     let Some(path) = shared(&format!("corpus/gltf/{file}")) else { return };
-    let model = load_model(&path).unwrap();
+    let model = load_played(&path).unwrap();
     for (name, velocity) in cycles {
         let (gait, velocity) = (gait(&model, name), Vec2::from(*velocity));
         let landed: std::collections::HashSet<_> = gait.contacts.iter().map(|contact| &contact.foot).collect();
@@ -157,10 +157,10 @@ fn short_legs() {
 }
 
 #[test]
-fn a_cycle_that_does_not_close_still_has_a_speed() {
+fn a_cycle_that_does_not_close_still_has_a_speed_and_four_paws() {
     let Some(path) = shared("corpus/gltf/fox-animations.glb") else { return };
-    let run = gait(&load_model(&path).unwrap(), "Run");
-    assert!(run.contacts.len() == 3 && (7.0..11.0).contains(&run.velocity.y), "{run:?}");
+    let run = gait(&load_played(&path).unwrap(), "Run");
+    assert!(run.contacts.len() == 4 && (7.0..11.0).contains(&run.velocity.y), "{run:?}");
 }
 
 #[test]
@@ -175,8 +175,30 @@ fn legs_found_from_shape() {
 #[test]
 fn motion_capture_whose_rest_pose_is_not_on_the_floor() {
     let Some(path) = shared("corpus/bvh/cmu_02_01.bvh") else { return };
-    let model = load_model(&path).unwrap();
+    let model = load_played(&path).unwrap();
     let gait = Gait::detect(&model, &model.clip(&model.takes[0]), Vec2::ZERO);
     let steps: Vec<_> = gait.contacts.iter().filter(|contact| contact.up - contact.down > 0.4).collect();
     assert!(steps.len() >= 4 && steps.windows(2).all(|pair| pair[0].foot != pair[1].foot), "{:?}", gait.contacts);
+}
+
+/// Its feet hover, each at its own height, as in a cycle that was keyed by eye.
+#[test]
+fn a_stylised_cycle_has_a_speed_and_a_step_for_each_foot() {
+    let hero = hero();
+    let mut take = rekeyed_walk(&hero, 1, 30.0);
+    for (role, lift) in [("left_upper_leg", 0.11), ("right_upper_leg", 0.16)] {
+        let thigh = hero.joint(role).unwrap();
+        let channel = Channel::Translation(thigh);
+        take.tracks.retain(|track| track.channel != channel);
+        take.tracks.push(Track::holding(channel, hero.skeleton.rest_pose().get(channel) + Vec4::Y * lift));
+    }
+    let gait = Gait::detect(&hero, &hero.clip(&take), Vec2::ZERO);
+    let mut feet: Vec<&str> = gait.contacts.iter().map(|contact| &*contact.foot).collect();
+    feet.sort_unstable();
+    assert!(feet == ["left", "right"] && gait.velocity.distance(Vec2::Y * 1.4) < 0.2, "{gait:?}");
+}
+
+#[test]
+fn legs_of_one_rigid_part_are_found_by_their_flesh() {
+    check_file("kenney/character.glb", 2, &[("walk", [0.0, 2.8])], &["idle"]);
 }

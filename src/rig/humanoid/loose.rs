@@ -18,7 +18,8 @@ struct Chains<'a> {
 impl Humanoid {
     /// Only the joints marked in `counts` can get a role.
     pub(in crate::rig) fn by_names_alone(skeleton: &Skeleton, counts: &[bool]) -> Self {
-        let labels = names::labels(skeleton).into_iter().zip(counts).map(|(label, counts)| if *counts { label } else { None });
+        let labels =
+            names::labels(skeleton).into_iter().zip(counts).map(|(label, counts)| if *counts { label } else { None });
         let rig = Labelled { skeleton, labels: labels.collect() };
         let Chains { joints, sources, .. } = Chains::of(&rig);
         let labels = sources.iter().map(|&joint| rig.labels[joint]).collect();
@@ -40,10 +41,13 @@ impl<'a> Chains<'a> {
         });
         let middle = |limbs: &[Vec<usize>; 2]| {
             let is_top = |joint: &&usize| !matches!(rig.labels[**joint], Some(Label::Limb(_, _, Segment::Collar)));
-            limbs.iter().filter_map(|limb| limb.iter().find(is_top)).map(|&joint| rig.position(joint)).sum::<Vec3>() / 2.0
+            limbs.iter().filter_map(|limb| limb.iter().find(is_top)).map(|&joint| rig.position(joint)).sum::<Vec3>()
+                / 2.0
         };
         let up = middle(&arms) - middle(&legs);
-        let rank = |joint: usize| [Label::Hips, Label::Spine, Label::Neck, Label::Head].iter().position(|own| Some(*own) == rig.labels[joint]);
+        let rank = |joint: usize| {
+            [Label::Hips, Label::Spine, Label::Neck, Label::Head].iter().position(|own| Some(*own) == rig.labels[joint])
+        };
         let mut trunk: Vec<usize> = (0..rig.labels.len()).filter(|&joint| rank(joint).is_some()).collect();
         trunk.sort_by(|&a, &b| rank(a).cmp(&rank(b)).then(rig.position(a).dot(up).total_cmp(&rig.position(b).dot(up))));
         let head = chains.add(None, &trunk);
@@ -63,7 +67,8 @@ impl<'a> Chains<'a> {
     /// The joints that `rank` knows: by rank, then by depth, then by name, as in `thigh` and `thigh.001`.
     fn ranked(&self, rank: impl Fn(Label) -> Option<u8>) -> Vec<usize> {
         let (skeleton, labels) = (self.rig.skeleton, &self.rig.labels);
-        let mut joints: Vec<usize> = (0..labels.len()).filter(|&joint| labels[joint].and_then(&rank).is_some()).collect();
+        let mut joints: Vec<usize> =
+            (0..labels.len()).filter(|&joint| labels[joint].and_then(&rank).is_some()).collect();
         joints.sort_by_cached_key(|&joint| {
             (labels[joint].and_then(&rank), skeleton.ancestry(joint).count(), &skeleton.joints()[joint].name)
         });

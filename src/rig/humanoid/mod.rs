@@ -115,7 +115,8 @@ impl Humanoid {
 
     /// The left and the right joint of a part such as `foot`.
     pub fn pair(&self, part: &str) -> Option<[usize; 2]> {
-        let on = |side: &str| self.roles().find(|(role, _)| role.strip_prefix(side) == Some(part)).map(|(_, joint)| joint);
+        let on =
+            |side: &str| self.roles().find(|(role, _)| role.strip_prefix(side) == Some(part)).map(|(_, joint)| joint);
         Some([on("left_")?, on("right_")?])
     }
 

@@ -151,7 +151,9 @@ fn sided(stem: &str, side: Side) -> Option<Label> {
         "hip" => leg(Segment::Socket),
         "upperleg" | "upleg" | "legupper" | "legup" | "thigh" | "femur" => leg(Segment::Upper),
         "leg" => leg(Segment::Plain),
-        "lowerleg" | "lowleg" | "loleg" | "leglower" | "leglow" | "foreleg" | "shin" | "calf" | "tibia" => leg(Segment::Lower),
+        "lowerleg" | "lowleg" | "loleg" | "leglower" | "leglow" | "foreleg" | "shin" | "calf" | "tibia" => {
+            leg(Segment::Lower)
+        }
         "knee" => leg(Segment::Hinge),
         "ankle" => leg(Segment::Cuff),
         "foot" => leg(Segment::End),

@@ -2,8 +2,9 @@
 
 use super::*;
 use crate::math::Transform;
+use crate::rig::Interpolation;
 use crate::rig::{Joint, Morph};
-use crate::testing::{load_model, shared};
+use crate::testing::{load_played, shared};
 use fastrand::Rng;
 use glam::Affine3A;
 use std::f32::consts::FRAC_PI_2;
@@ -136,7 +137,7 @@ fn an_uneven_rig_keeps_its_rest_and_a_prop_keeps_its_grip() {
 
 /// Every joint that has a role or one of the `named` pairs is within `share` of the model's size of its reflection.
 fn check_file(path: &std::path::Path, named: &[[&str; 2]], share: f32) {
-    let model = load_model(path).unwrap();
+    let model = load_played(path).unwrap();
     let roles = model.humanoid.roles().filter_map(|(role, j)| Some((j, model.humanoid.joint(&mirrored_name(role))?)));
     let named = named.iter().map(|pair| pair.map(|name| model.joint(name).unwrap()).into());
     let pairs: Vec<_> = roles.chain(named).collect();

@@ -48,7 +48,9 @@ impl Model {
             self.parts.iter().flat_map(|part| self.meshes[part.mesh].surfaces.iter().map(move |s| (part, s)));
         let owners = surfaces.flat_map(|(part, surface)| owners(self, part, surface));
         let mut flesh = vec![Vec::new(); self.skeleton.joints().len()];
-        for (vertex, owner) in self.posed_vertices(self.skeleton.rest_pose(), self.skeleton.rest_matrices()).into_iter().zip(owners) {
+        for (vertex, owner) in
+            self.posed_vertices(self.skeleton.rest_pose(), self.skeleton.rest_matrices()).into_iter().zip(owners)
+        {
             owner.into_iter().for_each(|joint| flesh[joint].push(vertex));
         }
         let bones = body.bones.iter().map(|bone| Fleshed {

@@ -1,10 +1,10 @@
 //! A clip with its rig taken away: turns from the T-pose in character space, and places in leg lengths.
 
 use super::body::Body;
-use crate::math::rotation_in;
-use super::tpose::aim;
 use super::floor::Floor;
+use super::tpose::aim;
 use crate::math::Ease;
+use crate::math::rotation_in;
 use crate::rig::root::{find_root, is_hips};
 use crate::rig::travel::frame_times;
 use crate::rig::{Mixer, Model, Sample, Take};

@@ -28,7 +28,8 @@ impl Floor {
         let mut floor = Self::with_slope(Vec2::ZERO, soles);
         // The second fit leaves out the low flight of a run, which the first can't tell from a tilt.
         for band in [BAND, BAND / 4.0] {
-            let low: Vec<Vec3> = soles.iter().copied().filter(|sole| (sole.y - floor.height_at(*sole)).abs() < band * leg).collect();
+            let low: Vec<Vec3> =
+                soles.iter().copied().filter(|sole| (sole.y - floor.height_at(*sole)).abs() < band * leg).collect();
             let count = low.len() as f32;
             let middle = low.iter().sum::<Vec3>() / count;
             let (mut spread, mut rise) = (Mat2::IDENTITY * (SPREAD * leg).powi(2) * count, Vec2::ZERO);

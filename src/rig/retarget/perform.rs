@@ -1,9 +1,9 @@
 //! Plays a capture on a body, and writes down the tracks.
 
 use super::body::Body;
-use crate::math::rotation_in;
 use super::capture::{Capture, Frame};
 use super::twist::Twist;
+use crate::math::rotation_in;
 use crate::rig::{Channel, Interpolation, Model, Track};
 use glam::{Affine3A, Mat3A, Quat, Vec3, Vec4};
 use indexmap::IndexMap;
@@ -146,8 +146,7 @@ impl Performer<'_> {
         let skeleton = &self.model.skeleton;
         let mut matrices: Vec<Affine3A> = Vec::with_capacity(goals.len());
         for (index, (joint, goal)) in skeleton.joints().iter().zip(goals).enumerate() {
-            let (parent, mut local) =
-                (joint.parent.map_or(Affine3A::IDENTITY, |parent| matrices[parent]), joint.rest);
+            let (parent, mut local) = (joint.parent.map_or(Affine3A::IDENTITY, |parent| matrices[parent]), joint.rest);
             if let Some(turn) = goal.turn {
                 let wanted = Mat3A::from_quat(turn) * skeleton.rest_matrices()[index].matrix3;
                 let unscaled = wanted * Mat3A::from_diagonal(local.scale.recip());

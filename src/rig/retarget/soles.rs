@@ -88,9 +88,7 @@ impl Body {
         let [thigh, foot] = ["upper_leg", "foot"].map(|role| self.sides(role)[side].unwrap_or(0));
         let (toes, outline) = (self.next(foot).unwrap_or(foot), self.soles.outlines[side]);
         let own = |bone: usize, vector: Vec3| {
-            (self.bones[bone].to_tpose * model.skeleton.rest_rotations()[self.bones[bone].joint])
-                .inverse()
-                * vector
+            (self.bones[bone].to_tpose * model.skeleton.rest_rotations()[self.bones[bone].joint]).inverse() * vector
         };
         let ball = self.bones[foot].to_tpose * (self.bones[toes].place - self.bones[foot].place);
         let under = |ahead: f32| Vec3::new(if ahead > 0.0 { ball.x } else { 0.0 }, outline.min.y, ahead);

@@ -1,6 +1,6 @@
 use crate::math::Transform;
 use crate::rig::{Fit, Humanoid, Joint, Model, Skeleton, Take, rebind};
-use crate::testing::{load_model, shared};
+use crate::testing::{load_played, shared};
 use glam::{Affine3A, Quat, Vec3};
 
 const LIMBS: [[&str; 2]; 4] =
@@ -28,7 +28,7 @@ const HUMANOIDS: [&str; 18] = [
 ];
 
 fn hero() -> Model {
-    load_model(concat!(env!("CARGO_MANIFEST_DIR"), "/assets/hero.glb").as_ref()).unwrap()
+    load_played(concat!(env!("CARGO_MANIFEST_DIR"), "/assets/hero.glb").as_ref()).unwrap()
 }
 
 /// Every joint in character space.
@@ -109,9 +109,9 @@ fn a_clip_retargeted_to_its_own_rig_is_unchanged_and_keeps_its_root_motion() {
 fn shape_alone_finds_the_limbs_of_real_rigs() {
     let Some(corpus) = shared("corpus") else { return };
     for file in HUMANOIDS {
-        let model = load_model(&corpus.join(file)).unwrap();
+        let model = load_played(&corpus.join(file)).unwrap();
         // Shape needs a symmetrical rest, and hands.
-        if super::neutral::Neutral::in_pose(&model, model.skeleton.rest_pose().clone()).is_posed
+        if !(crate::rig::Posture { humanoid: &model.humanoid, matrices: model.skeleton.rest_matrices() }).is_neutral()
             || model.humanoid.joint("left_hand").is_none()
         {
             continue;
@@ -132,7 +132,7 @@ fn shape_alone_finds_the_limbs_of_real_rigs() {
 #[test]
 fn every_humanoid_walks_as_the_source_does_with_its_feet_on_the_ground() {
     let Some(corpus) = shared("corpus") else { return };
-    let models = HUMANOIDS.map(|file| load_model(&corpus.join(file)).unwrap());
+    let models = HUMANOIDS.map(|file| load_played(&corpus.join(file)).unwrap());
     let mut failed = Vec::new();
     for (from, name) in [(&models[0], "Walk_Loop"), (&models[15], "0")] {
         let take = from.take(name).unwrap();
@@ -142,8 +142,7 @@ fn every_humanoid_walks_as_the_source_does_with_its_feet_on_the_ground() {
             let angles: Vec<f32> =
                 times.clone().flat_map(|time| limb_angles([(from, take), (to, &bound)], time)).collect();
             let mean = angles.iter().sum::<f32>() / angles.len() as f32;
-            let neutral = &to.body().unwrap().neutral;
-            let standing = to.posed_vertices(&neutral.pose, &neutral.matrices);
+            let standing = to.posed_vertices(to.skeleton.rest_pose(), to.skeleton.rest_matrices());
             let bounds = crate::math::Bounds::around(standing.iter().copied());
             let (ground, height) = (bounds.min.y, bounds.size().y);
             let lowest = |time| {
@@ -179,7 +178,7 @@ fn beasts_and_people_refuse_each_others_clips() {
     let Some(corpus) = shared("corpus/gltf") else { return };
     let person = hero();
     for file in ["khronos/Fox.glb", "fox-animations.glb"] {
-        let beast = load_model(&corpus.join(file)).unwrap();
+        let beast = load_played(&corpus.join(file)).unwrap();
         for (from, to, name) in [(&beast, &person, "Walk"), (&person, &beast, "walk")] {
             let error = rebind(from.take(name).unwrap(), from, to, Fit::default()).unwrap_err().to_string();
             assert!(error.contains("the model lacks") && error.contains("not a humanoid"), "{error}");
@@ -191,7 +190,7 @@ fn beasts_and_people_refuse_each_others_clips() {
 fn bodies_of_any_build_sit_lie_and_roll_on_the_floor() {
     let Some(corpus) = shared("corpus") else { return };
     let [mannequin, knight, bighead, man] =
-        [0, 1, 4, 9].map(|index| load_model(&corpus.join(HUMANOIDS[index])).unwrap());
+        [0, 1, 4, 9].map(|index| load_played(&corpus.join(HUMANOIDS[index])).unwrap());
     let retargeted =
         |from: &Model, name, to: &Model| rebind(from.take(name).unwrap(), from, to, Fit::default()).unwrap();
     for name in ["Sit_Floor_Idle", "Lie_Idle"] {
@@ -205,4 +204,44 @@ fn bodies_of_any_build_sit_lie_and_roll_on_the_floor() {
         assert!((0..6).flat_map(|step| limb_angles(pair, 0.1 * f64::from(step))).all(|angle| angle < 1.0), "{name}");
     }
     assert!(crate::rig::find_root(&man, &retargeted(&mannequin, "Roll_RM", &man)).is_some());
+}
+
+/// Their rest pose lies along each bone's own axis, and their floor tilts.
+#[test]
+fn every_raw_take_plays_with_an_upright_trunk_and_level_feet() {
+    let Some(folder) = shared("mocap") else { return };
+    let (hero, mut failed) = (hero(), Vec::new());
+    let rest = hero.skeleton.rest_matrices();
+    let paths = crate::import::files::models_in(&folder).unwrap();
+    for path in &paths {
+        let from = load_played(path).unwrap();
+        let (take, name) = (&from.takes[0], path.file_stem().unwrap().to_string_lossy());
+        let bound = rebind(take, &from, &hero, Fit::default()).unwrap();
+        let times = || (0..(take.duration() * 15.0) as usize).map(|frame| frame as f64 / 15.0);
+        let (source, played): (Vec<_>, Vec<_>) =
+            times().map(|time| (posed(&from, take, time), posed(&hero, &bound, time))).unzip();
+        let trunk = |model: &Model, joints: &[Affine3A]| {
+            let posture = crate::rig::Posture { humanoid: &model.humanoid, matrices: joints };
+            posture.place("neck").unwrap() - posture.middle("upper_leg")
+        };
+        let leans =
+            source.iter().zip(&played).map(|(a, b)| trunk(&from, a).angle_between(trunk(&hero, b)).to_degrees());
+        let lean = leans.fold(0.0, f32::max);
+        // In the twentieth of the frames in which a foot is flattest, its sole is level and on the floor.
+        let [tilt, height] = ["left_foot", "right_foot"].into_iter().fold([0.0f32; 2], |worst, role| {
+            let foot = hero.joint(role).unwrap();
+            let tilt = |joints: &Vec<Affine3A>| {
+                (joints[foot].matrix3 * rest[foot].matrix3.inverse() * Vec3::Y).angle_between(Vec3::Y)
+            };
+            let height = |joints: &Vec<Affine3A>| joints[foot].translation.y - rest[foot].translation.y;
+            let tilt = crate::math::quantile(played.iter().map(tilt).collect(), 0.05).to_degrees();
+            [worst[0].max(tilt), worst[1].max(crate::math::quantile(played.iter().map(height).collect(), 0.05).abs())]
+        });
+        let head = hero.joint("head").unwrap();
+        let up: Vec3 = played.iter().map(|joints| joints[head].matrix3 * rest[head].matrix3.inverse() * Vec3::Y).sum();
+        let nod = up.angle_between(Vec3::Y).to_degrees();
+        println!("{name}: trunk {lean:.1}, head {nod:.1} and feet {tilt:.1} degrees off; ankles {height:.3} m off");
+        failed.extend((lean > 7.0 || nod > 8.0 || tilt > 6.0 || height > 0.025).then(|| name.into_owned()));
+    }
+    assert!(paths.len() > 40 && failed.is_empty(), "{failed:?}");
 }

@@ -21,7 +21,9 @@ pub fn open_model(call: &Call, path: Option<&Arg>, options: &Options) -> Result<
     }
     let file = path.map_or(Ok(BUNDLED_MODEL.into()), |path| resolve(call, path))?;
     let at = path.unwrap_or(&options.whole);
-    let Some(humanoid) = options.get("humanoid")? else { return at.check(open_file(call, &file, &Corrections::default())) };
+    let Some(humanoid) = options.get("humanoid")? else {
+        return at.check(open_file(call, &file, &Corrections::default()));
+    };
     open_file(call, &file, &corrections(&humanoid)?).or_else(|error| {
         // A file that does not open at all is not the fault of its corrections.
         at.check(open_file(call, &file, &Corrections::default()))?;
@@ -54,7 +56,9 @@ pub(super) fn corrections(table: &Arg) -> Result<Corrections> {
                     corrections.parents.push((joint, name_or_false(&parent)?));
                 }
             }
-            role if Humanoid::all_roles().any(|known| known == role) => corrections.roles.push((key, name_or_false(&arg)?)),
+            role if Humanoid::all_roles().any(|known| known == role) => {
+                corrections.roles.push((key, name_or_false(&arg)?))
+            }
             _ => return Err(arg.blame(Error::unknown("role", &key, Humanoid::all_roles().chain(KEYS)))),
         }
     }

@@ -2,8 +2,12 @@
 
 mod bones;
 mod colliders;
+mod constraints;
 mod expressions;
 mod fields;
+mod look_at;
+mod material_binds;
+mod mouth;
 mod springs;
 mod targets;
 mod toon;
