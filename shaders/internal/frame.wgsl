@@ -15,7 +15,7 @@ struct MrFrame {
     pixels: vec2f,
 }
 
-@group(0) @binding(1) var<uniform> mr_frame: MrFrame;
+@group(0) @binding(1) var<storage> mr_frame: MrFrame;
 @group(1) @binding(0) var mr_shadow_map: texture_depth_2d;
 @group(1) @binding(1) var mr_shadow_sampler: sampler_comparison;
 

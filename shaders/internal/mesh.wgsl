@@ -29,7 +29,7 @@ struct MrMaterial {
     unlit: f32,
 }
 
-@group(3) @binding(0) var<uniform> mr_material: MrMaterial;
+@group(3) @binding(0) var<storage> mr_material: MrMaterial;
 @group(3) @binding(1) var mr_color: texture_2d<f32>;
 @group(3) @binding(2) var mr_color_sampler: sampler;
 @group(3) @binding(3) var mr_metallic_roughness: texture_2d<f32>;

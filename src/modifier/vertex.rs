@@ -6,7 +6,7 @@ use crate::value::Formula;
 use std::sync::Arc;
 
 /// An effect's file, checked, with the declarations that tie it to its uniforms.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Program {
     pub file: String,
     pub text: String,

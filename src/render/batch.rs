@@ -59,10 +59,11 @@ pub struct Batch<'a> {
     pub weights: Vec<f32>,
     pub instances: Vec<Instance>,
     pub shadows: Vec<Draw<'a>>,
+    /// By render queue, which decides between surfaces that lie in one plane.
     pub opaque: Vec<Draw<'a>>,
     /// Depth and then colour, by the bits of their opacity. The boldest are first, so that no faint ghost hides them.
     pub ghosts: BTreeMap<Reverse<u32>, [Vec<Draw<'a>>; 2]>,
-    /// Farthest first.
+    /// By render queue, and within one the farthest first.
     pub blended: Vec<Draw<'a>>,
     /// Around all figures but ghosts.
     pub bounds: Bounds,
@@ -126,7 +127,8 @@ impl<'a> Batch<'a> {
                 blended.extend(together.into_iter().flatten().map(|draw| (nearest, draw)));
             }
         }
-        blended.sort_by(|a, b| b.0.total_cmp(&a.0));
+        batch.opaque.sort_by_key(|draw| draw.piece.render_queue);
+        blended.sort_by(|a, b| a.1.piece.render_queue.cmp(&b.1.piece.render_queue).then(b.0.total_cmp(&a.0)));
         batch.blended = blended.into_iter().map(|(_, draw)| draw).collect();
         batch
     }

@@ -1,4 +1,8 @@
 //! The bind groups that the shaders declare, and the buffers behind them.
+//!
+//! No shader reads a uniform buffer. When a branch or a loop depends on one, Mesa 22.3's lavapipe compiles the shader
+//! again with the values inlined each time that it is bound, and never frees the result (`update_inline_shader_state`
+//! in lvp_execute.c). A project's shader may branch on anything, so all that it can read is in storage buffers.
 
 use super::Gpu;
 use crate::error::Result;
@@ -17,9 +21,8 @@ pub struct Layouts {
 
 impl Layouts {
     pub fn new(gpu: &Gpu) -> Self {
-        let buffer = |ty| BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
-        let uniform = buffer(wgpu::BufferBindingType::Uniform);
-        let storage = buffer(wgpu::BufferBindingType::Storage { read_only: true });
+        let ty = wgpu::BufferBindingType::Storage { read_only: true };
+        let storage = BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
         let view_dimension = wgpu::TextureViewDimension::D2;
         let texture = |sample_type| BindingType::Texture { sample_type, view_dimension, multisampled: false };
         let depth =
@@ -29,10 +32,10 @@ impl Layouts {
             BindingType::Sampler(wgpu::SamplerBindingType::Filtering),
         ];
         Self {
-            frame: layout(gpu, ShaderStages::VERTEX_FRAGMENT, &[uniform, uniform, storage, storage]),
+            frame: layout(gpu, ShaderStages::VERTEX_FRAGMENT, &[storage; 4]),
             shadow: layout(gpu, ShaderStages::FRAGMENT, &depth),
             geometry: layout(gpu, ShaderStages::VERTEX, &[storage, storage]),
-            material: layout(gpu, ShaderStages::FRAGMENT, &[vec![uniform], map.repeat(MAPS)].concat()),
+            material: layout(gpu, ShaderStages::FRAGMENT, &[vec![storage], map.repeat(MAPS)].concat()),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Vertex effects on the device: their modules and pipelines, and the numbers that they read.
 
 use super::Gpu;
+use super::cache::Cache;
 use super::pipelines::Variant;
 use super::shaders::compile_effect;
 use crate::error::Result;
@@ -18,13 +19,13 @@ const NORMAL_STEP: f32 = 2e-3;
 
 /// Failures are kept too, so that none is compiled again on every frame.
 struct Compiled {
-    program: Arc<Program>,
     module: Result<ShaderModule>,
     built: HashMap<Variant, Result<RenderPipeline>>,
 }
 
+/// By the program's text, so that a reload which leaves it alone compiles nothing.
 #[derive(Default)]
-pub struct Effects(Vec<Compiled>);
+pub struct Effects(Cache<Arc<Program>, Compiled>);
 
 impl Effects {
     pub fn pipeline(
@@ -34,7 +35,8 @@ impl Effects {
         variant: Variant,
         build: impl FnOnce(&ShaderModule) -> RenderPipeline + Send,
     ) -> Result<RenderPipeline> {
-        let Compiled { module, built, .. } = self.compiled(gpu, program);
+        let compile = || Compiled { module: on_compiler_stack(|| compile_effect(gpu, program)), built: HashMap::new() };
+        let Compiled { module, built } = self.0.get_or_make(program.clone(), compile);
         let pipeline = built.entry(variant).or_insert_with(|| {
             let module = module.as_ref().map_err(Clone::clone)?;
             on_compiler_stack(|| gpu.checked(|| Ok(build(module)))).map_err(|error| error.in_file(&program.file))
@@ -42,16 +44,8 @@ impl Effects {
         pipeline.clone()
     }
 
-    /// A reload makes a new program of the same text, which takes over the old one's place.
-    fn compiled(&mut self, gpu: &Gpu, program: &Arc<Program>) -> &mut Compiled {
-        let index = self.0.iter().position(|known| known.program == *program).unwrap_or_else(|| {
-            self.0.retain(|known| Arc::strong_count(&known.program) > 1);
-            let module = on_compiler_stack(|| compile_effect(gpu, program));
-            self.0.push(Compiled { program: program.clone(), module, built: HashMap::new() });
-            self.0.len() - 1
-        });
-        self.0[index].program = program.clone();
-        &mut self.0[index]
+    pub fn drop_unused(&mut self) {
+        self.0.begin_frame(|_| false);
     }
 }
 

@@ -1,6 +1,8 @@
 //! The graphics device, with wgpu's errors turned into ours instead of panics.
 
 use crate::error::{Error, Result, bail};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// A handle: clones share one device.
@@ -11,6 +13,7 @@ pub struct Gpu {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     fault: Fault,
+    is_lost: Arc<AtomicBool>,
 }
 
 /// The first error that no scope caught. Those after it are its echoes.
@@ -40,8 +43,27 @@ impl Gpu {
         let fault = Fault::default();
         let (on_error, on_loss) = (fault.clone(), fault.clone());
         device.on_uncaptured_error(Arc::new(move |error| on_error.note(failure(error))));
-        device.set_device_lost_callback(move |_, why| on_loss.note(failure(format!("it was lost. {why}"))));
-        Ok(Self { instance, adapter, device, queue, fault })
+        let is_lost = Arc::<AtomicBool>::default();
+        let loss = is_lost.clone();
+        device.set_device_lost_callback(move |_, why| {
+            loss.store(true, Ordering::Relaxed);
+            on_loss.note(failure(format!("it was lost. {why}")));
+        });
+        Ok(Self { instance, adapter, device, queue, fault, is_lost })
+    }
+
+    /// Whether the device is gone for good, as after a reset of its driver.
+    pub fn is_lost(&self) -> bool {
+        self.is_lost.load(Ordering::Relaxed)
+    }
+
+    /// Runs a call that panics if it is the first to find the device lost, as `Device::poll` and egui-wgpu do.
+    pub fn unless_lost<T>(&self, call: impl FnOnce() -> T) -> Result<T> {
+        let lost = || self.check().err().unwrap_or_else(|| failure("it was lost"));
+        if self.is_lost() {
+            return Err(lost());
+        }
+        catch_unwind(AssertUnwindSafe(call)).map_err(|_| lost())
     }
 
     /// Whether a CPU does the drawing.
@@ -56,7 +78,7 @@ impl Gpu {
 
     /// Waits for all submitted work.
     pub fn finish(&self) -> Result<()> {
-        self.device.poll(wgpu::PollType::wait_indefinitely()).map_err(failure)?;
+        self.unless_lost(|| self.device.poll(wgpu::PollType::wait_indefinitely()))?.map_err(failure)?;
         self.check()
     }
 

@@ -22,10 +22,19 @@ pub struct Features {
     tangents: bool,
     pub cutout: bool,
     pub blend: bool,
+    /// No constant of the shader's: it sets the pipeline's depth state.
+    pub blend_writes_depth: bool,
 }
 
 impl Features {
-    pub const ALL: Self = Self { maps: [true; MAPS], normals: true, tangents: true, cutout: true, blend: true };
+    pub const ALL: Self = Self {
+        maps: [true; MAPS],
+        normals: true,
+        tangents: true,
+        cutout: true,
+        blend: true,
+        blend_writes_depth: false,
+    };
 
     pub fn new(material: &Material, surface: &Surface) -> Self {
         let normals = !surface.normals.is_empty();
@@ -35,6 +44,7 @@ impl Features {
             tangents: normals && !surface.tangents.is_empty() && material.normal_texture.is_some(),
             cutout: matches!(material.alpha, Alpha::Cutoff(_)),
             blend: material.alpha == Alpha::Blend,
+            blend_writes_depth: material.blend_writes_depth,
         }
     }
 
@@ -75,7 +85,7 @@ pub fn upload(gpu: &Gpu, layouts: &Layouts, uploader: &mut Uploader, model: &Mod
             let sampler = samplers.entry((map.wrap, map.nearest)).or_insert_with(|| textures::sampler(gpu, &map));
             bound.push((view.clone(), sampler.clone()));
         }
-        let uniform = Store::holding(gpu, "materials", wgpu::BufferUsages::UNIFORM, &uniform(material))?;
+        let uniform = Store::holding(gpu, "materials", wgpu::BufferUsages::STORAGE, &uniform(material))?;
         let maps = bound
             .iter()
             .flat_map(|(view, sampler)| [BindingResource::TextureView(view), BindingResource::Sampler(sampler)]);

@@ -4,6 +4,7 @@ mod batch;
 mod bindings;
 mod body;
 mod bones;
+mod cache;
 mod camera;
 mod effect;
 mod geometry;

@@ -1,7 +1,8 @@
-//! The device's copy of each model, made when it is first drawn and dropped when the model is gone.
+//! The device's copy of each model, made when it is first drawn and dropped when it is drawn no more.
 
 use super::Gpu;
 use super::bindings::{self, Layouts};
+use super::cache::Cache;
 use super::geometry::{Geometry, Span};
 use super::hull::{Hull, strongest_bone};
 use super::material::{self, Features};
@@ -12,7 +13,6 @@ use crate::math::Bounds;
 use crate::rig::{Model, Surface};
 use crate::scene::Figure;
 use glam::{Affine3A, Vec3};
-use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
 pub struct GpuModel {
@@ -34,6 +34,7 @@ pub struct Piece {
     pub span: Span,
     pub material: usize,
     pub features: Features,
+    pub render_queue: i32,
     pub double_sided: bool,
     pub skinned: bool,
     /// Indexes the palette.
@@ -76,6 +77,7 @@ fn pieces(model: &Model, geometry: &Geometry, palette: &mut Vec<(usize, Affine3A
                 span: span.clone(),
                 material: surface.material,
                 features: Features::new(material, surface),
+                render_queue: material.render_queue(),
                 double_sided: material.double_sided,
                 skinned: skin.is_some(),
                 first_bone,
@@ -98,9 +100,9 @@ fn main_bone(surface: &Surface, bones: usize) -> usize {
 pub struct Models {
     uploader: Uploader,
     /// By the model's address.
-    copies: HashMap<usize, Cached>,
+    copies: Cache<usize, Cached>,
     /// Likewise, for models that are drawn as bones.
-    stand_ins: HashMap<usize, (Weak<Model>, StandIn)>,
+    stand_ins: Cache<usize, (Weak<Model>, StandIn)>,
 }
 
 struct Cached {
@@ -112,7 +114,7 @@ struct Cached {
 
 impl Models {
     pub fn new(gpu: &Gpu) -> Self {
-        Self { uploader: Uploader::new(gpu), copies: HashMap::new(), stand_ins: HashMap::new() }
+        Self { uploader: Uploader::new(gpu), copies: Cache::default(), stand_ins: Cache::default() }
     }
 
     pub fn get(&mut self, gpu: &Gpu, layouts: &Layouts, model: &Arc<Model>) -> Result<Arc<GpuModel>> {
@@ -120,17 +122,18 @@ impl Models {
             source: Arc::downgrade(model),
             copy: gpu.checked(|| GpuModel::new(gpu, layouts, &mut self.uploader, model)).map(Arc::new),
         };
-        self.copies.entry(Arc::as_ptr(model).addr()).or_insert_with(upload).copy.clone()
+        self.copies.get_or_make(Arc::as_ptr(model).addr(), upload).copy.clone()
     }
 
     /// A figure of bones, to draw in place of one that has nothing to show.
     pub fn stand_in(&mut self, figure: &Figure) -> Figure {
         let make = || (Arc::downgrade(&figure.model), StandIn::new(&figure.model));
-        self.stand_ins.entry(Arc::as_ptr(&figure.model).addr()).or_insert_with(make).1.figure(figure)
+        self.stand_ins.get_or_make(Arc::as_ptr(&figure.model).addr(), make).1.figure(figure)
     }
 
+    /// Once a frame, before its models are asked for.
     pub fn drop_unused(&mut self) {
-        self.stand_ins.retain(|_, (source, _)| source.strong_count() > 0);
-        self.copies.retain(|_, cached| cached.source.strong_count() > 0);
+        self.stand_ins.begin_frame(|(source, _)| source.strong_count() == 0);
+        self.copies.begin_frame(|cached| cached.source.strong_count() == 0);
     }
 }

@@ -105,6 +105,11 @@ impl Pipelines {
         module.get(gpu, layouts, self.target, variant)
     }
 
+    /// Once a frame, before its pipelines are asked for.
+    pub fn drop_unused_effects(&mut self) {
+        self.effects.drop_unused();
+    }
+
     /// With an effect's vertex stage in place of the usual one.
     pub fn displaced(
         &mut self,
@@ -190,6 +195,10 @@ impl Variant {
             || self.features().is_some_and(|features| features.blend)
     }
 
+    fn writes_depth(self) -> bool {
+        (self != Self::Stage && !self.blends()) || self.features().is_some_and(|features| features.blend_writes_depth)
+    }
+
     fn entry_points(self) -> (&'static str, Option<&'static str>) {
         match self {
             Self::Shadow(features) => ("mr_shadow_vertex", features.cutout.then_some("mr_shadow_fragment")),
@@ -235,7 +244,7 @@ impl Variant {
         };
         wgpu::DepthStencilState {
             format: DEPTH,
-            depth_write_enabled: Some(self != Self::Stage && !self.blends()),
+            depth_write_enabled: Some(self.writes_depth()),
             depth_compare: Some(compare),
             stencil: Default::default(),
             bias: wgpu::DepthBiasState { slope_scale, ..Default::default() },

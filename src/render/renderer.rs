@@ -62,8 +62,7 @@ impl Renderer {
     }
 
     fn sampling(gpu: &Gpu, format: TextureFormat, samples: u32) -> Result<Self> {
-        let (uniform, storage) = (BufferUsages::UNIFORM, BufferUsages::STORAGE);
-        let frame = [("scene", uniform), ("frame", uniform), ("bones", storage), ("morph weights", storage)];
+        let frame = ["scene", "frame", "bones", "morph weights"];
         let shadow_sampler = wgpu::SamplerDescriptor {
             mag_filter: wgpu::FilterMode::Linear,
             min_filter: wgpu::FilterMode::Linear,
@@ -80,7 +79,7 @@ impl Renderer {
                 pipelines: Pipelines::new(gpu, Target { format, samples })?,
                 refused_effect: None,
                 models: Models::new(gpu),
-                frame: frame.map(|(what, usage)| Store::new(gpu, what, usage)),
+                frame: frame.map(|what| Store::new(gpu, what, BufferUsages::STORAGE)),
                 instances: Store::new(gpu, "parts", BufferUsages::VERTEX),
                 marks: Store::new(gpu, "marks", BufferUsages::VERTEX),
                 shadow_sampler: gpu.device.create_sampler(&shadow_sampler),
@@ -109,6 +108,8 @@ impl Renderer {
         camera: &Camera,
     ) -> Result<()> {
         self.check_size(size)?;
+        self.models.drop_unused();
+        self.pipelines.drop_unused_effects();
         let Frame { figures, marks, .. } = frame;
         let (bare, dressed): (Vec<&Figure>, Vec<&Figure>) =
             figures.iter().chain(&frame.scenery).chain(&frame.ghosts).partition(|figure| is_bare(figure));
@@ -142,7 +143,6 @@ impl Renderer {
 
     /// The figures whose models are on the device, and the error of one whose model is not.
     fn group_by_model<'a>(&mut self, figures: impl Iterator<Item = &'a Figure>) -> (Vec<Group<'a>>, Result<()>) {
-        self.models.drop_unused();
         let mut sharing: IndexMap<_, Vec<&Figure>> = IndexMap::new();
         for figure in figures {
             sharing.entry(Arc::as_ptr(&figure.model)).or_default().push(figure);

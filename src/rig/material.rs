@@ -55,8 +55,25 @@ pub struct Material {
     pub emissive: Vec3,
     pub emissive_texture: Option<Texture>,
     pub alpha: Alpha,
+    /// A blended surface hides what is drawn behind it later, as a solid one always does.
+    pub blend_writes_depth: bool,
+    /// Moves it from its alpha mode's place in the order of drawing. See [`Self::render_queue`].
+    pub render_queue_offset: i32,
     pub double_sided: bool,
     pub unlit: bool,
+}
+
+impl Material {
+    /// Its place in the order of drawing, lowest first, by Unity's numbers, which VRM uses.
+    pub fn render_queue(&self) -> i32 {
+        let base = match self.alpha {
+            Alpha::Opaque => 2000,
+            Alpha::Cutoff(_) => 2450,
+            Alpha::Blend if self.blend_writes_depth => 2501,
+            Alpha::Blend => 3000,
+        };
+        base + self.render_queue_offset
+    }
 }
 
 impl Default for Material {
@@ -76,6 +93,8 @@ impl Default for Material {
             emissive: Vec3::ZERO,
             emissive_texture: None,
             alpha: Alpha::Opaque,
+            blend_writes_depth: false,
+            render_queue_offset: 0,
             double_sided: false,
             unlit: false,
         }

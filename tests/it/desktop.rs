@@ -34,6 +34,13 @@ pub fn eventually<T>(mut ask: impl FnMut() -> Option<T>) -> Option<T> {
     }
 }
 
+/// A field of a running process's status, such as `VmRSS`, in megabytes. None once it has ended.
+pub fn megabytes(process: &Child, field: &str) -> Option<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", process.id())).ok()?;
+    let line = status.lines().find(|line| line.starts_with(field))?;
+    Some(line.split_whitespace().nth(1)?.parse::<f64>().ok()? / 1024.0)
+}
+
 /// A child that is ended, with time to tidy up, when this is dropped.
 pub struct Process(pub Child);
 
@@ -97,9 +104,15 @@ impl Desktop {
 
     /// Runs a script of the project, and returns once its window fills the screen and has the keyboard.
     pub fn open(&self, script: &str) -> Window {
+        self.open_with(script, |_| ())
+    }
+
+    /// As [`Self::open`], once `prepare` has added to the command.
+    pub fn open_with(&self, script: &str, prepare: impl FnOnce(&mut Command)) -> Window {
         let [width, height] = self.screen.size;
         let mut command = self.command(env!("CARGO_BIN_EXE_moonrig"));
         command.args(["run", script, "--size", &format!("{width}x{height}")]).current_dir(self.project.path(""));
+        prepare(&mut command);
         let mut process = Process(command.stderr(Stdio::piped()).spawn().unwrap());
         let (terminal, stderr) = (Arc::new(Mutex::new(Vec::new())), process.0.stderr.take().unwrap());
         let lines = terminal.clone();

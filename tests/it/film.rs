@@ -1,5 +1,7 @@
 //! Contact sheets, GIFs and MP4s.
 
+use crate::desktop::megabytes;
+use crate::render::{SWAYING_BOX, branching_shaders};
 use crate::support::{Project, script};
 use std::process::Command;
 
@@ -49,6 +51,29 @@ fn a_film_has_each_frame_at_its_time_and_its_sound_in_step() {
     let onset =
         samples.as_chunks::<2>().0.iter().position(|sample| i16::from_le_bytes(*sample).unsigned_abs() > 1000).unwrap();
     assert!((onset as f64 / 8000.0 - 0.25).abs() < 0.012, "{onset}");
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "it reads /proc")]
+fn a_long_film_takes_no_more_memory_than_a_short_one_whatever_its_shaders_branch_on() {
+    let project = Project::new();
+    project.write("box.lua", SWAYING_BOX);
+    for (name, text) in branching_shaders() {
+        project.write(name, text);
+    }
+    let peak = |seconds: &str| {
+        let output = format!("{seconds}.gif");
+        let words = ["render", "box.lua", "-o", &output, "--size", "32x32", "--seconds", seconds];
+        let (mut child, mut peak) = (project.command(&words).spawn().unwrap(), 0.0);
+        while let Some(so_far) = megabytes(&child, "VmHWM") {
+            peak = so_far;
+            std::thread::sleep(std::time::Duration::from_millis(10));
+        }
+        assert!(child.wait().unwrap().success());
+        peak
+    };
+    let (short, long) = (peak("1"), peak("16"));
+    assert!(short > 0.0 && long < short + 40.0, "25 frames took {short} MB, and 400 took {long} MB");
 }
 
 #[test]

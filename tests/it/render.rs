@@ -14,6 +14,42 @@ mr.character("far", { position = mr.vec3(8, 0, 0) })
 pub const GREEN_SHADER: &str =
     "fn shade_surface(surface: Surface) -> vec4f {\n  return vec4f(0.0, 1.0, 0.0, 1.0);\n}\n";
 
+/// A box that never stands still, with the effect of [`branching_shaders`].
+pub const SWAYING_BOX: &str = r#"
+local mr = require "moonrig"
+local model = mr.model { joints = { { name = "a" } }, shapes = { { shape = "box", size = 1, color = "red" } } }
+local box = mr.character("box", { model = model, position = mr.vec3(0, 1, 0) })
+box:effect("sway", { file = "shaders/sway.wgsl", uniforms = { by = 0.2 } })
+function mr.update(dt) box.yaw = box.yaw + 100 * dt end
+"#;
+
+/// Files for a project's `shaders/`, in each of which much hangs on a value that is the same for a whole draw.
+/// Mesa 22.3 leaks such a shader in every frame, if the value comes from a uniform buffer.
+pub fn branching_shaders() -> [(&'static str, String); 3] {
+    let built_in = |name: &str| fs::read_to_string(crate::support::repository().join(name)).unwrap();
+    let waves = "    p += uniforms.by * sin(p.yzx * 3.0 + vertex.time) * cos(p.zxy);\n".repeat(40);
+    let sway = format!(
+        "fn after_skinning(vertex: Vertex) -> vec3f {{\n  var p = vertex.position;\n  if scene.size > 100.0 {{\n{waves}  }}\n  return p;\n}}\n"
+    );
+    let backdrop = built_in("shaders/backdrop.wgsl")
+        .replace("-> vec4f {", "-> vec4f {\n    if scene.size < 100.0 { return vec4f(0.2, 0.2, 0.3, 1.0); }");
+    let surface = built_in("shaders/surface.wgsl");
+    assert!(surface.contains("if surface.unlit"));
+    [("shaders/surface.wgsl", surface), ("shaders/backdrop.wgsl", backdrop), ("shaders/sway.wgsl", sway)]
+}
+
+#[test]
+fn an_mtoon_highlight_shows_over_its_iris_from_every_side() {
+    let project = Project::new();
+    project.write("eye.gltf", include_bytes!("../lua/fixtures/mtoon_queue.gltf"));
+    for yaw in [-50, 0, 50] {
+        project.done(&format!("render eye.gltf -o eye{yaw}.png --size 128x128 --yaw {yaw}"));
+        let picture = image::open(project.path(&format!("eye{yaw}.png"))).unwrap().into_rgb8();
+        let white = crate::desktop::share(&picture, |color| color.iter().all(|part| *part > 200));
+        assert!(white > 0.003, "{white} of the picture is white at {yaw} degrees");
+    }
+}
+
 struct Studio(Project);
 
 impl Studio {

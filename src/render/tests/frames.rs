@@ -138,6 +138,21 @@ fn a_model_is_uploaded_once_and_dropped_with_its_source() {
 }
 
 #[test]
+fn models_that_live_on_undrawn_leave_the_device() {
+    let (mut models, layouts) = (Models::new(&GPU), Layouts::new(&GPU));
+    let sources: Vec<_> = (0..20).map(|_| prop(square(), Material::default(), &[])).collect();
+    let mut copies = Vec::new();
+    for source in &sources {
+        models.drop_unused();
+        models.get(&GPU, &layouts, &sources[0]).unwrap();
+        copies.push(Arc::downgrade(&models.get(&GPU, &layouts, source).unwrap()));
+    }
+    models.drop_unused();
+    let kept: Vec<usize> = (0..20).filter(|&index| copies[index].strong_count() > 0).collect();
+    assert_eq!(kept, [0, 15, 16, 17, 18, 19]);
+}
+
+#[test]
 #[ignore = "a benchmark, for docs/rendering.md"]
 fn frame_times() {
     let (mut renderer, hero) = (renderer(), [playing(&HERO, "walk", 0.05)]);

@@ -86,6 +86,54 @@ fn blended_surfaces_are_drawn_farthest_first() {
 }
 
 #[test]
+fn the_render_queue_goes_before_distance_and_a_blend_can_write_depth() {
+    let layer = |color: Vec3, z, alpha, blend_writes_depth, render_queue_offset| {
+        let material = Material { alpha, blend_writes_depth, render_queue_offset, ..unlit(color.extend(1.0)) };
+        resting(&prop(square(), material, &[]), at(Vec3::Z * z))
+    };
+    let (red, blue) = ([255, 0, 0], [0, 0, 255]);
+    let far_blue = layer(Vec3::Z, -0.1, Alpha::Blend, false, -1);
+    assert_eq!(halves_of(&[layer(Vec3::X, 0.1, Alpha::Blend, false, -2), far_blue.clone()])[0], blue);
+    assert_eq!(halves_of(&[layer(Vec3::X, 0.1, Alpha::Blend, true, 9), far_blue])[0], red);
+    // In one plane, a masked surface lies over an opaque one.
+    let decal = layer(Vec3::X, 0.0, Alpha::Cutoff(0.5), false, 0);
+    assert_eq!(halves_of(&[decal, layer(Vec3::Z, 0.0, Alpha::Opaque, false, 0)])[0], red);
+}
+
+#[test]
+fn mtoon_materials_take_their_order_from_either_version_of_vrm() {
+    use crate::testing::gltf::Gltf;
+    use serde_json::json;
+    let orders = |file: Gltf, count| -> Vec<(i32, bool)> {
+        let materials = file.load().unwrap().materials;
+        materials[..count].iter().map(|material| (material.render_queue(), material.blend_writes_depth)).collect()
+    };
+    let mut file = Gltf::column("", Quat::IDENTITY, 1.0);
+    for (mode, writes, offset) in
+        [("BLEND", false, -2), ("BLEND", true, 3), ("BLEND", true, 900), ("BLEND", false, 5), ("MASK", true, -2)]
+    {
+        let toon = json!({"specVersion": "1.0", "transparentWithZWrite": writes, "renderQueueOffsetNumber": offset});
+        file.push("materials", json!({"alphaMode": mode, "extensions": {"VRMC_materials_mtoon": toon}}));
+    }
+    assert_eq!(orders(file, 5), [(2998, false), (2504, true), (2510, true), (3000, false), (2450, false)]);
+
+    let mut file = Gltf::column("", Quat::IDENTITY, 1.0);
+    let cases = [
+        ("BLEND", "VRM/MToon", 0, 3500),
+        ("BLEND", "VRM/MToon", 1, 2550),
+        ("BLEND", "VRM/UnlitTransparentZWrite", 0, -1),
+        ("OPAQUE", "VRM/MToon", 1, 2001),
+        ("BLEND", "VRM_USE_GLTFSHADER", 1, 2000),
+    ];
+    let properties = cases.map(|(mode, shader, writes, queue)| {
+        file.push("materials", json!({"alphaMode": mode}));
+        json!({"shader": shader, "renderQueue": queue, "floatProperties": {"_ZWrite": writes}})
+    });
+    file.json["extensions"] = json!({"VRM": {"materialProperties": properties}});
+    assert_eq!(orders(file, 5), [(3500, false), (2550, true), (2501, true), (2001, false), (3000, false)]);
+}
+
+#[test]
 fn a_normal_map_shades_as_the_normal_that_it_encodes_with_or_without_tangents() {
     let texels = [[210, 128, 225, 255], [128, 45, 225, 255]];
     let encoded =
