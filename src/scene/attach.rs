@@ -42,6 +42,16 @@ impl Scene {
         }
     }
 
+    /// Keeps level of detail from skipping the poses of a character, or of any that it now rides on.
+    pub fn pose_every_tick(&mut self, character: usize) {
+        let mut next = Some(character);
+        for _ in 0..=MAX_DEPTH {
+            let Some(index) = next else { break };
+            self.characters[index].is_measured = true;
+            next = self.carrier_of(index);
+        }
+    }
+
     fn carrier_of(&self, rider: usize) -> Option<usize> {
         self.characters.get_index_of(&self.characters[rider].attachment.as_ref()?.carrier)
     }

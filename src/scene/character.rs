@@ -53,6 +53,8 @@ pub struct Character {
     /// Seconds from the pose that it last published to the end of this tick, and whether this tick makes another.
     pub(super) unposed: f64,
     pub(super) is_posed: bool,
+    /// Its motion is being measured, so level of detail leaves it alone.
+    pub(super) is_measured: bool,
     /// The offsets that hide recent reloads.
     pub(super) settling: Vec<Inertia>,
     pub(super) declared: Option<Arc<Declared>>,
@@ -102,6 +104,7 @@ impl Character {
             joints: Vec::new(),
             unposed: 0.0,
             is_posed: true,
+            is_measured: false,
             settling: Vec::new(),
             declared: None,
             warned_of_double_motion: false,
@@ -193,6 +196,17 @@ impl Character {
     /// A joint in the world, as last published.
     pub fn joint(&self, joint: usize) -> Affine3A {
         self.root.matrix() * self.joints[joint].matrix()
+    }
+
+    /// A point of model space in the world, as last published. Unlike [`Self::joint`], it is as precise far from the
+    /// origin as near it.
+    pub fn model_to_world(&self, point: Vec3) -> DVec3 {
+        self.position + (self.root.rotation * (self.root.scale * point)).as_dvec3()
+    }
+
+    /// A joint's position in the world, by [`Self::model_to_world`].
+    pub fn joint_position(&self, joint: usize) -> DVec3 {
+        self.model_to_world(self.joints[joint].matrix().translation.into())
     }
 
     /// Plays a clip above all layers, as a click in a list of clips does.

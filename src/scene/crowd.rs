@@ -209,13 +209,14 @@ impl Pass<'_> {
         notes
     }
 
-    /// Those of one distance take turns. What Lua or physics poses, or what speaks, is never put off.
+    /// Those of one distance take turns. What Lua or physics poses, what speaks and what is measured is never put off.
     fn is_due(&self, character: &Character, index: usize) -> bool {
         let Some((centre, lod)) = self.lod else { return true };
         let interval = (1.0 + character.position.distance(centre) / lod.distance).min(lod.slowest.into()) as u64;
         (self.tick + index as u64).is_multiple_of(interval)
             || character.ticks_since_posed(self.dt) >= lod.slowest
             || !character.has_ticked()
+            || character.is_measured
             || character.next_scripted(0).is_some()
             || self.voices.said_by(&character.name).is_some()
     }

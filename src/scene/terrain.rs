@@ -3,7 +3,7 @@
 use super::Character;
 use crate::graph::Detail;
 use crate::ground::Ground;
-use glam::Vec3;
+use glam::DVec3;
 use std::sync::Arc;
 
 impl Character {
@@ -27,7 +27,8 @@ impl Character {
     }
 
     /// Metres from the ground up to a point of its body, in the world. Under the floor, they are negative.
-    pub(super) fn height_above_ground(&self, point: Vec3) -> f32 {
+    pub(super) fn height_above_ground(&self, point: DVec3) -> f32 {
+        let point = point.as_vec3();
         if self.ground.pieces.is_empty() {
             return point.y;
         }

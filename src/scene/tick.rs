@@ -55,7 +55,8 @@ impl Character {
         self.is_posed = is_posed;
     }
 
-    pub(super) fn is_posed(&self) -> bool {
+    /// False after a tick in which level of detail kept the old pose.
+    pub fn is_posed(&self) -> bool {
         self.is_posed
     }
 
@@ -112,6 +113,7 @@ impl Character {
             laid,
             model,
             root,
+            position: self.position,
             dt: self.unposed,
             scope,
             weight: 0.0,

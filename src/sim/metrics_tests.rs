@@ -55,6 +55,13 @@ fn a_steady_walk_hardly_slides_and_a_faded_stop_or_a_wrong_speed_does() {
 }
 
 #[test]
+fn ticks_that_level_of_detail_skipped_are_not_taken_for_slides_or_pops() {
+    let seldom = format!("{WALK} mr.lod {{ around = mr.vec3(99, 0, 0), distance = 1, slowest = 4 }}");
+    let [plain, coarse] = [WALK, &seldom].map(|task| measure("{ clip = 'walk' }", task, 4.0, 60.0));
+    assert!((coarse.slide - plain.slide).abs() < 0.03 && coarse.pops.is_empty(), "{coarse:?} against {plain:?}");
+}
+
+#[test]
 fn soles_take_turns_in_a_walk() {
     let ticks = ticks("{ clip = 'walk' }", WALK, 2.0, 60.0);
     for (foot, name) in ["left_foot", "right_foot"].into_iter().enumerate() {

@@ -6,19 +6,21 @@
 mod going;
 mod halt;
 mod leg;
+mod origin;
 mod plan;
 mod step;
 mod tread;
 mod wish;
 
-use super::{Context, Effect};
+use super::Effect;
 use crate::error::Result;
 use crate::math::{Damped, Transform};
 use crate::rig::{Model, Pose};
 use crate::value::Formula;
-use glam::{Vec2, Vec3, Vec3Swizzles};
+use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 use going::{Going, STILL};
 use leg::{Animated, Leg};
+use origin::Context;
 use step::Stepper;
 use tread::Tread;
 
@@ -70,6 +72,8 @@ impl Default for FeetSettings {
 
 #[derive(Clone, Debug)]
 pub struct Footwork {
+    /// The floating origin that the places here are from.
+    origin: DVec3,
     steppers: [Stepper; 2],
     treads: [Tread; 2],
     halt: halt::Halt,
@@ -79,6 +83,16 @@ pub struct Footwork {
     /// The height in the world that the pelvis is carried over, and how far it has sunk for the legs' sake.
     terrain: Damped,
     sunk: Damped,
+}
+
+impl Footwork {
+    fn move_origin(&mut self, origin: DVec3) {
+        let shift = (std::mem::replace(&mut self.origin, origin) - origin).as_vec3();
+        self.root += shift;
+        for stepper in &mut self.steppers {
+            stepper.shift(shift.xz());
+        }
+    }
 }
 
 impl Feet {
@@ -100,6 +114,7 @@ impl Feet {
     fn start(&self, animated: &[Animated; 2], cx: &Context, leg: f32) -> Footwork {
         let treads = [0, 1].map(|side| Tread::at(&animated[side], animated[side].spot, cx, leg));
         Footwork {
+            origin: cx.origin,
             steppers: [0, 1].map(|side| Stepper::at(&animated[side], leg)),
             terrain: Damped::at(f64::from(treads[0].height().min(treads[1].height()))),
             treads,
@@ -185,15 +200,20 @@ fn carry_pelvis(
 impl Effect for Feet {
     type State = Option<Footwork>;
 
-    fn apply(&self, state: &mut Self::State, pose: &mut Pose, cx: &mut Context) {
-        let (skeleton, root, leg) = (&cx.model.skeleton, cx.root, self.length * cx.root.scale.y);
+    fn apply(&self, state: &mut Self::State, pose: &mut Pose, world: &mut super::Context) {
+        let cx = &mut Context::new(world);
+        if let Some(work) = state {
+            work.move_origin(cx.origin);
+        }
+        let (skeleton, root, leg) = (&world.model.skeleton, cx.root, self.length * cx.root.scale.y);
         let above = skeleton.transform_of(pose, &root, skeleton.joints()[self.pelvis].parent);
         let pelvis = above.then(&pose.joint(self.pelvis));
         let mut animated = self.legs.each_ref().map(|own| own.read(pose, &pelvis, cx));
         state.take_if(|work| work.cuts != cx.cuts || work.root.distance(root.translation) > JUMP * leg);
         let hips = (animated[0].hip.y.midpoint(animated[1].hip.y) - root.translation.y) / leg
             - self.legs[0].floor / self.length;
-        cx.weight *= ((hips - LYING) / (CROUCHING - LYING)).clamp(0.0, 1.0) * (1.0 - cx.laid);
+        cx.weight *= ((hips - LYING) / (CROUCHING - LYING)).clamp(0.0, 1.0) * (1.0 - world.laid);
+        world.weight = cx.weight;
         if cx.weight == 0.0 || !animated.iter().all(Animated::is_finite) {
             return *state = None;
         }
@@ -201,7 +221,7 @@ impl Effect for Feet {
         let velocity = (root.translation - std::mem::replace(&mut work.root, root.translation)).xz() / cx.dt as f32;
         let altitude = cx.ground.under(root.translation, leg).map_or(f32::MAX, |hit| root.translation.y - hit.point.y);
         self.fit_stride(work, &mut animated, velocity, cx);
-        let locks = altitude < AIRBORNE * leg && self.settings.lock.holds(cx.scope);
+        let locks = altitude < AIRBORNE * leg && self.settings.lock.holds(world.scope);
         let going = Going { velocity, dt: cx.dt as f32, leg, locks, settings: &self.settings };
         if work.halt.guide(&mut animated, &root, &going) {
             (0..2).for_each(|side| work.steppers[side].brake(animated[side].spot, &going));
@@ -212,8 +232,9 @@ impl Effect for Feet {
     }
 
     fn draw(&self, state: &Self::State, lines: &mut Vec<[Vec3; 2]>) {
-        for (stepper, tread) in state.iter().flat_map(|work| work.steppers.iter().zip(&work.treads)) {
-            let on_ground = |spot: Vec2| spot.extend(tread.height()).xzy();
+        let Some(work) = state else { return };
+        for (stepper, tread) in work.steppers.iter().zip(&work.treads) {
+            let on_ground = |spot: Vec2| work.origin.as_vec3() + spot.extend(tread.height()).xzy();
             lines.push([stepper.spot, stepper.wish.spot].map(on_ground));
             lines.extend(stepper.is_planted().then(|| [on_ground(stepper.spot); 2]));
         }

@@ -72,6 +72,16 @@ impl Stepper {
         }
     }
 
+    /// Moves every place that it remembers, as the origin moves the other way.
+    pub fn shift(&mut self, by: Vec2) {
+        self.spot += by;
+        self.wish.spot += by;
+        self.wish.hip += by;
+        if let Phase::Landing(landing) = &mut self.phase {
+            landing.goal += by;
+        }
+    }
+
     pub fn is_planted(&self) -> bool {
         matches!(self.phase, Phase::Planted(_))
     }

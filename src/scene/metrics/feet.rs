@@ -1,7 +1,7 @@
 //! Where a character meets the ground.
 
 use super::Character;
-use glam::{Vec3, Vec3Swizzles};
+use glam::{DVec3, Vec3Swizzles};
 
 /// Leg lengths. A heel or a ball that is lower than this is down.
 const DOWN: f32 = 0.012;
@@ -11,20 +11,21 @@ pub struct Sole {
     /// The ankle.
     pub joint: usize,
     /// Of the lower of heel and ball, in the world.
-    pub position: Vec3,
+    pub position: DVec3,
     pub is_down: bool,
     /// Heel and ball, and how firmly each is down, from 0 to 1.
-    points: [(Vec3, f32); 2],
+    points: [(DVec3, f32); 2],
 }
 
 /// One for each foot, always in the same order. None before the first tick, or for a model with no feet.
 pub fn soles(character: &Character) -> impl Iterator<Item = Sole> {
     let feet = character.model().landmarks().feet.iter().filter(|_| character.has_ticked());
     feet.flat_map(move |feet| {
-        let (root, down) = (character.root.matrix(), DOWN * feet.leg * character.scale as f32);
+        let down = DOWN * feet.leg * character.scale as f32;
         feet.all.iter().map(move |foot| {
-            let [heel, ball] = [foot.points[0], foot.points[1]]
-                .map(|(joint, point)| root.transform_point3(character.joints[joint].matrix().transform_point3(point)));
+            let [heel, ball] = [foot.points[0], foot.points[1]].map(|(joint, point)| {
+                character.model_to_world(character.joints[joint].matrix().transform_point3(point))
+            });
             let heights = [heel, ball].map(|point| (point, character.height_above_ground(point)));
             let (position, height) = heights[usize::from(heights[1].1 < heights[0].1)];
             let (points, is_down) =
@@ -36,9 +37,7 @@ pub fn soles(character: &Character) -> impl Iterator<Item = Sole> {
 
 /// The joint or sole that is lowest, and its metres below the ground.
 pub(super) fn deepest(character: &Character) -> Option<(usize, f32)> {
-    let (root, body) = (character.root.matrix(), &character.model().landmarks().body);
-    let joints =
-        body.iter().map(|&joint| (joint, root.transform_point3a(character.joints[joint].matrix().translation).into()));
+    let joints = character.model().landmarks().body.iter().map(|&joint| (joint, character.joint_position(joint)));
     let points = soles(character).map(|sole| (sole.joint, sole.position)).chain(joints);
     points.map(|(joint, point)| (joint, -character.height_above_ground(point))).max_by(|a, b| a.1.total_cmp(&b.1))
 }
@@ -46,7 +45,7 @@ pub(super) fn deepest(character: &Character) -> Option<(usize, f32)> {
 /// One foot since it last landed.
 #[derive(Default)]
 pub struct Stance {
-    points: [(Vec3, f32); 2],
+    points: [(DVec3, f32); 2],
     /// Metres.
     pub slid: f32,
     /// The most metres in one tick, and that tick.
@@ -57,7 +56,7 @@ impl Stance {
     /// Returns the metres slid in this tick. A foot that pivots or rolls has one point still, and has not slid.
     pub fn follow(&mut self, tick: u64, sole: &Sole) -> f32 {
         let points = self.points.iter().zip(&sole.points).filter(|(was, now)| was.1.min(now.1) > 0.0);
-        let moves = points.map(|(was, now)| (was.0.xz().distance(now.0.xz()), was.1.min(now.1)));
+        let moves = points.map(|(was, now)| (was.0.xz().distance(now.0.xz()) as f32, was.1.min(now.1)));
         let least = moves.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
         // A foot that is only skimming the ground, as it lands or lifts, counts for less.
         let slid = least.map_or(0.0, |(distance, firmness)| distance * firmness);

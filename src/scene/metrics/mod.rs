@@ -55,13 +55,22 @@ pub struct Meter {
     rate: f64,
     /// The last tick, with its count of teleports and its model.
     last: Option<(u64, u32, Arc<Model>)>,
+    /// The last tick in which it was posed.
+    posed: u64,
     stances: Vec<feet::Stance>,
     pops: PopFinder,
 }
 
 impl Meter {
     pub fn new(rate: f64) -> Self {
-        Self { metrics: Metrics::default(), rate, last: None, stances: Vec::new(), pops: PopFinder::default() }
+        Self {
+            metrics: Metrics::default(),
+            rate,
+            last: None,
+            posed: 0,
+            stances: Vec::new(),
+            pops: PopFinder::default(),
+        }
     }
 
     pub fn add(&mut self, tick: u64, character: &Character) {
@@ -76,7 +85,11 @@ impl Meter {
         if !follows {
             (self.stances, self.pops) = Default::default();
         }
-        let rate = self.rate;
+        // Where level of detail skips a tick, the old pose is carried along, which is no motion of the character's own.
+        if !character.is_posed() {
+            return;
+        }
+        let (rate, before) = (self.rate, std::mem::replace(&mut self.posed, tick));
         let flaw = |(joint, size): (usize, f32), tick: u64| Flaw {
             joint: model.skeleton.joints()[joint].name.as_str().into(),
             tick,
@@ -95,8 +108,8 @@ impl Meter {
         if let Some(deepest) = feet::deepest(character).filter(|(_, depth)| f64::from(*depth) > metrics.sink) {
             (metrics.sink, metrics.worst_sink) = (deepest.1.into(), Some(flaw(deepest, tick)));
         }
-        match self.pops.add(character, rate) {
-            Some(pop) if metrics.pops.len() < MAX_POPS => metrics.pops.push(flaw(pop, tick - 1)),
+        match self.pops.add(character, rate / tick.saturating_sub(before).max(1) as f64) {
+            Some(pop) if metrics.pops.len() < MAX_POPS => metrics.pops.push(flaw(pop, before)),
             Some(_) => metrics.unlisted_pops += 1,
             None => {}
         }

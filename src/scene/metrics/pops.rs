@@ -5,7 +5,7 @@
 
 use super::Character;
 use crate::math::{Transform, share_along};
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 
 /// As a share of the model's size. A smaller jump is not seen.
 const SMALLEST: f32 = 0.012;
@@ -24,14 +24,15 @@ type Step = [Vec3; 2];
 
 #[derive(Default)]
 pub(super) struct PopFinder {
-    /// The character in the world, then each lever, at the last tick.
+    /// The character in the world, then each lever, at the last tick. The first has its translation in `position`.
     last: Vec<Transform>,
+    position: DVec3,
     /// Of each of those, in the last three ticks, oldest first. Empty where unknown.
     steps: [Vec<Step>; 3],
 }
 
 impl PopFinder {
-    /// The joint that jumped furthest in the tick before this one, with the metres.
+    /// The joint that jumped furthest in the pose before this one, with the metres. `rate` is in poses a second.
     pub fn add(&mut self, character: &Character, rate: f64) -> Option<(usize, f32)> {
         self.note_steps(character);
         let (landmarks, [before, steps, after]) = (character.model().landmarks(), &self.steps);
@@ -62,7 +63,12 @@ impl PopFinder {
         let hips = character.is_grounded.then(|| character.model().humanoid.joint("hips")).flatten();
         let carries =
             |joint| hips.is_some_and(|hips| character.model().skeleton.ancestry(hips).any(|own| own == joint));
-        let translation = hips.map_or(character.root.translation, |hips| character.joint(hips).translation.into());
+        let position = hips.map_or(character.position, |hips| character.joint_position(hips));
+        // Far from the origin an f32 is too coarse for a position, but not for a step.
+        let translation = (position - std::mem::replace(&mut self.position, position)).as_vec3();
+        if let Some(whole) = self.last.first_mut() {
+            whole.translation = Vec3::ZERO;
+        }
         let whole = (Transform { translation, ..character.root }, 1.0, 0.25 * landmarks.size * scale);
         let joints = landmarks.levers.iter().map(|lever| {
             let unit = if carries(lever.joint) { 0.0 } else { lever.unit * scale };

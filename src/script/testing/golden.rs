@@ -4,7 +4,7 @@ use crate::error::{Error, Place, Result, bail};
 use crate::import::text;
 use crate::rig::Model;
 use crate::scene::Character;
-use glam::Vec3;
+use glam::DVec3;
 use std::path::Path;
 
 const HEADING: &str = "moonrig golden";
@@ -21,7 +21,7 @@ const ROLES: [&str; 10] = [
 pub struct Trail {
     /// Ticks between samples.
     stride: u64,
-    samples: Vec<Vec<Vec3>>,
+    samples: Vec<Vec<DVec3>>,
     pub is_cut_short: bool,
 }
 
@@ -39,12 +39,12 @@ impl Trail {
         self.is_cut_short = joints > *room;
         if !self.is_cut_short {
             *room -= joints;
-            self.samples.push((0..joints).map(|joint| character.joint(joint).translation.into()).collect());
+            self.samples.push((0..joints).map(|joint| character.joint_position(joint)).collect());
         }
     }
 
     pub fn golden(&self, model: &Model, joints: &[usize], rate: f64) -> Golden {
-        let row = |(index, sample): (u64, &Vec<Vec3>)| {
+        let row = |(index, sample): (u64, &Vec<DVec3>)| {
             (index * self.stride + 1, joints.iter().map(|&joint| sample[joint] * 1000.0).collect())
         };
         let names = joints.iter().map(|&joint| model.skeleton.joints()[joint].name.clone());
@@ -68,7 +68,7 @@ pub struct Golden {
     rate: f64,
     joints: Vec<String>,
     /// Ticks since the watch began, and each joint in millimetres.
-    rows: Vec<(u64, Vec<Vec3>)>,
+    rows: Vec<(u64, Vec<DVec3>)>,
 }
 
 /// Where a motion is furthest from its golden trace.
@@ -76,7 +76,7 @@ pub struct Stray {
     pub joint: String,
     /// Since the watch began.
     pub ticks: u64,
-    pub millimetres: f32,
+    pub millimetres: f64,
 }
 
 impl Golden {
@@ -101,9 +101,9 @@ impl Golden {
             ("joints", names) if self.rows.is_empty() => self.joints = serde_json::from_str(names).ok()?,
             ("end", "") => {}
             (ticks, numbers) => {
-                let finite = |word: &str| word.parse().ok().filter(|number: &f32| number.is_finite());
-                let numbers: Vec<f32> = numbers.split_whitespace().map(finite).collect::<Option<_>>()?;
-                let points = (numbers.len() == 3 * self.joints.len()).then(|| numbers.chunks(3).map(Vec3::from_slice));
+                let finite = |word: &str| word.parse().ok().filter(|number: &f64| number.is_finite());
+                let numbers: Vec<f64> = numbers.split_whitespace().map(finite).collect::<Option<_>>()?;
+                let points = (numbers.len() == 3 * self.joints.len()).then(|| numbers.chunks(3).map(DVec3::from_slice));
                 self.rows.push((ticks.parse().ok()?, points?.collect()));
             }
         }
@@ -115,7 +115,7 @@ impl Golden {
         text += "# The tick, then x y z of each joint in millimetres.\n";
         for (ticks, points) in &self.rows {
             // Adding zero keeps `-0` out.
-            let numbers = points.iter().flat_map(Vec3::to_array).map(|part| (part * 10.0).round() / 10.0 + 0.0);
+            let numbers = points.iter().flat_map(DVec3::to_array).map(|part| (part * 10.0).round() / 10.0 + 0.0);
             text += &format!("{ticks}{}\n", numbers.map(|number| format!(" {number}")).collect::<String>());
         }
         text + "end\n"

@@ -19,7 +19,7 @@ use std::rc::Rc;
 
 /// Later ones are left out of a failure's recording.
 const MAX_INPUTS: usize = 1_000_000;
-/// Joint positions kept for golden traces, over all of a test's watches: 48 MB.
+/// Joint positions kept for golden traces, over all of a test's watches: 96 MB.
 const MAX_TRAIL_POINTS: usize = 4_000_000;
 
 /// The moment that an assertion on motion complained of.
@@ -155,8 +155,11 @@ impl Script {
     /// A tick, with its inputs noted and its outcome watched.
     pub fn step_test(&mut self, inputs: &[Input]) {
         if let Some(tests) = &mut *self.host.tests.borrow_mut() {
-            let scene = self.scene();
+            let mut scene = self.scene_mut();
             tests.note_inputs(scene.tick, scene.keys.worked().chain(inputs.iter().cloned()));
+            for watch in &tests.watches {
+                scene.pose_every_tick(watch.character);
+            }
         }
         self.step(inputs);
         if let Some(Tests { watches, trail_room, .. }) = &mut *self.host.tests.borrow_mut() {

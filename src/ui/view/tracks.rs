@@ -75,7 +75,7 @@ pub fn contacts(frame: &mut Frame, character: &Character, status: &Status) {
 fn find_contacts(history: &History, name: &str, ticks: RangeInclusive<u64>) -> Vec<Contact> {
     let mut contacts: Vec<Contact> = Vec::new();
     let (mut feet, mut cuts) = (Vec::<Foot>::new(), 0);
-    for (tick, character) in history.of(name, ticks) {
+    for (tick, character) in history.of(name, ticks).filter(|(_, character)| character.is_posed()) {
         if std::mem::replace(&mut cuts, character.cuts) != cuts {
             feet.clear();
         }
@@ -85,7 +85,7 @@ fn find_contacts(history: &History, name: &str, ticks: RangeInclusive<u64>) -> V
             let (slip, ankle) = (footing.follow(tick, &sole), Vec3::from(character.joint(sole.joint).translation));
             *down = sole.is_down.then(|| {
                 let (index, was) = down.unwrap_or_else(|| {
-                    contacts.push(Contact { landed: sole.position.with_y(0.0), slid: 0.0, drift: Vec3::ZERO });
+                    contacts.push(Contact { landed: sole.position.as_vec3(), slid: 0.0, drift: Vec3::ZERO });
                     (contacts.len() - 1, ankle)
                 });
                 contacts[index].slid += slip;

@@ -61,7 +61,7 @@ fn compare(own: &Golden, golden: crate::Result<Golden>, tolerance: f64, path: &P
     let (fault, tick) = match golden.and_then(|golden| own.furthest_from(&golden)) {
         Err(error) => (error.to_string(), seen.tick),
         Ok(stray) => {
-            let Stray { joint, ticks, millimetres } = stray.filter(|stray| f64::from(stray.millimetres) > tolerance)?;
+            let Stray { joint, ticks, millimetres } = stray.filter(|stray| stray.millimetres > tolerance)?;
             let tick = seen.watch.start + ticks;
             (format!("'{joint}' was {millimetres:.1} mm away at {}", seen.seconds(tick)), tick)
         }
