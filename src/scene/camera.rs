@@ -118,7 +118,11 @@ impl Scene {
         let on_the_way = |(wanted, moving): (Viewpoint, Move)| {
             moving.from.toward(&wanted, moving.ease.apply((moving.elapsed / moving.duration) as f32))
         };
-        (camera.followed, camera.view) = (wanted, wanted.zip(camera.moving).map(on_the_way).or(wanted));
+        camera.view = wanted.zip(camera.moving).map(on_the_way).or(wanted);
+        // A new shot is first aimed before its tick's poses are made. Damping starts from where that tick leaves them.
+        if dt > 0.0 {
+            camera.followed = wanted;
+        }
     }
 
     pub(super) fn anchored(&self, anchor: &Anchor) -> Option<Vec3> {

@@ -1,7 +1,7 @@
 -- A cutscene is one task that starts a task for each track and waits for them all, so a save restarts them together.
 
----@type fun(name: string, body: function): table, fun(condition: function, timeout: number?): boolean, fun(): number
-local start_track, wait_until, time = ...
+---@type (fun(name: string, body: function): table), (fun(id: integer)), (fun(condition: function)), (fun(): number)
+local start_track, wake, wait_until, time = ...
 
 ---@param name string
 ---@param tracks table<string, fun(scene: table)>
@@ -37,6 +37,11 @@ return function(name, tracks)
     function scene:cue(cue)
       need(self, cue, "string", 'cue("door")')
       given[cue] = true
+      for track, awaited_cue in pairs(awaited) do
+        if awaited_cue == cue then
+          wake(handles[track].id)
+        end
+      end
     end
 
     ---@param cue string

@@ -132,8 +132,8 @@ impl Script {
             unchecked: RefCell::default(),
             playbacks: old.map(playbacks).unwrap_or_default(),
         });
-        if let Some(key) = dropped {
-            host.warn(None, format_args!("mr.state keeps only plain data across a reload, so {key} was dropped"));
+        if let Some(warning) = dropped {
+            host.warn(None, warning);
         }
         lua.set_app_data(host.clone());
         sandbox.run(|| bind::install(lua))?;

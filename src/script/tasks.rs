@@ -5,6 +5,7 @@ use super::{Host, Script};
 use crate::error::{Place, bail};
 use crate::graph::Reason;
 use mlua::{Function, Lua, Result, Thread};
+use std::collections::VecDeque;
 
 const MAX_TASKS: usize = 200_000;
 
@@ -34,6 +35,8 @@ pub struct Tasks {
     started: u64,
     /// The index of the one that is running.
     current: Option<usize>,
+    /// The ids of those that were woken, which go on in this tick though their turn has passed.
+    woken: VecDeque<u64>,
     /// Top-level tasks that have run to their end, in this load or an earlier one.
     finished: Vec<Identity>,
     /// The same, from the last load, until this one declares them again.
@@ -67,8 +70,29 @@ impl Tasks {
         self.list.iter().filter(|task| task.thread.is_some()).flat_map(|task| &task.jobs)
     }
 
+    fn index_of(&self, id: u64) -> Option<usize> {
+        self.list.binary_search_by_key(&id, |task| task.id).ok()
+    }
+
+    /// Ends a task's wait, so that it goes on in this tick.
+    pub fn wake(&mut self, id: u64) {
+        if let Some(index) = self.index_of(id) {
+            self.list[index].wakes = 0;
+            self.woken.push_back(id);
+        }
+    }
+
+    fn next_woken(&mut self) -> Option<usize> {
+        while let Some(id) = self.woken.pop_front() {
+            if let Some(index) = self.index_of(id) {
+                return Some(index);
+            }
+        }
+        None
+    }
+
     pub fn stop(&mut self, id: u64) {
-        if let Ok(index) = self.list.binary_search_by_key(&id, |task| task.id) {
+        if let Some(index) = self.index_of(id) {
             let is_over = |task: &&mut Task| task.id == id || task.leader == Some(id);
             self.list[index..].iter_mut().filter(is_over).for_each(|task| task.thread = None);
         }
@@ -132,33 +156,63 @@ impl Host {
 }
 
 impl Script {
-    /// Resumes those that are due, in the order started. One started by another runs in the same tick.
+    /// Resumes those that are due, in the order started. One that another starts or wakes runs in the same tick.
     pub(super) fn run_tasks(&self) {
-        /// Ends a chain of tasks that each start the next; the rest wait a tick.
-        const MAX_STARTED_A_TICK: usize = 1000;
-        let (host, tick) = (&self.host, self.host.scene.borrow().tick);
-        let most = host.tasks.borrow().list.len() + MAX_STARTED_A_TICK;
-        for index in 0..most {
-            let due =
-                host.tasks.borrow().list.get(index).map(|task| task.thread.clone().filter(|_| task.wakes <= tick));
-            let Some(due) = due else { break };
-            let Some(thread) = due else { continue };
-            host.tasks.borrow_mut().current = Some(index);
-            let waits = self.guarded(|| resume(&thread));
-            let Tasks { list, current, finished, .. } = &mut *host.tasks.borrow_mut();
-            let task = &mut list[index];
-            *current = None;
-            if let Some(Some(ticks)) = waits {
-                task.wakes = tick.saturating_add(ticks);
+        self.run_tasks_from(0);
+    }
+
+    /// Resumes those that an event's handler has woken, after the tick's own turn for tasks.
+    pub(super) fn run_woken_tasks(&self) {
+        if !self.host.tasks.borrow().woken.is_empty() {
+            let count = self.host.tasks.borrow().list.len();
+            self.run_tasks_from(count);
+        }
+    }
+
+    /// Gives a turn to each task from the index `first` on, and to each that is woken.
+    fn run_tasks_from(&self, first: usize) {
+        /// Ends a chain of tasks that each start or wake the next; the rest wait a tick.
+        const LONGEST_CHAIN: usize = 1000;
+        let tasks = &self.host.tasks;
+        let most = tasks.borrow().list.len() + LONGEST_CHAIN;
+        let (mut next, mut wakings) = (first, 0);
+        loop {
+            if next < most.min(tasks.borrow().list.len()) {
+                self.run_task_if_due(next);
+                next += 1;
                 continue;
             }
-            task.thread = None;
-            finished.extend(task.identity.take().filter(|_| waits.is_some()));
-            host.jobs
-                .borrow_mut()
-                .end(&Job::Task(task.id), if waits.is_some() { Reason::Finished } else { Reason::Interrupted });
+            let woken = tasks.borrow_mut().next_woken();
+            match woken {
+                Some(index) if wakings < most => self.run_task_if_due(index),
+                _ => break,
+            }
+            wakings += 1;
         }
-        host.tasks.borrow_mut().list.retain(|task| task.thread.is_some());
+        let Tasks { list, woken, .. } = &mut *tasks.borrow_mut();
+        woken.clear();
+        list.retain(|task| task.thread.is_some());
+    }
+
+    fn run_task_if_due(&self, index: usize) {
+        let (host, tick) = (&self.host, self.host.scene.borrow().tick);
+        let thread = match &host.tasks.borrow().list[index] {
+            Task { thread: Some(thread), wakes, .. } if *wakes <= tick => thread.clone(),
+            _ => return,
+        };
+        host.tasks.borrow_mut().current = Some(index);
+        let waits = self.guarded(|| resume(&thread));
+        let Tasks { list, current, finished, .. } = &mut *host.tasks.borrow_mut();
+        let task = &mut list[index];
+        *current = None;
+        if let Some(Some(ticks)) = waits {
+            task.wakes = tick.saturating_add(ticks);
+            return;
+        }
+        task.thread = None;
+        finished.extend(task.identity.take().filter(|_| waits.is_some()));
+        let reason = if waits.is_some() { Reason::Finished } else { Reason::Interrupted };
+        host.jobs.borrow_mut().end(&Job::Task(task.id), reason);
     }
 }
 

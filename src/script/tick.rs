@@ -28,6 +28,7 @@ impl Script {
         self.aim_camera();
         watch.lap(Stage::Other);
         crew.with_news().for_each(|character| self.report(character, &mut watch));
+        self.run_woken_tasks();
         self.host.scene.borrow_mut().keys.end_tick();
         self.forget_test_writes();
         watch.lap(Stage::Other);

@@ -203,8 +203,55 @@ fn mr_state_keeps_plain_data_and_locals_reset() {
     session.messages();
     session.save(source);
     let messages = session.messages();
-    assert!(messages[0].contains("\"f\" was dropped"), "{messages:?}");
+    assert!(messages[0].contains("dropped mr.state.f (a function);"), "{messages:?}");
     assert_eq!(messages[1], "1\tvec3(1, 2, 3)\ttrue\tb\tnil");
+}
+
+#[test]
+fn mr_state_keeps_rotations_and_metatables_of_data_and_names_all_that_it_drops() {
+    let mut session = Session::start(
+        "local hero, s = mr.character('hero'), mr.state
+        local Enemy = { health = 3, greet = print }
+        Enemy.__index = Enemy
+        s.turn = hero:joint('head').rotation
+        s.text = tostring(s.turn)
+        s.defaults = { speed = 2 }
+        s.options = setmetatable({}, { __index = s.defaults })
+        s.enemies = { {}, setmetatable({ name = 'orc' }, Enemy) }
+        s.who, s['on hit'], s.seen = hero, print, { [print] = true }",
+    );
+    session.messages();
+    session.save(
+        "mr.character('hero')
+        local s = mr.state
+        s.defaults.speed = 5
+        print(tostring(s.turn) == s.text, s.turn:inverse() ~= nil, s.options.speed, s.enemies[2].name, getmetatable(s.enemies[2]))",
+    );
+    assert_eq!(
+        session.messages(),
+        [
+            "warning: a reload keeps only data in mr.state, and dropped mr.state[\"on hit\"] (a function), mr.state.who (an object), \
+             a key of mr.state.seen (a function), the metatable of mr.state.enemies[2]; set them again as the script loads",
+            "true\ttrue\t5\torc\tnil"
+        ]
+    );
+}
+
+#[test]
+fn a_cut_on_a_cue_shows_in_that_tick_and_starts_on_its_subject() {
+    let mut session = Session::start(
+        "local hero = mr.character('hero')
+        mr.cutscene('scene', {
+          camera = function(scene)
+            scene:wait('now')
+            mr.camera.cut { position = mr.vec3(0, 1, 3), target = { character = hero } }
+          end,
+          stage = function(scene) scene:wait('now') hero:teleport(mr.vec3(5, 0, 0)) end,
+          voice = function(scene) scene:at(0.5) scene:cue('now') end,
+        })",
+    );
+    assert_eq!(session.run(29).sim.scene().camera.view, None);
+    assert_eq!(session.run(1).sim.scene().camera.view.map(|view| view.target), Some(glam::Vec3::X * 5.0));
 }
 
 fn attacker(states: &str, transitions: &str) -> String {

@@ -28,7 +28,7 @@ pub use module::{TriggerSpec, install};
 pub use params::{SliderSpec, to_value};
 pub use pose::PoseRef;
 pub use ragdoll::RagdollRef;
-pub use vector::Vector;
+pub use vector::{Rotation, Vector};
 pub use why::asks_why;
 
 use super::Host;

@@ -76,8 +76,12 @@ pub fn install(lua: &Lua) -> Result<()> {
     module.set("ground", sealed(lua, ground, ("__index", unknown_ground), ("__newindex", unknown_ground))?)?;
     let camera = table_of(lua, super::camera::FUNCTIONS)?;
     module.set("camera", sealed(lua, camera, ("__index", unknown_camera), ("__newindex", unknown_camera))?)?;
-    let helpers =
-        (function(lua, &("cutscene", track))?, module.get::<Value>("wait_until")?, module.get::<Value>("time")?);
+    let helpers = (
+        function(lua, &("cutscene", track))?,
+        function(lua, &("cue", wake_track))?,
+        module.get::<Value>("wait_until")?,
+        module.get::<Value>("time")?,
+    );
     let cutscene: Function = compile(lua, "=moonrig", include_bytes!("../cutscene.lua"), None)?.call(helpers)?;
     lua.set_named_registry_value(CUTSCENE, cutscene)?;
     lua.set_named_registry_value(MODULE, sealed(lua, module, ("__index", get), ("__newindex", set))?)?;
@@ -235,6 +239,13 @@ fn track(call: &Call) -> Result<Value> {
     let handle = task(call)?;
     call.host.tasks.borrow_mut().tie_last_to_current();
     Ok(handle)
+}
+
+fn wake_track(call: &Call) -> Result<Value> {
+    if let Some(id) = call.arg(0, "").value.as_u64() {
+        call.host.tasks.borrow_mut().wake(id);
+    }
+    Ok(Value::Nil)
 }
 
 fn open_expectation(call: &Call) -> Result<Value> {
