@@ -1,11 +1,14 @@
 //! Says when files have been saved. It watches their folders, since editors save by renaming, and waits for a save to end.
 
+#[cfg(test)]
+mod tests;
+
 use notify::event::{AccessKind, AccessMode, ModifyKind, RenameMode};
 use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 /// A rename puts a whole file in place at once.
 const QUIET_AFTER_RENAME: Duration = Duration::from_millis(5);
@@ -25,31 +28,81 @@ pub struct Watcher {
     looked: Instant,
 }
 
+/// A file's length and the time of its last write.
+type Stamp = (u64, Option<SystemTime>);
+
 #[derive(Default)]
 struct Shared {
     /// Absolute, with links followed.
     targets: BTreeSet<PathBuf>,
-    /// When the changes began, and when they count as over.
-    changes: Option<(Instant, Instant)>,
+    /// The first notice since the files were last looked at.
+    began: Option<Instant>,
+    /// The paths that may be half written, each with when it counts as quiet.
+    writes: BTreeMap<PathBuf, Instant>,
+    /// The targets that a rename has put in place, as they were then.
+    renamed: BTreeMap<PathBuf, Stamp>,
 }
 
 impl Shared {
-    fn notice(&mut self, event: &Event) {
-        let concerns = |path: &PathBuf| {
-            self.targets.iter().any(|target| target.starts_with(path) || path.parent() == Some(target))
-        };
-        let quiet = match event.kind {
-            EventKind::Modify(ModifyKind::Name(RenameMode::To)) => QUIET_AFTER_RENAME,
+    fn notice(&mut self, event: &Event, now: Instant) {
+        match event.kind {
             // Its two halves have notices of their own.
             EventKind::Modify(ModifyKind::Name(RenameMode::Both)) => return,
             EventKind::Access(kind) if kind != AccessKind::Close(AccessMode::Write) => return,
-            _ => QUIET_AFTER_WRITE,
-        };
-        if event.need_rescan() || event.paths.iter().any(concerns) {
-            let now = Instant::now();
-            let (began, over) = self.changes.unwrap_or((now, now));
-            self.changes = Some((began, over.max(now + quiet).min(began + LONGEST_WAIT)));
+            _ => {}
         }
+        if event.need_rescan() {
+            self.suspect_all(now);
+        }
+        for path in &event.paths {
+            if !self.targets.iter().any(|target| target.starts_with(path) || path.parent() == Some(target)) {
+                continue;
+            }
+            self.began.get_or_insert(now);
+            if self.may_be_half_written(path, event.kind) {
+                self.writes.insert(path.clone(), now + QUIET_AFTER_WRITE);
+            } else {
+                self.writes.remove(path);
+            }
+        }
+    }
+
+    /// Systems differ in what they report of a rename: macOS does not say which end a path is, and adds notices of
+    /// earlier writes, and Windows adds one for the folder. So this goes by what is at the path now.
+    fn may_be_half_written(&mut self, path: &Path, kind: EventKind) -> bool {
+        let Ok(metadata) = path.metadata() else {
+            // An editor's draft is gone for good, but a target is about to be written again.
+            return self.targets.iter().any(|target| target.starts_with(path));
+        };
+        let stamp = (metadata.len(), metadata.modified().ok());
+        match kind {
+            EventKind::Modify(ModifyKind::Name(mode)) if mode != RenameMode::From => {
+                if self.targets.contains(path) {
+                    self.renamed.insert(path.into(), stamp);
+                }
+                false
+            }
+            EventKind::Modify(_) if metadata.is_dir() => false,
+            _ => self.renamed.get(path) != Some(&stamp),
+        }
+    }
+
+    /// Any of the files may have been written.
+    fn suspect_all(&mut self, now: Instant) {
+        self.began.get_or_insert(now);
+        self.writes.insert(PathBuf::new(), now + QUIET_AFTER_WRITE);
+    }
+
+    /// True once, when the changes are over.
+    fn take_settled(&mut self, now: Instant) -> bool {
+        let Some(began) = self.began else { return false };
+        let over = self.writes.values().copied().fold(began + QUIET_AFTER_RENAME, Instant::max);
+        let is_over = now >= over.min(began + LONGEST_WAIT);
+        if is_over {
+            self.began = None;
+            self.writes.clear();
+        }
+        is_over
     }
 }
 
@@ -62,7 +115,9 @@ impl Watcher {
         let shared = Arc::<Mutex<Shared>>::default();
         let noticed = shared.clone();
         let notifier = notify::recommended_watcher(move |event: notify::Result<Event>| {
-            event.iter().for_each(|event| lock(&noticed).notice(event))
+            if let Ok(event) = event {
+                lock(&noticed).notice(&event, Instant::now());
+            }
         });
         Self { notifier: notifier.ok(), asked: Vec::new(), folders: BTreeSet::new(), shared, looked: Instant::now() }
     }
@@ -74,8 +129,7 @@ impl Watcher {
             self.asked = asked;
             self.aim();
             // A save may have come between the reading of a file and the start of its watch.
-            let now = Instant::now();
-            lock(&self.shared).changes.get_or_insert((now, now + QUIET_AFTER_WRITE));
+            lock(&self.shared).suspect_all(Instant::now());
         }
     }
 
@@ -83,9 +137,8 @@ impl Watcher {
     pub fn settled(&mut self) -> bool {
         let now = Instant::now();
         let is_due = {
-            let changes = &mut lock(&self.shared).changes;
-            changes.take_if(|(_, over)| now >= *over).is_some()
-                || (changes.is_none() && now >= self.looked + LOOK_ANYWAY)
+            let mut shared = lock(&self.shared);
+            shared.take_settled(now) || (shared.began.is_none() && now >= self.looked + LOOK_ANYWAY)
         };
         if is_due {
             self.looked = now;
@@ -103,7 +156,11 @@ impl Watcher {
             .filter_map(|path| path.ancestors().find(|folder| folder.is_dir()))
             .map(Path::to_owned)
             .collect();
-        lock(&self.shared).targets = targets;
+        {
+            let mut shared = lock(&self.shared);
+            shared.renamed.retain(|path, _| targets.contains(path));
+            shared.targets = targets;
+        }
         let Some(notifier) = &mut self.notifier else { return };
         // Where a watch can't be had, looking every second stands in for it.
         self.folders.difference(&folders).for_each(|folder| drop(notifier.unwatch(folder)));

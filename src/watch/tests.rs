@@ -1,0 +1,93 @@
+//! Each system's notices of a save, fed by hand on a made-up clock.
+
+use super::*;
+use notify::event::{CreateKind, DataChange, MetadataKind};
+
+const WRITE: EventKind = EventKind::Modify(ModifyKind::Data(DataChange::Content));
+const CREATE: EventKind = EventKind::Create(CreateKind::File);
+
+const fn rename(mode: RenameMode) -> EventKind {
+    EventKind::Modify(ModifyKind::Name(mode))
+}
+
+/// Watches `hero.tuned` and its folder.
+struct Bench {
+    folder: tempfile::TempDir,
+    shared: Shared,
+    now: Instant,
+}
+
+impl Bench {
+    fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let targets = [folder.path().join("hero.tuned"), folder.path().into()].into();
+        Self { folder, shared: Shared { targets, ..Shared::default() }, now: Instant::now() }
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    fn notice(&mut self, kind: EventKind, name: &str) {
+        self.shared.notice(&Event::new(kind).add_path(self.path(name)), self.now);
+    }
+
+    fn settles_after(&mut self, milliseconds: u64) -> bool {
+        self.now += Duration::from_millis(milliseconds);
+        self.shared.take_settled(self.now)
+    }
+}
+
+#[test]
+fn a_dragged_slider_reloads_in_every_frame_on_each_system() {
+    let (any, modified) = (rename(RenameMode::Any), EventKind::Modify(ModifyKind::Any));
+    let metadata = EventKind::Modify(ModifyKind::Metadata(MetadataKind::Any));
+    let linux = [
+        (CREATE, "draft"),
+        (WRITE, "draft"),
+        (rename(RenameMode::From), "draft"),
+        (rename(RenameMode::To), "hero.tuned"),
+    ];
+    let removed = EventKind::Remove(notify::event::RemoveKind::Any);
+    let windows = [(removed, "hero.tuned"), linux[2], linux[3], (modified, ""), (modified, "hero.tuned")];
+    let macos = [
+        (CREATE, "draft"),
+        (any, "draft"),
+        (WRITE, "draft"),
+        (CREATE, "hero.tuned"),
+        (any, "hero.tuned"),
+        (metadata, "hero.tuned"),
+        (WRITE, "hero.tuned"),
+    ];
+    for notices in [&linux[..], &windows, &macos] {
+        let mut bench = Bench::new();
+        for frame in 0..30 {
+            std::fs::write(bench.path("draft"), "x".repeat(frame)).unwrap();
+            std::fs::rename(bench.path("draft"), bench.path("hero.tuned")).unwrap();
+            for (kind, name) in notices {
+                bench.notice(*kind, name);
+            }
+            assert!(bench.settles_after(7), "frame {frame} of {notices:?}");
+        }
+    }
+}
+
+#[test]
+fn a_file_that_is_moved_away_and_written_in_parts_is_waited_for() {
+    for mode in [RenameMode::From, RenameMode::Any] {
+        let mut bench = Bench::new();
+        std::fs::write(bench.path("hero.tuned"), "old").unwrap();
+        bench.notice(rename(RenameMode::Any), "hero.tuned");
+        assert!(bench.settles_after(7));
+
+        std::fs::rename(bench.path("hero.tuned"), bench.path("hero.tuned~")).unwrap();
+        bench.notice(rename(mode), "hero.tuned");
+        bench.notice(rename(RenameMode::Any), "hero.tuned~");
+        for text in ["half", "half and the rest"] {
+            assert!(!bench.settles_after(30));
+            std::fs::write(bench.path("hero.tuned"), text).unwrap();
+            bench.notice(WRITE, "hero.tuned");
+        }
+        assert_eq!([30, 30, 30].map(|wait| bench.settles_after(wait)), [false, true, false]);
+    }
+}
