@@ -1,14 +1,16 @@
 //! Writes a looped range as a recording and a Lua test that holds the scene to what it does now.
 
-use super::{Metrics, Session, recording::EXTENSION};
-use crate::error::{Result, bail};
-use crate::graph::Detail;
+use super::{Playback, Recording, Session, Sim, first_error, recording::EXTENSION, soles};
+use crate::error::{Error, Result, bail};
+use crate::graph::{Detail, Edge};
 use crate::import::files;
 use crate::math::rounded;
 use crate::save;
-use crate::scene::{Character, Edit, Input};
+use crate::scene::{Character, Edit, Input, Meter};
 use crate::script::quoted;
+use indexmap::IndexMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// What a limit leaves above today's figure: a share of it, and metres.
 const MARGIN: (f64, f64) = (0.2, 0.005);
@@ -24,31 +26,98 @@ impl Session {
         save::create(&path, recording.to_string().as_bytes()).map(|()| path)
     }
 
-    /// The same for the ticks after `from` up to `to`, with a test of one character. Returns the test's path.
-    pub fn keep_test(&self, script: &Path, character: &str, (from, to): (u64, u64)) -> Result<PathBuf> {
-        let (mut recording, [recording_path, path]) = (self.recording(to)?, free_names(script, "moment")?);
+    /// Starts making a test of one character, over the ticks after `from` up to `to`.
+    pub fn keep_test(&self, script: &Path, character: &str, (from, to): (u64, u64)) -> Result<TestKeeper> {
+        free_names(script, "moment")?;
+        let mut recording = self.recording(to)?;
         recording.moment = Some((from, to));
-        let name = |path: &Path| quoted(&path.file_name().unwrap_or_default().to_string_lossy());
-        let seconds = |ticks: u64| rounded(ticks as f64 / recording.rate);
-        let ticks: Vec<(u64, &Character)> = self.history().of(character, from..=to).collect();
-        let mut switched =
-            ticks.iter().filter_map(|(_, shown)| shown.switches.muted.first().or(shown.switches.solo.as_ref()));
-        let from_panel = recording
-            .inputs
-            .iter()
-            .any(|(_, input)| matches!(input, Input::Edit(_, Edit::Mute { .. } | Edit::Solo { .. })));
-        if let Some(part) = switched.next().filter(|_| from_panel) {
+        Ok(TestKeeper {
+            sim: self.sim().again(recording.rate)?,
+            playback: Playback::new(recording.clone()),
+            script: script.into(),
+            character: character.into(),
+            from,
+            motion: None,
+            error: None,
+            recording,
+        })
+    }
+}
+
+/// Measures a loop as its test will: by running the recording from the start, since the history may hold only a part.
+pub struct TestKeeper {
+    sim: Sim,
+    playback: Playback,
+    /// It ends with the loop.
+    recording: Recording,
+    script: PathBuf,
+    character: String,
+    from: u64,
+    /// None until the loop has begun and the character is there.
+    motion: Option<Motion>,
+    /// The first that the script gave.
+    error: Option<Error>,
+}
+
+impl TestKeeper {
+    /// From 0 to 1.
+    pub fn progress(&self) -> f32 {
+        self.sim.scene().tick as f32 / self.recording.ticks.max(1) as f32
+    }
+
+    /// Runs ticks for as long as `go_on` says. After the last it writes the files, and returns the test's path.
+    pub fn work(&mut self, mut go_on: impl FnMut() -> bool) -> Result<Option<PathBuf>> {
+        while self.sim.scene().tick < self.recording.ticks {
+            self.step()?;
+            if !go_on() {
+                return Ok(None);
+            }
+        }
+        self.write().map(Some)
+    }
+
+    /// An error of the script's on the way, on which the test fails too.
+    pub fn error(&self) -> Option<&Error> {
+        self.error.as_ref()
+    }
+
+    fn step(&mut self) -> Result<()> {
+        self.playback.step(&mut self.sim)?;
+        let messages = self.sim.take_messages();
+        self.error = self.error.take().or_else(|| first_error(&messages));
+        let mut scene = self.sim.scene_mut();
+        if scene.tick >= self.from
+            && let Some(index) = scene.characters.get_index_of(self.character.as_str())
+        {
+            let motion = self.motion.get_or_insert_with(|| Motion::new(scene.tick, scene.rate));
+            motion.add(scene.tick, &scene.characters[index]);
+            scene.pose_every_tick(index);
+        }
+        Ok(())
+    }
+
+    fn write(&self) -> Result<PathBuf> {
+        let Self { recording, character, .. } = self;
+        let Some(motion) = self.motion.as_ref().filter(|motion| motion.start < recording.ticks) else {
+            bail!("'{character}' is not in the scene during the loop; select another character");
+        };
+        let is_switch = |input: &Input| matches!(input, Input::Edit(_, Edit::Mute { .. } | Edit::Solo { .. }));
+        if let Some(part) = &motion.switched
+            && recording.inputs.iter().any(|(_, input)| is_switch(input))
+        {
             bail!("'{part}' is muted or soloed, and the test would keep it so; switch that off first");
         }
+        let [recording_path, path] = free_names(&self.script, "moment")?;
+        let name = |path: &Path| quoted(&path.file_name().unwrap_or_default().to_string_lossy());
+        let seconds = |ticks: u64| rounded(ticks as f64 / recording.rate);
+        let (from, to) = (motion.start, recording.ticks);
         let lines = [
-            format!("mr.load({})", name(script)),
-            format!("local hero = mr.find({})", quoted(character)),
+            format!("mr.load({})", name(&self.script)),
             format!("mr.wait({})", seconds(from)),
-            "local motion = mr.watch(hero)".into(),
+            format!("local motion = mr.watch(mr.find({}))", quoted(character)),
             format!("mr.wait({})", seconds(to - from)),
         ];
-        let body: String =
-            lines.into_iter().chain(assertions(&ticks, recording.rate)).map(|line| format!("  {line}\n")).collect();
+        let body: String = lines.into_iter().chain(motion.assertions()).map(|line| format!("  {line}\n")).collect();
         let title = quoted(&format!("{character} from {:.2} s to {:.2} s", seconds(from), seconds(to)));
         let test = format!(
             "-- Kept from the window. The limits are a little above what was measured; tighten them as the motion improves.\n\
@@ -73,36 +142,72 @@ fn free_names(script: &Path, kind: &str) -> Result<[PathBuf; 2]> {
     Ok((1..).map(names).find(|names| names.iter().all(|path| path.symlink_metadata().is_err())).unwrap_or_default())
 }
 
-fn assertions(ticks: &[(u64, &Character)], rate: f64) -> Vec<String> {
-    let list = |names: Vec<&str>| {
-        (1..=LONGEST_LIST).contains(&names.len()).then(|| names.into_iter().map(quoted).collect::<Vec<_>>().join(", "))
-    };
-    let mut calls = Vec::new();
-    for layer in ticks.iter().take(1).flat_map(|(_, first)| first.graph.declared()) {
-        let mut states: Vec<&str> =
-            ticks.iter().filter_map(|(_, shown)| Some(&**shown.graph.state(&layer.name)?)).collect();
-        states.dedup();
-        calls.extend(list(states).map(|states| format!("states({}, {{ {states} }})", quoted(&layer.name))));
+/// What one character has done in the loop so far.
+struct Motion {
+    /// The tick at whose end the watch begins.
+    start: u64,
+    meter: Meter,
+    has_feet: bool,
+    /// By layer. These lists and `events` stop growing once they are too long to be written.
+    states: IndexMap<Arc<str>, Vec<Arc<str>>>,
+    events: Vec<Arc<str>>,
+    /// The first layer or modifier that was muted or soloed.
+    switched: Option<Arc<str>>,
+}
+
+impl Motion {
+    fn new(start: u64, rate: f64) -> Self {
+        let (states, events) = Default::default();
+        Self { start, meter: Meter::new(rate), has_feet: false, states, events, switched: None }
     }
-    let events = ticks.iter().skip(1).flat_map(|(_, shown)| &shown.events);
-    let events =
-        events.filter(|event| matches!(event.detail, Detail::Cue { edge: None | Some(crate::graph::Edge::Open), .. }));
-    calls.extend(list(events.map(|event| &*event.name).collect()).map(|events| format!("events {{ {events} }}")));
-    let metrics = Metrics::of(ticks.iter().copied(), rate);
-    if ticks.first().is_some_and(|(_, first)| super::soles(first).next().is_some()) {
-        for (call, measured) in [("slides_under", metrics.slide), ("sinks_under", metrics.sink)] {
-            calls
-                .push(format!("{call}({:.3}) -- metres; it was {measured:.3}", measured * (1.0 + MARGIN.0) + MARGIN.1));
+
+    fn add(&mut self, tick: u64, character: &Character) {
+        self.meter.add(tick, character);
+        self.has_feet |= soles(character).next().is_some();
+        if self.switched.is_none() {
+            self.switched = character.switches.muted.first().or(character.switches.solo.as_ref()).cloned();
+        }
+        for layer in character.graph.declared() {
+            let Some(state) = character.graph.state(&layer.name) else { continue };
+            let states = self.states.entry(layer.name.clone()).or_default();
+            if states.len() <= LONGEST_LIST && states.last() != Some(state) {
+                states.push(state.clone());
+            }
+        }
+        for event in &character.events {
+            let is_listed = matches!(event.detail, Detail::Cue { edge: None | Some(Edge::Open), .. });
+            if is_listed && tick > self.start && self.events.len() <= LONGEST_LIST {
+                self.events.push(event.name.clone());
+            }
         }
     }
-    let mut pops: Vec<String> = metrics.pops.iter().map(|pop| format!("{:.3}", pop.time)).collect();
-    pops.dedup();
-    calls.push(match pops.len() {
-        0 => "never_pops()".into(),
-        _ => format!(
-            "never_pops {{ except = {{ {} }} }} -- it pops at these times; take out those to be mended",
-            pops.join(", ")
-        ),
-    });
-    calls.into_iter().map(|call| format!("mr.expect(motion):{call}")).collect()
+
+    fn assertions(&self) -> Vec<String> {
+        let list = |names: &[Arc<str>]| {
+            let quoted: Vec<String> = names.iter().map(|name| quoted(name)).collect();
+            (1..=LONGEST_LIST).contains(&names.len()).then(|| quoted.join(", "))
+        };
+        let mut calls = Vec::new();
+        for (layer, states) in &self.states {
+            calls.extend(list(states).map(|states| format!("states({}, {{ {states} }})", quoted(layer))));
+        }
+        calls.extend(list(&self.events).map(|events| format!("events {{ {events} }}")));
+        let metrics = &self.meter.metrics;
+        if self.has_feet {
+            for (call, measured) in [("slides_under", metrics.slide), ("sinks_under", metrics.sink)] {
+                let limit = measured * (1.0 + MARGIN.0) + MARGIN.1;
+                calls.push(format!("{call}({limit:.3}) -- metres; it was {measured:.3}"));
+            }
+        }
+        let mut pops: Vec<String> = metrics.pops.iter().map(|pop| format!("{:.3}", pop.time)).collect();
+        pops.dedup();
+        calls.push(match pops.len() {
+            0 => "never_pops()".into(),
+            _ => format!(
+                "never_pops {{ except = {{ {} }} }} -- it pops at these times; take out those to be mended",
+                pops.join(", ")
+            ),
+        });
+        calls.into_iter().map(|call| format!("mr.expect(motion):{call}")).collect()
+    }
 }

@@ -23,6 +23,7 @@ mod trace;
 pub use crate::scene::{Metrics, soles};
 pub use crate::script::{Costly, Message};
 pub use history::History;
+pub use keep::TestKeeper;
 pub use playback::Playback;
 pub use recording::{Checks, Recording};
 pub use reel::Reel;
@@ -42,6 +43,8 @@ use std::rc::Rc;
 
 /// Ticks a second, unless a driver says otherwise.
 pub const DEFAULT_RATE: f64 = 60.0;
+/// Past this many different warnings and errors, the earlier ones are forgotten and may be given again.
+const MAX_TOLD: usize = 10_000;
 
 pub struct Sim {
     path: PathBuf,
@@ -212,6 +215,9 @@ impl Sim {
             Message::Error(Error { place: Some(place), .. }) if place.line.is_some() => Some(place.to_string()),
             other => Some(other.to_string()),
         };
+        if self.told.len() == MAX_TOLD {
+            self.told.clear();
+        }
         if identity.is_none_or(|identity| self.told.insert(identity)) {
             self.messages.push(message);
         }

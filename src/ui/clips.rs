@@ -16,11 +16,15 @@ pub struct ClipList {
 }
 
 impl ClipList {
-    pub fn show(&mut self, ui: &mut Ui, character: &Character, commands: &mut Vec<Command>) {
+    pub fn show(&mut self, ui: &mut Ui, character: &Character, takes_drops: bool, commands: &mut Vec<Command>) {
         let mut names: Vec<&str> = character.library.names().collect();
         theme::heading(ui, "Clips", |ui| drop(ui.label(RichText::new(names.len().to_string()).small().weak())));
         if names.is_empty() {
-            ui.label(RichText::new("Drop clip files or a folder on the window.").weak());
+            let hint = match takes_drops {
+                true => "Drop clip files or a folder on the window.",
+                false => "Name clip files or a folder after the model: moonrig run MODEL CLIPS",
+            };
+            ui.label(RichText::new(hint).weak());
         } else if names.len() > ROWS {
             ui.add(TextEdit::singleline(&mut self.filter).hint_text("Filter by name").desired_width(f32::INFINITY));
             names.retain(|name| name.to_lowercase().contains(&self.filter.to_lowercase()));

@@ -103,6 +103,8 @@ pub struct Status<'a> {
     pub cost: &'a CostReport,
     /// The figures and the draw calls of the last picture.
     pub drawn: (usize, usize),
+    /// Files that are dropped on the window reach it.
+    pub takes_drops: bool,
 }
 
 #[derive(Default)]

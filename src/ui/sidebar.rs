@@ -51,7 +51,7 @@ impl Sidebar {
             super::tuning::show(ui, status.tunables, commands);
             params::show(ui, character, status.pending, &mut self.ranges, commands);
             if character.graph.declared().is_empty() {
-                self.clips.show(ui, character, commands);
+                self.clips.show(ui, character, status.takes_drops, commands);
             }
             inspector::show(ui, character, status.pending, commands);
         });

@@ -60,6 +60,22 @@ fn a_stop_is_looped_edited_seen_beside_its_ghost_and_kept_as_a_test() {
     assert_eq!(project.run(&["test"]).code, Some(1), "a cut in place of the fade must fail the kept test");
 }
 
+#[test]
+fn a_loop_longer_than_the_history_is_kept_whole_after_an_hour() {
+    let Some(desktop) = Desktop::start([96, 96]) else { return };
+    let project = &desktop.project;
+    project.copy("scripts/stop.lua");
+    // The history holds the last five minutes: 600 of these ticks.
+    project.write("long.rec", "moonrig recording 1\nrate 2\nseed 0\nticks 7400\n100 down w\n110 up w\nend\n");
+    let mut window = desktop.open_with("scripts/stop.lua", |command| _ = command.args(["--input", "long.rec"]));
+    window.await_line("replayed 7400 ticks");
+    desktop.xdotool("key F12");
+    window.await_line("wrote scripts/stop_moment_1_test.lua");
+    let test = fs::read_to_string(project.path("scripts/stop_moment_1_test.lua")).unwrap();
+    assert!(test.contains("from 0.50 s to 3700.00 s") && test.contains(r#""idle", "walk", "idle" })"#), "{test}");
+    project.done("test");
+}
+
 const HEADER: &str = "moonrig recording 1\nrate 30\nseed 9\nticks 30\n";
 
 #[test]

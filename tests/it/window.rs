@@ -1,7 +1,7 @@
 //! Drives a real window with keys, the mouse and saves, and reads its terminal and its pixels.
 
-use crate::desktop::{Desktop, Window, share};
-use crate::render::GREEN_SHADER;
+use crate::desktop::{Desktop, Process, Window, has_programs, megabytes, share};
+use crate::render::{GREEN_SHADER, SWAYING_BOX, branching_shaders};
 use crate::support::repository;
 use image::{RgbImage, imageops};
 use std::fs;
@@ -93,6 +93,89 @@ function mr.update()
 end
 "#;
 
+/// Clicks the text field of [`ECHO`]. Keys are the script's until a frame has given the field the focus.
+fn focus_label(desktop: &Desktop, window: &mut Window) {
+    desktop.xdotool("mousemove 280 178 click 1");
+    let has_focus = |picture: &RgbImage| (160..186).any(|y| picture.get_pixel(250, y).0.iter().all(|part| *part > 128));
+    window.await_picture(&desktop.screen, "the field's outline", has_focus);
+}
+
+#[test]
+fn text_from_another_program_can_be_pasted() {
+    let Some(desktop) = Desktop::start([720, 405]) else { return };
+    if !has_programs(&["xsel"]) {
+        return;
+    }
+    desktop.project.save("echo.lua", ECHO).write("copied.txt", " from an editor");
+    let mut editor = desktop.command("xsel");
+    editor
+        .args(["--clipboard", "--input", "--nodetach"])
+        .stdin(fs::File::open(desktop.project.path("copied.txt")).unwrap());
+    let _editor = Process(editor.spawn().unwrap());
+    let mut window = desktop.open("echo.lua");
+    window.await_line("label=script;");
+    focus_label(&desktop, &mut window);
+    desktop.xdotool("key ctrl+v");
+    window.await_line("label=script from an editor;");
+}
+
+#[test]
+fn names_in_other_scripts_come_from_the_system_fonts_and_the_window_opens_without_any() {
+    let roster_of = |name: &str, has_fonts: bool| {
+        let desktop = Desktop::start([720, 405])?;
+        let (project, script) = (&desktop.project, format!("require('moonrig').character('{name}')"));
+        project.save("named.lua", &script).write("no_fonts.conf", "<fontconfig/>");
+        let mut window = desktop.open_with("named.lua", |command| {
+            if !has_fonts {
+                command.env("FONTCONFIG_FILE", project.path("no_fonts.conf"));
+            }
+        });
+        // The panels take a few frames to be laid out, and each reload takes at least one.
+        for save in 0..3 {
+            project.save("named.lua", format!("{script} -- {save}"));
+            window.await_line("reloaded");
+        }
+        Some(imageops::crop_imm(&desktop.screen.picture(), 0, 100, 200, 28).to_image())
+    };
+    for (name, needs_system) in [("walk", false), ("歩く", true), ("걷기", true)] {
+        let Some(bare) = roster_of(name, false) else { return };
+        let differs = roster_of(name, true).unwrap() != bare;
+        assert_eq!(differs, needs_system, "{name}; is a font such as fonts-wqy-microhei installed?");
+    }
+}
+
+#[test]
+fn memory_levels_off_over_frames_and_saves_whatever_the_shaders_branch_on() {
+    let Some(desktop) = Desktop::start([64, 64]) else { return };
+    let (project, shaders) = (&desktop.project, branching_shaders());
+    project.save("box.lua", SWAYING_BOX);
+    for (name, text) in &shaders {
+        project.save(name, text);
+    }
+    let mut window = desktop.open("box.lua");
+    let await_frames = |window: &mut Window, count| {
+        for _ in 0..count {
+            let last = desktop.screen.picture();
+            window.await_picture(&desktop.screen, "another frame", |picture| *picture != last);
+        }
+        megabytes(&window.process.0, "VmRSS").unwrap()
+    };
+    let (early, late) = (await_frames(&mut window, 20), await_frames(&mut window, 300));
+    assert!(late < early + 40.0, "300 frames took it from {early} MB to {late} MB");
+
+    let mut save_rounds = |rounds: std::ops::Range<u32>| {
+        for round in rounds {
+            for (name, text) in &shaders {
+                project.save(name, text.replace("100.0", &format!("10{round}.0")) + &format!("// {round}"));
+                window.await_line("reloaded");
+            }
+        }
+        await_frames(&mut window, 5)
+    };
+    let (early, late) = (save_rounds(0..6), save_rounds(6..18));
+    assert!(late < early + 40.0, "36 saves took it from {early} MB to {late} MB");
+}
+
 #[test]
 fn the_panel_pins_and_fires_and_leaves_the_keys_to_the_script() {
     let Some(desktop) = Desktop::start([720, 405]) else { return };
@@ -107,10 +190,7 @@ fn the_panel_pins_and_fires_and_leaves_the_keys_to_the_script() {
     window.await_line("pressed enter");
     assert_eq!(["pressed tab", "pressed space"].map(|text| window.count(text)), [1, 1]);
 
-    click(280, 178);
-    // Keys are the script's until a frame has given the field the focus.
-    let has_focus = |picture: &RgbImage| (160..186).any(|y| picture.get_pixel(250, y).0.iter().all(|part| *part > 128));
-    window.await_picture(&desktop.screen, "the field's outline", has_focus);
+    focus_label(&desktop, &mut window);
     desktop.xdotool("key a b");
     window.await_line("label=scriptab;");
     click(20, 178);

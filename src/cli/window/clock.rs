@@ -5,6 +5,10 @@
 
 use std::collections::VecDeque;
 
+/// Frames that may be on their way to a display. With two, the CPU works on one while the GPU draws the other.
+pub const FRAME_LATENCY: u32 = 2;
+/// Seconds between refreshes of a common display, for when frames are too slow to show its rate.
+const USUAL_REFRESH: f64 = 1.0 / 60.0;
 /// Seconds. Past this, an earlier picture is not worth the wait for keys to show.
 const LONGEST_LEAD: f64 = 0.5;
 /// The most that the lead changes in a second, which is how much faster or slower than life the picture may move.
@@ -31,11 +35,19 @@ impl Clock {
         elapsed + change
     }
 
-    /// Notes that the frame was handed over. A `queued` one shows at the next refresh, and any other at once.
+    /// Notes that the frame was handed over. A `queued` one waits its turn at the display, and any other shows at once.
     pub fn end(&mut self, now: f64, queued: bool) {
         if let Some(begun) = self.begun {
-            self.latencies.push(if queued { self.frame_time() } else { now - begun });
+            self.latencies.push(if queued { self.queued_latency(now - begun) } else { now - begun });
         }
+    }
+
+    /// The seconds from the beginning of a frame that took `work` to its showing. If the display or the GPU sets the
+    /// pace, the queue is full and the frame waits behind the others. If its own work does, it waits for one refresh.
+    fn queued_latency(&self, work: f64) -> f64 {
+        let frame_time = self.frame_time();
+        let wait = (frame_time - work).max(USUAL_REFRESH.min(frame_time));
+        frame_time + f64::from(FRAME_LATENCY - 1) * wait
     }
 
     /// No time passes until the next frame is begun.
@@ -114,6 +126,23 @@ mod tests {
         for frame_time in [1.0 / 144.0, 1.0 / 60.0, 0.12, 0.3] {
             let run = Run::settled(frame_time);
             assert!((run.shown - run.heard() - frame_time / 2.0).abs() < 1e-9, "at {frame_time} s a frame");
+        }
+    }
+
+    #[test]
+    fn a_queued_picture_is_drawn_for_when_the_display_will_show_it() {
+        // The frame time, the work on the CPU, and the seconds until the frame shows.
+        let (fast, usual) = (1.0 / 144.0, 1.0 / 60.0);
+        for (frame_time, work, latency) in
+            [(fast, 0.002, 2.0 * fast), (usual, 0.005, 2.0 * usual), (0.1, 0.1, 0.1 + usual)]
+        {
+            let mut clock = Clock::default();
+            for frame in 0..100 {
+                clock.begin(f64::from(frame) * frame_time);
+                clock.end(f64::from(frame) * frame_time + work, true);
+            }
+            let lead = clock.lead(99.0 * frame_time);
+            assert!((lead - latency - frame_time / 2.0).abs() < 1e-9, "{lead} s at {frame_time} s a frame");
         }
     }
 

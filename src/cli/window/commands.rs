@@ -38,8 +38,7 @@ impl Sandbox {
             Command::Restart => self.show(self.subject.clone())?,
             Command::KeepTest => self.begin_keeping_test()?,
             Command::KeepRecording => {
-                let written =
-                    player.session.keep_recording(&self.subject.path, player.review.and_then(|review| review.range))?;
+                let written = player.session.keep_recording(&self.subject.path, player.whole_range())?;
                 self.tell_written(written);
             }
             Command::Tune(tunable, _) if files::is_bundled(&tunable.file) => {
@@ -70,14 +69,16 @@ impl Sandbox {
 
     fn set_range(&mut self, range: Option<(u64, u64)>) {
         self.player.set_range(range);
-        if let Some((from, to)) = self.player.review.and_then(|review| review.range) {
-            self.report(Message::Print(format!("looping ticks {from} to {to}; a save replays them")));
+        if let Some((from, to)) = self.player.whole_range() {
+            let first = *self.player.session.history().ticks().start();
+            let part = if first > from { format!(", of which those from {first} can be shown") } else { String::new() };
+            self.report(Message::Print(format!("looping ticks {from} to {to}{part}; a save replays them")));
         }
     }
 
     /// A test runs one version from the start, so that is what must be measured.
     fn begin_keeping_test(&mut self) -> Result<()> {
-        if self.player.review.and_then(|review| review.range).is_none() {
+        if self.player.whole_range().is_none() {
             bail!("loop a range first: press F9, or right-drag on the timeline");
         }
         if self.player.saves.failure().is_some() {
@@ -91,23 +92,33 @@ impl Sandbox {
         Ok(())
     }
 
-    /// Writes the test that was asked for, once no replay is under way.
+    /// Works on the test that was asked for, once no replay is under way, and writes it when it has been measured.
     pub(super) fn keep_test_if_due(&mut self) {
+        if let Err(error) = self.work_on_test() {
+            self.test_keeper = None;
+            self.report(Message::Error(error));
+        }
+    }
+
+    fn work_on_test(&mut self) -> Result<()> {
         let session = &self.player.session;
-        if session.progress().is_some() || !std::mem::take(&mut self.keeps_test) {
-            return;
-        }
-        let character = self.panels.selected_name(&session.sim().scene());
-        match self
-            .player
-            .review
-            .and_then(|review| review.range)
-            .map(|range| session.keep_test(&self.subject.path, &character, range))
+        if self.test_keeper.is_none()
+            && session.progress().is_none()
+            && std::mem::take(&mut self.keeps_test)
+            && let Some(range) = self.player.whole_range()
         {
-            Some(Ok(path)) => self.tell_written(path),
-            Some(Err(error)) => self.report(Message::Error(error)),
-            None => {}
+            let character = self.panels.selected_name(&session.sim().scene());
+            self.test_keeper = Some(session.keep_test(&self.subject.path, &character, range)?);
         }
+        let Some(keeper) = &mut self.test_keeper else { return Ok(()) };
+        let Some(path) = keeper.work(self.player.replay_budget())? else { return Ok(()) };
+        let warning = keeper.error().map(|error| format!("the test fails until this is mended: {error}"));
+        self.test_keeper = None;
+        self.tell_written(path);
+        if let Some(warning) = warning {
+            self.report(Message::Warning(warning));
+        }
+        Ok(())
     }
 
     fn tell_written(&mut self, path: PathBuf) {

@@ -13,6 +13,8 @@ mod routing;
 mod sandbox;
 mod screen;
 mod soundtrack;
+#[cfg(all(test, target_os = "linux"))]
+mod tests;
 
 use super::{drive::Setup, render, say};
 use crate::error::{Error, Result, bail};
@@ -32,7 +34,8 @@ const DEMO_MOMENT: f64 = 1.5;
 /// the tick shown, and F12 keeps the loop as a test.
 ///
 /// All other keys go to the script. Given a model, the up and down
-/// arrows change the clip. Drop a model, clip, folder or script on the window to open it.
+/// arrows change the clip. Drop a model, clip, folder or script on the window to open it, except
+/// on Wayland.
 #[derive(clap::Args)]
 pub struct Args {
     /// The Lua script that declares the scene, or a model whose clips to browse. Every save is live

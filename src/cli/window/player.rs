@@ -56,7 +56,7 @@ impl Player {
         let range = recording.moment.unwrap_or((1, recording.ticks));
         let mut player = Self {
             dt: 1.0 / recording.rate,
-            review: (recording.ticks > 0).then_some(Review { cursor: range.0 as f64, range: Some(range) }),
+            review: (recording.ticks > 0).then_some(Review::new(range.0, Some(range))),
             session: Session::new(subject, recording)?,
             saves: Saves::new(),
             tally: Default::default(),
@@ -127,11 +127,16 @@ impl Player {
         self.sound(if self.paused || is_replaying { 0.0 } else { self.speed });
     }
 
-    /// True if a replay is still under way.
-    fn replay(&mut self) -> bool {
+    /// Says whether this frame has time left for running past ticks again.
+    pub fn replay_budget(&self) -> impl Fn() -> bool + use<> {
         let (began, budget) =
             (Instant::now(), Duration::from_secs_f64(self.frame_time()).clamp(REPLAY_BUDGET, TICK_BUDGET));
-        if self.session.work(|| began.elapsed() < budget) {
+        move || began.elapsed() < budget
+    }
+
+    /// True if a replay is still under way.
+    fn replay(&mut self) -> bool {
+        if self.session.work(self.replay_budget()) {
             self.review.iter_mut().for_each(|review| review.keep_within(self.session.history().ticks()));
             self.edited = self.edited.map(|_| Instant::now());
             self.news.push(News::Replayed);
@@ -179,19 +184,23 @@ impl Player {
             self.run_tick();
             self.shown = self.simulated;
         } else if self.session.has_loaded() {
-            let review =
-                self.review.insert(Review { cursor: tick as f64, range: self.review.and_then(|review| review.range) });
-            review.keep_within(kept);
+            let review = Review::new(tick, self.whole_range());
+            self.review.insert(review).keep_within(kept);
         }
     }
 
     /// Plays a range again and again, or with none stops doing so.
     pub fn set_range(&mut self, range: Option<(u64, u64)>) {
         if self.session.has_loaded() && (range.is_some() || self.review.is_some()) {
-            let cursor = range.map_or(self.tick(), |(from, _)| from) as f64;
-            self.review.insert(Review { cursor, range }).keep_within(self.session.history().ticks());
+            let cursor = range.map_or(self.tick(), |(from, _)| from);
+            self.review.insert(Review::new(cursor, range)).keep_within(self.session.history().ticks());
             self.paused &= range.is_none();
         }
+    }
+
+    /// The looped ticks, with any that the history no longer holds.
+    pub fn whole_range(&self) -> Option<(u64, u64)> {
+        self.review?.whole_range
     }
 
     /// Goes on from the tick that is shown, and forgets what came after it.

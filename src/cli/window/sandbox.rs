@@ -12,11 +12,15 @@ use crate::cli::shaders::LiveShaders;
 use crate::error::{Error, Result};
 use crate::render::Camera;
 use crate::scene::Frame;
-use crate::sim::{Message, Subject};
+use crate::sim::{Message, Subject, TestKeeper};
 use crate::ui::{self, Command, Panels, Status};
 use std::path::Path;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 use winit::window::Window;
+
+/// Between tries for a graphics device. A driver can take seconds to come back from a reset.
+const REOPEN_EVERY: Duration = Duration::from_millis(500);
 
 pub struct Sandbox {
     pub screen: Screen,
@@ -37,6 +41,9 @@ pub struct Sandbox {
     pub(super) clicks: [bool; 3],
     /// A test has been asked for, and waits for a replay.
     pub(super) keeps_test: bool,
+    pub(super) test_keeper: Option<TestKeeper>,
+    /// While the graphics device is lost, when to try for another.
+    reopen_at: Option<Instant>,
 }
 
 pub fn title(path: &Path) -> String {
@@ -45,8 +52,10 @@ pub fn title(path: &Path) -> String {
 
 impl Sandbox {
     pub fn open(window: Window, args: &Args) -> Result<Self> {
-        let mut screen = Screen::open(Arc::new(window))?;
         let context = egui::Context::default();
+        // It lists the system's fonts on a thread of its own, and is asked only for a character that egui's fonts lack.
+        context.add_font_provider(Arc::new(egui_system_font_provider::SystemFontProvider::new()));
+        let mut screen = Screen::open(Arc::new(window))?;
         ui::apply_theme(&context);
         let largest = Some(screen.largest_texture() as usize);
         let speaker = Speaker::open().inspect_err(|silence| say(silence)).ok();
@@ -62,6 +71,8 @@ impl Sandbox {
             draw_error: None,
             analog: Analog::open(),
             keeps_test: false,
+            test_keeper: None,
+            reopen_at: None,
             keyed: Vec::new(),
             clicks: [false; 3],
             screen,
@@ -74,16 +85,43 @@ impl Sandbox {
 
     /// Fails only when the window can't go on.
     pub fn frame(&mut self) -> Result<()> {
-        if let Some(outcome) = self.shaders.poll(&mut self.screen.renderer) {
+        if self.screen.is_lost() {
+            self.replace_device();
+        } else if let Some(outcome) = self.shaders.poll(&mut self.screen.renderer) {
             self.drawn = None;
             self.report_reload("shaders", outcome);
         }
+        match self.advance_and_draw() {
+            // Whatever a lost device fails at is done again on the next one.
+            Err(_) if self.screen.is_lost() => Ok(()),
+            outcome => outcome,
+        }
+    }
+
+    /// Only what was on the device is made anew. The scene plays on meanwhile, and keeps its history and recording.
+    fn replace_device(&mut self) {
+        match self.reopen_at {
+            None => self.log(Message::Warning("the graphics device was lost; opening it again".into())),
+            Some(due) if Instant::now() < due => return,
+            Some(_) => {}
+        }
+        self.reopen_at = Some(Instant::now() + REOPEN_EVERY);
+        if self.screen.reopen(self.egui.egui_ctx()).is_ok() {
+            self.shaders = LiveShaders::open(&self.subject.path, &mut self.screen.renderer);
+            (self.reopen_at, self.drawn, self.draw_error) = (None, None, None);
+        }
+    }
+
+    fn advance_and_draw(&mut self) -> Result<()> {
         let target = self.screen.acquire()?;
         self.analog.poll().into_iter().for_each(|input| self.player.send(input));
         self.player.advance();
         self.report_news();
         self.keep_test_if_due();
-        let Some(target) = target else { return Ok(()) };
+        target.map_or(Ok(()), |target| self.draw(target))
+    }
+
+    pub(super) fn draw(&mut self, target: wgpu::SurfaceTexture) -> Result<()> {
         let mut frame = self.player.frame();
         let (output, area) = self.run_panels(&mut frame);
         self.draw_picture(&frame, area.size() * output.pixels_per_point);
@@ -105,7 +143,8 @@ impl Sandbox {
             range: self.player.review.and_then(|review| review.range),
             cursor: self.player.cursor(),
             is_past: self.player.review.is_some(),
-            replaying: session.progress(),
+            replaying: session.progress().or(self.test_keeper.as_ref().map(TestKeeper::progress)),
+            takes_drops: self.screen.takes_drops(),
             tunables: &scene.tunables,
             pending: self.player.pending(),
             failures: &failures,
@@ -138,6 +177,9 @@ impl Sandbox {
             return;
         }
         let error = self.screen.draw(pixels, frame, &self.director.camera).err();
+        if self.screen.is_lost() {
+            return;
+        }
         if std::mem::replace(&mut self.draw_error, error.clone()) != error {
             error.into_iter().for_each(|error| self.report(Message::Error(error)));
         }

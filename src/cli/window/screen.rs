@@ -1,5 +1,6 @@
 //! The window's pixels. The scene is drawn into a texture of its own, which egui then shows among the panels.
 
+use super::clock::FRAME_LATENCY;
 use crate::error::{Error, Result, bail};
 use crate::render::{Camera, Gpu, PICTURE_FORMAT, Renderer, View};
 use crate::scene::{Frame, Label};
@@ -7,6 +8,7 @@ use crate::ui;
 use std::sync::Arc;
 use std::time::Duration;
 use wgpu::{CurrentSurfaceTexture, FilterMode, SurfaceTexture, TextureFormat, TextureUsages, TextureView};
+use winit::raw_window_handle::{HasWindowHandle, RawWindowHandle};
 use winit::window::Window;
 
 /// Pixels. A larger area is filled by scaling up, to stay within what the renderer draws.
@@ -15,8 +17,9 @@ const LARGEST_PICTURE: f32 = 5760.0;
 pub struct Screen {
     pub window: Arc<Window>,
     pub renderer: Renderer,
-    gpu: Gpu,
-    surface: wgpu::Surface<'static>,
+    pub(super) gpu: Gpu,
+    /// None once it has been given up with a lost device.
+    surface: Option<wgpu::Surface<'static>>,
     config: wgpu::SurfaceConfiguration,
     is_stale: bool,
     is_showing: bool,
@@ -40,7 +43,7 @@ impl Screen {
             window,
             renderer,
             gpu,
-            surface,
+            surface: Some(surface),
             config,
             is_stale: true,
             is_showing: false,
@@ -49,6 +52,29 @@ impl Screen {
             picture_id,
             labels: Vec::new(),
         })
+    }
+
+    pub fn is_lost(&self) -> bool {
+        self.gpu.is_lost()
+    }
+
+    /// Starts again on a new device, with the built-in shaders. If there is none yet, this one stays lost.
+    pub fn reopen(&mut self, context: &egui::Context) -> Result<()> {
+        // A window can have only one swapchain.
+        self.surface = None;
+        *self = Self::open(self.window.clone())?;
+        // egui sends only the changes to its one texture, which holds the glyphs.
+        let glyphs = egui::epaint::ImageDelta::full(
+            context.fonts(|fonts| fonts.image()),
+            egui::epaint::TextureAtlas::texture_options(),
+        );
+        self.painter.update_texture(&self.gpu.device, &self.gpu.queue, egui::TextureId::default(), &glyphs);
+        Ok(())
+    }
+
+    /// Whether files that are dropped on the window reach it. On Wayland, winit sends none.
+    pub fn takes_drops(&self) -> bool {
+        !self.window.window_handle().is_ok_and(|handle| matches!(handle.as_raw(), RawWindowHandle::Wayland(_)))
     }
 
     pub fn picture_id(&self) -> egui::TextureId {
@@ -72,17 +98,26 @@ impl Screen {
     /// Waits for the display to want a frame. `None` while the window can't show one.
     pub fn acquire(&mut self) -> Result<Option<SurfaceTexture>> {
         let size: [u32; 2] = self.window.inner_size().into();
-        let [width, height] = size.map(|side| side.clamp(1, self.largest_texture()));
+        let [width, height] = size.map(|side| side.min(self.largest_texture()));
+        self.is_showing = false;
+        // A minimised window has no size on Windows, and Vulkan allows no swapchain then.
+        if width == 0 || height == 0 {
+            self.is_stale = true;
+            return Ok(None);
+        }
+        let Some(surface) = &self.surface else { return Ok(None) };
         if std::mem::take(&mut self.is_stale) || [width, height] != [self.config.width, self.config.height] {
             (self.config.width, self.config.height) = (width, height);
-            self.surface.configure(&self.gpu.device, &self.config);
+            surface.configure(&self.gpu.device, &self.config);
             self.gpu.check()?;
         }
-        let acquired = self.surface.get_current_texture();
+        let acquired = surface.get_current_texture();
         self.is_stale = matches!(acquired, CurrentSurfaceTexture::Suboptimal(_) | CurrentSurfaceTexture::Outdated);
         let target = match acquired {
             CurrentSurfaceTexture::Success(target) | CurrentSurfaceTexture::Suboptimal(target) => Some(target),
             CurrentSurfaceTexture::Lost => self.replace_surface().map(|()| None)?,
+            // wgpu tells of a destroyed device only when it is polled.
+            CurrentSurfaceTexture::Validation => self.gpu.finish().map(|()| None)?,
             _ => None,
         };
         self.is_showing = target.is_some();
@@ -91,7 +126,7 @@ impl Screen {
 
     fn replace_surface(&mut self) -> Result<()> {
         let surface = self.gpu.instance.create_surface(self.window.clone());
-        self.surface = surface.map_err(|error| Error::new(format!("the window was lost: {error}")))?;
+        self.surface = Some(surface.map_err(|error| Error::new(format!("the window was lost: {error}")))?);
         self.is_stale = true;
         Ok(())
     }
@@ -130,16 +165,18 @@ impl Screen {
         for (id, deltas) in output.textures_delta.set.drain() {
             deltas.iter().for_each(|delta| self.painter.update_texture(device, queue, id, delta));
         }
+        let freed = std::mem::take(&mut output.textures_delta.free);
         let pixels_per_point = output.pixels_per_point;
         ui::add_labels(context, &mut output.shapes, self.picture_id, &self.labels);
         let meshes = context.tessellate(output.shapes, pixels_per_point);
         let screen =
             egui_wgpu::ScreenDescriptor { size_in_pixels: [self.config.width, self.config.height], pixels_per_point };
         let mut encoder = device.create_command_encoder(&Default::default());
-        let uploads = self.painter.update_buffers(device, queue, &mut encoder, &meshes, &screen);
+        let uploads =
+            self.gpu.unless_lost(|| self.painter.update_buffers(device, queue, &mut encoder, &meshes, &screen))?;
         self.painter.render(&mut cleared(&mut encoder, &target.texture), &meshes, &screen);
         queue.submit(uploads.into_iter().chain([encoder.finish()]));
-        output.textures_delta.free.drain().for_each(|id| self.painter.free_texture(&id));
+        freed.into_iter().for_each(|id| self.painter.free_texture(&id));
         self.window.pre_present_notify();
         queue.present(target);
         if !self.queues_frames() {
@@ -157,7 +194,7 @@ fn configuration(gpu: &Gpu, surface: &wgpu::Surface) -> Result<wgpu::SurfaceConf
     let is_plain = |format: &TextureFormat| matches!(format, TextureFormat::Bgra8Unorm | TextureFormat::Rgba8Unorm);
     let format = surface.get_capabilities(&gpu.adapter).formats.into_iter().find(is_plain).unwrap_or(usual.format);
     let present_mode = if gpu.is_software() { wgpu::PresentMode::AutoNoVsync } else { wgpu::PresentMode::Fifo };
-    Ok(wgpu::SurfaceConfiguration { format, present_mode, desired_maximum_frame_latency: 1, ..usual })
+    Ok(wgpu::SurfaceConfiguration { format, present_mode, desired_maximum_frame_latency: FRAME_LATENCY, ..usual })
 }
 
 fn picture_texture(gpu: &Gpu, [width, height]: [u32; 2]) -> wgpu::Texture {

@@ -1,6 +1,8 @@
 use super::*;
 use crate::scene::Key;
-use crate::sim::{Playback, write_tick};
+use crate::sim::{Playback, Test, TestSettings, write_tick};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 /// Leans on all that could differ between runs: a task, random numbers, table order and locals.
 const SCRIPT: &str = "local mr = require 'moonrig'
@@ -33,6 +35,20 @@ impl Desk {
             desk.session.step(&Vec::from_iter([10, 40].contains(&tick).then_some(key)));
         }
         desk
+    }
+
+    fn replaying(script: &str, recording: Recording) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let session = Session::new(&Subject::new(&folder.path().join("hero.lua")), recording).unwrap();
+        let mut desk = Self { folder, session };
+        desk.write(script).session.reload(&[], true).unwrap();
+        desk.finish();
+        desk
+    }
+
+    fn keep_test(&mut self, character: &str, range: (u64, u64)) -> Result<PathBuf> {
+        let mut keeper = self.session.keep_test(&self.folder.path().join("hero.lua"), character, range)?;
+        Ok(keeper.work(|| true)?.unwrap())
     }
 
     fn write(&mut self, script: &str) -> &mut Self {
@@ -129,13 +145,71 @@ fn a_mute_during_a_replay_holds_from_the_start_and_leaves_the_ghost() {
     desk.finish();
     let weight = |history: &History| history.at(3).unwrap().characters[0].modifiers[0].weight;
     assert_eq!([desk.session.history(), desk.session.ghost().unwrap()].map(weight), [0.0, 1.0]);
-    assert!(
-        desk.session
-            .keep_test(&desk.folder.path().join("hero.lua"), "hero", (5, 50))
-            .unwrap_err()
-            .message()
-            .contains("muted")
-    );
+    assert!(desk.keep_test("hero", (5, 50)).unwrap_err().message().contains("muted"));
+}
+
+#[test]
+fn a_kept_test_covers_its_whole_loop_and_passes_however_long_the_sitting() {
+    // At two ticks a second the history holds the last 600 of these, which last over an hour.
+    let mut recording = Recording::new(2.0, 0);
+    let key = |tick, down| (tick, Input::Key { key: Key::named("w").unwrap(), down });
+    (recording.ticks, recording.inputs) = (7400, vec![key(6000, true), key(6010, false), key(7300, true)]);
+    let mut desk = Desk::replaying(SCRIPT, recording);
+    assert_eq!(desk.session.history().ticks(), 6801..=7400);
+    for (range, states) in
+        [((7290, 7310), r#"{ "idle", "walk" }"#), ((5990, 7400), r#"{ "idle", "walk", "idle", "walk" }"#)]
+    {
+        let path = desk.keep_test("hero", range).unwrap();
+        let text = std::fs::read_to_string(&path).unwrap();
+        assert!(text.contains(states), "{text}");
+        assert_eq!(failure_of(&path), None, "{text}");
+    }
+}
+
+#[test]
+fn a_kept_test_passes_for_a_character_that_comes_late_and_is_posed_seldom() {
+    let script = "local mr = require 'moonrig'
+        mr.lod { around = mr.vec3(100, 0, 0), distance = 1, slowest = 8 }
+        mr.task('enter', function()
+          mr.wait(0.5)
+          mr.character('late', { velocity = mr.vec3(0, 0, 1.4) }):layer('body', { clip = 'walk' })
+        end)";
+    let mut recording = Recording::new(60.0, 0);
+    recording.ticks = 120;
+    let mut desk = Desk::replaying(script, recording);
+    for range in [(10, 120), (61, 120)] {
+        assert_eq!(failure_of(&desk.keep_test("late", range).unwrap()), None);
+    }
+    assert!(desk.keep_test("late", (5, 20)).unwrap_err().message().contains("not in the scene"));
+}
+
+#[test]
+fn the_history_counts_the_models_that_only_it_still_holds() {
+    let mut desk = Desk::after_a_walk();
+    let (mut history, mut models) = (History::within(1 << 20), Vec::new());
+    for size in 1..30 {
+        let shapes = format!("{{ shape = 'sphere', radius = {size} }},").repeat(8);
+        let model = format!("mr.model {{ joints = {{ {{ name = 'a' }} }}, shapes = {{ {shapes} }} }}");
+        desk.write(&format!("local mr = require 'moonrig' mr.character('ball', {{ model = {model} }})"));
+        desk.session.reload(&[], false).unwrap();
+        history.push(&desk.session.sim().scene());
+        models.push(std::sync::Arc::downgrade(desk.session.sim().scene().characters[0].model()));
+    }
+    drop(desk);
+    let held: Vec<_> = models.iter().filter_map(std::sync::Weak::upgrade).collect();
+    let vertices: usize = held[0].meshes.iter().flat_map(|mesh| &mesh.surfaces).map(|own| own.positions.len()).sum();
+    assert!((2..10).contains(&held.len()), "{} models of {vertices} vertices", held.len());
+}
+
+/// Runs a file's one test on a machine so slow that each tick takes a second or more.
+fn failure_of(path: &Path) -> Option<String> {
+    thread_local!(static CALLS: std::cell::Cell<u32> = const { std::cell::Cell::new(0) });
+    static EPOCH: std::sync::LazyLock<Instant> = std::sync::LazyLock::new(Instant::now);
+    // This clock moves a second each time that it is read.
+    let now = || *EPOCH + Duration::from_secs(CALLS.replace(CALLS.get() + 1).into());
+    let settings = TestSettings { rate: 60.0, timeout: 5.0, updates_goldens: false, assets: Default::default(), now };
+    let outcome = Test::all_in(path, &settings).unwrap()[0].run(0, &settings);
+    outcome.failure.map(|failure| failure.error.to_string())
 }
 
 #[test]

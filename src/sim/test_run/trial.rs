@@ -3,6 +3,7 @@
 use super::coverage::Reached;
 use super::{AROUND_FAILURE, Failure, Message, Outcome, Recording, Test, TestSettings};
 use crate::error::{Error, Result};
+use crate::math::rounded;
 use crate::scene::{Frame, Input};
 use crate::script::{LONGEST_TEST, Script};
 use crate::sim::first_error;
@@ -60,8 +61,9 @@ impl<'a> Trial<'a> {
             let waits = self.script.resume_test();
             self.take_messages()?;
             let Some(ticks) = waits? else { return Ok(()) };
-            if self.script.scene().time() + ticks as f64 / self.feed.rate > LONGEST_TEST + 1e-6 {
-                return Err(self.stuck(format!("the test waits past the limit of {LONGEST_TEST} s of simulated time")));
+            let limit = rounded(LONGEST_TEST + self.recorded_ticks() as f64 / self.feed.rate);
+            if self.script.scene().time() + ticks as f64 / self.feed.rate > limit + 1e-6 {
+                return Err(self.stuck(format!("the test waits past the limit of {limit} s of simulated time")));
             }
             for _ in 0..ticks {
                 self.step()?;
@@ -72,7 +74,15 @@ impl<'a> Trial<'a> {
         }
     }
 
+    /// The length of the recording that the test names. It ends by itself, so no test is stuck while it plays.
+    fn recorded_ticks(&self) -> u64 {
+        if self.test.plan.input.is_some() { self.feed.ticks } else { 0 }
+    }
+
     fn step(&mut self) -> Result<()> {
+        if self.test.plan.timeout.is_none() && self.script.scene().tick < self.recorded_ticks() {
+            self.began = (self.settings.now)();
+        }
         let limit = self.test.plan.timeout.unwrap_or(self.settings.timeout);
         self.timed_out = ((self.settings.now)() - self.began).as_secs_f64() > limit;
         if self.timed_out {
