@@ -55,27 +55,6 @@ impl Gait {
         let recorded =
             model.landmarks().feet.as_ref().and_then(|feet| Some((trail::record(model, clip, feet, travel)?, feet)));
         let Some((trails, feet)) = recorded else { return Self { contacts: Vec::new(), velocity: travel } };
-        if std::env::var("TRAILS").is_ok() {
-            eprintln!("CLIP {} leg {} ground {:?}", clip.duration, feet.leg, feet.ground);
-            for (foot, trail) in feet.all.iter().zip(&trails) {
-                eprintln!(
-                    "{} h {}",
-                    foot.name,
-                    (0..trail.spans())
-                        .step_by(trail.spans().div_ceil(32))
-                        .map(|f| format!("{:4.0}", 100.0 * trail.height(f)))
-                        .collect::<String>()
-                );
-                eprintln!(
-                    "{} v {}",
-                    foot.name,
-                    (0..trail.spans())
-                        .step_by(trail.spans().div_ceil(32))
-                        .map(|f| format!("{:4.0}", 10.0 * trail.velocity(f).y))
-                        .collect::<String>()
-                );
-            }
-        }
         let drifts: Vec<Vec3> = trails.iter().flat_map(Trail::drift).collect();
         let drift = (drifts.iter().sum::<Vec3>() / drifts.len() as f32).with_y(0.0);
         let looped = trails.iter().all(|trail| trail.closes(drift, clip.source_rate.recip() as f32));
