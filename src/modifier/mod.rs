@@ -62,6 +62,8 @@ pub struct Context<'a> {
     pub model: &'a Model,
     /// From model space to the world, with this tick's travel.
     pub root: Transform,
+    /// The root's translation, with the precision that it loses far from the origin.
+    pub position: glam::DVec3,
     /// Seconds.
     pub dt: f64,
     pub scope: Scope<'a>,

@@ -6,7 +6,7 @@ use super::pipelines::{Paint, Variant};
 use super::view::View;
 use crate::math::Bounds;
 use crate::modifier::Program;
-use crate::rig::{Bone, Part, Skinning, Surface};
+use crate::rig::{Bone, Material, Part, Skinning, Surface};
 use crate::scene::{Figure, Finish};
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat4, Vec3, Vec4};
@@ -49,6 +49,8 @@ pub struct Draw<'a> {
     pub instances: Range<u32>,
     pub variant: Variant,
     pub effect: Option<&'a Arc<Program>>,
+    /// The piece's material, where this figure's expressions change it.
+    pub changed: Option<Arc<Material>>,
 }
 
 pub struct Batch<'a> {
@@ -171,7 +173,10 @@ impl<'a> Batch<'a> {
             let matrix = placed.figure.joints[joint] * bind;
             let mirrored = matrix.matrix3.determinant() < 0.0;
             let effect = placed.figure.look.effect.as_ref().map(|effect| &effect.program);
-            let draw = |variant| Draw { model, piece, instances: index..index + 1, variant, effect };
+            let Figure { model: rig, pose, .. } = placed.figure;
+            let changed = rig.avatar.changed_material(&rig.materials, piece.material, pose).map(Arc::new);
+            let draw =
+                |variant| Draw { model, piece, instances: index..index + 1, variant, effect, changed: changed.clone() };
             let mesh = |paint, features, cull| draw(Variant::Mesh { features, mirrored, cull, paint });
             let (outline, back) = (piece.features.for_shadow(), (!piece.double_sided).then_some(Face::Back));
             match placed.figure.look.finish {
@@ -238,6 +243,8 @@ fn join<'a>(draws: &mut Vec<Draw<'a>>, draw: Draw<'a>) {
     match draws.last_mut() {
         Some(last)
             if std::ptr::eq(last.piece, draw.piece)
+                && last.changed.is_none()
+                && draw.changed.is_none()
                 && (last.variant, last.effect, last.instances.end)
                     == (draw.variant, draw.effect, draw.instances.start) =>
         {

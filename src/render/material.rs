@@ -69,8 +69,21 @@ impl Features {
     }
 }
 
-/// One group for each of the model's materials. They share images and samplers.
-pub fn upload(gpu: &Gpu, layouts: &Layouts, uploader: &mut Uploader, model: &Model) -> Result<Vec<BindGroup>> {
+/// A material on the device.
+pub struct GpuMaterial {
+    pub group: BindGroup,
+    maps: Vec<(wgpu::TextureView, wgpu::Sampler)>,
+}
+
+impl GpuMaterial {
+    /// A group with the same images and the numbers of `changed`, for one frame.
+    pub fn group_for(&self, gpu: &Gpu, layouts: &Layouts, changed: &Material) -> Result<BindGroup> {
+        bind(gpu, layouts, changed, &self.maps)
+    }
+}
+
+/// One for each of the model's materials. They share images and samplers.
+pub fn upload(gpu: &Gpu, layouts: &Layouts, uploader: &mut Uploader, model: &Model) -> Result<Vec<GpuMaterial>> {
     let (mut views, mut samplers) = (HashMap::new(), HashMap::new());
     let unused = gpu.device.create_sampler(&Default::default());
     let upload_one = |material| {
@@ -85,13 +98,22 @@ pub fn upload(gpu: &Gpu, layouts: &Layouts, uploader: &mut Uploader, model: &Mod
             let sampler = samplers.entry((map.wrap, map.nearest)).or_insert_with(|| textures::sampler(gpu, &map));
             bound.push((view.clone(), sampler.clone()));
         }
-        let uniform = Store::holding(gpu, "materials", wgpu::BufferUsages::STORAGE, &uniform(material))?;
-        let maps = bound
-            .iter()
-            .flat_map(|(view, sampler)| [BindingResource::TextureView(view), BindingResource::Sampler(sampler)]);
-        Ok(bindings::group(gpu, &layouts.material, [uniform.as_entire_binding()].into_iter().chain(maps)))
+        Ok(GpuMaterial { group: bind(gpu, layouts, material, &bound)?, maps: bound })
     };
     model.materials.iter().map(upload_one).collect()
+}
+
+fn bind(
+    gpu: &Gpu,
+    layouts: &Layouts,
+    material: &Material,
+    bound: &[(wgpu::TextureView, wgpu::Sampler)],
+) -> Result<BindGroup> {
+    let uniform = Store::holding(gpu, "materials", wgpu::BufferUsages::STORAGE, &uniform(material))?;
+    let maps = bound
+        .iter()
+        .flat_map(|(view, sampler)| [BindingResource::TextureView(view), BindingResource::Sampler(sampler)]);
+    Ok(bindings::group(gpu, &layouts.material, [uniform.as_entire_binding()].into_iter().chain(maps)))
 }
 
 /// In the order of their bindings.

@@ -18,7 +18,7 @@ use std::sync::{Arc, Weak};
 pub struct GpuModel {
     pub geometry: Geometry,
     pub geometry_group: wgpu::BindGroup,
-    pub materials: Vec<wgpu::BindGroup>,
+    pub materials: Vec<material::GpuMaterial>,
     /// The bones of every skin, then one for each rigid surface: a joint, and the matrix into its space.
     pub palette: Vec<(usize, Affine3A)>,
     pub pieces: Vec<Piece>,

@@ -217,7 +217,7 @@ impl Renderer {
 
     fn draw_meshes(&mut self, pass: &mut RenderPass, draws: &[Draw]) -> Result<()> {
         pass.set_vertex_buffer(1, self.instances.buffer.slice(..));
-        for Draw { model, piece, instances, variant, effect } in draws {
+        for Draw { model, piece, instances, variant, effect, changed } in draws {
             match effect.map(|program| self.pipelines.displaced(&self.gpu, &self.layouts, *variant, program)) {
                 Some(Ok(pipeline)) => pass.set_pipeline(&pipeline),
                 refused => {
@@ -226,7 +226,11 @@ impl Renderer {
                 }
             }
             pass.set_bind_group(2, &model.geometry_group, &[]);
-            pass.set_bind_group(3, &model.materials[piece.material], &[]);
+            let material = &model.materials[piece.material];
+            match changed {
+                Some(changed) => pass.set_bind_group(3, &material.group_for(&self.gpu, &self.layouts, changed)?, &[]),
+                None => pass.set_bind_group(3, &material.group, &[]),
+            }
             pass.set_vertex_buffer(0, model.geometry.vertices.slice(..));
             pass.set_index_buffer(model.geometry.indices.slice(..), wgpu::IndexFormat::Uint32);
             pass.draw_indexed(piece.span.indices.clone(), piece.span.first_vertex, instances.clone());

@@ -18,7 +18,8 @@ impl Character {
         let (skeleton, height) = (&model.skeleton, model.bounds.size().y * scale);
         let name = |joint: usize| &skeleton.joints()[joint].name;
         let in_model = skeleton.matrices(&self.pose, Affine3A::IDENTITY);
-        let above_ground = |point: Vec3| self.height_above_ground(self.root.point(point));
+        let above_ground =
+            |point: Vec3| self.height_above_ground(self.position + (self.root.rotation * point * scale).as_dvec3());
         if let Some(&part) = model.far_parts().first() {
             return Some(format!("is in pieces: mesh '{}' lies far from its skeleton", name(model.parts[part].joint)));
         }

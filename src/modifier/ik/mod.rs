@@ -33,7 +33,7 @@ pub enum Target {
 impl Target {
     fn place(&self, pose: &Pose, cx: &Context) -> Vec3 {
         match self {
-            Target::World(point) => point.vector(cx.scope).as_vec3() - cx.root.translation,
+            Target::World(point) => (point.vector(cx.scope) - cx.position).as_vec3(),
             Target::Own { joint, axes, offset } => {
                 let anchor = locate(pose, cx, *joint);
                 anchor.translation + anchor.rotation * *axes * offset.vector(cx.scope).as_vec3()

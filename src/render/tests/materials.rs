@@ -38,6 +38,24 @@ fn a_texture_shows_its_own_srgb_values_through_its_uv_set_and_transform() {
 }
 
 #[test]
+fn an_expression_changes_the_material_of_its_own_figure() {
+    let mut model = Arc::into_inner(prop(square(), unlit(Vec4::ONE), &[BLUE])).unwrap();
+    let morph = crate::rig::Morph { name: "blush".into(), shared_name: "blush".into(), joint: 0, rest: 0.0 };
+    model.skeleton = crate::rig::Skeleton::new(model.skeleton.joints().to_vec(), vec![morph]);
+    let target = unlit(Vec4::new(1.0, 0.0, 0.0, 1.0));
+    model.avatar.material_binds.push(crate::rig::MaterialBind { expression: 0, material: 0, target });
+    let (model, camera) = (Arc::new(model), facing_square());
+    let [mut blushing, plain] =
+        [-0.25, 0.25].map(|x| resting(&model, Transform { scale: Vec3::splat(0.4), ..at(Vec3::new(x, 0.6, 0.0)) }));
+    blushing.pose.set_morph(0, 1.0);
+    let centre = |figure: &Figure| figure.root.point(model.bounds.min.midpoint(model.bounds.max));
+    let centres = [centre(&blushing), centre(&plain)];
+    let image = shoot(&[blushing, plain], &camera);
+    assert_color(color_at(&image, &camera, centres[0]), [255, 0, 0]);
+    assert_color(color_at(&image, &camera, centres[1]), [255; 3]);
+}
+
+#[test]
 fn fine_stripes_average_in_linear_light() {
     for color in halves(square(), textured(MAP), &[[0, 0, 0, 255], WHITE].repeat(512)) {
         assert_color(color, [188; 3]);

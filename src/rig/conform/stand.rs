@@ -54,15 +54,18 @@ impl Conformer<'_> {
         let stands = self.rest_stands(has_bind_pose);
         let up = self.corrections.up.unwrap_or_else(|| self.find_up(stands));
         self.turn_up(up);
-        let mut headings = Vec::new();
         let is_stated = self.corrections.reference == Some(Reference::Nodes);
         if !stands {
             self.rest_as_in_clips();
-        } else if !is_stated && self.set_rest_upright() {
-            headings.extend([FRAC_PI_2, -FRAC_PI_2, -PI]);
+        } else if !is_stated {
+            self.set_rest_upright();
         }
         let ahead = (up.to_y() * left).cross(Vec3::Y);
-        headings.insert(0, snapped(ahead.x.atan2(ahead.z)));
+        let mut headings = vec![snapped(ahead.x.atan2(ahead.z))];
+        // A bind pose, or a rest pose that lay down, may be any quarter turn from the clips.
+        if stands && !self.is_rest_as_stored() {
+            headings.extend([FRAC_PI_2, -FRAC_PI_2, -PI]);
+        }
         let heading = self.find_heading(&headings)?;
         let is_overruled = stands && self.corrections.facing.is_some();
         if !is_stated && !is_overruled && between_headings(heading, self.rest().heading()) > SQUARE {
@@ -147,16 +150,15 @@ impl Conformer<'_> {
         self.model.findings.reference = Reference::Clips;
     }
 
-    /// Turns a rest pose that lies or leans, while the clips stand, to stand too. False if it did already.
-    fn set_rest_upright(&mut self) -> bool {
+    /// Turns a rest pose that lies or leans, while the clips stand, to stand too.
+    fn set_rest_upright(&mut self) {
         let (own, axis) = (self.rest().up(), Axis::nearest(self.rest().up()));
         let leans = own.angle_between(axis.vector()) > LEANING;
         if axis == Axis::Y && !leans {
-            return false;
+            return;
         }
         let onto_axis = if leans { Quat::from_rotation_arc(own, axis.vector()) } else { Quat::IDENTITY };
         self.move_rest(axis.to_y() * onto_axis, Vec3::ZERO);
-        true
     }
 
     /// The way that the script says it faces, in radians about +Y from +Z.
@@ -184,7 +186,12 @@ impl Conformer<'_> {
         let is_centred = self.rest().middle("upper_leg").xz().length() < OFF_CENTRE * leg;
         // Most models stand on the floor at the origin, which shows without a look at their vertices or their clips.
         let is_on_floor = self.model.bounds.min.y.abs() < ON_THE_FLOOR * leg && self.authored.is_none();
-        if has_mesh && is_on_floor && is_centred && self.corrections.floor.is_none() && self.corrections.centers.is_none() {
+        if has_mesh
+            && is_on_floor
+            && is_centred
+            && self.corrections.floor.is_none()
+            && self.corrections.centers.is_none()
+        {
             return;
         }
         let soles = sole_level(&self.model);
@@ -194,7 +201,8 @@ impl Conformer<'_> {
         let slack = leg * if has_mesh { ON_THE_FLOOR } else { NEAR_THE_FLOOR };
         let is_lifted = has_mesh && self.corrections.floor.is_some();
         let centre = self.rest().middle("upper_leg").xz();
-        let stays = self.corrections.centers == Some(false) || (self.is_rest_as_stored() && centre.length() < OFF_CENTRE * leg);
+        let stays =
+            self.corrections.centers == Some(false) || (self.is_rest_as_stored() && centre.length() < OFF_CENTRE * leg);
         let stands_there = self.is_rest_as_stored() && stays && (is_lifted || (soles - floor).abs() < slack);
         self.model.findings.is_capture = !has_mesh && !stands_there && self.corrections.floor.is_none();
         if !stands_there && self.corrections.reference != Some(Reference::Nodes) {
@@ -237,7 +245,8 @@ impl Conformer<'_> {
             self.changed().set_rest(&pose);
         }
         // A bare skeleton that happens to hover near the floor must not be taken to have flesh under its joints.
-        let soles = if self.model.parts.is_empty() { self.lowest_at_rest(&self.feet()) } else { sole_level(&self.model) };
+        let soles =
+            if self.model.parts.is_empty() { self.lowest_at_rest(&self.feet()) } else { sole_level(&self.model) };
         let centre = if centers { self.rest().middle("upper_leg").xz() } else { Vec2::ZERO };
         self.move_rest(Quat::IDENTITY, -centre.extend(soles).xzy());
     }

@@ -12,8 +12,10 @@ use glam::{Affine3A, Mat3, Mat3A, Quat, Vec3, Vec4};
 const NEVER_AT_REST: f32 = 1.0;
 /// Radians. A standing foot that tips further than this from a sound rest is on its toes.
 const LARGEST_TILT: f32 = 0.5;
-/// The share of the frames in which a foot is taken to be flat.
+/// A foot is taken to be flat in at most this share of the frames.
 const FLAT_SHARE: f32 = 0.12;
+/// Leg lengths a second by which it may be less at rest in them than in its stillest. A runner's is flat for a moment only.
+const FLAT_MARGIN: f32 = 0.5;
 /// A second: how much a foot's height counts against its being flat, beside its speed.
 const HEIGHT_WEIGHT: f32 = 5.0;
 
@@ -86,13 +88,16 @@ struct Foot {
     toes: Option<usize>,
     /// The toes, or an end marker in their place.
     tip: Option<usize>,
+    /// Thigh plus shin, in model units.
+    leg: f32,
 }
 
 impl Foot {
     fn of(model: &Model, side: &str) -> Option<Self> {
         let [ankle, toes] = ["foot", "toes"].map(|part| model.humanoid.joint(&format!("{side}_{part}")));
         let marker = || model.skeleton.joints().iter().position(|joint| joint.parent == ankle);
-        Some(Self { ankle: ankle?, toes, tip: toes.or_else(marker) })
+        let leg = Posture { humanoid: &model.humanoid, matrices: model.skeleton.rest_matrices() }.leg_length();
+        Some(Self { ankle: ankle?, toes, tip: toes.or_else(marker), leg })
     }
 
     fn joints(&self) -> impl Iterator<Item = usize> + use<> {
@@ -114,6 +119,8 @@ impl Foot {
         let mut flat = frames.to_vec();
         flat.sort_by(|a, b| unrest(a).total_cmp(&unrest(b)));
         flat.truncate((FLAT_SHARE * frames.len() as f32).ceil() as usize);
+        let least = flat.first().map_or(0.0, |frame| unrest(frame));
+        flat.retain(|frame| unrest(frame) <= least + FLAT_MARGIN * self.leg);
         flat
     }
 

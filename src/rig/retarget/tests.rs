@@ -217,7 +217,7 @@ fn every_raw_take_plays_with_an_upright_trunk_and_level_feet() {
         let from = load_played(path).unwrap();
         let (take, name) = (&from.takes[0], path.file_stem().unwrap().to_string_lossy());
         let bound = rebind(take, &from, &hero, Fit::default()).unwrap();
-        let times = || (0..(take.duration() * 15.0) as usize).map(|frame| frame as f64 / 15.0);
+        let times = || (0..(take.duration() * 30.0) as usize).map(|frame| frame as f64 / 30.0);
         let (source, played): (Vec<_>, Vec<_>) =
             times().map(|time| (posed(&from, take, time), posed(&hero, &bound, time))).unzip();
         let trunk = |model: &Model, joints: &[Affine3A]| {
@@ -227,14 +227,14 @@ fn every_raw_take_plays_with_an_upright_trunk_and_level_feet() {
         let leans =
             source.iter().zip(&played).map(|(a, b)| trunk(&from, a).angle_between(trunk(&hero, b)).to_degrees());
         let lean = leans.fold(0.0, f32::max);
-        // In the twentieth of the frames in which a foot is flattest, its sole is level and on the floor.
+        // Each sole is level and on the floor in some frames, which in a run are few.
         let [tilt, height] = ["left_foot", "right_foot"].into_iter().fold([0.0f32; 2], |worst, role| {
             let foot = hero.joint(role).unwrap();
             let tilt = |joints: &Vec<Affine3A>| {
                 (joints[foot].matrix3 * rest[foot].matrix3.inverse() * Vec3::Y).angle_between(Vec3::Y)
             };
             let height = |joints: &Vec<Affine3A>| joints[foot].translation.y - rest[foot].translation.y;
-            let tilt = crate::math::quantile(played.iter().map(tilt).collect(), 0.05).to_degrees();
+            let tilt = crate::math::quantile(played.iter().map(tilt).collect(), 0.03).to_degrees();
             [worst[0].max(tilt), worst[1].max(crate::math::quantile(played.iter().map(height).collect(), 0.05).abs())]
         });
         let head = hero.joint("head").unwrap();

@@ -32,7 +32,7 @@ pub struct MaterialExtensions {
     #[serde(rename = "KHR_materials_unlit")]
     pub unlit: Option<IgnoredAny>,
     #[serde(rename = "VRMC_materials_mtoon")]
-    pub toon: Option<IgnoredAny>,
+    pub toon: Option<serde_json::Value>,
     #[serde(rename = "KHR_materials_emissive_strength")]
     pub glow: Option<Glow>,
     #[serde(rename = "KHR_materials_pbrSpecularGlossiness")]

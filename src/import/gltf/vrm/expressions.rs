@@ -79,9 +79,6 @@ impl<'a> Expressions<'a> {
             let is_file_morph = namesakes.get(name).is_some_and(|own| binds.is_empty() || *own == binds);
             by_name.insert(name, Source { json, binds, is_file_morph });
         }
-        if by_name.values().any(Source::binds_materials) {
-            warnings.add("VRM expressions' changes to colours and textures are not shown; use morphs for them".into());
-        }
         Self { vrm, by_name, added: HashMap::new() }
     }
 
