@@ -11,6 +11,13 @@ use crate::rig::{Humanoid, Model};
 const ON_THE_FLOOR: f32 = 0.3;
 /// Leg lengths. No bone of one body is longer.
 const LONGEST_BONE: f32 = 2.0;
+/// With one of these empty, the hierarchy has hidden a part of the body.
+#[rustfmt::skip]
+const CORE: [&str; 11] = [
+    "hips", "spine", "head", "left_lower_arm", "right_lower_arm", "left_hand", "right_hand", "left_lower_leg", "right_lower_leg",
+    "left_foot", "right_foot",
+];
+const FINGERS: [&str; 2] = ["left_index_proximal", "right_index_proximal"];
 
 pub fn complete(model: &mut Model) {
     if !model.humanoid.is_stated {
@@ -21,30 +28,36 @@ pub fn complete(model: &mut Model) {
     }
 }
 
-/// Takes the roles that names give with no regard to the hierarchy, where more of those move the mesh.
+/// Takes the roles that names give with no regard to the hierarchy, where they fill a part of the body that has none.
 fn by_names_alone(model: &mut Model) {
-    let skeleton = &model.skeleton;
-    let is_weighted = model.weighted_joints();
-    let has_skin = is_weighted.contains(&true);
-    let counts = if has_skin { is_weighted } else { vec![true; skeleton.joints().len()] };
-    let loose = Humanoid::by_names_alone(skeleton, &counts);
-    let score = |humanoid: &Humanoid| humanoid.roles().filter(|(_, joint)| counts[*joint]).count();
-    // Two bodies in one file would be chained into one, which is then out of shape.
-    let is_shapely = |loose: &Humanoid| {
-        let posture = Posture { humanoid: loose, matrices: skeleton.rest_matrices() };
-        let reach =
-            |(role, joint)| Some(skeleton.rest_place(joint).distance(skeleton.rest_place(loose.carrier(role)?)));
-        loose.roles().filter_map(reach).all(|reach| reach < LONGEST_BONE * posture.leg_length())
-    };
-    if loose.missing().next().is_some() || score(&loose) <= score(&model.humanoid) || !is_shapely(&loose) {
+    let (skeleton, known) = (&model.skeleton, &model.humanoid);
+    if CORE.iter().chain(&FINGERS).all(|role| known.joint(role).is_some()) {
         return;
     }
-    // Toes, eyes and the like count even with no weights.
-    let is_new = |(role, joint): &(&str, usize)| {
-        let is_below = loose.carrier(role).is_some_and(|carrier| skeleton.fork(carrier, *joint) == Some(carrier));
-        is_below && loose.roles().all(|other| other.0 != *role && other.1 != *joint)
+    let is_weighted = model.weighted_joints();
+    let counts = if is_weighted.contains(&true) { is_weighted } else { vec![true; skeleton.joints().len()] };
+    let loose = Humanoid::by_names_alone(skeleton, &counts);
+    // Two bodies in one file would be chained into one, which is then out of shape.
+    let leg = Posture { humanoid: &loose, matrices: skeleton.rest_matrices() }.leg_length();
+    let fits = |(role, joint): (&str, usize)| {
+        loose.carrier(role).is_none_or(|carrier| {
+            let is_near = skeleton.rest_place(joint).distance(skeleton.rest_place(carrier)) < LONGEST_BONE * leg;
+            is_near && skeleton.fork(joint, carrier) != Some(joint)
+        })
     };
-    model.humanoid = Humanoid::given(skeleton, loose.roles().chain(model.humanoid.roles().filter(is_new)));
+    if loose.missing().next().is_some() || !loose.roles().all(fits) {
+        return;
+    }
+    let fills = |role: &&str| known.joint(role).is_none() && loose.joint(role).is_some();
+    let (first, second) = if CORE.iter().any(fills) { (&loose, known) } else { (known, &loose) };
+    if CORE.iter().chain(&FINGERS).any(fills) {
+        // Toes, eyes and the like count even with no weights.
+        let is_new = |(role, joint): &(&str, usize)| {
+            let is_trunk = ["spine", "chest", "upper_chest", "neck"].contains(role);
+            !is_trunk && first.roles().all(|other| other.0 != *role && other.1 != *joint)
+        };
+        model.humanoid = Humanoid::given(skeleton, first.roles().chain(second.roles().filter(is_new)));
+    }
 }
 
 /// Tries the shape of the bind pose, of the first frame, and of the rest pose with each other axis up.

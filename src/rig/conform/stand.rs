@@ -62,8 +62,8 @@ impl Conformer<'_> {
         }
         let ahead = (up.to_y() * left).cross(Vec3::Y);
         let mut headings = vec![snapped(ahead.x.atan2(ahead.z))];
-        // A bind pose, or a rest pose that lay down, may be any quarter turn from the clips.
-        if stands && !self.is_rest_as_stored() {
+        // A rest pose that is not the stored one may be any quarter turn from the clips.
+        if !self.is_rest_as_stored() {
             headings.extend([FRAC_PI_2, -FRAC_PI_2, -PI]);
         }
         let heading = self.find_heading(&headings)?;

@@ -118,6 +118,10 @@ fn standing_flesh(model: &Model) -> Vec<Leg> {
     let flesh = model.flesh_bounds(skeleton.rest_pose(), skeleton.rest_matrices());
     let low: Vec<usize> =
         (0..flesh.len()).filter(|&joint| flesh[joint].min.y < model.bounds.min.y + STANDING * size).collect();
+    // Most models with no skin are props, and their wheels and posts are no legs.
+    let is_named =
+        |joint: &usize| ["leg", "foot"].iter().any(|word| skeleton.joints()[*joint].name.to_lowercase().contains(word));
+    let low: Vec<usize> = low.into_iter().filter(|joint| !model.skins.is_empty() || is_named(joint)).collect();
     let is_twin = |a: usize, b: usize| {
         let [own, other] = [flesh[a], flesh[b]];
         let is_apart = own.min.cmpgt(other.max).any() || other.min.cmpgt(own.max).any();

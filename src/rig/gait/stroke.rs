@@ -30,9 +30,10 @@ pub fn ground_velocity(trails: &[Trail]) -> Option<Vec2> {
         let mean = low.iter().sum::<Vec2>() / low.len() as f32;
         let way = mean.try_normalize()?;
         let stride: f32 = (0..trail.spans()).map(|frame| trail.velocity(frame).dot(way).max(0.0) * trail.step).sum();
-        // A foot that is lifted and put back is still for most of the time that it is down.
+        // A foot that is lifted and put back is still for much of the time, and one in a gait never is.
         let pushes = low.iter().filter(|velocity| velocity.dot(way) > 0.3 * mean.length()).count();
-        (stride > STRIDE && 4 * pushes >= 3 * low.len()).then_some(mean)
+        let rests = (0..trail.spans()).filter(|&frame| trail.velocity(frame).length() < 0.1 * mean.length()).count();
+        (stride > STRIDE && 4 * pushes >= 3 * low.len() && 4 * rests < trail.spans()).then_some(mean)
     };
     let bottoms: Vec<Vec<bool>> = trails.iter().filter_map(bottom).collect();
     let is_held: Vec<bool> = (0..bottoms.first()?.len()).map(|frame| bottoms.iter().any(|low| low[frame])).collect();

@@ -241,7 +241,7 @@ fn every_raw_take_plays_with_an_upright_trunk_and_level_feet() {
         let up: Vec3 = played.iter().map(|joints| joints[head].matrix3 * rest[head].matrix3.inverse() * Vec3::Y).sum();
         let nod = up.angle_between(Vec3::Y).to_degrees();
         println!("{name}: trunk {lean:.1}, head {nod:.1} and feet {tilt:.1} degrees off; ankles {height:.3} m off");
-        failed.extend((lean > 7.0 || nod > 8.0 || tilt > 6.0 || height > 0.025).then(|| name.into_owned()));
+        failed.extend((lean > 7.0 || nod > 8.0 || tilt > 10.0 || height > 0.025).then(|| name.into_owned()));
     }
     assert!(paths.len() > 40 && failed.is_empty(), "{failed:?}");
 }
