@@ -201,7 +201,7 @@ impl Character<'_> {
     }
 
     fn joints(&self) -> &[crate::rig::Joint] {
-        self.0.model().skeleton.joints()
+        self.0.model().skeleton_for(crate::rig::Rigging::Authored).joints()
     }
 
     /// Metres, in the world.
@@ -257,19 +257,21 @@ impl Character<'_> {
 
     /// Each joint in the world, as a 4 by 4 matrix in columns. They replace what `matrices` holds, and reuse its memory.
     pub fn world_matrices(&self, matrices: &mut Vec<[f32; 16]>) {
-        self.matrices(matrices, scene::Character::joint);
+        let model = self.0.model();
+        self.shown(|own| self.fill(matrices, |joint| model.authored_matrix(joint, own.joint(joint))));
     }
 
     /// The same, each relative to its parent. The character's own place and scale are in none of them.
     pub fn local_matrices(&self, matrices: &mut Vec<[f32; 16]>) {
-        self.matrices(matrices, |own, joint| own.pose.joint(joint).matrix());
+        self.shown(|own| {
+            let pose = self.0.model().authored_pose(&own.pose);
+            self.fill(matrices, |joint| pose.joint(joint).matrix());
+        });
     }
 
-    fn matrices(&self, matrices: &mut Vec<[f32; 16]>, of: impl Fn(&scene::Character, usize) -> glam::Affine3A) {
+    fn fill(&self, matrices: &mut Vec<[f32; 16]>, of: impl Fn(usize) -> glam::Affine3A) {
         matrices.clear();
-        self.shown(|own| {
-            matrices.extend((0..self.joints().len()).map(|joint| glam::Mat4::from(of(own, joint)).to_cols_array()))
-        });
+        matrices.extend((0..self.joints().len()).map(|joint| glam::Mat4::from(of(joint)).to_cols_array()));
     }
 
     /// Each morph's name and weight.

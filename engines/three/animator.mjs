@@ -127,7 +127,8 @@ export class Animator {
       const animation = this.#graph.animations.find((/** @type {any} */ own) => own.name === runner.head.def.animation);
       if (def.root_motion && animation.travel && !runner.head.def.in_place) {
         stride(runner.head, animation).forEach(
-          (part = 0, axis) => (above.travel[axis] = (above.travel[axis] ?? 0) + part * runner.travel * weight * above.travelling),
+          (part = 0, axis) =>
+            (above.travel[axis] = (above.travel[axis] ?? 0) + part * runner.travel * weight * above.travelling),
         );
       }
     }

@@ -25,7 +25,7 @@ impl Model {
             let fleshed: Vec<usize> =
                 (0..at_rest.len()).filter(|&joint| !at_rest[joint].is_empty()).take(MAX_PIECES).collect();
             let after = pieces(&fleshed, &self.flesh_bounds(pose, joints), PARTED * size);
-            // Limbs that only touch at rest part by turning. What comes away has a joint that slid, or hangs from the other.
+            // Limbs that only touch at rest part by turning. What comes away has a joint that slid.
             let has_slid = |joint: usize| {
                 let moved = pose.translation(joint) - skeleton.rest_pose().translation(joint);
                 let parent = skeleton.joints()[joint].parent;
@@ -35,8 +35,7 @@ impl Model {
                 let fork = skeleton.fork(a, b);
                 let mut path =
                     [a, b].into_iter().flat_map(|end| skeleton.ancestry(end).take_while(|joint| Some(*joint) != fork));
-                gap(&at_rest[a], &at_rest[b]) <= TOUCHING * size
-                    && (skeleton.joints()[b].parent == Some(a) || path.any(has_slid))
+                gap(&at_rest[a], &at_rest[b]) <= TOUCHING * size && path.any(has_slid)
             };
             let pairs = (0..fleshed.len()).flat_map(|a| (a + 1..fleshed.len()).map(move |b| [a, b]));
             pairs.filter(|&[a, b]| after[a] != after[b]).map(|pair| pair.map(|index| fleshed[index])).find(is_torn)

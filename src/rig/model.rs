@@ -15,6 +15,8 @@ pub struct Model {
     pub humanoid: Humanoid,
     pub takes: Vec<Take>,
     pub parts: Vec<Part>,
+    /// The parts that the file hides, such as collision meshes and spare outfits.
+    pub hidden_parts: Vec<usize>,
     pub meshes: Vec<Mesh>,
     pub skins: Vec<Skin>,
     pub materials: Vec<Material>,
@@ -52,6 +54,7 @@ impl Model {
             skeleton,
             takes,
             parts: Vec::new(),
+            hidden_parts: Vec::new(),
             meshes: Vec::new(),
             skins: Vec::new(),
             materials: Vec::new(),

@@ -839,7 +839,6 @@ function Expect:matches(file, options) end
 ---@field center? boolean # Whether a body that is stored away from the origin is brought to it.
 ---@field rest? "nodes"|"bind"|"clips" # Where its rest pose comes from.
 ---@field parents? table<string, string|false>|false # Joints' parents in the body; `false` keeps the file's.
----@field [string] string|false
 
 ---For `mr.slider` and `mr.tunable`.
 ---@class mr.SliderOptions

@@ -1,7 +1,7 @@
 //! `moonrig bake`, read back by others' readers and by our own.
 
 use crate::engine::number;
-use crate::support::{Project, glb_json, point, script, shared};
+use crate::support::{Project, glb_json, point, repository, script, shared};
 use serde_json::{Value, json};
 
 /// Bakes a second, and holds the file to the validator, to the trace, and to our own reading of its meshes.
@@ -45,6 +45,30 @@ fn three_js_plays_the_final_motion_within_a_millimetre_also_with_fewer_keys() {
         (&json!(1), &json!("Move over."), &json!(0.0))
     );
     assert!(side["events"].as_array().unwrap().iter().any(|event| event["name"] == "footstep"), "{side}");
+}
+
+#[test]
+fn a_rig_that_was_stood_up_is_baked_on_its_own_skeleton() {
+    let parent_of_thigh = |project: &Project| {
+        let nodes = glb_json(&project.read("a.glb"))["nodes"].as_array().unwrap().clone();
+        let thigh = json!(nodes.iter().position(|node| node["name"] == "DEF-thigh.L")?);
+        let parent = nodes.iter().find(|node| node["children"].as_array().is_some_and(|all| all.contains(&thigh)))?;
+        parent["name"].as_str().map(String::from)
+    };
+    let rigs = [
+        ("rigify_deform_bones.glb", "", Some("rig")),
+        ("rigify_deform_bones.glb", " --as-played", Some("DEF-spine")),
+        ("shoulder_mirrored.glb", "", None),
+        ("chest_scaled_unevenly.glb", "", None),
+        ("z_up.bvh", "", None),
+    ];
+    for (name, options, parent) in rigs {
+        let model = repository().join("tests/lua/fixtures/rigs").join(name);
+        let body = format!(
+            "mr.character('hero', {{ model = {model:?}, height = 1.7, clips = {{ walk = {{ file = mr.bundled, name = 'walk' }} }} }}):play('walk')"
+        );
+        assert_eq!(parent_of_thigh(&round_trip(&body, options).0).as_deref(), parent, "{name}");
+    }
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! `moonrig export`, and the module that runs its result in three.js.
 
 use crate::engine::number;
-use crate::support::{Project, point, script};
+use crate::support::{Project, point, repository, script};
 use serde_json::{Value, json};
 
 /// Seeded presses of some keys.
@@ -66,6 +66,25 @@ fn three_js_shows_the_same_poses_through_nested_states_blends_and_layers() {
     let project = Project::new();
     let report = followed(project.write("a.lua", script(body)), "a.lua", &["w", "shift", "s", "space"]);
     assert!(number(&report["joints"]) < 0.003, "{report}");
+}
+
+#[test]
+fn three_js_climbs_and_holds_a_loose_rig_together() {
+    let [model, climb] =
+        ["rigify_deform_bones.glb", "climber.glb"].map(|name| repository().join("tests/lua/fixtures/rigs").join(name));
+    let body = format!(
+        "local hero = mr.character('hero', {{ model = {model:?}, root_motion = true, params = {{ up = false }},
+          clips = {{ climb = {{ file = {climb:?}, vertical_root_motion = true }}, walk = {{ file = mr.bundled, name = 'walk' }} }} }})
+        hero:layer('body', {{ entry = 'walk', states = {{ walk = 'walk', climb = 'climb' }},
+          transitions = {{ {{ from = 'walk', to = 'climb', when = 'up' }}, {{ from = 'climb', to = 'walk', when = 'not up' }} }} }})
+        function mr.update() hero.params.up = mr.input.down('w') end"
+    );
+    let project = Project::new();
+    let report = followed(project.write("a.lua", script(&body)), "a.lua", &["w", "s"]);
+    assert!(number(&report["joints"]) < 0.003, "{report}");
+    let trace = String::from_utf8(project.read("a.jsonl")).unwrap();
+    let last: Value = serde_json::from_str(trace.lines().last().unwrap()).unwrap();
+    assert!(point(&last["characters"]["hero"]["position"]).y > 2.0, "{last}");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The crate's public names, as another program calls them.
 
-use crate::support::{Project, point, script};
+use crate::support::{Project, point, repository, script};
 use moonrig::{Param, Scene};
 
 const BODY: &str = "local hero = mr.character('hero', { params = { speed = 0 }, yaw = 30 })
@@ -23,6 +23,27 @@ fn it_takes_the_same_ticks_as_a_trace() {
         for (name, &[.., x, y, z, _]) in hero.joint_names().zip(&matrices) {
             assert_eq!(point(&line["characters"]["hero"]["joints"][name]).as_vec3(), glam::vec3(x, y, z), "{name}");
         }
+    }
+}
+
+#[test]
+fn its_matrices_are_for_the_skeleton_as_the_file_has_it() {
+    for (file, joint, parent, handedness) in [
+        ("rigify_deform_bones.glb", "left_upper_leg", "rig", 1.0),
+        ("shoulder_mirrored.glb", "right_hand", "RightForeArm", -1.0),
+    ] {
+        let (project, model) = (Project::new(), repository().join("tests/lua/fixtures/rigs").join(file));
+        let body = format!("mr.character('hero', {{ model = {model:?}, clips = mr.bundled }}):play('walk')");
+        let mut scene = Scene::open(project.write("a.lua", script(&body)).path("a.lua")).unwrap();
+        scene.step().unwrap();
+        let (hero, mut worlds, mut locals) = (scene.character("hero").unwrap(), Vec::new(), Vec::new());
+        hero.world_matrices(&mut worlds);
+        hero.local_matrices(&mut locals);
+        let (joint, parent) = (hero.joint_index(joint).unwrap(), hero.joint_index(parent).unwrap());
+        let [world, local, above] =
+            [worlds[joint], locals[joint], worlds[parent]].map(|own| glam::Mat4::from_cols_array(&own));
+        assert_eq!(hero.joint_parents().nth(joint), Some(Some(parent)));
+        assert!((above * local).abs_diff_eq(world, 1e-4) && world.determinant() * handedness > 0.0, "{file}: {world}");
     }
 }
 

@@ -131,3 +131,94 @@ fn the_report_gives_roles_speeds_and_contacts() {
     assert_eq!((&walk["fps"], &walk["contacts"][1]["foot"]), (&json!(60.0), &json!("right")));
     assert!(report["memory"]["skeletal"].as_u64() > Some(0) && report["memory"]["morph"].as_u64() > Some(0));
 }
+
+fn rig(name: &str) -> String {
+    repository().join("tests/lua/fixtures/rigs").join(name).to_str().unwrap().into()
+}
+
+#[test]
+fn the_report_says_what_was_guessed_and_the_starter_stands() {
+    let project = Project::new();
+    for (name, words) in [
+        ("z_up.bvh", "its up axis is z"),
+        ("offsets_along_bones.bvh", "it rests in a T-pose"),
+        ("rest_centred_on_origin.glb", "does not stand where its clips do"),
+        ("rest_with_root_moved.glb", "as its skin was bound"),
+        ("rigify_deform_bones.glb", "'DEF-thigh.L'"),
+        ("shoulder_mirrored.glb", "scale of 'RightShoulder'"),
+        ("climber.glb", "vertical_root_motion = true"),
+    ] {
+        let said = project.run(&["inspect", &rig(name)]).out;
+        assert!(said.contains(words), "{said}");
+        let (made, tested) = (project.run(&["new", name, "--model", &rig(name)]), project.run(&["test", name]));
+        assert_eq!([made.code, tested.code], [Some(0); 2], "{made:?} {tested:?}");
+    }
+    assert_eq!(inspect(&project, &rig("z_up.bvh"))["rig"]["up"], "z");
+}
+
+#[test]
+fn the_starters_test_fails_for_a_character_that_is_sunk_lying_down_or_in_pieces() {
+    let project = Project::new();
+    for (name, correction, words) in [
+        ("rest_centred_on_origin.glb", "rest = 'nodes'", "is sunk"),
+        ("z_up.bvh", "up = 'y', rest = 'nodes'", "is lying down"),
+        ("rigify_deform_bones.glb", "parents = false", "is in pieces"),
+    ] {
+        project.run(&["new", name, "--model", &rig(name)]);
+        let path = format!("{name}/hero.lua");
+        let mut text = String::from_utf8(project.read(&path))
+            .unwrap()
+            .replace("  model =", &format!("  humanoid = {{ {correction} }}, model ="));
+        if name.starts_with("rigify") {
+            text += "hero:wave('hop', { joint = 'hips', channel = 'translation', axis = 'y', amplitude = 0, offset = 0.4 })";
+        }
+        let tested = project.write(&path, text).run(&["test", name]);
+        assert!(tested.code == Some(1) && tested.out.contains(words), "{tested:?}");
+    }
+}
+
+#[test]
+fn a_gait_with_no_speed_is_named_and_still_used() {
+    let project = Project::new();
+    project.write(
+        "blob.gltf",
+        small_model(&[("Walk", &[("translation", &[0.0, 0.5, 1.0], &[0.0, 0.0, 0.0, 0.0, 0.2, 0.0, 0.0, 0.0, 0.0])])]),
+    );
+    assert!(inspect(&project, "blob.gltf")["warnings"].to_string().contains("'Walk': named like a gait"));
+    assert!(project.done("new game --model blob.gltf").err.contains("no ground speed was measured in clip 'Walk'"));
+    assert!(project.done("test game").out.contains("walks while W is held"));
+}
+
+#[test]
+fn a_mesh_far_from_its_skeleton_is_named() {
+    let project = Project::new();
+    let mut file: Value = serde_json::from_str(&small_model(&[])).unwrap();
+    file["nodes"] = json!([{"name": "thing", "mesh": 0, "skin": 0}, {"name": "a", "children": [2]}, {"name": "b", "translation": [0, 1, 0]}]);
+    file["skins"] = json!([{"joints": [1, 2]}]);
+    // The bytes of the triangle's corners serve as its joints and weights: the first twelve are 0, and so the first joint.
+    let accessors = file["accessors"].as_array_mut().unwrap();
+    accessors.push(json!({"bufferView": 0, "componentType": 5121, "count": 3, "type": "VEC4"}));
+    let joints = accessors.len() - 1;
+    accessors.push(json!({"bufferView": 0, "componentType": 5121, "normalized": true, "count": 3, "type": "VEC4"}));
+    let attributes = &mut file["meshes"][0]["primitives"][0]["attributes"];
+    (attributes["JOINTS_0"], attributes["WEIGHTS_0"]) = (joints.into(), (joints + 1).into());
+    let is_named = |file: &Value| {
+        inspect(project.write("a.gltf", file.to_string()), "a.gltf")["warnings"]
+            .to_string()
+            .contains("far from its skeleton")
+    };
+    assert!(!is_named(&file));
+    file["meshes"][0]["weights"] = json!([0, 0, 5]);
+    assert!(is_named(&file));
+}
+
+#[test]
+fn the_starter_turns_a_capture_to_face_ahead() {
+    let Some(takes) = shared("mocap") else { return };
+    let (project, clip) = (Project::new(), |name: &str| format!("--clips={}", takes.join(name).display()));
+    project.run(&["new", "game", &clip("Male1_A1_Stand.bvh"), &clip("Male1_B3_Walk.bvh")]);
+    assert_eq!(String::from_utf8(project.read("game/hero.lua")).unwrap().matches("yaw = ").count(), 3);
+    let facing = "mr.test('faces ahead', function() mr.load('hero.lua') mr.input.hold('w') mr.wait(2) local hero = mr.find('hero')
+        mr.expect((hero:joint('left_upper_leg').position - hero:joint('right_upper_leg').position):normalized().x):above(0.9) end)";
+    project.write("game/facing_test.lua", script(facing)).done("test game");
+}

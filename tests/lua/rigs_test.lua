@@ -43,7 +43,8 @@ end
 
 mr.test("a rest pose that is centred on the origin puts every clip on the floor", function()
   local model = file "rest_centred_on_origin.glb"
-  local own, borrower = mr.character("own", { model = model }), mr.character("b", { model = model, clips = { walk = WALK } })
+  local own, borrower =
+    mr.character("own", { model = model }), mr.character("b", { model = model, clips = { walk = WALK } })
   local lender = mr.character("lent", { clips = { own = model } })
   for hero, clip in pairs { [own] = "own", [borrower] = "walk", [lender] = "own" } do
     hero:play(clip)
@@ -132,7 +133,8 @@ end)
 
 mr.test("a borrowed climb rises by the borrower's legs, and stays put in place", function()
   local clips = { climb = { file = file "climber.glb", vertical_root_motion = true } }
-  local hero, still = mr.character("hero", { clips = clips, root_motion = true }), mr.character("still", { clips = clips })
+  local hero, still =
+    mr.character("hero", { clips = clips, root_motion = true }), mr.character("still", { clips = clips })
   hero:play "climb"
   still:play("climb", { in_place = true })
   mr.wait(2.9)
@@ -152,7 +154,8 @@ mr.test("a script corrects each guess", function()
   mr.expect(hips("facing", "climber.glb", { facing = "-z" }):joint("left_hand").position.x):below(-0.7)
 
   local loose = hips("loose", "rigify_deform_bones.glb", { parents = false })
-  local stated = hips("stated", "rigify_deform_bones.glb", { parents = { ["DEF-pelvis.L"] = false, ["DEF-breast.L"] = "head" } })
+  local stated =
+    hips("stated", "rigify_deform_bones.glb", { parents = { ["DEF-pelvis.L"] = false, ["DEF-breast.L"] = "head" } })
   local before = stated:joint("DEF-breast.L").position
   for _, hero in ipairs { loose, stated } do
     hero:wave("lift", { joint = "hips", channel = "translation", axis = "y", amplitude = 0, offset = 1 })
@@ -170,7 +173,7 @@ mr.test("a correction that can't hold says why", function()
     ["can't face z, as its up axis is z"] = { up = "z", facing = "z" },
     ["'hips' can't hang from 'head', which hangs from it"] = { parents = { hips = "head" } },
     ["did you mean 'Head'"] = { parents = { Heda = "hips" } },
-    ["needs a humanoid with a skin"] = { rest = "bind" },
+    ["needs a skin"] = { rest = "bind" },
   } do
     mr.expect(function()
       mr.character("hero", { model = file "z_up.bvh", humanoid = humanoid })

@@ -105,6 +105,7 @@ fn mesh_warnings(model: &Model) -> impl Iterator<Item = String> {
         part.skin.is_none() && hips.is_some_and(|hips| model.skeleton.ancestry(part.joint).all(|above| above != hips))
     };
     let found = [
+        (names(model.hidden_parts.clone()), "the file hides the mesh; hero:show shows it"),
         (
             names(model.far_parts()),
             "the mesh lies far from its skeleton, so it will swing wide; apply its transforms and export it again",

@@ -132,7 +132,8 @@ impl Chooser<'_> {
     fn named(&self, library: &Library, words: &[&str]) -> impl Iterator<Item = Choice> {
         let mut names: Vec<&str> = library.names().collect();
         names.retain(|name| words.iter().any(|word| name.to_lowercase().contains(word)));
-        names.sort_by_key(|name| name.len());
+        // Clips that were asked for come before the model's own.
+        names.sort_by_key(|name| (!library.entries.contains_key(*name), name.len()));
         names.into_iter().filter_map(move |name| self.choice(library, name))
     }
 

@@ -65,8 +65,12 @@ impl Footage {
     pub fn animation(&self, name: &str, rigging: Rigging, tolerance: Option<f32>) -> Animation {
         let skeleton = self.model.skeleton_for(rigging);
         let times: Arc<[f32]> = self.times.iter().map(|time| *time as f32).collect();
-        let poses = self.model.poses_for(rigging, self.poses.clone()).into_iter().zip(&self.roots);
-        let poses: Vec<Pose> = poses.map(|(pose, root)| super::placed(skeleton, pose, *root)).collect();
+        let placed = |(pose, root): (&Pose, &Transform)| {
+            let pose =
+                if rigging == Rigging::Authored { self.model.authored_pose(pose).into_owned() } else { pose.clone() };
+            super::placed(skeleton, pose, *root)
+        };
+        let poses: Vec<Pose> = self.poses.iter().zip(&self.roots).map(placed).collect();
         // An export rests as the played skeleton does, and a bake must play on that too.
         let leaves_rest = |channel: Channel| {
             let rests = [skeleton, &self.model.skeleton].map(|skeleton| skeleton.rest_pose().get(channel));

@@ -42,6 +42,7 @@ pub fn load(bytes: &[u8], file: &str, files: Files) -> Result<Model> {
         warnings: warnings.into_list(),
         source: parse::source(&scene),
         parts: placed.parts,
+        hidden_parts: placed.hidden,
         meshes: placed.meshes,
         skins: placed.skins,
         ..Model::new(Skeleton::new(tree.joints, placed.morphs), takes)

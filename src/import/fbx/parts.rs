@@ -12,6 +12,7 @@ use ufbx::{ElementType, Node, Scene};
 #[derive(Default)]
 pub struct Placed {
     pub parts: Vec<Part>,
+    pub hidden: Vec<usize>,
     pub meshes: Vec<Mesh>,
     pub skins: Vec<Skin>,
     pub morphs: Vec<Morph>,
@@ -44,7 +45,13 @@ impl Placed {
                 continue;
             }
             let site = Site { node, mesh, joint, name };
+            let own = node.parent.as_deref().filter(|_| node.is_scale_helper).unwrap_or(node);
+            placed.hidden.extend((!own.visible).then_some(placed.parts.len()));
             placed.add(&site, tree, budget).map_err(|error| error.context(format!("mesh '{name}'")))?;
+        }
+        // A file that shows nothing was saved with its meshes out of the way.
+        if placed.hidden.len() == placed.parts.len() {
+            placed.hidden.clear();
         }
         if !scene.nurbs_surfaces.is_empty() {
             warnings.add("NURBS surfaces are left out; convert them to polygons".into());

@@ -5,6 +5,7 @@ use super::rebase::Rebase;
 use crate::math::Transform;
 use crate::rig::{Channel, Model, Pose, Skeleton, Take, Track};
 use glam::{Affine3A, Mat3A, Quat, Vec3, Vec4};
+use std::borrow::Cow;
 
 #[derive(Debug)]
 pub struct Authored {
@@ -46,11 +47,17 @@ impl Model {
         self.authored.as_ref().map_or(Transform::IDENTITY, |authored| authored.placement)
     }
 
-    /// Poses of the played skeleton as poses of either, with every joint in the same place in model space.
-    pub fn poses_for(&self, rigging: Rigging, poses: Vec<Pose>) -> Vec<Pose> {
-        let Some(authored) = self.authored_for(rigging) else { return poses };
-        let rebase = authored.restoring(&self.skeleton);
-        poses.iter().map(|pose| rebase.pose(pose)).collect()
+    /// A pose of the played skeleton as one of the authored skeleton, with every joint in the same place in model space.
+    pub fn authored_pose<'a>(&self, pose: &'a Pose) -> Cow<'a, Pose> {
+        self.authored
+            .as_ref()
+            .map_or(Cow::Borrowed(pose), |authored| Cow::Owned(authored.restoring(&self.skeleton).pose(pose)))
+    }
+
+    /// A played joint's matrix, with the mirror or the uneven scale that the file's own bind matrix expects.
+    pub fn authored_matrix(&self, joint: usize, matrix: Affine3A) -> Affine3A {
+        let factor = self.authored.as_ref().map(|authored| authored.factors[joint]);
+        factor.map_or(matrix, |factor| Affine3A { matrix3: matrix.matrix3 * factor.inverse(), ..matrix })
     }
 
     /// A bone's bind matrix for either skeleton.

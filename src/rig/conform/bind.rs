@@ -2,12 +2,14 @@
 //! then this is the pose that the rig was built in.
 
 use super::posture::Posture;
-use crate::math::{Transform, rotation_in};
-use crate::rig::{Model, Pose};
+use crate::math::{Bounds, Transform, rotation_in};
+use crate::rig::{Joint, Model, Pose, mirrored_name};
 use glam::{Affine3A, Mat3A, Quat, Vec3, Vec3A};
 
 /// Radians. A trunk or foot that rests further than this from how it was bound is posed.
 const POSED: f32 = 0.15;
+/// A creature whose sides differ by more than this share of the gaps between them is in the middle of a move.
+const UNEVEN: f32 = 0.15;
 
 pub struct BindPose {
     /// Turned to lie along the model's axes, with its anchor where that rests. Joints that no skin names keep their rest.
@@ -44,6 +46,37 @@ impl BindPose {
         }
         let is_sound = mesh.is_finite() && matrices.iter().all(Affine3A::is_finite);
         is_sound.then_some(Self { pose, matrices })
+    }
+
+    /// Anchored at the top bone of the largest skin.
+    pub fn of_any(model: &Model) -> Option<Self> {
+        let skin = model.skins.iter().max_by_key(|skin| skin.bones.len())?;
+        Self::find(model, skin.bones.iter().map(|bone| bone.0).min()?)
+    }
+
+    /// A creature's, if its joints named left and right mirror each other there and not at rest.
+    pub fn if_more_even(model: &Model) -> Option<Self> {
+        let skeleton = &model.skeleton;
+        let other_side = |(index, joint): (usize, &Joint)| Some([index, skeleton.find(&mirrored_name(&joint.name))?]);
+        let pairs: Vec<[usize; 2]> =
+            skeleton.joints().iter().enumerate().filter_map(other_side).filter(|[a, b]| a < b).collect();
+        // The share of the gaps between the sides that is not along the body's left-right axis.
+        let unevenness = |matrices: &[Affine3A]| {
+            let gaps = pairs.iter().map(|&[a, b]| (matrices[a].translation - matrices[b].translation).abs());
+            let sum: Vec3A = gaps.sum();
+            1.0 - sum.max_element() / sum.element_sum()
+        };
+        let at_rest = Some(unevenness(skeleton.rest_matrices())).filter(|share| *share > UNEVEN)?;
+        Self::of_any(model)
+            .filter(|bind| unevenness(&bind.matrices) < at_rest / 4.0 && bind.is_placed_as_at_rest(model))
+    }
+
+    /// Whether the bones have about the bounds that they rest in, and so were not turned or moved as a whole.
+    fn is_placed_as_at_rest(&self, model: &Model) -> bool {
+        let bones = || model.skins.iter().flat_map(|skin| &skin.bones).map(|bone| bone.0);
+        let [bound, rest] = [&self.matrices[..], model.skeleton.rest_matrices()]
+            .map(|matrices| Bounds::around(bones().map(|joint| matrices[joint].translation.into())));
+        bound.min.distance(rest.min).max(bound.max.distance(rest.max)) < 0.25 * rest.size().length()
     }
 
     /// Whether the trunk, the head or a foot of a humanoid rests otherwise than it was bound. A turn of the whole body

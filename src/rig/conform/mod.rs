@@ -17,6 +17,8 @@ mod roles;
 mod scale;
 mod stand;
 mod standing;
+#[cfg(test)]
+mod tests;
 
 pub use authored::{Authored, Rigging};
 pub use axes::{Axis, snapped};
@@ -131,6 +133,8 @@ impl Conformer<'_> {
         let bind = hips.and_then(|hips| BindPose::find(&self.model, hips));
         let bind = bind.filter(|bind| self.posture(&bind.matrices).is_extended());
         let is_biped = has_roles && (bind.is_some() || self.is_biped());
+        let is_asked_for = !is_biped && self.corrections.reference == Some(Reference::Bind);
+        let bind = if is_asked_for { BindPose::of_any(&self.model) } else { bind };
         if is_biped {
             self.take_sides(bind.as_ref());
         }
@@ -142,11 +146,16 @@ impl Conformer<'_> {
         };
         match (self.corrections.reference, &bind) {
             (Some(Reference::Bind), None) => {
-                bail!("rest = \"bind\" needs a humanoid with a skin that was bound standing")
+                bail!("rest = \"bind\" needs a skin, and a humanoid's must have been bound standing")
             }
             (Some(Reference::Clips), _) if !is_biped => bail!("rest = \"clips\" needs a humanoid"),
             (Some(Reference::Bind), Some(bind)) => self.rest_as_bound(bind, &parents),
             (None, Some(bind)) if is_posed(bind) => self.rest_as_bound(bind, &parents),
+            (None, None) if !is_biped => {
+                if let Some(bind) = BindPose::if_more_even(&self.model) {
+                    self.rest_as_bound(&bind, &parents);
+                }
+            }
             _ => {}
         }
         self.relink(parents, is_biped);

@@ -13,11 +13,13 @@ const ON_THE_FLOOR: f32 = 0.3;
 const LONGEST_BONE: f32 = 2.0;
 /// With one of these empty, the hierarchy has hidden a part of the body.
 #[rustfmt::skip]
-const CORE: [&str; 11] = [
-    "hips", "spine", "head", "left_lower_arm", "right_lower_arm", "left_hand", "right_hand", "left_lower_leg", "right_lower_leg",
+const CORE: [&str; 12] = [
+    "hips", "spine", "neck", "head", "left_lower_arm", "right_lower_arm", "left_hand", "right_hand", "left_lower_leg", "right_lower_leg",
     "left_foot", "right_foot",
 ];
-const FINGERS: [&str; 2] = ["left_index_proximal", "right_index_proximal"];
+/// With one of these empty, a part may be missing from a body that is otherwise right.
+const OUTER: [&str; 6] =
+    ["left_shoulder", "right_shoulder", "left_toes", "right_toes", "left_index_proximal", "right_index_proximal"];
 
 pub fn complete(model: &mut Model) {
     if !model.humanoid.is_stated {
@@ -31,7 +33,7 @@ pub fn complete(model: &mut Model) {
 /// Takes the roles that names give with no regard to the hierarchy, where they fill a part of the body that has none.
 fn by_names_alone(model: &mut Model) {
     let (skeleton, known) = (&model.skeleton, &model.humanoid);
-    if CORE.iter().chain(&FINGERS).all(|role| known.joint(role).is_some()) {
+    if CORE.iter().chain(&OUTER).all(|role| known.joint(role).is_some()) {
         return;
     }
     let is_weighted = model.weighted_joints();
@@ -50,7 +52,7 @@ fn by_names_alone(model: &mut Model) {
     }
     let fills = |role: &&str| known.joint(role).is_none() && loose.joint(role).is_some();
     let (first, second) = if CORE.iter().any(fills) { (&loose, known) } else { (known, &loose) };
-    if CORE.iter().chain(&FINGERS).any(fills) {
+    if CORE.iter().chain(&OUTER).any(fills) {
         // Toes, eyes and the like count even with no weights.
         let is_new = |(role, joint): &(&str, usize)| {
             let is_trunk = ["spine", "chest", "upper_chest", "neck"].contains(role);
@@ -63,12 +65,7 @@ fn by_names_alone(model: &mut Model) {
 /// Tries the shape of the bind pose, of the first frame, and of the rest pose with each other axis up.
 fn by_shape(model: &mut Model) {
     let skeleton = &model.skeleton;
-    let top = model
-        .skins
-        .iter()
-        .max_by_key(|skin| skin.bones.len())
-        .and_then(|skin| skin.bones.iter().map(|bone| bone.0).min());
-    let bound = top.and_then(|top| BindPose::find(model, top)).map(|bind| bind.pose);
+    let bound = BindPose::of_any(model).map(|bind| bind.pose);
     // A capture's first frame is often a T-pose.
     let first = model.motions().first().filter(|_| model.parts.is_empty()).map(|take| take.pose_at(skeleton, 0.0));
     let poses = [Some(skeleton.rest_pose().clone()), bound, first];

@@ -40,7 +40,7 @@ pub(super) fn open_file(call: &Call, path: &Path, corrections: &Corrections) -> 
 }
 
 pub(super) fn corrections(table: &Arg) -> Result<Corrections> {
-    const KEYS: [&str; 6] = ["up", "facing", "floor", "center", "rest", "parents"];
+    const KEYS: &[&str] = &["up", "facing", "floor", "center", "rest", "parents"];
     let name_or_false = |arg: &Arg| if arg.value == Value::Boolean(false) { Ok(None) } else { arg.text().map(Some) };
     let mut corrections = Corrections::default();
     for (key, arg) in table.entries()? {
@@ -59,7 +59,9 @@ pub(super) fn corrections(table: &Arg) -> Result<Corrections> {
             role if Humanoid::all_roles().any(|known| known == role) => {
                 corrections.roles.push((key, name_or_false(&arg)?))
             }
-            _ => return Err(arg.blame(Error::unknown("role", &key, Humanoid::all_roles().chain(KEYS)))),
+            _ => {
+                return Err(arg.blame(Error::unknown("role", &key, Humanoid::all_roles().chain(KEYS.iter().copied()))));
+            }
         }
     }
     Ok(corrections)
@@ -70,6 +72,9 @@ pub(super) fn look(options: &Options, model: &Model) -> Result<Look> {
         &[("rigid", Skinning::Rigid), ("linear", Skinning::Linear), ("dual_quaternion", Skinning::DualQuaternion)];
     let skinning = options.read("skinning", |method| method.choice("skinning", METHODS))?.unwrap_or_default();
     let mut look = Look { skinning, ..Look::default() };
+    if !model.hidden_parts.is_empty() {
+        look.hidden = (0..model.parts.len()).map(|part| model.hidden_parts.contains(&part)).collect();
+    }
     options.read("hide", |names| set_hidden(&mut look, model, &names.one_or_list()?, true))?;
     Ok(look)
 }

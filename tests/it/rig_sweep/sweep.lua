@@ -35,7 +35,8 @@ local function uses(name)
   waver:wave("bow", { joint = "spine", axis = "x", amplitude = 30 })
   waver:wave("flap", { joint = "right_lower_arm", axis = "y", amplitude = 50 })
   waver:wave("bob", { joint = "hips", channel = "translation", axis = "z", amplitude = 0.2 })
-  local all = { { walker, WHOLE, 0.002 }, { attacker, WHOLE, 0.002 }, { reacher, WHOLE, 0.002 }, { waver, WHOLE, 0.002 } }
+  local all =
+    { { walker, WHOLE, 0.002 }, { attacker, WHOLE, 0.002 }, { reacher, WHOLE, 0.002 }, { waver, WHOLE, 0.002 } }
 
   -- These two rewrites change the rig's own clip: one mirrors it, and the other stretches it.
   if not name:find "mirrored_whole" and not name:find "uneven_scale" then

@@ -69,6 +69,18 @@ fn a_geometric_transform_moves_one_instance_of_a_mesh_and_not_its_children() {
 }
 
 #[test]
+fn a_mesh_that_the_file_hides_is_hidden_unless_all_are() {
+    let mut file = Fbx::new();
+    let collision = file.node("collision", 0, &property("Visibility", "Visibility", 0));
+    file.square(collision, "");
+    assert!(file.load().unwrap().hidden_parts.is_empty());
+    let body = file.node("body", 0, "");
+    file.square(body, "");
+    let model = file.load().unwrap();
+    assert_eq!(model.hidden_parts, model.parts_named("collision").unwrap());
+}
+
+#[test]
 fn a_take_counts_from_its_start_is_cut_to_its_span_and_keeps_steps() {
     let mut file = Fbx::new();
     let [slides, jumps] = ["slides", "jumps"].map(|name| file.node(name, 0, ""));
