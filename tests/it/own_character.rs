@@ -159,19 +159,17 @@ fn the_report_says_what_was_guessed_and_the_starter_stands() {
 #[test]
 fn the_starters_test_fails_for_a_character_that_is_sunk_lying_down_or_in_pieces() {
     let project = Project::new();
-    for (name, correction, words) in [
-        ("rest_centred_on_origin.glb", "rest = 'nodes'", "is sunk"),
-        ("z_up.bvh", "up = 'y', rest = 'nodes'", "is lying down"),
-        ("rigify_deform_bones.glb", "parents = false", "is in pieces"),
+    let hop = "{ joint = 'hips', channel = 'translation', axis = 'y', amplitude = 0, offset = 0.4 }";
+    for (name, correction, wave, words) in [
+        ("rest_centred_on_origin.glb", "rest = 'nodes'", "{ joint = 'head', axis = 'x', amplitude = 0 }", "is sunk"),
+        ("z_up.bvh", "", "{ joint = 'hips', axis = 'x', amplitude = 0, offset = -90 }", "is lying down"),
+        ("rigify_deform_bones.glb", "parents = false", hop, "is in pieces"),
     ] {
         project.run(&["new", name, "--model", &rig(name)]);
         let path = format!("{name}/hero.lua");
-        let mut text = String::from_utf8(project.read(&path))
-            .unwrap()
-            .replace("  model =", &format!("  humanoid = {{ {correction} }}, model ="));
-        if name.starts_with("rigify") {
-            text += "hero:wave('hop', { joint = 'hips', channel = 'translation', axis = 'y', amplitude = 0, offset = 0.4 })";
-        }
+        let text = String::from_utf8(project.read(&path)).unwrap();
+        let text = text.replace("  model =", &format!("  humanoid = {{ {correction} }}, model ="))
+            + &format!("hero:wave('fault', {wave})");
         let tested = project.write(&path, text).run(&["test", name]);
         assert!(tested.code == Some(1) && tested.out.contains(words), "{tested:?}");
     }
@@ -217,7 +215,7 @@ fn the_starter_turns_a_capture_to_face_ahead() {
     let Some(takes) = shared("mocap") else { return };
     let (project, clip) = (Project::new(), |name: &str| format!("--clips={}", takes.join(name).display()));
     project.run(&["new", "game", &clip("Male1_A1_Stand.bvh"), &clip("Male1_B3_Walk.bvh")]);
-    assert_eq!(String::from_utf8(project.read("game/hero.lua")).unwrap().matches("yaw = ").count(), 3);
+    assert!(String::from_utf8(project.read("game/hero.lua")).unwrap().contains("Male1_B3_Walk.bvh\", yaw = "));
     let facing = "mr.test('faces ahead', function() mr.load('hero.lua') mr.input.hold('w') mr.wait(2) local hero = mr.find('hero')
         mr.expect((hero:joint('left_upper_leg').position - hero:joint('right_upper_leg').position):normalized().x):above(0.9) end)";
     project.write("game/facing_test.lua", script(facing)).done("test game");

@@ -12,14 +12,14 @@ const ON_THE_FLOOR: f32 = 0.3;
 /// Leg lengths. No bone of one body is longer.
 const LONGEST_BONE: f32 = 2.0;
 /// With one of these empty, the hierarchy has hidden a part of the body.
-#[rustfmt::skip]
-const CORE: [&str; 12] = [
-    "hips", "spine", "neck", "head", "left_lower_arm", "right_lower_arm", "left_hand", "right_hand", "left_lower_leg", "right_lower_leg",
-    "left_foot", "right_foot",
-];
+const CORE: [&str; 8] =
+    ["hips", "spine", "neck", "head", "left_lower_arm", "right_lower_arm", "left_lower_leg", "right_lower_leg"];
 /// With one of these empty, a part may be missing from a body that is otherwise right.
-const OUTER: [&str; 6] =
-    ["left_shoulder", "right_shoulder", "left_toes", "right_toes", "left_index_proximal", "right_index_proximal"];
+#[rustfmt::skip]
+const OUTER: [&str; 10] = [
+    "left_shoulder", "right_shoulder", "left_hand", "right_hand", "left_index_proximal", "right_index_proximal",
+    "left_foot", "right_foot", "left_toes", "right_toes",
+];
 
 pub fn complete(model: &mut Model) {
     if !model.humanoid.is_stated {
@@ -36,8 +36,7 @@ fn by_names_alone(model: &mut Model) {
     if CORE.iter().chain(&OUTER).all(|role| known.joint(role).is_some()) {
         return;
     }
-    let is_weighted = model.weighted_joints();
-    let counts = if is_weighted.contains(&true) { is_weighted } else { vec![true; skeleton.joints().len()] };
+    let counts = bones(model);
     let loose = Humanoid::by_names_alone(skeleton, &counts);
     // Two bodies in one file would be chained into one, which is then out of shape.
     let leg = Posture { humanoid: &loose, matrices: skeleton.rest_matrices() }.leg_length();
@@ -60,6 +59,18 @@ fn by_names_alone(model: &mut Model) {
         };
         model.humanoid = Humanoid::given(skeleton, first.roles().chain(second.roles().filter(is_new)));
     }
+}
+
+/// By joint, whether it is a bone of the body, and not a control or a mesh that is named like one: it has weights, or with
+/// no skin it has keys. With neither, every joint counts.
+fn bones(model: &Model) -> Vec<bool> {
+    let mut is_bone = model.weighted_joints();
+    if !is_bone.contains(&true) {
+        for joint in model.takes.iter().flat_map(|take| &take.tracks).filter_map(|track| track.channel.joint()) {
+            is_bone[joint] = true;
+        }
+    }
+    if is_bone.contains(&true) { is_bone } else { vec![true; is_bone.len()] }
 }
 
 /// Tries the shape of the bind pose, of the first frame, and of the rest pose with each other axis up.
