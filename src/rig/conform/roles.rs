@@ -6,6 +6,7 @@ use super::bind::BindPose;
 use super::posture::Posture;
 use crate::math::Transform;
 use crate::rig::{Humanoid, Model};
+use glam::Vec3;
 
 /// Leg lengths. A body that lies along an axis with its feet further from 0 may be a bird or a swimmer.
 const ON_THE_FLOOR: f32 = 0.3;
@@ -33,7 +34,12 @@ pub fn complete(model: &mut Model) {
 /// Takes the roles that names give with no regard to the hierarchy, where they fill a part of the body that has none.
 fn by_names_alone(model: &mut Model) {
     let (skeleton, known) = (&model.skeleton, &model.humanoid);
-    if CORE.iter().chain(&OUTER).all(|role| known.joint(role).is_some()) {
+    let is_named_hips =
+        |joint: usize| ["hip", "pelvis"].iter().any(|word| skeleton.joints()[joint].name.to_lowercase().contains(word));
+    // In a rest pose that is centred on the origin, a root that carries loose legs lies just where hips would.
+    let has_root_for_hips =
+        known.joint("hips").is_some_and(|hips| !is_named_hips(hips) && skeleton.rest_place(hips) == Vec3::ZERO);
+    if CORE.iter().chain(&OUTER).all(|role| known.joint(role).is_some()) && !has_root_for_hips {
         return;
     }
     let counts = bones(model);
@@ -50,8 +56,9 @@ fn by_names_alone(model: &mut Model) {
         return;
     }
     let fills = |role: &&str| known.joint(role).is_none() && loose.joint(role).is_some();
-    let (first, second) = if CORE.iter().any(fills) { (&loose, known) } else { (known, &loose) };
-    if CORE.iter().chain(&OUTER).any(fills) {
+    let is_better = CORE.iter().any(fills) || (has_root_for_hips && loose.joint("hips").is_some_and(is_named_hips));
+    let (first, second) = if is_better { (&loose, known) } else { (known, &loose) };
+    if is_better || OUTER.iter().any(fills) {
         // Toes, eyes and the like count even with no weights.
         let is_new = |(role, joint): &(&str, usize)| {
             let is_trunk = ["spine", "chest", "upper_chest", "neck"].contains(role);
