@@ -1,6 +1,7 @@
 //! Which axis of a file is up, and which way its humanoid faces.
 
 use super::evidence::{Frame, foot_level};
+use crate::math::Bounds;
 use crate::rig::Humanoid;
 use glam::{Quat, Vec3};
 use std::f32::consts::{FRAC_PI_2, PI, TAU};
@@ -8,13 +9,15 @@ use std::f32::consts::{FRAC_PI_2, PI, TAU};
 /// Radians. A stance twists the hips and shoulders this far without the model facing another way.
 const SNAP: f32 = 20f32.to_radians();
 /// Radians. Clips that face within this of a heading vouch for it.
-const AGREES: f32 = 25f32.to_radians();
+const AGREES: f32 = 15f32.to_radians();
 /// Leg lengths. Feet this near to 0 along an axis stand on a floor there.
 const NEAR_ZERO: f32 = 0.25;
 /// Leg lengths above a floor within which all of a lying body is.
 const LYING: std::ops::Range<f32> = -0.03..0.6;
 /// The share of the frames in which a body must step, to show a floor.
 const STEPS: f32 = 0.1;
+/// Leg lengths that it must cover in them. A swimmer bobs less.
+const STEPPED: f32 = 0.7;
 
 /// One of the six directions along a file's axes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,8 +63,12 @@ impl Axis {
     }
 }
 
-pub fn nearest_axis(direction: Vec3) -> Vec3 {
-    Axis::nearest(direction).vector()
+/// What a humanoid's rest pose says of its file's axes, as stored.
+#[derive(Clone, Copy)]
+pub struct Hints {
+    pub up: Option<Axis>,
+    /// The way to the body's left in the mesh's own space, where the rest pose is the bind pose.
+    pub left: Option<Vec3>,
 }
 
 /// The up axis of a humanoid's clips. `rest` is the axis that its rest pose stands along, if it stands.
@@ -89,7 +96,10 @@ pub fn find_up(rest: Option<Axis>, frames: &[Frame], humanoid: &Humanoid, feet: 
 
 /// Whether the body walks over a floor that is square to `up`, in enough of the frames to be no accident.
 pub fn shows_steps(frames: &[&Frame], humanoid: &Humanoid, up: Vec3, leg: f32) -> bool {
-    frames.iter().filter(|frame| frame.steps(humanoid, up, leg)).count() as f32 > STEPS * frames.len() as f32
+    let steps = frames.iter().filter(|frame| frame.steps(humanoid, up, leg));
+    let places: Vec<Vec3> =
+        steps.map(|frame| frame.posture(humanoid).middle("upper_leg").reject_from_normalized(up)).collect();
+    places.len() as f32 > STEPS * frames.len() as f32 && Bounds::around(places).size().length() > STEPPED * leg
 }
 
 /// Radians, from 0 to π.

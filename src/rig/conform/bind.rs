@@ -1,6 +1,7 @@
 //! The pose that a skin was bound in. Exporters often leave a frame of animation where the rest pose should be, and
 //! then this is the pose that the rig was built in.
 
+use super::axes::{Axis, Hints};
 use super::posture::Posture;
 use crate::math::{Bounds, Transform, rotation_in};
 use crate::rig::{Joint, Model, Pose, mirrored_name};
@@ -16,6 +17,8 @@ pub struct BindPose {
     pub pose: Pose,
     /// Each joint of `pose` in model space.
     pub matrices: Vec<Affine3A>,
+    /// From the mesh's own space to model space.
+    mesh_turn: Quat,
 }
 
 impl BindPose {
@@ -45,7 +48,7 @@ impl BindPose {
             unscaled.push(as_bound.unwrap_or(parent * local.matrix()));
         }
         let is_sound = mesh.is_finite() && matrices.iter().all(Affine3A::is_finite);
-        is_sound.then_some(Self { pose, matrices })
+        is_sound.then_some(Self { pose, matrices, mesh_turn: rotation_in(matrix3) })
     }
 
     /// Anchored at the top bone of the largest skin.
@@ -79,6 +82,15 @@ impl BindPose {
         bound.min.distance(rest.min).max(bound.max.distance(rest.max)) < 0.25 * rest.size().length()
     }
 
+    /// What a humanoid's bind pose says of its file's axes. This pose is aligned with the nodes, which may hold a frame in
+    /// which the body lies down or stands side-on, so it counts only where the mesh's own space bears it out.
+    pub fn hints(&self, model: &Model) -> Hints {
+        let posture = Posture { humanoid: &model.humanoid, matrices: &self.matrices };
+        let [up, left] = [posture.up(), posture.left()].map(|way| self.mesh_turn.inverse() * way);
+        let agrees = Axis::nearest(up) == Axis::nearest(posture.up());
+        Hints { up: agrees.then(|| Axis::nearest(up)), left: agrees.then_some(left) }
+    }
+
     /// Whether the trunk, the head or a foot of a humanoid rests otherwise than it was bound. A turn of the whole body
     /// about its own length is no difference.
     pub fn differs_from_rest(&self, model: &Model) -> bool {
@@ -88,7 +100,7 @@ impl BindPose {
         };
         let hips = change("hips").unwrap_or(Quat::IDENTITY);
         let up = Posture { humanoid: &model.humanoid, matrices: &self.matrices }.up();
-        let up = super::axes::nearest_axis(up);
+        let up = Axis::nearest(up).vector();
         let mut others = ["chest", "head", "left_foot", "right_foot"].into_iter().filter_map(change);
         (hips * up).angle_between(up) > POSED || others.any(|other| other.angle_between(hips) > POSED)
     }

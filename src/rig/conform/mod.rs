@@ -27,6 +27,7 @@ pub use posture::Posture;
 use super::{Model, Pose, Skeleton};
 use crate::error::{Error, Result, bail};
 use crate::math::Transform;
+use axes::Hints;
 use bind::BindPose;
 use glam::{Affine3A, Mat3A, Vec2};
 use links::Links;
@@ -138,7 +139,6 @@ impl Conformer<'_> {
         if is_biped {
             self.take_sides(bind.as_ref());
         }
-        let rest_heading = self.rest().left();
         let parents = self.find_parents(is_biped)?;
         // A VRM's nodes are its T-pose by its specification, however its skin was bound.
         let is_posed = |bind: &BindPose| {
@@ -158,8 +158,13 @@ impl Conformer<'_> {
             }
             _ => {}
         }
+        let has_bind_pose = bind.is_some();
+        let hints = match bind {
+            Some(bind) if self.model.findings.reference == Reference::Bind && is_biped => bind.hints(&self.model),
+            _ => Hints { up: is_biped.then(|| Axis::nearest(self.rest().up())), left: None },
+        };
         self.relink(parents, is_biped);
-        if is_biped { self.stand_humanoid(bind.is_some(), rest_heading) } else { self.stand_creature() }
+        if is_biped { self.stand_humanoid(has_bind_pose, hints) } else { self.stand_creature() }
     }
 
     fn finish(self) -> Model {

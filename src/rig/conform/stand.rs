@@ -1,7 +1,7 @@
 //! Stands a rig up: finds its up axis, floor, origin and facing, moves the whole file to match, and puts the rest pose
 //! where the clips stand.
 
-use super::axes::{self, Axis, between_headings, choose_heading, snapped};
+use super::axes::{self, Axis, Hints, between_headings, choose_heading, snapped};
 use super::evidence::{self, Frame, foot_level};
 use super::{Conformer, Reference, rebase::fitted, standing};
 use crate::error::{Result, bail};
@@ -17,6 +17,10 @@ const ON_THE_FLOOR: f32 = 0.03;
 const NEAR_THE_FLOOR: f32 = 0.15;
 /// Leg lengths. A body whose hips rest further than this from the origin stands somewhere else.
 const OFF_CENTRE: f32 = 0.5;
+/// Leg lengths. The same for a body that rests in a frame of animation.
+const POSED_OFF_CENTRE: f32 = 2.5;
+/// Leg lengths. Feet that never step and stay this near above y = 0 are jumping or falling over a floor there.
+const ALOFT: f32 = 0.6;
 /// Radians. A rest pose that leans further than this from an axis is not along it.
 const LEANING: f32 = 0.45;
 /// Radians. A rest pose that faces its clips' way to within this is left alone.
@@ -42,6 +46,7 @@ impl Levels {
             }
             // A clip may swim, climb or hang at any height.
             (Some(rest), _) if is_near(rest, 0.0) && !self.has_steps => 0.0,
+            (_, Some(clips)) if !self.has_steps && (0.0..ALOFT * self.leg).contains(&clips) => 0.0,
             (_, Some(clips)) if !is_near(clips, 0.0) => clips,
             _ => 0.0,
         }
@@ -49,10 +54,9 @@ impl Levels {
 }
 
 impl Conformer<'_> {
-    /// `left` is the way to the body's left in the file's own rest pose.
-    pub(super) fn stand_humanoid(&mut self, has_bind_pose: bool, left: Vec3) -> Result<()> {
+    pub(super) fn stand_humanoid(&mut self, has_bind_pose: bool, hints: Hints) -> Result<()> {
         let stands = self.rest_stands(has_bind_pose);
-        let up = self.corrections.up.unwrap_or_else(|| self.find_up(stands));
+        let up = self.corrections.up.unwrap_or_else(|| self.find_up(if stands { hints.up } else { None }));
         self.turn_up(up);
         let is_stated = self.corrections.reference == Some(Reference::Nodes);
         if !stands {
@@ -60,13 +64,7 @@ impl Conformer<'_> {
         } else if !is_stated {
             self.set_rest_upright();
         }
-        let ahead = (up.to_y() * left).cross(Vec3::Y);
-        let mut headings = vec![snapped(ahead.x.atan2(ahead.z))];
-        // A rest pose that is not the stored one may be any quarter turn from the clips.
-        if !self.is_rest_as_stored() {
-            headings.extend([FRAC_PI_2, -FRAC_PI_2, -PI]);
-        }
-        let heading = self.find_heading(&headings)?;
+        let heading = self.find_heading(hints.left.map(|left| (up.to_y() * left).cross(Vec3::Y)))?;
         let is_overruled = stands && self.corrections.facing.is_some();
         if !is_stated && !is_overruled && between_headings(heading, self.rest().heading()) > SQUARE {
             self.move_rest(Quat::from_rotation_y(heading - self.rest().heading()), Vec3::ZERO);
@@ -116,8 +114,7 @@ impl Conformer<'_> {
         has_bind_pose || (self.rest().is_neutral() && (!self.model.parts.is_empty() || !is_contradicted()))
     }
 
-    fn find_up(&self, stands: bool) -> Axis {
-        let rest = stands.then(|| Axis::nearest(self.rest().up()));
+    fn find_up(&self, rest: Option<Axis>) -> Axis {
         // A mesh that stands along +Y was seen that way by whoever exported it.
         if rest == Some(Axis::Y) && !self.model.parts.is_empty() {
             return Axis::Y;
@@ -171,12 +168,21 @@ impl Conformer<'_> {
         Ok(Some(snapped(ahead.x.atan2(ahead.z))))
     }
 
-    /// The way that the clips face: as the rest pose does, unless they agree on +Z, on its nearest axis or on one of `others`.
-    fn find_heading(&self, others: &[f32]) -> Result<f32> {
+    /// The way that the clips face, in radians about +Y from +Z. It is the rest pose's way, unless they agree on another
+    /// that is likely. `mesh` is the way that the mesh faces in its own space, if that is known.
+    fn find_heading(&self, mesh: Option<Vec3>) -> Result<f32> {
         let own = snapped(self.rest().heading());
-        let quarter = snapped((own / FRAC_PI_2).round() * FRAC_PI_2);
+        let mut candidates = vec![own];
         // A performer faces any way in a capture, so its takes say nothing.
-        let candidates = if self.model.source.is_capture { vec![own] } else { [&[own, 0.0, quarter], others].concat() };
+        if !self.model.source.is_capture {
+            candidates.extend([0.0, snapped((own / FRAC_PI_2).round() * FRAC_PI_2)]);
+            if !self.is_rest_as_stored() {
+                candidates.extend([FRAC_PI_2, -FRAC_PI_2, -PI]);
+            }
+            if let Some(ahead) = mesh.filter(|_| !self.frames().is_empty()) {
+                candidates.insert(0, snapped(ahead.x.atan2(ahead.z)));
+            }
+        }
         let guess = || choose_heading(&candidates, || evidence::heading(&self.upright_frames(), &self.model.humanoid));
         Ok(self.stated_heading()?.unwrap_or_else(guess))
     }
@@ -231,6 +237,8 @@ impl Conformer<'_> {
     fn find_origin(&self) -> Option<Vec2> {
         let (rest, reach) = (self.rest().middle("upper_leg").xz(), OFF_CENTRE * self.rest().leg_length());
         let start = evidence::start(self.frames(), &self.model.humanoid);
+        // A frame at rest may sit on a chair or lie where it fell, beside the origin.
+        let reach = if self.is_rest_as_stored() { reach } else { POSED_OFF_CENTRE * self.rest().leg_length() };
         let origin = match start {
             Some(start) if !self.is_rest_as_stored() || start.distance(rest) > reach => start,
             _ => rest,

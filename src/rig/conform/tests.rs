@@ -95,6 +95,48 @@ fn a_swimmer_is_not_stood_on_end() {
 }
 
 #[test]
+fn a_file_whose_nodes_and_only_clip_lie_dead_keeps_its_up_axis() {
+    let Some(path) = shared("corpus/gltf/quaternius/AnimationLibrary_Godot_Standard.gltf") else { return };
+    let mut model = load_model(&path).unwrap();
+    model.takes.retain(|take| take.name == "Death01");
+    model.skeleton = model.skeleton.with_rest(&model.takes[0].pose_at(&model.skeleton, 9.0));
+    let model = model.measured().conformed(&Corrections::default()).unwrap();
+    assert_eq!(
+        (model.placement(), model.findings.reference, model.humanoid.turn),
+        (Transform::IDENTITY, Reference::Bind, 0.0)
+    );
+    assert!(model.bounds.min.y.abs() < 0.01 && model.bounds.max.y > 1.7, "{:?}", model.bounds);
+}
+
+/// A download often has one clip, which may swim, fall, sit or lie.
+#[test]
+fn no_single_clip_turns_or_moves_a_file_that_stands() {
+    let Some(corpus) = shared("corpus/gltf") else { return };
+    let mut moved = Vec::new();
+    for file in ["quaternius/AnimationLibrary_Godot_Standard.gltf", "Knight.glb"] {
+        let stored = load_model(&corpus.join(file)).unwrap();
+        for take in &stored.takes {
+            // With no skin, at rest or in the clip's first frame.
+            for rest in [stored.skeleton.rest_pose().clone(), take.pose_at(&stored.skeleton, 0.0)] {
+                let alone = Model::new(stored.skeleton.with_rest(&rest), vec![take.with_tracks(take.tracks.clone())]);
+                let model = alone.measured().conformed(&Corrections::default()).unwrap();
+                if model.placement() != Transform::IDENTITY || model.humanoid.turn != 0.0 {
+                    moved.push(format!(
+                        "{}: {:?} {} {:?} {}",
+                        take.name,
+                        model.findings.up,
+                        model.findings.floor,
+                        model.findings.reference,
+                        model.humanoid.turn
+                    ));
+                }
+            }
+        }
+    }
+    assert!(moved.is_empty(), "{moved:#?}");
+}
+
+#[test]
 fn a_creature_that_rests_in_mid_stride_mirrors_as_one_that_stands() {
     let Some(path) = shared("corpus/gltf/fox-animations.glb") else { return };
     let (plain, mut posed) = (load_played(&path).unwrap(), load_model(&path).unwrap());
