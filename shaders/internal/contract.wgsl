@@ -16,7 +16,7 @@ struct Scene {
     key_direction: vec3f,
 }
 
-@group(0) @binding(0) var<storage> scene: Scene;
+var<private> scene: Scene;
 
 // A point on a model, with its material's textures applied.
 struct Surface {

@@ -15,12 +15,34 @@ struct MrFrame {
     pixels: vec2f,
 }
 
+@group(0) @binding(0) var<uniform> mr_scene: Scene;
 @group(0) @binding(1) var<storage> mr_frame: MrFrame;
 @group(1) @binding(0) var mr_shadow_map: texture_depth_2d;
 @group(1) @binding(1) var mr_shadow_sampler: sampler_comparison;
 
 // Set where the target's format does not encode sRGB itself.
 override mr_encode_srgb: bool = false;
+
+// Zero, which the driver can't know. A value from a uniform buffer has it added before anything branches on that value.
+// src/render/bindings.rs says why.
+fn mr_zero() -> f32 {
+    return min(mr_frame.near, 0.0);
+}
+
+// Every entry point that reads `scene` calls this first.
+fn mr_begin() {
+    let zero = mr_zero();
+    scene = Scene(
+        mr_scene.eye + zero,
+        mr_scene.size + zero,
+        mr_scene.focus + zero,
+        mr_scene.grid + zero,
+        mr_scene.forward + zero,
+        mr_scene.right + zero,
+        mr_scene.up + zero,
+        mr_scene.key_direction + zero,
+    );
+}
 
 fn mr_output(color: vec3f) -> vec3f {
     let light = saturate(color);

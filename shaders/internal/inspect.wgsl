@@ -23,6 +23,7 @@ const mr_ghost_setback = 0.002;
 // A ghost covers the pixels that it would if it were solid, but lies a little deeper, so a solid twin hides all of it.
 @vertex
 fn mr_ghost_vertex(vertex: MrVertex, instance: MrInstance, style: MrStyle) -> MrStyled {
+    mr_begin();
     let deformed = mr_deform(vertex, instance);
     let from_eye = deformed.position - scene.eye;
     var clip = mr_frame.to_clip * vec4f(from_eye, 1.0);
@@ -40,6 +41,7 @@ fn mr_ghost_fragment(in: MrStyled) -> @location(0) vec4f {
 
 @vertex
 fn mr_heat_vertex(vertex: MrVertex, instance: MrInstance, style: MrStyle) -> MrStyled {
+    mr_begin();
     let deformed = mr_deform(vertex, instance);
     let from_eye = deformed.position - scene.eye;
     let skinned = instance.skinning != mr_skinning_none;
@@ -63,7 +65,7 @@ fn mr_heat_fragment(in: MrStyled) -> @location(0) vec4f {
 // How squarely a surface faces the eye, from 0 to 1. What its material cuts out is discarded.
 fn mr_facing(in: MrStyled) -> f32 {
     let flat = cross(dpdy(in.from_eye), dpdx(in.from_eye));
-    if mr_cutout && mr_base_color(in.uvs, in.color).a < mr_material.cutoff {
+    if mr_cutout && mr_base_color(in.uvs, in.color).a < mr_material.cutoff + mr_zero() {
         discard;
     }
     let normal = select(flat, in.normal, dot(in.normal, in.normal) > 0.0);
@@ -87,6 +89,7 @@ struct MrStroke {
 // A rectangle on the screen around the part of the line that is in view.
 @vertex
 fn mr_mark_vertex(mark: MrMark, @builtin(vertex_index) corner: u32) -> MrStroke {
+    mr_begin();
     var a = mr_frame.to_clip * vec4f(mark.start - scene.eye, 1.0);
     var b = mr_frame.to_clip * vec4f(mark.end - scene.eye, 1.0);
     // The near plane, then four sides that lie well beyond the picture's.

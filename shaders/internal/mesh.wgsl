@@ -29,7 +29,7 @@ struct MrMaterial {
     unlit: f32,
 }
 
-@group(3) @binding(0) var<storage> mr_material: MrMaterial;
+@group(3) @binding(0) var<uniform> mr_material: MrMaterial;
 @group(3) @binding(1) var mr_color: texture_2d<f32>;
 @group(3) @binding(2) var mr_color_sampler: sampler;
 @group(3) @binding(3) var mr_metallic_roughness: texture_2d<f32>;
@@ -58,6 +58,7 @@ struct MrCaster {
 
 @vertex
 fn mr_mesh_vertex(vertex: MrVertex, instance: MrInstance) -> MrFragment {
+    mr_begin();
     let deformed = mr_deform(vertex, instance);
     let from_eye = deformed.position - scene.eye;
     let clip = mr_frame.to_clip * vec4f(from_eye, 1.0);
@@ -66,22 +67,24 @@ fn mr_mesh_vertex(vertex: MrVertex, instance: MrInstance) -> MrFragment {
 
 @vertex
 fn mr_shadow_vertex(vertex: MrVertex, instance: MrInstance) -> MrCaster {
+    mr_begin();
     let from_eye = mr_deform(vertex, instance).position - scene.eye;
     return MrCaster(mr_frame.to_shadow * vec4f(from_eye, 1.0), vertex.uvs, vertex.color);
 }
 
 @fragment
 fn mr_shadow_fragment(in: MrCaster) {
-    if mr_base_color(in.uvs, in.color).a < mr_material.cutoff {
+    if mr_base_color(in.uvs, in.color).a < mr_material.cutoff + mr_zero() {
         discard;
     }
 }
 
 @fragment
 fn mr_mesh_fragment(in: MrFragment, @builtin(front_facing) front: bool) -> @location(0) vec4f {
+    mr_begin();
     let surface = mr_surface(in, select(-1.0, 1.0, front));
     let shaded: vec4f = shade_surface(surface);
-    if mr_cutout && shaded.a < mr_material.cutoff {
+    if mr_cutout && shaded.a < mr_material.cutoff + mr_zero() {
         discard;
     }
     return vec4f(mr_output(shaded.rgb), select(1.0, saturate(shaded.a), mr_blend));
@@ -94,11 +97,11 @@ fn mr_surface(in: MrFragment, side: f32) -> Surface {
     surface.view = -normalize(in.from_eye);
     surface.uv = in.uvs.xy;
     surface.color = mr_base_color(in.uvs, in.color);
-    surface.metallic = mr_material.metallic;
-    surface.roughness = mr_material.roughness;
+    surface.metallic = mr_material.metallic + mr_zero();
+    surface.roughness = mr_material.roughness + mr_zero();
     surface.occlusion = 1.0;
-    surface.emissive = mr_material.emissive;
-    surface.unlit = mr_material.unlit != 0.0;
+    surface.emissive = mr_material.emissive + mr_zero();
+    surface.unlit = mr_material.unlit != mr_zero();
     if mr_metallic_roughness_map {
         let texel = textureSample(mr_metallic_roughness, mr_metallic_roughness_sampler, mr_uv(in.uvs, 1));
         surface.metallic *= texel.b;

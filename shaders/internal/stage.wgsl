@@ -14,11 +14,13 @@ fn mr_ray(corner: u32) -> MrRay {
 
 @vertex
 fn mr_stage_vertex(@builtin(vertex_index) corner: u32) -> MrRay {
+    mr_begin();
     return mr_ray(corner);
 }
 
 @fragment
 fn mr_stage_fragment(ray: MrRay) -> @location(0) vec4f {
+    mr_begin();
     return vec4f(mr_stage(ray.direction), 1.0);
 }
 
@@ -26,6 +28,7 @@ fn mr_stage_fragment(ray: MrRay) -> @location(0) vec4f {
 // A plane's depth is linear on the screen. It lies a hair low, to spare what lies flat on the ground.
 @vertex
 fn mr_veil_vertex(@builtin(vertex_index) corner: u32) -> MrRay {
+    mr_begin();
     var ray = mr_ray(corner);
     ray.clip.z = -mr_frame.near * ray.direction.y / (scene.eye.y + 5e-4 * scene.size);
     return ray;
@@ -33,6 +36,7 @@ fn mr_veil_vertex(@builtin(vertex_index) corner: u32) -> MrRay {
 
 @fragment
 fn mr_veil_fragment(ray: MrRay) -> @location(0) vec4f {
+    mr_begin();
     return vec4f(mr_stage(ray.direction), 0.6);
 }
 

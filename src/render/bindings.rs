@@ -1,8 +1,13 @@
 //! The bind groups that the shaders declare, and the buffers behind them.
 //!
-//! No shader reads a uniform buffer. When a branch or a loop depends on one, Mesa 22.3's lavapipe compiles the shader
-//! again with the values inlined each time that it is bound, and never frees the result (`update_inline_shader_state`
-//! in lvp_execute.c). A project's shader may branch on anything, so all that it can read is in storage buffers.
+//! Two faults of Mesa 22.3's lavapipe decide what goes in which kind of buffer.
+//!
+//! - When a branch or a loop depends on a uniform buffer alone, the shader is compiled again with the values inlined each
+//!   time that it is bound, and the result is never freed (`update_inline_shader_state` in lvp_execute.c).
+//! - A storage buffer reads as zero in the helper pixels beside a triangle's edge, which spoils derivatives and mip levels.
+//!
+//! So the scene and the material are in uniform buffers, and a zero from a storage buffer is added to every value of theirs
+//! that a shader may branch on.
 
 use super::Gpu;
 use crate::error::Result;
@@ -23,6 +28,11 @@ impl Layouts {
     pub fn new(gpu: &Gpu) -> Self {
         let ty = wgpu::BufferBindingType::Storage { read_only: true };
         let storage = BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
+        let uniform = BindingType::Buffer {
+            ty: wgpu::BufferBindingType::Uniform,
+            has_dynamic_offset: false,
+            min_binding_size: None,
+        };
         let view_dimension = wgpu::TextureViewDimension::D2;
         let texture = |sample_type| BindingType::Texture { sample_type, view_dimension, multisampled: false };
         let depth =
@@ -32,10 +42,10 @@ impl Layouts {
             BindingType::Sampler(wgpu::SamplerBindingType::Filtering),
         ];
         Self {
-            frame: layout(gpu, ShaderStages::VERTEX_FRAGMENT, &[storage; 4]),
+            frame: layout(gpu, ShaderStages::VERTEX_FRAGMENT, &[uniform, storage, storage, storage]),
             shadow: layout(gpu, ShaderStages::FRAGMENT, &depth),
             geometry: layout(gpu, ShaderStages::VERTEX, &[storage, storage]),
-            material: layout(gpu, ShaderStages::FRAGMENT, &[vec![storage], map.repeat(MAPS)].concat()),
+            material: layout(gpu, ShaderStages::FRAGMENT, &[vec![uniform], map.repeat(MAPS)].concat()),
         }
     }
 }

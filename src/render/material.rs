@@ -109,7 +109,7 @@ fn bind(
     material: &Material,
     bound: &[(wgpu::TextureView, wgpu::Sampler)],
 ) -> Result<BindGroup> {
-    let uniform = Store::holding(gpu, "materials", wgpu::BufferUsages::STORAGE, &uniform(material))?;
+    let uniform = Store::holding(gpu, "materials", wgpu::BufferUsages::UNIFORM, &uniform(material))?;
     let maps = bound
         .iter()
         .flat_map(|(view, sampler)| [BindingResource::TextureView(view), BindingResource::Sampler(sampler)]);

@@ -62,7 +62,8 @@ impl Renderer {
     }
 
     fn sampling(gpu: &Gpu, format: TextureFormat, samples: u32) -> Result<Self> {
-        let frame = ["scene", "frame", "bones", "morph weights"];
+        let (uniform, storage) = (BufferUsages::UNIFORM, BufferUsages::STORAGE);
+        let frame = [("scene", uniform), ("frame", storage), ("bones", storage), ("morph weights", storage)];
         let shadow_sampler = wgpu::SamplerDescriptor {
             mag_filter: wgpu::FilterMode::Linear,
             min_filter: wgpu::FilterMode::Linear,
@@ -79,7 +80,7 @@ impl Renderer {
                 pipelines: Pipelines::new(gpu, Target { format, samples })?,
                 refused_effect: None,
                 models: Models::new(gpu),
-                frame: frame.map(|what| Store::new(gpu, what, BufferUsages::STORAGE)),
+                frame: frame.map(|(what, usage)| Store::new(gpu, what, usage)),
                 instances: Store::new(gpu, "parts", BufferUsages::VERTEX),
                 marks: Store::new(gpu, "marks", BufferUsages::VERTEX),
                 shadow_sampler: gpu.device.create_sampler(&shadow_sampler),

@@ -203,3 +203,17 @@ fn occlusion_darkens_emission_adds_and_metal_is_not_black() {
     let [paint, steel] = halves(square(), metal, &[[0, 255, 0, 255], WHITE]);
     assert!((100..paint[0] - 10).contains(&steel[0]), "{steel:?} beside {paint:?}");
 }
+
+/// Beside each edge, a driver shades pixels that lie outside the triangle, only for their derivatives.
+#[test]
+fn the_edges_of_triangles_show_the_same_mip_level_as_their_middles() {
+    let texels: Vec<[u8; 4]> = (0..64).map(|texel| if texel < 32 { RED } else { BLUE }).collect();
+    let uvs = vec![Vec2::new(0.1, 0.5), Vec2::new(0.4, 0.5), Vec2::new(0.4, 0.5), Vec2::new(0.1, 0.5)];
+    let surface = Surface { uvs: [uvs, Vec::new()], ..square() };
+    let model = prop(surface, textured(Texture { nearest: false, ..MAP }), &texels);
+    let camera = facing_square();
+    let image = shoot(&[resting(&model, Transform::IDENTITY)], &camera);
+    for step in -30..=30 {
+        assert_color(color_at(&image, &camera, Vec3::Y + Vec3::new(0.01, 0.01, 0.0) * step as f32), [255, 0, 0]);
+    }
+}

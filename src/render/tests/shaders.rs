@@ -71,3 +71,17 @@ fn the_documented_example_compiles() {
     let mut renderer = Renderer::new(&GPU, PICTURE_FORMAT).unwrap();
     assert_eq!(renderer.set_shaders(&[("surface.wgsl", example.unwrap())]), Ok(()));
 }
+
+#[test]
+fn a_projects_shader_gets_true_derivatives_at_the_edges_of_triangles() {
+    let mut renderer = Renderer::new(&GPU, PICTURE_FORMAT).unwrap();
+    let steps = "fn shade_surface(surface: Surface) -> vec4f {
+        return vec4f(step(0.1, length(fwidth(surface.position + scene.up))), 1.0, 0.0, 1.0);
+    }";
+    renderer.set_shaders(&[("surface.wgsl", steps)]).unwrap();
+    let (figure, camera) = (resting(&prop(square(), Material::default(), &[]), Transform::IDENTITY), facing_square());
+    let image = picture(&mut renderer, SIZE, &[figure], &camera).unwrap();
+    for step in -30..=30 {
+        assert_color(color_at(&image, &camera, Vec3::Y + Vec3::new(0.01, 0.01, 0.0) * step as f32), [0, 255, 0]);
+    }
+}
