@@ -12,9 +12,9 @@ pub struct Force {
     pub is_given: bool,
 }
 
-/// The output of a command that takes any name. One that would pass for a script, a model or a sound is refused.
+/// The output of a command that takes any name. One that would pass for a script, a model, a sound or stored work is refused.
 pub fn freely_named(path: &Path, extension: &str) -> Result<Output> {
-    let lists = [kinds::SCRIPT.extensions, kinds::SHADER.extensions, sound::EXTENSIONS];
+    let lists = [kinds::SCRIPT.extensions, kinds::SHADER.extensions, sound::EXTENSIONS, &["tuned", "rec", "golden"]];
     if (is_model_name(path) || kinds::has_extension(path, &lists.concat())) && !save::is_forced() {
         let remedy = format!("give a name that ends in .{extension}");
         return Err(save::refusal(path, "is named as another kind of file", &remedy));

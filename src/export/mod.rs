@@ -12,6 +12,7 @@ use crate::scene::Character;
 use glam::{Quat, Vec3};
 use std::collections::HashSet;
 use std::path::Path;
+use unicode_normalization::UnicodeNormalization;
 
 /// Bytes, which leaves room for an ending within every system's limit.
 const LONGEST_STEM: usize = 100;
@@ -20,7 +21,9 @@ const LONGEST_STEM: usize = 100;
 pub fn file_stems<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
     let mut taken = HashSet::new();
     let stem = |name: &str| {
-        let mut plain = name.replace(|letter: char| !letter.is_alphanumeric() && letter != '-', "_");
+        // macOS takes a letter with its accent, and the two apart, for one name.
+        let mut plain =
+            name.nfc().collect::<String>().replace(|letter: char| !letter.is_alphanumeric() && letter != '-', "_");
         plain.truncate(plain.floor_char_boundary(LONGEST_STEM));
         let small = plain.to_lowercase();
         let is_device = ["con", "prn", "aux", "nul"].contains(&&*small)
@@ -70,5 +73,6 @@ mod tests {
     fn a_name_never_leaves_its_folder_or_meets_another() {
         let stems = super::file_stems(["../up", "Run", "run", "NUL", "com1", "-o", "Armature|走る", "run_2"]);
         assert_eq!(stems, ["___up", "Run", "run_2", "_NUL", "_com1", "_-o", "Armature_走る", "run_2_2"]);
+        assert_eq!(super::file_stems(["caf\u{e9}", "cafe\u{301}"]), ["caf\u{e9}", "caf\u{e9}_2"]);
     }
 }

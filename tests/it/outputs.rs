@@ -146,7 +146,13 @@ fn outputs_with_no_manifest_are_known_by_their_content() {
     let mut events = project.json("out/turn.events.json");
     events.as_object_mut().unwrap().remove("checksum");
     project.write("out/turn.events.json", events.to_string()).done("bake hero.lua -o out/turn.glb --seconds 0.1");
+    events["notes"] = "mine".into();
+    project.write("out/turn.events.json", events.to_string());
+    assert_refused(&project, "bake hero.lua -o out/turn.glb --seconds 0.1", "out/turn.events.json");
+    project.done("lipsync in -o out --format cues");
     fs::remove_file(project.path("out").join(MANIFEST)).unwrap();
+    project.write("out/01.all.cues", [project.read("out/01.all.cues"), b"9 9.5 aa\n".into()].concat());
+    assert_refused(&project, "lipsync in -o out --format cues", "out/01.all.cues");
     project.write("out/hero.md", [project.read("out/hero.md"), b"\nMy notes.\n".into()].concat());
     assert_refused(&project, "export hero.lua -o out", "out/hero.md");
 }

@@ -16,9 +16,7 @@ use std::path::{Path, PathBuf};
 pub fn run(args: &Args, folder: &Path) -> Result<()> {
     let lines = lines_in(&args.audio, args.text.as_deref())?;
     let (saver, format) = (Saver::new(lines.values().flat_map(Sources::paths)), args.format());
-    let output = |name: &str| {
-        Output::chosen(folder.join(format!("{name}.{}", format.extension()))).recognised_by(format.recogniser())
-    };
+    let output = |name: &str| Output::chosen(folder.join(format!("{name}.{}", format.extension())));
     let refusal = |(name, sources): (&String, &Sources)| args.check(&saver, &output(name), sources).err();
     if let Some(error) = lines.par_iter().find_map_first(refusal) {
         return Err(error);

@@ -1,7 +1,6 @@
 //! What `moonrig lipsync` writes.
 
 use crate::import::cues;
-use crate::save::Recogniser;
 use crate::speech::{MouthSettings, Voice};
 use serde::Serialize;
 use std::path::Path;
@@ -41,17 +40,6 @@ impl Format {
             Self::RhubarbTsv => "tsv",
             Self::Moho => "dat",
             Self::Papagayo => "pgo",
-        }
-    }
-
-    /// Other programs write the other formats too, so nothing in such a file shows that moonrig did.
-    pub fn recogniser(self) -> Recogniser {
-        match self {
-            Self::Curves => {
-                |bytes| bytes.starts_with(b"{\"fps\":") && bytes.windows(9).any(|part| part == b",\"open\":[")
-            }
-            Self::Cues => |bytes| bytes.starts_with(b"moonrig cues") && !bytes.contains(&b'#'),
-            _ => |_| false,
         }
     }
 

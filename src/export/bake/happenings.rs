@@ -13,6 +13,8 @@ const VERSION: u32 = 1;
 /// Seconds. Sums of ticks are not exact.
 const SLACK: f64 = 1e-6;
 
+const KEYS: [&str; 9] = ["format", "version", "character", "start", "duration", "events", "states", "sounds", "cuts"];
+
 /// Times are seconds of the clip.
 #[derive(Serialize)]
 pub struct Happenings {
@@ -97,12 +99,12 @@ impl Happenings {
         crate::export::pretty(&Sealed { fields: self, checksum: checksum_of(&fields) })
     }
 
-    /// Whether an events file holds what moonrig wrote, however it has been laid out since. One with no checksum goes by its format.
+    /// Whether an events file holds what moonrig wrote, however it has been laid out since. One with no checksum goes by its format and its keys.
     pub fn is_unchanged(bytes: &[u8]) -> bool {
         let Ok(Value::Object(mut fields)) = serde_json::from_slice(bytes) else { return false };
         let checksum = fields.remove("checksum");
-        let fields = Value::Object(fields);
-        fields["format"] == FORMAT && checksum.is_none_or(|checksum| checksum == checksum_of(&fields))
+        let (is_plain, fields) = (fields.keys().all(|key| KEYS.contains(&&**key)), Value::Object(fields));
+        fields["format"] == FORMAT && checksum.map_or(is_plain, |checksum| checksum == checksum_of(&fields))
     }
 }
 

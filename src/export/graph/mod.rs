@@ -37,8 +37,14 @@ pub const COMPANIONS: [(&str, &str); 6] = [
     ("three/values.mjs", include_str!("../../../engines/three/values.mjs")),
 ];
 
+/// The checksums of companions that differ from today's, in exports whose folders have no list of outputs.
+const UNLISTED_COMPANIONS: [&str; 3] = ["45496cb49f2f914b", "2ce1cacf1970c46b", "b9c071cde06f48ac"];
+
 /// How to tell that one of an export's files, by its `name`, is from moonrig.
 pub fn recogniser(name: &str) -> Recogniser {
+    if COMPANIONS.iter().any(|(companion, _)| *companion == name) {
+        return |bytes| UNLISTED_COMPANIONS.contains(&&*crate::save::checksum(bytes));
+    }
     match name.rsplit('.').next() {
         Some("glb") => glb::is_from_moonrig,
         Some("json") => |bytes| super::has_format(bytes, FORMAT),
