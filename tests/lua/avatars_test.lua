@@ -111,6 +111,22 @@ mr.test("an emotion takes a whole-face morph or its parts, never both", function
   end
 end)
 
+mr.test("a blink leaves alone the eyes that a smile has shut", function()
+  local face = mr.character("face", { model = "fixtures/emotions_whole_and_in_parts.gltf", params = { joy = 0 } })
+  face:blink("blink", { shape = { Fcl_EYE_Sorrow = 1 }, every = 1 })
+  face:emotion("mood", { happy = "joy", damping = 0.01 })
+  for joy, deepest in pairs { [0] = 1, [0.25] = 0.75, [1] = 0 } do
+    face.params.joy = joy
+    mr.wait(0.5)
+    local most = 0
+    for _ = 1, 240 do
+      mr.wait()
+      most = math.max(most, face:morph "Fcl_EYE_Sorrow")
+    end
+    mr.expect(most):near(deepest, 0.02)
+  end
+end)
+
 mr.test("a smile holds through speech, and the lips still close", function()
   local hero = mr.character("hero", {})
   hero:emotion("mood", { happy = 1 })

@@ -11,6 +11,8 @@ use std::collections::{HashMap, HashSet};
 
 /// A morph that goes this share of the way to an open mouth parts the lips.
 const AJAR: f32 = 0.1;
+/// A morph that goes this share of a blink's way shuts both eyes. A wink goes half.
+const SHUT: f32 = 0.6;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Set {
@@ -115,18 +117,29 @@ impl<'a> Morphs<'a> {
 
     /// Whether the lips can't close while a morph is on: by its name, or because it moves vertices as `open` does.
     pub fn parts_lips(&self, morph: usize, open: &[usize]) -> bool {
+        self.overlap(morph, open) > AJAR || PARTING_LIPS.iter().any(|word| self.names[morph].contains(word))
+    }
+
+    /// The other morphs that shut the eyes as a blink's do, such as a beaming smile, each with how far.
+    pub fn shutting_eyes(&self, blink: &[usize]) -> Vec<(usize, f32)> {
+        let others = (0..self.names.len()).filter(|morph| !blink.contains(morph));
+        others.map(|morph| (morph, self.overlap(morph, blink).min(1.0))).filter(|(_, share)| *share > SHUT).collect()
+    }
+
+    /// The share of the way that a morph moves vertices, of where `others` together move them.
+    fn overlap(&self, morph: usize, others: &[usize]) -> f32 {
         let (mut along, mut whole) = (0.0, 0.0);
         let joint_of = |morph: usize| self.model.skeleton.morphs()[morph].joint;
-        for &opener in open.iter().filter(|&&opener| joint_of(opener) == joint_of(morph)) {
-            for (own, opened) in self.targets(morph).zip(self.targets(opener)) {
-                for delta in opened {
+        for &other in others.iter().filter(|&&other| joint_of(other) == joint_of(morph)) {
+            for (own, theirs) in self.targets(morph).zip(self.targets(other)) {
+                for delta in theirs {
                     let found = own.binary_search_by_key(&delta.vertex, |own| own.vertex);
                     along += found.map_or(0.0, |at| own[at].position.dot(delta.position));
                     whole += delta.position.length_squared();
                 }
             }
         }
-        along > AJAR * whole || PARTING_LIPS.iter().any(|word| self.names[morph].contains(word))
+        if whole > 0.0 { along / whole } else { 0.0 }
     }
 
     /// A morph's target on each surface of its mesh. Of in-betweens, it is the last.

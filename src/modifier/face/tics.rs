@@ -38,6 +38,8 @@ impl Beat {
 #[derive(Debug)]
 pub struct Blink {
     pub shut: Posture,
+    /// Other morphs that shut the eyes, each with how far. A blink on top of them would push the lids through the cheeks.
+    pub shutting: Vec<(usize, f32)>,
     /// Seconds between blinks on average, and of each.
     pub every: Formula,
     pub duration: f64,
@@ -45,10 +47,10 @@ pub struct Blink {
 }
 
 impl Effect for Blink {
-    /// With whether its character was speaking.
-    type State = (Beat, bool);
+    /// With whether its character was speaking, and how far it has shut the eyes.
+    type State = (Beat, bool, f32);
 
-    fn apply(&self, (beat, spoke): &mut (Beat, bool), pose: &mut Pose, cx: &mut Context) {
+    fn apply(&self, (beat, spoke, depth): &mut Self::State, pose: &mut Pose, cx: &mut Context) {
         // People blink as they finish speaking.
         if std::mem::replace(spoke, cx.voice.is_some()) && !*spoke && beat.since > 3.0 * self.duration {
             beat.waited = f64::INFINITY;
@@ -57,7 +59,17 @@ impl Effect for Blink {
         // Lids fall quickly, rest a moment, and rise slowly.
         let progress = (beat.since / self.duration) as f32;
         let shut = Ease::Smooth.apply(progress / 0.25).min(Ease::Smooth.apply((1.0 - progress) / 0.55));
-        strike(&self.shut, if beat.count == 0 { 0.0 } else { shut * cx.weight }, pose);
+        *depth = if beat.count == 0 { 0.0 } else { shut * cx.weight };
+        strike(&self.shut, *depth, pose);
+    }
+
+    /// Leaves the lids only the rest of their way, whether a smile was put on before the blink or after.
+    fn finish(&self, (_, _, depth): &Self::State, pose: &mut Pose) {
+        let shutting = self.shutting.iter().filter(|_| *depth > 0.0);
+        let shut = shutting.map(|(morph, share)| pose.morph(*morph) * share).fold(0.0, f32::max).min(1.0);
+        for (drive, amount) in self.shut.iter().filter(|_| shut > 0.0) {
+            drive.apply(pose, -amount * depth * shut);
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use super::Builder;
 use super::modifier::{declare, seed};
 use super::target::TARGET_KEYS;
-use crate::modifier::face::{Blink, EMOTIONS, Emotion, Eyes, Feeling, Glance, Morphs, Nod, Posture};
+use crate::modifier::face::{Blink, EMOTIONS, Emotion, Eyes, Feeling, Glance, Morphs, Nod, Posture, morphs_in};
 use crate::script::arg::Arg;
 use crate::script::bind::Call;
 use crate::value::Kind;
@@ -37,11 +37,13 @@ pub fn emotion(call: &Call) -> Result<Value> {
 pub fn blink(call: &Call) -> Result<Value> {
     declare(call, &[&["shape", "every", "duration", "seed"]], |builder, options| {
         let shut = options.read("shape", |shape| builder.posture(shape))?;
-        let shut = shut.unwrap_or_else(|| Morphs::of(&builder.library.model).blink());
+        let morphs = Morphs::of(&builder.library.model);
+        let shut = shut.unwrap_or_else(|| morphs.blink());
         if shut.is_empty() {
             return options.whole.refuse("found no morph that shuts the eyes; name one with 'shape'");
         }
         Ok(Blink {
+            shutting: morphs.shutting_eyes(&morphs_in(&shut).collect::<Vec<_>>()),
             shut,
             every: builder.number_or(options, "every", 3.5)?,
             duration: options.read("duration", |duration| duration.within(0.01..=10.0))?.unwrap_or(0.2),
