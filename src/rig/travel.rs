@@ -13,6 +13,8 @@ const SWAY: f64 = 0.15;
 const LUNGE: f64 = 1.0;
 /// The same for their twist, in radians.
 const TWIST: f64 = 0.5;
+/// Hips' heights. A path this long shows whether it bends.
+const STRAIGHT: f64 = 1.5;
 /// Hips' heights. A take that starts further than this from the rest pose starts wherever its performer stood.
 const ELSEWHERE: f32 = 1.0;
 const MAX_SPANS: usize = 200_000;
@@ -165,6 +167,10 @@ fn ground_path(frames: &[(Vec3, Quat)], hips_height: Option<f64>) -> Vec<Stride>
     let mut yaws = headings(frames);
     if let Some(height) = hips_height {
         let (offset, yaw) = (offsets[last], yaws[last]);
+        // A straight walk that is cut between two strides ends with its hips twisted, though it has not turned.
+        let bend = offsets[last / 2].angle_to(offset - offsets[last / 2]).abs();
+        let is_twist = yaw.abs() < TWIST && offset.length() > STRAIGHT * height && 2.0 * bend < yaw.abs() / 2.0;
+        let yaw = if is_twist { 0.0 } else { yaw };
         let leeway = height * if offset.length() < SWAY * height { LUNGE } else { SWAY };
         if offsets.iter().enumerate().all(|(frame, own)| own.distance(offset * share(frame)) < leeway) {
             offsets = (0..=last).map(|frame| offset * share(frame)).collect();
@@ -194,4 +200,26 @@ fn headings(frames: &[(Vec3, Quat)]) -> Vec<f64> {
     let drift = yaws[last] - 2.0 * f64::from(whole.y).atan2(f64::from(whole.w));
     let drift = drift - TAU * (drift / TAU).round();
     yaws.iter().enumerate().map(|(frame, yaw)| yaw - drift * frame as f64 / last as f64).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The turn of 3 m walked on an arc of `bend` radians, by hips that end twisted 0.15 radians further.
+    fn turn_of_walk(bend: f32) -> f64 {
+        let mut position = Vec3::Y;
+        let frame = |frame: usize| {
+            let share = frame as f32 / 60.0;
+            position += Quat::from_rotation_y(bend * share) * Vec3::Z * 0.05;
+            (position, Quat::from_rotation_y(bend * share + 0.15 * (share * 2.25 * TAU as f32).sin()))
+        };
+        ground_path(&(0..=60).map(frame).collect::<Vec<_>>(), Some(1.0))[60].yaw
+    }
+
+    #[test]
+    fn a_straight_walk_does_not_turn_by_the_twist_of_its_hips_and_a_bent_one_turns() {
+        assert_eq!(turn_of_walk(0.0), 0.0);
+        assert!((turn_of_walk(0.3) - 0.45).abs() < 0.01);
+    }
 }

@@ -220,3 +220,25 @@ fn the_starter_turns_a_capture_to_face_ahead() {
         mr.expect((hero:joint('left_upper_leg').position - hero:joint('right_upper_leg').position):normalized().x):above(0.9) end)";
     project.write("game/facing_test.lua", script(facing)).done("test game");
 }
+
+#[test]
+fn feet_are_planted_on_a_rig_whose_toes_start_at_its_ankles() {
+    let take = std::fs::read_to_string(repository().join("tests/lua/fixtures/rigs/y_up.bvh")).unwrap();
+    let body = "mr.test('plants', function()
+        local hero = mr.character('hero', { model = 'a.bvh', height = 1.8, clips = { w = { file = mr.bundled, name = 'walk' } } })
+        hero:feet('feet', {}) mr.wait(0.2) hero:play('w') mr.wait(1) mr.expect(hero):stands() end)";
+    let project = Project::new();
+    project.write("a.bvh", take.replace("OFFSET 0.0000 -7.0000 13.0000", "OFFSET 0 0 0"));
+    project.write("a_test.lua", script(body)).done("test");
+}
+
+#[test]
+fn the_starter_does_not_idle_in_a_clip_that_stands_up() {
+    let project = Project::new();
+    let clip = |end: f32| [0.0, 0.0, 0.0, 0.0, end, 0.0];
+    let (rising, still) = (clip(1.0), clip(0.01));
+    let clips: [(&str, &[Channel]); 2] =
+        [("StandUp", &[("translation", &[0.0, 1.0], &rising)]), ("WaitLong", &[("translation", &[0.0, 1.0], &still)])];
+    project.write("a.gltf", small_model(&clips)).done("new game --model a.gltf");
+    assert!(String::from_utf8(project.read("game/hero.lua")).unwrap().contains("WaitLong"));
+}

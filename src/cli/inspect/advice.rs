@@ -7,7 +7,7 @@ use crate::rig::Model;
 /// Metres. A humanoid outside this range is probably in other units.
 const HUMAN_HEIGHTS: std::ops::RangeInclusive<f32> = 0.3..=4.0;
 /// Shares of the model's height: a seam that shows, and one so wide that the clip is no loop at all.
-const SEAMS: std::ops::Range<f32> = 0.02..0.25;
+pub const SEAMS: std::ops::Range<f32> = 0.02..0.25;
 /// A share of the model's height.
 const TRAVELS: f32 = 0.25;
 /// Degrees. A take that starts further than this from facing ahead was captured facing another way.
@@ -54,6 +54,13 @@ pub(super) fn warnings(report: &Report, model: &Model) -> Vec<String> {
             "clips can't be retargeted to it or from it, as {why}; if it is a humanoid, name the roles with \
              humanoid = {{ role = \"joint\" }}"
         ));
+    }
+    if model.is_skin_elsewhere() {
+        warnings.push(
+            "most of its skin hangs from joints outside the humanoid that was found, so it will not follow a borrowed \
+             clip; export one armature, or name the roles with humanoid = { role = \"joint\" }"
+                .into(),
+        );
     }
     warnings.extend(mesh_warnings(model));
     let mut about = |is_so: &dyn Fn(&ClipReport) -> bool, advice: &str| {

@@ -6,7 +6,7 @@ mod report;
 mod rig;
 mod text;
 
-pub use advice::ASKEW;
+pub use advice::{ASKEW, SEAMS};
 pub use report::{ClipReport, Report};
 
 use crate::error::{Error, Result};

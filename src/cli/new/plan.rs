@@ -1,6 +1,6 @@
 //! Decides what a starter script does with a model: which clips stand for idling, walking and running.
 
-use crate::cli::inspect::{ASKEW, ClipReport, Report};
+use crate::cli::inspect::{ASKEW, ClipReport, Report, SEAMS};
 use crate::cli::say;
 use crate::error::{Error, Result};
 use crate::graph::Library;
@@ -48,6 +48,8 @@ pub struct Choice {
     pub is_guessed: bool,
     /// Seconds.
     length: f64,
+    /// It ends near to the pose that it starts in.
+    loops: bool,
 }
 
 impl Choice {
@@ -66,7 +68,9 @@ impl Plan {
             files: clip_files(clips),
             scale: height.map_or(1.0, |height| height / report.size[1]),
         };
-        let mut idle = chooser.named(&library, &["idle", "stand", "survey"]).next();
+        let mut idle = chooser.named(&library, &["idle"]).next();
+        // `StandUp` has the word in it too, but does not end as it began.
+        idle = idle.or_else(|| chooser.named(&library, &["stand", "wait", "survey"]).find(|choice| choice.loops));
         let walk = chooser.gait(&library, &["walk"], WALK);
         let run = ["run", "jog"].iter().find_map(|word| chooser.named(&library, &[word]).find(Choice::moves));
         let run = run.or_else(|| chooser.gait(&library, &["run", "jog"], RUN));
@@ -164,6 +168,7 @@ impl Chooser<'_> {
             trim: clip.lead_in > 0.0,
             travels: self.report.travels(&clip),
             is_guessed: false,
+            loops: clip.loop_seam < SEAMS.end * self.report.size[1],
             length: clip.duration - f64::from(clip.lead_in),
             speed: clip.ground_speed * self.scale,
         })

@@ -178,7 +178,8 @@ impl Leg {
         let hip = foot.hip + Vec3::Y * rise;
         let pivot = ankle.rotation * foot.ankle.rotation.inverse() * foot.pivot;
         let (ball, excess) = (ankle.translation + pivot, hip.distance(ankle.translation) - foot.span(EASY));
-        if excess <= 0.0 || self.toes.is_none() {
+        // Some rigs put the toes' joint at the ankle, which leaves nothing to pivot on.
+        if excess <= 0.0 || self.toes.is_none() || pivot.length_squared() < 1e-12 {
             return *ankle;
         }
         let across = ankle.rotation * self.left;

@@ -80,13 +80,18 @@ pub fn find_up(rest: Option<Axis>, frames: &[Frame], humanoid: &Humanoid, feet: 
     let (usual, expected) =
         (axes.max_by_key(|axis| standing(*axis).len()).unwrap_or_default(), rest.unwrap_or_default());
     let (upright, up) = (standing(usual), usual.vector());
+    let lies_on = |axis: Axis, frame: &Frame| {
+        humanoid.roles().all(|(_, joint)| LYING.contains(&(frame.place(joint).dot(axis.vector()) / leg)))
+    };
+    // A body that falls or gets up stands for a moment only, but it lies on the floor that it stood on.
+    let on_floor = frames.iter().filter(|frame| frame.stands(humanoid, Vec3::Y) || lies_on(Axis::Y, frame)).count();
+    if !standing(Axis::Y).is_empty() && 2 * on_floor > frames.len() && on_floor > standing(expected).len() {
+        return Axis::Y;
+    }
     if usual == expected || 2 * upright.len() <= frames.len() {
         return expected;
     }
-    let lies = |frame: &&&Frame| {
-        humanoid.roles().all(|(_, joint)| LYING.contains(&(frame.place(joint).dot(expected.vector()) / leg)))
-    };
-    let lies_on_floor = 2 * upright.iter().filter(lies).count() > upright.len();
+    let lies_on_floor = 2 * upright.iter().filter(|frame| lies_on(expected, frame)).count() > upright.len();
     let is_on_zero = foot_level(&upright, feet, up).is_some_and(|level| level.abs() < NEAR_ZERO * leg);
     // A fall starts upright, and then lies for longer than it stood.
     let also_stands = !standing(expected).is_empty() && usual != Axis::Y;

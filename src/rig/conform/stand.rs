@@ -119,6 +119,9 @@ impl Conformer<'_> {
         if rest == Some(Axis::Y) && !self.model.parts.is_empty() {
             return Axis::Y;
         }
+        // Bare nodes that lie along another axis may hold a frame of a swim, so only their clips can show a floor.
+        let is_bare = self.model.parts.is_empty() && !self.model.source.is_capture && !self.frames().is_empty();
+        let rest = rest.filter(|_| !is_bare);
         axes::find_up(rest, self.frames(), &self.model.humanoid, &self.feet(), self.rest().leg_length())
     }
 

@@ -200,3 +200,12 @@ fn odd_numbers_and_hierarchies_never_panic() {
         rebind(&other.takes[0], &other, &model, Fit::default()).ok();
     }
 }
+
+#[test]
+fn a_humanoid_that_does_not_carry_the_skin_is_noticed() {
+    let Some(path) = shared("corpus/gltf/human-female.glb") else { return };
+    let mut model = load_played(&path).unwrap();
+    assert!(!model.is_skin_elsewhere());
+    model.skins[0].bones.iter_mut().for_each(|bone| bone.0 = 0);
+    assert!(model.is_skin_elsewhere());
+}

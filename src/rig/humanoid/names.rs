@@ -49,8 +49,8 @@ pub enum Label {
 }
 
 /// Words that say nothing about which joint it is.
-const FILLER: &str = "mixamorig def bip biped valve j b c m f cc adj base bone bn jnt joint skeleton armature bend \
-                      proximal intermediate distal";
+const FILLER: &str = "mixamorig def bip biped valve j a b c m f x cc adj base bone bn jnt joint skeleton armature bend \
+                      stretch proximal intermediate distal";
 /// Words of helper joints, which never count as a rig's own prefix.
 const HELPER: &str = "ik fk org mch ctrl control tweak twist roll end nub tip leaf target pole upper lower up fore";
 
@@ -109,6 +109,8 @@ fn label(words: &[String], ignored: &HashSet<&str>) -> Option<Label> {
     match side {
         Some(side) if stem == "finger" => biped_finger(words).map(|finger| Label::Finger(side, finger)),
         Some(side) => sided(&stem, side),
+        // Auto-Rig Pro calls the hips `root.x`.
+        None if stem == "root" && words.last().is_some_and(|word| word == "x") => Some(Label::Hips),
         None => central(&stem).or_else(|| {
             [("left", Side::Left), ("right", Side::Right), ("l", Side::Left), ("r", Side::Right)]
                 .into_iter()
@@ -127,7 +129,9 @@ fn central(stem: &str) -> Option<Label> {
     Some(match stem {
         "hips" | "hip" | "pelvis" => Label::Hips,
         "spine" | "chest" | "upperchest" | "torso" | "waist" | "abdomen" | "tummy" | "thorax" | "lowerback"
-        | "upperback" | "abdomenlower" | "abdomenupper" | "chestlower" | "chestupper" => Label::Spine,
+        | "ribs" | "ribcage" | "upperback" | "abdomenlower" | "abdomenupper" | "chestlower" | "chestupper" => {
+            Label::Spine
+        }
         "neck" | "lowerneck" | "upperneck" | "necklower" | "neckupper" => Label::Neck,
         "head" => Label::Head,
         "jaw" | "lowerjaw" | "jawroot" | "mjaw" => Label::Jaw,
@@ -147,7 +151,7 @@ fn sided(stem: &str, side: Side) -> Option<Label> {
         "lowerarm" | "lowarm" | "loarm" | "forearm" | "armlower" | "armlow" | "radius" => arm(Segment::Lower),
         "elbow" => arm(Segment::Hinge),
         "wrist" => arm(Segment::Cuff),
-        "hand" => arm(Segment::End),
+        "hand" | "fist" => arm(Segment::End),
         "hip" => leg(Segment::Socket),
         "upperleg" | "upleg" | "legupper" | "legup" | "thigh" | "femur" => leg(Segment::Upper),
         "leg" => leg(Segment::Plain),

@@ -149,6 +149,28 @@ fn motion_capture_that_names_pivots() {
 }
 
 #[test]
+fn auto_rig_pro() {
+    let lines = [
+        "root.x=hips > spine_01.x=spine > spine_02.x=chest > neck.x=neck > head.x=head",
+        "spine_02.x > shoulder.*=shoulder > arm_stretch.*=upper_arm > forearm_stretch.*=lower_arm > hand.*=hand",
+        "arm_stretch.* > arm_twist_2.*",
+        "root.x > thigh_stretch.*=upper_leg > leg_stretch.*=lower_leg > foot.*=foot > toes_01.*=toes",
+    ];
+    check(LETTERS, &lines);
+}
+
+#[test]
+fn ribs_fists_and_lettered_fingers() {
+    let lines = [
+        "Hips=hips > Ribs=spine > Neck=neck > Head=head",
+        "Ribs > *_Upper_Arm=upper_arm > *_Forearm=lower_arm > *_Fist=hand",
+        "*_Fist > *_Index_01a=index_proximal > *_Index_01b=index_intermediate > *_Index_01c=index_distal",
+        "Hips > *_Thigh=upper_leg > *_Knee=lower_leg > *_Ankle=foot",
+    ];
+    check(WORDS, &lines);
+}
+
+#[test]
 fn stray_names_get_no_role() {
     check(CAPITALS, &["Car > Headlight.* > Wiper_Arm.*", "Table > Leg.* > Foot.*", "Hand.* > Ring.*", "Eye.*", "Jaw"]);
 }
