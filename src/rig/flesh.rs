@@ -11,8 +11,6 @@ const PARTED: f32 = 0.08;
 const MAX_PIECES: usize = 1000;
 /// A share of the skeleton's size. Flesh further than this from the joint that moves it is not where it was bound.
 const FAR: f32 = 1.0;
-/// The least share of its skin's size that a body's hips carry. A mount or a second character may have the rest.
-const CARRIED: f32 = 0.5;
 
 impl Model {
     /// Two joints whose flesh touches at rest, and in separate pieces in a pose. `joints` is in model space.
@@ -60,14 +58,15 @@ impl Model {
         (0..self.parts.len()).filter(|&part| is_far(&self.parts[part])).collect()
     }
 
-    /// Whether a humanoid's hips carry too little of its skin to be its body, as where a file has several armatures.
+    /// Whether a humanoid's legs move no skin while joints outside its body do, as where a file has several armatures.
     pub fn is_skin_elsewhere(&self) -> bool {
-        let Some(hips) = self.humanoid.joint("hips").filter(|_| self.body().is_ok()) else { return false };
-        let flesh = self.flesh_bounds(self.skeleton.rest_pose(), self.skeleton.rest_matrices());
-        let all = flesh.iter().copied().fold(Bounds::EMPTY, Bounds::union);
-        let carried = self.skeleton.subtree(hips).into_iter().map(|(joint, _)| flesh[joint]);
-        let carried = carried.fold(Bounds::EMPTY, Bounds::union);
-        !all.is_empty() && (carried.is_empty() || carried.size().length() < CARRIED * all.size().length())
+        let (Some(hips), Some(thighs)) = (self.humanoid.joint("hips"), self.humanoid.pair("upper_leg")) else {
+            return false;
+        };
+        let is_weighted = self.weighted_joints();
+        let below =
+            |top: usize| self.skeleton.subtree(top).into_iter().filter(|(joint, _)| is_weighted[*joint]).count();
+        thighs.map(below) == [0, 0] && below(hips) < is_weighted.iter().filter(|is_weighted| **is_weighted).count()
     }
 
     /// By joint, whether any vertex has a weight for it.

@@ -57,7 +57,7 @@ pub(super) fn warnings(report: &Report, model: &Model) -> Vec<String> {
     }
     if model.is_skin_elsewhere() {
         warnings.push(
-            "most of its skin hangs from joints outside the humanoid that was found, so it will not follow a borrowed \
+            "its skin hangs from joints outside the humanoid that was found, so it will not follow a borrowed \
              clip; export one armature, or name the roles with humanoid = { role = \"joint\" }"
                 .into(),
         );
