@@ -134,8 +134,11 @@ impl Conformer<'_> {
         let bind = hips.and_then(|hips| BindPose::find(&self.model, hips));
         let bind = bind.filter(|bind| self.posture(&bind.matrices).is_extended());
         let is_biped = has_roles && (bind.is_some() || self.is_biped());
-        let is_asked_for = !is_biped && self.corrections.reference == Some(Reference::Bind);
-        let bind = if is_asked_for { BindPose::of_any(&self.model) } else { bind };
+        let is_asked_for = self.corrections.reference == Some(Reference::Bind);
+        // An exporter that is given no mesh binds the joints as they are, often in a clip's first frame.
+        let is_meant = |bind: &BindPose| !self.model.parts.is_empty() || self.posture(&bind.matrices).is_neutral();
+        let bind = bind.filter(|bind| is_asked_for || is_meant(bind));
+        let bind = if is_asked_for && !is_biped { BindPose::of_any(&self.model) } else { bind };
         if is_biped {
             self.take_sides(bind.as_ref());
         }

@@ -209,3 +209,17 @@ fn a_humanoid_that_does_not_carry_the_skin_is_noticed() {
     model.skins[0].bones.iter_mut().for_each(|bone| bone.0 = 0);
     assert!(model.is_skin_elsewhere());
 }
+
+/// As Blender exports a clip that came with no mesh.
+#[test]
+fn a_skin_with_no_mesh_that_was_bound_in_a_frame_gives_no_rest_pose() {
+    let mut model = load_model(&Path::new(env!("CARGO_MANIFEST_DIR")).join("assets/hero.glb")).unwrap();
+    let frame = model.take("walk").unwrap().pose_at(&model.skeleton, 0.0);
+    model.skeleton = model.skeleton.with_rest(&frame);
+    model.parts.clear();
+    for (joint, inverse_bind) in model.skins.iter_mut().flat_map(|skin| &mut skin.bones) {
+        *inverse_bind = model.skeleton.rest_matrices()[*joint].inverse();
+    }
+    let model = model.measured().conformed(&Corrections::default()).unwrap();
+    assert_eq!(model.findings.reference, Reference::Clips);
+}
