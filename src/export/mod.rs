@@ -7,7 +7,6 @@ pub mod glb;
 pub mod graph;
 
 use crate::math::Transform;
-use crate::rig::{Pose, Skeleton};
 use crate::scene::Character;
 use glam::{Quat, Vec3};
 use std::collections::HashSet;
@@ -41,14 +40,6 @@ pub fn file_stems<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
 fn stance(character: &Character) -> Transform {
     let rotation = Quat::from_rotation_y(character.model().humanoid.turn);
     Transform { translation: Vec3::ZERO, rotation, scale: Vec3::splat(character.scale as f32) }
-}
-
-/// `pose` with `root` applied to its top joints. That is exact, since a character's scale is even.
-fn placed(skeleton: &Skeleton, mut pose: Pose, root: Transform) -> Pose {
-    for (joint, _) in skeleton.joints().iter().enumerate().filter(|(_, joint)| joint.parent.is_none()) {
-        pose.set_joint(joint, root.then(&pose.joint(joint)));
-    }
-    pose
 }
 
 /// Whether `json` is an object with this `format` field, as each of our JSON files is.

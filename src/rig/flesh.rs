@@ -42,13 +42,13 @@ impl Model {
         })
     }
 
-    /// The skinned parts of which most vertices lie far from the joints that move them, at rest.
+    /// The skinned parts whose bounds lie far from those of the joints that move them, at rest.
     pub fn far_parts(&self) -> Vec<usize> {
         let (skeleton, rest) = (&self.skeleton, self.skeleton.rest_matrices());
+        let bones = self.skins.iter().flat_map(|skin| &skin.bones).map(|bone| skeleton.rest_place(bone.0));
+        let size = Bounds::around(bones).size().length();
         let is_far = |part: &Part| {
             let Some(skin) = part.skin.map(|skin| &self.skins[skin]) else { return false };
-            let bones = self.skins.iter().flat_map(|skin| &skin.bones).map(|bone| skeleton.rest_place(bone.0));
-            let size = Bounds::around(bones).size().length();
             let surfaces = self.meshes[part.mesh].surfaces.iter();
             let flesh =
                 Bounds::around(surfaces.flat_map(|own| own.posed(part, &self.skins, skeleton.rest_pose(), rest)));

@@ -67,6 +67,14 @@ impl Skeleton {
         skeleton
     }
 
+    /// `pose` with `root` applied to its top joints. That is exact where the scale of `root` is even.
+    pub fn placed(&self, mut pose: Pose, root: Transform) -> Pose {
+        for (joint, _) in self.joints.iter().enumerate().filter(|(_, joint)| joint.parent.is_none()) {
+            pose.set_joint(joint, root.then(&pose.joint(joint)));
+        }
+        pose
+    }
+
     /// The same joints, resting in another pose. Morphs keep their rest.
     pub fn with_rest(&self, pose: &Pose) -> Self {
         let joints =

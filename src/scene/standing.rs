@@ -18,8 +18,7 @@ impl Character {
         let (skeleton, height) = (&model.skeleton, model.bounds.size().y * scale);
         let name = |joint: usize| &skeleton.joints()[joint].name;
         let in_model = skeleton.matrices(&self.pose, Affine3A::IDENTITY);
-        let above_ground =
-            |point: Vec3| self.height_above_ground(self.position + (self.root.rotation * point * scale).as_dvec3());
+        let above_ground = |point: Vec3| self.height_above_ground(self.model_to_world(point));
         if let Some(&part) = model.far_parts().first() {
             return Some(format!("is in pieces: mesh '{}' lies far from its skeleton", name(model.parts[part].joint)));
         }
@@ -27,8 +26,9 @@ impl Character {
             return Some(format!("is in pieces: '{}' has come away from '{}'", name(a), name(b)));
         }
         if model.body().is_err() {
-            let height = model.posed_bounds(&self.pose, &in_model).size().y.max(model.bounds.size().y) * scale;
-            let lowest = above_ground(Vec3::Y * model.posed_bounds(&self.pose, &in_model).min.y);
+            let bounds = model.posed_bounds(&self.pose, &in_model);
+            let height = bounds.size().y.max(model.bounds.size().y) * scale;
+            let lowest = above_ground(Vec3::Y * bounds.min.y);
             return (lowest < -SUNK * height).then(|| format!("is sunk: it reaches {:.2} m below the ground", -lowest));
         }
         let up = self.root.rotation * Posture { humanoid: &model.humanoid, matrices: &in_model }.up();

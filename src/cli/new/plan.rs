@@ -5,7 +5,7 @@ use crate::cli::say;
 use crate::error::{Error, Result};
 use crate::graph::Library;
 use crate::import::files::{self, BUNDLED_MODEL};
-use crate::import::is_model_name;
+use crate::import::{is_model_name, kinds};
 use crate::scene::SUNK;
 use crate::sim::{DEFAULT_RATE, Recording, Sim, Subject};
 use std::path::{Path, PathBuf};
@@ -156,10 +156,8 @@ impl Chooser<'_> {
 
     fn choice(&self, library: &Library, name: &str) -> Option<Choice> {
         let clip = ClipReport::of(&library.model, library.take(name).ok()?);
-        let is_its_capture = |file: &&PathBuf| {
-            file.file_stem().is_some_and(|stem| stem == name)
-                && file.extension().is_some_and(|own| own.eq_ignore_ascii_case("bvh"))
-        };
+        let is_its_capture =
+            |file: &&PathBuf| file.file_stem().is_some_and(|stem| stem == name) && kinds::has_extension(file, &["bvh"]);
         let file = self.files.iter().rfind(is_its_capture);
         Some(Choice {
             turn: if clip.heading.abs() > ASKEW { file.map(|file| (file.clone(), -clip.heading)) } else { None },

@@ -58,7 +58,7 @@ impl Footage {
 
     /// With the character's place, turn and scale on its top joints.
     pub fn placed(&self, frame: usize) -> Pose {
-        super::placed(&self.model.skeleton, self.poses[frame].clone(), self.roots[frame])
+        self.model.skeleton.placed(self.poses[frame].clone(), self.roots[frame])
     }
 
     /// With a `tolerance` in metres, it keeps only the keys that it needs to stay within it.
@@ -68,7 +68,7 @@ impl Footage {
         let placed = |(pose, root): (&Pose, &Transform)| {
             let pose =
                 if rigging == Rigging::Authored { self.model.authored_pose(pose).into_owned() } else { pose.clone() };
-            super::placed(skeleton, pose, *root)
+            skeleton.placed(pose, *root)
         };
         let poses: Vec<Pose> = self.poses.iter().zip(&self.roots).map(placed).collect();
         // An export rests as the played skeleton does, and a bake must play on that too.

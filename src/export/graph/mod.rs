@@ -108,7 +108,7 @@ impl Handover {
             let clip = &prepared.clip;
             let times: Arc<[f32]> = frame_times(clip).map(|time| time as f32).collect();
             let poses: Vec<_> =
-                frame_times(clip).map(|time| super::placed(&model.skeleton, clip.pose_at(time), stance)).collect();
+                frame_times(clip).map(|time| model.skeleton.placed(clip.pose_at(time), stance)).collect();
             // A clip also holds what its file left in a rest pose that is not the played one.
             let (first, rest) = (clip.pose_at(0.0), model.skeleton.rest_pose());
             let is_wanted =

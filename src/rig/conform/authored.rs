@@ -88,11 +88,7 @@ impl Model {
 
 /// The skeleton with its top joints moved by a transform that has no scale.
 pub(super) fn placed_skeleton(skeleton: &Skeleton, placement: &Transform) -> Skeleton {
-    let mut pose = skeleton.rest_pose().clone();
-    for (index, joint) in skeleton.joints().iter().enumerate().filter(|(_, joint)| joint.parent.is_none()) {
-        pose.set_joint(index, placement.then(&joint.rest));
-    }
-    skeleton.with_rest(&pose)
+    skeleton.with_rest(&skeleton.placed(skeleton.rest_pose().clone(), *placement))
 }
 
 /// The take with the keys of the skeleton's top joints moved by a transform that has no scale.

@@ -13,7 +13,7 @@ const STEP: f32 = 1.0 / 30.0;
 /// The cosine of the farthest that a body leans from an axis and still stands along it.
 const UPRIGHT: f32 = 0.8;
 /// Leg lengths a second. A slower foot is planted.
-pub const STILL: f32 = 0.35;
+const STILL: f32 = 0.35;
 /// Leg lengths a second. Hips that move faster over a planted foot are stepping.
 const STEPPING: f32 = 0.5;
 
