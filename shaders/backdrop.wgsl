@@ -1,5 +1,5 @@
 // The sky and the ground. Copy this file to `shaders/` beside your script, and every save is live.
-// It must define `shade_sky` and `shade_ground`. docs/rendering.md lists the fields of `Sky`, `Ground` and `scene`.
+// It must define `shade_sky` and `shade_ground`. docs/iterating/rendering.md lists the fields of `Sky`, `Ground` and `scene`.
 
 const HORIZON = vec3f(0.095, 0.115, 0.16);
 const ZENITH = vec3f(0.035, 0.045, 0.075);

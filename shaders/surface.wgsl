@@ -1,5 +1,5 @@
 // How a model is lit. Copy this file to `shaders/` beside your script, and every save is live.
-// It must define `shade_surface`. docs/rendering.md lists the fields of `Surface` and `scene`.
+// It must define `shade_surface`. docs/iterating/rendering.md lists the fields of `Surface` and `scene`.
 
 const KEY = vec3f(1.0, 0.95, 0.88) * 1.1;
 const FILL = vec3f(0.85, 0.92, 1.0) * 0.24;

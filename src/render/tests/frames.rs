@@ -153,7 +153,7 @@ fn models_that_live_on_undrawn_leave_the_device() {
 }
 
 #[test]
-#[ignore = "a benchmark, for docs/rendering.md"]
+#[ignore = "a benchmark, for docs/iterating/rendering.md"]
 fn frame_times() {
     let (mut renderer, hero) = (renderer(), [playing(&HERO, "walk", 0.05)]);
     let camera = Camera::framing(&hero, 16.0 / 9.0);

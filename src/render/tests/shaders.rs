@@ -67,7 +67,8 @@ fn a_bad_shader_names_its_line_and_leaves_the_last_good_one() {
 
 #[test]
 fn the_documented_example_compiles() {
-    let example = include_str!("../../../docs/rendering.md").split("```").find_map(|block| block.strip_prefix("wgsl"));
+    let example =
+        include_str!("../../../docs/iterating/rendering.md").split("```").find_map(|block| block.strip_prefix("wgsl"));
     let mut renderer = Renderer::new(&GPU, PICTURE_FORMAT).unwrap();
     assert_eq!(renderer.set_shaders(&[("surface.wgsl", example.unwrap())]), Ok(()));
 }

@@ -128,7 +128,7 @@ fn shape_alone_finds_the_limbs_of_real_rigs() {
     }
 }
 
-/// Prints the figures of docs/retargeting.md.
+/// Prints the figures of docs/characters/retargeting.md.
 #[test]
 fn every_humanoid_walks_as_the_source_does_with_its_feet_on_the_ground() {
     let Some(corpus) = shared("corpus") else { return };

@@ -1,4 +1,4 @@
-//! The restricted, deterministic Lua VM that scripts run in. `docs/sandbox.md` says what a script sees.
+//! The restricted, deterministic Lua VM that scripts run in. `docs/animation/sandbox.md` says what a script sees.
 
 mod budget;
 mod failure;

@@ -241,7 +241,7 @@ fn the_history_keeps_to_its_bound() {
 }
 
 #[test]
-#[ignore = "a benchmark, for docs/replay.md"]
+#[ignore = "a benchmark, for docs/iterating/replay.md"]
 fn replay_speed() {
     const TICKS: u64 = 36_000;
     for name in ["stop", "combo", "demo"] {
