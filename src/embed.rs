@@ -1,9 +1,9 @@
 //! The library: a script's scene inside another program's loop. Its types are plain, so a caller needs none of our dependencies.
 
 use crate::error::{Error, Result, bail};
-use crate::graph::Detail;
+use crate::graph::EventKind;
 use crate::scene::{self, Axis, Input, Key, RATES};
-use crate::sim::{DEFAULT_RATE, Message, Recording, Sim, Subject};
+use crate::sim::{DEFAULT_RATE, Message, Recording, SceneSource, Sim};
 use crate::value::Value;
 use std::cell::Ref;
 use std::path::Path;
@@ -83,7 +83,7 @@ impl Scene {
         if !RATES.contains(&rate) {
             bail!("the rate must be from {} to {} ticks a second, not {rate}", RATES.start(), RATES.end());
         }
-        let sim = Sim::open(&Subject::new(script.as_ref()), &Recording::new(rate, seed))?;
+        let sim = Sim::open(&SceneSource::new(script.as_ref()), &Recording::new(rate, seed))?;
         let mut scene = Self { sim, inputs: Vec::new(), messages: Vec::new() };
         scene.listen().map(|()| scene)
     }
@@ -166,7 +166,7 @@ impl Scene {
     pub fn place(&mut self, character: &str, position: [f64; 3], yaw: f64) -> Result<()> {
         self.edit(character, |own| {
             (own.position, [own.yaw]) = (sane(position)?.into(), sane([yaw])?);
-            own.place();
+            own.update_root();
             Ok(())
         })
     }
@@ -226,12 +226,12 @@ impl Character<'_> {
         let event = |event: &crate::graph::Event| Event {
             name: event.name.to_string(),
             time: event.time,
-            edge: if let Detail::Cue { edge, .. } = event.detail {
+            edge: if let EventKind::Clip { edge, .. } = event.kind {
                 edge.map(|edge| if edge.reason().is_none() { Edge::Open } else { Edge::Close })
             } else {
                 None
             },
-            state: if let Detail::Entered { state } | Detail::Exited { state } = &event.detail {
+            state: if let EventKind::Entered { state } | EventKind::Exited { state } = &event.kind {
                 Some(state.to_string())
             } else {
                 None

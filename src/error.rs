@@ -5,7 +5,7 @@ use std::fmt;
 /// What went wrong, and where.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
-    pub(crate) place: Option<Place>,
+    pub(crate) location: Option<SourceLocation>,
     pub(crate) cause: String,
 }
 
@@ -14,14 +14,14 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 /// A file, named as the user would name it, and a line counted from 1.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Place {
+pub(crate) struct SourceLocation {
     pub file: String,
     pub line: Option<u32>,
 }
 
 impl Error {
     pub(crate) fn new(cause: impl Into<String>) -> Self {
-        Self { place: None, cause: cause.into() }
+        Self { location: None, cause: cause.into() }
     }
 
     /// `unknown clip 'wlak'; did you mean 'walk'?`, or a list of the choices when none is close.
@@ -30,13 +30,13 @@ impl Error {
     }
 
     /// Places an error that has no place yet. The innermost place is the most exact, so it is kept.
-    pub(crate) fn at(mut self, place: &Place) -> Self {
-        self.place.get_or_insert_with(|| place.clone());
+    pub(crate) fn at(mut self, place: &SourceLocation) -> Self {
+        self.location.get_or_insert_with(|| place.clone());
         self
     }
 
     pub(crate) fn in_file(self, file: impl fmt::Display) -> Self {
-        self.at(&Place { file: file.to_string(), line: None })
+        self.at(&SourceLocation { file: file.to_string(), line: None })
     }
 
     /// Puts what was being done in front of the cause.
@@ -52,12 +52,12 @@ impl Error {
 
     /// The file at fault, if one is.
     pub fn file(&self) -> Option<&str> {
-        self.place.as_ref().map(|place| place.file.as_str())
+        self.location.as_ref().map(|place| place.file.as_str())
     }
 
     /// The line at fault, counted from 1.
     pub fn line(&self) -> Option<u32> {
-        self.place.as_ref()?.line
+        self.location.as_ref()?.line
     }
 
     /// The cause, without file and line.
@@ -66,14 +66,14 @@ impl Error {
     }
 }
 
-impl Place {
+impl SourceLocation {
     /// Without the file's folders.
     pub fn brief(&self) -> String {
         Self { file: self.file.rsplit(['/', '\\']).next().unwrap_or_default().into(), ..*self }.to_string()
     }
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for SourceLocation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.line {
             Some(line) => write!(f, "{}:{line}", self.file),
@@ -84,7 +84,7 @@ impl fmt::Display for Place {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.place {
+        match &self.location {
             Some(place) => write!(f, "{place}: {}", self.cause),
             None => f.write_str(&self.cause),
         }

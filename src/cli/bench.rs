@@ -3,7 +3,7 @@
 use super::{args, drive};
 use crate::error::{Result, bail};
 use crate::scene::Stage;
-use crate::sim::{Sim, Subject};
+use crate::sim::{SceneSource, Sim};
 use indexmap::IndexMap;
 use serde::Serialize;
 use std::path::PathBuf;
@@ -62,7 +62,7 @@ struct Function {
 pub fn run(args: &Args) -> Result<()> {
     let recording = args.setup.recording()?;
     let (ticks, began) = (drive::ticks_in(args.seconds, recording.rate).max(1), Instant::now());
-    let open = || Sim::open(&Subject::new(&args.script), &recording).map(|sim| sim.with_lod(args.lod));
+    let open = || Sim::open(&SceneSource::new(&args.script), &recording).map(|sim| sim.with_lod(args.lod));
     let (mut sim, mut load, mut character_ticks) = (open()?, None, 0);
     drive::run_for(&mut sim, recording.clone(), ticks + 1, |sim| {
         match load {
@@ -98,8 +98,8 @@ pub fn run(args: &Args) -> Result<()> {
 fn costly_functions(mut sim: Sim, recording: &crate::sim::Recording, ticks: u64) -> Vec<Function> {
     sim.take_profile(true);
     (0..ticks).for_each(|tick| sim.step(&recording.inputs_at(tick)));
-    let function = |own: crate::sim::Costly| Function {
-        place: own.place.to_string(),
+    let function = |own: crate::sim::FunctionCost| Function {
+        place: own.location.to_string(),
         text: own.text,
         share: (own.share * 1e3).round() / 1e3,
     };

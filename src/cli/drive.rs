@@ -3,7 +3,7 @@
 use super::{args, say};
 use crate::error::{Result, bail};
 use crate::save::Saver;
-use crate::sim::{DEFAULT_RATE, Message, Playback, Recording, Reel, Sim};
+use crate::sim::{DEFAULT_RATE, FrameSampler, Message, Recording, Replay, Sim};
 use std::path::PathBuf;
 
 /// What a scene is run with.
@@ -68,7 +68,7 @@ pub fn run_while(
     mut goes_on: impl FnMut(&Sim) -> Result<bool>,
 ) -> Result<()> {
     relay(sim)?;
-    let mut playback = Playback::new(recording);
+    let mut playback = Replay::new(recording);
     let mut tick = || {
         playback.step(sim)?;
         relay(sim)?;
@@ -80,7 +80,7 @@ pub fn run_while(
 }
 
 /// The scene's seconds when its tasks and lines are over. It prints nothing.
-pub fn end_of_tasks(Reel { mut sim, mut playback, .. }: Reel, longest: f64) -> Result<f64> {
+pub fn end_of_tasks(FrameSampler { mut sim, mut playback, .. }: FrameSampler, longest: f64) -> Result<f64> {
     let is_busy = |sim: &Sim| sim.has_tasks() || !sim.scene().voices.lines.is_empty();
     if !is_busy(&sim) {
         bail!("the scene has no task or line to take a length from; give --seconds");

@@ -6,7 +6,7 @@ use crate::error::{Result, bail};
 use crate::export::file_stems;
 use crate::export::graph::{COMPANIONS, Handover, Proof, recogniser};
 use crate::save::Output;
-use crate::sim::{Recording, Sim, Subject};
+use crate::sim::{Recording, SceneSource, Sim};
 use std::path::PathBuf;
 
 /// With more, one must be named.
@@ -35,7 +35,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let recording = args.setup.recording()?;
-    let mut sim = Sim::open(&Subject { is_exported: true, ..Subject::new(&args.script) }, &recording)?;
+    let mut sim = Sim::open(&SceneSource { is_exported: true, ..SceneSource::new(&args.script) }, &recording)?;
     drive::relay(&mut sim)?;
     let chosen = chosen(args, &sim)?;
     let stems = {

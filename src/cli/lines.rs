@@ -4,8 +4,8 @@ use super::{args, drive};
 use crate::error::Result;
 use crate::import::text::shortened;
 use crate::scene::Line;
-use crate::sim::{Sim, Subject};
-use crate::speech::Plan;
+use crate::sim::{SceneSource, Sim};
+use crate::speech::PlaceholderLine;
 use std::path::PathBuf;
 
 /// List the lines that a scene says, each with its planned and its actual length
@@ -34,7 +34,7 @@ pub struct Length {
 pub fn run(args: &Args) -> Result<()> {
     let recording = args.setup.recording()?;
     let (ticks, has_input) = (drive::ticks_in(args.seconds, recording.rate), args.setup.input.is_some());
-    let (mut sim, mut lengths, mut seen) = (Sim::open(&Subject::new(&args.script), &recording)?, Vec::new(), 0);
+    let (mut sim, mut lengths, mut seen) = (Sim::open(&SceneSource::new(&args.script), &recording)?, Vec::new(), 0);
     drive::run_while(&mut sim, recording, ticks, |sim| {
         let voices = &sim.scene().voices;
         for length in voices.lines.iter().filter(|line| line.voice.id > seen).filter_map(length_of) {
@@ -58,7 +58,7 @@ pub fn name_of(Line { voice, source, .. }: &Line) -> String {
 fn length_of(line: &Line) -> Option<Length> {
     let (Line { voice, speaker, .. }, name) = (line, name_of(line));
     let text = voice.wording.text.as_deref();
-    let planned = || text.and_then(|text| Plan::new(text).ok()).map(|plan| plan.cues.duration());
+    let planned = || text.and_then(|text| PlaceholderLine::new(text).ok()).map(|plan| plan.cues.duration());
     Some(Length {
         line: format!("{}: {name}", speaker.as_ref()?),
         planned: voice.sound.plan().map(|plan| plan.duration()).or_else(planned),

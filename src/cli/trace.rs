@@ -3,7 +3,7 @@
 use super::saves::Saves;
 use super::{args, drive, say};
 use crate::error::{Error, Result};
-use crate::sim::{Recording, Sim, Subject, write_reload, write_tick};
+use crate::sim::{Recording, SceneSource, Sim, write_reload, write_tick};
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -30,7 +30,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let mut out = Output { writer: BufWriter::with_capacity(1 << 16, io::stdout().lock()), reader_left: false };
-    let (subject, recording) = (Subject::new(&args.script), args.setup.recording()?);
+    let (subject, recording) = (SceneSource::new(&args.script), args.setup.recording()?);
     let ticks = args.seconds.map_or(recording.ticks, |seconds| drive::ticks_in(seconds, recording.rate));
     let ran = if args.live {
         run_live(&subject, &recording, ticks, &mut out)
@@ -44,7 +44,7 @@ pub fn run(args: &Args) -> Result<()> {
     if out.reader_left { Ok(()) } else { ran }
 }
 
-fn run_live(subject: &Subject, recording: &Recording, ticks: u64, out: &mut Output) -> Result<()> {
+fn run_live(subject: &SceneSource, recording: &Recording, ticks: u64, out: &mut Output) -> Result<()> {
     crate::import::files::must_exist(&subject.path)?;
     let (mut sim, mut saves, mut due) = (Sim::empty(subject, recording)?, Saves::new(), None);
     for tick in 0..ticks {

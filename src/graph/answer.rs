@@ -17,7 +17,7 @@ pub struct Site<'a> {
 
 /// What became of one transition in the last tick.
 #[derive(Clone, Debug)]
-pub struct Answer {
+pub struct TransitionReport {
     /// As in `idle -> walk`.
     pub title: String,
     /// Where it was declared, as in `combo.lua:44`.
@@ -33,7 +33,7 @@ pub struct Answer {
     pub values: Vec<(Arc<str>, Value)>,
 }
 
-impl Answer {
+impl TransitionReport {
     pub fn fired(&self) -> bool {
         self.verdict.is_some_and(Verdict::is_taken)
     }
@@ -49,7 +49,7 @@ impl Answer {
     }
 }
 
-impl fmt::Display for Answer {
+impl fmt::Display for TransitionReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} ({}): {}. When: {}", self.title, self.place, self.words, self.condition)?;
         if self.values.is_empty() { Ok(()) } else { write!(f, ", with {}", self.spell_values()) }
@@ -79,7 +79,7 @@ impl Graph {
     }
 
     /// For the transition of that index, as a way out of the state `from`, or else of any that it leaves.
-    pub fn answer(&self, site: &Site, index: usize, from: Option<usize>, params: &[Param]) -> Answer {
+    pub fn answer(&self, site: &Site, index: usize, from: Option<usize>, params: &[Param]) -> TransitionReport {
         let (machine, decision) = (site.machine, self.decision(site.machine));
         let exit = &machine.transitions[index];
         let verdict = decision.map(|decision| match from {
@@ -95,7 +95,7 @@ impl Graph {
         // The reserved names belong to the active state, and say nothing of another's way out.
         let status = decision.filter(|_| verdict != Some(Verdict::OtherState)).map(|decision| decision.status);
         let values = self.reasoning.as_ref().map(|seen| exit.when.readings(params, &seen.params, &seen.slots, status));
-        Answer {
+        TransitionReport {
             title: machine.title(exit, from),
             place: exit.place.brief(),
             verdict,
@@ -107,7 +107,7 @@ impl Graph {
     }
 
     /// For each transition between two states, which are given by path. The one that came nearest to firing is first.
-    pub fn why(&self, layer: &str, from: &str, to: &str, params: &[Param]) -> Result<Vec<Answer>> {
+    pub fn why(&self, layer: &str, from: &str, to: &str, params: &[Param]) -> Result<Vec<TransitionReport>> {
         self.layer(layer)?;
         let sites: Vec<Site> = self.sites().into_iter().filter(|site| **site.layer == *layer).collect();
         let paths = || sites.iter().flat_map(|site| &site.machine.states).map(|state| &*state.path);

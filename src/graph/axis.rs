@@ -9,14 +9,14 @@ pub(super) const SLACK: f64 = 1e-9;
 
 /// The map between playhead seconds and clip seconds.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Axis {
+pub struct PlayRange {
     pub from: f64,
     pub to: f64,
     pub mode: Mode,
     pub reverse: bool,
 }
 
-impl Axis {
+impl PlayRange {
     pub fn period(&self) -> f64 {
         (self.to - self.from) * if self.mode == Mode::PingPong { 2.0 } else { 1.0 }
     }

@@ -2,7 +2,7 @@
 
 use super::clock::{Clock, Lineage};
 use super::motion::Playback;
-use super::{Context, Motion, Pace, Space};
+use super::{Context, Motion, Space, SpeedMatch};
 use crate::math::Damped;
 use crate::value::{Formula, Scope};
 use glam::DVec2;
@@ -18,7 +18,7 @@ pub struct Blend {
     pub sync: bool,
     /// The half-life, in seconds, with which the values are followed.
     pub damping: f64,
-    pub pace: Option<Pace>,
+    pub pace: Option<SpeedMatch>,
     pub has_machines: bool,
 }
 
@@ -85,12 +85,12 @@ impl BlendPlay {
     }
 }
 
-impl Pace {
+impl SpeedMatch {
     /// In the model's units a second.
     pub(super) fn speed(&self, scope: Scope) -> f64 {
         match self {
-            Pace::Character => scope.inputs.velocity.with_y(0.0).length() * scope.inputs.units,
-            Pace::Given(speed) => speed.number(scope) * scope.inputs.units,
+            SpeedMatch::Character => scope.inputs.velocity.with_y(0.0).length() * scope.inputs.units,
+            SpeedMatch::Given(speed) => speed.number(scope) * scope.inputs.units,
         }
     }
 }

@@ -18,7 +18,7 @@ pub type Replay<'a> = &'a dyn Fn(&Play) -> Option<Play>;
 
 impl Graph {
     /// Takes over from `old`. This graph has not started. `same_rig` says that poses of the two can be compared.
-    pub fn carry(&mut self, mut old: Graph, now: f64, inputs: &Inputs, same_rig: bool, replay: Replay) {
+    pub fn migrate(&mut self, mut old: Graph, now: f64, inputs: &Inputs, same_rig: bool, replay: Replay) {
         self.log.playbacks = self.log.playbacks.max(old.log.playbacks);
         self.layers.reserve_exact(self.defs.len());
         for def in self.defs[1..].iter().chain(&self.defs[..1]) {

@@ -1,11 +1,11 @@
 //! A clip with the way it is played: the definition that playheads share.
 
-use super::axis::{Axis, SLACK};
+use super::axis::{PlayRange, SLACK};
 use super::cues::Cues;
 use super::options::SourceClock;
-use super::{ClipOptions, Mode, Pace};
+use super::{ClipOptions, Mode, SpeedMatch};
 use crate::error::{Result, bail};
-use crate::rig::{Clip, Prepared, Stride, Travel};
+use crate::rig::{Clip, Prepared, RootDelta, RootMotionTrack};
 use crate::value::Formula;
 use glam::Vec2;
 use std::sync::Arc;
@@ -14,10 +14,10 @@ use std::sync::Arc;
 pub struct ClipMotion {
     pub name: Arc<str>,
     pub prepared: Arc<Prepared>,
-    pub axis: Axis,
+    pub axis: PlayRange,
     pub speed: Formula,
     pub start: Option<Formula>,
-    pub pace: Option<Pace>,
+    pub pace: Option<SpeedMatch>,
     pub travels: bool,
     /// Its travel rises or falls.
     pub climbs: bool,
@@ -36,7 +36,8 @@ impl ClipMotion {
         if to < from {
             bail!("the range ends at {to:.3} s, before it starts at {from:.3} s; to play backwards use reverse = true");
         }
-        let axis = Axis { from, to, mode: options.mode.unwrap_or(Mode::Loop), reverse: options.reverse == Some(true) };
+        let axis =
+            PlayRange { from, to, mode: options.mode.unwrap_or(Mode::Loop), reverse: options.reverse == Some(true) };
         let motion = Self {
             name,
             axis,
@@ -44,7 +45,8 @@ impl ClipMotion {
             start: options.start.clone(),
             pace: options.pace.clone().flatten(),
             travels: options.in_place != Some(true),
-            climbs: options.in_place != Some(true) && prepared.travel.as_ref().is_some_and(Travel::is_vertical),
+            climbs: options.in_place != Some(true)
+                && prepared.travel.as_ref().is_some_and(RootMotionTrack::is_vertical),
             stepped: options.stepped,
             cues: Cues::place(&options, &prepared.gait.contacts, clock, axis)?,
             ground_velocity: ground_velocity(&prepared, &options),
@@ -70,8 +72,8 @@ impl ClipMotion {
     }
 
     /// How far the clip takes its character between two playhead times, over any number of wraps.
-    pub(super) fn stride(&self, from: f64, to: f64) -> Stride {
-        let Some(travel) = self.prepared.travel.as_ref().filter(|_| self.travels) else { return Stride::NONE };
+    pub(super) fn stride(&self, from: f64, to: f64) -> RootDelta {
+        let Some(travel) = self.prepared.travel.as_ref().filter(|_| self.travels) else { return RootDelta::NONE };
         let at = |within: f64| travel.at(self.axis.clip_time(within));
         let (lap_from, lap_to) = (self.axis.lap(from), self.axis.lap(to));
         let (from, to) = (at(self.axis.wrap(from)), at(self.axis.wrap(to)));

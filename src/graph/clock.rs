@@ -8,7 +8,7 @@ use super::axis::SLACK;
 use super::playhead::{Playhead, Step};
 use super::segments::Sort;
 use crate::math::floor;
-use crate::rig::Stride;
+use crate::rig::RootDelta;
 use glam::{DVec2, Vec2};
 use smallvec::SmallVec;
 
@@ -65,7 +65,7 @@ impl<'a> Clock<'a> {
     }
 
     /// Advances every playhead, and returns their travel, blended as their poses are.
-    pub fn run(&mut self, dt: f64, layer_weight: f32, heard: bool, cx: &mut Context) -> Stride {
+    pub fn run(&mut self, dt: f64, layer_weight: f32, heard: bool, cx: &mut Context) -> RootDelta {
         self.plan(dt);
         if self.groups > 0 {
             self.plan_groups(dt);
@@ -198,11 +198,11 @@ impl<'a> Clock<'a> {
         true
     }
 
-    fn travel(&self) -> Stride {
+    fn travel(&self) -> RootDelta {
         let stride = |Runner { playhead, lineage, .. }: &Runner| {
             playhead.def.stride(playhead.previous, playhead.time).scaled(f64::from(lineage.weight))
         };
-        let mut total = Stride::NONE;
+        let mut total = RootDelta::NONE;
         for runner in self.runners.iter().filter(|runner| runner.playhead.def.prepared.travel.is_some()) {
             let mut stride_here = stride(runner);
             if runner.lineage.compass.is_some() {

@@ -1,8 +1,8 @@
 //! A clip's events, windows and sync markers, placed along the playhead's period.
 
-use super::axis::{Axis, SLACK};
+use super::axis::{PlayRange, SLACK};
 use super::options::SourceClock;
-use super::{ClipOptions, Cue, Event, Marker, Mode};
+use super::{ClipEvent, ClipOptions, Event, Marker, Mode};
 use crate::error::{Result, bail};
 use crate::rig::{Contact, mirrored_name};
 use std::sync::Arc;
@@ -42,18 +42,24 @@ pub struct Cues {
 
 impl Cues {
     /// `detected` contacts are already mirrored; what the script declares is about the clip as authored.
-    pub(super) fn place(options: &ClipOptions, detected: &[Contact], clock: SourceClock, axis: Axis) -> Result<Self> {
+    pub(super) fn place(
+        options: &ClipOptions,
+        detected: &[Contact],
+        clock: SourceClock,
+        axis: PlayRange,
+    ) -> Result<Self> {
         let sided =
             |name: &Arc<str>| if options.mirror == Some(true) { mirrored_name(name).into() } else { name.clone() };
-        let span = |cue: &Cue| -> Result<_> {
+        let span = |cue: &ClipEvent| -> Result<_> {
             Ok((clock.seconds(cue.at, &cue.name)?, cue.until.map(|until| clock.seconds(until, &cue.name)).transpose()?))
         };
         let mut cues = Self::default();
         for cue in options.events.iter().flatten() {
             cues.add_event(sided(&cue.name), span(cue)?, axis)?;
         }
-        let declared =
-            |cue: &Cue| span(cue).map(|(down, up)| Contact { foot: sided(&cue.name), down, up: up.unwrap_or(down) });
+        let declared = |cue: &ClipEvent| {
+            span(cue).map(|(down, up)| Contact { foot: sided(&cue.name), down, up: up.unwrap_or(down) })
+        };
         let contacts = match &options.contacts {
             Some(contacts) => contacts.iter().map(declared).collect::<Result<_>>()?,
             None => detected.to_vec(),
@@ -77,7 +83,7 @@ impl Cues {
         Ok(cues)
     }
 
-    fn add_event(&mut self, name: Arc<str>, (at, until): (f64, Option<f64>), axis: Axis) -> Result<()> {
+    fn add_event(&mut self, name: Arc<str>, (at, until): (f64, Option<f64>), axis: PlayRange) -> Result<()> {
         if until.is_some_and(|until| until <= at) {
             bail!("window '{name}' must end after it starts");
         }
@@ -96,7 +102,7 @@ impl Cues {
         Ok(())
     }
 
-    fn sort(&mut self, axis: Axis) {
+    fn sort(&mut self, axis: PlayRange) {
         // Where windows meet, one closes before the next opens.
         let opens = |point: &Point| !matches!(point.kind, PointKind::End(_));
         self.points.sort_by(|a, b| a.at.total_cmp(&b.at).then(opens(a).cmp(&opens(b))));

@@ -10,13 +10,13 @@ pub struct Event {
     pub time: f64,
     /// Empty for a trigger, and for a clip played above all layers.
     pub layer: Arc<str>,
-    pub detail: Detail,
+    pub kind: EventKind,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Detail {
+pub enum EventKind {
     /// A clip passed an instant, or an edge of a window.
-    Cue {
+    Clip {
         clip: Arc<str>,
         playback: u64,
         weight: f32,
@@ -134,7 +134,7 @@ impl<'a> Context<'a> {
     }
 
     /// Queues an event `delay` seconds into the tick.
-    pub(super) fn emit(&mut self, name: Arc<str>, delay: f64, detail: Detail) {
-        self.log.events.push(Event { name, time: self.now + delay, layer: self.layer.clone(), detail });
+    pub(super) fn emit(&mut self, name: Arc<str>, delay: f64, detail: EventKind) {
+        self.log.events.push(Event { name, time: self.now + delay, layer: self.layer.clone(), kind: detail });
     }
 }

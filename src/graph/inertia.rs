@@ -6,7 +6,7 @@ use glam::{Quat, Vec3};
 use std::sync::Arc;
 
 #[derive(Clone, Debug)]
-pub struct Inertia {
+pub struct Inertializer {
     /// Translation, rotation vector and scale for each joint, then each morph in `x`.
     offsets: Arc<[Vec3]>,
     /// The same, a second.
@@ -16,7 +16,7 @@ pub struct Inertia {
     elapsed: f64,
 }
 
-impl Inertia {
+impl Inertializer {
     pub fn new(old: &Pose, new: &Pose, duration: f64) -> Self {
         let offsets: Arc<[Vec3]> = offsets(old, new).collect();
         Self { velocities: vec![Vec3::ZERO; offsets.len()].into(), offsets, duration, elapsed: 0.0 }

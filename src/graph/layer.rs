@@ -4,8 +4,8 @@ use super::clock::{AUDIBLE_SHARE, Clock, Lineage};
 use super::motion::Playback;
 use super::overlay::Overlay;
 use super::playhead::Playhead;
-use super::{Context, Inertia, Log, Motion};
-use crate::rig::{Mask, Stride};
+use super::{Context, Inertializer, Log, Motion};
+use crate::rig::{Mask, RootDelta};
 use crate::value::{Formula, Inputs, Scope, Status};
 use std::sync::Arc;
 
@@ -71,7 +71,7 @@ pub(super) struct LayerPlay {
     pub stopped_at: f64,
     /// As of the last tick.
     pub weight: f32,
-    pub inertia: Option<Box<Inertia>>,
+    pub inertia: Option<Box<Inertializer>>,
 }
 
 /// A layer as a panel shows it.
@@ -110,7 +110,7 @@ impl LayerPlay {
     }
 
     /// `visibility` is the share of the final pose that the layers above leave to this one. Returns its travel.
-    pub fn advance(&mut self, now: f64, dt: f64, visibility: f32, inputs: &Inputs, log: &mut Log) -> Stride {
+    pub fn advance(&mut self, now: f64, dt: f64, visibility: f32, inputs: &Inputs, log: &mut Log) -> RootDelta {
         let scope = self.weigh(inputs);
         self.inertia.take_if(|inertia| !inertia.advance(dt));
         self.age += dt;

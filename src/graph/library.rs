@@ -2,7 +2,7 @@
 
 use super::{ClipMotion, ClipOptions};
 use crate::error::{Error, Result};
-use crate::rig::{Model, RootJoint, Take, Variant};
+use crate::rig::{Model, RawClip, RootJoint, Variant};
 use indexmap::IndexMap;
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ pub enum ClipSource {
     /// One of the model's own, by name.
     Own(String),
     /// From another file or from Lua, already bound to the model's skeleton.
-    Bound(Arc<Take>),
+    Bound(Arc<RawClip>),
 }
 
 #[derive(Debug)]
@@ -40,7 +40,7 @@ impl Library {
         self.entries.get(name).cloned().map_or_else(own, Ok)
     }
 
-    pub fn take(&self, name: &str) -> Result<&Take> {
+    pub fn take(&self, name: &str) -> Result<&RawClip> {
         match self.entries.get(name) {
             Some((ClipSource::Own(take), _)) => self.model.take(take),
             Some((ClipSource::Bound(take), _)) => Ok(take),
@@ -50,7 +50,7 @@ impl Library {
 
     /// Seconds, as authored.
     pub fn duration(&self, name: &str) -> Option<f32> {
-        self.take(name).ok().map(Take::duration)
+        self.take(name).ok().map(RawClip::duration)
     }
 
     /// Those that the script added, then the model's own that have keys.

@@ -5,8 +5,8 @@ use super::axis::SLACK;
 use super::clock::{Clock, Lineage};
 use super::fader::Fader;
 use super::motion::Playback;
-use super::{Context, Detail, Event, Fade, Motion, Reason, Verdict};
-use crate::error::{Error, Place, Result, bail};
+use super::{Context, Event, EventKind, Fade, Motion, Reason, Verdict};
+use crate::error::{Error, Result, SourceLocation, bail};
 use crate::value::{Formula, Inputs, Scope, Status};
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -29,7 +29,7 @@ pub struct State {
     /// With the states around it, as in `move/run`.
     pub path: Arc<str>,
     pub motion: Motion,
-    pub place: Place,
+    pub place: SourceLocation,
 }
 
 #[derive(Debug)]
@@ -47,7 +47,7 @@ pub struct Transition {
     /// Holds only while this window is open.
     pub during: Option<Arc<str>>,
     pub fade: Fade,
-    pub place: Place,
+    pub place: SourceLocation,
 }
 
 impl Machine {
@@ -246,13 +246,13 @@ impl MachinePlay {
         cx.emit(
             Event::name(Event::STATE_EXIT),
             0.0,
-            Detail::Exited { state: self.def.states[active.tag].path.clone() },
+            EventKind::Exited { state: self.def.states[active.tag].path.clone() },
         );
     }
 }
 
 fn enter_state(state: &State, resumed: Option<usize>, cx: &mut Context) -> Playback {
-    cx.emit(Event::name(Event::STATE_ENTER), 0.0, Detail::Entered { state: state.path.clone() });
+    cx.emit(Event::name(Event::STATE_ENTER), 0.0, EventKind::Entered { state: state.path.clone() });
     match (&state.motion, resumed) {
         (Motion::Machine(inner), Some(resumed)) => Playback::Machine(MachinePlay::enter(inner, resumed, cx)),
         (motion, _) => Playback::enter(motion, cx),

@@ -4,7 +4,7 @@ use super::blend::BlendPlay;
 use super::clock::{Clock, Lineage};
 use super::machine::MachinePlay;
 use super::playhead::Playhead;
-use super::{Blend, ClipMotion, Context, Machine, Method, Mode, Pace, Reason};
+use super::{Blend, ClipMotion, Context, Machine, Method, Mode, Reason, SpeedMatch};
 use crate::value::{Formula, Inputs, Scope, Status};
 use std::sync::Arc;
 
@@ -29,7 +29,7 @@ impl Motion {
 
     /// Whether any value in it reads `finished`, `state_time` or `phase`, which then must be worked out each tick.
     pub fn reads_status(&self) -> bool {
-        let paced = |pace: &Option<Pace>| matches!(pace, Some(Pace::Given(speed)) if speed.reads_status());
+        let paced = |pace: &Option<SpeedMatch>| matches!(pace, Some(SpeedMatch::Given(speed)) if speed.reads_status());
         match self {
             Motion::Empty | Motion::Machine(_) => false,
             Motion::Clip(clip) => clip.speed.reads_status() || paced(&clip.pace),

@@ -24,7 +24,7 @@ pub enum Moment {
 
 /// An event as declared: an instant, or a window if it has an end.
 #[derive(Clone, Debug)]
-pub struct Cue {
+pub struct ClipEvent {
     pub name: Arc<str>,
     pub at: Moment,
     pub until: Option<Moment>,
@@ -53,18 +53,18 @@ pub struct ClipOptions {
     pub stepped: Option<f64>,
     /// Frames a second that source frames count in.
     pub fps: Option<f64>,
-    pub events: Option<Vec<Cue>>,
+    pub events: Option<Vec<ClipEvent>>,
     pub markers: Option<Vec<Marker<Moment>>>,
     /// Each names a foot, and runs from its landing to its lift.
-    pub contacts: Option<Vec<Cue>>,
+    pub contacts: Option<Vec<ClipEvent>>,
     /// In the model's units a second.
     pub ground_speed: Option<f64>,
-    pub pace: Option<Option<Pace>>,
+    pub pace: Option<Option<SpeedMatch>>,
 }
 
 /// The speed over the ground that playback is fitted to.
 #[derive(Clone, Debug)]
-pub enum Pace {
+pub enum SpeedMatch {
     Character,
     /// Metres a second.
     Given(Formula),
@@ -95,7 +95,7 @@ impl ClipOptions {
     }
 
     pub fn formulas(&mut self) -> impl Iterator<Item = &mut Formula> {
-        let pace = if let Some(Some(Pace::Given(formula))) = &mut self.pace { Some(formula) } else { None };
+        let pace = if let Some(Some(SpeedMatch::Given(formula))) = &mut self.pace { Some(formula) } else { None };
         [self.speed.as_mut(), self.start.as_mut(), pace].into_iter().flatten()
     }
 }

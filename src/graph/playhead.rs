@@ -3,7 +3,7 @@
 
 use super::axis::SLACK;
 use super::cues::{Point, PointKind};
-use super::{ClipMotion, Context, Detail, Edge, Event, Mode, Reason};
+use super::{ClipMotion, Context, Edge, Event, EventKind, Mode, Reason};
 use crate::value::Scope;
 use std::sync::Arc;
 
@@ -95,7 +95,7 @@ impl Playhead {
             cx.emit(
                 Event::name(Event::PLAYBACK_END),
                 delay,
-                Detail::Ended { clip: self.def.name.clone(), playback: self.id, reason },
+                EventKind::Ended { clip: self.def.name.clone(), playback: self.id, reason },
             );
         }
     }
@@ -197,8 +197,8 @@ impl Playhead {
         }
     }
 
-    fn cue(&self, weight: f32, edge: Option<Edge>, foot: Option<Arc<str>>) -> Detail {
-        Detail::Cue { clip: self.def.name.clone(), playback: self.id, weight, edge, foot, surface: None }
+    fn cue(&self, weight: f32, edge: Option<Edge>, foot: Option<Arc<str>>) -> EventKind {
+        EventKind::Clip { clip: self.def.name.clone(), playback: self.id, weight, edge, foot, surface: None }
     }
 
     /// Seconds into the tick at which the playhead is at `time`.

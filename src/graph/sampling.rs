@@ -3,14 +3,14 @@
 use super::Additive;
 use super::layer::LayerPlay;
 use crate::math::rotation_vector;
-use crate::rig::{Abreast, Channel, Mask, Mixer, Pose, Sample, Skeleton};
+use crate::rig::{Channel, LocalToModelBatch, Mask, Mixer, Pose, Sample, Skeleton};
 use glam::{Quat, Vec3};
 use smallvec::SmallVec;
 
 /// Working memory, shared by all characters.
 pub struct Scratch {
     mixer: Mixer,
-    pub abreast: Abreast,
+    pub local_to_model: LocalToModelBatch,
     poses: [Pose; 2],
     /// Model-space rotations of each joint: below, of the layer, and blended.
     rotations: Vec<[Quat; 3]>,
@@ -20,7 +20,7 @@ impl Default for Scratch {
     fn default() -> Self {
         Self {
             mixer: Mixer::default(),
-            abreast: Abreast::default(),
+            local_to_model: LocalToModelBatch::default(),
             poses: [Pose::identity(0, 0), Pose::identity(0, 0)],
             rotations: Vec::new(),
         }

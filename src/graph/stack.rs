@@ -4,10 +4,10 @@ use super::layer::LayerPlay;
 use super::motion::Playback;
 use super::overlay::Overlay;
 use super::sampling::sample;
-use super::{Context, Fade, Inertia, Layer, Log, Motion, Play, Reason, Reasoning, Scratch};
+use super::{Context, Fade, Inertializer, Layer, Log, Motion, Play, Reason, Scratch, TransitionLog};
 use crate::error::{Error, Result, bail};
 use crate::math::prefetch;
-use crate::rig::{Pose, Skeleton, Stride};
+use crate::rig::{Pose, RootDelta, Skeleton};
 use crate::value::{Inputs, Status};
 use std::sync::{Arc, LazyLock};
 
@@ -38,7 +38,7 @@ pub struct Graph {
     pub(super) requests: Vec<(Arc<str>, Request)>,
     pub log: Log,
     /// Of the last tick. It is kept up only while there is one.
-    pub reasoning: Option<Box<Reasoning>>,
+    pub reasoning: Option<Box<TransitionLog>>,
 }
 
 /// A layer as it would have gone on without an inertial transition.
@@ -111,7 +111,14 @@ impl Graph {
     }
 
     /// Takes transitions, then advances by `dt`. Returns the travel, in the model's space.
-    pub fn tick(&mut self, now: f64, dt: f64, inputs: &Inputs, skeleton: &Skeleton, scratch: &mut Scratch) -> Stride {
+    pub fn tick(
+        &mut self,
+        now: f64,
+        dt: f64,
+        inputs: &Inputs,
+        skeleton: &Skeleton,
+        scratch: &mut Scratch,
+    ) -> RootDelta {
         if !self.is_started() {
             self.start_layers(now, inputs);
         }
@@ -206,7 +213,7 @@ impl Graph {
         let before = before.filter(|_| smoothing > 0.0)?;
         layer.inertia = None;
         let (old, new) = self.poses_with(index, &before, skeleton, scratch);
-        self.layers[index].inertia = Some(Box::new(Inertia::new(&old, &new, smoothing)));
+        self.layers[index].inertia = Some(Box::new(Inertializer::new(&old, &new, smoothing)));
         Some(Outgoing { index, layer: before })
     }
 
@@ -221,8 +228,8 @@ impl Graph {
     }
 
     /// Top first, since a layer's events and travel count only as far as the layers above let it show.
-    fn advance(&mut self, now: f64, dt: f64, inputs: &Inputs) -> Stride {
-        let (mut travel, mut visibility, mut share_of_travel) = (Stride::NONE, 1.0, 1.0);
+    fn advance(&mut self, now: f64, dt: f64, inputs: &Inputs) -> RootDelta {
+        let (mut travel, mut visibility, mut share_of_travel) = (RootDelta::NONE, 1.0, 1.0);
         for (index, layer) in self.layers.iter_mut().enumerate().rev() {
             if layer.is_idle() {
                 // The top one's weight is always 1.
@@ -233,7 +240,7 @@ impl Graph {
                 continue;
             }
             let stride = layer.advance(now, dt, visibility, inputs, &mut self.log);
-            if layer.def.root_motion && stride != Stride::NONE {
+            if layer.def.root_motion && stride != RootDelta::NONE {
                 travel = travel.plus(stride.scaled(f64::from(share_of_travel * layer.weight)));
             }
             if index > 0 {

@@ -4,7 +4,7 @@
 
 use super::playhead::Playhead;
 use super::{Graph, Mode};
-use crate::rig::Stride;
+use crate::rig::RootDelta;
 use crate::value::Formula;
 use glam::{DVec3, Vec3, Vec3Swizzles};
 
@@ -14,7 +14,7 @@ const PIECES: usize = 16;
 const CREEP: f64 = 1e-4;
 
 #[derive(Clone, Debug)]
-pub struct Warp {
+pub struct MotionWarp {
     position: Option<DVec3>,
     /// Degrees.
     yaw: Option<f64>,
@@ -28,7 +28,7 @@ pub struct Warp {
     playback: Option<(u64, f32)>,
 }
 
-impl Warp {
+impl MotionWarp {
     pub fn new(position: Option<DVec3>, yaw: Option<f64>, by: Option<f64>, weight: Formula) -> Self {
         Self { position, yaw, by, weight, added: Default::default(), playback: None }
     }
@@ -62,7 +62,7 @@ impl Warp {
         let miss = self.yaw.map_or(0.0, |wanted| wanted - *yaw - left.yaw.to_degrees());
         let turn = (((miss + 180.0).rem_euclid(360.0) - 180.0 + self.added.1) * strength - self.added.1) * share;
         *yaw += turn;
-        let ahead = Stride::turn(left.offset, heading + turn.to_radians()) * scale;
+        let ahead = RootDelta::turn(left.offset, heading + turn.to_radians()) * scale;
         let miss =
             self.position.map_or(DVec3::ZERO, |wanted| wanted - *position - ahead.extend(left.rise * scale).xzy());
         let shift = ((miss + self.added.0) * strength - self.added.0) * share;
@@ -90,13 +90,13 @@ impl Warp {
     }
 
     /// The last tick's share of the path that was left before it, and the travel that is left now.
-    fn progress(&self, playhead: &Playhead, scale: f64) -> (f64, Stride) {
+    fn progress(&self, playhead: &Playhead, scale: f64) -> (f64, RootDelta) {
         let (clip, axis) = (&playhead.def, playhead.def.axis);
         let (before, now) = (axis.wrap(playhead.previous), axis.wrap(playhead.time));
         let natural = if now < before { 0.0 } else { axis.period() };
         let end = self.by.map_or(natural, |by| axis.playhead_time(by).clamp(0.0, axis.period()));
         if playhead.finished || (end - now) * (now - before) < 0.0 || now == end {
-            return (1.0, Stride::NONE);
+            return (1.0, RootDelta::NONE);
         }
         let measure = |from: f64, to: f64| {
             let stride = clip.stride(from, to);

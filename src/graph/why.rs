@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 /// What one tick's transitions were decided on.
 #[derive(Clone, Debug, Default)]
-pub struct Reasoning {
+pub struct TransitionLog {
     /// As the conditions saw them: after the script's update, and before triggers were used up.
     pub params: Vec<Value>,
     pub slots: Vec<Slot>,

@@ -3,8 +3,8 @@
 use super::cache::{Cache, Tracker};
 use super::{files, load_model, sound, synthesiser};
 use crate::error::Result;
-use crate::rig::{Blueprint, Corrections, Fit, Model, Take, rebind};
-use crate::speech::{Plan, Sound};
+use crate::rig::{Blueprint, Corrections, Fit, Model, RawClip, rebind};
+use crate::speech::{PlaceholderLine, Sound};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
@@ -47,7 +47,7 @@ impl AssetPool {
 }
 
 /// A take from another file: the model that it came from, the one that it is bound to, how, and the result.
-type Bound = (Weak<Model>, Weak<Model>, Fit, Arc<Take>);
+type Bound = (Weak<Model>, Weak<Model>, Fit, Arc<RawClip>);
 
 impl Assets {
     pub fn provide(&mut self, path: &Path, bytes: Vec<u8>) {
@@ -109,7 +109,7 @@ impl Assets {
         let sound = match self.placeholders.remove(text) {
             Some((sound, _)) => sound,
             None => {
-                let plan = Plan::new(text)?;
+                let plan = PlaceholderLine::new(text)?;
                 let voice = self.is_heard.then(|| synthesiser::speak(&plan.script())).flatten();
                 Arc::new(plan.sound(voice.as_ref())?)
             }
@@ -121,7 +121,7 @@ impl Assets {
     }
 
     /// One of `from`'s takes, for the skeleton of `to`.
-    pub fn bind(&mut self, take: &Take, from: &Arc<Model>, to: &Arc<Model>, fit: Fit) -> Result<Arc<Take>> {
+    pub fn bind(&mut self, take: &RawClip, from: &Arc<Model>, to: &Arc<Model>, fit: Fit) -> Result<Arc<RawClip>> {
         if let Some(pool) = &self.pool {
             return pool.lock().bind(take, from, to, fit);
         }

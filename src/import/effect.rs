@@ -1,7 +1,7 @@
 //! A vertex effect's WGSL file, tied to the uniforms that its script gives.
 
 use super::wgsl::{CONTRACT, DEFORM, FRAME, Source, Unit, on_compiler_stack};
-use crate::error::{Error, Place, Result};
+use crate::error::{Error, Result, SourceLocation};
 use crate::modifier::Program;
 
 /// What an effect's glue and text come after.
@@ -45,7 +45,7 @@ pub fn check(Program { file, text, glue }: &Program) -> Result<()> {
     on_compiler_stack(|| Unit::new(&internals, &SIGNATURES, &source).check()).map_err(|error| error.in_file(file))?;
     if !is_effect(text) {
         let cause = format!("an effect must define `{}`", SIGNATURES.join("` or `"));
-        return Err(Error::new(cause).at(&Place { file: file.clone(), line: Some(1) }));
+        return Err(Error::new(cause).at(&SourceLocation { file: file.clone(), line: Some(1) }));
     }
     Ok(())
 }
@@ -56,7 +56,7 @@ fn check_uniforms(file: &str, text: &str, glue: &str) -> Result<()> {
     for (line, words) in (1..).zip(code.lines()) {
         if let Some(name) = uniforms_in(words).find(|name| !known.contains(name)) {
             let cause = format!("the script gives no uniform '{name}'; add it to the effect's uniforms = {{ … }}");
-            return Err(Error::new(cause).at(&Place { file: file.into(), line: Some(line) }));
+            return Err(Error::new(cause).at(&SourceLocation { file: file.into(), line: Some(line) }));
         }
     }
     Ok(())

@@ -1,6 +1,6 @@
 //! Text as people really save it.
 
-use crate::error::{Error, Place, Result};
+use crate::error::{Error, Result, SourceLocation};
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use std::borrow::Cow;
 use std::path::Path;
@@ -56,9 +56,9 @@ pub fn versioned_lines<'a>(
     path: &Path,
     heading: &str,
     newest: u32,
-) -> Result<impl Iterator<Item = (Place, &'a str)> + use<'a>> {
+) -> Result<impl Iterator<Item = (SourceLocation, &'a str)> + use<'a>> {
     let file = path.display().to_string();
-    let place = move |line| Place { file: file.clone(), line: Some(line) };
+    let place = move |line| SourceLocation { file: file.clone(), line: Some(line) };
     let numbered = (1..).map(place.clone()).zip(lines(text).map(str::trim));
     let mut lines = numbered.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
     let (at, first) = lines.next().unwrap_or((place(1), ""));

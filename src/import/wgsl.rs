@@ -1,6 +1,6 @@
 //! Checks a project's WGSL, with no device, and says on which of its lines a fault lies.
 
-use crate::error::{Error, Place, Result, bail};
+use crate::error::{Error, Result, SourceLocation, bail};
 use naga::{Block, Statement};
 
 /// Bytes in one file.
@@ -122,7 +122,7 @@ impl<'a> Unit<'a> {
     }
 
     fn at(&self, line: u32, cause: String) -> Error {
-        Error::new(cause).at(&Place { file: self.source.file.clone(), line: Some(line) })
+        Error::new(cause).at(&SourceLocation { file: self.source.file.clone(), line: Some(line) })
     }
 }
 

@@ -1,12 +1,12 @@
 //! Runs the node constraints that a model brings.
 
-use super::{Context, Effect};
+use super::{Context, Modifier};
 use crate::rig::Pose;
 
 #[derive(Debug)]
 pub struct ModelConstraints;
 
-impl Effect for ModelConstraints {
+impl Modifier for ModelConstraints {
     type State = ();
 
     fn apply(&self, (): &mut (), pose: &mut Pose, cx: &mut Context) {

@@ -1,6 +1,6 @@
 //! Driven keys: a joint's bend, or any value, sets another channel through a curve.
 
-use super::{Context, Effect};
+use super::{Context, Modifier};
 use crate::math::{Ease, twist_about};
 use crate::rig::{Drive, Pose};
 use crate::value::Formula;
@@ -31,7 +31,7 @@ pub enum Driver {
     Value(Formula),
 }
 
-impl Effect for Driven {
+impl Modifier for Driven {
     type State = ();
 
     fn apply(&self, (): &mut (), pose: &mut Pose, cx: &mut Context) {

@@ -1,14 +1,14 @@
 //! Opens a mouth by the loudness of what its character says. It reads the sound by simulation time, never from a device.
 
-use super::face::{Posture, strike};
-use super::{Context, Effect};
+use super::face::{FaceShape, strike};
+use super::{Context, Modifier};
 use crate::rig::Pose;
 use crate::speech::MouthSettings;
 
 #[derive(Debug)]
 pub struct LipSync {
     /// A fully open mouth.
-    pub opener: Posture,
+    pub opener: FaceShape,
     pub settings: MouthSettings,
 }
 
@@ -21,7 +21,7 @@ pub struct Mouth {
     tail: f32,
 }
 
-impl Effect for LipSync {
+impl Modifier for LipSync {
     type State = Mouth;
 
     fn apply(&self, mouth: &mut Mouth, pose: &mut Pose, cx: &mut Context) {

@@ -18,8 +18,8 @@ pub use driven::{Driven, Driver};
 pub use feet::{Feet, FeetSettings};
 pub use lipsync::LipSync;
 pub use noise::Noise;
-pub use running::Running;
-pub use spring::{Chain, Jiggle, Knot, Spring, VrmSprings};
+pub use running::ModifierInstance;
+pub use spring::{Chain, Jiggle, Spring, SpringBone, VrmSprings};
 pub use swing::{Link, Swing};
 pub use vertex::{Displacement, Program, VertexEffect};
 pub use wave::Wave;
@@ -33,7 +33,7 @@ use glam::Vec3;
 use std::fmt::Debug;
 
 /// One kind of modifier, as declared.
-pub trait Effect: Debug + Send + Sync + 'static {
+pub trait Modifier: Debug + Send + Sync + 'static {
     /// What it remembers from tick to tick. The history clones it on each.
     type State: Clone + Debug + Default + Send + Sync;
 
@@ -44,7 +44,7 @@ pub trait Effect: Debug + Send + Sync + 'static {
     fn finish(&self, _state: &Self::State, _pose: &mut Pose) {}
 
     /// The state to go on with after a reload, given a modifier of the same name on the same rig.
-    fn carry(&self, _old: &Self, state: &Self::State) -> Self::State {
+    fn migrate(&self, _old: &Self, state: &Self::State) -> Self::State {
         state.clone()
     }
 
@@ -70,7 +70,7 @@ pub struct Context<'a> {
     /// From 0 to 1. The effect applies it.
     pub weight: f32,
     /// Counts teleports. When it changes, the character has not moved there but been put there.
-    pub cuts: u32,
+    pub teleport_count: u32,
     /// Metres a second at which the clips' feet push the ground back.
     pub clip_speed: &'a dyn Fn() -> f32,
     pub ground: &'a Ground,

@@ -1,6 +1,6 @@
 //! Smooth wandering on one target or down a chain. It depends on its seed alone, and not on `math.random`.
 
-use super::{Context, Effect, Swing};
+use super::{Context, Modifier, Swing};
 use crate::rig::Pose;
 
 #[derive(Debug)]
@@ -12,7 +12,7 @@ pub struct Noise {
     pub seed: u64,
 }
 
-impl Effect for Noise {
+impl Modifier for Noise {
     /// Cycles so far, accumulated so that a change of frequency never jumps.
     type State = f64;
 

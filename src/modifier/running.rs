@@ -1,6 +1,6 @@
 //! A modifier of any kind, with what it remembers.
 
-use super::{Context, Effect};
+use super::{Context, Modifier};
 use crate::rig::Pose;
 use crate::value::Formula;
 use glam::Vec3;
@@ -9,7 +9,7 @@ use std::fmt::Debug;
 use std::sync::Arc;
 
 #[derive(Clone, Debug)]
-pub struct Running {
+pub struct ModifierInstance {
     pub name: Arc<str>,
     wanted: Arc<Formula>,
     /// As of the last tick, from 0 to 1.
@@ -20,12 +20,12 @@ pub struct Running {
     live: Option<Box<dyn Live>>,
 }
 
-impl Running {
+impl ModifierInstance {
     pub fn scripted(name: Arc<str>, weight: Formula) -> Self {
         Self { name, wanted: Arc::new(weight), weight: 0.0, stays_last: false, live: None }
     }
 
-    pub fn with(self, effect: impl Effect) -> Self {
+    pub fn with(self, effect: impl Modifier) -> Self {
         Self { live: Some(Box::new(Pair { effect: Arc::new(effect), state: Default::default() })), ..self }
     }
 
@@ -39,7 +39,7 @@ impl Running {
     }
 
     /// Its definition and state, if it is of that kind.
-    pub fn of_kind<E: Effect>(&self) -> Option<(&E, &E::State)> {
+    pub fn of_kind<E: Modifier>(&self) -> Option<(&E, &E::State)> {
         let live: &dyn Any = self.live.as_deref()?;
         live.downcast_ref::<Pair<E>>().map(|pair| (&*pair.effect, &pair.state))
     }
@@ -59,7 +59,7 @@ impl Running {
     }
 
     /// Goes on from where a modifier of the same name and kind was before a reload.
-    pub fn carry(&mut self, old: &[Running]) {
+    pub fn migrate(&mut self, old: &[ModifierInstance]) {
         let namesake = old.iter().find(|other| other.name == self.name).and_then(|other| other.live.as_deref());
         if let Some((live, old)) = self.live.as_mut().zip(namesake) {
             live.carry(old);
@@ -82,12 +82,12 @@ trait Live: Any + Debug + Send + Sync {
 }
 
 #[derive(Debug)]
-struct Pair<E: Effect> {
+struct Pair<E: Modifier> {
     effect: Arc<E>,
     state: E::State,
 }
 
-impl<E: Effect> Live for Pair<E> {
+impl<E: Modifier> Live for Pair<E> {
     fn apply(&mut self, pose: &mut Pose, cx: &mut Context) {
         self.effect.apply(&mut self.state, pose, cx);
     }
@@ -98,7 +98,7 @@ impl<E: Effect> Live for Pair<E> {
 
     fn carry(&mut self, old: &dyn Any) {
         if let Some(old) = old.downcast_ref::<Self>() {
-            self.state = self.effect.carry(&old.effect, &old.state);
+            self.state = self.effect.migrate(&old.effect, &old.state);
         }
     }
 

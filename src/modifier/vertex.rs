@@ -1,6 +1,6 @@
 //! A vertex effect: WGSL that moves what is drawn. It leaves the pose alone, and only works out each tick's uniforms.
 
-use super::{Context, Effect};
+use super::{Context, Modifier};
 use crate::rig::Pose;
 use crate::value::Formula;
 use std::sync::Arc;
@@ -52,7 +52,7 @@ impl Displacement {
     }
 }
 
-impl Effect for VertexEffect {
+impl Modifier for VertexEffect {
     type State = Option<Displacement>;
 
     fn apply(&self, shown: &mut Self::State, _: &mut Pose, cx: &mut Context) {

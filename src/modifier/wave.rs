@@ -1,6 +1,6 @@
 //! A sine on one joint or down a chain. Its phase is accumulated, so a change of frequency never jumps.
 
-use super::{Context, Effect, Swing};
+use super::{Context, Modifier, Swing};
 use crate::math::Damped;
 use crate::rig::Pose;
 use crate::value::Formula;
@@ -22,7 +22,7 @@ pub struct Oscillator {
     amplitude: Option<Damped>,
 }
 
-impl Effect for Wave {
+impl Modifier for Wave {
     type State = Oscillator;
 
     fn apply(&self, oscillator: &mut Oscillator, pose: &mut Pose, cx: &mut Context) {

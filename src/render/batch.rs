@@ -7,7 +7,7 @@ use super::view::View;
 use crate::math::Bounds;
 use crate::modifier::Program;
 use crate::rig::{Bone, Material, Part, Skinning, Surface};
-use crate::scene::{Figure, Finish};
+use crate::scene::{Finish, RenderInstance};
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat4, Vec3, Vec4};
 use rayon::prelude::*;
@@ -77,14 +77,14 @@ pub struct Batch<'a> {
 
 /// A figure, and where its data starts.
 struct Placed<'a> {
-    figure: &'a Figure,
+    figure: &'a RenderInstance,
     first_bone: usize,
     first_heat: usize,
 }
 
 impl<'a> Batch<'a> {
     /// `groups` holds each model with the figures that use it.
-    pub fn new(groups: impl IntoIterator<Item = (&'a GpuModel, &'a [&'a Figure])>, view: &View) -> Self {
+    pub fn new(groups: impl IntoIterator<Item = (&'a GpuModel, &'a [&'a RenderInstance])>, view: &View) -> Self {
         let (bones, weights, instances, shadows, opaque, ghosts, blended) = Default::default();
         let mut batch = Self {
             bones,
@@ -101,7 +101,7 @@ impl<'a> Batch<'a> {
         let (mut blended, eye) = (Vec::new(), view.eye());
         for (model, figures) in groups {
             let measured = figures.par_iter().with_min_len(64).map(|&figure| (figure, extent(model, figure)));
-            let mut shown: Vec<(&Figure, [Bounds; 2])> =
+            let mut shown: Vec<(&RenderInstance, [Bounds; 2])> =
                 measured.filter(|(_, [bounds, _])| view.may_show(*bounds)).collect();
             let is_crowd = shown.len() > SORTED_ALONE;
             if is_crowd {
@@ -143,7 +143,7 @@ impl<'a> Batch<'a> {
             .sum()
     }
 
-    fn place(&mut self, model: &GpuModel, figure: &'a Figure, [bounds, sunk]: [Bounds; 2]) -> Placed<'a> {
+    fn place(&mut self, model: &GpuModel, figure: &'a RenderInstance, [bounds, sunk]: [Bounds; 2]) -> Placed<'a> {
         self.figures += 1;
         let placed = Placed { figure, first_bone: self.bones.len(), first_heat: self.weights.len() };
         let turns = model.pieces.iter().any(|piece| source(piece, figure).1.needs_rotations(figure.look.skinning));
@@ -173,7 +173,7 @@ impl<'a> Batch<'a> {
             let matrix = placed.figure.joints[joint] * bind;
             let mirrored = matrix.matrix3.determinant() < 0.0;
             let effect = placed.figure.look.effect.as_ref().map(|effect| &effect.program);
-            let Figure { model: rig, pose, .. } = placed.figure;
+            let RenderInstance { model: rig, pose, .. } = placed.figure;
             let changed = rig.avatar.changed_material(&rig.materials, piece.material, pose).map(Arc::new);
             let draw =
                 |variant| Draw { model, piece, instances: index..index + 1, variant, effect, changed: changed.clone() };
@@ -230,7 +230,7 @@ impl<'a> Batch<'a> {
 }
 
 /// The box around a figure, and around what of it lies below the ground.
-fn extent(model: &GpuModel, figure: &Figure) -> [Bounds; 2] {
+fn extent(model: &GpuModel, figure: &RenderInstance) -> [Bounds; 2] {
     let reach = figure.look.effect.as_ref().map_or(0.0, |effect| effect.reach) * figure.root.scale.abs();
     model.hull.posed(figure).map(|(_, corners)| Bounds::around(corners)).fold([Bounds::EMPTY; 2], |[all, sunk], own| {
         let own = Bounds { min: own.min - reach, max: own.max + reach };
@@ -254,7 +254,7 @@ fn join<'a>(draws: &mut Vec<Draw<'a>>, draw: Draw<'a>) {
     }
 }
 
-fn source<'a>(piece: &Piece, figure: &'a Figure) -> (&'a Part, &'a Surface) {
+fn source<'a>(piece: &Piece, figure: &'a RenderInstance) -> (&'a Part, &'a Surface) {
     let part = &figure.model.parts[piece.part];
     (part, &figure.model.meshes[part.mesh].surfaces[piece.surface])
 }

@@ -3,7 +3,7 @@
 use super::{body::body, hull::corners};
 use crate::math::Bounds;
 use crate::rig::Model;
-use crate::scene::Figure;
+use crate::scene::RenderInstance;
 use glam::{Affine3A, Mat3, Vec3};
 
 /// Half a bone's width and a knob's radius, as shares of the bone's length.
@@ -40,7 +40,7 @@ pub struct Bones {
 }
 
 /// Whether a figure has no surface left to show.
-pub fn is_bare(figure: &Figure) -> bool {
+pub fn is_bare(figure: &RenderInstance) -> bool {
     let mut parts = figure.model.parts.iter().enumerate();
     parts.all(|(index, part)| figure.look.hides(index) || figure.model.meshes[part.mesh].surfaces.is_empty())
 }
@@ -68,7 +68,7 @@ impl Bones {
     }
 
     /// For each link and then each knob, the matrix from its unit shape to the world. A link's runs up y from 0 to 1.
-    pub fn matrices(&self, figure: &Figure) -> Vec<Affine3A> {
+    pub fn matrices(&self, figure: &RenderInstance) -> Vec<Affine3A> {
         let scale = figure.root.scale.abs().max_element();
         let links = self.links.iter().map(|link| link.matrix(&figure.joints, WIDEST * self.size * scale));
         let knob = |&(joint, radius): &(usize, f32)| {
@@ -79,7 +79,7 @@ impl Bones {
     }
 
     /// A box around each end of each bone, with its joint, as corners in world space.
-    pub fn boxes(&self, figure: &Figure) -> Vec<(usize, [Vec3; 8])> {
+    pub fn boxes(&self, figure: &RenderInstance) -> Vec<(usize, [Vec3; 8])> {
         let reach = WIDEST * self.size * figure.root.scale.abs().max_element();
         let ends = self.links.iter().map(|link| link.to).chain(self.knobs.iter().map(|knob| (knob.0, Vec3::ZERO)));
         let placed = ends.map(|(joint, point)| (joint, figure.joints[joint].transform_point3(point)));

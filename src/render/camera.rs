@@ -4,7 +4,7 @@ use super::bones::{Bones, is_bare};
 use super::hull::{Hull, corners, subject_size};
 use crate::math::Bounds;
 use crate::rig::Model;
-use crate::scene::{Figure, Viewpoint};
+use crate::scene::{RenderInstance, Viewpoint};
 use glam::{EulerRot, Quat, Vec2, Vec3};
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -54,11 +54,11 @@ pub struct Camera {
 
 impl Camera {
     /// Shows all the figures as they are posed. `aspect` is width over height.
-    pub fn framing(figures: &[Figure], aspect: f32) -> Self {
+    pub fn framing(figures: &[RenderInstance], aspect: f32) -> Self {
         Self::framing_from(Angle::default(), figures, aspect)
     }
 
-    pub fn framing_from(angle: Angle, figures: &[Figure], aspect: f32) -> Self {
+    pub fn framing_from(angle: Angle, figures: &[RenderInstance], aspect: f32) -> Self {
         let mut hulls = HashMap::new();
         let points =
             figures.iter().flat_map(|figure| boxes(figure, &mut hulls)).flat_map(|(_, corners)| corners).collect();
@@ -66,7 +66,7 @@ impl Camera {
     }
 
     /// Shows each of one figure's poses as if it stood where the first does, for a camera that is to follow it.
-    pub fn framing_in_place(angle: Angle, mut poses: Vec<Figure>, aspect: f32) -> Self {
+    pub fn framing_in_place(angle: Angle, mut poses: Vec<RenderInstance>, aspect: f32) -> Self {
         let first = poses.first().map_or(Vec3::ZERO, anchor);
         for pose in &mut poses {
             let back = glam::Vec3A::from((first - anchor(pose)).with_y(0.0));
@@ -76,7 +76,7 @@ impl Camera {
     }
 
     /// Shows a joint and all that it carries, such as a head with its hair or a hand with its fingers.
-    pub fn close_up(angle: Angle, figure: &Figure, joint: usize, aspect: f32) -> Self {
+    pub fn close_up(angle: Angle, figure: &RenderInstance, joint: usize, aspect: f32) -> Self {
         let boxes = boxes(figure, &mut HashMap::new());
         let carried = boxes.into_iter().filter(|(own, _)| figure.model.skeleton.ancestry(*own).any(|j| j == joint));
         let mut points: Vec<Vec3> = carried.flat_map(|(_, corners)| corners).collect();
@@ -139,7 +139,7 @@ impl Camera {
 
     /// Moves over the ground as the figure has moved in the `dt` seconds since the last call, keeping any pan.
     /// The first call only notes where the figure is. The path is the same at any frame rate.
-    pub fn follow(&mut self, figure: &Figure, dt: f32) {
+    pub fn follow(&mut self, figure: &RenderInstance, dt: f32) {
         let now = anchor(figure).with_y(0.0);
         if !now.is_finite() {
             return;
@@ -180,7 +180,7 @@ fn lens(aspect: f32) -> Vec2 {
 }
 
 /// The boxes around what is drawn of a figure, each with its joint.
-fn boxes(figure: &Figure, hulls: &mut HashMap<*const Model, Hull>) -> Vec<(usize, [Vec3; 8])> {
+fn boxes(figure: &RenderInstance, hulls: &mut HashMap<*const Model, Hull>) -> Vec<(usize, [Vec3; 8])> {
     if is_bare(figure) {
         return Bones::new(&figure.model).boxes(figure);
     }
@@ -192,7 +192,7 @@ fn cube(centre: Vec3, reach: f32) -> [Vec3; 8] {
 }
 
 /// The hips, or else the median of the joints that carry the mesh: a clip can travel and leave the root behind.
-fn anchor(figure: &Figure) -> Vec3 {
+fn anchor(figure: &RenderInstance) -> Vec3 {
     let model = &figure.model;
     if let Some(hips) = model.humanoid.joint("hips") {
         return figure.joints[hips].translation.into();

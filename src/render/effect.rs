@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::import::wgsl::on_compiler_stack;
 use crate::modifier::Program;
 use crate::rig::Part;
-use crate::scene::Figure;
+use crate::scene::RenderInstance;
 use glam::Affine3A;
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -50,7 +50,7 @@ impl Effects {
 }
 
 /// Adds a figure's uniforms, then `MrEffect` in displace.wgsl, if it has an effect.
-pub fn effect_numbers(figure: &Figure, part: &Part, numbers: &mut Vec<f32>) {
+pub fn effect_numbers(figure: &RenderInstance, part: &Part, numbers: &mut Vec<f32>) {
     let Some(effect) = &figure.look.effect else { return };
     let model = &figure.model;
     // A skin lies at rest where its top joint holds it, so that all of its surfaces agree.

@@ -2,7 +2,7 @@
 
 use crate::math::Bounds;
 use crate::rig::{Influence, Model, Part, Surface};
-use crate::scene::Figure;
+use crate::scene::RenderInstance;
 use glam::{BVec3, Vec3};
 use std::collections::BTreeMap;
 
@@ -24,7 +24,7 @@ impl Hull {
     }
 
     /// Each box that shows, with its joint, as corners in world space. Those that are not finite are left out.
-    pub fn posed<'a>(&'a self, figure: &'a Figure) -> impl Iterator<Item = (usize, [Vec3; 8])> + 'a {
+    pub fn posed<'a>(&'a self, figure: &'a RenderInstance) -> impl Iterator<Item = (usize, [Vec3; 8])> + 'a {
         // Parts share most of their joints, so the whole has far fewer boxes.
         let lists = if figure.look.hidden.contains(&true) { &self.parts } else { std::slice::from_ref(&self.whole) };
         let shown = lists.iter().enumerate().filter(|(part, _)| !figure.look.hides(*part)).flat_map(|(_, boxes)| boxes);
@@ -74,7 +74,7 @@ pub fn corners(bounds: Bounds) -> [Vec3; 8] {
 }
 
 /// The diagonal of the largest figure at rest, in metres, or 1 where there is nothing to measure.
-pub fn subject_size(figures: &[Figure]) -> f32 {
+pub fn subject_size(figures: &[RenderInstance]) -> f32 {
     let sizes = figures.iter().map(|figure| (figure.model.bounds.size() * figure.root.scale).length());
     sizes.filter(|size| size.is_normal()).reduce(f32::max).unwrap_or(1.0)
 }

@@ -11,7 +11,7 @@ use super::textures::Uploader;
 use crate::error::Result;
 use crate::math::Bounds;
 use crate::rig::{Model, Surface};
-use crate::scene::Figure;
+use crate::scene::RenderInstance;
 use glam::{Affine3A, Vec3};
 use std::sync::{Arc, Weak};
 
@@ -126,7 +126,7 @@ impl Models {
     }
 
     /// A figure of bones, to draw in place of one that has nothing to show.
-    pub fn stand_in(&mut self, figure: &Figure) -> Figure {
+    pub fn stand_in(&mut self, figure: &RenderInstance) -> RenderInstance {
         let make = || (Arc::downgrade(&figure.model), StandIn::new(&figure.model));
         self.stand_ins.get_or_make(Arc::as_ptr(&figure.model).addr(), make).1.figure(figure)
     }

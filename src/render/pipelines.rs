@@ -10,7 +10,7 @@ use super::shaders::{self, BACKDROP, SURFACE, Slot};
 use crate::error::Result;
 use crate::import::wgsl::{Source, on_compiler_stack};
 use crate::modifier::Program;
-use crate::scene::Mark;
+use crate::scene::DebugLine;
 use std::collections::HashMap;
 use std::sync::Arc;
 use wgpu::{CompareFunction, RenderPipeline, TextureFormat};
@@ -44,7 +44,7 @@ pub enum Paint {
 }
 
 const MARK_LAYOUT: wgpu::VertexBufferLayout<'static> = wgpu::VertexBufferLayout {
-    array_stride: size_of::<Mark>() as u64,
+    array_stride: size_of::<DebugLine>() as u64,
     step_mode: wgpu::VertexStepMode::Instance,
     attributes: &wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x4, 3 => Float32],
 };

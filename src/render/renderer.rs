@@ -12,7 +12,7 @@ use super::view::View;
 use super::{Camera, Gpu};
 use crate::error::{Error, Result, bail};
 use crate::math::Bounds;
-use crate::scene::{Figure, Frame, Mark};
+use crate::scene::{DebugLine, Frame, RenderInstance};
 use indexmap::IndexMap;
 use std::sync::Arc;
 use wgpu::{BindGroup, BindingResource, BufferUsages, CommandEncoder, LoadOp, RenderPass, StoreOp};
@@ -111,10 +111,10 @@ impl Renderer {
         self.check_size(size)?;
         self.models.drop_unused();
         self.pipelines.drop_unused_effects();
-        let Frame { figures, marks, .. } = frame;
-        let (bare, dressed): (Vec<&Figure>, Vec<&Figure>) =
+        let Frame { instances: figures, debug_lines: marks, .. } = frame;
+        let (bare, dressed): (Vec<&RenderInstance>, Vec<&RenderInstance>) =
             figures.iter().chain(&frame.scenery).chain(&frame.ghosts).partition(|figure| is_bare(figure));
-        let stand_ins: Vec<Figure> = bare.into_iter().map(|figure| self.models.stand_in(figure)).collect();
+        let stand_ins: Vec<RenderInstance> = bare.into_iter().map(|figure| self.models.stand_in(figure)).collect();
         let (groups, uploaded) = self.group_by_model(dressed.into_iter().chain(&stand_ins));
         let (view, subject) = (View::new(camera, size), subject_size(figures));
         let batch = Batch::new(groups.iter().map(|(model, figures)| (&**model, &figures[..])), &view);
@@ -143,8 +143,11 @@ impl Renderer {
     }
 
     /// The figures whose models are on the device, and the error of one whose model is not.
-    fn group_by_model<'a>(&mut self, figures: impl Iterator<Item = &'a Figure>) -> (Vec<Group<'a>>, Result<()>) {
-        let mut sharing: IndexMap<_, Vec<&Figure>> = IndexMap::new();
+    fn group_by_model<'a>(
+        &mut self,
+        figures: impl Iterator<Item = &'a RenderInstance>,
+    ) -> (Vec<Group<'a>>, Result<()>) {
+        let mut sharing: IndexMap<_, Vec<&RenderInstance>> = IndexMap::new();
         for figure in figures {
             sharing.entry(Arc::as_ptr(&figure.model)).or_default().push(figure);
         }
@@ -239,7 +242,7 @@ impl Renderer {
         Ok(())
     }
 
-    fn draw_marks(&mut self, pass: &mut RenderPass, marks: &[Mark]) -> Result<()> {
+    fn draw_marks(&mut self, pass: &mut RenderPass, marks: &[DebugLine]) -> Result<()> {
         if !marks.is_empty() {
             self.marks.write(&self.gpu, marks)?;
             pass.set_pipeline(self.pipelines.get(&self.gpu, &self.layouts, Variant::Marks)?);
@@ -263,7 +266,7 @@ impl Renderer {
     }
 }
 
-type Group<'a> = (Arc<GpuModel>, Vec<&'a Figure>);
+type Group<'a> = (Arc<GpuModel>, Vec<&'a RenderInstance>);
 
 /// Refuses a picture that is empty or too large, for any device or for one whose textures end at `device_side`.
 pub fn check_size([width, height]: [u32; 2], device_side: u32) -> Result<()> {

@@ -3,7 +3,7 @@
 use super::bones::{Bones, Side};
 use crate::math::Transform;
 use crate::rig::{Influence, Joint, Material, Mesh, Model, Part, Skeleton, Skin, Surface};
-use crate::scene::{Figure, Finish, Look};
+use crate::scene::{Finish, Look, RenderInstance};
 use glam::{Affine3A, Vec3, Vec4};
 use std::f32::consts::{PI, TAU};
 use std::sync::Arc;
@@ -40,8 +40,8 @@ impl StandIn {
     }
 
     /// What to draw in `figure`'s place.
-    pub fn figure(&self, figure: &Figure) -> Figure {
-        Figure {
+    pub fn figure(&self, figure: &RenderInstance) -> RenderInstance {
+        RenderInstance {
             name: figure.name.clone(),
             model: self.model.clone(),
             root: figure.root,

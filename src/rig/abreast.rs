@@ -1,7 +1,7 @@
 //! Model space for eight poses of one skeleton at once. A joint must wait for its parent, so one pose can't fill the lanes, but
 //! eight can. The arithmetic is that of [`Skeleton::place`], and so is the result.
 
-use super::hierarchy::{Placement, local_matrix};
+use super::hierarchy::{JointMatrix, local_matrix};
 use super::layout::{GROUPS_PER_BLOCK, Groups, ROWS_PER_BLOCK};
 use super::pose::ONES;
 use super::{Pose, Skeleton};
@@ -14,23 +14,23 @@ type Matrix = [[Lanes; 4]; 3];
 
 /// Holds its scratch memory, so that a steady tick allocates nothing.
 #[derive(Default)]
-pub struct Abreast {
+pub struct LocalToModelBatch {
     matrices: Vec<Matrix>,
     /// Where the lanes that no pose fills are written.
-    spare: [Vec<Placement>; LANES],
+    spare: [Vec<JointMatrix>; LANES],
 }
 
-impl Abreast {
+impl LocalToModelBatch {
     /// With fewer poses, one at a time is quicker.
     pub const FEWEST: usize = 4;
 
     /// For one to eight poses. False if any of the placements may not be finite.
-    pub fn place(&mut self, skeleton: &Skeleton, jobs: &mut [(&Pose, &mut Vec<Placement>)]) -> bool {
+    pub fn local_to_model(&mut self, skeleton: &Skeleton, jobs: &mut [(&Pose, &mut Vec<JointMatrix>)]) -> bool {
         let poses = std::array::from_fn(|lane| jobs[lane % jobs.len()].0);
         self.matrices.resize(skeleton.rest_pose().layout.blocks() * LANES, Default::default());
         let (count, mut spare) = (skeleton.joints().len(), self.spare.iter_mut());
         let mut own = jobs.iter_mut().map(|(_, placements)| &mut **placements);
-        let targets: [&mut [Placement]; LANES] = std::array::from_fn(|_| {
+        let targets: [&mut [JointMatrix]; LANES] = std::array::from_fn(|_| {
             own.next().or_else(|| spare.next()).map_or(&mut [][..], |placements| skeleton.make_room(placements))
         });
         dispatch!(Level::new(), simd => {
@@ -79,7 +79,7 @@ fn compose<S: Simd>(
     simd: S,
     skeleton: &Skeleton,
     poses: &[&Pose; LANES],
-    targets: &[&mut [Placement]; LANES],
+    targets: &[&mut [JointMatrix]; LANES],
     matrices: &mut [Matrix],
 ) {
     let rest = skeleton.rest_pose();
@@ -125,7 +125,7 @@ fn compose<S: Simd>(
 /// False if any is not finite.
 #[inline(always)]
 #[allow(clippy::needless_range_loop)]
-fn hand_out<S: Simd>(simd: S, matrices: &[Matrix], mut targets: [&mut [Placement]; LANES]) -> bool {
+fn hand_out<S: Simd>(simd: S, matrices: &[Matrix], mut targets: [&mut [JointMatrix]; LANES]) -> bool {
     let mut sum = f32x8::splat(simd, 0.0);
     // Lengths that are known to be equal need no check in the loop.
     for lane in 0..LANES {

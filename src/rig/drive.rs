@@ -54,13 +54,13 @@ impl Drive {
 
 /// A model at a size, which turns character space into joints' spaces.
 #[derive(Clone, Copy)]
-pub struct Stance<'a> {
+pub struct CharacterSpace<'a> {
     pub model: &'a Model,
     /// Metres in one of the model's units.
     pub scale: f32,
 }
 
-impl Stance<'_> {
+impl CharacterSpace<'_> {
     pub fn rotate(&self, joint: usize, axis: Vec3) -> Drive {
         Drive::Rotate { joint, axis: self.in_joint(joint, axis) }
     }

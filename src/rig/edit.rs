@@ -1,6 +1,6 @@
 //! Small changes to takes, for moving them between skeletons and in time.
 
-use super::{Channel, Interpolation, Take, Track};
+use super::{Channel, Interpolation, RawClip, Track};
 use glam::Vec4;
 
 impl Channel {
@@ -41,7 +41,7 @@ impl Track {
     }
 }
 
-impl Take {
+impl RawClip {
     /// Seconds before the first key. A lone key only holds a value, whenever it is.
     pub fn lead_in(&self) -> f32 {
         let starts = self.tracks.iter().filter(|track| track.times.len() > 1).map(|track| track.times[0]);
@@ -49,7 +49,7 @@ impl Take {
     }
 
     /// Without its lead-in: every channel is moved by the same time.
-    pub fn trimmed(&self) -> Take {
+    pub fn trimmed(&self) -> RawClip {
         let lead_in = self.lead_in();
         let earlier =
             |track: &Track| Track { times: track.times.iter().map(|time| time - lead_in).collect(), ..track.clone() };

@@ -45,14 +45,14 @@ impl Model {
     /// The skinned parts whose bounds lie far from those of the joints that move them, at rest.
     pub fn far_parts(&self) -> Vec<usize> {
         let (skeleton, rest) = (&self.skeleton, self.skeleton.rest_matrices());
-        let bones = self.skins.iter().flat_map(|skin| &skin.bones).map(|bone| skeleton.rest_place(bone.0));
+        let bones = self.skins.iter().flat_map(|skin| &skin.bones).map(|bone| skeleton.rest_position(bone.0));
         let size = Bounds::around(bones).size().length();
         let is_far = |part: &Part| {
             let Some(skin) = part.skin.map(|skin| &self.skins[skin]) else { return false };
             let surfaces = self.meshes[part.mesh].surfaces.iter();
             let flesh =
                 Bounds::around(surfaces.flat_map(|own| own.posed(part, &self.skins, skeleton.rest_pose(), rest)));
-            let joints = Bounds::around(skin.bones.iter().map(|bone| skeleton.rest_place(bone.0)));
+            let joints = Bounds::around(skin.bones.iter().map(|bone| skeleton.rest_position(bone.0)));
             !flesh.is_empty() && gap(&flesh, &joints) > FAR * size.min(flesh.size().length()).max(0.25 * size)
         };
         (0..self.parts.len()).filter(|&part| is_far(&self.parts[part])).collect()

@@ -10,9 +10,9 @@ use glam::{Affine3A, Mat4, Vec4};
 /// A joint's matrix as three rows, which is a quarter smaller than by columns.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(align(16))]
-pub struct Placement(pub(super) [[f32; 4]; 3]);
+pub struct JointMatrix(pub(super) [[f32; 4]; 3]);
 
-impl Placement {
+impl JointMatrix {
     pub fn matrix(&self) -> Affine3A {
         let [x, y, z] = self.0.map(Vec4::from);
         Affine3A::from_mat4(Mat4::from_cols(x, y, z, Vec4::W).transpose())
@@ -21,7 +21,7 @@ impl Placement {
 
 impl Skeleton {
     /// Fills `placements`, to a whole number of blocks. False if any of them may not be finite.
-    pub fn place(&self, pose: &Pose, placements: &mut Vec<Placement>) -> bool {
+    pub fn local_to_model(&self, pose: &Pose, placements: &mut Vec<JointMatrix>) -> bool {
         let placements = self.make_room(placements);
         dispatch!(Level::new(), simd => {
             local(simd, pose, self.rest_pose(), placements);
@@ -29,10 +29,10 @@ impl Skeleton {
         })
     }
 
-    pub(super) fn make_room<'a>(&self, placements: &'a mut Vec<Placement>) -> &'a mut [Placement] {
+    pub(super) fn make_room<'a>(&self, placements: &'a mut Vec<JointMatrix>) -> &'a mut [JointMatrix] {
         let count = self.rest_pose().layout.blocks() * LANES;
         if placements.len() != count {
-            *placements = vec![Placement::default(); count];
+            *placements = vec![JointMatrix::default(); count];
         }
         placements
     }
@@ -63,7 +63,7 @@ pub(super) fn local_matrix<S: Simd>(
 }
 
 #[inline(always)]
-fn local<S: Simd>(simd: S, pose: &Pose, at_rest: &Pose, placements: &mut [Placement]) {
+fn local<S: Simd>(simd: S, pose: &Pose, at_rest: &Pose, placements: &mut [JointMatrix]) {
     let blocks = pose.rows.as_chunks::<ROWS_PER_BLOCK>().0.iter().zip(at_rest.rows.as_chunks::<ROWS_PER_BLOCK>().0);
     for (block, (placements, (own, rest))) in placements.as_chunks_mut::<LANES>().0.iter_mut().zip(blocks).enumerate() {
         // What is at rest is read from the skeleton, which a whole crowd has in the cache.
@@ -83,7 +83,7 @@ fn local<S: Simd>(simd: S, pose: &Pose, at_rest: &Pose, placements: &mut [Placem
 
 /// `links` pair each joint with its parent, shallowest first, so that neighbours seldom wait for each other.
 #[inline(always)]
-fn onto_parents<S: Simd>(simd: S, links: &[(u32, Option<u32>)], placements: &mut [Placement]) -> bool {
+fn onto_parents<S: Simd>(simd: S, links: &[(u32, Option<u32>)], placements: &mut [JointMatrix]) -> bool {
     let (mut sum, last) = (f32x4::splat(simd, 0.0), f32x4::load_array(simd, [0.0, 0.0, 0.0, 1.0]));
     for &(joint, parent) in links {
         let [x, y, z] = &placements[joint as usize].0;
@@ -121,7 +121,7 @@ mod tests {
             (skeleton.rest_pose().clone(), skeleton.rest_pose().slim(), Vec::new());
         for (scale, bytes, height) in [(1.0, 21 * 32, 20.0), (2.0, 30 * 32, 30.0)] {
             [&mut whole, &mut slim].into_iter().for_each(|pose| pose.set_scale(9, Vec3::splat(scale)));
-            assert!(skeleton.place(&slim, &mut placements) && slim == whole && slim.bits().eq(whole.bits()));
+            assert!(skeleton.local_to_model(&slim, &mut placements) && slim == whole && slim.bits().eq(whole.bits()));
             assert_eq!(
                 (slim.bytes(), slim.joint(9), placements[19].matrix().translation.y),
                 (bytes, whole.joint(9), height)
@@ -147,7 +147,7 @@ mod tests {
             let skeleton = Skeleton::new((0..count).map(joint).collect(), Vec::new());
             let (mut pose, mut placements) = (skeleton.rest_pose().clone(), Vec::new());
             (0..count).step_by(19).for_each(|joint| pose.set_joint(joint, any()));
-            assert!(skeleton.place(&pose, &mut placements));
+            assert!(skeleton.local_to_model(&pose, &mut placements));
             for (own, plain) in placements.iter().zip(skeleton.matrices(&pose, Affine3A::IDENTITY)) {
                 assert!(own.matrix().abs_diff_eq(plain, 1e-5), "{own:?} {plain}");
             }
@@ -156,9 +156,9 @@ mod tests {
             let mut abreast = |pose: &Pose| {
                 let mut results = vec![Vec::new(); 5];
                 let mut jobs: Vec<_> = poses.iter().chain([pose]).zip(&mut results).collect();
-                let is_finite = crate::rig::Abreast::default().place(&skeleton, &mut jobs);
+                let is_finite = crate::rig::LocalToModelBatch::default().local_to_model(&skeleton, &mut jobs);
                 for (pose, result) in jobs.iter().filter(|_| is_finite) {
-                    skeleton.place(pose, &mut placements);
+                    skeleton.local_to_model(pose, &mut placements);
                     assert!((0..count).all(|joint| result[joint].0 == placements[joint].0));
                 }
                 is_finite
@@ -166,7 +166,7 @@ mod tests {
             assert!(abreast(&pose));
             pose.set_scale(count - 1, Vec3::INFINITY);
             assert!(!abreast(&pose));
-            assert!(!skeleton.place(&pose, &mut placements));
+            assert!(!skeleton.local_to_model(&pose, &mut placements));
         }
     }
 }

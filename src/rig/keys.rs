@@ -1,6 +1,6 @@
 //! Clips written as keys and easing, baked into a take like any other.
 
-use super::{Channel, Drive, Interpolation, Skeleton, Take, Track};
+use super::{Channel, Drive, Interpolation, RawClip, Skeleton, Track};
 use crate::math::Ease;
 use std::sync::Arc;
 
@@ -35,7 +35,7 @@ impl KeyTrack {
 }
 
 /// Tracks on one channel add up in their order. `duration` is no less than the last key's time.
-pub fn bake(name: &str, tracks: &[KeyTrack], duration: f64, skeleton: &Skeleton) -> Take {
+pub fn bake(name: &str, tracks: &[KeyTrack], duration: f64, skeleton: &Skeleton) -> RawClip {
     let mut channels: Vec<Channel> = Vec::new();
     for channel in tracks.iter().map(|track| track.drive.channel()) {
         channels.extend((!channels.contains(&channel)).then_some(channel));
@@ -52,7 +52,7 @@ pub fn bake(name: &str, tracks: &[KeyTrack], duration: f64, skeleton: &Skeleton)
         let times: Arc<[f32]> = moments.iter().map(|(time, _)| *time as f32).collect();
         Track { channel, interpolation: Interpolation::Linear, times, values: moments.iter().map(value).collect() }
     };
-    Take::new(name.to_owned(), channels.into_iter().map(bake_channel).collect()).lasting(duration as f32)
+    RawClip::new(name.to_owned(), channels.into_iter().map(bake_channel).collect()).lasting(duration as f32)
 }
 
 /// Every frame and every key, and both sides of every jump.

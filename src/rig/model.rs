@@ -1,7 +1,7 @@
 //! Everything that one model file gives, and the lookup of its parts by name.
 
 use super::{
-    Authored, Avatar, BodyCache, Clip, Findings, Humanoid, Image, Material, Mesh, Part, Pose, Skeleton, Skin, Take,
+    Authored, Avatar, BodyCache, Clip, Findings, Humanoid, Image, Material, Mesh, Part, Pose, RawClip, Skeleton, Skin,
     Track,
 };
 use crate::error::{Error, Result};
@@ -13,7 +13,7 @@ use std::sync::Arc;
 pub struct Model {
     pub skeleton: Skeleton,
     pub humanoid: Humanoid,
-    pub takes: Vec<Take>,
+    pub takes: Vec<RawClip>,
     pub parts: Vec<Part>,
     /// The parts that the file hides, such as collision meshes and spare outfits.
     pub hidden_parts: Vec<usize>,
@@ -48,7 +48,7 @@ pub struct Source {
 
 impl Model {
     /// A model with no mesh. An importer fills in the rest, and then it is [`Self::measured`].
-    pub fn new(skeleton: Skeleton, takes: Vec<Take>) -> Self {
+    pub fn new(skeleton: Skeleton, takes: Vec<RawClip>) -> Self {
         Self {
             humanoid: Humanoid::find(&skeleton),
             skeleton,
@@ -79,7 +79,7 @@ impl Model {
     pub(super) fn measure(&mut self) {
         self.bounds = self.posed_bounds(self.skeleton.rest_pose(), self.skeleton.rest_matrices());
         // A clip's file may hold a head or a prop, which says nothing of the body's size.
-        let body = Bounds::around(self.humanoid.roles().map(|(_, joint)| self.skeleton.rest_place(joint)));
+        let body = Bounds::around(self.humanoid.roles().map(|(_, joint)| self.skeleton.rest_position(joint)));
         if self.humanoid.missing().next().is_none() && body.size().length() > 2.0 * self.bounds.size().length() {
             self.bounds = self.bounds.union(body);
         }
@@ -119,9 +119,9 @@ impl Model {
     }
 
     /// The takes that are worth playing. Exporters leave an empty or still one beside the real one.
-    pub fn motions(&self) -> Vec<&Take> {
-        let keyed: Vec<&Take> = self.takes.iter().filter(|take| !take.tracks.is_empty()).collect();
-        let moving: Vec<&Take> = keyed.iter().copied().filter(|take| take.tracks.iter().any(Track::moves)).collect();
+    pub fn motions(&self) -> Vec<&RawClip> {
+        let keyed: Vec<&RawClip> = self.takes.iter().filter(|take| !take.tracks.is_empty()).collect();
+        let moving: Vec<&RawClip> = keyed.iter().copied().filter(|take| take.tracks.iter().any(Track::moves)).collect();
         if moving.len() == 1 && keyed.len() == 2 { moving } else { keyed }
     }
 
@@ -146,13 +146,13 @@ impl Model {
         if named.is_empty() { Err(Error::unknown("morph", name, morphs.iter().map(|m| &m.name))) } else { Ok(named) }
     }
 
-    pub fn take(&self, name: &str) -> Result<&Take> {
+    pub fn take(&self, name: &str) -> Result<&RawClip> {
         let names = || self.takes.iter().map(|take| &take.name);
         self.takes.iter().find(|take| take.name == name).ok_or_else(|| Error::unknown("clip", name, names()))
     }
 
     /// The runtime form of a take whose tracks index this model's skeleton. It is made once.
-    pub fn clip(&self, take: &Take) -> Arc<Clip> {
+    pub fn clip(&self, take: &RawClip) -> Arc<Clip> {
         take.clip(&self.skeleton, self.bounds.size().length()).clone()
     }
 }

@@ -1,7 +1,7 @@
 //! A take made ready to play: trimmed and mirrored if asked, its travel taken out, its feet and poses measured. Made once.
 
 use super::find_root;
-use super::{Clip, FeatureTrack, Gait, Model, Take, Travel, mirror};
+use super::{Clip, FeatureTrack, Gait, Model, RawClip, RootMotionTrack, mirror};
 use crate::error::Result;
 use glam::Vec2;
 use std::sync::{Arc, PoisonError};
@@ -27,7 +27,7 @@ pub struct Variant {
 #[derive(Debug)]
 pub struct Prepared {
     pub clip: Arc<Clip>,
-    pub travel: Option<Travel>,
+    pub travel: Option<RootMotionTrack>,
     pub gait: Gait,
     /// The way that the model faces, along its X and Z.
     pub forward: Vec2,
@@ -35,7 +35,7 @@ pub struct Prepared {
 }
 
 impl Model {
-    pub fn prepare(&self, take: &Take, variant: Variant) -> Result<Arc<Prepared>> {
+    pub fn prepare(&self, take: &RawClip, variant: Variant) -> Result<Arc<Prepared>> {
         let mut made = take.prepared.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, prepared)) = made.iter().find(|(other, _)| *other == variant) {
             return Ok(prepared.clone());
@@ -50,7 +50,7 @@ impl Model {
             RootJoint::Given(joint) => Some(joint),
         });
         let (travel, in_place) =
-            root.and_then(|joint| Travel::extract(self, whole, joint, variant.is_vertical)).unzip();
+            root.and_then(|joint| RootMotionTrack::extract(self, whole, joint, variant.is_vertical)).unzip();
         let clip = self.clip(in_place.as_ref().unwrap_or(whole));
         let prepared = Arc::new(Prepared {
             gait: Gait::detect(self, &self.clip(whole), Vec2::ZERO),

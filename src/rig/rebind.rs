@@ -1,7 +1,7 @@
 //! Puts a take from one file onto a model from another: by the names of its joints, or else as a humanoid.
 
 use super::retarget::retarget;
-use super::{Channel, Model, Rigging, Skeleton, Take, Track};
+use super::{Channel, Model, RawClip, Rigging, Skeleton, Track};
 use crate::error::{Error, Result, bail};
 use std::collections::{BTreeSet, HashMap};
 
@@ -22,7 +22,7 @@ pub struct Fit {
 }
 
 /// Refuses a take that would play as a tangle or stand still.
-pub fn rebind(take: &Take, from: &Model, to: &Model, fit: Fit) -> Result<Take> {
+pub fn rebind(take: &RawClip, from: &Model, to: &Model, fit: Fit) -> Result<RawClip> {
     if take.tracks.is_empty() {
         bail!("it has no keys");
     }
@@ -62,7 +62,7 @@ fn list(names: &BTreeSet<&str>) -> String {
 }
 
 /// Every morph of the model follows the first of the take's that has its name.
-fn morph_tracks(take: &Take, from: &Skeleton, to: &Skeleton) -> Vec<Track> {
+fn morph_tracks(take: &RawClip, from: &Skeleton, to: &Skeleton) -> Vec<Track> {
     let mut by_name = HashMap::new();
     for track in &take.tracks {
         if let Channel::Morph(morph) = track.channel {
@@ -136,7 +136,7 @@ impl<'a> Names<'a> {
 
     /// The joint tracks of a take as it was authored, by name, for the model as it was authored.
     /// Joints that the model merely lacks, such as tips, are left out.
-    fn tracks(&self, take: &Take) -> Result<Vec<Track>> {
+    fn tracks(&self, take: &RawClip) -> Result<Vec<Track>> {
         let (mut missing, mut unlike, mut matched) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
         let mut tracks = Vec::new();
         for (track, joint) in take.tracks.iter().filter_map(|track| Some((track, track.channel.joint()?))) {
@@ -180,7 +180,7 @@ impl<'a> Names<'a> {
     }
 
     /// The turns of hair, tails and props that both rigs have, and that hang from the body rather than carry it.
-    fn extras(&self, take: &Take, body: &[Track]) -> impl Iterator<Item = Track> {
+    fn extras(&self, take: &RawClip, body: &[Track]) -> impl Iterator<Item = Track> {
         let skeleton = &self.to.skeleton;
         let driven = body.iter().filter_map(|track| track.channel.joint());
         let taken: BTreeSet<usize> = driven.flat_map(|joint| skeleton.ancestry(joint)).collect();

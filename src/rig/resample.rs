@@ -5,7 +5,7 @@
 
 mod gauge;
 
-use super::{Channel, Clip, Mask, Pose, Skeleton, Take, Track, clip::STILL, layout::Groups};
+use super::{Channel, Clip, Mask, Pose, RawClip, Skeleton, Track, clip::STILL, layout::Groups};
 use crate::math::Lanes;
 use gauge::Gauge;
 use glam::Vec4;
@@ -15,7 +15,7 @@ const MAX_RESAMPLED_KEYS: usize = 4_000_000;
 /// Spans that any clip may have. More need keys to match, so that two keys an hour apart stay small.
 const FREE_SPANS: usize = 4096;
 
-pub(super) fn resample(take: &Take, skeleton: &Skeleton, size: f32) -> Clip {
+pub(super) fn resample(take: &RawClip, skeleton: &Skeleton, size: f32) -> Clip {
     let duration = take.duration();
     let mut first = skeleton.rest_pose().clone();
     let mut keyed = Mask::empty(first.layout());

@@ -1,6 +1,6 @@
 //! Which joint carries a clip over the ground.
 
-use super::{Channel, Model, Take};
+use super::{Channel, Model, RawClip};
 use glam::Vec3Swizzles;
 
 /// Hips that end this share of their height above or below where they began have sat, lain down or got up.
@@ -20,7 +20,7 @@ pub(super) fn is_hips(model: &Model, joint: usize) -> bool {
 }
 
 /// The highest joint that moves in `take` and carries the body. Hips count only where they stand in for a root.
-pub fn find_root(model: &Model, take: &Take) -> Option<usize> {
+pub fn find_root(model: &Model, take: &RawClip) -> Option<usize> {
     let Some(hips) = model.humanoid.joint("hips") else {
         let carries_body = |&joint: &usize| {
             let shifts = take.tracks.iter().any(|track| track.channel == Channel::Translation(joint) && track.moves());
@@ -39,14 +39,14 @@ pub fn find_root(model: &Model, take: &Take) -> Option<usize> {
 }
 
 /// The clip that follows such a one starts with the hips where this left them, so they must stay in the pose.
-fn changes_posture(model: &Model, take: &Take, hips: usize) -> bool {
+fn changes_posture(model: &Model, take: &RawClip, hips: usize) -> bool {
     let clip = model.clip(take);
     let place = |time| model.skeleton.matrix_of(&clip.pose_at(time), hips).translation;
     let moved = (place(clip.duration) - place(0.0)) / standing_height(model, hips);
     moved.y.abs() > POSTURE && moved.xz().length() < FALL
 }
 
-fn moving_joints(take: &Take) -> impl Iterator<Item = usize> {
+fn moving_joints(take: &RawClip) -> impl Iterator<Item = usize> {
     take.tracks.iter().filter_map(|track| match track.channel {
         Channel::Translation(joint) | Channel::Rotation(joint) if track.moves() => Some(joint),
         _ => None,

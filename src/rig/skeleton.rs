@@ -104,7 +104,7 @@ impl Skeleton {
     }
 
     /// Where a joint rests, in model space.
-    pub fn rest_place(&self, joint: usize) -> glam::Vec3 {
+    pub fn rest_position(&self, joint: usize) -> glam::Vec3 {
         self.rest_matrices[joint].translation.into()
     }
 

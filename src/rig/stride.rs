@@ -4,7 +4,7 @@ use glam::DVec2;
 
 /// A move over the ground, in the frame that it starts from.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Stride {
+pub struct RootDelta {
     /// Along X and Z.
     pub offset: DVec2,
     /// Radians about +Y.
@@ -13,7 +13,7 @@ pub struct Stride {
     pub rise: f64,
 }
 
-impl Stride {
+impl RootDelta {
     pub const NONE: Self = Self { offset: DVec2::ZERO, yaw: 0.0, rise: 0.0 };
 
     /// An offset along X and Z, turned about +Y.

@@ -91,7 +91,7 @@ impl Track {
 }
 
 #[derive(Debug)]
-pub struct Take {
+pub struct RawClip {
     pub name: String,
     /// At most one for each channel.
     pub tracks: Vec<Track>,
@@ -108,7 +108,7 @@ pub struct Take {
     pub(super) prepared: Mutex<Vec<(Variant, Arc<Prepared>)>>,
 }
 
-impl Take {
+impl RawClip {
     pub fn new(name: String, tracks: Vec<Track>) -> Self {
         Self {
             name,

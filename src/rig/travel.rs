@@ -1,7 +1,7 @@
 //! Root motion: the path over the ground that is taken out of a clip.
 
 use super::root::{is_hips, standing_height};
-use super::{Channel, Clip, Interpolation, Model, Pose, Skeleton, Stride, Take, Track};
+use super::{Channel, Clip, Interpolation, Model, Pose, RawClip, RootDelta, Skeleton, Track};
 use crate::math::rotation_vector;
 use glam::{Affine3A, DVec2, Quat, Vec3, Vec3Swizzles, Vec4};
 use std::f64::consts::TAU;
@@ -20,14 +20,14 @@ const ELSEWHERE: f32 = 1.0;
 const MAX_SPANS: usize = 200_000;
 
 #[derive(Debug)]
-pub struct Travel {
+pub struct RootMotionTrack {
     duration: f64,
     /// Evenly spaced, in model space, from where the clip starts.
-    path: Vec<Stride>,
+    path: Vec<RootDelta>,
 }
 
-impl Travel {
-    pub fn at(&self, time: f64) -> Stride {
+impl RootMotionTrack {
+    pub fn at(&self, time: f64) -> RootDelta {
         let spans = (self.path.len() - 1) as f64;
         let position = (time / self.duration * spans).clamp(0.0, spans);
         let frame = position.floor().min(spans - 1.0);
@@ -37,7 +37,7 @@ impl Travel {
 
     /// The travel of `joint`, and the take without it. Together they put every joint where the take did, unless the take
     /// starts far from the origin: it is then brought there. `is_vertical` takes its rise and fall out too.
-    pub(super) fn extract(model: &Model, take: &Take, joint: usize, is_vertical: bool) -> Option<(Self, Take)> {
+    pub(super) fn extract(model: &Model, take: &RawClip, joint: usize, is_vertical: bool) -> Option<(Self, RawClip)> {
         let (clip, skeleton) = (model.clip(take), &model.skeleton);
         let times: Arc<[f32]> = frame_times(&clip)?.into();
         let joints: Vec<usize> = std::iter::once(joint).chain(loose_joints(skeleton, take, joint)).collect();
@@ -65,8 +65,9 @@ impl Travel {
             };
             path.iter_mut().zip(rises).for_each(|(stride, rise)| stride.rise = rise);
         }
-        let stays =
-            |stride: &Stride| stride.offset.length() <= least && stride.yaw.abs() < 1e-4 && stride.rise.abs() <= least;
+        let stays = |stride: &RootDelta| {
+            stride.offset.length() <= least && stride.yaw.abs() < 1e-4 && stride.rise.abs() <= least
+        };
         if path.iter().all(stays) && away == Vec3::ZERO {
             return None;
         }
@@ -93,7 +94,7 @@ impl Travel {
 
 /// The topmost joints that the take moves beside `root`, such as a creature's feet that hang from the armature. They
 /// travel with it, so they must give up the same path.
-fn loose_joints(skeleton: &Skeleton, take: &Take, root: usize) -> Vec<usize> {
+fn loose_joints(skeleton: &Skeleton, take: &RawClip, root: usize) -> Vec<usize> {
     let mut moves = vec![false; skeleton.joints().len()];
     for track in take.tracks.iter().filter(|track| track.moves()) {
         if let Channel::Translation(joint) = track.channel {
@@ -107,7 +108,7 @@ fn loose_joints(skeleton: &Skeleton, take: &Take, root: usize) -> Vec<usize> {
 
 /// From where a humanoid's root rests to where a take starts it, over the ground, if that is too far to be a pose.
 fn start_offset(model: &Model, root: usize, start: Vec3) -> Vec3 {
-    let offset = (start - model.skeleton.rest_place(root)).with_y(0.0);
+    let offset = (start - model.skeleton.rest_position(root)).with_y(0.0);
     let is_far =
         model.humanoid.joint("hips").is_some_and(|hips| offset.length() > ELSEWHERE * standing_height(model, hips));
     if is_far { offset } else { Vec3::ZERO }
@@ -141,7 +142,7 @@ impl Place {
     }
 
     /// The joint's own translation and rotation, once `stride` is taken back.
-    fn without(&self, stride: &Stride) -> (Vec4, Vec4) {
+    fn without(&self, stride: &RootDelta) -> (Vec4, Vec4) {
         let back = Quat::from_rotation_y(-stride.yaw as f32);
         let position =
             back * (self.position - Vec3::new(stride.offset.x as f32, stride.rise as f32, stride.offset.y as f32));
@@ -159,7 +160,7 @@ pub(super) fn frame_times(clip: &Clip) -> Option<Vec<f32>> {
 }
 
 /// A root joint's path is taken whole. Hips keep their sway and twist, and give up only their steady progress.
-fn ground_path(frames: &[(Vec3, Quat)], hips_height: Option<f64>) -> Vec<Stride> {
+fn ground_path(frames: &[(Vec3, Quat)], hips_height: Option<f64>) -> Vec<RootDelta> {
     let last = frames.len() - 1;
     let share = |frame: usize| frame as f64 / last as f64;
     let start = frames[0].0.xz().as_dvec2();
@@ -184,7 +185,7 @@ fn ground_path(frames: &[(Vec3, Quat)], hips_height: Option<f64>) -> Vec<Stride>
     offsets
         .into_iter()
         .zip(yaws)
-        .map(|(offset, yaw)| Stride { offset: offset + start - Stride::turn(start, yaw), yaw, rise: 0.0 })
+        .map(|(offset, yaw)| RootDelta { offset: offset + start - RootDelta::turn(start, yaw), yaw, rise: 0.0 })
         .collect()
 }
 

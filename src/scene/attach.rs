@@ -63,7 +63,7 @@ impl Scene {
         let rider = &mut self.characters[rider];
         rider.seat = seat.map(|seat| seat.rotation);
         rider.position = seat.map_or(rider.position, |seat| seat.translation.as_dvec3());
-        rider.place();
+        rider.update_root();
     }
 
     fn seat_on(&self, carrier: usize, attachment: &Attachment) -> Option<Transform> {

@@ -4,7 +4,7 @@
 
 use super::character::inputs;
 use super::{Attachment, Character, Look, Scene, Switches};
-use crate::graph::{Inertia, Play};
+use crate::graph::{Inertializer, Play};
 use crate::value::Params;
 use glam::DVec3;
 use std::sync::Arc;
@@ -44,17 +44,17 @@ impl Scene {
     }
 
     /// The first half of a reload: parameters and places.
-    pub fn carry_values(&mut self, old: &Scene) {
+    pub fn migrate_values(&mut self, old: &Scene) {
         for (character, old) in self.namesakes(old) {
-            character.carry_values(old);
+            character.migrate_values(old);
         }
     }
 
     /// The second half, once Lua's functions have seen the carried values: states, clips, fades and modifiers.
-    pub fn carry_playback(&mut self, old: &Scene) {
+    pub fn migrate_playback(&mut self, old: &Scene) {
         let now = self.time();
         for (character, old) in self.namesakes(old) {
-            character.carry_playback(old, now);
+            character.migrate_playback(old, now);
         }
     }
 
@@ -62,10 +62,10 @@ impl Scene {
     pub fn settle_from(&mut self, old: &Scene) {
         let dt = self.dt();
         for (character, old) in self.namesakes(old).filter(|(character, old)| character.has_rig_of(old)) {
-            let mut inertia = Inertia::new(&old.pose, &character.pose, SETTLE_TIME);
+            let mut inertia = Inertializer::new(&old.pose, &character.pose, SETTLE_TIME);
             if inertia.is_visible() && inertia.advance(dt) {
                 inertia.apply(&mut character.pose);
-                character.library.model.skeleton.place(&character.pose, &mut character.joints);
+                character.library.model.skeleton.local_to_model(&character.pose, &mut character.joints);
                 character.settling.insert(0, inertia);
             }
         }
@@ -77,14 +77,14 @@ impl Scene {
 }
 
 impl Character {
-    fn carry_values(&mut self, old: &Character) {
+    fn migrate_values(&mut self, old: &Character) {
         let Some(declared) = &old.declared else { return };
         let (look, switches, attachment) = declared.dress.as_deref().cloned().unwrap_or_default();
-        self.params.carry(
+        self.params.migrate(
             &old.params,
             &declared.params.as_deref().cloned().unwrap_or_else(|| Params::new(old.params.defs().clone())),
         );
-        self.cuts = old.cuts + u32::from(self.position != declared.position);
+        self.teleport_count = old.teleport_count + u32::from(self.position != declared.position);
         self.position = if self.position == declared.position { old.position } else { self.position };
         self.yaw = if self.yaw == declared.yaw { old.yaw } else { self.yaw };
         self.is_grounded = if self.is_grounded == declared.is_grounded { old.is_grounded } else { self.is_grounded };
@@ -98,10 +98,10 @@ impl Character {
         if self.attachment == attachment {
             self.attachment = old.attachment.clone();
         }
-        self.place();
+        self.update_root();
     }
 
-    fn carry_playback(&mut self, old: &Character, now: f64) {
+    fn migrate_playback(&mut self, old: &Character, now: f64) {
         if !old.has_ticked() {
             return;
         }
@@ -113,18 +113,18 @@ impl Character {
             }
             Some(Play { clip: Arc::new(library.motion(&play.clip.name, &options).ok()?), options, ..*play })
         };
-        self.graph.carry(old.graph.clone(), now, &inputs!(self), same_rig, &replay);
+        self.graph.migrate(old.graph.clone(), now, &inputs!(self), same_rig, &replay);
         self.warp = old.warp.clone().and_then(|mut warp| {
             warp.weight = warp.weight.rebound(params, &old.slots).ok()?;
             Some(warp)
         });
         if same_rig {
-            self.modifiers.iter_mut().for_each(|modifier| modifier.carry(&old.modifiers));
-            self.ragdoll.iter_mut().zip(&old.ragdoll).for_each(|(doll, old)| doll.carry(old));
+            self.modifiers.iter_mut().for_each(|modifier| modifier.migrate(&old.modifiers));
+            self.ragdoll.iter_mut().zip(&old.ragdoll).for_each(|(doll, old)| doll.migrate(old));
             (self.pose, self.joints, self.settling) =
                 (old.pose.transplanted(), old.joints.clone(), old.settling.clone());
         } else {
-            self.library.model.skeleton.place(&self.pose, &mut self.joints);
+            self.library.model.skeleton.local_to_model(&self.pose, &mut self.joints);
         }
     }
 

@@ -3,11 +3,11 @@
 use super::carry::Declared;
 use super::{Attachment, Look, Switches};
 use crate::error::{Error, Result, bail};
-use crate::graph::{ClipOptions, Event, Fade, Graph, Inertia, Library, Play, Request, Scratch, Warp};
+use crate::graph::{ClipOptions, Event, Fade, Graph, Inertializer, Library, MotionWarp, Play, Request, Scratch};
 use crate::ground::Ground;
 use crate::math::Transform;
-use crate::modifier::Running;
-use crate::rig::{Model, Placement, Pose, Stance};
+use crate::modifier::ModifierInstance;
+use crate::rig::{CharacterSpace, JointMatrix, Model, Pose};
 use crate::value::{Params, Scope, Slot, Status};
 use glam::{Affine3A, DVec3, Quat, Vec3};
 use std::sync::Arc;
@@ -31,9 +31,9 @@ pub struct Character {
     pub params: Params,
     pub slots: Vec<Slot>,
     pub graph: Graph,
-    pub warp: Option<Box<Warp>>,
-    pub modifiers: Vec<Running>,
-    pub ragdoll: Option<Box<super::ragdoll::Doll>>,
+    pub warp: Option<Box<MotionWarp>>,
+    pub modifiers: Vec<ModifierInstance>,
+    pub ragdoll: Option<Box<super::ragdoll::Ragdoll>>,
     pub pose: Pose,
     pub look: Look,
     pub switches: Switches,
@@ -41,7 +41,7 @@ pub struct Character {
     /// How it is turned in the world by what it rides on, in place of its yaw.
     pub(super) seat: Option<Quat>,
     /// Counts teleports, which are not interpolated across.
-    pub cuts: u32,
+    pub teleport_count: u32,
     /// Those of the last tick, in order of time.
     pub events: Vec<Event>,
     /// What went wrong in the last tick.
@@ -49,14 +49,14 @@ pub struct Character {
     /// From model space to the world, as last published.
     pub(super) root: Transform,
     /// In model space, as last published. Empty before the first tick.
-    pub(super) joints: Vec<Placement>,
+    pub(super) joints: Vec<JointMatrix>,
     /// Seconds from the pose that it last published to the end of this tick, and whether this tick makes another.
     pub(super) unposed: f64,
     pub(super) is_posed: bool,
     /// Its motion is being measured, so level of detail leaves it alone.
     pub(super) is_measured: bool,
     /// The offsets that hide recent reloads.
-    pub(super) settling: Vec<Inertia>,
+    pub(super) settling: Vec<Inertializer>,
     pub(super) declared: Option<Arc<Declared>>,
     pub(super) warned_of_double_motion: bool,
 }
@@ -97,7 +97,7 @@ impl Character {
             switches: Switches::default(),
             attachment: None,
             seat: None,
-            cuts: 0,
+            teleport_count: 0,
             events: Vec::new(),
             fault: None,
             root: Transform::IDENTITY,
@@ -121,7 +121,7 @@ impl Character {
         const PER_LAYER: usize = 1500;
         const PER_PARAM: usize = 80;
         let lists = size_of_val(&self.joints[..])
-            + self.modifiers.iter().map(Running::bytes).sum::<usize>()
+            + self.modifiers.iter().map(ModifierInstance::bytes).sum::<usize>()
             + size_of_val(&self.events[..]);
         size_of::<Self>()
             + self.pose.bytes()
@@ -131,13 +131,13 @@ impl Character {
             + PER_PARAM * self.params.defs().len()
     }
 
-    pub fn gizmos(&self) -> impl Iterator<Item = super::Mark> {
+    pub fn gizmos(&self) -> impl Iterator<Item = super::DebugLine> {
         let mut lines = Vec::new();
         self.modifiers.iter().for_each(|modifier| modifier.draw(&mut lines));
         self.warp.iter().for_each(|warp| warp.draw(self.position, &mut lines));
-        self.ragdoll.iter().for_each(|doll| doll.plan.draw(&doll.shown, &mut lines));
+        self.ragdoll.iter().for_each(|doll| doll.def.draw(&doll.shown, &mut lines));
         lines.into_iter().map(|[from, to]| {
-            super::Mark::line(from, to, glam::Vec4::new(0.1, 0.9, 0.6, 0.9), if from == to { 7.0 } else { 1.5 })
+            super::DebugLine::line(from, to, glam::Vec4::new(0.1, 0.9, 0.6, 0.9), if from == to { 7.0 } else { 1.5 })
         })
     }
 
@@ -145,11 +145,11 @@ impl Character {
         !self.joints.is_empty()
     }
 
-    pub fn stance(&self) -> Stance<'_> {
-        Stance { model: self.model(), scale: self.scale as f32 }
+    pub fn character_space(&self) -> CharacterSpace<'_> {
+        CharacterSpace { model: self.model(), scale: self.scale as f32 }
     }
 
-    pub fn add_modifier(&mut self, modifier: Running) -> Result<usize> {
+    pub fn add_modifier(&mut self, modifier: ModifierInstance) -> Result<usize> {
         if self.modifiers.iter().any(|other| other.name == modifier.name) {
             bail!("there is a modifier named '{}' already", modifier.name);
         }
@@ -159,7 +159,7 @@ impl Character {
     }
 
     /// Shows a change of position or yaw at once.
-    pub fn place(&mut self) {
+    pub fn update_root(&mut self) {
         self.root = self.current_root();
     }
 
@@ -226,7 +226,7 @@ impl Character {
     pub fn wave_frequencies(&self) -> Vec<(Arc<str>, f64)> {
         let inputs = inputs!(self);
         let scope = Scope { inputs: &inputs, status: self.graph.status(None, &inputs) };
-        let frequency = |modifier: &Running| {
+        let frequency = |modifier: &ModifierInstance| {
             let swing = &modifier.of_kind::<crate::modifier::Wave>()?.0.swing;
             let shows = modifier.weight > 0.0 && swing.amplitude.number(scope) != 0.0;
             shows.then(|| (modifier.name.clone(), swing.frequency.number(scope)))

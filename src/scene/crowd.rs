@@ -6,7 +6,7 @@ use super::{Character, Scene, Voices};
 use crate::graph::Scratch;
 use crate::ground::Ground;
 use crate::math::{LANES, prefetch};
-use crate::rig::Abreast;
+use crate::rig::LocalToModelBatch;
 use glam::DVec3;
 use indexmap::map::Slice;
 use smallvec::SmallVec;
@@ -14,7 +14,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 /// Characters that go through each stage together.
-const SQUAD: usize = 16;
+const BATCH_SIZE: usize = 16;
 /// Squads below which waking another thread costs more than it gives.
 const LEAST_SHARED: usize = 4;
 
@@ -47,14 +47,14 @@ struct Notes {
 
 /// What a tick's passes have to tell. It is kept, so that a tick allocates nothing.
 #[derive(Default)]
-pub struct Crew(Vec<Notes>);
+pub struct BatchResults(Vec<Notes>);
 
-impl Crew {
+impl BatchResults {
     pub fn waiting(&self) -> impl Iterator<Item = usize> {
         self.marked(|notes| notes.waiting)
     }
 
-    pub fn with_news(&self) -> impl Iterator<Item = usize> {
+    pub fn with_events(&self) -> impl Iterator<Item = usize> {
         self.marked(|notes| notes.news)
     }
 
@@ -65,7 +65,7 @@ impl Crew {
     fn marked(&self, bits: fn(&Notes) -> u16) -> impl Iterator<Item = usize> {
         let squads = self.0.iter().map(bits).enumerate().filter(|(_, bits)| *bits != 0);
         squads.flat_map(|(squad, bits)| {
-            (0..SQUAD).filter(move |at| bits >> at & 1 == 1).map(move |at| squad * SQUAD + at)
+            (0..BATCH_SIZE).filter(move |at| bits >> at & 1 == 1).map(move |at| squad * BATCH_SIZE + at)
         })
     }
 }
@@ -102,17 +102,23 @@ struct Pass<'a> {
 impl Scene {
     /// Moves the clock and the graphs, and runs each character's modifiers as far as it can without Lua or physics.
     /// With `is_whole`, which says that no character has either, it publishes them too.
-    pub fn animate(&mut self, explains: bool, is_whole: bool, crew: &mut Crew, watch: &mut Stopwatch) {
-        crew.0.resize(self.characters.len().div_ceil(SQUAD), Notes::default());
+    pub fn animate(&mut self, explains: bool, is_whole: bool, crew: &mut BatchResults, watch: &mut Stopwatch) {
+        crew.0.resize(self.characters.len().div_ceil(BATCH_SIZE), Notes::default());
         self.run(explains, [true, is_whole], crew, watch);
         self.tick += 1;
     }
 
-    pub fn publish(&mut self, crew: &mut Crew, watch: &mut Stopwatch) {
+    pub fn publish(&mut self, crew: &mut BatchResults, watch: &mut Stopwatch) {
         self.run(false, [false, true], crew, watch);
     }
 
-    fn run(&mut self, explains: bool, [animates, publishes]: [bool; 2], crew: &mut Crew, watch: &mut Stopwatch) {
+    fn run(
+        &mut self,
+        explains: bool,
+        [animates, publishes]: [bool; 2],
+        crew: &mut BatchResults,
+        watch: &mut Stopwatch,
+    ) {
         let lod = self.lod.as_ref().and_then(|lod| Some((self.anchored(&lod.around)?.as_dvec3(), lod)));
         let (now, dt, tick, is_timed) = (self.time(), self.dt(), self.tick, watch.is_running());
         let prefetches = self.characters.len() > FITS_IN_CACHE;
@@ -138,23 +144,24 @@ impl Pass<'_> {
     fn share(&self, characters: &mut Characters, first: usize, notes: &mut [Notes]) -> Costs {
         if notes.len() >= 2 * LEAST_SHARED && rayon::current_num_threads() > 1 {
             let middle = notes.len() / 2;
-            let ((left, right), (low, high)) = (characters.split_at_mut(middle * SQUAD), notes.split_at_mut(middle));
+            let ((left, right), (low, high)) =
+                (characters.split_at_mut(middle * BATCH_SIZE), notes.split_at_mut(middle));
             let (mut costs, other) =
-                rayon::join(|| self.share(left, first, low), || self.share(right, first + middle * SQUAD, high));
+                rayon::join(|| self.share(left, first, low), || self.share(right, first + middle * BATCH_SIZE, high));
             costs.add(&other);
             return costs;
         }
         let (mut watch, mut rest) = (Stopwatch::new(self.is_timed), characters);
         SCRATCH.with_borrow_mut(|scratch| {
-            for (notes, first) in notes.iter_mut().zip((first..).step_by(SQUAD)) {
+            for (notes, first) in notes.iter_mut().zip((first..).step_by(BATCH_SIZE)) {
                 let all = std::mem::replace(&mut rest, Characters::new_mut());
-                let (squad, later) = all.split_at_mut(SQUAD.min(all.len()));
+                let (squad, later) = all.split_at_mut(BATCH_SIZE.min(all.len()));
                 let ahead = Ahead(later, self.prefetches);
                 if self.animates {
                     *notes = self.animate(squad, first, &ahead, scratch, &mut watch);
                 }
                 if self.publishes {
-                    publish(squad, notes, &mut scratch.abreast);
+                    publish(squad, notes, &mut scratch.local_to_model);
                     watch.lap(Stage::ModelSpace);
                 }
                 rest = later;
@@ -178,7 +185,7 @@ impl Pass<'_> {
         }
         squad.values().for_each(|character| character.graph.prefetch_playbacks());
         for (at, character) in squad.values_mut().enumerate() {
-            ahead.fetch(SQUAD + at, prefetch);
+            ahead.fetch(BATCH_SIZE + at, prefetch);
             ahead.fetch(at, |next| next.graph.prefetch_layers());
             character.stand_on(self.ground);
             character.graph.explain(self.explains);
@@ -222,32 +229,32 @@ impl Pass<'_> {
     }
 }
 
-fn publish(squad: &mut Characters, notes: &mut Notes, abreast: &mut Abreast) {
+fn publish(squad: &mut Characters, notes: &mut Notes, abreast: &mut LocalToModelBatch) {
     // One that a Lua modifier has just declared has yet to be animated.
-    let mut posed: SmallVec<[&mut Character; SQUAD]> =
+    let mut posed: SmallVec<[&mut Character; BATCH_SIZE]> =
         squad.values_mut().filter(|own| own.has_advanced() && own.is_posed()).collect();
     posed.iter_mut().for_each(|own| own.finish_pose());
     posed.sort_unstable_by_key(|own| Arc::as_ptr(own.model()));
     for alike in posed.chunk_by_mut(|a, b| Arc::ptr_eq(a.model(), b.model())).flat_map(|alike| alike.chunks_mut(LANES))
     {
-        if alike.len() < Abreast::FEWEST || !place_abreast(alike, abreast) {
-            alike.iter_mut().for_each(|own| own.place_joints());
+        if alike.len() < LocalToModelBatch::FEWEST || !place_abreast(alike, abreast) {
+            alike.iter_mut().for_each(|own| own.local_to_model());
         }
     }
     drop(posed);
     for (at, character) in squad.values_mut().enumerate().filter(|(_, own)| own.has_advanced()) {
         character.arrive();
-        notes.news |= u16::from(character.has_news()) << at;
+        notes.news |= u16::from(character.has_events()) << at;
         notes.has_riders |= character.attachment.is_some();
     }
 }
 
 /// For characters of one model. False if any has a fault to report.
-fn place_abreast(alike: &mut [&mut Character], abreast: &mut Abreast) -> bool {
+fn place_abreast(alike: &mut [&mut Character], abreast: &mut LocalToModelBatch) -> bool {
     let (mut jobs, mut skeleton) = (SmallVec::<[_; LANES]>::new(), None);
     for Character { library, pose, joints, .. } in alike.iter_mut().map(|own| &mut **own) {
         skeleton = Some(&library.model.skeleton);
         jobs.push((&*pose, joints));
     }
-    skeleton.is_some_and(|skeleton| abreast.place(skeleton, &mut jobs))
+    skeleton.is_some_and(|skeleton| abreast.local_to_model(skeleton, &mut jobs))
 }

@@ -7,7 +7,7 @@ use glam::{Affine3A, Vec3, Vec4};
 use std::sync::Arc;
 
 #[derive(Clone, Debug)]
-pub struct Figure {
+pub struct RenderInstance {
     pub name: Arc<str>,
     pub model: Arc<Model>,
     /// From model space to the world: position, yaw, the turn to face +Z, and the script's scale.
@@ -45,14 +45,14 @@ impl Look {
     }
 }
 
-impl Figure {
+impl RenderInstance {
     pub fn new(name: Arc<str>, model: Arc<Model>, root: Transform, pose: Pose) -> Self {
         let joints = model.skeleton.matrices(&pose, root.matrix());
         Self { name, model, root, pose, joints, look: Look::default() }
     }
 
     /// A joint's position in the world.
-    pub fn place_of(&self, joint: usize) -> Vec3 {
+    pub fn joint_position(&self, joint: usize) -> Vec3 {
         self.joints[joint].translation.into()
     }
 
@@ -83,7 +83,7 @@ impl Figure {
 }
 
 /// Equal figures draw the same picture.
-impl PartialEq for Figure {
+impl PartialEq for RenderInstance {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.model, &other.model)
             && (&self.joints, &self.pose, &self.look) == (&other.joints, &other.pose, &other.look)

@@ -1,6 +1,6 @@
 //! Lines, points and names that are drawn over the picture.
 
-use super::Figure;
+use super::RenderInstance;
 use crate::math::srgb_to_linear;
 use crate::rig::Model;
 use glam::{Vec3, Vec4};
@@ -9,7 +9,7 @@ use std::sync::Arc;
 /// A line with round ends, in world space. A point is a line of no length.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
-pub struct Mark {
+pub struct DebugLine {
     pub from: Vec3,
     pub to: Vec3,
     /// Linear, with alpha.
@@ -18,7 +18,7 @@ pub struct Mark {
     pub width: f32,
 }
 
-impl Mark {
+impl DebugLine {
     pub fn line(from: Vec3, to: Vec3, color: Vec4, width: f32) -> Self {
         Self { from, to, color: color.into(), width }
     }
@@ -53,24 +53,28 @@ impl Model {
     }
 }
 
-impl Figure {
+impl RenderInstance {
     /// A line from each joint of the body to its parent and a dot on it, outlined to show against any colour.
-    pub fn skeleton_marks(&self) -> Vec<Mark> {
+    pub fn skeleton_lines(&self) -> Vec<DebugLine> {
         let (body, joints) = (&self.model.landmarks().body, self.model.skeleton.joints());
         let mut colors = vec![None; joints.len()];
         body.iter().for_each(|&joint| colors[joint] = Some(srgb(self.model.side_color(joint))));
         let mut marks = Vec::new();
         for (joint, color) in colors.iter().enumerate().filter_map(|(joint, color)| Some((joint, (*color)?))) {
             let parent = joints[joint].parent.filter(|parent| colors[*parent].is_some());
-            marks.extend(parent.map(|parent| Mark::line(self.place_of(parent), self.place_of(joint), color, 1.8)));
-            marks.push(Mark::point(self.place_of(joint), color, 4.5));
+            marks
+                .extend(parent.map(|parent| {
+                    DebugLine::line(self.joint_position(parent), self.joint_position(joint), color, 1.8)
+                }));
+            marks.push(DebugLine::point(self.joint_position(joint), color, 4.5));
         }
         outlined(marks)
     }
 }
 
 /// Puts a dark edge behind marks.
-pub fn outlined(marks: Vec<Mark>) -> Vec<Mark> {
-    let edge = |mark: &Mark| Mark { color: [0.0, 0.0, 0.0, 0.75 * mark.color[3]], width: mark.width + 2.0, ..*mark };
+pub fn outlined(marks: Vec<DebugLine>) -> Vec<DebugLine> {
+    let edge =
+        |mark: &DebugLine| DebugLine { color: [0.0, 0.0, 0.0, 0.75 * mark.color[3]], width: mark.width + 2.0, ..*mark };
     marks.iter().map(edge).chain(marks.iter().copied()).collect()
 }

@@ -26,12 +26,12 @@ pub use attach::Attachment;
 pub use camera::{Anchor, CameraTrack, Shot, Viewpoint};
 pub use character::Character;
 pub use cost::{Costs, Stage, Stopwatch};
-pub use crowd::{Crew, Lod};
-pub use figure::{Figure, Finish, Look};
+pub use crowd::{BatchResults, Lod};
+pub use figure::{Finish, Look, RenderInstance};
 pub use frame::Frame;
 pub use input::{Edit, Input};
 pub use keys::{Axis, Key, Keys};
-pub use mark::{Label, Mark, outlined, srgb};
+pub use mark::{DebugLine, Label, outlined, srgb};
 pub use metrics::{Flaw, Footing, Meter, Metrics, soles};
 pub use standing::SUNK;
 pub use switches::Switches;
@@ -61,7 +61,7 @@ pub struct Scene {
     pub ground: Arc<crate::ground::Ground>,
     pub tunables: Arc<Vec<Tunable>>,
     /// What the script drew in the last tick.
-    pub marks: Vec<Mark>,
+    pub debug_lines: Vec<DebugLine>,
     /// Of `math.random`.
     pub seed: u64,
     /// Each tick notes why transitions were or were not taken, which costs time.
@@ -79,7 +79,7 @@ impl Scene {
             camera: CameraTrack::default(),
             lod: None,
             keys: Keys::default(),
-            marks: Vec::new(),
+            debug_lines: Vec::new(),
             tunables: Arc::default(),
             ground: Arc::default(),
             seed: 0,
@@ -116,6 +116,6 @@ impl Scene {
         size_of::<Self>()
             + self.characters.values().map(Character::bytes).sum::<usize>()
             + size_of_val(&self.voices.lines[..])
-            + size_of_val(&self.marks[..])
+            + size_of_val(&self.debug_lines[..])
     }
 }

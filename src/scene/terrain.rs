@@ -1,7 +1,7 @@
 //! A character's place on the ground, and what its footsteps land on.
 
 use super::Character;
-use crate::graph::Detail;
+use crate::graph::EventKind;
 use crate::ground::Ground;
 use glam::DVec3;
 use std::sync::Arc;
@@ -39,13 +39,13 @@ impl Character {
     /// Once the pose is published.
     pub(super) fn name_surfaces(&mut self) {
         for index in 0..self.events.len() {
-            let Detail::Cue { foot: Some(foot), .. } = &self.events[index].detail else { continue };
+            let EventKind::Clip { foot: Some(foot), .. } = &self.events[index].kind else { continue };
             let role = [("left", "left_foot"), ("right", "right_foot")].into_iter().find(|(side, _)| **side == **foot);
             let joint =
                 role.and_then(|(_, role)| self.model().humanoid.joint(role)).or_else(|| self.model().joint(foot).ok());
             let place = joint.map_or(self.root.translation, |joint| self.joint(joint).translation.into());
             let found = self.ground.under(place, self.step_height()).map(|hit| hit.surface.clone());
-            if let Detail::Cue { surface, .. } = &mut self.events[index].detail {
+            if let EventKind::Clip { surface, .. } = &mut self.events[index].kind {
                 *surface = found;
             }
         }

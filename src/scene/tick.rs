@@ -3,9 +3,9 @@
 use super::Character;
 use super::character::inputs;
 use crate::error::Error;
-use crate::graph::{Detail, Event, Scratch};
+use crate::graph::{Event, EventKind, Scratch};
 use crate::modifier::Context;
-use crate::rig::Stride;
+use crate::rig::RootDelta;
 use crate::speech::Voice;
 use crate::value::Scope;
 use glam::{DVec2, DVec3, Vec3Swizzles};
@@ -32,12 +32,12 @@ impl Character {
         self.keep_to_ground();
         let log = &mut self.graph.log;
         self.params.age_triggers(dt, &log.used, |trigger| {
-            let detail = Detail::Expired { trigger: trigger.clone() };
+            let detail = EventKind::Expired { trigger: trigger.clone() };
             log.events.push(Event {
                 name: Event::name(Event::TRIGGER_EXPIRED),
                 time: now + dt,
                 layer: Arc::default(),
-                detail,
+                kind: detail,
             });
         });
         log.used.clear();
@@ -80,16 +80,16 @@ impl Character {
         (first..self.modifiers.len()).find(|&index| self.modifiers[index].is_scripted())
     }
 
-    pub(super) fn has_news(&self) -> bool {
+    pub(super) fn has_events(&self) -> bool {
         !self.events.is_empty() || self.fault.is_some() || !self.graph.log.warnings.is_empty()
     }
 
-    fn travel(&mut self, stride: Stride, dt: f64) {
+    fn travel(&mut self, stride: RootDelta, dt: f64) {
         self.position += self.velocity * dt;
-        if stride == Stride::NONE {
+        if stride == RootDelta::NONE {
             return;
         }
-        let offset = Stride::turn(stride.offset, self.heading()) * self.scale;
+        let offset = RootDelta::turn(stride.offset, self.heading()) * self.scale;
         self.position += DVec3::new(offset.x, stride.rise * self.scale, offset.y);
         self.yaw += stride.yaw.to_degrees();
         let moved_twice = self.velocity.xz() != DVec2::ZERO && offset.length() > 0.05 * dt;
@@ -117,7 +117,7 @@ impl Character {
             dt: self.unposed,
             scope,
             weight: 0.0,
-            cuts: self.cuts,
+            teleport_count: self.teleport_count,
             clip_speed,
             ground,
             voice,
@@ -136,7 +136,7 @@ impl Character {
     pub(super) fn publish(&mut self) {
         if self.is_posed {
             self.finish_pose();
-            self.place_joints();
+            self.local_to_model();
         }
         self.arrive();
     }
@@ -149,9 +149,9 @@ impl Character {
         self.library.model.avatar.resolve(&mut self.pose);
     }
 
-    pub(super) fn place_joints(&mut self) {
+    pub(super) fn local_to_model(&mut self) {
         let skeleton = &self.library.model.skeleton;
-        if !skeleton.place(&self.pose, &mut self.joints)
+        if !skeleton.local_to_model(&self.pose, &mut self.joints)
             && let Some(joint) = self.joints.iter().position(|joint| !joint.matrix().is_finite())
         {
             let joint = &skeleton.joints()[joint].name;
@@ -160,12 +160,12 @@ impl Character {
                 self.name
             ))));
             self.pose.copy_from(skeleton.rest_pose());
-            skeleton.place(&self.pose, &mut self.joints);
+            skeleton.local_to_model(&self.pose, &mut self.joints);
         }
     }
 
     pub(super) fn arrive(&mut self) {
-        self.place();
+        self.update_root();
         self.name_surfaces();
     }
 }

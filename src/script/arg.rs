@@ -1,9 +1,9 @@
 //! Lua values on their way in: each knows its name and where it was written, so that a refusal can say both.
 
 use super::bind::Vector;
-use super::outline::Spot;
+use super::outline::TableLocation;
 use super::sandbox::sorted_pairs;
-use crate::error::{Error, Place};
+use crate::error::{Error, SourceLocation};
 use glam::{DVec3, Vec3};
 use mlua::{Function, Result, Table, Value};
 use std::fmt::Display;
@@ -18,7 +18,7 @@ pub struct Arg {
     pub value: Value,
     /// As in `'speed'` or `the clip's name`.
     pub name: String,
-    pub spot: Spot,
+    pub location: TableLocation,
 }
 
 type Entries = Vec<(String, Arg)>;
@@ -31,15 +31,15 @@ pub struct Options {
 
 impl Arg {
     pub fn new(value: Value, name: impl Into<String>) -> Self {
-        Self { value, name: name.into(), spot: Spot::default() }
+        Self { value, name: name.into(), location: TableLocation::default() }
     }
 
     pub fn given(self) -> Option<Self> {
         (!self.value.is_nil()).then_some(self)
     }
 
-    pub fn place(&self) -> Option<Place> {
-        self.spot.place()
+    pub fn place(&self) -> Option<SourceLocation> {
+        self.location.place()
     }
 
     /// Puts this value's line on an error.
@@ -156,18 +156,18 @@ impl Arg {
             match key {
                 Value::String(key) => {
                     let key = key.to_string_lossy();
-                    let arg = Arg { value, name: format!("'{key}'"), spot: self.spot.field(&key) };
+                    let arg = Arg { value, name: format!("'{key}'"), location: self.location.field(&key) };
                     named.push((key, arg));
                 }
                 Value::Integer(index) if index == listed.len() as i64 + 1 => {
                     listed.push(Arg {
                         value,
                         name: format!("item {index} of {}", self.name),
-                        spot: self.spot.item(listed.len()),
+                        location: self.location.item(listed.len()),
                     });
                 }
                 Value::Integer(index) if index > 0 => {
-                    let hole = Arg { spot: self.spot.item(listed.len()), ..self.clone() };
+                    let hole = Arg { location: self.location.item(listed.len()), ..self.clone() };
                     return hole.refuse(format_args!("item {} of {} is nil", listed.len() + 1, self.name));
                 }
                 other => return self.refuse(format_args!("{} has {} as a key", self.name, describe(&other))),
@@ -226,7 +226,7 @@ impl Options {
     pub fn get(&self, key: &str) -> Result<Option<Arg>> {
         let Some(table) = &self.table else { return Ok(None) };
         let value: Value = table.get(key)?;
-        Ok((!value.is_nil()).then(|| Arg { value, name: format!("'{key}'"), spot: self.whole.spot.field(key) }))
+        Ok((!value.is_nil()).then(|| Arg { value, name: format!("'{key}'"), location: self.whole.location.field(key) }))
     }
 
     pub fn read<T>(&self, key: &str, convert: impl FnOnce(&Arg) -> Result<T>) -> Result<Option<T>> {

@@ -2,9 +2,9 @@
 
 use super::host::Handler;
 use super::jobs::Job;
-use super::{Host, Message, Script};
+use super::{Message, Script, ScriptContext};
 use crate::error::{self, Error};
-use crate::graph::{Detail, Edge, Event, Motion};
+use crate::graph::{Edge, Event, EventKind, Motion};
 use crate::scene::{Character, Stage, Stopwatch};
 use mlua::{Lua, Result, Table};
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use std::sync::Arc;
 impl Script {
     /// Delivers one character's events, warnings and fault. The events stay on it until the next tick, for traces.
     pub(super) fn report(&self, index: usize, watch: &mut Stopwatch) {
-        let host = &self.host;
+        let host = &self.context;
         let count = {
             let character = &mut host.scene.borrow_mut().characters[index];
             character.fault.take().into_iter().for_each(|fault| host.tell(Message::Error(*fault)));
@@ -25,7 +25,7 @@ impl Script {
             let (event, handlers) = {
                 let character = &self.scene().characters[index];
                 let event = &character.events[at];
-                if let Detail::Ended { playback, reason, .. } = event.detail {
+                if let EventKind::Ended { playback, reason, .. } = event.kind {
                     host.jobs.borrow_mut().end(&Job::Play { character: character.name.clone(), id: playback }, reason);
                 }
                 let handlers: Vec<Handler> = host.hooks.borrow()[index]
@@ -52,7 +52,7 @@ impl Handler {
     fn takes(&self, event: &Event) -> bool {
         let is_own = |(layer, own): &(Arc<str>, Arc<str>)| {
             *layer == event.layer
-                && matches!(&event.detail, Detail::Entered { state } | Detail::Exited { state } if state == own)
+                && matches!(&event.kind, EventKind::Entered { state } | EventKind::Exited { state } if state == own)
         };
         (*self.event == *"*" || self.event == event.name) && self.state.as_ref().is_none_or(is_own)
     }
@@ -63,8 +63,8 @@ fn to_table(lua: &Lua, event: &Event) -> Result<Table> {
     table.set("name", &*event.name)?;
     table.set("time", event.time)?;
     table.set("layer", (!event.layer.is_empty()).then_some(&*event.layer))?;
-    match &event.detail {
-        Detail::Cue { clip, playback, weight, edge, foot, surface } => {
+    match &event.kind {
+        EventKind::Clip { clip, playback, weight, edge, foot, surface } => {
             table.set("clip", &**clip)?;
             table.set("playback", *playback)?;
             table.set("weight", *weight)?;
@@ -73,24 +73,24 @@ fn to_table(lua: &Lua, event: &Event) -> Result<Table> {
             table.set("edge", edge.map(Edge::name))?;
             table.set("reason", edge.and_then(Edge::reason).map(|reason| reason.name()))?;
         }
-        Detail::Ended { clip, playback, reason } => {
+        EventKind::Ended { clip, playback, reason } => {
             table.set("clip", &**clip)?;
             table.set("playback", *playback)?;
             table.set("reason", reason.name())?;
         }
-        Detail::Entered { state } | Detail::Exited { state } => table.set("state", &**state)?,
-        Detail::Crash { part, surface, speed, position } => {
+        EventKind::Entered { state } | EventKind::Exited { state } => table.set("state", &**state)?,
+        EventKind::Crash { part, surface, speed, position } => {
             table.set("part", *part)?;
             table.set("surface", &**surface)?;
             table.set("speed", *speed)?;
             table.set("position", super::bind::Vector(position.as_dvec3()))?;
         }
-        Detail::Expired { trigger } => table.set("trigger", &**trigger)?,
+        EventKind::Expired { trigger } => table.set("trigger", &**trigger)?,
     }
     Ok(table)
 }
 
-impl Host {
+impl ScriptContext {
     /// Refuses a handler for an event that nothing declares. It waits for the end of a load, as layers may come later.
     pub fn check_handlers(&self) -> error::Result<()> {
         let check = |(character, name, place): (usize, Arc<str>, _)| {

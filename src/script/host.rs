@@ -1,11 +1,11 @@
 //! What the bindings of one VM share. No borrow here is held while Lua runs.
 
 use super::jobs::Jobs;
-use super::outline::Spot;
+use super::outline::TableLocation;
 use super::sources::Sources;
 use super::tasks::Tasks;
 use super::testing::Tests;
-use crate::error::{Error, Place};
+use crate::error::{Error, SourceLocation};
 use crate::import::Assets;
 use crate::scene::{Costs, Scene};
 use crate::value::Kind;
@@ -37,7 +37,7 @@ impl fmt::Display for Message {
     }
 }
 
-pub struct Host {
+pub struct ScriptContext {
     pub scene: RefCell<Scene>,
     pub assets: Rc<RefCell<Assets>>,
     pub sources: RefCell<Sources>,
@@ -56,7 +56,7 @@ pub struct Host {
     pub costs: RefCell<Costs>,
     pub has_run_lua: Cell<bool>,
     /// Each file's `mr.update`, in the order defined.
-    pub updates: RefCell<Vec<(Place, Function)>>,
+    pub updates: RefCell<Vec<(SourceLocation, Function)>>,
     pub tasks: RefCell<Tasks>,
     pub jobs: RefCell<Jobs>,
     /// Only under `moonrig test`.
@@ -71,7 +71,7 @@ pub struct Host {
     /// The parameters read since a function value was called.
     pub reads: RefCell<Option<Vec<(usize, usize)>>>,
     /// Handlers whose event has not been looked for yet, with their characters.
-    pub unchecked: RefCell<Vec<(usize, Arc<str>, Place)>>,
+    pub unchecked: RefCell<Vec<(usize, Arc<str>, SourceLocation)>>,
     /// How many playback ids each character had used before this load.
     pub playbacks: HashMap<Arc<str>, u64>,
 }
@@ -95,7 +95,7 @@ pub struct SlotHook {
     pub kind: Kind,
     /// As in `'when'`.
     pub name: Rc<str>,
-    pub spot: Spot,
+    pub spot: TableLocation,
     /// It belongs to one call of `play`, and is freed when that is over.
     pub temporary: bool,
 }
@@ -109,9 +109,11 @@ pub struct Handler {
     pub function: Function,
 }
 
-impl Host {
-    pub fn of(lua: &Lua) -> mlua::Result<Rc<Host>> {
-        lua.app_data_ref::<Rc<Host>>().map(|host| host.clone()).ok_or_else(|| Error::new("the scene is gone").into())
+impl ScriptContext {
+    pub fn of(lua: &Lua) -> mlua::Result<Rc<ScriptContext>> {
+        lua.app_data_ref::<Rc<ScriptContext>>()
+            .map(|host| host.clone())
+            .ok_or_else(|| Error::new("the scene is gone").into())
     }
 
     pub fn tell(&self, message: Message) {
@@ -122,7 +124,7 @@ impl Host {
         }
     }
 
-    pub fn warn(&self, place: Option<Place>, text: impl fmt::Display) {
+    pub fn warn(&self, place: Option<SourceLocation>, text: impl fmt::Display) {
         self.tell(Message::Warning(place.map_or_else(|| text.to_string(), |place| format!("{place}: {text}"))));
     }
 }

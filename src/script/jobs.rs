@@ -1,6 +1,6 @@
 //! What a script has started and can wait for or stop: played clips, sounds and tasks.
 
-use super::Host;
+use super::ScriptContext;
 use super::arg::describe;
 use super::sandbox::sorted_pairs;
 use crate::graph::Reason;
@@ -70,7 +70,7 @@ impl Jobs {
     }
 }
 
-impl Host {
+impl ScriptContext {
     /// Does something that has a lasting effect. At the top level it is skipped if the last load did just the same.
     pub fn act(
         &self,

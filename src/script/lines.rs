@@ -1,7 +1,7 @@
 //! Opens a line: its recording or a placeholder, its words, and its cues and their corrections.
 
-use super::{Host, Script};
-use crate::error::{Error, Place, Result, bail};
+use super::{Script, ScriptContext};
+use crate::error::{Error, Result, SourceLocation, bail};
 use crate::import::{cues, files, kinds, sound, spelling, text};
 use crate::scene::{Line, LineSource};
 use crate::speech::{Heard, Sound, Voice, Wording};
@@ -10,7 +10,7 @@ use std::sync::Arc;
 impl Script {
     /// Returns its length in seconds.
     pub fn say(&self, speaker: &str, source: &Arc<LineSource>) -> Result<f64> {
-        let voice = self.host.open_line(source, None)?;
+        let voice = self.context.open_line(source, None)?;
         let length = voice.sound.duration();
         self.scene_mut()
             .voices
@@ -19,10 +19,10 @@ impl Script {
     }
 }
 
-impl Host {
+impl ScriptContext {
     /// Every file that it could use is watched, so a recording or a correction that arrives later reloads the scene.
     /// Warnings are put at `place`.
-    pub fn open_line(&self, source: &LineSource, place: Option<Place>) -> Result<Voice> {
+    pub fn open_line(&self, source: &LineSource, place: Option<SourceLocation>) -> Result<Voice> {
         let text = match &source.transcript {
             Some(path) => {
                 let bytes =

@@ -25,10 +25,10 @@ pub use settings::{Declaration, Outline};
 pub use testing::{LONGEST_TEST, RandomInput, TestPlan};
 pub use texts::Texts;
 
-use crate::error::{Error, Place, Result};
+use crate::error::{Error, Result, SourceLocation};
 use crate::import::Assets;
-use crate::scene::{Costs, Crew, Scene};
-use host::Host;
+use crate::scene::{BatchResults, Costs, Scene};
+use host::ScriptContext;
 use jobs::Jobs;
 use sandbox::Sandbox;
 use std::cell::{Cell, Ref, RefCell, RefMut};
@@ -41,8 +41,8 @@ pub const DEFINITIONS: &str = include_str!("moonrig.d.lua");
 
 /// One of a script's functions, by the line that it begins on.
 #[derive(Clone, Debug)]
-pub struct Costly {
-    pub place: Place,
+pub struct FunctionCost {
+    pub location: SourceLocation,
     pub text: String,
     /// Of Lua's time, from 0 to 1.
     pub share: f64,
@@ -50,9 +50,9 @@ pub struct Costly {
 
 /// One load of a script: its VM, and the scene that it drives.
 pub struct Script {
-    host: Rc<Host>,
+    context: Rc<ScriptContext>,
     sandbox: Sandbox,
-    crew: Crew,
+    crew: BatchResults,
 }
 
 impl Script {
@@ -67,10 +67,10 @@ impl Script {
         (scene.seed, scene.explains) = (old.scene().seed, old.scene().explains);
         (scene.voices.started, scene.keys) = (old.scene().voices.started, old.scene().keys.clone());
         scene.camera = old.scene().camera.successor();
-        let script = Self::new(scene, &old.host.assets, Some(old))?;
-        script.host.texts.replace(texts);
+        let script = Self::new(scene, &old.context.assets, Some(old))?;
+        script.context.texts.replace(texts);
         script.run_top_level(path)?;
-        let host = &script.host;
+        let host = &script.context;
         if script.scene().characters.is_empty() && host.updates.borrow().is_empty() && host.tasks.borrow().is_empty() {
             let cause = "the script declares nothing; it needs at least mr.character(\"name\", {})";
             return Err(Error::new(cause).in_file(path.display()));
@@ -92,21 +92,21 @@ impl Script {
     /// Runs the top level of a test file.
     pub fn load_tests(path: &Path, scene: Scene, assets: &Rc<RefCell<Assets>>) -> Result<Self> {
         let script = Self::empty(scene, assets)?;
-        script.host.tests.replace(Some(Default::default()));
+        script.context.tests.replace(Some(Default::default()));
         script.run_top_level(path)?;
         Ok(script)
     }
 
     fn new(scene: Scene, assets: &Rc<RefCell<Assets>>, old: Option<&Script>) -> Result<Self> {
         let sandbox = Sandbox::new(scene.seed)?;
-        let (lua, old) = (sandbox.lua(), old.map(|old| &old.host));
+        let (lua, old) = (sandbox.lua(), old.map(|old| &old.context));
         let copy_state =
             || old.map_or_else(|| Ok((lua.create_table()?, None)), |old| state::copy(&old.state.borrow(), lua));
         let (state, dropped) = sandbox.run(|| sandbox::unmetered(lua, copy_state))?;
-        let playbacks = |old: &Rc<Host>| {
+        let playbacks = |old: &Rc<ScriptContext>| {
             old.scene.borrow().characters.values().map(|c| (c.name.clone(), c.graph.log.playbacks)).collect()
         };
-        let host = Rc::new(Host {
+        let host = Rc::new(ScriptContext {
             scene: RefCell::new(scene),
             assets: assets.clone(),
             sources: RefCell::default(),
@@ -137,20 +137,20 @@ impl Script {
         }
         lua.set_app_data(host.clone());
         sandbox.run(|| bind::install(lua))?;
-        Ok(Self { host, sandbox, crew: Crew::default() })
+        Ok(Self { context: host, sandbox, crew: BatchResults::default() })
     }
 
     fn run_top_level(&self, path: &Path) -> Result<()> {
-        let bytes = self.host.read_text(path).map_err(|error| error.in_file(path.display()))?;
-        self.host.loading.set(true);
-        let ran = self.sandbox.run(|| self.host.run_source(self.sandbox.lua(), path, &bytes, mlua::Value::Nil));
-        self.host.loading.set(false);
-        ran.and_then(|_| self.host.check_handlers()).map_err(|error| self.with_lost_clips(error))
+        let bytes = self.context.read_text(path).map_err(|error| error.in_file(path.display()))?;
+        self.context.loading.set(true);
+        let ran = self.sandbox.run(|| self.context.run_source(self.sandbox.lua(), path, &bytes, mlua::Value::Nil));
+        self.context.loading.set(false);
+        ran.and_then(|_| self.context.check_handlers()).map_err(|error| self.with_lost_clips(error))
     }
 
     /// A failed load shows no warnings, but a clip that is unknown may be one whose file was left out.
     fn with_lost_clips(&self, mut error: Error) -> Error {
-        let messages = self.host.messages.borrow();
+        let messages = self.context.messages.borrow();
         let mut lost =
             messages.iter().filter_map(|message| Some(message.to_string().split_once(declare::LEFT_OUT)?.1.to_owned()));
         if let Some(lost) = lost.next().filter(|_| error.cause.starts_with("unknown clip")) {
@@ -160,65 +160,65 @@ impl Script {
     }
 
     pub fn texts(&self) -> Texts {
-        self.host.texts.borrow().clone()
+        self.context.texts.borrow().clone()
     }
 
     pub fn allows_lod(&self) -> bool {
-        self.host.allows_lod.get()
+        self.context.allows_lod.get()
     }
 
     pub fn allow_lod(&self, allows: bool) {
-        self.host.allows_lod.set(allows);
+        self.context.allows_lod.set(allows);
     }
 
     /// What ticks have cost since the last call, which also says whether the next are timed.
     pub fn take_costs(&self, goes_on: bool) -> Costs {
-        self.host.is_timed.set(goes_on);
-        self.host.costs.take()
+        self.context.is_timed.set(goes_on);
+        self.context.costs.take()
     }
 
     pub fn has_run_lua(&self) -> bool {
-        self.host.has_run_lua.get()
+        self.context.has_run_lua.get()
     }
 
     /// The functions that have run since the last call, costliest first. Finding them slows Lua.
-    pub fn take_profile(&self, goes_on: bool) -> Vec<Costly> {
+    pub fn take_profile(&self, goes_on: bool) -> Vec<FunctionCost> {
         let times = self.sandbox.take_profile(goes_on);
         let total = times.iter().map(|(_, time)| time.as_secs_f64()).sum::<f64>().max(1e-12);
-        let costly = |(place, time): (Place, std::time::Duration)| {
+        let costly = |(place, time): (SourceLocation, std::time::Duration)| {
             let line = place.line.unwrap_or(0) as usize;
-            let text = self.host.sources.borrow().named(&place.file).map(|source| source.lines(line, line));
+            let text = self.context.sources.borrow().named(&place.file).map(|source| source.lines(line, line));
             let text = crate::import::text::shortened(&text.unwrap_or_default(), 70);
-            Costly { place, text, share: time.as_secs_f64() / total }
+            FunctionCost { location: place, text, share: time.as_secs_f64() / total }
         };
-        let mut functions: Vec<Costly> = times.into_iter().map(costly).collect();
+        let mut functions: Vec<FunctionCost> = times.into_iter().map(costly).collect();
         functions.sort_by(|a, b| b.share.total_cmp(&a.share));
         functions
     }
 
     pub fn drop_tasks(&self) {
-        self.host.tasks.take();
+        self.context.tasks.take();
     }
 
     pub fn has_tasks(&self) -> bool {
-        self.host.tasks.borrow().any_run()
+        self.context.tasks.borrow().any_run()
     }
 
     pub fn explain(&self, explains: bool) {
-        self.host.scene.borrow_mut().explains = explains;
+        self.context.scene.borrow_mut().explains = explains;
     }
 
     pub fn scene(&self) -> Ref<'_, Scene> {
-        self.host.scene.borrow()
+        self.context.scene.borrow()
     }
 
     pub fn scene_mut(&self) -> RefMut<'_, Scene> {
-        self.host.scene.borrow_mut()
+        self.context.scene.borrow_mut()
     }
 
     /// What was printed, and what went wrong, since the last call.
     pub fn take_messages(&mut self) -> Vec<Message> {
-        self.host.messages.take()
+        self.context.messages.take()
     }
 
     /// Calls into Lua during a tick. A failure is reported, and the tick goes on without that function's result.
@@ -227,14 +227,14 @@ impl Script {
         if self.sandbox.has_passed_a_limit() {
             return None;
         }
-        self.host.has_run_lua.set(true);
+        self.context.has_run_lua.set(true);
         let error = match self.sandbox.run(enter) {
             Ok(result) => return Some(result),
             Err(error) => error,
         };
-        self.host.tell(Message::Error(error));
+        self.context.tell(Message::Error(error));
         if self.sandbox.has_passed_a_limit() {
-            self.host.warn(None, "the script's functions are stopped until the next save");
+            self.context.warn(None, "the script's functions are stopped until the next save");
         }
         None
     }

@@ -1,7 +1,7 @@
 //! Finds the line on which a field of a table was written. Lua knows only the line of the call, and a state machine is
 //! a page long. Where the text doesn't show the table, the answer is the nearest line that is known.
 
-use crate::error::Place;
+use crate::error::SourceLocation;
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -34,7 +34,7 @@ struct Fields {
 
 /// Where a value was written. Without a source, the place is left to the running line.
 #[derive(Clone, Default)]
-pub struct Spot {
+pub struct TableLocation {
     source: Option<Rc<Source>>,
     line: u32,
     /// The opening brace, if the value is a table that was written out.
@@ -121,7 +121,7 @@ impl Source {
     }
 }
 
-impl Spot {
+impl TableLocation {
     /// The last argument of the call to `function` on `line`.
     pub fn of_call(source: Rc<Source>, line: u32, function: &str) -> Self {
         let tokens = source.tokens();
@@ -154,8 +154,8 @@ impl Spot {
         Self { source: self.source.clone(), line, table }
     }
 
-    pub fn place(&self) -> Option<Place> {
-        self.source.as_ref().map(|source| Place { file: source.name.clone(), line: Some(self.line) })
+    pub fn place(&self) -> Option<SourceLocation> {
+        self.source.as_ref().map(|source| SourceLocation { file: source.name.clone(), line: Some(self.line) })
     }
 }
 

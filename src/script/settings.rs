@@ -3,8 +3,8 @@
 use super::Script;
 use super::arg::Arg;
 use super::bind::{Call, CharacterRef};
-use super::sandbox::{caller, place_of_function, sorted_pairs};
-use crate::error::Place;
+use super::sandbox::{caller, location_of_function, sorted_pairs};
+use crate::error::SourceLocation;
 use mlua::Value;
 use serde_json::{Value as Json, json};
 
@@ -18,13 +18,13 @@ pub struct Declaration {
     pub kind: &'static str,
     pub name: String,
     pub settings: Setting,
-    pub place: Place,
+    pub place: SourceLocation,
 }
 
 #[derive(Clone)]
 pub enum Setting {
     Plain(Json),
-    Function(Place),
+    Function(SourceLocation),
     List(Vec<Setting>),
     Table(Vec<(String, Setting)>),
 }
@@ -33,16 +33,16 @@ pub enum Setting {
 pub struct Outline {
     pub modifiers: Vec<Declaration>,
     /// In words.
-    pub left_out: Vec<(String, Place)>,
+    pub left_out: Vec<(String, SourceLocation)>,
 }
 
 impl Declaration {
     /// Only for an export, since a crowd would pay for it.
     pub(super) fn note(call: &Call, character: usize, name: &str, table: &Arg) -> mlua::Result<()> {
-        if call.host.assets.borrow().is_exported {
+        if call.context.assets.borrow().is_exported {
             let settings =
                 if table.value.is_nil() { Setting::Table(Vec::new()) } else { Setting::read(call, &table.value, 0)? };
-            call.host.declarations.borrow_mut().push(Self {
+            call.context.declarations.borrow_mut().push(Self {
                 character,
                 kind: call.name,
                 name: name.into(),
@@ -69,7 +69,9 @@ impl Setting {
                 });
             }
             Value::Function(function) => {
-                return Ok(Self::Function(place_of_function(call.lua, function).unwrap_or_else(|| caller(call.lua))));
+                return Ok(Self::Function(
+                    location_of_function(call.lua, function).unwrap_or_else(|| caller(call.lua)),
+                ));
             }
             Value::Boolean(boolean) => json!(boolean),
             Value::Integer(integer) => json!(integer),
@@ -77,14 +79,14 @@ impl Setting {
             Value::String(text) => json!(text.to_string_lossy()),
             _ if let Some(vector) = arg.as_vector() => json!(vector.to_array()),
             _ if let Ok(CharacterRef(index)) = CharacterRef::of(&arg) => {
-                json!(*call.host.scene.borrow().characters[index].name)
+                json!(*call.context.scene.borrow().characters[index].name)
             }
             _ => Json::Null,
         }))
     }
 
     /// A function is `{"function": place}`.
-    pub fn to_json(&self, place: &dyn Fn(&Place) -> Json) -> Json {
+    pub fn to_json(&self, place: &dyn Fn(&SourceLocation) -> Json) -> Json {
         match self {
             Self::Plain(plain) => plain.clone(),
             Self::Function(own) => json!({"function": place(own)}),
@@ -93,7 +95,7 @@ impl Setting {
         }
     }
 
-    fn functions(&self) -> Vec<Place> {
+    fn functions(&self) -> Vec<SourceLocation> {
         match self {
             Self::Plain(_) => Vec::new(),
             Self::Function(place) => vec![place.clone()],
@@ -105,7 +107,7 @@ impl Setting {
 
 impl Script {
     pub fn outline(&self, character: usize) -> Outline {
-        let (host, scene) = (&self.host, self.scene());
+        let (host, scene) = (&self.context, self.scene());
         let modifiers: Vec<Declaration> =
             host.declarations.borrow().iter().filter(|own| own.character == character).cloned().collect();
         let mut left_out: Vec<_> =
@@ -113,7 +115,7 @@ impl Script {
         left_out.extend(host.tasks.borrow().places().map(|(name, place)| (format!("task '{name}'"), place.clone())));
         for handler in &host.hooks.borrow()[character].handlers {
             left_out.extend(
-                place_of_function(self.sandbox.lua(), &handler.function)
+                location_of_function(self.sandbox.lua(), &handler.function)
                     .map(|place| (format!("a handler of '{}'", handler.event), place)),
             );
         }
@@ -125,7 +127,7 @@ impl Script {
                     .map(|place| (format!("a Lua function in modifier '{}'", own.name), place)),
             );
         }
-        let script = Place {
+        let script = SourceLocation {
             file: host
                 .sources
                 .borrow()

@@ -1,6 +1,6 @@
 //! Runs Lua files: the main script, and what it brings in with `require`.
 
-use super::Host;
+use super::ScriptContext;
 use super::outline::Source;
 use super::sandbox::{caller, compile};
 use crate::error::{Error, bail};
@@ -28,12 +28,12 @@ impl Sources {
 
     /// The lines that a function was written on.
     pub fn text_of(&self, lua: &Lua, function: &Function) -> Option<String> {
-        let (info, place) = (function.info(), super::sandbox::place_of_function(lua, function)?);
+        let (info, place) = (function.info(), super::sandbox::location_of_function(lua, function)?);
         Some(self.named(&place.file)?.lines(info.line_defined?, info.last_line_defined?))
     }
 }
 
-impl Host {
+impl ScriptContext {
     pub fn run_file(&self, lua: &Lua, path: &Path) -> Result<Value> {
         self.run_source(lua, path, &self.read_script(path)?, Value::Nil)
     }

@@ -1,8 +1,8 @@
 //! Tasks: functions that wait. Each is a coroutine that yields the number of ticks until it goes on.
 
 use super::jobs::{Job, Jobs};
-use super::{Host, Script};
-use crate::error::{Place, bail};
+use super::{Script, ScriptContext};
+use crate::error::{SourceLocation, bail};
 use crate::graph::Reason;
 use mlua::{Function, Lua, Result, Thread};
 use std::collections::VecDeque;
@@ -16,7 +16,7 @@ struct Task {
     id: u64,
     name: String,
     /// Where it was started.
-    place: Place,
+    place: SourceLocation,
     /// None once it is over.
     thread: Option<Thread>,
     /// The tick in which it goes on.
@@ -103,7 +103,7 @@ impl Tasks {
         self.list.last_mut().into_iter().for_each(|last| last.leader = leader);
     }
 
-    pub fn places(&self) -> impl Iterator<Item = (&str, &Place)> {
+    pub fn places(&self) -> impl Iterator<Item = (&str, &SourceLocation)> {
         self.list.iter().map(|task| (&*task.name, &task.place))
     }
 
@@ -112,7 +112,7 @@ impl Tasks {
     }
 }
 
-impl Host {
+impl ScriptContext {
     /// A task that is still running under the same name is stopped. It counts as edited when one of `written` is.
     pub fn start_task(&self, lua: &Lua, name: String, body: Function, written: &[Function]) -> Result<Job> {
         let text = || written.iter().map(|function| self.sources.borrow().text_of(lua, function)).collect();
@@ -163,8 +163,8 @@ impl Script {
 
     /// Resumes those that an event's handler has woken, after the tick's own turn for tasks.
     pub(super) fn run_woken_tasks(&self) {
-        if !self.host.tasks.borrow().woken.is_empty() {
-            let count = self.host.tasks.borrow().list.len();
+        if !self.context.tasks.borrow().woken.is_empty() {
+            let count = self.context.tasks.borrow().list.len();
             self.run_tasks_from(count);
         }
     }
@@ -173,7 +173,7 @@ impl Script {
     fn run_tasks_from(&self, first: usize) {
         /// Ends a chain of tasks that each start or wake the next; the rest wait a tick.
         const LONGEST_CHAIN: usize = 1000;
-        let tasks = &self.host.tasks;
+        let tasks = &self.context.tasks;
         let most = tasks.borrow().list.len() + LONGEST_CHAIN;
         let (mut next, mut wakings) = (first, 0);
         loop {
@@ -195,7 +195,7 @@ impl Script {
     }
 
     fn run_task_if_due(&self, index: usize) {
-        let (host, tick) = (&self.host, self.host.scene.borrow().tick);
+        let (host, tick) = (&self.context, self.context.scene.borrow().tick);
         let thread = match &host.tasks.borrow().list[index] {
             Task { thread: Some(thread), wakes, .. } if *wakes <= tick => thread.clone(),
             _ => return,

@@ -1,6 +1,6 @@
 //! The text files that one load of a script read. With them, that version can be run again after they have changed.
 
-use super::Host;
+use super::ScriptContext;
 use crate::error::Result;
 use crate::import::kinds::FileKind;
 use std::collections::BTreeMap;
@@ -25,7 +25,7 @@ impl Texts {
     }
 }
 
-impl Host {
+impl ScriptContext {
     /// A file reads the same all through one load. The error does not name it.
     pub fn read_text(&self, path: &Path) -> Result<Arc<[u8]>> {
         let read = || self.assets.borrow_mut().read(path).map(Arc::from);

@@ -1,8 +1,8 @@
 //! Writes a looped range as a recording and a Lua test that holds the scene to what it does now.
 
-use super::{Playback, Recording, Session, Sim, first_error, recording::EXTENSION, soles};
+use super::{Recording, Replay, Session, Sim, first_error, recording::EXTENSION, soles};
 use crate::error::{Error, Result, bail};
-use crate::graph::{Detail, Edge};
+use crate::graph::{Edge, EventKind};
 use crate::import::files;
 use crate::math::rounded;
 use crate::save;
@@ -33,7 +33,7 @@ impl Session {
         recording.moment = Some((from, to));
         Ok(TestKeeper {
             sim: self.sim().again(recording.rate)?,
-            playback: Playback::new(recording.clone()),
+            playback: Replay::new(recording.clone()),
             script: script.into(),
             character: character.into(),
             from,
@@ -47,7 +47,7 @@ impl Session {
 /// Measures a loop as its test will: by running the recording from the start, since the history may hold only a part.
 pub struct TestKeeper {
     sim: Sim,
-    playback: Playback,
+    playback: Replay,
     /// It ends with the loop.
     recording: Recording,
     script: PathBuf,
@@ -175,7 +175,7 @@ impl Motion {
             }
         }
         for event in &character.events {
-            let is_listed = matches!(event.detail, Detail::Cue { edge: None | Some(Edge::Open), .. });
+            let is_listed = matches!(event.kind, EventKind::Clip { edge: None | Some(Edge::Open), .. });
             if is_listed && tick > self.start && self.events.len() <= LONGEST_LIST {
                 self.events.push(event.name.clone());
             }

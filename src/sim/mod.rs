@@ -21,14 +21,14 @@ mod tests;
 mod trace;
 
 pub use crate::scene::{Metrics, soles};
-pub use crate::script::{Costly, Message};
+pub use crate::script::{FunctionCost, Message};
 pub use history::History;
 pub use keep::TestKeeper;
-pub use playback::Playback;
+pub use playback::Replay;
 pub use recording::{Checks, Recording};
-pub use reel::Reel;
+pub use reel::FrameSampler;
 pub use session::Session;
-pub use subject::Subject;
+pub use subject::SceneSource;
 pub use test_run::{Coverage, Failure, Outcome, Test, TestSettings};
 pub use trace::{EventLine, event_line, write_reload, write_tick};
 
@@ -58,7 +58,7 @@ pub struct Sim {
 
 impl Sim {
     /// An empty scene with a recording's rate and seed, which the first good `reload` fills.
-    pub fn empty(subject: &Subject, like: &Recording) -> Result<Self> {
+    pub fn empty(subject: &SceneSource, like: &Recording) -> Result<Self> {
         let assets = Rc::<RefCell<Assets>>::default();
         let path = subject.script(&mut assets.borrow_mut());
         Self::at_start(path, assets, Scene { seed: like.seed, ..Scene::new(like.rate, 0) })
@@ -75,7 +75,7 @@ impl Sim {
     }
 
     /// Runs the script's top level, and no tick.
-    pub fn open(subject: &Subject, like: &Recording) -> Result<Self> {
+    pub fn open(subject: &SceneSource, like: &Recording) -> Result<Self> {
         let mut sim = Self::empty(subject, like)?;
         sim.script = sim.load(Texts::default())?;
         sim.collect_messages();
@@ -149,7 +149,7 @@ impl Sim {
     }
 
     /// See [`Script::take_profile`].
-    pub fn take_profile(&self, goes_on: bool) -> Vec<Costly> {
+    pub fn take_profile(&self, goes_on: bool) -> Vec<FunctionCost> {
         self.script.take_profile(goes_on)
     }
 
@@ -212,7 +212,7 @@ impl Sim {
         // An error goes by its line, since its words may hold a value that changes every tick.
         let identity = match &message {
             Message::Print(_) => None,
-            Message::Error(Error { place: Some(place), .. }) if place.line.is_some() => Some(place.to_string()),
+            Message::Error(Error { location: Some(place), .. }) if place.line.is_some() => Some(place.to_string()),
             other => Some(other.to_string()),
         };
         if self.told.len() == MAX_TOLD {

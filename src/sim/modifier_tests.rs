@@ -15,7 +15,7 @@ struct Project {
 impl Project {
     fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let sim = Sim::empty(&Subject::new(&folder.path().join("hero.lua")), &Recording::new(60.0, 0)).unwrap();
+        let sim = Sim::empty(&SceneSource::new(&folder.path().join("hero.lua")), &Recording::new(60.0, 0)).unwrap();
         Self { folder, sim }
     }
 
@@ -39,7 +39,7 @@ impl Project {
     }
 
     fn effect(&self) -> Option<Box<Displacement>> {
-        self.sim.scene().frame().figures[0].look.effect.clone()
+        self.sim.scene().frame().instances[0].look.effect.clone()
     }
 }
 
@@ -164,7 +164,7 @@ fn an_effect_shows_its_uniforms_and_the_scenes_time_between_ticks() {
     project.write("lift.wgsl", LIFT).save(LIFTED).unwrap();
     let earlier = project.run(30).sim.scene().frame();
     let between = project.run(1).sim.scene().frame().since(&earlier, 0.5);
-    let effect = between.figures[0].look.effect.clone().unwrap();
+    let effect = between.instances[0].look.effect.clone().unwrap();
     assert_eq!(effect.uniforms[..3], [7.0, 0.0, 4.0]);
     assert!((f64::from(effect.time) - between.time).abs() < 1e-6);
     assert!((effect.time - effect.uniforms[3] - 1.0 / 60.0).abs() < 1e-6);
@@ -248,7 +248,7 @@ fn a_flat_face_shows_one_picture_at_a_time() {
         hero:say { cues = { { 0.2, 0.4, 'E' }, { 0.4, 0.43, 'PP' }, { 0.43, 0.7, 'oh' } } }";
     project.save(source).unwrap();
     let shown = |project: &mut Project| {
-        let look = project.run(1).sim.scene().frame().figures[0].look.clone();
+        let look = project.run(1).sim.scene().frame().instances[0].look.clone();
         (0..4).filter(|part| !look.hides(*part)).collect::<Vec<_>>()
     };
     let mut seen: Vec<Vec<usize>> = (0..60).map(|_| shown(&mut project)).collect();

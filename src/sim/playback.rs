@@ -6,12 +6,12 @@ use crate::scene::Scene;
 
 /// One byte of each tick's fingerprint.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Marks {
+pub(super) struct TickChecksums {
     fingerprint: u64,
     pub bytes: Vec<u8>,
 }
 
-impl Marks {
+impl TickChecksums {
     pub fn add(&mut self, scene: &Scene) {
         self.fingerprint = scene.fingerprint(self.fingerprint);
         self.bytes.push(Checks::mark(self.fingerprint));
@@ -28,14 +28,14 @@ impl Marks {
     }
 }
 
-pub struct Playback {
+pub struct Replay {
     recording: Recording,
-    marks: Marks,
+    marks: TickChecksums,
 }
 
-impl Playback {
+impl Replay {
     pub fn new(recording: Recording) -> Self {
-        Self { recording, marks: Marks::default() }
+        Self { recording, marks: TickChecksums::default() }
     }
 
     /// Fails on an input that names something which the scene lacks.

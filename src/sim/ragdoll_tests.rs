@@ -1,7 +1,7 @@
 //! Ragdolls over a reload, in a second run, and on a rig in other units.
 
 use super::*;
-use crate::scene::ragdoll::Plan;
+use crate::scene::ragdoll::RagdollDef;
 use crate::testing::gltf::Gltf;
 use glam::{Quat, Vec3};
 use serde_json::json;
@@ -17,7 +17,7 @@ fn save(sim: &mut Sim, text: &str) {
 }
 
 pub(super) fn start(folder: &tempfile::TempDir, text: &str) -> Sim {
-    let mut sim = Sim::empty(&Subject::new(&folder.path().join("hero.lua")), &Recording::new(60.0, 0)).unwrap();
+    let mut sim = Sim::empty(&SceneSource::new(&folder.path().join("hero.lua")), &Recording::new(60.0, 0)).unwrap();
     save(&mut sim, text);
     sim
 }
@@ -87,7 +87,7 @@ fn stick_figure(turn: Quat, scale: f32) -> Gltf {
 #[test]
 fn an_armature_scaled_by_a_hundredth_gives_the_same_ragdoll() {
     let files = [stick_figure(Quat::IDENTITY, 1.0), stick_figure(Quat::from_rotation_x(90f32.to_radians()), 0.01)];
-    let [plain, scaled] = files.each_ref().map(|file| Plan::new(&file.load().unwrap(), 1.0, 70.0).unwrap());
+    let [plain, scaled] = files.each_ref().map(|file| RagdollDef::new(&file.load().unwrap(), 1.0, 70.0).unwrap());
     assert_eq!([plain.parts.len(), scaled.parts.len()], [16; 2]);
     for (a, b) in plain.parts.iter().zip(&scaled.parts) {
         for ratio in [a.radius / b.radius, a.length / b.length, a.mass / b.mass] {
@@ -109,6 +109,6 @@ fn an_armature_scaled_by_a_hundredth_gives_the_same_ragdoll() {
 
 #[test]
 fn what_is_no_humanoid_is_refused() {
-    let error = Plan::new(&Gltf::triangle().load().unwrap(), 1.0, 70.0).unwrap_err();
+    let error = RagdollDef::new(&Gltf::triangle().load().unwrap(), 1.0, 70.0).unwrap_err();
     assert!(error.to_string().contains("a ragdoll needs a humanoid, but no joint was found for hips"));
 }

@@ -1,19 +1,19 @@
 //! A scene's frames at any rising times, between its ticks too.
 
-use super::{Playback, Recording, Sim, first_error};
+use super::{Recording, Replay, Sim, first_error};
 use crate::error::Result;
 use crate::scene::{Frame, RATES, Scene};
 
-pub struct Reel {
+pub struct FrameSampler {
     pub sim: Sim,
-    pub playback: Playback,
+    pub playback: Replay,
     shoot: Box<dyn Fn(&Scene) -> Frame>,
     /// At time 0, and one tick before the simulation's.
     opening: Frame,
     earlier: Option<Frame>,
 }
 
-impl Reel {
+impl FrameSampler {
     /// Loads the script of `like` anew. `prepare` may change the scene before its first tick.
     pub fn new(
         like: &Sim,
@@ -29,7 +29,7 @@ impl Reel {
         let has_failed = first_error(&instant.take_messages()).is_some();
         let mut opening = shoot(&(if has_failed { &sim } else { &instant }).scene());
         opening.time = 0.0;
-        Ok(Self { sim, playback: Playback::new(recording.clone()), shoot: Box::new(shoot), opening, earlier: None })
+        Ok(Self { sim, playback: Replay::new(recording.clone()), shoot: Box::new(shoot), opening, earlier: None })
     }
 
     /// `time` is in the scene's seconds, and no earlier than the last. Each tick on the way is shown to `after_tick`.

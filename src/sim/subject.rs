@@ -5,7 +5,7 @@ use crate::script::quoted;
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Subject {
+pub struct SceneSource {
     /// The script or the model.
     pub path: PathBuf,
     /// Files and folders with more clips for a model.
@@ -16,7 +16,7 @@ pub struct Subject {
     pub is_exported: bool,
 }
 
-impl Subject {
+impl SceneSource {
     pub fn new(path: &Path) -> Self {
         Self { path: path.into(), clips: Vec::new(), is_heard: false, is_exported: false }
     }

@@ -1,7 +1,7 @@
 //! What a reload carries, tick for tick and with no clock.
 
 use super::*;
-use crate::graph::{Detail, Edge, Reason};
+use crate::graph::{Edge, EventKind, Reason};
 use crate::scene::{Character, Key};
 use crate::value::Value;
 
@@ -15,7 +15,7 @@ impl Session {
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("line.ogg"), include_bytes!("../../assets/hello.ogg")).unwrap();
         let mut session = Self {
-            sim: Sim::empty(&Subject::new(&folder.path().join("hero.lua")), &Recording::new(60.0, 0)).unwrap(),
+            sim: Sim::empty(&SceneSource::new(&folder.path().join("hero.lua")), &Recording::new(60.0, 0)).unwrap(),
             folder,
         };
         session.save(body);
@@ -263,9 +263,9 @@ fn attacker(states: &str, transitions: &str) -> String {
 fn attack_story(session: &mut Session) -> Vec<(Option<Edge>, Option<Reason>)> {
     let mut story = Vec::new();
     for _ in 0..100 {
-        story.extend(session.hero().events.iter().filter_map(|event| match &event.detail {
-            Detail::Cue { edge: Some(edge), .. } => Some((Some(*edge), None)),
-            Detail::Ended { clip, reason, .. } if **clip == *"attack" => Some((None, Some(*reason))),
+        story.extend(session.hero().events.iter().filter_map(|event| match &event.kind {
+            EventKind::Clip { edge: Some(edge), .. } => Some((Some(*edge), None)),
+            EventKind::Ended { clip, reason, .. } if **clip == *"attack" => Some((None, Some(*reason))),
             _ => None,
         }));
         session.run(1);
@@ -308,7 +308,7 @@ fn frames_are_interpolated_except_across_a_teleport() {
     );
     let mut halfway = || {
         let earlier = session.sim.scene().frame();
-        session.run(1).sim.scene().frame().since(&earlier, 0.5).figures[0].root.translation.x
+        session.run(1).sim.scene().frame().since(&earlier, 0.5).instances[0].root.translation.x
     };
     assert_eq!((halfway(), halfway()), (1.5, 101.0));
 }
@@ -329,8 +329,10 @@ fn clips_authored_at_any_frame_rate_play_alike_at_any_tick_rate() {
             fps / 2
         );
         std::fs::write(folder.path().join("hero.lua"), script).unwrap();
-        let (mut sim, mut events) =
-            (Sim::open(&Subject::new(&folder.path().join("hero.lua")), &Recording::new(rate, 0)).unwrap(), Vec::new());
+        let (mut sim, mut events) = (
+            Sim::open(&SceneSource::new(&folder.path().join("hero.lua")), &Recording::new(rate, 0)).unwrap(),
+            Vec::new(),
+        );
         for _ in 0..(2.2 * rate).round() as usize {
             sim.step(&[]);
             events.extend(sim.scene().characters[0].events.iter().filter(|e| &*e.name == "half").map(|e| e.time));

@@ -1,7 +1,7 @@
 //! Trace lines: one JSON object for each tick and each reload. Keys keep a fixed order.
 
 use crate::error::Result;
-use crate::graph::{Detail, Event};
+use crate::graph::{Event, EventKind};
 use crate::scene::{Character, Scene};
 use crate::value::Value;
 use indexmap::IndexMap;
@@ -94,7 +94,7 @@ fn character_line(character: &Character) -> CharacterLine<'_> {
     let skeleton = &character.model().skeleton;
     let expired = events
         .iter()
-        .filter_map(|event| if let Detail::Expired { trigger } = &event.detail { Some(&**trigger) } else { None });
+        .filter_map(|event| if let EventKind::Expired { trigger } = &event.kind { Some(&**trigger) } else { None });
     CharacterLine {
         position: character.position.to_array(),
         yaw: character.yaw,
@@ -117,7 +117,7 @@ fn character_line(character: &Character) -> CharacterLine<'_> {
 }
 
 pub fn event_line(event: &Event) -> Option<EventLine<'_>> {
-    let Detail::Cue { clip, weight, edge, foot, surface, .. } = &event.detail else { return None };
+    let EventKind::Clip { clip, weight, edge, foot, surface, .. } = &event.kind else { return None };
     let reason = edge.and_then(|edge| edge.reason()).map(|reason| reason.name());
     Some(EventLine {
         name: &event.name,

@@ -31,6 +31,6 @@ pub use cues::{Cue, Cues};
 pub use hearing::Heard;
 pub use mouth::{MouthCurve, MouthSettings};
 pub use phone::{Phone, VISEMES, Viseme};
-pub use placeholder::Plan;
+pub use placeholder::PlaceholderLine;
 pub use sound::{Sound, SoundBuilder};
 pub use voice::{Voice, Wording};

@@ -19,14 +19,14 @@ const DRAWN_OUT: f64 = 1.45;
 const GRAIN: f64 = 0.024;
 const SLACK: f64 = 0.005;
 
-pub struct Plan {
+pub struct PlaceholderLine {
     pub cues: Cues,
     words: Vec<Word>,
     /// Seconds: where each word starts and ends.
     times: Vec<[f64; 2]>,
 }
 
-impl Plan {
+impl PlaceholderLine {
     pub fn new(text: &str) -> Result<Self> {
         let (words, mut cues, mut times, mut time) = (words(text), Vec::new(), Vec::new(), MARGIN);
         if text.trim().is_empty() {

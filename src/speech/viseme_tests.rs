@@ -3,7 +3,7 @@
 use super::hearing::hear;
 use super::tests::{build, copies_of, peppers};
 use super::words::words;
-use super::{Cue, Cues, Plan, Viseme, Viseme::*};
+use super::{Cue, Cues, PlaceholderLine, Viseme, Viseme::*};
 
 const PEPPERS: &str = include_str!("../../assets/peppers.txt");
 
@@ -81,7 +81,7 @@ fn copies_of_a_line_shape_the_mouth_alike() {
 
 #[test]
 fn a_transcript_gives_every_closure_unless_it_is_of_something_else() {
-    let (line, planned) = (peppers(), Plan::new(PEPPERS).unwrap().cues);
+    let (line, planned) = (peppers(), PlaceholderLine::new(PEPPERS).unwrap().cues);
     let heard = hear(&line, Some(PEPPERS));
     assert_eq!((heard.misfits, closures(&heard.cues).len()), (false, closures(&planned).len()));
     assert!((planned.duration() / line.duration() - 1.0).abs() < 0.25, "{}", planned.duration());
@@ -103,7 +103,7 @@ fn a_transcript_gives_every_closure_unless_it_is_of_something_else() {
 
 #[test]
 fn a_stand_in_voice_is_stretched_to_the_plan() {
-    let sound = Plan::new(PEPPERS).unwrap().sound(Some(&peppers())).unwrap();
+    let sound = PlaceholderLine::new(PEPPERS).unwrap().sound(Some(&peppers())).unwrap();
     let (heard, planned) = (closures(&hear(&sound, Some(PEPPERS)).cues), closures(sound.plan().unwrap()));
     let late: Vec<f64> = heard.iter().zip(planned).map(|(heard, planned)| heard - planned).collect();
     // The recogniser, which is the judge here, mistimes this recording's first word even before it is stretched.

@@ -3,7 +3,7 @@
 use super::theme::{self, ACCENT, AMBER};
 use super::{Command, Status};
 use crate::scene::{Costs, Stage};
-use crate::sim::Costly;
+use crate::sim::FunctionCost;
 use egui::{RichText, Ui};
 use std::time::Duration;
 
@@ -17,7 +17,7 @@ pub struct CostReport {
     /// Keeping them for the timeline, which only the window does.
     pub rewind: Duration,
     /// Some while they are being looked for.
-    pub functions: Option<Vec<Costly>>,
+    pub functions: Option<Vec<FunctionCost>>,
 }
 
 pub fn show(ui: &mut Ui, status: &Status, commands: &mut Vec<Command>) {
@@ -46,7 +46,7 @@ pub fn show(ui: &mut Ui, status: &Status, commands: &mut Vec<Command>) {
     if ui.checkbox(&mut is_on, "Find the costly ones").on_hover_text("Lua runs slower meanwhile").changed() {
         commands.push(Command::Profile(is_on));
     }
-    for Costly { place, text, share } in functions.iter().flatten().take(FUNCTIONS) {
+    for FunctionCost { location: place, text, share } in functions.iter().flatten().take(FUNCTIONS) {
         theme::bar(ui, &place.brief(), &format!("{:.0}%", 100.0 * share), *share as f32, AMBER.gamma_multiply(0.45));
         ui.add(egui::Label::new(RichText::new(text).small().weak()).truncate());
     }

@@ -62,7 +62,7 @@ impl Notices {
 
 fn error_card(ui: &mut Ui, error: &Error, corner: impl FnOnce(&mut Ui)) {
     card(Color32::from_rgb(58, 24, 28), BAD).show(ui, |ui| {
-        let place = error.place.as_ref().map_or("Error".into(), ToString::to_string);
+        let place = error.location.as_ref().map_or("Error".into(), ToString::to_string);
         ui.allocate_ui_with_layout(vec2(ui.available_width(), 20.0), Layout::right_to_left(Align::Center), |ui| {
             corner(ui);
             let place = egui::Label::new(RichText::new(place).monospace().size(14.0).color(BAD)).wrap();

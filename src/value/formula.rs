@@ -1,7 +1,7 @@
 //! A number or condition in a definition, and what it can read.
 
 use super::{Kind, Param, Value, expr::Expr, parse::parse};
-use crate::error::{Error, Place, Result};
+use crate::error::{Error, Result, SourceLocation};
 use glam::DVec3;
 use std::{cell::OnceCell, sync::Arc};
 
@@ -48,7 +48,7 @@ pub struct Scope<'a> {
 pub struct Formula {
     expr: Expr,
     /// An expression's text and place, or a function's description and place.
-    source: Option<Arc<(String, Place)>>,
+    source: Option<Arc<(String, SourceLocation)>>,
 }
 
 impl Formula {
@@ -60,11 +60,11 @@ impl Formula {
         Self::constant(Value::Number(number))
     }
 
-    pub fn slot(index: usize, place: Place) -> Self {
+    pub fn slot(index: usize, place: SourceLocation) -> Self {
         Self { expr: Expr::Slot(index), source: Some(Arc::new((format!("function at {}", place.brief()), place))) }
     }
 
-    pub fn parse(text: &str, kind: Kind, params: &[Param], place: Place) -> Result<Self> {
+    pub fn parse(text: &str, kind: Kind, params: &[Param], place: SourceLocation) -> Result<Self> {
         let quoted = || format!("in \"{}\"", text.chars().take(80).collect::<String>().replace('\n', " "));
         let expr = parse(text, kind, params).map_err(|error| error.context(quoted()).at(&place))?;
         Ok(Self { expr, source: Some(Arc::new((text.to_owned(), place))) })
@@ -168,7 +168,7 @@ impl Formula {
     }
 
     /// None for a constant.
-    pub fn place(&self) -> Option<&Place> {
+    pub fn place(&self) -> Option<&SourceLocation> {
         self.source.as_ref().map(|source| &source.1)
     }
 

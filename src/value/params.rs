@@ -194,7 +194,7 @@ impl Params {
     }
 
     /// Takes the live values of `old` by name, wherever the script declares what it declared before (`declared`).
-    pub fn carry(&mut self, old: &Params, declared: &Params) {
+    pub fn migrate(&mut self, old: &Params, declared: &Params) {
         for index in 0..self.defs.len() {
             let def = &self.defs[index];
             let same = |other: &Param| other.name == def.name && other.buffer.is_some() == def.buffer.is_some();

@@ -1,5 +1,5 @@
 use super::*;
-use crate::error::{Place, Result};
+use crate::error::{Result, SourceLocation};
 use glam::DVec3;
 
 fn params() -> Params {
@@ -14,7 +14,7 @@ fn params() -> Params {
 
 fn number(text: &str) -> Result<f64> {
     let params = params();
-    let formula = Formula::parse(text, Kind::Number, params.defs(), Place::default())?;
+    let formula = Formula::parse(text, Kind::Number, params.defs(), SourceLocation::default())?;
     let inputs = Inputs {
         params: params.values(),
         slots: &[],

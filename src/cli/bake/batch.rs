@@ -5,7 +5,7 @@ use crate::cli::{lipsync, progress, say};
 use crate::error::{Error, Result, bail};
 use crate::export::file_stems;
 use crate::graph::{ClipOptions, Mode};
-use crate::modifier::{Feet, LipSync, Running, face::Lips};
+use crate::modifier::{Feet, LipSync, ModifierInstance, face::Lips};
 use crate::scene::LineSource;
 use crate::sim::{Recording, Sim};
 use crate::value::Formula;
@@ -53,7 +53,7 @@ fn items(job: &Job) -> Result<Vec<(String, Item)>> {
     let scene = job.like.scene();
     let library = &scene.characters[job.character].library;
     if let Some(folder) = &job.args.lines {
-        let speaks = |own: &Running| own.of_kind::<LipSync>().is_some() || own.of_kind::<Lips>().is_some();
+        let speaks = |own: &ModifierInstance| own.of_kind::<LipSync>().is_some() || own.of_kind::<Lips>().is_some();
         if !scene.characters[job.character].modifiers.iter().any(speaks) {
             say(format_args!("warning: '{}' has no lipsync, so no line will move its mouth", job.character));
         } else if job.args.animation_only || job.args.format() == super::Format::Bvh {

@@ -10,7 +10,7 @@ use crate::math::Transform;
 use crate::rig::Rigging;
 use crate::save::{Output, Saver};
 use crate::scene::Scene;
-use crate::sim::{Message, Recording, Reel, Sim};
+use crate::sim::{FrameSampler, Message, Recording, Sim};
 use std::ops::Range;
 use std::path::PathBuf;
 
@@ -84,8 +84,8 @@ impl Job<'_> {
         args.setup.saver(self.like).write(&[(clip, bytes), (events, happenings.to_json().into_bytes())])
     }
 
-    pub fn reel(&self) -> Result<Reel> {
-        Reel::new(self.like, &self.recording, self.prepare, Scene::frame)
+    pub fn reel(&self) -> Result<FrameSampler> {
+        FrameSampler::new(self.like, &self.recording, self.prepare, Scene::frame)
     }
 
     /// In the scene's seconds.
@@ -137,10 +137,10 @@ impl Job<'_> {
                 Ok(())
             })?;
             waves.note(&reel.sim.scene().characters[index], time);
-            if time == 0.0 && frame.figures[index].look.effect.is_some() {
+            if time == 0.0 && frame.instances[index].look.effect.is_some() {
                 tell("warning: a vertex effect runs on the graphics device, and is not baked".into());
             }
-            footage.add(time, frame.figures.swap_remove(index), frame.viewpoint);
+            footage.add(time, frame.instances.swap_remove(index), frame.viewpoint);
         }
         reel.playback.divergence(&reel.sim).into_iter().for_each(|message| tell(message.to_string()));
         waves.misfits().filter(|_| self.args.is_loop).for_each(tell);

@@ -7,7 +7,7 @@ mod job;
 use super::outputs::Force;
 use super::{args, drive, say};
 use crate::error::{Result, bail};
-use crate::sim::{Sim, Subject};
+use crate::sim::{SceneSource, Sim};
 use job::{Job, Length};
 use std::path::PathBuf;
 
@@ -113,7 +113,7 @@ impl Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let recording = args.setup.recording()?;
-    let mut sim = Sim::open(&Subject::new(&args.script), &recording)?.with_lod(false);
+    let mut sim = Sim::open(&SceneSource::new(&args.script), &recording)?.with_lod(false);
     drive::relay(&mut sim)?;
     let character = chosen(args, &sim)?;
     let length = match args.seconds {

@@ -1,7 +1,7 @@
 //! The import report as data, which is also its JSON form. Lengths are in the model's units: metres, if it has any.
 
 use super::rig::RigReport;
-use crate::rig::{Channel, Influence, Model, MorphDelta, Posture, Surface, Take, Track, Variant};
+use crate::rig::{Channel, Influence, Model, MorphDelta, Posture, RawClip, Surface, Track, Variant};
 use serde::Serialize;
 use std::path::Path;
 
@@ -185,7 +185,7 @@ fn memory(model: &Model) -> Memory {
 }
 
 impl ClipReport {
-    pub fn of(model: &Model, take: &Take) -> Self {
+    pub fn of(model: &Model, take: &RawClip) -> Self {
         let lead_in = take.lead_in();
         let prepared = model.prepare(take, Variant { trim: lead_in > 0.0, ..Variant::default() }).ok();
         let clip = prepared.as_ref().map_or_else(|| model.clip(take), |prepared| prepared.clip.clone());

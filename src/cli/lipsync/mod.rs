@@ -10,7 +10,7 @@ use super::say;
 use crate::error::{Result, bail};
 use crate::import::{cues, files, kinds, sound, spelling, text};
 use crate::save::{self, Output, Saver};
-use crate::speech::{Heard, Plan, Sound, Voice, Wording};
+use crate::speech::{Heard, PlaceholderLine, Sound, Voice, Wording};
 use output::{Format, Mode};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -155,7 +155,7 @@ impl Args {
     fn process(&self, sources: &Sources) -> Result<Done> {
         let words = |path: &PathBuf| text::transcript(&files::bytes(path)?, path);
         let text: Option<Arc<str>> = sources.text.as_ref().map(words).transpose()?;
-        let plan = text.as_deref().map(Plan::new);
+        let plan = text.as_deref().map(PlaceholderLine::new);
         let planned = plan.as_ref().and_then(|plan| Some(plan.as_ref().ok()?.cues.duration()));
         let sound: Sound = match (&sources.audio, plan.zip(sources.text.as_ref())) {
             (Some(path), _) => sound::decode(files::bytes(path)?).map_err(|error| error.in_file(path.display()))?,

@@ -7,7 +7,7 @@ use crate::graph::Library;
 use crate::import::files::{self, BUNDLED_MODEL};
 use crate::import::{is_model_name, kinds};
 use crate::scene::SUNK;
-use crate::sim::{DEFAULT_RATE, Recording, Sim, Subject};
+use crate::sim::{DEFAULT_RATE, Recording, SceneSource, Sim};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -114,7 +114,7 @@ fn open(model: &Path, clips: Vec<PathBuf>) -> Result<Arc<Library>> {
         let cause = "--model needs a file whose name ends in .gltf, .glb, .vrm, .fbx or .bvh";
         return Err(Error::new(cause).in_file(model.display()));
     }
-    let mut sim = Sim::open(&Subject { clips, ..Subject::new(model) }, &Recording::new(DEFAULT_RATE, 0))?;
+    let mut sim = Sim::open(&SceneSource { clips, ..SceneSource::new(model) }, &Recording::new(DEFAULT_RATE, 0))?;
     sim.take_messages().into_iter().for_each(say);
     Ok(sim.scene().characters[0].library.clone())
 }

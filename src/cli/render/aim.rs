@@ -3,7 +3,7 @@
 use super::Args;
 use crate::error::{Result, bail};
 use crate::render::{Angle, Camera};
-use crate::scene::{Figure, Frame, Scene};
+use crate::scene::{Frame, RenderInstance, Scene};
 use glam::Vec3;
 
 pub struct Aim {
@@ -32,18 +32,19 @@ impl Aim {
             (Angle { yaw: args.yaw.unwrap_or(yaw), pitch: args.pitch.unwrap_or(pitch) }, width as f32 / height as f32);
         let chosen = args.character.as_ref().map(|name| scene.find(name)).transpose()?;
         let one = chosen.or((args.focus.is_some() || scene.characters.len() == 1).then_some(0));
-        let poses: Vec<Figure> = survey.iter().filter_map(|frame| frame.figures.get(one?).cloned()).collect();
+        let poses: Vec<RenderInstance> = survey.iter().filter_map(|frame| frame.instances.get(one?).cloned()).collect();
         let (camera, follows) = match (&args.focus, poses.first().zip(one)) {
             (Some(_), None) => bail!("the scene has no character to focus on"),
             (Some(joint), Some((figure, index))) => {
                 let joint = figure.model.joint(joint)?;
                 let camera = Camera::close_up(angle, figure, joint, aspect);
-                let offset = camera.focus - figure.place_of(joint);
+                let offset = camera.focus - figure.joint_position(joint);
                 (camera, Follows::Joint(index, joint, offset))
             }
             (None, Some((_, index))) => (Camera::framing_in_place(angle, poses, aspect), Follows::Figure(index)),
             (None, None) => {
-                let all: Vec<Figure> = survey.iter().flat_map(|frame| frame.figures.iter().cloned()).collect();
+                let all: Vec<RenderInstance> =
+                    survey.iter().flat_map(|frame| frame.instances.iter().cloned()).collect();
                 (Camera::framing_from(angle, &all, aspect), Follows::Nothing)
             }
         };
@@ -54,11 +55,11 @@ impl Aim {
     pub fn camera(&mut self, frame: &Frame) -> Camera {
         let dt = frame.time - std::mem::replace(&mut self.time, frame.time);
         match self.follows {
-            Follows::Figure(index) if let Some(figure) = frame.figures.get(index) => {
+            Follows::Figure(index) if let Some(figure) = frame.instances.get(index) => {
                 self.camera.follow(figure, dt as f32)
             }
-            Follows::Joint(index, joint, offset) if let Some(figure) = frame.figures.get(index) => {
-                self.camera.focus = figure.place_of(joint) + offset
+            Follows::Joint(index, joint, offset) if let Some(figure) = frame.instances.get(index) => {
+                self.camera.focus = figure.joint_position(joint) + offset
             }
             _ => {}
         }

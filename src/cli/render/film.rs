@@ -8,7 +8,7 @@ use crate::cli::{drive, progress, say};
 use crate::error::{Result, bail};
 use crate::render::{Renderer, picture_of};
 use crate::scene::Frame;
-use crate::sim::{Recording, Reel, Sim};
+use crate::sim::{FrameSampler, Recording, Sim};
 
 /// Seconds.
 const LONGEST: f64 = 3600.0;
@@ -19,7 +19,7 @@ const MOST_SHEET_PIXELS: f64 = 1e8;
 const SURVEYED: usize = 16;
 
 pub fn shoot(args: &Args, like: &Sim, recording: &Recording, renderer: &mut Renderer) -> Result<Vec<u8>> {
-    let reel = || Reel::new(like, recording, |_| Ok(()), shooter(args));
+    let reel = || FrameSampler::new(like, recording, |_| Ok(()), shooter(args));
     let seconds = match args.seconds {
         Some(seconds) => seconds,
         None if args.setup.input.is_some() => recording.ticks as f64 / recording.rate - args.time,

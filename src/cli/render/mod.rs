@@ -12,8 +12,8 @@ use crate::error::Result;
 use crate::import::pictures;
 use crate::render::{self, Gpu, PICTURE_FORMAT, Renderer};
 use crate::save::Output;
-use crate::scene::{Figure, Frame, Scene};
-use crate::sim::{Recording, Sim, Subject};
+use crate::scene::{Frame, RenderInstance, Scene};
+use crate::sim::{Recording, SceneSource, Sim};
 use std::path::{Path, PathBuf};
 
 pub const DEFAULT_SIZE: &str = "1280x720";
@@ -148,7 +148,7 @@ impl Args {
 pub fn run(args: &Args) -> Result<()> {
     let (recording, has_sound) = (args.setup.recording()?, args.kind() == Kind::Mp4);
     has_sound.then(mp4::check).transpose()?;
-    let mut sim = Sim::open(&Subject { is_heard: has_sound, ..Subject::new(&args.script) }, &recording)?;
+    let mut sim = Sim::open(&SceneSource { is_heard: has_sound, ..SceneSource::new(&args.script) }, &recording)?;
     drive::relay(&mut sim)?;
     args.setup.saver(&sim).check(&args.destination())?;
     let mut renderer = Renderer::new(&Gpu::headless()?, PICTURE_FORMAT)?;
@@ -172,8 +172,8 @@ fn still(args: &Args, sim: &mut Sim, recording: Recording, renderer: &mut Render
 fn shooter(&Args { gizmos, skeleton, .. }: &Args) -> impl Fn(&Scene) -> Frame + use<> {
     move |scene| {
         let mut frame = scene.frame();
-        frame.marks.extend(scene.characters.values().filter(|_| gizmos).flat_map(|character| character.gizmos()));
-        frame.marks.extend(frame.figures.iter().filter(|_| skeleton).flat_map(Figure::skeleton_marks));
+        frame.debug_lines.extend(scene.characters.values().filter(|_| gizmos).flat_map(|character| character.gizmos()));
+        frame.debug_lines.extend(frame.instances.iter().filter(|_| skeleton).flat_map(RenderInstance::skeleton_lines));
         frame
     }
 }

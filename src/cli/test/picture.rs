@@ -22,7 +22,7 @@ impl Photographer {
         let find = || Renderer::new(&Gpu::headless().ok()?, PICTURE_FORMAT).ok();
         let renderer = self.renderer.get_or_insert_with(find).as_mut().filter(|_| self.taken < MAX_PICTURES)?;
         self.taken += 1;
-        let subjects = figure.and_then(|index| frame.figures.get(index..=index)).unwrap_or(&frame.figures);
+        let subjects = figure.and_then(|index| frame.instances.get(index..=index)).unwrap_or(&frame.instances);
         let camera = Camera::framing_from(Angle::default(), subjects, SIZE[0] as f32 / SIZE[1] as f32);
         let picture = render::picture_of(renderer, SIZE, frame, &camera);
         Some(picture.and_then(|picture| pictures::png(&picture, SIZE)))

@@ -5,7 +5,7 @@ use super::sandbox::{Sandbox, title};
 use crate::cli::shaders::LiveShaders;
 use crate::error::{Result, bail};
 use crate::import::{Assets, files, tuning};
-use crate::sim::{Message, Subject};
+use crate::sim::{Message, SceneSource};
 use crate::ui::{Command, SPEEDS};
 use std::path::{Path, PathBuf};
 
@@ -130,15 +130,16 @@ impl Sandbox {
         let has_mesh = Assets::default().model(path, &Default::default()).is_ok_and(|model| !model.parts.is_empty());
         let subject = self.subject.after_drop(path, has_mesh);
         // The clips that were added may not fit a new model.
-        match self.show(subject).or_else(|error| if has_mesh { self.show(Subject::new(path)) } else { Err(error) }) {
+        match self.show(subject).or_else(|error| if has_mesh { self.show(SceneSource::new(path)) } else { Err(error) })
+        {
             Ok(()) => self.director = Director::default(),
             Err(error) => self.report(Message::Error(error)),
         }
     }
 
     /// From tick 0.
-    fn show(&mut self, subject: Subject) -> Result<()> {
-        let subject = Subject { is_heard: true, ..subject };
+    fn show(&mut self, subject: SceneSource) -> Result<()> {
+        let subject = SceneSource { is_heard: true, ..subject };
         self.player.replace(&subject)?;
         self.screen.window.set_title(&title(&subject.path));
         self.shaders = LiveShaders::open(&subject.path, &mut self.screen.renderer);

@@ -48,7 +48,7 @@ impl Director {
     }
 
     pub fn update(&mut self, frame: &Frame, selected: usize, aspect: f32) {
-        let (figures, time) = (&frame.figures[..], frame.time);
+        let (figures, time) = (&frame.instances[..], frame.time);
         let dt = time - std::mem::replace(&mut self.time, time);
         self.is_scripted = frame.viewpoint.is_some() && self.following;
         if let Some(view) = frame.viewpoint.filter(|_| self.following) {

@@ -19,7 +19,7 @@ mod tests;
 use super::{drive::Setup, render, say};
 use crate::error::{Error, Result, bail};
 use crate::import::files::{self, BUNDLED_DEMO};
-use crate::sim::Subject;
+use crate::sim::SceneSource;
 use std::path::{Path, PathBuf};
 use winit::event_loop::EventLoop;
 
@@ -56,8 +56,8 @@ impl Args {
             .then_some("more files can follow only a model; a script names its own clips")
     }
 
-    fn subject(&self) -> Subject {
-        Subject { path: self.script.clone(), clips: self.clips.clone(), is_heard: true, is_exported: false }
+    fn subject(&self) -> SceneSource {
+        SceneSource { path: self.script.clone(), clips: self.clips.clone(), is_heard: true, is_exported: false }
     }
 }
 

@@ -7,7 +7,7 @@ use crate::audio::Speaker;
 use crate::cli::saves::Saves;
 use crate::error::{Error, Result};
 use crate::scene::{Edit, Frame, Input};
-use crate::sim::{Message, Recording, Session, Subject};
+use crate::sim::{Message, Recording, SceneSource, Session};
 use std::time::{Duration, Instant};
 
 /// How long a frame may spend on ticks. A scene that needs more runs slower than life, and the window still answers.
@@ -52,7 +52,7 @@ pub struct Player {
 
 impl Player {
     /// Loads the script and runs its first tick. A recording that has any is run through, and looped.
-    pub fn open(subject: &Subject, recording: Recording, speaker: Option<Speaker>) -> Result<Self> {
+    pub fn open(subject: &SceneSource, recording: Recording, speaker: Option<Speaker>) -> Result<Self> {
         let range = recording.moment.unwrap_or((1, recording.ticks));
         let mut player = Self {
             dt: 1.0 / recording.rate,
@@ -79,7 +79,7 @@ impl Player {
     }
 
     /// Starts again from tick 0, unless a model that was asked for fails to load.
-    pub fn replace(&mut self, subject: &Subject) -> Result<()> {
+    pub fn replace(&mut self, subject: &SceneSource) -> Result<()> {
         let mut new = Self::open(subject, Recording::new(1.0 / self.dt, self.session.sim().scene().seed), None)?;
         if let Some(failure) = new.saves.failure().filter(|_| subject.is_model()) {
             return Err(failure.clone());

@@ -12,7 +12,7 @@ use crate::cli::shaders::LiveShaders;
 use crate::error::{Error, Result};
 use crate::render::Camera;
 use crate::scene::Frame;
-use crate::sim::{Message, Subject, TestKeeper};
+use crate::sim::{Message, SceneSource, TestKeeper};
 use crate::ui::{self, Command, Panels, Status};
 use std::path::Path;
 use std::sync::Arc;
@@ -24,7 +24,7 @@ const REOPEN_EVERY: Duration = Duration::from_millis(500);
 
 pub struct Sandbox {
     pub screen: Screen,
-    pub(super) subject: Subject,
+    pub(super) subject: SceneSource,
     pub(super) player: Player,
     pub(super) shaders: LiveShaders,
     pub(super) director: Director,

@@ -146,7 +146,7 @@ impl Screen {
         self.labels = frame.labels.iter().filter_map(place).collect();
         // Marks are as wide on a dense display as on any other.
         let mut frame = frame.clone();
-        frame.marks.iter_mut().for_each(|mark| mark.width *= scale * self.window.scale_factor() as f32);
+        frame.debug_lines.iter_mut().for_each(|mark| mark.width *= scale * self.window.scale_factor() as f32);
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         let drawn =
             self.renderer.draw(&mut encoder, &self.picture.create_view(&Default::default()), size, &frame, camera);

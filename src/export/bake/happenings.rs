@@ -1,6 +1,6 @@
 //! The side file of a bake: what happened when. Importers drop such things from a clip.
 
-use crate::graph::Detail;
+use crate::graph::EventKind;
 use crate::math::rounded;
 use crate::scene::Scene;
 use crate::sim::{EventLine, event_line};
@@ -62,11 +62,11 @@ impl Happenings {
             |time: f64| (-SLACK..duration - SLACK).contains(&(time - start)).then(|| rounded((time - start).max(0.0)));
         for event in scene.characters.get(&*self.character).iter().flat_map(|character| &character.events) {
             let Some(time) = within(event.time) else { continue };
-            match &event.detail {
-                Detail::Entered { state } => {
+            match &event.kind {
+                EventKind::Entered { state } => {
                     self.states.push(json!({"time": time, "layer": *event.layer, "state": **state}))
                 }
-                Detail::Crash { part, surface, speed, .. } => self.events.push(
+                EventKind::Crash { part, surface, speed, .. } => self.events.push(
                     json!({"name": *event.name, "time": time, "part": part, "surface": **surface, "speed": speed}),
                 ),
                 _ => self.events.extend(event_line(event).map(|line| json!(EventLine { time, ..line }))),

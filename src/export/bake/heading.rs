@@ -29,7 +29,7 @@ impl Footage {
         let (skeleton, stance) = (&self.model.skeleton, self.stance.matrix());
         let top_bone = || self.model.skins.first()?.bones.iter().map(|bone| bone.0).min();
         let hips = self.model.humanoid.joint("hips").or_else(top_bone).unwrap_or(0);
-        let rest = |joint: usize| stance.transform_point3(skeleton.rest_place(joint));
+        let rest = |joint: usize| stance.transform_point3(skeleton.rest_position(joint));
         let size = (0..skeleton.joints().len()).map(|joint| rest(joint).distance(rest(hips))).fold(0.0, f32::max);
 
         let body = self.trunk_yaw().unwrap_or_else(|| self.mean_yaw(hips));

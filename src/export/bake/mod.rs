@@ -10,7 +10,7 @@ pub use happenings::Happenings;
 use super::glb::{Animation, Showing};
 use crate::math::Transform;
 use crate::rig::{Channel, Interpolation, Model, Pose, Rigging, Skeleton, Track};
-use crate::scene::{Character, Figure, Viewpoint};
+use crate::scene::{Character, RenderInstance, Viewpoint};
 use glam::Vec4;
 use std::sync::Arc;
 
@@ -38,7 +38,7 @@ impl Footage {
         Self { model, stance, origin: stance, times, poses, roots, hidden, views }
     }
 
-    pub fn add(&mut self, time: f64, figure: Figure, view: Option<Viewpoint>) {
+    pub fn add(&mut self, time: f64, figure: RenderInstance, view: Option<Viewpoint>) {
         self.times.push(time);
         self.poses.push(figure.pose);
         self.roots.push(figure.root);

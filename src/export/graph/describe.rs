@@ -1,9 +1,10 @@
 //! Compiled definitions as data, with every default filled in and every name resolved.
 
 use super::data;
-use crate::error::Place;
+use crate::error::SourceLocation;
 use crate::graph::{
-    Additive, Blend, ClipMotion, ClipOptions, Entering, Layer, Machine, Method, Mode, Motion, Pace, PointKind, Space,
+    Additive, Blend, ClipMotion, ClipOptions, Entering, Layer, Machine, Method, Mode, Motion, PointKind, Space,
+    SpeedMatch,
 };
 use crate::math::{Ease, Transform};
 use crate::rig::{Channel, Mask, Prepared};
@@ -51,7 +52,7 @@ pub fn param(param: &Param) -> data::Param {
 }
 
 impl Describer<'_> {
-    pub fn place(&self, place: &Place) -> data::Place {
+    pub fn place(&self, place: &SourceLocation) -> data::Place {
         data::Place { file: crate::export::relative(Path::new(&place.file), self.script), line: place.line }
     }
 
@@ -68,9 +69,9 @@ impl Describer<'_> {
         }
     }
 
-    fn pace(&mut self, pace: &Option<Pace>) -> data::Value {
+    fn pace(&mut self, pace: &Option<SpeedMatch>) -> data::Value {
         match pace {
-            Some(Pace::Given(speed)) => self.value(speed),
+            Some(SpeedMatch::Given(speed)) => self.value(speed),
             _ => data::Value::Constant(pace.is_some().into()),
         }
     }

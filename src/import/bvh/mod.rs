@@ -6,13 +6,13 @@ mod motion;
 mod tests;
 mod words;
 
-use crate::error::{Place, Result};
+use crate::error::{Result, SourceLocation};
 use crate::rig::{Model, Skeleton, Source};
 use words::Words;
 
 pub fn load(text: &str, file: &str) -> Result<Model> {
     let mut words = Words::new(text);
-    read(&mut words).map_err(|error| error.at(&Place { file: file.into(), line: Some(words.line()) }))
+    read(&mut words).map_err(|error| error.at(&SourceLocation { file: file.into(), line: Some(words.line()) }))
 }
 
 fn read(words: &mut Words) -> Result<Model> {

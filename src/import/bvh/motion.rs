@@ -4,7 +4,7 @@ use super::hierarchy::{Column, Layout};
 use super::words::{Words, number};
 use crate::error::{Result, bail};
 use crate::import::limits::MAX_SECONDS;
-use crate::rig::{Channel, Interpolation, Joint, Take, Track};
+use crate::rig::{Channel, Interpolation, Joint, RawClip, Track};
 use glam::{Quat, Vec3, Vec4};
 use std::sync::Arc;
 
@@ -13,7 +13,7 @@ const MAX_KEYS: usize = 50_000_000;
 /// Seconds.
 const MIN_FRAME_TIME: f64 = 1e-5;
 
-pub fn read(words: &mut Words, joints: &[Joint], layouts: &[Layout]) -> Result<Take> {
+pub fn read(words: &mut Words, joints: &[Joint], layouts: &[Layout]) -> Result<RawClip> {
     let mut keys: Vec<Keys> = layouts.iter().map(|layout| Keys::new(layout, &joints[layout.joint])).collect();
     let frames = frame_count(words, keys.iter().map(Keys::tracks).sum())?;
     let frame_time = frame_time(words, frames)?;
@@ -25,7 +25,7 @@ pub fn read(words: &mut Words, joints: &[Joint], layouts: &[Layout]) -> Result<T
     let length = time(frames.saturating_sub(1));
     let track =
         |(channel, values)| Track { channel, interpolation: Interpolation::Linear, times: times.clone(), values };
-    Ok(Take::new("0".into(), keys.into_iter().flat_map(Keys::finish).map(track).collect()).lasting(length))
+    Ok(RawClip::new("0".into(), keys.into_iter().flat_map(Keys::finish).map(track).collect()).lasting(length))
 }
 
 fn frame_count(words: &mut Words, tracks: usize) -> Result<usize> {

@@ -2,7 +2,7 @@
 
 use super::charts::Chart;
 use super::{HEADING, MOHO_HEADING, VERSION};
-use crate::error::{Error, Place, Result, bail};
+use crate::error::{Error, Result, SourceLocation, bail};
 use crate::import::text;
 use crate::speech::{Cue, Cues, Phone, Viseme};
 use serde::Deserialize;
@@ -15,12 +15,12 @@ const LAST_HOLD: f64 = 0.1;
 const NOT_A_ROW: &str = "expected a time and a mouth shape; is this a cue file?";
 
 /// A file's lines, each with its place.
-type Lines<'a> = Vec<(Place, &'a str)>;
+type Lines<'a> = Vec<(SourceLocation, &'a str)>;
 
 /// `fps` is for a Moho file, which counts frames and does not say how long they are.
 pub fn read(bytes: &[u8], path: &Path, fps: f64) -> Result<Cues> {
     let text = text::decode(bytes);
-    let place = |line| Place { file: path.display().to_string(), line: Some(line) };
+    let place = |line| SourceLocation { file: path.display().to_string(), line: Some(line) };
     let all: Lines = (1..).map(place).zip(text::lines(&text).map(str::trim)).collect();
     let lines: Lines = all.iter().filter(|(_, line)| !line.is_empty() && !line.starts_with('#')).cloned().collect();
     let cues = match lines.first().map(|(_, first)| *first) {
@@ -47,12 +47,12 @@ pub fn read_corrections(bytes: &[u8], path: &Path) -> Result<Vec<Cue>> {
         [start, end, viseme, phoneme] => shaped(number(start)?, number(end)?, viseme, Some(phoneme)),
         _ => bail!("expected a start, an end, a viseme and perhaps a phoneme, as in '0.50 0.58 PP'"),
     };
-    let placed = |(place, line): (Place, &str)| Ok((cue(line).map_err(|error| error.at(&place))?, place));
+    let placed = |(place, line): (SourceLocation, &str)| Ok((cue(line).map_err(|error| error.at(&place))?, place));
     checked(text::versioned_lines(&text, path, HEADING, VERSION)?.map(placed).collect::<Result<_>>()?)
 }
 
 /// In order of time. Refuses those that overlap.
-pub fn checked(mut cues: Vec<(Cue, Place)>) -> Result<Vec<Cue>> {
+pub fn checked(mut cues: Vec<(Cue, SourceLocation)>) -> Result<Vec<Cue>> {
     cues.sort_by(|a, b| a.0.start.total_cmp(&b.0.start));
     if let Some([(first, _), (second, place)]) = cues.array_windows().find(|[a, b]| b.0.start < a.0.end - 1e-6) {
         let cause =
@@ -118,8 +118,8 @@ fn is_row(line: &str) -> bool {
 }
 
 /// Lines of a time and a shape, which lasts until the next.
-fn starts(lines: &[(Place, &str)], seconds: impl Fn(f64) -> f64) -> Result<Vec<Cue>> {
-    let mut rows: Vec<(f64, &str, &Place)> = Vec::new();
+fn starts(lines: &[(SourceLocation, &str)], seconds: impl Fn(f64) -> f64) -> Result<Vec<Cue>> {
+    let mut rows: Vec<(f64, &str, &SourceLocation)> = Vec::new();
     for (place, line) in lines {
         let [time, name] = fields(line)[..] else {
             return Err(Error::new(NOT_A_ROW).at(place));
@@ -129,7 +129,7 @@ fn starts(lines: &[(Place, &str)], seconds: impl Fn(f64) -> f64) -> Result<Vec<C
     in_a_row(&rows)
 }
 
-fn in_a_row(rows: &[(f64, &str, &Place)]) -> Result<Vec<Cue>> {
+fn in_a_row(rows: &[(f64, &str, &SourceLocation)]) -> Result<Vec<Cue>> {
     let names = || rows.iter().map(|(_, name, _)| *name);
     // ARPAbet's B, D, F and G are letters of Rhubarb's too.
     let is_phone_alone = |name: &str| Phone::named(name).is_some() && name.len() > 1;
@@ -138,7 +138,7 @@ fn in_a_row(rows: &[(f64, &str, &Place)]) -> Result<Vec<Cue>> {
     } else {
         chart_of(names())
     };
-    let cue = |(index, (start, name, place)): (usize, &(f64, &str, &Place))| {
+    let cue = |(index, (start, name, place)): (usize, &(f64, &str, &SourceLocation))| {
         let is_rest = chart.viseme(name) == Some(Viseme::Sil);
         let end = rows.get(index + 1).map_or(start + if is_rest { 0.0 } else { LAST_HOLD }, |next| next.0);
         charted(*start, end, name, chart).map_err(|error| error.at(place))
@@ -147,7 +147,7 @@ fn in_a_row(rows: &[(f64, &str, &Place)]) -> Result<Vec<Cue>> {
     if cues.iter().all(|cue| cue.end == cue.start) { bail!("the file holds no cues") } else { Ok(cues) }
 }
 
-fn rhubarb_json(text: &str, place: impl Fn(u32) -> Place) -> Result<Vec<Cue>> {
+fn rhubarb_json(text: &str, place: impl Fn(u32) -> SourceLocation) -> Result<Vec<Cue>> {
     #[derive(Deserialize)]
     struct File {
         #[serde(rename = "mouthCues")]
@@ -176,7 +176,7 @@ fn rhubarb_json(text: &str, place: impl Fn(u32) -> Place) -> Result<Vec<Cue>> {
         let cause = error.to_string();
         Error::new(cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause)).at(&place(error.line() as u32))
     })?;
-    checked(file.cues.into_iter().map(|Checked(cue)| (cue, Place { line: None, ..place(0) })).collect())
+    checked(file.cues.into_iter().map(|Checked(cue)| (cue, SourceLocation { line: None, ..place(0) })).collect())
 }
 
 /// The first voice of a project: its phrases, their words, and their shapes by frame. Between words the mouth rests.
@@ -186,7 +186,7 @@ fn papagayo(lines: &Lines) -> Result<Vec<Cue>> {
         let cut = || Error::new("the file ends too early").at(&lines[lines.len() - 1].0);
         rest.nth(skipped).ok_or_else(cut)
     };
-    let last_numbers = |(place, line): &(Place, &str), count: usize| {
+    let last_numbers = |(place, line): &(SourceLocation, &str), count: usize| {
         let numbers = line.split_whitespace().rev().map(number).chain([number("")]).take(count);
         numbers.collect::<Result<Vec<f64>>>().map_err(|error| error.at(place))
     };

@@ -1,7 +1,7 @@
 //! Cue files as the other tools write them, and back out again.
 
 use super::*;
-use crate::speech::{Cues, Plan, Viseme::*};
+use crate::speech::{Cues, PlaceholderLine, Viseme::*};
 use std::path::Path;
 
 const FORMATS: [Format; 5] = [Format::Own, Format::RhubarbTsv, Format::RhubarbJson, Format::Moho, Format::Papagayo];
@@ -36,7 +36,7 @@ fn each_tool_s_file_gives_the_same_shapes() {
 
 #[test]
 fn every_format_keeps_each_closure_and_reads_back_as_it_was_written() {
-    let cues = Plan::new("Maybe we'll move before a big, bumpy puff of vapour.").unwrap().cues;
+    let cues = PlaceholderLine::new("Maybe we'll move before a big, bumpy puff of vapour.").unwrap().cues;
     let closures = |cues: &Cues| {
         let runs = cues.list().chunk_by(|a, b| a.viseme == b.viseme).map(|run| run[0].viseme);
         runs.filter(|viseme| viseme.is_closure()).collect::<Vec<_>>()
@@ -69,7 +69,7 @@ fn a_fault_is_named_with_its_line() {
 
 #[test]
 fn a_damaged_file_is_read_or_refused() {
-    let (cues, mut random) = (Plan::new("Bob, move!").unwrap().cues, fastrand::Rng::with_seed(7));
+    let (cues, mut random) = (PlaceholderLine::new("Bob, move!").unwrap().cues, fastrand::Rng::with_seed(7));
     for format in FORMATS {
         for _ in 0..300 {
             let mut bytes = write(&cues, format, "a.wav", MOHO_FPS).into_bytes();

@@ -4,7 +4,7 @@ use super::tracks::{Key, Tracks, vectors};
 use super::{Budget, cycles::Cycles, nodes::Tree, numbers, parse, parts::Placed};
 use crate::error::{Result, bail};
 use crate::import::limits::MAX_SECONDS;
-use crate::rig::{Channel, Take, unique_names};
+use crate::rig::{Channel, RawClip, unique_names};
 use glam::Vec4;
 use ufbx::{AnimStack, BakedAnim, Scene};
 
@@ -14,7 +14,7 @@ const MAX_TAKES: usize = 4096;
 /// Keys made between two of the file's. Past it they fall on every second frame, then every fourth.
 const MAX_KEYS_BETWEEN: usize = 1024;
 
-pub fn takes(scene: &Scene, tree: &Tree, placed: &Placed, budget: &Budget) -> Result<Vec<Take>> {
+pub fn takes(scene: &Scene, tree: &Tree, placed: &Placed, budget: &Budget) -> Result<Vec<RawClip>> {
     if scene.anim_stacks.len() > MAX_TAKES {
         bail!("the file has {} takes; the limit is {MAX_TAKES}", scene.anim_stacks.len());
     }

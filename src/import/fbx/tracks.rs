@@ -2,7 +2,7 @@
 
 use super::{Budget, numbers};
 use crate::error::{Result, bail};
-use crate::rig::{Channel, Interpolation, Take, Track};
+use crate::rig::{Channel, Interpolation, RawClip, Track};
 use glam::Vec4;
 use ufbx::BakedKeyFlags;
 
@@ -77,11 +77,11 @@ impl Tracks<'_> {
     }
 
     /// Even keys show their own rate, and the file's is often a default. Reduced ones lie anywhere.
-    pub fn into_take(self, name: String, stated_rate: f64) -> Take {
+    pub fn into_take(self, name: String, stated_rate: f64) -> RawClip {
         let busiest = self.list.iter().map(|track| &track.times[..]).max_by_key(|times| times.len());
         let shows_rate = busiest.is_some_and(are_frames);
         let length = if self.list.is_empty() { 0.0 } else { self.length as f32 };
-        let mut take = Take::new(name, self.list).lasting(length);
+        let mut take = RawClip::new(name, self.list).lasting(length);
         take.rate = (!shows_rate).then_some(stated_rate);
         take
     }

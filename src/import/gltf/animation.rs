@@ -4,7 +4,7 @@ use super::schema::{self, Animation, Target, entry};
 use super::{Warnings, accessor::Data, nodes::Tree, parts::Placed};
 use crate::error::{Result, bail};
 use crate::import::limits::MAX_SECONDS;
-use crate::rig::{Channel, Interpolation, Take, Track, unique_names};
+use crate::rig::{Channel, Interpolation, RawClip, Track, unique_names};
 use glam::{Vec3, Vec4};
 use indexmap::IndexMap;
 use std::{collections::HashMap, ops::Range, sync::Arc};
@@ -12,7 +12,7 @@ use std::{collections::HashMap, ops::Range, sync::Arc};
 /// A rotation this near unit length poses like a unit one, to within the accuracy of playback.
 const UNSEEN: f32 = 5e-5;
 
-pub fn takes(data: &Data, tree: &Tree, placed: &Placed, warnings: &mut Warnings) -> Result<Vec<Take>> {
+pub fn takes(data: &Data, tree: &Tree, placed: &Placed, warnings: &mut Warnings) -> Result<Vec<RawClip>> {
     let animations = &data.document.animations;
     let names = unique_names(animations.iter().map(|animation| animation.name.as_deref()));
     let mut reader = Reader { data, tree, placed, times: HashMap::new() };
@@ -33,7 +33,7 @@ pub fn takes(data: &Data, tree: &Tree, placed: &Placed, warnings: &mut Warnings)
             }
         }
         let rounded = tracks.values_mut().filter_map(|(track, step)| normalize(track, *step)).collect();
-        Ok(Take::new(name, tracks.into_values().map(|(track, _)| track).collect()).with_rounded(rounded))
+        Ok(RawClip::new(name, tracks.into_values().map(|(track, _)| track).collect()).with_rounded(rounded))
     };
     animations.iter().zip(names).map(take).collect()
 }

@@ -1,7 +1,7 @@
 //! From a file's bytes to its JSON document and binary chunk.
 
 use super::schema::Document;
-use crate::error::{Error, Place, Result, bail};
+use crate::error::{Error, Result, SourceLocation, bail};
 use crate::import::text::decode;
 use serde::Deserialize;
 use serde_json::Value;
@@ -98,5 +98,6 @@ fn at_line(error: &serde_json::Error, file: &str) -> Error {
         Some((cause, _)) => format!("{cause} at column {}", error.column()),
         None => message,
     };
-    Error::new(cause).at(&Place { file: file.into(), line: u32::try_from(error.line()).ok().filter(|line| *line > 0) })
+    Error::new(cause)
+        .at(&SourceLocation { file: file.into(), line: u32::try_from(error.line()).ok().filter(|line| *line > 0) })
 }

@@ -1,8 +1,8 @@
 //! Expressions that follow values, and ease from one to the next.
 
-use super::{Posture, strike};
+use super::{FaceShape, strike};
 use crate::math::Damped;
-use crate::modifier::{Context, Effect};
+use crate::modifier::{Context, Modifier};
 use crate::rig::Pose;
 use crate::value::Formula;
 
@@ -18,10 +18,10 @@ pub struct Feeling {
     pub name: String,
     /// From 0 to 1.
     pub strength: Formula,
-    pub posture: Posture,
+    pub posture: FaceShape,
 }
 
-impl Effect for Emotion {
+impl Modifier for Emotion {
     /// Each feeling's strength. Empty before the first tick.
     type State = Vec<Damped>;
 
@@ -34,7 +34,7 @@ impl Effect for Emotion {
         }
     }
 
-    fn carry(&self, old: &Self, strengths: &Vec<Damped>) -> Vec<Damped> {
+    fn migrate(&self, old: &Self, strengths: &Vec<Damped>) -> Vec<Damped> {
         let before = |feeling: &Feeling| old.feelings.iter().zip(strengths).find(|(own, _)| own.name == feeling.name);
         self.feelings.iter().map(|feeling| before(feeling).map_or(Damped::at(0.0), |(_, strength)| *strength)).collect()
     }

@@ -1,7 +1,7 @@
 //! Eyes that move through range maps: a VRM's, and any that move by morphs.
 
-use super::{Morphs, Posture, morphs_in, strike};
-use crate::rig::{Drive, Model, Pose, RangeMap, Stance};
+use super::{FaceShape, Morphs, morphs_in, strike};
+use crate::rig::{CharacterSpace, Drive, Model, Pose, RangeMap};
 use glam::{Quat, Vec2, Vec3};
 
 /// Degrees that eyes turn when a morph for looking is at 1, where the model does not say.
@@ -13,7 +13,7 @@ const AXES: [Vec3; 4] = [Vec3::Y, Vec3::NEG_Y, Vec3::NEG_X, Vec3::X];
 #[derive(Clone, Debug)]
 pub enum Eyes {
     Joints(Vec<EyeJoint>),
-    Morphs(Box<[(Posture, RangeMap); 4]>),
+    Morphs(Box<[(FaceShape, RangeMap); 4]>),
 }
 
 #[derive(Clone, Debug)]
@@ -40,7 +40,11 @@ impl Eyes {
                     if role == "left_eye" { [&own.outer, &own.inner] } else { [&own.inner, &own.outer] };
                 [left, right, &own.up, &own.down].map(RangeMap::clone)
             });
-            Some(EyeJoint { joint, axes: AXES.map(|axis| Stance { model, scale: 1.0 }.in_joint(joint, axis)), ranges })
+            Some(EyeJoint {
+                joint,
+                axes: AXES.map(|axis| CharacterSpace { model, scale: 1.0 }.in_joint(joint, axis)),
+                ranges,
+            })
         };
         let joints: Vec<EyeJoint> = ["left_eye", "right_eye"].into_iter().filter_map(eye).collect();
         let gazes = Morphs::of(model).gazes();
@@ -61,7 +65,7 @@ impl Eyes {
     }
 
     /// What turns them by one degree, each way.
-    pub fn per_degree(&self) -> [Posture; 4] {
+    pub fn per_degree(&self) -> [FaceShape; 4] {
         std::array::from_fn(|way| match self {
             Self::Joints(eyes) => eyes.iter().map(|eye| (eye.drive(way), 1.0)).collect(),
             Self::Morphs(ways) => ways[way].0.iter().map(|(drive, amount)| (*drive, amount / FULL_GAZE)).collect(),

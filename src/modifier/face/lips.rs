@@ -1,7 +1,7 @@
 //! Shapes a mouth by the cues of what its character says. It reads them by simulation time, never from a device.
 
-use super::{Posture, strike};
-use crate::modifier::{Context, Effect};
+use super::{FaceShape, strike};
+use crate::modifier::{Context, Modifier};
 use crate::rig::{Drive, Expression, Pose};
 use crate::speech::{Share, Viseme, Voice};
 use smallvec::SmallVec;
@@ -28,12 +28,12 @@ pub enum Yielding {
 #[derive(Debug, Default)]
 pub struct Lips {
     /// One for each viseme, and then one for each of `phonemes`.
-    pub shapes: Vec<Posture>,
+    pub shapes: Vec<FaceShape>,
     pub phonemes: Vec<Arc<str>>,
     /// The model's parts to show, in the same order. Empty for a face without pictures.
     pub pictures: Vec<Vec<usize>>,
     /// For a face with only a jaw: it goes by how open the mouth is.
-    pub opener: Posture,
+    pub opener: FaceShape,
     /// A factor on every shape but the closures.
     pub amount: f32,
     /// Seconds.
@@ -81,7 +81,7 @@ impl Mouth {
     }
 }
 
-impl Effect for Lips {
+impl Modifier for Lips {
     type State = Speaking;
 
     fn apply(&self, state: &mut Speaking, pose: &mut Pose, cx: &mut Context) {
@@ -130,7 +130,7 @@ impl Effect for Lips {
         self.shape(mouth, 1.0, pose, is_morph);
     }
 
-    fn carry(&self, old: &Self, state: &Speaking) -> Speaking {
+    fn migrate(&self, old: &Self, state: &Speaking) -> Speaking {
         if self.phonemes == old.phonemes { state.clone() } else { Speaking::default() }
     }
 }

@@ -17,7 +17,7 @@ pub use tics::{Blink, Glance, Nod};
 use crate::rig::{Drive, Pose};
 
 /// What several drives add at a weight of 1.
-pub type Posture = Vec<(Drive, f32)>;
+pub type FaceShape = Vec<(Drive, f32)>;
 
 /// The morphs among a posture's drives.
 pub fn morphs_in(posture: &[(Drive, f32)]) -> impl Iterator<Item = usize> {
@@ -25,7 +25,7 @@ pub fn morphs_in(posture: &[(Drive, f32)]) -> impl Iterator<Item = usize> {
 }
 
 /// A morph that is partly on has only the rest of the way to go.
-pub(super) fn strike(posture: &Posture, weight: f32, pose: &mut Pose) {
+pub(super) fn strike(posture: &FaceShape, weight: f32, pose: &mut Pose) {
     for (drive, amount) in posture.iter().filter(|_| weight != 0.0) {
         let room = if let Drive::Morph(morph) = drive { (1.0 - pose.morph(*morph)).clamp(0.0, 1.0) } else { 1.0 };
         drive.apply(pose, amount * weight * room);

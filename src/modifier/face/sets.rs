@@ -4,7 +4,7 @@ use super::recipes::{
     AA, ARKIT, BLINKS, BROWS, EE, EMOTIONS, GAZES, IH, LOWERED_BROWS, OCULUS, OF_THE_EYES, OF_THE_MOUTH, OH, OPENERS,
     OU, PARTING_LIPS, REGIONS, Recipe, VOWELS,
 };
-use super::{Posture, morphs_in};
+use super::{FaceShape, morphs_in};
 use crate::rig::{Drive, Model, MorphTarget};
 use crate::speech::VISEMES;
 use std::collections::{HashMap, HashSet};
@@ -63,12 +63,12 @@ impl<'a> Morphs<'a> {
     }
 
     /// The first set that the model has.
-    pub fn best_visemes(&self) -> Option<(&'static str, [Posture; VISEMES])> {
+    pub fn best_visemes(&self) -> Option<(&'static str, [FaceShape; VISEMES])> {
         Set::ALL.iter().find_map(|(name, set)| Some((*name, self.visemes(*set)?)))
     }
 
     /// One posture for each viseme. Those that the model lacks are empty.
-    pub fn visemes(&self, set: Set) -> Option<[Posture; VISEMES]> {
+    pub fn visemes(&self, set: Set) -> Option<[FaceShape; VISEMES]> {
         let (recipes, needed): (_, &[&str]) = match set {
             Set::Oculus => (OCULUS, &["pp", "ff", AA, OU]),
             Set::Arkit => (ARKIT, &["jawopen", "mouthfunnel", "mouthpucker"]),
@@ -78,26 +78,26 @@ impl<'a> Morphs<'a> {
         (!prefixes.is_empty()).then(|| recipes.map(|recipe| self.posture(&prefixes, recipe)))
     }
 
-    pub fn blink(&self) -> Posture {
+    pub fn blink(&self) -> FaceShape {
         self.first_of(&BLINKS)
     }
 
     /// Empty for a name that is not one of [`EMOTIONS`].
-    pub fn emotion(&self, name: &str) -> Posture {
+    pub fn emotion(&self, name: &str) -> FaceShape {
         EMOTIONS.iter().find(|(own, _)| *own == name).map(|(_, recipes)| self.first_of(recipes)).unwrap_or_default()
     }
 
     /// The morphs by which a face looks angry, but for those of the mouth alone.
     pub fn lowering_brows(&self) -> Vec<usize> {
-        let posture: Posture = LOWERED_BROWS.iter().flat_map(|recipe| self.first_of(&[recipe])).collect();
+        let posture: FaceShape = LOWERED_BROWS.iter().flat_map(|recipe| self.first_of(&[recipe])).collect();
         morphs_in(&posture).filter(|&morph| !REGIONS[2].iter().any(|word| self.names[morph].contains(word))).collect()
     }
 
-    pub fn brows(&self) -> Posture {
+    pub fn brows(&self) -> FaceShape {
         self.first_of(&BROWS)
     }
 
-    pub fn gazes(&self) -> [Posture; 4] {
+    pub fn gazes(&self) -> [FaceShape; 4] {
         GAZES.map(|recipes| self.first_of(&recipes))
     }
 
@@ -157,12 +157,12 @@ impl<'a> Morphs<'a> {
 
     /// The first recipe whose first morph the model has. Empty if there is none. A VRM's expressions come before its
     /// other morphs, since its rules act on them, unless they bind nothing.
-    fn first_of(&self, recipes: &[Recipe]) -> Posture {
+    fn first_of(&self, recipes: &[Recipe]) -> FaceShape {
         let postures = recipes.iter().map(|recipe| self.posture(&self.prefixes(&[recipe[0].0]), recipe));
         let is_preset = |morph: usize| {
             self.model.avatar.expressions.iter().any(|own| own.feature.is_some() && own.morphs.contains(&morph))
         };
-        let rank = |posture: &Posture| (self.is_idle(morphs_in(posture)), !morphs_in(posture).any(is_preset));
+        let rank = |posture: &FaceShape| (self.is_idle(morphs_in(posture)), !morphs_in(posture).any(is_preset));
         postures.filter(|posture| !posture.is_empty()).min_by_key(rank).unwrap_or_default()
     }
 
@@ -214,7 +214,7 @@ impl<'a> Morphs<'a> {
         prefixes.iter().copied().filter(is_needed).collect()
     }
 
-    fn posture(&self, prefixes: &[&str], recipe: Recipe) -> Posture {
+    fn posture(&self, prefixes: &[&str], recipe: Recipe) -> FaceShape {
         let pairs = prefixes.iter().flat_map(|prefix| recipe.iter().map(move |item| (prefix, item)));
         let drives = |(prefix, (name, weight)): (&&str, &(&str, f32))| {
             let weight = *weight;

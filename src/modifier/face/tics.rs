@@ -2,10 +2,10 @@
 //!
 //! Each depends on its seed alone, and not on `math.random`.
 
-use super::{Eyes, Posture, strike};
+use super::{Eyes, FaceShape, strike};
 use crate::math::{Damped, Ease};
 use crate::modifier::noise::{scramble, wander};
-use crate::modifier::{Context, Effect};
+use crate::modifier::{Context, Modifier};
 use crate::rig::{Drive, Pose};
 use crate::speech::MouthSettings;
 use crate::value::Formula;
@@ -37,7 +37,7 @@ impl Beat {
 
 #[derive(Debug)]
 pub struct Blink {
-    pub shut: Posture,
+    pub shut: FaceShape,
     /// Other morphs that shut the eyes, each with how far. A blink on top of them would push the lids through the cheeks.
     pub shutting: Vec<(usize, f32)>,
     /// Seconds between blinks on average, and of each.
@@ -46,7 +46,7 @@ pub struct Blink {
     pub seed: u64,
 }
 
-impl Effect for Blink {
+impl Modifier for Blink {
     /// With whether its character was speaking, and how far it has shut the eyes.
     type State = (Beat, bool, f32);
 
@@ -76,7 +76,7 @@ impl Effect for Blink {
 #[derive(Debug)]
 pub struct Glance {
     /// A degree to its left, to its right, up and down.
-    pub ways: [Posture; 4],
+    pub ways: [FaceShape; 4],
     pub eyes: Eyes,
     /// Degrees to either side at most. Up and down it is half.
     pub amount: Formula,
@@ -85,7 +85,7 @@ pub struct Glance {
     pub seed: u64,
 }
 
-impl Effect for Glance {
+impl Modifier for Glance {
     /// With the degrees to its left and up.
     type State = (Beat, [Damped; 2]);
 
@@ -108,7 +108,7 @@ impl Effect for Glance {
 pub struct Nod {
     /// About X, Y and Z.
     pub head: [Drive; 3],
-    pub brows: Posture,
+    pub brows: FaceShape,
     /// The morphs of an angry face, which keep the brows from lifting.
     pub lowering: Vec<usize>,
     /// Degrees.
@@ -127,7 +127,7 @@ pub struct Emphasis {
     lift: f32,
 }
 
-impl Effect for Nod {
+impl Modifier for Nod {
     type State = Emphasis;
 
     fn apply(&self, state: &mut Emphasis, pose: &mut Pose, cx: &mut Context) {

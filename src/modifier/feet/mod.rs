@@ -12,7 +12,7 @@ mod step;
 mod tread;
 mod wish;
 
-use super::Effect;
+use super::Modifier;
 use crate::error::Result;
 use crate::math::{Damped, Transform};
 use crate::rig::{Model, Pose};
@@ -197,7 +197,7 @@ fn carry_pelvis(
     (rise - work.sunk.value as f32).max(headroom(0)).max(headroom(1))
 }
 
-impl Effect for Feet {
+impl Modifier for Feet {
     type State = Option<Footwork>;
 
     fn apply(&self, state: &mut Self::State, pose: &mut Pose, world: &mut super::Context) {

@@ -23,7 +23,7 @@ pub(super) struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub fn new(world: &modifier::Context<'a>) -> Self {
-        let &modifier::Context { position, root, ground, dt, weight, cuts, clip_speed, .. } = world;
+        let &modifier::Context { position, root, ground, dt, weight, teleport_count: cuts, clip_speed, .. } = world;
         let origin = ((position / GRID).round() * GRID).with_y(0.0);
         let root = Transform { translation: (position - origin).as_vec3(), ..root };
         let ground = ShiftedGround { pieces: &ground.pieces, ground, origin: origin.as_vec3() };

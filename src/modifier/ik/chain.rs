@@ -4,7 +4,7 @@
 
 use super::{Limit, Range, Target, is_sheared, locate};
 use crate::math::Transform;
-use crate::modifier::{Context, Effect};
+use crate::modifier::{Context, Modifier};
 use crate::rig::Pose;
 use glam::{Affine3A, Mat3, Quat, Vec3};
 use smallvec::SmallVec;
@@ -53,11 +53,11 @@ struct Link<'a> {
     freedom: f32,
 }
 
-impl Effect for Chain {
+impl Modifier for Chain {
     type State = Bend;
 
     fn apply(&self, state: &mut Bend, pose: &mut Pose, cx: &mut Context) {
-        let is_cut = std::mem::replace(&mut state.cuts, cx.cuts) != cx.cuts;
+        let is_cut = std::mem::replace(&mut state.cuts, cx.teleport_count) != cx.teleport_count;
         state.shown.clear();
         if cx.weight == 0.0 {
             return state.turns.clear();
@@ -87,7 +87,7 @@ impl Effect for Chain {
         state.shown.extend(points.map(|point| point + cx.root.translation));
     }
 
-    fn carry(&self, old: &Self, state: &Bend) -> Bend {
+    fn migrate(&self, old: &Self, state: &Bend) -> Bend {
         if (self.end, self.limits.len()) == (old.end, old.limits.len()) { state.clone() } else { Bend::default() }
     }
 

@@ -2,7 +2,7 @@
 
 use super::{Target, add_turn, is_sheared, locate, locate_below};
 use crate::math::{Transform, two_bones};
-use crate::modifier::{Context, Effect};
+use crate::modifier::{Context, Modifier};
 use crate::rig::Pose;
 use glam::{Quat, Vec3};
 
@@ -13,7 +13,7 @@ pub const CLEARLY_BENT: f32 = 0.08;
 const SHEARED_STEPS: usize = 16;
 
 #[derive(Debug)]
-pub struct Limb {
+pub struct TwoBoneIk {
     /// The top, the hinge and the end. Twist joints may lie between them.
     pub joints: [usize; 3],
     /// Where the hinge goes when a straight limb bends: a unit vector in the top joint's space.
@@ -38,12 +38,12 @@ pub struct Reach {
     shown: Option<[Vec3; 5]>,
 }
 
-impl Effect for Limb {
+impl Modifier for TwoBoneIk {
     type State = Reach;
 
     fn apply(&self, state: &mut Reach, pose: &mut Pose, cx: &mut Context) {
-        let last = state.last.filter(|_| state.cuts == cx.cuts);
-        *state = Reach { cuts: cx.cuts, ..Reach::default() };
+        let last = state.last.filter(|_| state.cuts == cx.teleport_count);
+        *state = Reach { cuts: cx.teleport_count, ..Reach::default() };
         if cx.weight == 0.0 {
             return;
         }
@@ -52,7 +52,7 @@ impl Effect for Limb {
         *state = self.solve(aim, cx.weight, last, pose, cx);
     }
 
-    fn carry(&self, old: &Self, state: &Reach) -> Reach {
+    fn migrate(&self, old: &Self, state: &Reach) -> Reach {
         let is_alike = self.joints == old.joints && self.pole.is_some() == old.pole.is_some();
         if is_alike { state.clone() } else { Reach::default() }
     }
@@ -64,7 +64,7 @@ impl Effect for Limb {
     }
 }
 
-impl Limb {
+impl TwoBoneIk {
     /// The top, the hinge and the end, as if no scale sheared them.
     #[inline]
     fn locate(&self, pose: &Pose, cx: &Context) -> [Transform; 3] {
@@ -101,7 +101,7 @@ impl Limb {
         }
         let hinge = a + upper * (b - a);
         let shown = [a, hinge, hinge + upper * bend * (c - b), target, pole.unwrap_or(hinge)];
-        Reach { last, cuts: cx.cuts, shown: Some(shown.map(|point| point + cx.root.translation)) }
+        Reach { last, cuts: cx.teleport_count, shown: Some(shown.map(|point| point + cx.root.translation)) }
     }
 
     /// The point to solve for, so that a sheared limb really ends where an unsheared one would for `target`.

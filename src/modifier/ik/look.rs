@@ -3,7 +3,7 @@
 use super::{Target, add_turn, locate, locate_below};
 use crate::math::{Damped, Ease, Transform, rotation_vector};
 use crate::modifier::face::{Eyes, yaw_and_pitch};
-use crate::modifier::{Context, Effect};
+use crate::modifier::{Context, Modifier};
 use crate::rig::Pose;
 use glam::{Quat, Vec2, Vec3};
 use std::f32::consts::PI;
@@ -47,7 +47,7 @@ pub struct Gaze {
     shown: Option<[Vec3; 3]>,
 }
 
-impl Effect for LookAt {
+impl Modifier for LookAt {
     type State = Gaze;
 
     fn apply(&self, gaze: &mut Gaze, pose: &mut Pose, cx: &mut Context) {
@@ -57,8 +57,8 @@ impl Effect for LookAt {
         let head = locate_below(pose, cx, (first, &top), last);
         let (origin, target) = (head.point(self.origin), self.target.place(pose, cx));
         let (wanted, attention) = self.angles(body.conjugate() * (target - origin) - gaze.shift);
-        if gaze.cuts != cx.cuts || !wanted.is_finite() {
-            *gaze = Gaze { cuts: cx.cuts, ..Gaze::default() };
+        if gaze.cuts != cx.teleport_count || !wanted.is_finite() {
+            *gaze = Gaze { cuts: cx.teleport_count, ..Gaze::default() };
         }
         if !wanted.is_finite() {
             return;

@@ -8,7 +8,7 @@ mod limit;
 mod look;
 
 pub use chain::Chain;
-pub use limb::{CLEARLY_BENT, Limb};
+pub use limb::{CLEARLY_BENT, TwoBoneIk};
 pub use limit::{Limit, Range};
 pub use look::LookAt;
 

@@ -16,7 +16,7 @@ const SETTLING_STEPS: usize = 240;
 
 /// A joint that swings.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Knot {
+pub struct SpringBone {
     pub joint: usize,
     /// Of the ball at its bone's end, in model units.
     pub radius: f32,
@@ -24,7 +24,7 @@ pub struct Knot {
 
 #[derive(Debug)]
 pub(super) struct Part {
-    pub knot: Knot,
+    pub knot: SpringBone,
     /// The joints below it, down to the next part's or to the one that holds the tail.
     path: Vec<usize>,
     /// Its share of the chain's mass, and that together with the shares below it.
@@ -62,13 +62,14 @@ thread_local! {
 
 impl Chain {
     /// Each knot is below the one before. `None` if the chain has no length.
-    pub fn new(skeleton: &Skeleton, knots: &[Knot], tail: Vec3) -> Option<Self> {
+    pub fn new(skeleton: &Skeleton, knots: &[SpringBone], tail: Vec3) -> Option<Self> {
         let (rest, last) = (skeleton.rest_matrices(), knots.last()?.joint);
         let places = knots.iter().map(|knot| rest[knot.joint].translation.into());
         let places: Vec<Vec3> = places.chain([rest[last].transform_point3(tail)]).collect();
         let lengths = || places.array_windows().map(|[head, end]| head.distance(*end));
         let length: f32 = lengths().sum();
-        let kept: Vec<(&Knot, f32)> = knots.iter().zip(lengths()).filter(|(_, own)| *own > SHORTEST * length).collect();
+        let kept: Vec<(&SpringBone, f32)> =
+            knots.iter().zip(lengths()).filter(|(_, own)| *own > SHORTEST * length).collect();
         let mut parts: Vec<Part> = Vec::new();
         for &(&knot, own) in kept.iter().rev() {
             let (end, below) = parts.last().map_or((last, 0.0), |below| (below.knot.joint, below.load));

@@ -3,7 +3,7 @@
 use super::passage::{Passage, steps_in};
 use super::{STRONGEST, angular_frequency};
 use crate::math::Transform;
-use crate::modifier::{Context, Effect};
+use crate::modifier::{Context, Modifier};
 use crate::rig::{Drive, Pose};
 use crate::value::Formula;
 use glam::Vec3;
@@ -36,7 +36,7 @@ pub struct Flesh {
     shown: Vec3,
 }
 
-impl Effect for Jiggle {
+impl Modifier for Jiggle {
     type State = Flesh;
 
     fn apply(&self, flesh: &mut Flesh, pose: &mut Pose, cx: &mut Context) {
@@ -58,7 +58,7 @@ impl Effect for Jiggle {
         }
     }
 
-    fn carry(&self, old: &Self, flesh: &Flesh) -> Flesh {
+    fn migrate(&self, old: &Self, flesh: &Flesh) -> Flesh {
         if self.joint == old.joint { flesh.clone() } else { Flesh::default() }
     }
 

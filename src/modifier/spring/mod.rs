@@ -9,11 +9,11 @@ mod passage;
 mod solver;
 mod vrm;
 
-pub use chain::{Chain, Knot};
+pub use chain::{Chain, SpringBone};
 pub use jiggle::Jiggle;
 pub use vrm::VrmSprings;
 
-use super::{Context, Effect};
+use super::{Context, Modifier};
 use crate::math::Transform;
 use crate::rig::{Collider, ColliderShape, Pose};
 use crate::value::Formula;
@@ -56,7 +56,7 @@ pub struct Swinging {
     shapes: Vec<ColliderShape>,
 }
 
-impl Effect for Spring {
+impl Modifier for Spring {
     type State = Swinging;
 
     fn apply(&self, state: &mut Swinging, pose: &mut Pose, cx: &mut Context) {
@@ -79,7 +79,7 @@ impl Effect for Spring {
         }
     }
 
-    fn carry(&self, old: &Self, state: &Swinging) -> Swinging {
+    fn migrate(&self, old: &Self, state: &Swinging) -> Swinging {
         let strand = |chain: &Chain| {
             let same = old.chains.iter().zip(&state.strands).find(|(other, _)| chain.has_joints_of(other));
             same.map(|(_, strand)| strand.clone()).unwrap_or_default()

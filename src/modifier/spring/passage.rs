@@ -23,13 +23,13 @@ impl Passage {
             let translation = back * (root.translation - cx.root.translation) / cx.root.scale;
             // A written position is a teleport too, if no body could have got there: half its size, and 20 a second.
             let reach = cx.model.bounds.size().length() * (0.5 + 20.0 * cx.dt as f32);
-            if cuts == cx.cuts && translation.distance(usual.translation) <= reach {
+            if cuts == cx.teleport_count && translation.distance(usual.translation) <= reach {
                 Transform { translation, rotation: (back * root.rotation).normalize(), scale: Vec3::ONE }
             } else {
                 usual
             }
         });
-        self.last = Some((cx.root, cx.cuts, travel));
+        self.last = Some((cx.root, cx.teleport_count, travel));
         travel
     }
 

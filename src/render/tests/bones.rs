@@ -2,17 +2,17 @@
 
 use super::*;
 use crate::render::bones::{Bones, Side};
-use crate::rig::{Channel, Interpolation, Take, Track};
+use crate::rig::{Channel, Interpolation, RawClip, Track};
 
-fn hiding(figure: &Figure, hidden: Vec<bool>) -> Figure {
-    Figure { look: Look { hidden: hidden.into(), ..Look::default() }, ..figure.clone() }
+fn hiding(figure: &RenderInstance, hidden: Vec<bool>) -> RenderInstance {
+    RenderInstance { look: Look { hidden: hidden.into(), ..Look::default() }, ..figure.clone() }
 }
 
-fn bare_hero() -> Figure {
+fn bare_hero() -> RenderInstance {
     hiding(&resting(&HERO, Transform::IDENTITY), vec![true; HERO.parts.len()])
 }
 
-fn position(figure: &Figure, joint: &str) -> Vec3 {
+fn position(figure: &RenderInstance, joint: &str) -> Vec3 {
     figure.joints[figure.model.joint(joint).unwrap()].translation.into()
 }
 
@@ -64,7 +64,7 @@ fn a_creature_has_bones_that_follow_translation_and_none_to_its_holder_or_a_came
         times: [0.0, 1.0].into(),
         values: vec![Vec4::Y * y, Vec4::new(2.0, y, 0.0, 0.0)],
     };
-    let take = Take::new("slide".into(), vec![slide(1, 1.0), slide(2, 0.5)]);
+    let take = RawClip::new("slide".into(), vec![slide(1, 1.0), slide(2, 0.5)]);
     let figure = playing(&Arc::new(Model::new(skeleton, vec![take]).measured()), "slide", 1.0);
     let bones = Bones::new(&figure.model);
     assert_eq!((bones.links.len(), bones.knobs.len()), (1, 2));

@@ -5,9 +5,9 @@ use crate::math::Bounds;
 use crate::render::view::View;
 
 /// The box around the figures' vertices, in fractions of the picture.
-fn covered(figures: &[Figure], camera: &Camera, size: [u32; 2]) -> (Vec2, Vec2) {
+fn covered(figures: &[RenderInstance], camera: &Camera, size: [u32; 2]) -> (Vec2, Vec2) {
     let (view, mut points) = (View::new(camera, size), Vec::new());
-    for Figure { model, pose, joints, .. } in figures {
+    for RenderInstance { model, pose, joints, .. } in figures {
         for part in &model.parts {
             points.extend(
                 model.meshes[part.mesh]
@@ -71,7 +71,7 @@ fn following_tracks_travel_in_the_pose_alike_at_any_frame_rate() {
     let travelled = |metres: f32| {
         let mut pose = HERO.skeleton.rest_pose().clone();
         pose.set_translation(hips, pose.translation(hips) + Vec3::new(0.0, metres.sin() / 10.0, metres));
-        Figure::new("hero".into(), HERO.clone(), Transform::IDENTITY, pose)
+        RenderInstance::new("hero".into(), HERO.clone(), Transform::IDENTITY, pose)
     };
     let start = Camera::framing(&[travelled(0.0)], 1.0);
     let moved = |rate: u32| {

@@ -3,7 +3,7 @@
 use super::*;
 use crate::rig::Alpha;
 
-fn grid(model: &Arc<Model>, count: usize) -> Vec<Figure> {
+fn grid(model: &Arc<Model>, count: usize) -> Vec<RenderInstance> {
     let place = |index: usize| Transform {
         translation: Vec3::new((index % 10) as f32, 0.0, (index / 10) as f32),
         scale: Vec3::new(if index.is_multiple_of(2) { 1.0 } else { -1.0 }, 1.0, 1.0),

@@ -42,11 +42,11 @@ static PIPELINE: LazyLock<wgpu::ComputePipeline> = LazyLock::new(|| {
 });
 
 /// Position and normal of each vertex of each surface of `figure`. It is drawn second, so that its offsets are not 0.
-fn deformed(figure: &Figure) -> Vec<Vec<(Vec3, Vec3)>> {
+fn deformed(figure: &RenderInstance) -> Vec<Vec<(Vec3, Vec3)>> {
     let model = Models::new(&GPU).get(&GPU, &Layouts::new(&GPU), &figure.model).unwrap();
     let first = resting(&figure.model, at(Vec3::X));
     let figures = [&first, figure];
-    let camera = Camera::framing(&figures.map(Figure::clone), 1.0);
+    let camera = Camera::framing(&figures.map(RenderInstance::clone), 1.0);
     let batch = Batch::new([(&*model, &figures[..])], &crate::render::view::View::new(&camera, [64; 2]));
     let bones = Store::holding(&GPU, "bones", Usage::STORAGE, &batch.bones).unwrap();
     let weights = Store::holding(&GPU, "weights", Usage::STORAGE, &batch.weights).unwrap();
@@ -93,8 +93,8 @@ fn surfaces(model: &Model) -> impl Iterator<Item = (&Part, &Surface)> {
 
 /// Under every kind of skinning.
 #[track_caller]
-fn assert_matches_reference(figure: &Figure) {
-    let Figure { name, model, pose, joints, .. } = figure;
+fn assert_matches_reference(figure: &RenderInstance) {
+    let RenderInstance { name, model, pose, joints, .. } = figure;
     let tolerance = 1e-5 * model.posed_bounds(pose, joints).size().length();
     for skinning in [Skinning::AsAuthored, Skinning::Rigid, Skinning::Linear, Skinning::DualQuaternion] {
         let found = deformed(&skinned(figure, skinning));
@@ -108,8 +108,8 @@ fn assert_matches_reference(figure: &Figure) {
     }
 }
 
-fn skinned(figure: &Figure, skinning: Skinning) -> Figure {
-    Figure { look: Look { skinning, ..Look::default() }, ..figure.clone() }
+fn skinned(figure: &RenderInstance, skinning: Skinning) -> RenderInstance {
+    RenderInstance { look: Look { skinning, ..Look::default() }, ..figure.clone() }
 }
 
 fn askew() -> Transform {
@@ -126,7 +126,7 @@ fn the_hero_matches_the_reference_with_morphs() {
     for (name, weight) in [("jawOpen", 0.7), ("smile", 1.0), ("blink", -0.3)] {
         HERO.morphs(name).unwrap().into_iter().for_each(|morph| pose.set_morph(morph, weight));
     }
-    assert_matches_reference(&Figure::new("hero".into(), HERO.clone(), askew(), pose));
+    assert_matches_reference(&RenderInstance::new("hero".into(), HERO.clone(), askew(), pose));
 }
 
 #[test]
@@ -162,7 +162,7 @@ fn nine_weights_hundreds_of_sparse_morphs_and_a_rigid_part_match_the_reference()
         );
     }
     (0..2 * MORPHS).for_each(|morph| pose.set_morph(morph, vector().x));
-    assert_matches_reference(&Figure::new("made up".into(), Arc::new(model.measured()), askew(), pose));
+    assert_matches_reference(&RenderInstance::new("made up".into(), Arc::new(model.measured()), askew(), pose));
 }
 
 #[test]
@@ -174,7 +174,7 @@ fn real_files_match_the_reference() {
     for file in khronos.iter().chain(&ufbx).map(String::as_str).chain(["gltf/Knight.glb", "gltf/RobotExpressive.glb"]) {
         let model = load(&folder.join(file));
         let pose = model.clip(model.takes.last().unwrap()).pose_at(0.4);
-        assert_matches_reference(&Figure::new(file.into(), model, Transform::IDENTITY, pose));
+        assert_matches_reference(&RenderInstance::new(file.into(), model, Transform::IDENTITY, pose));
     }
 }
 
@@ -200,7 +200,7 @@ fn dual_quaternions_turn_normals_with_their_surface() {
     let mut pose = model.skeleton.rest_pose().clone();
     pose.set_rotation(0, Quat::from_rotation_z(0.5));
     pose.set_rotation(1, Quat::from_scaled_axis(Vec3::new(1.5, 1.8, 0.3)));
-    let figure = Figure::new("twisted".into(), Arc::new(model), scaled(Vec3::splat(0.01)), pose);
+    let figure = RenderInstance::new("twisted".into(), Arc::new(model), scaled(Vec3::splat(0.01)), pose);
     let found = deformed(&skinned(&figure, Skinning::DualQuaternion)).remove(0);
     let area = (found[1].0 - found[0].0).cross(found[2].0 - found[0].0);
     assert!(found[0].1.distance(area * 1e4) < 1e-3, "{} is not {area}", found[0].1);

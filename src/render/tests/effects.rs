@@ -6,7 +6,7 @@ use crate::import::wgsl::Source;
 use crate::modifier::Displacement;
 use glam::Quat;
 
-fn displaced(mut figure: Figure, text: &str, weight: f32) -> Figure {
+fn displaced(mut figure: RenderInstance, text: &str, weight: f32) -> RenderInstance {
     let uniforms = [Uniform { name: "by".into(), is_vector: true }];
     let program = Arc::new(program(Source::new("effect.wgsl", text), &uniforms));
     figure.look.effect =

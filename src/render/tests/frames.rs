@@ -7,7 +7,7 @@ use crate::render::shadow::KEY_DIRECTION;
 use crate::rig::Alpha;
 
 /// Whether the ground is dark where the key light would carry `point`.
-fn shadow_of(point: Vec3, figure: &Figure) -> bool {
+fn shadow_of(point: Vec3, figure: &RenderInstance) -> bool {
     let spot = point - KEY_DIRECTION * (point.y / KEY_DIRECTION.y);
     let mut camera = Camera::framing_from(Angle { yaw: 0.0, pitch: 90.0 }, std::slice::from_ref(figure), 1.0);
     (camera.focus, camera.distance) = (spot, 0.3);
@@ -62,7 +62,7 @@ fn what_sinks_through_the_ground_is_dimmed() {
 fn the_picture_is_the_same_at_any_scale_and_far_from_the_origin() {
     let pose = playing(&HERO, "walk", 0.1).pose;
     let shot = |root| {
-        let figures = [Figure::new("hero".into(), HERO.clone(), root, pose.clone())];
+        let figures = [RenderInstance::new("hero".into(), HERO.clone(), root, pose.clone())];
         shoot(&figures, &Camera::framing(&figures, 1.0))
     };
     let life_size = shot(Transform::IDENTITY);

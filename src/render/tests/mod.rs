@@ -13,7 +13,7 @@ mod shaders;
 use super::{Angle, Camera, Gpu, PICTURE_FORMAT, Renderer, picture_of};
 use crate::math::Transform;
 use crate::rig::{Image, Joint, Material, Mesh, Model, Part, Skeleton, Surface, Texture, Wrap};
-use crate::scene::{Figure, Frame, Look};
+use crate::scene::{Frame, Look, RenderInstance};
 use glam::{Affine2, Vec2, Vec3, Vec4};
 use image::RgbaImage;
 use std::path::Path;
@@ -35,13 +35,13 @@ fn renderer() -> MutexGuard<'static, Renderer> {
 fn picture(
     renderer: &mut Renderer,
     size: [u32; 2],
-    figures: &[Figure],
+    figures: &[RenderInstance],
     camera: &Camera,
 ) -> crate::error::Result<RgbaImage> {
     picture_of(renderer, size, &Frame::of(figures), camera)
 }
 
-fn shoot(figures: &[Figure], camera: &Camera) -> RgbaImage {
+fn shoot(figures: &[RenderInstance], camera: &Camera) -> RgbaImage {
     picture(&mut renderer(), SIZE, figures, camera).unwrap()
 }
 
@@ -57,12 +57,17 @@ fn scaled(scale: Vec3) -> Transform {
     Transform { scale, ..Transform::IDENTITY }
 }
 
-fn resting(model: &Arc<Model>, root: Transform) -> Figure {
-    Figure::new("test".into(), model.clone(), root, model.skeleton.rest_pose().clone())
+fn resting(model: &Arc<Model>, root: Transform) -> RenderInstance {
+    RenderInstance::new("test".into(), model.clone(), root, model.skeleton.rest_pose().clone())
 }
 
-fn playing(model: &Arc<Model>, clip: &str, time: f64) -> Figure {
-    Figure::new("test".into(), model.clone(), Transform::IDENTITY, model.clip(model.take(clip).unwrap()).pose_at(time))
+fn playing(model: &Arc<Model>, clip: &str, time: f64) -> RenderInstance {
+    RenderInstance::new(
+        "test".into(),
+        model.clone(),
+        Transform::IDENTITY,
+        model.clip(model.take(clip).unwrap()).pose_at(time),
+    )
 }
 
 /// A square metre that faces +Z, from 0.5 m above the ground.

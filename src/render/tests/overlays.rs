@@ -1,11 +1,11 @@
 //! Ghosts, skin weights and marks.
 
 use super::*;
-use crate::scene::{Finish, Mark};
+use crate::scene::{DebugLine, Finish};
 
 const RED: Vec4 = Vec4::new(1.0, 0.0, 0.0, 1.0);
 
-fn shoot_dressed(figures: &[Figure], camera: &Camera, dress: impl FnOnce(&mut Frame)) -> RgbaImage {
+fn shoot_dressed(figures: &[RenderInstance], camera: &Camera, dress: impl FnOnce(&mut Frame)) -> RgbaImage {
     let mut frame = Frame::of(figures);
     dress(&mut frame);
     picture_of(&mut renderer(), SIZE, &frame, camera).unwrap()
@@ -58,12 +58,12 @@ fn weights_are_red_where_a_joint_has_all_and_grey_where_it_has_none() {
 #[test]
 fn a_mark_shows_through_surfaces_and_keeps_its_width_at_any_distance() {
     let (wall, camera) = ([resting(&prop(square(), unlit(Vec4::ONE), &[]), Transform::IDENTITY)], facing_square());
-    let area = |mark| count_red(&shoot_dressed(&wall, &camera, |frame| frame.marks.push(mark)));
+    let area = |mark| count_red(&shoot_dressed(&wall, &camera, |frame| frame.debug_lines.push(mark)));
     for depth in [0.5, -30.0] {
         let centre = Vec3::new(0.0, 1.0, depth);
-        let disc = area(Mark::point(centre, RED, 20.0));
+        let disc = area(DebugLine::point(centre, RED, 20.0));
         assert!((270..=330).contains(&disc), "{disc} pixels");
-        let band = area(Mark::line(centre - 1e3 * Vec3::X, centre + 1e3 * Vec3::X, RED, 6.0));
+        let band = area(DebugLine::line(centre - 1e3 * Vec3::X, centre + 1e3 * Vec3::X, RED, 6.0));
         assert!((5 * 96..=6 * 96).contains(&band), "{band} pixels");
     }
 }
@@ -72,9 +72,9 @@ fn a_mark_shows_through_surfaces_and_keeps_its_width_at_any_distance() {
 fn a_mark_ends_at_the_camera() {
     let camera = facing_square();
     let (ahead, behind) = (Vec3::new(0.2, 1.0, 0.0), Vec3::new(0.2, 1.0, 50.0));
-    let shot = |mark| shoot_dressed(&[], &camera, |frame| frame.marks.push(mark));
-    assert_eq!(count_red(&shot(Mark::point(behind, RED, 9.0))), 0);
-    let line = shot(Mark::line(behind, ahead, RED, 5.0));
+    let shot = |mark| shoot_dressed(&[], &camera, |frame| frame.debug_lines.push(mark));
+    assert_eq!(count_red(&shot(DebugLine::point(behind, RED, 9.0))), 0);
+    let line = shot(DebugLine::line(behind, ahead, RED, 5.0));
     assert_color(color_at(&line, &camera, ahead.with_x(0.4)), [255, 0, 0]);
     assert_ne!(color_at(&line, &camera, ahead.with_x(-0.2)), [255, 0, 0]);
 }
@@ -88,5 +88,5 @@ fn the_bind_pose_undoes_a_clip_and_a_posed_rest() {
     let mut model =
         Model::new(Skeleton::new(vec![joint(0), Joint { parent: Some(0), ..joint(1) }], Vec::new()), Vec::new());
     model.skins.push(crate::rig::Skin { bones: vec![(0, at(Vec3::ZERO).matrix()), (1, at(Vec3::NEG_Y).matrix())] });
-    assert_eq!(resting(&Arc::new(model), at(Vec3::X)).in_bind_pose().place_of(1), Vec3::new(1.0, 1.0, 0.0));
+    assert_eq!(resting(&Arc::new(model), at(Vec3::X)).in_bind_pose().joint_position(1), Vec3::new(1.0, 1.0, 0.0));
 }

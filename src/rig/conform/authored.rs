@@ -3,7 +3,7 @@
 
 use super::rebase::Rebase;
 use crate::math::Transform;
-use crate::rig::{Channel, Model, Pose, Skeleton, Take, Track};
+use crate::rig::{Channel, Model, Pose, RawClip, Skeleton, Track};
 use glam::{Affine3A, Mat3A, Quat, Vec3, Vec4};
 use std::borrow::Cow;
 
@@ -66,7 +66,7 @@ impl Model {
     }
 
     /// One of this model's takes, as its file has it.
-    pub(in crate::rig) fn authored_take(&self, take: &Take) -> Take {
+    pub(in crate::rig) fn authored_take(&self, take: &RawClip) -> RawClip {
         let copy = take.with_own_tracks(take.tracks.clone());
         let Some(authored) = &self.authored else { return copy };
         let Transform { translation, rotation, .. } = authored.placement;
@@ -79,7 +79,7 @@ impl Model {
     }
 
     /// A take for the authored skeleton, as one for the played skeleton.
-    pub(in crate::rig) fn played_take(&self, take: Take) -> Take {
+    pub(in crate::rig) fn played_take(&self, take: RawClip) -> RawClip {
         let Some(authored) = &self.authored else { return take };
         let placed = placed_take(take, &authored.skeleton, &authored.placement);
         Rebase::new(&authored.placed, &self.skeleton, authored.factors.clone()).take(placed)
@@ -92,7 +92,7 @@ pub(super) fn placed_skeleton(skeleton: &Skeleton, placement: &Transform) -> Ske
 }
 
 /// The take with the keys of the skeleton's top joints moved by a transform that has no scale.
-pub(super) fn placed_take(take: Take, skeleton: &Skeleton, placement: &Transform) -> Take {
+pub(super) fn placed_take(take: RawClip, skeleton: &Skeleton, placement: &Transform) -> RawClip {
     if *placement == Transform::IDENTITY {
         return take;
     }

@@ -2,7 +2,7 @@
 
 use super::posture::Posture;
 use crate::math::quantile;
-use crate::rig::{Humanoid, Model, Pose, Take};
+use crate::rig::{Humanoid, Model, Pose, RawClip};
 use glam::{Affine3A, Vec2, Vec3};
 
 /// Frames are shared out among the takes, up to this many in all.
@@ -59,9 +59,9 @@ pub fn sample(model: &Model, joints: impl Iterator<Item = usize>) -> Vec<Frame> 
     for joint in joints.flat_map(|joint| skeleton.ancestry(joint)) {
         counts[joint] = true;
     }
-    let is_telling = |take: &&Take| take.tracks.iter().filter_map(|track| track.channel.joint()).any(|j| counts[j]);
-    let takes: Vec<&Take> = model.motions().into_iter().filter(is_telling).collect();
-    let takes: Vec<&Take> = takes.iter().copied().step_by(takes.len().div_ceil(MAX_TAKES).max(1)).collect();
+    let is_telling = |take: &&RawClip| take.tracks.iter().filter_map(|track| track.channel.joint()).any(|j| counts[j]);
+    let takes: Vec<&RawClip> = model.motions().into_iter().filter(is_telling).collect();
+    let takes: Vec<&RawClip> = takes.iter().copied().step_by(takes.len().div_ceil(MAX_TAKES).max(1)).collect();
     let mut frames = Vec::new();
     for take in &takes {
         let (start, length) = (take.lead_in(), take.duration() - take.lead_in());

@@ -83,7 +83,7 @@ impl<'a> Links<'a> {
 
     fn join_flesh(&mut self, model: &Model, hips: usize, is_loose: &[bool], leg: f32, frames: &[Frame]) {
         let flesh = Flesh::of(model, is_loose);
-        let place = |joint: usize| self.skeleton.rest_place(joint);
+        let place = |joint: usize| self.skeleton.rest_position(joint);
         let roles: Vec<usize> = model.humanoid.roles().map(|(_, joint)| joint).collect();
         for joint in (0..is_loose.len()).filter(|&joint| is_loose[joint]) {
             if self.is_below(joint, hips) {
@@ -114,7 +114,7 @@ impl<'a> Links<'a> {
 
     /// From a point to the nearest of the lines from a role's joint to those of the roles that it carries, at rest.
     fn distance_to_bone(&self, roles: &[usize], bone: usize, point: Vec3) -> f32 {
-        let place = |joint: usize| self.skeleton.rest_place(joint);
+        let place = |joint: usize| self.skeleton.rest_position(joint);
         let is_next = |other: &&usize| self.ancestry(**other).skip(1).find(|above| roles.contains(above)) == Some(bone);
         let offset = point - place(bone);
         let spans = roles.iter().filter(is_next).map(|next| place(*next) - place(bone));

@@ -3,7 +3,7 @@
 //! Every joint keeps its place in model space exactly. Its rotation and scale are the nearest that need no shear.
 
 use crate::math::{Transform, nearest_rotation};
-use crate::rig::{Channel, Interpolation, Pose, Skeleton, Take, Track};
+use crate::rig::{Channel, Interpolation, Pose, RawClip, Skeleton, Track};
 use glam::{Affine3A, Mat3A, Vec3, Vec4};
 use indexmap::IndexMap;
 use std::collections::HashMap;
@@ -59,7 +59,7 @@ impl<'a> Rebase<'a> {
 
     /// Channels that come out as they were keep their own keys. One that the take leaves at rest is held there, if the
     /// other skeleton rests otherwise.
-    pub fn take(&self, take: Take) -> Take {
+    pub fn take(&self, take: RawClip) -> RawClip {
         if take.tracks.iter().all(|track| track.channel.joint().is_none()) {
             return take;
         }
@@ -90,7 +90,7 @@ impl<'a> Rebase<'a> {
     }
 
     /// A track for each channel that has other values in the other skeleton.
-    fn solve(&self, take: &Take) -> HashMap<Channel, Track> {
+    fn solve(&self, take: &RawClip) -> HashMap<Channel, Track> {
         if self.solved.is_empty() {
             return HashMap::new();
         }
@@ -132,7 +132,7 @@ pub fn is_same(channel: Channel, a: Vec4, b: Vec4) -> bool {
 }
 
 /// The times of all the keys that move a joint, with more where they are sparse.
-fn frame_times(take: &Take) -> Arc<[f32]> {
+fn frame_times(take: &RawClip) -> Arc<[f32]> {
     let mut keys: Vec<f32> = Vec::new();
     let mut last: Option<&Arc<[f32]>> = None;
     for track in take.tracks.iter().filter(|track| track.channel.joint().is_some() && track.moves()) {

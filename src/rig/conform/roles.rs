@@ -38,7 +38,7 @@ fn by_names_alone(model: &mut Model) {
         |joint: usize| ["hip", "pelvis"].iter().any(|word| skeleton.joints()[joint].name.to_lowercase().contains(word));
     // In a rest pose that is centred on the origin, a root that carries loose legs lies just where hips would.
     let has_root_for_hips =
-        known.joint("hips").is_some_and(|hips| !is_named_hips(hips) && skeleton.rest_place(hips) == Vec3::ZERO);
+        known.joint("hips").is_some_and(|hips| !is_named_hips(hips) && skeleton.rest_position(hips) == Vec3::ZERO);
     if CORE.iter().chain(&OUTER).all(|role| known.joint(role).is_some()) && !has_root_for_hips {
         return;
     }
@@ -48,7 +48,7 @@ fn by_names_alone(model: &mut Model) {
     let leg = Posture { humanoid: &loose, matrices: skeleton.rest_matrices() }.leg_length();
     let fits = |(role, joint): (&str, usize)| {
         loose.carrier(role).is_none_or(|carrier| {
-            let is_near = skeleton.rest_place(joint).distance(skeleton.rest_place(carrier)) < LONGEST_BONE * leg;
+            let is_near = skeleton.rest_position(joint).distance(skeleton.rest_position(carrier)) < LONGEST_BONE * leg;
             is_near && skeleton.fork(joint, carrier) != Some(joint)
         })
     };

@@ -132,7 +132,7 @@ impl Conformer<'_> {
     }
 
     fn lowest_at_rest(&self, joints: &[usize]) -> f32 {
-        joints.iter().map(|&joint| self.model.skeleton.rest_place(joint).y).fold(f32::INFINITY, f32::min)
+        joints.iter().map(|&joint| self.model.skeleton.rest_position(joint).y).fold(f32::INFINITY, f32::min)
     }
 
     fn upright_frames(&self) -> Vec<&Frame> {

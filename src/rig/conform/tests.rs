@@ -1,7 +1,7 @@
 //! What the sweep under tests/it can't see: that a file's own clips keep their places, and that damage never panics.
 
 use super::*;
-use crate::rig::{Channel, Fit, Joint, Take, Variant, mirror, rebind};
+use crate::rig::{Channel, Fit, Joint, RawClip, Variant, mirror, rebind};
 use crate::testing::{fuzz_seeds, load_model, load_played, shared};
 use fastrand::Rng;
 use glam::{Quat, Vec3};
@@ -11,7 +11,7 @@ fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/lua/fixtures/rigs").join(name)
 }
 
-fn matrices(model: &Model, take: &Take, time: f32) -> Vec<Affine3A> {
+fn matrices(model: &Model, take: &RawClip, time: f32) -> Vec<Affine3A> {
     model.skeleton.matrices(&take.pose_at(&model.skeleton, time), Affine3A::IDENTITY)
 }
 

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::math::Transform;
-use crate::rig::{Channel, Interpolation, Joint, Skeleton, Take, Track, mirror};
+use crate::rig::{Channel, Interpolation, Joint, RawClip, Skeleton, Track, mirror};
 use crate::testing::{load_played, shared};
 use glam::Vec4;
 
@@ -34,7 +34,7 @@ fn check_still(gait: &Gait, name: &str) {
 }
 
 /// The walk, keyed again over some cycles at another rate.
-fn rekeyed_walk(model: &Model, cycles: usize, rate: f32) -> Take {
+fn rekeyed_walk(model: &Model, cycles: usize, rate: f32) -> RawClip {
     let walk = model.take("walk").unwrap();
     let (cycle, spans) = (walk.duration(), (walk.duration() * rate).round() as usize);
     let times: Arc<[f32]> = (0..=spans * cycles).map(|key| cycle * key as f32 / spans as f32).collect();
@@ -42,7 +42,7 @@ fn rekeyed_walk(model: &Model, cycles: usize, rate: f32) -> Take {
         let values = (0..times.len()).map(|key| track.sample(times[key % spans])).collect();
         Track { channel: track.channel, interpolation: Interpolation::Linear, times: times.clone(), values }
     };
-    Take::new("walk".into(), walk.tracks.iter().map(rekey).collect())
+    RawClip::new("walk".into(), walk.tracks.iter().map(rekey).collect())
 }
 
 #[test]
@@ -99,7 +99,7 @@ fn no_length_or_no_legs_is_no_gait() {
     let take = |times: &[f32]| {
         let values = times.iter().map(|time| Vec4::Y * time.sin()).collect();
         let channel = Channel::Translation(0);
-        Take::new(
+        RawClip::new(
             "bob".into(),
             vec![Track { channel, interpolation: Interpolation::Step, times: times.into(), values }],
         )

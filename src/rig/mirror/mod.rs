@@ -10,13 +10,13 @@ mod tests;
 
 pub use names::mirrored_name;
 
-use super::{Channel, Model, Skeleton, Take, Track};
+use super::{Channel, Model, RawClip, Skeleton, Track};
 use crate::error::{Result, bail};
 use glam::{Mat3, Quat, Vec3, Vec4};
 use pairs::Pairs;
 
 /// The take with left and right exchanged. Its tracks index `model`'s skeleton, as `take`'s do.
-pub fn mirror(model: &Model, take: &Take) -> Result<Take> {
+pub fn mirror(model: &Model, take: &RawClip) -> Result<RawClip> {
     let reflector = Reflector::new(model);
     let tracks: Vec<Track> = take.tracks.iter().map(|track| reflector.track(track)).collect();
     if !tracks.iter().flat_map(|track| &track.values).all(|value| value.is_finite()) {

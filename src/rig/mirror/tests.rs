@@ -56,7 +56,7 @@ fn creature(rng: &mut Rng, names: [&str; 2], facing: Quat, handedness: f32) -> M
     Model::new(Skeleton::new(joints, ["blinkLeft", "jawOpen", "blinkRight"].map(morph).into()), Vec::new())
 }
 
-fn random_take(rng: &mut Rng, model: &Model, channels: impl IntoIterator<Item = Channel>) -> Take {
+fn random_take(rng: &mut Rng, model: &Model, channels: impl IntoIterator<Item = Channel>) -> RawClip {
     let track = |channel| {
         let interpolation = [Interpolation::Step, Interpolation::Linear, Interpolation::Cubic][rng.usize(..3)];
         let rest = model.skeleton.rest_pose().get(channel);
@@ -68,17 +68,17 @@ fn random_take(rng: &mut Rng, model: &Model, channels: impl IntoIterator<Item = 
         let values = (0..if interpolation == Interpolation::Cubic { 9 } else { 3 }).map(value).collect();
         Track { channel, interpolation, times: [0.0, 0.4, 1.0].into(), values }
     };
-    Take::new("random".into(), channels.into_iter().map(track).collect())
+    RawClip::new("random".into(), channels.into_iter().map(track).collect())
 }
 
-fn places(model: &Model, take: &Take, time: f32) -> Vec<Vec3> {
+fn places(model: &Model, take: &RawClip, time: f32) -> Vec<Vec3> {
     let mut pose = model.skeleton.rest_pose().clone();
     take.tracks.iter().for_each(|track| pose.set(track.channel, track.sample(time)));
     model.skeleton.matrices(&pose, Affine3A::IDENTITY).iter().map(|matrix| matrix.translation.into()).collect()
 }
 
 /// The farthest that a joint gets from its counterpart's reflection. Also checks that mirroring twice changes nothing.
-fn worst_miss(model: &Model, take: &Take, across: Vec3, pairs: &[(usize, usize)]) -> f32 {
+fn worst_miss(model: &Model, take: &RawClip, across: Vec3, pairs: &[(usize, usize)]) -> f32 {
     let mirrored = mirror(model, take).unwrap();
     for (before, after) in take.tracks.iter().zip(&mirror(model, &mirrored).unwrap().tracks) {
         assert_eq!((before.channel, before.interpolation), (after.channel, after.interpolation));

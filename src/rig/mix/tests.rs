@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::math::Transform;
-use crate::rig::{Channel, Interpolation, Joint, Morph, Skeleton, Take, Track, resample::resample};
+use crate::rig::{Channel, Interpolation, Joint, Morph, RawClip, Skeleton, Track, resample::resample};
 use fastrand::Rng;
 use glam::Vec4;
 
@@ -30,14 +30,14 @@ fn value(channel: Channel, random: &mut Rng) -> Vec4 {
 }
 
 /// Keys on two channels in three. Half of all takes have steps.
-fn take(random: &mut Rng) -> Take {
+fn take(random: &mut Rng) -> RawClip {
     let has_steps = random.bool();
     let track = |channel| {
         let interpolation = if has_steps && random.bool() { Interpolation::Step } else { Interpolation::Linear };
         let values = (0..3).map(|_| value(channel, random)).collect();
         (random.u8(..3) > 0).then(|| Track { channel, interpolation, times: [0.0, 0.5, 1.0].into(), values })
     };
-    Take::new(String::new(), channels().filter_map(track).collect())
+    RawClip::new(String::new(), channels().filter_map(track).collect())
 }
 
 fn mask(skeleton: &Skeleton, random: &mut Rng) -> Option<Mask> {
@@ -91,7 +91,7 @@ fn scalar_blend(channel: Channel, below: Vec4, samples: &[Sample], layer: f32) -
 #[test]
 fn lanes_agree_with_scalars() {
     let (skeleton, mut mixer, random) = (skeleton(), Mixer::default(), &mut Rng::with_seed(1));
-    let takes: Vec<Take> = (0..6).map(|_| take(random)).collect();
+    let takes: Vec<RawClip> = (0..6).map(|_| take(random)).collect();
     let clips: Vec<Clip> = takes.iter().map(|take| resample(take, &skeleton, 1.0)).collect();
     assert!(clips.iter().any(|clip| clip.exact.is_empty()) && clips.iter().any(|clip| !clip.exact.is_empty()));
     for _ in 0..200 {

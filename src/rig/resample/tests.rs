@@ -22,7 +22,7 @@ fn slide(interpolation: Interpolation, keys: &[(f32, f32)]) -> Track {
 fn clip_of(tracks: &[Track]) -> Clip {
     let rest = Transform { translation: Vec3::X * 0.9, ..Transform::IDENTITY };
     let joints = [None, Some(0)].map(|parent| Joint { name: format!("{parent:?}"), parent, rest });
-    resample(&Take::new("take".into(), tracks.to_vec()), &Skeleton::new(joints.into(), Vec::new()), 1.0)
+    resample(&RawClip::new("take".into(), tracks.to_vec()), &Skeleton::new(joints.into(), Vec::new()), 1.0)
 }
 
 #[test]

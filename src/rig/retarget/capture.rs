@@ -7,7 +7,7 @@ use crate::math::Ease;
 use crate::math::rotation_in;
 use crate::rig::root::{find_root, is_hips};
 use crate::rig::travel::frame_times;
-use crate::rig::{Mixer, Model, Sample, Take};
+use crate::rig::{Mixer, Model, RawClip, Sample};
 use glam::{Affine3A, Quat, Vec3};
 
 /// Leg lengths. Captured feet this near the floor are on it, and from three times as far they are left alone.
@@ -40,7 +40,7 @@ pub(super) struct Frame {
 }
 
 impl<'a> Capture<'a> {
-    pub fn of(take: &Take, model: &Model, body: &'a Body, yaw: f32) -> Self {
+    pub fn of(take: &RawClip, model: &Model, body: &'a Body, yaw: f32) -> Self {
         let (clip, skeleton) = (model.clip(take), &model.skeleton);
         let mut times = frame_times(&clip).unwrap_or(vec![0.0]);
         // The lead-in stays one, so that the result can be trimmed as its source can.

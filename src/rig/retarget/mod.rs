@@ -19,12 +19,12 @@ pub use anatomy::Anatomy;
 pub use body::BodyCache;
 pub(super) use body::{sole_level, tpose_turns};
 
-use super::{Model, Take};
+use super::{Model, RawClip};
 use crate::error::Result;
 use capture::Capture;
 
 /// `yaw` turns the whole clip, in radians about +Y. The take has tracks for the body alone.
-pub fn retarget(take: &Take, from: &Model, to: &Model, yaw: f32) -> Result<Take> {
+pub fn retarget(take: &RawClip, from: &Model, to: &Model, yaw: f32) -> Result<RawClip> {
     let capture = Capture::of(take, from, from.body()?, yaw);
     Ok(take.with_tracks(perform::tracks(&capture, to, to.body()?)))
 }

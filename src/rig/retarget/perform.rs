@@ -92,7 +92,7 @@ impl Performer<'_> {
             };
         }
         if let Some(((moved, turn), root)) = frame.root.zip(model.skeleton.joints()[body.bones[0].joint].parent) {
-            let rest = model.skeleton.rest_place(root);
+            let rest = model.skeleton.rest_position(root);
             goals[root] = Goal { turn: Some(turn), place: Some(rest + body.facing * moved * body.leg) };
         }
         goals

@@ -34,7 +34,7 @@ impl Soles {
             let is_own = |point: &&Vec3| point.distance(own.place) < point.distance(other).min(body.leg);
             let flesh: Vec<Vec3> = vertices.iter().filter(is_own).map(|vertex| offset(*vertex)).collect();
             let joints = model.skeleton.subtree(own.joint).into_iter();
-            let joints = joints.map(|(joint, _)| offset(model.skeleton.rest_place(joint)));
+            let joints = joints.map(|(joint, _)| offset(model.skeleton.rest_position(joint)));
             let outline = outline(&flesh, body.leg).unwrap_or_else(|| bare_outline(joints, own.place.y, body.leg));
             ground = ground.min(own.place.y + outline.min.y);
             soles.outlines.push(outline);

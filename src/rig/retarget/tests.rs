@@ -1,5 +1,5 @@
 use crate::math::Transform;
-use crate::rig::{Fit, Humanoid, Joint, Model, Skeleton, Take, rebind};
+use crate::rig::{Fit, Humanoid, Joint, Model, RawClip, Skeleton, rebind};
 use crate::testing::{load_played, shared};
 use glam::{Affine3A, Quat, Vec3};
 
@@ -32,7 +32,7 @@ fn hero() -> Model {
 }
 
 /// Every joint in character space.
-fn posed(model: &Model, take: &Take, time: f64) -> Vec<Affine3A> {
+fn posed(model: &Model, take: &RawClip, time: f64) -> Vec<Affine3A> {
     model.skeleton.matrices(&model.clip(take).pose_at(time), Affine3A::from_rotation_y(model.humanoid.turn))
 }
 
@@ -161,7 +161,7 @@ fn every_humanoid_walks_as_the_source_does_with_its_feet_on_the_ground() {
 }
 
 /// Degrees between the two rigs' limbs.
-fn limb_angles(pair: [(&Model, &Take); 2], time: f64) -> Vec<f32> {
+fn limb_angles(pair: [(&Model, &RawClip); 2], time: f64) -> Vec<f32> {
     let joints = pair.map(|(model, take)| posed(model, take, time));
     let angle = |side: &str, ends: [&str; 2]| {
         let along = |index: usize| {

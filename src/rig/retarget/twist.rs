@@ -32,7 +32,7 @@ impl Twist {
             let name = skeleton.joints()[joint].name.to_lowercase();
             let in_chain = skeleton.ancestry(end.joint).any(|above| above == joint);
             let is_beyond = skeleton.ancestry(joint).any(|above| above == end.joint);
-            let offset = model.skeleton.rest_place(joint) - own.place;
+            let offset = model.skeleton.rest_position(joint) - own.place;
             let along = share_along(span, offset);
             let is_on_axis = offset.distance(span * along) < 0.03 * span.length();
             let twists =

@@ -78,10 +78,10 @@ impl Meter {
             return;
         }
         let model = character.model();
-        let follows = self
-            .last
-            .replace((tick, character.cuts, model.clone()))
-            .is_some_and(|(last, cuts, same)| last + 1 == tick && cuts == character.cuts && Arc::ptr_eq(&same, model));
+        let follows =
+            self.last.replace((tick, character.teleport_count, model.clone())).is_some_and(|(last, cuts, same)| {
+                last + 1 == tick && cuts == character.teleport_count && Arc::ptr_eq(&same, model)
+            });
         if !follows {
             (self.stances, self.pops) = Default::default();
         }

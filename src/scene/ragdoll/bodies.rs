@@ -1,6 +1,6 @@
 //! One ragdoll's rigid bodies in the shared world.
 
-use super::doll::{Doll, Mode};
+use super::doll::{Mode, Ragdoll};
 use super::joints;
 use super::overlaps::Tag;
 use super::plan::{Part, has, members};
@@ -38,8 +38,8 @@ pub struct Bodies {
 
 impl Bodies {
     /// From the doll as it was last shown. The world is `lead` seconds past that, by steps of `step`.
-    pub fn new(world: &mut PhysicsWorld, owner: usize, doll: &Doll, lead: f32, step: f32) -> Self {
-        let (plan, is_reacting) = (&doll.plan, matches!(doll.mode, Mode::Reacting(_)));
+    pub fn new(world: &mut PhysicsWorld, owner: usize, doll: &Ragdoll, lead: f32, step: f32) -> Self {
+        let (plan, is_reacting) = (&doll.def, matches!(doll.mode, Mode::Reacting(_)));
         let mut parts = Vec::new();
         for (index, (part, place)) in plan.parts.iter().zip(&doll.shown).enumerate() {
             let kind =
@@ -69,7 +69,7 @@ impl Bodies {
     }
 
     /// Applies a tick's blows, muscles and grips. `anchor` is a fixed body at the origin.
-    pub fn drive(&mut self, world: &mut PhysicsWorld, anchor: RigidBodyHandle, doll: &mut Doll, dt: f32) {
+    pub fn drive(&mut self, world: &mut PhysicsWorld, anchor: RigidBodyHandle, doll: &mut Ragdoll, dt: f32) {
         let kicks = doll.take_kicks();
         for (part, kick) in kicks.iter().enumerate().filter(|(part, _)| has(doll.loose, *part)) {
             let body = &mut world.bodies[self.parts[part].0];
@@ -93,11 +93,11 @@ impl Bodies {
     }
 
     /// Whether any grip has moved, come or gone.
-    fn hold(&mut self, world: &mut PhysicsWorld, anchor: RigidBodyHandle, doll: &Doll) -> bool {
+    fn hold(&mut self, world: &mut PhysicsWorld, anchor: RigidBodyHandle, doll: &Ragdoll) -> bool {
         let holds: Vec<_> = doll.holds.iter().filter_map(|hold| Some((hold.part, hold.at?))).collect();
         let mut has_changed = !holds.iter().map(|hold| hold.0).eq(self.grips.iter().map(|grip| grip.0));
         let grip = |&(part, (point, velocity)): &(usize, (Vec3, Vec3))| {
-            joints::grip(&doll.plan.parts[part], doll.plan.mass(), point, velocity)
+            joints::grip(&doll.def.parts[part], doll.def.mass(), point, velocity)
         };
         if has_changed {
             self.grips.drain(..).for_each(|(_, handle)| _ = world.remove_impulse_joint(handle));
@@ -116,7 +116,7 @@ impl Bodies {
     }
 
     /// Readies a step that ends `seconds` after the end of the tick, which is mostly before it.
-    pub fn begin_step(&mut self, world: &mut PhysicsWorld, doll: &Doll, seconds: f32) {
+    pub fn begin_step(&mut self, world: &mut PhysicsWorld, doll: &Ragdoll, seconds: f32) {
         self.before = self.now(world).collect();
         for (part, place) in doll.animated.iter().enumerate().filter(|(part, _)| !has(doll.loose, *part)) {
             if place.center.is_finite() && place.rotation.is_finite() {
@@ -167,8 +167,8 @@ fn pose_of(place: &Moving) -> Pose {
     Pose::from_parts(place.center, place.rotation)
 }
 
-fn muscle(doll: &Doll, part: usize) -> GenericJoint {
-    let (plan, parent) = (&doll.plan, doll.plan.parts[part].parent.unwrap_or(0));
+fn muscle(doll: &Ragdoll, part: usize) -> GenericJoint {
+    let (plan, parent) = (&doll.def, doll.def.parts[part].parent.unwrap_or(0));
     joints::muscle(plan.load(part), doll.strength(), plan.damping, &doll.animated[parent], &doll.animated[part])
 }
 

@@ -1,9 +1,9 @@
 //! One character's ragdoll as plain state, and what a script can ask of it. The physics can be rebuilt from this alone.
 
-use super::plan::{Parts, Plan, has, members};
+use super::plan::{Parts, RagdollDef, has, members};
 use super::posing::Moving;
-use super::rise::Rise;
-use crate::graph::Inertia;
+use super::rise::GetUp;
+use crate::graph::Inertializer;
 use crate::math::Transform;
 use glam::Vec3;
 use std::sync::Arc;
@@ -50,8 +50,8 @@ pub(super) struct Return {
 }
 
 #[derive(Clone, Debug)]
-pub struct Doll {
-    pub plan: Arc<Plan>,
+pub struct Ragdoll {
+    pub def: Arc<RagdollDef>,
     /// Its place among the character's modifiers.
     pub modifier: usize,
     pub(super) mode: Mode,
@@ -70,16 +70,16 @@ pub struct Doll {
     /// Limp joints as they were at the hand-over, so that shoulders and fingers do not go on with the clip.
     pub(super) frozen: Arc<[(usize, Transform)]>,
     pub(super) returning: Option<Return>,
-    pub(super) blend: Option<Inertia>,
-    pub(super) rise: Option<Rise>,
+    pub(super) blend: Option<Inertializer>,
+    pub(super) rise: Option<GetUp>,
     /// The character's place and its count of teleports, as of the last tick.
     pub(super) stood: (Transform, u32),
 }
 
-impl Doll {
-    pub fn new(plan: Plan, modifier: usize) -> Self {
+impl Ragdoll {
+    pub fn new(plan: RagdollDef, modifier: usize) -> Self {
         Self {
-            plan: Arc::new(plan),
+            def: Arc::new(plan),
             modifier,
             mode: Mode::Animated,
             loose: 0,
@@ -98,7 +98,7 @@ impl Doll {
     }
 
     pub fn laid(&self) -> f32 {
-        self.rise.as_ref().map_or(0.0, Rise::share)
+        self.rise.as_ref().map_or(0.0, GetUp::share)
     }
 
     pub fn state(&self) -> &'static str {
@@ -117,14 +117,14 @@ impl Doll {
     }
 
     pub(super) fn needs_bodies(&self) -> bool {
-        (self.loose != 0 || self.plan.is_solid) && !self.shown.is_empty()
+        (self.loose != 0 || self.def.is_solid) && !self.shown.is_empty()
     }
 
     /// How hard the muscles pull toward the clips, from 0 to 1.
     pub(super) fn strength(&self) -> f32 {
         match self.mode {
             Mode::Animated => 1.0,
-            Mode::Reacting(age) => STUNNED + (1.0 - STUNNED) * (age / self.plan.recovery).min(1.0).powi(2),
+            Mode::Reacting(age) => STUNNED + (1.0 - STUNNED) * (age / self.def.recovery).min(1.0).powi(2),
             Mode::Limp(strength) => strength,
         }
     }
@@ -144,7 +144,7 @@ impl Doll {
 
     /// A hard blow fells it, a light one is yielded to, and what is limp is just pushed.
     pub fn hit(&mut self, part: usize, impulse: Vec3) {
-        let plan = self.plan.clone();
+        let plan = self.def.clone();
         // The hips stay with the clips unless it falls, so the part above them yields in their place.
         let yielding = part.max(1);
         if impulse.length() >= plan.topple && !self.is_fallen() {
@@ -160,7 +160,7 @@ impl Doll {
 
     /// Each part's change of velocity from the blows since the last tick.
     pub(super) fn take_kicks(&mut self) -> Vec<Vec3> {
-        let (parts, blows) = (&self.plan.parts, std::mem::take(&mut self.blows));
+        let (parts, blows) = (&self.def.parts, std::mem::take(&mut self.blows));
         let kick = |(part, blow): (usize, &Vec3)| (*blow / parts[part].mass).clamp_length_max(SHARPEST_KICK);
         let kicks: Vec<Vec3> = blows.iter().enumerate().map(kick).collect();
         let rest: Vec3 = (0..blows.len()).map(|part| blows[part] - kicks[part] * parts[part].mass).sum();
@@ -171,7 +171,7 @@ impl Doll {
     /// A part that is not limp takes the whole body with it.
     pub fn hold(&mut self, part: usize, grip: Grip) {
         if !matches!(self.mode, Mode::Limp(_)) || !has(self.loose, part) {
-            self.go_limp(self.plan.below(0), 0.0);
+            self.go_limp(self.def.below(0), 0.0);
         }
         match self.holds.iter_mut().find(|hold| hold.part == part) {
             Some(hold) => hold.grip = grip,
@@ -200,14 +200,14 @@ impl Doll {
     }
 
     /// Goes on from before a reload, on the same rig. What the new script has just asked for stands.
-    pub fn carry(&mut self, old: &Doll) {
-        let joints = |doll: &Doll| doll.plan.parts.iter().map(|part| part.joint).collect::<Vec<_>>();
+    pub fn migrate(&mut self, old: &Ragdoll) {
+        let joints = |doll: &Ragdoll| doll.def.parts.iter().map(|part| part.joint).collect::<Vec<_>>();
         if joints(self) != joints(old) {
             return;
         }
         let new = std::mem::replace(self, old.clone());
         let refit = |places: &mut Vec<Moving>| {
-            for (place, (was, is)) in places.iter_mut().zip(old.plan.parts.iter().zip(&new.plan.parts)) {
+            for (place, (was, is)) in places.iter_mut().zip(old.def.parts.iter().zip(&new.def.parts)) {
                 place.center = place.point(was.pivot - is.pivot);
             }
         };
@@ -217,7 +217,7 @@ impl Doll {
             self.blows = new.blows;
             new.holds.into_iter().for_each(|hold| self.hold(hold.part, hold.grip));
         }
-        (self.plan, self.modifier) = (new.plan, new.modifier);
+        (self.def, self.modifier) = (new.def, new.modifier);
     }
 
     /// About how much memory a clone takes.

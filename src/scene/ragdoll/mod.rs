@@ -12,9 +12,9 @@ mod rise;
 mod stage;
 mod world;
 
-pub use doll::{Doll, Grip};
+pub use doll::{Grip, Ragdoll};
 pub use kinds::Limit;
-pub use plan::{Part, Plan};
+pub use plan::{Part, RagdollDef};
 pub use posing::Moving;
 
 use super::Scene;
@@ -63,7 +63,7 @@ impl Scene {
                 name: Event::CRASH.into(),
                 time,
                 layer: "".into(),
-                detail,
+                kind: detail,
             }));
             character.ragdoll = Some(doll);
         }
@@ -71,7 +71,7 @@ impl Scene {
     }
 
     /// A grip that moves wakes the body, and one whose character is gone lets go.
-    fn locate_grips(&self, doll: &mut Doll) {
+    fn locate_grips(&self, doll: &mut Ragdoll) {
         doll.holds.retain_mut(|hold| {
             let point = self.locate(&hold.grip).filter(|point| point.is_finite());
             let moved = point.zip(hold.at).map(|(point, (before, _))| (point - before) * self.rate as f32);

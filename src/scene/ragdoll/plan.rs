@@ -13,7 +13,7 @@ const LEGS: std::ops::RangeInclusive<f32> = 0.05..=50.0;
 pub type Parts = u32;
 
 #[derive(Debug)]
-pub struct Plan {
+pub struct RagdollDef {
     /// Parents first; the hips are the first of all.
     pub parts: Vec<Part>,
     /// Each joint that goes limp with a part, and that part. The face and hair are left to the clips.
@@ -64,7 +64,7 @@ impl Part {
     }
 }
 
-impl Plan {
+impl RagdollDef {
     /// Metres from the soles up to the hips, at rest.
     pub(super) fn hip_height(&self) -> f32 {
         self.parts[0].rest.y - self.parts.iter().map(|part| part.rest.y - part.radius).fold(f32::MAX, f32::min)

@@ -1,6 +1,6 @@
 //! Between a pose and the parts' places in the world, both ways.
 
-use super::plan::{Parts, Plan, members};
+use super::plan::{Parts, RagdollDef, members};
 use crate::math::{Transform, rotation_vector};
 use crate::rig::{Pose, Skeleton};
 use glam::{Quat, Vec3};
@@ -51,7 +51,7 @@ impl Moving {
     }
 }
 
-impl Plan {
+impl RagdollDef {
     /// The parts as a pose has them, all moving at `velocity`.
     pub fn read(&self, skeleton: &Skeleton, pose: &Pose, root: &Transform, velocity: Vec3) -> Vec<Moving> {
         let parts = self.parts.iter().map(|part| {

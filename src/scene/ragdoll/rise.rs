@@ -1,7 +1,7 @@
 //! Getting up. A clip is made for a flat floor and a blend knows of none, so both are fitted to the ground until the body stands.
 
 use super::kinds::Limit;
-use super::plan::{Part, Parts, Plan, members};
+use super::plan::{Part, Parts, RagdollDef, members};
 use super::posing::Moving;
 use crate::math::{Damped, Ease};
 use crate::scene::Character;
@@ -23,7 +23,7 @@ const SLACK: f32 = 0.004;
 const DEEPEST: f32 = 0.5;
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Rise {
+pub(super) struct GetUp {
     /// The height under the hips, then the slope along X and Z.
     plane: Option<[Damped; 3]>,
     /// For each end of each part: the ground's height over the plane, and how far the clip itself has it in its floor.
@@ -34,7 +34,7 @@ pub(super) struct Rise {
     stood: f32,
 }
 
-impl Rise {
+impl GetUp {
     /// False once it has let go.
     pub fn advance(&mut self, is_blending: bool, dt: f32) -> bool {
         self.stood += if self.stood > 0.0 || (self.lying == 0.0 && !is_blending) { dt } else { 0.0 };
@@ -42,7 +42,7 @@ impl Rise {
     }
 
     /// Tilts and lifts the clip's pose onto the ground that is there.
-    pub fn lay(&mut self, plan: &Plan, character: &mut Character, dt: f32) {
+    pub fn lay(&mut self, plan: &RagdollDef, character: &mut Character, dt: f32) {
         let (mut places, floor) = (read(plan, character), character.position.y as f32);
         let bottoms = || ends(plan, &places).map(|(part, end)| end.y - part.radius);
         self.ends.resize(2 * places.len(), (None, 0.0));
@@ -67,7 +67,7 @@ impl Rise {
     }
 
     /// Swings limbs out of the ground, and lifts the body by what is left.
-    pub fn relieve(&mut self, plan: &Plan, character: &mut Character, dt: f32) {
+    pub fn relieve(&mut self, plan: &RagdollDef, character: &mut Character, dt: f32) {
         let (mut places, hold) = (read(plan, character), self.hold());
         let [level, x, z] = self.plane.map_or([0.0; 3], |plane| plane.map(|own| own.value as f32));
         let least = ends(plan, &places).zip(&mut self.ends).map(|((part, end), (ground, own_depth))| {
@@ -108,11 +108,11 @@ impl Rise {
     }
 }
 
-fn read(plan: &Plan, character: &Character) -> Vec<Moving> {
+fn read(plan: &RagdollDef, character: &Character) -> Vec<Moving> {
     plan.read(&character.model().skeleton, &character.pose, &character.current_root(), Vec3::ZERO)
 }
 
-fn write(plan: &Plan, places: &[Moving], character: &mut Character) {
+fn write(plan: &RagdollDef, places: &[Moving], character: &mut Character) {
     let root = character.current_root();
     if places.iter().all(|place| place.center.is_finite() && place.rotation.is_finite()) {
         plan.write(places, plan.below(0), &character.library.model.skeleton, &mut character.pose, &root);
@@ -120,7 +120,7 @@ fn write(plan: &Plan, places: &[Moving], character: &mut Character) {
 }
 
 /// The middles of each capsule's two rounded ends, first the one farther from its joint.
-fn ends<'a>(plan: &'a Plan, places: &'a [Moving]) -> impl Iterator<Item = (&'a Part, Vec3)> {
+fn ends<'a>(plan: &'a RagdollDef, places: &'a [Moving]) -> impl Iterator<Item = (&'a Part, Vec3)> {
     plan.parts.iter().zip(places).flat_map(|(part, place)| {
         let far = part.half() * -part.half().dot(part.pivot).signum();
         [far, -far].map(|end| (part, place.point(end)))
@@ -135,7 +135,7 @@ fn turn(places: &mut [Moving], parts: Parts, pivot: Vec3, rotation: Quat) {
 }
 
 /// What is much higher than the point is a wall or a roof, and is looked under.
-fn ground_at(point: Vec3, plan: &Plan, character: &Character) -> f32 {
+fn ground_at(point: Vec3, plan: &RagdollDef, character: &Character) -> f32 {
     let floor = character.position.y as f32;
     let found = character.ground.under(point, 0.6 * plan.hip_height()).map_or(floor, |hit| hit.point.y);
     // An arm that hangs over a cliff does not tip the body after it.
@@ -143,7 +143,7 @@ fn ground_at(point: Vec3, plan: &Plan, character: &Character) -> f32 {
 }
 
 /// By least squares: the ground's height under the hips, and its slope along X and Z.
-fn plane_under(plan: &Plan, places: &[Moving], character: &Character) -> Vec3 {
+fn plane_under(plan: &RagdollDef, places: &[Moving], character: &Character) -> Vec3 {
     let from_hips = |end: Vec3| (end - places[0].center).with_y(ground_at(end, plan, character));
     let points: Vec<Vec3> = ends(plan, places).map(|(_, end)| from_hips(end)).collect();
     let mean = points.iter().sum::<Vec3>() / points.len() as f32;

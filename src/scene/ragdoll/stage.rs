@@ -1,10 +1,10 @@
 //! A ragdoll's turn among its character's modifiers: what happens before the physics steps, and after.
 
-use super::doll::{Doll, Mode, Return};
+use super::doll::{Mode, Ragdoll, Return};
 use super::plan::has;
 use super::posing::Moving;
-use super::rise::Rise;
-use crate::graph::Inertia;
+use super::rise::GetUp;
+use crate::graph::Inertializer;
 use crate::rig::Pose;
 use crate::scene::Character;
 use glam::{Quat, Vec3};
@@ -12,10 +12,10 @@ use glam::{Quat, Vec3};
 /// Seconds over which what is left of a hit reaction fades.
 const REACTION_FADE: f64 = 0.2;
 
-impl Doll {
+impl Ragdoll {
     /// Notes where the clips want the parts, and begins any hand-over or return that was asked for.
     pub(super) fn prepare(&mut self, character: &mut Character, dt: f32) {
-        let is_cut = character.cuts != self.stood.1;
+        let is_cut = character.teleport_count != self.stood.1;
         if is_cut {
             let root = character.current_root();
             self.shown.iter_mut().for_each(|place| *place = place.moved(&self.stood.0, &root));
@@ -24,18 +24,18 @@ impl Doll {
         }
         if let Mode::Reacting(age) = &mut self.mode {
             *age += dt;
-            if *age > self.plan.recovery {
+            if *age > self.def.recovery {
                 self.recover(REACTION_FADE);
             }
         }
         if let Some(returning) = self.returning.take().filter(|_| !self.shown.is_empty()) {
             self.begin_return(character, returning, dt);
         } else if let Some(rise) = &mut self.rise {
-            rise.lay(&self.plan, character, dt);
+            rise.lay(&self.def, character, dt);
         }
         self.blend.take_if(|blend| !blend.advance(dt.into()));
         self.blend.iter().for_each(|blend| blend.apply(&mut character.pose));
-        self.rise.iter_mut().for_each(|rise| rise.relieve(&self.plan, character, dt));
+        self.rise.iter_mut().for_each(|rise| rise.relieve(&self.def, character, dt));
         let is_fallen = self.is_fallen();
         self.rise.take_if(|rise| !rise.advance(self.blend.is_some(), dt) || is_fallen);
         self.animated = self.read(character, &self.animated, dt);
@@ -50,7 +50,7 @@ impl Doll {
     /// The parts as the pose has them now, with the speed that they have come from `before` at.
     pub fn read(&self, character: &Character, before: &[Moving], dt: f32) -> Vec<Moving> {
         let (skeleton, root) = (&character.model().skeleton, character.current_root());
-        let mut places = self.plan.read(skeleton, &character.pose, &root, character.velocity.as_vec3());
+        let mut places = self.def.read(skeleton, &character.pose, &root, character.velocity.as_vec3());
         places.iter_mut().zip(before).for_each(|(place, before)| place.come_from(before, dt));
         places
     }
@@ -58,7 +58,7 @@ impl Doll {
     fn freeze(&mut self, pose: &Pose) {
         let mut pose = pose.clone();
         self.frozen.iter().for_each(|(joint, transform)| pose.set_joint(*joint, *transform));
-        let limp = self.plan.carried.iter().filter(|(_, part)| self.mode == Mode::Limp(0.0) && has(self.loose, *part));
+        let limp = self.def.carried.iter().filter(|(_, part)| self.mode == Mode::Limp(0.0) && has(self.loose, *part));
         self.frozen = limp.map(|&(joint, _)| (joint, pose.joint(joint))).collect();
     }
 
@@ -66,13 +66,13 @@ impl Doll {
         let body: Vec<Moving> = self.shown.iter().map(|place| place.after(dt)).collect();
         if has(from, 0) {
             self.stand_over(character, body[0]);
-            self.rise = Some(Rise::default());
+            self.rise = Some(GetUp::default());
         }
-        self.rise.iter_mut().for_each(|rise| rise.lay(&self.plan, character, dt));
+        self.rise.iter_mut().for_each(|rise| rise.lay(&self.def, character, dt));
         let (root, mut lying) = (character.current_root(), character.pose.clone());
         std::mem::take(&mut self.frozen).iter().for_each(|(joint, transform)| lying.set_joint(*joint, *transform));
-        self.plan.write(&body, from, &character.model().skeleton, &mut lying, &root);
-        self.blend = Some(Inertia::new(&lying, &character.pose, seconds));
+        self.def.write(&body, from, &character.model().skeleton, &mut lying, &root);
+        self.blend = Some(Inertializer::new(&lying, &character.pose, seconds));
     }
 
     /// Turns and moves the character so that the pose of its clips lies where the body's hips do.
@@ -87,14 +87,13 @@ impl Doll {
         let turn = f32::atan2(sine, cosine);
         let reach = Quat::from_rotation_y(turn) * (clip.center - character.position.as_vec3());
         character.position = (body.center - reach).as_dvec3().with_y(character.position.y);
-        let found = character.ground.under(character.position.as_vec3(), 0.6 * self.plan.hip_height());
+        let found = character.ground.under(character.position.as_vec3(), 0.6 * self.def.hip_height());
         // Beside a drop, the ground under the hips is still the better guess.
-        let near = found
-            .map(|hit| f64::from(hit.point.y))
-            .filter(|y| character.position.y - y < self.plan.hip_height().into());
+        let near =
+            found.map(|hit| f64::from(hit.point.y)).filter(|y| character.position.y - y < self.def.hip_height().into());
         character.position.y = near.unwrap_or(character.position.y);
         character.yaw += f64::from(turn.to_degrees());
-        character.cuts = character.cuts.wrapping_add(1);
+        character.teleport_count = character.teleport_count.wrapping_add(1);
         self.animated.clear();
     }
 
@@ -107,7 +106,7 @@ impl Doll {
         if self.shown.iter().any(|place| !(place.center.is_finite() && place.rotation.is_finite())) {
             self.shown.clear();
         }
-        self.stood = (character.current_root(), character.cuts);
+        self.stood = (character.current_root(), character.teleport_count);
     }
 
     fn show(&mut self, character: &mut Character, bodies: &[Moving]) {
@@ -120,7 +119,7 @@ impl Doll {
         let (root, weight) = (character.current_root(), character.modifiers[self.modifier].weight);
         let animated = (weight < 1.0).then(|| character.pose.clone());
         self.frozen.iter().for_each(|(joint, transform)| character.pose.set_joint(*joint, *transform));
-        self.plan.write(bodies, self.loose, &character.library.model.skeleton, &mut character.pose, &root);
+        self.def.write(bodies, self.loose, &character.library.model.skeleton, &mut character.pose, &root);
         self.shown = self.read(character, &[], 0.0);
         for (place, body) in self.shown.iter_mut().zip(bodies).filter(|_| !self.is_asleep) {
             (place.velocity, place.spin) = (body.velocity, body.spin);

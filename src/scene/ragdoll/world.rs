@@ -1,11 +1,11 @@
 //! The one physics world that all ragdolls share, stepped at a fixed rate whatever the tick rate.
 
 use super::bodies::Bodies;
-use super::doll::Doll;
+use super::doll::Ragdoll;
 use super::overlaps::Overlaps;
 use super::plan::members;
 use super::posing::Moving;
-use crate::graph::Detail;
+use crate::graph::EventKind;
 use crate::ground::Ground;
 use glam::Vec3;
 use rapier3d::prelude::*;
@@ -26,7 +26,7 @@ const PARTING_SPEED: f32 = 1.0;
 const CRASH_ECHO: f32 = 0.3;
 
 /// A ragdoll with its character's index.
-pub type Owned = (usize, Box<Doll>);
+pub type Owned = (usize, Box<Ragdoll>);
 
 pub struct World {
     physics: PhysicsWorld,
@@ -40,7 +40,7 @@ pub struct World {
     /// Seconds by which the physics is ahead of the scene: less than a step.
     lead: f64,
     /// The last tick's hardest for each character.
-    pub crashes: BTreeMap<usize, Detail>,
+    pub crashes: BTreeMap<usize, EventKind>,
 }
 
 impl World {
@@ -88,7 +88,7 @@ impl World {
     }
 
     /// Makes a doll's bodies, makes them anew or takes them away, as it needs.
-    fn admit(&mut self, owner: usize, doll: &mut Doll) {
+    fn admit(&mut self, owner: usize, doll: &mut Ragdoll) {
         if std::mem::take(&mut doll.is_stale) || !doll.needs_bodies() {
             self.bodies.remove(&owner).into_iter().for_each(|bodies| bodies.remove(&mut self.physics));
         }
@@ -109,22 +109,22 @@ impl World {
         dolls.iter().for_each(|(owner, doll)| self.note_crashes(*owner, doll));
     }
 
-    fn note_crashes(&mut self, owner: usize, doll: &Doll) {
+    fn note_crashes(&mut self, owner: usize, doll: &Ragdoll) {
         let Some(bodies) = self.bodies.get_mut(&owner) else { return };
         for part in members(doll.loose) {
             let (own, before) = (bodies.parts[part].1, bodies.before[part]);
-            let is_fast = before.velocity.length() > doll.plan.crash_speed;
+            let is_fast = before.velocity.length() > doll.def.crash_speed;
             for pair in self.physics.narrow_phase.contact_pairs_with(own).take_while(|_| is_fast) {
                 let (impulse, normal) = pair.max_impulse();
                 let (other, inward) =
                     if pair.collider1 == own { (pair.collider2, normal) } else { (pair.collider1, -normal) };
                 let speed = before.velocity.dot(inward);
-                let hidden = if bodies.crashed.1 > 0.0 { bodies.crashed.0 } else { doll.plan.crash_speed };
+                let hidden = if bodies.crashed.1 > 0.0 { bodies.crashed.0 } else { doll.def.crash_speed };
                 let surface = || self.surfaces.iter().find(|(collider, _)| *collider == other);
                 if let Some((_, surface)) = (impulse > 0.0 && speed > hidden).then(surface).flatten() {
-                    let (part, surface) = (doll.plan.parts[part].name, surface.clone());
+                    let (part, surface) = (doll.def.parts[part].name, surface.clone());
                     bodies.crashed = (speed, CRASH_ECHO);
-                    self.crashes.insert(owner, Detail::Crash { part, surface, speed, position: before.center });
+                    self.crashes.insert(owner, EventKind::Crash { part, surface, speed, position: before.center });
                 }
             }
         }

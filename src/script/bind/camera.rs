@@ -26,7 +26,7 @@ pub(super) const FUNCTIONS: &[Binding] = &[
 
 /// A position, target or lens that is left out stays as the last shot had it.
 fn shot(call: &Call, options: &Options) -> Result<Shot> {
-    let last = call.host.scene.borrow().camera.shot.clone();
+    let last = call.context.scene.borrow().camera.shot.clone();
     let anchor = |key, kept: Option<&Anchor>| match (options.get(key)?, kept) {
         (None, Some(kept)) => Ok(kept.clone()),
         _ => anchor(call, &options.need(key)?),
@@ -48,13 +48,13 @@ fn anchor(call: &Call, arg: &Arg) -> Result<Anchor> {
     let options = arg.options(&[&["character", "joint", "offset"]])?;
     let (CharacterRef(index), joint) = (CharacterRef::of(&options.need("character")?)?, options.get("joint")?);
     let offset = options.read("offset", Arg::vector)?.unwrap_or_default().as_vec3();
-    let character = &call.host.scene.borrow().characters[index];
+    let character = &call.context.scene.borrow().characters[index];
     let known = |joint: Arg| joint.check(character.model().joint(&joint.text()?)).and_then(|_| joint.text());
     Ok(Anchor::Character { name: character.name.clone(), joint: joint.map(known).transpose()?.map(Into::into), offset })
 }
 
 fn take(call: &Call, shot: Option<Shot>, duration: f64, ease: Ease) -> Result<Value> {
-    let (host, described) = (call.host, format!("{shot:?}"));
+    let (host, described) = (call.context, format!("{shot:?}"));
     let words = || call.words(&format!("{described}{}", spell(&call.arg(0, "").value, 1)?));
     let job = host.act(words, || {
         let mut scene = host.scene.borrow_mut();

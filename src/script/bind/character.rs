@@ -8,7 +8,7 @@ use crate::scene::{Character, Edit};
 use crate::script::arg::Arg;
 use crate::script::host::Handler;
 use crate::script::sandbox::caller;
-use crate::script::{Host, declare};
+use crate::script::{ScriptContext, declare};
 use glam::DVec3;
 use mlua::{Lua, MetaMethod, Result, UserData, UserDataMethods, Value};
 use std::sync::Arc;
@@ -57,7 +57,7 @@ impl Class for CharacterRef {
     const METHODS: &[&[Binding]] = &[DECLARATIONS, METHODS, parts::METHODS, playback::METHODS, super::why::METHODS];
 
     fn field(&self, lua: &Lua, key: &str) -> Result<Value> {
-        let host = Host::of(lua)?;
+        let host = ScriptContext::of(lua)?;
         let character = &host.scene.borrow().characters[self.0];
         match key {
             "name" => lua.pack(&*character.name),
@@ -84,7 +84,7 @@ impl UserData for CharacterRef {
             this.set(lua, &Arg::new(key, "a field's name").text()?, value)
         });
         methods.add_meta_method(MetaMethod::ToString, |lua, this, ()| {
-            Ok(format!("character '{}'", Host::of(lua)?.scene.borrow().characters[this.0].name))
+            Ok(format!("character '{}'", ScriptContext::of(lua)?.scene.borrow().characters[this.0].name))
         });
     }
 }
@@ -96,7 +96,7 @@ impl CharacterRef {
     }
 
     fn set(&self, lua: &Lua, key: &str, value: Value) -> Result<()> {
-        let (host, value) = (Host::of(lua)?, Arg::new(value, format!("'{key}'")));
+        let (host, value) = (ScriptContext::of(lua)?, Arg::new(value, format!("'{key}'")));
         if key == "params" {
             let params = lua.create_userdata(ParamsRef(self.0))?;
             return value
@@ -114,7 +114,7 @@ impl CharacterRef {
             _ if character.params.find(key).is_ok() => bail!("'{key}' is a parameter; write .params.{key}"),
             _ => return Err(Error::unknown("character field", key, WRITABLE).into()),
         }
-        character.place();
+        character.update_root();
         Ok(())
     }
 }
@@ -122,12 +122,12 @@ impl CharacterRef {
 impl Call<'_> {
     /// Works on the character that the method was called on. `work` must not run Lua.
     pub fn with_character<T>(&self, work: impl FnOnce(&mut Character) -> Result<T>) -> Result<T> {
-        work(&mut self.host.scene.borrow_mut().characters[self.this::<CharacterRef>()?.0])
+        work(&mut self.context.scene.borrow_mut().characters[self.this::<CharacterRef>()?.0])
     }
 
     /// Asks about the character as it shows.
     fn ask<T>(&self, ask: impl FnOnce(&Character) -> Result<T>) -> Result<T> {
-        let scene = self.host.scene.borrow();
+        let scene = self.context.scene.borrow();
         scene.characters[self.this::<CharacterRef>()?.0].shown(scene.time(), ask)
     }
 
@@ -155,7 +155,7 @@ fn in_window(call: &Call) -> Result<Value> {
     let name = call.arg(1, "the window's name").text()?;
     let is_open = call.with_character(|character| Ok(character.graph.is_window_open(&name)))?;
     if !is_open {
-        call.host.check_event(call.this::<CharacterRef>()?.0, &name)?;
+        call.context.check_event(call.this::<CharacterRef>()?.0, &name)?;
     }
     call.give(is_open)
 }
@@ -201,8 +201,8 @@ fn on(call: &Call) -> Result<Value> {
     let CharacterRef(index) = call.this()?;
     let event: Arc<str> = call.arg(1, "the event's name").new_name()?.into();
     let function = call.arg(2, "the handler").function()?;
-    call.host.unchecked.borrow_mut().push((index, event.clone(), caller(call.lua)));
-    call.host.hooks.borrow_mut()[index].handlers.push(Handler { event, state: None, function });
+    call.context.unchecked.borrow_mut().push((index, event.clone(), caller(call.lua)));
+    call.context.hooks.borrow_mut()[index].handlers.push(Handler { event, state: None, function });
     Ok(Value::Nil)
 }
 
@@ -218,7 +218,7 @@ fn unpin(call: &Call) -> Result<Value> {
 
 pub(super) fn edit(call: &Call, edit: Edit) -> Result<Value> {
     call.with_character(|character| Ok(character.edit(&edit)?))?;
-    call.host.note_test_edit(call.this::<CharacterRef>()?.0, edit);
+    call.context.note_test_edit(call.this::<CharacterRef>()?.0, edit);
     Ok(Value::Nil)
 }
 
@@ -226,8 +226,8 @@ fn teleport(call: &Call) -> Result<Value> {
     call.with_character(|character| {
         let position = call.arg(1, "the position").vector()?;
         character.yaw = call.arg(2, "the yaw").given().map_or(Ok(character.yaw), |yaw| yaw.amount())?;
-        (character.position, character.cuts) = (position, character.cuts.wrapping_add(1));
-        character.place();
+        (character.position, character.teleport_count) = (position, character.teleport_count.wrapping_add(1));
+        character.update_root();
         Ok(Value::Nil)
     })
 }

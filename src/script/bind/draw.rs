@@ -1,7 +1,7 @@
 //! `mr.draw`: lines and points that last for one tick.
 
 use super::{Binding, Call};
-use crate::scene::{Mark, srgb};
+use crate::scene::{DebugLine, srgb};
 use crate::script::arg::Arg;
 use crate::script::sandbox::caller;
 use glam::{Vec3, Vec4};
@@ -29,20 +29,23 @@ const COLORS: &[(&str, u32)] = &[
 pub(super) const FUNCTIONS: &[Binding] = &[
     ("line", |call| {
         let (from, to) = (position(&call.arg(0, "the line's start"))?, position(&call.arg(1, "the line's end"))?);
-        add(call, Mark::line(from, to, color(call.arg(2, "the colour"))?, LINE_WIDTH))
+        add(call, DebugLine::line(from, to, color(call.arg(2, "the colour"))?, LINE_WIDTH))
     }),
     ("point", |call| {
-        add(call, Mark::point(position(&call.arg(0, "the point"))?, color(call.arg(1, "the colour"))?, POINT_WIDTH))
+        add(
+            call,
+            DebugLine::point(position(&call.arg(0, "the point"))?, color(call.arg(1, "the colour"))?, POINT_WIDTH),
+        )
     }),
 ];
 
-fn add(call: &Call, mark: Mark) -> Result<Value> {
-    let marks = &mut call.host.scene.borrow_mut().marks;
+fn add(call: &Call, mark: DebugLine) -> Result<Value> {
+    let marks = &mut call.context.scene.borrow_mut().debug_lines;
     if marks.len() < MAX_MARKS {
         marks.push(mark);
         if marks.len() == MAX_MARKS {
             let text = format_args!("a tick draws at most {MAX_MARKS} lines and points; any more are left out");
-            call.host.warn(Some(caller(call.lua)), text);
+            call.context.warn(Some(caller(call.lua)), text);
         }
     }
     Ok(Value::Nil)

@@ -22,7 +22,7 @@ const MAX_CELLS: usize = 512;
 pub(super) const FUNCTIONS: &[Binding] = &[
     ("floor", |call| {
         let surface = call.arg(0, "the floor's surface").new_name()?;
-        Arc::make_mut(&mut call.host.scene.borrow_mut().ground).floor = surface.into();
+        Arc::make_mut(&mut call.context.scene.borrow_mut().ground).floor = surface.into();
         Ok(Value::Nil)
     }),
     ("box", |call| add(call, &["size"], |options| Ok(Shape::block(sizes(&options.need("size")?)?.into())))),
@@ -34,7 +34,7 @@ pub(super) const FUNCTIONS: &[Binding] = &[
     ("ray", ray),
     ("height", |call| {
         let (x, z) = (call.arg(0, "x").amount()?, call.arg(1, "z").amount()?);
-        call.give(call.host.scene.borrow().ground.height(Vec2::new(x as f32, z as f32)))
+        call.give(call.context.scene.borrow().ground.height(Vec2::new(x as f32, z as f32)))
     }),
 ];
 
@@ -45,7 +45,7 @@ fn add(call: &Call, keys: &[&str], shape: impl FnOnce(&Options) -> Result<Shape>
     let surface = options.read("surface", Arg::new_name)?.unwrap_or_else(|| call.name.into());
     let color = options.get("color")?.map_or(Ok(srgb(STONE)), color)?;
     let shape = shape(&options)?;
-    options.whole.check(Arc::make_mut(&mut call.host.scene.borrow_mut().ground).add(
+    options.whole.check(Arc::make_mut(&mut call.context.scene.borrow_mut().ground).add(
         surface.into(),
         color,
         shape,
@@ -100,7 +100,8 @@ fn heightfield(options: &Options) -> Result<Shape> {
     let side = options.read("cells", |cells| count(cells, MAX_CELLS))?.unwrap_or(64) + 1;
     let height = |index| {
         let Vec2 { x, y } = Shape::field_point(size, [side; 2], index);
-        let given = Arg { spot: heights.spot.clone(), ..Arg::new(function.call((x, y))?, "what 'heights' returns") };
+        let given =
+            Arg { location: heights.location.clone(), ..Arg::new(function.call((x, y))?, "what 'heights' returns") };
         Ok(given.within(HEIGHTS)? as f32)
     };
     Ok(Shape::field(size, side, &(0..side * side).map(height).collect::<Result<Vec<_>>>()?))
@@ -150,7 +151,7 @@ fn mesh(call: &Call, options: &Options) -> Result<Shape> {
 fn ray(call: &Call) -> Result<Value> {
     let (origin, direction) = (position(&call.arg(0, "the ray's origin"))?, call.arg(1, "the ray's direction").axis()?);
     let reach = call.arg(2, "the ray's length").given().map(|reach| reach.within(0.0..=1e9)).transpose()?;
-    let ground = call.host.scene.borrow().ground.clone();
+    let ground = call.context.scene.borrow().ground.clone();
     let Some(hit) = ground.ray(origin, direction, reach.map_or(f32::MAX, |reach| reach as f32)) else {
         return Ok(Value::Nil);
     };

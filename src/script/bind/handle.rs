@@ -2,7 +2,7 @@
 
 use super::{Binding, Class};
 use crate::graph::Reason;
-use crate::script::Host;
+use crate::script::ScriptContext;
 use crate::script::jobs::{Job, Outcome};
 use mlua::{Lua, MetaMethod, Result, UserData, UserDataMethods, Value};
 
@@ -13,7 +13,7 @@ pub struct Handle {
 }
 
 impl Handle {
-    pub fn new(host: &Host, job: Job) -> Self {
+    pub fn new(host: &ScriptContext, job: Job) -> Self {
         Self { outcome: host.jobs.borrow_mut().outcome(&job), job }
     }
 }
@@ -22,7 +22,7 @@ impl Class for Handle {
     const NAME: &str = "handle";
     const FIELDS: &[&str] = &["id", "playing", "reason"];
     const METHODS: &[&[Binding]] = &[&[("stop", |call| {
-        call.host.stop(&call.this::<Handle>()?.job, Reason::Interrupted);
+        call.context.stop(&call.this::<Handle>()?.job, Reason::Interrupted);
         Ok(Value::Nil)
     })]];
 

@@ -11,24 +11,26 @@ pub(super) const FUNCTIONS: &[Binding] = &[
     ("released", |call| call.give(ask_key(call, 0, Keys::was_released)?)),
     ("hold", |call| work_key(call, &[true])),
     ("press", |call| work_key(call, &[false, true, false])),
-    ("value", |call| call.give(call.host.scene.borrow_mut().keys.read(Axis::named(&call.arg(0, "the axis").text()?)?))),
+    ("value", |call| {
+        call.give(call.context.scene.borrow_mut().keys.read(Axis::named(&call.arg(0, "the axis").text()?)?))
+    }),
     ("set", work_axis),
     ("release", |call| work_key(call, &[false])),
 ];
 
 fn ask_key(call: &Call, index: usize, ask: fn(&Keys, Key) -> bool) -> Result<bool> {
-    Ok(ask(&call.host.scene.borrow().keys, Key::named(&call.arg(index, "the key").text()?)?))
+    Ok(ask(&call.context.scene.borrow().keys, Key::named(&call.arg(index, "the key").text()?)?))
 }
 
 /// Stands in for a hand on the keyboard.
 fn work_key(call: &Call, positions: &[bool]) -> Result<Value> {
     let key = Key::named(&call.arg(0, "the key").text()?)?;
-    positions.iter().for_each(|down| call.host.scene.borrow_mut().keys.work(key, *down));
+    positions.iter().for_each(|down| call.context.scene.borrow_mut().keys.work(key, *down));
     Ok(Value::Nil)
 }
 
 fn work_axis(call: &Call) -> Result<Value> {
     let (axis, value) = (Axis::named(&call.arg(0, "the axis").text()?)?, call.arg(1, "the value").amount()?);
-    call.host.scene.borrow_mut().keys.work_axis(axis, value);
+    call.context.scene.borrow_mut().keys.work_axis(axis, value);
     Ok(Value::Nil)
 }

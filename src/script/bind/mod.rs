@@ -31,9 +31,9 @@ pub use ragdoll::RagdollRef;
 pub use vector::{Rotation, Vector};
 pub use why::asks_why;
 
-use super::Host;
+use super::ScriptContext;
 use super::arg::Arg;
-use super::outline::Spot;
+use super::outline::TableLocation;
 use super::sandbox::caller;
 use crate::error::{Error, bail};
 use mlua::{AnyUserData, Function, IntoLua, Lua, MultiValue, Result, Table, Value};
@@ -43,7 +43,7 @@ pub type Binding = (&'static str, fn(&Call) -> Result<Value>);
 /// One call from Lua.
 pub struct Call<'a> {
     pub lua: &'a Lua,
-    pub host: &'a Host,
+    pub context: &'a ScriptContext,
     pub name: &'static str,
     values: MultiValue,
 }
@@ -57,9 +57,9 @@ impl Call<'_> {
     /// The last argument, a table whose fields know their lines.
     pub fn table(&self, index: usize, name: &str) -> Arg {
         let place = caller(self.lua);
-        let source = self.host.sources.borrow().named(&place.file).cloned();
-        let spot = source.zip(place.line).map(|(source, line)| Spot::of_call(source, line, self.name));
-        Arg { spot: spot.unwrap_or_default(), ..self.arg(index, name) }
+        let source = self.context.sources.borrow().named(&place.file).cloned();
+        let spot = source.zip(place.line).map(|(source, line)| TableLocation::of_call(source, line, self.name));
+        Arg { location: spot.unwrap_or_default(), ..self.arg(index, name) }
     }
 
     /// The object that a method was called on.
@@ -82,7 +82,7 @@ impl Call<'_> {
 }
 
 fn function(lua: &Lua, &(name, body): &Binding) -> Result<Function> {
-    lua.create_function(move |lua, values| body(&Call { lua, host: &*Host::of(lua)?, name, values }))
+    lua.create_function(move |lua, values| body(&Call { lua, context: &*ScriptContext::of(lua)?, name, values }))
 }
 
 fn table_of(lua: &Lua, bindings: &[Binding]) -> Result<Table> {

@@ -9,7 +9,7 @@ use crate::error::{Error, bail};
 use crate::scene::{Anchor, Lod};
 use crate::script::arg::Arg;
 use crate::script::sandbox::{caller, compile};
-use crate::script::{Host, Message, declare};
+use crate::script::{Message, ScriptContext, declare};
 use glam::DVec3;
 use mlua::{Function, Lua, Result, Table, UserData, Value};
 
@@ -35,7 +35,7 @@ const FUNCTIONS: &[Binding] = &[
     ("sound", super::sound::sound),
     ("task", task),
     ("test", super::watch::test),
-    ("time", |call| call.give(call.host.scene.borrow().time())),
+    ("time", |call| call.give(call.context.scene.borrow().time())),
     ("trigger", trigger),
     ("tunable", super::tunable::tunable),
     ("vec3", vec3),
@@ -124,11 +124,11 @@ fn unknown_camera(call: &Call) -> Result<Value> {
 
 fn get(call: &Call) -> Result<Value> {
     match call.arg(1, "a field's name").text()?.as_str() {
-        "state" => call.give(call.host.state.borrow().clone()),
+        "state" => call.give(call.context.state.borrow().clone()),
         "update" => {
             let file = caller(call.lua).file;
             call.give(
-                call.host
+                call.context
                     .updates
                     .borrow()
                     .iter()
@@ -142,14 +142,14 @@ fn get(call: &Call) -> Result<Value> {
 
 fn set(call: &Call) -> Result<Value> {
     match (call.arg(1, "a field's name").text()?.as_str(), call.arg(2, "mr.state")) {
-        ("state", state) => {
-            drop(call.host.state.replace(state.value.as_table().cloned().map_or_else(|| state.must_be("a table"), Ok)?))
-        }
+        ("state", state) => drop(
+            call.context.state.replace(state.value.as_table().cloned().map_or_else(|| state.must_be("a table"), Ok)?),
+        ),
         ("update", _) => {
             let (place, update) = (caller(call.lua), call.arg(2, "mr.update").function()?);
-            let mut updates = call.host.updates.borrow_mut();
+            let mut updates = call.context.updates.borrow_mut();
             match updates.iter_mut().find(|(other, _)| other.file == place.file) {
-                Some((first, _)) if call.host.loading.get() => {
+                Some((first, _)) if call.context.loading.get() => {
                     bail!("a file can define one mr.update, and this one has another at {first}")
                 }
                 Some(own) => *own = (place, update),
@@ -164,7 +164,7 @@ fn set(call: &Call) -> Result<Value> {
 fn require(call: &Call) -> Result<Value> {
     match call.arg(0, "a module's name").new_name()?.as_str() {
         MODULE => call.lua.named_registry_value(MODULE),
-        name => call.host.require(call.lua, name),
+        name => call.context.require(call.lua, name),
     }
 }
 
@@ -177,23 +177,23 @@ fn print(call: &Call) -> Result<Value> {
         line.truncate(line.floor_char_boundary(LONGEST_LINE));
     }
     line.shrink_to_fit();
-    call.host.tell(Message::Print(line));
+    call.context.tell(Message::Print(line));
     Ok(Value::Nil)
 }
 
 fn find(call: &Call) -> Result<Value> {
-    let index = call.host.scene.borrow().find(&call.arg(0, "the character's name").text()?)?;
-    call.give(call.host.hooks.borrow()[index].object.clone())
+    let index = call.context.scene.borrow().find(&call.arg(0, "the character's name").text()?)?;
+    call.give(call.context.hooks.borrow()[index].object.clone())
 }
 
 fn load(call: &Call) -> Result<Value> {
-    let path = call.host.resolve(call.lua, None, &call.arg(0, "the script's path").text()?);
-    call.host.note_test_script(&path);
-    let was_loading = call.host.loading.replace(true);
-    let result = call.host.run_file(call.lua, &path);
-    call.host.loading.set(was_loading);
+    let path = call.context.resolve(call.lua, None, &call.arg(0, "the script's path").text()?);
+    call.context.note_test_script(&path);
+    let was_loading = call.context.loading.replace(true);
+    let result = call.context.run_file(call.lua, &path);
+    call.context.loading.set(was_loading);
     if !was_loading && result.is_ok() {
-        call.host.check_handlers()?;
+        call.context.check_handlers()?;
     }
     result
 }
@@ -204,7 +204,7 @@ fn lod(call: &Call) -> Result<Value> {
         let options = table.options(&[&["around", "distance", "slowest"]])?;
         let around = options.need("around")?;
         let of_character = |CharacterRef(index)| Anchor::Character {
-            name: call.host.scene.borrow().characters[index].name.clone(),
+            name: call.context.scene.borrow().characters[index].name.clone(),
             joint: None,
             offset: Default::default(),
         };
@@ -218,42 +218,42 @@ fn lod(call: &Call) -> Result<Value> {
         })
     };
     let lod = call.table(0, "the options").given().map(read).transpose()?;
-    call.host.scene.borrow_mut().lod = lod;
+    call.context.scene.borrow_mut().lod = lod;
     Ok(Value::Nil)
 }
 
 fn task(call: &Call) -> Result<Value> {
     let (name, body) = (call.arg(0, "the task's name").new_name()?, call.arg(1, "the task").function()?);
-    call.give(Handle::new(call.host, call.host.start_task(call.lua, name, body.clone(), &[body])?))
+    call.give(Handle::new(call.context, call.context.start_task(call.lua, name, body.clone(), &[body])?))
 }
 
 fn cutscene(call: &Call) -> Result<Value> {
     let (name, tracks) = (call.arg(0, "the cutscene's name").new_name()?, call.table(1, "the tracks"));
     let written: Vec<Function> = tracks.entries()?.iter().map(|(_, track)| track.function()).collect::<Result<_>>()?;
     let body = call.lua.named_registry_value::<Function>(CUTSCENE)?.call((name.as_str(), tracks.value))?;
-    call.give(Handle::new(call.host, call.host.start_task(call.lua, name, body, &written)?))
+    call.give(Handle::new(call.context, call.context.start_task(call.lua, name, body, &written)?))
 }
 
 /// A task that stops with the one that starts it.
 fn track(call: &Call) -> Result<Value> {
     let handle = task(call)?;
-    call.host.tasks.borrow_mut().tie_last_to_current();
+    call.context.tasks.borrow_mut().tie_last_to_current();
     Ok(handle)
 }
 
 fn wake_track(call: &Call) -> Result<Value> {
     if let Some(id) = call.arg(0, "").value.as_u64() {
-        call.host.tasks.borrow_mut().wake(id);
+        call.context.tasks.borrow_mut().wake(id);
     }
     Ok(Value::Nil)
 }
 
 fn open_expectation(call: &Call) -> Result<Value> {
-    call.give(call.host.tests.borrow_mut().as_mut().map(|tests| tests.open_expectation(caller(call.lua))))
+    call.give(call.context.tests.borrow_mut().as_mut().map(|tests| tests.open_expectation(caller(call.lua))))
 }
 
 fn close_expectation(call: &Call) -> Result<Value> {
-    if let (Some(tests), Some(id)) = (&mut *call.host.tests.borrow_mut(), call.arg(0, "").value.as_u64()) {
+    if let (Some(tests), Some(id)) = (&mut *call.context.tests.borrow_mut(), call.arg(0, "").value.as_u64()) {
         tests.unasked.remove(&id);
     }
     Ok(Value::Nil)
@@ -270,17 +270,17 @@ fn vec3(call: &Call) -> Result<Value> {
 }
 
 fn ticks_to_wait(call: &Call) -> Result<Value> {
-    let Host { tasks, tests, scene, .. } = call.host;
+    let ScriptContext { tasks, tests, scene, .. } = call.context;
     let running = Some(call.lua.current_thread());
     if tasks.borrow().current_thread() != running.as_ref()
         && tests.borrow().as_ref().is_none_or(|tests| tests.thread != running)
     {
         bail!("only a task can wait; put this inside mr.task(\"name\", function() ... end)");
     }
-    if call.host.loading.get() {
+    if call.context.loading.get() {
         bail!("a file's top level can't wait; put this inside mr.task(\"name\", function() ... end)");
     }
-    call.host.note_test_wait(|| caller(call.lua));
+    call.context.note_test_wait(|| caller(call.lua));
     let seconds = match call.arg(0, "the seconds to wait") {
         Arg { value: Value::Nil, .. } => 0.0,
         Arg { value: Value::Number(f64::INFINITY), .. } => f64::INFINITY,

@@ -1,7 +1,7 @@
 //! `hero.params`.
 
 use super::Vector;
-use crate::script::Host;
+use crate::script::ScriptContext;
 use crate::script::arg::Arg;
 use crate::script::sandbox::caller;
 use crate::value::Value;
@@ -57,7 +57,7 @@ impl IntoLua for &Value {
 impl UserData for ParamsRef {
     fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
         methods.add_meta_method(MetaMethod::Index, |lua, &Self(character), name| {
-            let host = Host::of(lua)?;
+            let host = ScriptContext::of(lua)?;
             let params = &host.scene.borrow().characters[character].params;
             let index = params.find(&Arg::new(name, "a parameter's name").text()?)?;
             if let Some(reads) = host.reads.borrow_mut().as_mut().filter(|reads| !reads.contains(&(character, index))) {
@@ -66,14 +66,14 @@ impl UserData for ParamsRef {
             params.values()[index].into_lua(lua)
         });
         methods.add_meta_method(MetaMethod::NewIndex, |lua, &Self(character), (name, value)| {
-            let (host, name) = (Host::of(lua)?, Arg::new(name, "a parameter's name").text()?);
+            let (host, name) = (ScriptContext::of(lua)?, Arg::new(name, "a parameter's name").text()?);
             let index = host.scene.borrow().characters[character].params.find(&name)?;
             let value = to_value(&Arg::new(value, format!("parameter '{name}'")))?;
             host.guard_test_write(character, index, &value, || caller(lua))?;
             Ok(host.scene.borrow_mut().characters[character].params.set(index, value)?)
         });
         methods.add_meta_method(MetaMethod::Pairs, |lua, &Self(character), ()| {
-            let params = Host::of(lua)?.scene.borrow().characters[character].params.clone();
+            let params = ScriptContext::of(lua)?.scene.borrow().characters[character].params.clone();
             let table = lua.create_table_from(params.defs().iter().map(|def| &*def.name).zip(params.values()))?;
             lua.globals().get::<Function>("pairs")?.call::<mlua::MultiValue>(table)
         });

@@ -42,13 +42,13 @@ fn attach(call: &Call) -> Result<Value> {
     let [x, y, z] =
         options.read("rotation", Arg::vector)?.unwrap_or_default().as_vec3().to_array().map(f32::to_radians);
     let offset = options.read("position", Arg::vector)?.unwrap_or_default().as_vec3();
-    let carrier = call.host.scene.borrow().characters[index].clone();
+    let carrier = call.context.scene.borrow().characters[index].clone();
     carrier.model().joint(&joint)?;
     let turn = Quat::from_euler(EulerRot::ZYX, z, y, x);
     seat(call, Some(Attachment { carrier: carrier.name, joint: joint.into(), offset, turn }))
 }
 
 fn seat(call: &Call, attachment: Option<Attachment>) -> Result<Value> {
-    call.host.scene.borrow_mut().attach(call.this::<CharacterRef>()?.0, attachment)?;
+    call.context.scene.borrow_mut().attach(call.this::<CharacterRef>()?.0, attachment)?;
     Ok(Value::Nil)
 }

@@ -3,7 +3,7 @@
 use super::handle::Handle;
 use super::sound::say;
 use super::{Binding, Call};
-use crate::graph::{Play, Reason, Request, Warp};
+use crate::graph::{MotionWarp, Play, Reason, Request};
 use crate::script::arg::{Arg, Options};
 use crate::script::declare::{self, Builder};
 use crate::script::jobs::Job;
@@ -17,8 +17,8 @@ impl Call<'_> {
     /// Does something to the character that a reload must not do again.
     fn act(&self, start: impl FnOnce(&mut crate::scene::Character) -> Result<Option<Job>>) -> Result<Value> {
         let name = self.with_character(|character| Ok(character.name.clone()))?;
-        let job = self.host.act(|| self.words(&name), || self.with_character(start))?;
-        self.give(job.map(|job| Handle::new(self.host, job)))
+        let job = self.context.act(|| self.words(&name), || self.with_character(start))?;
+        self.give(job.map(|job| Handle::new(self.context, job)))
     }
 
     /// The `layer` option; empty for above all layers.
@@ -31,7 +31,7 @@ fn fire(call: &Call) -> Result<Value> {
     let trigger = call.arg(1, "the trigger's name").text()?.into();
     let edit = crate::scene::Edit::Fire { trigger };
     call.act(|character| Ok(character.edit(&edit).map(|()| None)?))?;
-    call.host.note_test_edit(call.this::<super::CharacterRef>()?.0, edit);
+    call.context.note_test_edit(call.this::<super::CharacterRef>()?.0, edit);
     Ok(Value::Nil)
 }
 
@@ -94,7 +94,8 @@ fn warp(call: &Call) -> Result<Value> {
         return options.whole.refuse("a warp needs a 'position' or a 'yaw' to land on");
     }
     let builder = Builder::for_method(call)?;
-    let warp = Warp::new(position, yaw, options.read("by", Arg::seconds)?, builder.number_or(&options, "weight", 1.0)?);
+    let warp =
+        MotionWarp::new(position, yaw, options.read("by", Arg::seconds)?, builder.number_or(&options, "weight", 1.0)?);
     builder.commit(true);
     call.act(|character| {
         character.warp = Some(Box::new(warp));

@@ -3,7 +3,7 @@
 use super::vector::joint_table;
 use super::{Binding, Call, Class};
 use crate::error::bail;
-use crate::rig::{Drive, Stance};
+use crate::rig::{CharacterSpace, Drive};
 use crate::scene::Character;
 use mlua::{Lua, MetaMethod, Result, UserData, UserDataMethods, Value};
 
@@ -36,15 +36,15 @@ impl UserData for PoseRef {
 
 fn with_pose<T>(call: &Call, work: impl FnOnce(&mut Character, &str) -> Result<T>) -> Result<T> {
     let PoseRef(character) = call.this()?;
-    if call.host.posing.get() != Some(character) {
+    if call.context.posing.get() != Some(character) {
         bail!("a pose can be used only inside the apply function that it was given to");
     }
-    work(&mut call.host.scene.borrow_mut().characters[character], &call.arg(1, "the name").text()?)
+    work(&mut call.context.scene.borrow_mut().characters[character], &call.arg(1, "the name").text()?)
 }
 
-fn drive(call: &Call, make: impl FnOnce(Stance, usize) -> Result<(Drive, f64)>) -> Result<Value> {
+fn drive(call: &Call, make: impl FnOnce(CharacterSpace, usize) -> Result<(Drive, f64)>) -> Result<Value> {
     with_pose(call, |character, name| {
-        let (drive, amount) = make(character.stance(), character.model().joint(name)?)?;
+        let (drive, amount) = make(character.character_space(), character.model().joint(name)?)?;
         drive.apply(&mut character.pose, amount as f32);
         Ok(Value::Nil)
     })

@@ -2,8 +2,8 @@
 
 use super::{Binding, Call, CharacterRef, Class, Vector};
 use crate::error::bail;
-use crate::scene::ragdoll::{Doll, Grip, Moving, Plan};
-use crate::script::Host;
+use crate::scene::ragdoll::{Grip, Moving, Ragdoll, RagdollDef};
+use crate::script::ScriptContext;
 use crate::script::arg::Arg;
 use glam::Vec3;
 use mlua::{Lua, MetaMethod, Result, Table, UserData, UserDataMethods, Value};
@@ -26,7 +26,7 @@ impl Class for RagdollRef {
     const METHODS: &[&[Binding]] = &[METHODS];
 
     fn field(&self, lua: &Lua, key: &str) -> Result<Value> {
-        let host = Host::of(lua)?;
+        let host = ScriptContext::of(lua)?;
         let scene = host.scene.borrow();
         let character = &scene.characters[self.0];
         let Some(doll) = &character.ragdoll else { bail!("it has no ragdoll") };
@@ -38,9 +38,9 @@ impl Class for RagdollRef {
             "state" => lua.pack(doll.state()),
             "asleep" => lua.pack(doll.is_asleep),
             "facing" => lua.pack(if (places()[0].rotation * Vec3::Z).y >= 0.0 { "up" } else { "down" }),
-            "center" => lua.pack(Vector(doll.plan.mean(&places(), |place| place.center).into())),
-            "velocity" => lua.pack(Vector(doll.plan.mean(&places(), |place| place.velocity).into())),
-            _ => lua.pack(parts(lua, &doll.plan, &places())?),
+            "center" => lua.pack(Vector(doll.def.mean(&places(), |place| place.center).into())),
+            "velocity" => lua.pack(Vector(doll.def.mean(&places(), |place| place.velocity).into())),
+            _ => lua.pack(parts(lua, &doll.def, &places())?),
         }
     }
 }
@@ -52,7 +52,7 @@ impl UserData for RagdollRef {
     }
 }
 
-fn parts(lua: &Lua, plan: &Plan, places: &[Moving]) -> Result<Table> {
+fn parts(lua: &Lua, plan: &RagdollDef, places: &[Moving]) -> Result<Table> {
     let parts = lua.create_table()?;
     for (part, place) in plan.parts.iter().zip(places) {
         let table = lua.create_table_from([("radius", part.radius), ("length", part.length), ("mass", part.mass)])?;
@@ -64,9 +64,9 @@ fn parts(lua: &Lua, plan: &Plan, places: &[Moving]) -> Result<Table> {
 }
 
 impl Call<'_> {
-    fn plan(&self) -> Result<Arc<Plan>> {
-        match &self.host.scene.borrow().characters[self.this::<RagdollRef>()?.0].ragdoll {
-            Some(doll) => Ok(doll.plan.clone()),
+    fn plan(&self) -> Result<Arc<RagdollDef>> {
+        match &self.context.scene.borrow().characters[self.this::<RagdollRef>()?.0].ragdoll {
+            Some(doll) => Ok(doll.def.clone()),
             None => bail!("it has no ragdoll"),
         }
     }
@@ -76,14 +76,14 @@ impl Call<'_> {
     }
 
     /// Does something to the ragdoll that a reload must not do again.
-    fn order(&self, order: impl FnOnce(&mut Doll)) -> Result<Value> {
+    fn order(&self, order: impl FnOnce(&mut Ragdoll)) -> Result<Value> {
         let RagdollRef(index) = self.this()?;
-        let name = self.host.scene.borrow().characters[index].name.clone();
+        let name = self.context.scene.borrow().characters[index].name.clone();
         let give = || {
-            self.host.scene.borrow_mut().characters[index].ragdoll.as_deref_mut().map(order);
+            self.context.scene.borrow_mut().characters[index].ragdoll.as_deref_mut().map(order);
             Ok(None)
         };
-        self.host.act(|| self.words(&name), give).map(|_| Value::Nil)
+        self.context.act(|| self.words(&name), give).map(|_| Value::Nil)
     }
 }
 
@@ -111,7 +111,7 @@ fn hold(call: &Call) -> Result<Value> {
     let grip = match holder.value.as_userdata().and_then(|data| data.borrow::<CharacterRef>().ok()) {
         Some(character) => {
             let joint = call.arg(3, "the holder's joint").text()?;
-            let character = &call.host.scene.borrow().characters[character.0];
+            let character = &call.context.scene.borrow().characters[character.0];
             character.model().joint(&joint)?;
             Grip::Joint { character: character.name.clone(), joint: joint.into() }
         }

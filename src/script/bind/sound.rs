@@ -5,7 +5,7 @@ use super::{Binding, Call, Class};
 use crate::graph::Reason;
 use crate::import::cues;
 use crate::scene::{Line, LineSource};
-use crate::script::Host;
+use crate::script::ScriptContext;
 use crate::script::arg::{Arg, Options};
 use crate::script::jobs::Job;
 use crate::script::sandbox::{caller, unmetered};
@@ -38,7 +38,7 @@ pub(super) fn say(call: &Call) -> Result<Value> {
 /// What a character's mouth is doing, whatever its face can show.
 pub(super) fn mouth(call: &Call) -> Result<Value> {
     let name = call.with_character(|character| Ok(character.name.clone()))?;
-    let voice = call.host.scene.borrow().voices.said_by(&name).cloned();
+    let voice = call.context.scene.borrow().voices.said_by(&name).cloned();
     let cues = unmetered(call.lua, || voice.as_ref().map(|voice| (voice.cues(), voice.position)));
     let (cue, table) = (cues.and_then(|(cues, time)| cues.at(time)), call.lua.create_table()?);
     table.set("viseme", cue.map(|cue| cue.viseme).unwrap_or_default().name())?;
@@ -53,7 +53,7 @@ impl SoundRef {
         let path = Some(call.arg(first, "the sound's path")).filter(|path| !path.value.is_table());
         let options = call.table(first + usize::from(path.is_some()), "the options").options(&[WORDING_KEYS, more])?;
         options.at_most_one(&["text", "transcript"])?;
-        let resolve = |path: &Arg| Ok(call.host.resolve(call.lua, None, &path.text()?));
+        let resolve = |path: &Arg| Ok(call.context.resolve(call.lua, None, &path.text()?));
         let fps = options.read("fps", |fps| fps.within(1.0..=1000.0))?.unwrap_or(cues::MOHO_FPS);
         let (listed, file) = match options.get("cues")? {
             Some(list) if list.value.is_table() => (Some(listed_cues(call, &list)?), None),
@@ -71,12 +71,12 @@ impl SoundRef {
         {
             return text.refuse("'text' is the words themselves; for a file of them, use 'transcript'");
         }
-        let voice = unmetered(call.lua, || call.host.open_line(&source, Some(caller(call.lua))))?;
+        let voice = unmetered(call.lua, || call.context.open_line(&source, Some(caller(call.lua))))?;
         Ok((Self { source: Arc::new(source), voice }, options))
     }
 
     fn start(&self, call: &Call, speaker: Option<Arc<str>>, options: &Options) -> Result<Value> {
-        let (host, volume) = (call.host, options.read("volume", |volume| volume.within(0.0..=4.0))?.unwrap_or(1.0));
+        let (host, volume) = (call.context, options.read("volume", |volume| volume.within(0.0..=4.0))?.unwrap_or(1.0));
         let words = || call.words(&format!("{speaker:?} {:?}", self.source));
         let job = host.act(words, || {
             let voice = Voice { volume: volume as f32, ..self.voice.clone() };
@@ -106,8 +106,8 @@ fn listed_cues(call: &Call, list: &Arg) -> Result<Cues> {
 fn stop(call: &Call) -> Result<Value> {
     let source = call.this::<SoundRef>()?.source;
     let own = |line: &Line| line.source.is_same_sound(&source).then_some(Job::Voice(line.voice.id));
-    let jobs: Vec<Job> = call.host.scene.borrow().voices.lines.iter().filter_map(own).collect();
-    jobs.iter().for_each(|job| call.host.stop(job, Reason::Interrupted));
+    let jobs: Vec<Job> = call.context.scene.borrow().voices.lines.iter().filter_map(own).collect();
+    jobs.iter().for_each(|job| call.context.stop(job, Reason::Interrupted));
     Ok(Value::Nil)
 }
 
@@ -122,7 +122,7 @@ impl Class for SoundRef {
     ]];
 
     fn field(&self, lua: &Lua, key: &str) -> Result<Value> {
-        let host = Host::of(lua)?;
+        let host = ScriptContext::of(lua)?;
         let scene = host.scene.borrow();
         let playing = scene.voices.of(&self.source);
         match key {

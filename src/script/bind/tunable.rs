@@ -2,7 +2,7 @@
 
 use super::Call;
 use super::params::slider_in;
-use crate::error::{Place, bail};
+use crate::error::{SourceLocation, bail};
 use crate::import::{files, tuning};
 use crate::scene::Tunable;
 use crate::script::sandbox::caller;
@@ -12,7 +12,7 @@ use std::sync::Arc;
 const MAX_TUNABLES: usize = 1000;
 
 pub(super) fn tunable(call: &Call) -> Result<Value> {
-    let (host, name) = (call.host, call.arg(0, "the tunable's name"));
+    let (host, name) = (call.context, call.arg(0, "the tunable's name"));
     let name = name
         .new_name()
         .and_then(|text| if tuning::is_valid_name(&text) { Ok(text) } else { name.must_be("a plain name") })?;
@@ -41,7 +41,7 @@ pub(super) fn tunable(call: &Call) -> Result<Value> {
 }
 
 fn stored(call: &Call, Tunable { name, file, range: (least, most), .. }: &Tunable) -> Result<Option<f64>> {
-    let bytes = match call.host.read_text(file) {
+    let bytes = match call.context.read_text(file) {
         Ok(bytes) => bytes,
         Err(error) if error.message().starts_with("no such file") || files::is_bundled(file) => return Ok(None),
         Err(error) => return Err(error.in_file(file.display()).into()),
@@ -50,8 +50,8 @@ fn stored(call: &Call, Tunable { name, file, range: (least, most), .. }: &Tunabl
         return Ok(None);
     };
     if !(*least..=*most).contains(&value) {
-        let place = Place { file: file.display().to_string(), line: Some(line) };
-        call.host.warn(
+        let place = SourceLocation { file: file.display().to_string(), line: Some(line) };
+        call.context.warn(
             Some(place),
             format_args!("'{name}' is {value}, and is held to the script's range of {least} to {most}"),
         );

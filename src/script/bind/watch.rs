@@ -3,7 +3,7 @@
 use super::{Binding, Call, CharacterRef, Class};
 use crate::error::bail;
 use crate::scene::Flaw;
-use crate::script::Host;
+use crate::script::ScriptContext;
 use crate::script::arg::Arg;
 use crate::script::sandbox::caller;
 use crate::script::testing::{TestPlan, Watch};
@@ -20,8 +20,8 @@ pub(super) fn test(call: &Call) -> Result<Value> {
     let has_options = call.arg(1, "").value.is_table();
     let body = call.arg(1 + usize::from(has_options), "the test").function()?;
     let options = if has_options { call.arg(1, "the test's options") } else { Arg::new(Value::Nil, "") };
-    let plan = TestPlan::read(name, caller(call.lua), &options, |path| call.host.resolve(call.lua, None, path))?;
-    match &mut *call.host.tests.borrow_mut() {
+    let plan = TestPlan::read(name, caller(call.lua), &options, |path| call.context.resolve(call.lua, None, path))?;
+    match &mut *call.context.tests.borrow_mut() {
         None => bail!("this is a test; run it with `moonrig test`"),
         Some(tests) if tests.thread.is_some() => bail!("a test can't declare another"),
         Some(tests) if tests.cases.iter().any(|(other, _)| other.name == plan.name) => {
@@ -35,13 +35,13 @@ pub(super) fn test(call: &Call) -> Result<Value> {
 pub(super) fn watch(call: &Call) -> Result<Value> {
     let CharacterRef(character) = object(&call.arg(0, "what is watched"), "a character")?;
     let options = call.table(1, "the watch's options").options(&[&["limits"]])?;
-    let model = call.host.scene.borrow().characters[character].model().clone();
+    let model = call.context.scene.borrow().characters[character].model().clone();
     let limits = options.read("limits", |limits| crate::script::declare::limits(limits, &model))?.unwrap_or_default();
-    let index = match &mut *call.host.tests.borrow_mut() {
+    let index = match &mut *call.context.tests.borrow_mut() {
         None => bail!("mr.watch is for tests; run this with `moonrig test`"),
         Some(tests) if tests.watches.len() == MAX_WATCHES => bail!("a test can have at most {MAX_WATCHES} watches"),
         Some(tests) => {
-            tests.watches.push(Watch::new(character, limits, &call.host.scene.borrow()).into());
+            tests.watches.push(Watch::new(character, limits, &call.context.scene.borrow()).into());
             tests.watches.len() - 1
         }
     };
@@ -59,7 +59,7 @@ impl Class for WatchRef {
     const METHODS: &[&[Binding]] = &[];
 
     fn field(&self, lua: &Lua, key: &str) -> Result<Value> {
-        let metrics = &Host::of(lua)?.watch(self.0)?.meter.metrics;
+        let metrics = &ScriptContext::of(lua)?.watch(self.0)?.meter.metrics;
         match key {
             "slide" => lua.pack(metrics.slide),
             "sink" => lua.pack(metrics.sink),

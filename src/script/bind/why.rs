@@ -2,7 +2,7 @@
 
 use super::{Binding, Call, CharacterRef};
 use crate::error::bail;
-use crate::graph::Answer;
+use crate::graph::TransitionReport;
 use mlua::{Lua, Result, Table, Value};
 
 pub(super) const METHODS: &[Binding] = &[("why", why)];
@@ -22,14 +22,14 @@ fn why(call: &Call) -> Result<Value> {
         }
         Ok(character.graph.why(&layer, &from, &to, character.params.defs())?)
     })?;
-    let lines: Vec<String> = answers.iter().map(Answer::to_string).collect();
+    let lines: Vec<String> = answers.iter().map(TransitionReport::to_string).collect();
     let all = answers.iter().zip(&lines).map(|(answer, line)| table(call.lua, answer, line));
     let nearest = table(call.lua, &answers[0], &lines.join("\n"))?;
     nearest.set("all", all.collect::<Result<Vec<_>>>()?)?;
     call.give(nearest)
 }
 
-fn table(lua: &Lua, answer: &Answer, text: &str) -> Result<Table> {
+fn table(lua: &Lua, answer: &TransitionReport, text: &str) -> Result<Table> {
     let (table, values) = (lua.create_table()?, lua.create_table()?);
     for (name, value) in &answer.values {
         values.set(&**name, value)?;

@@ -59,7 +59,7 @@ pub fn model(call: &Call) -> Result<Value> {
     if shapes.iter().map(|shape| shape.joints.len()).filter(|&count| count > 1).sum::<usize>() > MAX_ENVELOPES {
         return options.whole.refuse(format_args!("shapes that bend can list at most {MAX_ENVELOPES} joints in all"));
     }
-    let model = call.host.assets.borrow_mut().build(Blueprint { joints, shapes });
+    let model = call.context.assets.borrow_mut().build(Blueprint { joints, shapes });
     call.give(Built(model))
 }
 
@@ -73,7 +73,7 @@ fn items(list: &Arg, most: usize) -> Result<Vec<Arg>> {
 fn picture(call: &Call, file: &Arg) -> Result<Image> {
     let (path, mut pictures) = (super::model::resolve(call, file)?, crate::import::pictures::Pictures::default());
     let added =
-        crate::script::sandbox::unmetered(call.lua, || pictures.add(&call.host.assets.borrow_mut().read(&path)?));
+        crate::script::sandbox::unmetered(call.lua, || pictures.add(&call.context.assets.borrow_mut().read(&path)?));
     let index = file.check(added.map_err(|error| error.context(path.display())))?;
     Ok(pictures.images.swap_remove(index))
 }

@@ -30,20 +30,20 @@ pub fn character(call: &Call) -> Result<mlua::Value> {
     let options = call.table(1, "the character's options").options(&[KEYS])?;
     let model = open_model(call, options.get("model")?.as_ref(), &options)?;
     if let Some(path) = options.get("model")?.and_then(|model| model.text().ok()) {
-        model.warnings.iter().for_each(|warning| call.host.warn(None, format_args!("{path}: {warning}")));
+        model.warnings.iter().for_each(|warning| call.context.warn(None, format_args!("{path}: {warning}")));
     }
     let (scale, root) =
         (scale(&options, &model)?, options.read("root_motion", |arg| root_joint(arg, &model))?.flatten());
     let params: Arc<[Param]> = options
         .read("params", |params| params.entries()?.iter().map(|entry| param(call, entry)).collect())?
         .unwrap_or_default();
-    let bare = call.host.definitions.borrow_mut().bare_library(&model, root);
+    let bare = call.context.definitions.borrow_mut().bare_library(&model, root);
     let mut builder = Builder::new(call, usize::MAX, bare, params.clone(), scale);
     if let Some(clips) = options.get("clips")? {
         builder.library =
             builder.shared((), &clips, |builder| builder.read_clips(&clips).map(|()| builder.library.clone()))?;
     }
-    let ground = call.host.scene.borrow().ground.clone();
+    let ground = call.context.scene.borrow().ground.clone();
     let mut character = Character::new(name, builder.library.clone(), Params::new(params), scale, ground);
     character.look = look(&options, &model)?;
     character.modifiers.extend(super::spring::model_modifiers(&options, &model)?);
@@ -55,11 +55,11 @@ pub fn character(call: &Call) -> Result<mlua::Value> {
         character.position.y = character.ground.height(character.position.as_vec3().xz()).into();
     }
     character.keep_to_ground();
-    character.graph.log.playbacks = call.host.playbacks.get(&character.name).copied().unwrap_or(0);
-    builder.character = call.host.scene.borrow().characters.len();
+    character.graph.log.playbacks = call.context.playbacks.get(&character.name).copied().unwrap_or(0);
+    builder.character = call.context.scene.borrow().characters.len();
     let object = call.lua.create_userdata(CharacterRef(builder.character))?;
-    call.host.scene.borrow_mut().add(character)?;
-    call.host.hooks.borrow_mut().push(Hooks {
+    call.context.scene.borrow_mut().add(character)?;
+    call.context.hooks.borrow_mut().push(Hooks {
         object: object.clone(),
         params: None,
         pose: None,
@@ -94,7 +94,7 @@ fn param(call: &Call, (name, arg): &(String, Arg)) -> Result<Param> {
         return arg
             .refuse(format_args!("'{name}' has its own meaning in expressions, so a parameter needs another name"));
     }
-    let (name, data) = (call.host.definitions.borrow_mut().name(name), arg.value.as_userdata());
+    let (name, data) = (call.context.definitions.borrow_mut().name(name), arg.value.as_userdata());
     if let Some(trigger) = data.and_then(|data| data.borrow::<TriggerSpec>().ok()) {
         return Ok(Param { name, default: Value::Bool(false), buffer: Some(trigger.0), range: None });
     }

@@ -1,7 +1,7 @@
 //! A clip's options, wherever they are given.
 
 use super::Builder;
-use crate::graph::{ClipMotion, ClipOptions, Cue, Marker, Mode, Moment, Pace};
+use crate::graph::{ClipEvent, ClipMotion, ClipOptions, Marker, Mode, Moment, SpeedMatch};
 use crate::script::arg::{Arg, LARGEST, Options};
 use crate::script::sandbox::unmetered;
 use crate::value::Kind;
@@ -50,10 +50,10 @@ impl Builder<'_> {
         at.check(unmetered(self.call.lua, || self.library.motion(name, options))).map(Arc::new)
     }
 
-    pub(super) fn pace(&self, arg: &Arg) -> Result<Option<Pace>> {
+    pub(super) fn pace(&self, arg: &Arg) -> Result<Option<SpeedMatch>> {
         match arg.value {
-            Value::Boolean(wanted) => Ok(wanted.then_some(Pace::Character)),
-            _ => Ok(Some(Pace::Given(self.formula(arg, Kind::Number)?))),
+            Value::Boolean(wanted) => Ok(wanted.then_some(SpeedMatch::Character)),
+            _ => Ok(Some(SpeedMatch::Given(self.formula(arg, Kind::Number)?))),
         }
     }
 }
@@ -101,12 +101,12 @@ fn span(options: &Options) -> Result<(Moment, Option<Moment>)> {
     Ok((Moment::Seconds(options.need("from")?.amount()?), Some(Moment::Seconds(options.need("to")?.amount()?))))
 }
 
-fn event(arg: &Arg) -> Result<Cue> {
+fn event(arg: &Arg) -> Result<ClipEvent> {
     let options = arg.options(&[&["name", "at", "frame", "from", "to", "frames"]])?;
     options.at_most_one(&["at", "frame", "from", "frames"])?;
     options.at_most_one(&["at", "frame", "to"])?;
     let (at, until) = instant(&options)?.map_or_else(|| span(&options), |at| Ok((at, None)))?;
-    Ok(Cue { name: options.need("name")?.new_name()?.into(), at, until })
+    Ok(ClipEvent { name: options.need("name")?.new_name()?.into(), at, until })
 }
 
 fn marker(arg: &Arg) -> Result<Marker<Moment>> {
@@ -116,9 +116,9 @@ fn marker(arg: &Arg) -> Result<Marker<Moment>> {
     Ok(Marker { name: options.need("name")?.new_name()?.into(), at })
 }
 
-fn contact(arg: &Arg) -> Result<Cue> {
+fn contact(arg: &Arg) -> Result<ClipEvent> {
     let options = arg.options(&[&["foot", "from", "to", "frames"]])?;
     options.at_most_one(&["from", "frames"])?;
     let (at, until) = span(&options)?;
-    Ok(Cue { name: options.need("foot")?.new_name()?.into(), at, until })
+    Ok(ClipEvent { name: options.need("foot")?.new_name()?.into(), at, until })
 }

@@ -6,7 +6,7 @@ use super::modifier::{declare, name_of_kind};
 use crate::import::effect::{self, Uniform};
 use crate::import::wgsl::Source;
 use crate::import::{kinds, text};
-use crate::modifier::{Program, Running, VertexEffect};
+use crate::modifier::{ModifierInstance, Program, VertexEffect};
 use crate::script::arg::Arg;
 use crate::script::bind::Call;
 use crate::script::sandbox::unmetered;
@@ -60,13 +60,14 @@ fn uniforms(builder: &Builder, table: &Arg) -> Result<(Vec<Uniform>, Vec<Formula
 fn program(call: &Call, file: &Arg, uniforms: &[Uniform]) -> Result<Arc<Program>> {
     let path = resolve(call, file)?;
     let bytes = file.check(
-        call.host.read_text_as(&kinds::SHADER, &path).map_err(|error| error.context(path.display().to_string())),
+        call.context.read_text_as(&kinds::SHADER, &path).map_err(|error| error.context(path.display().to_string())),
     )?;
     let program = effect::program(Source::new(&path.display().to_string(), &text::decode(&bytes)), uniforms);
     let known = {
-        let scene = call.host.scene.borrow();
+        let scene = call.context.scene.borrow();
         let modifiers = scene.characters.values().flat_map(|character| &character.modifiers);
-        let mut programs = modifiers.filter_map(Running::of_kind::<VertexEffect>).map(|(effect, _)| &effect.program);
+        let mut programs =
+            modifiers.filter_map(ModifierInstance::of_kind::<VertexEffect>).map(|(effect, _)| &effect.program);
         programs.find(|known| ***known == program).cloned()
     };
     match known {

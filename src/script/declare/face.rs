@@ -3,7 +3,7 @@
 use super::Builder;
 use super::modifier::{declare, seed};
 use super::target::TARGET_KEYS;
-use crate::modifier::face::{Blink, EMOTIONS, Emotion, Eyes, Feeling, Glance, Morphs, Nod, Posture, morphs_in};
+use crate::modifier::face::{Blink, EMOTIONS, Emotion, Eyes, FaceShape, Feeling, Glance, Morphs, Nod, morphs_in};
 use crate::script::arg::Arg;
 use crate::script::bind::Call;
 use crate::value::Kind;
@@ -89,11 +89,11 @@ pub fn nod(call: &Call) -> Result<Value> {
 
 impl Builder<'_> {
     /// A morph's name, or a table of morphs' weights by name and of listed targets, each with an `amount`.
-    pub(super) fn posture(&self, arg: &Arg) -> Result<Posture> {
+    pub(super) fn posture(&self, arg: &Arg) -> Result<FaceShape> {
         if !arg.value.is_table() {
             return Ok(self.morph_drives(arg)?.into_iter().map(|drive| (drive, 1.0)).collect());
         }
-        let ((mut targets, mut weights), mut posture) = (arg.split()?, Posture::new());
+        let ((mut targets, mut weights), mut posture) = (arg.split()?, FaceShape::new());
         if weights.iter().any(|(key, own)| TARGET_KEYS.contains(&key.as_str()) && own.value.is_string()) {
             (targets, weights) = (vec![arg.clone()], Vec::new());
         }

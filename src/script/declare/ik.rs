@@ -2,9 +2,9 @@
 
 use super::Builder;
 use super::modifier::declare;
-use crate::modifier::ik::{CLEARLY_BENT, Chain, Limb, Limit, Range, Target};
+use crate::modifier::ik::{CLEARLY_BENT, Chain, Limit, Range, Target, TwoBoneIk};
 use crate::rig::Model;
-use crate::script::Host;
+use crate::script::ScriptContext;
 use crate::script::arg::{Arg, LARGEST, Options};
 use crate::script::bind::{Call, CharacterRef, Vector};
 use crate::value::{Formula, Kind};
@@ -104,7 +104,7 @@ impl Builder<'_> {
     }
 
     /// `usual` is the way that the hinge goes, in the character's space, if the limb is straight at rest.
-    fn limb(&self, options: &Options, joints: [usize; 3], usual: Vec3) -> Result<Limb> {
+    fn limb(&self, options: &Options, joints: [usize; 3], usual: Vec3) -> Result<TwoBoneIk> {
         let (model, skeleton) = (&self.library.model, &self.library.model.skeleton);
         let [top, hinge, end] = joints.map(|joint| Vec3::from(skeleton.rest_matrices()[joint].translation));
         let bend = (hinge - top).reject_from(end - top);
@@ -114,7 +114,7 @@ impl Builder<'_> {
             true => skeleton.rest_rotations()[joints[0]].conjugate() * bend.normalize(),
             false => axes_of(model, Some(joints[0])) * usual,
         };
-        Ok(Limb {
+        Ok(TwoBoneIk {
             joints,
             bends,
             target: self.point(&options.need("target")?)?,
@@ -167,11 +167,11 @@ impl Builder<'_> {
 
     /// It is read with the function values, before anyone moves, so the order of the characters does not matter.
     fn point_on(&self, other: usize, options: &Options) -> Result<Formula> {
-        let model = self.call.host.scene.borrow().characters[other].model().clone();
+        let model = self.call.context.scene.borrow().characters[other].model().clone();
         let joint = options.read("joint", |name| name.check(model.joint(&name.text()?)))?;
         let offset = axes_of(&model, joint) * options.read("offset", Arg::vector)?.unwrap_or_default().as_vec3();
         let read = self.call.lua.create_function(move |lua, ()| {
-            let host = Host::of(lua)?;
+            let host = ScriptContext::of(lua)?;
             let scene = host.scene.borrow();
             Ok(scene.characters[other].shown(scene.time(), |other| {
                 let anchor = other.model().skeleton.transform_of(&other.pose, &other.current_root(), joint);

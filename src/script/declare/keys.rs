@@ -3,7 +3,7 @@
 use super::Builder;
 use super::target::TARGET_KEYS;
 use crate::math::Ease;
-use crate::rig::{Key, KeyTrack, Take, bake};
+use crate::rig::{Key, KeyTrack, RawClip, bake};
 use crate::script::arg::{Arg, Options};
 use mlua::Result;
 
@@ -12,7 +12,7 @@ const LONGEST: f64 = 600.0;
 const LONGEST_IN_ALL: f64 = 60_000.0;
 
 impl Builder<'_> {
-    pub(super) fn keyed_take(&self, name: &str, options: &Options) -> Result<Take> {
+    pub(super) fn keyed_take(&self, name: &str, options: &Options) -> Result<RawClip> {
         let mut tracks = Vec::new();
         for track in options.need("tracks")?.list()? {
             let track = track.options(&[TARGET_KEYS, &["keys", "ease"]])?;

@@ -4,7 +4,7 @@ use super::model::{open_file, open_model, resolve};
 use super::{Builder, CLIP_KEYS};
 use crate::error::Error;
 use crate::graph::{ClipOptions, ClipSource, Library};
-use crate::rig::{Corrections, Fit, Model, Take};
+use crate::rig::{Corrections, Fit, Model, RawClip};
 use crate::script::arg::{Arg, Options};
 use crate::script::sandbox::unmetered;
 use indexmap::IndexMap;
@@ -49,7 +49,7 @@ impl Builder<'_> {
             return Ok(at.check(self.clips_of(&path, &from, fit))?.into_iter().map(named).collect());
         }
         let corrections = options.read("humanoid", super::model::corrections)?.unwrap_or(Corrections::default());
-        let files = at.check(self.call.host.assets.borrow_mut().models_in(&path))?;
+        let files = at.check(self.call.context.assets.borrow_mut().models_in(&path))?;
         let mut entries = Entries::new();
         let mut refused = Vec::new();
         // A folder holds props and strays too, which must not keep the rest from loading.
@@ -58,7 +58,7 @@ impl Builder<'_> {
                 Ok(clips) => {
                     for (name, entry) in clips.into_iter().map(named) {
                         if entries.insert(name.clone(), entry).is_some() {
-                            self.call.host.warn(
+                            self.call.context.warn(
                                 at.place(),
                                 format_args!("two files give a clip '{name}'; {} is used", file.display()),
                             );
@@ -73,14 +73,16 @@ impl Builder<'_> {
             let why = refused.first().map_or("it has no model files with clips", Error::message);
             return at.refuse(format_args!("no clip in {} can be played; {why}", path.display()));
         }
-        refused.iter().for_each(|error| self.call.host.warn(at.place(), format_args!("{LEFT_OUT}{}", error.message())));
+        refused
+            .iter()
+            .for_each(|error| self.call.context.warn(at.place(), format_args!("{LEFT_OUT}{}", error.message())));
         Ok(entries)
     }
 
     /// A file's only clip goes by the file's name, since downloads give every take the same one.
     fn clips_of(&self, path: &Path, from: &Arc<Model>, fit: Fit) -> crate::Result<Vec<(String, ClipSource)>> {
         let takes = from.motions();
-        let name = |take: &Take| match path.file_stem().filter(|_| takes.len() == 1) {
+        let name = |take: &RawClip| match path.file_stem().filter(|_| takes.len() == 1) {
             Some(stem) => stem.to_string_lossy().into_owned(),
             None => take.name.clone(),
         };
@@ -90,16 +92,16 @@ impl Builder<'_> {
         if bound.is_empty() {
             return Err(refused.next().unwrap_or_else(|| Error::new(NO_CLIPS).context(path.display())));
         }
-        refused.for_each(|error| self.call.host.warn(None, format_args!("{LEFT_OUT}{error}")));
+        refused.for_each(|error| self.call.context.warn(None, format_args!("{LEFT_OUT}{error}")));
         bound.into_iter().collect()
     }
 
-    fn bind(&self, take: &Take, from: &Arc<Model>, fit: Fit) -> crate::Result<ClipSource> {
+    fn bind(&self, take: &RawClip, from: &Arc<Model>, fit: Fit) -> crate::Result<ClipSource> {
         let own = &self.library.model;
         if Arc::ptr_eq(from, own) && fit == Fit::default() {
             return Ok(ClipSource::Own(take.name.clone()));
         }
-        let bound = unmetered(self.call.lua, || self.call.host.assets.borrow_mut().bind(take, from, own, fit));
+        let bound = unmetered(self.call.lua, || self.call.context.assets.borrow_mut().bind(take, from, own, fit));
         bound.map(ClipSource::Bound).map_err(|error| error.context(format_args!("clip '{}'", take.name)))
     }
 
@@ -164,7 +166,7 @@ fn fit(options: &Options) -> Result<Fit> {
 }
 
 /// The clip that a file given without `name` stands for: its only one, or the one named like the entry.
-fn only_take<'a>(model: &'a Model, entry: &str) -> crate::Result<&'a Take> {
+fn only_take<'a>(model: &'a Model, entry: &str) -> crate::Result<&'a RawClip> {
     match model.motions()[..] {
         [] => Err(Error::new(NO_CLIPS)),
         [only] => Ok(only),

@@ -4,7 +4,7 @@ use super::Builder;
 use super::modifier::add;
 use crate::error::Error;
 use crate::modifier::LipSync;
-use crate::modifier::face::{Lips, Morphs, Posture, Set, Yielding, morphs_in};
+use crate::modifier::face::{FaceShape, Lips, Morphs, Set, Yielding, morphs_in};
 use crate::rig::{Drive, FaceFeature, Override};
 use crate::script::arg::{Arg, Options};
 use crate::script::bind::Call;
@@ -56,7 +56,7 @@ impl Builder<'_> {
     }
 
     /// What was named, or else a morph with a usual name, or else the jaw.
-    fn opener(&self, options: &Options) -> Result<Posture> {
+    fn opener(&self, options: &Options) -> Result<FaceShape> {
         for other in ["joint", "channel", "axis"] {
             options.at_most_one(&["morph", other])?;
         }
@@ -103,14 +103,14 @@ impl Builder<'_> {
         lips.phonemes = phonemes.iter().map(|(name, _)| name.as_str().into()).collect();
         if let Some(pictures) = options.get("pictures")? {
             lips.pictures = self.pictures(&pictures, &phonemes)?;
-            lips.shapes = vec![Posture::new(); lips.pictures.len()];
+            lips.shapes = vec![FaceShape::new(); lips.pictures.len()];
         } else {
             match self.viseme_shapes(options, &morphs)? {
                 Some(shapes) => {
                     lips.amount = options.read("amount", |amount| amount.within(0.0..=10.0))?.unwrap_or(1.0) as f32;
                     lips.shapes = shapes;
                 }
-                None => (lips.opener, lips.shapes) = (self.opener(options)?, vec![Posture::new(); VISEMES]),
+                None => (lips.opener, lips.shapes) = (self.opener(options)?, vec![FaceShape::new(); VISEMES]),
             }
             lips.shapes.extend(phonemes.iter().map(|(_, shape)| self.posture(shape)).collect::<Result<Vec<_>>>()?);
         }
@@ -119,7 +119,7 @@ impl Builder<'_> {
     }
 
     /// None for a face with only a jaw.
-    fn viseme_shapes(&self, options: &Options, morphs: &Morphs) -> Result<Option<Vec<Posture>>> {
+    fn viseme_shapes(&self, options: &Options, morphs: &Morphs) -> Result<Option<Vec<FaceShape>>> {
         let names_opener = OPENER_KEYS.iter().any(|key| options.get(key).is_ok_and(|arg| arg.is_some()));
         OPENER_KEYS.iter().try_for_each(|key| options.at_most_one(&["shapes", key]))?;
         let table = options.read("shapes", |table| by_viseme(table, |shape| self.posture(shape)))?;

@@ -62,8 +62,8 @@ impl Builder<'_> {
             transitions.iter().map(|transition| self.transition(transition, &machine)).collect::<Result<_>>()?;
         machine.transitions_read_status = machine.transitions.iter().any(|transition| transition.when.reads_status());
         for state in machine.unreachable() {
-            let place = table.spot.field(&state.name).place();
-            self.call.host.warn(
+            let place = table.location.field(&state.name).place();
+            self.call.context.warn(
                 place,
                 format_args!(
                     "state '{}' of layer '{}' can't be reached: no transitions lead to it from the entry",
@@ -132,7 +132,7 @@ impl Builder<'_> {
         let lacks_it = |state: &&&State| state.motion.window_names().iter().all(|own| ***own != *name);
         for state in sources.iter().filter(lacks_it).filter(|_| !from_any) {
             let text = format_args!("state '{}' has no such window, so this transition never leaves it", state.path);
-            self.call.host.warn(arg.place(), text);
+            self.call.context.warn(arg.place(), text);
         }
         Ok(found)
     }
@@ -140,7 +140,7 @@ impl Builder<'_> {
     fn condition(&self, when: &Arg, sources: &[&State], from_any: bool) -> Result<Formula> {
         if when.value == mlua::Value::Boolean(false) {
             self.call
-                .host
+                .context
                 .warn(when.place(), "'when' is always false; an expression goes in quotes, as in \"speed > 1\"");
         }
         let formula = self.formula(when, Kind::Bool)?;

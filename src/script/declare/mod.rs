@@ -48,7 +48,7 @@ use super::bind::{Call, CharacterRef};
 use super::host::{Handler, SlotHook};
 use super::sandbox::caller;
 use crate::graph::Library;
-use crate::rig::Stance;
+use crate::rig::CharacterSpace;
 use crate::value::{Formula, Kind, Param, Slot, Value};
 use mlua::Result;
 use std::cell::{Cell, RefCell};
@@ -92,11 +92,11 @@ impl<'a> Builder<'a> {
         })
     }
 
-    fn stance(&self) -> Stance<'_> {
-        Stance { model: &self.library.model, scale: self.scale as f32 }
+    fn stance(&self) -> CharacterSpace<'_> {
+        CharacterSpace { model: &self.library.model, scale: self.scale as f32 }
     }
 
-    fn place_of(&self, arg: &Arg) -> crate::error::Place {
+    fn place_of(&self, arg: &Arg) -> crate::error::SourceLocation {
         arg.place().unwrap_or_else(|| caller(self.call.lua))
     }
 
@@ -110,13 +110,13 @@ impl<'a> Builder<'a> {
                     function: function.clone(),
                     kind,
                     name: arg.name.as_str().into(),
-                    spot: arg.spot.clone(),
+                    spot: arg.location.clone(),
                     temporary: false,
                 };
                 self.slots.borrow_mut().push((index, hook));
                 Ok(Formula::slot(
                     index,
-                    super::sandbox::place_of_function(self.call.lua, function).unwrap_or_else(|| self.place_of(arg)),
+                    super::sandbox::location_of_function(self.call.lua, function).unwrap_or_else(|| self.place_of(arg)),
                 ))
             }
             (mlua::Value::Boolean(boolean), Kind::Bool) => Ok(Formula::constant(Value::Bool(*boolean))),
@@ -135,7 +135,7 @@ impl<'a> Builder<'a> {
     }
 
     fn free_slot(&self) -> usize {
-        let hooks = self.call.host.hooks.borrow();
+        let hooks = self.call.context.hooks.borrow();
         let taken = hooks.get(self.character).map_or(&[][..], |hooks| &hooks.slots);
         let first = self.slots.borrow().last().map_or(0, |(index, _)| index + 1);
         (first..taken.len()).find(|&index| taken[index].is_none()).unwrap_or(first.max(taken.len()))
@@ -143,7 +143,7 @@ impl<'a> Builder<'a> {
 
     /// Hands the Lua functions to the character. `temporary` ones last only as long as a call of `play`.
     pub fn commit(self, temporary: bool) {
-        let host = self.call.host;
+        let host = self.call.context;
         let (hooks, slots) = (
             &mut host.hooks.borrow_mut()[self.character],
             &mut host.scene.borrow_mut().characters[self.character].slots,

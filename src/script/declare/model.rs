@@ -32,11 +32,11 @@ pub fn open_model(call: &Call, path: Option<&Arg>, options: &Options) -> Result<
 }
 
 pub(super) fn resolve(call: &Call, path: &Arg) -> Result<PathBuf> {
-    Ok(call.host.resolve(call.lua, path.place().as_ref().map(|place| place.file.as_str()), &path.text()?))
+    Ok(call.context.resolve(call.lua, path.place().as_ref().map(|place| place.file.as_str()), &path.text()?))
 }
 
 pub(super) fn open_file(call: &Call, path: &Path, corrections: &Corrections) -> crate::Result<Arc<Model>> {
-    unmetered(call.lua, || call.host.assets.borrow_mut().model(path, corrections))
+    unmetered(call.lua, || call.context.assets.borrow_mut().model(path, corrections))
 }
 
 pub(super) fn corrections(table: &Arg) -> Result<Corrections> {

@@ -2,7 +2,7 @@
 
 use super::Builder;
 use super::target::TARGET_KEYS;
-use crate::modifier::{Effect, Link, Running, Swing, Wave};
+use crate::modifier::{Link, Modifier, ModifierInstance, Swing, Wave};
 use crate::script::arg::{Arg, Options};
 use crate::script::bind::Call;
 use mlua::{Result, Value};
@@ -11,7 +11,7 @@ pub(super) const SWING_KEYS: &[&str] = &["amplitude", "frequency", "offset", "ch
 const MAX_MODIFIERS: usize = 1024;
 
 /// Declares a modifier whose own options are `keys`.
-pub(super) fn declare<E: Effect>(
+pub(super) fn declare<E: Modifier>(
     call: &Call,
     keys: &[&[&str]],
     effect: impl FnOnce(&Builder, &Options) -> Result<E>,
@@ -20,8 +20,8 @@ pub(super) fn declare<E: Effect>(
 }
 
 /// The name of the character's modifier of a kind that it can have only one of.
-pub(super) fn name_of_kind<E: Effect>(call: &Call) -> Result<Option<std::sync::Arc<str>>> {
-    let is_one = |modifier: &&Running| modifier.of_kind::<E>().is_some();
+pub(super) fn name_of_kind<E: Modifier>(call: &Call) -> Result<Option<std::sync::Arc<str>>> {
+    let is_one = |modifier: &&ModifierInstance| modifier.of_kind::<E>().is_some();
     call.with_character(|character| Ok(character.modifiers.iter().find(is_one).map(|found| found.name.clone())))
 }
 
@@ -39,7 +39,7 @@ pub(super) fn seed(builder: &Builder, options: &Options) -> Result<u64> {
 pub(super) fn add(
     call: &Call,
     keys: &[&[&str]],
-    finish: impl FnOnce(Running, &Builder, &Options) -> Result<Running>,
+    finish: impl FnOnce(ModifierInstance, &Builder, &Options) -> Result<ModifierInstance>,
 ) -> Result<usize> {
     let mut builder = Builder::for_method(call)?;
     let name = call.arg(1, "the modifier's name").new_name()?;
@@ -50,10 +50,10 @@ pub(super) fn add(
     }
     let modifier = builder.shared((call.name, &name, count), &table, |builder| {
         let options = table.options(&[&keys.concat(), &["weight"]])?;
-        let plain = Running::scripted(name.as_str().into(), builder.number_or(&options, "weight", 1.0)?);
+        let plain = ModifierInstance::scripted(name.as_str().into(), builder.number_or(&options, "weight", 1.0)?);
         finish(plain, builder, &options).inspect(|made| builder.is_personal.update(|was| was || made.is_scripted()))
     })?;
-    call.host.has_scripted_modifiers.update(|any| any || modifier.is_scripted());
+    call.context.has_scripted_modifiers.update(|any| any || modifier.is_scripted());
     let index = call.with_character(|character| Ok(character.add_modifier(modifier)?))?;
     crate::script::Declaration::note(call, builder.character, &name, &table)?;
     builder.commit(false);
@@ -68,7 +68,7 @@ pub fn modifier(call: &Call) -> Result<Value> {
     })?;
     apply
         .into_iter()
-        .for_each(|(character, apply)| call.host.hooks.borrow_mut()[character].modifiers.push((index, apply)));
+        .for_each(|(character, apply)| call.context.hooks.borrow_mut()[character].modifiers.push((index, apply)));
     Ok(Value::Nil)
 }
 

@@ -2,7 +2,7 @@
 
 use super::modifier::add;
 use crate::error::bail;
-use crate::scene::ragdoll::{Doll, Limit, Part, Plan};
+use crate::scene::ragdoll::{Limit, Part, Ragdoll, RagdollDef};
 use crate::script::arg::{Arg, Options};
 use crate::script::bind::{Call, CharacterRef, RagdollRef};
 use crate::script::sandbox::unmetered;
@@ -18,7 +18,7 @@ const KEYS: &[&str] = &["mass", "friction", "damping", "topple", "recovery", "cr
 pub fn ragdoll(call: &Call) -> Result<Value> {
     let CharacterRef(index) = call.this()?;
     let has_one = call.with_character(|character| Ok(character.ragdoll.is_some()))?;
-    let count = || call.host.scene.borrow().characters.values().filter(|other| other.ragdoll.is_some()).count();
+    let count = || call.context.scene.borrow().characters.values().filter(|other| other.ragdoll.is_some()).count();
     match (call.arg(1, "").given(), has_one) {
         (None, true) => return call.give(RagdollRef(index)),
         (None, false) => bail!("it has no ragdoll; declare one with :ragdoll(name, options)"),
@@ -30,11 +30,11 @@ pub fn ragdoll(call: &Call) -> Result<Value> {
     let modifier = add(call, &[KEYS], |modifier, builder, options| {
         let mass = number(options, "mass", 0.1..=1e5, USUAL_MASS)?;
         let model = &builder.library.model;
-        let fitted = options.whole.check(unmetered(call.lua, || Plan::new(model, builder.scale as f32, mass)))?;
+        let fitted = options.whole.check(unmetered(call.lua, || RagdollDef::new(model, builder.scale as f32, mass)))?;
         plan = Some(corrected(fitted, options)?);
         Ok(modifier)
     })?;
-    call.host.scene.borrow_mut().characters[index].ragdoll = plan.map(|plan| Box::new(Doll::new(plan, modifier)));
+    call.context.scene.borrow_mut().characters[index].ragdoll = plan.map(|plan| Box::new(Ragdoll::new(plan, modifier)));
     call.give(RagdollRef(index))
 }
 
@@ -42,7 +42,7 @@ fn number(options: &Options, key: &str, range: RangeInclusive<f64>, usual: f32) 
     Ok(options.read(key, |arg| arg.within(range))?.map_or(usual, |own| own as f32))
 }
 
-fn corrected(mut plan: Plan, options: &Options) -> Result<Plan> {
+fn corrected(mut plan: RagdollDef, options: &Options) -> Result<RagdollDef> {
     plan.friction = number(options, "friction", 0.0..=10.0, plan.friction)?;
     plan.damping = number(options, "damping", 0.1..=100.0, plan.damping)?;
     plan.topple = number(options, "topple", 0.0..=1e9, plan.topple)?;

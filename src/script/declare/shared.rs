@@ -67,7 +67,7 @@ impl Builder<'_> {
         self.params
             .iter()
             .for_each(|param| (&param.name, param.default.kind() as u8, param.buffer.is_some()).hash(&mut key));
-        let (key, host) = (key.finish(), self.call.host);
+        let (key, host) = (key.finish(), self.call.context);
         let is_free = |slot: usize| {
             host.hooks.borrow().get(self.character).is_none_or(|own| own.slots.get(slot).is_none_or(Option::is_none))
         };

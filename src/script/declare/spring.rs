@@ -2,7 +2,7 @@
 
 use super::Builder;
 use super::modifier::declare;
-use crate::modifier::{Chain, Jiggle, Knot, ModelConstraints, Running, Spring, VrmSprings};
+use crate::modifier::{Chain, Jiggle, ModelConstraints, ModifierInstance, Spring, SpringBone, VrmSprings};
 use crate::rig::{Collider, ColliderShape, Model};
 use crate::script::arg::{Arg, LARGEST, Options};
 use crate::script::bind::Call;
@@ -68,8 +68,8 @@ pub fn jiggle(call: &Call) -> Result<Value> {
 }
 
 /// The modifiers that run a VRM's node constraints and then its springs, unless the character's options turn those off.
-pub(super) fn model_modifiers(options: &Options, model: &Model) -> Result<Vec<Running>> {
-    let named = |name: &str| Running::scripted(name.into(), Formula::of(1.0)).kept_last();
+pub(super) fn model_modifiers(options: &Options, model: &Model) -> Result<Vec<ModifierInstance>> {
+    let named = |name: &str| ModifierInstance::scripted(name.into(), Formula::of(1.0)).kept_last();
     let mut modifiers = Vec::new();
     if !model.avatar.constraints.is_empty() {
         modifiers.push(named("model_constraints").with(ModelConstraints));
@@ -110,8 +110,8 @@ impl Builder<'_> {
             Some(depth) => depth + 1,
         };
         let radius = options.read("radius", |radius| radius.within(0.0..=LARGEST))?.unwrap_or(0.0);
-        let knot = |joint| Knot { joint, radius: radius as f32 };
-        let mut knots: Vec<Knot> = skeleton.ancestry(last).take(count).map(knot).collect();
+        let knot = |joint| SpringBone { joint, radius: radius as f32 };
+        let mut knots: Vec<SpringBone> = skeleton.ancestry(last).take(count).map(knot).collect();
         knots.reverse();
         let tip = options.read("tip", |tip| self.offset_in(last, tip))?;
         // A last joint with nothing below it is the end of the chain, unless it is the whole of it.

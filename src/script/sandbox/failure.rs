@@ -6,7 +6,7 @@ use super::MEMORY_LIMIT;
 use super::budget::TIME_LIMIT;
 use super::meter::{self, Stop};
 use super::source::{first_file, place_of, split_place};
-use crate::error::{Error, Place};
+use crate::error::{Error, SourceLocation};
 
 /// What Lua raises when an allocation fails.
 const OUT_OF_MEMORY: &str = "not enough memory";
@@ -84,8 +84,8 @@ fn or_last_seen(lua: &Lua, error: Error) -> Error {
     or_at(error, meter::with_last_seen(|spot| place_of(lua, spot)).or_else(|| first_file(lua)))
 }
 
-fn or_at(error: Error, place: Option<Place>) -> Error {
-    Error { place: error.place.or(place), cause: error.cause }
+fn or_at(error: Error, place: Option<SourceLocation>) -> Error {
+    Error { location: error.location.or(place), cause: error.cause }
 }
 
 fn convert(lua: &Lua, error: &LuaError) -> Error {
@@ -115,10 +115,10 @@ fn from_message(lua: &Lua, message: &str) -> Error {
         (place, cause) = (inner.or(place), rest);
     }
     let cause = clearer(cause).unwrap_or_else(|| one_line(cause));
-    Error { place: place.or_else(|| innermost(lua, traceback)), cause }
+    Error { location: place.or_else(|| innermost(lua, traceback)), cause }
 }
 
-fn innermost(lua: &Lua, traceback: &str) -> Option<Place> {
+fn innermost(lua: &Lua, traceback: &str) -> Option<SourceLocation> {
     traceback.split("\n\t").find_map(|frame| split_place(lua, frame)?.0)
 }
 

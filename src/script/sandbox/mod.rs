@@ -19,7 +19,7 @@ use mlua::{Lua, LuaOptions, StdLib};
 use crate::error::Result;
 pub(crate) use library::sorted_pairs;
 pub(crate) use meter::{refund, unmetered};
-pub(crate) use source::{caller, compile, place_of_function};
+pub(crate) use source::{caller, compile, location_of_function};
 
 /// The most that one VM may hold, in bytes.
 const MEMORY_LIMIT: usize = 256 << 20;
@@ -66,7 +66,7 @@ impl Sandbox {
     }
 
     /// Each function's first line and its time, since the last call, which also says whether they are timed from now on.
-    pub fn take_profile(&self, goes_on: bool) -> Vec<(crate::error::Place, std::time::Duration)> {
+    pub fn take_profile(&self, goes_on: bool) -> Vec<(crate::error::SourceLocation, std::time::Duration)> {
         let times = profile::finish();
         if goes_on {
             profile::start();

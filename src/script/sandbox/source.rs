@@ -4,7 +4,7 @@ use mlua::chunk::ChunkMode;
 use mlua::{Function, Lua, Table};
 
 use super::meter::{self, Spot};
-use crate::error::{Error, Place};
+use crate::error::{Error, SourceLocation};
 use crate::import::text::decode;
 
 /// The compiler cannot be interrupted, so its input is bounded.
@@ -86,33 +86,33 @@ fn without_preamble(text: &str) -> &str {
 }
 
 /// The innermost line of a user's file that is running. With none, the first file compiled.
-pub(crate) fn caller(lua: &Lua) -> Place {
+pub(crate) fn caller(lua: &Lua) -> SourceLocation {
     meter::user_spot(lua).and_then(|spot| place_of(lua, &spot)).or_else(|| first_file(lua)).unwrap_or_default()
 }
 
-pub(super) fn place_of(lua: &Lua, spot: &Spot) -> Option<Place> {
+pub(super) fn place_of(lua: &Lua, spot: &Spot) -> Option<SourceLocation> {
     let chunks = lua.app_data_ref::<Chunks>()?;
     let chunk = chunks.0.iter().find(|chunk| chunk.label == spot.label)?;
-    Some(Place { file: chunk.file.clone()?, line: Some(spot.line) })
+    Some(SourceLocation { file: chunk.file.clone()?, line: Some(spot.line) })
 }
 
 /// Where a function begins, if a user wrote it.
-pub(crate) fn place_of_function(lua: &Lua, function: &Function) -> Option<Place> {
+pub(crate) fn location_of_function(lua: &Lua, function: &Function) -> Option<SourceLocation> {
     let info = function.info();
     place_of(lua, &Spot { label: info.source?.strip_prefix('@')?.into(), line: info.line_defined? as u32 })
 }
 
-pub(super) fn first_file(lua: &Lua) -> Option<Place> {
+pub(super) fn first_file(lua: &Lua) -> Option<SourceLocation> {
     let file = lua.app_data_ref::<Chunks>()?.0.iter().find_map(|chunk| chunk.file.clone())?;
-    Some(Place { file, line: None })
+    Some(SourceLocation { file, line: None })
 }
 
 /// Splits `chunk:12: rest` for a known chunk. There is no place if the chunk is our own.
-pub(super) fn split_place<'a>(lua: &Lua, text: &'a str) -> Option<(Option<Place>, &'a str)> {
+pub(super) fn split_place<'a>(lua: &Lua, text: &'a str) -> Option<(Option<SourceLocation>, &'a str)> {
     lua.app_data_ref::<Chunks>()?.0.iter().find_map(|chunk| {
         let after = |name: &str| text.strip_prefix(name)?.strip_prefix(':')?.split_once(':');
         let (line, rest) = after(&chunk.label).or_else(|| after(chunk.file.as_ref()?))?;
         let line = Some(line.parse().ok()?);
-        Some((chunk.file.clone().map(|file| Place { file, line }), rest.trim_start()))
+        Some((chunk.file.clone().map(|file| SourceLocation { file, line }), rest.trim_start()))
     })
 }

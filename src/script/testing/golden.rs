@@ -1,6 +1,6 @@
 //! Golden traces: where some joints were, about twenty times a second, as text in millimetres.
 
-use crate::error::{Error, Place, Result, bail};
+use crate::error::{Error, Result, SourceLocation, bail};
 use crate::import::text;
 use crate::rig::Model;
 use crate::scene::Character;
@@ -85,7 +85,7 @@ impl Golden {
         Ok(Self::parse(text::versioned_lines(&text::decode(bytes), path, HEADING, VERSION)?, path))
     }
 
-    fn parse<'a>(lines: impl Iterator<Item = (Place, &'a str)>, path: &Path) -> Result<Self> {
+    fn parse<'a>(lines: impl Iterator<Item = (SourceLocation, &'a str)>, path: &Path) -> Result<Self> {
         let (mut golden, mut has_ended) = (Self { rate: 0.0, joints: Vec::new(), rows: Vec::new() }, false);
         for (place, line) in lines {
             let read = if has_ended { None } else { golden.add_line(line) };

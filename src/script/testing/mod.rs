@@ -8,8 +8,8 @@ pub use plan::{LONGEST_TEST, RandomInput, TestPlan};
 pub use watch::{MAX_LISTED, Sequence, Watch};
 
 use super::tasks::resume;
-use super::{Host, Script};
-use crate::error::{self, Error, Place, bail};
+use super::{Script, ScriptContext};
+use crate::error::{self, Error, SourceLocation, bail};
 use crate::scene::{Edit, Input};
 use crate::value::Value;
 use mlua::{Function, Result, Thread};
@@ -51,19 +51,19 @@ pub struct Tests {
     inputs: Vec<(u64, Input)>,
     script: Option<PathBuf>,
     /// Where the test last began to wait.
-    waits_at: Option<Place>,
+    waits_at: Option<SourceLocation>,
     pub thread: Option<Thread>,
     /// The test's own code is running.
     in_body: bool,
     /// What the test has set since the last tick: character, parameter, value and line.
-    writes: Vec<(usize, usize, Value, Place)>,
+    writes: Vec<(usize, usize, Value, SourceLocation)>,
     /// Calls of `mr.expect` that no matcher has followed, by number.
-    pub unasked: BTreeMap<u64, Place>,
+    pub unasked: BTreeMap<u64, SourceLocation>,
     expectations: u64,
 }
 
 impl Tests {
-    pub fn open_expectation(&mut self, place: Place) -> u64 {
+    pub fn open_expectation(&mut self, place: SourceLocation) -> u64 {
         self.expectations += 1;
         self.unasked.insert(self.expectations, place);
         self.expectations
@@ -74,7 +74,7 @@ impl Tests {
     }
 }
 
-impl Host {
+impl ScriptContext {
     pub fn watch(&self, index: usize) -> Result<Rc<Watch>> {
         let watch = self.tests.borrow().as_ref().and_then(|tests| tests.watches.get(index).cloned());
         watch.ok_or_else(|| Error::new("the watch is gone").into())
@@ -84,7 +84,7 @@ impl Host {
         self.tests.borrow_mut().iter_mut().for_each(|tests| _ = tests.script.get_or_insert_with(|| path.into()));
     }
 
-    pub fn note_test_wait(&self, place: impl FnOnce() -> Place) {
+    pub fn note_test_wait(&self, place: impl FnOnce() -> SourceLocation) {
         if let Some(tests) = self.tests.borrow_mut().as_mut().filter(|tests| tests.in_body) {
             tests.waits_at = Some(place());
         }
@@ -104,7 +104,7 @@ impl Host {
         character: usize,
         param: usize,
         value: &Value,
-        place: impl FnOnce() -> Place,
+        place: impl FnOnce() -> SourceLocation,
     ) -> Result<()> {
         let mut tests = self.tests.borrow_mut();
         let Some(tests) = tests.as_mut().filter(|_| !self.loading.get()) else { return Ok(()) };
@@ -137,12 +137,12 @@ impl Host {
 
 impl Script {
     pub fn test_plans(&self) -> Vec<TestPlan> {
-        self.host.tests.borrow().iter().flat_map(|tests| &tests.cases).map(|(plan, _)| plan.clone()).collect()
+        self.context.tests.borrow().iter().flat_map(|tests| &tests.cases).map(|(plan, _)| plan.clone()).collect()
     }
 
     /// With `updates_goldens`, a golden trace that is missing or differs is written.
     pub fn start_test(&mut self, name: &str, updates_goldens: bool) -> error::Result<()> {
-        let mut tests = self.host.tests.borrow_mut();
+        let mut tests = self.context.tests.borrow_mut();
         let body = tests.iter().flat_map(|tests| &tests.cases).find(|(plan, _)| plan.name == name);
         let (Some(body), Some(tests)) = (body.map(|(_, body)| body.clone()), tests.as_mut()) else {
             bail!("the file declares other tests each time it runs")
@@ -154,7 +154,7 @@ impl Script {
 
     /// A tick, with its inputs noted and its outcome watched.
     pub fn step_test(&mut self, inputs: &[Input]) {
-        if let Some(tests) = &mut *self.host.tests.borrow_mut() {
+        if let Some(tests) = &mut *self.context.tests.borrow_mut() {
             let mut scene = self.scene_mut();
             tests.note_inputs(scene.tick, scene.keys.worked().chain(inputs.iter().cloned()));
             for watch in &tests.watches {
@@ -162,24 +162,24 @@ impl Script {
             }
         }
         self.step(inputs);
-        if let Some(Tests { watches, trail_room, .. }) = &mut *self.host.tests.borrow_mut() {
+        if let Some(Tests { watches, trail_room, .. }) = &mut *self.context.tests.borrow_mut() {
             watches.iter_mut().filter_map(Rc::get_mut).for_each(|watch| watch.observe(&self.scene(), trail_room));
         }
     }
 
-    pub fn test_waits_at(&self) -> Option<Place> {
-        self.host.tests.borrow().as_ref()?.waits_at.clone()
+    pub fn test_waits_at(&self) -> Option<SourceLocation> {
+        self.context.tests.borrow().as_ref()?.waits_at.clone()
     }
 
     pub fn take_test_traces(&mut self) -> TestTraces {
         let traces = |tests: Tests| TestTraces { inputs: tests.inputs, script: tests.script, blame: tests.blame };
-        self.host.tests.take().map(traces).unwrap_or_default()
+        self.context.tests.take().map(traces).unwrap_or_default()
     }
 
     /// Runs the test until it waits, and returns the ticks to run; none once it has passed.
     pub fn resume_test(&mut self) -> error::Result<Option<u64>> {
         let enter_body = |in_body| {
-            let mut tests = self.host.tests.borrow_mut();
+            let mut tests = self.context.tests.borrow_mut();
             let tests = tests.as_mut()?;
             tests.in_body = in_body;
             tests.thread.clone()
@@ -187,7 +187,7 @@ impl Script {
         let Some(thread) = enter_body(true) else { return Ok(None) };
         let waits = self.sandbox.run(|| resume(&thread));
         enter_body(false);
-        let unasked = self.host.tests.borrow().iter().find_map(|tests| tests.unasked.values().next().cloned());
+        let unasked = self.context.tests.borrow().iter().find_map(|tests| tests.unasked.values().next().cloned());
         match (waits?, unasked) {
             (None, Some(place)) => {
                 Err(Error::new("mr.expect checks nothing alone; add a matcher, as in :equals(true)").at(&place))
@@ -197,6 +197,6 @@ impl Script {
     }
 
     pub(super) fn forget_test_writes(&self) {
-        self.host.tests.borrow_mut().iter_mut().for_each(|tests| tests.writes.clear());
+        self.context.tests.borrow_mut().iter_mut().for_each(|tests| tests.writes.clear());
     }
 }

@@ -1,6 +1,6 @@
 //! What `mr.test` says of a test, apart from its body. It is known before the test's own scene is made.
 
-use crate::error::Place;
+use crate::error::SourceLocation;
 use crate::scene::{Axis, Key, RATES};
 use crate::script::arg::Arg;
 use mlua::Result;
@@ -15,7 +15,7 @@ pub const LONGEST_TEST: f64 = 3600.0;
 #[derive(Clone, Debug, Default)]
 pub struct TestPlan {
     pub name: String,
-    pub place: Place,
+    pub location: SourceLocation,
     /// Ticks a second, if not the run's own.
     pub rate: Option<f64>,
     /// Of `math.random`.
@@ -38,12 +38,12 @@ pub struct RandomInput {
 
 impl TestPlan {
     /// `resolve` finds a file that the test names.
-    pub fn read(name: String, place: Place, options: &Arg, resolve: impl Fn(&str) -> PathBuf) -> Result<Self> {
+    pub fn read(name: String, place: SourceLocation, options: &Arg, resolve: impl Fn(&str) -> PathBuf) -> Result<Self> {
         let options = options.options(&[&["input", "random", "rate", "seed", "timeout"]])?;
         options.at_most_one(&["input", "random"])?;
         Ok(Self {
             name,
-            place,
+            location: place,
             rate: options.read("rate", |rate| rate.within(RATES))?,
             seed: options.read("seed", seed)?,
             timeout: options.read("timeout", |timeout| timeout.within(0.001..=1e6))?,

@@ -1,7 +1,7 @@
 //! What `mr.watch` gathers about one character, tick by tick, in bounded memory.
 
 use super::golden::Trail;
-use crate::graph::{Detail, Edge};
+use crate::graph::{Edge, EventKind};
 use crate::modifier::ik::Limit;
 use crate::scene::{Character, Meter, Scene};
 use std::collections::BTreeMap;
@@ -62,8 +62,8 @@ impl Watch {
         if self.around_pops.len() < self.meter.metrics.pops.len().min(MAX_NAMED_POPS) {
             self.around_pops.push(self.showing[..2].concat());
         }
-        let is_closing = |detail: &Detail| matches!(detail, Detail::Cue { edge: Some(Edge::Close(_)), .. });
-        let events = character.events.iter().filter(|event| !is_closing(&event.detail));
+        let is_closing = |detail: &EventKind| matches!(detail, EventKind::Clip { edge: Some(Edge::Close(_)), .. });
+        let events = character.events.iter().filter(|event| !is_closing(&event.kind));
         let space = MAX_LISTED - self.events.len();
         self.events.extend(events.take(space).map(|event| (event.name.clone(), scene.tick)));
         for limit in &self.limits {

@@ -80,7 +80,8 @@ impl Recording {
             let Input::Edit(name, edit) = input else { continue };
             scene.find(name).and_then(|found| scene.characters[found].clone().edit(edit)).map_err(|error| {
                 let Some((path, lines)) = &self.origin else { return error };
-                let place = crate::error::Place { file: path.display().to_string(), line: lines.get(index).copied() };
+                let place =
+                    crate::error::SourceLocation { file: path.display().to_string(), line: lines.get(index).copied() };
                 error.context("the script no longer has what this names").at(&place)
             })?;
         }

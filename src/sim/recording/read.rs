@@ -1,7 +1,7 @@
 //! Reads a recording's text. Blank lines and lines that start with `#` are for people.
 
 use super::{Checks, HEADING, Recording, VERSION};
-use crate::error::{Error, Place, Result, bail};
+use crate::error::{Error, Result, SourceLocation, bail};
 use crate::import::text;
 use crate::scene::{Axis, Edit, Input, Key, RATES};
 use crate::value::Value;
@@ -33,7 +33,7 @@ pub(super) fn parse(source: &str, path: &Path) -> Result<Recording> {
             "its 'loop' is not a range within its 'ticks'"
         }
         Recording { inputs, ticks, .. } if inputs.last().is_some_and(|(last, _)| last >= ticks) => {
-            let place = Place { file: path.display().to_string(), line: input_lines.last().copied() };
+            let place = SourceLocation { file: path.display().to_string(), line: input_lines.last().copied() };
             return Err(Error::new("this input comes after the end; raise 'ticks'").at(&place));
         }
         _ => return Ok(Recording { origin: Some((path.into(), input_lines)), ..recording }),

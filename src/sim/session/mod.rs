@@ -5,7 +5,7 @@ mod run;
 #[cfg(test)]
 mod tests;
 
-use super::{Checks, History, Message, Recording, Sim, Subject};
+use super::{Checks, History, Message, Recording, SceneSource, Sim};
 use crate::error::{Result, bail};
 use crate::scene::{Edit, Input};
 use run::{Run, Version};
@@ -45,7 +45,7 @@ enum Ghost {
 
 impl Session {
     /// Empty until the first good `reload`, which runs `recording` through.
-    pub fn new(subject: &Subject, recording: Recording) -> Result<Self> {
+    pub fn new(subject: &SceneSource, recording: Recording) -> Result<Self> {
         let mut sim = Sim::empty(subject, &recording)?;
         sim.explain(true);
         Ok(Self { now: Run::new(sim, recording, Vec::new()), ghost: None, replay: None, is_exact: true })

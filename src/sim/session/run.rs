@@ -1,6 +1,6 @@
 //! One pass through a recording from its start, a tick at a time, so that a window can spread it over frames.
 
-use super::super::playback::Marks;
+use super::super::playback::TickChecksums;
 use super::super::{History, Message, Recording, Sim};
 use crate::script::Texts;
 
@@ -20,12 +20,12 @@ pub(super) struct Run {
     /// Oldest first. Those past the simulation's tick are yet to come.
     pub versions: Vec<Version>,
     pub history: History,
-    pub marks: Marks,
+    pub marks: TickChecksums,
 }
 
 impl Run {
     pub fn new(sim: Sim, recording: Recording, versions: Vec<Version>) -> Self {
-        Self { sim, recording, versions, history: History::default(), marks: Marks::default() }
+        Self { sim, recording, versions, history: History::default(), marks: TickChecksums::default() }
     }
 
     pub fn tick(&self) -> u64 {

@@ -1,6 +1,6 @@
 use super::*;
 use crate::scene::Key;
-use crate::sim::{Playback, Test, TestSettings, write_tick};
+use crate::sim::{Replay, Test, TestSettings, write_tick};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -27,7 +27,8 @@ impl Desk {
     /// Walks from tick 10 to tick 40, and goes on to tick 80.
     fn after_a_walk() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let session = Session::new(&Subject::new(&folder.path().join("hero.lua")), Recording::new(60.0, 5)).unwrap();
+        let session =
+            Session::new(&SceneSource::new(&folder.path().join("hero.lua")), Recording::new(60.0, 5)).unwrap();
         let mut desk = Self { folder, session };
         desk.write(SCRIPT).session.reload(&[], true).unwrap();
         for tick in 1..80 {
@@ -39,7 +40,7 @@ impl Desk {
 
     fn replaying(script: &str, recording: Recording) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let session = Session::new(&Subject::new(&folder.path().join("hero.lua")), recording).unwrap();
+        let session = Session::new(&SceneSource::new(&folder.path().join("hero.lua")), recording).unwrap();
         let mut desk = Self { folder, session };
         desk.write(script).session.reload(&[], true).unwrap();
         desk.finish();
@@ -218,8 +219,8 @@ fn a_saved_recording_plays_the_same_and_divergence_is_named_by_its_tick() {
     let text = desk.session.recording(80).unwrap().to_string();
     let divergence = |text: &str| {
         let recording = Recording::from_bytes(text.as_bytes(), "a.rec".as_ref()).unwrap();
-        let mut sim = Sim::open(&Subject::new(&desk.folder.path().join("hero.lua")), &recording).unwrap();
-        let mut playback = Playback::new(recording);
+        let mut sim = Sim::open(&SceneSource::new(&desk.folder.path().join("hero.lua")), &recording).unwrap();
+        let mut playback = Replay::new(recording);
         (0..80).for_each(|_| playback.step(&mut sim).unwrap());
         playback.divergence(&sim).map(|warning| warning.to_string())
     };
@@ -251,7 +252,7 @@ fn replay_speed() {
         let keys = ["w", "w", "shift", "j", "k", "space", "f"].map(|name| Key::named(name).unwrap());
         let mut press = |tick| (tick, Input::Key { key: keys[random.usize(..keys.len())], down: random.bool() });
         (recording.ticks, recording.inputs) = (TICKS, (0..TICKS).step_by(10).map(&mut press).collect());
-        let mut session = Session::new(&Subject::new(path.as_ref()), recording).unwrap();
+        let mut session = Session::new(&SceneSource::new(path.as_ref()), recording).unwrap();
         let mut replay = || {
             let began = std::time::Instant::now();
             session.replay_edit(false).unwrap();

@@ -1,6 +1,6 @@
 //! Which states and transitions tests have reached.
 
-use crate::error::Place;
+use crate::error::SourceLocation;
 use crate::graph::{Machine, Transition};
 use crate::scene::Scene;
 use std::collections::{BTreeMap, HashMap};
@@ -28,7 +28,9 @@ impl Coverage {
     pub fn unreached(&self) -> Vec<String> {
         let missed = self.0.iter().filter(|(_, reached)| !**reached);
         missed
-            .map(|((file, line, words, _), _)| format!("{}: {words}", Place { file: file.clone(), line: *line }))
+            .map(|((file, line, words, _), _)| {
+                format!("{}: {words}", SourceLocation { file: file.clone(), line: *line })
+            })
             .collect()
     }
 }

@@ -108,7 +108,7 @@ impl Test {
         if let Some(performance) = self.performance(run, settings).filter(|_| failure.recording.is_some()) {
             let fails_alike = |performance: &Performance| {
                 let again = Trial::run(self, &performance.recording(), Purpose::Search, settings).failure;
-                again.is_some_and(|again| again.error.place == failure.error.place && !again.timed_out)
+                again.is_some_and(|again| again.error.location == failure.error.location && !again.timed_out)
             };
             let (before, runs) = (feed.inputs.len(), self.runs());
             if !failure.timed_out {
@@ -133,7 +133,7 @@ impl Test {
 
     /// The rate, seed and inputs of one run.
     fn feed(&self, run: u64, settings: &TestSettings) -> Result<Recording> {
-        let TestPlan { rate, seed, input, place, .. } = &self.plan;
+        let TestPlan { rate, seed, input, location: place, .. } = &self.plan;
         let Some(path) = input else {
             let plain = || Recording::new(rate.unwrap_or(settings.rate), seed.unwrap_or(0));
             return Ok(self.performance(run, settings).map_or_else(plain, |performance| performance.recording()));

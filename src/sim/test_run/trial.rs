@@ -51,7 +51,7 @@ impl<'a> Trial<'a> {
     fn start(test: &'a Test, feed: &'a Recording, purpose: Purpose, settings: &'a TestSettings) -> Result<Self> {
         let (began, mut script) = ((settings.now)(), settings.load(&test.file, feed.rate, feed.seed)?);
         let updates_goldens = settings.updates_goldens && purpose == Purpose::Report && test.plan.random.is_none();
-        script.start_test(&test.plan.name, updates_goldens).map_err(|error| error.at(&test.plan.place))?;
+        script.start_test(&test.plan.name, updates_goldens).map_err(|error| error.at(&test.plan.location))?;
         let (messages, reached) = Default::default();
         Ok(Self { test, feed, purpose, settings, began, script, messages, reached, timed_out: false })
     }
@@ -99,7 +99,7 @@ impl<'a> Trial<'a> {
     }
 
     fn stuck(&self, what: String) -> Error {
-        let place = self.script.test_waits_at().unwrap_or_else(|| self.test.plan.place.clone());
+        let place = self.script.test_waits_at().unwrap_or_else(|| self.test.plan.location.clone());
         Error::new(what + "; is it waiting here for something that never happens?").at(&place)
     }
 
@@ -122,7 +122,7 @@ impl<'a> Trial<'a> {
             let (time, seconds) = (self.script.scene().time(), random.seconds);
             let cause =
                 format!("the test ended {time:.2} s into its {seconds} s of random input; add mr.wait({seconds})");
-            return Err(Error::new(cause).at(&self.test.plan.place));
+            return Err(Error::new(cause).at(&self.test.plan.location));
         }
         let mut edits =
             self.feed.inputs.iter().filter(|(tick, input)| *tick >= end && matches!(input, Input::Edit(..)));

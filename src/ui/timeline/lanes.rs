@@ -4,7 +4,7 @@ use super::super::Status;
 use super::super::theme::{AMBER, FAINT, GOOD, TEXT, WELL};
 use super::scale::Scale;
 use super::speech;
-use crate::graph::{Detail, Edge, Event, Layer};
+use crate::graph::{Edge, Event, EventKind, Layer};
 use crate::scene::Character;
 use crate::sim::soles;
 use crate::value::Value;
@@ -151,12 +151,12 @@ impl Lanes<'_> {
     fn events<'e>(&self, painter: &Painter, row: Rect, events: impl Iterator<Item = &'e Event>, rate: f64) {
         let (mut free_from, mut unused) = (f32::MIN, Vec::new());
         for event in events {
-            let (text, color) = match &event.detail {
-                Detail::Cue { foot: Some(_), .. } | Detail::Cue { edge: Some(Edge::Close(_)), .. } => {
+            let (text, color) = match &event.kind {
+                EventKind::Clip { foot: Some(_), .. } | EventKind::Clip { edge: Some(Edge::Close(_)), .. } => {
                     (String::new(), FAINT)
                 }
-                Detail::Cue { .. } | Detail::Crash { .. } => (event.name.to_string(), GOOD),
-                Detail::Expired { trigger } => {
+                EventKind::Clip { .. } | EventKind::Crash { .. } => (event.name.to_string(), GOOD),
+                EventKind::Expired { trigger } => {
                     unused.push((self.scale.x(event.time * rate), trigger));
                     continue;
                 }

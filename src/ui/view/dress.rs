@@ -1,7 +1,7 @@
 //! Adds ghosts, marks and names to a frame.
 
 use super::{View, posed, tracks};
-use crate::scene::{Character, Figure, Finish, Frame, Label, Mark, outlined, srgb};
+use crate::scene::{Character, DebugLine, Finish, Frame, Label, RenderInstance, outlined, srgb};
 use crate::ui::Status;
 use crate::ui::theme::GHOST;
 use glam::Vec4;
@@ -21,29 +21,29 @@ impl View {
         // Rounding must not push a whole tick past the end of a history.
         let ticks = (frame.time * status.scene.rate * 4096.0).round() / 4096.0;
         let old = status.ghost.filter(|_| !self.hides_ghost).and_then(|ghost| ghost.frame(ticks)).unwrap_or_default();
-        frame.ghosts.extend(old.figures.into_iter().map(|figure| figure.ghost(ghost_color().with_w(GHOST_OPACITY))));
+        frame.ghosts.extend(old.instances.into_iter().map(|figure| figure.ghost(ghost_color().with_w(GHOST_OPACITY))));
         let Some(character) = selected else { return };
-        let Some(index) = frame.figures.iter().position(|figure| figure.name == character.name) else { return };
+        let Some(index) = frame.instances.iter().position(|figure| figure.name == character.name) else { return };
         if self.gizmos {
-            frame.marks.extend(character.gizmos());
+            frame.debug_lines.extend(character.gizmos());
         }
         if self.bind_pose {
-            frame.figures[index] = frame.figures[index].in_bind_pose();
+            frame.instances[index] = frame.instances[index].in_bind_pose();
             frame.ghosts.retain(|ghost| ghost.name != character.name);
         } else {
             self.add_motion(frame, character, status);
         }
-        let figure = &mut frame.figures[index];
+        let figure = &mut frame.instances[index];
         if let Some(joint) = self.weighed.as_ref().and_then(|name| figure.model.skeleton.find(name)) {
             figure.look.finish = Finish::Weights(joint);
             frame.labels.push(label(figure, joint));
-            frame.marks.extend(outlined(vec![Mark::point(figure.place_of(joint), Vec4::ONE, 7.0)]));
+            frame.debug_lines.extend(outlined(vec![DebugLine::point(figure.joint_position(joint), Vec4::ONE, 7.0)]));
         }
         if self.skeleton {
-            frame.marks.extend(figure.skeleton_marks());
+            frame.debug_lines.extend(figure.skeleton_lines());
         }
         if self.axes {
-            frame.marks.extend(axes(figure));
+            frame.debug_lines.extend(axes(figure));
         }
         if self.names {
             // Those nearest the hips first, which leaves fingers for a closer look.
@@ -60,7 +60,7 @@ impl View {
         let model = character.model();
         let feet = crate::scene::soles(character).map(|sole| sole.joint).filter(|_| self.foot_trails);
         for joint in feet.chain(self.trails.iter().filter_map(|name| model.skeleton.find(name))) {
-            frame.marks.extend(tracks::trails(character, joint, status));
+            frame.debug_lines.extend(tracks::trails(character, joint, status));
         }
         if self.contacts {
             tracks::contacts(frame, character, status);
@@ -72,31 +72,31 @@ pub fn ghost_color() -> Vec4 {
     egui::Rgba::from(GHOST).to_array().into()
 }
 
-fn label(figure: &Figure, joint: usize) -> Label {
-    Label { at: figure.place_of(joint), text: figure.model.skeleton.joints()[joint].name.as_str().into() }
+fn label(figure: &RenderInstance, joint: usize) -> Label {
+    Label { at: figure.joint_position(joint), text: figure.model.skeleton.joints()[joint].name.as_str().into() }
 }
 
-fn onion_skins(character: &Character, status: &Status) -> impl Iterator<Item = Figure> {
+fn onion_skins(character: &Character, status: &Status) -> impl Iterator<Item = RenderInstance> {
     let spacing = (SKIN_SPACING * status.scene.rate).ceil() as i64;
     (-SKINS..=SKINS).filter(|step| *step != 0).filter_map(move |step| {
         let then = posed(status.history, &character.name, status.scene.tick.checked_add_signed(step * spacing)?)?;
         let opacity = 0.42 / (step.abs() as f32 + 0.5);
         let time = status.scene.time() + (step * spacing) as f64 * status.scene.dt();
-        Some(then.figure(time).ghost(srgb(if step < 0 { EARLIER } else { LATER }).with_w(opacity)))
+        Some(then.render_instance(time).ghost(srgb(if step < 0 { EARLIER } else { LATER }).with_w(opacity)))
     })
 }
 
 /// Each joint's are no longer than half its bone, so that a hand does not vanish under them.
-fn axes(figure: &Figure) -> impl Iterator<Item = Mark> {
+fn axes(figure: &RenderInstance) -> impl Iterator<Item = DebugLine> {
     let landmarks = figure.model.landmarks();
     let longest = LONGEST_AXIS * landmarks.size * figure.root.scale.abs().max_element();
     landmarks.body.iter().flat_map(move |&joint| {
-        let (origin, parent) = (figure.place_of(joint), figure.model.skeleton.joints()[joint].parent);
-        let bone = parent.map_or(f32::INFINITY, |parent| figure.place_of(parent).distance(origin));
+        let (origin, parent) = (figure.joint_position(joint), figure.model.skeleton.joints()[joint].parent);
+        let bone = parent.map_or(f32::INFINITY, |parent| figure.joint_position(parent).distance(origin));
         let length = (bone / 2.0).max(longest / 5.0).min(longest);
         (0..3).map(move |axis| {
             let direction = glam::Vec3::from(figure.joints[joint].matrix3.col(axis)).normalize_or_zero();
-            Mark::line(origin, origin + direction * length, srgb(AXES[axis]), 2.0)
+            DebugLine::line(origin, origin + direction * length, srgb(AXES[axis]), 2.0)
         })
     })
 }

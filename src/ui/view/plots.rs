@@ -62,7 +62,8 @@ impl Plot {
         let reading: Reading = match self.quantity {
             Quantity::Position => joint_position(character, &self.name)?.to_array().into(),
             Quantity::Speed => {
-                let before = posed(history, owner, tick.checked_sub(1)?).filter(|was| was.cuts == character.cuts)?;
+                let before = posed(history, owner, tick.checked_sub(1)?)
+                    .filter(|was| was.teleport_count == character.teleport_count)?;
                 let step = joint_position(character, &self.name)?.distance(joint_position(before, &self.name)?);
                 smallvec![step * history.at(tick)?.rate as f32]
             }

@@ -2,7 +2,7 @@
 
 use super::dress::ghost_color;
 use super::{joint_position, posed, samples, span};
-use crate::scene::{Character, Footing, Frame, Label, Mark, outlined, soles, srgb};
+use crate::scene::{Character, DebugLine, Footing, Frame, Label, outlined, soles, srgb};
 use crate::sim::History;
 use crate::ui::Status;
 use glam::{Vec3, Vec4};
@@ -18,7 +18,7 @@ const SLIGHT: f32 = 0.005;
 const PLAIN: f32 = 0.015;
 
 /// One joint's path, over the ghost's.
-pub fn trails(character: &Character, joint: usize, status: &Status) -> Vec<Mark> {
+pub fn trails(character: &Character, joint: usize, status: &Status) -> Vec<DebugLine> {
     let (model, span) = (character.model(), span(status, TRAIL, 0.0));
     let path = |history, color| trail(history, &character.name, &model.skeleton.joints()[joint].name, &span, color);
     let mut marks = status.ghost.map_or(Vec::new(), |ghost| path(ghost, ghost_color()));
@@ -27,11 +27,14 @@ pub fn trails(character: &Character, joint: usize, status: &Status) -> Vec<Mark>
 }
 
 /// With a bead at each sample, whose spacing shows the speed. A teleport leaves a gap.
-fn trail(history: &History, name: &str, joint: &str, span: &RangeInclusive<u64>, color: Vec4) -> Vec<Mark> {
-    let place = |tick| posed(history, name, tick).and_then(|then| Some((joint_position(then, joint)?, then.cuts)));
+fn trail(history: &History, name: &str, joint: &str, span: &RangeInclusive<u64>, color: Vec4) -> Vec<DebugLine> {
+    let place =
+        |tick| posed(history, name, tick).and_then(|then| Some((joint_position(then, joint)?, then.teleport_count)));
     let places: Vec<(Vec3, u32)> = samples(span).filter_map(place).collect();
     let steps = places.windows(2).filter(|pair| pair[0].1 == pair[1].1);
-    steps.flat_map(|pair| [Mark::line(pair[0].0, pair[1].0, color, 1.5), Mark::point(pair[1].0, color, 3.5)]).collect()
+    steps
+        .flat_map(|pair| [DebugLine::line(pair[0].0, pair[1].0, color, 1.5), DebugLine::point(pair[1].0, color, 3.5)])
+        .collect()
 }
 
 /// One foot's time on the ground.
@@ -57,8 +60,8 @@ pub fn contacts(frame: &mut Frame, character: &Character, status: &Status) {
     let size = character.model().landmarks().size * character.scale as f32;
     let mut marks = Vec::new();
     let mut add = |contact: &Contact, color| {
-        marks.push(Mark::line(contact.landed, contact.landed + contact.drift, color, 4.0));
-        marks.push(Mark::point(contact.landed, color, 9.0));
+        marks.push(DebugLine::line(contact.landed, contact.landed + contact.drift, color, 4.0));
+        marks.push(DebugLine::point(contact.landed, color, 9.0));
     };
     for contact in status.ghost.iter().flat_map(|ghost| find_contacts(ghost, &character.name, ticks.clone())) {
         add(&contact, ghost_color());
@@ -69,14 +72,14 @@ pub fn contacts(frame: &mut Frame, character: &Character, status: &Status) {
         let text = || format!("slid {:.0} mm", 1e3 * contact.slid).into();
         frame.labels.extend((level > 0).then(|| Label { at: contact.landed, text: text() }));
     }
-    frame.marks.extend(outlined(marks));
+    frame.debug_lines.extend(outlined(marks));
 }
 
 fn find_contacts(history: &History, name: &str, ticks: RangeInclusive<u64>) -> Vec<Contact> {
     let mut contacts: Vec<Contact> = Vec::new();
     let (mut feet, mut cuts) = (Vec::<Foot>::new(), 0);
     for (tick, character) in history.of(name, ticks).filter(|(_, character)| character.is_posed()) {
-        if std::mem::replace(&mut cuts, character.cuts) != cuts {
+        if std::mem::replace(&mut cuts, character.teleport_count) != cuts {
             feet.clear();
         }
         for (foot, sole) in soles(character).enumerate() {

@@ -4,7 +4,7 @@ mod diagram;
 
 use super::Status;
 use super::theme::{self, AMBER, FAINT, GOOD, ROUNDING, SKY, TEXT, WELL};
-use crate::graph::{Answer, Site, Verdict};
+use crate::graph::{Site, TransitionReport, Verdict};
 use crate::scene::Character;
 use egui::{Button, FontId, Label, Margin, RichText, TextFormat, Ui, text::LayoutJob};
 use std::sync::Arc;
@@ -97,7 +97,7 @@ fn transitions(ui: &mut Ui, character: &Character, site: &Site) {
     }
 }
 
-fn card(ui: &mut Ui, answer: &Answer) {
+fn card(ui: &mut Ui, answer: &TransitionReport) {
     let color = match answer.verdict {
         Some(Verdict::Taken | Verdict::TakenOnRoute) => GOOD,
         None | Some(Verdict::OtherState | Verdict::ConditionFalse) => FAINT,
@@ -139,7 +139,7 @@ fn title(text: &str) -> LayoutJob {
     job
 }
 
-fn condition(answer: &Answer) -> LayoutJob {
+fn condition(answer: &TransitionReport) -> LayoutJob {
     let mut job = LayoutJob::default();
     let code = |color| TextFormat::simple(FontId::monospace(11.5), color);
     job.append("when ", 0.0, code(FAINT));

@@ -6,7 +6,7 @@ use super::targets::{Binds, sum};
 use super::{Kind, Vrm, Warnings, fields, material_binds, or_warn};
 use crate::error::{Result, bail};
 use crate::rig::{
-    Channel, Expression, FaceFeature, Material, MaterialBind, Mesh, Morph, MorphBind, Override, Take, Track,
+    Channel, Expression, FaceFeature, Material, MaterialBind, Mesh, Morph, MorphBind, Override, RawClip, Track,
 };
 use glam::Vec4;
 use indexmap::IndexMap;
@@ -182,7 +182,7 @@ impl<'a> Expressions<'a> {
     }
 
     /// A VRM animation keys each expression's weight as the x of a node's translation.
-    pub fn add_tracks(&self, expressions: &[Expression], takes: &mut [Take], warnings: &mut Warnings) -> Result<()> {
+    pub fn add_tracks(&self, expressions: &[Expression], takes: &mut [RawClip], warnings: &mut Warnings) -> Result<()> {
         let mut morphs: HashMap<Channel, Vec<usize>> = HashMap::new();
         for (expression, source) in expressions.iter().zip(self.by_name.values()) {
             let (name, joint) = (&expression.name, (self.vrm.kind == Kind::Animation).then(|| &source.json["node"]));

@@ -8,7 +8,7 @@ mod build;
 use super::contact::{self, floor_under, placed};
 use super::passage::{LONGEST_TICK, Passage};
 use crate::math::{Transform, share_along, shortest_turn};
-use crate::modifier::{Context, Effect};
+use crate::modifier::{Context, Modifier};
 use crate::rig::{ColliderShape, Model, Pose, SpringJoint};
 use glam::{Affine3A, Quat, Vec3, Vec3A};
 
@@ -198,7 +198,7 @@ impl VrmSprings {
     }
 }
 
-impl Effect for VrmSprings {
+impl Modifier for VrmSprings {
     type State = VrmSpringState;
 
     fn apply(&self, state: &mut VrmSpringState, pose: &mut Pose, cx: &mut Context) {
@@ -228,7 +228,7 @@ impl Effect for VrmSprings {
         state.locals = locals;
     }
 
-    fn carry(&self, old: &Self, state: &VrmSpringState) -> VrmSpringState {
+    fn migrate(&self, old: &Self, state: &VrmSpringState) -> VrmSpringState {
         let layout = |springs: &Self| -> Vec<_> {
             let center = |bone: usize| springs.chains[springs.bones[bone].chain].center;
             springs.nodes.iter().map(|node| (node.joint, node.bone.map(center))).collect()

@@ -17,7 +17,7 @@ const ADVICE: &str = "if the motion is right, run `moonrig test --update`";
 
 pub(super) fn matches(call: &Call, seen: &Evidence) -> Result<Complaint> {
     let name = call.arg(1, "the golden trace's path");
-    let (path, model) = (call.host.resolve(call.lua, None, &name.text()?), seen.character.model());
+    let (path, model) = (call.context.resolve(call.lua, None, &name.text()?), seen.character.model());
     // So that `--update` can write nothing else.
     if path.extension().is_none_or(|extension| extension != "golden") {
         return name.must_be("a name that ends in .golden");
@@ -28,10 +28,10 @@ pub(super) fn matches(call: &Call, seen: &Evidence) -> Result<Complaint> {
     if seen.watch.trail.is_cut_short {
         bail!("this is too much motion for a golden trace; watch a shorter time");
     }
-    let updates = call.host.tests.borrow().as_ref().is_some_and(|tests| tests.updates_goldens);
+    let updates = call.context.tests.borrow().as_ref().is_some_and(|tests| tests.updates_goldens);
     unmetered(call.lua, || {
         let (own, bytes) =
-            (seen.watch.trail.golden(model, &joints, seen.rate), call.host.assets.borrow_mut().read(&path));
+            (seen.watch.trail.golden(model, &joints, seen.rate), call.context.assets.borrow_mut().read(&path));
         let complaint = match bytes {
             Ok(bytes) => compare(&own, Golden::read(&bytes, &path).map_err(Error::flattened)?, tolerance, &path, seen),
             Err(error) if path.exists() => bail!("{}: {error}", path.display()),
@@ -41,7 +41,7 @@ pub(super) fn matches(call: &Call, seen: &Evidence) -> Result<Complaint> {
             return Ok(complaint);
         }
         save::replace(&path, own.text().as_bytes()).map_err(Error::flattened)?;
-        call.host.tell(Message::Print(format!("wrote {}", path.display())));
+        call.context.tell(Message::Print(format!("wrote {}", path.display())));
         Ok(None)
     })
 }

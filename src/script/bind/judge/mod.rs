@@ -38,9 +38,9 @@ type Complaint = Option<(String, u64)>;
 fn judge(call: &Call, matcher: fn(&Call, &Evidence) -> Result<Complaint>) -> Result<Value> {
     let WatchRef(index) = object(&call.arg(0, "the value"), "a motion from mr.watch(character)")?;
     // Reading options can run a metamethod, so the scene is not borrowed meanwhile.
-    let watch = call.host.watch(index)?;
+    let watch = call.context.watch(index)?;
     let (character, tick, rate) = {
-        let scene = call.host.scene.borrow();
+        let scene = call.context.scene.borrow();
         (scene.characters[watch.character].clone(), scene.tick, scene.rate)
     };
     if tick == watch.start {
@@ -50,14 +50,14 @@ fn judge(call: &Call, matcher: fn(&Call, &Evidence) -> Result<Complaint>) -> Res
         return Ok(Value::Nil);
     };
     let blame = Blame { words: words.clone(), tick, character: watch.character };
-    call.host.tests.borrow_mut().iter_mut().for_each(|tests| tests.blame = Some(blame.clone()));
+    call.context.tests.borrow_mut().iter_mut().for_each(|tests| tests.blame = Some(blame.clone()));
     call.give(words)
 }
 
 fn stands(call: &Call) -> Result<Value> {
     let CharacterRef(index) = CharacterRef::of(&call.arg(0, "the value"))?;
     let (fault, name, time) = {
-        let scene = call.host.scene.borrow();
+        let scene = call.context.scene.borrow();
         let (character, time) = (&scene.characters[index], scene.time());
         (character.shown(time, Character::standing_fault), character.name.clone(), time)
     };

@@ -31,7 +31,7 @@ pub(super) fn events(call: &Call, seen: &Evidence) -> Result<Complaint> {
     let names = |list: &Arg| -> Result<Vec<String>> {
         let name = |arg: &Arg| {
             let name = arg.text()?;
-            arg.check(call.host.check_event(seen.watch.character, &name)).map(|()| name)
+            arg.check(call.context.check_event(seen.watch.character, &name)).map(|()| name)
         };
         list.list()?.iter().map(name).collect()
     };
@@ -54,7 +54,7 @@ pub(super) fn events(call: &Call, seen: &Evidence) -> Result<Complaint> {
 pub(super) fn is_in_state(call: &Call) -> Result<Value> {
     let CharacterRef(index) = object(&call.arg(0, "the value"), "a character")?;
     call.arg(3, "the seconds allowed").seconds()?;
-    let scene = call.host.scene.borrow();
+    let scene = call.context.scene.borrow();
     let layer = layer_with_states(&call.arg(1, "the layer's name"), &scene.characters[index])?;
     let wanted = state_of(&call.arg(2, "the state's name"), &layer, &scene.characters[index])?;
     let state = scene.characters[index].shown(scene.time(), |shown| shown.graph.state(&layer).cloned());
