@@ -6,33 +6,30 @@
 // Without the viewer nothing reads materials, frames or keys. The default build still reports what is truly unused.
 #![cfg_attr(not(feature = "viewer"), allow(dead_code, unused_imports))]
 
+mod analysis;
 #[cfg(feature = "viewer")]
 mod audio;
-mod cli;
-mod embed;
-mod error;
+mod commands;
+#[cfg(feature = "viewer")]
+mod editor;
+mod environment;
 mod export;
-mod graph;
-mod ground;
-mod import;
-mod math;
-mod modifier;
+mod library;
 #[cfg(feature = "viewer")]
 mod render;
-mod rig;
 mod save;
-mod scene;
-mod script;
-mod sim;
-mod speech;
+mod shader;
 #[cfg(test)]
 mod testing;
-#[cfg(feature = "viewer")]
-mod ui;
-mod value;
+mod testkit;
+#[cfg(test)]
+mod tests;
+mod view;
 mod watch;
 
 #[doc(hidden)]
-pub use cli::main;
-pub use embed::{Character, Edge, Event, Options, Param, Scene};
-pub use error::{Error, Result};
+pub use commands::main;
+pub use library::Scene;
+pub use moonrig_runtime::{
+    AssetSource, Character, Disk, Edge, Error, ErrorKind, Event, Host, Memory, Options, Param, Result,
+};

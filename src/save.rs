@@ -9,9 +9,9 @@ mod draft;
 pub mod interrupt;
 mod manifest;
 
-use crate::error::{Error, Result};
 use draft::{Draft, NewFolders};
 use manifest::{Manifests, Standing};
+use moonrig_core::error::{Error, Result};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -181,7 +181,7 @@ fn read_only(path: &Path) -> Error {
 /// Of a file's bytes, whichever line endings version control has given it.
 pub fn checksum(bytes: &[u8]) -> String {
     let plain: Vec<u8> = bytes.iter().copied().filter(|byte| *byte != b'\r').collect();
-    format!("{:016x}", crate::math::stable_hash(&plain))
+    format!("{:016x}", moonrig_core::math::stable_hash(&plain))
 }
 
 /// Writes a tuning file or a golden trace. The caller has read any file that is there, and found it to be of that kind.

@@ -45,4 +45,4 @@ jobs:
           path: |
             target/installed/bin/
             LICENSE-*
-            assets/speech/LICENSE-CMUDICT
+            crates/core/data/LICENSE-CMUDICT

@@ -1,6 +1,6 @@
 //! What the display last showed, from which the mixer works out what should be heard.
 
-use crate::speech::Voice;
+use moonrig_core::speech::Voice;
 
 /// Voices past this many are not heard.
 pub const MOST_VOICES: usize = 32;

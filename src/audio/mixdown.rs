@@ -1,9 +1,9 @@
 //! A scene's whole sound, for a film. No device or clock has a part in it, so it is exactly in step.
 
 use super::resample::Resampler;
-use crate::scene::Scene;
-use crate::speech::Voice;
 use indexmap::IndexMap;
+use moonrig_core::scene::Scene;
+use moonrig_core::speech::Voice;
 use std::ops::Range;
 
 /// Seconds over which a voice that is cut off fades, so that it does not click.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::resample::Resampler;
-use crate::speech::{Sound, Voice};
+use moonrig_core::speech::{Sound, Voice};
 
 /// Seconds for a fade, or for a change of volume.
 const FADE: f64 = 0.008;

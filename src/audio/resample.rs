@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use crate::speech::Sound;
+use moonrig_core::speech::Sound;
 
 /// Zero crossings on each side of the kernel, and table entries between two of them.
 const LOBES: usize = 8;

@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use rodio::cpal;
 
 use super::device::{self, Link};
-use crate::error::{Error, Result};
-use crate::speech::{Sound, Voice};
+use moonrig_core::error::{Error, Result};
+use moonrig_core::speech::{Sound, Voice};
 
 /// How long a sound server may take to answer, and the wait before a lost device is tried again.
 const PATIENCE: Duration = Duration::from_secs(3);

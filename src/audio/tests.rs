@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::cue::Cue;
 use super::mixer::Mixer;
-use crate::speech::{Sound, SoundBuilder, Voice};
+use moonrig_core::speech::{Sound, SoundBuilder, Voice};
 
 const RATE: u32 = 4000;
 const BLOCK: usize = 80;

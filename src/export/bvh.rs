@@ -1,8 +1,8 @@
 //! Motion as BVH. That format has no rest rotations and no scale, so every joint's axes are the world's at rest.
 
 use super::bake::Footage;
-use crate::rig::{Skeleton, unique_names};
 use glam::{EulerRot, Quat, Vec3};
+use moonrig_core::rig::{Skeleton, unique_names};
 use std::fmt::Write;
 
 /// Metres. A joint that strays further from its offset gets position channels.
@@ -26,7 +26,7 @@ impl Bone {
 
 /// Whether a BVH is laid out as [`write`] lays one out. An editor that saves it again has a layout of its own.
 pub fn is_from_moonrig(bytes: &[u8]) -> bool {
-    let text = crate::import::text::decode(bytes);
+    let text = moonrig_runtime::import::text::decode(bytes);
     let frame_time = text.lines().find_map(|line| line.strip_prefix("Frame Time: ")?.split_once('.'));
     let root_offset = format!("\tOFFSET {}", numbers(Vec3::ZERO));
     text.lines().nth(3) == Some(&root_offset) && frame_time.is_some_and(|(_, decimals)| decimals.len() == 9)

@@ -6,9 +6,12 @@ pub mod bvh;
 pub mod glb;
 pub mod graph;
 
-use crate::math::Transform;
-use crate::scene::Character;
+pub mod lua_literal;
+pub mod trace;
+
 use glam::{Quat, Vec3};
+use moonrig_core::math::Transform;
+use moonrig_core::scene::Character;
 use std::collections::HashSet;
 use std::path::Path;
 use unicode_normalization::UnicodeNormalization;

@@ -10,7 +10,7 @@
 //! that a shader may branch on.
 
 use super::Gpu;
-use crate::error::Result;
+use moonrig_core::error::Result;
 use wgpu::{BindGroup, BindGroupLayout, BindingResource, BindingType, Buffer, BufferUsages, ShaderStages};
 
 /// How many textures a material can have.

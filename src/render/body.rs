@@ -1,6 +1,6 @@
 //! Tells the joints of a body from the other nodes of its file.
 
-use crate::rig::{Channel, Model};
+use moonrig_core::rig::{Channel, Model};
 
 /// Nearer than this share of the model's size, two joints are in one place.
 const NEAR: f32 = 1e-3;

@@ -1,10 +1,10 @@
 //! The bones that are drawn for a model with no mesh to show, and where they are in a pose.
 
 use super::{body::body, hull::corners};
-use crate::math::Bounds;
-use crate::rig::Model;
-use crate::scene::RenderInstance;
+use crate::view::RenderInstance;
 use glam::{Affine3A, Mat3, Vec3};
+use moonrig_core::math::Bounds;
+use moonrig_core::rig::Model;
 
 /// Half a bone's width and a knob's radius, as shares of the bone's length.
 const WIDTH: f32 = 0.13;

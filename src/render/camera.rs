@@ -2,10 +2,11 @@
 
 use super::bones::{Bones, is_bare};
 use super::hull::{Hull, corners, subject_size};
-use crate::math::Bounds;
-use crate::rig::Model;
-use crate::scene::{RenderInstance, Viewpoint};
+use crate::view::RenderInstance;
 use glam::{EulerRot, Quat, Vec2, Vec3};
+use moonrig_core::math::Bounds;
+use moonrig_core::rig::Model;
+use moonrig_core::scene::Viewpoint;
 use std::collections::HashMap;
 use std::sync::Arc;
 

@@ -4,10 +4,10 @@
 use super::Gpu;
 use super::bindings::Store;
 use super::hull::influences;
-use crate::error::Result;
-use crate::rig::{Model, Surface};
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
+use moonrig_core::error::Result;
+use moonrig_core::rig::{Model, Surface};
 use std::ops::Range;
 use wgpu::{Buffer, BufferUsages};
 

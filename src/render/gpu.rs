@@ -1,6 +1,6 @@
 //! The graphics device, with wgpu's errors turned into ours instead of panics.
 
-use crate::error::{Error, Result, bail};
+use moonrig_core::error::{Error, Result, bail};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};

@@ -1,9 +1,9 @@
 //! A box on each joint around the vertices that it carries: where a figure is, without skinning it.
 
-use crate::math::Bounds;
-use crate::rig::{Influence, Model, Part, Surface};
-use crate::scene::RenderInstance;
+use crate::view::RenderInstance;
 use glam::{BVec3, Vec3};
+use moonrig_core::math::Bounds;
+use moonrig_core::rig::{Influence, Model, Part, Surface};
 use std::collections::BTreeMap;
 
 /// Close rather than strict: a vertex counts for its strongest bone only, and for each morph alone at weight 1.

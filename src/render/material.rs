@@ -3,9 +3,9 @@
 use super::Gpu;
 use super::bindings::{self, Layouts, MAPS, Store};
 use super::textures::{self, Uploader};
-use crate::error::Result;
-use crate::rig::{Alpha, Material, Model, Surface, Texture};
 use glam::Vec4;
+use moonrig_core::error::Result;
+use moonrig_core::rig::{Alpha, Material, Model, Surface, Texture};
 use std::collections::HashMap;
 use wgpu::{BindGroup, BindingResource};
 

@@ -8,11 +8,11 @@ use super::hull::{Hull, strongest_bone};
 use super::material::{self, Features};
 use super::stand_in::StandIn;
 use super::textures::Uploader;
-use crate::error::Result;
-use crate::math::Bounds;
-use crate::rig::{Model, Surface};
-use crate::scene::RenderInstance;
+use crate::view::RenderInstance;
 use glam::{Affine3A, Vec3};
+use moonrig_core::error::Result;
+use moonrig_core::math::Bounds;
+use moonrig_core::rig::{Model, Surface};
 use std::sync::{Arc, Weak};
 
 pub struct GpuModel {

@@ -3,9 +3,9 @@
 use super::bindings::allocate;
 use super::textures::attachment;
 use super::{Camera, Renderer};
-use crate::error::{Error, Result, bail};
-use crate::scene::Frame;
+use crate::view::Frame;
 use image::RgbaImage;
+use moonrig_core::error::{Error, Result, bail};
 use wgpu::{BufferUsages, TextureFormat};
 
 /// The format to make a [`Renderer`] with for [`picture_of`].

@@ -2,10 +2,10 @@
 //! from the other, so any fault in a module is that file's.
 
 use super::Gpu;
-use crate::error::{Error, Result};
-use crate::import::effect;
-use crate::import::wgsl::{CONTRACT, DEFORM, FRAME, Source, Unit};
-use crate::modifier::Program;
+use crate::shader::effect;
+use crate::shader::{CONTRACT, DEFORM, FRAME, Source, Unit};
+use moonrig_core::error::{Error, Result};
+use moonrig_core::modifier::Program;
 
 /// The file names that a project's `shaders/` may replace, and their built-in sources.
 pub const SHADERS: &[(&str, &str)] = &[
@@ -69,7 +69,8 @@ impl Slot {
 
 /// The vertex stages of models that have this effect.
 pub fn compile_effect(gpu: &Gpu, program: &Program) -> Result<wgpu::ShaderModule> {
-    let internals = [&effect::INTERNALS[..], &[&program.glue, DISPLACE, MESH, INSPECT]].concat();
+    let glue = effect::glue(program);
+    let internals = [&effect::INTERNALS[..], &[&glue, DISPLACE, MESH, INSPECT]].concat();
     compile(gpu, &Unit::new(&internals, &[], &Source::new(&program.file, &program.text)), &program.file)
 }
 

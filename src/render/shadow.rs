@@ -3,8 +3,8 @@
 
 use super::Camera;
 use super::hull::corners;
-use crate::math::Bounds;
 use glam::{Mat3, Mat4, Vec2, Vec3};
+use moonrig_core::math::Bounds;
 
 /// Towards the light: high, in front of a character and at its right.
 pub const KEY_DIRECTION: Vec3 = Vec3::new(-0.4, 0.86, 0.5);

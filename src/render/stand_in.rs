@@ -1,10 +1,11 @@
 //! Bones as a model of their own: one skinned mesh with a joint for each shape, drawn like any other.
 
 use super::bones::{Bones, Side};
-use crate::math::Transform;
-use crate::rig::{Influence, Joint, Material, Mesh, Model, Part, Skeleton, Skin, Surface};
-use crate::scene::{Finish, Look, RenderInstance};
+use crate::view::RenderInstance;
 use glam::{Affine3A, Vec3, Vec4};
+use moonrig_core::math::Transform;
+use moonrig_core::rig::{Influence, Joint, Material, Mesh, Model, Part, Skeleton, Skin, Surface};
+use moonrig_core::scene::{Finish, Look};
 use std::f32::consts::{PI, TAU};
 use std::sync::Arc;
 

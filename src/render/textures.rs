@@ -1,8 +1,8 @@
 //! Images on the device, with their mipmaps, and the textures that passes draw into.
 
 use super::{Gpu, bindings};
-use crate::rig::{Image, Texture, Wrap};
 use image::{ImageBuffer, Rgba};
+use moonrig_core::rig::{Image, Texture, Wrap};
 use wgpu::{FilterMode, TextureFormat, TextureUsages, TextureView};
 
 const FORMATS: [TextureFormat; 2] = [TextureFormat::Rgba8Unorm, TextureFormat::Rgba8UnormSrgb];

@@ -3,8 +3,8 @@
 use super::camera::Camera;
 use super::hull::corners;
 use super::shadow::{KEY_DIRECTION, ShadowFit};
-use crate::math::Bounds;
 use glam::{Mat4, UVec2, Vec2, Vec3, Vec4};
+use moonrig_core::math::Bounds;
 
 pub struct View<'a> {
     camera: &'a Camera,

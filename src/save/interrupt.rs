@@ -1,6 +1,6 @@
 //! Ctrl+C and SIGTERM. They end the process at once, unless temporary files exist: then they wait for those to be removed.
 
-use crate::error::{Result, bail};
+use moonrig_core::error::{Result, bail};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 

@@ -4,7 +4,7 @@
 //! control brings back is still known.
 
 use super::{checksum, read_only, refusal};
-use crate::error::Result;
+use moonrig_core::error::Result;
 use std::collections::HashMap;
 use std::fs;
 use std::io::{self, Write};

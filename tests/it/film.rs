@@ -14,7 +14,7 @@ fn project() -> Project {
     let project = Project::new();
     project
         .write("a.lua", script(body))
-        .write("tone.flac", include_bytes!("../../src/import/sound/fixtures/tone.flac"));
+        .write("tone.flac", include_bytes!("../../crates/runtime/src/import/sound/fixtures/tone.flac"));
     project
 }
 

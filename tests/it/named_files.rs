@@ -2,7 +2,7 @@
 
 use crate::support::{Project, Ran, repository, script};
 
-const TONE: &[u8] = include_bytes!("../../src/import/sound/fixtures/tone.flac");
+const TONE: &[u8] = include_bytes!("../../crates/runtime/src/import/sound/fixtures/tone.flac");
 
 fn load(project: &Project, body: &str) -> Ran {
     project.write("game/a.lua", script(&format!("{body} mr.character('hero')"))).run(&[

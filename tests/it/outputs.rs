@@ -44,7 +44,7 @@ fn hero(degrees: u32) -> String {
 }
 
 fn project() -> Project {
-    let (project, tone) = (Project::new(), include_bytes!("../../src/import/sound/fixtures/tone.flac"));
+    let (project, tone) = (Project::new(), include_bytes!("../../crates/runtime/src/import/sound/fixtures/tone.flac"));
     project.write("hero.lua", hero(10)).write("in/01.flac", tone).write("in/02.flac", tone);
     project.write("a_test.lua", script("mr.test('t', function() end)"));
     project.write("a.rec", "moonrig recording 1\nrate 60\nseed 0\nticks 2\nend\n");

@@ -1,4 +1,4 @@
-"""The recogniser, as src/speech/spectrum.rs and src/speech/network.rs compute it."""
+"""The recogniser, as the core's speech/spectrum.rs and speech/network.rs compute it."""
 
 import struct
 from typing import BinaryIO

@@ -1,4 +1,4 @@
-"""The recogniser's classes, in the order of `Phone` in src/speech/phone.rs."""
+"""The recogniser's classes, in the order of `Phone` in the core's speech/phone.rs."""
 
 SILENCE = 0
 # ARPAbet without stress. AX is the schwa, which CMUdict writes as AH0.

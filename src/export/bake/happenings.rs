@@ -1,9 +1,9 @@
 //! The side file of a bake: what happened when. Importers drop such things from a clip.
 
-use crate::graph::EventKind;
-use crate::math::rounded;
-use crate::scene::Scene;
-use crate::sim::{EventLine, event_line};
+use crate::export::trace::{EventLine, event_line};
+use moonrig_core::graph::EventKind;
+use moonrig_core::math::rounded;
+use moonrig_core::scene::Scene;
 use serde::Serialize;
 use serde_json::{Value, json};
 use std::ops::Range;

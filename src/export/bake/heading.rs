@@ -1,8 +1,8 @@
 //! Where a loop sets out from, and which way it faces. A cut from a longer take starts wherever the actor then was.
 
 use super::Footage;
-use crate::math::Transform;
 use glam::{Affine3A, Quat, Vec2, Vec3, Vec3Swizzles};
+use moonrig_core::math::Transform;
 use std::f32::consts::FRAC_PI_2;
 
 /// Radians. A body or a head that faces this near to +Z was authored to, and travel this near to ahead, back or a side goes that way.

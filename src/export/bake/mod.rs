@@ -8,10 +8,11 @@ mod seam;
 pub use happenings::Happenings;
 
 use super::glb::{Animation, Showing};
-use crate::math::Transform;
-use crate::rig::{Channel, Interpolation, Model, Pose, Rigging, Skeleton, Track};
-use crate::scene::{Character, RenderInstance, Viewpoint};
+use crate::view::RenderInstance;
 use glam::Vec4;
+use moonrig_core::math::Transform;
+use moonrig_core::rig::{Channel, Interpolation, Model, Pose, Rigging, Skeleton, Track};
+use moonrig_core::scene::{Character, Viewpoint};
 use std::sync::Arc;
 
 /// Seconds before a cut at which the camera's old shot has its last key.

@@ -2,9 +2,9 @@
 //! errors down a limb add up.
 
 use super::{SKIN, distance};
-use crate::math::rotation_vector;
-use crate::rig::{Channel, Pose, Skeleton, Track};
 use glam::{Affine3A, Quat, Vec4};
+use moonrig_core::math::rotation_vector;
+use moonrig_core::rig::{Channel, Pose, Skeleton, Track};
 use rayon::prelude::*;
 
 /// The most that a morph's weight may be off by, for each metre of tolerance.

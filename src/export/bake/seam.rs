@@ -1,8 +1,8 @@
 //! Makes a loop end as it begins.
 
 use super::{Footage, distance};
-use crate::math::rotation_vector;
 use glam::Quat;
+use moonrig_core::math::rotation_vector;
 
 impl Footage {
     /// Spreads the difference between the last pose and the first over all the frames. Travel is left as it is.

@@ -3,9 +3,9 @@
 use super::buffer::{Document, append};
 use super::nodes::{Placed, add_node};
 use super::{Animation, Showing};
-use crate::rig::{Channel, Model, Track};
-use crate::scene::Viewpoint;
 use glam::{EulerRot, Quat, Vec4};
+use moonrig_core::rig::{Channel, Model, Track};
+use moonrig_core::scene::Viewpoint;
 use serde_json::{Value, json};
 use std::collections::HashMap;
 

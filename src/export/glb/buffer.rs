@@ -1,7 +1,7 @@
 //! A glTF document under construction, with its one buffer.
 
-use crate::error::{Result, bail};
 use glam::Vec3;
+use moonrig_core::error::{Result, bail};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 

@@ -1,10 +1,10 @@
 //! Materials, and the images that they use.
 
 use super::buffer::Document;
-use crate::error::Result;
-use crate::import::pictures::png;
-use crate::rig::{Alpha, Material, Model, Texture, Wrap};
 use glam::Affine2;
+use moonrig_core::error::Result;
+use moonrig_core::rig::{Alpha, Material, Model, Texture, Wrap};
+use moonrig_runtime::import::pictures::png;
 use serde_json::{Value, json};
 use std::collections::HashMap;
 

@@ -3,8 +3,8 @@
 use super::buffer::{Document, INDICES, INTEGER, SHORT, VERTICES};
 use super::material::textures;
 use super::morphs::Target;
-use crate::rig::{Influence, Material, Surface};
 use glam::{Vec2, Vec3, Vec4};
+use moonrig_core::rig::{Influence, Material, Surface};
 use serde_json::{Value, json};
 
 /// `carrier` is set for a skinned mesh: the bone that takes a vertex which has no weights.

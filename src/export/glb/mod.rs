@@ -7,10 +7,10 @@ mod mesh;
 mod morphs;
 mod nodes;
 
-use crate::error::{Result, bail};
-use crate::math::Transform;
-use crate::rig::{Model, Rigging, Track};
-use crate::scene::Viewpoint;
+use moonrig_core::error::{Result, bail};
+use moonrig_core::math::Transform;
+use moonrig_core::rig::{Model, Rigging, Track};
+use moonrig_core::scene::Viewpoint;
 use serde_json::{Value, json};
 use std::sync::Arc;
 

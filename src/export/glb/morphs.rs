@@ -1,6 +1,6 @@
 //! A mesh's morphs as glTF's targets: one list for all its surfaces, in which each in-between is a target of its own.
 
-use crate::rig::{Mesh, Ramp, Surface};
+use moonrig_core::rig::{Mesh, Ramp, Surface};
 
 #[derive(Clone, Debug)]
 pub struct Target {

@@ -5,10 +5,10 @@ use super::buffer::{Document, append};
 use super::material::Materials;
 use super::mesh::primitive;
 use super::morphs::Target;
-use crate::error::Result;
-use crate::math::Transform;
-use crate::rig::{Model, Part, Rigging, Surface};
 use glam::{Affine3A, Mat4};
+use moonrig_core::error::Result;
+use moonrig_core::math::Transform;
+use moonrig_core::rig::{Model, Part, Rigging, Surface};
 use serde_json::{Value, json};
 use std::collections::{HashMap, HashSet};
 

@@ -192,7 +192,7 @@ pub struct Animation {
 
 impl std::fmt::Display for Place {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        crate::error::SourceLocation { file: self.file.clone(), line: self.line }.fmt(f)
+        moonrig_core::error::SourceLocation { file: self.file.clone(), line: self.line }.fmt(f)
     }
 }
 

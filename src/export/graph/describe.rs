@@ -1,16 +1,16 @@
 //! Compiled definitions as data, with every default filled in and every name resolved.
 
 use super::data;
-use crate::error::SourceLocation;
-use crate::graph::{
+use glam::{Vec2, Vec3, Vec3Swizzles};
+use moonrig_core::error::SourceLocation;
+use moonrig_core::expr::{Formula, Kind, Param};
+use moonrig_core::graph::{
     Additive, Blend, ClipMotion, ClipOptions, Entering, Layer, Machine, Method, Mode, Motion, PointKind, Space,
     SpeedMatch,
 };
-use crate::math::{Ease, Transform};
-use crate::rig::{Channel, Mask, Prepared};
-use crate::scene::Character;
-use crate::value::{Formula, Kind, Param};
-use glam::{Vec2, Vec3, Vec3Swizzles};
+use moonrig_core::math::{Ease, Transform};
+use moonrig_core::rig::{Channel, Mask, Prepared};
+use moonrig_core::scene::Character;
 use serde_json::json;
 use std::path::Path;
 use std::sync::Arc;
@@ -194,7 +194,7 @@ impl Describer<'_> {
 
     fn machine(&mut self, machine: &Machine) -> data::Machine {
         let name = |state: usize| machine.states[state].name.to_string();
-        let state = |state: &crate::graph::State| data::State {
+        let state = |state: &moonrig_core::graph::State| data::State {
             name: state.name.to_string(),
             path: state.path.to_string(),
             motion: self.motion(&state.motion),

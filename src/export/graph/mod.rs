@@ -9,15 +9,15 @@ mod table;
 pub use proof::Proof;
 
 use super::glb::{self, Showing};
-use crate::error::Result;
-use crate::graph::ClipOptions;
-use crate::import::text;
-use crate::math::Transform;
-use crate::rig::Rigging;
 use crate::save::Recogniser;
-use crate::scene::Character;
-use crate::script::Outline;
 use describe::{Describer, Used};
+use moonrig_core::error::Result;
+use moonrig_core::graph::ClipOptions;
+use moonrig_core::math::Transform;
+use moonrig_core::rig::Rigging;
+use moonrig_core::scene::Character;
+use moonrig_runtime::import::text;
+use moonrig_runtime::lua::Outline;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -152,7 +152,7 @@ impl Handover {
     }
 }
 
-fn frame_times(clip: &crate::rig::Clip) -> impl Iterator<Item = f64> {
+fn frame_times(clip: &moonrig_core::rig::Clip) -> impl Iterator<Item = f64> {
     let rate =
         (clip.source_rate.max(1.0) * (RATES.0 / clip.source_rate.max(1.0) - 1e-3).ceil()).clamp(RATES.0, RATES.1);
     let spans = (clip.duration * rate - 1e-2).ceil().max(0.0);
@@ -166,7 +166,11 @@ fn listing(Used { name, prepared }: &Used, stance: Transform) -> data::Animation
             let stride = travel.at(time);
             let offset = describe::on_ground(stance, stride.offset.as_vec2()).as_dvec2();
             let rise = travel.is_vertical().then(|| stride.rise * f64::from(stance.scale.y));
-            [offset.x, offset.y, stride.yaw.to_degrees()].into_iter().chain(rise).map(crate::math::rounded).collect()
+            [offset.x, offset.y, stride.yaw.to_degrees()]
+                .into_iter()
+                .chain(rise)
+                .map(moonrig_core::math::rounded)
+                .collect()
         };
         frame_times(clip).map(row).collect()
     });
@@ -180,7 +184,7 @@ fn modifiers(describer: &Describer, outline: &Outline) -> Vec<data::Modifier> {
         .modifiers
         .iter()
         .filter_map(|running| outline.modifiers.iter().find(|own| *own.name == *running.name));
-    let modifier = |own: &crate::script::Declaration| data::Modifier {
+    let modifier = |own: &moonrig_runtime::lua::Declaration| data::Modifier {
         name: own.name.clone(),
         kind: own.kind,
         settings: own.settings.to_json(&|place| serde_json::json!(describer.place(place))),

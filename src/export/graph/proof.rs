@@ -1,8 +1,8 @@
 //! What one character's graph was given in each tick, and what came of it, for a port to be checked against.
 
-use crate::error::{Result, bail};
-use crate::scene::Scene;
-use crate::sim::event_line;
+use crate::export::trace::event_line;
+use moonrig_core::error::{Result, bail};
+use moonrig_core::scene::Scene;
 use serde_json::{Map, json};
 
 const FORMAT: &str = "moonrig proof";

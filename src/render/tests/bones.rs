@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::render::bones::{Bones, Side};
-use crate::rig::{Channel, Interpolation, RawClip, Track};
+use moonrig_core::rig::{Channel, Interpolation, RawClip, Track};
 
 fn hiding(figure: &RenderInstance, hidden: Vec<bool>) -> RenderInstance {
     RenderInstance { look: Look { hidden: hidden.into(), ..Look::default() }, ..figure.clone() }

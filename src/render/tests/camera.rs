@@ -1,8 +1,8 @@
 //! Framing and moving the camera.
 
 use super::*;
-use crate::math::Bounds;
 use crate::render::view::View;
+use moonrig_core::math::Bounds;
 
 /// The box around the figures' vertices, in fractions of the picture.
 fn covered(figures: &[RenderInstance], camera: &Camera, size: [u32; 2]) -> (Vec2, Vec2) {

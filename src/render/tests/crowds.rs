@@ -1,7 +1,7 @@
 //! What a crowd costs in draws, and what is left out of it.
 
 use super::*;
-use crate::rig::Alpha;
+use moonrig_core::rig::Alpha;
 
 fn grid(model: &Arc<Model>, count: usize) -> Vec<RenderInstance> {
     let place = |index: usize| Transform {

@@ -1,13 +1,13 @@
 //! `mr_deform`, the function that both passes draw with, run by compute on the buffers that they draw from.
 
 use super::*;
-use crate::import::wgsl::{CONTRACT, DEFORM, FRAME};
 use crate::render::batch::Batch;
 use crate::render::bindings::{self, Layouts, Store};
 use crate::render::models::Models;
 use crate::render::shaders::PLAIN;
-use crate::rig::{Influence, Morph, MorphDelta, Skin, Skinning};
+use crate::shader::{CONTRACT, DEFORM, FRAME};
 use glam::{Affine3A, Quat};
+use moonrig_core::rig::{Influence, Morph, MorphDelta, Skin, Skinning};
 use wgpu::BufferUsages as Usage;
 
 const HARNESS: &str = "
@@ -165,9 +165,10 @@ fn nine_weights_hundreds_of_sparse_morphs_and_a_rigid_part_match_the_reference()
     assert_matches_reference(&RenderInstance::new("made up".into(), Arc::new(model.measured()), askew(), pose));
 }
 
+#[test_with::path(../shared)]
 #[test]
 fn real_files_match_the_reference() {
-    let Some(folder) = crate::testing::shared("corpus") else { return };
+    let folder = crate::testing::shared("corpus");
     let khronos =
         ["Fox", "CesiumMan", "CesiumMilkTruck", "MorphStressTest"].map(|name| format!("gltf/khronos/{name}.glb"));
     let ufbx = ["maya_dq_weights", "maya_blend_inbetween"].map(|name| format!("fbx/ufbx/{name}_7500_binary.fbx"));

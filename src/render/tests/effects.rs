@@ -1,14 +1,12 @@
 //! Vertex effects, against the same move made with a transform.
 
 use super::*;
-use crate::import::effect::{Uniform, program};
-use crate::import::wgsl::Source;
-use crate::modifier::Displacement;
 use glam::Quat;
+use moonrig_core::modifier::{Displacement, Program, Uniform};
 
 fn displaced(mut figure: RenderInstance, text: &str, weight: f32) -> RenderInstance {
-    let uniforms = [Uniform { name: "by".into(), is_vector: true }];
-    let program = Arc::new(program(Source::new("effect.wgsl", text), &uniforms));
+    let uniforms = vec![Uniform { name: "by".into(), is_vector: true }];
+    let program = Arc::new(Program { file: "effect.wgsl".into(), text: text.into(), uniforms });
     figure.look.effect =
         Some(Box::new(Displacement { program, uniforms: vec![0.0, 0.4, 0.0], weight, reach: 1.0, time: 2.0 }));
     figure

@@ -4,7 +4,7 @@ use super::*;
 use crate::render::bindings::Layouts;
 use crate::render::models::Models;
 use crate::render::shadow::KEY_DIRECTION;
-use crate::rig::Alpha;
+use moonrig_core::rig::Alpha;
 
 /// Whether the ground is dark where the key light would carry `point`.
 fn shadow_of(point: Vec3, figure: &RenderInstance) -> bool {

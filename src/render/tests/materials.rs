@@ -1,8 +1,8 @@
 //! What each part of a material does to the pixels of a square.
 
 use super::*;
-use crate::rig::Alpha;
 use glam::Quat;
+use moonrig_core::rig::Alpha;
 
 const RED: [u8; 4] = [255, 0, 0, 255];
 const BLUE: [u8; 4] = [0, 0, 255, 255];
@@ -40,10 +40,10 @@ fn a_texture_shows_its_own_srgb_values_through_its_uv_set_and_transform() {
 #[test]
 fn an_expression_changes_the_material_of_its_own_figure() {
     let mut model = Arc::into_inner(prop(square(), unlit(Vec4::ONE), &[BLUE])).unwrap();
-    let morph = crate::rig::Morph { name: "blush".into(), shared_name: "blush".into(), joint: 0, rest: 0.0 };
-    model.skeleton = crate::rig::Skeleton::new(model.skeleton.joints().to_vec(), vec![morph]);
+    let morph = moonrig_core::rig::Morph { name: "blush".into(), shared_name: "blush".into(), joint: 0, rest: 0.0 };
+    model.skeleton = moonrig_core::rig::Skeleton::new(model.skeleton.joints().to_vec(), vec![morph]);
     let target = unlit(Vec4::new(1.0, 0.0, 0.0, 1.0));
-    model.avatar.material_binds.push(crate::rig::MaterialBind { expression: 0, material: 0, target });
+    model.avatar.material_binds.push(moonrig_core::rig::MaterialBind { expression: 0, material: 0, target });
     let (model, camera) = (Arc::new(model), facing_square());
     let [mut blushing, plain] =
         [-0.25, 0.25].map(|x| resting(&model, Transform { scale: Vec3::splat(0.4), ..at(Vec3::new(x, 0.6, 0.0)) }));

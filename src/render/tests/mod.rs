@@ -11,11 +11,12 @@ mod overlays;
 mod shaders;
 
 use super::{Angle, Camera, Gpu, PICTURE_FORMAT, Renderer, picture_of};
-use crate::math::Transform;
-use crate::rig::{Image, Joint, Material, Mesh, Model, Part, Skeleton, Surface, Texture, Wrap};
-use crate::scene::{Frame, Look, RenderInstance};
+use crate::view::{Frame, RenderInstance};
 use glam::{Affine2, Vec2, Vec3, Vec4};
 use image::RgbaImage;
+use moonrig_core::math::Transform;
+use moonrig_core::rig::{Image, Joint, Material, Mesh, Model, Part, Skeleton, Surface, Texture, Wrap};
+use moonrig_core::scene::Look;
 use std::path::Path;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
@@ -37,8 +38,8 @@ fn picture(
     size: [u32; 2],
     figures: &[RenderInstance],
     camera: &Camera,
-) -> crate::error::Result<RgbaImage> {
-    picture_of(renderer, size, &Frame::of(figures), camera)
+) -> moonrig_core::error::Result<RgbaImage> {
+    picture_of(renderer, size, &Frame::of_instances(figures), camera)
 }
 
 fn shoot(figures: &[RenderInstance], camera: &Camera) -> RgbaImage {

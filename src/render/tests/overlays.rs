@@ -1,12 +1,12 @@
 //! Ghosts, skin weights and marks.
 
 use super::*;
-use crate::scene::{DebugLine, Finish};
+use moonrig_core::scene::{DebugLine, Finish};
 
 const RED: Vec4 = Vec4::new(1.0, 0.0, 0.0, 1.0);
 
 fn shoot_dressed(figures: &[RenderInstance], camera: &Camera, dress: impl FnOnce(&mut Frame)) -> RgbaImage {
-    let mut frame = Frame::of(figures);
+    let mut frame = Frame::of_instances(figures);
     dress(&mut frame);
     picture_of(&mut renderer(), SIZE, &frame, camera).unwrap()
 }
@@ -87,6 +87,8 @@ fn the_bind_pose_undoes_a_clip_and_a_posed_rest() {
     }
     let mut model =
         Model::new(Skeleton::new(vec![joint(0), Joint { parent: Some(0), ..joint(1) }], Vec::new()), Vec::new());
-    model.skins.push(crate::rig::Skin { bones: vec![(0, at(Vec3::ZERO).matrix()), (1, at(Vec3::NEG_Y).matrix())] });
+    model
+        .skins
+        .push(moonrig_core::rig::Skin { bones: vec![(0, at(Vec3::ZERO).matrix()), (1, at(Vec3::NEG_Y).matrix())] });
     assert_eq!(resting(&Arc::new(model), at(Vec3::X)).in_bind_pose().joint_position(1), Vec3::new(1.0, 1.0, 0.0));
 }

@@ -1,8 +1,8 @@
 //! A project's own shaders, good and bad.
 
 use super::*;
-use crate::import::wgsl::LARGEST;
 use crate::render::shaders::SHADERS;
+use crate::shader::LARGEST;
 
 const GREEN: &str = "fn shade_surface(surface: Surface) -> vec4f {\n    return vec4f(0.0, 1.0, 0.0, 1.0);\n}\n";
 

@@ -1,0 +1,186 @@
+//! The one error type: a cause in plain words, with the file and line where they are known.
+
+use std::fmt;
+
+/// What went wrong, and where.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    kind: ErrorKind,
+    /// The file and line at fault, where they are known.
+    #[doc(hidden)]
+    pub location: Option<SourceLocation>,
+    /// The message, without the location.
+    #[doc(hidden)]
+    pub cause: String,
+}
+
+/// The sort of an [`Error`], for a program to act on. The message is for people, and its wording may change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A value, an option or a request is not valid.
+    Invalid,
+    /// No character, parameter, layer, joint or option has the name.
+    UnknownName,
+    /// The character has no clip of the name.
+    UnknownClip,
+    /// A file does not exist.
+    NotFound,
+    /// A file exists, but can't be read or decoded.
+    BadFile,
+    /// A file that was named for its clips has none.
+    NoClips,
+    /// Lua could not compile the script, or the script raised an error.
+    Script,
+    /// The script passed its limit of time, memory or stack, and its functions are stopped until it is reloaded.
+    Limit,
+}
+
+/// A result with moonrig's [`Error`].
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// A file, named as the user would name it, and a line counted from 1.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct SourceLocation {
+    /// The path, as the user wrote it.
+    pub file: String,
+    /// None for an error about the whole file.
+    pub line: Option<u32>,
+}
+
+impl Error {
+    /// An error of the kind [`ErrorKind::Invalid`], with no location yet.
+    pub fn new(cause: impl Into<String>) -> Self {
+        Self { kind: ErrorKind::Invalid, location: None, cause: cause.into() }
+    }
+
+    /// Replaces the kind.
+    pub fn with_kind(self, kind: ErrorKind) -> Self {
+        Self { kind, ..self }
+    }
+
+    /// What sort of error it is.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// `unknown clip 'wlak'; did you mean 'walk'?`, or a list of the choices when none is close.
+    pub fn unknown<S: AsRef<str>>(kind: &str, name: &str, choices: impl IntoIterator<Item = S>) -> Self {
+        Self::new(format!("unknown {kind} '{name}'; {}", suggest(name, choices))).with_kind(ErrorKind::UnknownName)
+    }
+
+    /// Locates an error that has no location yet. The innermost location is the most exact, so it is kept.
+    pub fn at(mut self, location: &SourceLocation) -> Self {
+        self.location.get_or_insert_with(|| location.clone());
+        self
+    }
+
+    /// Locates an error that has no location yet in a file, with no line.
+    pub fn in_file(self, file: impl fmt::Display) -> Self {
+        self.at(&SourceLocation { file: file.to_string(), line: None })
+    }
+
+    /// Puts what was being done in front of the cause.
+    pub fn context(mut self, what: impl fmt::Display) -> Self {
+        self.cause = format!("{what}: {}", self.cause);
+        self
+    }
+
+    /// Moves the file and line into the message, so that the location can be the script's line that asked for the file.
+    pub fn flattened(self) -> Self {
+        Self::new(self.to_string()).with_kind(self.kind)
+    }
+
+    /// The file at fault, if one is.
+    pub fn file(&self) -> Option<&str> {
+        self.location.as_ref().map(|location| location.file.as_str())
+    }
+
+    /// The line at fault, counted from 1.
+    pub fn line(&self) -> Option<u32> {
+        self.location.as_ref()?.line
+    }
+
+    /// The cause, without file and line.
+    pub fn message(&self) -> &str {
+        &self.cause
+    }
+}
+
+impl SourceLocation {
+    /// The location as text, without the file's folders.
+    pub fn brief(&self) -> String {
+        Self { file: self.file.rsplit(['/', '\\']).next().unwrap_or_default().into(), ..*self }.to_string()
+    }
+}
+
+impl fmt::Display for SourceLocation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.line {
+            Some(line) => write!(f, "{}:{line}", self.file),
+            None => f.write_str(&self.file),
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.location {
+            Some(location) => write!(f, "{location}: {}", self.cause),
+            None => f.write_str(&self.cause),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Returns an [`Error`] with a formatted cause from the enclosing function.
+#[macro_export]
+#[doc(hidden)]
+macro_rules! bail {
+    ($($cause:tt)*) => { return Err($crate::error::Error::new(format!($($cause)*)).into()) };
+}
+pub use crate::bail;
+
+/// The second half of a message about a name that is not among `choices`.
+pub fn suggest<S: AsRef<str>>(name: &str, choices: impl IntoIterator<Item = S>) -> String {
+    const CLOSE: f64 = 0.5;
+    const LISTED: usize = 12;
+    let mut ranked: Vec<(f64, S)> =
+        choices.into_iter().map(|choice| (likeness(name, choice.as_ref()), choice)).collect();
+    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let quoted = |count: usize| ranked.iter().take(count).map(|(_, c)| format!("'{}'", c.as_ref())).collect::<Vec<_>>();
+    match ranked.first() {
+        None => "there are none".into(),
+        Some(&(best, _)) if best >= CLOSE => {
+            let near = ranked.iter().take(3).take_while(|(score, _)| *score > best - 0.02).count();
+            format!("did you mean {}?", quoted(near).join(" or "))
+        }
+        Some(_) if ranked.len() <= LISTED => format!("the choices are {}", quoted(LISTED).join(", ")),
+        Some(_) => format!("the nearest of {} are {}", ranked.len(), quoted(5).join(", ")),
+    }
+}
+
+/// From 0 to 1. Case is ignored, and a name found inside the other (`walk` in `Walk_Loop`) counts as close.
+fn likeness(name: &str, choice: &str) -> f64 {
+    // Edit distance is quadratic, and a name can be as long as a script likes.
+    let short = |text: &str| text.chars().take(64).collect::<String>().to_lowercase();
+    let (name, choice) = (short(name), short(choice));
+    let edits = strsim::normalized_damerau_levenshtein(&name, &choice);
+    let inside = name.len().min(choice.len()) > 2 && (choice.contains(&name) || name.contains(&choice));
+    if inside { 0.6 + 0.4 * edits } else { edits }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn suggests_the_nearest_name_or_lists_the_choices() {
+        let message = |name, choices: &[&str]| Error::unknown("clip", name, choices).to_string();
+        assert_eq!(message("wlak", &["idle", "walk"]), "unknown clip 'wlak'; did you mean 'walk'?");
+        assert_eq!(message("walk", &["Roll", "Walk_Loop"]), "unknown clip 'walk'; did you mean 'Walk_Loop'?");
+        assert_eq!(message("zzz", &["idle", "run"]), "unknown clip 'zzz'; the choices are 'idle', 'run'");
+        assert_eq!(message("zzz", &[]), "unknown clip 'zzz'; there are none");
+    }
+}

@@ -1,0 +1,230 @@
+//! Parses and type-checks an expression, with Lua's precedence.
+
+use super::token::{Token, tokenize};
+use super::tree::{Expr, FUNCTIONS, MEASURES, Operator};
+use super::{Kind, Param, Value};
+use crate::error::{Error, Result, bail};
+use std::cmp::Ordering;
+
+const UNARY_PRECEDENCE: u8 = 6;
+
+pub fn parse(text: &str, kind: Kind, params: &[Param]) -> Result<Expr> {
+    let mut parser = Parser { tokens: tokenize(text)?, at: 0, params };
+    let whole = parser.binary(0)?;
+    if parser.peek() != Token::End {
+        bail!("unexpected {}", parser.peek());
+    }
+    whole.of_kind(kind)
+}
+
+struct Typed {
+    expr: Expr,
+    kind: Kind,
+    /// The first half of `condition and a or b`: either `kind` or false.
+    or_false: bool,
+}
+
+impl Typed {
+    fn new(expr: Expr, kind: Kind) -> Self {
+        Self { expr, kind, or_false: false }
+    }
+
+    fn of_kind(self, kind: Kind) -> Result<Expr> {
+        match (self.kind, kind) {
+            _ if self.or_false => bail!("'and' needs an 'or' here, as in \"fast and 2 or 1\""),
+            (Kind::Number, Kind::Bool) => {
+                bail!("a condition must be a boolean, as 0 is true in Lua; compare it, as in \"x > 0\"")
+            }
+            (Kind::Bool, Kind::Number) => bail!("expected a number, found a boolean; write \"x and 1 or 0\""),
+            (Kind::Vector, Kind::Number) => {
+                bail!("expected a number, found a vector; take its .x, .y, .z or :length()")
+            }
+            (found, _) if found != kind => bail!("expected {kind}, found {found}"),
+            _ => Ok(self.expr),
+        }
+    }
+}
+
+struct Parser<'a> {
+    tokens: Vec<Token<'a>>,
+    at: usize,
+    params: &'a [Param],
+}
+
+impl<'a> Parser<'a> {
+    fn peek(&self) -> Token<'a> {
+        self.tokens.get(self.at).copied().unwrap_or(Token::End)
+    }
+
+    fn take(&mut self) -> Token<'a> {
+        let token = self.peek();
+        self.at += 1;
+        token
+    }
+
+    fn accept(&mut self, symbol: &str) -> bool {
+        let found = self.peek() == Token::Symbol(symbol);
+        self.at += usize::from(found);
+        found
+    }
+
+    fn expect(&mut self, symbol: &str) -> Result<()> {
+        if self.accept(symbol) { Ok(()) } else { bail!("expected '{symbol}', found {}", self.peek()) }
+    }
+
+    fn word(&mut self) -> Result<&'a str> {
+        match self.take() {
+            Token::Word(word) => Ok(word),
+            other => bail!("expected a name, found {other}"),
+        }
+    }
+
+    /// Everything joined by operators that bind tighter than `above`.
+    fn binary(&mut self, above: u8) -> Result<Typed> {
+        let mut left = self.unary()?;
+        while let Some((sign, operator, precedence)) =
+            operator(self.peek()).filter(|(.., precedence)| *precedence > above)
+        {
+            let symbol = self.take();
+            let right = self.binary(precedence - u8::from(symbol == Token::Symbol("^")))?;
+            left = combine(for_kinds(*operator, symbol, [left.kind, right.kind]), sign, left, right)?;
+        }
+        Ok(left)
+    }
+
+    fn unary(&mut self) -> Result<Typed> {
+        let constant = |value: Value| Typed::new(Expr::Constant(value.clone()), value.kind());
+        let operand = match self.take() {
+            Token::Word("not") => {
+                Typed::new(Expr::Not(Box::new(self.binary(UNARY_PRECEDENCE)?.of_kind(Kind::Bool)?)), Kind::Bool)
+            }
+            Token::Symbol("-") => {
+                let operand = self.binary(UNARY_PRECEDENCE)?;
+                let times =
+                    for_kinds(Operator::Arithmetic(|a, b| a * b), Token::Symbol("*"), [Kind::Number, operand.kind]);
+                combine(times, &"*", constant(Value::Number(-1.0)), operand)?
+            }
+            Token::Symbol("(") => {
+                let inside = self.binary(0)?;
+                self.expect(")")?;
+                inside
+            }
+            Token::Number(number) => constant(Value::Number(number)),
+            Token::Text(text) => constant(Value::Text(text.into())),
+            Token::Word(word @ ("true" | "false")) => constant(Value::Bool(word == "true")),
+            Token::Word("math") if self.accept(".") => match self.word()? {
+                "pi" => constant(Value::Number(std::f64::consts::PI)),
+                name => self.call(name)?,
+            },
+            Token::Word("vec3") if self.accept("(") => self.vector()?,
+            Token::Word(name) if self.peek() == Token::Symbol("(") => self.call(name)?,
+            Token::Word(name) => self.variable(name)?,
+            other => bail!("expected a value, found {other}"),
+        };
+        if self.accept(".") || self.accept(":") { self.measure(operand) } else { Ok(operand) }
+    }
+
+    fn variable(&self, name: &str) -> Result<Typed> {
+        Ok(match (name, self.params.iter().position(|param| *param.name == *name)) {
+            (_, Some(index)) => Typed::new(Expr::Param(index), self.params[index].default.kind()),
+            ("finished", _) => Typed::new(Expr::Finished, Kind::Bool),
+            ("state_time", _) => Typed::new(Expr::StateTime, Kind::Number),
+            ("phase", _) => Typed::new(Expr::Phase, Kind::Number),
+            _ => {
+                let names = self.params.iter().map(|param| &*param.name).chain(["finished", "state_time", "phase"]);
+                return Err(Error::unknown("parameter", name, names));
+            }
+        })
+    }
+
+    fn vector(&mut self) -> Result<Typed> {
+        let mut part = |closing| {
+            let number = self.binary(0)?.of_kind(Kind::Number)?;
+            self.expect(closing).map(|()| number)
+        };
+        Ok(Typed::new(Expr::Vector(Box::new([part(",")?, part(",")?, part(")")?])), Kind::Vector))
+    }
+
+    fn measure(&mut self, vector: Typed) -> Result<Typed> {
+        let name = self.word()?;
+        let unknown = || Error::unknown("vector field", name, MEASURES.iter().map(|(name, _)| name));
+        let measure = MEASURES.iter().find(|(own, _)| *own == name).ok_or_else(unknown)?;
+        if name == "length" {
+            self.expect("(").and_then(|()| self.expect(")"))?;
+        }
+        Ok(Typed::new(Expr::Measure(measure, Box::new(vector.of_kind(Kind::Vector)?)), Kind::Number))
+    }
+
+    fn call(&mut self, name: &str) -> Result<Typed> {
+        let unknown = || Error::unknown("function", name, FUNCTIONS.iter().map(|function| function.name));
+        let function = FUNCTIONS.iter().find(|function| function.name == name).ok_or_else(unknown)?;
+        self.expect("(")?;
+        let mut arguments = vec![self.binary(0)?.of_kind(Kind::Number)?];
+        while self.accept(",") {
+            arguments.push(self.binary(0)?.of_kind(Kind::Number)?);
+        }
+        self.expect(")")?;
+        match function.arity {
+            (fewest, _) if arguments.len() < fewest => bail!("{name} needs {fewest} arguments"),
+            (_, most) if arguments.len() > most => {
+                bail!("{name} takes at most {most}, not {} arguments", arguments.len())
+            }
+            _ => Ok(Typed::new(Expr::Call(function, arguments), Kind::Number)),
+        }
+    }
+}
+
+/// Each with its precedence.
+static OPERATORS: [(&str, Operator, u8); 15] = [
+    ("or", Operator::Or, 1),
+    ("and", Operator::And, 2),
+    ("==", Operator::Equal(true), 3),
+    ("~=", Operator::Equal(false), 3),
+    ("<", Operator::Compare(Ordering::is_lt), 3),
+    ("<=", Operator::Compare(Ordering::is_le), 3),
+    (">", Operator::Compare(Ordering::is_gt), 3),
+    (">=", Operator::Compare(Ordering::is_ge), 3),
+    ("+", Operator::Arithmetic(|a, b| a + b), 4),
+    ("-", Operator::Arithmetic(|a, b| a - b), 4),
+    ("*", Operator::Arithmetic(|a, b| a * b), 5),
+    ("/", Operator::Arithmetic(|a, b| a / b), 5),
+    ("//", Operator::Arithmetic(|a, b| (a / b).floor()), 5),
+    ("%", Operator::Arithmetic(|a, b| if (a % b) * b < 0.0 { a % b + b } else { a % b }), 5),
+    ("^", Operator::Arithmetic(f64::powf), UNARY_PRECEDENCE + 1),
+];
+
+fn operator(token: Token) -> Option<&'static (&'static str, Operator, u8)> {
+    let (Token::Symbol(text) | Token::Word(text)) = token else { return None };
+    OPERATORS.iter().find(|(sign, ..)| *sign == text)
+}
+
+/// Vectors add to vectors, and are multiplied and divided by vectors or numbers.
+fn for_kinds(operator: Operator, symbol: Token, kinds: [Kind; 2]) -> Operator {
+    use Kind::{Number, Vector};
+    match (operator, symbol, kinds) {
+        (Operator::Arithmetic(apply), Token::Symbol("+" | "-" | "*" | "/"), [Vector, Vector])
+        | (Operator::Arithmetic(apply), Token::Symbol("*" | "/"), [Vector, Number])
+        | (Operator::Arithmetic(apply), Token::Symbol("*"), [Number, Vector]) => Operator::Componentwise(apply),
+        _ => operator,
+    }
+}
+
+fn combine(operator: Operator, sign: &'static &'static str, left: Typed, right: Typed) -> Result<Typed> {
+    let (left_kind, right_kind, right_or_false) = (left.kind, right.kind, right.or_false);
+    let (operands, kind, or_false) = match operator {
+        Operator::And => ([left.of_kind(Kind::Bool)?, right.expr], right_kind, right_kind != Kind::Bool),
+        Operator::Or if left.or_false && left_kind == right_kind => {
+            ([left.expr, right.expr], right_kind, right_or_false)
+        }
+        Operator::Or if left.or_false => {
+            bail!("'and' gives {left_kind} but 'or' gives {right_kind}; is a comparison missing?")
+        }
+        Operator::Or => ([left.of_kind(Kind::Bool)?, right.of_kind(Kind::Bool)?], Kind::Bool, false),
+        Operator::Equal(_) if left_kind != right_kind => bail!("{left_kind} never equals {right_kind}"),
+        Operator::Equal(_) => ([left.of_kind(left_kind)?, right.of_kind(left_kind)?], Kind::Bool, false),
+        Operator::Compare(_) => ([left.of_kind(Kind::Number)?, right.of_kind(Kind::Number)?], Kind::Bool, false),
+        Operator::Componentwise(_) => ([left.of_kind(left_kind)?, right.of_kind(right_kind)?], Kind::Vector, false),
+        Operator::Arithmetic(_) => ([left.of_kind(Kind::Number)?, right.of_kind(Kind::Number)?], Kind::Number, false),
+    };
+    Ok(Typed { expr: Expr::Binary(operator, Box::new(operands), sign), kind, or_false })
+}

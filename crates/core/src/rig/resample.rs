@@ -1,0 +1,157 @@
+//! Turns authored keys into even frames, bounded by error.
+//!
+//! A track's error is how far it moves a point near the farthest joint below it. The source's own rate is tried first,
+//! then up to eight times that. A track that still misses, as a step always does, keeps its own keys.
+
+mod gauge;
+#[cfg(test)]
+mod tests;
+
+use super::{Channel, Clip, Mask, Pose, RawClip, Skeleton, Track, clip::STILL, layout::Groups};
+use crate::math::Lanes;
+use gauge::Gauge;
+use glam::Vec4;
+
+/// Frames times moving tracks. Past it, frames are spread out and more tracks keep their own keys.
+const MAX_RESAMPLED_KEYS: usize = 4_000_000;
+/// Spans that any clip may have. More need keys to match, so that two keys an hour apart stay small.
+const FREE_SPANS: usize = 4096;
+
+pub(super) fn resample(take: &RawClip, skeleton: &Skeleton, size: f32) -> Clip {
+    let duration = take.duration();
+    let mut first = skeleton.rest_pose().clone();
+    let mut keyed = Mask::empty(first.layout());
+    for track in &take.tracks {
+        first.set(track.channel, track.sample(0.0));
+        keyed.set(track.channel, f32::from(take.keys(track)));
+    }
+    let gauge = Gauge::new(skeleton, size);
+    let moving: Vec<&Track> = take.tracks.iter().filter(|track| gauge.moves(track)).collect();
+    let source_rate = take.rate.unwrap_or_else(|| source_rate(&moving));
+    let (spans, exact) = choose_grid(&moving, duration, source_rate, &gauge);
+    let gridded: Vec<&Track> =
+        moving.iter().zip(&exact).filter(|(_, exact)| !**exact).map(|(track, _)| *track).collect();
+    let mut clip = Clip {
+        duration: tidy(duration),
+        source_rate: if (source_rate - source_rate.round()).abs() < 0.02 { source_rate.round() } else { source_rate },
+        keyed,
+        offsets: vec![STILL; first.layout().groups()],
+        first,
+        rows_per_frame: 0,
+        spans,
+        frames: Vec::new(),
+        rounded: take.rounded.clone(),
+        exact: moving.iter().zip(&exact).filter(|(_, exact)| **exact).map(|(track, _)| (*track).clone()).collect(),
+    };
+    write_frames(&mut clip, &gridded);
+    clip.first.moved = moved_groups(&clip, skeleton.rest_pose());
+    clip
+}
+
+/// Files often key every channel, so what counts is whether a group ever leaves the rest pose.
+fn moved_groups(clip: &Clip, rest: &Pose) -> Groups {
+    let (layout, mut moved) = (rest.layout(), Groups::default());
+    let is_at_rest =
+        |group: usize| layout.rows_of(group).is_none_or(|rows| clip.first.rows[rows.clone()] == rest.rows[rows]);
+    (0..layout.groups())
+        .filter(|&group| clip.offsets[group] != STILL || !is_at_rest(group))
+        .for_each(|group| moved.add(group));
+    clip.exact.iter().for_each(|track| moved.add(layout.slot(track.channel).group));
+    moved
+}
+
+/// The decimal that a key time was written as: 1.1, not 1.10000002, so that ends and events fall on the right tick.
+fn tidy(seconds: f32) -> f64 {
+    seconds.to_string().parse().unwrap_or(f64::from(seconds))
+}
+
+/// Frames a second, from the usual gap in the busiest track. Sparse keys say nothing about it, and count as 30.
+fn source_rate(tracks: &[&Track]) -> f64 {
+    let busiest = tracks.iter().map(|track| &track.times[..]).max_by_key(|times| times.len()).unwrap_or_default();
+    let mut gaps: Vec<f32> = busiest.windows(2).map(|pair| pair[1] - pair[0]).filter(|gap| *gap > 1e-4).collect();
+    gaps.sort_by(f32::total_cmp);
+    let Some(&median) = gaps.get(gaps.len() / 2) else { return 30.0 };
+    // One gap is too rough a measure, late in a long clip, to put the last frame on the last key.
+    gaps.retain(|gap| (gap - median).abs() < 0.1 * median);
+    let rate = gaps.len() as f64 / gaps.iter().copied().map(f64::from).sum::<f64>();
+    if rate < 9.5 { 30.0 } else { rate }
+}
+
+/// The number of spans, and which tracks miss on it: the coarsest grid on which the fewest do.
+fn choose_grid(tracks: &[&Track], duration: f32, rate: f64, gauge: &Gauge) -> (usize, Vec<bool>) {
+    let grids = grids(tracks, f64::from(duration) * rate);
+    let count = |misses: &[bool]| misses.iter().filter(|miss| **miss).count();
+    let fits = |track: usize, spans| gauge.fits(tracks[track], duration, spans);
+    let coarsest: Vec<bool> = (0..tracks.len()).map(|track| !fits(track, grids[0])).collect();
+    // Only the tracks that miss are tried on every grid. The rest are checked once more, on the one that wins.
+    let mut best = (grids[0], coarsest.clone());
+    for &spans in &grids[1..] {
+        if count(&best.1) == 0 {
+            break;
+        }
+        let misses: Vec<bool> = (0..tracks.len()).map(|track| coarsest[track] && !fits(track, spans)).collect();
+        if count(&misses) < count(&best.1) {
+            best = (spans, misses);
+        }
+    }
+    for track in (0..tracks.len()).filter(|&track| best.0 != grids[0] && !coarsest[track]) {
+        best.1[track] = !fits(track, best.0);
+    }
+    if count(&best.1) < count(&coarsest) { best } else { (grids[0], coarsest) }
+}
+
+/// The numbers of spans worth trying for a clip of so many source frames, rising. There is at least one.
+fn grids(tracks: &[&Track], frames: f64) -> Vec<usize> {
+    let Some(keys) = tracks.iter().map(|track| track.times.len()).max() else { return vec![1] };
+    let most = (MAX_RESAMPLED_KEYS / tracks.len()).clamp(1, FREE_SPANS + 16 * keys);
+    let source = (frames.round() as usize).clamp(1, most);
+    // Keys that leave the source's frames often stay on a finer clock: 24 a second, with some on 120ths.
+    let mut clocks = (1..=8).map(|factor| frames * f64::from(factor));
+    let aligned = clocks.find(|spans| (spans - spans.round()).abs() < 0.01).map_or(0, |spans| spans.round() as usize);
+    let mut grids: Vec<usize> =
+        [1, 2, 4, 8].into_iter().flat_map(|factor| [source * factor, aligned.saturating_mul(factor)]).collect();
+    grids.retain(|spans| (source..=most.min(8 * (source + 1))).contains(spans));
+    grids.sort_unstable();
+    grids.dedup();
+    grids
+}
+
+fn write_frames(clip: &mut Clip, tracks: &[&Track]) {
+    let layout = clip.first.layout();
+    let mut frame: Vec<Lanes> = Vec::new();
+    let mut slots: Vec<_> = tracks.iter().map(|track| layout.slot(track.channel)).collect();
+    slots.sort_by_key(|slot| slot.group);
+    slots.dedup_by_key(|slot| slot.group);
+    for slot in slots {
+        clip.offsets[slot.group] = frame.len() as u32;
+        frame.extend(&clip.first.rows[slot.row..slot.row + slot.width]);
+    }
+    clip.rows_per_frame = frame.len();
+    clip.frames = frame.repeat(clip.spans + 1);
+    for track in tracks {
+        let slot = layout.slot(track.channel);
+        for (index, value) in on_grid(track, clip.duration as f32, clip.spans).into_iter().enumerate() {
+            let row = index * clip.rows_per_frame + clip.offsets[slot.group] as usize;
+            for (row, component) in clip.frames[row..row + slot.width].iter_mut().zip(value.to_array()) {
+                row.0[slot.lane] = component;
+            }
+        }
+    }
+}
+
+fn time_at(frame: f64, duration: f32, spans: usize) -> f32 {
+    (f64::from(duration) * frame / spans as f64) as f32
+}
+
+fn on_grid(track: &Track, duration: f32, spans: usize) -> Vec<Vec4> {
+    let mut sample = track.sampler();
+    let mut values: Vec<Vec4> = (0..=spans).map(|frame| sample(time_at(frame as f64, duration, spans))).collect();
+    if matches!(track.channel, Channel::Rotation(_)) {
+        for frame in 1..values.len() {
+            if values[frame].dot(values[frame - 1]) < 0.0 {
+                values[frame] = -values[frame];
+            }
+        }
+    }
+    values
+}

@@ -1,0 +1,118 @@
+//! Which version of each file a load has read, and the assets made from files that have not changed since.
+
+use super::{FileVersion, Files};
+use moonrig_core::error::{ErrorKind, Result};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+type Versions = BTreeMap<PathBuf, FileVersion>;
+
+/// Reads the files of one asset, and notes the version of each.
+pub struct Reader {
+    /// Where the files come from.
+    pub files: Files,
+    versions: Versions,
+}
+
+impl Reader {
+    /// A reader that has read nothing yet.
+    pub fn new(files: &Files) -> Self {
+        Self { files: files.clone(), versions: Versions::new() }
+    }
+
+    /// A whole file. The error does not name it.
+    pub fn read(&mut self, path: &Path) -> Result<Vec<u8>> {
+        let (bytes, version) = self.files.read_versioned(path);
+        self.versions.insert(path.into(), version);
+        bytes
+    }
+}
+
+/// The files whose change calls for a reload, each with the version that was read.
+#[derive(Default)]
+pub(super) struct Dependencies {
+    /// Counts the attempts to load.
+    pub load: u64,
+    /// The files asked for since the latest attempt began, whether or not they could be read.
+    pub latest: Versions,
+    /// The files of earlier attempts, back to the last that worked.
+    earlier: Versions,
+    /// The files that are watched whether or not a later load asks for them.
+    pub lasting: BTreeSet<PathBuf>,
+}
+
+impl Dependencies {
+    pub fn begin_load(&mut self, files: &Files) {
+        self.load += 1;
+        self.earlier.append(&mut self.latest);
+        // A file that this attempt does not get as far as reading must not count as a change again.
+        for (path, version) in &mut self.earlier {
+            if !files.is_current(path, version) {
+                *version = files.read_versioned(path).1;
+            }
+        }
+    }
+
+    pub fn accept_load(&mut self) {
+        self.earlier.retain(|path, _| self.lasting.contains(path));
+    }
+
+    pub fn versions(&self) -> impl Iterator<Item = (&PathBuf, &FileVersion)> {
+        self.latest.iter().chain(self.earlier.iter().filter(|(path, _)| !self.latest.contains_key(*path)))
+    }
+}
+
+/// Assets of one type, keyed by their file and their import settings.
+pub(super) struct Cache<Settings, T>(BTreeMap<(PathBuf, Settings), Cached<T>>);
+
+struct Cached<T> {
+    asset: Arc<T>,
+    versions: Versions,
+    checked_in_load: u64,
+}
+
+impl<Settings, T> Default for Cache<Settings, T> {
+    fn default() -> Self {
+        Self(BTreeMap::new())
+    }
+}
+
+impl<Settings: Ord, T> Cache<Settings, T> {
+    /// The cached asset if its files are unchanged, and otherwise what `load` makes. Files are checked once in a load.
+    pub fn get(
+        &mut self,
+        files: &Files,
+        (path, settings): (&Path, Settings),
+        dependencies: &mut Dependencies,
+        load: impl FnOnce(&mut Reader) -> Result<T>,
+    ) -> Result<Arc<T>> {
+        let key = (path.to_owned(), settings);
+        if let Some(cached) = self.0.get_mut(&key) {
+            if cached.checked_in_load == dependencies.load {
+                return Ok(cached.asset.clone());
+            } else if cached.versions.iter().all(|(path, version)| files.is_current(path, version)) {
+                cached.checked_in_load = dependencies.load;
+                dependencies.latest.extend(cached.versions.clone());
+                return Ok(cached.asset.clone());
+            }
+        }
+        let mut reader = Reader::new(files);
+        let asset = load(&mut reader);
+        dependencies.latest.extend(reader.versions.clone());
+        let asset = asset.map_err(|error| match error.kind() {
+            ErrorKind::NotFound => error,
+            _ => error.with_kind(ErrorKind::BadFile),
+        });
+        let asset = Arc::new(asset.map_err(|error| error.in_file(path.display()).flattened())?);
+        self.0.insert(
+            key,
+            Cached { asset: asset.clone(), versions: reader.versions, checked_in_load: dependencies.load },
+        );
+        Ok(asset)
+    }
+
+    pub fn forget_before(&mut self, load: u64) {
+        self.0.retain(|_, cached| cached.checked_in_load >= load);
+    }
+}

@@ -1,0 +1,215 @@
+//! Finds and reads files in an [`AssetSource`], and can tell later whether they still hold what was read.
+//!
+//! Names are matched as macOS matches them, on every system: letter case does not count, nor whether an accent is composed.
+
+use super::source::{AssetSource, MAX_FILE_BYTES};
+use crate::import::is_model_name;
+use moonrig_core::error::{Error, ErrorKind, Result, suggest};
+use std::ffi::OsStr;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+use unicode_normalization::UnicodeNormalization;
+
+/// The folder in which a host may serve built-in files. Nothing in it is watched or written.
+const BUNDLE: &str = "<bundled>";
+/// The model of a character that names none, and the value of `mr.bundled`.
+pub const BUNDLED_MODEL: &str = "<bundled>/assets/hero.glb";
+/// A script that a tool wrote for the user. Its lines would mean nothing to them, so errors leave them out.
+pub const GENERATED_SCRIPT: &str = "<bundled>/browser.lua";
+
+/// What a file held when it was read. A file that could not be read has a version too, which changes when its name turns
+/// up in another spelling. A folder's version is its list of models.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct FileVersion {
+    /// The source's own version, where it gives one.
+    stamp: Option<u64>,
+    content_hash: u64,
+}
+
+/// Whether a path names one of a host's built-in files.
+pub fn is_bundled(path: &Path) -> bool {
+    path.starts_with(BUNDLE)
+}
+
+/// The folder that a file lies in, which is `.` for a bare name.
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// A key that is equal for all spellings of one name.
+pub fn folded(name: impl AsRef<OsStr>) -> String {
+    name.as_ref().to_string_lossy().to_lowercase().nfd().collect()
+}
+
+/// A shared asset source, with moonrig's rules for names and its error messages.
+#[derive(Clone)]
+pub struct Files(Arc<dyn AssetSource>);
+
+impl Files {
+    /// Wraps a host's source.
+    pub fn new(source: impl AssetSource + 'static) -> Self {
+        Self(Arc::new(source))
+    }
+
+    /// A whole file. The error does not name it.
+    pub fn read(&self, path: &Path) -> Result<Vec<u8>> {
+        self.0.read(path).map_err(|error| {
+            let cause = match error.kind() {
+                io::ErrorKind::NotFound => return self.not_found(path),
+                io::ErrorKind::IsADirectory => "is a folder, not a file".into(),
+                io::ErrorKind::NotSeekable => "is not an ordinary file".into(),
+                io::ErrorKind::FileTooLarge => format!("is larger than the limit of {} GiB", MAX_FILE_BYTES >> 30),
+                _ => format!("can't be read: {error}"),
+            };
+            Error::new(cause).with_kind(ErrorKind::BadFile)
+        })
+    }
+
+    /// A whole file, with an error that names it.
+    pub fn bytes(&self, path: &Path) -> Result<Vec<u8>> {
+        self.read(path).map_err(|error| error.in_file(path.display()))
+    }
+
+    /// A whole file and its version, for a file that is watched. The error does not name it.
+    pub fn read_versioned(&self, path: &Path) -> (Result<Vec<u8>>, FileVersion) {
+        // Taken first, so that a write during the read shows as a change.
+        let stamp = self.0.version(path);
+        let bytes = self.read(path);
+        let version = match &bytes {
+            Ok(_) if is_bundled(path) => FileVersion::default(),
+            Ok(bytes) => FileVersion { stamp, content_hash: hash(bytes) },
+            Err(_) => {
+                FileVersion { stamp: None, content_hash: hash((self.models_in(path).ok(), self.respelled(path))) }
+            }
+        };
+        (bytes, version)
+    }
+
+    /// Whether a file still holds what it did at `version`.
+    pub fn is_current(&self, path: &Path, version: &FileVersion) -> bool {
+        is_bundled(path)
+            || (version.stamp.is_some() && version.stamp == self.0.version(path))
+            || self.read_versioned(path).1.content_hash == version.content_hash
+    }
+
+    /// Whether a file or folder has exactly this path.
+    pub fn exists(&self, path: &Path) -> bool {
+        self.0.exists(path)
+    }
+
+    /// For a path on the command line, where a mistake should end the command at once.
+    pub fn must_exist(&self, path: &Path) -> Result<()> {
+        if self.exists(path) { Ok(()) } else { Err(self.not_found(path).in_file(path.display())) }
+    }
+
+    /// Whether a path is a folder, even one that can't be read.
+    pub fn is_folder(&self, path: &Path) -> bool {
+        let is_absent =
+            |error: io::Error| matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory);
+        !self.0.list(path).is_err_and(is_absent)
+    }
+
+    /// The path with every link followed, or as it is where the source has no links or no such file.
+    pub fn real_path(&self, path: &Path) -> PathBuf {
+        self.0.real_path(path).unwrap_or_else(|| path.into())
+    }
+
+    /// `name` as seen from the file `from`, and as the source spells it. Windows' separators work everywhere.
+    pub fn beside(&self, from: &Path, name: &str) -> PathBuf {
+        if is_bundled(name.as_ref()) {
+            return name.into();
+        }
+        let joined = from.parent().unwrap_or(Path::new("")).join(name.replace('\\', "/"));
+        let mut path = PathBuf::new();
+        for component in joined.components() {
+            match component {
+                Component::CurDir => {}
+                Component::ParentDir if self.is_plain_folder_name(&path) => drop(path.pop()),
+                other => path.push(other),
+            }
+        }
+        self.respelled(&path)
+    }
+
+    /// Whether `..` after this path just undoes its last name. After a link it leads somewhere else.
+    fn is_plain_folder_name(&self, path: &Path) -> bool {
+        let Some(Component::Normal(name)) = path.components().next_back() else { return false };
+        self.0.real_path(path).is_none_or(|real| real == self.real_path(folder_of(path)).join(name))
+    }
+
+    /// `path` as the source spells it. A name that exists as written stays, and so does one that matches nothing or several.
+    pub fn respelled(&self, path: &Path) -> PathBuf {
+        if self.exists(path) {
+            return path.into();
+        }
+        let mut found = PathBuf::new();
+        for part in path.components() {
+            found.push(part);
+            if matches!(part, Component::Normal(_))
+                && !self.exists(&found)
+                && let [only] = &self.siblings(&found, Path::file_name)[..]
+            {
+                found.clone_from(only);
+            }
+        }
+        found
+    }
+
+    /// The files beside `path` that have its name, in any spelling and with any extension.
+    pub fn with_same_stem(&self, path: &Path) -> Vec<PathBuf> {
+        self.siblings(path, Path::file_stem)
+    }
+
+    /// The entries of the folder of `path` that have the same `part` of their name, in order.
+    fn siblings(&self, path: &Path, part: fn(&Path) -> Option<&OsStr>) -> Vec<PathBuf> {
+        let wanted = part(path).map(folded);
+        let all = self.0.list(folder_of(path)).unwrap_or_default().into_iter().map(|name| path.with_file_name(name));
+        let mut alike: Vec<PathBuf> = all.filter(|other| part(other).map(folded) == wanted).collect();
+        alike.sort();
+        alike
+    }
+
+    /// The model files in a folder, in order of name. Hidden files, which are locks and resource forks, are left out.
+    /// The error does not name the folder.
+    pub fn models_in(&self, folder: &Path) -> Result<Vec<PathBuf>> {
+        let unreadable = |error| Error::new(format!("can't be read: {error}")).with_kind(ErrorKind::BadFile);
+        let names = self.0.list(folder).map_err(unreadable)?;
+        let visible = names.into_iter().filter(|name| !name.as_encoded_bytes().starts_with(b"."));
+        let mut paths: Vec<PathBuf> =
+            visible.map(|name| folder.join(name)).filter(|path| is_model_name(path)).collect();
+        paths.sort();
+        Ok(paths)
+    }
+
+    /// The error for a missing file. It suggests the neighbours that have its extension or its stem.
+    fn not_found(&self, path: &Path) -> Error {
+        /// Entries of a folder that are compared with the name.
+        const MOST_COMPARED: usize = 10_000;
+        let error = |advice: String| Error::new(format!("no such file{advice}")).with_kind(ErrorKind::NotFound);
+        if path == Path::new(BUNDLED_MODEL) {
+            return error("; this host has no bundled character, so name a file, as in model = \"hero.glb\"".into());
+        }
+        let folder = folder_of(path);
+        let Ok(entries) = self.0.list(folder) else {
+            return error(format!("; there is no folder {}", folder.display()));
+        };
+        let wanted = path.file_name().unwrap_or_default();
+        let extension = path.extension().unwrap_or_default();
+        let is_similar = |other: &Path| {
+            other.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+                || other.file_stem() == path.file_stem()
+        };
+        let similar = entries.iter().take(MOST_COMPARED).filter(|name| *name != wanted && is_similar(name.as_ref()));
+        let mut names: Vec<String> = similar.map(|name| name.to_string_lossy().into_owned()).collect();
+        names.sort();
+        error(if names.is_empty() { String::new() } else { format!("; {}", suggest(&wanted.to_string_lossy(), names)) })
+    }
+}
+
+fn hash(contents: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    contents.hash(&mut hasher);
+    hasher.finish()
+}

@@ -1,0 +1,36 @@
+//! The kinds of file whose bytes a script can run, quote or read back. They have no signature, so the extension is all that tells
+//! them from a key or a setting. Every other file is known by its content, and nothing of one that is not known is shown.
+
+use super::Files;
+use moonrig_core::error::{Result, bail};
+use std::path::Path;
+
+pub struct FileKind {
+    noun: &'static str,
+    pub extensions: &'static [&'static str],
+}
+
+pub const SCRIPT: FileKind = FileKind { noun: "a script", extensions: &["lua"] };
+pub const SHADER: FileKind = FileKind { noun: "a shader", extensions: &["wgsl"] };
+/// Forced aligners name theirs `.lab`.
+pub const TRANSCRIPT: FileKind = FileKind { noun: "a transcript", extensions: &["txt", "lab"] };
+/// The extensions that the glTF specification gives.
+pub const BUFFER: FileKind = FileKind { noun: "a model's buffer", extensions: &["bin", "glbin", "glbuf"] };
+
+impl FileKind {
+    /// Refuses a file of another kind, and a link to one. The error does not name `path`.
+    pub fn check(&self, files: &Files, path: &Path) -> Result<()> {
+        let Self { noun, extensions } = self;
+        if !has_extension(path, extensions) {
+            bail!("the name of {noun} must end in .{}", extensions.join(" or ."));
+        } else if !has_extension(&files.real_path(path), extensions) {
+            bail!("is a link to a file that is not {noun}, whose name must end in .{}", extensions.join(" or ."));
+        }
+        Ok(())
+    }
+}
+
+/// In any letter case.
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|own| extensions.iter().any(|known| own.eq_ignore_ascii_case(known)))
+}

@@ -1,0 +1,209 @@
+//! Models, clips and sounds, read from the host's [`AssetSource`] and kept from one load of a script to the next.
+//! No other module of the runtime looks at a disk.
+
+mod cache;
+mod files;
+pub mod kinds;
+mod source;
+
+pub use cache::Reader;
+pub use files::{BUNDLED_MODEL, FileVersion, Files, GENERATED_SCRIPT, folded, folder_of, is_bundled};
+pub use source::{AssetSource, Disk, Memory};
+
+use crate::Host;
+use crate::import::{load_model, sound};
+use cache::{Cache, Dependencies};
+use moonrig_core::error::Result;
+use moonrig_core::rig::{Blueprint, Corrections, Fit, Model, RawClip, rebind};
+use moonrig_core::speech::{PlaceholderLine, Sound};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+
+/// An asset that no load has asked for this many times running is forgotten.
+const KEEP_FOR_LOADS: u64 = 8;
+
+/// The assets of one scene, and the files that they depend on.
+pub struct Assets {
+    host: Host,
+    dependencies: Dependencies,
+    models: Cache<Corrections, Model>,
+    sounds: Cache<(), Sound>,
+    /// Placeholder lines by their text, each with the last load that asked for it.
+    placeholders: BTreeMap<Arc<str>, (Arc<Sound>, u64)>,
+    bound_clips: Vec<BoundClip>,
+    built_models: Vec<(Blueprint, Weak<Model>)>,
+    /// Where there is one, models, sounds, bound clips and file versions go through it.
+    pool: Option<AssetPool>,
+}
+
+/// Assets that several threads share, so that each is loaded once.
+#[derive(Clone)]
+pub struct AssetPool(Arc<Mutex<Assets>>);
+
+impl AssetPool {
+    /// An empty pool over a host's files.
+    pub fn new(host: Host) -> Self {
+        Self(Arc::new(Mutex::new(Assets::new(host))))
+    }
+
+    /// The shared assets.
+    pub fn lock(&self) -> MutexGuard<'_, Assets> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Assets for one thread's scripts, which draw on the pool.
+    pub fn client(&self) -> Assets {
+        let host = self.lock().host.clone();
+        Assets { pool: Some(self.clone()), ..Assets::new(host) }
+    }
+}
+
+/// A clip from one model's file, bound or retargeted to another model.
+struct BoundClip {
+    from: Weak<Model>,
+    to: Weak<Model>,
+    fit: Fit,
+    clip: Arc<RawClip>,
+}
+
+impl Assets {
+    /// An empty cache over a host's files.
+    pub fn new(host: Host) -> Self {
+        Self {
+            host,
+            dependencies: Dependencies::default(),
+            models: Cache::default(),
+            sounds: Cache::default(),
+            placeholders: BTreeMap::new(),
+            bound_clips: Vec::new(),
+            built_models: Vec::new(),
+            pool: None,
+        }
+    }
+
+    /// The host that supplies the files.
+    pub fn host(&self) -> &Host {
+        &self.host
+    }
+
+    /// The model files in a folder, in order of name. A change to that list calls for a reload.
+    pub fn models_in(&mut self, folder: &Path) -> Result<Vec<PathBuf>> {
+        if let Some(pool) = &self.pool {
+            return pool.lock().models_in(folder);
+        }
+        self.dependencies.latest.insert(folder.into(), self.host.files.read_versioned(folder).1);
+        self.host.files.models_in(folder).map_err(|error| error.context(folder.display()))
+    }
+
+    /// A whole file, which is watched from here on. The error does not name it.
+    pub fn read(&mut self, path: &Path) -> Result<Vec<u8>> {
+        let (bytes, version) = self.host.files.read_versioned(path);
+        match &self.pool {
+            // The first reading stands, so that a save in the middle of a run of tests still counts as a change.
+            Some(pool) => _ = pool.lock().dependencies.latest.entry(path.into()).or_insert(version),
+            None => _ = self.dependencies.latest.insert(path.into(), version),
+        }
+        bytes
+    }
+
+    /// A model, conformed to moonrig's axes and units.
+    pub fn model(&mut self, path: &Path, corrections: &Corrections) -> Result<Arc<Model>> {
+        if let Some(pool) = &self.pool {
+            return pool.lock().model(path, corrections);
+        }
+        let load = |reader: &mut Reader| load_model(path, reader)?.conformed(corrections);
+        self.models.get(&self.host.files, (path, corrections.clone()), &mut self.dependencies, load)
+    }
+
+    /// The same blueprint gives the same model for as long as that is in use, so a reload sees no change.
+    pub fn build(&mut self, blueprint: Blueprint) -> Arc<Model> {
+        self.built_models.retain(|(_, model)| model.strong_count() > 0);
+        let known = self.built_models.iter().find(|(known, _)| *known == blueprint);
+        known.and_then(|(_, model)| model.upgrade()).unwrap_or_else(|| {
+            let model = Arc::new(blueprint.build());
+            self.built_models.push((blueprint, Arc::downgrade(&model)));
+            model
+        })
+    }
+
+    /// A decoded sound.
+    pub fn sound(&mut self, path: &Path) -> Result<Arc<Sound>> {
+        if let Some(pool) = &self.pool {
+            return pool.lock().sound(path);
+        }
+        self.sounds
+            .get(&self.host.files, (path, ()), &mut self.dependencies, |reader| sound::decode(reader.read(path)?))
+    }
+
+    /// The sound of a line that has only its text so far.
+    pub fn placeholder(&mut self, text: &Arc<str>) -> Result<Arc<Sound>> {
+        /// A script that makes up its lines as it runs must not fill the memory.
+        const MOST_KEPT: usize = 1000;
+        let sound = match self.placeholders.remove(text) {
+            Some((sound, _)) => sound,
+            None => {
+                let line = PlaceholderLine::new(text)?;
+                let voice = self.host.tools.synthesise(&line.script());
+                Arc::new(line.sound(voice.as_ref())?)
+            }
+        };
+        if self.placeholders.len() < MOST_KEPT {
+            self.placeholders.insert(text.clone(), (sound.clone(), self.dependencies.load));
+        }
+        Ok(sound)
+    }
+
+    /// One of the clips of `from`, bound or retargeted to the skeleton of `to`.
+    pub fn bind(&mut self, clip: &RawClip, from: &Arc<Model>, to: &Arc<Model>, fit: Fit) -> Result<Arc<RawClip>> {
+        if let Some(pool) = &self.pool {
+            return pool.lock().bind(clip, from, to, fit);
+        }
+        let is = |weak: &Weak<Model>, model| weak.as_ptr() == Arc::as_ptr(model);
+        let matches = |bound: &&BoundClip| {
+            is(&bound.from, from) && is(&bound.to, to) && bound.fit == fit && bound.clip.name == clip.name
+        };
+        if let Some(bound) = self.bound_clips.iter().find(matches) {
+            return Ok(bound.clip.clone());
+        }
+        let clip = Arc::new(rebind(clip, from, to, fit)?);
+        self.bound_clips.push(BoundClip {
+            from: Arc::downgrade(from),
+            to: Arc::downgrade(to),
+            fit,
+            clip: clip.clone(),
+        });
+        Ok(clip)
+    }
+
+    /// Watches a file even when later loads do not ask for it. A line that is over is not opened again by a reload, but
+    /// it can still be scrubbed to and corrected.
+    pub fn watch_for_good(&mut self, path: &Path) {
+        self.dependencies.lasting.insert(path.into());
+    }
+
+    /// Starts an attempt to load a script. From here on, each asset is checked once against its files.
+    pub fn begin_load(&mut self) {
+        self.dependencies.begin_load(&self.host.files);
+    }
+
+    /// Ends an attempt that worked, so only its files and the lasting ones are watched.
+    pub fn accept_load(&mut self) {
+        let oldest = self.dependencies.load.saturating_sub(KEEP_FOR_LOADS);
+        self.dependencies.accept_load();
+        self.models.forget_before(oldest);
+        self.sounds.forget_before(oldest);
+        self.placeholders.retain(|_, (_, load)| *load >= oldest);
+        self.bound_clips.retain(|bound| bound.from.strong_count() > 0 && bound.to.strong_count() > 0);
+    }
+
+    /// The files whose change calls for a reload.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.dependencies.versions().map(|(path, _)| path.as_path()).filter(|path| !is_bundled(path))
+    }
+
+    /// Whether any of [`Self::paths`] differs from what the last attempt to load found.
+    pub fn has_changed(&self) -> bool {
+        self.dependencies.versions().any(|(path, version)| !self.host.files.is_current(path, version))
+    }
+}

@@ -1,0 +1,67 @@
+//! What the program that embeds a scene supplies to it.
+
+use crate::assets::AssetSource;
+use crate::assets::Disk;
+use crate::assets::Files;
+use moonrig_core::error::Result;
+use moonrig_core::modifier::Program;
+use moonrig_core::speech::Sound;
+use std::sync::Arc;
+
+/// The world outside a scene. The default reads the disk, and has a level floor at height 0.
+#[derive(Clone)]
+pub struct Host {
+    pub(crate) files: Files,
+    pub(crate) tools: Arc<dyn Tools>,
+}
+
+impl Host {
+    /// A host whose scenes read every file from `assets`.
+    pub fn new(assets: impl AssetSource + 'static) -> Self {
+        Self { files: Files::new(assets), tools: Arc::new(NoTools) }
+    }
+
+    /// Adds what an editor has and a game goes without.
+    #[doc(hidden)]
+    pub fn with_tools(self, tools: impl Tools + 'static) -> Self {
+        Self { tools: Arc::new(tools), ..self }
+    }
+}
+
+impl Default for Host {
+    fn default() -> Self {
+        Self::new(Disk)
+    }
+}
+
+/// What an editor adds to the runtime. Each method's default is what a game gets.
+pub trait Tools: Send + Sync {
+    /// Whether WGSL reserves a word, so that a vertex effect's uniform can't have it as its name.
+    fn is_reserved_in_wgsl(&self, _word: &str) -> bool {
+        false
+    }
+
+    /// Compiles a vertex effect, to find its faults when the script loads. The runtime itself draws nothing.
+    fn check_effect(&self, _program: &Program) -> Result<()> {
+        Ok(())
+    }
+
+    /// A stand-in voice for a placeholder line, which is otherwise only mouthed.
+    fn synthesise(&self, _words: &str) -> Option<Sound> {
+        None
+    }
+
+    /// Adds functions to a new VM's `moonrig` module.
+    fn extend_lua(&self, _lua: &mlua::Lua, _module: &mlua::Table) -> mlua::Result<()> {
+        Ok(())
+    }
+
+    /// Whether scripts keep their modifiers' tables as they were written, for an export.
+    fn keeps_declarations(&self) -> bool {
+        false
+    }
+}
+
+struct NoTools;
+
+impl Tools for NoTools {}

@@ -1,0 +1,213 @@
+//! Cue files in.
+
+use super::charts::Chart;
+use super::{HEADING, MOHO_HEADING, VERSION};
+use crate::import::text;
+use moonrig_core::error::{Error, Result, SourceLocation, bail};
+use moonrig_core::speech::{Cue, Cues, Phone, Viseme};
+use serde::Deserialize;
+use std::path::Path;
+
+const LONGEST: f64 = moonrig_core::speech::Sound::LONGEST;
+/// Seconds that a last shape lasts, where a file gives only starts and does not end at rest.
+const LAST_HOLD: f64 = 0.1;
+
+const NOT_A_ROW: &str = "expected a time and a mouth shape; is this a cue file?";
+
+/// A file's lines, each with its place.
+type Lines<'a> = Vec<(SourceLocation, &'a str)>;
+
+/// `fps` is for a Moho file, which counts frames and does not say how long they are.
+pub fn read(bytes: &[u8], path: &Path, fps: f64) -> Result<Cues> {
+    let text = text::decode(bytes);
+    let place = |line| SourceLocation { file: path.display().to_string(), line: Some(line) };
+    let all: Lines = (1..).map(place).zip(text::lines(&text).map(str::trim)).collect();
+    let lines: Lines = all.iter().filter(|(_, line)| !line.is_empty() && !line.starts_with('#')).cloned().collect();
+    let cues = match lines.first().map(|(_, first)| *first) {
+        None => Err(Error::new("the file holds no cues")),
+        Some(first) if first.starts_with("moonrig") => read_corrections(bytes, path),
+        Some(first) if first.starts_with('{') => rhubarb_json(&text, place),
+        Some(first) if first.starts_with("lipsync version") => papagayo(&all),
+        Some(first) if first.starts_with(MOHO_HEADING) => starts(&lines[1..], |frame| (frame - 1.0).max(0.0) / fps),
+        // An error quotes the line at fault, which must not happen to a file of another kind.
+        Some(_) if !lines.iter().take(2).any(|(_, line)| is_row(line)) => Err(Error::new(NOT_A_ROW).at(&lines[0].0)),
+        Some(_) => starts(&lines, |seconds| seconds),
+    };
+    cues.map(Cues::new).map_err(|error| error.in_file(path.display()))
+}
+
+/// Our own format, whose cues may lie apart and come in any order.
+pub fn read_corrections(bytes: &[u8], path: &Path) -> Result<Vec<Cue>> {
+    let text = text::decode(bytes);
+    if text.trim().is_empty() {
+        return Ok(Vec::new());
+    }
+    let cue = |line: &str| match fields(line)[..] {
+        [start, end, viseme] => shaped(number(start)?, number(end)?, viseme, None),
+        [start, end, viseme, phoneme] => shaped(number(start)?, number(end)?, viseme, Some(phoneme)),
+        _ => bail!("expected a start, an end, a viseme and perhaps a phoneme, as in '0.50 0.58 PP'"),
+    };
+    let placed = |(place, line): (SourceLocation, &str)| Ok((cue(line).map_err(|error| error.at(&place))?, place));
+    checked(text::versioned_lines(&text, path, HEADING, VERSION)?.map(placed).collect::<Result<_>>()?)
+}
+
+/// In order of time. Refuses those that overlap.
+pub fn checked(mut cues: Vec<(Cue, SourceLocation)>) -> Result<Vec<Cue>> {
+    cues.sort_by(|a, b| a.0.start.total_cmp(&b.0.start));
+    if let Some([(first, _), (second, place)]) = cues.array_windows().find(|[a, b]| b.0.start < a.0.end - 1e-6) {
+        let cause =
+            format!("this cue starts at {} s, inside the one from {} to {} s", second.start, first.start, first.end);
+        return Err(Error::new(cause).at(place));
+    }
+    Ok(cues.into_iter().map(|(cue, _)| cue).collect())
+}
+
+/// By a viseme's name. A phoneme of English that has that shape also says how open it is.
+pub fn shaped(start: f64, end: f64, viseme: &str, phoneme: Option<&str>) -> Result<Cue> {
+    let unknown = || Error::unknown("viseme", &text::shortened(viseme, 40), Viseme::all().map(Viseme::name));
+    let plain = timed(start, end, Viseme::named(viseme).ok_or_else(unknown)?)?;
+    let known = phoneme.and_then(Phone::named).filter(|phone| phone.viseme() == plain.viseme);
+    Ok(known.map_or(Cue { phoneme: phoneme.map(Into::into), ..plain }, |phone| Cue::of_phone(start, end, phone)))
+}
+
+fn timed(start: f64, end: f64, viseme: Viseme) -> Result<Cue> {
+    if !(0.0..=LONGEST).contains(&start) || !(0.0..=LONGEST).contains(&end) {
+        bail!("times must be from 0 to {LONGEST} s");
+    } else if end < start {
+        bail!("this cue ends at {end} s, before it starts at {start} s");
+    }
+    Ok(Cue::new(start, end, viseme))
+}
+
+/// Split by spaces, tabs or a spreadsheet's separators, without a comment at the end.
+fn fields(line: &str) -> Vec<&str> {
+    let line = line.split('#').next().unwrap_or_default();
+    let has_other = line.trim().contains(['\t', ';']) || line.split_whitespace().count() > 1 && !line.contains(", ");
+    let is_separator = |c: char| c.is_whitespace() || c == ';' || (c == ',' && !has_other);
+    line.split(is_separator).map(|field| field.trim_matches('"')).filter(|field| !field.is_empty()).collect()
+}
+
+fn number(field: &str) -> Result<f64> {
+    let parsed = field.replace(',', ".").parse().ok().filter(|number: &f64| number.is_finite());
+    parsed.ok_or_else(|| Error::new(format!("expected a number, not '{}'", text::shortened(field, 40))))
+}
+
+/// "E" is in both charts, so a file is in Rhubarb's only if it has a letter that Blair's lacks, or nothing else.
+fn chart_of<'a>(names: impl Iterator<Item = &'a str> + Clone) -> Chart {
+    let count = |chart: Chart| names.clone().filter(|name| chart.viseme(name).is_some()).count();
+    if count(Chart::Blair) > count(Chart::Rhubarb) { Chart::Blair } else { Chart::Rhubarb }
+}
+
+/// A shape of a chart, or else a viseme or a phoneme of English, as Papagayo can also write.
+fn charted(start: f64, end: f64, name: &str, chart: Chart) -> Result<Cue> {
+    match (
+        chart.viseme(name).or_else(|| Viseme::named(name).filter(|_| Phone::named(name).is_none())),
+        Phone::named(name),
+    ) {
+        (Some(viseme), _) => timed(start, end, viseme),
+        (_, Some(phone)) => timed(start, end, phone.viseme()).map(|_| Cue::of_phone(start, end, phone)),
+        _ => Err(Error::unknown("mouth shape", &text::shortened(name, 40), chart.names().map(|(name, _)| name))),
+    }
+}
+
+/// Whether a line holds a time and a mouth shape of any chart.
+fn is_row(line: &str) -> bool {
+    let is_shape =
+        |name: &str| [Chart::Rhubarb, Chart::Blair].into_iter().any(|chart| charted(0.0, 0.0, name, chart).is_ok());
+    matches!(fields(line)[..], [time, name] if number(time).is_ok() && is_shape(name))
+}
+
+/// Lines of a time and a shape, which lasts until the next.
+fn starts(lines: &[(SourceLocation, &str)], seconds: impl Fn(f64) -> f64) -> Result<Vec<Cue>> {
+    let mut rows: Vec<(f64, &str, &SourceLocation)> = Vec::new();
+    for (place, line) in lines {
+        let [time, name] = fields(line)[..] else {
+            return Err(Error::new(NOT_A_ROW).at(place));
+        };
+        rows.push((seconds(number(time).map_err(|error| error.at(place))?), name, place));
+    }
+    in_a_row(&rows)
+}
+
+fn in_a_row(rows: &[(f64, &str, &SourceLocation)]) -> Result<Vec<Cue>> {
+    let names = || rows.iter().map(|(_, name, _)| *name);
+    // ARPAbet's B, D, F and G are letters of Rhubarb's too.
+    let is_phone_alone = |name: &str| Phone::named(name).is_some() && name.len() > 1;
+    let chart = if 4 * names().filter(|name| is_phone_alone(name)).count() > rows.len() {
+        Chart::Blair
+    } else {
+        chart_of(names())
+    };
+    let cue = |(index, (start, name, place)): (usize, &(f64, &str, &SourceLocation))| {
+        let is_rest = chart.viseme(name) == Some(Viseme::Sil);
+        let end = rows.get(index + 1).map_or(start + if is_rest { 0.0 } else { LAST_HOLD }, |next| next.0);
+        charted(*start, end, name, chart).map_err(|error| error.at(place))
+    };
+    let cues: Vec<Cue> = rows.iter().enumerate().map(cue).collect::<Result<_>>()?;
+    if cues.iter().all(|cue| cue.end == cue.start) { bail!("the file holds no cues") } else { Ok(cues) }
+}
+
+fn rhubarb_json(text: &str, place: impl Fn(u32) -> SourceLocation) -> Result<Vec<Cue>> {
+    #[derive(Deserialize)]
+    struct File {
+        #[serde(rename = "mouthCues")]
+        cues: Vec<Checked>,
+    }
+    #[derive(Deserialize)]
+    struct Row {
+        start: f64,
+        end: f64,
+        value: String,
+    }
+    /// Checked while it is parsed, so that a fault has its line.
+    #[derive(Deserialize)]
+    #[serde(try_from = "Row")]
+    struct Checked(Cue);
+    impl TryFrom<Row> for Checked {
+        type Error = Error;
+        fn try_from(row: Row) -> Result<Self> {
+            charted(row.start, row.end, row.value.trim(), Chart::Rhubarb).map(Self)
+        }
+    }
+    if !text.contains("\"mouthCues\"") {
+        bail!("this is JSON but not Rhubarb's: it has no \"mouthCues\"");
+    }
+    let file: File = serde_json::from_str(text).map_err(|error| {
+        let cause = error.to_string();
+        Error::new(cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause)).at(&place(error.line() as u32))
+    })?;
+    checked(file.cues.into_iter().map(|Checked(cue)| (cue, SourceLocation { line: None, ..place(0) })).collect())
+}
+
+/// The first voice of a project: its phrases, their words, and their shapes by frame. Between words the mouth rests.
+fn papagayo(lines: &Lines) -> Result<Vec<Cue>> {
+    let mut rest = lines.iter().skip_while(|(_, line)| !line.starts_with("lipsync version"));
+    let mut after = |skipped: usize| {
+        let cut = || Error::new("the file ends too early").at(&lines[lines.len() - 1].0);
+        rest.nth(skipped).ok_or_else(cut)
+    };
+    let last_numbers = |(place, line): &(SourceLocation, &str), count: usize| {
+        let numbers = line.split_whitespace().rev().map(number).chain([number("")]).take(count);
+        numbers.collect::<Result<Vec<f64>>>().map_err(|error| error.at(place))
+    };
+    let (line, mut rows) = (after(2)?, Vec::new());
+    let fps = last_numbers(line, 1)?[0];
+    if fps <= 0.0 {
+        return Err(Error::new("the frame rate must be above 0").at(&line.0));
+    }
+    for _ in 0..last_numbers(after(4)?, 1)?[0] as usize {
+        for _ in 0..last_numbers(after(3)?, 1)?[0] as usize {
+            let word = after(0)?;
+            let numbers = last_numbers(word, 3)?;
+            for _ in 0..numbers[0] as usize {
+                let (place, line) = after(0)?;
+                let (frame, name) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+                let start = number(frame).map_err(|error| error.at(place))? / fps;
+                rows.pop_if(|(before, name, _)| *name == "rest" && *before >= start);
+                rows.push((start, name.trim(), place));
+            }
+            rows.push(((numbers[1] + 1.0) / fps, "rest", &word.0));
+        }
+    }
+    in_a_row(&rows)
+}

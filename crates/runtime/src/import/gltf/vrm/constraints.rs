@@ -1,0 +1,92 @@
+//! `VRMC_node_constraint`, from the nodes of any glTF, in an order in which each can be evaluated.
+
+use super::{Vrm, Warnings, fields, or_warn};
+use glam::Vec3;
+use moonrig_core::error::{Result, bail};
+use moonrig_core::rig::{ConstraintKind, NodeConstraint};
+use serde_json::Value;
+
+const ROLL_AXES: [(&str, Vec3); 3] = [("X", Vec3::X), ("Y", Vec3::Y), ("Z", Vec3::Z)];
+const AIM_AXES: [(&str, Vec3); 6] = [
+    ("PositiveX", Vec3::X),
+    ("NegativeX", Vec3::NEG_X),
+    ("PositiveY", Vec3::Y),
+    ("NegativeY", Vec3::NEG_Y),
+    ("PositiveZ", Vec3::Z),
+    ("NegativeZ", Vec3::NEG_Z),
+];
+
+impl Vrm<'_> {
+    pub fn constraints(&self, warnings: &mut Warnings) -> Result<Vec<NodeConstraint>> {
+        let what = |joint: usize| format!("constraint on '{}'", self.tree.joints[joint].name);
+        let mut by_joint = vec![None; self.tree.joints.len()];
+        for (index, node) in self.document.nodes.iter().enumerate() {
+            if let Some(extension) = node.extensions.get("VRMC_node_constraint") {
+                let joint = self.tree.joint(index)?;
+                by_joint[joint] = or_warn(self.constraint(joint, &extension["constraint"]), what(joint), warnings);
+            }
+        }
+        let ordered = self.take_in_order(&mut by_joint);
+        for stuck in by_joint.iter().flatten() {
+            let circle = moonrig_core::error::Error::new("it depends on a circle of constraints");
+            or_warn::<()>(Err(circle), what(stuck.joint), warnings);
+        }
+        Ok(ordered)
+    }
+
+    fn constraint(&self, joint: usize, json: &Value) -> Result<NodeConstraint> {
+        let (settings, kind) = match (json.get("roll"), json.get("aim"), json.get("rotation")) {
+            (Some(roll), ..) => (roll, ConstraintKind::Roll(axis(roll, "rollAxis", &ROLL_AXES)?)),
+            (_, Some(aim), _) => (aim, ConstraintKind::Aim(axis(aim, "aimAxis", &AIM_AXES)?)),
+            (.., Some(rotation)) => (rotation, ConstraintKind::Rotation),
+            _ => bail!("it is not a roll, aim or rotation"),
+        };
+        let source = self.joint(&settings["source"])?;
+        if source == joint {
+            bail!("it is its own source");
+        }
+        Ok(NodeConstraint { joint, source, kind, weight: fields::number(settings, "weight", 1.0)?.clamp(0.0, 1.0) })
+    }
+
+    /// A topological sort, over each joint's local rotation and its transform in model space. What can't be ordered is
+    /// left in `by_joint`.
+    fn take_in_order(&self, by_joint: &mut [Option<NodeConstraint>]) -> Vec<NodeConstraint> {
+        let count = by_joint.len();
+        let placed_parent = |joint: usize| self.tree.joints[joint].parent.map(|parent| count + parent);
+        let (mut dependents, mut waiting_for) = (vec![Vec::new(); 2 * count], vec![0; 2 * count]);
+        for (joint, constraint) in by_joint.iter().enumerate() {
+            let of_rotation = match *constraint {
+                Some(NodeConstraint { kind: ConstraintKind::Aim(_), source, .. }) => {
+                    [placed_parent(joint), placed_parent(source)]
+                }
+                Some(NodeConstraint { source, .. }) => [Some(source), None],
+                None => [None; 2],
+            };
+            for (value, needs) in [(joint, of_rotation), (count + joint, [Some(joint), placed_parent(joint)])] {
+                for need in needs.into_iter().flatten() {
+                    dependents[need].push(value);
+                    waiting_for[value] += 1;
+                }
+            }
+        }
+        let mut ready: Vec<usize> = (0..2 * count).filter(|&value| waiting_for[value] == 0).collect();
+        let mut ordered = Vec::new();
+        while let Some(value) = ready.pop() {
+            ordered.extend(by_joint.get_mut(value).and_then(Option::take));
+            for &dependent in &dependents[value] {
+                waiting_for[dependent] -= 1;
+                if waiting_for[dependent] == 0 {
+                    ready.push(dependent);
+                }
+            }
+        }
+        ordered
+    }
+}
+
+fn axis(settings: &Value, key: &str, axes: &[(&str, Vec3)]) -> Result<Vec3> {
+    match axes.iter().find(|(name, _)| settings[key] == *name) {
+        Some((_, axis)) => Ok(*axis),
+        None => bail!("'{key}' is not an axis"),
+    }
+}

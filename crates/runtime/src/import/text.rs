@@ -1,0 +1,127 @@
+//! Text as people really save it.
+
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use moonrig_core::error::{Error, Result, SourceLocation};
+use std::borrow::Cow;
+use std::path::Path;
+use std::sync::Arc;
+
+/// Bytes that the detector is shown before and after the first that is not UTF-8. It is too slow to read a whole model.
+const SAMPLE: (usize, usize) = (256, 16 << 10);
+/// The detector takes its prior from a country's domain. A line of a few words often fits several encodings, and then this one
+/// makes it Windows-1252.
+const PRIOR: Option<&[u8]> = Some(b"uk");
+
+/// The one place where bytes become text. A byte order mark decides the encoding, and is dropped; without one, `chardetng` guesses.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    detector(bytes).guess(PRIOR, Utf8Detection::Allow).decode(bytes).0
+}
+
+/// The bytes to save an edit of `original` as. They keep its legacy encoding, so that a wrong guess changes no other line, and are
+/// UTF-8 otherwise. None if `original` has bytes that are no text.
+pub fn encode_like(original: &[u8], edited: &str) -> Option<Vec<u8>> {
+    let (_, encoding, is_damaged) = detector(original).guess(PRIOR, Utf8Detection::Allow).decode(original);
+    let (bytes, _, lacks_a_letter) = encoding.encode(edited);
+    (!is_damaged).then(|| if lacks_a_letter { edited.into() } else { bytes.into() })
+}
+
+/// A detector that has been shown nothing says UTF-8.
+fn detector(bytes: &[u8]) -> EncodingDetector {
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    if let Err(error) = str::from_utf8(bytes) {
+        let end = bytes.len().min(error.valid_up_to() + SAMPLE.1);
+        detector.feed(&bytes[error.valid_up_to().saturating_sub(SAMPLE.0)..end], end == bytes.len());
+    }
+    detector
+}
+
+/// The words of a line. Any text would be said, so one that was misread is refused here.
+pub fn transcript(bytes: &[u8], path: &Path) -> Result<Arc<str>> {
+    let text = decode(bytes);
+    if text.trim_end_matches('\0').contains('\0') {
+        let cause = "this is not plain text, or is UTF-16 with no byte order mark; save it as UTF-8";
+        return Err(Error::new(cause).in_file(path.display()));
+    }
+    Ok(text.into())
+}
+
+/// Without their endings, of whichever system.
+pub fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.split_terminator(if text.contains('\n') { '\n' } else { '\r' }).map(|line| line.trim_end_matches('\r'))
+}
+
+/// The lines of one of our own files that follow its heading and version, trimmed, without blanks and `#` comments.
+pub fn versioned_lines<'a>(
+    text: &'a str,
+    path: &Path,
+    heading: &str,
+    newest: u32,
+) -> Result<impl Iterator<Item = (SourceLocation, &'a str)> + use<'a>> {
+    let file = path.display().to_string();
+    let place = move |line| SourceLocation { file: file.clone(), line: Some(line) };
+    let numbered = (1..).map(place.clone()).zip(lines(text).map(str::trim));
+    let mut lines = numbered.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
+    let (at, first) = lines.next().unwrap_or((place(1), ""));
+    let cause = match first
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
+        .strip_prefix(heading)
+        .map(|rest| rest.trim().parse::<u32>())
+    {
+        Some(Ok(version)) if (1..=newest).contains(&version) => return Ok(lines),
+        Some(Ok(version)) if version > newest => {
+            format!("this is version {version} of its format, from a newer moonrig; this one reads up to {newest}")
+        }
+        _ => format!("expected '{heading} {newest}' at the start; is this the right file?"),
+    };
+    Err(Error::new(cause).at(&at))
+}
+
+/// At most `longest` characters, and an ellipsis if there were more.
+pub fn shortened(text: &str, longest: usize) -> String {
+    text.char_indices().nth(longest).map_or_else(|| text.into(), |(end, _)| format!("{}…", &text[..end]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_few_words_read_alike_in_every_encoding_that_windows_saves() {
+        let windows_1252 = |letter: char| match "€…‘’“”–—œ".chars().position(|own| own == letter) {
+            Some(at) => b"\x80\x85\x91\x92\x93\x94\x96\x97\x9c"[at],
+            None => letter as u8,
+        };
+        let lines = "we’ll|We’ll go.|I’m|I’d|don’t|it’s|you’re|we’ve|’em|o’clock|“Hi”|‘No’|Wait…|yes—no|1–2|£5|5 €|café|naïve|Zoë|\
+            señor|déjà vu|Tête|Hüfte|Fuß|Épaule|cœur|São João|Åsa|Bjørn|20°|a\u{a0}b|¿Qué?|façade|crème brûlée|Knöchel_L|© 2020";
+        let mut wrong = Vec::new();
+        for line in lines.split('|').flat_map(|line| [line.to_owned(), format!("{line}\r\n")]) {
+            let marked = format!("\u{feff}{line}");
+            let forms: [Vec<u8>; 5] = [
+                line.chars().map(windows_1252).collect(),
+                line.clone().into(),
+                marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+                marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+                marked.into(),
+            ];
+            wrong.extend(forms.iter().map(|bytes| decode(bytes).into_owned()).filter(|text| *text != line));
+        }
+        assert_eq!(wrong, [""; 0]);
+    }
+
+    #[test]
+    fn other_code_pages_are_told_from_a_sentence() {
+        let japanese = b"\x82\xb1\x82\xf1\x82\xc9\x82\xbf\x82\xcd\x81\x41\x90\xa2\x8a\x45\x81\x42";
+        let russian = b"\xcf\xf0\xe8\xe2\xe5\xf2, \xea\xe0\xea \xf3 \xf2\xe5\xe1\xff \xe4\xe5\xeb\xe0?";
+        assert_eq!([decode(japanese), decode(russian)], ["こんにちは、世界。", "Привет, как у тебя дела?"]);
+    }
+
+    #[test]
+    fn a_long_text_is_told_by_a_letter_far_into_it_and_utf8_is_not_copied() {
+        let numbers = "0.5 ".repeat(50_000);
+        let text = format!("{numbers}Tête {numbers}");
+        assert_eq!(decode(&text.chars().map(|letter| letter as u8).collect::<Vec<_>>()), text);
+        assert!(matches!(decode(text.as_bytes()), Cow::Borrowed(_)));
+    }
+}

@@ -1,0 +1,102 @@
+//! The pose that a Lua modifier is handed. It can be used only while that modifier runs.
+
+use super::vector::joint_table;
+use super::{Binding, Call, Class};
+use crate::lua::LuaResult;
+use mlua::{Lua, MetaMethod, UserData, UserDataMethods, Value};
+use moonrig_core::error::bail;
+use moonrig_core::rig::{CharacterSpace, Drive};
+use moonrig_core::scene::Character;
+
+/// By the character's index.
+#[derive(Clone, Copy)]
+pub struct PoseRef(pub usize);
+
+impl Class for PoseRef {
+    const NAME: &str = "pose";
+    const FIELDS: &[&str] = &[];
+    const METHODS: &[&[Binding]] = &[&[
+        ("joint", joint),
+        ("morph", morph),
+        ("rotate", rotate),
+        ("scale", scale),
+        ("set_morph", set_morph),
+        ("translate", translate),
+    ]];
+
+    fn field(&self, _: &Lua, _: &str) -> LuaResult<Value> {
+        Ok(Value::Nil)
+    }
+}
+
+impl UserData for PoseRef {
+    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
+        methods.add_meta_function(MetaMethod::Index, Self::index);
+    }
+}
+
+fn with_pose<T>(call: &Call, work: impl FnOnce(&mut Character, &str) -> LuaResult<T>) -> LuaResult<T> {
+    let PoseRef(character) = call.this()?;
+    if call.context.posing.get() != Some(character) {
+        bail!("a pose can be used only inside the apply function that it was given to");
+    }
+    work(&mut call.context.scene.borrow_mut().characters[character], &call.arg(1, "the name").text()?)
+}
+
+fn drive(call: &Call, make: impl FnOnce(CharacterSpace, usize) -> LuaResult<(Drive, f64)>) -> LuaResult<Value> {
+    with_pose(call, |character, name| {
+        let (drive, amount) = make(character.character_space(), character.model().joint(name)?)?;
+        drive.apply(&mut character.pose, amount as f32);
+        Ok(Value::Nil)
+    })
+}
+
+fn rotate(call: &Call) -> LuaResult<Value> {
+    drive(call, |stance, joint| {
+        Ok((stance.rotate(joint, call.arg(2, "the axis").axis()?), call.arg(3, "the angle").amount()?))
+    })
+}
+
+/// By an axis and metres, or by a vector alone.
+fn translate(call: &Call) -> LuaResult<Value> {
+    drive(call, |stance, joint| match call.arg(3, "the distance").given() {
+        Some(distance) => Ok((stance.translate(joint, call.arg(2, "the axis").axis()?), distance.amount()?)),
+        None => Ok((stance.translate(joint, call.arg(2, "the offset").vector()?.as_vec3()), 1.0)),
+    })
+}
+
+/// By an axis and a factor, or by a factor alone.
+fn scale(call: &Call) -> LuaResult<Value> {
+    drive(call, |stance, joint| match call.arg(3, "the factor").given() {
+        Some(factor) => Ok((stance.scale(joint, Some(call.arg(2, "the axis").axis()?)), factor.amount()? - 1.0)),
+        None => Ok((stance.scale(joint, None), call.arg(2, "the factor").amount()? - 1.0)),
+    })
+}
+
+fn morph(call: &Call) -> LuaResult<Value> {
+    with_pose(call, |character, name| {
+        if call.arg(2, "").given().is_some() {
+            bail!("pose:morph only reads a weight; to set one, use pose:set_morph(\"{name}\", weight)");
+        }
+        call.give(character.pose.morph(character.model().morphs(name)?[0]))
+    })
+}
+
+fn set_morph(call: &Call) -> LuaResult<Value> {
+    with_pose(call, |character, name| {
+        let weight = call.arg(2, "the weight").amount()? as f32;
+        character.model().morphs(name)?.into_iter().for_each(|morph| character.pose.set_morph(morph, weight));
+        Ok(Value::Nil)
+    })
+}
+
+/// In the world, as the pose stands now.
+fn joint(call: &Call) -> LuaResult<Value> {
+    with_pose(call, |character, name| {
+        let model = character.model();
+        joint_table(
+            call.lua,
+            character.current_root().matrix() * model.skeleton.matrix_of(&character.pose, model.joint(name)?),
+        )
+    })
+}

@@ -1,0 +1,130 @@
+//! Hands a tick's events to Lua, once every pose is done.
+
+use super::context::Handler;
+use super::jobs::Job;
+use super::{Message, Script, ScriptContext};
+use crate::lua::LuaResult;
+use mlua::{Lua, Table};
+use moonrig_core::error::{self, Error};
+use moonrig_core::graph::{Edge, Event, EventKind, Motion};
+use moonrig_core::scene::{Character, Stage, Stopwatch};
+use std::sync::Arc;
+
+impl Script {
+    /// Delivers one character's events, warnings and fault. The events stay on it until the next tick, for traces.
+    pub(super) fn report(&self, index: usize, watch: &mut Stopwatch) {
+        let host = &self.context;
+        let count = {
+            let character = &mut host.scene.borrow_mut().characters[index];
+            character.fault.take().into_iter().for_each(|fault| host.tell(Message::Error(*fault)));
+            for warning in character.graph.log.warnings.drain(..) {
+                host.warn(None, format_args!("{}: {warning}", character.name));
+            }
+            character.events.len()
+        };
+        for at in 0..count {
+            let (event, handlers) = {
+                let character = &self.scene().characters[index];
+                let event = &character.events[at];
+                if let EventKind::Ended { playback, reason, .. } = event.kind {
+                    host.jobs.borrow_mut().end(&Job::Play { character: character.name.clone(), id: playback }, reason);
+                }
+                let handlers: Vec<Handler> = host.hooks.borrow()[index]
+                    .handlers
+                    .iter()
+                    .filter(|handler| handler.takes(event))
+                    .cloned()
+                    .collect();
+                if handlers.is_empty() {
+                    continue;
+                }
+                (event.clone(), handlers)
+            };
+            watch.lap(Stage::Other);
+            for handler in handlers {
+                self.guarded(|| Ok(handler.function.call::<()>(to_table(self.sandbox.lua(), &event)?)?));
+            }
+            watch.lap(Stage::Lua);
+        }
+    }
+}
+
+impl Handler {
+    fn takes(&self, event: &Event) -> bool {
+        let is_own = |(layer, own): &(Arc<str>, Arc<str>)| {
+            *layer == event.layer
+                && matches!(&event.kind, EventKind::Entered { state } | EventKind::Exited { state } if state == own)
+        };
+        (*self.event == *"*" || self.event == event.name) && self.state.as_ref().is_none_or(is_own)
+    }
+}
+
+fn to_table(lua: &Lua, event: &Event) -> LuaResult<Table> {
+    let table = lua.create_table()?;
+    table.set("name", &*event.name)?;
+    table.set("time", event.time)?;
+    table.set("layer", (!event.layer.is_empty()).then_some(&*event.layer))?;
+    match &event.kind {
+        EventKind::Clip { clip, playback, weight, edge, foot, surface } => {
+            table.set("clip", &**clip)?;
+            table.set("playback", *playback)?;
+            table.set("weight", *weight)?;
+            table.set("foot", foot.as_deref())?;
+            table.set("surface", surface.as_deref())?;
+            table.set("edge", edge.map(Edge::name))?;
+            table.set("reason", edge.and_then(Edge::reason).map(|reason| reason.name()))?;
+        }
+        EventKind::Ended { clip, playback, reason } => {
+            table.set("clip", &**clip)?;
+            table.set("playback", *playback)?;
+            table.set("reason", reason.name())?;
+        }
+        EventKind::Entered { state } | EventKind::Exited { state } => table.set("state", &**state)?,
+        EventKind::Crash { part, surface, speed, position } => {
+            table.set("part", *part)?;
+            table.set("surface", &**surface)?;
+            table.set("speed", *speed)?;
+            table.set("position", super::bind::Vector(position.as_dvec3()))?;
+        }
+        EventKind::Expired { trigger } => table.set("trigger", &**trigger)?,
+    }
+    Ok(table)
+}
+
+impl ScriptContext {
+    /// Refuses a handler for an event that nothing declares. It waits for the end of a load, as layers may come later.
+    pub fn check_handlers(&self) -> error::Result<()> {
+        let check = |(character, name, place): (usize, Arc<str>, _)| {
+            self.check_event(character, &name).map_err(|error| error.at(&place))
+        };
+        self.unchecked.take().into_iter().filter(|(_, name, _)| **name != *"*").try_for_each(check)
+    }
+
+    pub fn check_event(&self, character: usize, name: &str) -> error::Result<()> {
+        let known = event_names(&self.scene.borrow().characters[character]);
+        // A call of `play` that has not run yet can declare events too.
+        let is_written = || self.sources.borrow().files.iter().any(|source| source.assigns("name", name));
+        if known.iter().any(|known| **known == *name) || is_written() {
+            Ok(())
+        } else {
+            Err(Error::unknown("event", name, known))
+        }
+    }
+}
+
+fn event_names(character: &Character) -> Vec<Arc<str>> {
+    let played: Vec<Motion> = character.graph.plays().map(|play| Motion::Clip(play.clip.clone())).collect();
+    let motions = character.graph.declared().iter().map(|layer| &layer.motion).chain(&played);
+    let declared = character
+        .library
+        .entries
+        .values()
+        .flat_map(|(_, options)| options.events.iter().flatten())
+        .map(|cue| &cue.name);
+    let mut names: Vec<Arc<str>> = motions.flat_map(Motion::event_names).chain(declared).cloned().collect();
+    names.extend(Event::BUILT_IN.map(Arc::from));
+    names.extend(character.ragdoll.iter().map(|_| Event::CRASH.into()));
+    names.sort();
+    names.dedup();
+    names
+}

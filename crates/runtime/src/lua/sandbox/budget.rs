@@ -1,0 +1,141 @@
+//! How much time one entry into Lua has used, judged by the thread's CPU time and the wall clock together.
+
+use crate::lua::Script;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+/// CPU time that one entry may use.
+pub(super) const TIME_LIMIT: Duration = Duration::from_millis(500);
+/// On a loaded machine a runaway is stopped after this much wall time, once it has had `LEAST_CPU`.
+const WALL_LIMIT: Duration = Duration::from_millis(800);
+const LEAST_CPU: Duration = Duration::from_millis(200);
+/// A longer wait for the processor is a suspended process or a stalled machine, and the rest of it is not counted.
+const LONGEST_WAIT: Duration = Duration::from_millis(100);
+/// Reading CPU time is a system call, so it is read this seldom, and never in a short entry.
+const SAMPLE_EVERY: Duration = Duration::from_millis(2);
+/// Each piece of host work still costs this much, and only so much is free in all, so that a loop of it ends.
+const HOST_WORK_FEE: Duration = Duration::from_micros(100);
+const MOST_HOST_WORK: Duration = Duration::from_secs(60);
+
+static HAS_WALL_LIMIT: AtomicBool = AtomicBool::new(true);
+
+impl Script {
+    /// Drops the limit by the wall clock for the whole process, so that a result does not depend on how busy the machine is.
+    pub fn limit_cpu_time_only() {
+        HAS_WALL_LIMIT.store(false, Ordering::Relaxed);
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Budget {
+    sampled_at: Instant,
+    cpu_at_sample: Option<Duration>,
+    cpu: Duration,
+    wall: Duration,
+    host_work: Duration,
+    has_wall_limit: bool,
+}
+
+impl Budget {
+    pub fn start() -> Self {
+        let none = Duration::ZERO;
+        let has_wall_limit = HAS_WALL_LIMIT.load(Ordering::Relaxed);
+        Self { sampled_at: Instant::now(), cpu_at_sample: None, cpu: none, wall: none, host_work: none, has_wall_limit }
+    }
+
+    pub fn is_spent(&mut self) -> bool {
+        if self.sampled_at.elapsed() < SAMPLE_EVERY {
+            return false;
+        }
+        self.sample();
+        self.is_over()
+    }
+
+    /// Counts the time since the last sample as the script's.
+    pub fn sample(&mut self) {
+        let (wall, cpu) = self.lap();
+        self.charge(wall, cpu);
+    }
+
+    /// Counts the time since the last sample as the host's.
+    pub fn forgive(&mut self) {
+        let (_, cpu) = self.lap();
+        self.host_work += cpu;
+        let fee = if self.host_work > MOST_HOST_WORK { TIME_LIMIT } else { cpu.min(HOST_WORK_FEE) };
+        self.charge(fee, fee);
+    }
+
+    /// Gives back time that was used, but never more, so that none is saved up for a runaway.
+    pub fn refund(&mut self, time: Duration) {
+        (self.cpu, self.wall) = (self.cpu.saturating_sub(time), self.wall.saturating_sub(time));
+    }
+
+    pub fn is_over(&self) -> bool {
+        let is_overdue = self.wall >= WALL_LIMIT && self.cpu >= LEAST_CPU && self.has_wall_limit;
+        self.cpu >= TIME_LIMIT || is_overdue
+    }
+
+    fn charge(&mut self, wall: Duration, cpu: Duration) {
+        self.cpu += cpu;
+        self.wall += wall.min(cpu + LONGEST_WAIT);
+    }
+
+    /// Wall and CPU time since the last sample.
+    fn lap(&mut self) -> (Duration, Duration) {
+        let (now, cpu_now) = (Instant::now(), thread_cpu_time());
+        let wall = now - self.sampled_at;
+        let cpu = match (self.cpu_at_sample, cpu_now) {
+            (Some(before), Some(after)) => after.saturating_sub(before),
+            _ => wall.min(LONGEST_WAIT / 2),
+        };
+        (self.sampled_at, self.cpu_at_sample) = (now, cpu_now);
+        (wall, cpu)
+    }
+}
+
+#[cfg(unix)]
+#[allow(unsafe_code)]
+fn thread_cpu_time() -> Option<Duration> {
+    let mut time = std::mem::MaybeUninit::<libc::timespec>::uninit();
+    // SAFETY: the call fills `time` when it returns 0. The standard library has no per-thread clock.
+    let time = unsafe {
+        (libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, time.as_mut_ptr()) == 0).then(|| time.assume_init())
+    }?;
+    Some(Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
+}
+
+#[cfg(not(unix))]
+fn thread_cpu_time() -> Option<Duration> {
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn is_over_after(laps: &[(u64, u64)]) -> bool {
+        let mut budget = Budget::start();
+        for &(wall, cpu) in laps {
+            budget.charge(Duration::from_millis(wall), Duration::from_millis(cpu));
+        }
+        budget.is_over()
+    }
+
+    #[test]
+    fn load_and_suspension_spare_the_innocent_but_not_a_runaway() {
+        assert!(!is_over_after(&[(400, 400)]));
+        assert!(is_over_after(&[(500, 500)]));
+        assert!(!is_over_after(&[(200, 200), (60_000, 1), (100, 100)]), "suspended for a minute");
+        assert!(!is_over_after(&[(50, 2); 40]), "starved");
+        assert!(is_over_after(&[(20, 5); 40]), "a runaway with a quarter of a core");
+    }
+
+    #[test]
+    fn with_no_wall_limit_a_share_of_a_core_gives_the_verdict_of_a_whole_one() {
+        let mut budget = Budget { has_wall_limit: false, ..Budget::start() };
+        for lap in 1..=100 {
+            budget.charge(Duration::from_millis(20), Duration::from_millis(5));
+            assert_eq!(budget.is_over(), lap == 100);
+        }
+    }
+}

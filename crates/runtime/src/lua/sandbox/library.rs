@@ -1,0 +1,83 @@
+//! Trims Lua's standard library, and replaces the parts that are unbounded or differ from run to run.
+//!
+//! Most replacements are Lua, where the hook meters them and coroutines can yield across them.
+
+use mlua::thread::{ThreadEvent, ThreadTriggers};
+use mlua::{Function, Lua, Table, Thread, Value, ffi};
+
+use super::{compile, failure, meter, strings};
+
+/// Each is called with the host's helpers, and returns its replacements by library and name.
+const PARTS: [(&str, &str); 4] = [
+    ("=moonrig/calls", include_str!("lua/calls.lua")),
+    ("=moonrig/order", include_str!("lua/order.lua")),
+    ("=moonrig/tables", include_str!("lua/tables.lua")),
+    ("=moonrig/values", include_str!("lua/values.lua")),
+];
+
+const ORDERED_KEYS: &str = "moonrig.ordered_keys";
+/// mlua can hold a million Lua values at a time.
+const MOST_PAIRS: usize = 200_000;
+
+pub(super) fn install(lua: &Lua, seed: u64) -> mlua::Result<()> {
+    let (globals, host) = (lua.globals(), helpers(lua, seed)?);
+    // All parts run before anything is replaced, so each keeps the stock functions.
+    let parts = PARTS.map(|(name, text)| compile(lua, name, text.as_bytes(), None)?.call::<Table>(&host));
+    for part in parts {
+        part?.for_each(|library: String, functions: Table| {
+            let library: Table = globals.get(library)?;
+            functions.for_each(|name: Value, function: Function| library.set(name, function))
+        })?;
+    }
+    lua.set_named_registry_value(ORDERED_KEYS, host.get::<Function>("ordered_keys")?)?;
+    protect_host_threads(lua, host.get("run_protected")?)?;
+
+    let string: Table = globals.get("string")?;
+    strings::install(lua, &string)?;
+    string.raw_remove("dump")?;
+    ["dofile", "loadfile", "warn"].into_iter().try_for_each(|name| globals.raw_remove(name))
+}
+
+/// Makes each thread from `Lua::create_thread` call its body through `run_protected`.
+///
+/// After an error mlua clears the thread's stack. That would run pending `__close` handlers with no time limit and
+/// nothing to catch their errors.
+#[allow(unsafe_code)]
+fn protect_host_threads(lua: &Lua, run_protected: Function) -> mlua::Result<()> {
+    let run_protected = lua.create_registry_value(run_protected)?;
+    lua.set_thread_event_callback(ThreadTriggers::ON_CREATE, move |_, event| {
+        if let ThreadEvent::Create(thread) = event {
+            // SAFETY: a new thread's stack is empty and has room. mlua pushes the body next, as the first argument.
+            unsafe { ffi::lua_rawgeti(thread.state(), ffi::LUA_REGISTRYINDEX, run_protected.id().into()) };
+        }
+        Ok(())
+    });
+    Ok(())
+}
+
+fn helpers(lua: &Lua, seed: u64) -> mlua::Result<Table> {
+    let host = lua.create_table()?;
+    host.set("seed", seed.cast_signed())?;
+    host.set("caught", lua.create_function(failure::caught)?)?;
+    host.set("traceback", lua.create_function(|lua, ()| lua.traceback(None, 1))?)?;
+    host.set("is_stopped", lua.create_function(|_, ()| Ok(meter::stopped().is_some()))?)?;
+    host.set("was_stopped", lua.create_function(|_, thread: Thread| Ok(meter::was_stopped(&thread)))?)?;
+    host.set("gmatch_start", lua.create_function(strings::gmatch_start)?)?;
+    host.set("gmatch_step", lua.create_function(strings::gmatch_step)?)?;
+    let note_line = |lua: &Lua, ()| {
+        meter::note(lua);
+        Ok(())
+    };
+    host.set("note_line", lua.create_function(note_line)?)?;
+    Ok(host)
+}
+
+/// A table's own entries, in the order of `pairs`. Metamethods are not used.
+pub fn sorted_pairs(table: &Table) -> mlua::Result<Vec<(Value, Value)>> {
+    let ordered_keys: Function = table.weak_lua().upgrade().named_registry_value(ORDERED_KEYS)?;
+    let keys: Table = ordered_keys.call(table)?;
+    if keys.raw_len() > MOST_PAIRS {
+        raise!("the table has more than the limit of {MOST_PAIRS} entries");
+    }
+    keys.sequence_values::<Value>().map(|key| key.and_then(|key| Ok((key.clone(), table.raw_get(key)?)))).collect()
+}

@@ -1,0 +1,266 @@
+//! Lua's patterns (reference manual, 6.4.1), matched under the time limit. The stock matcher cannot be interrupted.
+
+use std::ops::Range;
+
+use mlua::Lua;
+use smallvec::SmallVec;
+
+use super::meter;
+
+// Lua's own limits.
+const MOST_CAPTURES: usize = 32;
+const DEEPEST: usize = 200;
+
+/// About how many bytes are examined between looks at the clock.
+const WORK_PER_CHECK: usize = 4096;
+
+#[derive(Clone)]
+pub(super) enum Capture {
+    Text(Range<usize>),
+    /// `()`, with its offset from 0.
+    Position(usize),
+    Open(usize),
+}
+
+/// Where a match ends, or `None` if there is none.
+type Outcome = mlua::Result<Option<usize>>;
+
+pub(super) struct Matcher<'a> {
+    lua: &'a Lua,
+    pub text: &'a [u8],
+    /// Those of the last match.
+    pub captures: SmallVec<[Capture; 4]>,
+    work: usize,
+}
+
+impl<'a> Matcher<'a> {
+    pub fn new(lua: &'a Lua, text: &'a [u8]) -> Self {
+        Self { lua, text, captures: SmallVec::new(), work: 0 }
+    }
+
+    pub fn spend(&mut self, work: usize) -> mlua::Result<()> {
+        self.work += work;
+        if self.work < WORK_PER_CHECK {
+            return Ok(());
+        }
+        self.work = 0;
+        meter::check(self.lua)
+    }
+
+    /// The first match that starts in `starts` and does not end at `last_end`, where the previous match ended.
+    pub fn search(
+        &mut self,
+        pattern: &[u8],
+        starts: Range<usize>,
+        last_end: Option<usize>,
+    ) -> mlua::Result<Option<Range<usize>>> {
+        for start in starts {
+            self.captures.clear();
+            if let Some(end) = self.rest(start, pattern, 0)?.filter(|&end| Some(end) != last_end) {
+                return Ok(Some(start..end));
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn search_plain(&mut self, needle: &[u8], from: usize) -> mlua::Result<Option<Range<usize>>> {
+        let Some(first) = needle.first() else { return Ok(Some(from..from)) };
+        for start in from..self.text.len() {
+            let candidate = self.text[start] == *first;
+            self.spend(if candidate { needle.len() } else { 1 })?;
+            if candidate && self.text[start..].starts_with(needle) {
+                return Ok(Some(start..start + needle.len()));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Matches all of `pattern` at `at`. It recurses only where it may have to back up.
+    fn rest(&mut self, mut at: usize, mut pattern: &[u8], depth: usize) -> Outcome {
+        if depth >= DEEPEST {
+            raise!("pattern too complex");
+        }
+        loop {
+            self.spend(1)?;
+            let (next, after) = match pattern {
+                [] => return Ok(Some(at)),
+                [b'$'] => return Ok((at == self.text.len()).then_some(at)),
+                [b'(', b')', after @ ..] => return self.open(Capture::Position(at), at, after, depth),
+                [b'(', after @ ..] => return self.open(Capture::Open(at), at, after, depth),
+                [b')', after @ ..] => return self.close(at, after, depth),
+                [b'%', b'b', open, close, after @ ..] => (self.balanced(at, *open, *close)?, after),
+                [b'%', b'b', ..] => raise!("malformed pattern (missing arguments to '%b')"),
+                [b'%', b'f', after @ ..] => self.frontier(at, after)?,
+                [b'%', digit @ b'0'..=b'9', after @ ..] => (self.repeated(at, usize::from(digit - b'0'))?, after),
+                _ => {
+                    let (class, after) = split_class(pattern)?;
+                    match (self.accepts(class, at)?, after) {
+                        (false, [b'*' | b'-' | b'?', after @ ..]) => (Some(at), after),
+                        (true, [b'*', after @ ..]) => return self.longest(at, class, after, depth),
+                        (true, [b'+', after @ ..]) => return self.longest(at + 1, class, after, depth),
+                        (true, [b'-', after @ ..]) => return self.shortest(at, class, after, depth),
+                        (true, [b'?', after @ ..]) => match self.rest(at + 1, after, depth + 1)? {
+                            None => (Some(at), after),
+                            end => return Ok(end),
+                        },
+                        (accepted, _) => (accepted.then_some(at + 1), after),
+                    }
+                }
+            };
+            let Some(next) = next else { return Ok(None) };
+            (at, pattern) = (next, after);
+        }
+    }
+
+    fn accepts(&mut self, class: &[u8], at: usize) -> mlua::Result<bool> {
+        self.spend(class.len())?;
+        Ok(self.text.get(at).is_some_and(|&byte| in_class(class, byte)))
+    }
+
+    fn longest(&mut self, from: usize, class: &[u8], after: &[u8], depth: usize) -> Outcome {
+        let mut to = from;
+        while self.accepts(class, to)? {
+            to += 1;
+        }
+        (from..=to).rev().find_map(|at| self.rest(at, after, depth + 1).transpose()).transpose()
+    }
+
+    fn shortest(&mut self, mut at: usize, class: &[u8], after: &[u8], depth: usize) -> Outcome {
+        loop {
+            let end = self.rest(at, after, depth + 1)?;
+            if end.is_some() || !self.accepts(class, at)? {
+                return Ok(end);
+            }
+            at += 1;
+        }
+    }
+
+    fn open(&mut self, capture: Capture, at: usize, after: &[u8], depth: usize) -> Outcome {
+        if self.captures.len() == MOST_CAPTURES {
+            raise!("too many captures");
+        }
+        self.captures.push(capture);
+        let end = self.rest(at, after, depth + 1)?;
+        if end.is_none() {
+            self.captures.pop();
+        }
+        Ok(end)
+    }
+
+    fn close(&mut self, at: usize, after: &[u8], depth: usize) -> Outcome {
+        let innermost = self.captures.iter().enumerate().rev().find_map(|(index, capture)| match capture {
+            Capture::Open(start) => Some((index, *start)),
+            _ => None,
+        });
+        let Some((index, start)) = innermost else { raise!("invalid pattern capture") };
+        self.captures[index] = Capture::Text(start..at);
+        let end = self.rest(at, after, depth + 1)?;
+        if end.is_none() {
+            self.captures[index] = Capture::Open(start);
+        }
+        Ok(end)
+    }
+
+    /// `%bxy`
+    fn balanced(&mut self, at: usize, open: u8, close: u8) -> Outcome {
+        if self.text.get(at) != Some(&open) {
+            return Ok(None);
+        }
+        let mut unclosed = 1_usize;
+        for index in at + 1..self.text.len() {
+            self.spend(1)?;
+            match self.text[index] {
+                byte if byte == close && unclosed == 1 => return Ok(Some(index + 1)),
+                byte if byte == close => unclosed -= 1,
+                byte if byte == open => unclosed += 1,
+                _ => {}
+            }
+        }
+        Ok(None)
+    }
+
+    /// `%f[set]`, and the pattern after it. Beyond both ends of the text lies a zero byte.
+    fn frontier<'p>(&mut self, at: usize, pattern: &'p [u8]) -> mlua::Result<(Option<usize>, &'p [u8])> {
+        if !pattern.starts_with(b"[") {
+            raise!("missing '[' after '%f' in pattern");
+        }
+        let (set, after) = split_class(pattern)?;
+        self.spend(set.len())?;
+        let inside = |index: usize| in_class(set, self.text.get(index).copied().unwrap_or(0));
+        Ok(((inside(at) && !inside(at.wrapping_sub(1))).then_some(at), after))
+    }
+
+    /// `%1` to `%9`
+    fn repeated(&mut self, at: usize, number: usize) -> Outcome {
+        match self.captures.get(number.wrapping_sub(1)).cloned() {
+            None | Some(Capture::Open(_)) => raise!("invalid capture index %{number}"),
+            Some(Capture::Position(_)) => Ok(None),
+            Some(Capture::Text(range)) => {
+                self.spend(range.len())?;
+                Ok(self.text[at..].starts_with(&self.text[range.clone()]).then_some(at + range.len()))
+            }
+        }
+    }
+}
+
+/// Splits off what stands for one byte: `x`, `.`, `%a` or `[set]`.
+fn split_class(pattern: &[u8]) -> mlua::Result<(&[u8], &[u8])> {
+    let width = |index: usize| if pattern.get(index) == Some(&b'%') { 2 } else { 1 };
+    if !pattern.starts_with(b"[") {
+        let Some(split) = pattern.split_at_checked(width(0)) else { raise!("malformed pattern (ends with '%')") };
+        return Ok(split);
+    }
+    // A set's first member may be `]`.
+    let mut index = if pattern.starts_with(b"[^") { 2 } else { 1 };
+    while index < pattern.len() {
+        index += width(index);
+        if pattern.get(index) == Some(&b']') {
+            return Ok(pattern.split_at(index + 1));
+        }
+    }
+    raise!("malformed pattern (missing ']')")
+}
+
+fn in_class(class: &[u8], byte: u8) -> bool {
+    match class {
+        [b'.'] => true,
+        [b'%', name] => in_named_class(*name, byte),
+        [b'[', b'^', members @ ..] => !in_set(members, byte),
+        [b'[', members @ ..] => in_set(members, byte),
+        _ => class == [byte],
+    }
+}
+
+/// `members` runs up to and includes the closing bracket.
+fn in_set(mut members: &[u8], byte: u8) -> bool {
+    loop {
+        let (found, width) = match *members {
+            [] | [_] => return false,
+            [b'%', name, ..] => (in_named_class(name, byte), 2),
+            [low, b'-', high, _, ..] => ((low..=high).contains(&byte), 3),
+            [member, ..] => (member == byte, 1),
+        };
+        if found {
+            return true;
+        }
+        members = &members[width..];
+    }
+}
+
+fn in_named_class(name: u8, byte: u8) -> bool {
+    let found = match name.to_ascii_lowercase() {
+        b'a' => byte.is_ascii_alphabetic(),
+        b'c' => byte.is_ascii_control(),
+        b'd' => byte.is_ascii_digit(),
+        b'g' => byte.is_ascii_graphic(),
+        b'l' => byte.is_ascii_lowercase(),
+        b'p' => byte.is_ascii_punctuation(),
+        b's' => matches!(byte, b' ' | b'\t'..=b'\r'),
+        b'u' => byte.is_ascii_uppercase(),
+        b'w' => byte.is_ascii_alphanumeric(),
+        b'x' => byte.is_ascii_hexdigit(),
+        b'z' => byte == 0,
+        _ => return name == byte,
+    };
+    found != name.is_ascii_uppercase()
+}

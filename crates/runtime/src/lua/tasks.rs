@@ -1,0 +1,224 @@
+//! Tasks: functions that wait. Each is a coroutine that yields the number of ticks until it goes on.
+
+use super::jobs::{Job, Jobs};
+use super::{Script, ScriptContext};
+use crate::lua::LuaResult;
+use mlua::{Function, Lua, Thread};
+use moonrig_core::error::{SourceLocation, bail};
+use moonrig_core::graph::Reason;
+use std::collections::VecDeque;
+
+const MAX_TASKS: usize = 200_000;
+
+/// A top-level task's name and text.
+type Identity = (String, Option<String>);
+
+struct Task {
+    id: u64,
+    name: String,
+    /// Where it was started.
+    place: SourceLocation,
+    /// None once it is over.
+    thread: Option<Thread>,
+    /// The tick in which it goes on.
+    wakes: u64,
+    identity: Option<Identity>,
+    /// What it is playing or saying.
+    jobs: Vec<Job>,
+    /// The task that it stops with.
+    leader: Option<u64>,
+}
+
+#[derive(Default)]
+pub struct Tasks {
+    /// In the order started, which is also by id.
+    list: Vec<Task>,
+    started: u64,
+    /// The index of the one that is running.
+    current: Option<usize>,
+    /// The ids of those that were woken, which go on in this tick though their turn has passed.
+    woken: VecDeque<u64>,
+    /// Top-level tasks that have run to their end, in this load or an earlier one.
+    finished: Vec<Identity>,
+    /// The same, from the last load, until this one declares them again.
+    inherited: Vec<Identity>,
+}
+
+impl Tasks {
+    pub fn inherit(old: &Tasks) -> Self {
+        Self { inherited: old.finished.clone(), ..Self::default() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.list.is_empty() && self.finished.is_empty()
+    }
+
+    pub fn current_thread(&self) -> Option<&Thread> {
+        self.list[self.current?].thread.as_ref()
+    }
+
+    /// Makes `job` the running task's own, if a task is running.
+    pub fn adopt(&mut self, job: &Job, jobs: &Jobs) {
+        if let Some(current) = self.current.filter(|_| !matches!(job, Job::Task(_))) {
+            let own = &mut self.list[current].jobs;
+            own.retain(|other| other != job && jobs.is_running(other));
+            own.push(job.clone());
+        }
+    }
+
+    /// What the tasks that are still running have started.
+    pub fn jobs(&self) -> impl Iterator<Item = &Job> {
+        self.list.iter().filter(|task| task.thread.is_some()).flat_map(|task| &task.jobs)
+    }
+
+    fn index_of(&self, id: u64) -> Option<usize> {
+        self.list.binary_search_by_key(&id, |task| task.id).ok()
+    }
+
+    /// Ends a task's wait, so that it goes on in this tick.
+    pub fn wake(&mut self, id: u64) {
+        if let Some(index) = self.index_of(id) {
+            self.list[index].wakes = 0;
+            self.woken.push_back(id);
+        }
+    }
+
+    fn next_woken(&mut self) -> Option<usize> {
+        while let Some(id) = self.woken.pop_front() {
+            if let Some(index) = self.index_of(id) {
+                return Some(index);
+            }
+        }
+        None
+    }
+
+    pub fn stop(&mut self, id: u64) {
+        if let Some(index) = self.index_of(id) {
+            let is_over = |task: &&mut Task| task.id == id || task.leader == Some(id);
+            self.list[index..].iter_mut().filter(is_over).for_each(|task| task.thread = None);
+        }
+    }
+
+    pub fn tie_last_to_current(&mut self) {
+        let leader = self.current.map(|current| self.list[current].id);
+        self.list.last_mut().into_iter().for_each(|last| last.leader = leader);
+    }
+
+    pub fn places(&self) -> impl Iterator<Item = (&str, &SourceLocation)> {
+        self.list.iter().map(|task| (&*task.name, &task.place))
+    }
+
+    pub fn any_run(&self) -> bool {
+        !self.list.is_empty()
+    }
+}
+
+impl ScriptContext {
+    /// A task that is still running under the same name is stopped. It counts as edited when one of `written` is.
+    pub fn start_task(&self, lua: &Lua, name: String, body: Function, written: &[Function]) -> LuaResult<Job> {
+        let text = || written.iter().map(|function| self.sources.borrow().text_of(lua, function)).collect();
+        let identity = self.loading.get().then(|| (name.clone(), text()));
+        let namesake = self
+            .tasks
+            .borrow()
+            .list
+            .iter()
+            .rfind(|task| task.name == name && task.thread.is_some())
+            .map(|task| task.id);
+        match namesake {
+            Some(_) if identity.is_some() => bail!("there is a task named '{name}' already"),
+            Some(id) => self.stop(&Job::Task(id), Reason::Interrupted),
+            None => {}
+        }
+        let thread = Some(lua.create_thread(body)?);
+        let mut tasks = self.tasks.borrow_mut();
+        if tasks.list.len() == MAX_TASKS {
+            bail!("at most {MAX_TASKS} tasks can run at once");
+        }
+        tasks.started += 1;
+        let id = tasks.started;
+        if let Some(identity) = identity.as_ref().filter(|identity| tasks.inherited.contains(identity)) {
+            tasks.finished.push(identity.clone());
+        } else {
+            tasks.list.push(Task {
+                id,
+                name,
+                place: super::sandbox::caller(lua),
+                thread,
+                wakes: 0,
+                identity,
+                jobs: Vec::new(),
+                leader: None,
+            });
+            self.jobs.borrow_mut().start(Job::Task(id));
+        }
+        Ok(Job::Task(id))
+    }
+}
+
+impl Script {
+    /// Resumes those that are due, in the order started. One that another starts or wakes runs in the same tick.
+    pub(super) fn run_tasks(&self) {
+        self.run_tasks_from(0);
+    }
+
+    /// Resumes those that an event's handler has woken, after the tick's own turn for tasks.
+    pub(super) fn run_woken_tasks(&self) {
+        if !self.context.tasks.borrow().woken.is_empty() {
+            let count = self.context.tasks.borrow().list.len();
+            self.run_tasks_from(count);
+        }
+    }
+
+    /// Gives a turn to each task from the index `first` on, and to each that is woken.
+    fn run_tasks_from(&self, first: usize) {
+        /// Ends a chain of tasks that each start or wake the next; the rest wait a tick.
+        const LONGEST_CHAIN: usize = 1000;
+        let tasks = &self.context.tasks;
+        let most = tasks.borrow().list.len() + LONGEST_CHAIN;
+        let (mut next, mut wakings) = (first, 0);
+        loop {
+            if next < most.min(tasks.borrow().list.len()) {
+                self.run_task_if_due(next);
+                next += 1;
+                continue;
+            }
+            let woken = tasks.borrow_mut().next_woken();
+            match woken {
+                Some(index) if wakings < most => self.run_task_if_due(index),
+                _ => break,
+            }
+            wakings += 1;
+        }
+        let Tasks { list, woken, .. } = &mut *tasks.borrow_mut();
+        woken.clear();
+        list.retain(|task| task.thread.is_some());
+    }
+
+    fn run_task_if_due(&self, index: usize) {
+        let (host, tick) = (&self.context, self.context.scene.borrow().tick);
+        let thread = match &host.tasks.borrow().list[index] {
+            Task { thread: Some(thread), wakes, .. } if *wakes <= tick => thread.clone(),
+            _ => return,
+        };
+        host.tasks.borrow_mut().current = Some(index);
+        let waits = self.guarded(|| resume(&thread));
+        let Tasks { list, current, finished, .. } = &mut *host.tasks.borrow_mut();
+        let task = &mut list[index];
+        *current = None;
+        if let Some(Some(ticks)) = waits {
+            task.wakes = tick.saturating_add(ticks);
+            return;
+        }
+        task.thread = None;
+        finished.extend(task.identity.take().filter(|_| waits.is_some()));
+        let reason = if waits.is_some() { Reason::Finished } else { Reason::Interrupted };
+        host.jobs.borrow_mut().end(&Job::Task(task.id), reason);
+    }
+}
+
+/// The ticks that the thread now waits, or none if it has ended. A bare `coroutine.yield()` waits one.
+pub fn resume(thread: &Thread) -> LuaResult<Option<u64>> {
+    let yielded: mlua::Value = thread.resume(())?;
+    Ok(thread.is_resumable().then(|| yielded.as_u64().unwrap_or(1).max(1)))
+}

@@ -1,0 +1,96 @@
+//! What was done to a scene, tick by tick. With a script, it gives that scene again.
+
+mod read;
+mod replay;
+#[cfg(test)]
+mod tests;
+mod write;
+
+pub use replay::{Replay, TickChecksums};
+
+use crate::assets::Files;
+use crate::import::text;
+use moonrig_core::error::Result;
+use moonrig_core::scene::Input;
+use std::path::{Path, PathBuf};
+
+const VERSION: u32 = 1;
+const HEADING: &str = "moonrig recording";
+pub const EXTENSION: &str = "rec";
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Recording {
+    /// Ticks a second.
+    pub rate: f64,
+    /// Of `math.random`.
+    pub seed: u64,
+    /// How long it lasts.
+    pub ticks: u64,
+    /// In order, each with the ticks that had passed when it arrived.
+    pub inputs: Vec<(u64, Input)>,
+    /// The ticks that the window opens it looped on.
+    pub moment: Option<(u64, u64)>,
+    pub checks: Option<Checks>,
+    /// The file that it was read from, with each input's line.
+    origin: Option<(PathBuf, Vec<u32>)>,
+}
+
+/// What each tick came to. They hold only for the same sources, on one build and machine.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Checks {
+    /// Of the Lua that ran.
+    pub sources: u64,
+    /// One byte of each tick's fingerprint.
+    pub marks: Vec<u8>,
+}
+
+impl Checks {
+    pub fn mark(fingerprint: u64) -> u8 {
+        (fingerprint >> 56) as u8
+    }
+}
+
+impl Recording {
+    pub fn new(rate: f64, seed: u64) -> Self {
+        Self { rate, seed, ticks: 0, inputs: Vec::new(), moment: None, checks: None, origin: None }
+    }
+
+    pub fn open(files: &Files, path: &Path) -> Result<Self> {
+        Self::from_bytes(&files.bytes(path)?, path)
+    }
+
+    pub fn from_bytes(bytes: &[u8], path: &Path) -> Result<Self> {
+        read::parse(&text::decode(bytes), path)
+    }
+
+    /// What arrives once `tick` ticks have passed.
+    pub fn inputs_at(&self, tick: u64) -> Vec<Input> {
+        let first = self.inputs.partition_point(|(own, _)| *own < tick);
+        self.inputs[first..].iter().take_while(|(own, _)| *own == tick).map(|(_, input)| input.clone()).collect()
+    }
+
+    /// Forgets all that came after `ticks`.
+    pub fn cut(&mut self, ticks: u64) {
+        self.ticks = ticks;
+        self.inputs.retain(|(tick, _)| *tick < ticks);
+        self.checks.iter_mut().for_each(|checks| checks.marks.truncate(ticks as usize));
+    }
+
+    /// Refuses an input that names something which `scene` lacks, with its line.
+    pub fn check_against(&self, scene: &moonrig_core::scene::Scene) -> Result<()> {
+        let first = self.inputs.partition_point(|(tick, _)| *tick < scene.tick);
+        let due = self.inputs.iter().enumerate().skip(first).take_while(|(_, (tick, _))| *tick == scene.tick);
+        for (index, (_, input)) in due {
+            let Input::Edit(name, edit) = input else { continue };
+            scene.find(name).and_then(|found| scene.characters[found].clone().edit(edit)).map_err(|error| {
+                let Some((path, lines)) = &self.origin else { return error };
+                let place = moonrig_core::error::SourceLocation {
+                    file: path.display().to_string(),
+                    line: lines.get(index).copied(),
+                };
+                error.context("the script no longer has what this names").at(&place)
+            })?;
+        }
+        Ok(())
+    }
+}

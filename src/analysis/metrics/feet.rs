@@ -1,0 +1,72 @@
+//! Where a character meets the ground.
+
+use super::Character;
+use glam::{DVec3, Vec3Swizzles};
+
+/// Leg lengths. A heel or a ball that is lower than this is down.
+const DOWN: f32 = 0.012;
+
+#[derive(Clone, Debug)]
+pub struct Sole {
+    /// The ankle.
+    pub joint: usize,
+    /// Of the lower of heel and ball, in the world.
+    pub position: DVec3,
+    pub is_down: bool,
+    /// Heel and ball, and how firmly each is down, from 0 to 1.
+    points: [(DVec3, f32); 2],
+}
+
+/// One for each foot, always in the same order. None before the first tick, or for a model with no feet.
+pub fn soles(character: &Character) -> impl Iterator<Item = Sole> {
+    let feet = character.model().landmarks().feet.iter().filter(|_| character.has_ticked());
+    feet.flat_map(move |feet| {
+        let down = DOWN * feet.leg * character.scale as f32;
+        feet.all.iter().map(move |foot| {
+            let [heel, ball] = [foot.points[0], foot.points[1]].map(|(joint, point)| {
+                character.model_to_world(character.model_joints()[joint].matrix().transform_point3(point))
+            });
+            let heights = [heel, ball].map(|point| (point, character.height_above_ground(point)));
+            let (position, height) = heights[usize::from(heights[1].1 < heights[0].1)];
+            let (points, is_down) =
+                (heights.map(|(point, height)| (point, (1.0 - height / down).clamp(0.0, 1.0))), height < down);
+            Sole { joint: foot.points[0].0, position, is_down, points }
+        })
+    })
+}
+
+/// The joint or sole that is lowest, and its metres below the ground.
+pub(super) fn deepest(character: &Character) -> Option<(usize, f32)> {
+    let joints = character.model().landmarks().body.iter().map(|&joint| (joint, character.joint_position(joint)));
+    let points = soles(character).map(|sole| (sole.joint, sole.position)).chain(joints);
+    points.map(|(joint, point)| (joint, -character.height_above_ground(point))).max_by(|a, b| a.1.total_cmp(&b.1))
+}
+
+/// One foot since it last landed.
+#[derive(Default)]
+pub struct Stance {
+    points: [(DVec3, f32); 2],
+    /// Metres.
+    pub slid: f32,
+    /// The most metres in one tick, and that tick.
+    pub fastest: (f32, u64),
+}
+
+impl Stance {
+    /// Returns the metres slid in this tick. A foot that pivots or rolls has one point still, and has not slid.
+    pub fn follow(&mut self, tick: u64, sole: &Sole) -> f32 {
+        let points = self.points.iter().zip(&sole.points).filter(|(was, now)| was.1.min(now.1) > 0.0);
+        let moves = points.map(|(was, now)| (was.0.xz().distance(now.0.xz()) as f32, was.1.min(now.1)));
+        let least = moves.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+        // A foot that is only skimming the ground, as it lands or lifts, counts for less.
+        let slid = least.map_or(0.0, |(distance, firmness)| distance * firmness);
+        if !sole.is_down {
+            *self = Self::default();
+        }
+        (self.points, self.slid) = (sole.points, self.slid + slid);
+        if slid > self.fastest.0 {
+            self.fastest = (slid, tick);
+        }
+        slid
+    }
+}

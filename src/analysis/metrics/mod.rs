@@ -1,0 +1,117 @@
+//! Foot slide, ground penetration and pops. Tests and the viewer both measure with this.
+
+mod feet;
+mod pops;
+
+pub use feet::{Stance as Footing, soles};
+
+use moonrig_core::rig::Model;
+use moonrig_core::scene::Character;
+use pops::PopFinder;
+use std::sync::Arc;
+
+/// Later pops are counted, but not listed.
+const MAX_POPS: usize = 100_000;
+
+/// Something measured at one joint and moment.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Flaw {
+    pub joint: Arc<str>,
+    /// The tick at whose end it shows.
+    pub tick: u64,
+    /// The same in scene seconds.
+    pub time: f64,
+    /// Metres.
+    pub size: f64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Metrics {
+    /// Metres that feet have moved along the ground while down, in all.
+    pub slide: f64,
+    /// Metres below the ground, at the deepest.
+    pub sink: f64,
+    /// In order of time, at most one a tick: the joint that jumped furthest.
+    pub pops: Vec<Flaw>,
+    /// The furthest that one foot slid between landing and lifting, at the tick when it slid fastest.
+    pub worst_slide: Option<Flaw>,
+    pub worst_sink: Option<Flaw>,
+    /// Those past the limit of `pops`.
+    pub unlisted_pops: usize,
+}
+
+impl Metrics {
+    /// Of one character at the ends of ticks, in order. A pop shows only once the tick after it is known.
+    pub fn of<'a>(ticks: impl Iterator<Item = (u64, &'a Character)>, rate: f64) -> Self {
+        let mut meter = Meter::new(rate);
+        ticks.for_each(|(tick, character)| meter.add(tick, character));
+        meter.metrics
+    }
+}
+
+/// Measures as the ticks come.
+pub struct Meter {
+    pub metrics: Metrics,
+    rate: f64,
+    /// The last tick, with its count of teleports and its model.
+    last: Option<(u64, u32, Arc<Model>)>,
+    /// The last tick in which it was posed.
+    posed: u64,
+    stances: Vec<feet::Stance>,
+    pops: PopFinder,
+}
+
+impl Meter {
+    pub fn new(rate: f64) -> Self {
+        Self {
+            metrics: Metrics::default(),
+            rate,
+            last: None,
+            posed: 0,
+            stances: Vec::new(),
+            pops: PopFinder::default(),
+        }
+    }
+
+    pub fn add(&mut self, tick: u64, character: &Character) {
+        if !character.has_ticked() {
+            return;
+        }
+        let model = character.model();
+        let follows =
+            self.last.replace((tick, character.teleport_count, model.clone())).is_some_and(|(last, cuts, same)| {
+                last + 1 == tick && cuts == character.teleport_count && Arc::ptr_eq(&same, model)
+            });
+        if !follows {
+            (self.stances, self.pops) = Default::default();
+        }
+        // Where level of detail skips a tick, the old pose is carried along, which is no motion of the character's own.
+        if !character.is_posed() {
+            return;
+        }
+        let (rate, before) = (self.rate, std::mem::replace(&mut self.posed, tick));
+        let flaw = |(joint, size): (usize, f32), tick: u64| Flaw {
+            joint: model.skeleton.joints()[joint].name.as_str().into(),
+            tick,
+            time: tick as f64 / rate,
+            size: size.into(),
+        };
+        let metrics = &mut self.metrics;
+        for (index, sole) in soles(character).enumerate() {
+            self.stances.resize_with(self.stances.len().max(index + 1), Default::default);
+            let stance = &mut self.stances[index];
+            metrics.slide += f64::from(stance.follow(tick, &sole));
+            if f64::from(stance.slid) > metrics.worst_slide.as_ref().map_or(0.0, |worst| worst.size) {
+                metrics.worst_slide = Some(flaw((sole.joint, stance.slid), stance.fastest.1));
+            }
+        }
+        if let Some(deepest) = feet::deepest(character).filter(|(_, depth)| f64::from(*depth) > metrics.sink) {
+            (metrics.sink, metrics.worst_sink) = (deepest.1.into(), Some(flaw(deepest, tick)));
+        }
+        match self.pops.add(character, rate / tick.saturating_sub(before).max(1) as f64) {
+            Some(pop) if metrics.pops.len() < MAX_POPS => metrics.pops.push(flaw(pop, before)),
+            Some(_) => metrics.unlisted_pops += 1,
+            None => {}
+        }
+    }
+}

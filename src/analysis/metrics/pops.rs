@@ -1,0 +1,104 @@
+//! Finds jumps in a pose. There is a pop when one tick's step is unlike the steps on both sides of it: motion that is only
+//! fast has fast neighbours, and motion that starts or stops at once has one.
+//!
+//! Each joint is measured against its parent, where a jump is not lost in the swing of the limb that carries it.
+
+use super::Character;
+use glam::{DVec3, Vec3};
+use moonrig_core::math::{Transform, share_along};
+
+/// As a share of the model's size. A smaller jump is not seen.
+const SMALLEST: f32 = 0.012;
+/// The whole pose pops when it jumps this many times further than it steps in the ticks beside. At 30 ticks a second,
+/// punches and short fades reach 1.2.
+const POSE_CONTRAST: f32 = 2.0;
+/// The same for one joint, while others move on.
+const JOINT_CONTRAST: f32 = 3.0;
+/// Model sizes a second squared. One joint, such as a whipping tail or a straightening knee, can twitch this hard.
+const TWITCH: f32 = 360.0;
+/// A step is undone by the next if they cancel to within this share.
+const UNDONE: f32 = 0.2;
+
+/// How far one joint shifts and swings what it carries in a tick, in metres.
+type Step = [Vec3; 2];
+
+#[derive(Default)]
+pub(super) struct PopFinder {
+    /// The character in the world, then each lever, at the last tick. The first has its translation in `position`.
+    last: Vec<Transform>,
+    position: DVec3,
+    /// Of each of those, in the last three ticks, oldest first. Empty where unknown.
+    steps: [Vec<Step>; 3],
+}
+
+impl PopFinder {
+    /// The joint that jumped furthest in the pose before this one, with the metres. `rate` is in poses a second.
+    pub fn add(&mut self, character: &Character, rate: f64) -> Option<(usize, f32)> {
+        self.note_steps(character);
+        let (landmarks, [before, steps, after]) = (character.model().landmarks(), &self.steps);
+        let before = if before.is_empty() { after } else { before };
+        let size = landmarks.size * character.scale as f32;
+        let (smallest, twitch) = (SMALLEST * size, (SMALLEST + TWITCH / (rate * rate) as f32) * size);
+        // Sums of squares, over the pose.
+        let (mut pose, mut worst, mut has_joint_popped) = (Vec3::ZERO, (0, 0.0), false);
+        let parts = before.as_flattened().iter().zip(steps.as_flattened()).zip(after.as_flattened());
+        for (part, ((before, step), after)) in parts.enumerate() {
+            let own = contrast(*before, *step, *after);
+            pose += own;
+            worst = if own.y > worst.1 { (part / 2, own.y) } else { worst };
+            has_joint_popped |= own.y > twitch.powi(2) && stands_out(own, JOINT_CONTRAST);
+        }
+        let (index, size) = (worst.0, worst.1.sqrt());
+        if size < smallest || !(has_joint_popped || stands_out(pose, POSE_CONTRAST)) {
+            return None;
+        }
+        // A jump of the whole character goes by the top of its body.
+        let joint = index.checked_sub(1).map_or(*landmarks.body.first()?, |lever| landmarks.levers[lever].joint);
+        Some((joint, size))
+    }
+
+    fn note_steps(&mut self, character: &Character) {
+        let (landmarks, scale) = (character.model().landmarks(), character.scale as f32);
+        // On stairs a grounded root jumps and the hips may make up for it, so only their sum is seen.
+        let hips = character.is_grounded.then(|| character.model().humanoid.joint("hips")).flatten();
+        let carries =
+            |joint| hips.is_some_and(|hips| character.model().skeleton.ancestry(hips).any(|own| own == joint));
+        let position = hips.map_or(character.position, |hips| character.joint_position(hips));
+        // Far from the origin an f32 is too coarse for a position, but not for a step.
+        let translation = (position - std::mem::replace(&mut self.position, position)).as_vec3();
+        if let Some(whole) = self.last.first_mut() {
+            whole.translation = Vec3::ZERO;
+        }
+        let whole = (Transform { translation, ..character.root() }, 1.0, 0.25 * landmarks.size * scale);
+        let joints = landmarks.levers.iter().map(|lever| {
+            let unit = if carries(lever.joint) { 0.0 } else { lever.unit * scale };
+            (character.pose.joint(lever.joint), unit, lever.reach * scale)
+        });
+        self.steps.rotate_left(1);
+        self.steps[2].clear();
+        for (index, (now, unit, reach)) in std::iter::once(whole).chain(joints).enumerate() {
+            let Some(was) = self.last.get_mut(index) else {
+                self.last.push(now);
+                continue;
+            };
+            let turn = now.rotation * was.rotation.conjugate();
+            let chord = turn.xyz() * 2f32.copysign(turn.w);
+            self.steps[2].push([(now.translation - was.translation) * unit, chord * reach]);
+            *was = now;
+        }
+    }
+}
+
+/// The squares of: the step before, how far `step` lies from all that is between its neighbours, and the step after.
+fn contrast(before: Vec3, step: Vec3, after: Vec3) -> Vec3 {
+    // A wrong pose that lasts for one tick is two jumps, and the second must not excuse the first.
+    let undone = 0.5 * (step + after);
+    let after = if undone.length_squared() < UNDONE.powi(2) * after.length_squared() { undone } else { after };
+    let span = after - before;
+    let share = share_along(span, step - before);
+    Vec3::new(before.length_squared(), step.distance_squared(before + span * share), after.length_squared())
+}
+
+fn stands_out(squares: Vec3, times: f32) -> bool {
+    squares.y > times * times * squares.x.max(squares.z)
+}

@@ -1,0 +1,120 @@
+//! `--clips` and `--lines`: a fresh scene and a file for each. One that fails does not stop the others.
+
+use super::job::{Job, Length};
+use crate::commands::{lipsync, progress, say};
+use crate::export::file_stems;
+use moonrig_core::error::{Error, Result, bail};
+use moonrig_core::expr::Formula;
+use moonrig_core::graph::{ClipOptions, Mode};
+use moonrig_core::modifier::face::Lips;
+use moonrig_core::modifier::{Feet, LipSync, ModifierInstance};
+use moonrig_core::scene::LineSource;
+use moonrig_runtime::recording::Recording;
+use moonrig_runtime::sim::Sim;
+use std::path::Path;
+
+/// Seconds after a line, in which the mouth comes to rest.
+const TAIL: f64 = 0.25;
+
+enum Item {
+    Clip,
+    Line(std::sync::Arc<LineSource>),
+}
+
+pub fn run(whole: &Job) -> Result<()> {
+    let (items, folder) = (items(whole)?, &whole.args.output);
+    let job = |((name, _), stem): (&(String, Item), String)| Job {
+        name: name.clone(),
+        path: folder.join(format!("{stem}.{}", whole.args.extension())),
+        ..whole.clone()
+    };
+    let jobs: Vec<Job> = items.iter().zip(file_stems(items.iter().map(|(name, _)| &**name))).map(job).collect();
+    let saver = whole.args.setup.saver(whole.like);
+    jobs.iter().try_for_each(|job| job.check(&saver))?;
+    let (bar, mut failed) = (progress(items.len() as u64, "files"), 0);
+    for ((name, item), job) in items.iter().zip(jobs) {
+        let tell = |message: String| bar.suspend(|| say(format_args!("{name}: {message}")));
+        let baked = match item {
+            Item::Clip => clip(job, &tell),
+            Item::Line(source) => line(job, source, &tell),
+        };
+        if let Err(error) = baked {
+            tell(format!("error: {error}"));
+            failed += 1;
+        }
+        bar.inc(1);
+    }
+    bar.finish_and_clear();
+    if failed > 0 {
+        bail!("{failed} of {} failed", items.len());
+    }
+    Ok(())
+}
+
+fn items(job: &Job) -> Result<Vec<(String, Item)>> {
+    let scene = job.like.scene();
+    let library = &scene.characters[job.character].library;
+    if let Some(folder) = &job.args.lines {
+        let speaks = |own: &ModifierInstance| own.of_kind::<LipSync>().is_some() || own.of_kind::<Lips>().is_some();
+        if !scene.characters[job.character].modifiers.iter().any(speaks) {
+            say(format_args!("warning: '{}' has no lipsync, so no line will move its mouth", job.character));
+        } else if job.args.animation_only || job.args.format() == super::Format::Bvh {
+            say("warning: these files hold no morphs, so the mouth moves only if its lipsync drives a joint");
+        }
+        return lines_in(folder);
+    }
+    let given = job.args.clips.clone().filter(|names| !names.is_empty());
+    let names = given.unwrap_or_else(|| library.names().map(Into::into).collect());
+    names.iter().try_for_each(|name| library.take(name).map(drop))?;
+    if names.is_empty() {
+        return Err(Error::new(format!("'{}' has no clips", job.character)));
+    }
+    Ok(names.into_iter().map(|name| (name, Item::Clip)).collect())
+}
+
+fn lines_in(folder: &Path) -> Result<Vec<(String, Item)>> {
+    let line = |(name, found): (String, lipsync::Sources)| {
+        let source = LineSource { audio: found.audio, text: None, transcript: found.text, cues: None, cue_file: None };
+        (name, Item::Line(source.into()))
+    };
+    Ok(lipsync::lines_in(folder, Some(folder))?.into_iter().map(line).collect())
+}
+
+/// At its own speed. Unless it is to loop it plays once, so that its last frame is its end and not its start again.
+fn clip(job: Job, tell: &dyn Fn(String)) -> Result<()> {
+    let (mode, speed, start) =
+        (Some(if job.args.is_loop { Mode::Loop } else { Mode::Once }), Some(Formula::of(1.0)), Some(Formula::of(0.0)));
+    let options = ClipOptions { mode, speed, start, pace: Some(None), ..ClipOptions::default() };
+    let character = job.like.scene().characters[job.character].clone();
+    let motion = character.library.motion(&job.name, &options)?;
+    let (period, travels) = (motion.axis.period(), motion.travels && motion.prepared.travel.is_some());
+    // Planted under a body that stands still, the feet of a gait would ruin it.
+    let is_on_treadmill = motion.ground_velocity != glam::Vec2::ZERO && !travels;
+    let planter = character
+        .modifiers
+        .iter()
+        .find(|own| is_on_treadmill && own.of_kind::<Feet>().is_some())
+        .map(|own| own.name.clone());
+    planter.iter().for_each(|name| tell(format!("'{name}' is left out, since the clip does not move the character")));
+    let length = if period > 1e-3 { period } else { 1.0 / job.recording.rate };
+    // Whole ticks, so that one ends with the clip.
+    let recording = Recording::new((length * job.recording.rate).round().max(1.0) / length, job.recording.seed);
+    let prepare = |sim: &Sim| {
+        sim.drop_tasks();
+        let character = &mut sim.scene_mut().characters[job.character];
+        planter.iter().for_each(|name| character.switches.mute(name, true));
+        character.audition(&job.name, options.clone())
+    };
+    Job { recording, length: Length::Seconds(length), prepare: &prepare, ..job.clone() }.run(tell)
+}
+
+fn line(job: Job, source: &std::sync::Arc<LineSource>, tell: &dyn Fn(String)) -> Result<()> {
+    let mut trial = job.like.again(job.recording.rate)?;
+    let length = Length::Seconds(trial.say(job.character, source)? + TAIL);
+    trial.take_messages().iter().for_each(|message| tell(message.to_string()));
+    let prepare = |sim: &Sim| {
+        sim.drop_tasks();
+        sim.say(job.character, source).map(drop)
+    };
+    Job { length, prepare: &prepare, ..job.clone() }.run(tell)
+}

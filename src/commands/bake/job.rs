@@ -1,0 +1,169 @@
+//! One bake: a stretch of a scene, to one file and its events.
+
+use super::{Args, Format, RootMotion, cycle};
+use crate::commands::drive;
+use crate::commands::placeholders::Placeholders;
+use crate::export::bake::{Footage, Happenings};
+use crate::export::{bvh, glb};
+use crate::save::{Output, Saver};
+use crate::view::Frame;
+use crate::view::FrameSampler;
+use moonrig_core::error::{Result, bail};
+use moonrig_core::math::Transform;
+use moonrig_core::rig::Rigging;
+use moonrig_runtime::lua::Message;
+use moonrig_runtime::recording::Recording;
+use moonrig_runtime::sim::Sim;
+use std::ops::Range;
+use std::path::PathBuf;
+
+/// Seconds: the latest end, past which a key's time loses its milliseconds.
+const LONGEST: f64 = 3600.0;
+const MOST_BYTES: f64 = 1e9;
+/// Metres. A larger seam shows as a drift once it is spread.
+const SEAM: f32 = 0.02;
+
+#[derive(Clone, Copy)]
+pub enum Length {
+    Seconds(f64),
+    /// Of the clip that the character plays.
+    Cycle,
+    /// Until tasks and lines are over.
+    Tasks,
+}
+
+#[derive(Clone)]
+pub struct Job<'a> {
+    pub args: &'a Args,
+    pub like: &'a Sim,
+    pub recording: Recording,
+    pub character: &'a str,
+    /// The clip's.
+    pub name: String,
+    pub path: PathBuf,
+    pub length: Length,
+    pub prepare: &'a dyn Fn(&Sim) -> Result<()>,
+}
+
+impl Job<'_> {
+    /// The clip's file and its events.
+    fn outputs(&self) -> [Output; 2] {
+        let (recogniser, events): (fn(&[u8]) -> bool, _) = match self.args.format() {
+            Format::Glb => (glb::is_from_moonrig, "events.json"),
+            Format::Bvh => (bvh::is_from_moonrig, "bvh.events.json"),
+        };
+        let clip = match self.args.is_batch() {
+            true => Output::chosen(self.path.clone()),
+            false => Output::named(&self.path, self.args.extension()).making_folder(true),
+        };
+        [clip.recognised_by(recogniser), Output::sealed(self.path.with_extension(events), Happenings::is_unchanged)]
+    }
+
+    /// Refuses a bake whose files could not be written. Call it before [`Self::run`].
+    pub fn check(&self, saver: &Saver) -> Result<()> {
+        self.outputs().iter().try_for_each(|output| saver.check(output))
+    }
+
+    pub fn run(&self, tell: &dyn Fn(String)) -> Result<()> {
+        let (args, span) = (self.args, self.span()?);
+        if matches!(self.length, Length::Cycle) {
+            tell(format!("the loop is the scene from {:.3} s to {:.3} s", span.start, span.end));
+        }
+        let (mut footage, happenings) = self.film(span, tell)?;
+        if args.is_loop {
+            let seam = footage.close_loop();
+            if seam > SEAM {
+                tell(format!(
+                    "warning: the loop's ends were {:.1} cm apart, which is now spread over it; try another length",
+                    100.0 * seam
+                ));
+            }
+        }
+        if args.root_motion == RootMotion::Remove {
+            footage.remove_root_motion();
+        }
+        let bytes = if args.format() == Format::Bvh { bvh::write(&footage).into_bytes() } else { self.glb(&footage)? };
+        let [clip, events] = self.outputs();
+        args.setup.saver(self.like).write(&[(clip, bytes), (events, happenings.to_json().into_bytes())])
+    }
+
+    pub fn reel(&self) -> Result<FrameSampler> {
+        FrameSampler::new(self.like, &self.recording, self.prepare, Frame::of)
+    }
+
+    /// In the scene's seconds.
+    fn span(&self) -> Result<Range<f64>> {
+        let (start, length) = match (self.length, self.args.from) {
+            (_, Some(LONGEST..)) => bail!("a bake must end within the scene's first {LONGEST} s"),
+            (Length::Cycle, from) => return cycle::find(self, from.unwrap_or(cycle::SETTLING)),
+            // Whole cycles on, the scene is in the phase that it starts in.
+            (Length::Seconds(length), None) if self.args.is_loop => {
+                ((cycle::SETTLING / length).ceil() * length, length)
+            }
+            (Length::Seconds(length), from) => (from.unwrap_or(0.0), length),
+            (Length::Tasks, from) => {
+                (from.unwrap_or(0.0), drive::end_of_tasks(self.reel()?, LONGEST)? - from.unwrap_or(0.0))
+            }
+        };
+        if length <= 0.0 {
+            bail!("there is nothing to bake: it would end at {:.3} s, and start at {start} s", start + length);
+        } else if start + length > LONGEST {
+            bail!("a bake must end within the scene's first {LONGEST} s");
+        }
+        Ok(start..start + length)
+    }
+
+    /// From 0, with both ends. A loop's and a BVH's are even, and so may come a little more often than asked.
+    fn times(&self, length: f64, pose_bytes: usize) -> Result<Vec<f64>> {
+        let fps = self.args.fps.unwrap_or(self.recording.rate.clamp(1.0, 1000.0));
+        // What is left over must be long enough to tell its key's time from the one before.
+        let spans = ((length - 1e-3 / fps - 2e-7 * length) * fps).ceil().max(1.0);
+        if spans * pose_bytes as f64 > MOST_BYTES {
+            bail!("{spans} frames of this character pass the limit of 1 GB; bake it in parts, or with a lower --fps");
+        }
+        let step = if self.args.is_loop || self.args.format() == Format::Bvh { length / spans } else { 1.0 / fps };
+        Ok((0..spans as usize).map(|frame| frame as f64 * step).chain([length]).collect())
+    }
+
+    fn film(&self, span: Range<f64>, tell: &dyn Fn(String)) -> Result<(Footage, Happenings)> {
+        let (mut reel, length) = (self.reel()?, span.end - span.start);
+        let index = reel.sim.scene().find(self.character)?;
+        let mut footage = Footage::new(&reel.sim.scene().characters[index]);
+        let (mut happenings, mut waves) = (Happenings::new(self.character, span.clone()), cycle::Waves::default());
+        let (mut placeholders, mut is_steered) = (Placeholders::default(), false);
+        for time in self.times(length, footage.model.skeleton.rest_pose().bytes())? {
+            let mut frame = reel.frame_at(span.start + time, |sim| {
+                drive::relay_to(sim, |message: Message| tell(message.to_string()))?;
+                happenings.note(&sim.scene(), &self.args.script);
+                placeholders.note(&sim.scene(), span.start);
+                is_steered |= sim.scene().characters[index].velocity != glam::DVec3::ZERO;
+                Ok(())
+            })?;
+            waves.note(&reel.sim.scene().characters[index], time);
+            if time == 0.0 && frame.instances[index].look.effect.is_some() {
+                tell("warning: a vertex effect runs on the graphics device, and is not baked".into());
+            }
+            footage.add(time, frame.instances.swap_remove(index), frame.viewpoint);
+        }
+        reel.playback.divergence(&reel.sim).into_iter().for_each(|message| tell(message.to_string()));
+        waves.misfits().filter(|_| self.args.is_loop).for_each(tell);
+        placeholders.warnings().for_each(tell);
+        if self.args.is_loop || self.args.clips.is_some() {
+            footage.start_at_origin();
+        }
+        if self.args.is_loop {
+            footage.face_forward(is_steered);
+        }
+        Ok((footage, happenings))
+    }
+
+    fn glb(&self, footage: &Footage) -> Result<Vec<u8>> {
+        let mut showing = footage.showing();
+        if self.args.animation_only {
+            showing.fill(glb::Showing::Never);
+        }
+        let rigging = if self.args.as_played { Rigging::Played } else { Rigging::Authored };
+        let animation = footage.animation(&self.name, rigging, self.args.tolerance.map(|metres| metres as f32));
+        glb::write(&footage.model, rigging, Transform::IDENTITY, &showing, &[animation])
+    }
+}

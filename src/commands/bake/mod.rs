@@ -1,0 +1,155 @@
+//! `moonrig bake`: a character's final motion as a file for an engine.
+
+mod batch;
+mod cycle;
+mod job;
+
+use super::outputs::Force;
+use super::{args, drive, say};
+use crate::environment::SceneSource;
+use job::{Job, Length};
+use moonrig_core::error::{Result, bail};
+use moonrig_runtime::sim::Sim;
+use std::path::PathBuf;
+
+/// Bake a character's final motion into a GLB, on its own skeleton, or into a BVH
+///
+/// The file has the character's meshes and materials, and one clip. Its events go beside it, in NAME.events.json.
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("length").required(true).multiple(true).args(["seconds", "input", "is_loop", "tasks", "clips", "lines"]))]
+pub struct Args {
+    /// The Lua script that declares the scene, or a model, which plays its first clip
+    script: PathBuf,
+    /// The .glb or .bvh file to write; with --clips or --lines, a folder
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// The clip's length. With --input or --loop, the recording's or one cycle unless given
+    #[arg(long, value_name = "S", value_parser = args::length, allow_negative_numbers = true)]
+    seconds: Option<f64>,
+    /// The scene's seconds at the clip's start [default: 0, or about 3 for a loop, so that it settles first]
+    #[arg(long, alias = "time", value_name = "T", value_parser = args::seconds, allow_negative_numbers = true)]
+    from: Option<f64>,
+    /// Bake until the scene's tasks and lines are over, as for a cutscene
+    #[arg(long, conflicts_with_all = ["seconds", "is_loop"])]
+    tasks: bool,
+    /// Who is baked [default: the first]
+    #[arg(long, value_name = "NAME")]
+    character: Option<String>,
+    /// Frames a second [default: the tick rate]
+    #[arg(long, value_name = "N", value_parser = args::fps, allow_negative_numbers = true)]
+    fps: Option<f64>,
+    /// Whether the character's position and yaw are in the clip
+    #[arg(long, value_enum, default_value_t = RootMotion::Keep)]
+    root_motion: RootMotion,
+    /// Leave out the meshes, and with them the morphs
+    #[arg(long)]
+    animation_only: bool,
+    /// Write a GLB on the skeleton as it is played and exported, where that has other parents or scales than the file's
+    #[arg(long)]
+    as_played: bool,
+    /// End as it begins, and warn of what does not fit the cycle
+    #[arg(long = "loop")]
+    is_loop: bool,
+    /// Drop keys, as long as no joint or point within 10 cm of one is off by more than this
+    #[arg(long, value_name = "METRES", value_parser = args::tolerance, allow_negative_numbers = true)]
+    tolerance: Option<f64>,
+    /// The kind of file [default: by the name of OUT, or glb]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
+    /// Bake each of these clips through the character's modifiers, to a file of its own. With no name, all that it has
+    #[arg(long, value_name = "NAME", num_args = 0.., conflicts_with_all = ["seconds", "from", "input", "tasks", "lines"])]
+    clips: Option<Vec<String>>,
+    /// Bake the character saying each recording in this folder, with NAME.txt as its words, to a file of its own
+    #[arg(long, value_name = "FOLDER", conflicts_with_all = ["seconds", "from", "input", "tasks", "is_loop"])]
+    lines: Option<PathBuf>,
+    #[command(flatten)]
+    setup: drive::Setup,
+    #[command(flatten)]
+    pub force: Force,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum RootMotion {
+    Keep,
+    Remove,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Glb,
+    Bvh,
+}
+
+impl Args {
+    fn is_batch(&self) -> bool {
+        self.clips.is_some() || self.lines.is_some()
+    }
+
+    fn format(&self) -> Format {
+        self.format.unwrap_or(if args::has_extension(&self.output, "bvh") { Format::Bvh } else { Format::Glb })
+    }
+
+    fn extension(&self) -> &'static str {
+        if self.format() == Format::Bvh { "bvh" } else { "glb" }
+    }
+
+    /// What clap can't tell is wrong.
+    pub fn misuse(&self) -> Option<&'static str> {
+        let names_a_file = ["glb", "bvh"].into_iter().any(|extension| args::has_extension(&self.output, extension));
+        match self.is_batch() {
+            true if names_a_file => Some("--clips and --lines write a file for each, so OUT must be a folder"),
+            false if !args::has_extension(&self.output, self.extension()) => {
+                Some("OUT must end in .glb or .bvh, and agree with any --format")
+            }
+            _ if self.is_loop && self.setup.input.is_some() && (self.from.is_none() || self.seconds.is_none()) => {
+                Some("to loop part of a recording, say which with --from and --seconds")
+            }
+            _ if self.tolerance.is_some() && self.format() == Format::Bvh => {
+                Some("a BVH has every frame, so it takes no --tolerance")
+            }
+            _ => None,
+        }
+    }
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let recording = args.setup.recording()?;
+    let mut sim = SceneSource::new(&args.script).open(&recording)?.with_lod(false);
+    drive::relay(&mut sim)?;
+    let character = chosen(args, &sim)?;
+    let length = match args.seconds {
+        Some(seconds) => Length::Seconds(seconds),
+        None if args.is_loop => Length::Cycle,
+        None if args.tasks => Length::Tasks,
+        None => Length::Seconds(recording.ticks as f64 / recording.rate - args.from.unwrap_or(0.0)),
+    };
+    let name = args.output.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    let job = Job {
+        args,
+        like: &sim,
+        recording,
+        character: &character,
+        name,
+        path: args.output.clone(),
+        length,
+        prepare: &|_| Ok(()),
+    };
+    if args.is_batch() {
+        return batch::run(&job);
+    }
+    job.check(&args.setup.saver(&sim))?;
+    job.run(&say)
+}
+
+fn chosen(args: &Args, sim: &Sim) -> Result<String> {
+    let scene = sim.scene();
+    let index = args.character.as_ref().map_or(Ok(0), |name| scene.find(name))?;
+    let Some((name, _)) = scene.characters.get_index(index) else { bail!("the script declares no character to bake") };
+    if args.character.is_none() && scene.characters.len() > 1 {
+        say(format_args!(
+            "baking '{name}', the first of {} characters; --character picks another",
+            scene.characters.len()
+        ));
+    }
+    Ok(name.to_string())
+}

@@ -1,0 +1,129 @@
+//! `moonrig bench`: what a scene's tick costs, by stage and by Lua function.
+
+use super::{args, drive};
+use crate::environment::SceneSource;
+use indexmap::IndexMap;
+use moonrig_core::error::{Result, bail};
+use moonrig_core::scene::Stage;
+use moonrig_runtime::sim::Sim;
+use serde::Serialize;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+/// Ticks that are run again to find the costly functions, which slows them.
+const PROFILED_TICKS: u64 = 300;
+const FUNCTIONS: usize = 10;
+
+/// Time a scene's ticks, with every character's pose computed in each
+///
+/// Gives the cost of each stage with Lua's share apart, and the script's functions that cost most. The first tick, which
+/// starts every layer, counts as part of the load.
+#[derive(clap::Args)]
+pub struct Args {
+    /// The Lua script that declares the scene
+    script: PathBuf,
+    /// Seconds of the scene to run
+    #[arg(long, value_name = "S", default_value_t = 5.0, value_parser = args::seconds, allow_negative_numbers = true)]
+    seconds: f64,
+    /// Threads to evaluate characters on [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
+    pub threads: Option<u16>,
+    /// Let mr.lod pose distant characters less often, as it does everywhere else
+    #[arg(long)]
+    lod: bool,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    setup: drive::Setup,
+}
+
+#[derive(Serialize)]
+struct Report {
+    ns_per_character_tick: f64,
+    /// In the same unit, and adding up to it.
+    stages: IndexMap<&'static str, f64>,
+    ms_per_tick: f64,
+    load_ms: f64,
+    characters: usize,
+    ticks: u64,
+    threads: usize,
+    functions: Vec<Function>,
+}
+
+#[derive(Serialize)]
+struct Function {
+    place: String,
+    /// The line that it begins on.
+    text: String,
+    /// Of Lua's time.
+    share: f64,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let recording = args.setup.recording()?;
+    let (ticks, began) = (drive::ticks_in(args.seconds, recording.rate).max(1), Instant::now());
+    let open = || SceneSource::new(&args.script).open(&recording).map(|sim| sim.with_lod(args.lod));
+    let (mut sim, mut load, mut character_ticks) = (open()?, None, 0);
+    drive::run_for(&mut sim, recording.clone(), ticks + 1, |sim| {
+        match load {
+            Some(_) => character_ticks += sim.scene().characters.len(),
+            None => (load, _) = (Some(began.elapsed()), sim.take_costs(true)),
+        }
+        Ok(())
+    })?;
+    if character_ticks == 0 {
+        bail!("the scene has no characters to time");
+    }
+    let (costs, characters) = (sim.take_costs(false), sim.scene().characters.len());
+    let each = |time: Duration| (time.as_secs_f64() * 1e10 / character_ticks as f64).round() / 10.0;
+    let milliseconds = |time: Duration| (time.as_secs_f64() * 1e7).round() / 1e4;
+    let mut report = Report {
+        ns_per_character_tick: each(costs.total()),
+        stages: Stage::ALL.iter().map(|(name, stage)| (*name, each(costs.of(*stage)))).collect(),
+        ms_per_tick: milliseconds(costs.total().div_f64(ticks as f64)),
+        load_ms: milliseconds(load.unwrap_or_default()),
+        threads: rayon::current_num_threads(),
+        functions: Vec::new(),
+        characters,
+        ticks,
+    };
+    if sim.has_run_lua() {
+        drop(sim);
+        report.functions = costly_functions(open()?, &recording, ticks.min(PROFILED_TICKS));
+    }
+    super::print(&if args.json { serde_json::to_string(&report).unwrap_or_default() + "\n" } else { report.text() })
+}
+
+/// What the script has to say was heard the first time.
+fn costly_functions(mut sim: Sim, recording: &moonrig_runtime::recording::Recording, ticks: u64) -> Vec<Function> {
+    sim.take_profile(true);
+    (0..ticks).for_each(|tick| sim.step(&recording.inputs_at(tick)));
+    let function = |own: moonrig_runtime::lua::FunctionCost| Function {
+        place: own.location.to_string(),
+        text: own.text,
+        share: (own.share * 1e3).round() / 1e3,
+    };
+    sim.take_profile(false).into_iter().take(FUNCTIONS).map(function).collect()
+}
+
+impl Report {
+    fn text(&self) -> String {
+        let Self { characters, ticks, threads, ms_per_tick, load_ms, ns_per_character_tick: total, .. } = self;
+        let mut text = format!(
+            "{characters} characters, {ticks} ticks, {threads} thread(s): {ms_per_tick:.3} ms a tick, after {load_ms:.0} ms to load\n\n\
+             {:<12} {total:>9.1} ns a character and tick\n",
+            "all"
+        );
+        text.extend(
+            self.stages.iter().map(|(name, own)| format!("{name:<12} {own:>9.1} {:>4.0}%\n", 100.0 * own / total)),
+        );
+        if !self.functions.is_empty() {
+            text += "\nLua's time, by function:\n";
+        }
+        text.extend(
+            self.functions.iter().map(|own| format!("{:>4.0}%  {}  {}\n", 100.0 * own.share, own.place, own.text)),
+        );
+        text
+    }
+}

@@ -1,0 +1,130 @@
+//! What in a report is likely to surprise, each with what to do about it.
+
+use super::rig::listed;
+use super::{ClipReport, Report};
+use moonrig_core::rig::Model;
+
+/// Metres. A humanoid outside this range is probably in other units.
+const HUMAN_HEIGHTS: std::ops::RangeInclusive<f32> = 0.3..=4.0;
+/// Shares of the model's height: a seam that shows, and one so wide that the clip is no loop at all.
+pub const SEAMS: std::ops::Range<f32> = 0.02..0.25;
+/// A share of the model's height.
+const TRAVELS: f32 = 0.25;
+/// Degrees. A take that starts further than this from facing ahead was captured facing another way.
+pub const ASKEW: f32 = 15.0;
+/// Words in the names of clips that should have a ground speed.
+const GAITS: [&str; 6] = ["walk", "run", "jog", "sprint", "trot", "gallop"];
+
+impl ClipReport {
+    pub fn is_named_as_gait(&self) -> bool {
+        GAITS.iter().any(|word| self.name.to_lowercase().contains(word))
+    }
+}
+
+impl Report {
+    fn climbs(&self, clip: &ClipReport) -> bool {
+        let rise = clip.rise.abs();
+        rise > 0.5 * TRAVELS * self.size[1] && (clip.loop_seam - rise).abs() < SEAMS.start * self.size[1]
+    }
+
+    pub fn has_odd_size(&self) -> bool {
+        let longest = self.size.into_iter().fold(0.0, f32::max);
+        if self.humanoid {
+            !HUMAN_HEIGHTS.contains(&longest)
+        } else {
+            longest > 0.0 && !(0.02..=40.0).contains(&longest)
+        }
+    }
+
+    pub fn travels(&self, clip: &ClipReport) -> bool {
+        clip.travel > TRAVELS * self.size[1]
+    }
+}
+
+pub(super) fn warnings(report: &Report, model: &Model) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if report.has_odd_size() {
+        warnings.push(format!(
+            "it is {:.3} units tall, so it may not be in metres; as a character, give it height = 1.8 or a scale",
+            report.size[1]
+        ));
+    }
+    if let Some(why) = model.body().err().filter(|_| model.humanoid.roles().count() > 2) {
+        warnings.push(format!(
+            "clips can't be retargeted to it or from it, as {why}; if it is a humanoid, name the roles with \
+             humanoid = {{ role = \"joint\" }}"
+        ));
+    }
+    if model.is_skin_elsewhere() {
+        warnings.push(
+            "its skin hangs from joints outside the humanoid that was found, so it will not follow a borrowed \
+             clip; export one armature, or name the roles with humanoid = { role = \"joint\" }"
+                .into(),
+        );
+    }
+    warnings.extend(mesh_warnings(model));
+    let mut about = |is_so: &dyn Fn(&ClipReport) -> bool, advice: &str| {
+        let names: Vec<String> = report.clips.iter().filter(|clip| is_so(clip)).map(|clip| clip.name.clone()).collect();
+        warnings.extend((!names.is_empty()).then(|| format!("{}: {advice}", listed(&names))));
+    };
+    about(&|clip| clip.channels == 0, "no keys; it is skipped when the file is used for its clips");
+    about(
+        &|clip| clip.lead_in > 0.0,
+        "a lead-in before the first key, which plays as a pause; give the clip trim = true",
+    );
+    about(
+        &|clip| report.travels(clip),
+        "root travel; give the character root_motion = true, or the clip in_place = true",
+    );
+    about(
+        &|clip| clip.ground_speed > 0.0 && SEAMS.contains(&(clip.loop_seam / report.size[1])),
+        "the last pose is not the first, so a loop would jump; cut one cycle with range, or give it loop = false",
+    );
+    about(
+        &|clip| clip.is_named_as_gait() && clip.channels > 0 && clip.ground_speed == 0.0,
+        "named like a gait, but no ground speed was measured; give the clip ground_speed and contacts",
+    );
+    about(
+        &|clip| clip.is_named_as_gait() && !clip.stepless_feet.is_empty(),
+        "a foot never lands, so it has no footsteps; give the clip contacts",
+    );
+    about(
+        &|clip| report.climbs(clip),
+        "it ends in its first pose at another height, so a loop would drop back; give it vertical_root_motion = true",
+    );
+    about(
+        &|clip| model.source.is_capture && clip.heading.abs() > ASKEW,
+        &format!(
+            "it starts facing away from +Z; as a clip from another file, give it yaw = {}",
+            report.clips.first().map_or(0.0, |clip| 0.0 - clip.heading)
+        ),
+    );
+    warnings
+}
+
+fn mesh_warnings(model: &Model) -> impl Iterator<Item = String> {
+    let names = |parts: Vec<usize>| -> Vec<String> {
+        parts.into_iter().map(|part| model.skeleton.joints()[model.parts[part].joint].name.clone()).collect()
+    };
+    let hips = model.humanoid.joint("hips").filter(|_| model.body().is_ok());
+    let is_loose = |part: &usize| {
+        let part = &model.parts[*part];
+        part.skin.is_none() && hips.is_some_and(|hips| model.skeleton.ancestry(part.joint).all(|above| above != hips))
+    };
+    let found = [
+        (names(model.hidden_parts.clone()), "the file hides the mesh; hero:show shows it"),
+        (
+            names(model.far_parts()),
+            "the mesh lies far from its skeleton, so it will swing wide; apply its transforms and export it again",
+        ),
+        (
+            names((0..model.parts.len()).filter(is_loose).collect()),
+            "the mesh has no skin and hangs outside the body, so it will not follow a borrowed clip; hide it, or \
+             hang it from a joint with humanoid = { parents = { mesh = \"joint\" } }",
+        ),
+    ];
+    found
+        .into_iter()
+        .filter(|(names, _)| !names.is_empty())
+        .map(|(names, advice)| format!("{}: {advice}", listed(&names)))
+}

@@ -1,0 +1,235 @@
+//! The import report as data, which is also its JSON form. Lengths are in the model's units: metres, if it has any.
+
+use super::rig::RigReport;
+use moonrig_core::rig::{Channel, Influence, Model, MorphDelta, Posture, RawClip, Surface, Track, Variant};
+use serde::Serialize;
+use std::path::Path;
+
+const VERSION: u32 = 1;
+
+#[derive(Serialize)]
+pub struct Report {
+    pub format: &'static str,
+    pub version: u32,
+    pub file: String,
+    pub source_format: String,
+    /// Metres in one of the file's own units, if it says.
+    pub unit: Option<f64>,
+    /// Width, height and depth at rest.
+    pub size: [f32; 3],
+    /// Whether clips can be retargeted to it and from it.
+    pub humanoid: bool,
+    /// Degrees from +Z toward +X, as stored. Only a humanoid has one.
+    pub facing: Option<f32>,
+    pub rig: RigReport,
+    pub joints: Vec<JointReport>,
+    pub meshes: Vec<MeshReport>,
+    pub morphs: Vec<String>,
+    pub expressions: Vec<String>,
+    pub face: Vec<super::face::FaceUse>,
+    pub springs: usize,
+    pub colliders: usize,
+    pub memory: Memory,
+    pub clips: Vec<ClipReport>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct JointReport {
+    pub name: String,
+    pub parent: Option<String>,
+    pub role: Option<&'static str>,
+    #[serde(skip)]
+    pub depth: usize,
+}
+
+#[derive(Serialize)]
+pub struct MeshReport {
+    pub name: String,
+    pub vertices: usize,
+    pub triangles: usize,
+    /// The most that one vertex has; 0 for a rigid mesh.
+    pub weights: usize,
+}
+
+/// Bytes, as loaded.
+#[derive(Serialize)]
+pub struct Memory {
+    /// Joints' keys, skin weights and bind matrices.
+    pub skeletal: usize,
+    /// Morphs' keys and offsets.
+    pub morph: usize,
+    pub mesh: usize,
+    pub texture: usize,
+}
+
+#[derive(Serialize)]
+pub struct ClipReport {
+    pub name: String,
+    /// Seconds, with the lead-in.
+    pub duration: f64,
+    /// Frames a second in the source.
+    pub fps: f64,
+    /// Seconds before the first key.
+    pub lead_in: f32,
+    /// The farthest that a joint lies from its first place at the end, apart from travel.
+    pub loop_seam: f32,
+    /// A second.
+    pub ground_speed: f32,
+    /// Over the ground, from start to end. 0 for a clip in place.
+    pub travel: f32,
+    /// How far it ends above its start.
+    pub rise: f32,
+    /// Degrees from the way that the model faces toward its left, at which a humanoid's clip starts.
+    pub heading: f32,
+    /// The feet that never land in a clip that has a ground speed.
+    pub stepless_feet: Vec<String>,
+    /// In seconds after the lead-in.
+    pub contacts: Vec<ContactReport>,
+    pub channels: usize,
+}
+
+#[derive(Serialize)]
+pub struct ContactReport {
+    pub foot: String,
+    pub from: f64,
+    pub to: f64,
+}
+
+impl Report {
+    pub fn of(path: &Path, model: &Model) -> Self {
+        let humanoid = model.body().is_ok();
+        let mut report = Self {
+            version: VERSION,
+            file: path.display().to_string(),
+            format: "moonrig report",
+            source_format: model.source.format.clone(),
+            unit: model.source.unit,
+            size: model.bounds.size().to_array(),
+            humanoid,
+            facing: humanoid.then(|| (360.0 - model.humanoid.turn.to_degrees()).round().rem_euclid(360.0)),
+            rig: RigReport::of(model),
+            joints: joints(model),
+            meshes: meshes(model),
+            morphs: model.skeleton.morphs().iter().map(|morph| morph.name.clone()).collect(),
+            expressions: model.avatar.expressions.iter().map(|expression| expression.name.clone()).collect(),
+            face: super::face::FaceUse::all_of(model),
+            springs: model.avatar.springs.len(),
+            colliders: model.avatar.colliders.len(),
+            memory: memory(model),
+            clips: model.takes.iter().map(|take| ClipReport::of(model, take)).collect(),
+            warnings: Vec::new(),
+        };
+        report.warnings = [model.warnings.clone(), super::advice::warnings(&report, model)].concat();
+        report
+    }
+}
+
+/// Depth first.
+fn joints(model: &Model) -> Vec<JointReport> {
+    let all = model.skeleton.joints();
+    let mut children = vec![Vec::new(); all.len()];
+    let mut waiting = Vec::new();
+    for (index, joint) in all.iter().enumerate().rev() {
+        match joint.parent {
+            Some(parent) => children[parent].push(index),
+            None => waiting.push((index, 0)),
+        }
+    }
+    let mut reports = Vec::new();
+    while let Some((index, depth)) = waiting.pop() {
+        reports.push(JointReport {
+            name: all[index].name.clone(),
+            parent: all[index].parent.map(|parent| all[parent].name.clone()),
+            role: model.humanoid.roles().find(|(_, joint)| *joint == index).map(|(role, _)| role),
+            depth,
+        });
+        waiting.extend(children[index].iter().map(|&child| (child, depth + 1)));
+    }
+    reports
+}
+
+fn meshes(model: &Model) -> Vec<MeshReport> {
+    let report = |part: &moonrig_core::rig::Part| {
+        let surfaces = || model.meshes[part.mesh].surfaces.iter();
+        MeshReport {
+            name: model.skeleton.joints()[part.joint].name.clone(),
+            vertices: surfaces().map(|surface| surface.positions.len()).sum(),
+            triangles: surfaces().map(|surface| surface.indices.len() / 3).sum(),
+            weights: part.skin.and(surfaces().map(|surface| surface.influences_per_vertex).max()).unwrap_or(0),
+        }
+    };
+    model.parts.iter().map(report).collect()
+}
+
+fn memory(model: &Model) -> Memory {
+    let in_surfaces =
+        |bytes: fn(&Surface) -> usize| model.meshes.iter().flat_map(|mesh| &mesh.surfaces).map(bytes).sum::<usize>();
+    let in_keys = |of_morphs: bool| {
+        let tracks = model.takes.iter().flat_map(|take| &take.tracks);
+        let tracks = tracks.filter(|track| matches!(track.channel, Channel::Morph(_)) == of_morphs);
+        tracks.map(|track: &Track| size_of_val(&track.values[..])).sum::<usize>()
+    };
+    let binds: usize = model.skins.iter().map(|skin| size_of_val(&skin.bones[..])).sum();
+    Memory {
+        skeletal: in_keys(false) + binds + in_surfaces(|surface| surface.influences.len() * size_of::<Influence>()),
+        morph: in_keys(true)
+            + in_surfaces(|surface| surface.morphs.iter().map(Vec::len).sum::<usize>() * size_of::<MorphDelta>()),
+        mesh: in_surfaces(|surface| {
+            let (points, colors) =
+                (surface.positions.len() + surface.normals.len(), surface.tangents.len() + surface.colors.len());
+            4 * (3 * points + 4 * colors + 2 * surface.uvs.iter().map(Vec::len).sum::<usize>() + surface.indices.len())
+        }),
+        texture: model.images.iter().map(|image| image.pixels.len()).sum(),
+    }
+}
+
+impl ClipReport {
+    pub fn of(model: &Model, take: &RawClip) -> Self {
+        let lead_in = take.lead_in();
+        let prepared = model.prepare(take, Variant { trim: lead_in > 0.0, ..Variant::default() }).ok();
+        let clip = prepared.as_ref().map_or_else(|| model.clip(take), |prepared| prepared.clip.clone());
+        let places = [0.0, clip.duration].map(|time| model.skeleton.matrices(&clip.pose_at(time), Default::default()));
+        let root = moonrig_core::rig::find_root(model, take);
+        let carrier = model.humanoid.joint("hips").or(root);
+        let moved = |joint: usize| places[1][joint].translation - places[0][joint].translation;
+        let travel = carrier.map(|joint| moved(joint).with_y(0.0)).unwrap_or_default();
+        let carried = carrier.map_or_else(
+            || (0..places[0].len()).collect(),
+            |joint| model.skeleton.subtree(joint).into_iter().map(|(joint, _)| joint).collect::<Vec<_>>(),
+        );
+        let gait = prepared.as_ref().map(|prepared| &prepared.gait);
+        let contacts = gait.into_iter().flat_map(|gait| &gait.contacts);
+        let feet = model.landmarks().feet.iter().flat_map(|feet| &feet.all).map(|foot| &foot.name);
+        let is_stepless = |foot: &&std::sync::Arc<str>| {
+            gait.is_some_and(|gait| gait.velocity.length() > 0.0 && gait.contacts.iter().all(|own| own.foot != **foot))
+        };
+        Self {
+            rise: carrier.map_or(0.0, |joint| moved(joint).y),
+            heading: heading(model, &clip),
+            stepless_feet: feet.filter(is_stepless).map(|foot| foot.to_string()).collect(),
+            name: take.name.clone(),
+            duration: model.clip(take).duration,
+            fps: clip.source_rate,
+            lead_in,
+            loop_seam: carried.into_iter().map(|joint| moved(joint).distance(travel)).fold(0.0, f32::max),
+            ground_speed: gait.map_or(0.0, |gait| gait.velocity.length()),
+            travel: root.map_or(0.0, |_| travel.length()),
+            contacts: contacts.map(|c| ContactReport { foot: c.foot.to_string(), from: c.down, to: c.up }).collect(),
+            channels: take.tracks.len(),
+        }
+    }
+}
+
+/// Degrees, over the first half second. A capture's very first frame is often a T-pose that faces elsewhere.
+fn heading(model: &Model, clip: &moonrig_core::rig::Clip) -> f32 {
+    if model.body().is_err() {
+        return 0.0;
+    }
+    let facing = |time: f64| {
+        let matrices =
+            model.skeleton.matrices(&clip.pose_at(time), glam::Affine3A::from_rotation_y(model.humanoid.turn));
+        glam::Vec2::from_angle(Posture { humanoid: &model.humanoid, matrices: &matrices }.heading())
+    };
+    (1..=10).map(|step| facing(0.05 * f64::from(step))).sum::<glam::Vec2>().to_angle().to_degrees().round() + 0.0
+}

@@ -1,0 +1,200 @@
+//! `moonrig lipsync`: mouth curves or cues for one recording, or for a folder of them.
+
+mod batch;
+mod output;
+
+pub use batch::lines_in;
+
+use super::outputs::{self, Force};
+use super::say;
+use crate::environment;
+use crate::save::{self, Output, Saver};
+use moonrig_core::error::{Result, bail};
+use moonrig_core::speech::{Heard, PlaceholderLine, Sound, Voice, Wording};
+use moonrig_runtime::assets::kinds;
+use moonrig_runtime::import::{cues, sound, text};
+use output::{Format, Mode};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// Work out what the mouth does in a recording, or in a folder of them
+///
+/// Prints {"fps": 100, "open": [0 to 1, ...], "visemes": ["sil", "PP", ...]}, or a cue file. Corrections in NAME.cues
+/// beside a recording are applied, and that file is never written. For a folder, it writes a file for each line and
+/// prints each one's planned and actual length.
+#[derive(clap::Args)]
+#[command(verbatim_doc_comment, after_help = EXAMPLES)]
+pub struct Args {
+    /// A WAV, Ogg Vorbis, FLAC or MP3 file, or a folder of them
+    audio: PathBuf,
+    /// What moves the mouth [default: amplitude, or visemes with --text, --cues or a cue format]
+    #[arg(long)]
+    mode: Option<Mode>,
+    /// The words that are said. For a folder, a folder with a NAME.txt for each line, which may be the same one
+    #[arg(long, value_name = "FILE")]
+    text: Option<PathBuf>,
+    /// A cue file of Rhubarb's, Papagayo's or ours, in place of listening
+    #[arg(long, value_name = "FILE", conflicts_with = "text")]
+    cues: Option<PathBuf>,
+    /// The frames a second of a Moho file given with --cues, which does not say
+    #[arg(long, value_name = "N", value_parser = super::args::fps, requires = "cues", default_value_t = cues::MOHO_FPS)]
+    cues_fps: f64,
+    /// What to write [default: by the output's extension, or else curves]
+    #[arg(long)]
+    format: Option<Format>,
+    /// The output's frames a second [default: 100 for curves, and 24 for Moho and Papagayo]
+    #[arg(long, value_name = "N", value_parser = super::args::fps)]
+    fps: Option<f64>,
+    /// The file to write in place of standard output. For a folder, the folder to write into
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    pub force: Force,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  moonrig lipsync line.wav --mode visemes
+  moonrig lipsync line.wav --text line.txt -o line.tsv
+  moonrig lipsync lines/ --text lines/ --format rhubarb-json -o cues/";
+
+/// One line's files. With no recording it is a placeholder.
+pub struct Sources {
+    pub audio: Option<PathBuf>,
+    pub text: Option<PathBuf>,
+    corrections: PathBuf,
+}
+
+impl Sources {
+    fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.audio.iter().chain(&self.text).chain([&self.corrections])
+    }
+}
+
+struct Done {
+    contents: String,
+    /// Seconds: by its text, and as recorded.
+    planned: Option<f64>,
+    actual: Option<f64>,
+    misfits: bool,
+    warnings: Vec<String>,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    if args.mode == Some(Mode::Amplitude) && (args.text.is_some() || args.cues.is_some()) {
+        say("warning: the amplitude mode goes by loudness alone, so it does not use the words or cues");
+    }
+    if let Some(folder) = args.output.as_ref().filter(|_| args.audio.is_dir()) {
+        return batch::run(args, folder);
+    }
+    let sources = Sources {
+        audio: Some(args.audio.clone()),
+        text: args.text.clone(),
+        corrections: cues::corrections_of(&environment::files(), &args.audio),
+    };
+    let saver = Saver::new(sources.paths().chain(&args.cues));
+    let output = args.output.as_deref().map(|path| args.destination(path)).transpose()?;
+    if let Some(output) = &output {
+        args.check(&saver, output, &sources)?;
+    }
+    let done = args.process(&sources)?;
+    done.warnings.iter().for_each(say);
+    if done.misfits {
+        say(format_args!("warning: {}: {}", args.audio.display(), Heard::MISFIT));
+    }
+    match output {
+        Some(output) => saver.write(&[(output, done.contents.into_bytes())]),
+        None => super::print(&done.contents),
+    }
+}
+
+impl Args {
+    /// What clap can't tell is wrong.
+    pub fn misuse(&self) -> Option<&'static str> {
+        match self.audio.is_dir() {
+            _ if self.mode() == Mode::Amplitude && self.format() != Format::Curves => {
+                Some("cue files hold mouth shapes, so they need --mode visemes")
+            }
+            true if self.output.is_none() => Some("a folder of lines needs a folder to write into; add -o DIR"),
+            true if self.cues.is_some() => Some("--cues is for one recording, not a folder"),
+            _ => None,
+        }
+    }
+
+    fn format(&self) -> Format {
+        self.format.or_else(|| Format::of_file(self.output.as_ref()?)).unwrap_or(Format::Curves)
+    }
+
+    fn mode(&self) -> Mode {
+        let needs_visemes = self.text.is_some() || self.cues.is_some() || self.format() != Format::Curves;
+        self.mode.unwrap_or(if needs_visemes { Mode::Visemes } else { Mode::Amplitude })
+    }
+
+    /// For one recording's output.
+    fn destination(&self, path: &Path) -> Result<Output> {
+        if !kinds::has_extension(path, &[cues::EXTENSION]) {
+            return outputs::freely_named(path, self.format().extension());
+        }
+        // Corrections are written by hand and have this extension too, so the name alone gives no leave to replace a file.
+        let is_own_text = |other: &Path| self.text.as_deref().and_then(Path::file_name) == other.file_name();
+        let line = environment::files().with_same_stem(path).into_iter().find(|other| {
+            kinds::has_extension(other, sound::EXTENSIONS)
+                || (kinds::has_extension(other, kinds::TRANSCRIPT.extensions) && !is_own_text(other))
+        });
+        match line {
+            Some(line) if !save::is_forced() => {
+                let cause = format!("is where the corrections of {} are kept", line.display());
+                Err(save::refusal(path, &cause, "write to another name, such as one that ends in .all.cues"))
+            }
+            _ => Ok(Output::chosen(path.into()).making_folder(false)),
+        }
+    }
+
+    fn check(&self, saver: &Saver, output: &Output, sources: &Sources) -> Result<()> {
+        saver.check_contents(output, || Some(self.process(sources).ok()?.contents.into_bytes()))
+    }
+
+    fn process(&self, sources: &Sources) -> Result<Done> {
+        let words = |path: &PathBuf| text::transcript(&environment::files().bytes(path)?, path);
+        let text: Option<Arc<str>> = sources.text.as_ref().map(words).transpose()?;
+        let plan = text.as_deref().map(PlaceholderLine::new);
+        let planned = plan.as_ref().and_then(|plan| Some(plan.as_ref().ok()?.cues.duration()));
+        let sound: Sound = match (&sources.audio, plan.zip(sources.text.as_ref())) {
+            (Some(path), _) => {
+                sound::decode(environment::files().bytes(path)?).map_err(|error| error.in_file(path.display()))?
+            }
+            (_, Some((plan, path))) => {
+                plan.and_then(|plan| plan.sound(None)).map_err(|error| error.in_file(path.display()))?
+            }
+            _ => bail!("a line needs a recording or a text"),
+        };
+        let given = self
+            .cues
+            .as_ref()
+            .map(|path| cues::read(&environment::files().bytes(path)?, path, self.cues_fps))
+            .transpose()?;
+        let corrections = match sources.corrections.exists() {
+            true => cues::read_corrections(&environment::files().bytes(&sources.corrections)?, &sources.corrections)?,
+            false => Vec::new(),
+        };
+        let mut warnings = Vec::new();
+        if let Some(stray) = cues::stray_correction(&corrections, sound.duration()) {
+            warnings.push(format!("warning: {}: {stray}", sources.corrections.display()));
+        }
+        if let Some((path, given)) = self.cues.as_ref().zip(given.as_ref())
+            && let Some(overrun) = cues::overrun(given, sound.duration(), "--cues-fps")
+        {
+            warnings.push(format!("warning: {}: {overrun}", path.display()));
+        }
+        let wording = Arc::new(Wording::new(text, given, corrections));
+        let voice = Voice { wording, ..Voice::new(0, Arc::new(sound)) };
+        let name = sources.audio.as_deref().unwrap_or(Path::new("")).to_string_lossy();
+        Ok(Done {
+            contents: output::write(&voice, self.mode(), self.format(), self.fps, &name),
+            misfits: self.mode() == Mode::Visemes && voice.wording.misfits(&voice.sound),
+            actual: sources.audio.as_ref().map(|_| voice.sound.duration()),
+            planned,
+            warnings,
+        })
+    }
+}

@@ -1,0 +1,179 @@
+//! Decides what a starter script does with a model: which clips stand for idling, walking and running.
+
+use crate::analysis::SUNK;
+use crate::commands::inspect::{ASKEW, ClipReport, Report, SEAMS};
+use crate::commands::say;
+use crate::environment;
+use crate::environment::SceneSource;
+use moonrig_core::error::{Error, Result};
+use moonrig_core::graph::Library;
+use moonrig_runtime::assets::BUNDLED_MODEL;
+use moonrig_runtime::assets::is_bundled;
+use moonrig_runtime::assets::kinds;
+use moonrig_runtime::import::is_model_name;
+use moonrig_runtime::recording::Recording;
+use moonrig_runtime::sim::DEFAULT_RATE;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// Metres, for a model in other units.
+const HEIGHT: f32 = 1.8;
+/// Metres a second, for a person of that height.
+const WALK: f32 = 1.4;
+const RUN: f32 = 4.0;
+/// Seconds. A shorter clip is a pose.
+const SHORTEST_CYCLE: f64 = 0.2;
+
+pub struct Plan {
+    /// None for the bundled one.
+    pub model: Option<PathBuf>,
+    pub clips: Vec<PathBuf>,
+    pub height: Option<f32>,
+    /// Where its floor is, if it would otherwise be sunk. In the model's units.
+    pub floor: Option<f32>,
+    /// What it does when left alone.
+    pub idle: Option<Choice>,
+    /// Slowest first.
+    pub gaits: Vec<Choice>,
+    /// What a wave is put on.
+    pub joint: Option<String>,
+}
+
+pub struct Choice {
+    pub name: String,
+    /// It is one of the bundled character's.
+    pub borrowed: bool,
+    /// A capture that faces another way: its file, and the degrees that turn it to face ahead.
+    pub turn: Option<(PathBuf, f32)>,
+    pub trim: bool,
+    pub travels: bool,
+    /// Metres a second.
+    pub speed: f32,
+    /// No speed was measured, so `speed` is what suits a character of its size.
+    pub is_guessed: bool,
+    /// Seconds.
+    length: f64,
+    /// It ends near to the pose that it starts in.
+    loops: bool,
+}
+
+impl Choice {
+    fn moves(&self) -> bool {
+        self.speed >= 0.05
+    }
+}
+
+impl Plan {
+    pub fn for_model(path: &Path, clips: &[PathBuf]) -> Result<Self> {
+        let library = open(path, clips.to_vec())?;
+        let (model, report) = (&library.model, Report::of(path, &library.model));
+        let height = (report.has_odd_size() && report.size[1] > 0.0).then_some(HEIGHT);
+        let chooser = Chooser {
+            report: &report,
+            files: clip_files(clips),
+            scale: height.map_or(1.0, |height| height / report.size[1]),
+        };
+        let mut idle = chooser.named(&library, &["idle"]).next();
+        // `StandUp` has the word in it too, but does not end as it began.
+        idle = idle.or_else(|| chooser.named(&library, &["stand", "wait", "survey"]).find(|choice| choice.loops));
+        let walk = chooser.gait(&library, &["walk"], WALK);
+        let run = ["run", "jog"].iter().find_map(|word| chooser.named(&library, &[word]).find(Choice::moves));
+        let run = run.or_else(|| chooser.gait(&library, &["run", "jog"], RUN));
+        let mut gaits: Vec<Choice> = [walk, run].into_iter().flatten().collect();
+        if report.humanoid && (idle.is_none() || gaits.is_empty()) {
+            let bundled = open(path, vec![BUNDLED_MODEL.into()])?;
+            let borrow = |name| Some(Choice { borrowed: true, turn: None, ..chooser.choice(&bundled, name)? });
+            idle = idle.or_else(|| borrow("idle"));
+            gaits = if gaits.is_empty() {
+                ["walk", "run"].into_iter().filter_map(borrow).filter(Choice::moves).collect()
+            } else {
+                gaits
+            };
+        }
+        gaits.sort_by(|a, b| a.speed.total_cmp(&b.speed));
+        gaits.dedup_by(|a, b| a.speed < 1.05 * b.speed);
+        let role = ["chest", "spine", "head"].into_iter().find(|role| model.humanoid.joint(role).is_some());
+        let any = model.skins.first().and_then(|skin| skin.bones.get(skin.bones.len() / 2)).map_or(0, |bone| bone.0);
+        let idle = idle.or_else(|| library.names().find_map(|name| chooser.choice(&library, name)));
+        let shown =
+            idle.as_ref().and_then(|idle| library.take(&idle.name).ok()).map(|take| model.clip(take).pose_at(0.0));
+        let bottom = shown.map_or(model.bounds, |pose| {
+            model.posed_bounds(&pose, &model.skeleton.matrices(&pose, Default::default()))
+        });
+        let bottom = bottom.min.y;
+        Ok(Self {
+            model: (!is_bundled(path)).then(|| path.into()),
+            clips: clips.to_vec(),
+            height,
+            floor: (!report.humanoid && bottom < -SUNK * report.size[1]).then_some(bottom + model.findings.floor),
+            idle,
+            gaits,
+            joint: role.map(String::from).or_else(|| Some(model.skeleton.joints().get(any)?.name.clone())),
+        })
+    }
+}
+
+/// The clips as a script would get them.
+fn open(model: &Path, clips: Vec<PathBuf>) -> Result<Arc<Library>> {
+    if !is_model_name(model) {
+        let cause = "--model needs a file whose name ends in .gltf, .glb, .vrm, .fbx or .bvh";
+        return Err(Error::new(cause).in_file(model.display()));
+    }
+    let mut sim = SceneSource { clips, ..SceneSource::new(model) }.open(&Recording::new(DEFAULT_RATE, 0))?;
+    sim.take_messages().into_iter().for_each(say);
+    Ok(sim.scene().characters[0].library.clone())
+}
+
+/// The files named, and those in the folders named.
+fn clip_files(clips: &[PathBuf]) -> Vec<PathBuf> {
+    clips.iter().flat_map(|path| environment::files().models_in(path).unwrap_or_else(|_| vec![path.clone()])).collect()
+}
+
+struct Chooser<'a> {
+    report: &'a Report,
+    /// Those that give clips.
+    files: Vec<PathBuf>,
+    scale: f32,
+}
+
+impl Chooser<'_> {
+    /// The clips with one of the words in their names, plainest first: `Walk_Loop` before `Walk_Formal_Loop`.
+    fn named(&self, library: &Library, words: &[&str]) -> impl Iterator<Item = Choice> {
+        let mut names: Vec<&str> = library.names().collect();
+        names.retain(|name| words.iter().any(|word| name.to_lowercase().contains(word)));
+        // Clips that were asked for come before the model's own.
+        names.sort_by_key(|name| (!library.entries.contains_key(*name), name.len()));
+        names.into_iter().filter_map(move |name| self.choice(library, name))
+    }
+
+    /// The plainest that has a ground speed, or else the plainest with a guessed one. `usual` is a person's speed in
+    /// that gait, in metres a second.
+    fn gait(&self, library: &Library, words: &[&str], usual: f32) -> Option<Choice> {
+        self.named(library, words).find(Choice::moves).or_else(|| {
+            let choice = self.named(library, words).find(|choice| choice.length > SHORTEST_CYCLE)?;
+            // Animals of one shape and gait go as fast as the square root of their height.
+            let speed = usual * (self.report.size[1] * self.scale / HEIGHT).sqrt();
+            let advice = format!("it is given ground_speed = {speed:.2}, so correct that if its feet slide");
+            say(format_args!("warning: no ground speed was measured in clip '{}'; {advice}", choice.name));
+            Some(Choice { speed, is_guessed: true, ..choice }).filter(Choice::moves)
+        })
+    }
+
+    fn choice(&self, library: &Library, name: &str) -> Option<Choice> {
+        let clip = ClipReport::of(&library.model, library.take(name).ok()?);
+        let is_its_capture =
+            |file: &&PathBuf| file.file_stem().is_some_and(|stem| stem == name) && kinds::has_extension(file, &["bvh"]);
+        let file = self.files.iter().rfind(is_its_capture);
+        Some(Choice {
+            turn: if clip.heading.abs() > ASKEW { file.map(|file| (file.clone(), -clip.heading)) } else { None },
+            name: name.into(),
+            borrowed: false,
+            trim: clip.lead_in > 0.0,
+            travels: self.report.travels(&clip),
+            is_guessed: false,
+            loops: clip.loop_seam < SEAMS.end * self.report.size[1],
+            length: clip.duration - f64::from(clip.lead_in),
+            speed: clip.ground_speed * self.scale,
+        })
+    }
+}

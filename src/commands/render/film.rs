@@ -1,0 +1,86 @@
+//! Several seconds of a scene, as a contact sheet, a GIF or an MP4.
+
+use super::aim::Aim;
+use super::{Args, Kind, gif, mp4, sheet, shooter};
+use crate::audio::Mixdown;
+use crate::commands::placeholders::Placeholders;
+use crate::commands::{drive, progress, say};
+use crate::render::{Renderer, picture_of};
+use crate::view::Frame;
+use crate::view::FrameSampler;
+use moonrig_core::error::{Result, bail};
+use moonrig_runtime::recording::Recording;
+use moonrig_runtime::sim::Sim;
+
+/// Seconds.
+const LONGEST: f64 = 3600.0;
+/// In all of a GIF's frames, and in a sheet, since those are made in memory.
+const MOST_GIF_PIXELS: f64 = 2e9;
+const MOST_SHEET_PIXELS: f64 = 1e8;
+/// Frames that the camera is fitted to, and that a GIF's colours are chosen from.
+const SURVEYED: usize = 16;
+
+pub fn shoot(args: &Args, like: &Sim, recording: &Recording, renderer: &mut Renderer) -> Result<Vec<u8>> {
+    let reel = || FrameSampler::new(like, recording, |_| Ok(()), shooter(args));
+    let seconds = match args.seconds {
+        Some(seconds) => seconds,
+        None if args.setup.input.is_some() => recording.ticks as f64 / recording.rate - args.time,
+        None => drive::end_of_tasks(reel()?, LONGEST)? - args.time,
+    };
+    let (times, size) = (times(args, seconds)?, args.size());
+    // A first run finds what must be known before any frame is drawn, and any error in the script.
+    let (mut first, mut sound, mut survey) = (reel()?, Mixdown::default(), Vec::new());
+    let mut placeholders = Placeholders::default();
+    for time in times.iter().step_by(times.len().div_ceil(SURVEYED)).chain(&[args.time + seconds]) {
+        survey.push(first.frame_at(*time, |sim| {
+            sound.note(&sim.scene());
+            placeholders.note(&sim.scene(), args.time);
+            drive::relay(sim)
+        })?);
+    }
+    placeholders.warnings().for_each(say);
+    first.playback.divergence(&first.sim).into_iter().for_each(say);
+    let aim = || Aim::new(args, &first.sim.scene(), &survey);
+    let palette = (args.kind() == Kind::Gif).then(|| palette(aim()?, &survey, size, renderer)).transpose()?;
+    let (mut reel, mut aim, bar) = (reel()?, aim()?, progress(times.len() as u64, "frames"));
+    let pictures = bar.wrap_iter(times.iter()).map(|time| {
+        let frame = reel.frame_at(*time, |sim| drive::relay_to(sim, drop))?;
+        picture_of(renderer, size, &frame, &aim.camera(&frame))
+    });
+    let bytes = match (args.kind(), palette) {
+        (_, Some(palette)) => gif::encode(pictures, size, args.fps(), &palette),
+        (Kind::Mp4, _) => {
+            mp4::encode(pictures, size, args.fps(), &sound, args.time..args.time + times.len() as f64 / args.fps())
+        }
+        _ => sheet::encode(pictures, size, &times, args.columns),
+    };
+    bar.finish_and_clear();
+    bytes
+}
+
+/// The scene's seconds. A sheet has both ends, and a film leaves out its last, so that it can repeat.
+fn times(args: &Args, seconds: f64) -> Result<Vec<f64>> {
+    let (count, step, most) = match args.kind() {
+        Kind::Png => (f64::from(args.frames()), seconds / f64::from(args.frames() - 1), MOST_SHEET_PIXELS),
+        kind => (
+            (seconds * args.fps()).round().max(1.0),
+            1.0 / args.fps(),
+            if kind == Kind::Gif { MOST_GIF_PIXELS } else { f64::MAX },
+        ),
+    };
+    let [width, height] = args.size();
+    if seconds <= 0.0 {
+        bail!("there is nothing to render: it would end at {:.3} s, and start at {} s", args.time + seconds, args.time);
+    } else if seconds > LONGEST {
+        bail!("a film can last at most {LONGEST} s");
+    } else if count * f64::from(width) * f64::from(height) > most {
+        bail!("{count} frames of {width}x{height} pass the limit of {most:e} pixels; make it smaller, or write an MP4");
+    }
+    Ok((0..count as usize).map(|frame| args.time + frame as f64 * step).collect())
+}
+
+fn palette(mut aim: Aim, survey: &[Frame], size: [u32; 2], renderer: &mut Renderer) -> Result<gif::Palette> {
+    let small = size.map(|side| side.div_ceil(size[0].max(size[1]).div_ceil(320)));
+    let pictures = survey.iter().map(|frame| Ok(picture_of(renderer, small, frame, &aim.camera(frame))?.into_raw()));
+    Ok(gif::Palette::of(&pictures.collect::<Result<Vec<_>>>()?.concat()))
+}

@@ -1,0 +1,57 @@
+//! Says when a simulation's files have been saved, and holds back the news of a failure that may be a half-written file.
+
+use crate::watch::Watcher;
+use moonrig_core::error::{Error, Result};
+use moonrig_runtime::sim::Sim;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+/// How long a failure is held back.
+const GRACE: Duration = Duration::from_millis(100);
+/// Between looks at the list of files, which grows when a task first opens a sound.
+const LIST_EVERY: Duration = Duration::from_millis(250);
+
+pub struct Saves {
+    watcher: Watcher,
+    /// When the list of files was last looked at. None before the first load.
+    listed: Option<Instant>,
+    /// A failure that has not been reported yet, and when it will be.
+    held: Option<(Error, Instant)>,
+    failure: Option<Error>,
+}
+
+impl Saves {
+    pub fn new() -> Self {
+        Self { watcher: Watcher::new(), listed: None, held: None, failure: None }
+    }
+
+    /// Calls `load` at launch, and after each save. Returns how a load went, once there is news of that.
+    pub fn poll<T: AsRef<Sim>>(
+        &mut self,
+        owner: &mut T,
+        load: impl FnOnce(&mut T) -> Result<()>,
+    ) -> Option<Result<()>> {
+        let (began, is_launch) = (Instant::now(), self.listed.is_none());
+        let is_due = is_launch || (self.watcher.settled() && owner.as_ref().has_changed());
+        let outcome = is_due.then(|| load(owner));
+        if is_due || self.listed.is_some_and(|listed| listed.elapsed() > LIST_EVERY) {
+            self.watcher.watch(owner.as_ref().paths().iter().map(PathBuf::as_path));
+            self.listed = Some(began);
+        }
+        match outcome {
+            Some(Ok(())) => {
+                (self.held, self.failure) = (None, None);
+                return Some(Ok(()));
+            }
+            Some(Err(error)) => self.held = Some((error, if is_launch { began } else { began + GRACE })),
+            None => {}
+        }
+        let (error, _) = self.held.take_if(|(_, due)| Instant::now() >= *due && !owner.as_ref().has_changed())?;
+        Some(Err(self.failure.insert(error).clone()))
+    }
+
+    /// The bad save that still stands.
+    pub fn failure(&self) -> Option<&Error> {
+        self.failure.as_ref()
+    }
+}

@@ -1,0 +1,98 @@
+//! A project's own shaders: where they lie, and their hot reload.
+
+use crate::environment;
+use crate::render::{Renderer, replaces_a_shader};
+use crate::shader::effect;
+use crate::watch::Watcher;
+use moonrig_core::error::{Error, Result};
+use moonrig_runtime::assets::is_bundled;
+use moonrig_runtime::assets::kinds;
+use moonrig_runtime::import::text;
+use std::path::{Path, PathBuf};
+
+/// Each file's name, as errors show it, and its text.
+type Sources = Vec<(String, String)>;
+
+/// Gives `renderer` the shaders of the project that `script` is in.
+pub fn load(script: &Path, renderer: &mut Renderer) -> Result<()> {
+    apply(&read(&folders(script))?, renderer)
+}
+
+/// Keeps a renderer's shaders the same as a project's files.
+pub struct LiveShaders {
+    folders: Vec<PathBuf>,
+    watcher: Watcher,
+    /// What was last tried, good or bad.
+    tried: Result<Sources>,
+    failure: Option<Error>,
+}
+
+impl LiveShaders {
+    /// Loads the shaders at once; see [`Self::failure`].
+    pub fn open(script: &Path, renderer: &mut Renderer) -> Self {
+        let mut shaders =
+            Self { folders: folders(script), watcher: Watcher::new(), tried: Ok(Sources::new()), failure: None };
+        shaders.reload(renderer);
+        shaders
+    }
+
+    /// `Some` when the files have changed, with how the reload went.
+    pub fn poll(&mut self, renderer: &mut Renderer) -> Option<Result<()>> {
+        self.watcher.settled().then(|| self.reload(renderer))?
+    }
+
+    /// The bad save that still stands.
+    pub fn failure(&self) -> Option<&Error> {
+        self.failure.as_ref()
+    }
+
+    fn reload(&mut self, renderer: &mut Renderer) -> Option<Result<()>> {
+        // The files are named too, since one may be a link into another folder.
+        let files = list(&self.folders);
+        self.watcher.watch(self.folders.iter().chain(&files).map(PathBuf::as_path));
+        let sources = read(&self.folders);
+        if sources == self.tried {
+            return None;
+        }
+        let outcome = sources.clone().and_then(|sources| apply(&sources, renderer));
+        (self.tried, self.failure) = (sources, outcome.clone().err());
+        Some(outcome)
+    }
+}
+
+/// Where shaders may lie. The first that exists is used.
+fn folders(script: &Path) -> Vec<PathBuf> {
+    if is_bundled(script) {
+        return Vec::new();
+    }
+    let whole = std::path::absolute(script).unwrap_or_default();
+    let is_in_scripts = whole.parent().and_then(Path::file_name).is_some_and(|folder| folder == "scripts");
+    let names = std::iter::once("shaders").chain(is_in_scripts.then_some("../shaders"));
+    names.map(|name| environment::files().beside(script, name)).collect()
+}
+
+/// Leaves out hidden files, which are editors' locks and swap files.
+fn list(folders: &[PathBuf]) -> Vec<PathBuf> {
+    let entries = folders.iter().find_map(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
+    let visible = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    let is_shader = |path: &PathBuf| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("wgsl"));
+    let mut paths: Vec<PathBuf> = visible.map(|entry| entry.path()).filter(is_shader).collect();
+    paths.sort();
+    paths
+}
+
+fn read(folders: &[PathBuf]) -> Result<Sources> {
+    let source = |path: PathBuf| {
+        kinds::SHADER.check(&environment::files(), &path).map_err(|error| error.in_file(path.display()))?;
+        let bytes = environment::files().bytes(&path)?;
+        Ok((path.display().to_string(), text::decode(&bytes).into_owned()))
+    };
+    let mut sources: Sources = list(folders).into_iter().map(source).collect::<Result<_>>()?;
+    // Vertex effects may lie here too, and are loaded by the scripts that name them.
+    sources.retain(|(file, text)| replaces_a_shader(file) || !effect::is_effect(text));
+    Ok(sources)
+}
+
+fn apply(sources: &Sources, renderer: &mut Renderer) -> Result<()> {
+    renderer.set_shaders(&sources.iter().map(|(file, text)| (file.as_str(), text.as_str())).collect::<Vec<_>>())
+}

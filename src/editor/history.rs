@@ -1,0 +1,125 @@
+//! The latest ticks as whole scenes, so that any of them can be shown, measured or asked about with no Lua.
+
+use crate::view::Frame;
+use moonrig_core::rig::Model;
+use moonrig_core::scene::{Character, Scene};
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+/// The oldest ticks are dropped past either.
+const MAX_BYTES: usize = 256 << 20;
+const MAX_SECONDS: f64 = 300.0;
+/// About what a character's compiled clips, layers and modifiers take.
+const DEFINITION_BYTES: usize = 64 << 10;
+/// About what a vertex takes with its indices and weights, and a triangle of the ground with its tree and model.
+const VERTEX_BYTES: usize = 100;
+const GROUND_TRIANGLE_BYTES: usize = 200;
+
+pub struct History {
+    /// One for each tick, oldest first, with the bytes that dropping it frees. Of a crowd so large that one tick passes
+    /// the bound, there are none.
+    scenes: VecDeque<(Scene, usize)>,
+    latest: u64,
+    bytes: usize,
+    most_bytes: usize,
+}
+
+impl Default for History {
+    fn default() -> Self {
+        Self::within(MAX_BYTES)
+    }
+}
+
+impl History {
+    pub fn within(most_bytes: usize) -> Self {
+        Self { scenes: VecDeque::new(), latest: 0, bytes: 0, most_bytes }
+    }
+
+    /// A scene that does not follow the last starts it anew.
+    pub fn push(&mut self, scene: &Scene) {
+        if scene.tick != self.latest + 1 {
+            self.scenes.clear();
+            self.bytes = 0;
+        }
+        if let Some((last, bytes)) = self.scenes.back_mut() {
+            let retired = retired_bytes(last, scene);
+            *bytes += retired;
+            self.bytes += retired;
+        }
+        let (bytes, most_ticks) = (scene.bytes(), (MAX_SECONDS * scene.rate).max(2.0) as usize);
+        while (self.bytes + bytes > self.most_bytes || self.scenes.len() >= most_ticks)
+            && let Some((_, freed)) = self.scenes.pop_front()
+        {
+            self.bytes -= freed;
+        }
+        if bytes <= self.most_bytes {
+            self.bytes += bytes;
+            self.scenes.push_back((scene.clone(), bytes));
+        }
+        self.latest = scene.tick;
+    }
+
+    /// How many ticks of a scene like this one are kept.
+    pub fn capacity_for(scene: &Scene) -> u64 {
+        ((MAX_BYTES / scene.bytes()) as u64).min((MAX_SECONDS * scene.rate) as u64).max(2)
+    }
+
+    pub fn ticks(&self) -> RangeInclusive<u64> {
+        self.scenes.front().map_or(self.latest, |(scene, _)| scene.tick)..=self.latest
+    }
+
+    /// The scene at the end of a tick.
+    pub fn at(&self, tick: u64) -> Option<&Scene> {
+        self.scenes.get(tick.checked_sub(*self.ticks().start())? as usize).map(|(scene, _)| scene)
+    }
+
+    /// One character through those of `ticks` that are kept, each with its tick.
+    pub fn of<'a>(
+        &'a self,
+        name: &'a str,
+        ticks: RangeInclusive<u64>,
+    ) -> impl Iterator<Item = (u64, &'a Character)> + Clone {
+        let kept = *ticks.start().max(self.ticks().start())..=*ticks.end().min(self.ticks().end());
+        kept.filter_map(move |tick| Some((tick, self.at(tick)?.characters.get(name)?)))
+    }
+
+    /// The moment that many ticks from the start, which may lie between two.
+    pub fn frame(&self, ticks: f64) -> Option<Frame> {
+        let (after, share) = (Frame::of(self.at(ticks.ceil() as u64)?), ticks.fract());
+        let before = self.at(ticks as u64).filter(|_| share > 0.0);
+        Some(before.map_or_else(|| after.clone(), |before| after.since(&Frame::of(before), share)))
+    }
+}
+
+/// About the bytes that `last` shares with the ticks before it and not with `next`. After a save, only the history
+/// holds the old version's models, definitions and ground.
+fn retired_bytes(last: &Scene, next: &Scene) -> usize {
+    let mut bytes = 0;
+    if !Arc::ptr_eq(&last.ground, &next.ground) {
+        let kept: HashSet<_> = next.ground.pieces.iter().map(|piece| Arc::as_ptr(&piece.mesh)).collect();
+        let retired = last.ground.pieces.iter().filter(|piece| !kept.contains(&Arc::as_ptr(&piece.mesh)));
+        bytes += GROUND_TRIANGLE_BYTES * retired.map(|piece| piece.mesh.indices().len()).sum::<usize>();
+    }
+    let is_kept = |(index, character): &(usize, &Character)| {
+        next.characters.get_index(*index).is_some_and(|(_, now)| Arc::ptr_eq(&now.library, &character.library))
+    };
+    let retired = last.characters.values().enumerate().filter(|entry| !is_kept(entry));
+    let libraries: HashMap<_, _> = retired.map(|(_, own)| (Arc::as_ptr(&own.library), own.model())).collect();
+    if libraries.is_empty() {
+        return bytes;
+    }
+    let mut counted: HashSet<_> = next.characters.values().map(|own| Arc::as_ptr(own.model())).collect();
+    let models = libraries.values().filter(|model| counted.insert(Arc::as_ptr(model)));
+    bytes + DEFINITION_BYTES * libraries.len() + models.map(|model| model_bytes(model)).sum::<usize>()
+}
+
+fn model_bytes(model: &Model) -> usize {
+    let surfaces = model.meshes.iter().flat_map(|mesh| &mesh.surfaces);
+    let meshes = surfaces.map(|surface| {
+        VERTEX_BYTES * surface.positions.len()
+            + surface.morphs.iter().map(|morph| size_of_val(&morph[..])).sum::<usize>()
+    });
+    let keys = model.takes.iter().flat_map(|take| &take.tracks).map(|track| size_of_val(&track.values[..]));
+    meshes.chain(keys).chain(model.images.iter().map(|image| image.pixels.len())).sum()
+}

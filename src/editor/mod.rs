@@ -1,0 +1,12 @@
+//! The sandbox window: a session that records and replays, the history that it scrubs, and the panels around the picture.
+
+mod history;
+mod keep;
+mod session;
+mod tuning;
+mod ui;
+pub mod window;
+
+pub use history::History;
+use keep::TestKeeper;
+use session::Session;

@@ -1,0 +1,255 @@
+//! A simulation that is always recording, and can be run again from its start: to go on from a past tick, or to see
+//! the same inputs through an edited script. Closures can't be copied, so running again is the only way back.
+
+mod run;
+#[cfg(test)]
+mod tests;
+
+use super::History;
+use crate::environment::SceneSource;
+use moonrig_core::error::{Result, bail};
+use moonrig_core::scene::{Edit, Input};
+use moonrig_runtime::lua::Message;
+use moonrig_runtime::recording::{Checks, Recording};
+use moonrig_runtime::sim::Sim;
+use run::{Run, Version};
+
+/// Past either, nothing more is recorded until a restart.
+const MAX_SECONDS: f64 = 4.0 * 3600.0;
+const MAX_INPUTS: usize = 1_000_000;
+/// Past either, the older saves are forgotten, and replays use the latest from the start.
+const MAX_VERSIONS: usize = 1000;
+const MAX_VERSION_BYTES: usize = 64 << 20;
+
+pub struct Session {
+    now: Run,
+    /// The same inputs as the version before ran them.
+    ghost: Option<History>,
+    replay: Option<Replay>,
+    /// Every version that has run is among `now`'s.
+    is_exact: bool,
+}
+
+struct Replay {
+    /// Takes the place of `now` when it is done.
+    run: Run,
+    ghost: Ghost,
+    /// What the ticks must come to.
+    expected: Vec<u8>,
+}
+
+enum Ghost {
+    None,
+    /// The one that shows already.
+    Same,
+    /// What `now` has been through.
+    Now,
+    Replayed(Box<Run>),
+}
+
+impl Session {
+    /// Empty until the first good `reload`, which runs `recording` through.
+    pub fn new(subject: &SceneSource, recording: Recording) -> Result<Self> {
+        let mut sim = subject.open_empty(&recording)?;
+        sim.explain(true);
+        Ok(Self { now: Run::new(sim, recording, Vec::new()), ghost: None, replay: None, is_exact: true })
+    }
+
+    /// At the latest tick.
+    pub fn sim(&self) -> &Sim {
+        &self.now.sim
+    }
+
+    pub fn history(&self) -> &History {
+        &self.now.history
+    }
+
+    pub fn ghost(&self) -> Option<&History> {
+        self.ghost.as_ref()
+    }
+
+    pub fn has_loaded(&self) -> bool {
+        !self.now.versions.is_empty()
+    }
+
+    /// Whether all that shows came from one version of the script, as a replay of the recording would.
+    pub fn is_one_version(&self) -> bool {
+        self.is_exact && self.now.versions.len() == 1
+    }
+
+    pub fn take_messages(&mut self) -> Vec<Message> {
+        self.now.sim.take_messages()
+    }
+
+    /// Nothing passes before there is a script, or during a replay.
+    pub fn step(&mut self, inputs: &[Input]) {
+        if self.has_loaded() && self.replay.is_none() {
+            self.now.sim.step(inputs);
+            self.record(inputs);
+        }
+    }
+
+    /// Takes up the files as they are now and runs a tick, carrying the scene over. See [`Sim::reload`].
+    pub fn reload(&mut self, inputs: &[Input], blend: bool) -> Result<()> {
+        if !self.has_loaded() && self.now.recording.ticks > 0 {
+            return self.replay_edit(false);
+        }
+        let (tick, mut versions) = (self.now.tick(), self.now.versions_now());
+        self.now.sim.reload(inputs, blend)?;
+        let bytes: usize = versions.iter().map(|version| version.texts.bytes()).sum();
+        if versions.len() == MAX_VERSIONS || bytes > MAX_VERSION_BYTES {
+            (versions, self.is_exact) = (Vec::new(), false);
+        }
+        versions.push(Version { tick: if versions.is_empty() { 0 } else { tick }, blend, texts: self.now.sim.texts() });
+        self.now.versions = versions;
+        self.record(inputs);
+        Ok(())
+    }
+
+    fn record(&mut self, inputs: &[Input]) {
+        let (tick, recording) = (self.now.tick() - 1, &mut self.now.recording);
+        let has_room = recording.inputs.len() < MAX_INPUTS && (tick as f64) < MAX_SECONDS * recording.rate;
+        self.ghost = None;
+        if has_room && recording.ticks == tick {
+            recording.inputs.extend(inputs.iter().map(|input| (tick, input.clone())));
+            recording.ticks += 1;
+            self.now.note(true);
+        } else {
+            self.now.history.push(&self.now.sim.scene());
+        }
+    }
+
+    /// All that has been done so far, up to `ticks`.
+    pub fn recording(&self, ticks: u64) -> Result<Recording> {
+        if ticks > self.now.recording.ticks {
+            bail!("recording stopped after {MAX_SECONDS} s or {MAX_INPUTS} inputs; restart the scene to record again");
+        }
+        let checks = || Checks { sources: self.now.sim.texts().fingerprint(), marks: self.now.marks.bytes.clone() };
+        let mut recording = self.now.recording.clone();
+        (recording.checks, recording.moment) = (self.is_one_version().then(checks), None);
+        recording.cut(ticks);
+        Ok(recording)
+    }
+
+    /// Starts running every input again through the files as they are now. The old result becomes the ghost, unless
+    /// `keep_ghost`. A script that fails to load changes nothing.
+    pub fn replay_edit(&mut self, keep_ghost: bool) -> Result<()> {
+        let recording = self.pending_recording()?;
+        let mut sim = self.now.sim.restarted()?;
+        sim.reload(&recording.inputs_at(0), false)?;
+        sim.drop_prints();
+        let first = Version { tick: 0, blend: false, texts: sim.texts() };
+        let checks = recording
+            .checks
+            .as_ref()
+            .filter(|checks| !self.has_loaded() && checks.sources == first.texts.fingerprint());
+        let expected = checks.map(|checks| checks.marks.clone()).unwrap_or_default();
+        let mut run = Run::new(sim, recording, vec![first]);
+        run.note(true);
+        let ghost = self.next_ghost(keep_ghost)?;
+        self.replay = Some(Replay { run, ghost, expected });
+        Ok(())
+    }
+
+    /// Starts running every input again through the latest version, with a mute or solo that holds from the start.
+    pub fn replay_switch(&mut self, character: &std::sync::Arc<str>, edit: &Edit) -> Result<()> {
+        let mut recording = self.pending_recording()?;
+        let is_replaced = |other: &Edit| match (edit, other) {
+            (Edit::Mute { part, .. }, Edit::Mute { part: other, .. }) => part == other,
+            _ => matches!((edit, other), (Edit::Solo { .. }, Edit::Solo { .. })),
+        };
+        recording
+            .inputs
+            .retain(|(_, input)| !matches!(input, Input::Edit(own, other) if own == character && is_replaced(other)));
+        recording.inputs.insert(0, (0, Input::Edit(character.clone(), edit.clone())));
+        let latest = self.replay.as_ref().map_or(&self.now, |replay| &replay.run);
+        let run = Self::from_start(latest, recording)?;
+        // Listening to one part must not lose the version that is being compared with.
+        let ghost = self.replay.take().map_or(Ghost::Same, |unfinished| unfinished.ghost);
+        self.replay = Some(Replay { run, ghost, expected: Vec::new() });
+        Ok(())
+    }
+
+    /// Starts running every input again through the latest version alone, with no ghost.
+    pub fn replay_latest(&mut self) -> Result<()> {
+        let run = Self::from_start(&self.now, self.pending_recording()?)?;
+        self.replay = Some(Replay { run, ghost: Ghost::None, expected: Vec::new() });
+        Ok(())
+    }
+
+    /// Starts going back to a past tick, through each version as it was. What came after is forgotten.
+    pub fn replay_until(&mut self, tick: u64) -> Result<()> {
+        let mut versions = self.now.versions_now();
+        versions.retain(|version| version.tick < tick.max(1));
+        let run = Run::new(self.now.sim.restarted()?, self.recording(tick.max(1))?, versions);
+        let expected = if self.is_exact { self.now.marks.bytes.clone() } else { Vec::new() };
+        self.replay = Some(Replay { run, ghost: Ghost::None, expected });
+        Ok(())
+    }
+
+    fn pending_recording(&self) -> Result<Recording> {
+        match &self.replay {
+            Some(replay) => Ok(replay.run.recording.clone()),
+            None if self.has_loaded() => self.recording(self.now.tick()),
+            None => Ok(self.now.recording.clone()),
+        }
+    }
+
+    fn from_start(run: &Run, recording: Recording) -> Result<Run> {
+        Ok(Run::new(run.sim.restarted()?, recording, vec![Version { tick: 0, blend: false, texts: run.sim.texts() }]))
+    }
+
+    fn next_ghost(&mut self, keep: bool) -> Result<Ghost> {
+        Ok(match self.replay.take() {
+            Some(unfinished) => unfinished.ghost,
+            None if !self.has_loaded() => Ghost::None,
+            None if keep && self.ghost.is_some() => Ghost::Same,
+            None if self.is_one_version() => Ghost::Now,
+            None => Ghost::Replayed(Box::new(Self::from_start(&self.now, self.now.recording.clone())?)),
+        })
+    }
+
+    /// From 0 to 1, while a replay is under way.
+    pub fn progress(&self) -> Option<f32> {
+        let Replay { run, ghost, .. } = self.replay.as_ref()?;
+        let share = |run: &Run| run.tick() as f32 / run.recording.ticks.max(1) as f32;
+        Some(if let Ghost::Replayed(ghost) = ghost { share(run).midpoint(share(ghost)) } else { share(run) })
+    }
+
+    /// Replays for as long as `go_on` says. True once one has just been finished.
+    pub fn work(&mut self, mut go_on: impl FnMut() -> bool) -> bool {
+        let Some(Replay { run, ghost, .. }) = &mut self.replay else { return false };
+        let ghost = if let Ghost::Replayed(ghost) = ghost { Some(&mut **ghost) } else { None };
+        for run in ghost.into_iter().chain([run]) {
+            while !run.is_done() {
+                run.step();
+                if !run.is_done() && !go_on() {
+                    return false;
+                }
+            }
+        }
+        self.replay.take().map(|replay| self.finish(replay)).is_some()
+    }
+
+    fn finish(&mut self, Replay { mut run, ghost, expected }: Replay) {
+        run.sim.explain(true);
+        run.marks.compare(&expected, run.recording.rate).into_iter().for_each(|warning| run.sim.tell(warning));
+        let is_unchanged = run.sim.texts() == self.now.sim.texts() && run.marks.bytes == self.now.marks.bytes;
+        let old = std::mem::replace(&mut self.now, run);
+        self.is_exact = true;
+        self.ghost = match ghost {
+            Ghost::None => None,
+            Ghost::Same => self.ghost.take(),
+            // As when a typo is taken back: nothing has changed, so what it was compared with stands.
+            Ghost::Now if self.ghost.is_some() && is_unchanged => self.ghost.take(),
+            Ghost::Now => Some(old.history),
+            Ghost::Replayed(run) => Some(run.history),
+        };
+    }
+}
+
+impl AsRef<Sim> for Session {
+    fn as_ref(&self) -> &Sim {
+        self.sim()
+    }
+}

@@ -1,0 +1,53 @@
+//! The Cost tab: where the last ticks' time went.
+
+use super::theme::{self, ACCENT, AMBER};
+use super::{Command, Status};
+use egui::{RichText, Ui};
+use moonrig_core::scene::{Costs, Stage};
+use moonrig_runtime::lua::FunctionCost;
+use std::time::Duration;
+
+const FUNCTIONS: usize = 8;
+
+/// Of a stretch of live ticks.
+#[derive(Default)]
+pub struct CostReport {
+    pub ticks: u32,
+    pub stages: Costs,
+    /// Keeping them for the timeline, which only the window does.
+    pub rewind: Duration,
+    /// Some while they are being looked for.
+    pub functions: Option<Vec<FunctionCost>>,
+}
+
+pub fn show(ui: &mut Ui, status: &Status, commands: &mut Vec<Command>) {
+    let (CostReport { ticks, stages, rewind, functions }, count) = (status.cost, status.scene.characters.len());
+    let milliseconds = |time: Duration| time.as_secs_f64() * 1e3 / f64::from((*ticks).max(1));
+    let total = milliseconds(stages.total() + *rewind);
+    theme::heading(ui, "A tick", |ui| {
+        drop(ui.label(RichText::new(format!("{total:.3} of {:.1} ms", status.scene.dt() * 1e3)).small()))
+    });
+    let parts = Stage::ALL.iter().map(|(name, stage)| (*name, stages.of(*stage))).chain([("rewind", *rewind)]);
+    for (name, time) in parts.map(|(name, time)| (name, milliseconds(time))) {
+        theme::bar(
+            ui,
+            &name.replace('_', " "),
+            &format!("{time:.3} ms"),
+            (time / total) as f32,
+            if name == "lua" { AMBER.gamma_multiply(0.45) } else { ACCENT },
+        );
+    }
+    let each = milliseconds(stages.total()) * 1e6 / count.max(1) as f64;
+    ui.label(RichText::new(format!("{count} character(s), {each:.0} ns each without rewind")).small().weak());
+    ui.label(RichText::new(format!("{} in view, in {} draw calls", status.drawn.0, status.drawn.1)).small().weak());
+
+    theme::heading(ui, "Lua, by function", |_| {});
+    let mut is_on = functions.is_some();
+    if ui.checkbox(&mut is_on, "Find the costly ones").on_hover_text("Lua runs slower meanwhile").changed() {
+        commands.push(Command::Profile(is_on));
+    }
+    for FunctionCost { location: place, text, share } in functions.iter().flatten().take(FUNCTIONS) {
+        theme::bar(ui, &place.brief(), &format!("{:.0}%", 100.0 * share), *share as f32, AMBER.gamma_multiply(0.45));
+        ui.add(egui::Label::new(RichText::new(text).small().weak()).truncate());
+    }
+}

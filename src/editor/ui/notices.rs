@@ -1,0 +1,78 @@
+//! Cards over the picture: errors, which stay, and news of a reload, which fades. They show with the panels hidden too.
+
+use super::Status;
+use super::theme::{BAD, GOOD, TEXT};
+use egui::{Align, Align2, Area, Color32, Context, Frame, Id, Layout, Margin, Rect, RichText, Stroke, Ui, vec2};
+use moonrig_core::error::Error;
+use moonrig_runtime::import::text::shortened;
+use std::time::Instant;
+
+/// Seconds that news shows for, and the last of them over which it fades.
+const NEWS_TIME: f32 = 2.0;
+const FADE_TIME: f32 = 0.4;
+/// Characters.
+const LONGEST_CAUSE: usize = 600;
+/// Points between a card and the picture's edge.
+const INSET: f32 = 12.0;
+
+#[derive(Default)]
+pub struct Notices {
+    /// The latest error of a script that is running.
+    pub error: Option<Error>,
+    news: Option<(String, Instant)>,
+}
+
+impl Notices {
+    pub fn announce(&mut self, news: String) {
+        self.news = Some((news, Instant::now()));
+    }
+
+    pub fn show(&mut self, context: &Context, picture: Rect, status: &Status) {
+        let place = |name: &str, pivot: Align2| {
+            let corner = pivot.pos_in_rect(&picture.shrink(INSET));
+            Area::new(Id::unique(name)).pivot(pivot).fixed_pos(corner).constrain(false).fade_in(false)
+        };
+        if !status.failures.is_empty() || self.error.is_some() {
+            place("errors", Align2::LEFT_TOP).show(context, |ui| {
+                ui.set_width((picture.width() - 2.0 * INSET).max(100.0));
+                self.errors(ui, status);
+            });
+        }
+        self.news.take_if(|(_, since)| since.elapsed().as_secs_f32() > NEWS_TIME);
+        if let Some((news, since)) = &self.news {
+            place("news", Align2::LEFT_BOTTOM).interactable(false).show(context, |ui| {
+                ui.set_opacity(((NEWS_TIME - since.elapsed().as_secs_f32()) / FADE_TIME).min(1.0));
+                let label = egui::Label::new(RichText::new(news).color(GOOD)).extend();
+                card(Color32::from_rgb(22, 48, 36), GOOD).show(ui, |ui| ui.add(label));
+            });
+        }
+    }
+
+    fn errors(&mut self, ui: &mut Ui, status: &Status) {
+        let is_empty = status.scene.characters.is_empty();
+        let outcome = if is_empty { "Fix it and save" } else { "The last good version goes on" };
+        for failure in status.failures {
+            error_card(ui, failure, |ui| drop(ui.label(RichText::new(outcome).color(TEXT.gamma_multiply(0.75)))));
+        }
+        if let Some(error) = self.error.clone() {
+            error_card(ui, &error, |ui| drop(self.error.take_if(|_| ui.button("Dismiss").clicked())));
+        }
+    }
+}
+
+fn error_card(ui: &mut Ui, error: &Error, corner: impl FnOnce(&mut Ui)) {
+    card(Color32::from_rgb(58, 24, 28), BAD).show(ui, |ui| {
+        let place = error.location.as_ref().map_or("Error".into(), ToString::to_string);
+        ui.allocate_ui_with_layout(vec2(ui.available_width(), 20.0), Layout::right_to_left(Align::Center), |ui| {
+            corner(ui);
+            let place = egui::Label::new(RichText::new(place).monospace().size(14.0).color(BAD)).wrap();
+            ui.with_layout(Layout::top_down(Align::Min), |ui| ui.add(place));
+        });
+        ui.label(RichText::new(shortened(error.message(), LONGEST_CAUSE)).monospace().size(13.5).color(TEXT));
+    });
+}
+
+fn card(fill: Color32, edge: Color32) -> Frame {
+    let frame = Frame::new().fill(fill).stroke(Stroke::new(1.0, edge.gamma_multiply(0.5)));
+    frame.corner_radius(6).inner_margin(Margin::symmetric(12, 8))
+}

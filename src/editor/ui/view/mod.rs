@@ -1,0 +1,166 @@
+//! The View tab: what is drawn of the selected character besides its surfaces.
+
+mod dress;
+mod plots;
+mod tracks;
+
+use super::Status;
+use super::theme::{self, AMBER, FAINT, ROW, SKY, TEXT};
+use egui::{Button, RichText, ScrollArea, TextEdit, Ui};
+use moonrig_core::expr::Kind;
+use moonrig_core::scene::Character;
+use plots::{Plot, Quantity};
+use std::ops::RangeInclusive;
+
+/// The oldest gives way to one more.
+const MAX_PLOTS: usize = 3;
+/// The list fills the panel, but is never shorter.
+const FEWEST_ROWS: f32 = 6.0;
+/// Points.
+const CHIP: f32 = 38.0;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Listing {
+    #[default]
+    Joints,
+    Morphs,
+    Parameters,
+}
+
+/// Joints and the rest are kept by name, so that they outlive a reload.
+#[derive(Default)]
+pub struct View {
+    skeleton: bool,
+    names: bool,
+    axes: bool,
+    bind_pose: bool,
+    onion_skin: bool,
+    contacts: bool,
+    gizmos: bool,
+    hides_ghost: bool,
+    foot_trails: bool,
+    trails: Vec<String>,
+    weighed: Option<String>,
+    plots: Vec<Plot>,
+    listing: Listing,
+    filter: String,
+}
+
+impl View {
+    pub fn show(&mut self, ui: &mut Ui, character: &Character) {
+        theme::heading(ui, "Show", |ui| {
+            if ui.button(RichText::new("Clear all").small()).clicked() {
+                *self = Self::default();
+            }
+        });
+        ui.columns_const(|[left, right]| {
+            left.checkbox(&mut self.skeleton, "Skeleton");
+            left.checkbox(&mut self.names, "Joint names");
+            left.checkbox(&mut self.axes, "Joint axes");
+            left.checkbox(&mut self.bind_pose, "Bind pose");
+            left.checkbox(&mut self.hides_ghost, "No ghost");
+            right.checkbox(&mut self.foot_trails, "Foot trails");
+            right.checkbox(&mut self.contacts, "Contacts");
+            right.checkbox(&mut self.onion_skin, "Onion skin");
+            right.checkbox(&mut self.gizmos, "Modifiers");
+        });
+        theme::heading(ui, "Inspect", |ui| drop(ui.label(RichText::new(&*character.name).small().weak())));
+        ui.horizontal(|ui| {
+            use Listing::*;
+            for (listing, name) in [(Joints, "Joints"), (Morphs, "Morphs"), (Parameters, "Parameters")] {
+                if ui.add(Button::new(name).selected(self.listing == listing)).clicked() {
+                    (self.listing, self.filter) = (listing, String::new());
+                }
+            }
+        });
+        ui.add(TextEdit::singleline(&mut self.filter).hint_text("Filter by name").desired_width(f32::INFINITY));
+        self.list(ui, character);
+    }
+
+    fn list(&mut self, ui: &mut Ui, character: &Character) {
+        let (skeleton, wanted) = (&character.model().skeleton, self.filter.to_lowercase());
+        let plottable = character.params.defs().iter().filter(|def| def.default.kind() != Kind::Text);
+        let mut names: Vec<&str> = match self.listing {
+            Listing::Joints => skeleton.joints().iter().map(|joint| &*joint.name).collect(),
+            Listing::Morphs => skeleton.morphs().iter().map(|morph| &*morph.name).collect(),
+            Listing::Parameters => plottable.map(|def| &*def.name).collect(),
+        };
+        names.retain(|name| name.to_lowercase().contains(&wanted));
+        if names.is_empty() {
+            ui.label(RichText::new("None").color(FAINT));
+        }
+        let fitting = ui.clip_rect().bottom() - ui.cursor().top() - 16.0;
+        let height = fitting.max(FEWEST_ROWS * ROW);
+        let list = ScrollArea::vertical().id_salt(self.listing as u8).max_height(height).auto_shrink([false, true]);
+        list.show_rows(ui, ROW, names.len(), |ui, rows| {
+            for name in names.iter().take(rows.end).skip(rows.start) {
+                ui.horizontal(|ui| self.row(ui, name));
+            }
+        });
+    }
+
+    fn row(&mut self, ui: &mut Ui, name: &str) {
+        ui.spacing_mut().item_spacing.x = 2.0;
+        let chips = if self.listing == Listing::Joints { 4.0 } else { 1.0 };
+        theme::cell(ui, ui.available_width() - chips * (CHIP + 2.0) - 8.0, RichText::new(name).size(13.0).color(TEXT));
+        let plots: &[_] = match self.listing {
+            Listing::Joints => {
+                self.joint_chips(ui, name);
+                &[(Quantity::Position, "pos", "Plot its position"), (Quantity::Speed, "speed", "Plot its speed")]
+            }
+            Listing::Morphs => &[(Quantity::Morph, "plot", "Plot its weight")],
+            Listing::Parameters => &[(Quantity::Parameter, "plot", "Plot its value")],
+        };
+        for &(quantity, text, hint) in plots {
+            let plot = Plot { name: name.into(), quantity };
+            if theme::chip(ui, text, CHIP, self.plots.contains(&plot).then_some(SKY)).on_hover_text(hint).clicked() {
+                toggle(&mut self.plots, plot);
+                self.plots.drain(..self.plots.len().saturating_sub(MAX_PLOTS));
+            }
+        }
+    }
+
+    fn joint_chips(&mut self, ui: &mut Ui, name: &str) {
+        let is_weighed = self.weighed.as_deref() == Some(name);
+        let skin = theme::chip(ui, "skin", CHIP, is_weighed.then_some(AMBER));
+        if skin.on_hover_text("Show its skin weights: blue is little, red is all").clicked() {
+            self.weighed = (!is_weighed).then(|| name.into());
+        }
+        let has_trail = self.trails.iter().any(|own| own == name);
+        if theme::chip(ui, "trail", CHIP, has_trail.then_some(SKY)).on_hover_text("Draw its path").clicked() {
+            toggle(&mut self.trails, name.into());
+        }
+    }
+}
+
+fn toggle<T: PartialEq>(list: &mut Vec<T>, item: T) {
+    match list.iter().position(|own| *own == item) {
+        Some(index) => drop(list.remove(index)),
+        None => list.push(item),
+    }
+}
+
+/// The looped ticks, or else those from `before` seconds before the shown tick to `after` seconds after it.
+fn span(status: &Status, before: f64, after: f64) -> RangeInclusive<u64> {
+    let ticks = |seconds: f64| (seconds * status.scene.rate).ceil() as u64;
+    let last = (status.scene.tick + ticks(after)).min(*status.history.ticks().end());
+    let (first, last) = status.range.unwrap_or((last.saturating_sub(ticks(before + after)), last));
+    first.max(*status.history.ticks().start())..=last
+}
+
+/// Ticks evenly through a span, few enough to draw on every frame. They stay the same ticks as the span slides.
+fn samples(span: &RangeInclusive<u64>) -> impl Iterator<Item = u64> + use<> {
+    const MOST: u64 = 600;
+    let step = span.end().saturating_sub(*span.start()) / MOST + 1;
+    (span.start().next_multiple_of(step)..=*span.end()).step_by(step as usize)
+}
+
+/// A character at the end of a tick, if it had a pose by then.
+fn posed<'a>(history: &'a crate::editor::History, name: &str, tick: u64) -> Option<&'a Character> {
+    history.at(tick)?.characters.get(name).filter(|character| character.has_ticked())
+}
+
+/// In the world. A reload may have changed the model, so the joint goes by name.
+fn joint_position(character: &Character, name: &str) -> Option<glam::Vec3> {
+    Some(character.joint(character.model().skeleton.find(name)?).translation.into())
+}

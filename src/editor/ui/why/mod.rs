@@ -1,0 +1,153 @@
+//! The Why tab: one machine as a diagram, and what became of each of its transitions in the tick that is shown.
+
+mod diagram;
+
+use super::Status;
+use super::theme::{self, AMBER, FAINT, GOOD, ROUNDING, SKY, TEXT, WELL};
+use egui::{Button, FontId, Label, Margin, RichText, TextFormat, Ui, text::LayoutJob};
+use moonrig_core::graph::{Site, TransitionReport, Verdict};
+use moonrig_core::scene::Character;
+use std::sync::Arc;
+
+/// Seconds that are searched for the last transition.
+const LOOK_BACK: f64 = 10.0;
+
+#[derive(Default)]
+pub struct Why {
+    /// Indexes the character's machines.
+    chosen: usize,
+}
+
+/// The last transition that a machine took.
+struct Taken {
+    from: usize,
+    to: usize,
+    /// Seconds.
+    ago: f64,
+}
+
+impl Why {
+    pub fn show(&mut self, ui: &mut Ui, character: &Character, status: &Status) {
+        theme::heading(ui, "Machines", |ui| drop(ui.label(RichText::new(&*character.name).small().weak())));
+        let sites = character.graph.sites();
+        if sites.is_empty() {
+            ui.label(RichText::new("No layer of this character has states.").weak());
+            return;
+        }
+        self.chosen = self.chosen.min(sites.len() - 1);
+        ui.horizontal_wrapped(|ui| {
+            for (index, site) in sites.iter().enumerate() {
+                let name = [&**site.layer, site.within].join(if site.within.is_empty() { "" } else { ": " });
+                let ink = if active_state(character, site).is_some() { TEXT } else { FAINT };
+                if ui.add(Button::new(RichText::new(name).color(ink)).selected(index == self.chosen)).clicked() {
+                    self.chosen = index;
+                }
+            }
+        });
+        let site = &sites[self.chosen];
+        let taken = last_taken(character, site, status);
+        diagram::show(ui, site.machine, active_state(character, site), &weights(character, site), taken.as_ref());
+        let name = |state: usize| &site.machine.states[state].name;
+        let news = taken.map(|last| format!("Last: {} to {}, {:.2} s ago", name(last.from), name(last.to), last.ago));
+        ui.add(Label::new(RichText::new(news.as_deref().unwrap_or("No transition lately")).small().weak()).truncate());
+        transitions(ui, character, site);
+    }
+}
+
+/// At the end of the tick. A machine that was entered during it has decided nothing yet.
+fn active_state(character: &Character, site: &Site) -> Option<usize> {
+    let path = character.graph.state(site.layer);
+    let named = path.and_then(|path| site.machine.states.iter().position(|state| state.holds(path)));
+    let decision = character.graph.decision(site.machine);
+    named.or(decision.map(|made| made.taken().map_or(made.state, |index| site.machine.transitions[index].to)))
+}
+
+/// By state.
+fn weights(character: &Character, site: &Site) -> Vec<f32> {
+    let shown = character.graph.views().find(|view| view.name == *site.layer).map_or(Vec::new(), |view| view.states);
+    let weight = |path: &Arc<str>| shown.iter().filter(|(own, _)| own == path).map(|(_, weight)| weight).sum();
+    site.machine.states.iter().map(|state| weight(&state.path)).collect()
+}
+
+fn last_taken(character: &Character, site: &Site, status: &Status) -> Option<Taken> {
+    let (now, rate) = (status.scene.tick, status.scene.rate);
+    let earliest = now.saturating_sub((LOOK_BACK * rate) as u64).max(*status.history.ticks().start());
+    (earliest..=now).rev().find_map(|tick| {
+        let decision = status.history.at(tick)?.characters.get(&character.name)?.graph.decision(site.machine)?;
+        let to = site.machine.transitions[decision.taken()?].to;
+        Some(Taken { from: decision.state, to, ago: (now - tick) as f64 / rate })
+    })
+}
+
+/// Those that left the active state come first, in the order that they are tried.
+fn transitions(ui: &mut Ui, character: &Character, site: &Site) {
+    let (graph, exits) = (&character.graph, &site.machine.transitions);
+    let state = graph.decision(site.machine).map(|decision| decision.state);
+    let (near, far): (Vec<usize>, Vec<usize>) =
+        (0..exits.len()).partition(|&index| state.is_some_and(|state| exits[index].from[state]));
+    let title = state.map_or(String::new(), |state| format!("Out of {}", site.machine.states[state].name));
+    let rest = if state.is_some() { "Out of other states" } else { "Transitions" };
+    for (title, indices, from) in [(&*title, near, state), (rest, far, None)] {
+        if !indices.is_empty() {
+            theme::heading(ui, title, |_| ());
+        }
+        for index in indices {
+            card(ui, &graph.answer(site, index, from, character.params.defs()));
+        }
+    }
+}
+
+fn card(ui: &mut Ui, answer: &TransitionReport) {
+    let color = match answer.verdict {
+        Some(Verdict::Taken | Verdict::TakenOnRoute) => GOOD,
+        None | Some(Verdict::OtherState | Verdict::ConditionFalse) => FAINT,
+        Some(_) => AMBER,
+    };
+    let margin = Margin { left: 9, right: 7, top: 4, bottom: 4 };
+    let card = egui::Frame::new().fill(WELL).corner_radius(ROUNDING).inner_margin(margin).show(ui, |ui| {
+        ui.set_width(ui.available_width());
+        (ui.spacing_mut().item_spacing.y, ui.spacing_mut().interact_size.y) = (1.0, 14.0);
+        let place = RichText::new(&answer.place).small().weak();
+        let sides = egui::Sides::new().shrink_left().truncate();
+        sides.show(ui, |ui| ui.label(title(&answer.title)), |ui| ui.label(place));
+        ui.label(condition(answer));
+        let (first, rest) = answer.words.split_at(answer.words.ceil_char_boundary(1));
+        // A state's name keeps its case.
+        let is_named = matches!(answer.verdict, Some(Verdict::Outranked(_)));
+        let words = if is_named { answer.words.replace("->", "to") } else { first.to_uppercase() + rest };
+        ui.label(RichText::new(words).size(12.5).color(color));
+    });
+    if color != FAINT {
+        let area = card.response.rect;
+        ui.painter().rect_filled(area.with_max_x(area.left() + 3.0), 2, color);
+    }
+}
+
+/// Only the fixed-width font has an arrow.
+fn title(text: &str) -> LayoutJob {
+    let mut job = LayoutJob::default();
+    for (index, name) in text.split(" -> ").enumerate() {
+        if index > 0 {
+            job.append(
+                "→",
+                5.0,
+                TextFormat { valign: egui::Align::Center, ..TextFormat::simple(FontId::monospace(13.5), FAINT) },
+            );
+        }
+        job.append(name, if index > 0 { 5.0 } else { 0.0 }, TextFormat::simple(FontId::proportional(13.5), TEXT));
+    }
+    job
+}
+
+fn condition(answer: &TransitionReport) -> LayoutJob {
+    let mut job = LayoutJob::default();
+    let code = |color| TextFormat::simple(FontId::monospace(11.5), color);
+    job.append("when ", 0.0, code(FAINT));
+    job.append(&answer.condition, 0.0, code(SKY));
+    if !answer.values.is_empty() {
+        let values = answer.spell_values();
+        let fits_beside = answer.condition.len() + values.len() < 28;
+        job.append(&format!("{}({values})", if fits_beside { " " } else { "\n" }), 0.0, code(FAINT));
+    }
+    job
+}

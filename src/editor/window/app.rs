@@ -1,0 +1,80 @@
+//! The event loop: opens the window, paces its frames, and ends when it closes or its device fails.
+
+use super::sandbox::{Sandbox, title};
+use crate::commands::run::Args;
+use moonrig_core::error::{Error, Result};
+use std::time::Instant;
+use winit::application::ApplicationHandler;
+use winit::dpi::LogicalSize;
+use winit::event::WindowEvent;
+use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
+use winit::window::{Window, WindowId};
+
+struct App {
+    args: Args,
+    sandbox: Option<Sandbox>,
+    next_frame: Instant,
+    outcome: Result<()>,
+}
+
+pub fn run(events: EventLoop<()>, args: Args) -> Result<()> {
+    let mut app = App { args, sandbox: None, next_frame: Instant::now(), outcome: Ok(()) };
+    events.run_app(&mut app).map_err(|error| Error::new(format!("the display failed: {error}")))?;
+    app.outcome
+}
+
+impl App {
+    fn open(&mut self, events: &ActiveEventLoop) -> Result<()> {
+        let size = LogicalSize::<u32>::from(self.args.size);
+        let attributes = Window::default_attributes().with_title(title(&self.args.script)).with_inner_size(size);
+        let window =
+            events.create_window(attributes).map_err(|why| Error::new(format!("can't open a window: {why}")))?;
+        self.sandbox = Some(Sandbox::open(window, &self.args)?);
+        Ok(())
+    }
+
+    fn end_on_error(&mut self, outcome: Result<()>, events: &ActiveEventLoop) {
+        if outcome.is_err() && self.outcome.is_ok() {
+            self.outcome = outcome;
+            events.exit();
+        }
+    }
+}
+
+impl ApplicationHandler for App {
+    fn resumed(&mut self, events: &ActiveEventLoop) {
+        if self.sandbox.is_none() {
+            let outcome = self.open(events);
+            self.end_on_error(outcome, events);
+        }
+    }
+
+    fn window_event(&mut self, events: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+        let Some(sandbox) = self.sandbox.as_mut().filter(|_| !events.exiting()) else { return };
+        match event {
+            WindowEvent::CloseRequested | WindowEvent::Destroyed => events.exit(),
+            WindowEvent::RedrawRequested => {
+                let began = Instant::now();
+                let outcome = sandbox.frame();
+                self.next_frame = began + sandbox.screen.shortest_frame();
+                self.end_on_error(outcome, events);
+            }
+            event => sandbox.receive(&event),
+        }
+    }
+
+    fn about_to_wait(&mut self, events: &ActiveEventLoop) {
+        let Some(sandbox) = &self.sandbox else { return };
+        if Instant::now() < self.next_frame {
+            events.set_control_flow(ControlFlow::WaitUntil(self.next_frame));
+        } else {
+            events.set_control_flow(ControlFlow::Wait);
+            sandbox.screen.window.request_redraw();
+        }
+    }
+
+    /// The surface must go while the display is still connected.
+    fn exiting(&mut self, _: &ActiveEventLoop) {
+        self.sandbox = None;
+    }
+}

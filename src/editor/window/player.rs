@@ -1,0 +1,323 @@
+//! Keeps a session up with the clock: in fixed ticks while it is live, and through its history while the past is shown.
+
+use super::clock::Clock;
+use super::review::Review;
+use super::soundtrack::Soundtrack;
+use crate::audio::Speaker;
+use crate::commands::saves::Saves;
+use crate::editor::Session;
+use crate::environment::SceneSource;
+use crate::view::Frame;
+use moonrig_core::error::{Error, Result};
+use moonrig_core::scene::{Edit, Input};
+use moonrig_runtime::lua::Message;
+use moonrig_runtime::recording::Recording;
+use std::time::{Duration, Instant};
+
+/// How long a frame may spend on ticks. A scene that needs more runs slower than life, and the window still answers.
+const TICK_BUDGET: Duration = Duration::from_millis(100);
+/// The least that a frame spends on a replay.
+const REPLAY_BUDGET: Duration = Duration::from_millis(20);
+/// Saves closer together than this, as a slider's are, keep one ghost.
+const ONE_EDIT: Duration = Duration::from_millis(700);
+
+/// What the ticks have to tell.
+pub enum News {
+    Reload(Result<()>),
+    /// The history is another.
+    Replayed,
+    Message(Message),
+}
+
+pub struct Player {
+    pub session: Session,
+    pub saves: Saves,
+    pub tally: super::costs::Tally,
+    pub paused: bool,
+    /// Seconds of simulation in a second, unless paused.
+    pub speed: f64,
+    /// None while live.
+    pub review: Option<Review>,
+    /// Waiting for the next tick.
+    pending: Vec<Input>,
+    news: Vec<News>,
+    dt: f64,
+    /// Seconds that have been simulated, and the moment that is shown while live: less by under a tick.
+    simulated: f64,
+    shown: f64,
+    /// How many frames in a row have run out of time for their ticks.
+    overruns: u64,
+    edited: Option<Instant>,
+    epoch: Instant,
+    clock: Clock,
+    soundtrack: Soundtrack,
+    speaker: Option<Speaker>,
+}
+
+impl Player {
+    /// Loads the script and runs its first tick. A recording that has any is run through, and looped.
+    pub fn open(subject: &SceneSource, recording: Recording, speaker: Option<Speaker>) -> Result<Self> {
+        let range = recording.moment.unwrap_or((1, recording.ticks));
+        let mut player = Self {
+            dt: 1.0 / recording.rate,
+            review: (recording.ticks > 0).then_some(Review::new(range.0, Some(range))),
+            session: Session::new(subject, recording)?,
+            saves: Saves::new(),
+            tally: Default::default(),
+            paused: false,
+            speed: 1.0,
+            pending: Vec::new(),
+            news: Vec::new(),
+            simulated: 0.0,
+            shown: 0.0,
+            overruns: 0,
+            edited: None,
+            epoch: Instant::now(),
+            clock: Clock::default(),
+            soundtrack: Soundtrack::default(),
+            speaker,
+        };
+        player.reload_if_saved(false);
+        player.news.retain(|news| !matches!(news, News::Reload(Ok(()))));
+        Ok(player)
+    }
+
+    /// Starts again from tick 0, unless a model that was asked for fails to load.
+    pub fn replace(&mut self, subject: &SceneSource) -> Result<()> {
+        let mut new = Self::open(subject, Recording::new(1.0 / self.dt, self.session.sim().scene().seed), None)?;
+        if let Some(failure) = new.saves.failure().filter(|_| subject.is_model()) {
+            return Err(failure.clone());
+        }
+        new.speaker = self.speaker.take();
+        *self = new;
+        Ok(())
+    }
+
+    /// The past takes only mute and solo, which replay it.
+    pub fn send(&mut self, input: Input) {
+        match (&input, self.review) {
+            (Input::Edit(character, edit @ (Edit::Mute { .. } | Edit::Solo { .. })), Some(_)) => {
+                let started = self.session.replay_switch(character, edit);
+                self.report(started);
+            }
+            (Input::Edit(..), Some(_)) => {
+                self.report(Err(Error::new("this is the past; resume from here, or go live, to change it")))
+            }
+            (_, Some(_)) => {}
+            (_, None) => {
+                // A slider or pointer that moves during a pause sends without end, and only its last value counts.
+                self.pending.retain(|old| !input.supersedes(old));
+                self.pending.push(input);
+            }
+        }
+    }
+
+    /// Begins a frame.
+    pub fn advance(&mut self) {
+        let is_replaying = self.replay();
+        let elapsed = if self.paused || is_replaying {
+            self.clock.stop();
+            0.0
+        } else {
+            self.speed * self.clock.begin(self.now())
+        };
+        if self.review.is_some() || self.paused || is_replaying || !self.session.has_loaded() {
+            self.reload_if_saved(false);
+            self.play_past(elapsed);
+        } else {
+            self.shown += elapsed;
+            self.catch_up();
+        }
+        self.sound(if self.paused || is_replaying { 0.0 } else { self.speed });
+    }
+
+    /// Says whether this frame has time left for running past ticks again.
+    pub fn replay_budget(&self) -> impl Fn() -> bool + use<> {
+        let (began, budget) =
+            (Instant::now(), Duration::from_secs_f64(self.frame_time()).clamp(REPLAY_BUDGET, TICK_BUDGET));
+        move || began.elapsed() < budget
+    }
+
+    /// True if a replay is still under way.
+    fn replay(&mut self) -> bool {
+        if self.session.work(self.replay_budget()) {
+            self.review.iter_mut().for_each(|review| review.keep_within(self.session.history().ticks()));
+            self.edited = self.edited.map(|_| Instant::now());
+            self.news.push(News::Replayed);
+            self.collect_messages();
+            self.review.is_none().then(|| self.go_live());
+        }
+        self.session.progress().is_some()
+    }
+
+    fn play_past(&mut self, elapsed: f64) {
+        let kept = self.session.history().ticks();
+        if elapsed > 0.0
+            && self.session.has_loaded()
+            && self.review.as_mut().is_some_and(|review| !review.play(elapsed / self.dt, kept))
+        {
+            self.go_live();
+        }
+    }
+
+    fn sound(&mut self, speed: f64) {
+        let lead = self.speed * self.clock.lead(self.now());
+        let voices = match self.review {
+            Some(_) => self
+                .frame()
+                .voices
+                .into_iter()
+                .map(|voice| moonrig_core::speech::Voice { position: voice.position - lead, ..voice })
+                .collect(),
+            None => self.soundtrack.at(self.shown - lead),
+        };
+        self.speaker.iter_mut().for_each(|speaker| speaker.follow(&voices, speed));
+    }
+
+    /// Ends a frame. See [`Clock::end`].
+    pub fn presented(&mut self, queued: bool) {
+        self.clock.end(self.now(), queued);
+    }
+
+    /// Pauses, and shows the end of a tick. The one after the latest is run.
+    pub fn seek(&mut self, tick: u64) {
+        self.paused = true;
+        let kept = self.session.history().ticks();
+        if tick > *kept.end() && self.review.is_none_or(|review| review.range.is_none()) && self.tick() == *kept.end() {
+            self.review.is_some().then(|| self.go_live());
+            self.run_tick();
+            self.shown = self.simulated;
+        } else if self.session.has_loaded() {
+            let review = Review::new(tick, self.whole_range());
+            self.review.insert(review).keep_within(kept);
+        }
+    }
+
+    /// Plays a range again and again, or with none stops doing so.
+    pub fn set_range(&mut self, range: Option<(u64, u64)>) {
+        if self.session.has_loaded() && (range.is_some() || self.review.is_some()) {
+            let cursor = range.map_or(self.tick(), |(from, _)| from);
+            self.review.insert(Review::new(cursor, range)).keep_within(self.session.history().ticks());
+            self.paused &= range.is_none();
+        }
+    }
+
+    /// The looped ticks, with any that the history no longer holds.
+    pub fn whole_range(&self) -> Option<(u64, u64)> {
+        self.review?.whole_range
+    }
+
+    /// Goes on from the tick that is shown, and forgets what came after it.
+    pub fn resume(&mut self) {
+        if self.review.is_some() && self.session.progress().is_none() {
+            let started = self.session.replay_until(self.tick());
+            if started.is_ok() {
+                (self.review, self.paused) = (None, false);
+            }
+            self.report(started);
+        }
+    }
+
+    /// Whatever was held when the scene was left is let go.
+    pub fn go_live(&mut self) {
+        (self.review, self.soundtrack, self.shown) = (None, Soundtrack::default(), self.simulated);
+        self.pending = self.session.sim().scene().keys.releases().collect();
+    }
+
+    fn catch_up(&mut self) {
+        let began = Instant::now();
+        while self.simulated < self.shown {
+            if began.elapsed() > TICK_BUDGET {
+                self.overruns += 1;
+                self.shown = self.simulated;
+                return;
+            }
+            self.run_tick();
+        }
+        self.overruns = 0;
+    }
+
+    fn run_tick(&mut self) {
+        if !self.reload_if_saved(true) {
+            let began = self.tally.begin(self.session.sim());
+            self.session.step(&self.pending);
+            self.tally.end(self.session.sim(), began);
+            self.end_tick();
+        }
+    }
+
+    /// A save replays the past if that is shown, and otherwise takes a tick, also during a pause. True if it took one.
+    fn reload_if_saved(&mut self, blend: bool) -> bool {
+        let replays = self.review.is_some() || self.session.progress().is_some();
+        let keep_ghost = self.edited.is_some_and(|edited| edited.elapsed() < ONE_EDIT);
+        let load = |session: &mut Session| {
+            if replays { session.replay_edit(keep_ghost) } else { session.reload(&self.pending, blend) }
+        };
+        let outcome = self.saves.poll(&mut self.session, load);
+        let has_loaded = matches!(outcome, Some(Ok(())));
+        self.news.extend(outcome.map(News::Reload));
+        if has_loaded && replays {
+            self.edited = Some(Instant::now());
+        } else if has_loaded {
+            self.end_tick();
+            self.shown = if blend { self.shown } else { self.simulated };
+        }
+        has_loaded && !replays
+    }
+
+    fn end_tick(&mut self) {
+        self.pending.clear();
+        self.simulated += self.dt;
+        self.collect_messages();
+        self.soundtrack.note(
+            self.session.sim().scene().voices.lines.iter().map(|line| &line.voice),
+            self.simulated,
+            self.dt,
+        );
+    }
+
+    fn collect_messages(&mut self) {
+        self.news.extend(self.session.take_messages().into_iter().map(News::Message));
+    }
+
+    fn report(&mut self, outcome: Result<()>) {
+        self.news.extend(outcome.err().map(|error| News::Message(Message::Warning(error.to_string()))));
+    }
+
+    /// The moment that is shown, in ticks.
+    pub fn cursor(&self) -> f64 {
+        let kept = self.session.history().ticks();
+        let live = *kept.end() as f64 - ((self.simulated - self.shown) / self.dt).clamp(0.0, 1.0);
+        self.review.map_or(live, |review| review.cursor).clamp(*kept.start() as f64, *kept.end() as f64)
+    }
+
+    /// The tick whose end is shown, or being moved toward.
+    pub fn tick(&self) -> u64 {
+        self.review.map_or(*self.session.history().ticks().end(), |review| review.tick())
+    }
+
+    pub fn frame(&self) -> Frame {
+        self.session.history().frame(self.cursor()).unwrap_or_else(|| Frame::of(&self.session.sim().scene()))
+    }
+
+    pub fn pending(&self) -> &[Input] {
+        &self.pending
+    }
+
+    pub fn take_news(&mut self) -> Vec<News> {
+        std::mem::take(&mut self.news)
+    }
+
+    /// One overrun is only a slow reload.
+    pub fn is_behind(&self) -> bool {
+        self.overruns > 1 && !self.paused && self.review.is_none()
+    }
+
+    pub fn frame_time(&self) -> f64 {
+        self.clock.frame_time()
+    }
+
+    fn now(&self) -> f64 {
+        self.epoch.elapsed().as_secs_f64()
+    }
+}

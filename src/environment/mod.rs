@@ -1,0 +1,116 @@
+//! What the `moonrig` tool supplies to the runtime: the disk with the bundled files, a shader compiler, a stand-in voice
+//! and the test framework.
+
+mod source;
+mod synthesiser;
+
+pub use source::SceneSource;
+
+use moonrig_core::error::Result;
+use moonrig_core::modifier::Program;
+use moonrig_core::speech::Sound;
+use moonrig_runtime::assets::{Assets, BUNDLED_MODEL, Files, is_bundled};
+use moonrig_runtime::{AssetSource, Disk, Host, Memory, Tools};
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub const BUNDLED_DEMO: &str = "<bundled>/scripts/demo.lua";
+static BUNDLED: [(&str, &[u8]); 4] = [
+    (BUNDLED_MODEL, include_bytes!("../../assets/hero.glb")),
+    (BUNDLED_DEMO, include_bytes!("../../scripts/demo.lua")),
+    ("<bundled>/assets/hello.ogg", include_bytes!("../../assets/hello.ogg")),
+    ("<bundled>/assets/peppers.ogg", include_bytes!("../../assets/peppers.ogg")),
+];
+
+/// The disk and the bundled files, for a command that reads a file by itself.
+pub fn files() -> Files {
+    Files::new(WithBundle::new(Disk))
+}
+
+/// The host of a scene that nobody listens to or exports.
+pub fn host() -> Host {
+    host_over(Disk)
+}
+
+/// Like [`host`], with another source in place of the disk.
+pub fn host_over(assets: impl AssetSource + 'static) -> Host {
+    Host::new(WithBundle::new(assets)).with_tools(Toolbox::default())
+}
+
+/// An empty asset cache over [`host`].
+pub fn assets() -> Assets {
+    Assets::new(host())
+}
+
+/// A source with the bundled files added to it.
+struct WithBundle<S> {
+    bundle: Memory,
+    others: S,
+}
+
+impl<S: AssetSource> WithBundle<S> {
+    fn new(others: S) -> Self {
+        let bundle = Memory::default();
+        for (path, bytes) in BUNDLED {
+            bundle.insert(path, bytes);
+        }
+        Self { bundle, others }
+    }
+
+    fn source_of(&self, path: &Path) -> &dyn AssetSource {
+        if is_bundled(path) { &self.bundle } else { &self.others }
+    }
+}
+
+impl<S: AssetSource> AssetSource for WithBundle<S> {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        self.source_of(path).read(path)
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<Vec<OsString>> {
+        self.source_of(folder).list(folder)
+    }
+
+    fn version(&self, path: &Path) -> Option<u64> {
+        self.source_of(path).version(path)
+    }
+
+    fn exists(&self, path: &Path) -> bool {
+        self.source_of(path).exists(path)
+    }
+
+    fn real_path(&self, path: &Path) -> Option<PathBuf> {
+        self.source_of(path).real_path(path)
+    }
+}
+
+#[derive(Default)]
+struct Toolbox {
+    /// Someone is listening, so placeholder lines get a voice.
+    is_heard: bool,
+    /// Modifiers' tables are kept as they were written.
+    is_exported: bool,
+}
+
+impl Tools for Toolbox {
+    fn is_reserved_in_wgsl(&self, word: &str) -> bool {
+        naga::keywords::wgsl::RESERVED.contains(&word)
+    }
+
+    fn check_effect(&self, program: &Program) -> Result<()> {
+        crate::shader::effect::check(program)
+    }
+
+    fn synthesise(&self, words: &str) -> Option<Sound> {
+        if self.is_heard { synthesiser::speak(words) } else { None }
+    }
+
+    fn extend_lua(&self, lua: &mlua::Lua, module: &mlua::Table) -> mlua::Result<()> {
+        Ok(crate::testkit::install(lua, module)?)
+    }
+
+    fn keeps_declarations(&self) -> bool {
+        self.is_exported
+    }
+}

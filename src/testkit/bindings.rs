@@ -1,0 +1,117 @@
+//! `mr.test`, `mr.expect`, and `mr.watch` with the motion that it gives.
+
+use super::matchers;
+use super::script::SharedTests;
+use crate::analysis::Flaw;
+use crate::testkit::{TestPlan, Watch};
+use mlua::{Lua, MetaMethod, Table, UserData, UserDataMethods, Value};
+use moonrig_core::error::Error;
+use moonrig_core::error::bail;
+use moonrig_runtime::lua::LuaResult;
+use moonrig_runtime::lua::arg::Arg;
+use moonrig_runtime::lua::bind::{Binding, Call, CharacterRef, Class};
+use moonrig_runtime::lua::bind::{function, pack, table_of};
+use moonrig_runtime::lua::sandbox::caller;
+use moonrig_runtime::lua::sandbox::compile;
+
+const MAX_WATCHES: usize = 256;
+
+/// By its index among the test's watches.
+#[derive(Clone, Copy)]
+pub struct WatchRef(pub usize);
+
+/// Adds the test framework to a VM's `moonrig` module.
+pub fn install(lua: &Lua, module: &Table) -> LuaResult<()> {
+    module.set("test", function(lua, &("test", test))?)?;
+    module.set("watch", function(lua, &("watch", watch))?)?;
+    let unknown = |_: &Lua, (name, names): (String, Vec<String>)| {
+        Err::<(), _>(mlua::Error::external(Error::unknown("expectation", &name, names)))
+    };
+    let helpers = (
+        module,
+        function(lua, &("expect", open_expectation))?,
+        function(lua, &("expect", close_expectation))?,
+        table_of(lua, matchers::MATCHERS)?,
+        function(lua, &matchers::IS_IN_STATE)?,
+        lua.create_function(unknown)?,
+    );
+    module.set("expect", compile(lua, "=moonrig", include_bytes!("expect.lua"), None)?.call::<Value>(helpers)?)?;
+    WatchRef::add_class(lua).map(drop)
+}
+
+fn open_expectation(call: &Call) -> LuaResult<Value> {
+    call.give(SharedTests::of(call.lua).map(|tests| tests.0.borrow_mut().open_expectation(caller(call.lua))))
+}
+
+fn close_expectation(call: &Call) -> LuaResult<Value> {
+    if let (Some(tests), Some(id)) = (SharedTests::of(call.lua), call.arg(0, "").value.as_u64()) {
+        tests.0.borrow_mut().unmatched.remove(&id);
+    }
+    Ok(Value::Nil)
+}
+
+fn test(call: &Call) -> LuaResult<Value> {
+    let name = call.arg(0, "the test's name").new_name()?;
+    let has_options = call.arg(1, "").value.is_table();
+    let body = call.arg(1 + usize::from(has_options), "the test").function()?;
+    let options = if has_options { call.arg(1, "the test's options") } else { Arg::new(Value::Nil, "") };
+    let plan = TestPlan::read(name, caller(call.lua), &options, |path| call.context.resolve(call.lua, None, path))?;
+    let Some(tests) = SharedTests::of(call.lua) else { bail!("this is a test; run it with `moonrig test`") };
+    let mut tests = tests.0.borrow_mut();
+    if tests.thread.is_some() {
+        bail!("a test can't declare another");
+    }
+    if tests.cases.iter().any(|(other, _)| other.name == plan.name) {
+        bail!("there is a test named '{}' already", plan.name);
+    }
+    tests.cases.push((plan, body));
+    Ok(Value::Nil)
+}
+
+fn watch(call: &Call) -> LuaResult<Value> {
+    let CharacterRef(character) = object(&call.arg(0, "what is watched"), "a character")?;
+    let options = call.table(1, "the watch's options").options(&[&["limits"]])?;
+    let model = call.context.scene.borrow().characters[character].model().clone();
+    let limits =
+        options.read("limits", |limits| moonrig_runtime::lua::declare::limits(limits, &model))?.unwrap_or_default();
+    let Some(tests) = SharedTests::of(call.lua) else { bail!("mr.watch is for tests; run this with `moonrig test`") };
+    let index = tests.0.borrow().watches.len();
+    if index == MAX_WATCHES {
+        bail!("a test can have at most {MAX_WATCHES} watches");
+    }
+    tests.0.borrow_mut().watches.push(Watch::new(character, limits, &call.context.scene.borrow()).into());
+    call.give(WatchRef(index))
+}
+
+pub(super) fn object<T: Copy + 'static>(arg: &Arg, wanted: &str) -> LuaResult<T> {
+    let found = arg.value.as_userdata().and_then(|data| data.borrow::<T>().ok()).map(|object| *object);
+    found.map_or_else(|| arg.must_be(wanted), Ok)
+}
+
+impl Class for WatchRef {
+    const NAME: &str = "motion";
+    const FIELDS: &[&str] = &["slide", "sink", "pops"];
+    const METHODS: &[&[Binding]] = &[];
+
+    fn field(&self, lua: &Lua, key: &str) -> LuaResult<Value> {
+        let metrics = &SharedTests::watch(lua, self.0)?.meter.metrics;
+        match key {
+            "slide" => pack(lua, metrics.slide),
+            "sink" => pack(lua, metrics.sink),
+            _ => pack(lua, metrics.pops.iter().map(|pop| pop_table(lua, pop)).collect::<LuaResult<Vec<_>>>()?),
+        }
+    }
+}
+
+fn pop_table(lua: &Lua, pop: &Flaw) -> LuaResult<Table> {
+    let table = lua.create_table_from([("time", pop.time), ("size", pop.size)])?;
+    table.set("joint", &*pop.joint)?;
+    Ok(table)
+}
+
+impl UserData for WatchRef {
+    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
+        methods.add_meta_function(MetaMethod::Index, Self::index);
+        methods.add_meta_method(MetaMethod::ToString, |_, _, ()| Ok("a watched motion"));
+    }
+}

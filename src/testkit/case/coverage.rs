@@ -1,0 +1,84 @@
+//! Which states and transitions tests have reached.
+
+use moonrig_core::error::SourceLocation;
+use moonrig_core::graph::{Machine, Transition};
+use moonrig_core::scene::Scene;
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+use std::sync::Arc;
+
+/// A transition from more states than this lists only the first.
+const NAMED_SOURCES: usize = 3;
+
+/// By file, line, words and index in its machine, which are the same in every load of a script.
+#[derive(Default)]
+pub struct Coverage(BTreeMap<(String, Option<u32>, String, usize), bool>);
+
+impl Coverage {
+    pub fn merge(&mut self, other: Self) {
+        other.0.into_iter().for_each(|(part, reached)| *self.0.entry(part).or_default() |= reached);
+    }
+
+    /// Of states and transitions, reached or not.
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    /// One line each, in order of file and line.
+    pub fn unreached(&self) -> Vec<String> {
+        let missed = self.0.iter().filter(|(_, reached)| !**reached);
+        missed
+            .map(|((file, line, words, _), _)| {
+                format!("{}: {words}", SourceLocation { file: file.clone(), line: *line })
+            })
+            .collect()
+    }
+}
+
+/// In one scene, whose machines live as long as it does: a flag for each one's states, then for its transitions.
+#[derive(Default)]
+pub struct Reached(HashMap<*const Machine, Vec<bool>>);
+
+impl Reached {
+    /// After each tick.
+    pub fn note(&mut self, scene: &Scene) {
+        let reasonings = scene.characters.values().filter_map(|character| character.graph.reasoning.as_ref());
+        for decision in reasonings.flat_map(|reasoning| &reasoning.machines) {
+            let Machine { states, transitions, .. } = &*decision.machine;
+            let unreached = || vec![false; states.len() + transitions.len()];
+            let flags = self.0.entry(Arc::as_ptr(&decision.machine)).or_insert_with(unreached);
+            flags[decision.state] = true;
+            if let Some(taken) = decision.verdicts.iter().position(|verdict| verdict.is_taken()) {
+                (flags[transitions[taken].to], flags[states.len() + taken]) = (true, true);
+            }
+        }
+    }
+
+    /// Leaves out the machines that the test file itself declares.
+    pub fn coverage(&self, scene: &Scene, test_file: &Path) -> Coverage {
+        let mut coverage = Coverage::default();
+        let layers = scene.characters.values().flat_map(|character| character.graph.declared());
+        for (layer, machine) in
+            layers.flat_map(|layer| layer.motion.machines().into_iter().map(move |own| (layer, own)))
+        {
+            let states = machine.states.iter().map(|state| (&state.place, format!("state '{}'", state.path)));
+            let transitions = machine.transitions.iter().map(|exit| (&exit.place, describe(exit, machine)));
+            let flags = self.0.get(&Arc::as_ptr(machine));
+            for (index, (place, words)) in states.chain(transitions).enumerate() {
+                if !Path::new(&place.file).ends_with(test_file) {
+                    let part = (place.file.clone(), place.line, format!("{words} of layer '{}'", layer.name), index);
+                    *coverage.0.entry(part).or_default() |= flags.is_some_and(|flags| flags[index]);
+                }
+            }
+        }
+        coverage
+    }
+}
+
+fn describe(transition: &Transition, machine: &Machine) -> String {
+    let sources = machine.states.iter().zip(&transition.from).filter(|(_, leaves)| **leaves);
+    let mut from: Vec<String> = sources.take(NAMED_SOURCES + 1).map(|(state, _)| format!("'{}'", state.path)).collect();
+    from.iter_mut().skip(NAMED_SOURCES).for_each(|more| *more = "...".into());
+    let from = if transition.from_any { "any state".into() } else { from.join(", ") };
+    format!("transition from {from} to '{}'", machine.states[transition.to].path)
+}

@@ -1,0 +1,96 @@
+//! Seeded input, as a restless player gives it: taps, holds and mashing, with rests between.
+
+use super::Recording;
+use crate::testkit::RandomInput;
+use fastrand::Rng;
+use moonrig_core::scene::{Axis, Input, Key};
+
+/// Seconds, each from the shortest to the longest.
+const TAP: (f64, f64) = (0.001, 0.12);
+const HOLD: (f64, f64) = (0.15, 3.0);
+const BETWEEN_MASHES: (f64, f64) = (0.02, 0.2);
+/// A control's usual rest in one run, so that some runs are frantic and others leave time for things to finish.
+const REST: (f64, f64) = (0.15, 8.0);
+
+/// One run's input. Every key is up and every stick is centred by its last tick.
+#[derive(Clone)]
+pub struct Performance {
+    rate: f64,
+    seed: u64,
+    ticks: u64,
+    /// In order of time.
+    pub moves: Vec<Move>,
+}
+
+#[derive(Clone)]
+pub struct Move {
+    pub tick: u64,
+    /// A press and its release have the same number, and stand or fall together.
+    pub gesture: usize,
+    pub input: Input,
+}
+
+impl Performance {
+    /// `seed` is that of `math.random`, which otherwise differs from run to run.
+    pub fn random(wanted: &RandomInput, run: u64, rate: f64, seed: Option<u64>) -> Self {
+        let mut rng =
+            Rng::with_seed(Rng::with_seed(wanted.seed).u64(..) ^ Rng::with_seed(!run).u64(..).rotate_left(32));
+        let ticks = ((wanted.seconds * rate).round() as u64).max(1);
+        let mut own = Self { rate, seed: seed.unwrap_or(rng.u32(..).into()), ticks, moves: Vec::new() };
+        wanted.keys.iter().for_each(|key| own.work_key(*key, &mut rng));
+        wanted.axes.iter().for_each(|axis| own.work_axis(*axis, &mut rng));
+        own.moves.sort_by_key(|own| own.tick);
+        own
+    }
+
+    pub fn recording(&self) -> Recording {
+        let mut recording = Recording::new(self.rate, self.seed);
+        recording.ticks = self.ticks;
+        recording.inputs = self.moves.iter().map(|own| (own.tick, own.input.clone())).collect();
+        recording
+    }
+
+    fn work_key(&mut self, key: Key, rng: &mut Rng) {
+        let rest = spread(REST, rng);
+        let mut time = rest * rng.f64();
+        while self.is_within(time) {
+            let (presses, length) = [(1, TAP), (1, HOLD), (rng.u32(2..=10), TAP)][rng.u32(..3) as usize];
+            for _ in 0..presses {
+                let end = time + spread(length, rng);
+                self.add([(time, Input::Key { key, down: true }), (end, Input::Key { key, down: false })]);
+                time = end + spread(BETWEEN_MASHES, rng);
+            }
+            time += 2.0 * rest * rng.f64();
+        }
+    }
+
+    /// Flicks and pushes, half of them to the stop, that may swing straight to another value.
+    fn work_axis(&mut self, axis: Axis, rng: &mut Rng) {
+        let rest = spread(REST, rng);
+        let mut time = rest * rng.f64();
+        while self.is_within(time) {
+            let size = if rng.bool() { 1.0 } else { f64::from(rng.u32(1..100)) / 100.0 };
+            let value = if axis.name().ends_with("trigger") || rng.bool() { size } else { -size };
+            let end = time + spread(if rng.bool() { BETWEEN_MASHES } else { HOLD }, rng);
+            self.add([(time, Input::Axis { axis, value }), (end, Input::Axis { axis, value: 0.0 })]);
+            time = end + if rng.bool() { 0.0 } else { 2.0 * rest * rng.f64() };
+        }
+    }
+
+    fn is_within(&self, time: f64) -> bool {
+        time * self.rate < self.ticks as f64
+    }
+
+    fn add(&mut self, gesture: [(f64, Input); 2]) {
+        if self.is_within(gesture[0].0) {
+            let (number, tick) = (self.moves.len() / 2, |time: f64| ((time * self.rate) as u64).min(self.ticks - 1));
+            self.moves.extend(gesture.map(|(time, input)| Move { tick: tick(time), gesture: number, input }));
+        }
+    }
+}
+
+/// Short times are the likelier.
+fn spread((least, most): (f64, f64), rng: &mut Rng) -> f64 {
+    let share = rng.f64();
+    least + (most - least) * share * share
+}

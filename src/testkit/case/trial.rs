@@ -1,0 +1,166 @@
+//! One run of one test.
+
+use super::coverage::Reached;
+use super::{AROUND_FAILURE, Failure, Message, Outcome, Recording, Test, TestSettings};
+use crate::testkit::LONGEST_TEST;
+use crate::testkit::script::TestScript;
+use crate::view::Frame;
+use moonrig_core::error::{Error, Result};
+use moonrig_core::math::rounded;
+use moonrig_core::scene::Input;
+use moonrig_runtime::sim::first_error;
+use std::time::Instant;
+
+/// Of one test. The rest are dropped.
+const MAX_MESSAGES: usize = 10_000;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Report,
+    /// One of many runs, so what it prints is dropped.
+    Search,
+}
+
+pub struct Trial<'a> {
+    test: &'a Test,
+    feed: &'a Recording,
+    purpose: Purpose,
+    settings: &'a TestSettings,
+    began: Instant,
+    file: TestScript,
+    messages: Vec<Message>,
+    reached: Reached,
+    timed_out: bool,
+}
+
+impl<'a> Trial<'a> {
+    pub fn run(test: &'a Test, feed: &'a Recording, purpose: Purpose, settings: &'a TestSettings) -> Outcome {
+        let mut trial = match Self::start(test, feed, purpose, settings) {
+            Ok(trial) => trial,
+            Err(error) => return error.into(),
+        };
+        let error = trial.play(u64::MAX).and_then(|()| trial.check_rest_of_feed()).err();
+        trial.finish(error)
+    }
+
+    /// Runs the test again, as far as one tick.
+    pub fn frame_at(test: &'a Test, feed: &'a Recording, tick: u64, settings: &'a TestSettings) -> Option<Frame> {
+        let mut trial = Self::start(test, feed, Purpose::Search, settings).ok()?;
+        trial.play(tick).ok()?;
+        Some(Frame::of(&trial.file.script.scene()))
+    }
+
+    fn start(test: &'a Test, feed: &'a Recording, purpose: Purpose, settings: &'a TestSettings) -> Result<Self> {
+        let (began, mut file) = ((settings.now)(), settings.load(&test.file, feed.rate, feed.seed)?);
+        let updates_goldens = settings.updates_goldens && purpose == Purpose::Report && test.plan.random.is_none();
+        file.start(&test.plan.name, updates_goldens).map_err(|error| error.at(&test.plan.location))?;
+        let (messages, reached) = Default::default();
+        Ok(Self { test, feed, purpose, settings, began, file, messages, reached, timed_out: false })
+    }
+
+    fn play(&mut self, last_tick: u64) -> Result<()> {
+        loop {
+            let waits = self.file.resume();
+            self.take_messages()?;
+            let Some(ticks) = waits? else { return Ok(()) };
+            let limit = rounded(LONGEST_TEST + self.recorded_ticks() as f64 / self.feed.rate);
+            if self.file.script.scene().time() + ticks as f64 / self.feed.rate > limit + 1e-6 {
+                return Err(self.stuck(format!("the test waits past the limit of {limit} s of simulated time")));
+            }
+            for _ in 0..ticks {
+                self.step()?;
+                if self.file.script.scene().tick >= last_tick {
+                    return Ok(());
+                }
+            }
+        }
+    }
+
+    /// The length of the recording that the test names. It ends by itself, so no test is stuck while it plays.
+    fn recorded_ticks(&self) -> u64 {
+        if self.test.plan.input.is_some() { self.feed.ticks } else { 0 }
+    }
+
+    fn step(&mut self) -> Result<()> {
+        if self.test.plan.timeout.is_none() && self.file.script.scene().tick < self.recorded_ticks() {
+            self.began = (self.settings.now)();
+        }
+        let limit = self.test.plan.timeout.unwrap_or(self.settings.timeout);
+        self.timed_out = ((self.settings.now)() - self.began).as_secs_f64() > limit;
+        if self.timed_out {
+            let time = self.file.script.scene().time();
+            return Err(self.stuck(format!("the test passed its time limit of {limit} s, {time:.1} s into the scene")));
+        }
+        let inputs = self.feed.inputs_at(self.file.script.scene().tick);
+        if inputs.iter().any(|input| matches!(input, Input::Edit(..))) {
+            self.feed.check_against(&self.file.script.scene())?;
+        }
+        self.file.step(&inputs);
+        self.reached.note(&self.file.script.scene());
+        self.take_messages()
+    }
+
+    fn stuck(&self, what: String) -> Error {
+        let place = self.file.waits_at().unwrap_or_else(|| self.test.plan.location.clone());
+        Error::new(what + "; is it waiting here for something that never happens?").at(&place)
+    }
+
+    fn take_messages(&mut self) -> Result<()> {
+        let messages = self.file.script.take_messages();
+        let error = first_error(&messages);
+        let is_kept = |message: &Message| match message {
+            Message::Print(_) => self.purpose == Purpose::Report,
+            other => !matches!(other, Message::Error(_)),
+        };
+        let room = MAX_MESSAGES - self.messages.len();
+        self.messages.extend(messages.into_iter().filter(is_kept).take(room));
+        error.map_or(Ok(()), Err)
+    }
+
+    /// A test that ends early must not hide that its input is of no use.
+    fn check_rest_of_feed(&self) -> Result<()> {
+        let end = self.file.script.scene().tick;
+        if let Some(random) = self.test.plan.random.as_ref().filter(|_| end < self.feed.ticks) {
+            let (time, seconds) = (self.file.script.scene().time(), random.seconds);
+            let cause =
+                format!("the test ended {time:.2} s into its {seconds} s of random input; add mr.wait({seconds})");
+            return Err(Error::new(cause).at(&self.test.plan.location));
+        }
+        let mut edits =
+            self.feed.inputs.iter().filter(|(tick, input)| *tick >= end && matches!(input, Input::Edit(..)));
+        let mut scene = None;
+        edits.try_for_each(|(tick, input)| {
+            let scene = scene.get_or_insert_with(|| self.file.script.scene().clone());
+            scene.tick = *tick;
+            scene.receive(input).or_else(|_| self.feed.check_against(scene))
+        })
+    }
+
+    fn finish(mut self, error: Option<Error>) -> Outcome {
+        let (traces, scene) = (self.file.take_traces(), self.file.script.scene());
+        let coverage = traces.script.as_ref().map(|_| self.reached.coverage(&scene, &self.test.file));
+        let failure = error.map(|error| {
+            // A complaint that the test caught is not what it failed on.
+            let blame = traces.blame.filter(|blame| error.location.as_ref() == Some(&blame.location));
+            let (tick, character) = (blame.as_ref().map_or(scene.tick, |own| own.tick), blame.map(|own| own.character));
+            let has_scene = !scene.characters.is_empty();
+            Failure {
+                recording: has_scene.then(|| recording_around(tick, traces.inputs, self.feed)),
+                frame: (has_scene && tick == scene.tick).then(|| (Frame::of(&scene), character)),
+                script: traces.script,
+                tick,
+                character,
+                timed_out: self.timed_out,
+                ..Failure::of(error)
+            }
+        });
+        Outcome { messages: self.messages, coverage: coverage.unwrap_or_default(), failure }
+    }
+}
+
+fn recording_around(tick: u64, inputs: Vec<(u64, Input)>, feed: &Recording) -> Recording {
+    let (mut recording, around) = (Recording::new(feed.rate, feed.seed), (AROUND_FAILURE * feed.rate).ceil() as u64);
+    recording.ticks = inputs.last().map_or(0, |(last, _)| last + 1).max(tick + around);
+    (recording.inputs, recording.moment) = (inputs, Some((tick.saturating_sub(around), tick + around)));
+    recording
+}

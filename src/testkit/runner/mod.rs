@@ -1,0 +1,10 @@
+//! Runs a suite: finds test files, runs their tests on several threads, and reports the results.
+
+mod evidence;
+pub mod find;
+pub mod junit;
+#[cfg(feature = "viewer")]
+mod picture;
+pub mod report;
+pub mod suite;
+mod threads;

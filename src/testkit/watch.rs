@@ -1,0 +1,92 @@
+//! What `mr.watch` gathers about one character, tick by tick, in bounded memory.
+
+use super::golden::Trail;
+use crate::analysis::Meter;
+use moonrig_core::graph::{Edge, EventKind};
+use moonrig_core::modifier::ik::Limit;
+use moonrig_core::scene::{Character, Scene};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// Of events, and of one layer's states. An assertion on more than this fails.
+pub const MAX_LISTED: usize = 100_000;
+/// Past this many pops, none can be excused by a name.
+const MAX_NAMED_POPS: usize = 10_000;
+
+/// Names, each with the tick at whose end it showed.
+pub type Sequence = Vec<(Arc<str>, u64)>;
+
+pub struct Watch {
+    /// By its index in the scene.
+    pub character: usize,
+    /// The tick that it began at.
+    pub start: u64,
+    pub meter: Meter,
+    /// By layer.
+    pub states: BTreeMap<Arc<str>, Sequence>,
+    /// A window counts once, as it opens.
+    pub events: Sequence,
+    /// For each pop, the states and clips that showed just before and just after it.
+    pub around_pops: Vec<Vec<Arc<str>>>,
+    pub trail: Trail,
+    pub limits: Vec<Limit>,
+    /// The farthest past one of them: radians, the joint and the tick.
+    pub worst_excess: (f32, usize, u64),
+    /// The states and clips of the last three ticks, oldest first.
+    showing: [Vec<Arc<str>>; 3],
+}
+
+impl Watch {
+    pub fn new(character: usize, limits: Vec<Limit>, scene: &Scene) -> Self {
+        let mut watch = Self {
+            character,
+            start: scene.tick,
+            meter: Meter::new(scene.rate),
+            states: BTreeMap::new(),
+            events: Vec::new(),
+            around_pops: Vec::new(),
+            trail: Trail::new(scene.rate),
+            limits,
+            worst_excess: Default::default(),
+            showing: Default::default(),
+        };
+        watch.meter.add(scene.tick, &scene.characters[character]);
+        scene.characters[character].shown(scene.time(), |shown| watch.note_states(scene.tick, shown));
+        watch
+    }
+
+    /// After each tick. `room` is how many more points the trails of all watches may keep.
+    pub fn observe(&mut self, scene: &Scene, room: &mut usize) {
+        let character = &scene.characters[self.character];
+        self.meter.add(scene.tick, character);
+        self.note_states(scene.tick, character);
+        if self.around_pops.len() < self.meter.metrics.pops.len().min(MAX_NAMED_POPS) {
+            self.around_pops.push(self.showing[..2].concat());
+        }
+        let is_closing = |detail: &EventKind| matches!(detail, EventKind::Clip { edge: Some(Edge::Close(_)), .. });
+        let events = character.events.iter().filter(|event| !is_closing(&event.kind));
+        let space = MAX_LISTED - self.events.len();
+        self.events.extend(events.take(space).map(|event| (event.name.clone(), scene.tick)));
+        for limit in &self.limits {
+            let excess = limit.excess(&character.pose);
+            if excess > self.worst_excess.0 {
+                self.worst_excess = (excess, limit.joint, scene.tick);
+            }
+        }
+        self.trail.add(scene.tick - self.start, character, room);
+    }
+
+    fn note_states(&mut self, tick: u64, character: &Character) {
+        self.showing.rotate_left(1);
+        self.showing[2].clear();
+        for view in character.graph.views() {
+            self.showing[2].extend(view.states.into_iter().map(|(state, _)| state));
+            self.showing[2].extend(view.clips.into_iter().filter(|clip| clip.1 > 0.0).map(|(clip, ..)| clip));
+            let Some(state) = character.graph.state(&view.name) else { continue };
+            let states = self.states.entry(view.name).or_default();
+            if states.len() < MAX_LISTED && states.last().is_none_or(|(last, _)| last != state) {
+                states.push((state.clone(), tick));
+            }
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! What devices are shown: the scene at the end of a tick, or between two.
+
+use super::RenderInstance;
+use glam::Vec3;
+use moonrig_core::math::Transform;
+use moonrig_core::modifier::face::Lips;
+use moonrig_core::modifier::{Displacement, ModifierInstance, VertexEffect};
+use moonrig_core::scene::{Character, DebugLine, Look, Scene, Viewpoint};
+use moonrig_core::speech::Voice;
+use rayon::prelude::*;
+use std::sync::Arc;
+
+/// Words beside a point in the world. Only the window shows them, and it leaves out any that an earlier one is in the way of.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Label {
+    pub at: Vec3,
+    pub text: Arc<str>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Frame {
+    /// Seconds.
+    pub time: f64,
+    pub instances: Vec<RenderInstance>,
+    /// Drawn too, but no part of the scene: a camera does not frame them.
+    pub ghosts: Vec<RenderInstance>,
+    /// The ground's pieces, which it does not frame either.
+    pub scenery: Option<RenderInstance>,
+    pub debug_lines: Vec<DebugLine>,
+    pub labels: Vec<Label>,
+    pub voices: Vec<Voice>,
+    /// Where the script has its camera, if it has one.
+    pub viewpoint: Option<Viewpoint>,
+    /// Each figure's count of teleports.
+    teleport_counts: Vec<u32>,
+}
+
+impl RenderInstance {
+    /// A character as last published, which was at `time`.
+    pub fn of(character: &Character, time: f64) -> RenderInstance {
+        let (model, root) = (character.model().clone(), character.root().matrix());
+        let joints = character.model_joints()[..model.skeleton.joints().len()]
+            .iter()
+            .map(|joint| root * joint.matrix())
+            .collect();
+        let effect = character
+            .modifiers
+            .iter()
+            .find_map(ModifierInstance::of_kind::<VertexEffect>)
+            .and_then(|(_, shown)| shown.clone());
+        let effect = effect.map(|effect| Box::new(Displacement { time: time as f32, ..effect }));
+        let mut look = Look { effect, ..character.look.clone() };
+        for (lips, state) in character.modifiers.iter().filter_map(ModifierInstance::of_kind::<Lips>) {
+            lips.hide_pictures(state, &mut look.hidden);
+        }
+        RenderInstance {
+            name: character.name.clone(),
+            model,
+            root: character.root(),
+            pose: character.pose.clone(),
+            joints,
+            look,
+        }
+    }
+}
+
+impl Frame {
+    /// A scene at the end of its last tick.
+    pub fn of(scene: &Scene) -> Frame {
+        let (characters, time) = (&scene.characters, scene.time());
+        Frame {
+            time: scene.time(),
+            instances: each(scene.characters.len(), |at| {
+                characters[at].shown(time, |shown| RenderInstance::of(shown, time))
+            }),
+            voices: scene.voices.lines.iter().map(|line| line.voice.clone()).collect(),
+            viewpoint: scene.camera.view,
+            scenery: scene.ground.model().map(|model| {
+                RenderInstance::new("".into(), model.clone(), Transform::IDENTITY, model.skeleton.rest_pose().clone())
+            }),
+            teleport_counts: scene.characters.values().map(|character| character.teleport_count).collect(),
+            debug_lines: scene.debug_lines.clone(),
+            ..Frame::default()
+        }
+    }
+}
+
+/// On all threads, where there are enough to be worth it.
+fn each(count: usize, figure: impl Fn(usize) -> RenderInstance + Sync + Send) -> Vec<RenderInstance> {
+    const FEW: usize = 64;
+    if count < 2 * FEW {
+        (0..count).map(figure).collect()
+    } else {
+        (0..count).into_par_iter().with_min_len(FEW).map(figure).collect()
+    }
+}
+
+/// Equal frames draw the same picture.
+impl PartialEq for Frame {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.instances, &self.ghosts, &self.scenery, &self.debug_lines, &self.labels)
+            == (&other.instances, &other.ghosts, &other.scenery, &other.debug_lines, &other.labels)
+    }
+}
+
+impl Frame {
+    /// Only these figures.
+    #[cfg(test)]
+    pub fn of_instances(figures: &[RenderInstance]) -> Self {
+        Self { instances: figures.to_vec(), teleport_counts: vec![0; figures.len()], ..Self::default() }
+    }
+
+    /// The moment `share` of the way from `earlier` to this frame. What is new or has jumped is shown as it is now.
+    pub fn since(&self, earlier: &Frame, share: f64) -> Frame {
+        let figure = |(index, now): (usize, &RenderInstance)| match earlier.instances.get(index) {
+            Some(was)
+                if was.name == now.name
+                    && Arc::ptr_eq(&was.model, &now.model)
+                    && earlier.teleport_counts[index] == self.teleport_counts[index] =>
+            {
+                let mut pose = was.pose.clone();
+                pose.blend_toward(&now.pose, share as f32);
+                let root = was.root.lerp(&now.root, share as f32);
+                let mut look = now.look.clone();
+                if let Some((effect, was)) = look.effect.as_mut().zip(was.look.effect.as_ref()) {
+                    **effect = effect.since(was, share as f32);
+                }
+                RenderInstance { look, ..RenderInstance::new(now.name.clone(), now.model.clone(), root, pose) }
+            }
+            _ => now.clone(),
+        };
+        let behind = (self.time - earlier.time) * (1.0 - share);
+        Frame {
+            time: self.time - behind,
+            instances: each(self.instances.len(), |index| figure((index, &self.instances[index]))),
+            voices: self
+                .voices
+                .iter()
+                .map(|voice| Voice { position: (voice.position - behind).max(0.0), ..voice.clone() })
+                .collect(),
+            viewpoint: self.viewpoint.map(|now| {
+                earlier.viewpoint.filter(|was| was.cuts == now.cuts).map_or(now, |was| was.toward(&now, share as f32))
+            }),
+            scenery: self.scenery.clone(),
+            teleport_counts: self.teleport_counts.clone(),
+            debug_lines: self.debug_lines.clone(),
+            ..Frame::default()
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! One character as a device sees it: a model in a pose, somewhere in the world.
+
+use glam::{Affine3A, Vec3, Vec4};
+use moonrig_core::math::Transform;
+use moonrig_core::rig::{Model, Pose};
+use moonrig_core::scene::{DebugLine, Finish, Look, srgb};
+use std::sync::Arc;
+
+#[derive(Clone, Debug)]
+pub struct RenderInstance {
+    pub name: Arc<str>,
+    pub model: Arc<Model>,
+    /// From model space to the world: position, yaw, the turn to face +Z, and the script's scale.
+    pub root: Transform,
+    pub pose: Pose,
+    /// Every joint in world space.
+    pub joints: Vec<Affine3A>,
+    pub look: Look,
+}
+
+impl RenderInstance {
+    pub fn new(name: Arc<str>, model: Arc<Model>, root: Transform, pose: Pose) -> Self {
+        let joints = model.skeleton.matrices(&pose, root.matrix());
+        Self { name, model, root, pose, joints, look: Look::default() }
+    }
+
+    /// A joint's position in the world.
+    pub fn joint_position(&self, joint: usize) -> Vec3 {
+        self.joints[joint].translation.into()
+    }
+
+    /// As its skins were bound, so that no mesh is bent. Each skin's top joint, and any joint in none, is as at rest.
+    pub fn in_bind_pose(&self) -> Self {
+        let skeleton = &self.model.skeleton;
+        let mut bound: Vec<Option<Affine3A>> = vec![None; self.joints.len()];
+        for skin in &self.model.skins {
+            let Some(&(top, bind)) = skin.bones.iter().min_by_key(|(joint, _)| *joint) else { continue };
+            let mesh = bound[top].unwrap_or(self.root.matrix() * skeleton.rest_matrices()[top]) * bind;
+            for (joint, bind) in &skin.bones {
+                bound[*joint] = bound[*joint].or(Some(mesh * bind.inverse()).filter(Affine3A::is_finite));
+            }
+        }
+        let mut joints: Vec<Affine3A> = Vec::with_capacity(bound.len());
+        for (joint, bound) in skeleton.joints().iter().zip(bound) {
+            let parent = joint.parent.map_or(self.root.matrix(), |parent| joints[parent]);
+            joints.push(bound.unwrap_or(parent * joint.rest.matrix()));
+        }
+        let look = Look { effect: None, ..self.look.clone() };
+        Self { joints, pose: skeleton.rest_pose().clone(), look, ..self.clone() }
+    }
+
+    pub fn ghost(mut self, tint: Vec4) -> Self {
+        self.look.finish = Finish::Ghost(tint);
+        self
+    }
+}
+
+/// Equal figures draw the same picture.
+impl PartialEq for RenderInstance {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.model, &other.model)
+            && (&self.joints, &self.pose, &self.look) == (&other.joints, &other.pose, &other.look)
+    }
+}
+
+/// A joint's colour as `0xrrggbb`: blue on a humanoid's left, orange on its right, and otherwise ivory.
+pub fn side_color(model: &Model, joint: usize) -> u32 {
+    let role_of = |joint| model.humanoid.roles().find(|(_, own)| *own == joint).map(|(role, _)| role);
+    match model.skeleton.ancestry(joint).find_map(role_of).and_then(|role| role.split('_').next()) {
+        Some("left") => 0x59b0ff,
+        Some("right") => 0xff9a3d,
+        _ => 0xfff3d6,
+    }
+}
+
+impl RenderInstance {
+    /// A line from each joint of the body to its parent and a dot on it, outlined to show against any colour.
+    pub fn skeleton_lines(&self) -> Vec<DebugLine> {
+        let (body, joints) = (&self.model.landmarks().body, self.model.skeleton.joints());
+        let mut colors = vec![None; joints.len()];
+        body.iter().for_each(|&joint| colors[joint] = Some(srgb(side_color(&self.model, joint))));
+        let mut marks = Vec::new();
+        for (joint, color) in colors.iter().enumerate().filter_map(|(joint, color)| Some((joint, (*color)?))) {
+            let parent = joints[joint].parent.filter(|parent| colors[*parent].is_some());
+            marks
+                .extend(parent.map(|parent| {
+                    DebugLine::line(self.joint_position(parent), self.joint_position(joint), color, 1.8)
+                }));
+            marks.push(DebugLine::point(self.joint_position(joint), color, 4.5));
+        }
+        outlined(marks)
+    }
+}
+
+/// Puts a dark edge behind marks.
+pub fn outlined(marks: Vec<DebugLine>) -> Vec<DebugLine> {
+    let edge =
+        |mark: &DebugLine| DebugLine { color: [0.0, 0.0, 0.0, 0.75 * mark.color[3]], width: mark.width + 2.0, ..*mark };
+    marks.iter().map(edge).chain(marks.iter().copied()).collect()
+}
