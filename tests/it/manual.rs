@@ -1,16 +1,37 @@
 //! The manual's links lead somewhere.
 
 use crate::support::repository;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+fn collect_pages(folder: &Path, pages: &mut Vec<PathBuf>) {
+    for entry in std::fs::read_dir(folder).unwrap() {
+        let path = entry.unwrap().path();
+        if path.is_dir() {
+            collect_pages(&path, pages);
+        } else if path.extension().is_some_and(|extension| extension == "md") {
+            pages.push(path);
+        }
+    }
+}
+
+/// Every page of the manual with its text, in order of path.
 pub fn pages() -> Vec<(PathBuf, String)> {
-    let docs = std::fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let paths = docs.chain(
-        ["README.md", "assets/README.md", "tools/README.md", "tools/speech/README.md"]
-            .map(|name| repository().join(name)),
-    );
-    let paths = paths.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
-    paths.map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect()
+    let readmes = ["README.md", "assets/README.md", "tools/README.md", "tools/speech/README.md"];
+    let mut paths = readmes.map(|name| repository().join(name)).to_vec();
+    collect_pages(&repository().join("docs"), &mut paths);
+    paths.sort();
+    paths.into_iter().map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect()
+}
+
+#[test]
+fn the_contents_list_every_page() {
+    let docs = repository().join("docs");
+    let contents = std::fs::read_to_string(docs.join("README.md")).unwrap();
+    for (path, _) in pages() {
+        let Ok(page) = path.strip_prefix(&docs) else { continue };
+        let link = page.to_str().unwrap().replace('\\', "/");
+        assert!(link == "README.md" || contents.contains(&format!("]({link})")), "docs/README.md lacks {link}");
+    }
 }
 
 #[test]

@@ -2,16 +2,21 @@
 
 use crate::manual::pages;
 use crate::support::{Project, glb_json, repository};
+use std::path::{Path, PathBuf};
 
-/// Each with its page's name.
+fn is_tutorial(page: &Path) -> bool {
+    page.starts_with(repository().join("docs/tutorial"))
+}
+
+/// The code blocks in one language, each with its page's name. The tutorial has a test of its own, and is left out.
 fn snippets(language: &str) -> Vec<(String, String)> {
     let fence = format!("```{language}\n");
-    let of_page = |(path, text): (std::path::PathBuf, String)| {
+    let of_page = |(path, text): (PathBuf, String)| {
         let name = path.strip_prefix(repository()).unwrap().display().to_string();
         let bodies = text.split(&fence).skip(1).map(|rest| rest.split("```").next().unwrap().to_owned());
         bodies.map(|body| (name.clone(), body)).collect::<Vec<_>>()
     };
-    let found: Vec<_> = pages().into_iter().flat_map(of_page).collect();
+    let found: Vec<_> = pages().into_iter().filter(|(path, _)| !is_tutorial(path)).flat_map(of_page).collect();
     assert!(!found.is_empty(), "{language}");
     found
 }
@@ -43,6 +48,24 @@ fn project() -> Project {
         .write("hero.lua", first("lua", "mine.glb"))
         .write("stop.rec", first("text", "moonrig recording").replace("140 pin \"hero\" \"speed\" 2.5\n", ""));
     project
+}
+
+/// Runs each `moonrig` line of a shell block.
+fn run_commands(project: &Project, snippet: &str) {
+    for line in snippet.lines().filter_map(|line| line.split(['#', '>']).next().unwrap().strip_prefix("moonrig ")) {
+        // The window has tests of its own, and a software adapter is slow.
+        let words: Vec<&str> = line.split(" --size").next().unwrap().split(' ').collect();
+        let line = match words[..] {
+            ["run", model, ..] => format!("trace {model} --seconds 0.1"),
+            ["render", ..] => format!(
+                "{} --size 16x16 --rate 10 {}",
+                words.join(" "),
+                if line.contains(".png") { "" } else { "--fps 1" }
+            ),
+            _ => line.to_owned(),
+        };
+        project.done(&line);
+    }
 }
 
 #[test]
@@ -94,20 +117,7 @@ fn commands_work() {
     project.write("line.cues", first("text", "moonrig cues")).write("line.dat", "MohoSwitch1\n1 rest\n5 MBP\n9 rest\n");
     project.write("shaders/surface.wgsl", first("wgsl", "shade_surface"));
     for (_, snippet) in snippets("sh") {
-        for line in snippet.lines().filter_map(|line| line.split(['#', '>']).next().unwrap().strip_prefix("moonrig ")) {
-            // The window has tests of its own, and a software adapter is slow.
-            let words: Vec<&str> = line.split(" --size").next().unwrap().split(' ').collect();
-            let line = match words[..] {
-                ["run", model, ..] => format!("trace {model} --seconds 0.1"),
-                ["render", ..] => format!(
-                    "{} --size 16x16 --rate 10 {}",
-                    words.join(" "),
-                    if line.contains(".png") { "" } else { "--fps 1" }
-                ),
-                _ => line.to_owned(),
-            };
-            project.done(&line);
-        }
+        run_commands(&project, &snippet);
     }
     assert!(
         project.read("game/moonrig.d.lua") == project.done("definitions").out.as_bytes()
@@ -127,4 +137,32 @@ fn javascript_runs() {
     );
     let said = project.write("game.mjs", page + &first("js", "Animator")).node(&["game.mjs"]);
     assert!(said.contains("state_enter walk"), "{said}");
+}
+
+/// Follows the tutorial in one folder, as a reader does: saves each script under the name in its first line, and runs each command.
+#[test]
+fn the_tutorial_works_in_order() {
+    // What the reader records in the window: a punch at a run.
+    let punch =
+        "moonrig recording 1\nrate 60\nseed 0\nticks 503\n301 down w\n301 down shift\n395 down f\n395 up f\nend\n";
+    let project = Project::new();
+    project.write("mine.glb", renamed(&[])).write("hero_moment_1.rec", punch);
+    for (page, text) in pages().into_iter().filter(|(path, _)| is_tutorial(path)) {
+        for block in text.split("```").skip(1).step_by(2) {
+            let (language, body) = block.split_once('\n').unwrap();
+            if language == "sh" {
+                run_commands(&project, body);
+            } else if language == "lua" {
+                let name = body.lines().next().unwrap().strip_prefix("-- ").expect("a script starts with its name");
+                let command = if name.ends_with("_test.lua") {
+                    format!("test {name}")
+                } else {
+                    format!("trace {name} --seconds 1")
+                };
+                let ran = project.write(name, body).done(&command);
+                assert!(!ran.err.contains("warning"), "{}: {}", page.display(), ran.err);
+            }
+        }
+    }
+    assert!(project.path("out/hero.proof.jsonl").is_file(), "the last page was not reached");
 }
