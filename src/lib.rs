@@ -31,5 +31,6 @@ mod watch;
 pub use commands::main;
 pub use library::Scene;
 pub use moonrig_runtime::{
-    AssetSource, Character, Disk, Edge, Error, ErrorKind, Event, Host, Memory, Options, Param, Result,
+    AssetSource, Character, CharacterId, CharacterKey, Checkpoint, Disk, Edge, Error, ErrorKind, Event, Host, LayerId,
+    LocalTransform, Memory, Options, Param, ParamId, Reason, Result,
 };

@@ -71,7 +71,7 @@ fn test(call: &Call) -> LuaResult<Value> {
 fn watch(call: &Call) -> LuaResult<Value> {
     let CharacterRef(character) = object(&call.arg(0, "what is watched"), "a character")?;
     let options = call.table(1, "the watch's options").options(&[&["limits"]])?;
-    let model = call.context.scene.borrow().characters[character].model().clone();
+    let model = call.context.scene().characters[character].model().clone();
     let limits =
         options.read("limits", |limits| moonrig_runtime::lua::declare::limits(limits, &model))?.unwrap_or_default();
     let Some(tests) = SharedTests::of(call.lua) else { bail!("mr.watch is for tests; run this with `moonrig test`") };
@@ -79,7 +79,7 @@ fn watch(call: &Call) -> LuaResult<Value> {
     if index == MAX_WATCHES {
         bail!("a test can have at most {MAX_WATCHES} watches");
     }
-    tests.0.borrow_mut().watches.push(Watch::new(character, limits, &call.context.scene.borrow()).into());
+    tests.0.borrow_mut().watches.push(Watch::new(character, limits, &call.context.scene()).into());
     call.give(WatchRef(index))
 }
 

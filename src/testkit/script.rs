@@ -192,7 +192,7 @@ impl TestScript {
         {
             let mut tests = self.tests.0.borrow_mut();
             let mut scene = self.script.scene_mut();
-            tests.note_inputs(scene.tick, scene.keys.worked().chain(inputs.iter().cloned()));
+            tests.note_inputs(scene.tick, scene.keys.simulated_inputs().chain(inputs.iter().cloned()));
             for watch in &tests.watches {
                 scene.pose_every_tick(watch.character);
             }

@@ -32,7 +32,7 @@ pub enum ErrorKind {
     NoClips,
     /// Lua could not compile the script, or the script raised an error.
     Script,
-    /// The script passed its limit of time, memory or stack, and its functions are stopped until it is reloaded.
+    /// A limit was passed. If it is the script's limit of time, memory or stack, its functions are stopped until it is reloaded.
     Limit,
 }
 
@@ -67,6 +67,11 @@ impl Error {
     /// `unknown clip 'wlak'; did you mean 'walk'?`, or a list of the choices when none is close.
     pub fn unknown<S: AsRef<str>>(kind: &str, name: &str, choices: impl IntoIterator<Item = S>) -> Self {
         Self::new(format!("unknown {kind} '{name}'; {}", suggest(name, choices))).with_kind(ErrorKind::UnknownName)
+    }
+
+    /// [`Self::unknown`] for a clip, which has a kind of its own.
+    pub fn unknown_clip<S: AsRef<str>>(name: &str, choices: impl IntoIterator<Item = S>) -> Self {
+        Self::unknown("clip", name, choices).with_kind(ErrorKind::UnknownClip)
     }
 
     /// Locates an error that has no location yet. The innermost location is the most exact, so it is kept.

@@ -21,6 +21,11 @@ impl Host {
         Self { files: Files::new(assets), tools: Arc::new(NoTools) }
     }
 
+    /// The ground of a new scene, before its script adds any piece.
+    pub(crate) fn ground(&self) -> Arc<moonrig_core::ground::Ground> {
+        Arc::default()
+    }
+
     /// Adds what an editor has and a game goes without.
     #[doc(hidden)]
     pub fn with_tools(self, tools: impl Tools + 'static) -> Self {

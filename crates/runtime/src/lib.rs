@@ -23,7 +23,10 @@ mod testing;
 #[cfg(test)]
 mod tests;
 
-pub use api::{Character, Edge, Event, Options, Param, Scene};
+pub use api::{
+    Character, CharacterId, CharacterKey, Checkpoint, Edge, Event, LayerId, LocalTransform, Options, Param, ParamId,
+    Reason, Scene,
+};
 pub use assets::{AssetSource, Disk, Memory};
 pub use host::Host;
 #[doc(hidden)]

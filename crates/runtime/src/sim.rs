@@ -1,22 +1,24 @@
-//! The simulation as drivers see it: `step(input)`, and a reload between ticks. It knows no window, clock or device.
+//! The simulation as drivers see it: `step`, and between ticks a reload or a checkpoint. It knows no window, clock or device.
+//!
+//! The commands, the editor and [`crate::Scene`] are all built on [`Sim`].
 
 use crate::Host;
-use crate::assets::Assets;
-use crate::assets::GENERATED_SCRIPT;
-use crate::lua::{FunctionCost, Message};
-use crate::lua::{Script, Texts};
+use crate::assets::{Assets, GENERATED_SCRIPT};
+use crate::lua::{FunctionCost, Message, Outline, Script, ScriptSnapshot, Texts};
 use moonrig_core::error::{Error, Result};
-use moonrig_core::scene::{Costs, Input, Scene};
+use moonrig_core::scene::{Costs, Input, LineSource, Scene};
 use std::cell::{Ref, RefCell, RefMut};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
 /// Ticks a second, unless a driver says otherwise.
 pub const DEFAULT_RATE: f64 = 60.0;
 /// Past this many different warnings and errors, the earlier ones are forgotten and may be given again.
 const MAX_TOLD: usize = 10_000;
 
+/// A script file, and the last version of it that loaded.
 pub struct Sim {
     path: PathBuf,
     assets: Rc<RefCell<Assets>>,
@@ -30,18 +32,9 @@ pub struct Sim {
 impl Sim {
     /// An empty scene, which the first good `reload` fills from `script`. `rate` is in ticks a second.
     pub fn empty(host: Host, script: &Path, rate: f64, seed: u64) -> Result<Self> {
-        let assets = Rc::new(RefCell::new(Assets::new(host)));
-        Self::at_start(script.into(), assets, Scene { seed, ..Scene::new(rate, 0) })
-    }
-
-    /// The same files, empty again.
-    pub fn restarted(&self) -> Result<Self> {
-        let Scene { rate, seed, explains, .. } = *self.scene();
-        Self::at_start(self.path.clone(), self.assets.clone(), Scene { seed, explains, ..Scene::new(rate, 0) })
-    }
-
-    fn at_start(path: PathBuf, assets: Rc<RefCell<Assets>>, scene: Scene) -> Result<Self> {
-        Ok(Self { script: Script::empty(scene, &assets)?, path, assets, messages: Vec::new(), told: HashSet::new() })
+        let mut scene = Scene::new(rate, seed);
+        scene.ground = host.ground();
+        Self::at_start(script.into(), Rc::new(RefCell::new(Assets::new(host))), scene)
     }
 
     /// Runs the script's top level, and no tick.
@@ -52,81 +45,34 @@ impl Sim {
         Ok(sim)
     }
 
-    /// The same script from its start, at another rate. What its top level has to say was heard the first time.
+    /// An empty scene at tick 0, over the same files and cached assets.
+    pub fn restarted(&self) -> Result<Self> {
+        Self::at_start(self.path.clone(), self.assets.clone(), self.scene().restarted())
+    }
+
+    /// This version of the script from its start, at another rate. Its top level's messages were given the first time.
     pub fn again(&self, rate: f64) -> Result<Self> {
         let mut sim = self.restarted()?;
         sim.scene_mut().rate = rate;
         sim.script = sim.load(self.texts())?;
-        sim.script.allow_lod(self.script.allows_lod());
         sim.take_messages();
         Ok(sim)
     }
 
-    /// `texts` stand in for the files that they came from.
+    fn at_start(path: PathBuf, assets: Rc<RefCell<Assets>>, scene: Scene) -> Result<Self> {
+        Ok(Self { script: Script::empty(scene, &assets)?, path, assets, messages: Vec::new(), told: HashSet::new() })
+    }
+
     fn load(&self, texts: Texts) -> Result<Script> {
-        // The lines of a script that we made would mean nothing to the user.
-        let is_made = |error: &Error| error.file() == Some(GENERATED_SCRIPT);
-        Script::load(&self.path, &self.script, texts)
-            .map_err(|error| if is_made(&error) { Error::new(error.message()) } else { error })
+        Script::load(&self.path, &self.script, texts).map_err(|mut error| {
+            if error.file() == Some(GENERATED_SCRIPT) {
+                error.location = None;
+            }
+            error
+        })
     }
 
-    pub fn texts(&self) -> Texts {
-        self.script.texts()
-    }
-
-    /// Whether ticks note why transitions were taken.
-    pub fn explain(&mut self, explains: bool) {
-        self.script.explain(explains);
-    }
-
-    pub fn scene(&self) -> Ref<'_, Scene> {
-        self.script.scene()
-    }
-
-    /// For a driver that has a part in the scene. No recording holds what it changes.
-    pub fn scene_mut(&self) -> RefMut<'_, Scene> {
-        self.script.scene_mut()
-    }
-
-    /// Starts a line as the script's `say` would, and returns its length in seconds.
-    pub fn say(&self, speaker: &str, source: &std::sync::Arc<moonrig_core::scene::LineSource>) -> Result<f64> {
-        self.script.say(speaker, source)
-    }
-
-    /// Before the first tick, so that they do not play or say things of their own.
-    pub fn drop_tasks(&self) {
-        self.script.drop_tasks();
-    }
-
-    pub fn outline(&self, character: usize) -> crate::lua::Outline {
-        self.script.outline(character)
-    }
-
-    /// Whether `mr.lod` has any effect.
-    pub fn with_lod(self, allows: bool) -> Self {
-        self.script.allow_lod(allows);
-        self
-    }
-
-    /// See [`Script::take_costs`].
-    pub fn take_costs(&self, goes_on: bool) -> Costs {
-        self.script.take_costs(goes_on)
-    }
-
-    /// Whether any tick has.
-    pub fn has_run_lua(&self) -> bool {
-        self.script.has_run_lua()
-    }
-
-    /// See [`Script::take_profile`].
-    pub fn take_profile(&self, goes_on: bool) -> Vec<FunctionCost> {
-        self.script.take_profile(goes_on)
-    }
-
-    pub fn has_tasks(&self) -> bool {
-        self.script.has_tasks()
-    }
-
+    /// Takes one tick.
     pub fn step(&mut self, inputs: &[Input]) {
         self.script.step(inputs);
         self.collect_messages();
@@ -141,6 +87,7 @@ impl Sim {
         Ok(())
     }
 
+    /// Like [`Self::reload`], with `texts` in place of the files that they came from.
     pub fn reload_from(&mut self, texts: &Texts, inputs: &[Input], blend: bool) -> Result<()> {
         let mut new = self.load(texts.clone())?;
         new.step(inputs);
@@ -150,12 +97,87 @@ impl Sim {
         }
         if blend {
             self.script.step(inputs);
-            new.settle_from(&self.script);
+            new.scene_mut().settle_from(&self.script.scene());
         }
         self.script = new;
         self.told.clear();
-        messages.into_iter().for_each(|message| self.tell(message));
+        for message in messages {
+            self.tell(message);
+        }
         Ok(())
+    }
+
+    /// Saves the scene, its physics, `mr.state`, the running jobs and the random state.
+    pub fn checkpoint(&self) -> Result<ScriptSnapshot> {
+        self.script.snapshot()
+    }
+
+    /// Goes back, or forward, to a checkpoint. It takes no tick, and on an error nothing has changed.
+    pub fn restore(&mut self, checkpoint: &ScriptSnapshot) -> Result<()> {
+        self.script = self.script.restored(&self.path, checkpoint)?;
+        self.told.clear();
+        Ok(())
+    }
+
+    /// The scene, between ticks.
+    pub fn scene(&self) -> Ref<'_, Scene> {
+        self.script.scene()
+    }
+
+    /// The scene, for a driver that has a part in it. No recording holds what is changed through this.
+    pub fn scene_mut(&self) -> RefMut<'_, Scene> {
+        self.script.scene_mut()
+    }
+
+    /// The text files that this version has read.
+    pub fn texts(&self) -> Texts {
+        self.script.texts()
+    }
+
+    /// Sets whether ticks log why transitions were taken, in a scene of any size.
+    pub fn explain(&mut self, explains: bool) {
+        self.scene_mut().explains = explains;
+    }
+
+    /// Sets whether `mr.lod` has any effect.
+    pub fn with_lod(self, allows: bool) -> Self {
+        self.scene_mut().allows_lod = allows;
+        self
+    }
+
+    /// Starts a line as the script's `say` would, and returns its length in seconds.
+    pub fn say(&self, speaker: &str, source: &Arc<LineSource>) -> Result<f64> {
+        self.script.say(speaker, source)
+    }
+
+    /// Whether any task is still running.
+    pub fn has_tasks(&self) -> bool {
+        self.script.has_tasks()
+    }
+
+    /// Forgets every task. Called before the first tick, it keeps them from playing or saying things of their own.
+    pub fn drop_tasks(&self) {
+        self.script.drop_tasks();
+    }
+
+    /// What an export of one character needs from the script.
+    pub fn outline(&self, character: usize) -> Outline {
+        Outline::of(&self.script, character)
+    }
+
+    /// See [`Script::take_costs`].
+    pub fn take_costs(&self, goes_on: bool) -> Costs {
+        self.script.take_costs(goes_on)
+    }
+
+    /// See [`Script::take_profile`].
+    pub fn take_profile(&self, goes_on: bool) -> Vec<FunctionCost> {
+        self.script.take_profile(goes_on)
+    }
+
+    /// Whether any tick has entered Lua.
+    pub fn has_run_lua(&self) -> bool {
+        self.script.has_run_lua()
     }
 
     /// Whether any file differs from what the last attempt to load found.
@@ -185,14 +207,17 @@ impl Sim {
     }
 
     fn collect_messages(&mut self) {
-        self.script.take_messages().into_iter().for_each(|message| self.tell(message));
+        for message in self.script.take_messages() {
+            self.tell(message);
+        }
     }
 
+    /// Queues a message, unless this version has given the same warning or error already.
     pub fn tell(&mut self, message: Message) {
         // An error goes by its line, since its words may hold a value that changes every tick.
         let identity = match &message {
             Message::Print(_) => None,
-            Message::Error(Error { location: Some(place), .. }) if place.line.is_some() => Some(place.to_string()),
+            Message::Error(Error { location: Some(at), .. }) if at.line.is_some() => Some(at.to_string()),
             other => Some(other.to_string()),
         };
         if self.told.len() == MAX_TOLD {
@@ -204,6 +229,7 @@ impl Sim {
     }
 }
 
+/// The first error among some messages.
 pub fn first_error(messages: &[Message]) -> Option<Error> {
     messages.iter().find_map(|message| if let Message::Error(error) = message { Some(error.clone()) } else { None })
 }

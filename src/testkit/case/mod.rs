@@ -77,7 +77,8 @@ impl Failure {
 
 impl TestSettings {
     fn load(&self, file: &Path, rate: f64, seed: u64) -> Result<TestScript> {
-        let scene = Scene { seed, explains: true, ..Scene::new(rate, 0) };
+        let mut scene = Scene::new(rate, seed);
+        scene.explains = true;
         TestScript::load(file, scene, self.assets.client())
     }
 }

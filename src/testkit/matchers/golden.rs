@@ -31,8 +31,7 @@ pub(super) fn matches(call: &Call, seen: &Evidence) -> LuaResult<Complaint> {
     let updates =
         crate::testkit::script::SharedTests::of(call.lua).is_some_and(|tests| tests.0.borrow().updates_goldens);
     unmetered(call.lua, || {
-        let (own, bytes) =
-            (seen.watch.trail.golden(model, &joints, seen.rate), call.context.assets.borrow_mut().read(&path));
+        let (own, bytes) = (seen.watch.trail.golden(model, &joints, seen.rate), call.context.read_file(&path));
         let complaint = match bytes {
             Ok(bytes) => compare(&own, Golden::read(&bytes, &path).map_err(Error::flattened)?, tolerance, &path, seen),
             Err(error) if path.exists() => bail!("{}: {error}", path.display()),

@@ -44,7 +44,7 @@ fn judge(call: &Call, matcher: fn(&Call, &Evidence) -> LuaResult<Complaint>) -> 
     // Reading options can run a metamethod, so the scene is not borrowed meanwhile.
     let watch = SharedTests::watch(call.lua, index)?;
     let (character, tick, rate) = {
-        let scene = call.context.scene.borrow();
+        let scene = call.context.scene();
         (scene.characters[watch.character].clone(), scene.tick, scene.rate)
     };
     if tick == watch.start {
@@ -63,7 +63,7 @@ fn judge(call: &Call, matcher: fn(&Call, &Evidence) -> LuaResult<Complaint>) -> 
 fn stands(call: &Call) -> LuaResult<Value> {
     let CharacterRef(index) = CharacterRef::of(&call.arg(0, "the value"))?;
     let (fault, name, time) = {
-        let scene = call.context.scene.borrow();
+        let scene = call.context.scene();
         let (character, time) = (&scene.characters[index], scene.time());
         (character.shown(time, crate::analysis::standing_fault), character.name.clone(), time)
     };

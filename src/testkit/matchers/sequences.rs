@@ -55,7 +55,7 @@ pub(super) fn events(call: &Call, seen: &Evidence) -> LuaResult<Complaint> {
 pub(super) fn is_in_state(call: &Call) -> LuaResult<Value> {
     let CharacterRef(index) = object(&call.arg(0, "the value"), "a character")?;
     call.arg(3, "the seconds allowed").seconds()?;
-    let scene = call.context.scene.borrow();
+    let scene = call.context.scene();
     let layer = layer_with_states(&call.arg(1, "the layer's name"), &scene.characters[index])?;
     let wanted = state_of(&call.arg(2, "the state's name"), &layer, &scene.characters[index])?;
     let state = scene.characters[index].shown(scene.time(), |shown| shown.graph.state(&layer).cloned());

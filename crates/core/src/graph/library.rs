@@ -44,7 +44,7 @@ impl Library {
         match self.entries.get(name) {
             Some((ClipSource::Own(take), _)) => self.model.take(take),
             Some((ClipSource::Bound(take), _)) => Ok(take),
-            None => self.model.take(name).map_err(|_| Error::unknown("clip", name, self.names())),
+            None => self.model.take(name).map_err(|_| Error::unknown_clip(name, self.names())),
         }
     }
 

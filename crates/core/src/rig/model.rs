@@ -148,7 +148,7 @@ impl Model {
 
     pub fn take(&self, name: &str) -> Result<&RawClip> {
         let names = || self.takes.iter().map(|take| &take.name);
-        self.takes.iter().find(|take| take.name == name).ok_or_else(|| Error::unknown("clip", name, names()))
+        self.takes.iter().find(|take| take.name == name).ok_or_else(|| Error::unknown_clip(name, names()))
     }
 
     /// The runtime form of a take whose tracks index this model's skeleton. It is made once.

@@ -1,4 +1,4 @@
-//! Characters that ride on another's joint, as a sword does in a hand.
+//! Attachments: characters that ride on another's joint, as a sword does in a hand.
 
 use super::Scene;
 use crate::error::{Result, bail};
@@ -6,20 +6,24 @@ use crate::math::Transform;
 use glam::{Quat, Vec3};
 use std::sync::Arc;
 
-/// Carriers that one character can have above it.
+/// The most carriers that one character can have above it.
 const MAX_DEPTH: usize = 32;
 
-/// By name, so that it outlives a reload.
+/// Where a character is attached. It names its carrier, so that it outlives a reload.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Attachment {
+    /// The name of the character that carries it.
     pub carrier: Arc<str>,
+    /// The name or role of the carrier's joint.
     pub joint: Arc<str>,
     /// Metres along the joint's own axes. The joint's scale is not inherited, as it is often a matter of units.
     pub offset: Vec3,
+    /// Its rotation relative to the joint.
     pub turn: Quat,
 }
 
 impl Scene {
+    /// Attaches a character to another's joint, or with None detaches it. A cycle is refused.
     pub fn attach(&mut self, rider: usize, attachment: Option<Attachment>) -> Result<()> {
         let carrier = attachment.as_ref().and_then(|attachment| self.characters.get_index_of(&attachment.carrier));
         let mut above = std::iter::successors(carrier, |&carrier| self.carrier_of(carrier));
@@ -29,15 +33,15 @@ impl Scene {
             bail!("attachments can nest at most {MAX_DEPTH} deep");
         }
         self.characters[rider].attachment = attachment.map(Box::new);
-        self.seat(rider, MAX_DEPTH);
+        self.update_attachment(rider, MAX_DEPTH);
         Ok(())
     }
 
-    /// Moves every rider to where its carrier's joint shows now.
-    pub fn seat_riders(&mut self) {
+    /// Moves every attached character to where its carrier's joint shows now.
+    pub fn update_attachments(&mut self) {
         for rider in 0..self.characters.len() {
             if self.characters[rider].attachment.is_some() {
-                self.seat(rider, MAX_DEPTH);
+                self.update_attachment(rider, MAX_DEPTH);
             }
         }
     }
@@ -47,7 +51,7 @@ impl Scene {
         let mut next = Some(character);
         for _ in 0..=MAX_DEPTH {
             let Some(index) = next else { break };
-            self.characters[index].is_measured = true;
+            self.characters[index].lod.is_exempt = true;
             next = self.carrier_of(index);
         }
     }
@@ -56,20 +60,25 @@ impl Scene {
         self.characters.get_index_of(&self.characters[rider].attachment.as_ref()?.carrier)
     }
 
-    fn seat(&mut self, rider: usize, depth: usize) {
-        let carrier = self.carrier_of(rider).filter(|_| depth > 0);
-        carrier.into_iter().for_each(|carrier| self.seat(carrier, depth - 1));
-        let seat = carrier.and_then(|carrier| self.seat_on(carrier, self.characters[rider].attachment.as_ref()?));
+    /// Moves a rider's carriers first, up to `depth` of them, and then the rider.
+    fn update_attachment(&mut self, rider: usize, depth: usize) {
+        let carrier = if depth > 0 { self.carrier_of(rider) } else { None };
+        if let Some(carrier) = carrier {
+            self.update_attachment(carrier, depth - 1);
+        }
+        let seat =
+            carrier.and_then(|carrier| self.attachment_point(carrier, self.characters[rider].attachment.as_ref()?));
         let rider = &mut self.characters[rider];
         rider.seat = seat.map(|seat| seat.rotation);
         rider.position = seat.map_or(rider.position, |seat| seat.translation.as_dvec3());
         rider.update_root();
     }
 
-    fn seat_on(&self, carrier: usize, attachment: &Attachment) -> Option<Transform> {
+    /// Where an attachment lies in the world, or None if the carrier lacks its joint.
+    fn attachment_point(&self, carrier: usize, attachment: &Attachment) -> Option<Transform> {
         self.characters[carrier].shown(self.time(), |carrier| {
             let joint = carrier.model().joint(&attachment.joint).ok()?;
-            let rotation = carrier.root.rotation * carrier.model().skeleton.rotation_of(&carrier.pose, joint);
+            let rotation = carrier.root().rotation * carrier.model().skeleton.rotation_of(&carrier.pose, joint);
             let translation = Vec3::from(carrier.joint(joint).translation) + rotation * attachment.offset;
             Some(Transform { translation, rotation: (rotation * attachment.turn).normalize(), scale: Vec3::ONE })
         })

@@ -8,7 +8,9 @@ use std::sync::Arc;
 /// Where the camera is at one moment.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Viewpoint {
+    /// Where the camera is, in the world.
     pub position: Vec3,
+    /// The point that it looks at, in the world.
     pub target: Vec3,
     /// Degrees from the top of the picture to its bottom.
     pub fov: f32,
@@ -17,49 +19,60 @@ pub struct Viewpoint {
 }
 
 impl Viewpoint {
-    /// Radians: where it stands around its target, from +Z toward +X, and above it.
+    /// Its yaw around its target, from +Z toward +X, and its pitch above it, in radians.
     pub fn angles(&self) -> [f32; 2] {
         let back = Some(self.position - self.target).filter(|back| back.length() > 1e-4).unwrap_or(Vec3::Z);
         [back.x.atan2(back.z), back.y.atan2(back.with_y(0.0).length())]
     }
 
-    pub fn toward(&self, other: &Self, share: f32) -> Self {
+    /// The viewpoint `fraction` of the way to another.
+    pub fn toward(&self, other: &Self, fraction: f32) -> Self {
         Self {
-            position: self.position.lerp(other.position, share),
-            target: self.target.lerp(other.target, share),
-            fov: self.fov + (other.fov - self.fov) * share,
+            position: self.position.lerp(other.position, fraction),
+            target: self.target.lerp(other.target, fraction),
+            fov: self.fov + (other.fov - self.fov) * fraction,
             cuts: other.cuts,
         }
     }
 }
 
+/// A point in the world that a camera or level of detail follows.
 #[derive(Clone, Debug)]
 pub enum Anchor {
+    /// A fixed point.
     Point(Vec3),
-    /// By name, so that it outlives a reload. The offset is in metres, and turns with the character but not the joint.
+    /// A point on a character. It is named, so that it outlives a reload.
     Character {
+        /// The character's name.
         name: Arc<str>,
+        /// A joint's name or role. None is the character's origin.
         joint: Option<Arc<str>>,
+        /// An offset in metres, which turns with the character but not with the joint.
         offset: Vec3,
     },
 }
 
+/// One camera set-up.
 #[derive(Clone, Debug)]
 pub struct Shot {
+    /// Where the camera stands.
     pub position: Anchor,
+    /// What it looks at.
     pub target: Anchor,
+    /// Degrees from the top of the picture to its bottom.
     pub fov: f32,
     /// The half-life in seconds with which anchors are followed, so that a nod does not shake the picture.
     pub damping: f32,
 }
 
+/// The script's camera: its shot, and the move toward it.
 #[derive(Clone, Debug, Default)]
 pub struct CameraTrack {
     /// None while the script leaves the camera to the viewer.
     pub shot: Option<Arc<Shot>>,
-    /// As of the last tick.
+    /// The viewpoint at the end of the last tick.
     pub view: Option<Viewpoint>,
-    /// Counts the shots.
+    /// Counts the shots, and so identifies the latest.
     pub id: u64,
     cuts: u32,
     /// The shot's own view, which a move is still on its way to.
@@ -70,23 +83,25 @@ pub struct CameraTrack {
 #[derive(Clone, Copy, Debug)]
 struct Move {
     from: Viewpoint,
-    /// Seconds.
+    /// Seconds since the move began.
     elapsed: f64,
     duration: f64,
     ease: Ease,
 }
 
 impl CameraTrack {
-    /// Nothing but the counts, for a new load to go on from.
+    /// A camera with no shot that keeps the counts, for a new load to go on from.
     pub fn successor(&self) -> Self {
         Self { id: self.id, cuts: self.cuts, ..Self::default() }
     }
 
-    /// With no duration, or nothing to move from, it is a cut.
+    /// Moves to a shot over `duration` seconds. With no duration, or nothing to move from, it is a cut.
     pub fn take(&mut self, shot: Option<Shot>, duration: f64, ease: Ease) {
-        let from = self.view.filter(|_| duration > 0.0);
-        (self.id, self.cuts) = (self.id + 1, self.cuts.wrapping_add(from.is_none().into()));
-        (self.shot, self.followed) = (shot.map(Arc::new), None);
+        let from = if duration > 0.0 { self.view } else { None };
+        self.id += 1;
+        self.cuts = self.cuts.wrapping_add(from.is_none().into());
+        self.shot = shot.map(Arc::new);
+        self.followed = None;
         self.moving = from.map(|from| Move { from, elapsed: 0.0, duration, ease });
     }
 
@@ -98,22 +113,25 @@ impl CameraTrack {
         }
     }
 
+    /// Whether it is still on its way to its shot.
     pub fn is_moving(&self) -> bool {
         self.moving.is_some()
     }
 }
 
 impl Scene {
-    /// Once the characters are where they show.
+    /// Advances the camera by `dt` seconds. Call it once the characters' poses are published.
     pub fn aim_camera(&mut self, dt: f64) {
         let wanted = self.camera.shot.as_ref().and_then(|shot| {
-            let (position, target) = (self.anchored(&shot.position)?, self.anchored(&shot.target)?);
+            let (position, target) = (self.anchor_position(&shot.position)?, self.anchor_position(&shot.target)?);
             let kept = if shot.damping > 0.0 { (-dt as f32 / shot.damping).exp2() } else { 0.0 };
             let wanted = Viewpoint { position, target, fov: shot.fov, cuts: self.camera.cuts };
             Some(self.camera.followed.map_or(wanted, |followed| followed.toward(&wanted, 1.0 - kept)))
         });
         let camera = &mut self.camera;
-        camera.moving.iter_mut().for_each(|moving| moving.elapsed += dt);
+        if let Some(moving) = &mut camera.moving {
+            moving.elapsed += dt;
+        }
         camera.moving.take_if(|moving| moving.elapsed >= moving.duration - 1e-9);
         let on_the_way = |(wanted, moving): (Viewpoint, Move)| {
             moving.from.toward(&wanted, moving.ease.apply((moving.elapsed / moving.duration) as f32))
@@ -125,16 +143,17 @@ impl Scene {
         }
     }
 
-    pub(super) fn anchored(&self, anchor: &Anchor) -> Option<Vec3> {
+    /// An anchor in the world, or None if its character or joint is gone.
+    pub(super) fn anchor_position(&self, anchor: &Anchor) -> Option<Vec3> {
         match anchor {
             Anchor::Point(point) => Some(*point),
             Anchor::Character { name, joint, offset } => self.characters.get(name)?.shown(self.time(), |character| {
-                let place = match joint {
+                let position = match joint {
                     Some(joint) => character.joint(character.model().joint(joint).ok()?).translation.into(),
                     None => character.position.as_vec3(),
                 };
                 let turn = Quat::from_rotation_y(character.yaw.to_radians().rem_euclid(std::f64::consts::TAU) as f32);
-                Some(place + turn * *offset).filter(|place| place.is_finite())
+                Some(position + turn * *offset).filter(|point| point.is_finite())
             }),
         }
     }

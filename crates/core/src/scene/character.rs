@@ -1,81 +1,92 @@
-//! One character: its state, and what can be asked of it.
+//! One character: its state, and what can be asked of it between ticks. `evaluate` takes it through a tick.
 
-use super::migrate::Declared;
-use super::{Attachment, Look, Switches};
+use super::batch::LodState;
+use super::evaluate::inputs;
+use super::migrate::ReloadState;
+use super::{Attachment, DebugLine, Look, Switches};
 use crate::error::{Error, Result, bail};
-use crate::expr::{Params, Scope, Slot, Status};
-use crate::graph::{ClipOptions, Event, Fade, Graph, Inertializer, Library, MotionWarp, Play, Request, Scratch};
+use crate::expr::{Inputs, Params, Scope, Slot, Status};
+use crate::graph::{ClipOptions, Event, Fade, Graph, Library, MotionWarp, Play, Request, Scratch, TransitionReport};
 use crate::ground::Ground;
 use crate::math::Transform;
-use crate::modifier::ModifierInstance;
+use crate::modifier::{ModifierInstance, Wave};
+use crate::ragdoll::Ragdoll;
 use crate::rig::{CharacterSpace, JointMatrix, Model, Pose};
-use glam::{Affine3A, DVec3, Quat, Vec3};
+use glam::{Affine3A, DVec3, Quat, Vec3, Vec4};
 use std::sync::Arc;
 
+/// An animated instance of a model. It is plain data, so a clone is a snapshot.
 #[derive(Clone, Debug)]
 pub struct Character {
+    /// Unique in its scene. State migrates across a reload by this name.
     pub name: Arc<str>,
+    /// Its model, and the clips that it can play.
     pub library: Arc<Library>,
     /// Metres in one of the model's units.
     pub scale: f64,
-    /// Metres, in the world.
+    /// Its origin in the world, in metres.
     pub position: DVec3,
     /// Degrees about +Y, from facing +Z toward +X.
     pub yaw: f64,
-    /// Metres a second, in the world.
+    /// Metres a second, in the world. It moves the character besides any root motion.
     pub velocity: DVec3,
-    /// The scene's, as of the last tick.
+    /// The scene's ground, as of the last tick.
     pub ground: Arc<Ground>,
     /// Its height follows the ground.
     pub is_grounded: bool,
+    /// The parameters and triggers that its expressions read.
     pub params: Params,
+    /// This tick's results of the script's functions that stand for values.
     pub slots: Vec<Slot>,
+    /// Its layers and their playback.
     pub graph: Graph,
+    /// The motion warp that is steering its root motion.
     pub warp: Option<Box<MotionWarp>>,
+    /// They run in this order, after the graph.
     pub modifiers: Vec<ModifierInstance>,
-    pub ragdoll: Option<Box<crate::ragdoll::Ragdoll>>,
+    /// Its ragdoll, which has a turn among the modifiers.
+    pub ragdoll: Option<Box<Ragdoll>>,
+    /// Its local pose: each joint relative to its parent, and the morph weights.
     pub pose: Pose,
+    /// How it is drawn.
     pub look: Look,
+    /// Which layers and modifiers are muted or soloed.
     pub switches: Switches,
+    /// The joint of another character that carries it.
     pub attachment: Option<Box<Attachment>>,
-    /// How it is turned in the world by what it rides on, in place of its yaw.
+    /// The world rotation that its attachment gives it, in place of its yaw.
     pub(crate) seat: Option<Quat>,
-    /// Counts teleports, which are not interpolated across.
+    /// Counts teleports. Nothing interpolates or takes a velocity across a change in it.
     pub teleport_count: u32,
-    /// Those of the last tick, in order of time.
+    /// The events of the last tick, in order of time.
     pub events: Vec<Event>,
+    pub(super) published: Published,
+    pub(super) lod: LodState,
+    pub(super) reload: ReloadState,
+    pub(super) diagnostics: Diagnostics,
+}
+
+/// The pose that scripts, hosts and other characters see, as of the end of the last tick.
+#[derive(Clone, Debug)]
+pub(super) struct Published {
+    /// The transform from model space to the world.
+    pub root: Transform,
+    /// Each joint in model space. It is empty before the first tick.
+    pub joints: Vec<JointMatrix>,
+}
+
+/// What a character has to tell its designer.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Diagnostics {
     /// What went wrong in the last tick.
     pub fault: Option<Box<Error>>,
-    /// From model space to the world, as last published.
-    pub(super) root: Transform,
-    /// In model space, as last published. Empty before the first tick.
-    pub(super) joints: Vec<JointMatrix>,
-    /// Seconds from the pose that it last published to the end of this tick, and whether this tick makes another.
-    pub(super) unposed: f64,
-    pub(super) is_posed: bool,
-    /// Its motion is being measured, so level of detail leaves it alone.
-    pub(super) is_measured: bool,
-    /// The offsets that hide recent reloads.
-    pub(super) settling: Vec<Inertializer>,
-    pub(super) declared: Option<Arc<Declared>>,
-    pub(super) warned_of_double_motion: bool,
+    pub has_warned_of_double_motion: bool,
+    /// A script has asked about its transitions, so they are logged in a scene of any size.
+    pub is_asked_why: bool,
 }
-
-/// Borrows what formulas read, leaving the character's other fields free to change.
-macro_rules! inputs {
-    ($character:expr) => {
-        $crate::expr::Inputs {
-            params: $character.params.values(),
-            slots: &$character.slots,
-            velocity: $character.velocity,
-            units: 1.0 / $character.scale,
-            fault: Default::default(),
-        }
-    };
-}
-pub(super) use inputs;
 
 impl Character {
+    /// A character at the origin in its rest pose, with no layers or modifiers.
     pub fn new(name: Arc<str>, library: Arc<Library>, params: Params, scale: f64, ground: Arc<Ground>) -> Self {
         Self {
             name,
@@ -99,75 +110,85 @@ impl Character {
             seat: None,
             teleport_count: 0,
             events: Vec::new(),
-            fault: None,
-            root: Transform::IDENTITY,
-            joints: Vec::new(),
-            unposed: 0.0,
-            is_posed: true,
-            is_measured: false,
-            settling: Vec::new(),
-            declared: None,
-            warned_of_double_motion: false,
+            published: Published { root: Transform::IDENTITY, joints: Vec::new() },
+            lod: LodState::default(),
+            reload: ReloadState::default(),
+            diagnostics: Diagnostics::default(),
         }
     }
 
+    /// Its skeleton, meshes and own clips.
+    #[inline]
     pub fn model(&self) -> &Arc<Model> {
         &self.library.model
     }
 
-    /// About how much memory a clone takes.
+    /// About how many bytes a clone takes.
     pub(super) fn bytes(&self) -> usize {
-        /// For playback state and reasoning, which vary from tick to tick.
+        /// An allowance for playback state and the transition log, which vary from tick to tick.
         const PER_LAYER: usize = 1500;
         const PER_PARAM: usize = 80;
-        let lists = size_of_val(&self.joints[..])
+        let lists = size_of_val(&self.published.joints[..])
             + self.modifiers.iter().map(ModifierInstance::bytes).sum::<usize>()
             + size_of_val(&self.events[..]);
         size_of::<Self>()
             + self.pose.bytes()
             + lists
-            + self.ragdoll.as_ref().map_or(0, |doll| doll.bytes())
+            + self.ragdoll.as_ref().map_or(0, |ragdoll| ragdoll.bytes())
             + PER_LAYER * (self.graph.declared().len() + 1)
             + PER_PARAM * self.params.defs().len()
     }
 
-    pub fn gizmos(&self) -> impl Iterator<Item = super::DebugLine> {
+    /// The debug lines of its modifiers, motion warp and ragdoll, in the world.
+    pub fn gizmos(&self) -> impl Iterator<Item = DebugLine> {
         let mut lines = Vec::new();
-        self.modifiers.iter().for_each(|modifier| modifier.draw(&mut lines));
-        self.warp.iter().for_each(|warp| warp.draw(self.position, &mut lines));
-        self.ragdoll.iter().for_each(|doll| doll.def.draw(&doll.shown, &mut lines));
-        lines.into_iter().map(|[from, to]| {
-            super::DebugLine::line(from, to, glam::Vec4::new(0.1, 0.9, 0.6, 0.9), if from == to { 7.0 } else { 1.5 })
-        })
+        for modifier in &self.modifiers {
+            modifier.draw(&mut lines);
+        }
+        if let Some(warp) = &self.warp {
+            warp.draw(self.position, &mut lines);
+        }
+        if let Some(ragdoll) = &self.ragdoll {
+            ragdoll.def.draw(&ragdoll.shown, &mut lines);
+        }
+        let color = Vec4::new(0.1, 0.9, 0.6, 0.9);
+        lines.into_iter().map(move |[from, to]| DebugLine::line(from, to, color, if from == to { 7.0 } else { 1.5 }))
     }
 
+    /// Whether it has published a pose.
+    #[inline]
     pub fn has_ticked(&self) -> bool {
-        !self.joints.is_empty()
+        !self.published.joints.is_empty()
     }
 
+    /// False after a tick in which level of detail kept the old pose.
+    #[inline]
+    pub fn is_posed(&self) -> bool {
+        self.lod.is_posed
+    }
+
+    /// Takes the error of the last tick, if it had one.
+    pub fn take_fault(&mut self) -> Option<Error> {
+        self.diagnostics.fault.take().map(|fault| *fault)
+    }
+
+    /// Converts directions and lengths of character space, which faces +Z and is in metres, for its joints.
     pub fn character_space(&self) -> CharacterSpace<'_> {
         CharacterSpace { model: self.model(), scale: self.scale as f32 }
     }
 
-    pub fn add_modifier(&mut self, modifier: ModifierInstance) -> Result<usize> {
-        if self.modifiers.iter().any(|other| other.name == modifier.name) {
-            bail!("there is a modifier named '{}' already", modifier.name);
-        }
-        let index = self.modifiers.partition_point(|other| !other.stays_last);
-        self.modifiers.insert(index, modifier);
-        Ok(index)
-    }
-
-    /// Shows a change of position or yaw at once.
+    /// Publishes a change of position or yaw at once, without waiting for a tick.
+    #[inline]
     pub fn update_root(&mut self) {
-        self.root = self.current_root();
+        self.published.root = self.current_root();
     }
 
-    /// From model space to the world, with this tick's travel.
+    /// The transform from model space to the world, with this tick's movement.
     pub fn current_root(&self) -> Transform {
+        use std::f64::consts::TAU;
         // A remainder is slow, and whole turns need only be gone before the angle loses its precision.
-        let (heading, turn) = (self.heading(), std::f64::consts::TAU);
-        let rotation = Quat::from_rotation_y((heading - (heading / turn) as i64 as f64 * turn) as f32);
+        let heading = self.heading();
+        let rotation = Quat::from_rotation_y((heading - (heading / TAU) as i64 as f64 * TAU) as f32);
         let rotation = self.seat.map_or(rotation, |seat| seat * Quat::from_rotation_y(self.model().humanoid.turn));
         Transform { translation: self.position.as_vec3(), rotation, scale: Vec3::splat(self.scale as f32) }
     }
@@ -177,13 +198,17 @@ impl Character {
         self.yaw.to_radians() + f64::from(self.model().humanoid.turn)
     }
 
+    pub(super) fn inputs(&self) -> Inputs<'_> {
+        inputs(&self.params, &self.slots, self.velocity, self.scale)
+    }
+
     /// Asks about the character as it shows. Before its first tick, that is a copy in the pose that it will start in.
     pub fn shown<T>(&self, now: f64, ask: impl FnOnce(&Character) -> T) -> T {
         if self.graph.is_started() && self.has_ticked() {
             return ask(self);
         }
         let mut preview = self.clone();
-        let inputs = inputs!(self);
+        let inputs = self.inputs();
         if !self.has_ticked() {
             preview.graph.start(now, &inputs);
             preview.graph.sample(&self.model().skeleton, &mut preview.pose, &mut Scratch::default(), |_| true);
@@ -194,29 +219,35 @@ impl Character {
     }
 
     /// The transform from model space to the world, as last published.
+    #[inline]
     pub fn root(&self) -> Transform {
-        self.root
+        self.published.root
     }
 
     /// Every joint in model space, as last published. It may have padding past the skeleton's last joint.
+    #[inline]
     pub fn model_joints(&self) -> &[JointMatrix] {
-        &self.joints
+        &self.published.joints
     }
 
     /// A joint in the world, as last published.
+    #[inline]
     pub fn joint(&self, joint: usize) -> Affine3A {
-        self.root.matrix() * self.joints[joint].matrix()
+        self.published.root.matrix() * self.published.joints[joint].matrix()
     }
 
     /// A point of model space in the world, as last published. Unlike [`Self::joint`], it is as precise far from the
     /// origin as near it.
+    #[inline]
     pub fn model_to_world(&self, point: Vec3) -> DVec3 {
-        self.position + (self.root.rotation * (self.root.scale * point)).as_dvec3()
+        let root = &self.published.root;
+        self.position + (root.rotation * (root.scale * point)).as_dvec3()
     }
 
-    /// A joint's position in the world, by [`Self::model_to_world`].
+    /// A joint's position in the world, with the precision of [`Self::model_to_world`].
+    #[inline]
     pub fn joint_position(&self, joint: usize) -> DVec3 {
-        self.model_to_world(self.joints[joint].matrix().translation.into())
+        self.model_to_world(self.published.joints[joint].matrix().translation.into())
     }
 
     /// Plays a clip above all layers, as a click in a list of clips does.
@@ -227,24 +258,60 @@ impl Character {
         Ok(())
     }
 
-    /// Of the bottom layer's heaviest clip.
+    /// How far the bottom layer's heaviest clip is through its cycle, from 0 to 1.
     pub fn phase(&self) -> f64 {
-        self.graph.status(None, &inputs!(self)).phase
+        self.graph.status(None, &self.inputs()).phase
     }
 
-    /// In cycles a second, for each wave that shows.
+    /// The name and frequency, in cycles a second, of each wave that shows.
     pub fn wave_frequencies(&self) -> Vec<(Arc<str>, f64)> {
-        let inputs = inputs!(self);
+        let inputs = self.inputs();
         let scope = Scope { inputs: &inputs, status: self.graph.status(None, &inputs) };
         let frequency = |modifier: &ModifierInstance| {
-            let swing = &modifier.of_kind::<crate::modifier::Wave>()?.0.swing;
+            let swing = &modifier.of_kind::<Wave>()?.0.swing;
             let shows = modifier.weight > 0.0 && swing.amplitude.number(scope) != 0.0;
             shows.then(|| (modifier.name.clone(), swing.frequency.number(scope)))
         };
         self.modifiers.iter().filter_map(frequency).collect()
     }
 
+    /// The state time, phase and end of a layer's active state.
     pub fn status(&self, layer: &str) -> Status {
-        self.graph.status(Some(layer), &inputs!(self))
+        self.graph.status(Some(layer), &self.inputs())
+    }
+
+    /// What became of each transition between two states in the last tick.
+    ///
+    /// A large scene logs only the characters that have been asked about. There the first answer is for a trial of the next tick.
+    pub fn why(&mut self, now: f64, dt: f64, layer: &str, [from, to]: [&str; 2]) -> Result<Vec<TransitionReport>> {
+        self.diagnostics.is_asked_why = true;
+        if self.has_ticked() && self.graph.reasoning.is_none() {
+            let mut trial = self.clone();
+            trial.graph.explain(true);
+            trial.advance(now, dt, &mut Scratch::default());
+            return trial.graph.why(layer, from, to, self.params.defs());
+        }
+        self.graph.why(layer, from, to, self.params.defs())
+    }
+
+    /// Refuses a name that is neither a layer's nor a modifier's.
+    pub(super) fn check_part(&self, name: &str) -> Result<()> {
+        let layers = self.graph.declared().iter().map(|layer| &layer.name);
+        let parts = layers.chain(self.modifiers.iter().map(|modifier| &modifier.name));
+        if parts.clone().any(|part| **part == *name) {
+            Ok(())
+        } else {
+            Err(Error::unknown("layer or modifier", name, parts))
+        }
+    }
+
+    /// Adds a modifier after the others, but before those that stay last. Returns its index.
+    pub(super) fn add_modifier(&mut self, modifier: ModifierInstance) -> Result<usize> {
+        if self.modifiers.iter().any(|other| other.name == modifier.name) {
+            bail!("there is a modifier named '{}' already", modifier.name);
+        }
+        let index = self.modifiers.partition_point(|other| !other.stays_last);
+        self.modifiers.insert(index, modifier);
+        Ok(index)
     }
 }

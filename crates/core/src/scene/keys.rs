@@ -1,4 +1,4 @@
-//! The keyboard, mouse and gamepad, as scripts see them. Keys go by their place on a US layout, so WASD lies the same way everywhere.
+//! The keyboard, mouse and gamepad, as scripts see them. Keys go by their position on a US layout, so WASD lies the same way everywhere.
 
 use super::Input;
 use crate::error::{Error, Result};
@@ -21,25 +21,30 @@ const AXES: [&str; 10] = [
 pub struct Axis(u8);
 
 impl Axis {
+    /// The axis with a name such as `left_x`, in any letter case.
     pub fn named(name: &str) -> Result<Self> {
         let index = AXES.iter().position(|other| other.eq_ignore_ascii_case(name));
         index.map(|index| Self(index as u8)).ok_or_else(|| Error::unknown("axis", name, AXES))
     }
 
+    /// The name that scripts and recordings use.
     pub fn name(self) -> &'static str {
         AXES[usize::from(self.0)]
     }
 }
 
+/// A key, a mouse button or a gamepad button.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Key(u8);
 
 impl Key {
+    /// The key with a name such as `w` or `pad_south`, in any letter case.
     pub fn named(name: &str) -> Result<Self> {
         let index = NAMES.iter().position(|other| other.eq_ignore_ascii_case(name));
         index.map(|index| Self(index as u8)).ok_or_else(|| Error::unknown("key", name, NAMES))
     }
 
+    /// The name that scripts and recordings use.
     pub fn name(self) -> &'static str {
         NAMES[usize::from(self.0)]
     }
@@ -49,20 +54,22 @@ impl Key {
     }
 }
 
+/// The state of every key and axis. Each set of keys has one bit for a key.
 #[derive(Clone, Debug, Default)]
 pub struct Keys {
     held: u128,
     pressed: u128,
     released: u128,
-    /// What a script has done to the keys, which counts from the next tick on as a hand's doing does.
-    worked: Vec<(Key, bool)>,
-    moved: Vec<(Axis, f64)>,
+    /// What a script has done to the keys, which counts from the next tick on as real input does.
+    simulated_keys: Vec<(Key, bool)>,
+    simulated_axes: Vec<(Axis, f64)>,
     axes: [f64; AXES.len()],
     /// A script has asked where the pointer is.
     pub reads_pointer: bool,
 }
 
 impl Keys {
+    /// Presses or releases a key.
     pub fn set(&mut self, key: Key, down: bool) {
         let was_down = self.held & key.bit() != 0;
         if down != was_down {
@@ -71,59 +78,78 @@ impl Keys {
         }
     }
 
-    /// A tap shorter than a tick counts as down for that tick.
+    /// Whether a key is held. A tap shorter than a tick counts as down for that tick.
     pub fn is_down(&self, key: Key) -> bool {
         (self.held | self.pressed) & key.bit() != 0
     }
 
+    /// Whether a key went down since the last tick.
     pub fn was_pressed(&self, key: Key) -> bool {
         self.pressed & key.bit() != 0
     }
 
+    /// Whether a key came up since the last tick.
     pub fn was_released(&self, key: Key) -> bool {
         self.released & key.bit() != 0
     }
 
-    pub fn work(&mut self, key: Key, down: bool) {
-        self.worked.push((key, down));
+    /// Presses or releases a key for a script, from the next tick on.
+    pub fn simulate_key(&mut self, key: Key, down: bool) {
+        self.simulated_keys.push((key, down));
     }
 
+    /// The position of an axis.
     pub fn axis(&self, axis: Axis) -> f64 {
         self.axes[usize::from(axis.0)]
     }
 
+    /// The position of an axis for a script, noting whether it asks about the pointer.
     pub fn read(&mut self, axis: Axis) -> f64 {
         self.reads_pointer |= ["mouse", "ground"].iter().any(|prefix| axis.name().starts_with(prefix));
         self.axis(axis)
     }
 
+    /// Moves an axis.
     pub fn set_axis(&mut self, axis: Axis, value: f64) {
         self.axes[usize::from(axis.0)] = value;
     }
 
-    pub fn work_axis(&mut self, axis: Axis, value: f64) {
-        self.moved.push((axis, value));
+    /// Moves an axis for a script, from the next tick on.
+    pub fn simulate_axis(&mut self, axis: Axis, value: f64) {
+        self.simulated_axes.push((axis, value));
     }
 
     /// What a script has done since the last tick, as the inputs that would do the same.
-    pub fn worked(&self) -> impl Iterator<Item = Input> {
-        let keys = self.worked.iter().map(|&(key, down)| Input::Key { key, down });
-        keys.chain(self.moved.iter().map(|&(axis, value)| Input::Axis { axis, value }))
+    pub fn simulated_inputs(&self) -> impl Iterator<Item = Input> {
+        let keys = self.simulated_keys.iter().map(|&(key, down)| Input::Key { key, down });
+        keys.chain(self.simulated_axes.iter().map(|&(axis, value)| Input::Axis { axis, value }))
     }
 
-    /// What lets go of every key and stick.
+    /// Whether a script has done anything to the keys since the last tick.
+    pub fn has_simulated(&self) -> bool {
+        !(self.simulated_keys.is_empty() && self.simulated_axes.is_empty())
+    }
+
+    /// The inputs that would let go of every key and stick.
     pub fn releases(&self) -> impl Iterator<Item = Input> {
         let held = (0..NAMES.len() as u8).map(Key).filter(|key| self.held & key.bit() != 0);
         let moved = (0..AXES.len() as u8).map(Axis).filter(|axis| self.axis(*axis) != 0.0);
         held.map(|key| Input::Key { key, down: false }).chain(moved.map(|axis| Input::Axis { axis, value: 0.0 }))
     }
 
+    /// Applies what a script has simulated since the last tick.
     pub fn begin_tick(&mut self) {
-        std::mem::take(&mut self.moved).into_iter().for_each(|(axis, value)| self.set_axis(axis, value));
-        std::mem::take(&mut self.worked).into_iter().for_each(|(key, down)| self.set(key, down));
+        for (axis, value) in std::mem::take(&mut self.simulated_axes) {
+            self.set_axis(axis, value);
+        }
+        for (key, down) in std::mem::take(&mut self.simulated_keys) {
+            self.set(key, down);
+        }
     }
 
+    /// Forgets the tick's presses and releases.
     pub fn end_tick(&mut self) {
-        (self.pressed, self.released) = (0, 0);
+        self.pressed = 0;
+        self.released = 0;
     }
 }

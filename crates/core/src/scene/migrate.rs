@@ -1,8 +1,9 @@
-//! Carries live state into the scene that a reloaded script has declared.
+//! Hot reload: migrates live state into the scene that a saved script has declared anew, and restores checkpoints.
 //!
-//! What the script declares wins only where it differs from what it declared last time.
+//! Characters, parameters, states and modifiers are matched by name. What the script declares wins only where it differs
+//! from what it declared last time.
 
-use super::character::inputs;
+use super::evaluate::inputs;
 use super::{Attachment, Character, Look, Scene, Switches};
 use crate::expr::Params;
 use crate::graph::{Inertializer, Play};
@@ -12,83 +13,143 @@ use std::sync::Arc;
 /// Seconds over which a jump in the pose is hidden.
 const SETTLE_TIME: f64 = 0.25;
 
+/// What a character keeps for reloads.
+#[derive(Clone, Debug, Default)]
+pub(super) struct ReloadState {
+    declared: Option<Arc<Declared>>,
+    /// The decaying offsets that hide recent reloads, newest first.
+    pub offsets: Vec<Inertializer>,
+}
+
 /// A character as its script's top level left it.
 #[derive(Debug)]
-pub(super) struct Declared {
+struct Declared {
     position: DVec3,
     yaw: f64,
     velocity: DVec3,
     is_grounded: bool,
-    /// These are None where they are as a new character has them, as in most of a crowd.
+    /// None where they are as a new character has them, as in most of a crowd.
     params: Option<Box<Params>>,
-    dress: Option<Box<Dress>>,
+    /// None likewise.
+    appearance: Option<Box<Appearance>>,
 }
 
-type Dress = (Look, Switches, Option<Box<Attachment>>);
+#[derive(Clone, Debug, Default, PartialEq)]
+struct Appearance {
+    look: Look,
+    switches: Switches,
+    attachment: Option<Box<Attachment>>,
+}
 
 impl Scene {
+    /// An empty scene at this one's tick, with its settings, keys and counters, for a reloaded script to declare into.
+    pub fn successor(&self) -> Self {
+        let mut scene = self.restarted();
+        scene.tick = self.tick;
+        scene.keys = self.keys.clone();
+        scene.camera = self.camera.successor();
+        scene.voices.started = self.voices.started;
+        scene
+    }
+
     /// Notes what the top level declared, for the next reload to compare with.
     pub fn mark_declared(&mut self) {
         for character in self.characters.values_mut() {
             let Character { params, position, yaw, velocity, is_grounded, look, attachment, switches, .. } = character;
-            let dress = (look.clone(), switches.clone(), attachment.clone());
-            character.declared = Some(Arc::new(Declared {
+            let appearance =
+                Appearance { look: look.clone(), switches: switches.clone(), attachment: attachment.clone() };
+            character.reload.declared = Some(Arc::new(Declared {
                 position: *position,
                 yaw: *yaw,
                 velocity: *velocity,
                 is_grounded: *is_grounded,
                 params: (!params.is_untouched()).then(|| Box::new(params.clone())),
-                dress: (dress != Dress::default()).then(|| Box::new(dress)),
+                appearance: (appearance != Appearance::default()).then(|| Box::new(appearance)),
             }));
         }
     }
 
-    /// The first half of a reload: parameters and places.
+    /// The first half of a reload: migrates parameters, positions and looks.
     pub fn migrate_values(&mut self, old: &Scene) {
-        for (character, old) in self.namesakes(old) {
+        for (character, old) in self.with_same_names(old) {
             character.migrate_values(old);
         }
     }
 
-    /// The second half, once Lua's functions have seen the carried values: states, clips, fades and modifiers.
+    /// The second half of a reload, once the script's functions have seen the migrated values: migrates states, clips, fades,
+    /// modifiers and the camera.
     pub fn migrate_playback(&mut self, old: &Scene) {
         let now = self.time();
-        for (character, old) in self.namesakes(old) {
+        for (character, old) in self.with_same_names(old) {
             character.migrate_playback(old, now);
+        }
+        if self.camera.id == old.camera.id {
+            self.camera = old.camera.clone();
         }
     }
 
-    /// Hides the difference from `old`, which has run the same tick as this scene.
+    /// Inertializes away the difference from `old`, which has run the same tick as this scene.
     pub fn settle_from(&mut self, old: &Scene) {
         let dt = self.dt();
-        for (character, old) in self.namesakes(old).filter(|(character, old)| character.has_rig_of(old)) {
-            let mut inertia = Inertializer::new(&old.pose, &character.pose, SETTLE_TIME);
-            if inertia.is_visible() && inertia.advance(dt) {
-                inertia.apply(&mut character.pose);
-                character.library.model.skeleton.local_to_model(&character.pose, &mut character.joints);
-                character.settling.insert(0, inertia);
+        for (character, old) in self.with_same_names(old).filter(|(character, old)| character.has_rig_of(old)) {
+            let mut offset = Inertializer::new(&old.pose, &character.pose, SETTLE_TIME);
+            if offset.is_visible() && offset.advance(dt) {
+                offset.apply(&mut character.pose);
+                character.library.model.skeleton.local_to_model(&character.pose, &mut character.published.joints);
+                character.reload.offsets.insert(0, offset);
             }
         }
     }
 
-    fn namesakes<'a>(&'a mut self, old: &'a Scene) -> impl Iterator<Item = (&'a mut Character, &'a Character)> {
+    /// A copy that goes on to the same bits as this scene. A plain clone is cheaper, as it leaves the physics world out.
+    pub fn snapshot(&self) -> Self {
+        Self { physics: self.physics.snapshot(), ..self.clone() }
+    }
+
+    /// Takes over a snapshot's state whole, after the same script has declared this scene anew and it has been migrated.
+    ///
+    /// A character that had gained layers, modifiers or functions since its script's top level ran keeps what migration gave it.
+    pub fn restore(&mut self, snapshot: &Scene) {
+        let mut has_same_ragdolls = true;
+        for (index, old) in snapshot.characters.values().enumerate() {
+            let found = self.characters.get_full_mut(&old.name).filter(|(.., new)| new.is_declared_like(old));
+            has_same_ragdolls &= old.ragdoll.is_none() || found.as_ref().is_some_and(|(at, ..)| *at == index);
+            if let Some((.., character)) = found {
+                *character = old.clone();
+            }
+        }
+        if has_same_ragdolls {
+            self.physics = snapshot.physics.snapshot();
+        }
+        self.ground = snapshot.ground.clone();
+        self.keys = snapshot.keys.clone();
+        self.voices = snapshot.voices.clone();
+        self.camera = snapshot.camera.clone();
+        self.lod = snapshot.lod.clone();
+        self.debug_lines = snapshot.debug_lines.clone();
+    }
+
+    fn with_same_names<'a>(&'a mut self, old: &'a Scene) -> impl Iterator<Item = (&'a mut Character, &'a Character)> {
         self.characters.iter_mut().filter_map(|(name, character)| Some((character, old.characters.get(name)?)))
     }
 }
 
+/// The live value, unless the script now declares another one than it did.
+fn live_unless_edited<T: PartialEq>(declared_now: T, declared_before: T, live: T) -> T {
+    if declared_now == declared_before { live } else { declared_now }
+}
+
 impl Character {
     fn migrate_values(&mut self, old: &Character) {
-        let Some(declared) = &old.declared else { return };
-        let (look, switches, attachment) = declared.dress.as_deref().cloned().unwrap_or_default();
-        self.params.migrate(
-            &old.params,
-            &declared.params.as_deref().cloned().unwrap_or_else(|| Params::new(old.params.defs().clone())),
-        );
+        let Some(declared) = &old.reload.declared else { return };
+        let params = declared.params.as_deref().cloned().unwrap_or_else(|| Params::new(old.params.defs().clone()));
+        self.params.migrate(&old.params, &params);
         self.teleport_count = old.teleport_count + u32::from(self.position != declared.position);
-        self.position = if self.position == declared.position { old.position } else { self.position };
-        self.yaw = if self.yaw == declared.yaw { old.yaw } else { self.yaw };
-        self.is_grounded = if self.is_grounded == declared.is_grounded { old.is_grounded } else { self.is_grounded };
-        self.velocity = if self.velocity == declared.velocity { old.velocity } else { self.velocity };
+        self.position = live_unless_edited(self.position, declared.position, old.position);
+        self.yaw = live_unless_edited(self.yaw, declared.yaw, old.yaw);
+        self.is_grounded = live_unless_edited(self.is_grounded, declared.is_grounded, old.is_grounded);
+        self.velocity = live_unless_edited(self.velocity, declared.velocity, old.velocity);
+        let Appearance { look, switches, attachment } = declared.appearance.as_deref().cloned().unwrap_or_default();
         if self.look == look && Arc::ptr_eq(self.model(), old.model()) {
             self.look = old.look.clone();
         }
@@ -105,35 +166,64 @@ impl Character {
         if !old.has_ticked() {
             return;
         }
-        let (library, params, same_rig) = (&self.library, self.params.defs(), self.has_rig_of(old));
+        let has_same_rig = self.has_rig_of(old);
+        let params = self.params.defs();
         let replay = |play: &Play| {
             let mut options = play.options.clone();
             for formula in options.formulas() {
                 *formula = formula.rebound(params, &old.slots).ok()?;
             }
-            Some(Play { clip: Arc::new(library.motion(&play.clip.name, &options).ok()?), options, ..*play })
+            Some(Play { clip: Arc::new(self.library.motion(&play.clip.name, &options).ok()?), options, ..*play })
         };
-        self.graph.migrate(old.graph.clone(), now, &inputs!(self), same_rig, &replay);
+        let inputs = inputs(&self.params, &self.slots, self.velocity, self.scale);
+        self.graph.migrate(old.graph.clone(), now, &inputs, has_same_rig, &replay);
         self.warp = old.warp.clone().and_then(|mut warp| {
             warp.weight = warp.weight.rebound(params, &old.slots).ok()?;
             Some(warp)
         });
-        if same_rig {
-            self.modifiers.iter_mut().for_each(|modifier| modifier.migrate(&old.modifiers));
-            self.ragdoll.iter_mut().zip(&old.ragdoll).for_each(|(doll, old)| doll.migrate(old));
-            (self.pose, self.joints, self.settling) =
-                (old.pose.transplanted(), old.joints.clone(), old.settling.clone());
-        } else {
-            self.library.model.skeleton.local_to_model(&self.pose, &mut self.joints);
+        if !has_same_rig {
+            self.library.model.skeleton.local_to_model(&self.pose, &mut self.published.joints);
+            return;
         }
+        for modifier in &mut self.modifiers {
+            modifier.migrate(&old.modifiers);
+        }
+        if let (Some(ragdoll), Some(old)) = (&mut self.ragdoll, &old.ragdoll) {
+            ragdoll.migrate(old);
+        }
+        self.pose = old.pose.transplanted();
+        self.published.joints = old.published.joints.clone();
+        self.reload.offsets = old.reload.offsets.clone();
     }
 
     /// Whether the two have the same joints and morphs, so that their poses can be compared.
     fn has_rig_of(&self, other: &Character) -> bool {
-        let (own, other) = (&self.model().skeleton, &other.model().skeleton);
-        let joints = own.joints().iter().zip(other.joints());
-        std::ptr::eq(own, other)
-            || (own.rest_pose().layout() == other.rest_pose().layout()
-                && joints.into_iter().all(|(a, b)| a.name == b.name && a.parent == b.parent))
+        let (ours, theirs) = (&self.model().skeleton, &other.model().skeleton);
+        let mut joints = ours.joints().iter().zip(theirs.joints());
+        std::ptr::eq(ours, theirs)
+            || (ours.rest_pose().layout() == theirs.rest_pose().layout()
+                && joints.all(|(a, b)| a.name == b.name && a.parent == b.parent))
+    }
+
+    /// Whether the script's functions, which belong to this character by index, would serve `other` as well.
+    fn is_declared_like(&self, other: &Character) -> bool {
+        let layers = |character: &Character| {
+            character.graph.declared().iter().map(|layer| layer.name.clone()).collect::<Vec<_>>()
+        };
+        self.has_rig_of(other)
+            && layers(self) == layers(other)
+            && self
+                .modifiers
+                .iter()
+                .map(|modifier| &modifier.name)
+                .eq(other.modifiers.iter().map(|modifier| &modifier.name))
+            && !(0..other.slots.len()).any(|slot| other.is_slot_played(slot))
+    }
+
+    /// Whether a call of `play` or `warp` that is still under way reads one of the script's functions.
+    pub fn is_slot_played(&self, slot: usize) -> bool {
+        let reads = |formula: &crate::expr::Formula| formula.slot_index() == Some(slot);
+        self.warp.as_ref().is_some_and(|warp| reads(&warp.weight))
+            || self.graph.plays().any(|play| play.options.clone().formulas().any(|formula| reads(formula)))
     }
 }

@@ -1,95 +1,124 @@
-//! The characters, sounds and keys, as cloneable state. Knows nothing of Lua, files or devices. Only `cost` reads the wall
-//! clock, which changes no result.
+//! The scene: characters, sounds, keys and camera as cloneable state, and the tick that advances them.
+//!
+//! [`Scene::step`] is the place to start reading. A script and a list of [`Input`]s give the same scene every time.
+#![warn(missing_docs)]
 
 mod attach;
+mod batch;
 mod camera;
 mod character;
-mod cost;
-mod crowd;
-mod debug_line;
-mod fingerprint;
+mod evaluate;
 mod input;
 mod keys;
 mod look;
 mod migrate;
-mod switches;
+mod profile;
 mod terrain;
 mod tick;
-mod tunable;
 mod voices;
 
 pub use attach::Attachment;
+pub use batch::Lod;
 pub use camera::{Anchor, CameraTrack, Shot, Viewpoint};
 pub use character::Character;
-pub use cost::{Costs, Stage, Stopwatch};
-pub use crowd::{BatchResults, Lod};
-pub use debug_line::{DebugLine, srgb};
-pub use input::{Edit, Input};
+pub use input::{Edit, Input, Switches, Tunable};
 pub use keys::{Axis, Key, Keys};
-pub use look::{Finish, Look};
-pub use switches::Switches;
-pub use tunable::Tunable;
+pub use look::{DebugLine, Finish, Look, srgb};
+pub use profile::{Clock, Costs, Stage, Stopwatch};
+pub use tick::{TickHooks, Ticker};
 pub use voices::{Line, LineSource, Voices};
 
 use crate::error::{Error, Result, bail};
+use crate::ground::Ground;
+use crate::modifier::ModifierInstance;
+use crate::ragdoll::Physics;
 use indexmap::IndexMap;
 use std::sync::Arc;
 
-/// The tick rates that a scene can run at, a second.
+/// The tick rates that a scene can run at, in ticks a second.
 pub const RATES: std::ops::RangeInclusive<f64> = 0.01..=100_000.0;
 const MAX_CHARACTERS: usize = 100_000;
 
+/// All the state of a simulation but its script's.
 #[derive(Clone, Debug)]
 pub struct Scene {
     /// Ticks a second.
     pub rate: f64,
-    /// Ticks that have passed.
+    /// The number of ticks that have passed.
     pub tick: u64,
-    /// In the order declared.
+    /// The characters by name, in the order declared.
     pub characters: IndexMap<Arc<str>, Character>,
+    /// The sounds that are playing.
     pub voices: Voices,
+    /// The script's camera.
     pub camera: CameraTrack,
+    /// The level of detail that the script asked for.
     pub lod: Option<Lod>,
+    /// When false, every character is posed in every tick, whatever the script asks.
+    pub allows_lod: bool,
+    /// The keyboard, mouse and gamepad.
     pub keys: Keys,
-    pub ground: Arc<crate::ground::Ground>,
+    /// What characters stand on.
+    pub ground: Arc<Ground>,
+    /// The numbers that the script has handed to sliders.
     pub tunables: Arc<Vec<Tunable>>,
     /// What the script drew in the last tick.
     pub debug_lines: Vec<DebugLine>,
-    /// Of `math.random`.
+    /// The seed of the script's `math.random`.
     pub seed: u64,
-    /// Each tick notes why transitions were or were not taken, which costs time.
+    /// Each tick logs why every character's transitions were or were not taken, even in a large scene, where that costs time.
     pub explains: bool,
-    pub physics: crate::ragdoll::Physics,
+    /// The world that ragdolls share.
+    pub physics: Physics,
+    /// Some character has a script's modifier or a ragdoll. A tick asks this, and not each of a crowd.
+    has_pausing_modifiers: bool,
 }
 
 impl Scene {
-    pub fn new(rate: f64, tick: u64) -> Self {
+    /// An empty scene on a level floor. `rate` is in ticks a second.
+    pub fn new(rate: f64, seed: u64) -> Self {
         Self {
             rate,
-            tick,
+            tick: 0,
             characters: IndexMap::new(),
             voices: Voices::default(),
             camera: CameraTrack::default(),
             lod: None,
+            allows_lod: true,
             keys: Keys::default(),
             debug_lines: Vec::new(),
             tunables: Arc::default(),
             ground: Arc::default(),
-            seed: 0,
+            seed,
             explains: false,
-            physics: Default::default(),
+            physics: Physics::default(),
+            has_pausing_modifiers: false,
+        }
+    }
+
+    /// An empty scene at tick 0, with this one's settings and the host's terrain.
+    pub fn restarted(&self) -> Self {
+        Self {
+            explains: self.explains,
+            allows_lod: self.allows_lod,
+            ground: Arc::new(self.ground.emptied()),
+            ..Self::new(self.rate, self.seed)
         }
     }
 
     /// Seconds since the start.
+    #[inline]
     pub fn time(&self) -> f64 {
         self.tick as f64 / self.rate
     }
 
+    /// Seconds in one tick.
+    #[inline]
     pub fn dt(&self) -> f64 {
         1.0 / self.rate
     }
 
+    /// Adds a character, and returns its index.
     pub fn add(&mut self, character: Character) -> Result<usize> {
         if self.characters.contains_key(&character.name) {
             bail!("there is a character named '{}' already", character.name);
@@ -97,18 +126,42 @@ impl Scene {
         if self.characters.len() == MAX_CHARACTERS {
             bail!("a scene can have at most {MAX_CHARACTERS} characters");
         }
+        self.has_pausing_modifiers |= character.first_pause().is_some();
         Ok(self.characters.insert_full(character.name.clone(), character).0)
     }
 
+    /// Gives a character another modifier, and returns the modifier's index.
+    pub fn add_modifier(&mut self, character: usize, modifier: ModifierInstance) -> Result<usize> {
+        self.has_pausing_modifiers |= modifier.pause().is_some();
+        self.characters[character].add_modifier(modifier)
+    }
+
+    /// A character's index, from its name.
     pub fn find(&self, name: &str) -> Result<usize> {
         self.characters.get_index_of(name).ok_or_else(|| Error::unknown("character", name, self.characters.keys()))
     }
 
-    /// About how much memory a clone takes.
+    /// About how many bytes a clone takes.
     pub fn bytes(&self) -> usize {
         size_of::<Self>()
             + self.characters.values().map(Character::bytes).sum::<usize>()
             + size_of_val(&self.voices.lines[..])
             + size_of_val(&self.debug_lines[..])
+    }
+
+    /// A hash of every character's position, parameters and pose, which differs when two runs have come apart.
+    /// Chaining it from the hash of the tick before means that a difference never heals.
+    pub fn fingerprint(&self, before: u64) -> u64 {
+        /// FNV-1a's prime, used here on whole words.
+        const PRIME: u64 = 0x100_0000_01b3;
+        let mut hash = before ^ 0xcbf2_9ce4_8422_2325;
+        let mut add = |word: u64| hash = (hash ^ word).wrapping_mul(PRIME).rotate_left(29);
+        for character in self.characters.values() {
+            character.position.to_array().into_iter().chain([character.yaw]).map(f64::to_bits).for_each(&mut add);
+            add(character.events.len() as u64);
+            character.params.values().iter().map(|value| value.bits()).for_each(&mut add);
+            character.pose.bits().for_each(&mut add);
+        }
+        hash.wrapping_mul(PRIME)
     }
 }

@@ -43,7 +43,7 @@ impl Character {
             let role = [("left", "left_foot"), ("right", "right_foot")].into_iter().find(|(side, _)| **side == **foot);
             let joint =
                 role.and_then(|(_, role)| self.model().humanoid.joint(role)).or_else(|| self.model().joint(foot).ok());
-            let place = joint.map_or(self.root.translation, |joint| self.joint(joint).translation.into());
+            let place = joint.map_or(self.root().translation, |joint| self.joint(joint).translation.into());
             let found = self.ground.under(place, self.step_height()).map(|hit| hit.surface.clone());
             if let EventKind::Clip { surface, .. } = &mut self.events[index].kind {
                 *surface = found;

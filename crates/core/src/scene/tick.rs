@@ -1,171 +1,182 @@
-//! One character's part of a tick: `advance`, `sample`, then `modify` until no modifier is left, then `publish`.
+//! The tick: one fixed step of the whole scene, as named stages. Every command, test and host runs this one function.
+//!
+//! A script takes part only through [`TickHooks`], and never in the middle of a character's evaluation.
 
-use super::Character;
-use super::character::inputs;
+use super::batch::{BatchResults, BatchWork};
+use super::{Clock, Costs, Input, Scene, Stage, Stopwatch};
 use crate::error::Error;
-use crate::expr::Scope;
-use crate::graph::{Event, EventKind, Scratch};
-use crate::modifier::Context;
-use crate::rig::RootDelta;
-use crate::speech::Voice;
-use glam::{DVec2, DVec3, Vec3Swizzles};
-use std::sync::Arc;
+use crate::modifier::Pause;
 
-impl Character {
-    /// Takes transitions, advances the clocks, and moves the character.
-    pub(super) fn advance(&mut self, now: f64, dt: f64, scratch: &mut Scratch) {
-        let (inputs, skeleton) = (inputs!(self), &self.library.model.skeleton);
-        if !self.has_ticked() {
-            self.graph.start(now, &inputs);
+/// The points in a tick at which a script runs. Each method does nothing by default.
+pub trait TickHooks {
+    /// An input named something that the scene lacks, and was left out.
+    fn reject_input(&mut self, _error: Error) {}
+
+    /// Runs before any graph: `mr.update`, tasks, and the functions that stand for values.
+    fn update(&mut self, _scene: &mut Scene) {}
+
+    /// The sound with this id has played to its end.
+    fn end_voice(&mut self, _id: u64) {}
+
+    /// Runs a script's own modifier on a character's pose, at full weight. False means that it failed, and the pose is restored.
+    fn run_modifier(&mut self, _scene: &mut Scene, _character: usize, _modifier: usize) -> bool {
+        true
+    }
+
+    /// Runs once every pose is published, with the characters that have events, warnings or a fault.
+    fn deliver_events(&mut self, _scene: &mut Scene, _characters: impl Iterator<Item = usize>, _watch: &mut Stopwatch) {
+    }
+}
+
+/// The hooks of a scene that has no script.
+impl TickHooks for () {}
+
+/// What a driver keeps from tick to tick, outside the scene's state: scratch memory, and what the stages have cost.
+#[derive(Default)]
+pub struct Ticker {
+    results: BatchResults,
+    /// With a clock, each stage's time is added to `costs`. No result depends on it.
+    pub clock: Option<Clock>,
+    /// The time spent in each stage while there was a clock.
+    pub costs: Costs,
+}
+
+/// A character whose modifiers have run as far as its ragdoll.
+struct AtRagdoll {
+    character: usize,
+    /// The ragdoll's index among the character's modifiers.
+    modifier: usize,
+}
+
+impl Scene {
+    /// Advances the scene by one tick.
+    pub fn step(&mut self, inputs: &[Input], ticker: &mut Ticker, hooks: &mut impl TickHooks) {
+        let results = &mut ticker.results;
+        let watch = &mut Stopwatch::new(ticker.clock);
+
+        // Input.
+        self.receive_inputs(inputs, hooks);
+        watch.lap(Stage::Other);
+
+        // Update.
+        hooks.update(self);
+        watch.lap(Stage::Lua);
+        self.advance_voices(hooks);
+
+        // Graph, movement, sampling and built-in modifiers, in batches on all threads. Where no character has a script's
+        // modifier or a ragdoll, a batch goes straight on to local to model while its poses are still in the cache.
+        let has_pauses = self.has_pausing_modifiers;
+        self.run_batches(if has_pauses { BatchWork::Animate } else { BatchWork::AnimateAndPublish }, results, watch);
+        self.tick += 1;
+        if has_pauses {
+            let ragdolls = self.run_modifiers_before_physics(results, hooks, watch);
+            self.run_physics(&ragdolls, watch);
+            self.run_modifiers_after_physics(&ragdolls, hooks, watch);
+            // Local to model. A script sees other characters as of the last tick, so none is published until all are posed.
+            self.run_batches(BatchWork::Publish, results, watch);
         }
-        let stride = self.graph.tick(now, dt, &inputs, skeleton, scratch);
-        let warp = self.warp.take().map(|warp| {
-            let weight = warp.weight.number(Scope { inputs: &inputs, status: self.graph.status(None, &inputs) });
-            (warp, weight.clamp(0.0, 1.0))
-        });
-        self.fault = inputs.fault.into_inner().map(Box::new);
-        self.travel(stride, dt);
-        if let Some((warp, weight)) = warp {
-            let heading = self.heading();
-            self.warp = warp.steer(&mut self.graph, &mut self.position, &mut self.yaw, heading, self.scale, weight);
+
+        // Attachments and the camera follow the published poses.
+        if results.has_attachments() {
+            self.update_attachments();
         }
-        self.keep_to_ground();
-        let log = &mut self.graph.log;
-        self.params.age_triggers(dt, &log.used, |trigger| {
-            let detail = EventKind::Expired { trigger: trigger.clone() };
-            log.events.push(Event {
-                name: Event::name(Event::TRIGGER_EXPIRED),
-                time: now + dt,
-                layer: Arc::default(),
-                kind: detail,
-            });
-        });
-        log.used.clear();
-        self.events.clear();
-        if !log.events.is_empty() {
-            // Each list keeps its memory, and a tick seldom has more than a few.
-            self.events.append(&mut log.events);
-            self.events.sort_by(|a, b| a.time.total_cmp(&b.time));
-        }
+        self.aim_camera(self.dt());
+        watch.lap(Stage::Other);
+
+        // Events.
+        hooks.deliver_events(self, results.with_events(), watch);
+        self.keys.end_tick();
+        watch.lap(Stage::Other);
+        ticker.costs.add(&watch.costs);
     }
 
-    /// Counts a tick, and says whether it is posed in it.
-    pub(super) fn pace(&mut self, dt: f64, is_posed: bool) {
-        self.unposed = if self.is_posed { dt } else { self.unposed + dt };
-        self.is_posed = is_posed;
-    }
-
-    /// False after a tick in which level of detail kept the old pose.
-    pub fn is_posed(&self) -> bool {
-        self.is_posed
-    }
-
-    pub(super) fn has_advanced(&self) -> bool {
-        self.unposed > 0.0
-    }
-
-    /// With the one that is starting.
-    pub(super) fn ticks_since_posed(&self, dt: f64) -> u32 {
-        1 + if self.is_posed { 0 } else { (self.unposed / dt).round() as u32 }
-    }
-
-    pub(super) fn sample(&mut self, scratch: &mut Scratch) {
-        let layers = self.graph.declared().iter().map(|layer| &layer.name);
-        let shows = |name: &str| !self.switches.silences(name, layers.clone());
-        self.graph.sample(&self.library.model.skeleton, &mut self.pose, scratch, shows);
-    }
-
-    /// The first modifier from `first` on that is a Lua function or a ragdoll.
-    pub fn next_scripted(&self, first: usize) -> Option<usize> {
-        (first..self.modifiers.len()).find(|&index| self.modifiers[index].is_scripted())
-    }
-
-    pub(super) fn has_events(&self) -> bool {
-        !self.events.is_empty() || self.fault.is_some() || !self.graph.log.warnings.is_empty()
-    }
-
-    fn travel(&mut self, stride: RootDelta, dt: f64) {
-        self.position += self.velocity * dt;
-        if stride == RootDelta::NONE {
-            return;
-        }
-        let offset = RootDelta::turn(stride.offset, self.heading()) * self.scale;
-        self.position += DVec3::new(offset.x, stride.rise * self.scale, offset.y);
-        self.yaw += stride.yaw.to_degrees();
-        let moved_twice = self.velocity.xz() != DVec2::ZERO && offset.length() > 0.05 * dt;
-        if moved_twice && !std::mem::replace(&mut self.warned_of_double_motion, true) {
-            let advice = "leave velocity at zero, or give the clip in_place = true";
-            self.graph.log.warnings.push(format!("both velocity and root motion move it; {advice}"));
-        }
-    }
-
-    /// Runs modifiers from `first` on, and stops at one that is a Lua function, whose index it returns.
-    pub fn modify(&mut self, first: usize, dt: f64, voice: Option<&Voice>) -> Option<usize> {
-        if first >= self.modifiers.len() {
-            return None;
-        }
-        let inputs = inputs!(self);
-        let scope = Scope { inputs: &inputs, status: self.graph.status(None, &inputs) };
-        let (model, root, ground) = (&self.library.model, self.current_root(), &*self.ground);
-        let clip_speed = &|| (self.graph.clip_speed(dt) * self.scale) as f32;
-        let laid = self.ragdoll.as_ref().map_or(0.0, |doll| doll.laid());
-        let mut cx = Context {
-            laid,
-            model,
-            root,
-            position: self.position,
-            dt: self.unposed,
-            scope,
-            weight: 0.0,
-            teleport_count: self.teleport_count,
-            clip_speed,
-            ground,
-            voice,
-        };
-        let scripted = (first..self.modifiers.len()).find(|&index| {
-            let names = self.modifiers.iter().map(|modifier| &modifier.name);
-            let is_silent = self.switches.silences(&self.modifiers[index].name, names);
-            self.modifiers[index].apply(&mut self.pose, &mut cx, is_silent);
-            self.modifiers[index].is_scripted()
-        });
-        self.fault = self.fault.take().or(inputs.fault.into_inner().map(Box::new));
-        scripted
-    }
-
-    /// Ends the tick: from here on, this pose is the one that everyone sees.
-    pub(super) fn publish(&mut self) {
-        if self.is_posed {
-            self.finish_pose();
-            self.local_to_model();
-        }
-        self.arrive();
-    }
-
-    /// The first of the three steps of [`Self::publish`], which a crowd takes for several at once.
-    pub(super) fn finish_pose(&mut self) {
-        self.modifiers.iter().for_each(|modifier| modifier.finish(&mut self.pose));
-        self.settling.retain_mut(|inertia| inertia.advance(self.unposed));
-        self.settling.iter().rev().for_each(|inertia| inertia.apply(&mut self.pose));
-        self.library.model.avatar.resolve(&mut self.pose);
-    }
-
-    pub(super) fn local_to_model(&mut self) {
-        let skeleton = &self.library.model.skeleton;
-        if !skeleton.local_to_model(&self.pose, &mut self.joints)
-            && let Some(joint) = self.joints.iter().position(|joint| !joint.matrix().is_finite())
-        {
-            let joint = &skeleton.joints()[joint].name;
-            self.fault = Some(Box::new(Error::new(format!(
-                "joint '{joint}' of '{}' was moved or scaled past any finite size",
-                self.name
-            ))));
-            self.pose.copy_from(skeleton.rest_pose());
-            skeleton.local_to_model(&self.pose, &mut self.joints);
+    fn receive_inputs(&mut self, inputs: &[Input], hooks: &mut impl TickHooks) {
+        self.keys.begin_tick();
+        self.debug_lines.clear();
+        for input in inputs {
+            if let Err(error) = self.receive(input) {
+                hooks.reject_input(error);
+            }
         }
     }
 
-    pub(super) fn arrive(&mut self) {
-        self.update_root();
-        self.name_surfaces();
+    fn advance_voices(&mut self, hooks: &mut impl TickHooks) {
+        for id in self.voices.advance(self.dt()) {
+            hooks.end_voice(id);
+        }
+    }
+
+    /// Takes each paused character on to its ragdoll, or to the end of its modifiers if it has none.
+    fn run_modifiers_before_physics(
+        &mut self,
+        results: &BatchResults,
+        hooks: &mut impl TickHooks,
+        watch: &mut Stopwatch,
+    ) -> Vec<AtRagdoll> {
+        let mut ragdolls = Vec::new();
+        for character in results.paused() {
+            let pause = self.characters[character].first_pause();
+            if let Some(modifier) = self.resume_modifiers(character, pause, hooks, watch) {
+                ragdolls.push(AtRagdoll { character, modifier });
+            }
+        }
+        ragdolls
+    }
+
+    /// Ragdolls collide with each other, so they all step together.
+    fn run_physics(&mut self, ragdolls: &[AtRagdoll], watch: &mut Stopwatch) {
+        if !ragdolls.is_empty() {
+            self.run_ragdolls(ragdolls.iter().map(|waiting| waiting.character));
+            watch.lap(Stage::Physics);
+        }
+    }
+
+    fn run_modifiers_after_physics(
+        &mut self,
+        ragdolls: &[AtRagdoll],
+        hooks: &mut impl TickHooks,
+        watch: &mut Stopwatch,
+    ) {
+        for &AtRagdoll { character, modifier } in ragdolls {
+            let pause = self.apply_modifiers(character, modifier + 1, watch);
+            self.resume_modifiers(character, pause, hooks, watch);
+        }
+    }
+
+    /// Runs a character's modifiers on from a pause, the script's among them. Stops at a ragdoll, and returns its index.
+    fn resume_modifiers(
+        &mut self,
+        character: usize,
+        mut pause: Option<(usize, Pause)>,
+        hooks: &mut impl TickHooks,
+        watch: &mut Stopwatch,
+    ) -> Option<usize> {
+        while let Some((modifier, Pause::Script)) = pause {
+            self.run_script_modifier(character, modifier, hooks);
+            watch.lap(Stage::Lua);
+            pause = self.apply_modifiers(character, modifier + 1, watch);
+        }
+        pause.map(|(ragdoll, _)| ragdoll)
+    }
+
+    fn apply_modifiers(&mut self, character: usize, first: usize, watch: &mut Stopwatch) -> Option<(usize, Pause)> {
+        let dt = self.dt();
+        let character = &mut self.characters[character];
+        let pause = character.apply_modifiers(first, dt, self.voices.said_by(&character.name));
+        watch.lap(Stage::Modifiers);
+        pause
+    }
+
+    /// The script's function runs at any weight, so that its own state keeps time. The weight is applied here.
+    fn run_script_modifier(&mut self, character: usize, modifier: usize, hooks: &mut impl TickHooks) {
+        let before = self.characters[character].pose.clone();
+        let worked = hooks.run_modifier(self, character, modifier);
+        let character = &mut self.characters[character];
+        let weight = character.modifiers[modifier].weight;
+        if !worked || weight == 0.0 {
+            character.pose = before;
+        } else if weight < 1.0 {
+            character.pose.blend_toward(&before, 1.0 - weight);
+        }
     }
 }

@@ -7,9 +7,12 @@ use std::sync::Arc;
 
 const MAX_VOICES: usize = 100_000;
 
+/// A sound that is playing, as a line of dialogue or by itself.
 #[derive(Clone, Debug)]
 pub struct Line {
+    /// The sound, and how far it has played.
     pub voice: Voice,
+    /// What the script gave for it.
     pub source: Arc<LineSource>,
     /// The character who says it.
     pub speaker: Option<Arc<str>>,
@@ -18,29 +21,36 @@ pub struct Line {
 /// What a script gave for a line, so that a reload can open it again.
 #[derive(Debug, PartialEq)]
 pub struct LineSource {
+    /// The recording, which may not exist yet.
     pub audio: Option<PathBuf>,
+    /// The words, as written in the script.
     pub text: Option<Arc<str>>,
+    /// A file that holds the words.
     pub transcript: Option<PathBuf>,
+    /// Visemes with their times, as written in the script.
     pub cues: Option<Cues>,
-    /// With the frames a second of a format that does not say.
+    /// A file of visemes, with the frames a second for a format that does not state them.
     pub cue_file: Option<(PathBuf, f64)>,
 }
 
 impl LineSource {
+    /// Whether both play one recording, or with no recording are equal in all else.
     pub fn is_same_sound(&self, other: &Self) -> bool {
         if self.audio.is_some() { self.audio == other.audio } else { self == other }
     }
 }
 
+/// All the sounds that are playing.
 #[derive(Clone, Debug, Default)]
 pub struct Voices {
+    /// The sounds in the order started.
     pub lines: Vec<Line>,
-    /// How many have been given an id.
+    /// How many sounds have been given an id.
     pub started: u64,
 }
 
 impl Voices {
-    /// Returns its id, and that of the line that it cuts off: the speaker's last, or the same sound's.
+    /// Starts a sound. Returns its id, and that of the line that it cuts off: the speaker's last, or the same sound's.
     pub fn start(&mut self, mut new: Line) -> Result<(u64, Option<u64>)> {
         let is_replaced = |line: &Line| {
             line.speaker == new.speaker && (new.speaker.is_some() || line.source.is_same_sound(&new.source))
@@ -55,20 +65,22 @@ impl Voices {
         Ok((self.started, replaced))
     }
 
+    /// Ends the sound with this id, if it is playing.
     pub fn stop(&mut self, id: u64) {
         self.lines.retain(|line| line.voice.id != id);
     }
 
+    /// The line that a character is saying.
     pub fn said_by(&self, speaker: &str) -> Option<&Voice> {
         self.lines.iter().find(|line| line.speaker.as_deref() == Some(speaker)).map(|line| &line.voice)
     }
 
-    /// The latest start of one file, said or played.
+    /// The latest playing of one sound, said or played.
     pub fn of(&self, source: &LineSource) -> Option<&Voice> {
         self.lines.iter().rfind(|line| line.source.is_same_sound(source)).map(|line| &line.voice)
     }
 
-    /// Returns the ids of those that ended.
+    /// Moves every sound on by `dt` seconds, and returns the ids of those that ended.
     pub fn advance(&mut self, dt: f64) -> Vec<u64> {
         let ends = |line: &mut Line| {
             line.voice.position += dt;

@@ -1,7 +1,7 @@
 //! Lua values on their way in: each knows its name and where it was written, so that a refusal can say both.
 
 use super::bind::Vector;
-use super::outline::TableLocation;
+use super::locate::TableLocation;
 use super::sandbox::sorted_pairs;
 use crate::lua::LuaError;
 use crate::lua::LuaResult;

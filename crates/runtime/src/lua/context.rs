@@ -1,34 +1,115 @@
-//! What the bindings of one VM share. No borrow here is held while Lua runs.
+//! What the bindings of one VM share. No borrow of it is held while Lua runs.
 
+use super::declare::Definitions;
 use super::jobs::Jobs;
-use super::outline::TableLocation;
+use super::locate::TableLocation;
+use super::outline::Declaration;
 use super::sources::Sources;
 use super::tasks::Tasks;
-use crate::Tools;
+use crate::Host;
 use crate::assets::Assets;
-use crate::assets::Files;
-use crate::lua::LuaResult;
 use mlua::{AnyUserData, Function, Lua, Table};
-use moonrig_core::error::{Error, SourceLocation};
-use moonrig_core::expr::Kind;
-use moonrig_core::expr::Value;
-use moonrig_core::scene::Edit;
-use moonrig_core::scene::{Costs, Scene};
-use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+use moonrig_core::error::{Error, Result, SourceLocation};
+use moonrig_core::expr::{Kind, Value};
+use moonrig_core::scene::{Edit, Scene};
+use std::cell::{Cell, OnceCell, Ref, RefCell};
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
-/// In one tick. The rest are dropped.
+/// The most messages in one tick. The rest are dropped, but errors have as much room again.
 const MAX_MESSAGES: usize = 10_000;
+
+/// The state behind one VM's `moonrig` module. Each part has a cell of its own, as a binding often needs two at once.
+pub struct ScriptContext {
+    pub(super) scene: RefCell<Scene>,
+    pub(super) host: Host,
+    pub(super) assets: Rc<RefCell<Assets>>,
+    pub(super) sources: RefCell<Sources>,
+    pub(super) callbacks: RefCell<Callbacks>,
+    pub(super) definitions: RefCell<Definitions>,
+    /// The modifiers' tables as they were written, which are kept only for an export.
+    pub(super) declarations: RefCell<Vec<Declaration>>,
+    pub(super) tasks: RefCell<Tasks>,
+    pub(super) jobs: RefCell<Jobs>,
+    pub(super) messages: RefCell<Vec<Message>>,
+    /// The table `mr.state`.
+    pub(super) state: RefCell<Table>,
+    pub(super) running: Running,
+    pub(super) observer: OnceCell<Box<dyn Observer>>,
+}
+
+/// What sort of Lua is running, which decides what it may do.
+#[derive(Default)]
+pub(super) struct Running {
+    /// A file's top level is running.
+    pub is_top_level: Cell<bool>,
+    /// A Lua modifier is running on this character's pose.
+    pub modifier_of: Cell<Option<usize>>,
+    /// While a function value runs, the parameters that it has read, each as the indices of its character and itself.
+    pub params_read: RefCell<Option<Vec<(usize, usize)>>>,
+}
+
+/// The Lua functions that a script has handed over.
+#[derive(Default)]
+pub(super) struct Callbacks {
+    /// One for each of the scene's characters.
+    pub characters: Vec<CharacterCallbacks>,
+    /// The characters that have had function values. A tick asks these, and not each of a crowd.
+    pub with_slots: BTreeSet<usize>,
+    /// Each file's `mr.update`, in the order defined.
+    pub updates: Vec<(SourceLocation, Function)>,
+    /// The handlers whose event has not been looked for yet: the character, the event's name and the handler's line.
+    pub unchecked: Vec<(usize, Arc<str>, SourceLocation)>,
+}
+
+/// The Lua objects and functions of one character.
+pub(super) struct CharacterCallbacks {
+    /// The character, as scripts hold it.
+    pub object: AnyUserData,
+    /// Its `params` object. It is made once, when first needed, as each new object costs the collector a finaliser.
+    pub params: Option<AnyUserData>,
+    /// The object that its Lua modifiers are given, made likewise.
+    pub pose: Option<AnyUserData>,
+    /// One for each of the character's slots. A free slot has none.
+    pub slots: Vec<Option<SlotCallback>>,
+    /// Each Lua modifier's function, with the modifier's index.
+    pub modifiers: Vec<(usize, Function)>,
+    pub handlers: Vec<Handler>,
+}
+
+/// A function that stands for a value, and is called once a tick.
+#[derive(Clone)]
+pub(super) struct SlotCallback {
+    pub function: Function,
+    pub kind: Kind,
+    /// The option that it was given for, as in `'when'`.
+    pub name: Rc<str>,
+    pub location: TableLocation,
+    /// It belongs to one call of `play`, and is freed when that is over.
+    pub is_temporary: bool,
+}
+
+/// A function that is called with events.
+#[derive(Clone)]
+pub(super) struct Handler {
+    /// The event's name, or `*` for all events.
+    pub event: Arc<str>,
+    /// It takes only the events of this layer and state.
+    pub state: Option<(Arc<str>, Arc<str>)>,
+    pub function: Function,
+}
 
 /// Something for the designer to read.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Message {
+    /// A line that the script printed.
     Print(String),
+    /// Something that is probably a mistake, but stops nothing.
     Warning(String),
+    /// A function of the script failed, and the tick went on without it.
     Error(Error),
 }
 
@@ -40,79 +121,6 @@ impl fmt::Display for Message {
             Message::Error(error) => write!(f, "error: {error}"),
         }
     }
-}
-
-pub struct ScriptContext {
-    pub scene: RefCell<Scene>,
-    pub assets: Rc<RefCell<Assets>>,
-    pub files: Files,
-    pub tools: Arc<dyn Tools>,
-    pub sources: RefCell<Sources>,
-    pub texts: RefCell<super::Texts>,
-    /// One for each of the scene's characters.
-    pub hooks: RefCell<Vec<Hooks>>,
-    /// The characters that have had function values, and whether any has a Lua modifier or a ragdoll. A tick asks these,
-    /// and not each of a crowd.
-    pub slotted: RefCell<std::collections::BTreeSet<usize>>,
-    pub has_scripted_modifiers: Cell<bool>,
-    pub definitions: RefCell<super::declare::Definitions>,
-    pub declarations: RefCell<Vec<super::Declaration>>,
-    pub allows_lod: Cell<bool>,
-    /// What ticks have cost while they were timed, and whether any has entered Lua.
-    pub is_timed: Cell<bool>,
-    pub costs: RefCell<Costs>,
-    pub has_run_lua: Cell<bool>,
-    /// Each file's `mr.update`, in the order defined.
-    pub updates: RefCell<Vec<(SourceLocation, Function)>>,
-    pub tasks: RefCell<Tasks>,
-    pub jobs: RefCell<Jobs>,
-    pub observer: std::cell::OnceCell<Box<dyn Observer>>,
-    pub messages: RefCell<Vec<Message>>,
-    /// `mr.state`.
-    pub state: RefCell<Table>,
-    /// A file's top level is running.
-    pub loading: Cell<bool>,
-    /// The character whose pose a Lua modifier holds.
-    pub posing: Cell<Option<usize>>,
-    /// The parameters read since a function value was called.
-    pub reads: RefCell<Option<Vec<(usize, usize)>>>,
-    /// Handlers whose event has not been looked for yet, with their characters.
-    pub unchecked: RefCell<Vec<(usize, Arc<str>, SourceLocation)>>,
-    /// How many playback ids each character had used before this load.
-    pub playbacks: HashMap<Arc<str>, u64>,
-}
-
-/// The Lua functions of one character.
-pub struct Hooks {
-    pub object: AnyUserData,
-    /// Made once, when first needed, as each new object costs the collector a finaliser.
-    pub params: Option<AnyUserData>,
-    pub pose: Option<AnyUserData>,
-    /// One for each of the character's slots. A free one has none.
-    pub slots: Vec<Option<SlotHook>>,
-    /// With the index of their modifier.
-    pub modifiers: Vec<(usize, Function)>,
-    pub handlers: Vec<Handler>,
-}
-
-#[derive(Clone)]
-pub struct SlotHook {
-    pub function: Function,
-    pub kind: Kind,
-    /// As in `'when'`.
-    pub name: Rc<str>,
-    pub spot: TableLocation,
-    /// It belongs to one call of `play`, and is freed when that is over.
-    pub temporary: bool,
-}
-
-#[derive(Clone)]
-pub struct Handler {
-    /// `*` for all.
-    pub event: Arc<str>,
-    /// Only for this layer and state.
-    pub state: Option<(Arc<str>, Arc<str>)>,
-    pub function: Function,
 }
 
 /// Hears what a script does as it does it. The test framework is one.
@@ -134,35 +142,95 @@ pub trait Observer {
 }
 
 impl ScriptContext {
-    /// Gives a VM its observer. Only the first counts.
+    pub(super) fn new(scene: Scene, assets: &Rc<RefCell<Assets>>, state: Table) -> Self {
+        Self {
+            scene: RefCell::new(scene),
+            host: assets.borrow().host().clone(),
+            assets: assets.clone(),
+            sources: RefCell::default(),
+            callbacks: RefCell::default(),
+            definitions: RefCell::default(),
+            declarations: RefCell::default(),
+            tasks: RefCell::default(),
+            jobs: RefCell::default(),
+            messages: RefCell::default(),
+            state: RefCell::new(state),
+            running: Running::default(),
+            observer: OnceCell::new(),
+        }
+    }
+
+    /// The context of a VM.
+    pub fn of(lua: &Lua) -> LuaResult<Rc<ScriptContext>> {
+        let context = lua.app_data_ref::<Rc<ScriptContext>>().map(|context| context.clone());
+        context.ok_or_else(|| Error::new("the scene is gone").into())
+    }
+
+    /// The scene. Let go of it before any Lua runs.
+    pub fn scene(&self) -> Ref<'_, Scene> {
+        self.scene.borrow()
+    }
+
+    /// A whole file, which is watched from here on. The error does not name it.
+    pub fn read_file(&self, path: &Path) -> Result<Vec<u8>> {
+        self.assets.borrow_mut().read(path)
+    }
+
+    /// Gives the VM its observer. Only the first counts.
     pub fn observe(&self, observer: impl Observer + 'static) {
         self.observer.get_or_init(|| Box::new(observer));
     }
 
+    /// The observer, unless a file's top level is running.
+    pub(super) fn observer_after_loading(&self) -> Option<&dyn Observer> {
+        if self.running.is_top_level.get() { None } else { self.observer.get().map(|observer| &**observer) }
+    }
+
     /// Tells the observer of an edit that the script has made.
     pub(super) fn note_edit(&self, character: usize, edit: Edit) {
-        if let Some(observer) = self.observer.get()
-            && !self.loading.get()
-        {
+        if let Some(observer) = self.observer_after_loading() {
             observer.on_edit(&self.scene.borrow(), character, edit);
         }
     }
 
-    pub fn of(lua: &Lua) -> LuaResult<Rc<ScriptContext>> {
-        lua.app_data_ref::<Rc<ScriptContext>>()
-            .map(|host| host.clone())
-            .ok_or_else(|| Error::new("the scene is gone").into())
-    }
-
+    /// Queues a message for the driver.
     pub fn tell(&self, message: Message) {
         let mut messages = self.messages.borrow_mut();
-        if messages.len() < MAX_MESSAGES || (matches!(message, Message::Error(_)) && messages.len() < 2 * MAX_MESSAGES)
-        {
+        let room = if matches!(message, Message::Error(_)) { 2 * MAX_MESSAGES } else { MAX_MESSAGES };
+        if messages.len() < room {
             messages.push(message);
         }
     }
 
-    pub fn warn(&self, place: Option<SourceLocation>, text: impl fmt::Display) {
-        self.tell(Message::Warning(place.map_or_else(|| text.to_string(), |place| format!("{place}: {text}"))));
+    /// Queues a warning, with its file and line if it has them.
+    pub fn warn(&self, location: Option<SourceLocation>, text: impl fmt::Display) {
+        self.tell(Message::Warning(
+            location.map_or_else(|| text.to_string(), |location| format!("{location}: {text}")),
+        ));
+    }
+}
+
+/// An error on its way up through Lua. The sandbox turns it back into an [`Error`] with the script's file and line.
+#[derive(Debug)]
+pub struct LuaError(mlua::Error);
+
+/// The result of a binding.
+pub type LuaResult<T> = std::result::Result<T, LuaError>;
+
+impl From<Error> for LuaError {
+    fn from(error: Error) -> Self {
+        Self(mlua::Error::external(error))
+    }
+}
+
+impl From<mlua::Error> for LuaError {
+    fn from(error: mlua::Error) -> Self {
+        Self(error)
+    }
+}
+
+impl From<LuaError> for mlua::Error {
+    fn from(error: LuaError) -> Self {
+        error.0
     }
 }

@@ -1,8 +1,9 @@
 //! Hands a tick's events to Lua, once every pose is done.
 
 use super::context::Handler;
+use super::hooks::LuaHooks;
 use super::jobs::Job;
-use super::{Message, Script, ScriptContext};
+use super::{Message, ScriptContext};
 use crate::lua::LuaResult;
 use mlua::{Lua, Table};
 use moonrig_core::error::{self, Error};
@@ -10,31 +11,33 @@ use moonrig_core::graph::{Edge, Event, EventKind, Motion};
 use moonrig_core::scene::{Character, Stage, Stopwatch};
 use std::sync::Arc;
 
-impl Script {
-    /// Delivers one character's events, warnings and fault. The events stay on it until the next tick, for traces.
-    pub(super) fn report(&self, index: usize, watch: &mut Stopwatch) {
-        let host = &self.context;
+impl LuaHooks<'_> {
+    /// Delivers one character's events, warnings and fault. The events stay on it until the next tick, for traces and hosts.
+    pub(super) fn deliver_events_of(&self, index: usize, watch: &mut Stopwatch) {
+        let context = self.context;
         let count = {
-            let character = &mut host.scene.borrow_mut().characters[index];
-            character.fault.take().into_iter().for_each(|fault| host.tell(Message::Error(*fault)));
+            let character = &mut context.scene.borrow_mut().characters[index];
+            if let Some(fault) = character.take_fault() {
+                context.tell(Message::Error(fault));
+            }
             for warning in character.graph.log.warnings.drain(..) {
-                host.warn(None, format_args!("{}: {warning}", character.name));
+                context.warn(None, format_args!("{}: {warning}", character.name));
             }
             character.events.len()
         };
         for at in 0..count {
             let (event, handlers) = {
-                let character = &self.scene().characters[index];
+                let character = &context.scene.borrow().characters[index];
                 let event = &character.events[at];
                 if let EventKind::Ended { playback, reason, .. } = event.kind {
-                    host.jobs.borrow_mut().end(&Job::Play { character: character.name.clone(), id: playback }, reason);
+                    context
+                        .jobs
+                        .borrow_mut()
+                        .end(&Job::Play { character: character.name.clone(), id: playback }, reason);
                 }
-                let handlers: Vec<Handler> = host.hooks.borrow()[index]
-                    .handlers
-                    .iter()
-                    .filter(|handler| handler.takes(event))
-                    .cloned()
-                    .collect();
+                let callbacks = &context.callbacks.borrow().characters[index];
+                let handlers: Vec<Handler> =
+                    callbacks.handlers.iter().filter(|handler| handler.takes(event)).cloned().collect();
                 if handlers.is_empty() {
                     continue;
                 }
@@ -42,7 +45,7 @@ impl Script {
             };
             watch.lap(Stage::Other);
             for handler in handlers {
-                self.guarded(|| Ok(handler.function.call::<()>(to_table(self.sandbox.lua(), &event)?)?));
+                self.enter(|| Ok(handler.function.call::<()>(to_table(self.sandbox.lua(), &event)?)?));
             }
             watch.lap(Stage::Lua);
         }
@@ -51,11 +54,11 @@ impl Script {
 
 impl Handler {
     fn takes(&self, event: &Event) -> bool {
-        let is_own = |(layer, own): &(Arc<str>, Arc<str>)| {
+        let is_of_state = |(layer, wanted): &(Arc<str>, Arc<str>)| {
             *layer == event.layer
-                && matches!(&event.kind, EventKind::Entered { state } | EventKind::Exited { state } if state == own)
+                && matches!(&event.kind, EventKind::Entered { state } | EventKind::Exited { state } if state == wanted)
         };
-        (*self.event == *"*" || self.event == event.name) && self.state.as_ref().is_none_or(is_own)
+        (*self.event == *"*" || self.event == event.name) && self.state.as_ref().is_none_or(is_of_state)
     }
 }
 
@@ -94,16 +97,18 @@ fn to_table(lua: &Lua, event: &Event) -> LuaResult<Table> {
 impl ScriptContext {
     /// Refuses a handler for an event that nothing declares. It waits for the end of a load, as layers may come later.
     pub fn check_handlers(&self) -> error::Result<()> {
-        let check = |(character, name, place): (usize, Arc<str>, _)| {
-            self.check_event(character, &name).map_err(|error| error.at(&place))
+        let check = |(character, name, location): (usize, Arc<str>, _)| {
+            self.check_event(character, &name).map_err(|error| error.at(&location))
         };
-        self.unchecked.take().into_iter().filter(|(_, name, _)| **name != *"*").try_for_each(check)
+        let unchecked = std::mem::take(&mut self.callbacks.borrow_mut().unchecked);
+        unchecked.into_iter().filter(|(_, name, _)| **name != *"*").try_for_each(check)
     }
 
+    /// Refuses a name that is none of a character's events.
     pub fn check_event(&self, character: usize, name: &str) -> error::Result<()> {
         let known = event_names(&self.scene.borrow().characters[character]);
-        // A call of `play` that has not run yet can declare events too.
-        let is_written = || self.sources.borrow().files.iter().any(|source| source.assigns("name", name));
+        // A call of `play` that has not run yet can declare events too, and only the script's text shows those.
+        let is_written = || self.sources.borrow().files.iter().any(|source| source.declares_event(name));
         if known.iter().any(|known| **known == *name) || is_written() {
             Ok(())
         } else {
@@ -120,10 +125,12 @@ fn event_names(character: &Character) -> Vec<Arc<str>> {
         .entries
         .values()
         .flat_map(|(_, options)| options.events.iter().flatten())
-        .map(|cue| &cue.name);
+        .map(|event| &event.name);
     let mut names: Vec<Arc<str>> = motions.flat_map(Motion::event_names).chain(declared).cloned().collect();
     names.extend(Event::BUILT_IN.map(Arc::from));
-    names.extend(character.ragdoll.iter().map(|_| Event::CRASH.into()));
+    if character.ragdoll.is_some() {
+        names.push(Event::CRASH.into());
+    }
     names.sort();
     names.dedup();
     names

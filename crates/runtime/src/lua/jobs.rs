@@ -6,11 +6,13 @@ use super::sandbox::sorted_pairs;
 use crate::lua::LuaResult;
 use mlua::Value;
 use moonrig_core::graph::Reason;
+use moonrig_core::scene::Scene;
 use std::cell::Cell;
 use std::collections::HashMap;
 use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
+/// Something that a script has started, by its id.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Job {
     Play {
@@ -19,34 +21,51 @@ pub enum Job {
     },
     Voice(u64),
     Task(u64),
-    /// The camera's, until it is there.
+    /// A camera move, which lasts until the camera is at its shot.
     Shot(u64),
 }
 
 /// Why a job ended, once it has.
 pub type Outcome = Rc<Cell<Option<Reason>>>;
 
-/// Something that a top level did, in words, with what it started.
+/// A call that a top level made, spelled out, with the job that it started.
 pub type Action = (String, Option<Job>);
 
-#[derive(Default)]
+/// The jobs of one load.
+#[derive(Clone, Default)]
 pub struct Jobs {
+    /// Each job that is running, with the outcome that the script's handles to it share.
     running: HashMap<Job, Weak<Cell<Option<Reason>>>>,
     /// What this load's top level did.
-    pub actions: Vec<Action>,
-    /// What the last load's did and this one's has not repeated.
-    pub unrepeated: Vec<Action>,
+    actions: Vec<Action>,
+    /// What the last load's top level did and this one's has not repeated.
+    unrepeated: Vec<Action>,
+    /// How many playback ids each character had used before this load.
+    playbacks: HashMap<Arc<str>, u64>,
 }
 
 impl Jobs {
-    /// For a reload, which takes over the jobs that are running.
-    pub fn inherit(old: &Jobs) -> Self {
-        let carried = old.running.keys().filter(|job| !matches!(job, Job::Task(_)));
+    /// What the next load of `scene` starts with: the jobs that are running, without their handles or any task.
+    pub fn successor(&self, scene: &Scene) -> Self {
+        let lasting = self.running.keys().filter(|job| !matches!(job, Job::Task(_)));
+        let playbacks =
+            scene.characters.values().map(|character| (character.name.clone(), character.graph.log.playbacks));
         Self {
-            running: carried.map(|job| (job.clone(), Weak::new())).collect(),
+            running: lasting.map(|job| (job.clone(), Weak::new())).collect(),
             actions: Vec::new(),
-            unrepeated: old.actions.clone(),
+            unrepeated: self.actions.clone(),
+            playbacks: playbacks.collect(),
         }
+    }
+
+    /// How many playback ids a character had used before this load, so that none is used twice.
+    pub fn earlier_playbacks(&self, character: &str) -> u64 {
+        self.playbacks.get(character).copied().unwrap_or(0)
+    }
+
+    /// The jobs that the last load's top level started with calls that this one has not made.
+    pub fn take_unrepeated(&mut self) -> Vec<Job> {
+        std::mem::take(&mut self.unrepeated).into_iter().filter_map(|(_, job)| job).collect()
     }
 
     pub fn start(&mut self, job: Job) {
@@ -57,6 +76,7 @@ impl Jobs {
         self.running.contains_key(job)
     }
 
+    /// A cell that will hold why the job ended. One that is not running has finished.
     pub fn outcome(&mut self, job: &Job) -> Outcome {
         let Some(shared) = self.running.get_mut(job) else { return Rc::new(Cell::new(Some(Reason::Finished))) };
         let outcome = shared.upgrade().unwrap_or_default();
@@ -78,7 +98,7 @@ impl ScriptContext {
         words: impl FnOnce() -> LuaResult<String>,
         start: impl FnOnce() -> LuaResult<Option<Job>>,
     ) -> LuaResult<Option<Job>> {
-        let words = self.loading.get().then(words).transpose()?;
+        let words = self.running.is_top_level.get().then(words).transpose()?;
         let repeated = words.as_ref().and_then(|words| {
             let unrepeated = &mut self.jobs.borrow_mut().unrepeated;
             unrepeated.iter().position(|(other, _)| other == words).map(|index| unrepeated.swap_remove(index).1)
@@ -94,6 +114,7 @@ impl ScriptContext {
         Ok(job)
     }
 
+    /// Ends a job early.
     pub fn stop(&self, job: &Job, reason: Reason) {
         match job {
             // The graph reports the end, on the next tick.
@@ -114,7 +135,7 @@ impl ScriptContext {
     }
 }
 
-/// A value in words that are the same from one load to the next.
+/// Spells a value out, in words that are the same from one load to the next.
 pub fn spell(value: &Value, depth: usize) -> LuaResult<String> {
     match value {
         Value::Table(table) if depth > 0 => {

@@ -1,30 +1,18 @@
 //! Opens a line: its recording or a placeholder, its words, and its cues and their corrections.
 
-use super::{Script, ScriptContext};
+use super::ScriptContext;
 use crate::assets::is_bundled;
 use crate::assets::kinds;
 use crate::import::{cues, sound, text};
 use moonrig_core::error::{Error, Result, SourceLocation, bail};
-use moonrig_core::scene::{Line, LineSource};
+use moonrig_core::scene::LineSource;
 use moonrig_core::speech::{Heard, Sound, Voice, Wording};
 use std::sync::Arc;
 
-impl Script {
-    /// Returns its length in seconds.
-    pub fn say(&self, speaker: &str, source: &Arc<LineSource>) -> Result<f64> {
-        let voice = self.context.open_line(source, None)?;
-        let length = voice.sound.duration();
-        self.scene_mut()
-            .voices
-            .start(Line { voice, source: source.clone(), speaker: Some(speaker.into()) })
-            .map(|_| length)
-    }
-}
-
 impl ScriptContext {
-    /// Every file that it could use is watched, so a recording or a correction that arrives later reloads the scene.
-    /// Warnings are put at `place`.
-    pub fn open_line(&self, source: &LineSource, place: Option<SourceLocation>) -> Result<Voice> {
+    /// Opens a line. Every file that it could use is watched, so a recording or a correction that arrives later reloads the scene.
+    /// Warnings are given at `location`.
+    pub fn open_line(&self, source: &LineSource, location: Option<SourceLocation>) -> Result<Voice> {
         let text = match &source.transcript {
             Some(path) => {
                 let bytes =
@@ -43,24 +31,28 @@ impl ScriptContext {
         let recording = source.audio.as_ref().map(|path| (path, self.assets.borrow_mut().sound(path)));
         let sound = match (recording, &given, &text) {
             (Some((_, Ok(sound))), ..) => sound,
-            (Some((path, Err(error))), ..) if self.files.exists(path) || (given.is_none() && text.is_none()) => {
+            (Some((path, Err(error))), ..) if self.host.files.exists(path) || (given.is_none() && text.is_none()) => {
                 return Err(error);
             }
             (_, Some(given), _) => Arc::new(Sound::silent(given.clone())?),
             (_, _, Some(text)) => self.assets.borrow_mut().placeholder(text)?,
             _ => bail!("a line needs a sound, or 'text', 'transcript' or 'cues'"),
         };
-        if let Some(missing) = source.audio.as_ref().filter(|path| !self.files.exists(path))
-            && let Some(other) = self.files.with_same_stem(missing).iter().find(|other| sound::is_sound_name(other))
+        if let Some(missing) = source.audio.as_ref().filter(|path| !self.host.files.exists(path))
+            && let Some(other) =
+                self.host.files.with_same_stem(missing).iter().find(|other| sound::is_sound_name(other))
         {
             let (missing, other) = (missing.display(), other.display());
-            self.warn(place.clone(), format_args!("{missing} is not recorded yet, but {other} is there; is that it?"));
+            self.warn(
+                location.clone(),
+                format_args!("{missing} is not recorded yet, but {other} is there; is that it?"),
+            );
         }
         let path = source
             .audio
             .as_deref()
             .filter(|path| !is_bundled(path))
-            .map(|audio| cues::corrections_of(&self.files, audio));
+            .map(|audio| cues::corrections_of(&self.host.files, audio));
         let cue_file = source.cue_file.as_ref().map(|(path, _)| path);
         for file in [source.audio.as_ref(), source.transcript.as_ref(), cue_file, path.as_ref()].into_iter().flatten() {
             self.assets.borrow_mut().watch_for_good(file);
@@ -70,16 +62,18 @@ impl ScriptContext {
             _ => Vec::new(),
         };
         if let Some((path, stray)) = path.as_ref().zip(cues::stray_correction(&corrections, sound.duration())) {
-            self.warn(place.clone(), format_args!("{}: {stray}", path.display()));
+            self.warn(location.clone(), format_args!("{}: {stray}", path.display()));
         }
         if let Some((file, given)) = cue_file.zip(given.as_ref())
             && let Some(overrun) = cues::overrun(given, sound.duration(), "'fps'")
         {
-            self.warn(place.clone(), format_args!("{}: {overrun}", file.display()));
+            self.warn(location.clone(), format_args!("{}: {overrun}", file.display()));
         }
         let wording = Arc::new(Wording::new(text, given, corrections));
-        if let Some(path) = source.audio.as_ref().filter(|_| wording.misfits(&sound)) {
-            self.warn(place, format_args!("{}: {}", path.display(), Heard::MISFIT));
+        if let Some(path) = &source.audio
+            && wording.misfits(&sound)
+        {
+            self.warn(location, format_args!("{}: {}", path.display(), Heard::MISFIT));
         }
         Ok(Voice { wording, ..Voice::new(0, sound) })
     }

@@ -1,202 +1,155 @@
-//! Finds the line on which a field of a table was written. Lua knows only the line of the call, and a state machine is
-//! a page long. Where the text doesn't show the table, the answer is the nearest line that is known.
+//! What an export needs and the scene does not hold: modifiers' tables as they were written, and where Lua's own parts lie.
 
+use super::Script;
+use super::arg::Arg;
+use super::bind::{Call, CharacterRef};
+use super::sandbox::{caller, location_of_function, sorted_pairs};
+use crate::lua::LuaResult;
+use mlua::Value;
 use moonrig_core::error::SourceLocation;
-use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
-use std::path::PathBuf;
-use std::rc::Rc;
+use serde_json::{Value as Json, json};
 
-#[derive(Debug, PartialEq)]
-enum Token {
-    Word(String),
-    Text(String),
-    Sign(char),
-}
+/// Deeper than any modifier's table goes.
+const DEEPEST: usize = 8;
 
-/// One Lua file.
-pub struct Source {
+/// A modifier's table, as the script wrote it.
+#[derive(Clone)]
+pub struct Declaration {
+    pub(super) character: usize,
+    /// The method that declared it.
+    pub kind: &'static str,
+    /// The modifier's name.
     pub name: String,
-    pub path: PathBuf,
-    text: String,
-    /// Each with its line.
-    tokens: OnceCell<Vec<(Token, u32)>>,
-    /// By the index of a table's opening brace.
-    tables: RefCell<HashMap<usize, Rc<Fields>>>,
+    /// Its table.
+    pub settings: Setting,
+    /// The line that declared it.
+    pub place: SourceLocation,
 }
 
-/// The index of each value's first token.
-#[derive(Default)]
-struct Fields {
-    named: HashMap<String, usize>,
-    listed: Vec<usize>,
+/// A value in a modifier's table.
+#[derive(Clone)]
+pub enum Setting {
+    Plain(Json),
+    Function(SourceLocation),
+    List(Vec<Setting>),
+    Table(Vec<(String, Setting)>),
 }
 
-/// Where a value was written. Without a source, the place is left to the running line.
-#[derive(Clone, Default)]
-pub struct TableLocation {
-    source: Option<Rc<Source>>,
-    line: u32,
-    /// The opening brace, if the value is a table that was written out.
-    table: Option<usize>,
+/// What an export of one character needs from its script.
+pub struct Outline {
+    /// Its modifiers, in the order declared.
+    pub modifiers: Vec<Declaration>,
+    /// What an export can't hold, each in words and with its line.
+    pub left_out: Vec<(String, SourceLocation)>,
 }
 
-impl Source {
-    pub fn new(name: String, path: PathBuf, text: &str) -> Self {
-        let text = text.replace("\r\n", "\n").replace('\r', "\n");
-        Self { name, path, text, tokens: OnceCell::new(), tables: RefCell::default() }
-    }
-
-    /// Lines `first` to `last`, counted from 1, without their indentation.
-    pub fn lines(&self, first: usize, last: usize) -> String {
-        self.text.lines().take(last).skip(first.saturating_sub(1)).map(str::trim).collect::<Vec<_>>().join("\n")
-    }
-
-    /// Whether `key = "text"` stands anywhere.
-    pub fn assigns(&self, key: &str, text: &str) -> bool {
-        let wanted = [Token::Word(key.into()), Token::Sign('='), Token::Text(text.into())];
-        self.tokens().windows(3).any(|three| three.iter().map(|(token, _)| token).eq(&wanted))
-    }
-
-    fn tokens(&self) -> &[(Token, u32)] {
-        self.tokens.get_or_init(|| tokenize(&self.text))
-    }
-
-    fn token(&self, index: usize) -> Option<&Token> {
-        self.tokens().get(index).map(|(token, _)| token)
-    }
-
-    /// The first token of each comma-separated item inside the bracket at `open`.
-    fn items(&self, open: usize) -> Vec<usize> {
-        let (mut items, mut depth) = (vec![open + 1], 0);
-        for (index, (token, _)) in self.tokens().iter().enumerate().skip(open + 1) {
-            match token {
-                Token::Sign('{' | '(' | '[') => depth += 1,
-                Token::Word(word) if ["function", "if", "do", "repeat"].contains(&word.as_str()) => depth += 1,
-                Token::Word(word) if word == "end" || word == "until" => depth -= 1,
-                Token::Sign('}' | ')' | ']') if depth == 0 => break,
-                Token::Sign('}' | ')' | ']') => depth -= 1,
-                Token::Sign(',' | ';') if depth == 0 => items.push(index + 1),
-                _ => {}
-            }
-        }
-        items
-    }
-
-    fn fields(&self, open: usize) -> Rc<Fields> {
-        let read = || {
-            let mut fields = Fields::default();
-            for item in self.items(open) {
-                match [0, 1, 3].map(|offset| self.token(item + offset)) {
-                    [Some(Token::Word(key)), Some(Token::Sign('=')), _] => {
-                        fields.named.insert(key.clone(), item + 2);
-                    }
-                    [Some(Token::Sign('[')), Some(Token::Text(key)), Some(Token::Sign('='))] => {
-                        fields.named.insert(key.clone(), item + 4);
-                    }
-                    [Some(Token::Sign('[' | '}')) | None, ..] => {}
-                    _ => fields.listed.push(item),
-                }
-            }
-            Rc::new(fields)
-        };
-        self.tables.borrow_mut().entry(open).or_insert_with(read).clone()
-    }
-
-    /// The table that the value at `start` is: written there, or given to a name further up.
-    fn table_at(&self, start: usize) -> Option<usize> {
-        match (self.token(start)?, self.token(start + 1)?) {
-            (Token::Sign('{'), _) => Some(start),
-            (name @ Token::Word(_), Token::Sign(',' | ';' | '}' | ')')) => {
-                let is_local = |at: &usize| {
-                    self.token(*at) == Some(name)
-                        && matches!(self.token(at - 1), Some(Token::Word(word)) if word == "local")
-                };
-                let at = (1..start).rfind(is_local)?;
-                (self.token(at + 1) == Some(&Token::Sign('=')) && self.token(at + 2) == Some(&Token::Sign('{')))
-                    .then_some(at + 2)
-            }
-            _ => None,
-        }
-    }
-}
-
-impl TableLocation {
-    /// The last argument of the call to `function` on `line`.
-    pub fn of_call(source: Rc<Source>, line: u32, function: &str) -> Self {
-        let tokens = source.tokens();
-        let on_line = tokens.partition_point(|(_, own)| *own < line)..tokens.partition_point(|(_, own)| *own <= line);
-        let table = on_line
-            .into_iter()
-            .find(|&at| matches!(&tokens[at].0, Token::Word(word) if word == function))
-            .and_then(|at| {
-                let is_parenthesised = source.token(at + 1) == Some(&Token::Sign('('));
-                source.table_at(if is_parenthesised { *source.items(at + 1).last()? } else { at + 1 })
+impl Declaration {
+    /// Keeps a modifier's table, but only for an export, since a crowd would pay for it.
+    pub(super) fn note(call: &Call, character: usize, name: &str, table: &Arg) -> LuaResult<()> {
+        if call.context.host.tools.keeps_declarations() {
+            let settings =
+                if table.value.is_nil() { Setting::Table(Vec::new()) } else { Setting::read(call, &table.value, 0)? };
+            call.context.declarations.borrow_mut().push(Self {
+                character,
+                kind: call.name,
+                name: name.into(),
+                settings,
+                place: caller(call.lua),
             });
-        Self { source: Some(source), line, table }
-    }
-
-    pub fn field(&self, key: &str) -> Self {
-        self.inner(|fields| fields.named.get(key).copied())
-    }
-
-    /// Counted from 0.
-    pub fn item(&self, index: usize) -> Self {
-        self.inner(|fields| fields.listed.get(index).copied())
-    }
-
-    fn inner(&self, pick: impl FnOnce(&Fields) -> Option<usize>) -> Self {
-        let found = self.source.as_ref().zip(self.table).and_then(|(source, table)| {
-            let start = pick(&source.fields(table))?;
-            Some((source.tokens().get(start)?.1, source.table_at(start)))
-        });
-        let (line, table) = found.unwrap_or((self.line, None));
-        Self { source: self.source.clone(), line, table }
-    }
-
-    pub fn place(&self) -> Option<SourceLocation> {
-        self.source.as_ref().map(|source| SourceLocation { file: source.name.clone(), line: Some(self.line) })
+        }
+        Ok(())
     }
 }
 
-fn tokenize(text: &str) -> Vec<(Token, u32)> {
-    let (mut tokens, mut line, mut rest) = (Vec::new(), 1, text);
-    while let Some(first) = rest.chars().next() {
-        let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
-        let (token, length) = if let Some(comment) = rest.strip_prefix("--") {
-            (None, 2 + long_bracket(comment).unwrap_or_else(|| comment.find('\n').unwrap_or(comment.len())))
-        } else if let Some(length) = long_bracket(rest) {
-            (Some(Token::Text(String::new())), length)
-        } else if let Some(length) = rest.strip_prefix(['"', '\'']).and_then(|inside| quoted(inside, first)) {
-            (Some(Token::Text(rest[1..1 + length].into())), length + 2)
-        } else if is_word(first) {
-            let length = rest.find(|c| !is_word(c)).unwrap_or(rest.len());
-            (Some(Token::Word(rest[..length].into())), length)
-        } else if rest.starts_with("==") {
-            (Some(Token::Sign('≡')), 2)
-        } else {
-            ((!first.is_whitespace()).then_some(Token::Sign(first)), first.len_utf8())
-        };
-        tokens.extend(token.map(|token| (token, line)));
-        line += rest[..length].matches('\n').count() as u32;
-        rest = &rest[length..];
+impl Setting {
+    fn read(call: &Call, value: &Value, depth: usize) -> LuaResult<Self> {
+        let arg = Arg::new(value.clone(), "");
+        Ok(Self::Plain(match value {
+            Value::Table(table) if depth < DEEPEST => {
+                let entry = |(key, value): (Value, Value)| Ok((key.to_string()?, Self::read(call, &value, depth + 1)?));
+                let entries = sorted_pairs(table)?.into_iter().map(entry).collect::<LuaResult<Vec<_>>>()?;
+                let is_list = entries.len() == table.raw_len() && !entries.is_empty();
+                return Ok(if is_list {
+                    Self::List(entries.into_iter().map(|(_, item)| item).collect())
+                } else {
+                    Self::Table(entries)
+                });
+            }
+            Value::Function(function) => {
+                return Ok(Self::Function(
+                    location_of_function(call.lua, function).unwrap_or_else(|| caller(call.lua)),
+                ));
+            }
+            Value::Boolean(boolean) => json!(boolean),
+            Value::Integer(integer) => json!(integer),
+            Value::Number(number) => json!(number),
+            Value::String(text) => json!(text.to_string_lossy()),
+            _ if let Some(vector) = arg.as_vector() => json!(vector.to_array()),
+            _ if let Ok(CharacterRef(index)) = CharacterRef::of(&arg) => {
+                json!(*call.context.scene.borrow().characters[index].name)
+            }
+            _ => Json::Null,
+        }))
     }
-    tokens
+
+    /// The value as JSON. A function becomes `{"function": location}`, with the location as `spell` gives it.
+    pub fn to_json(&self, spell: &dyn Fn(&SourceLocation) -> Json) -> Json {
+        match self {
+            Self::Plain(plain) => plain.clone(),
+            Self::Function(location) => json!({"function": spell(location)}),
+            Self::List(items) => items.iter().map(|item| item.to_json(spell)).collect(),
+            Self::Table(entries) => entries.iter().map(|(key, item)| (key.clone(), item.to_json(spell))).collect(),
+        }
+    }
+
+    fn functions(&self) -> Vec<SourceLocation> {
+        match self {
+            Self::Plain(_) => Vec::new(),
+            Self::Function(location) => vec![location.clone()],
+            Self::List(items) => items.iter().flat_map(Self::functions).collect(),
+            Self::Table(entries) => entries.iter().flat_map(|(_, item)| item.functions()).collect(),
+        }
+    }
 }
 
-/// The length of a `[==[ ... ]==]` at the start of `text`.
-fn long_bracket(text: &str) -> Option<usize> {
-    let level = text.strip_prefix('[')?.bytes().take_while(|byte| *byte == b'=').count();
-    let close = format!("]{}]", "=".repeat(level));
-    text[1 + level..].starts_with('[').then(|| text.find(&close).map_or(text.len(), |at| at + close.len()))
-}
-
-/// The length of what follows an opening `quote`, up to the closing one.
-fn quoted(text: &str, quote: char) -> Option<usize> {
-    let mut escaped = false;
-    text.find(|c| {
-        let closes = c == quote && !escaped;
-        escaped = c == '\\' && !escaped;
-        closes
-    })
+impl Outline {
+    /// The outline of one of a script's characters.
+    pub fn of(script: &Script, index: usize) -> Self {
+        let context = script.context();
+        let modifiers: Vec<Declaration> = context
+            .declarations
+            .borrow()
+            .iter()
+            .filter(|declaration| declaration.character == index)
+            .cloned()
+            .collect();
+        let callbacks = context.callbacks.borrow();
+        let mut left_out: Vec<_> = callbacks.updates.iter().map(|(at, _)| ("mr.update".into(), at.clone())).collect();
+        left_out.extend(context.tasks.borrow().locations().map(|(name, at)| (format!("task '{name}'"), at.clone())));
+        for handler in &callbacks.characters[index].handlers {
+            if let Some(at) = location_of_function(script.sandbox().lua(), &handler.function) {
+                left_out.push((format!("a handler of '{}'", handler.event), at));
+            }
+        }
+        for modifier in &modifiers {
+            for at in modifier.settings.functions() {
+                left_out.push((format!("a Lua function in modifier '{}'", modifier.name), at));
+            }
+        }
+        let main_file = context.sources.borrow().files.first().map(|source| source.path.display().to_string());
+        let whole_script = SourceLocation { file: main_file.unwrap_or_default(), line: None };
+        let character = &script.scene().characters[index];
+        let others = [
+            (
+                character.modifiers.len() > modifiers.len(),
+                "the model's own springs or constraints, which are in its VRM file",
+            ),
+            (character.graph.plays().next().is_some(), "the call of play, though its clip is listed"),
+            (character.attachment.is_some(), "what it is attached to"),
+        ];
+        for (_, what) in others.into_iter().filter(|(applies, _)| *applies) {
+            left_out.push((what.into(), whole_script.clone()));
+        }
+        Self { modifiers, left_out }
+    }
 }

@@ -1,38 +1,150 @@
-//! What a freshly loaded script takes over from the one before it.
+//! What a freshly loaded script takes over from the one before it, on a hot reload or from a checkpoint.
+//!
+//! Closures and coroutines can't be copied, so both run the script's top level again in a new VM. The scene's own part of
+//! this is in the core's `scene::migrate`.
 
-use super::Script;
-use super::jobs::Job;
-use moonrig_core::error::Result;
+use super::jobs::{Job, Jobs};
+use super::sandbox::{Sandbox, unmetered};
+use super::tasks::TaskIdentity;
+use super::{LuaResult, Script, ScriptContext, Texts, state};
+use mlua::{Function, Lua, Table, ffi};
+use moonrig_core::error::{Error, Result};
 use moonrig_core::graph::Reason;
-use moonrig_core::scene::Line;
+use moonrig_core::scene::{Line, Scene};
 use moonrig_core::speech::Voice;
+use std::path::Path;
+
+/// All that one load leaves to the next.
+pub(super) struct Handover<'a> {
+    pub scene: &'a Scene,
+    /// The table `mr.state`, in its old VM.
+    state: Table,
+    work: Work,
+}
+
+/// What a script's top level and tasks have started.
+#[derive(Clone, Default)]
+struct Work {
+    /// The jobs that are running, with what the top level did, so that the next load does not do it again.
+    jobs: Jobs,
+    /// The top-level tasks that have run to their end, and so do not start again.
+    finished_tasks: Vec<TaskIdentity>,
+    /// What the tasks that are still running have started. It is stopped, as they start again.
+    jobs_of_tasks: Vec<Job>,
+}
+
+impl Work {
+    fn of(context: &ScriptContext) -> Self {
+        let tasks = context.tasks.borrow();
+        Self {
+            jobs: context.jobs.borrow().successor(&context.scene.borrow()),
+            finished_tasks: tasks.finished().to_vec(),
+            jobs_of_tasks: tasks.jobs().cloned().collect(),
+        }
+    }
+}
+
+impl<'a> Handover<'a> {
+    /// What a running script leaves to a reload.
+    pub fn of(context: &ScriptContext, scene: &'a Scene) -> Self {
+        // Before the first tick nothing migrates, so the new top level must do everything again.
+        let work = if scene.tick == 0 { Work::default() } else { Work::of(context) };
+        Self { scene, state: context.state.borrow().clone(), work }
+    }
+}
+
+/// A script's scene, physics, `mr.state`, running jobs and random state at one tick.
+pub struct ScriptSnapshot {
+    scene: Scene,
+    /// A copy of `mr.state`, in `_state_vm`.
+    state: Table,
+    _state_vm: Sandbox,
+    work: Work,
+    random: [u64; 4],
+    texts: Texts,
+    has_tasks: bool,
+}
+
+impl ScriptSnapshot {
+    /// The scene as it was.
+    pub fn scene(&self) -> &Scene {
+        &self.scene
+    }
+
+    /// Whether a task was running. It will start again from its beginning.
+    pub fn has_tasks(&self) -> bool {
+        self.has_tasks
+    }
+}
 
 impl Script {
-    pub(super) fn take_over(&self, old: &Script) -> Result<()> {
-        let (host, old_scene) = (&self.context, old.scene());
-        if old_scene.tick == 0 {
-            return Ok(());
+    /// Copies all that can be copied of the script as it is now.
+    pub fn snapshot(&self) -> Result<ScriptSnapshot> {
+        let state_vm = Sandbox::new(0)?;
+        let lua = state_vm.lua();
+        let (state, _) = state_vm.run(|| unmetered(lua, || state::copy(&self.context.state.borrow(), lua)))?;
+        Ok(ScriptSnapshot {
+            scene: self.scene().snapshot(),
+            state,
+            _state_vm: state_vm,
+            work: Work::of(&self.context),
+            random: self.sandbox.run(|| self.random.exchange(self.sandbox.lua(), None))?,
+            texts: self.texts(),
+            has_tasks: self.has_tasks(),
+        })
+    }
+
+    /// A new load of the script, from the texts that it had at the snapshot and with the state that it had then.
+    pub fn restored(&self, path: &Path, snapshot: &ScriptSnapshot) -> Result<Self> {
+        let handover = Handover { scene: &snapshot.scene, state: snapshot.state.clone(), work: snapshot.work.clone() };
+        let script = self.declare(path, &handover, snapshot.texts.clone())?;
+        script.migrate(handover.scene)?;
+        script.scene_mut().restore(handover.scene);
+        script.stop_orphaned_jobs(&handover);
+        // The top level has run again, and may have reset some of the state or drawn random numbers.
+        let lua = script.sandbox.lua();
+        script.sandbox.run(|| {
+            let state = script.context.state.borrow().clone();
+            unmetered(lua, || state::overwrite(&state, &snapshot.state, lua))?;
+            script.random.exchange(lua, Some(snapshot.random))
+        })?;
+        script.context.messages.take();
+        Ok(script)
+    }
+
+    /// Before the top level runs: takes `mr.state`, and the record of what has been started.
+    pub(super) fn inherit(&self, handover: &Handover) -> Result<()> {
+        let lua = self.sandbox.lua();
+        let (state, dropped) = self.sandbox.run(|| unmetered(lua, || state::copy(&handover.state, lua)))?;
+        self.context.state.replace(state);
+        if let Some(warning) = dropped {
+            self.context.warn(None, warning);
         }
-        host.scene.borrow_mut().migrate_values(&old_scene);
-        self.fill_slots();
-        host.scene.borrow_mut().migrate_playback(&old_scene);
-        if self.scene().camera.id == old_scene.camera.id {
-            host.scene.borrow_mut().camera = old_scene.camera.clone();
-        }
-        for line in old_scene.voices.lines.iter().rev() {
-            self.carry_line(line)?;
-        }
-        // A top-level call that was deleted, and whatever a task was in the middle of.
-        let deleted = std::mem::take(&mut host.jobs.borrow_mut().unrepeated).into_iter().filter_map(|(_, job)| job);
-        for job in deleted.chain(old.context.tasks.borrow().jobs().cloned()) {
-            host.stop(&job, Reason::Reloaded);
-        }
+        self.context.jobs.replace(handover.work.jobs.clone());
+        self.context.tasks.borrow_mut().inherit(&handover.work.finished_tasks);
         Ok(())
     }
 
+    /// After the top level has run: migrates the old scene's state into the new one.
+    pub(super) fn take_over(&self, handover: &Handover) -> Result<()> {
+        if handover.scene.tick > 0 {
+            self.migrate(handover.scene)?;
+            self.stop_orphaned_jobs(handover);
+        }
+        self.scene_mut().update_attachments();
+        Ok(())
+    }
+
+    fn migrate(&self, old: &Scene) -> Result<()> {
+        self.scene_mut().migrate_values(old);
+        self.hooks().fill_slots();
+        self.scene_mut().migrate_playback(old);
+        old.voices.lines.iter().rev().try_for_each(|line| self.migrate_line(line))
+    }
+
     /// A line goes on from where it was, in the file as it is now, unless its speaker is gone or has a new one.
-    fn carry_line(&self, line: &Line) -> Result<()> {
-        let scene = &mut *self.context.scene.borrow_mut();
+    fn migrate_line(&self, line: &Line) -> Result<()> {
+        let scene = &mut *self.scene_mut();
         let is_over =
             |speaker: &str| !scene.characters.contains_key(speaker) || scene.voices.said_by(speaker).is_some();
         if line.speaker.as_deref().is_some_and(is_over) {
@@ -44,8 +156,44 @@ impl Script {
         Ok(())
     }
 
-    /// Hides the jump from `old`, which has run the same tick.
-    pub fn settle_from(&mut self, old: &Script) {
-        self.context.scene.borrow_mut().settle_from(&old.scene());
+    /// Stops what a deleted top-level call had started, and whatever a task was in the middle of.
+    fn stop_orphaned_jobs(&self, handover: &Handover) {
+        let unrepeated = self.context.jobs.borrow_mut().take_unrepeated();
+        for job in unrepeated.iter().chain(&handover.work.jobs_of_tasks) {
+            self.context.stop(job, Reason::Reloaded);
+        }
+    }
+}
+
+/// The state of a VM's `math.random`, which Lua offers no way to read.
+pub(super) struct RandomState(Function);
+
+impl RandomState {
+    /// Call it before any script has run, as a script may replace the function.
+    pub fn of(lua: &Lua) -> LuaResult<Self> {
+        Ok(Self(lua.globals().get::<Table>("math")?.get("random")?))
+    }
+
+    /// Returns the generator's four words, and replaces them if others are given.
+    #[allow(unsafe_code)]
+    fn exchange(&self, lua: &Lua, new: Option<[u64; 4]>) -> LuaResult<[u64; 4]> {
+        let mut old = None;
+        // SAFETY: the function is at index 1, and mlua leaves room for its upvalue. In Lua 5.4's lmathlib.c that is a
+        // userdata of four plain words, which is touched only once its type and size have been checked.
+        unsafe {
+            lua.exec_raw::<()>(&self.0, |state| {
+                if !ffi::lua_getupvalue(state, 1, 1).is_null()
+                    && ffi::lua_type(state, -1) == ffi::LUA_TUSERDATA
+                    && ffi::lua_rawlen(state, -1) == size_of::<[u64; 4]>()
+                {
+                    let words = ffi::lua_touserdata(state, -1).cast::<[u64; 4]>();
+                    old = Some(words.read_unaligned());
+                    if let Some(new) = new {
+                        words.write_unaligned(new);
+                    }
+                }
+            })?;
+        }
+        old.ok_or_else(|| Error::new("this Lua's math.random can't be saved in a checkpoint").into())
     }
 }

@@ -1,68 +1,108 @@
-//! Runs Lua files: the main script, and what it brings in with `require`.
+//! The text files of one load: reads them once, and runs the main script and what it brings in with `require`.
 
 use super::ScriptContext;
-use super::outline::Source;
+use super::locate::Source;
 use super::sandbox::{caller, compile};
 use crate::assets::kinds;
 use crate::lua::LuaResult;
 use mlua::{Function, Lua, Value};
+use moonrig_core::error::Result;
 use moonrig_core::error::{Error, bail};
+use moonrig_core::math::stable_hash;
+use std::collections::BTreeMap;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
+/// The text files that one load of a script read. With them, that version can be run again after they have changed.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Texts(BTreeMap<PathBuf, Result<Arc<[u8]>>>);
+
+impl Texts {
+    /// The size of them all.
+    pub fn bytes(&self) -> usize {
+        self.0.values().flatten().map(|text| text.len()).sum()
+    }
+
+    /// A hash of the contents alone, so that it is the same wherever the project lies.
+    pub fn fingerprint(&self) -> u64 {
+        let version = stable_hash(env!("CARGO_PKG_VERSION").as_bytes());
+        self.0.values().flatten().map(|text| stable_hash(text)).fold(version, u64::wrapping_add)
+    }
+}
+
+/// The files that one load has read and run.
 #[derive(Default)]
 pub struct Sources {
-    /// The main script is first.
+    /// The Lua files that have been run. The main script is first.
     pub files: Vec<Rc<Source>>,
-    /// One of them may call `why`, so every tick must note its reasons.
-    pub asks_why: bool,
-    /// By real path. A module that is still loading has no value.
+    pub texts: Texts,
+    /// Why the first clip file that could not be used was left out.
+    pub first_left_out: Option<String>,
+    /// What each module returned, by its real path. A module that is still loading has no value.
     modules: HashMap<PathBuf, Option<Value>>,
 }
 
 impl Sources {
+    /// The Lua file of this name, as errors give it.
     pub fn named(&self, name: &str) -> Option<&Rc<Source>> {
         self.files.iter().rfind(|source| source.name == name)
     }
 
     /// The lines that a function was written on.
     pub fn text_of(&self, lua: &Lua, function: &Function) -> Option<String> {
-        let (info, place) = (function.info(), super::sandbox::location_of_function(lua, function)?);
-        Some(self.named(&place.file)?.lines(info.line_defined?, info.last_line_defined?))
+        let (info, location) = (function.info(), super::sandbox::location_of_function(lua, function)?);
+        Some(self.named(&location.file)?.lines(info.line_defined?, info.last_line_defined?))
     }
 }
 
 impl ScriptContext {
+    /// A text file, which reads the same all through one load. The error does not name it.
+    pub fn read_text(&self, path: &Path) -> Result<Arc<[u8]>> {
+        let read = || self.read_file(path).map(Arc::from);
+        self.sources.borrow_mut().texts.0.entry(path.into()).or_insert_with(read).clone()
+    }
+
+    /// Like [`Self::read_text`], for a file whose text the script could run or quote. It must be of `kind`.
+    pub fn read_text_as(&self, kind: &kinds::FileKind, path: &Path) -> Result<Arc<[u8]>> {
+        kind.check(&self.host.files, path)?;
+        self.read_text(path)
+    }
+
+    fn has_text(&self, path: &Path) -> bool {
+        self.sources.borrow().texts.0.get(path).map_or_else(|| self.host.files.exists(path), Result::is_ok)
+    }
+
+    /// Runs a Lua file that a script names, and returns what it does.
     pub fn run_file(&self, lua: &Lua, path: &Path) -> LuaResult<Value> {
         self.run_source(lua, path, &self.read_script(path)?, Value::Nil)
     }
 
-    /// For a script that another one names.
-    fn read_script(&self, path: &Path) -> moonrig_core::error::Result<Arc<[u8]>> {
+    /// Reads a script that another one names.
+    fn read_script(&self, path: &Path) -> Result<Arc<[u8]>> {
         self.read_text_as(&kinds::SCRIPT, path).map_err(|error| error.context(path.display()))
     }
 
+    /// Compiles and runs Lua text. `argument` is its `...`.
     pub fn run_source(&self, lua: &Lua, path: &Path, bytes: &[u8], argument: Value) -> LuaResult<Value> {
         // To the VM, a name that starts with `=` is one of our own chunks.
         let name = format!("{}{}", if path.to_string_lossy().starts_with('=') { "./" } else { "" }, path.display());
         let chunk = compile(lua, &name, bytes, None)?;
         let text = crate::import::text::decode(bytes);
         self.sources.borrow_mut().files.push(Rc::new(Source::new(name, path.into(), &text)));
-        self.sources.borrow_mut().asks_why |= super::bind::asks_why(text.as_bytes());
         Ok(chunk.call(argument)?)
     }
 
-    /// A path that the running line names, from that line's file.
+    /// The path of a file that a script names, from the folder of `file`, or else of the running line's file.
     pub fn resolve(&self, lua: &Lua, file: Option<&str>, name: &str) -> PathBuf {
         let sources = self.sources.borrow();
         let source =
             file.map_or_else(|| sources.named(&caller(lua).file), |file| sources.named(file)).or(sources.files.first());
-        self.files.beside(source.map_or(Path::new(""), |source| &source.path), name)
+        self.host.files.beside(source.map_or(Path::new(""), |source| &source.path), name)
     }
 
-    /// Looks beside the file that asks, then beside each file loaded before it.
+    /// Loads a module once. It is looked for beside the file that asks, then beside each file loaded before it.
     pub fn require(&self, lua: &Lua, name: &str) -> LuaResult<Value> {
         let is_path = name.contains(['/', '\\']) || name.ends_with(".lua");
         let stem = if is_path { name.strip_suffix(".lua").unwrap_or(name).to_owned() } else { name.replace('.', "/") };
@@ -76,9 +116,11 @@ impl ScriptContext {
             .borrow()
             .files
             .iter()
-            .flat_map(|source| forms.iter().map(|form| self.files.beside(&source.path, form)))
+            .flat_map(|source| forms.iter().map(|form| self.host.files.beside(&source.path, form)))
         {
-            paths.extend((!paths.contains(&path)).then_some(path));
+            if !paths.contains(&path) {
+                paths.push(path);
+            }
         }
         if let Some(path) = paths.iter().find(|path| self.has_text(path)) {
             return self.load_module(lua, name, path);
@@ -94,7 +136,7 @@ impl ScriptContext {
     }
 
     fn load_module(&self, lua: &Lua, name: &str, path: &Path) -> LuaResult<Value> {
-        let key = self.files.real_path(path);
+        let key = self.host.files.real_path(path);
         let known = self.sources.borrow().modules.get(&key).cloned();
         match known {
             Some(Some(module)) => return Ok(module),

@@ -5,7 +5,7 @@ use super::bind::{Rotation, Vector};
 use super::sandbox::sorted_pairs;
 use crate::lua::LuaResult;
 use mlua::{Lua, Table, Value};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::c_void;
 
 /// Losses that the warning names. The rest are counted.
@@ -13,9 +13,9 @@ const MOST_NAMED: usize = 20;
 /// Keys of a path that it shows, from the last.
 const LONGEST_PATH: usize = 12;
 
-/// The copy, and a warning if anything was left behind.
+/// Copies a table into another VM. Returns the copy, and a warning if anything was left behind.
 pub fn copy(old: &Table, lua: &Lua) -> LuaResult<(Table, Option<String>)> {
-    let mut copier = Copier { lua, nodes: Vec::new(), indices: HashMap::new(), losses: Vec::new() };
+    let mut copier = Copier { lua, nodes: Vec::new(), indices: HashMap::new(), losses: Vec::new(), adopted: None };
     copier.node(old, None)?;
     // The data goes first, so that a table which is also reached through a metatable is named by its keys.
     copier.fill_from(0)?;
@@ -32,6 +32,15 @@ pub fn copy(old: &Table, lua: &Lua) -> LuaResult<(Table, Option<String>)> {
         }
     }
     Ok((copier.nodes[0].new.clone(), copier.warning()))
+}
+
+/// Makes the data in `state` equal to that in `old`, in place, so that a script's own references to its tables still hold.
+/// Values that could not have been copied, such as functions, stay.
+pub fn overwrite(state: &Table, old: &Table, lua: &Lua) -> LuaResult<()> {
+    let root = Node { old: old.clone(), new: state.clone(), parent: None, holders: Vec::new() };
+    let indices = HashMap::from([(old.to_pointer(), 0)]);
+    let adopted = Some(HashSet::from([state.to_pointer()]));
+    Copier { lua, nodes: vec![root], indices, losses: Vec::new(), adopted }.fill_from(0)
 }
 
 /// One table. They are walked as a list, in place of recursion, so that depth is no danger.
@@ -53,10 +62,12 @@ enum Loss {
 struct Copier<'a> {
     lua: &'a Lua,
     nodes: Vec<Node>,
-    /// By the old table's address.
+    /// Each node's index, by the address of its old table.
     indices: HashMap<*const c_void, usize>,
-    /// Each with the node that has lost it.
+    /// What could not be copied, each with the node that has lost it.
     losses: Vec<(usize, Loss)>,
+    /// When overwriting, the addresses of the existing tables that have been taken as copies.
+    adopted: Option<HashSet<*const c_void>>,
 }
 
 impl Copier<'_> {
@@ -64,32 +75,57 @@ impl Copier<'_> {
         let holder = parent.as_ref().map(|(holder, _)| *holder);
         let index = *self.indices.entry(old.to_pointer()).or_insert(self.nodes.len());
         if index == self.nodes.len() {
-            self.nodes.push(Node { old: old.clone(), new: self.lua.create_table()?, parent, holders: Vec::new() });
+            let new = self.table_for(parent.as_ref())?;
+            self.nodes.push(Node { old: old.clone(), new, parent, holders: Vec::new() });
         }
         self.nodes[index].holders.extend(holder);
         Ok(index)
+    }
+
+    /// The table to copy into: when overwriting, the one that is under the same key already, and otherwise a new one.
+    fn table_for(&mut self, parent: Option<&(usize, Value)>) -> LuaResult<Table> {
+        if self.adopted.is_some()
+            && let Some((holder, key)) = parent
+            && !key.is_table()
+            && let Some(key) = self.value(key, *holder, &Value::Nil)?
+            && let Value::Table(existing) = self.nodes[*holder].new.raw_get(key)?
+            && self.adopted.as_mut().is_some_and(|adopted| adopted.insert(existing.to_pointer()))
+        {
+            return Ok(existing);
+        }
+        Ok(self.lua.create_table()?)
     }
 
     /// Fills the nodes from `first` on, with those that they lead to.
     fn fill_from(&mut self, first: usize) -> LuaResult<()> {
         let mut index = first;
         while index < self.nodes.len() {
+            let mut entries = Vec::new();
             for (key, value) in sorted_pairs(&self.nodes[index].old)? {
                 let Some(new_key) = self.value(&key, index, &Value::Nil)? else {
                     self.losses.push((index, Loss::Key(key)));
                     continue;
                 };
                 match self.value(&value, index, &key)? {
-                    Some(new_value) => self.nodes[index].new.raw_set(new_key, new_value)?,
+                    Some(new_value) => entries.push((new_key, new_value)),
                     None => self.losses.push((index, Loss::Value { key, value })),
                 }
+            }
+            let table = &self.nodes[index].new;
+            if self.adopted.is_some() {
+                for (key, _) in sorted_pairs(table)?.into_iter().filter(|(key, value)| is_data(key) && is_data(value)) {
+                    table.raw_set(key, Value::Nil)?;
+                }
+            }
+            for (key, value) in entries {
+                table.raw_set(key, value)?;
             }
             index += 1;
         }
         Ok(())
     }
 
-    /// None for what belongs to the old VM or the old scene.
+    /// The copy of a value, or None for what belongs to the old VM or the old scene.
     fn value(&mut self, old: &Value, holder: usize, key: &Value) -> LuaResult<Option<Value>> {
         Ok(match old {
             Value::Boolean(_) | Value::Integer(_) | Value::Number(_) => Some(old.clone()),
@@ -156,7 +192,7 @@ impl Copier<'_> {
         })
     }
 
-    /// As in `mr.state.enemies[2]`.
+    /// Spells the way to a node, as in `mr.state.enemies[2]`.
     fn path(&self, node: usize) -> String {
         let parents =
             std::iter::successors(self.nodes[node].parent.as_ref(), |(node, _)| self.nodes[*node].parent.as_ref());
@@ -166,6 +202,17 @@ impl Copier<'_> {
         }
         steps.push("mr.state".into());
         steps.into_iter().rev().collect()
+    }
+}
+
+/// Whether a value can be copied to another VM.
+fn is_data(value: &Value) -> bool {
+    match value {
+        Value::UserData(data) => data.is::<Vector>() || data.is::<Rotation>(),
+        other => matches!(
+            other,
+            Value::Boolean(_) | Value::Integer(_) | Value::Number(_) | Value::String(_) | Value::Table(_)
+        ),
     }
 }
 

@@ -1,7 +1,8 @@
 //! Tasks: functions that wait. Each is a coroutine that yields the number of ticks until it goes on.
 
+use super::ScriptContext;
+use super::hooks::LuaHooks;
 use super::jobs::{Job, Jobs};
-use super::{Script, ScriptContext};
 use crate::lua::LuaResult;
 use mlua::{Function, Lua, Thread};
 use moonrig_core::error::{SourceLocation, bail};
@@ -10,19 +11,19 @@ use std::collections::VecDeque;
 
 const MAX_TASKS: usize = 200_000;
 
-/// A top-level task's name and text.
-type Identity = (String, Option<String>);
+/// A top-level task's name and text, by which a reload knows whether it was edited.
+pub type TaskIdentity = (String, Option<String>);
 
 struct Task {
     id: u64,
     name: String,
     /// Where it was started.
-    place: SourceLocation,
+    location: SourceLocation,
     /// None once it is over.
     thread: Option<Thread>,
     /// The tick in which it goes on.
     wakes: u64,
-    identity: Option<Identity>,
+    identity: Option<TaskIdentity>,
     /// What it is playing or saying.
     jobs: Vec<Job>,
     /// The task that it stops with.
@@ -31,22 +32,28 @@ struct Task {
 
 #[derive(Default)]
 pub struct Tasks {
-    /// In the order started, which is also by id.
+    /// The tasks in the order started, which is also the order of their ids.
     list: Vec<Task>,
     started: u64,
-    /// The index of the one that is running.
+    /// The index of the task that is running.
     current: Option<usize>,
-    /// The ids of those that were woken, which go on in this tick though their turn has passed.
+    /// The ids of the tasks that were woken, which go on in this tick though their turn has passed.
     woken: VecDeque<u64>,
     /// Top-level tasks that have run to their end, in this load or an earlier one.
-    finished: Vec<Identity>,
-    /// The same, from the last load, until this one declares them again.
-    inherited: Vec<Identity>,
+    finished: Vec<TaskIdentity>,
+    /// The top-level tasks that the last load had finished.
+    inherited: Vec<TaskIdentity>,
 }
 
 impl Tasks {
-    pub fn inherit(old: &Tasks) -> Self {
-        Self { inherited: old.finished.clone(), ..Self::default() }
+    /// Takes the last load's [`Self::finished`], so that those tasks do not run again unless they are edited.
+    pub fn inherit(&mut self, finished: &[TaskIdentity]) {
+        self.inherited = finished.to_vec();
+    }
+
+    /// The top-level tasks that have run to their end.
+    pub fn finished(&self) -> &[TaskIdentity] {
+        &self.finished
     }
 
     pub fn is_empty(&self) -> bool {
@@ -59,10 +66,12 @@ impl Tasks {
 
     /// Makes `job` the running task's own, if a task is running.
     pub fn adopt(&mut self, job: &Job, jobs: &Jobs) {
-        if let Some(current) = self.current.filter(|_| !matches!(job, Job::Task(_))) {
-            let own = &mut self.list[current].jobs;
-            own.retain(|other| other != job && jobs.is_running(other));
-            own.push(job.clone());
+        if let Some(current) = self.current
+            && !matches!(job, Job::Task(_))
+        {
+            let started = &mut self.list[current].jobs;
+            started.retain(|other| other != job && jobs.is_running(other));
+            started.push(job.clone());
         }
     }
 
@@ -95,17 +104,22 @@ impl Tasks {
     pub fn stop(&mut self, id: u64) {
         if let Some(index) = self.index_of(id) {
             let is_over = |task: &&mut Task| task.id == id || task.leader == Some(id);
-            self.list[index..].iter_mut().filter(is_over).for_each(|task| task.thread = None);
+            for task in self.list[index..].iter_mut().filter(is_over) {
+                task.thread = None;
+            }
         }
     }
 
+    /// Makes the task that was started last stop when the running one does.
     pub fn tie_last_to_current(&mut self) {
         let leader = self.current.map(|current| self.list[current].id);
-        self.list.last_mut().into_iter().for_each(|last| last.leader = leader);
+        if let Some(last) = self.list.last_mut() {
+            last.leader = leader;
+        }
     }
 
-    pub fn places(&self) -> impl Iterator<Item = (&str, &SourceLocation)> {
-        self.list.iter().map(|task| (&*task.name, &task.place))
+    pub fn locations(&self) -> impl Iterator<Item = (&str, &SourceLocation)> {
+        self.list.iter().map(|task| (&*task.name, &task.location))
     }
 
     pub fn any_run(&self) -> bool {
@@ -114,18 +128,18 @@ impl Tasks {
 }
 
 impl ScriptContext {
-    /// A task that is still running under the same name is stopped. It counts as edited when one of `written` is.
+    /// Starts a task, and stops one that is still running under the same name. It counts as edited when one of `written` is.
     pub fn start_task(&self, lua: &Lua, name: String, body: Function, written: &[Function]) -> LuaResult<Job> {
         let text = || written.iter().map(|function| self.sources.borrow().text_of(lua, function)).collect();
-        let identity = self.loading.get().then(|| (name.clone(), text()));
-        let namesake = self
+        let identity = self.running.is_top_level.get().then(|| (name.clone(), text()));
+        let same_name = self
             .tasks
             .borrow()
             .list
             .iter()
             .rfind(|task| task.name == name && task.thread.is_some())
             .map(|task| task.id);
-        match namesake {
+        match same_name {
             Some(_) if identity.is_some() => bail!("there is a task named '{name}' already"),
             Some(id) => self.stop(&Job::Task(id), Reason::Interrupted),
             None => {}
@@ -143,7 +157,7 @@ impl ScriptContext {
             tasks.list.push(Task {
                 id,
                 name,
-                place: super::sandbox::caller(lua),
+                location: super::sandbox::caller(lua),
                 thread,
                 wakes: 0,
                 identity,
@@ -156,13 +170,13 @@ impl ScriptContext {
     }
 }
 
-impl Script {
-    /// Resumes those that are due, in the order started. One that another starts or wakes runs in the same tick.
+impl LuaHooks<'_> {
+    /// Resumes the tasks that are due, in the order started. One that another starts or wakes runs in the same tick.
     pub(super) fn run_tasks(&self) {
         self.run_tasks_from(0);
     }
 
-    /// Resumes those that an event's handler has woken, after the tick's own turn for tasks.
+    /// Resumes the tasks that an event's handler has woken, after the tick's own turn for tasks.
     pub(super) fn run_woken_tasks(&self) {
         if !self.context.tasks.borrow().woken.is_empty() {
             let count = self.context.tasks.borrow().list.len();
@@ -196,14 +210,14 @@ impl Script {
     }
 
     fn run_task_if_due(&self, index: usize) {
-        let (host, tick) = (&self.context, self.context.scene.borrow().tick);
-        let thread = match &host.tasks.borrow().list[index] {
+        let (context, tick) = (&self.context, self.context.scene.borrow().tick);
+        let thread = match &context.tasks.borrow().list[index] {
             Task { thread: Some(thread), wakes, .. } if *wakes <= tick => thread.clone(),
             _ => return,
         };
-        host.tasks.borrow_mut().current = Some(index);
-        let waits = self.guarded(|| resume(&thread));
-        let Tasks { list, current, finished, .. } = &mut *host.tasks.borrow_mut();
+        context.tasks.borrow_mut().current = Some(index);
+        let waits = self.enter(|| resume(&thread));
+        let Tasks { list, current, finished, .. } = &mut *context.tasks.borrow_mut();
         let task = &mut list[index];
         *current = None;
         if let Some(Some(ticks)) = waits {
@@ -211,9 +225,11 @@ impl Script {
             return;
         }
         task.thread = None;
-        finished.extend(task.identity.take().filter(|_| waits.is_some()));
+        if let (Some(identity), Some(_)) = (task.identity.take(), waits) {
+            finished.push(identity);
+        }
         let reason = if waits.is_some() { Reason::Finished } else { Reason::Interrupted };
-        host.jobs.borrow_mut().end(&Job::Task(task.id), reason);
+        context.jobs.borrow_mut().end(&Job::Task(task.id), reason);
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::{Checks, HEADING, Recording, VERSION};
 use crate::import::text;
+use glam::DVec3;
 use moonrig_core::error::{Error, Result, SourceLocation, bail};
 use moonrig_core::expr::Value;
 use moonrig_core::scene::{Axis, Edit, Input, Key, RATES};
@@ -11,19 +12,24 @@ use std::sync::Arc;
 
 /// A day at 120 ticks a second.
 const MAX_TICKS: u64 = 10_000_000;
+/// The largest size of a number, which is the limit that scripts are held to.
+const LARGEST: f64 = 1e9;
 const SETTINGS: [&str; 7] = ["rate", "seed", "ticks", "loop", "sources", "check", "end"];
-const VERBS: [&str; 11] = ["down", "up", "axis", "pin", "unpin", "fire", "play", "mute", "unmute", "solo", "unsolo"];
+const VERBS: [&str; 14] = [
+    "down", "up", "axis", "set", "place", "velocity", "pin", "unpin", "fire", "play", "mute", "unmute", "solo",
+    "unsolo",
+];
 
 pub(super) fn parse(source: &str, path: &Path) -> Result<Recording> {
     let (mut recording, mut input_lines, mut has_ended) = (Recording::new(0.0, 0), Vec::new(), false);
-    for (place, line) in text::versioned_lines(source, path, HEADING, VERSION)? {
+    for (location, line) in text::versioned_lines(source, path, HEADING, VERSION)? {
         let (first, rest) = split(line);
         let read = match first.parse() {
             _ if has_ended => Err(Error::new("there is more after 'end'")),
-            Ok(tick) => add_input(&mut recording, tick, rest).map(|()| input_lines.extend(place.line)),
+            Ok(tick) => add_input(&mut recording, tick, rest).map(|()| input_lines.extend(location.line)),
             Err(_) => set(&mut recording, first, rest),
         };
-        read.map_err(|error| error.at(&place))?;
+        read.map_err(|error| error.at(&location))?;
         has_ended = first == "end";
     }
     let fault = match &recording {
@@ -33,8 +39,8 @@ pub(super) fn parse(source: &str, path: &Path) -> Result<Recording> {
             "its 'loop' is not a range within its 'ticks'"
         }
         Recording { inputs, ticks, .. } if inputs.last().is_some_and(|(last, _)| last >= ticks) => {
-            let place = SourceLocation { file: path.display().to_string(), line: input_lines.last().copied() };
-            return Err(Error::new("this input comes after the end; raise 'ticks'").at(&place));
+            let location = SourceLocation { file: path.display().to_string(), line: input_lines.last().copied() };
+            return Err(Error::new("this input comes after the end; raise 'ticks'").at(&location));
         }
         _ => return Ok(Recording { origin: Some((path.into(), input_lines)), ..recording }),
     };
@@ -83,7 +89,7 @@ fn add_input(recording: &mut Recording, tick: u64, words: &str) -> Result<()> {
     let input = match verb {
         "down" | "up" => Input::Key { key: Key::named(rest)?, down: verb == "down" },
         "axis" => {
-            let value = number(split(rest).1, |value: &f64| value.abs() <= 1e9, "a number")?;
+            let value = number(split(rest).1, |value: &f64| value.abs() <= LARGEST, "a number")?;
             Input::Axis { axis: Axis::named(split(rest).0)?, value }
         }
         _ if VERBS.contains(&verb) => edit(verb, rest)?,
@@ -102,16 +108,33 @@ fn edit(verb: &str, words: &str) -> Result<Input> {
         ("pin", [Json::String(character), Json::String(param), value]) => {
             (character, Value::from_json(value).map(|value| Edit::Pin { param: name(param), value: Some(value) }))
         }
+        ("set", [Json::String(character), Json::String(param), value]) => {
+            (character, Value::from_json(value).map(|value| Edit::Set { param: name(param), value }))
+        }
+        ("place", [Json::String(character), position, yaw]) => {
+            let yaw = yaw.as_f64().filter(|yaw| yaw.abs() <= LARGEST);
+            (character, vector(position).zip(yaw).map(|(position, yaw)| Edit::Place { position, yaw }))
+        }
+        ("velocity", [Json::String(character), velocity]) => (character, vector(velocity).map(Edit::Velocity)),
         (_, [Json::String(character), Json::String(subject)]) => (character, edit_of(verb, name(subject))),
         _ => (&String::new(), None),
     };
     let more = match verb {
         "unsolo" => "",
-        "pin" => " \"speed\" 1.4",
+        "pin" | "set" => " \"speed\" 1.4",
+        "place" => " [0, 0, 2] 90",
+        "velocity" => " [0, 0, 1.4]",
         _ => " \"name\"",
     };
     let wanted = || Error::new(format!("expected names in double quotes, as in {verb} \"hero\"{more}"));
     Ok(Input::Edit(name(character), edit.ok_or_else(wanted)?))
+}
+
+fn vector(json: &Json) -> Option<DVec3> {
+    match Value::from_json(json)? {
+        Value::Vector(vector) if vector.abs().max_element() <= LARGEST => Some(vector),
+        _ => None,
+    }
 }
 
 fn edit_of(verb: &str, subject: Arc<str>) -> Option<Edit> {

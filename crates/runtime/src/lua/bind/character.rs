@@ -64,9 +64,9 @@ impl Class for CharacterRef {
         match key {
             "name" => pack(lua, &*character.name),
             "params" => {
-                let known = host.hooks.borrow()[self.0].params.clone();
+                let known = host.callbacks.borrow().characters[self.0].params.clone();
                 let params = known.map_or_else(|| lua.create_userdata(ParamsRef(self.0)), Ok)?;
-                host.hooks.borrow_mut()[self.0].params = Some(params.clone());
+                host.callbacks.borrow_mut().characters[self.0].params = Some(params.clone());
                 pack(lua, params)
             }
             "clips" => pack(lua, character.library.names().collect::<Vec<_>>()),
@@ -203,8 +203,8 @@ fn on(call: &Call) -> LuaResult<Value> {
     let CharacterRef(index) = call.this()?;
     let event: Arc<str> = call.arg(1, "the event's name").new_name()?.into();
     let function = call.arg(2, "the handler").function()?;
-    call.context.unchecked.borrow_mut().push((index, event.clone(), caller(call.lua)));
-    call.context.hooks.borrow_mut()[index].handlers.push(Handler { event, state: None, function });
+    call.context.callbacks.borrow_mut().unchecked.push((index, event.clone(), caller(call.lua)));
+    call.context.callbacks.borrow_mut().characters[index].handlers.push(Handler { event, state: None, function });
     Ok(Value::Nil)
 }
 
@@ -219,7 +219,7 @@ fn unpin(call: &Call) -> LuaResult<Value> {
 }
 
 pub(super) fn edit(call: &Call, edit: Edit) -> LuaResult<Value> {
-    call.with_character(|character| Ok(character.edit(&edit)?))?;
+    call.with_character(|character| Ok(edit.apply(character)?))?;
     call.context.note_edit(call.this::<CharacterRef>()?.0, edit);
     Ok(Value::Nil)
 }

@@ -26,12 +26,12 @@ fn ask_key(call: &Call, index: usize, ask: fn(&Keys, Key) -> bool) -> LuaResult<
 /// Stands in for a hand on the keyboard.
 fn work_key(call: &Call, positions: &[bool]) -> LuaResult<Value> {
     let key = Key::named(&call.arg(0, "the key").text()?)?;
-    positions.iter().for_each(|down| call.context.scene.borrow_mut().keys.work(key, *down));
+    positions.iter().for_each(|down| call.context.scene.borrow_mut().keys.simulate_key(key, *down));
     Ok(Value::Nil)
 }
 
 fn work_axis(call: &Call) -> LuaResult<Value> {
     let (axis, value) = (Axis::named(&call.arg(0, "the axis").text()?)?, call.arg(1, "the value").amount()?);
-    call.context.scene.borrow_mut().keys.work_axis(axis, value);
+    call.context.scene.borrow_mut().keys.simulate_axis(axis, value);
     Ok(Value::Nil)
 }

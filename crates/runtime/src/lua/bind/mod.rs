@@ -27,11 +27,10 @@ pub use pose::PoseRef;
 pub use ragdoll::RagdollRef;
 pub use sound::SoundRef;
 pub use vector::{Rotation, Vector};
-pub use why::asks_why;
 
 use super::ScriptContext;
 use super::arg::Arg;
-use super::outline::TableLocation;
+use super::locate::TableLocation;
 use super::sandbox::caller;
 use crate::lua::LuaResult;
 use mlua::{AnyUserData, Function, IntoLua, Lua, MultiValue, Table, Value};

@@ -73,7 +73,7 @@ pub fn install(lua: &Lua) -> LuaResult<()> {
     );
     let cutscene: Function = compile(lua, "=moonrig", include_bytes!("../cutscene.lua"), None)?.call(helpers)?;
     lua.set_named_registry_value(CUTSCENE, cutscene)?;
-    ScriptContext::of(lua)?.tools.extend_lua(lua, &module)?;
+    ScriptContext::of(lua)?.host.tools.extend_lua(lua, &module)?;
     lua.set_named_registry_value(MODULE, sealed(lua, module, ("__index", get), ("__newindex", set))?)?;
     CharacterRef::add_class(lua)?.set("wait", prelude.get::<Function>("wait_for_layer")?)?;
     Handle::add_class(lua)?.set("wait", prelude.get::<Function>("wait_for_handle")?)?;
@@ -118,8 +118,9 @@ fn get(call: &Call) -> LuaResult<Value> {
             let file = caller(call.lua).file;
             call.give(
                 call.context
-                    .updates
+                    .callbacks
                     .borrow()
+                    .updates
                     .iter()
                     .find(|(place, _)| place.file == file)
                     .map(|(_, update)| update.clone()),
@@ -136,9 +137,9 @@ fn set(call: &Call) -> LuaResult<Value> {
         ),
         ("update", _) => {
             let (place, update) = (caller(call.lua), call.arg(2, "mr.update").function()?);
-            let mut updates = call.context.updates.borrow_mut();
+            let updates = &mut call.context.callbacks.borrow_mut().updates;
             match updates.iter_mut().find(|(other, _)| other.file == place.file) {
-                Some((first, _)) if call.context.loading.get() => {
+                Some((first, _)) if call.context.running.is_top_level.get() => {
                     bail!("a file can define one mr.update, and this one has another at {first}")
                 }
                 Some(own) => *own = (place, update),
@@ -172,7 +173,7 @@ fn print(call: &Call) -> LuaResult<Value> {
 
 fn find(call: &Call) -> LuaResult<Value> {
     let index = call.context.scene.borrow().find(&call.arg(0, "the character's name").text()?)?;
-    call.give(call.context.hooks.borrow()[index].object.clone())
+    call.give(call.context.callbacks.borrow().characters[index].object.clone())
 }
 
 fn load(call: &Call) -> LuaResult<Value> {
@@ -180,9 +181,9 @@ fn load(call: &Call) -> LuaResult<Value> {
     if let Some(observer) = call.context.observer.get() {
         observer.on_load(&path);
     }
-    let was_loading = call.context.loading.replace(true);
+    let was_loading = call.context.running.is_top_level.replace(true);
     let result = call.context.run_file(call.lua, &path);
-    call.context.loading.set(was_loading);
+    call.context.running.is_top_level.set(was_loading);
     if !was_loading && result.is_ok() {
         call.context.check_handlers()?;
     }
@@ -259,7 +260,7 @@ fn ticks_to_wait(call: &Call) -> LuaResult<Value> {
     {
         bail!("only a task can wait; put this inside mr.task(\"name\", function() ... end)");
     }
-    if call.context.loading.get() {
+    if call.context.running.is_top_level.get() {
         bail!("a file's top level can't wait; put this inside mr.task(\"name\", function() ... end)");
     }
     if let Some(observer) = observer {

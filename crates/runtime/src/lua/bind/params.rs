@@ -62,7 +62,7 @@ impl ParamsRef {
         let (context, &Self(character)) = (ScriptContext::of(lua)?, self);
         let params = &context.scene.borrow().characters[character].params;
         let index = params.find(&Arg::new(name, "a parameter's name").text()?)?;
-        if let Some(reads) = context.reads.borrow_mut().as_mut()
+        if let Some(reads) = context.running.params_read.borrow_mut().as_mut()
             && !reads.contains(&(character, index))
         {
             reads.push((character, index));
@@ -75,9 +75,7 @@ impl ParamsRef {
         let name = Arg::new(name, "a parameter's name").text()?;
         let index = context.scene.borrow().characters[character].params.find(&name)?;
         let value = to_value(&Arg::new(value, format!("parameter '{name}'")))?;
-        if let Some(observer) = context.observer.get()
-            && !context.loading.get()
-        {
+        if let Some(observer) = context.observer_after_loading() {
             observer.on_set_param(lua, &context.scene.borrow(), character, index, &value)?;
         }
         Ok(context.scene.borrow_mut().characters[character].params.set(index, value)?)

@@ -34,7 +34,7 @@ impl Call<'_> {
 fn fire(call: &Call) -> LuaResult<Value> {
     let trigger = call.arg(1, "the trigger's name").text()?.into();
     let edit = moonrig_core::scene::Edit::Fire { trigger };
-    call.act(|character| Ok(character.edit(&edit).map(|()| None)?))?;
+    call.act(|character| Ok(edit.apply(character).map(|()| None)?))?;
     call.context.note_edit(call.this::<super::CharacterRef>()?.0, edit);
     Ok(Value::Nil)
 }

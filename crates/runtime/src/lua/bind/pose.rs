@@ -37,7 +37,7 @@ impl UserData for PoseRef {
 
 fn with_pose<T>(call: &Call, work: impl FnOnce(&mut Character, &str) -> LuaResult<T>) -> LuaResult<T> {
     let PoseRef(character) = call.this()?;
-    if call.context.posing.get() != Some(character) {
+    if call.context.running.modifier_of.get() != Some(character) {
         bail!("a pose can be used only inside the apply function that it was given to");
     }
     work(&mut call.context.scene.borrow_mut().characters[character], &call.arg(1, "the name").text()?)

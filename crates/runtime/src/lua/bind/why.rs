@@ -3,26 +3,19 @@
 use super::{Binding, Call, CharacterRef};
 use crate::lua::LuaResult;
 use mlua::{Lua, Table, Value};
-use moonrig_core::error::bail;
 use moonrig_core::graph::TransitionReport;
 
 pub(super) const METHODS: &[Binding] = &[("why", why)];
-
-/// Reasons must be noted before they are asked for, and noting them costs time, so it starts when a file that asks is loaded.
-pub fn asks_why(source: &[u8]) -> bool {
-    source.windows(4).any(|word| matches!(word, b":why" | b".why" | b"\"why" | b"'why"))
-}
 
 fn why(call: &Call) -> LuaResult<Value> {
     call.this::<CharacterRef>()?;
     let layer = call.layer_name(&call.arg(1, "the layer's name"))?;
     let (from, to) = (call.arg(2, "the state to leave").text()?, call.arg(3, "the state to enter").text()?);
-    let answers = call.with_character(|character| {
-        if character.has_ticked() && character.graph.reasoning.is_none() {
-            bail!("the last tick's reasons were not kept; they are from when a file with ':why' in it is loaded");
-        }
-        Ok(character.graph.why(&layer, &from, &to, character.params.defs())?)
-    })?;
+    let (now, dt) = {
+        let scene = call.context.scene();
+        (scene.time(), scene.dt())
+    };
+    let answers = call.with_character(|character| Ok(character.why(now, dt, &layer, [&from, &to])?))?;
     let lines: Vec<String> = answers.iter().map(TransitionReport::to_string).collect();
     let all = answers.iter().zip(&lines).map(|(answer, line)| table(call.lua, answer, line));
     let nearest = table(call.lua, &answers[0], &lines.join("\n"))?;

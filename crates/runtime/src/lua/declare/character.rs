@@ -5,7 +5,7 @@ use super::model::{look, open_model};
 use crate::lua::LuaResult;
 use crate::lua::arg::{Arg, Options};
 use crate::lua::bind::{Call, CharacterRef, SliderSpec, TriggerSpec, to_value};
-use crate::lua::context::Hooks;
+use crate::lua::context::CharacterCallbacks;
 use crate::lua::sandbox::refund;
 use glam::Vec3Swizzles;
 use moonrig_core::expr::{Param, Params, Value};
@@ -55,11 +55,11 @@ pub fn character(call: &Call) -> LuaResult<mlua::Value> {
         character.position.y = character.ground.height(character.position.as_vec3().xz()).into();
     }
     character.keep_to_ground();
-    character.graph.log.playbacks = call.context.playbacks.get(&character.name).copied().unwrap_or(0);
+    character.graph.log.playbacks = call.context.jobs.borrow().earlier_playbacks(&character.name);
     builder.character = call.context.scene.borrow().characters.len();
     let object = call.lua.create_userdata(CharacterRef(builder.character))?;
     call.context.scene.borrow_mut().add(character)?;
-    call.context.hooks.borrow_mut().push(Hooks {
+    call.context.callbacks.borrow_mut().characters.push(CharacterCallbacks {
         object: object.clone(),
         params: None,
         pose: None,

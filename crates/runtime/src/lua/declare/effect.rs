@@ -45,7 +45,7 @@ fn uniforms(builder: &Builder, table: &Arg) -> LuaResult<(Vec<Uniform>, Vec<Form
         if !is_plain
             || name.len() > 100
             || name.starts_with("mr_")
-            || builder.call.context.tools.is_reserved_in_wgsl(&name)
+            || builder.call.context.host.tools.is_reserved_in_wgsl(&name)
         {
             return arg.refuse(format_args!("WGSL can't take '{name:.100}' as a uniform's name"));
         }
@@ -76,6 +76,6 @@ fn program(call: &Call, file: &Arg, uniforms: &[Uniform]) -> LuaResult<Arc<Progr
     };
     match known {
         Some(known) => Ok(known),
-        None => Ok(unmetered(call.lua, || call.context.tools.check_effect(&program)).map(|()| Arc::new(program))?),
+        None => Ok(unmetered(call.lua, || call.context.host.tools.check_effect(&program)).map(|()| Arc::new(program))?),
     }
 }

@@ -45,7 +45,7 @@ impl Builder<'_> {
         let (path, at) = (resolve(self.call, &path)?, path);
         let (fit, shared) = (fit(&options)?, self.clip_options(&options)?);
         let named = |(name, source): (String, ClipSource)| (Arc::<str>::from(name), (source, shared.clone()));
-        if !self.call.context.files.is_folder(&path) {
+        if !self.call.context.host.files.is_folder(&path) {
             let from = open_model(self.call, Some(&at), &options)?;
             return Ok(at.check(self.clips_of(&path, &from, fit))?.into_iter().map(named).collect());
         }
@@ -74,9 +74,9 @@ impl Builder<'_> {
             let why = refused.first().map_or("it has no model files with clips", Error::message);
             return at.refuse(format_args!("no clip in {} can be played; {why}", path.display()));
         }
-        refused
-            .iter()
-            .for_each(|error| self.call.context.warn(at.place(), format_args!("{LEFT_OUT}{}", error.message())));
+        for error in refused {
+            self.leave_out(at.place(), error.message());
+        }
         Ok(entries)
     }
 
@@ -103,8 +103,17 @@ impl Builder<'_> {
                 .next()
                 .unwrap_or_else(|| Error::new(NO_CLIPS).with_kind(ErrorKind::NoClips).context(path.display())));
         }
-        refused.for_each(|error| self.call.context.warn(None, format_args!("{LEFT_OUT}{error}")));
+        for error in refused {
+            self.leave_out(None, &error.to_string());
+        }
         bound.into_iter().collect()
+    }
+
+    /// Warns of a file or a clip that can't be used, and keeps the first reason for the error about an unknown clip.
+    fn leave_out(&self, location: Option<moonrig_core::error::SourceLocation>, why: &str) {
+        let context = self.call.context;
+        context.warn(location, format_args!("left out: {why}"));
+        context.sources.borrow_mut().first_left_out.get_or_insert_with(|| why.into());
     }
 
     fn bind(&self, take: &RawClip, from: &Arc<Model>, fit: Fit) -> moonrig_core::error::Result<ClipSource> {
@@ -159,7 +168,6 @@ impl Builder<'_> {
     }
 }
 
-pub const LEFT_OUT: &str = "left out: ";
 const NO_CLIPS: &str = "the file has no clips";
 
 /// A path alone, or a table with one under `file`.

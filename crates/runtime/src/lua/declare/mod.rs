@@ -32,7 +32,6 @@ pub use face::{blink, emotion, glance, nod};
 pub use feet::feet;
 pub use ik::{ik, limits};
 pub use layer::layer;
-pub use library::LEFT_OUT;
 pub use lipsync::lipsync;
 pub use look_at::look_at;
 pub use machine::{FADE_KEYS, fade};
@@ -45,7 +44,7 @@ pub use spring::{jiggle, spring};
 
 use super::arg::{Arg, Options};
 use super::bind::{Call, CharacterRef};
-use super::context::{Handler, SlotHook};
+use super::context::{Callbacks, Handler, SlotCallback};
 use super::sandbox::caller;
 use crate::lua::LuaResult;
 use moonrig_core::expr::{Formula, Kind, Param, Slot, Value};
@@ -62,7 +61,7 @@ pub struct Builder<'a> {
     params: Arc<[Param]>,
     scale: f64,
     /// The Lua functions met so far, with their slots.
-    slots: RefCell<Vec<(usize, SlotHook)>>,
+    slots: RefCell<Vec<(usize, SlotCallback)>>,
     handlers: RefCell<Vec<Handler>>,
     /// Motions and transitions read so far.
     parts: Cell<usize>,
@@ -106,12 +105,12 @@ impl<'a> Builder<'a> {
             (mlua::Value::String(_), _) => Ok(Formula::parse(&arg.text()?, kind, &self.params, self.place_of(arg))?),
             (mlua::Value::Function(function), _) => {
                 let index = self.free_slot();
-                let hook = SlotHook {
+                let hook = SlotCallback {
                     function: function.clone(),
                     kind,
                     name: arg.name.as_str().into(),
-                    spot: arg.location.clone(),
-                    temporary: false,
+                    location: arg.location.clone(),
+                    is_temporary: false,
                 };
                 self.slots.borrow_mut().push((index, hook));
                 Ok(Formula::slot(
@@ -135,7 +134,7 @@ impl<'a> Builder<'a> {
     }
 
     fn free_slot(&self) -> usize {
-        let hooks = self.call.context.hooks.borrow();
+        let hooks = &self.call.context.callbacks.borrow().characters;
         let taken = hooks.get(self.character).map_or(&[][..], |hooks| &hooks.slots);
         let first = self.slots.borrow().last().map_or(0, |(index, _)| index + 1);
         (first..taken.len()).find(|&index| taken[index].is_none()).unwrap_or(first.max(taken.len()))
@@ -144,12 +143,11 @@ impl<'a> Builder<'a> {
     /// Hands the Lua functions to the character. `temporary` ones last only as long as a call of `play`.
     pub fn commit(self, temporary: bool) {
         let host = self.call.context;
-        let (hooks, slots) = (
-            &mut host.hooks.borrow_mut()[self.character],
-            &mut host.scene.borrow_mut().characters[self.character].slots,
-        );
+        let Callbacks { characters, with_slots, .. } = &mut *host.callbacks.borrow_mut();
+        let hooks = &mut characters[self.character];
+        let slots = &mut host.scene.borrow_mut().characters[self.character].slots;
         for (index, hook) in self.slots.into_inner() {
-            host.slotted.borrow_mut().insert(self.character);
+            with_slots.insert(self.character);
             let slot = Slot {
                 value: if hook.kind == Kind::Bool { Value::Bool(false) } else { Value::Number(0.0) },
                 reads: Vec::new(),
@@ -157,7 +155,7 @@ impl<'a> Builder<'a> {
             let count = slots.len().max(index + 1);
             slots.resize(count, slot.clone());
             hooks.slots.resize(count, None);
-            (slots[index], hooks.slots[index]) = (slot, Some(SlotHook { temporary, ..hook }));
+            (slots[index], hooks.slots[index]) = (slot, Some(SlotCallback { is_temporary: temporary, ..hook }));
         }
         hooks.handlers.extend(self.handlers.into_inner());
     }

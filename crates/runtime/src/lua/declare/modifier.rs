@@ -52,10 +52,9 @@ pub(super) fn add(
     let modifier = builder.shared((call.name, &name, count), &table, |builder| {
         let options = table.options(&[&keys.concat(), &["weight"]])?;
         let plain = ModifierInstance::scripted(name.as_str().into(), builder.number_or(&options, "weight", 1.0)?);
-        finish(plain, builder, &options).inspect(|made| builder.is_personal.update(|was| was || made.is_scripted()))
+        finish(plain, builder, &options).inspect(|made| builder.is_personal.update(|was| was || made.pause().is_some()))
     })?;
-    call.context.has_scripted_modifiers.update(|any| any || modifier.is_scripted());
-    let index = call.with_character(|character| Ok(character.add_modifier(modifier)?))?;
+    let index = call.context.scene.borrow_mut().add_modifier(builder.character, modifier)?;
     crate::lua::Declaration::note(call, builder.character, &name, &table)?;
     builder.commit(false);
     Ok(index)
@@ -67,9 +66,9 @@ pub fn modifier(call: &Call) -> LuaResult<Value> {
         apply = Some((builder.character, options.need("apply")?.function()?));
         Ok(modifier)
     })?;
-    apply
-        .into_iter()
-        .for_each(|(character, apply)| call.context.hooks.borrow_mut()[character].modifiers.push((index, apply)));
+    apply.into_iter().for_each(|(character, apply)| {
+        call.context.callbacks.borrow_mut().characters[character].modifiers.push((index, apply))
+    });
     Ok(Value::Nil)
 }
 

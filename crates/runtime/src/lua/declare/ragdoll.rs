@@ -33,7 +33,7 @@ pub fn ragdoll(call: &Call) -> LuaResult<Value> {
         let model = &builder.library.model;
         let fitted = options.whole.check(unmetered(call.lua, || RagdollDef::new(model, builder.scale as f32, mass)))?;
         plan = Some(corrected(fitted, options)?);
-        Ok(modifier)
+        Ok(modifier.as_ragdoll())
     })?;
     call.context.scene.borrow_mut().characters[index].ragdoll = plan.map(|plan| Box::new(Ragdoll::new(plan, modifier)));
     call.give(RagdollRef(index))

@@ -3,7 +3,7 @@
 use super::Builder;
 use crate::lua::LuaResult;
 use crate::lua::arg::Arg;
-use crate::lua::context::{Handler, SlotHook};
+use crate::lua::context::{Handler, SlotCallback};
 use crate::lua::sandbox::caller;
 use mlua::Value;
 use moonrig_core::graph::Library;
@@ -48,7 +48,7 @@ impl Definitions {
 struct Compiled {
     result: Box<dyn Any>,
     _library: Arc<Library>,
-    slots: Vec<(usize, SlotHook)>,
+    slots: Vec<(usize, SlotCallback)>,
     handlers: Vec<Handler>,
 }
 
@@ -70,7 +70,11 @@ impl Builder<'_> {
             .for_each(|param| (&param.name, param.default.kind() as u8, param.buffer.is_some()).hash(&mut key));
         let (key, host) = (key.finish(), self.call.context);
         let is_free = |slot: usize| {
-            host.hooks.borrow().get(self.character).is_none_or(|own| own.slots.get(slot).is_none_or(Option::is_none))
+            host.callbacks
+                .borrow()
+                .characters
+                .get(self.character)
+                .is_none_or(|own| own.slots.get(slot).is_none_or(Option::is_none))
         };
         if let Some(known) = host
             .definitions

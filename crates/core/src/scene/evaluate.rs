@@ -1,0 +1,170 @@
+//! One character's part of a tick: `advance`, `sample`, `apply_modifiers` until none is left, then `publish`.
+
+use super::Character;
+use crate::error::Error;
+use crate::expr::{Inputs, Params, Scope, Slot};
+use crate::graph::{Event, EventKind, Scratch};
+use crate::modifier::{Context, Pause};
+use crate::rig::RootDelta;
+use crate::speech::Voice;
+use glam::{DVec2, DVec3, Vec3Swizzles};
+use std::sync::Arc;
+
+/// Borrows what a character's expressions read, and leaves its other fields free to change.
+#[inline]
+pub(super) fn inputs<'a>(params: &'a Params, slots: &'a [Slot], velocity: DVec3, scale: f64) -> Inputs<'a> {
+    Inputs { params: params.values(), slots, velocity, units: 1.0 / scale, fault: Default::default() }
+}
+
+impl Character {
+    /// The graph stage, then the movement stage: takes transitions, advances the clocks, moves the character and gathers its events.
+    pub(super) fn advance(&mut self, now: f64, dt: f64, scratch: &mut Scratch) {
+        let inputs = inputs(&self.params, &self.slots, self.velocity, self.scale);
+        if !self.has_ticked() {
+            self.graph.start(now, &inputs);
+        }
+        let root_motion = self.graph.tick(now, dt, &inputs, &self.library.model.skeleton, scratch);
+        let warp_weight = self.warp.as_ref().map_or(0.0, |warp| {
+            warp.weight.number(Scope { inputs: &inputs, status: self.graph.status(None, &inputs) }).clamp(0.0, 1.0)
+        });
+        self.diagnostics.fault = inputs.fault.into_inner().map(Box::new);
+        self.apply_movement(root_motion, warp_weight, dt);
+        self.gather_events(now, dt);
+    }
+
+    /// The movement stage: velocity, root motion, motion warping, then the ground.
+    fn apply_movement(&mut self, root_motion: RootDelta, warp_weight: f64, dt: f64) {
+        self.position += self.velocity * dt;
+        if root_motion != RootDelta::NONE {
+            self.apply_root_motion(root_motion, dt);
+        }
+        if let Some(warp) = self.warp.take() {
+            let heading = self.heading();
+            self.warp =
+                warp.steer(&mut self.graph, &mut self.position, &mut self.yaw, heading, self.scale, warp_weight);
+        }
+        self.keep_to_ground();
+    }
+
+    fn apply_root_motion(&mut self, delta: RootDelta, dt: f64) {
+        let offset = RootDelta::turn(delta.offset, self.heading()) * self.scale;
+        self.position += DVec3::new(offset.x, delta.rise * self.scale, offset.y);
+        self.yaw += delta.yaw.to_degrees();
+        let is_moved_twice = self.velocity.xz() != DVec2::ZERO && offset.length() > 0.05 * dt;
+        if is_moved_twice && !self.diagnostics.has_warned_of_double_motion {
+            self.diagnostics.has_warned_of_double_motion = true;
+            let advice = "leave velocity at zero, or give the clip in_place = true";
+            self.graph.log.warnings.push(format!("both velocity and root motion move it; {advice}"));
+        }
+    }
+
+    /// Expires the triggers that waited too long, and moves the tick's events from the graph's log into order of time.
+    fn gather_events(&mut self, now: f64, dt: f64) {
+        let log = &mut self.graph.log;
+        self.params.age_triggers(dt, &log.used, |trigger| {
+            log.events.push(Event {
+                name: Event::name(Event::TRIGGER_EXPIRED),
+                time: now + dt,
+                layer: Arc::default(),
+                kind: EventKind::Expired { trigger: trigger.clone() },
+            });
+        });
+        log.used.clear();
+        self.events.clear();
+        if !log.events.is_empty() {
+            // Each list keeps its memory, and a tick seldom has more than a few.
+            self.events.append(&mut log.events);
+            self.events.sort_by(|a, b| a.time.total_cmp(&b.time));
+        }
+    }
+
+    /// The sampling stage: blends the layers that are not muted into the local pose.
+    pub(super) fn sample(&mut self, scratch: &mut Scratch) {
+        let layers = self.graph.declared().iter().map(|layer| &layer.name);
+        let shows = |name: &str| !self.switches.silences(name, layers.clone());
+        self.graph.sample(&self.library.model.skeleton, &mut self.pose, scratch, shows);
+    }
+
+    /// The first modifier that is a script's function or a ragdoll, with its index.
+    pub(super) fn first_pause(&self) -> Option<(usize, Pause)> {
+        self.modifiers.iter().enumerate().find_map(|(index, modifier)| Some((index, modifier.pause()?)))
+    }
+
+    /// Runs modifiers from the index `first` on. Stops at one that is a script's function or a ragdoll, and returns it.
+    pub(super) fn apply_modifiers(&mut self, first: usize, dt: f64, voice: Option<&Voice>) -> Option<(usize, Pause)> {
+        if first >= self.modifiers.len() {
+            return None;
+        }
+        let inputs = inputs(&self.params, &self.slots, self.velocity, self.scale);
+        let mut context = Context {
+            laid: self.ragdoll.as_ref().map_or(0.0, |ragdoll| ragdoll.laid()),
+            model: &self.library.model,
+            root: self.current_root(),
+            position: self.position,
+            dt: self.lod.since_pose,
+            scope: Scope { inputs: &inputs, status: self.graph.status(None, &inputs) },
+            weight: 0.0,
+            teleport_count: self.teleport_count,
+            clip_speed: &|| (self.graph.clip_speed(dt) * self.scale) as f32,
+            ground: &self.ground,
+            voice,
+        };
+        let pause = (first..self.modifiers.len()).find_map(|index| {
+            let names = self.modifiers.iter().map(|modifier| &modifier.name);
+            let is_muted = self.switches.silences(&self.modifiers[index].name, names);
+            self.modifiers[index].apply(&mut self.pose, &mut context, is_muted);
+            Some((index, self.modifiers[index].pause()?))
+        });
+        if self.diagnostics.fault.is_none() {
+            self.diagnostics.fault = inputs.fault.into_inner().map(Box::new);
+        }
+        pause
+    }
+
+    /// Ends the tick: from here on, this pose is the one that everyone sees. A batch takes the same steps for several at once.
+    pub(super) fn publish(&mut self) {
+        if self.is_posed() {
+            self.finish_pose();
+            self.local_to_model();
+        }
+        self.finish_publishing();
+    }
+
+    /// Makes the last changes to the local pose: modifiers' late parts, the offsets that hide a reload, and VRM expressions.
+    pub(super) fn finish_pose(&mut self) {
+        for modifier in &self.modifiers {
+            modifier.finish(&mut self.pose);
+        }
+        self.reload.offsets.retain_mut(|offset| offset.advance(self.lod.since_pose));
+        for offset in self.reload.offsets.iter().rev() {
+            offset.apply(&mut self.pose);
+        }
+        self.library.model.avatar.resolve(&mut self.pose);
+    }
+
+    /// Finds each joint in model space. A pose that overflows is reported, and replaced by the rest pose.
+    pub(super) fn local_to_model(&mut self) {
+        let skeleton = &self.library.model.skeleton;
+        let joints = &mut self.published.joints;
+        if !skeleton.local_to_model(&self.pose, joints)
+            && let Some(joint) = joints.iter().position(|joint| !joint.matrix().is_finite())
+        {
+            let joint = &skeleton.joints()[joint].name;
+            let cause = format!("joint '{joint}' of '{}' was moved or scaled past any finite size", self.name);
+            self.diagnostics.fault = Some(Box::new(Error::new(cause)));
+            self.pose.copy_from(skeleton.rest_pose());
+            skeleton.local_to_model(&self.pose, joints);
+        }
+    }
+
+    /// Publishes the root, and names the surface under each footstep.
+    pub(super) fn finish_publishing(&mut self) {
+        self.update_root();
+        self.name_surfaces();
+    }
+
+    /// Whether the tick has left events, warnings or a fault to deliver.
+    pub(super) fn has_events(&self) -> bool {
+        !self.events.is_empty() || self.diagnostics.fault.is_some() || !self.graph.log.warnings.is_empty()
+    }
+}

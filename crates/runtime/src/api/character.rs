@@ -1,0 +1,227 @@
+//! What a host reads from a character: its place, states, events and pose.
+
+use moonrig_core::error::{Error, Result};
+use moonrig_core::graph::{self, EventKind};
+use moonrig_core::rig::{Joint, Rigging};
+use moonrig_core::scene;
+use std::cell::Ref;
+use std::sync::Arc;
+
+/// One character as of the last tick. Joints and morphs keep the order of their names, with parents before children.
+pub struct Character<'a> {
+    character: Ref<'a, scene::Character>,
+    /// The scene's seconds.
+    time: f64,
+}
+
+/// A joint relative to its parent. It scales, then rotates, then translates.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LocalTransform {
+    /// X, Y and Z, in the units of the model's file.
+    pub translation: [f32; 3],
+    /// A unit quaternion: X, Y, Z and W.
+    pub rotation: [f32; 4],
+    /// The scale along each of the joint's axes.
+    pub scale: [f32; 3],
+}
+
+/// Something that a clip, a state machine or a ragdoll reported. It has every field that a script's handler is given.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Event {
+    /// The name that a script's handler hears: `footstep`, `state_enter`, or a clip's own.
+    pub name: String,
+    /// The scene's seconds at which it happened, within the tick.
+    pub time: f64,
+    /// The layer that it came from. None for a trigger, a ragdoll, and a clip played above all layers.
+    pub layer: Option<String>,
+    /// Whether a window opened or closed.
+    pub edge: Option<Edge>,
+    /// Why a window closed or a playback ended.
+    pub reason: Option<Reason>,
+    /// The path of the state in `state_enter` and `state_exit`.
+    pub state: Option<String>,
+    /// The clip that it came from.
+    pub clip: Option<String>,
+    /// Tells apart two playings of one clip.
+    pub playback: Option<u64>,
+    /// That clip's blend weight, from 0 to 1.
+    pub weight: Option<f32>,
+    /// The foot of a `footstep`.
+    pub foot: Option<String>,
+    /// The surface that a `footstep` or a `crash` landed on.
+    pub surface: Option<String>,
+    /// The ragdoll's part that struck the ground in a `crash`.
+    pub part: Option<String>,
+    /// The speed of a `crash`, in metres a second.
+    pub speed: Option<f32>,
+    /// Where a `crash` happened, in the world.
+    pub position: Option<[f32; 3]>,
+    /// The trigger of `trigger_expired`.
+    pub trigger: Option<String>,
+}
+
+/// What happened to a window.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Edge {
+    /// It began.
+    Open,
+    /// It ended, or was cut short.
+    Close,
+}
+
+/// Why a window closed or a playback ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reason {
+    /// It came to its own end.
+    Finished,
+    /// A transition, a stop or another clip cut it short.
+    Interrupted,
+    /// A reload took it away.
+    Reloaded,
+}
+
+impl Reason {
+    fn of(reason: graph::Reason) -> Self {
+        match reason {
+            graph::Reason::Finished => Self::Finished,
+            graph::Reason::Interrupted => Self::Interrupted,
+            graph::Reason::Reloaded => Self::Reloaded,
+        }
+    }
+}
+
+impl Event {
+    fn of(event: &graph::Event) -> Self {
+        let text = |text: &str| Some(text.to_owned());
+        let layer = if event.layer.is_empty() { None } else { text(&event.layer) };
+        let common = Self { name: event.name.to_string(), time: event.time, layer, ..Self::default() };
+        match &event.kind {
+            EventKind::Clip { clip, playback, weight, edge, foot, surface } => Self {
+                clip: text(clip),
+                playback: Some(*playback),
+                weight: Some(*weight),
+                edge: edge.map(|edge| if edge.reason().is_none() { Edge::Open } else { Edge::Close }),
+                reason: edge.and_then(graph::Edge::reason).map(Reason::of),
+                foot: foot.as_deref().and_then(text),
+                surface: surface.as_deref().and_then(text),
+                ..common
+            },
+            EventKind::Ended { clip, playback, reason } => {
+                Self { clip: text(clip), playback: Some(*playback), reason: Some(Reason::of(*reason)), ..common }
+            }
+            EventKind::Entered { state } | EventKind::Exited { state } => Self { state: text(state), ..common },
+            EventKind::Crash { part, surface, speed, position } => Self {
+                part: text(part),
+                surface: text(surface),
+                speed: Some(*speed),
+                position: Some(position.to_array()),
+                ..common
+            },
+            EventKind::Expired { trigger } => Self { trigger: text(trigger), ..common },
+        }
+    }
+}
+
+impl<'a> Character<'a> {
+    pub(super) fn new(character: Ref<'a, scene::Character>, time: f64) -> Self {
+        Self { character, time }
+    }
+
+    fn shown<T>(&self, ask: impl FnOnce(&scene::Character) -> T) -> T {
+        self.character.shown(self.time, ask)
+    }
+
+    fn joints(&self) -> &[Joint] {
+        self.character.model().skeleton_for(Rigging::Authored).joints()
+    }
+
+    /// Its origin in the world, in metres.
+    pub fn position(&self) -> [f64; 3] {
+        self.character.position.to_array()
+    }
+
+    /// Its heading, in degrees from +Z toward +X.
+    pub fn yaw(&self) -> f64 {
+        self.character.yaw
+    }
+
+    /// A layer's active state, as in `move/run`.
+    pub fn state(&self, layer: &str) -> Result<String> {
+        Ok(self.state_path(layer)?.to_string())
+    }
+
+    pub(super) fn state_path(&self, layer: &str) -> Result<Arc<str>> {
+        self.character.graph.layer(layer)?;
+        let state = self.shown(|character| character.graph.state(layer).cloned());
+        state.ok_or_else(|| Error::new(format!("layer '{layer}' has no states")))
+    }
+
+    /// The events of the last tick, in order of time.
+    pub fn events(&self) -> Vec<Event> {
+        self.character.events.iter().map(Event::of).collect()
+    }
+
+    /// The joints' names, as in the model's file.
+    pub fn joint_names(&self) -> impl Iterator<Item = &str> {
+        self.joints().iter().map(|joint| joint.name.as_str())
+    }
+
+    /// The index of each joint's parent.
+    pub fn joint_parents(&self) -> impl Iterator<Item = Option<usize>> {
+        self.joints().iter().map(|joint| joint.parent)
+    }
+
+    /// A joint's index, by its name or its humanoid role.
+    pub fn joint_index(&self, name: &str) -> Result<usize> {
+        self.character.model().joint(name)
+    }
+
+    /// Each joint relative to its parent, which is what an engine's skeleton takes. The character's own position, yaw and
+    /// scale are in none of them. They replace what `transforms` holds, and reuse its memory.
+    pub fn local_transforms(&self, transforms: &mut Vec<LocalTransform>) {
+        self.shown(|character| {
+            let pose = character.model().authored_pose(&character.pose);
+            self.fill(transforms, |joint| {
+                let local = pose.joint(joint);
+                LocalTransform {
+                    translation: local.translation.to_array(),
+                    rotation: local.rotation.to_array(),
+                    scale: local.scale.to_array(),
+                }
+            });
+        });
+    }
+
+    /// The transforms of [`Self::local_transforms`], each as a 4 by 4 matrix in columns.
+    pub fn local_matrices(&self, matrices: &mut Vec<[f32; 16]>) {
+        self.shown(|character| {
+            let pose = character.model().authored_pose(&character.pose);
+            self.fill(matrices, |joint| columns(pose.joint(joint).matrix()));
+        });
+    }
+
+    /// Each joint in the world, as a 4 by 4 matrix in columns. They replace what `matrices` holds, and reuse its memory.
+    pub fn world_matrices(&self, matrices: &mut Vec<[f32; 16]>) {
+        self.shown(|character| {
+            self.fill(matrices, |joint| columns(character.model().authored_matrix(joint, character.joint(joint))));
+        });
+    }
+
+    fn fill<T>(&self, list: &mut Vec<T>, of_joint: impl Fn(usize) -> T) {
+        list.clear();
+        list.extend((0..self.joints().len()).map(of_joint));
+    }
+
+    /// Each morph target's name and weight.
+    pub fn morphs(&self) -> Vec<(&str, f32)> {
+        let names = self.character.model().skeleton.morphs().iter().map(|morph| morph.name.as_str());
+        self.shown(|character| names.enumerate().map(|(index, name)| (name, character.pose.morph(index))).collect())
+    }
+}
+
+fn columns(matrix: glam::Affine3A) -> [f32; 16] {
+    glam::Mat4::from(matrix).to_cols_array()
+}
