@@ -1,62 +1,118 @@
-//! What characters stand on: a floor at y = 0 and any number of solid pieces, in world space.
+//! What characters stand on: a floor at y = 0 or a host's [`Terrain`], and any number of solid pieces on top of it.
+//!
+//! Everything is in world space, in metres. Every hit is finite and has a unit normal that faces the cast.
+
+#![warn(missing_docs)]
 
 mod model;
 mod shapes;
+mod terrain;
+#[cfg(test)]
+pub(crate) mod tests;
 
 pub use shapes::Shape;
+pub use terrain::{MAX_CAST_DISTANCE, Terrain, TerrainHit};
 
 use crate::error::{Error, Result, bail};
 use crate::rig::Model;
 use glam::{Affine3A, Vec2, Vec3, Vec4};
-use rapier3d::parry::query::{Ray, RayCast};
-use rapier3d::parry::shape::TriMesh;
+use rapier3d::math::Pose;
+use rapier3d::parry::query::{Ray, RayCast, ShapeCastOptions, cast_shapes};
+use rapier3d::parry::shape::{Ball, TriMesh};
 use std::sync::{Arc, OnceLock};
+use terrain::HostTerrain;
 
-/// In one scene. A ray tries every piece.
+/// The most pieces in one scene. A ray tries every piece.
 const MAX_PIECES: usize = 2000;
 const MAX_TRIANGLES: usize = 1_000_000;
 
+/// The ground of one scene, which answers ray casts and sphere sweeps.
 #[derive(Clone, Debug)]
 pub struct Ground {
-    /// The surface of the endless plane y = 0.
+    /// The surface name of the endless plane y = 0, and of whatever a host's terrain leaves unnamed.
     pub floor: Arc<str>,
+    /// The solids that the script has added, in order.
     pub pieces: Vec<Piece>,
-    /// Built when first drawn.
+    /// Takes the place of the plane y = 0.
+    terrain: Option<Arc<HostTerrain>>,
+    /// The pieces as a model, built when they are first drawn.
     model: OnceLock<Arc<Model>>,
 }
 
+/// One solid that a script has added to the ground.
 #[derive(Clone, Debug)]
 pub struct Piece {
+    /// The name that footsteps, crashes and rays report.
     pub surface: Arc<str>,
-    /// Linear.
+    /// Linear RGBA.
     color: Vec4,
-    /// Anticlockwise from outside.
+    /// Its triangles in world space, anticlockwise as seen from outside.
     pub mesh: Arc<TriMesh>,
 }
 
+/// Where a ray or a swept sphere met the ground.
 #[derive(Clone, Copy, Debug)]
 pub struct Hit<'a> {
+    /// The point of contact, in world space.
     pub point: Vec3,
-    /// Unit length, against the ray.
+    /// The surface's unit normal, turned to face the cast.
     pub normal: Vec3,
+    /// Metres that the ray, or the sphere's centre, travelled.
     pub distance: f32,
+    /// The name of the surface that was hit.
     pub surface: &'a Arc<str>,
 }
 
 impl Default for Ground {
     fn default() -> Self {
-        Self { floor: "floor".into(), pieces: Vec::new(), model: OnceLock::new() }
+        Self { floor: "floor".into(), pieces: Vec::new(), terrain: None, model: OnceLock::new() }
     }
 }
 
 impl Ground {
-    /// `place` takes the shape into the world.
-    pub fn add(&mut self, surface: Arc<str>, color: Vec4, shape: Shape, place: Affine3A) -> Result<()> {
+    /// Makes a ground with a host's terrain in place of the floor at y = 0.
+    pub fn on(terrain: Arc<dyn Terrain>) -> Self {
+        Self { terrain: Some(Arc::new(HostTerrain::new(terrain))), ..Self::default() }
+    }
+
+    /// Returns this ground as it was before any script ran: the same terrain, no pieces and the default floor name.
+    pub fn emptied(&self) -> Self {
+        Self { terrain: self.terrain.clone(), ..Self::default() }
+    }
+
+    /// Whether a host's terrain has replaced the floor at y = 0.
+    pub fn has_terrain(&self) -> bool {
+        self.terrain.is_some()
+    }
+
+    /// Whether it is nothing but the plane y = 0, so that probing it for steps and slopes can be skipped.
+    #[inline]
+    pub fn is_flat(&self) -> bool {
+        self.pieces.is_empty() && self.terrain.is_none()
+    }
+
+    /// Whether both have the same terrain, surface names and triangles in the same order. Colours may differ.
+    pub fn collides_like(&self, other: &Self) -> bool {
+        let is_same_terrain = match (&self.terrain, &other.terrain) {
+            (Some(a), Some(b)) => a.is_same(b),
+            (a, b) => a.is_none() && b.is_none(),
+        };
+        let is_same_piece = |(a, b): (&Piece, &Piece)| {
+            a.surface == b.surface && a.mesh.vertices() == b.mesh.vertices() && a.mesh.indices() == b.mesh.indices()
+        };
+        is_same_terrain
+            && self.floor == other.floor
+            && self.pieces.len() == other.pieces.len()
+            && self.pieces.iter().zip(&other.pieces).all(is_same_piece)
+    }
+
+    /// Adds a piece. Fails if it has no triangles, lies too far out, or would make the ground too large.
+    pub fn add(&mut self, surface: Arc<str>, color: Vec4, shape: Shape, to_world: Affine3A) -> Result<()> {
         let triangles: usize = self.pieces.iter().map(|piece| piece.mesh.indices().len()).sum();
         if self.pieces.len() == MAX_PIECES || triangles + shape.triangles.len() > MAX_TRIANGLES {
             bail!("the ground has at most {MAX_PIECES} pieces and {MAX_TRIANGLES} triangles");
         }
-        let vertices: Vec<Vec3> = shape.vertices.iter().map(|vertex| place.transform_point3(*vertex)).collect();
+        let vertices: Vec<Vec3> = shape.vertices.iter().map(|vertex| to_world.transform_point3(*vertex)).collect();
         if !vertices.iter().all(|vertex| vertex.length() <= 1e7) {
             bail!("the ground must lie within 1e7 m of the origin");
         }
@@ -66,36 +122,106 @@ impl Ground {
         Ok(())
     }
 
-    /// What to draw besides the floor.
+    /// Returns the pieces as one model to draw, or None if there are none.
     pub fn model(&self) -> Option<&Arc<Model>> {
         (!self.pieces.is_empty()).then(|| self.model.get_or_init(|| Arc::new(model::model_of(&self.pieces))))
     }
 
-    /// Of the highest thing at an x and z.
+    /// Returns the y of the highest surface at an x and z, or 0 over a hole.
+    ///
+    /// A terrain is searched from 10 km above the origin to 10 km below it.
     pub fn height(&self, at: Vec2) -> f32 {
-        let top = self.pieces.iter().map(|piece| piece.mesh.local_aabb().maxs.y).fold(0.0, f32::max);
-        self.under(Vec3::new(at.x, top, at.y), 1.0).map_or(0.0, |hit| hit.point.y)
+        self.highest_hit(at).map_or(0.0, |hit| hit.point.y)
     }
 
-    /// The first thing within `reach` along a unit direction.
+    /// Returns the highest surface at an x and z, or None over a hole.
+    pub fn highest_hit(&self, at: Vec2) -> Option<Hit<'_>> {
+        let down_from = |top: f32| self.under(Vec3::new(at.x, top, at.y), 1.0);
+        let top = self.pieces.iter().map(|piece| piece.mesh.local_aabb().maxs.y).fold(0.0, f32::max);
+        if self.terrain.is_none() {
+            return down_from(top);
+        }
+        // A ray from so far up is only good to a millimetre, so a second one starts just above what it found.
+        let rough = down_from(top.max(MAX_CAST_DISTANCE / 2.0))?;
+        down_from(rough.point.y).or(Some(rough))
+    }
+
+    /// Casts a ray along the unit vector `direction`, and returns the first surface within `reach` metres.
     pub fn ray(&self, origin: Vec3, direction: Vec3, reach: f32) -> Option<Hit<'_>> {
-        let to_floor = Some(-origin.y / direction.y).filter(|distance| (0.0..=reach).contains(distance));
-        let mut nearest = to_floor.map(|distance| (&self.floor, distance, Vec3::Y));
+        let mut nearest = if self.terrain.is_some() {
+            self.terrain_ray(origin, direction, reach).map(|hit| (hit.surface, hit.distance, hit.normal))
+        } else {
+            let distance = -origin.y / direction.y;
+            (0.0..=reach).contains(&distance).then_some((&self.floor, distance, Vec3::Y))
+        };
         for Piece { surface, mesh, .. } in &self.pieces {
-            let found = mesh.cast_local_ray_and_get_normal(
-                &Ray::new(origin, direction),
-                nearest.map_or(reach, |hit| hit.1),
-                false,
-            );
-            nearest = found.map(|found| (surface, found.time_of_impact, found.normal)).or(nearest);
+            let reach = nearest.map_or(reach, |(_, distance, _)| distance);
+            if let Some(found) = mesh.cast_local_ray_and_get_normal(&Ray::new(origin, direction), reach, false) {
+                nearest = Some((surface, found.time_of_impact, found.normal));
+            }
         }
         let (surface, distance, normal) = nearest?;
         let normal = normal.normalize_or(Vec3::Y) * -normal.dot(direction).signum();
         Some(Hit { point: origin + direction * distance, normal, distance, surface })
     }
 
-    /// What lies under a point, or up to `depth` over it, as when a foot has sunk in.
+    /// Returns what lies under a point, or up to `depth` metres over it, as when a foot has sunk in.
     pub fn under(&self, point: Vec3, depth: f32) -> Option<Hit<'_>> {
         self.ray(point + Vec3::Y * depth, Vec3::NEG_Y, f32::MAX)
+    }
+
+    /// Moves a sphere from `center` along the unit vector `direction`, and returns the first surface that it runs into
+    /// within `reach` metres. A sphere that already overlaps a surface hits it at distance 0 if it is moving further in.
+    pub fn sweep(&self, center: Vec3, direction: Vec3, radius: f32, reach: f32) -> Option<Hit<'_>> {
+        if !(center.is_finite() && direction.is_finite() && radius.is_finite() && reach >= 0.0) {
+            return None;
+        }
+        if radius <= 0.0 {
+            return self.ray(center, direction, reach);
+        }
+        let mut nearest = if self.terrain.is_some() {
+            self.cast_at_terrain(center, direction, radius, reach)
+        } else {
+            let normal = Vec3::Y * center.y.signum();
+            let approach = -direction.dot(normal);
+            let distance = (center.y.abs() - radius).max(0.0) / approach;
+            (approach > 0.0 && distance <= reach)
+                .then(|| Hit::of_sphere(center, direction, radius, distance, normal, &self.floor))
+        };
+        let (start, ball) = (Pose::from_translation(center), Ball::new(radius));
+        for Piece { surface, mesh, .. } in &self.pieces {
+            let max_time_of_impact = nearest.map_or(reach, |hit| hit.distance);
+            let options = ShapeCastOptions { max_time_of_impact, stop_at_penetration: false, ..Default::default() };
+            if let Ok(Some(found)) =
+                cast_shapes(&Pose::IDENTITY, Vec3::ZERO, &**mesh, &start, direction, &ball, options)
+            {
+                let normal = found.normal1.normalize_or(-direction);
+                nearest = Some(Hit::of_sphere(center, direction, radius, found.time_of_impact, normal, surface));
+            }
+        }
+        nearest
+    }
+
+    /// Casts a ray at the host's terrain alone, ignoring the pieces.
+    pub(crate) fn terrain_ray(&self, origin: Vec3, direction: Vec3, reach: f32) -> Option<Hit<'_>> {
+        self.cast_at_terrain(origin, direction, 0.0, reach)
+    }
+
+    fn cast_at_terrain(&self, origin: Vec3, direction: Vec3, radius: f32, reach: f32) -> Option<Hit<'_>> {
+        let hit = self.terrain.as_ref()?.cast(origin, direction, radius, reach)?;
+        Some(Hit::of_sphere(origin, direction, radius, hit.distance, hit.normal, hit.surface.unwrap_or(&self.floor)))
+    }
+}
+
+impl<'a> Hit<'a> {
+    fn of_sphere(
+        start: Vec3,
+        direction: Vec3,
+        radius: f32,
+        distance: f32,
+        normal: Vec3,
+        surface: &'a Arc<str>,
+    ) -> Self {
+        Self { point: start + direction * distance - normal * radius, normal, distance, surface }
     }
 }

@@ -6,7 +6,9 @@ use glam::{Vec2, Vec3};
 /// Anticlockwise from outside.
 #[derive(Debug, Default)]
 pub struct Shape {
+    /// Positions in the shape's own space, in metres.
     pub vertices: Vec<Vec3>,
+    /// Three indices into `vertices` for each triangle, anticlockwise as seen from outside.
     pub triangles: Vec<[u32; 3]>,
 }
 

@@ -2,8 +2,8 @@
 
 use super::Character;
 use crate::graph::EventKind;
-use crate::ground::Ground;
-use glam::DVec3;
+use crate::ground::{Ground, MAX_CAST_DISTANCE};
+use glam::{DVec3, Vec3Swizzles};
 use std::sync::Arc;
 
 impl Character {
@@ -27,13 +27,21 @@ impl Character {
         }
     }
 
-    /// Metres from the ground up to a point of its body, in the world. Under the floor, they are negative.
+    /// Returns the metres from the ground up to a world-space point of its body, negative if the point is buried.
+    ///
+    /// Over a hole in a host's terrain it returns [`MAX_CAST_DISTANCE`].
     pub fn height_above_ground(&self, point: DVec3) -> f32 {
         let point = point.as_vec3();
-        if self.ground.pieces.is_empty() {
+        if self.ground.is_flat() {
             return point.y;
         }
-        self.ground.under(point, self.step_height()).map_or(point.y, |hit| (point.y - hit.point.y) * hit.normal.y)
+        match self.ground.under(point, self.step_height()) {
+            Some(hit) => (point.y - hit.point.y) * hit.normal.y,
+            None if self.ground.has_terrain() => {
+                self.ground.highest_hit(point.xz()).map_or(MAX_CAST_DISTANCE, |hit| point.y - hit.point.y)
+            }
+            None => point.y,
+        }
     }
 
     /// Once the pose is published.
