@@ -3,8 +3,12 @@
 use super::doll::{Mode, Ragdoll};
 use super::joints;
 use super::overlaps::Tag;
+use super::patch;
 use super::plan::{Part, has, members};
 use super::posing::Moving;
+use super::world::as_ground;
+use crate::ground::Ground;
+use crate::math::Bounds;
 use glam::Vec3;
 use rapier3d::prelude::*;
 
@@ -23,6 +27,7 @@ const TIME_TO_SLEEP: f32 = 0.3;
 /// Metres ahead that a fast part looks for contacts, so that it passes through no thin ground.
 const LOOK_AHEAD: f32 = 0.5;
 
+#[derive(Clone)]
 pub struct Bodies {
     pub parts: Vec<(RigidBodyHandle, ColliderHandle)>,
     /// By part.
@@ -34,6 +39,10 @@ pub struct Bodies {
     calm: f32,
     /// The last crash's speed, and the seconds for which it hides softer ones.
     pub crashed: (f32, f32),
+    /// The collider for the host's terrain round this body, where there is any terrain.
+    pub patch: Option<ColliderHandle>,
+    /// The box in which the body can move before the terrain is sampled again.
+    patch_bounds: Bounds,
 }
 
 impl Bodies {
@@ -50,9 +59,10 @@ impl Bodies {
                 .angvel(place.spin)
                 .gravity_scale(if is_reacting { 0.0 } else { 1.0 })
                 .soft_ccd_prediction(LOOK_AHEAD);
-            parts.push(
-                world.insert(body, capsule(part).friction(plan.friction).user_data(Tag { owner, is_reacting }.bits())),
-            );
+            parts.push(world.insert(
+                body,
+                capsule(part).friction(plan.friction).user_data(Tag::Part { owner, is_reacting }.bits()),
+            ));
         }
         let mut muscles = Vec::new();
         for (part, parent) in members(doll.loose).filter_map(|part| Some((part, plan.parts[part].parent?))) {
@@ -61,11 +71,52 @@ impl Bodies {
             muscles.push((part, world.insert_impulse_joint(parts[parent].0, parts[part].0, muscle(doll, part))));
         }
         let before = doll.shown.iter().map(|place| place.after(lead - step)).collect();
-        Self { parts, muscles, grips: Vec::new(), before, calm: f32::from(doll.is_asleep), crashed: (0.0, 0.0) }
+        Self {
+            parts,
+            muscles,
+            grips: Vec::new(),
+            before,
+            calm: f32::from(doll.is_asleep),
+            crashed: (0.0, 0.0),
+            patch: None,
+            patch_bounds: Bounds::EMPTY,
+        }
     }
 
-    pub fn remove(self, world: &mut PhysicsWorld) {
-        self.parts.into_iter().for_each(|(body, _)| drop(world.remove_body(body)));
+    pub fn remove(mut self, world: &mut PhysicsWorld) {
+        self.remove_patch(world);
+        for (body, _) in self.parts {
+            world.remove_body(body);
+        }
+    }
+
+    fn remove_patch(&mut self, world: &mut PhysicsWorld) {
+        if let Some(patch) = self.patch.take() {
+            world.remove_collider(patch);
+        }
+    }
+
+    /// Samples the host's terrain again if the next step could take a part off its patch. Call `begin_step` first.
+    pub fn follow_terrain(&mut self, world: &mut PhysicsWorld, ground: &Ground, owner: usize, doll: &Ragdoll) {
+        if !matches!(doll.mode, Mode::Limp(_)) {
+            return;
+        }
+        let look_ahead = 2.0 * world.integration_parameters.dt;
+        let needed = Bounds::around(members(doll.loose).flat_map(|part| {
+            let body = &self.before[part];
+            let extent = doll.def.parts[part].length / 2.0 + body.velocity.length() * look_ahead;
+            [body.center - extent, body.center + extent]
+        }));
+        if !needed.size().is_finite() || self.patch_bounds.union(needed) == self.patch_bounds {
+            return;
+        }
+        let hip_height = doll.def.hip_height();
+        let margin = patch::MARGIN * hip_height;
+        self.patch_bounds = Bounds { min: needed.min - margin, max: needed.max + margin };
+        self.remove_patch(world);
+        if let Some(collider) = patch::sample(ground, self.patch_bounds, self.before[0].center, hip_height) {
+            self.patch = Some(world.insert_collider(as_ground(collider, Tag::Patch { owner }), None));
+        }
     }
 
     /// Applies a tick's blows, muscles and grips. `anchor` is a fixed body at the origin.

@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 /// How far a part turns on the one above it, in degrees.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Limit {
     /// The bone stays within `swing` of `middle`, and rolls about itself by up to `twist` either way.
     Cone { middle: Vec3, swing: f32, twist: f32 },

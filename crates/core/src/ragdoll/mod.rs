@@ -6,10 +6,13 @@ mod doll;
 mod joints;
 mod kinds;
 mod overlaps;
+mod patch;
 mod plan;
 mod posing;
 mod rise;
 mod stage;
+#[cfg(test)]
+mod tests;
 mod world;
 
 pub use doll::{Grip, Ragdoll};
@@ -18,6 +21,7 @@ pub use plan::{Part, RagdollDef};
 pub use posing::Moving;
 
 use crate::graph::Event;
+use crate::ground::Ground;
 use crate::scene::Scene;
 use glam::Vec3;
 use std::sync::Arc;
@@ -26,9 +30,36 @@ use world::{Owned, World};
 /// Metres a second. A grip that is faster has been put somewhere else, and has not moved there.
 const FASTEST_GRIP: f32 = 30.0;
 
-/// The world, while any ragdoll needs one. It is made from the dolls' own state, so a copy of a scene goes without it.
+/// The rigid-body world that a scene's ragdolls share, for as long as any of them needs one.
+///
+/// A clone is empty, because the editor's history clones a scene on every tick. The next tick rebuilds the bodies from
+/// each [`Ragdoll`], which looks the same but is not exact. [`Self::snapshot`] makes an exact copy.
 #[derive(Default)]
 pub struct Physics(Option<Box<World>>);
+
+impl Physics {
+    /// Makes a deep copy, with which a clone of the scene goes on to the same bits as the original.
+    pub fn snapshot(&self) -> Self {
+        Self(self.0.as_ref().map(|world| Box::new(world.snapshot())))
+    }
+
+    /// Makes a deep copy for a scene that a reload has declared anew, or returns None if the grounds collide differently.
+    ///
+    /// `old_ground` is the ground of the scene that this came from. The new scene must have its characters in the same
+    /// order, and each ragdoll must have been through [`Ragdoll::restore`] or [`Ragdoll::migrate`].
+    pub fn resume_on(&self, old_ground: &Arc<Ground>, new_ground: &Arc<Ground>) -> Option<Self> {
+        if !old_ground.collides_like(new_ground) {
+            return None;
+        }
+        let mut copy = self.snapshot();
+        // A world that was built on a still older ground would have been dropped by the next tick.
+        copy.0.take_if(|world| !Arc::ptr_eq(&world.ground, old_ground));
+        if let Some(world) = &mut copy.0 {
+            world.ground = new_ground.clone();
+        }
+        Some(copy)
+    }
+}
 
 impl Clone for Physics {
     fn clone(&self) -> Self {

@@ -4,32 +4,40 @@ use rapier3d::parry::query::details::closest_points_segment_segment_with_locatio
 use rapier3d::prelude::*;
 use std::collections::BTreeSet;
 
-/// What a part's collider is marked with. The ground's mark is 0.
+/// What a collider is, as its user data says.
 #[derive(Clone, Copy)]
-pub struct Tag {
-    /// The character's index.
-    pub owner: usize,
-    /// It is following its clips, which may brush against itself and the ground.
-    pub is_reacting: bool,
+pub enum Tag {
+    /// The floor or one of the ground's pieces.
+    Ground,
+    /// A patch of the host's terrain, which only the ragdoll of the character at index `owner` touches.
+    Patch { owner: usize },
+    /// A body part. In a hit reaction it follows its clips, which may brush against its own body and the ground.
+    Part { owner: usize, is_reacting: bool },
 }
 
 impl Tag {
     pub fn bits(self) -> u128 {
-        (self.owner as u128 + 1) << 1 | u128::from(self.is_reacting)
+        match self {
+            Self::Ground => 0,
+            Self::Patch { owner } => (owner as u128) << 2 | 1,
+            Self::Part { owner, is_reacting } => (owner as u128) << 2 | 2 | u128::from(is_reacting),
+        }
     }
 
-    fn of(collider: &Collider) -> Option<Self> {
-        Some(Self {
-            owner: ((collider.user_data >> 1) as usize).checked_sub(1)?,
-            is_reacting: collider.user_data & 1 == 1,
-        })
+    fn of(collider: &Collider) -> Self {
+        let owner = (collider.user_data >> 2) as usize;
+        match collider.user_data & 3 {
+            0 => Self::Ground,
+            1 => Self::Patch { owner },
+            kind => Self::Part { owner, is_reacting: kind == 3 },
+        }
     }
 }
 
 /// Two colliders' raw handles, the lesser first.
 type Pair = [(u32, u32); 2];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Overlaps(BTreeSet<Pair>);
 
 impl Overlaps {
@@ -48,9 +56,12 @@ impl Overlaps {
 impl PhysicsHooks for Overlaps {
     fn filter_contact_pair(&self, cx: &PairFilterContext) -> Option<SolverFlags> {
         let touches = match [cx.collider1, cx.collider2].map(|collider| Tag::of(&cx.colliders[collider])) {
-            [Some(a), Some(b)] if a.owner == b.owner && a.is_reacting => false,
-            [Some(_), Some(_)] => !self.0.contains(&pair(cx.collider1, cx.collider2)),
-            [a, b] => !a.or(b).is_some_and(|part| part.is_reacting),
+            [Tag::Part { owner, is_reacting: true }, Tag::Part { owner: other, .. }] if owner == other => false,
+            [Tag::Part { .. }, Tag::Part { .. }] => !self.0.contains(&pair(cx.collider1, cx.collider2)),
+            [Tag::Part { owner, .. }, Tag::Patch { owner: other }]
+            | [Tag::Patch { owner: other }, Tag::Part { owner, .. }] => owner == other,
+            [Tag::Part { is_reacting, .. }, Tag::Ground] | [Tag::Ground, Tag::Part { is_reacting, .. }] => !is_reacting,
+            [Tag::Ground | Tag::Patch { .. }, Tag::Ground | Tag::Patch { .. }] => false,
         };
         touches.then(SolverFlags::default)
     }

@@ -12,7 +12,7 @@ const LEGS: std::ops::RangeInclusive<f32> = 0.05..=50.0;
 /// A set of parts, one bit each.
 pub type Parts = u32;
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct RagdollDef {
     /// Parents first; the hips are the first of all.
     pub parts: Vec<Part>,
@@ -32,7 +32,7 @@ pub struct RagdollDef {
 }
 
 /// Its own space is at the capsule's centre, with the axes that the character has in the T-pose. Lengths are metres.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Part {
     pub name: &'static str,
     pub joint: usize,

@@ -2,7 +2,7 @@
 
 use super::bodies::Bodies;
 use super::doll::Ragdoll;
-use super::overlaps::Overlaps;
+use super::overlaps::{Overlaps, Tag};
 use super::plan::members;
 use super::posing::Moving;
 use crate::graph::EventKind;
@@ -50,16 +50,44 @@ impl World {
         physics.integration_parameters.num_solver_iterations = SUBSTEPS;
         physics.integration_parameters.normalized_max_corrective_velocity = PARTING_SPEED;
         let anchor = physics.insert_body(RigidBodyBuilder::fixed());
-        let floor = std::iter::once((SharedShape::halfspace(Vec3::Y), &ground.floor));
+        let floor = (!ground.has_terrain()).then(|| (SharedShape::halfspace(Vec3::Y), &ground.floor));
         let pieces = ground.pieces.iter().map(|piece| (SharedShape(piece.mesh.clone()), &piece.surface));
         let add = |(shape, surface): (SharedShape, &Arc<str>)| {
-            let collider =
-                ColliderBuilder::new(shape).friction(1.0).friction_combine_rule(CoefficientCombineRule::Multiply);
+            let collider = as_ground(ColliderBuilder::new(shape), Tag::Ground);
             (physics.insert_collider(collider, Some(anchor)), surface.clone())
         };
-        let surfaces = floor.chain(pieces).map(add).collect();
+        let surfaces = floor.into_iter().chain(pieces).map(add).collect();
         let (bodies, overlaps, crashes) = Default::default();
         Self { physics, ground, anchor, surfaces, bodies, overlaps, lead: 0.0, crashes }
+    }
+
+    /// Makes a deep copy. Rapier's two pipelines are only workspace, so new ones give the same results.
+    pub fn snapshot(&self) -> Self {
+        let physics = &self.physics;
+        Self {
+            physics: PhysicsWorld {
+                gravity: physics.gravity,
+                integration_parameters: physics.integration_parameters,
+                physics_pipeline: PhysicsPipeline::new(),
+                collision_pipeline: CollisionPipeline::new(),
+                islands: physics.islands.clone(),
+                broad_phase: physics.broad_phase.clone(),
+                narrow_phase: physics.narrow_phase.clone(),
+                bodies: physics.bodies.clone(),
+                colliders: physics.colliders.clone(),
+                impulse_joints: physics.impulse_joints.clone(),
+                multibody_joints: physics.multibody_joints.clone(),
+                soft_bodies: physics.soft_bodies.clone(),
+                ccd_solver: physics.ccd_solver.clone(),
+            },
+            ground: self.ground.clone(),
+            anchor: self.anchor,
+            surfaces: self.surfaces.clone(),
+            bodies: self.bodies.clone(),
+            overlaps: self.overlaps.clone(),
+            lead: self.lead,
+            crashes: self.crashes.clone(),
+        }
     }
 
     pub fn tick(&mut self, dolls: &mut [Owned], dt: f64) {
@@ -103,6 +131,9 @@ impl World {
         for (owner, doll) in dolls {
             if let Some(bodies) = self.bodies.get_mut(owner) {
                 bodies.begin_step(&mut self.physics, doll, self.lead as f32);
+                if self.ground.has_terrain() {
+                    bodies.follow_terrain(&mut self.physics, &self.ground, *owner, doll);
+                }
             }
         }
         self.physics.step_with_events(&self.overlaps, &());
@@ -120,8 +151,17 @@ impl World {
                     if pair.collider1 == own { (pair.collider2, normal) } else { (pair.collider1, -normal) };
                 let speed = before.velocity.dot(inward);
                 let hidden = if bodies.crashed.1 > 0.0 { bodies.crashed.0 } else { doll.def.crash_speed };
-                let surface = || self.surfaces.iter().find(|(collider, _)| *collider == other);
-                if let Some((_, surface)) = (impulse > 0.0 && speed > hidden).then(surface).flatten() {
+                if !(impulse > 0.0 && speed > hidden) {
+                    continue;
+                }
+                let surface = if bodies.patch == Some(other) {
+                    let reach = doll.def.parts[part].length + doll.def.hip_height();
+                    let hit = self.ground.terrain_ray(before.center, inward, reach);
+                    Some(hit.map_or(&self.ground.floor, |hit| hit.surface))
+                } else {
+                    self.surfaces.iter().find(|(collider, _)| *collider == other).map(|(_, surface)| surface)
+                };
+                if let Some(surface) = surface {
                     let (part, surface) = (doll.def.parts[part].name, surface.clone());
                     bodies.crashed = (speed, CRASH_ECHO);
                     self.crashes.insert(owner, EventKind::Crash { part, surface, speed, position: before.center });
@@ -134,4 +174,9 @@ impl World {
     pub fn places(&self, owner: usize) -> Option<Vec<Moving>> {
         Some(self.bodies.get(&owner)?.places(&self.physics, (self.lead / STEP).max(0.0) as f32))
     }
+}
+
+/// Gives a collider the ground's friction, which leaves each part's own friction to decide.
+pub fn as_ground(collider: ColliderBuilder, tag: Tag) -> ColliderBuilder {
+    collider.friction(1.0).friction_combine_rule(CoefficientCombineRule::Multiply).user_data(tag.bits())
 }
