@@ -32,5 +32,5 @@ pub use commands::main;
 pub use library::Scene;
 pub use moonrig_runtime::{
     AssetSource, Character, CharacterId, CharacterKey, Checkpoint, Disk, Edge, Error, ErrorKind, Event, Host, LayerId,
-    LocalTransform, Memory, Options, Param, ParamId, Reason, Result,
+    LocalTransform, Memory, Options, Param, ParamId, Reason, Result, Terrain, TerrainHit,
 };

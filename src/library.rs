@@ -1,6 +1,6 @@
 //! The library's [`Scene`]: the runtime's, opened with the bundled character and the tool's checks.
 
-use crate::{Options, Result, environment};
+use crate::{Host, Options, Result, environment};
 use std::ops::{Deref, DerefMut};
 use std::path::Path;
 
@@ -15,12 +15,12 @@ impl Scene {
 
     /// Runs a script's top level, with a tick rate and a seed.
     pub fn open_with(script: impl AsRef<Path>, options: &Options) -> Result<Self> {
-        Self::open_in(environment::host(), script, options)
+        Self::open_in(Host::default(), script, options)
     }
 
-    /// Runs a script's top level with the files and ground that `host` supplies, and no others.
-    pub fn open_in(host: crate::Host, script: impl AsRef<Path>, options: &Options) -> Result<Self> {
-        moonrig_runtime::Scene::open_in(host, script, options).map(Self)
+    /// Runs a script's top level with the files and terrain that `host` supplies, and the bundled character.
+    pub fn open_in(host: Host, script: impl AsRef<Path>, options: &Options) -> Result<Self> {
+        moonrig_runtime::Scene::open_in(environment::equipped(host), script, options).map(Self)
     }
 }
 

@@ -30,12 +30,12 @@ pub fn files() -> Files {
 
 /// The host of a scene that nobody listens to or exports.
 pub fn host() -> Host {
-    host_over(Disk)
+    equipped(Host::default())
 }
 
-/// Like [`host`], with another source in place of the disk.
-pub fn host_over(assets: impl AssetSource + 'static) -> Host {
-    Host::new(WithBundle::new(assets)).with_tools(Toolbox::default())
+/// A host with the bundled files and the tool's checks added to it.
+pub fn equipped(host: Host) -> Host {
+    host.map_assets(WithBundle::new).with_tools(Toolbox::default())
 }
 
 /// An empty asset cache over [`host`].

@@ -1,13 +1,13 @@
 //! Motion metrics on the bundled character, at several tick rates.
 
 use crate::analysis::{Metrics, soles};
-use crate::environment::host_over;
+use crate::environment::equipped;
 use moonrig_core::scene::Character;
 use moonrig_core::scene::Scene;
-use moonrig_runtime::Memory;
 use moonrig_runtime::assets::Assets;
 use moonrig_runtime::lua::Script;
 use moonrig_runtime::sim::first_error;
+use moonrig_runtime::{Host, Memory};
 use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -16,7 +16,7 @@ const RATES: [f64; 3] = [30.0, 60.0, 144.0];
 
 thread_local! {
     static FILES: Arc<Memory> = Arc::default();
-    static ASSETS: Rc<RefCell<Assets>> = Rc::new(RefCell::new(Assets::new(host_over(FILES.with(Arc::clone)))));
+    static ASSETS: Rc<RefCell<Assets>> = Rc::new(RefCell::new(Assets::new(equipped(Host::new(FILES.with(Arc::clone))))));
 }
 
 /// `task` runs on a hero with one layer, `body`.

@@ -14,11 +14,3 @@ pub mod ragdoll;
 pub mod rig;
 pub mod scene;
 pub mod speech;
-    pub fn snapshot(&self) -> Self {
-        self.clone()
-    }
-}
-    pub fn emptied(&self) -> Self {
-        Self::default()
-    }
-}

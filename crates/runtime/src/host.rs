@@ -4,6 +4,7 @@ use crate::assets::AssetSource;
 use crate::assets::Disk;
 use crate::assets::Files;
 use moonrig_core::error::Result;
+use moonrig_core::ground::{Ground, Terrain};
 use moonrig_core::modifier::Program;
 use moonrig_core::speech::Sound;
 use std::sync::Arc;
@@ -12,18 +13,30 @@ use std::sync::Arc;
 #[derive(Clone)]
 pub struct Host {
     pub(crate) files: Files,
+    terrain: Option<Arc<dyn Terrain>>,
     pub(crate) tools: Arc<dyn Tools>,
 }
 
 impl Host {
     /// A host whose scenes read every file from `assets`.
     pub fn new(assets: impl AssetSource + 'static) -> Self {
-        Self { files: Files::new(assets), tools: Arc::new(NoTools) }
+        Self { files: Files::new(assets), terrain: None, tools: Arc::new(NoTools) }
+    }
+
+    /// Puts the host's collision world in place of the level floor. A script's own pieces of ground lie on top of it.
+    pub fn with_terrain(self, terrain: Arc<dyn Terrain>) -> Self {
+        Self { terrain: Some(terrain), ..self }
     }
 
     /// The ground of a new scene, before its script adds any piece.
-    pub(crate) fn ground(&self) -> Arc<moonrig_core::ground::Ground> {
-        Arc::default()
+    pub(crate) fn ground(&self) -> Arc<Ground> {
+        Arc::new(self.terrain.clone().map_or_else(Ground::default, Ground::on))
+    }
+
+    /// Wraps the host's asset source in another.
+    #[doc(hidden)]
+    pub fn map_assets<S: AssetSource + 'static>(self, wrap: impl FnOnce(Arc<dyn AssetSource>) -> S) -> Self {
+        Self { files: Files::new(wrap(self.files.into_source())), ..self }
     }
 
     /// Adds what an editor has and a game goes without.

@@ -32,3 +32,4 @@ pub use host::Host;
 #[doc(hidden)]
 pub use host::Tools;
 pub use moonrig_core::error::{Error, ErrorKind, Result};
+pub use moonrig_core::ground::{Terrain, TerrainHit};

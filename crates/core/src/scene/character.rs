@@ -306,7 +306,7 @@ impl Character {
     }
 
     /// Adds a modifier after the others, but before those that stay last. Returns its index.
-    pub(super) fn add_modifier(&mut self, modifier: ModifierInstance) -> Result<usize> {
+    pub(crate) fn add_modifier(&mut self, modifier: ModifierInstance) -> Result<usize> {
         if self.modifiers.iter().any(|other| other.name == modifier.name) {
             bail!("there is a modifier named '{}' already", modifier.name);
         }

@@ -53,6 +53,11 @@ impl Files {
         Self(Arc::new(source))
     }
 
+    /// The source itself.
+    pub fn into_source(self) -> Arc<dyn AssetSource> {
+        self.0
+    }
+
     /// A whole file. The error does not name it.
     pub fn read(&self, path: &Path) -> Result<Vec<u8>> {
         self.0.read(path).map_err(|error| {
