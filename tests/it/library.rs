@@ -67,3 +67,29 @@ fn mistakes_are_errors_and_a_bad_save_leaves_it_running() {
     assert_eq!((scene.take_messages(), scene.time()), (vec!["again".to_owned()], 2.0 * scene.dt()));
     assert_eq!(scene.character("hero").unwrap().position(), [1.0, 0.0, 2.0]);
 }
+
+#[test]
+fn what_a_host_writes_replays_in_a_command() {
+    let project = Project::new();
+    let body = BODY.replace("speed = 0 }", "speed = 0, go = mr.trigger {} }")
+        + " function mr.update() if mr.input.down('w') then hero.yaw = hero.yaw + mr.input.axis('left_x') end end";
+    let mut scene = Scene::open(project.write("a.lua", script(&body)).path("a.lua")).unwrap();
+    let (mut matrices, mut heads) = (Vec::new(), Vec::new());
+    for tick in 0..30 {
+        let time = scene.time();
+        scene.set_param("hero", "speed", Param::Number(time.sin())).and(scene.set_key("w", tick % 7 < 4)).unwrap();
+        scene.set_axis("left_x", time.cos()).and(scene.set_velocity("hero", [time, 0.0, 1.0 / 3.0])).unwrap();
+        if tick % 10 == 5 {
+            scene.place("hero", [time, 0.0, -0.1], 45.1).and(scene.fire("hero", "go")).unwrap();
+        }
+        scene.step().unwrap();
+        let hero = scene.character("hero").unwrap();
+        hero.world_matrices(&mut matrices);
+        heads.push(glam::Vec3::from_slice(&matrices[hero.joint_index("hair_2").unwrap()][12..]));
+    }
+    let trace = project.write("game.rec", scene.recording().unwrap()).done("trace a.lua --input game.rec").out;
+    let head = |line| {
+        point(&serde_json::from_str::<serde_json::Value>(line).unwrap()["characters"]["hero"]["joints"]["hair_2"])
+    };
+    assert_eq!(trace.lines().map(|line| head(line).as_vec3()).collect::<Vec<_>>(), heads);
+}

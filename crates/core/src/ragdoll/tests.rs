@@ -121,7 +121,7 @@ fn assert_checkpoints_repeat(declare: impl Fn() -> Scene, ticks: usize) {
     let (mut checkpoints, mut traces) = (Vec::new(), Vec::new());
     for index in 0..ticks {
         if index % INTERVAL == 0 {
-            checkpoints.push((index, Scene { physics: scene.physics.snapshot(), ..scene.clone() }));
+            checkpoints.push((index, scene.snapshot()));
         }
         tick(&mut scene);
         traces.push(trace(&scene));

@@ -8,6 +8,7 @@ use super::{Attachment, Character, Look, Scene, Switches};
 use crate::expr::Params;
 use crate::graph::{Inertializer, Play};
 use glam::DVec3;
+use std::collections::HashSet;
 use std::sync::Arc;
 
 /// Seconds over which a jump in the pose is hidden.
@@ -108,11 +109,13 @@ impl Scene {
 
     /// Takes over a snapshot's state whole, after the same script has declared this scene anew and it has been migrated.
     ///
-    /// A character that had gained layers, modifiers or functions since its script's top level ran keeps what migration gave it.
-    pub fn restore(&mut self, snapshot: &Scene) {
+    /// A character that had gained layers or modifiers since its script's top level ran keeps what migration gave it, and so
+    /// does one that is named in `lacking_functions`, as the new script can't fill all of its slots.
+    pub fn restore(&mut self, snapshot: &Scene, lacking_functions: &HashSet<Arc<str>>) {
         let mut has_same_ragdolls = true;
         for (index, old) in snapshot.characters.values().enumerate() {
-            let found = self.characters.get_full_mut(&old.name).filter(|(.., new)| new.is_declared_like(old));
+            let can_restore = |new: &Character| new.is_declared_like(old) && !lacking_functions.contains(&new.name);
+            let found = self.characters.get_full_mut(&old.name).filter(|(.., new)| can_restore(new));
             has_same_ragdolls &= old.ragdoll.is_none() || found.as_ref().is_some_and(|(at, ..)| *at == index);
             if let Some((.., character)) = found {
                 *character = old.clone();
@@ -217,7 +220,6 @@ impl Character {
                 .iter()
                 .map(|modifier| &modifier.name)
                 .eq(other.modifiers.iter().map(|modifier| &modifier.name))
-            && !(0..other.slots.len()).any(|slot| other.is_slot_played(slot))
     }
 
     /// Whether a call of `play` or `warp` that is still under way reads one of the script's functions.

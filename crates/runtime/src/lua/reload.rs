@@ -4,15 +4,17 @@
 //! this is in the core's `scene::migrate`.
 
 use super::jobs::{Job, Jobs};
-use super::sandbox::{Sandbox, unmetered};
+use super::sandbox::{Sandbox, location_of_function, unmetered};
 use super::tasks::TaskIdentity;
 use super::{LuaResult, Script, ScriptContext, Texts, state};
 use mlua::{Function, Lua, Table, ffi};
-use moonrig_core::error::{Error, Result};
+use moonrig_core::error::{Error, Result, SourceLocation};
 use moonrig_core::graph::Reason;
-use moonrig_core::scene::{Line, Scene};
+use moonrig_core::scene::{Character, Line, Scene};
 use moonrig_core::speech::Voice;
+use std::collections::HashSet;
 use std::path::Path;
+use std::sync::Arc;
 
 /// All that one load leaves to the next.
 pub(super) struct Handover<'a> {
@@ -60,10 +62,14 @@ pub struct ScriptSnapshot {
     state: Table,
     _state_vm: Sandbox,
     work: Work,
+    functions: HashSet<SlotFunction>,
     random: [u64; 4],
     texts: Texts,
     has_tasks: bool,
 }
+
+/// A function that stands for a value: its character's name, its slot, and the line that it begins on.
+type SlotFunction = (Arc<str>, usize, Option<SourceLocation>);
 
 impl ScriptSnapshot {
     /// The scene as it was.
@@ -88,6 +94,7 @@ impl Script {
             state,
             _state_vm: state_vm,
             work: Work::of(&self.context),
+            functions: self.slot_functions(|character, slot| character.is_slot_played(slot)),
             random: self.sandbox.run(|| self.random.exchange(self.sandbox.lua(), None))?,
             texts: self.texts(),
             has_tasks: self.has_tasks(),
@@ -98,8 +105,10 @@ impl Script {
     pub fn restored(&self, path: &Path, snapshot: &ScriptSnapshot) -> Result<Self> {
         let handover = Handover { scene: &snapshot.scene, state: snapshot.state.clone(), work: snapshot.work.clone() };
         let script = self.declare(path, &handover, snapshot.texts.clone())?;
-        script.migrate(handover.scene)?;
-        script.scene_mut().restore(handover.scene);
+        let declared = script.slot_functions(|_, _| true);
+        let lacking_functions = snapshot.functions.difference(&declared).map(|(name, ..)| name.clone()).collect();
+        script.migrate(handover.scene, || {})?;
+        script.scene_mut().restore(handover.scene, &lacking_functions);
         script.stop_orphaned_jobs(&handover);
         // The top level has run again, and may have reset some of the state or drawn random numbers.
         let lua = script.sandbox.lua();
@@ -110,6 +119,24 @@ impl Script {
         })?;
         script.context.messages.take();
         Ok(script)
+    }
+
+    /// The functions that stand for values. One that belongs to a call of `play` counts if `keeps` says so.
+    fn slot_functions(&self, keeps: impl Fn(&Character, usize) -> bool) -> HashSet<SlotFunction> {
+        let (scene, callbacks) = (self.scene(), self.context.callbacks.borrow());
+        let mut functions = HashSet::new();
+        for &index in &callbacks.with_slots {
+            let character = &scene.characters[index];
+            for (slot, callback) in callbacks.characters[index].slots.iter().enumerate() {
+                if let Some(callback) = callback
+                    && (!callback.is_temporary || keeps(character, slot))
+                {
+                    let location = location_of_function(self.sandbox.lua(), &callback.function);
+                    functions.insert((character.name.clone(), slot, location));
+                }
+            }
+        }
+        functions
     }
 
     /// Before the top level runs: takes `mr.state`, and the record of what has been started.
@@ -128,16 +155,17 @@ impl Script {
     /// After the top level has run: migrates the old scene's state into the new one.
     pub(super) fn take_over(&self, handover: &Handover) -> Result<()> {
         if handover.scene.tick > 0 {
-            self.migrate(handover.scene)?;
+            self.migrate(handover.scene, || self.hooks().fill_slots())?;
             self.stop_orphaned_jobs(handover);
         }
         self.scene_mut().update_attachments();
         Ok(())
     }
 
-    fn migrate(&self, old: &Scene) -> Result<()> {
+    /// `call_functions` runs once the values have migrated, so that states and fades can go by its results.
+    fn migrate(&self, old: &Scene, call_functions: impl FnOnce()) -> Result<()> {
         self.scene_mut().migrate_values(old);
-        self.hooks().fill_slots();
+        call_functions();
         self.scene_mut().migrate_playback(old);
         old.voices.lines.iter().rev().try_for_each(|line| self.migrate_line(line))
     }
