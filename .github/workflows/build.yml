@@ -29,9 +29,9 @@ jobs:
       - run: rustup update stable
       - if: runner.os == 'Linux'
         run: sudo apt-get update && sudo apt-get install --yes libasound2-dev libudev-dev
-      - run: cargo package --locked --no-verify
-      - run: tar -xzf target/package/moonrig-*.crate -C target
-      - run: cargo install --locked --path target/moonrig-*/ --root target/installed
+      - run: ./dev package
+      - run: tar -xzf target/package/moonrig-*.tar.gz -C ..
+      - run: cargo install --locked --path ../moonrig-*/ --root target/installed
       - name: Use it in an empty folder
         run: |
           PATH=$PWD/target/installed/bin:$PATH
