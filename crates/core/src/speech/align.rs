@@ -1,182 +1,216 @@
-//! Times a transcript's phones against the recogniser's odds.
+//! Forced alignment: times a transcript's phones against the recogniser's log probabilities.
 //!
-//! Only the places near the best are followed, so time and memory grow with the sound's length alone.
+//! The transcript becomes a left-to-right hidden Markov model, and a Viterbi beam search finds its best path. Only the
+//! states near the best are followed, so time and memory grow with the sound's length alone. A cost is the log
+//! probability by which a phone trails its frame's best.
 
-use super::decode::{SHORTEST, Span, decode};
-use super::network::Odds;
+use super::network::LogProbs;
 use super::phone::Phone;
+use super::recognise::{MIN_PHONE_FRAMES, Span, decode};
 use super::words::Word;
 use smallvec::{SmallVec, smallvec};
 use std::ops::Range;
 
-/// In log odds under the frame's best phone. The most that one frame can cost, so that a cough derails nothing.
-const WORST: f32 = 10.0;
-/// Likewise: what a frame costs as a word that no dictionary has, and as speech that the transcript leaves out.
-const UNKNOWN_WORD: f32 = 1.2;
-const UNWRITTEN: f32 = 4.5;
-/// Likewise, a frame on average: a word that costs more was not what was said.
-const MISFIT: f32 = 3.5;
-/// The same over a whole line, in which some wrong words fit by chance. Right lines cost about 0.5, and wrong ones 3.
-const LINE_MISFIT: f32 = 2.0;
-/// The price of a pause between words.
-const PAUSE: f32 = 2.0;
-/// Places that trail the best by more are given up, and so are those past the widest span.
+/// The most that one frame can cost, so that a cough derails nothing.
+const MAX_FRAME_COST: f32 = 10.0;
+/// The cost of a frame of a word that the dictionary lacks.
+const UNKNOWN_WORD_COST: f32 = 1.2;
+/// The cost of a frame of speech that the transcript leaves out.
+const UNWRITTEN_COST: f32 = 4.5;
+/// A word whose frames cost more than this on average is not what was said.
+const MAX_WORD_COST: f32 = 3.5;
+/// A line whose frames cost more than this on average is not what was said. Some wrong words fit by chance: right lines
+/// cost about 0.5, and wrong ones 3.
+const MAX_LINE_COST: f32 = 2.0;
+/// The cost of starting a pause between words.
+const PAUSE_COST: f32 = 2.0;
+/// States whose score trails the best by more than this are pruned.
 const BEAM: f32 = 250.0;
-const WIDEST: usize = 2000;
-/// With a greater share of the speech outside its words, a transcript is of something else.
-const MOST_MISFITS: f32 = 0.4;
+/// The most states that are followed at once, centred on the best.
+const MAX_LIVE_STATES: usize = 2000;
+/// A transcript is of something else if a greater fraction of the speech than this lies outside its words.
+const MAX_MISMATCH: f32 = 0.4;
 
-/// What one word, or the pause before it, was heard as.
+/// The phones that one word, or one pause between words, was aligned to.
 pub struct Aligned {
+    /// The word's index in the transcript, or `None` for a pause.
     pub word: Option<usize>,
-    /// False where the phones come from the sound alone.
+    /// Whether the phones are the transcript's. If not, they were decoded from the sound alone.
     pub is_as_written: bool,
     pub spans: Vec<Span>,
 }
 
-/// One frame's worth of a phone. The last of a phone can be stayed in.
-struct Place {
-    /// None matches any speech.
+/// A state of the hidden Markov model: one frame's worth of a phone.
+struct State {
+    /// The phone to match. `None` matches any speech.
     phone: Option<Phone>,
     word: Option<u32>,
     begins_phone: bool,
+    /// Whether the state loops to itself, as the last of each phone does.
     can_stay: bool,
-    /// The places that lead here.
+    /// The states that lead to this one.
     from: SmallVec<[u32; 4]>,
 }
 
-/// None if the words are not what the sound says.
-pub fn align(odds: &[Odds], words: &[Word]) -> Option<Vec<Aligned>> {
-    if words.len() * SHORTEST > odds.len() {
+/// Aligns `words` to the frames. Returns `None` if the words are not what the sound says.
+pub fn align(log_probs: &[LogProbs], words: &[Word]) -> Option<Vec<Aligned>> {
+    if words.len() * MIN_PHONE_FRAMES > log_probs.len() {
         return None;
     }
-    let (places, ends) = lay_out(words);
-    let path = best_path(odds, &places, &ends).filter(|path| mean_cost(path, &places, odds) < LINE_MISFIT)?;
-    let (mut aligned, mut first, mut misfits) = (Vec::new(), 0, 0);
-    for run in path.chunk_by(|a, b| places[*a].word == places[*b].word) {
-        let (frames, place) = (first..first + run.len(), &places[run[0]]);
+    let (states, ends) = build_states(words);
+    let path =
+        best_path(log_probs, &states, &ends).filter(|path| mean_cost(path, &states, log_probs) < MAX_LINE_COST)?;
+    let mut aligned = Vec::new();
+    let mut first = 0;
+    let mut mismatched = 0;
+    for run in path.chunk_by(|a, b| states[*a].word == states[*b].word) {
+        let frames = first..first + run.len();
+        let state = &states[run[0]];
         first = frames.end;
-        let costs =
-            || run.iter().zip(&odds[frames.clone()]).map(|(place, odds)| places[*place].cost(odds, best_of(odds)));
-        let is_as_written = match place.word {
-            Some(_) => place.phone.is_some() && costs().sum::<f32>() < MISFIT * run.len() as f32,
-            None => costs().filter(|cost| *cost >= UNWRITTEN).count() < 3 * SHORTEST,
+        let costs = || {
+            run.iter()
+                .zip(&log_probs[frames.clone()])
+                .map(|(state, log_probs)| states[*state].cost(log_probs, best_of(log_probs)))
         };
-        let spans = if is_as_written { spans_of(run, &places, frames.start) } else { decode(odds, frames) };
-        misfits += if is_as_written { 0 } else { speech_in(&spans) };
-        aligned.push(Aligned { word: place.word.map(|word| word as usize), is_as_written, spans });
+        let is_as_written = match state.word {
+            Some(_) => state.phone.is_some() && costs().sum::<f32>() < MAX_WORD_COST * run.len() as f32,
+            None => costs().filter(|cost| *cost >= UNWRITTEN_COST).count() < 3 * MIN_PHONE_FRAMES,
+        };
+        let spans = if is_as_written { spans_of(run, &states, frames.start) } else { decode(log_probs, frames) };
+        mismatched += if is_as_written { 0 } else { speech_frames(&spans) };
+        aligned.push(Aligned { word: state.word.map(|word| word as usize), is_as_written, spans });
     }
-    let speech: usize = aligned.iter().map(|own| speech_in(&own.spans)).sum();
+    let speech: usize = aligned.iter().map(|segment| speech_frames(&segment.spans)).sum();
     // A line that is little more than an unknown name has nothing wrong with it.
-    let unknown = aligned.iter().filter(|own| !own.is_as_written && own.word.is_some_and(|word| !words[word].is_known));
-    let excused: usize = unknown.map(|own| speech_in(&own.spans).min(100)).sum();
+    let unknown = aligned
+        .iter()
+        .filter(|segment| !segment.is_as_written && segment.word.is_some_and(|word| !words[word].is_known));
+    let excused: usize = unknown.map(|segment| speech_frames(&segment.spans).min(100)).sum();
     let is_foreign = words.len() > 4 && 2 * words.iter().filter(|word| !word.is_known).count() > words.len();
-    let misfits = if is_foreign { misfits } else { misfits - excused };
-    (speech > 0 && (misfits as f32) < MOST_MISFITS * speech as f32).then_some(aligned)
+    let mismatched = if is_foreign { mismatched } else { mismatched - excused };
+    (speech > 0 && (mismatched as f32) < MAX_MISMATCH * speech as f32).then_some(aligned)
 }
 
-/// Over the frames of the phones that are written.
-fn mean_cost(path: &[usize], places: &[Place], odds: &[Odds]) -> f32 {
-    let frames = path.iter().map(|place| &places[*place]).zip(odds);
-    let written = frames.filter(|(place, _)| place.word.is_some() && place.phone.is_some());
-    let (sum, count) =
-        written.fold((0.0, 0), |(sum, count), (place, odds)| (sum + place.cost(odds, best_of(odds)), count + 1));
+/// The mean cost of the frames on `path` that match a phone of the transcript.
+fn mean_cost(path: &[usize], states: &[State], log_probs: &[LogProbs]) -> f32 {
+    let frames = path.iter().map(|state| &states[*state]).zip(log_probs);
+    let written = frames.filter(|(state, _)| state.word.is_some() && state.phone.is_some());
+    let (sum, count) = written.fold((0.0, 0), |(sum, count), (state, log_probs)| {
+        (sum + state.cost(log_probs, best_of(log_probs)), count + 1)
+    });
     sum / count.max(1) as f32
 }
 
-fn speech_in(spans: &[Span]) -> usize {
+/// Counts the frames that are not silence.
+fn speech_frames(spans: &[Span]) -> usize {
     spans.iter().filter(|(phone, _)| *phone != Phone::SILENCE).map(|(_, frames)| frames.len()).sum()
 }
 
-fn spans_of(run: &[usize], places: &[Place], mut first: usize) -> Vec<Span> {
+/// Groups a run of states, which starts at frame `first`, into phones.
+fn spans_of(run: &[usize], states: &[State], mut first: usize) -> Vec<Span> {
     let span = |frames: &[usize]| {
         first += frames.len();
-        (places[frames[0]].phone.unwrap_or(Phone::SILENCE), first - frames.len()..first)
+        (states[frames[0]].phone.unwrap_or(Phone::SILENCE), first - frames.len()..first)
     };
-    run.chunk_by(|a, b| a == b || !places[*b].begins_phone).map(span).collect()
+    run.chunk_by(|a, b| a == b || !states[*b].begins_phone).map(span).collect()
 }
 
-fn best_of(odds: &Odds) -> f32 {
-    odds.iter().copied().fold(f32::MIN, f32::max)
+fn best_of(log_probs: &LogProbs) -> f32 {
+    log_probs.iter().copied().fold(f32::MIN, f32::max)
 }
 
-impl Place {
-    fn cost(&self, odds: &Odds, best: f32) -> f32 {
-        let under = |phone: Phone| (best - odds[phone.index()]).min(WORST);
+impl State {
+    fn cost(&self, log_probs: &LogProbs, best: f32) -> f32 {
+        let under = |phone: Phone| (best - log_probs[phone.index()]).min(MAX_FRAME_COST);
         match self.phone {
-            Some(Phone::SILENCE) => under(Phone::SILENCE).min(UNWRITTEN),
+            Some(Phone::SILENCE) => under(Phone::SILENCE).min(UNWRITTEN_COST),
             Some(phone) => under(phone),
-            None if under(Phone::SILENCE) == 0.0 => UNWRITTEN,
-            None => UNKNOWN_WORD,
+            None if under(Phone::SILENCE) == 0.0 => UNWRITTEN_COST,
+            None => UNKNOWN_WORD_COST,
         }
     }
 }
 
-/// Each way to say each word, with a pause that can be skipped around each. Also gives the places that can come last.
-fn lay_out(words: &[Word]) -> (Vec<Place>, SmallVec<[u32; 4]>) {
-    let mut places: Vec<Place> = Vec::new();
+/// Builds the model: each pronunciation of each word, with an optional pause around each word. Also returns the states
+/// in which the line may end.
+fn build_states(words: &[Word]) -> (Vec<State>, SmallVec<[u32; 4]>) {
+    let mut states: Vec<State> = Vec::new();
     let mut chain = |phones: &mut dyn Iterator<Item = Option<Phone>>, word: Option<u32>, from: &SmallVec<[u32; 4]>| {
         let mut from = from.clone();
-        for (phone, step) in phones.flat_map(|phone| (0..SHORTEST).map(move |step| (phone, step))) {
-            let from = std::mem::replace(&mut from, smallvec![places.len() as u32]);
-            places.push(Place { phone, word, begins_phone: step == 0, can_stay: step == SHORTEST - 1, from });
+        for (phone, step) in phones.flat_map(|phone| (0..MIN_PHONE_FRAMES).map(move |step| (phone, step))) {
+            let from = std::mem::replace(&mut from, smallvec![states.len() as u32]);
+            states.push(State { phone, word, begins_phone: step == 0, can_stay: step == MIN_PHONE_FRAMES - 1, from });
         }
-        places.len() as u32 - 1
+        states.len() as u32 - 1
     };
     let silence = || std::iter::once(Some(Phone::SILENCE));
     let mut ends = smallvec![chain(&mut silence(), None, &SmallVec::new())];
     for (index, word) in (0..).zip(words) {
-        let ways = word.ways.iter().map(|way| chain(&mut way.iter().copied().map(Some), Some(index), &ends));
-        let mut next: SmallVec<[u32; 4]> = ways.collect();
+        let pronunciations =
+            word.pronunciations.iter().map(|phones| chain(&mut phones.iter().copied().map(Some), Some(index), &ends));
+        let mut next: SmallVec<[u32; 4]> = pronunciations.collect();
         if !word.is_known {
-            next.push(chain(&mut std::iter::repeat_n(None, word.ways[0].len().div_ceil(2)), Some(index), &ends));
+            next.push(chain(
+                &mut std::iter::repeat_n(None, word.pronunciations[0].len().div_ceil(2)),
+                Some(index),
+                &ends,
+            ));
         }
         next.push(chain(&mut silence(), None, &next));
         ends = next;
     }
-    (places, ends)
+    (states, ends)
 }
 
-/// The place of each frame, by Viterbi's method.
-fn best_path(odds: &[Odds], places: &[Place], ends: &[u32]) -> Option<Vec<usize>> {
+/// Finds the state of each frame by Viterbi beam search. Returns `None` if no path reaches one of `ends`.
+fn best_path(log_probs: &[LogProbs], states: &[State], ends: &[u32]) -> Option<Vec<usize>> {
     const STAYED: u8 = u8::MAX;
-    // How far each place, or any before it, leads.
-    let mut leads_to: Vec<usize> = (0..places.len()).collect();
-    for (index, place) in places.iter().enumerate() {
-        place.from.iter().for_each(|from| leads_to[*from as usize] = index);
+    // This holds the furthest state that each state, or any before it, leads to.
+    let mut leads_to: Vec<usize> = (0..states.len()).collect();
+    for (index, state) in states.iter().enumerate() {
+        for &from in &state.from {
+            leads_to[from as usize] = index;
+        }
     }
-    (1..places.len()).for_each(|index| leads_to[index] = leads_to[index].max(leads_to[index - 1]));
+    for index in 1..states.len() {
+        leads_to[index] = leads_to[index].max(leads_to[index - 1]);
+    }
     // A line may start at once, so the first pause is over before the first frame.
-    let (mut live, mut scores, mut next): (Range<usize>, _, _) = (SHORTEST - 1..SHORTEST, vec![0.0], Vec::new());
-    // For each frame, its first place and where its choices start.
-    let (mut frames, mut choices) = (Vec::with_capacity(odds.len()), Vec::<u8>::new());
-    for odds in odds {
-        let score_of = |place: usize| if live.contains(&place) { scores[place - live.start] } else { f32::MIN };
-        let (reach, best) = (live.start..=leads_to[live.end - 1], best_of(odds));
+    let mut live: Range<usize> = MIN_PHONE_FRAMES - 1..MIN_PHONE_FRAMES;
+    let mut scores = vec![0.0];
+    let mut next = Vec::new();
+    // Each frame records its first live state, and where its back pointers start in `choices`.
+    let mut frames = Vec::with_capacity(log_probs.len());
+    let mut choices = Vec::<u8>::new();
+    for log_probs in log_probs {
+        let score_of = |state: usize| if live.contains(&state) { scores[state - live.start] } else { f32::MIN };
+        let reach = live.start..=leads_to[live.end - 1];
+        let best = best_of(log_probs);
         frames.push((live.start, choices.len()));
         next.clear();
-        for (index, place) in reach.clone().zip(&places[reach]) {
-            let price = if place.begins_phone && place.word.is_none() { PAUSE } else { 0.0 };
-            let staying = (if place.can_stay { score_of(index) } else { f32::MIN }, STAYED);
-            let entering = place.from.iter().zip(0..).map(|(from, choice)| (score_of(*from as usize) - price, choice));
-            let (score, choice) = entering.fold(staying, |best, own| if own.0 > best.0 { own } else { best });
-            next.push(score - place.cost(odds, best));
+        for (index, state) in reach.clone().zip(&states[reach]) {
+            let entry_cost = if state.begins_phone && state.word.is_none() { PAUSE_COST } else { 0.0 };
+            let staying = (if state.can_stay { score_of(index) } else { f32::MIN }, STAYED);
+            let entering =
+                state.from.iter().zip(0..).map(|(from, choice)| (score_of(*from as usize) - entry_cost, choice));
+            let (score, choice) = entering.fold(staying, |best, other| if other.0 > best.0 { other } else { best });
+            next.push(score - state.cost(log_probs, best));
             choices.push(choice);
         }
         let top = (0..next.len()).max_by(|a, b| next[*a].total_cmp(&next[*b]))?;
-        let is_near = |index: &usize| next[*index] > next[top] - BEAM && index.abs_diff(top) < WIDEST / 2;
+        let is_near = |index: &usize| next[*index] > next[top] - BEAM && index.abs_diff(top) < MAX_LIVE_STATES / 2;
         let kept = (0..next.len()).find(is_near)?..(0..next.len()).rfind(is_near)? + 1;
         scores = next[kept.clone()].iter().map(|score| score - next[top]).collect();
         live = live.start + kept.start..live.start + kept.end;
     }
     let reached =
         ends.iter().map(|end| *end as usize).filter(|end| live.contains(end) && scores[end - live.start] > -1e9);
-    let mut place = reached.max_by(|a, b| scores[a - live.start].total_cmp(&scores[b - live.start]))?;
-    let mut path = vec![0; odds.len()];
-    for (own, (first, start)) in path.iter_mut().zip(frames).rev() {
-        *own = place;
-        place =
-            places[place].from.get(usize::from(choices[start + place - first])).map_or(place, |from| *from as usize);
+    let mut state = reached.max_by(|a, b| scores[a - live.start].total_cmp(&scores[b - live.start]))?;
+    let mut path = vec![0; log_probs.len()];
+    for (slot, (first, start)) in path.iter_mut().zip(frames).rev() {
+        *slot = state;
+        state =
+            states[state].from.get(usize::from(choices[start + state - first])).map_or(state, |from| *from as usize);
     }
     Some(path)
 }

@@ -1,29 +1,31 @@
-//! Measures a sound's power, step by step, in the two bands that tell how far the mouth is open.
+//! Measures a sound's power over time in the two frequency bands that tell how far the mouth is open.
 
 use std::f32::consts::{FRAC_1_SQRT_2, TAU};
 
-/// Steps a second. Step `k` covers the time from `k / STEP_RATE` to `(k + 1) / STEP_RATE`.
+/// Analysis steps a second. Step `k` covers the time from `k / STEP_RATE` to `(k + 1) / STEP_RATE`.
 pub const STEP_RATE: u32 = 200;
 
-/// Hz. The first formant climbs from 300 to 800 as the jaw drops, so the lower slope turns that climb into level.
-/// The upper one keeps the second formant of open vowels and leaves out the hiss of s, sh and f.
+/// The edges of the formant band, in hertz. The first formant climbs from 300 to 800 as the jaw drops, so the lower
+/// slope turns that climb into level. The upper one keeps the second formant of open vowels and leaves out the hiss of
+/// s, sh and f.
 const FORMANTS: (f32, f32) = (600.0, 1800.0);
-/// Hz. Below this lies what still sounds through shut lips: the hum of m and b.
+/// The top of the murmur band, in hertz. Below it lies what still sounds through shut lips: the hum of m and b.
 const MURMUR: f32 = 400.0;
-/// The two sections of a fourth-order Butterworth filter.
-const STEEP: [f32; 2] = [0.541_196_1, 1.306_563];
+/// The Q factors of the two sections of a fourth-order Butterworth filter.
+const BUTTERWORTH_Q: [f32; 2] = [0.541_196_1, 1.306_563];
 
-/// Mean square of the samples at each step; a full-scale sine within the band gives 0.5.
+/// Each band's power at each step, as the mean square of the samples. A full-scale sine within a band gives 0.5.
 #[derive(Default)]
 pub struct Bands {
     pub formant: Vec<f32>,
     pub murmur: Vec<f32>,
 }
 
-/// Takes frames as they are decoded. Left and right are added as power, so opposite phases do not cancel.
+/// Measures [`Bands`] from frames as they are decoded. Left and right are added as power, so opposite phases do not
+/// cancel.
 pub struct BandMeter {
     rate: u32,
-    thinning: u32,
+    decimation: u32,
     formant: [Biquad; 4],
     murmur: [Biquad; 2],
     /// Progress through the step, which is complete at `rate`. Whole numbers keep steps exact over hours.
@@ -34,15 +36,16 @@ pub struct BandMeter {
 }
 
 impl BandMeter {
-    /// Each frame pushed stands for `thinning` frames at `rate`.
-    pub fn new(rate: u32, thinning: u32) -> Self {
-        let period = thinning as f32 / rate as f32;
+    /// Starts a meter for a sound at `rate` hertz. Each frame pushed is the average of `decimation` of the sound's.
+    pub fn new(rate: u32, decimation: u32) -> Self {
+        let period = decimation as f32 / rate as f32;
         let low_pass = |hz, q| Biquad::new(Pass::Low, hz * period, q);
         let high_pass = |hz, q| Biquad::new(Pass::High, hz * period, q);
-        let ((from, to), [gentle, sharp]) = (FORMANTS, STEEP);
+        let (from, to) = FORMANTS;
+        let [gentle, sharp] = BUTTERWORTH_Q;
         Self {
             rate,
-            thinning,
+            decimation,
             formant: [high_pass(from, gentle), high_pass(from, sharp), low_pass(to, gentle), low_pass(to, sharp)],
             // Rumble and a constant offset are no part of a voice.
             murmur: [high_pass(60.0, FRAC_1_SQRT_2), low_pass(MURMUR, FRAC_1_SQRT_2)],
@@ -57,7 +60,7 @@ impl BandMeter {
         self.sums[0] += power(&mut self.formant, frame);
         self.sums[1] += power(&mut self.murmur, frame);
         self.frames += 1;
-        self.progress += STEP_RATE * self.thinning;
+        self.progress += STEP_RATE * self.decimation;
         if self.progress >= self.rate {
             self.end_steps((self.progress / self.rate) as usize);
             self.progress %= self.rate;
@@ -75,8 +78,11 @@ impl BandMeter {
         for (band, sum) in [&mut self.bands.formant, &mut self.bands.murmur].into_iter().zip(self.sums) {
             band.extend(std::iter::repeat_n(sum / self.frames as f32, count));
         }
-        (self.sums, self.frames) = ([0.0; 2], 0);
-        self.formant.iter_mut().chain(&mut self.murmur).for_each(Biquad::drop_denormals);
+        self.sums = [0.0; 2];
+        self.frames = 0;
+        for filter in self.formant.iter_mut().chain(&mut self.murmur) {
+            filter.drop_denormals();
+        }
     }
 }
 
@@ -87,7 +93,8 @@ fn power(filters: &mut [Biquad], mut frame: [f32; 2]) -> f32 {
     0.5 * (frame[0] * frame[0] + frame[1] * frame[1])
 }
 
-/// A centred 25 ms triangle: it spans two pulses of a deep voice, and is shorter than the briefest closure.
+/// Smooths a band with a centred 25 ms triangle, which spans two pulses of a deep voice and is shorter than the
+/// briefest closure.
 fn smooth(band: &[f32]) -> Vec<f32> {
     let at = |step: usize, offset| band[step.saturating_add_signed(offset).min(band.len() - 1)];
     (0..band.len()).map(|k| (at(k, -2) + at(k, 2) + 2.0 * (at(k, -1) + at(k, 1)) + 3.0 * band[k]) / 9.0).collect()
@@ -100,14 +107,15 @@ enum Pass {
 
 /// A second-order filter over a stereo frame, in transposed direct form II.
 struct Biquad {
-    /// The weights of the input; the third equals the first.
+    /// The feed-forward coefficients b0 and b1. The third, b2, equals b0.
     forward: [f32; 2],
+    /// The feedback coefficients a1 and a2.
     back: [f32; 2],
     state: [[f32; 2]; 2],
 }
 
 impl Biquad {
-    /// `cutoff` is in cycles a sample.
+    /// Designs a filter whose `cutoff` is in cycles a sample.
     fn new(pass: Pass, cutoff: f32, q: f32) -> Self {
         let (sin, cos) = (TAU * cutoff.min(0.45)).sin_cos();
         let damping = sin / (2.0 * q);
@@ -130,8 +138,13 @@ impl Biquad {
         out
     }
 
-    /// In silence the state decays into denormals, which many processors handle a hundred times slower.
+    /// Zeroes a state that is nearly zero. In silence it decays into denormals, which many processors handle a hundred
+    /// times slower.
     fn drop_denormals(&mut self) {
-        self.state.as_flattened_mut().iter_mut().filter(|value| value.abs() < 1e-12).for_each(|value| *value = 0.0);
+        for value in self.state.as_flattened_mut() {
+            if value.abs() < 1e-12 {
+                *value = 0.0;
+            }
+        }
     }
 }

@@ -1,32 +1,31 @@
-//! Sound as data, and the mouths that come from it. Knows no device.
+//! Sounds as data, and the lip sync that comes from them. Nothing here knows a file or a sound device.
 //!
-//! By loudness: `bands`, `openness`, `mouth`. By phones: `spectrum`, `network`, then `decode` or `align`, to `cues`, which
-//! `blend` turns into motion.
+//! - Amplitude lip sync: `bands` measures a sound, and `amplitude` turns that into a [`MouthCurve`].
+//! - Viseme lip sync: `spectrum` feeds the acoustic model in `network`. Then `recognise` decodes phones from the sound
+//!   alone, or `align` times a transcript's by forced alignment. The result is [`Cues`], which blend visemes with
+//!   coarticulation.
+//! - Text: `normalise` and `words` turn a transcript into phones, and `placeholder` times a line that has no recording.
+
+#![warn(missing_docs)]
 
 mod align;
+mod amplitude;
 mod bands;
-mod blend;
 mod cues;
-mod decode;
-mod hearing;
-mod markup;
-mod mouth;
 mod network;
-mod numbers;
-mod openness;
+mod normalise;
 mod phone;
 mod placeholder;
+mod recognise;
 mod sound;
 mod spectrum;
-mod spelling;
 mod voice;
 mod words;
 
-pub use blend::Share;
-pub use cues::{Cue, Cues};
-pub use hearing::{Heard, hear};
-pub use mouth::{MouthCurve, MouthSettings};
+pub use amplitude::{MouthCurve, MouthSettings};
+pub use cues::{Cue, Cues, Share};
 pub use phone::{Phone, VISEMES, Viseme};
 pub use placeholder::PlaceholderLine;
+pub use recognise::Heard;
 pub use sound::{Sound, SoundBuilder};
 pub use voice::{Voice, Wording};

@@ -1,48 +1,69 @@
-//! The fifteen mouth shapes, and the sounds of English that the recogniser tells apart.
+//! The fifteen visemes, and the phones of English that the recogniser tells apart.
+//!
+//! Both have a fixed order, which indexes tables here, the network's outputs and the packed dictionary.
 
-/// Oculus's set, in its order.
+/// A mouth shape of the Oculus viseme set, in that set's order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Viseme {
+    /// The mouth is at rest, in silence.
     #[default]
     Sil,
+    /// The lips are pressed together, as in "put", "bat" and "mat".
     Pp,
+    /// The lower lip touches the upper teeth, as in "fat" and "vat".
     Ff,
+    /// The tongue is between the teeth, as in "think" and "that".
     Th,
+    /// The tongue taps behind the teeth, as in "tip" and "doll".
     Dd,
+    /// The back of the tongue is raised, as in "call" and "gas".
     Kk,
+    /// The lips are pushed forward over closed teeth, as in "chair", "join" and "she".
     Ch,
+    /// The teeth are nearly closed, as in "sir" and "zeal".
     Ss,
+    /// The tongue is held behind the teeth, as in "not" and "lot".
     Nn,
+    /// The lips are slightly pursed, as in "red".
     Rr,
+    /// The mouth is wide open, as in "car".
     Aa,
+    /// The mouth is half open and spread, as in "bed".
     E,
+    /// The mouth is narrow and spread, as in "tip".
     Ih,
+    /// The lips are rounded and open, as in "toe".
     Oh,
+    /// The lips are tightly rounded, as in "book".
     Ou,
 }
 
 use Viseme::*;
 
+/// How many visemes there are, silence included.
 pub const VISEMES: usize = 15;
 
 impl Viseme {
+    /// Each viseme with the name that scripts and files use for it, in order.
     #[rustfmt::skip]
     pub const NAMES: [(&str, Viseme); VISEMES] = [
         ("sil", Sil), ("PP", Pp), ("FF", Ff), ("TH", Th), ("DD", Dd), ("kk", Kk), ("CH", Ch), ("SS", Ss), ("nn", Nn),
         ("RR", Rr), ("aa", Aa), ("E", E), ("ih", Ih), ("oh", Oh), ("ou", Ou),
     ];
 
+    /// Every viseme, in order.
     pub fn all() -> [Self; VISEMES] {
         Self::NAMES.map(|(_, viseme)| viseme)
     }
 
+    /// The name that scripts and files use, such as `PP` or `aa`.
     pub fn name(self) -> &'static str {
         Self::NAMES[self as usize].0
     }
 
-    /// In any case of letters.
+    /// Finds a viseme by its name, ignoring case.
     pub fn named(name: &str) -> Option<Self> {
-        Self::NAMES.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, viseme)| *viseme)
+        Self::NAMES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, viseme)| *viseme)
     }
 
     /// How far the mouth is open when it shows in full, from 0 to 1.
@@ -50,25 +71,27 @@ impl Viseme {
         [0.0, 0.0, 0.1, 0.2, 0.2, 0.3, 0.15, 0.15, 0.25, 0.3, 0.9, 0.65, 0.4, 0.65, 0.3][self as usize]
     }
 
-    /// The lips meet each other or the teeth. The eye catches it at once when they don't.
+    /// Whether the lips meet each other or the teeth. The eye catches it at once when they fail to.
     pub fn is_closure(self) -> bool {
         matches!(self, Pp | Ff)
     }
 
+    /// Whether the lips are rounded, which they start to be ahead of the sound.
     pub fn is_rounded(self) -> bool {
         matches!(self, Oh | Ou)
     }
 
+    /// Whether it is one of the five vowel shapes.
     pub fn is_vowel(self) -> bool {
         matches!(self, Aa | E | Ih | Oh | Ou)
     }
 
-    /// Only the tongue makes it, so the lips are free to keep their neighbours' shape.
-    pub fn is_hidden(self) -> bool {
+    /// Whether only the tongue makes it, so that the lips are free to keep their neighbours' shape.
+    pub(super) fn is_tongue_only(self) -> bool {
         matches!(self, Dd | Kk | Nn)
     }
 
-    /// The shapes that can stand in for it, best first.
+    /// The visemes to show on a face that lacks this one, best first.
     pub fn stand_ins(self) -> &'static [Self] {
         match self {
             Sil => &[Pp],
@@ -86,14 +109,15 @@ impl Viseme {
     }
 }
 
-/// One of ARPAbet's, without stress; or the schwa, or silence.
+/// A speech sound of English: an ARPAbet phoneme without stress, the schwa, or silence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Phone(pub(super) u8);
 
+/// How many phones there are, silence included.
 pub const PHONES: usize = 41;
 
-/// Name, shape, openness by the height of the tongue, and seconds in a line that is read aloud.
-/// In the order of tools/speech/phones.py.
+/// Each phone's name, viseme, openness by the height of the tongue, and typical seconds in a line that is read aloud.
+/// The order is that of tools/speech/phones.py.
 #[rustfmt::skip]
 const TABLE: [(&str, Viseme, f32, f32); PHONES] = [
     ("sil", Sil, 0.0, 0.1), ("AA", Aa, 1.0, 0.11), ("AE", Aa, 0.9, 0.105), ("AH", Aa, 0.7, 0.075), ("AO", Oh, 0.7, 0.11),
@@ -108,42 +132,47 @@ const TABLE: [(&str, Viseme, f32, f32); PHONES] = [
 ];
 
 impl Phone {
-    pub const SILENCE: Self = Self(0);
-    /// It has no shape of its own, and takes that of what follows.
-    pub const BREATH: Self = Self(17);
+    /// The absence of speech.
+    pub(super) const SILENCE: Self = Self(0);
+    /// The sound "h", which has no mouth shape and borrows that of what follows.
+    pub(super) const BREATH: Self = Self(17);
 
-    pub fn all() -> impl Iterator<Item = Self> {
+    pub(super) fn all() -> impl Iterator<Item = Self> {
         (0..PHONES as u8).map(Self)
     }
 
-    /// In capitals, with or without a stress digit.
+    /// Finds a phone by its ARPAbet name in capitals, with or without a stress digit.
     pub fn named(name: &str) -> Option<Self> {
         let name = if name == "AH0" { "AX" } else { name.trim_end_matches(['0', '1', '2']) };
         Self::all().find(|phone| phone.name() == name)
     }
 
-    pub fn index(self) -> usize {
+    pub(super) fn index(self) -> usize {
         self.0.into()
     }
 
+    /// Its ARPAbet name without stress. The schwa is `AX`, and silence is `sil`.
     pub fn name(self) -> &'static str {
         TABLE[self.index()].0
     }
 
+    /// The mouth shape that it is spoken with.
     pub fn viseme(self) -> Viseme {
         TABLE[self.index()].1
     }
 
+    /// How far the jaw is open for it, from 0 to 1.
     pub fn openness(self) -> f32 {
         TABLE[self.index()].2
     }
 
-    pub fn usual_seconds(self) -> f64 {
+    /// How long it typically lasts in a line that is read aloud.
+    pub(super) fn typical_seconds(self) -> f64 {
         TABLE[self.index()].3.into()
     }
 
-    /// The shape that a diphthong ends in.
-    pub fn glide(self) -> Option<Viseme> {
+    /// The viseme that a diphthong ends in, or `None` for any other phone.
+    pub(super) fn glide(self) -> Option<Viseme> {
         match self.name() {
             "AY" | "EY" | "OY" => Some(Ih),
             "AW" | "OW" => Some(Ou),

@@ -1,45 +1,47 @@
-//! A decoded sound: samples to play, and the analysis that mouth curves are made from.
+//! A decoded sound: samples to play, and the analysis that lip sync is made from.
+//!
+//! Its samples never change. Mouth curves and recognised cues are made on demand, and the last few are cached.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-
+use super::amplitude::openness;
 use super::bands::{BandMeter, Bands, STEP_RATE};
-use super::hearing::{Heard, hear};
-use super::openness::openness;
+use super::recognise::{Heard, recognise};
 use super::{Cues, MouthCurve, MouthSettings};
 use crate::error::{Result, bail};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 const LONGEST_HOURS: u64 = 2;
 const HIGHEST_RATE: u32 = 3_072_000;
-/// A sound at a multiple of this rate or more is thinned by that multiple, which bounds its memory.
+/// A sound at a multiple of this rate or more, in hertz, is decimated by that multiple, which bounds its memory.
 const FULL_RATE: u32 = 44_100;
-/// Curves kept for each sound. A slider on a setting asks for a new one every frame.
-const CACHED_CURVES: usize = 8;
+/// How many results each of a sound's caches keeps. A slider on a setting asks for a new curve every frame.
+const CACHE_SIZE: usize = 8;
 const FULL_SCALE: f32 = i16::MAX as f32;
 
+/// A recording or a placeholder line, held as 16-bit mono or stereo. It can be shared between threads.
 pub struct Sound {
-    /// Mono, or left and right interleaved.
+    /// The samples: mono, or left and right interleaved.
     samples: Vec<i16>,
     stereo: bool,
     rate: f64,
     duration: f64,
     bands: Bands,
-    /// For a line with no recording: what its mouth does, whatever the samples hold.
+    /// The cues of a line with no recording, which move its mouth whatever the samples hold.
     plan: Option<Cues>,
     default_mouth: OnceLock<Arc<MouthCurve>>,
-    mouths: Recent<MouthSettings, MouthCurve>,
-    /// By transcript.
-    hearings: Recent<Option<Arc<str>>, Heard>,
+    mouths: LruCache<MouthSettings, MouthCurve>,
+    /// What the recogniser made of the sound with each transcript.
+    recognitions: LruCache<Option<Arc<str>>, Heard>,
 }
 
-/// The last few results of some work, with the most recently used last.
-struct Recent<Key, T>(Mutex<Vec<(Key, Arc<T>)>>);
+/// A small cache that drops its least recently used result. The most recently used is last.
+struct LruCache<Key, T>(Mutex<Vec<(Key, Arc<T>)>>);
 
-impl<Key: PartialEq, T> Recent<Key, T> {
+impl<Key: PartialEq, T> LruCache<Key, T> {
     fn get(&self, key: Key, make: impl FnOnce() -> T) -> Arc<T> {
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let index = known.iter().position(|(other, _)| *other == key);
         let result = index.map_or_else(|| Arc::new(make()), |index| known.remove(index).1);
-        if known.len() == CACHED_CURVES {
+        if known.len() == CACHE_SIZE {
             known.remove(0);
         }
         known.push((key, result.clone()));
@@ -48,44 +50,55 @@ impl<Key: PartialEq, T> Recent<Key, T> {
 }
 
 impl Sound {
-    /// Seconds. Cues and placeholders are held to it too.
+    /// The longest that a sound may last, in seconds. Cues and placeholders are held to it too.
     pub const LONGEST: f64 = (LONGEST_HOURS * 3600) as f64;
 
-    /// A line that is only mouthed.
+    /// Makes a line that is only mouthed, and lasts as long as `plan`.
     pub fn silent(plan: Cues) -> Result<Self> {
         let mut sound = SoundBuilder::new(8000, 1)?;
-        sound.allow((plan.duration() * 8000.0) as u64)?;
+        sound.check_length((plan.duration() * 8000.0) as u64)?;
         sound.extend(&[0.0])?;
-        Ok(sound.finish()?.following(plan))
+        Ok(sound.finish()?.with_planned_cues(plan))
     }
 
-    pub(super) fn following(self, plan: Cues) -> Self {
+    /// Makes a sound from interleaved samples.
+    #[cfg(test)]
+    pub(super) fn from_samples(rate: u32, channels: usize, samples: impl IntoIterator<Item = f32>) -> Self {
+        let mut sound = SoundBuilder::new(rate, channels).unwrap();
+        sound.extend(&Vec::from_iter(samples)).unwrap();
+        sound.finish().unwrap()
+    }
+
+    /// Replaces the sound's duration and lip sync with those of `plan`.
+    pub(super) fn with_planned_cues(self, plan: Cues) -> Self {
         Self { duration: plan.duration(), plan: Some(plan), ..self }
     }
 
-    /// Some for a line with no recording.
+    /// The planned cues of a line with no recording, or `None` for a recording.
     pub fn plan(&self) -> Option<&Cues> {
         self.plan.as_ref()
     }
 
-    pub fn heard(&self, text: Option<&Arc<str>>) -> Arc<Heard> {
-        self.hearings.get(text.cloned(), || hear(self, text.map(|text| &**text)))
+    /// Recognises the sound's visemes, with the help of its transcript if there is one. The result is cached.
+    pub fn recognition(&self, text: Option<&Arc<str>>) -> Arc<Heard> {
+        self.recognitions.get(text.cloned(), || recognise(self, text.map(|text| &**text)))
     }
 
     pub(super) fn channels(&self) -> usize {
         1 + usize::from(self.stereo)
     }
 
-    /// In seconds.
+    /// The sound's length in seconds.
     pub fn duration(&self) -> f64 {
         self.duration
     }
 
-    /// The default mouth curve, from 0 to 1. It is 0 outside the sound.
+    /// How open the mouth is at `time` seconds with the default settings, from 0 to 1. It is 0 outside the sound.
     pub fn amplitude(&self, time: f64) -> f32 {
         if (0.0..self.duration).contains(&time) { self.mouth(&MouthSettings::default()).at(time) } else { 0.0 }
     }
 
+    /// The amplitude lip sync curve for `settings`. The result is cached.
     pub fn mouth(&self, settings: &MouthSettings) -> Arc<MouthCurve> {
         let make = || {
             let steps = 0..(self.duration * f64::from(STEP_RATE)) as u32;
@@ -94,9 +107,10 @@ impl Sound {
             let targets = self.plan.as_ref().map_or_else(|| openness(&self.bands, settings.gain()), planned);
             MouthCurve::new(&targets, self.duration, settings)
         };
-        match *settings == MouthSettings::default() {
-            true => self.default_mouth.get_or_init(|| Arc::new(make())).clone(),
-            false => self.mouths.get(*settings, make),
+        if *settings == MouthSettings::default() {
+            self.default_mouth.get_or_init(|| Arc::new(make())).clone()
+        } else {
+            self.mouths.get(*settings, make)
         }
     }
 
@@ -105,7 +119,7 @@ impl Sound {
         self.rate
     }
 
-    /// Left and right, from -1 to 1. Silence outside the sound.
+    /// The left and right samples of frame `index`, from -1 to 1. Both are 0 outside the sound.
     #[inline]
     pub fn frame(&self, index: i64) -> [f32; 2] {
         let width = self.channels();
@@ -132,14 +146,16 @@ pub struct SoundBuilder {
     rate: u32,
     channels: usize,
     frames: u64,
-    /// How many frames are averaged into each one that is kept, and the sum and count of those waiting.
-    thinning: u32,
+    /// How many frames are averaged into each one that is kept.
+    decimation: u32,
+    /// The weighted sum and the count of the frames that are waiting to be averaged.
     waiting: ([f32; 2], u32),
     samples: Vec<i16>,
     meter: BandMeter,
 }
 
 impl SoundBuilder {
+    /// Starts a sound of `rate` frames a second. It is an error if the rate is out of range or there are no channels.
     pub fn new(rate: u32, channels: usize) -> Result<Self> {
         if !(1..=HIGHEST_RATE).contains(&rate) {
             bail!("the sample rate is {rate} Hz; it must be from 1 to {HIGHEST_RATE}");
@@ -147,55 +163,59 @@ impl SoundBuilder {
         if channels == 0 {
             bail!("the sound has no channels");
         }
-        let thinning = (rate / FULL_RATE).max(1);
-        let meter = BandMeter::new(rate, thinning);
-        Ok(Self { rate, channels, frames: 0, thinning, waiting: ([0.0; 2], 0), samples: Vec::new(), meter })
+        let decimation = (rate / FULL_RATE).max(1);
+        let meter = BandMeter::new(rate, decimation);
+        Ok(Self { rate, channels, frames: 0, decimation, waiting: ([0.0; 2], 0), samples: Vec::new(), meter })
     }
 
-    /// Refuses a length past the limit. Given the length in a file's header, it does so before any decoding.
-    pub fn allow(&self, frames: u64) -> Result<()> {
+    /// Refuses a length past the limit. Given the frame count in a file's header, it does so before any decoding.
+    pub fn check_length(&self, frames: u64) -> Result<()> {
         if frames > LONGEST_HOURS * 3600 * u64::from(self.rate) {
             bail!("the sound is longer than the limit of {LONGEST_HOURS} hours; split it into parts");
         }
         Ok(())
     }
 
-    /// Adds whole frames, with their channels interleaved.
+    /// Adds whole frames, with their channels interleaved and full scale at 1. It is an error to pass the limit on
+    /// length.
     pub fn extend(&mut self, samples: &[f32]) -> Result<()> {
         self.frames += (samples.len() / self.channels) as u64;
-        self.allow(self.frames)?;
-        let share = 1.0 / self.thinning as f32;
+        self.check_length(self.frames)?;
+        let weight = 1.0 / self.decimation as f32;
         for frame in samples.chunks_exact(self.channels) {
-            let ([left, right], (sum, count)) = (to_stereo(frame), self.waiting);
-            self.waiting = ([sum[0] + left * share, sum[1] + right * share], count + 1);
-            if self.waiting.1 == self.thinning {
+            let [left, right] = to_stereo(frame);
+            let (sum, count) = self.waiting;
+            self.waiting = ([sum[0] + left * weight, sum[1] + right * weight], count + 1);
+            if self.waiting.1 == self.decimation {
                 self.keep_waiting_frame();
             }
         }
         Ok(())
     }
 
-    /// Seconds added so far.
+    /// The length added so far, in seconds.
     pub fn duration(&self) -> f64 {
         self.frames as f64 / f64::from(self.rate)
     }
 
+    /// Completes the sound. It is an error if no frames were added.
     pub fn finish(mut self) -> Result<Sound> {
         if self.frames == 0 {
             bail!("the file holds no samples");
         }
         self.samples.shrink_to_fit();
-        let (duration, bands) = (self.duration(), self.meter.finish());
+        let duration = self.duration();
+        let bands = self.meter.finish();
         Ok(Sound {
             samples: self.samples,
             stereo: self.channels > 1,
-            rate: f64::from(self.rate) / f64::from(self.thinning),
+            rate: f64::from(self.rate) / f64::from(self.decimation),
             duration,
             bands,
             plan: None,
             default_mouth: OnceLock::new(),
-            mouths: Recent(Mutex::default()),
-            hearings: Recent(Mutex::default()),
+            mouths: LruCache(Mutex::default()),
+            recognitions: LruCache(Mutex::default()),
         })
     }
 
@@ -209,21 +229,22 @@ impl SoundBuilder {
     }
 }
 
-/// Channels past the first two go to both sides, and the whole is scaled to keep its power.
+/// Mixes a frame down to stereo. Channels past the first two go to both sides, and the whole is scaled to keep its
+/// power.
 fn to_stereo(frame: &[f32]) -> [f32; 2] {
     match *frame {
         [] => [0.0; 2],
-        [mono] => [tame(mono); 2],
-        [left, right] => [tame(left), tame(right)],
+        [mono] => [sanitise(mono); 2],
+        [left, right] => [sanitise(left), sanitise(right)],
         [left, right, ref others @ ..] => {
-            let middle = others.iter().copied().map(tame).sum::<f32>() * std::f32::consts::FRAC_1_SQRT_2;
+            let middle = others.iter().copied().map(sanitise).sum::<f32>() * std::f32::consts::FRAC_1_SQRT_2;
             let scale = (2.0 / frame.len() as f32).sqrt();
-            [(tame(left) + middle) * scale, (tame(right) + middle) * scale]
+            [(sanitise(left) + middle) * scale, (sanitise(right) + middle) * scale]
         }
     }
 }
 
-/// A float file can hold anything. Overshoot is kept for the analysis, up to 12 dB.
-fn tame(sample: f32) -> f32 {
+/// Makes a sample finite, since a float file can hold anything. Overshoot is kept for the analysis, up to 12 dB.
+fn sanitise(sample: f32) -> f32 {
     if sample.is_finite() { sample.clamp(-4.0, 4.0) } else { 0.0 }
 }

@@ -1,53 +1,69 @@
-//! A sound being played, and what is known of the words in it.
+//! A sound being played, and the lip sync data that goes with it.
+//!
+//! A voice is plain, cloneable playback state. Its sound and its lip sync data are shared and never change.
 
 use super::cues::{Cue, Cues};
 use super::{MouthCurve, MouthSettings, Sound};
 use std::sync::{Arc, OnceLock};
 
+/// One play of a sound, at one moment.
 #[derive(Clone, Debug)]
 pub struct Voice {
-    /// New for each play. It outlives a reload, though `sound` may then be replaced.
+    /// Identifies this play. It outlives a reload, though `sound` may then be replaced.
     pub id: u64,
+    /// The sound that is playing.
     pub sound: Arc<Sound>,
+    /// The transcript, cues and corrections that move the mouth.
     pub wording: Arc<Wording>,
-    /// Seconds into the sound.
+    /// The playhead, in seconds into the sound.
     pub position: f64,
+    /// A linear gain, where 1 plays the sound as recorded.
     pub volume: f32,
 }
 
+/// What is known of a line's words and mouth shapes, beyond its sound.
 #[derive(Debug, Default)]
 pub struct Wording {
+    /// The transcript, if there is one.
     pub text: Option<Arc<str>>,
-    /// In place of what would be heard.
+    /// Cues that were supplied, and that replace the recogniser's.
     given: Option<Cues>,
+    /// Cues that override whatever they cover. They are in order and do not overlap.
     pub corrections: Vec<Cue>,
-    /// Made when first asked for, so that a footstep is never listened to for words.
+    /// The final cues. They are made when first asked for, so that a footstep is never run through the recogniser.
     cues: OnceLock<Cues>,
 }
 
 impl Wording {
+    /// Gathers a line's data. `given` cues replace the recogniser's, and `corrections` override either.
     pub fn new(text: Option<Arc<str>>, given: Option<Cues>, corrections: Vec<Cue>) -> Self {
         Self { text, given, corrections, cues: OnceLock::new() }
     }
 
+    /// The line's cues with corrections applied: those given, else those planned, else those recognised. The first call
+    /// may run the recogniser, and later calls must pass the same `sound`.
     pub fn cues(&self, sound: &Sound) -> &Cues {
         self.cues.get_or_init(|| match self.given.as_ref().or(sound.plan()) {
             Some(given) => given.corrected(&self.corrections),
-            None => sound.heard(self.text.as_ref()).cues.corrected(&self.corrections),
+            None => sound.recognition(self.text.as_ref()).cues.corrected(&self.corrections),
         })
     }
 
-    /// The same, if they have been made.
+    /// The line's cues if they have been made already. It never runs the recogniser.
     pub fn cues_so_far(&self) -> Option<&Cues> {
         self.cues.get()
     }
 
-    /// Whether its transcript is not what the sound says.
+    /// Whether the transcript is not what the sound says. It may run the recogniser.
     pub fn misfits(&self, sound: &Sound) -> bool {
-        self.text.is_some() && self.given.is_none() && sound.plan().is_none() && sound.heard(self.text.as_ref()).misfits
+        self.text.is_some()
+            && self.given.is_none()
+            && sound.plan().is_none()
+            && sound.recognition(self.text.as_ref()).misfits
     }
 
-    /// The amplitude mode's curve. Where a correction lies, the mouth opens as that says.
+    /// How open the mouth is at `time` seconds in amplitude mode, from 0 to 1. Where a correction lies, it overrides
+    /// `curve`.
     pub fn amplitude(&self, curve: &MouthCurve, time: f64) -> f32 {
         /// Seconds over which a correction takes over.
         const FADE: f64 = 0.03;
@@ -60,14 +76,17 @@ impl Wording {
 }
 
 impl Voice {
+    /// Starts a sound from its beginning, at full volume and with no transcript.
     pub fn new(id: u64, sound: Arc<Sound>) -> Self {
         Self { id, sound, wording: Arc::default(), position: 0.0, volume: 1.0 }
     }
 
+    /// The line's cues with corrections applied. The first call may run the recogniser.
     pub fn cues(&self) -> &Cues {
         self.wording.cues(&self.sound)
     }
 
+    /// How open the mouth is at the playhead in amplitude mode, from 0 to 1.
     pub fn amplitude(&self, settings: &MouthSettings) -> f32 {
         self.wording.amplitude(&self.sound.mouth(settings), self.position)
     }

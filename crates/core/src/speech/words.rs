@@ -1,7 +1,9 @@
-//! A transcript as words, each with the ways that it can be said.
+//! Grapheme to phoneme: turns a transcript into words, each with its pronunciations.
+//!
+//! They come from CMUdict, or else from letter-to-sound rules, so every word has at least one.
 
+use super::normalise::{spell_number, spoken_text};
 use super::phone::Phone;
-use super::{markup::spoken_text, numbers, spelling};
 use std::sync::LazyLock;
 
 /// CMUdict, as tools/speech/dictionary.py packs it.
@@ -9,12 +11,13 @@ static DICTIONARY: LazyLock<Vec<u8>> = LazyLock::new(|| {
     miniz_oxide::inflate::decompress_to_vec_zlib(include_bytes!("../../data/words.bin")).unwrap_or_default()
 });
 
-/// Letters. The rest of a longer word is dropped.
+/// The most letters in a word. The rest of a longer one is dropped.
 const LONGEST_WORD: usize = 60;
-/// Seconds.
-const COMMA: f64 = 0.2;
-const FULL_STOP: f64 = 0.45;
-const SHORT_FORMS: [(&str, &str); 7] = [
+/// The pause after a comma, in seconds.
+const COMMA_PAUSE: f64 = 0.2;
+/// The pause after a sentence, in seconds.
+const SENTENCE_PAUSE: f64 = 0.45;
+const ABBREVIATIONS: [(&str, &str); 7] = [
     ("mr", "mister"),
     ("mrs", "missus"),
     ("dr", "doctor"),
@@ -24,29 +27,31 @@ const SHORT_FORMS: [(&str, &str); 7] = [
     ("+", "plus"),
 ];
 
+/// One spoken word of a transcript.
 #[derive(Clone, Debug)]
 pub struct Word {
-    /// In lower-case ASCII.
+    /// The word in lower-case ASCII.
     pub spelling: String,
-    /// At least one, and none is empty. The usual one is first.
-    pub ways: Vec<Vec<Phone>>,
-    /// Otherwise its one way is a guess from its spelling.
+    /// Its pronunciations, the commonest first. There is at least one, and none is empty.
+    pub pronunciations: Vec<Vec<Phone>>,
+    /// Whether the dictionary has it. If not, its one pronunciation is a guess from its spelling.
     pub is_known: bool,
-    /// Seconds that its punctuation asks for after it.
+    /// The pause that its punctuation asks for after it, in seconds.
     pub pause: f64,
 }
 
-/// Markup and stage directions are left out.
+/// Splits a transcript into the words that are spoken. Markup and stage directions are left out.
 pub fn words(text: &str) -> Vec<Word> {
     let text = deunicode::deunicode_with_tofu(&spoken_text(text), " ").to_ascii_lowercase();
-    let (mut words, mut rest) = (Vec::<Word>::new(), text.as_str());
+    let mut words = Vec::<Word>::new();
+    let mut rest = text.as_str();
     while let Some(first) = rest.chars().next() {
         let (spoken, length) = match first {
-            '0'..='9' | '$' => numbers::spell(rest),
+            '0'..='9' | '$' => spell_number(rest),
             _ => {
                 let length = rest.find(|c: char| !c.is_ascii_alphabetic() && c != '\'').unwrap_or(rest.len());
                 let token = &rest[..length.max(first.len_utf8())];
-                match SHORT_FORMS.iter().find(|(short, _)| *short == token) {
+                match ABBREVIATIONS.iter().find(|(short, _)| *short == token) {
                     Some((_, long)) => {
                         (vec![*long], token.len() + usize::from(length > 0 && rest[length..].starts_with('.')))
                     }
@@ -55,12 +60,14 @@ pub fn words(text: &str) -> Vec<Word> {
             }
         };
         let pause = match first {
-            '.' | '!' | '?' => FULL_STOP,
-            ',' | ';' | ':' | '(' | ')' => COMMA,
-            '-' if rest.starts_with("--") || rest.starts_with("- ") => COMMA,
+            '.' | '!' | '?' => SENTENCE_PAUSE,
+            ',' | ';' | ':' | '(' | ')' => COMMA_PAUSE,
+            '-' if rest.starts_with("--") || rest.starts_with("- ") => COMMA_PAUSE,
             _ => 0.0,
         };
-        words.last_mut().into_iter().for_each(|last| last.pause = last.pause.max(pause));
+        if let Some(last) = words.last_mut() {
+            last.pause = last.pause.max(pause);
+        }
         words.extend(spoken.into_iter().filter_map(word));
         rest = &rest[length..];
     }
@@ -71,44 +78,78 @@ fn word(token: &str) -> Option<Word> {
     // An apostrophe at either end may be a quotation mark.
     let bare = Some(token.trim_matches('\'')).filter(|bare| bare.starts_with(|c: char| c.is_ascii_alphabetic()))?;
     let bare = &bare[..bare.len().min(LONGEST_WORD)];
-    let known = look_up(bare).or_else(|| look_up(token)).or_else(|| with_ending(bare));
+    let known = look_up(bare).or_else(|| look_up(token)).or_else(|| with_suffix(bare));
     let is_known = known.is_some();
     Some(Word {
         spelling: bare.into(),
-        ways: known.unwrap_or_else(|| vec![spelling::guess(bare)]),
+        pronunciations: known.unwrap_or_else(|| vec![guess_pronunciation(bare)]),
         is_known,
         pause: 0.0,
     })
 }
 
-fn with_ending(word: &str) -> Option<Vec<Vec<Phone>>> {
+/// Pronounces a word as a stem from the dictionary plus a common suffix.
+fn with_suffix(word: &str) -> Option<Vec<Vec<Phone>>> {
     const ENDINGS: [(&str, &str); 6] =
         [("'s", "Z"), ("s", "Z"), ("ed", "D"), ("ing", "IH NG"), ("ly", "L IY"), ("ness", "N AX S")];
     ENDINGS.iter().find_map(|(ending, sounds)| {
-        let mut ways = look_up(word.strip_suffix(ending).filter(|stem| stem.len() > 2)?)?;
-        ways.iter_mut().for_each(|way| way.extend(sounds.split(' ').filter_map(Phone::named)));
-        Some(ways)
+        let mut pronunciations = look_up(word.strip_suffix(ending).filter(|stem| stem.len() > 2)?)?;
+        for phones in &mut pronunciations {
+            phones.extend(sounds.split(' ').filter_map(Phone::named));
+        }
+        Some(pronunciations)
     })
 }
 
-/// Halves the sorted lines until it meets the word.
+/// Finds a word's pronunciations by binary search over the dictionary's sorted lines.
 fn look_up(word: &str) -> Option<Vec<Vec<Phone>>> {
     let mut lines = &DICTIONARY[..];
     while !lines.is_empty() {
         let is_end = |byte: &u8| *byte == b'\n';
         let start = lines[..lines.len() / 2].iter().rposition(is_end).map_or(0, |end| end + 1);
         let end = lines[start..].iter().position(is_end).map_or(lines.len(), |end| start + end);
-        let (spelling, ways) = lines[start..end].split_at(lines[start..end].iter().position(|byte| *byte >= 128)?);
+        let (spelling, pronunciations) =
+            lines[start..end].split_at(lines[start..end].iter().position(|byte| *byte >= 128)?);
         lines = match word.as_bytes().cmp(spelling) {
             std::cmp::Ordering::Less => &lines[..start.saturating_sub(1)],
             std::cmp::Ordering::Greater => lines.get(end + 1..)?,
             std::cmp::Ordering::Equal => {
-                let way = |way: &[u8]| way.iter().map(|byte| Phone(byte - 128)).collect();
-                return Some(ways.split(|byte| *byte == b'\t').map(way).collect());
+                let phones = |phones: &[u8]| phones.iter().map(|byte| Phone(byte - 128)).collect();
+                return Some(pronunciations.split(|byte| *byte == b'\t').map(phones).collect());
             }
         };
     }
     None
+}
+
+/// Letter-to-sound rules, of which the first that fits is used. `$` is the end of the word.
+#[rustfmt::skip]
+const RULES: &[(&str, &str)] = &[
+    ("tion", "SH AX N"), ("sion", "ZH AX N"), ("ough", "OW"), ("igh", "AY"), ("tch", "CH"), ("dge", "JH"), ("sch", "SH"),
+    ("ch", "CH"), ("sh", "SH"), ("zh", "ZH"), ("th", "TH"), ("ph", "F"), ("wh", "W"), ("ck", "K"), ("kh", "K"), ("gh", "G"),
+    ("ng", "NG"), ("qu", "K W"), ("ce$", "S"), ("ce", "S EH"), ("ci", "S IH"), ("cy", "S IY"), ("ge$", "JH"), ("le$", "L"),
+    ("ee", "IY"), ("ea", "IY"), ("ie", "IY"), ("oo", "UW"), ("ou", "AW"), ("ow", "OW"), ("oa", "OW"), ("oi", "OY"), ("oy", "OY"),
+    ("ai", "EY"), ("ay", "EY"), ("ei", "EY"), ("ey", "IY"), ("au", "AO"), ("aw", "AO"), ("ew", "UW"), ("ah", "AA"), ("oh", "OW"),
+    ("ar", "AA R"), ("or", "AO R"), ("er", "ER"), ("ir", "ER"), ("ur", "ER"), ("a$", "AX"), ("e$", ""), ("i$", "IY"),
+    ("o$", "OW"), ("u$", "UW"), ("ya", "Y AA"), ("yo", "Y OW"), ("yu", "Y UW"), ("a", "AE"), ("b", "B"), ("c", "K"), ("d", "D"),
+    ("e", "EH"), ("f", "F"), ("g", "G"), ("h", "HH"), ("i", "IH"), ("j", "JH"), ("k", "K"), ("l", "L"), ("m", "M"), ("n", "N"),
+    ("o", "AO"), ("p", "P"), ("q", "K"), ("r", "R"), ("s", "S"), ("t", "T"), ("u", "UH"), ("v", "V"), ("w", "W"), ("x", "K S"),
+    ("y", "IY"), ("z", "Z"),
+];
+
+/// Guesses the pronunciation of a lower-case ASCII word that the dictionary lacks. It need only look right on the lips,
+/// and is never empty.
+fn guess_pronunciation(word: &str) -> Vec<Phone> {
+    let marked = format!("{word}$");
+    let mut phones = Vec::new();
+    let mut rest = marked.as_str();
+    while !rest.is_empty() {
+        let (letters, sounds) = RULES.iter().find(|(letters, _)| rest.starts_with(letters)).unwrap_or(&("'", ""));
+        phones.extend(sounds.split(' ').filter_map(Phone::named));
+        rest = &rest[letters.len()..];
+    }
+    phones.dedup();
+    if phones.is_empty() { Phone::named("AX").into_iter().collect() } else { phones }
 }
 
 #[cfg(test)]
@@ -133,7 +174,8 @@ mod tests {
             assert_eq!(spoken(text), wanted);
         }
         assert_eq!(words(&"9".repeat(30)).len(), 30);
-        let sounds = |text| words(text)[0].ways[0].iter().map(|phone| phone.name()).collect::<Vec<_>>().join(" ");
+        let sounds =
+            |text| words(text)[0].pronunciations[0].iter().map(|phone| phone.name()).collect::<Vec<_>>().join(" ");
         assert_eq!(
             ["a", "zywicki", "moonrig", "peppers"].map(sounds),
             ["AX", "Z IH W IH K IY", "M UW N R IH G", "P EH P ER Z"]

@@ -1,7 +1,10 @@
-//! The fixtures were written by libsndfile. Each lasts 1 s: silence, then from 0.25 s a 440 Hz sine
-//! of height 0.5 on the left and 0.25 on the right.
+//! Tests of sound decoding.
+//!
+//! The fixtures were written by libsndfile. Each lasts 1 s: silence, then from 0.25 s a 440 Hz sine of height 0.5 on
+//! the left and 0.25 on the right.
 
-use super::decode;
+use super::{BAD_HEADER, compressed, decode, wav::Pcm};
+use crate::testing::fuzz_seeds;
 use moonrig_core::speech::Sound;
 
 const MP3: &[u8] = include_bytes!("fixtures/tone.mp3");
@@ -128,15 +131,74 @@ fn bad_files_are_refused_with_the_cause() {
     assert_eq!(refusal(&no_rate), "the file is damaged: its header makes no sense");
 }
 
+/// Decodes with nothing to catch a panic, so that one fails the test.
+fn decode_uncaught(bytes: Vec<u8>) -> moonrig_core::error::Result<Sound> {
+    match Pcm::parse(&bytes)? {
+        Some(pcm) => pcm.decode(),
+        None => compressed::decode_streams(bytes),
+    }
+}
+
+/// A WAV of silence whose format chunk ends in `extra`.
+fn compressed_wav(tag: u16, bits: u16, channels: u16, rate: u32, block_bytes: u16, extra: &[u8]) -> Vec<u8> {
+    let mut bytes = wav(tag, bits, 1, rate, &vec![0; 2 * usize::from(block_bytes)]);
+    bytes[22..24].copy_from_slice(&channels.to_le_bytes());
+    bytes[32..34].copy_from_slice(&block_bytes.to_le_bytes());
+    bytes.splice(36..36, [&(extra.len() as u16).to_le_bytes(), extra].concat());
+    bytes[16] += 2 + extra.len() as u8;
+    let size = bytes.len() as u32 - 8;
+    bytes[4..8].copy_from_slice(&size.to_le_bytes());
+    bytes
+}
+
+#[test]
+fn no_header_of_a_compressed_wav_panics_the_decoder() {
+    let extensible_a_law = b"\x08\0\0\0\0\0\x06\0\0\0\0\0\x10\0\x80\0\0\xaa\0\x38\x9b\x71";
+    let codecs: [(u16, u16, &[u8]); 5] =
+        [(2, 4, &[0; 32]), (0x11, 4, &[0; 2]), (6, 8, &[]), (7, 8, &[]), (0xfffe, 8, extensible_a_law)];
+    for (tag, bits, extra) in codecs {
+        let decoded = |channels, rate, block_bytes| {
+            decode_uncaught(compressed_wav(tag, bits, channels, rate, block_bytes, extra))
+        };
+        for channels in [1, 2] {
+            assert!(decoded(channels, 8000, if bits == 4 { 256 } else { channels }).is_ok(), "format {tag}");
+        }
+        assert_eq!(decoded(1, 0, 256).unwrap_err().message(), BAD_HEADER);
+        for channels in [0, 1, 2, 3, 18, 31, 32, 33, u16::MAX] {
+            for block_bytes in (0..=24).chain([8195, 8196, 8200, 8206]) {
+                let outcome = decoded(channels, 8000, block_bytes);
+                assert!(outcome.map_or_else(|error| !error.message().is_empty(), |sound| sound.duration() > 0.0));
+            }
+        }
+    }
+}
+
+#[test]
+fn bad_vorbis_codebooks_under_a_right_checksum_are_an_error() {
+    use symphonia::core::{checksum::Crc32, io::Monitor};
+    // The second page holds the codebooks. This makes one of them have vectors of no length.
+    let mut bytes = OGG.to_vec();
+    bytes[588..592].fill(0);
+    let page_starts: Vec<usize> = (0..OGG.len()).filter(|at| OGG[*at..].starts_with(b"OggS")).collect();
+    let page = &mut bytes[page_starts[1]..page_starts[2]];
+    page[22..26].fill(0);
+    let mut checksum = Crc32::new(0);
+    checksum.process_buf_bytes(page);
+    page[22..26].copy_from_slice(&checksum.crc().to_le_bytes());
+    assert_eq!(refusal(&bytes), BAD_HEADER);
+}
+
 #[test]
 fn damage_never_panics_or_spoils_the_curve() {
     let mut random = fastrand::Rng::with_seed(3);
     for original in [MP3, OGG, FLAC, ADPCM, &wav(3, 32, 2, 8000, &[0x3e; 800])] {
-        for round in 0..20 {
+        for round in fuzz_seeds(20) {
             let mut bytes = original.to_vec();
             let reach = if round % 2 == 0 { 64 } else { bytes.len() };
-            (0..3).for_each(|_| bytes[random.usize(..reach)] = random.u8(..));
-            match decode(bytes) {
+            for _ in 0..3 {
+                bytes[random.usize(..reach)] = random.u8(..);
+            }
+            match decode_uncaught(bytes) {
                 Ok(sound) => assert!((0..100).all(|k| (0.0..=1.0).contains(&sound.amplitude(f64::from(k) / 100.0)))),
                 Err(error) => assert!(!error.message().is_empty()),
             }

@@ -1,28 +1,32 @@
-//! Uncompressed WAV. Symphonia refuses much of what recorders write: RF64, sizes that were never filled in,
-//! and more than 26 channels.
+//! Decodes uncompressed WAV, and checks the header of a compressed one before Symphonia sees it.
+//!
+//! Symphonia refuses much of what recorders write: RF64, sizes that were never filled in, and more than 26 channels.
 
+use super::BAD_HEADER;
 use moonrig_core::error::{Result, bail};
 use moonrig_core::speech::{Sound, SoundBuilder};
 
 const INTEGER: u16 = 1;
+const MICROSOFT_ADPCM: u16 = 2;
 const FLOAT: u16 = 3;
-/// The real format tag then opens the GUID at byte 24 of the format chunk.
+const IMA_ADPCM: u16 = 0x11;
+/// The tag of `WAVE_FORMAT_EXTENSIBLE`, whose real format tag opens the GUID at byte 24 of the format chunk.
 const EXTENSIBLE: u16 = 0xfffe;
 /// A program that writes to a pipe cannot know the size, and gives 0 or a number near 2 or 4 GiB.
 const PLACEHOLDER_SIZE: usize = 0x7ff0_0000;
 
 /// A WAV file of integer or float samples.
-pub struct Plain<'a> {
+pub struct Pcm<'a> {
     tag: u16,
     rate: u32,
     channels: usize,
-    /// Bytes a sample.
+    /// Bytes in one sample of one channel.
     width: usize,
     data: &'a [u8],
 }
 
-impl<'a> Plain<'a> {
-    /// `None` for anything else, a compressed WAV included.
+impl<'a> Pcm<'a> {
+    /// Reads the header. Returns `None` for any other kind of file, a compressed WAV included.
     pub fn parse(bytes: &'a [u8]) -> Result<Option<Self>> {
         if !matches!((bytes.get(..4), bytes.get(8..12)), (Some(b"RIFF" | b"RF64" | b"BW64"), Some(b"WAVE"))) {
             return Ok(None);
@@ -32,11 +36,15 @@ impl<'a> Plain<'a> {
         };
         let short = |at: usize| u16::from_le_bytes([format[at], format[at + 1]]);
         let tag = if short(0) == EXTENSIBLE && format.len() >= 26 { short(24) } else { short(0) };
+        let rate = u32::from_le_bytes([format[4], format[5], format[6], format[7]]);
+        let channels = usize::from(short(2));
         if tag != INTEGER && tag != FLOAT {
+            if !is_decodable(tag, rate, channels, short(12).into()) {
+                bail!("{BAD_HEADER}");
+            }
             return Ok(None);
         }
-        let rate = u32::from_le_bytes([format[4], format[5], format[6], format[7]]);
-        let (channels, width) = (usize::from(short(2)), usize::from(short(14)).div_ceil(8));
+        let width = usize::from(short(14)).div_ceil(8);
         Ok(Some(Self { tag, rate, channels, width, data: data(bytes)? }))
     }
 
@@ -52,7 +60,7 @@ impl<'a> Plain<'a> {
             (_, width) => bail!("WAV samples of {} bits cannot be read; save it with 16, 24 or 32", width * 8),
         };
         let frame_bytes = self.width * self.channels;
-        sound.allow((self.data.len() / frame_bytes) as u64)?;
+        sound.check_length((self.data.len() / frame_bytes) as u64)?;
         let mut samples = Vec::new();
         for piece in self.data.chunks(frame_bytes * 4096usize.div_ceil(self.channels)) {
             samples.clear();
@@ -63,10 +71,29 @@ impl<'a> Plain<'a> {
     }
 }
 
+/// Whether Symphonia can decode a compressed WAV with this format chunk. It would panic on any other.
+fn is_decodable(tag: u16, rate: u32, channels: usize, block_bytes: usize) -> bool {
+    /// Symphonia keeps the number of bits in an ADPCM block in a `u16`.
+    const MAX_SAMPLE_BYTES: usize = u16::MAX as usize / 8;
+    /// Symphonia keeps the channels in a 32-bit mask.
+    const MAX_CHANNELS: usize = 31;
+
+    // An ADPCM block opens with a header for each channel. In stereo IMA, the channels then take turns of four bytes.
+    let (header_bytes, group_bytes) = match tag {
+        MICROSOFT_ADPCM => (7, 1),
+        IMA_ADPCM if channels == 2 => (4, 8),
+        IMA_ADPCM => (4, 1),
+        _ => return rate > 0 && channels <= MAX_CHANNELS,
+    };
+    let sample_bytes = block_bytes.checked_sub(header_bytes * channels);
+    rate > 0 && channels <= 2 && sample_bytes.is_some_and(|bytes| bytes <= MAX_SAMPLE_BYTES && bytes % group_bytes == 0)
+}
+
 fn integer(bytes: [u8; 4]) -> f32 {
     i32::from_le_bytes(bytes) as f32 / -(i32::MIN as f32)
 }
 
+/// The bytes of the samples, however the file states or misstates their size.
 fn data(bytes: &[u8]) -> Result<&[u8]> {
     let Some((stated, rest)) = chunk(bytes, b"data") else {
         bail!("the WAV file is damaged or cut short: it has no data chunk");
@@ -84,7 +111,7 @@ fn data(bytes: &[u8]) -> Result<&[u8]> {
     }
 }
 
-/// The stated size of the chunk called `name`, and the file from its content on.
+/// Finds the chunk called `name`. Returns its stated size, and the file from its content on.
 fn chunk<'a>(bytes: &'a [u8], name: &[u8; 4]) -> Option<(usize, &'a [u8])> {
     let mut rest = bytes.get(12..)?;
     loop {

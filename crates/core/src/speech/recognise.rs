@@ -1,0 +1,182 @@
+//! Recognises a recording's visemes: by Viterbi decoding from the sound alone, or by forced alignment of its
+//! transcript.
+//!
+//! Every sound gets cues. A transcript that does not match is reported and ignored.
+
+use super::Sound;
+use super::align::align;
+use super::cues::{Cue, Cues};
+use super::network::{LogProbs, phone_log_probs};
+use super::phone::{PHONES, Phone, VISEMES, Viseme};
+use super::spectrum::{FRAME_RATE, spectrum};
+use super::words::{Word, words};
+use std::ops::Range;
+
+/// What the recogniser made of a recording.
+#[derive(Debug, Default)]
+pub struct Heard {
+    /// The viseme track, which lasts as long as the sound.
+    pub cues: Cues,
+    /// Whether the transcript is not what the sound says, so that the cues come from the sound alone.
+    pub misfits: bool,
+    /// When each of the transcript's words starts and ends, in seconds. It is empty after a mismatch.
+    pub(super) words: Vec<[f64; 2]>,
+}
+
+impl Heard {
+    /// The warning to give a user whose transcript does not match its sound.
+    pub const MISFIT: &str = "the transcript does not fit the sound, so the mouth follows the sound alone; \
+        it must be in English, and hold the words that are said";
+}
+
+/// Recognises a recording's visemes, with the help of its transcript if there is one.
+pub fn recognise(sound: &Sound, text: Option<&str>) -> Heard {
+    // A transcript such as "[laughs]" says nothing of the sound. A blank one is a mistake, and does not fit.
+    let is_wordless = |text: &&str| !text.trim().is_empty() && words(text).is_empty();
+    recognise_words(sound, text.filter(|text| !is_wordless(text)).map(words).as_deref())
+}
+
+/// Aligns `words` to the sound. Without them, or if they don't match, it decodes phones from the sound alone.
+pub(super) fn recognise_words(sound: &Sound, words: Option<&[Word]>) -> Heard {
+    let Some(log_probs) = spectrum(sound).map(|spectrum| phone_log_probs(&spectrum)) else {
+        let cues = Cues::new([Cue::new(0.0, sound.duration(), Viseme::Sil)]);
+        return Heard { cues, misfits: words.is_some_and(|words| !words.is_empty()), words: Vec::new() };
+    };
+    let Some(aligned) = words.and_then(|words| align(&log_probs, words)) else {
+        let cues = Cues::new(decode(&log_probs, 0..log_probs.len()).iter().map(|span| cue(span, Some(&log_probs))));
+        return Heard { cues, misfits: words.is_some(), words: Vec::new() };
+    };
+    let log_probs = &log_probs[..];
+    let cues = aligned
+        .iter()
+        .flat_map(|segment| segment.spans.iter().map(|span| cue(span, (!segment.is_as_written).then_some(log_probs))));
+    let times = aligned.iter().filter(|segment| segment.word.is_some()).filter_map(|segment| {
+        Some([segment.spans.first()?.1.start, segment.spans.last()?.1.end].map(|frame| frame as f64 / FRAME_RATE))
+    });
+    Heard { cues: Cues::new(cues), misfits: false, words: times.collect() }
+}
+
+/// Turns a span into a cue. Given `doubt`, the frames' probabilities, the mouth opens as far as all the likely phones
+/// would on average.
+fn cue((phone, frames): &Span, doubt: Option<&[LogProbs]>) -> Cue {
+    let cue = Cue::of_phone(frames.start as f64 / FRAME_RATE, frames.end as f64 / FRAME_RATE, *phone);
+    if let Some(log_probs) = doubt
+        && *phone != Phone::SILENCE
+        && !cue.viseme.is_closure()
+    {
+        // The ends of a span are mixed with its neighbours, which the blend sees to.
+        let edge = frames.len() / 4;
+        return Cue { open: expected_openness(&log_probs[frames.start + edge..frames.end - edge]), ..cue };
+    }
+    cue
+}
+
+/// A phone, and the frames that it lasts for.
+pub type Span = (Phone, Range<usize>);
+
+/// The fewest frames that a phone lasts. Anything shorter is a flicker.
+pub const MIN_PHONE_FRAMES: usize = 3;
+/// The cost of starting a new phone, in log probability.
+const CHANGE_COST: f32 = 2.0;
+/// The reward for starting a closure, in log probability, since one that is missed shows far more than one too many. It
+/// is given once and not for each frame, which would stretch every closure into its neighbours.
+const CLOSURE_BONUS: f32 = 5.2;
+/// The reward for each frame of a vowel or a closure, in log probability. A tongue consonant takes its neighbours'
+/// shapes, so mistaking it for one of those shows little. Silence gets it too, or doubt about noise would open the
+/// mouth.
+const SHAPE_BONUS: f32 = 0.7;
+/// The weight of the exact phone in a frame's score. The remainder goes to its viseme.
+const PHONE_WEIGHT: f32 = 0.1;
+
+/// Finds the likeliest phones over `frames` with no transcript, by the Viterbi algorithm.
+pub fn decode(log_probs: &[LogProbs], frames: Range<usize>) -> Vec<Span> {
+    // Each phone has, for each frame into it, the best score and the frame in which the phone began.
+    let mut paths = [[(f32::MIN, frames.start); MIN_PHONE_FRAMES]; PHONES];
+    // Each frame records the best phone to end there, and where that phone began.
+    let mut endings: Vec<(Phone, usize)> = Vec::with_capacity(frames.len());
+    let mut entering = 0.0;
+    let mut bonus = CLOSURE_BONUS;
+    for frame in frames.clone() {
+        for ((path, gain), phone) in paths.iter_mut().zip(frame_scores(&log_probs[frame])).zip(Phone::all()) {
+            let staying = path[MIN_PHONE_FRAMES - 1];
+            path.rotate_right(1);
+            path[0] = (if phone.viseme() == Viseme::Pp { entering + bonus } else { entering }, frame);
+            path[MIN_PHONE_FRAMES - 1] =
+                if staying.0 > path[MIN_PHONE_FRAMES - 1].0 { staying } else { path[MIN_PHONE_FRAMES - 1] };
+            for (score, _) in path {
+                *score += gain;
+            }
+        }
+        let so_far = (frame - frames.start).min(MIN_PHONE_FRAMES - 1);
+        let best = Phone::all().max_by(|a, b| paths[a.index()][so_far].0.total_cmp(&paths[b.index()][so_far].0));
+        let best = best.unwrap_or(Phone::SILENCE);
+        let (score, began) = paths[best.index()][so_far];
+        endings.push((best, began));
+        bonus = if best.viseme() == Viseme::Pp { 0.0 } else { CLOSURE_BONUS };
+        // Scores are kept near zero, so that they are as exact after an hour.
+        for (path_score, _) in paths.as_flattened_mut() {
+            *path_score -= score;
+        }
+        entering = if so_far == MIN_PHONE_FRAMES - 1 { -CHANGE_COST } else { f32::MIN };
+    }
+    let mut spans = Vec::new();
+    let mut end = frames.end;
+    while end > frames.start {
+        let (phone, began) = endings[end - 1 - frames.start];
+        spans.push((phone, began..end));
+        end = began;
+    }
+    spans.reverse();
+    spans
+}
+
+/// Scores each phone in one frame. Phones with the same viseme pool their probabilities.
+fn frame_scores(log_probs: &LogProbs) -> LogProbs {
+    let group = |phone: Phone| if phone == Phone::BREATH { VISEMES } else { phone.viseme() as usize };
+    let mut pooled = [1e-30; VISEMES + 1];
+    for phone in Phone::all() {
+        pooled[group(phone)] += log_probs[phone.index()].exp();
+    }
+    let mut shapes = pooled.map(f32::ln);
+    for viseme in Viseme::all() {
+        if viseme.is_vowel() || viseme.is_closure() || viseme == Viseme::Sil {
+            shapes[viseme as usize] += SHAPE_BONUS / (1.0 - PHONE_WEIGHT);
+        }
+    }
+    std::array::from_fn(|phone| {
+        (1.0 - PHONE_WEIGHT) * shapes[group(Phone(phone as u8))] + PHONE_WEIGHT * log_probs[phone]
+    })
+}
+
+/// The mouth's mean openness over some frames, with each phone weighted by its probability.
+fn expected_openness(log_probs: &[LogProbs]) -> f32 {
+    let of_frame =
+        |log_probs: &LogProbs| Phone::all().map(|phone| log_probs[phone.index()].exp() * phone.openness()).sum::<f32>();
+    log_probs.iter().map(of_frame).sum::<f32>() / log_probs.len().max(1) as f32
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn silence_and_steady_noise_leave_the_mouth_shut() {
+        let mut random = fastrand::Rng::with_seed(3);
+        for level in [0.0, 0.001, 0.2] {
+            let sound = Sound::from_samples(16_000, 1, (0..24_000).map(|_| level * (random.f32() - 0.5)));
+            let result = recognise(&sound, Some("hello there"));
+            assert!(
+                result.misfits && (0..150).all(|frame| result.cues.openness((f64::from(frame) + 0.5) / 100.0) == 0.0),
+                "{level}"
+            );
+        }
+    }
+
+    #[test]
+    fn any_rate_or_length_can_be_result() {
+        for (rate, count) in [(1, 3), (7, 1), (100, 20), (16_000, 1), (16_000, 500), (44_100, 3000)] {
+            let sound = Sound::from_samples(rate, 1, (0..count).map(|index| (index as f32 + 1.0).sin()));
+            assert!(recognise(&sound, Some("a")).cues.duration() >= sound.duration() - 1e-6);
+        }
+    }
+}
