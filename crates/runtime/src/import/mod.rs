@@ -4,13 +4,12 @@ mod bvh;
 pub mod cues;
 mod fbx;
 mod gltf;
-mod limits;
+
 mod model;
-mod neighbours;
 pub mod pictures;
 pub mod sound;
 pub mod text;
 pub mod tuning;
-mod warnings;
+mod uri;
 
 pub use model::{is_model_name, load_model};

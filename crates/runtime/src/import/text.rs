@@ -1,4 +1,4 @@
-//! Text as people really save it.
+//! Decodes text files in whichever encoding and line ending they were saved with. All bytes become text here.
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use moonrig_core::error::{Error, Result, SourceLocation};
@@ -6,26 +6,27 @@ use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
-/// Bytes that the detector is shown before and after the first that is not UTF-8. It is too slow to read a whole model.
+/// How many bytes the detector is shown before and after the first that is not UTF-8. It is too slow to read a whole
+/// model.
 const SAMPLE: (usize, usize) = (256, 16 << 10);
-/// The detector takes its prior from a country's domain. A line of a few words often fits several encodings, and then this one
-/// makes it Windows-1252.
+/// The country domain from which the detector takes its prior. A line of a few words often fits several encodings, and
+/// this one settles it as Windows-1252.
 const PRIOR: Option<&[u8]> = Some(b"uk");
 
-/// The one place where bytes become text. A byte order mark decides the encoding, and is dropped; without one, `chardetng` guesses.
+/// Decodes bytes as text. A byte order mark decides the encoding, and is dropped; without one, `chardetng` guesses.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     detector(bytes).guess(PRIOR, Utf8Detection::Allow).decode(bytes).0
 }
 
-/// The bytes to save an edit of `original` as. They keep its legacy encoding, so that a wrong guess changes no other line, and are
-/// UTF-8 otherwise. None if `original` has bytes that are no text.
+/// Encodes an edit of `original` for saving. It keeps a legacy encoding, so that a wrong guess changes no other line,
+/// and is UTF-8 otherwise. Returns `None` if `original` has bytes that are not text.
 pub fn encode_like(original: &[u8], edited: &str) -> Option<Vec<u8>> {
     let (_, encoding, is_damaged) = detector(original).guess(PRIOR, Utf8Detection::Allow).decode(original);
     let (bytes, _, lacks_a_letter) = encoding.encode(edited);
     (!is_damaged).then(|| if lacks_a_letter { edited.into() } else { bytes.into() })
 }
 
-/// A detector that has been shown nothing says UTF-8.
+/// Prepares a detector for `bytes`. It is shown nothing of valid UTF-8, and then answers UTF-8.
 fn detector(bytes: &[u8]) -> EncodingDetector {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     if let Err(error) = str::from_utf8(bytes) {
@@ -35,7 +36,7 @@ fn detector(bytes: &[u8]) -> EncodingDetector {
     detector
 }
 
-/// The words of a line. Any text would be said, so one that was misread is refused here.
+/// Decodes the transcript of a spoken line. Any text would be spoken, so one that was misread is refused here.
 pub fn transcript(bytes: &[u8], path: &Path) -> Result<Arc<str>> {
     let text = decode(bytes);
     if text.trim_end_matches('\0').contains('\0') {
@@ -45,12 +46,13 @@ pub fn transcript(bytes: &[u8], path: &Path) -> Result<Arc<str>> {
     Ok(text.into())
 }
 
-/// Without their endings, of whichever system.
+/// Splits text into lines without their endings, which may be LF, CRLF or CR.
 pub fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.split_terminator(if text.contains('\n') { '\n' } else { '\r' }).map(|line| line.trim_end_matches('\r'))
 }
 
-/// The lines of one of our own files that follow its heading and version, trimmed, without blanks and `#` comments.
+/// Checks the heading and version of a file in one of moonrig's formats, and returns the lines after them. They are
+/// trimmed, and blanks and `#` comments are left out.
 pub fn versioned_lines<'a>(
     text: &'a str,
     path: &Path,
@@ -58,10 +60,10 @@ pub fn versioned_lines<'a>(
     newest: u32,
 ) -> Result<impl Iterator<Item = (SourceLocation, &'a str)> + use<'a>> {
     let file = path.display().to_string();
-    let place = move |line| SourceLocation { file: file.clone(), line: Some(line) };
-    let numbered = (1..).map(place.clone()).zip(lines(text).map(str::trim));
+    let location = move |line| SourceLocation { file: file.clone(), line: Some(line) };
+    let numbered = (1..).map(location.clone()).zip(lines(text).map(str::trim));
     let mut lines = numbered.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
-    let (at, first) = lines.next().unwrap_or((place(1), ""));
+    let (at, first) = lines.next().unwrap_or((location(1), ""));
     let cause = match first
         .split_whitespace()
         .collect::<Vec<_>>()
@@ -78,7 +80,7 @@ pub fn versioned_lines<'a>(
     Err(Error::new(cause).at(&at))
 }
 
-/// At most `longest` characters, and an ellipsis if there were more.
+/// Cuts text to at most `longest` characters, and adds an ellipsis if there were more.
 pub fn shortened(text: &str, longest: usize) -> String {
     text.char_indices().nth(longest).map_or_else(|| text.into(), |(end, _)| format!("{}…", &text[..end]))
 }
@@ -89,7 +91,7 @@ mod tests {
 
     #[test]
     fn a_few_words_read_alike_in_every_encoding_that_windows_saves() {
-        let windows_1252 = |letter: char| match "€…‘’“”–—œ".chars().position(|own| own == letter) {
+        let windows_1252 = |letter: char| match "€…‘’“”–—œ".chars().position(|other| other == letter) {
             Some(at) => b"\x80\x85\x91\x92\x93\x94\x96\x97\x9c"[at],
             None => letter as u8,
         };

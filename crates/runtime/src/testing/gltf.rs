@@ -1,4 +1,4 @@
-//! Small glTF files, made in memory.
+//! Builds small glTF files in memory, for tests.
 
 use base64::prelude::*;
 use glam::{Mat4, Quat, Vec3};
@@ -7,15 +7,17 @@ use moonrig_core::rig::Model;
 use moonrig_runtime::assets::{Files, Memory, Reader};
 use serde_json::{Value, json};
 
-/// A document, to edit freely, and its one buffer.
+/// A glTF document, which a test may edit freely, and its one buffer.
 #[derive(Clone)]
 pub struct Gltf {
+    /// The document.
     pub json: Value,
+    /// The bytes of buffer 0.
     pub binary: Vec<u8>,
 }
 
 impl Gltf {
-    /// One node, `thing`, with one triangle.
+    /// A file with one node, `thing`, that holds one triangle.
     pub fn triangle() -> Self {
         let mut file = Self { json: json!({"asset": {"version": "2.0"}}), binary: Vec::new() };
         let positions = file.floats("VEC3", &[0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0]);
@@ -24,10 +26,10 @@ impl Gltf {
         file
     }
 
-    /// A skinned 1.8 m column on `Hips`, `Spine` and `Head`, whose clip `bow` bends it and moves it 1 m along +Z.
-    /// Below the node `Armature`, which has the given turn and scale, everything is stored so as to undo them.
-    pub fn column(prefix: &str, turn: Quat, scale: f32) -> Self {
-        let stored = |point: Vec3| (turn.inverse() * point / scale).to_array();
+    /// A skinned 1.8 m column on `Hips`, `Spine` and `Head`, whose clip `bow` bends it and moves it 1 m along +Z. Below
+    /// the node `Armature`, which has the given rotation and scale, everything is stored so as to undo them.
+    pub fn column(prefix: &str, rotation: Quat, scale: f32) -> Self {
+        let stored = |point: Vec3| (rotation.inverse() * point / scale).to_array();
         let name = |name: &str| format!("{prefix}{name}");
         let heights = [0.0, 0.9, 1.8].map(|height| Vec3::Y * height);
         let nodes = json!([
@@ -35,7 +37,7 @@ impl Gltf {
             {"name": name("Spine"), "translation": stored(heights[1]), "children": [0]},
             {"name": name("Hips"), "children": [1]},
             {"name": "Body", "mesh": 0, "skin": 0},
-            {"name": "Armature", "rotation": turn.to_array(), "scale": vec![scale; 3], "children": [2, 3]},
+            {"name": "Armature", "rotation": rotation.to_array(), "scale": vec![scale; 3], "children": [2, 3]},
         ]);
         let json = json!({"asset": {"version": "2.0"}, "nodes": nodes, "scenes": [{"nodes": [4]}]});
         let mut file = Self { json, binary: Vec::new() };
@@ -50,18 +52,19 @@ impl Gltf {
         let binds = heights.map(|height| Mat4::from_translation(stored(-height).into()).to_cols_array());
         let binds = file.floats("MAT4", binds.as_flattened());
         file.push("skins", json!({"joints": [2, 1, 0], "inverseBindMatrices": binds}));
-        let bend = [0.0, 1.2].map(|angle| (turn.inverse() * Quat::from_rotation_x(angle) * turn).to_array());
+        let bend = [0.0, 1.2].map(|angle| (rotation.inverse() * Quat::from_rotation_x(angle) * rotation).to_array());
         file.push("animations", json!({"name": "bow", "channels": [], "samplers": []}));
         file.animate(1, "rotation", &[0.0, 1.0], bend.as_flattened());
         file.animate(2, "translation", &[0.0, 1.0], [Vec3::ZERO, Vec3::Z].map(stored).as_flattened());
         file
     }
 
-    /// Adds to one of the document's lists, and gives the new index.
+    /// Appends to one of the document's lists, and returns the new index.
     pub fn push(&mut self, list: &str, entry: Value) -> usize {
         push(&mut self.json[list], entry)
     }
 
+    /// Appends bytes to the buffer, and returns the index of a buffer view of them.
     pub fn view(&mut self, bytes: &[u8]) -> usize {
         let view = json!({"buffer": 0, "byteOffset": self.binary.len(), "byteLength": bytes.len()});
         self.binary.extend(bytes);
@@ -70,11 +73,13 @@ impl Gltf {
         self.push("bufferViews", view)
     }
 
+    /// Adds an accessor of `count` elements. `shape` and `component` are glTF's `type` and `componentType`.
     pub fn accessor(&mut self, shape: &str, component: u32, count: usize, bytes: &[u8]) -> usize {
         let view = self.view(bytes);
         self.push("accessors", json!({"bufferView": view, "componentType": component, "count": count, "type": shape}))
     }
 
+    /// Adds an accessor of floats, whose glTF `type` is `shape`.
     pub fn floats(&mut self, shape: &str, numbers: &[f32]) -> usize {
         let width = match shape {
             "SCALAR" => 1,
@@ -102,13 +107,14 @@ impl Gltf {
         &mut self.json["meshes"][0]["primitives"][0]
     }
 
-    /// As JSON, with the buffer in a data URI.
+    /// The file as a `.gltf`, with its buffer in a data URI.
     pub fn text(&self) -> String {
         let mut json = self.json.clone();
         json["buffers"][0]["uri"] = format!("data:;base64,{}", BASE64_STANDARD.encode(&self.binary)).into();
         format!("{json:#}")
     }
 
+    /// The file as a GLB.
     pub fn glb(&self) -> Vec<u8> {
         let mut json = self.json.to_string().into_bytes();
         json.resize(json.len().next_multiple_of(4), b' ');
@@ -117,6 +123,7 @@ impl Gltf {
         [header.as_flattened(), &json, &word(self.binary.len()), b"BIN\0", &self.binary].concat()
     }
 
+    /// Imports the file as `model.glb`.
     pub fn load(&self) -> Result<Model> {
         load_files(&[("model.glb", &self.glb())])
     }
@@ -131,7 +138,7 @@ fn push(list: &mut Value, entry: Value) -> usize {
     list.len() - 1
 }
 
-/// Loads the first of some files, which are all that there are.
+/// Imports the first of some named files, from a source that holds only those.
 pub fn load_files(files: &[(&str, &[u8])]) -> Result<Model> {
     let memory = Memory::default();
     for (name, bytes) in files {

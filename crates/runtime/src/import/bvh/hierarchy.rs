@@ -1,7 +1,7 @@
-//! The HIERARCHY section: the joints, and what each column of a frame moves.
+//! Reads BVH's HIERARCHY section: the joints, parents first, and what each column of a frame moves.
 
-use super::words::{Words, shortened};
-use crate::import::limits::MAX_JOINTS;
+use super::tokens::{Tokens, shortened};
+use crate::import::model::MAX_JOINTS;
 use glam::DVec3;
 use moonrig_core::error::{Result, bail};
 use moonrig_core::math::Transform;
@@ -11,7 +11,7 @@ const MAX_DEPTH: usize = 1024;
 /// Three axes each of position, rotation and scale.
 const MAX_COLUMNS: usize = 9;
 
-/// One number of a frame, with its axis from 0 to 2.
+/// What one number of a frame moves, with its axis from 0 to 2.
 #[derive(Clone, Copy)]
 pub enum Column {
     Position(usize),
@@ -19,25 +19,25 @@ pub enum Column {
     Scale(usize),
 }
 
-/// A joint's columns. A frame holds these lists one after another.
+/// One joint's CHANNELS line. A frame holds these lists one after another.
 pub struct Layout {
     pub joint: usize,
     pub columns: Vec<Column>,
 }
 
 /// Reads up to and including the word MOTION.
-pub fn read(words: &mut Words) -> Result<(Vec<Joint>, Vec<Layout>)> {
-    words.expect("HIERARCHY")?;
+pub fn read(tokens: &mut Tokens) -> Result<(Vec<Joint>, Vec<Layout>)> {
+    tokens.expect("HIERARCHY")?;
     let mut tree = Tree::default();
     loop {
         match tree.open.last() {
-            Some(&joint) => tree.read_statement(joint, words)?,
-            None if words.accept("ROOT") => tree.begin(Some(words.name()), words)?,
-            None if tree.joints.is_empty() => return words.unexpected("'ROOT'"),
+            Some(&joint) => tree.read_statement(joint, tokens)?,
+            None if tokens.accept("ROOT") => tree.begin(Some(tokens.name()), tokens)?,
+            None if tree.joints.is_empty() => return tokens.unexpected("'ROOT'"),
             // Some writers repeat the heading for each root.
-            None if words.accept("HIERARCHY") => {}
-            None if words.accept("MOTION") => return Ok(tree.finish()),
-            None => return words.unexpected("'MOTION'"),
+            None if tokens.accept("HIERARCHY") => {}
+            None if tokens.accept("MOTION") => return Ok(tree.finish()),
+            None => return tokens.unexpected("'MOTION'"),
         }
     }
 }
@@ -45,7 +45,7 @@ pub fn read(words: &mut Words) -> Result<(Vec<Joint>, Vec<Layout>)> {
 #[derive(Default)]
 struct Tree<'a> {
     joints: Vec<Joint>,
-    /// By joint. An End Site has none.
+    /// Each joint's name in the file. An End Site has none.
     names: Vec<Option<&'a str>>,
     layouts: Vec<Layout>,
     /// The joints whose braces are open, outermost first.
@@ -53,29 +53,29 @@ struct Tree<'a> {
 }
 
 impl<'a> Tree<'a> {
-    fn read_statement(&mut self, joint: usize, words: &mut Words<'a>) -> Result<()> {
-        if words.accept("OFFSET") {
-            let offset = DVec3::new(words.number()?, words.number()?, words.number()?);
+    fn read_statement(&mut self, joint: usize, tokens: &mut Tokens<'a>) -> Result<()> {
+        if tokens.accept("OFFSET") {
+            let offset = DVec3::new(tokens.number()?, tokens.number()?, tokens.number()?);
             self.joints[joint].rest.translation = offset.as_vec3();
-        } else if words.accept("CHANNELS") {
+        } else if tokens.accept("CHANNELS") {
             if self.layouts.last().is_some_and(|layout| layout.joint >= joint) {
                 bail!("a joint has one CHANNELS line, before its children; is a brace missing or extra?");
             }
-            self.layouts.push(Layout { joint, columns: columns(words)? });
-        } else if words.accept("JOINT") {
-            self.begin(Some(words.name()), words)?;
-        } else if words.accept("End") || words.accept("EndSite") {
-            words.name();
-            self.begin(None, words)?;
-        } else if words.accept("}") {
+            self.layouts.push(Layout { joint, columns: columns(tokens)? });
+        } else if tokens.accept("JOINT") {
+            self.begin(Some(tokens.name()), tokens)?;
+        } else if tokens.accept("End") || tokens.accept("EndSite") {
+            tokens.name();
+            self.begin(None, tokens)?;
+        } else if tokens.accept("}") {
             self.open.pop();
         } else {
-            return words.unexpected("OFFSET, CHANNELS, JOINT, End Site or '}'");
+            return tokens.unexpected("OFFSET, CHANNELS, JOINT, End Site or '}'");
         }
         Ok(())
     }
 
-    fn begin(&mut self, name: Option<&'a str>, words: &mut Words) -> Result<()> {
+    fn begin(&mut self, name: Option<&'a str>, tokens: &mut Tokens) -> Result<()> {
         if self.joints.len() == MAX_JOINTS {
             bail!("the file has more than the limit of {MAX_JOINTS} joints");
         }
@@ -85,16 +85,16 @@ impl<'a> Tree<'a> {
         self.joints.push(Joint { name: String::new(), parent: self.open.last().copied(), rest: Transform::IDENTITY });
         self.names.push(name);
         self.open.push(self.joints.len() - 1);
-        words.expect("{")
+        tokens.expect("{")
     }
 
-    /// The file's own names are given out first, so that an End Site never takes one.
+    /// Gives every joint a unique name. The file's names are given out first, so that an End Site never takes one.
     fn finish(mut self) -> (Vec<Joint>, Vec<Layout>) {
         let (named, ends): (Vec<usize>, Vec<usize>) = (0..self.joints.len()).partition(|&j| self.names[j].is_some());
         let mut names = unique_names(named.iter().map(|&joint| self.names[joint]));
         for &end in &ends {
             let parent = self.joints[end].parent.and_then(|parent| named.binary_search(&parent).ok());
-            // Cut, or one long name could be copied to every joint.
+            // The name is cut, or one long name could be copied to every joint.
             let stem: String = parent.map_or("", |parent| &names[parent]).chars().take(256).collect();
             names.push(stem + "_End");
         }
@@ -105,9 +105,9 @@ impl<'a> Tree<'a> {
     }
 }
 
-fn columns(words: &mut Words) -> Result<Vec<Column>> {
-    match words.count("channels")? {
-        count @ ..=MAX_COLUMNS => (0..count).map(|_| column(words.needed("a channel")?)).collect(),
+fn columns(tokens: &mut Tokens) -> Result<Vec<Column>> {
+    match tokens.count("channels")? {
+        count @ ..=MAX_COLUMNS => (0..count).map(|_| column(tokens.needed("a channel")?)).collect(),
         count => bail!("a joint has {count} channels; the limit is {MAX_COLUMNS}"),
     }
 }

@@ -1,23 +1,23 @@
-//! The MOTION section: a row of numbers for each frame, as one take.
+//! Reads BVH's MOTION section, a row of numbers for each frame, as one clip with linear keys.
 
 use super::hierarchy::{Column, Layout};
-use super::words::{Words, number};
-use crate::import::limits::MAX_SECONDS;
+use super::tokens::{Tokens, number};
+use crate::import::model::MAX_SECONDS;
 use glam::{Quat, Vec3, Vec4};
 use moonrig_core::error::{Result, bail};
 use moonrig_core::rig::{Channel, Interpolation, Joint, RawClip, Track};
 use std::sync::Arc;
 
-/// Frames times tracks: over an hour of 100 joints at 120 frames a second.
+/// The limit on frames times tracks: over an hour of 100 joints at 120 frames a second.
 const MAX_KEYS: usize = 50_000_000;
-/// Seconds.
+/// The least time between frames, in seconds.
 const MIN_FRAME_TIME: f64 = 1e-5;
 
-pub fn read(words: &mut Words, joints: &[Joint], layouts: &[Layout]) -> Result<RawClip> {
-    let mut keys: Vec<Keys> = layouts.iter().map(|layout| Keys::new(layout, &joints[layout.joint])).collect();
-    let frames = frame_count(words, keys.iter().map(Keys::tracks).sum())?;
-    let frame_time = frame_time(words, frames)?;
-    read_frames(words, frames, &mut keys)?;
+pub fn read(tokens: &mut Tokens, joints: &[Joint], layouts: &[Layout]) -> Result<RawClip> {
+    let mut keys: Vec<JointKeys> = layouts.iter().map(|layout| JointKeys::new(layout, &joints[layout.joint])).collect();
+    let frames = frame_count(tokens, keys.iter().map(JointKeys::tracks).sum())?;
+    let frame_time = frame_time(tokens, frames)?;
+    read_frames(tokens, frames, &mut keys)?;
     let time = |frame: usize| (frame as f64 * frame_time) as f32;
     // With no channels, no rows vouch for the header's count.
     let keyed = if keys.iter().any(|keys| keys.tracks() > 0) { frames } else { 0 };
@@ -25,26 +25,26 @@ pub fn read(words: &mut Words, joints: &[Joint], layouts: &[Layout]) -> Result<R
     let length = time(frames.saturating_sub(1));
     let track =
         |(channel, values)| Track { channel, interpolation: Interpolation::Linear, times: times.clone(), values };
-    Ok(RawClip::new("0".into(), keys.into_iter().flat_map(Keys::finish).map(track).collect()).lasting(length))
+    Ok(RawClip::new("0".into(), keys.into_iter().flat_map(JointKeys::finish).map(track).collect()).lasting(length))
 }
 
-fn frame_count(words: &mut Words, tracks: usize) -> Result<usize> {
-    words.expect("Frames")?;
-    words.accept(":");
-    let frames = words.count("frames")?;
+fn frame_count(tokens: &mut Tokens, tracks: usize) -> Result<usize> {
+    tokens.expect("Frames")?;
+    tokens.accept(":");
+    let frames = tokens.count("frames")?;
     if frames.saturating_mul(tracks.max(1)) > MAX_KEYS {
         bail!("{frames} frames of {tracks} tracks are past the limit of {MAX_KEYS} keys; cut the clip into parts");
     }
     Ok(frames)
 }
 
-fn frame_time(words: &mut Words, frames: usize) -> Result<f64> {
-    if !words.accept("FrameTime") {
-        words.expect("Frame")?;
-        words.expect("Time")?;
+fn frame_time(tokens: &mut Tokens, frames: usize) -> Result<f64> {
+    if !tokens.accept("FrameTime") {
+        tokens.expect("Frame")?;
+        tokens.expect("Time")?;
     }
-    words.accept(":");
-    let seconds = words.number()?;
+    tokens.accept(":");
+    let seconds = tokens.number()?;
     if frames > 1 && seconds < MIN_FRAME_TIME {
         bail!("the frame time is {seconds}; give the seconds between frames, such as 0.0333333 for 30 a second");
     }
@@ -54,21 +54,25 @@ fn frame_time(words: &mut Words, frames: usize) -> Result<f64> {
     Ok(seconds.abs())
 }
 
-fn read_frames(words: &mut Words, frames: usize, keys: &mut [Keys]) -> Result<()> {
+fn read_frames(tokens: &mut Tokens, frames: usize, keys: &mut [JointKeys]) -> Result<()> {
     let width: usize = keys.iter().map(|keys| keys.layout.columns.len()).sum();
     // With no channels, every row is blank.
     let rows = if width == 0 { 0 } else { frames };
     // A number takes two bytes or more, whatever the header says.
-    let room = rows.min(words.bytes_left() / (2 * width.max(1)));
-    keys.iter_mut().flat_map(|keys| keys.values.iter_mut().flatten()).for_each(|values| values.reserve_exact(room));
+    let capacity = rows.min(tokens.bytes_left() / (2 * width.max(1)));
+    for values in keys.iter_mut().flat_map(|keys| keys.values.iter_mut().flatten()) {
+        values.reserve_exact(capacity);
+    }
     let mut numbers = Vec::with_capacity(width);
     for frame in 0..rows {
-        let Some(row) = words.row() else { bail!("the file ends after {frame} frames, but its header says {frames}") };
+        let Some(row) = tokens.row() else { bail!("the file ends after {frame} frames, but its header says {frames}") };
         read_row(row, width, &mut numbers)?;
         let mut numbers = numbers.iter().copied();
-        keys.iter_mut().for_each(|keys| keys.add_frame(&mut numbers));
+        for joint_keys in keys.iter_mut() {
+            joint_keys.add_frame(&mut numbers);
+        }
     }
-    if words.row().is_some() {
+    if tokens.row().is_some() {
         bail!("the file goes on after the {frames} frames that its header says; correct 'Frames:'");
     }
     Ok(())
@@ -76,32 +80,35 @@ fn read_frames(words: &mut Words, frames: usize, keys: &mut [Keys]) -> Result<()
 
 fn read_row(row: &str, width: usize, numbers: &mut Vec<f32>) -> Result<()> {
     numbers.clear();
-    let mut words = row.split_whitespace();
-    for word in words.by_ref().take(width) {
+    let mut tokens = row.split_whitespace();
+    for word in tokens.by_ref().take(width) {
         numbers.push(number(word)? as f32);
     }
-    match numbers.len() + words.count() {
+    match numbers.len() + tokens.count() {
         count if count == width => Ok(()),
         count => bail!("this frame has {count} numbers, but the joints have {width} channels"),
     }
 }
 
 /// One joint's keys so far.
-struct Keys<'a> {
+struct JointKeys<'a> {
     layout: &'a Layout,
     joint: &'a Joint,
-    /// Translation, rotation and scale, each where the joint has a column of it.
+    /// The keys of translation, rotation and scale, each present if the joint has a column for it.
     values: [Option<Vec<Vec4>>; 3],
-    /// 1 on each axis that has a position column.
-    moved: Vec3,
+    /// A mask that is 1 on each axis that has a position column.
+    position_axes: Vec3,
 }
 
-impl<'a> Keys<'a> {
+impl<'a> JointKeys<'a> {
     fn new(layout: &'a Layout, joint: &'a Joint) -> Self {
-        let mut keys = Self { layout, joint, values: Default::default(), moved: Vec3::ZERO };
+        let mut keys = Self { layout, joint, values: Default::default(), position_axes: Vec3::ZERO };
         for column in &layout.columns {
             match *column {
-                Column::Position(axis) => (keys.values[0], keys.moved[axis]) = (Some(Vec::new()), 1.0),
+                Column::Position(axis) => {
+                    keys.values[0] = Some(Vec::new());
+                    keys.position_axes[axis] = 1.0;
+                }
                 Column::Rotation(_) => keys.values[1] = Some(Vec::new()),
                 Column::Scale(_) => keys.values[2] = Some(Vec::new()),
             }
@@ -133,20 +140,28 @@ impl<'a> Keys<'a> {
     }
 
     fn finish(mut self) -> impl Iterator<Item = (Channel, Vec<Vec4>)> {
-        let offset = self.joint.rest.translation * self.moved;
+        let offset = self.joint.rest.translation * self.position_axes;
         // A root travels, so only its height says anything.
-        let telling = if self.joint.parent.is_some() { offset } else { offset * Vec3::Y };
-        if let Some(places) = self.values[0].as_mut().filter(|places| count_from_offset(places, telling)) {
-            places.iter_mut().for_each(|place| *place = (*place + offset.extend(0.0)).clamp(Vec4::MIN, Vec4::MAX));
+        let evidence = if self.joint.parent.is_some() { offset } else { offset * Vec3::Y };
+        if let Some(positions) = &mut self.values[0]
+            && is_relative_to_offset(positions, evidence)
+        {
+            for position in positions {
+                *position = (*position + offset.extend(0.0)).clamp(Vec4::MIN, Vec4::MAX);
+            }
         }
         let tracks = Channel::of_joint(self.layout.joint).into_iter().zip(self.values);
         tracks.filter_map(|(channel, values)| Some((channel, values.filter(|values| !values.is_empty())?)))
     }
 }
 
-/// Most writers give a joint's whole position, and some only its move away from its OFFSET. The file does not say
-/// which, but read as whole, the second kind starts nearer its parent than its offset, and at some time collapses onto it.
-fn count_from_offset(places: &[Vec4], offset: Vec3) -> bool {
-    let is_within = |place: &Vec4, share: f32| place.truncate().dot(offset) < share * offset.length_squared();
-    places.first().is_some_and(|first| is_within(first, 0.5)) && places.iter().any(|place| is_within(place, 0.05))
+/// Guesses whether a joint's positions are relative to its OFFSET.
+///
+/// Most writers give the whole position, and the file does not say. But read as whole, a relative track starts nearer
+/// its parent than its offset, and at some time collapses onto the parent.
+fn is_relative_to_offset(positions: &[Vec4], offset: Vec3) -> bool {
+    let is_within =
+        |position: &Vec4, fraction: f32| position.truncate().dot(offset) < fraction * offset.length_squared();
+    positions.first().is_some_and(|first| is_within(first, 0.5))
+        && positions.iter().any(|position| is_within(position, 0.05))
 }

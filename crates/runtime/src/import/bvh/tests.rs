@@ -1,4 +1,4 @@
-//! BVH as it is written, saved and damaged.
+//! Tests of BVH as it is written, saved and damaged.
 
 use crate::testing::gltf::load_files;
 use glam::{Affine3A, Vec3};
@@ -79,7 +79,7 @@ fn positions_are_whole_or_moves_from_the_offset() {
         assert_at(&model, "b", 0.0, [2.0, 9.0, 1.0]);
         assert_at(&model, "b", 1.0, [3.0, 8.0, 1.0]);
     }
-    // Getting up from the floor.
+    // A root that gets up from the floor starts low, but its positions are whole.
     assert_at(&moved("1 2\n9 2"), "a", 0.0, [0.0, 1.0, 0.0]);
 }
 

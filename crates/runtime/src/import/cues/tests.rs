@@ -1,4 +1,4 @@
-//! Cue files as the other tools write them, and back out again.
+//! Tests of cue files as the other tools write them, and of round trips.
 
 use super::*;
 use moonrig_core::speech::Viseme::*;

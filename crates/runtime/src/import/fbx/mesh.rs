@@ -1,104 +1,116 @@
-//! Polygons as triangle surfaces, one for each material. A bad position is an error; a bad normal or UV is mended.
+//! Triangulates FBX polygons into surfaces, one for each material. A bad position is an error; a bad normal or UV is
+//! mended.
 
-use super::{Budget, numbers};
+use super::{Budget, saturate, to_vec3};
 use glam::{Affine3A, Mat3A, Vec2, Vec3};
 use moonrig_core::error::{Result, bail};
 use moonrig_core::math::srgb_to_linear;
 use moonrig_core::rig::Surface;
 use std::collections::{BTreeMap, HashMap};
 
-/// Corners of one polygon. Cutting a concave one into triangles can take time by their square.
+/// The most corners in one polygon. Triangulating a concave one can take time in proportion to their square.
 const MAX_SIDES: u32 = 65_536;
 
-/// The faces of one material.
+/// The faces of a mesh that have one material.
 #[derive(Default)]
-pub struct Piece {
+pub struct Submesh {
     pub surface: Surface,
-    /// Indexes the node's materials.
+    /// The material's index among the node's materials.
     pub slot: usize,
-    /// By vertex, the file's point that it copies. Weights and shapes are given by point.
+    /// The control point that each vertex copies. The file gives weights and blend shapes by control point.
     pub points: Vec<u32>,
 }
 
-/// A mesh as the file has it: shared points, and attributes on each polygon's corners.
-pub struct Corners<'a> {
+/// A mesh as the file has it: shared control points, and attributes on each polygon's corners.
+pub struct PolygonMesh<'a> {
     mesh: &'a ufbx::Mesh,
-    pub placement: Affine3A,
+    /// The transform that is baked into the vertices.
+    pub geometry_transform: Affine3A,
+    /// The control points' positions, with `geometry_transform` applied.
     pub points: Vec<Vec3>,
-    /// By material slot, the corners of each triangle, anticlockwise.
+    /// Each material slot's triangles, as corner indices in anticlockwise order.
     triangles: BTreeMap<usize, Vec<[u32; 3]>>,
 }
 
-impl<'a> Corners<'a> {
-    pub fn read(mesh: &'a ufbx::Mesh, placement: Affine3A, budget: &Budget) -> Result<Self> {
+impl<'a> PolygonMesh<'a> {
+    pub fn read(mesh: &'a ufbx::Mesh, geometry_transform: Affine3A, budget: &Budget) -> Result<Self> {
         budget.spend(mesh.vertices.len())?;
-        let place = |point: &ufbx::Vec3| placement.transform_point3(numbers::vector(*point));
-        let points: Vec<Vec3> = mesh.vertices.iter().map(place).collect();
+        let transformed = |point: &ufbx::Vec3| geometry_transform.transform_point3(to_vec3(*point));
+        let points: Vec<Vec3> = mesh.vertices.iter().map(transformed).collect();
         if let Some(point) = points.iter().position(|point| !point.is_finite()) {
             bail!("the position of vertex {point} is not a finite number");
         }
         if let Some(point) = mesh.vertex_indices.iter().find(|point| **point as usize >= points.len()) {
             bail!("a face uses vertex {point}, but there are only {}", points.len());
         }
-        Ok(Self { mesh, placement, points, triangles: triangles(mesh, placement.matrix3.determinant() < 0.0)? })
+        Ok(Self {
+            mesh,
+            geometry_transform,
+            points,
+            triangles: triangles(mesh, geometry_transform.matrix3.determinant() < 0.0)?,
+        })
     }
 
-    /// The points of every triangle.
+    /// The control points of every triangle.
     pub fn faces(&self) -> Vec<[usize; 3]> {
         let point = |corner: u32| self.mesh.vertex_indices[corner as usize] as usize;
         self.triangles.values().flatten().map(|corners| corners.map(point)).collect()
     }
 
-    pub fn pieces(&self) -> Vec<Piece> {
+    pub fn submeshes(&self) -> Vec<Submesh> {
         // Colours that are all black were never painted.
         let has_colors = self.mesh.vertex_color.values.iter().any(|color| color.x + color.y + color.z > 0.0);
-        self.triangles.iter().map(|(slot, triangles)| self.piece(*slot, triangles, has_colors)).collect()
+        self.triangles.iter().map(|(slot, triangles)| self.submesh(*slot, triangles, has_colors)).collect()
     }
 
-    /// Corners that agree in everything become one vertex.
-    fn piece(&self, slot: usize, triangles: &[[u32; 3]], has_colors: bool) -> Piece {
-        let mut piece = Piece { slot, ..Piece::default() };
+    /// Builds the submesh of one material. Corners that agree in every attribute are welded into one vertex.
+    fn submesh(&self, slot: usize, triangles: &[[u32; 3]], has_colors: bool) -> Submesh {
+        let mut submesh = Submesh { slot, ..Submesh::default() };
         let mut vertices = HashMap::with_capacity(triangles.len());
-        let turn_normal = cofactors(self.placement.matrix3);
+        let normal_matrix = cofactors(self.geometry_transform.matrix3);
         for corner in triangles.as_flattened().iter().map(|corner| *corner as usize) {
             let point = self.mesh.vertex_indices[corner];
-            let normal = (turn_normal * self.normal(corner)).normalize_or(Vec3::Y);
+            let normal = (normal_matrix * self.normal(corner)).normalize_or(Vec3::Y);
             let uvs = [0, 1].map(|set| self.uv(set, corner));
             let color = has_colors.then(|| self.color(corner));
             let bits = |vector: Vec3| vector.to_array().map(f32::to_bits);
             let [first, second] = uvs.map(|uv| uv.unwrap_or_default().extend(0.0));
             let key = (point, [normal, first, second, color.unwrap_or_default()].map(bits));
-            let surface = &mut piece.surface;
-            let vertex = *vertices.entry(key).or_insert(piece.points.len() as u32);
-            if vertex as usize == piece.points.len() {
-                piece.points.push(point);
+            let surface = &mut submesh.surface;
+            let vertex = *vertices.entry(key).or_insert(submesh.points.len() as u32);
+            if vertex as usize == submesh.points.len() {
+                submesh.points.push(point);
                 surface.positions.push(self.points[point as usize]);
                 surface.normals.push(normal);
-                surface.uvs.iter_mut().zip(uvs).for_each(|(set, uv)| set.extend(uv));
-                surface.colors.extend(color.map(|color| color.extend(1.0)));
+                for (set, uv) in surface.uvs.iter_mut().zip(uvs) {
+                    set.extend(uv);
+                }
+                if let Some(color) = color {
+                    surface.colors.push(color.extend(1.0));
+                }
             }
             surface.indices.push(vertex);
         }
-        piece
+        submesh
     }
 
     fn normal(&self, corner: usize) -> Vec3 {
         let normals = &self.mesh.vertex_normal;
-        at(&normals.values, &normals.indices, corner).map_or(Vec3::ZERO, numbers::vector)
+        at(&normals.values, &normals.indices, corner).map_or(Vec3::ZERO, to_vec3)
     }
 
-    /// FBX's v points up, and ours down.
+    /// A corner's UV, flipped, since FBX's v points up and ours down. Returns `None` if the mesh has no such set.
     fn uv(&self, set: usize, corner: usize) -> Option<Vec2> {
         let uvs = &self.mesh.uv_sets.get(set)?.vertex_uv;
         let uv = at(&uvs.values, &uvs.indices, corner).map(|uv| Vec2::new(uv.x as f32, 1.0 - uv.y as f32));
         Some(uv.filter(|uv| uv.is_finite()).unwrap_or_default())
     }
 
-    /// Painted colours are sRGB.
+    /// A corner's colour in linear light. Painted colours are stored as sRGB.
     fn color(&self, corner: usize) -> Vec3 {
         let colors = &self.mesh.vertex_color;
         let color = at(&colors.values, &colors.indices, corner);
-        color.map_or(Vec3::ONE, |color| [color.x, color.y, color.z].map(numbers::fraction).map(srgb_to_linear).into())
+        color.map_or(Vec3::ONE, |color| [color.x, color.y, color.z].map(saturate).map(srgb_to_linear).into())
     }
 }
 
@@ -106,7 +118,8 @@ fn at<T: Copy>(values: &[T], indices: &[u32], corner: usize) -> Option<T> {
     values.get(*indices.get(corner)? as usize).copied()
 }
 
-/// Turns normals as `matrix` turns surfaces, and unlike an inverse is finite for a flattened one.
+/// The cofactor matrix, which transforms normals as `matrix` does surfaces. Unlike an inverse, it is finite for a
+/// flattened one.
 fn cofactors(matrix: Mat3A) -> Mat3A {
     let (x, y, z) = (matrix.x_axis, matrix.y_axis, matrix.z_axis);
     Mat3A::from_cols(y.cross(z), z.cross(x), x.cross(y)) * matrix.determinant().signum()

@@ -1,17 +1,19 @@
-//! Bytes to a ufbx scene in right-handed, Y-up metres, or the cause in plain words.
+//! Parses bytes to a ufbx scene in right-handed, Y-up metres, within a budget that is in proportion to the file.
 
-use super::{Budget, Warnings};
+use super::Warnings;
 use crate::import::text;
 use moonrig_core::error::{Error, Result, bail};
 use moonrig_core::rig::Source;
+use std::cell::Cell;
 use ufbx::{CoordinateAxis, ErrorType, WarningType};
 
 const BINARY_MARK: &[u8] = b"Kaydara FBX Binary";
 const MAX_DEPTH: u32 = 1024;
 const CUT_SHORT: &str = "the FBX file is cut short; copy or download it again";
 
+/// Parses a binary or text FBX file, and adds a warning for each fault that ufbx worked around.
 pub fn scene(bytes: &[u8], budget: &Budget, warnings: &mut Warnings) -> Result<ufbx::SceneRoot> {
-    let text = (!bytes.starts_with(BINARY_MARK)).then(|| text::decode(bytes));
+    let text = if bytes.starts_with(BINARY_MARK) { None } else { Some(text::decode(bytes)) };
     if text.as_deref().is_some_and(is_cut_short) {
         bail!("{CUT_SHORT}");
     }
@@ -29,9 +31,12 @@ pub fn scene(bytes: &[u8], budget: &Budget, warnings: &mut Warnings) -> Result<u
     Ok(scene)
 }
 
-/// ufbx reads cut text as far as it goes, which would give a heap of loose joints or half a take.
+/// Whether a text FBX file ends early. ufbx reads one as far as it goes, which would give a heap of loose joints or
+/// half a take.
 fn is_cut_short(text: &str) -> bool {
-    let (mut depth, mut is_quoted, mut awaits_connections) = (0usize, false, false);
+    let mut depth = 0usize;
+    let mut is_quoted = false;
+    let mut awaits_connections = false;
     for line in text.lines() {
         if depth == 0 {
             let starts = |section| line.trim_start().starts_with(section);
@@ -52,7 +57,7 @@ fn is_cut_short(text: &str) -> bool {
     depth > 0 || awaits_connections || !text.trim_end().lines().next_back().is_some_and(is_whole_line)
 }
 
-/// Between sections there is only a closing brace, a comment or a setting.
+/// Whether a line could end a file. Between sections there is only a closing brace, a comment or a setting.
 fn is_whole_line(line: &str) -> bool {
     line.contains(['}', ';']) || line.split_once(':').is_some_and(|(_, value)| !value.is_empty())
 }
@@ -78,7 +83,7 @@ fn options(budget: &Budget) -> ufbx::LoadOpts<'static> {
     }
 }
 
-/// Never calls `Error::info`, which panics on text that is not UTF-8.
+/// Words a ufbx error for a user. It must not call `Error::info`, which panics on text that is not UTF-8.
 pub fn explain(error: &ufbx::Error, budget: &Budget) -> Error {
     Error::new(match error.type_ {
         ErrorType::TruncatedFile | ErrorType::EmptyFile | ErrorType::Io => CUT_SHORT.into(),
@@ -92,6 +97,7 @@ pub fn explain(error: &ufbx::Error, budget: &Budget) -> Error {
     })
 }
 
+/// Describes the file's version, encoding, up axis and unit, as they were before conversion.
 pub fn source(scene: &ufbx::Scene) -> Source {
     let encoding = if scene.metadata.ascii { "ASCII" } else { "binary" };
     let up = match scene.settings.axes.up {
@@ -104,4 +110,45 @@ pub fn source(scene: &ufbx::Scene) -> Source {
     };
     let format = format!("FBX {}, {encoding}, {up} up", scene.metadata.version);
     Source { format, unit: Some(scene.metadata.geometry_scale), is_capture: false }
+}
+
+/// The bytes that each of ufbx's two allocators may use for any file.
+const FREE_MEMORY: usize = 128 << 20;
+/// The further bytes that each allocator may use for each byte of the file.
+const MEMORY_PER_BYTE: usize = 128;
+/// The keys, triangle corners, weights and morph offsets that any file may unpack to.
+const FREE_ELEMENTS: usize = 8_000_000;
+/// The further elements allowed for each byte of the file.
+const ELEMENTS_PER_BYTE: usize = 16;
+
+/// Holds the work of one import in proportion to its file, so that a small file can't ask for much.
+pub struct Budget {
+    /// The limit on each of ufbx's allocators, in bytes.
+    memory: usize,
+    elements: usize,
+    spent: Cell<usize>,
+}
+
+impl Budget {
+    pub fn for_file(bytes: usize) -> Self {
+        Self {
+            memory: bytes.saturating_mul(MEMORY_PER_BYTE).saturating_add(FREE_MEMORY),
+            elements: bytes.saturating_mul(ELEMENTS_PER_BYTE).saturating_add(FREE_ELEMENTS),
+            spent: Cell::new(0),
+        }
+    }
+
+    pub fn allocator(&self) -> ufbx::AllocatorOpts {
+        ufbx::AllocatorOpts { memory_limit: self.memory, ..Default::default() }
+    }
+
+    /// Counts elements against the limit. Call it before they are made.
+    pub fn spend(&self, elements: usize) -> Result<()> {
+        self.spent.set(self.spent.get().saturating_add(elements));
+        if self.spent.get() > self.elements {
+            let limit = self.elements;
+            bail!("the file unpacks to more keys, corners, weights and offsets than the limit for its size, {limit}");
+        }
+        Ok(())
+    }
 }

@@ -1,28 +1,33 @@
-//! Typed arrays out of the file's buffers. Every range is checked before anything is allocated for it.
+//! Reads glTF accessors as typed arrays, sparse ones included. Every range is checked before anything is allocated for
+//! it.
 
+use super::ModelFiles;
+use super::buffers::Buffers;
+use super::compression::{unpack_draco, unpack_meshopt};
 use super::schema::{Accessor, Document, Sparse, SparseList, entry};
-use super::{ModelFiles, buffers::Buffers, draco, meshopt};
 use moonrig_core::error::{Error, Result, bail};
-use std::{cell::RefCell, collections::HashMap, rc::Rc};
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
 
-/// Which elements of an accessor to read: those at these rising places, or else all of them.
+/// Which elements of an accessor to read: those at these ascending indices, or else all of them.
 pub type Subset<'a> = Option<&'a [u32]>;
-/// The places that a sparse accessor replaces, rising, each with the index of its value.
+/// The elements that a sparse accessor replaces, ascending, each with the index of its value.
 type SparseIndex = Rc<[(u32, u32)]>;
 
 /// The document with its buffers loaded and decompressed.
 pub struct Data<'a> {
     pub document: &'a Document,
     buffers: Buffers<'a>,
-    /// By accessor, since many primitives may each read a little of one.
+    /// The sparse index of each accessor read so far, since many primitives may each read a little of one.
     sparse_indices: RefCell<HashMap<usize, SparseIndex>>,
 }
 
 impl<'a> Data<'a> {
     pub fn load(document: &'a mut Document, binary: Option<&'a [u8]>, files: &mut ModelFiles) -> Result<Self> {
         let mut buffers = Buffers::load(document, binary, files)?;
-        meshopt::unpack(&mut document.buffer_views, &mut buffers)?;
-        draco::unpack(document, &mut buffers)?;
+        unpack_meshopt(&mut document.buffer_views, &mut buffers)?;
+        unpack_draco(document, &mut buffers)?;
         Ok(Self { document, buffers, sparse_indices: RefCell::default() })
     }
 
@@ -39,7 +44,7 @@ impl<'a> Data<'a> {
         entry(&self.document.accessors, index, "accessor")
     }
 
-    /// The gap between the numbers that a normalised accessor can hold; 0 for any other.
+    /// The quantisation step of a normalised integer accessor, or 0 for any other.
     pub fn rounding_step(&self, index: usize) -> Result<f32> {
         let accessor = self.accessor(index)?;
         Ok(match Component::of(accessor.component_type) {
@@ -49,17 +54,18 @@ impl<'a> Data<'a> {
         })
     }
 
-    /// Elements of `N` numbers, which may be NaN or infinite.
+    /// Reads elements of `N` floats, which may be NaN or infinite.
     pub fn floats<const N: usize>(&self, index: usize, subset: Subset) -> Result<Vec<[f32; N]>> {
         let normalized = self.accessor(index)?.normalized;
         self.dense(index, subset, |component, bytes| component.float(bytes, normalized))
     }
 
-    /// Like [`Self::floats`], for what is always normalised, whether or not the file says so.
+    /// Reads elements of `N` floats that are always normalised, whether or not the file says so.
     pub fn fractions<const N: usize>(&self, index: usize, subset: Subset) -> Result<Vec<[f32; N]>> {
         self.dense(index, subset, |component, bytes| component.float(bytes, true))
     }
 
+    /// Reads all the elements, and refuses a number that is not finite.
     pub fn finite<const N: usize>(&self, index: usize) -> Result<Vec<[f32; N]>> {
         self.finite_subset(index, None)
     }
@@ -69,14 +75,15 @@ impl<'a> Data<'a> {
         let Some(at) = elements.iter().position(|element| element.iter().any(|number| !number.is_finite())) else {
             return Ok(elements);
         };
-        bail!("accessor {index}: element {} is not a finite number", subset.map_or(at, |places| places[at] as usize))
+        bail!("accessor {index}: element {} is not a finite number", subset.map_or(at, |slots| slots[at] as usize))
     }
 
     pub fn integers<const N: usize>(&self, index: usize, subset: Subset) -> Result<Vec<[u32; N]>> {
         self.dense(index, subset, Component::integer)
     }
 
-    /// The elements that are not zero, with their places in the subset. A purely sparse accessor is never unpacked.
+    /// Reads the elements that are not zero, with their indices in the subset. A purely sparse accessor is never
+    /// unpacked.
     pub fn non_zero<const N: usize>(&self, index: usize, subset: Subset) -> Result<Vec<(usize, [f32; N])>> {
         let accessor = self.accessor(index)?;
         let mut elements = match accessor.buffer_view {
@@ -89,6 +96,7 @@ impl<'a> Data<'a> {
         Ok(elements)
     }
 
+    /// Reads the elements, with any sparse replacements applied.
     fn dense<T: Copy + Default, const N: usize>(
         &self,
         index: usize,
@@ -109,15 +117,15 @@ impl<'a> Data<'a> {
                     vec![[T::default(); N]; count]
                 }
             };
-            for (place, element) in self.replacements(index, subset, number)? {
-                elements[place] = element;
+            for (slot, element) in self.replacements(index, subset, number)? {
+                elements[slot] = element;
             }
             Ok(elements)
         };
         read().map_err(|error: Error| error.context(format!("accessor {index}")))
     }
 
-    /// The elements that a sparse accessor replaces, with their places in the subset.
+    /// Reads the elements that a sparse accessor replaces, with their indices in the subset.
     fn replacements<T, const N: usize>(
         &self,
         index: usize,
@@ -128,8 +136,8 @@ impl<'a> Data<'a> {
         let component = component_of::<N>(accessor)?;
         let Some(sparse) = &accessor.sparse else { return Ok(Vec::new()) };
         let replaced = self.sparse_index(index, sparse)?;
-        let (places, values): (Vec<usize>, Vec<u32>) = match subset {
-            None => replaced.iter().map(|&(place, value)| (place as usize, value)).unzip(),
+        let (slots, values): (Vec<usize>, Vec<u32>) = match subset {
+            None => replaced.iter().map(|&(slot, value)| (slot as usize, value)).unzip(),
             Some(subset) => {
                 // The search takes time even where it finds nothing.
                 self.spend(subset.len().min(replaced.len()))?;
@@ -138,7 +146,7 @@ impl<'a> Data<'a> {
         };
         let SparseList { buffer_view, byte_offset, .. } = sparse.values;
         let array = Array { view: buffer_view, offset: byte_offset, count: sparse.count, component };
-        Ok(places.into_iter().zip(self.elements(array, Some(&values), number)?).collect())
+        Ok(slots.into_iter().zip(self.elements(array, Some(&values), number)?).collect())
     }
 
     fn sparse_index(&self, index: usize, sparse: &Sparse) -> Result<SparseIndex> {
@@ -148,17 +156,17 @@ impl<'a> Data<'a> {
         let SparseList { buffer_view, byte_offset, component_type } = sparse.indices;
         let component = Component::of(component_type)?;
         let array = Array { view: buffer_view, offset: byte_offset, count: sparse.count, component };
-        let places = self.elements::<_, 1>(array, None, Component::integer)?.into_flattened();
+        let slots = self.elements::<_, 1>(array, None, Component::integer)?.into_flattened();
         let count = self.accessor(index)?.count;
-        if let Some(place) = places.iter().find(|place| **place as usize >= count) {
-            bail!("it replaces element {place}, but has only {count}");
+        if let Some(slot) = slots.iter().find(|slot| **slot as usize >= count) {
+            bail!("it replaces element {slot}, but has only {count}");
         }
-        let mut replaced: Vec<(u32, u32)> = places.into_iter().zip(0..).collect();
+        let mut replaced: Vec<(u32, u32)> = slots.into_iter().zip(0..).collect();
         replaced.sort_unstable();
         Ok(self.sparse_indices.borrow_mut().entry(index).or_insert(replaced.into()).clone())
     }
 
-    /// Every place in `subset` is below the array's count.
+    /// Reads elements from a buffer view. Every index in `subset` must be below the array's count.
     fn elements<T, const N: usize>(&self, array: Array, subset: Subset, number: impl Number<T>) -> Result<Vec<[T; N]>> {
         let Array { view, offset, count, component } = array;
         let bytes = self.view(view)?.get(offset..).unwrap_or_default();
@@ -171,34 +179,32 @@ impl<'a> Data<'a> {
             bail!("its {count} elements run past the end of buffer view {view}");
         }
         self.spend(subset.map_or(count, <[u32]>::len) * N)?;
-        let element = |place: usize| std::array::from_fn(|at| number(component, &bytes[place * stride + at * size..]));
+        let element = |slot: usize| std::array::from_fn(|at| number(component, &bytes[slot * stride + at * size..]));
         Ok(match subset {
-            Some(places) => places.iter().map(|&place| element(place as usize)).collect(),
+            Some(slots) => slots.iter().map(|&slot| element(slot as usize)).collect(),
             None => (0..count).map(element).collect(),
         })
     }
 }
 
-/// Elements in a buffer view.
+/// Where an array of elements lies in a buffer view.
 #[derive(Clone, Copy)]
 struct Array {
     view: usize,
-    /// Bytes.
+    /// The array's start, in bytes into the view.
     offset: usize,
     count: usize,
     component: Component,
 }
 
-/// For each place in both lists, its index in `subset` and the index of its value. It walks the shorter list.
+/// Finds the elements in both lists, and returns each one's index in `subset` and the index of its value. It walks the
+/// shorter list.
 fn intersection(subset: &[u32], replaced: &[(u32, u32)]) -> Vec<(usize, u32)> {
     if replaced.len() < subset.len() {
-        return replaced
-            .iter()
-            .filter_map(|(place, value)| Some((subset.binary_search(place).ok()?, *value)))
-            .collect();
+        return replaced.iter().filter_map(|(slot, value)| Some((subset.binary_search(slot).ok()?, *value))).collect();
     }
-    let value_of = |place: &u32| Some(replaced[replaced.binary_search_by_key(place, |(own, _)| *own).ok()?].1);
-    subset.iter().enumerate().filter_map(|(at, place)| Some((at, value_of(place)?))).collect()
+    let value_of = |slot: &u32| Some(replaced[replaced.binary_search_by_key(slot, |(other, _)| *other).ok()?].1);
+    subset.iter().enumerate().filter_map(|(at, slot)| Some((at, value_of(slot)?))).collect()
 }
 
 /// Reads the number that some bytes start with.

@@ -1,8 +1,10 @@
-//! Animations as takes: one track for each channel, and one for each morph of a weights channel.
+//! Converts glTF animations to clips: one track for each channel, and one for each morph of a weights channel.
+//!
+//! Key times never go backwards, and every key is finite.
 
 use super::schema::{self, Animation, Target, entry};
-use super::{Warnings, accessor::Data, nodes::Tree, parts::Placed};
-use crate::import::limits::MAX_SECONDS;
+use super::{Warnings, accessor::Data, nodes::NodeTree, parts::Instances};
+use crate::import::model::MAX_SECONDS;
 use glam::{Vec3, Vec4};
 use indexmap::IndexMap;
 use moonrig_core::error::{Result, bail};
@@ -10,13 +12,13 @@ use moonrig_core::rig::{Channel, Interpolation, RawClip, Track, unique_names};
 use std::{collections::HashMap, ops::Range, sync::Arc};
 
 /// A rotation this near unit length poses like a unit one, to within the accuracy of playback.
-const UNSEEN: f32 = 5e-5;
+const UNIT_TOLERANCE: f32 = 5e-5;
 
-pub fn takes(data: &Data, tree: &Tree, placed: &Placed, warnings: &mut Warnings) -> Result<Vec<RawClip>> {
+pub fn clips(data: &Data, tree: &NodeTree, instances: &Instances, warnings: &mut Warnings) -> Result<Vec<RawClip>> {
     let animations = &data.document.animations;
     let names = unique_names(animations.iter().map(|animation| animation.name.as_deref()));
-    let mut reader = Reader { data, tree, placed, times: HashMap::new() };
-    let take = |(animation, name): (&Animation, String)| {
+    let mut reader = ChannelReader { data, tree, instances, times: HashMap::new() };
+    let clip = |(animation, name): (&Animation, String)| {
         let mut tracks = IndexMap::new();
         for (index, channel) in animation.channels.iter().enumerate() {
             let read = reader.tracks(animation, channel);
@@ -35,7 +37,7 @@ pub fn takes(data: &Data, tree: &Tree, placed: &Placed, warnings: &mut Warnings)
         let rounded = tracks.values_mut().filter_map(|(track, step)| normalize(track, *step)).collect();
         Ok(RawClip::new(name, tracks.into_values().map(|(track, _)| track).collect()).with_rounded(rounded))
     };
-    animations.iter().zip(names).map(take).collect()
+    animations.iter().zip(names).map(clip).collect()
 }
 
 /// The JSON pointer of a `KHR_animation_pointer` channel.
@@ -50,33 +52,36 @@ fn node_property(target: &Target) -> Option<(usize, &str)> {
     Some((node.parse().ok()?, path))
 }
 
-/// Makes a rotation track's keys unit. Where rounding to `step` had left some visibly off, gives a copy that keeps those.
+/// Normalises a rotation track's keys. If quantising to `step` had left some visibly off unit length, also returns a
+/// copy that keeps those as stored.
 fn normalize(track: &mut Track, step: f32) -> Option<Track> {
     let Channel::Rotation(_) = track.channel else { return None };
-    let is_rounded = |key: Vec4| (UNSEEN..=step).contains(&(key.length() - 1.0).abs());
-    let mut stored =
-        (step > UNSEEN && (0..track.times.len()).any(|key| is_rounded(track.key(key)))).then(|| track.clone());
+    let is_rounded = |key: Vec4| (UNIT_TOLERANCE..=step).contains(&(key.length() - 1.0).abs());
+    let has_rounded_key = step > UNIT_TOLERANCE && (0..track.times.len()).any(|key| is_rounded(track.key(key)));
+    let mut stored = has_rounded_key.then(|| track.clone());
     let per_key = track.values.len() / track.times.len();
     // A cubic key's tangents lie either side of it, and are not rotations.
     for at in (per_key / 2..track.values.len()).step_by(per_key) {
         track.values[at] = track.values[at].normalize();
-        if let Some(stored) = stored.as_mut().filter(|stored| !is_rounded(stored.values[at])) {
+        if let Some(stored) = &mut stored
+            && !is_rounded(stored.values[at])
+        {
             stored.values[at] = track.values[at];
         }
     }
     stored
 }
 
-struct Reader<'a> {
+struct ChannelReader<'a> {
     data: &'a Data<'a>,
-    tree: &'a Tree,
-    placed: &'a Placed,
-    /// By accessor: most channels of a clip share their times.
+    tree: &'a NodeTree,
+    instances: &'a Instances,
+    /// The key times read so far, keyed by accessor, since most channels of a clip share theirs.
     times: HashMap<usize, Arc<[f32]>>,
 }
 
-impl Reader<'_> {
-    /// `None` for a target that a pose has no channel for.
+impl ChannelReader<'_> {
+    /// Reads one channel's tracks. Returns `None` for a target that a pose has no channel for.
     fn tracks(&mut self, animation: &Animation, channel: &schema::Channel) -> Result<Option<Vec<Track>>> {
         let Some((node, path)) = node_property(&channel.target) else { return Ok(None) };
         let joint = self.tree.joint(node)?;
@@ -88,7 +93,7 @@ impl Reader<'_> {
             Some(other) => bail!("'{other}' is not an interpolation"),
         };
         let times = self.times(keys.input)?;
-        let morphs = self.placed.channels.get(&joint).cloned().unwrap_or(0..0);
+        let morphs = self.instances.channels.get(&joint).cloned().unwrap_or(0..0);
         let columns = match path {
             "translation" => vec![(Channel::Translation(joint), self.vectors(keys.output)?)],
             "scale" => vec![(Channel::Scale(joint), self.vectors(keys.output)?)],
@@ -103,8 +108,11 @@ impl Reader<'_> {
         if let Some((_, values)) = columns.iter().find(|(_, values)| values.len() != times.len() * per_key) {
             bail!("it has {} values, where its {} keys need {}", values.len(), times.len(), times.len() * per_key);
         }
+        if times.is_empty() {
+            return Ok(Some(Vec::new()));
+        }
         let track = |(channel, values)| Track { channel, interpolation, times: times.clone(), values };
-        Ok(Some(columns.into_iter().filter(|_| !times.is_empty()).map(track).collect()))
+        Ok(Some(columns.into_iter().map(track).collect()))
     }
 
     fn times(&mut self, accessor: usize) -> Result<Arc<[f32]>> {
@@ -134,8 +142,10 @@ impl Reader<'_> {
         Ok(values)
     }
 
+    /// Splits interleaved morph weights into one list of keys for each morph.
     fn weights(&self, accessor: usize, morphs: Range<usize>) -> Result<Vec<(Channel, Vec<Vec4>)>> {
-        let (weights, count) = (self.data.finite::<1>(accessor)?, morphs.len());
+        let weights = self.data.finite::<1>(accessor)?;
+        let count = morphs.len();
         if count > 0 && weights.len() % count != 0 {
             bail!("its {} weights don't divide among {count} morphs", weights.len());
         }

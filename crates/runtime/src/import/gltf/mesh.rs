@@ -1,4 +1,5 @@
-//! Primitives as triangle surfaces. A bad position or index is an error; a bad normal, colour or weight is mended.
+//! Converts glTF primitives to triangle surfaces. A bad position or index is an error; a bad normal, colour or weight
+//! is mended.
 
 use super::Warnings;
 use super::accessor::{Data, Subset};
@@ -38,7 +39,7 @@ impl VertexBuffers {
     }
 }
 
-/// A surface with no material gets the one after the file's last.
+/// Converts a mesh. A surface with no material gets the index after the file's last, where a default is added.
 pub fn mesh(
     mesh: &schema::Mesh,
     name: &str,
@@ -67,7 +68,7 @@ pub fn mesh(
     Ok(Mesh { name: mesh.name.clone().unwrap_or_default(), surfaces })
 }
 
-/// Of vertices that are shared with other primitives, it reads only those that its own triangles use.
+/// Converts a primitive. If it shares its vertices with others, only those that its triangles use are read.
 fn surface(primitive: &Primitive, mode: u32, positions: usize, is_shared: bool, data: &Data) -> Result<Surface> {
     let materials = &data.document.materials;
     primitive.material.map(|material| entry(materials, material, "material")).transpose()?;
@@ -98,7 +99,7 @@ fn surface(primitive: &Primitive, mode: u32, positions: usize, is_shared: bool, 
     })
 }
 
-/// Numbers the vertices in use from 0, in their old order, and returns their old numbers.
+/// Renumbers the vertices in use from 0, in their old order, and returns their old indices.
 fn renumber(indices: &mut [u32]) -> Vec<u32> {
     let mut used = indices.to_vec();
     used.sort_unstable();
@@ -141,11 +142,15 @@ fn triangles(primitive: &Primitive, mode: u32, vertices: usize, data: &Data) -> 
     })
 }
 
-/// Unit normals. One with no direction takes that of the faces around its vertex.
+/// Normalises the normals. One with no direction gets that of the faces around its vertex.
 fn mended_normals(mut normals: Vec<Vec3>, positions: &[Vec3], indices: &[u32]) -> Vec<Vec3> {
     let broken: Vec<bool> = normals.iter().map(|normal| normal.try_normalize().is_none()).collect();
     if broken.contains(&true) {
-        normals.iter_mut().zip(&broken).filter(|(_, broken)| **broken).for_each(|(normal, _)| *normal = Vec3::ZERO);
+        for (normal, &is_broken) in normals.iter_mut().zip(&broken) {
+            if is_broken {
+                *normal = Vec3::ZERO;
+            }
+        }
         for triangle in indices.as_chunks::<3>().0 {
             let [a, b, c] = triangle.map(|vertex| positions[vertex as usize]);
             for &vertex in triangle.iter().filter(|vertex| broken[**vertex as usize]) {
@@ -167,7 +172,7 @@ struct Vertices<'a> {
 }
 
 impl<'a> Vertices<'a> {
-    /// Empty where the attribute is absent.
+    /// Reads an attribute with `read`. The result is empty if the attribute is absent.
     fn read<T>(&self, name: &str, read: fn(&Data<'a>, usize, Subset) -> Result<Vec<T>>) -> Result<Vec<T>> {
         let Some(accessor) = self.attributes.get(name) else { return Ok(Vec::new()) };
         let checked = || match self.data.accessor(accessor)?.count {
@@ -181,11 +186,11 @@ impl<'a> Vertices<'a> {
         Ok(self.read(name, Data::floats)?.into_iter().map(|uv| finite_or_zero(uv).into()).collect())
     }
 
-    /// All or none, since a renderer can do without. They mean nothing without the file's own normals.
+    /// Reads all the tangents or none, since a renderer can do without. They mean nothing without the file's normals.
     fn tangents(&self) -> Result<Vec<Vec4>> {
         let unit = |[x, y, z, w]: [f32; 4]| Some(Vec3::new(x, y, z).try_normalize()?.extend(1f32.copysign(w)));
         let tangents: Option<Vec<Vec4>> = self.read("TANGENT", Data::floats)?.into_iter().map(unit).collect();
-        Ok(tangents.filter(|_| self.attributes.get("NORMAL").is_some()).unwrap_or_default())
+        Ok(if self.attributes.get("NORMAL").is_some() { tangents.unwrap_or_default() } else { Vec::new() })
     }
 
     fn colors(&self) -> Result<Vec<Vec4>> {
@@ -197,7 +202,8 @@ impl<'a> Vertices<'a> {
         Ok(colors.into_iter().map(|color| Vec4::from(finite_or_zero(color)).clamp(Vec4::ZERO, Vec4::ONE)).collect())
     }
 
-    /// Each vertex's influences, heaviest first, and how many each has: as few as the busiest vertex needs.
+    /// Reads each vertex's skin influences, heaviest first. Also returns how many each has: as few as the busiest
+    /// vertex needs.
     fn influences(&self) -> Result<(Vec<Influence>, usize)> {
         let mut sets = Vec::new();
         loop {

@@ -1,20 +1,20 @@
-//! The node tree as joints, parents first.
+//! Converts glTF's node tree to joints, parents first and with unique names. A cycle or a second parent is an error.
 
 use super::Warnings;
 use super::schema::{Document, Node, entry, label};
-use crate::import::limits::MAX_JOINTS;
+use crate::import::model::MAX_JOINTS;
 use glam::{Mat3, Mat4, Quat, Vec3, Vec4};
 use moonrig_core::error::{Result, bail};
 use moonrig_core::math::Transform;
 use moonrig_core::rig::{Joint, unique_names};
 
-pub struct Tree {
+pub struct NodeTree {
     pub joints: Vec<Joint>,
-    /// By node.
+    /// Each node's joint.
     joint_of: Vec<usize>,
 }
 
-impl Tree {
+impl NodeTree {
     pub fn read(document: &Document, warnings: &mut Warnings) -> Result<Self> {
         let nodes = &document.nodes;
         if nodes.len() > MAX_JOINTS {
@@ -24,7 +24,7 @@ impl Tree {
         let mut names = unique_names(nodes.iter().map(|node| node.name.as_deref()));
         let mut joint_of = vec![None; nodes.len()];
         let mut joints = Vec::with_capacity(nodes.len());
-        // Depth first, so that a limb's joints share lanes.
+        // The order is depth first, so that a limb's joints share SIMD lanes.
         let mut waiting: Vec<usize> = (0..nodes.len()).rev().filter(|&node| parents[node].is_none()).collect();
         while let Some(node) = waiting.pop() {
             if joint_of[node].is_none() {
@@ -46,7 +46,7 @@ impl Tree {
         entry(&self.joint_of, node, "node").copied()
     }
 
-    /// By joint, the first joint after it that is not below it. All between are below it.
+    /// Finds, for each joint, the first joint after it that is not its descendant. All between are its descendants.
     pub fn subtree_ends(&self) -> Vec<usize> {
         let mut ends: Vec<usize> = (1..=self.joints.len()).collect();
         for (index, joint) in self.joints.iter().enumerate().rev() {
@@ -57,7 +57,7 @@ impl Tree {
         ends
     }
 
-    /// By joint, whether the default scene holds it. A file with no scene shows everything.
+    /// Finds whether the default scene holds each joint. A file with no scene shows everything.
     pub fn shown(&self, document: &Document) -> Result<Vec<bool>> {
         let mut shown = vec![document.scenes.is_empty(); self.joints.len()];
         if !document.scenes.is_empty() {
@@ -85,6 +85,7 @@ fn parents(nodes: &[Node]) -> Result<Vec<Option<usize>>> {
     Ok(parents)
 }
 
+/// A node's rest transform, in its parent's space.
 fn rest(index: usize, node: &Node, warnings: &mut Warnings) -> Result<Transform> {
     let name = || label("node", index, &node.name);
     // Some exporters write an identity matrix beside the real translation, rotation and scale.
@@ -105,7 +106,8 @@ fn rest(index: usize, node: &Node, warnings: &mut Warnings) -> Result<Transform>
     Ok(rest)
 }
 
-/// Unlike glam's, this gives a true rotation for a matrix with skew or a scale of zero.
+/// Splits a matrix into translation, rotation and scale. Unlike glam's, it gives a true rotation for a matrix with skew
+/// or a scale of zero.
 fn decompose(matrix: Mat4) -> Transform {
     let linear = Mat3::from_mat4(matrix);
     let columns = [linear.x_axis, linear.y_axis, linear.z_axis];

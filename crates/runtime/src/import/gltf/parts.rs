@@ -1,67 +1,79 @@
-//! Meshes placed in the skeleton: their skins and their morph channels.
+//! Instances glTF meshes on the skeleton's joints, with their skins and morph channels. Every bone index is checked
+//! against its skin.
 
 use super::schema::{self, Document, Node, entry, label};
-use super::{accessor::Data, nodes::Tree};
-use crate::import::limits::MAX_MORPHS;
+use super::{accessor::Data, nodes::NodeTree};
+use crate::import::model::MAX_MORPHS;
 use glam::{Affine3A, Mat4};
 use moonrig_core::error::{Result, bail};
 use moonrig_core::rig::{Mesh, Morph, Part, Skin, Surface, unique_names};
 use std::{collections::HashMap, ops::Range};
 
-/// Vertices, indices, weights, bones and morph offsets, counted each time that a mesh is placed.
-const MAX_PLACED: usize = 200_000_000;
-/// Surfaces, counted in the same way.
+/// The limit on vertices, indices, weights, bones and morph offsets, counted once for each instance of a mesh.
+const MAX_ELEMENTS: usize = 200_000_000;
+/// The limit on surfaces, counted once for each instance of a mesh.
 const MAX_SURFACES: usize = 1_000_000;
 
+/// The scene's mesh instances and their morph channels.
 #[derive(Default)]
-pub struct Placed {
+pub struct Instances {
     pub parts: Vec<Part>,
     pub morphs: Vec<Morph>,
-    /// By joint, the morph channels of its part.
+    /// The morph channels that the file gives each part, keyed by the part's joint.
     pub channels: HashMap<usize, Range<usize>>,
     elements: usize,
     surfaces: usize,
 }
 
-impl Placed {
-    /// `added` names, by mesh, the targets that follow the file's own.
+impl Instances {
+    /// Instances each mesh in the default scene. `added` names, for each mesh, the morph targets that follow the
+    /// file's.
     pub fn read(
         document: &Document,
-        tree: &Tree,
+        tree: &NodeTree,
         meshes: &[Mesh],
         skins: &[Skin],
         added: &HashMap<usize, Vec<String>>,
     ) -> Result<Self> {
         let shown = tree.shown(document)?;
-        let mut placed = Self::default();
+        let mut instances = Self::default();
         for (index, node) in document.nodes.iter().enumerate() {
             let joint = tree.joint(index)?;
-            let Some(mesh) = node.mesh.filter(|_| shown[joint]) else { continue };
-            let part = Part { mesh, joint, skin: node.skin, first_morph: placed.morphs.len() };
-            placed
-                .admit(&part, meshes, skins)
+            let Some(mesh) = node.mesh else { continue };
+            if !shown[joint] {
+                continue;
+            }
+            let part = Part { mesh, joint, skin: node.skin, first_morph: instances.morphs.len() };
+            instances
+                .check_part(&part, meshes, skins)
                 .and_then(|()| {
-                    placed.add_morphs(joint, node, &document.meshes[mesh], added.get(&mesh).map_or(&[], Vec::as_slice))
+                    instances.add_morphs(
+                        joint,
+                        node,
+                        &document.meshes[mesh],
+                        added.get(&mesh).map_or(&[], Vec::as_slice),
+                    )
                 })
                 .map_err(|error| error.context(label("node", index, &node.name)))?;
-            placed.parts.push(part);
+            instances.parts.push(part);
         }
-        Ok(placed)
+        Ok(instances)
     }
 
-    /// With their unique names, which can be given only when all are known.
+    /// Moves the morphs out and gives them unique names, which can be done only when all are known.
     pub fn take_morphs(&mut self) -> Vec<Morph> {
         let names = unique_names(self.morphs.iter().map(|morph| Some(morph.shared_name.as_str())));
         self.morphs.drain(..).zip(names).map(|(morph, name)| Morph { name, ..morph }).collect()
     }
 
-    fn admit(&mut self, part: &Part, meshes: &[Mesh], skins: &[Skin]) -> Result<()> {
+    /// Checks that a part is within the limits, and is weighted only to bones that its skin has.
+    fn check_part(&mut self, part: &Part, meshes: &[Mesh], skins: &[Skin]) -> Result<()> {
         let bones = part.skin.map(|skin| entry(skins, skin, "skin")).transpose()?.map(|skin| skin.bones.len());
         for surface in &entry(meshes, part.mesh, "mesh")?.surfaces {
             self.elements += elements(surface) + bones.unwrap_or(0);
             self.surfaces += 1;
-            if self.elements > MAX_PLACED || self.surfaces > MAX_SURFACES {
-                bail!("the scene is past the limit of {MAX_SURFACES} primitives or {MAX_PLACED} mesh elements");
+            if self.elements > MAX_ELEMENTS || self.surfaces > MAX_SURFACES {
+                bail!("the scene is past the limit of {MAX_SURFACES} primitives or {MAX_ELEMENTS} mesh elements");
             }
             let Some(bones) = bones else { continue };
             if let Some(stray) = surface.influences.iter().find(|influence| influence.bone as usize >= bones) {
@@ -90,7 +102,7 @@ impl Placed {
     }
 }
 
-/// One for each of the mesh's targets. No standard holds them: most exporters put them on the mesh, and some on
+/// Names each of a mesh's morph targets. No standard holds the names: most exporters put them on the mesh, and some on
 /// each primitive.
 pub fn morph_names(mesh: &schema::Mesh) -> Vec<String> {
     let count = mesh.primitives.iter().map(|primitive| primitive.targets.len()).max().unwrap_or(0);
@@ -105,7 +117,7 @@ fn elements(surface: &Surface) -> usize {
     surface.positions.len() + surface.indices.len() + surface.influences.len() + offsets
 }
 
-pub fn skin(skin: &schema::Skin, data: &Data, tree: &Tree) -> Result<Skin> {
+pub fn skin(skin: &schema::Skin, data: &Data, tree: &NodeTree) -> Result<Skin> {
     let binds = match skin.inverse_bind_matrices {
         Some(accessor) => data.finite::<16>(accessor)?,
         None => vec![Mat4::IDENTITY.to_cols_array(); skin.joints.len()],

@@ -1,21 +1,20 @@
 //! The parts of glTF's JSON that are read, with the specification's defaults. Nothing here is checked yet.
 //!
-//! The `gltf` crate's types refuse valid files, such as a channel with no node or a scene with no nodes.
+//! The `gltf` crate's types are not used because they refuse valid files, such as a channel with no node or a scene
+//! with no nodes.
 
-mod looks;
-
-pub use looks::*;
 use moonrig_core::error::{Error, Result};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 use std::collections::BTreeMap;
 
-/// The entry that one part of the file refers to in another.
+/// Looks up an index by which one part of the file refers to another. `kind` names the list in the error.
 pub fn entry<'a, T>(list: &'a [T], index: usize, kind: &str) -> Result<&'a T> {
     list.get(index).ok_or_else(|| Error::new(format!("there is no {kind} {index}; the file has {}", list.len())))
 }
 
-/// `mesh 'Body'`, or `mesh 3` where it has no name.
+/// Names an entry for a message: `mesh 'Body'`, or `mesh 3` if it has no name.
 pub fn label(kind: &str, index: usize, name: &Option<String>) -> String {
     match name.as_deref() {
         None | Some("") => format!("{kind} {index}"),
@@ -35,13 +34,13 @@ pub struct Document {
     pub meshes: Vec<Mesh>,
     pub animations: Vec<Animation>,
     pub accessors: Vec<Accessor>,
-    pub buffer_views: Vec<View>,
+    pub buffer_views: Vec<BufferView>,
     pub buffers: Vec<Buffer>,
     pub materials: Vec<Material>,
     pub textures: Vec<Texture>,
     pub samplers: Vec<Sampler>,
     pub images: Vec<Image>,
-    /// Left loose, since a fault in VRM's data is only a warning.
+    /// The top-level extensions, left as loose JSON, since a fault in VRM's data is only a warning.
     pub extensions: Value,
 }
 
@@ -107,16 +106,16 @@ pub struct PrimitiveExtensions {
 #[serde(rename_all = "camelCase")]
 pub struct Draco {
     pub buffer_view: usize,
-    /// The stream's ids by meaning.
+    /// Each attribute's id in the Draco stream, keyed by its semantic, such as `POSITION`.
     pub attributes: BTreeMap<String, u32>,
 }
 
-/// Accessors by meaning.
+/// Each attribute's accessor, keyed by its semantic, such as `POSITION`.
 #[derive(Deserialize)]
 pub struct Attributes(BTreeMap<String, i64>);
 
 impl Attributes {
-    /// Some exporters write -1 for an attribute that is absent.
+    /// An attribute's accessor, if it has one. Some exporters write -1 for an attribute that is absent.
     pub fn get(&self, name: &str) -> Option<usize> {
         usize::try_from(*self.0.get(name)?).ok()
     }
@@ -131,7 +130,7 @@ impl Attributes {
 pub struct Animation {
     pub name: Option<String>,
     pub channels: Vec<Channel>,
-    pub samplers: Vec<Keys>,
+    pub samplers: Vec<AnimationSampler>,
 }
 
 #[derive(Deserialize)]
@@ -148,8 +147,9 @@ pub struct Target {
     pub extensions: Value,
 }
 
+/// An animation sampler: the accessors of its key times and values.
 #[derive(Deserialize)]
-pub struct Keys {
+pub struct AnimationSampler {
     pub input: usize,
     pub output: usize,
     pub interpolation: Option<String>,
@@ -177,20 +177,21 @@ pub struct Sparse {
     pub values: SparseList,
 }
 
+/// Where a sparse accessor's indices or values lie.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct SparseList {
     pub buffer_view: usize,
     #[serde(default)]
     pub byte_offset: usize,
-    /// Only the indices have one.
+    /// The type of the indices. The values have none here, and use the accessor's.
     #[serde(default)]
     pub component_type: u32,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct View {
+pub struct BufferView {
     pub buffer: usize,
     #[serde(default)]
     pub byte_offset: usize,
@@ -200,7 +201,7 @@ pub struct View {
     pub extensions: MeshoptExtensions,
 }
 
-/// The two spellings differ only in what they allow.
+/// The meshopt extension under either of its names, which differ only in what they allow.
 #[derive(Default, Deserialize)]
 pub struct MeshoptExtensions {
     #[serde(rename = "KHR_meshopt_compression")]
@@ -215,7 +216,7 @@ impl MeshoptExtensions {
     }
 }
 
-/// On a buffer, only `fallback`; on a view, the rest.
+/// The settings of meshopt compression. A buffer has only `fallback`, and a view has the rest.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Meshopt {
@@ -236,4 +237,122 @@ pub struct Buffer {
     pub byte_length: usize,
     #[serde(default)]
     pub extensions: MeshoptExtensions,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Material {
+    pub name: Option<String>,
+    pub pbr_metallic_roughness: MetallicRoughness,
+    pub normal_texture: Option<TextureInfo>,
+    pub occlusion_texture: Option<TextureInfo>,
+    pub emissive_texture: Option<TextureInfo>,
+    pub emissive_factor: [f32; 3],
+    pub alpha_mode: Option<String>,
+    pub alpha_cutoff: Option<f32>,
+    pub double_sided: bool,
+    pub extensions: MaterialExtensions,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct MetallicRoughness {
+    pub base_color_factor: Option<[f32; 4]>,
+    pub base_color_texture: Option<TextureInfo>,
+    pub metallic_factor: Option<f32>,
+    pub roughness_factor: Option<f32>,
+    pub metallic_roughness_texture: Option<TextureInfo>,
+}
+
+#[derive(Default, Deserialize)]
+pub struct MaterialExtensions {
+    #[serde(rename = "KHR_materials_unlit")]
+    pub unlit: Option<IgnoredAny>,
+    #[serde(rename = "VRMC_materials_mtoon")]
+    pub toon: Option<serde_json::Value>,
+    #[serde(rename = "KHR_materials_emissive_strength")]
+    pub emissive: Option<EmissiveStrength>,
+    #[serde(rename = "KHR_materials_pbrSpecularGlossiness")]
+    pub specular_glossiness: Option<SpecularGlossiness>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct EmissiveStrength {
+    pub emissive_strength: Option<f32>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SpecularGlossiness {
+    pub diffuse_factor: Option<[f32; 4]>,
+    pub diffuse_texture: Option<TextureInfo>,
+    pub specular_factor: Option<[f32; 3]>,
+    pub glossiness_factor: Option<f32>,
+    pub specular_glossiness_texture: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TextureInfo {
+    pub index: usize,
+    #[serde(default)]
+    pub tex_coord: usize,
+    /// A normal map's scale, or an occlusion map's strength.
+    #[serde(alias = "strength")]
+    pub scale: Option<f32>,
+    #[serde(default)]
+    pub extensions: TextureInfoExtensions,
+}
+
+#[derive(Default, Deserialize)]
+pub struct TextureInfoExtensions {
+    #[serde(rename = "KHR_texture_transform", default)]
+    pub transform: UvTransform,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct UvTransform {
+    pub offset: [f32; 2],
+    pub rotation: f32,
+    pub scale: Option<[f32; 2]>,
+    pub tex_coord: Option<usize>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Texture {
+    pub source: Option<usize>,
+    pub sampler: Option<usize>,
+    pub extensions: TextureExtensions,
+}
+
+#[derive(Default, Deserialize)]
+pub struct TextureExtensions {
+    #[serde(rename = "EXT_texture_webp")]
+    pub webp: Option<Source>,
+    #[serde(rename = "KHR_texture_basisu")]
+    pub basisu: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+pub struct Source {
+    pub source: Option<usize>,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Sampler {
+    pub mag_filter: u32,
+    pub wrap_s: u32,
+    pub wrap_t: u32,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Image {
+    pub name: Option<String>,
+    pub uri: Option<String>,
+    pub buffer_view: Option<usize>,
 }

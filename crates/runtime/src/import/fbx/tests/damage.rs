@@ -1,4 +1,4 @@
-//! Cut, corrupt and outsized files.
+//! Tests of FBX files that are cut short, corrupt or past a limit.
 
 use super::*;
 use crate::testing::shared;
@@ -138,7 +138,9 @@ fn assert_survives_mutation(originals: impl IntoIterator<Item = Vec<u8>>) {
     for original in originals {
         for _ in 0..300 {
             let mut bytes = original.clone();
-            (0..random.usize(1..4)).for_each(|_| mutate(&mut bytes, &mut random, original[0] == b';'));
+            for _ in 0..random.usize(1..4) {
+                mutate(&mut bytes, &mut random, original[0] == b';');
+            }
             let loaded = load_files(&[("m", &bytes)]).inspect(assert_sound);
             outcomes[usize::from(loaded.is_ok())] += 1;
         }

@@ -1,4 +1,4 @@
-//! The importer against made-up files, real ones and damaged ones.
+//! Tests of the FBX importer on made-up files, real ones and damaged ones.
 
 mod damage;
 mod scenes;
@@ -38,12 +38,12 @@ fn translation(value: &str) -> String {
 }
 
 impl Fbx {
-    /// Y up, in centimetres, at 30 frames a second.
+    /// Starts a file that is Y up, in centimetres, at 30 frames a second.
     fn new() -> Self {
         Self::with_axes([(0, 1), (1, 1), (2, 1)], 1.0)
     }
 
-    /// The axis and sign of right, up and front.
+    /// Starts a file with the axis and sign of right, up and front, and a unit in centimetres.
     fn with_axes(axes: [(u8, i8); 3], centimetres: f32) -> Self {
         let mut settings = property("UnitScaleFactor", "double", centimetres) + &property("TimeMode", "enum", 6);
         for (name, (axis, sign)) in ["CoordAxis", "UpAxis", "FrontAxis"].into_iter().zip(axes) {
@@ -52,11 +52,13 @@ impl Fbx {
         Self { settings, last_id: 100, ..Self::default() }
     }
 
-    /// `owner` is 0 for the root, or `None` for no one.
+    /// Adds an object and returns its id. `owner` is 0 for the root, or `None` for no one.
     fn add(&mut self, [class, name, kind]: [&str; 3], body: &str, owner: Option<u32>) -> u32 {
         self.last_id += 1;
         self.objects += &format!("{class}: {}, \"{class}::{name}\", \"{kind}\" {{\n{body}}}\n", self.last_id);
-        owner.into_iter().for_each(|owner| self.link(self.last_id, owner));
+        if let Some(owner) = owner {
+            self.link(self.last_id, owner);
+        }
         self.last_id
     }
 
@@ -72,21 +74,22 @@ impl Fbx {
         self.add(["Model", name, "LimbNode"], &properties(list), Some(parent))
     }
 
-    /// Two triangles that face +Z, 100 units wide and high. Returns the geometry.
+    /// Adds two triangles that face +Z, 100 units wide and high. Returns the geometry.
     fn square(&mut self, node: u32, layers: &str) -> u32 {
         let points = array("Vertices", "0,0,0,100,0,0,100,100,0,0,100,0");
         let body = points + &array("PolygonVertexIndex", "0,1,-3,0,2,-4") + layers;
         self.add(["Geometry", "", "Mesh"], &body, Some(node))
     }
 
-    /// Returns its layer.
+    /// Adds a take over a span of frames, and returns its layer.
     fn take(&mut self, name: &str, [first, last]: [i64; 2]) -> u32 {
         let span = property("LocalStart", "KTime", first * FRAME) + &property("LocalStop", "KTime", last * FRAME);
         let stack = self.add(["AnimationStack", name, ""], &properties(&span), None);
         self.add(["AnimationLayer", "Layer0", ""], "", Some(stack))
     }
 
-    /// `target` is an object, its property and the component. `keys` are frames and values.
+    /// Adds an animation curve. `target` is an object, its property and the component, and `keys` are frames and
+    /// values.
     fn curve(&mut self, layer: u32, target: (u32, &str, &str), keys: &[(i64, f32)], is_stepped: bool) {
         let component = format!("d|{}", target.2);
         let node =
@@ -118,7 +121,8 @@ impl Fbx {
     }
 }
 
-/// As Mixamo writes a character: a skinned square whose top follows the spine, and an empty take before the real one.
+/// A character as Mixamo writes one: a skinned square whose top follows the spine, and an empty take before the real
+/// one.
 fn mixamo() -> Fbx {
     let mut file = Fbx::new();
     let hips = file.node("mixamorig:Hips", 0, &translation("0,100,0"));

@@ -1,4 +1,4 @@
-//! Spaces, takes, skins and shapes.
+//! Tests of FBX axes and units, takes, skins and blend shapes.
 
 use super::*;
 use crate::testing::{load_model, shared};
@@ -41,13 +41,13 @@ fn text_reads_alike_however_it_is_saved() {
 fn any_axes_and_unit_become_right_handed_y_up_metres() {
     let z_up = ([(0, 1), (2, 1), (1, -1)], 2.54, [0.254, 0.762, -0.508], Vec3::Y);
     let left_handed = ([(0, 1), (1, 1), (2, -1)], 10.0, [1.0, 2.0, -3.0], Vec3::NEG_Z);
-    for (axes, unit, place, normal) in [z_up, left_handed] {
+    for (axes, unit, position, normal) in [z_up, left_handed] {
         let mut file = Fbx::with_axes(axes, unit);
         let node = file.node("a", 0, &translation("10,20,30"));
         file.square(node, "");
         let model = file.load().unwrap();
         let (joint, found) = (model.skeleton.joints()[0].rest, vertices(&model, model.skeleton.rest_pose()));
-        assert_near(&[joint.translation, joint.scale], &[place, [1.0; 3]]);
+        assert_near(&[joint.translation, joint.scale], &[position, [1.0; 3]]);
         let surface = &model.meshes[0].surfaces[0];
         let [a, b, c] = [0, 1, 2].map(|corner| found[surface.indices[corner] as usize]);
         assert_near(&[(b - a).cross(c - a).normalize(), joint.rotation * surface.normals[0]], &[normal.into(); 2]);

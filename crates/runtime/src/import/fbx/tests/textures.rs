@@ -1,4 +1,4 @@
-//! Where textures are found, and what happens when they are not.
+//! Tests of where FBX textures are found, and of what happens when they are not.
 
 use super::*;
 use base64::Engine;

@@ -1,4 +1,4 @@
-//! meshopt and Draco.
+//! Tests of meshopt and Draco compression.
 
 use super::*;
 use serde_json::Value;

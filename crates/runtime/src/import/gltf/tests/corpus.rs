@@ -1,4 +1,4 @@
-//! What real files hold beyond poses, which `tests/it/corpus.rs` checks.
+//! Tests of what real files hold beyond poses. `tests/it/corpus.rs` checks the poses.
 
 use super::damage::check;
 use super::*;
@@ -29,7 +29,9 @@ fn a_vrm_0_has_its_roles_expressions_and_springs() {
     assert_eq!((avatar.expressions.len(), avatar.springs.len(), avatar.colliders.len()), (17, 8, 4));
     let with = |names: &[&str]| {
         let mut pose = model.skeleton.rest_pose().clone();
-        names.iter().flat_map(|name| model.morphs(name).unwrap()).for_each(|morph| pose.set_morph(morph, 1.0));
+        for morph in names.iter().flat_map(|name| model.morphs(name).unwrap()) {
+            pose.set_morph(morph, 1.0);
+        }
         vertices(&model, &pose)
     };
     assert!(with(&["aa"]) == with(&["ah"]) && with(&["aa"]) != with(&[]));

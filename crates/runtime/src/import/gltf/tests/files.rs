@@ -1,4 +1,4 @@
-//! ModelFiles as people save them, and the paths inside them.
+//! Tests of glTF files as people save them, and of the paths and extensions that they name.
 
 use super::*;
 use crate::assets::{AssetSource, Files, Reader};
@@ -96,4 +96,14 @@ fn what_is_not_a_whole_gltf_file_is_named_with_the_cure() {
         let message = load_files(&[("m", bytes)]).unwrap_err().to_string();
         assert!(message.starts_with(start), "{message}");
     }
+}
+
+#[test]
+fn extensions_that_are_not_read_are_named() {
+    let mut file = Gltf::triangle();
+    file.json["extensionsUsed"] =
+        json!(["KHR_materials_unlit", "KHR_xmp_json_ld", "KHR_materials_sheen", "ACME_cloth"]);
+    file.json["extensionsRequired"] = json!(["KHR_materials_sheen", "VRMC_node_constraint"]);
+    let warnings = file.load().unwrap().warnings;
+    assert!(matches!(&warnings[..], [only] if only.ends_with(": ACME_cloth, KHR_materials_sheen")), "{warnings:?}");
 }

@@ -1,4 +1,4 @@
-//! Materials and their images.
+//! Tests of glTF materials and their images.
 
 use super::*;
 use glam::{Vec2, Vec4};

@@ -1,14 +1,14 @@
-//! The importer against real files, made-up ones and damaged ones.
+//! Tests of the glTF importer on real files, made-up ones and damaged ones.
 
+mod animation;
 mod compression;
 mod corpus;
 mod damage;
-mod extensions;
 mod files;
 mod geometry;
-mod keys;
+
 mod materials;
-mod shared_vertices;
+
 mod vrm;
 
 use crate::testing::gltf::{Gltf, load_files};

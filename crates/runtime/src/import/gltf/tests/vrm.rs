@@ -1,4 +1,4 @@
-//! VRM's tables, in both versions.
+//! Tests of VRM's tables, in both versions.
 
 use super::*;
 use moonrig_core::rig::{Collider, ColliderShape, SpringJoint};
@@ -79,7 +79,9 @@ pub fn vrma() -> Gltf {
 fn posed(model: &Model, weights: &[(&str, f32)]) -> Pose {
     let mut pose = model.skeleton.rest_pose().clone();
     for (name, weight) in weights {
-        model.morphs(name).unwrap().into_iter().for_each(|morph| pose.set_morph(morph, *weight));
+        for morph in model.morphs(name).unwrap() {
+            pose.set_morph(morph, *weight);
+        }
     }
     model.avatar.resolve(&mut pose);
     pose
@@ -198,12 +200,14 @@ fn constraints_in_a_circle_or_without_an_axis_are_left_out_by_name() {
     }
     let model = file.load().unwrap();
     assert_eq!(
-        model.avatar.constraints.iter().map(|own| own.joint).collect::<Vec<_>>(),
+        model.avatar.constraints.iter().map(|constraint| constraint.joint).collect::<Vec<_>>(),
         [model.joint("Body").unwrap()]
     );
     let causes =
         ["'Hips' is left out: 'rollAxis' is not an axis", "'Spine' is left out: it depends on a circle", "'Head'"];
-    assert!(model.warnings.len() == 3 && model.warnings.iter().zip(causes).all(|(own, cause)| own.contains(cause)));
+    assert!(
+        model.warnings.len() == 3 && model.warnings.iter().zip(causes).all(|(warning, cause)| warning.contains(cause))
+    );
 }
 
 #[test]

@@ -1,8 +1,8 @@
-//! `VRMC_node_constraint`, from the nodes of any glTF, in an order in which each can be evaluated.
+//! Reads `VRMC_node_constraint` from the nodes of any glTF, in an order in which each constraint can be evaluated.
 
 use super::{Vrm, Warnings, fields, or_warn};
 use glam::Vec3;
-use moonrig_core::error::{Result, bail};
+use moonrig_core::error::{Error, Result, bail};
 use moonrig_core::rig::{ConstraintKind, NodeConstraint};
 use serde_json::Value;
 
@@ -16,72 +16,73 @@ const AIM_AXES: [(&str, Vec3); 6] = [
     ("NegativeZ", Vec3::NEG_Z),
 ];
 
-impl Vrm<'_> {
-    pub fn constraints(&self, warnings: &mut Warnings) -> Result<Vec<NodeConstraint>> {
-        let what = |joint: usize| format!("constraint on '{}'", self.tree.joints[joint].name);
-        let mut by_joint = vec![None; self.tree.joints.len()];
-        for (index, node) in self.document.nodes.iter().enumerate() {
-            if let Some(extension) = node.extensions.get("VRMC_node_constraint") {
-                let joint = self.tree.joint(index)?;
-                by_joint[joint] = or_warn(self.constraint(joint, &extension["constraint"]), what(joint), warnings);
-            }
+/// Reads every constraint. One that is damaged, or that depends on a cycle, is left out with a warning.
+pub fn constraints(vrm: &Vrm, warnings: &mut Warnings) -> Result<Vec<NodeConstraint>> {
+    let what = |joint: usize| format!("constraint on '{}'", vrm.tree.joints[joint].name);
+    let mut by_joint = vec![None; vrm.tree.joints.len()];
+    for (index, node) in vrm.document.nodes.iter().enumerate() {
+        if let Some(extension) = node.extensions.get("VRMC_node_constraint") {
+            let joint = vrm.tree.joint(index)?;
+            by_joint[joint] = or_warn(constraint(vrm, joint, &extension["constraint"]), what(joint), warnings);
         }
-        let ordered = self.take_in_order(&mut by_joint);
-        for stuck in by_joint.iter().flatten() {
-            let circle = moonrig_core::error::Error::new("it depends on a circle of constraints");
-            or_warn::<()>(Err(circle), what(stuck.joint), warnings);
-        }
-        Ok(ordered)
     }
+    let ordered = sort_by_dependency(vrm, &mut by_joint);
+    for stuck in by_joint.iter().flatten() {
+        let circle = Error::new("it depends on a circle of constraints");
+        or_warn::<()>(Err(circle), what(stuck.joint), warnings);
+    }
+    Ok(ordered)
+}
 
-    fn constraint(&self, joint: usize, json: &Value) -> Result<NodeConstraint> {
-        let (settings, kind) = match (json.get("roll"), json.get("aim"), json.get("rotation")) {
-            (Some(roll), ..) => (roll, ConstraintKind::Roll(axis(roll, "rollAxis", &ROLL_AXES)?)),
-            (_, Some(aim), _) => (aim, ConstraintKind::Aim(axis(aim, "aimAxis", &AIM_AXES)?)),
-            (.., Some(rotation)) => (rotation, ConstraintKind::Rotation),
-            _ => bail!("it is not a roll, aim or rotation"),
+fn constraint(vrm: &Vrm, joint: usize, json: &Value) -> Result<NodeConstraint> {
+    let (settings, kind) = match (json.get("roll"), json.get("aim"), json.get("rotation")) {
+        (Some(roll), ..) => (roll, ConstraintKind::Roll(axis(roll, "rollAxis", &ROLL_AXES)?)),
+        (_, Some(aim), _) => (aim, ConstraintKind::Aim(axis(aim, "aimAxis", &AIM_AXES)?)),
+        (.., Some(rotation)) => (rotation, ConstraintKind::Rotation),
+        _ => bail!("it is not a roll, aim or rotation"),
+    };
+    let source = vrm.joint(&settings["source"])?;
+    if source == joint {
+        bail!("it is its own source");
+    }
+    Ok(NodeConstraint { joint, source, kind, weight: fields::number(settings, "weight", 1.0)?.clamp(0.0, 1.0) })
+}
+
+/// Sorts the constraints topologically, over each joint's local rotation and its transform in model space. What
+/// can't be ordered is left in `by_joint`.
+fn sort_by_dependency(vrm: &Vrm, by_joint: &mut [Option<NodeConstraint>]) -> Vec<NodeConstraint> {
+    let count = by_joint.len();
+    // Value `joint` is a joint's local rotation, and value `count + joint` is its transform in model space.
+    let parent_transform = |joint: usize| vrm.tree.joints[joint].parent.map(|parent| count + parent);
+    let mut dependents = vec![Vec::new(); 2 * count];
+    let mut waiting_for = vec![0; 2 * count];
+    for (joint, constraint) in by_joint.iter().enumerate() {
+        let of_rotation = match *constraint {
+            Some(NodeConstraint { kind: ConstraintKind::Aim(_), source, .. }) => {
+                [parent_transform(joint), parent_transform(source)]
+            }
+            Some(NodeConstraint { source, .. }) => [Some(source), None],
+            None => [None; 2],
         };
-        let source = self.joint(&settings["source"])?;
-        if source == joint {
-            bail!("it is its own source");
-        }
-        Ok(NodeConstraint { joint, source, kind, weight: fields::number(settings, "weight", 1.0)?.clamp(0.0, 1.0) })
-    }
-
-    /// A topological sort, over each joint's local rotation and its transform in model space. What can't be ordered is
-    /// left in `by_joint`.
-    fn take_in_order(&self, by_joint: &mut [Option<NodeConstraint>]) -> Vec<NodeConstraint> {
-        let count = by_joint.len();
-        let placed_parent = |joint: usize| self.tree.joints[joint].parent.map(|parent| count + parent);
-        let (mut dependents, mut waiting_for) = (vec![Vec::new(); 2 * count], vec![0; 2 * count]);
-        for (joint, constraint) in by_joint.iter().enumerate() {
-            let of_rotation = match *constraint {
-                Some(NodeConstraint { kind: ConstraintKind::Aim(_), source, .. }) => {
-                    [placed_parent(joint), placed_parent(source)]
-                }
-                Some(NodeConstraint { source, .. }) => [Some(source), None],
-                None => [None; 2],
-            };
-            for (value, needs) in [(joint, of_rotation), (count + joint, [Some(joint), placed_parent(joint)])] {
-                for need in needs.into_iter().flatten() {
-                    dependents[need].push(value);
-                    waiting_for[value] += 1;
-                }
+        for (value, needs) in [(joint, of_rotation), (count + joint, [Some(joint), parent_transform(joint)])] {
+            for need in needs.into_iter().flatten() {
+                dependents[need].push(value);
+                waiting_for[value] += 1;
             }
         }
-        let mut ready: Vec<usize> = (0..2 * count).filter(|&value| waiting_for[value] == 0).collect();
-        let mut ordered = Vec::new();
-        while let Some(value) = ready.pop() {
-            ordered.extend(by_joint.get_mut(value).and_then(Option::take));
-            for &dependent in &dependents[value] {
-                waiting_for[dependent] -= 1;
-                if waiting_for[dependent] == 0 {
-                    ready.push(dependent);
-                }
+    }
+    let mut ready: Vec<usize> = (0..2 * count).filter(|&value| waiting_for[value] == 0).collect();
+    let mut ordered = Vec::new();
+    while let Some(value) = ready.pop() {
+        ordered.extend(by_joint.get_mut(value).and_then(Option::take));
+        for &dependent in &dependents[value] {
+            waiting_for[dependent] -= 1;
+            if waiting_for[dependent] == 0 {
+                ready.push(dependent);
             }
         }
-        ordered
     }
+    ordered
 }
 
 fn axis(settings: &Value, key: &str, axes: &[(&str, Vec3)]) -> Result<Vec3> {

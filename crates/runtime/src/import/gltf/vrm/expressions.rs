@@ -1,12 +1,12 @@
-//! Expressions as morph channels of their names, with the rules between them.
+//! Turns VRM expressions into morph channels of the same names, with the rules by which one overrides another.
 
-use super::mouth::MouthMask;
-use super::targets::{Binds, sum};
-use super::{Kind, Vrm, Warnings, fields, material_binds, or_warn};
-use crate::import::gltf::parts::{Placed, morph_names};
+use super::materials::{MATERIAL_BIND_KEYS, material_binds};
+use super::morph_targets::{Binds, MouthMask, add_target, read_binds, sum};
+use super::{Kind, Vrm, Warnings, fields, or_warn};
+use crate::import::gltf::parts::{Instances, morph_names};
 use glam::Vec4;
 use indexmap::IndexMap;
-use moonrig_core::error::{Result, bail};
+use moonrig_core::error::{Error, Result, bail};
 use moonrig_core::rig::{
     Channel, Expression, FaceFeature, Material, MaterialBind, Mesh, Morph, MorphBind, Override, RawClip, Track,
 };
@@ -37,33 +37,34 @@ const PRESETS: [(&str, &str); 17] = [
 
 const MOODS: [&str; 5] = ["happy", "angry", "sad", "relaxed", "surprised"];
 const VOWELS: [&str; 5] = ["aa", "ih", "ou", "ee", "oh"];
-/// Follows a mood's name in that of the morph which undoes its mouth.
+/// The suffix on a mood's name that names the morph which undoes its mouth.
 const MOUTH_OFF: &str = ".mouthOff";
 
+/// A file's expressions while it is imported. Call `add_targets`, then `add_channels`, and then the rest.
 pub struct Expressions<'a> {
     vrm: &'a Vrm<'a>,
-    /// Presets first.
+    /// Every expression, presets first.
     by_name: IndexMap<&'a str, Source<'a>>,
-    /// By mesh, what each target that was added to it is made of.
+    /// The binds that make up each morph target that was added, keyed by mesh.
     added: HashMap<usize, Vec<Binds>>,
 }
 
 struct Source<'a> {
     json: &'a Value,
-    /// By mesh.
+    /// The expression's morph binds, keyed by mesh.
     binds: BTreeMap<usize, Binds>,
-    /// The file's morphs of its name are all that it moves, so their channels serve as its own.
+    /// Whether it moves only the file's morphs of the same name, so that their channels can serve for it.
     is_file_morph: bool,
 }
 
 impl<'a> Expressions<'a> {
     pub fn read(vrm: &'a Vrm<'a>, warnings: &mut Warnings) -> Self {
         let names: Vec<Vec<String>> = vrm.document.meshes.iter().map(morph_names).collect();
-        // For each name, the binds that would set the file's morphs of that name to 1.
-        let mut namesakes: HashMap<&str, BTreeMap<usize, Binds>> = HashMap::new();
+        // This holds, for each name, the binds that would set the file's morphs of that name to 1.
+        let mut same_name: HashMap<&str, BTreeMap<usize, Binds>> = HashMap::new();
         for (mesh, names) in names.iter().enumerate() {
             for (target, name) in names.iter().enumerate() {
-                namesakes.entry(name).or_default().entry(mesh).or_default().insert(target, 1.0);
+                same_name.entry(name).or_default().entry(mesh).or_default().insert(target, 1.0);
             }
         }
         let mut by_name = IndexMap::new();
@@ -73,18 +74,17 @@ impl<'a> Expressions<'a> {
                 _ if by_name.contains_key(name) => Err("another has its name"),
                 _ => Ok(name),
             };
-            let name =
-                or_warn(unique.map_err(moonrig_core::error::Error::new), format_args!("expression '{name}'"), warnings);
+            let name = or_warn(unique.map_err(Error::new), format_args!("expression '{name}'"), warnings);
             let Some(name) = name else { continue };
-            let binds = vrm.binds(name, json, &names, warnings);
-            let is_file_morph = namesakes.get(name).is_some_and(|own| binds.is_empty() || *own == binds);
+            let binds = read_binds(vrm, name, json, &names, warnings);
+            let is_file_morph = same_name.get(name).is_some_and(|file_binds| binds.is_empty() || *file_binds == binds);
             by_name.insert(name, Source { json, binds, is_file_morph });
         }
         Self { vrm, by_name, added: HashMap::new() }
     }
 
-    /// Gives each mesh a target for each expression that moves it, and one more for each mood that moves its mouth.
-    /// Returns their names, by mesh.
+    /// Gives each mesh a morph target for each expression that moves it, and one more for each mood that moves its
+    /// mouth. Returns their names, keyed by mesh.
     pub fn add_targets(&mut self, meshes: &mut [Mesh], warnings: &mut Warnings) -> HashMap<usize, Vec<String>> {
         let mut names: HashMap<usize, Vec<String>> = HashMap::new();
         let mut note = |mesh: usize, name: String, binds: Binds, made: Result<()>| {
@@ -96,7 +96,7 @@ impl<'a> Expressions<'a> {
         for (name, source) in self.by_name.iter().filter(|(_, source)| !source.is_file_morph) {
             for (&mesh, binds) in &source.binds {
                 let summed = |mesh: &Mesh| mesh.surfaces.iter().map(|surface| sum(&surface.morphs, binds)).collect();
-                note(mesh, (*name).into(), binds.clone(), self.vrm.add_target(&mut meshes[mesh], binds, summed));
+                note(mesh, (*name).into(), binds.clone(), add_target(self.vrm, &mut meshes[mesh], binds, summed));
             }
         }
         for (index, mesh) in meshes.iter_mut().enumerate() {
@@ -108,9 +108,9 @@ impl<'a> Expressions<'a> {
             let mask = MouthMask::new(mesh, &vowels);
             for (name, binds) in MOODS.into_iter().filter_map(|name| Some((name, binds_of(name)?))) {
                 let undone: Binds =
-                    binds.iter().map(|(&target, weight)| (target, -weight * mask.share_of(mesh, target))).collect();
+                    binds.iter().map(|(&target, weight)| (target, -weight * mask.fraction_of(mesh, target))).collect();
                 if undone.values().any(|weight| *weight != 0.0) {
-                    let made = self.vrm.add_target(mesh, binds, |mesh| mask.undoing(mesh, binds));
+                    let made = add_target(self.vrm, mesh, binds, |mesh| mask.undoing(mesh, binds));
                     note(index, format!("{name}{MOUTH_OFF}"), undone, made);
                 }
             }
@@ -118,11 +118,11 @@ impl<'a> Expressions<'a> {
         names
     }
 
-    /// An expression's channels are the morphs of its name. One that moves no mesh gets a channel all the same.
-    /// A morph of the file that only shares an expression's name gives it up, and becomes `name#2`.
-    pub fn add_channels(&self, placed: &mut Placed) -> Vec<Expression> {
-        for channel in placed.channels.values().cloned().flatten() {
-            let name = &mut placed.morphs[channel].shared_name;
+    /// Finds each expression's channels, which are the morphs of its name. One that moves no mesh gets a channel all
+    /// the same. A morph of the file that only shares an expression's name gives it up, and becomes `name#2`.
+    pub fn add_channels(&self, instances: &mut Instances) -> Vec<Expression> {
+        for channel in instances.channels.values().cloned().flatten() {
+            let name = &mut instances.morphs[channel].shared_name;
             if self.by_name.get(name.as_str()).is_some_and(|source| !source.is_file_morph) {
                 name.push_str("#2");
             }
@@ -134,7 +134,7 @@ impl<'a> Expressions<'a> {
                 expressions[index].mouth_off = Some(Vec::new());
             }
         }
-        for (index, morph) in placed.morphs.iter().enumerate() {
+        for (index, morph) in instances.morphs.iter().enumerate() {
             let named = |name: &str| self.by_name.get_index_of(name);
             if let Some(expression) = named(&morph.shared_name) {
                 expressions[expression].morphs.push(index);
@@ -142,31 +142,37 @@ impl<'a> Expressions<'a> {
                 expressions[mood].mouth_off.get_or_insert_default().push(index);
             }
         }
-        // A mask that covers the face should cover these too.
+        // The extra channels go on the head, so that a bone mask that covers the face covers them too.
         let joint = self.vrm.head().unwrap_or(0);
         for expression in expressions.iter_mut().filter(|expression| expression.morphs.is_empty()) {
-            expression.morphs.push(placed.morphs.len());
-            placed.morphs.push(Morph { name: String::new(), shared_name: expression.name.clone(), joint, rest: 0.0 });
+            expression.morphs.push(instances.morphs.len());
+            instances.morphs.push(Morph {
+                name: String::new(),
+                shared_name: expression.name.clone(),
+                joint,
+                rest: 0.0,
+            });
         }
         expressions
     }
 
-    /// What the added targets hold of the file's morphs, but for those morphs that are expressions themselves.
-    pub fn morph_binds(&self, placed: &Placed) -> Result<Vec<MorphBind>> {
+    /// Lists how much of each of the file's morphs the added targets hold, except for morphs that are expressions
+    /// themselves.
+    pub fn morph_binds(&self, instances: &Instances) -> Result<Vec<MorphBind>> {
         let mut all = Vec::new();
-        for part in &placed.parts {
-            let first_added = placed.channels[&part.joint].end;
+        for part in &instances.parts {
+            let first_added = instances.channels[&part.joint].end;
             for (expression, binds) in (first_added..).zip(self.added.get(&part.mesh).into_iter().flatten()) {
                 self.vrm.data.spend(binds.len() * size_of::<MorphBind>() / size_of::<f32>())?;
                 let bind = |(target, &weight)| MorphBind { expression, morph: part.first_morph + target, weight };
                 all.extend(binds.iter().map(bind));
             }
         }
-        all.retain(|bind| !self.by_name.contains_key(placed.morphs[bind.morph].shared_name.as_str()));
+        all.retain(|bind| !self.by_name.contains_key(instances.morphs[bind.morph].shared_name.as_str()));
         Ok(all)
     }
 
-    /// `materials` are as glTF has them, before MToon is approximated.
+    /// Reads every expression's changes to materials. `materials` are as glTF has them, before MToon is approximated.
     pub fn material_binds(
         &self,
         expressions: &[Expression],
@@ -176,26 +182,28 @@ impl<'a> Expressions<'a> {
         let mut binds = Vec::new();
         for (expression, source) in expressions.iter().zip(self.by_name.values()) {
             if source.binds_materials() {
-                binds.extend(self.vrm.material_binds(expression, source.json, materials, warnings)?);
+                binds.extend(material_binds(self.vrm, expression, source.json, materials, warnings)?);
             }
         }
         Ok(binds)
     }
 
-    /// A VRM animation keys each expression's weight as the x of a node's translation.
-    pub fn add_tracks(&self, expressions: &[Expression], takes: &mut [RawClip], warnings: &mut Warnings) -> Result<()> {
+    /// Adds morph tracks to a VRM animation, which keys each expression's weight as the x of a node's translation.
+    pub fn add_tracks(&self, expressions: &[Expression], clips: &mut [RawClip], warnings: &mut Warnings) -> Result<()> {
+        if self.vrm.kind != Kind::Animation {
+            return Ok(());
+        }
         let mut morphs: HashMap<Channel, Vec<usize>> = HashMap::new();
         for (expression, source) in expressions.iter().zip(self.by_name.values()) {
-            let (name, joint) = (&expression.name, (self.vrm.kind == Kind::Animation).then(|| &source.json["node"]));
-            let joint = joint.and_then(|node| or_warn(self.vrm.joint(node), format!("expression '{name}'"), warnings));
-            if let Some(joint) = joint {
+            let joint = self.vrm.joint(&source.json["node"]);
+            if let Some(joint) = or_warn(joint, format_args!("expression '{}'", expression.name), warnings) {
                 morphs.entry(Channel::Translation(joint)).or_default().extend(&expression.morphs);
             }
         }
-        for take in takes.iter_mut().filter(|_| !morphs.is_empty()) {
-            let keyed: HashSet<Channel> = take.tracks.iter().map(|track| track.channel).collect();
+        for clip in clips {
+            let keyed: HashSet<Channel> = clip.tracks.iter().map(|track| track.channel).collect();
             let mut added = Vec::new();
-            for track in &take.tracks {
+            for track in &clip.tracks {
                 let channels = morphs.get(&track.channel).into_iter().flatten().map(|&morph| Channel::Morph(morph));
                 for channel in channels.filter(|channel| !keyed.contains(channel)) {
                     self.vrm.data.spend(4 * track.values.len() + size_of::<Track>() / 4)?;
@@ -203,7 +211,7 @@ impl<'a> Expressions<'a> {
                     added.push(Track { channel, values, times: track.times.clone(), ..*track });
                 }
             }
-            take.tracks.extend(added);
+            clip.tracks.extend(added);
         }
         Ok(())
     }
@@ -211,10 +219,11 @@ impl<'a> Expressions<'a> {
 
 impl Source<'_> {
     fn binds_materials(&self) -> bool {
-        material_binds::LISTS.iter().any(|key| self.json[key].get(0).is_some())
+        MATERIAL_BIND_KEYS.iter().any(|key| self.json[key].get(0).is_some())
     }
 }
 
+/// Lists the file's expressions under their VRM 1.0 names, presets first.
 fn listed<'a>(vrm: &Vrm<'a>) -> Result<Vec<(&'a str, &'a Value)>> {
     let all = if vrm.kind == Kind::Vrm0 {
         let mut groups: Vec<&Value> = fields::list(&vrm.root["blendShapeMaster"], "blendShapeGroups")?.iter().collect();
@@ -238,6 +247,7 @@ fn preset(group: &Value) -> Option<&'static str> {
     PRESETS.iter().find(|(old, _)| old.eq_ignore_ascii_case(name)).map(|(_, new)| *new)
 }
 
+/// Reads an expression's overrides and flags. Its morphs are filled in later.
 fn rules(name: &str, source: &Source) -> Expression {
     let feature = match name {
         _ if VOWELS.contains(&name) => Some(FaceFeature::Mouth),
@@ -251,9 +261,9 @@ fn rules(name: &str, source: &Source) -> Expression {
             Some("blend") => Override::Blend,
             _ => Override::None,
         });
-    // VRM ignores an expression's override of its own kind.
-    if let Some(own) = feature {
-        overrides[own as usize] = Override::None;
+    // VRM ignores an expression's override of the feature that it belongs to.
+    if let Some(feature) = feature {
+        overrides[feature as usize] = Override::None;
     }
     Expression {
         name: name.into(),

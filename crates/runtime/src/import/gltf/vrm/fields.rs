@@ -1,12 +1,13 @@
-//! Values out of loose JSON. They are read one by one, so that a fault costs only the entry that holds it.
+//! Reads values out of loose JSON. They are read one by one, so that a fault costs only the entry that holds it.
 
 use glam::Vec3;
 use moonrig_core::error::{Result, bail};
 use serde_json::Value;
 
-/// Far past any real setting, and small enough to multiply.
+/// The limit on any number: far past any real setting, and small enough to multiply.
 const MAX_NUMBER: f64 = 1e9;
 
+/// Reads an index into the list that `kind` names.
 pub fn index(value: &Value, kind: &str) -> Result<usize> {
     match value.as_f64() {
         Some(index) if index >= 0.0 && index.fract() == 0.0 => Ok(index as usize),
@@ -15,7 +16,7 @@ pub fn index(value: &Value, kind: &str) -> Result<usize> {
     }
 }
 
-/// Empty where it is absent.
+/// Reads an array, which is empty if the key is absent.
 pub fn list<'a>(owner: &'a Value, key: &str) -> Result<&'a [Value]> {
     match &owner[key] {
         Value::Null => Ok(&[]),
@@ -24,7 +25,7 @@ pub fn list<'a>(owner: &'a Value, key: &str) -> Result<&'a [Value]> {
     }
 }
 
-/// Empty where it is absent.
+/// Reads an object's entries, which are none if the key is absent.
 pub fn named<'a>(owner: &'a Value, key: &str) -> Result<Vec<(&'a str, &'a Value)>> {
     match &owner[key] {
         Value::Null => Ok(Vec::new()),
@@ -37,12 +38,12 @@ pub fn number(owner: &Value, key: &str, default: f32) -> Result<f32> {
     if owner[key].is_null() { Ok(default) } else { checked(&owner[key], key) }
 }
 
-/// Empty where it is absent.
+/// Reads an array of numbers, which is empty if the key is absent.
 pub fn numbers(owner: &Value, key: &str) -> Result<Vec<f32>> {
     list(owner, key)?.iter().map(|number| checked(number, key)).collect()
 }
 
-/// `None` where it is absent.
+/// Reads exactly `N` numbers, or returns `None` if the key is absent.
 pub fn array<const N: usize>(owner: &Value, key: &str) -> Result<Option<[f32; N]>> {
     match numbers(owner, key)?.try_into() {
         Ok(numbers) => Ok(Some(numbers)),
@@ -51,7 +52,8 @@ pub fn array<const N: usize>(owner: &Value, key: &str) -> Result<Option<[f32; N]
     }
 }
 
-/// `[x, y, z]`, or VRM 0.x's `{"x", "y", "z"}`, which is left in Unity's left-handed space.
+/// Reads `[x, y, z]`, or VRM 0.x's `{"x", "y", "z"}`. The latter is stored in Unity's left-handed space, so its z is
+/// negated.
 pub fn vector(owner: &Value, key: &str, default: Vec3) -> Result<Vec3> {
     match &owner[key] {
         Value::Null => Ok(default),
