@@ -1,22 +1,26 @@
-//! How much time one entry into Lua has used, judged by the thread's CPU time and the wall clock together.
+//! Measures how much time one entry into Lua has used, by the thread's CPU time and the wall clock together.
+//!
+//! A busy or suspended machine must not stop a script that does little work.
 
 use crate::lua::Script;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-/// CPU time that one entry may use.
+/// The CPU time that one entry may use.
 pub(super) const TIME_LIMIT: Duration = Duration::from_millis(500);
-/// On a loaded machine a runaway is stopped after this much wall time, once it has had `LEAST_CPU`.
+/// On a loaded machine a runaway is stopped after this much wall time, once it has had `MIN_CPU_TIME`.
 const WALL_LIMIT: Duration = Duration::from_millis(800);
-const LEAST_CPU: Duration = Duration::from_millis(200);
-/// A longer wait for the processor is a suspended process or a stalled machine, and the rest of it is not counted.
-const LONGEST_WAIT: Duration = Duration::from_millis(100);
-/// Reading CPU time is a system call, so it is read this seldom, and never in a short entry.
+const MIN_CPU_TIME: Duration = Duration::from_millis(200);
+/// The most of one wait for the processor that is counted. A longer one is a suspended process or a stalled machine.
+const MAX_COUNTED_WAIT: Duration = Duration::from_millis(100);
+/// The least time between readings of CPU time. Each is a system call, so a short entry makes none.
 const SAMPLE_EVERY: Duration = Duration::from_millis(2);
-/// Each piece of host work still costs this much, and only so much is free in all, so that a loop of it ends.
+/// The most that one piece of host work costs the script. It is not free, so that an endless loop of it ends.
 const HOST_WORK_FEE: Duration = Duration::from_micros(100);
-const MOST_HOST_WORK: Duration = Duration::from_secs(60);
+/// The most host work that one entry may ask for in all.
+const MAX_HOST_WORK: Duration = Duration::from_secs(60);
 
+/// Whether the wall clock can stop a script. It holds for the whole process, and only the `moonrig` tool clears it.
 static HAS_WALL_LIMIT: AtomicBool = AtomicBool::new(true);
 
 impl Script {
@@ -26,6 +30,7 @@ impl Script {
     }
 }
 
+/// The time that one entry into Lua has used so far.
 #[derive(Clone, Copy)]
 pub(super) struct Budget {
     sampled_at: Instant,
@@ -43,6 +48,7 @@ impl Budget {
         Self { sampled_at: Instant::now(), cpu_at_sample: None, cpu: none, wall: none, host_work: none, has_wall_limit }
     }
 
+    /// Whether the entry is past its limit. It is cheap enough to call from the hook, since it seldom takes a sample.
     pub fn is_spent(&mut self) -> bool {
         if self.sampled_at.elapsed() < SAMPLE_EVERY {
             return false;
@@ -57,36 +63,39 @@ impl Budget {
         self.charge(wall, cpu);
     }
 
-    /// Counts the time since the last sample as the host's.
-    pub fn forgive(&mut self) {
+    /// Counts the time since the last sample as the host's, and charges the script only a small fee.
+    pub fn sample_host_work(&mut self) {
         let (_, cpu) = self.lap();
         self.host_work += cpu;
-        let fee = if self.host_work > MOST_HOST_WORK { TIME_LIMIT } else { cpu.min(HOST_WORK_FEE) };
+        let fee = if self.host_work > MAX_HOST_WORK { TIME_LIMIT } else { cpu.min(HOST_WORK_FEE) };
         self.charge(fee, fee);
     }
 
     /// Gives back time that was used, but never more, so that none is saved up for a runaway.
     pub fn refund(&mut self, time: Duration) {
-        (self.cpu, self.wall) = (self.cpu.saturating_sub(time), self.wall.saturating_sub(time));
+        self.cpu = self.cpu.saturating_sub(time);
+        self.wall = self.wall.saturating_sub(time);
     }
 
+    /// Whether the time counted so far is past the limit.
     pub fn is_over(&self) -> bool {
-        let is_overdue = self.wall >= WALL_LIMIT && self.cpu >= LEAST_CPU && self.has_wall_limit;
+        let is_overdue = self.wall >= WALL_LIMIT && self.cpu >= MIN_CPU_TIME && self.has_wall_limit;
         self.cpu >= TIME_LIMIT || is_overdue
     }
 
     fn charge(&mut self, wall: Duration, cpu: Duration) {
         self.cpu += cpu;
-        self.wall += wall.min(cpu + LONGEST_WAIT);
+        self.wall += wall.min(cpu + MAX_COUNTED_WAIT);
     }
 
-    /// Wall and CPU time since the last sample.
+    /// Takes a sample, and returns the wall time and the CPU time since the last. With no CPU reading, it estimates one
+    /// from the wall time.
     fn lap(&mut self) -> (Duration, Duration) {
         let (now, cpu_now) = (Instant::now(), thread_cpu_time());
         let wall = now - self.sampled_at;
         let cpu = match (self.cpu_at_sample, cpu_now) {
             (Some(before), Some(after)) => after.saturating_sub(before),
-            _ => wall.min(LONGEST_WAIT / 2),
+            _ => wall.min(MAX_COUNTED_WAIT / 2),
         };
         (self.sampled_at, self.cpu_at_sample) = (now, cpu_now);
         (wall, cpu)

@@ -5,14 +5,16 @@ use mlua::{Error as LuaError, Lua, Value};
 use super::MEMORY_LIMIT;
 use super::budget::TIME_LIMIT;
 use super::meter::{self, Stop};
-use super::source::{first_file, place_of, split_place};
+use super::source::{first_file, location_of, split_location};
 use moonrig_core::error::{Error, ErrorKind, SourceLocation};
 
 /// What Lua raises when an allocation fails.
 const OUT_OF_MEMORY: &str = "not enough memory";
+/// The most bytes of a message that are kept.
 const LONGEST_CAUSE: usize = 2000;
 
-/// What scripts go without, and what to do instead. These stay `nil`, so that `if os then` works as usual.
+/// The standard names that scripts go without, each with what to do instead. They stay `nil`, so that `if os then`
+/// still works.
 const MISSING: [(&str, &str); 8] = [
     ("io", "scripts cannot read or write files; use print, or require for data"),
     ("os", "scripts cannot reach the system; for a clock, use mr.time()"),
@@ -24,25 +26,27 @@ const MISSING: [(&str, &str); 8] = [
     ("string.dump", "scripts cannot make or load bytecode"),
 ];
 
-/// The error of a failed entry.
+/// Converts the error of a failed entry. One raised while running, with no location, gets the line last seen.
 pub(super) fn explain(lua: &Lua, error: &LuaError) -> Error {
     let explained = convert(lua, error);
     let while_running = matches!(error, LuaError::RuntimeError(_) | LuaError::CallbackError { .. });
     if while_running || is_out_of_memory(error) { or_last_seen(lua, explained) } else { explained }
 }
 
+/// The error for an entry that passed a limit.
 pub(super) fn of_stop(lua: &Lua, stop: Stop) -> Error {
     or_last_seen(lua, Error::new(cause_of(stop)).with_kind(ErrorKind::Limit))
 }
 
-/// What `pcall` and its kin hand to a script in place of `raised`. A stop cannot be caught.
+/// Converts what was raised to the value that `pcall` and its kin hand to a script. A stop is raised again, since it
+/// must not be caught.
 pub(super) fn caught(lua: &Lua, raised: Value) -> mlua::Result<Value> {
     meter::check(lua)?;
     let reworded = match &raised {
         Value::Error(error) if is_out_of_memory(error) => return Err(out_of_memory(lua)),
         Value::String(text) if *text == OUT_OF_MEMORY => return Err(out_of_memory(lua)),
         Value::Error(error) => Some(convert(lua, error).to_string()),
-        Value::String(text) => text.to_str().ok().and_then(|text| match split_place(lua, &text) {
+        Value::String(text) => text.to_str().ok().and_then(|text| match split_location(lua, &text) {
             Some((None, cause)) => Some(cause.to_owned()),
             _ => None,
         }),
@@ -51,7 +55,8 @@ pub(super) fn caught(lua: &Lua, raised: Value) -> mlua::Result<Value> {
     reworded.map_or(Ok(raised), |text| lua.create_string(text).map(Value::String))
 }
 
-/// The stack has unwound by now, so the line noted before the allocation is nearer than the present one.
+/// Stops the script at its memory limit. The stack has unwound by now, so the line noted before the allocation is
+/// blamed.
 fn out_of_memory(lua: &Lua) -> LuaError {
     meter::pin();
     meter::stop(lua, Stop::Memory)
@@ -75,11 +80,11 @@ fn cause_of(stop: Stop) -> String {
 }
 
 fn or_last_seen(lua: &Lua, error: Error) -> Error {
-    or_at(error, meter::with_last_seen(|spot| place_of(lua, spot)).or_else(|| first_file(lua)))
+    or_at(error, meter::with_last_seen(|line| location_of(lua, line)).or_else(|| first_file(lua)))
 }
 
-fn or_at(mut error: Error, place: Option<SourceLocation>) -> Error {
-    error.location = error.location.or(place);
+fn or_at(mut error: Error, location: Option<SourceLocation>) -> Error {
+    error.location = error.location.or(location);
     error
 }
 
@@ -102,22 +107,24 @@ fn convert(lua: &Lua, error: &LuaError) -> Error {
     }
 }
 
-/// Reads `file:line: cause`, with the traceback that mlua appends. An error raised again has several places.
+/// Parses `file:line: cause`, with the traceback that mlua appends. An error raised again has several locations, and
+/// the innermost is kept.
 fn from_message(lua: &Lua, message: &str) -> Error {
     let (mut cause, traceback) = message.split_once("\nstack traceback:").unwrap_or((message, ""));
-    let mut place = None;
-    while let Some((inner, rest)) = split_place(lua, cause) {
-        (place, cause) = (inner.or(place), rest);
+    let mut location = None;
+    while let Some((inner, rest)) = split_location(lua, cause) {
+        (location, cause) = (inner.or(location), rest);
     }
     let cause = clearer(cause).unwrap_or_else(|| one_line(cause));
-    or_at(Error::new(cause).with_kind(ErrorKind::Script), place.or_else(|| innermost(lua, traceback)))
+    or_at(Error::new(cause).with_kind(ErrorKind::Script), location.or_else(|| innermost(lua, traceback)))
 }
 
+/// The innermost line of a traceback that is in a user's file.
 fn innermost(lua: &Lua, traceback: &str) -> Option<SourceLocation> {
-    traceback.split("\n\t").find_map(|frame| split_place(lua, frame)?.0)
+    traceback.split("\n\t").find_map(|frame| split_location(lua, frame)?.0)
 }
 
-/// Better words for those of Lua's messages that would puzzle a script's author.
+/// Rewords those of Lua's messages that would puzzle a script's author.
 fn clearer(cause: &str) -> Option<String> {
     if matches!(cause, "" | "nil" | "<no error object>") {
         return Some("an error was raised with no message".into());

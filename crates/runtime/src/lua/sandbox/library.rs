@@ -7,7 +7,8 @@ use mlua::{Function, Lua, Table, Thread, Value, ffi};
 
 use super::{compile, failure, meter, strings};
 
-/// Each is called with the host's helpers, and returns its replacements by library and name.
+/// The chunks of Lua that replace parts of the library. Each is called with the host's helpers, and returns its
+/// replacements by library and name.
 const PARTS: [(&str, &str); 4] = [
     ("=moonrig/calls", include_str!("lua/calls.lua")),
     ("=moonrig/order", include_str!("lua/order.lua")),
@@ -16,11 +17,13 @@ const PARTS: [(&str, &str); 4] = [
 ];
 
 const ORDERED_KEYS: &str = "moonrig.ordered_keys";
-/// mlua can hold a million Lua values at a time.
-const MOST_PAIRS: usize = 200_000;
+/// The most entries that [`sorted_pairs`] returns. mlua can hold only a million Lua values at a time.
+const MAX_PAIRS: usize = 200_000;
 
+/// Replaces and removes library functions in a new VM. `seed` starts `math.random`.
 pub(super) fn install(lua: &Lua, seed: u64) -> mlua::Result<()> {
-    let (globals, host) = (lua.globals(), helpers(lua, seed)?);
+    let globals = lua.globals();
+    let host = helpers(lua, seed)?;
     // All parts run before anything is replaced, so each keeps the stock functions.
     let parts = PARTS.map(|(name, text)| compile(lua, name, text.as_bytes(), None)?.call::<Table>(&host));
     for part in parts {
@@ -42,12 +45,17 @@ pub(super) fn install(lua: &Lua, seed: u64) -> mlua::Result<()> {
 ///
 /// After an error mlua clears the thread's stack. That would run pending `__close` handlers with no time limit and
 /// nothing to catch their errors.
+///
+/// This relies on an order that mlua does not promise: it must call the creation callback while the new thread's stack
+/// is empty, and push the body afterwards. The stack is then `run_protected, body`, and the first resume calls
+/// `run_protected(body, ...)`. So mlua is pinned to one version, and the test
+/// `mlua_pushes_a_threads_body_after_the_creation_callback` below fails if an upgrade changes the order.
 #[allow(unsafe_code)]
 fn protect_host_threads(lua: &Lua, run_protected: Function) -> mlua::Result<()> {
     let run_protected = lua.create_registry_value(run_protected)?;
     lua.set_thread_event_callback(ThreadTriggers::ON_CREATE, move |_, event| {
         if let ThreadEvent::Create(thread) = event {
-            // SAFETY: a new thread's stack is empty and has room. mlua pushes the body next, as the first argument.
+            // SAFETY: the thread is live, a new thread's stack has room for one value, and a raw get cannot raise.
             unsafe { ffi::lua_rawgeti(thread.state(), ffi::LUA_REGISTRYINDEX, run_protected.id().into()) };
         }
         Ok(())
@@ -55,6 +63,7 @@ fn protect_host_threads(lua: &Lua, run_protected: Function) -> mlua::Result<()> 
     Ok(())
 }
 
+/// Makes the table of Rust functions that the Lua parts use. `sandbox.Host` in `lua/calls.lua` describes it.
 fn helpers(lua: &Lua, seed: u64) -> mlua::Result<Table> {
     let host = lua.create_table()?;
     host.set("seed", seed.cast_signed())?;
@@ -72,12 +81,27 @@ fn helpers(lua: &Lua, seed: u64) -> mlua::Result<Table> {
     Ok(host)
 }
 
-/// A table's own entries, in the order of `pairs`. Metamethods are not used.
+/// Lists a table's raw entries in the fixed order of `pairs`. Metamethods are not used.
 pub fn sorted_pairs(table: &Table) -> mlua::Result<Vec<(Value, Value)>> {
     let ordered_keys: Function = table.weak_lua().upgrade().named_registry_value(ORDERED_KEYS)?;
     let keys: Table = ordered_keys.call(table)?;
-    if keys.raw_len() > MOST_PAIRS {
-        raise!("the table has more than the limit of {MOST_PAIRS} entries");
+    if keys.raw_len() > MAX_PAIRS {
+        raise!("the table has more than the limit of {MAX_PAIRS} entries");
     }
     keys.sequence_values::<Value>().map(|key| key.and_then(|key| Ok((key.clone(), table.raw_get(key)?)))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn mlua_pushes_a_threads_body_after_the_creation_callback() {
+        let lua = Lua::new();
+        let wrapper = lua.load("local body, argument = ... return 'wrapper(' .. body(argument) .. ')'");
+        protect_host_threads(&lua, wrapper.into_function().unwrap()).unwrap();
+        let body = lua.load("return 'body(' .. type(...) .. ')'").into_function().unwrap();
+        let called: String = lua.create_thread(body).unwrap().resume(1).unwrap();
+        assert_eq!(called, "wrapper(body(number))", "mlua's stack order has changed; see protect_host_threads");
+    }
 }

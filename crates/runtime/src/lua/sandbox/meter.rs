@@ -20,38 +20,42 @@ pub(super) enum Stop {
     Depth,
 }
 
-/// A line of a user's chunk, with the chunk's name as Lua prints it.
-pub(super) struct Spot {
+/// A line of a user's chunk.
+pub(super) struct ChunkLine {
+    /// The chunk's name as Lua prints it.
     pub label: String,
     pub line: u32,
 }
 
-/// Which events call the hook, and after how many instructions.
-type Pace = (c_int, c_int);
-const USUAL: Pace = (ffi::LUA_MASKCOUNT, 16);
-/// With a large heap single instructions are slow. Lua also unwinds before it reports a failed allocation, so each
-/// line is noted beforehand.
-const WARY: Pace = (ffi::LUA_MASKCOUNT | ffi::LUA_MASKLINE, 4);
-/// A profile must see each function start, however short it is.
-const PROFILED: Pace = (ffi::LUA_MASKCOUNT | ffi::LUA_MASKLINE, 16);
-/// Every instruction raises the error again, so nothing that catches it can go on.
-const STOPPED: Pace = (ffi::LUA_MASKCOUNT, 1);
+/// The mask of events that call the hook, and the number of instructions between calls.
+type HookMode = (c_int, c_int);
+const NORMAL: HookMode = (ffi::LUA_MASKCOUNT, 16);
+/// The mode for a large heap, where single instructions are slow. Lua also unwinds before it reports a failed
+/// allocation, so each line is noted beforehand.
+const LARGE_HEAP: HookMode = (ffi::LUA_MASKCOUNT | ffi::LUA_MASKLINE, 4);
+/// The mode while profiling, which must see each function start, however short it is.
+const PROFILED: HookMode = (ffi::LUA_MASKCOUNT | ffi::LUA_MASKLINE, 16);
+/// The mode after a stop. Every instruction raises the error again, so nothing that catches it can go on.
+const STOPPED: HookMode = (ffi::LUA_MASKCOUNT, 1);
 
-const WARY_FROM_KB: c_int = (MEMORY_LIMIT / 4 / 1024) as c_int;
+const LARGE_HEAP_KB: c_int = (MEMORY_LIMIT / 4 / 1024) as c_int;
+/// The growth of the heap between two hooks at which the line is noted and the call depth is checked.
 const NOTABLE_GROWTH_KB: c_int = 64;
-/// Lua's own limit is ten times this, and reaching it can take the whole time budget.
-const MOST_CALLS: c_int = 50_000;
-/// Bytes of the host's stack for one entry. Lua allows 200 nested calls through the host, which can overflow it.
-const MOST_HOST_STACK: usize = 768 << 10;
-/// Finding a stack level takes time in proportion to its depth.
-const DEEPEST_LEVEL: c_int = 200;
+/// The limit on Lua's call depth. Stock Lua's is ten times this, and reaching that can take the whole time budget.
+const MAX_CALL_DEPTH: c_int = 50_000;
+/// The most bytes of the host's stack that one entry may use. Lua allows 200 nested calls through the host, which can
+/// overflow it.
+const MAX_HOST_STACK: usize = 768 << 10;
+/// How many stack levels are searched for a user's frame. Finding a level takes time in proportion to its depth.
+const MAX_SEARCH_DEPTH: c_int = 200;
 
+/// The state of the entry into Lua that is running on this thread.
 struct Meter {
-    /// `None` outside an entry and during host work.
+    /// The time used. It is `None` outside an entry and during host work.
     budget: Option<Budget>,
     stop: Option<Stop>,
-    /// Where the script was last seen. It is final once `pinned`.
-    seen: Option<Spot>,
+    /// Where the script was last seen. It is final once `pinned` is set.
+    seen: Option<ChunkLine>,
     pinned: bool,
     heap_kb: c_int,
     stack_at_entry: usize,
@@ -64,24 +68,27 @@ thread_local! {
 }
 
 impl Meter {
-    /// A deep stack shows first as a jump in the heap, so only then is its depth measured.
+    /// Finds a limit that the script has passed. A deep stack shows first as a jump in the heap, so only then is its
+    /// depth measured.
     fn passed_limit(&mut self, state: State, heap_jumped: bool) -> Option<Stop> {
         if self.budget.as_mut()?.is_spent() {
             return Some(Stop::Time);
         }
         let host_stack = self.stack_at_entry.abs_diff(stack_position());
-        (host_stack > MOST_HOST_STACK || (heap_jumped && state.is_deeper_than(MOST_CALLS))).then_some(Stop::Depth)
+        (host_stack > MAX_HOST_STACK || (heap_jumped && state.is_deeper_than(MAX_CALL_DEPTH))).then_some(Stop::Depth)
     }
 
+    /// Records the user's line that is running.
     fn note(&mut self, state: State) {
         if !self.pinned
-            && let Some(spot) = state.user_spot()
+            && let Some(line) = state.user_line()
         {
-            self.seen = Some(spot);
+            self.seen = Some(line);
             self.pinned = self.stop.is_some();
         }
     }
 
+    /// Checks the limits, and sets the hook's mode to suit. Returns the reason if the script must stop.
     fn watch(&mut self, state: State) -> Option<Stop> {
         let heap_kb = state.heap_kb();
         let heap_jumped = heap_kb > self.heap_kb + NOTABLE_GROWTH_KB;
@@ -89,20 +96,20 @@ impl Meter {
         if self.stop.is_none() {
             self.stop = self.passed_limit(state, heap_jumped);
         }
-        let pace = match self.stop {
+        let hook_mode = match self.stop {
             Some(_) => STOPPED,
-            None if heap_kb >= WARY_FROM_KB => WARY,
+            None if heap_kb >= LARGE_HEAP_KB => LARGE_HEAP,
             None if profile::is_on() => PROFILED,
-            None => USUAL,
+            None => NORMAL,
         };
-        if pace == PROFILED {
+        if hook_mode == PROFILED {
             state.note_function();
         }
-        if pace == WARY || pace == STOPPED || heap_jumped {
+        if hook_mode == LARGE_HEAP || hook_mode == STOPPED || heap_jumped {
             self.note(state);
         }
-        if pace != state.pace() {
-            state.set_pace(pace);
+        if hook_mode != state.hook_mode() {
+            state.set_hook_mode(hook_mode);
         }
         self.stop
     }
@@ -134,12 +141,13 @@ impl Drop for Entry {
     fn drop(&mut self) {
         if self.outermost {
             METER.set(IDLE);
-            profile::note(None, || Spot { label: String::new(), line: 0 });
+            profile::note(None, || ChunkLine { label: String::new(), line: 0 });
         }
     }
 }
 
-/// Does host work, such as loading a model, outside the script's time budget. A `Sandbox::run` inside has its own.
+/// Does host work, such as loading a model, outside the script's time budget. A `Sandbox::run` inside it starts a new
+/// budget.
 pub fn unmetered<T>(lua: &Lua, work: impl FnOnce() -> T) -> T {
     let mut outer = METER.replace(IDLE);
     if let Some(budget) = &mut outer.budget {
@@ -147,7 +155,7 @@ pub fn unmetered<T>(lua: &Lua, work: impl FnOnce() -> T) -> T {
     }
     let result = work();
     if let Some(budget) = &mut outer.budget {
-        budget.forgive();
+        budget.sample_host_work();
     }
     let over = outer.budget.is_some_and(|budget| budget.is_over());
     METER.set(outer);
@@ -157,13 +165,18 @@ pub fn unmetered<T>(lua: &Lua, work: impl FnOnce() -> T) -> T {
     result
 }
 
-/// Gives the running entry time back for real progress, of a kind that has a limit of its own.
+/// Gives the running entry time back for real progress, of a kind that is limited in another way.
 pub fn refund(time: std::time::Duration) {
-    METER.with_borrow_mut(|meter| meter.budget.iter_mut().for_each(|budget| budget.refund(time)));
+    METER.with_borrow_mut(|meter| {
+        if let Some(budget) = &mut meter.budget {
+            budget.refund(time);
+        }
+    });
 }
 
+/// Installs the hook, or updates its mode after profiling is turned on or off.
 pub(super) fn attach(lua: &Lua) {
-    State::of(lua).set_pace(if profile::is_on() { PROFILED } else { USUAL });
+    State::of(lua).set_hook_mode(if profile::is_on() { PROFILED } else { NORMAL });
 }
 
 pub(super) fn stopped() -> Option<Stop> {
@@ -176,13 +189,13 @@ pub(super) fn stop(lua: &Lua, reason: Stop) -> mlua::Error {
         if meter.budget.is_some() {
             meter.stop.get_or_insert(reason);
             meter.note(State::of(lua));
-            State::of(lua).set_pace(STOPPED);
+            State::of(lua).set_hook_mode(STOPPED);
         }
     });
     mlua::Error::runtime("the script was stopped")
 }
 
-/// For library functions that work long without running a Lua instruction.
+/// Checks the limits from a library function that works long without running a Lua instruction.
 pub(super) fn check(lua: &Lua) -> mlua::Result<()> {
     METER.with_borrow_mut(|meter| meter.watch(State::of(lua))).map_or(Ok(()), |reason| Err(stop(lua, reason)))
 }
@@ -192,25 +205,25 @@ pub(super) fn note(lua: &Lua) {
     METER.with_borrow_mut(|meter| meter.note(State::of(lua)));
 }
 
-/// Keeps the line last noted, if there is one, as the place of the coming stop.
+/// Keeps the line last noted, if there is one, as the location of the coming stop.
 pub(super) fn pin() {
     METER.with_borrow_mut(|meter| meter.pinned = meter.seen.is_some());
 }
 
-pub(super) fn with_last_seen<T>(read: impl FnOnce(&Spot) -> Option<T>) -> Option<T> {
+pub(super) fn with_last_seen<T>(read: impl FnOnce(&ChunkLine) -> Option<T>) -> Option<T> {
     METER.with_borrow(|meter| meter.seen.as_ref().and_then(read))
 }
 
-pub(super) fn user_spot(lua: &Lua) -> Option<Spot> {
-    State::of(lua).user_spot()
+pub(super) fn user_line(lua: &Lua) -> Option<ChunkLine> {
+    State::of(lua).user_line()
 }
 
 /// Whether a stop ended this coroutine. Lua leaves hooks off in it, so it must run no more code.
 pub(super) fn was_stopped(thread: &Thread) -> bool {
-    State(thread.state()).pace() == STOPPED
+    State(thread.state()).hook_mode() == STOPPED
 }
 
-/// A live Lua thread. Only made from one that Lua or mlua has just handed over, and never kept.
+/// A live Lua thread. It is only made from one that Lua or mlua has just handed over, and is never kept.
 #[derive(Clone, Copy)]
 struct State(*mut ffi::lua_State);
 
@@ -229,27 +242,27 @@ impl State {
         unsafe { ffi::lua_getstack(self.0, calls, &mut std::mem::zeroed()) != 0 }
     }
 
-    fn pace(self) -> Pace {
+    fn hook_mode(self) -> HookMode {
         unsafe { (ffi::lua_gethookmask(self.0), ffi::lua_gethookcount(self.0)) }
     }
 
-    fn set_pace(self, (events, instructions): Pace) {
+    fn set_hook_mode(self, (events, instructions): HookMode) {
         unsafe { ffi::lua_sethook(self.0, Some(hook), events, instructions) }
     }
 
-    fn user_spot(self) -> Option<Spot> {
+    fn user_line(self) -> Option<ChunkLine> {
         let frame = self.user_frame()?;
-        Some(Spot { label: Self::label(&frame), line: frame.currentline.try_into().ok()? })
+        Some(ChunkLine { label: Self::label(&frame), line: frame.currentline.try_into().ok()? })
     }
 
     fn note_function(self) {
         if let Some(frame) = self.user_frame() {
-            let spot = || Spot { label: Self::label(&frame), line: frame.linedefined.max(1) as u32 };
-            profile::note(Some((frame.source.addr(), frame.linedefined)), spot);
+            let line = || ChunkLine { label: Self::label(&frame), line: frame.linedefined.max(1) as u32 };
+            profile::note(Some((frame.source.addr(), frame.linedefined)), line);
         }
     }
 
-    /// Lua has ended it with a zero.
+    /// A frame's chunk name, which Lua has ended with a zero byte.
     fn label(frame: &ffi::lua_Debug) -> String {
         unsafe { CStr::from_ptr(frame.short_src.as_ptr()) }.to_string_lossy().into_owned()
     }
@@ -258,7 +271,7 @@ impl State {
     fn user_frame(self) -> Option<ffi::lua_Debug> {
         unsafe {
             let mut frame: ffi::lua_Debug = std::mem::zeroed();
-            for level in 0..DEEPEST_LEVEL {
+            for level in 0..MAX_SEARCH_DEPTH {
                 if ffi::lua_getstack(self.0, level, &mut frame) == 0 {
                     break;
                 }

@@ -1,4 +1,6 @@
 //! The restricted, deterministic Lua VM that scripts run in. `docs/animation/sandbox.md` says what a script sees.
+//!
+//! A script reaches no file or clock, and every entry into it ends within the limits on time, memory and stack.
 
 /// Returns a Lua error with a formatted message from the enclosing function.
 macro_rules! raise {
@@ -36,12 +38,12 @@ pub struct Sandbox {
 }
 
 impl Sandbox {
-    /// `seed` starts `math.random`.
+    /// Starts a VM with no script in it. `seed` starts `math.random`.
     pub fn new(seed: u64) -> Result<Self> {
         let libraries = StdLib::STRING | StdLib::TABLE | StdLib::MATH | StdLib::UTF8 | StdLib::COROUTINE;
         let lua =
             Lua::new_with(libraries, LuaOptions::new()).map_err(|e| moonrig_core::error::Error::new(e.to_string()))?;
-        // A script's heap is small, so at Lua's usual pace a whole collection would run every few ticks.
+        // A script's heap is small, so with Lua's default pause a whole collection would run every few ticks.
         lua.gc_set_mode(GcMode::Incremental(GcIncParams::default().pause(400)));
         lua.set_app_data(source::Chunks::default());
         let sandbox = Self { lua, passed_a_limit: Cell::new(false) };
@@ -53,11 +55,13 @@ impl Sandbox {
         Ok(sandbox)
     }
 
+    /// The VM, for making values and bindings. Run Lua code only inside [`Self::run`].
     pub fn lua(&self) -> &Lua {
         &self.lua
     }
 
-    /// Every entry into Lua goes through here, or it has no time limit. A nested call shares the outer budget.
+    /// Runs `enter` under the time limit, and converts its error. Every entry into Lua must go through here, or it has
+    /// no limit. A nested call shares the outer budget.
     pub fn run<T>(&self, enter: impl FnOnce() -> super::LuaResult<T>) -> Result<T> {
         let _entry = meter::Entry::begin();
         let result = enter().map_err(mlua::Error::from);
@@ -71,14 +75,18 @@ impl Sandbox {
         })
     }
 
-    /// Each function's first line and its time, since the last call, which also says whether they are timed from now on.
-    pub fn take_profile(&self, goes_on: bool) -> Vec<(moonrig_core::error::SourceLocation, std::time::Duration)> {
+    /// Returns each function's first line and the time spent in it since the last call. `keep_profiling` says whether
+    /// functions are timed from now on. The profile covers every VM on this thread.
+    pub fn take_profile(
+        &self,
+        keep_profiling: bool,
+    ) -> Vec<(moonrig_core::error::SourceLocation, std::time::Duration)> {
         let times = profile::finish();
-        if goes_on {
+        if keep_profiling {
             profile::start();
         }
         meter::attach(&self.lua);
-        times.into_iter().filter_map(|(spot, time)| Some((source::place_of(&self.lua, &spot)?, time))).collect()
+        times.into_iter().filter_map(|(line, time)| Some((source::location_of(&self.lua, &line)?, time))).collect()
     }
 
     /// Whether any entry has run out of time, memory or stack.

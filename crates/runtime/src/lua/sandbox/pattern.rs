@@ -1,4 +1,4 @@
-//! Lua's patterns (reference manual, 6.4.1), matched under the time limit. The stock matcher cannot be interrupted.
+//! Matches Lua's patterns (reference manual, 6.4.1) under the time limit. The stock matcher cannot be interrupted.
 
 use std::ops::Range;
 
@@ -7,9 +7,9 @@ use smallvec::SmallVec;
 
 use super::meter;
 
-// Lua's own limits.
-const MOST_CAPTURES: usize = 32;
-const DEEPEST: usize = 200;
+// These two limits are the same as stock Lua's.
+const MAX_CAPTURES: usize = 32;
+const MAX_DEPTH: usize = 200;
 
 /// About how many bytes are examined between looks at the clock.
 const WORK_PER_CHECK: usize = 4096;
@@ -17,8 +17,9 @@ const WORK_PER_CHECK: usize = 4096;
 #[derive(Clone)]
 pub(super) enum Capture {
     Text(Range<usize>),
-    /// `()`, with its offset from 0.
+    /// A position capture, `()`, with its offset from 0.
     Position(usize),
+    /// A capture whose closing bracket has not been reached, with its start.
     Open(usize),
 }
 
@@ -28,7 +29,7 @@ type Outcome = mlua::Result<Option<usize>>;
 pub(super) struct Matcher<'a> {
     lua: &'a Lua,
     pub text: &'a [u8],
-    /// Those of the last match.
+    /// The captures of the last match.
     pub captures: SmallVec<[Capture; 4]>,
     work: usize,
 }
@@ -38,6 +39,7 @@ impl<'a> Matcher<'a> {
         Self { lua, text, captures: SmallVec::new(), work: 0 }
     }
 
+    /// Counts about `work` bytes as examined, and checks the limits now and then.
     pub fn spend(&mut self, work: usize) -> mlua::Result<()> {
         self.work += work;
         if self.work < WORK_PER_CHECK {
@@ -47,7 +49,7 @@ impl<'a> Matcher<'a> {
         meter::check(self.lua)
     }
 
-    /// The first match that starts in `starts` and does not end at `last_end`, where the previous match ended.
+    /// Finds the first match that starts in `starts` and does not end at `last_end`, where the previous match ended.
     pub fn search(
         &mut self,
         pattern: &[u8],
@@ -56,7 +58,7 @@ impl<'a> Matcher<'a> {
     ) -> mlua::Result<Option<Range<usize>>> {
         for start in starts {
             self.captures.clear();
-            if let Some(end) = self.rest(start, pattern, 0)?.filter(|&end| Some(end) != last_end) {
+            if let Some(end) = self.match_at(start, pattern, 0)?.filter(|&end| Some(end) != last_end) {
                 return Ok(Some(start..end));
             }
         }
@@ -76,8 +78,8 @@ impl<'a> Matcher<'a> {
     }
 
     /// Matches all of `pattern` at `at`. It recurses only where it may have to back up.
-    fn rest(&mut self, mut at: usize, mut pattern: &[u8], depth: usize) -> Outcome {
-        if depth >= DEEPEST {
+    fn match_at(&mut self, mut at: usize, mut pattern: &[u8], depth: usize) -> Outcome {
+        if depth >= MAX_DEPTH {
             raise!("pattern too complex");
         }
         loop {
@@ -91,7 +93,7 @@ impl<'a> Matcher<'a> {
                 [b'%', b'b', open, close, after @ ..] => (self.balanced(at, *open, *close)?, after),
                 [b'%', b'b', ..] => raise!("malformed pattern (missing arguments to '%b')"),
                 [b'%', b'f', after @ ..] => self.frontier(at, after)?,
-                [b'%', digit @ b'0'..=b'9', after @ ..] => (self.repeated(at, usize::from(digit - b'0'))?, after),
+                [b'%', digit @ b'0'..=b'9', after @ ..] => (self.back_reference(at, usize::from(digit - b'0'))?, after),
                 _ => {
                     let (class, after) = split_class(pattern)?;
                     match (self.accepts(class, at)?, after) {
@@ -99,7 +101,7 @@ impl<'a> Matcher<'a> {
                         (true, [b'*', after @ ..]) => return self.longest(at, class, after, depth),
                         (true, [b'+', after @ ..]) => return self.longest(at + 1, class, after, depth),
                         (true, [b'-', after @ ..]) => return self.shortest(at, class, after, depth),
-                        (true, [b'?', after @ ..]) => match self.rest(at + 1, after, depth + 1)? {
+                        (true, [b'?', after @ ..]) => match self.match_at(at + 1, after, depth + 1)? {
                             None => (Some(at), after),
                             end => return Ok(end),
                         },
@@ -117,17 +119,19 @@ impl<'a> Matcher<'a> {
         Ok(self.text.get(at).is_some_and(|&byte| in_class(class, byte)))
     }
 
+    /// Matches a greedy repeat of `class`, as for `*` and `+`, and then the rest of the pattern.
     fn longest(&mut self, from: usize, class: &[u8], after: &[u8], depth: usize) -> Outcome {
         let mut to = from;
         while self.accepts(class, to)? {
             to += 1;
         }
-        (from..=to).rev().find_map(|at| self.rest(at, after, depth + 1).transpose()).transpose()
+        (from..=to).rev().find_map(|at| self.match_at(at, after, depth + 1).transpose()).transpose()
     }
 
+    /// Matches a lazy repeat of `class`, as for `-`, and then the rest of the pattern.
     fn shortest(&mut self, mut at: usize, class: &[u8], after: &[u8], depth: usize) -> Outcome {
         loop {
-            let end = self.rest(at, after, depth + 1)?;
+            let end = self.match_at(at, after, depth + 1)?;
             if end.is_some() || !self.accepts(class, at)? {
                 return Ok(end);
             }
@@ -136,11 +140,11 @@ impl<'a> Matcher<'a> {
     }
 
     fn open(&mut self, capture: Capture, at: usize, after: &[u8], depth: usize) -> Outcome {
-        if self.captures.len() == MOST_CAPTURES {
+        if self.captures.len() == MAX_CAPTURES {
             raise!("too many captures");
         }
         self.captures.push(capture);
-        let end = self.rest(at, after, depth + 1)?;
+        let end = self.match_at(at, after, depth + 1)?;
         if end.is_none() {
             self.captures.pop();
         }
@@ -154,14 +158,14 @@ impl<'a> Matcher<'a> {
         });
         let Some((index, start)) = innermost else { raise!("invalid pattern capture") };
         self.captures[index] = Capture::Text(start..at);
-        let end = self.rest(at, after, depth + 1)?;
+        let end = self.match_at(at, after, depth + 1)?;
         if end.is_none() {
             self.captures[index] = Capture::Open(start);
         }
         Ok(end)
     }
 
-    /// `%bxy`
+    /// Matches a balanced pair, `%bxy`.
     fn balanced(&mut self, at: usize, open: u8, close: u8) -> Outcome {
         if self.text.get(at) != Some(&open) {
             return Ok(None);
@@ -179,7 +183,8 @@ impl<'a> Matcher<'a> {
         Ok(None)
     }
 
-    /// `%f[set]`, and the pattern after it. Beyond both ends of the text lies a zero byte.
+    /// Matches a frontier, `%f[set]`, and also returns the pattern after it. Beyond both ends of the text lies a zero
+    /// byte.
     fn frontier<'p>(&mut self, at: usize, pattern: &'p [u8]) -> mlua::Result<(Option<usize>, &'p [u8])> {
         if !pattern.starts_with(b"[") {
             raise!("missing '[' after '%f' in pattern");
@@ -190,8 +195,8 @@ impl<'a> Matcher<'a> {
         Ok(((inside(at) && !inside(at.wrapping_sub(1))).then_some(at), after))
     }
 
-    /// `%1` to `%9`
-    fn repeated(&mut self, at: usize, number: usize) -> Outcome {
+    /// Matches a back reference, `%1` to `%9`.
+    fn back_reference(&mut self, at: usize, number: usize) -> Outcome {
         match self.captures.get(number.wrapping_sub(1)).cloned() {
             None | Some(Capture::Open(_)) => raise!("invalid capture index %{number}"),
             Some(Capture::Position(_)) => Ok(None),
@@ -231,7 +236,7 @@ fn in_class(class: &[u8], byte: u8) -> bool {
     }
 }
 
-/// `members` runs up to and includes the closing bracket.
+/// Whether a set holds `byte`. `members` runs up to and includes the closing bracket.
 fn in_set(mut members: &[u8], byte: u8) -> bool {
     loop {
         let (found, width) = match *members {

@@ -1,20 +1,20 @@
-//! Which of a script's functions its time goes to.
+//! Times a script's functions.
 //!
-//! The VM's hook says which one is running at each new line, and the time since is given to that one. So a
-//! function's time is its own and that of the built-in functions it calls, but not that of other Lua functions.
+//! The VM's hook says which one is running at each new line, and the time since is given to that one. So a function's
+//! time includes the built-in functions that it calls, but not other Lua functions.
 
-use super::meter::Spot;
+use super::meter::ChunkLine;
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-/// The address of a chunk's name, and the line on which a function of it begins.
+/// Identifies a function by the address of its chunk's name and the line on which it begins.
 pub(super) type FunctionId = (usize, i32);
 
 struct Profile {
     since: Instant,
     running: Option<FunctionId>,
-    times: HashMap<FunctionId, (Spot, Duration)>,
+    times: HashMap<FunctionId, (ChunkLine, Duration)>,
 }
 
 thread_local! {
@@ -34,8 +34,8 @@ pub(super) fn start() {
     PROFILE.set(Some(Profile { since: Instant::now(), running: None, times: HashMap::new() }));
 }
 
-/// Each function's first line and its time, since the start.
-pub(super) fn finish() -> Vec<(Spot, Duration)> {
+/// Stops profiling, and returns each function's first line and its time since [`start`].
+pub(super) fn finish() -> Vec<(ChunkLine, Duration)> {
     PROFILE.take().map(|profile| profile.times.into_values().collect()).unwrap_or_default()
 }
 
@@ -43,14 +43,18 @@ pub(super) fn is_on() -> bool {
     PROFILE.with_borrow(Option::is_some)
 }
 
-/// From now on a function runs, or with none the host. `spot` is asked for when it is first seen.
-pub(super) fn note(function: Option<FunctionId>, spot: impl FnOnce() -> Spot) {
+/// Notes that `function` runs from now on, or the host if it is `None`. `line` is called when the function is first
+/// seen.
+pub(super) fn note(function: Option<FunctionId>, line: impl FnOnce() -> ChunkLine) {
     PROFILE.with_borrow_mut(|profile| {
-        let Some(profile) = profile.as_mut().filter(|profile| profile.running != function) else { return };
+        let Some(profile) = profile else { return };
+        if profile.running == function {
+            return;
+        }
         profile.charge();
         profile.running = function;
         if let Some(function) = function {
-            profile.times.entry(function).or_insert_with(|| (spot(), Duration::ZERO));
+            profile.times.entry(function).or_insert_with(|| (line(), Duration::ZERO));
         }
     });
 }

@@ -1,16 +1,16 @@
-//! Turns a script's bytes into a function, and Lua's names for chunks back into files.
+//! Compiles a script's bytes to a function, and maps Lua's names for chunks back to files. Bytecode is never loaded.
 
 use mlua::chunk::ChunkMode;
 use mlua::{Function, Lua, Table};
 use moonrig_core::error::ErrorKind;
 
-use super::meter::{self, Spot};
+use super::meter::{self, ChunkLine};
 use crate::import::text::decode;
 use moonrig_core::error::{Error, SourceLocation};
 
-/// The compiler cannot be interrupted, so its input is bounded.
+/// The limit on a script's size in bytes, since the compiler cannot be interrupted.
 const LARGEST_SOURCE: usize = 8 << 20;
-/// Lua cuts a chunk's name to 59 bytes in messages.
+/// The most bytes of a chunk's name that Lua prints in a message.
 const LONGEST_LABEL: usize = 59;
 
 /// Every chunk that `compile` has seen in one VM.
@@ -18,14 +18,14 @@ const LONGEST_LABEL: usize = 59;
 pub(super) struct Chunks(Vec<Chunk>);
 
 struct Chunk {
-    /// What Lua prints. It is unique and never cut.
+    /// The name that Lua prints. It is unique, and short enough never to be cut.
     label: String,
-    /// `None` for our own Lua.
+    /// The user's file, or `None` for Lua that is built in.
     file: Option<String>,
 }
 
 impl Chunks {
-    /// The name to give Lua for `file`.
+    /// Records `file`, and returns the chunk name to give Lua for it.
     fn register(&mut self, file: &str) -> String {
         if let Some(label) = file.strip_prefix('=') {
             if !self.0.iter().any(|chunk| chunk.label == label) {
@@ -48,7 +48,8 @@ impl Chunks {
     }
 }
 
-/// Compiles source text, never bytecode. A `file` that starts with `=` is our own Lua, and is never blamed.
+/// Compiles source text, never bytecode. A `file` that starts with `=` is built-in Lua, and is never blamed for an
+/// error.
 pub fn compile(lua: &Lua, file: &str, source: &[u8], env: Option<Table>) -> mlua::Result<Function> {
     let refuse =
         |cause: String| Err(mlua::Error::external(Error::new(cause).in_file(file).with_kind(ErrorKind::Script)));
@@ -71,7 +72,8 @@ pub fn compile(lua: &Lua, file: &str, source: &[u8], env: Option<Table>) -> mlua
     .map_err(with_encoding_hint)
 }
 
-/// Lua shows a character beyond ASCII by its first byte alone, as in `near '<\226>'`.
+/// Adds advice to a syntax error at a character beyond ASCII, which Lua shows by its first byte alone, as in `near
+/// '<\226>'`.
 fn with_encoding_hint(mut error: mlua::Error) -> mlua::Error {
     if let mlua::Error::SyntaxError { message, .. } = &mut error
         && let Some((_, byte)) = message.strip_suffix(">'").and_then(|rest| rest.rsplit_once("near '<\\"))
@@ -87,21 +89,21 @@ fn without_preamble(text: &str) -> &str {
     if text.starts_with('#') { text.trim_start_matches(|c| c != '\n' && c != '\r') } else { text }
 }
 
-/// The innermost line of a user's file that is running. With none, the first file compiled.
+/// The innermost line of a user's file that is running, or else the first file compiled.
 pub fn caller(lua: &Lua) -> SourceLocation {
-    meter::user_spot(lua).and_then(|spot| place_of(lua, &spot)).or_else(|| first_file(lua)).unwrap_or_default()
+    meter::user_line(lua).and_then(|line| location_of(lua, &line)).or_else(|| first_file(lua)).unwrap_or_default()
 }
 
-pub(super) fn place_of(lua: &Lua, spot: &Spot) -> Option<SourceLocation> {
+pub(super) fn location_of(lua: &Lua, line: &ChunkLine) -> Option<SourceLocation> {
     let chunks = lua.app_data_ref::<Chunks>()?;
-    let chunk = chunks.0.iter().find(|chunk| chunk.label == spot.label)?;
-    Some(SourceLocation { file: chunk.file.clone()?, line: Some(spot.line) })
+    let chunk = chunks.0.iter().find(|chunk| chunk.label == line.label)?;
+    Some(SourceLocation { file: chunk.file.clone()?, line: Some(line.line) })
 }
 
 /// Where a function begins, if a user wrote it.
 pub fn location_of_function(lua: &Lua, function: &Function) -> Option<SourceLocation> {
     let info = function.info();
-    place_of(lua, &Spot { label: info.source?.strip_prefix('@')?.into(), line: info.line_defined? as u32 })
+    location_of(lua, &ChunkLine { label: info.source?.strip_prefix('@')?.into(), line: info.line_defined? as u32 })
 }
 
 pub(super) fn first_file(lua: &Lua) -> Option<SourceLocation> {
@@ -109,8 +111,8 @@ pub(super) fn first_file(lua: &Lua) -> Option<SourceLocation> {
     Some(SourceLocation { file, line: None })
 }
 
-/// Splits `chunk:12: rest` for a known chunk. There is no place if the chunk is our own.
-pub(super) fn split_place<'a>(lua: &Lua, text: &'a str) -> Option<(Option<SourceLocation>, &'a str)> {
+/// Splits `chunk:12: rest` for a known chunk. The location is `None` if the chunk is built in.
+pub(super) fn split_location<'a>(lua: &Lua, text: &'a str) -> Option<(Option<SourceLocation>, &'a str)> {
     lua.app_data_ref::<Chunks>()?.0.iter().find_map(|chunk| {
         let after = |name: &str| text.strip_prefix(name)?.strip_prefix(':')?.split_once(':');
         let (line, rest) = after(&chunk.label).or_else(|| after(chunk.file.as_ref()?))?;

@@ -1,4 +1,5 @@
-//! `string.find`, `match`, `gmatch`, `gsub` and `rep`, with the stock behaviour and messages, within the limits.
+//! Replaces `string.find`, `match`, `gmatch`, `gsub` and `rep` with versions that keep to the limits. Their results and
+//! messages are stock Lua's.
 
 use std::ops::Range;
 
@@ -16,7 +17,7 @@ pub(super) fn install(lua: &Lua, string: &Table) -> Result<()> {
     string.set("rep", lua.create_function(rep)?)
 }
 
-/// Reads arguments, counted from 1, as Lua's own library does.
+/// Reads arguments, counted from 1, as Lua's standard library does.
 struct Arguments<'a> {
     lua: &'a Lua,
     function: &'static str,
@@ -42,7 +43,7 @@ impl Arguments<'_> {
         }
     }
 
-    /// The text, the pattern, and the offset to start from, which may lie past the end.
+    /// Reads the text, the pattern, and the offset to start from, which may lie past the end.
     fn search(&self) -> Result<(LuaString, LuaString, usize)> {
         let (text, pattern, init) = (self.string(1)?, self.string(2)?, self.integer(3, Some(1))?);
         let length = text.as_bytes().len() as i64;
@@ -86,9 +87,9 @@ fn capture_value(lua: &Lua, text: &[u8], capture: &Capture) -> Result<Value> {
     }
 }
 
-/// The captures of the last match. With none, `whole` stands in if it is given.
+/// The captures of the last match. If there are none, `whole` stands in where it is given.
 fn captures(lua: &Lua, matcher: &Matcher, whole: Option<Range<usize>>) -> Result<MultiValue> {
-    let whole = whole.filter(|_| matcher.captures.is_empty()).map(Capture::Text);
+    let whole = if matcher.captures.is_empty() { whole.map(Capture::Text) } else { None };
     matcher.captures.iter().chain(&whole).map(|capture| capture_value(lua, matcher.text, capture)).collect()
 }
 
@@ -126,7 +127,7 @@ pub(super) fn gmatch_start(lua: &Lua, values: MultiValue) -> Result<(LuaString, 
     Arguments { lua, function: "gmatch", values }.search()
 }
 
-/// The end of the next match and its captures, or nothing.
+/// Returns the end of the next match and its captures, or nothing.
 pub(super) fn gmatch_step(
     lua: &Lua,
     (text, pattern, from, last_end): (LuaString, LuaString, usize, Option<usize>),
@@ -141,19 +142,23 @@ pub(super) fn gmatch_step(
 
 fn gsub(lua: &Lua, values: MultiValue) -> Result<(LuaString, i64)> {
     let arguments = Arguments { lua, function: "gsub", values };
-    let (text, pattern, most) = (arguments.string(1)?, arguments.string(2)?, arguments.integer(4, Some(i64::MAX))?);
+    let text = arguments.string(1)?;
+    let pattern = arguments.string(2)?;
+    let max_count = arguments.integer(4, Some(i64::MAX))?;
     let replacement = match arguments.given(3) {
         Some(value @ (Value::Table(_) | Value::Function(_))) => value.clone(),
         _ => Value::String(arguments.string(3).map_err(|_| arguments.expected(3, "string/function/table"))?),
     };
     let (text, pattern) = (text.as_bytes(), pattern.as_bytes());
-    let most = if pattern.starts_with(b"^") { most.min(1) } else { most };
+    let max_count = if pattern.starts_with(b"^") { max_count.min(1) } else { max_count };
     let mut rewrite = Rewrite { lua, matcher: Matcher::new(lua, &text), output: Vec::new() };
-    let (mut count, mut last_end) = (0, None);
-    while count < most {
+    let mut count = 0;
+    let mut last_end = None;
+    while count < max_count {
         let from = last_end.unwrap_or(0);
         let Some(whole) = search(&mut rewrite.matcher, &pattern, from, last_end)? else { break };
-        (count, last_end) = (count + 1, Some(whole.end));
+        count += 1;
+        last_end = Some(whole.end);
         rewrite.push(&text[from..whole.start])?;
         rewrite.replace(whole, &replacement)?;
     }
@@ -183,7 +188,7 @@ impl Rewrite<'_> {
         self.push(&text.as_bytes())
     }
 
-    /// Capture `number`, counted from 1. With no captures, the first is the whole match.
+    /// The value of capture `number`, counted from 1. With no captures, the first is the whole match.
     fn capture(&self, number: u8, whole: &Range<usize>) -> Result<Value> {
         match self.matcher.captures.get(usize::from(number) - 1) {
             Some(capture) => capture_value(self.lua, self.matcher.text, capture),
@@ -219,10 +224,11 @@ impl Rewrite<'_> {
     }
 }
 
-/// The stock `rep` takes a step for each copy, even of nothing.
+/// Replaces `string.rep`, whose stock version takes a step for each copy, even of an empty string.
 fn rep(lua: &Lua, values: MultiValue) -> Result<LuaString> {
     let arguments = Arguments { lua, function: "rep", values };
-    let (text, count) = (arguments.string(1)?, arguments.integer(2, None)?.max(0) as usize);
+    let text = arguments.string(1)?;
+    let count = arguments.integer(2, None)?.max(0) as usize;
     let separator = arguments.given(3).map(|_| arguments.string(3)).transpose()?;
     let separator = separator.map(|separator| separator.as_bytes().to_vec()).unwrap_or_default();
     let unit = [&text.as_bytes()[..], &separator].concat();

@@ -1,4 +1,4 @@
--- Everything that catches errors or runs code, so that none of it escapes the time limit.
+-- Replaces every function that catches errors or runs code, so that none of them escapes the time limit.
 
 ---What `library.rs` hands to each part.
 ---@class sandbox.Host
@@ -22,7 +22,7 @@ local sub, tostring, traceback = string.sub, tostring, host.traceback
 -- The compiler is fed this many bytes at a time, so that the hook runs in between.
 local PIECE = 4096
 
--- The error that stops a script passes through `tostring` while hooks are off.
+-- Strings' metatable is locked, since the error that stops a script passes through `tostring` while hooks are off.
 getmetatable("").__metatable = false
 
 ---@param ok any
@@ -34,7 +34,7 @@ local function finish(ok, ...)
   return ok, caught((...))
 end
 
----Keeps the place of an error, which unwinding loses. An error from the host has its place already.
+---Adds a traceback to an error, since unwinding loses its location. An error from the host has one already.
 ---@param raised any
 local function with_traceback(raised)
   if is_stopped() or type(raised) == "userdata" then
@@ -74,7 +74,7 @@ function base.xpcall(body, handler, ...)
   return finish(xpcall(body, guarded, ...))
 end
 
----Finalizers run with hooks off, and at times that differ from run to run.
+---Refuses `__gc`, since finalizers run with hooks off, and at times that differ from run to run.
 ---@param t table
 function base.setmetatable(t, ...)
   local metatable = ...
@@ -108,7 +108,7 @@ function base.load(source, name, _, ...)
   elseif type(source) ~= "function" then
     error("bad argument #1 to 'load' (string or function expected, got " .. type(source) .. ")", 0)
   end
-  -- `@` marks the user's files.
+  -- A name that starts with `@` marks a user's file, so a loaded chunk may not have one.
   if type(name) == "string" and sub(name, 1, 1) == "@" then
     name = "=" .. sub(name, 2)
   end

@@ -1,4 +1,4 @@
--- `pairs` and `next` in an order that does not depend on hash seeds or addresses.
+-- Replaces `pairs` and `next`, to give an order that does not depend on hash seeds or addresses.
 
 ---@type sandbox.Host
 local host = ...
@@ -43,7 +43,7 @@ local function name_of(object)
   end
 end
 
----The order of keys. Objects with no names to tell them apart fall back on their addresses.
+---Whether key `a` comes before key `b`. Objects with no names to tell them apart fall back on their addresses.
 ---@param a any
 ---@param b any
 ---@return boolean
@@ -129,7 +129,7 @@ function base.pairs(t)
   return iterate, t, nil
 end
 
----The traversal by `next` that each table is in.
+---The state of each table's unfinished traversal by `next`.
 ---@type table<table, { keys: any[], indices: table<any, integer> }?>
 local walks = setmetatable({}, { __mode = "k" })
 

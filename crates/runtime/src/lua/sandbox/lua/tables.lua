@@ -1,4 +1,4 @@
--- A stable sort, and the table functions whose stock loops run as long as `#t` or an argument says.
+-- Makes `table.sort` stable, and runs in batches the table functions whose stock loops the hook cannot interrupt.
 
 ---@type sandbox.Host
 local host = ...
@@ -10,7 +10,7 @@ local note_line = host.note_line
 
 -- The most elements that a stock function handles between two runs of the hook.
 local BATCH = 1024
--- Lua's stack holds no more.
+-- The most values that Lua's stack can hold.
 local MOST_RESULTS = 1000000
 
 ---@param number integer
@@ -147,7 +147,7 @@ function tables.unpack(t, first, last)
   return unpack(move_in_batches(t, first, last, 1, {}), 1, last - first + 1)
 end
 
----Merges the sorted runs `from[low..middle]` and `from[middle + 1..high]` into the same places of `to`.
+---Merges the sorted runs `from[low..middle]` and `from[middle + 1..high]` into the same range of `to`.
 ---@param from any[]
 ---@param to any[]
 ---@param low integer

@@ -1,4 +1,4 @@
--- Text and random numbers that are the same on every run, and the Lua half of `string.gmatch`.
+-- Makes printed objects and random numbers the same on every run, and holds the Lua half of `string.gmatch`.
 
 ---@type sandbox.Host
 local host = ...
@@ -13,7 +13,7 @@ local IS_OBJECT = { table = true, ["function"] = true, thread = true, userdata =
 ---@type table<any, integer>
 local serials, last_serial = setmetatable({}, { __mode = "k" }), 0
 
----Stands in for an address: objects are numbered as they are first printed.
+---Returns a number that stands in for an object's address. Objects are numbered as they are first printed.
 ---@param object any
 ---@return string
 local function serial(object)

@@ -63,8 +63,8 @@ fn long_paths_are_kept_whole_and_apart() {
 #[test]
 fn our_own_lua_is_never_blamed() {
     let sandbox = sandbox();
-    let own = compile(sandbox.lua(), "=own", b"if ... then error('no') end return (here())", None).unwrap();
-    sandbox.lua().globals().set("own", own).unwrap();
+    let built_in = compile(sandbox.lua(), "=own", b"if ... then error('no') end return (here())", None).unwrap();
+    sandbox.lua().globals().set("own", built_in).unwrap();
     assert_eq!(run_in::<String>(&sandbox, "\n\nreturn (own())").unwrap(), "a.lua:3");
     assert_eq!(run_in::<()>(&sandbox, "\n\nown(true)").unwrap_err().to_string(), "a.lua:3: no");
 }

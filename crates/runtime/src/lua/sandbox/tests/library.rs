@@ -1,4 +1,4 @@
-//! What the library leaves out, and what it makes the same on every run.
+//! Tests of what the library leaves out, and of what it makes the same on every run.
 
 use mlua::Table;
 

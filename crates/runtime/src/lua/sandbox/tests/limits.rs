@@ -1,4 +1,5 @@
-//! Runaway and greedy scripts. Times allow for a noisy machine; with no guard these run for minutes or for ever.
+//! Tests of runaway and greedy scripts. Times allow for a noisy machine; with no guard these run for minutes or for
+//! ever.
 
 use std::time::{Duration, Instant};
 
@@ -17,7 +18,7 @@ fn assert_stopped(source: &str, limit: &str, run: fn(&Sandbox, &str) -> Result<(
     assert_eq!(run_in::<i64>(&sandbox, "local n = 0 for i = 1, 100 do n = n + i end return n"), Ok(5050));
 }
 
-/// Side by side, since each takes the whole budget.
+/// Expects each source to pass the time limit. They run two at a time, since each takes the whole budget.
 fn assert_all_run_out_of_time(sources: &[&str]) {
     for pair in sources.chunks(2) {
         std::thread::scope(|scope| {

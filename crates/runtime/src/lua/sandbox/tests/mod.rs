@@ -1,4 +1,4 @@
-//! Scripts run as a host would run them.
+//! Tests of the sandbox, with scripts run as a host would run them.
 
 mod errors;
 mod library;

@@ -1,4 +1,4 @@
-//! The replaced functions against Lua's own: results and messages must match.
+//! Compares the replaced functions with stock Lua's: results and messages must match.
 
 use fastrand::Rng;
 use mlua::{Function, IntoLuaMulti};
