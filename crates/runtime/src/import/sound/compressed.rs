@@ -4,6 +4,7 @@
 use super::{BAD_HEADER, FORMATS};
 use moonrig_core::error::{Error, Result, bail};
 use moonrig_core::speech::{Sound, SoundBuilder};
+use std::cell::Cell;
 use std::io::{Cursor, ErrorKind};
 use std::panic::catch_unwind;
 use symphonia::core::audio::{AudioBufferRef, SampleBuffer, SignalSpec};
@@ -20,9 +21,19 @@ const MAX_MISSING_SECONDS: f64 = 0.15;
 /// Chance damage gives an error with no panic: `wav` checks the headers that Symphonia trusts, and an Ogg page has a
 /// checksum. But Symphonia can still panic on Vorbis codebooks that are wrong under a right checksum, which only a second
 /// decoder could foresee, and on an overflow in a debug build. Such a panic becomes an error here. The panic hook belongs to
-/// the host, so it still sees the panic.
+/// the host, so it still sees the panic, and can ask [`is_catching_panics`] whether to report it.
 pub fn decode(bytes: Vec<u8>) -> Result<Sound> {
-    catch_unwind(|| decode_streams(bytes)).unwrap_or_else(|_| bail!("{BAD_HEADER}"))
+    IS_CATCHING.set(true);
+    let decoded = catch_unwind(|| decode_streams(bytes));
+    IS_CATCHING.set(false);
+    decoded.unwrap_or_else(|_| bail!("{BAD_HEADER}"))
+}
+
+thread_local!(static IS_CATCHING: Cell<bool> = const { Cell::new(false) });
+
+/// Whether a panic on this thread would be the sound decoder's, which becomes an error.
+pub fn is_catching_panics() -> bool {
+    IS_CATCHING.get()
 }
 
 /// Ogg files and MP3s can be joined end to end. Each then keeps its headers, and is read as a separate stream.

@@ -7,6 +7,8 @@ mod compressed;
 mod tests;
 mod wav;
 
+pub use compressed::is_catching_panics;
+
 use crate::assets::kinds::has_extension;
 use moonrig_core::error::{Result, bail};
 use moonrig_core::speech::Sound;
