@@ -1,7 +1,7 @@
 //! The parts of a model that its motion is measured at. Found once.
 
-use super::gait::Feet;
-use super::{Joint, Model};
+use super::legs::Feet;
+use super::{Joint, Model, Role};
 use crate::math::Bounds;
 
 /// As a share of the model's size: how much flesh the last joint of a chain is taken to carry.
@@ -27,15 +27,9 @@ pub struct Lever {
     pub unit: f32,
 }
 
-impl Model {
-    pub fn landmarks(&self) -> &Landmarks {
-        self.landmarks.get_or_init(|| Landmarks::find(self))
-    }
-}
-
 impl Landmarks {
-    fn find(model: &Model) -> Self {
-        let (skeleton, hips) = (&model.skeleton, model.humanoid.joint("hips"));
+    pub(super) fn find(model: &Model) -> Self {
+        let (skeleton, hips) = (&model.skeleton, model.humanoid.joint_typed(Role::HIPS));
         let (joints, rest) = (skeleton.joints(), skeleton.rest_matrices());
         let body: Vec<usize> = match hips {
             Some(hips) => skeleton.subtree(hips).into_iter().map(|(joint, _)| joint).collect(),
@@ -61,7 +55,9 @@ fn carried_bounds(model: &Model) -> Vec<Bounds> {
     let rest = model.skeleton.rest_matrices();
     let mut carried: Vec<Bounds> = rest.iter().map(|joint| Bounds::around([joint.translation.into()])).collect();
     for (index, Joint { parent, .. }) in model.skeleton.joints().iter().enumerate().rev() {
-        parent.iter().for_each(|&parent| carried[parent] = carried[parent].union(carried[index]));
+        if let Some(parent) = *parent {
+            carried[parent] = carried[parent].union(carried[index]);
+        }
     }
     carried
 }

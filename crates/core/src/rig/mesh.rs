@@ -87,6 +87,14 @@ pub struct Skin {
     pub bones: Vec<(usize, Affine3A)>,
 }
 
+impl Skin {
+    /// Fills in the bind-pose matrix of each of its joints that `bound` lacks. `mesh` maps the mesh's space to theirs.
+    pub(super) fn add_bound_joints(&self, mesh: Affine3A, bound: &mut [Option<Affine3A>]) {
+        for (joint, inverse_bind) in &self.bones {
+            bound[*joint] = bound[*joint].or(Some(mesh * inverse_bind.inverse()).filter(Affine3A::is_finite));
+        }
+    }
+}
 /// A mesh placed in the skeleton.
 #[derive(Debug)]
 pub struct Part {

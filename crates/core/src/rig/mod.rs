@@ -1,64 +1,75 @@
-//! What a character is made of: skeleton, meshes, clips, poses and masks. All of it is immutable once built,
-//! except poses. Knows nothing of time passing, files or Lua.
+//! What a character is made of: skeleton, meshes, clips, poses and bone masks. All of it is immutable once built,
+//! except poses. It knows nothing of time passing, files or Lua.
+//!
+//! | To find | Look in |
+//! | --- | --- |
+//! | Sampling and blending, and bone masks | `mixer` |
+//! | Local to model | `local_to_model` |
+//! | Root motion extraction | `root_motion` |
+//! | Retargeting | `retarget`; `rebind` chooses between that and matching joints by name |
+//! | Humanoid roles, and how they are detected | `humanoid` |
+//! | Legs, foot contacts and ground speed | `legs`, `gait` |
+//! | Up axis, floor, bind pose and reparenting at import | `conform` |
+//! | Linear and dual quaternion skinning | `skinning` |
+//!
+//! *Model space* is the space of a skeleton's root joints, in the model's own units, with +Y up. *Character space* is
+//! model space turned about +Y so that the character faces +Z, with +X to its left.
 
-mod abreast;
+#![warn(missing_docs)]
+
 mod avatar;
 mod blueprint;
 mod clip;
 mod conform;
 mod drive;
-mod edit;
-mod features;
-mod flesh;
 mod gait;
-mod hierarchy;
 mod humanoid;
 mod keys;
 mod landmarks;
 mod layout;
-mod mask;
+mod legs;
+mod local_to_model;
 mod material;
 mod mesh;
 mod mirror;
-mod mix;
+mod mixer;
 mod model;
 mod pose;
-mod prepared;
+mod pose_features;
+mod raw_clip;
 mod rebind;
 mod resample;
 mod retarget;
-mod root;
+mod root_motion;
 mod skeleton;
+mod skin_checks;
 mod skinning;
-mod stride;
-mod take;
-mod travel;
+#[cfg(test)]
+pub(crate) mod test_biped;
 
-pub use abreast::LocalToModelBatch;
 pub use avatar::*;
 pub use blueprint::{Blueprint, Form, Shape};
-pub use clip::Clip;
-pub use conform::{Authored, Axis, Corrections, Findings, Posture, Reference, Rigging};
+pub use clip::{Clip, Prepared, RootJoint, Variant};
+pub use conform::{Authored, Axis, Corrections, Findings, Reference, Rigging};
 pub use drive::{CharacterSpace, Drive};
-pub use features::{FeatureTrack, Features};
 pub use gait::{Contact, Gait};
-pub use hierarchy::JointMatrix;
-pub use humanoid::Humanoid;
+pub use humanoid::{BodyPart, Humanoid, Posture, Role, Side};
 pub use keys::{Key, KeyTrack, bake};
-pub use landmarks::Landmarks;
-pub use mask::Mask;
+pub use landmarks::{Landmarks, Lever};
+pub use layout::Layout;
+pub use legs::{Feet, Foot, Leg};
+pub use local_to_model::{JointMatrix, LocalToModelBatch};
 pub use material::*;
 pub use mesh::*;
 pub use mirror::{mirror, mirrored_name};
-pub use mix::{Mixer, Sample};
+pub use mixer::{Mask, Mixer, Sample};
 pub use model::{Model, Source};
 pub use pose::Pose;
-pub use prepared::{Prepared, RootJoint, Variant};
+pub use pose_features::{FeatureTrack, Features};
+pub use raw_clip::{Channel, Interpolation, RawClip, Track};
 pub use rebind::{Fit, rebind};
-pub use retarget::{Anatomy, BodyCache};
-pub use root::find_root;
-pub use skeleton::{Joint, Morph, Skeleton, unique_names};
+pub(crate) use retarget::Footing;
+pub use retarget::{Anatomy, Body, BodyCache, Fleshed};
+pub use root_motion::{RootDelta, RootMotionTrack, find_root};
+pub use skeleton::{Joint, Morph, Skeleton, topological_order, unique_names};
 pub use skinning::{Bone, Skinning};
-pub use stride::RootDelta;
-pub use take::{Channel, Interpolation, RawClip, Track};
-pub use travel::RootMotionTrack;

@@ -1,13 +1,16 @@
 //! Everything that one model file gives, and the lookup of its parts by name.
 
+use super::conform::conform;
+use super::retarget::Body;
 use super::{
-    Authored, Avatar, BodyCache, Clip, Findings, Humanoid, Image, Material, Mesh, Part, Pose, RawClip, Skeleton, Skin,
-    Track,
+    Anatomy, Authored, Avatar, BodyCache, Clip, Corrections, Findings, Humanoid, Image, Landmarks, Material, Mesh,
+    Part, Pose, Prepared, RawClip, Rigging, Role, Skeleton, Skin, Surface, Track, Variant,
 };
 use crate::error::{Error, Result};
-use crate::math::Bounds;
+use crate::math::{Bounds, Transform};
 use glam::Affine3A;
-use std::sync::Arc;
+use std::borrow::Cow;
+use std::sync::{Arc, PoisonError};
 
 #[derive(Debug)]
 pub struct Model {
@@ -32,7 +35,7 @@ pub struct Model {
     /// None where the skeleton is played as it is stored.
     pub authored: Option<Box<Authored>>,
     pub body: BodyCache,
-    pub landmarks: std::sync::OnceLock<super::Landmarks>,
+    pub landmarks: std::sync::OnceLock<Landmarks>,
 }
 
 /// What the file was, for the import report.
@@ -79,7 +82,7 @@ impl Model {
     pub(super) fn measure(&mut self) {
         self.bounds = self.posed_bounds(self.skeleton.rest_pose(), self.skeleton.rest_matrices());
         // A clip's file may hold a head or a prop, which says nothing of the body's size.
-        let body = Bounds::around(self.humanoid.roles().map(|(_, joint)| self.skeleton.rest_position(joint)));
+        let body = Bounds::around(self.humanoid.roles_typed().map(|(_, joint)| self.skeleton.rest_position(joint)));
         if self.humanoid.missing().next().is_none() && body.size().length() > 2.0 * self.bounds.size().length() {
             self.bounds = self.bounds.union(body);
         }
@@ -91,7 +94,7 @@ impl Model {
     pub fn posed_bounds(&self, pose: &Pose, joints: &[Affine3A]) -> Bounds {
         let bounds = Bounds::around(self.posed_vertices(pose, joints));
         let place = |joint: usize| joints[joint].translation.into();
-        match self.humanoid.joint("hips") {
+        match self.humanoid.joint_typed(Role::HIPS) {
             _ if !bounds.is_empty() => bounds,
             Some(hips) => Bounds::around(self.skeleton.subtree(hips).into_iter().map(|(joint, _)| place(joint))),
             None => Bounds::around((0..joints.len()).map(place)),
@@ -99,9 +102,28 @@ impl Model {
     }
 
     pub fn posed_vertices(&self, pose: &Pose, joints: &[Affine3A]) -> Vec<glam::Vec3> {
-        let surfaces =
-            self.parts.iter().flat_map(|part| self.meshes[part.mesh].surfaces.iter().map(move |s| (part, s)));
-        surfaces.flat_map(|(part, surface)| surface.posed(part, &self.skins, pose, joints)).collect()
+        self.surfaces().flat_map(|(part, surface)| surface.posed(part, &self.skins, pose, joints)).collect()
+    }
+    /// Yields every surface, with the part that shows it.
+    pub(super) fn surfaces(&self) -> impl Iterator<Item = (&Part, &Surface)> {
+        self.parts.iter().flat_map(|part| self.meshes[part.mesh].surfaces.iter().map(move |surface| (part, surface)))
+    }
+    /// Returns every joint in the bind pose, in which no mesh is bent, in the space that `root` maps model space to.
+    /// Each skin's top joint is as at rest, and so is the local transform of any joint that is in no skin.
+    pub fn bind_matrices(&self, root: Affine3A) -> Vec<Affine3A> {
+        let mut bound = vec![None; self.skeleton.joints().len()];
+        for skin in &self.skins {
+            if let Some(&(top, inverse_bind)) = skin.bones.iter().min_by_key(|(joint, _)| *joint) {
+                let mesh = bound[top].unwrap_or(root * self.skeleton.rest_matrices()[top]) * inverse_bind;
+                skin.add_bound_joints(mesh, &mut bound);
+            }
+        }
+        let mut matrices: Vec<Affine3A> = Vec::with_capacity(bound.len());
+        for (joint, bound) in self.skeleton.joints().iter().zip(bound) {
+            let parent = joint.parent.map_or(root, |parent| matrices[parent]);
+            matrices.push(bound.unwrap_or(parent * joint.rest.matrix()));
+        }
+        matrices
     }
 
     /// The parts with that name, as a node or as a mesh, or else all that hang below the joint of that name.
@@ -127,13 +149,14 @@ impl Model {
 
     /// A joint by its name in the file or, failing that, by its humanoid role.
     pub fn joint(&self, name: &str) -> Result<usize> {
-        let found = self.skeleton.find(name).or_else(|| self.humanoid.joint(name));
+        let found = self.skeleton.find(name).or_else(|| self.humanoid.joint_typed(Role::named(name)?));
         found.ok_or_else(|| Error::unknown("joint", name, self.joint_names()))
     }
 
     /// Every name that [`Self::joint`] knows.
     pub fn joint_names(&self) -> impl Iterator<Item = &str> {
-        let roles = self.humanoid.roles().map(|(role, _)| role).filter(|role| self.skeleton.find(role).is_none());
+        let roles =
+            self.humanoid.roles_typed().map(|(role, _)| role.name()).filter(|role| self.skeleton.find(role).is_none());
         self.skeleton.joints().iter().map(|joint| joint.name.as_str()).chain(roles.map(|role| -> &str { role }))
     }
 
@@ -154,5 +177,121 @@ impl Model {
     /// The runtime form of a take whose tracks index this model's skeleton. It is made once.
     pub fn clip(&self, take: &RawClip) -> Arc<Clip> {
         take.clip(&self.skeleton, self.bounds.size().length()).clone()
+    }
+}
+
+impl Model {
+    /// Prepares a clip to be played in one variant. The result is cached in the raw clip. Fails if it can't be mirrored.
+    pub fn prepare(&self, take: &RawClip, variant: Variant) -> Result<Arc<Prepared>> {
+        let mut cache = take.prepared.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, prepared)) = cache.iter().find(|(other, _)| *other == variant) {
+            return Ok(prepared.clone());
+        }
+        let prepared = Arc::new(Prepared::new(self, take, variant)?);
+        cache.push((variant, prepared.clone()));
+        Ok(prepared)
+    }
+    /// Returns the feet and the joints at which motion is measured. They are found on the first call.
+    pub fn landmarks(&self) -> &Landmarks {
+        self.landmarks.get_or_init(|| Landmarks::find(self))
+    }
+    /// Returns the body that retargeting works on. Fails with what keeps the model from being a humanoid.
+    pub fn body(&self) -> Result<&Body> {
+        self.body.get(self)
+    }
+    /// Returns the bones and their volumes, for a ragdoll. Fails with what keeps the model from being a humanoid.
+    pub fn anatomy(&self) -> Result<&Anatomy> {
+        Ok(self.body()?.anatomy(self))
+    }
+    /// Turns the rig as its file has it into the one that is played: upright, on the floor at the origin, connected, and
+    /// free of mirrored scale. Fails only where the corrections don't fit the model.
+    pub fn conformed(self, corrections: &Corrections) -> Result<Self> {
+        conform(self, corrections)
+    }
+}
+
+impl Model {
+    fn authored_for(&self, rigging: Rigging) -> Option<&Authored> {
+        if rigging == Rigging::Authored { self.authored.as_deref() } else { None }
+    }
+
+    pub fn skeleton_for(&self, rigging: Rigging) -> &Skeleton {
+        self.authored_for(rigging).map_or(&self.skeleton, |authored| &authored.skeleton)
+    }
+
+    /// From the file's space to model space, with no scale.
+    pub fn placement(&self) -> Transform {
+        self.authored.as_ref().map_or(Transform::IDENTITY, |authored| authored.placement)
+    }
+
+    /// A pose of the played skeleton as one of the authored skeleton, with every joint in the same place in model space.
+    pub fn authored_pose<'a>(&self, pose: &'a Pose) -> Cow<'a, Pose> {
+        self.authored
+            .as_ref()
+            .map_or(Cow::Borrowed(pose), |authored| Cow::Owned(authored.restore_pose(&self.skeleton, pose)))
+    }
+
+    /// A played joint's matrix, with the mirror or the uneven scale that the file's own bind matrix expects.
+    pub fn authored_matrix(&self, joint: usize, matrix: Affine3A) -> Affine3A {
+        let factor = self.authored.as_ref().map(|authored| authored.factors[joint]);
+        factor.map_or(matrix, |factor| Affine3A { matrix3: matrix.matrix3 * factor.inverse(), ..matrix })
+    }
+
+    /// A bone's bind matrix for either skeleton.
+    pub fn bind_for(&self, rigging: Rigging, joint: usize, bind: Affine3A) -> Affine3A {
+        self.authored_for(rigging).map_or(bind, |authored| Affine3A::from_mat3(authored.factors[joint].into()) * bind)
+    }
+
+    /// One of this model's takes, as its file has it.
+    pub fn authored_take(&self, take: &RawClip) -> RawClip {
+        let copy = take.with_own_tracks(take.tracks.clone());
+        let Some(authored) = &self.authored else { return copy };
+        authored.restore_clip(&self.skeleton, copy)
+    }
+
+    /// A take for the authored skeleton, as one for the played skeleton.
+    pub(super) fn played_take(&self, take: RawClip) -> RawClip {
+        let Some(authored) = &self.authored else { return take };
+        authored.conform_clip(&self.skeleton, take)
+    }
+}
+impl Model {
+    /// By joint, whether any vertex has a weight for it.
+    pub(super) fn weighted_joints(&self) -> Vec<bool> {
+        let mut is_weighted = vec![false; self.skeleton.joints().len()];
+        for part in &self.parts {
+            let Some(skin) = part.skin.map(|skin| &self.skins[skin]) else { continue };
+            let influences = self.meshes[part.mesh].surfaces.iter().flat_map(|surface| surface.influences.iter());
+            for influence in influences.filter(|influence| influence.weight > 0.0) {
+                is_weighted[skin.bones[influence.bone as usize].0] = true;
+            }
+        }
+        is_weighted
+    }
+
+    /// By joint, the box around the vertices that it moves most. A humanoid's rigid parts count where they hang from the hips.
+    pub(super) fn flesh_bounds(&self, pose: &Pose, joints: &[Affine3A]) -> Vec<Bounds> {
+        let mut bounds = vec![Bounds::EMPTY; joints.len()];
+        let hips = self.humanoid.joint_typed(Role::HIPS);
+        let is_body = |part: &&Part| {
+            part.skin.is_some() || hips.is_none() || self.skeleton.ancestry(part.joint).any(|up| Some(up) == hips)
+        };
+        for part in self.parts.iter().filter(is_body) {
+            for surface in &self.meshes[part.mesh].surfaces {
+                for (vertex, point) in surface.posed(part, &self.skins, pose, joints).into_iter().enumerate() {
+                    let joint = self.heaviest_joint(part, surface, vertex).unwrap_or(part.joint);
+                    bounds[joint] = bounds[joint].union(Bounds { min: point, max: point });
+                }
+            }
+        }
+        bounds
+    }
+
+    /// The joint that moves a vertex most. None for a rigid surface.
+    pub(super) fn heaviest_joint(&self, part: &Part, surface: &Surface, vertex: usize) -> Option<usize> {
+        let count = surface.influences_per_vertex;
+        let heaviest =
+            surface.influences[vertex * count..][..count].iter().max_by(|a, b| a.weight.total_cmp(&b.weight))?;
+        Some(self.skins[part.skin?].bones[heaviest.bone as usize].0)
     }
 }

@@ -1,7 +1,7 @@
 //! Puts a take from one file onto a model from another: by the names of its joints, or else as a humanoid.
 
 use super::retarget::retarget;
-use super::{Channel, Model, RawClip, Rigging, Skeleton, Track};
+use super::{Channel, Model, RawClip, Rigging, Role, Skeleton, Track};
 use crate::error::{Error, Result, bail};
 use std::collections::{BTreeSet, HashMap};
 
@@ -108,9 +108,9 @@ impl<'a> Names<'a> {
         if own.rotation != other.rotation || own.translation.distance(other.translation) > SAME_FLOOR * size {
             return false;
         }
-        let hips = self.from.humanoid.joint("hips");
+        let hips = self.from.humanoid.joint_typed(Role::HIPS);
         let (mut rests_alike, mut stands_alike) = (true, true);
-        for (role, joint) in self.from.humanoid.roles() {
+        for (role, joint) in self.from.humanoid.roles_typed() {
             let Some(same) = self.same[joint] else { return false };
             let (a, b) = (&from.joints()[joint], &to.joints()[same]);
             let above = |skeleton: &Skeleton, parent: Option<usize>| {
@@ -123,7 +123,7 @@ impl<'a> Names<'a> {
                 let offset = above(to, b.parent) * (a.rest.translation - b.rest.translation);
                 a.parent.and_then(|parent| self.same[parent]) == b.parent && offset.length() < 0.1 * SAME * size
             };
-            if !fits || self.to.humanoid.joint(role) != Some(same) {
+            if !fits || self.to.humanoid.joint_typed(role) != Some(same) {
                 return false;
             }
             rests_alike &= a.rest.rotation.angle_between(b.rest.rotation) < SAME;
@@ -172,8 +172,9 @@ impl<'a> Names<'a> {
 
     /// Those with a role, if any: a file's cameras and helpers say little of what is wrong.
     fn telling(&self, names: BTreeSet<&'a str>) -> BTreeSet<&'a str> {
-        let has_role =
-            |name: &&str| self.from.humanoid.roles().any(|(_, joint)| self.from.skeleton.joints()[joint].name == *name);
+        let has_role = |name: &&str| {
+            self.from.humanoid.roles_typed().any(|(_, joint)| self.from.skeleton.joints()[joint].name == *name)
+        };
         Some(names.iter().copied().filter(has_role).collect::<BTreeSet<_>>())
             .filter(|roles| !roles.is_empty())
             .unwrap_or(names)

@@ -1,9 +1,10 @@
 //! The joint hierarchy and morph channels of a model. Parents come before their children.
 
-use super::Pose;
+use super::{JointMatrix, Pose};
 use crate::math::Transform;
 use glam::{Affine3A, Quat};
-use std::collections::{HashMap, HashSet};
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap, HashSet};
 
 /// Any node of the file, bone or not.
 #[derive(Clone, Debug, PartialEq)]
@@ -55,7 +56,9 @@ impl Skeleton {
         }
         rest_pose.moved = Default::default();
         let mut depths: Vec<usize> = Vec::with_capacity(joints.len());
-        joints.iter().for_each(|joint| depths.push(joint.parent.map_or(0, |parent| depths[parent] + 1)));
+        for joint in &joints {
+            depths.push(joint.parent.map_or(0, |parent| depths[parent] + 1));
+        }
         let mut links: Vec<_> =
             (0..).zip(joints.iter().map(|joint| joint.parent.map(|parent| parent as u32))).collect();
         links.sort_by_key(|(joint, _)| depths[*joint as usize]);
@@ -136,6 +139,12 @@ impl Skeleton {
         depths.into_iter().enumerate().filter_map(|(joint, depth)| Some((joint, depth?))).collect()
     }
 
+    /// Converts a pose from local to model space with SIMD. `matrices` is resized to a whole number of blocks of eight
+    /// joints. Returns false if any of them may not be finite.
+    #[inline]
+    pub fn local_to_model(&self, pose: &Pose, matrices: &mut Vec<JointMatrix>) -> bool {
+        super::local_to_model::convert(self, pose, matrices)
+    }
     /// Every joint of `pose`, in the space that `root` maps model space to.
     pub fn matrices(&self, pose: &Pose, root: Affine3A) -> Vec<Affine3A> {
         let mut matrices: Vec<Affine3A> = Vec::with_capacity(self.joints.len());
@@ -163,6 +172,28 @@ impl Skeleton {
     }
 }
 
+/// Sorts the indices `0..count` so that the first of each edge comes before its second, and otherwise lowest first.
+/// An index that lies on a cycle, or after one, is left out.
+pub fn topological_order(count: usize, edges: impl IntoIterator<Item = (usize, usize)>) -> Vec<usize> {
+    let mut followers = vec![Vec::new(); count];
+    let mut waiting_for = vec![0; count];
+    for (first, second) in edges {
+        followers[first].push(second);
+        waiting_for[second] += 1;
+    }
+    let mut ready: BinaryHeap<_> = (0..count).filter(|&index| waiting_for[index] == 0).map(Reverse).collect();
+    let mut order = Vec::with_capacity(count);
+    while let Some(Reverse(index)) = ready.pop() {
+        order.push(index);
+        for &follower in &followers[index] {
+            waiting_for[follower] -= 1;
+            if waiting_for[follower] == 0 {
+                ready.push(Reverse(follower));
+            }
+        }
+    }
+    order
+}
 /// Names in file order, made unique: a repeat becomes `Head#2`, and what has no name goes by its index.
 pub fn unique_names<'a>(names: impl IntoIterator<Item = Option<&'a str>>) -> Vec<String> {
     let names: Vec<Option<&str>> = names.into_iter().map(|name| name.filter(|name| !name.is_empty())).collect();
@@ -187,6 +218,11 @@ pub fn unique_names<'a>(names: impl IntoIterator<Item = Option<&'a str>>) -> Vec
 mod tests {
     use super::*;
 
+    #[test]
+    fn a_topological_order_takes_the_lowest_ready_index_and_leaves_out_cycles() {
+        assert_eq!(topological_order(4, [(2, 0), (3, 2), (3, 2)]), [1, 3, 2, 0]);
+        assert_eq!(topological_order(4, [(0, 1), (1, 0), (1, 2)]), [3]);
+    }
     #[test]
     fn names_are_made_unique_without_taking_a_given_one() {
         let names = unique_names([Some("Head"), Some("Head"), None, Some(""), Some("3"), Some("Head#3"), Some("Head")]);

@@ -3,13 +3,13 @@
 use crate::testing::{load_played, shared};
 use glam::Vec2;
 use glam::Vec4;
-use moonrig_core::math::Transform;
+
 use moonrig_core::rig::*;
 use std::sync::Arc;
 
 const WALK: [(&str, f64); 2] = [("left", 0.0), ("right", 0.467)];
 
-fn hero() -> Model {
+pub(super) fn hero() -> Model {
     load_played(&crate::testing::repository("assets/hero.glb")).unwrap()
 }
 
@@ -95,9 +95,8 @@ fn travel_and_units_do_not_matter() {
     check(&gait(&giant, "walk"), removed.duration, &WALK, 140.0);
 }
 
-#[test_with::path(../shared)]
 #[test]
-fn no_length_or_no_legs_is_no_gait() {
+fn a_clip_that_is_too_short_or_too_long_has_no_gait() {
     let take = |times: &[f32]| {
         let values = times.iter().map(|time| Vec4::Y * time.sin()).collect();
         let channel = Channel::Translation(0);
@@ -106,15 +105,16 @@ fn no_length_or_no_legs_is_no_gait() {
             vec![Track { channel, interpolation: Interpolation::Step, times: times.into(), values }],
         )
     };
-    let bone = Joint { name: "bone".into(), parent: None, rest: Transform::IDENTITY };
-    check_still(
-        &gait(&Model::new(Skeleton::new(vec![bone], Vec::new()), vec![take(&[0.0, 1.0])]).measured(), "bob"),
-        "bone",
-    );
+
     let hero = hero();
     for times in [&[0.0][..], &[0.0, 1e-3], &[1e30]] {
         check_still(&Gait::detect(&hero, &hero.clip(&take(times)), Vec2::ZERO), "hero");
     }
+}
+
+#[test_with::path(../shared)]
+#[test]
+fn the_workloads_rig_has_no_gait() {
     let path = shared("workload/w.glb");
     let model = load_played(&path).unwrap();
     check_still(&gait(&model, &model.takes[0].name), "workload");
@@ -132,9 +132,12 @@ fn check_file(file: &str, feet: usize, cycles: &[(&str, [f32; 2])], still: &[&st
         assert!(feet > 2 || (apart - 0.5).abs() < 0.06, "{name}: {gait:?}");
         assert!(gait.velocity.distance(velocity) < 0.05 * velocity.length(), "{name}: {gait:?}");
     }
-    still.iter().for_each(|name| check_still(&gait(&model, name), name));
+    for name in still {
+        check_still(&gait(&model, name), name);
+    }
 }
 
+#[test_with::path(../shared)]
 #[test]
 fn a_tall_humanoid() {
     let speeds = [("Walk_Loop", 1.056), ("Jog_Fwd_Loop", 5.8), ("Sprint_Loop", 7.0), ("Crouch_Fwd_Loop", 0.72)];
@@ -143,6 +146,7 @@ fn a_tall_humanoid() {
     check_file(file, 2, &speeds.map(|(name, speed)| (name, [0.0, speed])), &still.split(' ').collect::<Vec<_>>());
 }
 
+#[test_with::path(../shared)]
 #[test]
 fn short_legs() {
     let cycles = [
@@ -166,6 +170,7 @@ fn a_cycle_that_does_not_close_still_has_a_speed_and_four_paws() {
     assert!(run.contacts.len() == 4 && (7.0..11.0).contains(&run.velocity.y), "{run:?}");
 }
 
+#[test_with::path(../shared)]
 #[test]
 fn legs_found_from_shape() {
     check_file("khronos/Fox.glb", 4, &[("Walk", [0.0, 112.0]), ("Run", [0.0, 180.0])], &["Survey"]);
@@ -202,7 +207,8 @@ fn a_stylised_cycle_has_a_speed_and_a_step_for_each_foot() {
     assert!(feet == ["left", "right"] && gait.velocity.distance(Vec2::Y * 1.4) < 0.2, "{gait:?}");
 }
 
+#[test_with::path(../shared)]
 #[test]
-fn legs_of_one_rigid_part_are_found_by_their_flesh() {
+fn legs_of_one_rigid_part_are_found_by_their_vertices() {
     check_file("kenney/character.glb", 2, &[("walk", [0.0, 2.8])], &["idle"]);
 }

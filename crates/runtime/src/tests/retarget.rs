@@ -1,10 +1,19 @@
+//! Retargeting between the bundled character, disguised copies of it, and the corpus's humanoids.
+use super::gait::hero;
 use crate::testing::{load_played, shared};
 use glam::{Affine3A, Quat, Vec3};
 use moonrig_core::math::Transform;
-use moonrig_core::rig::{Fit, Humanoid, Joint, Model, RawClip, Skeleton, rebind};
+use moonrig_core::rig::{
+    BodyPart, Fit, Humanoid, Joint, Model, Posture, RawClip, Role, Side, Skeleton, find_root, rebind,
+};
 
-const LIMBS: [[&str; 2]; 4] =
-    [["upper_arm", "lower_arm"], ["lower_arm", "hand"], ["upper_leg", "lower_leg"], ["lower_leg", "foot"]];
+/// The two ends of each bone of an arm or a leg.
+const LIMBS: [[BodyPart; 2]; 4] = [
+    [BodyPart::UpperArm, BodyPart::LowerArm],
+    [BodyPart::LowerArm, BodyPart::Hand],
+    [BodyPart::UpperLeg, BodyPart::LowerLeg],
+    [BodyPart::LowerLeg, BodyPart::Foot],
+];
 
 const HUMANOIDS: [&str; 18] = [
     "gltf/quaternius/AnimationLibrary_Godot_Standard.gltf",
@@ -27,17 +36,13 @@ const HUMANOIDS: [&str; 18] = [
     "bvh/100style_rushed.bvh",
 ];
 
-fn hero() -> Model {
-    load_played(&crate::testing::repository("assets/hero.glb")).unwrap()
-}
-
 /// Every joint in character space.
 fn posed(model: &Model, take: &RawClip, time: f64) -> Vec<Affine3A> {
     model.skeleton.matrices(&model.clip(take).pose_at(time), Affine3A::from_rotation_y(model.humanoid.turn))
 }
 
-fn place(model: &Model, joints: &[Affine3A], role: &str) -> Option<Vec3> {
-    Some(joints[model.humanoid.joint(role)?].translation.into())
+fn place(model: &Model, joints: &[Affine3A], role: Role) -> Option<Vec3> {
+    Some(joints[model.humanoid.joint_typed(role)?].translation.into())
 }
 
 /// The same body with no names and no mesh, in centimetres under a turned armature, each bone with a roll of its own.
@@ -72,7 +77,7 @@ fn rolls_units_facing_names_and_the_angle_of_the_arms_make_no_difference() {
         _ => Quat::IDENTITY,
     };
     let to = disguised(&from, raise);
-    assert_eq!(to.humanoid.roles().count(), 52, "all but the jaw and eyes");
+    assert_eq!(to.humanoid.roles_typed().count(), 52, "all but the jaw and eyes");
     for name in ["walk", "attack_3", "wave"] {
         let take = from.take(name).unwrap();
         let bound = rebind(take, &from, &to, Fit::default()).unwrap();
@@ -81,12 +86,16 @@ fn rolls_units_facing_names_and_the_angle_of_the_arms_make_no_difference() {
             let miss = |role| place(&to, &got, role).unwrap() - place(&from, &wanted, role).unwrap();
             // With no mesh, its soles end at the balls of the feet, and the tips are 5 cm further.
             assert!(
-                miss("hips").with_y(0.0).length() < 1e-3 && miss("hips").length() < 0.05,
+                miss(Role::HIPS).with_y(0.0).length() < 1e-3 && miss(Role::HIPS).length() < 0.05,
                 "{name}: {}",
-                miss("hips")
+                miss(Role::HIPS)
             );
-            for (role, _) in to.humanoid.roles() {
-                assert!(miss(role).distance(miss("hips")) < 0.003, "{name}: {role} at {time} s is {} off", miss(role));
+            for (role, _) in to.humanoid.roles_typed() {
+                assert!(
+                    miss(role).distance(miss(Role::HIPS)) < 0.003,
+                    "{name}: {role} at {time} s is {} off",
+                    miss(role)
+                );
             }
         }
     }
@@ -102,7 +111,7 @@ fn a_clip_retargeted_to_its_own_rig_is_unchanged_and_keeps_its_root_motion() {
             assert!(wanted.abs_diff_eq(got, 2e-3), "at {time} s: {wanted} and {got}");
         }
     }
-    assert_eq!(moonrig_core::rig::find_root(&model, &bound), model.skeleton.find("root"));
+    assert_eq!(find_root(&model, &bound), model.skeleton.find("root"));
 }
 
 #[test_with::path(../shared)]
@@ -112,19 +121,18 @@ fn shape_alone_finds_the_limbs_of_real_rigs() {
     for file in HUMANOIDS {
         let model = load_played(&corpus.join(file)).unwrap();
         // Shape needs a symmetrical rest, and hands.
-        if !(moonrig_core::rig::Posture { humanoid: &model.humanoid, matrices: model.skeleton.rest_matrices() })
-            .is_neutral()
-            || model.humanoid.joint("left_hand").is_none()
+        if !(Posture { humanoid: &model.humanoid, matrices: model.skeleton.rest_matrices() }).is_neutral()
+            || model.humanoid.joint_typed(Role::LEFT_HAND).is_none()
         {
             continue;
         }
         let number = |(index, joint): (usize, &Joint)| Joint { name: index.to_string(), ..joint.clone() };
         let found =
             Humanoid::find(&Skeleton::new(model.skeleton.joints().iter().enumerate().map(number).collect(), vec![]));
-        for role in LIMBS.as_flattened().iter().flat_map(|role| ["left", "right"].map(|side| format!("{side}_{role}")))
-        {
+        for role in LIMBS.as_flattened().iter().flat_map(|part| Side::BOTH.map(|side| part.on(side))) {
             let at = |joint: Option<usize>| joint.map(|joint| model.skeleton.rest_matrices()[joint].translation);
-            let miss = at(found.joint(&role)).zip(at(model.humanoid.joint(&role))).map(|(a, b)| a.distance(b));
+            let miss =
+                at(found.joint_typed(role)).zip(at(model.humanoid.joint_typed(role))).map(|(a, b)| a.distance(b));
             assert!(miss.is_some_and(|miss| miss < 0.04 * model.bounds.size().y), "{file}: {role}: {miss:?}");
         }
     }
@@ -154,10 +162,12 @@ fn every_humanoid_walks_as_the_source_does_with_its_feet_on_the_ground() {
                 let feet = vertices.iter().zip(&standing).filter(|(_, rest)| rest.y < ground + 0.1 * height);
                 100.0 * (feet.map(|(vertex, _)| vertex.y).fold(f32::INFINITY, f32::min) - ground) / height
             };
-            let heights: Vec<f32> = times.filter(|_| !to.skins.is_empty()).map(lowest).collect();
+            let heights: Vec<f32> = if to.skins.is_empty() { Vec::new() } else { times.map(lowest).collect() };
             let (low, high) = heights.iter().fold((0.0f32, 0.0f32), |(low, high), y| (low.min(*y), high.max(*y)));
             println!("{name} on {file}: {mean:.2} degrees, lowest vertex from {low:.1}% to {high:.1}% of the height");
-            failed.extend((mean > 1.0 || low < -2.0 || high > 2.0).then_some(file));
+            if mean > 1.0 || low < -2.0 || high > 2.0 {
+                failed.push(file);
+            }
         }
     }
     assert!(failed.is_empty(), "{failed:?}");
@@ -166,14 +176,14 @@ fn every_humanoid_walks_as_the_source_does_with_its_feet_on_the_ground() {
 /// Degrees between the two rigs' limbs.
 fn limb_angles(pair: [(&Model, &RawClip); 2], time: f64) -> Vec<f32> {
     let joints = pair.map(|(model, take)| posed(model, take, time));
-    let angle = |side: &str, ends: [&str; 2]| {
+    let angle = |side: Side, ends: [BodyPart; 2]| {
         let along = |index: usize| {
-            let [top, end] = ends.map(|role| place(pair[index].0, &joints[index], &format!("{side}_{role}")));
+            let [top, end] = ends.map(|part| place(pair[index].0, &joints[index], part.on(side)));
             Some(end? - top?)
         };
         Some(along(0)?.angle_between(along(1)?).to_degrees())
     };
-    LIMBS.into_iter().flat_map(|ends| [angle("left", ends), angle("right", ends)]).flatten().collect()
+    LIMBS.into_iter().flat_map(|ends| Side::BOTH.map(|side| angle(side, ends))).flatten().collect()
 }
 
 #[test_with::path(../shared)]
@@ -199,16 +209,17 @@ fn bodies_of_any_build_sit_lie_and_roll_on_the_floor() {
     let retargeted =
         |from: &Model, name, to: &Model| rebind(from.take(name).unwrap(), from, to, Fit::default()).unwrap();
     for name in ["Sit_Floor_Idle", "Lie_Idle"] {
-        let hips = place(&man, &posed(&man, &retargeted(&knight, name, &man), 0.5), "hips").unwrap();
+        let hips = place(&man, &posed(&man, &retargeted(&knight, name, &man), 0.5), Role::HIPS).unwrap();
         assert!(hips.y < 0.27, "{name}: {hips}");
     }
-    let head = place(&bighead, &posed(&bighead, &retargeted(&mannequin, "Death01", &bighead), 9.0), "head").unwrap();
+    let head =
+        place(&bighead, &posed(&bighead, &retargeted(&mannequin, "Death01", &bighead), 9.0), Role::HEAD).unwrap();
     assert!(head.y > 0.08 * bighead.bounds.size().y, "{head}");
     for name in ["Walking_A", "Running_A", "Jump_Land"] {
         let pair = [(&knight, knight.take(name).unwrap()), (&man, &retargeted(&knight, name, &man))];
         assert!((0..6).flat_map(|step| limb_angles(pair, 0.1 * f64::from(step))).all(|angle| angle < 1.0), "{name}");
     }
-    assert!(moonrig_core::rig::find_root(&man, &retargeted(&mannequin, "Roll_RM", &man)).is_some());
+    assert!(find_root(&man, &retargeted(&mannequin, "Roll_RM", &man)).is_some());
 }
 
 /// Their rest pose lies along each bone's own axis, and their floor tilts.
@@ -227,15 +238,15 @@ fn every_raw_take_plays_with_an_upright_trunk_and_level_feet() {
         let (source, played): (Vec<_>, Vec<_>) =
             times().map(|time| (posed(&from, take, time), posed(&hero, &bound, time))).unzip();
         let trunk = |model: &Model, joints: &[Affine3A]| {
-            let posture = moonrig_core::rig::Posture { humanoid: &model.humanoid, matrices: joints };
-            posture.place("neck").unwrap() - posture.middle("upper_leg")
+            let posture = Posture { humanoid: &model.humanoid, matrices: joints };
+            posture.place(Role::NECK).unwrap() - posture.middle(BodyPart::UpperLeg)
         };
         let leans =
             source.iter().zip(&played).map(|(a, b)| trunk(&from, a).angle_between(trunk(&hero, b)).to_degrees());
         let lean = leans.fold(0.0, f32::max);
         // Each sole is level and on the floor in some frames, which in a run are few.
-        let [tilt, height] = ["left_foot", "right_foot"].into_iter().fold([0.0f32; 2], |worst, role| {
-            let foot = hero.joint(role).unwrap();
+        let [tilt, height] = [Role::LEFT_FOOT, Role::RIGHT_FOOT].into_iter().fold([0.0f32; 2], |worst, role| {
+            let foot = hero.humanoid.joint_typed(role).unwrap();
             let tilt = |joints: &Vec<Affine3A>| {
                 (joints[foot].matrix3 * rest[foot].matrix3.inverse() * Vec3::Y).angle_between(Vec3::Y)
             };
@@ -246,11 +257,13 @@ fn every_raw_take_plays_with_an_upright_trunk_and_level_feet() {
                 worst[1].max(moonrig_core::math::quantile(played.iter().map(height).collect(), 0.05).abs()),
             ]
         });
-        let head = hero.joint("head").unwrap();
+        let head = hero.humanoid.joint_typed(Role::HEAD).unwrap();
         let up: Vec3 = played.iter().map(|joints| joints[head].matrix3 * rest[head].matrix3.inverse() * Vec3::Y).sum();
         let nod = up.angle_between(Vec3::Y).to_degrees();
         println!("{name}: trunk {lean:.1}, head {nod:.1} and feet {tilt:.1} degrees off; ankles {height:.3} m off");
-        failed.extend((lean > 7.0 || nod > 8.0 || tilt > 10.0 || height > 0.025).then(|| name.into_owned()));
+        if lean > 7.0 || nod > 8.0 || tilt > 10.0 || height > 0.025 {
+            failed.push(name.into_owned());
+        }
     }
     assert!(paths.len() > 40 && failed.is_empty(), "{failed:?}");
 }

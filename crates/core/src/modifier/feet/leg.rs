@@ -1,11 +1,10 @@
 //! One leg: reads where the animation has it, and bends it to where its foot should be. All in the world.
 
-use super::Context;
-use super::step::Stepper;
-use super::tread::Tread;
+use super::ground::{Context, Tread};
+use super::lock::Stepper;
 use crate::error::{Error, Result, bail};
 use crate::math::{Transform, twist_about, two_bones};
-use crate::rig::{Model, Pose};
+use crate::rig::{Footing, Leg, Model, Pose, Role, Side};
 use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
 
 /// Shares of a leg's full length: how far it stretches with ease, and at most. Nearer to straight, a knee snaps.
@@ -17,24 +16,15 @@ const FOLDED: f32 = 0.4;
 const HEEL_LIFT: f32 = 0.6;
 
 #[derive(Debug)]
-pub(super) struct Leg {
+pub(super) struct LegIk {
     /// The joint that carries it and the trunk.
     pub pelvis: usize,
     /// From below the pelvis to the ankle, with the places of thigh and shin in it.
     chain: Vec<usize>,
     places: [usize; 2],
     toes: Option<usize>,
-    /// Heel, ball and tip from the ankle, in model units along the foot's own axes. The tip is from the toes.
-    sole: [Vec3; 3],
-    /// Which way the character faces, in the foot's axes and in the thigh's, at rest.
-    ahead: [Vec3; 2],
-    left: Vec3,
-    /// The height of the toes' joint above the sole.
-    ball: f32,
-    /// Hip to ground, in model units.
-    pub length: f32,
-    /// The height of the floor in model space.
-    pub floor: f32,
+    /// The sole, the foot's axes and the leg's length, as measured at rest.
+    pub footing: Footing,
 }
 
 /// A leg as the animation has it.
@@ -79,36 +69,32 @@ impl Animated {
     }
 }
 
-impl Leg {
-    /// The left one is side 0.
-    pub fn find(model: &Model, side: usize) -> Result<Self> {
-        let (skeleton, prefix) = (&model.skeleton, ["left", "right"][side]);
-        let role = |part: &str| model.humanoid.joint(&format!("{prefix}_{part}"));
+impl LegIk {
+    /// Sets up one of a humanoid's legs. Fails with advice for a model that has no such leg.
+    pub fn new(model: &Model, side: Side) -> Result<Self> {
+        let skeleton = &model.skeleton;
+        let prefix = side.name();
         let advice =
             "feet needs a humanoid's two legs; name their roles with humanoid = { … }, or use ik on a creature's";
-        let (Some(thigh), Some(shin), Some(foot), Some(hips)) =
-            (role("upper_leg"), role("lower_leg"), role("foot"), model.humanoid.joint("hips"))
+        let (Some(leg @ Leg { knee: Some(shin), has_foot: true, .. }), Some(hips)) =
+            (Leg::humanoid(model, side), model.humanoid.joint_typed(Role::HIPS))
         else {
             bail!("the model has no {prefix} leg and foot: {advice}");
         };
-        let pelvis = skeleton.fork(thigh, hips).unwrap_or(hips);
-        let mut chain: Vec<usize> = skeleton.ancestry(foot).take_while(|joint| *joint != pelvis).collect();
+        let pelvis = skeleton.fork(leg.hip, hips).unwrap_or(hips);
+        let mut chain: Vec<usize> = skeleton.ancestry(leg.ankle).take_while(|joint| *joint != pelvis).collect();
         chain.reverse();
-        let [Some(first), Some(second)] = [thigh, shin].map(|joint| chain.iter().position(|own| *own == joint)) else {
+        let [Some(first), Some(second)] = [leg.hip, shin].map(|joint| chain.iter().position(|link| *link == joint))
+        else {
             bail!("the {prefix} foot does not hang from its leg, so the leg can't carry it");
         };
-        let stance = model.body().map_err(|why| Error::new(format!("{why}: {advice}")))?.footing(model, side);
+        let body = model.body().map_err(|why| Error::new(format!("{why}: {advice}")))?;
         Ok(Self {
             pelvis,
             chain,
             places: [first, second],
-            toes: role("toes"),
-            sole: stance.sole,
-            ahead: stance.ahead,
-            left: stance.left,
-            ball: stance.ball,
-            length: stance.length,
-            floor: stance.floor,
+            toes: leg.toes,
+            footing: Footing::measure(model, body, &leg, side),
         })
     }
 
@@ -124,22 +110,24 @@ impl Leg {
         }
         let (scale, toes) = (cx.root.scale.y, self.toes.map_or(ankle, |toes| ankle.then(&pose.joint(toes))));
         let pivot = toes.translation - ankle.translation;
-        let tip = toes.rotation * self.sole[2] * scale;
+        let tip = toes.rotation * self.footing.sole[2] * scale;
         // Toes bend out of the way, so the ball bears a foot that has them, at the same height however it is tipped.
-        let front = if self.toes.is_some() { pivot - Vec3::Y * self.ball * scale } else { tip };
-        let sole = [ankle.rotation * self.sole[0] * scale, front];
+        let front = if self.toes.is_some() { pivot - Vec3::Y * self.footing.ball * scale } else { tip };
+        let sole = [ankle.rotation * self.footing.sole[0] * scale, front];
         // The line across a foot keeps its heading however the foot is tipped.
-        let forward = (ankle.rotation * self.left).cross(Vec3::Y).xz().normalize_or(Vec2::Y);
-        let along = |point: Vec3| point.dot(self.ahead[0]) * scale;
-        let heel = along(self.sole[0]) - if self.toes.is_some() { along(self.sole[1]) } else { 0.0 };
+        let forward = (ankle.rotation * self.footing.left).cross(Vec3::Y).xz().normalize_or(Vec2::Y);
+        let along = |point: Vec3| point.dot(self.footing.ahead[0]) * scale;
+        let heel = along(self.footing.sole[0]) - if self.toes.is_some() { along(self.footing.sole[1]) } else { 0.0 };
         Animated {
             hip: places[0],
             knee: places[1],
             rotations,
             pivot,
             spot: toes.translation.xz(),
-            footprint: [forward * heel, forward * self.sole[2].length() * scale],
-            clearance: ankle.translation.y + lowest(&sole, Vec3::Y) - cx.root.translation.y - self.floor * scale,
+            footprint: [forward * heel, forward * self.footing.sole[2].length() * scale],
+            clearance: ankle.translation.y + lowest(&sole, Vec3::Y)
+                - cx.root.translation.y
+                - self.footing.floor * scale,
             heading: forward.x.atan2(forward.y),
             sole,
             tip,
@@ -151,15 +139,15 @@ impl Leg {
     pub fn stand(&self, foot: &Animated, stepper: &Stepper, tread: &Tread, cx: &Context) -> Transform {
         let turn = Quat::from_rotation_arc(Vec3::Y, tread.normal) * Quat::from_rotation_y(stepper.twist);
         // A heel that has struck brings the toes down.
-        let toes_up = (foot.ankle.rotation * self.ahead[0]).y.clamp(0.0, 1.0).asin();
-        let turn =
-            turn * Quat::from_axis_angle(foot.ankle.rotation * self.left, toes_up * stepper.flatness.value as f32);
+        let toes_up = (foot.ankle.rotation * self.footing.ahead[0]).y.clamp(0.0, 1.0).asin();
+        let turn = turn
+            * Quat::from_axis_angle(foot.ankle.rotation * self.footing.left, toes_up * stepper.flatness.value as f32);
         let (pivot, sole) = (turn * foot.pivot, foot.sole.map(|point| turn * point));
         let above_pivot = -lowest(&sole.map(|point| point - pivot), tread.normal) / tread.normal.y;
         let mut translation = stepper.spot.extend(tread.height() + above_pivot + stepper.clearance).xzy() - pivot;
         // The tread lags a sudden step, which must still not be passed through.
         for point in sole.into_iter().filter(|_| !cx.ground.pieces.is_empty()) {
-            let depth = 0.3 * self.length * cx.root.scale.y;
+            let depth = 0.3 * self.footing.length * cx.root.scale.y;
             let hit = cx.ground.ray(translation + point + Vec3::Y * depth, Vec3::NEG_Y, depth);
             translation.y += hit.map_or(0.0, |hit| depth - hit.distance);
         }
@@ -182,7 +170,7 @@ impl Leg {
         if excess <= 0.0 || self.toes.is_none() || pivot.length_squared() < 1e-12 {
             return *ankle;
         }
-        let across = ankle.rotation * self.left;
+        let across = ankle.rotation * self.footing.left;
         // Metres nearer to the hip for each radian.
         let gain = across.cross(-pivot).dot((hip - ankle.translation).normalize());
         let room = (std::f32::consts::FRAC_PI_2 - (-pivot.y).atan2(pivot.xz().length()) - 0.3).clamp(0.0, HEEL_LIFT);
@@ -208,7 +196,8 @@ impl Leg {
         let [above_thigh, thigh, above_shin, shin, above_foot] = foot.rotations;
         // A straight leg shows no plane of its own, so the thigh's front settles it.
         let axis = (foot.ankle.translation - foot.hip).normalize_or(Vec3::NEG_Y);
-        let bends = (foot.knee - foot.hip).reject_from_normalized(axis) + thigh * self.ahead[1] * 0.05 * foot.span(1.0);
+        let bends =
+            (foot.knee - foot.hip).reject_from_normalized(axis) + thigh * self.footing.ahead[1] * 0.05 * foot.span(1.0);
         let yaw = ankle.rotation * foot.ankle.rotation.inverse();
         let half_turn = Quat::from_rotation_y(0.5 * twist_about(yaw, Vec3::Y));
         let pole = Quat::from_rotation_arc(axis, (target - hip).normalize_or(axis)) * half_turn * bends;
@@ -226,7 +215,7 @@ impl Leg {
                 (flat.translation + flat.rotation * foot.ankle.rotation.inverse() * foot.pivot).y - tread.height();
             let sunk = -(tip.dot(tread.normal) + room * tread.normal.y);
             let bend = Quat::from_axis_angle(
-                flat.rotation * self.left,
+                flat.rotation * self.footing.left,
                 -(sunk / tip.length().max(1e-9)).clamp(0.0, 1.0).asin(),
             );
             let kept = foot.ankle.rotation.lerp(bend * flat.rotation, cx.weight) * pose.rotation(toes);

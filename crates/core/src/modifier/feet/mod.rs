@@ -3,26 +3,23 @@
 //! It reads only the pose, so it works over any blend. Each tick: where the animation wants each foot (`leg`, `halt`,
 //! `wish`), what each foot does about that (`plan`, `step`), the ground under it (`tread`), the pelvis, and last the legs.
 
-mod going;
-mod halt;
+mod ground;
 mod leg;
-mod origin;
-mod plan;
-mod step;
-mod tread;
-mod wish;
+mod lock;
+mod target;
+#[cfg(test)]
+mod tests;
 
 use super::Modifier;
 use crate::error::Result;
 use crate::expr::Formula;
 use crate::math::{Damped, Transform};
-use crate::rig::{Model, Pose};
+use crate::rig::{Model, Pose, Side};
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
-use going::{Going, STILL};
-use leg::{Animated, Leg};
-use origin::Context;
-use step::Stepper;
-use tread::Tread;
+use ground::{Context, Tread};
+use leg::{Animated, LegIk};
+use lock::Stepper;
+use target::{Going, Halt, STILL};
 
 /// Half-lives, in seconds.
 const STRIDE_LAG: f64 = 0.12;
@@ -39,7 +36,7 @@ const CROUCHING: f32 = 0.45;
 
 #[derive(Debug)]
 pub struct Feet {
-    legs: [Leg; 2],
+    legs: [LegIk; 2],
     /// The joint that carries both legs.
     pelvis: usize,
     /// Hip to ground, in model units.
@@ -76,7 +73,7 @@ pub struct Footwork {
     origin: DVec3,
     steppers: [Stepper; 2],
     treads: [Tread; 2],
-    halt: halt::Halt,
+    halt: Halt,
     root: Vec3,
     cuts: u32,
     stride: Damped,
@@ -97,10 +94,10 @@ impl Footwork {
 
 impl Feet {
     pub fn new(model: &Model) -> Result<Self> {
-        let legs = [Leg::find(model, 0)?, Leg::find(model, 1)?];
+        let legs = [LegIk::new(model, Side::Left)?, LegIk::new(model, Side::Right)?];
         Ok(Self {
             pelvis: legs[0].pelvis,
-            length: legs[0].length.midpoint(legs[1].length),
+            length: legs[0].footing.length.midpoint(legs[1].footing.length),
             legs,
             settings: FeetSettings::default(),
         })
@@ -118,7 +115,7 @@ impl Feet {
             steppers: [0, 1].map(|side| Stepper::at(&animated[side], leg)),
             terrain: Damped::at(f64::from(treads[0].height().min(treads[1].height()))),
             treads,
-            halt: halt::Halt::new(animated, &cx.root),
+            halt: Halt::new(animated, &cx.root),
             root: cx.root.translation,
             cuts: cx.cuts,
             stride: Damped::at(1.0),
@@ -186,8 +183,9 @@ fn carry_pelvis(
     dt: f64,
 ) -> f32 {
     let need = |strain: f32| {
-        let sink =
-            |side: usize| Leg::shortfall(&animated[side], &ankles[side], rise, strain) * work.steppers[side].bearing();
+        let sink = |side: usize| {
+            LegIk::shortfall(&animated[side], &ankles[side], rise, strain) * work.steppers[side].bearing()
+        };
         sink(0).max(sink(1)).clamp(0.0, deepest)
     };
     work.sunk.follow(f64::from(need(leg::EASY)), PELVIS_LAG, dt);
@@ -211,7 +209,7 @@ impl Modifier for Feet {
         let mut animated = self.legs.each_ref().map(|own| own.read(pose, &pelvis, cx));
         state.take_if(|work| work.cuts != cx.cuts || work.root.distance(root.translation) > JUMP * leg);
         let hips = (animated[0].hip.y.midpoint(animated[1].hip.y) - root.translation.y) / leg
-            - self.legs[0].floor / self.length;
+            - self.legs[0].footing.floor / self.length;
         cx.weight *= ((hips - LYING) / (CROUCHING - LYING)).clamp(0.0, 1.0) * (1.0 - world.laid);
         world.weight = cx.weight;
         if cx.weight == 0.0 || !animated.iter().all(Animated::is_finite) {
@@ -226,7 +224,7 @@ impl Modifier for Feet {
         if work.halt.guide(&mut animated, &root, &going) {
             (0..2).for_each(|side| work.steppers[side].brake(animated[side].spot, &going));
         }
-        plan::advance(&mut work.steppers, &animated, &going);
+        lock::advance(&mut work.steppers, &animated, &going);
         (0..2).for_each(|side| work.treads[side].follow(&animated[side], &work.steppers[side], altitude, cx, leg));
         self.pose_legs(work, &animated, &above, pose, cx);
     }

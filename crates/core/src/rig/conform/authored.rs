@@ -3,20 +3,19 @@
 
 use super::rebase::Rebase;
 use crate::math::Transform;
-use crate::rig::{Channel, Model, Pose, RawClip, Skeleton, Track};
-use glam::{Affine3A, Mat3A, Quat, Vec3, Vec4};
-use std::borrow::Cow;
+use crate::rig::{Channel, Pose, RawClip, Skeleton, Track};
+use glam::{Mat3A, Quat, Vec3, Vec4};
 
 #[derive(Debug)]
 pub struct Authored {
     /// Its joints have the played skeleton's names and indices.
-    pub(super) skeleton: Skeleton,
+    pub(in crate::rig) skeleton: Skeleton,
     /// From the file's space to model space, with no scale.
-    pub(super) placement: Transform,
+    pub(in crate::rig) placement: Transform,
     /// `skeleton` in model space.
     pub(super) placed: Skeleton,
     /// By joint: its matrix in `placed`, times this, is its matrix in the played skeleton.
-    pub(super) factors: Vec<Mat3A>,
+    pub(in crate::rig) factors: Vec<Mat3A>,
 }
 
 /// Which of a model's two skeletons is meant. They have the same joints, with the same indices.
@@ -28,61 +27,28 @@ pub enum Rigging {
 }
 
 impl Authored {
+    /// Returns the map from the played skeleton back to the placed one.
     fn restoring<'a>(&'a self, played: &'a Skeleton) -> Rebase<'a> {
         Rebase::new(played, &self.placed, self.factors.iter().map(Mat3A::inverse).collect())
     }
-}
-
-impl Model {
-    fn authored_for(&self, rigging: Rigging) -> Option<&Authored> {
-        if rigging == Rigging::Authored { self.authored.as_deref() } else { None }
+    /// Converts a pose of the played skeleton to one of the authored skeleton, in model space.
+    pub(in crate::rig) fn restore_pose(&self, played: &Skeleton, pose: &Pose) -> Pose {
+        self.restoring(played).pose(pose)
     }
-
-    pub fn skeleton_for(&self, rigging: Rigging) -> &Skeleton {
-        self.authored_for(rigging).map_or(&self.skeleton, |authored| &authored.skeleton)
-    }
-
-    /// From the file's space to model space, with no scale.
-    pub fn placement(&self) -> Transform {
-        self.authored.as_ref().map_or(Transform::IDENTITY, |authored| authored.placement)
-    }
-
-    /// A pose of the played skeleton as one of the authored skeleton, with every joint in the same place in model space.
-    pub fn authored_pose<'a>(&self, pose: &'a Pose) -> Cow<'a, Pose> {
-        self.authored
-            .as_ref()
-            .map_or(Cow::Borrowed(pose), |authored| Cow::Owned(authored.restoring(&self.skeleton).pose(pose)))
-    }
-
-    /// A played joint's matrix, with the mirror or the uneven scale that the file's own bind matrix expects.
-    pub fn authored_matrix(&self, joint: usize, matrix: Affine3A) -> Affine3A {
-        let factor = self.authored.as_ref().map(|authored| authored.factors[joint]);
-        factor.map_or(matrix, |factor| Affine3A { matrix3: matrix.matrix3 * factor.inverse(), ..matrix })
-    }
-
-    /// A bone's bind matrix for either skeleton.
-    pub fn bind_for(&self, rigging: Rigging, joint: usize, bind: Affine3A) -> Affine3A {
-        self.authored_for(rigging).map_or(bind, |authored| Affine3A::from_mat3(authored.factors[joint].into()) * bind)
-    }
-
-    /// One of this model's takes, as its file has it.
-    pub fn authored_take(&self, take: &RawClip) -> RawClip {
-        let copy = take.with_own_tracks(take.tracks.clone());
-        let Some(authored) = &self.authored else { return copy };
-        let Transform { translation, rotation, .. } = authored.placement;
+    /// Converts a clip for the played skeleton to one for the authored skeleton, in the file's space.
+    pub(in crate::rig) fn restore_clip(&self, played: &Skeleton, take: RawClip) -> RawClip {
+        let Transform { translation, rotation, .. } = self.placement;
         let back = Transform {
             translation: rotation.inverse() * -translation,
             rotation: rotation.inverse(),
             scale: Vec3::ONE,
         };
-        placed_take(authored.restoring(&self.skeleton).take(copy), &authored.placed, &back)
+        placed_take(self.restoring(played).take(take), &self.placed, &back)
     }
-
-    /// A take for the authored skeleton, as one for the played skeleton.
-    pub(in crate::rig) fn played_take(&self, take: RawClip) -> RawClip {
-        let Some(authored) = &self.authored else { return take };
-        let placed = placed_take(take, &authored.skeleton, &authored.placement);
-        Rebase::new(&authored.placed, &self.skeleton, authored.factors.clone()).take(placed)
+    /// Converts a clip for the authored skeleton to one for the played skeleton.
+    pub(in crate::rig) fn conform_clip(&self, played: &Skeleton, take: RawClip) -> RawClip {
+        let placed = placed_take(take, &self.skeleton, &self.placement);
+        Rebase::new(&self.placed, played, self.factors.clone()).take(placed)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::evidence::{Frame, foot_level};
 use crate::math::Bounds;
-use crate::rig::Humanoid;
+use crate::rig::{BodyPart, Humanoid};
 use glam::{Quat, Vec3};
 use std::f32::consts::{FRAC_PI_2, PI, TAU};
 
@@ -81,7 +81,7 @@ pub fn find_up(rest: Option<Axis>, frames: &[Frame], humanoid: &Humanoid, feet: 
         (axes.max_by_key(|axis| standing(*axis).len()).unwrap_or_default(), rest.unwrap_or_default());
     let (upright, up) = (standing(usual), usual.vector());
     let lies_on = |axis: Axis, frame: &Frame| {
-        humanoid.roles().all(|(_, joint)| LYING.contains(&(frame.place(joint).dot(axis.vector()) / leg)))
+        humanoid.roles_typed().all(|(_, joint)| LYING.contains(&(frame.place(joint).dot(axis.vector()) / leg)))
     };
     // A body that falls or gets up stands for a moment only, but it lies on the floor that it stood on.
     let on_floor = frames.iter().filter(|frame| frame.stands(humanoid, Vec3::Y) || lies_on(Axis::Y, frame)).count();
@@ -103,7 +103,7 @@ pub fn find_up(rest: Option<Axis>, frames: &[Frame], humanoid: &Humanoid, feet: 
 pub fn shows_steps(frames: &[&Frame], humanoid: &Humanoid, up: Vec3, leg: f32) -> bool {
     let steps = frames.iter().filter(|frame| frame.steps(humanoid, up, leg));
     let places: Vec<Vec3> =
-        steps.map(|frame| frame.posture(humanoid).middle("upper_leg").reject_from_normalized(up)).collect();
+        steps.map(|frame| frame.posture(humanoid).middle(BodyPart::UpperLeg).reject_from_normalized(up)).collect();
     places.len() as f32 > STEPS * frames.len() as f32 && Bounds::around(places).size().length() > STEPPED * leg
 }
 

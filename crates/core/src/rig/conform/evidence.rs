@@ -1,8 +1,7 @@
 //! Frames from a file's own takes, as evidence of how its rig stands. They are read from the keys, so no take is resampled.
 
-use super::posture::Posture;
 use crate::math::quantile;
-use crate::rig::{Humanoid, Model, Pose, RawClip};
+use crate::rig::{BodyPart, Humanoid, Model, Pose, Posture, RawClip, Role};
 use glam::{Affine3A, Vec2, Vec3};
 
 /// Frames are shared out among the takes, up to this many in all.
@@ -44,7 +43,9 @@ impl Frame {
 
     /// Whether a humanoid's hips pass over a planted foot, square to a unit axis. Only a floor allows that.
     pub fn steps(&self, humanoid: &Humanoid, up: Vec3, leg: f32) -> bool {
-        let (Some(hips), Some(feet)) = (humanoid.joint("hips"), humanoid.pair("foot")) else { return false };
+        let (Some(hips), Some(feet)) = (humanoid.joint_typed(Role::HIPS), humanoid.pair(BodyPart::Foot)) else {
+            return false;
+        };
         let across = self.velocities[hips].reject_from_normalized(up).length();
         across > STEPPING * leg
             && across > 2.0 * self.velocities[hips].dot(up).abs()
@@ -97,7 +98,7 @@ pub fn heading(frames: &[&Frame], humanoid: &Humanoid) -> Option<f32> {
 /// Where a humanoid's takes usually start, along X and Z.
 pub fn start(frames: &[Frame], humanoid: &Humanoid) -> Option<Vec2> {
     let firsts = frames.iter().filter(|frame| frame.is_first);
-    let starts: Vec<Vec3> = firsts.map(|frame| frame.posture(humanoid).middle("upper_leg")).collect();
+    let starts: Vec<Vec3> = firsts.map(|frame| frame.posture(humanoid).middle(BodyPart::UpperLeg)).collect();
     let median = |axis: usize| quantile(starts.iter().map(|start| start[axis]).collect(), 0.5);
     (!starts.is_empty()).then(|| Vec2::new(median(0), median(2)))
 }

@@ -5,31 +5,32 @@
 //! rest pose, the bind pose, the skin and the file's own takes. Those takes keep every joint where it was authored, but
 //! for one rigid move of the whole file. A rig that needs none of this is left exactly as it is.
 
-mod authored;
-mod axes;
-mod bind;
-mod evidence;
-mod links;
-mod posture;
-mod rebase;
-mod rebuild;
-mod roles;
-mod scale;
-mod stand;
-mod standing;
-
-pub use authored::{Authored, Rigging};
-pub use axes::{Axis, snapped};
-pub use posture::Posture;
-
 use super::{Model, Pose, Skeleton};
 use crate::error::{Error, Result, bail};
 use crate::math::Transform;
+use crate::rig::{BodyPart, Role};
 use axes::Hints;
-use bind::BindPose;
 use glam::{Affine3A, Mat3A, Vec2};
-use links::Links;
+use reparent::Links;
 use std::cell::OnceCell;
+
+mod authored;
+mod axes;
+mod bind_pose;
+mod evidence;
+mod rebase;
+mod rebuild;
+mod reference_pose;
+mod reparent;
+mod roles;
+mod upright;
+
+pub use authored::{Authored, Rigging};
+pub use axes::Axis;
+pub(super) use axes::snapped;
+
+use super::Posture;
+use bind_pose::BindPose;
 
 /// What a script says about a rig, over what would be guessed.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -104,31 +105,29 @@ struct Conformer<'a> {
     frames: OnceCell<Vec<evidence::Frame>>,
 }
 
-impl Model {
-    /// Fails only where the corrections don't fit the model.
-    pub fn conformed(mut self, corrections: &Corrections) -> Result<Self> {
-        roles::complete(&mut self);
-        if !corrections.roles.is_empty() {
-            self.humanoid = self.humanoid.corrected(&self.skeleton, &corrections.roles)?;
-        }
-        let factors = vec![Mat3A::IDENTITY; self.skeleton.joints().len()];
-        let mut conformer = Conformer {
-            model: self,
-            corrections,
-            authored: None,
-            placement: Transform::IDENTITY,
-            factors,
-            frames: OnceCell::new(),
-        };
-        conformer.run()?;
-        Ok(conformer.finish())
+/// Conforms a model. See [`Model::conformed`].
+pub(super) fn conform(mut model: Model, corrections: &Corrections) -> Result<Model> {
+    roles::complete(&mut model);
+    if !corrections.roles.is_empty() {
+        model.humanoid = model.humanoid.corrected(&model.skeleton, &corrections.roles)?;
     }
+    let factors = vec![Mat3A::IDENTITY; model.skeleton.joints().len()];
+    let mut conformer = Conformer {
+        model,
+        corrections,
+        authored: None,
+        placement: Transform::IDENTITY,
+        factors,
+        frames: OnceCell::new(),
+    };
+    conformer.run()?;
+    Ok(conformer.finish())
 }
 
 impl Conformer<'_> {
     fn run(&mut self) -> Result<()> {
         let has_roles = self.model.humanoid.missing().next().is_none();
-        let hips = self.model.humanoid.joint("hips").filter(|_| has_roles);
+        let hips = if has_roles { self.model.humanoid.joint_typed(Role::HIPS) } else { None };
         let bind = hips.and_then(|hips| BindPose::find(&self.model, hips));
         let bind = bind.filter(|bind| self.posture(&bind.matrices).is_extended());
         let is_biped = has_roles && (bind.is_some() || self.is_biped());
@@ -187,7 +186,8 @@ impl Conformer<'_> {
     }
 
     fn frames(&self) -> &[evidence::Frame] {
-        self.frames.get_or_init(|| evidence::sample(&self.model, self.model.humanoid.roles().map(|(_, joint)| joint)))
+        self.frames
+            .get_or_init(|| evidence::sample(&self.model, self.model.humanoid.roles_typed().map(|(_, joint)| joint)))
     }
 
     /// The model, for a change to its skeleton.
@@ -216,9 +216,13 @@ impl Conformer<'_> {
             let (mirrored, plain): (Vec<bool>, Vec<bool>) = votes.partition(|is_mirrored| *is_mirrored);
             (mirrored.len() != plain.len()).then_some(mirrored.len() > plain.len())
         });
-        let hips = self.model.humanoid.joint("hips").unwrap_or(0);
+        let hips = self.model.humanoid.joint_typed(Role::HIPS).unwrap_or(0);
         let is_mirrored = by_toes.unwrap_or(self.model.skeleton.rest_matrices()[hips].matrix3.determinant() < 0.0);
-        let is_stated = self.corrections.roles.iter().any(|(role, _)| role.ends_with("_upper_leg"));
+        let is_stated = self
+            .corrections
+            .roles
+            .iter()
+            .any(|(role, _)| Role::named(role).is_some_and(|role| role.part() == BodyPart::UpperLeg));
         if is_mirrored && !is_stated {
             self.model.humanoid.swap_sides();
             self.model.findings.is_mirrored = true;
@@ -258,29 +262,31 @@ impl Conformer<'_> {
                 pose.set_joint(index, if local.is_finite() { local } else { joint.rest });
             }
         }
-        self.changed().set_rest(&pose);
+        rebuild::set_rest(self.changed(), &pose);
         self.model.findings.reference = Reference::Bind;
     }
 
     /// Gives the joints their parents in the body, and takes mirrored and uneven scale out of it.
     fn relink(&mut self, mut parents: Vec<Option<usize>>, is_biped: bool) {
-        let mut factors = scale::factors(&self.model, &parents, is_biped);
+        let mut factors = rebuild::scale_factors(&self.model, &parents, is_biped);
         let is_same = self.model.skeleton.joints().iter().map(|joint| joint.parent).eq(parents.iter().copied());
         if is_same && factors.iter().all(|factor| *factor == Mat3A::IDENTITY) {
             return;
         }
-        self.changed().add_mesh_holders(&factors);
+        rebuild::add_mesh_holders(self.changed(), &factors);
         let holders = &self.model.skeleton.joints()[parents.len()..];
         parents.extend(holders.iter().map(|holder| holder.parent));
         factors.resize(parents.len(), Mat3A::IDENTITY);
         let order = Links::with_parents(&self.model.skeleton, parents.clone()).order();
         let mut moved = vec![0; order.len()];
-        order.iter().enumerate().for_each(|(new, &old)| moved[old] = new);
+        for (new, &old) in order.iter().enumerate() {
+            moved[old] = new;
+        }
         if let Some(authored) = &mut self.authored {
             let joints = [authored.joints(), holders].concat();
             *authored = rebuild::renumbered(&Skeleton::new(joints, authored.morphs().to_vec()), &moved);
         }
-        self.model.renumber(&moved);
+        rebuild::renumber(&mut self.model, &moved);
         let parents: Vec<_> = order.iter().map(|&old| parents[old].map(|parent| moved[parent])).collect();
         self.factors = order.iter().map(|&old| factors[old]).collect();
         let (joints, is_rescaled) =
@@ -289,7 +295,7 @@ impl Conformer<'_> {
         self.model.findings.rescaled = (0..parents.len()).filter(is_topmost).collect();
         self.model.findings.linked =
             (0..parents.len()).filter(|&joint| parents[joint] != joints[joint].parent).collect();
-        self.model.relink(&parents, &self.factors);
+        rebuild::reparent(&mut self.model, &parents, &self.factors);
         self.frames.take();
     }
 }

@@ -2,10 +2,9 @@
 
 use super::authored::placed_skeleton;
 use super::axes::Axis;
-use super::bind::BindPose;
-use super::posture::Posture;
+use super::bind_pose::BindPose;
 use crate::math::Transform;
-use crate::rig::{Humanoid, Model};
+use crate::rig::{BodyPart, Humanoid, Model, Posture, Role};
 use glam::Vec3;
 
 /// Leg lengths. A body that lies along an axis with its feet further from 0 may be a bird or a swimmer.
@@ -13,13 +12,21 @@ const ON_THE_FLOOR: f32 = 0.3;
 /// Leg lengths. No bone of one body is longer.
 const LONGEST_BONE: f32 = 2.0;
 /// With one of these empty, the hierarchy has hidden a part of the body.
-const CORE: [&str; 8] =
-    ["hips", "spine", "neck", "head", "left_lower_arm", "right_lower_arm", "left_lower_leg", "right_lower_leg"];
+const CORE: [Role; 8] = [
+    Role::HIPS,
+    Role::SPINE,
+    Role::NECK,
+    Role::HEAD,
+    Role::LEFT_LOWER_ARM,
+    Role::RIGHT_LOWER_ARM,
+    Role::LEFT_LOWER_LEG,
+    Role::RIGHT_LOWER_LEG,
+];
 /// With one of these empty, a part may be missing from a body that is otherwise right.
 #[rustfmt::skip]
-const OUTER: [&str; 10] = [
-    "left_shoulder", "right_shoulder", "left_hand", "right_hand", "left_index_proximal", "right_index_proximal",
-    "left_foot", "right_foot", "left_toes", "right_toes",
+const OUTER: [Role; 10] = [
+    Role::LEFT_SHOULDER, Role::RIGHT_SHOULDER, Role::LEFT_HAND, Role::RIGHT_HAND, Role::LEFT_INDEX_PROXIMAL, Role::RIGHT_INDEX_PROXIMAL,
+    Role::LEFT_FOOT, Role::RIGHT_FOOT, Role::LEFT_TOES, Role::RIGHT_TOES,
 ];
 
 pub fn complete(model: &mut Model) {
@@ -37,34 +44,37 @@ fn by_names_alone(model: &mut Model) {
     let is_named_hips =
         |joint: usize| ["hip", "pelvis"].iter().any(|word| skeleton.joints()[joint].name.to_lowercase().contains(word));
     // In a rest pose that is centred on the origin, a root that carries loose legs lies just where hips would.
-    let has_root_for_hips =
-        known.joint("hips").is_some_and(|hips| !is_named_hips(hips) && skeleton.rest_position(hips) == Vec3::ZERO);
-    if CORE.iter().chain(&OUTER).all(|role| known.joint(role).is_some()) && !has_root_for_hips {
+    let has_root_for_hips = known
+        .joint_typed(Role::HIPS)
+        .is_some_and(|hips| !is_named_hips(hips) && skeleton.rest_position(hips) == Vec3::ZERO);
+    if CORE.iter().chain(&OUTER).all(|role| known.joint_typed(*role).is_some()) && !has_root_for_hips {
         return;
     }
     let counts = bones(model);
     let loose = Humanoid::by_names_alone(skeleton, &counts);
     // Two bodies in one file would be chained into one, which is then out of shape.
     let leg = Posture { humanoid: &loose, matrices: skeleton.rest_matrices() }.leg_length();
-    let fits = |(role, joint): (&str, usize)| {
-        loose.carrier(role).is_none_or(|carrier| {
+    let fits = |(role, joint): (Role, usize)| {
+        loose.parent_joint(role).is_none_or(|carrier| {
             let is_near = skeleton.rest_position(joint).distance(skeleton.rest_position(carrier)) < LONGEST_BONE * leg;
             is_near && skeleton.fork(joint, carrier) != Some(joint)
         })
     };
-    if loose.missing().next().is_some() || !loose.roles().all(fits) {
+    if loose.missing().next().is_some() || !loose.roles_typed().all(fits) {
         return;
     }
-    let fills = |role: &&str| known.joint(role).is_none() && loose.joint(role).is_some();
-    let is_better = CORE.iter().any(fills) || (has_root_for_hips && loose.joint("hips").is_some_and(is_named_hips));
+    let fills = |role: &Role| known.joint_typed(*role).is_none() && loose.joint_typed(*role).is_some();
+    let is_better =
+        CORE.iter().any(fills) || (has_root_for_hips && loose.joint_typed(Role::HIPS).is_some_and(is_named_hips));
     let (first, second) = if is_better { (&loose, known) } else { (known, &loose) };
     if is_better || OUTER.iter().any(fills) {
         // Toes, eyes and the like count even with no weights.
-        let is_new = |(role, joint): &(&str, usize)| {
-            let is_trunk = ["spine", "chest", "upper_chest", "neck"].contains(role);
-            !is_trunk && first.roles().all(|other| other.0 != *role && other.1 != *joint)
+        let is_new = |(role, joint): &(Role, usize)| {
+            let is_trunk = [Role::SPINE, Role::CHEST, Role::UPPER_CHEST, Role::NECK].contains(role);
+            !is_trunk && first.roles_typed().all(|other| other.0 != *role && other.1 != *joint)
         };
-        model.humanoid = Humanoid::given(skeleton, first.roles().chain(second.roles().filter(is_new)));
+        model.humanoid =
+            Humanoid::given_typed(skeleton, first.roles_typed().chain(second.roles_typed().filter(is_new)));
     }
 }
 
@@ -85,7 +95,8 @@ fn by_shape(model: &mut Model) {
     let skeleton = &model.skeleton;
     let bound = BindPose::of_any(model).map(|bind| bind.pose);
     // A capture's first frame is often a T-pose.
-    let first = model.motions().first().filter(|_| model.parts.is_empty()).map(|take| take.pose_at(skeleton, 0.0));
+    let first =
+        if model.parts.is_empty() { model.motions().first().map(|take| take.pose_at(skeleton, 0.0)) } else { None };
     let poses = [Some(skeleton.rest_pose().clone()), bound, first];
     let found = poses.iter().flatten().find_map(|pose| {
         let posed = skeleton.with_rest(pose);
@@ -93,12 +104,12 @@ fn by_shape(model: &mut Model) {
             let stood = placed_skeleton(&posed, &Transform { rotation: up.to_y(), ..Transform::IDENTITY });
             let humanoid = model.humanoid.completed_by_shape(&stood)?;
             let posture = Posture { humanoid: &humanoid, matrices: stood.rest_matrices() };
-            let is_on_floor = posture.middle("foot").y.abs() < ON_THE_FLOOR * posture.leg_length();
+            let is_on_floor = posture.middle(BodyPart::Foot).y.abs() < ON_THE_FLOOR * posture.leg_length();
             let is_likely = up == Axis::Y || model.parts.is_empty() || is_on_floor;
             (is_likely && posture.is_neutral() && posture.up().y > 0.9).then_some(humanoid)
         })
     });
     if let Some(found) = found {
-        model.humanoid = Humanoid::given(skeleton, found.roles());
+        model.humanoid = Humanoid::given_typed(skeleton, found.roles_typed());
     }
 }

@@ -3,19 +3,16 @@
 //! The ground is taken for a belt: still under a clip that travels, and running backwards under one that is in place.
 //! A foot is planted while it is low and moves with the belt.
 
-mod belt;
-mod feet;
 mod stance;
 mod stroke;
-mod trail;
+mod trajectory;
 
+use super::legs::Foot;
 use super::{Clip, Model};
-pub(super) use feet::Feet;
-use feet::Foot;
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use stance::{Grounded, Motion};
 use std::sync::Arc;
-use trail::Trail;
+use trajectory::Trail;
 
 /// Leg lengths. A loop that covers more ground than this is going somewhere.
 const LOOP_TRAVEL: f32 = 0.25;
@@ -50,8 +47,11 @@ pub struct Gait {
 impl Gait {
     /// `travel` is the mean velocity that has been removed from the clip's root: zero for a clip as authored.
     pub fn detect(model: &Model, clip: &Clip, travel: Vec2) -> Self {
-        let recorded =
-            model.landmarks().feet.as_ref().and_then(|feet| Some((trail::record(model, clip, feet, travel)?, feet)));
+        let recorded = model
+            .landmarks()
+            .feet
+            .as_ref()
+            .and_then(|feet| Some((trajectory::record(model, clip, feet, travel)?, feet)));
         let Some((trails, feet)) = recorded else { return Self { contacts: Vec::new(), velocity: travel } };
         let drifts: Vec<Vec3> = trails.iter().flat_map(Trail::drift).collect();
         let drift = (drifts.iter().sum::<Vec3>() / drifts.len() as f32).with_y(0.0);
@@ -82,7 +82,7 @@ impl Gait {
         }
         let covers_ground = |belt: &Vec2| belt.length() * clip.duration as f32 > least_travel;
         let own = travel / feet.leg;
-        if let Some(belt) = belt::find(&grounded).filter(covers_ground) {
+        if let Some(belt) = stance::ground_velocity(&grounded).filter(covers_ground) {
             let contacts = contacts_in(Motion { belt, velocity: own - belt });
             if contacts.len() >= 2 {
                 return completed(contacts, own, own - belt);
@@ -103,4 +103,27 @@ fn contacts(named: &[&Foot], feet: &[Grounded], motion: Motion, looped: bool, du
     }
     contacts.sort_by(|a, b| a.down.total_cmp(&b.down));
     contacts
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::math::Transform;
+    use crate::rig::{Channel, Interpolation, Joint, RawClip, Skeleton, Track};
+    use glam::Vec4;
+    #[test]
+    fn a_model_with_no_legs_has_no_gait() {
+        let values = vec![Vec4::ZERO, Vec4::Y * 1f32.sin()];
+        let bob = Track {
+            channel: Channel::Translation(0),
+            interpolation: Interpolation::Step,
+            times: [0.0, 1.0].into(),
+            values,
+        };
+        let bone = Joint { name: "bone".into(), parent: None, rest: Transform::IDENTITY };
+        let model =
+            Model::new(Skeleton::new(vec![bone], Vec::new()), vec![RawClip::new("bob".into(), vec![bob])]).measured();
+        let gait = Gait::detect(&model, &model.clip(&model.takes[0]), Vec2::ZERO);
+        assert!(gait.contacts.is_empty() && gait.velocity == Vec2::ZERO, "{gait:?}");
+    }
 }

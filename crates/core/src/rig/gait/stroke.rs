@@ -1,7 +1,7 @@
 //! Stances in a stylised cycle, whose feet hover, dip through the floor or paw at it unevenly. A foot is then taken to
 //! stand at the bottom of its own stroke, while it goes backwards. Distances are in leg lengths.
 
-use super::trail::Trail;
+use super::trajectory::Trail;
 use glam::Vec2;
 use std::ops::Range;
 

@@ -1,8 +1,8 @@
 //! Even frames stay near the authored keys, and what they can't hold keeps its keys.
 
-use super::{gauge::TOLERANCE, *};
+use super::*;
 use crate::math::Transform;
-use crate::rig::{Interpolation, Joint};
+use crate::rig::Joint;
 use glam::{Quat, Vec3};
 
 const MOVE: Channel = Channel::Translation(0);

@@ -1,9 +1,8 @@
 //! A humanoid's bones and flesh in the shared T-pose, for what builds solids around them.
 
 use super::body::{Body, Bone};
-use super::bulk::owners;
-use crate::error::Result;
-use crate::rig::Model;
+use super::hull::vertex_owners;
+use crate::rig::{Model, Role};
 use glam::{BVec3, Quat, Vec3};
 
 /// Fewer vertices than this show no shape.
@@ -22,7 +21,11 @@ pub struct Anatomy {
 
 #[derive(Debug)]
 pub struct Fleshed {
+    /// The role's name.
+    #[deprecated(note = "use `role_typed`, a `Role`, which has `name()`, `part()` and `side()`")]
     pub role: &'static str,
+    /// What the bone is in the body.
+    pub role_typed: Role,
     pub joint: usize,
     /// The nearest role toward the hips.
     pub parent: Option<usize>,
@@ -36,30 +39,27 @@ pub struct Fleshed {
     pub flesh: Vec<Vec3>,
 }
 
-impl Model {
-    /// Fails with what keeps the model from being a humanoid.
-    pub fn anatomy(&self) -> Result<&Anatomy> {
-        let body = self.body()?;
-        Ok(body.anatomy.get_or_init(|| self.dissect(body)))
-    }
-
-    fn dissect(&self, body: &Body) -> Anatomy {
-        let surfaces =
-            self.parts.iter().flat_map(|part| self.meshes[part.mesh].surfaces.iter().map(move |s| (part, s)));
-        let owners = surfaces.flat_map(|(part, surface)| owners(self, part, surface));
-        let mut flesh = vec![Vec::new(); self.skeleton.joints().len()];
-        for (vertex, owner) in
-            self.posed_vertices(self.skeleton.rest_pose(), self.skeleton.rest_matrices()).into_iter().zip(owners)
+impl Anatomy {
+    #[allow(deprecated)]
+    pub(super) fn measure(model: &Model, body: &Body) -> Self {
+        let mut flesh = vec![Vec::new(); model.skeleton.joints().len()];
+        for (vertex, owner) in model
+            .posed_vertices(model.skeleton.rest_pose(), model.skeleton.rest_matrices())
+            .into_iter()
+            .zip(vertex_owners(model))
         {
-            owner.into_iter().for_each(|joint| flesh[joint].push(vertex));
+            if let Some(joint) = owner {
+                flesh[joint].push(vertex);
+            }
         }
         let bones = body.bones.iter().map(|bone| Fleshed {
-            role: bone.role,
+            role: bone.role.name(),
+            role_typed: bone.role,
             joint: bone.joint,
             parent: bone.parent,
             place: bone.place,
             to_tpose: bone.to_tpose,
-            axes: (bone.to_tpose * self.skeleton.rest_rotations()[bone.joint]).inverse().normalize(),
+            axes: (bone.to_tpose * model.skeleton.rest_rotations()[bone.joint]).inverse().normalize(),
             flesh: boxed(bone, &flesh[bone.joint]),
         });
         Anatomy { leg: body.leg, bones: bones.collect() }

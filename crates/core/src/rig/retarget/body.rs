@@ -1,10 +1,10 @@
 //! A humanoid as retargeting sees it: its bones, each with the turn from rest to the shared T-pose.
 
-use super::bulk::Bulk;
+use super::hull::Bulk;
 use super::soles::Soles;
 use super::tpose;
 use crate::error::{Result, bail};
-use crate::rig::{Humanoid, Model, Posture};
+use crate::rig::{BodyPart, Model, Posture, Role, Side};
 use glam::{Affine3A, Quat, Vec3};
 use std::sync::OnceLock;
 
@@ -21,12 +21,12 @@ pub struct Body {
     pub(super) leg: f32,
     pub(super) soles: Soles,
     pub(super) bulk: Bulk,
-    pub(super) anatomy: OnceLock<super::Anatomy>,
+    anatomy: OnceLock<super::Anatomy>,
 }
 
 #[derive(Debug)]
 pub(super) struct Bone {
-    pub role: &'static str,
+    pub role: Role,
     pub joint: usize,
     /// The nearest role toward the hips. Its joint need not be an ancestor.
     pub parent: Option<usize>,
@@ -36,16 +36,16 @@ pub(super) struct Bone {
     pub to_tpose: Quat,
 }
 
-impl Model {
-    /// Fails with what keeps the model from being a humanoid.
-    pub fn body(&self) -> Result<&Body> {
-        self.body.0.get_or_init(|| Body::of(self)).as_ref().map_err(Clone::clone)
+impl BodyCache {
+    /// Returns the model's body, which is measured on the first call. See [`Model::body`].
+    pub(in crate::rig) fn get(&self, model: &Model) -> Result<&Body> {
+        self.0.get_or_init(|| Body::of(model)).as_ref().map_err(Clone::clone)
     }
 }
 
 impl Body {
     fn of(model: &Model) -> Result<Self> {
-        let missing: Vec<&str> = model.humanoid.missing().collect();
+        let missing: Vec<&str> = model.humanoid.missing().map(Role::name).collect();
         if !missing.is_empty() {
             bail!("no joint was found for {}", missing.join(", "));
         }
@@ -79,23 +79,42 @@ impl Body {
         body
     }
 
-    pub(super) fn find(&self, role: &str) -> Option<usize> {
+    /// Returns the bones with the boxes around their vertices, which are measured on the first call.
+    pub(in crate::rig) fn anatomy(&self, model: &Model) -> &super::Anatomy {
+        self.anatomy.get_or_init(|| super::Anatomy::measure(model, self))
+    }
+    pub(super) fn find(&self, role: Role) -> Option<usize> {
         self.bones.iter().position(|bone| bone.role == role)
     }
 
-    pub(super) fn sides(&self, role: &str) -> [Option<usize>; 2] {
-        ["left", "right"].map(|side| self.find(&format!("{side}_{role}")))
+    /// Returns the index of a joint's bone, if the joint has a role.
+    pub(super) fn bone_at(&self, joint: usize) -> Option<usize> {
+        self.bones.iter().position(|bone| bone.joint == joint)
+    }
+    /// Returns the indices of a body part's left and right bones.
+    pub(super) fn sides(&self, part: BodyPart) -> [Option<usize>; 2] {
+        Side::BOTH.map(|side| self.find(part.on(side)))
+    }
+    /// Yields the upper and lower bones of the arms and legs.
+    pub(super) fn limb_bones(&self) -> impl Iterator<Item = usize> {
+        [BodyPart::UpperArm, BodyPart::LowerArm, BodyPart::UpperLeg, BodyPart::LowerLeg]
+            .into_iter()
+            .flat_map(|part| self.sides(part))
+            .flatten()
     }
 
     /// Between the left and the right one, at rest.
-    pub(super) fn middle(&self, role: &str) -> Vec3 {
-        self.sides(role).into_iter().flatten().map(|bone| self.bones[bone].place).sum::<Vec3>() / 2.0
+    pub(super) fn middle(&self, part: BodyPart) -> Vec3 {
+        self.sides(part).into_iter().flatten().map(|bone| self.bones[bone].place).sum::<Vec3>() / 2.0
     }
 
     /// The bone at the far end of a limb's or a finger's bone.
     pub(super) fn next(&self, bone: usize) -> Option<usize> {
         let mut children = (0..self.bones.len()).filter(|&other| self.bones[other].parent == Some(bone));
-        children.next().filter(|_| children.next().is_none())
+        match (children.next(), children.next()) {
+            (Some(only), None) => Some(only),
+            _ => None,
+        }
     }
 
     /// Leg lengths from the soles up to the lowest point of the trunk, at rest.
@@ -123,9 +142,8 @@ pub fn tpose_turns(model: &Model, matrices: &[Affine3A], standing: Quat) -> Vec<
 
 fn bones(model: &Model, matrices: &[Affine3A]) -> Vec<Bone> {
     let mut bones: Vec<Bone> = Vec::new();
-    for (role, joint) in Humanoid::all_roles().filter_map(|role| Some((role, model.humanoid.joint(role)?))) {
-        let mut above = std::iter::successors(Humanoid::parent_role(role), |role| Humanoid::parent_role(role));
-        let parent = above.find_map(|role| bones.iter().position(|bone| bone.role == role));
+    for (role, joint) in model.humanoid.roles_from_hips() {
+        let parent = role.ancestors().find_map(|role| bones.iter().position(|bone| bone.role == role));
         let place = matrices[joint].translation.into();
         bones.push(Bone { role, joint, parent, place, to_tpose: Quat::IDENTITY });
     }

@@ -5,24 +5,24 @@
 
 mod anatomy;
 mod body;
-mod bulk;
-mod capture;
-mod floor;
-mod perform;
-mod soles;
-mod tpose;
-mod twist;
-
-pub use anatomy::Anatomy;
-pub use body::BodyCache;
-pub(super) use body::{sole_level, tpose_turns};
 
 use super::{Model, RawClip};
 use crate::error::Result;
-use capture::Capture;
+use source::Capture;
+
+mod hull;
+mod soles;
+mod source;
+mod target;
+mod tpose;
+
+pub use anatomy::{Anatomy, Fleshed};
+pub use body::{Body, BodyCache};
+pub(super) use body::{sole_level, tpose_turns};
+pub use soles::Footing;
 
 /// `yaw` turns the whole clip, in radians about +Y. The take has tracks for the body alone.
 pub fn retarget(take: &RawClip, from: &Model, to: &Model, yaw: f32) -> Result<RawClip> {
     let capture = Capture::of(take, from, from.body()?, yaw);
-    Ok(take.with_tracks(perform::tracks(&capture, to, to.body()?)))
+    Ok(take.with_tracks(target::tracks(&capture, to, to.body()?)))
 }

@@ -2,7 +2,7 @@
 
 use super::body::Body;
 use crate::math::Bounds;
-use crate::rig::Model;
+use crate::rig::{Leg, Model, Side};
 use glam::{Quat, Vec3};
 
 /// Leg lengths. Vertices this near the ground outline a sole.
@@ -24,7 +24,8 @@ pub(super) struct Soles {
 
 impl Soles {
     pub fn find(body: &Body, model: &Model) -> Self {
-        let ends = [0, 1].map(|side| body.sides("foot")[side].or(body.sides("lower_leg")[side]).unwrap_or(0));
+        let ends =
+            Side::BOTH.map(|side| Leg::humanoid(model, side).and_then(|leg| body.bone_at(leg.ankle)).unwrap_or(0));
         let vertices = model.posed_vertices(model.skeleton.rest_pose(), model.skeleton.rest_matrices());
         let mut soles = Self::default();
         let mut ground = f32::INFINITY;
@@ -67,6 +68,7 @@ impl Soles {
 }
 
 /// How one leg stands, for planting its foot. Lengths are in model units.
+#[derive(Debug)]
 pub struct Footing {
     /// Heel and ball from the ankle, along the foot's own axes, and the tip from the toes, along theirs.
     pub sole: [Vec3; 3],
@@ -82,23 +84,23 @@ pub struct Footing {
     pub floor: f32,
 }
 
-impl Body {
-    /// The left leg is side 0. It has a foot.
-    pub fn footing(&self, model: &Model, side: usize) -> Footing {
-        let [thigh, foot] = ["upper_leg", "foot"].map(|role| self.sides(role)[side].unwrap_or(0));
-        let (toes, outline) = (self.next(foot).unwrap_or(foot), self.soles.outlines[side]);
+impl Footing {
+    /// Measures the sole of the humanoid's leg on `side`. The leg has a foot.
+    pub fn measure(model: &Model, body: &Body, leg: &Leg, side: Side) -> Self {
+        let [thigh, foot, toes] = [leg.hip, leg.ankle, leg.last_joint()].map(|joint| body.bone_at(joint).unwrap_or(0));
+        let outline = body.soles.outlines[side as usize];
         let own = |bone: usize, vector: Vec3| {
-            (self.bones[bone].to_tpose * model.skeleton.rest_rotations()[self.bones[bone].joint]).inverse() * vector
+            (body.bones[bone].to_tpose * model.skeleton.rest_rotations()[body.bones[bone].joint]).inverse() * vector
         };
-        let ball = self.bones[foot].to_tpose * (self.bones[toes].place - self.bones[foot].place);
+        let ball = body.bones[foot].to_tpose * (body.bones[toes].place - body.bones[foot].place);
         let under = |ahead: f32| Vec3::new(if ahead > 0.0 { ball.x } else { 0.0 }, outline.min.y, ahead);
         Footing {
             sole: [own(foot, under(outline.min.z)), own(foot, under(ball.z)), own(toes, under(outline.max.z) - ball)],
             ahead: [foot, thigh].map(|bone| own(bone, Vec3::Z)),
             left: own(foot, Vec3::X),
             ball: ball.y - outline.min.y,
-            length: self.leg - outline.min.y,
-            floor: self.soles.ground,
+            length: body.leg - outline.min.y,
+            floor: body.soles.ground,
         }
     }
 }

@@ -2,7 +2,7 @@
 //! The trunk, head, shoulders and feet are taken to rest as they would stand.
 
 use super::body::Body;
-use crate::rig::Model;
+use crate::rig::{BodyPart, Model, Role, Side};
 use glam::{Affine3A, Quat, Vec3};
 
 /// Radians. A knee or elbow bent this far at rest shows which way it hinges.
@@ -24,27 +24,26 @@ pub(super) fn align(body: &mut Body, rig: &Rig, standing: Quat) {
     for index in 0..body.bones.len() {
         let bone = &body.bones[index];
         let inherited = bone.parent.map_or(standing, |parent| body.bones[parent].to_tpose);
-        let part = bone.role.split_once('_').map_or("", |(_, part)| part);
+        let part = bone.role.part();
         let aimed = aim(bone.role).zip(direction(body, rig, index));
         let swung = aimed.map_or(inherited, |(aim, own)| Quat::from_rotation_arc(inherited * own, aim) * inherited);
         body.bones[index].to_tpose = match part {
-            "upper_arm" => hinged(body, rig, index, swung, Vec3::Z),
-            "upper_leg" => hinged(body, rig, index, swung, Vec3::NEG_Z),
-            "hand" => palm_down(body, index, swung),
-            "foot" if !rig.model.parts.is_empty() || inherited.angle_between(standing) < SPLAYED => standing,
+            BodyPart::UpperArm => hinged(body, rig, index, swung, Vec3::Z),
+            BodyPart::UpperLeg => hinged(body, rig, index, swung, Vec3::NEG_Z),
+            BodyPart::Hand => palm_down(body, index, swung),
+            BodyPart::Foot if !rig.model.parts.is_empty() || inherited.angle_between(standing) < SPLAYED => standing,
             _ => swung,
         };
     }
 }
 
 /// Where a bone points in the T-pose, for those that are straightened.
-pub(super) fn aim(role: &str) -> Option<Vec3> {
-    let (side, part) = role.split_once('_')?;
-    let outward = if side == "left" { Vec3::X } else { Vec3::NEG_X };
-    match part.split('_').next_back()? {
-        "leg" => Some(Vec3::NEG_Y),
-        "arm" | "hand" => Some(outward),
-        "proximal" | "intermediate" | "distal" if !part.starts_with("thumb") => Some(outward),
+pub(super) fn aim(role: Role) -> Option<Vec3> {
+    let outward = if role.side()? == Side::Left { Vec3::X } else { Vec3::NEG_X };
+    match role.part() {
+        BodyPart::UpperLeg | BodyPart::LowerLeg => Some(Vec3::NEG_Y),
+        BodyPart::UpperArm | BodyPart::LowerArm | BodyPart::Hand => Some(outward),
+        part if part.is_finger() && !BodyPart::FINGERS[0].contains(&part) => Some(outward),
         _ => None,
     }
 }
@@ -52,11 +51,11 @@ pub(super) fn aim(role: &str) -> Option<Vec3> {
 /// Along a bone at rest, in model space.
 fn direction(body: &Body, rig: &Rig, index: usize) -> Option<Vec3> {
     let bone = &body.bones[index];
-    let end = match bone.role.strip_suffix("_hand") {
-        Some(side) => body.bones[body.find(&format!("{side}_middle_proximal"))?].place,
-        None => body.next(index).map(|next| body.bones[next].place).or_else(|| tip(rig, bone.joint))?,
+    let end = match (bone.role.part(), bone.role.side()) {
+        (BodyPart::Hand, Some(side)) => body.bones[body.find(BodyPart::MiddleProximal.on(side))?].place,
+        _ => body.next(index).map(|next| body.bones[next].place).or_else(|| tip(rig, bone.joint))?,
     };
-    (end - bone.place).try_normalize().filter(|_| end.distance(bone.place) > 1e-3 * body.leg)
+    if end.distance(bone.place) > 1e-3 * body.leg { (end - bone.place).try_normalize() } else { None }
 }
 
 /// The middle of the joints that a bone with no further role carries.
@@ -81,10 +80,12 @@ fn hinged(body: &Body, rig: &Rig, index: usize, swung: Quat, bends: Vec3) -> Qua
 /// Rolls a hand so that its knuckles run from the little finger forward.
 fn palm_down(body: &Body, index: usize, swung: Quat) -> Quat {
     let role = body.bones[index].role;
-    let knuckle = |finger| Some(body.bones[body.find(&role.replace("hand", finger))?].place);
-    let (Some(axis), Some(first), Some(last)) =
-        (aim(role), knuckle("index_proximal"), knuckle("little_proximal").or(knuckle("ring_proximal")))
-    else {
+    let knuckle = |finger: BodyPart| Some(body.bones[body.find(finger.on(role.side()?))?].place);
+    let (Some(axis), Some(first), Some(last)) = (
+        aim(role),
+        knuckle(BodyPart::IndexProximal),
+        knuckle(BodyPart::LittleProximal).or(knuckle(BodyPart::RingProximal)),
+    ) else {
         return swung;
     };
     Quat::from_axis_angle(axis, angle_about(axis, swung * (first - last), Vec3::Z)) * swung

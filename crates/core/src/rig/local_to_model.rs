@@ -1,0 +1,309 @@
+//! Model space for a whole pose, quickly. [`Skeleton::matrices`] is the plain form of the same.
+
+use super::layout::{GROUPS_PER_BLOCK, Groups, ROWS_PER_BLOCK};
+use super::pose::ONES;
+use super::{Pose, Skeleton};
+use crate::math::lanes::{Wide, transpose_halves};
+use crate::math::{LANES, Lanes, prefetch};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x4, f32x8};
+use glam::{Affine3A, Mat4, Vec4};
+
+/// A joint's matrix as three rows, which is a quarter smaller than by columns.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(align(16))]
+pub struct JointMatrix([[f32; 4]; 3]);
+
+impl JointMatrix {
+    pub fn matrix(&self) -> Affine3A {
+        let [x, y, z] = self.0.map(Vec4::from);
+        Affine3A::from_mat4(Mat4::from_cols(x, y, z, Vec4::W).transpose())
+    }
+}
+
+/// Converts one pose. See [`Skeleton::local_to_model`].
+pub(super) fn convert(skeleton: &Skeleton, pose: &Pose, placements: &mut Vec<JointMatrix>) -> bool {
+    let placements = make_room(skeleton, placements);
+    dispatch!(Level::new(), simd => {
+    local_matrices(simd, pose, skeleton.rest_pose(), placements);
+    multiply_by_parents(simd, &skeleton.links, placements)
+    })
+}
+
+/// Resizes the output to a whole number of blocks.
+fn make_room<'a>(skeleton: &Skeleton, placements: &'a mut Vec<JointMatrix>) -> &'a mut [JointMatrix] {
+    let count = skeleton.rest_pose().layout.blocks() * LANES;
+    if placements.len() != count {
+        *placements = vec![JointMatrix::default(); count];
+    }
+    placements
+}
+
+/// By rows. With no scale it is 1.
+#[inline(always)]
+fn local_matrix<S: Simd>(
+    simd: S,
+    Wide([tx, ty, tz]): Wide<S, 3>,
+    Wide([x, y, z, w]): Wide<S, 4>,
+    scale: Option<Wide<S, 3>>,
+) -> [Wide<S, 4>; 3] {
+    let (x2, y2, z2, one) = (x + x, y + y, z + z, f32x8::splat(simd, 1.0));
+    let (wx, wy, wz, less_xx) = (w * x2, w * y2, w * z2, one - x * x2);
+    let (yy, zz) = (y * y2, z * z2);
+    let mut rows = [
+        [one - yy - zz, x.mul_sub(y2, wz), x.mul_add(z2, wy), tx],
+        [x.mul_add(y2, wz), less_xx - zz, y.mul_sub(z2, wx), ty],
+        [x.mul_sub(z2, wy), y.mul_add(z2, wx), less_xx - yy, tz],
+    ];
+    if let Some(Wide([sx, sy, sz])) = scale {
+        for row in &mut rows {
+            *row = [row[0] * sx, row[1] * sy, row[2] * sz, row[3]];
+        }
+    }
+    [Wide(rows[0]), Wide(rows[1]), Wide(rows[2])]
+}
+
+#[inline(always)]
+fn local_matrices<S: Simd>(simd: S, pose: &Pose, at_rest: &Pose, placements: &mut [JointMatrix]) {
+    let blocks = pose.rows.as_chunks::<ROWS_PER_BLOCK>().0.iter().zip(at_rest.rows.as_chunks::<ROWS_PER_BLOCK>().0);
+    for (block, (placements, (own, rest))) in placements.as_chunks_mut::<LANES>().0.iter_mut().zip(blocks).enumerate() {
+        // What is at rest is read from the skeleton, which a whole crowd has in the cache.
+        let rows = |group: usize| if pose.moved.has(block * GROUPS_PER_BLOCK + group) { own } else { rest };
+        let scaled = if pose.moved.has(block * GROUPS_PER_BLOCK + 2) { pose } else { at_rest };
+        let scale = Wide::load(simd, scaled.rows_from(pose.layout.scale_row(block)).unwrap_or(&[ONES; 3]));
+        let matrix = local_matrix(simd, Wide::load(simd, &rows(0)[..3]), Wide::load(simd, &rows(1)[3..]), Some(scale));
+        for (row, Wide(columns)) in matrix.into_iter().enumerate() {
+            for (lane, pair) in transpose_halves(simd, columns).into_iter().enumerate() {
+                let (low, high) = pair.split();
+                low.store_array(&mut placements[lane].0[row]);
+                high.store_array(&mut placements[lane + 4].0[row]);
+            }
+        }
+    }
+}
+
+/// `links` pair each joint with its parent, shallowest first, so that neighbours seldom wait for each other.
+#[inline(always)]
+fn multiply_by_parents<S: Simd>(simd: S, links: &[(u32, Option<u32>)], placements: &mut [JointMatrix]) -> bool {
+    let (mut sum, last) = (f32x4::splat(simd, 0.0), f32x4::load_array(simd, [0.0, 0.0, 0.0, 1.0]));
+    for &(joint, parent) in links {
+        let [x, y, z] = &placements[joint as usize].0;
+        let mut rows = [f32x4::load_array_ref(simd, x), f32x4::load_array_ref(simd, y), f32x4::load_array_ref(simd, z)];
+        if let Some(parent) = parent {
+            let [x, y, z] = rows;
+            for (row, above) in rows.iter_mut().zip(&placements[parent as usize].0) {
+                *row = x.mul_add(above[0], y.mul_add(above[1], z.mul_add(above[2], last * above[3])));
+            }
+            for (row, stored) in rows.iter().zip(&mut placements[joint as usize].0) {
+                row.store_array(stored);
+            }
+        }
+        sum += rows[0] + rows[1] + rows[2];
+    }
+    sum.reduce_sum().is_finite()
+}
+
+/// One joint's matrix in each of the poses, by rows.
+type Matrix = [[Lanes; 4]; 3];
+
+/// Holds its scratch memory, so that a steady tick allocates nothing.
+#[derive(Default)]
+pub struct LocalToModelBatch {
+    matrices: Vec<Matrix>,
+    /// Where the lanes that no pose fills are written.
+    spare: [Vec<JointMatrix>; LANES],
+}
+
+impl LocalToModelBatch {
+    /// With fewer poses, one at a time is quicker.
+    pub const FEWEST: usize = 4;
+
+    /// For one to eight poses. False if any of the placements may not be finite.
+    pub fn local_to_model(&mut self, skeleton: &Skeleton, jobs: &mut [(&Pose, &mut Vec<JointMatrix>)]) -> bool {
+        let poses = std::array::from_fn(|lane| jobs[lane % jobs.len()].0);
+        self.matrices.resize(skeleton.rest_pose().layout.blocks() * LANES, Default::default());
+        let (count, mut spare) = (skeleton.joints().len(), self.spare.iter_mut());
+        let mut own = jobs.iter_mut().map(|(_, placements)| &mut **placements);
+        let targets: [&mut [JointMatrix]; LANES] = std::array::from_fn(|_| {
+            own.next().or_else(|| spare.next()).map_or(&mut [][..], |placements| make_room(skeleton, placements))
+        });
+        dispatch!(Level::new(), simd => {
+            compose(simd, skeleton, &poses, &targets, &mut self.matrices);
+            hand_out(simd, &self.matrices[..count], targets)
+        })
+    }
+}
+
+/// Some rows of one block, turned from a lane for each joint to a lane for each pose. `lacking` stands in for those
+/// that a slim pose does not have.
+#[inline(always)]
+#[allow(clippy::needless_range_loop)] // As for `Wide`.
+fn gather<S: Simd, const N: usize>(
+    simd: S,
+    poses: &[&Pose; LANES],
+    first: usize,
+    lacking: Option<&[Lanes; N]>,
+    turned: &mut [[Lanes; N]; LANES],
+) {
+    let mut rows: [&[Lanes]; LANES] = [&[]; LANES];
+    for lane in 0..LANES {
+        rows[lane] = match lacking {
+            Some(lacking) => poses[lane].rows_from(first).unwrap_or(lacking),
+            None => &poses[lane].rows[first..first + N],
+        };
+    }
+    for row in 0..N {
+        for half in 0..2 {
+            let mut pairs = [f32x8::splat(simd, 0.0); 4];
+            for lane in 0..4 {
+                let four = |lane: usize| f32x4::load_array_ref(simd, &rows[lane][row].0.as_chunks().0[half]);
+                pairs[lane] = four(lane).combine(four(lane + 4));
+            }
+            let joints = transpose_halves(simd, pairs);
+            for joint in 0..4 {
+                joints[joint].store_array(&mut turned[4 * half + joint][row].0);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+#[allow(clippy::needless_range_loop)]
+fn compose<S: Simd>(
+    simd: S,
+    skeleton: &Skeleton,
+    poses: &[&Pose; LANES],
+    targets: &[&mut [JointMatrix]; LANES],
+    matrices: &mut [Matrix],
+) {
+    let rest = skeleton.rest_pose();
+    let moved = Groups(poses.iter().fold(0, |moved, pose| moved | pose.moved.0));
+    let (mut translations, mut rotations, mut scales) = ([[ONES; 3]; LANES], [[ONES; 4]; LANES], [[ONES; 3]; LANES]);
+    for (block, joints) in skeleton.joints().chunks(LANES).enumerate() {
+        let group = block * GROUPS_PER_BLOCK;
+        let (slides, is_scaled) = (moved.has(group), moved.has(group + 2) || skeleton.is_scaled);
+        gather(simd, poses, block * ROWS_PER_BLOCK + 3, None, &mut rotations);
+        if slides {
+            gather(simd, poses, block * ROWS_PER_BLOCK, None, &mut translations);
+        }
+        if is_scaled {
+            gather(simd, poses, rest.layout.scale_row(block), Some(&[ONES; 3]), &mut scales);
+        }
+        for (lane, joint) in joints.iter().enumerate().take(LANES) {
+            // Memory that is written next arrives a little at a time, while this is computed.
+            prefetch(&targets[lane].as_chunks::<LANES>().0[block]);
+            let at_rest = joint.rest.translation;
+            let at_rest =
+                Wide([f32x8::splat(simd, at_rest.x), f32x8::splat(simd, at_rest.y), f32x8::splat(simd, at_rest.z)]);
+            let translation = if slides { Wide::load(simd, &translations[lane]) } else { at_rest };
+            let scale = if is_scaled { Some(Wide::load(simd, &scales[lane])) } else { None };
+            let local = local_matrix(simd, translation, Wide::load(simd, &rotations[lane]), scale);
+            let (earlier, later) = matrices.split_at_mut(block * LANES + lane);
+            let (own, parent) = (&mut later[0], joint.parent.map(|parent| &earlier[parent]));
+            for row in 0..3 {
+                let placed = match parent {
+                    Some(parent) => {
+                        let Wide([a, b, c, d]) = Wide::load(simd, &parent[row]);
+                        let mut placed = local[2].scaled(c);
+                        placed.0[3] = local[2].0[3].mul_add(c, d);
+                        placed.plus_scaled(local[1], b).plus_scaled(local[0], a)
+                    }
+                    None => local[row],
+                };
+                placed.store(&mut own[row]);
+            }
+        }
+    }
+}
+
+/// False if any is not finite.
+#[inline(always)]
+#[allow(clippy::needless_range_loop)]
+fn hand_out<S: Simd>(simd: S, matrices: &[Matrix], mut targets: [&mut [JointMatrix]; LANES]) -> bool {
+    let mut sum = f32x8::splat(simd, 0.0);
+    // Lengths that are known to be equal need no check in the loop.
+    for lane in 0..LANES {
+        targets[lane] = &mut std::mem::take(&mut targets[lane])[..matrices.len()];
+    }
+    for joint in 0..matrices.len() {
+        for row in 0..3 {
+            let pairs = transpose_halves(simd, Wide::<S, 4>::load(simd, &matrices[joint][row]).0);
+            sum += (pairs[0] + pairs[1]) + (pairs[2] + pairs[3]);
+            for lane in 0..4 {
+                let (low, high) = pairs[lane].split();
+                low.store_array(&mut targets[lane][joint].0[row]);
+                high.store_array(&mut targets[lane + 4][joint].0[row]);
+            }
+        }
+    }
+    sum.reduce_sum().is_finite()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::math::Transform;
+    use crate::rig::Joint;
+    use glam::{Quat, Vec3};
+
+    #[test]
+    fn a_slim_pose_is_the_same_as_a_whole_one_before_and_after_a_scale_is_set() {
+        let joint = |index: usize| Joint {
+            name: index.to_string(),
+            parent: index.checked_sub(1),
+            rest: Transform { translation: Vec3::Y, ..Transform::IDENTITY },
+        };
+        let skeleton = Skeleton::new((0..20).map(joint).collect(), Vec::new());
+        let (mut whole, mut slim, mut placements) =
+            (skeleton.rest_pose().clone(), skeleton.rest_pose().slim(), Vec::new());
+        for (scale, bytes, height) in [(1.0, 21 * 32, 20.0), (2.0, 30 * 32, 30.0)] {
+            [&mut whole, &mut slim].into_iter().for_each(|pose| pose.set_scale(9, Vec3::splat(scale)));
+            assert!(skeleton.local_to_model(&slim, &mut placements) && slim == whole && slim.bits().eq(whole.bits()));
+            assert_eq!(
+                (slim.bytes(), slim.joint(9), placements[19].matrix().translation.y),
+                (bytes, whole.joint(9), height)
+            );
+        }
+    }
+
+    #[test]
+    fn lanes_agree_with_plain_matrices() {
+        let mut random = fastrand::Rng::with_seed(5);
+        let mut vector = || Vec3::from([(); 3].map(|()| random.f32() * 2.0 - 1.0));
+        let mut any = || Transform {
+            translation: vector(),
+            rotation: Quat::from_scaled_axis(vector() * 2.0),
+            scale: vector() * 1.2,
+        };
+        for count in [1, 8, 13, 200_usize] {
+            let joint = |index: usize| Joint {
+                name: index.to_string(),
+                parent: (!index.is_multiple_of(7)).then_some(index / 2),
+                rest: any(),
+            };
+            let skeleton = Skeleton::new((0..count).map(joint).collect(), Vec::new());
+            let (mut pose, mut placements) = (skeleton.rest_pose().clone(), Vec::new());
+            (0..count).step_by(19).for_each(|joint| pose.set_joint(joint, any()));
+            assert!(skeleton.local_to_model(&pose, &mut placements));
+            for (own, plain) in placements.iter().zip(skeleton.matrices(&pose, Affine3A::IDENTITY)) {
+                assert!(own.matrix().abs_diff_eq(plain, 1e-5), "{own:?} {plain}");
+            }
+            let mut poses: Vec<Pose> = vec![skeleton.rest_pose().clone(); 4];
+            poses.iter_mut().enumerate().for_each(|(index, pose)| pose.set_joint(index * 3 % count, any()));
+            let mut abreast = |pose: &Pose| {
+                let mut results = vec![Vec::new(); 5];
+                let mut jobs: Vec<_> = poses.iter().chain([pose]).zip(&mut results).collect();
+                let is_finite = crate::rig::LocalToModelBatch::default().local_to_model(&skeleton, &mut jobs);
+                for (pose, result) in jobs.iter().filter(|_| is_finite) {
+                    skeleton.local_to_model(pose, &mut placements);
+                    assert!((0..count).all(|joint| result[joint].0 == placements[joint].0));
+                }
+                is_finite
+            };
+            assert!(abreast(&pose));
+            pose.set_scale(count - 1, Vec3::INFINITY);
+            assert!(!abreast(&pose));
+            assert!(!skeleton.local_to_model(&pose, &mut placements));
+        }
+    }
+}

@@ -1,0 +1,311 @@
+//! How much of each channel a layer takes, from 0 to 1: one row of lanes for each group of a pose.
+
+#[cfg(test)]
+mod tests;
+
+use super::clip::STILL;
+use super::layout::{GROUPS_PER_BLOCK, Groups, Layout, ROWS_PER_BLOCK};
+use super::{Channel, Clip, Pose};
+use crate::math::Lanes;
+use crate::math::lanes::Wide;
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x8};
+use smallvec::SmallVec;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mask {
+    layout: Layout,
+    pub(super) rows: Vec<Lanes>,
+    /// Those with any weight.
+    pub(super) groups: Groups,
+}
+
+impl Mask {
+    pub fn empty(layout: Layout) -> Self {
+        Self { layout, rows: vec![Lanes::splat(0.0); layout.groups()], groups: Groups::default() }
+    }
+
+    pub fn get(&self, channel: Channel) -> f32 {
+        let slot = self.layout.slot(channel);
+        self.rows[slot.group].0[slot.lane]
+    }
+
+    pub fn set(&mut self, channel: Channel, weight: f32) {
+        let slot = self.layout.slot(channel);
+        self.rows[slot.group].0[slot.lane] = weight;
+        if weight != 0.0 {
+            self.groups.add(slot.group);
+        }
+    }
+
+    pub fn set_joint(&mut self, joint: usize, weight: f32) {
+        for channel in Channel::of_joint(joint) {
+            self.set(channel, weight);
+        }
+    }
+}
+
+/// One clip at one time, with its share of a blend.
+#[derive(Clone, Copy, Debug)]
+pub struct Sample<'a> {
+    pub clip: &'a Clip,
+    /// Seconds into the clip.
+    pub time: f64,
+    pub weight: f32,
+    /// Scales the weight by channel.
+    pub only: Option<&'a Mask>,
+}
+
+impl<'a> Sample<'a> {
+    pub fn new(clip: &'a Clip, time: f64, weight: f32) -> Self {
+        Self { clip, time, weight, only: None }
+    }
+
+    /// Its frames hold all of it.
+    fn is_plain(&self) -> bool {
+        self.clip.exact.is_empty() && self.clip.rounded.is_empty()
+    }
+}
+
+/// Holds the scratch memory of blending, so that a steady tick allocates nothing.
+#[derive(Default)]
+pub struct Mixer {
+    /// Whole poses of the clips that have exact tracks.
+    patched: Vec<Pose>,
+}
+
+impl Mixer {
+    /// Moves `pose` toward the blend of `samples`, by `weight` times `mask` times the samples' total weight,
+    /// which is at most 1.
+    #[inline]
+    pub fn blend(&mut self, pose: &mut Pose, samples: &[Sample], weight: f32, mask: Option<&Mask>) {
+        match samples {
+            [one] if one.is_plain() => blend_sources(pose, &[Source::new(one)], weight, mask),
+            [one, other] if one.is_plain() && other.is_plain() => {
+                blend_sources(pose, &[Source::new(one), Source::new(other)], weight, mask)
+            }
+            _ => self.blend_any(pose, samples, weight, mask),
+        }
+    }
+
+    /// The same as a reset to `rest` and then a blend, but what the blend covers is not reset first.
+    #[inline]
+    pub fn blend_onto_rest(
+        &mut self,
+        pose: &mut Pose,
+        rest: &Pose,
+        samples: &[Sample],
+        weight: f32,
+        mask: Option<&Mask>,
+    ) {
+        let moved = samples.iter().fold(0, |moved, own| moved | own.clip.first.moved.0);
+        let is_covered = covers(samples.iter().map(|own| (own.weight, own.only)), weight, mask);
+        pose.reset_but_for(Groups(if is_covered { moved } else { 0 }), rest);
+        self.blend(pose, samples, weight, mask);
+    }
+
+    #[inline(never)]
+    fn blend_any(&mut self, pose: &mut Pose, samples: &[Sample], weight: f32, mask: Option<&Mask>) {
+        let is_exact = |sample: &&Sample| !sample.clip.exact.is_empty();
+        for (index, sample) in samples.iter().filter(is_exact).enumerate() {
+            if index == self.patched.len() {
+                self.patched.push(sample.clip.first.clone());
+            }
+            sample_exactly(sample.clip, sample.time, &mut self.patched[index]);
+        }
+        let mut patched = self.patched.iter();
+        let source = |sample| match is_exact(&sample).then(|| patched.next()).flatten() {
+            Some(pose) => Source { still: &pose.rows, offsets: &[], ..Source::new(sample) },
+            None => Source::new(sample),
+        };
+        let sources: SmallVec<[Source; 8]> = samples.iter().map(source).collect();
+        blend_sources(pose, &sources, weight, mask);
+        if let [sample] = samples
+            && !sample.clip.rounded.is_empty()
+        {
+            restore_held_keys(pose, sample, weight, mask);
+        }
+    }
+}
+
+/// glTF uses a key as it is stored. A blend normalises it, so it is put back wherever nothing is blended with it.
+#[cold]
+fn restore_held_keys(pose: &mut Pose, sample: &Sample, weight: f32, mask: Option<&Mask>) {
+    for track in &sample.clip.rounded {
+        let masked: f32 = [mask, sample.only].into_iter().flatten().map(|mask| mask.get(track.channel)).product();
+        if let Some(key) = track.held(key_time(sample.time)).filter(|_| weight * sample.weight * masked >= 1.0) {
+            pose.set(track.channel, key);
+        }
+    }
+}
+
+/// A tick that lands on a step key sees the new value, whichever way the two times were rounded.
+fn key_time(time: f64) -> f32 {
+    (time + 1e-6) as f32
+}
+
+fn sample_exactly(clip: &Clip, time: f64, pose: &mut Pose) {
+    pose.copy_from(&clip.first);
+    blend_sources(pose, &[Source::new(&Sample::new(clip, time, 1.0))], 1.0, None);
+    let time = key_time(time);
+    for track in &clip.exact {
+        pose.set(track.channel, track.sample(time));
+    }
+}
+
+/// A sample with its frames looked up.
+struct Source<'a> {
+    still: &'a [Lanes],
+    /// Empty when every group is still.
+    offsets: &'a [u32],
+    /// The two around its time, the rows in each, and the share of each.
+    frames: &'a [Lanes],
+    stride: u32,
+    between: [f32; 2],
+    weight: f32,
+    only: Option<&'a Mask>,
+    moved: Groups,
+}
+
+impl<'a> Source<'a> {
+    #[inline(always)]
+    fn new(sample: &Sample<'a>) -> Self {
+        let Sample { clip, time, weight, only } = *sample;
+        let (frames, share) = clip.frames_at(time);
+        Self {
+            still: &clip.first.rows,
+            offsets: &clip.offsets,
+            frames,
+            stride: clip.rows_per_frame as u32,
+            between: [1.0 - share, share],
+            weight,
+            only,
+            moved: clip.first.moved,
+        }
+    }
+
+    /// With the factor that makes a rotation nearly unit, which costs less on its weight than on itself.
+    #[inline(always)]
+    fn read<S: Simd, const N: usize>(&self, simd: S, group: usize, row: usize) -> (Wide<S, N>, f32x8<S>) {
+        // A still group's offset lies past any frame.
+        let (offset, one) = (self.offsets.get(group).copied().unwrap_or(STILL) as usize, f32x8::splat(simd, 1.0));
+        let Some(both) = self.frames.get(offset..offset.saturating_add(self.stride as usize + N)) else {
+            return (Wide::load(simd, &self.still[row..]), one);
+        };
+        let (from, to) = (Wide::load(simd, both), Wide::load(simd, &both[self.stride as usize..]));
+        if N != 4 {
+            return (from.lerp(to, f32x8::splat(simd, self.between[1])), one);
+        }
+        let value =
+            from.scaled(f32x8::splat(simd, self.between[0])).plus_scaled(to, f32x8::splat(simd, self.between[1]));
+        (value, value.to_nearly_unit())
+    }
+}
+
+/// Whether nothing of the pose below is left, given each sample's weight and `only`.
+#[inline]
+fn covers<'a>(mut samples: impl Iterator<Item = (f32, Option<&'a Mask>)>, weight: f32, mask: Option<&Mask>) -> bool {
+    mask.is_none()
+        && samples
+            .try_fold(0.0, |total, (own, only)| only.is_none().then_some(total + own))
+            .is_some_and(|total| weight * total > 1.0 - 1e-6)
+}
+
+#[inline]
+fn blend_sources(pose: &mut Pose, sources: &[Source], weight: f32, mask: Option<&Mask>) {
+    // Rest blended with rest is rest, so only the groups that something has moved are visited.
+    let moved = sources.iter().fold(pose.moved.0, |moved, own| moved | own.moved.0);
+    let groups = Groups(moved & mask.map_or(u64::MAX, |mask| mask.groups.0));
+    let covers = covers(sources.iter().map(|own| (own.weight, own.only)), weight, mask);
+    pose.moved.0 |= groups.0;
+    dispatch!(Level::new(), simd => {
+        // The usual cases get loops with a known length and no choices, which keep their sources in registers.
+        let pass = Pass { simd, sources, weight, mask, covers, is_whole: false };
+        match sources {
+            [_] if covers => Pass { sources: &sources[..1], covers: true, is_whole: true, ..pass }.run(pose, groups),
+            [_, _] if covers => Pass { sources: &sources[..2], covers: true, is_whole: true, ..pass }.run(pose, groups),
+            [one] if one.only.is_none() => Pass { sources: &sources[..1], covers: false, is_whole: true, ..pass }.run(pose, groups),
+            _ => pass.run(pose, groups),
+        }
+    });
+}
+
+struct Pass<'a, S: Simd> {
+    simd: S,
+    sources: &'a [Source<'a>],
+    weight: f32,
+    mask: Option<&'a Mask>,
+    /// Nothing of the pose below is left.
+    covers: bool,
+    /// It is known that no source has an `only`.
+    is_whole: bool,
+}
+
+impl<S: Simd> Pass<'_, S> {
+    #[inline(always)]
+    fn run(&self, pose: &mut Pose, mut groups: Groups) {
+        let layout = pose.layout;
+        // Nearly all that moves is a rotation, and a loop of those alone is much tighter.
+        let mut turning = groups.take_rotations(layout);
+        while turning != 0 {
+            let group = turning.trailing_zeros();
+            let block = (group / GROUPS_PER_BLOCK as u32) as usize;
+            self.group::<4>(&mut pose.rows, group as usize, block * ROWS_PER_BLOCK + 3);
+            turning &= turning - 1;
+        }
+        let mut group = groups.next(0);
+        while let Some(rows) = layout.rows_of(group) {
+            if rows.end > pose.rows.len() {
+                pose.widen();
+            }
+            match rows.len() {
+                4 => self.group::<4>(&mut pose.rows, group, rows.start),
+                3 => self.group::<3>(&mut pose.rows, group, rows.start),
+                _ => self.group::<1>(&mut pose.rows, group, rows.start),
+            }
+            group = groups.next(group + 1);
+        }
+    }
+
+    /// Blends one group of `N` rows. Only rotations have four.
+    #[inline(always)]
+    fn group<const N: usize>(&self, rows: &mut [Lanes], group: usize, row: usize) {
+        let simd = self.simd;
+        let Some((first, others)) = self.sources.split_first() else { return };
+        let ((alone, to_unit), mut total) = (first.read::<S, N>(simd, group, row), self.share(first, group));
+        let mut sum = alone.scaled(total * to_unit);
+        for source in others {
+            let ((value, to_unit), weight) = (source.read::<S, N>(simd, group, row), self.share(source, group));
+            total += weight;
+            sum = sum
+                .plus_scaled(value, if N == 4 { (weight * to_unit).copysign(sum.dot(value) + 1e-9) } else { weight });
+        }
+        if self.covers {
+            return if N == 4 { sum.normalized() } else { sum }.store(&mut rows[row..]);
+        }
+        let below = Wide::<S, N>::load(simd, &rows[row..]);
+        let layer = self.masked(self.weight, self.mask, group);
+        let share = layer * total.min(1.0);
+        let kept = below.scaled(f32x8::splat(simd, 1.0) - share);
+        let blended = if N == 4 {
+            let (above, share) = if others.is_empty() { (alone, share * to_unit) } else { (sum.normalized(), share) };
+            kept.plus_scaled(above, share.copysign(below.dot(above))).normalized()
+        } else {
+            kept.plus_scaled(sum, layer)
+        };
+        blended.store(&mut rows[row..]);
+    }
+
+    #[inline(always)]
+    fn share(&self, source: &Source, group: usize) -> f32x8<S> {
+        self.masked(source.weight, source.only.filter(|_| !self.is_whole), group)
+    }
+
+    #[inline(always)]
+    fn masked(&self, weight: f32, mask: Option<&Mask>, group: usize) -> f32x8<S> {
+        match mask {
+            Some(mask) => mask.rows[group].load(self.simd) * weight,
+            None => f32x8::splat(self.simd, weight),
+        }
+    }
+}

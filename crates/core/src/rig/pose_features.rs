@@ -1,0 +1,75 @@
+//! Poses in brief, so that a transition can find the frame most like the pose that it leaves.
+
+use super::{Clip, Model, Role};
+use glam::Vec3;
+
+const FEATURE_JOINTS: usize = 8;
+
+/// A pose in brief, for comparing: two points near each of a few joints, in model space.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Features([Vec3; 2 * FEATURE_JOINTS]);
+
+impl Features {
+    pub fn add(&mut self, other: &Self, weight: f32) {
+        for (point, other) in self.0.iter_mut().zip(other.0) {
+            *point += other * weight;
+        }
+    }
+
+    /// The sum of squared distances.
+    pub fn distance(&self, other: &Self) -> f32 {
+        self.0.iter().zip(other.0).map(|(point, other)| point.distance_squared(other)).sum()
+    }
+}
+
+#[derive(Debug)]
+pub struct FeatureTrack {
+    duration: f64,
+    frames: Vec<Features>,
+}
+
+impl FeatureTrack {
+    const RATE: f64 = 30.0;
+    const MAX_SPANS: f64 = 2000.0;
+    /// The legs count most, since feet that cross or skate are what shows.
+    const ROLES: [Role; FEATURE_JOINTS] = [
+        Role::LEFT_FOOT,
+        Role::RIGHT_FOOT,
+        Role::LEFT_LOWER_LEG,
+        Role::RIGHT_LOWER_LEG,
+        Role::HIPS,
+        Role::HEAD,
+        Role::LEFT_HAND,
+        Role::RIGHT_HAND,
+    ];
+
+    pub(super) fn measure(model: &Model, clip: &Clip) -> Self {
+        let skeleton = &model.skeleton;
+        let any = |index: usize| (index + 1) * skeleton.joints().len() / FEATURE_JOINTS;
+        let joints = (0..FEATURE_JOINTS)
+            .map(|index| model.humanoid.joint_typed(Self::ROLES[index]).or(any(index).checked_sub(1)));
+        let joints: Vec<usize> = joints.flatten().collect();
+        let reach = 0.05 * Some(model.bounds.size().length()).filter(|size| *size > 0.0).unwrap_or(1.0);
+        let spans = (clip.duration * Self::RATE).ceil().clamp(1.0, Self::MAX_SPANS);
+        let measure = |frame: usize| {
+            let (pose, mut features) = (clip.pose_at(clip.duration * frame as f64 / spans), Features::default());
+            for (points, &joint) in features.0.chunks_mut(2).zip(&joints) {
+                let (position, rotation) =
+                    (skeleton.matrix_of(&pose, joint).translation, skeleton.rotation_of(&pose, joint));
+                points.copy_from_slice(&[Vec3::X, Vec3::Y].map(|axis| Vec3::from(position) + rotation * axis * reach));
+            }
+            features
+        };
+        Self { duration: clip.duration, frames: (0..=spans as usize).map(measure).collect() }
+    }
+
+    pub fn at(&self, time: f64) -> Features {
+        let spans = (self.frames.len() - 1) as f64;
+        let position = if self.duration > 0.0 { (time / self.duration * spans).clamp(0.0, spans) } else { 0.0 };
+        let frame = position.floor().min(spans - 1.0);
+        let (mut features, share) = (Features::default(), (position - frame) as f32);
+        features.add(&self.frames[frame as usize], 1.0 - share);
+        features.add(&self.frames[frame as usize + 1], share);
+        features
+    }
+}
