@@ -7,31 +7,38 @@ use super::{Material, Pose, Skeleton, Texture};
 use crate::math::shortest_turn;
 use glam::{Affine3A, Mat3A, Quat, Vec3};
 
+/// The parts of a VRM that glTF has no place for.
 #[derive(Clone, Debug, Default)]
 pub struct Avatar {
+    /// The expressions, with the rules between them.
     pub expressions: Vec<Expression>,
+    /// What each expression adds to the file's morphs.
     pub binds: Vec<MorphBind>,
+    /// What each expression does to materials.
     pub material_binds: Vec<MaterialBind>,
+    /// How far the eyes move, if the file says.
     pub look_at: Option<LookAtRanges>,
-    /// Each comes after those that it depends on.
+    /// The node constraints. Each comes after those that it depends on.
     pub constraints: Vec<NodeConstraint>,
+    /// The chains of spring bones.
     pub springs: Vec<SpringChain>,
+    /// The shapes that spring bones collide with.
     pub colliders: Vec<Collider>,
 }
 
-/// Morph channels with rules.
+/// A facial expression: morph channels, with rules on how they combine with others.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Expression {
     /// The `shared_name` of its morphs.
     pub name: String,
-    /// At least one.
+    /// The morph channels that hold its weight. There is at least one.
     pub morphs: Vec<usize>,
-    /// It binds nothing, as is so of presets that the maker left unfilled.
+    /// Whether it binds nothing, as with presets that the maker left unfilled.
     pub is_empty: bool,
-    /// For a mood: morphs that, at the mood's own weight, undo what it does to the mouth and leave the rest.
-    /// The list is empty if it leaves the mouth alone, and absent where no vowels show where the mouth is.
+    /// Morphs that, at a mood's own weight, undo what it does to the mouth and leave the rest. The list is empty if it
+    /// leaves the mouth alone, and absent if it is no mood or no vowels show where the mouth is.
     pub mouth_off: Option<Vec<usize>>,
-    /// Shows fully above one half, and otherwise not at all.
+    /// Whether it shows fully above a weight of one half, and otherwise not at all.
     pub is_binary: bool,
     /// Which kind of automatic motion it is, if any.
     pub feature: Option<FaceFeature>,
@@ -39,23 +46,32 @@ pub struct Expression {
     pub overrides: [Override; 3],
 }
 
-/// An expression's channel has a target of its own, which holds `weight` of one of the file's morphs.
+/// Records that an expression's own morph target includes one of the file's morphs.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct MorphBind {
+    /// The morph channel that holds the expression's weight.
     pub expression: usize,
+    /// The channel of the file's morph.
     pub morph: usize,
+    /// How much of that morph shows when the expression is at 1.
     pub weight: f32,
 }
 
+/// A kind of automatic facial motion, which an expression can override.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FaceFeature {
+    /// The vowels of lip sync.
     Mouth,
+    /// The closing of either eye or both.
     Blink,
+    /// The expressions that point the eyes.
     Gaze,
 }
 
+/// Says what an expression does to the expressions of one [`FaceFeature`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Override {
+    /// They are left alone.
     #[default]
     None,
     /// Any weight at all turns them off.
@@ -64,12 +80,12 @@ pub enum Override {
     Blend,
 }
 
-/// Joints that swing, as of hair or a skirt.
+/// A chain of spring bones, as of hair or a skirt.
 #[derive(Clone, Debug, PartialEq)]
 pub struct SpringChain {
-    /// May be empty.
+    /// The name in the file, which may be empty.
     pub name: String,
-    /// At least one, each below the one before. Each turns to point at the next.
+    /// There is at least one joint, each below the one before. Each turns to point at the next.
     pub joints: Vec<SpringJoint>,
     /// Where the last joint's bone ends, in that joint's space. With none, that joint is only a tip.
     pub tail: Option<Vec3>,
@@ -79,31 +95,50 @@ pub struct SpringChain {
     pub center: Option<usize>,
 }
 
+/// The settings of one spring bone.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SpringJoint {
+    /// The joint that swings.
     pub joint: usize,
-    /// Of the ball at the bone's end that meets colliders.
+    /// The radius in metres of the ball at the bone's end, which meets colliders.
     pub radius: f32,
     /// Metres a second at which each step moves the bone's end along its direction at rest.
     pub stiffness: f32,
-    /// Likewise, along a direction that is fixed in the world. It is given in model space, for a character at a yaw of 0.
+    /// Metres a second at which each step moves the bone's end along a direction that is fixed in the world. It is
+    /// given in model space, for a character at a yaw of 0.
     pub gravity: Vec3,
-    /// The share of its velocity that the bone's end loses each step, from 0 to 1.
+    /// The fraction of its velocity that the bone's end loses each step, from 0 to 1.
     pub drag: f32,
 }
 
+/// A shape that moves with a joint and deflects spring bones.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Collider {
+    /// The joint that carries it.
     pub joint: usize,
+    /// The shape, in that joint's space.
     pub shape: ColliderShape,
 }
 
+/// The geometry of a [`Collider`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ColliderShape {
-    /// A sphere where the ends are one point. With `inside`, it keeps springs in rather than out.
-    Capsule { ends: [Vec3; 2], radius: f32, inside: bool },
-    /// Keeps springs on the side that the unit `normal` points to.
-    Plane { point: Vec3, normal: Vec3 },
+    /// A capsule, or a sphere where the ends are one point.
+    Capsule {
+        /// The centres of its two rounded ends.
+        ends: [Vec3; 2],
+        /// The radius in metres.
+        radius: f32,
+        /// Whether it keeps spring bones in rather than out.
+        inside: bool,
+    },
+    /// An endless plane.
+    Plane {
+        /// Any point on it.
+        point: Vec3,
+        /// The unit normal, toward the side on which spring bones are kept.
+        normal: Vec3,
+    },
 }
 
 impl Avatar {
@@ -113,6 +148,7 @@ impl Avatar {
         binds.fold(pose.morph(morph), |sum, bind| sum + bind.weight * pose.morph(bind.expression))
     }
 
+    /// Applies every node constraint to a pose, in order.
     pub fn constrain(&self, skeleton: &Skeleton, pose: &mut Pose) {
         for constraint in &self.constraints {
             constraint.apply(skeleton, pose);
@@ -142,9 +178,11 @@ impl Avatar {
         }
     }
 
-    /// One of the model's `materials` as a pose's expressions leave it, if they change it. Their changes add up.
+    /// Returns the model's material `index` as a pose's expressions leave it, or `None` if they don't change it. Their
+    /// changes add up.
     pub fn changed_material(&self, materials: &[Material], index: usize, pose: &Pose) -> Option<Material> {
-        let (base, mut changed) = (&materials[index], None);
+        let base = &materials[index];
+        let mut changed = None;
         for MaterialBind { expression, target, .. } in self.material_binds.iter().filter(|bind| bind.material == index)
         {
             let weight = pose.morph(*expression);
@@ -155,23 +193,24 @@ impl Avatar {
             changed.color += (target.color - base.color) * weight;
             changed.emissive += (target.emissive - base.emissive) * weight;
             let (mut from, mut to) = (base.clone(), target.clone());
-            for ((own, from), to) in textures_of(changed).zip(textures_of(&mut from)).zip(textures_of(&mut to)) {
+            for ((texture, from), to) in textures_of(changed).zip(textures_of(&mut from)).zip(textures_of(&mut to)) {
                 let (from, to) = (from.uv_transform, to.uv_transform);
-                own.uv_transform.matrix2 += (to.matrix2 - from.matrix2) * weight;
-                own.uv_transform.translation += (to.translation - from.translation) * weight;
+                texture.uv_transform.matrix2 += (to.matrix2 - from.matrix2) * weight;
+                texture.uv_transform.translation += (to.translation - from.translation) * weight;
             }
         }
         changed
     }
 
-    /// Gives each joint the index that `moved` has at its old one.
+    /// Changes each joint's index from `old` to `moved[old]`.
     pub(super) fn renumber(&mut self, moved: &[usize]) {
         // Every field is named, so that a new one can't be forgotten here.
         let Self { constraints, springs, colliders, expressions: _, binds: _, material_binds: _, look_at: _ } = self;
-        let in_constraints = constraints.iter_mut().flat_map(|own| [&mut own.joint, &mut own.source]);
+        let in_constraints =
+            constraints.iter_mut().flat_map(|constraint| [&mut constraint.joint, &mut constraint.source]);
         let in_springs = springs
             .iter_mut()
-            .flat_map(|chain| chain.joints.iter_mut().map(|own| &mut own.joint).chain(&mut chain.center));
+            .flat_map(|chain| chain.joints.iter_mut().map(|spring| &mut spring.joint).chain(&mut chain.center));
         for joint in colliders.iter_mut().map(|collider| &mut collider.joint).chain(in_springs).chain(in_constraints) {
             *joint = moved[*joint];
         }
@@ -204,7 +243,7 @@ impl Avatar {
 }
 
 impl Expression {
-    /// From 0 to 1, before any other expression overrides it.
+    /// Returns its weight in a pose, from 0 to 1, before any other expression overrides it.
     pub fn weight(&self, pose: &Pose) -> f32 {
         self.morphs.iter().map(|&morph| self.shown(pose.morph(morph))).fold(0.0, f32::max)
     }
@@ -214,16 +253,20 @@ impl Expression {
     }
 }
 
+/// A VRM node constraint: a joint, such as a twist bone or a sleeve, whose rotation follows from another joint.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct NodeConstraint {
+    /// The joint that is rotated.
     pub joint: usize,
+    /// The joint that it follows.
     pub source: usize,
+    /// How it follows.
     pub kind: ConstraintKind,
-    /// From 0, for the joint's rest rotation, to 1.
+    /// How much of the constraint applies, from 0 for the joint's rest rotation to 1.
     pub weight: f32,
 }
 
-/// Axes are unit vectors in the constrained joint's own space.
+/// Says how a constrained joint follows its source. Axes are unit vectors in the constrained joint's own space.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ConstraintKind {
     /// Takes the part of the source's turn from rest that is about this axis.
@@ -258,44 +301,54 @@ impl NodeConstraint {
     }
 }
 
+/// How far an avatar's eyes move for a target at a given angle from its face.
 #[derive(Clone, Debug, PartialEq)]
 pub struct LookAtRanges {
     /// The point between the eyes, in the head's space, if the file gives one.
     pub origin: Option<Vec3>,
-    /// The eyes move by the gaze expressions, and the maps give weights. Otherwise they give eye joints' degrees.
+    /// Whether the eyes move by the gaze expressions, so that the maps give weights. Otherwise they give degrees for
+    /// eye joints.
     pub by_expressions: bool,
-    /// Toward the nose. Expressions move both eyes at once, and use only `outer`.
+    /// The map toward the nose. Expressions move both eyes at once, and use only `outer`.
     pub inner: RangeMap,
+    /// The map away from the nose.
     pub outer: RangeMap,
+    /// The map for a target above the eyes.
     pub up: RangeMap,
+    /// The map for a target below the eyes.
     pub down: RangeMap,
 }
 
+/// Maps the angle to a target to an eye's degrees or to an expression's weight.
 #[derive(Clone, Debug, PartialEq)]
 pub struct RangeMap {
     /// Degrees from straight ahead at which the output stops growing.
     pub input_max: f32,
+    /// The output at `input_max` and beyond.
     pub output_scale: f32,
     /// VRM 0.x's Hermite keys as time, value, slope in and slope out, in rising time. With none it is a straight line.
     pub curve: Vec<[f32; 4]>,
 }
 
 impl RangeMap {
+    /// Returns a map with no curve.
     pub fn linear(input_max: f32, output_scale: f32) -> Self {
         Self { input_max, output_scale, curve: Vec::new() }
     }
 
-    /// It starts from 0 whatever the curve says, or the eyes would jump as a target crosses the middle.
+    /// Maps an angle in degrees. It starts from 0 whatever the curve says, or the eyes would jump as a target crosses
+    /// the middle.
     pub fn map(&self, degrees: f32) -> f32 {
-        let share = (degrees / self.input_max.max(1e-3)).clamp(0.0, 1.0);
-        (self.curve_at(share) - self.curve_at(0.0)).clamp(0.0, 1.0) * self.output_scale
+        let fraction = (degrees / self.input_max.max(1e-3)).clamp(0.0, 1.0);
+        (self.curve_at(fraction) - self.curve_at(0.0)).clamp(0.0, 1.0) * self.output_scale
     }
 
     fn curve_at(&self, time: f32) -> f32 {
         let next = self.curve.partition_point(|key| key[0] <= time);
         match (self.curve[..next].last(), self.curve.get(next)) {
             (Some(&[start, from, _, leaving]), Some(&[end, to, arriving, _])) => {
-                let (span, t) = (end - start, (time - start) / (end - start));
+                let span = end - start;
+                let t = (time - start) / (end - start);
                 let bulge = span * t * (1.0 - t) * (leaving * (1.0 - t) - arriving * t);
                 from + (to - from) * t * t * (3.0 - 2.0 * t) + bulge
             }
@@ -305,6 +358,7 @@ impl RangeMap {
     }
 }
 
+/// What an expression does to one material's colours and textures.
 #[derive(Clone, Debug)]
 pub struct MaterialBind {
     /// The morph channel that holds the expression's weight.

@@ -1,4 +1,4 @@
-//! A model made of simple shapes on a skeleton. No joint is turned at rest, and every place is in model space.
+//! Builds a model from simple shapes on a skeleton. No joint is rotated at rest, and every position is in model space.
 
 use super::{
     Alpha, Humanoid, Image, Influence, Joint, Material, Mesh, Model, Part, Role, Skeleton, Skin, Surface, Texture, Wrap,
@@ -7,33 +7,39 @@ use crate::math::share_along;
 use glam::{Affine3A, Vec2, Vec3, Vec4};
 use std::f32::consts::{FRAC_PI_2, TAU};
 
-/// Joints that can move one vertex.
+/// The number of joints that can move one vertex.
 const INFLUENCES: usize = 4;
 
+/// A description of a model, as a script gives it.
 #[derive(Debug, PartialEq)]
 pub struct Blueprint {
-    /// At least one.
+    /// The joints, parents first. There is at least one.
     pub joints: Vec<Joint>,
+    /// The solids that are skinned to them.
     pub shapes: Vec<Shape>,
 }
 
+/// One solid of a [`Blueprint`], which becomes one mesh.
 #[derive(Debug, PartialEq)]
 pub struct Shape {
+    /// The mesh's name.
     pub name: String,
+    /// The solid, in its own space.
     pub form: Form,
-    /// From the form's own space.
+    /// The transform from the solid's own space to model space.
     pub place: Affine3A,
-    /// Linear.
+    /// The linear colour, with alpha.
     pub color: Vec4,
-    /// Shown unlit, and cut out where it is clear.
+    /// An image to show on it, unlit and cut out where it is clear.
     pub picture: Option<Image>,
-    /// What carries it: at least one.
+    /// The joints that it is skinned to. There is at least one.
     pub joints: Vec<usize>,
-    /// Metres. A bone moves a vertex if it is less than this much farther away than the nearest bone.
+    /// A bone moves a vertex if it is less than this many metres farther away than the nearest bone.
     pub envelope: f32,
 }
 
 impl Blueprint {
+    /// Builds the meshes, the skin and the materials.
     pub fn build(&self) -> Model {
         let mut model = Model::new(Skeleton::new(self.joints.clone(), Vec::new()), Vec::new());
         // Roles go by exact names: a guess would find a body in a car.
@@ -45,7 +51,11 @@ impl Blueprint {
         for (index, shape) in self.shapes.iter().enumerate() {
             let surface = Surface { material: index, ..shape.surface(&bones) };
             let clay = Material { color: shape.color, roughness: 0.55, ..Material::default() };
-            model.materials.push(if shape.picture.is_some() { showing(model.images.len(), clay) } else { clay });
+            model.materials.push(if shape.picture.is_some() {
+                picture_material(model.images.len(), clay)
+            } else {
+                clay
+            });
             model.images.extend(shape.picture.clone());
             model.meshes.push(Mesh { name: shape.name.clone(), surfaces: vec![surface] });
             model.parts.push(Part { mesh: index, joint: 0, skin: Some(0), first_morph: 0 });
@@ -54,7 +64,8 @@ impl Blueprint {
     }
 }
 
-fn showing(image: usize, tinted: Material) -> Material {
+/// Returns a material that shows an image.
+fn picture_material(image: usize, tinted: Material) -> Material {
     let texture =
         Texture { image, uv_set: 0, uv_transform: Default::default(), wrap: [Wrap::Clamp; 2], nearest: false };
     Material { color_texture: Some(texture), alpha: Alpha::Cutoff(0.5), double_sided: true, unlit: true, ..tinted }
@@ -105,25 +116,34 @@ fn distance_to([from, to]: [Vec3; 2], point: Vec3) -> f32 {
     point.distance(from.lerp(to, share_along(to - from, point - from)))
 }
 
-/// Faces around a round solid, and from its pole to its equator.
+/// The number of faces around a round solid.
 const SIDES: usize = 24;
+/// The number of faces from a rounded end's pole to its equator.
 const CAP_RINGS: usize = 6;
 /// The most pieces that a length is cut into so that it can bend.
 const MAX_RINGS: usize = 256;
 const MAX_BOX_CUTS: usize = 32;
 
+/// A simple solid in its own space, in metres.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Form {
-    /// Of this size, around the origin.
+    /// A box of this size, around the origin.
     Box(Vec3),
-    /// Flat and of this size, around the origin and facing +Z.
+    /// A flat rectangle of this size, around the origin and facing +Z.
     Card(Vec2),
-    /// From the origin up +Y, with a radius at each end. A rounded one of no length is a sphere.
-    Tube { length: f32, radii: [f32; 2], rounded: bool },
+    /// A cylinder or cone from the origin up +Y. A rounded one of no length is a sphere.
+    Tube {
+        /// The distance between the centres of its ends.
+        length: f32,
+        /// The radius at the bottom and at the top.
+        radii: [f32; 2],
+        /// Whether the ends are domes rather than flat.
+        rounded: bool,
+    },
 }
 
 impl Form {
-    /// With a vertex about every `spacing` along its straight lines.
+    /// Builds its triangles, with a vertex about every `spacing` metres along its straight lines.
     fn surface(&self, spacing: f32) -> Surface {
         let cuts = |length: f32, most: usize| ((length / spacing).ceil() as usize).clamp(1, most);
         let mut surface = Surface::default();
@@ -175,7 +195,8 @@ fn outlines(length: f32, [bottom, top]: [f32; 2], rounded: bool, rings: usize) -
     [vec![[Vec2::ZERO, -Vec2::Y], [low, -Vec2::Y]], side, vec![[high, Vec2::Y], [high.with_x(0.0), Vec2::Y]]]
 }
 
-/// Seen from outside, rows go up and columns to the right. `vertex` gives a position and a normal.
+/// Adds a grid of quads. Seen from outside, rows go up and columns to the right. `vertex` gives a position and a
+/// normal.
 fn add_grid(surface: &mut Surface, [rows, columns]: [usize; 2], vertex: impl Fn(usize, usize) -> (Vec3, Vec3)) {
     for (row, column) in (0..=rows).flat_map(|row| (0..=columns).map(move |column| (row, column))) {
         let (here, (position, normal)) = (surface.positions.len() as u32, vertex(row, column));

@@ -1,5 +1,5 @@
-//! A clip in the form that is sampled: evenly spaced frames of the groups that move. It holds no playback state, and
-//! sampling needs no cursor, so seeking is free.
+//! Clips in their runtime form. A [`Clip`] holds evenly spaced frames of the groups that move, and a [`PreparedClip`]
+//! adds what is measured on it. Neither holds playback state, and sampling needs no cursor, so seeking is free.
 
 use super::{
     FeatureTrack, Gait, Mask, Mixer, Model, Pose, RawClip, Role, RootMotionTrack, Sample, Track, find_root, mirror,
@@ -12,26 +12,27 @@ use std::sync::Arc;
 /// Stands in [`Clip::offsets`] for a group that does not move.
 pub(super) const STILL: u32 = u32::MAX;
 
+/// A resampled clip for one skeleton, ready for the [`Mixer`].
 #[derive(Debug)]
 pub struct Clip {
-    /// Seconds.
+    /// The clip's length in seconds.
     pub duration: f64,
-    /// Frames a second in the source.
+    /// The frame rate of the source, in frames a second.
     pub source_rate: f64,
-    /// 1 on the channels that the source has keys for.
+    /// A mask that is 1 on the channels that the source has keys for, and 0 elsewhere.
     pub keyed: Mask,
     /// The first frame, which is also every frame of a still group. Its `moved` holds for the whole clip.
     pub(super) first: Pose,
-    /// For each group, its first row within a frame, or [`STILL`].
+    /// Each group's first row within a frame, or [`STILL`].
     pub(super) offsets: Vec<u32>,
     pub(super) rows_per_frame: usize,
-    /// Spans between frames: at least 1.
+    /// The number of intervals between frames, which is at least 1.
     pub(super) spans: usize,
-    /// Frame-major. Neighbouring rotations agree in sign.
+    /// All frames, one after another. Neighbouring rotations agree in sign.
     pub(super) frames: Vec<Lanes>,
     /// Tracks that even frames can't hold (steps, keys off the grid), sampled from their own keys.
     pub exact: Vec<Track>,
-    /// The take's rotation keys that are not quite unit, to be used as stored while they hold.
+    /// The raw clip's rotation keys that are not quite unit length, to be used as stored while they hold.
     pub(super) rounded: Vec<Track>,
 }
 
@@ -48,7 +49,7 @@ impl Clip {
         )
     }
 
-    /// The whole pose at `time`, clamped to the clip. For loading and tests: it allocates.
+    /// Samples the whole pose at `time` seconds, clamped to the clip. It allocates, so it is for loading and tests.
     pub fn pose_at(&self, time: f64) -> Pose {
         let mut pose = self.first.clone();
         Mixer::default().blend(&mut pose, &[Sample::new(self, time, 1.0)], 1.0, None);
@@ -56,41 +57,50 @@ impl Clip {
     }
 }
 
-/// The joint whose travel is taken out of a clip.
+/// Names the joint whose root motion is extracted from a clip.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RootJoint {
-    /// The highest one that moves in that clip and carries the body.
+    /// Uses the highest joint that moves in that clip and carries the body. See [`find_root`].
     Found,
+    /// Uses the joint with this index.
     Given(usize),
 }
 
+/// The options with which a clip is prepared.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Variant {
+    /// The joint to extract root motion from. With `None`, the motion stays in the pose.
     pub root: Option<RootJoint>,
-    /// The root's rise and fall are taken out too.
+    /// Whether the root's rise and fall are extracted too.
     pub is_vertical: bool,
+    /// Whether left and right are exchanged.
     pub mirror: bool,
-    /// Without its lead-in.
+    /// Whether the time before the first key is cut off.
     pub trim: bool,
 }
 
+/// A clip made ready to play: trimmed and mirrored if asked, with its root motion extracted and its gait measured.
 #[derive(Debug)]
 pub struct Prepared {
+    /// The clip to sample. It is in place if root motion was extracted.
     pub clip: Arc<Clip>,
+    /// The extracted root motion, if any was asked for and the root moves.
     pub travel: Option<RootMotionTrack>,
+    /// The foot contacts and the ground speed.
     pub gait: Gait,
-    /// The way that the model faces, along its X and Z.
+    /// The unit direction that the model faces, along model X and Z.
     pub forward: Vec2,
+    /// The pose features through the clip, for pose matching.
     pub features: FeatureTrack,
 }
 
 impl Prepared {
     /// Does the work of [`Model::prepare`], which caches the result.
-    pub(super) fn new(model: &Model, take: &RawClip, variant: Variant) -> Result<Self> {
-        let trimmed = variant.trim.then(|| take.trimmed());
-        let take = trimmed.as_ref().unwrap_or(take);
-        let mirrored = variant.mirror.then(|| mirror(model, take)).transpose()?;
-        let whole = mirrored.as_ref().unwrap_or(take);
+    pub(super) fn new(model: &Model, raw: &RawClip, variant: Variant) -> Result<Self> {
+        let trimmed = variant.trim.then(|| raw.trimmed());
+        let raw = trimmed.as_ref().unwrap_or(raw);
+        let mirrored = variant.mirror.then(|| mirror(model, raw)).transpose()?;
+        let whole = mirrored.as_ref().unwrap_or(raw);
         let root = variant.root.and_then(|root| match root {
             RootJoint::Found if variant.is_vertical => {
                 find_root(model, whole).or(model.humanoid.joint_typed(Role::HIPS))
@@ -98,7 +108,7 @@ impl Prepared {
             RootJoint::Found => find_root(model, whole),
             RootJoint::Given(joint) => Some(joint),
         });
-        let (travel, in_place) =
+        let (root_motion, in_place) =
             root.and_then(|joint| RootMotionTrack::extract(model, whole, joint, variant.is_vertical)).unzip();
         let clip = model.clip(in_place.as_ref().unwrap_or(whole));
         Ok(Self {
@@ -106,7 +116,7 @@ impl Prepared {
             forward: Vec2::new(-model.humanoid.turn.sin(), model.humanoid.turn.cos()),
             features: FeatureTrack::measure(model, &clip),
             clip,
-            travel,
+            travel: root_motion,
         })
     }
 }

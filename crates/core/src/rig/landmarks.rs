@@ -1,27 +1,31 @@
-//! The parts of a model that its motion is measured at. Found once.
+//! The parts of a model at which its motion is measured. They are found once, on the rest pose.
 
 use super::legs::Feet;
 use super::{Joint, Model, Role};
 use crate::math::Bounds;
 
-/// As a share of the model's size: how much flesh the last joint of a chain is taken to carry.
+/// How far the mesh is assumed to reach past the last joint of a chain, as a fraction of the model's size.
 const TIP: f32 = 0.03;
 
+/// The feet and joints that motion metrics and gait detection look at.
 #[derive(Debug)]
 pub struct Landmarks {
+    /// The feet, if the model has legs.
     pub feet: Option<Feet>,
     /// The joints of the body, without the targets and cameras that a humanoid's file may hold.
     pub body: Vec<usize>,
-    /// Those, and the joints that carry them.
+    /// The joints above the body's hips, and then the body's joints, each with its reach.
     pub levers: Vec<Lever>,
     /// The longest side of the model at rest, in its units.
     pub size: f32,
 }
 
+/// Converts a change in one joint's local transform to a distance on the model.
 #[derive(Debug)]
 pub struct Lever {
+    /// The joint's index.
     pub joint: usize,
-    /// About how far all that it carries reaches, in model units.
+    /// Roughly how far everything below the joint reaches from it, in model units.
     pub reach: f32,
     /// Model units in one unit of its translation.
     pub unit: f32,
@@ -29,35 +33,37 @@ pub struct Lever {
 
 impl Landmarks {
     pub(super) fn find(model: &Model) -> Self {
-        let (skeleton, hips) = (&model.skeleton, model.humanoid.joint_typed(Role::HIPS));
-        let (joints, rest) = (skeleton.joints(), skeleton.rest_matrices());
+        let skeleton = &model.skeleton;
+        let hips = model.humanoid.joint_typed(Role::HIPS);
+        let joints = skeleton.joints();
+        let rest = skeleton.rest_matrices();
         let body: Vec<usize> = match hips {
             Some(hips) => skeleton.subtree(hips).into_iter().map(|(joint, _)| joint).collect(),
             None => (0..joints.len()).collect(),
         };
         // A bare joint has no size, and is then taken for a metre of something.
         let size = Some(model.bounds.size().max_element()).filter(|size| *size > 0.0).unwrap_or(1.0);
-        let carried = carried_bounds(model);
+        let subtrees = subtree_bounds(model);
         let lever = |joint: usize| {
-            let (place, Bounds { min, max }) = (glam::Vec3::from(rest[joint].translation), carried[joint]);
-            let reach = (max - place).max(place - min).length() + TIP * size;
+            let (position, Bounds { min, max }) = (glam::Vec3::from(rest[joint].translation), subtrees[joint]);
+            let reach = (max - position).max(position - min).length() + TIP * size;
             let unit = joints[joint].parent.map_or(1.0, |parent| rest[parent].x_axis.length());
             Lever { joint, reach: if joints.len() == 1 { size } else { reach }, unit }
         };
-        let carriers = hips.into_iter().flat_map(|hips| skeleton.ancestry(hips).filter(move |joint| *joint != hips));
-        let levers = carriers.chain(body.iter().copied()).map(lever).collect();
+        let above_hips = hips.into_iter().flat_map(|hips| skeleton.ancestry(hips).filter(move |joint| *joint != hips));
+        let levers = above_hips.chain(body.iter().copied()).map(lever).collect();
         Self { feet: Feet::find(model), body, levers, size }
     }
 }
 
-/// For each joint, the box around it and all that it carries, at rest.
-fn carried_bounds(model: &Model) -> Vec<Bounds> {
+/// Returns, for each joint, the box around it and all joints below it, at rest in model space.
+fn subtree_bounds(model: &Model) -> Vec<Bounds> {
     let rest = model.skeleton.rest_matrices();
-    let mut carried: Vec<Bounds> = rest.iter().map(|joint| Bounds::around([joint.translation.into()])).collect();
+    let mut subtrees: Vec<Bounds> = rest.iter().map(|joint| Bounds::around([joint.translation.into()])).collect();
     for (index, Joint { parent, .. }) in model.skeleton.joints().iter().enumerate().rev() {
         if let Some(parent) = *parent {
-            carried[parent] = carried[parent].union(carried[index]);
+            subtrees[parent] = subtrees[parent].union(subtrees[index]);
         }
     }
-    carried
+    subtrees
 }

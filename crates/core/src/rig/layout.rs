@@ -1,7 +1,8 @@
 //! Where each channel lies in a pose.
 //!
-//! The layout is rows of eight lanes. Each block of eight joints has seven rows (translation, rotation). The morph rows follow, and
-//! then three rows of scale for each block, which a *slim* pose lacks until a scale leaves 1. The rows that are blended together (3, 4, 3, or one morph row) are a *group*.
+//! The layout is rows of eight lanes. Each block of eight joints has seven rows (translation, rotation). The morph rows
+//! follow, and then three rows of scale for each block, which a *slim* pose lacks until a scale leaves 1. The rows that
+//! are blended together (3, 4, 3, or one morph row) are a *group*.
 
 use super::Channel;
 use crate::math::LANES;
@@ -12,7 +13,9 @@ pub(super) const GROUPS_PER_BLOCK: usize = 3;
 /// How many joints and morphs a pose has, and so where each channel lies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Layout {
+    /// The number of joints.
     pub joints: usize,
+    /// The number of morph channels.
     pub morphs: usize,
 }
 
@@ -38,13 +41,13 @@ impl Layout {
         self.blocks() * GROUPS_PER_BLOCK + self.morph_rows()
     }
 
-    /// The first of a block's three.
+    /// Returns the first of a block's three rows of scale.
     #[inline(always)]
     pub(super) fn scale_row(self, block: usize) -> usize {
         self.blocks() * ROWS_PER_BLOCK + self.morph_rows() + 3 * block
     }
 
-    /// None past the last group.
+    /// Returns a group's rows, or `None` past the last group.
     #[inline(always)]
     pub(super) fn rows_of(self, group: usize) -> Option<std::ops::Range<usize>> {
         let of_joints = self.blocks() * GROUPS_PER_BLOCK;
@@ -112,7 +115,7 @@ impl Groups {
         taken
     }
 
-    /// Takes out the first that is `from` or later.
+    /// Removes and returns the first group that is `from` or later, or `usize::MAX` if there is none.
     #[inline(always)]
     pub fn next(&mut self, from: usize) -> usize {
         let first = self.0.trailing_zeros() as usize;

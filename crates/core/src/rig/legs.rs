@@ -1,35 +1,43 @@
-//! Finds a model's feet, and the points of their soles that meet the ground.
+//! Finds the legs that a model stands on, however many, and the points of their soles that meet the ground.
+//!
+//! [`Leg`] is the one finder: gait detection, retargeting and foot locking all start from it. It reads only the rest
+//! pose.
 
 use super::{BodyPart, Model, Side};
 use glam::Vec3;
 use std::sync::Arc;
 
-/// How far the heel lies behind the ankle, as a share of how far the ball lies before it.
+/// How far the heel lies behind the ankle, as a fraction of how far the ball lies before it.
 const HEEL: f32 = 0.35;
-/// A limb that ends within this share of the model's height from the ground stands on it.
+/// A limb that ends within this fraction of the model's height from the ground stands on it.
 const STANDING: f32 = 0.15;
-/// A leg spans at least this share of the model's height.
+/// A leg spans at least this fraction of the model's height.
 const SHORTEST_LEG: f32 = 0.2;
-/// Twin limbs have their joints level to within this share of the model's height.
+/// Twin limbs have their joints level to within this fraction of the model's height.
 const TWIN: f32 = 0.02;
 const MAX_FEET: usize = 16;
-/// Each joint whose flesh is near the ground is compared with every other.
+/// The most joints with vertices near the ground that are searched, since each is compared with every other.
 const MAX_LOW_JOINTS: usize = 128;
 
+/// The points of one leg that are tracked through a clip.
 #[derive(Debug)]
 pub struct Foot {
+    /// The name of its [`Leg`].
     pub name: Arc<str>,
-    /// Heel, ball and hip: each a joint and a point in its space. At rest, heel and ball are on the ground.
+    /// The heel, the ball and the hip, each as a joint and a point in its space. At rest, heel and ball are on the
+    /// ground.
     pub points: [(usize, Vec3); 3],
 }
 
+/// All of a model's feet, with the measures that gait detection needs.
 #[derive(Debug)]
 pub struct Feet {
+    /// One foot for each leg. A humanoid's left comes first.
     pub all: Vec<Foot>,
-    /// The height of the ground at rest, in model space. None for a rig that does not rest on its floor, whose
-    /// points are its ankles and toes.
+    /// The height of the ground at rest, in model space. It is `None` for a rig that does not rest on its floor, whose
+    /// points are then its ankles and toes.
     pub ground: Option<f32>,
-    /// From hip to ground, in model units: the unit of every threshold.
+    /// The leg length from hip to ground, in model units. Gait thresholds are in multiples of it.
     pub leg: f32,
 }
 
@@ -48,14 +56,16 @@ pub struct Leg {
     pub has_foot: bool,
     /// The joint at the ball of the foot, where there is one beyond the ankle.
     pub toes: Option<usize>,
-    /// The ankle and the toes at rest, in model space. For a leg found by its vertices, both are the middle of its sole.
-    places: [Vec3; 2],
+    /// The ankle and the toes at rest, in model space. For a leg found by its vertices, both are the middle of its
+    /// sole.
+    foot_positions: [Vec3; 2],
 }
 impl Feet {
+    /// Finds the feet of [`Leg::find_all`], or returns `None` for a model with no legs.
     pub fn find(model: &Model) -> Option<Self> {
         let is_biped = model.body().is_ok();
         let legs = Leg::find_all(model);
-        let lowest = legs.iter().map(|leg| leg.places[0].y.min(leg.places[1].y)).reduce(f32::min)?;
+        let lowest = legs.iter().map(|leg| leg.foot_positions[0].y.min(leg.foot_positions[1].y)).reduce(f32::min)?;
         let hips = legs.iter().map(|leg| model.skeleton.rest_position(leg.hip).y).sum::<f32>() / legs.len() as f32;
         // The mesh shows where the soles are, unless something else hangs far below them.
         let deepest = if model.humanoid.pair(BodyPart::Foot).is_some() { hips - lowest } else { 2.0 * (hips - lowest) };
@@ -63,7 +73,7 @@ impl Feet {
         let ground = soles.unwrap_or(lowest);
         let floor = (!model.findings.is_capture).then_some(ground);
         let legs_reach =
-            legs.iter().map(|leg| model.skeleton.rest_position(leg.hip).distance(leg.places[1])).sum::<f32>()
+            legs.iter().map(|leg| model.skeleton.rest_position(leg.hip).distance(leg.foot_positions[1])).sum::<f32>()
                 / (2 * legs.len()) as f32;
         let all = legs.iter().map(|leg| leg.foot(model, floor)).collect();
         // A sprawling leg is much longer than its hip is high, and a foot that hangs from the root has no hip.
@@ -90,8 +100,8 @@ impl Leg {
         Some(Self { knee, has_foot: foot.is_some(), ..leg })
     }
     fn new(model: &Model, name: &str, hip: usize, ankle: usize, toes: Option<usize>) -> Self {
-        let places = [ankle, toes.unwrap_or(ankle)].map(|joint| model.skeleton.rest_position(joint));
-        Self { name: name.into(), hip, knee: None, ankle, has_foot: true, toes, places }
+        let foot_positions = [ankle, toes.unwrap_or(ankle)].map(|joint| model.skeleton.rest_position(joint));
+        Self { name: name.into(), hip, knee: None, ankle, has_foot: true, toes, foot_positions }
     }
     /// Returns the toes, or the ankle where there are none.
     pub fn last_joint(&self) -> usize {
@@ -105,7 +115,7 @@ impl Leg {
                 points: [self.ankle, self.last_joint(), self.hip].map(|joint| (joint, Vec3::ZERO)),
             };
         };
-        let [ankle, toes] = self.places.map(|place| place.with_y(ground));
+        let [ankle, toes] = self.foot_positions.map(|position| position.with_y(ground));
         let on = |joint: usize, point| (joint, model.skeleton.rest_matrices()[joint].inverse().transform_point3(point));
         let heel = ankle + (ankle - toes) * HEEL;
         Foot {
@@ -115,8 +125,8 @@ impl Leg {
     }
 }
 
-/// None for a beast whose bones are named like a person's: its hands are below its knees. A biped with no feet stands on
-/// its shins.
+/// Finds both legs by their roles. Returns `None` for a beast whose bones are named like a person's: its hands are
+/// below its knees. A biped with no feet stands on its shins.
 fn humanoid_legs(model: &Model, is_biped: bool) -> Option<Vec<Leg>> {
     let leg = |side: Side| {
         let leg = Leg::humanoid(model, side)?;
@@ -128,31 +138,36 @@ fn humanoid_legs(model: &Model, is_biped: bool) -> Option<Vec<Leg>> {
     Side::BOTH.into_iter().map(leg).collect()
 }
 
-/// The limbs that the joints show, unless the flesh shows feet that are on none of them.
+/// Finds the limbs that the joints show, unless the vertices show feet that are on none of them.
 fn creature_legs(model: &Model) -> Option<Vec<Leg>> {
-    let (by_joints, by_flesh) = (standing_limbs(model).unwrap_or_default(), standing_flesh(model));
+    let by_joints = legs_by_joints(model).unwrap_or_default();
+    let by_vertices = legs_by_vertices(model);
     let is_on_a_limb =
         |foot: &Leg| by_joints.iter().any(|leg| model.skeleton.fork(leg.hip, foot.last_joint()) == Some(leg.hip));
-    let legs =
-        if by_flesh.len() >= by_joints.len() && !by_flesh.iter().all(is_on_a_limb) { by_flesh } else { by_joints };
+    let legs = if by_vertices.len() >= by_joints.len() && !by_vertices.iter().all(is_on_a_limb) {
+        by_vertices
+    } else {
+        by_joints
+    };
     (!legs.is_empty()).then_some(legs)
 }
 
-/// The limbs whose flesh stands on the ground and has a twin. That finds legs of one bone, which has no joint near the
-/// ground, and feet that hang from the root.
-fn standing_flesh(model: &Model) -> Vec<Leg> {
-    let (skeleton, size) = (&model.skeleton, model.bounds.size().y);
-    let flesh = model.flesh_bounds(skeleton.rest_pose(), skeleton.rest_matrices());
+/// Finds the limbs whose vertices stand on the ground and have a twin. That covers legs of one bone, which has no joint
+/// near the ground, and feet that hang from the root.
+fn legs_by_vertices(model: &Model) -> Vec<Leg> {
+    let skeleton = &model.skeleton;
+    let size = model.bounds.size().y;
+    let bounds = model.vertex_bounds(skeleton.rest_pose(), skeleton.rest_matrices());
     let low: Vec<usize> =
-        (0..flesh.len()).filter(|&joint| flesh[joint].min.y < model.bounds.min.y + STANDING * size).collect();
+        (0..bounds.len()).filter(|&joint| bounds[joint].min.y < model.bounds.min.y + STANDING * size).collect();
     // Most models with no skin are props, and their wheels and posts are no legs.
     let is_named =
         |joint: &usize| ["leg", "foot"].iter().any(|word| skeleton.joints()[*joint].name.to_lowercase().contains(word));
     let low: Vec<usize> = low.into_iter().filter(|joint| !model.skins.is_empty() || is_named(joint)).collect();
     let is_twin = |a: usize, b: usize| {
-        let [own, other] = [flesh[a], flesh[b]];
-        let is_apart = own.min.cmpgt(other.max).any() || other.min.cmpgt(own.max).any();
-        is_apart && (own.min.y - other.min.y).abs() < TWIN * size && own.size().abs_diff_eq(other.size(), TWIN * size)
+        let [one, other] = [bounds[a], bounds[b]];
+        let is_apart = one.min.cmpgt(other.max).any() || other.min.cmpgt(one.max).any();
+        is_apart && (one.min.y - other.min.y).abs() < TWIN * size && one.size().abs_diff_eq(other.size(), TWIN * size)
     };
     if low.len() > MAX_LOW_JOINTS || model.takes.is_empty() {
         return Vec::new();
@@ -161,23 +176,23 @@ fn standing_flesh(model: &Model) -> Vec<Leg> {
     // The joints of one foot hang from one another, and the topmost stands for it.
     let top = |joint: usize| skeleton.ancestry(joint).filter(|above| twinned.contains(above)).last();
     let leg = |&ankle: &usize| {
-        let own = twinned.iter().copied().filter(|&joint| top(joint) == Some(ankle));
-        let toes = own.min_by(|a, b| flesh[*a].min.y.total_cmp(&flesh[*b].min.y))?;
+        let in_foot = twinned.iter().copied().filter(|&joint| top(joint) == Some(ankle));
+        let toes = in_foot.min_by(|a, b| bounds[*a].min.y.total_cmp(&bounds[*b].min.y))?;
         let is_alone = |above: &usize| {
             twinned.iter().all(|&other| top(other) == Some(ankle) || skeleton.fork(other, *above) != Some(*above))
         };
         let hip = skeleton.ancestry(ankle).take_while(is_alone).last()?;
-        let sole = flesh[toes].min.midpoint(flesh[toes].max).with_y(flesh[toes].min.y);
-        Some(Leg { places: [sole; 2], ..Leg::new(model, &skeleton.joints()[toes].name, hip, toes, None) })
+        let sole = bounds[toes].min.midpoint(bounds[toes].max).with_y(bounds[toes].min.y);
+        Some(Leg { foot_positions: [sole; 2], ..Leg::new(model, &skeleton.joints()[toes].name, hip, toes, None) })
     };
     let legs: Vec<Leg> = twinned.iter().filter(|&&joint| top(joint) == Some(joint)).filter_map(leg).collect();
-    let lowest = legs.iter().map(|leg| leg.places[0].y).fold(f32::INFINITY, f32::min);
-    let legs: Vec<Leg> = legs.into_iter().filter(|leg| leg.places[0].y < lowest + 2.0 * TWIN * size).collect();
+    let lowest = legs.iter().map(|leg| leg.foot_positions[0].y).fold(f32::INFINITY, f32::min);
+    let legs: Vec<Leg> = legs.into_iter().filter(|leg| leg.foot_positions[0].y < lowest + 2.0 * TWIN * size).collect();
     if legs.len() <= MAX_FEET { legs } else { Vec::new() }
 }
 
 /// The limbs that stand on the ground and have a twin, which a tail has not. Only a skin shows where the ground is.
-fn standing_limbs(model: &Model) -> Option<Vec<Leg>> {
+fn legs_by_joints(model: &Model) -> Option<Vec<Leg>> {
     let height = |joint| (model.skeleton.rest_position(joint).y - model.bounds.min.y) / model.bounds.size().y;
     let mut legs = limbs(model, height);
     if model.skins.is_empty() || legs.len() > MAX_FEET {

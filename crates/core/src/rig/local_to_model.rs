@@ -1,4 +1,8 @@
-//! Model space for a whole pose, quickly. [`Skeleton::matrices`] is the plain form of the same.
+//! Local to model: composes a pose's local transforms down the hierarchy, with SIMD.
+//!
+//! One pose is converted eight joints at a time and then multiplied by its parents. A joint must wait for its parent,
+//! so one pose can't fill the lanes in that second step, but eight poses of one skeleton can: see
+//! [`LocalToModelBatch`]. Both ways give the same result, and [`Skeleton::matrices`] is the plain scalar form.
 
 use super::layout::{GROUPS_PER_BLOCK, Groups, ROWS_PER_BLOCK};
 use super::pose::ONES;
@@ -9,12 +13,13 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x4, f32x8};
 use glam::{Affine3A, Mat4, Vec4};
 
-/// A joint's matrix as three rows, which is a quarter smaller than by columns.
+/// A joint's transform in model space, stored as three rows, which is a quarter smaller than four columns.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(align(16))]
 pub struct JointMatrix([[f32; 4]; 3]);
 
 impl JointMatrix {
+    /// Returns the transform as an ordinary matrix.
     pub fn matrix(&self) -> Affine3A {
         let [x, y, z] = self.0.map(Vec4::from);
         Affine3A::from_mat4(Mat4::from_cols(x, y, z, Vec4::W).transpose())
@@ -22,24 +27,24 @@ impl JointMatrix {
 }
 
 /// Converts one pose. See [`Skeleton::local_to_model`].
-pub(super) fn convert(skeleton: &Skeleton, pose: &Pose, placements: &mut Vec<JointMatrix>) -> bool {
-    let placements = make_room(skeleton, placements);
+pub(super) fn convert(skeleton: &Skeleton, pose: &Pose, output: &mut Vec<JointMatrix>) -> bool {
+    let output = resize_output(skeleton, output);
     dispatch!(Level::new(), simd => {
-    local_matrices(simd, pose, skeleton.rest_pose(), placements);
-    multiply_by_parents(simd, &skeleton.links, placements)
+    local_matrices(simd, pose, skeleton.rest_pose(), output);
+    multiply_by_parents(simd, &skeleton.links, output)
     })
 }
 
 /// Resizes the output to a whole number of blocks.
-fn make_room<'a>(skeleton: &Skeleton, placements: &'a mut Vec<JointMatrix>) -> &'a mut [JointMatrix] {
+fn resize_output<'a>(skeleton: &Skeleton, output: &'a mut Vec<JointMatrix>) -> &'a mut [JointMatrix] {
     let count = skeleton.rest_pose().layout.blocks() * LANES;
-    if placements.len() != count {
-        *placements = vec![JointMatrix::default(); count];
+    if output.len() != count {
+        *output = vec![JointMatrix::default(); count];
     }
-    placements
+    output
 }
 
-/// By rows. With no scale it is 1.
+/// Builds the rows of eight local matrices from their translations, rotations and scales. A missing scale is 1.
 #[inline(always)]
 fn local_matrix<S: Simd>(
     simd: S,
@@ -63,38 +68,41 @@ fn local_matrix<S: Simd>(
     [Wide(rows[0]), Wide(rows[1]), Wide(rows[2])]
 }
 
+/// Writes each joint's local matrix.
 #[inline(always)]
-fn local_matrices<S: Simd>(simd: S, pose: &Pose, at_rest: &Pose, placements: &mut [JointMatrix]) {
+fn local_matrices<S: Simd>(simd: S, pose: &Pose, at_rest: &Pose, output: &mut [JointMatrix]) {
     let blocks = pose.rows.as_chunks::<ROWS_PER_BLOCK>().0.iter().zip(at_rest.rows.as_chunks::<ROWS_PER_BLOCK>().0);
-    for (block, (placements, (own, rest))) in placements.as_chunks_mut::<LANES>().0.iter_mut().zip(blocks).enumerate() {
+    for (block, (output, (posed, rest))) in output.as_chunks_mut::<LANES>().0.iter_mut().zip(blocks).enumerate() {
         // What is at rest is read from the skeleton, which a whole crowd has in the cache.
-        let rows = |group: usize| if pose.moved.has(block * GROUPS_PER_BLOCK + group) { own } else { rest };
+        let rows = |group: usize| if pose.moved.has(block * GROUPS_PER_BLOCK + group) { posed } else { rest };
         let scaled = if pose.moved.has(block * GROUPS_PER_BLOCK + 2) { pose } else { at_rest };
         let scale = Wide::load(simd, scaled.rows_from(pose.layout.scale_row(block)).unwrap_or(&[ONES; 3]));
         let matrix = local_matrix(simd, Wide::load(simd, &rows(0)[..3]), Wide::load(simd, &rows(1)[3..]), Some(scale));
         for (row, Wide(columns)) in matrix.into_iter().enumerate() {
             for (lane, pair) in transpose_halves(simd, columns).into_iter().enumerate() {
                 let (low, high) = pair.split();
-                low.store_array(&mut placements[lane].0[row]);
-                high.store_array(&mut placements[lane + 4].0[row]);
+                low.store_array(&mut output[lane].0[row]);
+                high.store_array(&mut output[lane + 4].0[row]);
             }
         }
     }
 }
 
-/// `links` pair each joint with its parent, shallowest first, so that neighbours seldom wait for each other.
+/// Takes local matrices to model space. `links` pairs each joint with its parent, shallowest first, so that neighbours
+/// seldom wait for each other. Returns false if any result may not be finite.
 #[inline(always)]
-fn multiply_by_parents<S: Simd>(simd: S, links: &[(u32, Option<u32>)], placements: &mut [JointMatrix]) -> bool {
-    let (mut sum, last) = (f32x4::splat(simd, 0.0), f32x4::load_array(simd, [0.0, 0.0, 0.0, 1.0]));
+fn multiply_by_parents<S: Simd>(simd: S, links: &[(u32, Option<u32>)], output: &mut [JointMatrix]) -> bool {
+    let mut sum = f32x4::splat(simd, 0.0);
+    let last = f32x4::load_array(simd, [0.0, 0.0, 0.0, 1.0]);
     for &(joint, parent) in links {
-        let [x, y, z] = &placements[joint as usize].0;
+        let [x, y, z] = &output[joint as usize].0;
         let mut rows = [f32x4::load_array_ref(simd, x), f32x4::load_array_ref(simd, y), f32x4::load_array_ref(simd, z)];
         if let Some(parent) = parent {
             let [x, y, z] = rows;
-            for (row, above) in rows.iter_mut().zip(&placements[parent as usize].0) {
+            for (row, above) in rows.iter_mut().zip(&output[parent as usize].0) {
                 *row = x.mul_add(above[0], y.mul_add(above[1], z.mul_add(above[2], last * above[3])));
             }
-            for (row, stored) in rows.iter().zip(&mut placements[joint as usize].0) {
+            for (row, stored) in rows.iter().zip(&mut output[joint as usize].0) {
                 row.store_array(stored);
             }
         }
@@ -103,47 +111,49 @@ fn multiply_by_parents<S: Simd>(simd: S, links: &[(u32, Option<u32>)], placement
     sum.reduce_sum().is_finite()
 }
 
-/// One joint's matrix in each of the poses, by rows.
+/// The rows of one joint's matrix, with a lane for each pose.
 type Matrix = [[Lanes; 4]; 3];
 
-/// Holds its scratch memory, so that a steady tick allocates nothing.
+/// Converts up to eight poses of one skeleton to model space at once. It keeps its scratch memory, so that a steady
+/// tick allocates nothing.
 #[derive(Default)]
 pub struct LocalToModelBatch {
     matrices: Vec<Matrix>,
-    /// Where the lanes that no pose fills are written.
+    /// Output for the lanes that no pose fills.
     spare: [Vec<JointMatrix>; LANES],
 }
 
 impl LocalToModelBatch {
-    /// With fewer poses, one at a time is quicker.
+    /// The smallest batch that pays. With fewer poses, [`Skeleton::local_to_model`] on each is quicker.
     pub const FEWEST: usize = 4;
 
-    /// For one to eight poses. False if any of the placements may not be finite.
+    /// Converts one to eight poses, each into the list beside it. Returns false if any matrix may not be finite.
     pub fn local_to_model(&mut self, skeleton: &Skeleton, jobs: &mut [(&Pose, &mut Vec<JointMatrix>)]) -> bool {
         let poses = std::array::from_fn(|lane| jobs[lane % jobs.len()].0);
         self.matrices.resize(skeleton.rest_pose().layout.blocks() * LANES, Default::default());
-        let (count, mut spare) = (skeleton.joints().len(), self.spare.iter_mut());
-        let mut own = jobs.iter_mut().map(|(_, placements)| &mut **placements);
+        let count = skeleton.joints().len();
+        let mut spare = self.spare.iter_mut();
+        let mut outputs = jobs.iter_mut().map(|(_, output)| &mut **output);
         let targets: [&mut [JointMatrix]; LANES] = std::array::from_fn(|_| {
-            own.next().or_else(|| spare.next()).map_or(&mut [][..], |placements| make_room(skeleton, placements))
+            outputs.next().or_else(|| spare.next()).map_or(&mut [][..], |output| resize_output(skeleton, output))
         });
         dispatch!(Level::new(), simd => {
             compose(simd, skeleton, &poses, &targets, &mut self.matrices);
-            hand_out(simd, &self.matrices[..count], targets)
+            scatter(simd, &self.matrices[..count], targets)
         })
     }
 }
 
-/// Some rows of one block, turned from a lane for each joint to a lane for each pose. `lacking` stands in for those
-/// that a slim pose does not have.
+/// Transposes `N` rows of one block from a lane for each joint to a lane for each pose. `lacking` stands in for the
+/// scale rows that a slim pose does not have.
 #[inline(always)]
-#[allow(clippy::needless_range_loop)] // As for `Wide`.
+#[allow(clippy::needless_range_loop)] // Indexed loops vectorise reliably, as in `Wide`.
 fn gather<S: Simd, const N: usize>(
     simd: S,
     poses: &[&Pose; LANES],
     first: usize,
     lacking: Option<&[Lanes; N]>,
-    turned: &mut [[Lanes; N]; LANES],
+    transposed: &mut [[Lanes; N]; LANES],
 ) {
     let mut rows: [&[Lanes]; LANES] = [&[]; LANES];
     for lane in 0..LANES {
@@ -161,12 +171,13 @@ fn gather<S: Simd, const N: usize>(
             }
             let joints = transpose_halves(simd, pairs);
             for joint in 0..4 {
-                joints[joint].store_array(&mut turned[4 * half + joint][row].0);
+                joints[joint].store_array(&mut transposed[4 * half + joint][row].0);
             }
         }
     }
 }
 
+/// Computes every joint's model-space matrix, for all of the poses at once.
 #[inline(always)]
 #[allow(clippy::needless_range_loop)]
 fn compose<S: Simd>(
@@ -181,9 +192,9 @@ fn compose<S: Simd>(
     let (mut translations, mut rotations, mut scales) = ([[ONES; 3]; LANES], [[ONES; 4]; LANES], [[ONES; 3]; LANES]);
     for (block, joints) in skeleton.joints().chunks(LANES).enumerate() {
         let group = block * GROUPS_PER_BLOCK;
-        let (slides, is_scaled) = (moved.has(group), moved.has(group + 2) || skeleton.is_scaled);
+        let (is_translated, is_scaled) = (moved.has(group), moved.has(group + 2) || skeleton.is_scaled);
         gather(simd, poses, block * ROWS_PER_BLOCK + 3, None, &mut rotations);
-        if slides {
+        if is_translated {
             gather(simd, poses, block * ROWS_PER_BLOCK, None, &mut translations);
         }
         if is_scaled {
@@ -195,31 +206,32 @@ fn compose<S: Simd>(
             let at_rest = joint.rest.translation;
             let at_rest =
                 Wide([f32x8::splat(simd, at_rest.x), f32x8::splat(simd, at_rest.y), f32x8::splat(simd, at_rest.z)]);
-            let translation = if slides { Wide::load(simd, &translations[lane]) } else { at_rest };
+            let translation = if is_translated { Wide::load(simd, &translations[lane]) } else { at_rest };
             let scale = if is_scaled { Some(Wide::load(simd, &scales[lane])) } else { None };
             let local = local_matrix(simd, translation, Wide::load(simd, &rotations[lane]), scale);
             let (earlier, later) = matrices.split_at_mut(block * LANES + lane);
-            let (own, parent) = (&mut later[0], joint.parent.map(|parent| &earlier[parent]));
+            let matrix = &mut later[0];
+            let parent = joint.parent.map(|parent| &earlier[parent]);
             for row in 0..3 {
-                let placed = match parent {
+                let in_model = match parent {
                     Some(parent) => {
                         let Wide([a, b, c, d]) = Wide::load(simd, &parent[row]);
-                        let mut placed = local[2].scaled(c);
-                        placed.0[3] = local[2].0[3].mul_add(c, d);
-                        placed.plus_scaled(local[1], b).plus_scaled(local[0], a)
+                        let mut in_model = local[2].scaled(c);
+                        in_model.0[3] = local[2].0[3].mul_add(c, d);
+                        in_model.plus_scaled(local[1], b).plus_scaled(local[0], a)
                     }
                     None => local[row],
                 };
-                placed.store(&mut own[row]);
+                in_model.store(&mut matrix[row]);
             }
         }
     }
 }
 
-/// False if any is not finite.
+/// Transposes the results back into each pose's own list. Returns false if any may not be finite.
 #[inline(always)]
 #[allow(clippy::needless_range_loop)]
-fn hand_out<S: Simd>(simd: S, matrices: &[Matrix], mut targets: [&mut [JointMatrix]; LANES]) -> bool {
+fn scatter<S: Simd>(simd: S, matrices: &[Matrix], mut targets: [&mut [JointMatrix]; LANES]) -> bool {
     let mut sum = f32x8::splat(simd, 0.0);
     // Lengths that are known to be equal need no check in the loop.
     for lane in 0..LANES {
@@ -254,13 +266,15 @@ mod tests {
             rest: Transform { translation: Vec3::Y, ..Transform::IDENTITY },
         };
         let skeleton = Skeleton::new((0..20).map(joint).collect(), Vec::new());
-        let (mut whole, mut slim, mut placements) =
-            (skeleton.rest_pose().clone(), skeleton.rest_pose().slim(), Vec::new());
+        let mut whole = skeleton.rest_pose().clone();
+        let mut slim = skeleton.rest_pose().slim();
+        let mut output = Vec::new();
         for (scale, bytes, height) in [(1.0, 21 * 32, 20.0), (2.0, 30 * 32, 30.0)] {
-            [&mut whole, &mut slim].into_iter().for_each(|pose| pose.set_scale(9, Vec3::splat(scale)));
-            assert!(skeleton.local_to_model(&slim, &mut placements) && slim == whole && slim.bits().eq(whole.bits()));
+            whole.set_scale(9, Vec3::splat(scale));
+            slim.set_scale(9, Vec3::splat(scale));
+            assert!(skeleton.local_to_model(&slim, &mut output) && slim == whole && slim.bits().eq(whole.bits()));
             assert_eq!(
-                (slim.bytes(), slim.joint(9), placements[19].matrix().translation.y),
+                (slim.bytes(), slim.joint(9), output[19].matrix().translation.y),
                 (bytes, whole.joint(9), height)
             );
         }
@@ -282,28 +296,36 @@ mod tests {
                 rest: any(),
             };
             let skeleton = Skeleton::new((0..count).map(joint).collect(), Vec::new());
-            let (mut pose, mut placements) = (skeleton.rest_pose().clone(), Vec::new());
-            (0..count).step_by(19).for_each(|joint| pose.set_joint(joint, any()));
-            assert!(skeleton.local_to_model(&pose, &mut placements));
-            for (own, plain) in placements.iter().zip(skeleton.matrices(&pose, Affine3A::IDENTITY)) {
-                assert!(own.matrix().abs_diff_eq(plain, 1e-5), "{own:?} {plain}");
+            let mut pose = skeleton.rest_pose().clone();
+            let mut output = Vec::new();
+            for joint in (0..count).step_by(19) {
+                pose.set_joint(joint, any());
+            }
+            assert!(skeleton.local_to_model(&pose, &mut output));
+            for (quick, plain) in output.iter().zip(skeleton.matrices(&pose, Affine3A::IDENTITY)) {
+                assert!(quick.matrix().abs_diff_eq(plain, 1e-5), "{quick:?} {plain}");
             }
             let mut poses: Vec<Pose> = vec![skeleton.rest_pose().clone(); 4];
-            poses.iter_mut().enumerate().for_each(|(index, pose)| pose.set_joint(index * 3 % count, any()));
-            let mut abreast = |pose: &Pose| {
+            for (index, pose) in poses.iter_mut().enumerate() {
+                pose.set_joint(index * 3 % count, any());
+            }
+            let mut batched = |pose: &Pose| {
                 let mut results = vec![Vec::new(); 5];
                 let mut jobs: Vec<_> = poses.iter().chain([pose]).zip(&mut results).collect();
                 let is_finite = crate::rig::LocalToModelBatch::default().local_to_model(&skeleton, &mut jobs);
-                for (pose, result) in jobs.iter().filter(|_| is_finite) {
-                    skeleton.local_to_model(pose, &mut placements);
-                    assert!((0..count).all(|joint| result[joint].0 == placements[joint].0));
+                if !is_finite {
+                    return false;
                 }
-                is_finite
+                for (pose, result) in &jobs {
+                    skeleton.local_to_model(pose, &mut output);
+                    assert!((0..count).all(|joint| result[joint].0 == output[joint].0));
+                }
+                true
             };
-            assert!(abreast(&pose));
+            assert!(batched(&pose));
             pose.set_scale(count - 1, Vec3::INFINITY);
-            assert!(!abreast(&pose));
-            assert!(!skeleton.local_to_model(&pose, &mut placements));
+            assert!(!batched(&pose));
+            assert!(!skeleton.local_to_model(&pose, &mut output));
         }
     }
 }

@@ -1,19 +1,26 @@
-//! Surface descriptions, after glTF's metallic-roughness model. Colours are linear.
+//! Materials, after glTF's metallic-roughness model. Colours are linear.
 
 use glam::{Affine2, Vec3, Vec4};
 
 /// A decoded picture: 8-bit RGBA, top row first.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Image {
+    /// The width in pixels.
     pub width: u32,
+    /// The height in pixels.
     pub height: u32,
+    /// Four bytes for each pixel, row by row.
     pub pixels: Vec<u8>,
 }
 
+/// Says how a texture is sampled outside the range 0 to 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Wrap {
+    /// The image is tiled.
     Repeat,
+    /// The image is tiled, with every other copy flipped.
     Mirror,
+    /// The pixels at the edge extend outward.
     Clamp,
 }
 
@@ -22,49 +29,68 @@ pub enum Wrap {
 pub struct Texture {
     /// Indexes the model's images.
     pub image: usize,
-    /// 0 or 1.
+    /// Which of a surface's two sets of texture coordinates is used: 0 or 1.
     pub uv_set: usize,
+    /// The transform applied to the coordinates before sampling.
     pub uv_transform: Affine2,
+    /// The wrapping along U and along V.
     pub wrap: [Wrap; 2],
     /// Magnify without filtering, as pixel art wants.
     pub nearest: bool,
 }
 
+/// Says what a material does with its alpha.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Alpha {
+    /// Alpha is ignored.
     Opaque,
     /// Fragments with less alpha than this are cut out.
     Cutoff(f32),
+    /// The surface is blended with what lies behind it.
     Blend,
 }
 
+/// Describes how a surface is shaded. Each factor multiplies its texture.
 #[derive(Clone, Debug)]
 pub struct Material {
-    /// May be empty.
+    /// The name in the file, which may be empty.
     pub name: String,
+    /// The base colour, with alpha.
     pub color: Vec4,
+    /// The base colour's texture.
     pub color_texture: Option<Texture>,
+    /// How metallic it is, from 0 to 1.
     pub metallic: f32,
+    /// How rough it is, from 0 to 1.
     pub roughness: f32,
-    /// Roughness in green, metalness in blue.
+    /// A texture with roughness in green and metalness in blue.
     pub metallic_roughness_texture: Option<Texture>,
+    /// A normal map in tangent space.
     pub normal_texture: Option<Texture>,
+    /// The factor on the normal map's X and Y.
     pub normal_scale: f32,
+    /// A texture with ambient occlusion in red.
     pub occlusion_texture: Option<Texture>,
+    /// How much of the occlusion applies, from 0 to 1.
     pub occlusion_strength: f32,
+    /// The colour of the light that it gives off.
     pub emissive: Vec3,
+    /// The emissive colour's texture.
     pub emissive_texture: Option<Texture>,
+    /// The alpha mode.
     pub alpha: Alpha,
     /// A blended surface hides what is drawn behind it later, as a solid one always does.
     pub blend_writes_depth: bool,
-    /// Moves it from its alpha mode's place in the order of drawing. See [`Self::render_queue`].
+    /// The shift from its alpha mode's position in the draw order. See [`Self::render_queue`].
     pub render_queue_offset: i32,
+    /// Whether back faces are drawn.
     pub double_sided: bool,
+    /// Whether it shows its base colour with no lighting.
     pub unlit: bool,
 }
 
 impl Material {
-    /// Its place in the order of drawing, lowest first, by Unity's numbers, which VRM uses.
+    /// Returns its position in the draw order, lowest first, by Unity's numbers, which VRM uses.
     pub fn render_queue(&self) -> i32 {
         let base = match self.alpha {
             Alpha::Opaque => 2000,

@@ -7,35 +7,38 @@ use std::sync::Arc;
 /// Triangles with one material. Each attribute has one entry a vertex, or none where it says so.
 #[derive(Debug, Default)]
 pub struct Surface {
+    /// Vertex positions in the mesh's space.
     pub positions: Vec<Vec3>,
-    /// Empty: shade flat.
+    /// Vertex normals. If it is empty, the surface is shaded flat.
     pub normals: Vec<Vec3>,
-    /// May be empty. `w` is the bitangent's sign.
+    /// Vertex tangents, or none. `w` is the bitangent's sign.
     pub tangents: Vec<Vec4>,
-    /// Either may be empty.
+    /// Two sets of texture coordinates, either of which may be empty.
     pub uvs: [Vec<Vec2>; 2],
-    /// May be empty. Linear.
+    /// Linear vertex colours, or none.
     pub colors: Vec<Vec4>,
     /// [`Self::influences_per_vertex`] for each vertex in turn, with weights that sum to 1.
     pub influences: Vec<Influence>,
-    /// 0 without skinning.
+    /// The number of skin weights on each vertex, or 0 for a rigid surface.
     pub influences_per_vertex: usize,
-    /// May be empty, for all 0. How much of each vertex the file skins by dual quaternions, and not linearly.
+    /// How much of each vertex the file skins by dual quaternions rather than linearly. If it is empty, all are 0.
     pub dual_quaternion_shares: Vec<f32>,
-    /// Three a triangle, anticlockwise from the front.
+    /// Three vertex indices for each triangle, anticlockwise from the front.
     pub indices: Vec<u32>,
-    /// In the order of the part's morph channels. A channel with in-betweens has several.
+    /// The morph targets, in the order of the part's morph channels. A channel with in-betweens has several.
     pub morphs: Vec<MorphTarget>,
-    /// One for each of [`Self::morphs`]; or none, and each takes the weight of its own channel.
+    /// One ramp for each of [`Self::morphs`]. If it is empty, each target takes the weight of its own channel.
     pub ramps: Vec<Ramp>,
     /// Indexes the model's materials.
     pub material: usize,
 }
 
+/// One skin weight of one vertex.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Influence {
     /// Indexes the joints of the part's skin.
     pub bone: u32,
+    /// How much the bone moves the vertex, from 0 to 1.
     pub weight: f32,
 }
 
@@ -45,24 +48,27 @@ pub type MorphTarget = Vec<MorphDelta>;
 /// What a morph at weight 1 adds to one vertex.
 #[derive(Clone, Copy, Debug)]
 pub struct MorphDelta {
+    /// The vertex's index in its surface.
     pub vertex: u32,
+    /// The change in position, in the mesh's space.
     pub position: Vec3,
+    /// The change in normal, in the mesh's space.
     pub normal: Vec3,
 }
 
 /// How a target's weight follows its channel: 1 at its own stop, falling to 0 at the stops on either side.
 #[derive(Clone, Debug)]
 pub struct Ramp {
-    /// Counted from the part's first.
+    /// The morph channel, counted from the part's first.
     pub channel: usize,
     /// The channel's weights at which a shape shows alone: at least two, rising, with 0 for the mesh itself.
     pub stops: Arc<[f32]>,
-    /// Indexes the stops.
+    /// The index of the stop at which this target has its full weight.
     pub own: usize,
 }
 
 impl Ramp {
-    /// Beyond the outer stops, the last change goes on.
+    /// Returns the target's weight at a weight of its channel. Beyond the outer stops it is extrapolated.
     pub fn weight(&self, channel: f32) -> f32 {
         let next = self.stops.partition_point(|stop| *stop <= channel).clamp(1, self.stops.len() - 1);
         let along = (channel - self.stops[next - 1]) / (self.stops[next] - self.stops[next - 1]);
@@ -74,16 +80,19 @@ impl Ramp {
     }
 }
 
+/// Geometry that one or more parts show.
 #[derive(Debug, Default)]
 pub struct Mesh {
-    /// May be empty.
+    /// The name in the file, which may be empty.
     pub name: String,
+    /// The triangles, split by material.
     pub surfaces: Vec<Surface>,
 }
 
+/// Binds a mesh's vertices to joints.
 #[derive(Debug)]
 pub struct Skin {
-    /// Each bone's joint, and the matrix from the mesh's space to that joint's space when bound.
+    /// Each bone's joint and inverse bind matrix, which maps the mesh's space to that joint's space in the bind pose.
     pub bones: Vec<(usize, Affine3A)>,
 }
 
@@ -100,7 +109,7 @@ impl Skin {
 pub struct Part {
     /// Indexes the model's meshes.
     pub mesh: usize,
-    /// Carries the surfaces that are not skinned.
+    /// The joint that carries the surfaces that are not skinned.
     pub joint: usize,
     /// Indexes the model's skins.
     pub skin: Option<usize>,
@@ -128,7 +137,8 @@ impl Surface {
         self.posed_by(Skinning::AsAuthored, part, skins, pose, joints)
     }
 
-    /// The reference for the GPU's result.
+    /// Morphs and skins the vertices by a given method, in the space of `joints`. It is the reference for the GPU's
+    /// result.
     pub fn posed_by(
         &self,
         skinning: Skinning,
@@ -143,7 +153,7 @@ impl Surface {
                 positions[delta.vertex as usize] += delta.position * weight;
             }
         }
-        let Some(skin) = part.skin.filter(|_| self.influences_per_vertex > 0) else {
+        let (Some(skin), 1..) = (part.skin, self.influences_per_vertex) else {
             return positions.into_iter().map(|position| joints[part.joint].transform_point3(position)).collect();
         };
         let bone =
@@ -151,11 +161,12 @@ impl Surface {
         let bones: Vec<Bone> = skins[skin].bones.iter().map(bone).collect();
         for (vertex, influences) in self.influences.chunks(self.influences_per_vertex).enumerate() {
             positions[vertex] =
-                skinning.place(positions[vertex], influences, &bones, self.dual_quaternion_share(vertex));
+                skinning.skin_vertex(positions[vertex], influences, &bones, self.dual_quaternion_share(vertex));
         }
         positions
     }
 
+    /// Returns how much of a vertex the file skins by dual quaternions, from 0 to 1.
     pub fn dual_quaternion_share(&self, vertex: usize) -> f32 {
         self.dual_quaternion_shares.get(vertex).copied().unwrap_or(0.0)
     }

@@ -1,7 +1,7 @@
-//! Reflects a take across the character's own left-right plane.
+//! Mirrors a clip across the character's own left-right plane.
 //!
-//! What is reflected is each joint's change from rest, as seen in model space. So bone rolls and axis conventions
-//! drop out, and rest stays rest. That map is affine in a key's value, so tracks keep their times and interpolation.
+//! What is reflected is each joint's change from rest, as seen in model space. So bone rolls and axis conventions drop
+//! out, and rest stays rest. That map is affine in a key's value, so tracks keep their times and interpolation.
 
 #[cfg(test)]
 mod checks;
@@ -13,16 +13,17 @@ use crate::error::{Result, bail};
 use glam::{Mat3, Quat, Vec3, Vec4};
 use std::collections::HashMap;
 
-/// The take with left and right exchanged. Its tracks index `model`'s skeleton, as `take`'s do.
-pub fn mirror(model: &Model, take: &RawClip) -> Result<RawClip> {
+/// Returns a clip of `model` with left and right exchanged. Fails if its keys overflow.
+pub fn mirror(model: &Model, raw: &RawClip) -> Result<RawClip> {
     let reflector = Reflector::new(model);
-    let tracks: Vec<Track> = take.tracks.iter().map(|track| reflector.track(track)).collect();
+    let tracks: Vec<Track> = raw.tracks.iter().map(|track| reflector.track(track)).collect();
     if !tracks.iter().flat_map(|track| &track.values).all(|value| value.is_finite()) {
-        bail!("can't mirror clip '{}': its keys overflow; check the scale of the rig's two sides", take.name);
+        bail!("can't mirror clip '{}': its keys overflow; check the scale of the rig's two sides", raw.name);
     }
-    Ok(take.with_own_tracks(tracks))
+    Ok(raw.with_edited_tracks(tracks))
 }
 
+/// Reflects tracks from each joint or morph onto its counterpart.
 struct Reflector<'a> {
     skeleton: &'a Skeleton,
     joints: Vec<Option<usize>>,
@@ -35,11 +36,12 @@ struct Reflector<'a> {
 
 impl<'a> Reflector<'a> {
     fn new(model: &'a Model) -> Self {
-        let (skeleton, pairs) = (&model.skeleton, Pairs::find(model));
+        let skeleton = &model.skeleton;
+        let pairs = Pairs::find(model);
         let mut axes: Vec<Mat3> = Vec::with_capacity(skeleton.joints().len());
         for joint in skeleton.joints() {
-            let own = Mat3::from_quat(joint.rest.rotation) * Mat3::from_diagonal(joint.rest.scale.signum());
-            axes.push(joint.parent.map_or(own, |parent| axes[parent] * own));
+            let local = Mat3::from_quat(joint.rest.rotation) * Mat3::from_diagonal(joint.rest.scale.signum());
+            axes.push(joint.parent.map_or(local, |parent| axes[parent] * local));
         }
         let [x, y, z] = Vec3::AXES.map(|axis| axis.reflect(pairs.across));
         Self { skeleton, morphs: pairs.morphs(skeleton), joints: pairs.joints, flip: Mat3::from_cols(x, y, z), axes }
@@ -78,14 +80,16 @@ impl<'a> Reflector<'a> {
 
     /// The rotations that go on each side of a key. A reflection and its negative turn a rotation alike.
     fn turns(&self, from: usize, to: usize) -> (Quat, Quat) {
-        let (map, rest) = (self.between_parents(from, to), self.skeleton.rest_pose());
+        let map = self.between_parents(from, to);
+        let rest = self.skeleton.rest_pose();
         let before = Quat::from_mat3(&(map * map.determinant().signum())).normalize();
         (before, (before * rest.rotation(from)).conjugate() * rest.rotation(to))
     }
 
     /// Each axis takes the stretch of the counterpart's axis that lies nearest to it.
     fn scale(&self, track: &Track, from: usize, to: usize) -> Track {
-        let (rest, turn) = (self.skeleton.rest_pose(), self.turns(from, to).1);
+        let rest = self.skeleton.rest_pose();
+        let turn = self.turns(from, to).1;
         let mut free = Vec3::ONE;
         let [x, y, z] = [0, 1, 2].map(|axis| {
             let source = (((turn * Vec3::AXES[axis]).abs() + 1.0) * free).max_position();
@@ -99,18 +103,20 @@ impl<'a> Reflector<'a> {
 
     /// Maps the track's difference from its rest value onto the rest value of `channel`.
     fn about_rest(&self, track: &Track, channel: Channel, map: Mat3) -> Track {
-        let (rest, linear) = (self.skeleton.rest_pose(), |value: Vec4| (map * value.truncate()).extend(0.0));
+        let rest = self.skeleton.rest_pose();
+        let linear = |value: Vec4| (map * value.truncate()).extend(0.0);
         track.mapped(channel, rest.get(channel) - linear(rest.get(track.channel)), linear)
     }
 }
 
-/// How far two joints may be from each other's reflection, as a share of their reach from their parents.
+/// How far two joints may be from each other's reflection, as a fraction of their reach from their parents.
 const ASYMMETRY: f32 = 0.25;
-/// How much the joints below count beside the joint itself. Little, since one side may hold a prop.
-const BULK: f32 = 0.25;
-/// Matching by position is quadratic in siblings. More than this are not limbs.
+/// How much the joints below count beside the joint itself. It is little, since one side may hold a prop.
+const SUBTREE_WEIGHT: f32 = 0.25;
+/// Joints with more siblings than this are not matched by position, which is quadratic. So many are not limbs.
 const MAX_SIBLINGS: usize = 256;
 
+/// Which joint is the other side's counterpart of which, and where the plane between the sides lies.
 struct Pairs {
     /// The unit normal of the plane, in model space.
     across: Vec3,
@@ -155,7 +161,7 @@ impl Pairs {
     }
 }
 
-/// The first claim on either of the two stands.
+/// Pairs two indices, unless either already has a counterpart.
 fn link(pairs: &mut [Option<usize>], one: usize, other: usize) {
     if pairs[one].is_none() && pairs[other].is_none() {
         (pairs[one], pairs[other]) = (Some(other), Some(one));
@@ -193,12 +199,14 @@ fn by_position(skeleton: &Skeleton, mut pairs: Vec<Option<usize>>, across: Vec3)
     }
     for (index, joint) in skeleton.joints().iter().enumerate() {
         let Some(other_parent) = joint.parent.map_or(Some(None), |parent| pairs[parent].map(Some)) else { continue };
-        let [head, bulk] = reaches[index].map(|reach| reach.reflect(across));
-        let miss = |other: usize| head.distance(reaches[other][0]) + BULK * bulk.distance(reaches[other][1]);
+        let [head, subtree] = reaches[index].map(|reach| reach.reflect(across));
+        let miss =
+            |other: usize| head.distance(reaches[other][0]) + SUBTREE_WEIGHT * subtree.distance(reaches[other][1]);
         let itself = (other_parent == joint.parent).then_some(index);
         let siblings = children.get(&other_parent).filter(|all| all.len() <= MAX_SIBLINGS).into_iter().flatten();
         let free = siblings.copied().filter(|&other| pairs[other].is_none());
-        let close = free.filter(|&other| miss(other) <= ASYMMETRY * (head.length() + BULK * bulk.length()));
+        let close =
+            free.filter(|&other| miss(other) <= ASYMMETRY * (head.length() + SUBTREE_WEIGHT * subtree.length()));
         if let Some(other) = itself.into_iter().chain(close).min_by(|&a, &b| miss(a).total_cmp(&miss(b))) {
             link(&mut pairs, index, other);
         }
@@ -206,13 +214,15 @@ fn by_position(skeleton: &Skeleton, mut pairs: Vec<Option<usize>>, across: Vec3)
     pairs
 }
 
-/// From each joint's parent to the joint, and to the centre of all below it: two collarbones may start at one point.
+/// Returns the offsets from each joint's parent to the joint, and to the centre of all below it. Two collarbones may
+/// start at one point.
 fn reaches(skeleton: &Skeleton) -> Vec<[Vec3; 2]> {
     let joints = skeleton.joints();
     let mut sums: Vec<_> = (0..joints.len()).map(|joint| skeleton.rest_position(joint).extend(1.0)).collect();
     let mut reaches = vec![[Vec3::ZERO; 2]; joints.len()];
     for (index, joint) in joints.iter().enumerate().rev() {
-        let (sum, from) = (sums[index], joint.parent.map_or(Vec3::ZERO, |parent| skeleton.rest_position(parent)));
+        let sum = sums[index];
+        let from = joint.parent.map_or(Vec3::ZERO, |parent| skeleton.rest_position(parent));
         reaches[index] = [skeleton.rest_position(index) - from, sum.truncate() / sum.w - from];
         if let Some(parent) = joint.parent {
             sums[parent] += sum;

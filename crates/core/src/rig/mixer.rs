@@ -1,4 +1,8 @@
-//! How much of each channel a layer takes, from 0 to 1: one row of lanes for each group of a pose.
+//! Sampling fused with blending: any number of clips go onto a pose in one pass, eight joints at a time, through a bone
+//! mask if there is one.
+//!
+//! Rotations are summed in the order given, each flipped toward the running sum, then normalised. So negating a key
+//! changes nothing, and order matters only between rotations about 180° apart.
 
 #[cfg(test)]
 mod tests;
@@ -12,24 +16,29 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x8};
 use smallvec::SmallVec;
 
+/// A bone mask: how much of each channel a layer takes, from 0 to 1.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Mask {
     layout: Layout,
+    /// One row of lanes for each group of a pose.
     pub(super) rows: Vec<Lanes>,
-    /// Those with any weight.
+    /// The groups that have any weight.
     pub(super) groups: Groups,
 }
 
 impl Mask {
+    /// Returns a mask that is 0 on every channel.
     pub fn empty(layout: Layout) -> Self {
         Self { layout, rows: vec![Lanes::splat(0.0); layout.groups()], groups: Groups::default() }
     }
 
+    /// Returns a channel's weight.
     pub fn get(&self, channel: Channel) -> f32 {
         let slot = self.layout.slot(channel);
         self.rows[slot.group].0[slot.lane]
     }
 
+    /// Sets a channel's weight, from 0 to 1.
     pub fn set(&mut self, channel: Channel, weight: f32) {
         let slot = self.layout.slot(channel);
         self.rows[slot.group].0[slot.lane] = weight;
@@ -38,6 +47,7 @@ impl Mask {
         }
     }
 
+    /// Sets the weight of a joint's translation, rotation and scale.
     pub fn set_joint(&mut self, joint: usize, weight: f32) {
         for channel in Channel::of_joint(joint) {
             self.set(channel, weight);
@@ -45,29 +55,32 @@ impl Mask {
     }
 }
 
-/// One clip at one time, with its share of a blend.
+/// One clip at one time, with its weight in a blend.
 #[derive(Clone, Copy, Debug)]
 pub struct Sample<'a> {
+    /// The clip that is sampled.
     pub clip: &'a Clip,
     /// Seconds into the clip.
     pub time: f64,
+    /// The blend weight, from 0 to 1.
     pub weight: f32,
-    /// Scales the weight by channel.
+    /// A mask that scales the weight channel by channel.
     pub only: Option<&'a Mask>,
 }
 
 impl<'a> Sample<'a> {
+    /// Returns a sample with no mask.
     pub fn new(clip: &'a Clip, time: f64, weight: f32) -> Self {
         Self { clip, time, weight, only: None }
     }
 
-    /// Its frames hold all of it.
+    /// Whether the clip's even frames hold all of it, with no track that keeps its own keys.
     fn is_plain(&self) -> bool {
         self.clip.exact.is_empty() && self.clip.rounded.is_empty()
     }
 }
 
-/// Holds the scratch memory of blending, so that a steady tick allocates nothing.
+/// Samples and blends clips. It keeps its scratch memory, so that a steady tick allocates nothing.
 #[derive(Default)]
 pub struct Mixer {
     /// Whole poses of the clips that have exact tracks.
@@ -88,7 +101,7 @@ impl Mixer {
         }
     }
 
-    /// The same as a reset to `rest` and then a blend, but what the blend covers is not reset first.
+    /// Resets `pose` to `rest` and then does a [`Self::blend`], but skips the reset where the blend overwrites it.
     #[inline]
     pub fn blend_onto_rest(
         &mut self,
@@ -98,9 +111,9 @@ impl Mixer {
         weight: f32,
         mask: Option<&Mask>,
     ) {
-        let moved = samples.iter().fold(0, |moved, own| moved | own.clip.first.moved.0);
-        let is_covered = covers(samples.iter().map(|own| (own.weight, own.only)), weight, mask);
-        pose.reset_but_for(Groups(if is_covered { moved } else { 0 }), rest);
+        let moved = samples.iter().fold(0, |moved, sample| moved | sample.clip.first.moved.0);
+        let is_covered = covers(samples.iter().map(|sample| (sample.weight, sample.only)), weight, mask);
+        pose.reset_except(Groups(if is_covered { moved } else { 0 }), rest);
         self.blend(pose, samples, weight, mask);
     }
 
@@ -133,7 +146,9 @@ impl Mixer {
 fn restore_held_keys(pose: &mut Pose, sample: &Sample, weight: f32, mask: Option<&Mask>) {
     for track in &sample.clip.rounded {
         let masked: f32 = [mask, sample.only].into_iter().flatten().map(|mask| mask.get(track.channel)).product();
-        if let Some(key) = track.held(key_time(sample.time)).filter(|_| weight * sample.weight * masked >= 1.0) {
+        if let Some(key) = track.held(key_time(sample.time))
+            && weight * sample.weight * masked >= 1.0
+        {
             pose.set(track.channel, key);
         }
     }
@@ -144,6 +159,7 @@ fn key_time(time: f64) -> f32 {
     (time + 1e-6) as f32
 }
 
+/// Samples a whole clip into `pose`, with the tracks that keep their own keys.
 fn sample_exactly(clip: &Clip, time: f64, pose: &mut Pose) {
     pose.copy_from(&clip.first);
     blend_sources(pose, &[Source::new(&Sample::new(clip, time, 1.0))], 1.0, None);
@@ -156,9 +172,9 @@ fn sample_exactly(clip: &Clip, time: f64, pose: &mut Pose) {
 /// A sample with its frames looked up.
 struct Source<'a> {
     still: &'a [Lanes],
-    /// Empty when every group is still.
+    /// The clip's row offsets. It is empty when every group is still.
     offsets: &'a [u32],
-    /// The two around its time, the rows in each, and the share of each.
+    /// The two frames around its time. Each has `stride` rows, and its weight in `between`.
     frames: &'a [Lanes],
     stride: u32,
     between: [f32; 2],
@@ -171,24 +187,26 @@ impl<'a> Source<'a> {
     #[inline(always)]
     fn new(sample: &Sample<'a>) -> Self {
         let Sample { clip, time, weight, only } = *sample;
-        let (frames, share) = clip.frames_at(time);
+        let (frames, fraction) = clip.frames_at(time);
         Self {
             still: &clip.first.rows,
             offsets: &clip.offsets,
             frames,
             stride: clip.rows_per_frame as u32,
-            between: [1.0 - share, share],
+            between: [1.0 - fraction, fraction],
             weight,
             only,
             moved: clip.first.moved,
         }
     }
 
-    /// With the factor that makes a rotation nearly unit, which costs less on its weight than on itself.
+    /// Interpolates one group. Also returns the factor that makes a rotation nearly unit, which is cheaper to apply to
+    /// its weight than to the rotation.
     #[inline(always)]
     fn read<S: Simd, const N: usize>(&self, simd: S, group: usize, row: usize) -> (Wide<S, N>, f32x8<S>) {
         // A still group's offset lies past any frame.
-        let (offset, one) = (self.offsets.get(group).copied().unwrap_or(STILL) as usize, f32x8::splat(simd, 1.0));
+        let offset = self.offsets.get(group).copied().unwrap_or(STILL) as usize;
+        let one = f32x8::splat(simd, 1.0);
         let Some(both) = self.frames.get(offset..offset.saturating_add(self.stride as usize + N)) else {
             return (Wide::load(simd, &self.still[row..]), one);
         };
@@ -202,43 +220,44 @@ impl<'a> Source<'a> {
     }
 }
 
-/// Whether nothing of the pose below is left, given each sample's weight and `only`.
+/// Whether a blend leaves nothing of the pose below, given each sample's weight and mask.
 #[inline]
 fn covers<'a>(mut samples: impl Iterator<Item = (f32, Option<&'a Mask>)>, weight: f32, mask: Option<&Mask>) -> bool {
     mask.is_none()
         && samples
-            .try_fold(0.0, |total, (own, only)| only.is_none().then_some(total + own))
+            .try_fold(0.0, |total, (sample_weight, only)| only.is_none().then_some(total + sample_weight))
             .is_some_and(|total| weight * total > 1.0 - 1e-6)
 }
 
 #[inline]
 fn blend_sources(pose: &mut Pose, sources: &[Source], weight: f32, mask: Option<&Mask>) {
     // Rest blended with rest is rest, so only the groups that something has moved are visited.
-    let moved = sources.iter().fold(pose.moved.0, |moved, own| moved | own.moved.0);
+    let moved = sources.iter().fold(pose.moved.0, |moved, source| moved | source.moved.0);
     let groups = Groups(moved & mask.map_or(u64::MAX, |mask| mask.groups.0));
-    let covers = covers(sources.iter().map(|own| (own.weight, own.only)), weight, mask);
+    let covers = covers(sources.iter().map(|source| (source.weight, source.only)), weight, mask);
     pose.moved.0 |= groups.0;
     dispatch!(Level::new(), simd => {
         // The usual cases get loops with a known length and no choices, which keep their sources in registers.
-        let pass = Pass { simd, sources, weight, mask, covers, is_whole: false };
+        let pass = Pass { simd, sources, weight, mask, covers, is_unmasked: false };
         match sources {
-            [_] if covers => Pass { sources: &sources[..1], covers: true, is_whole: true, ..pass }.run(pose, groups),
-            [_, _] if covers => Pass { sources: &sources[..2], covers: true, is_whole: true, ..pass }.run(pose, groups),
-            [one] if one.only.is_none() => Pass { sources: &sources[..1], covers: false, is_whole: true, ..pass }.run(pose, groups),
+            [_] if covers => Pass { sources: &sources[..1], covers: true, is_unmasked: true, ..pass }.run(pose, groups),
+            [_, _] if covers => Pass { sources: &sources[..2], covers: true, is_unmasked: true, ..pass }.run(pose, groups),
+            [one] if one.only.is_none() => Pass { sources: &sources[..1], covers: false, is_unmasked: true, ..pass }.run(pose, groups),
             _ => pass.run(pose, groups),
         }
     });
 }
 
+/// One blend over a pose's groups.
 struct Pass<'a, S: Simd> {
     simd: S,
     sources: &'a [Source<'a>],
     weight: f32,
     mask: Option<&'a Mask>,
-    /// Nothing of the pose below is left.
+    /// Whether nothing of the pose below is left.
     covers: bool,
-    /// It is known that no source has an `only`.
-    is_whole: bool,
+    /// Whether it is known that no source has a mask of its own.
+    is_unmasked: bool,
 }
 
 impl<S: Simd> Pass<'_, S> {
@@ -272,10 +291,12 @@ impl<S: Simd> Pass<'_, S> {
     fn group<const N: usize>(&self, rows: &mut [Lanes], group: usize, row: usize) {
         let simd = self.simd;
         let Some((first, others)) = self.sources.split_first() else { return };
-        let ((alone, to_unit), mut total) = (first.read::<S, N>(simd, group, row), self.share(first, group));
+        let (alone, to_unit) = first.read::<S, N>(simd, group, row);
+        let mut total = self.source_weight(first, group);
         let mut sum = alone.scaled(total * to_unit);
         for source in others {
-            let ((value, to_unit), weight) = (source.read::<S, N>(simd, group, row), self.share(source, group));
+            let (value, to_unit) = source.read::<S, N>(simd, group, row);
+            let weight = self.source_weight(source, group);
             total += weight;
             sum = sum
                 .plus_scaled(value, if N == 4 { (weight * to_unit).copysign(sum.dot(value) + 1e-9) } else { weight });
@@ -285,11 +306,12 @@ impl<S: Simd> Pass<'_, S> {
         }
         let below = Wide::<S, N>::load(simd, &rows[row..]);
         let layer = self.masked(self.weight, self.mask, group);
-        let share = layer * total.min(1.0);
-        let kept = below.scaled(f32x8::splat(simd, 1.0) - share);
+        let amount = layer * total.min(1.0);
+        let kept = below.scaled(f32x8::splat(simd, 1.0) - amount);
         let blended = if N == 4 {
-            let (above, share) = if others.is_empty() { (alone, share * to_unit) } else { (sum.normalized(), share) };
-            kept.plus_scaled(above, share.copysign(below.dot(above))).normalized()
+            let (above, amount) =
+                if others.is_empty() { (alone, amount * to_unit) } else { (sum.normalized(), amount) };
+            kept.plus_scaled(above, amount.copysign(below.dot(above))).normalized()
         } else {
             kept.plus_scaled(sum, layer)
         };
@@ -297,8 +319,8 @@ impl<S: Simd> Pass<'_, S> {
     }
 
     #[inline(always)]
-    fn share(&self, source: &Source, group: usize) -> f32x8<S> {
-        self.masked(source.weight, source.only.filter(|_| !self.is_whole), group)
+    fn source_weight(&self, source: &Source, group: usize) -> f32x8<S> {
+        self.masked(source.weight, if self.is_unmasked { None } else { source.only }, group)
     }
 
     #[inline(always)]

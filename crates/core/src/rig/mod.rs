@@ -68,7 +68,7 @@ pub use pose::Pose;
 pub use pose_features::{FeatureTrack, Features};
 pub use raw_clip::{Channel, Interpolation, RawClip, Track};
 pub use rebind::{Fit, rebind};
-pub(crate) use retarget::Footing;
+pub(crate) use retarget::SoleGeometry;
 pub use retarget::{Anatomy, Body, BodyCache, Fleshed};
 pub use root_motion::{RootDelta, RootMotionTrack, find_root};
 pub use skeleton::{Joint, Morph, Skeleton, topological_order, unique_names};

@@ -1,4 +1,5 @@
-//! Everything that one model file gives, and the lookup of its parts by name.
+//! Everything that one model file gives, and the lookup of its parts by name. A model is immutable once it is
+//! conformed, apart from what it measures on first use.
 
 use super::conform::conform;
 use super::retarget::Body;
@@ -12,50 +13,63 @@ use glam::Affine3A;
 use std::borrow::Cow;
 use std::sync::{Arc, PoisonError};
 
+/// A skeleton with its meshes, materials and clips.
 #[derive(Debug)]
 pub struct Model {
+    /// The skeleton that is played.
     pub skeleton: Skeleton,
+    /// Which joint has which humanoid role. It may have none.
     pub humanoid: Humanoid,
+    /// The file's clips, with their authored keys.
     pub takes: Vec<RawClip>,
+    /// The meshes as they are attached to the skeleton.
     pub parts: Vec<Part>,
     /// The parts that the file hides, such as collision meshes and spare outfits.
     pub hidden_parts: Vec<usize>,
+    /// The geometry that parts index.
     pub meshes: Vec<Mesh>,
+    /// The skins that parts index.
     pub skins: Vec<Skin>,
+    /// The materials that surfaces index.
     pub materials: Vec<Material>,
+    /// The images that textures index.
     pub images: Vec<Image>,
-    /// At rest, in model space.
+    /// The box around the model at rest, in model space.
     pub bounds: Bounds,
     /// What was left out or replaced on import, each with what to do about it.
     pub warnings: Vec<String>,
+    /// What kind of file it came from.
     pub source: Source,
+    /// The expressions, constraints and spring bones of a VRM. It is empty for other models.
     pub avatar: Avatar,
     /// What [`Self::conformed`] found.
     pub findings: Findings,
-    /// None where the skeleton is played as it is stored.
+    /// The skeleton as the file has it, or `None` where that is the one that is played.
     pub authored: Option<Box<Authored>>,
+    /// The cache behind [`Self::body`].
     pub body: BodyCache,
+    /// The cache behind [`Self::landmarks`].
     pub landmarks: std::sync::OnceLock<Landmarks>,
 }
 
 /// What the file was, for the import report.
 #[derive(Clone, Debug, Default)]
 pub struct Source {
-    /// As in `FBX 7500, binary, Z up`.
+    /// The format in words, as in `FBX 7500, binary, Z up`.
     pub format: String,
     /// Metres in one of the file's own units, if it says. Such a model has been converted to metres.
     pub unit: Option<f64>,
-    /// The format is one for motion capture, in which a take starts wherever its performer stood and faced.
+    /// The format is one for motion capture, in which a clip starts wherever its performer stood and faced.
     pub is_capture: bool,
 }
 
 impl Model {
     /// A model with no mesh. An importer fills in the rest, and then it is [`Self::measured`].
-    pub fn new(skeleton: Skeleton, takes: Vec<RawClip>) -> Self {
+    pub fn new(skeleton: Skeleton, raw_clips: Vec<RawClip>) -> Self {
         Self {
             humanoid: Humanoid::find(&skeleton),
             skeleton,
-            takes,
+            takes: raw_clips,
             parts: Vec::new(),
             hidden_parts: Vec::new(),
             meshes: Vec::new(),
@@ -73,6 +87,7 @@ impl Model {
         }
     }
 
+    /// Measures its bounds. Call it once the meshes are in place, or after replacing the skeleton.
     pub fn measured(mut self) -> Self {
         self.measure();
         self
@@ -93,14 +108,15 @@ impl Model {
     /// since its file may hold cameras too.
     pub fn posed_bounds(&self, pose: &Pose, joints: &[Affine3A]) -> Bounds {
         let bounds = Bounds::around(self.posed_vertices(pose, joints));
-        let place = |joint: usize| joints[joint].translation.into();
+        let position = |joint: usize| joints[joint].translation.into();
         match self.humanoid.joint_typed(Role::HIPS) {
             _ if !bounds.is_empty() => bounds,
-            Some(hips) => Bounds::around(self.skeleton.subtree(hips).into_iter().map(|(joint, _)| place(joint))),
-            None => Bounds::around((0..joints.len()).map(place)),
+            Some(hips) => Bounds::around(self.skeleton.subtree(hips).into_iter().map(|(joint, _)| position(joint))),
+            None => Bounds::around((0..joints.len()).map(position)),
         }
     }
 
+    /// Returns every vertex, morphed by `pose` and skinned by `joints`, in the space of `joints`.
     pub fn posed_vertices(&self, pose: &Pose, joints: &[Affine3A]) -> Vec<glam::Vec3> {
         self.surfaces().flat_map(|(part, surface)| surface.posed(part, &self.skins, pose, joints)).collect()
     }
@@ -140,10 +156,10 @@ impl Model {
             .ok_or_else(|| Error::unknown("mesh", name, self.parts.iter().map(node)))
     }
 
-    /// The takes that are worth playing. Exporters leave an empty or still one beside the real one.
+    /// Returns the clips that are worth playing. Exporters leave an empty or still one beside the real one.
     pub fn motions(&self) -> Vec<&RawClip> {
-        let keyed: Vec<&RawClip> = self.takes.iter().filter(|take| !take.tracks.is_empty()).collect();
-        let moving: Vec<&RawClip> = keyed.iter().copied().filter(|take| take.tracks.iter().any(Track::moves)).collect();
+        let keyed: Vec<&RawClip> = self.takes.iter().filter(|raw| !raw.tracks.is_empty()).collect();
+        let moving: Vec<&RawClip> = keyed.iter().copied().filter(|raw| raw.tracks.iter().any(Track::moves)).collect();
         if moving.len() == 1 && keyed.len() == 2 { moving } else { keyed }
     }
 
@@ -169,25 +185,27 @@ impl Model {
         if named.is_empty() { Err(Error::unknown("morph", name, morphs.iter().map(|m| &m.name))) } else { Ok(named) }
     }
 
+    /// Finds one of the file's clips by name. The error lists the nearest names.
     pub fn take(&self, name: &str) -> Result<&RawClip> {
-        let names = || self.takes.iter().map(|take| &take.name);
-        self.takes.iter().find(|take| take.name == name).ok_or_else(|| Error::unknown("clip", name, names()))
+        let names = || self.takes.iter().map(|raw| &raw.name);
+        self.takes.iter().find(|raw| raw.name == name).ok_or_else(|| Error::unknown("clip", name, names()))
     }
 
-    /// The runtime form of a take whose tracks index this model's skeleton. It is made once.
-    pub fn clip(&self, take: &RawClip) -> Arc<Clip> {
-        take.clip(&self.skeleton, self.bounds.size().length()).clone()
+    /// Resamples a raw clip whose tracks index this model's skeleton. The result is cached in the raw clip.
+    pub fn clip(&self, raw: &RawClip) -> Arc<Clip> {
+        raw.clip(&self.skeleton, self.bounds.size().length()).clone()
     }
 }
 
 impl Model {
-    /// Prepares a clip to be played in one variant. The result is cached in the raw clip. Fails if it can't be mirrored.
-    pub fn prepare(&self, take: &RawClip, variant: Variant) -> Result<Arc<Prepared>> {
-        let mut cache = take.prepared.lock().unwrap_or_else(PoisonError::into_inner);
+    /// Prepares a clip to be played in one variant. The result is cached in the raw clip. Fails if it can't be
+    /// mirrored.
+    pub fn prepare(&self, raw: &RawClip, variant: Variant) -> Result<Arc<Prepared>> {
+        let mut cache = raw.prepared.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, prepared)) = cache.iter().find(|(other, _)| *other == variant) {
             return Ok(prepared.clone());
         }
-        let prepared = Arc::new(Prepared::new(self, take, variant)?);
+        let prepared = Arc::new(Prepared::new(self, raw, variant)?);
         cache.push((variant, prepared.clone()));
         Ok(prepared)
     }
@@ -203,8 +221,8 @@ impl Model {
     pub fn anatomy(&self) -> Result<&Anatomy> {
         Ok(self.body()?.anatomy(self))
     }
-    /// Turns the rig as its file has it into the one that is played: upright, on the floor at the origin, connected, and
-    /// free of mirrored scale. Fails only where the corrections don't fit the model.
+    /// Turns the rig as its file has it into the one that is played: upright, on the floor at the origin, connected,
+    /// and free of mirrored scale. Fails only where the corrections don't fit the model.
     pub fn conformed(self, corrections: &Corrections) -> Result<Self> {
         conform(self, corrections)
     }
@@ -215,48 +233,50 @@ impl Model {
         if rigging == Rigging::Authored { self.authored.as_deref() } else { None }
     }
 
+    /// Returns the authored or the played skeleton.
     pub fn skeleton_for(&self, rigging: Rigging) -> &Skeleton {
         self.authored_for(rigging).map_or(&self.skeleton, |authored| &authored.skeleton)
     }
 
-    /// From the file's space to model space, with no scale.
+    /// Returns the transform from the file's space to model space. It has no scale.
     pub fn placement(&self) -> Transform {
         self.authored.as_ref().map_or(Transform::IDENTITY, |authored| authored.placement)
     }
 
-    /// A pose of the played skeleton as one of the authored skeleton, with every joint in the same place in model space.
+    /// Converts a pose of the played skeleton to one of the authored skeleton, with every joint at the same position in
+    /// model space.
     pub fn authored_pose<'a>(&self, pose: &'a Pose) -> Cow<'a, Pose> {
         self.authored
             .as_ref()
             .map_or(Cow::Borrowed(pose), |authored| Cow::Owned(authored.restore_pose(&self.skeleton, pose)))
     }
 
-    /// A played joint's matrix, with the mirror or the uneven scale that the file's own bind matrix expects.
+    /// Gives a played joint's matrix back the mirror or the uneven scale that the file's own bind matrix expects.
     pub fn authored_matrix(&self, joint: usize, matrix: Affine3A) -> Affine3A {
         let factor = self.authored.as_ref().map(|authored| authored.factors[joint]);
         factor.map_or(matrix, |factor| Affine3A { matrix3: matrix.matrix3 * factor.inverse(), ..matrix })
     }
 
-    /// A bone's bind matrix for either skeleton.
+    /// Converts a joint's inverse bind matrix from the played skeleton to either skeleton.
     pub fn bind_for(&self, rigging: Rigging, joint: usize, bind: Affine3A) -> Affine3A {
         self.authored_for(rigging).map_or(bind, |authored| Affine3A::from_mat3(authored.factors[joint].into()) * bind)
     }
 
-    /// One of this model's takes, as its file has it.
-    pub fn authored_take(&self, take: &RawClip) -> RawClip {
-        let copy = take.with_own_tracks(take.tracks.clone());
+    /// Converts one of this model's clips back to how its file has it.
+    pub fn authored_take(&self, raw: &RawClip) -> RawClip {
+        let copy = raw.with_edited_tracks(raw.tracks.clone());
         let Some(authored) = &self.authored else { return copy };
         authored.restore_clip(&self.skeleton, copy)
     }
 
-    /// A take for the authored skeleton, as one for the played skeleton.
-    pub(super) fn played_take(&self, take: RawClip) -> RawClip {
-        let Some(authored) = &self.authored else { return take };
-        authored.conform_clip(&self.skeleton, take)
+    /// Converts a clip for the authored skeleton to one for the played skeleton.
+    pub(super) fn played_clip(&self, raw: RawClip) -> RawClip {
+        let Some(authored) = &self.authored else { return raw };
+        authored.conform_clip(&self.skeleton, raw)
     }
 }
 impl Model {
-    /// By joint, whether any vertex has a weight for it.
+    /// Returns, for each joint, whether any vertex has a weight for it.
     pub(super) fn weighted_joints(&self) -> Vec<bool> {
         let mut is_weighted = vec![false; self.skeleton.joints().len()];
         for part in &self.parts {
@@ -269,8 +289,9 @@ impl Model {
         is_weighted
     }
 
-    /// By joint, the box around the vertices that it moves most. A humanoid's rigid parts count where they hang from the hips.
-    pub(super) fn flesh_bounds(&self, pose: &Pose, joints: &[Affine3A]) -> Vec<Bounds> {
+    /// Returns, for each joint, the box around the vertices that it moves most, in the space of `joints`. A humanoid's
+    /// rigid parts count only where they hang from the hips.
+    pub(super) fn vertex_bounds(&self, pose: &Pose, joints: &[Affine3A]) -> Vec<Bounds> {
         let mut bounds = vec![Bounds::EMPTY; joints.len()];
         let hips = self.humanoid.joint_typed(Role::HIPS);
         let is_body = |part: &&Part| {
@@ -287,7 +308,7 @@ impl Model {
         bounds
     }
 
-    /// The joint that moves a vertex most. None for a rigid surface.
+    /// Returns the joint that moves a vertex most, or `None` on a rigid surface.
     pub(super) fn heaviest_joint(&self, part: &Part, surface: &Surface, vertex: usize) -> Option<usize> {
         let count = surface.influences_per_vertex;
         let heaviest =

@@ -1,4 +1,5 @@
-//! A dense pose: every joint relative to its parent, and every morph weight.
+//! A dense pose: every joint relative to its parent, and every morph weight. Joints and morphs are a skeleton's
+//! indices.
 
 use super::Channel;
 use super::layout::{Groups, Layout, ROWS_PER_BLOCK};
@@ -7,6 +8,7 @@ use glam::{Quat, Vec3, Vec4};
 
 pub(super) const ONES: Lanes = Lanes([1.0; LANES]);
 
+/// The local transform of every joint and the weight of every morph, laid out in lanes for SIMD.
 #[derive(Clone, Debug)]
 pub struct Pose {
     pub(super) layout: Layout,
@@ -22,6 +24,7 @@ impl PartialEq for Pose {
 }
 
 impl Pose {
+    /// Returns a pose with identity transforms and morph weights of 0.
     pub fn identity(joints: usize, morphs: usize) -> Self {
         let layout = Layout { joints, morphs };
         let block = [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0].map(Lanes::splat);
@@ -32,18 +35,19 @@ impl Pose {
         pose
     }
 
-    /// A copy that is slim if it can be, which saves a crowd a tenth of its memory.
+    /// Returns a copy that stores no scales if all are 1, which saves a crowd a tenth of its memory.
     pub fn slim(&self) -> Self {
         let (others, scales) = self.rows.split_at(self.layout.scale_row(0));
         let rows = if scales.iter().all(|row| *row == ONES) { others } else { &self.rows };
         Self { rows: rows.into(), ..*self }
     }
 
-    /// A slim pose stores no scales, since all are 1.
+    /// Whether it stores no scales, since all are 1.
     pub fn is_slim(&self) -> bool {
         self.rows.len() <= self.layout.scale_row(0)
     }
 
+    /// Adds the rows of scale that a slim pose lacks.
     #[cold]
     pub(super) fn widen(&mut self) {
         let count = self.layout.scale_row(self.layout.blocks());
@@ -51,7 +55,7 @@ impl Pose {
         self.rows.resize(count, ONES);
     }
 
-    /// None for the scales of a slim pose.
+    /// Returns `N` rows, or `None` for the scales of a slim pose.
     #[inline(always)]
     pub(super) fn rows_from<const N: usize>(&self, first: usize) -> Option<&[Lanes; N]> {
         self.rows.get(first..)?.first_chunk()
@@ -61,11 +65,12 @@ impl Pose {
         self.rows.iter().chain(std::iter::repeat(&ONES)).take(self.layout.scale_row(self.layout.blocks()))
     }
 
+    /// Returns how many joints and morphs it has.
     pub fn layout(&self) -> Layout {
         self.layout
     }
 
-    /// Every number in it, folded to one word a row.
+    /// Yields the bits of every number in it, folded to one word a row, for a fingerprint.
     pub fn bits(&self) -> impl Iterator<Item = u64> {
         let fold = |row: &Lanes| {
             (1..)
@@ -76,6 +81,7 @@ impl Pose {
         self.all_rows().map(fold)
     }
 
+    /// Returns the size of its rows in memory.
     pub fn bytes(&self) -> usize {
         size_of_val(&self.rows[..])
     }
@@ -86,21 +92,22 @@ impl Pose {
         self.rows.clone_from(&other.rows);
     }
 
-    /// The same, but quicker, for its own skeleton's rest pose.
+    /// Becomes `rest`, which must be its own skeleton's rest pose. It copies only what has moved, so it is quicker than
+    /// [`Self::copy_from`].
     pub fn reset(&mut self, rest: &Self) {
-        self.reset_but_for(Groups::default(), rest);
+        self.reset_except(Groups::default(), rest);
     }
 
-    /// Leaves the groups that are about to be overwritten.
+    /// Resets all but the `kept` groups, which are about to be overwritten.
     #[inline]
-    pub(super) fn reset_but_for(&mut self, kept: Groups, rest: &Self) {
+    pub(super) fn reset_except(&mut self, kept: Groups, rest: &Self) {
         self.moved.0 &= !kept.0;
         let mut group = self.moved.next(0);
         while let Some(rows) = self.layout.rows_of(group) {
             if rows.end > self.rows.len() && rest.rows[rows.clone()] != [ONES; 3] {
                 self.widen();
             }
-            // Of a fixed length, which is copied in place and not by a call.
+            // A slice of a fixed length is copied inline, with no call.
             match rows.len() {
                 _ if rows.end > self.rows.len() => {}
                 4 => self.rows[rows.start..][..4].copy_from_slice(&rest.rows[rows.start..][..4]),
@@ -112,7 +119,7 @@ impl Pose {
         self.moved = kept;
     }
 
-    /// Only the rows that have moved, as those are likely to again.
+    /// Brings the rows that have moved into the cache, as those are likely to move again.
     pub fn prefetch(&self) {
         let mut groups = self.moved;
         let mut group = groups.next(0);
@@ -122,12 +129,12 @@ impl Pose {
         }
     }
 
-    /// For another skeleton with the same joints.
+    /// Returns a copy for another skeleton with the same joints, whose rest pose may differ.
     pub fn transplanted(&self) -> Self {
         Self { moved: Groups::ALL, ..self.clone() }
     }
 
-    /// A channel's value, padded with zeros.
+    /// Returns a channel's value, padded with zeros.
     #[inline]
     pub fn get(&self, channel: Channel) -> Vec4 {
         let slot = self.layout.slot(channel);
@@ -139,6 +146,7 @@ impl Pose {
         Vec4::from(value)
     }
 
+    /// Sets a channel's value. Components beyond the channel's own are ignored.
     #[inline]
     pub fn set(&mut self, channel: Channel, value: Vec4) {
         let slot = self.layout.slot(channel);
@@ -154,6 +162,7 @@ impl Pose {
         }
     }
 
+    /// Returns a joint's transform relative to its parent.
     #[inline(always)]
     pub fn joint(&self, joint: usize) -> Transform {
         let block = &self.rows.as_chunks::<ROWS_PER_BLOCK>().0[joint / LANES];
@@ -166,44 +175,53 @@ impl Pose {
         }
     }
 
+    /// Sets a joint's transform relative to its parent.
     pub fn set_joint(&mut self, joint: usize, transform: Transform) {
         self.set_translation(joint, transform.translation);
         self.set_rotation(joint, transform.rotation);
         self.set_scale(joint, transform.scale);
     }
 
+    /// Returns a joint's translation in its parent's space.
     #[inline]
     pub fn translation(&self, joint: usize) -> Vec3 {
         self.get(Channel::Translation(joint)).truncate()
     }
 
+    /// Sets a joint's translation in its parent's space.
     pub fn set_translation(&mut self, joint: usize, translation: Vec3) {
         self.set(Channel::Translation(joint), translation.extend(0.0));
     }
 
+    /// Returns a joint's rotation relative to its parent.
     #[inline]
     pub fn rotation(&self, joint: usize) -> Quat {
         Quat::from_vec4(self.get(Channel::Rotation(joint)))
     }
 
+    /// Sets a joint's rotation relative to its parent. It is not normalised here.
     #[inline]
     pub fn set_rotation(&mut self, joint: usize, rotation: Quat) {
         self.set(Channel::Rotation(joint), rotation.into());
     }
 
+    /// Returns a joint's scale along its own axes.
     #[inline]
     pub fn scale(&self, joint: usize) -> Vec3 {
         self.get(Channel::Scale(joint)).truncate()
     }
 
+    /// Sets a joint's scale along its own axes.
     pub fn set_scale(&mut self, joint: usize, scale: Vec3) {
         self.set(Channel::Scale(joint), scale.extend(0.0));
     }
 
+    /// Returns a morph's weight, where 1 is the full target.
     pub fn morph(&self, morph: usize) -> f32 {
         self.get(Channel::Morph(morph)).x
     }
 
+    /// Sets a morph's weight. It is not clamped.
     pub fn set_morph(&mut self, morph: usize, weight: f32) {
         self.set(Channel::Morph(morph), Vec4::splat(weight));
     }

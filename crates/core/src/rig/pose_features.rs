@@ -1,27 +1,29 @@
-//! Poses in brief, so that a transition can find the frame most like the pose that it leaves.
+//! Pose features for pose matching, with which a transition finds the frame most like the pose that it leaves.
 
 use super::{Clip, Model, Role};
 use glam::Vec3;
 
 const FEATURE_JOINTS: usize = 8;
 
-/// A pose in brief, for comparing: two points near each of a few joints, in model space.
+/// A short description of a pose, for comparing: two points near each of eight joints, in model space.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Features([Vec3; 2 * FEATURE_JOINTS]);
 
 impl Features {
+    /// Adds `other` times `weight`, to build the features of a blend.
     pub fn add(&mut self, other: &Self, weight: f32) {
         for (point, other) in self.0.iter_mut().zip(other.0) {
             *point += other * weight;
         }
     }
 
-    /// The sum of squared distances.
+    /// Returns the sum of the squared distances between the two sets of points, in squared model units.
     pub fn distance(&self, other: &Self) -> f32 {
         self.0.iter().zip(other.0).map(|(point, other)| point.distance_squared(other)).sum()
     }
 }
 
+/// A clip's pose features at evenly spaced times.
 #[derive(Debug)]
 pub struct FeatureTrack {
     duration: f64,
@@ -52,10 +54,11 @@ impl FeatureTrack {
         let reach = 0.05 * Some(model.bounds.size().length()).filter(|size| *size > 0.0).unwrap_or(1.0);
         let spans = (clip.duration * Self::RATE).ceil().clamp(1.0, Self::MAX_SPANS);
         let measure = |frame: usize| {
-            let (pose, mut features) = (clip.pose_at(clip.duration * frame as f64 / spans), Features::default());
+            let pose = clip.pose_at(clip.duration * frame as f64 / spans);
+            let mut features = Features::default();
             for (points, &joint) in features.0.chunks_mut(2).zip(&joints) {
-                let (position, rotation) =
-                    (skeleton.matrix_of(&pose, joint).translation, skeleton.rotation_of(&pose, joint));
+                let position = skeleton.matrix_of(&pose, joint).translation;
+                let rotation = skeleton.rotation_of(&pose, joint);
                 points.copy_from_slice(&[Vec3::X, Vec3::Y].map(|axis| Vec3::from(position) + rotation * axis * reach));
             }
             features
@@ -63,13 +66,15 @@ impl FeatureTrack {
         Self { duration: clip.duration, frames: (0..=spans as usize).map(measure).collect() }
     }
 
+    /// Interpolates the features at `time` seconds, clamped to the clip.
     pub fn at(&self, time: f64) -> Features {
         let spans = (self.frames.len() - 1) as f64;
         let position = if self.duration > 0.0 { (time / self.duration * spans).clamp(0.0, spans) } else { 0.0 };
         let frame = position.floor().min(spans - 1.0);
-        let (mut features, share) = (Features::default(), (position - frame) as f32);
-        features.add(&self.frames[frame as usize], 1.0 - share);
-        features.add(&self.frames[frame as usize + 1], share);
+        let fraction = (position - frame) as f32;
+        let mut features = Features::default();
+        features.add(&self.frames[frame as usize], 1.0 - fraction);
+        features.add(&self.frames[frame as usize + 1], fraction);
         features
     }
 }

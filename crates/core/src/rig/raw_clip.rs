@@ -1,4 +1,5 @@
-//! A clip as it was authored: keys at any times. It becomes a [`Clip`] when it is first used.
+//! A clip as it was authored, with keys at any times, and the small edits that move it between skeletons and in time.
+//! It is resampled into a [`Clip`] when it is first used.
 
 use super::resample::resample;
 use super::{Clip, Pose, Prepared, Skeleton, Variant};
@@ -9,18 +10,23 @@ use std::sync::{Arc, Mutex, OnceLock};
 /// One animatable value, by joint or morph index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Channel {
+    /// A joint's translation in its parent's space.
     Translation(usize),
+    /// A joint's rotation relative to its parent.
     Rotation(usize),
+    /// A joint's scale along its own axes.
     Scale(usize),
+    /// A morph's weight.
     Morph(usize),
 }
 
 impl Channel {
+    /// Returns a joint's three channels.
     pub fn of_joint(joint: usize) -> [Self; 3] {
         [Self::Translation(joint), Self::Rotation(joint), Self::Scale(joint)]
     }
 
-    /// None for a morph.
+    /// Returns the channel's joint, or `None` for a morph.
     pub fn joint(self) -> Option<usize> {
         match self {
             Self::Translation(joint) | Self::Rotation(joint) | Self::Scale(joint) => Some(joint),
@@ -28,7 +34,7 @@ impl Channel {
         }
     }
 
-    /// The same kind of channel on another joint.
+    /// Returns the same kind of channel on another joint.
     pub(super) fn on_joint(self, joint: usize) -> Self {
         match self {
             Self::Translation(_) => Self::Translation(joint),
@@ -39,27 +45,32 @@ impl Channel {
     }
 }
 
+/// Says how a track gets from one key to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Interpolation {
+    /// Each key holds until the next.
     Step,
-    /// Spherical for rotations.
+    /// Values change at a steady rate, which for rotations is a slerp.
     Linear,
-    /// Hermite, with three values a key: in-tangent, value, out-tangent, the tangents per second.
+    /// A Hermite curve, with three values for each key: in-tangent, value and out-tangent. Tangents are per second.
     Cubic,
 }
 
 /// The keys of one channel.
 #[derive(Clone, Debug)]
 pub struct Track {
+    /// The value that the keys animate.
     pub channel: Channel,
+    /// How the value moves between keys.
     pub interpolation: Interpolation,
-    /// Seconds: at least one, finite, never decreasing.
+    /// The keys' times in seconds. There is at least one, and they are finite and never decrease.
     pub times: Arc<[f32]>,
-    /// Finite, and padded with zeros. Rotation keys are unit quaternions.
+    /// The keys' values, finite and padded with zeros. Rotation keys are unit quaternions.
     pub values: Vec<Vec4>,
 }
 
 impl Track {
+    /// Returns a key's value, without its tangents.
     pub fn key(&self, index: usize) -> Vec4 {
         self.values[if self.interpolation == Interpolation::Cubic { index * 3 + 1 } else { index }]
     }
@@ -90,7 +101,7 @@ impl Track {
         is_held.then(|| self.key(next.saturating_sub(1)))
     }
 
-    /// `next` is the first key later than `time`.
+    /// Samples the track, given that `next` is the first key later than `time`.
     fn sample_before(&self, next: usize, time: f32) -> Vec4 {
         if let Some(key) = self.held_before(next) {
             return key;
@@ -108,11 +119,13 @@ impl Track {
         if is_rotation { value.try_normalize().unwrap_or(from) } else { value }
     }
 
+    /// Returns a track with one key, which holds a value for all time.
     pub fn holding(channel: Channel, value: Vec4) -> Self {
         Self { channel, interpolation: Interpolation::Linear, times: [0.0].into(), values: vec![value] }
     }
 
-    /// The track on another channel, through an affine map. Tangents are differences, so they take no offset.
+    /// Returns the track on another channel, with its values put through an affine map. Tangents are differences, so
+    /// they get no offset.
     pub(super) fn mapped(&self, channel: Channel, offset: Vec4, linear: impl Fn(Vec4) -> Vec4) -> Self {
         let is_tangent = |index: usize| self.interpolation == Interpolation::Cubic && index % 3 != 1;
         let map = |(index, value): (usize, &Vec4)| linear(*value) + if is_tangent(index) { Vec4::ZERO } else { offset };
@@ -120,22 +133,25 @@ impl Track {
         Self { channel, interpolation: self.interpolation, times: self.times.clone(), values }
     }
 
+    /// Whether any key differs from the first by more than rounding.
     pub fn moves(&self) -> bool {
         (1..self.times.len()).any(|key| !self.key(key).abs_diff_eq(self.key(0), 1e-5))
     }
 }
 
+/// A clip with its authored keys, for one skeleton.
 #[derive(Debug)]
 pub struct RawClip {
+    /// The clip's name in its file.
     pub name: String,
-    /// At most one for each channel.
+    /// The tracks, of which each channel has at most one.
     pub tracks: Vec<Track>,
     /// Rotation tracks whose keys were rounded off unit length, as the file stores them. `tracks` has them normalised.
     pub(super) rounded: Vec<Track>,
     /// Channels that its file has no keys for. Each has a track that holds it as the file rests, since the played
     /// skeleton rests otherwise.
     pub(super) held: HashSet<Channel>,
-    /// Seconds that it lasts at least, with or without keys.
+    /// The least duration in seconds, with or without keys.
     length: f32,
     /// Frames a second, where the file states what its keys don't show.
     pub rate: Option<f64>,
@@ -144,6 +160,7 @@ pub struct RawClip {
 }
 
 impl RawClip {
+    /// Returns a clip that lasts until its last key.
     pub fn new(name: String, tracks: Vec<Track>) -> Self {
         Self {
             name,
@@ -157,24 +174,25 @@ impl RawClip {
         }
     }
 
-    /// Other tracks, under this take's name, length and rate.
+    /// Returns a clip with other tracks, and this one's name, duration and rate.
     pub fn with_tracks(&self, tracks: Vec<Track>) -> Self {
         Self { length: self.duration(), rate: self.rate, ..Self::new(self.name.clone(), tracks) }
     }
 
-    /// Other tracks for the same skeleton, of which the same ones are only held.
-    pub(super) fn with_own_tracks(&self, tracks: Vec<Track>) -> Self {
+    /// Does what [`Self::with_tracks`] does for tracks of the same skeleton, so it also keeps the set of held channels.
+    pub(super) fn with_edited_tracks(&self, tracks: Vec<Track>) -> Self {
         Self { held: self.held.clone(), ..self.with_tracks(tracks) }
     }
 
-    /// [`Self::with_own_tracks`] with no copy of the keys.
+    /// Replaces the tracks as [`Self::with_edited_tracks`] does, with no copy of the keys.
     pub(super) fn edited(mut self, edit: impl FnOnce(Vec<Track>) -> Vec<Track>) -> Self {
         self.length = self.duration();
         let tracks = edit(std::mem::take(&mut self.tracks));
-        self.with_own_tracks(tracks)
+        self.with_edited_tracks(tracks)
     }
 
-    /// The exact pose at `time`, from the keys. For a few frames at import, where resampling would cost more.
+    /// Samples the exact pose at `time` seconds from the keys. It suits a few frames at import, where resampling would
+    /// cost more.
     pub fn pose_at(&self, skeleton: &Skeleton, time: f32) -> Pose {
         let mut pose = skeleton.rest_pose().clone();
         for track in &self.tracks {
@@ -188,10 +206,12 @@ impl RawClip {
         track.times.len() > 1 || !self.held.contains(&track.channel)
     }
 
+    /// Makes the clip last at least `length` seconds.
     pub fn lasting(self, length: f32) -> Self {
         Self { length, ..self }
     }
 
+    /// Records the rotation tracks whose keys the file stores slightly off unit length.
     pub fn with_rounded(self, rounded: Vec<Track>) -> Self {
         Self { rounded, ..self }
     }
@@ -206,18 +226,18 @@ impl RawClip {
         self.clip.get_or_init(|| Arc::new(resample(self, skeleton, size)))
     }
 
-    /// Seconds before the first key. A lone key only holds a value, whenever it is.
+    /// Returns the seconds before the first key. A track with one key only holds a value, so it does not count.
     pub fn lead_in(&self) -> f32 {
         let starts = self.tracks.iter().filter(|track| track.times.len() > 1).map(|track| track.times[0]);
         starts.reduce(f32::min).unwrap_or(0.0).max(0.0)
     }
 
-    /// Without its lead-in: every channel is moved by the same time.
+    /// Returns the clip without its lead-in. Every channel is moved by the same time.
     pub fn trimmed(&self) -> RawClip {
         let lead_in = self.lead_in();
         let earlier =
             |track: &Track| Track { times: track.times.iter().map(|time| time - lead_in).collect(), ..track.clone() };
-        self.with_own_tracks(self.tracks.iter().map(earlier).collect()).lasting(self.duration() - lead_in)
+        self.with_edited_tracks(self.tracks.iter().map(earlier).collect()).lasting(self.duration() - lead_in)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Turns authored keys into even frames, bounded by error.
+//! Resamples authored keys into even frames, bounded by error.
 //!
 //! A track's error is how far it moves a point near the farthest joint below it. The source's own rate is tried first,
 //! then up to eight times that. A track that still misses, as a step always does, keeps its own keys.
@@ -12,27 +12,28 @@ use super::{Channel, Clip, Interpolation, Mask, Pose, RawClip, Skeleton, Track};
 use crate::math::Lanes;
 use glam::Vec4;
 
-/// Frames times moving tracks. Past it, frames are spread out and more tracks keep their own keys.
+/// The limit on frames times moving tracks. Past it, frames are spread out and more tracks keep their own keys.
 const MAX_RESAMPLED_KEYS: usize = 4_000_000;
-/// Spans that any clip may have. More need keys to match, so that two keys an hour apart stay small.
+/// The number of spans that any clip may have. More need keys to match, so that two keys an hour apart stay small.
 const FREE_SPANS: usize = 4096;
 
-pub(super) fn resample(take: &RawClip, skeleton: &Skeleton, size: f32) -> Clip {
-    let duration = take.duration();
+/// Builds the runtime form of a raw clip. `size` is the model's diagonal, in model units.
+pub(super) fn resample(raw: &RawClip, skeleton: &Skeleton, size: f32) -> Clip {
+    let duration = raw.duration();
     let mut first = skeleton.rest_pose().clone();
     let mut keyed = Mask::empty(first.layout());
-    for track in &take.tracks {
+    for track in &raw.tracks {
         first.set(track.channel, track.sample(0.0));
-        keyed.set(track.channel, f32::from(take.keys(track)));
+        keyed.set(track.channel, f32::from(raw.keys(track)));
     }
-    let gauge = Gauge::new(skeleton, size);
-    let moving: Vec<&Track> = take.tracks.iter().filter(|track| gauge.moves(track)).collect();
-    let source_rate = take.rate.unwrap_or_else(|| source_rate(&moving));
-    let (spans, exact) = choose_grid(&moving, duration, source_rate, &gauge);
+    let metric = ErrorMetric::new(skeleton, size);
+    let moving: Vec<&Track> = raw.tracks.iter().filter(|track| metric.moves(track)).collect();
+    let source_rate = raw.rate.unwrap_or_else(|| source_rate(&moving));
+    let (spans, exact) = choose_grid(&moving, duration, source_rate, &metric);
     let gridded: Vec<&Track> =
         moving.iter().zip(&exact).filter(|(_, exact)| !**exact).map(|(track, _)| *track).collect();
     let mut clip = Clip {
-        duration: tidy(duration),
+        duration: shortest_decimal(duration),
         source_rate: if (source_rate - source_rate.round()).abs() < 0.02 { source_rate.round() } else { source_rate },
         keyed,
         offsets: vec![STILL; first.layout().groups()],
@@ -40,7 +41,7 @@ pub(super) fn resample(take: &RawClip, skeleton: &Skeleton, size: f32) -> Clip {
         rows_per_frame: 0,
         spans,
         frames: Vec::new(),
-        rounded: take.rounded.clone(),
+        rounded: raw.rounded.clone(),
         exact: moving.iter().zip(&exact).filter(|(_, exact)| **exact).map(|(track, _)| (*track).clone()).collect(),
     };
     write_frames(&mut clip, &gridded);
@@ -48,24 +49,30 @@ pub(super) fn resample(take: &RawClip, skeleton: &Skeleton, size: f32) -> Clip {
     clip
 }
 
-/// Files often key every channel, so what counts is whether a group ever leaves the rest pose.
+/// Finds the groups that ever leave the rest pose. Being keyed is not enough, as files often key every channel.
 fn moved_groups(clip: &Clip, rest: &Pose) -> Groups {
-    let (layout, mut moved) = (rest.layout(), Groups::default());
+    let layout = rest.layout();
+    let mut moved = Groups::default();
     let is_at_rest =
         |group: usize| layout.rows_of(group).is_none_or(|rows| clip.first.rows[rows.clone()] == rest.rows[rows]);
-    (0..layout.groups())
-        .filter(|&group| clip.offsets[group] != STILL || !is_at_rest(group))
-        .for_each(|group| moved.add(group));
-    clip.exact.iter().for_each(|track| moved.add(layout.slot(track.channel).group));
+    for group in 0..layout.groups() {
+        if clip.offsets[group] != STILL || !is_at_rest(group) {
+            moved.add(group);
+        }
+    }
+    for track in &clip.exact {
+        moved.add(layout.slot(track.channel).group);
+    }
     moved
 }
 
 /// The decimal that a key time was written as: 1.1, not 1.10000002, so that ends and events fall on the right tick.
-fn tidy(seconds: f32) -> f64 {
+fn shortest_decimal(seconds: f32) -> f64 {
     seconds.to_string().parse().unwrap_or(f64::from(seconds))
 }
 
-/// Frames a second, from the usual gap in the busiest track. Sparse keys say nothing about it, and count as 30.
+/// Estimates frames a second from the median gap in the busiest track. Sparse keys say nothing about it, and count as
+/// 30.
 fn source_rate(tracks: &[&Track]) -> f64 {
     let busiest = tracks.iter().map(|track| &track.times[..]).max_by_key(|times| times.len()).unwrap_or_default();
     let mut gaps: Vec<f32> = busiest.windows(2).map(|pair| pair[1] - pair[0]).filter(|gap| *gap > 1e-4).collect();
@@ -77,11 +84,11 @@ fn source_rate(tracks: &[&Track]) -> f64 {
     if rate < 9.5 { 30.0 } else { rate }
 }
 
-/// The number of spans, and which tracks miss on it: the coarsest grid on which the fewest do.
-fn choose_grid(tracks: &[&Track], duration: f32, rate: f64, gauge: &Gauge) -> (usize, Vec<bool>) {
+/// Picks the coarsest grid on which the fewest tracks miss. Returns its number of spans, and which tracks miss on it.
+fn choose_grid(tracks: &[&Track], duration: f32, rate: f64, metric: &ErrorMetric) -> (usize, Vec<bool>) {
     let grids = grids(tracks, f64::from(duration) * rate);
     let count = |misses: &[bool]| misses.iter().filter(|miss| **miss).count();
-    let fits = |track: usize, spans| gauge.fits(tracks[track], duration, spans);
+    let fits = |track: usize, spans| metric.fits(tracks[track], duration, spans);
     let coarsest: Vec<bool> = (0..tracks.len()).map(|track| !fits(track, grids[0])).collect();
     // Only the tracks that miss are tried on every grid. The rest are checked once more, on the one that wins.
     let mut best = (grids[0], coarsest.clone());
@@ -143,6 +150,7 @@ fn time_at(frame: f64, duration: f32, spans: usize) -> f32 {
     (f64::from(duration) * frame / spans as f64) as f32
 }
 
+/// Samples a track at even frames, with neighbouring rotations made to agree in sign.
 fn on_grid(track: &Track, duration: f32, spans: usize) -> Vec<Vec4> {
     let mut sample = track.sampler();
     let mut values: Vec<Vec4> = (0..=spans).map(|frame| sample(time_at(frame as f64, duration, spans))).collect();
@@ -156,20 +164,20 @@ fn on_grid(track: &Track, duration: f32, spans: usize) -> Vec<Vec4> {
     values
 }
 
-/// The error allowed to one track, as a share of the model's size: 0.2 mm on a person.
+/// The error allowed to one track, as a fraction of the model's size: 0.2 mm on a person.
 const TOLERANCE: f32 = 1e-4;
-/// How far from its joint the measured point lies, as a share of the model's size.
+/// How far from its joint the measured point lies, as a fraction of the model's size.
 const POINT_DISTANCE: f32 = 0.1;
 
-/// Converts a difference in one channel to a displacement, as a share of the model's size.
-struct Gauge {
-    /// For each joint, the length of the longest chain below it, out to the measured point.
+/// Converts a difference in one channel to a displacement, as a fraction of the model's size.
+struct ErrorMetric {
+    /// The length of the longest chain below each joint, out to the measured point.
     reach: Vec<f32>,
-    /// For each joint, the displacement that one unit of its translation gives.
+    /// The displacement that one unit of each joint's translation gives.
     unit: Vec<f32>,
 }
 
-impl Gauge {
+impl ErrorMetric {
     fn new(skeleton: &Skeleton, size: f32) -> Self {
         let size = if size > 0.0 { size } else { 1.0 };
         let matrices = skeleton.rest_matrices();
@@ -194,14 +202,16 @@ impl Gauge {
         }
     }
 
-    /// Exporters key every channel on every frame, with rounding noise on those that stand still.
+    /// Whether a track really moves. Exporters key every channel on every frame, with rounding noise on those that
+    /// stand still.
     fn moves(&self, track: &Track) -> bool {
         let tangents = || track.values.iter().enumerate().any(|(index, value)| index % 3 != 1 && *value != Vec4::ZERO);
         (0..track.times.len()).any(|key| self.error(track.channel, track.key(0), track.key(key)) > TOLERANCE / 100.0)
             || (track.interpolation == Interpolation::Cubic && tangents())
     }
 
-    /// Checks every authored key, and each span's quarters, where a normalised blend strays most from a spherical one.
+    /// Whether even frames follow a track within the tolerance. It checks every authored key, and each span's quarters,
+    /// where a normalised blend strays most from a spherical one.
     fn fits(&self, track: &Track, duration: f32, spans: usize) -> bool {
         if track.interpolation == Interpolation::Step || duration <= 0.0 {
             return false;
@@ -210,7 +220,7 @@ impl Gauge {
         let is_rotation = matches!(track.channel, Channel::Rotation(_));
         let follows = |time: f32, wanted: Vec4| {
             let frame = ((f64::from(time) / f64::from(duration) * spans as f64) as usize).min(spans - 1);
-            // Between the frames' rounded times, since the keys' times were rounded in the same way.
+            // Interpolate between the frames' rounded times, since the keys' times were rounded in the same way.
             let [from, to] = [frame, frame + 1].map(|frame| time_at(frame as f64, duration, spans));
             let value =
                 values[frame].lerp(values[frame + 1], if to > from { (time - from) / (to - from) } else { 0.0 });

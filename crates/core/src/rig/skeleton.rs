@@ -9,26 +9,28 @@ use std::collections::{BinaryHeap, HashMap, HashSet};
 /// Any node of the file, bone or not.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Joint {
-    /// Unique in the skeleton.
+    /// The joint's name, which is unique in the skeleton.
     pub name: String,
-    /// Always lower than this joint's own index.
+    /// The parent's index, which is always lower than this joint's own. A root has none.
     pub parent: Option<usize>,
-    /// Relative to the parent.
+    /// The rest transform, relative to the parent.
     pub rest: Transform,
 }
 
 /// One morph weight of one part.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Morph {
-    /// Unique in the skeleton.
+    /// The morph's name, which is unique in the skeleton.
     pub name: String,
     /// The name before `#2` was added: a face and its teeth often share one, and move together.
     pub shared_name: String,
     /// The joint that carries the part, which decides the masks that cover this morph.
     pub joint: usize,
+    /// The weight in the rest pose.
     pub rest: f32,
 }
 
+/// A hierarchy of joints with a rest pose, and the morph channels that go with it.
 #[derive(Debug)]
 pub struct Skeleton {
     joints: Vec<Joint>,
@@ -37,13 +39,14 @@ pub struct Skeleton {
     rest_pose: Pose,
     rest_matrices: Vec<Affine3A>,
     rest_rotations: Vec<Quat>,
-    /// Any joint is, at rest.
+    /// Whether any joint has a scale other than 1 at rest.
     pub(super) is_scaled: bool,
     /// Each joint with its parent, shallowest first.
     pub(super) links: Vec<(u32, Option<u32>)>,
 }
 
 impl Skeleton {
+    /// Builds a skeleton. Each joint must come after its parent.
     pub fn new(joints: Vec<Joint>, morphs: Vec<Morph>) -> Self {
         let mut rest_pose = Pose::identity(joints.len(), morphs.len());
         let mut rest_rotations: Vec<Quat> = Vec::with_capacity(joints.len());
@@ -70,7 +73,7 @@ impl Skeleton {
         skeleton
     }
 
-    /// `pose` with `root` applied to its top joints. That is exact where the scale of `root` is even.
+    /// Applies `root` to the root joints of a pose. That is exact where the scale of `root` is uniform.
     pub fn placed(&self, mut pose: Pose, root: Transform) -> Pose {
         for (joint, _) in self.joints.iter().enumerate().filter(|(_, joint)| joint.parent.is_none()) {
             pose.set_joint(joint, root.then(&pose.joint(joint)));
@@ -78,25 +81,29 @@ impl Skeleton {
         pose
     }
 
-    /// The same joints, resting in another pose. Morphs keep their rest.
+    /// Returns a copy that has `pose` as its rest pose. Morphs keep their rest weights.
     pub fn with_rest(&self, pose: &Pose) -> Self {
         let joints =
             self.joints.iter().enumerate().map(|(index, joint)| Joint { rest: pose.joint(index), ..joint.clone() });
         Self::new(joints.collect(), self.morphs.clone())
     }
 
+    /// Returns the joints, parents first.
     pub fn joints(&self) -> &[Joint] {
         &self.joints
     }
 
+    /// Returns the morph channels.
     pub fn morphs(&self) -> &[Morph] {
         &self.morphs
     }
 
+    /// Finds a joint by its exact name.
     pub fn find(&self, name: &str) -> Option<usize> {
         self.by_name.get(name).copied()
     }
 
+    /// Returns the rest pose, which every tick's blend starts from.
     pub fn rest_pose(&self) -> &Pose {
         &self.rest_pose
     }
@@ -121,7 +128,7 @@ impl Skeleton {
         std::iter::successors(Some(joint), |&joint| self.joints[joint].parent)
     }
 
-    /// The lowest joint that carries both.
+    /// Returns the lowest common ancestor of two joints, which may be one of them.
     pub fn fork(&self, mut a: usize, mut b: usize) -> Option<usize> {
         while a != b {
             (a, b) = (a.min(b), self.joints[a.max(b)].parent?);
@@ -145,7 +152,8 @@ impl Skeleton {
     pub fn local_to_model(&self, pose: &Pose, matrices: &mut Vec<JointMatrix>) -> bool {
         super::local_to_model::convert(self, pose, matrices)
     }
-    /// Every joint of `pose`, in the space that `root` maps model space to.
+    /// Converts every joint of `pose` from local space to the space that `root` maps model space to. It allocates: a
+    /// tick uses [`Self::local_to_model`].
     pub fn matrices(&self, pose: &Pose, root: Affine3A) -> Vec<Affine3A> {
         let mut matrices: Vec<Affine3A> = Vec::with_capacity(self.joints.len());
         for (index, joint) in self.joints.iter().enumerate() {
@@ -160,7 +168,8 @@ impl Skeleton {
         self.ancestry(joint).fold(Affine3A::IDENTITY, |below, joint| pose.joint(joint).matrix() * below)
     }
 
-    /// One joint of `pose` in the space that `root` maps model space to. Quicker than a matrix; see [`Transform::then`].
+    /// One joint of `pose` in the space that `root` maps model space to. Quicker than a matrix; see
+    /// [`Transform::then`].
     pub fn transform_of(&self, pose: &Pose, root: &Transform, joint: Option<usize>) -> Transform {
         let above = joint.into_iter().flat_map(|joint| self.ancestry(joint));
         root.then(&above.fold(Transform::IDENTITY, |below, joint| pose.joint(joint).then(&below)))

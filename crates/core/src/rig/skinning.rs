@@ -1,4 +1,4 @@
-//! Places one vertex among its bones. deform.wgsl does the same on the GPU.
+//! Linear blend skinning and dual quaternion skinning of one vertex. deform.wgsl does the same on the GPU.
 
 use super::Influence;
 use crate::math::nearest_rotation;
@@ -12,60 +12,74 @@ pub enum Skinning {
     AsAuthored,
     /// Each vertex follows its heaviest bone alone.
     Rigid,
+    /// Linear blend skinning, which loses volume where a joint twists.
     Linear,
+    /// Dual quaternion skinning, which keeps that volume.
     DualQuaternion,
 }
 
 /// A skin's bone, posed.
 #[derive(Clone, Copy)]
 pub struct Bone {
-    /// From the mesh's space.
+    /// The skinning matrix, from the mesh's space to the space of the posed joints.
     pub matrix: Affine3A,
-    /// The turn in the matrix, where dual quaternions need it.
+    /// The matrix's rotation where dual quaternions need it, and otherwise the identity.
     pub rotation: Quat,
 }
 
 impl Bone {
+    /// Wraps a skinning matrix. Its rotation is extracted only if `needs_rotation` is set.
     pub fn new(matrix: Affine3A, needs_rotation: bool) -> Self {
         Self { matrix, rotation: if needs_rotation { nearest_rotation(matrix.matrix3) } else { Quat::IDENTITY } }
     }
 }
 
 impl Skinning {
-    /// Where a vertex goes. `authored_share` is how much of it the file skins by dual quaternions.
-    pub(super) fn place(self, position: Vec3, influences: &[Influence], bones: &[Bone], authored_share: f32) -> Vec3 {
+    /// Returns a vertex's skinned position. `authored_weight` is how much of it the file skins by dual quaternions.
+    pub(super) fn skin_vertex(
+        self,
+        position: Vec3,
+        influences: &[Influence],
+        bones: &[Bone],
+        authored_weight: f32,
+    ) -> Vec3 {
         let Some(heaviest) = influences.iter().min_by(|a, b| b.weight.total_cmp(&a.weight)) else { return position };
         let heaviest = &bones[heaviest.bone as usize];
-        let share = match self {
+        let dual_weight = match self {
             Self::Rigid => return heaviest.matrix.transform_point3(position),
-            Self::AsAuthored => authored_share,
+            Self::AsAuthored => authored_weight,
             Self::Linear => 0.0,
             Self::DualQuaternion => 1.0,
         };
         let weighted = influences.iter().map(|influence| (&bones[influence.bone as usize], influence.weight));
         let linear = weighted.clone().map(|(bone, weight)| bone.matrix.transform_point3(position) * weight).sum();
-        if share == 0.0 {
+        if dual_weight == 0.0 {
             return linear;
         }
-        let bulge = if self == Self::AsAuthored {
+        let dual_quaternion_offset = if self == Self::AsAuthored {
             // FBX's tools first blend the bones' scales about the mesh's origin, and then their rigid motions.
             let stretch =
                 |(bone, weight): (&Bone, f32)| bone.rotation.inverse() * (bone.matrix.matrix3 * position) * weight;
             let stretched: Vec3 = weighted.clone().map(stretch).sum();
             let goal = |bone: &Bone| bone.rotation * stretched + Vec3::from(bone.matrix.translation);
-            bulge(heaviest.rotation, weighted, |bone| goal(bone) - linear)
+            dual_quaternion_offset(heaviest.rotation, weighted, |bone| goal(bone) - linear)
         } else {
-            bulge(heaviest.rotation, weighted, |bone| bone.matrix.transform_point3(position) - linear)
+            dual_quaternion_offset(heaviest.rotation, weighted, |bone| bone.matrix.transform_point3(position) - linear)
         };
-        linear + bulge * share
+        linear + dual_quaternion_offset * dual_weight
     }
 }
 
-/// From a vertex's linear blend to where dual quaternions put it. `offset` is where one bone alone would.
+/// Returns the offset from a vertex's linear blend to where dual quaternions put it. `offset` gives that for one bone
+/// alone.
 ///
-/// Each bone's dual quaternion is made for this vertex: the bone's turn, and a move by its offset. For rigid bones
-/// that is the usual blend. Scale only shifts the offsets, so it needs no case of its own.
-fn bulge<'a>(lead: Quat, bones: impl Iterator<Item = (&'a Bone, f32)>, offset: impl Fn(&Bone) -> Vec3) -> Vec3 {
+/// Each bone's dual quaternion is made for this vertex, from the bone's rotation and its offset. For rigid bones that
+/// is the standard blend. Scale only shifts the offsets, so it needs no case of its own.
+fn dual_quaternion_offset<'a>(
+    lead: Quat,
+    bones: impl Iterator<Item = (&'a Bone, f32)>,
+    offset: impl Fn(&Bone) -> Vec3,
+) -> Vec3 {
     let (mut real, mut dual) = (Vec4::ZERO, Vec4::ZERO);
     for (bone, weight) in bones {
         let turn = bone.rotation * if bone.rotation.dot(lead) < 0.0 { -weight } else { weight };
@@ -85,15 +99,21 @@ mod tests {
     const ELBOW: Vec3 = Vec3::new(0.4, 1.3, 0.0);
     const VERTEX: Vec3 = Vec3::new(0.4, 1.4, 0.0);
 
-    fn place(skinning: Skinning, root: Affine3A, forearm: Affine3A, share: f32) -> Vec3 {
+    fn skin_vertex(skinning: Skinning, root: Affine3A, forearm: Affine3A, dual_weight: f32) -> Vec3 {
         let forearm = Affine3A::from_translation(ELBOW) * forearm * Affine3A::from_translation(-ELBOW);
-        skinning.place(VERTEX, &HALVES, &[root, root * forearm].map(|matrix| Bone::new(matrix, true)), share)
+        skinning.skin_vertex(
+            VERTEX,
+            &HALVES,
+            &[root, root * forearm].map(|matrix| Bone::new(matrix, true)),
+            dual_weight,
+        )
     }
 
     #[test]
     fn a_twist_collapses_linearly_and_keeps_its_girth_with_dual_quaternions() {
         let twist = Affine3A::from_rotation_x(120f32.to_radians());
-        let radius = |skinning, share| place(skinning, Affine3A::IDENTITY, twist, share).distance(ELBOW);
+        let radius =
+            |skinning, dual_weight| skin_vertex(skinning, Affine3A::IDENTITY, twist, dual_weight).distance(ELBOW);
         let found = [
             radius(Skinning::Linear, 1.0),
             radius(Skinning::AsAuthored, 0.5),
@@ -107,7 +127,7 @@ mod tests {
     fn as_authored_scales_are_blended_before_the_turn() {
         let swollen = Affine3A::from_rotation_x(2.0) * Affine3A::from_scale(Vec3::splat(3.0));
         let bones = [Affine3A::IDENTITY, swollen].map(|matrix| Bone::new(matrix, true));
-        let found = Skinning::AsAuthored.place(Vec3::Y, &HALVES, &bones, 1.0);
+        let found = Skinning::AsAuthored.skin_vertex(Vec3::Y, &HALVES, &bones, 1.0);
         assert!(found.distance(Quat::from_rotation_x(1.0) * Vec3::Y * 2.0) < 1e-5, "{found}");
     }
 
@@ -117,13 +137,13 @@ mod tests {
         let twist = Affine3A::from_rotation_x(2.0);
         for scale in [Vec3::splat(0.01), Vec3::splat(100.0), Vec3::new(-2.0, 2.0, 2.0)] {
             let root = Affine3A::from_scale_rotation_translation(scale, Quat::from_rotation_y(2.5), Vec3::ZERO);
-            let found = root.inverse().transform_point3(place(Skinning::DualQuaternion, root, twist, 0.0));
+            let found = root.inverse().transform_point3(skin_vertex(Skinning::DualQuaternion, root, twist, 0.0));
             assert!(found.distance(ELBOW + halfway) < 1e-5, "{scale}: {found}");
         }
         let swollen = twist * Affine3A::from_scale(Vec3::new(1.0, 3.0, 3.0));
-        let found = place(Skinning::DualQuaternion, Affine3A::IDENTITY, swollen, 0.0);
+        let found = skin_vertex(Skinning::DualQuaternion, Affine3A::IDENTITY, swollen, 0.0);
         assert!((found.distance(ELBOW) - 0.2).abs() < 0.01 && (found.x - ELBOW.x).abs() < 1e-5, "{found}");
-        let gone = place(Skinning::DualQuaternion, Affine3A::IDENTITY, Affine3A::from_scale(Vec3::ZERO), 0.0);
+        let gone = skin_vertex(Skinning::DualQuaternion, Affine3A::IDENTITY, Affine3A::from_scale(Vec3::ZERO), 0.0);
         assert!(gone.distance(ELBOW.midpoint(VERTEX)) < 1e-5, "{gone}");
     }
 }

@@ -1,4 +1,4 @@
-//! What the sweep under tests/it can't see: that a file's own clips keep their places, and that damage never panics.
+//! What the sweep under tests/it can't see: that a file's own clips keep their positions, and that damage never panics.
 
 use crate::testing::{fuzz_seeds, load_model, load_played, shared};
 use fastrand::Rng;
@@ -11,8 +11,8 @@ fn fixture(name: &str) -> PathBuf {
     crate::testing::repository("tests/lua/fixtures/rigs").join(name)
 }
 
-fn matrices(model: &Model, take: &RawClip, time: f32) -> Vec<Affine3A> {
-    model.skeleton.matrices(&take.pose_at(&model.skeleton, time), Affine3A::IDENTITY)
+fn matrices(model: &Model, raw: &RawClip, time: f32) -> Vec<Affine3A> {
+    model.skeleton.matrices(&raw.pose_at(&model.skeleton, time), Affine3A::IDENTITY)
 }
 
 /// At each clip's first key, every joint and vertex is where the file has it, but for the placement.
@@ -21,17 +21,17 @@ fn check_plays_as_authored(path: &Path) {
     let (stored, played) = (load_model(path).unwrap(), load_played(path).unwrap());
     let (placement, slack) = (played.placement(), 1e-4 * played.bounds.size().length());
     assert!(played.authored.is_some() && !stored.takes.is_empty(), "{path:?}");
-    for (before, after) in stored.takes.iter().zip(&played.takes).filter(|(take, _)| !take.tracks.is_empty()) {
+    for (before, after) in stored.takes.iter().zip(&played.takes).filter(|(raw, _)| !raw.tracks.is_empty()) {
         let restored = played.authored_take(after);
         for time in [0.0, before.duration()] {
-            let [wanted, got] = [(&stored, before), (&played, after)].map(|(model, take)| matrices(model, take, time));
+            let [wanted, got] = [(&stored, before), (&played, after)].map(|(model, raw)| matrices(model, raw, time));
             let authored = played.skeleton_for(Rigging::Authored);
             let back = authored.matrices(&restored.pose_at(authored, time), Affine3A::IDENTITY);
             for (joint, wanted) in stored.skeleton.joints().iter().zip(&wanted) {
-                let (index, place) = (played.skeleton.find(&joint.name).unwrap(), Vec3::from(wanted.translation));
+                let (index, position) = (played.skeleton.find(&joint.name).unwrap(), Vec3::from(wanted.translation));
                 let misses = [
-                    placement.point(place).distance(got[index].translation.into()),
-                    place.distance(back[index].translation.into()),
+                    placement.point(position).distance(got[index].translation.into()),
+                    position.distance(back[index].translation.into()),
                 ];
                 assert!(
                     misses.iter().all(|miss| *miss < slack),
@@ -88,7 +88,11 @@ fn a_swimmer_is_not_stood_on_end() {
     for track in &mut model.takes[0].tracks {
         match track.channel {
             Channel::Rotation(0) => track.values.fill(Quat::from_rotation_x(1.5).into()),
-            Channel::Translation(0) => track.values.iter_mut().for_each(|value| value.y = 20.0),
+            Channel::Translation(0) => {
+                for value in &mut track.values {
+                    value.y = 20.0;
+                }
+            }
             _ => {}
         }
     }
@@ -101,7 +105,7 @@ fn a_swimmer_is_not_stood_on_end() {
 fn a_file_whose_nodes_and_only_clip_lie_dead_keeps_its_up_axis() {
     let path = shared("corpus/gltf/quaternius/AnimationLibrary_Godot_Standard.gltf");
     let mut model = load_model(&path).unwrap();
-    model.takes.retain(|take| take.name == "Death01");
+    model.takes.retain(|raw| raw.name == "Death01");
     model.skeleton = model.skeleton.with_rest(&model.takes[0].pose_at(&model.skeleton, 9.0));
     let model = model.measured().conformed(&Corrections::default()).unwrap();
     assert_eq!(
@@ -119,15 +123,15 @@ fn no_single_clip_turns_or_moves_a_file_that_stands() {
     let mut moved = Vec::new();
     for file in ["quaternius/AnimationLibrary_Godot_Standard.gltf", "Knight.glb"] {
         let stored = load_model(&corpus.join(file)).unwrap();
-        for take in &stored.takes {
+        for raw in &stored.takes {
             // With no skin, at rest or in the clip's first frame.
-            for rest in [stored.skeleton.rest_pose().clone(), take.pose_at(&stored.skeleton, 0.0)] {
-                let alone = Model::new(stored.skeleton.with_rest(&rest), vec![take.with_tracks(take.tracks.clone())]);
+            for rest in [stored.skeleton.rest_pose().clone(), raw.pose_at(&stored.skeleton, 0.0)] {
+                let alone = Model::new(stored.skeleton.with_rest(&rest), vec![raw.with_tracks(raw.tracks.clone())]);
                 let model = alone.measured().conformed(&Corrections::default()).unwrap();
                 if model.placement() != Transform::IDENTITY || model.humanoid.turn != 0.0 {
                     moved.push(format!(
                         "{}: {:?} {} {:?} {}",
-                        take.name,
+                        raw.name,
                         model.findings.up,
                         model.findings.floor,
                         model.findings.reference,
@@ -169,9 +173,13 @@ fn odd_numbers_and_hierarchies_never_panic() {
                 0 => joints[index].rest.scale = odd(&mut random),
                 1 => joints[index].rest.translation = odd(&mut random),
                 2 => joints[index].parent = random.usize(..=index).checked_sub(1),
-                3 => joints.iter_mut().for_each(|joint| joint.rest.translation *= f32::from(random.u8(..8) > 0)),
+                3 => {
+                    for joint in &mut joints {
+                        joint.rest.translation *= f32::from(random.u8(..8) > 0);
+                    }
+                }
                 _ => {
-                    for track in model.takes.iter_mut().flat_map(|take| &mut take.tracks) {
+                    for track in model.takes.iter_mut().flat_map(|raw| &mut raw.tracks) {
                         if track.channel == Channel::Translation(index) {
                             track.values.fill(odd(&mut random).extend(0.0));
                         }
@@ -197,12 +205,12 @@ fn odd_numbers_and_hierarchies_never_panic() {
             joints.into_iter().all(|(index, joint)| joint.parent < Some(index) && joint.rest.is_finite()),
             "seed {seed}"
         );
-        for take in &model.takes {
-            assert!(take.tracks.iter().flat_map(|track| &track.values).all(|value| value.is_finite()), "seed {seed}");
+        for raw in &model.takes {
+            assert!(raw.tracks.iter().flat_map(|track| &track.values).all(|value| value.is_finite()), "seed {seed}");
             model
-                .prepare(take, Variant { root: Some(moonrig_core::rig::RootJoint::Found), ..Variant::default() })
+                .prepare(raw, Variant { root: Some(moonrig_core::rig::RootJoint::Found), ..Variant::default() })
                 .unwrap();
-            rebind(take, &model, &other, Fit::default()).ok();
+            rebind(raw, &model, &other, Fit::default()).ok();
         }
         rebind(&other.takes[0], &other, &model, Fit::default()).ok();
     }
@@ -214,7 +222,9 @@ fn a_humanoid_that_does_not_carry_the_skin_is_noticed() {
     let path = shared("corpus/gltf/human-female.glb");
     let mut model = load_played(&path).unwrap();
     assert!(!model.is_skin_elsewhere());
-    model.skins[0].bones.iter_mut().for_each(|bone| bone.0 = 0);
+    for bone in &mut model.skins[0].bones {
+        bone.0 = 0;
+    }
     assert!(model.is_skin_elsewhere());
 }
 

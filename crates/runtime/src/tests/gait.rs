@@ -77,27 +77,27 @@ fn frame_rate_and_length_do_not_matter() {
 #[test]
 fn travel_and_units_do_not_matter() {
     let mut hero = hero();
-    let (mut take, root) = (rekeyed_walk(&hero, 1, 30.0), hero.joint("root").unwrap());
+    let (mut raw, root) = (rekeyed_walk(&hero, 1, 30.0), hero.joint("root").unwrap());
     let removed = hero.clip(hero.take("walk").unwrap());
     check(&Gait::detect(&hero, &removed, Vec2::Y * 1.4), removed.duration, &WALK, 1.4);
 
-    let (channel, end) = (Channel::Translation(root), take.duration());
-    take.tracks.retain(|track| track.channel != channel);
+    let (channel, end) = (Channel::Translation(root), raw.duration());
+    raw.tracks.retain(|track| track.channel != channel);
     let values = vec![Vec4::ZERO, Vec4::Z * 1.4 * end];
-    take.tracks.push(Track { channel, interpolation: Interpolation::Linear, times: [0.0, end].into(), values });
-    hero.takes = vec![take];
+    raw.tracks.push(Track { channel, interpolation: Interpolation::Linear, times: [0.0, end].into(), values });
+    hero.takes = vec![raw];
     check(&gait(&hero, "walk"), removed.duration, &WALK, 1.4);
 
     let mut joints = hero.skeleton.joints().to_vec();
     joints[root].rest.scale *= 100.0;
-    let takes = vec![rekeyed_walk(&self::hero(), 1, 30.0)];
-    let giant = Model::new(Skeleton::new(joints, hero.skeleton.morphs().to_vec()), takes).measured();
+    let raw_clips = vec![rekeyed_walk(&self::hero(), 1, 30.0)];
+    let giant = Model::new(Skeleton::new(joints, hero.skeleton.morphs().to_vec()), raw_clips).measured();
     check(&gait(&giant, "walk"), removed.duration, &WALK, 140.0);
 }
 
 #[test]
 fn a_clip_that_is_too_short_or_too_long_has_no_gait() {
-    let take = |times: &[f32]| {
+    let bob = |times: &[f32]| {
         let values = times.iter().map(|time| Vec4::Y * time.sin()).collect();
         let channel = Channel::Translation(0);
         RawClip::new(
@@ -108,7 +108,7 @@ fn a_clip_that_is_too_short_or_too_long_has_no_gait() {
 
     let hero = hero();
     for times in [&[0.0][..], &[0.0, 1e-3], &[1e30]] {
-        check_still(&Gait::detect(&hero, &hero.clip(&take(times)), Vec2::ZERO), "hero");
+        check_still(&Gait::detect(&hero, &hero.clip(&bob(times)), Vec2::ZERO), "hero");
     }
 }
 
@@ -194,14 +194,14 @@ fn motion_capture_whose_rest_pose_is_not_on_the_floor() {
 #[test]
 fn a_stylised_cycle_has_a_speed_and_a_step_for_each_foot() {
     let hero = hero();
-    let mut take = rekeyed_walk(&hero, 1, 30.0);
+    let mut raw = rekeyed_walk(&hero, 1, 30.0);
     for (role, lift) in [("left_upper_leg", 0.11), ("right_upper_leg", 0.16)] {
         let thigh = hero.joint(role).unwrap();
         let channel = Channel::Translation(thigh);
-        take.tracks.retain(|track| track.channel != channel);
-        take.tracks.push(Track::holding(channel, hero.skeleton.rest_pose().get(channel) + Vec4::Y * lift));
+        raw.tracks.retain(|track| track.channel != channel);
+        raw.tracks.push(Track::holding(channel, hero.skeleton.rest_pose().get(channel) + Vec4::Y * lift));
     }
-    let gait = Gait::detect(&hero, &hero.clip(&take), Vec2::ZERO);
+    let gait = Gait::detect(&hero, &hero.clip(&raw), Vec2::ZERO);
     let mut feet: Vec<&str> = gait.contacts.iter().map(|contact| &*contact.foot).collect();
     feet.sort_unstable();
     assert!(feet == ["left", "right"] && gait.velocity.distance(Vec2::Y * 1.4) < 0.2, "{gait:?}");

@@ -8,8 +8,8 @@ use checks::worst_miss;
 use glam::Vec3;
 use moonrig_core::rig::{Channel, Model, RawClip, mirror};
 
-/// Every joint that has a role or one of the `named` pairs is within `share` of the model's size of its reflection.
-fn check_file(path: &std::path::Path, named: &[[&str; 2]], share: f32) {
+/// Every joint that has a role or one of the `named` pairs is within `fraction` of the model's size of its reflection.
+fn check_file(path: &std::path::Path, named: &[[&str; 2]], fraction: f32) {
     let model = load_played(path).unwrap();
     let roles = model
         .humanoid
@@ -23,9 +23,9 @@ fn check_file(path: &std::path::Path, named: &[[&str; 2]], share: f32) {
         .takes
         .iter()
         .step_by(model.takes.len().div_ceil(10))
-        .map(|take| worst_miss(&model, take, across, &pairs))
+        .map(|raw| worst_miss(&model, raw, across, &pairs))
         .fold(0.0, f32::max);
-    assert!(worst < share * model.bounds.size().length(), "{}: {worst}", path.display());
+    assert!(worst < fraction * model.bounds.size().length(), "{}: {worst}", path.display());
 }
 
 #[test]

@@ -11,8 +11,8 @@ fn common_rigs_are_wholly_on_the_grid() {
     let hero = crate::testing::repository("assets/hero.glb");
     for path in files.map(|file| shared.join(file)).into_iter().chain([hero]) {
         let model = load_model(&path).unwrap();
-        for take in &model.takes {
-            assert!(model.clip(take).exact.is_empty(), "{path:?}: {}", take.name);
+        for raw in &model.takes {
+            assert!(model.clip(raw).exact.is_empty(), "{path:?}: {}", raw.name);
         }
     }
 }

@@ -37,11 +37,11 @@ const HUMANOIDS: [&str; 18] = [
 ];
 
 /// Every joint in character space.
-fn posed(model: &Model, take: &RawClip, time: f64) -> Vec<Affine3A> {
-    model.skeleton.matrices(&model.clip(take).pose_at(time), Affine3A::from_rotation_y(model.humanoid.turn))
+fn posed(model: &Model, raw: &RawClip, time: f64) -> Vec<Affine3A> {
+    model.skeleton.matrices(&model.clip(raw).pose_at(time), Affine3A::from_rotation_y(model.humanoid.turn))
 }
 
-fn place(model: &Model, joints: &[Affine3A], role: Role) -> Option<Vec3> {
+fn position(model: &Model, joints: &[Affine3A], role: Role) -> Option<Vec3> {
     Some(joints[model.humanoid.joint_typed(role)?].translation.into())
 }
 
@@ -79,11 +79,11 @@ fn rolls_units_facing_names_and_the_angle_of_the_arms_make_no_difference() {
     let to = disguised(&from, raise);
     assert_eq!(to.humanoid.roles_typed().count(), 52, "all but the jaw and eyes");
     for name in ["walk", "attack_3", "wave"] {
-        let take = from.take(name).unwrap();
-        let bound = rebind(take, &from, &to, Fit::default()).unwrap();
+        let raw = from.take(name).unwrap();
+        let bound = rebind(raw, &from, &to, Fit::default()).unwrap();
         for time in [0.0, 0.2, 0.5, 0.9] {
-            let (wanted, got) = (posed(&from, take, time), posed(&to, &bound, time));
-            let miss = |role| place(&to, &got, role).unwrap() - place(&from, &wanted, role).unwrap();
+            let (wanted, got) = (posed(&from, raw, time), posed(&to, &bound, time));
+            let miss = |role| position(&to, &got, role).unwrap() - position(&from, &wanted, role).unwrap();
             // With no mesh, its soles end at the balls of the feet, and the tips are 5 cm further.
             assert!(
                 miss(Role::HIPS).with_y(0.0).length() < 1e-3 && miss(Role::HIPS).length() < 0.05,
@@ -104,10 +104,10 @@ fn rolls_units_facing_names_and_the_angle_of_the_arms_make_no_difference() {
 #[test]
 fn a_clip_retargeted_to_its_own_rig_is_unchanged_and_keeps_its_root_motion() {
     let model = hero();
-    let take = model.take("attack_3").unwrap();
-    let bound = rebind(take, &model, &model, Fit { retarget: Some(true), yaw: 0.0 }).unwrap();
+    let raw = model.take("attack_3").unwrap();
+    let bound = rebind(raw, &model, &model, Fit { retarget: Some(true), yaw: 0.0 }).unwrap();
     for time in [0.0, 0.3, 0.6, 1.2] {
-        for (wanted, got) in posed(&model, take, time).iter().zip(posed(&model, &bound, time)) {
+        for (wanted, got) in posed(&model, raw, time).iter().zip(posed(&model, &bound, time)) {
             assert!(wanted.abs_diff_eq(got, 2e-3), "at {time} s: {wanted} and {got}");
         }
     }
@@ -146,12 +146,12 @@ fn every_humanoid_walks_as_the_source_does_with_its_feet_on_the_ground() {
     let models = HUMANOIDS.map(|file| load_played(&corpus.join(file)).unwrap());
     let mut failed = Vec::new();
     for (from, name) in [(&models[0], "Walk_Loop"), (&models[15], "0")] {
-        let take = from.take(name).unwrap();
+        let raw = from.take(name).unwrap();
         for (to, file) in models.iter().zip(HUMANOIDS) {
-            let bound = rebind(take, from, to, Fit::default()).unwrap();
-            let times = (0..12).map(|step| f64::from(take.duration()) * f64::from(step) / 12.0);
+            let bound = rebind(raw, from, to, Fit::default()).unwrap();
+            let times = (0..12).map(|step| f64::from(raw.duration()) * f64::from(step) / 12.0);
             let angles: Vec<f32> =
-                times.clone().flat_map(|time| limb_angles([(from, take), (to, &bound)], time)).collect();
+                times.clone().flat_map(|time| limb_angles([(from, raw), (to, &bound)], time)).collect();
             let mean = angles.iter().sum::<f32>() / angles.len() as f32;
             let standing = to.posed_vertices(to.skeleton.rest_pose(), to.skeleton.rest_matrices());
             let bounds = moonrig_core::math::Bounds::around(standing.iter().copied());
@@ -175,10 +175,10 @@ fn every_humanoid_walks_as_the_source_does_with_its_feet_on_the_ground() {
 
 /// Degrees between the two rigs' limbs.
 fn limb_angles(pair: [(&Model, &RawClip); 2], time: f64) -> Vec<f32> {
-    let joints = pair.map(|(model, take)| posed(model, take, time));
+    let joints = pair.map(|(model, raw)| posed(model, raw, time));
     let angle = |side: Side, ends: [BodyPart; 2]| {
         let along = |index: usize| {
-            let [top, end] = ends.map(|part| place(pair[index].0, &joints[index], part.on(side)));
+            let [top, end] = ends.map(|part| position(pair[index].0, &joints[index], part.on(side)));
             Some(end? - top?)
         };
         Some(along(0)?.angle_between(along(1)?).to_degrees())
@@ -209,11 +209,11 @@ fn bodies_of_any_build_sit_lie_and_roll_on_the_floor() {
     let retargeted =
         |from: &Model, name, to: &Model| rebind(from.take(name).unwrap(), from, to, Fit::default()).unwrap();
     for name in ["Sit_Floor_Idle", "Lie_Idle"] {
-        let hips = place(&man, &posed(&man, &retargeted(&knight, name, &man), 0.5), Role::HIPS).unwrap();
+        let hips = position(&man, &posed(&man, &retargeted(&knight, name, &man), 0.5), Role::HIPS).unwrap();
         assert!(hips.y < 0.27, "{name}: {hips}");
     }
     let head =
-        place(&bighead, &posed(&bighead, &retargeted(&mannequin, "Death01", &bighead), 9.0), Role::HEAD).unwrap();
+        position(&bighead, &posed(&bighead, &retargeted(&mannequin, "Death01", &bighead), 9.0), Role::HEAD).unwrap();
     assert!(head.y > 0.08 * bighead.bounds.size().y, "{head}");
     for name in ["Walking_A", "Running_A", "Jump_Land"] {
         let pair = [(&knight, knight.take(name).unwrap()), (&man, &retargeted(&knight, name, &man))];
@@ -232,14 +232,14 @@ fn every_raw_take_plays_with_an_upright_trunk_and_level_feet() {
     let paths = crate::assets::Files::new(crate::Disk).models_in(&folder).unwrap();
     for path in &paths {
         let from = load_played(path).unwrap();
-        let (take, name) = (&from.takes[0], path.file_stem().unwrap().to_string_lossy());
-        let bound = rebind(take, &from, &hero, Fit::default()).unwrap();
-        let times = || (0..(take.duration() * 30.0) as usize).map(|frame| frame as f64 / 30.0);
+        let (raw, name) = (&from.takes[0], path.file_stem().unwrap().to_string_lossy());
+        let bound = rebind(raw, &from, &hero, Fit::default()).unwrap();
+        let times = || (0..(raw.duration() * 30.0) as usize).map(|frame| frame as f64 / 30.0);
         let (source, played): (Vec<_>, Vec<_>) =
-            times().map(|time| (posed(&from, take, time), posed(&hero, &bound, time))).unzip();
+            times().map(|time| (posed(&from, raw, time), posed(&hero, &bound, time))).unzip();
         let trunk = |model: &Model, joints: &[Affine3A]| {
             let posture = Posture { humanoid: &model.humanoid, matrices: joints };
-            posture.place(Role::NECK).unwrap() - posture.middle(BodyPart::UpperLeg)
+            posture.position(Role::NECK).unwrap() - posture.middle(BodyPart::UpperLeg)
         };
         let leans =
             source.iter().zip(&played).map(|(a, b)| trunk(&from, a).angle_between(trunk(&hero, b)).to_degrees());

@@ -1,8 +1,10 @@
-//! A floating origin for the feet. 10 km out, an f32 is good to a millimetre, and a locked foot would shake by that.
-//! So "the world" in this module is the real one, moved along the ground to a point of a grid near the character.
+//! The ground as the feet see it: queries from a floating origin, and a smoothed plane under each foot.
+//!
+//! 10 km out, an f32 is good only to a millimetre, and a locked foot would shake by that. So "world space" throughout
+//! `feet` is the real one, moved horizontally to a point of a grid near the character.
 
-use super::leg::Animated;
-use super::lock::Stepper;
+use super::leg::AnimatedLeg;
+use super::lock::FootLock;
 use crate::ground::{Ground, Hit, Piece};
 use crate::math::{Damped, Transform};
 use crate::modifier;
@@ -12,28 +14,28 @@ use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 const GRID: f64 = 32.0;
 
 /// What the feet read of a modifier's context, from the floating origin.
-pub(super) struct Context<'a> {
-    /// In the real world.
+pub(super) struct LocalContext<'a> {
+    /// The floating origin, in real world space.
     pub origin: DVec3,
     pub root: Transform,
     pub ground: ShiftedGround<'a>,
     pub dt: f64,
     pub weight: f32,
-    pub cuts: u32,
+    pub teleport_count: u32,
     pub clip_speed: &'a dyn Fn() -> f32,
 }
 
-impl<'a> Context<'a> {
+impl<'a> LocalContext<'a> {
     pub fn new(world: &modifier::Context<'a>) -> Self {
-        let &modifier::Context { position, root, ground, dt, weight, teleport_count: cuts, clip_speed, .. } = world;
+        let &modifier::Context { position, root, ground, dt, weight, teleport_count, clip_speed, .. } = world;
         let origin = ((position / GRID).round() * GRID).with_y(0.0);
         let root = Transform { translation: (position - origin).as_vec3(), ..root };
         let ground = ShiftedGround { pieces: &ground.pieces, ground, origin: origin.as_vec3() };
-        Self { origin, root, ground, dt, weight, cuts, clip_speed }
+        Self { origin, root, ground, dt, weight, teleport_count, clip_speed }
     }
 }
 
-/// Answers as [`Ground`] does.
+/// Answers queries as [`Ground`] does, relative to the floating origin.
 pub(super) struct ShiftedGround<'a> {
     pub pieces: &'a [Piece],
     ground: &'a Ground,
@@ -54,30 +56,32 @@ impl<'a> ShiftedGround<'a> {
     }
 }
 
-/// Half-lives, in seconds.
-const RISE: f64 = 0.025;
-const TILT: f32 = 0.04;
+/// The half-life in seconds with which the plane's height follows the ground.
+const HEIGHT_HALF_LIFE: f64 = 0.025;
+/// The half-life in seconds with which its normal follows the ground.
+const TILT_HALF_LIFE: f32 = 0.04;
 /// Seconds ahead at which a moving foot looks for a step to clear.
 const LOOK_AHEAD: f32 = 0.12;
-/// Leg lengths above or below the body's own ground past which a foot is at a wall or over a drop, and ignores it.
-const STEP: f32 = 0.6;
+/// Ground that is more than this many leg lengths above or below the body's is a wall or a drop, and a foot ignores it.
+const MAX_STEP: f32 = 0.6;
 /// The cosine of the steepest slope that a sole lies along.
 const STEEPEST: f32 = 0.7;
 
+/// The ground under one foot, as a plane that changes smoothly even where the ground does not.
 #[derive(Clone, Debug)]
-pub(super) struct Tread {
-    /// In the world, under the ball.
+pub(super) struct GroundPlane {
+    /// The plane's height under the ball of the foot, in world space.
     height: Damped,
     pub normal: Vec3,
 }
 
-impl Tread {
-    pub fn at(foot: &Animated, spot: Vec2, cx: &Context, leg: f32) -> Self {
-        let own = cx
+impl GroundPlane {
+    pub fn at(foot: &AnimatedLeg, position: Vec2, cx: &LocalContext, leg: f32) -> Self {
+        let body_ground = cx
             .ground
             .under(cx.root.translation, leg)
             .map_or(cx.root.translation.y, |hit| hit.point.y.max(cx.root.translation.y));
-        let (height, normal) = probe(foot, spot, Vec2::ZERO, own, cx, leg);
+        let (height, normal) = probe(foot, position, Vec2::ZERO, body_ground, cx, leg);
         Self { height: Damped::at(height.into()), normal }
     }
 
@@ -85,30 +89,44 @@ impl Tread {
         self.height.value as f32
     }
 
-    /// `altitude` is the root's height above the ground under it. In the air, feet go with the root.
-    pub fn follow(&mut self, foot: &Animated, stepper: &Stepper, altitude: f32, cx: &Context, leg: f32) {
-        let own = cx.root.translation.y - altitude.min(0.0);
-        let ahead = stepper.velocity * LOOK_AHEAD * (1.0 - stepper.bearing());
-        let (height, normal) = match altitude > super::AIRBORNE * leg {
-            true => (own, Vec3::Y),
-            false => probe(foot, stepper.spot, ahead, own, cx, leg),
+    /// Moves the plane toward the ground under the foot. `altitude` is the root's height above the ground, in metres.
+    /// In the air, feet go with the root.
+    pub fn follow(&mut self, foot: &AnimatedLeg, lock: &FootLock, altitude: f32, cx: &LocalContext, leg: f32) {
+        let body_ground = cx.root.translation.y - altitude.min(0.0);
+        let ahead = lock.velocity * LOOK_AHEAD * (1.0 - lock.bearing());
+        let (height, normal) = if altitude > super::AIRBORNE * leg {
+            (body_ground, Vec3::Y)
+        } else {
+            probe(foot, lock.position, ahead, body_ground, cx, leg)
         };
         // A slope is followed exactly, so that only its changes are smoothed.
-        self.height.value -= f64::from(self.normal.xz().dot(stepper.velocity) / self.normal.y) * cx.dt;
-        self.height.follow(height.into(), RISE, cx.dt);
-        self.normal = normal.lerp(self.normal, (-cx.dt as f32 / TILT).exp2()).normalize();
+        self.height.value -= f64::from(self.normal.xz().dot(lock.velocity) / self.normal.y) * cx.dt;
+        self.height.follow(height.into(), HEIGHT_HALF_LIFE, cx.dt);
+        self.normal = normal.lerp(self.normal, (-cx.dt as f32 / TILT_HALF_LIFE).exp2()).normalize();
     }
 }
 
-/// The plane on which a flat foot would rest, by its height under the ball. `own` is the height of the body's ground.
-fn probe(foot: &Animated, spot: Vec2, ahead: Vec2, own: f32, cx: &Context, leg: f32) -> (f32, Vec3) {
-    let under =
-        |offset: Vec2| cx.ground.ray((spot + offset).extend(own + STEP * leg).xzy(), Vec3::NEG_Y, 2.0 * STEP * leg);
+/// Casts rays to find the plane on which a flat foot would rest. Returns its height under the ball, and its normal.
+/// `body_ground` is the height of the ground under the body.
+fn probe(
+    foot: &AnimatedLeg,
+    position: Vec2,
+    ahead: Vec2,
+    body_ground: f32,
+    cx: &LocalContext,
+    leg: f32,
+) -> (f32, Vec3) {
+    let under = |offset: Vec2| {
+        cx.ground.ray((position + offset).extend(body_ground + MAX_STEP * leg).xzy(), Vec3::NEG_Y, 2.0 * MAX_STEP * leg)
+    };
     let ball = under(Vec2::ZERO);
     let normal = ball.map(|hit| hit.normal).filter(|normal| normal.y > STEEPEST).unwrap_or(Vec3::Y);
     let [heel, tip] = foot.footprint;
-    let others = [heel, tip].into_iter().chain((ahead != Vec2::ZERO).then_some(tip + ahead));
-    let on_plane = |offset: Vec2| Some(under(offset)?.point.y + normal.xz().dot(offset) / normal.y);
-    let others = others.filter(|_| !cx.ground.pieces.is_empty()).filter_map(on_plane);
-    (ball.map(|hit| hit.point.y).into_iter().chain(others).reduce(f32::max).unwrap_or(own), normal)
+    let mut height = ball.map(|hit| hit.point.y);
+    if !cx.ground.pieces.is_empty() {
+        let offsets = [Some(heel), Some(tip), (ahead != Vec2::ZERO).then_some(tip + ahead)];
+        let on_plane = |offset: Vec2| Some(under(offset)?.point.y + normal.xz().dot(offset) / normal.y);
+        height = height.into_iter().chain(offsets.into_iter().flatten().filter_map(on_plane)).reduce(f32::max);
+    }
+    (height.unwrap_or(body_ground), normal)
 }

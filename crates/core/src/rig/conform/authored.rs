@@ -6,23 +6,25 @@ use crate::math::Transform;
 use crate::rig::{Channel, Pose, RawClip, Skeleton, Track};
 use glam::{Mat3A, Quat, Vec3, Vec4};
 
+/// A model's skeleton as its file has it, with what conforming did to it.
 #[derive(Debug)]
 pub struct Authored {
-    /// Its joints have the played skeleton's names and indices.
+    /// The file's skeleton. Its joints have the played skeleton's names and indices.
     pub(in crate::rig) skeleton: Skeleton,
-    /// From the file's space to model space, with no scale.
+    /// The transform from the file's space to model space, which has no scale.
     pub(in crate::rig) placement: Transform,
     /// `skeleton` in model space.
     pub(super) placed: Skeleton,
-    /// By joint: its matrix in `placed`, times this, is its matrix in the played skeleton.
+    /// Each joint's matrix in `placed`, times its factor, is its matrix in the played skeleton.
     pub(in crate::rig) factors: Vec<Mat3A>,
 }
 
 /// Which of a model's two skeletons is meant. They have the same joints, with the same indices.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rigging {
-    /// With the file's own parents, rest pose and axes.
+    /// The skeleton with the file's own parents, rest pose and axes.
     Authored,
+    /// The conformed skeleton, which poses and clips are for.
     Played,
 }
 
@@ -36,19 +38,19 @@ impl Authored {
         self.restoring(played).pose(pose)
     }
     /// Converts a clip for the played skeleton to one for the authored skeleton, in the file's space.
-    pub(in crate::rig) fn restore_clip(&self, played: &Skeleton, take: RawClip) -> RawClip {
+    pub(in crate::rig) fn restore_clip(&self, played: &Skeleton, raw: RawClip) -> RawClip {
         let Transform { translation, rotation, .. } = self.placement;
         let back = Transform {
             translation: rotation.inverse() * -translation,
             rotation: rotation.inverse(),
             scale: Vec3::ONE,
         };
-        placed_take(self.restoring(played).take(take), &self.placed, &back)
+        placed_clip(self.restoring(played).clip(raw), &self.placed, &back)
     }
     /// Converts a clip for the authored skeleton to one for the played skeleton.
-    pub(in crate::rig) fn conform_clip(&self, played: &Skeleton, take: RawClip) -> RawClip {
-        let placed = placed_take(take, &self.skeleton, &self.placement);
-        Rebase::new(&self.placed, played, self.factors.clone()).take(placed)
+    pub(in crate::rig) fn conform_clip(&self, played: &Skeleton, raw: RawClip) -> RawClip {
+        let placed = placed_clip(raw, &self.skeleton, &self.placement);
+        Rebase::new(&self.placed, played, self.factors.clone()).clip(placed)
     }
 }
 
@@ -57,14 +59,14 @@ pub(super) fn placed_skeleton(skeleton: &Skeleton, placement: &Transform) -> Ske
     skeleton.with_rest(&skeleton.placed(skeleton.rest_pose().clone(), *placement))
 }
 
-/// The take with the keys of the skeleton's top joints moved by a transform that has no scale.
-pub(super) fn placed_take(take: RawClip, skeleton: &Skeleton, placement: &Transform) -> RawClip {
+/// The clip with the keys of the skeleton's top joints moved by a transform that has no scale.
+pub(super) fn placed_clip(raw: RawClip, skeleton: &Skeleton, placement: &Transform) -> RawClip {
     if *placement == Transform::IDENTITY {
-        return take;
+        return raw;
     }
     let is_top = |joint: usize| skeleton.joints()[joint].parent.is_none();
     let Transform { translation, rotation, .. } = *placement;
-    let place = |track: Track| match track.channel {
+    let transform_track = |track: Track| match track.channel {
         Channel::Translation(joint) if is_top(joint) => {
             track.mapped(track.channel, translation.extend(0.0), |value| (rotation * value.truncate()).extend(0.0))
         }
@@ -73,5 +75,5 @@ pub(super) fn placed_take(take: RawClip, skeleton: &Skeleton, placement: &Transf
         }
         _ => track,
     };
-    take.edited(|tracks| tracks.into_iter().map(place).collect())
+    raw.edited(|tracks| tracks.into_iter().map(transform_track).collect())
 }

@@ -1,35 +1,40 @@
-//! The pose that a skin was bound in. Exporters often leave a frame of animation where the rest pose should be, and
-//! then this is the pose that the rig was built in.
+//! Recovers the bind pose: the pose that a skin was bound in. Exporters often leave a frame of animation where the rest
+//! pose should be, and then this is the pose that the rig was built in.
 
-use super::axes::{Axis, Hints};
+use super::axes::{Axis, AxisHints};
 use crate::math::{Bounds, Transform, rotation_in};
 use crate::rig::{Joint, Model, Pose, Posture, Role, Skin, mirrored_name};
 use glam::{Affine3A, Mat3A, Quat, Vec3, Vec3A};
 
-/// Radians. A trunk or foot that rests further than this from how it was bound is posed.
+/// A trunk or foot that rests more than this many radians from how it was bound is posed.
 const POSED: f32 = 0.15;
-/// A creature whose sides differ by more than this share of the gaps between them is in the middle of a move.
+/// A creature whose sides differ by more than this fraction of the gaps between them is in the middle of a move.
 const UNEVEN: f32 = 0.15;
 
+/// A bind pose that can stand in for the rest pose. [`Model::bind_matrices`] gives the one to show.
 pub struct BindPose {
-    /// Turned to lie along the model's axes, with its anchor where that rests. Joints that no skin names keep their rest.
+    /// The pose, rotated to lie along the model's axes, with its anchor where that rests. Joints that no skin names
+    /// keep their rest.
     pub pose: Pose,
     /// Each joint of `pose` in model space.
     pub matrices: Vec<Affine3A>,
-    /// From the mesh's own space to model space.
-    mesh_turn: Quat,
+    /// The rotation from the mesh's own space to model space.
+    mesh_rotation: Quat,
 }
 
 impl BindPose {
-    /// `anchor` is the hips, or any joint of the body where those are unknown.
+    /// Recovers it from the skins. `anchor` is the hips, or any joint of the body where those are unknown.
     pub fn find(model: &Model, anchor: usize) -> Option<Self> {
-        let (skeleton, bound) = (&model.skeleton, bound_matrices(model, anchor)?);
-        let (rest, own) = (skeleton.rest_matrices()[anchor], bound[anchor]?);
+        let skeleton = &model.skeleton;
+        let bound = bound_matrices(model, anchor)?;
+        let rest = skeleton.rest_matrices()[anchor];
+        let bound_anchor = bound[anchor]?;
         // Exporters keep a mesh's space to whole quarter turns from the model's.
-        let matrix3 = squared(rest.matrix3 * own.matrix3.inverse());
-        let mesh = Affine3A { matrix3, translation: rest.translation - matrix3 * own.translation };
-        let (mut pose, mut matrices) = (skeleton.rest_pose().clone(), Vec::<Affine3A>::new());
-        // As bound, which differs from `matrices` where a joint has been scaled since.
+        let matrix3 = snapped_to_axes(rest.matrix3 * bound_anchor.matrix3.inverse());
+        let mesh = Affine3A { matrix3, translation: rest.translation - matrix3 * bound_anchor.translation };
+        let mut pose = skeleton.rest_pose().clone();
+        let mut matrices = Vec::<Affine3A>::new();
+        // These are the matrices as bound, which differ from `matrices` where a joint has been scaled since.
         let mut unscaled: Vec<Affine3A> = Vec::new();
         for (index, joint) in skeleton.joints().iter().enumerate() {
             let above = |all: &[Affine3A]| joint.parent.map_or(Affine3A::IDENTITY, |parent| all[parent]);
@@ -47,28 +52,28 @@ impl BindPose {
             unscaled.push(as_bound.unwrap_or(parent * local.matrix()));
         }
         let is_sound = mesh.is_finite() && matrices.iter().all(Affine3A::is_finite);
-        is_sound.then_some(Self { pose, matrices, mesh_turn: rotation_in(matrix3) })
+        is_sound.then_some(Self { pose, matrices, mesh_rotation: rotation_in(matrix3) })
     }
 
-    /// Anchored at the top bone of the largest skin.
+    /// Recovers it with the top bone of the largest skin as the anchor.
     pub fn of_any(model: &Model) -> Option<Self> {
         let skin = model.skins.iter().max_by_key(|skin| skin.bones.len())?;
         Self::find(model, skin.bones.iter().map(|bone| bone.0).min()?)
     }
 
-    /// A creature's, if its joints named left and right mirror each other there and not at rest.
-    pub fn if_more_even(model: &Model) -> Option<Self> {
+    /// Recovers a creature's bind pose, if its joints named left and right mirror each other there and not at rest.
+    pub fn if_more_symmetric(model: &Model) -> Option<Self> {
         let skeleton = &model.skeleton;
         let other_side = |(index, joint): (usize, &Joint)| Some([index, skeleton.find(&mirrored_name(&joint.name))?]);
         let pairs: Vec<[usize; 2]> =
             skeleton.joints().iter().enumerate().filter_map(other_side).filter(|[a, b]| a < b).collect();
-        // The share of the gaps between the sides that is not along the body's left-right axis.
+        // The fraction of the gaps between the sides that is not along the body's left-right axis.
         let unevenness = |matrices: &[Affine3A]| {
             let gaps = pairs.iter().map(|&[a, b]| (matrices[a].translation - matrices[b].translation).abs());
             let sum: Vec3A = gaps.sum();
             1.0 - sum.max_element() / sum.element_sum()
         };
-        let at_rest = Some(unevenness(skeleton.rest_matrices())).filter(|share| *share > UNEVEN)?;
+        let at_rest = Some(unevenness(skeleton.rest_matrices())).filter(|fraction| *fraction > UNEVEN)?;
         Self::of_any(model)
             .filter(|bind| unevenness(&bind.matrices) < at_rest / 4.0 && bind.is_placed_as_at_rest(model))
     }
@@ -81,13 +86,13 @@ impl BindPose {
         bound.min.distance(rest.min).max(bound.max.distance(rest.max)) < 0.25 * rest.size().length()
     }
 
-    /// What a humanoid's bind pose says of its file's axes. This pose is aligned with the nodes, which may hold a frame in
-    /// which the body lies down or stands side-on, so it counts only where the mesh's own space bears it out.
-    pub fn hints(&self, model: &Model) -> Hints {
+    /// What a humanoid's bind pose says of its file's axes. This pose is aligned with the nodes, which may hold a frame
+    /// in which the body lies down or stands side-on, so it counts only where the mesh's own space bears it out.
+    pub fn hints(&self, model: &Model) -> AxisHints {
         let posture = Posture { humanoid: &model.humanoid, matrices: &self.matrices };
-        let [up, left] = [posture.up(), posture.left()].map(|way| self.mesh_turn.inverse() * way);
+        let [up, left] = [posture.up(), posture.left()].map(|way| self.mesh_rotation.inverse() * way);
         let agrees = Axis::nearest(up) == Axis::nearest(posture.up());
-        Hints { up: agrees.then(|| Axis::nearest(up)), left: agrees.then_some(left) }
+        AxisHints { up: agrees.then(|| Axis::nearest(up)), left: agrees.then_some(left) }
     }
 
     /// Whether the trunk, the head or a foot of a humanoid rests otherwise than it was bound. A turn of the whole body
@@ -132,8 +137,8 @@ fn bound_matrices(model: &Model, anchor: usize) -> Option<Vec<Option<Affine3A>>>
     Some(bound)
 }
 
-/// Each column along its nearest axis, with no axis taken twice.
-fn squared(matrix: Mat3A) -> Mat3A {
+/// Snaps each column of a matrix to its nearest axis, with no axis used twice.
+fn snapped_to_axes(matrix: Mat3A) -> Mat3A {
     let mut columns = [matrix.x_axis, matrix.y_axis, matrix.z_axis];
     let mut order = [0, 1, 2];
     let lean = |column: Vec3A| column.normalize_or_zero().abs().max_element();

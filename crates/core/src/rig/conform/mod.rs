@@ -2,16 +2,16 @@
 //!
 //! Everything downstream may then assume that the rest pose stands upright on y = 0 at the origin, that each part of a
 //! body hangs from the part that carries it, and that no joint of it mirrors or shears those below. The evidence is the
-//! rest pose, the bind pose, the skin and the file's own takes. Those takes keep every joint where it was authored, but
+//! rest pose, the bind pose, the skin and the file's own clips. Those clips keep every joint where it was authored, but
 //! for one rigid move of the whole file. A rig that needs none of this is left exactly as it is.
 
-use super::{Model, Pose, Skeleton};
+use super::{Model, Skeleton};
 use crate::error::{Error, Result, bail};
 use crate::math::Transform;
 use crate::rig::{BodyPart, Role};
-use axes::Hints;
+use axes::AxisHints;
 use glam::{Affine3A, Mat3A, Vec2};
-use reparent::Links;
+use reparent::Reparenter;
 use std::cell::OnceCell;
 
 mod authored;
@@ -32,29 +32,32 @@ pub(super) use axes::snapped;
 use super::Posture;
 use bind_pose::BindPose;
 
-/// What a script says about a rig, over what would be guessed.
+/// What a script states about a rig, in place of what would be guessed.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Corrections {
-    /// Each role with its joint's name, or with none to leave it empty.
+    /// Each role's name with its joint's name, or with `None` to leave it empty.
     pub roles: Vec<(String, Option<String>)>,
-    /// The way that it faces, as stored.
+    /// The axis of the file that the model faces along.
     pub facing: Option<Axis>,
+    /// The axis of the file that points up.
     pub up: Option<Axis>,
-    /// The bits of an `f32`, so that corrections can be a key: where the floor is along the up axis, as stored.
+    /// The floor's height along the up axis, in the file's space. It holds the bits of an `f32`, so that corrections
+    /// can be a map's key.
     pub floor: Option<u32>,
     /// Whether a body that stands away from the origin is brought to it.
     pub centers: Option<bool>,
+    /// Where the played rest pose comes from.
     pub reference: Option<Reference>,
     /// Each joint's name with its parent's, or with none to keep the file's.
     pub parents: Vec<(String, Option<String>)>,
-    /// No parent is guessed.
+    /// Whether to keep the file's parents, apart from those stated, and guess none.
     pub keeps_parents: bool,
 }
 
 /// Where the played rest pose comes from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reference {
-    /// What the file's nodes hold.
+    /// The transforms that the file's nodes hold.
     #[default]
     Nodes,
     /// The pose that the skin was bound in.
@@ -64,9 +67,10 @@ pub enum Reference {
 }
 
 impl Reference {
-    /// Each with its name in a script.
+    /// Every choice, with its name in a script.
     pub const NAMED: [(&str, Self); 3] = [("nodes", Self::Nodes), ("bind", Self::Bind), ("clips", Self::Clips)];
 
+    /// Returns its name in a script.
     pub fn name(self) -> &'static str {
         Self::NAMED[self as usize].0
     }
@@ -75,21 +79,24 @@ impl Reference {
 /// What conforming found, or was told.
 #[derive(Debug, Default)]
 pub struct Findings {
+    /// The axis of the file that points up.
     pub up: Axis,
     /// Where the floor is along the up axis, as stored.
     pub floor: f32,
     /// How far the file was moved along model X and Z, to stand at the origin.
     pub shift: Vec2,
+    /// Where the played rest pose came from.
     pub reference: Reference,
-    /// The rest pose was turned or moved apart from the clips, to stand where they do.
+    /// Whether the rest pose was turned or moved apart from the clips, to stand where they do.
     pub is_rest_moved: bool,
     /// The joints that were given another parent.
     pub linked: Vec<usize>,
     /// The topmost joints from which a mirrored or uneven scale was taken.
     pub rescaled: Vec<usize>,
-    /// The joints named left lie on the body's right, so their roles were exchanged.
+    /// Whether the joints named left lie on the body's right, so that their roles were exchanged.
     pub is_mirrored: bool,
-    /// The file does not show where its floor or its origin is, so each take's own are measured when it is retargeted.
+    /// Whether the file hides where its floor or its origin is, so that each clip's own are measured when it is
+    /// retargeted.
     pub is_capture: bool,
 }
 
@@ -101,7 +108,7 @@ struct Conformer<'a> {
     authored: Option<Skeleton>,
     placement: Transform,
     factors: Vec<Mat3A>,
-    /// Sampled when they are first needed, and again after the model has changed.
+    /// Frames of the model's clips. They are sampled when first needed, and again after the model has changed.
     frames: OnceCell<Vec<evidence::Frame>>,
 }
 
@@ -137,7 +144,7 @@ impl Conformer<'_> {
         let bind = bind.filter(|bind| is_asked_for || is_meant(bind));
         let bind = if is_asked_for && !is_biped { BindPose::of_any(&self.model) } else { bind };
         if is_biped {
-            self.take_sides(bind.as_ref());
+            self.fix_mirrored_sides(bind.as_ref());
         }
         let parents = self.find_parents(is_biped)?;
         // A VRM's nodes are its T-pose by its specification, however its skin was bound.
@@ -152,7 +159,7 @@ impl Conformer<'_> {
             (Some(Reference::Bind), Some(bind)) => self.rest_as_bound(bind, &parents),
             (None, Some(bind)) if is_posed(bind) => self.rest_as_bound(bind, &parents),
             (None, None) if !is_biped => {
-                if let Some(bind) = BindPose::if_more_even(&self.model) {
+                if let Some(bind) = BindPose::if_more_symmetric(&self.model) {
                     self.rest_as_bound(&bind, &parents);
                 }
             }
@@ -161,9 +168,9 @@ impl Conformer<'_> {
         let has_bind_pose = bind.is_some();
         let hints = match bind {
             Some(bind) if self.model.findings.reference == Reference::Bind && is_biped => bind.hints(&self.model),
-            _ => Hints { up: is_biped.then(|| Axis::nearest(self.rest().up())), left: None },
+            _ => AxisHints { up: is_biped.then(|| Axis::nearest(self.rest().up())), left: None },
         };
-        self.relink(parents, is_biped);
+        self.reparent(parents, is_biped);
         if is_biped { self.stand_humanoid(has_bind_pose, hints) } else { self.stand_creature() }
     }
 
@@ -190,8 +197,8 @@ impl Conformer<'_> {
             .get_or_init(|| evidence::sample(&self.model, self.model.humanoid.roles_typed().map(|(_, joint)| joint)))
     }
 
-    /// The model, for a change to its skeleton.
-    fn changed(&mut self) -> &mut Model {
+    /// Returns the model for a change to its skeleton, having first saved the authored one.
+    fn model_mut(&mut self) -> &mut Model {
         self.authored.get_or_insert_with(|| self.model.skeleton.with_rest(self.model.skeleton.rest_pose()));
         &mut self.model
     }
@@ -208,8 +215,9 @@ impl Conformer<'_> {
         2 * self.frames().iter().filter(is_erect).count() > self.frames().len()
     }
 
-    /// In a mirrored model the joints named left lie on the right. Roles go by the body's own sides.
-    fn take_sides(&mut self, bind: Option<&BindPose>) {
+    /// Swaps the left and right roles of a mirrored model, whose joints named left lie on the right. Roles go by the
+    /// body's own sides.
+    fn fix_mirrored_sides(&mut self, bind: Option<&BindPose>) {
         let built = bind.map(|bind| self.posture(&bind.matrices)).or(Some(self.rest()).filter(Posture::is_neutral));
         let by_toes = built.map(|posture| posture.is_mirrored()).unwrap_or_else(|| {
             let votes = self.frames().iter().filter_map(|frame| frame.posture(&self.model.humanoid).is_mirrored());
@@ -231,7 +239,8 @@ impl Conformer<'_> {
 
     /// Each joint's parent in the body: as the script states, or as is guessed, or as in the file.
     fn find_parents(&self, is_biped: bool) -> Result<Vec<Option<usize>>> {
-        let (mut links, model) = (Links::new(&self.model.skeleton), &self.model);
+        let model = &self.model;
+        let mut links = Reparenter::new(&model.skeleton);
         let mut is_fixed = vec![false; links.parents.len()];
         for (name, parent) in &self.corrections.parents {
             let find = |name: &str| model.joint(name).map_err(|error: Error| error.context("parents"));
@@ -251,33 +260,34 @@ impl Conformer<'_> {
 
     /// Makes the bind pose the rest pose. A loose joint that no skin names goes along with its parent in the body.
     fn rest_as_bound(&mut self, bind: &BindPose, parents: &[Option<usize>]) {
-        let (skeleton, mut pose): (_, Pose) = (&self.model.skeleton, bind.pose.clone());
+        let skeleton = &self.model.skeleton;
+        let mut pose = bind.pose.clone();
         let is_bound = |joint: usize| self.model.skins.iter().flat_map(|skin| &skin.bones).any(|bone| bone.0 == joint);
         for (index, joint) in skeleton.joints().iter().enumerate() {
             if let Some(parent) = parents[index].filter(|parent| Some(*parent) != joint.parent && !is_bound(index)) {
                 let rest = skeleton.rest_matrices();
-                let carried = bind.matrices[parent] * rest[parent].inverse() * rest[index];
+                let with_parent = bind.matrices[parent] * rest[parent].inverse() * rest[index];
                 let above = joint.parent.map_or(Affine3A::IDENTITY, |above| bind.matrices[above]);
-                let local = rebase::fitted(above.inverse() * carried, joint.rest.scale.signum());
+                let local = rebase::fitted(above.inverse() * with_parent, joint.rest.scale.signum());
                 pose.set_joint(index, if local.is_finite() { local } else { joint.rest });
             }
         }
-        rebuild::set_rest(self.changed(), &pose);
+        rebuild::set_rest(self.model_mut(), &pose);
         self.model.findings.reference = Reference::Bind;
     }
 
-    /// Gives the joints their parents in the body, and takes mirrored and uneven scale out of it.
-    fn relink(&mut self, mut parents: Vec<Option<usize>>, is_biped: bool) {
+    /// Gives the joints their parents in the body, and clips mirrored and uneven scale out of it.
+    fn reparent(&mut self, mut parents: Vec<Option<usize>>, is_biped: bool) {
         let mut factors = rebuild::scale_factors(&self.model, &parents, is_biped);
         let is_same = self.model.skeleton.joints().iter().map(|joint| joint.parent).eq(parents.iter().copied());
         if is_same && factors.iter().all(|factor| *factor == Mat3A::IDENTITY) {
             return;
         }
-        rebuild::add_mesh_holders(self.changed(), &factors);
+        rebuild::add_mesh_holders(self.model_mut(), &factors);
         let holders = &self.model.skeleton.joints()[parents.len()..];
         parents.extend(holders.iter().map(|holder| holder.parent));
         factors.resize(parents.len(), Mat3A::IDENTITY);
-        let order = Links::with_parents(&self.model.skeleton, parents.clone()).order();
+        let order = Reparenter::with_parents(&self.model.skeleton, parents.clone()).order();
         let mut moved = vec![0; order.len()];
         for (new, &old) in order.iter().enumerate() {
             moved[old] = new;
@@ -289,8 +299,8 @@ impl Conformer<'_> {
         rebuild::renumber(&mut self.model, &moved);
         let parents: Vec<_> = order.iter().map(|&old| parents[old].map(|parent| moved[parent])).collect();
         self.factors = order.iter().map(|&old| factors[old]).collect();
-        let (joints, is_rescaled) =
-            (self.model.skeleton.joints(), |joint: usize| self.factors[joint] != Mat3A::IDENTITY);
+        let joints = self.model.skeleton.joints();
+        let is_rescaled = |joint: usize| self.factors[joint] != Mat3A::IDENTITY;
         let is_topmost = |joint: &usize| is_rescaled(*joint) && !joints[*joint].parent.is_some_and(is_rescaled);
         self.model.findings.rescaled = (0..parents.len()).filter(is_topmost).collect();
         self.model.findings.linked =

@@ -1,6 +1,6 @@
-//! Moves poses and takes between two skeletons that have the same joints, but other parents or other scales.
+//! Moves poses and clips between two skeletons that have the same joints, but other parents or other scales.
 //!
-//! Every joint keeps its place in model space exactly. Its rotation and scale are the nearest that need no shear.
+//! Every joint keeps its position in model space exactly. Its rotation and scale are the nearest that need no shear.
 
 use crate::math::{Transform, nearest_rotation};
 use crate::rig::{Channel, Interpolation, Pose, RawClip, Skeleton, Track};
@@ -9,20 +9,21 @@ use indexmap::IndexMap;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-/// Seconds. Keys further apart get frames between them, since a joint that changes its parent moves in arcs.
+/// Keys more than this many seconds apart get frames between them, since a joint that changes its parent moves in arcs.
 const LONGEST_GAP: f32 = 1.0 / 20.0;
 const FILLING_RATE: f32 = 60.0;
-/// The most frames that are added to a take, so that two keys an hour apart stay small.
+/// The most frames that are added to a clip, so that two keys an hour apart stay small.
 const MAX_ADDED_FRAMES: f32 = 4096.0;
 /// Seconds before a stepped key at which the old value has its last frame.
 const BEFORE_A_STEP: f32 = 1e-4;
-/// Values that differ by less than this share of their size are one value.
+/// Values that differ by less than this fraction of their size are one value.
 const SAME: f32 = 1e-5;
 
+/// The map from one skeleton to another with the same joints.
 pub struct Rebase<'a> {
     from: &'a Skeleton,
     to: &'a Skeleton,
-    /// By joint: its matrix in `from`, times this, is its matrix in `to`.
+    /// Each joint's matrix in `from`, times its factor, is its matrix in `to`.
     factors: Vec<Mat3A>,
     /// The joints whose local transforms may differ, parents first.
     solved: Vec<usize>,
@@ -38,6 +39,7 @@ impl<'a> Rebase<'a> {
         Self { from, to, solved: (0..factors.len()).filter(|&joint| differs[joint]).collect(), factors }
     }
 
+    /// Converts a pose of `from` to one of `to`.
     pub fn pose(&self, pose: &Pose) -> Pose {
         let mut result = pose.clone();
         if self.solved.is_empty() {
@@ -57,18 +59,20 @@ impl<'a> Rebase<'a> {
         result
     }
 
-    /// Channels that come out as they were keep their own keys. One that the take leaves at rest is held there, if the
-    /// other skeleton rests otherwise.
-    pub fn take(&self, take: RawClip) -> RawClip {
-        if take.tracks.iter().all(|track| track.channel.joint().is_none()) {
-            return take;
+    /// Converts a clip. Channels that come out as they were keep their own keys. One that the clip leaves at rest is
+    /// held there, if the other skeleton rests otherwise.
+    pub fn clip(&self, raw: RawClip) -> RawClip {
+        if raw.tracks.iter().all(|track| track.channel.joint().is_none()) {
+            return raw;
         }
-        let (mut solved, mut held) = (self.solve(&take), take.held.clone());
-        let mut take = take.edited(|tracks| {
-            let mut tracks: IndexMap<Channel, Track> = tracks.into_iter().map(|own| (own.channel, own)).collect();
+        let mut solved = self.solve(&raw);
+        let mut held = raw.held.clone();
+        let mut raw = raw.edited(|tracks| {
+            let mut tracks: IndexMap<Channel, Track> = tracks.into_iter().map(|track| (track.channel, track)).collect();
             for channel in (0..self.factors.len()).flat_map(Channel::of_joint) {
                 let is_keyed = tracks.contains_key(&channel) && !held.contains(&channel);
-                let as_it_was = || tracks.get(&channel).map_or(self.from.rest_pose().get(channel), |own| own.key(0));
+                let as_it_was =
+                    || tracks.get(&channel).map_or(self.from.rest_pose().get(channel), |track| track.key(0));
                 let track = match solved.remove(&channel) {
                     Some(track) => track,
                     None if is_keyed => continue,
@@ -80,36 +84,42 @@ impl<'a> Rebase<'a> {
                     held.remove(&channel);
                 } else {
                     tracks.insert(channel, track);
-                    _ = if is_held { held.insert(channel) } else { held.remove(&channel) };
+                    if is_held {
+                        held.insert(channel);
+                    } else {
+                        held.remove(&channel);
+                    }
                 }
             }
             tracks.into_values().collect()
         });
-        take.held = held;
-        take
+        raw.held = held;
+        raw
     }
 
     /// A track for each channel that has other values in the other skeleton.
-    fn solve(&self, take: &RawClip) -> HashMap<Channel, Track> {
+    fn solve(&self, raw: &RawClip) -> HashMap<Channel, Track> {
         if self.solved.is_empty() {
             return HashMap::new();
         }
-        let times = frame_times(take);
+        let times = frame_times(raw);
         let channels: Vec<Channel> = self.solved.iter().copied().flat_map(Channel::of_joint).collect();
         let mut solved = vec![(Vec::new(), false); channels.len()];
         for &time in times.iter() {
-            let before = take.pose_at(self.from, time);
+            let before = raw.pose_at(self.from, time);
             let after = self.pose(&before);
             for (&channel, (values, is_changed)) in channels.iter().zip(&mut solved) {
                 values.push(after.get(channel));
                 *is_changed |= !is_same(channel, before.get(channel), after.get(channel));
             }
         }
-        let track =
-            |channel: Channel, values: Vec<Vec4>| match values.iter().all(|own| is_same(channel, *own, values[0])) {
-                true => Track::holding(channel, values[0]),
-                false => Track { channel, interpolation: Interpolation::Linear, times: times.clone(), values },
-            };
+        let track = |channel: Channel, values: Vec<Vec4>| {
+            if values.iter().all(|value| is_same(channel, *value, values[0])) {
+                Track::holding(channel, values[0])
+            } else {
+                Track { channel, interpolation: Interpolation::Linear, times: times.clone(), values }
+            }
+        };
         let changed = channels.into_iter().zip(solved).filter(|(_, (_, is_changed))| *is_changed);
         changed.map(|(channel, (values, _))| (channel, track(channel, values))).collect()
     }
@@ -132,10 +142,10 @@ pub fn is_same(channel: Channel, a: Vec4, b: Vec4) -> bool {
 }
 
 /// The times of all the keys that move a joint, with more where they are sparse.
-fn frame_times(take: &RawClip) -> Arc<[f32]> {
+fn frame_times(raw: &RawClip) -> Arc<[f32]> {
     let mut keys: Vec<f32> = Vec::new();
     let mut last: Option<&Arc<[f32]>> = None;
-    for track in take.tracks.iter().filter(|track| track.channel.joint().is_some() && track.moves()) {
+    for track in raw.tracks.iter().filter(|track| track.channel.joint().is_some() && track.moves()) {
         if track.interpolation == Interpolation::Step {
             keys.extend(track.times[1..].iter().map(|time| time - BEFORE_A_STEP));
         }
@@ -146,7 +156,7 @@ fn frame_times(take: &RawClip) -> Arc<[f32]> {
     }
     keys.sort_by(f32::total_cmp);
     keys.dedup_by(|next, kept| *next - *kept < 0.1 * BEFORE_A_STEP);
-    let rate = FILLING_RATE.min(MAX_ADDED_FRAMES / take.duration());
+    let rate = FILLING_RATE.min(MAX_ADDED_FRAMES / raw.duration());
     let mut times = vec![keys.first().copied().unwrap_or(0.0)];
     for pair in keys.windows(2) {
         let gap = pair[1] - pair[0];

@@ -1,27 +1,30 @@
-//! The changes that conforming makes to a model. Each leaves the model's own takes playing as they did.
+//! The changes that conforming makes to a model. Each leaves the model's own clips playing as they did.
+//!
+//! Mirrored and uneven scale is taken out of a hierarchy, where it would turn rotations the wrong way and shear limbs.
+//! What is taken out of a joint goes into the skin, or into a child that holds its rigid meshes, so nothing moves.
 
-use super::authored::{placed_skeleton, placed_take};
+use super::authored::{placed_clip, placed_skeleton};
 use super::rebase::{Rebase, fitted};
 use crate::math::{Transform, nearest_rotation};
 use crate::rig::{Channel, Joint, Model, Pose, Role, Skeleton, Track, unique_names};
 use glam::{Affine3A, Mat3A, Vec3};
 
-/// Plays on another skeleton. See [`Rebase`] for `factors`.
-fn move_to(model: &mut Model, skeleton: Skeleton, factors: Vec<Mat3A>) {
+/// Replaces the skeleton, and converts every clip to it. See [`Rebase`] for `factors`.
+fn replace_skeleton(model: &mut Model, skeleton: Skeleton, factors: Vec<Mat3A>) {
     let rebase = Rebase::new(&model.skeleton, &skeleton, factors);
-    model.takes = std::mem::take(&mut model.takes).into_iter().map(|take| rebase.take(take)).collect();
+    model.takes = std::mem::take(&mut model.takes).into_iter().map(|raw| rebase.clip(raw)).collect();
     model.skeleton = skeleton;
 }
 
 pub(super) fn set_rest(model: &mut Model, pose: &Pose) {
     let factors = vec![Mat3A::IDENTITY; model.skeleton.joints().len()];
-    move_to(model, model.skeleton.with_rest(pose), factors);
+    replace_skeleton(model, model.skeleton.with_rest(pose), factors);
 }
 
-/// Moves the rest pose and every take by a transform that has no scale.
+/// Moves the rest pose and every clip by a transform that has no scale.
 pub(super) fn transform_all(model: &mut Model, placement: &Transform) {
-    let takes = std::mem::take(&mut model.takes).into_iter();
-    model.takes = takes.map(|take| placed_take(take, &model.skeleton, placement)).collect();
+    let raw_clips = std::mem::take(&mut model.takes).into_iter();
+    model.takes = raw_clips.map(|raw| placed_clip(raw, &model.skeleton, placement)).collect();
     model.skeleton = placed_skeleton(&model.skeleton, placement);
 }
 
@@ -30,11 +33,12 @@ pub(super) fn reparent(model: &mut Model, parents: &[Option<usize>], factors: &[
     let (mut joints, mut matrices) = (Vec::<Joint>::new(), Vec::<Affine3A>::new());
     let mut differs: Vec<bool> = Vec::new();
     for (index, joint) in model.skeleton.joints().iter().enumerate() {
-        let (parent, own) = (parents[index], model.skeleton.rest_matrices()[index]);
+        let parent = parents[index];
+        let rest_matrix = model.skeleton.rest_matrices()[index];
         let above = parent.map_or(Affine3A::IDENTITY, |parent| matrices[parent]);
         let is_changed = |joint: usize| factors[joint] != Mat3A::IDENTITY;
         differs.push(parent != joint.parent || is_changed(index) || parent.is_some_and(|parent| differs[parent]));
-        let local = above.inverse() * Affine3A { matrix3: own.matrix3 * factors[index], ..own };
+        let local = above.inverse() * Affine3A { matrix3: rest_matrix.matrix3 * factors[index], ..rest_matrix };
         let signs = Vec3::new(local.matrix3.determinant().signum(), 1.0, 1.0);
         let rest = if differs[index] { Some(fitted(local, signs)).filter(Transform::is_finite) } else { None };
         let rest = rest.unwrap_or(joint.rest);
@@ -47,7 +51,7 @@ pub(super) fn reparent(model: &mut Model, parents: &[Option<usize>], factors: &[
         }
     }
     model.avatar.rescale(factors, model.humanoid.joint_typed(Role::HEAD));
-    move_to(model, Skeleton::new(joints, model.skeleton.morphs().to_vec()), factors.to_vec());
+    replace_skeleton(model, Skeleton::new(joints, model.skeleton.morphs().to_vec()), factors.to_vec());
 }
 
 /// Moves the rigid meshes of each joint that has a factor to a new last joint below it, which keeps their scale.
@@ -69,7 +73,7 @@ pub(super) fn add_mesh_holders(model: &mut Model, factors: &[Mat3A]) {
     model.skeleton = Skeleton::new(joints, model.skeleton.morphs().to_vec());
 }
 
-/// Gives each joint the index that `moved` has at its old one.
+/// Changes each joint's index from `old` to `moved[old]`, throughout the model.
 pub(super) fn renumber(model: &mut Model, moved: &[usize]) {
     model.skeleton = renumbered(&model.skeleton, moved);
     model.humanoid.renumber(moved);
@@ -79,11 +83,11 @@ pub(super) fn renumber(model: &mut Model, moved: &[usize]) {
         *joint = moved[*joint];
     }
     let channel = |channel: Channel| channel.joint().map_or(channel, |joint| channel.on_joint(moved[joint]));
-    for take in std::mem::take(&mut model.takes) {
+    for raw in std::mem::take(&mut model.takes) {
         let track = |track: Track| Track { channel: channel(track.channel), ..track };
-        let mut take = take.edited(|tracks| tracks.into_iter().map(track).collect());
-        take.held = take.held.iter().copied().map(channel).collect();
-        model.takes.push(take);
+        let mut raw = raw.edited(|tracks| tracks.into_iter().map(track).collect());
+        raw.held = raw.held.iter().copied().map(channel).collect();
+        model.takes.push(raw);
     }
 }
 
@@ -100,16 +104,18 @@ pub(super) fn renumbered(skeleton: &Skeleton, moved: &[usize]) -> Skeleton {
     Skeleton::new(joints, morphs)
 }
 
-/// A scale whose parts differ by less than this share is even.
+/// A scale whose parts differ by less than this fraction is even.
 const EVEN: f32 = 0.01;
 
-/// By joint, what its matrix is multiplied by to leave an even, positive scale. A mirror is taken out of any rig, and
-/// uneven scale out of a humanoid's body, since a creature's or a prop's may be meant to stretch what it carries.
+/// Returns what each joint's matrix must be multiplied by to leave an even, positive scale. A mirror is taken out of
+/// any rig. Uneven scale is taken only out of a humanoid's body, since a creature's or a prop's may be meant to stretch
+/// what it carries.
 pub(super) fn scale_factors(model: &Model, parents: &[Option<usize>], is_humanoid: bool) -> Vec<Mat3A> {
-    let (skeleton, joints) = (&model.skeleton, model.skeleton.joints());
+    let skeleton = &model.skeleton;
+    let joints = model.skeleton.joints();
     let (mut bears, mut is_body) = (vec![false; joints.len()], vec![false; joints.len()]);
-    let carriers = parents.iter().flatten().copied();
-    for joint in carriers.chain(model.skins.iter().flat_map(|skin| &skin.bones).map(|bone| bone.0)) {
+    let with_children = parents.iter().flatten().copied();
+    for joint in with_children.chain(model.skins.iter().flat_map(|skin| &skin.bones).map(|bone| bone.0)) {
         bears[joint] = true;
     }
     if is_humanoid {

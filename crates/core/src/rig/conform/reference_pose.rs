@@ -3,19 +3,20 @@
 
 use super::evidence::Frame;
 use crate::math::rotation_in;
-use crate::rig::retarget::tpose_turns;
+use crate::rig::retarget::tpose_rotations;
 use crate::rig::{BodyPart, Leg, Model, Pose, Posture, Role, Side};
 use glam::{Affine3A, Mat3, Mat3A, Quat, Vec3, Vec4};
 
-/// Radians. Bones that the clips hold this far from their rest, on average, were never meant to rest that way.
+/// Bones that the clips hold this many radians from their rest, on average, were never meant to rest that way.
 const NEVER_AT_REST: f32 = 1.0;
-/// Radians. A standing foot that tips further than this from a sound rest is on its toes.
+/// A standing foot that tips more than this many radians from a sound rest is on its toes.
 const LARGEST_TILT: f32 = 0.5;
-/// A foot is taken to be flat in at most this share of the frames.
-const FLAT_SHARE: f32 = 0.12;
-/// Leg lengths a second by which it may be less at rest in them than in its stillest. A runner's is flat for a moment only.
+/// A foot is taken to be flat in at most this fraction of the frames.
+const FLAT_FRACTION: f32 = 0.12;
+/// A flat foot may be this many leg lengths a second less still than in its stillest frame. A runner's is flat for a
+/// moment only.
 const FLAT_MARGIN: f32 = 0.5;
-/// A second: how much a foot's height counts against its being flat, beside its speed.
+/// How much a foot's height counts against its being flat, beside its speed. The unit is one over seconds.
 const HEIGHT_WEIGHT: f32 = 5.0;
 
 /// Whether the frames show a trunk, head or thigh that is nowhere near its rest.
@@ -36,14 +37,15 @@ pub fn contradicts_rest(model: &Model, frames: &[&Frame]) -> bool {
     let from_hips =
         |matrices: &[Affine3A], joint: usize| rotation_in(matrices[hips].matrix3.inverse() * matrices[joint].matrix3);
     roles.into_iter().filter_map(|role| model.humanoid.joint_typed(role)).any(|joint| {
-        let usual = mean_rotation(frames.iter().map(|frame| from_hips(&frame.matrices, joint)));
-        usual.angle_between(from_hips(model.skeleton.rest_matrices(), joint)) > NEVER_AT_REST
+        let mean = mean_rotation(frames.iter().map(|frame| from_hips(&frame.matrices, joint)));
+        mean.angle_between(from_hips(model.skeleton.rest_matrices(), joint)) > NEVER_AT_REST
     })
 }
 
 /// A T-pose with the trunk as the frames hold it on average, set upright. It faces +Z. The frames have +Y up.
 pub fn from_frames(model: &Model, frames: &[&Frame]) -> Pose {
-    let (skeleton, humanoid) = (&model.skeleton, &model.humanoid);
+    let skeleton = &model.skeleton;
+    let humanoid = &model.humanoid;
     let mut pose = skeleton.rest_pose().clone();
     let body = match humanoid.joint_typed(Role::HIPS) {
         Some(hips) if !frames.is_empty() => skeleton.subtree(hips),
@@ -56,50 +58,54 @@ pub fn from_frames(model: &Model, frames: &[&Frame]) -> Pose {
     }
     let matrices = skeleton.matrices(&pose, Affine3A::IDENTITY);
     let posture = Posture { humanoid, matrices: &matrices };
-    let top = posture.place(Role::NECK).or(posture.place(Role::HEAD)).unwrap_or(posture.middle(BodyPart::UpperArm));
+    let top =
+        posture.position(Role::NECK).or(posture.position(Role::HEAD)).unwrap_or(posture.middle(BodyPart::UpperArm));
     let up = (top - posture.middle(BodyPart::UpperLeg)).normalize_or(Vec3::Y);
     let left = posture.left().reject_from_normalized(up).normalize_or(up.any_orthonormal_vector());
     let standing = Quat::from_mat3(&Mat3::from_cols(left, up, left.cross(up))).inverse();
-    let mut turns = tpose_turns(model, &matrices, standing);
+    let mut rotations = tpose_rotations(model, &matrices, standing);
     let upright: Vec<&Frame> = frames.iter().copied().filter(|frame| frame.stands(humanoid, Vec3::Y)).collect();
     // People look ahead however they lean, so the head's own average is level.
-    if let Some((head, up)) = humanoid.joint_typed(Role::HEAD).and_then(|head| Some((head, own_up(&upright, head)?))) {
-        let tilt = level(turns[head].unwrap_or_default() * rotation_in(matrices[head].matrix3) * up);
+    if let Some((head, up)) = humanoid.joint_typed(Role::HEAD).and_then(|head| Some((head, local_up(&upright, head)?)))
+    {
+        let tilt = level(rotations[head].unwrap_or_default() * rotation_in(matrices[head].matrix3) * up);
         for (joint, _) in skeleton.subtree(head) {
-            turns[joint] = turns[joint].map(|turn| tilt * turn);
+            rotations[joint] = rotations[joint].map(|rotation| tilt * rotation);
         }
     }
     for side in Side::BOTH {
         let Some(foot) = Foot::of(model, side) else { continue };
-        let shin = humanoid.joint_typed(BodyPart::LowerLeg.on(side)).and_then(|shin| turns[shin]);
+        let shin = humanoid.joint_typed(BodyPart::LowerLeg.on(side)).and_then(|shin| rotations[shin]);
         for joint in foot.joints() {
-            turns[joint] = shin;
+            rotations[joint] = shin;
         }
-        foot.flatten(&upright, &matrices, &mut turns, false);
-        foot.point_ahead(&matrices, &mut turns);
+        foot.flatten(&upright, &matrices, &mut rotations, false);
+        foot.point_ahead(&matrices, &mut rotations);
     }
-    turned(model, pose, &matrices, &turns)
+    rotated(model, pose, &matrices, &rotations)
 }
 
 /// The rest pose with straight legs, and with feet as flat as they are when they stand in the frames. The rest pose and
 /// the frames have +Y up, and `facing` takes +Z to the way that the rest pose faces.
 pub fn with_level_feet(model: &Model, frames: &[&Frame], facing: Quat) -> Pose {
-    let (skeleton, matrices) = (&model.skeleton, model.skeleton.rest_matrices());
-    let all = tpose_turns(model, matrices, facing.inverse());
-    let mut turns = vec![None; all.len()];
+    let skeleton = &model.skeleton;
+    let matrices = model.skeleton.rest_matrices();
+    let all = tpose_rotations(model, matrices, facing.inverse());
+    let mut rotations = vec![None; all.len()];
     for joint in BodyPart::LEG.into_iter().filter_map(|part| model.humanoid.pair(part)).flatten() {
-        turns[joint] = all[joint].map(|turn| facing * turn);
+        rotations[joint] = all[joint].map(|rotation| facing * rotation);
     }
     for foot in Side::BOTH.into_iter().filter_map(|side| Foot::of(model, side)) {
-        foot.flatten(frames, matrices, &mut turns, true);
+        foot.flatten(frames, matrices, &mut rotations, true);
     }
-    turned(model, skeleton.rest_pose().clone(), matrices, &turns)
+    rotated(model, skeleton.rest_pose().clone(), matrices, &rotations)
 }
 
+/// One foot that is being levelled.
 struct Foot {
     ankle: usize,
     toes: Option<usize>,
-    /// The toes, or an end marker in their place.
+    /// The toes, or an end marker in their position.
     tip: Option<usize>,
     /// Thigh plus shin, in model units.
     leg: f32,
@@ -117,60 +123,61 @@ impl Foot {
         [Some(self.ankle), self.toes].into_iter().flatten()
     }
 
-    /// From the ankle to the tip, once the foot is turned.
-    fn along(&self, matrices: &[Affine3A], turns: &[Option<Quat>]) -> Option<Vec3> {
+    /// Returns the unit direction from the ankle to the tip, once the foot is rotated.
+    fn along(&self, matrices: &[Affine3A], rotations: &[Option<Quat>]) -> Option<Vec3> {
         let span = Vec3::from(matrices[self.tip?].translation - matrices[self.ankle].translation);
-        (turns[self.ankle]? * span).try_normalize()
+        (rotations[self.ankle]? * span).try_normalize()
     }
 
-    /// The frames in which it is lowest and turns least. Its speed over the ground says nothing in a clip that is in place.
+    /// The frames in which it is lowest and turns least. Its speed over the ground says nothing in a clip that is in
+    /// place.
     fn flat_frames<'a>(&self, frames: &[&'a Frame]) -> Vec<&'a Frame> {
         let unrest = |frame: &Frame| {
-            let (own, tip) = (frame.velocities[self.ankle], frame.velocities[self.tip.unwrap_or(self.ankle)]);
-            own.y.abs() + own.distance(tip) + HEIGHT_WEIGHT * frame.place(self.ankle).y
+            let (ankle, tip) = (frame.velocities[self.ankle], frame.velocities[self.tip.unwrap_or(self.ankle)]);
+            ankle.y.abs() + ankle.distance(tip) + HEIGHT_WEIGHT * frame.position(self.ankle).y
         };
         let mut flat = frames.to_vec();
         flat.sort_by(|a, b| unrest(a).total_cmp(&unrest(b)));
-        flat.truncate((FLAT_SHARE * frames.len() as f32).ceil() as usize);
+        flat.truncate((FLAT_FRACTION * frames.len() as f32).ceil() as usize);
         let least = flat.first().map_or(0.0, |frame| unrest(frame));
         flat.retain(|frame| unrest(frame) <= least + FLAT_MARGIN * self.leg);
         flat
     }
 
-    /// Adds to the turns of ankle and toes, so that each is level. `trusts_rest` bounds how far, where the foot rests as
-    /// a foot can stand.
-    fn flatten(&self, frames: &[&Frame], matrices: &[Affine3A], turns: &mut [Option<Quat>], trusts_rest: bool) {
+    /// Adds to the rotations of ankle and toes, so that each is level. `trusts_rest` bounds how far, where the foot
+    /// rests as a foot can stand.
+    fn flatten(&self, frames: &[&Frame], matrices: &[Affine3A], rotations: &mut [Option<Quat>], trusts_rest: bool) {
         let flat = self.flat_frames(frames);
-        let can_stand = self.along(matrices, turns).is_none_or(|along| (-0.85..0.2).contains(&along.y));
+        let can_stand = self.along(matrices, rotations).is_none_or(|along| (-0.85..0.2).contains(&along.y));
         let is_bounded = trusts_rest && can_stand;
-        let mut carried = Quat::IDENTITY;
+        let mut correction = Quat::IDENTITY;
         for joint in self.joints() {
-            let Some((turn, up)) = turns[joint].zip(own_up(&flat, joint)) else { continue };
-            let up = carried * turn * rotation_in(matrices[joint].matrix3) * up;
+            let Some((rotation, up)) = rotations[joint].zip(local_up(&flat, joint)) else { continue };
+            let up = correction * rotation * rotation_in(matrices[joint].matrix3) * up;
             if !is_bounded || up.angle_between(Vec3::Y) < LARGEST_TILT {
-                carried = level(up) * carried;
+                correction = level(up) * correction;
             }
-            turns[joint] = Some(carried * turn);
+            rotations[joint] = Some(correction * rotation);
         }
     }
 
-    fn point_ahead(&self, matrices: &[Affine3A], turns: &mut [Option<Quat>]) {
-        if let Some(along) = self.along(matrices, turns).filter(|along| along.y > -0.95) {
+    fn point_ahead(&self, matrices: &[Affine3A], rotations: &mut [Option<Quat>]) {
+        if let Some(along) = self.along(matrices, rotations).filter(|along| along.y > -0.95) {
             let yaw = Quat::from_rotation_y(-along.x.atan2(along.z));
             for joint in self.joints() {
-                turns[joint] = turns[joint].map(|turn| yaw * turn);
+                rotations[joint] = rotations[joint].map(|rotation| yaw * rotation);
             }
         }
     }
 }
 
-/// The turn that makes a unit vector point up.
+/// The rotation that makes a unit vector point up.
 fn level(up: Vec3) -> Quat {
     Quat::from_rotation_arc(up.normalize_or(Vec3::Y), Vec3::Y)
 }
 
 /// Which way is up in a joint's own space, on average.
-fn own_up(frames: &[&Frame], joint: usize) -> Option<Vec3> {
+fn local_up(frames: &[&Frame], joint: usize) -> Option<Vec3> {
     frames
         .iter()
         .map(|frame| rotation_in(frame.matrices[joint].matrix3).inverse() * Vec3::Y)
@@ -183,13 +190,17 @@ fn mean_rotation(rotations: impl Iterator<Item = Quat>) -> Quat {
     Quat::from_vec4(rotations.map(Vec4::from).fold(Vec4::ZERO, add).normalize_or(Vec4::W))
 }
 
-/// A pose whose joints are at `matrices`, with each that has a turn turned by it in model space. The others go along.
-fn turned(model: &Model, mut pose: Pose, matrices: &[Affine3A], turns: &[Option<Quat>]) -> Pose {
+/// Applies rotations in model space to the joints that have one. `matrices` is `pose` in model space. The other joints
+/// follow their parents.
+fn rotated(model: &Model, mut pose: Pose, matrices: &[Affine3A], rotations: &[Option<Quat>]) -> Pose {
     let mut placed: Vec<Mat3A> = Vec::with_capacity(matrices.len());
     for (index, joint) in model.skeleton.joints().iter().enumerate() {
         let parent = joint.parent.map_or(Mat3A::IDENTITY, |parent| placed[parent]);
-        if let Some(turn) = turns[index] {
-            pose.set_rotation(index, rotation_in(parent.inverse() * Mat3A::from_quat(turn) * matrices[index].matrix3));
+        if let Some(rotation) = rotations[index] {
+            pose.set_rotation(
+                index,
+                rotation_in(parent.inverse() * Mat3A::from_quat(rotation) * matrices[index].matrix3),
+            );
         }
         placed.push(parent * pose.joint(index).matrix().matrix3);
     }

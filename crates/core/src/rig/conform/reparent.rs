@@ -1,5 +1,5 @@
-//! A body's real connections. Rigs that were driven by constraints or IK are exported with limbs, feet and flesh that
-//! hang from the root, and only their keys held them together.
+//! Reparents joints to follow a body's real connections. Rigs that were driven by constraints or IK are exported with
+//! limbs, feet and deforming bones that hang from the root, and only their keys held them together.
 
 use super::evidence::Frame;
 use crate::math::share_along;
@@ -7,18 +7,18 @@ use crate::rig::{BodyPart, Humanoid, Model, Role, Skeleton, topological_order};
 use glam::{Vec3, Vec4};
 use std::collections::BTreeMap;
 
-/// Leg lengths. A loose bone whose flesh lies further than this from every bone of the body is no part of it.
+/// A loose bone whose vertices lie more than this many leg lengths from every bone of the body is no part of it.
 const NEAR: f32 = 0.4;
-/// Leg lengths. A joint that strays less than this from a bone throughout the clips rides on it.
+/// A joint that strays less than this many leg lengths from a bone throughout the clips rides on it.
 const RIDES: f32 = 0.02;
 
 /// Each joint's parent, as links are added.
-pub struct Links<'a> {
+pub struct Reparenter<'a> {
     skeleton: &'a Skeleton,
     pub parents: Vec<Option<usize>>,
 }
 
-impl<'a> Links<'a> {
+impl<'a> Reparenter<'a> {
     pub fn new(skeleton: &'a Skeleton) -> Self {
         Self { skeleton, parents: skeleton.joints().iter().map(|joint| joint.parent).collect() }
     }
@@ -50,14 +50,14 @@ impl<'a> Links<'a> {
         !seen[joint]
     }
 
-    /// Hangs each role from the one that carries it in a body, then the loose bones that have flesh from the bone that
-    /// they go with. `is_fixed` marks the joints whose parents a script has stated.
+    /// Hangs each role from its parent in a body, and then each loose bone that has vertices from the bone that it goes
+    /// with. `is_fixed` marks the joints whose parents a script has stated.
     pub fn join_body<'f>(&mut self, model: &Model, is_fixed: &[bool], leg: f32, frames: impl FnOnce() -> &'f [Frame]) {
         let humanoid = &model.humanoid;
         for (role, joint) in humanoid.roles_from_hips() {
-            let Some(carrier) = humanoid.parent_joint(role) else { continue };
-            if !is_fixed[joint] && !self.is_below(joint, carrier) && !self.shares_trunk(humanoid, role, joint) {
-                self.link(joint, carrier);
+            let Some(parent_joint) = humanoid.parent_joint(role) else { continue };
+            if !is_fixed[joint] && !self.is_below(joint, parent_joint) && !self.shares_trunk(humanoid, role, joint) {
+                self.link(joint, parent_joint);
             }
         }
         let Some(hips) = humanoid.joint_typed(Role::HIPS) else { return };
@@ -68,41 +68,44 @@ impl<'a> Links<'a> {
             is_loose[joint] = !is_fixed[joint] && !self.is_below(joint, hips) && !self.is_below(hips, joint);
         }
         if is_loose.contains(&true) {
-            self.join_flesh(model, hips, &is_loose, leg, frames());
+            self.join_loose_bones(model, hips, &is_loose, leg, frames());
         }
     }
 
-    /// Whether a limb or the head starts from another joint of the trunk than the usual one, which is a rig's own choice.
+    /// Whether a limb or the head starts from another joint of the trunk than the standard one, which is a rig's own
+    /// choice.
     fn shares_trunk(&self, humanoid: &Humanoid, role: Role, joint: usize) -> bool {
         let is_spine = |joint: usize| {
             [Role::SPINE, Role::CHEST, Role::UPPER_CHEST]
                 .into_iter()
                 .any(|role| humanoid.joint_typed(role) == Some(joint))
         };
-        let carrier = humanoid.parent_joint(role).filter(|carrier| is_spine(*carrier));
-        carrier.is_some() && !is_spine(joint) && self.ancestry(joint).any(is_spine)
+        let parent_joint = humanoid.parent_joint(role).filter(|parent_joint| is_spine(*parent_joint));
+        parent_joint.is_some() && !is_spine(joint) && self.ancestry(joint).any(is_spine)
     }
 
-    fn join_flesh(&mut self, model: &Model, hips: usize, is_loose: &[bool], leg: f32, frames: &[Frame]) {
-        let flesh = Flesh::of(model, is_loose);
-        let place = |joint: usize| self.skeleton.rest_position(joint);
+    /// Hangs each loose bone that has vertices from the bone that it rides on, shares weights with, or lies nearest to.
+    fn join_loose_bones(&mut self, model: &Model, hips: usize, is_loose: &[bool], leg: f32, frames: &[Frame]) {
+        let weights = SkinWeights::of(model, is_loose);
+        let position = |joint: usize| self.skeleton.rest_position(joint);
         let roles: Vec<usize> = model.humanoid.roles_typed().map(|(_, joint)| joint).collect();
         for joint in (0..is_loose.len()).filter(|&joint| is_loose[joint]) {
             if self.is_below(joint, hips) {
                 continue;
             }
-            let centre = flesh.centres[joint];
-            let distance = |bone: &usize| self.distance_to_bone(&roles, *bone, centre.unwrap_or(place(joint)));
+            let centre = weights.centres[joint];
+            let distance = |bone: &usize| self.distance_to_bone(&roles, *bone, centre.unwrap_or(position(joint)));
             let nearest =
                 |bones: &mut dyn Iterator<Item = usize>| bones.min_by(|a, b| distance(a).total_cmp(&distance(b)));
-            let moves =
-                frames.iter().any(|frame| frame.place(joint).distance(frames[0].place(joint)) > 2.0 * RIDES * leg);
+            let moves = frames
+                .iter()
+                .any(|frame| frame.position(joint).distance(frames[0].position(joint)) > 2.0 * RIDES * leg);
             let has_mesh = centre.is_some() || model.parts.iter().any(|part| part.joint == joint);
             let mut ridden = roles.iter().copied().filter(|&bone| moves && strays(frames, joint, bone) < RIDES * leg);
             let shared =
-                flesh.shared.range((joint, 0)..(joint + 1, 0)).filter(|((_, other), _)| self.is_below(*other, hips));
+                weights.shared.range((joint, 0)..(joint + 1, 0)).filter(|((_, other), _)| self.is_below(*other, hips));
             let neighbour = shared.max_by(|a, b| a.1.total_cmp(b.1)).map(|((_, other), _)| *other);
-            // What lies nearest to a foot and shares no flesh with it is a base or a shadow.
+            // What lies nearest to a foot and shares no vertices with it is a base or a shadow.
             let is_foot = |bone: usize| {
                 [BodyPart::Foot, BodyPart::Toes]
                     .into_iter()
@@ -118,12 +121,13 @@ impl<'a> Links<'a> {
         }
     }
 
-    /// From a point to the nearest of the lines from a role's joint to those of the roles that it carries, at rest.
+    /// Returns the distance at rest from a point to the nearest of the lines from a role's joint to those of its child
+    /// roles.
     fn distance_to_bone(&self, roles: &[usize], bone: usize, point: Vec3) -> f32 {
-        let place = |joint: usize| self.skeleton.rest_position(joint);
+        let position = |joint: usize| self.skeleton.rest_position(joint);
         let is_next = |other: &&usize| self.ancestry(**other).skip(1).find(|above| roles.contains(above)) == Some(bone);
-        let offset = point - place(bone);
-        let spans = roles.iter().filter(is_next).map(|next| place(*next) - place(bone));
+        let offset = point - position(bone);
+        let spans = roles.iter().filter(is_next).map(|next| position(*next) - position(bone));
         spans.map(|span| offset.distance(span * share_along(span, offset))).fold(offset.length(), f32::min)
     }
 
@@ -138,20 +142,20 @@ impl<'a> Links<'a> {
 
 /// How far a joint moves in a bone's own space over the frames, in model units. There is at least one frame.
 fn strays(frames: &[Frame], joint: usize, bone: usize) -> f32 {
-    let local = frames[0].matrices[bone].inverse().transform_point3(frames[0].place(joint));
-    let miss = |frame: &Frame| frame.matrices[bone].transform_point3(local).distance(frame.place(joint));
+    let local = frames[0].matrices[bone].inverse().transform_point3(frames[0].position(joint));
+    let miss = |frame: &Frame| frame.matrices[bone].transform_point3(local).distance(frame.position(joint));
     frames.iter().map(miss).fold(0.0, |most, miss| if miss.is_nan() { f32::INFINITY } else { most.max(miss) })
 }
 
 /// What the skins say about some joints.
-struct Flesh {
-    /// By joint: the middle of the vertices that it moves, at rest in model space.
+struct SkinWeights {
+    /// The weighted centre of the vertices that each joint moves, at rest in model space.
     centres: Vec<Option<Vec3>>,
-    /// For one of the joints and any other: how much weight they have on the same vertices.
+    /// How much weight one of the joints and any other have on the same vertices.
     shared: BTreeMap<(usize, usize), f32>,
 }
 
-impl Flesh {
+impl SkinWeights {
     fn of(model: &Model, is_wanted: &[bool]) -> Self {
         let (mut sums, mut shared) = (vec![Vec4::ZERO; is_wanted.len()], BTreeMap::new());
         for part in &model.parts {
@@ -160,16 +164,16 @@ impl Flesh {
                 for (position, all) in
                     surface.positions.iter().zip(surface.influences.chunks(surface.influences_per_vertex))
                 {
-                    for own in all.iter().filter(|own| own.weight > 0.0) {
-                        let (joint, bind) = skin.bones[own.bone as usize];
+                    for influence in all.iter().filter(|influence| influence.weight > 0.0) {
+                        let (joint, bind) = skin.bones[influence.bone as usize];
                         if !is_wanted[joint] {
                             continue;
                         }
                         let point = (model.skeleton.rest_matrices()[joint] * bind).transform_point3(*position);
-                        sums[joint] += point.extend(1.0) * own.weight;
+                        sums[joint] += point.extend(1.0) * influence.weight;
                         for other in all.iter().filter(|other| other.weight > 0.0) {
                             *shared.entry((joint, skin.bones[other.bone as usize].0)).or_default() +=
-                                own.weight * other.weight;
+                                influence.weight * other.weight;
                         }
                     }
                 }

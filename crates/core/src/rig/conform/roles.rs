@@ -7,9 +7,9 @@ use crate::math::Transform;
 use crate::rig::{BodyPart, Humanoid, Model, Posture, Role};
 use glam::Vec3;
 
-/// Leg lengths. A body that lies along an axis with its feet further from 0 may be a bird or a swimmer.
+/// A body that lies along an axis with its feet more than this many leg lengths from 0 may be a bird or a swimmer.
 const ON_THE_FLOOR: f32 = 0.3;
-/// Leg lengths. No bone of one body is longer.
+/// No bone of one body is longer than this many leg lengths.
 const LONGEST_BONE: f32 = 2.0;
 /// With one of these empty, the hierarchy has hidden a part of the body.
 const CORE: [Role; 8] = [
@@ -29,6 +29,7 @@ const OUTER: [Role; 10] = [
     Role::LEFT_FOOT, Role::RIGHT_FOOT, Role::LEFT_TOES, Role::RIGHT_TOES,
 ];
 
+/// Fills in roles that the first search, on the skeleton alone, left empty.
 pub fn complete(model: &mut Model) {
     if !model.humanoid.is_stated {
         by_names_alone(model);
@@ -40,7 +41,8 @@ pub fn complete(model: &mut Model) {
 
 /// Takes the roles that names give with no regard to the hierarchy, where they fill a part of the body that has none.
 fn by_names_alone(model: &mut Model) {
-    let (skeleton, known) = (&model.skeleton, &model.humanoid);
+    let skeleton = &model.skeleton;
+    let known = &model.humanoid;
     let is_named_hips =
         |joint: usize| ["hip", "pelvis"].iter().any(|word| skeleton.joints()[joint].name.to_lowercase().contains(word));
     // In a rest pose that is centred on the origin, a root that carries loose legs lies just where hips would.
@@ -55,9 +57,9 @@ fn by_names_alone(model: &mut Model) {
     // Two bodies in one file would be chained into one, which is then out of shape.
     let leg = Posture { humanoid: &loose, matrices: skeleton.rest_matrices() }.leg_length();
     let fits = |(role, joint): (Role, usize)| {
-        loose.parent_joint(role).is_none_or(|carrier| {
-            let is_near = skeleton.rest_position(joint).distance(skeleton.rest_position(carrier)) < LONGEST_BONE * leg;
-            is_near && skeleton.fork(joint, carrier) != Some(joint)
+        loose.parent_joint(role).is_none_or(|parent| {
+            let is_near = skeleton.rest_position(joint).distance(skeleton.rest_position(parent)) < LONGEST_BONE * leg;
+            is_near && skeleton.fork(joint, parent) != Some(joint)
         })
     };
     if loose.missing().next().is_some() || !loose.roles_typed().all(fits) {
@@ -78,12 +80,12 @@ fn by_names_alone(model: &mut Model) {
     }
 }
 
-/// By joint, whether it is a bone of the body, and not a control or a mesh that is named like one: it has weights, or with
-/// no skin it has keys. With neither, every joint counts.
+/// Returns, for each joint, whether it is a bone of the body, and not a control or a mesh that is named like one: it
+/// has weights, or with no skin it has keys. With neither, every joint counts.
 fn bones(model: &Model) -> Vec<bool> {
     let mut is_bone = model.weighted_joints();
     if !is_bone.contains(&true) {
-        for joint in model.takes.iter().flat_map(|take| &take.tracks).filter_map(|track| track.channel.joint()) {
+        for joint in model.takes.iter().flat_map(|raw| &raw.tracks).filter_map(|track| track.channel.joint()) {
             is_bone[joint] = true;
         }
     }
@@ -96,7 +98,7 @@ fn by_shape(model: &mut Model) {
     let bound = BindPose::of_any(model).map(|bind| bind.pose);
     // A capture's first frame is often a T-pose.
     let first =
-        if model.parts.is_empty() { model.motions().first().map(|take| take.pose_at(skeleton, 0.0)) } else { None };
+        if model.parts.is_empty() { model.motions().first().map(|raw| raw.pose_at(skeleton, 0.0)) } else { None };
     let poses = [Some(skeleton.rest_pose().clone()), bound, first];
     let found = poses.iter().flatten().find_map(|pose| {
         let posed = skeleton.with_rest(pose);

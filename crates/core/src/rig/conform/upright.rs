@@ -1,7 +1,7 @@
 //! Stands a rig up: finds its up axis, floor, origin and facing, moves the whole file to match, and puts the rest pose
 //! where the clips stand.
 
-use super::axes::{Axis, Hints, between_headings, choose_heading, snapped};
+use super::axes::{Axis, AxisHints, between_headings, choose_heading, snapped};
 use super::evidence::{Frame, foot_level};
 use super::rebase::fitted;
 use super::{Conformer, Reference, axes, evidence, rebuild, reference_pose};
@@ -13,33 +13,33 @@ use crate::rig::{BodyPart, Role};
 use glam::{Affine3A, Quat, Vec2, Vec3, Vec3Swizzles};
 use std::f32::consts::{FRAC_PI_2, PI};
 
-/// Leg lengths. Soles this near to y = 0 stand on it.
+/// Soles within this many leg lengths of y = 0 stand on it.
 const ON_THE_FLOOR: f32 = 0.03;
-/// Leg lengths. The same for feet in a clip, and for bare joints, whose soles are less certain.
+/// Feet in a clip, and bare joints, stand on y = 0 within this many leg lengths, as their soles are less certain.
 const NEAR_THE_FLOOR: f32 = 0.15;
-/// Leg lengths. A body whose hips rest further than this from the origin stands somewhere else.
+/// A body whose hips rest more than this many leg lengths from the origin stands somewhere else.
 const OFF_CENTRE: f32 = 0.5;
-/// Leg lengths. The same for a body that rests in a frame of animation.
+/// A body that rests in a frame of animation stands somewhere else only beyond this many leg lengths.
 const POSED_OFF_CENTRE: f32 = 2.5;
-/// Leg lengths. Feet that never step and stay this near above y = 0 are jumping or falling over a floor there.
+/// Feet that never step and stay within this many leg lengths above y = 0 are jumping or falling over a floor there.
 const ALOFT: f32 = 0.6;
-/// Radians. A rest pose that leans further than this from an axis is not along it.
+/// A rest pose that leans more than this many radians from an axis is not along it.
 const LEANING: f32 = 0.45;
-/// Radians. A rest pose that faces its clips' way to within this is left alone.
+/// A rest pose that faces the way of its clips to within this many radians is left alone.
 const SQUARE: f32 = 0.05;
 
 /// Where a body's soles are along +Y, in model units.
-struct Levels {
-    /// In the rest pose, where that was authored to stand with the clips.
+struct SoleLevels {
+    /// The height in the rest pose, where that was authored to stand with the clips.
     rest: Option<f32>,
     clips: Option<f32>,
-    /// The clips show a floor beyond doubt.
+    /// Whether the clips show a floor beyond doubt.
     has_steps: bool,
     has_mesh: bool,
     leg: f32,
 }
 
-impl Levels {
+impl SoleLevels {
     fn floor(&self) -> f32 {
         let is_near = |a: f32, b: f32| (a - b).abs() < NEAR_THE_FLOOR * self.leg;
         match (self.rest, self.clips) {
@@ -56,7 +56,7 @@ impl Levels {
 }
 
 impl Conformer<'_> {
-    pub(super) fn stand_humanoid(&mut self, has_bind_pose: bool, hints: Hints) -> Result<()> {
+    pub(super) fn stand_humanoid(&mut self, has_bind_pose: bool, hints: AxisHints) -> Result<()> {
         let stands = self.rest_stands(has_bind_pose);
         let up = self.corrections.up.unwrap_or_else(|| self.find_up(if stands { hints.up } else { None }));
         self.turn_up(up);
@@ -99,7 +99,7 @@ impl Conformer<'_> {
         let frames = evidence::sample(&self.model, joints.iter().copied());
         let clips = foot_level(&frames.iter().collect::<Vec<_>>(), &joints, Vec3::Y);
         let clips = clips.map(|level| level - (self.lowest_at_rest(&joints) - soles));
-        let levels = Levels { rest: Some(soles), clips, has_steps: false, has_mesh: true, leg: feet.leg };
+        let levels = SoleLevels { rest: Some(soles), clips, has_steps: false, has_mesh: true, leg: feet.leg };
         self.shift(levels.floor(), Vec2::ZERO);
         Ok(())
     }
@@ -145,18 +145,19 @@ impl Conformer<'_> {
         let upright = self.upright_frames();
         let frames = if upright.is_empty() { self.frames().iter().collect() } else { upright };
         let pose = reference_pose::from_frames(&self.model, &frames);
-        rebuild::set_rest(self.changed(), &pose);
+        rebuild::set_rest(self.model_mut(), &pose);
         self.model.findings.reference = Reference::Clips;
     }
 
     /// Turns a rest pose that lies or leans, while the clips stand, to stand too.
     fn set_rest_upright(&mut self) {
-        let (own, axis) = (self.rest().up(), Axis::nearest(self.rest().up()));
-        let leans = own.angle_between(axis.vector()) > LEANING;
+        let up = self.rest().up();
+        let axis = Axis::nearest(up);
+        let leans = up.angle_between(axis.vector()) > LEANING;
         if axis == Axis::Y && !leans {
             return;
         }
-        let onto_axis = if leans { Quat::from_rotation_arc(own, axis.vector()) } else { Quat::IDENTITY };
+        let onto_axis = if leans { Quat::from_rotation_arc(up, axis.vector()) } else { Quat::IDENTITY };
         self.move_rest(axis.to_y() * onto_axis, Vec3::ZERO);
     }
 
@@ -170,14 +171,14 @@ impl Conformer<'_> {
         Ok(Some(snapped(ahead.x.atan2(ahead.z))))
     }
 
-    /// The way that the clips face, in radians about +Y from +Z. It is the rest pose's way, unless they agree on another
-    /// that is likely. `mesh` is the way that the mesh faces in its own space, if that is known.
+    /// The way that the clips face, in radians about +Y from +Z. It is the rest pose's way, unless they agree on
+    /// another that is likely. `mesh` is the way that the mesh faces in its own space, if that is known.
     fn find_heading(&self, mesh: Option<Vec3>) -> Result<f32> {
-        let own = snapped(self.rest().heading());
-        let mut candidates = vec![own];
-        // A performer faces any way in a capture, so its takes say nothing.
+        let at_rest = snapped(self.rest().heading());
+        let mut candidates = vec![at_rest];
+        // A performer faces any way in a capture, so its clips say nothing.
         if !self.model.source.is_capture {
-            candidates.extend([0.0, snapped((own / FRAC_PI_2).round() * FRAC_PI_2)]);
+            candidates.extend([0.0, snapped((at_rest / FRAC_PI_2).round() * FRAC_PI_2)]);
             if !self.is_rest_as_stored() {
                 candidates.extend([FRAC_PI_2, -FRAC_PI_2, -PI]);
             }
@@ -192,7 +193,8 @@ impl Conformer<'_> {
     }
 
     fn find_floor_and_origin(&mut self) {
-        let (leg, has_mesh) = (self.rest().leg_length(), !self.model.parts.is_empty());
+        let leg = self.rest().leg_length();
+        let has_mesh = !self.model.parts.is_empty();
         let is_centred = self.rest().middle(BodyPart::UpperLeg).xz().length() < OFF_CENTRE * leg;
         // Most models stand on the floor at the origin, which shows without a look at their vertices or their clips.
         let is_on_floor = self.model.bounds.min.y.abs() < ON_THE_FLOOR * leg && self.authored.is_none();
@@ -225,10 +227,12 @@ impl Conformer<'_> {
         self.model.findings.reference == Reference::Nodes && !self.model.findings.is_rest_moved
     }
 
-    /// `soles` is their height in the rest pose.
-    fn levels(&self, soles: f32) -> Levels {
-        let (upright, feet, leg) = (self.upright_frames(), self.feet(), self.rest().leg_length());
-        Levels {
+    /// Gathers the evidence for the floor. `soles` is the soles' height in the rest pose.
+    fn levels(&self, soles: f32) -> SoleLevels {
+        let upright = self.upright_frames();
+        let feet = self.feet();
+        let leg = self.rest().leg_length();
+        SoleLevels {
             rest: self.is_rest_as_stored().then_some(soles),
             clips: foot_level(&upright, &feet, Vec3::Y).map(|level| level - (self.lowest_at_rest(&feet) - soles)),
             has_steps: axes::shows_steps(&upright, &self.model.humanoid, Vec3::Y, leg),
@@ -239,7 +243,8 @@ impl Conformer<'_> {
 
     /// Where the body stands along X and Z, if its rest pose and its clips are both far from the origin.
     fn find_origin(&self) -> Option<Vec2> {
-        let (rest, reach) = (self.rest().middle(BodyPart::UpperLeg).xz(), OFF_CENTRE * self.rest().leg_length());
+        let rest = self.rest().middle(BodyPart::UpperLeg).xz();
+        let reach = OFF_CENTRE * self.rest().leg_length();
         let start = evidence::start(self.frames(), &self.model.humanoid);
         // A frame at rest may sit on a chair or lie where it fell, beside the origin.
         let reach = if self.is_rest_as_stored() { reach } else { POSED_OFF_CENTRE * self.rest().leg_length() };
@@ -255,9 +260,9 @@ impl Conformer<'_> {
         if self.model.parts.is_empty() && self.model.findings.reference == Reference::Nodes {
             let pose =
                 reference_pose::with_level_feet(&self.model, &self.upright_frames(), self.model.humanoid.facing());
-            rebuild::set_rest(self.changed(), &pose);
+            rebuild::set_rest(self.model_mut(), &pose);
         }
-        // A bare skeleton that happens to hover near the floor must not be taken to have flesh under its joints.
+        // A bare skeleton that happens to hover near the floor must not be assumed to have soles under its joints.
         let soles =
             if self.model.parts.is_empty() { self.lowest_at_rest(&self.feet()) } else { sole_level(&self.model) };
         let centre = if centers { self.rest().middle(BodyPart::UpperLeg).xz() } else { Vec2::ZERO };
@@ -279,7 +284,7 @@ impl Conformer<'_> {
     }
 
     fn move_all(&mut self, by: Transform) {
-        rebuild::transform_all(self.changed(), &by);
+        rebuild::transform_all(self.model_mut(), &by);
         self.placement = by.then(&self.placement);
         self.frames.take();
     }
@@ -291,9 +296,11 @@ impl Conformer<'_> {
         let Some(hips) = self.model.humanoid.joint_typed(Role::HIPS) else { return };
         let mut chain: Vec<usize> = skeleton.ancestry(hips).collect();
         chain.reverse();
-        let (mut pose, mut above) = (skeleton.rest_pose().clone(), Affine3A::IDENTITY);
+        let mut pose = skeleton.rest_pose().clone();
+        let mut above = Affine3A::IDENTITY;
         for joint in chain {
-            let (mut wanted, rest) = (skeleton.rest_matrices()[joint], pose.joint(joint));
+            let mut wanted = skeleton.rest_matrices()[joint];
+            let rest = pose.joint(joint);
             if joint == hips {
                 wanted.matrix3 = glam::Mat3A::from_quat(turn) * wanted.matrix3;
                 wanted.translation += glam::Vec3A::from(shift);
@@ -306,7 +313,7 @@ impl Conformer<'_> {
             pose.set_joint(joint, if local.is_finite() { local } else { rest });
             above *= pose.joint(joint).matrix();
         }
-        rebuild::set_rest(self.changed(), &pose);
+        rebuild::set_rest(self.model_mut(), &pose);
         self.model.findings.is_rest_moved = true;
     }
 }

@@ -1,7 +1,7 @@
-//! Foot contacts and ground speed, found from how a clip moves the feet.
+//! Detects foot contacts and ground speed from how a clip moves the feet.
 //!
-//! The ground is taken for a belt: still under a clip that travels, and running backwards under one that is in place.
-//! A foot is planted while it is low and moves with the belt.
+//! Under a clip that travels, the ground is still. For an in-place clip, the ground's velocity is estimated from the
+//! planted feet. A foot is planted while it is low and moves with the ground.
 
 mod stance;
 mod stroke;
@@ -10,62 +10,71 @@ mod trajectory;
 use super::legs::Foot;
 use super::{Clip, Model};
 use glam::{Vec2, Vec3, Vec3Swizzles};
-use stance::{Grounded, Motion};
+use stance::{GaitMotion, GroundedFoot};
 use std::sync::Arc;
-use trajectory::Trail;
+use trajectory::FootTrajectory;
 
-/// Leg lengths. A loop that covers more ground than this is going somewhere.
+/// A loop that covers more than this many leg lengths is going somewhere.
 const LOOP_TRAVEL: f32 = 0.25;
-/// The same for any other clip. Falling over or standing up covers less.
+/// Any other clip must cover this many leg lengths. Falling over or standing up covers less.
 const ONE_SHOT_TRAVEL: f32 = 1.5;
 
-/// One foot on the ground, in seconds of the clip. `up < down` where it lasts over the seam of a loop.
+/// The time for which one foot is on the ground. `up < down` where it lasts over the seam of a loop.
 #[derive(Clone, Debug)]
 pub struct Contact {
-    /// `left` or `right` on a humanoid, otherwise the name of the limb's last joint.
+    /// The foot's name: `left` or `right` on a humanoid, and otherwise the name of the limb's last joint.
     pub foot: Arc<str>,
+    /// When it lands, in seconds of the clip.
     pub down: f64,
+    /// When it lifts, in seconds of the clip.
     pub up: f64,
 }
 
 impl Contact {
-    /// From the frames of a landing and of the lift after it. `duration` is the clip's.
-    fn new(foot: &Foot, trail: &Trail, frames: [usize; 2], duration: f64) -> Self {
-        let [down, up] = frames.map(|frame| duration * (frame as f64 / trail.spans() as f64));
+    /// Converts the frames of a landing and of the lift after it to seconds. `duration` is the clip's.
+    fn new(foot: &Foot, trajectory: &FootTrajectory, frames: [usize; 2], duration: f64) -> Self {
+        let [down, up] = frames.map(|frame| duration * (frame as f64 / trajectory.spans() as f64));
         Self { foot: foot.name.clone(), down, up }
     }
 }
 
+/// How a clip walks: when its feet are down, and how fast it goes.
 #[derive(Debug, Default)]
 pub struct Gait {
-    /// In order of landing.
+    /// The foot contacts, in order of landing.
     pub contacts: Vec<Contact>,
-    /// Of the character over the ground, along model X and Z, in model units a second. Zero if it stays put.
+    /// The character's velocity over the ground, along model X and Z, in model units a second. It is zero if it stays
+    /// put.
     pub velocity: Vec2,
 }
 
 impl Gait {
-    /// `travel` is the mean velocity that has been removed from the clip's root: zero for a clip as authored.
-    pub fn detect(model: &Model, clip: &Clip, travel: Vec2) -> Self {
+    /// Measures a clip. `extracted` is the mean velocity of the root motion that was extracted from it, in model units
+    /// a second, and zero for a clip as authored.
+    pub fn detect(model: &Model, clip: &Clip, extracted: Vec2) -> Self {
         let recorded = model
             .landmarks()
             .feet
             .as_ref()
-            .and_then(|feet| Some((trajectory::record(model, clip, feet, travel)?, feet)));
-        let Some((trails, feet)) = recorded else { return Self { contacts: Vec::new(), velocity: travel } };
-        let drifts: Vec<Vec3> = trails.iter().flat_map(Trail::drift).collect();
+            .and_then(|feet| Some((trajectory::record(model, clip, feet, extracted)?, feet)));
+        let Some((trajectories, feet)) = recorded else { return Self { contacts: Vec::new(), velocity: extracted } };
+        let drifts: Vec<Vec3> = trajectories.iter().flat_map(FootTrajectory::drift).collect();
         let drift = (drifts.iter().sum::<Vec3>() / drifts.len() as f32).with_y(0.0);
-        let looped = trails.iter().all(|trail| trail.closes(drift, clip.source_rate.recip() as f32));
-        let grounded = feet.all.iter().zip(&trails).filter_map(|(foot, trail)| Some((foot, Grounded::new(trail)?)));
+        let looped = trajectories.iter().all(|trajectory| trajectory.closes(drift, clip.source_rate.recip() as f32));
+        let grounded = feet
+            .all
+            .iter()
+            .zip(&trajectories)
+            .filter_map(|(foot, trajectory)| Some((foot, GroundedFoot::new(trajectory)?)));
         let (named, grounded): (Vec<_>, Vec<_>) = grounded.unzip();
         let contacts_in = |motion| contacts(&named, &grounded, motion, looped, clip.duration);
         let least_travel = if looped { LOOP_TRAVEL } else { ONE_SHOT_TRAVEL };
         // In a gait every foot lands, so one that the strict rules miss is given its stroke.
         let completed = |mut contacts: Vec<Contact>, body: Vec2, velocity: Vec2| {
-            for (foot, trail) in feet.all.iter().zip(&trails) {
+            for (foot, trajectory) in feet.all.iter().zip(&trajectories) {
                 if contacts.iter().all(|contact| contact.foot != foot.name) {
-                    let stances = stroke::stances(trail, body, velocity).into_iter();
-                    contacts.extend(stances.map(|frames| Contact::new(foot, trail, frames, clip.duration)));
+                    let stances = stroke::stances(trajectory, body, velocity).into_iter();
+                    contacts.extend(stances.map(|frames| Contact::new(foot, trajectory, frames, clip.duration)));
                 }
             }
             contacts.sort_by(|a, b| a.down.total_cmp(&b.down));
@@ -73,33 +82,37 @@ impl Gait {
         };
         if drift.length() > least_travel {
             let velocity = drift.xz() / clip.duration as f32;
-            let contacts = contacts_in(Motion { belt: Vec2::ZERO, velocity });
+            let contacts = contacts_in(GaitMotion { ground_velocity: Vec2::ZERO, velocity });
             return if looped {
                 completed(contacts, velocity, velocity)
             } else {
                 Self { contacts, velocity: velocity * feet.leg }
             };
         }
-        let covers_ground = |belt: &Vec2| belt.length() * clip.duration as f32 > least_travel;
-        let own = travel / feet.leg;
-        if let Some(belt) = stance::ground_velocity(&grounded).filter(covers_ground) {
-            let contacts = contacts_in(Motion { belt, velocity: own - belt });
+        let covers_ground = |ground_velocity: &Vec2| ground_velocity.length() * clip.duration as f32 > least_travel;
+        let root_velocity = extracted / feet.leg;
+        if let Some(ground_velocity) = stance::ground_velocity(&grounded).filter(covers_ground) {
+            let contacts = contacts_in(GaitMotion { ground_velocity, velocity: root_velocity - ground_velocity });
             if contacts.len() >= 2 {
-                return completed(contacts, own, own - belt);
+                return completed(contacts, root_velocity, root_velocity - ground_velocity);
             }
         }
-        if looped && let Some(belt) = stroke::ground_velocity(&trails).filter(covers_ground) {
-            return completed(Vec::new(), own, own - belt);
+        if looped && let Some(ground_velocity) = stroke::ground_velocity(&trajectories).filter(covers_ground) {
+            return completed(Vec::new(), root_velocity, root_velocity - ground_velocity);
         }
-        Self { contacts: contacts_in(Motion { belt: Vec2::ZERO, velocity: own }), velocity: travel }
+        Self {
+            contacts: contacts_in(GaitMotion { ground_velocity: Vec2::ZERO, velocity: root_velocity }),
+            velocity: extracted,
+        }
     }
 }
 
-fn contacts(named: &[&Foot], feet: &[Grounded], motion: Motion, looped: bool, duration: f64) -> Vec<Contact> {
+/// Collects every grounded foot's contacts, in order of landing.
+fn contacts(named: &[&Foot], feet: &[GroundedFoot], motion: GaitMotion, looped: bool, duration: f64) -> Vec<Contact> {
     let mut contacts = Vec::new();
     for (named, foot) in named.iter().zip(feet) {
         let stances = foot.stances(motion, looped).into_iter().filter(|[down, _]| !foot.floats(*down, feet, looped));
-        contacts.extend(stances.map(|frames| Contact::new(named, foot.trail, frames, duration)));
+        contacts.extend(stances.map(|frames| Contact::new(named, foot.trajectory, frames, duration)));
     }
     contacts.sort_by(|a, b| a.down.total_cmp(&b.down));
     contacts

@@ -1,4 +1,4 @@
-//! Where the soles go during a clip, in leg lengths above and along the ground.
+//! Records where the soles go during a clip, in leg lengths above and along the ground.
 
 use crate::math::quantile;
 use crate::rig::legs::Feet;
@@ -7,58 +7,68 @@ use glam::{Affine3A, Vec2, Vec3, Vec3Swizzles};
 
 /// Frames a second, before rounding up to a multiple of the source's rate so that frames fall on its keys.
 const RATE: f64 = 100.0;
-/// Leg lengths. A loop ends this near to where it starts, apart from its travel.
+/// A loop ends within this many leg lengths of where it starts, apart from its travel.
 const SEAM: f32 = 0.2;
-/// Seconds. A longer clip is not searched.
+/// A clip of more seconds than this is not searched.
 const LONGEST: f64 = 3600.0;
 
 /// Seconds within which a walking foot has been down, or will be.
 const STEP_TIME: f32 = 0.8;
-/// Leg lengths by which a captured floor can rise.
+/// A captured floor can rise by this many leg lengths.
 const UNEVEN_FLOOR: f32 = 0.1;
 
 /// One foot through the clip: heel, ball and hip at each frame, the first at time 0 and the last at the clip's end.
-pub struct Trail {
+pub struct FootTrajectory {
     pub frames: Vec<[Vec3; 3]>,
     /// Seconds between frames.
     pub step: f32,
 }
 
-/// One trail for each foot, with `travel` put back. None for a clip that is too short, too long or not finite.
-pub fn record(model: &Model, clip: &Clip, feet: &Feet, travel: Vec2) -> Option<Vec<Trail>> {
+/// Samples one trajectory for each foot, with the root motion of velocity `extracted` put back. Returns `None` for a
+/// clip that is too short, too long or not finite.
+pub fn record(model: &Model, clip: &Clip, feet: &Feet, extracted: Vec2) -> Option<Vec<FootTrajectory>> {
     let rate = (clip.source_rate * (RATE / clip.source_rate).ceil()).min(2.0 * RATE);
     let spans = (clip.duration * rate).round() as usize;
     if spans < 2 || clip.duration > LONGEST {
         return None;
     }
-    let (skeleton, step) = (&model.skeleton, clip.duration / spans as f64);
+    let skeleton = &model.skeleton;
+    let step = clip.duration / spans as f64;
     let mut chains: Vec<usize> =
         feet.all.iter().flat_map(|foot| foot.points).flat_map(|(j, _)| skeleton.ancestry(j)).collect();
     chains.sort_unstable();
     chains.dedup();
-    let (mut mixer, mut pose) = (Mixer::default(), skeleton.rest_pose().clone());
+    let mut mixer = Mixer::default();
+    let mut pose = skeleton.rest_pose().clone();
     let mut matrices = vec![Affine3A::IDENTITY; skeleton.joints().len()];
-    let mut trails: Vec<_> = feet.all.iter().map(|_| Trail { frames: Vec::new(), step: step as f32 }).collect();
+    let mut trajectories: Vec<_> =
+        feet.all.iter().map(|_| FootTrajectory { frames: Vec::new(), step: step as f32 }).collect();
     for time in (0..=spans).map(|frame| frame as f64 * step) {
         mixer.blend(&mut pose, &[Sample::new(clip, time, 1.0)], 1.0, None);
         for &joint in &chains {
             let local = pose.joint(joint).matrix();
             matrices[joint] = skeleton.joints()[joint].parent.map_or(local, |parent| matrices[parent] * local);
         }
-        let shift = (travel * time as f32).extend(-feet.ground.unwrap_or(0.0)).xzy();
-        for (foot, trail) in feet.all.iter().zip(&mut trails) {
-            trail
+        let shift = (extracted * time as f32).extend(-feet.ground.unwrap_or(0.0)).xzy();
+        for (foot, trajectory) in feet.all.iter().zip(&mut trajectories) {
+            trajectory
                 .frames
                 .push(foot.points.map(|(joint, point)| (matrices[joint].transform_point3(point) + shift) / feet.leg));
         }
     }
     if feet.ground.is_none() {
-        trails.iter_mut().for_each(Trail::find_floor);
+        for trajectory in &mut trajectories {
+            trajectory.find_floor();
+        }
     }
-    trails.iter().flat_map(|trail| trail.frames.as_flattened()).all(|point| point.is_finite()).then_some(trails)
+    trajectories
+        .iter()
+        .flat_map(|trajectory| trajectory.frames.as_flattened())
+        .all(|point| point.is_finite())
+        .then_some(trajectories)
 }
 
-impl Trail {
+impl FootTrajectory {
     /// Takes each point's floor to be the height that it keeps coming back down to. A captured floor is rarely level.
     fn find_floor(&mut self) {
         let block = ((STEP_TIME / self.step) as usize).max(1);
@@ -82,12 +92,13 @@ impl Trail {
         self.frames.len() - 1
     }
 
-    /// Of the lower of heel and ball.
+    /// Returns the height of the lower of heel and ball.
     pub fn height(&self, frame: usize) -> f32 {
         self.frames[frame][0].y.min(self.frames[frame][1].y)
     }
 
-    /// Of the lower of heel and ball, along the ground, from this frame to the next. Leg lengths a second.
+    /// Returns the horizontal velocity of the lower of heel and ball, from this frame to the next, in leg lengths a
+    /// second.
     pub fn velocity(&self, frame: usize) -> Vec2 {
         let [from, to] = [self.frames[frame], self.frames[frame + 1]];
         let lower = usize::from(from[1].y < from[0].y);
@@ -101,7 +112,7 @@ impl Trail {
         (0..3).all(|point| self.drift()[point].distance(drift) < SEAM + last[point].distance(before[point]))
     }
 
-    /// From the first frame to the last, for each point.
+    /// Returns each point's offset from the first frame to the last.
     pub fn drift(&self) -> [Vec3; 3] {
         [0, 1, 2].map(|point| self.frames[self.spans()][point] - self.frames[0][point])
     }

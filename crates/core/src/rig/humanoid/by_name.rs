@@ -40,18 +40,20 @@ impl Labelled<'_> {
         roles
     }
 
-    /// At rest, in model space.
+    /// Returns a joint's position at rest, in model space.
     fn position(&self, joint: usize) -> Vec3 {
         self.skeleton.rest_position(joint)
     }
 
-    /// The nearest joint below `top` that has a label.
+    /// Finds the nearest joint below `top` that has a given label.
     fn below(&self, top: usize, label: Label) -> Option<usize> {
         let below = self.skeleton.subtree(top).into_iter().skip(1);
         let labelled = below.filter(|(joint, _)| self.labels[*joint] == Some(label));
         labelled.min_by_key(|(_, depth)| *depth).map(|(joint, _)| joint)
     }
 
+    /// Finds hips, spine, neck and head. Rigs number their spines in every possible way, so the order and the limbs
+    /// decide.
     fn trunk(&self, arms: [Option<Chain>; 2], legs: [Option<Chain>; 2]) -> Trunk {
         let path = self.trunk_path();
         let all = |label| path.iter().copied().filter(|&joint| self.labels[joint] == Some(label)).collect::<Vec<_>>();
@@ -106,7 +108,7 @@ impl Labelled<'_> {
         named.or(fork.filter(is_near)).or(path.first().copied().filter(is_near))
     }
 
-    /// The fullest chain for a limb, and the first of equals.
+    /// Finds the fullest chain of joints whose names agree on a limb, and the first of equals.
     fn limb(&self, side: Side, limb: Limb) -> Option<Chain> {
         let segment = |joint: usize| match self.labels[joint]? {
             Label::Limb(its_side, its_limb, segment) if (its_side, its_limb) == (side, limb) => Some((joint, segment)),
@@ -144,6 +146,7 @@ impl Labelled<'_> {
     }
 }
 
+/// The joints on the midline.
 #[derive(Default)]
 struct Trunk {
     hips: Option<usize>,
@@ -156,7 +159,7 @@ struct Trunk {
 /// No limb has more joints than this from its top to its tip.
 const LONGEST: usize = 24;
 
-/// Each joint lies below the one before.
+/// The joints of an arm or a leg. Each lies below the one before.
 #[derive(Clone, Copy)]
 struct Chain {
     collar: Option<usize>,
@@ -167,7 +170,7 @@ struct Chain {
     toes: Option<usize>,
 }
 
-/// `path` runs from the body outward.
+/// Picks a limb's joints from a path of labelled ones, which runs from the body outward.
 fn chain(path: &[(usize, Segment)], limb: Limb) -> Option<Chain> {
     use Segment::*;
     let all = |wanted: &'static [Segment]| path.iter().filter(|(_, s)| wanted.contains(s)).map(|(joint, _)| *joint);
@@ -181,7 +184,7 @@ fn chain(path: &[(usize, Segment)], limb: Limb) -> Option<Chain> {
             [upper, lower] => (upper, lower),
             // Numbered to the tip, as in `leg_1` to `leg_4`.
             [upper, lower, end, ref rest @ ..] if all(&[Cuff, End, Toes]).next().is_none() => {
-                let toes = rest.first().copied().filter(|_| limb == Limb::Leg);
+                let toes = if limb == Limb::Leg { rest.first().copied() } else { None };
                 return Some(Chain { collar: None, upper, lower, end: Some(end), toes });
             }
             _ => return None,
@@ -189,15 +192,20 @@ fn chain(path: &[(usize, Segment)], limb: Limb) -> Option<Chain> {
     };
     // A rig that says `elbow` names pivots, and there `hand` is the knuckles.
     let names_pivots = all(&[Hinge]).next().is_some() || limb == Limb::Leg;
-    let end = after(lower, &[End]).filter(|_| !names_pivots).or(after(lower, &[Cuff, End]));
-    let toes = end
-        .filter(|_| limb == Limb::Leg)
-        .and_then(|end| after(end, &[Toes]).or(after(end, &[End]).filter(|_| all(&[Cuff]).next() == Some(end))));
-    let collar = before(upper, &[Collar]).next().or(before(upper, &[Socket]).next()).filter(|_| limb == Limb::Arm);
-    Some(Chain { collar, upper, lower, end, toes })
+    let named_end = if names_pivots { None } else { after(lower, &[End]) };
+    let end = named_end.or(after(lower, &[Cuff, End]));
+    let mut chain = Chain { collar: None, upper, lower, end, toes: None };
+    if limb == Limb::Arm {
+        chain.collar = before(upper, &[Collar]).next().or(before(upper, &[Socket]).next());
+    } else if let Some(end) = end {
+        // After a joint called `ankle`, one called `foot` is the ball.
+        let ball = if all(&[Cuff]).next() == Some(end) { after(end, &[End]) } else { None };
+        chain.toes = after(end, &[Toes]).or(ball);
+    }
+    Some(chain)
 }
 
-/// The joints that have labels, each below the one that its name and place suggest.
+/// The joints that have labels, each below the one that its name and position suggest.
 struct Chains<'a> {
     rig: &'a Labelled<'a>,
     joints: Vec<Joint>,
@@ -206,8 +214,8 @@ struct Chains<'a> {
 }
 
 /// Finds roles in a rig whose hierarchy does not show its body: one that was exported flat, or whose deforming bones
-/// hang among controls. Names and positions alone chain the joints up, and the normal rules are applied to those chains.
-/// Only the joints marked in `is_bone` can get a role.
+/// hang among controls. Names and positions alone chain the joints up, and the normal rules are applied to those
+/// chains. Only the joints marked in `is_bone` can get a role.
 pub(super) fn find_ignoring_hierarchy(skeleton: &Skeleton, is_bone: &[bool]) -> Vec<(Role, usize)> {
     let labels = labels(skeleton).into_iter().zip(is_bone).map(|(label, is_bone)| if *is_bone { label } else { None });
     let rig = Labelled { skeleton, labels: labels.collect() };
@@ -259,7 +267,8 @@ impl<'a> Chains<'a> {
 
     /// The joints that `rank` knows: by rank, then by depth, then by name, as in `thigh` and `thigh.001`.
     fn ranked(&self, rank: impl Fn(Label) -> Option<u8>) -> Vec<usize> {
-        let (skeleton, labels) = (self.rig.skeleton, &self.rig.labels);
+        let skeleton = self.rig.skeleton;
+        let labels = &self.rig.labels;
         let mut joints: Vec<usize> =
             (0..labels.len()).filter(|&joint| labels[joint].and_then(&rank).is_some()).collect();
         joints.sort_by_cached_key(|&joint| {

@@ -11,25 +11,26 @@ pub enum Limb {
     Leg,
 }
 
-/// A place along a limb.
+/// What a name says of a joint's position along a limb.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Segment {
     Collar,
-    /// `shoulder` or `hip`: the upper bone in some rigs, and the one before it in others.
+    /// The name is `shoulder` or `hip`, which is the upper bone in some rigs and the one before it in others.
     Socket,
     Upper,
-    /// Just `arm` or `leg`.
+    /// The name is just `arm` or `leg`.
     Plain,
     Lower,
-    /// `elbow` or `knee`.
+    /// The name is `elbow` or `knee`.
     Hinge,
-    /// `wrist` or `ankle`.
+    /// The name is `wrist` or `ankle`.
     Cuff,
-    /// `hand` or `foot`.
+    /// The name is `hand` or `foot`.
     End,
     Toes,
 }
 
+/// What a joint's name says that it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Label {
     Hips,
@@ -39,7 +40,7 @@ pub enum Label {
     Jaw,
     Eye(Side),
     Limb(Side, Limb, Segment),
-    /// The thumb is 0.
+    /// A finger, by its index. The thumb is 0.
     Finger(Side, usize),
 }
 
@@ -49,7 +50,7 @@ const FILLER: &str = "mixamorig def bip biped valve j a b c m f x cc adj base bo
 /// Words of helper joints, which never count as a rig's own prefix.
 const HELPER: &str = "ik fk org mch ctrl control tweak twist roll end nub tip leaf target pole upper lower up fore";
 
-/// By joint.
+/// Returns each joint's label, if its name has one.
 pub fn labels(skeleton: &Skeleton) -> Vec<Option<Label>> {
     let names: Vec<Vec<String>> = skeleton.joints().iter().map(|joint| words(&joint.name)).collect();
     let mut ignored = affixes(&names);
@@ -57,7 +58,7 @@ pub fn labels(skeleton: &Skeleton) -> Vec<Option<Label>> {
     names.iter().map(|words| label(words, &ignored)).collect()
 }
 
-/// In lower case, without a namespace: `rig:LHipJoint2` gives `l`, `hip`, `joint`, `2`.
+/// Splits a name into words in lower case, without its namespace: `rig:LHipJoint2` gives `l`, `hip`, `joint`, `2`.
 fn words(name: &str) -> Vec<String> {
     let letters: Vec<char> = name.rsplit([':', '|']).next().unwrap_or(name).chars().collect();
     let mut words: Vec<String> = Vec::new();

@@ -1,6 +1,7 @@
-//! Which joint plays which humanoid role, and which way the model faces.
+//! Which joint has which humanoid [`Role`], and which way the model faces.
 //!
-//! Names propose and the hierarchy decides. Where names say too little, the shape is asked. A role left in doubt stays empty.
+//! Names propose and the hierarchy decides (`by_name`). Where names say too little, the skeleton's shape is used
+//! (`by_shape`). A role that is in doubt stays empty.
 
 use super::Skeleton;
 use super::conform::snapped;
@@ -20,15 +21,16 @@ pub use role::{BodyPart, Role, Side};
 /// The cosine of the farthest that a body leans and still stands upright.
 const UPRIGHT: f32 = 0.75;
 
+/// The map from humanoid roles to a skeleton's joints. Any role may be empty.
 #[derive(Debug)]
 pub struct Humanoid {
     /// Each role with its joint, in the order in which they were found or given.
     roles: Vec<(Role, usize)>,
     /// Each role's joint, indexed by `Role::index`.
     joints: [Option<u32>; Role::COUNT],
-    /// Radians about +Y that turn the model to face +Z. 0 for what is not an upright humanoid.
+    /// Radians about +Y that turn the model to face +Z. It is 0 for what is not an upright humanoid.
     pub turn: f32,
-    /// Its file lists the roles, so none is guessed.
+    /// Whether its file lists the roles, so that none is guessed.
     pub is_stated: bool,
 }
 
@@ -38,11 +40,12 @@ impl Default for Humanoid {
     }
 }
 impl Humanoid {
-    /// From character space, which faces +Z, to the model's own.
+    /// Returns the rotation from character space, which faces +Z, to model space.
     pub fn facing(&self) -> glam::Quat {
         glam::Quat::from_rotation_y(-self.turn)
     }
 
+    /// Detects the roles from the joints' names, and from the rest pose's shape if essential ones are still missing.
     pub fn find(skeleton: &Skeleton) -> Self {
         let named = Self::by_names(skeleton);
         if named.missing().next().is_none() {
@@ -51,7 +54,7 @@ impl Humanoid {
         named.completed_by_shape(skeleton).unwrap_or(named)
     }
 
-    /// The roles that the shape of an upright rest pose shows, and those of these that don't clash with them.
+    /// Detects the roles from the shape of an upright rest pose, and adds those of `self` that don't clash with them.
     pub(super) fn completed_by_shape(&self, skeleton: &Skeleton) -> Option<Self> {
         let mut roles = by_shape::find(skeleton)?;
         let is_new = |(role, joint): &(Role, usize)| roles.iter().all(|other| other.0 != *role && other.1 != *joint);
@@ -156,8 +159,10 @@ impl Humanoid {
     pub fn roles(&self) -> impl Iterator<Item = (&'static str, usize)> + '_ {
         self.roles_typed().map(|(role, joint)| (role.name(), joint))
     }
-    /// `roles` has each role with its joint's name, or with none to leave it empty.
-    pub fn corrected(&self, skeleton: &Skeleton, roles: &[(String, Option<String>)]) -> Result<Self> {
+    /// Applies the roles that a script states over those that were guessed. `roles` has each role's name with its
+    /// joint's name, or with `None` to leave it empty. Fails for an unknown joint, or for roles that contradict the
+    /// hierarchy.
+    pub(super) fn corrected(&self, skeleton: &Skeleton, roles: &[(String, Option<String>)]) -> Result<Self> {
         let roles: Vec<_> = roles.iter().filter_map(|(role, name)| Some((Role::named(role)?, name))).collect();
         let mut given: Vec<(Role, usize)> = Vec::new();
         for &(role, name) in &roles {

@@ -1,28 +1,31 @@
-//! What the places of a humanoid's joints say about one pose: whether it stands, which way is up, and which way it faces.
+//! What the positions of a humanoid's joints say about one pose: whether it stands, which way is up, and which way it
+//! faces.
 
 use crate::rig::{BodyPart, Humanoid, Role};
 use glam::{Affine3A, Vec3};
 
 /// The cosine of the angle between trunk and legs past which a body is on all fours, sits or has no pose at all.
 const EXTENDED: f32 = -0.5;
-/// A share of a thigh's length. Left and right that differ by more are in the middle of a move.
+/// Left and right sides that differ by more than this fraction of a thigh's length are in the middle of a move.
 const UNEVEN: f32 = 0.2;
 
-/// A pose of a rig that has all the roles that retargeting needs.
+/// A pose in model space, read by its roles. The rig should have all the roles that retargeting needs.
 #[derive(Clone, Copy)]
 pub struct Posture<'a> {
+    /// The roles of the pose's skeleton.
     pub humanoid: &'a Humanoid,
     /// Each joint in model space.
     pub matrices: &'a [Affine3A],
 }
 
 impl Posture<'_> {
-    pub fn place(&self, role: Role) -> Option<Vec3> {
+    /// Returns the position of a role's joint.
+    pub fn position(&self, role: Role) -> Option<Vec3> {
         Some(self.matrices[self.humanoid.joint_typed(role)?].translation.into())
     }
 
-    /// The places of a part's left and right joints.
-    pub fn pair(&self, part: BodyPart) -> Option<[Vec3; 2]> {
+    /// Returns the positions of a part's left and right joints.
+    fn pair(&self, part: BodyPart) -> Option<[Vec3; 2]> {
         let [left, right] = self.humanoid.pair(part)?;
         Some([left, right].map(|joint| self.matrices[joint].translation.into()))
     }
@@ -32,12 +35,12 @@ impl Posture<'_> {
         self.pair(part).map_or(Vec3::ZERO, |[left, right]| left.midpoint(right))
     }
 
-    /// From a part's right joint to its left one.
+    /// Returns the offset from a part's right joint to its left one.
     fn gap(&self, part: BodyPart) -> Option<Vec3> {
         self.pair(part).map(|[left, right]| left - right)
     }
 
-    /// Thigh plus shin. A leg with no foot is taken for twice its thigh.
+    /// Returns thigh plus shin, in model units. A leg with no foot counts as twice its thigh.
     pub fn leg_length(&self) -> f32 {
         let length = |upper, lower| {
             let (upper, lower) = (self.pair(upper)?, self.pair(lower)?);

@@ -6,10 +6,11 @@ use crate::rig::Joint;
 use glam::{Quat, Vec3};
 
 /// Builds a rig facing +Z below a root joint, from lines of `parent > child > child`. A joint is `name` or `name=role`.
-/// A line with `*` in it is there twice, with `sides` in its place, and its roles are on that side.
+/// A line with `*` in it is there twice, with `sides` in its position, and its roles are on that side.
 fn rig(lines: &[&str], sides: [&str; 2], root: Transform) -> (Skeleton, Vec<(String, String)>) {
     let mut joints = vec![Joint { name: "scene".into(), parent: None, rest: root }];
-    let (mut places, mut roles) = (vec![Vec3::ZERO], Vec::new());
+    let mut positions = vec![Vec3::ZERO];
+    let mut roles = Vec::new();
     for (line, side) in lines.iter().flat_map(|line| [(line, 0), (line, 1)]).filter(|(l, s)| *s == 0 || l.contains('*'))
     {
         let mut parent = 0;
@@ -18,12 +19,13 @@ fn rig(lines: &[&str], sides: [&str; 2], root: Transform) -> (Skeleton, Vec<(Str
             let prefix = if name.contains('*') { ["left_", "right_"][side] } else { "" };
             let name = name.replace('*', sides[side]);
             parent = joints.iter().position(|joint| joint.name == name).unwrap_or_else(|| {
-                let place = place(role).map_or(places[parent], |place| place * Vec3::new([1.0, -1.0][side], 1.0, 1.0));
-                let rest = Transform { translation: place - places[parent], ..Transform::IDENTITY };
+                let position = position(role)
+                    .map_or(positions[parent], |position| position * Vec3::new([1.0, -1.0][side], 1.0, 1.0));
+                let rest = Transform { translation: position - positions[parent], ..Transform::IDENTITY };
                 if !role.is_empty() {
                     roles.push((format!("{prefix}{role}"), name.clone()));
                 }
-                places.push(place);
+                positions.push(position);
                 joints.push(Joint { name, parent: Some(parent), rest });
                 joints.len() - 1
             });
@@ -33,7 +35,7 @@ fn rig(lines: &[&str], sides: [&str; 2], root: Transform) -> (Skeleton, Vec<(Str
     (Skeleton::new(joints, Vec::new()), roles)
 }
 
-fn place(role: &str) -> Option<Vec3> {
+fn position(role: &str) -> Option<Vec3> {
     Some(Vec3::from(match role {
         "hips" => [0.0, 1.0, 0.0],
         "upper_arm" => [0.2, 1.4, 0.0],

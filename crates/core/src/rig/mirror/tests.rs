@@ -1,6 +1,6 @@
 //! Mirroring of names, and of clips on made-up rigs with random joint axes.
 
-use super::checks::{places, worst_miss};
+use super::checks::{positions, worst_miss};
 use super::*;
 use crate::math::Transform;
 use crate::rig::{Interpolation, Joint, Morph};
@@ -33,29 +33,31 @@ fn creature(rng: &mut Rng, names: [&str; 2], facing: Quat, handedness: f32) -> M
         Transform { rotation: Quat::from_rotation_x(FRAC_PI_2), scale: Vec3::splat(0.01), ..Transform::IDENTITY };
     let mut joints = vec![Joint { name: "armature".into(), parent: None, rest: armature }];
     let mut world = vec![armature.matrix()];
-    let mut add = |name: String, parent: usize, place: Vec3, turn: Quat, sign: f32| {
-        let matrix = Affine3A::from_scale_rotation_translation(Vec3::splat(0.01 * sign), facing * turn, facing * place);
+    let mut add = |name: String, parent: usize, position: Vec3, turn: Quat, sign: f32| {
+        let matrix =
+            Affine3A::from_scale_rotation_translation(Vec3::splat(0.01 * sign), facing * turn, facing * position);
         let (scale, rotation, translation) = (world[parent].inverse() * matrix).to_scale_rotation_translation();
         joints.push(Joint { name, parent: Some(parent), rest: Transform { translation, rotation, scale } });
         world.push(matrix);
     };
     add("trunk".into(), 0, Vec3::Y, Quat::from_rotation_x(rng.f32() * 3.0), 1.0);
-    let places = [Vec3::new(0.0, 1.2, 0.1), Vec3::new(0.4, 1.1, 0.2), Vec3::new(0.7, 0.9, 0.1)];
-    let turns = places.map(|_| Quat::from_scaled_axis(vector(rng) * 3.0));
+    let positions = [Vec3::new(0.0, 1.2, 0.1), Vec3::new(0.4, 1.1, 0.2), Vec3::new(0.7, 0.9, 0.1)];
+    let turns = positions.map(|_| Quat::from_scaled_axis(vector(rng) * 3.0));
     for (side, link) in (0..2).flat_map(|side| (0..3).map(move |link| (side, link))) {
-        let (name, parent) = (format!("{}{link}", names[side]), if link == 0 { 1 } else { 1 + side * 3 + link });
+        let name = format!("{}{link}", names[side]);
+        let parent = if link == 0 { 1 } else { 1 + side * 3 + link };
         let reflected =
             Quat::from_xyzw(1.0, 0.0, 0.0, 0.0) * turns[link] * Quat::from_axis_angle(Vec3::AXES[link], FRAC_PI_2);
         match side {
-            0 => add(name, parent, places[link], turns[link], 1.0),
-            _ => add(name, parent, places[link].reflect(Vec3::X), reflected, handedness),
+            0 => add(name, parent, positions[link], turns[link], 1.0),
+            _ => add(name, parent, positions[link].reflect(Vec3::X), reflected, handedness),
         }
     }
     let morph = |name: &str| Morph { name: name.into(), shared_name: name.into(), joint: 1, rest: 0.0 };
     Model::new(Skeleton::new(joints, ["blinkLeft", "jawOpen", "blinkRight"].map(morph).into()), Vec::new())
 }
 
-fn random_take(rng: &mut Rng, model: &Model, channels: impl IntoIterator<Item = Channel>) -> RawClip {
+fn random_clip(rng: &mut Rng, model: &Model, channels: impl IntoIterator<Item = Channel>) -> RawClip {
     let track = |channel| {
         let interpolation = [Interpolation::Step, Interpolation::Linear, Interpolation::Cubic][rng.usize(..3)];
         let rest = model.skeleton.rest_pose().get(channel);
@@ -78,8 +80,8 @@ fn any_axes_names_facing_and_keys_give_the_reflection() {
         let names = [["fin.L", "fin.R"], ["a", "b"]][seed as usize % 2];
         let facing = Quat::from_rotation_y(FRAC_PI_2 * (seed / 2 % 4) as f32);
         let model = creature(rng, names, facing, if seed < 16 { 1.0 } else { -1.0 });
-        let take = random_take(rng, &model, (1..8).flat_map(Channel::of_joint));
-        let miss = worst_miss(&model, &take, facing * Vec3::X, &pairs);
+        let raw = random_clip(rng, &model, (1..8).flat_map(Channel::of_joint));
+        let miss = worst_miss(&model, &raw, facing * Vec3::X, &pairs);
         assert!(miss < 1e-4, "seed {seed}: {miss}");
     }
 }
@@ -88,8 +90,8 @@ fn any_axes_names_facing_and_keys_give_the_reflection() {
 fn only_the_counterparts_of_keyed_channels_are_keyed() {
     let rng = &mut Rng::with_seed(1);
     let model = creature(rng, ["a", "b"], Quat::IDENTITY, 1.0);
-    let take = random_take(rng, &model, [Channel::Rotation(3), Channel::Morph(0), Channel::Morph(1)]);
-    let channels: Vec<_> = mirror(&model, &take).unwrap().tracks.iter().map(|track| track.channel).collect();
+    let raw = random_clip(rng, &model, [Channel::Rotation(3), Channel::Morph(0), Channel::Morph(1)]);
+    let channels: Vec<_> = mirror(&model, &raw).unwrap().tracks.iter().map(|track| track.channel).collect();
     assert_eq!(channels, [Channel::Rotation(6), Channel::Morph(2), Channel::Morph(1)]);
 }
 
@@ -101,13 +103,13 @@ fn an_uneven_rig_keeps_its_rest_and_a_prop_keeps_its_grip() {
     joints[6].rest.rotation *= Quat::from_rotation_z(0.04);
     joints.push(Joint { name: "sword".into(), parent: Some(7), rest: Transform::IDENTITY });
     let model = Model::new(Skeleton::new(joints, Vec::new()), Vec::new());
-    let mut take = random_take(rng, &model, (1..9).rev().flat_map(Channel::of_joint));
-    let miss = worst_miss(&model, &take, Vec3::X, &[(4, 7), (7, 4)]);
+    let mut raw = random_clip(rng, &model, (1..9).rev().flat_map(Channel::of_joint));
+    let miss = worst_miss(&model, &raw, Vec3::X, &[(4, 7), (7, 4)]);
     assert!(miss < 0.06, "{miss}");
-    assert_eq!(mirror(&model, &take).unwrap().tracks[1].values, take.tracks[1].values);
-    for track in &mut take.tracks {
+    assert_eq!(mirror(&model, &raw).unwrap().tracks[1].values, raw.tracks[1].values);
+    for track in &mut raw.tracks {
         track.values.fill(model.skeleton.rest_pose().get(track.channel));
     }
-    let [rest, mirrored] = [&take, &mirror(&model, &take).unwrap()].map(|take| places(&model, take, 0.0));
+    let [rest, mirrored] = [&raw, &mirror(&model, &raw).unwrap()].map(|raw| positions(&model, raw, 0.0));
     assert!(rest.iter().zip(mirrored).all(|(rest, mirrored)| rest.distance(mirrored) < 1e-5));
 }

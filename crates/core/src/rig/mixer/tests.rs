@@ -29,8 +29,8 @@ fn value(channel: Channel, random: &mut Rng) -> Vec4 {
     }
 }
 
-/// Keys on two channels in three. Half of all takes have steps.
-fn take(random: &mut Rng) -> RawClip {
+/// Keys on two channels in three. Half of all clips have steps.
+fn random_clip(random: &mut Rng) -> RawClip {
     let has_steps = random.bool();
     let track = |channel| {
         let interpolation = if has_steps && random.bool() { Interpolation::Step } else { Interpolation::Linear };
@@ -42,13 +42,17 @@ fn take(random: &mut Rng) -> RawClip {
 
 fn mask(skeleton: &Skeleton, random: &mut Rng) -> Option<Mask> {
     let mut mask = Mask::empty(skeleton.rest_pose().layout());
-    channels().for_each(|channel| mask.set(channel, (random.f32() * 2.0 - 0.5).clamp(0.0, 1.0)));
+    for channel in channels() {
+        mask.set(channel, (random.f32() * 2.0 - 0.5).clamp(0.0, 1.0));
+    }
     random.bool().then_some(mask)
 }
 
 fn pose(random: &mut Rng) -> Pose {
     let mut pose = Pose::identity(JOINTS, MORPHS);
-    channels().for_each(|channel| pose.set(channel, value(channel, random)));
+    for channel in channels() {
+        pose.set(channel, value(channel, random));
+    }
     pose
 }
 
@@ -75,7 +79,8 @@ fn scalar_sample(sample: &Sample, channel: Channel) -> Vec4 {
 fn scalar_blend(channel: Channel, below: Vec4, samples: &[Sample], layer: f32) -> Vec4 {
     let is_rotation = matches!(channel, Channel::Rotation(_));
     let facing = |value: Vec4, other: Vec4| if is_rotation && value.dot(other) < 0.0 { -value } else { value };
-    let (mut sum, mut total) = (Vec4::ZERO, 0.0);
+    let mut sum = Vec4::ZERO;
+    let mut total = 0.0;
     for sample in samples {
         let weight = sample.weight * sample.only.map_or(1.0, |only| only.get(channel));
         sum += facing(scalar_sample(sample, channel), sum) * weight;
@@ -90,23 +95,29 @@ fn scalar_blend(channel: Channel, below: Vec4, samples: &[Sample], layer: f32) -
 
 #[test]
 fn lanes_agree_with_scalars() {
-    let (skeleton, mut mixer, random) = (skeleton(), Mixer::default(), &mut Rng::with_seed(1));
-    let takes: Vec<RawClip> = (0..6).map(|_| take(random)).collect();
-    let clips: Vec<Clip> = takes.iter().map(|take| resample(take, &skeleton, 1.0)).collect();
+    let skeleton = skeleton();
+    let mut mixer = Mixer::default();
+    let random = &mut Rng::with_seed(1);
+    let raw_clips: Vec<RawClip> = (0..6).map(|_| random_clip(random)).collect();
+    let clips: Vec<Clip> = raw_clips.iter().map(|raw| resample(raw, &skeleton, 1.0)).collect();
     assert!(clips.iter().any(|clip| clip.exact.is_empty()) && clips.iter().any(|clip| !clip.exact.is_empty()));
     for _ in 0..200 {
         let masks: Vec<_> = (0..random.usize(..11)).map(|_| mask(&skeleton, random)).collect();
         let mut samples = Vec::new();
         for only in &masks {
-            let (time, weight) = (random.f64() * 1.2 - 0.1, random.f32() / masks.len() as f32);
+            let time = random.f64() * 1.2 - 0.1;
+            let weight = random.f32() / masks.len() as f32;
             samples.push(Sample { only: only.as_ref(), ..Sample::new(&clips[random.usize(..6)], time, weight) });
         }
-        let (below, weight, mask) = (pose(random), random.f32(), mask(&skeleton, random));
+        let below = pose(random);
+        let weight = random.f32();
+        let mask = mask(&skeleton, random);
         let mut blended = below.clone();
         mixer.blend(&mut blended, &samples, weight, mask.as_ref());
         for channel in channels() {
             let layer = weight * mask.as_ref().map_or(1.0, |mask| mask.get(channel));
-            let (got, wanted) = (blended.get(channel), scalar_blend(channel, below.get(channel), &samples, layer));
+            let got = blended.get(channel);
+            let wanted = scalar_blend(channel, below.get(channel), &samples, layer);
             assert!(got.abs_diff_eq(wanted, 1e-5), "{channel:?}: {got}, not {wanted}");
         }
     }
@@ -114,17 +125,22 @@ fn lanes_agree_with_scalars() {
 
 #[test]
 fn weights_of_zero_and_one_give_back_the_inputs_on_every_channel() {
-    let (skeleton, random) = (skeleton(), &mut Rng::with_seed(2));
+    let skeleton = skeleton();
+    let random = &mut Rng::with_seed(2);
     for _ in 0..4 {
-        let (take, below) = (take(random), pose(random));
-        let clip = resample(&take, &skeleton, 1.0);
+        let raw = random_clip(random);
+        let below = pose(random);
+        let clip = resample(&raw, &skeleton, 1.0);
         let mut keyed = skeleton.rest_pose().clone();
-        take.tracks.iter().for_each(|track| keyed.set(track.channel, track.key(1)));
+        for track in &raw.tracks {
+            keyed.set(track.channel, track.key(1));
+        }
         for (weight, wanted) in [(0.0, &below), (1.0, &keyed)] {
             let mut pose = below.clone();
             Mixer::default().blend(&mut pose, &[Sample::new(&clip, 0.5, 1.0)], weight, None);
             for channel in channels() {
-                let (got, wanted) = (pose.get(channel), wanted.get(channel));
+                let got = pose.get(channel);
+                let wanted = wanted.get(channel);
                 let is_opposite = matches!(channel, Channel::Rotation(_)) && got.dot(wanted) < 0.0;
                 assert!(got.abs_diff_eq(if is_opposite { -wanted } else { wanted }, 1e-5), "{channel:?} at {weight}");
             }

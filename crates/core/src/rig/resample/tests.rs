@@ -42,7 +42,9 @@ fn two_keys_at_one_time_are_a_jump() {
 fn random_keys_are_followed_within_the_tolerance() {
     for seed in 0..60 {
         let mut random = fastrand::Rng::with_seed(seed);
-        let (mut time, mut rotation, speed) = (0.0, Quat::IDENTITY, random.f32().powi(2) * 2.0);
+        let mut time = 0.0;
+        let mut rotation = Quat::IDENTITY;
+        let speed = random.f32().powi(2) * 2.0;
         let key = |_| {
             time += if seed % 2 == 0 { 1.0 / 30.0 } else { 0.01 + random.f32() * 0.1 };
             rotation *= Quat::from_scaled_axis(Vec3::new(random.f32(), random.f32(), random.f32() - 0.5) * speed);
@@ -51,7 +53,8 @@ fn random_keys_are_followed_within_the_tolerance() {
         let track = track(TURN, Interpolation::Linear, (0..12).map(key));
         let clip = clip_of(std::slice::from_ref(&track));
         for time in (0..100).map(|_| random.f32() * 1.1 * time) {
-            let (got, wanted) = (clip.pose_at(time.into()).rotation(0), Quat::from_vec4(track.sample(time)));
+            let got = clip.pose_at(time.into()).rotation(0);
+            let wanted = Quat::from_vec4(track.sample(time));
             let miss = (got * Vec3::X).distance(wanted * Vec3::X);
             assert!(miss < 1.5 * TOLERANCE, "seed {seed}: {miss} at {time} s");
         }

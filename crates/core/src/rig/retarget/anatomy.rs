@@ -1,4 +1,4 @@
-//! A humanoid's bones and flesh in the shared T-pose, for what builds solids around them.
+//! A humanoid's bones in the shared T-pose, each with the box around its vertices, for fitting a ragdoll's capsules.
 
 use super::body::{Body, Bone};
 use super::hull::vertex_owners;
@@ -7,18 +7,19 @@ use glam::{BVec3, Quat, Vec3};
 
 /// Fewer vertices than this show no shape.
 const FEWEST_VERTICES: usize = 8;
-/// The share of a bone's vertices that may stick out on each side, as a nose or a buckle does.
+/// The fraction of a bone's vertices that may stick out on each side, as a nose or a buckle does.
 const OUTLIERS: f32 = 0.04;
 
-/// In model units.
+/// A humanoid's bones and their volumes, in model units.
 #[derive(Debug)]
 pub struct Anatomy {
-    /// Thigh plus shin.
+    /// The length of thigh plus shin.
     pub leg: f32,
-    /// Parents first.
+    /// One bone for each role that the model has, parents first.
     pub bones: Vec<Fleshed>,
 }
 
+/// One bone of an [`Anatomy`].
 #[derive(Debug)]
 pub struct Fleshed {
     /// The role's name.
@@ -26,30 +27,32 @@ pub struct Fleshed {
     pub role: &'static str,
     /// What the bone is in the body.
     pub role_typed: Role,
+    /// The bone's joint in the skeleton.
     pub joint: usize,
-    /// The nearest role toward the hips.
+    /// The index of the nearest bone toward the hips.
     pub parent: Option<usize>,
-    /// At rest, in model space.
+    /// The joint's position at rest, in model space.
     pub place: Vec3,
     /// Takes a direction from model space at rest to character space in the T-pose.
     pub to_tpose: Quat,
     /// Takes a direction from character space in the T-pose to the joint's own space.
     pub axes: Quat,
-    /// The corners of a box around the vertices that it carries most, at rest in model space. Empty if it has few.
+    /// The corners of a box around the vertices that it moves most, at rest in model space. It is empty if there are
+    /// few.
     pub flesh: Vec<Vec3>,
 }
 
 impl Anatomy {
     #[allow(deprecated)]
     pub(super) fn measure(model: &Model, body: &Body) -> Self {
-        let mut flesh = vec![Vec::new(); model.skeleton.joints().len()];
+        let mut vertices = vec![Vec::new(); model.skeleton.joints().len()];
         for (vertex, owner) in model
             .posed_vertices(model.skeleton.rest_pose(), model.skeleton.rest_matrices())
             .into_iter()
             .zip(vertex_owners(model))
         {
             if let Some(joint) = owner {
-                flesh[joint].push(vertex);
+                vertices[joint].push(vertex);
             }
         }
         let bones = body.bones.iter().map(|bone| Fleshed {
@@ -57,10 +60,10 @@ impl Anatomy {
             role_typed: bone.role,
             joint: bone.joint,
             parent: bone.parent,
-            place: bone.place,
+            place: bone.position,
             to_tpose: bone.to_tpose,
             axes: (bone.to_tpose * model.skeleton.rest_rotations()[bone.joint]).inverse().normalize(),
-            flesh: boxed(bone, &flesh[bone.joint]),
+            flesh: boxed(bone, &vertices[bone.joint]),
         });
         Anatomy { leg: body.leg, bones: bones.collect() }
     }

@@ -1,6 +1,6 @@
-//! A humanoid as retargeting sees it: its bones, each with the turn from rest to the shared T-pose.
+//! A humanoid as retargeting sees it: its bones, each with the rotation from rest to the shared T-pose.
 
-use super::hull::Bulk;
+use super::hull::Hull;
 use super::soles::Soles;
 use super::tpose;
 use crate::error::{Result, bail};
@@ -8,30 +8,33 @@ use crate::rig::{BodyPart, Model, Posture, Role, Side};
 use glam::{Affine3A, Quat, Vec3};
 use std::sync::OnceLock;
 
+/// Holds a model's [`Body`], or why it has none, once that has been asked for.
 #[derive(Debug, Default)]
 pub struct BodyCache(OnceLock<Result<Body>>);
 
+/// A humanoid's bones, soles and hull, measured against the shared T-pose.
 #[derive(Debug)]
 pub struct Body {
-    /// Parents first; the hips are the first of all.
+    /// One bone for each role, parents first. The hips are the first of all.
     pub(super) bones: Vec<Bone>,
-    /// From character space to model space, as clips play.
+    /// The rotation from character space to model space, as clips play.
     pub(super) facing: Quat,
     /// Thigh plus shin, in model units.
     pub(super) leg: f32,
     pub(super) soles: Soles,
-    pub(super) bulk: Bulk,
+    pub(super) hull: Hull,
     anatomy: OnceLock<super::Anatomy>,
 }
 
+/// The joint of one role.
 #[derive(Debug)]
 pub(super) struct Bone {
     pub role: Role,
     pub joint: usize,
-    /// The nearest role toward the hips. Its joint need not be an ancestor.
+    /// The index of the nearest bone toward the hips. Its joint need not be an ancestor.
     pub parent: Option<usize>,
-    /// At rest, in model space.
-    pub place: Vec3,
+    /// The joint's position at rest, in model space.
+    pub position: Vec3,
     /// Takes a direction on this bone from model space at rest to character space in the T-pose.
     pub to_tpose: Quat,
 }
@@ -54,25 +57,25 @@ impl Body {
             bail!("it does not stand on two legs at rest");
         }
         let mut body = Self::standing(model);
-        body.bulk = Bulk::find(&body, model);
+        body.hull = Hull::find(&body, model);
         Ok(body)
     }
 
-    /// With its bones and soles, at rest.
+    /// Measures the bones and the soles at rest, but not the hull.
     fn standing(model: &Model) -> Self {
         let mut body = Self::in_pose(model, model.skeleton.rest_matrices(), model.humanoid.facing().inverse());
         body.soles = Soles::find(&body, model);
         body
     }
 
-    /// With its bones alone. `standing` turns the pose as a whole into character space.
+    /// Measures the bones alone. `standing` rotates the pose as a whole into character space.
     fn in_pose(model: &Model, matrices: &[Affine3A], standing: Quat) -> Self {
         let mut body = Self {
             bones: bones(model, matrices),
             facing: standing.inverse(),
             leg: Posture { humanoid: &model.humanoid, matrices }.leg_length(),
             soles: Soles::default(),
-            bulk: Bulk::default(),
+            hull: Hull::default(),
             anatomy: OnceLock::new(),
         };
         tpose::align(&mut body, &tpose::Rig { model, matrices }, standing);
@@ -103,9 +106,9 @@ impl Body {
             .flatten()
     }
 
-    /// Between the left and the right one, at rest.
+    /// Returns the point between a body part's left and right joints, at rest.
     pub(super) fn middle(&self, part: BodyPart) -> Vec3 {
-        self.sides(part).into_iter().flatten().map(|bone| self.bones[bone].place).sum::<Vec3>() / 2.0
+        self.sides(part).into_iter().flatten().map(|bone| self.bones[bone].position).sum::<Vec3>() / 2.0
     }
 
     /// The bone at the far end of a limb's or a finger's bone.
@@ -117,11 +120,11 @@ impl Body {
         }
     }
 
-    /// Leg lengths from the soles up to the lowest point of the trunk, at rest.
+    /// Returns the height from the soles up to the lowest point of the trunk at rest, in leg lengths.
     pub(super) fn standing_seat(&self) -> f32 {
-        let places: Vec<Vec3> = self.bones.iter().map(|bone| self.bones[0].to_tpose * bone.place).collect();
-        let turns = vec![Quat::IDENTITY; places.len()];
-        (self.bulk.seat(&places, &turns) - self.soles.lowest(&places, &turns)) / self.leg
+        let positions: Vec<Vec3> = self.bones.iter().map(|bone| self.bones[0].to_tpose * bone.position).collect();
+        let rotations = vec![Quat::IDENTITY; positions.len()];
+        (self.hull.seat(&positions, &rotations) - self.soles.lowest(&positions, &rotations)) / self.leg
     }
 }
 
@@ -130,22 +133,22 @@ pub fn sole_level(model: &Model) -> f32 {
     Body::standing(model).soles.ground
 }
 
-/// By joint, for those with a role: the turn in model space that takes it from a pose to the T-pose, facing +Z.
-/// `standing` is that turn for the trunk.
-pub fn tpose_turns(model: &Model, matrices: &[Affine3A], standing: Quat) -> Vec<Option<Quat>> {
-    let mut turns = vec![None; matrices.len()];
+/// Returns, for each joint with a role, the rotation in model space that takes it from a pose to the T-pose, facing +Z.
+/// `standing` is that rotation for the trunk.
+pub fn tpose_rotations(model: &Model, matrices: &[Affine3A], standing: Quat) -> Vec<Option<Quat>> {
+    let mut rotations = vec![None; matrices.len()];
     for bone in Body::in_pose(model, matrices, standing).bones {
-        turns[bone.joint] = Some(bone.to_tpose);
+        rotations[bone.joint] = Some(bone.to_tpose);
     }
-    turns
+    rotations
 }
 
 fn bones(model: &Model, matrices: &[Affine3A]) -> Vec<Bone> {
     let mut bones: Vec<Bone> = Vec::new();
     for (role, joint) in model.humanoid.roles_from_hips() {
         let parent = role.ancestors().find_map(|role| bones.iter().position(|bone| bone.role == role));
-        let place = matrices[joint].translation.into();
-        bones.push(Bone { role, joint, parent, place, to_tpose: Quat::IDENTITY });
+        let position = matrices[joint].translation.into();
+        bones.push(Bone { role, joint, parent, position, to_tpose: Quat::IDENTITY });
     }
     bones
 }

@@ -1,14 +1,15 @@
-//! Puts a humanoid's clip on another humanoid, baked into an ordinary take.
+//! Retargeting: puts a humanoid's clip on another humanoid, baked into an ordinary raw clip.
 //!
-//! Both are compared with one T-pose in *character space* (+X to the left, +Y up, +Z ahead). Each bone's turn from
-//! that pose carries over, so bone rolls, A-poses and units drop out. The hips then go where the feet meet the ground.
+//! Both are compared with one T-pose in character space (`body`, `tpose`). Each bone's rotation from that pose is read
+//! from the source (`source`) and applied to the target (`target`), so bone rolls, A-poses and units drop out. The hips
+//! then go where the soles or the trunk meet the ground (`soles`, `hull`).
 
 mod anatomy;
 mod body;
 
 use super::{Model, RawClip};
 use crate::error::Result;
-use source::Capture;
+use source::SourceMotion;
 
 mod hull;
 mod soles;
@@ -18,11 +19,12 @@ mod tpose;
 
 pub use anatomy::{Anatomy, Fleshed};
 pub use body::{Body, BodyCache};
-pub(super) use body::{sole_level, tpose_turns};
-pub use soles::Footing;
+pub(super) use body::{sole_level, tpose_rotations};
+pub use soles::SoleGeometry;
 
-/// `yaw` turns the whole clip, in radians about +Y. The take has tracks for the body alone.
-pub fn retarget(take: &RawClip, from: &Model, to: &Model, yaw: f32) -> Result<RawClip> {
-    let capture = Capture::of(take, from, from.body()?, yaw);
-    Ok(take.with_tracks(target::tracks(&capture, to, to.body()?)))
+/// Retargets a clip, with tracks for the body alone. `yaw` turns the whole clip, in radians about +Y. Fails unless both
+/// models are humanoids.
+pub fn retarget(raw: &RawClip, from: &Model, to: &Model, yaw: f32) -> Result<RawClip> {
+    let source = SourceMotion::of(raw, from, from.body()?, yaw);
+    Ok(raw.with_tracks(target::tracks(&source, to, to.body()?)))
 }

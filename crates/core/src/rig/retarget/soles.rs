@@ -1,24 +1,26 @@
-//! The points with which a humanoid stands: heel, ball and tip of each foot.
+//! The points on which a humanoid stands: heel, ball and tip of each foot. They come from the mesh, or else from the
+//! joints.
 
 use super::body::Body;
 use crate::math::Bounds;
 use crate::rig::{Leg, Model, Side};
 use glam::{Quat, Vec3};
 
-/// Leg lengths. Vertices this near the ground outline a sole.
+/// Vertices within this many leg lengths of the ground outline a sole.
 const SOLE: f32 = 0.03;
-/// Leg lengths. A skeleton whose feet rest this near to y = 0 stands on the floor of its clips.
+/// A skeleton whose feet rest within this many leg lengths of y = 0 stands on the floor of its clips.
 const ON_THE_FLOOR: f32 = 0.2;
-/// How far the heel lies behind the ankle where no mesh shows it, as a share of how far the ball lies before it.
+/// How far the heel lies behind the ankle where no mesh shows it, as a fraction of how far the ball lies before it.
 const HEEL: f32 = 0.35;
 
+/// Both soles of a humanoid, in model units.
 #[derive(Debug, Default)]
 pub(super) struct Soles {
-    /// Each with its bone, as an offset from that bone's joint in the T-pose.
+    /// Each point's bone, and its offset from that bone's joint in the T-pose.
     points: Vec<(usize, Vec3)>,
     /// The height of the ground in model space.
     pub ground: f32,
-    /// Around each sole, from its ankle in the T-pose.
+    /// The box around each sole, relative to its ankle in the T-pose.
     outlines: Vec<Bounds>,
 }
 
@@ -30,74 +32,80 @@ impl Soles {
         let mut soles = Self::default();
         let mut ground = f32::INFINITY;
         for (foot, other) in [(ends[0], ends[1]), (ends[1], ends[0])] {
-            let (own, other) = (&body.bones[foot], body.bones[other].place);
-            let offset = |point: Vec3| own.to_tpose * (point - own.place);
-            let is_own = |point: &&Vec3| point.distance(own.place) < point.distance(other).min(body.leg);
-            let flesh: Vec<Vec3> = vertices.iter().filter(is_own).map(|vertex| offset(*vertex)).collect();
-            let joints = model.skeleton.subtree(own.joint).into_iter();
+            let ankle = &body.bones[foot];
+            let other = body.bones[other].position;
+            let offset = |point: Vec3| ankle.to_tpose * (point - ankle.position);
+            let is_nearer = |point: &&Vec3| point.distance(ankle.position) < point.distance(other).min(body.leg);
+            let foot_vertices: Vec<Vec3> = vertices.iter().filter(is_nearer).map(|vertex| offset(*vertex)).collect();
+            let joints = model.skeleton.subtree(ankle.joint).into_iter();
             let joints = joints.map(|(joint, _)| offset(model.skeleton.rest_position(joint)));
-            let outline = outline(&flesh, body.leg).unwrap_or_else(|| bare_outline(joints, own.place.y, body.leg));
-            ground = ground.min(own.place.y + outline.min.y);
+            let outline =
+                outline(&foot_vertices, body.leg).unwrap_or_else(|| bare_outline(joints, ankle.position.y, body.leg));
+            ground = ground.min(ankle.position.y + outline.min.y);
             soles.outlines.push(outline);
             soles.add_foot(body, foot, outline);
         }
         Self { ground, ..soles }
     }
 
-    /// `outline` is around the sole, from the ankle.
+    /// Adds one foot's points. `outline` is the box around the sole, relative to the ankle.
     fn add_foot(&mut self, body: &Body, foot: usize, outline: Bounds) {
         let under = |ahead: f32| Vec3::new(0.0, outline.min.y, ahead);
         self.points.push((foot, under(outline.min.z)));
         let Some(toes) = body.next(foot) else { return self.points.push((foot, under(outline.max.z))) };
-        let ball = body.bones[foot].to_tpose * (body.bones[toes].place - body.bones[foot].place);
+        let ball = body.bones[foot].to_tpose * (body.bones[toes].position - body.bones[foot].position);
         self.points.extend([ball.z, outline.max.z].map(|ahead| (toes, (under(ahead) - ball).with_x(0.0))));
     }
 
-    /// The height of the lowest point, given each bone's place and its turn from the T-pose.
-    pub fn lowest(&self, places: &[Vec3], turns: &[Quat]) -> f32 {
-        self.lowest_on(|_| true, places, turns)
+    /// The height of the lowest point, given each bone's position and its rotation from the T-pose.
+    pub fn lowest(&self, positions: &[Vec3], rotations: &[Quat]) -> f32 {
+        self.lowest_on(|_| true, positions, rotations)
     }
 
-    pub fn lowest_on(&self, counts: impl Fn(usize) -> bool, places: &[Vec3], turns: &[Quat]) -> f32 {
+    pub fn lowest_on(&self, counts: impl Fn(usize) -> bool, positions: &[Vec3], rotations: &[Quat]) -> f32 {
         self.points
             .iter()
             .filter(|(bone, _)| counts(*bone))
-            .map(|&(bone, offset)| (places[bone] + turns[bone] * offset).y)
+            .map(|&(bone, offset)| (positions[bone] + rotations[bone] * offset).y)
             .fold(f32::INFINITY, f32::min)
     }
 }
 
-/// How one leg stands, for planting its foot. Lengths are in model units.
+/// The shape of one leg's sole, for foot locking. Lengths are in model units.
 #[derive(Debug)]
-pub struct Footing {
-    /// Heel and ball from the ankle, along the foot's own axes, and the tip from the toes, along theirs.
+pub struct SoleGeometry {
+    /// The heel and the ball relative to the ankle, in the foot's axes, and the tip relative to the toes, in theirs.
     pub sole: [Vec3; 3],
     /// Which way the character faces, in the foot's axes and in the thigh's.
     pub ahead: [Vec3; 2],
-    /// Toward its left, in the foot's axes.
+    /// The character's left, in the foot's axes.
     pub left: Vec3,
     /// The height of the toes' joint above the sole.
     pub ball: f32,
-    /// From hip to sole.
+    /// The leg's length from hip to sole.
     pub length: f32,
     /// The height of the floor in model space.
     pub floor: f32,
 }
 
-impl Footing {
+impl SoleGeometry {
     /// Measures the sole of the humanoid's leg on `side`. The leg has a foot.
     pub fn measure(model: &Model, body: &Body, leg: &Leg, side: Side) -> Self {
         let [thigh, foot, toes] = [leg.hip, leg.ankle, leg.last_joint()].map(|joint| body.bone_at(joint).unwrap_or(0));
         let outline = body.soles.outlines[side as usize];
-        let own = |bone: usize, vector: Vec3| {
+        let in_joint = |bone: usize, vector: Vec3| {
             (body.bones[bone].to_tpose * model.skeleton.rest_rotations()[body.bones[bone].joint]).inverse() * vector
         };
-        let ball = body.bones[foot].to_tpose * (body.bones[toes].place - body.bones[foot].place);
+        let ball = body.bones[foot].to_tpose * (body.bones[toes].position - body.bones[foot].position);
         let under = |ahead: f32| Vec3::new(if ahead > 0.0 { ball.x } else { 0.0 }, outline.min.y, ahead);
-        Footing {
-            sole: [own(foot, under(outline.min.z)), own(foot, under(ball.z)), own(toes, under(outline.max.z) - ball)],
-            ahead: [foot, thigh].map(|bone| own(bone, Vec3::Z)),
-            left: own(foot, Vec3::X),
+        SoleGeometry {
+            sole: [
+                in_joint(foot, under(outline.min.z)),
+                in_joint(foot, under(ball.z)),
+                in_joint(toes, under(outline.max.z) - ball),
+            ],
+            ahead: [foot, thigh].map(|bone| in_joint(bone, Vec3::Z)),
+            left: in_joint(foot, Vec3::X),
             ball: ball.y - outline.min.y,
             length: body.leg - outline.min.y,
             floor: body.soles.ground,
@@ -105,12 +113,14 @@ impl Footing {
     }
 }
 
-fn outline(flesh: &[Vec3], leg: f32) -> Option<Bounds> {
-    let bottom = flesh.iter().map(|point| point.y).reduce(f32::min).filter(|bottom| *bottom < SOLE * leg)?;
-    Some(Bounds::around(flesh.iter().copied().filter(|point| point.y < bottom + SOLE * leg)))
+/// Returns the box around the lowest vertices, if there are any below the ankle.
+fn outline(foot_vertices: &[Vec3], leg: f32) -> Option<Bounds> {
+    let bottom = foot_vertices.iter().map(|point| point.y).reduce(f32::min).filter(|bottom| *bottom < SOLE * leg)?;
+    Some(Bounds::around(foot_vertices.iter().copied().filter(|point| point.y < bottom + SOLE * leg)))
 }
 
-/// Joints that rest just above y = 0 are inside a foot that stands on it. `ankle` is the ankle's height.
+/// Guesses a sole from the foot's joints. Those that rest just above y = 0 are inside a foot that stands on it. `ankle`
+/// is the ankle's height.
 fn bare_outline(joints: impl Iterator<Item = Vec3>, ankle: f32, leg: f32) -> Bounds {
     let Bounds { min, max } = Bounds::around(joints);
     let bottom = if (0.0..ON_THE_FLOOR * leg).contains(&(ankle + min.y)) { -ankle } else { min.y };

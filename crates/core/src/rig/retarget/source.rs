@@ -1,4 +1,4 @@
-//! A clip with its rig taken away: turns from the T-pose in character space, and places in leg lengths.
+//! Reads a clip with its rig taken away: rotations from the T-pose in character space, and positions in leg lengths.
 
 use super::body::Body;
 use super::tpose::aim;
@@ -7,82 +7,89 @@ use crate::rig::root_motion::{find_root, frame_times, is_hips};
 use crate::rig::{BodyPart, Mixer, Model, RawClip, Sample};
 use glam::{Affine3A, Mat2, Quat, Vec2, Vec3, Vec3Swizzles};
 
-/// Leg lengths. Captured feet this near the floor are on it, and from three times as far they are left alone.
+/// Captured feet within this many leg lengths of the floor are on it. From three times as far they are left alone.
 const FLOOR_NOISE: f32 = 0.03;
 
-/// A share of how high the trunk clears the floor when standing. This low it rests there, and from twice as high not.
+/// A trunk that is down to this fraction of its standing clearance rests on the floor. From twice as high it does not.
 const SEATED: f32 = 0.2;
 
-pub(super) struct Capture<'a> {
+/// A source clip, frame by frame, in a form that fits any humanoid.
+pub(super) struct SourceMotion<'a> {
     pub body: &'a Body,
     pub times: Vec<f32>,
     pub frames: Vec<Frame>,
 }
 
+/// One frame of the source.
 pub(super) struct Frame {
-    /// By the body's bones.
-    pub turns: Vec<Quat>,
-    /// By the body's bones, in its model's units.
-    places: Vec<Vec3>,
-    /// How far the middle of the thighs has gone over the ground.
+    /// Each bone's rotation from the T-pose, in character space.
+    pub rotations: Vec<Quat>,
+    /// Each bone's position in character space, in the source model's units.
+    positions: Vec<Vec3>,
+    /// How far the middle of the thighs has gone over the ground, in leg lengths.
     pub travel: Vec3,
-    /// Of the lowest point of the soles or the bulk, above the ground.
+    /// The height of the lowest point of the soles or the hull above the ground, in leg lengths.
     pub clearance: f32,
-    /// The same for the trunk and head alone.
+    /// The height of the lowest point of the trunk and head above the ground, in leg lengths.
     pub seat: f32,
-    /// 1 where the trunk rests on the floor, and 0 where the legs carry it.
+    /// It is 1 where the trunk rests on the floor, and 0 where the legs carry it.
     pub seated: f32,
-    /// The move and turn of a joint above the hips that carries the travel.
+    /// The translation in leg lengths and the yaw of a joint above the hips that holds the root motion.
     pub root: Option<(Vec3, Quat)>,
 }
 
-impl<'a> Capture<'a> {
-    pub fn of(take: &RawClip, model: &Model, body: &'a Body, yaw: f32) -> Self {
-        let (clip, skeleton) = (model.clip(take), &model.skeleton);
+impl<'a> SourceMotion<'a> {
+    /// Samples a clip, turned by `yaw` radians about +Y.
+    pub fn of(raw: &RawClip, model: &Model, body: &'a Body, yaw: f32) -> Self {
+        let clip = model.clip(raw);
+        let skeleton = &model.skeleton;
         let mut times = frame_times(&clip).unwrap_or(vec![0.0]);
         // The lead-in stays one, so that the result can be trimmed as its source can.
-        if take.lead_in() > 0.0 {
-            times.retain(|time| *time > take.lead_in() + 1e-4);
-            times.insert(0, take.lead_in());
+        if raw.lead_in() > 0.0 {
+            times.retain(|time| *time > raw.lead_in() + 1e-4);
+            times.insert(0, raw.lead_in());
         }
-        let root = find_root(model, take).filter(|root| !is_hips(model, *root));
-        let into = Quat::from_rotation_y(yaw) * body.facing.inverse();
-        let reader = Reader { body, rest: skeleton.rest_matrices(), into, root, limbs: limbs(body) };
-        let (mut mixer, mut pose) = (Mixer::default(), skeleton.rest_pose().clone());
+        let root = find_root(model, raw).filter(|root| !is_hips(model, *root));
+        let to_character = Quat::from_rotation_y(yaw) * body.facing.inverse();
+        let reader = FrameReader { body, rest: skeleton.rest_matrices(), into: to_character, root, limbs: limbs(body) };
+        let mut mixer = Mixer::default();
+        let mut pose = skeleton.rest_pose().clone();
         let frame = |time: &f32| {
             mixer.blend(&mut pose, &[Sample::new(&clip, f64::from(*time), 1.0)], 1.0, None);
             let matrices = skeleton.matrices(&pose, Affine3A::IDENTITY);
             reader.frame(&matrices)
         };
-        let mut capture = Self { body, frames: times.iter().map(frame).collect(), times };
-        capture.measure(into, model.findings.is_capture);
-        capture
+        let mut source = Self { body, frames: times.iter().map(frame).collect(), times };
+        source.measure(to_character, model.findings.is_capture);
+        source
     }
 
+    /// Fills in each frame's travel and its heights above the floor.
     fn measure(&mut self, into: Quat, is_capture: bool) {
         let body = self.body;
         let thighs = body.sides(BodyPart::UpperLeg);
-        let middle = |frame: &Frame| thighs.iter().flatten().map(|&bone| frame.places[bone]).sum::<Vec3>() / 2.0;
+        let middle = |frame: &Frame| thighs.iter().flatten().map(|&bone| frame.positions[bone]).sum::<Vec3>() / 2.0;
         // Motion capture starts wherever its performer stood.
         let origin = if is_capture { middle(&self.frames[0]) } else { into * body.middle(BodyPart::UpperLeg) };
-        let lowest = |frame: &Frame| middle(frame).with_y(body.soles.lowest(&frame.places, &frame.turns));
+        let lowest = |frame: &Frame| middle(frame).with_y(body.soles.lowest(&frame.positions, &frame.rotations));
         let soles: Vec<Vec3> = self.frames.iter().map(lowest).collect();
         let floor = if is_capture { Floor::fit(&soles, body.leg) } else { Floor::level(body.soles.ground) };
         let standing = body.standing_seat().max(1e-3);
         for (frame, sole) in self.frames.iter_mut().zip(soles) {
             let ground = floor.height_at(sole);
-            // Flesh may sink where it was animated for another mesh, or has only a guessed size.
-            let height = sole.y.min(body.bulk.lowest(&frame.places, &frame.turns).max(ground));
+            // The hull may sink where the clip was animated for another mesh, or where its size is only a guess.
+            let height = sole.y.min(body.hull.lowest(&frame.positions, &frame.rotations).max(ground));
             let clearance = (height - ground) / body.leg;
-            frame.clearance = if is_capture { settled(clearance) } else { clearance };
-            frame.seat = ((body.bulk.seat(&frame.places, &frame.turns) - ground) / body.leg).max(0.0);
+            frame.clearance = if is_capture { snapped_to_floor(clearance) } else { clearance };
+            frame.seat = ((body.hull.seat(&frame.positions, &frame.rotations) - ground) / body.leg).max(0.0);
             frame.seated = 1.0 - Ease::Smooth.apply(frame.seat / (SEATED * standing) - 1.0);
             frame.travel = (middle(frame) - origin).with_y(0.0) / body.leg;
         }
     }
 }
 
-fn settled(clearance: f32) -> f32 {
+/// Removes capture noise from a clearance near the floor.
+fn snapped_to_floor(clearance: f32) -> f32 {
     let free = Ease::Smooth.apply((clearance - FLOOR_NOISE) / (2.0 * FLOOR_NOISE));
     clearance * free
 }
@@ -92,45 +99,48 @@ fn limbs(body: &Body) -> Vec<(usize, usize, Vec3)> {
     body.limb_bones().filter_map(|bone| Some((bone, body.next(bone)?, aim(body.bones[bone].role)?))).collect()
 }
 
-struct Reader<'a> {
+/// Turns the source's model-space matrices into a [`Frame`].
+struct FrameReader<'a> {
     body: &'a Body,
     rest: &'a [Affine3A],
-    /// From model space to character space.
+    /// The rotation from model space to character space.
     into: Quat,
     root: Option<usize>,
     limbs: Vec<(usize, usize, Vec3)>,
 }
 
-impl Reader<'_> {
+impl FrameReader<'_> {
     fn frame(&self, matrices: &[Affine3A]) -> Frame {
         let Self { body, rest, into, .. } = *self;
         let change = |joint: usize| rotation_in(matrices[joint].matrix3 * rest[joint].matrix3.inverse());
-        let place = |joint: usize| into * Vec3::from(matrices[joint].translation);
-        let places: Vec<Vec3> = body.bones.iter().map(|bone| place(bone.joint)).collect();
-        let mut turns: Vec<Quat> =
+        let position = |joint: usize| into * Vec3::from(matrices[joint].translation);
+        let positions: Vec<Vec3> = body.bones.iter().map(|bone| position(bone.joint)).collect();
+        let mut rotations: Vec<Quat> =
             body.bones.iter().map(|bone| into * change(bone.joint) * bone.to_tpose.inverse()).collect();
         // Helper joints and animated lengths can bend a limb in ways that its own rotation does not show.
         for &(bone, next, aim) in &self.limbs {
-            let along = (places[next] - places[bone]).normalize_or(turns[bone] * aim);
-            turns[bone] = (Quat::from_rotation_arc((turns[bone] * aim).normalize(), along) * turns[bone]).normalize();
+            let along = (positions[next] - positions[bone]).normalize_or(rotations[bone] * aim);
+            rotations[bone] =
+                (Quat::from_rotation_arc((rotations[bone] * aim).normalize(), along) * rotations[bone]).normalize();
         }
         let root = self.root.map(|joint| {
-            let moved = place(joint) - into * Vec3::from(rest[joint].translation);
-            let turn = into * change(joint) * into.inverse();
-            (moved / body.leg, Quat::from_rotation_y(2.0 * turn.y.atan2(turn.w)))
+            let moved = position(joint) - into * Vec3::from(rest[joint].translation);
+            let rotation = into * change(joint) * into.inverse();
+            (moved / body.leg, Quat::from_rotation_y(2.0 * rotation.y.atan2(rotation.w)))
         });
-        Frame { turns, places, travel: Vec3::ZERO, clearance: 0.0, seat: 0.0, seated: 0.0, root }
+        Frame { rotations, positions, travel: Vec3::ZERO, clearance: 0.0, seat: 0.0, seated: 0.0, root }
     }
 }
 
-/// Leg lengths. Soles further than this above the floor are in the air, or on something.
+/// Soles more than this many leg lengths above the floor are in the air, or on something.
 const BAND: f32 = 0.1;
 /// The steepest that a floor tilts by accident, as rise over run.
 const STEEPEST: f32 = 0.03;
-/// Leg lengths. A take that covers less ground than this shows little of a tilt.
+/// A clip that covers fewer leg lengths than this shows little of a tilt.
 const SPREAD: f32 = 0.3;
 
-/// A plane, in model units.
+/// The plane under a clip, in model units. A capture volume's floor is rarely level, and half a degree is 7 cm across 8
+/// m.
 struct Floor {
     /// Its height at the origin.
     height: f32,
@@ -152,7 +162,8 @@ impl Floor {
                 soles.iter().copied().filter(|sole| (sole.y - floor.height_at(*sole)).abs() < band * leg).collect();
             let count = low.len() as f32;
             let middle = low.iter().sum::<Vec3>() / count;
-            let (mut spread, mut rise) = (Mat2::IDENTITY * (SPREAD * leg).powi(2) * count, Vec2::ZERO);
+            let mut spread = Mat2::IDENTITY * (SPREAD * leg).powi(2) * count;
+            let mut rise = Vec2::ZERO;
             for offset in low.iter().map(|sole| *sole - middle) {
                 spread += Mat2::from_cols(offset.xz() * offset.x, offset.xz() * offset.z);
                 rise += offset.xz() * offset.y;
