@@ -64,7 +64,7 @@ impl Axis {
     }
 
     /// The turn that makes this axis +Y. With Z up, what faced -Y comes to face +Z, as from Blender to glTF.
-    pub fn to_y(self) -> Quat {
+    pub(super) fn to_y(self) -> Quat {
         match self {
             Self::NegY => Quat::from_rotation_x(PI),
             axis => Quat::from_rotation_arc(axis.vector(), Vec3::Y),

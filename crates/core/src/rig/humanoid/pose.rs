@@ -77,7 +77,7 @@ impl Posture<'_> {
     }
 
     /// Whether the thighs point away from the trunk, as in standing, walking or lying flat.
-    pub fn is_extended(&self) -> bool {
+    pub(in crate::rig) fn is_extended(&self) -> bool {
         self.trunk().dot((self.middle(BodyPart::LowerLeg) - self.middle(BodyPart::UpperLeg)).normalize_or_zero())
             < EXTENDED
     }
