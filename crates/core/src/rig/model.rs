@@ -195,9 +195,7 @@ impl Model {
     pub fn clip(&self, raw: &RawClip) -> Arc<Clip> {
         raw.clip(&self.skeleton, self.bounds.size().length()).clone()
     }
-}
 
-impl Model {
     /// Prepares a clip to be played in one variant. The result is cached in the raw clip. Fails if it can't be
     /// mirrored.
     pub fn prepare(&self, raw: &RawClip, variant: Variant) -> Result<Arc<Prepared>> {
@@ -226,9 +224,7 @@ impl Model {
     pub fn conformed(self, corrections: &Corrections) -> Result<Self> {
         conform(self, corrections)
     }
-}
 
-impl Model {
     fn authored_for(&self, rigging: Rigging) -> Option<&Authored> {
         if rigging == Rigging::Authored { self.authored.as_deref() } else { None }
     }
@@ -274,8 +270,7 @@ impl Model {
         let Some(authored) = &self.authored else { return raw };
         authored.conform_clip(&self.skeleton, raw)
     }
-}
-impl Model {
+
     /// Returns, for each joint, whether any vertex has a weight for it.
     pub(super) fn weighted_joints(&self) -> Vec<bool> {
         let mut is_weighted = vec![false; self.skeleton.joints().len()];
