@@ -1,51 +1,54 @@
-//! A humanoid as retargeting sees it: its bones, each with the turn from rest to the shared T-pose.
+//! A humanoid as retargeting sees it: its bones, each with the rotation from rest to the shared T-pose.
 
-use super::bulk::Bulk;
+use super::hull::Hull;
 use super::soles::Soles;
 use super::tpose;
 use crate::error::{Result, bail};
-use crate::rig::{Humanoid, Model, Posture};
+use crate::rig::{BodyPart, Model, Posture, Role, Side};
 use glam::{Affine3A, Quat, Vec3};
 use std::sync::OnceLock;
 
+/// Holds a model's [`Body`], or why it has none, once that has been asked for.
 #[derive(Debug, Default)]
 pub struct BodyCache(OnceLock<Result<Body>>);
 
+/// A humanoid's bones, soles and hull, measured against the shared T-pose.
 #[derive(Debug)]
 pub struct Body {
-    /// Parents first; the hips are the first of all.
+    /// One bone for each role, parents first. The hips are the first of all.
     pub(super) bones: Vec<Bone>,
-    /// From character space to model space, as clips play.
+    /// The rotation from character space to model space, as clips play.
     pub(super) facing: Quat,
     /// Thigh plus shin, in model units.
     pub(super) leg: f32,
     pub(super) soles: Soles,
-    pub(super) bulk: Bulk,
-    pub(super) anatomy: OnceLock<super::Anatomy>,
+    pub(super) hull: Hull,
+    anatomy: OnceLock<super::Anatomy>,
 }
 
+/// The joint of one role.
 #[derive(Debug)]
 pub(super) struct Bone {
-    pub role: &'static str,
+    pub role: Role,
     pub joint: usize,
-    /// The nearest role toward the hips. Its joint need not be an ancestor.
+    /// The index of the nearest bone toward the hips. Its joint need not be an ancestor.
     pub parent: Option<usize>,
-    /// At rest, in model space.
-    pub place: Vec3,
+    /// The joint's position at rest, in model space.
+    pub position: Vec3,
     /// Takes a direction on this bone from model space at rest to character space in the T-pose.
     pub to_tpose: Quat,
 }
 
-impl Model {
-    /// Fails with what keeps the model from being a humanoid.
-    pub fn body(&self) -> Result<&Body> {
-        self.body.0.get_or_init(|| Body::of(self)).as_ref().map_err(Clone::clone)
+impl BodyCache {
+    /// Returns the model's body, which is measured on the first call. See [`Model::body`].
+    pub(in crate::rig) fn get(&self, model: &Model) -> Result<&Body> {
+        self.0.get_or_init(|| Body::of(model)).as_ref().map_err(Clone::clone)
     }
 }
 
 impl Body {
     fn of(model: &Model) -> Result<Self> {
-        let missing: Vec<&str> = model.humanoid.missing().collect();
+        let missing: Vec<&str> = model.humanoid.missing().map(Role::name).collect();
         if !missing.is_empty() {
             bail!("no joint was found for {}", missing.join(", "));
         }
@@ -54,55 +57,74 @@ impl Body {
             bail!("it does not stand on two legs at rest");
         }
         let mut body = Self::standing(model);
-        body.bulk = Bulk::find(&body, model);
+        body.hull = Hull::find(&body, model);
         Ok(body)
     }
 
-    /// With its bones and soles, at rest.
+    /// Measures the bones and the soles at rest, but not the hull.
     fn standing(model: &Model) -> Self {
         let mut body = Self::in_pose(model, model.skeleton.rest_matrices(), model.humanoid.facing().inverse());
         body.soles = Soles::find(&body, model);
         body
     }
 
-    /// With its bones alone. `standing` turns the pose as a whole into character space.
+    /// Measures the bones alone. `standing` rotates the pose as a whole into character space.
     fn in_pose(model: &Model, matrices: &[Affine3A], standing: Quat) -> Self {
         let mut body = Self {
             bones: bones(model, matrices),
             facing: standing.inverse(),
             leg: Posture { humanoid: &model.humanoid, matrices }.leg_length(),
             soles: Soles::default(),
-            bulk: Bulk::default(),
+            hull: Hull::default(),
             anatomy: OnceLock::new(),
         };
         tpose::align(&mut body, &tpose::Rig { model, matrices }, standing);
         body
     }
 
-    pub(super) fn find(&self, role: &str) -> Option<usize> {
+    /// Returns the bones with the boxes around their vertices, which are measured on the first call.
+    pub(in crate::rig) fn anatomy(&self, model: &Model) -> &super::Anatomy {
+        self.anatomy.get_or_init(|| super::Anatomy::measure(model, self))
+    }
+    pub(super) fn find(&self, role: Role) -> Option<usize> {
         self.bones.iter().position(|bone| bone.role == role)
     }
 
-    pub(super) fn sides(&self, role: &str) -> [Option<usize>; 2] {
-        ["left", "right"].map(|side| self.find(&format!("{side}_{role}")))
+    /// Returns the index of a joint's bone, if the joint has a role.
+    pub(super) fn bone_at(&self, joint: usize) -> Option<usize> {
+        self.bones.iter().position(|bone| bone.joint == joint)
+    }
+    /// Returns the indices of a body part's left and right bones.
+    pub(super) fn sides(&self, part: BodyPart) -> [Option<usize>; 2] {
+        Side::BOTH.map(|side| self.find(part.on(side)))
+    }
+    /// Yields the upper and lower bones of the arms and legs.
+    pub(super) fn limb_bones(&self) -> impl Iterator<Item = usize> {
+        [BodyPart::UpperArm, BodyPart::LowerArm, BodyPart::UpperLeg, BodyPart::LowerLeg]
+            .into_iter()
+            .flat_map(|part| self.sides(part))
+            .flatten()
     }
 
-    /// Between the left and the right one, at rest.
-    pub(super) fn middle(&self, role: &str) -> Vec3 {
-        self.sides(role).into_iter().flatten().map(|bone| self.bones[bone].place).sum::<Vec3>() / 2.0
+    /// Returns the point between a body part's left and right joints, at rest.
+    pub(super) fn middle(&self, part: BodyPart) -> Vec3 {
+        self.sides(part).into_iter().flatten().map(|bone| self.bones[bone].position).sum::<Vec3>() / 2.0
     }
 
     /// The bone at the far end of a limb's or a finger's bone.
     pub(super) fn next(&self, bone: usize) -> Option<usize> {
         let mut children = (0..self.bones.len()).filter(|&other| self.bones[other].parent == Some(bone));
-        children.next().filter(|_| children.next().is_none())
+        match (children.next(), children.next()) {
+            (Some(only), None) => Some(only),
+            _ => None,
+        }
     }
 
-    /// Leg lengths from the soles up to the lowest point of the trunk, at rest.
+    /// Returns the height from the soles up to the lowest point of the trunk at rest, in leg lengths.
     pub(super) fn standing_seat(&self) -> f32 {
-        let places: Vec<Vec3> = self.bones.iter().map(|bone| self.bones[0].to_tpose * bone.place).collect();
-        let turns = vec![Quat::IDENTITY; places.len()];
-        (self.bulk.seat(&places, &turns) - self.soles.lowest(&places, &turns)) / self.leg
+        let positions: Vec<Vec3> = self.bones.iter().map(|bone| self.bones[0].to_tpose * bone.position).collect();
+        let rotations = vec![Quat::IDENTITY; positions.len()];
+        (self.hull.seat(&positions, &rotations) - self.soles.lowest(&positions, &rotations)) / self.leg
     }
 }
 
@@ -111,23 +133,22 @@ pub fn sole_level(model: &Model) -> f32 {
     Body::standing(model).soles.ground
 }
 
-/// By joint, for those with a role: the turn in model space that takes it from a pose to the T-pose, facing +Z.
-/// `standing` is that turn for the trunk.
-pub fn tpose_turns(model: &Model, matrices: &[Affine3A], standing: Quat) -> Vec<Option<Quat>> {
-    let mut turns = vec![None; matrices.len()];
+/// Returns, for each joint with a role, the rotation in model space that takes it from a pose to the T-pose, facing +Z.
+/// `standing` is that rotation for the trunk.
+pub fn tpose_rotations(model: &Model, matrices: &[Affine3A], standing: Quat) -> Vec<Option<Quat>> {
+    let mut rotations = vec![None; matrices.len()];
     for bone in Body::in_pose(model, matrices, standing).bones {
-        turns[bone.joint] = Some(bone.to_tpose);
+        rotations[bone.joint] = Some(bone.to_tpose);
     }
-    turns
+    rotations
 }
 
 fn bones(model: &Model, matrices: &[Affine3A]) -> Vec<Bone> {
     let mut bones: Vec<Bone> = Vec::new();
-    for (role, joint) in Humanoid::all_roles().filter_map(|role| Some((role, model.humanoid.joint(role)?))) {
-        let mut above = std::iter::successors(Humanoid::parent_role(role), |role| Humanoid::parent_role(role));
-        let parent = above.find_map(|role| bones.iter().position(|bone| bone.role == role));
-        let place = matrices[joint].translation.into();
-        bones.push(Bone { role, joint, parent, place, to_tpose: Quat::IDENTITY });
+    for (role, joint) in model.humanoid.roles_from_hips() {
+        let parent = role.ancestors().find_map(|role| bones.iter().position(|bone| bone.role == role));
+        let position = matrices[joint].translation.into();
+        bones.push(Bone { role, joint, parent, position, to_tpose: Quat::IDENTITY });
     }
     bones
 }
