@@ -4,7 +4,6 @@
 
 #![warn(missing_docs)]
 
-mod model;
 mod shapes;
 mod terrain;
 #[cfg(test)]
@@ -124,7 +123,7 @@ impl Ground {
 
     /// Returns the pieces as one model to draw, or None if there are none.
     pub fn model(&self) -> Option<&Arc<Model>> {
-        (!self.pieces.is_empty()).then(|| self.model.get_or_init(|| Arc::new(model::model_of(&self.pieces))))
+        (!self.pieces.is_empty()).then(|| self.model.get_or_init(|| Arc::new(shapes::model_of(&self.pieces))))
     }
 
     /// Returns the y of the highest surface at an x and z, or 0 over a hole.

@@ -1,9 +1,13 @@
-//! The triangles of each kind of piece, about its own origin. Those with a direction rise toward +Z.
+//! The geometry of the ground's pieces: the triangles of each kind of piece, and the model that draws them all.
+//!
+//! A shape is in its own space, in metres. Ramps and stairs rise toward +Z.
 
-use crate::rig::Model;
-use glam::{Vec2, Vec3};
+use super::Piece;
+use crate::math::Transform;
+use crate::rig::{Image, Joint, Material, Mesh, Model, Part, Skeleton, Surface, Texture, Wrap};
+use glam::{Affine2, Vec2, Vec3, Vec3Swizzles, Vec4};
 
-/// Anticlockwise from outside.
+/// The triangle mesh of a piece that has not been placed yet.
 #[derive(Debug, Default)]
 pub struct Shape {
     /// Positions in the shape's own space, in metres.
@@ -13,24 +17,25 @@ pub struct Shape {
 }
 
 impl Shape {
-    /// It stands on the origin.
+    /// Makes a box whose base is centred on the origin.
     pub fn block(size: Vec3) -> Self {
         Self::default().with_prism(size.x, [-size.z / 2.0, size.z / 2.0], [size.y; 2])
     }
 
-    /// Its foot is at the origin.
+    /// Makes a ramp whose low edge is centred on the origin.
     pub fn ramp(size: Vec3) -> Self {
         Self::default().with_prism(size.x, [0.0, size.z], [0.0, size.y])
     }
 
-    /// `step` is the size of one. The first riser is at the origin.
+    /// Makes `count` stairs, each of the size `step`. The first riser is centred on the origin.
     pub fn stairs(step: Vec3, count: usize) -> Self {
         (0..count).map(|index| index as f32).fold(Self::default(), |shape, index| {
             shape.with_prism(step.x, [index * step.z, (index + 1.0) * step.z], [(index + 1.0) * step.y; 2])
         })
     }
 
-    /// Centred on the origin. `heights` has rows of `columns` each, from -Z to +Z, and at least two of both.
+    /// Makes a height field centred on the origin. `heights` holds rows of `columns` each, from -Z to +Z, and there
+    /// must be at least two rows and two columns.
     pub fn field(size: Vec2, columns: usize, heights: &[f32]) -> Self {
         let rows = heights.len() / columns;
         let vertex = |(index, height): (usize, &f32)| {
@@ -45,9 +50,10 @@ impl Shape {
         }
     }
 
-    /// At rest.
+    /// Takes the triangles of a model in its rest pose, in model units.
     pub fn of_model(model: &Model) -> Self {
-        let (mut shape, skeleton) = (Self::default(), &model.skeleton);
+        let mut shape = Self::default();
+        let skeleton = &model.skeleton;
         for part in &model.parts {
             for surface in &model.meshes[part.mesh].surfaces {
                 let first = shape.vertices.len() as u32;
@@ -65,11 +71,11 @@ impl Shape {
         shape
     }
 
-    /// The x and z of one of a field's heights.
+    /// Returns the x and z of the height at `index` in a height field.
     pub fn field_point(size: Vec2, [columns, rows]: [usize; 2], index: usize) -> Vec2 {
-        let share =
+        let fraction =
             Vec2::new((index % columns) as f32 / (columns - 1) as f32, (index / columns) as f32 / (rows - 1) as f32);
-        (share - 0.5) * size
+        (fraction - 0.5) * size
     }
 
     /// Adds a solid from y = 0 up, between two values of z, with a height at each.
@@ -77,7 +83,7 @@ impl Shape {
         const FACES: [[u32; 4]; 6] =
             [[0, 4, 6, 2], [1, 3, 7, 5], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]];
         let first = self.vertices.len() as u32;
-        // A corner's bits say right, top and far.
+        // A corner's three bits, lowest first, say whether it is on the +X side, at the top and at the far end.
         let corner = |bits: usize| {
             Vec3::new(width * ((bits & 1) as f32 - 0.5), top[bits >> 2] * (bits >> 1 & 1) as f32, z[bits >> 2])
         };
@@ -85,5 +91,44 @@ impl Shape {
         let halves = FACES.into_iter().flat_map(|[a, b, c, d]| [[a, b, c], [a, c, d]]);
         self.triangles.extend(halves.map(|triangle| triangle.map(|corner| first + corner)));
         self
+    }
+}
+
+/// Joins the pieces into one model, so that they are drawn like any other.
+pub(super) fn model_of(pieces: &[Piece]) -> Model {
+    let mut surface = Surface::default();
+    for Piece { mesh, color, .. } in pieces {
+        let first = surface.positions.len() as u32;
+        surface.indices.extend(mesh.indices().iter().flatten().map(|index| first + index));
+        surface.positions.extend(mesh.vertices());
+        surface.colors.resize(surface.positions.len(), *color);
+    }
+    // The offset keeps upright faces, which tend to stand on round numbers, off the edges of the squares.
+    surface.uvs[0] = surface.positions.iter().map(|position| position.xz() + 0.013).collect();
+    let joint = Joint { name: "ground".into(), parent: None, rest: Transform::IDENTITY };
+    let mut model = Model::new(Skeleton::new(vec![joint], Vec::new()), Vec::new());
+    model.parts.push(Part { mesh: 0, joint: 0, skin: None, first_morph: 0 });
+    model.meshes.push(Mesh { surfaces: vec![surface], ..Mesh::default() });
+    model.images.push(checkerboard());
+    let color_texture =
+        Some(Texture { image: 0, uv_set: 0, uv_transform: Affine2::IDENTITY, wrap: [Wrap::Repeat; 2], nearest: true });
+    model.materials.push(Material {
+        color: Vec4::ONE,
+        color_texture,
+        roughness: 0.9,
+        double_sided: true,
+        ..Material::default()
+    });
+    model.measured()
+}
+
+/// Makes a texture of two squares each way, against which a sliding foot shows.
+fn checkerboard() -> Image {
+    const SIDE: u32 = 32;
+    let shade = |index: u32| if (index % SIDE < SIDE / 2) == (index / SIDE < SIDE / 2) { 255 } else { 236 };
+    Image {
+        width: SIDE,
+        height: SIDE,
+        pixels: (0..SIDE * SIDE).map(shade).flat_map(|grey| [grey, grey, grey, 255]).collect(),
     }
 }

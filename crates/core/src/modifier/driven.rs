@@ -1,4 +1,5 @@
-//! Driven keys: a joint's bend, or any value, sets another channel through a curve.
+//! Channels that are set from other channels: driven keys, as for corrective morphs, and a model's own node
+//! constraints. Neither keeps any state.
 
 use super::{Context, Modifier};
 use crate::expr::Formula;
@@ -6,28 +7,38 @@ use crate::math::{Ease, twist_about};
 use crate::rig::{Drive, Pose};
 use glam::Vec3;
 
+/// A driven key: a joint's angle, or any value, adds to other channels through a curve.
 #[derive(Debug)]
 pub struct Driven {
+    /// What it reads.
     pub driver: Driver,
-    /// What the driver reads, rising, and what the drives then add. At least one.
+    /// The curve, as pairs of a reading and the amount that the drives then add. There is at least one, and the
+    /// readings rise.
     pub keys: Vec<(f32, f32)>,
+    /// Whether the curve eases in and out of each key. Otherwise it is linear.
     pub smooth: bool,
+    /// The channels that it adds to.
     pub drives: Vec<Drive>,
 }
 
-/// Angles are degrees from rest, and vectors are of unit length in the joint's own space.
+/// The input of a driven key. Angles are degrees from the rest pose.
 #[derive(Debug)]
 pub enum Driver {
-    /// How far `bone` has swung, in any direction. A twist about it does not count.
+    /// How far a bone has swung, in any direction. A twist about the bone does not count.
     Bend {
+        /// The joint at the bone's start.
         joint: usize,
+        /// The bone's unit direction in the joint's space.
         bone: Vec3,
     },
-    /// Signed, about one axis.
+    /// The signed angle of a joint about one axis.
     Turn {
+        /// The joint that is measured.
         joint: usize,
+        /// A unit vector in the joint's space.
         axis: Vec3,
     },
+    /// The value of a formula.
     Value(Formula),
 }
 
@@ -44,17 +55,34 @@ impl Modifier for Driven {
             Driver::Turn { joint, axis } => twist_about(from_rest(joint), axis).to_degrees(),
             Driver::Value(ref value) => value.number(cx.scope) as f32,
         };
-        let amount = self.at(reading) * cx.weight;
-        self.drives.iter().for_each(|drive| drive.apply(pose, amount));
+        let amount = self.evaluate(reading) * cx.weight;
+        for drive in &self.drives {
+            drive.apply(pose, amount);
+        }
     }
 }
 
 impl Driven {
-    /// Holds the first and last keys beyond them.
-    fn at(&self, reading: f32) -> f32 {
+    /// Samples the curve. Beyond the first and last keys it holds their values.
+    fn evaluate(&self, reading: f32) -> f32 {
         let next = self.keys.partition_point(|(at, _)| *at <= reading);
-        let ((from, low), (to, high)) = (self.keys[next.saturating_sub(1)], self.keys[next.min(self.keys.len() - 1)]);
-        let share = if to > from { (reading - from) / (to - from) } else { 0.0 };
-        low + (high - low) * if self.smooth { Ease::Smooth.apply(share) } else { share }
+        let (from, low) = self.keys[next.saturating_sub(1)];
+        let (to, high) = self.keys[next.min(self.keys.len() - 1)];
+        let fraction = if to > from { (reading - from) / (to - from) } else { 0.0 };
+        low + (high - low) * if self.smooth { Ease::Smooth.apply(fraction) } else { fraction }
+    }
+}
+
+/// Runs the node constraints that a model brings, such as a VRM's roll, aim and rotation constraints.
+#[derive(Debug)]
+pub struct ModelConstraints;
+
+impl Modifier for ModelConstraints {
+    type State = ();
+
+    fn apply(&self, (): &mut (), pose: &mut Pose, cx: &mut Context) {
+        if cx.weight > 0.0 {
+            cx.model.avatar.constrain(&cx.model.skeleton, pose);
+        }
     }
 }

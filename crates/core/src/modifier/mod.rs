@@ -1,28 +1,28 @@
-//! Modifiers change the blended pose, in the order declared. Each starts from this tick's pose, so nothing sticks.
+//! Modifiers change the blended pose, in the order declared: IK, foot locking, spring bones, oscillators and the face.
+//!
+//! Each starts from this tick's pose, so nothing that it wrote in the last tick sticks. A modifier's definition is
+//! shared and immutable, and all that it remembers is in its cloneable state.
 
-mod constraints;
+#![warn(missing_docs)]
+
 mod driven;
 pub mod face;
 mod feet;
 pub mod ik;
-mod lipsync;
-mod noise;
+mod oscillator;
 mod running;
 mod spring;
-mod swing;
+#[cfg(test)]
+mod tests;
 mod vertex;
-mod wave;
 
-pub use constraints::ModelConstraints;
-pub use driven::{Driven, Driver};
+pub use driven::{Driven, Driver, ModelConstraints};
+pub use face::LipSync;
 pub use feet::{Feet, FeetSettings};
-pub use lipsync::LipSync;
-pub use noise::Noise;
+pub use oscillator::{Link, Noise, Swing, Wave};
 pub use running::ModifierInstance;
 pub use spring::{Chain, Jiggle, Spring, SpringBone, VrmSprings};
-pub use swing::{Link, Swing};
 pub use vertex::{Displacement, Program, Uniform, VertexEffect};
-pub use wave::Wave;
 
 use crate::expr::Scope;
 use crate::ground::Ground;
@@ -32,50 +32,84 @@ use crate::speech::Voice;
 use glam::Vec3;
 use std::fmt::Debug;
 
-/// One kind of modifier, as declared.
+/// The definition of one kind of modifier, which other engines call a skeletal control or a rig constraint.
 pub trait Modifier: Debug + Send + Sync + 'static {
-    /// What it remembers from tick to tick. The history clones it on each.
+    /// What it remembers from tick to tick. The editor's history clones this on every tick.
     type State: Clone + Debug + Default + Send + Sync;
 
-    /// Runs at any weight, so that its state keeps time.
+    /// Changes the pose by `cx.weight`. It runs even at weight 0, so that its state keeps time.
     fn apply(&self, state: &mut Self::State, pose: &mut Pose, cx: &mut Context);
 
-    /// Runs once every modifier of the character has been applied.
+    /// Makes last changes to the pose, once every modifier of the character has been applied.
     fn finish(&self, _state: &Self::State, _pose: &mut Pose) {}
 
-    /// The state to go on with after a reload, given a modifier of the same name on the same rig.
+    /// Returns the state to go on with after a reload, given the old modifier of the same name on the same rig.
     fn migrate(&self, _old: &Self, state: &Self::State) -> Self::State {
         state.clone()
     }
 
-    /// Its gizmo, as lines in the world. One of no length is a point.
+    /// Adds its gizmo, as lines in world space. A line of no length is drawn as a point.
     fn draw(&self, _state: &Self::State, _lines: &mut Vec<[Vec3; 2]>) {}
 
-    /// How much memory its state holds in lists, for the history's budget.
+    /// Returns how much heap memory its state holds, for the history's budget.
     fn bytes(&self, _state: &Self::State) -> usize {
         0
     }
 }
 
-/// One modifier's surroundings during a tick.
+/// What a modifier can read during a tick.
 pub struct Context<'a> {
+    /// The character's model.
     pub model: &'a Model,
-    /// From model space to the world, with this tick's travel.
+    /// The transform from model space to the world, including this tick's movement.
     pub root: Transform,
-    /// The root's translation, with the precision that it loses far from the origin.
+    /// The root's translation in double precision, which stays exact far from the origin.
     pub position: glam::DVec3,
-    /// Seconds.
+    /// Seconds since the character was last posed.
     pub dt: f64,
+    /// The parameters and state that formulas read.
     pub scope: Scope<'a>,
-    /// From 0 to 1. The effect applies it.
+    /// The modifier's weight, from 0 to 1. Each modifier applies it itself.
     pub weight: f32,
-    /// Counts teleports. When it changes, the character has not moved there but been put there.
+    /// Changes whenever the character is teleported. See [`TeleportDetector`].
     pub teleport_count: u32,
-    /// Metres a second at which the clips' feet push the ground back.
+    /// Returns the metres a second at which the clips' planted feet push the ground back.
     pub clip_speed: &'a dyn Fn() -> f32,
+    /// The scene's ground, in world space.
     pub ground: &'a Ground,
-    /// From 0 to 1: how far a ragdoll that is getting up lays the body along the ground itself.
+    /// How far a ragdoll that is getting up has aligned the body to the ground already, from 0 to 1.
     pub laid: f32,
-    /// What the character is saying.
+    /// The line that the character is speaking, if any.
     pub voice: Option<&'a Voice>,
+}
+
+/// Tells a teleport from movement, so that a solver does not take the jump for a velocity.
+///
+/// A teleport is either declared, which changes the character's teleport count, or shows as a move that no body could
+/// make. Each solver gives its own limit for the second kind, since each measures in its own units.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct TeleportDetector {
+    last_count: u32,
+}
+
+impl TeleportDetector {
+    /// Returns whether a teleport has been declared since the last update.
+    #[inline]
+    pub fn update(&mut self, teleport_count: u32) -> bool {
+        std::mem::replace(&mut self.last_count, teleport_count) != teleport_count
+    }
+
+    /// Returns whether a teleport has been declared since the last update, or the character has `moved` further than
+    /// `max_distance`, or by NaN.
+    #[inline]
+    pub fn update_with_move(&mut self, teleport_count: u32, moved: f32, max_distance: f32) -> bool {
+        let is_in_reach = moved <= max_distance;
+        self.update(teleport_count) || !is_in_reach
+    }
+
+    /// Returns a velocity that was measured between two ticks, unless it reaches `max_speed` and so is a teleport.
+    #[inline]
+    pub fn real_velocity(measured: Vec3, max_speed: f32) -> Option<Vec3> {
+        (measured.length() < max_speed).then_some(measured)
+    }
 }

@@ -1,4 +1,5 @@
-//! A vertex effect: WGSL that moves what is drawn. It leaves the pose alone, and only works out each tick's uniforms.
+//! Vertex effects: WGSL that moves what is drawn. An effect leaves the pose alone, and only works out each tick's
+//! uniforms.
 
 use super::{Context, Modifier};
 use crate::expr::Formula;
@@ -21,35 +22,40 @@ pub struct Program {
 pub struct Uniform {
     /// The field of `uniforms` that the WGSL reads.
     pub name: String,
-    /// It is a `vec3f`, and not an `f32`.
+    /// Whether it is a `vec3f`. Otherwise it is an `f32`.
     pub is_vector: bool,
 }
 
+/// A modifier that evaluates a vertex shader's uniforms.
 #[derive(Debug)]
 pub struct VertexEffect {
+    /// The shader.
     pub program: Arc<Program>,
-    /// One for each number of each uniform, in the program's order.
+    /// A formula for each number of each uniform, in the program's order.
     pub uniforms: Vec<Formula>,
+    /// The farthest that it moves a vertex, in model units.
     pub reach: f32,
 }
 
-/// An effect at one moment.
+/// A vertex effect as of one tick or frame, ready to draw.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Displacement {
+    /// The shader.
     pub program: Arc<Program>,
+    /// The value of each number of each uniform, in the program's order.
     pub uniforms: Vec<f32>,
-    /// More than 0.
+    /// The modifier's weight, which is more than 0.
     pub weight: f32,
     /// The farthest that it moves a vertex, in model units.
     pub reach: f32,
-    /// The scene's seconds, which a frame fills in.
+    /// The scene's time in seconds. It is 0 until a frame fills it in.
     pub time: f32,
 }
 
 impl Displacement {
-    /// `share` of the way from `earlier` to this one.
-    pub fn since(&self, earlier: &Self, share: f32) -> Self {
-        let mix = |was: f32, now: f32| was + (now - was) * share;
+    /// Interpolates `fraction` of the way from `earlier` to this one. A change of program is not interpolated.
+    pub fn since(&self, earlier: &Self, fraction: f32) -> Self {
+        let mix = |was: f32, now: f32| was + (now - was) * fraction;
         if self.program != earlier.program {
             return self.clone();
         }

@@ -1,44 +1,106 @@
-//! One ragdoll's rigid bodies in the shared world.
+//! One ragdoll's rigid bodies in the shared world. Simulated parts are dynamic, and the rest are kinematic and follow
+//! the clips. The bodies are made anew whenever that set changes.
 
-use super::doll::{Mode, Ragdoll};
-use super::joints;
-use super::overlaps::Tag;
-use super::patch;
-use super::plan::{Part, has, members};
-use super::posing::Moving;
+use super::contact_filter::Tag;
+use super::def::{HIPS, Part, contains, members};
+use super::instance::Ragdoll;
 use super::world::as_ground;
+use super::{joints, patch};
 use crate::ground::Ground;
-use crate::math::Bounds;
-use glam::Vec3;
+use crate::math::{Bounds, Transform, rotation_vector};
+use crate::modifier::TeleportDetector;
+use glam::{Quat, Vec3};
 use rapier3d::prelude::*;
 
-/// Metres a second under which every part must stay for a fallen body to count as calm.
+/// An animated part that is faster than this many metres a second has been teleported. It also caps radians a second.
+const MAX_ANIMATED_SPEED: f32 = 100.0;
+/// A fallen body is calm while every part is slower than this, in metres a second.
 const CALM_SPEED: f32 = 0.5;
 /// Seconds of calm over which a body is damped more and more, so that it comes to rest and does not creep.
 const SETTLING_TIME: f32 = 0.8;
-/// The damping by then, a second. A part in free fall must still pass `CALM_SPEED` against it.
+/// The damping at the end of that time, per second. A part in free fall must still pass `CALM_SPEED` against it.
 const SETTLED_DAMPING: f32 = 10.0;
-/// Rapier's threshold for sleep, in metres a second, at the start of the calm and at its end.
-const DROWSY_SPEED: [f32; 2] = [0.03, 0.12];
-/// Metres a second under which a body that has settled counts as asleep. Rapier waits for every part of a whole pile.
+/// Rapier's sleep threshold at the start of the calm and at its end, in metres a second.
+const SLEEP_THRESHOLDS: [f32; 2] = [0.03, 0.12];
+/// A settled body that is slower than this many metres a second counts as asleep. Rapier would wait for a whole pile.
 const RESTING_SPEED: f32 = 0.08;
-/// Seconds under Rapier's threshold.
+/// Seconds that a body must stay under Rapier's threshold before it sleeps.
 const TIME_TO_SLEEP: f32 = 0.3;
-/// Metres ahead that a fast part looks for contacts, so that it passes through no thin ground.
-const LOOK_AHEAD: f32 = 0.5;
+/// Metres ahead that a fast part looks for contacts, so that it does not tunnel through thin ground.
+const CCD_PREDICTION: f32 = 0.5;
 
+/// The position and velocity of one part's rigid body, in world space.
+#[derive(Clone, Copy, Debug)]
+pub struct Moving {
+    /// The capsule's centre, in metres.
+    pub center: Vec3,
+    /// The rotation from part space to the world.
+    pub rotation: Quat,
+    /// The centre's velocity, in metres a second.
+    pub velocity: Vec3,
+    /// The axis that it spins about, times radians a second.
+    pub angular_velocity: Vec3,
+}
+
+impl Moving {
+    /// Returns the state that many seconds later, or earlier if they are negative, at constant velocity.
+    pub(super) fn extrapolated(&self, seconds: f32) -> Self {
+        let rotation = (Quat::from_scaled_axis(self.angular_velocity * seconds) * self.rotation).normalize();
+        Self { center: self.center + self.velocity * seconds, rotation, ..*self }
+    }
+
+    /// Maps a point from part space to the world.
+    pub(super) fn point(&self, local: Vec3) -> Vec3 {
+        self.center + self.rotation * local
+    }
+
+    pub(super) fn is_finite(&self) -> bool {
+        self.center.is_finite() && self.rotation.is_finite()
+    }
+
+    /// Sets the velocities from where the body was `dt` seconds ago, unless it has been teleported.
+    pub(super) fn measure_velocity(&mut self, before: &Self, dt: f32) {
+        if let Some(velocity) = TeleportDetector::real_velocity((self.center - before.center) / dt, MAX_ANIMATED_SPEED)
+        {
+            let turn = rotation_vector(self.rotation * before.rotation.inverse());
+            self.velocity = velocity;
+            self.angular_velocity = (turn / dt).clamp_length_max(MAX_ANIMATED_SPEED);
+        }
+    }
+
+    /// Returns the state moved along with its character's root, from one transform to another.
+    pub(super) fn teleported(&self, from: &Transform, to: &Transform) -> Self {
+        let turn = to.rotation * from.rotation.inverse();
+        Self {
+            center: to.translation + turn * (self.center - from.translation),
+            rotation: turn * self.rotation,
+            velocity: turn * self.velocity,
+            angular_velocity: turn * self.angular_velocity,
+        }
+    }
+
+    fn pose(&self) -> Pose {
+        Pose::from_parts(self.center, self.rotation)
+    }
+}
+
+/// The handles of one ragdoll's bodies and joints, with what it remembers between steps.
 #[derive(Clone)]
-pub struct Bodies {
+pub(super) struct Bodies {
+    /// The body and the capsule of each part.
     pub parts: Vec<(RigidBodyHandle, ColliderHandle)>,
-    /// By part.
+    /// The motor of each simulated part, with that part's index.
     muscles: Vec<(usize, ImpulseJointHandle)>,
+    /// The joint that pulls each held part, with that part's index.
     grips: Vec<(usize, ImpulseJointHandle)>,
-    /// The parts before the latest step.
+    /// The parts as they were before the latest step.
     pub before: Vec<Moving>,
-    /// From 0 to 1.
+    /// It rises from 0 to 1 over `SETTLING_TIME` while the body is calm.
     calm: f32,
-    /// The last crash's speed, and the seconds for which it hides softer ones.
-    pub crashed: (f32, f32),
+    /// The last crash's speed, in metres a second.
+    pub crash_speed: f32,
+    /// Seconds for which the last crash still hides softer ones.
+    pub crash_cooldown: f32,
     /// The collider for the host's terrain round this body, where there is any terrain.
     pub patch: Option<ColliderHandle>,
     /// The box in which the body can move before the terrain is sampled again.
@@ -46,38 +108,39 @@ pub struct Bodies {
 }
 
 impl Bodies {
-    /// From the doll as it was last shown. The world is `lead` seconds past that, by steps of `step`.
-    pub fn new(world: &mut PhysicsWorld, owner: usize, doll: &Ragdoll, lead: f32, step: f32) -> Self {
-        let (plan, is_reacting) = (&doll.def, matches!(doll.mode, Mode::Reacting(_)));
+    /// Makes bodies from the ragdoll as it was last shown. The world is `lead` seconds ahead of that.
+    pub fn new(world: &mut PhysicsWorld, owner: usize, ragdoll: &Ragdoll, lead: f32) -> Self {
+        let def = &ragdoll.def;
+        let is_reacting = ragdoll.is_reacting();
         let mut parts = Vec::new();
-        for (index, (part, place)) in plan.parts.iter().zip(&doll.shown).enumerate() {
-            let kind =
-                if has(doll.loose, index) { RigidBodyType::Dynamic } else { RigidBodyType::KinematicPositionBased };
+        for (index, (part, state)) in def.parts.iter().zip(&ragdoll.shown).enumerate() {
+            let is_simulated = contains(ragdoll.simulated, index);
+            let kind = if is_simulated { RigidBodyType::Dynamic } else { RigidBodyType::KinematicPositionBased };
             let body = RigidBodyBuilder::new(kind)
-                .pose(pose_of(&place.after(lead)))
-                .linvel(place.velocity)
-                .angvel(place.spin)
+                .pose(state.extrapolated(lead).pose())
+                .linvel(state.velocity)
+                .angvel(state.angular_velocity)
                 .gravity_scale(if is_reacting { 0.0 } else { 1.0 })
-                .soft_ccd_prediction(LOOK_AHEAD);
-            parts.push(world.insert(
-                body,
-                capsule(part).friction(plan.friction).user_data(Tag::Part { owner, is_reacting }.bits()),
-            ));
+                .soft_ccd_prediction(CCD_PREDICTION);
+            let collider = capsule(part).friction(def.friction).user_data(Tag::Part { owner, is_reacting }.bits());
+            parts.push(world.insert(body, collider));
         }
         let mut muscles = Vec::new();
-        for (part, parent) in members(doll.loose).filter_map(|part| Some((part, plan.parts[part].parent?))) {
-            let socket = joints::socket(&plan.parts[part], &doll.shown[parent], &doll.shown[part]);
+        for part in members(ragdoll.simulated) {
+            let Some(parent) = def.parts[part].parent else { continue };
+            let socket = joints::socket(&def.parts[part], &ragdoll.shown[parent], &ragdoll.shown[part]);
             world.insert_impulse_joint(parts[parent].0, parts[part].0, socket);
-            muscles.push((part, world.insert_impulse_joint(parts[parent].0, parts[part].0, muscle(doll, part))));
+            muscles.push((part, world.insert_impulse_joint(parts[parent].0, parts[part].0, muscle(ragdoll, part))));
         }
-        let before = doll.shown.iter().map(|place| place.after(lead - step)).collect();
+        let step = world.integration_parameters.dt;
         Self {
             parts,
             muscles,
             grips: Vec::new(),
-            before,
-            calm: f32::from(doll.is_asleep),
-            crashed: (0.0, 0.0),
+            before: ragdoll.shown.iter().map(|state| state.extrapolated(lead - step)).collect(),
+            calm: f32::from(ragdoll.is_asleep),
+            crash_speed: 0.0,
+            crash_cooldown: 0.0,
             patch: None,
             patch_bounds: Bounds::EMPTY,
         }
@@ -97,136 +160,149 @@ impl Bodies {
     }
 
     /// Samples the host's terrain again if the next step could take a part off its patch. Call `begin_step` first.
-    pub fn follow_terrain(&mut self, world: &mut PhysicsWorld, ground: &Ground, owner: usize, doll: &Ragdoll) {
-        if !matches!(doll.mode, Mode::Limp(_)) {
+    pub fn follow_terrain(&mut self, world: &mut PhysicsWorld, ground: &Ground, owner: usize, ragdoll: &Ragdoll) {
+        if !ragdoll.is_limp() {
             return;
         }
         let look_ahead = 2.0 * world.integration_parameters.dt;
-        let needed = Bounds::around(members(doll.loose).flat_map(|part| {
+        let needed = Bounds::around(members(ragdoll.simulated).flat_map(|part| {
             let body = &self.before[part];
-            let extent = doll.def.parts[part].length / 2.0 + body.velocity.length() * look_ahead;
+            let extent = ragdoll.def.parts[part].length / 2.0 + body.velocity.length() * look_ahead;
             [body.center - extent, body.center + extent]
         }));
         if !needed.size().is_finite() || self.patch_bounds.union(needed) == self.patch_bounds {
             return;
         }
-        let hip_height = doll.def.hip_height();
+        let hip_height = ragdoll.def.hip_height();
         let margin = patch::MARGIN * hip_height;
         self.patch_bounds = Bounds { min: needed.min - margin, max: needed.max + margin };
         self.remove_patch(world);
-        if let Some(collider) = patch::sample(ground, self.patch_bounds, self.before[0].center, hip_height) {
+        if let Some(collider) = patch::sample(ground, self.patch_bounds, self.before[HIPS].center, hip_height) {
             self.patch = Some(world.insert_collider(as_ground(collider, Tag::Patch { owner }), None));
         }
     }
 
-    /// Applies a tick's blows, muscles and grips. `anchor` is a fixed body at the origin.
-    pub fn drive(&mut self, world: &mut PhysicsWorld, anchor: RigidBodyHandle, doll: &mut Ragdoll, dt: f32) {
-        let kicks = doll.take_kicks();
-        for (part, kick) in kicks.iter().enumerate().filter(|(part, _)| has(doll.loose, *part)) {
+    /// Applies a tick's hits, muscles and grips, and damps a calm body. `anchor` is a fixed body at the origin.
+    pub fn drive(&mut self, world: &mut PhysicsWorld, anchor: RigidBodyHandle, ragdoll: &mut Ragdoll, dt: f32) {
+        self.crash_cooldown -= dt;
+        let kicks = ragdoll.take_kicks();
+        for (part, kick) in kicks.iter().enumerate().filter(|(part, _)| contains(ragdoll.simulated, *part)) {
             let body = &mut world.bodies[self.parts[part].0];
             body.set_linvel(body.linvel() + *kick, true);
         }
-        for (part, handle) in self.muscles.iter().filter(|_| doll.strength() > 0.0) {
-            world.impulse_joints.get_mut(*handle, true).into_iter().for_each(|joint| joint.data = muscle(doll, *part));
+        if ragdoll.strength() > 0.0 {
+            for (part, handle) in &self.muscles {
+                if let Some(joint) = world.impulse_joints.get_mut(*handle, true) {
+                    joint.data = muscle(ragdoll, *part);
+                }
+            }
         }
-        let is_pulled = self.hold(world, anchor, doll);
-        let is_calm = doll.is_fallen()
-            && doll.strength() == 0.0
+        let is_pulled = self.update_grips(world, anchor, ragdoll);
+        let is_calm = ragdoll.is_fallen()
+            && ragdoll.strength() == 0.0
             && !is_pulled
             && kicks.is_empty()
-            && self.now(world).all(|place| place.velocity.length() < CALM_SPEED);
+            && self.is_slower_than(world, CALM_SPEED);
         let calm = if is_calm { (self.calm + dt / SETTLING_TIME).min(1.0) } else { 0.0 };
-        if std::mem::replace(&mut self.calm, calm) != calm && !self.is_dormant(world) {
+        if calm != self.calm && !self.sleeps_in_rapier(world) {
             for (body, _) in &self.parts {
                 settle(&mut world.bodies[*body], calm);
             }
         }
+        self.calm = calm;
     }
 
-    /// Whether any grip has moved, come or gone.
-    fn hold(&mut self, world: &mut PhysicsWorld, anchor: RigidBodyHandle, doll: &Ragdoll) -> bool {
-        let holds: Vec<_> = doll.holds.iter().filter_map(|hold| Some((hold.part, hold.at?))).collect();
-        let mut has_changed = !holds.iter().map(|hold| hold.0).eq(self.grips.iter().map(|grip| grip.0));
-        let grip = |&(part, (point, velocity)): &(usize, (Vec3, Vec3))| {
-            joints::grip(&doll.def.parts[part], doll.def.mass(), point, velocity)
-        };
+    /// Brings the grips' joints up to date. Returns whether any grip has moved, come or gone.
+    fn update_grips(&mut self, world: &mut PhysicsWorld, anchor: RigidBodyHandle, ragdoll: &Ragdoll) -> bool {
+        let def = &ragdoll.def;
+        let wanted = ragdoll.holds.iter().filter_map(|hold| {
+            let (point, velocity) = hold.target?;
+            Some((hold.part, joints::grip(&def.parts[hold.part], def.mass(), point, velocity)))
+        });
+        let mut has_changed = !wanted.clone().map(|(part, _)| part).eq(self.grips.iter().map(|(part, _)| *part));
         if has_changed {
-            self.grips.drain(..).for_each(|(_, handle)| _ = world.remove_impulse_joint(handle));
-            for hold in &holds {
-                self.grips.push((hold.0, world.insert_impulse_joint(anchor, self.parts[hold.0].0, grip(hold))));
+            for (_, handle) in self.grips.drain(..) {
+                world.remove_impulse_joint(handle);
+            }
+            for (part, joint) in wanted.clone() {
+                self.grips.push((part, world.insert_impulse_joint(anchor, self.parts[part].0, joint)));
             }
         }
-        for (wanted, (_, handle)) in holds.iter().map(grip).zip(&self.grips) {
-            let aim = |joint: &GenericJoint| (joint.local_anchor1(), joint.motors.map(|motor| motor.target_vel));
-            if world.impulse_joints.get(*handle).is_some_and(|joint| aim(&joint.data) != aim(&wanted)) {
-                world.impulse_joints.get_mut(*handle, true).into_iter().for_each(|joint| joint.data = wanted);
+        let target = |joint: &GenericJoint| (joint.local_anchor1(), joint.motors.map(|motor| motor.target_vel));
+        for ((_, wanted), (_, handle)) in wanted.zip(&self.grips) {
+            // Borrowing a joint mutably wakes its bodies, so one that has not moved is only read.
+            if world.impulse_joints.get(*handle).is_some_and(|joint| target(&joint.data) != target(&wanted))
+                && let Some(joint) = world.impulse_joints.get_mut(*handle, true)
+            {
+                joint.data = wanted;
                 has_changed = true;
             }
         }
         has_changed
     }
 
-    /// Readies a step that ends `seconds` after the end of the tick, which is mostly before it.
-    pub fn begin_step(&mut self, world: &mut PhysicsWorld, doll: &Ragdoll, seconds: f32) {
-        self.before = self.now(world).collect();
-        for (part, place) in doll.animated.iter().enumerate().filter(|(part, _)| !has(doll.loose, *part)) {
-            if place.center.is_finite() && place.rotation.is_finite() {
-                world.bodies[self.parts[part].0].set_next_kinematic_position(pose_of(&place.after(seconds)));
+    /// Aims the kinematic parts for a step that ends `lead` seconds after the tick does, or before it if negative.
+    pub fn begin_step(&mut self, world: &mut PhysicsWorld, ragdoll: &Ragdoll, lead: f32) {
+        self.before = self.states(world).collect();
+        for (part, state) in ragdoll.animated.iter().enumerate() {
+            if !contains(ragdoll.simulated, part) && state.is_finite() {
+                world.bodies[self.parts[part].0].set_next_kinematic_position(state.extrapolated(lead).pose());
             }
         }
     }
 
-    fn now(&self, world: &PhysicsWorld) -> impl Iterator<Item = Moving> {
+    fn states(&self, world: &PhysicsWorld) -> impl Iterator<Item = Moving> {
         self.parts.iter().map(|(body, _)| &world.bodies[*body]).map(|body| Moving {
             center: body.position().translation,
             rotation: body.position().rotation,
             velocity: body.linvel(),
-            spin: body.angvel(),
+            angular_velocity: body.angvel(),
         })
     }
 
-    /// The parts, that share of a step ago.
-    pub fn places(&self, world: &PhysicsWorld, share: f32) -> Vec<Moving> {
+    /// Returns the parts as they were `fraction` of a step ago.
+    pub fn interpolated(&self, world: &PhysicsWorld, fraction: f32) -> Vec<Moving> {
         let between = |(now, before): (Moving, &Moving)| Moving {
-            center: now.center.lerp(before.center, share),
-            rotation: now.rotation.lerp(before.rotation, share),
+            center: now.center.lerp(before.center, fraction),
+            rotation: now.rotation.lerp(before.rotation, fraction),
             ..now
         };
-        self.now(world).zip(&self.before).map(between).collect()
+        self.states(world).zip(&self.before).map(between).collect()
     }
 
-    /// Once asleep, it stays so until its calm is broken.
+    /// Whether the body is at rest. Once asleep, it stays so until its calm is broken.
     pub fn is_asleep(&self, world: &PhysicsWorld, was_asleep: bool) -> bool {
-        let is_resting = || self.now(world).all(|place| place.velocity.length() < RESTING_SPEED);
-        self.is_dormant(world) || (self.calm == 1.0 && (was_asleep || is_resting()))
+        self.sleeps_in_rapier(world) || (self.calm == 1.0 && (was_asleep || self.is_slower_than(world, RESTING_SPEED)))
     }
 
-    fn is_dormant(&self, world: &PhysicsWorld) -> bool {
+    fn is_slower_than(&self, world: &PhysicsWorld, speed: f32) -> bool {
+        self.states(world).all(|state| state.velocity.length() < speed)
+    }
+
+    fn sleeps_in_rapier(&self, world: &PhysicsWorld) -> bool {
         self.parts.iter().all(|(body, _)| world.bodies[*body].is_sleeping())
     }
 }
 
+/// Damps a body and raises its sleep threshold, by `calm` from 0 to 1.
 fn settle(body: &mut RigidBody, calm: f32) {
     body.set_linear_damping(SETTLED_DAMPING * calm);
     body.set_angular_damping(SETTLED_DAMPING * calm);
     let activation = body.activation_mut();
-    activation.normalized_linear_threshold = DROWSY_SPEED[0] + (DROWSY_SPEED[1] - DROWSY_SPEED[0]) * calm;
+    activation.normalized_linear_threshold = SLEEP_THRESHOLDS[0] + (SLEEP_THRESHOLDS[1] - SLEEP_THRESHOLDS[0]) * calm;
     activation.time_until_sleep = TIME_TO_SLEEP;
 }
 
-fn pose_of(place: &Moving) -> Pose {
-    Pose::from_parts(place.center, place.rotation)
+fn muscle(ragdoll: &Ragdoll, part: usize) -> GenericJoint {
+    let Ragdoll { def, animated, .. } = ragdoll;
+    let parent = def.parts[part].parent.unwrap_or(HIPS);
+    joints::muscle(def.subtree_inertia(part), ragdoll.strength(), def.damping, &animated[parent], &animated[part])
 }
 
-fn muscle(doll: &Ragdoll, part: usize) -> GenericJoint {
-    let (plan, parent) = (&doll.def, doll.def.parts[part].parent.unwrap_or(0));
-    joints::muscle(plan.load(part), doll.strength(), plan.damping, &doll.animated[parent], &doll.animated[part])
-}
-
-/// It is as hard to turn about its length as across it. A thin limb's true inertia makes joints tremble.
+/// Makes a capsule that is as hard to turn about its length as across it. A thin limb's true inertia makes joints jitter.
 fn capsule(part: &Part) -> ColliderBuilder {
     let inertia = part.mass * (part.length * part.length / 12.0 + part.radius * part.radius);
-    ColliderBuilder::new(SharedShape::capsule(-part.half(), part.half(), part.radius))
+    ColliderBuilder::new(SharedShape::capsule(-part.half_segment(), part.half_segment(), part.radius))
         .mass_properties(MassProperties::new(Vec3::ZERO, part.mass, Vec3::splat(inertia)))
         .active_hooks(ActiveHooks::FILTER_CONTACT_PAIRS)
 }

@@ -1,34 +1,36 @@
-//! Ragdolls. Each is a modifier, but all step together: a tick runs every character's modifiers up to its ragdoll, then
-//! the physics, then the rest.
+//! Ragdolls: hit reactions, limp and powered bodies, grips and getting up, on the Rapier physics engine.
+//!
+//! Each ragdoll is a modifier, but all step together: a tick runs every character's modifiers up to its ragdoll, then
+//! the physics, then the rest. No type of Rapier's leaves this module.
+
+#![warn(missing_docs)]
 
 mod bodies;
-mod doll;
+mod contact_filter;
+mod def;
+mod fit;
+mod get_up;
+mod instance;
 mod joints;
-mod kinds;
-mod overlaps;
 mod patch;
-mod plan;
-mod posing;
-mod rise;
-mod stage;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod world;
 
-pub use doll::{Grip, Ragdoll};
-pub use kinds::Limit;
-pub use plan::{Part, RagdollDef};
-pub use posing::Moving;
+pub use bodies::Moving;
+pub use def::{Limit, Part, PartSet, RagdollDef};
+pub use instance::{Grip, Ragdoll};
 
 use crate::graph::Event;
 use crate::ground::Ground;
+use crate::modifier::TeleportDetector;
 use crate::scene::Scene;
 use glam::Vec3;
 use std::sync::Arc;
-use world::{Owned, World};
+use world::{OwnedRagdoll, World};
 
-/// Metres a second. A grip that is faster has been put somewhere else, and has not moved there.
-const FASTEST_GRIP: f32 = 30.0;
+/// A grip that is faster than this many metres a second has been teleported.
+const MAX_GRIP_SPEED: f32 = 30.0;
 
 /// The rigid-body world that a scene's ragdolls share, for as long as any of them needs one.
 ///
@@ -74,53 +76,58 @@ impl std::fmt::Debug for Physics {
 }
 
 impl Scene {
-    /// Takes the turn of these characters' ragdolls.
+    /// Runs the physics stage of a tick for the ragdolls of the characters at these indices, and poses them.
     pub fn run_ragdolls(&mut self, owners: impl Iterator<Item = usize>) {
         let dt = self.dt();
-        let mut dolls: Vec<Owned> = owners.filter_map(|at| Some((at, self.characters[at].ragdoll.take()?))).collect();
-        dolls.iter_mut().for_each(|(owner, doll)| doll.prepare(&mut self.characters[*owner], dt as f32));
-        dolls.iter_mut().for_each(|(_, doll)| self.locate_grips(doll));
-        let is_needed = dolls.iter().any(|(_, doll)| doll.needs_bodies());
-        let world = self.physics.0.take().filter(|world| Arc::ptr_eq(&world.ground, &self.ground));
-        let mut world = is_needed.then(|| world.unwrap_or_else(|| Box::new(World::new(self.ground.clone()))));
-        world.iter_mut().for_each(|world| world.tick(&mut dolls, dt));
-        let time = self.time();
-        for (owner, mut doll) in dolls {
-            let character = &mut self.characters[owner];
-            doll.is_stale = false;
-            doll.finish(character, world.as_ref().and_then(|world| world.places(owner)).as_deref());
-            let crash = world.as_mut().and_then(|world| world.crashes.remove(&owner));
-            character.events.extend(crash.map(|detail| Event {
-                name: Event::CRASH.into(),
-                time,
-                layer: "".into(),
-                kind: detail,
-            }));
-            character.ragdoll = Some(doll);
+        let mut ragdolls: Vec<OwnedRagdoll> =
+            owners.filter_map(|owner| Some((owner, self.characters[owner].ragdoll.take()?))).collect();
+        for (owner, ragdoll) in &mut ragdolls {
+            ragdoll.before_physics(&mut self.characters[*owner], dt as f32);
         }
-        self.physics.0 = world;
-    }
-
-    /// A grip that moves wakes the body, and one whose character is gone lets go.
-    fn locate_grips(&self, doll: &mut Ragdoll) {
-        doll.holds.retain_mut(|hold| {
-            let point = self.locate(&hold.grip).filter(|point| point.is_finite());
-            let moved = point.zip(hold.at).map(|(point, (before, _))| (point - before) * self.rate as f32);
-            doll.is_asleep &= moved == Some(Vec3::ZERO);
-            hold.at =
-                point.map(|point| (point, moved.filter(|moved| moved.length() < FASTEST_GRIP).unwrap_or_default()));
-            point.is_some()
-        });
-    }
-
-    fn locate(&self, grip: &Grip) -> Option<Vec3> {
-        match grip {
-            Grip::Point(point) => Some(*point),
-            Grip::Joint { character, joint } => {
-                let holder = self.characters.get(character)?;
-                let (model, root) = (holder.model(), holder.current_root());
-                Some(model.skeleton.transform_of(&holder.pose, &root, Some(model.joint(joint).ok()?)).translation)
+        for (_, ragdoll) in &mut ragdolls {
+            locate_grips(self, ragdoll);
+        }
+        if ragdolls.iter().any(|(_, ragdoll)| ragdoll.needs_bodies()) {
+            self.physics.0.take_if(|world| !Arc::ptr_eq(&world.ground, &self.ground));
+            self.physics.0.get_or_insert_with(|| Box::new(World::new(self.ground.clone()))).tick(&mut ragdolls, dt);
+        } else {
+            self.physics.0 = None;
+        }
+        let time = self.time();
+        let world = &mut self.physics.0;
+        for (owner, mut ragdoll) in ragdolls {
+            let character = &mut self.characters[owner];
+            ragdoll.after_physics(character, world.as_ref().and_then(|world| world.bodies_of(owner)).as_deref());
+            if let Some(crash) = world.as_mut().and_then(|world| world.crashes.remove(&owner)) {
+                character.events.push(Event { name: Event::CRASH.into(), time, layer: "".into(), kind: crash });
             }
+            character.ragdoll = Some(ragdoll);
+        }
+    }
+}
+
+/// Finds where each grip is now. One that moves wakes the body, and one whose character is gone lets go.
+fn locate_grips(scene: &Scene, ragdoll: &mut Ragdoll) {
+    ragdoll.holds.retain_mut(|hold| {
+        let Some(point) = grip_position(scene, &hold.grip).filter(|point| point.is_finite()) else {
+            ragdoll.is_asleep = false;
+            return false;
+        };
+        let velocity = hold.target.map(|(before, _)| (point - before) * scene.rate as f32);
+        ragdoll.is_asleep &= velocity == Some(Vec3::ZERO);
+        let velocity = velocity.and_then(|velocity| TeleportDetector::real_velocity(velocity, MAX_GRIP_SPEED));
+        hold.target = Some((point, velocity.unwrap_or_default()));
+        true
+    });
+}
+
+fn grip_position(scene: &Scene, grip: &Grip) -> Option<Vec3> {
+    match grip {
+        Grip::Point(point) => Some(*point),
+        Grip::Joint { character, joint } => {
+            let holder = scene.characters.get(character)?;
+            let joint = holder.model().joint(joint).ok()?;
+            Some(holder.model().skeleton.transform_of(&holder.pose, &holder.current_root(), Some(joint)).translation)
         }
     }
 }

@@ -6,7 +6,7 @@
 
 use crate::ground::{Ground, MAX_CAST_DISTANCE};
 use crate::math::Bounds;
-use glam::{Vec3, Vec3Swizzles};
+use glam::{Vec2, Vec3, Vec3Swizzles};
 use rapier3d::parry::shape::{HeightField, HeightFieldCellStatus, HeightFieldFlags};
 use rapier3d::parry::utils::Array2;
 use rapier3d::prelude::{ColliderBuilder, SharedShape};
@@ -24,14 +24,14 @@ const MAX_CELLS: f32 = 64.0;
 pub fn sample(ground: &Ground, bounds: Bounds, hips: Vec3, hip_height: f32) -> Option<ColliderBuilder> {
     let cell = (CELL * hip_height).max(bounds.size().xz().max_element() / MAX_CELLS);
     let first = (bounds.min.xz() / cell).floor();
-    let cells = ((bounds.max.xz() / cell).ceil() - first).clamp(glam::Vec2::ONE, glam::Vec2::splat(MAX_CELLS + 2.0));
+    let cells = ((bounds.max.xz() / cell).ceil() - first).clamp(Vec2::ONE, Vec2::splat(MAX_CELLS + 2.0));
     let (columns, rows) = (cells.x as usize + 1, cells.y as usize + 1);
 
     let headroom = ground.terrain_ray(hips, Vec3::Y, hip_height).map_or(hip_height, |ceiling| 0.9 * ceiling.distance);
     let viewpoint = hips + Vec3::Y * headroom;
     // A height field is stored column by column, with rows along Z and columns along X.
     let sample_at = |index: usize| {
-        let at = (first + glam::Vec2::new((index / rows) as f32, (index % rows) as f32)) * cell;
+        let at = (first + Vec2::new((index / rows) as f32, (index % rows) as f32)) * cell;
         height_from(ground, viewpoint, at.extend(viewpoint.y).xzy(), cell, WALL_HEIGHT * hip_height)
     };
     let heights: Vec<Option<f32>> = (0..rows * columns).map(sample_at).collect();

@@ -49,7 +49,7 @@ fn humanoid() -> Model {
 }
 
 /// Declares a scene as a script would, with a ragdoll standing at each position.
-fn declare(ground: Ground, rate: f64, positions: &[Vec3]) -> Scene {
+pub(crate) fn declare(ground: Ground, rate: f64, positions: &[Vec3]) -> Scene {
     let mut scene = Scene::new(rate, 0);
     scene.ground = Arc::new(ground);
     let library = Arc::new(Library { model: Arc::new(humanoid()), root: None, entries: Default::default() });

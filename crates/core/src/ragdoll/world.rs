@@ -1,10 +1,9 @@
 //! The one physics world that all ragdolls share, stepped at a fixed rate whatever the tick rate.
 
-use super::bodies::Bodies;
-use super::doll::Ragdoll;
-use super::overlaps::{Overlaps, Tag};
-use super::plan::members;
-use super::posing::Moving;
+use super::bodies::{Bodies, Moving};
+use super::contact_filter::{ContactFilter, Tag};
+use super::def::members;
+use super::instance::Ragdoll;
 use crate::graph::EventKind;
 use crate::ground::Ground;
 use glam::Vec3;
@@ -12,34 +11,37 @@ use rapier3d::prelude::*;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-/// Seconds.
+/// The fixed time step, in seconds.
 const STEP: f64 = 1.0 / 120.0;
-/// Seconds that one tick simulates at most.
+/// The most seconds that one tick simulates.
 const LONGEST_TICK: f64 = 2.0;
-/// The solver's steps within one of ours.
+/// The number of solver substeps in each step.
 const SUBSTEPS: usize = 6;
-/// Passes of the solver in each while a body is held, as its whole weight may hang from one light hand.
+/// Solver passes in each substep while a body is held, since its whole weight may hang from one light hand.
 const HOLDING_PASSES: usize = 4;
 /// Metres a second at which parts that have sunk into something come out.
-const PARTING_SPEED: f32 = 1.0;
+const DEPENETRATION_SPEED: f32 = 1.0;
 /// Seconds for which a crash hides the softer ones that follow it.
-const CRASH_ECHO: f32 = 0.3;
+const CRASH_COOLDOWN: f32 = 0.3;
 
 /// A ragdoll with its character's index.
-pub type Owned = (usize, Box<Ragdoll>);
+pub type OwnedRagdoll = (usize, Box<Ragdoll>);
 
+/// Rapier's world, with the ground and the bodies of every ragdoll that needs them.
 pub struct World {
     physics: PhysicsWorld,
+    /// The ground that the colliders were made from. A scene with another ground needs another world.
     pub ground: Arc<Ground>,
-    /// Carries the ground and the grips.
+    /// A fixed body at the origin, to which the ground's colliders and the grips are attached.
     anchor: RigidBodyHandle,
+    /// The surface name of the floor's collider and of each piece's.
     surfaces: Vec<(ColliderHandle, Arc<str>)>,
-    /// By character.
+    /// Each ragdoll's bodies, by its character's index.
     bodies: BTreeMap<usize, Bodies>,
-    overlaps: Overlaps,
-    /// Seconds by which the physics is ahead of the scene: less than a step.
+    filter: ContactFilter,
+    /// Seconds by which the physics is ahead of the scene, which is less than a step.
     lead: f64,
-    /// The last tick's hardest for each character.
+    /// The hardest crash of the last tick, by character index.
     pub crashes: BTreeMap<usize, EventKind>,
 }
 
@@ -48,7 +50,7 @@ impl World {
         let mut physics = PhysicsWorld::new();
         physics.integration_parameters.dt = STEP as f32;
         physics.integration_parameters.num_solver_iterations = SUBSTEPS;
-        physics.integration_parameters.normalized_max_corrective_velocity = PARTING_SPEED;
+        physics.integration_parameters.normalized_max_corrective_velocity = DEPENETRATION_SPEED;
         let anchor = physics.insert_body(RigidBodyBuilder::fixed());
         let floor = (!ground.has_terrain()).then(|| (SharedShape::halfspace(Vec3::Y), &ground.floor));
         let pieces = ground.pieces.iter().map(|piece| (SharedShape(piece.mesh.clone()), &piece.surface));
@@ -57,8 +59,16 @@ impl World {
             (physics.insert_collider(collider, Some(anchor)), surface.clone())
         };
         let surfaces = floor.into_iter().chain(pieces).map(add).collect();
-        let (bodies, overlaps, crashes) = Default::default();
-        Self { physics, ground, anchor, surfaces, bodies, overlaps, lead: 0.0, crashes }
+        Self {
+            physics,
+            ground,
+            anchor,
+            surfaces,
+            bodies: BTreeMap::new(),
+            filter: ContactFilter::default(),
+            lead: 0.0,
+            crashes: BTreeMap::new(),
+        }
     }
 
     /// Makes a deep copy. Rapier's two pipelines are only workspace, so new ones give the same results.
@@ -84,95 +94,107 @@ impl World {
             anchor: self.anchor,
             surfaces: self.surfaces.clone(),
             bodies: self.bodies.clone(),
-            overlaps: self.overlaps.clone(),
+            filter: self.filter.clone(),
             lead: self.lead,
             crashes: self.crashes.clone(),
         }
     }
 
-    pub fn tick(&mut self, dolls: &mut [Owned], dt: f64) {
-        dolls.iter_mut().for_each(|(owner, doll)| self.admit(*owner, doll));
-        for (owner, doll) in dolls.iter_mut() {
+    /// Advances the physics by one tick of `dt` seconds. It takes no steps while every ragdoll is asleep.
+    pub fn tick(&mut self, ragdolls: &mut [OwnedRagdoll], dt: f64) {
+        for (owner, ragdoll) in ragdolls.iter_mut() {
+            self.sync_bodies(*owner, ragdoll);
+        }
+        for (owner, ragdoll) in ragdolls.iter_mut() {
             if let Some(bodies) = self.bodies.get_mut(owner) {
-                bodies.crashed.1 -= dt as f32;
-                bodies.drive(&mut self.physics, self.anchor, doll, dt as f32);
+                bodies.drive(&mut self.physics, self.anchor, ragdoll, dt as f32);
             }
         }
-        if dolls.iter().all(|(_, doll)| doll.is_asleep || !doll.needs_bodies()) {
+        if ragdolls.iter().all(|(_, ragdoll)| ragdoll.is_asleep || !ragdoll.needs_bodies()) {
             return;
         }
-        let is_held = dolls.iter().any(|(_, doll)| !doll.holds.is_empty());
+        let is_held = ragdolls.iter().any(|(_, ragdoll)| !ragdoll.holds.is_empty());
         self.physics.integration_parameters.num_internal_pgs_iterations = if is_held { HOLDING_PASSES } else { 1 };
         self.lead -= dt.min(LONGEST_TICK);
         while self.lead < -1e-9 {
             self.lead += STEP;
-            self.step(dolls);
+            self.step(ragdolls);
         }
-        self.overlaps.forget_parted(&self.physics);
-        for (owner, doll) in dolls {
-            doll.is_asleep = doll.is_fallen()
-                && self.bodies.get(owner).is_some_and(|own| own.is_asleep(&self.physics, doll.is_asleep));
+        self.filter.forget_parted(&self.physics);
+        for (owner, ragdoll) in ragdolls {
+            ragdoll.is_asleep = ragdoll.is_fallen()
+                && self.bodies.get(owner).is_some_and(|bodies| bodies.is_asleep(&self.physics, ragdoll.is_asleep));
         }
     }
 
-    /// Makes a doll's bodies, makes them anew or takes them away, as it needs.
-    fn admit(&mut self, owner: usize, doll: &mut Ragdoll) {
-        if std::mem::take(&mut doll.is_stale) || !doll.needs_bodies() {
-            self.bodies.remove(&owner).into_iter().for_each(|bodies| bodies.remove(&mut self.physics));
+    /// Makes, remakes or removes a ragdoll's bodies, as it needs.
+    fn sync_bodies(&mut self, owner: usize, ragdoll: &Ragdoll) {
+        if (ragdoll.is_stale || !ragdoll.needs_bodies())
+            && let Some(bodies) = self.bodies.remove(&owner)
+        {
+            bodies.remove(&mut self.physics);
         }
-        if doll.needs_bodies() && !self.bodies.contains_key(&owner) {
-            let bodies = Bodies::new(&mut self.physics, owner, doll, self.lead as f32, STEP as f32);
-            bodies.parts.iter().for_each(|(_, collider)| self.overlaps.excuse(&self.physics, *collider));
+        if ragdoll.needs_bodies() && !self.bodies.contains_key(&owner) {
+            let bodies = Bodies::new(&mut self.physics, owner, ragdoll, self.lead as f32);
+            for (_, collider) in &bodies.parts {
+                self.filter.ignore_overlaps(&self.physics, *collider);
+            }
             self.bodies.insert(owner, bodies);
         }
     }
 
-    fn step(&mut self, dolls: &[Owned]) {
-        for (owner, doll) in dolls {
+    fn step(&mut self, ragdolls: &[OwnedRagdoll]) {
+        for (owner, ragdoll) in ragdolls {
             if let Some(bodies) = self.bodies.get_mut(owner) {
-                bodies.begin_step(&mut self.physics, doll, self.lead as f32);
+                bodies.begin_step(&mut self.physics, ragdoll, self.lead as f32);
                 if self.ground.has_terrain() {
-                    bodies.follow_terrain(&mut self.physics, &self.ground, *owner, doll);
+                    bodies.follow_terrain(&mut self.physics, &self.ground, *owner, ragdoll);
                 }
             }
         }
-        self.physics.step_with_events(&self.overlaps, &());
-        dolls.iter().for_each(|(owner, doll)| self.note_crashes(*owner, doll));
+        self.physics.step_with_events(&self.filter, &());
+        for (owner, ragdoll) in ragdolls {
+            self.detect_crashes(*owner, ragdoll);
+        }
     }
 
-    fn note_crashes(&mut self, owner: usize, doll: &Ragdoll) {
+    /// Records the hardest contact with the ground in the latest step, if it was fast enough to be a crash.
+    fn detect_crashes(&mut self, owner: usize, ragdoll: &Ragdoll) {
         let Some(bodies) = self.bodies.get_mut(&owner) else { return };
-        for part in members(doll.loose) {
-            let (own, before) = (bodies.parts[part].1, bodies.before[part]);
-            let is_fast = before.velocity.length() > doll.def.crash_speed;
-            for pair in self.physics.narrow_phase.contact_pairs_with(own).take_while(|_| is_fast) {
+        let def = &ragdoll.def;
+        for index in members(ragdoll.simulated) {
+            let (part, collider, before) = (&def.parts[index], bodies.parts[index].1, bodies.before[index]);
+            if before.velocity.length() <= def.crash_speed {
+                continue;
+            }
+            for pair in self.physics.narrow_phase.contact_pairs_with(collider) {
                 let (impulse, normal) = pair.max_impulse();
                 let (other, inward) =
-                    if pair.collider1 == own { (pair.collider2, normal) } else { (pair.collider1, -normal) };
+                    if pair.collider1 == collider { (pair.collider2, normal) } else { (pair.collider1, -normal) };
                 let speed = before.velocity.dot(inward);
-                let hidden = if bodies.crashed.1 > 0.0 { bodies.crashed.0 } else { doll.def.crash_speed };
-                if !(impulse > 0.0 && speed > hidden) {
+                let threshold = if bodies.crash_cooldown > 0.0 { bodies.crash_speed } else { def.crash_speed };
+                if !(impulse > 0.0 && speed > threshold) {
                     continue;
                 }
                 let surface = if bodies.patch == Some(other) {
-                    let reach = doll.def.parts[part].length + doll.def.hip_height();
-                    let hit = self.ground.terrain_ray(before.center, inward, reach);
+                    let hit = self.ground.terrain_ray(before.center, inward, part.length + def.hip_height());
                     Some(hit.map_or(&self.ground.floor, |hit| hit.surface))
                 } else {
                     self.surfaces.iter().find(|(collider, _)| *collider == other).map(|(_, surface)| surface)
                 };
-                if let Some(surface) = surface {
-                    let (part, surface) = (doll.def.parts[part].name, surface.clone());
-                    bodies.crashed = (speed, CRASH_ECHO);
-                    self.crashes.insert(owner, EventKind::Crash { part, surface, speed, position: before.center });
+                if let Some(surface) = surface.cloned() {
+                    bodies.crash_speed = speed;
+                    bodies.crash_cooldown = CRASH_COOLDOWN;
+                    let crash = EventKind::Crash { part: part.name, surface, speed, position: before.center };
+                    self.crashes.insert(owner, crash);
                 }
             }
         }
     }
 
-    /// A doll's parts at the scene's time.
-    pub fn places(&self, owner: usize) -> Option<Vec<Moving>> {
-        Some(self.bodies.get(&owner)?.places(&self.physics, (self.lead / STEP).max(0.0) as f32))
+    /// Returns a ragdoll's bodies, interpolated back to the scene's time. It is None if the ragdoll has no bodies.
+    pub fn bodies_of(&self, owner: usize) -> Option<Vec<Moving>> {
+        Some(self.bodies.get(&owner)?.interpolated(&self.physics, (self.lead / STEP).max(0.0) as f32))
     }
 }
 

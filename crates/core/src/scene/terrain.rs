@@ -1,4 +1,4 @@
-//! A character's place on the ground, and what its footsteps land on.
+//! Keeps a character on the ground, and names the surfaces that its footsteps land on.
 
 use super::Character;
 use crate::graph::EventKind;
@@ -7,17 +7,20 @@ use glam::{DVec3, Vec3Swizzles};
 use std::sync::Arc;
 
 impl Character {
-    /// Metres that it can step up by: half its height. What is higher is overhead.
+    /// Returns the metres that it can step up by, which is half its height. Anything higher is overhead.
     fn step_height(&self) -> f32 {
         0.5 * self.model().bounds.size().y * self.scale as f32
     }
 
+    /// Makes the character use the scene's current ground.
     pub fn stand_on(&mut self, ground: &Arc<Ground>) {
         if !Arc::ptr_eq(&self.ground, ground) {
             self.ground = ground.clone();
         }
     }
 
+    /// Snaps a grounded character to the ground under it. Root motion that climbs may lift it higher, and over a hole
+    /// it keeps its height.
     pub fn keep_to_ground(&mut self) {
         if self.is_grounded
             && let Some(hit) = self.ground.under(self.position.as_vec3(), self.step_height())
@@ -44,18 +47,50 @@ impl Character {
         }
     }
 
-    /// Once the pose is published.
+    /// Fills in the surface under the foot for each footstep event of this tick. Call it once the pose is published.
     pub(super) fn name_surfaces(&mut self) {
         for index in 0..self.events.len() {
             let EventKind::Clip { foot: Some(foot), .. } = &self.events[index].kind else { continue };
             let role = [("left", "left_foot"), ("right", "right_foot")].into_iter().find(|(side, _)| **side == **foot);
             let joint =
                 role.and_then(|(_, role)| self.model().humanoid.joint(role)).or_else(|| self.model().joint(foot).ok());
-            let place = joint.map_or(self.root.translation, |joint| self.joint(joint).translation.into());
-            let found = self.ground.under(place, self.step_height()).map(|hit| hit.surface.clone());
+            let position = joint.map_or(self.root.translation, |joint| self.joint(joint).translation.into());
+            let under_foot = self.ground.under(position, self.step_height()).map(|hit| hit.surface.clone());
             if let EventKind::Clip { surface, .. } = &mut self.events[index].kind {
-                *surface = found;
+                *surface = under_foot;
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ground::tests::Hillside;
+    use crate::ragdoll::tests::declare;
+    use glam::Vec3;
+
+    /// Makes a grounded character on a level terrain at y = -6, which has a hole of radius 1 about the y axis.
+    fn grounded_at(position: Vec3) -> Character {
+        let character = declare(Hillside::ground(-6.0, 0.0, 1.0), 60.0, &[position]).characters[0].clone();
+        Character { is_grounded: true, ..character }
+    }
+
+    #[test]
+    fn a_grounded_character_follows_a_terrain_but_keeps_its_height_over_a_hole() {
+        for (x, y, grounded_y) in [(2.0, 0.0, -6.0), (2.0, -6.25, -6.0), (0.0, -5.0, -5.0)] {
+            let mut character = grounded_at(Vec3::new(x, y, 0.0));
+            character.keep_to_ground();
+            assert!((character.position.y - grounded_y).abs() < 1e-5, "{}", character.position);
+        }
+    }
+
+    #[test]
+    fn heights_are_measured_from_a_terrain() {
+        let character = grounded_at(Vec3::ZERO);
+        for (x, y, height) in [(2.0, -5.5, 0.5), (2.0, -6.25, -0.25), (2.0, -9.0, -3.0), (0.0, -6.0, MAX_CAST_DISTANCE)]
+        {
+            assert!((character.height_above_ground(DVec3::new(x, y, 0.0)) - height).abs() < 1e-5);
         }
     }
 }

@@ -1,33 +1,82 @@
-//! A face that speaks, feels, blinks and glances, on whatever morphs and joints the model has.
+//! Facial animation: lip sync, emotions, blinks and glances, on whatever morphs and joints a model has.
+//!
+//! Every modifier here adds face shapes to the pose, so they combine in any order.
 
-mod emotion;
 mod eyes;
-mod lips;
+mod idle;
+mod lip_sync;
+mod morphs;
 mod recipes;
-mod sets;
-mod tics;
 
-pub use emotion::{Emotion, Feeling};
-pub use eyes::{Eyes, yaw_and_pitch};
-pub use lips::{Lips, Yielding};
+pub use eyes::Eyes;
+pub(super) use eyes::yaw_and_pitch;
+pub use idle::{Blink, Glance, Nod};
+pub use lip_sync::{LipSync, Lips, Yielding};
+pub use morphs::{Morphs, Set};
 pub use recipes::EMOTIONS;
-pub use sets::{Morphs, Set};
-pub use tics::{Blink, Glance, Nod};
 
+use super::{Context, Modifier};
+use crate::expr::Formula;
+use crate::math::Damped;
 use crate::rig::{Drive, Pose};
 
-/// What several drives add at a weight of 1.
+/// A pose of the face, such as a smile or a viseme: the amount that each of several drives adds at a weight of 1.
 pub type FaceShape = Vec<(Drive, f32)>;
 
-/// The morphs among a posture's drives.
-pub fn morphs_in(posture: &[(Drive, f32)]) -> impl Iterator<Item = usize> {
-    posture.iter().filter_map(|(drive, _)| if let Drive::Morph(morph) = drive { Some(*morph) } else { None })
+/// Lists the morphs among a face shape's drives.
+pub fn morphs_in(shape: &[(Drive, f32)]) -> impl Iterator<Item = usize> {
+    shape.iter().filter_map(|(drive, _)| if let Drive::Morph(morph) = drive { Some(*morph) } else { None })
 }
 
-/// A morph that is partly on has only the rest of the way to go.
-pub(super) fn strike(posture: &FaceShape, weight: f32, pose: &mut Pose) {
-    for (drive, amount) in posture.iter().filter(|_| weight != 0.0) {
+/// Adds a face shape to the pose. A morph that is partly on already has only the rest of the way to go.
+fn apply_shape(shape: &FaceShape, weight: f32, pose: &mut Pose) {
+    if weight == 0.0 {
+        return;
+    }
+    for (drive, amount) in shape {
         let room = if let Drive::Morph(morph) = drive { (1.0 - pose.morph(*morph)).clamp(0.0, 1.0) } else { 1.0 };
         drive.apply(pose, amount * weight * room);
+    }
+}
+
+/// A modifier that blends facial expressions by values, easing from one to the next.
+#[derive(Debug)]
+pub struct Emotion {
+    /// The expressions that it can show.
+    pub feelings: Vec<Feeling>,
+    /// The half-life with which each strength follows its value, in seconds.
+    pub damping: f64,
+}
+
+/// One expression of an [`Emotion`].
+#[derive(Debug)]
+pub struct Feeling {
+    /// Its name in the script, by which it keeps its strength over a reload.
+    pub name: String,
+    /// How much of it shows, from 0 to 1.
+    pub strength: Formula,
+    /// The face at full strength.
+    pub posture: FaceShape,
+}
+
+impl Modifier for Emotion {
+    /// The smoothed strength of each expression. It is empty before the first tick.
+    type State = Vec<Damped>;
+
+    fn apply(&self, strengths: &mut Vec<Damped>, pose: &mut Pose, cx: &mut Context) {
+        for (index, feeling) in self.feelings.iter().enumerate() {
+            let goal = feeling.strength.number(cx.scope).clamp(0.0, 1.0);
+            if strengths.len() == index {
+                strengths.push(Damped::at(goal));
+            }
+            strengths[index].follow(goal, self.damping, cx.dt);
+            apply_shape(&feeling.posture, strengths[index].value.clamp(0.0, 1.0) as f32 * cx.weight, pose);
+        }
+    }
+
+    fn migrate(&self, old: &Self, strengths: &Vec<Damped>) -> Vec<Damped> {
+        let before =
+            |feeling: &Feeling| old.feelings.iter().zip(strengths).find(|(other, _)| other.name == feeling.name);
+        self.feelings.iter().map(|feeling| before(feeling).map_or(Damped::at(0.0), |(_, strength)| *strength)).collect()
     }
 }

@@ -5,6 +5,7 @@ use crate::speech::VISEMES;
 /// Morphs and their weights. `a|b` is whichever is there first, and `a*` is both `aLeft` and `aRight`.
 pub type Recipe = &'static [(&'static str, f32)];
 
+/// Each viseme as a recipe of Oculus's morphs.
 #[rustfmt::skip]
 pub const OCULUS: [Recipe; VISEMES] = [
     &[], &[("pp", 1.0)], &[("ff", 1.0)], &[("th", 1.0)], &[("dd", 1.0)], &[("kk", 1.0)], &[("ch", 1.0)], &[("ss", 1.0)],
@@ -15,12 +16,14 @@ pub const EE: &str = "ee|e";
 pub const IH: &str = "ih|i";
 pub const OH: &str = "oh|o";
 pub const OU: &str = "ou|u|uu";
+/// Each viseme as a recipe of the five vowels.
 #[rustfmt::skip]
 pub const VOWELS: [Recipe; VISEMES] = [
     &[], &[], &[(IH, 0.2)], &[(IH, 0.3), (AA, 0.1)], &[(IH, 0.35), (AA, 0.1)], &[(EE, 0.3), (AA, 0.1)],
     &[(IH, 0.35), (OU, 0.35)], &[(IH, 0.5)], &[(IH, 0.25), (AA, 0.12)], &[(OU, 0.5), (EE, 0.1)],
     &[(AA, 1.0)], &[(EE, 1.0)], &[(IH, 1.0)], &[(OH, 1.0)], &[(OU, 1.0)],
 ];
+/// Each viseme as a recipe of ARKit's morphs.
 pub const ARKIT: [Recipe; VISEMES] = [
     &[],
     &[("mouthpress*", 0.5), ("mouthrolllower", 0.25), ("mouthrollupper", 0.25)],
@@ -39,7 +42,8 @@ pub const ARKIT: [Recipe; VISEMES] = [
     &[("jawopen", 0.12), ("mouthpucker", 1.0), ("mouthfunnel", 0.45)],
 ];
 
-/// Each as a VRM or VRoid has it, in ARKit's morphs, and in plain ones.
+/// The built-in emotions by name, each with three recipes: for a VRM or VRoid, for ARKit's morphs and for plainly named
+/// ones.
 #[rustfmt::skip]
 pub const EMOTIONS: [(&str, [Recipe; 3]); 4] = [
     ("happy", [&[("happy|joy", 1.0)], &[("mouthsmile*", 0.8), ("cheeksquint*", 0.5), ("eyesquint*", 0.3)], &[("smile", 1.0)]]),
@@ -62,7 +66,7 @@ pub const EMOTIONS: [(&str, [Recipe; 3]); 4] = [
 pub const BLINKS: [Recipe; 4] =
     [&[("eyeblink*", 1.0)], &[("blink", 1.0)], &[("blink*", 1.0)], &[("eyesclosed|eyeclose", 1.0)]];
 pub const BROWS: [Recipe; 2] = [&[("browinnerup", 0.8), ("browouterup*", 0.8)], &[("browup|browsup", 1.0)]];
-/// To its left, to its right, up and down.
+/// Recipes that look to the character's left, to its right, up and down.
 pub const GAZES: [[Recipe; 2]; 4] = [
     [&[("eyelookoutleft", 1.0), ("eyelookinright", 1.0)], &[("lookleft", 1.0)]],
     [&[("eyelookinleft", 1.0), ("eyelookoutright", 1.0)], &[("lookright", 1.0)]],
@@ -71,12 +75,14 @@ pub const GAZES: [[Recipe; 2]; 4] = [
 ];
 /// What riggers call the morph that opens the mouth: ARKit, Ready Player Me, Oculus, VRoid and Character Creator.
 pub const OPENERS: [&str; 4] = ["jawopen", "mouthopen", "visemeaa", "fclmtha"];
+/// Words in the names of morphs that move the mouth.
 #[rustfmt::skip]
-pub const OF_THE_MOUTH: [&str; 18] = [
+pub const MOUTH_WORDS: [&str; 18] = [
     "mouth", "fclmth", "jaw", "lip", "viseme", "smile", "frown", "grin", "pout", "happy", "joy", "sad", "sorrow", "angry",
     "surprised", "relaxed", "dimple", "kiss",
 ];
-pub const OF_THE_EYES: [&str; 3] = ["eye", "brow", "brw"];
+/// Words in the names of morphs that move only the eyes or brows, whatever else the name says.
+pub const EYE_WORDS: [&str; 3] = ["eye", "brow", "brw"];
 /// Words in the names of morphs that part the lips without lowering the jaw much, or that do so on any face.
 pub const PARTING_LIPS: [&str; 7] = ["open", "viseme", "funnel", "upperup", "lowerdown", "grin", "teeth"];
 /// How the prefix ends in a morph for only the brows, only the eyes and only the mouth, as in `Fcl_BRW_Joy`.

@@ -1,16 +1,15 @@
-//! Joints that reach for a point or turn to face one.
+//! Inverse kinematics: two-bone IK, chain IK with joint limits, and look-at.
 //!
-//! All of it works in metres along the world's axes, measured from the character, so it is as exact far from the origin.
+//! All of it works in solver space, which has the world's axes and metres but its origin at the character. So it is as
+//! exact far from the world's origin as near it.
 
 mod chain;
-mod limb;
-mod limit;
-mod look;
+mod look_at;
+mod two_bone;
 
-pub use chain::Chain;
-pub use limb::{CLEARLY_BENT, TwoBoneIk};
-pub use limit::{Limit, Range};
-pub use look::LookAt;
+pub use chain::{Chain, Limit, Range};
+pub use look_at::LookAt;
+pub use two_bone::{CLEARLY_BENT, TwoBoneIk};
 
 use super::Context;
 use crate::expr::Formula;
@@ -18,43 +17,55 @@ use crate::math::Transform;
 use crate::rig::Pose;
 use glam::{Quat, Vec3};
 
-/// A point that may move.
+/// A point for IK to reach or look at, which may move.
 #[derive(Debug)]
 pub enum Target {
+    /// A position in world space, in metres.
     World(Formula),
-    /// Metres from one of the character's own joints, or from the character. `axes` takes them to that joint's space.
+    /// A point that moves with the character, or with one of its joints.
     Own {
+        /// The joint that it moves with, or None for the character's root.
         joint: Option<usize>,
+        /// The rotation that takes `offset` into that joint's space.
         axes: Quat,
+        /// Metres from the joint, along the character's axes at rest.
         offset: Formula,
     },
 }
 
 impl Target {
-    fn place(&self, pose: &Pose, cx: &Context) -> Vec3 {
+    /// Returns where it is now, in solver space.
+    fn position(&self, pose: &Pose, cx: &Context) -> Vec3 {
         match self {
             Target::World(point) => (point.vector(cx.scope) - cx.position).as_vec3(),
             Target::Own { joint, axes, offset } => {
-                let anchor = locate(pose, cx, *joint);
+                let anchor = joint_transform(pose, cx, *joint);
                 anchor.translation + anchor.rotation * *axes * offset.vector(cx.scope).as_vec3()
             }
         }
     }
 }
 
-/// A joint, or with none the model.
-fn locate(pose: &Pose, cx: &Context, joint: Option<usize>) -> Transform {
-    cx.model.skeleton.transform_of(pose, &Transform { translation: Vec3::ZERO, ..cx.root }, joint)
-}
-
-/// A joint, given where one above it is.
+/// Returns the transform from model space to solver space.
 #[inline]
-fn locate_below(pose: &Pose, cx: &Context, (above, place): (usize, &Transform), joint: usize) -> Transform {
-    let between = cx.model.skeleton.ancestry(joint).take_while(|&joint| joint != above).map(|joint| pose.joint(joint));
-    between.reduce(|below, joint| joint.then(&below)).map_or(*place, |below| place.then(&below))
+fn solver_root(cx: &Context) -> Transform {
+    Transform { translation: Vec3::ZERO, ..cx.root }
 }
 
-/// Whether a joint hangs below an uneven scale, which stretches its bones by the way that they point.
+/// Returns a joint's transform in solver space, or the model's if `joint` is None. It walks up to the skeleton's root,
+/// so a solver calls it once for a chain, and finds the rest with [`descendant_transform`].
+fn joint_transform(pose: &Pose, cx: &Context, joint: Option<usize>) -> Transform {
+    cx.model.skeleton.transform_of(pose, &solver_root(cx), joint)
+}
+
+/// Returns a joint's transform in solver space, given one of its ancestors and that ancestor's transform.
+#[inline]
+fn descendant_transform(pose: &Pose, cx: &Context, (ancestor, known): (usize, &Transform), joint: usize) -> Transform {
+    let path = cx.model.skeleton.ancestry(joint).take_while(|&joint| joint != ancestor).map(|joint| pose.joint(joint));
+    path.reduce(|below, joint| joint.then(&below)).map_or(*known, |below| known.then(&below))
+}
+
+/// Whether a joint hangs below a non-uniform scale, which stretches its bones by the way that they point.
 fn is_sheared(pose: &Pose, cx: &Context, joint: usize) -> bool {
     const EVEN: f32 = 1e-3;
     let is_uneven = |scale: Vec3| scale.max_element() - scale.min_element() > EVEN * scale.max_element();
@@ -63,9 +74,9 @@ fn is_sheared(pose: &Pose, cx: &Context, joint: usize) -> bool {
 
 /// Adds a `turn` about the world's axes to a joint whose rotation in the world is `rotation`.
 #[inline]
-fn add_turn(pose: &mut Pose, joint: usize, rotation: Quat, turn: Quat) {
+fn rotate_joint(pose: &mut Pose, joint: usize, rotation: Quat, turn: Quat) {
     let turned = (pose.rotation(joint) * rotation.conjugate() * turn * rotation).normalize();
-    // A joint scaled to nothing or past all measure stays as it is.
+    // A joint with a scale of zero or infinity gives NaN, and is left as it is.
     if turned.is_finite() {
         pose.set_rotation(joint, turned);
     }

@@ -1,190 +1,216 @@
-//! One chain of joints: reads its animated pose, has it solved, and turns the joints to match.
+//! One chain of spring bones: reads its animated pose, has the solver step it, and turns the joints to match.
 
-use super::contact::floor_under;
-use super::passage::{LONGEST_STEP, steps_in};
-use super::solver::{Forces, Link, Solver, Work};
+use super::collision::ground_plane;
+use super::solver::{Forces, Link, LinkScratch, Solver};
+use super::{LONGEST_STEP, substeps};
 use crate::math::{Transform, shortest_turn};
 use crate::modifier::Context;
 use crate::rig::{ColliderShape, Pose, Skeleton};
 use glam::{Quat, Vec3, Vec3A};
 use std::cell::RefCell;
 
-/// A bone shorter than this share of its chain has no direction to speak of, and just follows.
-const SHORTEST: f32 = 1e-3;
-/// Steps in which a new chain finds where it hangs.
+/// A bone shorter than this fraction of its chain has no direction to speak of, and just follows its parent.
+const MIN_BONE_FRACTION: f32 = 1e-3;
+/// The number of steps in which a new chain finds where it hangs.
 const SETTLING_STEPS: usize = 240;
 
 /// A joint that swings.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct SpringBone {
+    /// The joint's index in the skeleton.
     pub joint: usize,
-    /// Of the ball at its bone's end, in model units.
+    /// The radius of the collision sphere at its bone's end, in model units.
     pub radius: f32,
 }
 
+/// One rigid segment of a chain, from a spring bone down to the next.
 #[derive(Debug)]
-pub(super) struct Part {
-    pub knot: SpringBone,
-    /// The joints below it, down to the next part's or to the one that holds the tail.
+pub(super) struct Segment {
+    spring_bone: SpringBone,
+    /// The joints below it, down to the next segment's or to the one that holds the tail.
     path: Vec<usize>,
-    /// Its share of the chain's mass, and that together with the shares below it.
+    /// Its fraction of the chain's mass.
     pub mass: f32,
+    /// Its fraction of the chain's mass, together with that of every segment below it.
     pub load: f32,
 }
 
+/// A line of spring bones that swings as one articulated body.
 #[derive(Debug)]
 pub struct Chain {
-    pub(super) parts: Vec<Part>,
+    pub(super) segments: Vec<Segment>,
     /// The chain's end, in its last joint's space.
     tail: Vec3,
-    /// At rest.
+    /// Its length at rest, in model units.
     length: f32,
-    /// The square of its slowest swing's radians a second, when it hangs under an acceleration of 1.
+    /// The squared angular frequency of its slowest swing, when it hangs under an acceleration of 1.
     pub(super) slowest_mode: f32,
-    /// Indexes the spring's.
+    /// The colliders that it avoids, as indices into its modifier's.
     pub colliders: Vec<usize>,
 }
 
 /// A chain's state, in the model space of the last tick.
 #[derive(Clone, Debug, Default)]
-pub struct Strand {
-    /// Empty until it has settled.
+pub(super) struct ChainState {
+    /// It is empty until the chain has settled.
     links: Vec<Link>,
+    /// The position of the first joint.
     base: Vec3A,
-    /// Unknown until it has seen two ticks.
+    /// It is unknown until the chain has seen two ticks.
     base_velocity: Option<Vec3A>,
 }
 
 thread_local! {
-    /// Kept out of the state, which the history copies.
-    static WORK: RefCell<Vec<Work>> = const { RefCell::new(Vec::new()) };
+    /// Working memory, which is kept out of the state because the history copies that.
+    static SCRATCH: RefCell<Vec<LinkScratch>> = const { RefCell::new(Vec::new()) };
 }
 
 impl Chain {
-    /// Each knot is below the one before. `None` if the chain has no length.
-    pub fn new(skeleton: &Skeleton, knots: &[SpringBone], tail: Vec3) -> Option<Self> {
-        let (rest, last) = (skeleton.rest_matrices(), knots.last()?.joint);
-        let places = knots.iter().map(|knot| rest[knot.joint].translation.into());
-        let places: Vec<Vec3> = places.chain([rest[last].transform_point3(tail)]).collect();
-        let lengths = || places.array_windows().map(|[head, end]| head.distance(*end));
+    /// Makes a chain from `bones`, each below the one before, that ends at `tail` in the last one's space. Returns None
+    /// if the chain has no length.
+    pub fn new(skeleton: &Skeleton, bones: &[SpringBone], tail: Vec3) -> Option<Self> {
+        let rest = skeleton.rest_matrices();
+        let last = bones.last()?.joint;
+        let positions = bones.iter().map(|bone| rest[bone.joint].translation.into());
+        let positions: Vec<Vec3> = positions.chain([rest[last].transform_point3(tail)]).collect();
+        let lengths = || positions.array_windows().map(|[head, end]| head.distance(*end));
         let length: f32 = lengths().sum();
         let kept: Vec<(&SpringBone, f32)> =
-            knots.iter().zip(lengths()).filter(|(_, own)| *own > SHORTEST * length).collect();
-        let mut parts: Vec<Part> = Vec::new();
-        for &(&knot, own) in kept.iter().rev() {
-            let (end, below) = parts.last().map_or((last, 0.0), |below| (below.knot.joint, below.load));
-            let mut path: Vec<usize> = skeleton.ancestry(end).take_while(|&joint| joint != knot.joint).collect();
+            bones.iter().zip(lengths()).filter(|(_, bone_length)| *bone_length > MIN_BONE_FRACTION * length).collect();
+        let mut segments: Vec<Segment> = Vec::new();
+        for &(&bone, bone_length) in kept.iter().rev() {
+            let (end, below) = segments.last().map_or((last, 0.0), |below| (below.spring_bone.joint, below.load));
+            let mut path: Vec<usize> = skeleton.ancestry(end).take_while(|&joint| joint != bone.joint).collect();
             path.reverse();
-            let mass = own / length;
-            parts.push(Part { knot, path, mass, load: mass + below });
+            let mass = bone_length / length;
+            segments.push(Segment { spring_bone: bone, path, mass, load: mass + below });
         }
-        parts.reverse();
-        let slowest_mode = slowest_mode(&parts) / length;
-        slowest_mode.is_normal().then_some(Self { parts, tail, length, slowest_mode, colliders: Vec::new() })
+        segments.reverse();
+        let slowest_mode = slowest_mode(&segments) / length;
+        slowest_mode.is_normal().then_some(Self { segments, tail, length, slowest_mode, colliders: Vec::new() })
     }
 
-    pub fn has_joints_of(&self, other: &Self) -> bool {
-        self.parts.iter().map(|part| part.knot.joint).eq(other.parts.iter().map(|part| part.knot.joint))
+    pub(super) fn has_joints_of(&self, other: &Self) -> bool {
+        self.segments
+            .iter()
+            .map(|segment| segment.spring_bone.joint)
+            .eq(other.segments.iter().map(|segment| segment.spring_bone.joint))
     }
 
-    /// The ground under where it began a tick ago, as a plane in model space, if that is near enough to touch.
-    pub(super) fn floor(&self, strand: &Strand, cx: &Context) -> Option<ColliderShape> {
-        if strand.links.is_empty() { None } else { floor_under(strand.base.into(), self.length, cx) }
+    /// Returns the ground under the chain's base as a plane in model space, if that is near enough to touch.
+    pub(super) fn ground_plane(&self, state: &ChainState, cx: &Context) -> Option<ColliderShape> {
+        if state.links.is_empty() { None } else { ground_plane(state.base.into(), self.length, cx) }
     }
 
-    /// `travel` maps the last tick's model space to this one's.
-    pub(super) fn swing(
+    /// Runs one tick and poses the joints. `motion` maps the last tick's model space to this one's.
+    pub(super) fn simulate(
         &self,
-        strand: &mut Strand,
+        state: &mut ChainState,
         pose: &mut Pose,
-        travel: Transform,
+        motion: Transform,
         forces: &Forces,
         shapes: &[ColliderShape],
         cx: &Context,
     ) {
-        let first = cx.model.skeleton.transform_of(pose, &Transform::IDENTITY, Some(self.parts[0].knot.joint));
-        WORK.with_borrow_mut(|work| {
-            self.read(pose, first, work);
+        let first =
+            cx.model.skeleton.transform_of(pose, &Transform::IDENTITY, Some(self.segments[0].spring_bone.joint));
+        SCRATCH.with_borrow_mut(|scratch| {
+            self.read_pose(pose, first, scratch);
             let base = first.translation.into();
-            match steps_in(cx.dt).filter(|_| !strand.links.is_empty()) {
+            match substeps(cx.dt).filter(|_| !state.links.is_empty()) {
                 Some(steps) => {
-                    let mut speeds = strand.follow(&travel, base, work, cx.dt as f32);
-                    let mut solver = Solver { chain: self, links: &mut strand.links, work, shapes, base };
+                    let mut base_velocities = state.rebase(&motion, base, scratch, cx.dt as f32);
+                    let mut solver = Solver { chain: self, links: &mut state.links, scratch, shapes, base };
                     let step = cx.dt as f32 / steps as f32;
-                    for left in (0..steps).rev() {
-                        solver.step(forces, speeds, step, left as f32 * step);
-                        speeds[0] = speeds[1];
+                    for remaining in (0..steps).rev() {
+                        solver.step(forces, base_velocities, step, remaining as f32 * step);
+                        base_velocities[0] = base_velocities[1];
                     }
                 }
-                None => *strand = self.settled(work, forces, shapes, base),
+                None => *state = self.settled(scratch, forces, shapes, base),
             }
-            strand.base = base;
-            // A pose past all sense must not poison the ticks after it.
-            if !strand.links.iter().all(|link| link.velocity.is_finite() && link.direction.is_finite()) {
-                strand.links.clear();
+            state.base = base;
+            // A pose that is not finite must not spoil the ticks after it.
+            if !state.links.iter().all(|link| link.velocity.is_finite() && link.direction.is_finite()) {
+                state.links.clear();
             }
-            self.write(&strand.links, work, pose, cx.weight);
+            self.write_pose(&state.links, scratch, pose, cx.weight);
         });
     }
 
-    fn read(&self, pose: &Pose, mut frame: Transform, work: &mut Vec<Work>) {
-        work.clear();
-        for (index, part) in self.parts.iter().enumerate() {
-            let next = part.path.iter().fold(frame, |above, &joint| above.then(&pose.joint(joint)));
-            let end = if index + 1 == self.parts.len() { next.point(self.tail) } else { next.translation };
+    /// Fills `scratch` with the animated bones. `frame` is the first joint in model space.
+    fn read_pose(&self, pose: &Pose, mut frame: Transform, scratch: &mut Vec<LinkScratch>) {
+        scratch.clear();
+        for (index, segment) in self.segments.iter().enumerate() {
+            let next = segment.path.iter().fold(frame, |above, &joint| above.then(&pose.joint(joint)));
+            let end = if index + 1 == self.segments.len() { next.point(self.tail) } else { next.translation };
             let bone = Vec3A::from(end - frame.translation);
-            let length = bone.length().max(SHORTEST * self.length);
-            let ball = part.knot.radius;
-            work.push(Work { rotation: frame.rotation, bone, length, ball, ..Work::default() });
+            let length = bone.length().max(MIN_BONE_FRACTION * self.length);
+            let tip_radius = segment.spring_bone.radius;
+            scratch.push(LinkScratch { rotation: frame.rotation, bone, length, tip_radius, ..LinkScratch::default() });
             frame = next;
         }
     }
 
-    /// At rest where it hangs, so that it does not start with a fall.
-    fn settled(&self, work: &mut [Work], forces: &Forces, shapes: &[ColliderShape], base: Vec3A) -> Strand {
-        let link = |work: &Work| Link {
-            direction: work.bone.normalize_or(Vec3A::NEG_Y),
+    /// Returns the chain at rest where it hangs, so that it does not start with a fall.
+    fn settled(
+        &self,
+        scratch: &mut [LinkScratch],
+        forces: &Forces,
+        shapes: &[ColliderShape],
+        base: Vec3A,
+    ) -> ChainState {
+        let link = |scratch: &LinkScratch| Link {
+            direction: scratch.bone.normalize_or(Vec3A::NEG_Y),
             velocity: Vec3A::ZERO,
-            bone: work.bone,
+            bone: scratch.bone,
         };
-        let mut links: Vec<Link> = work.iter().map(link).collect();
-        let is_pushed = forces.push != Vec3::ZERO;
-        let mut solver = Solver { chain: self, links: &mut links, work, shapes, base };
+        let mut links: Vec<Link> = scratch.iter().map(link).collect();
+        let is_pushed = forces.acceleration != Vec3::ZERO;
+        let mut solver = Solver { chain: self, links: &mut links, scratch, shapes, base };
         let calm = Forces { damping: 1.0, drag: 0.0, ..*forces };
         for _ in 0..if is_pushed { SETTLING_STEPS } else { 1 } {
             solver.step(&calm, [Vec3A::ZERO; 2], LONGEST_STEP, 0.0);
         }
-        links.iter_mut().for_each(|link| link.velocity = Vec3A::ZERO);
-        Strand { links, ..Strand::default() }
+        for link in &mut links {
+            link.velocity = Vec3A::ZERO;
+        }
+        ChainState { links, ..ChainState::default() }
     }
 
-    fn write(&self, links: &[Link], work: &[Work], pose: &mut Pose, weight: f32) {
-        // How far the joints above have turned this one, in model space.
+    fn write_pose(&self, links: &[Link], scratch: &[LinkScratch], pose: &mut Pose, weight: f32) {
+        if weight == 0.0 {
+            return;
+        }
+        // This is how far the joints above have turned the next one, in model space.
         let mut bend = Quat::IDENTITY;
-        for ((part, link), work) in self.parts.iter().zip(links).zip(work).filter(|_| weight > 0.0) {
-            let Some(bone) = work.bone.try_normalize() else { continue };
+        for ((segment, link), scratch) in self.segments.iter().zip(links).zip(scratch) {
+            let Some(bone) = scratch.bone.try_normalize() else { continue };
             let turn = shortest_turn(bone, bend.inverse() * link.direction);
             bend *= turn;
-            let shown = if weight < 1.0 { Quat::IDENTITY.lerp(turn, weight) } else { turn };
-            let own = work.rotation.inverse() * shown * work.rotation;
-            pose.set_rotation(part.knot.joint, (pose.rotation(part.knot.joint) * own).normalize());
+            let weighted = if weight < 1.0 { Quat::IDENTITY.lerp(turn, weight) } else { turn };
+            let local = scratch.rotation.inverse() * weighted * scratch.rotation;
+            pose.set_rotation(
+                segment.spring_bone.joint,
+                (pose.rotation(segment.spring_bone.joint) * local).normalize(),
+            );
         }
     }
 }
 
-impl Strand {
-    /// Brings the state into this tick's model space. Returns the base's velocity before and now.
-    fn follow(&mut self, travel: &Transform, base: Vec3A, work: &mut [Work], dt: f32) -> [Vec3A; 2] {
-        let turn = travel.rotation;
-        let now = (base - Vec3A::from(travel.point(self.base.into()))) / dt;
+impl ChainState {
+    /// Brings the state into this tick's model space. Returns the base's velocity in the last tick and in this one.
+    fn rebase(&mut self, motion: &Transform, base: Vec3A, scratch: &mut [LinkScratch], dt: f32) -> [Vec3A; 2] {
+        let turn = motion.rotation;
+        let now = (base - Vec3A::from(motion.point(self.base.into()))) / dt;
         let before = self.base_velocity.replace(now);
         let mut animated = now;
-        for (link, work) in self.links.iter_mut().zip(work) {
-            work.bone_velocity = (work.bone - turn * link.bone) / dt;
-            animated += work.bone_velocity;
+        for (link, scratch) in self.links.iter_mut().zip(scratch) {
+            scratch.bone_velocity = (scratch.bone - turn * link.bone) / dt;
+            animated += scratch.bone_velocity;
             // A character that starts on the move has not been jerked into it.
             let velocity = if before.is_some() { turn * link.velocity } else { animated };
-            *link = Link { direction: turn * link.direction, velocity, bone: work.bone };
+            *link = Link { direction: turn * link.direction, velocity, bone: scratch.bone };
         }
         [before.map_or(now, |before| turn * before), now]
     }
@@ -204,21 +230,25 @@ impl Strand {
     }
 }
 
-/// For a chain of length 1, by inverse iteration: load it with its own shape, and see how far it gives.
-fn slowest_mode(parts: &[Part]) -> f32 {
-    let (mut shape, mut tip) = (vec![1.0; parts.len()], 0.0);
+/// Returns the squared angular frequency of the slowest swing of a hanging chain of length 1. It uses inverse
+/// iteration: load the chain with its own shape, and see how far it gives.
+fn slowest_mode(segments: &[Segment]) -> f32 {
+    let mut shape = vec![1.0; segments.len()];
+    let mut tip = 0.0;
     for _ in 0..8 {
         let mut shear = 0.0;
-        for (part, offset) in parts.iter().zip(&mut shape).rev() {
-            shear += part.mass * *offset;
-            *offset = shear * part.mass / part.load;
+        for (segment, offset) in segments.iter().zip(&mut shape).rev() {
+            shear += segment.mass * *offset;
+            *offset = shear * segment.mass / segment.load;
         }
         tip = 0.0;
         for offset in &mut shape {
             tip += *offset;
             *offset = tip;
         }
-        shape.iter_mut().for_each(|offset| *offset /= tip);
+        for offset in &mut shape {
+            *offset /= tip;
+        }
     }
     1.0 / tip
 }

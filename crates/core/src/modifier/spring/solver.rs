@@ -5,122 +5,138 @@
 //! Damping is implicit, and stiffness adds to the inertia, so that no setting is unstable.
 
 use super::chain::Chain;
-use super::contact::{clear_of, within_cone};
+use super::collision::{clamp_to_cone, resolve_collision};
 use crate::rig::ColliderShape;
 use glam::{Mat3A, Quat, Vec3, Vec3A};
 
 /// What acts on a chain during a tick, in model space.
 #[derive(Clone, Copy)]
 pub struct Forces {
-    /// The square of the slowest swing's radians a second.
+    /// The squared angular frequency of the slowest swing.
     pub stiffness: f32,
+    /// The damping ratio.
     pub damping: f32,
-    /// Gravity and wind.
-    pub push: Vec3,
+    /// Gravity plus wind, in model units a second squared.
+    pub acceleration: Vec3,
+    /// The rate at which still air slows a link, per second.
     pub drag: f32,
-    /// The cosine of the most that a joint may turn.
+    /// The cosine of the most that a joint may turn from its animated direction.
     pub limit: Option<f32>,
-    /// The ground, where the chain can reach it.
+    /// The ground plane, where the chain can reach it.
     pub floor: Option<ColliderShape>,
 }
 
-/// What a link remembers.
+/// What a link remembers from tick to tick, in model space.
 #[derive(Clone, Copy, Debug)]
 pub struct Link {
+    /// The simulated unit direction from its joint to its end.
     pub direction: Vec3A,
-    /// Of its end.
+    /// The velocity of its end.
     pub velocity: Vec3A,
-    /// From its joint to its end, as last animated.
+    /// The vector from its joint to its end, as last animated.
     pub bone: Vec3A,
 }
 
-/// What a link needs for one tick only.
+/// What a link needs for one tick only, in model space.
 #[derive(Clone, Copy, Default)]
-pub struct Work {
-    /// Its joint's, as animated.
+pub struct LinkScratch {
+    /// Its joint's animated rotation.
     pub rotation: Quat,
+    /// The animated vector from its joint to its end.
     pub bone: Vec3A,
+    /// How fast the animation changes `bone`, per second.
     pub bone_velocity: Vec3A,
     pub length: f32,
-    pub ball: f32,
-    /// Its end moves at `free - yielding * v` relative to a joint that moves at `v`.
+    /// The radius of the collision sphere at its end.
+    pub tip_radius: f32,
+    /// The velocity of its end if its joint were held still.
     pub free: Vec3A,
+    /// Its end moves at `free - yielding * v` relative to a joint that moves at `v`.
     pub yielding: Mat3A,
 }
 
+/// One chain with all that a step reads and writes.
 pub struct Solver<'a> {
     pub chain: &'a Chain,
     pub links: &'a mut [Link],
-    pub work: &'a mut [Work],
+    pub scratch: &'a mut [LinkScratch],
     pub shapes: &'a [ColliderShape],
-    /// Where the first joint is at the end of the tick, as the shapes are.
+    /// The first joint's position at the end of the tick, which is also when `shapes` were placed.
     pub base: Vec3A,
 }
 
 impl Solver<'_> {
-    /// Takes `dt` seconds, and ends `early` seconds before the tick does. The base was moving at `speeds[0]`, and now
-    /// moves at `speeds[1]`.
-    pub fn step(&mut self, forces: &Forces, speeds: [Vec3A; 2], dt: f32, early: f32) {
-        self.gather(forces, speeds[0], dt, early + dt);
-        self.hand_down(forces, speeds[1], dt, early);
+    /// Advances by `dt` seconds, to `time_left` seconds before the end of the tick. `base_velocities` are the base's
+    /// velocity before this step and during it.
+    pub fn step(&mut self, forces: &Forces, base_velocities: [Vec3A; 2], dt: f32, time_left: f32) {
+        self.gather_inertia(forces, base_velocities[0], dt, time_left + dt);
+        self.propagate_velocity(forces, base_velocities[1], dt, time_left);
     }
 
-    fn gather(&mut self, forces: &Forces, base_velocity: Vec3A, dt: f32, early: f32) {
-        let (tuned, weight) = (forces.stiffness / self.chain.slowest_mode, forces.push.length());
+    /// Goes from the tip to the base, finding how each link answers to the motion of its joint.
+    fn gather_inertia(&mut self, forces: &Forces, base_velocity: Vec3A, dt: f32, time_left: f32) {
+        let stiffness = forces.stiffness / self.chain.slowest_mode;
+        let gravity = forces.acceleration.length();
         let (mut inertia, mut momentum) = (Mat3A::ZERO, Vec3A::ZERO);
-        for (index, (part, work)) in self.chain.parts.iter().zip(self.work.iter_mut()).enumerate().rev() {
+        for (index, (segment, scratch)) in self.chain.segments.iter().zip(self.scratch.iter_mut()).enumerate().rev() {
             let Link { direction, velocity, .. } = self.links[index];
             let above = index.checked_sub(1).map_or(base_velocity, |above| self.links[above].velocity);
-            inertia += Mat3A::IDENTITY * (part.mass * (1.0 + dt * forces.drag));
-            momentum += (velocity + Vec3A::from(forces.push) * dt) * part.mass;
+            inertia += Mat3A::IDENTITY * (segment.mass * (1.0 + dt * forces.drag));
+            momentum += (velocity + Vec3A::from(forces.acceleration) * dt) * segment.mass;
 
-            // Gravity restores a hanging chain as a spring does, so the ratio counts it too.
-            let share = part.load / work.length;
-            let restoring = tuned + weight;
-            let friction = 2.0 * forces.damping * (restoring / self.chain.slowest_mode).sqrt() * share * dt;
-            let ballast = 0.5 * restoring * share * dt * dt;
-            let goal = work.bone - work.bone_velocity * early;
-            let impulse = goal * (tuned * share * dt) + work.bone_velocity * friction + (velocity - above) * ballast;
+            // Gravity restores a hanging chain as a spring does, so the damping ratio counts it too.
+            let leverage = segment.load / scratch.length;
+            let restoring = stiffness + gravity;
+            let friction = 2.0 * forces.damping * (restoring / self.chain.slowest_mode).sqrt() * leverage * dt;
+            let ballast = 0.5 * restoring * leverage * dt * dt;
+            let goal = scratch.bone - scratch.bone_velocity * time_left;
+            let impulse =
+                goal * (stiffness * leverage * dt) + scratch.bone_velocity * friction + (velocity - above) * ballast;
 
-            let response = across(inertia + Mat3A::IDENTITY * (friction + ballast), direction);
-            (work.free, work.yielding) = (response * (momentum + impulse), response * inertia);
-            momentum -= inertia * work.free;
-            inertia -= inertia * work.yielding;
+            let response = inverse_across(inertia + Mat3A::IDENTITY * (friction + ballast), direction);
+            scratch.free = response * (momentum + impulse);
+            scratch.yielding = response * inertia;
+            momentum -= inertia * scratch.free;
+            inertia -= inertia * scratch.yielding;
         }
     }
 
-    fn hand_down(&mut self, forces: &Forces, mut velocity: Vec3A, dt: f32, early: f32) {
-        let (mut head, mut bend) = (Vec3::from(self.base), Quat::IDENTITY);
-        for (link, work) in self.links.iter_mut().zip(self.work.iter()) {
-            let swing = work.free - work.yielding * velocity;
-            let free: Vec3 = (link.direction + swing * (dt / work.length)).normalize_or(link.direction).into();
-            let limit = forces
-                .limit
-                .map(|cosine| ((bend * Vec3::from(work.bone - work.bone_velocity * early)).normalize_or(free), cosine));
-            let mut held = limit.map_or(free, |(axis, cosine)| within_cone(free, axis, cosine));
+    /// Goes from the base to the tip, moving each link and applying the angle limit and the colliders.
+    fn propagate_velocity(&mut self, forces: &Forces, mut velocity: Vec3A, dt: f32, time_left: f32) {
+        let mut head = Vec3::from(self.base);
+        let mut bend = Quat::IDENTITY;
+        for (link, scratch) in self.links.iter_mut().zip(self.scratch.iter()) {
+            let swing = scratch.free - scratch.yielding * velocity;
+            let free: Vec3 = (link.direction + swing * (dt / scratch.length)).normalize_or(link.direction).into();
+            let limit = forces.limit.map(|cosine| {
+                ((bend * Vec3::from(scratch.bone - scratch.bone_velocity * time_left)).normalize_or(free), cosine)
+            });
+            let mut direction = limit.map_or(free, |(axis, cosine)| clamp_to_cone(free, axis, cosine));
             // Clearing one shape, or one part of a capsule, may lead into another.
             for _ in 0..3 {
-                let clear = |held, shape| clear_of(shape, head, held, work.length, work.ball);
+                let clear =
+                    |direction, shape| resolve_collision(shape, head, direction, scratch.length, scratch.tip_radius);
                 let shapes = self.chain.colliders.iter().map(|&shape| &self.shapes[shape]);
-                let cleared = shapes.chain(&forces.floor).fold(held, clear);
-                if std::mem::replace(&mut held, cleared) == cleared {
+                let cleared = shapes.chain(&forces.floor).fold(direction, clear);
+                if std::mem::replace(&mut direction, cleared) == cleared {
                     break;
                 }
             }
             if let Some((axis, _)) = limit {
-                bend = (Quat::from_rotation_arc(axis, held) * bend).normalize();
+                bend = (Quat::from_rotation_arc(axis, direction) * bend).normalize();
             }
-            // A contact stops the motion into it, but throws nothing, however deep it was.
-            let out = Vec3A::from(held - free).normalize_or_zero();
-            velocity += swing - out * (swing - work.bone_velocity).dot(out).min(0.0);
-            (link.direction, link.velocity) = (held.into(), velocity);
-            head += held * work.length;
+            // A contact stops the motion into it, but never bounces, however deep it was.
+            let out = Vec3A::from(direction - free).normalize_or_zero();
+            velocity += swing - out * (swing - scratch.bone_velocity).dot(out).min(0.0);
+            link.direction = direction.into();
+            link.velocity = velocity;
+            head += direction * scratch.length;
         }
     }
 }
 
-/// The inverse of a symmetric `inertia`, for motion square to `direction` only.
-fn across(inertia: Mat3A, direction: Vec3A) -> Mat3A {
+/// Returns the inverse of a symmetric `inertia`, for motion perpendicular to `direction` only.
+fn inverse_across(inertia: Mat3A, direction: Vec3A) -> Mat3A {
     let (x, y) = direction.any_orthonormal_pair();
     let (along_x, along_y) = (inertia * x, inertia * y);
     let (xx, xy, yy) = (x.dot(along_x), x.dot(along_y), y.dot(along_y));

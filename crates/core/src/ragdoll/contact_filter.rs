@@ -1,4 +1,5 @@
-//! Which parts touch which. Two that begin inside each other pass through until they have parted, so nothing erupts.
+//! Decides which colliders touch. Two parts that begin inside each other pass through until they have parted, so that a
+//! body never explodes as it goes limp.
 
 use rapier3d::parry::query::details::closest_points_segment_segment_with_locations;
 use rapier3d::prelude::*;
@@ -16,6 +17,7 @@ pub enum Tag {
 }
 
 impl Tag {
+    /// Packs it into a collider's user data.
     pub fn bits(self) -> u128 {
         match self {
             Self::Ground => 0,
@@ -37,23 +39,25 @@ impl Tag {
 /// Two colliders' raw handles, the lesser first.
 type Pair = [(u32, u32); 2];
 
+/// The pairs of parts that have overlapped ever since one of them was made.
 #[derive(Clone, Default)]
-pub struct Overlaps(BTreeSet<Pair>);
+pub struct ContactFilter(BTreeSet<Pair>);
 
-impl Overlaps {
-    /// Notes all that a new part lies in.
-    pub fn excuse(&mut self, world: &PhysicsWorld, new: ColliderHandle) {
+impl ContactFilter {
+    /// Lets a new part pass through every part that it overlaps now.
+    pub fn ignore_overlaps(&mut self, world: &PhysicsWorld, new: ColliderHandle) {
         let inside = world.colliders.iter().filter(|(other, _)| *other != new && overlap(world, new, *other));
         self.0.extend(inside.map(|(other, _)| pair(new, other)));
     }
 
+    /// Lets pairs that no longer overlap collide again.
     pub fn forget_parted(&mut self, world: &PhysicsWorld) {
         let handle = |(index, generation)| ColliderHandle::from_raw_parts(index, generation);
         self.0.retain(|[a, b]| overlap(world, handle(*a), handle(*b)));
     }
 }
 
-impl PhysicsHooks for Overlaps {
+impl PhysicsHooks for ContactFilter {
     fn filter_contact_pair(&self, cx: &PairFilterContext) -> Option<SolverFlags> {
         let touches = match [cx.collider1, cx.collider2].map(|collider| Tag::of(&cx.colliders[collider])) {
             [Tag::Part { owner, is_reacting: true }, Tag::Part { owner: other, .. }] if owner == other => false,
@@ -72,16 +76,17 @@ fn pair(a: ColliderHandle, b: ColliderHandle) -> Pair {
     [a.min(b), a.max(b)]
 }
 
-/// False unless both are capsules that are still there.
+/// Whether two capsules overlap. It is false if either collider is gone or is no capsule.
 fn overlap(world: &PhysicsWorld, a: ColliderHandle, b: ColliderHandle) -> bool {
-    let capsule =
-        |handle| world.colliders.get(handle).and_then(|own| Some((own.position(), own.shape().as_capsule()?)));
-    let Some(((at_a, a), (at_b, b))) = capsule(a).zip(capsule(b)) else { return false };
+    let capsule = |handle| {
+        world.colliders.get(handle).and_then(|collider| Some((collider.position(), collider.shape().as_capsule()?)))
+    };
+    let Some(((pose_a, a), (pose_b, b))) = capsule(a).zip(capsule(b)) else { return false };
     let reach = a.radius + b.radius;
-    if at_a.translation.distance(at_b.translation) > reach + a.half_height() + b.half_height() {
+    if pose_a.translation.distance(pose_b.translation) > reach + a.half_height() + b.half_height() {
         return false;
     }
-    let between = at_a.inv_mul(at_b);
+    let between = pose_a.inv_mul(pose_b);
     let (on_a, on_b) = closest_points_segment_segment_with_locations(&between, &a.segment, &b.segment);
     a.segment.point_at(&on_a).distance(between * b.segment.point_at(&on_b)) < reach
 }

@@ -1,53 +1,59 @@
-//! Finds the usual sets of face morphs in a model, under any prefix and on any number of meshes.
+//! Finds the standard sets of face morphs (blend shapes) in a model, under any prefix and on any number of meshes.
 
 use super::recipes::{
-    AA, ARKIT, BLINKS, BROWS, EE, EMOTIONS, GAZES, IH, LOWERED_BROWS, OCULUS, OF_THE_EYES, OF_THE_MOUTH, OH, OPENERS,
-    OU, PARTING_LIPS, REGIONS, Recipe, VOWELS,
+    AA, ARKIT, BLINKS, BROWS, EE, EMOTIONS, EYE_WORDS, GAZES, IH, LOWERED_BROWS, MOUTH_WORDS, OCULUS, OH, OPENERS, OU,
+    PARTING_LIPS, REGIONS, Recipe, VOWELS,
 };
 use super::{FaceShape, morphs_in};
 use crate::rig::{Drive, Model, MorphTarget};
 use crate::speech::VISEMES;
 use std::collections::{HashMap, HashSet};
 
-/// A morph that goes this share of the way to an open mouth parts the lips.
+/// A morph that goes this fraction of the way to an open mouth parts the lips.
 const AJAR: f32 = 0.1;
-/// A morph that goes this share of a blink's way shuts both eyes. A wink goes half.
+/// A morph that goes this fraction of a blink's way shuts both eyes. A wink goes half.
 const SHUT: f32 = 0.6;
 
+/// A standard set of mouth morphs from which visemes can be mixed.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Set {
+    /// Oculus's 15 visemes, with one morph for each.
     Oculus,
+    /// The face blend shapes of Apple's ARKit.
     Arkit,
+    /// The five vowels of VRM and VRoid.
     Vowels,
 }
 
 impl Set {
-    /// In the order in which they are tried, with their names in scripts.
+    /// Every set with its name in scripts, in the order in which they are tried.
     pub const ALL: [(&str, Self); 3] = [("oculus", Self::Oculus), ("arkit", Self::Arkit), ("vowels", Self::Vowels)];
 }
 
-/// A model's morphs, by their letters alone in lower case.
+/// An index of a model's morphs, which compares names by their letters alone, in lower case.
 pub struct Morphs<'a> {
     model: &'a Model,
     names: Vec<String>,
-    /// By name, the morphs that it means: one for each mesh.
+    /// The morphs that each name means, with one for each mesh.
     by_name: HashMap<String, Vec<usize>>,
     /// The channels of expressions that bind nothing.
-    idle: HashSet<usize>,
+    unbound: HashSet<usize>,
 }
 
 impl<'a> Morphs<'a> {
+    /// Indexes a model's morphs and expressions.
     pub fn of(model: &'a Model) -> Self {
-        let plain = |name: &str| name.to_lowercase().replace(|c: char| !c.is_alphabetic(), "");
-        let (morphs, expressions) = (model.skeleton.morphs(), &model.avatar.expressions);
-        let mut names: Vec<String> = morphs.iter().map(|morph| plain(&morph.shared_name)).collect();
+        let letters = |name: &str| name.to_lowercase().replace(|c: char| !c.is_alphabetic(), "");
+        let morphs = model.skeleton.morphs();
+        let expressions = &model.avatar.expressions;
+        let mut names: Vec<String> = morphs.iter().map(|morph| letters(&morph.shared_name)).collect();
         for &morph in expressions.iter().flat_map(|expression| expression.mouth_off.iter().flatten()) {
             names[morph].clear();
         }
         // An expression hides the morphs that it is spelt like, as `lookLeft` does `look_left`: it is made of them.
         let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
         for expression in expressions.iter().filter(|expression| !expression.is_empty) {
-            by_name.entry(plain(&expression.name)).or_insert_with(|| expression.morphs.clone());
+            by_name.entry(letters(&expression.name)).or_insert_with(|| expression.morphs.clone());
         }
         let of_expressions: HashSet<String> = by_name.keys().cloned().collect();
         // Of `Smile1` and `Smile2` on one mesh, only the first counts.
@@ -58,16 +64,17 @@ impl<'a> Morphs<'a> {
                 by_name.entry(name.clone()).or_default().push(index);
             }
         }
-        let idle = expressions.iter().filter(|expression| expression.is_empty).flat_map(|own| own.morphs.clone());
-        Self { model, names, by_name, idle: idle.collect() }
+        let unbound =
+            expressions.iter().filter(|expression| expression.is_empty).flat_map(|empty| empty.morphs.clone());
+        Self { model, names, by_name, unbound: unbound.collect() }
     }
 
-    /// The first set that the model has.
+    /// Returns the name and the visemes of the first set that the model has.
     pub fn best_visemes(&self) -> Option<(&'static str, [FaceShape; VISEMES])> {
         Set::ALL.iter().find_map(|(name, set)| Some((*name, self.visemes(*set)?)))
     }
 
-    /// One posture for each viseme. Those that the model lacks are empty.
+    /// Returns a face shape for each viseme, or None if the model lacks the set. A viseme that it lacks is empty.
     pub fn visemes(&self, set: Set) -> Option<[FaceShape; VISEMES]> {
         let (recipes, needed): (_, &[&str]) = match set {
             Set::Oculus => (OCULUS, &["pp", "ff", AA, OU]),
@@ -75,44 +82,48 @@ impl<'a> Morphs<'a> {
             Set::Vowels => (VOWELS, &[AA, IH, OU, EE, OH]),
         };
         let prefixes = self.prefixes(needed);
-        (!prefixes.is_empty()).then(|| recipes.map(|recipe| self.posture(&prefixes, recipe)))
+        (!prefixes.is_empty()).then(|| recipes.map(|recipe| self.mix(&prefixes, recipe)))
     }
 
+    /// Returns the shape that shuts both eyes. It is empty if the model has none.
     pub fn blink(&self) -> FaceShape {
         self.first_of(&BLINKS)
     }
 
-    /// Empty for a name that is not one of [`EMOTIONS`].
+    /// Returns the shape of an emotion. It is empty for a name that is not one of [`EMOTIONS`].
     pub fn emotion(&self, name: &str) -> FaceShape {
-        EMOTIONS.iter().find(|(own, _)| *own == name).map(|(_, recipes)| self.first_of(recipes)).unwrap_or_default()
+        EMOTIONS.iter().find(|(known, _)| *known == name).map(|(_, recipes)| self.first_of(recipes)).unwrap_or_default()
     }
 
-    /// The morphs by which a face looks angry, but for those of the mouth alone.
+    /// Returns the morphs that make the face look angry, except those that move only the mouth.
     pub fn lowering_brows(&self) -> Vec<usize> {
-        let posture: FaceShape = LOWERED_BROWS.iter().flat_map(|recipe| self.first_of(&[recipe])).collect();
-        morphs_in(&posture).filter(|&morph| !REGIONS[2].iter().any(|word| self.names[morph].contains(word))).collect()
+        let shape: FaceShape = LOWERED_BROWS.iter().flat_map(|recipe| self.first_of(&[recipe])).collect();
+        morphs_in(&shape).filter(|&morph| !REGIONS[2].iter().any(|word| self.names[morph].contains(word))).collect()
     }
 
+    /// Returns the shape that lifts the brows. It is empty if the model has none.
     pub fn brows(&self) -> FaceShape {
         self.first_of(&BROWS)
     }
 
+    /// Returns the shapes that look to the character's left, to its right, up and down.
     pub fn gazes(&self) -> [FaceShape; 4] {
         GAZES.map(|recipes| self.first_of(&recipes))
     }
 
+    /// Returns the morph that opens the mouth, once for each mesh that has it.
     pub fn opener(&self) -> Option<Vec<usize>> {
         let found = OPENERS.iter().find_map(|opener| self.names.iter().find(|name| name.ends_with(opener)));
         // A VRM's rules for overriding the mouth act on its expression, and not on the morph that this is made of.
-        let is_expression = |own: &crate::rig::Expression| own.name == "aa" && !own.is_empty;
+        let is_expression = |expression: &crate::rig::Expression| expression.name == "aa" && !expression.is_empty;
         let has_expression = self.model.avatar.expressions.iter().any(is_expression);
         self.by_name.get(if has_expression { "aa" } else { found.map_or("aa", String::as_str) }).cloned()
     }
 
-    /// Those whose names say that they move the mouth.
+    /// Lists the morphs whose names say that they move the mouth.
     pub fn of_the_mouth(&self) -> impl Iterator<Item = usize> {
         let has = |morph: usize, words: &[&str]| words.iter().any(|word| self.names[morph].contains(word));
-        (0..self.names.len()).filter(move |&morph| has(morph, &OF_THE_MOUTH) && !has(morph, &OF_THE_EYES))
+        (0..self.names.len()).filter(move |&morph| has(morph, &MOUTH_WORDS) && !has(morph, &EYE_WORDS))
     }
 
     /// Whether the lips can't close while a morph is on: by its name, or because it moves vertices as `open` does.
@@ -120,21 +131,21 @@ impl<'a> Morphs<'a> {
         self.overlap(morph, open) > AJAR || PARTING_LIPS.iter().any(|word| self.names[morph].contains(word))
     }
 
-    /// The other morphs that shut the eyes as a blink's do, such as a beaming smile, each with how far.
+    /// Returns the other morphs that shut the eyes as a blink's do, such as a beaming smile, each with how far.
     pub fn shutting_eyes(&self, blink: &[usize]) -> Vec<(usize, f32)> {
         let others = (0..self.names.len()).filter(|morph| !blink.contains(morph));
-        others.map(|morph| (morph, self.overlap(morph, blink).min(1.0))).filter(|(_, share)| *share > SHUT).collect()
+        others.map(|morph| (morph, self.overlap(morph, blink).min(1.0))).filter(|(_, amount)| *amount > SHUT).collect()
     }
 
-    /// The share of the way that a morph moves vertices, of where `others` together move them.
+    /// Returns how far a morph moves vertices toward where `others` together move them, as a fraction of that way.
     fn overlap(&self, morph: usize, others: &[usize]) -> f32 {
         let (mut along, mut whole) = (0.0, 0.0);
         let joint_of = |morph: usize| self.model.skeleton.morphs()[morph].joint;
         for &other in others.iter().filter(|&&other| joint_of(other) == joint_of(morph)) {
-            for (own, theirs) in self.targets(morph).zip(self.targets(other)) {
+            for (deltas, theirs) in self.targets(morph).zip(self.targets(other)) {
                 for delta in theirs {
-                    let found = own.binary_search_by_key(&delta.vertex, |own| own.vertex);
-                    along += found.map_or(0.0, |at| own[at].position.dot(delta.position));
+                    let found = deltas.binary_search_by_key(&delta.vertex, |delta| delta.vertex);
+                    along += found.map_or(0.0, |at| deltas[at].position.dot(delta.position));
                     whole += delta.position.length_squared();
                 }
             }
@@ -142,7 +153,7 @@ impl<'a> Morphs<'a> {
         if whole > 0.0 { along / whole } else { 0.0 }
     }
 
-    /// A morph's target on each surface of its mesh. Of in-betweens, it is the last.
+    /// Lists a morph's target on each surface of its mesh. Where it has in-betweens, the last one is taken.
     fn targets(&self, morph: usize) -> impl Iterator<Item = &MorphTarget> {
         // A part that comes before the morph's own has too few channels to give a target.
         let parts = self.model.parts.iter().filter(move |part| part.first_morph <= morph);
@@ -155,32 +166,36 @@ impl<'a> Morphs<'a> {
         })
     }
 
-    /// The first recipe whose first morph the model has. Empty if there is none. A VRM's expressions come before its
-    /// other morphs, since its rules act on them, unless they bind nothing.
+    /// Mixes the first recipe whose first morph the model has, or returns an empty shape. A VRM's expressions come
+    /// before its other morphs, since its rules act on them, unless they bind nothing.
     fn first_of(&self, recipes: &[Recipe]) -> FaceShape {
-        let postures = recipes.iter().map(|recipe| self.posture(&self.prefixes(&[recipe[0].0]), recipe));
+        let shapes = recipes.iter().map(|recipe| self.mix(&self.prefixes(&[recipe[0].0]), recipe));
         let is_preset = |morph: usize| {
-            self.model.avatar.expressions.iter().any(|own| own.feature.is_some() && own.morphs.contains(&morph))
+            self.model
+                .avatar
+                .expressions
+                .iter()
+                .any(|preset| preset.feature.is_some() && preset.morphs.contains(&morph))
         };
-        let rank = |posture: &FaceShape| (self.is_idle(morphs_in(posture)), !morphs_in(posture).any(is_preset));
-        postures.filter(|posture| !posture.is_empty()).min_by_key(rank).unwrap_or_default()
+        let rank = |shape: &FaceShape| (self.is_idle(morphs_in(shape)), !morphs_in(shape).any(is_preset));
+        shapes.filter(|shape| !shape.is_empty()).min_by_key(rank).unwrap_or_default()
     }
 
     /// Whether none of these morphs moves anything.
     pub fn is_idle(&self, mut morphs: impl Iterator<Item = usize>) -> bool {
-        morphs.all(|morph| self.idle.contains(&morph))
+        morphs.all(|morph| self.unbound.contains(&morph))
     }
 
-    /// Those under which the model has all of `needed`.
+    /// Returns the name prefixes under which the model has all of `needed`.
     fn prefixes(&self, needed: &[&str]) -> Vec<&str> {
         let endings: Vec<String> =
-            needed[0].split('|').flat_map(|own| ["left", "l"].map(|side| own.replace('*', side))).collect();
+            needed[0].split('|').flat_map(|choice| ["left", "l"].map(|side| choice.replace('*', side))).collect();
         let found = self.names.iter().flat_map(|name| endings.iter().filter_map(|ending| name.strip_suffix(ending)));
         let mut prefixes: Vec<&str> = found.collect();
         prefixes.sort_unstable_by_key(|prefix| (prefix.len(), *prefix));
         prefixes.dedup();
         prefixes
-            .retain(|prefix| !prefix.ends_with("un") && needed.iter().all(|own| !self.find(prefix, own).is_empty()));
+            .retain(|prefix| !prefix.ends_with("un") && needed.iter().all(|name| !self.find(prefix, name).is_empty()));
         let moves = |prefix: &&str| !self.is_idle(self.find(prefix, needed[0]).into_iter());
         if prefixes.iter().any(moves) {
             prefixes.retain(moves);
@@ -192,8 +207,8 @@ impl<'a> Morphs<'a> {
         self.without_repeats(&prefixes, needed[0])
     }
 
-    /// Moves no region of a mesh twice. A face that has a shape both whole and in all its regions takes the regions,
-    /// so that speech can take the mouth alone.
+    /// Drops the prefixes that would move a region of a mesh twice. A face that has a shape both whole and in all its
+    /// regions takes the regions, so that speech can take the mouth alone.
     fn without_repeats<'p>(&self, prefixes: &[&'p str], name: &str) -> Vec<&'p str> {
         let region = |prefix: &str| REGIONS.iter().position(|ends| ends.iter().any(|end| prefix.ends_with(end)));
         let meshes =
@@ -205,7 +220,8 @@ impl<'a> Morphs<'a> {
         };
         let mut taken = HashSet::new();
         let is_needed = |prefix: &&str| {
-            let (region, count) = (region(prefix), taken.len());
+            let region = region(prefix);
+            let count = taken.len();
             taken.extend(
                 meshes(prefix).filter(|&mesh| is_by_regions(mesh) == region.is_some()).map(|mesh| (mesh, region)),
             );
@@ -214,7 +230,7 @@ impl<'a> Morphs<'a> {
         prefixes.iter().copied().filter(is_needed).collect()
     }
 
-    fn posture(&self, prefixes: &[&str], recipe: Recipe) -> FaceShape {
+    fn mix(&self, prefixes: &[&str], recipe: Recipe) -> FaceShape {
         let pairs = prefixes.iter().flat_map(|prefix| recipe.iter().map(move |item| (prefix, item)));
         let drives = |(prefix, (name, weight)): (&&str, &(&str, f32))| {
             let weight = *weight;
@@ -223,6 +239,7 @@ impl<'a> Morphs<'a> {
         pairs.flat_map(drives).collect()
     }
 
+    /// Returns the morphs for one name of a [`Recipe`] under a prefix.
     fn find(&self, prefix: &str, choices: &str) -> Vec<usize> {
         let of_choice = |choice: &str| {
             let sides: &[&str] = if choice.ends_with('*') { &["left", "right", "l", "r"] } else { &[""] };

@@ -1,0 +1,167 @@
+//! Look-at, or aim IK: turns a line of joints so that the last faces a point, and then turns the eyes.
+
+use super::{Target, descendant_transform, joint_transform, rotate_joint};
+use crate::math::{Damped, Ease, Transform, rotation_vector};
+use crate::modifier::face::{Eyes, yaw_and_pitch};
+use crate::modifier::{Context, Modifier, TeleportDetector};
+use crate::rig::Pose;
+use glam::{Quat, Vec2, Vec3};
+use std::f32::consts::PI;
+use std::f64::consts::TAU;
+
+/// Radians from straight ahead past which it starts to lose interest in a target, unless the yaw limit is wider.
+const BEHIND: f32 = 0.7 * PI;
+
+/// A modifier that turns a spine, a head and eyes toward a target. Angles are in radians.
+#[derive(Debug)]
+pub struct LookAt {
+    /// The point to look at.
+    pub target: Target,
+    /// The joints that turn, parents first. Each comes with the fraction of the whole turn that it and those above it
+    /// make together. There is at least one.
+    pub joints: Vec<(usize, f32)>,
+    /// The rotation from character space to the space of the first joint's parent at rest, in which the limits are
+    /// measured.
+    pub body: Quat,
+    /// The unit vector that is aimed, in the last joint's space.
+    pub pointer: Vec3,
+    /// The point that the aim starts from, in the last joint's space.
+    pub origin: Vec3,
+    /// Eye joints that aim straight at the target, each with its forward direction in its own space.
+    pub eyes: Vec<(usize, Vec3)>,
+    /// Eyes that follow the target through range maps, with the rotation from character space at rest to the last
+    /// joint's space.
+    pub mapped_eyes: Option<(Eyes, Quat)>,
+    /// The point between the eyes, in the last joint's space.
+    pub eye_origin: Vec3,
+    /// The most that the eyes turn from straight ahead.
+    pub eye_limit: f32,
+    /// The largest yaw and pitch, either way.
+    pub limits: Vec2,
+    /// The half-life with which the angles follow the target, in seconds.
+    pub damping: f64,
+}
+
+/// The playback state of a [`LookAt`].
+#[derive(Clone, Debug, Default)]
+pub struct LookAtState {
+    /// The smoothed yaw and pitch.
+    angles: Option<[Damped; 2]>,
+    /// How far the last tick's turn moved the origin, in the body's space.
+    shift: Vec3,
+    teleports: TeleportDetector,
+    /// The world positions of the origin, a point straight ahead of it and the target.
+    gizmo: Option<[Vec3; 3]>,
+}
+
+impl Modifier for LookAt {
+    type State = LookAtState;
+
+    fn apply(&self, state: &mut LookAtState, pose: &mut Pose, cx: &mut Context) {
+        let (first, last) = (self.joints[0].0, self.joints[self.joints.len() - 1].0);
+        let parent = joint_transform(pose, cx, cx.model.skeleton.joints()[first].parent);
+        let body = parent.rotation * self.body;
+        let top = parent.then(&pose.joint(first));
+        let head = descendant_transform(pose, cx, (first, &top), last);
+        let origin = head.point(self.origin);
+        let target = self.target.position(pose, cx);
+        let (wanted, attention) = self.angles(body.conjugate() * (target - origin) - state.shift);
+        if state.teleports.update(cx.teleport_count) || !wanted.is_finite() {
+            *state = LookAtState { teleports: state.teleports, ..LookAtState::default() };
+        }
+        if !wanted.is_finite() {
+            return;
+        }
+        let angles = state.follow(wanted, self.limits.x >= PI, self.damping, cx.dt);
+        state.gizmo = None;
+        state.shift = Vec3::ZERO;
+        if cx.weight == 0.0 {
+            return;
+        }
+        let pointer = (body.conjugate() * head.rotation * self.pointer).normalize_or(Vec3::Z);
+        let head = self.distribute(pose, cx, top, body, Quat::from_rotation_arc(pointer, Vec3::Z), angles);
+        self.turn_eyes(pose, cx, (last, &head), target, attention * cx.weight);
+        let moved = head.point(self.origin);
+        state.shift = body.conjugate() * (moved - origin);
+        let ahead = moved + head.rotation * self.pointer * moved.distance(target);
+        state.gizmo = Some([moved, ahead, target].map(|point| point + cx.root.translation));
+    }
+
+    fn draw(&self, state: &LookAtState, lines: &mut Vec<[Vec3; 2]>) {
+        if let Some([origin, ahead, target]) = state.gizmo {
+            lines.extend([[origin, ahead], [target, target]]);
+        }
+    }
+}
+
+impl LookAtState {
+    /// Smooths the angles toward `wanted`. With `wraps`, the yaw has no limit and takes the short way round.
+    fn follow(&mut self, wanted: Vec2, wraps: bool, damping: f64, dt: f64) -> Vec2 {
+        let wanted = wanted.as_dvec2().to_array();
+        if wraps && let Some([yaw, _]) = &mut self.angles {
+            yaw.value += ((wanted[0] - yaw.value) / TAU).round() * TAU;
+        }
+        let angles = self.angles.get_or_insert(wanted.map(Damped::at));
+        for (angle, wanted) in angles.iter_mut().zip(wanted) {
+            angle.follow(wanted, damping, dt);
+        }
+        Vec2::from(angles.map(|angle| angle.value as f32))
+    }
+}
+
+impl LookAt {
+    /// Returns the yaw and pitch that face along `direction`, and the attention from 0 to 1 by which they have been
+    /// scaled. Attention falls to 0 straight behind, so a target that passes there takes the head round by the front.
+    fn angles(&self, direction: Vec3) -> (Vec2, f32) {
+        let angles = yaw_and_pitch(direction);
+        let fade = PI - BEHIND.max(self.limits.x);
+        let kept = if fade > 1e-4 { ((PI - angles.x.abs()) / fade).clamp(0.0, 1.0) } else { 1.0 };
+        let attention = Ease::Smooth.apply(kept);
+        (angles.clamp(-self.limits, self.limits) * attention, attention)
+    }
+
+    /// Spreads the `angles` over the joints, along with `undo`, which cancels the animation's own turn. Returns the
+    /// last joint's transform in solver space.
+    fn distribute(
+        &self,
+        pose: &mut Pose,
+        cx: &Context,
+        top: Transform,
+        body: Quat,
+        undo: Quat,
+        angles: Vec2,
+    ) -> Transform {
+        let (mut above, mut transform) = (self.joints[0].0, top);
+        let mut turned = Quat::IDENTITY;
+        for &(joint, weight) in &self.joints {
+            let weight = weight * cx.weight;
+            let facing = Quat::from_rotation_y(angles.x * weight) * Quat::from_rotation_x(-angles.y * weight);
+            let total = body * facing * Quat::IDENTITY.lerp(undo, weight) * body.conjugate();
+            let turn = total * turned.conjugate();
+            transform = descendant_transform(pose, cx, (above, &transform), joint);
+            rotate_joint(pose, joint, transform.rotation, turn);
+            above = joint;
+            transform.rotation = turn * transform.rotation;
+            turned = total;
+        }
+        transform
+    }
+
+    fn turn_eyes(&self, pose: &mut Pose, cx: &Context, head: (usize, &Transform), target: Vec3, weight: f32) {
+        if let Some((eyes, axes)) = &self.mapped_eyes {
+            let direction = (head.1.rotation * *axes).conjugate() * (target - head.1.point(self.eye_origin));
+            let angles = yaw_and_pitch(direction).clamp_length_max(self.eye_limit).map(f32::to_degrees);
+            if angles.is_finite() {
+                eyes.look(angles, weight, cx.model, pose);
+            }
+        }
+        let within = (self.eye_limit / 2.0).cos();
+        for &(joint, forward) in &self.eyes {
+            let eye = descendant_transform(pose, cx, head, joint);
+            let forward = (eye.rotation * forward).normalize_or(Vec3::Z);
+            let arc = Quat::from_rotation_arc(forward, (target - eye.translation).normalize_or(forward));
+            let limited = || Quat::from_scaled_axis(rotation_vector(arc).clamp_length_max(self.eye_limit) * weight);
+            rotate_joint(pose, joint, eye.rotation, if weight == 1.0 && arc.w >= within { arc } else { limited() });
+        }
+    }
+}

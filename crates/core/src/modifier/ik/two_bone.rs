@@ -1,0 +1,177 @@
+//! Two-bone IK: an arm or a leg reaches for a point, solved in closed form, with a pole vector and soft IK.
+
+use super::{Target, descendant_transform, is_sheared, joint_transform, rotate_joint};
+use crate::math::{Transform, two_bones};
+use crate::modifier::{Context, Modifier, TeleportDetector};
+use crate::rig::Pose;
+use glam::{Quat, Vec3};
+
+/// The hinge's distance from the line through a limb's ends, as a fraction of the limb's length, from which the limb is
+/// clearly bent. It is a bend of 18 degrees. A straighter limb may only be bowed, so the side that its hinge lies on
+/// counts for less than [`TwoBoneIk::bend_direction`].
+pub const CLEARLY_BENT: f32 = 0.08;
+/// How many times a limb below a non-uniform scale is solved in a tick.
+const SHEAR_ITERATIONS: usize = 16;
+
+/// A modifier that bends two bones with a hinge between them so that their end reaches a target.
+#[derive(Debug)]
+pub struct TwoBoneIk {
+    /// The top, the hinge and the end, such as a shoulder, an elbow and a wrist. Twist joints may lie between them.
+    pub joints: [usize; 3],
+    /// The side to which the hinge goes when a straight limb bends, as a unit vector in the top joint's space.
+    pub bends: Vec3,
+    /// The point to reach.
+    pub target: Target,
+    /// The pole target, which the hinge points at. With none, the hinge keeps to the side that it was animated on.
+    pub pole: Option<Target>,
+    /// Soft IK: the fraction of the limb's length over which it eases into being straight.
+    pub soft: f32,
+    /// Radians a second at which the hinge may circle the line to the target.
+    pub swivel: f32,
+    /// Whether the end keeps its animated rotation in the world.
+    pub keep_rotation: bool,
+}
+
+/// The playback state of a [`TwoBoneIk`].
+#[derive(Clone, Debug, Default)]
+pub struct TwoBoneIkState {
+    /// The last tick's directions to the target and to the hinge. They are in model space if there is a pole, and
+    /// otherwise in the top joint's space.
+    directions: Option<[Vec3; 2]>,
+    teleports: TeleportDetector,
+    /// The world positions of the top, the hinge, the end, the target and the pole.
+    gizmo: Option<[Vec3; 5]>,
+}
+
+/// What one tick's solve starts from, in solver space. It is found once, however often the limb is solved.
+struct Inputs {
+    /// The top, the hinge and the end, as animated.
+    joints: [Transform; 3],
+    pole: Option<Vec3>,
+    last_directions: Option<[Vec3; 2]>,
+}
+
+impl Modifier for TwoBoneIk {
+    type State = TwoBoneIkState;
+
+    fn apply(&self, state: &mut TwoBoneIkState, pose: &mut Pose, cx: &mut Context) {
+        if state.teleports.update(cx.teleport_count) {
+            state.directions = None;
+        }
+        let last_directions = state.directions.take();
+        state.gizmo = None;
+        if cx.weight == 0.0 {
+            return;
+        }
+        let mut target = self.target.position(pose, cx);
+        let pole = self.pole.as_ref().map(|pole| pole.position(pose, cx));
+        let inputs = Inputs { joints: self.transforms(pose, cx), pole, last_directions };
+        if is_sheared(pose, cx, self.joints[2]) {
+            target = self.compensate_shear(&inputs, target, pose, cx);
+        }
+        let (directions, points) = self.solve(&inputs, target, cx.weight, pose, cx);
+        state.directions = Some(directions);
+        state.gizmo = Some(points.map(|point| point + cx.root.translation));
+    }
+
+    fn migrate(&self, old: &Self, state: &TwoBoneIkState) -> TwoBoneIkState {
+        let is_alike = self.joints == old.joints && self.pole.is_some() == old.pole.is_some();
+        if is_alike { state.clone() } else { TwoBoneIkState::default() }
+    }
+
+    fn draw(&self, state: &TwoBoneIkState, lines: &mut Vec<[Vec3; 2]>) {
+        if let Some([top, hinge, end, target, pole]) = state.gizmo {
+            lines.extend([[top, hinge], [hinge, end], [end, target], [target, target], [hinge, pole], [pole, pole]]);
+        }
+    }
+}
+
+impl TwoBoneIk {
+    /// Returns the top, the hinge and the end in solver space, as if no scale sheared them.
+    #[inline]
+    fn transforms(&self, pose: &Pose, cx: &Context) -> [Transform; 3] {
+        let top = joint_transform(pose, cx, Some(self.joints[0]));
+        let hinge = descendant_transform(pose, cx, (self.joints[0], &top), self.joints[1]);
+        [top, hinge, descendant_transform(pose, cx, (self.joints[1], &hinge), self.joints[2])]
+    }
+
+    /// Turns the joints toward a target. Returns the state's next directions, and the gizmo's points in solver space.
+    #[inline]
+    fn solve(
+        &self,
+        inputs: &Inputs,
+        target: Vec3,
+        weight: f32,
+        pose: &mut Pose,
+        cx: &Context,
+    ) -> ([Vec3; 2], [Vec3; 5]) {
+        let [top, hinge, end] = &inputs.joints;
+        let points @ [a, b, c] = [top, hinge, end].map(|joint| joint.translation);
+        let length = a.distance(b) + b.distance(c);
+        let limb_axis = (c - a).normalize_or((b - a).normalize_or(Vec3::Y));
+        let toward = (target - a).normalize_or(limb_axis);
+        let (animated_side, offset) = (b - a).reject_from_normalized(limb_axis).normalize_and_length();
+        let trust = (offset / (CLEARLY_BENT * length)).min(1.0).powi(2);
+        let side = (top.rotation * self.bends).lerp(animated_side, trust);
+        let (wanted_side, space) = match inputs.pole {
+            Some(pole) => (pole - a, cx.root.rotation),
+            None => (Quat::from_rotation_arc(limb_axis, toward) * side, top.rotation),
+        };
+        let last = inputs.last_directions.map(|last| last.map(|direction| space * direction));
+        let new_side = swivel(last, toward, wanted_side, self.swivel * cx.dt as f32);
+        let directions = [toward, new_side].map(|direction| (space.conjugate() * direction).normalize_or(Vec3::X));
+
+        let reach = soften(a.distance(target), length, self.soft * length).max(1e-4 * length);
+        let [upper, lower] = two_bones(points, a + toward * reach, side, new_side);
+        let [upper, bend] = [upper, upper.conjugate() * lower].map(|turn| Quat::IDENTITY.slerp(turn, weight));
+        rotate_joint(pose, self.joints[0], top.rotation, upper);
+        rotate_joint(pose, self.joints[1], hinge.rotation, bend);
+        if self.keep_rotation {
+            rotate_joint(pose, self.joints[2], end.rotation, (upper * bend).conjugate());
+        }
+        let hinge = a + upper * (b - a);
+        (directions, [a, hinge, hinge + upper * bend * (c - b), target, inputs.pole.unwrap_or(hinge)])
+    }
+
+    /// Returns the point to solve for, so that a sheared limb really ends where an unsheared one would for `target`.
+    fn compensate_shear(&self, inputs: &Inputs, target: Vec3, pose: &mut Pose, cx: &Context) -> Vec3 {
+        let animated = self.joints.map(|joint| pose.rotation(joint));
+        let mut aim = target;
+        let (mut best_aim, mut best_error, mut best_distance) = (target, Vec3::ZERO, f32::INFINITY);
+        let mut step = 1.0;
+        for _ in 0..SHEAR_ITERATIONS {
+            self.solve(inputs, aim, 1.0, pose, cx);
+            let sheared_end = joint_transform(pose, cx, Some(self.joints[2])).translation;
+            let shear = sheared_end - self.transforms(pose, cx)[2].translation;
+            for (joint, rotation) in self.joints.into_iter().zip(animated) {
+                pose.set_rotation(joint, rotation);
+            }
+            let error = target - shear - aim;
+            if error.length() < best_distance {
+                (best_aim, best_error, best_distance) = (aim, error, error.length());
+            } else {
+                // A strong stretch makes a whole step overshoot.
+                step /= 2.0;
+            }
+            aim = best_aim + best_error * step;
+        }
+        best_aim
+    }
+}
+
+/// Returns the side of the line `toward` that the hinge goes to, at most `step` radians round from its last side.
+/// Without that limit it would flip as the line crosses the pole.
+fn swivel(last: Option<[Vec3; 2]>, toward: Vec3, wanted: Vec3, step: f32) -> Vec3 {
+    let wanted = wanted.reject_from_normalized(toward);
+    let Some([last_toward, last_side]) = last else { return wanted.normalize_or(toward.any_orthonormal_vector()) };
+    let side = (Quat::from_rotation_arc(last_toward.normalize(), toward) * last_side).reject_from_normalized(toward);
+    let angle = toward.dot(side.cross(wanted)).atan2(side.dot(wanted));
+    (Quat::from_axis_angle(toward, angle.clamp(-step, step)) * side).normalize_or(toward.any_orthonormal_vector())
+}
+
+/// Returns the soft IK reach. It follows `distance` until that is within `zone` of `length`, and then nears `length`
+/// without a kink and never gets there.
+fn soften(distance: f32, length: f32, zone: f32) -> f32 {
+    let past = distance - (length - zone);
+    if past > 0.0 && zone > 0.0 { length - zone * (-past / zone).exp() } else { distance.min(length) }
+}

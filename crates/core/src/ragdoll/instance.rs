@@ -1,0 +1,431 @@
+//! One character's ragdoll: what a script can ask of it, and its part of a tick before and after the physics steps.
+//!
+//! It is plain, cloneable state, from which the rigid bodies can always be rebuilt.
+
+use super::bodies::Moving;
+use super::def::{HIPS, PartSet, RagdollDef, contains, members};
+use super::get_up::GetUp;
+use crate::graph::Inertializer;
+use crate::math::Transform;
+use crate::modifier::TeleportDetector;
+use crate::rig::Pose;
+use crate::scene::Character;
+use glam::{Quat, Vec3};
+use std::sync::Arc;
+
+/// The most velocity that a hit gives one part, in metres a second. The rest goes to all, or a hand would be torn off.
+const MAX_PART_KICK: f32 = 5.0;
+/// The muscles' strength at the moment of a hit, from which they come back to 1.
+const STUNNED_STRENGTH: f32 = 0.25;
+/// Seconds over which what is left of a hit reaction blends out.
+const REACTION_FADE: f64 = 0.2;
+
+/// What moves the simulated parts.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Mode {
+    /// No part is simulated.
+    Animated,
+    /// A hit reaction, in which muscles pull the parts back to the clips. `age` is the seconds since the hit.
+    Reacting { age: f32 },
+    /// The parts fall under gravity. With a `strength` above 0, up to 1, it is a powered ragdoll.
+    Limp { strength: f32 },
+}
+
+/// What holds a part.
+#[derive(Clone, Debug)]
+pub enum Grip {
+    /// A point in world space.
+    Point(Vec3),
+    /// A joint of any character. Both go by name, so that the grip outlives a reload.
+    Joint {
+        /// The name of the character that holds on.
+        character: Arc<str>,
+        /// The name or humanoid role of its joint.
+        joint: Arc<str>,
+    },
+}
+
+/// A part that is pinned to a grip.
+#[derive(Clone, Debug)]
+pub(super) struct Hold {
+    pub part: usize,
+    pub grip: Grip,
+    /// The grip's world position and velocity, once a tick has located it.
+    pub target: Option<(Vec3, Vec3)>,
+}
+
+/// A request to blend back to the clips, which the next tick acts on.
+#[derive(Clone, Copy, Debug)]
+struct Recovery {
+    seconds: f64,
+    /// The parts that were simulated when it was asked for.
+    parts: PartSet,
+}
+
+/// The playback state of one character's ragdoll.
+#[derive(Clone, Debug)]
+pub struct Ragdoll {
+    /// The parts and settings that it was declared with.
+    pub def: Arc<RagdollDef>,
+    /// Its index among the character's modifiers.
+    pub modifier: usize,
+    pub(super) mode: Mode,
+    /// The parts that the physics moves. The others follow the clips.
+    pub(super) simulated: PartSet,
+    /// Whether the rigid bodies must be made anew.
+    pub(super) is_stale: bool,
+    /// Whether the whole body has fallen and come to rest.
+    pub is_asleep: bool,
+    /// The parts as the last tick left them. It is empty before the first tick.
+    pub shown: Vec<Moving>,
+    /// The parts as the clips and the earlier modifiers pose them, which is what the muscles pull toward.
+    pub(super) animated: Vec<Moving>,
+    /// The impulse on each part that the next tick applies, in newton seconds. It is empty if there was no hit.
+    impulses: Vec<Vec3>,
+    pub(super) holds: Vec<Hold>,
+    /// Local transforms of limp joints from when they went limp, so that shoulders and fingers stop playing the clip.
+    frozen_joints: Arc<[(usize, Transform)]>,
+    recovery: Option<Recovery>,
+    /// The blend from the last simulated pose back to the clips.
+    blend: Option<Inertializer>,
+    get_up: Option<GetUp>,
+    /// The character's transform from model space to the world in the last tick.
+    last_root: Transform,
+    teleports: TeleportDetector,
+}
+
+impl Ragdoll {
+    /// Makes a ragdoll that follows the clips. `modifier` is its index among the character's modifiers.
+    pub fn new(def: RagdollDef, modifier: usize) -> Self {
+        Self {
+            def: Arc::new(def),
+            modifier,
+            mode: Mode::Animated,
+            simulated: 0,
+            is_stale: true,
+            is_asleep: false,
+            shown: Vec::new(),
+            animated: Vec::new(),
+            impulses: Vec::new(),
+            holds: Vec::new(),
+            frozen_joints: Arc::default(),
+            recovery: None,
+            blend: None,
+            get_up: None,
+            last_root: Transform::IDENTITY,
+            teleports: TeleportDetector::default(),
+        }
+    }
+
+    /// Returns how far getting up is aligning the body to the ground, from 0 to 1.
+    pub fn laid(&self) -> f32 {
+        self.get_up.as_ref().map_or(0.0, GetUp::align_weight)
+    }
+
+    /// Returns the state's name in scripts: `animated`, `reacting`, `partial`, `limp` or `recovering`.
+    pub fn state(&self) -> &'static str {
+        match self.mode {
+            Mode::Animated if self.recovery.is_some() || self.blend.is_some() => "recovering",
+            Mode::Animated => "animated",
+            Mode::Reacting { .. } => "reacting",
+            Mode::Limp { .. } if self.is_fallen() => "limp",
+            Mode::Limp { .. } => "partial",
+        }
+    }
+
+    /// Whether even the hips are simulated.
+    pub(super) fn is_fallen(&self) -> bool {
+        contains(self.simulated, HIPS)
+    }
+
+    pub(super) fn is_limp(&self) -> bool {
+        matches!(self.mode, Mode::Limp { .. })
+    }
+
+    pub(super) fn is_reacting(&self) -> bool {
+        matches!(self.mode, Mode::Reacting { .. })
+    }
+
+    pub(super) fn needs_bodies(&self) -> bool {
+        (self.simulated != 0 || self.def.is_solid) && !self.shown.is_empty()
+    }
+
+    /// Returns how hard the muscles pull toward the clips, from 0 to 1.
+    pub(super) fn strength(&self) -> f32 {
+        match self.mode {
+            Mode::Animated => 1.0,
+            Mode::Reacting { age } => {
+                STUNNED_STRENGTH + (1.0 - STUNNED_STRENGTH) * (age / self.def.recovery).min(1.0).powi(2)
+            }
+            Mode::Limp { strength } => strength,
+        }
+    }
+
+    /// Hands `parts` to the physics, besides those that it has already, with a muscle strength from 0 to 1.
+    pub fn go_limp(&mut self, parts: PartSet, strength: f32) {
+        self.enter(Mode::Limp { strength }, self.simulated | parts);
+    }
+
+    fn enter(&mut self, mode: Mode, simulated: PartSet) {
+        let is_same_mode = (self.is_reacting() && matches!(mode, Mode::Reacting { .. })) || mode == self.mode;
+        self.is_stale |= !is_same_mode || simulated != self.simulated;
+        self.is_asleep &= !self.is_stale;
+        if contains(simulated, HIPS) {
+            self.recovery = None;
+        }
+        self.mode = mode;
+        self.simulated = simulated;
+    }
+
+    /// Applies a world-space impulse in newton seconds. A hard one knocks the character over, a light one starts a hit
+    /// reaction, and a body that is limp already is just pushed.
+    pub fn hit(&mut self, part: usize, impulse: Vec3) {
+        // The hips stay with the clips unless it falls, so the part above them reacts instead.
+        let reacting_part = part.max(HIPS + 1);
+        if impulse.length() >= self.def.topple && !self.is_fallen() {
+            self.go_limp(self.def.below(HIPS), 0.0);
+        } else if !self.is_limp() {
+            self.enter(Mode::Reacting { age: 0.0 }, self.simulated | self.def.branch(reacting_part));
+        }
+        self.impulses.resize(self.def.parts.len(), Vec3::ZERO);
+        let struck = if self.is_fallen() { part } else { reacting_part };
+        self.impulses[struck] += impulse;
+        self.is_asleep = false;
+    }
+
+    /// Turns the impulses since the last tick into a change of velocity for each part. It is empty if there were none.
+    pub(super) fn take_kicks(&mut self) -> Vec<Vec3> {
+        let parts = &self.def.parts;
+        let impulses = std::mem::take(&mut self.impulses);
+        let kick = |(part, impulse): (usize, &Vec3)| (*impulse / parts[part].mass).clamp_length_max(MAX_PART_KICK);
+        let kicks: Vec<Vec3> = impulses.iter().enumerate().map(kick).collect();
+        let excess: Vec3 = (0..impulses.len()).map(|part| impulses[part] - kicks[part] * parts[part].mass).sum();
+        let mass: f32 = members(self.simulated).map(|part| parts[part].mass).sum();
+        kicks.into_iter().map(|kick| kick + (excess / mass).clamp_length_max(100.0)).collect()
+    }
+
+    /// Pins a part to a grip. If that part is not limp, the whole body goes limp.
+    pub fn hold(&mut self, part: usize, grip: Grip) {
+        if !self.is_limp() || !contains(self.simulated, part) {
+            self.go_limp(self.def.below(HIPS), 0.0);
+        }
+        match self.holds.iter_mut().find(|hold| hold.part == part) {
+            Some(hold) => hold.grip = grip,
+            None => {
+                self.holds.push(Hold { part, grip, target: None });
+                self.is_asleep = false;
+            }
+        }
+    }
+
+    /// Lets go of one part, or of all if `part` is None.
+    pub fn release(&mut self, part: Option<usize>) {
+        let count = self.holds.len();
+        self.holds.retain(|hold| part.is_some_and(|part| part != hold.part));
+        self.is_asleep &= self.holds.len() == count;
+    }
+
+    /// Hands the body back to the clips, with a blend of that many seconds.
+    pub fn recover(&mut self, seconds: f64) {
+        if self.simulated != 0 {
+            self.recovery = Some(Recovery { seconds, parts: self.simulated });
+            self.enter(Mode::Animated, 0);
+            self.holds.clear();
+            self.impulses.clear();
+        }
+    }
+
+    /// Goes on from `old` after a reload, if its parts move the same joints. What the new script has asked for stands.
+    pub fn migrate(&mut self, old: &Ragdoll) {
+        if !self.def.parts.iter().map(|part| part.joint).eq(old.def.parts.iter().map(|part| part.joint)) {
+            return;
+        }
+        let new = std::mem::replace(self, old.clone());
+        // A capsule that the script has moved keeps its joint where it was.
+        for bodies in [&mut self.shown, &mut self.animated] {
+            for (body, (old_part, new_part)) in bodies.iter_mut().zip(old.def.parts.iter().zip(&new.def.parts)) {
+                body.center = body.point(old_part.pivot - new_part.pivot);
+            }
+        }
+        if new.simulated != 0 {
+            self.enter(new.mode, self.simulated | new.simulated);
+            self.impulses = new.impulses;
+            for hold in new.holds {
+                self.hold(hold.part, hold.grip);
+            }
+        }
+        self.def = new.def;
+        self.modifier = new.modifier;
+    }
+
+    /// Takes over the whole state of `old`, to go on with the bodies of [`super::Physics::resume_on`]. Whatever the new
+    /// script has asked for is forgotten. Returns false, and changes nothing, if the definitions differ.
+    pub fn restore(&mut self, old: &Ragdoll) -> bool {
+        let is_same = self.def == old.def;
+        if is_same {
+            *self = Self { def: self.def.clone(), modifier: self.modifier, ..old.clone() };
+        }
+        is_same
+    }
+
+    /// Returns about how much memory a clone takes.
+    pub fn bytes(&self) -> usize {
+        size_of::<Self>() + 2 * size_of_val(&self.shown[..])
+    }
+
+    /// Returns the parts as the character's pose has them, with velocities measured from `before`, `dt` seconds ago.
+    /// If `before` is empty, they move at the character's velocity.
+    pub fn read(&self, character: &Character, before: &[Moving], dt: f32) -> Vec<Moving> {
+        let root = character.current_root();
+        let mut bodies =
+            self.def.bodies_of(&character.model().skeleton, &character.pose, &root, character.velocity.as_vec3());
+        for (body, before) in bodies.iter_mut().zip(before) {
+            body.measure_velocity(before, dt);
+        }
+        bodies
+    }
+
+    /// Advances any recovery, and notes where the clips want the parts.
+    pub(super) fn before_physics(&mut self, character: &mut Character, dt: f32) {
+        if self.teleports.update(character.teleport_count) {
+            let root = character.current_root();
+            for body in &mut self.shown {
+                *body = body.teleported(&self.last_root, &root);
+            }
+            self.animated.clear();
+            self.is_stale = true;
+            self.is_asleep = false;
+            self.get_up = None;
+        }
+        if let Mode::Reacting { age } = &mut self.mode {
+            *age += dt;
+            if *age > self.def.recovery {
+                self.recover(REACTION_FADE);
+            }
+        }
+        self.advance_recovery(character, dt);
+        self.animated = self.read(character, &self.animated, dt);
+        if self.shown.is_empty() && self.animated.iter().all(|body| body.center.is_finite()) {
+            self.shown = self.animated.iter().map(|body| body.extrapolated(-dt)).collect();
+        }
+        if self.is_stale {
+            self.freeze_limp_joints(&character.pose);
+        }
+    }
+
+    fn advance_recovery(&mut self, character: &mut Character, dt: f32) {
+        if let Some(recovery) = self.recovery.take()
+            && !self.shown.is_empty()
+        {
+            self.begin_recovery(character, recovery, dt);
+        } else if let Some(get_up) = &mut self.get_up {
+            get_up.align_to_ground(&self.def, character, dt);
+        }
+        self.blend.take_if(|blend| !blend.advance(dt.into()));
+        if let Some(blend) = &self.blend {
+            blend.apply(&mut character.pose);
+        }
+        if let Some(get_up) = &mut self.get_up {
+            get_up.resolve_penetration(&self.def, character, dt);
+            if !get_up.advance(self.blend.is_some(), dt) || self.is_fallen() {
+                self.get_up = None;
+            }
+        }
+    }
+
+    fn begin_recovery(&mut self, character: &mut Character, Recovery { seconds, parts }: Recovery, dt: f32) {
+        let bodies: Vec<Moving> = self.shown.iter().map(|body| body.extrapolated(dt)).collect();
+        if contains(parts, HIPS) {
+            self.align_root_to_hips(character, bodies[HIPS]);
+            self.get_up = Some(GetUp::default());
+        }
+        if let Some(get_up) = &mut self.get_up {
+            get_up.align_to_ground(&self.def, character, dt);
+        }
+        let mut lying = character.pose.clone();
+        self.apply_frozen_joints(&mut lying);
+        self.frozen_joints = Arc::default();
+        self.def.write_pose(&bodies, parts, &character.model().skeleton, &mut lying, &character.current_root());
+        self.blend = Some(Inertializer::new(&lying, &character.pose, seconds));
+    }
+
+    /// Turns and moves the character so that its clips put the hips where the fallen body's `hips` lie.
+    fn align_root_to_hips(&mut self, character: &mut Character, hips: Moving) {
+        let animated = self.read(character, &[], 0.0)[HIPS];
+        // This yaw best fits the hips' axes on the ground. The spine counts most, so a body on the wrong side rolls over.
+        let (mut sine, mut cosine) = (0.0, 0.0);
+        for axis in [Vec3::Y * 3.0, Vec3::X] {
+            let [from, to] = [animated, hips].map(|body| (body.rotation * axis).with_y(0.0));
+            sine += from.cross(to).y;
+            cosine += from.dot(to);
+        }
+        let yaw = f32::atan2(sine, cosine);
+        let offset = Quat::from_rotation_y(yaw) * (animated.center - character.position.as_vec3());
+        character.position = (hips.center - offset).as_dvec3().with_y(character.position.y);
+        let hip_height = self.def.hip_height();
+        // Beside a drop, the ground under the hips is still the better guess.
+        if let Some(hit) = character.ground.under(character.position.as_vec3(), 0.6 * hip_height)
+            && character.position.y - f64::from(hit.point.y) < hip_height.into()
+        {
+            character.position.y = hit.point.y.into();
+        }
+        character.yaw += f64::from(yaw.to_degrees());
+        character.teleport_count = character.teleport_count.wrapping_add(1);
+        self.animated.clear();
+    }
+
+    fn freeze_limp_joints(&mut self, pose: &Pose) {
+        let mut pose = pose.clone();
+        self.apply_frozen_joints(&mut pose);
+        let is_slack = self.mode == Mode::Limp { strength: 0.0 };
+        let limp = self.def.limp_joints.iter().filter(|(_, part)| is_slack && contains(self.simulated, *part));
+        self.frozen_joints = limp.map(|&(joint, _)| (joint, pose.joint(joint))).collect();
+    }
+
+    fn apply_frozen_joints(&self, pose: &mut Pose) {
+        for (joint, transform) in self.frozen_joints.iter() {
+            pose.set_joint(*joint, *transform);
+        }
+    }
+
+    /// Writes the simulated `bodies`, if the physics has any for this ragdoll, into the character's pose.
+    pub(super) fn after_physics(&mut self, character: &mut Character, bodies: Option<&[Moving]>) {
+        self.is_stale = false;
+        match bodies {
+            Some(bodies) if self.simulated != 0 => self.apply_bodies(character, bodies),
+            _ => self.shown.clone_from(&self.animated),
+        }
+        if !self.shown.iter().all(Moving::is_finite) {
+            self.shown.clear();
+        }
+        self.last_root = character.current_root();
+        // Getting up teleports the character to the body, which must not then be moved after it.
+        self.teleports.update(character.teleport_count);
+    }
+
+    fn apply_bodies(&mut self, character: &mut Character, bodies: &[Moving]) {
+        if self.is_fallen() {
+            let hips = bodies[HIPS].center;
+            let height = character.ground.under(hips, 0.0).map_or(hips.y, |hit| hit.point.y);
+            character.position = hips.with_y(height).as_dvec3();
+            character.velocity = Default::default();
+            character.attachment = None;
+            character.seat = None;
+        }
+        let root = character.current_root();
+        let weight = character.modifiers[self.modifier].weight;
+        let animated = (weight < 1.0).then(|| character.pose.clone());
+        self.apply_frozen_joints(&mut character.pose);
+        self.def.write_pose(bodies, self.simulated, &character.library.model.skeleton, &mut character.pose, &root);
+        self.shown = self.read(character, &[], 0.0);
+        if !self.is_asleep {
+            for (shown, body) in self.shown.iter_mut().zip(bodies) {
+                shown.velocity = body.velocity;
+                shown.angular_velocity = body.angular_velocity;
+            }
+        }
+        if let Some(animated) = &animated {
+            character.pose.blend_toward(animated, 1.0 - weight);
+        }
+    }
+}
