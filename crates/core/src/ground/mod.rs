@@ -170,7 +170,8 @@ impl Ground {
     }
 
     /// Moves a sphere from `center` along the unit vector `direction`, and returns the first surface that it runs into
-    /// within `reach` metres. A sphere that already overlaps a surface hits it at distance 0 if it is moving further in.
+    /// within `reach` metres. A sphere that already overlaps a surface hits it at distance 0 if it is moving further
+    /// in.
     pub fn sweep(&self, center: Vec3, direction: Vec3, radius: f32, reach: f32) -> Option<Hit<'_>> {
         if !(center.is_finite() && direction.is_finite() && radius.is_finite() && reach >= 0.0) {
             return None;

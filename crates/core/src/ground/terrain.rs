@@ -38,7 +38,8 @@ pub trait Terrain: Send + Sync {
     fn ray(&self, origin: [f32; 3], direction: [f32; 3], max_distance: f32) -> Option<TerrainHit<'_>>;
 
     /// Moves a sphere from `center` along the unit vector `direction`, and returns the first surface that it runs into
-    /// within `max_distance`. A sphere that already overlaps a surface hits it at distance 0 if it is moving further in.
+    /// within `max_distance`. A sphere that already overlaps a surface hits it at distance 0 if it is moving further
+    /// in.
     ///
     /// The default casts about 20 parallel rays from the sphere. It is exact against a plane, but can miss what is
     /// narrower than half the radius, and finds an edge late. Override it if the host's physics has sphere casts.

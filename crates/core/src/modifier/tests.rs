@@ -458,7 +458,8 @@ mod jiggle {
 mod oscillators {
     use super::*;
 
-    /// Swings two joints by up to 30 degrees about Z, once a second. The second lags by a quarter and is half as strong.
+    /// Swings two joints by up to 30 degrees about Z, once a second. The second lags by a quarter and is half as
+    /// strong.
     fn swing() -> Swing {
         let links = [0, 1].map(|joint| Link { drive: Drive::Rotate { joint, axis: Vec3::Z }, depth: joint }).into();
         let [amplitude, offset, frequency, lag, falloff] = [30.0, 0.0, 1.0, 0.25, 0.5].map(Formula::of);

@@ -299,7 +299,8 @@ fn muscle(ragdoll: &Ragdoll, part: usize) -> GenericJoint {
     joints::muscle(def.subtree_inertia(part), ragdoll.strength(), def.damping, &animated[parent], &animated[part])
 }
 
-/// Makes a capsule that is as hard to turn about its length as across it. A thin limb's true inertia makes joints jitter.
+/// Makes a capsule that is as hard to turn about its length as across it. A thin limb's true inertia makes joints
+/// jitter.
 fn capsule(part: &Part) -> ColliderBuilder {
     let inertia = part.mass * (part.length * part.length / 12.0 + part.radius * part.radius);
     ColliderBuilder::new(SharedShape::capsule(-part.half_segment(), part.half_segment(), part.radius))

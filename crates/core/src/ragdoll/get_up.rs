@@ -21,8 +21,8 @@ const FADE: f32 = 0.3;
 const MAX_SLOPE: f32 = 0.8;
 /// A body at rest lies about this many metres deep in the ground.
 const RESTING_DEPTH: f32 = 0.004;
-/// A clip puts a part no deeper in its floor than this fraction of the part's radius. Any more comes of foot IK lowering
-/// the body down a slope.
+/// A clip puts a part no deeper in its floor than this fraction of the part's radius. Any more comes of foot IK
+/// lowering the body down a slope.
 const MAX_CLIP_DEPTH: f32 = 0.5;
 
 /// The state of fitting one body to the ground while it gets up.

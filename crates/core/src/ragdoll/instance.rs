@@ -352,7 +352,8 @@ impl Ragdoll {
     /// Turns and moves the character so that its clips put the hips where the fallen body's `hips` lie.
     fn align_root_to_hips(&mut self, character: &mut Character, hips: Moving) {
         let animated = self.read(character, &[], 0.0)[HIPS];
-        // This yaw best fits the hips' axes on the ground. The spine counts most, so a body on the wrong side rolls over.
+        // This yaw best fits the hips' axes on the ground. The spine counts most, so a body on the wrong side rolls
+        // over.
         let (mut sine, mut cosine) = (0.0, 0.0);
         for axis in [Vec3::Y * 3.0, Vec3::X] {
             let [from, to] = [animated, hips].map(|body| (body.rotation * axis).with_y(0.0));

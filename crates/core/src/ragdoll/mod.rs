@@ -45,7 +45,8 @@ impl Physics {
         Self(self.0.as_ref().map(|world| Box::new(world.snapshot())))
     }
 
-    /// Makes a deep copy for a scene that a reload has declared anew, or returns None if the grounds collide differently.
+    /// Makes a deep copy for a scene that a reload has declared anew, or returns None if the grounds collide
+    /// differently.
     ///
     /// `old_ground` is the ground of the scene that this came from. The new scene must have its characters in the same
     /// order, and each ragdoll must have been through [`Ragdoll::restore`] or [`Ragdoll::migrate`].

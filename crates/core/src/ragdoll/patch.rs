@@ -61,7 +61,8 @@ fn height_from(ground: &Ground, viewpoint: Vec3, point: Vec3, cell: f32, wall_he
     ground.terrain_ray(point, Vec3::NEG_Y, MAX_CAST_DISTANCE).map(|hit| -hit.distance)
 }
 
-/// Whether `point` is inside a wall or a hillside, or less than about a cell behind one, so that a thin wall counts too.
+/// Whether `point` is inside a wall or a hillside, or less than about a cell behind one, so that a thin wall counts
+/// too.
 fn is_buried(ground: &Ground, viewpoint: Vec3, point: Vec3, cell: f32) -> bool {
     let (direction, distance) = (point - viewpoint).normalize_and_length();
     let Some(near_side) = ground.terrain_ray(viewpoint, direction, distance) else { return false };

@@ -42,7 +42,8 @@ impl RandomTimer {
 pub struct Blink {
     /// The face with its eyes shut.
     pub shut: FaceShape,
-    /// Other morphs that shut the eyes, each with how far. A blink on top of them would push the lids through the cheeks.
+    /// Other morphs that shut the eyes, each with how far. A blink on top of them would push the lids through the
+    /// cheeks.
     pub shutting: Vec<(usize, f32)>,
     /// The mean seconds between blinks.
     pub every: Formula,

@@ -56,7 +56,7 @@ impl<'a> Morphs<'a> {
             by_name.entry(letters(&expression.name)).or_insert_with(|| expression.morphs.clone());
         }
         let of_expressions: HashSet<String> = by_name.keys().cloned().collect();
-        // Of `Smile1` and `Smile2` on one mesh, only the first counts.
+        // If one mesh has both `Smile1` and `Smile2`, only the first counts.
         let mut firsts = HashMap::new();
         for (index, (morph, name)) in morphs.iter().zip(&names).enumerate() {
             let first = *firsts.entry((morph.joint, name)).or_insert(&morph.shared_name);

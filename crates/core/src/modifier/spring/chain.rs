@@ -26,7 +26,9 @@ pub struct SpringBone {
 /// One rigid segment of a chain, from a spring bone down to the next.
 #[derive(Debug)]
 pub(super) struct Segment {
-    spring_bone: SpringBone,
+    joint: usize,
+    /// The radius of the collision sphere at its end, in model units.
+    tip_radius: f32,
     /// The joints below it, down to the next segment's or to the one that holds the tail.
     path: Vec<usize>,
     /// Its fraction of the chain's mass.
@@ -79,11 +81,11 @@ impl Chain {
             bones.iter().zip(lengths()).filter(|(_, bone_length)| *bone_length > MIN_BONE_FRACTION * length).collect();
         let mut segments: Vec<Segment> = Vec::new();
         for &(&bone, bone_length) in kept.iter().rev() {
-            let (end, below) = segments.last().map_or((last, 0.0), |below| (below.spring_bone.joint, below.load));
+            let (end, below) = segments.last().map_or((last, 0.0), |below| (below.joint, below.load));
             let mut path: Vec<usize> = skeleton.ancestry(end).take_while(|&joint| joint != bone.joint).collect();
             path.reverse();
             let mass = bone_length / length;
-            segments.push(Segment { spring_bone: bone, path, mass, load: mass + below });
+            segments.push(Segment { joint: bone.joint, tip_radius: bone.radius, path, mass, load: mass + below });
         }
         segments.reverse();
         let slowest_mode = slowest_mode(&segments) / length;
@@ -91,10 +93,7 @@ impl Chain {
     }
 
     pub(super) fn has_joints_of(&self, other: &Self) -> bool {
-        self.segments
-            .iter()
-            .map(|segment| segment.spring_bone.joint)
-            .eq(other.segments.iter().map(|segment| segment.spring_bone.joint))
+        self.segments.iter().map(|segment| segment.joint).eq(other.segments.iter().map(|segment| segment.joint))
     }
 
     /// Returns the ground under the chain's base as a plane in model space, if that is near enough to touch.
@@ -112,13 +111,12 @@ impl Chain {
         shapes: &[ColliderShape],
         cx: &Context,
     ) {
-        let first =
-            cx.model.skeleton.transform_of(pose, &Transform::IDENTITY, Some(self.segments[0].spring_bone.joint));
+        let first = cx.model.skeleton.transform_of(pose, &Transform::IDENTITY, Some(self.segments[0].joint));
         SCRATCH.with_borrow_mut(|scratch| {
             self.read_pose(pose, first, scratch);
             let base = first.translation.into();
-            match substeps(cx.dt).filter(|_| !state.links.is_empty()) {
-                Some(steps) => {
+            match substeps(cx.dt) {
+                Some(steps) if !state.links.is_empty() => {
                     let mut base_velocities = state.rebase(&motion, base, scratch, cx.dt as f32);
                     let mut solver = Solver { chain: self, links: &mut state.links, scratch, shapes, base };
                     let step = cx.dt as f32 / steps as f32;
@@ -127,7 +125,7 @@ impl Chain {
                         base_velocities[0] = base_velocities[1];
                     }
                 }
-                None => *state = self.settled(scratch, forces, shapes, base),
+                _ => *state = self.settled(scratch, forces, shapes, base),
             }
             state.base = base;
             // A pose that is not finite must not spoil the ticks after it.
@@ -146,7 +144,7 @@ impl Chain {
             let end = if index + 1 == self.segments.len() { next.point(self.tail) } else { next.translation };
             let bone = Vec3A::from(end - frame.translation);
             let length = bone.length().max(MIN_BONE_FRACTION * self.length);
-            let tip_radius = segment.spring_bone.radius;
+            let tip_radius = segment.tip_radius;
             scratch.push(LinkScratch { rotation: frame.rotation, bone, length, tip_radius, ..LinkScratch::default() });
             frame = next;
         }
@@ -190,10 +188,7 @@ impl Chain {
             bend *= turn;
             let weighted = if weight < 1.0 { Quat::IDENTITY.lerp(turn, weight) } else { turn };
             let local = scratch.rotation.inverse() * weighted * scratch.rotation;
-            pose.set_rotation(
-                segment.spring_bone.joint,
-                (pose.rotation(segment.spring_bone.joint) * local).normalize(),
-            );
+            pose.set_rotation(segment.joint, (pose.rotation(segment.joint) * local).normalize());
         }
     }
 }

@@ -29,7 +29,7 @@ pub struct VrmSprings {
     /// The avatar's colliders, each with the index of its node.
     colliders: Vec<(usize, ColliderShape)>,
     chains: Vec<ChainDef>,
-    meets_ground: bool,
+    collides_with_ground: bool,
 }
 
 #[derive(Debug)]
@@ -144,7 +144,7 @@ impl VrmSprings {
             nodes: joints.iter().map(node).collect(),
             colliders: avatar.colliders.iter().map(|collider| (node_of(collider.joint), collider.shape)).collect(),
             chains: chains.collect(),
-            meets_ground: Spring::is_on_ground(model),
+            collides_with_ground: Spring::is_on_ground(model),
             bones,
         })
     }
@@ -251,7 +251,7 @@ impl VrmSprings {
     }
 
     fn floors(&self, locals: &[Transform], cx: &Context) -> Vec<Option<ColliderShape>> {
-        if !self.meets_ground {
+        if !self.collides_with_ground {
             return Vec::new();
         }
         let frames = self.local_to_model(Affine3A::IDENTITY, locals, &[]);
