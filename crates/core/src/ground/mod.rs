@@ -4,7 +4,6 @@
 
 #![warn(missing_docs)]
 
-mod model;
 mod shapes;
 mod terrain;
 #[cfg(test)]
@@ -124,7 +123,7 @@ impl Ground {
 
     /// Returns the pieces as one model to draw, or None if there are none.
     pub fn model(&self) -> Option<&Arc<Model>> {
-        (!self.pieces.is_empty()).then(|| self.model.get_or_init(|| Arc::new(model::model_of(&self.pieces))))
+        (!self.pieces.is_empty()).then(|| self.model.get_or_init(|| Arc::new(shapes::model_of(&self.pieces))))
     }
 
     /// Returns the y of the highest surface at an x and z, or 0 over a hole.
@@ -171,7 +170,8 @@ impl Ground {
     }
 
     /// Moves a sphere from `center` along the unit vector `direction`, and returns the first surface that it runs into
-    /// within `reach` metres. A sphere that already overlaps a surface hits it at distance 0 if it is moving further in.
+    /// within `reach` metres. A sphere that already overlaps a surface hits it at distance 0 if it is moving further
+    /// in.
     pub fn sweep(&self, center: Vec3, direction: Vec3, radius: f32, reach: f32) -> Option<Hit<'_>> {
         if !(center.is_finite() && direction.is_finite() && radius.is_finite() && reach >= 0.0) {
             return None;
