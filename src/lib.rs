@@ -10,15 +10,19 @@ mod analysis;
 #[cfg(feature = "viewer")]
 mod audio;
 mod commands;
+mod dialogue;
 #[cfg(feature = "viewer")]
 mod editor;
 mod environment;
 mod export;
+mod headless;
+mod hot_reload;
 mod library;
 #[cfg(feature = "viewer")]
 mod render;
 mod save;
 mod shader;
+mod terminal;
 #[cfg(test)]
 mod testing;
 mod testkit;

@@ -1,5 +1,7 @@
-//! Measures of motion, for tests, the window's loop and the commands. Nothing here changes a scene.
+//! Measures motion and reports on imported models, for tests, the window and the commands. Nothing here changes a
+//! scene.
 
+pub mod import_report;
 mod metrics;
 mod standing;
 

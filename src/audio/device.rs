@@ -1,14 +1,12 @@
 //! The system's default output, fed by a mixer. It uses rodio's device layer directly,
 //! because rodio's own sink drops the timestamps that give the latency.
 
-use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
-
-use rodio::cpal::traits::{DeviceTrait, HostTrait, StreamTrait};
-use rodio::cpal::{self, BufferSize, ErrorKind, FromSample, SampleFormat, SizedSample, StreamConfig};
-
 use super::cue::Cue;
 use super::mixer::Mixer;
+use rodio::cpal::traits::{DeviceTrait, HostTrait, StreamTrait};
+use rodio::cpal::{self, BufferSize, ErrorKind, FromSample, SampleFormat, SizedSample, StreamConfig};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 /// Seconds of sound asked for at a time. Latency is made up for, so this only needs to keep a pause prompt,
 /// and less would run dry on a busy machine.

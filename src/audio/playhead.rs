@@ -1,9 +1,8 @@
 //! One reading of one sound. A playhead never jumps: it fades out while another fades in at the new place.
 
-use std::sync::Arc;
-
 use super::resample::Resampler;
 use moonrig_core::speech::{Sound, Voice};
+use std::sync::Arc;
 
 /// Seconds for a fade, or for a change of volume.
 const FADE: f64 = 0.008;

@@ -1,8 +1,7 @@
 //! Reads a sound between its samples, with a windowed sinc.
 
-use std::f64::consts::PI;
-
 use moonrig_core::speech::Sound;
+use std::f64::consts::PI;
 
 /// Zero crossings on each side of the kernel, and table entries between two of them.
 const LOBES: usize = 8;

@@ -1,14 +1,12 @@
 //! The window's handle on sound output, and the thread that keeps a device open for it.
 
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
-use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, Instant};
-
-use rodio::cpal;
-
 use super::device::{self, Link};
 use moonrig_core::error::{Error, Result};
 use moonrig_core::speech::{Sound, Voice};
+use rodio::cpal;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 /// How long a sound server may take to answer, and the wait before a lost device is tried again.
 const PATIENCE: Duration = Duration::from_secs(3);

@@ -1,11 +1,10 @@
 //! The mixer against a mock display and a mock device, on a simulated clock. Only the output is examined.
 
-use std::f64::consts::TAU;
-use std::sync::Arc;
-
 use super::cue::Cue;
 use super::mixer::Mixer;
 use moonrig_core::speech::{Sound, SoundBuilder, Voice};
+use std::f64::consts::TAU;
+use std::sync::Arc;
 
 const RATE: u32 = 4000;
 const BLOCK: usize = 80;

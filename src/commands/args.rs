@@ -1,7 +1,58 @@
-//! Parsers for the values that several commands take.
+//! The options that several commands take, and the parsers of their values.
 
+use crate::save::Saver;
+use moonrig_core::error::{self, bail};
 use moonrig_core::scene::RATES;
+use moonrig_runtime::recording::Recording;
+use moonrig_runtime::sim::{DEFAULT_RATE, Sim};
 use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+
+/// What a scene is run with.
+#[derive(clap::Args, Default)]
+pub struct Setup {
+    /// A recording to play into the scene. It gives the rate and the seed
+    #[arg(long, value_name = "RECORDING")]
+    pub input: Option<PathBuf>,
+    /// Ticks a second [default: 60]
+    #[arg(long, value_name = "HZ", value_parser = rate, allow_negative_numbers = true)]
+    rate: Option<f64>,
+    /// Starts math.random [default: 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+}
+
+impl Setup {
+    /// An empty one where none is given.
+    pub fn recording(&self) -> error::Result<Recording> {
+        let Some(path) = &self.input else {
+            return Ok(Recording::new(self.rate.unwrap_or(DEFAULT_RATE), self.seed.unwrap_or(0)));
+        };
+        let recording = Recording::open(&crate::environment::files(), path)?;
+        if self.rate.is_some_and(|rate| rate != recording.rate) || self.seed.is_some_and(|seed| seed != recording.seed)
+        {
+            bail!(
+                "{} was recorded at rate {} with seed {}, and plays with no others",
+                path.display(),
+                recording.rate,
+                recording.seed
+            );
+        }
+        Ok(recording)
+    }
+
+    /// For the outputs of a scene. It replaces none of the files that have been read so far.
+    pub fn saver(&self, sim: &Sim) -> Saver {
+        Saver::new(sim.paths().iter().chain(&self.input))
+    }
+}
+
+#[derive(clap::Args, Default)]
+pub struct Force {
+    /// Also replace files that moonrig did not write, that have been edited or that are read-only, but never an input
+    #[arg(long = "force")]
+    pub is_given: bool,
+}
 
 pub fn rate(text: &str) -> Result<f64, String> {
     within(text, RATES, "ticks a second")
@@ -20,7 +71,7 @@ pub fn tolerance(text: &str) -> Result<f64, String> {
     within(text, 0.000_001..=1.0, "metres")
 }
 
-pub fn has_extension(path: &std::path::Path, extension: &str) -> bool {
+pub fn has_extension(path: &Path, extension: &str) -> bool {
     moonrig_runtime::assets::kinds::has_extension(path, &[extension])
 }
 

@@ -1,7 +1,9 @@
 //! `moonrig bench`: what a scene's tick costs, by stage and by Lua function.
 
-use super::{args, drive};
+use super::args;
 use crate::environment::SceneSource;
+use crate::headless;
+use crate::terminal::print;
 use indexmap::IndexMap;
 use moonrig_core::error::{Result, bail};
 use moonrig_core::scene::Stage;
@@ -35,7 +37,7 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    setup: drive::Setup,
+    setup: args::Setup,
 }
 
 #[derive(Serialize)]
@@ -62,10 +64,10 @@ struct Function {
 
 pub fn run(args: &Args) -> Result<()> {
     let recording = args.setup.recording()?;
-    let (ticks, began) = (drive::ticks_in(args.seconds, recording.rate).max(1), Instant::now());
+    let (ticks, began) = (headless::ticks_in(args.seconds, recording.rate).max(1), Instant::now());
     let open = || SceneSource::new(&args.script).open(&recording).map(|sim| sim.with_lod(args.lod));
     let (mut sim, mut load, mut character_ticks) = (open()?, None, 0);
-    drive::run_for(&mut sim, recording.clone(), ticks + 1, |sim| {
+    headless::run_for(&mut sim, recording.clone(), ticks + 1, |sim| {
         match load {
             Some(_) => character_ticks += sim.scene().characters.len(),
             None => (load, _) = (Some(began.elapsed()), sim.take_costs(true)),
@@ -92,7 +94,7 @@ pub fn run(args: &Args) -> Result<()> {
         drop(sim);
         report.functions = costly_functions(open()?, &recording, ticks.min(PROFILED_TICKS));
     }
-    super::print(&if args.json { serde_json::to_string(&report).unwrap_or_default() + "\n" } else { report.text() })
+    print(&if args.json { serde_json::to_string(&report).unwrap_or_default() + "\n" } else { report.text() })
 }
 
 /// What the script has to say was heard the first time.

@@ -1,11 +1,13 @@
 //! `moonrig export`: the decisions as data, with all that an engine needs to run them.
 
-use super::outputs::Force;
-use super::{drive, say};
+use super::args;
+use super::args::Force;
 use crate::environment::SceneSource;
 use crate::export::file_stems;
 use crate::export::graph::{COMPANIONS, Handover, Proof, recogniser};
+use crate::headless;
 use crate::save::Output;
+use crate::terminal::say;
 use moonrig_core::error::{Result, bail};
 use moonrig_runtime::recording::Recording;
 use moonrig_runtime::sim::Sim;
@@ -30,7 +32,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME")]
     character: Option<String>,
     #[command(flatten)]
-    setup: drive::Setup,
+    setup: args::Setup,
     #[command(flatten)]
     pub force: Force,
 }
@@ -38,7 +40,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     let recording = args.setup.recording()?;
     let mut sim = SceneSource { is_exported: true, ..SceneSource::new(&args.script) }.open(&recording)?;
-    drive::relay(&mut sim)?;
+    headless::print_messages(&mut sim)?;
     let chosen = chosen(args, &sim)?;
     let stems = {
         let scene = sim.scene();
@@ -81,6 +83,6 @@ fn proofs(sim: &mut Sim, recording: Recording, chosen: &[usize]) -> Result<Vec<P
     let (mut proofs, ticks): (Vec<_>, _) =
         (chosen.iter().map(|&index| Proof::new(&sim.scene(), index)).collect(), recording.ticks);
     sim.explain(true);
-    drive::run_for(sim, recording, ticks, |sim| proofs.iter_mut().try_for_each(|proof| proof.note(&sim.scene())))?;
+    headless::run_for(sim, recording, ticks, |sim| proofs.iter_mut().try_for_each(|proof| proof.note(&sim.scene())))?;
     Ok(proofs)
 }

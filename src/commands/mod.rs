@@ -1,32 +1,27 @@
-//! The commands. Data goes to standard output and messages to standard error. Exit status: 0 done, 1 failed, 2 wrong usage.
+//! The commands, one module each; `args` has the options that several take. Nothing else in the crate uses this module.
+//! Data goes to standard output and messages to standard error. The exit status is 0 for done, 1 for failed and 2 for
+//! wrong usage.
 
 mod args;
 mod bake;
 mod bench;
-pub mod drive;
 mod export;
 mod inspect;
 mod lines;
 mod lipsync;
 mod new;
-pub mod outputs;
-mod placeholders;
 mod pose;
 #[cfg(feature = "viewer")]
-pub mod render;
+mod render;
 #[cfg(feature = "viewer")]
-pub mod run;
-pub mod saves;
-#[cfg(feature = "viewer")]
-pub mod shaders;
+mod run;
 mod test;
 mod trace;
 
 use crate::save::{self, interrupt};
+use crate::terminal::{print, say};
 use clap::{CommandFactory, Parser, Subcommand};
 use moonrig_core::error::Result;
-use std::fmt::Display;
-use std::io::Write;
 use std::process::ExitCode;
 
 /// A character animation sandbox: Lua state machines, procedural motion and lip sync, live on every save.
@@ -90,7 +85,7 @@ impl Command {
     }
 
     /// The `--force` of a command that writes files.
-    fn force(&self) -> Option<&outputs::Force> {
+    fn force(&self) -> Option<&args::Force> {
         match self {
             #[cfg(feature = "viewer")]
             Command::Render(args) => Some(&args.force),
@@ -171,36 +166,5 @@ fn run(command: Option<Command>) -> Result<()> {
         None => run::demo(),
         #[cfg(not(feature = "viewer"))]
         None => moonrig_core::error::bail!("this build has no viewer, so it can't show the demo; see `moonrig --help`"),
-    }
-}
-
-/// Data, on standard output. A reader that has seen enough is no failure.
-fn print(text: &str) -> Result<()> {
-    match std::io::stdout().write_all(text.as_bytes()) {
-        Err(why) if why.kind() != std::io::ErrorKind::BrokenPipe => {
-            moonrig_core::error::bail!("can't write the output: {why}")
-        }
-        _ => Ok(()),
-    }
-}
-
-/// On standard error, and only where that is a terminal.
-fn progress(count: u64, unit: &str) -> indicatif::ProgressBar {
-    let style = indicatif::ProgressStyle::with_template(&format!("{{wide_bar}} {{pos}}/{{len}} {unit}, {{eta}} left"));
-    indicatif::ProgressBar::new(count).with_style(style.unwrap_or_else(|_| indicatif::ProgressStyle::default_bar()))
-}
-
-/// A line on standard error. With that closed there is no one to tell.
-pub fn say(message: impl Display) {
-    writeln!(std::io::stderr(), "{message}").ok();
-}
-
-/// As it would be typed.
-pub fn for_shell(path: &std::path::Path) -> String {
-    let text = path.display().to_string();
-    match text.chars().all(|c| c.is_alphanumeric() || "-_./:".contains(c) || c == std::path::MAIN_SEPARATOR) {
-        true => text,
-        false if cfg!(windows) => format!("\"{text}\""),
-        false => format!("'{}'", text.replace('\'', r"'\''")),
     }
 }

@@ -1,6 +1,7 @@
 //! `moonrig pose`: one pose of a file as authored.
 
 use crate::environment;
+use crate::terminal::{print, say};
 use glam::Affine3A;
 use indexmap::IndexMap;
 use moonrig_core::error::{Error, Result, bail};
@@ -47,11 +48,11 @@ fn seconds(text: &str) -> std::result::Result<f64, &'static str> {
 pub fn run(args: &Args) -> Result<()> {
     let model = load_model(&args.file, &mut moonrig_runtime::assets::Reader::new(&environment::files()))?;
     for warning in &model.warnings {
-        super::say(format_args!("warning: {}: {warning}", args.file.display()));
+        say(format_args!("warning: {}: {warning}", args.file.display()));
     }
     let posed = posed(&model, args).map_err(|error| error.in_file(args.file.display()))?;
     let json = serde_json::to_string(&posed).map_err(|error| Error::new(error.to_string()))?;
-    super::print(&(json + "\n"))
+    print(&(json + "\n"))
 }
 
 fn posed<'a>(model: &'a Model, args: &Args) -> Result<Posed<'a>> {

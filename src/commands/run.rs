@@ -1,10 +1,11 @@
 //! `moonrig run`: the sandbox window. It drives the same simulation as the other commands, by the wall clock.
 
-use super::{drive::Setup, render, say};
-use crate::editor::window::app;
+use super::args::Setup;
+use super::render;
+use crate::editor::{self, Launch};
 use crate::environment;
-use crate::environment::BUNDLED_DEMO;
-use crate::environment::SceneSource;
+use crate::environment::{BUNDLED_DEMO, SceneSource};
+use crate::terminal::say;
 use moonrig_core::error::{Error, Result, bail};
 use std::path::{Path, PathBuf};
 use winit::event_loop::EventLoop;
@@ -25,24 +26,28 @@ const DEMO_MOMENT: f64 = 1.5;
 #[derive(clap::Args)]
 pub struct Args {
     /// The Lua script that declares the scene, or a model whose clips to browse. Every save is live
-    pub script: PathBuf,
+    script: PathBuf,
     /// For a model: files or folders with more clips
-    pub clips: Vec<PathBuf>,
+    clips: Vec<PathBuf>,
     #[command(flatten)]
-    pub setup: Setup,
+    setup: Setup,
     /// The window's width and height, before the display's scaling
     #[arg(long, value_name = "WxH", default_value = render::DEFAULT_SIZE, value_parser = render::size)]
-    pub size: [u32; 2],
+    size: [u32; 2],
 }
 
 impl Args {
     /// What clap can't tell is wrong.
     pub fn misuse(&self) -> Option<&'static str> {
-        (!self.clips.is_empty() && !self.subject().is_model())
+        (!self.clips.is_empty() && !self.source().is_model())
             .then_some("more files can follow only a model; a script names its own clips")
     }
 
-    pub fn subject(&self) -> SceneSource {
+    fn launch(&self) -> Result<Launch> {
+        Ok(Launch { source: self.source(), recording: self.setup.recording()?, size: self.size })
+    }
+
+    fn source(&self) -> SceneSource {
         SceneSource { path: self.script.clone(), clips: self.clips.clone(), is_heard: true, is_exported: false }
     }
 }
@@ -50,12 +55,12 @@ impl Args {
 pub fn run(args: Args) -> Result<()> {
     // A script with a fault can be mended while the window waits, but a wrong name can't.
     environment::files().bytes(&args.script)?;
-    args.setup.recording()?;
+    let launch = args.launch()?;
     let Ok(events) = EventLoop::new() else {
         let script = args.script.display();
         bail!("{}; `moonrig render {script} -o out.png` makes a picture without one", no_display());
     };
-    app::run(events, args)
+    editor::run(events, launch)
 }
 
 /// Opens the bundled demo, or with no display takes a picture of it.
@@ -63,7 +68,7 @@ pub fn demo() -> Result<()> {
     let size = render::size(render::DEFAULT_SIZE).map_err(Error::new)?;
     let args = Args { script: BUNDLED_DEMO.into(), clips: Vec::new(), setup: Setup::default(), size };
     if let Ok(events) = EventLoop::new() {
-        return app::run(events, args);
+        return editor::run(events, args.launch()?);
     }
     render::run(&render::Args::plain(&args.script, Path::new(DEMO_PICTURE), DEMO_MOMENT, size))?;
     let picture = std::path::absolute(DEMO_PICTURE).unwrap_or(DEMO_PICTURE.into());

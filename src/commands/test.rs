@@ -1,9 +1,10 @@
 //! `moonrig test`.
 
-use super::outputs::Force;
-use super::{args, say};
+use super::args;
+use super::args::Force;
 use crate::environment;
 use crate::save::Saver;
+use crate::terminal::say;
 use crate::testkit::TestSettings;
 use crate::testkit::runner::{find, junit, report, suite};
 use crate::watch::Watcher;
@@ -65,21 +66,22 @@ fn timeout(text: &str) -> std::result::Result<f64, &'static str> {
 pub fn run(args: &Args) -> Result<()> {
     let (rate, timeout, assets) = (args.rate, args.timeout, AssetPool::new(environment::host()));
     let settings = TestSettings { rate, timeout, updates_goldens: args.update, assets, now: Instant::now };
+    let find_files = || find::find(&environment::files(), &args.paths);
     if !args.watch {
-        return run_once(args, &find::find(&args.paths)?, &settings);
+        return run_once(args, &find_files()?, &settings);
     }
     args.paths.iter().try_for_each(|path| environment::files().must_exist(path))?;
     let mut watcher = Watcher::new();
     loop {
         settings.assets.lock().begin_load();
-        let files = find::find(&args.paths);
+        let files = find_files();
         if let Err(error) = files.clone().and_then(|files| run_once(args, &files, &settings)) {
             say(format_args!("error: {error}"));
         }
         settings.assets.lock().accept_load();
         watcher.watch(settings.assets.lock().paths().chain(args.paths.iter().map(PathBuf::as_path)));
         say("waiting for a save; Ctrl+C stops\n");
-        while !(watcher.settled() && (settings.assets.lock().has_changed() || find::find(&args.paths) != files)) {
+        while !(watcher.settled() && (settings.assets.lock().has_changed() || find_files() != files)) {
             std::thread::sleep(LOOK_EVERY);
         }
     }

@@ -1,10 +1,11 @@
 //! `moonrig trace`.
 
-use super::saves::Saves;
-use super::{args, drive, say};
-use crate::environment;
+use super::args;
 use crate::environment::SceneSource;
 use crate::export::trace::{write_reload, write_tick};
+use crate::hot_reload::ScriptReloader;
+use crate::terminal::say;
+use crate::{environment, headless};
 use moonrig_core::error::{Error, Result};
 use moonrig_runtime::recording::Recording;
 use std::io::{self, BufWriter, Write};
@@ -25,7 +26,7 @@ pub struct Args {
     #[arg(long, value_name = "S", value_parser = args::seconds, allow_negative_numbers = true, required_unless_present = "input")]
     seconds: Option<f64>,
     #[command(flatten)]
-    setup: drive::Setup,
+    setup: args::Setup,
     /// Run in real time and reload on every save, with a {"reload": ...} line for each
     #[arg(long)]
     pub live: bool,
@@ -34,11 +35,11 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     let mut out = Output { writer: BufWriter::with_capacity(1 << 16, io::stdout().lock()), reader_left: false };
     let (subject, recording) = (SceneSource::new(&args.script), args.setup.recording()?);
-    let ticks = args.seconds.map_or(recording.ticks, |seconds| drive::ticks_in(seconds, recording.rate));
+    let ticks = args.seconds.map_or(recording.ticks, |seconds| headless::ticks_in(seconds, recording.rate));
     let ran = if args.live {
         run_live(&subject, &recording, ticks, &mut out)
     } else {
-        drive::run_for(&mut subject.open(&recording)?, recording, ticks, |sim| {
+        headless::run_for(&mut subject.open(&recording)?, recording, ticks, |sim| {
             out.write(|out| write_tick(&sim.scene(), out))
         })
     };
@@ -49,7 +50,7 @@ pub fn run(args: &Args) -> Result<()> {
 
 fn run_live(subject: &SceneSource, recording: &Recording, ticks: u64, out: &mut Output) -> Result<()> {
     environment::files().must_exist(&subject.path)?;
-    let (mut sim, mut saves, mut due) = (subject.open_empty(recording)?, Saves::new(), None);
+    let (mut sim, mut saves, mut due) = (subject.open_empty(recording)?, ScriptReloader::new(), None);
     for tick in 0..ticks {
         let inputs = recording.inputs_at(tick);
         let outcome = saves.poll(&mut sim, |sim| sim.reload(&inputs, true));

@@ -1,8 +1,7 @@
 //! Writes a looped range as a recording and a Lua test that holds the scene to what it does now.
 
 use super::Session;
-use crate::analysis::Meter;
-use crate::analysis::soles;
+use crate::analysis::{Meter, soles};
 use crate::export::lua_literal::quoted;
 use crate::save;
 use indexmap::IndexMap;

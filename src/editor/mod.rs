@@ -5,8 +5,9 @@ mod keep;
 mod session;
 mod tuning;
 mod ui;
-pub mod window;
+mod window;
 
 pub use history::History;
 use keep::TestKeeper;
 use session::Session;
+pub use window::{Launch, run};

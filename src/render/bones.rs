@@ -1,6 +1,7 @@
 //! The bones that are drawn for a model with no mesh to show, and where they are in a pose.
 
-use super::{body::body, hull::corners};
+use super::body::body;
+use super::hull::corners;
 use crate::view::RenderInstance;
 use glam::{Affine3A, Mat3, Vec3};
 use moonrig_core::math::Bounds;

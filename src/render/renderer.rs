@@ -16,8 +16,10 @@ use moonrig_core::error::{Error, Result, bail};
 use moonrig_core::math::Bounds;
 use moonrig_core::scene::DebugLine;
 use std::sync::Arc;
-use wgpu::{BindGroup, BindingResource, BufferUsages, CommandEncoder, LoadOp, RenderPass, StoreOp};
-use wgpu::{TextureFormat, TextureUsages, TextureView};
+use wgpu::{
+    BindGroup, BindingResource, BufferUsages, CommandEncoder, LoadOp, RenderPass, StoreOp, TextureFormat,
+    TextureUsages, TextureView,
+};
 
 /// Pixels along a side of a picture, and in all of it: 8K fits.
 const LARGEST_SIDE: u32 = 8192;

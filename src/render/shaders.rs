@@ -2,8 +2,7 @@
 //! from the other, so any fault in a module is that file's.
 
 use super::Gpu;
-use crate::shader::effect;
-use crate::shader::{CONTRACT, DEFORM, FRAME, Source, Unit};
+use crate::shader::{CONTRACT, DEFORM, FRAME, Source, Unit, effect};
 use moonrig_core::error::{Error, Result};
 use moonrig_core::modifier::Program;
 

@@ -1,8 +1,9 @@
 //! `--clips` and `--lines`: a fresh scene and a file for each. One that fails does not stop the others.
 
 use super::job::{Job, Length};
-use crate::commands::{lipsync, progress, say};
+use crate::dialogue::{self, LineFiles};
 use crate::export::file_stems;
+use crate::terminal::{progress, say};
 use moonrig_core::error::{Error, Result, bail};
 use moonrig_core::expr::Formula;
 use moonrig_core::graph::{ClipOptions, Mode};
@@ -73,11 +74,11 @@ fn items(job: &Job) -> Result<Vec<(String, Item)>> {
 }
 
 fn lines_in(folder: &Path) -> Result<Vec<(String, Item)>> {
-    let line = |(name, found): (String, lipsync::Sources)| {
+    let line = |(name, found): (String, LineFiles)| {
         let source = LineSource { audio: found.audio, text: None, transcript: found.text, cues: None, cue_file: None };
         (name, Item::Line(source.into()))
     };
-    Ok(lipsync::lines_in(folder, Some(folder))?.into_iter().map(line).collect())
+    Ok(dialogue::lines_in(folder, Some(folder))?.into_iter().map(line).collect())
 }
 
 /// At its own speed. Unless it is to loop it plays once, so that its last frame is its end and not its start again.

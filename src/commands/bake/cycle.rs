@@ -1,7 +1,7 @@
 //! The length of a loop, and the waves that do not fit it.
 
 use super::job::Job;
-use crate::commands::drive;
+use crate::headless;
 use indexmap::IndexMap;
 use moonrig_core::error::{Result, bail};
 use moonrig_core::scene::Character;
@@ -20,7 +20,7 @@ pub fn find(job: &Job, earliest: f64) -> Result<Range<f64>> {
     let (index, dt) = (reel.sim.scene().find(job.character)?, 1.0 / job.recording.rate);
     while reel.sim.scene().time() < earliest + SEARCH {
         reel.playback.step(&mut reel.sim)?;
-        drive::relay_to(&mut reel.sim, drop)?;
+        headless::forward_messages(&mut reel.sim, drop)?;
         let scene = reel.sim.scene();
         let phase = scene.characters[index].phase();
         if (phase - last).abs() > 0.5 {

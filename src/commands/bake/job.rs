@@ -1,13 +1,12 @@
 //! One bake: a stretch of a scene, to one file and its events.
 
 use super::{Args, Format, RootMotion, cycle};
-use crate::commands::drive;
-use crate::commands::placeholders::Placeholders;
+use crate::dialogue::Placeholders;
 use crate::export::bake::{Footage, Happenings};
 use crate::export::{bvh, glb};
+use crate::headless;
 use crate::save::{Output, Saver};
-use crate::view::Frame;
-use crate::view::FrameSampler;
+use crate::view::{Frame, FrameSampler};
 use moonrig_core::error::{Result, bail};
 use moonrig_core::math::Transform;
 use moonrig_core::rig::Rigging;
@@ -102,7 +101,7 @@ impl Job<'_> {
             }
             (Length::Seconds(length), from) => (from.unwrap_or(0.0), length),
             (Length::Tasks, from) => {
-                (from.unwrap_or(0.0), drive::end_of_tasks(self.reel()?, LONGEST)? - from.unwrap_or(0.0))
+                (from.unwrap_or(0.0), headless::end_of_tasks(self.reel()?, LONGEST)? - from.unwrap_or(0.0))
             }
         };
         if length <= 0.0 {
@@ -133,7 +132,7 @@ impl Job<'_> {
         let (mut placeholders, mut is_steered) = (Placeholders::default(), false);
         for time in self.times(length, footage.model.skeleton.rest_pose().bytes())? {
             let mut frame = reel.frame_at(span.start + time, |sim| {
-                drive::relay_to(sim, |message: Message| tell(message.to_string()))?;
+                headless::forward_messages(sim, |message: Message| tell(message.to_string()))?;
                 happenings.note(&sim.scene(), &self.args.script);
                 placeholders.note(&sim.scene(), span.start);
                 is_steered |= sim.scene().characters[index].velocity != glam::DVec3::ZERO;

@@ -4,9 +4,11 @@ mod batch;
 mod cycle;
 mod job;
 
-use super::outputs::Force;
-use super::{args, drive, say};
+use super::args;
+use super::args::Force;
 use crate::environment::SceneSource;
+use crate::headless;
+use crate::terminal::say;
 use job::{Job, Length};
 use moonrig_core::error::{Result, bail};
 use moonrig_runtime::sim::Sim;
@@ -63,7 +65,7 @@ pub struct Args {
     #[arg(long, value_name = "FOLDER", conflicts_with_all = ["seconds", "from", "input", "tasks", "is_loop"])]
     lines: Option<PathBuf>,
     #[command(flatten)]
-    setup: drive::Setup,
+    setup: args::Setup,
     #[command(flatten)]
     pub force: Force,
 }
@@ -115,7 +117,7 @@ impl Args {
 pub fn run(args: &Args) -> Result<()> {
     let recording = args.setup.recording()?;
     let mut sim = SceneSource::new(&args.script).open(&recording)?.with_lod(false);
-    drive::relay(&mut sim)?;
+    headless::print_messages(&mut sim)?;
     let character = chosen(args, &sim)?;
     let length = match args.seconds {
         Some(seconds) => Length::Seconds(seconds),

@@ -3,12 +3,11 @@
 mod batch;
 mod output;
 
-pub use batch::lines_in;
-
-use super::outputs::{self, Force};
-use super::say;
+use super::args::Force;
+use crate::dialogue::LineFiles;
 use crate::environment;
 use crate::save::{self, Output, Saver};
+use crate::terminal::{print, say};
 use moonrig_core::error::{Result, bail};
 use moonrig_core::speech::{Heard, PlaceholderLine, Sound, Voice, Wording};
 use moonrig_runtime::assets::kinds;
@@ -58,19 +57,6 @@ Examples:
   moonrig lipsync line.wav --text line.txt -o line.tsv
   moonrig lipsync lines/ --text lines/ --format rhubarb-json -o cues/";
 
-/// One line's files. With no recording it is a placeholder.
-pub struct Sources {
-    pub audio: Option<PathBuf>,
-    pub text: Option<PathBuf>,
-    corrections: PathBuf,
-}
-
-impl Sources {
-    fn paths(&self) -> impl Iterator<Item = &PathBuf> {
-        self.audio.iter().chain(&self.text).chain([&self.corrections])
-    }
-}
-
 struct Done {
     contents: String,
     /// Seconds: by its text, and as recorded.
@@ -87,7 +73,7 @@ pub fn run(args: &Args) -> Result<()> {
     if let Some(folder) = args.output.as_ref().filter(|_| args.audio.is_dir()) {
         return batch::run(args, folder);
     }
-    let sources = Sources {
+    let sources = LineFiles {
         audio: Some(args.audio.clone()),
         text: args.text.clone(),
         corrections: cues::corrections_of(&environment::files(), &args.audio),
@@ -104,7 +90,7 @@ pub fn run(args: &Args) -> Result<()> {
     }
     match output {
         Some(output) => saver.write(&[(output, done.contents.into_bytes())]),
-        None => super::print(&done.contents),
+        None => print(&done.contents),
     }
 }
 
@@ -133,7 +119,7 @@ impl Args {
     /// For one recording's output.
     fn destination(&self, path: &Path) -> Result<Output> {
         if !kinds::has_extension(path, &[cues::EXTENSION]) {
-            return outputs::freely_named(path, self.format().extension());
+            return Output::freely_named(path, self.format().extension());
         }
         // Corrections are written by hand and have this extension too, so the name alone gives no leave to replace a file.
         let is_own_text = |other: &Path| self.text.as_deref().and_then(Path::file_name) == other.file_name();
@@ -150,11 +136,11 @@ impl Args {
         }
     }
 
-    fn check(&self, saver: &Saver, output: &Output, sources: &Sources) -> Result<()> {
+    fn check(&self, saver: &Saver, output: &Output, sources: &LineFiles) -> Result<()> {
         saver.check_contents(output, || Some(self.process(sources).ok()?.contents.into_bytes()))
     }
 
-    fn process(&self, sources: &Sources) -> Result<Done> {
+    fn process(&self, sources: &LineFiles) -> Result<Done> {
         let words = |path: &PathBuf| text::transcript(&environment::files().bytes(path)?, path);
         let text: Option<Arc<str>> = sources.text.as_ref().map(words).transpose()?;
         let plan = text.as_deref().map(PlaceholderLine::new);

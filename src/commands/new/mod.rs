@@ -3,8 +3,8 @@
 mod plan;
 mod starter;
 
-use super::say;
 use crate::save;
+use crate::terminal::{for_shell, say};
 use moonrig_core::error::{Result, bail};
 use moonrig_runtime::assets::BUNDLED_MODEL;
 use plan::Plan;
@@ -46,7 +46,7 @@ pub fn run(args: &Args) -> Result<()> {
             Err(_) => save::create(&path, text.as_bytes())?,
         }
     }
-    let [script, test] = paths.each_ref().map(|path| super::for_shell(path));
+    let [script, test] = paths.each_ref().map(|path| for_shell(path));
     say(format_args!("wrote {script} and {test}. Next:\n  moonrig run {script}\n  moonrig test {test}"));
     Ok(())
 }

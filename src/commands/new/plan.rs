@@ -1,15 +1,13 @@
 //! Decides what a starter script does with a model: which clips stand for idling, walking and running.
 
 use crate::analysis::SUNK;
-use crate::commands::inspect::{ASKEW, ClipReport, Report, SEAMS};
-use crate::commands::say;
+use crate::analysis::import_report::{ASKEW, ClipReport, Report, SEAMS};
 use crate::environment;
 use crate::environment::SceneSource;
+use crate::terminal::say;
 use moonrig_core::error::{Error, Result};
 use moonrig_core::graph::Library;
-use moonrig_runtime::assets::BUNDLED_MODEL;
-use moonrig_runtime::assets::is_bundled;
-use moonrig_runtime::assets::kinds;
+use moonrig_runtime::assets::{BUNDLED_MODEL, is_bundled, kinds};
 use moonrig_runtime::import::is_model_name;
 use moonrig_runtime::recording::Recording;
 use moonrig_runtime::sim::DEFAULT_RATE;

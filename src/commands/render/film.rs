@@ -3,11 +3,11 @@
 use super::aim::Aim;
 use super::{Args, Kind, gif, mp4, sheet, shooter};
 use crate::audio::Mixdown;
-use crate::commands::placeholders::Placeholders;
-use crate::commands::{drive, progress, say};
+use crate::dialogue::Placeholders;
+use crate::headless;
 use crate::render::{Renderer, picture_of};
-use crate::view::Frame;
-use crate::view::FrameSampler;
+use crate::terminal::{progress, say};
+use crate::view::{Frame, FrameSampler};
 use moonrig_core::error::{Result, bail};
 use moonrig_runtime::recording::Recording;
 use moonrig_runtime::sim::Sim;
@@ -25,7 +25,7 @@ pub fn shoot(args: &Args, like: &Sim, recording: &Recording, renderer: &mut Rend
     let seconds = match args.seconds {
         Some(seconds) => seconds,
         None if args.setup.input.is_some() => recording.ticks as f64 / recording.rate - args.time,
-        None => drive::end_of_tasks(reel()?, LONGEST)? - args.time,
+        None => headless::end_of_tasks(reel()?, LONGEST)? - args.time,
     };
     let (times, size) = (times(args, seconds)?, args.size());
     // A first run finds what must be known before any frame is drawn, and any error in the script.
@@ -35,7 +35,7 @@ pub fn shoot(args: &Args, like: &Sim, recording: &Recording, renderer: &mut Rend
         survey.push(first.frame_at(*time, |sim| {
             sound.note(&sim.scene());
             placeholders.note(&sim.scene(), args.time);
-            drive::relay(sim)
+            headless::print_messages(sim)
         })?);
     }
     placeholders.warnings().for_each(say);
@@ -44,7 +44,7 @@ pub fn shoot(args: &Args, like: &Sim, recording: &Recording, renderer: &mut Rend
     let palette = (args.kind() == Kind::Gif).then(|| palette(aim()?, &survey, size, renderer)).transpose()?;
     let (mut reel, mut aim, bar) = (reel()?, aim()?, progress(times.len() as u64, "frames"));
     let pictures = bar.wrap_iter(times.iter()).map(|time| {
-        let frame = reel.frame_at(*time, |sim| drive::relay_to(sim, drop))?;
+        let frame = reel.frame_at(*time, |sim| headless::forward_messages(sim, drop))?;
         picture_of(renderer, size, &frame, &aim.camera(&frame))
     });
     let bytes = match (args.kind(), palette) {

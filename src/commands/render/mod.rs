@@ -6,11 +6,13 @@ mod gif;
 mod mp4;
 mod sheet;
 
-use super::outputs::{Force, is_plain_png};
-use super::{args, drive, shaders};
+use super::args;
+use super::args::Force;
 use crate::environment::SceneSource;
+use crate::headless;
+use crate::hot_reload::load_shaders;
 use crate::render::{self, Gpu, PICTURE_FORMAT, Renderer};
-use crate::save::Output;
+use crate::save::{Output, is_plain_png};
 use crate::view::{Frame, RenderInstance};
 use moonrig_core::error::Result;
 use moonrig_core::scene::Scene;
@@ -53,7 +55,7 @@ pub struct Args {
     #[arg(long, value_name = "WxH", value_parser = size)]
     size: Option<[u32; 2]>,
     #[command(flatten)]
-    setup: drive::Setup,
+    setup: args::Setup,
     /// Where the camera stands: 0 is on +Z, in front of a character, and 90 is on +X, at its left [default: 30]
     #[arg(long, value_name = "DEGREES", value_parser = yaw, allow_negative_numbers = true)]
     yaw: Option<f32>,
@@ -152,10 +154,10 @@ pub fn run(args: &Args) -> Result<()> {
     let (recording, has_sound) = (args.setup.recording()?, args.kind() == Kind::Mp4);
     has_sound.then(mp4::check).transpose()?;
     let mut sim = SceneSource { is_heard: has_sound, ..SceneSource::new(&args.script) }.open(&recording)?;
-    drive::relay(&mut sim)?;
+    headless::print_messages(&mut sim)?;
     args.setup.saver(&sim).check(&args.destination())?;
     let mut renderer = Renderer::new(&Gpu::headless()?, PICTURE_FORMAT)?;
-    shaders::load(&args.script, &mut renderer)?;
+    load_shaders(&args.script, &mut renderer)?;
     let bytes = match (args.kind(), args.seconds) {
         (Kind::Png, None) => still(args, &mut sim, recording, &mut renderer)?,
         _ => film::shoot(args, &sim, &recording, &mut renderer)?,
@@ -164,8 +166,8 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 fn still(args: &Args, sim: &mut Sim, recording: Recording, renderer: &mut Renderer) -> Result<Vec<u8>> {
-    let ticks = drive::ticks_in(args.time, recording.rate);
-    drive::run_for(sim, recording, ticks, |_| Ok(()))?;
+    let ticks = headless::ticks_in(args.time, recording.rate);
+    headless::run_for(sim, recording, ticks, |_| Ok(()))?;
     let frame = shooter(args)(&sim.scene());
     let camera = aim::Aim::new(args, &sim.scene(), std::slice::from_ref(&frame))?.camera(&frame);
     pictures::png(&render::picture_of(renderer, args.size(), &frame, &camera)?, args.size())

@@ -1,10 +1,8 @@
 //! One pass through a recording from its start, a tick at a time, so that a window can spread it over frames.
 
 use crate::editor::History;
-use moonrig_runtime::lua::Message;
-use moonrig_runtime::lua::Texts;
-use moonrig_runtime::recording::Recording;
-use moonrig_runtime::recording::TickChecksums;
+use moonrig_runtime::lua::{Message, Texts};
+use moonrig_runtime::recording::{Recording, TickChecksums};
 use moonrig_runtime::sim::Sim;
 
 /// A script as it stood from one save on.

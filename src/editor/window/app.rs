@@ -1,8 +1,9 @@
 //! The event loop: opens the window, paces its frames, and ends when it closes or its device fails.
 
 use super::sandbox::{Sandbox, title};
-use crate::commands::run::Args;
+use crate::environment::SceneSource;
 use moonrig_core::error::{Error, Result};
+use moonrig_runtime::recording::Recording;
 use std::time::Instant;
 use winit::application::ApplicationHandler;
 use winit::dpi::LogicalSize;
@@ -10,26 +11,36 @@ use winit::event::WindowEvent;
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
 use winit::window::{Window, WindowId};
 
+/// What the window opens with.
+pub struct Launch {
+    pub source: SceneSource,
+    /// Gives the rate and the seed. If it has any ticks, they are replayed and looped.
+    pub recording: Recording,
+    /// Width and height in points, before the display's scaling.
+    pub size: [u32; 2],
+}
+
 struct App {
-    args: Args,
+    launch: Launch,
     sandbox: Option<Sandbox>,
     next_frame: Instant,
     outcome: Result<()>,
 }
 
-pub fn run(events: EventLoop<()>, args: Args) -> Result<()> {
-    let mut app = App { args, sandbox: None, next_frame: Instant::now(), outcome: Ok(()) };
+/// Opens the window, and returns when it is closed.
+pub fn run(events: EventLoop<()>, launch: Launch) -> Result<()> {
+    let mut app = App { launch, sandbox: None, next_frame: Instant::now(), outcome: Ok(()) };
     events.run_app(&mut app).map_err(|error| Error::new(format!("the display failed: {error}")))?;
     app.outcome
 }
 
 impl App {
     fn open(&mut self, events: &ActiveEventLoop) -> Result<()> {
-        let size = LogicalSize::<u32>::from(self.args.size);
-        let attributes = Window::default_attributes().with_title(title(&self.args.script)).with_inner_size(size);
+        let size = LogicalSize::<u32>::from(self.launch.size);
+        let attributes = Window::default_attributes().with_title(title(&self.launch.source.path)).with_inner_size(size);
         let window =
             events.create_window(attributes).map_err(|why| Error::new(format!("can't open a window: {why}")))?;
-        self.sandbox = Some(Sandbox::open(window, &self.args)?);
+        self.sandbox = Some(Sandbox::open(window, &self.launch.source, self.launch.recording.clone())?);
         Ok(())
     }
 

@@ -2,11 +2,11 @@
 
 use super::director::{Director, Shot};
 use super::sandbox::{Sandbox, title};
-use crate::commands::shaders::LiveShaders;
 use crate::editor::tuning;
 use crate::editor::ui::{Command, SPEEDS};
 use crate::environment;
 use crate::environment::SceneSource;
+use crate::hot_reload::ShaderReloader;
 use moonrig_core::error::{Result, bail};
 use moonrig_runtime::assets::is_bundled;
 use moonrig_runtime::lua::Message;
@@ -146,7 +146,7 @@ impl Sandbox {
         let subject = SceneSource { is_heard: true, ..subject };
         self.player.replace(&subject)?;
         self.screen.window.set_title(&title(&subject.path));
-        self.shaders = LiveShaders::open(&subject.path, &mut self.screen.renderer);
+        self.shaders = ShaderReloader::open(&subject.path, &mut self.screen.renderer);
         self.panels.clear_error();
         (self.subject, self.drawn) = (subject, None);
         Ok(())

@@ -1,7 +1,7 @@
 //! The window's event loop. It drives the same simulation as the commands do, by the wall clock.
 
 mod analog;
-pub mod app;
+mod app;
 mod clock;
 mod commands;
 mod costs;
@@ -15,3 +15,5 @@ mod screen;
 mod soundtrack;
 #[cfg(all(test, target_os = "linux"))]
 mod tests;
+
+pub use app::{Launch, run};

@@ -4,9 +4,9 @@ use super::clock::Clock;
 use super::review::Review;
 use super::soundtrack::Soundtrack;
 use crate::audio::Speaker;
-use crate::commands::saves::Saves;
 use crate::editor::Session;
 use crate::environment::SceneSource;
+use crate::hot_reload::ScriptReloader;
 use crate::view::Frame;
 use moonrig_core::error::{Error, Result};
 use moonrig_core::scene::{Edit, Input};
@@ -31,7 +31,7 @@ pub enum News {
 
 pub struct Player {
     pub session: Session,
-    pub saves: Saves,
+    pub saves: ScriptReloader,
     pub tally: super::costs::Tally,
     pub paused: bool,
     /// Seconds of simulation in a second, unless paused.
@@ -62,7 +62,7 @@ impl Player {
             dt: 1.0 / recording.rate,
             review: (recording.ticks > 0).then_some(Review::new(range.0, Some(range))),
             session: Session::new(subject, recording)?,
-            saves: Saves::new(),
+            saves: ScriptReloader::new(),
             tally: Default::default(),
             paused: false,
             speed: 1.0,

@@ -6,16 +6,16 @@ use super::keyboard::Keyboard;
 use super::player::{News, Player};
 use super::screen::Screen;
 use crate::audio::Speaker;
-use crate::commands::run::Args;
-use crate::commands::say;
-use crate::commands::shaders::LiveShaders;
 use crate::editor::TestKeeper;
 use crate::editor::ui::{self, Command, Panels, Status};
 use crate::environment::SceneSource;
+use crate::hot_reload::ShaderReloader;
 use crate::render::Camera;
+use crate::terminal::say;
 use crate::view::Frame;
 use moonrig_core::error::{Error, Result};
 use moonrig_runtime::lua::Message;
+use moonrig_runtime::recording::Recording;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -28,7 +28,7 @@ pub struct Sandbox {
     pub screen: Screen,
     pub(super) subject: SceneSource,
     pub(super) player: Player,
-    pub(super) shaders: LiveShaders,
+    pub(super) shaders: ShaderReloader,
     pub(super) director: Director,
     pub(super) keyboard: Keyboard,
     pub(super) panels: Panels,
@@ -53,7 +53,7 @@ pub fn title(path: &Path) -> String {
 }
 
 impl Sandbox {
-    pub fn open(window: Window, args: &Args) -> Result<Self> {
+    pub fn open(window: Window, source: &SceneSource, recording: Recording) -> Result<Self> {
         let context = egui::Context::default();
         // It lists the system's fonts on a thread of its own, and is asked only for a character that egui's fonts lack.
         context.add_font_provider(Arc::new(egui_system_font_provider::SystemFontProvider::new()));
@@ -62,9 +62,9 @@ impl Sandbox {
         let largest = Some(screen.largest_texture() as usize);
         let speaker = Speaker::open().inspect_err(|silence| say(silence)).ok();
         let mut sandbox = Self {
-            subject: args.subject(),
-            shaders: LiveShaders::open(&args.script, &mut screen.renderer),
-            player: Player::open(&args.subject(), args.setup.recording()?, speaker)?,
+            subject: source.clone(),
+            shaders: ShaderReloader::open(&source.path, &mut screen.renderer),
+            player: Player::open(source, recording, speaker)?,
             director: Director::default(),
             keyboard: Keyboard::default(),
             panels: Panels::default(),
@@ -109,7 +109,7 @@ impl Sandbox {
         }
         self.reopen_at = Some(Instant::now() + REOPEN_EVERY);
         if self.screen.reopen(self.egui.egui_ctx()).is_ok() {
-            self.shaders = LiveShaders::open(&self.subject.path, &mut self.screen.renderer);
+            self.shaders = ShaderReloader::open(&self.subject.path, &mut self.screen.renderer);
             (self.reopen_at, self.drawn, self.draw_error) = (None, None, None);
         }
     }

@@ -1,9 +1,9 @@
 //! What needs a real window and a hand on its graphics device.
 
 use super::sandbox::Sandbox;
-use crate::commands::drive::Setup;
-use crate::commands::run::Args;
 use crate::editor::ui::Command;
+use crate::environment::SceneSource;
+use moonrig_runtime::recording::Recording;
 use std::path::Path;
 use std::time::{Duration, Instant};
 use winit::application::ApplicationHandler;
@@ -18,6 +18,7 @@ const SCRIPT: &str = "require('moonrig').character('hero'):layer('body', { clip 
 const GREEN: &str = "fn shade_surface(surface: Surface) -> vec4f { return vec4f(0.0, 1.0, 0.0, 1.0); }";
 
 /// The test runs itself again under Xvfb, since a process takes its display from its environment.
+#[test_with::executable(xvfb-run, Xvfb)]
 #[test]
 fn a_lost_device_is_replaced_and_the_sitting_goes_on() {
     if let Some(folder) = std::env::var_os(FOLDER) {
@@ -37,10 +38,7 @@ fn a_lost_device_is_replaced_and_the_sitting_goes_on() {
         std::thread::current().name().unwrap(),
     ]);
     command.env(FOLDER, folder.path()).env("ALSA_CONFIG_PATH", folder.path().join("alsa.conf"));
-    let Ok(ran) = command.env("WINIT_X11_SCALE_FACTOR", "1").output() else {
-        assert!(std::env::var_os("CI").is_none(), "xvfb-run is not installed");
-        return eprintln!("skipped: xvfb-run is not installed");
-    };
+    let ran = command.env("XDG_RUNTIME_DIR", folder.path()).env("WINIT_X11_SCALE_FACTOR", "1").output().unwrap();
     let said = String::from_utf8_lossy(&[ran.stdout, ran.stderr].concat()).into_owned();
     assert!(ran.status.success() && !said.contains("panicked") && !said.contains("error:"), "{said}");
     assert_eq!(said.matches("the graphics device was lost").count(), 3, "{said}");
@@ -66,10 +64,10 @@ impl Sitting<'_> {
 
 impl ApplicationHandler for Sitting<'_> {
     fn resumed(&mut self, events: &ActiveEventLoop) {
-        let args =
-            Args { script: self.0.join("hero.lua"), clips: Vec::new(), setup: Setup::default(), size: [720, 405] };
+        let source = SceneSource { is_heard: true, ..SceneSource::new(&self.0.join("hero.lua")) };
         let attributes = Window::default_attributes().with_inner_size(winit::dpi::PhysicalSize::new(720, 405));
-        let mut sandbox = Sandbox::open(events.create_window(attributes).unwrap(), &args).unwrap();
+        let window = events.create_window(attributes).unwrap();
+        let mut sandbox = Sandbox::open(window, &source, Recording::new(60.0, 0)).unwrap();
         let is_green = |pixels: &[[u8; 4]]| pixels.iter().filter(|pixel| pixel[..3] == [0, 255, 0]).count() > 500;
         for round in 0..3 {
             for _ in 0..5 {

@@ -1,9 +1,8 @@
 //! What a failure leaves beside its test: a recording, and a picture where there is an adapter.
 
 use super::find::identity;
-use crate::commands::for_shell;
-use crate::commands::outputs::is_plain_png;
-use crate::save::{self, Output, Saver};
+use crate::save::{self, Output, Saver, is_plain_png};
+use crate::terminal::for_shell;
 use crate::testkit::{Failure, Test};
 use moonrig_core::error::Result;
 use moonrig_runtime::recording::Recording;

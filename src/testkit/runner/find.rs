@@ -1,9 +1,8 @@
 //! Which tests to run: the files, and a shard's share of them.
 
 use super::evidence::FOLDER;
-use crate::environment;
 use moonrig_core::error::{Error, Result, bail};
-use moonrig_runtime::assets::kinds;
+use moonrig_runtime::assets::{Files, kinds};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
@@ -38,13 +37,13 @@ pub fn identity(file: &Path, name: &str) -> u64 {
     hash ^ (hash >> 29)
 }
 
-pub fn find(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+pub fn find(files: &Files, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     for path in paths {
         if path.is_dir() {
-            search(path, &mut found)?;
+            search(files, path, &mut found)?;
         } else {
-            environment::files().must_exist(path)?;
+            files.must_exist(path)?;
             found.push(path.clone());
         }
     }
@@ -60,7 +59,7 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
 }
 
 /// In order of name. Links to folders are not followed, so there are no cycles.
-fn search(folder: &Path, found: &mut Vec<PathBuf>) -> Result<()> {
+fn search(files: &Files, folder: &Path, found: &mut Vec<PathBuf>) -> Result<()> {
     let unreadable = |error| Error::new(format!("can't be read: {error}")).in_file(folder.display());
     let mut entries: Vec<_> = std::fs::read_dir(folder).and_then(Iterator::collect).map_err(unreadable)?;
     entries.sort_by_key(std::fs::DirEntry::file_name);
@@ -70,9 +69,9 @@ fn search(folder: &Path, found: &mut Vec<PathBuf>) -> Result<()> {
         if name.starts_with('.') || NOT_SEARCHED.contains(&name.as_str()) {
             continue;
         } else if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            search(path, found)?;
+            search(files, path, found)?;
         } else if name.ends_with(SUFFIX) {
-            kinds::SCRIPT.check(&environment::files(), path).map_err(|error| error.in_file(path.display()))?;
+            kinds::SCRIPT.check(files, path).map_err(|error| error.in_file(path.display()))?;
             found.push(path.into());
         }
     }

@@ -1,7 +1,6 @@
 //! Results as JUnit XML, which CI servers read: one suite a file.
 
 use super::report::Case;
-use crate::commands::outputs;
 use crate::save::Output;
 use moonrig_core::error::Result;
 use std::path::Path;
@@ -10,7 +9,7 @@ const OPENING: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites "
 
 pub fn output(path: &Path) -> Result<Output> {
     let is_report = |bytes: &[u8]| bytes.starts_with(OPENING.as_bytes());
-    Ok(outputs::freely_named(path, "xml")?.recognised_by(is_report).making_folder(true))
+    Ok(Output::freely_named(path, "xml")?.recognised_by(is_report).making_folder(true))
 }
 
 pub fn xml(cases: &[Case]) -> String {

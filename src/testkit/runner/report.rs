@@ -2,7 +2,7 @@
 
 use super::evidence::Evidence;
 use super::suite::Entry;
-use crate::commands::say;
+use crate::terminal::say;
 use crate::testkit::{Coverage, Outcome};
 use moonrig_runtime::lua::Message;
 use std::collections::HashSet;

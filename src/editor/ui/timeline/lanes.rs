@@ -5,9 +5,8 @@ use super::speech;
 use crate::analysis::soles;
 use crate::editor::ui::Status;
 use crate::editor::ui::theme::{AMBER, FAINT, GOOD, TEXT, WELL};
-use egui::{
-    Align2, Color32, FontId, Painter, Rect, ScrollArea, Sense, Shape, Stroke, Ui, UiBuilder, ecolor::Hsva, pos2, vec2,
-};
+use egui::ecolor::Hsva;
+use egui::{Align2, Color32, FontId, Painter, Rect, ScrollArea, Sense, Shape, Stroke, Ui, UiBuilder, pos2, vec2};
 use moonrig_core::expr::Value;
 use moonrig_core::graph::{Edge, Event, EventKind, Layer};
 use moonrig_core::scene::Character;

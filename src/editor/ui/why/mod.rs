@@ -4,7 +4,8 @@ mod diagram;
 
 use super::Status;
 use super::theme::{self, AMBER, FAINT, GOOD, ROUNDING, SKY, TEXT, WELL};
-use egui::{Button, FontId, Label, Margin, RichText, TextFormat, Ui, text::LayoutJob};
+use egui::text::LayoutJob;
+use egui::{Button, FontId, Label, Margin, RichText, TextFormat, Ui};
 use moonrig_core::graph::{Site, TransitionReport, Verdict};
 use moonrig_core::scene::Character;
 use std::sync::Arc;

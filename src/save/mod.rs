@@ -12,6 +12,8 @@ mod manifest;
 use draft::{Draft, NewFolders};
 use manifest::{Manifests, Standing};
 use moonrig_core::error::{Error, Result};
+use moonrig_runtime::assets::kinds;
+use moonrig_runtime::import::{is_model_name, sound};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -56,6 +58,17 @@ impl Output {
         let fits = |path: &Path| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
         let is_named = fits(path) && fits(&real_path(path));
         Self { is_named, is_listed: !is_named, makes_folder: false, ..Self::chosen(path.into()) }
+    }
+
+    /// The output of a command that takes any name. One that would pass for a script, a model, a sound or stored work is refused.
+    pub fn freely_named(path: &Path, extension: &str) -> Result<Self> {
+        let lists =
+            [kinds::SCRIPT.extensions, kinds::SHADER.extensions, sound::EXTENSIONS, &["tuned", "rec", "golden"]];
+        if (is_model_name(path) || kinds::has_extension(path, &lists.concat())) && !is_forced() {
+            let remedy = format!("give a name that ends in .{extension}");
+            return Err(refusal(path, "is named as another kind of file", &remedy));
+        }
+        Ok(Self::named(path, extension))
     }
 
     /// A file with a checksum inside, which `is_unchanged` verifies, so that it needs no manifest.
@@ -182,6 +195,11 @@ fn read_only(path: &Path) -> Error {
 pub fn checksum(bytes: &[u8]) -> String {
     let plain: Vec<u8> = bytes.iter().copied().filter(|byte| *byte != b'\r').collect();
     format!("{:016x}", moonrig_core::math::stable_hash(&plain))
+}
+
+/// Whether a PNG has its pixels straight after its header, as ours have. Editors put more between them.
+pub fn is_plain_png(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"\x89PNG") && bytes.get(37..41) == Some(b"IDAT")
 }
 
 /// Writes a tuning file or a golden trace. The caller has read any file that is there, and found it to be of that kind.

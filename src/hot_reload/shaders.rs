@@ -5,8 +5,7 @@ use crate::render::{Renderer, replaces_a_shader};
 use crate::shader::effect;
 use crate::watch::Watcher;
 use moonrig_core::error::{Error, Result};
-use moonrig_runtime::assets::is_bundled;
-use moonrig_runtime::assets::kinds;
+use moonrig_runtime::assets::{is_bundled, kinds};
 use moonrig_runtime::import::text;
 use std::path::{Path, PathBuf};
 
@@ -14,12 +13,12 @@ use std::path::{Path, PathBuf};
 type Sources = Vec<(String, String)>;
 
 /// Gives `renderer` the shaders of the project that `script` is in.
-pub fn load(script: &Path, renderer: &mut Renderer) -> Result<()> {
+pub fn load_shaders(script: &Path, renderer: &mut Renderer) -> Result<()> {
     apply(&read(&folders(script))?, renderer)
 }
 
 /// Keeps a renderer's shaders the same as a project's files.
-pub struct LiveShaders {
+pub struct ShaderReloader {
     folders: Vec<PathBuf>,
     watcher: Watcher,
     /// What was last tried, good or bad.
@@ -27,7 +26,7 @@ pub struct LiveShaders {
     failure: Option<Error>,
 }
 
-impl LiveShaders {
+impl ShaderReloader {
     /// Loads the shaders at once; see [`Self::failure`].
     pub fn open(script: &Path, renderer: &mut Renderer) -> Self {
         let mut shaders =

@@ -1,15 +1,8 @@
-//! `moonrig inspect`.
+//! `moonrig inspect`: prints the import report of a file, or of each file in a folder.
 
-mod advice;
-mod face;
-mod report;
-mod rig;
-mod text;
-
-pub use advice::{ASKEW, SEAMS};
-pub use report::{ClipReport, Report};
-
+use crate::analysis::import_report::Report;
 use crate::environment;
+use crate::terminal::print;
 use moonrig_core::error::{Error, Result};
 use std::path::PathBuf;
 
@@ -41,5 +34,5 @@ pub fn run(args: &Args) -> Result<()> {
         [only] if !is_folder => serde_json::to_string_pretty(only).map(|json| json + "\n"),
         all => serde_json::to_string_pretty(all).map(|json| json + "\n"),
     };
-    super::print(&text.map_err(|error| Error::new(error.to_string()))?)
+    print(&text.map_err(|error| Error::new(error.to_string()))?)
 }

@@ -1,4 +1,11 @@
-//! Says when a simulation's files have been saved, and holds back the news of a failure that may be a half-written file.
+//! Hot reload: loads a script or a project's shaders again when their files are saved. A bad save changes nothing, and
+//! a script's failure is reported only once it can't be a half-written file.
+
+#[cfg(feature = "viewer")]
+mod shaders;
+
+#[cfg(feature = "viewer")]
+pub use shaders::{ShaderReloader, load_shaders};
 
 use crate::watch::Watcher;
 use moonrig_core::error::{Error, Result};
@@ -11,7 +18,7 @@ const GRACE: Duration = Duration::from_millis(100);
 /// Between looks at the list of files, which grows when a task first opens a sound.
 const LIST_EVERY: Duration = Duration::from_millis(250);
 
-pub struct Saves {
+pub struct ScriptReloader {
     watcher: Watcher,
     /// When the list of files was last looked at. None before the first load.
     listed: Option<Instant>,
@@ -20,7 +27,7 @@ pub struct Saves {
     failure: Option<Error>,
 }
 
-impl Saves {
+impl ScriptReloader {
     pub fn new() -> Self {
         Self { watcher: Watcher::new(), listed: None, held: None, failure: None }
     }

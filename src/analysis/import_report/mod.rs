@@ -1,11 +1,27 @@
 //! The import report as data, which is also its JSON form. Lengths are in the model's units: metres, if it has any.
 
-use super::rig::RigReport;
+mod face;
+mod rig;
+mod text;
+mod warnings;
+
+use face::FaceUse;
 use moonrig_core::rig::{Channel, Influence, Model, MorphDelta, Posture, RawClip, Surface, Track, Variant};
+use rig::RigReport;
 use serde::Serialize;
 use std::path::Path;
 
 const VERSION: u32 = 1;
+/// Metres. A humanoid outside this range is probably in other units.
+const HUMAN_HEIGHTS: std::ops::RangeInclusive<f32> = 0.3..=4.0;
+/// Shares of the model's height: a seam that shows, and one so wide that the clip is no loop at all.
+pub const SEAMS: std::ops::Range<f32> = 0.02..0.25;
+/// A share of the model's height.
+const TRAVELS: f32 = 0.25;
+/// Degrees. A take that starts further than this from facing ahead was captured facing another way.
+pub const ASKEW: f32 = 15.0;
+/// Words in the names of clips that should have a ground speed.
+const GAITS: [&str; 6] = ["walk", "run", "jog", "sprint", "trot", "gallop"];
 
 #[derive(Serialize)]
 pub struct Report {
@@ -26,7 +42,7 @@ pub struct Report {
     pub meshes: Vec<MeshReport>,
     pub morphs: Vec<String>,
     pub expressions: Vec<String>,
-    pub face: Vec<super::face::FaceUse>,
+    pub face: Vec<FaceUse>,
     pub springs: usize,
     pub colliders: usize,
     pub memory: Memory,
@@ -113,15 +129,33 @@ impl Report {
             meshes: meshes(model),
             morphs: model.skeleton.morphs().iter().map(|morph| morph.name.clone()).collect(),
             expressions: model.avatar.expressions.iter().map(|expression| expression.name.clone()).collect(),
-            face: super::face::FaceUse::all_of(model),
+            face: FaceUse::all_of(model),
             springs: model.avatar.springs.len(),
             colliders: model.avatar.colliders.len(),
             memory: memory(model),
             clips: model.takes.iter().map(|take| ClipReport::of(model, take)).collect(),
             warnings: Vec::new(),
         };
-        report.warnings = [model.warnings.clone(), super::advice::warnings(&report, model)].concat();
+        report.warnings = [model.warnings.clone(), warnings::warnings(&report, model)].concat();
         report
+    }
+
+    fn climbs(&self, clip: &ClipReport) -> bool {
+        let rise = clip.rise.abs();
+        rise > 0.5 * TRAVELS * self.size[1] && (clip.loop_seam - rise).abs() < SEAMS.start * self.size[1]
+    }
+
+    pub fn has_odd_size(&self) -> bool {
+        let longest = self.size.into_iter().fold(0.0, f32::max);
+        if self.humanoid {
+            !HUMAN_HEIGHTS.contains(&longest)
+        } else {
+            longest > 0.0 && !(0.02..=40.0).contains(&longest)
+        }
+    }
+
+    pub fn travels(&self, clip: &ClipReport) -> bool {
+        clip.travel > TRAVELS * self.size[1]
     }
 }
 
@@ -218,6 +252,10 @@ impl ClipReport {
             contacts: contacts.map(|c| ContactReport { foot: c.foot.to_string(), from: c.down, to: c.up }).collect(),
             channels: take.tracks.len(),
         }
+    }
+
+    fn is_named_as_gait(&self) -> bool {
+        GAITS.iter().any(|word| self.name.to_lowercase().contains(word))
     }
 }
 

@@ -1,45 +1,8 @@
 //! What in a report is likely to surprise, each with what to do about it.
 
 use super::rig::listed;
-use super::{ClipReport, Report};
+use super::{ASKEW, ClipReport, Report, SEAMS};
 use moonrig_core::rig::Model;
-
-/// Metres. A humanoid outside this range is probably in other units.
-const HUMAN_HEIGHTS: std::ops::RangeInclusive<f32> = 0.3..=4.0;
-/// Shares of the model's height: a seam that shows, and one so wide that the clip is no loop at all.
-pub const SEAMS: std::ops::Range<f32> = 0.02..0.25;
-/// A share of the model's height.
-const TRAVELS: f32 = 0.25;
-/// Degrees. A take that starts further than this from facing ahead was captured facing another way.
-pub const ASKEW: f32 = 15.0;
-/// Words in the names of clips that should have a ground speed.
-const GAITS: [&str; 6] = ["walk", "run", "jog", "sprint", "trot", "gallop"];
-
-impl ClipReport {
-    pub fn is_named_as_gait(&self) -> bool {
-        GAITS.iter().any(|word| self.name.to_lowercase().contains(word))
-    }
-}
-
-impl Report {
-    fn climbs(&self, clip: &ClipReport) -> bool {
-        let rise = clip.rise.abs();
-        rise > 0.5 * TRAVELS * self.size[1] && (clip.loop_seam - rise).abs() < SEAMS.start * self.size[1]
-    }
-
-    pub fn has_odd_size(&self) -> bool {
-        let longest = self.size.into_iter().fold(0.0, f32::max);
-        if self.humanoid {
-            !HUMAN_HEIGHTS.contains(&longest)
-        } else {
-            longest > 0.0 && !(0.02..=40.0).contains(&longest)
-        }
-    }
-
-    pub fn travels(&self, clip: &ClipReport) -> bool {
-        clip.travel > TRAVELS * self.size[1]
-    }
-}
 
 pub(super) fn warnings(report: &Report, model: &Model) -> Vec<String> {
     let mut warnings = Vec::new();

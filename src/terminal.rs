@@ -1,0 +1,39 @@
+//! What the tool writes to the terminal: data on standard output, and messages and progress on standard error.
+
+use moonrig_core::error::{Result, bail};
+use std::fmt::Display;
+use std::io::Write;
+use std::path::{MAIN_SEPARATOR, Path};
+
+/// A line on standard error. With that closed there is no one to tell.
+pub fn say(message: impl Display) {
+    writeln!(std::io::stderr(), "{message}").ok();
+}
+
+/// Data, on standard output. A reader that has seen enough is no failure.
+pub fn print(text: &str) -> Result<()> {
+    match std::io::stdout().write_all(text.as_bytes()) {
+        Err(why) if why.kind() != std::io::ErrorKind::BrokenPipe => {
+            bail!("can't write the output: {why}")
+        }
+        _ => Ok(()),
+    }
+}
+
+/// On standard error, and only where that is a terminal.
+pub fn progress(count: u64, unit: &str) -> indicatif::ProgressBar {
+    let style = indicatif::ProgressStyle::with_template(&format!("{{wide_bar}} {{pos}}/{{len}} {unit}, {{eta}} left"));
+    indicatif::ProgressBar::new(count).with_style(style.unwrap_or_else(|_| indicatif::ProgressStyle::default_bar()))
+}
+
+/// A path as it would be typed in a shell, in quotes if it needs them.
+pub fn for_shell(path: &Path) -> String {
+    let text = path.display().to_string();
+    if text.chars().all(|c| c.is_alphanumeric() || "-_./:".contains(c) || c == MAIN_SEPARATOR) {
+        text
+    } else if cfg!(windows) {
+        format!("\"{text}\"")
+    } else {
+        format!("'{}'", text.replace('\'', r"'\''"))
+    }
+}
