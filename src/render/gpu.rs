@@ -144,36 +144,12 @@ fn no_adapter() -> Error {
     Error::new(format!("no graphics adapter found; {remedy}"))
 }
 
+/// On Linux with no `XDG_RUNTIME_DIR`, Mesa's device selection layer makes libwayland print a harmless error line while
+/// adapters are listed. wgpu has no way to leave Wayland out, and setting the variable from here is not thread-safe.
 fn instance() -> wgpu::Instance {
-    #[cfg(target_os = "linux")]
-    if std::env::var_os("XDG_RUNTIME_DIR").is_none_or(|folder| folder.is_empty()) {
-        static QUIETED: std::sync::Once = std::sync::Once::new();
-        QUIETED.call_once(quiet_wayland);
-    }
     // Debug builds draw as release builds do, unless `WGPU_VALIDATION` or `WGPU_DEBUG` ask for more.
     let flags = wgpu::InstanceFlags::empty();
     wgpu::Instance::new(
         wgpu::InstanceDescriptor { flags, ..wgpu::InstanceDescriptor::new_without_display_handle() }.with_env(),
     )
-}
-
-/// Mesa probes for a Wayland display while it lists adapters, and where there can be none libwayland prints
-/// "error: XDG_RUNTIME_DIR is invalid". Its log handler is the only switch that is safe while other threads run.
-#[cfg(target_os = "linux")]
-#[allow(unsafe_code)]
-fn quiet_wayland() {
-    type Handler = extern "C" fn(*const libc::c_char, *mut libc::c_void);
-    extern "C" fn ignore(_format: *const libc::c_char, _arguments: *mut libc::c_void) {}
-    // SAFETY: both lookups are checked, the signature is that of wayland-client-core.h, and the handler reads neither
-    // argument. The library is never closed, so the setting outlives Mesa's own use of it.
-    unsafe {
-        let library = libc::dlopen(c"libwayland-client.so.0".as_ptr(), libc::RTLD_LAZY);
-        if library.is_null() {
-            return;
-        }
-        let setter = libc::dlsym(library, c"wl_log_set_handler_client".as_ptr());
-        if !setter.is_null() {
-            std::mem::transmute::<*mut libc::c_void, extern "C" fn(Handler)>(setter)(ignore);
-        }
-    }
 }
