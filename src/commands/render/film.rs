@@ -1,7 +1,8 @@
 //! Several seconds of a scene, as a contact sheet, a GIF or an MP4.
 
 use super::aim::Aim;
-use super::{Args, Kind, gif, mp4, sheet, shooter};
+use super::encode::{Ffmpeg, Palette, encode_gif, encode_sheet};
+use super::{Args, Kind, shooter};
 use crate::audio::Mixdown;
 use crate::dialogue::Placeholders;
 use crate::headless;
@@ -20,7 +21,14 @@ const MOST_SHEET_PIXELS: f64 = 1e8;
 /// Frames that the camera is fitted to, and that a GIF's colours are chosen from.
 const SURVEYED: usize = 16;
 
-pub fn shoot(args: &Args, like: &Sim, recording: &Recording, renderer: &mut Renderer) -> Result<Vec<u8>> {
+/// Renders the film and returns the bytes of its file. `ffmpeg` is given for an MP4.
+pub fn shoot(
+    args: &Args,
+    like: &Sim,
+    recording: &Recording,
+    renderer: &mut Renderer,
+    ffmpeg: Option<Ffmpeg>,
+) -> Result<Vec<u8>> {
     let reel = || FrameSampler::new(like, recording, |_| Ok(()), shooter(args));
     let seconds = match args.seconds {
         Some(seconds) => seconds,
@@ -47,12 +55,13 @@ pub fn shoot(args: &Args, like: &Sim, recording: &Recording, renderer: &mut Rend
         let frame = reel.frame_at(*time, |sim| headless::forward_messages(sim, drop))?;
         picture_of(renderer, size, &frame, &aim.camera(&frame))
     });
-    let bytes = match (args.kind(), palette) {
-        (_, Some(palette)) => gif::encode(pictures, size, args.fps(), &palette),
-        (Kind::Mp4, _) => {
-            mp4::encode(pictures, size, args.fps(), &sound, args.time..args.time + times.len() as f64 / args.fps())
-        }
-        _ => sheet::encode(pictures, size, &times, args.columns),
+    let bytes = if let Some(palette) = palette {
+        encode_gif(pictures, size, args.fps(), &palette)
+    } else if let Some(ffmpeg) = ffmpeg {
+        let span = args.time..args.time + times.len() as f64 / args.fps();
+        ffmpeg.encode_mp4(pictures, size, args.fps(), &sound, span)
+    } else {
+        encode_sheet(pictures, size, &times, args.columns)
     };
     bar.finish_and_clear();
     bytes
@@ -79,8 +88,8 @@ fn times(args: &Args, seconds: f64) -> Result<Vec<f64>> {
     Ok((0..count as usize).map(|frame| args.time + frame as f64 * step).collect())
 }
 
-fn palette(mut aim: Aim, survey: &[Frame], size: [u32; 2], renderer: &mut Renderer) -> Result<gif::Palette> {
+fn palette(mut aim: Aim, survey: &[Frame], size: [u32; 2], renderer: &mut Renderer) -> Result<Palette> {
     let small = size.map(|side| side.div_ceil(size[0].max(size[1]).div_ceil(320)));
     let pictures = survey.iter().map(|frame| Ok(picture_of(renderer, small, frame, &aim.camera(frame))?.into_raw()));
-    Ok(gif::Palette::of(&pictures.collect::<Result<Vec<_>>>()?.concat()))
+    Ok(Palette::of(&pictures.collect::<Result<Vec<_>>>()?.concat()))
 }

@@ -1,10 +1,8 @@
 //! `moonrig render`: a picture or a film of a scene, with no window.
 
 mod aim;
+mod encode;
 mod film;
-mod gif;
-mod mp4;
-mod sheet;
 
 use super::args;
 use super::args::Force;
@@ -151,16 +149,16 @@ impl Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let (recording, has_sound) = (args.setup.recording()?, args.kind() == Kind::Mp4);
-    has_sound.then(mp4::check).transpose()?;
-    let mut sim = SceneSource { is_heard: has_sound, ..SceneSource::new(&args.script) }.open(&recording)?;
+    let recording = args.setup.recording()?;
+    let ffmpeg = if args.kind() == Kind::Mp4 { Some(encode::Ffmpeg::find()?) } else { None };
+    let mut sim = SceneSource { is_heard: ffmpeg.is_some(), ..SceneSource::new(&args.script) }.open(&recording)?;
     headless::print_messages(&mut sim)?;
     args.setup.saver(&sim).check(&args.destination())?;
     let mut renderer = Renderer::new(&Gpu::headless()?, PICTURE_FORMAT)?;
     load_shaders(&args.script, &mut renderer)?;
     let bytes = match (args.kind(), args.seconds) {
         (Kind::Png, None) => still(args, &mut sim, recording, &mut renderer)?,
-        _ => film::shoot(args, &sim, &recording, &mut renderer)?,
+        _ => film::shoot(args, &sim, &recording, &mut renderer, ffmpeg)?,
     };
     args.setup.saver(&sim).write(&[(args.destination(), bytes)])
 }
