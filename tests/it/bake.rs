@@ -35,6 +35,8 @@ const BUSY: &str =
     local body = hero:ragdoll('body', {}) hero:spring('hair', { from = 'hair_1' })
     mr.task('fall', function() mr.wait(0.8) body:limp() end)";
 
+#[test_with::path(engines/three/node_modules)]
+#[test_with::executable(node)]
 #[test]
 fn three_js_plays_the_final_motion_within_a_millimetre_also_with_fewer_keys() {
     let ((project, whole), (_, reduced)) = (round_trip(BUSY, ""), round_trip(BUSY, " --tolerance 0.0009"));
@@ -47,6 +49,8 @@ fn three_js_plays_the_final_motion_within_a_millimetre_also_with_fewer_keys() {
     assert!(side["events"].as_array().unwrap().iter().any(|event| event["name"] == "footstep"), "{side}");
 }
 
+#[test_with::path(engines/three/node_modules)]
+#[test_with::executable(node)]
 #[test]
 fn a_rig_that_was_stood_up_is_baked_on_its_own_skeleton() {
     let parent_of_thigh = |project: &Project| {
@@ -71,6 +75,8 @@ fn a_rig_that_was_stood_up_is_baked_on_its_own_skeleton() {
     }
 }
 
+#[test_with::path(../shared, engines/three/node_modules)]
+#[test_with::executable(node)]
 #[test]
 fn every_input_format_keeps_its_joints_and_its_meshes() {
     let files = [
@@ -82,7 +88,7 @@ fn every_input_format_keeps_its_joints_and_its_meshes() {
         "bvh/cmu_02_01.bvh",
     ];
     for file in files {
-        let Some(model) = shared(&format!("corpus/{file}")) else { return };
+        let model = shared(&format!("corpus/{file}"));
         let clips = if file.starts_with("vrm") { "{ walk = { file = mr.bundled, name = 'walk' } }" } else { "{}" };
         let body = format!(
             "local own = mr.character('own', {{ model = {model:?}, clips = {clips} }}) own:play(own.clips[1], {{ loop = false }})
@@ -100,6 +106,8 @@ fn every_input_format_keeps_its_joints_and_its_meshes() {
     }
 }
 
+#[test_with::path(engines/three/node_modules)]
+#[test_with::executable(node)]
 #[test]
 fn a_built_model_with_two_roots_and_a_part_that_comes_and_goes_is_valid() {
     let body = "local v = mr.vec3
@@ -146,6 +154,8 @@ fn an_armature_in_centimetres_keeps_its_hierarchy_and_scale() {
     assert_eq!(baked["animations"][0]["channels"], json!([{"sampler": 0, "target": {"node": 3, "path": "rotation"}}]));
 }
 
+#[test_with::path(engines/three/node_modules)]
+#[test_with::executable(node)]
 #[test]
 fn a_turn_of_one_second_at_30_hz_has_31_samples_and_both_its_ends() {
     let body = "local own = mr.character('own', {
@@ -171,6 +181,8 @@ fn a_turn_of_one_second_at_30_hz_has_31_samples_and_both_its_ends() {
     assert!(String::from_utf8(project.read("out/turn.bvh")).unwrap().contains("Frames: 31\n"));
 }
 
+#[test_with::path(engines/three/node_modules)]
+#[test_with::executable(node)]
 #[test]
 fn a_loop_settles_finds_its_length_ends_as_it_begins_and_names_a_wave_that_does_not_fit() {
     let body = "local hero = mr.character('hero', { velocity = mr.vec3(4, 0, 0), yaw = 90 }) hero:layer('body', 'run')

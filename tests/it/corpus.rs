@@ -5,9 +5,12 @@ use glam::DVec3;
 use serde_json::Value;
 use std::process::Command;
 
+#[test_with::path(../shared)]
+#[test_with::executable(python3)]
 #[test]
 fn every_real_file_poses_as_other_implementations_say() {
-    let (Some(checker), Some(corpus)) = (shared("tools/check_poses.py"), shared("corpus")) else { return };
+    let checker = shared("tools/check_poses.py");
+    let corpus = shared("corpus");
     let ran = Command::new("python3").arg(checker).arg(env!("CARGO_BIN_EXE_moonrig")).arg(corpus).output().unwrap();
     assert!(ran.status.success(), "{}{}", String::from_utf8_lossy(&ran.stdout), String::from_utf8_lossy(&ran.stderr));
 }

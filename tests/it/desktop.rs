@@ -1,6 +1,6 @@
 //! A private X server with a real moonrig window on it. Nothing here reaches the user's display or sound server.
 
-use crate::support::{Project, skip};
+use crate::support::Project;
 use image::{Rgb, RgbImage};
 use std::fs::File;
 use std::io::{BufRead, BufReader};
@@ -13,16 +13,6 @@ use std::time::{Duration, Instant};
 /// Far longer than anything takes, even on a busy machine.
 const PATIENCE: Duration = Duration::from_secs(60);
 
-/// Whether all these programs are installed. If not, reports the test as skipped, or in CI fails it.
-pub fn has_programs(programs: &[&str]) -> bool {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let is_absent = |program: &&&str| !std::env::split_paths(&path).any(|folder| folder.join(program).is_file());
-    let Some(absent) = programs.iter().find(is_absent) else { return true };
-    assert!(std::env::var_os("CI").is_none(), "{absent} is not installed");
-    skip(&format!("{absent} is not installed"));
-    false
-}
-
 /// Asks until there is an answer, or patience runs out.
 pub fn eventually<T>(mut ask: impl FnMut() -> Option<T>) -> Option<T> {
     let began = Instant::now();
@@ -32,13 +22,6 @@ pub fn eventually<T>(mut ask: impl FnMut() -> Option<T>) -> Option<T> {
             answer => return answer,
         }
     }
-}
-
-/// A field of a running process's status, such as `VmRSS`, in megabytes. None once it has ended.
-pub fn megabytes(process: &Child, field: &str) -> Option<f64> {
-    let status = std::fs::read_to_string(format!("/proc/{}/status", process.id())).ok()?;
-    let line = status.lines().find(|line| line.starts_with(field))?;
-    Some(line.split_whitespace().nth(1)?.parse::<f64>().ok()? / 1024.0)
 }
 
 /// A child that is ended, with time to tidy up, when this is dropped.
@@ -70,11 +53,11 @@ pub struct Desktop {
 }
 
 impl Desktop {
-    /// `None` if the test is skipped.
-    pub fn start(size: [u32; 2]) -> Option<Self> {
+    /// Starts Xvfb with a screen of `size` pixels. A test that calls this needs Xvfb and xdotool.
+    pub fn start(size: [u32; 2]) -> Self {
         // A window drawn in software takes every core, so two at once would only slow each other.
         static ALONE: Mutex<()> = Mutex::new(());
-        has_programs(&["Xvfb", "xdotool"]).then_some(())?;
+
         let alone = ALONE.lock().unwrap_or_else(PoisonError::into_inner);
         let project = Project::new();
         let mut xvfb = Command::new("Xvfb");
@@ -84,7 +67,7 @@ impl Desktop {
         let number = BufReader::new(server.0.stdout.as_mut().unwrap()).lines().next().expect("Xvfb failed").unwrap();
         let screen = Screen::open(&project.path("Xvfb_screen0"));
         project.write("alsa.conf", "");
-        Some(Self { _server: server, screen, display: format!(":{number}"), project, _alone: alone })
+        Self { _server: server, screen, display: format!(":{number}"), project, _alone: alone }
     }
 
     /// A program that sees only this desktop.

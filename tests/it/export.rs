@@ -32,6 +32,8 @@ fn followed(project: &Project, script: &str, keys: &[&str]) -> Value {
     report
 }
 
+#[test_with::path(engines/three/node_modules)]
+#[test_with::executable(node)]
 #[test]
 fn three_js_follows_a_mashed_combo_and_lua_is_listed_as_dropped() {
     let project = Project::new();
@@ -44,6 +46,8 @@ fn three_js_follows_a_mashed_combo_and_lua_is_listed_as_dropped() {
     assert_eq!(project.check("bake.mjs", "out/hero.glb")["errors"], json!([]));
 }
 
+#[test_with::path(engines/three/node_modules)]
+#[test_with::executable(node)]
 #[test]
 fn three_js_shows_the_same_poses_through_nested_states_blends_and_layers() {
     let body = "local hero = mr.character('hero', { scale = 0.5, params = { move = mr.vec3(), gait = 'walk', hop = mr.trigger { buffer = 0.1 } } })
@@ -68,6 +72,8 @@ fn three_js_shows_the_same_poses_through_nested_states_blends_and_layers() {
     assert!(number(&report["joints"]) < 0.003, "{report}");
 }
 
+#[test_with::path(engines/three/node_modules)]
+#[test_with::executable(node)]
 #[test]
 fn three_js_climbs_and_holds_a_loose_rig_together() {
     let [model, climb] =
@@ -87,6 +93,8 @@ fn three_js_climbs_and_holds_a_loose_rig_together() {
     assert!(point(&last["characters"]["hero"]["position"]).y > 2.0, "{last}");
 }
 
+#[test_with::path(engines/three/node_modules)]
+#[test_with::executable(node)]
 #[test]
 fn a_baked_clip_can_stand_in_for_an_exported_one_whichever_way_the_model_is_stored() {
     for facing in ["-z", "x"] {
@@ -111,6 +119,8 @@ fn a_baked_clip_can_stand_in_for_an_exported_one_whichever_way_the_model_is_stor
     }
 }
 
+#[test_with::path(engines/three/node_modules)]
+#[test_with::executable(node)]
 #[test]
 fn names_stay_text_and_the_order_is_stable() {
     let body = r#"local odd = '../a|b"] --> <img src=x> `*_ %%{x}%% direction LR\n# end;'

@@ -1,8 +1,7 @@
 //! Contact sheets, GIFs and MP4s.
 
-use crate::desktop::megabytes;
 use crate::render::{SWAYING_BOX, branching_shaders};
-use crate::support::{Project, script};
+use crate::support::{Project, megabytes, script};
 use std::process::Command;
 
 /// A box that jumps aside at 0.5 s, as a tone starts. Its file begins with 0.25 s of silence.
@@ -34,6 +33,7 @@ fn is_red(pixel: &[u8]) -> bool {
     u16::from(pixel[0]) > u16::from(pixel[1]) + 40
 }
 
+#[test_with::executable(ffmpeg)]
 #[test]
 fn a_film_has_each_frame_at_its_time_and_its_sound_in_step() {
     let project = project();
@@ -53,6 +53,7 @@ fn a_film_has_each_frame_at_its_time_and_its_sound_in_step() {
     assert!((onset as f64 / 8000.0 - 0.25).abs() < 0.012, "{onset}");
 }
 
+#[test_with::executable(ffmpeg)]
 #[test]
 fn an_mp4_names_its_codecs_and_colour_space_and_lists_its_placeholders() {
     let project = Project::new();
@@ -66,6 +67,7 @@ fn an_mp4_names_its_codecs_and_colour_space_and_lists_its_placeholders() {
 }
 
 #[cfg(unix)]
+#[test_with::executable(ffmpeg)]
 #[test]
 fn an_interrupted_film_leaves_nothing_behind() {
     let project = project();

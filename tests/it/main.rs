@@ -24,6 +24,8 @@ mod named_files;
 #[cfg(unix)]
 mod outputs;
 mod own_character;
+#[cfg(target_os = "linux")]
+mod programs;
 mod real_files;
 mod reload;
 #[cfg(feature = "viewer")]

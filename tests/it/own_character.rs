@@ -100,14 +100,22 @@ fn a_starter_project_passes_its_own_test_for_any_kind_of_model() {
     let odd = "it's \"odd\" ]].gltf";
     project.write(odd, small_model(&[("\"]]\n--", &[("translation", &[0.0, 1.0], &[0.0, 0.0, 0.0, 0.0, 1.0, 0.0])])]));
     project.write("still.gltf", small_model(&[]));
-    let mut cases: Vec<Vec<String>> =
-        vec![vec![], vec!["--model".into(), odd.into()], vec!["--model=still.gltf".into()]];
-    let real = ["gltf/khronos/Fox.glb", "gltf/human-zombie.glb", "vrm/Godette_vrm_v4.vrm", "bvh/cmu_02_01.bvh"];
-    if let Some(corpus) = shared("corpus") {
-        let option = |name: &str, file: &str| format!("--{name}={}", corpus.join(file).display());
-        cases.extend(real.map(|file| vec![option("model", file)]));
-        cases.push(vec![option("model", "fbx/pab/arnaud.fbx"), option("clips", "fbx/pab")]);
-    }
+    let cases = [vec![], vec!["--model".into(), odd.into()], vec!["--model=still.gltf".into()]];
+    assert_starters_pass(&project, &cases);
+}
+
+#[test_with::path(../shared)]
+#[test]
+fn a_starter_project_passes_its_own_test_for_real_models() {
+    let option = |name: &str, file: &str| format!("--{name}={}", shared("corpus").join(file).display());
+    let models = ["gltf/khronos/Fox.glb", "gltf/human-zombie.glb", "vrm/Godette_vrm_v4.vrm", "bvh/cmu_02_01.bvh"];
+    let mut cases = Vec::from(models.map(|file| vec![option("model", file)]));
+    cases.push(vec![option("model", "fbx/pab/arnaud.fbx"), option("clips", "fbx/pab")]);
+    assert_starters_pass(&Project::new(), &cases);
+}
+
+/// Runs `moonrig new` with each list of options. Its test must pass, and a second `new` must be refused.
+fn assert_starters_pass(project: &Project, cases: &[Vec<String>]) {
     for (index, options) in cases.iter().enumerate() {
         let folder = format!("game{index}");
         let args: Vec<&str> = ["new", &folder].into_iter().chain(options.iter().map(String::as_str)).collect();
@@ -210,9 +218,10 @@ fn a_mesh_far_from_its_skeleton_is_named() {
     assert!(is_named(&file));
 }
 
+#[test_with::path(../shared)]
 #[test]
 fn the_starter_turns_a_capture_to_face_ahead() {
-    let Some(takes) = shared("mocap") else { return };
+    let takes = shared("mocap");
     let (project, clip) = (Project::new(), |name: &str| format!("--clips={}", takes.join(name).display()));
     project.run(&["new", "game", &clip("Male1_A1_Stand.bvh"), &clip("Male1_B3_Walk.bvh")]);
     assert!(String::from_utf8(project.read("game/hero.lua")).unwrap().contains("Male1_B3_Walk.bvh\", yaw = "));

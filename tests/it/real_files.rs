@@ -3,6 +3,7 @@
 use crate::support::{Project, glb_json, point, repository, script, shared};
 use glam::DVec3;
 
+#[test_with::path(../shared)]
 #[test]
 fn real_characters_run_under_a_machine_with_a_wave_on_top() {
     for (file, idle, walk, joint, end) in [
@@ -10,7 +11,7 @@ fn real_characters_run_under_a_machine_with_a_wave_on_top() {
         ("Knight.glb", "Idle", "Walking_A", "left_upper_arm", "hand.l"),
         ("khronos/Fox.glb", "Survey", "Walk", "b_Tail01_012", "b_Tail03_014"),
     ] {
-        let Some(model) = shared(&format!("corpus/gltf/{file}")) else { return };
+        let model = shared(&format!("corpus/gltf/{file}"));
         let project = Project::new();
         project.write(
             "hero.lua",
@@ -34,9 +35,10 @@ fn real_characters_run_under_a_machine_with_a_wave_on_top() {
     }
 }
 
+#[test_with::path(../shared)]
 #[test]
 fn the_crowd_matches_ozz_animation() {
-    let Some(folder) = shared("workload") else { return };
+    let folder = shared("workload");
     let ran = Project::new().run(&[
         "trace",
         folder.join("crowd.lua").to_str().unwrap(),
@@ -54,9 +56,10 @@ fn the_crowd_matches_ozz_animation() {
     }
 }
 
+#[test_with::path(../shared)]
 #[test]
 fn a_clip_from_another_skeleton_is_refused_with_the_joints_that_differ() {
-    let Some(fox) = shared("corpus/gltf/khronos/Fox.glb") else { return };
+    let fox = shared("corpus/gltf/khronos/Fox.glb");
     let project = Project::new();
     project.write("hero.lua", script(&format!("mr.character('hero', {{ clips = {{ Walk = {fox:?} }} }})")));
     let ran = project.run(&["trace", "hero.lua", "--seconds", "1"]);
@@ -67,6 +70,7 @@ fn a_clip_from_another_skeleton_is_refused_with_the_joints_that_differ() {
     );
 }
 
+#[test_with::path(../shared)]
 #[test]
 fn sitting_and_lying_down_are_not_taken_for_travel() {
     for (file, enter, hold) in [
@@ -74,7 +78,7 @@ fn sitting_and_lying_down_are_not_taken_for_travel() {
         ("Knight.glb", "Sit_Chair_Down", "Sit_Chair_Idle"),
         ("quaternius/AnimationLibrary_Godot_Standard.gltf", "Sitting_Enter", "Sitting_Idle_Loop"),
     ] {
-        let Some(model) = shared(&format!("corpus/gltf/{file}")) else { return };
+        let model = shared(&format!("corpus/gltf/{file}"));
         let project = Project::new();
         let body = format!(
             "local hero = mr.character('hero', {{ model = {model:?}, root_motion = true }})
@@ -86,9 +90,10 @@ fn sitting_and_lying_down_are_not_taken_for_travel() {
     }
 }
 
+#[test_with::path(../shared)]
 #[test]
 fn a_real_vrm_looks_by_its_morphs_once_and_keeps_its_eyes_steady_as_it_speaks() {
-    let Some(model) = shared("corpus/vrm/Godette_vrm_v4.vrm") else { return };
+    let model = shared("corpus/vrm/Godette_vrm_v4.vrm");
     let project = Project::new();
     let body = format!(
         "local hero = mr.character('hero', {{ model = {model:?}, height = 1.7 }})

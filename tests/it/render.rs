@@ -63,7 +63,7 @@ impl Studio {
 
     fn command(&self, line: &str) -> Command {
         let mut command = self.0.command(&line.split_whitespace().collect::<Vec<_>>());
-        command.env_remove("WAYLAND_SOCKET").env_remove("XDG_RUNTIME_DIR");
+        command.env_remove("WAYLAND_SOCKET");
         command
     }
 

@@ -24,9 +24,10 @@ fn shows_ghost(picture: &RgbImage) -> bool {
     share(&legs, |[red, green, blue]| red > 140 && blue > 180 && u16::from(green) + 25 < u16::from(red)) > 0.003
 }
 
+#[test_with::executable(Xvfb, xdotool)]
 #[test]
 fn a_stop_is_looped_edited_seen_beside_its_ghost_and_kept_as_a_test() {
-    let Some(desktop) = Desktop::start([720, 405]) else { return };
+    let desktop = Desktop::start([720, 405]);
     let (project, screen) = (&desktop.project, &desktop.screen);
     let source = fs::read_to_string(repository().join("scripts/stop.lua")).unwrap() + REPORTER;
     project.save("stop.lua", &source);
@@ -60,9 +61,10 @@ fn a_stop_is_looped_edited_seen_beside_its_ghost_and_kept_as_a_test() {
     assert_eq!(project.run(&["test"]).code, Some(1), "a cut in place of the fade must fail the kept test");
 }
 
+#[test_with::executable(Xvfb, xdotool)]
 #[test]
 fn a_loop_longer_than_the_history_is_kept_whole_after_an_hour() {
-    let Some(desktop) = Desktop::start([96, 96]) else { return };
+    let desktop = Desktop::start([96, 96]);
     let project = &desktop.project;
     project.copy("scripts/stop.lua");
     // The history holds the last five minutes: 600 of these ticks.

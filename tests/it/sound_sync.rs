@@ -1,6 +1,6 @@
 //! Records a real window's pixels and its real sound output, and compares when the mouth and the voice start and stop.
 
-use crate::desktop::{Desktop, Process, Screen, Window, eventually, has_programs};
+use crate::desktop::{Desktop, Process, Screen, Window, eventually};
 use base64::prelude::*;
 use serde_json::json;
 use std::io::Read;
@@ -23,6 +23,7 @@ mr.task("talk", function()
 end)
 "#;
 
+#[test_with::executable(Xvfb, xdotool, pulseaudio, parec)]
 #[test]
 fn the_mouth_is_within_40_ms_of_the_voice_also_after_a_pause_and_a_stall() {
     check([96, 96], "", 2.5);
@@ -36,7 +37,7 @@ fn sync_with_slow_frames() {
 
 /// Records for `seconds` after each disturbance.
 fn check(size: [u32; 2], extra_script: &str, seconds: f64) {
-    let Some(desktop) = has_programs(&["pulseaudio", "parec"]).then(|| Desktop::start(size)).flatten() else { return };
+    let desktop = Desktop::start(size);
     let _server = sound_server(&desktop);
     let (_recorder, heard) = listen(&desktop);
     desktop.project.write("mouth.gltf", mouth());

@@ -7,9 +7,11 @@ fn asset(name: &str) -> Vec<u8> {
     std::fs::read(repository().join("assets").join(name)).unwrap()
 }
 
+#[test_with::path(../shared)]
+#[test_with::executable(python3)]
 #[test]
 fn real_speech_scores_what_the_manual_promises() {
-    let Some(speech) = shared("speech") else { return };
+    let speech = shared("speech");
     let (project, folder) = (Project::new(), speech.to_str().unwrap());
     type Floors = &'static [(&'static str, f64)];
     let cases: [(&[&str], Floors); 3] = [
@@ -84,6 +86,7 @@ fn a_path_given_as_words_and_a_correction_past_the_end_are_named() {
     assert!(project.run(&["lines", "b.lua"]).err.contains("b.lua:2: 'text' is the words themselves"));
 }
 
+#[test_with::path(../shared)]
 #[test]
 fn other_people_s_faces_map_themselves() {
     let cases = [
@@ -97,7 +100,8 @@ fn other_people_s_faces_map_themselves() {
         ),
     ];
     for (file, options, round, blink) in cases {
-        let (Some(model), project) = (shared(&format!("corpus/{file}")), Project::new()) else { return };
+        let model = shared(&format!("corpus/{file}"));
+        let project = Project::new();
         let body = format!(
             "local hero = mr.character('hero', {{ model = {model:?} }})
             hero:emotion('mood', {{ happy = 0 }}) hero:blink('blink', {{ every = 0.3, duration = 0.1 }}) hero:glance('eyes', {{}})

@@ -1,7 +1,7 @@
 //! A project in a temporary folder, and the binary run in it.
 
 use serde_json::Value;
-use std::io::Write;
+
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
@@ -9,19 +9,10 @@ pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
 
-/// A path in the folder of real files beside the repository. Where that is absent, reports the test as skipped.
-pub fn shared(path: &str) -> Option<PathBuf> {
-    let folder = repository().join("../shared");
-    if !folder.is_dir() {
-        skip("../shared is absent");
-        return None;
-    }
-    Some(folder.join(path))
-}
-
-/// Written past the harness, which hides what a passing test prints.
-pub fn skip(why: &str) {
-    writeln!(std::io::stderr(), "skipped {}: {why}", std::thread::current().name().unwrap_or("a test")).ok();
+/// A path in the folder of real files beside the repository. A test that calls this carries
+/// `#[test_with::path(../shared)]`, so that it is ignored where the folder is absent.
+pub fn shared(path: &str) -> PathBuf {
+    repository().join("../shared").join(path)
 }
 
 pub struct Project(tempfile::TempDir);
@@ -59,6 +50,8 @@ impl Project {
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_moonrig"));
         command.args(args).current_dir(self.0.path()).env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
+        // Where this is unset, Mesa prints an error line while it lists graphics adapters.
+        command.env("XDG_RUNTIME_DIR", self.0.path());
         command
     }
 
@@ -109,4 +102,12 @@ pub fn point(value: &Value) -> glam::DVec3 {
 
 pub fn glb_json(glb: &[u8]) -> Value {
     serde_json::from_slice(&glb[20..][..u32::from_le_bytes(glb[12..16].try_into().unwrap()) as usize]).unwrap()
+}
+
+/// A field of a running process's status, such as `VmRSS`, in megabytes. None once it has ended.
+#[cfg(feature = "viewer")]
+pub fn megabytes(process: &std::process::Child, field: &str) -> Option<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", process.id())).ok()?;
+    let line = status.lines().find(|line| line.starts_with(field))?;
+    Some(line.split_whitespace().nth(1)?.parse::<f64>().ok()? / 1024.0)
 }

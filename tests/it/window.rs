@@ -1,8 +1,8 @@
 //! Drives a real window with keys, the mouse and saves, and reads its terminal and its pixels.
 
-use crate::desktop::{Desktop, Process, Window, has_programs, megabytes, share};
+use crate::desktop::{Desktop, Process, Window, share};
 use crate::render::{GREEN_SHADER, SWAYING_BOX, branching_shaders};
-use crate::support::repository;
+use crate::support::{megabytes, repository};
 use image::{RgbImage, imageops};
 use std::fs;
 
@@ -28,9 +28,10 @@ fn shows_error(picture: &RgbImage) -> bool {
     share(picture, |color| color == [58, 24, 28]) > 0.01
 }
 
+#[test_with::executable(Xvfb, xdotool)]
 #[test]
 fn the_demo_answers_keys_and_saves_and_outlives_bad_ones() {
-    let Some(desktop) = Desktop::start([720, 405]) else { return };
+    let desktop = Desktop::start([720, 405]);
     let (project, screen) = (&desktop.project, &desktop.screen);
     project.copy("assets/hello.ogg");
     let demo = fs::read_to_string(repository().join("scripts/demo.lua")).unwrap() + REPORTER;
@@ -100,12 +101,11 @@ fn focus_label(desktop: &Desktop, window: &mut Window) {
     window.await_picture(&desktop.screen, "the field's outline", has_focus);
 }
 
+#[test_with::executable(Xvfb, xdotool, xsel)]
 #[test]
 fn text_from_another_program_can_be_pasted() {
-    let Some(desktop) = Desktop::start([720, 405]) else { return };
-    if !has_programs(&["xsel"]) {
-        return;
-    }
+    let desktop = Desktop::start([720, 405]);
+
     desktop.project.save("echo.lua", ECHO).write("copied.txt", " from an editor");
     let mut editor = desktop.command("xsel");
     editor
@@ -119,10 +119,11 @@ fn text_from_another_program_can_be_pasted() {
     window.await_line("label=script from an editor;");
 }
 
+#[test_with::executable(Xvfb, xdotool)]
 #[test]
 fn names_in_other_scripts_come_from_the_system_fonts_and_the_window_opens_without_any() {
     let roster_of = |name: &str, has_fonts: bool| {
-        let desktop = Desktop::start([720, 405])?;
+        let desktop = Desktop::start([720, 405]);
         let (project, script) = (&desktop.project, format!("require('moonrig').character('{name}')"));
         project.save("named.lua", &script).write("no_fonts.conf", "<fontconfig/>");
         let mut window = desktop.open_with("named.lua", |command| {
@@ -135,18 +136,19 @@ fn names_in_other_scripts_come_from_the_system_fonts_and_the_window_opens_withou
             project.save("named.lua", format!("{script} -- {save}"));
             window.await_line("reloaded");
         }
-        Some(imageops::crop_imm(&desktop.screen.picture(), 0, 100, 200, 28).to_image())
+        imageops::crop_imm(&desktop.screen.picture(), 0, 100, 200, 28).to_image()
     };
     for (name, needs_system) in [("walk", false), ("歩く", true), ("걷기", true)] {
-        let Some(bare) = roster_of(name, false) else { return };
-        let differs = roster_of(name, true).unwrap() != bare;
+        let bare = roster_of(name, false);
+        let differs = roster_of(name, true) != bare;
         assert_eq!(differs, needs_system, "{name}; is a font such as fonts-wqy-microhei installed?");
     }
 }
 
+#[test_with::executable(Xvfb, xdotool)]
 #[test]
 fn memory_levels_off_over_frames_and_saves_whatever_the_shaders_branch_on() {
-    let Some(desktop) = Desktop::start([64, 64]) else { return };
+    let desktop = Desktop::start([64, 64]);
     let (project, shaders) = (&desktop.project, branching_shaders());
     project.save("box.lua", SWAYING_BOX);
     for (name, text) in &shaders {
@@ -176,9 +178,10 @@ fn memory_levels_off_over_frames_and_saves_whatever_the_shaders_branch_on() {
     assert!(late < early + 40.0, "36 saves took it from {early} MB to {late} MB");
 }
 
+#[test_with::executable(Xvfb, xdotool)]
 #[test]
 fn the_panel_pins_and_fires_and_leaves_the_keys_to_the_script() {
-    let Some(desktop) = Desktop::start([720, 405]) else { return };
+    let desktop = Desktop::start([720, 405]);
     desktop.project.save("echo.lua", ECHO);
     let mut window = desktop.open("echo.lua");
     let click = |x: u32, y: u32| desktop.xdotool(&format!("mousemove {x} {y} click 1"));
@@ -198,9 +201,10 @@ fn the_panel_pins_and_fires_and_leaves_the_keys_to_the_script() {
     assert_eq!(["pressed a", "pressed b", "fired"].map(|text| window.count(text)), [0, 0, 1]);
 }
 
+#[test_with::executable(Xvfb, xdotool)]
 #[test]
 fn pause_steps_by_ticks_and_neither_an_error_nor_lost_focus_upsets_the_window() {
-    let Some(desktop) = Desktop::start([240, 180]) else { return };
+    let desktop = Desktop::start([240, 180]);
     desktop.project.save("echo.lua", "this is no Lua");
     let mut window = desktop.open("echo.lua");
     window.await_line("echo.lua:1: ");
@@ -224,9 +228,10 @@ fn pause_steps_by_ticks_and_neither_an_error_nor_lost_focus_upsets_the_window() 
     assert_eq!(["x marks the spot", "pressed a"].map(|text| window.count(text)), [1, 2]);
 }
 
+#[test_with::executable(Xvfb, xdotool)]
 #[test]
 fn the_mouse_moves_the_camera_and_a_reload_does_not() {
-    let Some(desktop) = Desktop::start([240, 180]) else { return };
+    let desktop = Desktop::start([240, 180]);
     let script = "require('moonrig').character('hero', {})\n";
     desktop.project.save("still.lua", script);
     let mut window = desktop.open("still.lua");
