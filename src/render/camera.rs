@@ -68,9 +68,9 @@ impl Camera {
 
     /// Shows each of one figure's poses as if it stood where the first does, for a camera that is to follow it.
     pub fn framing_in_place(angle: Angle, mut poses: Vec<RenderInstance>, aspect: f32) -> Self {
-        let first = poses.first().map_or(Vec3::ZERO, anchor);
+        let first = poses.first().map_or(Vec3::ZERO, ground_point);
         for pose in &mut poses {
-            let back = glam::Vec3A::from((first - anchor(pose)).with_y(0.0));
+            let back = glam::Vec3A::from(first - ground_point(pose));
             pose.joints.iter_mut().for_each(|joint| joint.translation += back);
         }
         Self::framing_from(angle, &poses, aspect)
@@ -141,7 +141,7 @@ impl Camera {
     /// Moves over the ground as the figure has moved in the `dt` seconds since the last call, keeping any pan.
     /// The first call only notes where the figure is. The path is the same at any frame rate.
     pub fn follow(&mut self, figure: &RenderInstance, dt: f32) {
-        let now = anchor(figure).with_y(0.0);
+        let now = ground_point(figure);
         if !now.is_finite() {
             return;
         }
@@ -190,6 +190,11 @@ fn boxes(figure: &RenderInstance, hulls: &mut HashMap<*const Model, Hull>) -> Ve
 
 fn cube(centre: Vec3, reach: f32) -> [Vec3; 8] {
     corners(Bounds { min: centre - reach, max: centre + reach })
+}
+
+/// The point on the ground that a camera follows. It rises with the terrain, but not with a jump or a bobbing pose.
+fn ground_point(figure: &RenderInstance) -> Vec3 {
+    anchor(figure).with_y(figure.ground_height)
 }
 
 /// The hips, or else the median of the joints that carry the mesh: a clip can travel and leave the root behind.

@@ -46,6 +46,7 @@ impl StandIn {
             name: figure.name.clone(),
             model: self.model.clone(),
             root: figure.root,
+            ground_height: figure.ground_height,
             pose: self.model.skeleton.rest_pose().clone(),
             joints: self.bones.matrices(figure),
             look: match figure.look.finish {

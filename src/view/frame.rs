@@ -60,6 +60,7 @@ impl RenderInstance {
             pose: character.pose.clone(),
             joints,
             look,
+            ground_height: character.position.y as f32 - character.height_above_ground(character.position),
         }
     }
 }
@@ -125,7 +126,12 @@ impl Frame {
                 if let Some((effect, was)) = look.effect.as_mut().zip(was.look.effect.as_ref()) {
                     **effect = effect.since(was, share as f32);
                 }
-                RenderInstance { look, ..RenderInstance::new(now.name.clone(), now.model.clone(), root, pose) }
+                let ground_height = was.ground_height + (now.ground_height - was.ground_height) * share as f32;
+                RenderInstance {
+                    look,
+                    ground_height,
+                    ..RenderInstance::new(now.name.clone(), now.model.clone(), root, pose)
+                }
             }
             _ => now.clone(),
         };

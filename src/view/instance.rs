@@ -16,12 +16,14 @@ pub struct RenderInstance {
     /// Every joint in world space.
     pub joints: Vec<Affine3A>,
     pub look: Look,
+    /// The world Y of the ground beneath it, in metres. A camera that follows it rises by this.
+    pub ground_height: f32,
 }
 
 impl RenderInstance {
     pub fn new(name: Arc<str>, model: Arc<Model>, root: Transform, pose: Pose) -> Self {
         let joints = model.skeleton.matrices(&pose, root.matrix());
-        Self { name, model, root, pose, joints, look: Look::default() }
+        Self { name, model, root, pose, joints, look: Look::default(), ground_height: 0.0 }
     }
 
     /// A joint's position in the world.

@@ -200,4 +200,9 @@ impl Panels {
     pub fn announce(&mut self, news: String) {
         self.notices.announce(news);
     }
+
+    /// Shows how a reload of `what` went. The error of a bad one comes through [`Status::failures`].
+    pub fn note_reload(&mut self, what: &str, is_good: bool) {
+        self.notices.note_reload(what, is_good);
+    }
 }

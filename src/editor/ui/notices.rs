@@ -27,6 +27,15 @@ impl Notices {
         self.news = Some((news, Instant::now()));
     }
 
+    /// Announces a good reload of `what`. A bad one takes down any announcement, which would contradict its error.
+    pub fn note_reload(&mut self, what: &str, is_good: bool) {
+        if is_good {
+            self.announce(format!("Reloaded {what}"));
+        } else {
+            self.news = None;
+        }
+    }
+
     pub fn show(&mut self, context: &Context, picture: Rect, status: &Status) {
         let place = |name: &str, pivot: Align2| {
             let corner = pivot.pos_in_rect(&picture.shrink(INSET));
@@ -75,4 +84,18 @@ fn error_card(ui: &mut Ui, error: &Error, corner: impl FnOnce(&mut Ui)) {
 fn card(fill: Color32, edge: Color32) -> Frame {
     let frame = Frame::new().fill(fill).stroke(Stroke::new(1.0, edge.gamma_multiply(0.5)));
     frame.corner_radius(6).inner_margin(Margin::symmetric(12, 8))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bad_save_takes_down_the_announcement_of_the_good_one_before_it() {
+        let mut notices = Notices::default();
+        notices.note_reload("hero.lua", true);
+        assert_eq!(notices.news.as_ref().unwrap().0, "Reloaded hero.lua");
+        notices.note_reload("hero.lua", false);
+        assert_eq!(notices.news, None);
+    }
 }

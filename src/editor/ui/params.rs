@@ -151,16 +151,19 @@ pub fn slider(ui: &mut Ui, value: f64, (low, high): (f64, f64)) -> Option<f64> {
 /// A field to drag or type in. `step` is the change for each point dragged.
 fn number(ui: &mut Ui, mut value: f64, width: f32, step: f64) -> Option<f64> {
     ui.spacing_mut().button_padding.x = 2.0;
-    let field = DragValue::new(&mut value).speed(step).custom_formatter(|value, _| short(value));
+    let field = DragValue::new(&mut value).speed(step).custom_formatter(|value, _| short(value, step));
     let changed = ui.add_sized([width, ROW], field.update_while_editing(false)).changed();
     (changed && value.is_finite()).then_some(value)
 }
 
-/// About three digits, to fit a field at any scale.
-pub fn short(value: f64) -> String {
+/// Formats a number in about three digits, to fit a field at any scale. One that is below both 0.001 and `resolution`,
+/// the least change that its control can show, reads as zero: so does a value that is easing out to nothing.
+pub fn short(value: f64, resolution: f64) -> String {
     match value.abs() {
-        0.0 | 0.1..10.0 => format!("{value:.2}"),
+        size if size == 0.0 || size < resolution.min(0.001) => "0.00".into(),
+        0.0001..0.001 => format!("{value:.4}"),
         0.001..0.1 => format!("{value:.3}"),
+        0.1..10.0 => format!("{value:.2}"),
         10.0..100.0 => format!("{value:.1}"),
         100.0..1e5 => format!("{value:.0}"),
         _ => format!("{value:.0e}"),
@@ -196,5 +199,13 @@ mod tests {
             let (low, high) = widened(first_range(extreme), extreme);
             assert!(low < high && (high - low).is_finite(), "{extreme} gives {low} to {high}");
         }
+    }
+
+    #[test]
+    fn a_value_too_small_for_its_slider_reads_as_zero() {
+        let on_unit_slider = [2e-7, -2e-7, 0.0009, 0.004, -0.5, 12.34].map(|value| short(value, 1.0 / 200.0));
+        assert_eq!(on_unit_slider, ["0.00", "0.00", "0.00", "0.004", "-0.50", "12.3"]);
+        assert_eq!(short(0.0004, 0.001 / 200.0), "0.0004");
+        assert_eq!(short(2e-7, 1e-6 / 200.0), "2e-7");
     }
 }

@@ -71,3 +71,45 @@ impl Director {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::environment::SceneSource;
+    use crate::render::View;
+    use moonrig_runtime::recording::Recording;
+
+    /// Follows a script's first character for three seconds. Returns the metres that the camera rose, and the last frame's head in pixels.
+    fn follow(body: &str) -> (f32, glam::Vec2) {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("hero.lua");
+        std::fs::write(&path, format!("local mr = require 'moonrig' {body}")).unwrap();
+        let mut sim = SceneSource::new(&path).open(&Recording::new(30.0, 0)).unwrap();
+        let mut director = Director::default();
+        let mut heights = Vec::new();
+        for _ in 0..90 {
+            sim.step(&[]);
+            director.update(&Frame::of(&sim.scene()), 0, 1.0);
+            heights.push(director.camera.focus.y);
+        }
+        let hero = &Frame::of(&sim.scene()).instances[0];
+        let head = hero.joint_position(hero.model.joint("head").unwrap());
+        (heights[89] - heights[0], View::new(&director.camera, [100, 100]).project(head).unwrap())
+    }
+
+    #[test]
+    fn the_camera_rises_with_a_ramp_and_keeps_the_head_in_view() {
+        let (rise, head) = follow(
+            "mr.ground.ramp { position = mr.vec3(0, 0, 0.5), length = 2, height = 0.9 }
+            local hero = mr.character('hero', { grounded = true })
+            function mr.update() hero.velocity = mr.vec3(0, 0, hero.position.z < 2.4 and 1.4 or 0) end",
+        );
+        assert!((0.85..0.9).contains(&rise), "it rose by {rise} m");
+        assert!((10.0..40.0).contains(&head.y), "the head is at {head}");
+    }
+
+    #[test]
+    fn the_camera_does_not_rise_with_a_jump() {
+        assert_eq!(follow("mr.character('hero', { velocity = mr.vec3(0, 0.2, 0) })").0, 0.0);
+    }
+}

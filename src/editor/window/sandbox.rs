@@ -207,11 +207,9 @@ impl Sandbox {
     }
 
     fn report_reload(&mut self, what: &str, outcome: Result<()>) {
+        self.panels.note_reload(what, outcome.is_ok());
         match outcome {
-            Ok(()) => {
-                self.log(Message::Print(format!("reloaded {what}")));
-                self.panels.announce(format!("Reloaded {what}"));
-            }
+            Ok(()) => self.log(Message::Print(format!("reloaded {what}"))),
             Err(failure) => self.log(Message::Error(failure)),
         }
     }

@@ -164,5 +164,5 @@ fn extent<'a>(samples: impl Iterator<Item = &'a (u64, Reading)>) -> Option<Range
 }
 
 fn short(value: f32) -> String {
-    crate::editor::ui::params::short(if value.abs() < 5e-4 { 0.0 } else { value.into() })
+    crate::editor::ui::params::short(value.into(), 5e-4)
 }
