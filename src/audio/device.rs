@@ -1,8 +1,7 @@
 //! The system's default output, fed by a mixer. It uses rodio's device layer directly,
 //! because rodio's own sink drops the timestamps that give the latency.
 
-use super::cue::Cue;
-use super::mixer::Mixer;
+use super::mixer::{Cue, Mixer};
 use rodio::cpal::traits::{DeviceTrait, HostTrait, StreamTrait};
 use rodio::cpal::{self, BufferSize, ErrorKind, FromSample, SampleFormat, SizedSample, StreamConfig};
 use std::sync::{Arc, Mutex};

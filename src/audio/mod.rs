@@ -1,7 +1,6 @@
 //! Sound output. Playback follows the simulation, and nothing flows back: without a device the face moves the same.
 //! Only `speaker` and `device` know the clock and the hardware.
 
-mod cue;
 mod device;
 mod mixdown;
 mod mixer;
@@ -11,6 +10,6 @@ mod speaker;
 #[cfg(test)]
 mod tests;
 
-pub use cue::longest_gap;
 pub use mixdown::Mixdown;
+pub use mixer::longest_gap;
 pub use speaker::Speaker;

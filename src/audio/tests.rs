@@ -1,7 +1,6 @@
 //! The mixer against a mock display and a mock device, on a simulated clock. Only the output is examined.
 
-use super::cue::Cue;
-use super::mixer::Mixer;
+use super::mixer::{Cue, Mixer};
 use moonrig_core::speech::{Sound, SoundBuilder, Voice};
 use std::f64::consts::TAU;
 use std::sync::Arc;

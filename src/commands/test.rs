@@ -6,7 +6,7 @@ use crate::environment;
 use crate::save::Saver;
 use crate::terminal::say;
 use crate::testkit::TestSettings;
-use crate::testkit::runner::{find, junit, report, suite};
+use crate::testkit::runner::{find, report, suite};
 use crate::watch::Watcher;
 use find::Shard;
 use moonrig_core::error::{Result, bail};
@@ -88,7 +88,7 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 fn run_once(args: &Args, files: &[PathBuf], settings: &TestSettings) -> Result<()> {
-    let junit = args.junit.as_deref().map(junit::output).transpose()?;
+    let junit = args.junit.as_deref().map(report::junit_output).transpose()?;
     if let Some(junit) = &junit {
         Saver::new(files).check(junit)?;
     }
@@ -109,7 +109,7 @@ fn run_once(args: &Args, files: &[PathBuf], settings: &TestSettings) -> Result<(
     suite::run(&entries, jobs, settings, |entry, outcome, seconds| report.add(entry, outcome, seconds))?;
     report.close(args.unreached);
     if let Some(junit) = junit {
-        Saver::new(settings.assets.lock().paths()).write(&[(junit, junit::xml(&report.cases).into_bytes())])?;
+        Saver::new(settings.assets.lock().paths()).write(&[(junit, report::junit_xml(&report.cases).into_bytes())])?;
     }
     match report.failed() {
         0 => Ok(()),

@@ -20,31 +20,12 @@ const MARGIN: (f64, f64) = (0.2, 0.005);
 /// Longer lists of states or events make a test that no one reads.
 const LONGEST_LIST: usize = 40;
 
-impl Session {
-    /// Writes the whole recording beside the script, under a name that is free, and returns its path.
-    pub fn keep_recording(&self, script: &Path, moment: Option<(u64, u64)>) -> Result<PathBuf> {
-        let mut recording = self.recording(self.sim().scene().tick)?;
-        let [path, _] = free_names(script, "take")?;
-        recording.moment = moment;
-        save::create(&path, recording.to_string().as_bytes()).map(|()| path)
-    }
-
-    /// Starts making a test of one character, over the ticks after `from` up to `to`.
-    pub fn keep_test(&self, script: &Path, character: &str, (from, to): (u64, u64)) -> Result<TestKeeper> {
-        free_names(script, "moment")?;
-        let mut recording = self.recording(to)?;
-        recording.moment = Some((from, to));
-        Ok(TestKeeper {
-            sim: self.sim().again(recording.rate)?,
-            playback: Replay::new(recording.clone()),
-            script: script.into(),
-            character: character.into(),
-            from,
-            motion: None,
-            error: None,
-            recording,
-        })
-    }
+/// Writes a session's whole recording beside the script, under a name that is free, and returns its path.
+pub fn keep_recording(session: &Session, script: &Path, moment: Option<(u64, u64)>) -> Result<PathBuf> {
+    let mut recording = session.recording(session.sim().scene().tick)?;
+    let [path, _] = free_names(script, "take")?;
+    recording.moment = moment;
+    save::create(&path, recording.to_string().as_bytes()).map(|()| path)
 }
 
 /// Measures a loop as its test will: by running the recording from the start, since the history may hold only a part.
@@ -63,6 +44,23 @@ pub struct TestKeeper {
 }
 
 impl TestKeeper {
+    /// Starts making a test of one character, over the ticks after `from` up to `to`.
+    pub fn new(session: &Session, script: &Path, character: &str, (from, to): (u64, u64)) -> Result<Self> {
+        free_names(script, "moment")?;
+        let mut recording = session.recording(to)?;
+        recording.moment = Some((from, to));
+        Ok(Self {
+            sim: session.sim().again(recording.rate)?,
+            playback: Replay::new(recording.clone()),
+            script: script.into(),
+            character: character.into(),
+            from,
+            motion: None,
+            error: None,
+            recording,
+        })
+    }
+
     /// From 0 to 1.
     pub fn progress(&self) -> f32 {
         self.sim.scene().tick as f32 / self.recording.ticks.max(1) as f32

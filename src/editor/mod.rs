@@ -8,6 +8,6 @@ mod ui;
 mod window;
 
 pub use history::History;
-use keep::TestKeeper;
+
 use session::Session;
 pub use window::{Launch, run};

@@ -2,7 +2,6 @@
 
 mod batch;
 mod bindings;
-mod body;
 mod bones;
 mod cache;
 mod camera;
@@ -12,7 +11,6 @@ mod gpu;
 mod hull;
 mod material;
 mod models;
-mod picture;
 mod pipelines;
 mod renderer;
 mod shaders;
@@ -25,7 +23,7 @@ mod view;
 
 pub use camera::{Angle, Camera};
 pub use gpu::Gpu;
-pub use picture::{PICTURE_FORMAT, picture_of};
-pub use renderer::{Renderer, check_size};
+
+pub use renderer::{PICTURE_FORMAT, Renderer, check_size, picture_of};
 pub use shaders::replaces_a_shader;
 pub use view::View;

@@ -1,7 +1,7 @@
 //! One frame: the shadow map, then opaque surfaces, the stage behind them, ghosts, blended surfaces and marks.
 
 use super::batch::{Batch, Draw};
-use super::bindings::{self, Layouts, Store};
+use super::bindings::{self, Layouts, Store, allocate};
 use super::bones::is_bare;
 use super::hull::subject_size;
 use super::models::{GpuModel, Models};
@@ -11,6 +11,7 @@ use super::textures::attachment;
 use super::view::View;
 use super::{Camera, Gpu};
 use crate::view::{Frame, RenderInstance};
+use image::RgbaImage;
 use indexmap::IndexMap;
 use moonrig_core::error::{Error, Result, bail};
 use moonrig_core::math::Bounds;
@@ -24,6 +25,8 @@ use wgpu::{
 /// Pixels along a side of a picture, and in all of it: 8K fits.
 const LARGEST_SIDE: u32 = 8192;
 const LARGEST_AREA: u64 = 8192 * 4096;
+/// The format to make a [`Renderer`] with for [`picture_of`].
+pub const PICTURE_FORMAT: TextureFormat = TextureFormat::Rgba8UnormSrgb;
 
 /// What the last frame drew of its figures, with their shadows.
 #[derive(Clone, Copy, Debug, Default)]
@@ -289,4 +292,33 @@ fn sized(kept: &mut Option<TextureView>, size: [u32; 2], make: impl FnOnce([u32;
 fn cleared_depth(view: &TextureView, far: f32, store: StoreOp) -> wgpu::RenderPassDepthStencilAttachment<'_> {
     let depth_ops = Some(wgpu::Operations { load: LoadOp::Clear(far), store });
     wgpu::RenderPassDepthStencilAttachment { view, depth_ops, stencil_ops: None }
+}
+
+/// An opaque sRGB picture of `size` pixels. Keep the renderer between the frames of a film.
+pub fn picture_of(renderer: &mut Renderer, size: [u32; 2], frame: &Frame, camera: &Camera) -> Result<RgbaImage> {
+    renderer.check_size(size)?;
+    if renderer.format.add_srgb_suffix() != PICTURE_FORMAT {
+        bail!("can't take a picture from a renderer for {:?}", renderer.format);
+    }
+    let (gpu, [width, height]) = (renderer.gpu.clone(), size);
+    let stride = (4 * width).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+    let buffer = gpu.checked(|| {
+        let target = attachment(&gpu, size, renderer.format, 1, wgpu::TextureUsages::COPY_SRC);
+        let buffer =
+            allocate(&gpu, "picture", (stride * height).into(), BufferUsages::COPY_DST | BufferUsages::MAP_READ);
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        renderer.draw(&mut encoder, &target, size, frame, camera)?;
+        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(stride), ..Default::default() };
+        let texture = target.texture();
+        encoder.copy_texture_to_buffer(
+            texture.as_image_copy(),
+            wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
+            texture.size(),
+        );
+        gpu.queue.submit([encoder.finish()]);
+        Ok(buffer)
+    })?;
+    let padded = gpu.read(&buffer)?;
+    let rows: Vec<&[u8]> = padded.chunks(stride as usize).map(|row| &row[..4 * width as usize]).collect();
+    RgbaImage::from_raw(width, height, rows.concat()).ok_or_else(|| Error::new("the picture came back short"))
 }

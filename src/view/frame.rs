@@ -3,9 +3,7 @@
 use super::RenderInstance;
 use glam::Vec3;
 use moonrig_core::math::Transform;
-use moonrig_core::modifier::face::Lips;
-use moonrig_core::modifier::{Displacement, ModifierInstance, VertexEffect};
-use moonrig_core::scene::{Character, DebugLine, Look, Scene, Viewpoint};
+use moonrig_core::scene::{DebugLine, Scene, Viewpoint};
 use moonrig_core::speech::Voice;
 use rayon::prelude::*;
 use std::sync::Arc;
@@ -35,36 +33,6 @@ pub struct Frame {
     teleport_counts: Vec<u32>,
 }
 
-impl RenderInstance {
-    /// A character as last published, which was at `time`.
-    pub fn of(character: &Character, time: f64) -> RenderInstance {
-        let (model, root) = (character.model().clone(), character.root().matrix());
-        let joints = character.model_joints()[..model.skeleton.joints().len()]
-            .iter()
-            .map(|joint| root * joint.matrix())
-            .collect();
-        let effect = character
-            .modifiers
-            .iter()
-            .find_map(ModifierInstance::of_kind::<VertexEffect>)
-            .and_then(|(_, shown)| shown.clone());
-        let effect = effect.map(|effect| Box::new(Displacement { time: time as f32, ..effect }));
-        let mut look = Look { effect, ..character.look.clone() };
-        for (lips, state) in character.modifiers.iter().filter_map(ModifierInstance::of_kind::<Lips>) {
-            lips.hide_pictures(state, &mut look.hidden);
-        }
-        RenderInstance {
-            name: character.name.clone(),
-            model,
-            root: character.root(),
-            pose: character.pose.clone(),
-            joints,
-            look,
-            ground_height: character.position.y as f32 - character.height_above_ground(character.position),
-        }
-    }
-}
-
 impl Frame {
     /// A scene at the end of its last tick.
     pub fn of(scene: &Scene) -> Frame {
@@ -84,27 +52,7 @@ impl Frame {
             ..Frame::default()
         }
     }
-}
 
-/// On all threads, where there are enough to be worth it.
-fn each(count: usize, figure: impl Fn(usize) -> RenderInstance + Sync + Send) -> Vec<RenderInstance> {
-    const FEW: usize = 64;
-    if count < 2 * FEW {
-        (0..count).map(figure).collect()
-    } else {
-        (0..count).into_par_iter().with_min_len(FEW).map(figure).collect()
-    }
-}
-
-/// Equal frames draw the same picture.
-impl PartialEq for Frame {
-    fn eq(&self, other: &Self) -> bool {
-        (&self.instances, &self.ghosts, &self.scenery, &self.debug_lines, &self.labels)
-            == (&other.instances, &other.ghosts, &other.scenery, &other.debug_lines, &other.labels)
-    }
-}
-
-impl Frame {
     /// Only these figures.
     #[cfg(test)]
     pub fn of_instances(figures: &[RenderInstance]) -> Self {
@@ -152,5 +100,23 @@ impl Frame {
             debug_lines: self.debug_lines.clone(),
             ..Frame::default()
         }
+    }
+}
+
+/// On all threads, where there are enough to be worth it.
+fn each(count: usize, figure: impl Fn(usize) -> RenderInstance + Sync + Send) -> Vec<RenderInstance> {
+    const FEW: usize = 64;
+    if count < 2 * FEW {
+        (0..count).map(figure).collect()
+    } else {
+        (0..count).into_par_iter().with_min_len(FEW).map(figure).collect()
+    }
+}
+
+/// Equal frames draw the same picture.
+impl PartialEq for Frame {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.instances, &self.ghosts, &self.scenery, &self.debug_lines, &self.labels)
+            == (&other.instances, &other.ghosts, &other.scenery, &other.debug_lines, &other.labels)
     }
 }

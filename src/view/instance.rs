@@ -2,8 +2,10 @@
 
 use glam::{Affine3A, Vec3, Vec4};
 use moonrig_core::math::Transform;
+use moonrig_core::modifier::face::Lips;
+use moonrig_core::modifier::{Displacement, ModifierInstance, VertexEffect};
 use moonrig_core::rig::{Model, Pose};
-use moonrig_core::scene::{DebugLine, Finish, Look, srgb};
+use moonrig_core::scene::{Character, DebugLine, Finish, Look, srgb};
 use std::sync::Arc;
 
 #[derive(Clone, Debug)]
@@ -24,6 +26,34 @@ impl RenderInstance {
     pub fn new(name: Arc<str>, model: Arc<Model>, root: Transform, pose: Pose) -> Self {
         let joints = model.skeleton.matrices(&pose, root.matrix());
         Self { name, model, root, pose, joints, look: Look::default(), ground_height: 0.0 }
+    }
+
+    /// A character as last published, which was at `time`.
+    pub fn of(character: &Character, time: f64) -> RenderInstance {
+        let (model, root) = (character.model().clone(), character.root().matrix());
+        let joints = character.model_joints()[..model.skeleton.joints().len()]
+            .iter()
+            .map(|joint| root * joint.matrix())
+            .collect();
+        let effect = character
+            .modifiers
+            .iter()
+            .find_map(ModifierInstance::of_kind::<VertexEffect>)
+            .and_then(|(_, shown)| shown.clone());
+        let effect = effect.map(|effect| Box::new(Displacement { time: time as f32, ..effect }));
+        let mut look = Look { effect, ..character.look.clone() };
+        for (lips, state) in character.modifiers.iter().filter_map(ModifierInstance::of_kind::<Lips>) {
+            lips.hide_pictures(state, &mut look.hidden);
+        }
+        RenderInstance {
+            name: character.name.clone(),
+            model,
+            root: character.root(),
+            pose: character.pose.clone(),
+            joints,
+            look,
+            ground_height: character.position.y as f32 - character.height_above_ground(character.position),
+        }
     }
 
     /// A joint's position in the world.
@@ -55,6 +85,23 @@ impl RenderInstance {
         self.look.finish = Finish::Ghost(tint);
         self
     }
+
+    /// A line from each joint of the body to its parent and a dot on it, outlined to show against any colour.
+    pub fn skeleton_lines(&self) -> Vec<DebugLine> {
+        let (body, joints) = (&self.model.landmarks().body, self.model.skeleton.joints());
+        let mut colors = vec![None; joints.len()];
+        body.iter().for_each(|&joint| colors[joint] = Some(srgb(side_color(&self.model, joint))));
+        let mut marks = Vec::new();
+        for (joint, color) in colors.iter().enumerate().filter_map(|(joint, color)| Some((joint, (*color)?))) {
+            let parent = joints[joint].parent.filter(|parent| colors[*parent].is_some());
+            marks
+                .extend(parent.map(|parent| {
+                    DebugLine::line(self.joint_position(parent), self.joint_position(joint), color, 1.8)
+                }));
+            marks.push(DebugLine::point(self.joint_position(joint), color, 4.5));
+        }
+        outlined(marks)
+    }
 }
 
 /// Equal figures draw the same picture.
@@ -72,25 +119,6 @@ pub fn side_color(model: &Model, joint: usize) -> u32 {
         Some("left") => 0x59b0ff,
         Some("right") => 0xff9a3d,
         _ => 0xfff3d6,
-    }
-}
-
-impl RenderInstance {
-    /// A line from each joint of the body to its parent and a dot on it, outlined to show against any colour.
-    pub fn skeleton_lines(&self) -> Vec<DebugLine> {
-        let (body, joints) = (&self.model.landmarks().body, self.model.skeleton.joints());
-        let mut colors = vec![None; joints.len()];
-        body.iter().for_each(|&joint| colors[joint] = Some(srgb(side_color(&self.model, joint))));
-        let mut marks = Vec::new();
-        for (joint, color) in colors.iter().enumerate().filter_map(|(joint, color)| Some((joint, (*color)?))) {
-            let parent = joints[joint].parent.filter(|parent| colors[*parent].is_some());
-            marks
-                .extend(parent.map(|parent| {
-                    DebugLine::line(self.joint_position(parent), self.joint_position(joint), color, 1.8)
-                }));
-            marks.push(DebugLine::point(self.joint_position(joint), color, 4.5));
-        }
-        outlined(marks)
     }
 }
 

@@ -1,26 +1,34 @@
 //! One bake: a stretch of a scene, to one file and its events.
 
-use super::{Args, Format, RootMotion, cycle};
+use super::{Args, Format, RootMotion};
 use crate::dialogue::Placeholders;
 use crate::export::bake::{Footage, Happenings};
 use crate::export::{bvh, glb};
 use crate::headless;
 use crate::save::{Output, Saver};
 use crate::view::{Frame, FrameSampler};
+use indexmap::IndexMap;
 use moonrig_core::error::{Result, bail};
 use moonrig_core::math::Transform;
 use moonrig_core::rig::Rigging;
+use moonrig_core::scene::Character;
 use moonrig_runtime::lua::Message;
 use moonrig_runtime::recording::Recording;
 use moonrig_runtime::sim::Sim;
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 /// Seconds: the latest end, past which a key's time loses its milliseconds.
 const LONGEST: f64 = 3600.0;
 const MOST_BYTES: f64 = 1e9;
 /// Metres. A larger seam shows as a drift once it is spread.
 const SEAM: f32 = 0.02;
+/// Seconds in which springs and fades come to their steady motion, and in which a cycle is looked for.
+const SETTLING: f64 = 3.0;
+const SEARCH: f64 = 120.0;
+/// Cycles by which a wave may miss a whole number.
+const SLACK: f64 = 0.02;
 
 #[derive(Clone, Copy)]
 pub enum Length {
@@ -86,7 +94,7 @@ impl Job<'_> {
         args.setup.saver(self.like).write(&[(clip, bytes), (events, happenings.to_json().into_bytes())])
     }
 
-    pub fn reel(&self) -> Result<FrameSampler> {
+    fn reel(&self) -> Result<FrameSampler> {
         FrameSampler::new(self.like, &self.recording, self.prepare, Frame::of)
     }
 
@@ -94,11 +102,9 @@ impl Job<'_> {
     fn span(&self) -> Result<Range<f64>> {
         let (start, length) = match (self.length, self.args.from) {
             (_, Some(LONGEST..)) => bail!("a bake must end within the scene's first {LONGEST} s"),
-            (Length::Cycle, from) => return cycle::find(self, from.unwrap_or(cycle::SETTLING)),
+            (Length::Cycle, from) => return self.first_cycle(from.unwrap_or(SETTLING)),
             // Whole cycles on, the scene is in the phase that it starts in.
-            (Length::Seconds(length), None) if self.args.is_loop => {
-                ((cycle::SETTLING / length).ceil() * length, length)
-            }
+            (Length::Seconds(length), None) if self.args.is_loop => ((SETTLING / length).ceil() * length, length),
             (Length::Seconds(length), from) => (from.unwrap_or(0.0), length),
             (Length::Tasks, from) => {
                 (from.unwrap_or(0.0), headless::end_of_tasks(self.reel()?, LONGEST)? - from.unwrap_or(0.0))
@@ -110,6 +116,31 @@ impl Job<'_> {
             bail!("a bake must end within the scene's first {LONGEST} s");
         }
         Ok(start..start + length)
+    }
+
+    /// The first whole cycle of the bottom layer's heaviest clip from `earliest` on, in the scene's seconds.
+    fn first_cycle(&self, earliest: f64) -> Result<Range<f64>> {
+        let (mut reel, mut starts, mut last) = (self.reel()?, Vec::new(), 0.0);
+        let (index, dt) = (reel.sim.scene().find(self.character)?, 1.0 / self.recording.rate);
+        while reel.sim.scene().time() < earliest + SEARCH {
+            reel.playback.step(&mut reel.sim)?;
+            headless::forward_messages(&mut reel.sim, drop)?;
+            let scene = reel.sim.scene();
+            let phase = scene.characters[index].phase();
+            if (phase - last).abs() > 0.5 {
+                // Played backwards, it wraps the other way.
+                let (past, before) = if phase < last { (phase, 1.0 - last) } else { (1.0 - phase, last) };
+                starts.extend(
+                    Some(scene.time() - dt * past / (past + before).max(1e-9))
+                        .filter(|start| *start >= earliest - 1e-6),
+                );
+            }
+            if let [start, end] = starts[..] {
+                return Ok(start..end);
+            }
+            last = phase;
+        }
+        bail!("'{}' plays no clip that repeats, so the loop has no length of its own; give --seconds", self.character)
     }
 
     /// From 0, with both ends. A loop's and a BVH's are even, and so may come a little more often than asked.
@@ -128,7 +159,7 @@ impl Job<'_> {
         let (mut reel, length) = (self.reel()?, span.end - span.start);
         let index = reel.sim.scene().find(self.character)?;
         let mut footage = Footage::new(&reel.sim.scene().characters[index]);
-        let (mut happenings, mut waves) = (Happenings::new(self.character, span.clone()), cycle::Waves::default());
+        let (mut happenings, mut waves) = (Happenings::new(self.character, span.clone()), Waves::default());
         let (mut placeholders, mut is_steered) = (Placeholders::default(), false);
         for time in self.times(length, footage.model.skeleton.rest_pose().bytes())? {
             let mut frame = reel.frame_at(span.start + time, |sim| {
@@ -164,5 +195,28 @@ impl Job<'_> {
         let rigging = if self.args.as_played { Rigging::Played } else { Rigging::Authored };
         let animation = footage.animation(&self.name, rigging, self.args.tolerance.map(|metres| metres as f32));
         glb::write(&footage.model, rigging, Transform::IDENTITY, &showing, &[animation])
+    }
+}
+
+/// The cycles that each wave has gone through, and the clip's seconds so far.
+#[derive(Default)]
+struct Waves {
+    cycles: IndexMap<Arc<str>, f64>,
+    time: f64,
+}
+
+impl Waves {
+    fn note(&mut self, character: &Character, time: f64) {
+        for (name, frequency) in character.wave_frequencies() {
+            *self.cycles.entry(name).or_default() += frequency.abs() * (time - self.time);
+        }
+        self.time = time;
+    }
+
+    fn misfits(&self) -> impl Iterator<Item = String> {
+        self.cycles.iter().filter(|(_, cycles)| (**cycles - cycles.round()).abs() > SLACK).map(|(name, cycles)| {
+            let (length, fitting) = (self.time, cycles.round().max(1.0) / self.time);
+            format!("warning: wave '{name}' does not fit the loop: it makes {cycles:.2} cycles in {length:.3} s; frequency = {fitting:.4} would, or mute it")
+        })
     }
 }

@@ -1,7 +1,6 @@
 //! `moonrig bake`: a character's final motion as a file for an engine.
 
 mod batch;
-mod cycle;
 mod job;
 
 use super::args;

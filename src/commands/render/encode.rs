@@ -18,6 +18,17 @@ const PAPER: Rgba<u8> = Rgba([255; 4]);
 /// The digits and the point, three dots wide and five high, with an octal digit for each row.
 const GLYPHS: [u16; 11] =
     [0o75557, 0o26227, 0o71747, 0o71717, 0o55711, 0o74717, 0o74757, 0o71111, 0o75757, 0o75717, 0o00002];
+/// The one index that is no colour: the pixel stays as it was.
+const UNCHANGED: u8 = 255;
+/// Bayer's pattern.
+const DITHER: [[u8; 4]; 4] = [[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]];
+/// H.264 encoders that need no special hardware, the best first, each with its setting for quality. A build of ffmpeg may lack any.
+const ENCODERS: [(&str, &str); 4] = [
+    ("libx264", "-crf 18"),
+    ("libopenh264", "-b:v 12M"),
+    ("h264_videotoolbox", "-b:v 12M -allow_sw 1"),
+    ("h264_mf", "-b:v 12M"),
+];
 
 /// Lays frames out in rows as a PNG contact sheet, each stamped with its time.
 pub fn encode_sheet(
@@ -51,11 +62,6 @@ fn stamp(text: &str, dot: u32) -> RgbaImage {
         |x, y| if is_lit(x / dot, y / dot) { PAPER } else { INK },
     )
 }
-
-/// The one index that is no colour: the pixel stays as it was.
-const UNCHANGED: u8 = 255;
-/// Bayer's pattern.
-const DITHER: [[u8; 4]; 4] = [[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]];
 
 pub struct Palette(color_quant::NeuQuant);
 
@@ -105,14 +111,6 @@ pub fn encode_gif(
     }
     encoder.into_inner().map_err(failed)
 }
-
-/// H.264 encoders that need no special hardware, the best first, each with its setting for quality. A build of ffmpeg may lack any.
-const ENCODERS: [(&str, &str); 4] = [
-    ("libx264", "-crf 18"),
-    ("libopenh264", "-b:v 12M"),
-    ("h264_videotoolbox", "-b:v 12M -allow_sw 1"),
-    ("h264_mf", "-b:v 12M"),
-];
 
 /// The `ffmpeg` on the path. It runs in a temporary folder, and is given no name of the user's.
 pub struct Ffmpeg {

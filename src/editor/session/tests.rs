@@ -1,4 +1,5 @@
 use super::*;
+use crate::editor::keep::TestKeeper;
 use crate::export::trace::write_tick;
 use crate::testkit::{Test, TestSettings};
 use moonrig_core::scene::Key;
@@ -50,7 +51,7 @@ impl Desk {
     }
 
     fn keep_test(&mut self, character: &str, range: (u64, u64)) -> Result<PathBuf> {
-        let mut keeper = self.session.keep_test(&self.folder.path().join("hero.lua"), character, range)?;
+        let mut keeper = TestKeeper::new(&self.session, &self.folder.path().join("hero.lua"), character, range)?;
         Ok(keeper.work(|| true)?.unwrap())
     }
 

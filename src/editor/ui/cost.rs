@@ -1,13 +1,16 @@
-//! The Cost tab: where the last ticks' time went.
+//! The Cost tab, which shows where the time of the latest ticks went, and the tally that feeds it.
 
 use super::theme::{self, ACCENT, AMBER};
 use super::{Command, Status};
 use egui::{RichText, Ui};
 use moonrig_core::scene::{Costs, Stage};
 use moonrig_runtime::lua::FunctionCost;
-use std::time::Duration;
+use moonrig_runtime::sim::Sim;
+use std::time::{Duration, Instant};
 
 const FUNCTIONS: usize = 8;
+/// Figures that change faster can't be read.
+const REPORT_EVERY: Duration = Duration::from_millis(500);
 
 /// Of a stretch of live ticks.
 #[derive(Default)]
@@ -49,5 +52,37 @@ pub fn show(ui: &mut Ui, status: &Status, commands: &mut Vec<Command>) {
     for FunctionCost { location: place, text, share } in functions.iter().flatten().take(FUNCTIONS) {
         theme::bar(ui, &place.brief(), &format!("{:.0}%", 100.0 * share), *share as f32, AMBER.gamma_multiply(0.45));
         ui.add(egui::Label::new(RichText::new(text).small().weak()).truncate());
+    }
+}
+
+#[derive(Default)]
+pub struct CostTally {
+    pub report: CostReport,
+    pub is_profiling: bool,
+    began: Option<Instant>,
+    accumulating: CostReport,
+}
+
+impl CostTally {
+    /// Before a live tick: forgets what replays and reloads have cost.
+    pub fn begin(&self, sim: &Sim) -> Instant {
+        sim.take_costs(true);
+        Instant::now()
+    }
+
+    pub fn end(&mut self, sim: &Sim, began: Instant) {
+        let costs = sim.take_costs(false);
+        self.accumulating.ticks += 1;
+        self.accumulating.rewind += began.elapsed().saturating_sub(costs.total());
+        self.accumulating.stages.add(&costs);
+        if self.began.get_or_insert(began).elapsed() >= REPORT_EVERY {
+            let functions = Some(sim.take_profile(self.is_profiling)).filter(|_| self.is_profiling);
+            (self.report, self.began) = (CostReport { functions, ..std::mem::take(&mut self.accumulating) }, None);
+        }
+    }
+
+    pub fn set_profiling(&mut self, is_on: bool, sim: &Sim) {
+        sim.take_profile(is_on);
+        (self.is_profiling, self.report.functions) = (is_on, is_on.then(Vec::new));
     }
 }

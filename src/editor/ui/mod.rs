@@ -1,25 +1,22 @@
 //! The panels around the picture. They read the scene and answer with commands; they change nothing themselves.
 
-mod clips;
 mod console;
 mod cost;
 mod inspector;
-mod labels;
+mod lists;
 mod notices;
 mod params;
-mod roster;
 mod sidebar;
 mod theme;
 mod timeline;
 mod toolbar;
-mod tuning;
 mod view;
 mod viewport;
 mod why;
 
-pub use cost::CostReport;
-pub use labels::add_labels;
+pub use cost::{CostReport, CostTally};
 pub use theme::{BACKGROUND, apply_theme};
+pub use viewport::add_labels;
 
 use console::Console;
 use egui::{Frame, Margin, Rect, TextureId, Ui};
@@ -138,7 +135,7 @@ impl Panels {
         viewport::show(ui, area, status.picture, commands);
         if self.is_visible(ui.ctx()) {
             let name = self.selected_name(status.scene);
-            self.timeline.show_figures(ui, area, status, &name);
+            self.timeline.show_metrics(ui, area, status, &name);
             self.sidebar.show_plots(ui, area, status);
         }
         self.notices.show(ui.ctx(), area, status);
@@ -166,8 +163,8 @@ impl Panels {
     }
 
     /// Adds the ghost, and what the View tab asks for, to a frame that is about to be drawn.
-    pub fn dress(&self, frame: &mut crate::view::Frame, status: &Status) {
-        self.sidebar.dress(frame, status);
+    pub fn add_overlays(&self, frame: &mut crate::view::Frame, status: &Status) {
+        self.sidebar.add_overlays(frame, status);
     }
 
     fn is_visible(&self, context: &egui::Context) -> bool {

@@ -1,10 +1,11 @@
-//! A character's parameters and triggers. Editing a parameter pins it, so that the script can't write over it.
+//! Controls for a character's parameters and triggers, and for the script's tunable numbers. Editing a parameter pins
+//! it, so that the script can't write over it.
 
 use super::Command;
 use super::theme::{self, AMBER, FAINT, ROW, TEXT};
 use egui::{Button, DragValue, RichText, Sense, Slider, SliderClamping, Stroke, TextEdit, Ui, vec2};
 use moonrig_core::expr::{Kind, Param, Value};
-use moonrig_core::scene::{Character, Edit, Input};
+use moonrig_core::scene::{Character, Edit, Input, Tunable};
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -140,7 +141,7 @@ fn edit(ui: &mut Ui, shown: &Shown, ranges: &mut Ranges) -> Option<Value> {
     }
 }
 
-pub fn slider(ui: &mut Ui, value: f64, (low, high): (f64, f64)) -> Option<f64> {
+fn slider(ui: &mut Ui, value: f64, (low, high): (f64, f64)) -> Option<f64> {
     ui.spacing_mut().slider_width = (ui.available_width() - NUMBER_WIDTH - ui.spacing().item_spacing.x).floor();
     let mut slid = value;
     let slider = Slider::new(&mut slid, low..=high).show_value(false).clamping(SliderClamping::Never);
@@ -184,6 +185,30 @@ fn pin_button(ui: &mut Ui, pinned: bool) -> bool {
     }
     let hint = if pinned { "Pinned: the script can't change it. Click to unpin" } else { "Click to pin this value" };
     response.on_hover_text(hint).clicked()
+}
+
+/// Shows a slider for each of the script's tunable numbers.
+pub fn show_tunables(ui: &mut Ui, tunables: &[Tunable], commands: &mut Vec<Command>) {
+    if !tunables.is_empty() {
+        theme::heading(ui, "Tuning", |_| ());
+    }
+    for (index, tunable) in tunables.iter().enumerate() {
+        let edit = ui.push_id(("tunable", index), |ui| ui.horizontal(|ui| tunable_row(ui, tunable)).inner).inner;
+        commands
+            .extend(edit.filter(|value| *value != tunable.tuned).map(|value| Command::Tune(tunable.clone(), value)));
+    }
+}
+
+/// Returns the new value, or `Some(None)` for the default.
+fn tunable_row(ui: &mut Ui, tunable: &Tunable) -> Option<Option<f64>> {
+    let is_tuned = tunable.tuned.is_some();
+    let reset = Button::new(RichText::new("×").color(AMBER)).frame(false).min_size([16.0, 0.0].into());
+    let reset =
+        ui.add_visible(is_tuned, reset).on_hover_text(format!("Back to the script's {}", tunable.default)).clicked();
+    let name = RichText::new(&*tunable.name).color(if is_tuned { AMBER } else { TEXT });
+    theme::cell(ui, (0.32 * ui.available_width()).floor(), name);
+    let (least, most) = tunable.range;
+    slider(ui, tunable.value(), tunable.range).map(|value| Some(value.clamp(least, most))).or(reset.then_some(None))
 }
 
 #[cfg(test)]

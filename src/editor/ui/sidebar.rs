@@ -1,10 +1,10 @@
 //! The panel at the left: three tabs about the selected character, and one about cost.
 
+use super::lists::{CharacterList, ClipList};
 use super::params::{self, Ranges};
-use super::roster::Roster;
 use super::view::View;
 use super::why::Why;
-use super::{Command, Status, clips, inspector, theme};
+use super::{Command, Status, inspector, theme};
 use crate::view::Frame;
 use egui::{Margin, Rect, Ui};
 use moonrig_core::scene::{Character, Scene};
@@ -21,9 +21,9 @@ enum Tab {
 #[derive(Default)]
 pub struct Sidebar {
     tab: Tab,
-    roster: Roster,
+    characters: CharacterList,
     ranges: Ranges,
-    clips: clips::ClipList,
+    clips: ClipList,
     why: Why,
     view: View,
 }
@@ -46,10 +46,10 @@ impl Sidebar {
     }
 
     fn scene(&mut self, ui: &mut Ui, status: &Status, commands: &mut Vec<Command>) {
-        self.roster.show(ui, status.scene);
+        self.characters.show(ui, status.scene);
         let Some(character) = self.character(status.scene) else { return };
         ui.push_id(&character.name, |ui| {
-            super::tuning::show(ui, status.tunables, commands);
+            params::show_tunables(ui, status.tunables, commands);
             params::show(ui, character, status.pending, &mut self.ranges, commands);
             if character.graph.declared().is_empty() {
                 self.clips.show(ui, character, status.takes_drops, commands);
@@ -59,7 +59,7 @@ impl Sidebar {
     }
 
     pub fn selected(&self, scene: &Scene) -> usize {
-        self.roster.selected(scene)
+        self.characters.selected(scene)
     }
 
     fn character<'a>(&self, scene: &'a Scene) -> Option<&'a Character> {
@@ -73,7 +73,7 @@ impl Sidebar {
         }
     }
 
-    pub fn dress(&self, frame: &mut Frame, status: &Status) {
-        self.view.dress(frame, self.character(status.scene), status);
+    pub fn add_overlays(&self, frame: &mut Frame, status: &Status) {
+        self.view.add_overlays(frame, self.character(status.scene), status);
     }
 }

@@ -5,6 +5,7 @@ use super::review::Review;
 use super::soundtrack::Soundtrack;
 use crate::audio::Speaker;
 use crate::editor::Session;
+use crate::editor::ui::CostTally;
 use crate::environment::SceneSource;
 use crate::hot_reload::ScriptReloader;
 use crate::view::Frame;
@@ -32,7 +33,7 @@ pub enum News {
 pub struct Player {
     pub session: Session,
     pub saves: ScriptReloader,
-    pub tally: super::costs::Tally,
+    pub tally: CostTally,
     pub paused: bool,
     /// Seconds of simulation in a second, unless paused.
     pub speed: f64,

@@ -1,49 +1,58 @@
-//! One open window: makes each frame from the player, the panels and the camera.
+//! One open window. It routes keys and clicks to the panels, a command or the script, carries out the commands, and
+//! makes each frame from the player, the panels and the camera.
 
-use super::analog::Analog;
-use super::director::Director;
-use super::keyboard::Keyboard;
+use super::director::{Director, Shot};
+use super::input::{self, Analog, Keyboard};
 use super::player::{News, Player};
 use super::screen::Screen;
 use crate::audio::Speaker;
-use crate::editor::TestKeeper;
-use crate::editor::ui::{self, Command, Panels, Status};
+use crate::editor::keep::{TestKeeper, keep_recording};
+use crate::editor::tuning;
+use crate::editor::ui::{self, Command, Panels, SPEEDS, Status};
+use crate::environment;
 use crate::environment::SceneSource;
 use crate::hot_reload::ShaderReloader;
 use crate::render::Camera;
 use crate::terminal::say;
 use crate::view::Frame;
-use moonrig_core::error::{Error, Result};
+use egui::PointerButton;
+use moonrig_core::error::{Error, Result, bail};
+use moonrig_core::scene::Input;
+use moonrig_runtime::assets::is_bundled;
 use moonrig_runtime::lua::Message;
 use moonrig_runtime::recording::Recording;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
+use winit::event::{KeyEvent, WindowEvent};
+use winit::keyboard::PhysicalKey;
 use winit::window::Window;
 
 /// Between tries for a graphics device. A driver can take seconds to come back from a reset.
 const REOPEN_EVERY: Duration = Duration::from_millis(500);
+/// Seconds that F9 loops.
+const LOOP: f64 = 3.0;
 
 pub struct Sandbox {
     pub screen: Screen,
-    pub(super) subject: SceneSource,
+    subject: SceneSource,
     pub(super) player: Player,
-    pub(super) shaders: ShaderReloader,
-    pub(super) director: Director,
-    pub(super) keyboard: Keyboard,
-    pub(super) panels: Panels,
-    pub(super) egui: egui_winit::State,
+    shaders: ShaderReloader,
+    director: Director,
+    keyboard: Keyboard,
+    panels: Panels,
+    egui: egui_winit::State,
     /// The frame, camera and size of the picture that the screen holds.
-    pub(super) drawn: Option<(Frame, Camera, egui::Vec2)>,
+    drawn: Option<(Frame, Camera, egui::Vec2)>,
     draw_error: Option<Error>,
     /// From keys, and not yet carried out.
-    pub(super) keyed: Vec<Command>,
+    keyed: Vec<Command>,
     analog: Analog,
     /// The mouse buttons that the script knows to be held.
-    pub(super) clicks: [bool; 3],
+    clicks: [bool; 3],
     /// A test has been asked for, and waits for a replay.
-    pub(super) keeps_test: bool,
-    pub(super) test_keeper: Option<TestKeeper>,
+    keeps_test: bool,
+    test_keeper: Option<TestKeeper>,
     /// While the graphics device is lost, when to try for another.
     reopen_at: Option<Instant>,
 }
@@ -161,7 +170,7 @@ impl Sandbox {
         };
         let (mut commands, mut area) = (Vec::new(), egui::Rect::ZERO);
         let mut output = self.egui.egui_ctx().run_ui(input, |ui| area = self.panels.show(ui, &status, &mut commands));
-        self.panels.dress(frame, &status);
+        self.panels.add_overlays(frame, &status);
         drop(scene);
         self.egui.handle_platform_output(&self.screen.window, std::mem::take(&mut output.platform_output));
         commands.into_iter().for_each(|command| self.obey(command));
@@ -214,7 +223,7 @@ impl Sandbox {
         }
     }
 
-    pub(super) fn report(&mut self, message: Message) {
+    fn report(&mut self, message: Message) {
         if let Message::Error(error) = &message {
             self.panels.raise(error.clone());
         }
@@ -224,5 +233,227 @@ impl Sandbox {
     fn log(&mut self, message: Message) {
         say(&message);
         self.panels.log(&message);
+    }
+
+    pub fn receive(&mut self, event: &WindowEvent) {
+        let is_typing = self.egui.egui_ctx().text_edit_focused();
+        match event {
+            WindowEvent::KeyboardInput { event: key, is_synthetic, .. } => {
+                // A synthetic press is a key that was already down when focus came, such as the Tab of Alt-Tab.
+                if !is_synthetic {
+                    self.key(key, is_typing);
+                }
+                // egui would take Tab, Space and Enter for its buttons.
+                if key.state.is_pressed() && !is_typing {
+                    return;
+                }
+            }
+            WindowEvent::Focused(false) => self.keyboard.release_all().into_iter().for_each(|up| self.player.send(up)),
+            WindowEvent::DroppedFile(path) => self.open_dropped(path),
+            _ => {}
+        }
+        let _ = self.egui.on_window_event(&self.screen.window, event);
+    }
+
+    fn key(&mut self, event: &KeyEvent, is_typing: bool) {
+        let (PhysicalKey::Code(code), down) = (event.physical_key, event.state.is_pressed()) else { return };
+        let command = match input::shortcut(code) {
+            Some(command) => (down && (!event.repeat || command == Command::Step)).then_some(command),
+            None if down && !is_typing && self.player.review.is_some() => input::in_the_past(code),
+            None if down && (event.repeat || is_typing) => None,
+            None => self.keyboard.set(code, down).map(Command::Send),
+        };
+        self.keyed.extend(command);
+        self.obey_keys();
+    }
+
+    /// A key waits for the clicks that came before it, which the panels take a frame each to see.
+    fn obey_keys(&mut self) {
+        if !self.egui.egui_input().events.iter().any(|event| matches!(event, egui::Event::PointerButton { .. })) {
+            std::mem::take(&mut self.keyed).into_iter().for_each(|command| self.obey(command));
+        }
+    }
+
+    /// Buttons are the script's as well as the camera's. The pointer's place is sent only to a script that has asked.
+    fn send_pointer(&mut self, picture: egui::Rect) {
+        const BUTTONS: [(PointerButton, &str); 3] = [
+            (PointerButton::Primary, "mouse_left"),
+            (PointerButton::Secondary, "mouse_right"),
+            (PointerButton::Middle, "mouse_middle"),
+        ];
+        let pointer = self.egui.egui_ctx().input(|input| input.pointer.clone());
+        let place = pointer.latest_pos().filter(|place| picture.contains(*place));
+        let keys = self.player.session.sim().scene().keys.clone();
+        let mut inputs = Vec::new();
+        for (button, name) in BUTTONS {
+            let is_held = &mut self.clicks[button as usize];
+            if place.is_some() && pointer.button_pressed(button) {
+                *is_held = true;
+                inputs.extend(input::key(name, true));
+            }
+            if !pointer.button_down(button) && std::mem::take(is_held) {
+                inputs.extend(input::key(name, false));
+            }
+        }
+        if let Some(place) = place.filter(|_| keys.reads_pointer) {
+            let across =
+                glam::Vec2::new(place.x - picture.center().x, picture.center().y - place.y) / (picture.height() / 2.0);
+            let ground = self.director.camera.ground_under(across).unwrap_or(glam::Vec3::NAN);
+            let axes = [
+                ("mouse_x", across.x / picture.aspect_ratio()),
+                ("mouse_y", across.y),
+                ("ground_x", ground.x),
+                ("ground_z", ground.z),
+            ];
+            let moves = |input: &Input| !matches!(input, Input::Axis { axis, value } if keys.axis(*axis) == *value);
+            inputs.extend(axes.into_iter().filter_map(|(name, value)| input::axis(name, value)).filter(moves));
+        }
+        inputs.into_iter().for_each(|input| self.player.send(input));
+    }
+
+    /// Gives each press or release of a mouse button a frame to itself. Where frames are slow, egui would otherwise
+    /// miss a whole click on a slider, or count the way to a press as part of the drag.
+    fn take_input(&mut self) -> egui::RawInput {
+        let mut input = self.egui.take_egui_input(&self.screen.window);
+        if let Some(button) = input.events.iter().position(|event| matches!(event, egui::Event::PointerButton { .. })) {
+            self.egui.egui_input_mut().events = input.events.split_off(button.max(1));
+        }
+        input
+    }
+
+    pub(super) fn obey(&mut self, command: Command) {
+        if let Err(error) = self.try_to_obey(command) {
+            self.report(Message::Error(error));
+        }
+    }
+
+    fn try_to_obey(&mut self, command: Command) -> Result<()> {
+        let Self { player, director, .. } = self;
+        match command {
+            Command::Send(input) => player.send(input),
+            Command::TogglePanels => self.panels.toggle(self.egui.egui_ctx()),
+            Command::TogglePause => player.paused ^= true,
+            Command::Step => player.seek(player.tick() + 1),
+            Command::StepBack => player.seek(player.tick().saturating_sub(1)),
+            Command::Seek(tick) => player.seek(tick.min(*player.session.history().ticks().end())),
+            Command::SetRange(range) => self.set_range(range),
+            Command::ToggleLoop => self.toggle_loop(),
+            Command::Resume => player.resume(),
+            Command::GoLive => {
+                player.review.is_some().then(|| player.go_live());
+                player.paused = false;
+            }
+            Command::Restart => self.show(self.subject.clone())?,
+            Command::KeepTest => self.begin_keeping_test()?,
+            Command::KeepRecording => {
+                let written = keep_recording(&player.session, &self.subject.path, player.whole_range())?;
+                self.tell_written(written);
+            }
+            Command::Tune(tunable, _) if is_bundled(&tunable.file) => {
+                bail!("the bundled demo can't be tuned; `moonrig new DIR` makes a script of your own")
+            }
+            Command::Tune(tunable, value) => tuning::store(&tunable.file, &tunable.name, value)?,
+            Command::Slower => player.speed = SPEEDS.into_iter().rfind(|s| *s < player.speed).unwrap_or(player.speed),
+            Command::Faster => player.speed = SPEEDS.into_iter().find(|s| *s > player.speed).unwrap_or(player.speed),
+            Command::SetSpeed(speed) => player.speed = speed,
+            Command::Profile(is_on) => player.tally.set_profiling(is_on, player.session.sim()),
+            Command::ToggleFollow => director.following ^= true,
+            Command::FrameSelected => director.take_over().wanted = Some(Shot::Selected),
+            Command::FrameAll => director.take_over().wanted = Some(Shot::All),
+            Command::Orbit(by) => director.take_over().camera.orbit(by.x, by.y),
+            Command::Pan(by) => director.take_over().camera.pan(by),
+            Command::Zoom(factor) => director.take_over().camera.zoom(factor),
+        }
+        Ok(())
+    }
+
+    fn toggle_loop(&mut self) {
+        let player = &mut self.player;
+        let ticks = ((LOOP * player.session.sim().scene().rate) as u64).max(1);
+        let to = (player.tick() + ticks / 2).min(*player.session.history().ticks().end());
+        let is_looped = player.review.is_some_and(|review| review.range.is_some());
+        self.set_range((!is_looped).then_some((to.saturating_sub(ticks), to)));
+    }
+
+    fn set_range(&mut self, range: Option<(u64, u64)>) {
+        self.player.set_range(range);
+        if let Some((from, to)) = self.player.whole_range() {
+            let first = *self.player.session.history().ticks().start();
+            let part = if first > from { format!(", of which those from {first} can be shown") } else { String::new() };
+            self.report(Message::Print(format!("looping ticks {from} to {to}{part}; a save replays them")));
+        }
+    }
+
+    /// A test runs one version from the start, so that is what must be measured.
+    fn begin_keeping_test(&mut self) -> Result<()> {
+        if self.player.whole_range().is_none() {
+            bail!("loop a range first: press F9, or right-drag on the timeline");
+        }
+        if self.player.saves.failure().is_some() {
+            bail!("the test would load a script that is broken; mend it first");
+        }
+        let session = &mut self.player.session;
+        if !session.is_one_version() && session.progress().is_none() {
+            session.replay_latest()?;
+        }
+        self.keeps_test = true;
+        Ok(())
+    }
+
+    /// Works on the test that was asked for, once no replay is under way, and writes it when it has been measured.
+    fn keep_test_if_due(&mut self) {
+        if let Err(error) = self.work_on_test() {
+            self.test_keeper = None;
+            self.report(Message::Error(error));
+        }
+    }
+
+    fn work_on_test(&mut self) -> Result<()> {
+        let session = &self.player.session;
+        if self.test_keeper.is_none()
+            && session.progress().is_none()
+            && std::mem::take(&mut self.keeps_test)
+            && let Some(range) = self.player.whole_range()
+        {
+            let character = self.panels.selected_name(&session.sim().scene());
+            self.test_keeper = Some(TestKeeper::new(session, &self.subject.path, &character, range)?);
+        }
+        let Some(keeper) = &mut self.test_keeper else { return Ok(()) };
+        let Some(path) = keeper.work(self.player.replay_budget())? else { return Ok(()) };
+        let warning = keeper.error().map(|error| format!("the test fails until this is mended: {error}"));
+        self.test_keeper = None;
+        self.tell_written(path);
+        if let Some(warning) = warning {
+            self.report(Message::Warning(warning));
+        }
+        Ok(())
+    }
+
+    fn tell_written(&mut self, path: PathBuf) {
+        self.report(Message::Print(format!("wrote {}", path.display())));
+        self.panels.announce(format!("Wrote {}", path.display()));
+    }
+
+    fn open_dropped(&mut self, path: &Path) {
+        let has_mesh =
+            environment::assets().model(path, &Default::default()).is_ok_and(|model| !model.parts.is_empty());
+        let subject = self.subject.after_drop(path, has_mesh);
+        // The clips that were added may not fit a new model.
+        match self.show(subject).or_else(|error| if has_mesh { self.show(SceneSource::new(path)) } else { Err(error) })
+        {
+            Ok(()) => self.director = Director::default(),
+            Err(error) => self.report(Message::Error(error)),
+        }
+    }
+
+    /// From tick 0.
+    fn show(&mut self, subject: SceneSource) -> Result<()> {
+        let subject = SceneSource { is_heard: true, ..subject };
+        self.player.replace(&subject)?;
+        self.screen.window.set_title(&title(&subject.path));
+        self.shaders = ShaderReloader::open(&subject.path, &mut self.screen.renderer);
+        self.panels.clear_error();
+        (self.subject, self.drawn) = (subject, None);
+        Ok(())
     }
 }

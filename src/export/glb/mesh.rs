@@ -1,10 +1,10 @@
-//! One surface as a primitive, held to what glTF demands of normals, colours and weights.
+//! A mesh's surfaces as glTF primitives, held to what glTF demands of normals, colours and weights, and its morph
+//! targets.
 
 use super::buffer::{Document, INDICES, INTEGER, SHORT, VERTICES};
 use super::material::textures;
-use super::morphs::Target;
 use glam::{Vec2, Vec3, Vec4};
-use moonrig_core::rig::{Influence, Material, Surface};
+use moonrig_core::rig::{Influence, Material, Mesh, Ramp, Surface};
 use serde_json::{Value, json};
 
 /// `carrier` is set for a skinned mesh: the bone that takes a vertex which has no weights.
@@ -93,4 +93,49 @@ fn tidied(influences: &[Influence], carrier: u32) -> Vec<Influence> {
     let total: f64 = merged.iter().map(|own| f64::from(own.weight)).sum();
     merged.iter_mut().for_each(|own| own.weight = (f64::from(own.weight) / total) as f32);
     merged
+}
+
+/// One glTF morph target. All surfaces of a mesh share one list of them, in which each in-between shape is a target.
+#[derive(Clone, Debug)]
+pub struct Target {
+    /// Counted from the part's first.
+    pub channel: usize,
+    ramp: Option<Ramp>,
+}
+
+impl Target {
+    pub fn all_of(mesh: &Mesh) -> Vec<Self> {
+        let mut targets: Vec<Self> = mesh.surfaces.iter().flat_map(Self::of_surface).collect();
+        targets.sort_by_key(Self::key);
+        targets.dedup_by_key(|target| target.key());
+        targets
+    }
+
+    pub fn of_surface(surface: &Surface) -> impl Iterator<Item = Self> {
+        (0..surface.morphs.len()).map(|index| {
+            let ramp = surface.ramps.get(index).cloned();
+            Self { channel: ramp.as_ref().map_or(index, |ramp| ramp.channel), ramp }
+        })
+    }
+
+    pub fn key(&self) -> (usize, Option<usize>) {
+        (self.channel, self.ramp.as_ref().map(|ramp| ramp.own))
+    }
+
+    pub fn weight(&self, of_channel: f32) -> f32 {
+        self.ramp.as_ref().map_or(of_channel, |ramp| ramp.weight(of_channel))
+    }
+
+    /// Whether its weight is not in step with its channel's, so that the channel's own keys are too few for it.
+    pub fn is_bent(&self) -> bool {
+        self.ramp.as_ref().is_some_and(|ramp| ramp.stops.len() > 2)
+    }
+
+    /// An in-between has its stop after its channel's name, as in `smile@50`.
+    pub fn name(&self, of_channel: &str) -> String {
+        match self.ramp.as_ref().filter(|ramp| self.is_bent() && ramp.own + 1 < ramp.stops.len()) {
+            Some(ramp) => format!("{of_channel}@{:.0}", 100.0 * ramp.stops[ramp.own]),
+            None => of_channel.into(),
+        }
+    }
 }

@@ -4,7 +4,6 @@ mod animation;
 mod buffer;
 mod material;
 mod mesh;
-mod morphs;
 mod nodes;
 
 use moonrig_core::error::{Result, bail};

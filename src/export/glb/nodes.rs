@@ -3,8 +3,7 @@
 use super::Showing;
 use super::buffer::{Document, append};
 use super::material::Materials;
-use super::mesh::primitive;
-use super::morphs::Target;
+use super::mesh::{Target, primitive};
 use glam::{Affine3A, Mat4};
 use moonrig_core::error::Result;
 use moonrig_core::math::Transform;

@@ -2,7 +2,6 @@
 
 mod coverage;
 mod random;
-mod shrink;
 mod trial;
 
 pub use coverage::Coverage;
@@ -113,7 +112,7 @@ impl Test {
             };
             let (before, runs) = (feed.inputs.len(), self.runs());
             if !failure.timed_out {
-                feed = shrink::shrink(performance, fails_alike).recording();
+                feed = random::shrink(performance, fails_alike).recording();
                 let again = Trial::run(self, &feed, Purpose::Report, settings);
                 (outcome.messages, outcome.failure) = (again.messages, again.failure.or(outcome.failure));
             }

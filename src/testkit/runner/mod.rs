@@ -2,9 +2,7 @@
 
 mod evidence;
 pub mod find;
-pub mod junit;
 #[cfg(feature = "viewer")]
 mod picture;
 pub mod report;
 pub mod suite;
-mod threads;

@@ -1,16 +1,20 @@
-//! What a run of tests prints.
+//! Reports the results of a run of tests: on standard output as they come, and as JUnit XML.
 
 use super::evidence::Evidence;
 use super::suite::Entry;
+use crate::save::Output;
 use crate::terminal::say;
 use crate::testkit::{Coverage, Outcome};
+use moonrig_core::error::Result;
 use moonrig_runtime::lua::Message;
 use std::collections::HashSet;
 use std::fmt::Display;
 use std::io::Write;
+use std::path::Path;
 
 /// Of the states and transitions that no test reached, unless all are asked for.
 const FEW: usize = 5;
+const JUNIT_OPENING: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites ";
 
 pub struct Case {
     pub file: String,
@@ -71,4 +75,46 @@ impl Report {
 /// The exit status tells the result even if no one reads this.
 fn print(line: impl Display) {
     writeln!(std::io::stdout(), "{line}").ok();
+}
+
+/// The file that `--junit` names. Only an earlier report or a file named `.xml` is replaced.
+pub fn junit_output(path: &Path) -> Result<Output> {
+    let is_report = |bytes: &[u8]| bytes.starts_with(JUNIT_OPENING.as_bytes());
+    Ok(Output::freely_named(path, "xml")?.recognised_by(is_report).making_folder(true))
+}
+
+/// Formats the results as JUnit XML, which CI servers read, with one suite for each file.
+pub fn junit_xml(cases: &[Case]) -> String {
+    let mut xml = format!("{JUNIT_OPENING}{}>\n", junit_totals(cases));
+    for suite in cases.chunk_by(|a, b| a.file == b.file) {
+        xml += &format!("  <testsuite name=\"{}\" {}>\n", xml_escaped(&suite[0].file), junit_totals(suite));
+        xml.extend(suite.iter().map(junit_case));
+        xml += "  </testsuite>\n";
+    }
+    xml + "</testsuites>\n"
+}
+
+fn junit_totals(cases: &[Case]) -> String {
+    let failures = cases.iter().filter(|case| !case.failure.is_empty()).count();
+    let seconds = cases.iter().fold(0.0, |sum, case| sum + case.seconds);
+    format!("tests=\"{}\" failures=\"{failures}\" errors=\"0\" time=\"{seconds:.3}\"", cases.len())
+}
+
+fn junit_case(case: &Case) -> String {
+    let (file, name) =
+        (xml_escaped(&case.file), xml_escaped(if case.name.is_empty() { &case.file } else { &case.name }));
+    let start = format!("    <testcase classname=\"{file}\" name=\"{name}\" time=\"{:.3}\"", case.seconds);
+    let Some(error) = case.failure.first() else { return start + "/>\n" };
+    let (error, details) = (xml_escaped(error), xml_escaped(&case.failure.join("\n")));
+    format!("{start}>\n      <failure message=\"{error}\">{details}</failure>\n    </testcase>\n")
+}
+
+/// For an attribute or an element's text. XML 1.0 has no way at all to write most control characters.
+fn xml_escaped(text: &str) -> String {
+    let escape = |c: char| match c {
+        '&' | '<' | '>' | '"' | '\t' | '\n' | '\r' => format!("&#{};", u32::from(c)),
+        '\0'..' ' | '\u{FFFE}' | '\u{FFFF}' => char::REPLACEMENT_CHARACTER.into(),
+        _ => c.into(),
+    };
+    text.chars().map(escape).collect()
 }

@@ -1,7 +1,6 @@
 //! The timeline's rows: states with their weights, contacts, events and parameters.
 
-use super::scale::Scale;
-use super::speech;
+use super::{Scale, speech};
 use crate::analysis::soles;
 use crate::editor::ui::Status;
 use crate::editor::ui::theme::{AMBER, FAINT, GOOD, TEXT, WELL};
@@ -22,7 +21,7 @@ struct Lanes<'a> {
     samples: Vec<(egui::Rangef, &'a Character)>,
 }
 
-pub fn show(ui: &mut Ui, area: Rect, scale: &Scale, status: &Status, name: &str) {
+pub(super) fn show(ui: &mut Ui, area: Rect, scale: &Scale, status: &Status, name: &str) {
     let Some(character) = status.scene.characters.get(name) else { return };
     let stride = (SAMPLE_WIDTH * scale.ticks_a_point()).ceil().max(1.0) as u64;
     let ticks = status.history.of(name, scale.first as u64..=scale.last.ceil() as u64);

@@ -1,21 +1,24 @@
 //! The timeline: what one character has been through, and the controls for looking back at it.
 
-mod figures;
 mod lanes;
-mod scale;
+mod metrics_card;
 mod speech;
 
 use super::theme::{AMBER, FAINT, TEXT, WELL};
 use super::toolbar::keyed;
 use super::{Command, Status};
-use egui::{Align, Button, Color32, Layout, PointerButton, ProgressBar, Rect, Response, RichText, Sense, Stroke, Ui};
-use figures::Figures;
-use scale::Scale;
+use egui::{
+    Align, Align2, Button, Color32, FontId, Layout, Painter, PointerButton, ProgressBar, Rect, Response, RichText,
+    Sense, Stroke, Ui, pos2,
+};
+use metrics_card::MetricsCard;
 
 /// Points.
 const LABELS: f32 = 84.0;
 const RULER: f32 = 16.0;
 const LOOP: Color32 = Color32::from_rgba_premultiplied(30, 23, 10, 20);
+/// Points between the ruler's numbers, at least.
+const NUMBER_GAP: f64 = 70.0;
 
 pub struct Timeline {
     /// Seconds across, and the tick at the right edge unless that is the latest.
@@ -23,23 +26,23 @@ pub struct Timeline {
     end: Option<f64>,
     /// The tick at which a drag of a range began.
     dragged_from: Option<u64>,
-    figures: Figures,
+    metrics_card: MetricsCard,
 }
 
 impl Default for Timeline {
     fn default() -> Self {
-        Self { seconds: 10.0, end: None, dragged_from: None, figures: Figures::default() }
+        Self { seconds: 10.0, end: None, dragged_from: None, metrics_card: MetricsCard::default() }
     }
 }
 
 impl Timeline {
     /// The history is another, under the same ticks.
     pub fn refresh(&mut self) {
-        self.figures = Figures::default();
+        self.metrics_card = MetricsCard::default();
     }
 
-    pub fn show_figures(&mut self, ui: &Ui, picture: Rect, status: &Status, character: &str) {
-        self.figures.show(ui, picture, status, character);
+    pub fn show_metrics(&mut self, ui: &Ui, picture: Rect, status: &Status, character: &str) {
+        self.metrics_card.show(ui, picture, status, character);
     }
 
     pub fn show(&mut self, ui: &mut Ui, status: &Status, character: &str, commands: &mut Vec<Command>) {
@@ -129,4 +132,44 @@ pub fn controls(ui: &mut Ui, status: &Status, commands: &mut Vec<Command>) {
             egui::Label::new(RichText::new(format!("tick {}", status.scene.tick)).monospace().color(FAINT)).truncate(),
         )),
     });
+}
+
+/// Converts between ticks and screen points along the timeline.
+struct Scale {
+    track: Rect,
+    /// The ticks at its two ends.
+    first: f64,
+    last: f64,
+}
+
+impl Scale {
+    fn x(&self, tick: f64) -> f32 {
+        self.track.left() + self.track.width() * ((tick - self.first) / (self.last - self.first)) as f32
+    }
+
+    fn tick(&self, x: f32) -> u64 {
+        (self.first + self.ticks_a_point() * f64::from(x - self.track.left())).round() as u64
+    }
+
+    fn ticks_a_point(&self) -> f64 {
+        (self.last - self.first) / f64::from(self.track.width().max(1.0))
+    }
+
+    fn draw_ruler(&self, painter: &Painter, area: Rect, rate: f64) {
+        let least = NUMBER_GAP * self.ticks_a_point() / rate;
+        let step =
+            [0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0, 30.0].into_iter().find(|step| *step >= least).unwrap_or(least.ceil());
+        for number in (self.first / rate / step).ceil() as u64..=(self.last / rate / step) as u64 {
+            let seconds = (number as f64 * step * 10.0).round() / 10.0;
+            let x = self.x(seconds * rate);
+            painter.vline(x, area.y_range(), Stroke::new(1.0, FAINT.gamma_multiply(0.5)));
+            painter.text(
+                pos2(x + 4.0, area.center().y),
+                Align2::LEFT_CENTER,
+                format!("{seconds} s"),
+                FontId::proportional(11.5),
+                FAINT,
+            );
+        }
+    }
 }

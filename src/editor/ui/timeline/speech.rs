@@ -1,7 +1,7 @@
 //! The timeline's rows for a scene with dialogue: each speaker's waveform and visemes, and the camera's shots.
 
+use super::Scale;
 use super::lanes::{color_of, label};
-use super::scale::Scale;
 use crate::editor::ui::Status;
 use crate::editor::ui::theme::{AMBER, FAINT, TEXT};
 use egui::{Painter, Rect, Stroke};
@@ -17,7 +17,7 @@ pub struct Said<'a> {
 }
 
 /// Those in view, by speaker.
-pub fn lines_in_view<'a>(scale: &Scale, status: &Status<'a>) -> IndexMap<&'a str, Vec<Said<'a>>> {
+pub(super) fn lines_in_view<'a>(scale: &Scale, status: &Status<'a>) -> IndexMap<&'a str, Vec<Said<'a>>> {
     let mut speakers: IndexMap<&str, Vec<Said>> = IndexMap::new();
     for scene in (scale.first as u64..=scale.last.ceil() as u64).filter_map(|tick| status.history.at(tick)) {
         for (speaker, line) in scene.voices.lines.iter().filter_map(|line| Some((line.speaker.as_deref()?, line))) {
@@ -39,7 +39,7 @@ impl Said<'_> {
     }
 
     /// A placeholder is faint, and shows how open the mouth is.
-    pub fn draw_sound(&self, painter: &Painter, row: Rect, scale: &Scale, rate: f64) {
+    pub(super) fn draw_sound(&self, painter: &Painter, row: Rect, scale: &Scale, rate: f64) {
         /// Samples looked at for each point across.
         const LOOKS: u32 = 48;
         let (sound, mut mesh) = (&self.line.voice.sound, egui::Mesh::default());
@@ -67,7 +67,7 @@ impl Said<'_> {
     }
 
     /// Pointing at one gives it as a line of a corrections file, and corrections have a bar under them.
-    pub fn draw_cues(&self, painter: &Painter, row: Rect, scale: &Scale, rate: f64) {
+    pub(super) fn draw_cues(&self, painter: &Painter, row: Rect, scale: &Scale, rate: f64) {
         let Some(cues) = self.line.voice.wording.cues_so_far() else { return };
         let x = |seconds| self.x(seconds, scale, rate);
         let span = |cue: &Cue| row.with_min_x(x(cue.start)).with_max_x(x(cue.end));
@@ -111,7 +111,7 @@ fn color(viseme: Viseme) -> egui::Color32 {
 }
 
 /// The ticks of each shot in view, with whether it began with a cut.
-pub fn shots_in_view(scale: &Scale, status: &Status) -> Vec<([f64; 2], bool)> {
+pub(super) fn shots_in_view(scale: &Scale, status: &Status) -> Vec<([f64; 2], bool)> {
     let (mut shots, mut last): (Vec<([f64; 2], bool)>, _) = (Vec::new(), None);
     for scene in (scale.first as u64..=scale.last.ceil() as u64).filter_map(|tick| status.history.at(tick)) {
         let (tick, now) = (scene.tick as f64, scene.camera.view.map(|view| (scene.camera.id, view.cuts)));

@@ -1,14 +1,15 @@
 //! The View tab: what is drawn of the selected character besides its surfaces.
 
-mod dress;
+mod overlays;
 mod plots;
-mod tracks;
 
 use super::Status;
 use super::theme::{self, AMBER, FAINT, ROW, SKY, TEXT};
-use egui::{Button, RichText, ScrollArea, TextEdit, Ui};
+use crate::view::{Frame, outlined};
+use egui::{Button, Rect, RichText, ScrollArea, TextEdit, Ui};
+use glam::Vec4;
 use moonrig_core::expr::Kind;
-use moonrig_core::scene::Character;
+use moonrig_core::scene::{Character, DebugLine, Finish};
 use plots::{Plot, Quantity};
 use std::ops::RangeInclusive;
 
@@ -129,6 +130,62 @@ impl View {
         let has_trail = self.trails.iter().any(|own| own == name);
         if theme::chip(ui, "trail", CHIP, has_trail.then_some(SKY)).on_hover_text("Draw its path").clicked() {
             toggle(&mut self.trails, name.into());
+        }
+    }
+
+    /// Draws the plots over the picture, which fills `area`.
+    pub fn show_plots(&mut self, ui: &mut Ui, area: Rect, character: &Character, status: &Status) {
+        plots::show(&mut self.plots, ui, area, character, status);
+    }
+
+    /// Adds the ghost and the chosen overlays to a frame that is about to be drawn.
+    pub fn add_overlays(&self, frame: &mut Frame, selected: Option<&Character>, status: &Status) {
+        // Rounding must not push a whole tick past the end of a history.
+        let ticks = (frame.time * status.scene.rate * 4096.0).round() / 4096.0;
+        let old = status.ghost.filter(|_| !self.hides_ghost).and_then(|ghost| ghost.frame(ticks)).unwrap_or_default();
+        frame.ghosts.extend(old.instances.into_iter().map(|figure| figure.ghost(overlays::ghost_tint())));
+        let Some(character) = selected else { return };
+        let Some(index) = frame.instances.iter().position(|figure| figure.name == character.name) else { return };
+        if self.gizmos {
+            frame.debug_lines.extend(character.gizmos());
+        }
+        if self.bind_pose {
+            frame.instances[index] = frame.instances[index].in_bind_pose();
+            frame.ghosts.retain(|ghost| ghost.name != character.name);
+        } else {
+            self.add_motion_overlays(frame, character, status);
+        }
+        let figure = &mut frame.instances[index];
+        if let Some(joint) = self.weighed.as_ref().and_then(|name| figure.model.skeleton.find(name)) {
+            figure.look.finish = Finish::Weights(joint);
+            frame.labels.push(overlays::label(figure, joint));
+            frame.debug_lines.extend(outlined(vec![DebugLine::point(figure.joint_position(joint), Vec4::ONE, 7.0)]));
+        }
+        if self.skeleton {
+            frame.debug_lines.extend(figure.skeleton_lines());
+        }
+        if self.axes {
+            frame.debug_lines.extend(overlays::axes(figure));
+        }
+        if self.names {
+            // Those nearest the hips first, which leaves fingers for a closer look.
+            let mut joints = figure.model.landmarks().body.clone();
+            joints.sort_by_cached_key(|&joint| figure.model.skeleton.ancestry(joint).count());
+            frame.labels.extend(joints.into_iter().map(|joint| overlays::label(figure, joint)));
+        }
+    }
+
+    fn add_motion_overlays(&self, frame: &mut Frame, character: &Character, status: &Status) {
+        if self.onion_skin {
+            frame.ghosts.extend(overlays::onion_skins(character, status));
+        }
+        let model = character.model();
+        let feet = crate::analysis::soles(character).map(|sole| sole.joint).filter(|_| self.foot_trails);
+        for joint in feet.chain(self.trails.iter().filter_map(|name| model.skeleton.find(name))) {
+            frame.debug_lines.extend(overlays::trails(character, joint, status));
+        }
+        if self.contacts {
+            overlays::contacts(frame, character, status);
         }
     }
 }

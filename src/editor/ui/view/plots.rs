@@ -1,6 +1,6 @@
 //! Curves of joints, morphs and parameters through time, in a corner of the picture.
 
-use super::{View, joint_position, posed, samples, span};
+use super::{joint_position, posed, samples, span};
 use crate::editor::History;
 use crate::editor::ui::Status;
 use crate::editor::ui::theme::{BACKGROUND, FAINT, GHOST, SKY, TEXT, WELL};
@@ -37,23 +37,22 @@ pub struct Plot {
 type Reading = SmallVec<[f32; 3]>;
 type Curve = Vec<(u64, Reading)>;
 
-impl View {
-    pub fn show_plots(&mut self, ui: &mut Ui, area: Rect, character: &Character, status: &Status) {
-        let mut corner = area.right_top() + vec2(-CARD.x - GAP, GAP);
-        self.plots.retain(|plot| {
-            let card = Rect::from_min_size(corner, CARD);
-            corner.y += CARD.y + GAP;
-            if !area.contains_rect(card) {
-                return true;
-            }
-            plot.paint(ui.painter(), card, &character.name, status);
-            let cross = Rect::from_center_size(card.right_top() + vec2(-12.0, 12.0), Vec2::splat(18.0));
-            let close = ui.interact(cross, ui.scope_id().with((&plot.name, plot.quantity as u8)), Sense::click());
-            let ink = if close.hovered() { TEXT } else { FAINT };
-            ui.painter().text(cross.center(), Align2::CENTER_CENTER, "×", FontId::proportional(16.0), ink);
-            !close.clicked()
-        });
-    }
+/// Draws each plot as a card in the top right corner of `area`, and removes those that are closed.
+pub fn show(plots: &mut Vec<Plot>, ui: &mut Ui, area: Rect, character: &Character, status: &Status) {
+    let mut corner = area.right_top() + vec2(-CARD.x - GAP, GAP);
+    plots.retain(|plot| {
+        let card = Rect::from_min_size(corner, CARD);
+        corner.y += CARD.y + GAP;
+        if !area.contains_rect(card) {
+            return true;
+        }
+        plot.paint(ui.painter(), card, &character.name, status);
+        let cross = Rect::from_center_size(card.right_top() + vec2(-12.0, 12.0), Vec2::splat(18.0));
+        let close = ui.interact(cross, ui.scope_id().with((&plot.name, plot.quantity as u8)), Sense::click());
+        let ink = if close.hovered() { TEXT } else { FAINT };
+        ui.painter().text(cross.center(), Align2::CENTER_CENTER, "×", FontId::proportional(16.0), ink);
+        !close.clicked()
+    });
 }
 
 impl Plot {

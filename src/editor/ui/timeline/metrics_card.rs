@@ -10,14 +10,14 @@ use egui::{Align2, Area, Frame, Grid, Id, Margin, Rect, RichText, Ui};
 const ROWS: [(&str, &str, usize); 3] = [("Foot slide", " cm", 1), ("Below ground", " cm", 1), ("Pops", "", 0)];
 
 #[derive(Default)]
-pub struct Figures {
+pub struct MetricsCard {
     /// The character and range that were measured.
     of: Option<(String, (u64, u64))>,
     now: [f64; 3],
     ghost: Option<[f64; 3]>,
 }
 
-impl Figures {
+impl MetricsCard {
     pub fn show(&mut self, ui: &Ui, picture: Rect, status: &Status, character: &str) {
         let Some((from, to)) = status.range else { return self.of = None };
         if self.of.replace((character.into(), (from, to))) != self.of {
@@ -29,14 +29,14 @@ impl Figures {
             (self.now, self.ghost) = (measure(status.history), status.ghost.map(measure));
         }
         let card =
-            Area::new(Id::unique("figures")).pivot(Align2::RIGHT_BOTTOM).fixed_pos(picture.shrink(12.0).right_bottom());
+            Area::new(Id::unique("metrics")).pivot(Align2::RIGHT_BOTTOM).fixed_pos(picture.shrink(12.0).right_bottom());
         card.interactable(false).constrain(false).fade_in(false).show(ui.ctx(), |ui| {
             let frame = Frame::new()
                 .fill(BACKGROUND.gamma_multiply(0.88))
                 .corner_radius(6)
                 .inner_margin(Margin::symmetric(12, 6));
             frame.show(ui, |ui| {
-                Grid::new("figures")
+                Grid::new("metrics")
                     .min_col_width(58.0)
                     .min_row_height(18.0)
                     .show(ui, |ui| self.rows(ui, (to - from) as f64 / status.scene.rate))

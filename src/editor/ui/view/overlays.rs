@@ -1,15 +1,24 @@
-//! What a character's motion leaves behind: the trails of its joints, and the marks of its feet.
+//! The overlays that the View tab adds to a frame: onion skins, joint axes and names, motion trails and foot contacts.
 
-use super::dress::ghost_color;
 use super::{joint_position, posed, samples, span};
 use crate::analysis::{Footing, soles};
 use crate::editor::History;
 use crate::editor::ui::Status;
-use crate::view::{Frame, Label, outlined};
+use crate::editor::ui::theme::GHOST;
+use crate::view::{Frame, Label, RenderInstance, outlined};
 use glam::{Vec3, Vec4};
 use moonrig_core::scene::{Character, DebugLine, srgb};
 use std::ops::RangeInclusive;
 
+const GHOST_OPACITY: f32 = 0.42;
+/// Onion skins: how many on each side of the shown tick, and the seconds between them.
+const SKINS: i64 = 3;
+const SKIN_SPACING: f64 = 0.1;
+const EARLIER: u32 = 0x4da6ff;
+const LATER: u32 = 0x66e08c;
+/// As a share of the model's size.
+const LONGEST_AXIS: f32 = 0.03;
+const AXES: [u32; 3] = [0xff5555, 0x55e070, 0x5c9dff];
 /// Seconds that are shown when no range is looped.
 const TRAIL: f64 = 2.0;
 const CONTACTS: f64 = 4.0;
@@ -18,6 +27,44 @@ const MOST_TICKS: u64 = 600;
 /// Slides that are worth a look, and that anyone would see, as shares of the character's size.
 const SLIGHT: f32 = 0.005;
 const PLAIN: f32 = 0.015;
+
+/// The see-through tint of the version before the last save.
+pub fn ghost_tint() -> Vec4 {
+    ghost_color().with_w(GHOST_OPACITY)
+}
+
+fn ghost_color() -> Vec4 {
+    egui::Rgba::from(GHOST).to_array().into()
+}
+
+pub fn label(figure: &RenderInstance, joint: usize) -> Label {
+    Label { at: figure.joint_position(joint), text: figure.model.skeleton.joints()[joint].name.as_str().into() }
+}
+
+pub fn onion_skins(character: &Character, status: &Status) -> impl Iterator<Item = RenderInstance> {
+    let spacing = (SKIN_SPACING * status.scene.rate).ceil() as i64;
+    (-SKINS..=SKINS).filter(|step| *step != 0).filter_map(move |step| {
+        let then = posed(status.history, &character.name, status.scene.tick.checked_add_signed(step * spacing)?)?;
+        let opacity = 0.42 / (step.abs() as f32 + 0.5);
+        let time = status.scene.time() + (step * spacing) as f64 * status.scene.dt();
+        Some(RenderInstance::of(then, time).ghost(srgb(if step < 0 { EARLIER } else { LATER }).with_w(opacity)))
+    })
+}
+
+/// Each joint's are no longer than half its bone, so that a hand does not vanish under them.
+pub fn axes(figure: &RenderInstance) -> impl Iterator<Item = DebugLine> {
+    let landmarks = figure.model.landmarks();
+    let longest = LONGEST_AXIS * landmarks.size * figure.root.scale.abs().max_element();
+    landmarks.body.iter().flat_map(move |&joint| {
+        let (origin, parent) = (figure.joint_position(joint), figure.model.skeleton.joints()[joint].parent);
+        let bone = parent.map_or(f32::INFINITY, |parent| figure.joint_position(parent).distance(origin));
+        let length = (bone / 2.0).max(longest / 5.0).min(longest);
+        (0..3).map(move |axis| {
+            let direction = glam::Vec3::from(figure.joints[joint].matrix3.col(axis)).normalize_or_zero();
+            DebugLine::line(origin, origin + direction * length, srgb(AXES[axis]), 2.0)
+        })
+    })
+}
 
 /// One joint's path, over the ghost's.
 pub fn trails(character: &Character, joint: usize, status: &Status) -> Vec<DebugLine> {
