@@ -99,7 +99,7 @@ pub fn length_of(line: &Line) -> Option<LineLength> {
 pub fn length_table(lengths: &[LineLength]) -> String {
     let row = |LineLength { line, planned, actual }: &LineLength| {
         let [planned_text, actual_text] =
-            [planned, actual].map(|own| own.map(|own| format!("{own:.2}")).unwrap_or_default());
+            [planned, actual].map(|seconds| seconds.map(|seconds| format!("{seconds:.2}")).unwrap_or_default());
         let change =
             planned.zip(*actual).map(|(planned, actual)| format!("{:+.2}", actual - planned)).unwrap_or_default();
         format!("{planned_text}\t{actual_text}\t{change}\t{}\n", line.replace(char::is_control, " "))

@@ -30,19 +30,19 @@ pub fn run_while(
     mut goes_on: impl FnMut(&Sim) -> Result<bool>,
 ) -> Result<()> {
     print_messages(sim)?;
-    let mut playback = Replay::new(recording);
+    let mut replay = Replay::new(recording);
     let mut tick = || {
-        playback.step(sim)?;
+        replay.step(sim)?;
         print_messages(sim)?;
         goes_on(sim)
     };
     let ran = (0..ticks).map(|_| tick()).find(|outcome| *outcome != Ok(true)).transpose().map(drop);
-    playback.divergence(sim).into_iter().for_each(say);
+    replay.divergence(sim).into_iter().for_each(say);
     ran
 }
 
 /// The scene's seconds when its tasks and lines are over. It prints nothing.
-pub fn end_of_tasks(FrameSampler { mut sim, mut playback, .. }: FrameSampler, longest: f64) -> Result<f64> {
+pub fn end_of_tasks(FrameSampler { mut sim, mut replay, .. }: FrameSampler, longest: f64) -> Result<f64> {
     let is_busy = |sim: &Sim| sim.has_tasks() || !sim.scene().voices.lines.is_empty();
     if !is_busy(&sim) {
         bail!("the scene has no task or line to take a length from; give --seconds");
@@ -51,7 +51,7 @@ pub fn end_of_tasks(FrameSampler { mut sim, mut playback, .. }: FrameSampler, lo
         if sim.scene().time() > longest {
             bail!("the scene's tasks and lines go on past {longest} s; give --seconds");
         }
-        playback.step(&mut sim)?;
+        replay.step(&mut sim)?;
         forward_messages(&mut sim, drop)?;
     }
     Ok(sim.scene().time())

@@ -25,7 +25,7 @@ const mr_skinning_authored = 3u;
 const mr_skinning_dual_quaternion = 4u;
 
 struct MrBone {
-    // Of an affine matrix.
+    // The rows of an affine matrix.
     rows: mat3x4f,
     // Set only where dual quaternions need it.
     rotation: vec4f,
@@ -69,12 +69,12 @@ fn mr_morphed(vertex: MrVertex, instance: MrInstance) -> MrVertex {
 fn mr_posed(vertex: MrVertex, instance: MrInstance) -> MrDeformed {
     let position = vertex.position;
     var rows = mr_skin(vertex.spans.xy, instance);
-    var placed = vec4f(position, 1.0) * rows;
+    var skinned = vec4f(position, 1.0) * rows;
     let authored = select(0.0, vertex.dual_quaternion_share, instance.skinning == mr_skinning_authored);
     let share = select(authored, 1.0, instance.skinning == mr_skinning_dual_quaternion);
     if share > 0.0 {
-        let dual = mr_dual_quaternion(vertex.spans.xy, instance, position, placed);
-        placed += share * dual.bulge;
+        let dual = mr_dual_quaternion(vertex.spans.xy, instance, position, skinned);
+        skinned += share * dual.bulge;
         rows += share * (dual.rows - rows);
     }
     let x = rows[0].xyz;
@@ -84,7 +84,7 @@ fn mr_posed(vertex: MrVertex, instance: MrInstance) -> MrDeformed {
     let cofactors = mat3x3f(cross(y, z), cross(z, x), cross(x, y));
     let handedness = select(1.0, -1.0, dot(x, cofactors[0]) < 0.0);
     return MrDeformed(
-        placed,
+        skinned,
         mr_unit(vertex.normal * cofactors) * handedness,
         vec4f(mr_unit(vec4f(vertex.tangent.xyz, 0.0) * rows), vertex.tangent.w * handedness),
     );

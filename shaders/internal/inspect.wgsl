@@ -1,4 +1,4 @@
-// The passes that show more than the model: ghosts, skin weights and marks. They ignore `shade_surface`.
+// The passes that show more than the model: ghosts, skin weights and debug lines. They ignore `shade_surface`.
 
 struct MrStyle {
     // A ghost's colour and opacity.
@@ -17,7 +17,7 @@ struct MrStyled {
     @location(4) style: vec4f,
 }
 
-// A share of the subject's size: about 5 mm for a person.
+// A share of the largest character's size: about 5 mm for a person.
 const mr_ghost_setback = 0.002;
 
 // A ghost covers the pixels that it would if it were solid, but lies a little deeper, so a solid twin hides all of it.
@@ -72,7 +72,7 @@ fn mr_facing(in: MrStyled) -> f32 {
     return saturate(abs(dot(mr_unit(normal), mr_unit(in.from_eye))));
 }
 
-struct MrMark {
+struct MrDebugLine {
     @location(0) start: vec3f,
     @location(1) end: vec3f,
     @location(2) color: vec4f,
@@ -88,10 +88,10 @@ struct MrStroke {
 
 // A rectangle on the screen around the part of the line that is in view.
 @vertex
-fn mr_mark_vertex(mark: MrMark, @builtin(vertex_index) corner: u32) -> MrStroke {
+fn mr_debug_line_vertex(segment: MrDebugLine, @builtin(vertex_index) corner: u32) -> MrStroke {
     mr_begin();
-    var a = mr_frame.to_clip * vec4f(mark.start - scene.eye, 1.0);
-    var b = mr_frame.to_clip * vec4f(mark.end - scene.eye, 1.0);
+    var a = mr_frame.to_clip * vec4f(segment.start - scene.eye, 1.0);
+    var b = mr_frame.to_clip * vec4f(segment.end - scene.eye, 1.0);
     // The near plane, then four sides that lie well beyond the picture's.
     var planes = array(
         vec4f(0.0, 0.0, -1.0, 1.0),
@@ -115,14 +115,14 @@ fn mr_mark_vertex(mark: MrMark, @builtin(vertex_index) corner: u32) -> MrStroke 
     let span = b.xy / b.w * half - start;
     let extent = length(span);
     let along = select(vec2f(1.0, 0.0), span / extent, extent > 1e-3);
-    let reach = 0.5 * mark.width + 1.0;
+    let reach = 0.5 * segment.width + 1.0;
     let local = select(vec2f(-reach), vec2f(extent + reach, reach), (vec2u(corner) & vec2u(1u, 2u)) != vec2u());
     let pixel = start + along * local.x + vec2f(-along.y, along.x) * local.y;
-    return MrStroke(vec4f(pixel / half, 1.0, 1.0), mark.color, vec4f(local, extent, 0.5 * mark.width));
+    return MrStroke(vec4f(pixel / half, 1.0, 1.0), segment.color, vec4f(local, extent, 0.5 * segment.width));
 }
 
 @fragment
-fn mr_mark_fragment(in: MrStroke) -> @location(0) vec4f {
+fn mr_debug_line_fragment(in: MrStroke) -> @location(0) vec4f {
     let away = length(vec2f(in.shape.x - clamp(in.shape.x, 0.0, in.shape.z), in.shape.y));
     return vec4f(mr_output(in.color.rgb), in.color.a * saturate(in.shape.w + 0.5 - away));
 }

@@ -1,7 +1,7 @@
 //! The system's default output, fed by a mixer. It uses rodio's device layer directly,
 //! because rodio's own sink drops the timestamps that give the latency.
 
-use super::mixer::{Cue, Mixer};
+use super::mixer::{DisplayState, Mixer};
 use rodio::cpal::traits::{DeviceTrait, HostTrait, StreamTrait};
 use rodio::cpal::{self, BufferSize, ErrorKind, FromSample, SampleFormat, SizedSample, StreamConfig};
 use std::sync::{Arc, Mutex};
@@ -14,17 +14,20 @@ const BUFFER: f64 = 0.02;
 const BLOCK: usize = 1024;
 
 /// What the display's thread shares with the device's.
-pub struct Link {
-    pub cue: Mutex<Cue>,
+pub struct Shared {
+    pub display: Mutex<DisplayState>,
     pub epoch: Instant,
 }
 
 /// Starts playing. `on_failure` is called when the stream can no longer play.
-pub fn start(link: &Arc<Link>, on_failure: impl Fn() + Clone + Send + 'static) -> Result<cpal::Stream, cpal::Error> {
-    hush_alsa();
+pub fn start(
+    shared: &Arc<Shared>,
+    on_failure: impl Fn() + Clone + Send + 'static,
+) -> Result<cpal::Stream, cpal::Error> {
+    silence_alsa();
     let device = cpal::default_host().default_output_device().ok_or(ErrorKind::DeviceNotAvailable)?;
-    let usual = device.default_output_config()?;
-    let build = match usual.sample_format() {
+    let default = device.default_output_config()?;
+    let build = match default.sample_format() {
         SampleFormat::U8 => build::<u8>,
         SampleFormat::U16 => build::<u16>,
         SampleFormat::I16 => build::<i16>,
@@ -33,10 +36,10 @@ pub fn start(link: &Arc<Link>, on_failure: impl Fn() + Clone + Send + 'static) -
         SampleFormat::F64 => build::<f64>,
         _ => build::<f32>,
     };
-    let small = BufferSize::Fixed((f64::from(usual.sample_rate()) * BUFFER) as u32);
+    let small = BufferSize::Fixed((f64::from(default.sample_rate()) * BUFFER) as u32);
     let stream =
-        build(&device, StreamConfig { buffer_size: small, ..usual.config() }, link, Box::new(on_failure.clone()))
-            .or_else(|_| build(&device, usual.config(), link, Box::new(on_failure)))?;
+        build(&device, StreamConfig { buffer_size: small, ..default.config() }, shared, Box::new(on_failure.clone()))
+            .or_else(|_| build(&device, default.config(), shared, Box::new(on_failure)))?;
     stream.play()?;
     Ok(stream)
 }
@@ -44,10 +47,10 @@ pub fn start(link: &Arc<Link>, on_failure: impl Fn() + Clone + Send + 'static) -
 fn build<T: SizedSample + FromSample<f32>>(
     device: &cpal::Device,
     config: StreamConfig,
-    link: &Arc<Link>,
+    shared: &Arc<Shared>,
     on_failure: Box<dyn Fn() + Send>,
 ) -> Result<cpal::Stream, cpal::Error> {
-    let mut feed = Feed::new(link.clone(), &config);
+    let mut feed = Feed::new(shared.clone(), &config);
     let on_data = move |output: &mut [T], info: &cpal::OutputCallbackInfo| {
         let times = info.timestamp();
         feed.fill(output, times.playback.saturating_duration_since(times.callback));
@@ -62,40 +65,40 @@ fn build<T: SizedSample + FromSample<f32>>(
 
 /// What runs on the device's thread.
 struct Feed {
-    link: Arc<Link>,
-    cue: Cue,
+    shared: Arc<Shared>,
+    display: DisplayState,
     mixer: Mixer,
     block: Vec<[f32; 2]>,
     channels: usize,
     rate: f64,
-    hushed: bool,
+    is_alsa_silenced: bool,
 }
 
 impl Feed {
-    fn new(link: Arc<Link>, config: &StreamConfig) -> Self {
+    fn new(shared: Arc<Shared>, config: &StreamConfig) -> Self {
         Self {
-            link,
-            cue: Cue::default(),
+            shared,
+            display: DisplayState::default(),
             mixer: Mixer::new(config.sample_rate),
             block: vec![[0.0; 2]; BLOCK],
             channels: config.channels.into(),
             rate: config.sample_rate.into(),
-            hushed: false,
+            is_alsa_silenced: false,
         }
     }
 
     fn fill<T: SizedSample + FromSample<f32>>(&mut self, output: &mut [T], latency: Duration) {
-        let now = self.link.epoch.elapsed().as_secs_f64();
-        if !std::mem::replace(&mut self.hushed, true) {
-            hush_alsa();
+        let now = self.shared.epoch.elapsed().as_secs_f64();
+        if !std::mem::replace(&mut self.is_alsa_silenced, true) {
+            silence_alsa();
         }
         // If the display is writing a cue just now, the last one serves as well.
-        if let Ok(latest) = self.link.cue.try_lock() {
-            self.cue.copy_from(&latest);
+        if let Ok(latest) = self.shared.display.try_lock() {
+            self.display.copy_from(&latest);
         }
         for (index, part) in output.chunks_mut(BLOCK * self.channels).enumerate() {
             let block = &mut self.block[..part.len() / self.channels];
-            self.mixer.mix(&self.cue, now, latency.as_secs_f64() + (index * BLOCK) as f64 / self.rate, block);
+            self.mixer.mix(&self.display, now, latency.as_secs_f64() + (index * BLOCK) as f64 / self.rate, block);
             for (frame, &mut [left, right]) in part.chunks_exact_mut(self.channels).zip(block) {
                 let front = if frame.len() == 1 { [0.5 * (left + right); 2] } else { [left, right] };
                 for (channel, sample) in frame.iter_mut().enumerate() {
@@ -107,7 +110,7 @@ impl Feed {
 }
 
 /// ALSA prints its troubles to standard error, a screenful at a time. This stops that for the calling thread.
-fn hush_alsa() {
+fn silence_alsa() {
     #[cfg(target_os = "linux")]
     let _ = alsa::Output::local_error_handler();
 }

@@ -6,11 +6,11 @@ use super::resample::Resampler;
 use moonrig_core::speech::Voice;
 
 /// Each voice may have one playhead fading in and one fading out.
-const MOST_PLAYHEADS: usize = 2 * MOST_VOICES;
+const MAX_PLAYHEADS: usize = 2 * MAX_VOICES;
 /// Seconds for the limiter to recover from a peak.
 const RECOVERY: f64 = 0.1;
 /// Voices past this many are not heard.
-pub const MOST_VOICES: usize = 32;
+pub const MAX_VOICES: usize = 32;
 const FASTEST: f64 = 8.0;
 const LOUDEST: f32 = 100.0;
 
@@ -29,18 +29,18 @@ impl Mixer {
     pub fn new(rate: u32) -> Self {
         Self {
             period: 1.0 / f64::from(rate),
-            playheads: Vec::with_capacity(MOST_PLAYHEADS),
-            begun: Vec::with_capacity(MOST_VOICES),
+            playheads: Vec::with_capacity(MAX_PLAYHEADS),
+            begun: Vec::with_capacity(MAX_VOICES),
             resampler: Resampler::new(),
             peak: 1.0,
         }
     }
 
     /// Fills `output`, whose first frame is heard `latency` seconds after `now`.
-    pub fn mix(&mut self, cue: &Cue, now: f64, latency: f64, output: &mut [[f32; 2]]) {
-        if cue.is_running(now) {
-            self.release_vanished(cue);
-            self.follow(cue, now + latency, output.len() as f64 * self.period);
+    pub fn mix(&mut self, display: &DisplayState, now: f64, latency: f64, output: &mut [[f32; 2]]) {
+        if display.is_running(now) {
+            self.release_vanished(display);
+            self.follow(display, now + latency, output.len() as f64 * self.period);
         } else {
             self.playheads.iter_mut().for_each(Playhead::release);
         }
@@ -52,30 +52,30 @@ impl Mixer {
         self.limit(output);
     }
 
-    fn release_vanished(&mut self, cue: &Cue) {
+    fn release_vanished(&mut self, display: &DisplayState) {
         for playhead in &mut self.playheads {
-            if !cue.voices.iter().any(|voice| playhead.follows(voice)) && !playhead.is_finishing_attack() {
+            if !display.voices.iter().any(|voice| playhead.follows(voice)) && !playhead.is_finishing_attack() {
                 playhead.release();
             }
         }
     }
 
-    fn follow(&mut self, cue: &Cue, heard_at: f64, seconds: f64) {
-        for voice in &cue.voices {
-            let due = cue.position(voice, heard_at);
+    fn follow(&mut self, display: &DisplayState, heard_at: f64, seconds: f64) {
+        for voice in &display.voices {
+            let due = display.position(voice, heard_at);
             if let Some(playhead) = self.playheads.iter_mut().find(|playhead| playhead.follows(voice)) {
-                if playhead.steer(voice, due, cue.speed, seconds) {
+                if playhead.steer(voice, due, display.speed, seconds) {
                     continue;
                 }
                 playhead.release();
             }
-            if self.playheads.len() < MOST_PLAYHEADS {
+            if self.playheads.len() < MAX_PLAYHEADS {
                 let begin = if self.begun.contains(&voice.id) { Playhead::at } else { Playhead::starting };
-                self.playheads.push(begin(voice, due, cue.speed));
+                self.playheads.push(begin(voice, due, display.speed));
             }
         }
         self.begun.clear();
-        self.begun.extend(cue.voices.iter().map(|voice| voice.id));
+        self.begun.extend(display.voices.iter().map(|voice| voice.id));
     }
 
     /// Turns the whole mix down where it would clip.
@@ -89,7 +89,7 @@ impl Mixer {
 }
 
 /// The voices as the display last showed them, from which the mixer works out what should be heard. Times are seconds on one clock, shared with the mixer.
-pub struct Cue {
+pub struct DisplayState {
     pub voices: Vec<Voice>,
     pub speed: f64,
     shown_at: f64,
@@ -97,17 +97,17 @@ pub struct Cue {
     frame_time: f64,
 }
 
-impl Default for Cue {
+impl Default for DisplayState {
     fn default() -> Self {
-        Self { voices: Vec::with_capacity(MOST_VOICES), speed: 0.0, shown_at: 0.0, frame_time: 0.05 }
+        Self { voices: Vec::with_capacity(MAX_VOICES), speed: 0.0, shown_at: 0.0, frame_time: 0.05 }
     }
 }
 
-impl Cue {
+impl DisplayState {
     pub fn show(&mut self, voices: &[Voice], speed: f64, now: f64) {
         let audible = |voice: &&Voice| voice.position.is_finite() && voice.volume.is_finite() && voice.volume > 0.0;
         self.voices.clear();
-        self.voices.extend(voices.iter().filter(audible).take(MOST_VOICES).cloned());
+        self.voices.extend(voices.iter().filter(audible).take(MAX_VOICES).cloned());
         self.voices.iter_mut().for_each(|voice| voice.volume = voice.volume.min(LOUDEST));
         self.speed = if speed > 0.0 { speed.min(FASTEST) } else { 0.0 };
         self.frame_time += 0.2 * ((now - self.shown_at).min(0.25) - self.frame_time);

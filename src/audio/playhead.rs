@@ -13,7 +13,7 @@ const DRIFT: f64 = 0.018;
 const SLACK: f64 = 0.002;
 const AVERAGING: f64 = 0.3;
 /// The most that steering changes the speed: 9 cents of pitch, reached at an error of `DRIFT`.
-const MOST_TRIM: f64 = 0.005;
+const MAX_TRIM: f64 = 0.005;
 /// Seconds. The device hears of a sound only after it has begun. Rather than lose its attack,
 /// a playhead may start up to `LATEST_START` late, and stay so for `ATTACK`.
 const LATEST_START: f64 = 0.25;
@@ -102,7 +102,7 @@ impl Playhead {
 
     /// Adds the next frames to `output`, each of which lasts `period` seconds.
     pub fn play(&mut self, output: &mut [[f32; 2]], period: f64, resampler: &Resampler) {
-        let trim = MOST_TRIM * ((self.lag - self.lag.clamp(-SLACK, SLACK)) / (DRIFT - SLACK)).clamp(-1.0, 1.0);
+        let trim = MAX_TRIM * ((self.lag - self.lag.clamp(-SLACK, SLACK)) / (DRIFT - SLACK)).clamp(-1.0, 1.0);
         let (step, rate) = (period * self.speed * (1.0 + trim), self.sound.rate());
         let fade_step = self.fade_span * (period / FADE) as f32;
         for frame in output {

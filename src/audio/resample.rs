@@ -24,14 +24,14 @@ impl Resampler {
         Self { table: (0..LOBES * RESOLUTION + 2).map(|i| weight(i as f64 / RESOLUTION as f64) as f32).collect() }
     }
 
-    /// The sound at `place`, for a reader that moves by `step`. Both are in the sound's frames.
-    pub fn read(&self, sound: &Sound, place: f64, step: f64) -> [f32; 2] {
+    /// The sound at `position`, for a reader that moves by `step`. Both are in the sound's frames.
+    pub fn read(&self, sound: &Sound, position: f64, step: f64) -> [f32; 2] {
         // A reader that skips frames needs a wider kernel, to remove what the output cannot carry.
         let width = step.clamp(1.0, WIDEST);
         let reach = LOBES as f64 * width;
         let (mut left, mut right) = (0.0, 0.0);
-        for index in (place - reach).ceil() as i64..(place + reach).ceil() as i64 {
-            let entry = (index as f64 - place).abs() / width * RESOLUTION as f64;
+        for index in (position - reach).ceil() as i64..(position + reach).ceil() as i64 {
+            let entry = (index as f64 - position).abs() / width * RESOLUTION as f64;
             let (near, far) = (self.table[entry as usize], self.table[entry as usize + 1]);
             let weight = near + (far - near) * (entry - entry as usize as f64) as f32;
             let frame = sound.frame(index);

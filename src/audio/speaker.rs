@@ -1,6 +1,6 @@
 //! The window's handle on sound output, and the thread that keeps a device open for it.
 
-use super::device::{self, Link};
+use super::device::{self, Shared};
 use moonrig_core::error::{Error, Result};
 use moonrig_core::speech::{Sound, Voice};
 use rodio::cpal;
@@ -16,7 +16,7 @@ const FIRST_RETRY: Duration = Duration::from_millis(20);
 
 /// Plays voices in step with the display, until it is dropped.
 pub struct Speaker {
-    link: Arc<Link>,
+    shared: Arc<Shared>,
     /// Keeps each sound alive past its last use by the mixer, which has no time to free one.
     sounds: Vec<Arc<Sound>>,
     events: Sender<Event>,
@@ -30,13 +30,15 @@ enum Event {
 impl Speaker {
     /// Opens the default output. One that is lost later is opened again when it returns, with no message.
     pub fn open() -> Result<Self> {
-        let link = Arc::new(Link { cue: Mutex::default(), epoch: Instant::now() });
+        let shared = Arc::new(Shared { display: Mutex::default(), epoch: Instant::now() });
         let (events, inbox) = mpsc::channel();
         let (report, outcome) = mpsc::sync_channel(1);
-        let speaker = Self { link: link.clone(), sounds: Vec::new(), events: events.clone() };
+        let speaker = Self { shared: shared.clone(), sounds: Vec::new(), events: events.clone() };
         let silent = |why: &str| Error::new(format!("{why}, so sound is off; faces move the same"));
         let thread = std::thread::Builder::new().name("sound".into());
-        thread.spawn(move || keep_open(&link, &events, &inbox, &report)).map_err(|error| silent(&error.to_string()))?;
+        thread
+            .spawn(move || keep_open(&shared, &events, &inbox, &report))
+            .map_err(|error| silent(&error.to_string()))?;
         match outcome.recv_timeout(PATIENCE) {
             Ok(Ok(())) => Ok(speaker),
             Ok(Err(cpal::ErrorKind::DeviceBusy)) => Err(silent("another program holds the sound device")),
@@ -48,8 +50,8 @@ impl Speaker {
 
     /// Call once a frame, with the positions that hold at this moment. `speed` is the simulation's: 0 when paused.
     pub fn follow(&mut self, voices: &[Voice], speed: f64) {
-        let now = self.link.epoch.elapsed().as_secs_f64();
-        self.link.cue.lock().unwrap_or_else(PoisonError::into_inner).show(voices, speed, now);
+        let now = self.shared.epoch.elapsed().as_secs_f64();
+        self.shared.display.lock().unwrap_or_else(PoisonError::into_inner).show(voices, speed, now);
         for voice in voices {
             if !self.sounds.iter().any(|sound| Arc::ptr_eq(sound, &voice.sound)) {
                 self.sounds.push(voice.sound.clone());
@@ -67,14 +69,14 @@ impl Drop for Speaker {
 
 /// Owns the stream, because opening and closing one can block. Reports how the first try went.
 fn keep_open(
-    link: &Arc<Link>,
+    shared: &Arc<Shared>,
     events: &Sender<Event>,
     inbox: &Receiver<Event>,
     report: &SyncSender<std::result::Result<(), cpal::ErrorKind>>,
 ) {
     let start = || {
         let events = events.clone();
-        device::start(link, move || drop(events.send(Event::Failed)))
+        device::start(shared, move || drop(events.send(Event::Failed)))
     };
     let mut stream = start();
     let _ = report.send(stream.as_ref().map(drop).map_err(cpal::Error::kind));

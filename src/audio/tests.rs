@@ -1,6 +1,6 @@
 //! The mixer against a mock display and a mock device, on a simulated clock. Only the output is examined.
 
-use super::mixer::{Cue, Mixer};
+use super::mixer::{DisplayState, Mixer};
 use moonrig_core::speech::{Sound, SoundBuilder, Voice};
 use std::f64::consts::TAU;
 use std::sync::Arc;
@@ -23,7 +23,7 @@ fn tone(seconds: f64) -> Arc<Sound> {
 /// A display at an uneven 10 to 20 frames a second, and a device that records what it plays.
 struct Stage {
     voices: Vec<Voice>,
-    cue: Cue,
+    display: DisplayState,
     mixer: Mixer,
     now: f64,
     /// The device's true rate over its stated one.
@@ -40,7 +40,7 @@ impl Stage {
     fn playing(sound: Arc<Sound>) -> Self {
         Self {
             voices: vec![Voice::new(1, sound)],
-            cue: Cue::default(),
+            display: DisplayState::default(),
             mixer: Mixer::new(RATE),
             now: 0.0,
             clock_ratio: 1.0,
@@ -55,7 +55,7 @@ impl Stage {
         let end = self.now + seconds;
         while self.now < end {
             let frame_time = (0.05 + 0.05 * self.random.f64()).min(end - self.now + 1e-9);
-            self.cue.show(&self.voices, speed, self.now + self.jitter * self.random.f64());
+            self.display.show(&self.voices, speed, self.now + self.jitter * self.random.f64());
             if let Some(&Voice { position, .. }) = self.voices.first()
                 && position.floor() < (position + frame_time * speed).floor()
             {
@@ -71,7 +71,7 @@ impl Stage {
         self.now += seconds;
         while self.mixed_at(self.heard.len()) < self.now {
             let mut block = [[0.0; 2]; BLOCK];
-            self.mixer.mix(&self.cue, self.mixed_at(self.heard.len()), LATENCY, &mut block);
+            self.mixer.mix(&self.display, self.mixed_at(self.heard.len()), LATENCY, &mut block);
             self.heard.extend(block.map(|[left, _]| left));
         }
     }

@@ -55,7 +55,8 @@ struct Report {
 
 #[derive(Serialize)]
 struct Function {
-    place: String,
+    #[serde(rename = "place")]
+    location: String,
     /// The line that it begins on.
     text: String,
     /// Of Lua's time.
@@ -101,10 +102,10 @@ pub fn run(args: &Args) -> Result<()> {
 fn costly_functions(mut sim: Sim, recording: &moonrig_runtime::recording::Recording, ticks: u64) -> Vec<Function> {
     sim.take_profile(true);
     (0..ticks).for_each(|tick| sim.step(&recording.inputs_at(tick)));
-    let function = |own: moonrig_runtime::lua::FunctionCost| Function {
-        place: own.location.to_string(),
-        text: own.text,
-        share: (own.share * 1e3).round() / 1e3,
+    let function = |cost: moonrig_runtime::lua::FunctionCost| Function {
+        location: cost.location.to_string(),
+        text: cost.text,
+        share: (cost.share * 1e3).round() / 1e3,
     };
     sim.take_profile(false).into_iter().take(FUNCTIONS).map(function).collect()
 }
@@ -118,13 +119,15 @@ impl Report {
             "all"
         );
         text.extend(
-            self.stages.iter().map(|(name, own)| format!("{name:<12} {own:>9.1} {:>4.0}%\n", 100.0 * own / total)),
+            self.stages.iter().map(|(name, time)| format!("{name:<12} {time:>9.1} {:>4.0}%\n", 100.0 * time / total)),
         );
         if !self.functions.is_empty() {
             text += "\nLua's time, by function:\n";
         }
         text.extend(
-            self.functions.iter().map(|own| format!("{:>4.0}%  {}  {}\n", 100.0 * own.share, own.place, own.text)),
+            self.functions.iter().map(|function| {
+                format!("{:>4.0}%  {}  {}\n", 100.0 * function.share, function.location, function.text)
+            }),
         );
         text
     }

@@ -4,7 +4,7 @@ use super::args;
 use super::args::Force;
 use crate::environment::SceneSource;
 use crate::export::file_stems;
-use crate::export::graph::{COMPANIONS, Handover, Proof, recogniser};
+use crate::export::graph::{COMPANIONS, GraphExport, Proof, recogniser};
 use crate::headless;
 use crate::save::Output;
 use crate::terminal::say;
@@ -14,7 +14,7 @@ use moonrig_runtime::sim::Sim;
 use std::path::PathBuf;
 
 /// With more, one must be named.
-const MOST_CHARACTERS: usize = 32;
+const MAX_CHARACTERS: usize = 32;
 
 /// Write a script's states, conditions, blends, masks, events and modifier settings as data for an engine
 ///
@@ -50,9 +50,9 @@ pub fn run(args: &Args) -> Result<()> {
     let mut files: Vec<(Output, Vec<u8>)> = COMPANIONS.map(|(name, text)| (output(name), text.into())).into();
     let mut reports = Vec::new();
     for (&index, stem) in chosen.iter().zip(&stems) {
-        let handover = Handover::new(&sim.scene().characters[index], &sim.outline(index), &args.script, stem)?;
-        files.extend(handover.files()?.map(|(extension, bytes)| (output(&format!("{stem}.{extension}")), bytes)));
-        reports.push(handover.report());
+        let export = GraphExport::new(&sim.scene().characters[index], &sim.outline(index), &args.script, stem)?;
+        files.extend(export.files()?.map(|(extension, bytes)| (output(&format!("{stem}.{extension}")), bytes)));
+        reports.push(export.report());
     }
     if args.setup.input.is_some() {
         // Playing the recording is the only part that takes long.
@@ -72,9 +72,9 @@ fn chosen(args: &Args, sim: &Sim) -> Result<Vec<usize>> {
     match (&args.character, sim.scene().characters.len()) {
         (Some(name), _) => Ok(vec![sim.scene().find(name)?]),
         (_, 0) => bail!("the script's top level declares no character to export"),
-        (_, count @ ..=MOST_CHARACTERS) => Ok((0..count).collect()),
+        (_, count @ ..=MAX_CHARACTERS) => Ok((0..count).collect()),
         (_, count) => {
-            bail!("the scene has {count} characters, and the limit is {MOST_CHARACTERS}; pick one with --character")
+            bail!("the scene has {count} characters, and the limit is {MAX_CHARACTERS}; pick one with --character")
         }
     }
 }

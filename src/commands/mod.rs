@@ -72,14 +72,14 @@ enum Command {
 
 impl Command {
     /// Its name and what is wrong, if its options do not go together.
-    fn misuse(&self) -> Option<(&'static str, &'static str)> {
+    fn usage_error(&self) -> Option<(&'static str, &'static str)> {
         match self {
             #[cfg(feature = "viewer")]
-            Command::Render(args) => Some(("render", args.misuse()?)),
+            Command::Render(args) => Some(("render", args.usage_error()?)),
             #[cfg(feature = "viewer")]
-            Command::Run(args) => Some(("run", args.misuse()?)),
-            Command::Lipsync(args) => Some(("lipsync", args.misuse()?)),
-            Command::Bake(args) => Some(("bake", args.misuse()?)),
+            Command::Run(args) => Some(("run", args.usage_error()?)),
+            Command::Lipsync(args) => Some(("lipsync", args.usage_error()?)),
+            Command::Bake(args) => Some(("bake", args.usage_error()?)),
             _ => None,
         }
     }
@@ -111,7 +111,7 @@ impl Command {
 /// Runs the `moonrig` command with this process's arguments.
 pub fn main() -> ExitCode {
     let command = Cli::parse().command;
-    if let Some((name, cause)) = command.as_ref().and_then(Command::misuse) {
+    if let Some((name, cause)) = command.as_ref().and_then(Command::usage_error) {
         say(format_args!("error: {cause}\n\nFor more information, try 'moonrig {name} --help'."));
         return ExitCode::from(2);
     }

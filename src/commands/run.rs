@@ -38,7 +38,7 @@ pub struct Args {
 
 impl Args {
     /// What clap can't tell is wrong.
-    pub fn misuse(&self) -> Option<&'static str> {
+    pub fn usage_error(&self) -> Option<&'static str> {
         (!self.clips.is_empty() && !self.source().is_model())
             .then_some("more files can follow only a model; a script names its own clips")
     }

@@ -34,12 +34,12 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let mut out = Output { writer: BufWriter::with_capacity(1 << 16, io::stdout().lock()), reader_left: false };
-    let (subject, recording) = (SceneSource::new(&args.script), args.setup.recording()?);
+    let (source, recording) = (SceneSource::new(&args.script), args.setup.recording()?);
     let ticks = args.seconds.map_or(recording.ticks, |seconds| headless::ticks_in(seconds, recording.rate));
     let ran = if args.live {
-        run_live(&subject, &recording, ticks, &mut out)
+        run_live(&source, &recording, ticks, &mut out)
     } else {
-        headless::run_for(&mut subject.open(&recording)?, recording, ticks, |sim| {
+        headless::run_for(&mut source.open(&recording)?, recording, ticks, |sim| {
             out.write(|out| write_tick(&sim.scene(), out))
         })
     };
@@ -48,12 +48,12 @@ pub fn run(args: &Args) -> Result<()> {
     if out.reader_left { Ok(()) } else { ran }
 }
 
-fn run_live(subject: &SceneSource, recording: &Recording, ticks: u64, out: &mut Output) -> Result<()> {
-    environment::files().must_exist(&subject.path)?;
-    let (mut sim, mut saves, mut due) = (subject.open_empty(recording)?, ScriptReloader::new(), None);
+fn run_live(source: &SceneSource, recording: &Recording, ticks: u64, out: &mut Output) -> Result<()> {
+    environment::files().must_exist(&source.path)?;
+    let (mut sim, mut reloader, mut due) = (source.open_empty(recording)?, ScriptReloader::new(), None);
     for tick in 0..ticks {
         let inputs = recording.inputs_at(tick);
-        let outcome = saves.poll(&mut sim, |sim| sim.reload(&inputs, true));
+        let outcome = reloader.poll(&mut sim, |sim| sim.reload(&inputs, true));
         if !matches!(outcome, Some(Ok(()))) {
             sim.step(&inputs);
         }

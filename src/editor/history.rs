@@ -22,7 +22,7 @@ pub struct History {
     scenes: VecDeque<(Scene, usize)>,
     latest: u64,
     bytes: usize,
-    most_bytes: usize,
+    max_bytes: usize,
 }
 
 impl Default for History {
@@ -32,8 +32,8 @@ impl Default for History {
 }
 
 impl History {
-    pub fn within(most_bytes: usize) -> Self {
-        Self { scenes: VecDeque::new(), latest: 0, bytes: 0, most_bytes }
+    pub fn within(max_bytes: usize) -> Self {
+        Self { scenes: VecDeque::new(), latest: 0, bytes: 0, max_bytes }
     }
 
     /// A scene that does not follow the last starts it anew.
@@ -47,13 +47,13 @@ impl History {
             *bytes += retired;
             self.bytes += retired;
         }
-        let (bytes, most_ticks) = (scene.bytes(), (MAX_SECONDS * scene.rate).max(2.0) as usize);
-        while (self.bytes + bytes > self.most_bytes || self.scenes.len() >= most_ticks)
+        let (bytes, max_ticks) = (scene.bytes(), (MAX_SECONDS * scene.rate).max(2.0) as usize);
+        while (self.bytes + bytes > self.max_bytes || self.scenes.len() >= max_ticks)
             && let Some((_, freed)) = self.scenes.pop_front()
         {
             self.bytes -= freed;
         }
-        if bytes <= self.most_bytes {
+        if bytes <= self.max_bytes {
             self.bytes += bytes;
             self.scenes.push_back((scene.clone(), bytes));
         }
@@ -86,9 +86,9 @@ impl History {
 
     /// The moment that many ticks from the start, which may lie between two.
     pub fn frame(&self, ticks: f64) -> Option<Frame> {
-        let (after, share) = (Frame::of(self.at(ticks.ceil() as u64)?), ticks.fract());
-        let before = self.at(ticks as u64).filter(|_| share > 0.0);
-        Some(before.map_or_else(|| after.clone(), |before| after.since(&Frame::of(before), share)))
+        let (after, fraction) = (Frame::of(self.at(ticks.ceil() as u64)?), ticks.fract());
+        let before = self.at(ticks as u64).filter(|_| fraction > 0.0);
+        Some(before.map_or_else(|| after.clone(), |before| after.since(&Frame::of(before), fraction)))
     }
 }
 
@@ -105,11 +105,12 @@ fn retired_bytes(last: &Scene, next: &Scene) -> usize {
         next.characters.get_index(*index).is_some_and(|(_, now)| Arc::ptr_eq(&now.library, &character.library))
     };
     let retired = last.characters.values().enumerate().filter(|entry| !is_kept(entry));
-    let libraries: HashMap<_, _> = retired.map(|(_, own)| (Arc::as_ptr(&own.library), own.model())).collect();
+    let libraries: HashMap<_, _> =
+        retired.map(|(_, character)| (Arc::as_ptr(&character.library), character.model())).collect();
     if libraries.is_empty() {
         return bytes;
     }
-    let mut counted: HashSet<_> = next.characters.values().map(|own| Arc::as_ptr(own.model())).collect();
+    let mut counted: HashSet<_> = next.characters.values().map(|character| Arc::as_ptr(character.model())).collect();
     let models = libraries.values().filter(|model| counted.insert(Arc::as_ptr(model)));
     bytes + DEFINITION_BYTES * libraries.len() + models.map(|model| model_bytes(model)).sum::<usize>()
 }

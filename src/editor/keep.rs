@@ -1,7 +1,7 @@
 //! Writes a looped range as a recording and a Lua test that holds the scene to what it does now.
 
 use super::Session;
-use crate::analysis::{Meter, soles};
+use crate::analysis::{MetricsTracker, soles};
 use crate::export::lua_literal::quoted;
 use crate::save;
 use indexmap::IndexMap;
@@ -31,14 +31,14 @@ pub fn keep_recording(session: &Session, script: &Path, moment: Option<(u64, u64
 /// Measures a loop as its test will: by running the recording from the start, since the history may hold only a part.
 pub struct TestKeeper {
     sim: Sim,
-    playback: Replay,
+    replay: Replay,
     /// It ends with the loop.
     recording: Recording,
     script: PathBuf,
     character: String,
     from: u64,
     /// None until the loop has begun and the character is there.
-    motion: Option<Motion>,
+    measures: Option<LoopMeasures>,
     /// The first that the script gave.
     error: Option<Error>,
 }
@@ -51,11 +51,11 @@ impl TestKeeper {
         recording.moment = Some((from, to));
         Ok(Self {
             sim: session.sim().again(recording.rate)?,
-            playback: Replay::new(recording.clone()),
+            replay: Replay::new(recording.clone()),
             script: script.into(),
             character: character.into(),
             from,
-            motion: None,
+            measures: None,
             error: None,
             recording,
         })
@@ -83,15 +83,15 @@ impl TestKeeper {
     }
 
     fn step(&mut self) -> Result<()> {
-        self.playback.step(&mut self.sim)?;
+        self.replay.step(&mut self.sim)?;
         let messages = self.sim.take_messages();
         self.error = self.error.take().or_else(|| first_error(&messages));
         let mut scene = self.sim.scene_mut();
         if scene.tick >= self.from
             && let Some(index) = scene.characters.get_index_of(self.character.as_str())
         {
-            let motion = self.motion.get_or_insert_with(|| Motion::new(scene.tick, scene.rate));
-            motion.add(scene.tick, &scene.characters[index]);
+            let measures = self.measures.get_or_insert_with(|| LoopMeasures::new(scene.tick, scene.rate));
+            measures.add(scene.tick, &scene.characters[index]);
             scene.pose_every_tick(index);
         }
         Ok(())
@@ -99,11 +99,11 @@ impl TestKeeper {
 
     fn write(&self) -> Result<PathBuf> {
         let Self { recording, character, .. } = self;
-        let Some(motion) = self.motion.as_ref().filter(|motion| motion.start < recording.ticks) else {
+        let Some(measures) = self.measures.as_ref().filter(|measures| measures.start < recording.ticks) else {
             bail!("'{character}' is not in the scene during the loop; select another character");
         };
         let is_switch = |input: &Input| matches!(input, Input::Edit(_, Edit::Mute { .. } | Edit::Solo { .. }));
-        if let Some(part) = &motion.switched
+        if let Some(part) = &measures.switched
             && recording.inputs.iter().any(|(_, input)| is_switch(input))
         {
             bail!("'{part}' is muted or soloed, and the test would keep it so; switch that off first");
@@ -111,14 +111,14 @@ impl TestKeeper {
         let [recording_path, path] = free_names(&self.script, "moment")?;
         let name = |path: &Path| quoted(&path.file_name().unwrap_or_default().to_string_lossy());
         let seconds = |ticks: u64| rounded(ticks as f64 / recording.rate);
-        let (from, to) = (motion.start, recording.ticks);
+        let (from, to) = (measures.start, recording.ticks);
         let lines = [
             format!("mr.load({})", name(&self.script)),
             format!("mr.wait({})", seconds(from)),
             format!("local motion = mr.watch(mr.find({}))", quoted(character)),
             format!("mr.wait({})", seconds(to - from)),
         ];
-        let body: String = lines.into_iter().chain(motion.assertions()).map(|line| format!("  {line}\n")).collect();
+        let body: String = lines.into_iter().chain(measures.assertions()).map(|line| format!("  {line}\n")).collect();
         let title = quoted(&format!("{character} from {:.2} s to {:.2} s", seconds(from), seconds(to)));
         let test = format!(
             "-- Kept from the window. The limits are a little above what was measured; tighten them as the motion improves.\n\
@@ -144,10 +144,10 @@ fn free_names(script: &Path, kind: &str) -> Result<[PathBuf; 2]> {
 }
 
 /// What one character has done in the loop so far.
-struct Motion {
+struct LoopMeasures {
     /// The tick at whose end the watch begins.
     start: u64,
-    meter: Meter,
+    tracker: MetricsTracker,
     has_feet: bool,
     /// By layer. These lists and `events` stop growing once they are too long to be written.
     states: IndexMap<Arc<str>, Vec<Arc<str>>>,
@@ -156,14 +156,14 @@ struct Motion {
     switched: Option<Arc<str>>,
 }
 
-impl Motion {
+impl LoopMeasures {
     fn new(start: u64, rate: f64) -> Self {
         let (states, events) = Default::default();
-        Self { start, meter: Meter::new(rate), has_feet: false, states, events, switched: None }
+        Self { start, tracker: MetricsTracker::new(rate), has_feet: false, states, events, switched: None }
     }
 
     fn add(&mut self, tick: u64, character: &Character) {
-        self.meter.add(tick, character);
+        self.tracker.add(tick, character);
         self.has_feet |= soles(character).next().is_some();
         if self.switched.is_none() {
             self.switched = character.switches.muted.first().or(character.switches.solo.as_ref()).cloned();
@@ -193,7 +193,7 @@ impl Motion {
             calls.extend(list(states).map(|states| format!("states({}, {{ {states} }})", quoted(layer))));
         }
         calls.extend(list(&self.events).map(|events| format!("events {{ {events} }}")));
-        let metrics = &self.meter.metrics;
+        let metrics = &self.tracker.metrics;
         if self.has_feet {
             for (call, measured) in [("slides_under", metrics.slide), ("sinks_under", metrics.sink)] {
                 let limit = measured * (1.0 + MARGIN.0) + MARGIN.1;

@@ -12,13 +12,13 @@ pub fn store(path: &Path, name: &str, value: Option<f64>) -> Result<()> {
         Ok(_) => environment::files().bytes(path)?,
         Err(_) => format!("{HEADING} {VERSION}\n").into_bytes(),
     };
-    let own = parse(&bytes, path)?.into_iter().find(|(other, ..)| other == name).map(|(.., line)| line as usize - 1);
+    let index = parse(&bytes, path)?.into_iter().find(|(other, ..)| other == name).map(|(.., line)| line as usize - 1);
     let text = text::decode(&bytes);
     let ending = ["\r\n", "\n", "\r"].into_iter().find(|ending| text.contains(ending)).unwrap_or("\n");
     let mut lines: Vec<String> = text::lines(&text).map(String::from).collect();
-    let note = own.and_then(|own| Some(format!(" #{}", lines[own].split_once('=')?.1.split_once('#')?.1)));
+    let note = index.and_then(|index| Some(format!(" #{}", lines[index].split_once('=')?.1.split_once('#')?.1)));
     let line = value.map(|value| format!("{name} = {value}{}", note.unwrap_or_default()));
-    lines.splice(own.map_or(lines.len()..lines.len(), |own| own..own + 1), line);
+    lines.splice(index.map_or(lines.len()..lines.len(), |index| index..index + 1), line);
     let unreadable =
         || Error::new("has bytes that are no text, and would lose them; save it as UTF-8").in_file(path.display());
     save::replace(path, &text::encode_like(&bytes, &(lines.join(ending) + ending)).ok_or_else(unreadable)?)

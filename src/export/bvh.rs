@@ -1,6 +1,6 @@
 //! Motion as BVH. That format has no rest rotations and no scale, so every joint's axes are the world's at rest.
 
-use super::bake::Footage;
+use super::bake::BakedMotion;
 use glam::{EulerRot, Quat, Vec3};
 use moonrig_core::rig::{Skeleton, unique_names};
 use std::fmt::Write;
@@ -20,7 +20,7 @@ struct Bone {
 
 impl Bone {
     fn slides(&self) -> bool {
-        self.depth == 0 || self.frames.iter().any(|(place, _)| place.distance(self.offset) > STILL)
+        self.depth == 0 || self.frames.iter().any(|(position, _)| position.distance(self.offset) > STILL)
     }
 }
 
@@ -33,12 +33,12 @@ pub fn is_from_moonrig(bytes: &[u8]) -> bool {
 }
 
 /// The frames must be evenly spaced.
-pub fn write(footage: &Footage) -> String {
-    let (skeleton, bones) = (&footage.model.skeleton, bones(footage));
+pub fn write(motion: &BakedMotion) -> String {
+    let (skeleton, bones) = (&motion.model.skeleton, bones(motion));
     let plain = |bone: &Bone| match bone.joint {
         Some(joint) => skeleton.joints()[joint]
             .name
-            .replace(|own: char| own.is_whitespace() || own.is_control() || "{}".contains(own), "_"),
+            .replace(|letter: char| letter.is_whitespace() || letter.is_control() || "{}".contains(letter), "_"),
         None => "root".into(),
     };
     let names: Vec<String> = bones.iter().map(plain).collect();
@@ -60,12 +60,15 @@ pub fn write(footage: &Footage) -> String {
             text.extend((next_depth..=bone.depth).rev().map(|depth| "\t".repeat(depth) + "}\n"));
         }
     }
-    let frames = footage.times.len();
-    writeln!(text, "MOTION\nFrames: {frames}\nFrame Time: {:.9}", footage.duration() / (frames - 1).max(1) as f64).ok();
+    let frames = motion.times.len();
+    writeln!(text, "MOTION\nFrames: {frames}\nFrame Time: {:.9}", motion.duration() / (frames - 1).max(1) as f64).ok();
     for frame in 0..frames {
         let columns = bones.iter().zip(&slides).flat_map(|(bone, slides)| {
-            let (place, turn) = bone.frames[frame];
-            slides.then_some(place).into_iter().chain([Vec3::from(turn.to_euler(EulerRot::ZXY)).map(f32::to_degrees)])
+            let (position, turn) = bone.frames[frame];
+            slides
+                .then_some(position)
+                .into_iter()
+                .chain([Vec3::from(turn.to_euler(EulerRot::ZXY)).map(f32::to_degrees)])
         });
         writeln!(text, "{}", columns.map(numbers).collect::<Vec<_>>().join(" ")).ok();
     }
@@ -77,8 +80,8 @@ fn numbers(Vec3 { x, y, z }: Vec3) -> String {
 }
 
 /// Depth first. Of a humanoid it is the body alone, without the nodes that hold meshes and controls.
-fn listed(footage: &Footage) -> Vec<(Option<usize>, usize)> {
-    let (skeleton, humanoid) = (&footage.model.skeleton, &footage.model.humanoid);
+fn listed(motion: &BakedMotion) -> Vec<(Option<usize>, usize)> {
+    let (skeleton, humanoid) = (&motion.model.skeleton, &motion.model.humanoid);
     let children = |parent: Option<usize>| {
         (0..skeleton.joints().len()).filter(move |&joint| skeleton.joints()[joint].parent == parent)
     };
@@ -94,11 +97,11 @@ fn listed(footage: &Footage) -> Vec<(Option<usize>, usize)> {
     listed
 }
 
-fn bones(footage: &Footage) -> Vec<Bone> {
-    let (skeleton, stance): (&Skeleton, _) = (&footage.model.skeleton, footage.stance);
+fn bones(motion: &BakedMotion) -> Vec<Bone> {
+    let (skeleton, model_to_character): (&Skeleton, _) = (&motion.model.skeleton, motion.model_to_character);
     let parent_of = |joint: Option<usize>, depth: usize| skeleton.joints()[joint?].parent.filter(|_| depth > 0);
     let at_rest = |joint: Option<usize>| {
-        joint.map_or(Vec3::ZERO, |joint| stance.point(skeleton.rest_matrices()[joint].translation.into()))
+        joint.map_or(Vec3::ZERO, |joint| model_to_character.point(skeleton.rest_matrices()[joint].translation.into()))
     };
     let bone = |(joint, depth)| Bone {
         joint,
@@ -106,20 +109,20 @@ fn bones(footage: &Footage) -> Vec<Bone> {
         offset: at_rest(joint) - at_rest(parent_of(joint, depth)),
         frames: Vec::new(),
     };
-    let mut bones: Vec<Bone> = listed(footage).into_iter().map(bone).collect();
-    for frame in 0..footage.times.len() {
-        let pose = footage.placed(frame);
+    let mut bones: Vec<Bone> = listed(motion).into_iter().map(bone).collect();
+    for frame in 0..motion.times.len() {
+        let pose = motion.world_pose(frame);
         let matrices = skeleton.matrices(&pose, glam::Affine3A::IDENTITY);
         let posed = |joint: Option<usize>| {
             joint.map_or((Vec3::ZERO, Quat::IDENTITY), |joint| {
-                let turn =
-                    skeleton.rotation_of(&pose, joint) * (stance.rotation * skeleton.rest_rotations()[joint]).inverse();
+                let turn = skeleton.rotation_of(&pose, joint)
+                    * (model_to_character.rotation * skeleton.rest_rotations()[joint]).inverse();
                 (matrices[joint].translation.into(), turn.normalize())
             })
         };
         for bone in &mut bones {
-            let ((place, turn), (origin, above)) = (posed(bone.joint), posed(parent_of(bone.joint, bone.depth)));
-            bone.frames.push((above.inverse() * (place - origin), above.inverse() * turn));
+            let ((position, turn), (origin, above)) = (posed(bone.joint), posed(parent_of(bone.joint, bone.depth)));
+            bone.frames.push((above.inverse() * (position - origin), above.inverse() * turn));
         }
     }
     bones

@@ -40,7 +40,7 @@ pub fn file_stems<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
 }
 
 /// From model space to that of a character that stands at the origin and faces +Z: its turn and its scale.
-fn stance(character: &Character) -> Transform {
+fn model_to_character(character: &Character) -> Transform {
     let rotation = Quat::from_rotation_y(character.model().humanoid.turn);
     Transform { translation: Vec3::ZERO, rotation, scale: Vec3::splat(character.scale as f32) }
 }

@@ -25,7 +25,7 @@ const SORTED_ALONE: usize = 32;
 /// One piece of one figure: `MrInstance` in deform.wgsl, then `MrStyle` in inspect.wgsl.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-pub struct Instance {
+pub struct DrawInstance {
     first_bone: u32,
     /// One of the `mr_skinning_` constants.
     skinning: u32,
@@ -35,7 +35,7 @@ pub struct Instance {
     first_heat: u32,
 }
 
-impl Instance {
+impl DrawInstance {
     pub const LAYOUT: wgpu::VertexBufferLayout<'static> = wgpu::VertexBufferLayout {
         array_stride: size_of::<Self>() as u64,
         step_mode: wgpu::VertexStepMode::Instance,
@@ -47,7 +47,7 @@ impl Instance {
 pub struct Draw<'a> {
     pub model: &'a GpuModel,
     pub piece: &'a Piece,
-    pub instances: Range<u32>,
+    pub draw_instances: Range<u32>,
     pub variant: Variant,
     pub effect: Option<&'a Arc<Program>>,
     /// The piece's material, where this figure's expressions change it.
@@ -60,7 +60,7 @@ pub struct Batch<'a> {
     /// Of morph targets, for each instance that has any in use; and of bones, for each figure that shows a joint's weights.
     /// An instance's effect has its numbers just before its morphs'.
     pub weights: Vec<f32>,
-    pub instances: Vec<Instance>,
+    pub draw_instances: Vec<DrawInstance>,
     pub shadows: Vec<Draw<'a>>,
     /// By render queue, which decides between surfaces that lie in one plane.
     pub opaque: Vec<Draw<'a>>,
@@ -73,12 +73,12 @@ pub struct Batch<'a> {
     /// Around what reaches below the ground.
     pub sunk: Bounds,
     /// How many are drawn.
-    pub figures: usize,
+    pub instance_count: usize,
 }
 
 /// A figure, and where its data starts.
-struct Placed<'a> {
-    figure: &'a RenderInstance,
+struct PackedInstance<'a> {
+    instance: &'a RenderInstance,
     first_bone: usize,
     first_heat: usize,
 }
@@ -86,41 +86,41 @@ struct Placed<'a> {
 impl<'a> Batch<'a> {
     /// `groups` holds each model with the figures that use it.
     pub fn new(groups: impl IntoIterator<Item = (&'a GpuModel, &'a [&'a RenderInstance])>, view: &View) -> Self {
-        let (bones, weights, instances, shadows, opaque, ghosts, blended) = Default::default();
+        let (bones, weights, draw_instances, shadows, opaque, ghosts, blended) = Default::default();
         let mut batch = Self {
             bones,
             weights,
-            instances,
+            draw_instances,
             shadows,
             opaque,
             ghosts,
             blended,
             bounds: Bounds::EMPTY,
             sunk: Bounds::EMPTY,
-            figures: 0,
+            instance_count: 0,
         };
         let (mut blended, eye) = (Vec::new(), view.eye());
-        for (model, figures) in groups {
-            let measured = figures.par_iter().with_min_len(64).map(|&figure| (figure, extent(model, figure)));
+        for (model, instances) in groups {
+            let measured = instances.par_iter().with_min_len(64).map(|&instance| (instance, extent(model, instance)));
             let mut shown: Vec<(&RenderInstance, [Bounds; 2])> =
                 measured.filter(|(_, [bounds, _])| view.may_show(*bounds)).collect();
             let is_crowd = shown.len() > SORTED_ALONE;
             if is_crowd {
                 // Those that can share a draw lie together, and among them the farthest is first.
-                shown.sort_by_cached_key(|(figure, _)| {
-                    let effect = figure.look.effect.as_ref().map(|effect| Arc::as_ptr(&effect.program));
+                shown.sort_by_cached_key(|(instance, _)| {
+                    let effect = instance.look.effect.as_ref().map(|effect| Arc::as_ptr(&effect.program));
                     (
                         effect,
-                        figure.root.scale.element_product() < 0.0,
-                        Reverse(figure.root.translation.distance(eye).to_bits()),
+                        instance.root.scale.element_product() < 0.0,
+                        Reverse(instance.root.translation.distance(eye).to_bits()),
                     )
                 });
             }
-            let placed: Vec<Placed> =
-                shown.iter().map(|(figure, extent)| batch.place(model, figure, *extent)).collect();
+            let packed: Vec<PackedInstance> =
+                shown.iter().map(|(instance, extent)| batch.pack_bones(model, instance, *extent)).collect();
             for piece in &model.pieces {
                 let (mut together, mut nearest) = ([Vec::new(), Vec::new()], f32::MAX);
-                batch.add_piece(model, piece, &placed, |centre, side, draw| match is_crowd {
+                batch.add_piece(model, piece, &packed, |centre, side, draw| match is_crowd {
                     true => {
                         nearest = nearest.min(centre.distance(eye));
                         join(&mut together[side], draw);
@@ -144,19 +144,24 @@ impl<'a> Batch<'a> {
             .sum()
     }
 
-    fn place(&mut self, model: &GpuModel, figure: &'a RenderInstance, [bounds, sunk]: [Bounds; 2]) -> Placed<'a> {
-        self.figures += 1;
-        let placed = Placed { figure, first_bone: self.bones.len(), first_heat: self.weights.len() };
-        let turns = model.pieces.iter().any(|piece| source(piece, figure).1.needs_rotations(figure.look.skinning));
+    fn pack_bones(
+        &mut self,
+        model: &GpuModel,
+        instance: &'a RenderInstance,
+        [bounds, sunk]: [Bounds; 2],
+    ) -> PackedInstance<'a> {
+        self.instance_count += 1;
+        let packed = PackedInstance { instance, first_bone: self.bones.len(), first_heat: self.weights.len() };
+        let turns = model.pieces.iter().any(|piece| source(piece, instance).1.needs_rotations(instance.look.skinning));
         self.bones
-            .extend(model.palette.iter().map(|&(joint, bind)| rows(Bone::new(figure.joints[joint] * bind, turns))));
-        match figure.look.finish {
+            .extend(model.palette.iter().map(|&(joint, bind)| rows(Bone::new(instance.joints[joint] * bind, turns))));
+        match instance.look.finish {
             Finish::Materials => {}
-            Finish::Ghost(_) => return placed,
+            Finish::Ghost(_) => return packed,
             Finish::Weights(shown) => self.weights.extend(model.palette.iter().map(|bone| f32::from(bone.0 == shown))),
         }
         (self.bounds, self.sunk) = (self.bounds.union(bounds), self.sunk.union(sunk));
-        placed
+        packed
     }
 
     /// Blended draws go to `blend`, each with its centre and 0 for an inside or 1, to be sorted among those of all models.
@@ -164,23 +169,30 @@ impl<'a> Batch<'a> {
         &mut self,
         model: &'a GpuModel,
         piece: &'a Piece,
-        placed: &[Placed<'a>],
+        packed: &[PackedInstance<'a>],
         mut blend: impl FnMut(Vec3, usize, Draw<'a>),
     ) {
-        for placed in placed.iter().filter(|placed| !placed.figure.look.hides(piece.part)) {
-            let index = self.instances.len() as u32;
-            self.add_instance(piece, placed);
+        for packed in packed.iter().filter(|packed| !packed.instance.look.hides(piece.part)) {
+            let index = self.draw_instances.len() as u32;
+            self.add_draw_instance(piece, packed);
             let (joint, bind) = model.palette[piece.main_bone];
-            let matrix = placed.figure.joints[joint] * bind;
+            let matrix = packed.instance.joints[joint] * bind;
             let mirrored = matrix.matrix3.determinant() < 0.0;
-            let effect = placed.figure.look.effect.as_ref().map(|effect| &effect.program);
-            let RenderInstance { model: rig, pose, .. } = placed.figure;
-            let changed = rig.avatar.changed_material(&rig.materials, piece.material, pose).map(Arc::new);
-            let draw =
-                |variant| Draw { model, piece, instances: index..index + 1, variant, effect, changed: changed.clone() };
+            let effect = packed.instance.look.effect.as_ref().map(|effect| &effect.program);
+            let RenderInstance { model: source_model, pose, .. } = packed.instance;
+            let changed =
+                source_model.avatar.changed_material(&source_model.materials, piece.material, pose).map(Arc::new);
+            let draw = |variant| Draw {
+                model,
+                piece,
+                draw_instances: index..index + 1,
+                variant,
+                effect,
+                changed: changed.clone(),
+            };
             let mesh = |paint, features, cull| draw(Variant::Mesh { features, mirrored, cull, paint });
             let (outline, back) = (piece.features.for_shadow(), (!piece.double_sided).then_some(Face::Back));
-            match placed.figure.look.finish {
+            match packed.instance.look.finish {
                 Finish::Ghost(tint) => {
                     let [depths, colors] = self.ghosts.entry(Reverse(tint.w.to_bits())).or_default();
                     join(depths, mesh(Paint::GhostDepth, outline, back));
@@ -204,18 +216,18 @@ impl<'a> Batch<'a> {
         }
     }
 
-    fn add_instance(&mut self, piece: &Piece, placed: &Placed) {
-        let (part, surface) = source(piece, placed.figure);
-        effect_numbers(placed.figure, part, &mut self.weights);
+    fn add_draw_instance(&mut self, piece: &Piece, packed: &PackedInstance) {
+        let (part, surface) = source(piece, packed.instance);
+        effect_numbers(packed.instance, part, &mut self.weights);
         let first_weight = self.weights.len();
-        self.weights.extend(surface.morph_weights(part, &placed.figure.pose));
+        self.weights.extend(surface.morph_weights(part, &packed.instance.pose));
         let morphed = self.weights[first_weight..].iter().any(|weight| *weight != 0.0);
         if !morphed {
             self.weights.truncate(first_weight);
         }
-        self.instances.push(Instance {
-            first_bone: (placed.first_bone + piece.first_bone) as u32,
-            skinning: match placed.figure.look.skinning {
+        self.draw_instances.push(DrawInstance {
+            first_bone: (packed.first_bone + piece.first_bone) as u32,
+            skinning: match packed.instance.look.skinning {
                 _ if !piece.skinned => 0,
                 Skinning::Rigid => 1,
                 Skinning::Linear => 2,
@@ -224,19 +236,25 @@ impl<'a> Batch<'a> {
             },
             first_weight: first_weight as u32,
             morphed: morphed.into(),
-            tint: if let Finish::Ghost(tint) = placed.figure.look.finish { tint.into() } else { [0.0; 4] },
-            first_heat: (placed.first_heat + piece.first_bone) as u32,
+            tint: if let Finish::Ghost(tint) = packed.instance.look.finish { tint.into() } else { [0.0; 4] },
+            first_heat: (packed.first_heat + piece.first_bone) as u32,
         });
     }
 }
 
 /// The box around a figure, and around what of it lies below the ground.
-fn extent(model: &GpuModel, figure: &RenderInstance) -> [Bounds; 2] {
-    let reach = figure.look.effect.as_ref().map_or(0.0, |effect| effect.reach) * figure.root.scale.abs();
-    model.hull.posed(figure).map(|(_, corners)| Bounds::around(corners)).fold([Bounds::EMPTY; 2], |[all, sunk], own| {
-        let own = Bounds { min: own.min - reach, max: own.max + reach };
-        [all.union(own), if own.min.y < 0.0 { sunk.union(Bounds { max: own.max.with_y(0.0), ..own }) } else { sunk }]
-    })
+fn extent(model: &GpuModel, instance: &RenderInstance) -> [Bounds; 2] {
+    let reach = instance.look.effect.as_ref().map_or(0.0, |effect| effect.reach) * instance.root.scale.abs();
+    model.hull.posed(instance).map(|(_, corners)| Bounds::around(corners)).fold(
+        [Bounds::EMPTY; 2],
+        |[all, sunk], bounds| {
+            let bounds = Bounds { min: bounds.min - reach, max: bounds.max + reach };
+            [
+                all.union(bounds),
+                if bounds.min.y < 0.0 { sunk.union(Bounds { max: bounds.max.with_y(0.0), ..bounds }) } else { sunk },
+            ]
+        },
+    )
 }
 
 /// Adds a draw, as one more instance of the last where it can.
@@ -246,18 +264,18 @@ fn join<'a>(draws: &mut Vec<Draw<'a>>, draw: Draw<'a>) {
             if std::ptr::eq(last.piece, draw.piece)
                 && last.changed.is_none()
                 && draw.changed.is_none()
-                && (last.variant, last.effect, last.instances.end)
-                    == (draw.variant, draw.effect, draw.instances.start) =>
+                && (last.variant, last.effect, last.draw_instances.end)
+                    == (draw.variant, draw.effect, draw.draw_instances.start) =>
         {
-            last.instances.end = draw.instances.end
+            last.draw_instances.end = draw.draw_instances.end
         }
         _ => draws.push(draw),
     }
 }
 
-fn source<'a>(piece: &Piece, figure: &'a RenderInstance) -> (&'a Part, &'a Surface) {
-    let part = &figure.model.parts[piece.part];
-    (part, &figure.model.meshes[part.mesh].surfaces[piece.surface])
+fn source<'a>(piece: &Piece, instance: &'a RenderInstance) -> (&'a Part, &'a Surface) {
+    let part = &instance.model.parts[piece.part];
+    (part, &instance.model.meshes[part.mesh].surfaces[piece.surface])
 }
 
 fn rows(bone: Bone) -> [Vec4; 4] {

@@ -68,13 +68,13 @@ pub fn group<'a>(
 }
 
 /// A buffer that grows to hold what is written to it. It is never empty, since an empty one can't be bound.
-pub struct Store {
+pub struct GrowableBuffer {
     /// A plural, for messages.
     what: &'static str,
     pub buffer: Buffer,
 }
 
-impl Store {
+impl GrowableBuffer {
     pub fn new(gpu: &Gpu, what: &'static str, usage: BufferUsages) -> Self {
         Self { what, buffer: allocate(gpu, what, 256, usage | BufferUsages::COPY_DST) }
     }

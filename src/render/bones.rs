@@ -42,9 +42,9 @@ pub struct Bones {
 }
 
 /// Whether a figure has no surface left to show.
-pub fn is_bare(figure: &RenderInstance) -> bool {
-    let mut parts = figure.model.parts.iter().enumerate();
-    parts.all(|(index, part)| figure.look.hides(index) || figure.model.meshes[part.mesh].surfaces.is_empty())
+pub fn is_bare(instance: &RenderInstance) -> bool {
+    let mut parts = instance.model.parts.iter().enumerate();
+    parts.all(|(index, part)| instance.look.hides(index) || instance.model.meshes[part.mesh].surfaces.is_empty())
 }
 
 impl Bones {
@@ -70,21 +70,21 @@ impl Bones {
     }
 
     /// For each link and then each knob, the matrix from its unit shape to the world. A link's runs up y from 0 to 1.
-    pub fn matrices(&self, figure: &RenderInstance) -> Vec<Affine3A> {
-        let scale = figure.root.scale.abs().max_element();
-        let links = self.links.iter().map(|link| link.matrix(&figure.joints, WIDEST * self.size * scale));
+    pub fn matrices(&self, instance: &RenderInstance) -> Vec<Affine3A> {
+        let scale = instance.root.scale.abs().max_element();
+        let links = self.links.iter().map(|link| link.matrix(&instance.joints, WIDEST * self.size * scale));
         let knob = |&(joint, radius): &(usize, f32)| {
-            let place = Affine3A::from_translation(figure.joints[joint].translation.into());
-            place * Affine3A::from_scale(Vec3::splat(radius * scale))
+            let translation = Affine3A::from_translation(instance.joints[joint].translation.into());
+            translation * Affine3A::from_scale(Vec3::splat(radius * scale))
         };
         links.chain(self.knobs.iter().map(knob)).collect()
     }
 
     /// A box around each end of each bone, with its joint, as corners in world space.
-    pub fn boxes(&self, figure: &RenderInstance) -> Vec<(usize, [Vec3; 8])> {
-        let reach = WIDEST * self.size * figure.root.scale.abs().max_element();
+    pub fn boxes(&self, instance: &RenderInstance) -> Vec<(usize, [Vec3; 8])> {
+        let reach = WIDEST * self.size * instance.root.scale.abs().max_element();
         let ends = self.links.iter().map(|link| link.to).chain(self.knobs.iter().map(|knob| (knob.0, Vec3::ZERO)));
-        let placed = ends.map(|(joint, point)| (joint, figure.joints[joint].transform_point3(point)));
+        let placed = ends.map(|(joint, point)| (joint, instance.joints[joint].transform_point3(point)));
         let boxed =
             |(joint, centre): (usize, Vec3)| (joint, corners(Bounds { min: centre - reach, max: centre + reach }));
         placed.filter(|(_, centre)| centre.is_finite()).map(boxed).collect()
@@ -121,8 +121,8 @@ fn skull(model: &Model, links: &[Link], size: f32) -> Option<Link> {
     let (head, hips, rest) =
         (model.humanoid.joint("head")?, model.humanoid.joint("hips")?, model.skeleton.rest_matrices());
     let up = Vec3::from(rest[head].translation - rest[hips].translation).try_normalize()?;
-    let mut own = links.iter().filter(|link| link.from == head).map(|link| link.span(rest));
-    let has_top = own.any(|span| span.dot(up) > (0.9 * span.length()).max(0.2 * HEAD * size));
+    let mut spans = links.iter().filter(|link| link.from == head).map(|link| link.span(rest));
+    let has_top = spans.any(|span| span.dot(up) > (0.9 * span.length()).max(0.2 * HEAD * size));
     let top = rest[head].inverse().transform_vector3(up * HEAD * size);
     (!has_top && top.is_finite()).then(|| Link::new(head, (head, top), rest))
 }

@@ -1,7 +1,7 @@
 //! A camera that orbits a point, frames figures of any size and follows one. It needs no device.
 
 use super::bones::{Bones, is_bare};
-use super::hull::{Hull, corners, subject_size};
+use super::hull::{Hull, corners, largest_diagonal};
 use crate::view::RenderInstance;
 use glam::{EulerRot, Quat, Vec2, Vec3};
 use moonrig_core::math::Bounds;
@@ -50,20 +50,23 @@ pub struct Camera {
     /// The distance when framed, which bounds zooming.
     framed: f32,
     /// Where the followed figure last was, and how far the camera was behind it.
-    trail: Option<(Vec3, Vec3)>,
+    followed: Option<(Vec3, Vec3)>,
 }
 
 impl Camera {
     /// Shows all the figures as they are posed. `aspect` is width over height.
-    pub fn framing(figures: &[RenderInstance], aspect: f32) -> Self {
-        Self::framing_from(Angle::default(), figures, aspect)
+    pub fn framing(instances: &[RenderInstance], aspect: f32) -> Self {
+        Self::framing_from(Angle::default(), instances, aspect)
     }
 
-    pub fn framing_from(angle: Angle, figures: &[RenderInstance], aspect: f32) -> Self {
+    pub fn framing_from(angle: Angle, instances: &[RenderInstance], aspect: f32) -> Self {
         let mut hulls = HashMap::new();
-        let points =
-            figures.iter().flat_map(|figure| boxes(figure, &mut hulls)).flat_map(|(_, corners)| corners).collect();
-        Self::fitting(points, subject_size(figures), angle, aspect)
+        let points = instances
+            .iter()
+            .flat_map(|instance| boxes(instance, &mut hulls))
+            .flat_map(|(_, corners)| corners)
+            .collect();
+        Self::fitting(points, largest_diagonal(instances), angle, aspect)
     }
 
     /// Shows each of one figure's poses as if it stood where the first does, for a camera that is to follow it.
@@ -77,12 +80,13 @@ impl Camera {
     }
 
     /// Shows a joint and all that it carries, such as a head with its hair or a hand with its fingers.
-    pub fn close_up(angle: Angle, figure: &RenderInstance, joint: usize, aspect: f32) -> Self {
-        let boxes = boxes(figure, &mut HashMap::new());
-        let carried = boxes.into_iter().filter(|(own, _)| figure.model.skeleton.ancestry(*own).any(|j| j == joint));
-        let mut points: Vec<Vec3> = carried.flat_map(|(_, corners)| corners).collect();
-        let reach = 0.04 * subject_size(std::slice::from_ref(figure));
-        points.extend(cube(figure.joints[joint].translation.into(), reach).into_iter().filter(|p| p.is_finite()));
+    pub fn close_up(angle: Angle, instance: &RenderInstance, joint: usize, aspect: f32) -> Self {
+        let boxes = boxes(instance, &mut HashMap::new());
+        let subtree =
+            boxes.into_iter().filter(|(boxed, _)| instance.model.skeleton.ancestry(*boxed).any(|j| j == joint));
+        let mut points: Vec<Vec3> = subtree.flat_map(|(_, corners)| corners).collect();
+        let reach = 0.04 * largest_diagonal(std::slice::from_ref(instance));
+        points.extend(cube(instance.joints[joint].translation.into(), reach).into_iter().filter(|p| p.is_finite()));
         Self::fitting(points, reach, angle, aspect)
     }
 
@@ -104,7 +108,7 @@ impl Camera {
         }
         let distance = ((high + low) / (2.0 * slope)).max_element().max(1.1 * nearest);
         let focus = centre + angle.rotation() * ((high - low) / 2.0).extend(0.0);
-        Self { focus, angle, distance, lens: LENS, framed: distance, trail: None }
+        Self { focus, angle, distance, lens: LENS, framed: distance, followed: None }
     }
 
     /// Where a script has put it.
@@ -112,7 +116,7 @@ impl Camera {
         let [yaw, pitch] = view.angles().map(f32::to_degrees);
         let (angle, distance) = (Angle { yaw, pitch }, view.position.distance(view.target).max(1e-4));
         let lens = (view.fov / 2.0).to_radians().tan();
-        Self { focus: view.target, angle, distance, lens, framed: distance, trail: None }
+        Self { focus: view.target, angle, distance, lens, framed: distance, followed: None }
     }
 
     /// Tangents of half the field of view, across and up.
@@ -140,28 +144,28 @@ impl Camera {
 
     /// Moves over the ground as the figure has moved in the `dt` seconds since the last call, keeping any pan.
     /// The first call only notes where the figure is. The path is the same at any frame rate.
-    pub fn follow(&mut self, figure: &RenderInstance, dt: f32) {
-        let now = ground_point(figure);
+    pub fn follow(&mut self, instance: &RenderInstance, dt: f32) {
+        let now = ground_point(instance);
         if !now.is_finite() {
             return;
         }
-        let (before, behind) = self.trail.unwrap_or((now, Vec3::ZERO));
+        let (before, behind) = self.followed.unwrap_or((now, Vec3::ZERO));
         // Exponential smoothing, solved for a goal that moves evenly through the frame.
         let time = (dt / LAG).max(1e-6);
         let lag = behind * (-time).exp() - (now - before) * ((-time).exp_m1() / time);
         let lag = lag.clamp_length_max(0.6 * self.lens * self.distance);
         self.focus += (now - before) - (lag - behind);
-        self.trail = Some((now, lag));
+        self.followed = Some((now, lag));
     }
 
     /// Forgets the followed figure, so that following again starts from wherever the camera is then.
     pub fn stop_following(&mut self) {
-        self.trail = None;
+        self.followed = None;
     }
 
     /// Where the ground shows at a place in the picture, given from its middle in half heights. None for the sky.
-    pub fn ground_under(&self, place: Vec2) -> Option<Vec3> {
-        let ray = self.rotation() * (place * self.lens).extend(-1.0);
+    pub fn ground_under(&self, point: Vec2) -> Option<Vec3> {
+        let ray = self.rotation() * (point * self.lens).extend(-1.0);
         Some(-self.eye().y / ray.y).filter(|reach| *reach > 0.0).map(|reach| self.eye() + ray * reach)
     }
 
@@ -181,11 +185,11 @@ fn lens(aspect: f32) -> Vec2 {
 }
 
 /// The boxes around what is drawn of a figure, each with its joint.
-fn boxes(figure: &RenderInstance, hulls: &mut HashMap<*const Model, Hull>) -> Vec<(usize, [Vec3; 8])> {
-    if is_bare(figure) {
-        return Bones::new(&figure.model).boxes(figure);
+fn boxes(instance: &RenderInstance, hulls: &mut HashMap<*const Model, Hull>) -> Vec<(usize, [Vec3; 8])> {
+    if is_bare(instance) {
+        return Bones::new(&instance.model).boxes(instance);
     }
-    hulls.entry(Arc::as_ptr(&figure.model)).or_insert_with(|| Hull::new(&figure.model)).posed(figure).collect()
+    hulls.entry(Arc::as_ptr(&instance.model)).or_insert_with(|| Hull::new(&instance.model)).posed(instance).collect()
 }
 
 fn cube(centre: Vec3, reach: f32) -> [Vec3; 8] {
@@ -193,25 +197,25 @@ fn cube(centre: Vec3, reach: f32) -> [Vec3; 8] {
 }
 
 /// The point on the ground that a camera follows. It rises with the terrain, but not with a jump or a bobbing pose.
-fn ground_point(figure: &RenderInstance) -> Vec3 {
-    anchor(figure).with_y(figure.ground_height)
+fn ground_point(instance: &RenderInstance) -> Vec3 {
+    anchor(instance).with_y(instance.ground_height)
 }
 
 /// The hips, or else the median of the joints that carry the mesh: a clip can travel and leave the root behind.
-fn anchor(figure: &RenderInstance) -> Vec3 {
-    let model = &figure.model;
+fn anchor(instance: &RenderInstance) -> Vec3 {
+    let model = &instance.model;
     if let Some(hips) = model.humanoid.joint("hips") {
-        return figure.joints[hips].translation.into();
+        return instance.joints[hips].translation.into();
     }
     let bones = model.skins.iter().flat_map(|skin| &skin.bones).map(|(joint, _)| *joint);
     let mut joints: Vec<usize> =
         bones.chain(model.parts.iter().filter(|p| p.skin.is_none()).map(|p| p.joint)).collect();
     if joints.is_empty() {
-        joints.extend(0..figure.joints.len());
+        joints.extend(0..instance.joints.len());
     }
     Vec3::from_array([0, 1, 2].map(|axis| {
-        let mut values: Vec<f32> = joints.iter().map(|&joint| figure.joints[joint].translation[axis]).collect();
+        let mut values: Vec<f32> = joints.iter().map(|&joint| instance.joints[joint].translation[axis]).collect();
         values.sort_by(f32::total_cmp);
-        values.get(values.len() / 2).copied().unwrap_or(figure.root.translation[axis])
+        values.get(values.len() / 2).copied().unwrap_or(instance.root.translation[axis])
     }))
 }

@@ -50,9 +50,9 @@ impl Effects {
 }
 
 /// Adds a figure's uniforms, then `MrEffect` in displace.wgsl, if it has an effect.
-pub fn effect_numbers(figure: &RenderInstance, part: &Part, numbers: &mut Vec<f32>) {
-    let Some(effect) = &figure.look.effect else { return };
-    let model = &figure.model;
+pub fn effect_numbers(instance: &RenderInstance, part: &Part, numbers: &mut Vec<f32>) {
+    let Some(effect) = &instance.look.effect else { return };
+    let model = &instance.model;
     // A skin lies at rest where its top joint holds it, so that all of its surfaces agree.
     let top = part.skin.and_then(|skin| model.skins[skin].bones.iter().min_by_key(|(joint, _)| *joint));
     let (joint, bind) = top.copied().unwrap_or((part.joint, Affine3A::IDENTITY));
@@ -60,6 +60,6 @@ pub fn effect_numbers(figure: &RenderInstance, part: &Part, numbers: &mut Vec<f3
     let to_rest = if to_rest.inverse().is_finite() { to_rest } else { Affine3A::IDENTITY };
     numbers.extend(&effect.uniforms);
     numbers.extend([to_rest, to_rest.inverse()].iter().flat_map(Affine3A::to_cols_array));
-    numbers.extend(figure.root.translation.to_array());
+    numbers.extend(instance.root.translation.to_array());
     numbers.extend([effect.time, effect.weight, NORMAL_STEP * model.bounds.size().length()]);
 }

@@ -2,7 +2,7 @@
 //! neither has a fixed count and a sparse morph costs only where it acts.
 
 use super::Gpu;
-use super::bindings::Store;
+use super::bindings::GrowableBuffer;
 use super::hull::influences;
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
@@ -73,10 +73,15 @@ impl Geometry {
         let spans = model.meshes.iter().map(|mesh| mesh.surfaces.iter().map(|s| packed.add(s)).collect()).collect();
         Ok(Self {
             // Tests copy the vertices out, to run `mr_deform` on them in a compute pass.
-            vertices: Store::holding(gpu, "vertices", BufferUsages::VERTEX | BufferUsages::COPY_SRC, &packed.vertices)?,
-            indices: Store::holding(gpu, "triangles", BufferUsages::INDEX, &packed.indices)?,
-            influences: Store::holding(gpu, "skin weights", BufferUsages::STORAGE, &packed.influences)?,
-            deltas: Store::holding(gpu, "morph targets", BufferUsages::STORAGE, &packed.deltas)?,
+            vertices: GrowableBuffer::holding(
+                gpu,
+                "vertices",
+                BufferUsages::VERTEX | BufferUsages::COPY_SRC,
+                &packed.vertices,
+            )?,
+            indices: GrowableBuffer::holding(gpu, "triangles", BufferUsages::INDEX, &packed.indices)?,
+            influences: GrowableBuffer::holding(gpu, "skin weights", BufferUsages::STORAGE, &packed.influences)?,
+            deltas: GrowableBuffer::holding(gpu, "morph targets", BufferUsages::STORAGE, &packed.deltas)?,
             spans,
         })
     }

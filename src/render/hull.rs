@@ -24,14 +24,15 @@ impl Hull {
     }
 
     /// Each box that shows, with its joint, as corners in world space. Those that are not finite are left out.
-    pub fn posed<'a>(&'a self, figure: &'a RenderInstance) -> impl Iterator<Item = (usize, [Vec3; 8])> + 'a {
+    pub fn posed<'a>(&'a self, instance: &'a RenderInstance) -> impl Iterator<Item = (usize, [Vec3; 8])> + 'a {
         // Parts share most of their joints, so the whole has far fewer boxes.
-        let lists = if figure.look.hidden.contains(&true) { &self.parts } else { std::slice::from_ref(&self.whole) };
-        let shown = lists.iter().enumerate().filter(|(part, _)| !figure.look.hides(*part)).flat_map(|(_, boxes)| boxes);
-        let place = |(&joint, &bounds): (&usize, &Bounds)| {
-            (joint, corners(bounds).map(|corner| figure.joints[joint].transform_point3(corner)))
+        let lists = if instance.look.hidden.contains(&true) { &self.parts } else { std::slice::from_ref(&self.whole) };
+        let shown =
+            lists.iter().enumerate().filter(|(part, _)| !instance.look.hides(*part)).flat_map(|(_, boxes)| boxes);
+        let to_world = |(&joint, &bounds): (&usize, &Bounds)| {
+            (joint, corners(bounds).map(|corner| instance.joints[joint].transform_point3(corner)))
         };
-        shown.map(place).filter(|(_, corners)| corners[0].is_finite())
+        shown.map(to_world).filter(|(_, corners)| corners[0].is_finite())
     }
 }
 
@@ -42,7 +43,7 @@ fn boxes(model: &Model, part: &Part) -> Boxes {
         let deltas = surface.morphs.iter().flatten().map(|delta| (delta.vertex as usize, delta.position));
         let morphed = deltas.map(|(vertex, offset)| (vertex, surface.positions[vertex] + offset));
         for (vertex, position) in rest.chain(morphed) {
-            let (joint, local) = carried(model, part, surface, vertex, position);
+            let (joint, local) = heaviest_joint(model, part, surface, vertex, position);
             grow(&mut boxes, joint, Bounds { min: local, max: local });
         }
     }
@@ -50,11 +51,11 @@ fn boxes(model: &Model, part: &Part) -> Boxes {
 }
 
 fn grow(boxes: &mut Boxes, joint: usize, bounds: Bounds) {
-    boxes.entry(joint).and_modify(|own| *own = own.union(bounds)).or_insert(bounds);
+    boxes.entry(joint).and_modify(|known| *known = known.union(bounds)).or_insert(bounds);
 }
 
 /// The joint that carries a vertex most, and `position` in that joint's space.
-fn carried(model: &Model, part: &Part, surface: &Surface, vertex: usize, position: Vec3) -> (usize, Vec3) {
+fn heaviest_joint(model: &Model, part: &Part, surface: &Surface, vertex: usize, position: Vec3) -> (usize, Vec3) {
     let Some((skin, bone)) = part.skin.zip(strongest_bone(surface, vertex)) else { return (part.joint, position) };
     let (joint, bind) = &model.skins[skin].bones[bone];
     (*joint, bind.transform_point3(position))
@@ -74,7 +75,7 @@ pub fn corners(bounds: Bounds) -> [Vec3; 8] {
 }
 
 /// The diagonal of the largest figure at rest, in metres, or 1 where there is nothing to measure.
-pub fn subject_size(figures: &[RenderInstance]) -> f32 {
-    let sizes = figures.iter().map(|figure| (figure.model.bounds.size() * figure.root.scale).length());
+pub fn largest_diagonal(instances: &[RenderInstance]) -> f32 {
+    let sizes = instances.iter().map(|instance| (instance.model.bounds.size() * instance.root.scale).length());
     sizes.filter(|size| size.is_normal()).reduce(f32::max).unwrap_or(1.0)
 }

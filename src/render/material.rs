@@ -1,7 +1,7 @@
 //! A model's materials as bind groups, and the choices that a material makes in its pipeline.
 
 use super::Gpu;
-use super::bindings::{self, Layouts, MAPS, Store};
+use super::bindings::{self, GrowableBuffer, Layouts, MAPS};
 use super::textures::{self, Uploader};
 use glam::Vec4;
 use moonrig_core::error::Result;
@@ -109,7 +109,7 @@ fn bind(
     material: &Material,
     bound: &[(wgpu::TextureView, wgpu::Sampler)],
 ) -> Result<BindGroup> {
-    let uniform = Store::holding(gpu, "materials", wgpu::BufferUsages::UNIFORM, &uniform(material))?;
+    let uniform = GrowableBuffer::holding(gpu, "materials", wgpu::BufferUsages::UNIFORM, &uniform(material))?;
     let maps = bound
         .iter()
         .flat_map(|(view, sampler)| [BindingResource::TextureView(view), BindingResource::Sampler(sampler)]);

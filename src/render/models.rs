@@ -90,11 +90,11 @@ fn pieces(model: &Model, geometry: &Geometry, palette: &mut Vec<(usize, Affine3A
 }
 
 fn main_bone(surface: &Surface, bones: usize) -> usize {
-    let mut carried = vec![0; bones];
+    let mut vertex_counts = vec![0; bones];
     for bone in (0..surface.positions.len()).filter_map(|vertex| strongest_bone(surface, vertex)) {
-        carried[bone] += 1;
+        vertex_counts[bone] += 1;
     }
-    (0..bones).max_by_key(|&bone| carried[bone]).unwrap_or(0)
+    (0..bones).max_by_key(|&bone| vertex_counts[bone]).unwrap_or(0)
 }
 
 pub struct Models {
@@ -126,9 +126,9 @@ impl Models {
     }
 
     /// A figure of bones, to draw in place of one that has nothing to show.
-    pub fn stand_in(&mut self, figure: &RenderInstance) -> RenderInstance {
-        let make = || (Arc::downgrade(&figure.model), StandIn::new(&figure.model));
-        self.stand_ins.get_or_make(Arc::as_ptr(&figure.model).addr(), make).1.figure(figure)
+    pub fn stand_in(&mut self, instance: &RenderInstance) -> RenderInstance {
+        let make = || (Arc::downgrade(&instance.model), StandIn::new(&instance.model));
+        self.stand_ins.get_or_make(Arc::as_ptr(&instance.model).addr(), make).1.instance(instance)
     }
 
     /// Once a frame, before its models are asked for.

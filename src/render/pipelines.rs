@@ -1,7 +1,7 @@
 //! Render pipelines, each built when it is first needed, from one set of shader sources.
 
 use super::Gpu;
-use super::batch::Instance;
+use super::batch::DrawInstance;
 use super::bindings::Layouts;
 use super::effect::Effects;
 use super::geometry::Vertex;
@@ -31,7 +31,7 @@ pub enum Variant {
     /// The ground again, half hiding what is below it.
     Veil,
     /// Lines and points, over everything.
-    Marks,
+    DebugLines,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -43,7 +43,7 @@ pub enum Paint {
     Heat,
 }
 
-const MARK_LAYOUT: wgpu::VertexBufferLayout<'static> = wgpu::VertexBufferLayout {
+const DEBUG_LINE_LAYOUT: wgpu::VertexBufferLayout<'static> = wgpu::VertexBufferLayout {
     array_stride: size_of::<DebugLine>() as u64,
     step_mode: wgpu::VertexStepMode::Instance,
     attributes: &wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x4, 3 => Float32],
@@ -147,8 +147,8 @@ impl Variant {
         let constants = self.constants(format);
         let compilation_options = || wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
         let buffers: &[_] = match self {
-            Self::Shadow(_) | Self::Mesh { .. } => &[Some(Vertex::LAYOUT), Some(Instance::LAYOUT)],
-            Self::Marks => &[Some(MARK_LAYOUT)],
+            Self::Shadow(_) | Self::Mesh { .. } => &[Some(Vertex::LAYOUT), Some(DrawInstance::LAYOUT)],
+            Self::DebugLines => &[Some(DEBUG_LINE_LAYOUT)],
             Self::Stage | Self::Veil => &[],
         };
         let is_unseen = matches!(self, Self::Mesh { paint: Paint::GhostDepth, .. });
@@ -181,7 +181,7 @@ impl Variant {
     fn features(self) -> Option<Features> {
         match self {
             Self::Shadow(features) | Self::Mesh { features, .. } => Some(features),
-            Self::Stage | Self::Veil | Self::Marks => None,
+            Self::Stage | Self::Veil | Self::DebugLines => None,
         }
     }
 
@@ -191,7 +191,7 @@ impl Variant {
     }
 
     fn blends(self) -> bool {
-        matches!(self, Self::Veil | Self::Marks | Self::Mesh { paint: Paint::Ghost, .. })
+        matches!(self, Self::Veil | Self::DebugLines | Self::Mesh { paint: Paint::Ghost, .. })
             || self.features().is_some_and(|features| features.blend)
     }
 
@@ -205,7 +205,7 @@ impl Variant {
             Self::Mesh { paint: Paint::Shaded, .. } => ("mr_mesh_vertex", Some("mr_mesh_fragment")),
             Self::Mesh { paint: Paint::Heat, .. } => ("mr_heat_vertex", Some("mr_heat_fragment")),
             Self::Mesh { .. } => ("mr_ghost_vertex", Some("mr_ghost_fragment")),
-            Self::Marks => ("mr_mark_vertex", Some("mr_mark_fragment")),
+            Self::DebugLines => ("mr_debug_line_vertex", Some("mr_debug_line_fragment")),
             Self::Stage => ("mr_stage_vertex", Some("mr_stage_fragment")),
             Self::Veil => ("mr_veil_vertex", Some("mr_veil_fragment")),
         }
@@ -222,13 +222,13 @@ impl Variant {
         let bind_group_layouts: &[_] = match self {
             Self::Shadow(_) => &[Some(frame), None, Some(geometry), Some(material)],
             Self::Mesh { .. } => &[Some(frame), Some(shadow), Some(geometry), Some(material)],
-            Self::Stage | Self::Veil | Self::Marks => &[Some(frame), Some(shadow)],
+            Self::Stage | Self::Veil | Self::DebugLines => &[Some(frame), Some(shadow)],
         };
         gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor { bind_group_layouts, ..Default::default() })
     }
 
     fn primitive(self) -> wgpu::PrimitiveState {
-        if self == Self::Marks {
+        if self == Self::DebugLines {
             return wgpu::PrimitiveState { topology: wgpu::PrimitiveTopology::TriangleStrip, ..Default::default() };
         }
         let Self::Mesh { mirrored, cull, .. } = self else { return Default::default() };
@@ -239,7 +239,7 @@ impl Variant {
     fn depth(self) -> wgpu::DepthStencilState {
         let (compare, slope_scale) = match self {
             Self::Shadow(_) => (CompareFunction::Less, 1.0),
-            Self::Marks => (CompareFunction::Always, 0.0),
+            Self::DebugLines => (CompareFunction::Always, 0.0),
             _ => (CompareFunction::GreaterEqual, 0.0),
         };
         wgpu::DepthStencilState {

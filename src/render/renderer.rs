@@ -1,9 +1,9 @@
 //! One frame: the shadow map, then opaque surfaces, the stage behind them, ghosts, blended surfaces and marks.
 
 use super::batch::{Batch, Draw};
-use super::bindings::{self, Layouts, Store, allocate};
+use super::bindings::{self, GrowableBuffer, Layouts, allocate};
 use super::bones::is_bare;
-use super::hull::subject_size;
+use super::hull::largest_diagonal;
 use super::models::{GpuModel, Models};
 use super::pipelines::{DEPTH, Pipelines, Target, Variant};
 use super::shadow::ShadowFit;
@@ -30,13 +30,13 @@ pub const PICTURE_FORMAT: TextureFormat = TextureFormat::Rgba8UnormSrgb;
 
 /// What the last frame drew of its figures, with their shadows.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Tally {
-    pub figures: usize,
+pub struct DrawCounts {
+    pub instances: usize,
     pub draws: usize,
 }
 
 pub struct Renderer {
-    pub tally: Tally,
+    pub counts: DrawCounts,
     pub(super) gpu: Gpu,
     pub(super) format: TextureFormat,
     samples: u32,
@@ -46,9 +46,9 @@ pub struct Renderer {
     refused_effect: Option<Error>,
     models: Models,
     /// In the order of their bindings: scene, frame, bones, morph weights.
-    frame: [Store; 4],
-    instances: Store,
-    marks: Store,
+    frame: [GrowableBuffer; 4],
+    draw_instances: GrowableBuffer,
+    debug_lines: GrowableBuffer,
     shadow_sampler: wgpu::Sampler,
     shadow_map: Option<TextureView>,
     color: Option<TextureView>,
@@ -78,7 +78,7 @@ impl Renderer {
         };
         gpu.checked(|| {
             Ok(Self {
-                tally: Tally::default(),
+                counts: DrawCounts::default(),
                 gpu: gpu.clone(),
                 format,
                 samples,
@@ -86,9 +86,9 @@ impl Renderer {
                 pipelines: Pipelines::new(gpu, Target { format, samples })?,
                 refused_effect: None,
                 models: Models::new(gpu),
-                frame: frame.map(|(what, usage)| Store::new(gpu, what, usage)),
-                instances: Store::new(gpu, "parts", BufferUsages::VERTEX),
-                marks: Store::new(gpu, "marks", BufferUsages::VERTEX),
+                frame: frame.map(|(what, usage)| GrowableBuffer::new(gpu, what, usage)),
+                draw_instances: GrowableBuffer::new(gpu, "parts", BufferUsages::VERTEX),
+                debug_lines: GrowableBuffer::new(gpu, "marks", BufferUsages::VERTEX),
                 shadow_sampler: gpu.device.create_sampler(&shadow_sampler),
                 shadow_map: None,
                 color: None,
@@ -117,20 +117,24 @@ impl Renderer {
         self.check_size(size)?;
         self.models.drop_unused();
         self.pipelines.drop_unused_effects();
-        let Frame { instances: figures, debug_lines: marks, .. } = frame;
-        let (bare, dressed): (Vec<&RenderInstance>, Vec<&RenderInstance>) =
-            figures.iter().chain(&frame.scenery).chain(&frame.ghosts).partition(|figure| is_bare(figure));
-        let stand_ins: Vec<RenderInstance> = bare.into_iter().map(|figure| self.models.stand_in(figure)).collect();
-        let (groups, uploaded) = self.group_by_model(dressed.into_iter().chain(&stand_ins));
-        let (view, subject) = (View::new(camera, size), subject_size(figures));
-        let batch = Batch::new(groups.iter().map(|(model, figures)| (&**model, &figures[..])), &view);
-        self.tally = Tally { figures: batch.figures, draws: batch.draws() };
-        let shadow = ShadowFit::new(batch.bounds, subject, camera, if self.gpu.is_software() { 2048 } else { 4096 });
+        let Frame { instances, debug_lines, .. } = frame;
+        let (bare, meshed): (Vec<&RenderInstance>, Vec<&RenderInstance>) =
+            instances.iter().chain(&frame.scenery).chain(&frame.ghosts).partition(|instance| is_bare(instance));
+        let stand_ins: Vec<RenderInstance> = bare.into_iter().map(|instance| self.models.stand_in(instance)).collect();
+        let (groups, uploaded) = self.group_by_model(meshed.into_iter().chain(&stand_ins));
+        let (view, largest_size) = (View::new(camera, size), largest_diagonal(instances));
+        let batch = Batch::new(groups.iter().map(|(model, instances)| (&**model, &instances[..])), &view);
+        self.counts = DrawCounts { instances: batch.instance_count, draws: batch.draws() };
+        let shadow =
+            ShadowFit::new(batch.bounds, largest_size, camera, if self.gpu.is_software() { 2048 } else { 4096 });
         let veil = (!batch.sunk.is_empty() && camera.eye().y > 0.0).then(|| {
-            view.scissor(Bounds { min: batch.sunk.min - 0.02 * subject, max: batch.sunk.max + 0.02 * subject })
+            view.scissor(Bounds {
+                min: batch.sunk.min - 0.02 * largest_size,
+                max: batch.sunk.max + 0.02 * largest_size,
+            })
         });
         self.gpu.clone().checked(|| {
-            let frame = self.upload_frame(&batch, &view, &shadow, subject)?;
+            let frame = self.upload_frame(&batch, &view, &shadow, largest_size)?;
             let shadow_map = self.draw_shadows(encoder, &frame, shadow.side, &batch)?;
             let mut pass = self.begin_picture(encoder, target, size);
             pass.set_bind_group(0, &frame, &[]);
@@ -139,7 +143,7 @@ impl Renderer {
             self.draw_stage(&mut pass, size, veil)?;
             batch.ghosts.values().flatten().try_for_each(|draws| self.draw_meshes(&mut pass, draws))?;
             self.draw_meshes(&mut pass, &batch.blended)?;
-            self.draw_marks(&mut pass, marks)
+            self.draw_debug_lines(&mut pass, debug_lines)
         })?;
         uploaded.and(self.gpu.check()).and(self.refused_effect.take().map_or(Ok(()), Err))
     }
@@ -151,30 +155,30 @@ impl Renderer {
     /// The figures whose models are on the device, and the error of one whose model is not.
     fn group_by_model<'a>(
         &mut self,
-        figures: impl Iterator<Item = &'a RenderInstance>,
+        instances: impl Iterator<Item = &'a RenderInstance>,
     ) -> (Vec<Group<'a>>, Result<()>) {
         let mut sharing: IndexMap<_, Vec<&RenderInstance>> = IndexMap::new();
-        for figure in figures {
-            sharing.entry(Arc::as_ptr(&figure.model)).or_default().push(figure);
+        for instance in instances {
+            sharing.entry(Arc::as_ptr(&instance.model)).or_default().push(instance);
         }
         let (mut groups, mut outcome) = (Vec::new(), Ok(()));
-        for figures in sharing.into_values() {
-            match self.models.get(&self.gpu, &self.layouts, &figures[0].model) {
-                Ok(model) => groups.push((model, figures)),
-                Err(error) => outcome = Err(error.context(format!("can't draw '{}'", figures[0].name))),
+        for instances in sharing.into_values() {
+            match self.models.get(&self.gpu, &self.layouts, &instances[0].model) {
+                Ok(model) => groups.push((model, instances)),
+                Err(error) => outcome = Err(error.context(format!("can't draw '{}'", instances[0].name))),
             }
         }
         (groups, outcome)
     }
 
-    fn upload_frame(&mut self, batch: &Batch, view: &View, shadow: &ShadowFit, subject: f32) -> Result<BindGroup> {
+    fn upload_frame(&mut self, batch: &Batch, view: &View, shadow: &ShadowFit, largest_size: f32) -> Result<BindGroup> {
         let (gpu, [scene, frame, bones, weights]) = (&self.gpu, &mut self.frame);
-        scene.write(gpu, &view.scene_uniform(subject))?;
+        scene.write(gpu, &view.scene_uniform(largest_size))?;
         frame.write(gpu, &view.frame_uniform(shadow))?;
         let written = [
             bones.write(gpu, &batch.bones),
             weights.write(gpu, &batch.weights),
-            self.instances.write(gpu, &batch.instances),
+            self.draw_instances.write(gpu, &batch.draw_instances),
         ];
         written.into_iter().collect::<Result<()>>().map_err(|error| error.context("can't draw the scene"))?;
         Ok(bindings::group(gpu, &self.layouts.frame, self.frame.iter().map(|store| store.buffer.as_entire_binding())))
@@ -226,8 +230,8 @@ impl Renderer {
     }
 
     fn draw_meshes(&mut self, pass: &mut RenderPass, draws: &[Draw]) -> Result<()> {
-        pass.set_vertex_buffer(1, self.instances.buffer.slice(..));
-        for Draw { model, piece, instances, variant, effect, changed } in draws {
+        pass.set_vertex_buffer(1, self.draw_instances.buffer.slice(..));
+        for Draw { model, piece, draw_instances, variant, effect, changed } in draws {
             match effect.map(|program| self.pipelines.displaced(&self.gpu, &self.layouts, *variant, program)) {
                 Some(Ok(pipeline)) => pass.set_pipeline(&pipeline),
                 refused => {
@@ -243,17 +247,17 @@ impl Renderer {
             }
             pass.set_vertex_buffer(0, model.geometry.vertices.slice(..));
             pass.set_index_buffer(model.geometry.indices.slice(..), wgpu::IndexFormat::Uint32);
-            pass.draw_indexed(piece.span.indices.clone(), piece.span.first_vertex, instances.clone());
+            pass.draw_indexed(piece.span.indices.clone(), piece.span.first_vertex, draw_instances.clone());
         }
         Ok(())
     }
 
-    fn draw_marks(&mut self, pass: &mut RenderPass, marks: &[DebugLine]) -> Result<()> {
-        if !marks.is_empty() {
-            self.marks.write(&self.gpu, marks)?;
-            pass.set_pipeline(self.pipelines.get(&self.gpu, &self.layouts, Variant::Marks)?);
-            pass.set_vertex_buffer(0, self.marks.buffer.slice(..));
-            pass.draw(0..4, 0..marks.len() as u32);
+    fn draw_debug_lines(&mut self, pass: &mut RenderPass, debug_lines: &[DebugLine]) -> Result<()> {
+        if !debug_lines.is_empty() {
+            self.debug_lines.write(&self.gpu, debug_lines)?;
+            pass.set_pipeline(self.pipelines.get(&self.gpu, &self.layouts, Variant::DebugLines)?);
+            pass.set_vertex_buffer(0, self.debug_lines.buffer.slice(..));
+            pass.draw(0..4, 0..debug_lines.len() as u32);
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use moonrig_core::math::Bounds;
 
 /// Towards the light: high, in front of a character and at its right.
 pub const KEY_DIRECTION: Vec3 = Vec3::new(-0.4, 0.86, 0.5);
-const TEXELS_ACROSS_SUBJECT: f32 = 600.0;
+const TEXELS_ACROSS_CHARACTER: f32 = 600.0;
 const SMALLEST_SIDE: u32 = 1024;
 
 pub struct ShadowFit {
@@ -35,7 +35,7 @@ impl ShadowFit {
         let within = |point: Vec3| point.max(focus - reach).min(focus + reach);
         let (min, max) = (within(min), within(max));
 
-        let finest = size / TEXELS_ACROSS_SUBJECT;
+        let finest = size / TEXELS_ACROSS_CHARACTER;
         // The margin covers the filter, and what the figures' boxes leave out.
         let extent = (max - min).truncate() * 1.05 + 0.1 * size;
         let texels = (extent.max_element() / finest).max(SMALLEST_SIDE as f32).log2().ceil().exp2();

@@ -40,16 +40,16 @@ impl StandIn {
         Self { bones, model: Arc::new(model) }
     }
 
-    /// What to draw in `figure`'s place.
-    pub fn figure(&self, figure: &RenderInstance) -> RenderInstance {
+    /// What to draw in `instance`'s place.
+    pub fn instance(&self, instance: &RenderInstance) -> RenderInstance {
         RenderInstance {
-            name: figure.name.clone(),
+            name: instance.name.clone(),
             model: self.model.clone(),
-            root: figure.root,
-            ground_height: figure.ground_height,
+            root: instance.root,
+            ground_height: instance.ground_height,
             pose: self.model.skeleton.rest_pose().clone(),
-            joints: self.bones.matrices(figure),
-            look: match figure.look.finish {
+            joints: self.bones.matrices(instance),
+            look: match instance.look.finish {
                 // These joints are not the model's, and have no skin to weigh.
                 Finish::Weights(_) => Look::default(),
                 finish => Look { finish, ..Look::default() },

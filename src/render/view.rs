@@ -38,13 +38,14 @@ impl<'a> View<'a> {
     pub fn may_show(&self, bounds: Bounds) -> bool {
         // A hull is close and not strict, and a shadow's edge is soft.
         let (margin, eye) = (0.15 * bounds.size().max_element(), self.eye());
-        let own = corners(Bounds { min: bounds.min - margin, max: bounds.max + margin });
-        let shadow = own.map(|corner| corner - KEY_DIRECTION * (corner.y.max(0.0) / KEY_DIRECTION.y));
+        let padded = corners(Bounds { min: bounds.min - margin, max: bounds.max + margin });
+        let shadow = padded.map(|corner| corner - KEY_DIRECTION * (corner.y.max(0.0) / KEY_DIRECTION.y));
         let sides_outside = |point: &Vec3| {
             let clip = self.to_clip * (*point - eye).extend(1.0);
             Vec4::new(clip.x, -clip.x, clip.y, -clip.y).cmpgt(Vec4::splat(clip.w)).bitmask()
         };
-        !bounds.is_empty() && own.iter().chain(&shadow).map(sides_outside).fold(0b1111, |all, own| all & own) == 0
+        !bounds.is_empty()
+            && padded.iter().chain(&shadow).map(sides_outside).fold(0b1111, |all, sides| all & sides) == 0
     }
 
     /// The left, top, width and height of the pixels that a box may cover.

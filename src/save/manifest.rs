@@ -14,7 +14,7 @@ use std::sync::{Mutex, PoisonError};
 const NAME: &str = ".moonrig-outputs";
 const HEADING: &str = "moonrig outputs 1";
 
-pub enum Standing {
+pub enum FileState {
     Unlisted,
     Unchanged,
     Changed,
@@ -43,18 +43,18 @@ impl Manifests {
         let path = path_for(file);
         if self.with(file, |manifest, _| manifest.is_foreign) {
             Err(refusal(&path, &format!("is not a file that starts with '{HEADING}'"), "move it away"))
-        } else if fs::metadata(&path).is_ok_and(|own| own.permissions().readonly()) {
+        } else if fs::metadata(&path).is_ok_and(|metadata| metadata.permissions().readonly()) {
             Err(read_only(&path))
         } else {
             Ok(())
         }
     }
 
-    pub fn standing(&self, file: &Path, bytes: &[u8]) -> Standing {
+    pub fn state(&self, file: &Path, bytes: &[u8]) -> FileState {
         self.with(file, |manifest, name| match manifest.checksums.get(&name) {
-            None => Standing::Unlisted,
-            Some(known) if known.contains(&checksum(bytes)) => Standing::Unchanged,
-            Some(_) => Standing::Changed,
+            None => FileState::Unlisted,
+            Some(known) if known.contains(&checksum(bytes)) => FileState::Unchanged,
+            Some(_) => FileState::Changed,
         })
     }
 

@@ -10,7 +10,7 @@ pub mod interrupt;
 mod manifest;
 
 use draft::{Draft, NewFolders};
-use manifest::{Manifests, Standing};
+use manifest::{FileState, Manifests};
 use moonrig_core::error::{Error, Result};
 use moonrig_runtime::assets::kinds;
 use moonrig_runtime::import::{is_model_name, sound};
@@ -55,7 +55,7 @@ impl Output {
 
     /// A file that the user named. Unless it, and any file that it links to, ends in `extension`, it counts as a chosen one.
     pub fn named(path: &Path, extension: &str) -> Self {
-        let fits = |path: &Path| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
+        let fits = |path: &Path| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension));
         let is_named = fits(path) && fits(&real_path(path));
         Self { is_named, is_listed: !is_named, makes_folder: false, ..Self::chosen(path.into()) }
     }
@@ -170,12 +170,12 @@ impl Saver {
             return Ok(target);
         }
         let old = explained(path, fs::read(&target))?;
-        let cause = match self.manifests.standing(&target, &old) {
-            Standing::Unchanged => return Ok(target),
-            Standing::Unlisted if (output.recogniser)(&old) => return Ok(target),
+        let cause = match self.manifests.state(&target, &old) {
+            FileState::Unchanged => return Ok(target),
+            FileState::Unlisted if (output.recogniser)(&old) => return Ok(target),
             _ if contents().is_some_and(|new| checksum(&new) == checksum(&old)) => return Ok(target),
-            Standing::Changed => "has been changed since moonrig wrote it",
-            Standing::Unlisted => "exists already, and is not a file as moonrig wrote it",
+            FileState::Changed => "has been changed since moonrig wrote it",
+            FileState::Unlisted => "exists already, and is not a file as moonrig wrote it",
         };
         Err(refusal(path, cause, "move it away or write elsewhere"))
     }

@@ -18,14 +18,14 @@ const ROLES: [&str; 10] = [
 ];
 
 /// Every joint of a watched character, in the world.
-pub struct Trail {
+pub struct JointSamples {
     /// Ticks between samples.
     stride: u64,
     samples: Vec<Vec<DVec3>>,
     pub is_cut_short: bool,
 }
 
-impl Trail {
+impl JointSamples {
     pub fn new(rate: f64) -> Self {
         Self { stride: ((rate / SAMPLES_A_SECOND).round() as u64).max(1), samples: Vec::new(), is_cut_short: false }
     }
@@ -87,9 +87,9 @@ impl Golden {
 
     fn parse<'a>(lines: impl Iterator<Item = (SourceLocation, &'a str)>, path: &Path) -> Result<Self> {
         let (mut golden, mut has_ended) = (Self { rate: 0.0, joints: Vec::new(), rows: Vec::new() }, false);
-        for (place, line) in lines {
+        for (location, line) in lines {
             let read = if has_ended { None } else { golden.add_line(line) };
-            read.ok_or_else(|| Error::new("this line of the golden trace is damaged").at(&place))?;
+            read.ok_or_else(|| Error::new("this line of the golden trace is damaged").at(&location))?;
             has_ended = line == "end";
         }
         has_ended.then_some(golden).ok_or_else(|| Error::new("the golden trace is cut short").in_file(path.display()))
@@ -131,10 +131,13 @@ impl Golden {
         } else if !self.rows.iter().map(|row| row.0).eq(golden.rows.iter().map(|row| row.0)) {
             bail!("it lasts {:.2} s, and the motion {:.2} s", seconds(golden), seconds(self));
         }
-        let strays = self.rows.iter().zip(&golden.rows).flat_map(|((ticks, own), (_, wanted))| {
-            self.joints.iter().zip(own.iter().zip(wanted)).map(move |(joint, (a, b))| (joint, *ticks, a.distance(*b)))
+        let deviations = self.rows.iter().zip(&golden.rows).flat_map(|((ticks, actual), (_, wanted))| {
+            self.joints
+                .iter()
+                .zip(actual.iter().zip(wanted))
+                .map(move |(joint, (a, b))| (joint, *ticks, a.distance(*b)))
         });
-        let worst = strays.reduce(|worst, next| if next.2 > worst.2 { next } else { worst });
+        let worst = deviations.reduce(|worst, next| if next.2 > worst.2 { next } else { worst });
         Ok(worst.map(|(joint, ticks, millimetres)| Stray { joint: joint.clone(), ticks, millimetres }))
     }
 }

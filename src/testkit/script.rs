@@ -16,7 +16,7 @@ use std::rc::Rc;
 /// Inputs past this many are left out of a failure's recording.
 const MAX_INPUTS: usize = 1_000_000;
 /// Joint positions kept for golden traces, over all of a test's watches: 96 MB.
-const MAX_TRAIL_POINTS: usize = 4_000_000;
+const MAX_JOINT_SAMPLES: usize = 4_000_000;
 
 /// The moment that an assertion on motion complained of.
 #[derive(Clone)]
@@ -59,7 +59,7 @@ pub struct Tests {
     pub unmatched: BTreeMap<u64, SourceLocation>,
     expectations: u64,
     /// How many more points the trails of all watches may keep.
-    trail_room: usize,
+    sample_room: usize,
     /// Where the test last began to wait.
     waits_at: Option<SourceLocation>,
     /// The test's own code is running, and not the scene's.
@@ -182,7 +182,7 @@ impl TestScript {
         let sandbox = self.script.sandbox();
         tests.thread = Some(sandbox.run(|| Ok(sandbox.lua().create_thread(body.clone())?))?);
         tests.updates_goldens = updates_goldens;
-        tests.trail_room = MAX_TRAIL_POINTS;
+        tests.sample_room = MAX_JOINT_SAMPLES;
         Ok(())
     }
 
@@ -197,10 +197,10 @@ impl TestScript {
             }
         }
         self.script.step(inputs);
-        let Tests { watches, trail_room, writes, .. } = &mut *self.tests.0.borrow_mut();
+        let Tests { watches, sample_room, writes, .. } = &mut *self.tests.0.borrow_mut();
         writes.clear();
         for watch in watches.iter_mut().filter_map(Rc::get_mut) {
-            watch.observe(&self.script.scene(), trail_room);
+            watch.observe(&self.script.scene(), sample_room);
         }
     }
 

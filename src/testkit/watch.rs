@@ -1,7 +1,7 @@
 //! What `mr.watch` gathers about one character, tick by tick, in bounded memory.
 
-use super::golden::Trail;
-use crate::analysis::Meter;
+use super::golden::JointSamples;
+use crate::analysis::MetricsTracker;
 use moonrig_core::graph::{Edge, EventKind};
 use moonrig_core::modifier::ik::Limit;
 use moonrig_core::scene::{Character, Scene};
@@ -21,14 +21,14 @@ pub struct Watch {
     pub character: usize,
     /// The tick that it began at.
     pub start: u64,
-    pub meter: Meter,
+    pub meter: MetricsTracker,
     /// By layer.
     pub states: BTreeMap<Arc<str>, Sequence>,
     /// A window counts once, as it opens.
     pub events: Sequence,
     /// For each pop, the states and clips that showed just before and just after it.
     pub around_pops: Vec<Vec<Arc<str>>>,
-    pub trail: Trail,
+    pub trail: JointSamples,
     pub limits: Vec<Limit>,
     /// The farthest past one of them: radians, the joint and the tick.
     pub worst_excess: (f32, usize, u64),
@@ -41,11 +41,11 @@ impl Watch {
         let mut watch = Self {
             character,
             start: scene.tick,
-            meter: Meter::new(scene.rate),
+            meter: MetricsTracker::new(scene.rate),
             states: BTreeMap::new(),
             events: Vec::new(),
             around_pops: Vec::new(),
-            trail: Trail::new(scene.rate),
+            trail: JointSamples::new(scene.rate),
             limits,
             worst_excess: Default::default(),
             showing: Default::default(),

@@ -37,7 +37,8 @@ fn characters_share_their_clips_layers_and_modifiers() {
     let (first, second) = (&sim.scene().characters[0], &sim.scene().characters[1]);
     assert!(Arc::ptr_eq(&first.library, &second.library));
     assert!(first.graph.declared().iter().zip(second.graph.declared()).all(|(a, b)| Arc::ptr_eq(a, b)));
-    let [a, b] = [first, second].map(|own| own.modifiers[0].of_kind::<moonrig_core::modifier::Wave>().unwrap().0);
+    let [a, b] =
+        [first, second].map(|character| character.modifiers[0].of_kind::<moonrig_core::modifier::Wave>().unwrap().0);
     assert!(std::ptr::eq(a, b));
 }
 
@@ -64,7 +65,7 @@ fn any_number_of_threads_gives_the_same_poses() {
             let mut sim = crowd(150);
             run(&mut sim, 8);
             let scene = sim.scene();
-            (scene.fingerprint(0), scene.characters.values().map(|own| own.joint(9)).collect::<Vec<_>>())
+            (scene.fingerprint(0), scene.characters.values().map(|character| character.joint(9)).collect::<Vec<_>>())
         })
     });
     assert_eq!(fingerprints[0], fingerprints[1]);

@@ -37,7 +37,7 @@ impl Project {
         self
     }
 
-    fn place(&self, character: &str, joint: &str) -> Vec3 {
+    fn joint_position(&self, character: &str, joint: &str) -> Vec3 {
         let character = &self.sim.scene().characters[character];
         character.joint(character.model().joint(joint).unwrap()).translation.into()
     }
@@ -63,7 +63,8 @@ fn a_swing_goes_on_through_a_reload() {
     edited.run(40).save(&source(0.301)).unwrap();
     steady.run(41);
     for _ in 0..40 {
-        let apart = steady.run(1).place("hero", "hair_5").distance(edited.run(1).place("hero", "hair_5"));
+        let apart =
+            steady.run(1).joint_position("hero", "hair_5").distance(edited.run(1).joint_position("hero", "hair_5"));
         assert!(apart < 1e-3, "{apart}");
     }
 }
@@ -94,36 +95,37 @@ fn reference_frame(model: &Model, root: Affine3A, tails: &mut HashMap<usize, [Ve
     let (skeleton, avatar) = (&model.skeleton, &model.avatar);
     let mut pose = skeleton.rest_pose().clone();
     for chain in &avatar.springs {
-        for (index, own) in chain.joints.iter().enumerate() {
+        for (index, spring) in chain.joints.iter().enumerate() {
             let child = chain.joints.get(index + 1).map(|next| skeleton.joints()[next.joint].rest.translation);
             let Some(child) = child.or(chain.tail) else { continue };
             let world = skeleton.matrices(&pose, root);
-            let (head, bone) = (Vec3::from(world[own.joint].translation), world[own.joint].transform_vector3(child));
+            let (head, bone) =
+                (Vec3::from(world[spring.joint].translation), world[spring.joint].transform_vector3(child));
             let held = |tail: Vec3| head + (tail - head).normalize() * bone.length();
-            let [previous, current] = *tails.entry(own.joint).or_insert([head + bone; 2]);
-            let force = bone.normalize() * own.stiffness + own.gravity;
-            let mut next = held(current + (current - previous) * (1.0 - own.drag) + force / 60.0);
+            let [previous, current] = *tails.entry(spring.joint).or_insert([head + bone; 2]);
+            let force = bone.normalize() * spring.stiffness + spring.gravity;
+            let mut next = held(current + (current - previous) * (1.0 - spring.drag) + force / 60.0);
             for collider in chain.colliders.iter().map(|&index| avatar.colliders[index]) {
                 let frame = world[collider.joint];
                 let (direction, distance) = match collider.shape {
                     ColliderShape::Plane { point, normal } => {
                         let normal = frame.transform_vector3(normal).normalize();
-                        (normal, (next - frame.transform_point3(point)).dot(normal) - own.radius)
+                        (normal, (next - frame.transform_point3(point)).dot(normal) - spring.radius)
                     }
                     ColliderShape::Capsule { ends: [centre, _], radius, inside } => {
                         let delta = next - frame.transform_point3(centre);
                         let sign = if inside { -1.0 } else { 1.0 };
-                        (sign * delta.normalize(), sign * (delta.length() - radius) - own.radius)
+                        (sign * delta.normalize(), sign * (delta.length() - radius) - spring.radius)
                     }
                 };
                 if distance < 0.0 {
                     next = held(next - direction * distance);
                 }
             }
-            tails.insert(own.joint, [current, next]);
-            let to = world[own.joint].inverse().transform_point3(next).normalize();
+            tails.insert(spring.joint, [current, next]);
+            let to = world[spring.joint].inverse().transform_point3(next).normalize();
             let turn = moonrig_core::math::shortest_turn(child.normalize().into(), to.into());
-            pose.set_rotation(own.joint, pose.rotation(own.joint) * turn);
+            pose.set_rotation(spring.joint, pose.rotation(spring.joint) * turn);
         }
     }
     skeleton.matrices(&pose, root)
@@ -221,7 +223,10 @@ fn planted_feet_and_a_warp_go_on_through_a_reload() {
     edited.run(15).save(&source(0.0501)).unwrap();
     steady.run(16);
     for _ in 0..90 {
-        let apart = steady.run(1).place("hero", "left_foot").distance(edited.run(1).place("hero", "left_foot"));
+        let apart = steady
+            .run(1)
+            .joint_position("hero", "left_foot")
+            .distance(edited.run(1).joint_position("hero", "left_foot"));
         assert!(apart < 1e-3, "{apart}");
     }
     assert!(edited.sim.scene().characters["hero"].position.distance(glam::DVec3::new(0.5, 0.0, 1.0)) < 1e-3);

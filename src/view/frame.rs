@@ -39,7 +39,7 @@ impl Frame {
         let (characters, time) = (&scene.characters, scene.time());
         Frame {
             time: scene.time(),
-            instances: each(scene.characters.len(), |at| {
+            instances: build_instances(scene.characters.len(), |at| {
                 characters[at].shown(time, |shown| RenderInstance::of(shown, time))
             }),
             voices: scene.voices.lines.iter().map(|line| line.voice.clone()).collect(),
@@ -55,26 +55,26 @@ impl Frame {
 
     /// Only these figures.
     #[cfg(test)]
-    pub fn of_instances(figures: &[RenderInstance]) -> Self {
-        Self { instances: figures.to_vec(), teleport_counts: vec![0; figures.len()], ..Self::default() }
+    pub fn of_instances(instances: &[RenderInstance]) -> Self {
+        Self { instances: instances.to_vec(), teleport_counts: vec![0; instances.len()], ..Self::default() }
     }
 
-    /// The moment `share` of the way from `earlier` to this frame. What is new or has jumped is shown as it is now.
-    pub fn since(&self, earlier: &Frame, share: f64) -> Frame {
-        let figure = |(index, now): (usize, &RenderInstance)| match earlier.instances.get(index) {
+    /// The moment `fraction` of the way from `earlier` to this frame. What is new or has jumped is shown as it is now.
+    pub fn since(&self, earlier: &Frame, fraction: f64) -> Frame {
+        let make_instance = |(index, now): (usize, &RenderInstance)| match earlier.instances.get(index) {
             Some(was)
                 if was.name == now.name
                     && Arc::ptr_eq(&was.model, &now.model)
                     && earlier.teleport_counts[index] == self.teleport_counts[index] =>
             {
                 let mut pose = was.pose.clone();
-                pose.blend_toward(&now.pose, share as f32);
-                let root = was.root.lerp(&now.root, share as f32);
+                pose.blend_toward(&now.pose, fraction as f32);
+                let root = was.root.lerp(&now.root, fraction as f32);
                 let mut look = now.look.clone();
                 if let Some((effect, was)) = look.effect.as_mut().zip(was.look.effect.as_ref()) {
-                    **effect = effect.since(was, share as f32);
+                    **effect = effect.since(was, fraction as f32);
                 }
-                let ground_height = was.ground_height + (now.ground_height - was.ground_height) * share as f32;
+                let ground_height = was.ground_height + (now.ground_height - was.ground_height) * fraction as f32;
                 RenderInstance {
                     look,
                     ground_height,
@@ -83,17 +83,20 @@ impl Frame {
             }
             _ => now.clone(),
         };
-        let behind = (self.time - earlier.time) * (1.0 - share);
+        let behind = (self.time - earlier.time) * (1.0 - fraction);
         Frame {
             time: self.time - behind,
-            instances: each(self.instances.len(), |index| figure((index, &self.instances[index]))),
+            instances: build_instances(self.instances.len(), |index| make_instance((index, &self.instances[index]))),
             voices: self
                 .voices
                 .iter()
                 .map(|voice| Voice { position: (voice.position - behind).max(0.0), ..voice.clone() })
                 .collect(),
             viewpoint: self.viewpoint.map(|now| {
-                earlier.viewpoint.filter(|was| was.cuts == now.cuts).map_or(now, |was| was.toward(&now, share as f32))
+                earlier
+                    .viewpoint
+                    .filter(|was| was.cuts == now.cuts)
+                    .map_or(now, |was| was.toward(&now, fraction as f32))
             }),
             scenery: self.scenery.clone(),
             teleport_counts: self.teleport_counts.clone(),
@@ -104,12 +107,12 @@ impl Frame {
 }
 
 /// On all threads, where there are enough to be worth it.
-fn each(count: usize, figure: impl Fn(usize) -> RenderInstance + Sync + Send) -> Vec<RenderInstance> {
+fn build_instances(count: usize, make_instance: impl Fn(usize) -> RenderInstance + Sync + Send) -> Vec<RenderInstance> {
     const FEW: usize = 64;
     if count < 2 * FEW {
-        (0..count).map(figure).collect()
+        (0..count).map(make_instance).collect()
     } else {
-        (0..count).into_par_iter().with_min_len(FEW).map(figure).collect()
+        (0..count).into_par_iter().with_min_len(FEW).map(make_instance).collect()
     }
 }
 

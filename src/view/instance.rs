@@ -91,16 +91,16 @@ impl RenderInstance {
         let (body, joints) = (&self.model.landmarks().body, self.model.skeleton.joints());
         let mut colors = vec![None; joints.len()];
         body.iter().for_each(|&joint| colors[joint] = Some(srgb(side_color(&self.model, joint))));
-        let mut marks = Vec::new();
+        let mut lines = Vec::new();
         for (joint, color) in colors.iter().enumerate().filter_map(|(joint, color)| Some((joint, (*color)?))) {
             let parent = joints[joint].parent.filter(|parent| colors[*parent].is_some());
-            marks
+            lines
                 .extend(parent.map(|parent| {
                     DebugLine::line(self.joint_position(parent), self.joint_position(joint), color, 1.8)
                 }));
-            marks.push(DebugLine::point(self.joint_position(joint), color, 4.5));
+            lines.push(DebugLine::point(self.joint_position(joint), color, 4.5));
         }
-        outlined(marks)
+        outlined(lines)
     }
 }
 
@@ -114,7 +114,7 @@ impl PartialEq for RenderInstance {
 
 /// A joint's colour as `0xrrggbb`: blue on a humanoid's left, orange on its right, and otherwise ivory.
 pub fn side_color(model: &Model, joint: usize) -> u32 {
-    let role_of = |joint| model.humanoid.roles().find(|(_, own)| *own == joint).map(|(role, _)| role);
+    let role_of = |joint| model.humanoid.roles().find(|(_, mapped)| *mapped == joint).map(|(role, _)| role);
     match model.skeleton.ancestry(joint).find_map(role_of).and_then(|role| role.split('_').next()) {
         Some("left") => 0x59b0ff,
         Some("right") => 0xff9a3d,
@@ -123,8 +123,8 @@ pub fn side_color(model: &Model, joint: usize) -> u32 {
 }
 
 /// Puts a dark edge behind marks.
-pub fn outlined(marks: Vec<DebugLine>) -> Vec<DebugLine> {
+pub fn outlined(lines: Vec<DebugLine>) -> Vec<DebugLine> {
     let edge =
-        |mark: &DebugLine| DebugLine { color: [0.0, 0.0, 0.0, 0.75 * mark.color[3]], width: mark.width + 2.0, ..*mark };
-    marks.iter().map(edge).chain(marks.iter().copied()).collect()
+        |line: &DebugLine| DebugLine { color: [0.0, 0.0, 0.0, 0.75 * line.color[3]], width: line.width + 2.0, ..*line };
+    lines.iter().map(edge).chain(lines.iter().copied()).collect()
 }

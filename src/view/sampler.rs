@@ -8,43 +8,49 @@ use moonrig_runtime::sim::{Sim, first_error};
 
 pub struct FrameSampler {
     pub sim: Sim,
-    pub playback: Replay,
-    shoot: Box<dyn Fn(&Scene) -> Frame>,
+    pub replay: Replay,
+    make_frame: Box<dyn Fn(&Scene) -> Frame>,
     /// At time 0, and one tick before the simulation's.
     opening: Frame,
     earlier: Option<Frame>,
 }
 
 impl FrameSampler {
-    /// Loads the script of `like` anew. `prepare` may change the scene before its first tick.
+    /// Loads the script of `template` anew. `prepare` may change the scene before its first tick.
     pub fn new(
-        like: &Sim,
+        template: &Sim,
         recording: &Recording,
         prepare: impl Fn(&Sim) -> Result<()>,
-        shoot: impl Fn(&Scene) -> Frame + 'static,
+        make_frame: impl Fn(&Scene) -> Frame + 'static,
     ) -> Result<Self> {
-        let load = |rate: f64| like.again(rate).and_then(|sim| prepare(&sim).map(|()| sim));
+        let load = |rate: f64| template.again(rate).and_then(|sim| prepare(&sim).map(|()| sim));
         // Before a tick no task or modifier has run, and a first frame without them would pop. So a copy of the scene takes one
         // tick that is as short as can be.
         let (sim, mut instant) = (load(recording.rate)?, load(*RATES.end())?);
         instant.step(&recording.inputs_at(0));
         let has_failed = first_error(&instant.take_messages()).is_some();
-        let mut opening = shoot(&(if has_failed { &sim } else { &instant }).scene());
+        let mut opening = make_frame(&(if has_failed { &sim } else { &instant }).scene());
         opening.time = 0.0;
-        Ok(Self { sim, playback: Replay::new(recording.clone()), shoot: Box::new(shoot), opening, earlier: None })
+        Ok(Self {
+            sim,
+            replay: Replay::new(recording.clone()),
+            make_frame: Box::new(make_frame),
+            opening,
+            earlier: None,
+        })
     }
 
     /// `time` is in the scene's seconds, and no earlier than the last. Each tick on the way is shown to `after_tick`.
     pub fn frame_at(&mut self, time: f64, mut after_tick: impl FnMut(&mut Sim) -> Result<()>) -> Result<Frame> {
-        let place = time * self.sim.scene().rate;
-        let tick = (place - 1e-6).ceil().max(0.0);
+        let exact_tick = time * self.sim.scene().rate;
+        let tick = (exact_tick - 1e-6).ceil().max(0.0);
         while self.sim.scene().tick < tick as u64 {
             let is_last = self.sim.scene().tick + 1 == tick as u64;
             self.earlier = is_last.then(|| self.current());
-            self.playback.step(&mut self.sim)?;
+            self.replay.step(&mut self.sim)?;
             after_tick(&mut self.sim)?;
         }
-        let (now, early) = (self.current(), tick - place);
+        let (now, early) = (self.current(), tick - exact_tick);
         Ok(match self.earlier.as_ref().filter(|_| early > 1e-6) {
             Some(earlier) => now.since(earlier, 1.0 - early),
             None => now,
@@ -53,6 +59,6 @@ impl FrameSampler {
 
     fn current(&self) -> Frame {
         let scene = self.sim.scene();
-        if scene.tick == 0 { self.opening.clone() } else { (self.shoot)(&scene) }
+        if scene.tick == 0 { self.opening.clone() } else { (self.make_frame)(&scene) }
     }
 }

@@ -46,7 +46,7 @@ fn a_failure_leaves_a_recording_that_fails_the_same_way() {
     let name = recording_named(&ran);
     let text = read_to_string(project.path(name)).unwrap();
     for line in ["seed 7", "loop 16 106", "0 down w", "0 pin \"hero\" \"mood\" 2.0", "60 fire \"hero\" \"halt\""] {
-        assert!(text.lines().any(|own| own == line), "{line}: {text}");
+        assert!(text.lines().any(|found| found == line), "{line}: {text}");
     }
     assert_eq!(ran.out.contains("picture: "), project.path(name).with_extension("png").exists());
     assert_eq!(read_to_string(project.path("moonrig-failures/.gitignore")).unwrap(), "*\n");

@@ -100,7 +100,7 @@ fn every_input_format_keeps_its_joints_and_its_meshes() {
             let source =
                 project.run(&["pose", model.to_str().unwrap(), "--clip", said.lines().last().unwrap(), "--time", "1"]);
             let source: Value = serde_json::from_str(&source.out).unwrap();
-            let [ours, theirs] = [source, report].map(|own| point(&own["bounds"][1]) - point(&own["bounds"][0]));
+            let [ours, theirs] = [source, report].map(|pose| point(&pose["bounds"][1]) - point(&pose["bounds"][0]));
             assert!(ours.distance(theirs) < 0.005 * ours.length(), "{file}: {ours} and {theirs}");
         }
     }
@@ -147,7 +147,7 @@ fn an_armature_in_centimetres_keeps_its_hierarchy_and_scale() {
         assert!(
             given
                 .into_iter()
-                .all(|(own, other)| (0..own.len()).all(|at| (number(&own[at]) - number(&other[at])).abs() < 1e-6)),
+                .all(|(one, other)| (0..one.len()).all(|at| (number(&one[at]) - number(&other[at])).abs() < 1e-6)),
             "{baked}"
         );
     }
@@ -202,7 +202,7 @@ fn a_loop_settles_finds_its_length_ends_as_it_begins_and_names_a_wave_that_does_
             .as_object()
             .unwrap()
             .iter()
-            .all(|(name, place)| point(place).distance(point(&last["joints"][name])) < 1e-4)
+            .all(|(name, position)| point(position).distance(point(&last["joints"][name])) < 1e-4)
     );
     assert!(glb_json(&project.read("a.glb")).get("meshes").is_none());
     assert_eq!(project.check("bake.mjs", "a.glb")["errors"], json!([]));

@@ -103,7 +103,7 @@ impl Desktop {
             BufReader::new(stderr).lines().map_while(Result::ok).for_each(|line| lines.lock().unwrap().push(line));
         });
         let mut window = Window { process, terminal, read: 0 };
-        window.await_picture(&self.screen, "a first frame", |picture| share(picture, |color| color != [0; 3]) > 0.5);
+        window.await_picture(&self.screen, "a first frame", |picture| coverage(picture, |color| color != [0; 3]) > 0.5);
         self.xdotool("search --name moonrig$ windowfocus --sync");
         window
     }
@@ -139,7 +139,7 @@ impl Screen {
 }
 
 /// The share of a picture's pixels that have a certain colour.
-pub fn share(picture: &RgbImage, has_color: impl Fn([u8; 3]) -> bool) -> f64 {
+pub fn coverage(picture: &RgbImage, has_color: impl Fn([u8; 3]) -> bool) -> f64 {
     picture.pixels().filter(|Rgb(color)| has_color(*color)).count() as f64 / picture.pixels().len() as f64
 }
 

@@ -40,7 +40,7 @@ fn three_js_follows_a_mashed_combo_and_lua_is_listed_as_dropped() {
     followed(project.copy("scripts/combo.lua"), "scripts/combo.lua", &["j", "j", "j", "k", "w", "h"]);
     let graph = project.json("out/hero.json");
     let source = String::from_utf8(project.read("scripts/combo.lua")).unwrap();
-    let line_of = |own: &Value| source.lines().nth(own["line"].as_u64().unwrap() as usize - 1).unwrap().trim();
+    let line_of = |item: &Value| source.lines().nth(item["line"].as_u64().unwrap() as usize - 1).unwrap().trim();
     let lines: Vec<&str> = graph["dropped"].as_array().unwrap().iter().map(line_of).collect();
     assert_eq!(lines, ["when = function()", "hero:on(\"strike\", function(event)", "function mr.update()"]);
     assert_eq!(project.check("bake.mjs", "out/hero.glb")["errors"], json!([]));
@@ -179,7 +179,9 @@ fn a_clip_keeps_its_name_and_travel_whatever_uses_it_first() {
     let (project, path) = (Project::new(), format!("{}/a.lua", "folder".repeat(12)));
     project.write(&path, script(body)).done(&format!("export {path} -o out"));
     let graph = project.json("out/hero.json");
-    let named = |name: &str| graph["animations"].as_array().unwrap().iter().find(|own| own["name"] == name).unwrap();
+    let named = |name: &str| {
+        graph["animations"].as_array().unwrap().iter().find(|animation| animation["name"] == name).unwrap()
+    };
     assert!(named("dodge")["travel"].is_array() && named("walk").is_object());
     assert_eq!(
         [&graph["layers"][0]["motion"]["animation"], &graph["layers"][1]["weight"]["file"]],

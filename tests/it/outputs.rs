@@ -219,7 +219,7 @@ fn a_failure_s_recording_is_kept_once_it_is_edited() {
     let report = || project.run(&["test"]).out;
     assert!(report().contains("inputs: ") && report().contains("inputs: "));
     let files = tree(&project.path("moonrig-failures"));
-    let recording = files.keys().find(|path| path.extension().is_some_and(|own| own == "rec")).unwrap();
+    let recording = files.keys().find(|path| path.extension().is_some_and(|extension| extension == "rec")).unwrap();
     let edited = fs::read_to_string(recording).unwrap() + "# mine\n";
     fs::write(recording, &edited).unwrap();
     assert!(report().contains("has been changed since moonrig wrote it"));

@@ -51,8 +51,8 @@ fn the_crowd_matches_ozz_animation() {
     let bytes = std::fs::read(folder.join("pose_tick37.f32")).unwrap();
     let floats: Vec<f64> = bytes.as_chunks().0.iter().map(|bytes| f64::from(f32::from_le_bytes(*bytes))).collect();
     for (index, matrix) in floats.chunks(16).enumerate() {
-        let own = point(&tick["characters"][format!("c{}", index / 64)]["joints"][format!("j{:02}", index % 64)]);
-        assert!(own.distance(DVec3::from_slice(&matrix[12..])) < 0.001, "joint {index}");
+        let position = point(&tick["characters"][format!("c{}", index / 64)]["joints"][format!("j{:02}", index % 64)]);
+        assert!(position.distance(DVec3::from_slice(&matrix[12..])) < 0.001, "joint {index}");
     }
 }
 
@@ -112,7 +112,7 @@ fn a_real_vrm_looks_by_its_morphs_once_and_keeps_its_eyes_steady_as_it_speaks() 
 
     let report = project.run(&["inspect", model.to_str().unwrap(), "--json"]).out;
     let report: serde_json::Value = serde_json::from_str(&report).unwrap();
-    let used = |job: &str| report["face"].as_array().unwrap().iter().find(|own| own["job"] == job).unwrap().clone();
+    let used = |job: &str| report["face"].as_array().unwrap().iter().find(|entry| entry["job"] == job).unwrap().clone();
     assert_eq!(used("gaze")["morphs"], serde_json::json!(["lookLeft", "lookRight", "lookUp", "lookDown"]));
     assert!(used("visemes")["set"] == "vowels" && used("blink")["morphs"][0] == "blink");
     assert_eq!(used("surprised")["morphs"], serde_json::json!([]));

@@ -72,7 +72,7 @@ fn the_last_good_version_plays_through_every_bad_save() {
     let project = Project::new();
     let mut live = started(project.write("hero.lua", versioned(7)));
     let hero = "local hero = mr.character('hero')\n";
-    for (bad, place, cause) in [
+    for (bad, location, cause) in [
         (script("mr.character('hero'"), "hero.lua:", "')' expected"),
         (String::new(), "hero.lua: ", "declares nothing"),
         (script(""), "hero.lua: ", "declares nothing"),
@@ -88,7 +88,7 @@ fn the_last_good_version_plays_through_every_bad_save() {
     ] {
         project.save("hero.lua", &bad);
         let message = live.refused();
-        assert!(message.starts_with(place) && message.contains(cause), "{message}");
+        assert!(message.starts_with(location) && message.contains(cause), "{message}");
         assert!(live.messages().contains(&message));
         let (before, after) = (live.hero_after(1), live.hero_after(2));
         assert_eq!(after["params"]["version"], 7.0);

@@ -45,7 +45,7 @@ fn an_mtoon_highlight_shows_over_its_iris_from_every_side() {
     for yaw in [-50, 0, 50] {
         project.done(&format!("render eye.gltf -o eye{yaw}.png --size 128x128 --yaw {yaw}"));
         let picture = image::open(project.path(&format!("eye{yaw}.png"))).unwrap().into_rgb8();
-        let white = crate::desktop::share(&picture, |color| color.iter().all(|part| *part > 200));
+        let white = crate::desktop::coverage(&picture, |color| color.iter().all(|part| *part > 200));
         assert!(white > 0.003, "{white} of the picture is white at {yaw} degrees");
     }
 }

@@ -1,6 +1,6 @@
 //! Recording a moment, seeing it again through an edit, and keeping it: in the real window, and from the command line.
 
-use crate::desktop::{Desktop, share};
+use crate::desktop::{Desktop, coverage};
 use crate::support::{Project, repository, script};
 use image::{RgbImage, imageops};
 use std::fs;
@@ -21,7 +21,7 @@ end)
 /// Around her legs, where nothing else is violet.
 fn shows_ghost(picture: &RgbImage) -> bool {
     let legs = imageops::crop_imm(picture, 330, 170, 390, 120).to_image();
-    share(&legs, |[red, green, blue]| red > 140 && blue > 180 && u16::from(green) + 25 < u16::from(red)) > 0.003
+    coverage(&legs, |[red, green, blue]| red > 140 && blue > 180 && u16::from(green) + 25 < u16::from(red)) > 0.003
 }
 
 #[test_with::executable(Xvfb, xdotool)]

@@ -1,6 +1,6 @@
 //! Drives a real window with keys, the mouse and saves, and reads its terminal and its pixels.
 
-use crate::desktop::{Desktop, Process, Window, share};
+use crate::desktop::{Desktop, Process, Window, coverage};
 use crate::render::{GREEN_SHADER, SWAYING_BOX, branching_shaders};
 use crate::support::{megabytes, repository};
 use image::{RgbImage, imageops};
@@ -20,12 +20,12 @@ end)
 "#;
 
 fn is_green(picture: &RgbImage) -> bool {
-    share(picture, |color| color == [0, 255, 0]) > 0.01
+    coverage(picture, |color| color == [0, 255, 0]) > 0.01
 }
 
 /// By the fill of its card.
 fn shows_error(picture: &RgbImage) -> bool {
-    share(picture, |color| color == [58, 24, 28]) > 0.01
+    coverage(picture, |color| color == [58, 24, 28]) > 0.01
 }
 
 #[test_with::executable(Xvfb, xdotool)]
@@ -256,7 +256,7 @@ fn the_mouse_moves_the_camera_and_a_reload_does_not() {
         views.push(now);
     }
     window.await_picture(&desktop.screen, "news of a reload", |picture| {
-        share(picture, |color| color == [22, 48, 36]) > 0.01
+        coverage(picture, |color| color == [22, 48, 36]) > 0.01
     });
     desktop.xdotool("click 4");
     window.await_picture(&desktop.screen, "a nearer camera", |picture| !views.contains(&view(picture)));

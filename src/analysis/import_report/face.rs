@@ -51,7 +51,7 @@ impl FaceUse {
         let mut uses = vec![opening("amplitude"), visemes];
         uses.extend(EMOTIONS.iter().map(|(name, _)| of_posture(name, &found.emotion(name))));
         uses.extend([of_posture("blink", &found.blink()), gaze, of_posture("brows", &found.brows())]);
-        if model.skeleton.morphs().is_empty() && uses.iter().all(|own| own.joints.is_empty()) {
+        if model.skeleton.morphs().is_empty() && uses.iter().all(|face_use| face_use.joints.is_empty()) {
             uses.clear();
         }
         uses

@@ -133,7 +133,7 @@ impl Report {
             springs: model.avatar.springs.len(),
             colliders: model.avatar.colliders.len(),
             memory: memory(model),
-            clips: model.takes.iter().map(|take| ClipReport::of(model, take)).collect(),
+            clips: model.takes.iter().map(|raw_clip| ClipReport::of(model, raw_clip)).collect(),
             warnings: Vec::new(),
         };
         report.warnings = [model.warnings.clone(), warnings::warnings(&report, model)].concat();
@@ -200,7 +200,7 @@ fn memory(model: &Model) -> Memory {
     let in_surfaces =
         |bytes: fn(&Surface) -> usize| model.meshes.iter().flat_map(|mesh| &mesh.surfaces).map(bytes).sum::<usize>();
     let in_keys = |of_morphs: bool| {
-        let tracks = model.takes.iter().flat_map(|take| &take.tracks);
+        let tracks = model.takes.iter().flat_map(|raw_clip| &raw_clip.tracks);
         let tracks = tracks.filter(|track| matches!(track.channel, Channel::Morph(_)) == of_morphs);
         tracks.map(|track: &Track| size_of_val(&track.values[..])).sum::<usize>()
     };
@@ -219,38 +219,40 @@ fn memory(model: &Model) -> Memory {
 }
 
 impl ClipReport {
-    pub fn of(model: &Model, take: &RawClip) -> Self {
-        let lead_in = take.lead_in();
-        let prepared = model.prepare(take, Variant { trim: lead_in > 0.0, ..Variant::default() }).ok();
-        let clip = prepared.as_ref().map_or_else(|| model.clip(take), |prepared| prepared.clip.clone());
-        let places = [0.0, clip.duration].map(|time| model.skeleton.matrices(&clip.pose_at(time), Default::default()));
-        let root = moonrig_core::rig::find_root(model, take);
-        let carrier = model.humanoid.joint("hips").or(root);
-        let moved = |joint: usize| places[1][joint].translation - places[0][joint].translation;
-        let travel = carrier.map(|joint| moved(joint).with_y(0.0)).unwrap_or_default();
-        let carried = carrier.map_or_else(
-            || (0..places[0].len()).collect(),
+    pub fn of(model: &Model, raw_clip: &RawClip) -> Self {
+        let lead_in = raw_clip.lead_in();
+        let prepared = model.prepare(raw_clip, Variant { trim: lead_in > 0.0, ..Variant::default() }).ok();
+        let clip = prepared.as_ref().map_or_else(|| model.clip(raw_clip), |prepared| prepared.clip.clone());
+        let ends = [0.0, clip.duration].map(|time| model.skeleton.matrices(&clip.pose_at(time), Default::default()));
+        let root = moonrig_core::rig::find_root(model, raw_clip);
+        let hips = model.humanoid.joint("hips").or(root);
+        let moved = |joint: usize| ends[1][joint].translation - ends[0][joint].translation;
+        let travel = hips.map(|joint| moved(joint).with_y(0.0)).unwrap_or_default();
+        let body_joints = hips.map_or_else(
+            || (0..ends[0].len()).collect(),
             |joint| model.skeleton.subtree(joint).into_iter().map(|(joint, _)| joint).collect::<Vec<_>>(),
         );
         let gait = prepared.as_ref().map(|prepared| &prepared.gait);
         let contacts = gait.into_iter().flat_map(|gait| &gait.contacts);
         let feet = model.landmarks().feet.iter().flat_map(|feet| &feet.all).map(|foot| &foot.name);
         let is_stepless = |foot: &&std::sync::Arc<str>| {
-            gait.is_some_and(|gait| gait.velocity.length() > 0.0 && gait.contacts.iter().all(|own| own.foot != **foot))
+            gait.is_some_and(|gait| {
+                gait.velocity.length() > 0.0 && gait.contacts.iter().all(|contact| contact.foot != **foot)
+            })
         };
         Self {
-            rise: carrier.map_or(0.0, |joint| moved(joint).y),
+            rise: hips.map_or(0.0, |joint| moved(joint).y),
             heading: heading(model, &clip),
             stepless_feet: feet.filter(is_stepless).map(|foot| foot.to_string()).collect(),
-            name: take.name.clone(),
-            duration: model.clip(take).duration,
+            name: raw_clip.name.clone(),
+            duration: model.clip(raw_clip).duration,
             fps: clip.source_rate,
             lead_in,
-            loop_seam: carried.into_iter().map(|joint| moved(joint).distance(travel)).fold(0.0, f32::max),
+            loop_seam: body_joints.into_iter().map(|joint| moved(joint).distance(travel)).fold(0.0, f32::max),
             ground_speed: gait.map_or(0.0, |gait| gait.velocity.length()),
             travel: root.map_or(0.0, |_| travel.length()),
             contacts: contacts.map(|c| ContactReport { foot: c.foot.to_string(), from: c.down, to: c.up }).collect(),
-            channels: take.tracks.len(),
+            channels: raw_clip.tracks.len(),
         }
     }
 

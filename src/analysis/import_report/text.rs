@@ -24,7 +24,7 @@ impl Display for Report {
         meshes_and_morphs(self, f)?;
         if !self.face.is_empty() {
             writeln!(f, "\nWhat a face will use")?;
-            self.face.iter().try_for_each(|own| writeln!(f, "  {}", plain(&own.line())))?;
+            self.face.iter().try_for_each(|face_use| writeln!(f, "  {}", plain(&face_use.line())))?;
         }
         clip_table(self, f)?;
         writeln!(f, "\nWarnings ({})", self.warnings.len())?;

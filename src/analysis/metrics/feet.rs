@@ -36,7 +36,7 @@ pub fn soles(character: &Character) -> impl Iterator<Item = Sole> {
 }
 
 /// The joint or sole that is lowest, and its metres below the ground.
-pub(super) fn deepest(character: &Character) -> Option<(usize, f32)> {
+pub(super) fn deepest_penetration(character: &Character) -> Option<(usize, f32)> {
     let joints = character.model().landmarks().body.iter().map(|&joint| (joint, character.joint_position(joint)));
     let points = soles(character).map(|sole| (sole.joint, sole.position)).chain(joints);
     points.map(|(joint, point)| (joint, -character.height_above_ground(point))).max_by(|a, b| a.1.total_cmp(&b.1))
@@ -44,7 +44,7 @@ pub(super) fn deepest(character: &Character) -> Option<(usize, f32)> {
 
 /// One foot since it last landed.
 #[derive(Default)]
-pub struct Stance {
+pub struct FootContact {
     points: [(DVec3, f32); 2],
     /// Metres.
     pub slid: f32,
@@ -52,7 +52,7 @@ pub struct Stance {
     pub fastest: (f32, u64),
 }
 
-impl Stance {
+impl FootContact {
     /// Returns the metres slid in this tick. A foot that pivots or rolls has one point still, and has not slid.
     pub fn follow(&mut self, tick: u64, sole: &Sole) -> f32 {
         let points = self.points.iter().zip(&sole.points).filter(|(was, now)| was.1.min(now.1) > 0.0);

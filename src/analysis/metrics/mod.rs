@@ -3,11 +3,11 @@
 mod feet;
 mod pops;
 
-pub use feet::{Stance as Footing, soles};
+pub use feet::{FootContact, soles};
 
 use moonrig_core::rig::Model;
 use moonrig_core::scene::Character;
-use pops::PopFinder;
+use pops::PopDetector;
 use std::sync::Arc;
 
 /// Later pops are counted, but not listed.
@@ -43,33 +43,33 @@ pub struct Metrics {
 impl Metrics {
     /// Of one character at the ends of ticks, in order. A pop shows only once the tick after it is known.
     pub fn of<'a>(ticks: impl Iterator<Item = (u64, &'a Character)>, rate: f64) -> Self {
-        let mut meter = Meter::new(rate);
-        ticks.for_each(|(tick, character)| meter.add(tick, character));
-        meter.metrics
+        let mut tracker = MetricsTracker::new(rate);
+        ticks.for_each(|(tick, character)| tracker.add(tick, character));
+        tracker.metrics
     }
 }
 
 /// Measures as the ticks come.
-pub struct Meter {
+pub struct MetricsTracker {
     pub metrics: Metrics,
     rate: f64,
     /// The last tick, with its count of teleports and its model.
     last: Option<(u64, u32, Arc<Model>)>,
     /// The last tick in which it was posed.
     posed: u64,
-    stances: Vec<feet::Stance>,
-    pops: PopFinder,
+    contacts: Vec<feet::FootContact>,
+    pops: PopDetector,
 }
 
-impl Meter {
+impl MetricsTracker {
     pub fn new(rate: f64) -> Self {
         Self {
             metrics: Metrics::default(),
             rate,
             last: None,
             posed: 0,
-            stances: Vec::new(),
-            pops: PopFinder::default(),
+            contacts: Vec::new(),
+            pops: PopDetector::default(),
         }
     }
 
@@ -78,19 +78,20 @@ impl Meter {
             return;
         }
         let model = character.model();
-        let follows =
-            self.last.replace((tick, character.teleport_count, model.clone())).is_some_and(|(last, cuts, same)| {
-                last + 1 == tick && cuts == character.teleport_count && Arc::ptr_eq(&same, model)
-            });
+        let follows = self.last.replace((tick, character.teleport_count, model.clone())).is_some_and(
+            |(last, teleports, same)| {
+                last + 1 == tick && teleports == character.teleport_count && Arc::ptr_eq(&same, model)
+            },
+        );
         if !follows {
-            (self.stances, self.pops) = Default::default();
+            (self.contacts, self.pops) = Default::default();
         }
         // Where level of detail skips a tick, the old pose is carried along, which is no motion of the character's own.
         if !character.is_posed() {
             return;
         }
         let (rate, before) = (self.rate, std::mem::replace(&mut self.posed, tick));
-        let flaw = |(joint, size): (usize, f32), tick: u64| Flaw {
+        let artifact = |(joint, size): (usize, f32), tick: u64| Flaw {
             joint: model.skeleton.joints()[joint].name.as_str().into(),
             tick,
             time: tick as f64 / rate,
@@ -98,18 +99,20 @@ impl Meter {
         };
         let metrics = &mut self.metrics;
         for (index, sole) in soles(character).enumerate() {
-            self.stances.resize_with(self.stances.len().max(index + 1), Default::default);
-            let stance = &mut self.stances[index];
-            metrics.slide += f64::from(stance.follow(tick, &sole));
-            if f64::from(stance.slid) > metrics.worst_slide.as_ref().map_or(0.0, |worst| worst.size) {
-                metrics.worst_slide = Some(flaw((sole.joint, stance.slid), stance.fastest.1));
+            self.contacts.resize_with(self.contacts.len().max(index + 1), Default::default);
+            let contact = &mut self.contacts[index];
+            metrics.slide += f64::from(contact.follow(tick, &sole));
+            if f64::from(contact.slid) > metrics.worst_slide.as_ref().map_or(0.0, |worst| worst.size) {
+                metrics.worst_slide = Some(artifact((sole.joint, contact.slid), contact.fastest.1));
             }
         }
-        if let Some(deepest) = feet::deepest(character).filter(|(_, depth)| f64::from(*depth) > metrics.sink) {
-            (metrics.sink, metrics.worst_sink) = (deepest.1.into(), Some(flaw(deepest, tick)));
+        if let Some(deepest) =
+            feet::deepest_penetration(character).filter(|(_, depth)| f64::from(*depth) > metrics.sink)
+        {
+            (metrics.sink, metrics.worst_sink) = (deepest.1.into(), Some(artifact(deepest, tick)));
         }
         match self.pops.add(character, rate / tick.saturating_sub(before).max(1) as f64) {
-            Some(pop) if metrics.pops.len() < MAX_POPS => metrics.pops.push(flaw(pop, before)),
+            Some(pop) if metrics.pops.len() < MAX_POPS => metrics.pops.push(artifact(pop, before)),
             Some(_) => metrics.unlisted_pops += 1,
             None => {}
         }

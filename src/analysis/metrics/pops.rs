@@ -23,7 +23,7 @@ const UNDONE: f32 = 0.2;
 type Step = [Vec3; 2];
 
 #[derive(Default)]
-pub(super) struct PopFinder {
+pub(super) struct PopDetector {
     /// The character in the world, then each lever, at the last tick. The first has its translation in `position`.
     last: Vec<Transform>,
     position: DVec3,
@@ -31,7 +31,7 @@ pub(super) struct PopFinder {
     steps: [Vec<Step>; 3],
 }
 
-impl PopFinder {
+impl PopDetector {
     /// The joint that jumped furthest in the pose before this one, with the metres. `rate` is in poses a second.
     pub fn add(&mut self, character: &Character, rate: f64) -> Option<(usize, f32)> {
         self.note_steps(character);
@@ -43,10 +43,10 @@ impl PopFinder {
         let (mut pose, mut worst, mut has_joint_popped) = (Vec3::ZERO, (0, 0.0), false);
         let parts = before.as_flattened().iter().zip(steps.as_flattened()).zip(after.as_flattened());
         for (part, ((before, step), after)) in parts.enumerate() {
-            let own = contrast(*before, *step, *after);
-            pose += own;
-            worst = if own.y > worst.1 { (part / 2, own.y) } else { worst };
-            has_joint_popped |= own.y > twitch.powi(2) && stands_out(own, JOINT_CONTRAST);
+            let squares = contrast(*before, *step, *after);
+            pose += squares;
+            worst = if squares.y > worst.1 { (part / 2, squares.y) } else { worst };
+            has_joint_popped |= squares.y > twitch.powi(2) && stands_out(squares, JOINT_CONTRAST);
         }
         let (index, size) = (worst.0, worst.1.sqrt());
         if size < smallest || !(has_joint_popped || stands_out(pose, POSE_CONTRAST)) {
@@ -61,8 +61,9 @@ impl PopFinder {
         let (landmarks, scale) = (character.model().landmarks(), character.scale as f32);
         // On stairs a grounded root jumps and the hips may make up for it, so only their sum is seen.
         let hips = character.is_grounded.then(|| character.model().humanoid.joint("hips")).flatten();
-        let carries =
-            |joint| hips.is_some_and(|hips| character.model().skeleton.ancestry(hips).any(|own| own == joint));
+        let is_above_hips = |joint| {
+            hips.is_some_and(|hips| character.model().skeleton.ancestry(hips).any(|ancestor| ancestor == joint))
+        };
         let position = hips.map_or(character.position, |hips| character.joint_position(hips));
         // Far from the origin an f32 is too coarse for a position, but not for a step.
         let translation = (position - std::mem::replace(&mut self.position, position)).as_vec3();
@@ -71,7 +72,7 @@ impl PopFinder {
         }
         let whole = (Transform { translation, ..character.root() }, 1.0, 0.25 * landmarks.size * scale);
         let joints = landmarks.levers.iter().map(|lever| {
-            let unit = if carries(lever.joint) { 0.0 } else { lever.unit * scale };
+            let unit = if is_above_hips(lever.joint) { 0.0 } else { lever.unit * scale };
             (character.pose.joint(lever.joint), unit, lever.reach * scale)
         });
         self.steps.rotate_left(1);
@@ -95,8 +96,8 @@ fn contrast(before: Vec3, step: Vec3, after: Vec3) -> Vec3 {
     let undone = 0.5 * (step + after);
     let after = if undone.length_squared() < UNDONE.powi(2) * after.length_squared() { undone } else { after };
     let span = after - before;
-    let share = share_along(span, step - before);
-    Vec3::new(before.length_squared(), step.distance_squared(before + span * share), after.length_squared())
+    let fraction = share_along(span, step - before);
+    Vec3::new(before.length_squared(), step.distance_squared(before + span * fraction), after.length_squared())
 }
 
 fn stands_out(squares: Vec3, times: f32) -> bool {

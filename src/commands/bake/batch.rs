@@ -30,17 +30,17 @@ pub fn run(whole: &Job) -> Result<()> {
         ..whole.clone()
     };
     let jobs: Vec<Job> = items.iter().zip(file_stems(items.iter().map(|(name, _)| &**name))).map(job).collect();
-    let saver = whole.args.setup.saver(whole.like);
+    let saver = whole.args.setup.saver(whole.template);
     jobs.iter().try_for_each(|job| job.check(&saver))?;
     let (bar, mut failed) = (progress(items.len() as u64, "files"), 0);
     for ((name, item), job) in items.iter().zip(jobs) {
-        let tell = |message: String| bar.suspend(|| say(format_args!("{name}: {message}")));
+        let on_message = |message: String| bar.suspend(|| say(format_args!("{name}: {message}")));
         let baked = match item {
-            Item::Clip => clip(job, &tell),
-            Item::Line(source) => line(job, source, &tell),
+            Item::Clip => clip(job, &on_message),
+            Item::Line(source) => line(job, source, &on_message),
         };
         if let Err(error) = baked {
-            tell(format!("error: {error}"));
+            on_message(format!("error: {error}"));
             failed += 1;
         }
         bar.inc(1);
@@ -53,10 +53,12 @@ pub fn run(whole: &Job) -> Result<()> {
 }
 
 fn items(job: &Job) -> Result<Vec<(String, Item)>> {
-    let scene = job.like.scene();
+    let scene = job.template.scene();
     let library = &scene.characters[job.character].library;
     if let Some(folder) = &job.args.lines {
-        let speaks = |own: &ModifierInstance| own.of_kind::<LipSync>().is_some() || own.of_kind::<Lips>().is_some();
+        let speaks = |modifier: &ModifierInstance| {
+            modifier.of_kind::<LipSync>().is_some() || modifier.of_kind::<Lips>().is_some()
+        };
         if !scene.characters[job.character].modifiers.iter().any(speaks) {
             say(format_args!("warning: '{}' has no lipsync, so no line will move its mouth", job.character));
         } else if job.args.animation_only || job.args.format() == super::Format::Bvh {
@@ -82,40 +84,42 @@ fn lines_in(folder: &Path) -> Result<Vec<(String, Item)>> {
 }
 
 /// At its own speed. Unless it is to loop it plays once, so that its last frame is its end and not its start again.
-fn clip(job: Job, tell: &dyn Fn(String)) -> Result<()> {
+fn clip(job: Job, on_message: &dyn Fn(String)) -> Result<()> {
     let (mode, speed, start) =
         (Some(if job.args.is_loop { Mode::Loop } else { Mode::Once }), Some(Formula::of(1.0)), Some(Formula::of(0.0)));
     let options = ClipOptions { mode, speed, start, pace: Some(None), ..ClipOptions::default() };
-    let character = job.like.scene().characters[job.character].clone();
+    let character = job.template.scene().characters[job.character].clone();
     let motion = character.library.motion(&job.name, &options)?;
     let (period, travels) = (motion.axis.period(), motion.travels && motion.prepared.travel.is_some());
     // Planted under a body that stands still, the feet of a gait would ruin it.
-    let is_on_treadmill = motion.ground_velocity != glam::Vec2::ZERO && !travels;
-    let planter = character
+    let is_in_place = motion.ground_velocity != glam::Vec2::ZERO && !travels;
+    let foot_lock = character
         .modifiers
         .iter()
-        .find(|own| is_on_treadmill && own.of_kind::<Feet>().is_some())
-        .map(|own| own.name.clone());
-    planter.iter().for_each(|name| tell(format!("'{name}' is left out, since the clip does not move the character")));
+        .find(|modifier| is_in_place && modifier.of_kind::<Feet>().is_some())
+        .map(|modifier| modifier.name.clone());
+    foot_lock
+        .iter()
+        .for_each(|name| on_message(format!("'{name}' is left out, since the clip does not move the character")));
     let length = if period > 1e-3 { period } else { 1.0 / job.recording.rate };
     // Whole ticks, so that one ends with the clip.
     let recording = Recording::new((length * job.recording.rate).round().max(1.0) / length, job.recording.seed);
     let prepare = |sim: &Sim| {
         sim.drop_tasks();
         let character = &mut sim.scene_mut().characters[job.character];
-        planter.iter().for_each(|name| character.switches.mute(name, true));
+        foot_lock.iter().for_each(|name| character.switches.mute(name, true));
         character.audition(&job.name, options.clone())
     };
-    Job { recording, length: Length::Seconds(length), prepare: &prepare, ..job.clone() }.run(tell)
+    Job { recording, length: Length::Seconds(length), prepare: &prepare, ..job.clone() }.run(on_message)
 }
 
-fn line(job: Job, source: &std::sync::Arc<LineSource>, tell: &dyn Fn(String)) -> Result<()> {
-    let mut trial = job.like.again(job.recording.rate)?;
+fn line(job: Job, source: &std::sync::Arc<LineSource>, on_message: &dyn Fn(String)) -> Result<()> {
+    let mut trial = job.template.again(job.recording.rate)?;
     let length = Length::Seconds(trial.say(job.character, source)? + TAIL);
-    trial.take_messages().iter().for_each(|message| tell(message.to_string()));
+    trial.take_messages().iter().for_each(|message| on_message(message.to_string()));
     let prepare = |sim: &Sim| {
         sim.drop_tasks();
         sim.say(job.character, source).map(drop)
     };
-    Job { length, prepare: &prepare, ..job.clone() }.run(tell)
+    Job { length, prepare: &prepare, ..job.clone() }.run(on_message)
 }

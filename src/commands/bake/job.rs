@@ -2,7 +2,7 @@
 
 use super::{Args, Format, RootMotion};
 use crate::dialogue::Placeholders;
-use crate::export::bake::{Footage, Happenings};
+use crate::export::bake::{BakedMotion, EventsFile};
 use crate::export::{bvh, glb};
 use crate::headless;
 use crate::save::{Output, Saver};
@@ -21,7 +21,7 @@ use std::sync::Arc;
 
 /// Seconds: the latest end, past which a key's time loses its milliseconds.
 const LONGEST: f64 = 3600.0;
-const MOST_BYTES: f64 = 1e9;
+const MAX_BYTES: f64 = 1e9;
 /// Metres. A larger seam shows as a drift once it is spread.
 const SEAM: f32 = 0.02;
 /// Seconds in which springs and fades come to their steady motion, and in which a cycle is looked for.
@@ -42,7 +42,7 @@ pub enum Length {
 #[derive(Clone)]
 pub struct Job<'a> {
     pub args: &'a Args,
-    pub like: &'a Sim,
+    pub template: &'a Sim,
     pub recording: Recording,
     pub character: &'a str,
     /// The clip's.
@@ -63,7 +63,7 @@ impl Job<'_> {
             true => Output::chosen(self.path.clone()),
             false => Output::named(&self.path, self.args.extension()).making_folder(true),
         };
-        [clip.recognised_by(recogniser), Output::sealed(self.path.with_extension(events), Happenings::is_unchanged)]
+        [clip.recognised_by(recogniser), Output::sealed(self.path.with_extension(events), EventsFile::is_unchanged)]
     }
 
     /// Refuses a bake whose files could not be written. Call it before [`Self::run`].
@@ -71,31 +71,31 @@ impl Job<'_> {
         self.outputs().iter().try_for_each(|output| saver.check(output))
     }
 
-    pub fn run(&self, tell: &dyn Fn(String)) -> Result<()> {
+    pub fn run(&self, on_message: &dyn Fn(String)) -> Result<()> {
         let (args, span) = (self.args, self.span()?);
         if matches!(self.length, Length::Cycle) {
-            tell(format!("the loop is the scene from {:.3} s to {:.3} s", span.start, span.end));
+            on_message(format!("the loop is the scene from {:.3} s to {:.3} s", span.start, span.end));
         }
-        let (mut footage, happenings) = self.film(span, tell)?;
+        let (mut motion, events_file) = self.sample(span, on_message)?;
         if args.is_loop {
-            let seam = footage.close_loop();
+            let seam = motion.close_loop();
             if seam > SEAM {
-                tell(format!(
+                on_message(format!(
                     "warning: the loop's ends were {:.1} cm apart, which is now spread over it; try another length",
                     100.0 * seam
                 ));
             }
         }
         if args.root_motion == RootMotion::Remove {
-            footage.remove_root_motion();
+            motion.remove_root_motion();
         }
-        let bytes = if args.format() == Format::Bvh { bvh::write(&footage).into_bytes() } else { self.glb(&footage)? };
+        let bytes = if args.format() == Format::Bvh { bvh::write(&motion).into_bytes() } else { self.glb(&motion)? };
         let [clip, events] = self.outputs();
-        args.setup.saver(self.like).write(&[(clip, bytes), (events, happenings.to_json().into_bytes())])
+        args.setup.saver(self.template).write(&[(clip, bytes), (events, events_file.to_json().into_bytes())])
     }
 
-    fn reel(&self) -> Result<FrameSampler> {
-        FrameSampler::new(self.like, &self.recording, self.prepare, Frame::of)
+    fn sampler(&self) -> Result<FrameSampler> {
+        FrameSampler::new(self.template, &self.recording, self.prepare, Frame::of)
     }
 
     /// In the scene's seconds.
@@ -107,7 +107,7 @@ impl Job<'_> {
             (Length::Seconds(length), None) if self.args.is_loop => ((SETTLING / length).ceil() * length, length),
             (Length::Seconds(length), from) => (from.unwrap_or(0.0), length),
             (Length::Tasks, from) => {
-                (from.unwrap_or(0.0), headless::end_of_tasks(self.reel()?, LONGEST)? - from.unwrap_or(0.0))
+                (from.unwrap_or(0.0), headless::end_of_tasks(self.sampler()?, LONGEST)? - from.unwrap_or(0.0))
             }
         };
         if length <= 0.0 {
@@ -120,12 +120,12 @@ impl Job<'_> {
 
     /// The first whole cycle of the bottom layer's heaviest clip from `earliest` on, in the scene's seconds.
     fn first_cycle(&self, earliest: f64) -> Result<Range<f64>> {
-        let (mut reel, mut starts, mut last) = (self.reel()?, Vec::new(), 0.0);
-        let (index, dt) = (reel.sim.scene().find(self.character)?, 1.0 / self.recording.rate);
-        while reel.sim.scene().time() < earliest + SEARCH {
-            reel.playback.step(&mut reel.sim)?;
-            headless::forward_messages(&mut reel.sim, drop)?;
-            let scene = reel.sim.scene();
+        let (mut sampler, mut starts, mut last) = (self.sampler()?, Vec::new(), 0.0);
+        let (index, dt) = (sampler.sim.scene().find(self.character)?, 1.0 / self.recording.rate);
+        while sampler.sim.scene().time() < earliest + SEARCH {
+            sampler.replay.step(&mut sampler.sim)?;
+            headless::forward_messages(&mut sampler.sim, drop)?;
+            let scene = sampler.sim.scene();
             let phase = scene.characters[index].phase();
             if (phase - last).abs() > 0.5 {
                 // Played backwards, it wraps the other way.
@@ -148,53 +148,53 @@ impl Job<'_> {
         let fps = self.args.fps.unwrap_or(self.recording.rate.clamp(1.0, 1000.0));
         // What is left over must be long enough to tell its key's time from the one before.
         let spans = ((length - 1e-3 / fps - 2e-7 * length) * fps).ceil().max(1.0);
-        if spans * pose_bytes as f64 > MOST_BYTES {
+        if spans * pose_bytes as f64 > MAX_BYTES {
             bail!("{spans} frames of this character pass the limit of 1 GB; bake it in parts, or with a lower --fps");
         }
         let step = if self.args.is_loop || self.args.format() == Format::Bvh { length / spans } else { 1.0 / fps };
         Ok((0..spans as usize).map(|frame| frame as f64 * step).chain([length]).collect())
     }
 
-    fn film(&self, span: Range<f64>, tell: &dyn Fn(String)) -> Result<(Footage, Happenings)> {
-        let (mut reel, length) = (self.reel()?, span.end - span.start);
-        let index = reel.sim.scene().find(self.character)?;
-        let mut footage = Footage::new(&reel.sim.scene().characters[index]);
-        let (mut happenings, mut waves) = (Happenings::new(self.character, span.clone()), Waves::default());
+    fn sample(&self, span: Range<f64>, on_message: &dyn Fn(String)) -> Result<(BakedMotion, EventsFile)> {
+        let (mut sampler, length) = (self.sampler()?, span.end - span.start);
+        let index = sampler.sim.scene().find(self.character)?;
+        let mut motion = BakedMotion::new(&sampler.sim.scene().characters[index]);
+        let (mut events_file, mut waves) = (EventsFile::new(self.character, span.clone()), Waves::default());
         let (mut placeholders, mut is_steered) = (Placeholders::default(), false);
-        for time in self.times(length, footage.model.skeleton.rest_pose().bytes())? {
-            let mut frame = reel.frame_at(span.start + time, |sim| {
-                headless::forward_messages(sim, |message: Message| tell(message.to_string()))?;
-                happenings.note(&sim.scene(), &self.args.script);
+        for time in self.times(length, motion.model.skeleton.rest_pose().bytes())? {
+            let mut frame = sampler.frame_at(span.start + time, |sim| {
+                headless::forward_messages(sim, |message: Message| on_message(message.to_string()))?;
+                events_file.note(&sim.scene(), &self.args.script);
                 placeholders.note(&sim.scene(), span.start);
                 is_steered |= sim.scene().characters[index].velocity != glam::DVec3::ZERO;
                 Ok(())
             })?;
-            waves.note(&reel.sim.scene().characters[index], time);
+            waves.note(&sampler.sim.scene().characters[index], time);
             if time == 0.0 && frame.instances[index].look.effect.is_some() {
-                tell("warning: a vertex effect runs on the graphics device, and is not baked".into());
+                on_message("warning: a vertex effect runs on the graphics device, and is not baked".into());
             }
-            footage.add(time, frame.instances.swap_remove(index), frame.viewpoint);
+            motion.add_frame(time, frame.instances.swap_remove(index), frame.viewpoint);
         }
-        reel.playback.divergence(&reel.sim).into_iter().for_each(|message| tell(message.to_string()));
-        waves.misfits().filter(|_| self.args.is_loop).for_each(tell);
-        placeholders.warnings().for_each(tell);
+        sampler.replay.divergence(&sampler.sim).into_iter().for_each(|message| on_message(message.to_string()));
+        waves.misfits().filter(|_| self.args.is_loop).for_each(on_message);
+        placeholders.warnings().for_each(on_message);
         if self.args.is_loop || self.args.clips.is_some() {
-            footage.start_at_origin();
+            motion.start_at_origin();
         }
         if self.args.is_loop {
-            footage.face_forward(is_steered);
+            motion.face_forward(is_steered);
         }
-        Ok((footage, happenings))
+        Ok((motion, events_file))
     }
 
-    fn glb(&self, footage: &Footage) -> Result<Vec<u8>> {
-        let mut showing = footage.showing();
+    fn glb(&self, motion: &BakedMotion) -> Result<Vec<u8>> {
+        let mut visibility = motion.visibility();
         if self.args.animation_only {
-            showing.fill(glb::Showing::Never);
+            visibility.fill(glb::Visibility::Never);
         }
         let rigging = if self.args.as_played { Rigging::Played } else { Rigging::Authored };
-        let animation = footage.animation(&self.name, rigging, self.args.tolerance.map(|metres| metres as f32));
-        glb::write(&footage.model, rigging, Transform::IDENTITY, &showing, &[animation])
+        let animation = motion.animation(&self.name, rigging, self.args.tolerance.map(|metres| metres as f32));
+        glb::write(&motion.model, rigging, Transform::IDENTITY, &visibility, &[animation])
     }
 }
 

@@ -95,7 +95,7 @@ impl Args {
     }
 
     /// What clap can't tell is wrong.
-    pub fn misuse(&self) -> Option<&'static str> {
+    pub fn usage_error(&self) -> Option<&'static str> {
         let names_a_file = ["glb", "bvh"].into_iter().any(|extension| args::has_extension(&self.output, extension));
         match self.is_batch() {
             true if names_a_file => Some("--clips and --lines write a file for each, so OUT must be a folder"),
@@ -127,7 +127,7 @@ pub fn run(args: &Args) -> Result<()> {
     let name = args.output.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let job = Job {
         args,
-        like: &sim,
+        template: &sim,
         recording,
         character: &character,
         name,

@@ -1,6 +1,6 @@
 //! `moonrig lipsync` on a folder. One bad line does not stop the others.
 
-use super::{Args, Done};
+use super::{Args, LineResult};
 use crate::dialogue::{LineFiles, LineLength, length_table, lines_in};
 use crate::save::{Output, Saver};
 use crate::terminal::{print, progress, say};
@@ -19,19 +19,19 @@ pub fn run(args: &Args, folder: &Path) -> Result<()> {
     }
     let bar = progress(lines.len() as u64, "lines");
     let one = |(name, sources): (&String, &LineFiles)| {
-        let written = args.process(sources).and_then(|done| {
-            saver.write(&[(output(name), done.contents.into_bytes())])?;
-            Ok(Done { contents: String::new(), ..done })
+        let written = args.process(sources).and_then(|result| {
+            saver.write(&[(output(name), result.contents.into_bytes())])?;
+            Ok(LineResult { contents: String::new(), ..result })
         });
         bar.inc(1);
         written
     };
-    let outcomes: Vec<Result<Done>> = lines.par_iter().map(one).collect();
+    let outcomes: Vec<Result<LineResult>> = lines.par_iter().map(one).collect();
     bar.finish_and_clear();
     let mut lengths = Vec::new();
     for ((name, sources), outcome) in lines.iter().zip(outcomes) {
         match outcome {
-            Ok(Done { planned, actual, misfits, warnings, .. }) => {
+            Ok(LineResult { planned, actual, misfits, warnings, .. }) => {
                 warnings.iter().for_each(say);
                 if misfits {
                     say(format_args!("warning: {name}: {}", Heard::MISFIT));

@@ -57,7 +57,7 @@ Examples:
   moonrig lipsync line.wav --text line.txt -o line.tsv
   moonrig lipsync lines/ --text lines/ --format rhubarb-json -o cues/";
 
-struct Done {
+struct LineResult {
     contents: String,
     /// Seconds: by its text, and as recorded.
     planned: Option<f64>,
@@ -83,20 +83,20 @@ pub fn run(args: &Args) -> Result<()> {
     if let Some(output) = &output {
         args.check(&saver, output, &sources)?;
     }
-    let done = args.process(&sources)?;
-    done.warnings.iter().for_each(say);
-    if done.misfits {
+    let result = args.process(&sources)?;
+    result.warnings.iter().for_each(say);
+    if result.misfits {
         say(format_args!("warning: {}: {}", args.audio.display(), Heard::MISFIT));
     }
     match output {
-        Some(output) => saver.write(&[(output, done.contents.into_bytes())]),
-        None => print(&done.contents),
+        Some(output) => saver.write(&[(output, result.contents.into_bytes())]),
+        None => print(&result.contents),
     }
 }
 
 impl Args {
     /// What clap can't tell is wrong.
-    pub fn misuse(&self) -> Option<&'static str> {
+    pub fn usage_error(&self) -> Option<&'static str> {
         match self.audio.is_dir() {
             _ if self.mode() == Mode::Amplitude && self.format() != Format::Curves => {
                 Some("cue files hold mouth shapes, so they need --mode visemes")
@@ -122,10 +122,10 @@ impl Args {
             return Output::freely_named(path, self.format().extension());
         }
         // Corrections are written by hand and have this extension too, so the name alone gives no leave to replace a file.
-        let is_own_text = |other: &Path| self.text.as_deref().and_then(Path::file_name) == other.file_name();
+        let is_given_text = |other: &Path| self.text.as_deref().and_then(Path::file_name) == other.file_name();
         let line = environment::files().with_same_stem(path).into_iter().find(|other| {
             kinds::has_extension(other, sound::EXTENSIONS)
-                || (kinds::has_extension(other, kinds::TRANSCRIPT.extensions) && !is_own_text(other))
+                || (kinds::has_extension(other, kinds::TRANSCRIPT.extensions) && !is_given_text(other))
         });
         match line {
             Some(line) if !save::is_forced() => {
@@ -140,7 +140,7 @@ impl Args {
         saver.check_contents(output, || Some(self.process(sources).ok()?.contents.into_bytes()))
     }
 
-    fn process(&self, sources: &LineFiles) -> Result<Done> {
+    fn process(&self, sources: &LineFiles) -> Result<LineResult> {
         let words = |path: &PathBuf| text::transcript(&environment::files().bytes(path)?, path);
         let text: Option<Arc<str>> = sources.text.as_ref().map(words).transpose()?;
         let plan = text.as_deref().map(PlaceholderLine::new);
@@ -175,7 +175,7 @@ impl Args {
         let wording = Arc::new(Wording::new(text, given, corrections));
         let voice = Voice { wording, ..Voice::new(0, Arc::new(sound)) };
         let name = sources.audio.as_deref().unwrap_or(Path::new("")).to_string_lossy();
-        Ok(Done {
+        Ok(LineResult {
             contents: output::write(&voice, self.mode(), self.format(), self.fps, &name),
             misfits: self.mode() == Mode::Visemes && voice.wording.misfits(&voice.sound),
             actual: sources.audio.as_ref().map(|_| voice.sound.duration()),

@@ -46,7 +46,7 @@ impl Format {
     pub fn of_file(path: &Path) -> Option<Self> {
         let extension = path.extension()?;
         let is_it = |format: &Self| {
-            format.extension().rsplit('.').next().is_some_and(|own| extension.eq_ignore_ascii_case(own))
+            format.extension().rsplit('.').next().is_some_and(|last| extension.eq_ignore_ascii_case(last))
         };
         <Self as clap::ValueEnum>::value_variants().iter().copied().find(is_it)
     }

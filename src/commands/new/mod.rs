@@ -7,7 +7,7 @@ use crate::save;
 use crate::terminal::{for_shell, say};
 use moonrig_core::error::{Result, bail};
 use moonrig_runtime::assets::BUNDLED_MODEL;
-use plan::Plan;
+use plan::StarterPlan;
 use std::path::PathBuf;
 
 /// What lua-language-server needs to complete and check scripts.
@@ -35,7 +35,7 @@ pub fn run(args: &Args) -> Result<()> {
     if let Some(taken) = paths.iter().find(|path| path.symlink_metadata().is_ok()) {
         bail!("{} exists already; move it away, or choose another folder", taken.display());
     }
-    let plan = Plan::for_model(args.model.as_deref().unwrap_or(BUNDLED_MODEL.as_ref()), &args.clips)?;
+    let plan = StarterPlan::for_model(args.model.as_deref().unwrap_or(BUNDLED_MODEL.as_ref()), &args.clips)?;
     save::make_folder(&args.folder)?;
     for (path, text) in paths.iter().zip([starter::script(&plan, &args.folder), starter::test(&plan)]) {
         save::create(path, text.as_bytes())?;

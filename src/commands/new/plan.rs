@@ -22,7 +22,7 @@ const RUN: f32 = 4.0;
 /// Seconds. A shorter clip is a pose.
 const SHORTEST_CYCLE: f64 = 0.2;
 
-pub struct Plan {
+pub struct StarterPlan {
     /// None for the bundled one.
     pub model: Option<PathBuf>,
     pub clips: Vec<PathBuf>,
@@ -30,14 +30,14 @@ pub struct Plan {
     /// Where its floor is, if it would otherwise be sunk. In the model's units.
     pub floor: Option<f32>,
     /// What it does when left alone.
-    pub idle: Option<Choice>,
+    pub idle: Option<ClipChoice>,
     /// Slowest first.
-    pub gaits: Vec<Choice>,
+    pub gaits: Vec<ClipChoice>,
     /// What a wave is put on.
     pub joint: Option<String>,
 }
 
-pub struct Choice {
+pub struct ClipChoice {
     pub name: String,
     /// It is one of the bundled character's.
     pub borrowed: bool,
@@ -55,18 +55,18 @@ pub struct Choice {
     loops: bool,
 }
 
-impl Choice {
+impl ClipChoice {
     fn moves(&self) -> bool {
         self.speed >= 0.05
     }
 }
 
-impl Plan {
+impl StarterPlan {
     pub fn for_model(path: &Path, clips: &[PathBuf]) -> Result<Self> {
         let library = open(path, clips.to_vec())?;
         let (model, report) = (&library.model, Report::of(path, &library.model));
         let height = (report.has_odd_size() && report.size[1] > 0.0).then_some(HEIGHT);
-        let chooser = Chooser {
+        let chooser = ClipChooser {
             report: &report,
             files: clip_files(clips),
             scale: height.map_or(1.0, |height| height / report.size[1]),
@@ -75,15 +75,15 @@ impl Plan {
         // `StandUp` has the word in it too, but does not end as it began.
         idle = idle.or_else(|| chooser.named(&library, &["stand", "wait", "survey"]).find(|choice| choice.loops));
         let walk = chooser.gait(&library, &["walk"], WALK);
-        let run = ["run", "jog"].iter().find_map(|word| chooser.named(&library, &[word]).find(Choice::moves));
+        let run = ["run", "jog"].iter().find_map(|word| chooser.named(&library, &[word]).find(ClipChoice::moves));
         let run = run.or_else(|| chooser.gait(&library, &["run", "jog"], RUN));
-        let mut gaits: Vec<Choice> = [walk, run].into_iter().flatten().collect();
+        let mut gaits: Vec<ClipChoice> = [walk, run].into_iter().flatten().collect();
         if report.humanoid && (idle.is_none() || gaits.is_empty()) {
             let bundled = open(path, vec![BUNDLED_MODEL.into()])?;
-            let borrow = |name| Some(Choice { borrowed: true, turn: None, ..chooser.choice(&bundled, name)? });
+            let borrow = |name| Some(ClipChoice { borrowed: true, turn: None, ..chooser.choice(&bundled, name)? });
             idle = idle.or_else(|| borrow("idle"));
             gaits = if gaits.is_empty() {
-                ["walk", "run"].into_iter().filter_map(borrow).filter(Choice::moves).collect()
+                ["walk", "run"].into_iter().filter_map(borrow).filter(ClipChoice::moves).collect()
             } else {
                 gaits
             };
@@ -93,8 +93,10 @@ impl Plan {
         let role = ["chest", "spine", "head"].into_iter().find(|role| model.humanoid.joint(role).is_some());
         let any = model.skins.first().and_then(|skin| skin.bones.get(skin.bones.len() / 2)).map_or(0, |bone| bone.0);
         let idle = idle.or_else(|| library.names().find_map(|name| chooser.choice(&library, name)));
-        let shown =
-            idle.as_ref().and_then(|idle| library.take(&idle.name).ok()).map(|take| model.clip(take).pose_at(0.0));
+        let shown = idle
+            .as_ref()
+            .and_then(|idle| library.take(&idle.name).ok())
+            .map(|raw_clip| model.clip(raw_clip).pose_at(0.0));
         let bottom = shown.map_or(model.bounds, |pose| {
             model.posed_bounds(&pose, &model.skeleton.matrices(&pose, Default::default()))
         });
@@ -127,16 +129,16 @@ fn clip_files(clips: &[PathBuf]) -> Vec<PathBuf> {
     clips.iter().flat_map(|path| environment::files().models_in(path).unwrap_or_else(|_| vec![path.clone()])).collect()
 }
 
-struct Chooser<'a> {
+struct ClipChooser<'a> {
     report: &'a Report,
     /// Those that give clips.
     files: Vec<PathBuf>,
     scale: f32,
 }
 
-impl Chooser<'_> {
+impl ClipChooser<'_> {
     /// The clips with one of the words in their names, plainest first: `Walk_Loop` before `Walk_Formal_Loop`.
-    fn named(&self, library: &Library, words: &[&str]) -> impl Iterator<Item = Choice> {
+    fn named(&self, library: &Library, words: &[&str]) -> impl Iterator<Item = ClipChoice> {
         let mut names: Vec<&str> = library.names().collect();
         names.retain(|name| words.iter().any(|word| name.to_lowercase().contains(word)));
         // Clips that were asked for come before the model's own.
@@ -144,25 +146,25 @@ impl Chooser<'_> {
         names.into_iter().filter_map(move |name| self.choice(library, name))
     }
 
-    /// The plainest that has a ground speed, or else the plainest with a guessed one. `usual` is a person's speed in
+    /// The plainest that has a ground speed, or else the plainest with a guessed one. `human_speed` is a person's speed in
     /// that gait, in metres a second.
-    fn gait(&self, library: &Library, words: &[&str], usual: f32) -> Option<Choice> {
-        self.named(library, words).find(Choice::moves).or_else(|| {
+    fn gait(&self, library: &Library, words: &[&str], human_speed: f32) -> Option<ClipChoice> {
+        self.named(library, words).find(ClipChoice::moves).or_else(|| {
             let choice = self.named(library, words).find(|choice| choice.length > SHORTEST_CYCLE)?;
             // Animals of one shape and gait go as fast as the square root of their height.
-            let speed = usual * (self.report.size[1] * self.scale / HEIGHT).sqrt();
+            let speed = human_speed * (self.report.size[1] * self.scale / HEIGHT).sqrt();
             let advice = format!("it is given ground_speed = {speed:.2}, so correct that if its feet slide");
             say(format_args!("warning: no ground speed was measured in clip '{}'; {advice}", choice.name));
-            Some(Choice { speed, is_guessed: true, ..choice }).filter(Choice::moves)
+            Some(ClipChoice { speed, is_guessed: true, ..choice }).filter(ClipChoice::moves)
         })
     }
 
-    fn choice(&self, library: &Library, name: &str) -> Option<Choice> {
+    fn choice(&self, library: &Library, name: &str) -> Option<ClipChoice> {
         let clip = ClipReport::of(&library.model, library.take(name).ok()?);
         let is_its_capture =
             |file: &&PathBuf| file.file_stem().is_some_and(|stem| stem == name) && kinds::has_extension(file, &["bvh"]);
         let file = self.files.iter().rfind(is_its_capture);
-        Some(Choice {
+        Some(ClipChoice {
             turn: if clip.heading.abs() > ASKEW { file.map(|file| (file.clone(), -clip.heading)) } else { None },
             name: name.into(),
             borrowed: false,

@@ -1,6 +1,6 @@
 //! The text of a starter script and its test.
 
-use super::plan::{Choice, Plan};
+use super::plan::{ClipChoice, StarterPlan};
 use crate::export::lua_literal::{quoted, quoted_path};
 use std::path::Path;
 
@@ -15,7 +15,7 @@ const WALKING: &str = r#"
     mr.expect(hero):stands()
   end"#;
 
-pub fn script(plan: &Plan, folder: &Path) -> String {
+pub fn script(plan: &StarterPlan, folder: &Path) -> String {
     let keys = ["", " W walks, and A and D turn.", " W walks, Shift runs, and A and D turn."][plan.gaits.len()];
     let sway = plan.joint.as_deref().map(|joint| {
         format!(
@@ -33,7 +33,7 @@ pub fn script(plan: &Plan, folder: &Path) -> String {
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
-fn character(plan: &Plan, folder: &Path) -> String {
+fn character(plan: &StarterPlan, folder: &Path) -> String {
     let mut lines = vec!["local hero = mr.character(\"hero\", {".to_owned()];
     lines.extend(plan.model.iter().map(|model| format!("  model = {},", quoted_path(model, folder))));
     lines.extend(plan.height.map(|height| format!("  height = {height}, -- metres; the file is in other units")));
@@ -51,7 +51,7 @@ fn character(plan: &Plan, folder: &Path) -> String {
     lines.join("\n") + "\n})\n"
 }
 
-fn entry(choice: &Choice, folder: &Path) -> String {
+fn entry(choice: &ClipChoice, folder: &Path) -> String {
     let option = |is_set: bool, text: &'static str| if is_set { text } else { "" };
     let source = match &choice.turn {
         Some((file, yaw)) => format!("file = {}, yaw = {yaw}", quoted_path(file, folder)),
@@ -65,11 +65,11 @@ fn entry(choice: &Choice, folder: &Path) -> String {
     )
 }
 
-fn body(plan: &Plan) -> String {
+fn body(plan: &StarterPlan) -> String {
     let Some(walk) = plan.gaits.first() else {
         return plan.idle.iter().map(|_| "hero:layer(\"body\", { clip = \"idle\" })\n").collect();
     };
-    let point = |(name, gait): (&str, &Choice)| format!("{{ at = {:.2}, clip = \"{name}\" }}", gait.speed);
+    let point = |(name, gait): (&str, &ClipChoice)| format!("{{ at = {:.2}, clip = \"{name}\" }}", gait.speed);
     let points = GAITS.into_iter().zip(&plan.gaits).map(point).collect::<Vec<_>>().join(", ");
     let least = walk.speed / 5.0;
     format!(
@@ -92,7 +92,7 @@ fn body(plan: &Plan) -> String {
     )
 }
 
-fn update(plan: &Plan) -> String {
+fn update(plan: &StarterPlan) -> String {
     let speed = match &plan.gaits[..] {
         [] => return String::new(),
         [walk] => format!("{:.2}", walk.speed),
@@ -109,7 +109,7 @@ end
     )
 }
 
-pub fn test(plan: &Plan) -> String {
+pub fn test(plan: &StarterPlan) -> String {
     let (name, body) = match (plan.gaits.first(), &plan.idle, &plan.joint) {
         (Some(walk), ..) => (
             "walks while W is held, and stops after",

@@ -1,8 +1,8 @@
 //! Several seconds of a scene, as a contact sheet, a GIF or an MP4.
 
-use super::aim::Aim;
+use super::camera::FilmCamera;
 use super::encode::{Ffmpeg, Palette, encode_gif, encode_sheet};
-use super::{Args, Kind, shooter};
+use super::{Args, Kind, frame_maker};
 use crate::audio::Mixdown;
 use crate::dialogue::Placeholders;
 use crate::headless;
@@ -16,28 +16,28 @@ use moonrig_runtime::sim::Sim;
 /// Seconds.
 const LONGEST: f64 = 3600.0;
 /// In all of a GIF's frames, and in a sheet, since those are made in memory.
-const MOST_GIF_PIXELS: f64 = 2e9;
-const MOST_SHEET_PIXELS: f64 = 1e8;
+const MAX_GIF_PIXELS: f64 = 2e9;
+const MAX_SHEET_PIXELS: f64 = 1e8;
 /// Frames that the camera is fitted to, and that a GIF's colours are chosen from.
 const SURVEYED: usize = 16;
 
 /// Renders the film and returns the bytes of its file. `ffmpeg` is given for an MP4.
-pub fn shoot(
+pub fn render_film(
     args: &Args,
-    like: &Sim,
+    template: &Sim,
     recording: &Recording,
     renderer: &mut Renderer,
     ffmpeg: Option<Ffmpeg>,
 ) -> Result<Vec<u8>> {
-    let reel = || FrameSampler::new(like, recording, |_| Ok(()), shooter(args));
+    let sampler = || FrameSampler::new(template, recording, |_| Ok(()), frame_maker(args));
     let seconds = match args.seconds {
         Some(seconds) => seconds,
         None if args.setup.input.is_some() => recording.ticks as f64 / recording.rate - args.time,
-        None => headless::end_of_tasks(reel()?, LONGEST)? - args.time,
+        None => headless::end_of_tasks(sampler()?, LONGEST)? - args.time,
     };
     let (times, size) = (times(args, seconds)?, args.size());
     // A first run finds what must be known before any frame is drawn, and any error in the script.
-    let (mut first, mut sound, mut survey) = (reel()?, Mixdown::default(), Vec::new());
+    let (mut first, mut sound, mut survey) = (sampler()?, Mixdown::default(), Vec::new());
     let mut placeholders = Placeholders::default();
     for time in times.iter().step_by(times.len().div_ceil(SURVEYED)).chain(&[args.time + seconds]) {
         survey.push(first.frame_at(*time, |sim| {
@@ -47,13 +47,13 @@ pub fn shoot(
         })?);
     }
     placeholders.warnings().for_each(say);
-    first.playback.divergence(&first.sim).into_iter().for_each(say);
-    let aim = || Aim::new(args, &first.sim.scene(), &survey);
-    let palette = (args.kind() == Kind::Gif).then(|| palette(aim()?, &survey, size, renderer)).transpose()?;
-    let (mut reel, mut aim, bar) = (reel()?, aim()?, progress(times.len() as u64, "frames"));
+    first.replay.divergence(&first.sim).into_iter().for_each(say);
+    let film_camera = || FilmCamera::new(args, &first.sim.scene(), &survey);
+    let palette = (args.kind() == Kind::Gif).then(|| palette(film_camera()?, &survey, size, renderer)).transpose()?;
+    let (mut sampler, mut film_camera, bar) = (sampler()?, film_camera()?, progress(times.len() as u64, "frames"));
     let pictures = bar.wrap_iter(times.iter()).map(|time| {
-        let frame = reel.frame_at(*time, |sim| headless::forward_messages(sim, drop))?;
-        picture_of(renderer, size, &frame, &aim.camera(&frame))
+        let frame = sampler.frame_at(*time, |sim| headless::forward_messages(sim, drop))?;
+        picture_of(renderer, size, &frame, &film_camera.camera(&frame))
     });
     let bytes = if let Some(palette) = palette {
         encode_gif(pictures, size, args.fps(), &palette)
@@ -70,11 +70,11 @@ pub fn shoot(
 /// The scene's seconds. A sheet has both ends, and a film leaves out its last, so that it can repeat.
 fn times(args: &Args, seconds: f64) -> Result<Vec<f64>> {
     let (count, step, most) = match args.kind() {
-        Kind::Png => (f64::from(args.frames()), seconds / f64::from(args.frames() - 1), MOST_SHEET_PIXELS),
+        Kind::Png => (f64::from(args.frames()), seconds / f64::from(args.frames() - 1), MAX_SHEET_PIXELS),
         kind => (
             (seconds * args.fps()).round().max(1.0),
             1.0 / args.fps(),
-            if kind == Kind::Gif { MOST_GIF_PIXELS } else { f64::MAX },
+            if kind == Kind::Gif { MAX_GIF_PIXELS } else { f64::MAX },
         ),
     };
     let [width, height] = args.size();
@@ -88,8 +88,9 @@ fn times(args: &Args, seconds: f64) -> Result<Vec<f64>> {
     Ok((0..count as usize).map(|frame| args.time + frame as f64 * step).collect())
 }
 
-fn palette(mut aim: Aim, survey: &[Frame], size: [u32; 2], renderer: &mut Renderer) -> Result<Palette> {
+fn palette(mut film_camera: FilmCamera, survey: &[Frame], size: [u32; 2], renderer: &mut Renderer) -> Result<Palette> {
     let small = size.map(|side| side.div_ceil(size[0].max(size[1]).div_ceil(320)));
-    let pictures = survey.iter().map(|frame| Ok(picture_of(renderer, small, frame, &aim.camera(frame))?.into_raw()));
+    let pictures =
+        survey.iter().map(|frame| Ok(picture_of(renderer, small, frame, &film_camera.camera(frame))?.into_raw()));
     Ok(Palette::of(&pictures.collect::<Result<Vec<_>>>()?.concat()))
 }

@@ -1,6 +1,6 @@
 //! `moonrig render`: a picture or a film of a scene, with no window.
 
-mod aim;
+mod camera;
 mod encode;
 mod film;
 
@@ -134,7 +134,7 @@ impl Args {
     }
 
     /// What clap can't tell is wrong.
-    pub fn misuse(&self) -> Option<&'static str> {
+    pub fn usage_error(&self) -> Option<&'static str> {
         match self.kind() {
             Kind::Png if self.fps.is_some() => Some("--fps is for a GIF or an MP4; a contact sheet takes --frames"),
             Kind::Gif | Kind::Mp4 if self.frames.or(self.columns).is_some() => {
@@ -158,7 +158,7 @@ pub fn run(args: &Args) -> Result<()> {
     load_shaders(&args.script, &mut renderer)?;
     let bytes = match (args.kind(), args.seconds) {
         (Kind::Png, None) => still(args, &mut sim, recording, &mut renderer)?,
-        _ => film::shoot(args, &sim, &recording, &mut renderer, ffmpeg)?,
+        _ => film::render_film(args, &sim, &recording, &mut renderer, ffmpeg)?,
     };
     args.setup.saver(&sim).write(&[(args.destination(), bytes)])
 }
@@ -166,13 +166,13 @@ pub fn run(args: &Args) -> Result<()> {
 fn still(args: &Args, sim: &mut Sim, recording: Recording, renderer: &mut Renderer) -> Result<Vec<u8>> {
     let ticks = headless::ticks_in(args.time, recording.rate);
     headless::run_for(sim, recording, ticks, |_| Ok(()))?;
-    let frame = shooter(args)(&sim.scene());
-    let camera = aim::Aim::new(args, &sim.scene(), std::slice::from_ref(&frame))?.camera(&frame);
+    let frame = frame_maker(args)(&sim.scene());
+    let camera = camera::FilmCamera::new(args, &sim.scene(), std::slice::from_ref(&frame))?.camera(&frame);
     pictures::png(&render::picture_of(renderer, args.size(), &frame, &camera)?, args.size())
 }
 
 /// Makes a scene's frame, with the overlays that were asked for.
-fn shooter(&Args { gizmos, skeleton, .. }: &Args) -> impl Fn(&Scene) -> Frame + use<> {
+fn frame_maker(&Args { gizmos, skeleton, .. }: &Args) -> impl Fn(&Scene) -> Frame + use<> {
     move |scene| {
         let mut frame = Frame::of(scene);
         frame.debug_lines.extend(scene.characters.values().filter(|_| gizmos).flat_map(|character| character.gizmos()));

@@ -49,8 +49,8 @@ enum Ghost {
 
 impl Session {
     /// Empty until the first good `reload`, which runs `recording` through.
-    pub fn new(subject: &SceneSource, recording: Recording) -> Result<Self> {
-        let mut sim = subject.open_empty(&recording)?;
+    pub fn new(source: &SceneSource, recording: Recording) -> Result<Self> {
+        let mut sim = source.open_empty(&recording)?;
         sim.explain(true);
         Ok(Self { now: Run::new(sim, recording, Vec::new()), ghost: None, replay: None, is_exact: true })
     }
@@ -124,7 +124,7 @@ impl Session {
         if ticks > self.now.recording.ticks {
             bail!("recording stopped after {MAX_SECONDS} s or {MAX_INPUTS} inputs; restart the scene to record again");
         }
-        let checks = || Checks { sources: self.now.sim.texts().fingerprint(), marks: self.now.marks.bytes.clone() };
+        let checks = || Checks { sources: self.now.sim.texts().fingerprint(), marks: self.now.checksums.bytes.clone() };
         let mut recording = self.now.recording.clone();
         (recording.checks, recording.moment) = (self.is_one_version().then(checks), None);
         recording.cut(ticks);
@@ -160,7 +160,7 @@ impl Session {
         };
         recording
             .inputs
-            .retain(|(_, input)| !matches!(input, Input::Edit(own, other) if own == character && is_replaced(other)));
+            .retain(|(_, input)| !matches!(input, Input::Edit(name, other) if name == character && is_replaced(other)));
         recording.inputs.insert(0, (0, Input::Edit(character.clone(), edit.clone())));
         let latest = self.replay.as_ref().map_or(&self.now, |replay| &replay.run);
         let run = Self::from_start(latest, recording)?;
@@ -182,7 +182,7 @@ impl Session {
         let mut versions = self.now.versions_now();
         versions.retain(|version| version.tick < tick.max(1));
         let run = Run::new(self.now.sim.restarted()?, self.recording(tick.max(1))?, versions);
-        let expected = if self.is_exact { self.now.marks.bytes.clone() } else { Vec::new() };
+        let expected = if self.is_exact { self.now.checksums.bytes.clone() } else { Vec::new() };
         self.replay = Some(Replay { run, ghost: Ghost::None, expected });
         Ok(())
     }
@@ -212,8 +212,8 @@ impl Session {
     /// From 0 to 1, while a replay is under way.
     pub fn progress(&self) -> Option<f32> {
         let Replay { run, ghost, .. } = self.replay.as_ref()?;
-        let share = |run: &Run| run.tick() as f32 / run.recording.ticks.max(1) as f32;
-        Some(if let Ghost::Replayed(ghost) = ghost { share(run).midpoint(share(ghost)) } else { share(run) })
+        let progress = |run: &Run| run.tick() as f32 / run.recording.ticks.max(1) as f32;
+        Some(if let Ghost::Replayed(ghost) = ghost { progress(run).midpoint(progress(ghost)) } else { progress(run) })
     }
 
     /// Replays for as long as `go_on` says. True once one has just been finished.
@@ -233,8 +233,8 @@ impl Session {
 
     fn finish(&mut self, Replay { mut run, ghost, expected }: Replay) {
         run.sim.explain(true);
-        run.marks.compare(&expected, run.recording.rate).into_iter().for_each(|warning| run.sim.tell(warning));
-        let is_unchanged = run.sim.texts() == self.now.sim.texts() && run.marks.bytes == self.now.marks.bytes;
+        run.checksums.compare(&expected, run.recording.rate).into_iter().for_each(|warning| run.sim.tell(warning));
+        let is_unchanged = run.sim.texts() == self.now.sim.texts() && run.checksums.bytes == self.now.checksums.bytes;
         let old = std::mem::replace(&mut self.now, run);
         self.is_exact = true;
         self.ghost = match ghost {

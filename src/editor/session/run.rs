@@ -21,12 +21,12 @@ pub(super) struct Run {
     /// Oldest first. Those past the simulation's tick are yet to come.
     pub versions: Vec<Version>,
     pub history: History,
-    pub marks: TickChecksums,
+    pub checksums: TickChecksums,
 }
 
 impl Run {
     pub fn new(sim: Sim, recording: Recording, versions: Vec<Version>) -> Self {
-        Self { sim, recording, versions, history: History::default(), marks: TickChecksums::default() }
+        Self { sim, recording, versions, history: History::default(), checksums: TickChecksums::default() }
     }
 
     pub fn tick(&self) -> u64 {
@@ -61,7 +61,7 @@ impl Run {
     }
 
     pub fn note(&mut self, is_kept: bool) {
-        self.marks.add(&self.sim.scene());
+        self.checksums.add(&self.sim.scene());
         if is_kept {
             self.history.push(&self.sim.scene());
         }

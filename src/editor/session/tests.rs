@@ -201,7 +201,8 @@ fn the_history_counts_the_models_that_only_it_still_holds() {
     }
     drop(desk);
     let held: Vec<_> = models.iter().filter_map(std::sync::Weak::upgrade).collect();
-    let vertices: usize = held[0].meshes.iter().flat_map(|mesh| &mesh.surfaces).map(|own| own.positions.len()).sum();
+    let vertices: usize =
+        held[0].meshes.iter().flat_map(|mesh| &mesh.surfaces).map(|surface| surface.positions.len()).sum();
     assert!((2..10).contains(&held.len()), "{} models of {vertices} vertices", held.len());
 }
 
@@ -229,9 +230,9 @@ fn a_saved_recording_plays_the_same_and_divergence_is_named_by_its_tick() {
     let divergence = |text: &str| {
         let recording = Recording::from_bytes(text.as_bytes(), "a.rec".as_ref()).unwrap();
         let mut sim = SceneSource::new(&desk.folder.path().join("hero.lua")).open(&recording).unwrap();
-        let mut playback = Replay::new(recording);
-        (0..80).for_each(|_| playback.step(&mut sim).unwrap());
-        playback.divergence(&sim).map(|warning| warning.to_string())
+        let mut replay = Replay::new(recording);
+        (0..80).for_each(|_| replay.step(&mut sim).unwrap());
+        replay.divergence(&sim).map(|warning| warning.to_string())
     };
     assert_eq!(divergence(&text), None);
     assert!(divergence(&text.replace("40 up w", "50 up w")).unwrap().contains("at tick 41 "));

@@ -6,7 +6,7 @@ use moonrig_runtime::import::text::shortened;
 use moonrig_runtime::lua::Message;
 use std::collections::VecDeque;
 
-const MOST_LINES: usize = 1000;
+const MAX_LINES: usize = 1000;
 /// Characters. The terminal has the whole line.
 const LONGEST_LINE: usize = 500;
 
@@ -34,7 +34,7 @@ impl Console {
                 Some(last) if last.text == text => last.count += 1,
                 _ => self.lines.push_back(Line { text, color, count: 1 }),
             }
-            self.lines.drain(..self.lines.len().saturating_sub(MOST_LINES));
+            self.lines.drain(..self.lines.len().saturating_sub(MAX_LINES));
         }
     }
 
@@ -81,9 +81,9 @@ mod tests {
         let mut console = Console::default();
         console.push(&Message::Print((0..5000).map(|line| format!("{line}\n")).collect()));
         (0..3).for_each(|_| console.push(&Message::Print("é".repeat(9000))));
-        assert_eq!(console.lines.len(), MOST_LINES);
-        assert_eq!(console.lines[MOST_LINES - 2].text, "4999");
-        let last = &console.lines[MOST_LINES - 1];
+        assert_eq!(console.lines.len(), MAX_LINES);
+        assert_eq!(console.lines[MAX_LINES - 2].text, "4999");
+        let last = &console.lines[MAX_LINES - 1];
         assert_eq!((last.text.chars().count(), last.count), (LONGEST_LINE + 1, 3));
     }
 }

@@ -49,8 +49,8 @@ pub fn show(ui: &mut Ui, status: &Status, commands: &mut Vec<Command>) {
     if ui.checkbox(&mut is_on, "Find the costly ones").on_hover_text("Lua runs slower meanwhile").changed() {
         commands.push(Command::Profile(is_on));
     }
-    for FunctionCost { location: place, text, share } in functions.iter().flatten().take(FUNCTIONS) {
-        theme::bar(ui, &place.brief(), &format!("{:.0}%", 100.0 * share), *share as f32, AMBER.gamma_multiply(0.45));
+    for FunctionCost { location, text, share } in functions.iter().flatten().take(FUNCTIONS) {
+        theme::bar(ui, &location.brief(), &format!("{:.0}%", 100.0 * share), *share as f32, AMBER.gamma_multiply(0.45));
         ui.add(egui::Label::new(RichText::new(text).small().weak()).truncate());
     }
 }

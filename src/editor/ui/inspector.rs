@@ -22,7 +22,7 @@ pub fn show(ui: &mut Ui, character: &Character, pending: &[Input], commands: &mu
         ui.horizontal(|ui| {
             mixer.buttons(ui, name);
             ui.multiply_opacity(if mixer.switches.silences(name, names.clone()) { SILENT } else { 1.0 });
-            theme::meter(ui, name, modifier.weight, MODIFIER);
+            theme::weight_bar(ui, name, modifier.weight, MODIFIER);
         });
     }
     // Last, since their height changes with every fade.
@@ -78,17 +78,17 @@ impl Mixer {
         });
         ui.scope(|ui| {
             ui.multiply_opacity(if is_silent { SILENT } else { 1.0 });
-            meters(ui, view);
+            weight_bars(ui, view);
         });
     }
 }
 
-fn meters(ui: &mut Ui, view: &LayerView) {
+fn weight_bars(ui: &mut Ui, view: &LayerView) {
     for (state, weight) in &view.states {
-        theme::meter(ui, state, *weight, ACCENT);
+        theme::weight_bar(ui, state, *weight, ACCENT);
     }
     for (clip, weight, phase) in &view.clips {
-        let bar = theme::meter(ui, &format!("clip: {clip}"), *weight, CLIP).shrink2(vec2(3.0, 1.0));
+        let bar = theme::weight_bar(ui, &format!("clip: {clip}"), *weight, CLIP).shrink2(vec2(3.0, 1.0));
         let played = bar.left() + bar.width() * phase.clamp(0.0, 1.0) as f32;
         ui.painter().hline(bar.left()..=played, bar.bottom(), Stroke::new(1.5, TEXT.gamma_multiply(0.6)));
     }

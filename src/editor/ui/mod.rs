@@ -194,8 +194,8 @@ impl Panels {
     }
 
     /// Shows good news for a moment.
-    pub fn announce(&mut self, news: String) {
-        self.notices.announce(news);
+    pub fn announce(&mut self, text: String) {
+        self.notices.announce(text);
     }
 
     /// Shows how a reload of `what` went. The error of a bad one comes through [`Status::failures`].

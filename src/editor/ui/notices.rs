@@ -8,7 +8,7 @@ use moonrig_runtime::import::text::shortened;
 use std::time::Instant;
 
 /// Seconds that news shows for, and the last of them over which it fades.
-const NEWS_TIME: f32 = 2.0;
+const ANNOUNCEMENT_TIME: f32 = 2.0;
 const FADE_TIME: f32 = 0.4;
 /// Characters.
 const LONGEST_CAUSE: usize = 600;
@@ -19,12 +19,12 @@ const INSET: f32 = 12.0;
 pub struct Notices {
     /// The latest error of a script that is running.
     pub error: Option<Error>,
-    news: Option<(String, Instant)>,
+    announcement: Option<(String, Instant)>,
 }
 
 impl Notices {
-    pub fn announce(&mut self, news: String) {
-        self.news = Some((news, Instant::now()));
+    pub fn announce(&mut self, announcement: String) {
+        self.announcement = Some((announcement, Instant::now()));
     }
 
     /// Announces a good reload of `what`. A bad one takes down any announcement, which would contradict its error.
@@ -32,26 +32,26 @@ impl Notices {
         if is_good {
             self.announce(format!("Reloaded {what}"));
         } else {
-            self.news = None;
+            self.announcement = None;
         }
     }
 
     pub fn show(&mut self, context: &Context, picture: Rect, status: &Status) {
-        let place = |name: &str, pivot: Align2| {
+        let corner_area = |name: &str, pivot: Align2| {
             let corner = pivot.pos_in_rect(&picture.shrink(INSET));
             Area::new(Id::unique(name)).pivot(pivot).fixed_pos(corner).constrain(false).fade_in(false)
         };
         if !status.failures.is_empty() || self.error.is_some() {
-            place("errors", Align2::LEFT_TOP).show(context, |ui| {
+            corner_area("errors", Align2::LEFT_TOP).show(context, |ui| {
                 ui.set_width((picture.width() - 2.0 * INSET).max(100.0));
                 self.errors(ui, status);
             });
         }
-        self.news.take_if(|(_, since)| since.elapsed().as_secs_f32() > NEWS_TIME);
-        if let Some((news, since)) = &self.news {
-            place("news", Align2::LEFT_BOTTOM).interactable(false).show(context, |ui| {
-                ui.set_opacity(((NEWS_TIME - since.elapsed().as_secs_f32()) / FADE_TIME).min(1.0));
-                let label = egui::Label::new(RichText::new(news).color(GOOD)).extend();
+        self.announcement.take_if(|(_, since)| since.elapsed().as_secs_f32() > ANNOUNCEMENT_TIME);
+        if let Some((announcement, since)) = &self.announcement {
+            corner_area("news", Align2::LEFT_BOTTOM).interactable(false).show(context, |ui| {
+                ui.set_opacity(((ANNOUNCEMENT_TIME - since.elapsed().as_secs_f32()) / FADE_TIME).min(1.0));
+                let label = egui::Label::new(RichText::new(announcement).color(GOOD)).extend();
                 card(Color32::from_rgb(22, 48, 36), GOOD).show(ui, |ui| ui.add(label));
             });
         }
@@ -71,11 +71,11 @@ impl Notices {
 
 fn error_card(ui: &mut Ui, error: &Error, corner: impl FnOnce(&mut Ui)) {
     card(Color32::from_rgb(58, 24, 28), BAD).show(ui, |ui| {
-        let place = error.location.as_ref().map_or("Error".into(), ToString::to_string);
+        let location = error.location.as_ref().map_or("Error".into(), ToString::to_string);
         ui.allocate_ui_with_layout(vec2(ui.available_width(), 20.0), Layout::right_to_left(Align::Center), |ui| {
             corner(ui);
-            let place = egui::Label::new(RichText::new(place).monospace().size(14.0).color(BAD)).wrap();
-            ui.with_layout(Layout::top_down(Align::Min), |ui| ui.add(place));
+            let location = egui::Label::new(RichText::new(location).monospace().size(14.0).color(BAD)).wrap();
+            ui.with_layout(Layout::top_down(Align::Min), |ui| ui.add(location));
         });
         ui.label(RichText::new(shortened(error.message(), LONGEST_CAUSE)).monospace().size(13.5).color(TEXT));
     });
@@ -94,8 +94,8 @@ mod tests {
     fn a_bad_save_takes_down_the_announcement_of_the_good_one_before_it() {
         let mut notices = Notices::default();
         notices.note_reload("hero.lua", true);
-        assert_eq!(notices.news.as_ref().unwrap().0, "Reloaded hero.lua");
+        assert_eq!(notices.announcement.as_ref().unwrap().0, "Reloaded hero.lua");
         notices.note_reload("hero.lua", false);
-        assert_eq!(notices.news, None);
+        assert_eq!(notices.announcement, None);
     }
 }

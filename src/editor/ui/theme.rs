@@ -76,7 +76,7 @@ pub fn cell(ui: &mut Ui, width: f32, text: RichText) {
 }
 
 /// A bar that is filled to `weight`, with its name and number on it. Returns its place.
-pub fn meter(ui: &mut Ui, name: &str, weight: f32, fill: Color32) -> Rect {
+pub fn weight_bar(ui: &mut Ui, name: &str, weight: f32, fill: Color32) -> Rect {
     bar(ui, name, &format!("{weight:.2}"), weight, fill)
 }
 

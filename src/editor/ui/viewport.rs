@@ -36,13 +36,13 @@ pub fn add_labels(
     let Some(index) = shapes.iter().position(|clipped| clipped.shape.texture_id() == picture) else { return };
     let area = shapes[index].shape.visual_bounding_rect();
     let (mut taken, mut added): (Vec<Rect>, _) = (Vec::new(), Vec::new());
-    for (share, text) in labels {
-        let point = area.lerp_inside(*share);
+    for (fraction, text) in labels {
+        let point = area.lerp_inside(*fraction);
         if !area.contains(point) || taken.len() == MAX_LABELS {
             continue;
         }
         let text = context.fonts_mut(|fonts| fonts.layout_no_wrap(text.to_string(), FontId::proportional(11.5), TEXT));
-        let (size, outward) = (text.size() + vec2(6.0, 1.0), 1f32.copysign(share.x - 0.5));
+        let (size, outward) = (text.size() + vec2(6.0, 1.0), 1f32.copysign(fraction.x - 0.5));
         // Best on the side away from the middle, where the character is.
         let plates = [outward, -outward]
             .map(|side| Rect::from_center_size(point + vec2(side * (8.0 + size.x / 2.0), 0.0), size));

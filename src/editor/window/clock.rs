@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 /// Frames that may be on their way to a display. With two, the CPU works on one while the GPU draws the other.
 pub const FRAME_LATENCY: u32 = 2;
 /// Seconds between refreshes of a common display, for when frames are too slow to show its rate.
-const USUAL_REFRESH: f64 = 1.0 / 60.0;
+const TYPICAL_REFRESH: f64 = 1.0 / 60.0;
 /// Seconds. Past this, an earlier picture is not worth the wait for keys to show.
 const LONGEST_LEAD: f64 = 0.5;
 /// The most that the lead changes in a second, which is how much faster or slower than life the picture may move.
@@ -46,7 +46,7 @@ impl Clock {
     /// pace, the queue is full and the frame waits behind the others. If its own work does, it waits for one refresh.
     fn queued_latency(&self, work: f64) -> f64 {
         let frame_time = self.frame_time();
-        let wait = (frame_time - work).max(USUAL_REFRESH.min(frame_time));
+        let wait = (frame_time - work).max(TYPICAL_REFRESH.min(frame_time));
         frame_time + f64::from(FRAME_LATENCY - 1) * wait
     }
 
@@ -132,9 +132,9 @@ mod tests {
     #[test]
     fn a_queued_picture_is_drawn_for_when_the_display_will_show_it() {
         // The frame time, the work on the CPU, and the seconds until the frame shows.
-        let (fast, usual) = (1.0 / 144.0, 1.0 / 60.0);
+        let (fast, default) = (1.0 / 144.0, 1.0 / 60.0);
         for (frame_time, work, latency) in
-            [(fast, 0.002, 2.0 * fast), (usual, 0.005, 2.0 * usual), (0.1, 0.1, 0.1 + usual)]
+            [(fast, 0.002, 2.0 * fast), (default, 0.005, 2.0 * default), (0.1, 0.1, 0.1 + default)]
         {
             let mut clock = Clock::default();
             for frame in 0..100 {

@@ -127,11 +127,11 @@ fn at_rest() -> Vec<Input> {
 }
 
 fn of_button(button: Button, down: bool) -> Option<Input> {
-    key(BUTTONS.into_iter().find(|(own, _)| *own == button)?.1, down)
+    key(BUTTONS.into_iter().find(|(known, _)| *known == button)?.1, down)
 }
 
 fn of_stick(stick: gilrs::Axis, value: f32) -> Option<Input> {
-    axis(STICKS.into_iter().find(|(own, _)| *own == stick)?.1, value)
+    axis(STICKS.into_iter().find(|(known, _)| *known == stick)?.1, value)
 }
 
 pub fn key(name: &str, down: bool) -> Option<Input> {

@@ -1,8 +1,8 @@
 //! The window's event loop. It drives the same simulation as the commands do, by the wall clock.
 
 mod app;
+mod camera;
 mod clock;
-mod director;
 mod input;
 mod player;
 mod review;

@@ -23,7 +23,7 @@ const REPLAY_BUDGET: Duration = Duration::from_millis(20);
 const ONE_EDIT: Duration = Duration::from_millis(700);
 
 /// What the ticks have to tell.
-pub enum News {
+pub enum PlayerEvent {
     Reload(Result<()>),
     /// The history is another.
     Replayed,
@@ -32,7 +32,7 @@ pub enum News {
 
 pub struct Player {
     pub session: Session,
-    pub saves: ScriptReloader,
+    pub reloader: ScriptReloader,
     pub tally: CostTally,
     pub paused: bool,
     /// Seconds of simulation in a second, unless paused.
@@ -41,7 +41,7 @@ pub struct Player {
     pub review: Option<Review>,
     /// Waiting for the next tick.
     pending: Vec<Input>,
-    news: Vec<News>,
+    events: Vec<PlayerEvent>,
     dt: f64,
     /// Seconds that have been simulated, and the moment that is shown while live: less by under a tick.
     simulated: f64,
@@ -57,18 +57,18 @@ pub struct Player {
 
 impl Player {
     /// Loads the script and runs its first tick. A recording that has any is run through, and looped.
-    pub fn open(subject: &SceneSource, recording: Recording, speaker: Option<Speaker>) -> Result<Self> {
+    pub fn open(source: &SceneSource, recording: Recording, speaker: Option<Speaker>) -> Result<Self> {
         let range = recording.moment.unwrap_or((1, recording.ticks));
         let mut player = Self {
             dt: 1.0 / recording.rate,
             review: (recording.ticks > 0).then_some(Review::new(range.0, Some(range))),
-            session: Session::new(subject, recording)?,
-            saves: ScriptReloader::new(),
+            session: Session::new(source, recording)?,
+            reloader: ScriptReloader::new(),
             tally: Default::default(),
             paused: false,
             speed: 1.0,
             pending: Vec::new(),
-            news: Vec::new(),
+            events: Vec::new(),
             simulated: 0.0,
             shown: 0.0,
             overruns: 0,
@@ -79,14 +79,14 @@ impl Player {
             speaker,
         };
         player.reload_if_saved(false);
-        player.news.retain(|news| !matches!(news, News::Reload(Ok(()))));
+        player.events.retain(|event| !matches!(event, PlayerEvent::Reload(Ok(()))));
         Ok(player)
     }
 
     /// Starts again from tick 0, unless a model that was asked for fails to load.
-    pub fn replace(&mut self, subject: &SceneSource) -> Result<()> {
-        let mut new = Self::open(subject, Recording::new(1.0 / self.dt, self.session.sim().scene().seed), None)?;
-        if let Some(failure) = new.saves.failure().filter(|_| subject.is_model()) {
+    pub fn replace(&mut self, source: &SceneSource) -> Result<()> {
+        let mut new = Self::open(source, Recording::new(1.0 / self.dt, self.session.sim().scene().seed), None)?;
+        if let Some(failure) = new.reloader.failure().filter(|_| source.is_model()) {
             return Err(failure.clone());
         }
         new.speaker = self.speaker.take();
@@ -144,7 +144,7 @@ impl Player {
         if self.session.work(self.replay_budget()) {
             self.review.iter_mut().for_each(|review| review.keep_within(self.session.history().ticks()));
             self.edited = self.edited.map(|_| Instant::now());
-            self.news.push(News::Replayed);
+            self.events.push(PlayerEvent::Replayed);
             self.collect_messages();
             self.review.is_none().then(|| self.go_live());
         }
@@ -254,9 +254,9 @@ impl Player {
         let load = |session: &mut Session| {
             if replays { session.replay_edit(keep_ghost) } else { session.reload(&self.pending, blend) }
         };
-        let outcome = self.saves.poll(&mut self.session, load);
+        let outcome = self.reloader.poll(&mut self.session, load);
         let has_loaded = matches!(outcome, Some(Ok(())));
-        self.news.extend(outcome.map(News::Reload));
+        self.events.extend(outcome.map(PlayerEvent::Reload));
         if has_loaded && replays {
             self.edited = Some(Instant::now());
         } else if has_loaded {
@@ -278,11 +278,11 @@ impl Player {
     }
 
     fn collect_messages(&mut self) {
-        self.news.extend(self.session.take_messages().into_iter().map(News::Message));
+        self.events.extend(self.session.take_messages().into_iter().map(PlayerEvent::Message));
     }
 
     fn report(&mut self, outcome: Result<()>) {
-        self.news.extend(outcome.err().map(|error| News::Message(Message::Warning(error.to_string()))));
+        self.events.extend(outcome.err().map(|error| PlayerEvent::Message(Message::Warning(error.to_string()))));
     }
 
     /// The moment that is shown, in ticks.
@@ -305,8 +305,8 @@ impl Player {
         &self.pending
     }
 
-    pub fn take_news(&mut self) -> Vec<News> {
-        std::mem::take(&mut self.news)
+    pub fn take_events(&mut self) -> Vec<PlayerEvent> {
+        std::mem::take(&mut self.events)
     }
 
     /// One overrun is only a slow reload.

@@ -1,9 +1,9 @@
 //! One open window. It routes keys and clicks to the panels, a command or the script, carries out the commands, and
 //! makes each frame from the player, the panels and the camera.
 
-use super::director::{Director, Shot};
+use super::camera::{CameraControl, Framing};
 use super::input::{self, Analog, Keyboard};
-use super::player::{News, Player};
+use super::player::{Player, PlayerEvent};
 use super::screen::Screen;
 use crate::audio::Speaker;
 use crate::editor::keep::{TestKeeper, keep_recording};
@@ -35,10 +35,10 @@ const LOOP: f64 = 3.0;
 
 pub struct Sandbox {
     pub screen: Screen,
-    subject: SceneSource,
+    source: SceneSource,
     pub(super) player: Player,
     shaders: ShaderReloader,
-    director: Director,
+    camera_control: CameraControl,
     keyboard: Keyboard,
     panels: Panels,
     egui: egui_winit::State,
@@ -46,7 +46,7 @@ pub struct Sandbox {
     drawn: Option<(Frame, Camera, egui::Vec2)>,
     draw_error: Option<Error>,
     /// From keys, and not yet carried out.
-    keyed: Vec<Command>,
+    key_commands: Vec<Command>,
     analog: Analog,
     /// The mouse buttons that the script knows to be held.
     clicks: [bool; 3],
@@ -71,10 +71,10 @@ impl Sandbox {
         let largest = Some(screen.largest_texture() as usize);
         let speaker = Speaker::open().inspect_err(|silence| say(silence)).ok();
         let mut sandbox = Self {
-            subject: source.clone(),
+            source: source.clone(),
             shaders: ShaderReloader::open(&source.path, &mut screen.renderer),
             player: Player::open(source, recording, speaker)?,
-            director: Director::default(),
+            camera_control: CameraControl::default(),
             keyboard: Keyboard::default(),
             panels: Panels::default(),
             egui: egui_winit::State::new(context, egui::ViewportId::ROOT, &screen.window, None, None, largest),
@@ -84,7 +84,7 @@ impl Sandbox {
             keeps_test: false,
             test_keeper: None,
             reopen_at: None,
-            keyed: Vec::new(),
+            key_commands: Vec::new(),
             clicks: [false; 3],
             screen,
         };
@@ -118,7 +118,7 @@ impl Sandbox {
         }
         self.reopen_at = Some(Instant::now() + REOPEN_EVERY);
         if self.screen.reopen(self.egui.egui_ctx()).is_ok() {
-            self.shaders = ShaderReloader::open(&self.subject.path, &mut self.screen.renderer);
+            self.shaders = ShaderReloader::open(&self.source.path, &mut self.screen.renderer);
             (self.reopen_at, self.drawn, self.draw_error) = (None, None, None);
         }
     }
@@ -127,7 +127,7 @@ impl Sandbox {
         let target = self.screen.acquire()?;
         self.analog.poll().into_iter().for_each(|input| self.player.send(input));
         self.player.advance();
-        self.report_news();
+        self.report_events();
         self.keep_test_if_due();
         target.map_or(Ok(()), |target| self.draw(target))
     }
@@ -145,7 +145,7 @@ impl Sandbox {
     fn run_panels(&mut self, frame: &mut Frame) -> (egui::FullOutput, egui::Rect) {
         let input = self.take_input();
         let failures: Vec<&Error> =
-            [self.player.saves.failure(), self.shaders.failure()].into_iter().flatten().collect();
+            [self.player.reloader.failure(), self.shaders.failure()].into_iter().flatten().collect();
         let (session, scene) = (&self.player.session, self.player.session.sim().scene());
         let status = Status {
             scene: session.history().at(self.player.tick()).unwrap_or(&scene),
@@ -162,9 +162,9 @@ impl Sandbox {
             picture: self.screen.picture_id(),
             paused: self.player.paused,
             speed: self.player.speed,
-            following: self.director.following,
+            following: self.camera_control.following,
             is_behind: self.player.is_behind(),
-            drawn: (self.screen.renderer.tally.figures, self.screen.renderer.tally.draws),
+            drawn: (self.screen.renderer.counts.instances, self.screen.renderer.counts.draws),
             cost: &self.player.tally.report,
             frame_time: self.player.frame_time(),
         };
@@ -173,8 +173,8 @@ impl Sandbox {
         self.panels.add_overlays(frame, &status);
         drop(scene);
         self.egui.handle_platform_output(&self.screen.window, std::mem::take(&mut output.platform_output));
-        commands.into_iter().for_each(|command| self.obey(command));
-        self.obey_keys();
+        commands.into_iter().for_each(|command| self.execute(command));
+        self.execute_key_commands();
         self.send_pointer(area);
         (output, area)
     }
@@ -182,12 +182,12 @@ impl Sandbox {
     fn draw_picture(&mut self, frame: &Frame, pixels: egui::Vec2) {
         let pixels = pixels.max(egui::Vec2::splat(1.0));
         let selected = self.panels.selected(&self.player.session.sim().scene());
-        self.director.update(frame, selected, pixels.x / pixels.y);
-        let wanted = Some((frame.clone(), self.director.camera.clone(), pixels));
+        self.camera_control.update(frame, selected, pixels.x / pixels.y);
+        let wanted = Some((frame.clone(), self.camera_control.camera.clone(), pixels));
         if std::mem::replace(&mut self.drawn, wanted) == self.drawn {
             return;
         }
-        let error = self.screen.draw(pixels, frame, &self.director.camera).err();
+        let error = self.screen.draw(pixels, frame, &self.camera_control.camera).err();
         if self.screen.is_lost() {
             return;
         }
@@ -196,20 +196,20 @@ impl Sandbox {
         }
     }
 
-    fn report_news(&mut self) {
-        for news in self.player.take_news() {
-            match news {
-                News::Replayed => {
+    fn report_events(&mut self) {
+        for event in self.player.take_events() {
+            match event {
+                PlayerEvent::Replayed => {
                     self.panels.refresh();
                     self.log(Message::Print(format!("replayed {} ticks", self.player.session.sim().scene().tick)));
                 }
-                News::Message(message) => self.report(message),
-                News::Reload(outcome) => {
+                PlayerEvent::Message(message) => self.report(message),
+                PlayerEvent::Reload(outcome) => {
                     if outcome.is_ok() {
                         self.panels.clear_error();
                         self.draw_error = None;
                     }
-                    self.report_reload(&self.subject.path.display().to_string(), outcome);
+                    self.report_reload(&self.source.path.display().to_string(), outcome);
                 }
             }
         }
@@ -263,14 +263,14 @@ impl Sandbox {
             None if down && (event.repeat || is_typing) => None,
             None => self.keyboard.set(code, down).map(Command::Send),
         };
-        self.keyed.extend(command);
-        self.obey_keys();
+        self.key_commands.extend(command);
+        self.execute_key_commands();
     }
 
     /// A key waits for the clicks that came before it, which the panels take a frame each to see.
-    fn obey_keys(&mut self) {
+    fn execute_key_commands(&mut self) {
         if !self.egui.egui_input().events.iter().any(|event| matches!(event, egui::Event::PointerButton { .. })) {
-            std::mem::take(&mut self.keyed).into_iter().for_each(|command| self.obey(command));
+            std::mem::take(&mut self.key_commands).into_iter().for_each(|command| self.execute(command));
         }
     }
 
@@ -282,12 +282,12 @@ impl Sandbox {
             (PointerButton::Middle, "mouse_middle"),
         ];
         let pointer = self.egui.egui_ctx().input(|input| input.pointer.clone());
-        let place = pointer.latest_pos().filter(|place| picture.contains(*place));
+        let position = pointer.latest_pos().filter(|position| picture.contains(*position));
         let keys = self.player.session.sim().scene().keys.clone();
         let mut inputs = Vec::new();
         for (button, name) in BUTTONS {
             let is_held = &mut self.clicks[button as usize];
-            if place.is_some() && pointer.button_pressed(button) {
+            if position.is_some() && pointer.button_pressed(button) {
                 *is_held = true;
                 inputs.extend(input::key(name, true));
             }
@@ -295,10 +295,10 @@ impl Sandbox {
                 inputs.extend(input::key(name, false));
             }
         }
-        if let Some(place) = place.filter(|_| keys.reads_pointer) {
-            let across =
-                glam::Vec2::new(place.x - picture.center().x, picture.center().y - place.y) / (picture.height() / 2.0);
-            let ground = self.director.camera.ground_under(across).unwrap_or(glam::Vec3::NAN);
+        if let Some(position) = position.filter(|_| keys.reads_pointer) {
+            let across = glam::Vec2::new(position.x - picture.center().x, picture.center().y - position.y)
+                / (picture.height() / 2.0);
+            let ground = self.camera_control.camera.ground_under(across).unwrap_or(glam::Vec3::NAN);
             let axes = [
                 ("mouse_x", across.x / picture.aspect_ratio()),
                 ("mouse_y", across.y),
@@ -321,14 +321,14 @@ impl Sandbox {
         input
     }
 
-    pub(super) fn obey(&mut self, command: Command) {
-        if let Err(error) = self.try_to_obey(command) {
+    pub(super) fn execute(&mut self, command: Command) {
+        if let Err(error) = self.try_execute(command) {
             self.report(Message::Error(error));
         }
     }
 
-    fn try_to_obey(&mut self, command: Command) -> Result<()> {
-        let Self { player, director, .. } = self;
+    fn try_execute(&mut self, command: Command) -> Result<()> {
+        let Self { player, camera_control, .. } = self;
         match command {
             Command::Send(input) => player.send(input),
             Command::TogglePanels => self.panels.toggle(self.egui.egui_ctx()),
@@ -343,10 +343,10 @@ impl Sandbox {
                 player.review.is_some().then(|| player.go_live());
                 player.paused = false;
             }
-            Command::Restart => self.show(self.subject.clone())?,
+            Command::Restart => self.open_source(self.source.clone())?,
             Command::KeepTest => self.begin_keeping_test()?,
             Command::KeepRecording => {
-                let written = keep_recording(&player.session, &self.subject.path, player.whole_range())?;
+                let written = keep_recording(&player.session, &self.source.path, player.whole_range())?;
                 self.tell_written(written);
             }
             Command::Tune(tunable, _) if is_bundled(&tunable.file) => {
@@ -357,12 +357,12 @@ impl Sandbox {
             Command::Faster => player.speed = SPEEDS.into_iter().find(|s| *s > player.speed).unwrap_or(player.speed),
             Command::SetSpeed(speed) => player.speed = speed,
             Command::Profile(is_on) => player.tally.set_profiling(is_on, player.session.sim()),
-            Command::ToggleFollow => director.following ^= true,
-            Command::FrameSelected => director.take_over().wanted = Some(Shot::Selected),
-            Command::FrameAll => director.take_over().wanted = Some(Shot::All),
-            Command::Orbit(by) => director.take_over().camera.orbit(by.x, by.y),
-            Command::Pan(by) => director.take_over().camera.pan(by),
-            Command::Zoom(factor) => director.take_over().camera.zoom(factor),
+            Command::ToggleFollow => camera_control.following ^= true,
+            Command::FrameSelected => camera_control.take_over().wanted = Some(Framing::Selected),
+            Command::FrameAll => camera_control.take_over().wanted = Some(Framing::All),
+            Command::Orbit(by) => camera_control.take_over().camera.orbit(by.x, by.y),
+            Command::Pan(by) => camera_control.take_over().camera.pan(by),
+            Command::Zoom(factor) => camera_control.take_over().camera.zoom(factor),
         }
         Ok(())
     }
@@ -389,7 +389,7 @@ impl Sandbox {
         if self.player.whole_range().is_none() {
             bail!("loop a range first: press F9, or right-drag on the timeline");
         }
-        if self.player.saves.failure().is_some() {
+        if self.player.reloader.failure().is_some() {
             bail!("the test would load a script that is broken; mend it first");
         }
         let session = &mut self.player.session;
@@ -416,7 +416,7 @@ impl Sandbox {
             && let Some(range) = self.player.whole_range()
         {
             let character = self.panels.selected_name(&session.sim().scene());
-            self.test_keeper = Some(TestKeeper::new(session, &self.subject.path, &character, range)?);
+            self.test_keeper = Some(TestKeeper::new(session, &self.source.path, &character, range)?);
         }
         let Some(keeper) = &mut self.test_keeper else { return Ok(()) };
         let Some(path) = keeper.work(self.player.replay_budget())? else { return Ok(()) };
@@ -437,23 +437,25 @@ impl Sandbox {
     fn open_dropped(&mut self, path: &Path) {
         let has_mesh =
             environment::assets().model(path, &Default::default()).is_ok_and(|model| !model.parts.is_empty());
-        let subject = self.subject.after_drop(path, has_mesh);
+        let source = self.source.after_drop(path, has_mesh);
         // The clips that were added may not fit a new model.
-        match self.show(subject).or_else(|error| if has_mesh { self.show(SceneSource::new(path)) } else { Err(error) })
+        match self
+            .open_source(source)
+            .or_else(|error| if has_mesh { self.open_source(SceneSource::new(path)) } else { Err(error) })
         {
-            Ok(()) => self.director = Director::default(),
+            Ok(()) => self.camera_control = CameraControl::default(),
             Err(error) => self.report(Message::Error(error)),
         }
     }
 
     /// From tick 0.
-    fn show(&mut self, subject: SceneSource) -> Result<()> {
-        let subject = SceneSource { is_heard: true, ..subject };
-        self.player.replace(&subject)?;
-        self.screen.window.set_title(&title(&subject.path));
-        self.shaders = ShaderReloader::open(&subject.path, &mut self.screen.renderer);
+    fn open_source(&mut self, source: SceneSource) -> Result<()> {
+        let source = SceneSource { is_heard: true, ..source };
+        self.player.replace(&source)?;
+        self.screen.window.set_title(&title(&source.path));
+        self.shaders = ShaderReloader::open(&source.path, &mut self.screen.renderer);
         self.panels.clear_error();
-        (self.subject, self.drawn) = (subject, None);
+        (self.source, self.drawn) = (source, None);
         Ok(())
     }
 }

@@ -142,11 +142,11 @@ impl Screen {
             self.painter.update_egui_texture_from_wgpu_texture(&self.gpu.device, &view, filter, self.picture_id);
         }
         let (view, whole) = (View::new(camera, size), glam::UVec2::from(size).as_vec2());
-        let place = |label: &Label| Some(((view.project(label.at)? / whole).to_array().into(), label.text.clone()));
-        self.labels = frame.labels.iter().filter_map(place).collect();
+        let project = |label: &Label| Some(((view.project(label.at)? / whole).to_array().into(), label.text.clone()));
+        self.labels = frame.labels.iter().filter_map(project).collect();
         // Marks are as wide on a dense display as on any other.
         let mut frame = frame.clone();
-        frame.debug_lines.iter_mut().for_each(|mark| mark.width *= scale * self.window.scale_factor() as f32);
+        frame.debug_lines.iter_mut().for_each(|line| line.width *= scale * self.window.scale_factor() as f32);
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         let drawn =
             self.renderer.draw(&mut encoder, &self.picture.create_view(&Default::default()), size, &frame, camera);
@@ -187,14 +187,14 @@ impl Screen {
 }
 
 fn configuration(gpu: &Gpu, surface: &wgpu::Surface) -> Result<wgpu::SurfaceConfiguration> {
-    let Some(usual) = surface.get_default_config(&gpu.adapter, 1, 1) else {
+    let Some(default) = surface.get_default_config(&gpu.adapter, 1, 1) else {
         bail!("the graphics adapter '{}' can't draw to this display", gpu.adapter.get_info().name);
     };
     // egui blends encoded colours, so it wants a target that does not encode them again.
     let is_plain = |format: &TextureFormat| matches!(format, TextureFormat::Bgra8Unorm | TextureFormat::Rgba8Unorm);
-    let format = surface.get_capabilities(&gpu.adapter).formats.into_iter().find(is_plain).unwrap_or(usual.format);
+    let format = surface.get_capabilities(&gpu.adapter).formats.into_iter().find(is_plain).unwrap_or(default.format);
     let present_mode = if gpu.is_software() { wgpu::PresentMode::AutoNoVsync } else { wgpu::PresentMode::Fifo };
-    Ok(wgpu::SurfaceConfiguration { format, present_mode, desired_maximum_frame_latency: FRAME_LATENCY, ..usual })
+    Ok(wgpu::SurfaceConfiguration { format, present_mode, desired_maximum_frame_latency: FRAME_LATENCY, ..default })
 }
 
 fn picture_texture(gpu: &Gpu, [width, height]: [u32; 2]) -> wgpu::Texture {

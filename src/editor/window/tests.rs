@@ -71,7 +71,7 @@ impl ApplicationHandler for Sitting<'_> {
         let is_green = |pixels: &[[u8; 4]]| pixels.iter().filter(|pixel| pixel[..3] == [0, 255, 0]).count() > 500;
         for round in 0..3 {
             for _ in 0..5 {
-                sandbox.obey(Command::Step);
+                sandbox.execute(Command::Step);
                 sandbox.frame().unwrap();
             }
             let before = self.await_pixels(&mut sandbox, is_green);
@@ -90,9 +90,9 @@ impl ApplicationHandler for Sitting<'_> {
             let likeness = |pixels: &[[u8; 4]]| {
                 pixels.iter().zip(&before).filter(|(now, was)| now == was).count() as f64 / before.len() as f64
             };
-            sandbox.obey(Command::TogglePanels);
+            sandbox.execute(Command::TogglePanels);
             self.await_pixels(&mut sandbox, |pixels| is_green(pixels) && likeness(pixels) < 0.5);
-            sandbox.obey(Command::TogglePanels);
+            sandbox.execute(Command::TogglePanels);
             self.await_pixels(&mut sandbox, |pixels| is_green(pixels) && likeness(pixels) > 0.98);
             assert_eq!(sandbox.player.session.history().ticks(), ticks);
         }

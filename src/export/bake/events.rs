@@ -17,7 +17,7 @@ const KEYS: [&str; 9] = ["format", "version", "character", "start", "duration", 
 
 /// Times are seconds of the clip.
 #[derive(Serialize)]
-pub struct Happenings {
+pub struct EventsFile {
     format: &'static str,
     version: u32,
     character: String,
@@ -34,7 +34,7 @@ pub struct Happenings {
     last_cut: Option<u32>,
 }
 
-impl Happenings {
+impl EventsFile {
     /// `span` is in the scene's seconds.
     pub fn new(character: &str, span: Range<f64>) -> Self {
         let (events, states, sounds, cuts, last_voice, last_cut) = Default::default();
@@ -92,7 +92,7 @@ impl Happenings {
         #[derive(Serialize)]
         struct Sealed<'a> {
             #[serde(flatten)]
-            fields: &'a Happenings,
+            fields: &'a EventsFile,
             checksum: String,
         }
         let fields = serde_json::from_str(&crate::export::pretty(self)).unwrap_or_default();

@@ -3,9 +3,9 @@
 mod events;
 mod reduce;
 
-pub use events::Happenings;
+pub use events::EventsFile;
 
-use super::glb::{Animation, Showing};
+use super::glb::{Animation, Visibility};
 use crate::view::RenderInstance;
 use glam::{Affine3A, Quat, Vec2, Vec3, Vec3Swizzles, Vec4};
 use moonrig_core::math::{Transform, rotation_vector};
@@ -17,7 +17,7 @@ use std::sync::Arc;
 /// Seconds before a cut at which the camera's old shot has its last key.
 const CUT: f32 = 1e-3;
 /// Metres: how far the flesh is taken to reach from a joint.
-const SKIN: f32 = 0.1;
+const SHELL_DISTANCE: f32 = 0.1;
 /// Radians. A body or a head that faces this near to +Z was authored to, and travel this near to ahead, back or a side goes that way.
 const ALIGNED: f32 = 20_f32.to_radians();
 /// As a share of the skeleton's size: less than this is sway or a stance, and not travel or a start from elsewhere.
@@ -27,10 +27,10 @@ const WRAP: f32 = 8.0;
 /// The roles, less their side, of the joints that lie across the trunk.
 const ACROSS: [&str; 2] = ["upper_leg", "upper_arm"];
 
-pub struct Footage {
+pub struct BakedMotion {
     pub model: Arc<Model>,
     /// The root of a character that stands at the origin and faces +Z.
-    pub stance: Transform,
+    pub model_to_character: Transform,
     /// The root in every frame once root motion is removed.
     origin: Transform,
     /// Seconds from its start.
@@ -41,18 +41,18 @@ pub struct Footage {
     views: Vec<Option<Viewpoint>>,
 }
 
-impl Footage {
+impl BakedMotion {
     pub fn new(character: &Character) -> Self {
         let (model, (times, poses, roots, hidden, views)) = (character.model().clone(), Default::default());
-        let stance = super::stance(character);
-        Self { model, stance, origin: stance, times, poses, roots, hidden, views }
+        let model_to_character = super::model_to_character(character);
+        Self { model, model_to_character, origin: model_to_character, times, poses, roots, hidden, views }
     }
 
-    pub fn add(&mut self, time: f64, figure: RenderInstance, view: Option<Viewpoint>) {
+    pub fn add_frame(&mut self, time: f64, instance: RenderInstance, view: Option<Viewpoint>) {
         self.times.push(time);
-        self.poses.push(figure.pose);
-        self.roots.push(figure.root);
-        self.hidden.push(figure.look.hidden);
+        self.poses.push(instance.pose);
+        self.roots.push(instance.root);
+        self.hidden.push(instance.look.hidden);
         self.views.push(view);
     }
 
@@ -67,7 +67,7 @@ impl Footage {
     }
 
     /// With the character's place, turn and scale on its top joints.
-    pub fn placed(&self, frame: usize) -> Pose {
+    pub fn world_pose(&self, frame: usize) -> Pose {
         self.model.skeleton.placed(self.poses[frame].clone(), self.roots[frame])
     }
 
@@ -75,12 +75,12 @@ impl Footage {
     pub fn animation(&self, name: &str, rigging: Rigging, tolerance: Option<f32>) -> Animation {
         let skeleton = self.model.skeleton_for(rigging);
         let times: Arc<[f32]> = self.times.iter().map(|time| *time as f32).collect();
-        let placed = |(pose, root): (&Pose, &Transform)| {
+        let to_world = |(pose, root): (&Pose, &Transform)| {
             let pose =
                 if rigging == Rigging::Authored { self.model.authored_pose(pose).into_owned() } else { pose.clone() };
             skeleton.placed(pose, *root)
         };
-        let poses: Vec<Pose> = self.poses.iter().zip(&self.roots).map(placed).collect();
+        let poses: Vec<Pose> = self.poses.iter().zip(&self.roots).map(to_world).collect();
         // An export rests as the played skeleton does, and a bake must play on that too.
         let leaves_rest = |channel: Channel| {
             let rests = [skeleton, &self.model.skeleton].map(|skeleton| skeleton.rest_pose().get(channel));
@@ -88,7 +88,7 @@ impl Footage {
         };
         let mut tracks = tracks(skeleton, &times, &poses, leaves_rest);
         if let Some(tolerance) = tolerance {
-            tracks = reduce::within(tolerance, skeleton, &tracks, &poses);
+            tracks = reduce::reduce_keys(tolerance, skeleton, &tracks, &poses);
         }
         Animation { name: name.into(), camera: self.camera(&times), times, tracks }
     }
@@ -105,15 +105,15 @@ impl Footage {
     }
 
     /// For each of the model's parts. Only a rigid one can come and go, since a skin ignores its node's scale.
-    pub fn showing(&self) -> Vec<Showing> {
+    pub fn visibility(&self) -> Vec<Visibility> {
         let of_part = |part: usize| {
             let shows = self.hidden.iter().map(|hidden| hidden.get(part) != Some(&true));
             let mut changes: Vec<(f32, bool)> = self.times.iter().map(|time| *time as f32).zip(shows).collect();
             changes.dedup_by_key(|(_, shows)| *shows);
             match changes[..] {
-                [(_, false)] => Showing::Never,
-                [_, _, ..] if self.model.parts[part].skin.is_none() => Showing::From(changes),
-                _ => Showing::Always,
+                [(_, false)] => Visibility::Never,
+                [_, _, ..] if self.model.parts[part].skin.is_none() => Visibility::From(changes),
+                _ => Visibility::Always,
             }
         };
         (0..self.model.parts.len()).map(of_part).collect()
@@ -125,38 +125,39 @@ impl Footage {
         let (skeleton, duration) = (&self.model.skeleton, self.duration());
         let (first, last) = (self.poses[0].clone(), self.poses[self.poses.len() - 1].clone());
         for (pose, time) in self.poses.iter_mut().zip(&self.times).skip(1) {
-            let share = (time / duration) as f32;
+            let fraction = (time / duration) as f32;
             for joint in 0..skeleton.joints().len() {
-                let (first, last, mut own) = (first.joint(joint), last.joint(joint), pose.joint(joint));
-                own.translation += (first.translation - last.translation) * share;
-                own.rotation *=
-                    Quat::from_scaled_axis(rotation_vector(last.rotation.conjugate() * first.rotation) * share);
-                own.scale += (first.scale - last.scale) * share;
-                pose.set_joint(joint, own);
+                let (first, last, mut local) = (first.joint(joint), last.joint(joint), pose.joint(joint));
+                local.translation += (first.translation - last.translation) * fraction;
+                local.rotation *=
+                    Quat::from_scaled_axis(rotation_vector(last.rotation.conjugate() * first.rotation) * fraction);
+                local.scale += (first.scale - last.scale) * fraction;
+                pose.set_joint(joint, local);
             }
             for morph in 0..skeleton.morphs().len() {
-                pose.set_morph(morph, pose.morph(morph) + (first.morph(morph) - last.morph(morph)) * share);
+                pose.set_morph(morph, pose.morph(morph) + (first.morph(morph) - last.morph(morph)) * fraction);
             }
         }
-        let [first, last] = [first, last].map(|pose| skeleton.matrices(&pose, self.stance.matrix()));
-        distance(&first, &last)
+        let [first, last] = [first, last].map(|pose| skeleton.matrices(&pose, self.model_to_character.matrix()));
+        pose_error(&first, &last)
     }
 
     /// Keeps its travel, but takes away the character's position and yaw at the start. The camera goes too.
     pub fn start_at_origin(&mut self) {
         let Transform { translation, rotation, .. } = self.roots[0];
-        let back = Quat::from_rotation_y(-yaw_of((rotation * self.stance.rotation.inverse() * Vec3::Z).xz()));
-        self.carry(Transform { translation: back * -translation, rotation: back, scale: Vec3::ONE });
+        let back =
+            Quat::from_rotation_y(-yaw_of((rotation * self.model_to_character.rotation.inverse() * Vec3::Z).xz()));
+        self.transform_by(Transform { translation: back * -translation, rotation: back, scale: Vec3::ONE });
         self.views.fill(None);
     }
 
     /// Also takes away a place and a heading that lie within the clip itself. Call it after [`Self::start_at_origin`].
     /// `is_steered` says that the script gave the character a velocity, so that its travel is not the clip's.
     pub fn face_forward(&mut self, is_steered: bool) {
-        let (skeleton, stance) = (&self.model.skeleton, self.stance.matrix());
+        let (skeleton, model_to_character) = (&self.model.skeleton, self.model_to_character.matrix());
         let top_bone = || self.model.skins.first()?.bones.iter().map(|bone| bone.0).min();
         let hips = self.model.humanoid.joint("hips").or_else(top_bone).unwrap_or(0);
-        let rest = |joint: usize| stance.transform_point3(skeleton.rest_position(joint));
+        let rest = |joint: usize| model_to_character.transform_point3(skeleton.rest_position(joint));
         let size = (0..skeleton.joints().len()).map(|joint| rest(joint).distance(rest(hips))).fold(0.0, f32::max);
 
         let body = self.trunk_yaw().unwrap_or_else(|| self.mean_yaw(hips));
@@ -173,18 +174,18 @@ impl Footage {
         };
 
         let rotation = Quat::from_rotation_y(-heading);
-        let start = self.position(0, hips, stance);
+        let start = self.position(0, hips, model_to_character);
         // A creature's hips lie behind its origin, but a take's rest pose stands wherever the actor began.
         let is_centred = !self.model.parts.is_empty() && rest(hips).xz().length() < size;
         let offset = (rotation * start - if is_centred { rest(hips) } else { Vec3::ZERO }).with_y(0.0);
         let translation = if offset.length() > 2.0 * NEAR * size { -offset } else { Vec3::ZERO };
         let correction = Transform { translation, rotation, scale: Vec3::ONE };
-        self.carry(correction);
+        self.transform_by(correction);
         self.origin = correction.then(&self.origin);
     }
 
     /// Moves the whole motion in the world.
-    fn carry(&mut self, by: Transform) {
+    fn transform_by(&mut self, by: Transform) {
         for root in &mut self.roots {
             *root = by.then(root);
         }
@@ -197,10 +198,11 @@ impl Footage {
     /// The mean way that the hips and shoulders face, in radians from the character's forward. It owes nothing to the rest pose.
     fn trunk_yaw(&self) -> Option<f32> {
         let joint = |side: &str, role: &str| self.model.humanoid.joint(&format!("{side}_{role}"));
-        let (stance, mut forward) = (self.stance.matrix(), Vec2::ZERO);
+        let (model_to_character, mut forward) = (self.model_to_character.matrix(), Vec2::ZERO);
         for (left, right) in ACROSS.iter().filter_map(|role| joint("left", role).zip(joint("right", role))) {
             for frame in 0..self.poses.len() {
-                let leftward = self.position(frame, left, stance) - self.position(frame, right, stance);
+                let leftward =
+                    self.position(frame, left, model_to_character) - self.position(frame, right, model_to_character);
                 forward += leftward.normalize_or_zero().cross(Vec3::Y).xz();
             }
         }
@@ -209,18 +211,21 @@ impl Footage {
 
     /// How far a joint is turned from rest about +Y, on average, in radians.
     fn mean_yaw(&self, joint: usize) -> f32 {
-        let (skeleton, stance) = (&self.model.skeleton, self.stance.rotation);
-        let ahead = (stance * skeleton.rest_rotations()[joint]).inverse() * Vec3::Z;
-        yaw_of(self.poses.iter().map(|pose| (stance * skeleton.rotation_of(pose, joint) * ahead).xz()).sum())
+        let (skeleton, model_to_character) = (&self.model.skeleton, self.model_to_character.rotation);
+        let ahead = (model_to_character * skeleton.rest_rotations()[joint]).inverse() * Vec3::Z;
+        yaw_of(
+            self.poses.iter().map(|pose| (model_to_character * skeleton.rotation_of(pose, joint) * ahead).xz()).sum(),
+        )
     }
 
     /// Metres that a joint goes along the character's X and Z. On a curve, each step is seen from the way that it then faces.
     fn travel(&self, joint: usize) -> Vec2 {
-        let place = |frame: usize| self.position(frame, joint, self.roots[frame].matrix());
+        let world_position = |frame: usize| self.position(frame, joint, self.roots[frame].matrix());
         let is_curve = self.roots.iter().any(|root| root.rotation.angle_between(self.roots[0].rotation) > ALIGNED);
         let step = |frame: usize| {
             let facing = self.roots[if is_curve { frame } else { 0 }].rotation;
-            (self.stance.rotation * facing.inverse() * (place(frame) - place(frame - 1))).xz()
+            (self.model_to_character.rotation * facing.inverse() * (world_position(frame) - world_position(frame - 1)))
+                .xz()
         };
         let mut steps: Vec<Vec2> = (1..self.poses.len()).map(step).collect();
         steps.sort_by(|a, b| a.length().total_cmp(&b.length()));
@@ -252,12 +257,12 @@ fn is_same(channel: Channel, a: Vec4, b: Vec4) -> bool {
     is_near(b) || (matches!(channel, Channel::Rotation(_)) && is_near(-b))
 }
 
-/// The farthest that any joint, or any point [`SKIN`] from one, lies from its place in the other pose.
-fn distance(a: &[glam::Affine3A], b: &[glam::Affine3A]) -> f32 {
+/// The farthest that any joint, or any point [`SHELL_DISTANCE`] from one, lies from its place in the other pose.
+fn pose_error(a: &[glam::Affine3A], b: &[glam::Affine3A]) -> f32 {
     let of_joint = |(a, b): (&glam::Affine3A, &glam::Affine3A)| {
         let size = (0..3).map(|axis| a.matrix3.col(axis).length()).fold(1e-9, f32::max);
         let change = (0..3).map(|axis| a.matrix3.col(axis).distance_squared(b.matrix3.col(axis))).sum::<f32>().sqrt();
-        a.translation.distance(b.translation) + SKIN * change / size
+        a.translation.distance(b.translation) + SHELL_DISTANCE * change / size
     };
     a.iter().zip(b).map(of_joint).fold(0.0, f32::max)
 }

@@ -1,7 +1,7 @@
 //! Drops keys. Each track is thinned by how far its error would carry, and then the whole pose is measured, since the
 //! errors down a limb add up.
 
-use super::{SKIN, distance};
+use super::{SHELL_DISTANCE, pose_error};
 use glam::{Affine3A, Quat, Vec4};
 use moonrig_core::math::rotation_vector;
 use moonrig_core::rig::{Channel, Pose, Skeleton, Track};
@@ -14,54 +14,58 @@ const TIGHTER: f32 = 0.75;
 const TRIES: i32 = 24;
 
 /// `tracks` have a key for each of `poses`. `tolerance` is in metres.
-pub fn within(tolerance: f32, skeleton: &Skeleton, tracks: &[Track], poses: &[Pose]) -> Vec<Track> {
-    let levers = levers(skeleton, poses);
-    let holds = |thinned: &Vec<Track>| {
+pub fn reduce_keys(tolerance: f32, skeleton: &Skeleton, tracks: &[Track], poses: &[Pose]) -> Vec<Track> {
+    let lever_arms = lever_arms(skeleton, poses);
+    let holds = |reduced: &Vec<Track>| {
         poses.par_iter().enumerate().all(|(frame, pose)| {
             let mut played = pose.clone();
-            thinned.iter().for_each(|track| played.set(track.channel, track.sample(tracks[0].times[frame])));
+            reduced.iter().for_each(|track| played.set(track.channel, track.sample(tracks[0].times[frame])));
             let [wanted, played] = [pose, &played].map(|pose| skeleton.matrices(pose, Affine3A::IDENTITY));
-            distance(&wanted, &played) <= tolerance
+            pose_error(&wanted, &played) <= tolerance
         })
     };
-    let attempt = |share: f32| {
+    let attempt = |fraction: f32| {
         let allowance = |channel| match channel {
-            Channel::Translation(joint) => share * tolerance / levers[joint].0,
-            Channel::Rotation(joint) | Channel::Scale(joint) => share * tolerance / levers[joint].1,
+            Channel::Translation(joint) => fraction * tolerance / lever_arms[joint].0,
+            Channel::Rotation(joint) | Channel::Scale(joint) => fraction * tolerance / lever_arms[joint].1,
             Channel::Morph(_) => WEIGHT_PER_METRE * tolerance,
         };
-        tracks.par_iter().map(|track| thinned(track, allowance(track.channel))).collect()
+        tracks.par_iter().map(|track| reduced(track, allowance(track.channel))).collect()
     };
     (0..TRIES).map(|tries| attempt(TIGHTER.powi(tries))).find(holds).unwrap_or_else(|| tracks.to_vec())
 }
 
 /// For each joint, in metres: one unit of its translation, and the reach of all that it carries.
-fn levers(skeleton: &Skeleton, poses: &[Pose]) -> Vec<(f32, f32)> {
-    let mut levers = vec![(1e-9_f32, SKIN); skeleton.joints().len()];
+fn lever_arms(skeleton: &Skeleton, poses: &[Pose]) -> Vec<(f32, f32)> {
+    let mut lever_arms = vec![(1e-9_f32, SHELL_DISTANCE); skeleton.joints().len()];
     for pose in poses.iter().step_by(poses.len().div_ceil(16)) {
         let matrices = skeleton.matrices(pose, Affine3A::IDENTITY);
         for (index, joint) in skeleton.joints().iter().enumerate().rev() {
             let above = joint.parent.map_or(Affine3A::IDENTITY, |parent| matrices[parent]);
-            levers[index].0 = (0..3).map(|axis| above.matrix3.col(axis).length()).fold(levers[index].0, f32::max);
-            let reach = levers[index].1 + above.translation.distance(matrices[index].translation);
-            joint.parent.into_iter().for_each(|parent| levers[parent].1 = levers[parent].1.max(reach));
+            lever_arms[index].0 =
+                (0..3).map(|axis| above.matrix3.col(axis).length()).fold(lever_arms[index].0, f32::max);
+            let reach = lever_arms[index].1 + above.translation.distance(matrices[index].translation);
+            joint.parent.into_iter().for_each(|parent| lever_arms[parent].1 = lever_arms[parent].1.max(reach));
         }
     }
-    levers
+    lever_arms
 }
 
 /// By Douglas and Peucker's method. The ends stay.
-fn thinned(track: &Track, allowance: f32) -> Track {
+fn reduced(track: &Track, allowance: f32) -> Track {
     let (Track { times, values, channel, .. }, last) = (track, track.times.len() - 1);
     let error = |from: usize, key: usize, to: usize| {
-        let (share, turn) =
+        let (fraction, turn) =
             ((times[key] - times[from]) / (times[to] - times[from]), |key: usize| Quat::from_vec4(values[key]));
         match channel {
-            Channel::Rotation(_) => rotation_vector(turn(from).slerp(turn(to), share).conjugate() * turn(key)).length(),
-            Channel::Scale(_) => {
-                values[from].lerp(values[to], share).distance(values[key]) / values[key].abs().max_element().max(1e-9)
+            Channel::Rotation(_) => {
+                rotation_vector(turn(from).slerp(turn(to), fraction).conjugate() * turn(key)).length()
             }
-            _ => values[from].lerp(values[to], share).distance(values[key]),
+            Channel::Scale(_) => {
+                values[from].lerp(values[to], fraction).distance(values[key])
+                    / values[key].abs().max_element().max(1e-9)
+            }
+            _ => values[from].lerp(values[to], fraction).distance(values[key]),
         }
     };
     let (mut kept, mut spans) = (vec![0, last], vec![(0, last)]);

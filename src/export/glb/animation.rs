@@ -1,8 +1,8 @@
 //! Tracks as glTF channels: joints, morph weights, parts that come and go, and the camera.
 
 use super::buffer::{Document, append};
-use super::nodes::{Placed, add_node};
-use super::{Animation, Showing};
+use super::nodes::{PartNode, add_node};
+use super::{Animation, Visibility};
 use glam::{EulerRot, Quat, Vec4};
 use moonrig_core::rig::{Channel, Model, Track};
 use moonrig_core::scene::Viewpoint;
@@ -23,19 +23,19 @@ struct Writer<'a> {
 pub fn add_animation(
     document: &mut Document,
     model: &Model,
-    placed: &[Placed],
-    showing: &[Showing],
+    part_nodes: &[PartNode],
+    visibility: &[Visibility],
     animation: &Animation,
 ) {
     let mut writer = Writer { document, json: json!({"name": animation.name}), inputs: HashMap::new() };
     animation.tracks.iter().for_each(|track| writer.joint(track));
-    for placed in placed {
-        writer.weights(model, placed, animation);
-        if let Showing::From(changes) = &showing[placed.part] {
+    for part_node in part_nodes {
+        writer.weights(model, part_node, animation);
+        if let Visibility::From(changes) = &visibility[part_node.part] {
             let (times, scales): (Vec<f32>, Vec<[f32; 3]>) =
                 changes.iter().map(|&(time, shows)| (time, [f32::from(shows); 3])).unzip();
-            writer.document.json["nodes"][placed.node]["scale"] = json!(scales[0]);
-            writer.channel(of_node(placed.node, "scale"), &times, scales.as_flattened(), 3)["interpolation"] =
+            writer.document.json["nodes"][part_node.node]["scale"] = json!(scales[0]);
+            writer.channel(node_target(part_node.node, "scale"), &times, scales.as_flattened(), 3)["interpolation"] =
                 "STEP".into();
         }
     }
@@ -44,12 +44,12 @@ pub fn add_animation(
         // glTF has no empty animation.
         let rest = writer.document.json["nodes"][0]["translation"].clone();
         let (rest, ends) = (serde_json::from_value::<[f32; 3]>(rest).unwrap_or_default(), &animation.times);
-        writer.channel(of_node(0, "translation"), ends, &rest.repeat(ends.len()), 3);
+        writer.channel(node_target(0, "translation"), ends, &rest.repeat(ends.len()), 3);
     }
     writer.document.add("animations", writer.json);
 }
 
-fn of_node(node: usize, path: &str) -> Value {
+fn node_target(node: usize, path: &str) -> Value {
     json!({"node": node, "path": path})
 }
 
@@ -76,17 +76,17 @@ impl Writer<'_> {
     fn joint(&mut self, Track { channel, times, values, .. }: &Track) {
         let vectors = || values.iter().flat_map(|value| value.truncate().to_array()).collect::<Vec<_>>();
         match *channel {
-            Channel::Translation(joint) => self.channel(of_node(joint, "translation"), times, &vectors(), 3),
+            Channel::Translation(joint) => self.channel(node_target(joint, "translation"), times, &vectors(), 3),
             Channel::Rotation(joint) => {
-                self.channel(of_node(joint, "rotation"), times, &rotations(values.iter().copied()), 4)
+                self.channel(node_target(joint, "rotation"), times, &rotations(values.iter().copied()), 4)
             }
-            Channel::Scale(joint) => self.channel(of_node(joint, "scale"), times, &vectors(), 3),
+            Channel::Scale(joint) => self.channel(node_target(joint, "scale"), times, &vectors(), 3),
             Channel::Morph(_) => return,
         };
     }
 
     /// One channel holds all of a node's morphs, so it has a key wherever any of them has.
-    fn weights(&mut self, model: &Model, Placed { part, node, targets }: &Placed, animation: &Animation) {
+    fn weights(&mut self, model: &Model, PartNode { part, node, targets }: &PartNode, animation: &Animation) {
         let morphs = || targets.iter().map(|target| model.parts[*part].first_morph + target.channel);
         let track_of = |morph| animation.tracks.iter().find(|track| track.channel == Channel::Morph(morph));
         let tracks: Vec<Option<&Track>> = morphs().map(track_of).collect();
@@ -102,7 +102,7 @@ impl Writer<'_> {
             })
         };
         if !times.is_empty() {
-            self.channel(of_node(*node, "weights"), &times, &times.iter().flat_map(at).collect::<Vec<_>>(), 1);
+            self.channel(node_target(*node, "weights"), &times, &times.iter().flat_map(at).collect::<Vec<_>>(), 1);
         }
     }
 
@@ -117,12 +117,12 @@ impl Writer<'_> {
         };
         let (times, views): (Vec<f32>, Vec<Viewpoint>) = views.iter().copied().unzip();
         self.channel(
-            of_node(node, "translation"),
+            node_target(node, "translation"),
             &times,
             &views.iter().flat_map(|view| view.position.to_array()).collect::<Vec<_>>(),
             3,
         );
-        self.channel(of_node(node, "rotation"), &times, &rotations(views.iter().map(turn)), 4);
+        self.channel(node_target(node, "rotation"), &times, &rotations(views.iter().map(turn)), 4);
         if views.iter().any(|view| view.fov != first.fov) {
             let mut target = json!({"path": "pointer"});
             target["extensions"][self.document.uses("KHR_animation_pointer")] =

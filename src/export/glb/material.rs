@@ -81,14 +81,14 @@ impl<'a> Materials<'a> {
 }
 
 fn factors(document: &mut Document, material: &Material) -> Value {
-    let (share, glow) = (|factor: f32| factor.clamp(0.0, 1.0), material.emissive.max_element().max(1.0));
+    let (saturate, glow) = (|factor: f32| factor.clamp(0.0, 1.0), material.emissive.max_element().max(1.0));
     let mut json = json!({
         "pbrMetallicRoughness": {
-            "baseColorFactor": material.color.to_array().map(share),
-            "metallicFactor": share(material.metallic),
-            "roughnessFactor": share(material.roughness),
+            "baseColorFactor": material.color.to_array().map(saturate),
+            "metallicFactor": saturate(material.metallic),
+            "roughnessFactor": saturate(material.roughness),
         },
-        "emissiveFactor": (material.emissive / glow).to_array().map(share),
+        "emissiveFactor": (material.emissive / glow).to_array().map(saturate),
         "doubleSided": material.double_sided,
     });
     match material.alpha {

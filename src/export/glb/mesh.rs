@@ -7,13 +7,13 @@ use glam::{Vec2, Vec3, Vec4};
 use moonrig_core::rig::{Influence, Material, Mesh, Ramp, Surface};
 use serde_json::{Value, json};
 
-/// `carrier` is set for a skinned mesh: the bone that takes a vertex which has no weights.
+/// `fallback_bone` is set for a skinned mesh: the bone that takes a vertex which has no weights.
 pub fn primitive(
     document: &mut Document,
     surface: &Surface,
     material: &Material,
     targets: &[Target],
-    carrier: Option<u32>,
+    fallback_bone: Option<u32>,
 ) -> Value {
     let mut json = json!({"attributes": attributes(document, surface, material)});
     json["indices"] = match surface.positions.len() < u16::MAX.into() {
@@ -26,13 +26,16 @@ pub fn primitive(
         false => document.numbers(&surface.indices, 1, INTEGER, Some(INDICES)),
     }
     .into();
-    carrier.into_iter().for_each(|carrier| add_weights(document, surface, carrier, &mut json["attributes"]));
-    let own: std::collections::HashMap<_, _> =
-        Target::of_surface(surface).map(|own| own.key()).zip(&surface.morphs).collect();
+    fallback_bone
+        .into_iter()
+        .for_each(|fallback_bone| add_weights(document, surface, fallback_bone, &mut json["attributes"]));
+    let deltas_by_key: std::collections::HashMap<_, _> =
+        Target::of_surface(surface).map(|target| target.key()).zip(&surface.morphs).collect();
     let bends_normals =
         !surface.normals.is_empty() && surface.morphs.iter().flatten().any(|delta| delta.normal != Vec3::ZERO);
     let target = |target: &Target| {
-        let (deltas, count) = (|| own.get(&target.key()).copied().into_iter().flatten(), surface.positions.len());
+        let (deltas, count) =
+            (|| deltas_by_key.get(&target.key()).copied().into_iter().flatten(), surface.positions.len());
         let mut json =
             json!({"POSITION": document.sparse(count, deltas().map(|delta| (delta.vertex, delta.position)))});
         if bends_normals {
@@ -67,20 +70,22 @@ fn attributes(document: &mut Document, surface: &Surface, material: &Material) -
     json
 }
 
-fn add_weights(document: &mut Document, surface: &Surface, carrier: u32, attributes: &mut Value) {
+fn add_weights(document: &mut Document, surface: &Surface, fallback_bone: u32, attributes: &mut Value) {
     let each = surface.influences_per_vertex;
-    let of_vertex = |vertex: usize| tidied(&surface.influences[vertex * each..][..each], carrier);
+    let of_vertex = |vertex: usize| tidied(&surface.influences[vertex * each..][..each], fallback_bone);
     let vertices: Vec<Vec<Influence>> = (0..surface.positions.len()).map(of_vertex).collect();
     for set in 0..vertices.iter().map(Vec::len).max().unwrap_or(0).div_ceil(4) {
-        let four = vertices.iter().flat_map(|own| (0..4).map(|at| own.get(4 * set + at).copied().unwrap_or_default()));
-        let (bones, weights): (Vec<u16>, Vec<f32>) = four.map(|own| (own.bone as u16, own.weight)).unzip();
+        let four =
+            vertices.iter().flat_map(|vertex| (0..4).map(|at| vertex.get(4 * set + at).copied().unwrap_or_default()));
+        let (bones, weights): (Vec<u16>, Vec<f32>) =
+            four.map(|influence| (influence.bone as u16, influence.weight)).unzip();
         attributes[format!("JOINTS_{set}")] = document.numbers(&bones, 4, SHORT, Some(VERTICES)).into();
         attributes[format!("WEIGHTS_{set}")] = document.floats(&weights, 4, Some(VERTICES)).into();
     }
 }
 
 /// Each bone once, summing to 1, and heaviest first, since many engines read only four.
-fn tidied(influences: &[Influence], carrier: u32) -> Vec<Influence> {
+fn tidied(influences: &[Influence], fallback_bone: u32) -> Vec<Influence> {
     let mut merged: Vec<Influence> = Vec::new();
     for influence in influences.iter().filter(|influence| influence.weight > 0.0) {
         match merged.iter_mut().find(|other| other.bone == influence.bone) {
@@ -88,10 +93,10 @@ fn tidied(influences: &[Influence], carrier: u32) -> Vec<Influence> {
             None => merged.push(*influence),
         }
     }
-    merged.extend(merged.is_empty().then_some(Influence { bone: carrier, weight: 1.0 }));
+    merged.extend(merged.is_empty().then_some(Influence { bone: fallback_bone, weight: 1.0 }));
     merged.sort_by(|a, b| b.weight.total_cmp(&a.weight));
-    let total: f64 = merged.iter().map(|own| f64::from(own.weight)).sum();
-    merged.iter_mut().for_each(|own| own.weight = (f64::from(own.weight) / total) as f32);
+    let total: f64 = merged.iter().map(|influence| f64::from(influence.weight)).sum();
+    merged.iter_mut().for_each(|influence| influence.weight = (f64::from(influence.weight) / total) as f32);
     merged
 }
 

@@ -25,7 +25,7 @@ pub struct Animation {
 
 /// When one of a model's parts is seen.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Showing {
+pub enum Visibility {
     Always,
     Never,
     /// Whether it is, from each of these times on. The first is 0.
@@ -40,12 +40,12 @@ pub fn is_from_moonrig(glb: &[u8]) -> bool {
     json["asset"]["generator"].as_str().is_some_and(|name| name.starts_with("moonrig "))
 }
 
-/// `root` is applied to the top joints' rest transforms, and not to the animations. `showing` has one entry for each part.
+/// `root` is applied to the top joints' rest transforms, and not to the animations. `visibility` has one entry for each part.
 pub fn write(
     model: &Model,
     rigging: Rigging,
     root: Transform,
-    showing: &[Showing],
+    visibility: &[Visibility],
     animations: &[Animation],
 ) -> Result<Vec<u8>> {
     if model.skeleton.joints().is_empty() {
@@ -54,12 +54,12 @@ pub fn write(
     let mut document = buffer::Document::new();
     (document.json["scene"], document.json["scenes"]) = (0.into(), json!([{}]));
     nodes::add_joints(&mut document, model, rigging, root);
-    let placed = nodes::add_parts(&mut document, model, rigging, showing)?;
-    if placed.is_empty() {
+    let part_nodes = nodes::add_parts(&mut document, model, rigging, visibility)?;
+    if part_nodes.is_empty() {
         nodes::add_bare_skin(&mut document, model, rigging);
     }
     for animation in animations {
-        animation::add_animation(&mut document, model, &placed, showing, animation);
+        animation::add_animation(&mut document, model, &part_nodes, visibility, animation);
     }
     document.into_glb()
 }

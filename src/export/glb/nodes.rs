@@ -1,6 +1,6 @@
 //! The skeleton as nodes of the same indices, with the model's parts and skins on them.
 
-use super::Showing;
+use super::Visibility;
 use super::buffer::{Document, append};
 use super::material::Materials;
 use super::mesh::{Target, primitive};
@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use std::collections::{HashMap, HashSet};
 
 /// A part that is in the file.
-pub struct Placed {
+pub struct PartNode {
     pub part: usize,
     pub node: usize,
     pub targets: Vec<Target>,
@@ -63,31 +63,38 @@ pub fn add_bare_skin(document: &mut Document, model: &Model, rigging: Rigging) {
     }
 }
 
-pub fn add_parts(document: &mut Document, model: &Model, rigging: Rigging, showing: &[Showing]) -> Result<Vec<Placed>> {
-    let (mut materials, mut placed) = (Materials::new(model), Vec::new());
+pub fn add_parts(
+    document: &mut Document,
+    model: &Model,
+    rigging: Rigging,
+    visibility: &[Visibility],
+) -> Result<Vec<PartNode>> {
+    let (mut materials, mut part_nodes) = (Materials::new(model), Vec::new());
     let (mut meshes, mut skins) = (HashMap::new(), HashMap::new());
-    for (index, part) in model.parts.iter().enumerate().filter(|(index, _)| showing[*index] != Showing::Never) {
+    for (index, part) in model.parts.iter().enumerate().filter(|(index, _)| visibility[*index] != Visibility::Never) {
         let (mesh, bones) = (&model.meshes[part.mesh], bones(model, part));
         if surfaces(model, part).next().is_none() {
             continue;
         }
         // A node holds one mesh, and one that comes and goes must not take the joint's children with it.
-        let is_own = showing[index] == Showing::Always && document.json["nodes"][part.joint].get("mesh").is_none();
-        let node = if is_own { part.joint } else { add_node(document, Some(part.joint), json!({"name": mesh.name})) };
+        let uses_joint_node =
+            visibility[index] == Visibility::Always && document.json["nodes"][part.joint].get("mesh").is_none();
+        let node =
+            if uses_joint_node { part.joint } else { add_node(document, Some(part.joint), json!({"name": mesh.name})) };
         let (targets, key) = (Target::all_of(mesh), (part.mesh, bones.len()));
         let known = meshes.get(&key).copied();
         let mesh = known.map_or_else(|| add_mesh(document, model, part, &targets, &mut materials), Ok)?;
         document.json["nodes"][node]["mesh"] = (*meshes.entry(key).or_insert(mesh)).into();
         if !bones.is_empty() {
-            let carrier = has_loose_surface(model, part).then_some(part.joint);
+            let fallback_bone = has_loose_surface(model, part).then_some(part.joint);
             let bones: Vec<_> =
                 bones.iter().map(|&(joint, bind)| (joint, model.bind_for(rigging, joint, bind))).collect();
-            let skin = *skins.entry((part.skin, carrier)).or_insert_with(|| add_skin(document, &bones));
+            let skin = *skins.entry((part.skin, fallback_bone)).or_insert_with(|| add_skin(document, &bones));
             document.json["nodes"][node]["skin"] = skin.into();
         }
-        placed.push(Placed { part: index, node, targets });
+        part_nodes.push(PartNode { part: index, node, targets });
     }
-    Ok(placed)
+    Ok(part_nodes)
 }
 
 fn surfaces<'a>(model: &'a Model, part: &Part) -> impl Iterator<Item = &'a Surface> + use<'a> {
@@ -104,8 +111,8 @@ fn bones(model: &Model, part: &Part) -> Vec<(usize, Affine3A)> {
     else {
         return Vec::new();
     };
-    let carrier = has_loose_surface(model, part).then_some((part.joint, Affine3A::IDENTITY));
-    model.skins[skin].bones.iter().copied().chain(carrier).collect()
+    let fallback_bone = has_loose_surface(model, part).then_some((part.joint, Affine3A::IDENTITY));
+    model.skins[skin].bones.iter().copied().chain(fallback_bone).collect()
 }
 
 fn add_mesh(
@@ -115,10 +122,10 @@ fn add_mesh(
     targets: &[Target],
     materials: &mut Materials,
 ) -> Result<usize> {
-    let carrier = bones(model, part).len().checked_sub(1).map(|last| last as u32);
+    let fallback_bone = bones(model, part).len().checked_sub(1).map(|last| last as u32);
     let mut json = json!({"name": model.meshes[part.mesh].name});
     for surface in surfaces(model, part) {
-        let mut primitive = primitive(document, surface, &model.materials[surface.material], targets, carrier);
+        let mut primitive = primitive(document, surface, &model.materials[surface.material], targets, fallback_bone);
         primitive["material"] = materials.get(document, surface.material)?.into();
         append(&mut json["primitives"], primitive);
     }

@@ -36,7 +36,7 @@ pub struct Param {
 }
 
 #[derive(Clone, PartialEq, Serialize)]
-pub struct Place {
+pub struct Location {
     pub file: String,
     pub line: Option<u32>,
 }
@@ -52,7 +52,7 @@ pub enum Value {
     Function {
         function: usize,
         #[serde(flatten)]
-        place: Place,
+        location: Location,
     },
 }
 
@@ -163,7 +163,7 @@ pub struct Transition {
     pub entering: &'static str,
     pub interruptible: bool,
     #[serde(flatten)]
-    pub place: Place,
+    pub location: Location,
 }
 
 #[derive(Serialize)]
@@ -173,14 +173,14 @@ pub struct Modifier {
     pub kind: &'static str,
     pub settings: Json,
     #[serde(flatten)]
-    pub place: Place,
+    pub location: Location,
 }
 
 #[derive(PartialEq, Serialize)]
 pub struct Dropped {
     pub what: String,
     #[serde(flatten)]
-    pub place: Place,
+    pub location: Location,
 }
 
 #[derive(Serialize)]
@@ -190,7 +190,7 @@ pub struct Animation {
     pub travel: Option<Vec<Vec<f64>>>,
 }
 
-impl std::fmt::Display for Place {
+impl std::fmt::Display for Location {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         moonrig_core::error::SourceLocation { file: self.file.clone(), line: self.line }.fmt(f)
     }
@@ -201,7 +201,7 @@ impl std::fmt::Display for Value {
         match self {
             Value::Constant(constant) => constant.fmt(f),
             Value::Expression { expression, .. } => expression.fmt(f),
-            Value::Function { place, .. } => write!(f, "Lua function at {place}"),
+            Value::Function { location, .. } => write!(f, "Lua function at {location}"),
         }
     }
 }

@@ -16,7 +16,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 /// A clip that the GLB must hold.
-pub struct Used {
+pub struct UsedClip {
     pub name: String,
     pub prepared: Arc<Prepared>,
 }
@@ -24,14 +24,14 @@ pub struct Used {
 pub struct Describer<'a> {
     pub character: &'a Character,
     pub script: &'a Path,
-    pub used: Vec<Used>,
+    pub used: Vec<UsedClip>,
     /// Where each Lua function that stands for a value was written.
-    pub functions: Vec<data::Place>,
+    pub functions: Vec<data::Location>,
 }
 
-/// A vector along the model's X and Z, in metres along those of a character with this `stance`.
-pub fn on_ground(stance: Transform, vector: Vec2) -> Vec2 {
-    stance.point(Vec3::new(vector.x, 0.0, vector.y)).xz()
+/// A vector along the model's X and Z, in metres along those of a character with this `model_to_character`.
+pub fn on_ground(model_to_character: Transform, vector: Vec2) -> Vec2 {
+    model_to_character.point(Vec3::new(vector.x, 0.0, vector.y)).xz()
 }
 
 pub fn param(param: &Param) -> data::Param {
@@ -52,41 +52,41 @@ pub fn param(param: &Param) -> data::Param {
 }
 
 impl Describer<'_> {
-    pub fn place(&self, place: &SourceLocation) -> data::Place {
-        data::Place { file: crate::export::relative(Path::new(&place.file), self.script), line: place.line }
+    pub fn location(&self, location: &SourceLocation) -> data::Location {
+        data::Location { file: crate::export::relative(Path::new(&location.file), self.script), line: location.line }
     }
 
     fn value(&mut self, formula: &Formula) -> data::Value {
         let tree = formula.tree(self.character.params.defs());
         match (formula.slot_index(), formula.place()) {
-            (Some(function), Some(place)) => {
-                let place = self.place(place);
-                self.functions.push(place.clone());
-                data::Value::Function { function, place }
+            (Some(function), Some(location)) => {
+                let location = self.location(location);
+                self.functions.push(location.clone());
+                data::Value::Function { function, location }
             }
             (_, Some(_)) => data::Value::Expression { expression: formula.text(), tree },
             _ => data::Value::Constant(tree),
         }
     }
 
-    fn pace(&mut self, pace: &Option<SpeedMatch>) -> data::Value {
-        match pace {
+    fn match_speed(&mut self, speed_match: &Option<SpeedMatch>) -> data::Value {
+        match speed_match {
             Some(SpeedMatch::Given(speed)) => self.value(speed),
-            _ => data::Value::Constant(pace.is_some().into()),
+            _ => data::Value::Constant(speed_match.is_some().into()),
         }
     }
 
     /// Its name in the GLB. One clip that is also mirrored or trimmed is several there, and only the plain one has the bare name.
     fn animation(&mut self, motion: &ClipMotion) -> String {
-        let is_own = |prepared: &Prepared| Arc::ptr_eq(&prepared.clip, motion.clip());
-        if let Some(known) = self.used.iter().find(|used| is_own(&used.prepared)) {
+        let is_same_clip = |prepared: &Prepared| Arc::ptr_eq(&prepared.clip, motion.clip());
+        if let Some(known) = self.used.iter().find(|used| is_same_clip(&used.prepared)) {
             return known.name.clone();
         }
         let (name, plain) = (&motion.name, self.character.library.motion(&motion.name, &ClipOptions::default()));
-        let first = if plain.is_ok_and(|plain| !is_own(&plain.prepared)) { 2 } else { 1 };
+        let first = if plain.is_ok_and(|plain| !is_same_clip(&plain.prepared)) { 2 } else { 1 };
         let mut ways = (first..).map(|count| if count == 1 { name.to_string() } else { format!("{name}#{count}") });
         let name = ways.find(|way| self.used.iter().all(|used| used.name != *way)).unwrap_or_default();
-        self.used.push(Used { name: name.clone(), prepared: motion.prepared.clone() });
+        self.used.push(UsedClip { name: name.clone(), prepared: motion.prepared.clone() });
         name
     }
 
@@ -161,13 +161,14 @@ impl Describer<'_> {
             start: clip.start.as_ref().map(|start| self.value(start)),
             stepped: clip.stepped,
             in_place: !clip.travels,
-            match_speed: self.pace(&clip.pace),
-            ground_velocity: on_ground(crate::export::stance(self.character), clip.ground_velocity).to_array(),
+            match_speed: self.match_speed(&clip.pace),
+            ground_velocity: on_ground(crate::export::model_to_character(self.character), clip.ground_velocity)
+                .to_array(),
             events: events.collect(),
             windows: cues
                 .windows
                 .iter()
-                .map(|own| data::Window { name: own.name.to_string(), from: own.from, to: own.to })
+                .map(|window| data::Window { name: window.name.to_string(), from: window.from, to: window.to })
                 .collect(),
             markers: cues.markers.iter().map(|marker| instant(&marker.name, marker.at, None)).collect(),
         }))
@@ -185,7 +186,7 @@ impl Describer<'_> {
             axes: blend.axes[..axes].iter().map(|axis| self.value(axis)).collect(),
             sync: blend.sync,
             damping: blend.damping,
-            match_speed: self.pace(&blend.pace),
+            match_speed: self.match_speed(&blend.pace),
             points: points
                 .map(|(at, motion)| data::Point { at: at.to_array()[..axes].into(), motion: self.motion(motion) })
                 .collect(),
@@ -200,24 +201,28 @@ impl Describer<'_> {
             motion: self.motion(&state.motion),
         };
         let states = machine.states.iter().map(state).collect();
-        let transitions = machine.transitions.iter().map(|own| data::Transition {
-            from: (0..own.from.len()).filter(|state| own.from[*state]).map(name).collect(),
-            from_any: own.from_any,
-            to: name(own.to),
-            when: self.value(&own.when),
-            exit_time: own.exit_time,
-            marker: own.marker.as_ref().and_then(Option::as_deref).map_or(own.marker.is_some().into(), Into::into),
-            during: own.during.as_deref().map(Into::into),
-            duration: own.fade.duration,
-            method: if own.fade.method == Method::Inertial { "inertial" } else { "crossfade" },
-            ease: Ease::NAMES.iter().find(|(_, ease)| *ease == own.fade.ease).map_or("smooth", |(name, _)| name),
-            entering: match own.fade.entering {
+        let transitions = machine.transitions.iter().map(|transition| data::Transition {
+            from: (0..transition.from.len()).filter(|state| transition.from[*state]).map(name).collect(),
+            from_any: transition.from_any,
+            to: name(transition.to),
+            when: self.value(&transition.when),
+            exit_time: transition.exit_time,
+            marker: transition
+                .marker
+                .as_ref()
+                .and_then(Option::as_deref)
+                .map_or(transition.marker.is_some().into(), Into::into),
+            during: transition.during.as_deref().map(Into::into),
+            duration: transition.fade.duration,
+            method: if transition.fade.method == Method::Inertial { "inertial" } else { "crossfade" },
+            ease: Ease::NAMES.iter().find(|(_, ease)| *ease == transition.fade.ease).map_or("smooth", |(name, _)| name),
+            entering: match transition.fade.entering {
                 Entering::AtStart => "start",
                 Entering::InStep => "sync",
                 Entering::AtBestPose => "match_pose",
             },
-            interruptible: own.fade.interruptible,
-            place: self.place(&own.place),
+            interruptible: transition.fade.interruptible,
+            location: self.location(&transition.place),
         });
         data::Machine { entry: name(machine.entry), resume: machine.resume, states, transitions: transitions.collect() }
     }

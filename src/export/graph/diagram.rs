@@ -52,15 +52,21 @@ impl Diagram {
 
     fn machine(&mut self, machine: &Machine, depth: usize) {
         let ids: indexmap::IndexMap<_, _> =
-            machine.states.iter().map(|own| (&own.name, self.state(&own.name, &own.motion, depth))).collect();
-        let any =
-            machine.transitions.iter().any(|own| own.from_any).then(|| self.state("any state", &Motion::Empty, depth));
+            machine.states.iter().map(|state| (&state.name, self.state(&state.name, &state.motion, depth))).collect();
+        let any = machine
+            .transitions
+            .iter()
+            .any(|transition| transition.from_any)
+            .then(|| self.state("any state", &Motion::Empty, depth));
         self.line(depth, &format!("[*] --> {}", ids[&machine.entry]));
-        for own in &machine.transitions {
-            let sources: Vec<&String> =
-                if own.from_any { any.iter().collect() } else { own.from.iter().map(|name| &ids[name]).collect() };
+        for transition in &machine.transitions {
+            let sources: Vec<&String> = if transition.from_any {
+                any.iter().collect()
+            } else {
+                transition.from.iter().map(|name| &ids[name]).collect()
+            };
             for from in sources {
-                self.line(depth, &format!("{from} --> {} : {}", ids[&own.to], escaped(&own.condition())));
+                self.line(depth, &format!("{from} --> {} : {}", ids[&transition.to], escaped(&transition.condition())));
             }
         }
     }

@@ -8,9 +8,9 @@ mod table;
 
 pub use proof::Proof;
 
-use super::glb::{self, Showing};
+use super::glb::{self, Visibility};
 use crate::save::Recogniser;
-use describe::{Describer, Used};
+use describe::{Describer, UsedClip};
 use moonrig_core::error::Result;
 use moonrig_core::graph::ClipOptions;
 use moonrig_core::math::Transform;
@@ -55,13 +55,13 @@ pub fn recogniser(name: &str) -> Recogniser {
     }
 }
 
-pub struct Handover {
+pub struct GraphExport {
     graph: data::Graph,
     character: Character,
-    used: Vec<Used>,
+    used: Vec<UsedClip>,
 }
 
-impl Handover {
+impl GraphExport {
     /// `stem` is the name of its files.
     pub fn new(character: &Character, outline: &Outline, script: &Path, stem: &str) -> Result<Self> {
         let (model, library) = (character.model(), &character.library);
@@ -91,7 +91,7 @@ impl Handover {
             modifiers: modifiers(&describer, outline),
             exact: Vec::new(),
             dropped: dropped(&describer, outline),
-            animations: describer.used.iter().map(|used| listing(used, super::stance(character))).collect(),
+            animations: describer.used.iter().map(|used| listing(used, super::model_to_character(character))).collect(),
         };
         graph.exact = exact(&graph);
         Ok(Self { graph, used: describer.used, character: character.clone() })
@@ -100,15 +100,15 @@ impl Handover {
     /// Each with its extension.
     pub fn files(&self) -> Result<[(&'static str, Vec<u8>); 4]> {
         let (model, look) = (self.character.model(), &self.character.look);
-        let stance = super::stance(&self.character);
-        let showing: Vec<_> = (0..model.parts.len())
-            .map(|part| if look.hides(part) { Showing::Never } else { Showing::Always })
+        let model_to_character = super::model_to_character(&self.character);
+        let visibility: Vec<_> = (0..model.parts.len())
+            .map(|part| if look.hides(part) { Visibility::Never } else { Visibility::Always })
             .collect();
-        let animation = |Used { name, prepared }: &Used| {
+        let animation = |UsedClip { name, prepared }: &UsedClip| {
             let clip = &prepared.clip;
             let times: Arc<[f32]> = frame_times(clip).map(|time| time as f32).collect();
             let poses: Vec<_> =
-                frame_times(clip).map(|time| model.skeleton.placed(clip.pose_at(time), stance)).collect();
+                frame_times(clip).map(|time| model.skeleton.placed(clip.pose_at(time), model_to_character)).collect();
             // A clip also holds what its file left in a rest pose that is not the played one.
             let (first, rest) = (clip.pose_at(0.0), model.skeleton.rest_pose());
             let is_wanted =
@@ -125,8 +125,8 @@ impl Handover {
                 glb::write(
                     model,
                     Rigging::Played,
-                    stance,
-                    &showing,
+                    model_to_character,
+                    &visibility,
                     &self.used.iter().map(animation).collect::<Vec<_>>(),
                 )?,
             ),
@@ -135,7 +135,7 @@ impl Handover {
 
     /// For the designer.
     pub fn report(&self) -> String {
-        let dropped = self.graph.dropped.iter().map(|own| format!("\n  dropped: {}: {}", own.place, own.what));
+        let dropped = self.graph.dropped.iter().map(|item| format!("\n  dropped: {}: {}", item.location, item.what));
         let exact = Some(self.graph.exact.join(", ")).filter(|list| !list.is_empty()).unwrap_or("nothing".into());
         let note = if self.graph.modifiers.is_empty() {
             ""
@@ -159,14 +159,14 @@ fn frame_times(clip: &moonrig_core::rig::Clip) -> impl Iterator<Item = f64> {
     (0..=spans as usize).map(move |frame| clip.duration * frame as f64 / spans.max(1.0))
 }
 
-fn listing(Used { name, prepared }: &Used, stance: Transform) -> data::Animation {
+fn listing(UsedClip { name, prepared }: &UsedClip, model_to_character: Transform) -> data::Animation {
     let clip = &prepared.clip;
     let travel = prepared.travel.as_ref().map(|travel| {
         let row = |time: f64| {
-            let stride = travel.at(time);
-            let offset = describe::on_ground(stance, stride.offset.as_vec2()).as_dvec2();
-            let rise = travel.is_vertical().then(|| stride.rise * f64::from(stance.scale.y));
-            [offset.x, offset.y, stride.yaw.to_degrees()]
+            let delta = travel.at(time);
+            let offset = describe::on_ground(model_to_character, delta.offset.as_vec2()).as_dvec2();
+            let rise = travel.is_vertical().then(|| delta.rise * f64::from(model_to_character.scale.y));
+            [offset.x, offset.y, delta.yaw.to_degrees()]
                 .into_iter()
                 .chain(rise)
                 .map(moonrig_core::math::rounded)
@@ -183,12 +183,12 @@ fn modifiers(describer: &Describer, outline: &Outline) -> Vec<data::Modifier> {
         .character
         .modifiers
         .iter()
-        .filter_map(|running| outline.modifiers.iter().find(|own| *own.name == *running.name));
-    let modifier = |own: &moonrig_runtime::lua::Declaration| data::Modifier {
-        name: own.name.clone(),
-        kind: own.kind,
-        settings: own.settings.to_json(&|place| serde_json::json!(describer.place(place))),
-        place: describer.place(&own.place),
+        .filter_map(|instance| outline.modifiers.iter().find(|declaration| *declaration.name == *instance.name));
+    let modifier = |declaration: &moonrig_runtime::lua::Declaration| data::Modifier {
+        name: declaration.name.clone(),
+        kind: declaration.kind,
+        settings: declaration.settings.to_json(&|location| serde_json::json!(describer.location(location))),
+        location: describer.location(&declaration.place),
     };
     declared.map(modifier).collect()
 }
@@ -197,10 +197,10 @@ fn dropped(describer: &Describer, outline: &Outline) -> Vec<data::Dropped> {
     let values = describer
         .functions
         .iter()
-        .map(|place| ("a Lua function as a value, which the engine must supply".into(), place.clone()));
-    let others = outline.left_out.iter().map(|(what, place)| (what.clone(), describer.place(place)));
-    let mut dropped: Vec<_> = values.chain(others).map(|(what, place)| data::Dropped { what, place }).collect();
-    dropped.sort_by_key(|own| (own.place.file.clone(), own.place.line, own.what.clone()));
+        .map(|location| ("a Lua function as a value, which the engine must supply".into(), location.clone()));
+    let others = outline.left_out.iter().map(|(what, location)| (what.clone(), describer.location(location)));
+    let mut dropped: Vec<_> = values.chain(others).map(|(what, location)| data::Dropped { what, location }).collect();
+    dropped.sort_by_key(|item| (item.location.file.clone(), item.location.line, item.what.clone()));
     dropped.dedup();
     dropped
 }
@@ -215,7 +215,7 @@ fn exact(graph: &data::Graph) -> Vec<String> {
     };
     let transitions = machines()
         .flat_map(|machine| &machine.transitions)
-        .filter(|own| !matches!(own.when, data::Value::Function { .. }));
+        .filter(|transition| !matches!(transition.when, data::Value::Function { .. }));
     let counts = [
         ("parameter", graph.params.len()),
         ("layer", graph.layers.len()),
@@ -223,7 +223,7 @@ fn exact(graph: &data::Graph) -> Vec<String> {
         ("transition", transitions.count()),
         ("blend space", motions.iter().filter(|motion| matches!(motion, data::Motion::Blend(_))).count()),
         ("clip", graph.animations.len()),
-        ("modifier setting table", graph.modifiers.iter().filter(|own| own.kind != "modifier").count()),
+        ("modifier setting table", graph.modifiers.iter().filter(|modifier| modifier.kind != "modifier").count()),
     ];
     let words = |(noun, count): (&str, usize)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     counts.into_iter().filter(|(_, count)| *count > 0).map(words).collect()

@@ -7,7 +7,7 @@ use serde_json::{Map, json};
 
 const FORMAT: &str = "moonrig proof";
 const VERSION: u32 = 1;
-const MOST_BYTES: usize = 1 << 30;
+const MAX_BYTES: usize = 1 << 30;
 
 pub struct Proof {
     character: usize,
@@ -57,7 +57,7 @@ impl Proof {
             "yaw": character.yaw,
         });
         self.text += &format!("{line}\n");
-        if self.text.len() > MOST_BYTES {
+        if self.text.len() > MAX_BYTES {
             bail!("the proof passes the limit of 1 GB; use a shorter recording");
         }
         Ok(())

@@ -25,13 +25,13 @@ pub fn write(graph: &Graph) -> String {
         escaped(&graph.script),
         graph.exact.join(", ")
     );
-    let dropped = graph.dropped.iter().map(|own| [own.place.to_string(), own.what.clone()]);
+    let dropped = graph.dropped.iter().map(|item| [item.location.to_string(), item.what.clone()]);
     text += &table("## Dropped", ["Where", "What"], dropped);
-    let params = graph.params.iter().map(|own| {
+    let params = graph.params.iter().map(|param| {
         [
-            own.name.clone(),
-            own.kind.into(),
-            own.buffer.map_or(own.default.to_string(), |seconds| format!("waits {seconds} s")),
+            param.name.clone(),
+            param.kind.into(),
+            param.buffer.map_or(param.default.to_string(), |seconds| format!("waits {seconds} s")),
         ]
     });
     text += &table("## Parameters", ["Name", "Type", "Default"], params);
@@ -40,21 +40,20 @@ pub fn write(graph: &Graph) -> String {
     for layer in &graph.layers {
         for motion in layer.motion.all() {
             match motion {
-                Motion::Machine(own) => text += &machine(&layer.name, own),
-                Motion::Clip(own) => clips.push(clip(own)),
+                Motion::Machine(inner) => text += &machine(&layer.name, inner),
+                Motion::Clip(inner) => clips.push(clip(inner)),
                 _ => {}
             }
         }
     }
     clips.extend(
-        graph.clips.iter().filter_map(|motion| if let Motion::Clip(own) = motion { Some(clip(own)) } else { None }),
+        graph.clips.iter().filter_map(|motion| if let Motion::Clip(inner) = motion { Some(clip(inner)) } else { None }),
     );
     let clips: indexmap::IndexSet<_> = clips.into_iter().collect();
     text += &table("## Clips", ["Clip", "Seconds", "Mode", "Speed", "Events", "Windows", "Markers"], clips.into_iter());
-    let modifiers = graph
-        .modifiers
-        .iter()
-        .map(|own| [own.name.clone(), own.kind.into(), own.settings.to_string(), own.place.to_string()]);
+    let modifiers = graph.modifiers.iter().map(|modifier| {
+        [modifier.name.clone(), modifier.kind.into(), modifier.settings.to_string(), modifier.location.to_string()]
+    });
     text + &table("## Modifiers", ["Name", "Type", "Settings", "Where"], modifiers)
 }
 
@@ -65,26 +64,32 @@ fn layer(layer: &Layer) -> [String; 5] {
             .chain(layer.keyed.then(|| "keyed".into()))
             .chain((layer.space == "model").then(|| "in model space".into())),
     );
-    let additive = layer.additive.as_ref().map(|own| own.as_str().map_or(own.to_string(), Into::into));
+    let additive =
+        layer.additive.as_ref().map(|reference| reference.as_str().map_or(reference.to_string(), Into::into));
     [layer.name.clone(), summary(&layer.motion), layer.weight.to_string(), mask, additive.unwrap_or_default()]
 }
 
 fn machine(layer: &str, machine: &Machine) -> String {
     let within = machine.states.first().and_then(|state| state.path.strip_suffix(&state.name)?.strip_suffix('/'));
     let title = escaped(&within.map_or(layer.into(), |within| format!("{layer}, within {within}")));
-    let states = machine
-        .states
-        .iter()
-        .map(|own| [own.name.clone(), summary(&own.motion), if own.name == machine.entry { "yes" } else { "" }.into()]);
-    let transitions = machine.transitions.iter().map(|own| {
-        let from = if own.from_any { "any".into() } else { own.from.join(", ") };
+    let states = machine.states.iter().map(|state| {
+        [state.name.clone(), summary(&state.motion), if state.name == machine.entry { "yes" } else { "" }.into()]
+    });
+    let transitions = machine.transitions.iter().map(|transition| {
+        let from = if transition.from_any { "any".into() } else { transition.from.join(", ") };
         let notes = [
-            Some(format!("{} s {}", own.duration, own.method)),
-            (own.ease != "smooth").then(|| format!("ease {}", own.ease)),
-            (own.entering != "start").then(|| own.entering.replace('_', " ")),
-            (!own.interruptible).then(|| "not interruptible".into()),
+            Some(format!("{} s {}", transition.duration, transition.method)),
+            (transition.ease != "smooth").then(|| format!("ease {}", transition.ease)),
+            (transition.entering != "start").then(|| transition.entering.replace('_', " ")),
+            (!transition.interruptible).then(|| "not interruptible".into()),
         ];
-        [from, own.to.clone(), own.condition(), listed(notes.into_iter().flatten()), own.place.to_string()]
+        [
+            from,
+            transition.to.clone(),
+            transition.condition(),
+            listed(notes.into_iter().flatten()),
+            transition.location.to_string(),
+        ]
     });
     table(&format!("## States of {title}"), ["State", "Plays", "Entry"], states)
         + &table(TRANSITIONS, ["From", "To", "When", "Fade", "Where"], transitions)
@@ -92,16 +97,18 @@ fn machine(layer: &str, machine: &Machine) -> String {
 
 fn clip(clip: &Clip) -> [String; 7] {
     let instants = |list: &[Instant]| {
-        listed(list.iter().map(|own| {
+        listed(list.iter().map(|instant| {
             format!(
                 "{}{} at {:.3}",
-                own.foot.as_ref().map(|foot| format!("{foot} ")).unwrap_or_default(),
-                own.name,
-                own.at
+                instant.foot.as_ref().map(|foot| format!("{foot} ")).unwrap_or_default(),
+                instant.name,
+                instant.at
             )
         }))
     };
-    let windows = listed(clip.windows.iter().map(|own| format!("{} from {:.3} to {:.3}", own.name, own.from, own.to)));
+    let windows = listed(
+        clip.windows.iter().map(|window| format!("{} from {:.3} to {:.3}", window.name, window.from, window.to)),
+    );
     let mode = format!("{}{}", clip.mode.replace('_', "-"), if clip.reverse { ", reversed" } else { "" });
     let range = format!("{:.3} to {:.3}", clip.from, clip.to);
     [
@@ -150,7 +157,9 @@ fn table<const N: usize>(heading: &str, columns: [&str; N], rows: impl Iterator<
 fn escaped(text: &str) -> String {
     let letters: Vec<char> = text.chars().collect();
     let is_in_word = |at: usize| {
-        [at.wrapping_sub(1), at + 1].iter().all(|near| letters.get(*near).is_some_and(|own| own.is_alphanumeric()))
+        [at.wrapping_sub(1), at + 1]
+            .iter()
+            .all(|near| letters.get(*near).is_some_and(|letter| letter.is_alphanumeric()))
     };
     let escape = |(at, letter): (usize, &char)| match letter {
         '<' => "&lt;".into(),

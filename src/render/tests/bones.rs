@@ -4,16 +4,16 @@ use super::*;
 use crate::render::bones::{Bones, Side};
 use moonrig_core::rig::{Channel, Interpolation, RawClip, Track};
 
-fn hiding(figure: &RenderInstance, hidden: Vec<bool>) -> RenderInstance {
-    RenderInstance { look: Look { hidden: hidden.into(), ..Look::default() }, ..figure.clone() }
+fn hiding(instance: &RenderInstance, hidden: Vec<bool>) -> RenderInstance {
+    RenderInstance { look: Look { hidden: hidden.into(), ..Look::default() }, ..instance.clone() }
 }
 
 fn bare_hero() -> RenderInstance {
     hiding(&resting(&HERO, Transform::IDENTITY), vec![true; HERO.parts.len()])
 }
 
-fn position(figure: &RenderInstance, joint: &str) -> Vec3 {
-    figure.joints[figure.model.joint(joint).unwrap()].translation.into()
+fn position(instance: &RenderInstance, joint: &str) -> Vec3 {
+    instance.joints[instance.model.joint(joint).unwrap()].translation.into()
 }
 
 #[test]
@@ -35,10 +35,10 @@ fn a_hidden_part_leaves_no_trace_in_picture_shadow_or_framing() {
 
 #[test]
 fn a_model_with_every_part_hidden_is_bones_blue_on_the_left_and_orange_on_the_right() {
-    let figures = [bare_hero()];
-    let camera = Camera::framing_from(FRONT, &figures, 1.0);
-    let image = picture(&mut renderer(), [256, 256], &figures, &camera).unwrap();
-    let thigh = |upper, lower| position(&figures[0], upper).lerp(position(&figures[0], lower), 0.25);
+    let instances = [bare_hero()];
+    let camera = Camera::framing_from(FRONT, &instances, 1.0);
+    let image = picture(&mut renderer(), [256, 256], &instances, &camera).unwrap();
+    let thigh = |upper, lower| position(&instances[0], upper).lerp(position(&instances[0], lower), 0.25);
     let [red, _, blue] = color_at(&image, &camera, thigh("left_upper_leg", "left_lower_leg"));
     assert!(blue / 2 > red, "{red} red and {blue} blue");
     let [red, _, blue] = color_at(&image, &camera, thigh("right_upper_leg", "right_lower_leg"));
@@ -65,9 +65,9 @@ fn a_creature_has_bones_that_follow_translation_and_none_to_its_holder_or_a_came
         values: vec![Vec4::Y * y, Vec4::new(2.0, y, 0.0, 0.0)],
     };
     let take = RawClip::new("slide".into(), vec![slide(1, 1.0), slide(2, 0.5)]);
-    let figure = playing(&Arc::new(Model::new(skeleton, vec![take]).measured()), "slide", 1.0);
-    let bones = Bones::new(&figure.model);
+    let instance = playing(&Arc::new(Model::new(skeleton, vec![take]).measured()), "slide", 1.0);
+    let bones = Bones::new(&instance.model);
     assert_eq!((bones.links.len(), bones.knobs.len()), (1, 2));
-    let ends = [Vec3::ZERO, Vec3::Y].map(|end| bones.matrices(&figure)[0].transform_point3(end));
+    let ends = [Vec3::ZERO, Vec3::Y].map(|end| bones.matrices(&instance)[0].transform_point3(end));
     assert_eq!(ends, [Vec3::new(2.0, 1.0, 0.0), Vec3::new(4.0, 1.5, 0.0)]);
 }

@@ -5,9 +5,9 @@ use crate::render::view::View;
 use moonrig_core::math::Bounds;
 
 /// The box around the figures' vertices, in fractions of the picture.
-fn covered(figures: &[RenderInstance], camera: &Camera, size: [u32; 2]) -> (Vec2, Vec2) {
+fn covered(instances: &[RenderInstance], camera: &Camera, size: [u32; 2]) -> (Vec2, Vec2) {
     let (view, mut points) = (View::new(camera, size), Vec::new());
-    for RenderInstance { model, pose, joints, .. } in figures {
+    for RenderInstance { model, pose, joints, .. } in instances {
         for part in &model.parts {
             points.extend(
                 model.meshes[part.mesh]
@@ -31,8 +31,9 @@ fn framing_fills_the_picture_at_any_size_shape_and_angle() {
         vec![resting(&HERO, at(Vec3::X * 40.0)), resting(&HERO, at(Vec3::new(45.0, 0.0, -6.0)))],
     ];
     let shots = [(Angle::default(), [1280, 720]), (Angle { yaw: 200.0, pitch: 90.0 }, [400, 900])];
-    for (figures, (angle, size)) in scenes.iter().flat_map(|figures| shots.map(|shot| (figures, shot))) {
-        let (min, max) = covered(figures, &Camera::framing_from(angle, figures, size[0] as f32 / size[1] as f32), size);
+    for (instances, (angle, size)) in scenes.iter().flat_map(|instances| shots.map(|shot| (instances, shot))) {
+        let (min, max) =
+            covered(instances, &Camera::framing_from(angle, instances, size[0] as f32 / size[1] as f32), size);
         assert!(min.min_element() > 0.05 && max.max_element() < 0.95, "cropped: {min} to {max}");
         assert!((max - min).max_element() > 0.7, "small: {min} to {max}");
     }
@@ -40,13 +41,13 @@ fn framing_fills_the_picture_at_any_size_shape_and_angle() {
 
 #[test]
 fn a_close_up_is_near_its_joint() {
-    let figures = [playing(&HERO, "idle", 0.0)];
+    let instances = [playing(&HERO, "idle", 0.0)];
     for name in ["head", "left_hand", "left_eye"] {
         let joint = HERO.joint(name).unwrap();
-        let camera = Camera::close_up(Angle::default(), &figures[0], joint, 1.0);
-        let pixel = View::new(&camera, [100, 100]).project(figures[0].joints[joint].translation.into()).unwrap();
+        let camera = Camera::close_up(Angle::default(), &instances[0], joint, 1.0);
+        let pixel = View::new(&camera, [100, 100]).project(instances[0].joints[joint].translation.into()).unwrap();
         assert!(pixel.distance(Vec2::splat(50.0)) < 30.0, "{name} is at {pixel}");
-        assert!(camera.distance < Camera::framing(&figures, 1.0).distance / 2.0);
+        assert!(camera.distance < Camera::framing(&instances, 1.0).distance / 2.0);
     }
 }
 

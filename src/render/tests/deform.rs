@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::render::batch::Batch;
-use crate::render::bindings::{self, Layouts, Store};
+use crate::render::bindings::{self, GrowableBuffer, Layouts};
 use crate::render::models::Models;
 use crate::render::shaders::PLAIN;
 use crate::shader::{CONTRACT, DEFORM, FRAME};
@@ -41,15 +41,15 @@ static PIPELINE: LazyLock<wgpu::ComputePipeline> = LazyLock::new(|| {
     })
 });
 
-/// Position and normal of each vertex of each surface of `figure`. It is drawn second, so that its offsets are not 0.
-fn deformed(figure: &RenderInstance) -> Vec<Vec<(Vec3, Vec3)>> {
-    let model = Models::new(&GPU).get(&GPU, &Layouts::new(&GPU), &figure.model).unwrap();
-    let first = resting(&figure.model, at(Vec3::X));
-    let figures = [&first, figure];
-    let camera = Camera::framing(&figures.map(RenderInstance::clone), 1.0);
-    let batch = Batch::new([(&*model, &figures[..])], &crate::render::view::View::new(&camera, [64; 2]));
-    let bones = Store::holding(&GPU, "bones", Usage::STORAGE, &batch.bones).unwrap();
-    let weights = Store::holding(&GPU, "weights", Usage::STORAGE, &batch.weights).unwrap();
+/// Position and normal of each vertex of each surface of `instance`. It is drawn second, so that its offsets are not 0.
+fn deformed(instance: &RenderInstance) -> Vec<Vec<(Vec3, Vec3)>> {
+    let model = Models::new(&GPU).get(&GPU, &Layouts::new(&GPU), &instance.model).unwrap();
+    let first = resting(&instance.model, at(Vec3::X));
+    let instances = [&first, instance];
+    let camera = Camera::framing(&instances.map(RenderInstance::clone), 1.0);
+    let batch = Batch::new([(&*model, &instances[..])], &crate::render::view::View::new(&camera, [64; 2]));
+    let bones = GrowableBuffer::holding(&GPU, "bones", Usage::STORAGE, &batch.bones).unwrap();
+    let weights = GrowableBuffer::holding(&GPU, "weights", Usage::STORAGE, &batch.weights).unwrap();
     let entries = [(2, &bones), (3, &weights)]
         .map(|(binding, buffer)| wgpu::BindGroupEntry { binding, resource: buffer.as_entire_binding() });
     let layout = &PIPELINE.get_bind_group_layout(0);
@@ -64,9 +64,13 @@ fn deformed(figure: &RenderInstance) -> Vec<Vec<(Vec3, Vec3)>> {
     let run = |(draw, (_, surface)): (&crate::render::batch::Draw, (&Part, &Surface))| {
         let count = surface.positions.len() as u64;
         let words = bindings::allocate(&GPU, "words", count * VERTEX_BYTES, Usage::STORAGE | Usage::COPY_DST);
-        let instance =
-            Store::holding(&GPU, "instance", Usage::STORAGE, &[batch.instances[draw.instances.end as usize - 1]])
-                .unwrap();
+        let instance = GrowableBuffer::holding(
+            &GPU,
+            "instance",
+            Usage::STORAGE,
+            &[batch.draw_instances[draw.draw_instances.end as usize - 1]],
+        )
+        .unwrap();
         let results = bindings::allocate(&GPU, "results", count * 48, Usage::STORAGE | Usage::COPY_SRC);
         let copy = bindings::allocate(&GPU, "copy", count * 48, Usage::MAP_READ | Usage::COPY_DST);
         let mut encoder = GPU.device.create_command_encoder(&Default::default());
@@ -84,7 +88,7 @@ fn deformed(figure: &RenderInstance) -> Vec<Vec<(Vec3, Vec3)>> {
         let vector = |bytes: &[u8]| bytemuck::pod_read_unaligned::<Vec3>(&bytes[..12]);
         GPU.read(&copy).unwrap().chunks(48).map(|bytes| (vector(bytes), vector(&bytes[16..]))).collect()
     };
-    batch.shadows.iter().zip(surfaces(&figure.model)).map(run).collect()
+    batch.shadows.iter().zip(surfaces(&instance.model)).map(run).collect()
 }
 
 fn surfaces(model: &Model) -> impl Iterator<Item = (&Part, &Surface)> {
@@ -93,11 +97,11 @@ fn surfaces(model: &Model) -> impl Iterator<Item = (&Part, &Surface)> {
 
 /// Under every kind of skinning.
 #[track_caller]
-fn assert_matches_reference(figure: &RenderInstance) {
-    let RenderInstance { name, model, pose, joints, .. } = figure;
+fn assert_matches_reference(instance: &RenderInstance) {
+    let RenderInstance { name, model, pose, joints, .. } = instance;
     let tolerance = 1e-5 * model.posed_bounds(pose, joints).size().length();
     for skinning in [Skinning::AsAuthored, Skinning::Rigid, Skinning::Linear, Skinning::DualQuaternion] {
-        let found = deformed(&skinned(figure, skinning));
+        let found = deformed(&skinned(instance, skinning));
         assert_eq!(found.len(), surfaces(model).count());
         for (found, (part, surface)) in found.iter().zip(surfaces(model)) {
             for ((found, _), expected) in found.iter().zip(surface.posed_by(skinning, part, &model.skins, pose, joints))
@@ -108,8 +112,8 @@ fn assert_matches_reference(figure: &RenderInstance) {
     }
 }
 
-fn skinned(figure: &RenderInstance, skinning: Skinning) -> RenderInstance {
-    RenderInstance { look: Look { skinning, ..Look::default() }, ..figure.clone() }
+fn skinned(instance: &RenderInstance, skinning: Skinning) -> RenderInstance {
+    RenderInstance { look: Look { skinning, ..Look::default() }, ..instance.clone() }
 }
 
 fn askew() -> Transform {
@@ -201,8 +205,8 @@ fn dual_quaternions_turn_normals_with_their_surface() {
     let mut pose = model.skeleton.rest_pose().clone();
     pose.set_rotation(0, Quat::from_rotation_z(0.5));
     pose.set_rotation(1, Quat::from_scaled_axis(Vec3::new(1.5, 1.8, 0.3)));
-    let figure = RenderInstance::new("twisted".into(), Arc::new(model), scaled(Vec3::splat(0.01)), pose);
-    let found = deformed(&skinned(&figure, Skinning::DualQuaternion)).remove(0);
+    let instance = RenderInstance::new("twisted".into(), Arc::new(model), scaled(Vec3::splat(0.01)), pose);
+    let found = deformed(&skinned(&instance, Skinning::DualQuaternion)).remove(0);
     let area = (found[1].0 - found[0].0).cross(found[2].0 - found[0].0);
     assert!(found[0].1.distance(area * 1e4) < 1e-3, "{} is not {area}", found[0].1);
 }

@@ -4,12 +4,12 @@ use super::*;
 use glam::Quat;
 use moonrig_core::modifier::{Displacement, Program, Uniform};
 
-fn displaced(mut figure: RenderInstance, text: &str, weight: f32) -> RenderInstance {
+fn displaced(mut instance: RenderInstance, text: &str, weight: f32) -> RenderInstance {
     let uniforms = vec![Uniform { name: "by".into(), is_vector: true }];
     let program = Arc::new(Program { file: "effect.wgsl".into(), text: text.into(), uniforms });
-    figure.look.effect =
+    instance.look.effect =
         Some(Box::new(Displacement { program, uniforms: vec![0.0, 0.4, 0.0], weight, reach: 1.0, time: 2.0 }));
-    figure
+    instance
 }
 
 #[test]
@@ -45,8 +45,8 @@ fn a_weight_takes_its_share_on_a_mirrored_figure() {
 
 #[test]
 fn an_effect_that_the_device_refuses_is_an_error_in_its_file() {
-    let figure = displaced(resting(&HERO, Transform::IDENTITY), "\nfn mr_mesh_vertex() {}", 1.0);
-    let error = picture(&mut renderer(), SIZE, &[figure], &facing_square()).unwrap_err();
+    let instance = displaced(resting(&HERO, Transform::IDENTITY), "\nfn mr_mesh_vertex() {}", 1.0);
+    let error = picture(&mut renderer(), SIZE, &[instance], &facing_square()).unwrap_err();
     assert_eq!((error.file(), error.line()), (Some("effect.wgsl"), Some(2)), "{error}");
 }
 

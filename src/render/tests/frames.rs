@@ -7,12 +7,12 @@ use crate::render::shadow::KEY_DIRECTION;
 use moonrig_core::rig::Alpha;
 
 /// Whether the ground is dark where the key light would carry `point`.
-fn shadow_of(point: Vec3, figure: &RenderInstance) -> bool {
+fn shadow_of(point: Vec3, instance: &RenderInstance) -> bool {
     let spot = point - KEY_DIRECTION * (point.y / KEY_DIRECTION.y);
-    let mut camera = Camera::framing_from(Angle { yaw: 0.0, pitch: 90.0 }, std::slice::from_ref(figure), 1.0);
+    let mut camera = Camera::framing_from(Angle { yaw: 0.0, pitch: 90.0 }, std::slice::from_ref(instance), 1.0);
     (camera.focus, camera.distance) = (spot, 0.3);
-    let [shown, bare] = [figure.clone(), resting(&figure.model, at(Vec3::X * 50.0))]
-        .map(|figure| color_at(&shoot(&[figure], &camera), &camera, spot)[1]);
+    let [shown, bare] = [instance.clone(), resting(&instance.model, at(Vec3::X * 50.0))]
+        .map(|instance| color_at(&shoot(&[instance], &camera), &camera, spot)[1]);
     assert!(bare.abs_diff(shown) <= 2 || shown < bare - 25, "{shown} is neither {bare} nor its shadow");
     bare.abs_diff(shown) > 2
 }
@@ -28,8 +28,8 @@ fn the_shadow_follows_the_pose_while_the_root_stands_still() {
 #[test]
 fn what_is_cut_out_casts_no_shadow() {
     let leaf = Material { alpha: Alpha::Cutoff(0.5), color_texture: Some(MAP), ..Default::default() };
-    let figure = resting(&prop(square(), leaf, &[[0; 4], [255; 4]]), Transform::IDENTITY);
-    assert_eq!([-0.25, 0.25].map(|x| shadow_of(Vec3::new(x, 1.0, 0.0), &figure)), [false, true]);
+    let instance = resting(&prop(square(), leaf, &[[0; 4], [255; 4]]), Transform::IDENTITY);
+    assert_eq!([-0.25, 0.25].map(|x| shadow_of(Vec3::new(x, 1.0, 0.0), &instance)), [false, true]);
 }
 
 #[test]
@@ -40,19 +40,19 @@ fn a_surface_does_not_shadow_itself_at_any_slant() {
     renderer.set_shaders(&[("surface.wgsl", key_light)]).unwrap();
     for degrees in [-110.0f32, -80.0, -40.0, 0.0, 20.0] {
         let rotation = glam::Quat::from_rotation_y(degrees.to_radians());
-        let figures = [resting(&model, Transform { rotation, ..Transform::IDENTITY })];
-        let mut camera = Camera::framing_from(Angle { yaw: degrees, pitch: 0.0 }, &figures, 1.0);
+        let instances = [resting(&model, Transform { rotation, ..Transform::IDENTITY })];
+        let mut camera = Camera::framing_from(Angle { yaw: degrees, pitch: 0.0 }, &instances, 1.0);
         camera.zoom(30.0);
-        let image = picture(&mut renderer, SIZE, &figures, &camera).unwrap();
+        let image = picture(&mut renderer, SIZE, &instances, &camera).unwrap();
         assert!(image.pixels().all(|pixel| pixel[0] >= 254), "acne at {degrees} degrees");
     }
 }
 
 #[test]
 fn what_sinks_through_the_ground_is_dimmed() {
-    let figures = [resting(&prop(square(), unlit(Vec4::new(1.0, 0.0, 0.0, 1.0)), &[]), at(Vec3::NEG_Y))];
-    let camera = Camera::framing(&figures, 1.0);
-    let image = shoot(&figures, &camera);
+    let instances = [resting(&prop(square(), unlit(Vec4::new(1.0, 0.0, 0.0, 1.0)), &[]), at(Vec3::NEG_Y))];
+    let camera = Camera::framing(&instances, 1.0);
+    let image = shoot(&instances, &camera);
     let [above, below] = [0.1, -0.1].map(|y| color_at(&image, &camera, Vec3::Y * y));
     assert_eq!(above, [255, 0, 0]);
     assert!(below[1] > 80 && below[0] > below[1] + 30, "{below:?}");
@@ -62,8 +62,8 @@ fn what_sinks_through_the_ground_is_dimmed() {
 fn the_picture_is_the_same_at_any_scale_and_far_from_the_origin() {
     let pose = playing(&HERO, "walk", 0.1).pose;
     let shot = |root| {
-        let figures = [RenderInstance::new("hero".into(), HERO.clone(), root, pose.clone())];
-        shoot(&figures, &Camera::framing(&figures, 1.0))
+        let instances = [RenderInstance::new("hero".into(), HERO.clone(), root, pose.clone())];
+        shoot(&instances, &Camera::framing(&instances, 1.0))
     };
     let life_size = shot(Transform::IDENTITY);
     for root in [scaled(Vec3::splat(0.001)), scaled(Vec3::splat(100.0)), at(Vec3::new(1000.0, 0.0, -1000.0))] {
@@ -74,10 +74,10 @@ fn the_picture_is_the_same_at_any_scale_and_far_from_the_origin() {
 
 #[test]
 fn a_target_that_is_not_srgb_gets_the_same_colours() {
-    let (figures, camera) =
+    let (instances, camera) =
         ([resting(&prop(square(), Material::default(), &[]), Transform::IDENTITY)], facing_square());
     let mut plain = Renderer::new(&GPU, wgpu::TextureFormat::Rgba8Unorm).unwrap();
-    let (found, expected) = (picture(&mut plain, SIZE, &figures, &camera).unwrap(), shoot(&figures, &camera));
+    let (found, expected) = (picture(&mut plain, SIZE, &instances, &camera).unwrap(), shoot(&instances, &camera));
     for point in [Vec3::Y, Vec3::new(0.55, 1.4, 0.0)] {
         assert_color(color_at(&found, &camera, point), color_at(&expected, &camera, point));
     }
@@ -89,11 +89,11 @@ fn scenes_with_nothing_to_see_show_the_stage() {
     let square = prop(square(), Material::default(), &[]);
     let stage = shoot(&[], &Camera::framing(&[], 1.0));
     assert!(stage.pixels().all(|pixel| pixel[2] > 60 && pixel[3] == 255));
-    for figure in
+    for instance in
         [resting(&bare, Transform::IDENTITY), resting(&square, scaled(Vec3::ZERO)), resting(&square, scaled(Vec3::NAN))]
     {
-        let figures = [figure];
-        assert_eq!(difference(&shoot(&figures, &Camera::framing(&figures, 1.0)), &stage), 0.0);
+        let instances = [instance];
+        assert_eq!(difference(&shoot(&instances, &Camera::framing(&instances, 1.0)), &stage), 0.0);
     }
 }
 
@@ -157,13 +157,13 @@ fn models_that_live_on_undrawn_leave_the_device() {
 fn frame_times() {
     let (mut renderer, hero) = (renderer(), [playing(&HERO, "walk", 0.05)]);
     let camera = Camera::framing(&hero, 16.0 / 9.0);
-    for (figures, size) in [(&hero[..], [1280, 720]), (&hero, [640, 360]), (&[], [1280, 720])] {
+    for (instances, size) in [(&hero[..], [1280, 720]), (&hero, [640, 360]), (&[], [1280, 720])] {
         let mut times = [(); 21].map(|()| {
             let start = std::time::Instant::now();
-            picture(&mut renderer, size, figures, &camera).unwrap();
+            picture(&mut renderer, size, instances, &camera).unwrap();
             start.elapsed()
         });
         times.sort();
-        println!("{} figures at {size:?}: median {:.0?}, best {:.0?}", figures.len(), times[10], times[0]);
+        println!("{} figures at {size:?}: median {:.0?}, best {:.0?}", instances.len(), times[10], times[0]);
     }
 }

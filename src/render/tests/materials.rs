@@ -9,9 +9,9 @@ const BLUE: [u8; 4] = [0, 0, 255, 255];
 const WHITE: [u8; 4] = [255; 4];
 
 /// The colours in the middles of the left and right halves, seen from the front.
-fn halves_of(figures: &[RenderInstance]) -> [[u8; 3]; 2] {
+fn halves_of(instances: &[RenderInstance]) -> [[u8; 3]; 2] {
     let camera = facing_square();
-    let image = shoot(figures, &camera);
+    let image = shoot(instances, &camera);
     [-0.25, 0.25].map(|x| color_at(&image, &camera, Vec3::new(x, 1.1, 0.0)))
 }
 
@@ -48,7 +48,7 @@ fn an_expression_changes_the_material_of_its_own_figure() {
     let [mut blushing, plain] =
         [-0.25, 0.25].map(|x| resting(&model, Transform { scale: Vec3::splat(0.4), ..at(Vec3::new(x, 0.6, 0.0)) }));
     blushing.pose.set_morph(0, 1.0);
-    let centre = |figure: &RenderInstance| figure.root.point(model.bounds.min.midpoint(model.bounds.max));
+    let centre = |instance: &RenderInstance| instance.root.point(model.bounds.min.midpoint(model.bounds.max));
     let centres = [centre(&blushing), centre(&plain)];
     let image = shoot(&[blushing, plain], &camera);
     assert_color(color_at(&image, &camera, centres[0]), [255, 0, 0]);

@@ -36,14 +36,14 @@ fn renderer() -> MutexGuard<'static, Renderer> {
 fn picture(
     renderer: &mut Renderer,
     size: [u32; 2],
-    figures: &[RenderInstance],
+    instances: &[RenderInstance],
     camera: &Camera,
 ) -> moonrig_core::error::Result<RgbaImage> {
-    picture_of(renderer, size, &Frame::of_instances(figures), camera)
+    picture_of(renderer, size, &Frame::of_instances(instances), camera)
 }
 
-fn shoot(figures: &[RenderInstance], camera: &Camera) -> RgbaImage {
-    picture(&mut renderer(), SIZE, figures, camera).unwrap()
+fn shoot(instances: &[RenderInstance], camera: &Camera) -> RgbaImage {
+    picture(&mut renderer(), SIZE, instances, camera).unwrap()
 }
 
 fn load(path: &Path) -> Arc<Model> {

@@ -5,8 +5,8 @@ use moonrig_core::scene::{DebugLine, Finish};
 
 const RED: Vec4 = Vec4::new(1.0, 0.0, 0.0, 1.0);
 
-fn shoot_dressed(figures: &[RenderInstance], camera: &Camera, dress: impl FnOnce(&mut Frame)) -> RgbaImage {
-    let mut frame = Frame::of_instances(figures);
+fn shoot_dressed(instances: &[RenderInstance], camera: &Camera, dress: impl FnOnce(&mut Frame)) -> RgbaImage {
+    let mut frame = Frame::of_instances(instances);
     dress(&mut frame);
     picture_of(&mut renderer(), SIZE, &frame, camera).unwrap()
 }
@@ -58,7 +58,7 @@ fn weights_are_red_where_a_joint_has_all_and_grey_where_it_has_none() {
 #[test]
 fn a_mark_shows_through_surfaces_and_keeps_its_width_at_any_distance() {
     let (wall, camera) = ([resting(&prop(square(), unlit(Vec4::ONE), &[]), Transform::IDENTITY)], facing_square());
-    let area = |mark| count_red(&shoot_dressed(&wall, &camera, |frame| frame.debug_lines.push(mark)));
+    let area = |line| count_red(&shoot_dressed(&wall, &camera, |frame| frame.debug_lines.push(line)));
     for depth in [0.5, -30.0] {
         let centre = Vec3::new(0.0, 1.0, depth);
         let disc = area(DebugLine::point(centre, RED, 20.0));
@@ -72,7 +72,7 @@ fn a_mark_shows_through_surfaces_and_keeps_its_width_at_any_distance() {
 fn a_mark_ends_at_the_camera() {
     let camera = facing_square();
     let (ahead, behind) = (Vec3::new(0.2, 1.0, 0.0), Vec3::new(0.2, 1.0, 50.0));
-    let shot = |mark| shoot_dressed(&[], &camera, |frame| frame.debug_lines.push(mark));
+    let shot = |line| shoot_dressed(&[], &camera, |frame| frame.debug_lines.push(line));
     assert_eq!(count_red(&shot(DebugLine::point(behind, RED, 9.0))), 0);
     let line = shot(DebugLine::line(behind, ahead, RED, 5.0));
     assert_color(color_at(&line, &camera, ahead.with_x(0.4)), [255, 0, 0]);

@@ -59,14 +59,15 @@ impl Reached {
         let mut coverage = Coverage::default();
         let layers = scene.characters.values().flat_map(|character| character.graph.declared());
         for (layer, machine) in
-            layers.flat_map(|layer| layer.motion.machines().into_iter().map(move |own| (layer, own)))
+            layers.flat_map(|layer| layer.motion.machines().into_iter().map(move |machine| (layer, machine)))
         {
             let states = machine.states.iter().map(|state| (&state.place, format!("state '{}'", state.path)));
             let transitions = machine.transitions.iter().map(|exit| (&exit.place, describe(exit, machine)));
             let flags = self.0.get(&Arc::as_ptr(machine));
-            for (index, (place, words)) in states.chain(transitions).enumerate() {
-                if !Path::new(&place.file).ends_with(test_file) {
-                    let part = (place.file.clone(), place.line, format!("{words} of layer '{}'", layer.name), index);
+            for (index, (location, words)) in states.chain(transitions).enumerate() {
+                if !Path::new(&location.file).ends_with(test_file) {
+                    let part =
+                        (location.file.clone(), location.line, format!("{words} of layer '{}'", layer.name), index);
                     *coverage.0.entry(part).or_default() |= flags.is_some_and(|flags| flags[index]);
                 }
             }

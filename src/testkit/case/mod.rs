@@ -2,7 +2,7 @@
 
 mod coverage;
 mod random;
-mod trial;
+mod test_run;
 
 pub use coverage::Coverage;
 
@@ -14,10 +14,10 @@ use moonrig_core::scene::Scene;
 use moonrig_runtime::assets::AssetPool;
 use moonrig_runtime::lua::Message;
 use moonrig_runtime::recording::Recording;
-use random::Performance;
+use random::RandomRun;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
-use trial::{Purpose, Trial};
+use test_run::{Purpose, TestRun};
 
 /// Seconds on each side of a failure that the window loops.
 const AROUND_FAILURE: f64 = 0.75;
@@ -99,50 +99,56 @@ impl Test {
     /// Runs are independent of each other. One that fails is then given to [`Self::investigate`].
     pub fn run(&self, run: u64, settings: &TestSettings) -> Outcome {
         let purpose = if self.plan.random.is_some() { Purpose::Search } else { Purpose::Report };
-        self.feed(run, settings).map_or_else(Outcome::from, |feed| Trial::run(self, &feed, purpose, settings))
+        self.recording_for(run, settings)
+            .map_or_else(Outcome::from, |played| TestRun::run(self, &played, purpose, settings))
     }
 
     /// Shrinks random input, and finds how the failing moment looked.
     pub fn investigate(&self, run: u64, mut outcome: Outcome, settings: &TestSettings) -> Outcome {
-        let (Some(failure), Ok(mut feed)) = (&outcome.failure, self.feed(run, settings)) else { return outcome };
-        if let Some(performance) = self.performance(run, settings).filter(|_| failure.recording.is_some()) {
-            let fails_alike = |performance: &Performance| {
-                let again = Trial::run(self, &performance.recording(), Purpose::Search, settings).failure;
+        let (Some(failure), Ok(mut played)) = (&outcome.failure, self.recording_for(run, settings)) else {
+            return outcome;
+        };
+        if let Some(random_run) = self.random_run(run, settings).filter(|_| failure.recording.is_some()) {
+            let fails_alike = |random_run: &RandomRun| {
+                let again = TestRun::run(self, &random_run.recording(), Purpose::Search, settings).failure;
                 again.is_some_and(|again| again.error.location == failure.error.location && !again.timed_out)
             };
-            let (before, runs) = (feed.inputs.len(), self.runs());
+            let (before, runs) = (played.inputs.len(), self.runs());
             if !failure.timed_out {
-                feed = random::shrink(performance, fails_alike).recording();
-                let again = Trial::run(self, &feed, Purpose::Report, settings);
+                played = random::shrink(random_run, fails_alike).recording();
+                let again = TestRun::run(self, &played, Purpose::Report, settings);
                 (outcome.messages, outcome.failure) = (again.messages, again.failure.or(outcome.failure));
             }
-            let note = format!("in run {} of {runs}, with {} of its {before} inputs kept", run + 1, feed.inputs.len());
+            let note =
+                format!("in run {} of {runs}, with {} of its {before} inputs kept", run + 1, played.inputs.len());
             outcome.failure.iter_mut().for_each(|failure| failure.note = Some(note.clone()));
         }
-        if let Some(failure) = outcome.failure.as_mut().filter(|own| own.recording.is_some() && own.frame.is_none()) {
+        if let Some(failure) =
+            outcome.failure.as_mut().filter(|failure| failure.recording.is_some() && failure.frame.is_none())
+        {
             failure.frame =
-                Trial::frame_at(self, &feed, failure.tick, settings).map(|frame| (frame, failure.character));
+                TestRun::frame_at(self, &played, failure.tick, settings).map(|frame| (frame, failure.character));
         }
         outcome
     }
 
-    fn performance(&self, run: u64, settings: &TestSettings) -> Option<Performance> {
+    fn random_run(&self, run: u64, settings: &TestSettings) -> Option<RandomRun> {
         let TestPlan { rate, seed, random, .. } = &self.plan;
-        Some(Performance::random(random.as_ref()?, run, rate.unwrap_or(settings.rate), *seed))
+        Some(RandomRun::random(random.as_ref()?, run, rate.unwrap_or(settings.rate), *seed))
     }
 
     /// The rate, seed and inputs of one run.
-    fn feed(&self, run: u64, settings: &TestSettings) -> Result<Recording> {
-        let TestPlan { rate, seed, input, location: place, .. } = &self.plan;
+    fn recording_for(&self, run: u64, settings: &TestSettings) -> Result<Recording> {
+        let TestPlan { rate, seed, input, location, .. } = &self.plan;
         let Some(path) = input else {
             let plain = || Recording::new(rate.unwrap_or(settings.rate), seed.unwrap_or(0));
-            return Ok(self.performance(run, settings).map_or_else(plain, |performance| performance.recording()));
+            return Ok(self.random_run(run, settings).map_or_else(plain, |random_run| random_run.recording()));
         };
-        let bytes = settings.assets.client().read(path).map_err(|error| error.context(path.display()).at(place))?;
+        let bytes = settings.assets.client().read(path).map_err(|error| error.context(path.display()).at(location))?;
         let recording = Recording::from_bytes(&bytes, path)?;
         if rate.is_some_and(|rate| rate != recording.rate) || seed.is_some_and(|seed| seed != recording.seed) {
-            let own = format!("{} has rate {} and seed {}", path.display(), recording.rate, recording.seed);
-            return Err(Error::new(format!("{own}, which the test can't change; leave its own out")).at(place));
+            let recorded = format!("{} has rate {} and seed {}", path.display(), recording.rate, recording.seed);
+            return Err(Error::new(format!("{recorded}, which the test can't change; leave its own out")).at(location));
         }
         Ok(recording)
     }

@@ -14,47 +14,47 @@ const BETWEEN_MASHES: (f64, f64) = (0.02, 0.2);
 /// A control's usual rest in one run, so that some runs are frantic and others leave time for things to finish.
 const REST: (f64, f64) = (0.15, 8.0);
 /// Runs that one failure may cost.
-const MAX_TRIALS: usize = 400;
+const MAX_SHRINK_RUNS: usize = 400;
 
 /// One run's input. Every key is up and every stick is centred by its last tick.
 #[derive(Clone)]
-pub struct Performance {
+pub struct RandomRun {
     rate: f64,
     seed: u64,
     ticks: u64,
     /// In order of time.
-    pub moves: Vec<Move>,
+    pub moves: Vec<TimedInput>,
 }
 
 #[derive(Clone)]
-pub struct Move {
+pub struct TimedInput {
     pub tick: u64,
     /// A press and its release have the same number, and stand or fall together.
     pub gesture: usize,
     pub input: Input,
 }
 
-impl Performance {
+impl RandomRun {
     /// `seed` is that of `math.random`, which otherwise differs from run to run.
     pub fn random(wanted: &RandomInput, run: u64, rate: f64, seed: Option<u64>) -> Self {
         let mut rng =
             Rng::with_seed(Rng::with_seed(wanted.seed).u64(..) ^ Rng::with_seed(!run).u64(..).rotate_left(32));
         let ticks = ((wanted.seconds * rate).round() as u64).max(1);
-        let mut own = Self { rate, seed: seed.unwrap_or(rng.u32(..).into()), ticks, moves: Vec::new() };
-        wanted.keys.iter().for_each(|key| own.work_key(*key, &mut rng));
-        wanted.axes.iter().for_each(|axis| own.work_axis(*axis, &mut rng));
-        own.moves.sort_by_key(|own| own.tick);
-        own
+        let mut random_run = Self { rate, seed: seed.unwrap_or(rng.u32(..).into()), ticks, moves: Vec::new() };
+        wanted.keys.iter().for_each(|key| random_run.add_key_presses(*key, &mut rng));
+        wanted.axes.iter().for_each(|axis| random_run.add_axis_moves(*axis, &mut rng));
+        random_run.moves.sort_by_key(|timed| timed.tick);
+        random_run
     }
 
     pub fn recording(&self) -> Recording {
         let mut recording = Recording::new(self.rate, self.seed);
         recording.ticks = self.ticks;
-        recording.inputs = self.moves.iter().map(|own| (own.tick, own.input.clone())).collect();
+        recording.inputs = self.moves.iter().map(|timed| (timed.tick, timed.input.clone())).collect();
         recording
     }
 
-    fn work_key(&mut self, key: Key, rng: &mut Rng) {
+    fn add_key_presses(&mut self, key: Key, rng: &mut Rng) {
         let rest = spread(REST, rng);
         let mut time = rest * rng.f64();
         while self.is_within(time) {
@@ -69,7 +69,7 @@ impl Performance {
     }
 
     /// Flicks and pushes, half of them to the stop, that may swing straight to another value.
-    fn work_axis(&mut self, axis: Axis, rng: &mut Rng) {
+    fn add_axis_moves(&mut self, axis: Axis, rng: &mut Rng) {
         let rest = spread(REST, rng);
         let mut time = rest * rng.f64();
         while self.is_within(time) {
@@ -88,38 +88,38 @@ impl Performance {
     fn add(&mut self, gesture: [(f64, Input); 2]) {
         if self.is_within(gesture[0].0) {
             let (number, tick) = (self.moves.len() / 2, |time: f64| ((time * self.rate) as u64).min(self.ticks - 1));
-            self.moves.extend(gesture.map(|(time, input)| Move { tick: tick(time), gesture: number, input }));
+            self.moves.extend(gesture.map(|(time, input)| TimedInput { tick: tick(time), gesture: number, input }));
         }
     }
 }
 
 /// Short times are the likelier.
 fn spread((least, most): (f64, f64), rng: &mut Rng) -> f64 {
-    let share = rng.f64();
-    least + (most - least) * share * share
+    let fraction = rng.f64();
+    least + (most - least) * fraction * fraction
 }
 
 struct Shrinker<F> {
-    best: Performance,
+    best: RandomRun,
     fails: F,
-    trials_left: usize,
+    runs_left: usize,
 }
 
-pub fn shrink(failing: Performance, fails: impl Fn(&Performance) -> bool) -> Performance {
-    let mut shrinker = Shrinker { best: failing, fails, trials_left: MAX_TRIALS };
+pub fn shrink(failing: RandomRun, fails: impl Fn(&RandomRun) -> bool) -> RandomRun {
+    let mut shrinker = Shrinker { best: failing, fails, runs_left: MAX_SHRINK_RUNS };
     // Each kind of cut can make way for the other.
     while shrinker.drop_gestures() | shrinker.close_gaps() {}
     shrinker.best
 }
 
-impl<F: Fn(&Performance) -> bool> Shrinker<F> {
+impl<F: Fn(&RandomRun) -> bool> Shrinker<F> {
     /// Keeps the change if the test still fails.
-    fn attempt(&mut self, change: impl FnOnce(&mut Performance)) -> bool {
-        let Some(left) = self.trials_left.checked_sub(1) else { return false };
+    fn attempt(&mut self, change: impl FnOnce(&mut RandomRun)) -> bool {
+        let Some(left) = self.runs_left.checked_sub(1) else { return false };
         let mut changed = self.best.clone();
         change(&mut changed);
         let still_fails = (self.fails)(&changed);
-        self.trials_left = left;
+        self.runs_left = left;
         if still_fails {
             self.best = changed;
         }
@@ -132,10 +132,10 @@ impl<F: Fn(&Performance) -> bool> Shrinker<F> {
         while size > 0 {
             let mut seen = BTreeSet::new();
             let gestures: Vec<usize> =
-                self.best.moves.iter().map(|own| own.gesture).filter(|own| seen.insert(*own)).collect();
+                self.best.moves.iter().map(|timed| timed.gesture).filter(|gesture| seen.insert(*gesture)).collect();
             for dropped in gestures.rchunks(size) {
                 let dropped = BTreeSet::from_iter(dropped);
-                self.attempt(|own| own.moves.retain(|own| !dropped.contains(&own.gesture)));
+                self.attempt(|run| run.moves.retain(|timed| !dropped.contains(&timed.gesture)));
             }
             size = size.min(self.best.moves.len() / 2 + 1) / 2;
         }
@@ -147,10 +147,10 @@ impl<F: Fn(&Performance) -> bool> Shrinker<F> {
         let mut has_changed = false;
         for index in 0..self.best.moves.len() {
             let gap =
-                |own: &Performance| own.moves[index].tick - index.checked_sub(1).map_or(0, |last| own.moves[last].tick);
+                |run: &RandomRun| run.moves[index].tick - index.checked_sub(1).map_or(0, |last| run.moves[last].tick);
             let mut cut = gap(&self.best);
             while cut > 0 {
-                has_changed |= self.attempt(|own| own.moves[index..].iter_mut().for_each(|own| own.tick -= cut));
+                has_changed |= self.attempt(|run| run.moves[index..].iter_mut().for_each(|timed| timed.tick -= cut));
                 cut = (cut / 2).min(gap(&self.best));
             }
         }

@@ -16,7 +16,7 @@ const LONGEST_STEM: usize = 60;
 pub struct Evidence {
     saver: Saver,
     #[cfg(feature = "viewer")]
-    camera: super::picture::Photographer,
+    pictures: super::picture::FailurePictures,
 }
 
 impl Evidence {
@@ -46,11 +46,13 @@ impl Evidence {
         // That of an earlier failure would mislead.
         self.saver.discard(&output);
         #[cfg(feature = "viewer")]
-        if let Some((frame, figure)) = &_failure.frame {
-            return Some(match self.camera.take(frame, *figure)?.and_then(|png| self.saver.write(&[(output, png)])) {
-                Ok(()) => format!("picture: {}", path.display()),
-                Err(error) => format!("no picture: {error}"),
-            });
+        if let Some((frame, instance)) = &_failure.frame {
+            return Some(
+                match self.pictures.png(frame, *instance)?.and_then(|png| self.saver.write(&[(output, png)])) {
+                    Ok(()) => format!("picture: {}", path.display()),
+                    Err(error) => format!("no picture: {error}"),
+                },
+            );
         }
         None
     }

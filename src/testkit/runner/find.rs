@@ -21,7 +21,9 @@ impl Shard {
     pub fn parse(text: &str) -> std::result::Result<Self, &'static str> {
         let numbers = text.split_once('/').and_then(|(k, n)| Some((k.trim().parse().ok()?, n.trim().parse().ok()?)));
         let shard = numbers.map(|(number, count)| Self { number, count });
-        shard.filter(|own| (1..=own.count).contains(&own.number)).ok_or("expected K/N with K from 1 to N, as in 2/4")
+        shard
+            .filter(|shard| (1..=shard.count).contains(&shard.number))
+            .ok_or("expected K/N with K from 1 to N, as in 2/4")
     }
 
     pub fn holds(self, file: &Path, name: &str) -> bool {

@@ -10,20 +10,20 @@ const SIZE: [u32; 2] = [960, 720];
 const MAX_PICTURES: usize = 20;
 
 #[derive(Default)]
-pub struct Photographer {
+pub struct FailurePictures {
     /// Looked for at the first failure, so that tests which pass never touch an adapter.
     renderer: Option<Option<Renderer>>,
     taken: usize,
 }
 
-impl Photographer {
+impl FailurePictures {
     /// A PNG that frames one figure, or all. None where there is no adapter.
-    pub fn take(&mut self, frame: &Frame, figure: Option<usize>) -> Option<Result<Vec<u8>>> {
+    pub fn png(&mut self, frame: &Frame, instance: Option<usize>) -> Option<Result<Vec<u8>>> {
         let find = || Renderer::new(&Gpu::headless().ok()?, PICTURE_FORMAT).ok();
         let renderer = self.renderer.get_or_insert_with(find).as_mut().filter(|_| self.taken < MAX_PICTURES)?;
         self.taken += 1;
-        let subjects = figure.and_then(|index| frame.instances.get(index..=index)).unwrap_or(&frame.instances);
-        let camera = Camera::framing_from(Angle::default(), subjects, SIZE[0] as f32 / SIZE[1] as f32);
+        let framed = instance.and_then(|index| frame.instances.get(index..=index)).unwrap_or(&frame.instances);
+        let camera = Camera::framing_from(Angle::default(), framed, SIZE[0] as f32 / SIZE[1] as f32);
         let picture = render::picture_of(renderer, SIZE, frame, &camera);
         Some(picture.and_then(|picture| pictures::png(&picture, SIZE)))
     }

@@ -112,12 +112,12 @@ fn origin(rig: &mut Rig, random: &mut Rng) {
 fn extra_roots(rig: &mut Rig, random: &mut Rng) {
     let scene = rig.names.len();
     for (name, scale) in [("Scene", 0.01), ("Armature", 2.5), ("Camera", 1.0)] {
-        let place =
+        let matrix =
             Affine3A::from_scale_rotation_translation(Vec3::splat(scale), any_turn(random), Vec3::splat(random.f32()));
         rig.names.push(name.into());
         rig.parents.push(None);
-        rig.bound.push(place);
-        rig.poses.iter_mut().for_each(|pose| pose.push(place));
+        rig.bound.push(matrix);
+        rig.poses.iter_mut().for_each(|pose| pose.push(matrix));
     }
     rig.reframe(|_| Affine3A::IDENTITY, |parents| (parents[scene + 1], parents[0]) = (Some(scene), Some(scene + 1)));
 }

@@ -48,15 +48,15 @@ impl Rig {
         let mut rig = Self { names: vec![], parents: vec![], poses: vec![vec![]], bound: vec![], vertices: vec![] };
         for (name, parent, offset) in BONES {
             for (side, sign) in [("Left", 1.0), ("Right", -1.0)].into_iter().take(1 + usize::from(name.contains('*'))) {
-                rig.parents.push(rig.names.iter().position(|own| *own == parent.replace('*', side)));
+                rig.parents.push(rig.names.iter().position(|known| *known == parent.replace('*', side)));
                 rig.names.push(name.replace('*', side));
                 rig.poses[0].push(Affine3A::from_translation(Vec3::from(offset) * Vec3::new(sign, 1.0, 1.0)));
             }
         }
         rig.bound = rig.worlds(0);
-        for (joint, place) in rig.bound.iter().enumerate().skip(1) {
+        for (joint, matrix) in rig.bound.iter().enumerate().skip(1) {
             let corners = Vec3::AXES.into_iter().chain(Vec3::AXES.map(|axis| -axis));
-            rig.vertices.extend(corners.map(|corner| (place.transform_point3(corner * FLESH), joint)));
+            rig.vertices.extend(corners.map(|corner| (matrix.transform_point3(corner * FLESH), joint)));
         }
         let frames: Vec<_> = (0..=FRAMES).map(|frame| rig.stride(frame as f32 / FRAMES as f32)).collect();
         rig.poses.extend(frames);
@@ -79,7 +79,7 @@ impl Rig {
     }
 
     pub fn find(&self, name: &str) -> usize {
-        self.names.iter().position(|own| own == name).unwrap()
+        self.names.iter().position(|known| known == name).unwrap()
     }
 
     pub fn is_below(&self, joint: usize, top: usize) -> bool {

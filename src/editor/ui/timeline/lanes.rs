@@ -13,7 +13,7 @@ use moonrig_core::scene::Character;
 /// Points.
 const HEIGHT: f32 = 17.0;
 const SAMPLE_WIDTH: f64 = 2.0;
-const MOST_SPEAKERS: usize = 4;
+const MAX_SPEAKERS: usize = 4;
 
 struct Lanes<'a> {
     scale: &'a Scale,
@@ -41,13 +41,13 @@ pub(super) fn show(ui: &mut Ui, area: Rect, scale: &Scale, status: &Status, name
         }
         let mut speakers = speech::lines_in_view(scale, status);
         speakers.sort_by_key(|speaker, _| *speaker != name);
-        for (speaker, lines) in speakers.iter().take(MOST_SPEAKERS) {
+        for (speaker, lines) in speakers.iter().take(MAX_SPEAKERS) {
             lanes.row(ui, speaker, |painter, row| {
-                lines.iter().for_each(|said| said.draw_sound(painter, row, scale, rate))
+                lines.iter().for_each(|spoken| spoken.draw_sound(painter, row, scale, rate))
             });
-            if lines.iter().any(speech::Said::has_cues) {
+            if lines.iter().any(speech::SpokenLine::has_cues) {
                 lanes.row(ui, "  visemes", |painter, row| {
-                    lines.iter().for_each(|said| said.draw_cues(painter, row, scale, rate))
+                    lines.iter().for_each(|spoken| spoken.draw_cues(painter, row, scale, rate))
                 });
             }
         }
@@ -191,9 +191,10 @@ impl Lanes<'_> {
         }
         let (low, high) =
             points.iter().fold((0.0f64, 1e-9f64), |(low, high), (_, value)| (low.min(*value), high.max(*value)));
-        let place = |(x, value): (f32, f64)| {
+        let to_screen = |(x, value): (f32, f64)| {
             pos2(x, row.bottom() - 2.0 - (row.height() - 4.0) * ((value - low) / (high - low)) as f32)
         };
-        painter.add(Shape::line(points.into_iter().map(place).collect(), Stroke::new(1.2, TEXT.gamma_multiply(0.7))));
+        painter
+            .add(Shape::line(points.into_iter().map(to_screen).collect(), Stroke::new(1.2, TEXT.gamma_multiply(0.7))));
     }
 }

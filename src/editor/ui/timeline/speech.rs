@@ -10,26 +10,26 @@ use moonrig_core::scene::Line;
 use moonrig_core::speech::{Cue, Viseme};
 
 /// A line, the tick at which its sound began, and the last at which it was still going.
-pub struct Said<'a> {
+pub struct SpokenLine<'a> {
     line: &'a Line,
     began: f64,
     until: f64,
 }
 
 /// Those in view, by speaker.
-pub(super) fn lines_in_view<'a>(scale: &Scale, status: &Status<'a>) -> IndexMap<&'a str, Vec<Said<'a>>> {
-    let mut speakers: IndexMap<&str, Vec<Said>> = IndexMap::new();
+pub(super) fn lines_in_view<'a>(scale: &Scale, status: &Status<'a>) -> IndexMap<&'a str, Vec<SpokenLine<'a>>> {
+    let mut speakers: IndexMap<&str, Vec<SpokenLine>> = IndexMap::new();
     for scene in (scale.first as u64..=scale.last.ceil() as u64).filter_map(|tick| status.history.at(tick)) {
         for (speaker, line) in scene.voices.lines.iter().filter_map(|line| Some((line.speaker.as_deref()?, line))) {
             let (lines, until) = (speakers.entry(speaker).or_default(), scene.tick as f64);
-            lines.pop_if(|said| said.line.voice.id == line.voice.id);
-            lines.push(Said { line, began: until - line.voice.position * scene.rate, until });
+            lines.pop_if(|spoken| spoken.line.voice.id == line.voice.id);
+            lines.push(SpokenLine { line, began: until - line.voice.position * scene.rate, until });
         }
     }
     speakers
 }
 
-impl Said<'_> {
+impl SpokenLine<'_> {
     fn x(&self, seconds: f64, scale: &Scale, rate: f64) -> f32 {
         scale.x((self.began + seconds * rate).min(self.until + 1.0))
     }
@@ -118,7 +118,9 @@ pub(super) fn shots_in_view(scale: &Scale, status: &Status) -> Vec<([f64; 2], bo
         match (std::mem::replace(&mut last, now), now, shots.last_mut()) {
             (_, None, _) => {}
             (before, _, Some((ticks, _))) if before == now => ticks[1] = tick,
-            (before, Some((_, cuts)), _) => shots.push(([tick - 1.0, tick], before.is_none_or(|(_, own)| own != cuts))),
+            (before, Some((_, cuts)), _) => {
+                shots.push(([tick - 1.0, tick], before.is_none_or(|(_, earlier)| earlier != cuts)))
+            }
         }
     }
     shots

@@ -41,7 +41,7 @@ pub struct View {
     hides_ghost: bool,
     foot_trails: bool,
     trails: Vec<String>,
-    weighed: Option<String>,
+    weight_map_joint: Option<String>,
     plots: Vec<Plot>,
     listing: Listing,
     filter: String,
@@ -122,12 +122,12 @@ impl View {
     }
 
     fn joint_chips(&mut self, ui: &mut Ui, name: &str) {
-        let is_weighed = self.weighed.as_deref() == Some(name);
-        let skin = theme::chip(ui, "skin", CHIP, is_weighed.then_some(AMBER));
+        let shows_weights = self.weight_map_joint.as_deref() == Some(name);
+        let skin = theme::chip(ui, "skin", CHIP, shows_weights.then_some(AMBER));
         if skin.on_hover_text("Show its skin weights: blue is little, red is all").clicked() {
-            self.weighed = (!is_weighed).then(|| name.into());
+            self.weight_map_joint = (!shows_weights).then(|| name.into());
         }
-        let has_trail = self.trails.iter().any(|own| own == name);
+        let has_trail = self.trails.iter().any(|joint| joint == name);
         if theme::chip(ui, "trail", CHIP, has_trail.then_some(SKY)).on_hover_text("Draw its path").clicked() {
             toggle(&mut self.trails, name.into());
         }
@@ -143,9 +143,9 @@ impl View {
         // Rounding must not push a whole tick past the end of a history.
         let ticks = (frame.time * status.scene.rate * 4096.0).round() / 4096.0;
         let old = status.ghost.filter(|_| !self.hides_ghost).and_then(|ghost| ghost.frame(ticks)).unwrap_or_default();
-        frame.ghosts.extend(old.instances.into_iter().map(|figure| figure.ghost(overlays::ghost_tint())));
+        frame.ghosts.extend(old.instances.into_iter().map(|instance| instance.ghost(overlays::ghost_tint())));
         let Some(character) = selected else { return };
-        let Some(index) = frame.instances.iter().position(|figure| figure.name == character.name) else { return };
+        let Some(index) = frame.instances.iter().position(|instance| instance.name == character.name) else { return };
         if self.gizmos {
             frame.debug_lines.extend(character.gizmos());
         }
@@ -155,23 +155,23 @@ impl View {
         } else {
             self.add_motion_overlays(frame, character, status);
         }
-        let figure = &mut frame.instances[index];
-        if let Some(joint) = self.weighed.as_ref().and_then(|name| figure.model.skeleton.find(name)) {
-            figure.look.finish = Finish::Weights(joint);
-            frame.labels.push(overlays::label(figure, joint));
-            frame.debug_lines.extend(outlined(vec![DebugLine::point(figure.joint_position(joint), Vec4::ONE, 7.0)]));
+        let instance = &mut frame.instances[index];
+        if let Some(joint) = self.weight_map_joint.as_ref().and_then(|name| instance.model.skeleton.find(name)) {
+            instance.look.finish = Finish::Weights(joint);
+            frame.labels.push(overlays::label(instance, joint));
+            frame.debug_lines.extend(outlined(vec![DebugLine::point(instance.joint_position(joint), Vec4::ONE, 7.0)]));
         }
         if self.skeleton {
-            frame.debug_lines.extend(figure.skeleton_lines());
+            frame.debug_lines.extend(instance.skeleton_lines());
         }
         if self.axes {
-            frame.debug_lines.extend(overlays::axes(figure));
+            frame.debug_lines.extend(overlays::axes(instance));
         }
         if self.names {
             // Those nearest the hips first, which leaves fingers for a closer look.
-            let mut joints = figure.model.landmarks().body.clone();
-            joints.sort_by_cached_key(|&joint| figure.model.skeleton.ancestry(joint).count());
-            frame.labels.extend(joints.into_iter().map(|joint| overlays::label(figure, joint)));
+            let mut joints = instance.model.landmarks().body.clone();
+            joints.sort_by_cached_key(|&joint| instance.model.skeleton.ancestry(joint).count());
+            frame.labels.extend(joints.into_iter().map(|joint| overlays::label(instance, joint)));
         }
     }
 
@@ -191,7 +191,7 @@ impl View {
 }
 
 fn toggle<T: PartialEq>(list: &mut Vec<T>, item: T) {
-    match list.iter().position(|own| *own == item) {
+    match list.iter().position(|listed| *listed == item) {
         Some(index) => drop(list.remove(index)),
         None => list.push(item),
     }

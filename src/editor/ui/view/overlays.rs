@@ -1,7 +1,7 @@
 //! The overlays that the View tab adds to a frame: onion skins, joint axes and names, motion trails and foot contacts.
 
 use super::{joint_position, posed, samples, span};
-use crate::analysis::{Footing, soles};
+use crate::analysis::{FootContact, soles};
 use crate::editor::History;
 use crate::editor::ui::Status;
 use crate::editor::ui::theme::GHOST;
@@ -23,7 +23,7 @@ const AXES: [u32; 3] = [0xff5555, 0x55e070, 0x5c9dff];
 const TRAIL: f64 = 2.0;
 const CONTACTS: f64 = 4.0;
 /// Contacts need every tick, so of a long range only this many on each side of the shown one are walked.
-const MOST_TICKS: u64 = 600;
+const MAX_TICKS: u64 = 600;
 /// Slides that are worth a look, and that anyone would see, as shares of the character's size.
 const SLIGHT: f32 = 0.005;
 const PLAIN: f32 = 0.015;
@@ -37,8 +37,8 @@ fn ghost_color() -> Vec4 {
     egui::Rgba::from(GHOST).to_array().into()
 }
 
-pub fn label(figure: &RenderInstance, joint: usize) -> Label {
-    Label { at: figure.joint_position(joint), text: figure.model.skeleton.joints()[joint].name.as_str().into() }
+pub fn label(instance: &RenderInstance, joint: usize) -> Label {
+    Label { at: instance.joint_position(joint), text: instance.model.skeleton.joints()[joint].name.as_str().into() }
 }
 
 pub fn onion_skins(character: &Character, status: &Status) -> impl Iterator<Item = RenderInstance> {
@@ -52,15 +52,15 @@ pub fn onion_skins(character: &Character, status: &Status) -> impl Iterator<Item
 }
 
 /// Each joint's are no longer than half its bone, so that a hand does not vanish under them.
-pub fn axes(figure: &RenderInstance) -> impl Iterator<Item = DebugLine> {
-    let landmarks = figure.model.landmarks();
-    let longest = LONGEST_AXIS * landmarks.size * figure.root.scale.abs().max_element();
+pub fn axes(instance: &RenderInstance) -> impl Iterator<Item = DebugLine> {
+    let landmarks = instance.model.landmarks();
+    let longest = LONGEST_AXIS * landmarks.size * instance.root.scale.abs().max_element();
     landmarks.body.iter().flat_map(move |&joint| {
-        let (origin, parent) = (figure.joint_position(joint), figure.model.skeleton.joints()[joint].parent);
-        let bone = parent.map_or(f32::INFINITY, |parent| figure.joint_position(parent).distance(origin));
+        let (origin, parent) = (instance.joint_position(joint), instance.model.skeleton.joints()[joint].parent);
+        let bone = parent.map_or(f32::INFINITY, |parent| instance.joint_position(parent).distance(origin));
         let length = (bone / 2.0).max(longest / 5.0).min(longest);
         (0..3).map(move |axis| {
-            let direction = glam::Vec3::from(figure.joints[joint].matrix3.col(axis)).normalize_or_zero();
+            let direction = glam::Vec3::from(instance.joints[joint].matrix3.col(axis)).normalize_or_zero();
             DebugLine::line(origin, origin + direction * length, srgb(AXES[axis]), 2.0)
         })
     })
@@ -70,17 +70,17 @@ pub fn axes(figure: &RenderInstance) -> impl Iterator<Item = DebugLine> {
 pub fn trails(character: &Character, joint: usize, status: &Status) -> Vec<DebugLine> {
     let (model, span) = (character.model(), span(status, TRAIL, 0.0));
     let path = |history, color| trail(history, &character.name, &model.skeleton.joints()[joint].name, &span, color);
-    let mut marks = status.ghost.map_or(Vec::new(), |ghost| path(ghost, ghost_color()));
-    marks.extend(path(status.history, srgb(crate::view::side_color(model, joint))));
-    marks
+    let mut lines = status.ghost.map_or(Vec::new(), |ghost| path(ghost, ghost_color()));
+    lines.extend(path(status.history, srgb(crate::view::side_color(model, joint))));
+    lines
 }
 
 /// With a bead at each sample, whose spacing shows the speed. A teleport leaves a gap.
 fn trail(history: &History, name: &str, joint: &str, span: &RangeInclusive<u64>, color: Vec4) -> Vec<DebugLine> {
-    let place =
+    let sample =
         |tick| posed(history, name, tick).and_then(|then| Some((joint_position(then, joint)?, then.teleport_count)));
-    let places: Vec<(Vec3, u32)> = samples(span).filter_map(place).collect();
-    let steps = places.windows(2).filter(|pair| pair[0].1 == pair[1].1);
+    let points: Vec<(Vec3, u32)> = samples(span).filter_map(sample).collect();
+    let steps = points.windows(2).filter(|pair| pair[0].1 == pair[1].1);
     steps
         .flat_map(|pair| [DebugLine::line(pair[0].0, pair[1].0, color, 1.5), DebugLine::point(pair[1].0, color, 3.5)])
         .collect()
@@ -97,7 +97,7 @@ struct Contact {
 
 #[derive(Default)]
 struct Foot {
-    footing: Footing,
+    tracker: FootContact,
     /// While it is down: its contact's index, and where its ankle last was.
     down: Option<(usize, Vec3)>,
 }
@@ -105,36 +105,36 @@ struct Foot {
 /// A dot where each foot landed, and a line as far as it slid.
 pub fn contacts(frame: &mut Frame, character: &Character, status: &Status) {
     let (span, now) = (span(status, CONTACTS, 0.0), status.scene.tick);
-    let ticks = *span.start().max(&now.saturating_sub(MOST_TICKS))..=*span.end().min(&(now + MOST_TICKS));
+    let ticks = *span.start().max(&now.saturating_sub(MAX_TICKS))..=*span.end().min(&(now + MAX_TICKS));
     let size = character.model().landmarks().size * character.scale as f32;
-    let mut marks = Vec::new();
+    let mut lines = Vec::new();
     let mut add = |contact: &Contact, color| {
-        marks.push(DebugLine::line(contact.landed, contact.landed + contact.drift, color, 4.0));
-        marks.push(DebugLine::point(contact.landed, color, 9.0));
+        lines.push(DebugLine::line(contact.landed, contact.landed + contact.drift, color, 4.0));
+        lines.push(DebugLine::point(contact.landed, color, 9.0));
     };
     for contact in status.ghost.iter().flat_map(|ghost| find_contacts(ghost, &character.name, ticks.clone())) {
         add(&contact, ghost_color());
     }
     for contact in find_contacts(status.history, &character.name, ticks) {
-        let level = [SLIGHT, PLAIN].iter().filter(|share| contact.slid > **share * size).count();
+        let level = [SLIGHT, PLAIN].iter().filter(|limit| contact.slid > **limit * size).count();
         add(&contact, srgb([0x66e08c, 0xf5be5a, 0xff5c5c][level]));
         let text = || format!("slid {:.0} mm", 1e3 * contact.slid).into();
         frame.labels.extend((level > 0).then(|| Label { at: contact.landed, text: text() }));
     }
-    frame.debug_lines.extend(outlined(marks));
+    frame.debug_lines.extend(outlined(lines));
 }
 
 fn find_contacts(history: &History, name: &str, ticks: RangeInclusive<u64>) -> Vec<Contact> {
     let mut contacts: Vec<Contact> = Vec::new();
-    let (mut feet, mut cuts) = (Vec::<Foot>::new(), 0);
+    let (mut feet, mut teleports) = (Vec::<Foot>::new(), 0);
     for (tick, character) in history.of(name, ticks).filter(|(_, character)| character.is_posed()) {
-        if std::mem::replace(&mut cuts, character.teleport_count) != cuts {
+        if std::mem::replace(&mut teleports, character.teleport_count) != teleports {
             feet.clear();
         }
         for (foot, sole) in soles(character).enumerate() {
             feet.resize_with(feet.len().max(foot + 1), Default::default);
-            let Foot { footing, down } = &mut feet[foot];
-            let (slip, ankle) = (footing.follow(tick, &sole), Vec3::from(character.joint(sole.joint).translation));
+            let Foot { tracker, down } = &mut feet[foot];
+            let (slip, ankle) = (tracker.follow(tick, &sole), Vec3::from(character.joint(sole.joint).translation));
             *down = sole.is_down.then(|| {
                 let (index, was) = down.unwrap_or_else(|| {
                     contacts.push(Contact { landed: sole.position.as_vec3(), slid: 0.0, drift: Vec3::ZERO });

@@ -12,7 +12,7 @@ const LEVEL: f32 = 42.0;
 /// Seconds that a transition stays lit.
 const GLOW: f64 = 0.8;
 /// With more arrows than this, only those out of the active state are drawn.
-const MOST_ARROWS: usize = 60;
+const MAX_ARROWS: usize = 60;
 const DIM: Color32 = Color32::from_rgb(72, 78, 94);
 
 pub fn show(ui: &mut Ui, machine: &Machine, active: Option<usize>, weights: &[f32], taken: Option<&Taken>) {
@@ -26,7 +26,7 @@ pub fn show(ui: &mut Ui, machine: &Machine, active: Option<usize>, weights: &[f3
         wanted.map(|(from, exit)| (from, exit.to)).collect()
     };
     let others = Some(pairs(&|from, from_any| Some(from) != active && !from_any));
-    for (from, to) in others.filter(|others| others.len() <= MOST_ARROWS).unwrap_or_default() {
+    for (from, to) in others.filter(|others| others.len() <= MAX_ARROWS).unwrap_or_default() {
         arrow(painter, nodes[from], nodes[to], Stroke::new(1.0, DIM));
     }
     for (from, to) in pairs(&|from, _| Some(from) == active) {
@@ -52,11 +52,11 @@ pub fn show(ui: &mut Ui, machine: &Machine, active: Option<usize>, weights: &[f3
 fn lay_out(machine: &Machine, area: Rect) -> Vec<Rect> {
     let (count, centres) = (machine.states.len(), area.shrink2(NODE / 2.0));
     let mut nodes = vec![Rect::NOTHING; count];
-    for (place, state) in ring_order(machine).into_iter().enumerate() {
-        let level = place.min(count - place) as f32;
+    for (slot, state) in ring_order(machine).into_iter().enumerate() {
+        let level = slot.min(count - slot) as f32;
         let height = 4.0 * level / count as f32 - 1.0;
         let bulge = (1.0 - height * height).max(0.0).sqrt() * centres.width() / 2.0;
-        let side = if place == 0 { 0.0 } else { (count as isize - 2 * place as isize).signum() as f32 };
+        let side = if slot == 0 { 0.0 } else { (count as isize - 2 * slot as isize).signum() as f32 };
         let x = centres.center().x + side * bulge.max(0.6 * NODE.x);
         nodes[state] = Rect::from_center_size(egui::pos2(x, centres.top() + level * LEVEL), NODE);
     }
@@ -89,8 +89,8 @@ fn node(ui: &Ui, area: Rect, name: &str, weight: f32, is_active: bool) {
     let ink = if is_active || weight > 0.0 { TEXT } else { FAINT };
     let mut room = area.shrink2(vec2(5.0, 0.0));
     if (0.005..0.995).contains(&weight) {
-        let share = format!("{:.0}%", 100.0 * weight);
-        let taken = painter.text(room.right_center(), Align2::RIGHT_CENTER, share, FontId::proportional(11.0), TEXT);
+        let percent = format!("{:.0}%", 100.0 * weight);
+        let taken = painter.text(room.right_center(), Align2::RIGHT_CENTER, percent, FontId::proportional(11.0), TEXT);
         room.max.x = taken.left() - 2.0;
     }
     let mut job = egui::text::LayoutJob::simple_singleline(name.into(), FontId::proportional(13.0), ink);

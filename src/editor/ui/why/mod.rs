@@ -49,8 +49,11 @@ impl Why {
         let taken = last_taken(character, site, status);
         diagram::show(ui, site.machine, active_state(character, site), &weights(character, site), taken.as_ref());
         let name = |state: usize| &site.machine.states[state].name;
-        let news = taken.map(|last| format!("Last: {} to {}, {:.2} s ago", name(last.from), name(last.to), last.ago));
-        ui.add(Label::new(RichText::new(news.as_deref().unwrap_or("No transition lately")).small().weak()).truncate());
+        let summary =
+            taken.map(|last| format!("Last: {} to {}, {:.2} s ago", name(last.from), name(last.to), last.ago));
+        ui.add(
+            Label::new(RichText::new(summary.as_deref().unwrap_or("No transition lately")).small().weak()).truncate(),
+        );
         transitions(ui, character, site);
     }
 }
@@ -66,7 +69,7 @@ fn active_state(character: &Character, site: &Site) -> Option<usize> {
 /// By state.
 fn weights(character: &Character, site: &Site) -> Vec<f32> {
     let shown = character.graph.views().find(|view| view.name == *site.layer).map_or(Vec::new(), |view| view.states);
-    let weight = |path: &Arc<str>| shown.iter().filter(|(own, _)| own == path).map(|(_, weight)| weight).sum();
+    let weight = |path: &Arc<str>| shown.iter().filter(|(state, _)| state == path).map(|(_, weight)| weight).sum();
     site.machine.states.iter().map(|state| weight(&state.path)).collect()
 }
 
@@ -98,8 +101,8 @@ fn transitions(ui: &mut Ui, character: &Character, site: &Site) {
     }
 }
 
-fn card(ui: &mut Ui, answer: &TransitionReport) {
-    let color = match answer.verdict {
+fn card(ui: &mut Ui, report: &TransitionReport) {
+    let color = match report.verdict {
         Some(Verdict::Taken | Verdict::TakenOnRoute) => GOOD,
         None | Some(Verdict::OtherState | Verdict::ConditionFalse) => FAINT,
         Some(_) => AMBER,
@@ -108,14 +111,14 @@ fn card(ui: &mut Ui, answer: &TransitionReport) {
     let card = egui::Frame::new().fill(WELL).corner_radius(ROUNDING).inner_margin(margin).show(ui, |ui| {
         ui.set_width(ui.available_width());
         (ui.spacing_mut().item_spacing.y, ui.spacing_mut().interact_size.y) = (1.0, 14.0);
-        let place = RichText::new(&answer.place).small().weak();
+        let location = RichText::new(&report.place).small().weak();
         let sides = egui::Sides::new().shrink_left().truncate();
-        sides.show(ui, |ui| ui.label(title(&answer.title)), |ui| ui.label(place));
-        ui.label(condition(answer));
-        let (first, rest) = answer.words.split_at(answer.words.ceil_char_boundary(1));
+        sides.show(ui, |ui| ui.label(title(&report.title)), |ui| ui.label(location));
+        ui.label(condition(report));
+        let (first, rest) = report.words.split_at(report.words.ceil_char_boundary(1));
         // A state's name keeps its case.
-        let is_named = matches!(answer.verdict, Some(Verdict::Outranked(_)));
-        let words = if is_named { answer.words.replace("->", "to") } else { first.to_uppercase() + rest };
+        let is_named = matches!(report.verdict, Some(Verdict::Outranked(_)));
+        let words = if is_named { report.words.replace("->", "to") } else { first.to_uppercase() + rest };
         ui.label(RichText::new(words).size(12.5).color(color));
     });
     if color != FAINT {
@@ -140,14 +143,14 @@ fn title(text: &str) -> LayoutJob {
     job
 }
 
-fn condition(answer: &TransitionReport) -> LayoutJob {
+fn condition(report: &TransitionReport) -> LayoutJob {
     let mut job = LayoutJob::default();
     let code = |color| TextFormat::simple(FontId::monospace(11.5), color);
     job.append("when ", 0.0, code(FAINT));
-    job.append(&answer.condition, 0.0, code(SKY));
-    if !answer.values.is_empty() {
-        let values = answer.spell_values();
-        let fits_beside = answer.condition.len() + values.len() < 28;
+    job.append(&report.condition, 0.0, code(SKY));
+    if !report.values.is_empty() {
+        let values = report.spell_values();
+        let fits_beside = report.condition.len() + values.len() < 28;
         job.append(&format!("{}({values})", if fits_beside { " " } else { "\n" }), 0.0, code(FAINT));
     }
     job

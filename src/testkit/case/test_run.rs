@@ -21,9 +21,9 @@ pub enum Purpose {
     Search,
 }
 
-pub struct Trial<'a> {
+pub struct TestRun<'a> {
     test: &'a Test,
-    feed: &'a Recording,
+    played: &'a Recording,
     purpose: Purpose,
     settings: &'a TestSettings,
     began: Instant,
@@ -33,29 +33,29 @@ pub struct Trial<'a> {
     timed_out: bool,
 }
 
-impl<'a> Trial<'a> {
-    pub fn run(test: &'a Test, feed: &'a Recording, purpose: Purpose, settings: &'a TestSettings) -> Outcome {
-        let mut trial = match Self::start(test, feed, purpose, settings) {
-            Ok(trial) => trial,
+impl<'a> TestRun<'a> {
+    pub fn run(test: &'a Test, played: &'a Recording, purpose: Purpose, settings: &'a TestSettings) -> Outcome {
+        let mut test_run = match Self::start(test, played, purpose, settings) {
+            Ok(test_run) => test_run,
             Err(error) => return error.into(),
         };
-        let error = trial.play(u64::MAX).and_then(|()| trial.check_rest_of_feed()).err();
-        trial.finish(error)
+        let error = test_run.play(u64::MAX).and_then(|()| test_run.check_unused_input()).err();
+        test_run.finish(error)
     }
 
     /// Runs the test again, as far as one tick.
-    pub fn frame_at(test: &'a Test, feed: &'a Recording, tick: u64, settings: &'a TestSettings) -> Option<Frame> {
-        let mut trial = Self::start(test, feed, Purpose::Search, settings).ok()?;
-        trial.play(tick).ok()?;
-        Some(Frame::of(&trial.file.script.scene()))
+    pub fn frame_at(test: &'a Test, played: &'a Recording, tick: u64, settings: &'a TestSettings) -> Option<Frame> {
+        let mut test_run = Self::start(test, played, Purpose::Search, settings).ok()?;
+        test_run.play(tick).ok()?;
+        Some(Frame::of(&test_run.file.script.scene()))
     }
 
-    fn start(test: &'a Test, feed: &'a Recording, purpose: Purpose, settings: &'a TestSettings) -> Result<Self> {
-        let (began, mut file) = ((settings.now)(), settings.load(&test.file, feed.rate, feed.seed)?);
+    fn start(test: &'a Test, played: &'a Recording, purpose: Purpose, settings: &'a TestSettings) -> Result<Self> {
+        let (began, mut file) = ((settings.now)(), settings.load(&test.file, played.rate, played.seed)?);
         let updates_goldens = settings.updates_goldens && purpose == Purpose::Report && test.plan.random.is_none();
         file.start(&test.plan.name, updates_goldens).map_err(|error| error.at(&test.plan.location))?;
         let (messages, reached) = Default::default();
-        Ok(Self { test, feed, purpose, settings, began, file, messages, reached, timed_out: false })
+        Ok(Self { test, played, purpose, settings, began, file, messages, reached, timed_out: false })
     }
 
     fn play(&mut self, last_tick: u64) -> Result<()> {
@@ -63,8 +63,8 @@ impl<'a> Trial<'a> {
             let waits = self.file.resume();
             self.take_messages()?;
             let Some(ticks) = waits? else { return Ok(()) };
-            let limit = rounded(LONGEST_TEST + self.recorded_ticks() as f64 / self.feed.rate);
-            if self.file.script.scene().time() + ticks as f64 / self.feed.rate > limit + 1e-6 {
+            let limit = rounded(LONGEST_TEST + self.recorded_ticks() as f64 / self.played.rate);
+            if self.file.script.scene().time() + ticks as f64 / self.played.rate > limit + 1e-6 {
                 return Err(self.stuck(format!("the test waits past the limit of {limit} s of simulated time")));
             }
             for _ in 0..ticks {
@@ -78,7 +78,7 @@ impl<'a> Trial<'a> {
 
     /// The length of the recording that the test names. It ends by itself, so no test is stuck while it plays.
     fn recorded_ticks(&self) -> u64 {
-        if self.test.plan.input.is_some() { self.feed.ticks } else { 0 }
+        if self.test.plan.input.is_some() { self.played.ticks } else { 0 }
     }
 
     fn step(&mut self) -> Result<()> {
@@ -91,9 +91,9 @@ impl<'a> Trial<'a> {
             let time = self.file.script.scene().time();
             return Err(self.stuck(format!("the test passed its time limit of {limit} s, {time:.1} s into the scene")));
         }
-        let inputs = self.feed.inputs_at(self.file.script.scene().tick);
+        let inputs = self.played.inputs_at(self.file.script.scene().tick);
         if inputs.iter().any(|input| matches!(input, Input::Edit(..))) {
-            self.feed.check_against(&self.file.script.scene())?;
+            self.played.check_against(&self.file.script.scene())?;
         }
         self.file.step(&inputs);
         self.reached.note(&self.file.script.scene());
@@ -101,8 +101,8 @@ impl<'a> Trial<'a> {
     }
 
     fn stuck(&self, what: String) -> Error {
-        let place = self.file.waits_at().unwrap_or_else(|| self.test.plan.location.clone());
-        Error::new(what + "; is it waiting here for something that never happens?").at(&place)
+        let location = self.file.waits_at().unwrap_or_else(|| self.test.plan.location.clone());
+        Error::new(what + "; is it waiting here for something that never happens?").at(&location)
     }
 
     fn take_messages(&mut self) -> Result<()> {
@@ -118,21 +118,21 @@ impl<'a> Trial<'a> {
     }
 
     /// A test that ends early must not hide that its input is of no use.
-    fn check_rest_of_feed(&self) -> Result<()> {
+    fn check_unused_input(&self) -> Result<()> {
         let end = self.file.script.scene().tick;
-        if let Some(random) = self.test.plan.random.as_ref().filter(|_| end < self.feed.ticks) {
+        if let Some(random) = self.test.plan.random.as_ref().filter(|_| end < self.played.ticks) {
             let (time, seconds) = (self.file.script.scene().time(), random.seconds);
             let cause =
                 format!("the test ended {time:.2} s into its {seconds} s of random input; add mr.wait({seconds})");
             return Err(Error::new(cause).at(&self.test.plan.location));
         }
         let mut edits =
-            self.feed.inputs.iter().filter(|(tick, input)| *tick >= end && matches!(input, Input::Edit(..)));
+            self.played.inputs.iter().filter(|(tick, input)| *tick >= end && matches!(input, Input::Edit(..)));
         let mut scene = None;
         edits.try_for_each(|(tick, input)| {
             let scene = scene.get_or_insert_with(|| self.file.script.scene().clone());
             scene.tick = *tick;
-            scene.receive(input).or_else(|_| self.feed.check_against(scene))
+            scene.receive(input).or_else(|_| self.played.check_against(scene))
         })
     }
 
@@ -142,10 +142,11 @@ impl<'a> Trial<'a> {
         let failure = error.map(|error| {
             // A complaint that the test caught is not what it failed on.
             let blame = traces.blame.filter(|blame| error.location.as_ref() == Some(&blame.location));
-            let (tick, character) = (blame.as_ref().map_or(scene.tick, |own| own.tick), blame.map(|own| own.character));
+            let (tick, character) =
+                (blame.as_ref().map_or(scene.tick, |blame| blame.tick), blame.map(|blame| blame.character));
             let has_scene = !scene.characters.is_empty();
             Failure {
-                recording: has_scene.then(|| recording_around(tick, traces.inputs, self.feed)),
+                recording: has_scene.then(|| recording_around(tick, traces.inputs, self.played)),
                 frame: (has_scene && tick == scene.tick).then(|| (Frame::of(&scene), character)),
                 script: traces.script,
                 tick,
@@ -158,8 +159,9 @@ impl<'a> Trial<'a> {
     }
 }
 
-fn recording_around(tick: u64, inputs: Vec<(u64, Input)>, feed: &Recording) -> Recording {
-    let (mut recording, around) = (Recording::new(feed.rate, feed.seed), (AROUND_FAILURE * feed.rate).ceil() as u64);
+fn recording_around(tick: u64, inputs: Vec<(u64, Input)>, played: &Recording) -> Recording {
+    let (mut recording, around) =
+        (Recording::new(played.rate, played.seed), (AROUND_FAILURE * played.rate).ceil() as u64);
     recording.ticks = inputs.last().map_or(0, |(last, _)| last + 1).max(tick + around);
     (recording.inputs, recording.moment) = (inputs, Some((tick.saturating_sub(around), tick + around)));
     recording

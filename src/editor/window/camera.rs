@@ -10,37 +10,37 @@ const HEADROOM: f32 = 0.85;
 const LONGEST_FRAME: f64 = 0.6;
 
 #[derive(Clone, Copy)]
-pub enum Shot {
+pub enum Framing {
     Selected,
     All,
 }
 
-pub struct Director {
+pub struct CameraControl {
     pub camera: Camera,
     /// The script's camera if it has one, and otherwise the selected character.
     pub following: bool,
     is_scripted: bool,
     /// What to frame, as soon as there is anything.
-    pub wanted: Option<Shot>,
+    pub wanted: Option<Framing>,
     followed: Option<Arc<str>>,
     /// Seconds of simulation.
     time: f64,
 }
 
-impl Default for Director {
+impl Default for CameraControl {
     fn default() -> Self {
         Self {
             camera: Camera::framing(&[], 1.0),
             following: true,
             is_scripted: false,
-            wanted: Some(Shot::All),
+            wanted: Some(Framing::All),
             followed: None,
             time: 0.0,
         }
     }
 }
 
-impl Director {
+impl CameraControl {
     /// The viewer takes the camera from the script.
     pub fn take_over(&mut self) -> &mut Self {
         self.following &= !self.is_scripted;
@@ -48,26 +48,30 @@ impl Director {
     }
 
     pub fn update(&mut self, frame: &Frame, selected: usize, aspect: f32) {
-        let (figures, time) = (&frame.instances[..], frame.time);
+        let (instances, time) = (&frame.instances[..], frame.time);
         let dt = time - std::mem::replace(&mut self.time, time);
         self.is_scripted = frame.viewpoint.is_some() && self.following;
         if let Some(view) = frame.viewpoint.filter(|_| self.following) {
             (self.camera, self.wanted) = (Camera::at(&view), None);
             return;
         }
-        let Some(subject) = figures.get(selected) else { return };
-        if let Some(shot) = self.wanted.take() {
-            let shown = if matches!(shot, Shot::All) { figures } else { std::slice::from_ref(subject) };
+        let Some(selected_instance) = instances.get(selected) else { return };
+        if let Some(framing) = self.wanted.take() {
+            let shown =
+                if matches!(framing, Framing::All) { instances } else { std::slice::from_ref(selected_instance) };
             self.camera = Camera::framing_from(self.camera.angle, shown, aspect);
             self.camera.zoom(HEADROOM);
         }
-        let followed = self.following.then(|| subject.name.clone());
+        let followed = self.following.then(|| selected_instance.name.clone());
         if std::mem::replace(&mut self.followed, followed) != self.followed {
             self.camera.stop_following();
         }
         if self.following && dt != 0.0 {
             // After a jump in time there is nothing to trail behind.
-            self.camera.follow(subject, if (0.0..LONGEST_FRAME).contains(&dt) { dt as f32 } else { f32::MAX.sqrt() });
+            self.camera.follow(
+                selected_instance,
+                if (0.0..LONGEST_FRAME).contains(&dt) { dt as f32 } else { f32::MAX.sqrt() },
+            );
         }
     }
 }
@@ -85,16 +89,16 @@ mod tests {
         let path = folder.path().join("hero.lua");
         std::fs::write(&path, format!("local mr = require 'moonrig' {body}")).unwrap();
         let mut sim = SceneSource::new(&path).open(&Recording::new(30.0, 0)).unwrap();
-        let mut director = Director::default();
+        let mut camera_control = CameraControl::default();
         let mut heights = Vec::new();
         for _ in 0..90 {
             sim.step(&[]);
-            director.update(&Frame::of(&sim.scene()), 0, 1.0);
-            heights.push(director.camera.focus.y);
+            camera_control.update(&Frame::of(&sim.scene()), 0, 1.0);
+            heights.push(camera_control.camera.focus.y);
         }
         let hero = &Frame::of(&sim.scene()).instances[0];
         let head = hero.joint_position(hero.model.joint("head").unwrap());
-        (heights[89] - heights[0], View::new(&director.camera, [100, 100]).project(head).unwrap())
+        (heights[89] - heights[0], View::new(&camera_control.camera, [100, 100]).project(head).unwrap())
     }
 
     #[test]

@@ -7,7 +7,7 @@ use glam::Vec3;
 use moonrig_core::error::{Result, bail};
 use moonrig_core::scene::Scene;
 
-pub struct Aim {
+pub struct FilmCamera {
     camera: Camera,
     /// The script's own camera is used in the frames that have one.
     is_scripted: bool,
@@ -18,12 +18,12 @@ pub struct Aim {
 
 enum Follows {
     Nothing,
-    Figure(usize),
+    Character(usize),
     /// With the way from the joint to the camera's focus.
     Joint(usize, usize, Vec3),
 }
 
-impl Aim {
+impl FilmCamera {
     /// It frames all that the subjects do in `survey`, which holds some of the frames, the first among them.
     pub fn new(args: &Args, scene: &Scene, survey: &[Frame]) -> Result<Self> {
         let is_scripted =
@@ -36,13 +36,13 @@ impl Aim {
         let poses: Vec<RenderInstance> = survey.iter().filter_map(|frame| frame.instances.get(one?).cloned()).collect();
         let (camera, follows) = match (&args.focus, poses.first().zip(one)) {
             (Some(_), None) => bail!("the scene has no character to focus on"),
-            (Some(joint), Some((figure, index))) => {
-                let joint = figure.model.joint(joint)?;
-                let camera = Camera::close_up(angle, figure, joint, aspect);
-                let offset = camera.focus - figure.joint_position(joint);
+            (Some(joint), Some((instance, index))) => {
+                let joint = instance.model.joint(joint)?;
+                let camera = Camera::close_up(angle, instance, joint, aspect);
+                let offset = camera.focus - instance.joint_position(joint);
                 (camera, Follows::Joint(index, joint, offset))
             }
-            (None, Some((_, index))) => (Camera::framing_in_place(angle, poses, aspect), Follows::Figure(index)),
+            (None, Some((_, index))) => (Camera::framing_in_place(angle, poses, aspect), Follows::Character(index)),
             (None, None) => {
                 let all: Vec<RenderInstance> =
                     survey.iter().flat_map(|frame| frame.instances.iter().cloned()).collect();
@@ -56,11 +56,11 @@ impl Aim {
     pub fn camera(&mut self, frame: &Frame) -> Camera {
         let dt = frame.time - std::mem::replace(&mut self.time, frame.time);
         match self.follows {
-            Follows::Figure(index) if let Some(figure) = frame.instances.get(index) => {
-                self.camera.follow(figure, dt as f32)
+            Follows::Character(index) if let Some(instance) = frame.instances.get(index) => {
+                self.camera.follow(instance, dt as f32)
             }
-            Follows::Joint(index, joint, offset) if let Some(figure) = frame.instances.get(index) => {
-                self.camera.focus = figure.joint_position(joint) + offset
+            Follows::Joint(index, joint, offset) if let Some(instance) = frame.instances.get(index) => {
+                self.camera.focus = instance.joint_position(joint) + offset
             }
             _ => {}
         }
