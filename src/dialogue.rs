@@ -14,7 +14,7 @@ use moonrig_runtime::import::text::shortened;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-/// One line's files. With no recording it is a placeholder.
+/// The files of one line of dialogue. A line with no recording is a placeholder.
 pub struct LineFiles {
     pub audio: Option<PathBuf>,
     pub text: Option<PathBuf>,
@@ -27,7 +27,7 @@ impl LineFiles {
     }
 }
 
-/// By name. A text with no recording is a line too.
+/// Finds the lines in a folder of sounds and a folder of texts, by name. A text with no recording is a line too.
 pub fn lines_in(sounds: &Path, texts: Option<&Path>) -> Result<BTreeMap<String, LineFiles>> {
     let mut lines: BTreeMap<String, LineFiles> = BTreeMap::new();
     let corrections: HashMap<String, PathBuf> =
@@ -56,7 +56,8 @@ pub fn lines_in(sounds: &Path, texts: Option<&Path>) -> Result<BTreeMap<String, 
     Ok(lines)
 }
 
-/// Each with its name less the extension, and without hidden ones, which are locks and resource forks.
+/// Lists a folder's files that have one of `extensions`, each with its stem. Hidden ones are left out, since they are
+/// locks and resource forks.
 fn files_in(folder: &Path, extensions: &[&str]) -> Result<Vec<(String, PathBuf)>> {
     let unreadable = |why| Error::new(format!("can't be read as a folder: {why}")).in_file(folder.display());
     let paths = std::fs::read_dir(folder).map_err(unreadable)?.flatten().map(|entry| entry.path());
@@ -67,7 +68,7 @@ fn files_in(folder: &Path, extensions: &[&str]) -> Result<Vec<(String, PathBuf)>
     Ok(paths.filter_map(wanted).collect())
 }
 
-/// Its recording's path, or else the start of its words.
+/// Names a line by its recording's path, or else by the start of its words.
 fn line_name(Line { voice, source, .. }: &Line) -> String {
     match (&source.audio, &voice.wording.text) {
         (Some(path), _) => path.display().to_string(),
@@ -76,7 +77,7 @@ fn line_name(Line { voice, source, .. }: &Line) -> String {
     }
 }
 
-/// In seconds.
+/// A line's length in seconds: as estimated from its text, and as recorded.
 #[derive(PartialEq)]
 pub struct LineLength {
     pub line: String,
@@ -84,8 +85,10 @@ pub struct LineLength {
     pub actual: Option<f64>,
 }
 
+/// Measures a line that a character says. A sound with no speaker gives `None`.
 pub fn length_of(line: &Line) -> Option<LineLength> {
-    let (Line { voice, speaker, .. }, name) = (line, line_name(line));
+    let Line { voice, speaker, .. } = line;
+    let name = line_name(line);
     let text = voice.wording.text.as_deref();
     let planned = || text.and_then(|text| PlaceholderLine::new(text).ok()).map(|plan| plan.cues.duration());
     Some(LineLength {
@@ -95,7 +98,7 @@ pub fn length_of(line: &Line) -> Option<LineLength> {
     })
 }
 
-/// Tabs lie between its columns, and what is not known is left empty.
+/// Formats lengths as a table with tabs between its columns. What is not known is left empty.
 pub fn length_table(lengths: &[LineLength]) -> String {
     let row = |LineLength { line, planned, actual }: &LineLength| {
         let [planned_text, actual_text] =

@@ -1,4 +1,4 @@
-//! Runs a simulation as fast as it can, for the commands that need no clock.
+//! Runs a simulation as fast as it can, with no window and no clock. A script's first error stops the run.
 
 use crate::terminal::say;
 use crate::view::FrameSampler;
@@ -7,12 +7,13 @@ use moonrig_runtime::lua::Message;
 use moonrig_runtime::recording::{Recording, Replay};
 use moonrig_runtime::sim::Sim;
 
-/// To the nearest tick.
+/// Converts seconds to the nearest whole number of ticks.
 pub fn ticks_in(seconds: f64, rate: f64) -> u64 {
     (seconds * rate).round() as u64
 }
 
-/// Calls `after_tick` after each. Prints the script's messages, and stops at its first error.
+/// Runs `ticks` ticks of a recording, and calls `after_tick` after each. Prints the script's messages, and stops at its
+/// first error.
 pub fn run_for(
     sim: &mut Sim,
     recording: Recording,
@@ -22,7 +23,7 @@ pub fn run_for(
     run_while(sim, recording, ticks, |sim| after_tick(sim).map(|()| true))
 }
 
-/// The same, but stops once `goes_on` says no.
+/// Runs as [`run_for`] does, but stops early once `goes_on` returns false.
 pub fn run_while(
     sim: &mut Sim,
     recording: Recording,
@@ -36,12 +37,20 @@ pub fn run_while(
         print_messages(sim)?;
         goes_on(sim)
     };
-    let ran = (0..ticks).map(|_| tick()).find(|outcome| *outcome != Ok(true)).transpose().map(drop);
-    replay.divergence(sim).into_iter().for_each(say);
-    ran
+    let mut outcome = Ok(true);
+    for _ in 0..ticks {
+        outcome = tick();
+        if outcome != Ok(true) {
+            break;
+        }
+    }
+    if let Some(warning) = replay.divergence(sim) {
+        say(warning);
+    }
+    outcome.map(drop)
 }
 
-/// The scene's seconds when its tasks and lines are over. It prints nothing.
+/// Runs a scene until its tasks and lines are over, and returns that time in scene seconds. It prints nothing.
 pub fn end_of_tasks(FrameSampler { mut sim, mut replay, .. }: FrameSampler, longest: f64) -> Result<f64> {
     let is_busy = |sim: &Sim| sim.has_tasks() || !sim.scene().voices.lines.is_empty();
     if !is_busy(&sim) {
@@ -62,6 +71,7 @@ pub fn print_messages(sim: &mut Sim) -> Result<()> {
     forward_messages(sim, say)
 }
 
+/// Hands the script's messages to `tell`, up to its first error, which is returned.
 pub fn forward_messages(sim: &mut Sim, tell: impl Fn(Message)) -> Result<()> {
     for message in sim.take_messages() {
         match message {

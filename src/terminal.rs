@@ -5,12 +5,12 @@ use std::fmt::Display;
 use std::io::Write;
 use std::path::{MAIN_SEPARATOR, Path};
 
-/// A line on standard error. With that closed there is no one to tell.
+/// Writes a line to standard error. A failure is ignored, since there is nowhere to report it.
 pub fn say(message: impl Display) {
     writeln!(std::io::stderr(), "{message}").ok();
 }
 
-/// Data, on standard output. A reader that has seen enough is no failure.
+/// Writes data to standard output. A closed pipe, as after `head`, is no error.
 pub fn print(text: &str) -> Result<()> {
     match std::io::stdout().write_all(text.as_bytes()) {
         Err(why) if why.kind() != std::io::ErrorKind::BrokenPipe => {
@@ -20,7 +20,7 @@ pub fn print(text: &str) -> Result<()> {
     }
 }
 
-/// On standard error, and only where that is a terminal.
+/// Makes a progress bar on standard error. It shows only where that is a terminal.
 pub fn progress(count: u64, unit: &str) -> indicatif::ProgressBar {
     let style = indicatif::ProgressStyle::with_template(&format!("{{wide_bar}} {{pos}}/{{len}} {unit}, {{eta}} left"));
     indicatif::ProgressBar::new(count).with_style(style.unwrap_or_else(|_| indicatif::ProgressStyle::default_bar()))

@@ -43,7 +43,7 @@ struct MrDelta {
     normal: vec3f,
 }
 
-// In world space.
+// A vertex after morphs and skinning, in world space.
 struct MrDeformed {
     position: vec3f,
     normal: vec3f,
@@ -90,7 +90,7 @@ fn mr_posed(vertex: MrVertex, instance: MrInstance) -> MrDeformed {
     );
 }
 
-// The linear blend. A part with no skin follows its first bone, and rigid skinning a vertex's heaviest.
+// Linear blend skinning. A part with no skin follows its first bone, and rigid skinning a vertex's heaviest.
 fn mr_skin(span: vec2u, instance: MrInstance) -> mat3x4f {
     let skinned = instance.skinning != mr_skinning_none;
     let blended = instance.skinning >= mr_skinning_linear;
@@ -104,13 +104,14 @@ fn mr_skin(span: vec2u, instance: MrInstance) -> mat3x4f {
 }
 
 struct MrDualBlend {
-    // From the linear blend's position.
+    // The offset from the linear blend's position.
     bulge: vec3f,
-    // For directions only.
+    // This matrix applies to directions only.
     rows: mat3x4f,
 }
 
-// As `Skinning::place` in skinning.rs, which explains it. Directions get the mean stretch, then the blended turn.
+// Dual quaternion skinning, as the core's skinning.rs does it and explains it.
+// Directions get the mean stretch, then the blended turn.
 fn mr_dual_quaternion(span: vec2u, instance: MrInstance, position: vec3f, linear: vec3f) -> MrDualBlend {
     var stretch = mat3x4f();
     for (var index = span.x; index < span.y; index++) {

@@ -45,7 +45,7 @@ fn mr_deform(source: MrVertex, instance: MrInstance) -> MrDeformed {
     return MrDeformed(middle.position, select(middle.normal, mr_unit(facing), dot(facing, facing) > 1e-8), tangent);
 }
 
-// By its bits, since a compiler may assume that no comparison meets a NaN.
+// The test goes by the bits, since a compiler may assume that no comparison meets a NaN.
 fn mr_finite_or(moved: vec3f, unmoved: vec3f) -> vec3f {
     let exponent = vec3u(0x7f800000u);
     return select(moved, unmoved, any((bitcast<vec3u>(moved) & exponent) == exponent));

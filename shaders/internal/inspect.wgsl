@@ -17,7 +17,7 @@ struct MrStyled {
     @location(4) style: vec4f,
 }
 
-// A share of the largest character's size: about 5 mm for a person.
+// How much deeper a ghost lies, as a fraction of the largest character's size: about 5 mm for a person.
 const mr_ghost_setback = 0.002;
 
 // A ghost covers the pixels that it would if it were solid, but lies a little deeper, so a solid twin hides all of it.

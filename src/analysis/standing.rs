@@ -4,17 +4,19 @@ use glam::{Affine3A, Vec3};
 use moonrig_core::rig::Posture;
 use moonrig_core::scene::Character;
 
-/// Shares of a character's height: how far a humanoid's lowest joint may lie below the ground, and above it.
+/// The height above the ground that a standing humanoid's lowest joint may have, as fractions of its height.
 const FEET: std::ops::Range<f32> = -0.04..0.2;
-/// The share of its height by which any other model may reach below the ground.
+/// The fraction of its height by which a model that is no humanoid may reach below the ground.
 pub const SUNK: f32 = 0.15;
 /// Degrees from the vertical past which a humanoid lies down.
 const LYING: f32 = 55.0;
 
-/// What keeps a character from standing, as it was last published.
+/// Says what keeps a character from standing in its last published pose, if anything does.
 pub fn standing_fault(character: &Character) -> Option<String> {
-    let (model, scale) = (character.model(), character.scale as f32);
-    let (skeleton, height) = (&model.skeleton, model.bounds.size().y * scale);
+    let model = character.model();
+    let scale = character.scale as f32;
+    let skeleton = &model.skeleton;
+    let height = model.bounds.size().y * scale;
     let name = |joint: usize| &skeleton.joints()[joint].name;
     let in_model = skeleton.matrices(&character.pose, Affine3A::IDENTITY);
     let above_ground = |point: Vec3| character.height_above_ground(character.model_to_world(point));

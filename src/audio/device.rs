@@ -92,7 +92,7 @@ impl Feed {
         if !std::mem::replace(&mut self.is_alsa_silenced, true) {
             silence_alsa();
         }
-        // If the display is writing a cue just now, the last one serves as well.
+        // If the display is writing its state just now, the last one serves as well.
         if let Ok(latest) = self.shared.display.try_lock() {
             self.display.copy_from(&latest);
         }

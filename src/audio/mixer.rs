@@ -1,5 +1,5 @@
-//! Mixes the voices of a cue so that each is heard when the display reaches it.
-//! It is told the time and knows no device. It neither waits nor allocates while mixing.
+//! Mixes voices so that each is heard when the display reaches it. It is told the time and knows no device. It neither
+//! waits nor allocates while mixing.
 
 use super::playhead::Playhead;
 use super::resample::Resampler;
@@ -15,10 +15,11 @@ const FASTEST: f64 = 8.0;
 const LOUDEST: f32 = 100.0;
 
 pub struct Mixer {
-    /// Seconds a frame.
+    /// The seconds that one frame of output lasts.
     period: f64,
     playheads: Vec<Playhead>,
-    /// The ids in the last cue that ran. These voices resume in step, and do not play their attack again.
+    /// The ids of the voices that played when the display last ran. These resume in step, and do not play their attack
+    /// again.
     begun: Vec<u64>,
     resampler: Resampler,
     /// The limiter divides by this, which is at least 1.
@@ -83,17 +84,19 @@ impl Mixer {
         let decay = (-self.period / RECOVERY).exp() as f32;
         for [left, right] in output {
             self.peak = (self.peak * decay).max(left.abs()).max(right.abs()).max(1.0);
-            (*left, *right) = (*left / self.peak, *right / self.peak);
+            *left /= self.peak;
+            *right /= self.peak;
         }
     }
 }
 
-/// The voices as the display last showed them, from which the mixer works out what should be heard. Times are seconds on one clock, shared with the mixer.
+/// The voices as the display last showed them, from which the mixer works out what should be heard. Times are seconds
+/// on one clock, shared with the mixer.
 pub struct DisplayState {
     pub voices: Vec<Voice>,
     pub speed: f64,
     shown_at: f64,
-    /// The usual time between frames, of late.
+    /// A moving average of the seconds between frames.
     frame_time: f64,
 }
 
@@ -108,16 +111,20 @@ impl DisplayState {
         let audible = |voice: &&Voice| voice.position.is_finite() && voice.volume.is_finite() && voice.volume > 0.0;
         self.voices.clear();
         self.voices.extend(voices.iter().filter(audible).take(MAX_VOICES).cloned());
-        self.voices.iter_mut().for_each(|voice| voice.volume = voice.volume.min(LOUDEST));
+        for voice in &mut self.voices {
+            voice.volume = voice.volume.min(LOUDEST);
+        }
         self.speed = if speed > 0.0 { speed.min(FASTEST) } else { 0.0 };
         self.frame_time += 0.2 * ((now - self.shown_at).min(0.25) - self.frame_time);
         self.shown_at = now;
     }
 
-    /// Allocates nothing.
+    /// Copies another state without allocating.
     pub fn copy_from(&mut self, other: &Self) {
         self.voices.clone_from(&other.voices);
-        (self.speed, self.shown_at, self.frame_time) = (other.speed, other.shown_at, other.frame_time);
+        self.speed = other.speed;
+        self.shown_at = other.shown_at;
+        self.frame_time = other.frame_time;
     }
 
     /// False when paused, or when the next frame is so late that the simulation must have stalled.

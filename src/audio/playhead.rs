@@ -1,4 +1,4 @@
-//! One reading of one sound. A playhead never jumps: it fades out while another fades in at the new place.
+//! One reading of one sound. A playhead never jumps: it fades out while another fades in at the new position.
 
 use super::resample::Resampler;
 use moonrig_core::speech::{Sound, Voice};
@@ -6,17 +6,21 @@ use std::sync::Arc;
 
 /// Seconds for a fade, or for a change of volume.
 const FADE: f64 = 0.008;
-/// Errors, in seconds of the sound. One past `SEEK` is acted on at once. Smaller ones may be uneven frames,
-/// so they are averaged over `AVERAGING` seconds: then up to `SLACK` is left, and up to `DRIFT` is steered out.
+/// An error of more than this many seconds of the sound makes the playhead jump at once. Smaller ones may be uneven
+/// frames, so they are averaged.
 const SEEK: f64 = 0.08;
+/// The largest averaged error that is steered out without a jump, in seconds.
 const DRIFT: f64 = 0.018;
+/// An averaged error up to this many seconds is left alone.
 const SLACK: f64 = 0.002;
+/// Seconds over which errors are averaged.
 const AVERAGING: f64 = 0.3;
 /// The most that steering changes the speed: 9 cents of pitch, reached at an error of `DRIFT`.
 const MAX_TRIM: f64 = 0.005;
-/// Seconds. The device hears of a sound only after it has begun. Rather than lose its attack,
-/// a playhead may start up to `LATEST_START` late, and stay so for `ATTACK`.
+/// The most seconds by which a playhead may start late. The device hears of a sound only after it has begun, and would
+/// otherwise lose its attack.
 const LATEST_START: f64 = 0.25;
+/// Seconds after a sound's onset for which a playhead may stay late.
 const ATTACK: f64 = 0.15;
 /// A sample below this, -46 dBFS, is no part of an attack.
 const QUIET: f32 = 0.005;
@@ -55,9 +59,11 @@ impl Playhead {
         }
     }
 
-    /// For a voice not heard before, which should by now be at `due`. Skips only the silence that it opens with.
+    /// Starts a voice that was not heard before, and should by now be at `due` seconds. It skips only the silence that
+    /// the voice opens with.
     pub fn starting(voice: &Voice, due: f64, speed: f64) -> Self {
-        let (sound, on_time) = (&voice.sound, Self::at(voice, due, speed));
+        let sound = &voice.sound;
+        let on_time = Self::at(voice, due, speed);
         if due > LATEST_START {
             return on_time;
         }
@@ -88,7 +94,8 @@ impl Playhead {
     }
 
     pub fn release(&mut self) {
-        (self.released, self.volume) = (true, 0.0);
+        self.released = true;
+        self.volume = 0.0;
     }
 
     /// Whether this is a short sound that started late, and is about to end by itself.
@@ -103,7 +110,8 @@ impl Playhead {
     /// Adds the next frames to `output`, each of which lasts `period` seconds.
     pub fn play(&mut self, output: &mut [[f32; 2]], period: f64, resampler: &Resampler) {
         let trim = MAX_TRIM * ((self.lag - self.lag.clamp(-SLACK, SLACK)) / (DRIFT - SLACK)).clamp(-1.0, 1.0);
-        let (step, rate) = (period * self.speed * (1.0 + trim), self.sound.rate());
+        let step = period * self.speed * (1.0 + trim);
+        let rate = self.sound.rate();
         let fade_step = self.fade_span * (period / FADE) as f32;
         for frame in output {
             self.gain = self.volume.clamp(self.gain - fade_step, self.gain + fade_step);

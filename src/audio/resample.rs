@@ -3,10 +3,11 @@
 use moonrig_core::speech::Sound;
 use std::f64::consts::PI;
 
-/// Zero crossings on each side of the kernel, and table entries between two of them.
+/// Zero crossings on each side of the kernel.
 const LOBES: usize = 8;
+/// Table entries between two zero crossings.
 const RESOLUTION: usize = 256;
-/// Bounds the cost of a frame. Past this step, some aliasing is let through.
+/// The most that the kernel is widened, which bounds the cost of a frame. Past this step, some aliasing is let through.
 const WIDEST: f64 = 4.0;
 
 pub struct Resampler {

@@ -8,8 +8,9 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-/// How long a sound server may take to answer, and the wait before a lost device is tried again.
+/// How long a sound server may take to answer.
 const PATIENCE: Duration = Duration::from_secs(3);
+/// The wait before a lost device is tried again.
 const RETRY: Duration = Duration::from_secs(1);
 /// The wait before the first try. PulseAudio's ALSA plug-in reports a failure after a mere underrun.
 const FIRST_RETRY: Duration = Duration::from_millis(20);
@@ -48,7 +49,8 @@ impl Speaker {
         }
     }
 
-    /// Call once a frame, with the positions that hold at this moment. `speed` is the simulation's: 0 when paused.
+    /// Tells the mixer the voices' positions at this moment. Call it once a frame. `speed` is the simulation's, and 0
+    /// when paused.
     pub fn follow(&mut self, voices: &[Voice], speed: f64) {
         let now = self.shared.epoch.elapsed().as_secs_f64();
         self.shared.display.lock().unwrap_or_else(PoisonError::into_inner).show(voices, speed, now);

@@ -62,7 +62,9 @@ impl Stage {
                 let second = position.floor() + 1.0;
                 self.cues.push((second, self.now + (second - position) / speed));
             }
-            self.voices.iter_mut().for_each(|voice| voice.position += frame_time * speed);
+            for voice in &mut self.voices {
+                voice.position += frame_time * speed;
+            }
             self.stall(frame_time);
         }
     }

@@ -23,7 +23,7 @@ pub struct Setup {
 }
 
 impl Setup {
-    /// An empty one where none is given.
+    /// Opens the recording that `--input` names, or makes an empty one with the given rate and seed.
     pub fn recording(&self) -> error::Result<Recording> {
         let Some(path) = &self.input else {
             return Ok(Recording::new(self.rate.unwrap_or(DEFAULT_RATE), self.seed.unwrap_or(0)));
@@ -41,7 +41,7 @@ impl Setup {
         Ok(recording)
     }
 
-    /// For the outputs of a scene. It replaces none of the files that have been read so far.
+    /// Makes the saver for a scene's outputs. It replaces none of the files that have been read so far.
     pub fn saver(&self, sim: &Sim) -> Saver {
         Saver::new(sim.paths().iter().chain(&self.input))
     }
@@ -62,7 +62,7 @@ pub fn seconds(text: &str) -> Result<f64, String> {
     within(text, 0.0..=1e7, "seconds")
 }
 
-/// Of something that is made.
+/// Parses the length of a clip or a film in seconds, which can't be zero.
 pub fn length(text: &str) -> Result<f64, String> {
     within(text, 0.001..=1e7, "seconds")
 }

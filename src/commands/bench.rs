@@ -12,7 +12,7 @@ use serde::Serialize;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-/// Ticks that are run again to find the costly functions, which slows them.
+/// The most ticks that are run again to find the costly functions. Profiling slows them, so they are not timed.
 const PROFILED_TICKS: u64 = 300;
 const FUNCTIONS: usize = 10;
 
@@ -43,7 +43,7 @@ pub struct Args {
 #[derive(Serialize)]
 struct Report {
     ns_per_character_tick: f64,
-    /// In the same unit, and adding up to it.
+    /// Each stage's nanoseconds for one character and tick. They add up to `ns_per_character_tick`.
     stages: IndexMap<&'static str, f64>,
     ms_per_tick: f64,
     load_ms: f64,
@@ -57,28 +57,34 @@ struct Report {
 struct Function {
     #[serde(rename = "place")]
     location: String,
-    /// The line that it begins on.
+    /// The source text of the function's first line.
     text: String,
-    /// Of Lua's time.
+    /// The function's fraction of all the time spent in Lua.
     share: f64,
 }
 
 pub fn run(args: &Args) -> Result<()> {
     let recording = args.setup.recording()?;
-    let (ticks, began) = (headless::ticks_in(args.seconds, recording.rate).max(1), Instant::now());
+    let ticks = headless::ticks_in(args.seconds, recording.rate).max(1);
+    let began = Instant::now();
     let open = || SceneSource::new(&args.script).open(&recording).map(|sim| sim.with_lod(args.lod));
-    let (mut sim, mut load, mut character_ticks) = (open()?, None, 0);
+    let mut sim = open()?;
+    let mut load = None;
+    let mut character_ticks = 0;
     headless::run_for(&mut sim, recording.clone(), ticks + 1, |sim| {
-        match load {
-            Some(_) => character_ticks += sim.scene().characters.len(),
-            None => (load, _) = (Some(began.elapsed()), sim.take_costs(true)),
+        if load.is_some() {
+            character_ticks += sim.scene().characters.len();
+        } else {
+            load = Some(began.elapsed());
+            sim.take_costs(true);
         }
         Ok(())
     })?;
     if character_ticks == 0 {
         bail!("the scene has no characters to time");
     }
-    let (costs, characters) = (sim.take_costs(false), sim.scene().characters.len());
+    let costs = sim.take_costs(false);
+    let characters = sim.scene().characters.len();
     let each = |time: Duration| (time.as_secs_f64() * 1e10 / character_ticks as f64).round() / 10.0;
     let milliseconds = |time: Duration| (time.as_secs_f64() * 1e7).round() / 1e4;
     let mut report = Report {
@@ -98,10 +104,12 @@ pub fn run(args: &Args) -> Result<()> {
     print(&if args.json { serde_json::to_string(&report).unwrap_or_default() + "\n" } else { report.text() })
 }
 
-/// What the script has to say was heard the first time.
+/// Runs the scene again under the profiler. The script's messages are dropped, since the timed run printed them.
 fn costly_functions(mut sim: Sim, recording: &moonrig_runtime::recording::Recording, ticks: u64) -> Vec<Function> {
     sim.take_profile(true);
-    (0..ticks).for_each(|tick| sim.step(&recording.inputs_at(tick)));
+    for tick in 0..ticks {
+        sim.step(&recording.inputs_at(tick));
+    }
     let function = |cost: moonrig_runtime::lua::FunctionCost| Function {
         location: cost.location.to_string(),
         text: cost.text,

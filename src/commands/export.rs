@@ -1,4 +1,4 @@
-//! `moonrig export`: the decisions as data, with all that an engine needs to run them.
+//! `moonrig export`: a script's animation graphs as data, with all that an engine needs to run them.
 
 use super::args;
 use super::args::Force;
@@ -13,7 +13,7 @@ use moonrig_runtime::recording::Recording;
 use moonrig_runtime::sim::Sim;
 use std::path::PathBuf;
 
-/// With more, one must be named.
+/// The most characters that are exported at once. In a larger scene `--character` must pick one.
 const MAX_CHARACTERS: usize = 32;
 
 /// Write a script's states, conditions, blends, masks, events and modifier settings as data for an engine
@@ -80,8 +80,8 @@ fn chosen(args: &Args, sim: &Sim) -> Result<Vec<usize>> {
 }
 
 fn proofs(sim: &mut Sim, recording: Recording, chosen: &[usize]) -> Result<Vec<Proof>> {
-    let (mut proofs, ticks): (Vec<_>, _) =
-        (chosen.iter().map(|&index| Proof::new(&sim.scene(), index)).collect(), recording.ticks);
+    let mut proofs: Vec<_> = chosen.iter().map(|&index| Proof::new(&sim.scene(), index)).collect();
+    let ticks = recording.ticks;
     sim.explain(true);
     headless::run_for(sim, recording, ticks, |sim| proofs.iter_mut().try_for_each(|proof| proof.note(&sim.scene())))?;
     Ok(proofs)

@@ -25,12 +25,17 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let recording = args.setup.recording()?;
-    let (ticks, has_input) = (headless::ticks_in(args.seconds, recording.rate), args.setup.input.is_some());
-    let (mut sim, mut lengths, mut seen) = (SceneSource::new(&args.script).open(&recording)?, Vec::new(), 0);
+    let ticks = headless::ticks_in(args.seconds, recording.rate);
+    let has_input = args.setup.input.is_some();
+    let mut sim = SceneSource::new(&args.script).open(&recording)?;
+    let mut lengths = Vec::new();
+    let mut seen = 0;
     headless::run_while(&mut sim, recording, ticks, |sim| {
         let voices = &sim.scene().voices;
         for length in voices.lines.iter().filter(|line| line.voice.id > seen).filter_map(length_of) {
-            lengths.extend((!lengths.contains(&length)).then_some(length));
+            if !lengths.contains(&length) {
+                lengths.push(length);
+            }
         }
         seen = voices.started;
         Ok(has_input || sim.has_tasks() || !voices.lines.is_empty())

@@ -71,7 +71,7 @@ enum Command {
 }
 
 impl Command {
-    /// Its name and what is wrong, if its options do not go together.
+    /// Returns the command's name and what is wrong, if its options do not go together.
     fn usage_error(&self) -> Option<(&'static str, &'static str)> {
         match self {
             #[cfg(feature = "viewer")]
@@ -134,11 +134,11 @@ pub fn main() -> ExitCode {
 }
 
 fn run(command: Option<Command>) -> Result<()> {
-    // With 0 there is one for each core.
+    // Zero asks for one thread for each core.
     let threads = if let Some(Command::Bench(args)) = &command { args.threads.unwrap_or(0) } else { 0 };
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into());
-    // This thread is one of the pool, so that a tick hands no work over. But tests tick on others while it waits for them, and on
-    // one core that would leave no one to do their work.
+    // This thread joins the pool, so that a tick hands no work over. Tests are the exception: they tick on other
+    // threads while this one waits, and on one core no thread would be left to do their work.
     let pool = if matches!(command, Some(Command::Test(_))) { pool } else { pool.use_current_thread() };
     pool.build_global().ok();
     match command {

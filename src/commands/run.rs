@@ -37,7 +37,7 @@ pub struct Args {
 }
 
 impl Args {
-    /// What clap can't tell is wrong.
+    /// Says what is wrong with a combination of options that clap can't check.
     pub fn usage_error(&self) -> Option<&'static str> {
         (!self.clips.is_empty() && !self.source().is_model())
             .then_some("more files can follow only a model; a script names its own clips")

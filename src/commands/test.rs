@@ -1,4 +1,4 @@
-//! `moonrig test`.
+//! `moonrig test`: runs the Lua tests once, or again after each save.
 
 use super::args;
 use super::args::Force;
@@ -64,7 +64,9 @@ fn timeout(text: &str) -> std::result::Result<f64, &'static str> {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let (rate, timeout, assets) = (args.rate, args.timeout, AssetPool::new(environment::host()));
+    let rate = args.rate;
+    let timeout = args.timeout;
+    let assets = AssetPool::new(environment::host());
     let settings = TestSettings { rate, timeout, updates_goldens: args.update, assets, now: Instant::now };
     let find_files = || find::find(&environment::files(), &args.paths);
     if !args.watch {
@@ -92,7 +94,7 @@ fn run_once(args: &Args, files: &[PathBuf], settings: &TestSettings) -> Result<(
     if let Some(junit) = &junit {
         Saver::new(files).check(junit)?;
     }
-    // More would be no quicker, and would use up each test's time limit in waiting for a processor.
+    // More jobs than processors would be no quicker, and would use up each test's time limit in waiting.
     let processors = std::thread::available_parallelism().map_or(1, NonZero::get);
     let jobs = args.jobs.map_or(processors, |jobs| processors.min(jobs.into()));
     let mut entries = suite::list(files, jobs, settings)?;

@@ -1,4 +1,4 @@
-//! `moonrig trace`.
+//! `moonrig trace`: prints each tick as a line of JSON, as fast as it can or live with hot reload.
 
 use super::args;
 use crate::environment::SceneSource;
@@ -12,7 +12,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-/// After a longer stall, the lost time is not made up.
+/// The longest stall whose lost ticks a live trace makes up.
 const LONGEST_CATCH_UP: Duration = Duration::from_secs(1);
 
 /// Print one JSON line a tick: positions, parameters, states, events, joints and morphs.
@@ -34,7 +34,8 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let mut out = Output { writer: BufWriter::with_capacity(1 << 16, io::stdout().lock()), reader_left: false };
-    let (source, recording) = (SceneSource::new(&args.script), args.setup.recording()?);
+    let source = SceneSource::new(&args.script);
+    let recording = args.setup.recording()?;
     let ticks = args.seconds.map_or(recording.ticks, |seconds| headless::ticks_in(seconds, recording.rate));
     let ran = if args.live {
         run_live(&source, &recording, ticks, &mut out)
@@ -50,7 +51,9 @@ pub fn run(args: &Args) -> Result<()> {
 
 fn run_live(source: &SceneSource, recording: &Recording, ticks: u64, out: &mut Output) -> Result<()> {
     environment::files().must_exist(&source.path)?;
-    let (mut sim, mut reloader, mut due) = (source.open_empty(recording)?, ScriptReloader::new(), None);
+    let mut sim = source.open_empty(recording)?;
+    let mut reloader = ScriptReloader::new();
+    let mut due = None;
     for tick in 0..ticks {
         let inputs = recording.inputs_at(tick);
         let outcome = reloader.poll(&mut sim, |sim| sim.reload(&inputs, true));

@@ -7,18 +7,21 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-/// The oldest ticks are dropped past either.
+/// The history's bound on memory. Past it the oldest ticks are dropped.
 const MAX_BYTES: usize = 256 << 20;
+/// The history's bound on simulated time, in seconds.
 const MAX_SECONDS: f64 = 300.0;
-/// About what a character's compiled clips, layers and modifiers take.
+/// The estimated size of a character's compiled clips, layers and modifiers.
 const DEFINITION_BYTES: usize = 64 << 10;
-/// About what a vertex takes with its indices and weights, and a triangle of the ground with its tree and model.
+/// The estimated size of a vertex, with its indices and weights.
 const VERTEX_BYTES: usize = 100;
+/// The estimated size of a ground triangle, with its tree and model.
 const GROUND_TRIANGLE_BYTES: usize = 200;
 
+/// The latest ticks of a session, within a bound on memory.
 pub struct History {
-    /// One for each tick, oldest first, with the bytes that dropping it frees. Of a crowd so large that one tick passes
-    /// the bound, there are none.
+    /// A scene for each tick, oldest first, with the bytes that dropping it frees. It is empty for a crowd so large
+    /// that one tick passes the bound.
     scenes: VecDeque<(Scene, usize)>,
     latest: u64,
     bytes: usize,
@@ -36,7 +39,7 @@ impl History {
         Self { scenes: VecDeque::new(), latest: 0, bytes: 0, max_bytes }
     }
 
-    /// A scene that does not follow the last starts it anew.
+    /// Adds the latest tick. A scene that does not directly follow the last one clears the history first.
     pub fn push(&mut self, scene: &Scene) {
         if scene.tick != self.latest + 1 {
             self.scenes.clear();
@@ -47,7 +50,8 @@ impl History {
             *bytes += retired;
             self.bytes += retired;
         }
-        let (bytes, max_ticks) = (scene.bytes(), (MAX_SECONDS * scene.rate).max(2.0) as usize);
+        let bytes = scene.bytes();
+        let max_ticks = (MAX_SECONDS * scene.rate).max(2.0) as usize;
         while (self.bytes + bytes > self.max_bytes || self.scenes.len() >= max_ticks)
             && let Some((_, freed)) = self.scenes.pop_front()
         {
@@ -74,7 +78,7 @@ impl History {
         self.scenes.get(tick.checked_sub(*self.ticks().start())? as usize).map(|(scene, _)| scene)
     }
 
-    /// One character through those of `ticks` that are kept, each with its tick.
+    /// Yields one character at each of `ticks` that is kept, with the tick.
     pub fn of<'a>(
         &'a self,
         name: &'a str,
@@ -84,15 +88,18 @@ impl History {
         kept.filter_map(move |tick| Some((tick, self.at(tick)?.characters.get(name)?)))
     }
 
-    /// The moment that many ticks from the start, which may lie between two.
+    /// Makes the frame for a time in ticks, interpolating if that lies between two.
     pub fn frame(&self, ticks: f64) -> Option<Frame> {
-        let (after, fraction) = (Frame::of(self.at(ticks.ceil() as u64)?), ticks.fract());
-        let before = self.at(ticks as u64).filter(|_| fraction > 0.0);
-        Some(before.map_or_else(|| after.clone(), |before| after.since(&Frame::of(before), fraction)))
+        let after = Frame::of(self.at(ticks.ceil() as u64)?);
+        let fraction = ticks.fract();
+        Some(match self.at(ticks as u64) {
+            Some(before) if fraction > 0.0 => after.since(&Frame::of(before), fraction),
+            _ => after,
+        })
     }
 }
 
-/// About the bytes that `last` shares with the ticks before it and not with `next`. After a save, only the history
+/// Estimates the bytes that `last` shares with the ticks before it and not with `next`. After a save, only the history
 /// holds the old version's models, definitions and ground.
 fn retired_bytes(last: &Scene, next: &Scene) -> usize {
     let mut bytes = 0;

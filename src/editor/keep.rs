@@ -15,7 +15,7 @@ use moonrig_runtime::sim::{Sim, first_error};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// What a limit leaves above today's figure: a share of it, and metres.
+/// How far a test's limit lies above the measured value: a fraction of that value, plus metres.
 const MARGIN: (f64, f64) = (0.2, 0.005);
 /// Longer lists of states or events make a test that no one reads.
 const LONGEST_LIST: usize = 40;
@@ -32,14 +32,14 @@ pub fn keep_recording(session: &Session, script: &Path, moment: Option<(u64, u64
 pub struct TestKeeper {
     sim: Sim,
     replay: Replay,
-    /// It ends with the loop.
+    /// The session's inputs, up to the end of the loop.
     recording: Recording,
     script: PathBuf,
     character: String,
     from: u64,
-    /// None until the loop has begun and the character is there.
+    /// What has been measured so far. It is `None` until the loop has begun and the character is there.
     measures: Option<LoopMeasures>,
-    /// The first that the script gave.
+    /// The first error that the script gave.
     error: Option<Error>,
 }
 
@@ -61,7 +61,7 @@ impl TestKeeper {
         })
     }
 
-    /// From 0 to 1.
+    /// How much of the recording has been run, from 0 to 1.
     pub fn progress(&self) -> f32 {
         self.sim.scene().tick as f32 / self.recording.ticks.max(1) as f32
     }
@@ -77,7 +77,7 @@ impl TestKeeper {
         self.write().map(Some)
     }
 
-    /// An error of the script's on the way, on which the test fails too.
+    /// The first error that the script gave during the run, on which the test will fail too.
     pub fn error(&self) -> Option<&Error> {
         self.error.as_ref()
     }
@@ -130,7 +130,7 @@ impl TestKeeper {
     }
 }
 
-/// For a recording and its test.
+/// Finds unused numbered names beside the script, for a recording and its test.
 fn free_names(script: &Path, kind: &str) -> Result<[PathBuf; 2]> {
     if is_bundled(script) || moonrig_runtime::import::is_model_name(script) {
         bail!("there is no script of your own to keep this beside; `moonrig new DIR` makes one");
@@ -149,7 +149,8 @@ struct LoopMeasures {
     start: u64,
     tracker: MetricsTracker,
     has_feet: bool,
-    /// By layer. These lists and `events` stop growing once they are too long to be written.
+    /// The states that each layer has been in. These lists and `events` stop growing once they are too long to be
+    /// written.
     states: IndexMap<Arc<str>, Vec<Arc<str>>>,
     events: Vec<Arc<str>>,
     /// The first layer or modifier that was muted or soloed.
@@ -158,8 +159,14 @@ struct LoopMeasures {
 
 impl LoopMeasures {
     fn new(start: u64, rate: f64) -> Self {
-        let (states, events) = Default::default();
-        Self { start, tracker: MetricsTracker::new(rate), has_feet: false, states, events, switched: None }
+        Self {
+            start,
+            tracker: MetricsTracker::new(rate),
+            has_feet: false,
+            states: IndexMap::new(),
+            events: Vec::new(),
+            switched: None,
+        }
     }
 
     fn add(&mut self, tick: u64, character: &Character) {

@@ -1,4 +1,5 @@
-//! The sandbox window: a session that records and replays, the history that it scrubs, and the panels around the picture.
+//! The sandbox window: a session that records and replays, the history that it scrubs, and the panels around the
+//! picture.
 
 mod history;
 mod keep;

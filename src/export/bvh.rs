@@ -5,16 +5,17 @@ use glam::{EulerRot, Quat, Vec3};
 use moonrig_core::rig::{Skeleton, unique_names};
 use std::fmt::Write;
 
-/// Metres. A joint that strays further from its offset gets position channels.
+/// A joint that moves more metres than this from its offset gets position channels.
 const STILL: f32 = 2e-5;
 
 /// One joint of the file, in the order written.
 struct Bone {
-    /// None for a root that is added above several.
+    /// The skeleton's joint, or `None` for a root that is added above several.
     joint: Option<usize>,
     depth: usize,
-    /// Metres from its parent: at rest, then with its turn in each frame.
+    /// Its position from its parent at rest, in metres.
     offset: Vec3,
+    /// Its position and rotation from its parent in each frame.
     frames: Vec<(Vec3, Quat)>,
 }
 
@@ -32,9 +33,10 @@ pub fn is_from_moonrig(bytes: &[u8]) -> bool {
     text.lines().nth(3) == Some(&root_offset) && frame_time.is_some_and(|(_, decimals)| decimals.len() == 9)
 }
 
-/// The frames must be evenly spaced.
+/// Formats a motion as BVH. Its frames must be evenly spaced.
 pub fn write(motion: &BakedMotion) -> String {
-    let (skeleton, bones) = (&motion.model.skeleton, bones(motion));
+    let skeleton = &motion.model.skeleton;
+    let bones = bones(motion);
     let plain = |bone: &Bone| match bone.joint {
         Some(joint) => skeleton.joints()[joint]
             .name
@@ -42,13 +44,16 @@ pub fn write(motion: &BakedMotion) -> String {
         None => "root".into(),
     };
     let names: Vec<String> = bones.iter().map(plain).collect();
-    let (mut text, slides) = ("HIERARCHY\n".to_owned(), bones.iter().map(Bone::slides).collect::<Vec<_>>());
+    let mut text = "HIERARCHY\n".to_owned();
+    let slides = bones.iter().map(Bone::slides).collect::<Vec<_>>();
     for (index, (bone, name)) in bones.iter().zip(unique_names(names.iter().map(|name| Some(&**name)))).enumerate() {
-        let (indent, next_depth) = ("\t".repeat(bone.depth), bones.get(index + 1).map_or(0, |next| next.depth));
+        let indent = "\t".repeat(bone.depth);
+        let next_depth = bones.get(index + 1).map_or(0, |next| next.depth);
         // Readers differ on whether a root's position is added to its offset, and with none they agree.
         let (kind, offset) = if bone.depth == 0 { ("ROOT", Vec3::ZERO) } else { ("JOINT", bone.offset) };
         let channels = if slides[index] { "6 Xposition Yposition Zposition" } else { "3" };
-        let (offset, turns) = (numbers(offset), "Zrotation Xrotation Yrotation");
+        let offset = numbers(offset);
+        let turns = "Zrotation Xrotation Yrotation";
         writeln!(
             text,
             "{indent}{kind} {name}\n{indent}{{\n{indent}\tOFFSET {offset}\n{indent}\tCHANNELS {channels} {turns}"
@@ -79,27 +84,32 @@ fn numbers(Vec3 { x, y, z }: Vec3) -> String {
     format!("{x:.6} {y:.6} {z:.6}")
 }
 
-/// Depth first. Of a humanoid it is the body alone, without the nodes that hold meshes and controls.
-fn listed(motion: &BakedMotion) -> Vec<(Option<usize>, usize)> {
-    let (skeleton, humanoid) = (&motion.model.skeleton, &motion.model.humanoid);
+/// Lists the joints to write with their depths, depth first. A humanoid gives its body alone, without the nodes that
+/// hold meshes and controls.
+fn joints_to_write(motion: &BakedMotion) -> Vec<(Option<usize>, usize)> {
+    let skeleton = &motion.model.skeleton;
+    let humanoid = &motion.model.humanoid;
     let children = |parent: Option<usize>| {
         (0..skeleton.joints().len()).filter(move |&joint| skeleton.joints()[joint].parent == parent)
     };
     let body = humanoid
         .joint("hips")
         .and_then(|hips| humanoid.roles().try_fold(hips, |top, (_, joint)| skeleton.fork(top, joint)));
-    let only = children(None).next().filter(|_| children(None).count() == 1);
-    let (mut listed, mut waiting) = (Vec::new(), vec![(body.or(only), 0)]);
+    let only = if children(None).count() == 1 { children(None).next() } else { None };
+    let mut joints_to_write = Vec::new();
+    let mut waiting = vec![(body.or(only), 0)];
     while let Some((joint, depth)) = waiting.pop() {
-        listed.push((joint, depth));
+        joints_to_write.push((joint, depth));
         waiting.extend(children(joint).rev().map(|child| (Some(child), depth + 1)));
     }
-    listed
+    joints_to_write
 }
 
 fn bones(motion: &BakedMotion) -> Vec<Bone> {
-    let (skeleton, model_to_character): (&Skeleton, _) = (&motion.model.skeleton, motion.model_to_character);
-    let parent_of = |joint: Option<usize>, depth: usize| skeleton.joints()[joint?].parent.filter(|_| depth > 0);
+    let skeleton: &Skeleton = &motion.model.skeleton;
+    let model_to_character = motion.model_to_character;
+    let parent_of =
+        |joint: Option<usize>, depth: usize| if depth > 0 { skeleton.joints()[joint?].parent } else { None };
     let at_rest = |joint: Option<usize>| {
         joint.map_or(Vec3::ZERO, |joint| model_to_character.point(skeleton.rest_matrices()[joint].translation.into()))
     };
@@ -109,7 +119,7 @@ fn bones(motion: &BakedMotion) -> Vec<Bone> {
         offset: at_rest(joint) - at_rest(parent_of(joint, depth)),
         frames: Vec::new(),
     };
-    let mut bones: Vec<Bone> = listed(motion).into_iter().map(bone).collect();
+    let mut bones: Vec<Bone> = joints_to_write(motion).into_iter().map(bone).collect();
     for frame in 0..motion.times.len() {
         let pose = motion.world_pose(frame);
         let matrices = skeleton.matrices(&pose, glam::Affine3A::IDENTITY);
@@ -121,7 +131,8 @@ fn bones(motion: &BakedMotion) -> Vec<Bone> {
             })
         };
         for bone in &mut bones {
-            let ((position, turn), (origin, above)) = (posed(bone.joint), posed(parent_of(bone.joint, bone.depth)));
+            let (position, turn) = posed(bone.joint);
+            let (origin, above) = posed(parent_of(bone.joint, bone.depth));
             bone.frames.push((above.inverse() * (position - origin), above.inverse() * turn));
         }
     }

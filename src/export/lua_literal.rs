@@ -18,7 +18,7 @@ pub fn quoted(text: &str) -> String {
 
 /// A Lua string that names `path` from a script in `folder`: relatively if the two lie near each other.
 pub fn quoted_path(path: &Path, folder: &Path) -> String {
-    /// Folders to go up by. Further apart, the two are not moved together.
+    /// The most folders that a relative path goes up by. Files that lie further apart are not moved together.
     const NEAR: usize = 2;
     let [path, folder] =
         [path, folder].map(|path| path.canonicalize().or(std::path::absolute(path)).unwrap_or_default());

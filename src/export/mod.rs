@@ -1,5 +1,5 @@
-//! What leaves for an engine: motion as GLB or BVH, and decisions as JSON, a table and a diagram. It makes bytes, and
-//! writes no file.
+//! Formats what leaves for an engine: motion as GLB or BVH, animation graphs as JSON, tables and a diagram, and traces.
+//! It makes bytes, and writes no file.
 
 pub mod bake;
 pub mod bvh;
@@ -16,10 +16,10 @@ use std::collections::HashSet;
 use std::path::Path;
 use unicode_normalization::UnicodeNormalization;
 
-/// Bytes, which leaves room for an ending within every system's limit.
+/// The longest file stem in bytes, which leaves room for an ending within every system's limit.
 const LONGEST_STEM: usize = 100;
 
-/// A file name for each, without its ending, that is plain on every system and differs from the others in more than case.
+/// Makes a file stem for each name that is valid on every system and differs from the others in more than case.
 pub fn file_stems<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
     let mut taken = HashSet::new();
     let stem = |name: &str| {
@@ -39,7 +39,7 @@ pub fn file_stems<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
     names.into_iter().map(stem).collect()
 }
 
-/// From model space to that of a character that stands at the origin and faces +Z: its turn and its scale.
+/// The transform from model space to character space, where the character stands at the origin and faces +Z.
 fn model_to_character(character: &Character) -> Transform {
     let rotation = Quat::from_rotation_y(character.model().humanoid.turn);
     Transform { translation: Vec3::ZERO, rotation, scale: Vec3::splat(character.scale as f32) }
@@ -50,13 +50,13 @@ fn has_format(json: &[u8], format: &str) -> bool {
     serde_json::from_slice::<serde_json::Value>(json).is_ok_and(|value| value["format"] == format)
 }
 
-/// From the script's folder, so that the result is the same wherever the command was run.
+/// Writes a path relative to the script's folder, so that it is the same wherever the command was run.
 fn relative(file: &Path, script: &Path) -> String {
     let file = script.parent().and_then(|folder| file.strip_prefix(folder).ok()).unwrap_or(file);
     file.to_string_lossy().replace('\\', "/")
 }
 
-/// Indented, with a line break at its end.
+/// Formats a value as indented JSON, with a line break at its end.
 fn pretty(value: &impl serde::Serialize) -> String {
     serde_json::to_string_pretty(value).unwrap_or_default() + "\n"
 }

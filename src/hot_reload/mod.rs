@@ -13,11 +13,12 @@ use moonrig_runtime::sim::Sim;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-/// How long a failure is held back.
+/// How long a failure is held back, in case the file was only half written.
 const GRACE: Duration = Duration::from_millis(100);
-/// Between looks at the list of files, which grows when a task first opens a sound.
+/// How often the list of watched files is renewed. It grows when a task first opens a sound.
 const LIST_EVERY: Duration = Duration::from_millis(250);
 
+/// Watches a simulation's files, and says when to load them again.
 pub struct ScriptReloader {
     watcher: Watcher,
     /// When the list of files was last looked at. None before the first load.
@@ -32,13 +33,14 @@ impl ScriptReloader {
         Self { watcher: Watcher::new(), listed: None, held: None, failure: None }
     }
 
-    /// Calls `load` at launch, and after each save. Returns how a load went, once there is news of that.
+    /// Calls `load` at launch and after each save. Returns a load's outcome once, when it is ready to be reported.
     pub fn poll<T: AsRef<Sim>>(
         &mut self,
         owner: &mut T,
         load: impl FnOnce(&mut T) -> Result<()>,
     ) -> Option<Result<()>> {
-        let (began, is_launch) = (Instant::now(), self.listed.is_none());
+        let began = Instant::now();
+        let is_launch = self.listed.is_none();
         let is_due = is_launch || (self.watcher.settled() && owner.as_ref().has_changed());
         let outcome = is_due.then(|| load(owner));
         if is_due || self.listed.is_some_and(|listed| listed.elapsed() > LIST_EVERY) {
@@ -47,7 +49,8 @@ impl ScriptReloader {
         }
         match outcome {
             Some(Ok(())) => {
-                (self.held, self.failure) = (None, None);
+                self.held = None;
+                self.failure = None;
                 return Some(Ok(()));
             }
             Some(Err(error)) => self.held = Some((error, if is_launch { began } else { began + GRACE })),
@@ -57,7 +60,7 @@ impl ScriptReloader {
         Some(Err(self.failure.insert(error).clone()))
     }
 
-    /// The bad save that still stands.
+    /// The error of the latest save, until a good one follows.
     pub fn failure(&self) -> Option<&Error> {
         self.failure.as_ref()
     }

@@ -1,4 +1,4 @@
-//! A project's own shaders: where they lie, and their hot reload.
+//! Finds a project's replacements for the built-in shaders, and reloads them when they are saved.
 
 use crate::environment;
 use crate::render::{Renderer, replaces_a_shader};
@@ -21,13 +21,13 @@ pub fn load_shaders(script: &Path, renderer: &mut Renderer) -> Result<()> {
 pub struct ShaderReloader {
     folders: Vec<PathBuf>,
     watcher: Watcher,
-    /// What was last tried, good or bad.
+    /// The sources of the latest attempt, whether or not it worked.
     tried: Result<Sources>,
     failure: Option<Error>,
 }
 
 impl ShaderReloader {
-    /// Loads the shaders at once; see [`Self::failure`].
+    /// Loads the shaders at once. Any error is kept for [`Self::failure`].
     pub fn open(script: &Path, renderer: &mut Renderer) -> Self {
         let mut shaders =
             Self { folders: folders(script), watcher: Watcher::new(), tried: Ok(Sources::new()), failure: None };
@@ -35,12 +35,12 @@ impl ShaderReloader {
         shaders
     }
 
-    /// `Some` when the files have changed, with how the reload went.
+    /// Reloads the shaders if their files have changed, and returns the outcome if so.
     pub fn poll(&mut self, renderer: &mut Renderer) -> Option<Result<()>> {
         self.watcher.settled().then(|| self.reload(renderer))?
     }
 
-    /// The bad save that still stands.
+    /// The error of the latest save, until a good one follows.
     pub fn failure(&self) -> Option<&Error> {
         self.failure.as_ref()
     }
@@ -54,12 +54,13 @@ impl ShaderReloader {
             return None;
         }
         let outcome = sources.clone().and_then(|sources| apply(&sources, renderer));
-        (self.tried, self.failure) = (sources, outcome.clone().err());
+        self.tried = sources;
+        self.failure = outcome.clone().err();
         Some(outcome)
     }
 }
 
-/// Where shaders may lie. The first that exists is used.
+/// Lists the folders that may hold a script's shaders. The first that exists is used.
 fn folders(script: &Path) -> Vec<PathBuf> {
     if is_bundled(script) {
         return Vec::new();
@@ -70,7 +71,7 @@ fn folders(script: &Path) -> Vec<PathBuf> {
     names.map(|name| environment::files().beside(script, name)).collect()
 }
 
-/// Leaves out hidden files, which are editors' locks and swap files.
+/// Lists the shader files, but not hidden ones, which are editors' locks and swap files.
 fn list(folders: &[PathBuf]) -> Vec<PathBuf> {
     let entries = folders.iter().find_map(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
     let visible = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));

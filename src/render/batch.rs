@@ -1,4 +1,5 @@
-//! Turns a frame's figures into bone matrices, morph weights and draws. Figures that share a model share their draws.
+//! Turns a frame's instances into bone matrices, morph weights and draws. Instances that share a model share their
+//! draws.
 
 use super::effect::effect_numbers;
 use super::models::{GpuModel, Piece};
@@ -18,11 +19,11 @@ use std::ops::Range;
 use std::sync::Arc;
 use wgpu::Face;
 
-/// With more figures of one model than this, each of their see-through pieces is drawn for all at once. They are then
+/// With more instances of one model than this, each of their see-through pieces is drawn for all at once. They are then
 /// in order within a piece, but not between pieces.
-const SORTED_ALONE: usize = 32;
+const MAX_SORTED_ALONE: usize = 32;
 
-/// One piece of one figure: `MrInstance` in deform.wgsl, then `MrStyle` in inspect.wgsl.
+/// One piece of one instance: `MrInstance` in deform.wgsl, then `MrStyle` in inspect.wgsl.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct DrawInstance {
@@ -43,6 +44,7 @@ impl DrawInstance {
     };
 }
 
+/// One draw call: a piece of a model, for a range of draw instances.
 #[derive(Clone)]
 pub struct Draw<'a> {
     pub model: &'a GpuModel,
@@ -50,33 +52,35 @@ pub struct Draw<'a> {
     pub draw_instances: Range<u32>,
     pub variant: Variant,
     pub effect: Option<&'a Arc<Program>>,
-    /// The piece's material, where this figure's expressions change it.
+    /// The piece's material, where this instance's expressions change it.
     pub changed: Option<Arc<Material>>,
 }
 
+/// The buffers and draws of one frame.
 pub struct Batch<'a> {
     /// `MrBone` in deform.wgsl: the rows of each matrix from mesh space to the world, then its rotation.
     pub bones: Vec<[Vec4; 4]>,
-    /// Of morph targets, for each instance that has any in use; and of bones, for each figure that shows a joint's weights.
-    /// An instance's effect has its numbers just before its morphs'.
+    /// The morph weights of each draw instance that has any in use, with its vertex effect's numbers just before them.
+    /// An instance that shows a joint's skin weights also has a number for each bone.
     pub weights: Vec<f32>,
     pub draw_instances: Vec<DrawInstance>,
     pub shadows: Vec<Draw<'a>>,
-    /// By render queue, which decides between surfaces that lie in one plane.
+    /// The opaque draws in order of render queue, which decides between surfaces that lie in one plane.
     pub opaque: Vec<Draw<'a>>,
-    /// Depth and then colour, by the bits of their opacity. The boldest are first, so that no faint ghost hides them.
+    /// The ghosts' depth draws and then their colour draws, by the bits of their opacity. The boldest are first, so
+    /// that no faint ghost hides them.
     pub ghosts: BTreeMap<Reverse<u32>, [Vec<Draw<'a>>; 2]>,
-    /// By render queue, and within one the farthest first.
+    /// The see-through draws in order of render queue, and within one the farthest first.
     pub blended: Vec<Draw<'a>>,
-    /// Around all figures but ghosts.
+    /// The world bounds of all instances but ghosts.
     pub bounds: Bounds,
-    /// Around what reaches below the ground.
+    /// The world bounds of what reaches below the ground.
     pub sunk: Bounds,
-    /// How many are drawn.
+    /// How many instances are drawn.
     pub instance_count: usize,
 }
 
-/// A figure, and where its data starts.
+/// An instance, and where its data starts in the batch.
 struct PackedInstance<'a> {
     instance: &'a RenderInstance,
     first_bone: usize,
@@ -84,27 +88,27 @@ struct PackedInstance<'a> {
 }
 
 impl<'a> Batch<'a> {
-    /// `groups` holds each model with the figures that use it.
+    /// Culls and batches a frame. `groups` holds each model with the instances that use it.
     pub fn new(groups: impl IntoIterator<Item = (&'a GpuModel, &'a [&'a RenderInstance])>, view: &View) -> Self {
-        let (bones, weights, draw_instances, shadows, opaque, ghosts, blended) = Default::default();
         let mut batch = Self {
-            bones,
-            weights,
-            draw_instances,
-            shadows,
-            opaque,
-            ghosts,
-            blended,
+            bones: Vec::new(),
+            weights: Vec::new(),
+            draw_instances: Vec::new(),
+            shadows: Vec::new(),
+            opaque: Vec::new(),
+            ghosts: BTreeMap::new(),
+            blended: Vec::new(),
             bounds: Bounds::EMPTY,
             sunk: Bounds::EMPTY,
             instance_count: 0,
         };
-        let (mut blended, eye) = (Vec::new(), view.eye());
+        let mut blended = Vec::new();
+        let eye = view.eye();
         for (model, instances) in groups {
             let measured = instances.par_iter().with_min_len(64).map(|&instance| (instance, extent(model, instance)));
             let mut shown: Vec<(&RenderInstance, [Bounds; 2])> =
                 measured.filter(|(_, [bounds, _])| view.may_show(*bounds)).collect();
-            let is_crowd = shown.len() > SORTED_ALONE;
+            let is_crowd = shown.len() > MAX_SORTED_ALONE;
             if is_crowd {
                 // Those that can share a draw lie together, and among them the farthest is first.
                 shown.sort_by_cached_key(|(instance, _)| {
@@ -119,13 +123,15 @@ impl<'a> Batch<'a> {
             let packed: Vec<PackedInstance> =
                 shown.iter().map(|(instance, extent)| batch.pack_bones(model, instance, *extent)).collect();
             for piece in &model.pieces {
-                let (mut together, mut nearest) = ([Vec::new(), Vec::new()], f32::MAX);
-                batch.add_piece(model, piece, &packed, |centre, side, draw| match is_crowd {
-                    true => {
+                let mut together = [Vec::new(), Vec::new()];
+                let mut nearest = f32::MAX;
+                batch.add_piece(model, piece, &packed, |centre, side, draw| {
+                    if is_crowd {
                         nearest = nearest.min(centre.distance(eye));
                         join(&mut together[side], draw);
+                    } else {
+                        blended.push((centre.distance(eye), draw));
                     }
-                    false => blended.push((centre.distance(eye), draw)),
                 });
                 blended.extend(together.into_iter().flatten().map(|draw| (nearest, draw)));
             }
@@ -160,11 +166,13 @@ impl<'a> Batch<'a> {
             Finish::Ghost(_) => return packed,
             Finish::Weights(shown) => self.weights.extend(model.palette.iter().map(|bone| f32::from(bone.0 == shown))),
         }
-        (self.bounds, self.sunk) = (self.bounds.union(bounds), self.sunk.union(sunk));
+        self.bounds = self.bounds.union(bounds);
+        self.sunk = self.sunk.union(sunk);
         packed
     }
 
-    /// Blended draws go to `blend`, each with its centre and 0 for an inside or 1, to be sorted among those of all models.
+    /// Adds the draws of one piece. Blended ones go to `blend`, to be sorted among those of all models, each with its
+    /// centre and 0 for an inside or 1 for an outside.
     fn add_piece(
         &mut self,
         model: &'a GpuModel,
@@ -191,7 +199,8 @@ impl<'a> Batch<'a> {
                 changed: changed.clone(),
             };
             let mesh = |paint, features, cull| draw(Variant::Mesh { features, mirrored, cull, paint });
-            let (outline, back) = (piece.features.for_shadow(), (!piece.double_sided).then_some(Face::Back));
+            let outline = piece.features.for_shadow();
+            let back = (!piece.double_sided).then_some(Face::Back);
             match packed.instance.look.finish {
                 Finish::Ghost(tint) => {
                     let [depths, colors] = self.ghosts.entry(Reverse(tint.w.to_bits())).or_default();
@@ -242,7 +251,7 @@ impl<'a> Batch<'a> {
     }
 }
 
-/// The box around a figure, and around what of it lies below the ground.
+/// Returns the world bounds of an instance, and of what of it lies below the ground.
 fn extent(model: &GpuModel, instance: &RenderInstance) -> [Bounds; 2] {
     let reach = instance.look.effect.as_ref().map_or(0.0, |effect| effect.reach) * instance.root.scale.abs();
     model.hull.posed(instance).map(|(_, corners)| Bounds::around(corners)).fold(

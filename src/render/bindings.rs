@@ -16,7 +16,7 @@ use wgpu::{BindGroup, BindGroupLayout, BindingResource, BindingType, Buffer, Buf
 /// How many textures a material can have.
 pub const MAPS: usize = 5;
 
-/// In the order of their group numbers.
+/// The bind group layouts, in the order of their group numbers.
 pub struct Layouts {
     pub frame: BindGroupLayout,
     pub shadow: BindGroupLayout,
@@ -69,7 +69,7 @@ pub fn group<'a>(
 
 /// A buffer that grows to hold what is written to it. It is never empty, since an empty one can't be bound.
 pub struct GrowableBuffer {
-    /// A plural, for messages.
+    /// What it holds, as a plural for messages.
     what: &'static str,
     pub buffer: Buffer,
 }
@@ -91,7 +91,8 @@ impl GrowableBuffer {
     }
 
     pub fn write<T: bytemuck::Pod>(&mut self, gpu: &Gpu, items: &[T]) -> Result<()> {
-        let (bytes, usage) = (size_of_val(items) as u64, self.buffer.usage());
+        let bytes = size_of_val(items) as u64;
+        let usage = self.buffer.usage();
         if bytes > self.buffer.size() {
             gpu.check_buffer(self.what, bytes, usage)?;
             let doubled = (2 * self.buffer.size()).min(gpu.buffer_limit(usage) & !3);

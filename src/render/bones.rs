@@ -6,14 +6,17 @@ use glam::{Affine3A, Mat3, Vec3};
 use moonrig_core::math::Bounds;
 use moonrig_core::rig::{Channel, Model};
 
-/// Half a bone's width and a knob's radius, as shares of the bone's length.
+/// Half a bone's width, as a fraction of its length.
 const WIDTH: f32 = 0.13;
+/// A knob's radius, as a fraction of its bone's length.
 const KNOB: f32 = 0.1;
-/// The most that each can be, and the length of a head that has no joint at its top, as shares of the skeleton's size.
+/// The largest half width of a bone, as a fraction of the skeleton's size.
 const WIDEST: f32 = 0.02;
+/// The largest radius of a knob, as a fraction of the skeleton's size.
 const LARGEST_KNOB: f32 = 0.011;
+/// The length of a head that has no joint at its top, as a fraction of the skeleton's size.
 const HEAD: f32 = 0.09;
-/// Nearer than this share of the model's size, two joints are in one place.
+/// Two joints that are nearer than this fraction of the model's size coincide.
 const NEAR: f32 = 1e-3;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,13 +38,13 @@ pub struct Bones {
     pub links: Vec<Link>,
     /// A joint, and the radius of the ball on it in model space.
     pub knobs: Vec<(usize, f32)>,
-    /// By joint.
+    /// The side of the body that each joint is on.
     pub sides: Vec<Side>,
     /// The diagonal of what is drawn, at rest.
     size: f32,
 }
 
-/// Whether a figure has no surface left to show.
+/// Whether an instance has no surface left to show.
 pub fn is_bare(instance: &RenderInstance) -> bool {
     let mut parts = instance.model.parts.iter().enumerate();
     parts.all(|(index, part)| instance.look.hides(index) || instance.model.meshes[part.mesh].surfaces.is_empty())
@@ -49,7 +52,8 @@ pub fn is_bare(instance: &RenderInstance) -> bool {
 
 impl Bones {
     pub fn new(model: &Model) -> Self {
-        let (body, rest) = (body_joints(model), model.skeleton.rest_matrices());
+        let body = body_joints(model);
+        let rest = model.skeleton.rest_matrices();
         let parent = |joint: usize| model.skeleton.joints()[joint].parent.filter(|parent| body[*parent]);
         let drawn = || (0..body.len()).filter(|joint| body[*joint]);
         let size = Bounds::around(drawn().map(|joint| rest[joint].translation.into())).size().length();
@@ -69,7 +73,8 @@ impl Bones {
         Self { links, knobs, sides: sides(model), size }
     }
 
-    /// For each link and then each knob, the matrix from its unit shape to the world. A link's runs up y from 0 to 1.
+    /// Returns the matrix from a unit shape to the world, for each link and then each knob. A link's shape runs up Y
+    /// from 0 to 1.
     pub fn matrices(&self, instance: &RenderInstance) -> Vec<Affine3A> {
         let scale = instance.root.scale.abs().max_element();
         let links = self.links.iter().map(|link| link.matrix(&instance.joints, WIDEST * self.size * scale));
@@ -116,10 +121,11 @@ impl Link {
     }
 }
 
-/// A bone up from a head that has none of its own, so that the figure doesn't end at its neck.
+/// Makes a bone up from a head that has no joint at its top, so that the skeleton doesn't end at its neck.
 fn skull(model: &Model, links: &[Link], size: f32) -> Option<Link> {
-    let (head, hips, rest) =
-        (model.humanoid.joint("head")?, model.humanoid.joint("hips")?, model.skeleton.rest_matrices());
+    let head = model.humanoid.joint("head")?;
+    let hips = model.humanoid.joint("hips")?;
+    let rest = model.skeleton.rest_matrices();
     let up = Vec3::from(rest[head].translation - rest[hips].translation).try_normalize()?;
     let mut spans = links.iter().filter(|link| link.from == head).map(|link| link.span(rest));
     let has_top = spans.any(|span| span.dot(up) > (0.9 * span.length()).max(0.2 * HEAD * size));
@@ -127,7 +133,7 @@ fn skull(model: &Model, links: &[Link], size: f32) -> Option<Link> {
     (!has_top && top.is_finite()).then(|| Link::new(head, (head, top), rest))
 }
 
-/// A joint with no role is on its parent's side.
+/// Finds each joint's side of the body. A joint with no role is on its parent's side.
 fn sides(model: &Model) -> Vec<Side> {
     let mut sides = vec![Side::Centre; model.skeleton.joints().len()];
     for (role, joint) in model.humanoid.roles() {
@@ -145,22 +151,34 @@ fn sides(model: &Model) -> Vec<Side> {
     sides
 }
 
-/// By joint, whether it is part of the body, and not a root on the ground, a control, a prop, a camera or a light.
+/// Says of each joint whether it is part of the body, and not a root on the ground, a control, a prop, a camera or a
+/// light.
 pub fn body_joints(model: &Model) -> Vec<bool> {
     let joints = model.skeleton.joints();
     let skinned = || model.skins.iter().flat_map(|skin| &skin.bones).map(|(joint, _)| *joint);
     let mut body = vec![false; joints.len()];
     if model.humanoid.joint("hips").is_some() {
-        model.humanoid.roles().for_each(|(_, joint)| body[joint] = true);
+        for (_, joint) in model.humanoid.roles() {
+            body[joint] = true;
+        }
     } else if model.skins.is_empty() {
         body = without_origin_joints(model, vec![true; joints.len()]);
     } else {
-        skinned().for_each(|joint| body[joint] = true);
+        for joint in skinned() {
+            body[joint] = true;
+        }
         body = without_origin_joints(model, body);
     }
-    let (mut is_prop, mut has_child) = (vec![false; joints.len()], vec![false; joints.len()]);
-    model.parts.iter().filter(|_| !model.skins.is_empty()).for_each(|part| is_prop[part.joint] = true);
-    joints.iter().filter_map(|joint| joint.parent).for_each(|parent| has_child[parent] = true);
+    let mut is_prop = vec![false; joints.len()];
+    let mut has_child = vec![false; joints.len()];
+    if !model.skins.is_empty() {
+        for part in &model.parts {
+            is_prop[part.joint] = true;
+        }
+    }
+    for parent in joints.iter().filter_map(|joint| joint.parent) {
+        has_child[parent] = true;
+    }
     for (index, joint) in joints.iter().enumerate() {
         body[index] |= joint.parent.is_some_and(|parent| body[parent]) && (has_child[index] || !is_prop[index]);
     }
@@ -168,7 +186,8 @@ pub fn body_joints(model: &Model) -> Vec<bool> {
     let mut linked = vec![false; joints.len()];
     for (index, joint) in joints.iter().enumerate().filter(|(index, _)| body[*index]) {
         if let Some(parent) = joint.parent.filter(|parent| body[*parent]) {
-            (linked[index], linked[parent]) = (true, true);
+            linked[index] = true;
+            linked[parent] = true;
         }
     }
     [linked, body].into_iter().find(|chosen| chosen.contains(&true)).unwrap_or_else(|| vec![true; joints.len()])
@@ -176,8 +195,10 @@ pub fn body_joints(model: &Model) -> Vec<bool> {
 
 /// Leaves out the joints that hold the body at the origin: those that are named so, or that a child moves away from.
 fn without_origin_joints(model: &Model, mut body: Vec<bool>) -> Vec<bool> {
-    let (joints, near) = (model.skeleton.joints(), NEAR * model.bounds.size().length());
-    let (mut travels, mut is_left) = (vec![false; joints.len()], vec![false; joints.len()]);
+    let joints = model.skeleton.joints();
+    let near = NEAR * model.bounds.size().length();
+    let mut travels = vec![false; joints.len()];
+    let mut is_left = vec![false; joints.len()];
     for track in model.takes.iter().flat_map(|take| &take.tracks) {
         let Channel::Translation(joint) = track.channel else { continue };
         let slack = NEAR * track.key(0).length().max(near);
@@ -187,14 +208,18 @@ fn without_origin_joints(model: &Model, mut body: Vec<bool>) -> Vec<bool> {
     for (index, joint) in joints.iter().enumerate() {
         let is_there = model.skeleton.rest_matrices()[index].translation.length() <= near;
         is_origin.push(is_there && joint.parent.is_none_or(|parent| is_origin[parent]));
-        joint.parent.into_iter().for_each(|parent| is_left[parent] |= travels[index]);
+        if let Some(parent) = joint.parent {
+            is_left[parent] |= travels[index];
+        }
     }
     for (index, joint) in joints.iter().enumerate().rev().filter(|(index, _)| is_origin[*index]) {
         let name = joint.name.to_lowercase();
         let is_named = ["root", "armature", "scene", "reference"].iter().any(|word| name.contains(word));
         if is_left[index] || (is_named && !travels[index]) {
             body[index] = false;
-            joint.parent.into_iter().for_each(|parent| is_left[parent] = true);
+            if let Some(parent) = joint.parent {
+                is_left[parent] = true;
+            }
         }
     }
     body

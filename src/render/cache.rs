@@ -9,7 +9,7 @@ use std::hash::Hash;
 const SPARE: usize = 4;
 
 pub struct Cache<K, V> {
-    /// Each with the last frame that used it.
+    /// The entries, each with the last frame that used it.
     entries: IndexMap<K, (V, u64)>,
     frame: u64,
 }

@@ -1,4 +1,4 @@
-//! A camera that orbits a point, frames figures of any size and follows one. It needs no device.
+//! A camera that orbits a point, frames instances of any size and follows one. It needs no device.
 
 use super::bones::{Bones, is_bare};
 use super::hull::{Hull, corners, largest_diagonal};
@@ -12,22 +12,22 @@ use std::sync::Arc;
 
 /// Tangent of half the vertical field of view, 30 degrees: a portrait lens, which distorts poses little.
 const LENS: f32 = 0.268;
-/// How much of the picture's width or height framed figures take.
+/// How much of the picture's width or height framed instances take.
 const FILL: f32 = 0.84;
 /// Seconds by which the camera trails what it follows.
-const LAG: f32 = 0.15;
+const FOLLOW_LAG: f32 = 0.15;
 
 /// Where the camera stands around its focus, in degrees.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Angle {
     /// 0 is on +Z, in front of a character; 90 is on +X, at its left.
     pub yaw: f32,
-    /// Above the horizontal.
+    /// The angle above the horizontal.
     pub pitch: f32,
 }
 
 impl Default for Angle {
-    /// Three-quarter front, from a little above.
+    /// A three-quarter front view, from a little above.
     fn default() -> Self {
         Self { yaw: 30.0, pitch: 12.0 }
     }
@@ -49,12 +49,12 @@ pub struct Camera {
     lens: f32,
     /// The distance when framed, which bounds zooming.
     framed: f32,
-    /// Where the followed figure last was, and how far the camera was behind it.
+    /// The followed point's last position in the world, and how far the camera lagged behind it.
     followed: Option<(Vec3, Vec3)>,
 }
 
 impl Camera {
-    /// Shows all the figures as they are posed. `aspect` is width over height.
+    /// Shows all the instances as they are posed. `aspect` is width over height.
     pub fn framing(instances: &[RenderInstance], aspect: f32) -> Self {
         Self::framing_from(Angle::default(), instances, aspect)
     }
@@ -69,17 +69,19 @@ impl Camera {
         Self::fitting(points, largest_diagonal(instances), angle, aspect)
     }
 
-    /// Shows each of one figure's poses as if it stood where the first does, for a camera that is to follow it.
+    /// Shows each of one instance's poses as if it stood where the first does, for a camera that is to follow it.
     pub fn framing_in_place(angle: Angle, mut poses: Vec<RenderInstance>, aspect: f32) -> Self {
         let first = poses.first().map_or(Vec3::ZERO, ground_point);
         for pose in &mut poses {
             let back = glam::Vec3A::from(first - ground_point(pose));
-            pose.joints.iter_mut().for_each(|joint| joint.translation += back);
+            for joint in &mut pose.joints {
+                joint.translation += back;
+            }
         }
         Self::framing_from(angle, &poses, aspect)
     }
 
-    /// Shows a joint and all that it carries, such as a head with its hair or a hand with its fingers.
+    /// Frames a joint and all its descendants, such as a head with its hair or a hand with its fingers.
     pub fn close_up(angle: Angle, instance: &RenderInstance, joint: usize, aspect: f32) -> Self {
         let boxes = boxes(instance, &mut HashMap::new());
         let subtree =
@@ -100,7 +102,9 @@ impl Camera {
         let to_view = angle.rotation().inverse();
         let slope = lens(aspect) * FILL;
         // Push each side of the view's pyramid in until it touches a point; opposite sides meet at the eye.
-        let (mut high, mut low, mut nearest) = (Vec2::NEG_INFINITY, Vec2::NEG_INFINITY, 0.0f32);
+        let mut high = Vec2::NEG_INFINITY;
+        let mut low = Vec2::NEG_INFINITY;
+        let mut nearest = 0.0f32;
         for point in points.iter().map(|&point| to_view * (point - centre)) {
             high = high.max(slope * point.z + point.truncate());
             low = low.max(slope * point.z - point.truncate());
@@ -111,10 +115,11 @@ impl Camera {
         Self { focus, angle, distance, lens: LENS, framed: distance, followed: None }
     }
 
-    /// Where a script has put it.
+    /// The camera that a script has set.
     pub fn at(view: &Viewpoint) -> Self {
         let [yaw, pitch] = view.angles().map(f32::to_degrees);
-        let (angle, distance) = (Angle { yaw, pitch }, view.position.distance(view.target).max(1e-4));
+        let angle = Angle { yaw, pitch };
+        let distance = view.position.distance(view.target).max(1e-4);
         let lens = (view.fov / 2.0).to_radians().tan();
         Self { focus: view.target, angle, distance, lens, framed: distance, followed: None }
     }
@@ -142,8 +147,8 @@ impl Camera {
         }
     }
 
-    /// Moves over the ground as the figure has moved in the `dt` seconds since the last call, keeping any pan.
-    /// The first call only notes where the figure is. The path is the same at any frame rate.
+    /// Moves as the instance has moved over the ground, uphill and downhill too, in the `dt` seconds since the last
+    /// call. It keeps any pan. The first call only notes where the instance is. The path is the same at any frame rate.
     pub fn follow(&mut self, instance: &RenderInstance, dt: f32) {
         let now = ground_point(instance);
         if !now.is_finite() {
@@ -151,19 +156,20 @@ impl Camera {
         }
         let (before, behind) = self.followed.unwrap_or((now, Vec3::ZERO));
         // Exponential smoothing, solved for a goal that moves evenly through the frame.
-        let time = (dt / LAG).max(1e-6);
+        let time = (dt / FOLLOW_LAG).max(1e-6);
         let lag = behind * (-time).exp() - (now - before) * ((-time).exp_m1() / time);
         let lag = lag.clamp_length_max(0.6 * self.lens * self.distance);
         self.focus += (now - before) - (lag - behind);
         self.followed = Some((now, lag));
     }
 
-    /// Forgets the followed figure, so that following again starts from wherever the camera is then.
+    /// Forgets the followed instance, so that following again starts from wherever the camera is then.
     pub fn stop_following(&mut self) {
         self.followed = None;
     }
 
-    /// Where the ground shows at a place in the picture, given from its middle in half heights. None for the sky.
+    /// Finds where the floor shows at a point of the picture, given from its middle in half heights. Returns `None` for
+    /// the sky.
     pub fn ground_under(&self, point: Vec2) -> Option<Vec3> {
         let ray = self.rotation() * (point * self.lens).extend(-1.0);
         Some(-self.eye().y / ray.y).filter(|reach| *reach > 0.0).map(|reach| self.eye() + ray * reach)
@@ -173,18 +179,18 @@ impl Camera {
         self.focus + self.rotation() * Vec3::Z * self.distance
     }
 
-    /// From the camera's space, which looks down -Z, to the world's.
+    /// The rotation from the camera's space, which looks down -Z, to the world's.
     pub fn rotation(&self) -> Quat {
         self.angle.rotation()
     }
 }
 
-/// Tangents of half the usual field of view, across and up.
+/// Tangents of half the default field of view, across and up.
 fn lens(aspect: f32) -> Vec2 {
     Vec2::new(if aspect.is_normal() { aspect.abs() } else { 1.0 }, 1.0) * LENS
 }
 
-/// The boxes around what is drawn of a figure, each with its joint.
+/// The boxes around what is drawn of an instance, each with its joint.
 fn boxes(instance: &RenderInstance, hulls: &mut HashMap<*const Model, Hull>) -> Vec<(usize, [Vec3; 8])> {
     if is_bare(instance) {
         return Bones::new(&instance.model).boxes(instance);
@@ -201,7 +207,8 @@ fn ground_point(instance: &RenderInstance) -> Vec3 {
     anchor(instance).with_y(instance.ground_height)
 }
 
-/// The hips, or else the median of the joints that carry the mesh: a clip can travel and leave the root behind.
+/// The world position of the hips, or else the median of the joints that move the mesh. The root won't do, since a clip
+/// can travel and leave it behind.
 fn anchor(instance: &RenderInstance) -> Vec3 {
     let model = &instance.model;
     if let Some(hips) = model.humanoid.joint("hips") {

@@ -14,16 +14,16 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use wgpu::{RenderPipeline, ShaderModule};
 
-/// How far apart the points are that give a normal, as a share of the model's diagonal.
+/// How far apart the points are that give a normal, as a fraction of the model's diagonal.
 const NORMAL_STEP: f32 = 2e-3;
 
-/// Failures are kept too, so that none is compiled again on every frame.
+/// One effect's shader module and pipelines. Failures are kept too, so that none is compiled again on every frame.
 struct Compiled {
     module: Result<ShaderModule>,
     built: HashMap<Variant, Result<RenderPipeline>>,
 }
 
-/// By the program's text, so that a reload which leaves it alone compiles nothing.
+/// The compiled effects, keyed by their text, so that a reload which leaves one alone compiles nothing.
 #[derive(Default)]
 pub struct Effects(Cache<Arc<Program>, Compiled>);
 
@@ -49,7 +49,7 @@ impl Effects {
     }
 }
 
-/// Adds a figure's uniforms, then `MrEffect` in displace.wgsl, if it has an effect.
+/// Adds an instance's uniforms, then `MrEffect` in displace.wgsl, if it has an effect.
 pub fn effect_numbers(instance: &RenderInstance, part: &Part, numbers: &mut Vec<f32>) {
     let Some(effect) = &instance.look.effect else { return };
     let model = &instance.model;

@@ -63,7 +63,7 @@ pub struct Geometry {
     pub indices: Buffer,
     pub influences: Buffer,
     pub deltas: Buffer,
-    /// By mesh, then by surface.
+    /// Each surface's span, indexed by mesh and then by surface.
     pub spans: Vec<Vec<Span>>,
 }
 
@@ -97,7 +97,8 @@ struct Packed {
 
 impl Packed {
     fn add(&mut self, surface: &Surface) -> Span {
-        let (first_vertex, first_index) = (self.vertices.len() as i32, self.indices.len() as u32);
+        let first_vertex = self.vertices.len() as i32;
+        let first_index = self.indices.len() as u32;
         self.indices.extend(&surface.indices);
         for (vertex, deltas) in self.add_deltas(surface).into_iter().enumerate() {
             let first_influence = self.influences.len() as u32;

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
-/// A handle: clones share one device.
+/// A handle to a graphics device. Clones share the device.
 #[derive(Clone)]
 pub struct Gpu {
     pub instance: wgpu::Instance,
@@ -41,7 +41,8 @@ impl Gpu {
             Error::new(format!("can't open the graphics adapter '{}': {error}", adapter.get_info().name))
         })?;
         let fault = Fault::default();
-        let (on_error, on_loss) = (fault.clone(), fault.clone());
+        let on_error = fault.clone();
+        let on_loss = fault.clone();
         device.on_uncaptured_error(Arc::new(move |error| on_error.note(failure(error))));
         let is_lost = Arc::<AtomicBool>::default();
         let loss = is_lost.clone();
@@ -128,7 +129,7 @@ impl Fault {
     }
 }
 
-/// wgpu spreads a cause over several indented lines; ours take one.
+/// Makes an error of a cause from wgpu, which spreads one over several indented lines.
 fn failure(cause: impl ToString) -> Error {
     let cause = cause.to_string();
     let words: Vec<&str> = cause.rsplit("Caused by:").next().unwrap_or_default().split_whitespace().collect();
@@ -144,8 +145,9 @@ fn no_adapter() -> Error {
     Error::new(format!("no graphics adapter found; {remedy}"))
 }
 
-/// On Linux with no `XDG_RUNTIME_DIR`, Mesa's device selection layer makes libwayland print a harmless error line while
-/// adapters are listed. wgpu has no way to leave Wayland out, and setting the variable from here is not thread-safe.
+/// Makes the wgpu instance. On Linux with no `XDG_RUNTIME_DIR`, Mesa's device selection layer makes libwayland print a
+/// harmless error line while adapters are listed. wgpu has no way to leave Wayland out, and setting the variable from
+/// here is not thread-safe.
 fn instance() -> wgpu::Instance {
     // Debug builds draw as release builds do, unless `WGPU_VALIDATION` or `WGPU_DEBUG` ask for more.
     let flags = wgpu::InstanceFlags::empty();

@@ -1,4 +1,4 @@
-//! A box on each joint around the vertices that it carries: where a figure is, without skinning it.
+//! Bounds without skinning: a box on each joint, around the vertices that it moves.
 
 use crate::view::RenderInstance;
 use glam::{BVec3, Vec3};
@@ -6,20 +6,23 @@ use moonrig_core::math::Bounds;
 use moonrig_core::rig::{Influence, Model, Part, Surface};
 use std::collections::BTreeMap;
 
-/// Close rather than strict: a vertex counts for its strongest bone only, and for each morph alone at weight 1.
+/// A model's boxes. They are close rather than strict: a vertex counts for its strongest bone only, and for each morph
+/// alone at weight 1.
 pub struct Hull {
     whole: Boxes,
     parts: Vec<Boxes>,
 }
 
-/// By joint, in its space.
+/// A box for each joint, in that joint's space.
 type Boxes = BTreeMap<usize, Bounds>;
 
 impl Hull {
     pub fn new(model: &Model) -> Self {
         let parts: Vec<Boxes> = model.parts.iter().map(|part| boxes(model, part)).collect();
         let mut whole = Boxes::new();
-        parts.iter().flatten().for_each(|(joint, bounds)| grow(&mut whole, *joint, *bounds));
+        for (joint, bounds) in parts.iter().flatten() {
+            grow(&mut whole, *joint, *bounds);
+        }
         Self { whole, parts }
     }
 
@@ -54,7 +57,7 @@ fn grow(boxes: &mut Boxes, joint: usize, bounds: Bounds) {
     boxes.entry(joint).and_modify(|known| *known = known.union(bounds)).or_insert(bounds);
 }
 
-/// The joint that carries a vertex most, and `position` in that joint's space.
+/// Returns the joint with the most influence on a vertex, and `position` in that joint's space.
 fn heaviest_joint(model: &Model, part: &Part, surface: &Surface, vertex: usize, position: Vec3) -> (usize, Vec3) {
     let Some((skin, bone)) = part.skin.zip(strongest_bone(surface, vertex)) else { return (part.joint, position) };
     let (joint, bind) = &model.skins[skin].bones[bone];
@@ -74,7 +77,7 @@ pub fn corners(bounds: Bounds) -> [Vec3; 8] {
     std::array::from_fn(|i| Vec3::select(BVec3::new(i & 1 != 0, i & 2 != 0, i & 4 != 0), bounds.max, bounds.min))
 }
 
-/// The diagonal of the largest figure at rest, in metres, or 1 where there is nothing to measure.
+/// The diagonal of the largest instance at rest, in metres, or 1 where there is nothing to measure.
 pub fn largest_diagonal(instances: &[RenderInstance]) -> f32 {
     let sizes = instances.iter().map(|instance| (instance.model.bounds.size() * instance.root.scale).length());
     sizes.filter(|size| size.is_normal()).reduce(f32::max).unwrap_or(1.0)

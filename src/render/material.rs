@@ -22,7 +22,8 @@ pub struct Features {
     tangents: bool,
     pub cutout: bool,
     pub blend: bool,
-    /// No constant of the shader's: it sets the pipeline's depth state.
+    /// Whether a blended surface writes depth. This sets the pipeline's depth state, and is no constant of the
+    /// shader's.
     pub blend_writes_depth: bool,
 }
 
@@ -48,7 +49,7 @@ impl Features {
         }
     }
 
-    /// Only what decides the shape of a shadow or a ghost.
+    /// Keeps only the features that decide the shape of a shadow or a ghost.
     pub fn for_shadow(self) -> Self {
         let cutout = self.cutout || self.blend;
         Self { maps: [cutout && self.maps[0], false, false, false, false], cutout, ..Self::default() }
@@ -76,15 +77,16 @@ pub struct GpuMaterial {
 }
 
 impl GpuMaterial {
-    /// A group with the same images and the numbers of `changed`, for one frame.
+    /// Makes a bind group with this material's images and the numbers of `changed`, for one frame.
     pub fn group_for(&self, gpu: &Gpu, layouts: &Layouts, changed: &Material) -> Result<BindGroup> {
         bind(gpu, layouts, changed, &self.maps)
     }
 }
 
-/// One for each of the model's materials. They share images and samplers.
+/// Uploads each of a model's materials. They share images and samplers.
 pub fn upload(gpu: &Gpu, layouts: &Layouts, uploader: &mut Uploader, model: &Model) -> Result<Vec<GpuMaterial>> {
-    let (mut views, mut samplers) = (HashMap::new(), HashMap::new());
+    let mut views = HashMap::new();
+    let mut samplers = HashMap::new();
     let unused = gpu.device.create_sampler(&Default::default());
     let upload_one = |material| {
         let mut bound = Vec::new();
@@ -116,12 +118,12 @@ fn bind(
     Ok(bindings::group(gpu, &layouts.material, [uniform.as_entire_binding()].into_iter().chain(maps)))
 }
 
-/// In the order of their bindings.
+/// Lists a material's textures in the order of their bindings.
 fn maps(m: &Material) -> [Option<Texture>; MAPS] {
     [m.color_texture, m.metallic_roughness_texture, m.normal_texture, m.occlusion_texture, m.emissive_texture]
 }
 
-/// `MrMaterial` in mesh.wgsl.
+/// Packs `MrMaterial` of mesh.wgsl.
 fn uniform(material: &Material) -> Vec<Vec4> {
     let cutoff = if let Alpha::Cutoff(cutoff) = material.alpha { cutoff } else { BLEND_SHADOW_CUTOFF };
     let [metallic, roughness] = [material.metallic, material.roughness].map(|factor| factor.clamp(0.0, 1.0));

@@ -1,4 +1,4 @@
-//! Draws figures on a studio floor. Reads frames and knows nothing of time, scripts or windows' events.
+//! Draws a frame's instances on a studio floor. It knows nothing of time, scripts or a window's events.
 
 mod batch;
 mod bindings;

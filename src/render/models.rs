@@ -39,9 +39,9 @@ pub struct Piece {
     pub skinned: bool,
     /// Indexes the palette.
     pub first_bone: usize,
-    /// The bone in the palette that carries most vertices. It stands for the piece in sorting and mirroring.
+    /// The bone in the palette that moves most vertices. It stands for the piece in sorting and mirroring.
     pub main_bone: usize,
-    /// In the mesh's space.
+    /// The centre of its bounds, in the mesh's space.
     pub centre: Vec3,
 }
 
@@ -67,7 +67,7 @@ fn pieces(model: &Model, geometry: &Geometry, palette: &mut Vec<(usize, Affine3A
     for (part_index, part) in model.parts.iter().enumerate() {
         let surfaces = model.meshes[part.mesh].surfaces.iter().zip(&geometry.spans[part.mesh]);
         for (surface_index, (surface, span)) in surfaces.enumerate().filter(|(_, (_, span))| !span.indices.is_empty()) {
-            let skin = part.skin.filter(|_| surface.influences_per_vertex > 0);
+            let skin = if surface.influences_per_vertex > 0 { part.skin } else { None };
             let first_bone = skin.map_or_else(|| append(&[(part.joint, Affine3A::IDENTITY)]), |skin| skins[skin]);
             let material = &model.materials[surface.material];
             let bounds = Bounds::around(surface.positions.iter().copied());
@@ -99,9 +99,9 @@ fn main_bone(surface: &Surface, bones: usize) -> usize {
 
 pub struct Models {
     uploader: Uploader,
-    /// By the model's address.
+    /// The uploaded models, keyed by the model's address.
     copies: Cache<usize, Cached>,
-    /// Likewise, for models that are drawn as bones.
+    /// The stand-ins of models that are drawn as bones, keyed by the model's address.
     stand_ins: Cache<usize, (Weak<Model>, StandIn)>,
 }
 
@@ -125,13 +125,13 @@ impl Models {
         self.copies.get_or_make(Arc::as_ptr(model).addr(), upload).copy.clone()
     }
 
-    /// A figure of bones, to draw in place of one that has nothing to show.
+    /// Returns an instance made of bones, to draw in place of one that has nothing to show.
     pub fn stand_in(&mut self, instance: &RenderInstance) -> RenderInstance {
         let make = || (Arc::downgrade(&instance.model), StandIn::new(&instance.model));
         self.stand_ins.get_or_make(Arc::as_ptr(&instance.model).addr(), make).1.instance(instance)
     }
 
-    /// Once a frame, before its models are asked for.
+    /// Drops the models that are gone or were not drawn lately. Call it once a frame, before its models are asked for.
     pub fn drop_unused(&mut self) {
         self.stand_ins.begin_frame(|(source, _)| source.strong_count() == 0);
         self.copies.begin_frame(|cached| cached.source.strong_count() == 0);

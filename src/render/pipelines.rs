@@ -76,7 +76,8 @@ impl Pipelines {
         Ok(Self { target, surface: built_in(&SURFACE)?, backdrop: built_in(&BACKDROP)?, effects: Effects::default() })
     }
 
-    /// These pipelines with other sources. All that is in use is built now, so that a fault shows before the swap.
+    /// Builds these pipelines from other sources. All that is in use is built now, so that a fault shows before the
+    /// swap.
     pub fn with_shaders(&self, gpu: &Gpu, layouts: &Layouts, overrides: &[(&str, &str)]) -> Result<Self> {
         shaders::check_names(overrides)?;
         let rebuild = |slot: &Slot, old: &Module, trial: Variant| {
@@ -105,12 +106,12 @@ impl Pipelines {
         module.get(gpu, layouts, self.target, variant)
     }
 
-    /// Once a frame, before its pipelines are asked for.
+    /// Drops the effects that were not drawn lately. Call it once a frame, before its pipelines are asked for.
     pub fn drop_unused_effects(&mut self) {
         self.effects.drop_unused();
     }
 
-    /// With an effect's vertex stage in place of the usual one.
+    /// Returns a pipeline with an effect's vertex stage in place of the default one.
     pub fn displaced(
         &mut self,
         gpu: &Gpu,
@@ -118,7 +119,8 @@ impl Pipelines {
         variant: Variant,
         program: &Arc<Program>,
     ) -> Result<RenderPipeline> {
-        let (surface, target) = (&self.surface.compiled, self.target);
+        let surface = &self.surface.compiled;
+        let target = self.target;
         self.effects.pipeline(gpu, program, variant, |effect| variant.build(gpu, layouts, [effect, surface], target))
     }
 }
@@ -139,7 +141,7 @@ impl Module {
 }
 
 impl Variant {
-    /// `modules` hold the vertex stage and the fragment stage.
+    /// Builds the pipeline. `modules` hold the vertex stage and the fragment stage.
     fn build(self, gpu: &Gpu, layouts: &Layouts, modules: [&wgpu::ShaderModule; 2], target: Target) -> RenderPipeline {
         let Target { format, samples } = target;
         let shadow = matches!(self, Self::Shadow(_));

@@ -1,4 +1,5 @@
-//! One frame: the shadow map, then opaque surfaces, the stage behind them, ghosts, blended surfaces and marks.
+//! Draws one frame: the shadow map, then opaque surfaces, the stage behind them, ghosts, blended surfaces and debug
+//! lines.
 
 use super::batch::{Batch, Draw};
 use super::bindings::{self, GrowableBuffer, Layouts, allocate};
@@ -22,13 +23,14 @@ use wgpu::{
     TextureUsages, TextureView,
 };
 
-/// Pixels along a side of a picture, and in all of it: 8K fits.
+/// The most pixels along a side of a picture.
 const LARGEST_SIDE: u32 = 8192;
+/// The most pixels in a whole picture. 8K fits.
 const LARGEST_AREA: u64 = 8192 * 4096;
 /// The format to make a [`Renderer`] with for [`picture_of`].
 pub const PICTURE_FORMAT: TextureFormat = TextureFormat::Rgba8UnormSrgb;
 
-/// What the last frame drew of its figures, with their shadows.
+/// How many instances the last frame drew, and in how many draw calls, shadows included.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct DrawCounts {
     pub instances: usize,
@@ -45,7 +47,7 @@ pub struct Renderer {
     /// Why the device would not take an effect in this frame. Its model is drawn without it.
     refused_effect: Option<Error>,
     models: Models,
-    /// In the order of their bindings: scene, frame, bones, morph weights.
+    /// The frame's buffers in the order of their bindings: scene, frame, bones, morph weights.
     frame: [GrowableBuffer; 4],
     draw_instances: GrowableBuffer,
     debug_lines: GrowableBuffer,
@@ -56,19 +58,20 @@ pub struct Renderer {
 }
 
 impl Renderer {
-    /// `format` is that of the targets to be drawn into, sRGB or not.
+    /// Makes a renderer with multisampling. `format` is that of the targets to be drawn into, sRGB or not.
     pub fn new(gpu: &Gpu, format: TextureFormat) -> Result<Self> {
         // Every adapter supports four samples a pixel.
         Self::sampling(gpu, format, 4)
     }
 
-    /// Leaves edges unsmoothed, which is much quicker in software.
+    /// Makes a renderer without multisampling, which is much quicker in software.
     pub fn draft(gpu: &Gpu, format: TextureFormat) -> Result<Self> {
         Self::sampling(gpu, format, 1)
     }
 
     fn sampling(gpu: &Gpu, format: TextureFormat, samples: u32) -> Result<Self> {
-        let (uniform, storage) = (BufferUsages::UNIFORM, BufferUsages::STORAGE);
+        let uniform = BufferUsages::UNIFORM;
+        let storage = BufferUsages::STORAGE;
         let frame = [("scene", uniform), ("frame", storage), ("bones", storage), ("morph weights", storage)];
         let shadow_sampler = wgpu::SamplerDescriptor {
             mag_filter: wgpu::FilterMode::Linear,
@@ -122,7 +125,8 @@ impl Renderer {
             instances.iter().chain(&frame.scenery).chain(&frame.ghosts).partition(|instance| is_bare(instance));
         let stand_ins: Vec<RenderInstance> = bare.into_iter().map(|instance| self.models.stand_in(instance)).collect();
         let (groups, uploaded) = self.group_by_model(meshed.into_iter().chain(&stand_ins));
-        let (view, largest_size) = (View::new(camera, size), largest_diagonal(instances));
+        let view = View::new(camera, size);
+        let largest_size = largest_diagonal(instances);
         let batch = Batch::new(groups.iter().map(|(model, instances)| (&**model, &instances[..])), &view);
         self.counts = DrawCounts { instances: batch.instance_count, draws: batch.draws() };
         let shadow =
@@ -152,7 +156,7 @@ impl Renderer {
         check_size(size, self.gpu.device.limits().max_texture_dimension_2d)
     }
 
-    /// The figures whose models are on the device, and the error of one whose model is not.
+    /// The instances whose models are on the device, and the error of one whose model is not.
     fn group_by_model<'a>(
         &mut self,
         instances: impl Iterator<Item = &'a RenderInstance>,
@@ -161,7 +165,8 @@ impl Renderer {
         for instance in instances {
             sharing.entry(Arc::as_ptr(&instance.model)).or_default().push(instance);
         }
-        let (mut groups, mut outcome) = (Vec::new(), Ok(()));
+        let mut groups = Vec::new();
+        let mut outcome = Ok(());
         for instances in sharing.into_values() {
             match self.models.get(&self.gpu, &self.layouts, &instances[0].model) {
                 Ok(model) => groups.push((model, instances)),
@@ -172,7 +177,8 @@ impl Renderer {
     }
 
     fn upload_frame(&mut self, batch: &Batch, view: &View, shadow: &ShadowFit, largest_size: f32) -> Result<BindGroup> {
-        let (gpu, [scene, frame, bones, weights]) = (&self.gpu, &mut self.frame);
+        let gpu = &self.gpu;
+        let [scene, frame, bones, weights] = &mut self.frame;
         scene.write(gpu, &view.scene_uniform(largest_size))?;
         frame.write(gpu, &view.frame_uniform(shadow))?;
         let written = [
@@ -184,7 +190,7 @@ impl Renderer {
         Ok(bindings::group(gpu, &self.layouts.frame, self.frame.iter().map(|store| store.buffer.as_entire_binding())))
     }
 
-    /// Returns the group that binds the map.
+    /// Draws the shadow map, and returns the group that binds it.
     fn draw_shadows(
         &mut self,
         encoder: &mut CommandEncoder,
@@ -262,7 +268,7 @@ impl Renderer {
         Ok(())
     }
 
-    /// `veil` is the rectangle in which something lies below the ground.
+    /// Draws the sky and the ground. `veil` is the rectangle in which something lies below the ground.
     fn draw_stage(&mut self, pass: &mut RenderPass, size: [u32; 2], veil: Option<[u32; 4]>) -> Result<()> {
         pass.set_pipeline(self.pipelines.get(&self.gpu, &self.layouts, Variant::Stage)?);
         pass.draw(0..3, 0..1);
@@ -304,7 +310,8 @@ pub fn picture_of(renderer: &mut Renderer, size: [u32; 2], frame: &Frame, camera
     if renderer.format.add_srgb_suffix() != PICTURE_FORMAT {
         bail!("can't take a picture from a renderer for {:?}", renderer.format);
     }
-    let (gpu, [width, height]) = (renderer.gpu.clone(), size);
+    let gpu = renderer.gpu.clone();
+    let [width, height] = size;
     let stride = (4 * width).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
     let buffer = gpu.checked(|| {
         let target = attachment(&gpu, size, renderer.format, 1, wgpu::TextureUsages::COPY_SRC);

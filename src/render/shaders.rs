@@ -66,7 +66,7 @@ impl Slot {
     }
 }
 
-/// The vertex stages of models that have this effect.
+/// Compiles the vertex stages for models that have this effect.
 pub fn compile_effect(gpu: &Gpu, program: &Program) -> Result<wgpu::ShaderModule> {
     let glue = effect::glue(program);
     let internals = [&effect::INTERNALS[..], &[&glue, DISPLACE, MESH, INSPECT]].concat();

@@ -9,10 +9,11 @@ use moonrig_core::scene::{Finish, Look};
 use std::f32::consts::{PI, TAU};
 use std::sync::Arc;
 
-/// How far along a bone it is widest.
+/// The fraction of the way along a bone at which it is widest.
 const SHOULDER: f32 = 0.18;
-/// A knob's faces, around it and from pole to pole.
+/// How many faces lie around a knob.
 const SEGMENTS: u32 = 10;
+/// How many faces lie from one pole of a knob to the other.
 const RINGS: u32 = 6;
 
 pub struct StandIn {
@@ -24,7 +25,8 @@ impl StandIn {
     pub fn new(source: &Model) -> Self {
         let bones = Bones::new(source);
         let mut surface = Surface { influences_per_vertex: 1, ..Surface::default() };
-        let (octahedron, ball) = (octahedron(), ball());
+        let octahedron = octahedron();
+        let ball = ball();
         let links = bones.links.iter().map(|link| (&octahedron, color(bones.sides[link.from])));
         let knobs = bones.knobs.iter().map(|(joint, _)| (&ball, color(bones.sides[*joint]) * 0.35));
         for (bone, (shape, color)) in (0..).zip(links.chain(knobs)) {
@@ -40,7 +42,7 @@ impl StandIn {
         Self { bones, model: Arc::new(model) }
     }
 
-    /// What to draw in `instance`'s place.
+    /// Poses the bones as `instance` is posed, to be drawn in place of it.
     pub fn instance(&self, instance: &RenderInstance) -> RenderInstance {
         RenderInstance {
             name: instance.name.clone(),
@@ -58,7 +60,7 @@ impl StandIn {
     }
 }
 
-/// Linear. Blue and orange stay apart under the common kinds of colour blindness.
+/// A side's colour, in linear RGB. Blue and orange stay apart under the common kinds of colour blindness.
 fn color(side: Side) -> Vec3 {
     match side {
         Side::Centre => Vec3::new(0.8, 0.75, 0.62),
@@ -76,7 +78,7 @@ fn append(surface: &mut Surface, shape: &Surface, bone: u32, color: Vec4) {
     surface.influences.resize(surface.positions.len(), Influence { bone, weight: 1.0 });
 }
 
-/// From the origin up to y = 1, with flat faces.
+/// A bone's shape, from the origin up to Y = 1, with flat faces.
 fn octahedron() -> Surface {
     let ring = [Vec3::X, Vec3::NEG_Z, Vec3::NEG_X, Vec3::Z, Vec3::X].map(|corner| corner.with_y(SHOULDER));
     let mut shape = Surface { indices: (0..24).collect(), ..Surface::default() };
@@ -87,7 +89,7 @@ fn octahedron() -> Surface {
     shape
 }
 
-/// Of radius 1.
+/// A sphere of radius 1.
 fn ball() -> Surface {
     let grid = |rings: u32| (0..rings).flat_map(|ring| (0..SEGMENTS).map(move |segment| (ring, segment)));
     let point = |(ring, segment): (u32, u32)| {

@@ -7,11 +7,11 @@ use wgpu::{FilterMode, TextureFormat, TextureUsages, TextureView};
 
 const FORMATS: [TextureFormat; 2] = [TextureFormat::Rgba8Unorm, TextureFormat::Rgba8UnormSrgb];
 
-/// Shared by all models.
+/// Uploads images and makes their mipmaps, for all models.
 pub struct Uploader {
-    /// One for each of [`FORMATS`], made on first use.
+    /// The pipeline that halves an image, for each of [`FORMATS`]. Each is made on first use.
     halvers: [Option<wgpu::RenderPipeline>; 2],
-    /// Bound where a material has no texture, and never read.
+    /// A texture that is bound where a material has none, and never read.
     pub blank: TextureView,
 }
 
@@ -20,7 +20,7 @@ impl Uploader {
         Self { halvers: [None, None], blank: attachment(gpu, [1, 1], FORMATS[0], 1, TextureUsages::TEXTURE_BINDING) }
     }
 
-    /// An image larger than the device allows is scaled down.
+    /// Uploads an image with its mipmaps. One that is larger than the device allows is scaled down.
     pub fn upload(&mut self, gpu: &Gpu, image: &Image, srgb: bool) -> TextureView {
         let shrunk = shrunk(image, gpu.device.limits().max_texture_dimension_2d);
         let image = shrunk.as_ref().unwrap_or(image);
@@ -37,7 +37,7 @@ impl Uploader {
     }
 }
 
-/// wgpu's own blitter does not filter when it shrinks.
+/// Builds the pipeline that makes each mip level from the one before. wgpu's blitter does not filter when it shrinks.
 fn halver(gpu: &Gpu, format: TextureFormat) -> wgpu::RenderPipeline {
     let module = &gpu.device.create_shader_module(wgpu::include_wgsl!("../../shaders/internal/mipmap.wgsl"));
     let targets = &[Some(format.into())];
@@ -69,7 +69,8 @@ fn fill_mipmaps(gpu: &Gpu, halver: &wgpu::RenderPipeline, texture: &wgpu::Textur
     };
     let mut encoder = gpu.device.create_command_encoder(&Default::default());
     for mip in 1..texture.mip_level_count() {
-        let (larger, view) = (&level(mip - 1), &level(mip));
+        let larger = &level(mip - 1);
+        let view = &level(mip);
         let source =
             bindings::group(gpu, &halver.get_bind_group_layout(0), [wgpu::BindingResource::TextureView(larger)]);
         let target =
@@ -89,7 +90,8 @@ fn shrunk(image: &Image, limit: u32) -> Option<Image> {
     if image.width.max(image.height) <= limit {
         return None;
     }
-    let (width, height) = (image.width.min(limit), image.height.min(limit));
+    let width = image.width.min(limit);
+    let height = image.height.min(limit);
     let source = ImageBuffer::<Rgba<u8>, _>::from_raw(image.width, image.height, &image.pixels[..])?;
     Some(Image { width, height, pixels: image::imageops::thumbnail(&source, width, height).into_raw() })
 }

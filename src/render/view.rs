@@ -11,20 +11,22 @@ pub struct View<'a> {
     size: Vec2,
     lens: Vec2,
     near: f32,
-    /// From positions relative to the eye. Depth is reversed and has no far plane, so it suits any scale.
+    /// The matrix to clip space from world positions relative to the eye. Depth is reversed and has no far plane, so it
+    /// suits any scale.
     to_clip: Mat4,
 }
 
 impl<'a> View<'a> {
     pub fn new(camera: &'a Camera, size: [u32; 2]) -> Self {
         let size = UVec2::from(size).as_vec2();
-        let (lens, near) = (camera.lens(size.x / size.y), camera.distance / 200.0);
+        let lens = camera.lens(size.x / size.y);
+        let near = camera.distance / 200.0;
         let projection =
             glam::camera::rh::proj::directx::perspective_infinite_reverse(2.0 * lens.y.atan(), lens.x / lens.y, near);
         Self { camera, size, lens, near, to_clip: projection * Mat4::from_quat(camera.rotation().inverse()) }
     }
 
-    /// Pixels from the top left corner, or `None` behind the camera.
+    /// Projects a world position to pixels from the top left corner. Returns `None` behind the camera.
     pub fn project(&self, point: Vec3) -> Option<Vec2> {
         let clip = self.to_clip * (point - self.camera.eye()).extend(1.0);
         (clip.w > self.near).then(|| (Vec2::new(clip.x, -clip.y) / clip.w + 1.0) / 2.0 * self.size)
@@ -34,10 +36,11 @@ impl<'a> View<'a> {
         self.camera.eye()
     }
 
-    /// False if neither a box nor its shadow on the way to the floor can be in the picture.
+    /// Frustum culling: returns false if neither a box nor its shadow on the way to the floor can be in the picture.
     pub fn may_show(&self, bounds: Bounds) -> bool {
         // A hull is close and not strict, and a shadow's edge is soft.
-        let (margin, eye) = (0.15 * bounds.size().max_element(), self.eye());
+        let margin = 0.15 * bounds.size().max_element();
+        let eye = self.eye();
         let padded = corners(Bounds { min: bounds.min - margin, max: bounds.max + margin });
         let shadow = padded.map(|corner| corner - KEY_DIRECTION * (corner.y.max(0.0) / KEY_DIRECTION.y));
         let sides_outside = |point: &Vec3| {
@@ -60,7 +63,7 @@ impl<'a> View<'a> {
         [min.x, min.y, size.x, size.y]
     }
 
-    /// `Scene` in contract.wgsl, for a subject `size` metres across.
+    /// Packs `Scene` of contract.wgsl, for a largest instance that is `size` metres across.
     pub fn scene_uniform(&self, size: f32) -> [Vec4; 6] {
         let grid = 10f32.powf((size / 2.0).log10().round());
         let [forward, right, up] =
@@ -69,7 +72,7 @@ impl<'a> View<'a> {
         [self.camera.eye().extend(size), self.camera.focus.extend(grid), forward, right, up, key]
     }
 
-    /// `MrFrame` in frame.wgsl.
+    /// Packs `MrFrame` of frame.wgsl.
     pub fn frame_uniform(&self, shadow: &ShadowFit) -> Vec<Vec4> {
         let matrices = [self.to_clip, shadow.projection(self.camera.eye())];
         let columns = matrices.into_iter().flat_map(|matrix| [0, 1, 2, 3].map(|column| matrix.col(column)));

@@ -1,4 +1,5 @@
-//! A file written beside its place and then renamed, so that a failure leaves the old one whole and no reader meets half of one.
+//! Atomic writes: a file is written beside its target and then renamed, so that a failure leaves the old one whole and
+//! no reader meets half of one.
 
 use backon::{BlockingRetryable, ExponentialBuilder};
 use std::fs::{self, File};
@@ -12,16 +13,16 @@ const RETRIES: ExponentialBuilder =
 /// Windows' codes for access denied, a sharing violation and a lock violation.
 const HELD_OPEN: [i32; 3] = [5, 32, 33];
 
-/// It is deleted if it is dropped.
+/// A temporary file that is to become `target`. It is deleted if it is dropped.
 pub struct Draft {
     file: tempfile::TempPath,
     target: PathBuf,
 }
 
 impl Draft {
-    /// `target` is an absolute path. The draft takes the mode of any file that is there.
+    /// Writes a draft for `target`, which is an absolute path. It takes the mode of any file that is there.
     pub fn new(target: &Path, bytes: &[u8]) -> io::Result<Self> {
-        // Opened as any new file is, since a temporary file would be readable by its owner alone.
+        // The draft is opened as any new file is, since a temporary file would be readable by its owner alone.
         let folder = target.parent().unwrap_or(target);
         let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
         if let Ok(old) = fs::metadata(target) {
@@ -51,7 +52,7 @@ impl Draft {
         patiently(|| fs::rename(&self.file, &self.target), is_held_open)
     }
 
-    /// Fails if the target exists.
+    /// Renames the draft to its target, and fails if that exists.
     pub fn create(self) -> io::Result<()> {
         Ok(self.file.persist_noclobber(self.target)?)
     }
@@ -66,7 +67,8 @@ fn patiently(attempt: impl FnMut() -> io::Result<()>, will_pass: fn(&io::Error) 
     attempt.retry(RETRIES).sleep(std::thread::sleep).when(will_pass).call()
 }
 
-/// The folders that were made for some files, outermost first. Those that are still empty are removed when it is dropped.
+/// The folders that were made for some files, outermost first. Those that are still empty are removed when it is
+/// dropped.
 #[derive(Default)]
 pub struct NewFolders(Vec<PathBuf>);
 

@@ -1,4 +1,5 @@
-//! Ctrl+C and SIGTERM. They end the process at once, unless temporary files exist: then they wait for those to be removed.
+//! Ctrl+C and SIGTERM. They end the process at once, unless temporary files exist: then they wait for those to be
+//! removed.
 
 use moonrig_core::error::{Result, bail};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
@@ -22,8 +23,8 @@ fn state() -> MutexGuard<'static, State> {
 /// Keeps an interrupted process alive until it is dropped.
 pub struct Hold(());
 
-/// Take one before making a temporary file, and drop it after the file has gone. It fails once the process has been
-/// interrupted, so long work takes one more for each step, and stops at that error.
+/// Takes a hold. Do so before making a temporary file, and drop it after the file has gone. It fails once the process
+/// has been interrupted, so long work takes one more for each step, and stops at that error.
 pub fn hold() -> Result<Hold> {
     let mut state = state();
     if state.is_interrupted {
@@ -56,7 +57,7 @@ pub fn handle_signals() {
     handled.ok();
 }
 
-/// Returns only if there has been no signal.
+/// Ends the process if there has been a signal, once the holds are gone.
 pub fn end_if_interrupted() {
     let state = state();
     if !state.is_interrupted {
@@ -74,7 +75,7 @@ pub fn end_if_interrupted() {
     std::process::exit(130);
 }
 
-/// Returns the action that the signal had.
+/// Sets a signal's action, and returns the one that it had.
 #[cfg(unix)]
 #[allow(unsafe_code)]
 fn set_action(signal: libc::c_int, action: libc::sighandler_t) -> libc::sighandler_t {

@@ -20,15 +20,15 @@ pub enum FileState {
     Changed,
 }
 
-/// By path, each read once.
+/// The manifests by their paths, each read once.
 #[derive(Default)]
 pub struct Manifests(Mutex<HashMap<PathBuf, Manifest>>);
 
 #[derive(Default)]
 struct Manifest {
-    /// By file name.
+    /// Every checksum that is listed for each file name.
     checksums: HashMap<String, Vec<String>>,
-    /// Something else has its name, or it is of a newer version.
+    /// Whether something else has the manifest's name, or it is of a newer version.
     is_foreign: bool,
 }
 
@@ -103,7 +103,7 @@ fn append(path: &Path, line: &str) -> io::Result<()> {
     if metadata.permissions().readonly() {
         return Err(io::ErrorKind::PermissionDenied.into());
     }
-    // In one write, so that another process's line can't land in the middle.
+    // The text goes in one write, so that another process's line can't land in the middle.
     let text = if metadata.len() == 0 { format!("{HEADING}\n{line}") } else { line.into() };
     file.write_all(text.as_bytes())
 }

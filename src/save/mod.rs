@@ -22,7 +22,8 @@ use std::{fs, io};
 /// Whether `--force` was given. It stays unset in a command that has no such option.
 static IS_FORCED: OnceLock<bool> = OnceLock::new();
 
-/// Called once by a command that has `--force`. It holds for all that the process writes, golden traces included.
+/// Notes whether `--force` was given. It is called once, and holds for all that the process writes, golden traces
+/// included.
 pub fn set_forced(is_forced: bool) {
     IS_FORCED.set(is_forced).ok();
 }
@@ -38,11 +39,11 @@ pub type Recogniser = fn(&[u8]) -> bool;
 #[derive(Clone)]
 pub struct Output {
     pub path: PathBuf,
-    /// The user named it, with an extension that fits what is written.
+    /// Whether the user named it, with an extension that fits what is written.
     is_named: bool,
-    /// Its checksum goes in its folder's manifest, which later tells whether it has been changed.
+    /// Whether its checksum goes in its folder's manifest, which later tells whether it has been changed.
     is_listed: bool,
-    /// For a file that no manifest lists.
+    /// Tells whether moonrig wrote a file that no manifest lists.
     recogniser: Recogniser,
     makes_folder: bool,
 }
@@ -53,14 +54,16 @@ impl Output {
         Self { path, is_named: false, is_listed: true, recogniser: |_| false, makes_folder: true }
     }
 
-    /// A file that the user named. Unless it, and any file that it links to, ends in `extension`, it counts as a chosen one.
+    /// A file that the user named. Unless it, and any file that it links to, ends in `extension`, it counts as a chosen
+    /// one.
     pub fn named(path: &Path, extension: &str) -> Self {
         let fits = |path: &Path| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension));
         let is_named = fits(path) && fits(&real_path(path));
         Self { is_named, is_listed: !is_named, makes_folder: false, ..Self::chosen(path.into()) }
     }
 
-    /// The output of a command that takes any name. One that would pass for a script, a model, a sound or stored work is refused.
+    /// The output of a command that takes any name. One that would pass for a script, a model, a sound or stored work
+    /// is refused.
     pub fn freely_named(path: &Path, extension: &str) -> Result<Self> {
         let lists =
             [kinds::SCRIPT.extensions, kinds::SHADER.extensions, sound::EXTENSIONS, &["tuned", "rec", "golden"]];
@@ -88,13 +91,13 @@ impl Output {
 /// Writes one command's outputs by the rule. Call [`Self::check`] for each of them before the work.
 #[derive(Default)]
 pub struct Saver {
-    /// By real path.
+    /// The real paths of the command's inputs.
     inputs: HashSet<PathBuf>,
     manifests: Manifests,
 }
 
 impl Saver {
-    /// `inputs` need not exist.
+    /// Makes a saver that never replaces one of `inputs`, which need not exist.
     pub fn new(inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
         Self { inputs: inputs.into_iter().map(|path| real_path(path.as_ref())).collect(), ..Self::default() }
     }
@@ -104,10 +107,11 @@ impl Saver {
         self.check_contents(output, || None)
     }
 
-    /// Like [`Self::check`], but also passes a file that holds just what would be written. `contents` is called only for a file
-    /// that would be refused otherwise.
+    /// Like [`Self::check`], but also passes a file that holds just what would be written. `contents` is called only
+    /// for a file that would be refused otherwise.
     pub fn check_contents(&self, output: &Output, contents: impl FnOnce() -> Option<Vec<u8>>) -> Result<()> {
-        let (target, _hold) = (self.permit(output, contents)?, interrupt::hold()?);
+        let target = self.permit(output, contents)?;
+        let _hold = interrupt::hold()?;
         let is_there = |folder: &&Path| !output.makes_folder || folder.symlink_metadata().is_ok();
         let folder = target.ancestors().skip(1).find(is_there).unwrap_or(Path::new("."));
         explained(&output.path, tempfile::tempfile_in(folder).map(drop))
@@ -117,7 +121,8 @@ impl Saver {
     pub fn write(&self, files: &[(Output, Vec<u8>)]) -> Result<()> {
         let permit = |(output, bytes): &(Output, Vec<u8>)| self.permit(output, || Some(bytes.clone()));
         let targets: Vec<PathBuf> = files.iter().map(permit).collect::<Result<_>>()?;
-        let (_hold, mut folders) = (interrupt::hold()?, NewFolders::default());
+        let _hold = interrupt::hold()?;
+        let mut folders = NewFolders::default();
         let mut drafts = Vec::new();
         for ((output, bytes), target) in files.iter().zip(&targets) {
             if output.makes_folder {
@@ -144,9 +149,11 @@ impl Saver {
         }
     }
 
-    /// The rule itself. Returns the real path to write to, so that a link keeps leading to the file.
+    /// Applies the rule for replacing files. Returns the real path to write to, so that a link keeps leading to the
+    /// file.
     fn permit(&self, output: &Output, contents: impl FnOnce() -> Option<Vec<u8>>) -> Result<PathBuf> {
-        let (path, target) = (&output.path, real_path(&output.path));
+        let path = &output.path;
+        let target = real_path(&output.path);
         let refuse = |cause: &str| Err(Error::new(cause).in_file(path.display()));
         if self.inputs.contains(&target) {
             return refuse("is one of the inputs, and would be lost; write to another name");
@@ -191,7 +198,7 @@ fn read_only(path: &Path) -> Error {
     refusal(path, "is read-only", "check it out or make it writable")
 }
 
-/// Of a file's bytes, whichever line endings version control has given it.
+/// A checksum of a file's bytes that is the same whichever line endings version control has given it.
 pub fn checksum(bytes: &[u8]) -> String {
     let plain: Vec<u8> = bytes.iter().copied().filter(|byte| *byte != b'\r').collect();
     format!("{:016x}", moonrig_core::math::stable_hash(&plain))

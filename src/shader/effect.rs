@@ -4,7 +4,7 @@ use super::{CONTRACT, DEFORM, FRAME, Source, Unit, on_compiler_stack};
 use moonrig_core::error::{Error, Result, SourceLocation};
 use moonrig_core::modifier::{Program, Uniform};
 
-/// What an effect's glue and text come after.
+/// The internal WGSL that comes before an effect's glue and text.
 pub const INTERNALS: [&str; 4] = [CONTRACT, FRAME, DEFORM, include_str!("../../shaders/internal/effect.wgsl")];
 const SIGNATURES: [&str; 2] =
     ["fn before_skinning(vertex: Vertex) -> vec3f", "fn after_skinning(vertex: Vertex) -> vec3f"];
@@ -14,11 +14,14 @@ const HOOKS: [(&str, &str); 2] = [("before_skinning", "mr_before"), ("after_skin
 /// The WGSL that goes before an effect's text. It defines `mr_load_uniforms`, `mr_before` and `mr_after`.
 pub fn glue(Program { file, text, uniforms }: &Program) -> String {
     let Source { text, .. } = Source::new(file, text);
-    let (mut fields, mut loads, mut size) = (String::new(), String::new(), 0);
+    let mut fields = String::new();
+    let mut loads = String::new();
+    let mut size = 0;
     for Uniform { name, is_vector } in uniforms {
-        let (kind, load, width) = match is_vector {
-            true => ("vec3f", format!("mr_vector(first + {size}u)"), 3),
-            false => ("f32", format!("mr_weights[first + {size}u]"), 1),
+        let (kind, load, width) = if *is_vector {
+            ("vec3f", format!("mr_vector(first + {size}u)"), 3)
+        } else {
+            ("f32", format!("mr_weights[first + {size}u]"), 1)
         };
         fields += &format!("{name}: {kind}, ");
         loads += &format!("uniforms.{name} = {load}; ");
@@ -50,9 +53,11 @@ pub fn check(program: &Program) -> Result<()> {
     Ok(())
 }
 
-/// The compiler would only say that a struct of ours has no such field.
+/// Refuses a uniform that the script does not give. The compiler would only say that a struct of ours has no such
+/// field.
 fn check_uniforms(file: &str, text: &str, glue: &str) -> Result<()> {
-    let (known, code): (Vec<&str>, _) = (uniforms_in(glue).collect(), without_comments(text));
+    let known: Vec<&str> = uniforms_in(glue).collect();
+    let code = without_comments(text);
     for (line, words) in (1..).zip(code.lines()) {
         if let Some(name) = uniforms_in(words).find(|name| !known.contains(name)) {
             let cause = format!("the script gives no uniform '{name}'; add it to the effect's uniforms = {{ … }}");
@@ -71,7 +76,7 @@ pub fn is_effect(text: &str) -> bool {
     HOOKS.iter().any(|(hook, _)| defines(text, hook))
 }
 
-/// Goes by words alone, so that it can tell even of a file with a fault.
+/// Whether `text` defines `function`. It goes by words alone, so that it can tell even of a file with a fault.
 fn defines(text: &str, function: &str) -> bool {
     let code = without_comments(text);
     let words: Vec<&str> =
@@ -79,9 +84,11 @@ fn defines(text: &str, function: &str) -> bool {
     words.array_windows().any(|pair| *pair == ["fn", function])
 }
 
-/// Lines stay where they are. WGSL's block comments nest.
+/// Blanks out the comments, and keeps each line's number. WGSL's block comments nest.
 fn without_comments(text: &str) -> String {
-    let (mut code, mut depth, mut letters) = (String::new(), 0, text.chars().peekable());
+    let mut code = String::new();
+    let mut depth = 0;
+    let mut letters = text.chars().peekable();
     while let Some(letter) = letters.next() {
         match (letter, letters.peek()) {
             ('/', Some('*')) => (depth, _) = (depth + 1, letters.next()),

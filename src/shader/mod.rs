@@ -5,9 +5,9 @@ pub mod effect;
 use moonrig_core::error::{Error, Result, SourceLocation, bail};
 use naga::{Block, Statement};
 
-/// Bytes in one file.
+/// The most bytes in one shader file.
 pub const LARGEST: usize = 64 << 10;
-/// Bytes, touched only as needed. The shader compiler recurses as deep as an expression is long.
+/// The bytes of the shader compiler's stack, touched only as needed. It recurses as deep as an expression is long.
 const COMPILER_STACK: usize = LARGEST << 13;
 
 pub const CONTRACT: &str = include_str!("../../shaders/internal/contract.wgsl");
@@ -16,7 +16,7 @@ pub const DEFORM: &str = include_str!("../../shaders/internal/deform.wgsl");
 
 #[derive(Clone, PartialEq)]
 pub struct Source {
-    /// As the project names it, perhaps with folders.
+    /// The file as the project names it, perhaps with folders.
     pub file: String,
     pub text: String,
 }
@@ -36,7 +36,7 @@ pub fn on_compiler_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Re
     })
 }
 
-/// Internals with a project's file after them.
+/// A compilation unit: our internal WGSL, with a project's file after it.
 pub struct Unit<'a> {
     /// The functions that the internals call in the file.
     signatures: &'a [&'a str],
@@ -52,7 +52,7 @@ impl<'a> Unit<'a> {
         Self { signatures, source, start: internals.len(), code: internals + &source.text }
     }
 
-    /// Call it [`on_compiler_stack`], unless the file is our own.
+    /// Parses and validates the unit. Call it [`on_compiler_stack`], unless the file is our own.
     pub fn check(&self) -> Result<()> {
         if self.source.text.len() > LARGEST {
             bail!("a shader may have {} KiB at most", LARGEST >> 10);

@@ -17,7 +17,7 @@ const ROLES: [&str; 10] = [
     "left_lower_leg", "left_foot", "right_lower_leg", "right_foot",
 ];
 
-/// Every joint of a watched character, in the world.
+/// Samples of the world position of every joint of a watched character, for a golden trace.
 pub struct JointSamples {
     /// Ticks between samples.
     stride: u64,
@@ -30,7 +30,7 @@ impl JointSamples {
         Self { stride: ((rate / SAMPLES_A_SECOND).round() as u64).max(1), samples: Vec::new(), is_cut_short: false }
     }
 
-    /// `ticks` have passed since the watch began.
+    /// Takes a sample if one is due and `room` allows. `ticks` have passed since the watch began.
     pub fn add(&mut self, ticks: u64, character: &Character, room: &mut usize) {
         if self.is_cut_short || !ticks.saturating_sub(1).is_multiple_of(self.stride) || !character.has_ticked() {
             return;
@@ -52,14 +52,16 @@ impl JointSamples {
     }
 }
 
-/// A humanoid's trunk and limbs, or else the ends of a rig's chains.
+/// Picks the joints of a golden trace: a humanoid's trunk and limbs, or else the ends of a rig's chains.
 pub fn default_joints(model: &Model) -> Vec<usize> {
     let roles: Vec<usize> = ROLES.iter().filter_map(|role| model.humanoid.joint(role)).collect();
     if roles.len() == ROLES.len() {
         return roles;
     }
     let mut is_end = vec![true; model.skeleton.joints().len()];
-    model.skeleton.joints().iter().filter_map(|joint| joint.parent).for_each(|parent| is_end[parent] = false);
+    for parent in model.skeleton.joints().iter().filter_map(|joint| joint.parent) {
+        is_end[parent] = false;
+    }
     let ends: Vec<usize> = (0..is_end.len()).filter(|&joint| is_end[joint]).collect();
     ends.iter().copied().step_by(ends.len().div_ceil(MAX_DEFAULT_JOINTS).max(1)).collect()
 }
@@ -74,19 +76,21 @@ pub struct Golden {
 /// Where a motion is furthest from its golden trace.
 pub struct Stray {
     pub joint: String,
-    /// Since the watch began.
+    /// The ticks since the watch began.
     pub ticks: u64,
     pub millimetres: f64,
 }
 
 impl Golden {
-    /// The outer error is for a file that is not ours to replace, and the inner one for a damaged one.
+    /// Parses a golden trace. The outer error is for a file that is not ours to replace, and the inner one for a
+    /// damaged one.
     pub fn read(bytes: &[u8], path: &Path) -> Result<Result<Self>> {
         Ok(Self::parse(text::versioned_lines(&text::decode(bytes), path, HEADING, VERSION)?, path))
     }
 
     fn parse<'a>(lines: impl Iterator<Item = (SourceLocation, &'a str)>, path: &Path) -> Result<Self> {
-        let (mut golden, mut has_ended) = (Self { rate: 0.0, joints: Vec::new(), rows: Vec::new() }, false);
+        let mut golden = Self { rate: 0.0, joints: Vec::new(), rows: Vec::new() };
+        let mut has_ended = false;
         for (location, line) in lines {
             let read = if has_ended { None } else { golden.add_line(line) };
             read.ok_or_else(|| Error::new("this line of the golden trace is damaged").at(&location))?;
@@ -121,7 +125,7 @@ impl Golden {
         text + "end\n"
     }
 
-    /// An error says why the two can't be compared.
+    /// Finds the largest deviation from `golden`. An error says why the two can't be compared.
     pub fn furthest_from(&self, golden: &Self) -> Result<Option<Stray>> {
         let seconds = |trace: &Self| trace.rows.last().map_or(0.0, |row| row.0 as f64 / trace.rate);
         if self.rate != golden.rate {

@@ -15,7 +15,7 @@ use std::rc::Rc;
 
 /// Inputs past this many are left out of a failure's recording.
 const MAX_INPUTS: usize = 1_000_000;
-/// Joint positions kept for golden traces, over all of a test's watches: 96 MB.
+/// The most joint positions that are kept for golden traces, over all of a test's watches: 96 MB.
 const MAX_JOINT_SAMPLES: usize = 4_000_000;
 
 /// The moment that an assertion on motion complained of.
@@ -58,11 +58,11 @@ pub struct Tests {
     /// Calls of `mr.expect` that no matcher has followed, by number.
     pub unmatched: BTreeMap<u64, SourceLocation>,
     expectations: u64,
-    /// How many more points the trails of all watches may keep.
+    /// How many more joint positions all the watches together may keep.
     sample_room: usize,
     /// Where the test last began to wait.
     waits_at: Option<SourceLocation>,
-    /// The test's own code is running, and not the scene's.
+    /// Whether the test's own code is running, and not the scene's.
     in_body: bool,
     writes: Vec<ParamWrite>,
 }
@@ -86,7 +86,7 @@ impl Tests {
 pub struct SharedTests(pub Rc<RefCell<Tests>>);
 
 impl SharedTests {
-    /// None unless the VM runs under `moonrig test`.
+    /// Returns a VM's tests, or `None` unless it runs under `moonrig test`.
     pub fn of(lua: &Lua) -> Option<Self> {
         lua.app_data_ref::<Self>().map(|tests| tests.clone())
     }

@@ -8,7 +8,7 @@ use moonrig_core::scene::{Character, Scene};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-/// Of events, and of one layer's states. An assertion on more than this fails.
+/// The most events, or states of one layer, that a watch lists. An assertion on more than this fails.
 pub const MAX_LISTED: usize = 100_000;
 /// Past this many pops, none can be excused by a name.
 const MAX_NAMED_POPS: usize = 10_000;
@@ -17,20 +17,20 @@ const MAX_NAMED_POPS: usize = 10_000;
 pub type Sequence = Vec<(Arc<str>, u64)>;
 
 pub struct Watch {
-    /// By its index in the scene.
+    /// The character's index in the scene.
     pub character: usize,
     /// The tick that it began at.
     pub start: u64,
     pub meter: MetricsTracker,
-    /// By layer.
+    /// The states that each layer has been in.
     pub states: BTreeMap<Arc<str>, Sequence>,
-    /// A window counts once, as it opens.
+    /// The events that fired. A window counts once, as it opens.
     pub events: Sequence,
-    /// For each pop, the states and clips that showed just before and just after it.
+    /// The states and clips that showed just before and just after each pop.
     pub around_pops: Vec<Vec<Arc<str>>>,
     pub trail: JointSamples,
     pub limits: Vec<Limit>,
-    /// The farthest past one of them: radians, the joint and the tick.
+    /// The worst violation of one of `limits`: the radians past it, the joint and the tick.
     pub worst_excess: (f32, usize, u64),
     /// The states and clips of the last three ticks, oldest first.
     showing: [Vec<Arc<str>>; 3],
@@ -55,7 +55,8 @@ impl Watch {
         watch
     }
 
-    /// After each tick. `room` is how many more points the trails of all watches may keep.
+    /// Observes the latest tick. Call it after each. `room` is how many more joint positions all the watches together
+    /// may keep.
     pub fn observe(&mut self, scene: &Scene, room: &mut usize) {
         let character = &scene.characters[self.character];
         self.meter.add(scene.tick, character);

@@ -34,7 +34,8 @@ fn crowd(count: usize) -> Sim {
 #[test]
 fn characters_share_their_clips_layers_and_modifiers() {
     let sim = crowd(2);
-    let (first, second) = (&sim.scene().characters[0], &sim.scene().characters[1]);
+    let first = &sim.scene().characters[0];
+    let second = &sim.scene().characters[1];
     assert!(Arc::ptr_eq(&first.library, &second.library));
     assert!(first.graph.declared().iter().zip(second.graph.declared()).all(|(a, b)| Arc::ptr_eq(a, b)));
     let [a, b] =
@@ -75,7 +76,8 @@ fn any_number_of_threads_gives_the_same_poses() {
 #[test]
 fn the_history_keeps_no_more_than_its_bound() {
     let sim = crowd(2);
-    let (mut scene, bytes) = (sim.scene().clone(), sim.scene().bytes());
+    let mut scene = sim.scene().clone();
+    let bytes = sim.scene().bytes();
     for (bound, kept) in [(3 * bytes + 1, 3), (bytes - 1, 0)] {
         let mut history = History::within(bound);
         for tick in 1..=10 {

@@ -18,7 +18,7 @@ thread_local! {
     static ASSETS: Rc<RefCell<Assets>> = Rc::new(RefCell::new(Assets::new(host_over(FILES.with(Arc::clone)))));
 }
 
-/// `task` runs on a hero with one layer, `body`.
+/// Runs `task` on a hero with one layer, `body`, and returns the hero at each tick.
 fn ticks(layer: &str, task: &str, seconds: f64, rate: f64) -> Vec<Character> {
     let source = format!(
         "local mr = require 'moonrig'

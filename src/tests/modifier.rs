@@ -33,7 +33,9 @@ impl Project {
     }
 
     fn run(&mut self, ticks: usize) -> &mut Self {
-        (0..ticks).for_each(|_| self.sim.step(&[]));
+        for _ in 0..ticks {
+            self.sim.step(&[]);
+        }
         self
     }
 
@@ -57,7 +59,8 @@ fn a_swing_goes_on_through_a_reload() {
             hero:spring('tail', {{ from = 'hair_1', to = 'hair_4', gravity = 5, damping = {damping} }})"
         )
     };
-    let (mut steady, mut edited) = (Project::new(), Project::new());
+    let mut steady = Project::new();
+    let mut edited = Project::new();
     steady.save(&source(0.3)).unwrap();
     edited.save(&source(0.3)).unwrap();
     edited.run(40).save(&source(0.301)).unwrap();
@@ -82,7 +85,8 @@ fn a_vrm_swings_by_itself_after_other_modifiers_unless_told_not_to() {
     );
     project.save(&source).unwrap();
     let scene = project.run(20).sim.scene();
-    let (on, off) = (&scene.characters["on"], &scene.characters["off"]);
+    let on = &scene.characters["on"];
+    let off = &scene.characters["off"];
     let apart = |joint| on.joint(joint).translation.distance(off.joint(joint).translation);
     let most = (0..on.model().skeleton.joints().len()).map(apart).fold(0.0, f32::max);
     assert!((0.005..0.5).contains(&most), "{most}");
@@ -92,15 +96,16 @@ fn a_vrm_swings_by_itself_after_other_modifiers_unless_told_not_to() {
 /// One frame of the pseudocode in the specification of `VRMC_springBone`, in world space, for a character that is not
 /// animated. `tails` holds each joint's tail in the frame before and in the last. Returns where every joint ends up.
 fn reference_frame(model: &Model, root: Affine3A, tails: &mut HashMap<usize, [Vec3; 2]>) -> Vec<Affine3A> {
-    let (skeleton, avatar) = (&model.skeleton, &model.avatar);
+    let skeleton = &model.skeleton;
+    let avatar = &model.avatar;
     let mut pose = skeleton.rest_pose().clone();
     for chain in &avatar.springs {
         for (index, spring) in chain.joints.iter().enumerate() {
             let child = chain.joints.get(index + 1).map(|next| skeleton.joints()[next.joint].rest.translation);
             let Some(child) = child.or(chain.tail) else { continue };
             let world = skeleton.matrices(&pose, root);
-            let (head, bone) =
-                (Vec3::from(world[spring.joint].translation), world[spring.joint].transform_vector3(child));
+            let head = Vec3::from(world[spring.joint].translation);
+            let bone = world[spring.joint].transform_vector3(child);
             let held = |tail: Vec3| head + (tail - head).normalize() * bone.length();
             let [previous, current] = *tails.entry(spring.joint).or_insert([head + bone; 2]);
             let force = bone.normalize() * spring.stiffness + spring.gravity;
@@ -146,7 +151,8 @@ fn a_files_springs_and_colliders_match_the_specifications_algorithm() {
             end"
         );
         project.save(&source).unwrap();
-        let (mut tails, mut swing) = (HashMap::new(), 0.0f32);
+        let mut tails = HashMap::new();
+        let mut swing = 0.0f32;
         for tick in 0..300 {
             let hero = project.run(1).sim.scene().characters["hero"].clone();
             let root = hero.current_root().matrix();
@@ -217,7 +223,8 @@ fn planted_feet_and_a_warp_go_on_through_a_reload() {
             hero:warp {{ position = mr.vec3(0.5, 0, 1), weight = 'pull' }}"
         )
     };
-    let (mut steady, mut edited) = (Project::new(), Project::new());
+    let mut steady = Project::new();
+    let mut edited = Project::new();
     steady.save(&source(0.05)).unwrap();
     edited.save(&source(0.05)).unwrap();
     edited.run(15).save(&source(0.0501)).unwrap();

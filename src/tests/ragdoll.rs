@@ -25,7 +25,9 @@ pub(super) fn start(folder: &tempfile::TempDir, text: &str) -> Sim {
 }
 
 pub(super) fn run(sim: &mut Sim, ticks: usize) {
-    (0..ticks).for_each(|_| sim.step(&[]));
+    for _ in 0..ticks {
+        sim.step(&[]);
+    }
     assert_eq!(first_error(&sim.take_messages()), None);
 }
 
@@ -37,7 +39,8 @@ fn joint(sim: &Sim, role: &str) -> Vec3 {
 #[test]
 fn a_fall_goes_on_through_a_reload_and_a_sleeper_sleeps_on() {
     let folder = tempfile::tempdir().unwrap();
-    let (mut steady, mut edited) = (start(&folder, FALLING), start(&folder, FALLING));
+    let mut steady = start(&folder, FALLING);
+    let mut edited = start(&folder, FALLING);
     run(&mut steady, 21);
     run(&mut edited, 15);
     save(&mut edited, &FALLING.replace("{})", "{ recovery = 2 })"));

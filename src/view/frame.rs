@@ -1,4 +1,4 @@
-//! What devices are shown: the scene at the end of a tick, or between two.
+//! A snapshot of what can be seen and heard of a scene, at the end of a tick or between two.
 
 use super::RenderInstance;
 use glam::Vec3;
@@ -8,35 +8,38 @@ use moonrig_core::speech::Voice;
 use rayon::prelude::*;
 use std::sync::Arc;
 
-/// Words beside a point in the world. Only the window shows them, and it leaves out any that an earlier one is in the way of.
+/// Words beside a point in the world. Only the window shows them, and it leaves out any that an earlier one is in the
+/// way of.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Label {
     pub at: Vec3,
     pub text: Arc<str>,
 }
 
+/// All that a renderer, a film or a bake needs of one moment of a scene.
 #[derive(Clone, Debug, Default)]
 pub struct Frame {
-    /// Seconds.
+    /// The scene time, in seconds.
     pub time: f64,
     pub instances: Vec<RenderInstance>,
-    /// Drawn too, but no part of the scene: a camera does not frame them.
+    /// See-through instances that are drawn but are no part of the scene, so a camera does not frame them.
     pub ghosts: Vec<RenderInstance>,
-    /// The ground's pieces, which it does not frame either.
+    /// The ground's pieces as one instance, which a camera does not frame.
     pub scenery: Option<RenderInstance>,
     pub debug_lines: Vec<DebugLine>,
     pub labels: Vec<Label>,
     pub voices: Vec<Voice>,
     /// Where the script has its camera, if it has one.
     pub viewpoint: Option<Viewpoint>,
-    /// Each figure's count of teleports.
+    /// Each instance's count of teleports. One that has teleported is not interpolated.
     teleport_counts: Vec<u32>,
 }
 
 impl Frame {
-    /// A scene at the end of its last tick.
+    /// Takes a snapshot of a scene at the end of its last tick.
     pub fn of(scene: &Scene) -> Frame {
-        let (characters, time) = (&scene.characters, scene.time());
+        let characters = &scene.characters;
+        let time = scene.time();
         Frame {
             time: scene.time(),
             instances: build_instances(scene.characters.len(), |at| {
@@ -53,13 +56,14 @@ impl Frame {
         }
     }
 
-    /// Only these figures.
+    /// Makes a frame with only these instances.
     #[cfg(test)]
     pub fn of_instances(instances: &[RenderInstance]) -> Self {
         Self { instances: instances.to_vec(), teleport_counts: vec![0; instances.len()], ..Self::default() }
     }
 
-    /// The moment `fraction` of the way from `earlier` to this frame. What is new or has jumped is shown as it is now.
+    /// Interpolates the moment `fraction` of the way from `earlier` to this frame. What is new or has teleported is
+    /// shown as it is now.
     pub fn since(&self, earlier: &Frame, fraction: f64) -> Frame {
         let make_instance = |(index, now): (usize, &RenderInstance)| match earlier.instances.get(index) {
             Some(was)
@@ -106,7 +110,7 @@ impl Frame {
     }
 }
 
-/// On all threads, where there are enough to be worth it.
+/// Makes `count` instances, on all threads where there are enough to be worth it.
 fn build_instances(count: usize, make_instance: impl Fn(usize) -> RenderInstance + Sync + Send) -> Vec<RenderInstance> {
     const FEW: usize = 64;
     if count < 2 * FEW {

@@ -8,6 +8,7 @@ use moonrig_core::rig::{Model, Pose};
 use moonrig_core::scene::{Character, DebugLine, Finish, Look, srgb};
 use std::sync::Arc;
 
+/// One posed model to draw.
 #[derive(Clone, Debug)]
 pub struct RenderInstance {
     pub name: Arc<str>,
@@ -28,9 +29,10 @@ impl RenderInstance {
         Self { name, model, root, pose, joints, look: Look::default(), ground_height: 0.0 }
     }
 
-    /// A character as last published, which was at `time`.
+    /// Takes a snapshot of a character's last published pose, which is that of `time` in scene seconds.
     pub fn of(character: &Character, time: f64) -> RenderInstance {
-        let (model, root) = (character.model().clone(), character.root().matrix());
+        let model = character.model().clone();
+        let root = character.root().matrix();
         let joints = character.model_joints()[..model.skeleton.joints().len()]
             .iter()
             .map(|joint| root * joint.matrix())
@@ -61,7 +63,8 @@ impl RenderInstance {
         self.joints[joint].translation.into()
     }
 
-    /// As its skins were bound, so that no mesh is bent. Each skin's top joint, and any joint in none, is as at rest.
+    /// Returns a copy in the bind pose, in which no mesh is bent. Each skin's top joint, and any joint in no skin, is
+    /// as at rest.
     pub fn in_bind_pose(&self) -> Self {
         let skeleton = &self.model.skeleton;
         let mut bound: Vec<Option<Affine3A>> = vec![None; self.joints.len()];
@@ -88,23 +91,25 @@ impl RenderInstance {
 
     /// A line from each joint of the body to its parent and a dot on it, outlined to show against any colour.
     pub fn skeleton_lines(&self) -> Vec<DebugLine> {
-        let (body, joints) = (&self.model.landmarks().body, self.model.skeleton.joints());
+        let body = &self.model.landmarks().body;
+        let joints = self.model.skeleton.joints();
         let mut colors = vec![None; joints.len()];
-        body.iter().for_each(|&joint| colors[joint] = Some(srgb(side_color(&self.model, joint))));
+        for &joint in body {
+            colors[joint] = Some(srgb(side_color(&self.model, joint)));
+        }
         let mut lines = Vec::new();
         for (joint, color) in colors.iter().enumerate().filter_map(|(joint, color)| Some((joint, (*color)?))) {
             let parent = joints[joint].parent.filter(|parent| colors[*parent].is_some());
-            lines
-                .extend(parent.map(|parent| {
-                    DebugLine::line(self.joint_position(parent), self.joint_position(joint), color, 1.8)
-                }));
+            if let Some(parent) = parent {
+                lines.push(DebugLine::line(self.joint_position(parent), self.joint_position(joint), color, 1.8));
+            }
             lines.push(DebugLine::point(self.joint_position(joint), color, 4.5));
         }
         outlined(lines)
     }
 }
 
-/// Equal figures draw the same picture.
+/// Equal instances draw the same picture.
 impl PartialEq for RenderInstance {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.model, &other.model)
@@ -122,7 +127,7 @@ pub fn side_color(model: &Model, joint: usize) -> u32 {
     }
 }
 
-/// Puts a dark edge behind marks.
+/// Puts a dark edge behind debug lines, so that they show against any colour.
 pub fn outlined(lines: Vec<DebugLine>) -> Vec<DebugLine> {
     let edge =
         |line: &DebugLine| DebugLine { color: [0.0, 0.0, 0.0, 0.75 * line.color[3]], width: line.width + 2.0, ..*line };

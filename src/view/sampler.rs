@@ -1,4 +1,4 @@
-//! A scene's frames at any rising times, between its ticks too.
+//! Samples a scene's frames at any rising times, interpolating between its ticks.
 
 use crate::view::Frame;
 use moonrig_core::error::Result;
@@ -6,12 +6,14 @@ use moonrig_core::scene::{RATES, Scene};
 use moonrig_runtime::recording::{Recording, Replay};
 use moonrig_runtime::sim::{Sim, first_error};
 
+/// A scene that replays a recording, and gives its frame at any time that is asked for.
 pub struct FrameSampler {
     pub sim: Sim,
     pub replay: Replay,
     make_frame: Box<dyn Fn(&Scene) -> Frame>,
-    /// At time 0, and one tick before the simulation's.
+    /// The frame at time 0.
     opening: Frame,
+    /// The frame one tick before the simulation's, to interpolate from.
     earlier: Option<Frame>,
 }
 
@@ -24,9 +26,10 @@ impl FrameSampler {
         make_frame: impl Fn(&Scene) -> Frame + 'static,
     ) -> Result<Self> {
         let load = |rate: f64| template.again(rate).and_then(|sim| prepare(&sim).map(|()| sim));
-        // Before a tick no task or modifier has run, and a first frame without them would pop. So a copy of the scene takes one
-        // tick that is as short as can be.
-        let (sim, mut instant) = (load(recording.rate)?, load(*RATES.end())?);
+        // Before a tick no task or modifier has run, and a first frame without them would pop. So a copy of the scene
+        // takes one tick that is as short as can be.
+        let sim = load(recording.rate)?;
+        let mut instant = load(*RATES.end())?;
         instant.step(&recording.inputs_at(0));
         let has_failed = first_error(&instant.take_messages()).is_some();
         let mut opening = make_frame(&(if has_failed { &sim } else { &instant }).scene());
@@ -40,7 +43,8 @@ impl FrameSampler {
         })
     }
 
-    /// `time` is in the scene's seconds, and no earlier than the last. Each tick on the way is shown to `after_tick`.
+    /// Runs the scene to `time` and returns that frame. `time` is in scene seconds, and no earlier than the last.
+    /// `after_tick` is called for each tick on the way.
     pub fn frame_at(&mut self, time: f64, mut after_tick: impl FnMut(&mut Sim) -> Result<()>) -> Result<Frame> {
         let exact_tick = time * self.sim.scene().rate;
         let tick = (exact_tick - 1e-6).ceil().max(0.0);
@@ -50,10 +54,11 @@ impl FrameSampler {
             self.replay.step(&mut self.sim)?;
             after_tick(&mut self.sim)?;
         }
-        let (now, early) = (self.current(), tick - exact_tick);
-        Ok(match self.earlier.as_ref().filter(|_| early > 1e-6) {
-            Some(earlier) => now.since(earlier, 1.0 - early),
-            None => now,
+        let now = self.current();
+        let early = tick - exact_tick;
+        Ok(match &self.earlier {
+            Some(earlier) if early > 1e-6 => now.since(earlier, 1.0 - early),
+            _ => now,
         })
     }
 

@@ -1,4 +1,5 @@
-//! Says when files have been saved. It watches their folders, since editors save by renaming, and waits for a save to end.
+//! Says when files have been saved. It watches their folders, since editors save by renaming, and waits for a save to
+//! end.
 
 #[cfg(test)]
 mod tests;
@@ -10,17 +11,17 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
-/// A rename puts a whole file in place at once.
+/// The wait after a rename, which is short because that puts a whole file in place at once.
 const QUIET_AFTER_RENAME: Duration = Duration::from_millis(5);
-/// Some editors write a file in parts, a few tens of milliseconds apart.
+/// The wait after a write. Some editors write a file in parts, a few tens of milliseconds apart.
 const QUIET_AFTER_WRITE: Duration = Duration::from_millis(45);
-/// A file that never goes quiet is looked at anyway.
+/// A file that never goes quiet is looked at after this long anyway.
 const LONGEST_WAIT: Duration = Duration::from_secs(2);
 /// Network drives and some containers send no notices, so files are also looked at this often.
 const LOOK_ANYWAY: Duration = Duration::from_secs(1);
 
 pub struct Watcher {
-    /// None where the system has no watches to give.
+    /// The system's watcher, or `None` where it has no watches to give.
     notifier: Option<RecommendedWatcher>,
     asked: Vec<PathBuf>,
     folders: BTreeSet<PathBuf>,
@@ -33,7 +34,7 @@ type Stamp = (u64, Option<SystemTime>);
 
 #[derive(Default)]
 struct Shared {
-    /// Absolute, with links followed.
+    /// The watched paths, absolute and with links followed.
     targets: BTreeSet<PathBuf>,
     /// The first notice since the files were last looked at.
     began: Option<Instant>,
@@ -67,8 +68,9 @@ impl Shared {
         }
     }
 
-    /// Systems differ in what they report of a rename: macOS does not say which end a path is, and adds notices of
-    /// earlier writes, and Windows adds one for the folder. So this goes by what is at the path now.
+    /// Whether a notice leaves its file possibly half written. Systems differ in what they report of a rename: macOS
+    /// does not say which end a path is, and adds notices of earlier writes, and Windows adds one for the folder. So
+    /// this goes by what is at the path now.
     fn may_be_half_written(&mut self, path: &Path, kind: EventKind) -> bool {
         let Ok(metadata) = path.metadata() else {
             // An editor's draft is gone for good, but a target is about to be written again.
@@ -87,13 +89,13 @@ impl Shared {
         }
     }
 
-    /// Any of the files may have been written.
+    /// Notes that any of the files may have been written.
     fn suspect_all(&mut self, now: Instant) {
         self.began.get_or_insert(now);
         self.writes.insert(PathBuf::new(), now + QUIET_AFTER_WRITE);
     }
 
-    /// True once, when the changes are over.
+    /// Returns true once, when the changes are over.
     fn take_settled(&mut self, now: Instant) -> bool {
         let Some(began) = self.began else { return false };
         let over = self.writes.values().copied().fold(began + QUIET_AFTER_RENAME, Instant::max);
@@ -122,7 +124,7 @@ impl Watcher {
         Self { notifier: notifier.ok(), asked: Vec::new(), folders: BTreeSet::new(), shared, looked: Instant::now() }
     }
 
-    /// Replaces the list. Each may be a file or a folder, and need not exist yet.
+    /// Replaces the list of watched paths. Each may be a file or a folder, and need not exist yet.
     pub fn watch<'a>(&mut self, paths: impl Iterator<Item = &'a Path>) {
         let asked: Vec<PathBuf> = paths.map(Path::to_owned).collect();
         if asked != self.asked {
@@ -133,7 +135,7 @@ impl Watcher {
         }
     }
 
-    /// True once after files may have changed and have gone quiet. The caller compares their contents.
+    /// Returns true once after files may have changed and have gone quiet. The caller compares their contents.
     pub fn settled(&mut self) -> bool {
         let now = Instant::now();
         let is_due = {
@@ -147,7 +149,7 @@ impl Watcher {
         is_due
     }
 
-    /// Folders come and go, so each is watched again; a missing one is watched for in the nearest that exists.
+    /// Renews the watches, since folders come and go. A missing folder is watched for in the nearest that exists.
     fn aim(&mut self) {
         let targets: BTreeSet<PathBuf> =
             self.asked.iter().flat_map(|path| [in_real_folder(path), path.canonicalize().ok()]).flatten().collect();
@@ -163,8 +165,12 @@ impl Watcher {
         }
         let Some(notifier) = &mut self.notifier else { return };
         // Where a watch can't be had, looking every second stands in for it.
-        self.folders.difference(&folders).for_each(|folder| drop(notifier.unwatch(folder)));
-        folders.iter().for_each(|folder| drop(notifier.watch(folder, RecursiveMode::NonRecursive)));
+        for folder in self.folders.difference(&folders) {
+            notifier.unwatch(folder).ok();
+        }
+        for folder in &folders {
+            notifier.watch(folder, RecursiveMode::NonRecursive).ok();
+        }
         self.folders = folders;
     }
 }

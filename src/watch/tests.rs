@@ -40,7 +40,8 @@ impl Bench {
 
 #[test]
 fn a_dragged_slider_reloads_in_every_frame_on_each_system() {
-    let (any, modified) = (rename(RenameMode::Any), EventKind::Modify(ModifyKind::Any));
+    let any = rename(RenameMode::Any);
+    let modified = EventKind::Modify(ModifyKind::Any);
     let metadata = EventKind::Modify(ModifyKind::Metadata(MetadataKind::Any));
     let linux = [
         (CREATE, "draft"),

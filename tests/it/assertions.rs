@@ -22,7 +22,7 @@ fn write_hero(project: &Project, fade: f64) {
     project.write("hero.lua", script(&hero));
 }
 
-/// `body` is on line 4.
+/// Writes a test file with `body` on line 4.
 fn write_test(project: &Project, options: &str, body: &str) {
     let start = "mr.load('hero.lua') local hero = mr.find('hero') local motion = mr.watch(hero)";
     project.write("a_test.lua", script(&format!("mr.test('t', {{ {options} }}, function()\n{start}\n{body}\nend)")));

@@ -1,7 +1,7 @@
 //! A private X server with a real moonrig window on it. Nothing here reaches the user's display or sound server.
 
-use crate::support::Project;
-use image::{Rgb, RgbImage};
+use crate::support::{Project, coverage};
+use image::RgbImage;
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::os::unix::fs::FileExt;
@@ -10,7 +10,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-/// Far longer than anything takes, even on a busy machine.
+/// How long a test waits, which is far longer than anything takes, even on a busy machine.
 const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Asks until there is an answer, or patience runs out.
@@ -90,7 +90,7 @@ impl Desktop {
         self.open_with(script, |_| ())
     }
 
-    /// As [`Self::open`], once `prepare` has added to the command.
+    /// Runs a script as [`Self::open`] does, once `prepare` has added to the command.
     pub fn open_with(&self, script: &str, prepare: impl FnOnce(&mut Command)) -> Window {
         let [width, height] = self.screen.size;
         let mut command = self.command(env!("CARGO_BIN_EXE_moonrig"));
@@ -136,11 +136,6 @@ impl Screen {
         let rows: Vec<_> = (0..self.size[1]).map(|y| self.row(y).into_flattened()).collect();
         RgbImage::from_raw(self.size[0], self.size[1], rows.concat()).unwrap()
     }
-}
-
-/// The share of a picture's pixels that have a certain colour.
-pub fn coverage(picture: &RgbImage, has_color: impl Fn([u8; 3]) -> bool) -> f64 {
-    picture.pixels().filter(|Rgb(color)| has_color(*color)).count() as f64 / picture.pixels().len() as f64
 }
 
 pub struct Window {

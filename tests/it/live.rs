@@ -7,7 +7,7 @@ use std::process::{Child, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
-/// Long, since a busy machine must not fail a test.
+/// How long a test waits, which is long, since a busy machine must not fail it.
 const PATIENCE: Duration = Duration::from_secs(30);
 
 pub struct Live {

@@ -27,7 +27,7 @@ const CHOSEN: [(&str, &str); 13] = [
     ("test a_test.lua --junit out/report", "out/report"),
 ];
 
-/// The same for outputs that the user names with a fitting extension.
+/// Each command line with an output of it that the user names with a fitting extension.
 const NAMED: &[(&str, &str)] = &[
     ("bake hero.lua -o out/a.glb --seconds 0.1", "out/a.glb"),
     ("lipsync in/01.flac -o out/a.dat", "out/a.dat"),

@@ -201,7 +201,8 @@ fn a_mesh_far_from_its_skeleton_is_named() {
     let mut file: Value = serde_json::from_str(&small_model(&[])).unwrap();
     file["nodes"] = json!([{"name": "thing", "mesh": 0, "skin": 0}, {"name": "a", "children": [2]}, {"name": "b", "translation": [0, 1, 0]}]);
     file["skins"] = json!([{"joints": [1, 2]}]);
-    // The bytes of the triangle's corners serve as its joints and weights: the first twelve are 0, and so the first joint.
+    // The bytes of the triangle's corners serve as its joints and weights: the first twelve are 0, and so the first
+    // joint.
     let accessors = file["accessors"].as_array_mut().unwrap();
     accessors.push(json!({"bufferView": 0, "componentType": 5121, "count": 3, "type": "VEC4"}));
     let joints = accessors.len() - 1;

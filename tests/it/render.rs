@@ -1,6 +1,6 @@
 //! `moonrig render`, and what the viewer's commands do on a machine with no display or no adapter.
 
-use crate::support::Project;
+use crate::support::{Project, coverage};
 use image::RgbImage;
 use std::fs;
 use std::process::Command;
@@ -45,7 +45,7 @@ fn an_mtoon_highlight_shows_over_its_iris_from_every_side() {
     for yaw in [-50, 0, 50] {
         project.done(&format!("render eye.gltf -o eye{yaw}.png --size 128x128 --yaw {yaw}"));
         let picture = image::open(project.path(&format!("eye{yaw}.png"))).unwrap().into_rgb8();
-        let white = crate::desktop::coverage(&picture, |color| color.iter().all(|part| *part > 200));
+        let white = coverage(&picture, |color| color.iter().all(|part| *part > 200));
         assert!(white > 0.003, "{white} of the picture is white at {yaw} degrees");
     }
 }
@@ -67,7 +67,7 @@ impl Studio {
         command
     }
 
-    /// Returns what it said.
+    /// Runs a command line that must end with `status`, and returns its standard error.
     #[track_caller]
     fn run(&self, line: &str, status: i32) -> String {
         finish(&mut self.command(line), status)

@@ -1,7 +1,7 @@
 //! Recording a moment, seeing it again through an edit, and keeping it: in the real window, and from the command line.
 
-use crate::desktop::{Desktop, coverage};
-use crate::support::{Project, repository, script};
+use crate::desktop::Desktop;
+use crate::support::{Project, coverage, repository, script};
 use image::{RgbImage, imageops};
 use std::fs;
 
@@ -18,7 +18,7 @@ mr.task("report", function()
 end)
 "#;
 
-/// Around her legs, where nothing else is violet.
+/// Whether the ghost shows around her legs, where nothing else is violet.
 fn shows_ghost(picture: &RgbImage) -> bool {
     let legs = imageops::crop_imm(picture, 330, 170, 390, 120).to_image();
     coverage(&legs, |[red, green, blue]| red > 140 && blue > 180 && u16::from(green) + 25 < u16::from(red)) > 0.003

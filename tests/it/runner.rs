@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 use std::time::Duration;
 
-/// The earlier ones take the longer.
+/// Makes a project of many tests, of which the earlier ones take the longer.
 fn many() -> Project {
     let project = Project::new();
     let tests = script("for n = 1, 8 do mr.test('case ' .. n, function() mr.wait(9 - n) print(n) end) end");

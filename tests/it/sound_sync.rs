@@ -8,7 +8,7 @@ use std::process::Stdio;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-/// Seconds.
+/// The most that the mouth may lead or trail the voice, in seconds.
 const TOLERANCE: f64 = 0.04;
 const RATE: usize = 16_000;
 /// A machine that is busy with other things can spoil a recording, but can't make a wrong one right.
@@ -136,7 +136,7 @@ fn listen(desktop: &Desktop) -> (Process, Arc<Mutex<Vec<Edge>>>) {
     let mut command = desktop.command("parec");
     command.args(["--device=nowhere.monitor", "--format=s16le", "--channels=1", "--latency-msec=5"]);
     let mut recorder = Process(command.arg(format!("--rate={RATE}")).stdout(Stdio::piped()).spawn().unwrap());
-    // Two milliseconds.
+    // A block lasts two milliseconds.
     let (mut samples, mut block) = (recorder.0.stdout.take().unwrap(), [0; 2 * RATE / 500]);
     samples.read_exact(&mut block).expect("parec recorded nothing");
     let edges = Arc::new(Mutex::new(Vec::new()));

@@ -26,14 +26,14 @@ impl Project {
         self.0.path().join(name)
     }
 
-    /// In place, making folders as needed.
+    /// Writes a file in place, making folders as needed.
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> &Self {
         std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         std::fs::write(self.path(name), contents).unwrap();
         self
     }
 
-    /// By rename, as most editors save.
+    /// Writes a file by a rename, as most editors save.
     pub fn save(&self, name: &str, contents: impl AsRef<[u8]>) -> &Self {
         let draft = format!("{name}.draft");
         self.write(&draft, contents);
@@ -41,7 +41,7 @@ impl Project {
         self
     }
 
-    /// A file of the repository, to the same place in the project.
+    /// Copies a file of the repository to the same path in the project.
     pub fn copy(&self, name: &str) -> &Self {
         self.write(name, std::fs::read(repository().join(name)).unwrap())
     }
@@ -60,7 +60,7 @@ impl Project {
         Ran { code: status.code(), out: String::from_utf8(stdout).unwrap(), err: String::from_utf8(stderr).unwrap() }
     }
 
-    /// A command line that must work.
+    /// Runs a command line that must work.
     #[track_caller]
     pub fn done(&self, line: &str) -> Ran {
         let ran = self.run(&line.split_whitespace().collect::<Vec<_>>());
@@ -110,4 +110,10 @@ pub fn megabytes(process: &std::process::Child, field: &str) -> Option<f64> {
     let status = std::fs::read_to_string(format!("/proc/{}/status", process.id())).ok()?;
     let line = status.lines().find(|line| line.starts_with(field))?;
     Some(line.split_whitespace().nth(1)?.parse::<f64>().ok()? / 1024.0)
+}
+
+/// The fraction of a picture's pixels that have a certain colour.
+#[cfg(feature = "viewer")]
+pub fn coverage(picture: &image::RgbImage, has_color: impl Fn([u8; 3]) -> bool) -> f64 {
+    picture.pixels().filter(|pixel| has_color(pixel.0)).count() as f64 / picture.pixels().len() as f64
 }

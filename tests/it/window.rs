@@ -1,8 +1,8 @@
 //! Drives a real window with keys, the mouse and saves, and reads its terminal and its pixels.
 
-use crate::desktop::{Desktop, Process, Window, coverage};
+use crate::desktop::{Desktop, Process, Window};
 use crate::render::{GREEN_SHADER, SWAYING_BOX, branching_shaders};
-use crate::support::{megabytes, repository};
+use crate::support::{coverage, megabytes, repository};
 use image::{RgbImage, imageops};
 use std::fs;
 
@@ -23,7 +23,7 @@ fn is_green(picture: &RgbImage) -> bool {
     coverage(picture, |color| color == [0, 255, 0]) > 0.01
 }
 
-/// By the fill of its card.
+/// Whether an error shows, going by the fill of its card.
 fn shows_error(picture: &RgbImage) -> bool {
     coverage(picture, |color| color == [58, 24, 28]) > 0.01
 }

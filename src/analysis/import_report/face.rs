@@ -10,17 +10,17 @@ use serde::Serialize;
 pub struct FaceUse {
     /// `amplitude`, `visemes`, an emotion's name, `blink`, `gaze` or `brows`.
     pub job: &'static str,
-    /// For visemes, the set that was found, as the option `face` names it.
+    /// The set of visemes that was found, as the option `face` names it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub set: Option<&'static str>,
     pub morphs: Vec<String>,
     pub joints: Vec<String>,
-    /// It has morphs, but they are VRM expressions that bind nothing.
+    /// Whether its morphs are all VRM expressions that bind nothing.
     pub is_idle: bool,
 }
 
 impl FaceUse {
-    /// Empty for a model with no morphs, no jaw and no eyes.
+    /// Lists what each job will use. The list is empty for a model with no morphs, no jaw and no eyes.
     pub fn all_of(model: &Model) -> Vec<Self> {
         let found = Morphs::of(model);
         let using = |job, morphs: Vec<usize>, joints: Vec<usize>| {

@@ -12,17 +12,19 @@ use serde::Serialize;
 use std::path::Path;
 
 const VERSION: u32 = 1;
-/// Metres. A humanoid outside this range is probably in other units.
+/// The plausible heights of a humanoid, in metres. One outside this range is probably in other units.
 const HUMAN_HEIGHTS: std::ops::RangeInclusive<f32> = 0.3..=4.0;
-/// Shares of the model's height: a seam that shows, and one so wide that the clip is no loop at all.
+/// The loop seams worth a warning, as fractions of the model's height: from one that shows, to one so wide that the
+/// clip is no loop at all.
 pub const SEAMS: std::ops::Range<f32> = 0.02..0.25;
-/// A share of the model's height.
+/// A clip that travels further than this fraction of the model's height has root motion.
 const TRAVELS: f32 = 0.25;
-/// Degrees. A take that starts further than this from facing ahead was captured facing another way.
+/// A capture that starts more than this many degrees from facing ahead was recorded facing another way.
 pub const ASKEW: f32 = 15.0;
 /// Words in the names of clips that should have a ground speed.
 const GAITS: [&str; 6] = ["walk", "run", "jog", "sprint", "trot", "gallop"];
 
+/// What a model file holds, what was guessed about it, and what may need attention.
 #[derive(Serialize)]
 pub struct Report {
     pub format: &'static str,
@@ -64,11 +66,11 @@ pub struct MeshReport {
     pub name: String,
     pub vertices: usize,
     pub triangles: usize,
-    /// The most that one vertex has; 0 for a rigid mesh.
+    /// The most skin weights that one vertex has, which is 0 for a rigid mesh.
     pub weights: usize,
 }
 
-/// Bytes, as loaded.
+/// The bytes that a model takes once it is loaded.
 #[derive(Serialize)]
 pub struct Memory {
     /// Joints' keys, skin weights and bind matrices.
@@ -82,25 +84,25 @@ pub struct Memory {
 #[derive(Serialize)]
 pub struct ClipReport {
     pub name: String,
-    /// Seconds, with the lead-in.
+    /// The clip's length in seconds, with the lead-in.
     pub duration: f64,
     /// Frames a second in the source.
     pub fps: f64,
     /// Seconds before the first key.
     pub lead_in: f32,
-    /// The farthest that a joint lies from its first place at the end, apart from travel.
+    /// The farthest that any joint ends from where it began, apart from the clip's travel.
     pub loop_seam: f32,
-    /// A second.
+    /// The speed over the ground, in the model's units a second.
     pub ground_speed: f32,
-    /// Over the ground, from start to end. 0 for a clip in place.
+    /// The distance over the ground from start to end, which is 0 for a clip in place.
     pub travel: f32,
     /// How far it ends above its start.
     pub rise: f32,
-    /// Degrees from the way that the model faces toward its left, at which a humanoid's clip starts.
+    /// The heading at which a humanoid's clip starts, in degrees from the way that the model faces toward its left.
     pub heading: f32,
     /// The feet that never land in a clip that has a ground speed.
     pub stepless_feet: Vec<String>,
-    /// In seconds after the lead-in.
+    /// The foot contacts, in seconds after the lead-in.
     pub contacts: Vec<ContactReport>,
     pub channels: usize,
 }
@@ -159,7 +161,7 @@ impl Report {
     }
 }
 
-/// Depth first.
+/// Lists the joints depth first.
 fn joints(model: &Model) -> Vec<JointReport> {
     let all = model.skeleton.joints();
     let mut children = vec![Vec::new(); all.len()];
@@ -210,8 +212,8 @@ fn memory(model: &Model) -> Memory {
         morph: in_keys(true)
             + in_surfaces(|surface| surface.morphs.iter().map(Vec::len).sum::<usize>() * size_of::<MorphDelta>()),
         mesh: in_surfaces(|surface| {
-            let (points, colors) =
-                (surface.positions.len() + surface.normals.len(), surface.tangents.len() + surface.colors.len());
+            let points = surface.positions.len() + surface.normals.len();
+            let colors = surface.tangents.len() + surface.colors.len();
             4 * (3 * points + 4 * colors + 2 * surface.uvs.iter().map(Vec::len).sum::<usize>() + surface.indices.len())
         }),
         texture: model.images.iter().map(|image| image.pixels.len()).sum(),
@@ -261,7 +263,8 @@ impl ClipReport {
     }
 }
 
-/// Degrees, over the first half second. A capture's very first frame is often a T-pose that faces elsewhere.
+/// Measures a clip's heading in degrees, over its first half second. A capture's very first frame is often a T-pose
+/// that faces elsewhere.
 fn heading(model: &Model, clip: &moonrig_core::rig::Clip) -> f32 {
     if model.body().is_err() {
         return 0.0;

@@ -43,7 +43,8 @@ impl RigReport {
     }
 
     fn guesses(&self, model: &Model) -> Vec<String> {
-        let (found, Self { up, floor, shift: [x, z], .. }) = (&model.findings, self);
+        let found = &model.findings;
+        let Self { up, floor, shift: [x, z], .. } = self;
         let guesses = [
             (found.up != Axis::Y, format!("its up axis is {up}, so it is turned to stand (up)")),
             (*floor != 0.0, format!("its floor is at {floor:.3}, which is moved to 0 (floor)")),

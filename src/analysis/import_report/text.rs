@@ -1,4 +1,4 @@
-//! The import report, for reading.
+//! Formats the import report as text for the terminal.
 
 use super::{ClipReport, Report};
 use std::fmt::{Display, Formatter, Result};
@@ -8,7 +8,7 @@ const DEEPEST: usize = 24;
 const LINE: usize = 110;
 const LISTED_CONTACTS: usize = 4;
 
-/// A name from a file must not work the terminal.
+/// Escapes control characters, so that a name from a file can't control the terminal.
 fn plain(name: &str) -> String {
     name.chars().flat_map(|c| if c.is_control() { c.escape_default().collect() } else { vec![c] }).collect()
 }
@@ -37,7 +37,8 @@ fn length_unit(report: &Report) -> &str {
 }
 
 fn summary(report: &Report, f: &mut Formatter<'_>) -> Result {
-    let ([width, height, depth], memory) = (report.size, &report.memory);
+    let [width, height, depth] = report.size;
+    let memory = &report.memory;
     writeln!(f, "{}: {}", plain(&report.file), report.source_format)?;
     writeln!(f, "  Size      {width:.2} wide, {height:.2} tall, {depth:.2} deep ({})", length_unit(report))?;
     match report.unit {

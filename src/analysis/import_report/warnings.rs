@@ -1,4 +1,4 @@
-//! What in a report is likely to surprise, each with what to do about it.
+//! The import report's warnings: what is likely to surprise, each with what to do about it.
 
 use super::rig::listed;
 use super::{ASKEW, ClipReport, Report, SEAMS};
@@ -12,7 +12,9 @@ pub(super) fn warnings(report: &Report, model: &Model) -> Vec<String> {
             report.size[1]
         ));
     }
-    if let Some(why) = model.body().err().filter(|_| model.humanoid.roles().count() > 2) {
+    if let Some(why) = model.body().err()
+        && model.humanoid.roles().count() > 2
+    {
         warnings.push(format!(
             "clips can't be retargeted to it or from it, as {why}; if it is a humanoid, name the roles with \
              humanoid = {{ role = \"joint\" }}"
@@ -28,7 +30,9 @@ pub(super) fn warnings(report: &Report, model: &Model) -> Vec<String> {
     warnings.extend(mesh_warnings(model));
     let mut about = |is_so: &dyn Fn(&ClipReport) -> bool, advice: &str| {
         let names: Vec<String> = report.clips.iter().filter(|clip| is_so(clip)).map(|clip| clip.name.clone()).collect();
-        warnings.extend((!names.is_empty()).then(|| format!("{}: {advice}", listed(&names))));
+        if !names.is_empty() {
+            warnings.push(format!("{}: {advice}", listed(&names)));
+        }
     };
     about(&|clip| clip.channels == 0, "no keys; it is skipped when the file is used for its clips");
     about(
@@ -69,7 +73,7 @@ fn mesh_warnings(model: &Model) -> impl Iterator<Item = String> {
     let names = |parts: Vec<usize>| -> Vec<String> {
         parts.into_iter().map(|part| model.skeleton.joints()[model.parts[part].joint].name.clone()).collect()
     };
-    let hips = model.humanoid.joint("hips").filter(|_| model.body().is_ok());
+    let hips = if model.body().is_ok() { model.humanoid.joint("hips") } else { None };
     let is_loose = |part: &usize| {
         let part = &model.parts[*part];
         part.skin.is_none() && hips.is_some_and(|hips| model.skeleton.ancestry(part.joint).all(|above| above != hips))

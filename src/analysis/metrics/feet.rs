@@ -1,54 +1,56 @@
-//! Where a character meets the ground.
+//! Foot contact, foot slide and ground penetration: where a character meets the ground.
 
 use super::Character;
 use glam::{DVec3, Vec3Swizzles};
 
-/// Leg lengths. A heel or a ball that is lower than this is down.
-const DOWN: f32 = 0.012;
+/// A heel or a ball that is lower than this fraction of the leg's length is on the ground.
+const CONTACT_HEIGHT: f32 = 0.012;
 
+/// The underside of one foot in one pose.
 #[derive(Clone, Debug)]
 pub struct Sole {
-    /// The ankle.
+    /// The index of the ankle joint.
     pub joint: usize,
-    /// Of the lower of heel and ball, in the world.
+    /// The world position of the heel or the ball, whichever is lower.
     pub position: DVec3,
     pub is_down: bool,
-    /// Heel and ball, and how firmly each is down, from 0 to 1.
+    /// The world positions of the heel and the ball, with how firmly each is down, from 0 to 1.
     points: [(DVec3, f32); 2],
 }
 
-/// One for each foot, always in the same order. None before the first tick, or for a model with no feet.
+/// Yields a sole for each foot, always in the same order. There are none before the first tick, or for a model with no
+/// feet.
 pub fn soles(character: &Character) -> impl Iterator<Item = Sole> {
-    let feet = character.model().landmarks().feet.iter().filter(|_| character.has_ticked());
-    feet.flat_map(move |feet| {
-        let down = DOWN * feet.leg * character.scale as f32;
+    let feet = if character.has_ticked() { character.model().landmarks().feet.as_ref() } else { None };
+    feet.into_iter().flat_map(move |feet| {
+        let down = CONTACT_HEIGHT * feet.leg * character.scale as f32;
         feet.all.iter().map(move |foot| {
             let [heel, ball] = [foot.points[0], foot.points[1]].map(|(joint, point)| {
                 character.model_to_world(character.model_joints()[joint].matrix().transform_point3(point))
             });
             let heights = [heel, ball].map(|point| (point, character.height_above_ground(point)));
             let (position, height) = heights[usize::from(heights[1].1 < heights[0].1)];
-            let (points, is_down) =
-                (heights.map(|(point, height)| (point, (1.0 - height / down).clamp(0.0, 1.0))), height < down);
+            let points = heights.map(|(point, height)| (point, (1.0 - height / down).clamp(0.0, 1.0)));
+            let is_down = height < down;
             Sole { joint: foot.points[0].0, position, is_down, points }
         })
     })
 }
 
-/// The joint or sole that is lowest, and its metres below the ground.
+/// Finds the joint or sole that is lowest, and its metres below the ground.
 pub(super) fn deepest_penetration(character: &Character) -> Option<(usize, f32)> {
     let joints = character.model().landmarks().body.iter().map(|&joint| (joint, character.joint_position(joint)));
     let points = soles(character).map(|sole| (sole.joint, sole.position)).chain(joints);
     points.map(|(joint, point)| (joint, -character.height_above_ground(point))).max_by(|a, b| a.1.total_cmp(&b.1))
 }
 
-/// One foot since it last landed.
+/// Tracks how far one foot has slid since it last landed.
 #[derive(Default)]
 pub struct FootContact {
     points: [(DVec3, f32); 2],
-    /// Metres.
+    /// The metres that it has slid in all.
     pub slid: f32,
-    /// The most metres in one tick, and that tick.
+    /// The most metres that it slid in one tick, and that tick.
     pub fastest: (f32, u64),
 }
 
@@ -63,7 +65,8 @@ impl FootContact {
         if !sole.is_down {
             *self = Self::default();
         }
-        (self.points, self.slid) = (sole.points, self.slid + slid);
+        self.points = sole.points;
+        self.slid += slid;
         if slid > self.fastest.0 {
             self.fastest = (slid, tick);
         }

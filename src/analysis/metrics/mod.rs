@@ -13,43 +13,46 @@ use std::sync::Arc;
 /// Later pops are counted, but not listed.
 const MAX_POPS: usize = 100_000;
 
-/// Something measured at one joint and moment.
+/// A foot slide, ground penetration or pop, measured at one joint and moment.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Flaw {
     pub joint: Arc<str>,
     /// The tick at whose end it shows.
     pub tick: u64,
-    /// The same in scene seconds.
+    /// The time of that tick's end, in scene seconds.
     pub time: f64,
-    /// Metres.
+    /// How large it is, in metres.
     pub size: f64,
 }
 
+/// The foot slide, ground penetration and pops of one character over some ticks.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Metrics {
     /// Metres that feet have moved along the ground while down, in all.
     pub slide: f64,
-    /// Metres below the ground, at the deepest.
+    /// The deepest ground penetration, in metres.
     pub sink: f64,
-    /// In order of time, at most one a tick: the joint that jumped furthest.
+    /// The pops in order of time. A tick has at most one, at the joint that jumped furthest.
     pub pops: Vec<Flaw>,
     /// The furthest that one foot slid between landing and lifting, at the tick when it slid fastest.
     pub worst_slide: Option<Flaw>,
     pub worst_sink: Option<Flaw>,
-    /// Those past the limit of `pops`.
+    /// How many more pops there were once `pops` was full.
     pub unlisted_pops: usize,
 }
 
 impl Metrics {
-    /// Of one character at the ends of ticks, in order. A pop shows only once the tick after it is known.
+    /// Measures one character at the ends of ticks, given in order. A pop shows only once the tick after it is known.
     pub fn of<'a>(ticks: impl Iterator<Item = (u64, &'a Character)>, rate: f64) -> Self {
         let mut tracker = MetricsTracker::new(rate);
-        ticks.for_each(|(tick, character)| tracker.add(tick, character));
+        for (tick, character) in ticks {
+            tracker.add(tick, character);
+        }
         tracker.metrics
     }
 }
 
-/// Measures as the ticks come.
+/// Measures one character's metrics as its ticks come.
 pub struct MetricsTracker {
     pub metrics: Metrics,
     rate: f64,
@@ -86,11 +89,13 @@ impl MetricsTracker {
         if !follows {
             (self.contacts, self.pops) = Default::default();
         }
-        // Where level of detail skips a tick, the old pose is carried along, which is no motion of the character's own.
+        // Where level of detail skips a tick, the old pose moves with the root, which must not count as a slide or a
+        // pop.
         if !character.is_posed() {
             return;
         }
-        let (rate, before) = (self.rate, std::mem::replace(&mut self.posed, tick));
+        let rate = self.rate;
+        let before = std::mem::replace(&mut self.posed, tick);
         let artifact = |(joint, size): (usize, f32), tick: u64| Flaw {
             joint: model.skeleton.joints()[joint].name.as_str().into(),
             tick,
@@ -109,7 +114,8 @@ impl MetricsTracker {
         if let Some(deepest) =
             feet::deepest_penetration(character).filter(|(_, depth)| f64::from(*depth) > metrics.sink)
         {
-            (metrics.sink, metrics.worst_sink) = (deepest.1.into(), Some(artifact(deepest, tick)));
+            metrics.sink = deepest.1.into();
+            metrics.worst_sink = Some(artifact(deepest, tick));
         }
         match self.pops.add(character, rate / tick.saturating_sub(before).max(1) as f64) {
             Some(pop) if metrics.pops.len() < MAX_POPS => metrics.pops.push(artifact(pop, before)),

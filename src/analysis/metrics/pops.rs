@@ -7,40 +7,48 @@ use super::Character;
 use glam::{DVec3, Vec3};
 use moonrig_core::math::{Transform, share_along};
 
-/// As a share of the model's size. A smaller jump is not seen.
+/// The smallest jump that can be seen, as a fraction of the model's size.
 const SMALLEST: f32 = 0.012;
 /// The whole pose pops when it jumps this many times further than it steps in the ticks beside. At 30 ticks a second,
 /// punches and short fades reach 1.2.
 const POSE_CONTRAST: f32 = 2.0;
-/// The same for one joint, while others move on.
+/// One joint pops, while others move on, when it jumps this many times further than it steps in the ticks beside.
 const JOINT_CONTRAST: f32 = 3.0;
-/// Model sizes a second squared. One joint, such as a whipping tail or a straightening knee, can twitch this hard.
+/// The acceleration with which one joint can twitch without popping, in model sizes a second squared. A whipping tail
+/// or a straightening knee does.
 const TWITCH: f32 = 360.0;
-/// A step is undone by the next if they cancel to within this share.
+/// A step is undone by the next if they cancel to within this fraction.
 const UNDONE: f32 = 0.2;
 
-/// How far one joint shifts and swings what it carries in a tick, in metres.
+/// How far one joint translates in a tick, and how far its rotation swings its descendants, in metres.
 type Step = [Vec3; 2];
 
 #[derive(Default)]
 pub(super) struct PopDetector {
-    /// The character in the world, then each lever, at the last tick. The first has its translation in `position`.
+    /// The transforms at the last tick: the character's in the world, then each lever's in its parent's space. The
+    /// first has its translation in `position`.
     last: Vec<Transform>,
     position: DVec3,
-    /// Of each of those, in the last three ticks, oldest first. Empty where unknown.
+    /// The step of each transform in `last`, for the last three ticks, oldest first. A tick's list is empty where it is
+    /// unknown.
     steps: [Vec<Step>; 3],
 }
 
 impl PopDetector {
-    /// The joint that jumped furthest in the pose before this one, with the metres. `rate` is in poses a second.
+    /// Adds a pose. If the pose before it popped, returns the joint that jumped furthest and the metres. `rate` is in
+    /// poses a second.
     pub fn add(&mut self, character: &Character, rate: f64) -> Option<(usize, f32)> {
         self.note_steps(character);
-        let (landmarks, [before, steps, after]) = (character.model().landmarks(), &self.steps);
+        let landmarks = character.model().landmarks();
+        let [before, steps, after] = &self.steps;
         let before = if before.is_empty() { after } else { before };
         let size = landmarks.size * character.scale as f32;
-        let (smallest, twitch) = (SMALLEST * size, (SMALLEST + TWITCH / (rate * rate) as f32) * size);
-        // Sums of squares, over the pose.
-        let (mut pose, mut worst, mut has_joint_popped) = (Vec3::ZERO, (0, 0.0), false);
+        let smallest = SMALLEST * size;
+        let twitch = (SMALLEST + TWITCH / (rate * rate) as f32) * size;
+        // `pose` sums the squares over all the joints.
+        let mut pose = Vec3::ZERO;
+        let mut worst = (0, 0.0);
+        let mut has_joint_popped = false;
         let parts = before.as_flattened().iter().zip(steps.as_flattened()).zip(after.as_flattened());
         for (part, ((before, step), after)) in parts.enumerate() {
             let squares = contrast(*before, *step, *after);
@@ -48,17 +56,19 @@ impl PopDetector {
             worst = if squares.y > worst.1 { (part / 2, squares.y) } else { worst };
             has_joint_popped |= squares.y > twitch.powi(2) && stands_out(squares, JOINT_CONTRAST);
         }
-        let (index, size) = (worst.0, worst.1.sqrt());
+        let index = worst.0;
+        let size = worst.1.sqrt();
         if size < smallest || !(has_joint_popped || stands_out(pose, POSE_CONTRAST)) {
             return None;
         }
-        // A jump of the whole character goes by the top of its body.
+        // A jump of the whole character is reported at the top joint of its body.
         let joint = index.checked_sub(1).map_or(*landmarks.body.first()?, |lever| landmarks.levers[lever].joint);
         Some((joint, size))
     }
 
     fn note_steps(&mut self, character: &Character) {
-        let (landmarks, scale) = (character.model().landmarks(), character.scale as f32);
+        let landmarks = character.model().landmarks();
+        let scale = character.scale as f32;
         // On stairs a grounded root jumps and the hips may make up for it, so only their sum is seen.
         let hips = character.is_grounded.then(|| character.model().humanoid.joint("hips")).flatten();
         let is_above_hips = |joint| {
@@ -90,7 +100,8 @@ impl PopDetector {
     }
 }
 
-/// The squares of: the step before, how far `step` lies from all that is between its neighbours, and the step after.
+/// Returns three squared lengths: of the step before, of how far `step` lies from anything between its neighbours, and
+/// of the step after.
 fn contrast(before: Vec3, step: Vec3, after: Vec3) -> Vec3 {
     // A wrong pose that lasts for one tick is two jumps, and the second must not excuse the first.
     let undone = 0.5 * (step + after);

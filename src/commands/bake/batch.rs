@@ -23,7 +23,8 @@ enum Item {
 }
 
 pub fn run(whole: &Job) -> Result<()> {
-    let (items, folder) = (items(whole)?, &whole.args.output);
+    let items = items(whole)?;
+    let folder = &whole.args.output;
     let job = |((name, _), stem): (&(String, Item), String)| Job {
         name: name.clone(),
         path: folder.join(format!("{stem}.{}", whole.args.extension())),
@@ -32,7 +33,8 @@ pub fn run(whole: &Job) -> Result<()> {
     let jobs: Vec<Job> = items.iter().zip(file_stems(items.iter().map(|(name, _)| &**name))).map(job).collect();
     let saver = whole.args.setup.saver(whole.template);
     jobs.iter().try_for_each(|job| job.check(&saver))?;
-    let (bar, mut failed) = (progress(items.len() as u64, "files"), 0);
+    let bar = progress(items.len() as u64, "files");
+    let mut failed = 0;
     for ((name, item), job) in items.iter().zip(jobs) {
         let on_message = |message: String| bar.suspend(|| say(format_args!("{name}: {message}")));
         let baked = match item {
@@ -83,31 +85,40 @@ fn lines_in(folder: &Path) -> Result<Vec<(String, Item)>> {
     Ok(dialogue::lines_in(folder, Some(folder))?.into_iter().map(line).collect())
 }
 
-/// At its own speed. Unless it is to loop it plays once, so that its last frame is its end and not its start again.
+/// Bakes one clip at normal speed. Unless it is to loop it plays once, so that its last frame is its end and not its
+/// start again.
 fn clip(job: Job, on_message: &dyn Fn(String)) -> Result<()> {
-    let (mode, speed, start) =
-        (Some(if job.args.is_loop { Mode::Loop } else { Mode::Once }), Some(Formula::of(1.0)), Some(Formula::of(0.0)));
-    let options = ClipOptions { mode, speed, start, pace: Some(None), ..ClipOptions::default() };
+    let mode = if job.args.is_loop { Mode::Loop } else { Mode::Once };
+    let options = ClipOptions {
+        mode: Some(mode),
+        speed: Some(Formula::of(1.0)),
+        start: Some(Formula::of(0.0)),
+        pace: Some(None),
+        ..ClipOptions::default()
+    };
     let character = job.template.scene().characters[job.character].clone();
     let motion = character.library.motion(&job.name, &options)?;
-    let (period, travels) = (motion.axis.period(), motion.travels && motion.prepared.travel.is_some());
-    // Planted under a body that stands still, the feet of a gait would ruin it.
+    let period = motion.axis.period();
+    let travels = motion.travels && motion.prepared.travel.is_some();
+    // Locking the feet under a body that stands still would ruin an in-place gait.
     let is_in_place = motion.ground_velocity != glam::Vec2::ZERO && !travels;
     let foot_lock = character
         .modifiers
         .iter()
         .find(|modifier| is_in_place && modifier.of_kind::<Feet>().is_some())
         .map(|modifier| modifier.name.clone());
-    foot_lock
-        .iter()
-        .for_each(|name| on_message(format!("'{name}' is left out, since the clip does not move the character")));
+    if let Some(name) = &foot_lock {
+        on_message(format!("'{name}' is left out, since the clip does not move the character"));
+    }
     let length = if period > 1e-3 { period } else { 1.0 / job.recording.rate };
-    // Whole ticks, so that one ends with the clip.
+    // The rate is adjusted so that the clip lasts a whole number of ticks.
     let recording = Recording::new((length * job.recording.rate).round().max(1.0) / length, job.recording.seed);
     let prepare = |sim: &Sim| {
         sim.drop_tasks();
         let character = &mut sim.scene_mut().characters[job.character];
-        foot_lock.iter().for_each(|name| character.switches.mute(name, true));
+        if let Some(name) = &foot_lock {
+            character.switches.mute(name, true);
+        }
         character.audition(&job.name, options.clone())
     };
     Job { recording, length: Length::Seconds(length), prepare: &prepare, ..job.clone() }.run(on_message)
@@ -116,7 +127,9 @@ fn clip(job: Job, on_message: &dyn Fn(String)) -> Result<()> {
 fn line(job: Job, source: &std::sync::Arc<LineSource>, on_message: &dyn Fn(String)) -> Result<()> {
     let mut trial = job.template.again(job.recording.rate)?;
     let length = Length::Seconds(trial.say(job.character, source)? + TAIL);
-    trial.take_messages().iter().for_each(|message| on_message(message.to_string()));
+    for message in &trial.take_messages() {
+        on_message(message.to_string());
+    }
     let prepare = |sim: &Sim| {
         sim.drop_tasks();
         sim.say(job.character, source).map(drop)

@@ -19,49 +19,55 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-/// Seconds: the latest end, past which a key's time loses its milliseconds.
-const LONGEST: f64 = 3600.0;
+/// The latest scene time at which a bake may end, in seconds. Past it, a key's `f32` time loses its milliseconds.
+const LATEST_END: f64 = 3600.0;
 const MAX_BYTES: f64 = 1e9;
-/// Metres. A larger seam shows as a drift once it is spread.
-const SEAM: f32 = 0.02;
-/// Seconds in which springs and fades come to their steady motion, and in which a cycle is looked for.
+/// The largest loop seam that passes without a warning, in metres. A larger one shows as a drift once it is spread.
+const MAX_SEAM: f32 = 0.02;
+/// Seconds before a loop is cut, in which springs and fades come to their steady motion.
 const SETTLING: f64 = 3.0;
-const SEARCH: f64 = 120.0;
+/// Seconds of the scene that are searched for a cycle.
+const CYCLE_SEARCH: f64 = 120.0;
 /// Cycles by which a wave may miss a whole number.
-const SLACK: f64 = 0.02;
+const WAVE_SLACK: f64 = 0.02;
 
+/// How long a bake lasts.
 #[derive(Clone, Copy)]
 pub enum Length {
     Seconds(f64),
-    /// Of the clip that the character plays.
+    /// One cycle of the clip that the character plays.
     Cycle,
-    /// Until tasks and lines are over.
+    /// The time until the scene's tasks and lines are over.
     Tasks,
 }
 
+/// One clip to bake, with the scene that it comes from and the file that it goes to.
 #[derive(Clone)]
 pub struct Job<'a> {
     pub args: &'a Args,
+    /// The loaded scene, whose script is run again for each bake.
     pub template: &'a Sim,
     pub recording: Recording,
     pub character: &'a str,
-    /// The clip's.
+    /// The name of the baked clip.
     pub name: String,
     pub path: PathBuf,
     pub length: Length,
+    /// Changes the fresh scene before its first tick, as by playing one clip.
     pub prepare: &'a dyn Fn(&Sim) -> Result<()>,
 }
 
 impl Job<'_> {
-    /// The clip's file and its events.
+    /// The two files that a bake writes: the clip, and its events.
     fn outputs(&self) -> [Output; 2] {
         let (recogniser, events): (fn(&[u8]) -> bool, _) = match self.args.format() {
             Format::Glb => (glb::is_from_moonrig, "events.json"),
             Format::Bvh => (bvh::is_from_moonrig, "bvh.events.json"),
         };
-        let clip = match self.args.is_batch() {
-            true => Output::chosen(self.path.clone()),
-            false => Output::named(&self.path, self.args.extension()).making_folder(true),
+        let clip = if self.args.is_batch() {
+            Output::chosen(self.path.clone())
+        } else {
+            Output::named(&self.path, self.args.extension()).making_folder(true)
         };
         [clip.recognised_by(recogniser), Output::sealed(self.path.with_extension(events), EventsFile::is_unchanged)]
     }
@@ -71,15 +77,17 @@ impl Job<'_> {
         self.outputs().iter().try_for_each(|output| saver.check(output))
     }
 
+    /// Bakes the clip, and writes it and its events. Warnings go to `on_message`.
     pub fn run(&self, on_message: &dyn Fn(String)) -> Result<()> {
-        let (args, span) = (self.args, self.span()?);
+        let args = self.args;
+        let span = self.span()?;
         if matches!(self.length, Length::Cycle) {
             on_message(format!("the loop is the scene from {:.3} s to {:.3} s", span.start, span.end));
         }
         let (mut motion, events_file) = self.sample(span, on_message)?;
         if args.is_loop {
             let seam = motion.close_loop();
-            if seam > SEAM {
+            if seam > MAX_SEAM {
                 on_message(format!(
                     "warning: the loop's ends were {:.1} cm apart, which is now spread over it; try another length",
                     100.0 * seam
@@ -98,42 +106,45 @@ impl Job<'_> {
         FrameSampler::new(self.template, &self.recording, self.prepare, Frame::of)
     }
 
-    /// In the scene's seconds.
+    /// Finds the stretch of the scene to bake, in scene seconds.
     fn span(&self) -> Result<Range<f64>> {
         let (start, length) = match (self.length, self.args.from) {
-            (_, Some(LONGEST..)) => bail!("a bake must end within the scene's first {LONGEST} s"),
+            (_, Some(LATEST_END..)) => bail!("a bake must end within the scene's first {LATEST_END} s"),
             (Length::Cycle, from) => return self.first_cycle(from.unwrap_or(SETTLING)),
-            // Whole cycles on, the scene is in the phase that it starts in.
+            // After a whole number of cycles, the scene is in the phase that it started in.
             (Length::Seconds(length), None) if self.args.is_loop => ((SETTLING / length).ceil() * length, length),
             (Length::Seconds(length), from) => (from.unwrap_or(0.0), length),
             (Length::Tasks, from) => {
-                (from.unwrap_or(0.0), headless::end_of_tasks(self.sampler()?, LONGEST)? - from.unwrap_or(0.0))
+                (from.unwrap_or(0.0), headless::end_of_tasks(self.sampler()?, LATEST_END)? - from.unwrap_or(0.0))
             }
         };
         if length <= 0.0 {
             bail!("there is nothing to bake: it would end at {:.3} s, and start at {start} s", start + length);
-        } else if start + length > LONGEST {
-            bail!("a bake must end within the scene's first {LONGEST} s");
+        } else if start + length > LATEST_END {
+            bail!("a bake must end within the scene's first {LATEST_END} s");
         }
         Ok(start..start + length)
     }
 
-    /// The first whole cycle of the bottom layer's heaviest clip from `earliest` on, in the scene's seconds.
+    /// Finds the first whole cycle of the bottom layer's heaviest clip from `earliest` on, in scene seconds.
     fn first_cycle(&self, earliest: f64) -> Result<Range<f64>> {
-        let (mut sampler, mut starts, mut last) = (self.sampler()?, Vec::new(), 0.0);
-        let (index, dt) = (sampler.sim.scene().find(self.character)?, 1.0 / self.recording.rate);
-        while sampler.sim.scene().time() < earliest + SEARCH {
+        let mut sampler = self.sampler()?;
+        let mut starts = Vec::new();
+        let mut last = 0.0;
+        let index = sampler.sim.scene().find(self.character)?;
+        let dt = 1.0 / self.recording.rate;
+        while sampler.sim.scene().time() < earliest + CYCLE_SEARCH {
             sampler.replay.step(&mut sampler.sim)?;
             headless::forward_messages(&mut sampler.sim, drop)?;
             let scene = sampler.sim.scene();
             let phase = scene.characters[index].phase();
             if (phase - last).abs() > 0.5 {
-                // Played backwards, it wraps the other way.
+                // A clip that plays backwards wraps the other way.
                 let (past, before) = if phase < last { (phase, 1.0 - last) } else { (1.0 - phase, last) };
-                starts.extend(
-                    Some(scene.time() - dt * past / (past + before).max(1e-9))
-                        .filter(|start| *start >= earliest - 1e-6),
-                );
+                let start = scene.time() - dt * past / (past + before).max(1e-9);
+                if start >= earliest - 1e-6 {
+                    starts.push(start);
+                }
             }
             if let [start, end] = starts[..] {
                 return Ok(start..end);
@@ -143,10 +154,11 @@ impl Job<'_> {
         bail!("'{}' plays no clip that repeats, so the loop has no length of its own; give --seconds", self.character)
     }
 
-    /// From 0, with both ends. A loop's and a BVH's are even, and so may come a little more often than asked.
+    /// Lists the key times in seconds from 0, with both ends. Those of a loop or a BVH are evenly spaced, and so may
+    /// come a little more often than asked.
     fn times(&self, length: f64, pose_bytes: usize) -> Result<Vec<f64>> {
         let fps = self.args.fps.unwrap_or(self.recording.rate.clamp(1.0, 1000.0));
-        // What is left over must be long enough to tell its key's time from the one before.
+        // The last, shorter interval must be long enough to tell its key's time from the one before.
         let spans = ((length - 1e-3 / fps - 2e-7 * length) * fps).ceil().max(1.0);
         if spans * pose_bytes as f64 > MAX_BYTES {
             bail!("{spans} frames of this character pass the limit of 1 GB; bake it in parts, or with a lower --fps");
@@ -156,11 +168,14 @@ impl Job<'_> {
     }
 
     fn sample(&self, span: Range<f64>, on_message: &dyn Fn(String)) -> Result<(BakedMotion, EventsFile)> {
-        let (mut sampler, length) = (self.sampler()?, span.end - span.start);
+        let mut sampler = self.sampler()?;
+        let length = span.end - span.start;
         let index = sampler.sim.scene().find(self.character)?;
         let mut motion = BakedMotion::new(&sampler.sim.scene().characters[index]);
-        let (mut events_file, mut waves) = (EventsFile::new(self.character, span.clone()), Waves::default());
-        let (mut placeholders, mut is_steered) = (Placeholders::default(), false);
+        let mut events_file = EventsFile::new(self.character, span.clone());
+        let mut waves = WaveCycles::default();
+        let mut placeholders = Placeholders::default();
+        let mut is_steered = false;
         for time in self.times(length, motion.model.skeleton.rest_pose().bytes())? {
             let mut frame = sampler.frame_at(span.start + time, |sim| {
                 headless::forward_messages(sim, |message: Message| on_message(message.to_string()))?;
@@ -175,8 +190,12 @@ impl Job<'_> {
             }
             motion.add_frame(time, frame.instances.swap_remove(index), frame.viewpoint);
         }
-        sampler.replay.divergence(&sampler.sim).into_iter().for_each(|message| on_message(message.to_string()));
-        waves.misfits().filter(|_| self.args.is_loop).for_each(on_message);
+        if let Some(message) = sampler.replay.divergence(&sampler.sim) {
+            on_message(message.to_string());
+        }
+        if self.args.is_loop {
+            waves.misfits().for_each(on_message);
+        }
         placeholders.warnings().for_each(on_message);
         if self.args.is_loop || self.args.clips.is_some() {
             motion.start_at_origin();
@@ -198,14 +217,14 @@ impl Job<'_> {
     }
 }
 
-/// The cycles that each wave has gone through, and the clip's seconds so far.
+/// Counts the cycles of each wave modifier during a bake, to warn of those that do not fit a loop.
 #[derive(Default)]
-struct Waves {
+struct WaveCycles {
     cycles: IndexMap<Arc<str>, f64>,
     time: f64,
 }
 
-impl Waves {
+impl WaveCycles {
     fn note(&mut self, character: &Character, time: f64) {
         for (name, frequency) in character.wave_frequencies() {
             *self.cycles.entry(name).or_default() += frequency.abs() * (time - self.time);
@@ -214,8 +233,9 @@ impl Waves {
     }
 
     fn misfits(&self) -> impl Iterator<Item = String> {
-        self.cycles.iter().filter(|(_, cycles)| (**cycles - cycles.round()).abs() > SLACK).map(|(name, cycles)| {
-            let (length, fitting) = (self.time, cycles.round().max(1.0) / self.time);
+        self.cycles.iter().filter(|(_, cycles)| (**cycles - cycles.round()).abs() > WAVE_SLACK).map(|(name, cycles)| {
+let length = self.time;
+let fitting = cycles.round().max(1.0) / self.time;
             format!("warning: wave '{name}' does not fit the loop: it makes {cycles:.2} cycles in {length:.3} s; frequency = {fitting:.4} would, or mute it")
         })
     }

@@ -94,21 +94,19 @@ impl Args {
         if self.format() == Format::Bvh { "bvh" } else { "glb" }
     }
 
-    /// What clap can't tell is wrong.
+    /// Says what is wrong with a combination of options that clap can't check.
     pub fn usage_error(&self) -> Option<&'static str> {
         let names_a_file = ["glb", "bvh"].into_iter().any(|extension| args::has_extension(&self.output, extension));
-        match self.is_batch() {
-            true if names_a_file => Some("--clips and --lines write a file for each, so OUT must be a folder"),
-            false if !args::has_extension(&self.output, self.extension()) => {
-                Some("OUT must end in .glb or .bvh, and agree with any --format")
-            }
-            _ if self.is_loop && self.setup.input.is_some() && (self.from.is_none() || self.seconds.is_none()) => {
-                Some("to loop part of a recording, say which with --from and --seconds")
-            }
-            _ if self.tolerance.is_some() && self.format() == Format::Bvh => {
-                Some("a BVH has every frame, so it takes no --tolerance")
-            }
-            _ => None,
+        if self.is_batch() && names_a_file {
+            Some("--clips and --lines write a file for each, so OUT must be a folder")
+        } else if !self.is_batch() && !args::has_extension(&self.output, self.extension()) {
+            Some("OUT must end in .glb or .bvh, and agree with any --format")
+        } else if self.is_loop && self.setup.input.is_some() && (self.from.is_none() || self.seconds.is_none()) {
+            Some("to loop part of a recording, say which with --from and --seconds")
+        } else if self.tolerance.is_some() && self.format() == Format::Bvh {
+            Some("a BVH has every frame, so it takes no --tolerance")
+        } else {
+            None
         }
     }
 }

@@ -11,7 +11,8 @@ use std::path::Path;
 
 pub fn run(args: &Args, folder: &Path) -> Result<()> {
     let lines = lines_in(&args.audio, args.text.as_deref())?;
-    let (saver, format) = (Saver::new(lines.values().flat_map(LineFiles::paths)), args.format());
+    let saver = Saver::new(lines.values().flat_map(LineFiles::paths));
+    let format = args.format();
     let output = |name: &str| Output::chosen(folder.join(format!("{name}.{}", format.extension())));
     let refusal = |(name, sources): (&String, &LineFiles)| args.check(&saver, &output(name), sources).err();
     if let Some(error) = lines.par_iter().find_map_first(refusal) {

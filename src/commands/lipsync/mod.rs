@@ -59,8 +59,9 @@ Examples:
 
 struct LineResult {
     contents: String,
-    /// Seconds: by its text, and as recorded.
+    /// The line's length in seconds, as estimated from its text.
     planned: Option<f64>,
+    /// The length of its recording in seconds.
     actual: Option<f64>,
     misfits: bool,
     warnings: Vec<String>,
@@ -70,7 +71,9 @@ pub fn run(args: &Args) -> Result<()> {
     if args.mode == Some(Mode::Amplitude) && (args.text.is_some() || args.cues.is_some()) {
         say("warning: the amplitude mode goes by loudness alone, so it does not use the words or cues");
     }
-    if let Some(folder) = args.output.as_ref().filter(|_| args.audio.is_dir()) {
+    if let Some(folder) = args.output.as_ref()
+        && args.audio.is_dir()
+    {
         return batch::run(args, folder);
     }
     let sources = LineFiles {
@@ -95,15 +98,17 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 impl Args {
-    /// What clap can't tell is wrong.
+    /// Says what is wrong with a combination of options that clap can't check.
     pub fn usage_error(&self) -> Option<&'static str> {
-        match self.audio.is_dir() {
-            _ if self.mode() == Mode::Amplitude && self.format() != Format::Curves => {
-                Some("cue files hold mouth shapes, so they need --mode visemes")
-            }
-            true if self.output.is_none() => Some("a folder of lines needs a folder to write into; add -o DIR"),
-            true if self.cues.is_some() => Some("--cues is for one recording, not a folder"),
-            _ => None,
+        let is_folder = self.audio.is_dir();
+        if self.mode() == Mode::Amplitude && self.format() != Format::Curves {
+            Some("cue files hold mouth shapes, so they need --mode visemes")
+        } else if is_folder && self.output.is_none() {
+            Some("a folder of lines needs a folder to write into; add -o DIR")
+        } else if is_folder && self.cues.is_some() {
+            Some("--cues is for one recording, not a folder")
+        } else {
+            None
         }
     }
 
@@ -116,12 +121,12 @@ impl Args {
         self.mode.unwrap_or(if needs_visemes { Mode::Visemes } else { Mode::Amplitude })
     }
 
-    /// For one recording's output.
+    /// Decides how the output file of a single recording may be written.
     fn destination(&self, path: &Path) -> Result<Output> {
         if !kinds::has_extension(path, &[cues::EXTENSION]) {
             return Output::freely_named(path, self.format().extension());
         }
-        // Corrections are written by hand and have this extension too, so the name alone gives no leave to replace a file.
+        // Hand-written corrections have this extension too, so the name alone is no permission to replace a file.
         let is_given_text = |other: &Path| self.text.as_deref().and_then(Path::file_name) == other.file_name();
         let line = environment::files().with_same_stem(path).into_iter().find(|other| {
             kinds::has_extension(other, sound::EXTENSIONS)
@@ -159,9 +164,10 @@ impl Args {
             .as_ref()
             .map(|path| cues::read(&environment::files().bytes(path)?, path, self.cues_fps))
             .transpose()?;
-        let corrections = match sources.corrections.exists() {
-            true => cues::read_corrections(&environment::files().bytes(&sources.corrections)?, &sources.corrections)?,
-            false => Vec::new(),
+        let corrections = if sources.corrections.exists() {
+            cues::read_corrections(&environment::files().bytes(&sources.corrections)?, &sources.corrections)?
+        } else {
+            Vec::new()
         };
         let mut warnings = Vec::new();
         if let Some(stray) = cues::stray_correction(&corrections, sound.duration()) {

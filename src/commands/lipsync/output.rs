@@ -32,7 +32,8 @@ pub enum Format {
 }
 
 impl Format {
-    /// A folder's own cues end in `.all.cues`, so that they never take the place of corrections.
+    /// The extension of each line's file in a batch. Our cue format gets `.all.cues`, so that it never replaces a file
+    /// of corrections.
     pub fn extension(self) -> &'static str {
         match self {
             Self::Curves | Self::RhubarbJson => "json",
@@ -72,7 +73,7 @@ pub fn write(voice: &Voice, mode: Mode, format: Format, fps: Option<f64>, sound_
     cues::write(voice.cues(), format, sound_name, fps.unwrap_or(cues::MOHO_FPS))
 }
 
-/// Each frame is read at its middle.
+/// Formats the mouth's curves as JSON. Each frame is sampled at its middle.
 fn curves(voice: &Voice, mode: Mode, fps: f64) -> String {
     let times = || (0..(voice.sound.duration() * fps - 1e-6).ceil() as u64).map(|frame| (frame as f64 + 0.5) / fps);
     let rounded = |open: f32| (open * 1e3).round() / 1e3;

@@ -1,4 +1,4 @@
-//! `moonrig new`.
+//! `moonrig new`: writes a starter project for a model. It never replaces a file.
 
 mod plan;
 mod starter;

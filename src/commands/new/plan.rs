@@ -14,44 +14,45 @@ use moonrig_runtime::sim::DEFAULT_RATE;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// Metres, for a model in other units.
+/// The height given to a model that is not in metres.
 const HEIGHT: f32 = 1.8;
-/// Metres a second, for a person of that height.
+/// A person's walking speed at [`HEIGHT`], in metres a second.
 const WALK: f32 = 1.4;
+/// A person's running speed at [`HEIGHT`], in metres a second.
 const RUN: f32 = 4.0;
-/// Seconds. A shorter clip is a pose.
+/// A clip that lasts fewer seconds than this is a pose, and no cycle.
 const SHORTEST_CYCLE: f64 = 0.2;
 
 pub struct StarterPlan {
-    /// None for the bundled one.
+    /// The model's file, or `None` for the bundled character.
     pub model: Option<PathBuf>,
     pub clips: Vec<PathBuf>,
     pub height: Option<f32>,
-    /// Where its floor is, if it would otherwise be sunk. In the model's units.
+    /// The height of its floor in the model's units, if it would otherwise sink into the ground.
     pub floor: Option<f32>,
-    /// What it does when left alone.
+    /// The clip that it plays with no input.
     pub idle: Option<ClipChoice>,
-    /// Slowest first.
+    /// Its walk and run, slowest first.
     pub gaits: Vec<ClipChoice>,
-    /// What a wave is put on.
+    /// The joint that the example wave moves.
     pub joint: Option<String>,
 }
 
 pub struct ClipChoice {
     pub name: String,
-    /// It is one of the bundled character's.
+    /// Whether the clip is one of the bundled character's.
     pub borrowed: bool,
-    /// A capture that faces another way: its file, and the degrees that turn it to face ahead.
+    /// The file of a capture that faces another way, and the degrees of yaw that turn it to face ahead.
     pub turn: Option<(PathBuf, f32)>,
     pub trim: bool,
     pub travels: bool,
-    /// Metres a second.
+    /// The clip's ground speed, in metres a second.
     pub speed: f32,
     /// No speed was measured, so `speed` is what suits a character of its size.
     pub is_guessed: bool,
-    /// Seconds.
+    /// The clip's length in seconds, without its lead-in.
     length: f64,
-    /// It ends near to the pose that it starts in.
+    /// Whether the clip ends near to the pose that it starts in.
     loops: bool,
 }
 
@@ -64,7 +65,8 @@ impl ClipChoice {
 impl StarterPlan {
     pub fn for_model(path: &Path, clips: &[PathBuf]) -> Result<Self> {
         let library = open(path, clips.to_vec())?;
-        let (model, report) = (&library.model, Report::of(path, &library.model));
+        let model = &library.model;
+        let report = Report::of(path, &library.model);
         let height = (report.has_odd_size() && report.size[1] > 0.0).then_some(HEIGHT);
         let chooser = ClipChooser {
             report: &report,
@@ -113,7 +115,7 @@ impl StarterPlan {
     }
 }
 
-/// The clips as a script would get them.
+/// Loads a model's clip library as a script would get it.
 fn open(model: &Path, clips: Vec<PathBuf>) -> Result<Arc<Library>> {
     if !is_model_name(model) {
         let cause = "--model needs a file whose name ends in .gltf, .glb, .vrm, .fbx or .bvh";
@@ -124,14 +126,14 @@ fn open(model: &Path, clips: Vec<PathBuf>) -> Result<Arc<Library>> {
     Ok(sim.scene().characters[0].library.clone())
 }
 
-/// The files named, and those in the folders named.
+/// Lists the files that are named, and the models in the folders that are named.
 fn clip_files(clips: &[PathBuf]) -> Vec<PathBuf> {
     clips.iter().flat_map(|path| environment::files().models_in(path).unwrap_or_else(|_| vec![path.clone()])).collect()
 }
 
 struct ClipChooser<'a> {
     report: &'a Report,
-    /// Those that give clips.
+    /// The files that the clips come from.
     files: Vec<PathBuf>,
     scale: f32,
 }
@@ -146,12 +148,12 @@ impl ClipChooser<'_> {
         names.into_iter().filter_map(move |name| self.choice(library, name))
     }
 
-    /// The plainest that has a ground speed, or else the plainest with a guessed one. `human_speed` is a person's speed in
-    /// that gait, in metres a second.
+    /// Picks the plainest matching clip that has a ground speed, or else the plainest with a guessed one. `human_speed`
+    /// is a person's speed in that gait, in metres a second.
     fn gait(&self, library: &Library, words: &[&str], human_speed: f32) -> Option<ClipChoice> {
         self.named(library, words).find(ClipChoice::moves).or_else(|| {
             let choice = self.named(library, words).find(|choice| choice.length > SHORTEST_CYCLE)?;
-            // Animals of one shape and gait go as fast as the square root of their height.
+            // Among animals of one shape and gait, speed grows as the square root of height.
             let speed = human_speed * (self.report.size[1] * self.scale / HEIGHT).sqrt();
             let advice = format!("it is given ground_speed = {speed:.2}, so correct that if its feet slide");
             say(format_args!("warning: no ground speed was measured in clip '{}'; {advice}", choice.name));

@@ -67,7 +67,7 @@ fn entry(choice: &ClipChoice, folder: &Path) -> String {
 
 fn body(plan: &StarterPlan) -> String {
     let Some(walk) = plan.gaits.first() else {
-        return plan.idle.iter().map(|_| "hero:layer(\"body\", { clip = \"idle\" })\n").collect();
+        return if plan.idle.is_some() { "hero:layer(\"body\", { clip = \"idle\" })\n".into() } else { String::new() };
     };
     let point = |(name, gait): (&str, &ClipChoice)| format!("{{ at = {:.2}, clip = \"{name}\" }}", gait.speed);
     let points = GAITS.into_iter().zip(&plan.gaits).map(point).collect::<Vec<_>>().join(", ");

@@ -18,11 +18,12 @@ const PAPER: Rgba<u8> = Rgba([255; 4]);
 /// The digits and the point, three dots wide and five high, with an octal digit for each row.
 const GLYPHS: [u16; 11] =
     [0o75557, 0o26227, 0o71747, 0o71717, 0o55711, 0o74717, 0o74757, 0o71111, 0o75757, 0o75717, 0o00002];
-/// The one index that is no colour: the pixel stays as it was.
+/// The transparent palette index, which leaves a pixel as it was in the frame before.
 const UNCHANGED: u8 = 255;
-/// Bayer's pattern.
+/// Bayer's matrix for ordered dithering.
 const DITHER: [[u8; 4]; 4] = [[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]];
-/// H.264 encoders that need no special hardware, the best first, each with its setting for quality. A build of ffmpeg may lack any.
+/// H.264 encoders that need no special hardware, the best first, each with its setting for quality. A build of ffmpeg
+/// may lack any.
 const ENCODERS: [(&str, &str); 4] = [
     ("libx264", "-crf 18"),
     ("libopenh264", "-b:v 12M"),
@@ -37,7 +38,8 @@ pub fn encode_sheet(
     times: &[f64],
     columns: Option<u16>,
 ) -> Result<Vec<u8>> {
-    let (count, [across, down]) = (times.len() as u32, size.map(|side| side + GUTTER));
+    let count = times.len() as u32;
+    let [across, down] = size.map(|side| side + GUTTER);
     let columns = columns.map_or(f64::from(count).sqrt().ceil() as u32, u32::from).min(count);
     let mut sheet = RgbaImage::from_pixel(columns * across - GUTTER, count.div_ceil(columns) * down - GUTTER, INK);
     for ((index, picture), time) in (0..).zip(pictures).zip(times) {
@@ -48,13 +50,14 @@ pub fn encode_sheet(
     png(&sheet, [sheet.width(), sheet.height()])
 }
 
-/// `dot` is in pixels.
+/// Draws a number in white on black, with dots that are `dot` pixels wide.
 fn stamp(text: &str, dot: u32) -> RgbaImage {
     let is_lit = |x: u32, y: u32| {
-        let letter = text.chars().nth(x as usize / 4).filter(|_| !x.is_multiple_of(4) && (1..=5).contains(&y));
-        letter.is_some_and(|letter| {
-            GLYPHS[letter.to_digit(10).unwrap_or(10) as usize] >> (3 * (5 - y) + 3 - x % 4) & 1 == 1
-        })
+        let is_in_glyph = !x.is_multiple_of(4) && (1..=5).contains(&y);
+        is_in_glyph
+            && text.chars().nth(x as usize / 4).is_some_and(|letter| {
+                GLYPHS[letter.to_digit(10).unwrap_or(10) as usize] >> (3 * (5 - y) + 3 - x % 4) & 1 == 1
+            })
     };
     RgbaImage::from_fn(
         (4 * text.len() as u32 + 1) * dot,
@@ -84,8 +87,8 @@ pub fn encode_gif(
     fps: f64,
     palette: &Palette,
 ) -> Result<Vec<u8>> {
-    let ([width, height], failed) =
-        (size.map(|side| side as u16), |why: gif::EncodingError| Error::new(why.to_string()));
+    let [width, height] = size.map(|side| side as u16);
+    let failed = |why: gif::EncodingError| Error::new(why.to_string());
     let mut encoder = gif::Encoder::new(Vec::new(), width, height, &palette.0.color_map_rgb()).map_err(failed)?;
     encoder.set_repeat(gif::Repeat::Infinite).map_err(failed)?;
     let mut shown = vec![UNCHANGED; usize::from(width) * usize::from(height)];
@@ -97,7 +100,8 @@ pub fn encode_gif(
         });
         // Delays are whole hundredths, and what is rounded off one goes to the next.
         let hundredths = |frame: u32| (100.0 * f64::from(frame) / fps).round();
-        let (delay, buffer) = ((hundredths(count + 1) - hundredths(count)) as u16, changes.collect());
+        let delay = (hundredths(count + 1) - hundredths(count)) as u16;
+        let buffer = changes.collect();
         let frame = gif::Frame {
             width,
             height,
@@ -137,7 +141,7 @@ impl Ffmpeg {
         }
     }
 
-    /// `span` is in the scene's seconds.
+    /// Encodes an MP4 with the sound of `span`, which is in scene seconds.
     pub fn encode_mp4(
         &self,
         mut pictures: impl Iterator<Item = Result<RgbaImage>>,
@@ -159,7 +163,8 @@ impl Ffmpeg {
             frame.iter().try_for_each(|sample| samples.write_all(&sample.to_le_bytes())).map_err(failed)?;
         }
         samples.flush().map_err(failed)?;
-        // Players want even sides, and guess whatever of the colour space is not named. The frames are sRGB, which has BT.709's primaries.
+        // Players want even sides, and guess whatever of the colour space is not named. The frames are sRGB, which has
+        // BT.709's primaries.
         let arguments = format!(
             "-v error -f rawvideo -pixel_format rgba -video_size {width}x{height} -framerate {fps} -i pipe:0 -f f32le -ar {} -ac 2 -i sound \
          -vf pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709:out_range=tv,format=yuv420p,\
@@ -179,7 +184,7 @@ impl Ffmpeg {
             })
         });
         if fed.is_err() && !is_refused {
-            // It would go on to finish a film that no one wants.
+            // Left alone, ffmpeg would finish a film that no one wants.
             ffmpeg.kill().ok();
             ffmpeg.wait().ok();
         } else if !ffmpeg.wait().map_err(failed)?.success() {

@@ -13,12 +13,13 @@ use moonrig_core::error::{Result, bail};
 use moonrig_runtime::recording::Recording;
 use moonrig_runtime::sim::Sim;
 
-/// Seconds.
-const LONGEST: f64 = 3600.0;
-/// In all of a GIF's frames, and in a sheet, since those are made in memory.
+/// The longest film, in seconds.
+const MAX_SECONDS: f64 = 3600.0;
+/// The most pixels in all of a GIF's frames, since it is made in memory.
 const MAX_GIF_PIXELS: f64 = 2e9;
+/// The most pixels in a contact sheet, which is made in memory too.
 const MAX_SHEET_PIXELS: f64 = 1e8;
-/// Frames that the camera is fitted to, and that a GIF's colours are chosen from.
+/// How many frames are sampled to fit the camera and to choose a GIF's colours.
 const SURVEYED: usize = 16;
 
 /// Renders the film and returns the bytes of its file. `ffmpeg` is given for an MP4.
@@ -33,11 +34,14 @@ pub fn render_film(
     let seconds = match args.seconds {
         Some(seconds) => seconds,
         None if args.setup.input.is_some() => recording.ticks as f64 / recording.rate - args.time,
-        None => headless::end_of_tasks(sampler()?, LONGEST)? - args.time,
+        None => headless::end_of_tasks(sampler()?, MAX_SECONDS)? - args.time,
     };
-    let (times, size) = (times(args, seconds)?, args.size());
+    let times = times(args, seconds)?;
+    let size = args.size();
     // A first run finds what must be known before any frame is drawn, and any error in the script.
-    let (mut first, mut sound, mut survey) = (sampler()?, Mixdown::default(), Vec::new());
+    let mut first = sampler()?;
+    let mut sound = Mixdown::default();
+    let mut survey = Vec::new();
     let mut placeholders = Placeholders::default();
     for time in times.iter().step_by(times.len().div_ceil(SURVEYED)).chain(&[args.time + seconds]) {
         survey.push(first.frame_at(*time, |sim| {
@@ -47,10 +51,14 @@ pub fn render_film(
         })?);
     }
     placeholders.warnings().for_each(say);
-    first.replay.divergence(&first.sim).into_iter().for_each(say);
+    if let Some(warning) = first.replay.divergence(&first.sim) {
+        say(warning);
+    }
     let film_camera = || FilmCamera::new(args, &first.sim.scene(), &survey);
     let palette = (args.kind() == Kind::Gif).then(|| palette(film_camera()?, &survey, size, renderer)).transpose()?;
-    let (mut sampler, mut film_camera, bar) = (sampler()?, film_camera()?, progress(times.len() as u64, "frames"));
+    let mut sampler = sampler()?;
+    let mut film_camera = film_camera()?;
+    let bar = progress(times.len() as u64, "frames");
     let pictures = bar.wrap_iter(times.iter()).map(|time| {
         let frame = sampler.frame_at(*time, |sim| headless::forward_messages(sim, drop))?;
         picture_of(renderer, size, &frame, &film_camera.camera(&frame))
@@ -67,7 +75,8 @@ pub fn render_film(
     bytes
 }
 
-/// The scene's seconds. A sheet has both ends, and a film leaves out its last, so that it can repeat.
+/// Lists each frame's time in scene seconds. A sheet has both ends, and a film leaves out its last, so that it can
+/// repeat.
 fn times(args: &Args, seconds: f64) -> Result<Vec<f64>> {
     let (count, step, most) = match args.kind() {
         Kind::Png => (f64::from(args.frames()), seconds / f64::from(args.frames() - 1), MAX_SHEET_PIXELS),
@@ -80,8 +89,8 @@ fn times(args: &Args, seconds: f64) -> Result<Vec<f64>> {
     let [width, height] = args.size();
     if seconds <= 0.0 {
         bail!("there is nothing to render: it would end at {:.3} s, and start at {} s", args.time + seconds, args.time);
-    } else if seconds > LONGEST {
-        bail!("a film can last at most {LONGEST} s");
+    } else if seconds > MAX_SECONDS {
+        bail!("a film can last at most {MAX_SECONDS} s");
     } else if count * f64::from(width) * f64::from(height) > most {
         bail!("{count} frames of {width}x{height} pass the limit of {most:e} pixels; make it smaller, or write an MP4");
     }

@@ -20,8 +20,8 @@ use moonrig_runtime::sim::Sim;
 use std::path::{Path, PathBuf};
 
 pub const DEFAULT_SIZE: &str = "1280x720";
-/// Frames a second. Viewers slow a quicker GIF down.
-const QUICKEST_GIF: f64 = 50.0;
+/// The most frames a second in a GIF. Viewers slow a quicker one down.
+const MAX_GIF_FPS: f64 = 50.0;
 
 /// Save a picture of one moment, or a contact sheet, GIF or MP4 of several seconds
 ///
@@ -94,7 +94,7 @@ impl Kind {
 }
 
 impl Args {
-    /// For a picture with a name of moonrig's choosing, and defaults for all else.
+    /// The options for a still picture with a name of moonrig's choosing, and defaults for all else.
     pub fn plain(script: &Path, output: &Path, time: f64, size: [u32; 2]) -> Self {
         Self {
             script: script.into(),
@@ -133,14 +133,14 @@ impl Args {
         self.fps.unwrap_or(if self.kind() == Kind::Gif { 25.0 } else { 30.0 })
     }
 
-    /// What clap can't tell is wrong.
+    /// Says what is wrong with a combination of options that clap can't check.
     pub fn usage_error(&self) -> Option<&'static str> {
         match self.kind() {
             Kind::Png if self.fps.is_some() => Some("--fps is for a GIF or an MP4; a contact sheet takes --frames"),
             Kind::Gif | Kind::Mp4 if self.frames.or(self.columns).is_some() => {
                 Some("--frames and --columns are for a contact sheet; a film takes --fps")
             }
-            Kind::Gif if self.fps() > QUICKEST_GIF => {
+            Kind::Gif if self.fps() > MAX_GIF_FPS => {
                 Some("a GIF can show at most 50 frames a second; write an MP4 for more")
             }
             _ => None,
@@ -171,12 +171,16 @@ fn still(args: &Args, sim: &mut Sim, recording: Recording, renderer: &mut Render
     pictures::png(&render::picture_of(renderer, args.size(), &frame, &camera)?, args.size())
 }
 
-/// Makes a scene's frame, with the overlays that were asked for.
+/// Returns a function that makes a scene's frame with the overlays that were asked for.
 fn frame_maker(&Args { gizmos, skeleton, .. }: &Args) -> impl Fn(&Scene) -> Frame + use<> {
     move |scene| {
         let mut frame = Frame::of(scene);
-        frame.debug_lines.extend(scene.characters.values().filter(|_| gizmos).flat_map(|character| character.gizmos()));
-        frame.debug_lines.extend(frame.instances.iter().filter(|_| skeleton).flat_map(RenderInstance::skeleton_lines));
+        if gizmos {
+            frame.debug_lines.extend(scene.characters.values().flat_map(|character| character.gizmos()));
+        }
+        if skeleton {
+            frame.debug_lines.extend(frame.instances.iter().flat_map(RenderInstance::skeleton_lines));
+        }
         frame
     }
 }

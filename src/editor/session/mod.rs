@@ -14,48 +14,52 @@ use moonrig_runtime::recording::{Checks, Recording};
 use moonrig_runtime::sim::Sim;
 use run::{Run, Version};
 
-/// Past either, nothing more is recorded until a restart.
+/// The longest recording, in seconds. Past it nothing more is recorded until a restart.
 const MAX_SECONDS: f64 = 4.0 * 3600.0;
+/// The most inputs in a recording, with the same effect.
 const MAX_INPUTS: usize = 1_000_000;
-/// Past either, the older saves are forgotten, and replays use the latest from the start.
+/// The most saves that are kept. Past it the older ones are forgotten, and replays use the latest from the start.
 const MAX_VERSIONS: usize = 1000;
+/// The most bytes of text in the kept saves, with the same effect.
 const MAX_VERSION_BYTES: usize = 64 << 20;
 
+/// The window's simulation, with its recording, its history and any replay that is under way.
 pub struct Session {
     now: Run,
-    /// The same inputs as the version before ran them.
+    /// The history of the same inputs under the previous version of the script, for comparison.
     ghost: Option<History>,
     replay: Option<Replay>,
-    /// Every version that has run is among `now`'s.
+    /// Whether `now` still holds every version of the script that has run, so that a replay must match it.
     is_exact: bool,
 }
 
 struct Replay {
-    /// Takes the place of `now` when it is done.
+    /// The run in progress, which replaces the session's current one when it is done.
     run: Run,
     ghost: Ghost,
-    /// What the ticks must come to.
+    /// The checksums that its ticks must have. It is empty where they may differ.
     expected: Vec<u8>,
 }
 
+/// Where the ghost comes from once a replay is done.
 enum Ghost {
     None,
-    /// The one that shows already.
+    /// Keeps the ghost that shows already.
     Same,
-    /// What `now` has been through.
+    /// Makes the session's current history the ghost.
     Now,
     Replayed(Box<Run>),
 }
 
 impl Session {
-    /// Empty until the first good `reload`, which runs `recording` through.
+    /// Makes a session whose scene is empty until the first good `reload`, which replays `recording`.
     pub fn new(source: &SceneSource, recording: Recording) -> Result<Self> {
         let mut sim = source.open_empty(&recording)?;
         sim.explain(true);
         Ok(Self { now: Run::new(sim, recording, Vec::new()), ghost: None, replay: None, is_exact: true })
     }
 
-    /// At the latest tick.
+    /// The simulation at the latest tick.
     pub fn sim(&self) -> &Sim {
         &self.now.sim
     }
@@ -81,7 +85,7 @@ impl Session {
         self.now.sim.take_messages()
     }
 
-    /// Nothing passes before there is a script, or during a replay.
+    /// Runs and records one tick. It does nothing before a script has loaded, or during a replay.
     pub fn step(&mut self, inputs: &[Input]) {
         if self.has_loaded() && self.replay.is_none() {
             self.now.sim.step(inputs);
@@ -89,16 +93,18 @@ impl Session {
         }
     }
 
-    /// Takes up the files as they are now and runs a tick, carrying the scene over. See [`Sim::reload`].
+    /// Hot reloads the files as they are now, migrates the scene's state, and runs a tick. See [`Sim::reload`].
     pub fn reload(&mut self, inputs: &[Input], blend: bool) -> Result<()> {
         if !self.has_loaded() && self.now.recording.ticks > 0 {
             return self.replay_edit(false);
         }
-        let (tick, mut versions) = (self.now.tick(), self.now.versions_now());
+        let tick = self.now.tick();
+        let mut versions = self.now.versions_now();
         self.now.sim.reload(inputs, blend)?;
         let bytes: usize = versions.iter().map(|version| version.texts.bytes()).sum();
         if versions.len() == MAX_VERSIONS || bytes > MAX_VERSION_BYTES {
-            (versions, self.is_exact) = (Vec::new(), false);
+            versions = Vec::new();
+            self.is_exact = false;
         }
         versions.push(Version { tick: if versions.is_empty() { 0 } else { tick }, blend, texts: self.now.sim.texts() });
         self.now.versions = versions;
@@ -107,7 +113,8 @@ impl Session {
     }
 
     fn record(&mut self, inputs: &[Input]) {
-        let (tick, recording) = (self.now.tick() - 1, &mut self.now.recording);
+        let tick = self.now.tick() - 1;
+        let recording = &mut self.now.recording;
         let has_room = recording.inputs.len() < MAX_INPUTS && (tick as f64) < MAX_SECONDS * recording.rate;
         self.ghost = None;
         if has_room && recording.ticks == tick {
@@ -119,14 +126,15 @@ impl Session {
         }
     }
 
-    /// All that has been done so far, up to `ticks`.
+    /// Returns the recording of the session's first `ticks` ticks.
     pub fn recording(&self, ticks: u64) -> Result<Recording> {
         if ticks > self.now.recording.ticks {
             bail!("recording stopped after {MAX_SECONDS} s or {MAX_INPUTS} inputs; restart the scene to record again");
         }
         let checks = || Checks { sources: self.now.sim.texts().fingerprint(), marks: self.now.checksums.bytes.clone() };
         let mut recording = self.now.recording.clone();
-        (recording.checks, recording.moment) = (self.is_one_version().then(checks), None);
+        recording.checks = self.is_one_version().then(checks);
+        recording.moment = None;
         recording.cut(ticks);
         Ok(recording)
     }
@@ -164,7 +172,7 @@ impl Session {
         recording.inputs.insert(0, (0, Input::Edit(character.clone(), edit.clone())));
         let latest = self.replay.as_ref().map_or(&self.now, |replay| &replay.run);
         let run = Self::from_start(latest, recording)?;
-        // Listening to one part must not lose the version that is being compared with.
+        // A mute or solo must not lose the ghost that is being compared with.
         let ghost = self.replay.take().map_or(Ghost::Same, |unfinished| unfinished.ghost);
         self.replay = Some(Replay { run, ghost, expected: Vec::new() });
         Ok(())
@@ -209,14 +217,14 @@ impl Session {
         })
     }
 
-    /// From 0 to 1, while a replay is under way.
+    /// How far a replay has got, from 0 to 1, or `None` if there is none.
     pub fn progress(&self) -> Option<f32> {
         let Replay { run, ghost, .. } = self.replay.as_ref()?;
         let progress = |run: &Run| run.tick() as f32 / run.recording.ticks.max(1) as f32;
         Some(if let Ghost::Replayed(ghost) = ghost { progress(run).midpoint(progress(ghost)) } else { progress(run) })
     }
 
-    /// Replays for as long as `go_on` says. True once one has just been finished.
+    /// Continues the replay for as long as `go_on` returns true. Returns true if that finished it.
     pub fn work(&mut self, mut go_on: impl FnMut() -> bool) -> bool {
         let Some(Replay { run, ghost, .. }) = &mut self.replay else { return false };
         let ghost = if let Ghost::Replayed(ghost) = ghost { Some(&mut **ghost) } else { None };
@@ -228,19 +236,24 @@ impl Session {
                 }
             }
         }
-        self.replay.take().map(|replay| self.finish(replay)).is_some()
+        if let Some(replay) = self.replay.take() {
+            self.finish(replay);
+        }
+        true
     }
 
     fn finish(&mut self, Replay { mut run, ghost, expected }: Replay) {
         run.sim.explain(true);
-        run.checksums.compare(&expected, run.recording.rate).into_iter().for_each(|warning| run.sim.tell(warning));
+        if let Some(warning) = run.checksums.compare(&expected, run.recording.rate) {
+            run.sim.tell(warning);
+        }
         let is_unchanged = run.sim.texts() == self.now.sim.texts() && run.checksums.bytes == self.now.checksums.bytes;
         let old = std::mem::replace(&mut self.now, run);
         self.is_exact = true;
         self.ghost = match ghost {
             Ghost::None => None,
             Ghost::Same => self.ghost.take(),
-            // As when a typo is taken back: nothing has changed, so what it was compared with stands.
+            // Nothing has changed, as when a typo is taken back, so the old ghost stays.
             Ghost::Now if self.ghost.is_some() && is_unchanged => self.ghost.take(),
             Ghost::Now => Some(old.history),
             Ghost::Replayed(run) => Some(run.history),

@@ -8,17 +8,17 @@ use moonrig_runtime::sim::Sim;
 /// A script as it stood from one save on.
 #[derive(Clone)]
 pub(super) struct Version {
-    /// The ticks that had passed when it took over.
+    /// The tick at which this version was loaded.
     pub tick: u64,
     pub blend: bool,
     pub texts: Texts,
 }
 
-/// A simulation with all that it has been through.
+/// A simulation with its recording, its script's versions and its history.
 pub(super) struct Run {
     pub sim: Sim,
     pub recording: Recording,
-    /// Oldest first. Those past the simulation's tick are yet to come.
+    /// The script's versions, oldest first. Those past the simulation's tick are yet to be loaded.
     pub versions: Vec<Version>,
     pub history: History,
     pub checksums: TickChecksums,
@@ -39,13 +39,18 @@ impl Run {
 
     /// Runs the next tick of the recording.
     pub fn step(&mut self) {
-        let (tick, inputs) = (self.tick(), self.recording.inputs_at(self.tick()));
-        // Ticks that the history would drop again need not explain themselves.
+        let tick = self.tick();
+        let inputs = self.recording.inputs_at(self.tick());
+        // Ticks that the history would drop again need no transition log.
         let is_kept = tick == 0 || self.recording.ticks - tick <= History::capacity_for(&self.sim.scene());
         self.sim.explain(is_kept);
-        // Before the first tick there is no scene to hold it against.
-        let unfit = self.recording.check_against(&self.sim.scene()).err().filter(|_| tick > 0);
-        unfit.into_iter().for_each(|error| self.sim.tell(Message::Warning(error.to_string())));
+        let misfit = self.recording.check_against(&self.sim.scene());
+        // Before the first tick there is no scene to check the recording against.
+        if tick > 0
+            && let Err(error) = misfit
+        {
+            self.sim.tell(Message::Warning(error.to_string()));
+        }
         let version =
             self.versions.binary_search_by_key(&tick, |version| version.tick).map(|index| &self.versions[index]);
         match version.map(|version| self.sim.reload_from(&version.texts, &inputs, version.blend)) {
@@ -67,10 +72,12 @@ impl Run {
         }
     }
 
-    /// The versions so far. The last may have read more files since it loaded.
+    /// Returns the versions so far, with any files that the last has read since it loaded.
     pub fn versions_now(&self) -> Vec<Version> {
         let mut versions = self.versions.clone();
-        versions.last_mut().into_iter().for_each(|last| last.texts = self.sim.texts());
+        if let Some(last) = versions.last_mut() {
+            last.texts = self.sim.texts();
+        }
         versions
     }
 }

@@ -7,7 +7,7 @@ use moonrig_runtime::recording::Replay;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-/// Leans on all that could differ between runs: a task, random numbers, table order and locals.
+/// A script that uses all that could differ between runs: a task, random numbers, table order and locals.
 const SCRIPT: &str = "local mr = require 'moonrig'
 local hero = mr.character('hero', { params = { speed = 0, lean = 0 } })
 hero:layer('body', { entry = 'idle', states = { idle = 'idle', walk = 'walk' }, transitions = {
@@ -60,7 +60,7 @@ impl Desk {
         self
     }
 
-    /// A tick at a time, as a slow window would.
+    /// Finishes the replay a tick at a time, as a slow window would, and returns the messages.
     fn finish(&mut self) -> Vec<String> {
         while !self.session.work(|| false) {}
         self.session.take_messages().iter().map(Message::to_string).collect()
@@ -97,7 +97,9 @@ fn a_line_that_is_over_can_still_be_corrected_after_a_save() {
     let mut desk = Desk::after_a_walk();
     let script = format!("{SCRIPT}\nmr.task('talk', function() hero:say('hi.wav', {{ text = 'Hi' }}):wait() end)");
     desk.write(&script).session.reload(&[], true).unwrap();
-    (0..120).for_each(|_| desk.session.step(&[]));
+    for _ in 0..120 {
+        desk.session.step(&[]);
+    }
     desk.write(&format!("{script}\n-- saved")).session.reload(&[], true).unwrap();
     assert!(!desk.session.sim().has_changed());
     std::fs::write(desk.folder.path().join("hi.cues"), "").unwrap();
@@ -106,7 +108,8 @@ fn a_line_that_is_over_can_still_be_corrected_after_a_save() {
 
 #[test]
 fn a_tuned_value_replays_as_an_edit_does() {
-    let (mut edited, mut tuned) = (Desk::after_a_walk(), Desk::after_a_walk());
+    let mut edited = Desk::after_a_walk();
+    let mut tuned = Desk::after_a_walk();
     edited.write(&SCRIPT.replace("0.25", "0.5")).session.replay_edit(false).unwrap();
     let file = tuned.session.sim().scene().tunables[0].file.clone();
     crate::editor::tuning::store(&file, "fade", Some(0.5)).unwrap();
@@ -121,12 +124,16 @@ fn resuming_goes_back_through_each_save_as_it_was() {
     let mut desk = Desk::after_a_walk();
     for axis in ["'x'", "'y'"] {
         desk.write(&SCRIPT.replace("'z'", axis)).session.reload(&[], true).unwrap();
-        (0..19).for_each(|_| desk.session.step(&[]));
+        for _ in 0..19 {
+            desk.session.step(&[]);
+        }
     }
     let before = lines(desk.session.history());
     desk.session.replay_until(95).unwrap();
     assert_eq!(desk.finish(), [""; 0]);
-    (0..5).for_each(|_| desk.session.step(&[]));
+    for _ in 0..5 {
+        desk.session.step(&[]);
+    }
     assert!(lines(desk.session.history()) == before[..100]);
 }
 
@@ -157,7 +164,8 @@ fn a_kept_test_covers_its_whole_loop_and_passes_however_long_the_sitting() {
     // At two ticks a second the history holds the last 600 of these, which last over an hour.
     let mut recording = Recording::new(2.0, 0);
     let key = |tick, down| (tick, Input::Key { key: Key::named("w").unwrap(), down });
-    (recording.ticks, recording.inputs) = (7400, vec![key(6000, true), key(6010, false), key(7300, true)]);
+    recording.ticks = 7400;
+    recording.inputs = vec![key(6000, true), key(6010, false), key(7300, true)];
     let mut desk = Desk::replaying(SCRIPT, recording);
     assert_eq!(desk.session.history().ticks(), 6801..=7400);
     for (range, states) in
@@ -190,7 +198,8 @@ fn a_kept_test_passes_for_a_character_that_comes_late_and_is_posed_seldom() {
 #[test]
 fn the_history_counts_the_models_that_only_it_still_holds() {
     let mut desk = Desk::after_a_walk();
-    let (mut history, mut models) = (History::within(1 << 20), Vec::new());
+    let mut history = History::within(1 << 20);
+    let mut models = Vec::new();
     for size in 1..30 {
         let shapes = format!("{{ shape = 'sphere', radius = {size} }},").repeat(8);
         let model = format!("mr.model {{ joints = {{ {{ name = 'a' }} }}, shapes = {{ {shapes} }} }}");
@@ -231,7 +240,9 @@ fn a_saved_recording_plays_the_same_and_divergence_is_named_by_its_tick() {
         let recording = Recording::from_bytes(text.as_bytes(), "a.rec".as_ref()).unwrap();
         let mut sim = SceneSource::new(&desk.folder.path().join("hero.lua")).open(&recording).unwrap();
         let mut replay = Replay::new(recording);
-        (0..80).for_each(|_| replay.step(&mut sim).unwrap());
+        for _ in 0..80 {
+            replay.step(&mut sim).unwrap();
+        }
         replay.divergence(&sim).map(|warning| warning.to_string())
     };
     assert_eq!(divergence(&text), None);
@@ -261,7 +272,8 @@ fn replay_speed() {
         let mut random = fastrand::Rng::with_seed(1);
         let keys = ["w", "w", "shift", "j", "k", "space", "f"].map(|name| Key::named(name).unwrap());
         let mut press = |tick| (tick, Input::Key { key: keys[random.usize(..keys.len())], down: random.bool() });
-        (recording.ticks, recording.inputs) = (TICKS, (0..TICKS).step_by(10).map(&mut press).collect());
+        recording.ticks = TICKS;
+        recording.inputs = (0..TICKS).step_by(10).map(&mut press).collect();
         let mut session = Session::new(&SceneSource::new(path.as_ref()), recording).unwrap();
         let mut replay = || {
             let began = std::time::Instant::now();

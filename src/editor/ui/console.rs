@@ -7,7 +7,7 @@ use moonrig_runtime::lua::Message;
 use std::collections::VecDeque;
 
 const MAX_LINES: usize = 1000;
-/// Characters. The terminal has the whole line.
+/// The most characters of a line that are shown. The terminal has the whole line.
 const LONGEST_LINE: usize = 500;
 
 #[derive(Default)]
@@ -18,7 +18,7 @@ pub struct Console {
 struct Line {
     text: String,
     color: Color32,
-    /// How many times running it was written.
+    /// How many times in a row it was written.
     count: u64,
 }
 
@@ -38,11 +38,13 @@ impl Console {
         }
     }
 
-    /// One row with the last line, and a button that opens the rest. True when that is clicked.
+    /// Shows the last line and a button that opens the rest. Returns true when the button is clicked.
     pub fn show_latest(&self, ui: &mut Ui, is_open: bool) -> bool {
         let row = |ui: &mut Ui| {
             let clicked = ui.add(egui::Button::selectable(is_open, RichText::new("Console").small())).clicked();
-            if let Some(Line { text, color, .. }) = self.lines.back().filter(|_| !is_open) {
+            if let Some(Line { text, color, .. }) = self.lines.back()
+                && !is_open
+            {
                 ui.add(Label::new(RichText::new(text).monospace().color(*color)).truncate());
             }
             clicked
@@ -80,7 +82,9 @@ mod tests {
     fn keeps_the_latest_lines_and_counts_repeats() {
         let mut console = Console::default();
         console.push(&Message::Print((0..5000).map(|line| format!("{line}\n")).collect()));
-        (0..3).for_each(|_| console.push(&Message::Print("é".repeat(9000))));
+        for _ in 0..3 {
+            console.push(&Message::Print("é".repeat(9000)));
+        }
         assert_eq!(console.lines.len(), MAX_LINES);
         assert_eq!(console.lines[MAX_LINES - 2].text, "4999");
         let last = &console.lines[MAX_LINES - 1];

@@ -9,22 +9,23 @@ use moonrig_runtime::sim::Sim;
 use std::time::{Duration, Instant};
 
 const FUNCTIONS: usize = 8;
-/// Figures that change faster can't be read.
+/// How often the report is renewed. Numbers that change faster can't be read.
 const REPORT_EVERY: Duration = Duration::from_millis(500);
 
-/// Of a stretch of live ticks.
+/// The total cost of a stretch of live ticks.
 #[derive(Default)]
 pub struct CostReport {
     pub ticks: u32,
     pub stages: Costs,
-    /// Keeping them for the timeline, which only the window does.
+    /// The time spent keeping those ticks for the timeline, which only the window does.
     pub rewind: Duration,
-    /// Some while they are being looked for.
+    /// The costliest Lua functions, or `None` while profiling is off.
     pub functions: Option<Vec<FunctionCost>>,
 }
 
 pub fn show(ui: &mut Ui, status: &Status, commands: &mut Vec<Command>) {
-    let (CostReport { ticks, stages, rewind, functions }, count) = (status.cost, status.scene.characters.len());
+    let CostReport { ticks, stages, rewind, functions } = status.cost;
+    let count = status.scene.characters.len();
     let milliseconds = |time: Duration| time.as_secs_f64() * 1e3 / f64::from((*ticks).max(1));
     let total = milliseconds(stages.total() + *rewind);
     theme::heading(ui, "A tick", |ui| {
@@ -55,6 +56,7 @@ pub fn show(ui: &mut Ui, status: &Status, commands: &mut Vec<Command>) {
     }
 }
 
+/// Adds up what live ticks cost, and renews `report` twice a second.
 #[derive(Default)]
 pub struct CostTally {
     pub report: CostReport,
@@ -64,7 +66,7 @@ pub struct CostTally {
 }
 
 impl CostTally {
-    /// Before a live tick: forgets what replays and reloads have cost.
+    /// Starts timing a live tick, and discards what replays and reloads have cost since the last.
     pub fn begin(&self, sim: &Sim) -> Instant {
         sim.take_costs(true);
         Instant::now()
@@ -76,13 +78,16 @@ impl CostTally {
         self.accumulating.rewind += began.elapsed().saturating_sub(costs.total());
         self.accumulating.stages.add(&costs);
         if self.began.get_or_insert(began).elapsed() >= REPORT_EVERY {
-            let functions = Some(sim.take_profile(self.is_profiling)).filter(|_| self.is_profiling);
-            (self.report, self.began) = (CostReport { functions, ..std::mem::take(&mut self.accumulating) }, None);
+            let profile = sim.take_profile(self.is_profiling);
+            let functions = self.is_profiling.then_some(profile);
+            self.report = CostReport { functions, ..std::mem::take(&mut self.accumulating) };
+            self.began = None;
         }
     }
 
     pub fn set_profiling(&mut self, is_on: bool, sim: &Sim) {
         sim.take_profile(is_on);
-        (self.is_profiling, self.report.functions) = (is_on, is_on.then(Vec::new));
+        self.is_profiling = is_on;
+        self.report.functions = is_on.then(Vec::new);
     }
 }

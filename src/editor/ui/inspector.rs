@@ -1,4 +1,5 @@
-//! What makes up a character's pose just now: its modifiers, and its layers' states and clips. Each can be muted or soloed.
+//! What makes up a character's pose just now: its modifiers, and its layers' states and clips. Each can be muted or
+//! soloed.
 
 use super::Command;
 use super::theme::{self, ACCENT, AMBER, BAD, FAINT, ROW, TEXT};
@@ -25,7 +26,7 @@ pub fn show(ui: &mut Ui, character: &Character, pending: &[Input], commands: &mu
             theme::weight_bar(ui, name, modifier.weight, MODIFIER);
         });
     }
-    // Last, since their height changes with every fade.
+    // The layers come last, since their height changes with every fade.
     for (index, view) in character.graph.views().enumerate() {
         if index == 0 {
             theme::heading(ui, "Layers", |_| ());
@@ -36,7 +37,7 @@ pub fn show(ui: &mut Ui, character: &Character, pending: &[Input], commands: &mu
     commands.extend(mixer.edits.into_iter().map(|edit| Command::Send(Input::Edit(character.name.clone(), edit))));
 }
 
-/// As they will be once the pending inputs arrive, which matters while paused.
+/// Returns the mutes and solos as they will be once the pending inputs arrive, which matters while paused.
 fn switches_after(character: &Character, pending: &[Input]) -> Switches {
     let mut switches = character.switches.clone();
     for input in pending {
@@ -56,7 +57,8 @@ struct Mixer {
 
 impl Mixer {
     fn buttons(&mut self, ui: &mut Ui, part: &Arc<str>) {
-        let (is_muted, is_solo) = (self.switches.muted.contains(part), self.switches.solo.as_ref() == Some(part));
+        let is_muted = self.switches.muted.contains(part);
+        let is_solo = self.switches.solo.as_ref() == Some(part);
         ui.spacing_mut().item_spacing.x = 3.0;
         if theme::chip(ui, "M", 20.0, is_muted.then_some(BAD)).on_hover_text("Mute").clicked() {
             self.edits.push(Edit::Mute { part: part.clone(), muted: !is_muted });

@@ -11,9 +11,10 @@ const CHARACTER_ROWS: usize = 6;
 /// With more clips than this, the list scrolls and can be filtered.
 const CLIP_ROWS: usize = 14;
 
+/// The list of characters. Only the rows in view are laid out, so a crowd costs no more than a few.
 #[derive(Default)]
 pub struct CharacterList {
-    /// By name, so that it outlives a reload.
+    /// The selected character, by name so that it outlives a reload.
     selected: Option<Arc<str>>,
     filter: String,
 }
@@ -47,7 +48,7 @@ impl CharacterList {
     }
 }
 
-/// A name, and the state of the lowest layer that has states. True when clicked.
+/// Shows a character's name and the state of its lowest layer that has states. Returns true when clicked.
 fn row(ui: &mut Ui, character: &Character, selected: bool) -> bool {
     let (row, response) = ui.allocate_exact_size(vec2(ui.available_width(), ROW), Sense::click());
     if selected || response.hovered() {
@@ -58,6 +59,7 @@ fn row(ui: &mut Ui, character: &Character, selected: bool) -> bool {
     response.clicked()
 }
 
+/// The clips of a character that has no layers, such as a model that is being browsed. A click plays one.
 #[derive(Default)]
 pub struct ClipList {
     filter: String,
@@ -70,9 +72,10 @@ impl ClipList {
         let mut names: Vec<&str> = character.library.names().collect();
         theme::heading(ui, "Clips", |ui| drop(ui.label(RichText::new(names.len().to_string()).small().weak())));
         if names.is_empty() {
-            let hint = match takes_drops {
-                true => "Drop clip files or a folder on the window.",
-                false => "Name clip files or a folder after the model: moonrig run MODEL CLIPS",
+            let hint = if takes_drops {
+                "Drop clip files or a folder on the window."
+            } else {
+                "Name clip files or a folder after the model: moonrig run MODEL CLIPS"
             };
             ui.label(RichText::new(hint).weak());
         } else if names.len() > CLIP_ROWS {
@@ -94,8 +97,9 @@ impl ClipList {
                 }
                 let seconds = character.library.duration(name).map(|seconds| format!("{seconds:.2} s"));
                 theme::caption(ui, row, name, &seconds.unwrap_or_default(), TEXT);
-                let play = || Command::Send(Input::Edit(character.name.clone(), Edit::Play { clip: name.into() }));
-                commands.extend(response.clicked().then(play));
+                if response.clicked() {
+                    commands.push(Command::Send(Input::Edit(character.name.clone(), Edit::Play { clip: name.into() })));
+                }
             }
         });
     }

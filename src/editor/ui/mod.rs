@@ -27,11 +27,12 @@ use moonrig_runtime::lua::Message;
 use notices::Notices;
 use sidebar::Sidebar;
 
-/// Points. A narrower window starts with the picture alone.
+/// A window that is narrower than this, in points, starts with its panels hidden.
 const NARROWEST: f32 = 640.0;
-/// Points: the height of the timeline with its buttons.
+/// The height of the timeline with its buttons, in points.
 const BOTTOM: f32 = 168.0;
 
+/// What a panel or a key asks the window to do.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Command {
     Send(Input),
@@ -50,19 +51,19 @@ pub enum Command {
     Restart,
     KeepTest,
     KeepRecording,
-    /// With no value, back to the default.
+    /// Stores a tunable's value, or with `None` goes back to its default.
     Tune(Tunable, Option<f64>),
     Slower,
     Faster,
     SetSpeed(f64),
-    /// Whether to find the Lua functions that cost most.
+    /// Turns the profiling of Lua functions on or off.
     Profile(bool),
     ToggleFollow,
     FrameSelected,
     FrameAll,
-    /// Degrees of yaw and pitch.
+    /// Orbits the camera by degrees of yaw and pitch.
     Orbit(Vec2),
-    /// Right and up, in heights of the picture.
+    /// Pans the camera right and up, in heights of the picture.
     Pan(Vec2),
     Zoom(f32),
 }
@@ -72,10 +73,10 @@ pub const SPEEDS: [f64; 4] = [0.1, 0.25, 0.5, 1.0];
 
 /// What the panels show.
 pub struct Status<'a> {
-    /// At the tick that is shown, which may be in the past.
+    /// The scene at the tick that is shown, which may be in the past.
     pub scene: &'a Scene,
     pub history: &'a crate::editor::History,
-    /// The same ticks as the version before ran them, while a replay shows its ghost.
+    /// The history of the same inputs under the previous version of the script, while a replay shows its ghost.
     pub ghost: Option<&'a crate::editor::History>,
     /// The ticks that are looped.
     pub range: Option<(u64, u64)>,
@@ -85,39 +86,40 @@ pub struct Status<'a> {
     /// How far a replay has got, from 0 to 1.
     pub replaying: Option<f32>,
     pub tunables: &'a [Tunable],
-    /// Sent, and waiting for the next tick.
+    /// The inputs that have been sent and wait for the next tick.
     pub pending: &'a [Input],
-    /// The bad saves that still stand.
+    /// The errors of saves that no good save has followed yet.
     pub failures: &'a [&'a Error],
     pub picture: TextureId,
     pub paused: bool,
     pub speed: f64,
     pub following: bool,
-    /// Seconds.
+    /// The median time between frames, in seconds.
     pub frame_time: f64,
-    /// Ticks take too long for the scene to keep its speed.
+    /// Whether ticks take too long for the scene to keep its speed.
     pub is_behind: bool,
     pub cost: &'a CostReport,
-    /// The figures and the draw calls of the last picture.
+    /// How many instances and draw calls the last picture had.
     pub drawn: (usize, usize),
-    /// Files that are dropped on the window reach it.
+    /// Whether files that are dropped on the window reach it.
     pub takes_drops: bool,
 }
 
+/// The state of all the panels.
 #[derive(Default)]
 pub struct Panels {
-    /// Until it is toggled, the window's width decides.
+    /// Whether the panels show. Until it is toggled, the window's width decides.
     visible: Option<bool>,
     sidebar: Sidebar,
     console: Console,
-    /// In the timeline's place.
+    /// Whether the console is open in place of the timeline.
     shows_console: bool,
     timeline: timeline::Timeline,
     notices: Notices,
 }
 
 impl Panels {
-    /// Returns the area that is left for the picture.
+    /// Lays out the panels, and returns the area that is left for the picture.
     pub fn show(&mut self, ui: &mut Ui, status: &Status, commands: &mut Vec<Command>) -> Rect {
         if self.is_visible(ui.ctx()) {
             // The window is cleared to the panels' colour, which spares a software rasteriser from filling them.
@@ -146,14 +148,17 @@ impl Panels {
         ui.horizontal(|ui| timeline::controls(ui, status, commands));
         ui.with_layout(egui::Layout::bottom_up(egui::Align::Min), |ui| {
             self.shows_console ^= self.console.show_latest(ui, self.shows_console);
-            ui.with_layout(egui::Layout::top_down(egui::Align::Min), |ui| match self.shows_console {
-                true => self.console.show(ui),
-                false => self.timeline.show(ui, status, &self.selected_name(status.scene), commands),
+            ui.with_layout(egui::Layout::top_down(egui::Align::Min), |ui| {
+                if self.shows_console {
+                    self.console.show(ui);
+                } else {
+                    self.timeline.show(ui, status, &self.selected_name(status.scene), commands);
+                }
             });
         });
     }
 
-    /// The history is another, under the same ticks.
+    /// Drops what was measured from the history. Call it when a replay has replaced that.
     pub fn refresh(&mut self) {
         self.timeline.refresh();
     }
@@ -193,7 +198,7 @@ impl Panels {
         self.notices.error = None;
     }
 
-    /// Shows good news for a moment.
+    /// Shows a message of success for a moment.
     pub fn announce(&mut self, text: String) {
         self.notices.announce(text);
     }

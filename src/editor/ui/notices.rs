@@ -1,4 +1,5 @@
-//! Cards over the picture: errors, which stay, and news of a reload, which fades. They show with the panels hidden too.
+//! Cards over the picture: errors, which stay, and announcements such as a reload, which fade. They show with the
+//! panels hidden too.
 
 use super::Status;
 use super::theme::{BAD, GOOD, TEXT};
@@ -7,10 +8,11 @@ use moonrig_core::error::Error;
 use moonrig_runtime::import::text::shortened;
 use std::time::Instant;
 
-/// Seconds that news shows for, and the last of them over which it fades.
+/// Seconds for which an announcement shows.
 const ANNOUNCEMENT_TIME: f32 = 2.0;
+/// Seconds at the end of that over which it fades.
 const FADE_TIME: f32 = 0.4;
-/// Characters.
+/// The most characters of an error's message that are shown.
 const LONGEST_CAUSE: usize = 600;
 /// Points between a card and the picture's edge.
 const INSET: f32 = 12.0;
@@ -64,7 +66,11 @@ impl Notices {
             error_card(ui, failure, |ui| drop(ui.label(RichText::new(outcome).color(TEXT.gamma_multiply(0.75)))));
         }
         if let Some(error) = self.error.clone() {
-            error_card(ui, &error, |ui| drop(self.error.take_if(|_| ui.button("Dismiss").clicked())));
+            error_card(ui, &error, |ui| {
+                if ui.button("Dismiss").clicked() {
+                    self.error = None;
+                }
+            });
         }
     }
 }

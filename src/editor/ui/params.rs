@@ -9,7 +9,7 @@ use moonrig_core::scene::{Character, Edit, Input, Tunable};
 use std::collections::HashMap;
 use std::sync::Arc;
 
-/// Points.
+/// The width of a number's field, in points.
 const NUMBER_WIDTH: f32 = 54.0;
 const PIN_WIDTH: f32 = 16.0;
 
@@ -18,7 +18,8 @@ const PIN_WIDTH: f32 = 16.0;
 pub struct Ranges(HashMap<Arc<str>, (f64, f64)>);
 
 impl Ranges {
-    /// `may_widen` is false during a drag, whose end would otherwise run from the pointer.
+    /// Returns the ends of a parameter's slider. `may_widen` is false during a drag, when the end would run from the
+    /// pointer.
     fn of(&mut self, def: &Param, value: f64, may_widen: bool) -> (f64, f64) {
         def.range.unwrap_or_else(|| {
             let default = if let Value::Number(default) = def.default { default } else { 0.0 };
@@ -36,13 +37,13 @@ fn first_range(default: f64) -> (f64, f64) {
     (if default < 0.0 { -reach } else { 0.0 }, reach)
 }
 
-/// Leaves room beyond `value`.
+/// Widens a range so that it has room beyond `value`.
 fn widened((low, high): (f64, f64), value: f64) -> (f64, f64) {
     let high = if value >= high { round_above(value) } else { high };
     (if value < 0.0 && value <= low { -round_above(-value).max(high) } else { low }, high)
 }
 
-/// The next of 1, 2, 5, 10, 20 and so on, at any scale.
+/// Rounds up to the next of 1, 2, 5, 10, 20 and so on, at any scale.
 fn round_above(value: f64) -> f64 {
     let decade = 10f64.powf(value.log10().floor());
     let round = [2.0, 5.0, 10.0, 20.0].into_iter().map(|step| step * decade).find(|round| *round > value);
@@ -111,7 +112,7 @@ fn trigger(ui: &mut Ui, character: &Character, shown: &Shown) -> Option<Command>
     ui.add(Button::new(&*shown.def.name).selected(shown.value == Value::Bool(true))).clicked().then(fire)
 }
 
-/// Returns what to pin the parameter to, or `Some(None)` to let it go.
+/// Shows one parameter. Returns the value to pin it to, or `Some(None)` to unpin it.
 fn row(ui: &mut Ui, shown: &Shown, ranges: &mut Ranges) -> Option<Option<Value>> {
     let name = RichText::new(&*shown.def.name).color(if shown.pinned { AMBER } else { TEXT });
     let toggled = pin_button(ui, shown.pinned);
@@ -149,7 +150,7 @@ fn slider(ui: &mut Ui, value: f64, (low, high): (f64, f64)) -> Option<f64> {
     number(ui, value, NUMBER_WIDTH, (high - low) / 200.0).or((moved && slid.is_finite()).then_some(slid))
 }
 
-/// A field to drag or type in. `step` is the change for each point dragged.
+/// Shows a number to drag or type in, and returns any new value. `step` is the change for each point dragged.
 fn number(ui: &mut Ui, mut value: f64, width: f32, step: f64) -> Option<f64> {
     ui.spacing_mut().button_padding.x = 2.0;
     let field = DragValue::new(&mut value).speed(step).custom_formatter(|value, _| short(value, step));
@@ -171,7 +172,7 @@ pub fn short(value: f64, resolution: f64) -> String {
     }
 }
 
-/// A dot that is filled while the parameter is pinned. True when clicked.
+/// Shows a dot that is filled while the parameter is pinned. Returns true when clicked.
 fn pin_button(ui: &mut Ui, pinned: bool) -> bool {
     let (area, response) = ui.allocate_exact_size(vec2(PIN_WIDTH, ROW), Sense::click());
     if pinned {
@@ -199,7 +200,7 @@ pub fn show_tunables(ui: &mut Ui, tunables: &[Tunable], commands: &mut Vec<Comma
     }
 }
 
-/// Returns the new value, or `Some(None)` for the default.
+/// Shows one tunable. Returns its new value, or `Some(None)` to go back to the default.
 fn tunable_row(ui: &mut Ui, tunable: &Tunable) -> Option<Option<f64>> {
     let is_tuned = tunable.tuned.is_some();
     let reset = Button::new(RichText::new("×").color(AMBER)).frame(false).min_size([16.0, 0.0].into());

@@ -66,7 +66,7 @@ impl Sidebar {
         scene.characters.get_index(self.selected(scene)).map(|(_, character)| character)
     }
 
-    /// Over the picture, which fills `area`.
+    /// Draws the plots over the picture, which fills `area`.
     pub fn show_plots(&mut self, ui: &mut Ui, area: Rect, status: &Status) {
         if let Some(character) = self.character(status.scene) {
             self.view.show_plots(ui, area, character, status);

@@ -9,14 +9,14 @@ pub const FAINT: Color32 = Color32::from_rgb(150, 157, 174);
 pub const ACCENT: Color32 = Color32::from_rgb(58, 104, 186);
 /// The accent, light enough for lines and words.
 pub const SKY: Color32 = Color32::from_rgb(125, 175, 255);
-/// Whatever belongs to the version before.
+/// The colour of whatever belongs to the previous version of the script.
 pub const GHOST: Color32 = Color32::from_rgb(220, 125, 255);
 pub const GOOD: Color32 = Color32::from_rgb(130, 220, 160);
-/// Warnings, and what is pinned.
+/// The colour of warnings, and of what is pinned.
 pub const AMBER: Color32 = Color32::from_rgb(245, 190, 90);
 pub const BAD: Color32 = Color32::from_rgb(255, 135, 130);
 
-/// Points: the height of a row.
+/// The height of a row, in points.
 pub const ROW: f32 = 22.0;
 pub const ROUNDING: u8 = 4;
 
@@ -44,16 +44,22 @@ pub fn apply_theme(context: &egui::Context) {
 }
 
 fn paint(visuals: &mut egui::Visuals) {
-    (visuals.window_fill, visuals.extreme_bg_color) = (WELL, WELL);
+    visuals.window_fill = WELL;
+    visuals.extreme_bg_color = WELL;
     visuals.weak_text_color = Some(FAINT);
-    (visuals.selection.bg_fill, visuals.selection.stroke.color) = (ACCENT, Color32::WHITE);
+    visuals.selection.bg_fill = ACCENT;
+    visuals.selection.stroke.color = Color32::WHITE;
     visuals.slider_trailing_fill = true;
     let widgets = &mut visuals.widgets;
     let states = [&mut widgets.noninteractive, &mut widgets.inactive, &mut widgets.hovered, &mut widgets.active];
     for (state, level) in states.into_iter().zip([36, 46, 62, 76]) {
         let fill = Color32::from_rgb(level, level + 4, level + 15);
-        (state.bg_fill, state.weak_bg_fill, state.bg_stroke) = (fill, fill, Stroke::NONE);
-        (state.fg_stroke.color, state.corner_radius, state.expansion) = (TEXT, ROUNDING.into(), 0.0);
+        state.bg_fill = fill;
+        state.weak_bg_fill = fill;
+        state.bg_stroke = Stroke::NONE;
+        state.fg_stroke.color = TEXT;
+        state.corner_radius = ROUNDING.into();
+        state.expansion = 0.0;
     }
     widgets.noninteractive.bg_stroke = Stroke::new(1.0, Color32::from_rgb(48, 52, 63));
 }
@@ -75,12 +81,12 @@ pub fn cell(ui: &mut Ui, width: f32, text: RichText) {
     });
 }
 
-/// A bar that is filled to `weight`, with its name and number on it. Returns its place.
+/// Shows a bar that is filled to `weight`, with its name and weight on it. Returns its rectangle.
 pub fn weight_bar(ui: &mut Ui, name: &str, weight: f32, fill: Color32) -> Rect {
     bar(ui, name, &format!("{weight:.2}"), weight, fill)
 }
 
-/// The same, with any reading.
+/// Shows a bar that is filled to `weight`, with `name` and `reading` on it. Returns its rectangle.
 pub fn bar(ui: &mut Ui, name: &str, reading: &str, weight: f32, fill: Color32) -> Rect {
     let (bar, _) = ui.allocate_exact_size(vec2(ui.available_width(), ROW - 2.0), Sense::hover());
     ui.painter().rect_filled(bar, ROUNDING, WELL);
@@ -93,7 +99,8 @@ pub fn bar(ui: &mut Ui, name: &str, reading: &str, weight: f32, fill: Color32) -
 
 /// Writes at both ends of a row. Where the two meet, the left gives way.
 pub fn caption(ui: &Ui, row: Rect, left: &str, right: &str, right_color: Color32) {
-    let (inner, font) = (row.shrink2(vec2(7.0, 0.0)), FontId::proportional(13.5));
+    let inner = row.shrink2(vec2(7.0, 0.0));
+    let font = FontId::proportional(13.5);
     let painter = ui.painter().with_clip_rect(inner.with_min_x(inner.center().x));
     let taken = painter.text(inner.right_center(), egui::Align2::RIGHT_CENTER, right, font.clone(), right_color);
     let painter = ui.painter().with_clip_rect(inner.with_max_x(taken.left().max(inner.center().x) - 6.0));

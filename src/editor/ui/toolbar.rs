@@ -21,18 +21,18 @@ pub fn show(ui: &mut Ui, status: &Status, commands: &mut Vec<Command>) {
 
 fn playback(ui: &mut Ui, status: &Status, commands: &mut Vec<Command>) {
     let pause = keyed(if status.paused { "Play" } else { "Pause" }, "F5").selected(status.paused);
-    commands.extend(ui.add(pause.min_size(vec2(82.0, 0.0))).clicked().then_some(Command::TogglePause));
-    commands.extend(
-        ui.add(keyed("Step", "F6"))
-            .on_hover_text("One tick on. In the past, the arrow keys step both ways")
-            .clicked()
-            .then_some(Command::Step),
-    );
+    if ui.add(pause.min_size(vec2(82.0, 0.0))).clicked() {
+        commands.push(Command::TogglePause);
+    }
+    if ui.add(keyed("Step", "F6")).on_hover_text("One tick on. In the past, the arrow keys step both ways").clicked() {
+        commands.push(Command::Step);
+    }
     ui.separator();
     for speed in SPEEDS {
         let button = ui.add(Button::selectable(speed == status.speed, format!("{speed}×")));
-        commands
-            .extend(button.on_hover_text("F7 is slower, F8 is faster").clicked().then_some(Command::SetSpeed(speed)));
+        if button.on_hover_text("F7 is slower, F8 is faster").clicked() {
+            commands.push(Command::SetSpeed(speed));
+        }
     }
 }
 
@@ -48,7 +48,9 @@ fn camera(ui: &mut Ui, status: &Status, commands: &mut Vec<Command>) {
         (keyed("Hide panels", "F1"), "F1 brings them back", Command::TogglePanels),
     ];
     for (button, hint, command) in buttons {
-        commands.extend(ui.add(button).on_hover_text(hint).clicked().then_some(command));
+        if ui.add(button).on_hover_text(hint).clicked() {
+            commands.push(command);
+        }
     }
 }
 

@@ -11,6 +11,7 @@ const DEGREES_A_POINT: f32 = 0.3;
 const SCROLL_TO_DOUBLE: f32 = 240.0;
 const MAX_LABELS: usize = 150;
 
+/// Shows the picture, and turns the pointer's drags and scrolling into camera commands.
 pub fn show(ui: &mut Ui, area: Rect, picture: TextureId, commands: &mut Vec<Command>) {
     ui.painter().image(picture, area, Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)), Color32::WHITE);
     let response = ui.allocate_rect(area, Sense::drag());
@@ -22,11 +23,14 @@ pub fn show(ui: &mut Ui, area: Rect, picture: TextureId, commands: &mut Vec<Comm
     }
     if response.hovered() {
         let factor = ui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta().y / SCROLL_TO_DOUBLE).exp2());
-        commands.extend((factor != 1.0).then_some(Command::Zoom(factor)));
+        if factor != 1.0 {
+            commands.push(Command::Zoom(factor));
+        }
     }
 }
 
-/// Puts `labels` just above the picture among `shapes`. Each has its place as shares of the picture's width and height.
+/// Puts `labels` just above the picture among `shapes`. Each has its position as fractions of the picture's width and
+/// height. They are added after the panels are laid out, once the frame's camera is known.
 pub fn add_labels(
     context: &egui::Context,
     shapes: &mut Vec<ClippedShape>,
@@ -35,15 +39,17 @@ pub fn add_labels(
 ) {
     let Some(index) = shapes.iter().position(|clipped| clipped.shape.texture_id() == picture) else { return };
     let area = shapes[index].shape.visual_bounding_rect();
-    let (mut taken, mut added): (Vec<Rect>, _) = (Vec::new(), Vec::new());
+    let mut taken: Vec<Rect> = Vec::new();
+    let mut added = Vec::new();
     for (fraction, text) in labels {
         let point = area.lerp_inside(*fraction);
         if !area.contains(point) || taken.len() == MAX_LABELS {
             continue;
         }
         let text = context.fonts_mut(|fonts| fonts.layout_no_wrap(text.to_string(), FontId::proportional(11.5), TEXT));
-        let (size, outward) = (text.size() + vec2(6.0, 1.0), 1f32.copysign(fraction.x - 0.5));
-        // Best on the side away from the middle, where the character is.
+        let size = text.size() + vec2(6.0, 1.0);
+        let outward = 1f32.copysign(fraction.x - 0.5);
+        // A label goes best on the side away from the middle, where the character is.
         let plates = [outward, -outward]
             .map(|side| Rect::from_center_size(point + vec2(side * (8.0 + size.x / 2.0), 0.0), size));
         let is_free = |plate: &Rect| area.contains_rect(*plate) && taken.iter().all(|other| !other.intersects(*plate));

@@ -61,7 +61,10 @@ impl ApplicationHandler for App {
     }
 
     fn window_event(&mut self, events: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
-        let Some(sandbox) = self.sandbox.as_mut().filter(|_| !events.exiting()) else { return };
+        if events.exiting() {
+            return;
+        }
+        let Some(sandbox) = &mut self.sandbox else { return };
         match event {
             WindowEvent::CloseRequested | WindowEvent::Destroyed => events.exit(),
             WindowEvent::RedrawRequested => {

@@ -1,12 +1,12 @@
-//! Works the window's camera. It knows characters only by name, so a reload leaves the view as it is.
+//! Controls the window's camera. It knows characters only by name, so a reload leaves the view as it is.
 
 use crate::render::Camera;
 use crate::view::Frame;
 use std::sync::Arc;
 
-/// A moving character needs more room than the pose that it was framed in.
+/// The zoom after framing, since a moving character needs more room than the pose that it was framed in.
 const HEADROOM: f32 = 0.85;
-/// Seconds.
+/// A step of more seconds than this is a jump in time, after which the camera does not lag.
 const LONGEST_FRAME: f64 = 0.6;
 
 #[derive(Clone, Copy)]
@@ -17,13 +17,13 @@ pub enum Framing {
 
 pub struct CameraControl {
     pub camera: Camera,
-    /// The script's camera if it has one, and otherwise the selected character.
+    /// Whether the camera follows the script's camera, or the selected character if there is none.
     pub following: bool,
     is_scripted: bool,
     /// What to frame, as soon as there is anything.
     pub wanted: Option<Framing>,
     followed: Option<Arc<str>>,
-    /// Seconds of simulation.
+    /// The scene time of the last frame, in seconds.
     time: f64,
 }
 
@@ -41,18 +41,22 @@ impl Default for CameraControl {
 }
 
 impl CameraControl {
-    /// The viewer takes the camera from the script.
+    /// Stops following the script's camera, because the user has moved the view.
     pub fn take_over(&mut self) -> &mut Self {
         self.following &= !self.is_scripted;
         self
     }
 
     pub fn update(&mut self, frame: &Frame, selected: usize, aspect: f32) {
-        let (instances, time) = (&frame.instances[..], frame.time);
+        let instances = &frame.instances[..];
+        let time = frame.time;
         let dt = time - std::mem::replace(&mut self.time, time);
         self.is_scripted = frame.viewpoint.is_some() && self.following;
-        if let Some(view) = frame.viewpoint.filter(|_| self.following) {
-            (self.camera, self.wanted) = (Camera::at(&view), None);
+        if let Some(view) = frame.viewpoint
+            && self.following
+        {
+            self.camera = Camera::at(&view);
+            self.wanted = None;
             return;
         }
         let Some(selected_instance) = instances.get(selected) else { return };
@@ -83,7 +87,8 @@ mod tests {
     use crate::render::View;
     use moonrig_runtime::recording::Recording;
 
-    /// Follows a script's first character for three seconds. Returns the metres that the camera rose, and the last frame's head in pixels.
+    /// Follows a script's first character for three seconds. Returns the metres that the camera rose, and the last
+    /// frame's head in pixels.
     fn follow(body: &str) -> (f32, glam::Vec2) {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("hero.lua");

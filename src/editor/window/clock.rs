@@ -9,7 +9,7 @@ use std::collections::VecDeque;
 pub const FRAME_LATENCY: u32 = 2;
 /// Seconds between refreshes of a common display, for when frames are too slow to show its rate.
 const TYPICAL_REFRESH: f64 = 1.0 / 60.0;
-/// Seconds. Past this, an earlier picture is not worth the wait for keys to show.
+/// The most seconds by which the picture may lead. Any more is not worth the wait for keys to show.
 const LONGEST_LEAD: f64 = 0.5;
 /// The most that the lead changes in a second, which is how much faster or slower than life the picture may move.
 const LEAD_SLEW: f64 = 0.25;
@@ -64,13 +64,14 @@ impl Clock {
         self.frame_times.median()
     }
 
-    /// What a stall counts as. Sound gives up after the same time, and so goes on from where it stopped.
+    /// The most seconds that a stall counts as. Sound gives up after the same time, and so goes on from where it
+    /// stopped.
     fn longest_gap(&self) -> f64 {
         crate::audio::longest_gap(self.frame_time())
     }
 }
 
-/// The last few of some duration. Their median ignores a stall.
+/// The last few measurements of a duration, in seconds. Their median ignores a stall.
 #[derive(Default)]
 struct Recent(VecDeque<f64>);
 
@@ -105,14 +106,17 @@ mod tests {
         /// Returns how far the picture moved.
         fn frame(&mut self, seconds: f64) -> f64 {
             let advance = self.clock.begin(self.now);
-            (self.shown, self.now) = (self.shown + advance, self.now + seconds);
+            self.shown += advance;
+            self.now += seconds;
             self.clock.end(self.now, false);
             advance
         }
 
         fn settled(frame_time: f64) -> Self {
             let mut run = Self::default();
-            (0..40).for_each(|_| _ = run.frame(frame_time));
+            for _ in 0..40 {
+                run.frame(frame_time);
+            }
             run
         }
 
@@ -132,7 +136,8 @@ mod tests {
     #[test]
     fn a_queued_picture_is_drawn_for_when_the_display_will_show_it() {
         // The frame time, the work on the CPU, and the seconds until the frame shows.
-        let (fast, default) = (1.0 / 144.0, 1.0 / 60.0);
+        let fast = 1.0 / 144.0;
+        let default = 1.0 / 60.0;
         for (frame_time, work, latency) in
             [(fast, 0.002, 2.0 * fast), (default, 0.005, 2.0 * default), (0.1, 0.1, 0.1 + default)]
         {
@@ -148,7 +153,8 @@ mod tests {
 
     #[test]
     fn uneven_frames_leave_the_sound_even_and_the_picture_moving_forward() {
-        let (mut run, mut random) = (Run::settled(0.1), fastrand::Rng::with_seed(1));
+        let mut run = Run::settled(0.1);
+        let mut random = fastrand::Rng::with_seed(1);
         let offset = run.now - run.heard();
         for _ in 0..200 {
             assert!(run.frame(0.07 + 0.12 * random.f64()) > 0.0);

@@ -6,7 +6,7 @@ use gilrs::{Button, EventType, Gilrs};
 use moonrig_core::scene::{Axis, Input, Key};
 use winit::keyboard::KeyCode;
 
-/// Steps to one unit of an axis.
+/// An axis is rounded to this many steps in each unit.
 const STEPS: f64 = 1000.0;
 #[rustfmt::skip]
 const BUTTONS: [(Button, &str); 14] = [
@@ -40,7 +40,7 @@ pub fn shortcut(code: KeyCode) -> Option<Command> {
     })
 }
 
-/// While the past is shown the script hears nothing, so these are free.
+/// Maps the keys that move through the past. The script gets no input then, so they are free.
 pub fn in_the_past(code: KeyCode) -> Option<Command> {
     Some(match code {
         KeyCode::ArrowLeft => Command::StepBack,
@@ -58,12 +58,14 @@ pub struct Keyboard {
 }
 
 impl Keyboard {
-    /// What the script should hear of a key going down or up, if anything.
+    /// Notes a key going down or up, and returns any input that the script should get.
     pub fn set(&mut self, code: KeyCode, down: bool) -> Option<Input> {
         let key = script_key(code)?;
         let was_down = self.holds(key);
         self.held.retain(|(other, _)| *other != code);
-        self.held.extend(down.then_some((code, key)));
+        if down {
+            self.held.push((code, key));
+        }
         (self.holds(key) != was_down).then_some(Input::Key { key, down })
     }
 
@@ -76,7 +78,7 @@ impl Keyboard {
     }
 }
 
-/// winit's codes are the W3C's, which are the script's names but for a prefix or a side.
+/// Names a key for the script. winit's codes are the W3C's, which are the script's names but for a prefix or a side.
 fn script_key(code: KeyCode) -> Option<Key> {
     let name = format!("{code:?}");
     let name = match code {
@@ -90,7 +92,7 @@ fn script_key(code: KeyCode) -> Option<Key> {
 }
 
 pub struct Analog {
-    /// None where the system offers no gamepads.
+    /// The gamepads, or `None` where the system offers none.
     pads: Option<Gilrs>,
 }
 
@@ -99,7 +101,7 @@ impl Analog {
         Self { pads: Gilrs::new().ok() }
     }
 
-    /// From every gamepad, as if they were one.
+    /// Returns the new inputs from every gamepad, as if they were one.
     pub fn poll(&mut self) -> Vec<Input> {
         let events = std::iter::from_fn(|| self.pads.as_mut()?.next_event());
         events.flat_map(|event| of_event(event.event)).collect()
@@ -120,7 +122,7 @@ fn of_event(event: EventType) -> Vec<Input> {
     .collect()
 }
 
-/// A gamepad that is unplugged reports no releases.
+/// Returns the inputs that release every button and axis, since a gamepad that is unplugged reports none.
 fn at_rest() -> Vec<Input> {
     let axes = STICKS.map(|(_, name)| name).into_iter().chain(["left_trigger", "right_trigger"]);
     axes.map(|name| axis(name, 0.0)).chain(BUTTONS.map(|(_, name)| key(name, false))).flatten().collect()
@@ -140,7 +142,8 @@ pub fn key(name: &str, down: bool) -> Option<Input> {
 
 pub fn axis(name: &str, value: f32) -> Option<Input> {
     let value = (f64::from(value) * STEPS).round() / STEPS;
-    Some(Input::Axis { axis: Axis::named(name).ok().filter(|_| value.abs() < 1e9)?, value })
+    let axis = Axis::named(name).ok()?;
+    (value.abs() < 1e9).then_some(Input::Axis { axis, value })
 }
 
 #[cfg(test)]

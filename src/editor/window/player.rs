@@ -17,19 +17,20 @@ use std::time::{Duration, Instant};
 
 /// How long a frame may spend on ticks. A scene that needs more runs slower than life, and the window still answers.
 const TICK_BUDGET: Duration = Duration::from_millis(100);
-/// The least that a frame spends on a replay.
+/// The least time that a frame spends on a replay.
 const REPLAY_BUDGET: Duration = Duration::from_millis(20);
 /// Saves closer together than this, as a slider's are, keep one ghost.
 const ONE_EDIT: Duration = Duration::from_millis(700);
 
-/// What the ticks have to tell.
+/// What the player reports to the window.
 pub enum PlayerEvent {
     Reload(Result<()>),
-    /// The history is another.
+    /// A replay has finished, and replaced the history.
     Replayed,
     Message(Message),
 }
 
+/// The transport of the window: it plays, pauses, seeks and loops a session, and keeps its sound in step.
 pub struct Player {
     pub session: Session,
     pub reloader: ScriptReloader,
@@ -37,14 +38,15 @@ pub struct Player {
     pub paused: bool,
     /// Seconds of simulation in a second, unless paused.
     pub speed: f64,
-    /// None while live.
+    /// The position in the past, or `None` while live.
     pub review: Option<Review>,
-    /// Waiting for the next tick.
+    /// The inputs that wait for the next tick.
     pending: Vec<Input>,
     events: Vec<PlayerEvent>,
     dt: f64,
-    /// Seconds that have been simulated, and the moment that is shown while live: less by under a tick.
+    /// The seconds that have been simulated.
     simulated: f64,
+    /// The time that is shown while live, which is less than `simulated` by under a tick.
     shown: f64,
     /// How many frames in a row have run out of time for their ticks.
     overruns: u64,
@@ -86,7 +88,9 @@ impl Player {
     /// Starts again from tick 0, unless a model that was asked for fails to load.
     pub fn replace(&mut self, source: &SceneSource) -> Result<()> {
         let mut new = Self::open(source, Recording::new(1.0 / self.dt, self.session.sim().scene().seed), None)?;
-        if let Some(failure) = new.reloader.failure().filter(|_| source.is_model()) {
+        if let Some(failure) = new.reloader.failure()
+            && source.is_model()
+        {
             return Err(failure.clone());
         }
         new.speaker = self.speaker.take();
@@ -94,7 +98,7 @@ impl Player {
         Ok(())
     }
 
-    /// The past takes only mute and solo, which replay it.
+    /// Queues an input for the next tick. While the past is shown only mute and solo are taken, and they replay it.
     pub fn send(&mut self, input: Input) {
         match (&input, self.review) {
             (Input::Edit(character, edit @ (Edit::Mute { .. } | Edit::Solo { .. })), Some(_)) => {
@@ -132,21 +136,25 @@ impl Player {
         self.sound(if self.paused || is_replaying { 0.0 } else { self.speed });
     }
 
-    /// Says whether this frame has time left for running past ticks again.
+    /// Returns a function that says whether this frame has time left for running past ticks again.
     pub fn replay_budget(&self) -> impl Fn() -> bool + use<> {
-        let (began, budget) =
-            (Instant::now(), Duration::from_secs_f64(self.frame_time()).clamp(REPLAY_BUDGET, TICK_BUDGET));
+        let began = Instant::now();
+        let budget = Duration::from_secs_f64(self.frame_time()).clamp(REPLAY_BUDGET, TICK_BUDGET);
         move || began.elapsed() < budget
     }
 
-    /// True if a replay is still under way.
+    /// Works on any replay, and returns true if it is still under way.
     fn replay(&mut self) -> bool {
         if self.session.work(self.replay_budget()) {
-            self.review.iter_mut().for_each(|review| review.keep_within(self.session.history().ticks()));
+            if let Some(review) = &mut self.review {
+                review.keep_within(self.session.history().ticks());
+            }
             self.edited = self.edited.map(|_| Instant::now());
             self.events.push(PlayerEvent::Replayed);
             self.collect_messages();
-            self.review.is_none().then(|| self.go_live());
+            if self.review.is_none() {
+                self.go_live();
+            }
         }
         self.session.progress().is_some()
     }
@@ -172,7 +180,9 @@ impl Player {
                 .collect(),
             None => self.soundtrack.at(self.shown - lead),
         };
-        self.speaker.iter_mut().for_each(|speaker| speaker.follow(&voices, speed));
+        if let Some(speaker) = &mut self.speaker {
+            speaker.follow(&voices, speed);
+        }
     }
 
     /// Ends a frame. See [`Clock::end`].
@@ -185,7 +195,9 @@ impl Player {
         self.paused = true;
         let kept = self.session.history().ticks();
         if tick > *kept.end() && self.review.is_none_or(|review| review.range.is_none()) && self.tick() == *kept.end() {
-            self.review.is_some().then(|| self.go_live());
+            if self.review.is_some() {
+                self.go_live();
+            }
             self.run_tick();
             self.shown = self.simulated;
         } else if self.session.has_loaded() {
@@ -213,15 +225,18 @@ impl Player {
         if self.review.is_some() && self.session.progress().is_none() {
             let started = self.session.replay_until(self.tick());
             if started.is_ok() {
-                (self.review, self.paused) = (None, false);
+                self.review = None;
+                self.paused = false;
             }
             self.report(started);
         }
     }
 
-    /// Whatever was held when the scene was left is let go.
+    /// Leaves the past for the latest tick, and releases any keys that were held when that was left.
     pub fn go_live(&mut self) {
-        (self.review, self.soundtrack, self.shown) = (None, Soundtrack::default(), self.simulated);
+        self.review = None;
+        self.soundtrack = Soundtrack::default();
+        self.shown = self.simulated;
         self.pending = self.session.sim().scene().keys.releases().collect();
     }
 
@@ -247,7 +262,8 @@ impl Player {
         }
     }
 
-    /// A save replays the past if that is shown, and otherwise takes a tick, also during a pause. True if it took one.
+    /// Reloads after a save. That replays the past if it is shown, and otherwise takes a tick, also during a pause.
+    /// Returns true if it took one.
     fn reload_if_saved(&mut self, blend: bool) -> bool {
         let replays = self.review.is_some() || self.session.progress().is_some();
         let keep_ghost = self.edited.is_some_and(|edited| edited.elapsed() < ONE_EDIT);
@@ -309,7 +325,7 @@ impl Player {
         std::mem::take(&mut self.events)
     }
 
-    /// One overrun is only a slow reload.
+    /// Whether ticks take too long for the scene to keep its speed. A single overrun is only a slow reload.
     pub fn is_behind(&self) -> bool {
         self.overruns > 1 && !self.paused && self.review.is_none()
     }

@@ -7,7 +7,7 @@ pub struct Review {
     pub cursor: f64,
     /// The loop as it was asked for, which a kept test or recording has.
     pub whole_range: Option<(u64, u64)>,
-    /// The part of it that the history holds, which is played.
+    /// The part of `whole_range` that the history holds, which is played.
     pub range: Option<(u64, u64)>,
 }
 
@@ -16,7 +16,7 @@ impl Review {
         Self { cursor: cursor as f64, whole_range: range, range }
     }
 
-    /// False once it has played up to the present.
+    /// Moves the cursor on by `ticks`. Returns false once it has played up to the present.
     pub fn play(&mut self, ticks: f64, kept: RangeInclusive<u64>) -> bool {
         self.cursor += ticks;
         if let Some((from, to)) = self.range.map(|(from, to)| (from as f64, to as f64)) {
@@ -34,15 +34,17 @@ impl Review {
         has_more
     }
 
-    /// A range that is left with no tick is dropped.
+    /// Clamps the cursor and the loop to the ticks that are kept. A range that is left with no tick is dropped.
     pub fn keep_within(&mut self, kept: RangeInclusive<u64>) {
         let (first, last) = kept.into_inner();
         self.cursor = self.cursor.clamp(first as f64, last as f64);
+        let asked = self.whole_range;
         let since = |first: u64| {
-            let (from, to) = self.whole_range?;
+            let (from, to) = asked?;
             Some((from.max(first), to.min(last))).filter(|(from, to)| from < to)
         };
-        (self.whole_range, self.range) = (since(1), since(first));
+        self.whole_range = since(1);
+        self.range = since(first);
     }
 
     /// The tick whose end is shown, or being moved toward.

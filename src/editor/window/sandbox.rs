@@ -28,11 +28,12 @@ use winit::event::{KeyEvent, WindowEvent};
 use winit::keyboard::PhysicalKey;
 use winit::window::Window;
 
-/// Between tries for a graphics device. A driver can take seconds to come back from a reset.
+/// The wait between tries for a graphics device. A driver can take seconds to come back from a reset.
 const REOPEN_EVERY: Duration = Duration::from_millis(500);
 /// Seconds that F9 loops.
 const LOOP: f64 = 3.0;
 
+/// An open window, with all that it shows.
 pub struct Sandbox {
     pub screen: Screen,
     source: SceneSource,
@@ -45,15 +46,15 @@ pub struct Sandbox {
     /// The frame, camera and size of the picture that the screen holds.
     drawn: Option<(Frame, Camera, egui::Vec2)>,
     draw_error: Option<Error>,
-    /// From keys, and not yet carried out.
+    /// The commands from keys that have not been carried out yet.
     key_commands: Vec<Command>,
     analog: Analog,
     /// The mouse buttons that the script knows to be held.
     clicks: [bool; 3],
-    /// A test has been asked for, and waits for a replay.
+    /// Whether a test has been asked for, and waits for a replay.
     keeps_test: bool,
     test_keeper: Option<TestKeeper>,
-    /// While the graphics device is lost, when to try for another.
+    /// When to try for another graphics device, while this one is lost.
     reopen_at: Option<Instant>,
 }
 
@@ -64,7 +65,8 @@ pub fn title(path: &Path) -> String {
 impl Sandbox {
     pub fn open(window: Window, source: &SceneSource, recording: Recording) -> Result<Self> {
         let context = egui::Context::default();
-        // It lists the system's fonts on a thread of its own, and is asked only for a character that egui's fonts lack.
+        // This provider lists the system's fonts on a thread of its own, and is asked only for a character that egui's
+        // fonts lack.
         context.add_font_provider(Arc::new(egui_system_font_provider::SystemFontProvider::new()));
         let mut screen = Screen::open(Arc::new(window))?;
         ui::apply_theme(&context);
@@ -94,7 +96,7 @@ impl Sandbox {
         Ok(sandbox)
     }
 
-    /// Fails only when the window can't go on.
+    /// Advances and draws one frame. It fails only when the window can't go on.
     pub fn frame(&mut self) -> Result<()> {
         if self.screen.is_lost() {
             self.replace_device();
@@ -109,7 +111,8 @@ impl Sandbox {
         }
     }
 
-    /// Only what was on the device is made anew. The scene plays on meanwhile, and keeps its history and recording.
+    /// Replaces a lost graphics device. Only what was on it is made anew: the scene plays on, and keeps its history and
+    /// recording.
     fn replace_device(&mut self) {
         match self.reopen_at {
             None => self.log(Message::Warning("the graphics device was lost; opening it again".into())),
@@ -119,13 +122,17 @@ impl Sandbox {
         self.reopen_at = Some(Instant::now() + REOPEN_EVERY);
         if self.screen.reopen(self.egui.egui_ctx()).is_ok() {
             self.shaders = ShaderReloader::open(&self.source.path, &mut self.screen.renderer);
-            (self.reopen_at, self.drawn, self.draw_error) = (None, None, None);
+            self.reopen_at = None;
+            self.drawn = None;
+            self.draw_error = None;
         }
     }
 
     fn advance_and_draw(&mut self) -> Result<()> {
         let target = self.screen.acquire()?;
-        self.analog.poll().into_iter().for_each(|input| self.player.send(input));
+        for input in self.analog.poll() {
+            self.player.send(input);
+        }
         self.player.advance();
         self.report_events();
         self.keep_test_if_due();
@@ -141,12 +148,13 @@ impl Sandbox {
         Ok(())
     }
 
-    /// Returns what to paint, and the area of the picture.
+    /// Runs the panels and their commands. Returns what to paint, and the area of the picture.
     fn run_panels(&mut self, frame: &mut Frame) -> (egui::FullOutput, egui::Rect) {
         let input = self.take_input();
         let failures: Vec<&Error> =
             [self.player.reloader.failure(), self.shaders.failure()].into_iter().flatten().collect();
-        let (session, scene) = (&self.player.session, self.player.session.sim().scene());
+        let session = &self.player.session;
+        let scene = self.player.session.sim().scene();
         let status = Status {
             scene: session.history().at(self.player.tick()).unwrap_or(&scene),
             history: session.history(),
@@ -168,12 +176,15 @@ impl Sandbox {
             cost: &self.player.tally.report,
             frame_time: self.player.frame_time(),
         };
-        let (mut commands, mut area) = (Vec::new(), egui::Rect::ZERO);
+        let mut commands = Vec::new();
+        let mut area = egui::Rect::ZERO;
         let mut output = self.egui.egui_ctx().run_ui(input, |ui| area = self.panels.show(ui, &status, &mut commands));
         self.panels.add_overlays(frame, &status);
         drop(scene);
         self.egui.handle_platform_output(&self.screen.window, std::mem::take(&mut output.platform_output));
-        commands.into_iter().for_each(|command| self.execute(command));
+        for command in commands {
+            self.execute(command);
+        }
         self.execute_key_commands();
         self.send_pointer(area);
         (output, area)
@@ -191,8 +202,10 @@ impl Sandbox {
         if self.screen.is_lost() {
             return;
         }
-        if std::mem::replace(&mut self.draw_error, error.clone()) != error {
-            error.into_iter().for_each(|error| self.report(Message::Error(error)));
+        if std::mem::replace(&mut self.draw_error, error.clone()) != error
+            && let Some(error) = error
+        {
+            self.report(Message::Error(error));
         }
     }
 
@@ -248,7 +261,11 @@ impl Sandbox {
                     return;
                 }
             }
-            WindowEvent::Focused(false) => self.keyboard.release_all().into_iter().for_each(|up| self.player.send(up)),
+            WindowEvent::Focused(false) => {
+                for release in self.keyboard.release_all() {
+                    self.player.send(release);
+                }
+            }
             WindowEvent::DroppedFile(path) => self.open_dropped(path),
             _ => {}
         }
@@ -267,14 +284,17 @@ impl Sandbox {
         self.execute_key_commands();
     }
 
-    /// A key waits for the clicks that came before it, which the panels take a frame each to see.
+    /// Carries out the commands from keys. They wait for any earlier clicks, which the panels take a frame each to see.
     fn execute_key_commands(&mut self) {
         if !self.egui.egui_input().events.iter().any(|event| matches!(event, egui::Event::PointerButton { .. })) {
-            std::mem::take(&mut self.key_commands).into_iter().for_each(|command| self.execute(command));
+            for command in std::mem::take(&mut self.key_commands) {
+                self.execute(command);
+            }
         }
     }
 
-    /// Buttons are the script's as well as the camera's. The pointer's place is sent only to a script that has asked.
+    /// Sends the mouse to the script. Its buttons also move the camera, and its position is sent only to a script that
+    /// has asked.
     fn send_pointer(&mut self, picture: egui::Rect) {
         const BUTTONS: [(PointerButton, &str); 3] = [
             (PointerButton::Primary, "mouse_left"),
@@ -295,7 +315,9 @@ impl Sandbox {
                 inputs.extend(input::key(name, false));
             }
         }
-        if let Some(position) = position.filter(|_| keys.reads_pointer) {
+        if let Some(position) = position
+            && keys.reads_pointer
+        {
             let across = glam::Vec2::new(position.x - picture.center().x, picture.center().y - position.y)
                 / (picture.height() / 2.0);
             let ground = self.camera_control.camera.ground_under(across).unwrap_or(glam::Vec3::NAN);
@@ -308,7 +330,9 @@ impl Sandbox {
             let moves = |input: &Input| !matches!(input, Input::Axis { axis, value } if keys.axis(*axis) == *value);
             inputs.extend(axes.into_iter().filter_map(|(name, value)| input::axis(name, value)).filter(moves));
         }
-        inputs.into_iter().for_each(|input| self.player.send(input));
+        for input in inputs {
+            self.player.send(input);
+        }
     }
 
     /// Gives each press or release of a mouse button a frame to itself. Where frames are slow, egui would otherwise
@@ -340,7 +364,9 @@ impl Sandbox {
             Command::ToggleLoop => self.toggle_loop(),
             Command::Resume => player.resume(),
             Command::GoLive => {
-                player.review.is_some().then(|| player.go_live());
+                if player.review.is_some() {
+                    player.go_live();
+                }
                 player.paused = false;
             }
             Command::Restart => self.open_source(self.source.clone())?,
@@ -384,7 +410,8 @@ impl Sandbox {
         }
     }
 
-    /// A test runs one version from the start, so that is what must be measured.
+    /// Starts keeping the loop as a test. A test runs one version of the script from the start, so that is replayed
+    /// first if need be.
     fn begin_keeping_test(&mut self) -> Result<()> {
         if self.player.whole_range().is_none() {
             bail!("loop a range first: press F9, or right-drag on the timeline");
@@ -448,14 +475,15 @@ impl Sandbox {
         }
     }
 
-    /// From tick 0.
+    /// Opens a script or a model in this window, from tick 0.
     fn open_source(&mut self, source: SceneSource) -> Result<()> {
         let source = SceneSource { is_heard: true, ..source };
         self.player.replace(&source)?;
         self.screen.window.set_title(&title(&source.path));
         self.shaders = ShaderReloader::open(&source.path, &mut self.screen.renderer);
         self.panels.clear_error();
-        (self.source, self.drawn) = (source, None);
+        self.source = source;
+        self.drawn = None;
         Ok(())
     }
 }

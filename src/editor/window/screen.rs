@@ -11,14 +11,15 @@ use wgpu::{CurrentSurfaceTexture, FilterMode, SurfaceTexture, TextureFormat, Tex
 use winit::raw_window_handle::{HasWindowHandle, RawWindowHandle};
 use winit::window::Window;
 
-/// Pixels. A larger area is filled by scaling up, to stay within what the renderer draws.
+/// The longest side of the picture, in pixels. A larger area is filled by scaling up, to stay within what the renderer
+/// draws.
 const LARGEST_PICTURE: f32 = 5760.0;
 
 pub struct Screen {
     pub window: Arc<Window>,
     pub renderer: Renderer,
     pub(super) gpu: Gpu,
-    /// None once it has been given up with a lost device.
+    /// The window's surface, or `None` once it has been given up with a lost device.
     surface: Option<wgpu::Surface<'static>>,
     config: wgpu::SurfaceConfiguration,
     is_stale: bool,
@@ -26,7 +27,7 @@ pub struct Screen {
     painter: egui_wgpu::Renderer,
     picture: wgpu::Texture,
     picture_id: egui::TextureId,
-    /// Those of the picture, each at shares of its width and height.
+    /// The picture's labels, each with its position as fractions of the picture's width and height.
     labels: Vec<(egui::Vec2, Arc<str>)>,
 }
 
@@ -90,7 +91,7 @@ impl Screen {
         !self.gpu.is_software()
     }
 
-    /// Holds the frame rate down where no display does.
+    /// The least time between frames, which holds the frame rate down where no display does.
     pub fn shortest_frame(&self) -> Duration {
         Duration::from_secs(1) / if self.queues_frames() && self.is_showing { 500 } else { 60 }
     }
@@ -107,7 +108,8 @@ impl Screen {
         }
         let Some(surface) = &self.surface else { return Ok(None) };
         if std::mem::take(&mut self.is_stale) || [width, height] != [self.config.width, self.config.height] {
-            (self.config.width, self.config.height) = (width, height);
+            self.config.width = width;
+            self.config.height = height;
             surface.configure(&self.gpu.device, &self.config);
             self.gpu.check()?;
         }
@@ -141,12 +143,15 @@ impl Screen {
             let view = as_stored(&self.picture);
             self.painter.update_egui_texture_from_wgpu_texture(&self.gpu.device, &view, filter, self.picture_id);
         }
-        let (view, whole) = (View::new(camera, size), glam::UVec2::from(size).as_vec2());
+        let view = View::new(camera, size);
+        let whole = glam::UVec2::from(size).as_vec2();
         let project = |label: &Label| Some(((view.project(label.at)? / whole).to_array().into(), label.text.clone()));
         self.labels = frame.labels.iter().filter_map(project).collect();
-        // Marks are as wide on a dense display as on any other.
+        // Debug lines are scaled, to look as wide on a dense display as on any other.
         let mut frame = frame.clone();
-        frame.debug_lines.iter_mut().for_each(|line| line.width *= scale * self.window.scale_factor() as f32);
+        for line in &mut frame.debug_lines {
+            line.width *= scale * self.window.scale_factor() as f32;
+        }
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         let drawn =
             self.renderer.draw(&mut encoder, &self.picture.create_view(&Default::default()), size, &frame, camera);
@@ -163,7 +168,9 @@ impl Screen {
     ) -> Result<()> {
         let Gpu { device, queue, .. } = &self.gpu;
         for (id, deltas) in output.textures_delta.set.drain() {
-            deltas.iter().for_each(|delta| self.painter.update_texture(device, queue, id, delta));
+            for delta in &deltas {
+                self.painter.update_texture(device, queue, id, delta);
+            }
         }
         let freed = std::mem::take(&mut output.textures_delta.free);
         let pixels_per_point = output.pixels_per_point;
@@ -176,7 +183,9 @@ impl Screen {
             self.gpu.unless_lost(|| self.painter.update_buffers(device, queue, &mut encoder, &meshes, &screen))?;
         self.painter.render(&mut cleared(&mut encoder, &target.texture), &meshes, &screen);
         queue.submit(uploads.into_iter().chain([encoder.finish()]));
-        freed.into_iter().for_each(|id| self.painter.free_texture(&id));
+        for id in freed {
+            self.painter.free_texture(&id);
+        }
         self.window.pre_present_notify();
         queue.present(target);
         if !self.queues_frames() {

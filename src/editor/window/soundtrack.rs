@@ -14,8 +14,9 @@ pub struct Soundtrack {
 
 struct Span {
     voice: Voice,
-    /// When the voice's position was 0, and when it was last known to go on until.
+    /// The scene time at which the voice's position was 0.
     start: f64,
+    /// The scene time until which it is known to play.
     end: f64,
 }
 

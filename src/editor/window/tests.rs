@@ -1,4 +1,4 @@
-//! What needs a real window and a hand on its graphics device.
+//! Tests that need a real window and direct access to its graphics device.
 
 use super::sandbox::Sandbox;
 use crate::editor::ui::Command;
@@ -75,7 +75,8 @@ impl ApplicationHandler for Sitting<'_> {
                 sandbox.frame().unwrap();
             }
             let before = self.await_pixels(&mut sandbox, is_green);
-            let (ticks, gpu) = (sandbox.player.session.history().ticks(), sandbox.screen.gpu.clone());
+            let ticks = sandbox.player.session.history().ticks();
+            let gpu = sandbox.screen.gpu.clone();
             if round == 0 {
                 gpu.device.destroy();
             } else {

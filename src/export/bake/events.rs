@@ -1,4 +1,4 @@
-//! The side file of a bake: what happened when. Importers drop such things from a clip.
+//! The events file beside a bake: its events, states, sounds and camera cuts, which importers drop from a clip.
 
 use crate::export::trace::{EventLine, event_line};
 use moonrig_core::graph::EventKind;
@@ -10,12 +10,12 @@ use std::ops::Range;
 
 const FORMAT: &str = "moonrig events";
 const VERSION: u32 = 1;
-/// Seconds. Sums of ticks are not exact.
+/// The tolerance on times, in seconds, since sums of ticks are not exact.
 const SLACK: f64 = 1e-6;
 
 const KEYS: [&str; 9] = ["format", "version", "character", "start", "duration", "events", "states", "sounds", "cuts"];
 
-/// Times are seconds of the clip.
+/// The contents of an events file. Times are in seconds from the clip's start.
 #[derive(Serialize)]
 pub struct EventsFile {
     format: &'static str,
@@ -35,28 +35,27 @@ pub struct EventsFile {
 }
 
 impl EventsFile {
-    /// `span` is in the scene's seconds.
+    /// Starts an empty file for `span`, which is in scene seconds.
     pub fn new(character: &str, span: Range<f64>) -> Self {
-        let (events, states, sounds, cuts, last_voice, last_cut) = Default::default();
-        let (format, character, start, duration) = (FORMAT, character.into(), span.start, span.end - span.start);
         Self {
-            format,
+            format: FORMAT,
             version: VERSION,
-            character,
-            start,
-            duration,
-            events,
-            states,
-            sounds,
-            cuts,
-            last_voice,
-            last_cut,
+            character: character.into(),
+            start: span.start,
+            duration: span.end - span.start,
+            events: Vec::new(),
+            states: Vec::new(),
+            sounds: Vec::new(),
+            cuts: Vec::new(),
+            last_voice: 0,
+            last_cut: None,
         }
     }
 
-    /// After each tick.
+    /// Adds what happened in the latest tick. Call it after each.
     pub fn note(&mut self, scene: &Scene, script: &std::path::Path) {
-        let (start, duration) = (self.start, self.duration);
+        let start = self.start;
+        let duration = self.duration;
         // The end belongs to what follows, so that a loop has each event once.
         let within =
             |time: f64| (-SLACK..duration - SLACK).contains(&(time - start)).then(|| rounded((time - start).max(0.0)));
@@ -73,7 +72,8 @@ impl EventsFile {
             }
         }
         for line in scene.voices.lines.iter().filter(|line| line.voice.id > self.last_voice) {
-            let (time, length) = (scene.time() - line.voice.position - start, line.voice.sound.duration());
+            let time = scene.time() - line.voice.position - start;
+            let length = line.voice.sound.duration();
             if time < duration - SLACK && time + length > 0.0 {
                 self.sounds.push(json!({
                     "time": rounded(time), "duration": length, "volume": line.voice.volume, "speaker": line.speaker.as_deref(),
@@ -83,11 +83,14 @@ impl EventsFile {
             }
         }
         let cut = scene.camera.view.map(|view| view.cuts);
-        self.cuts.extend(within(scene.time()).filter(|_| self.last_cut.is_some() && cut != self.last_cut));
-        (self.last_voice, self.last_cut) = (scene.voices.started, cut);
+        if self.last_cut.is_some() && cut != self.last_cut {
+            self.cuts.extend(within(scene.time()));
+        }
+        self.last_voice = scene.voices.started;
+        self.last_cut = cut;
     }
 
-    /// Its last field is a checksum of the others, so that an edit can be told.
+    /// Formats the file. Its last field is a checksum of the others, so that an edit can be detected.
     pub fn to_json(&self) -> String {
         #[derive(Serialize)]
         struct Sealed<'a> {
@@ -99,11 +102,13 @@ impl EventsFile {
         crate::export::pretty(&Sealed { fields: self, checksum: checksum_of(&fields) })
     }
 
-    /// Whether an events file holds what moonrig wrote, however it has been laid out since. One with no checksum goes by its format and its keys.
+    /// Whether an events file holds what moonrig wrote, however it has been laid out since. One with no checksum goes
+    /// by its format and its keys.
     pub fn is_unchanged(bytes: &[u8]) -> bool {
         let Ok(Value::Object(mut fields)) = serde_json::from_slice(bytes) else { return false };
         let checksum = fields.remove("checksum");
-        let (is_plain, fields) = (fields.keys().all(|key| KEYS.contains(&&**key)), Value::Object(fields));
+        let is_plain = fields.keys().all(|key| KEYS.contains(&&**key));
+        let fields = Value::Object(fields);
         fields["format"] == FORMAT && checksum.map_or(is_plain, |checksum| checksum == checksum_of(&fields))
     }
 }

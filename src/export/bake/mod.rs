@@ -1,4 +1,5 @@
-//! One character's final motion, frame by frame, and what can be done to it before it is written.
+//! One character's baked motion, frame by frame, and what can be done to it before it is written: closing a loop,
+//! removing root motion, turning it to face forward and reducing its keys.
 
 mod events;
 mod reduce;
@@ -16,24 +17,26 @@ use std::sync::Arc;
 
 /// Seconds before a cut at which the camera's old shot has its last key.
 const CUT: f32 = 1e-3;
-/// Metres: how far the flesh is taken to reach from a joint.
+/// How far the skin is assumed to lie from a joint when pose error is measured, in metres.
 const SHELL_DISTANCE: f32 = 0.1;
-/// Radians. A body or a head that faces this near to +Z was authored to, and travel this near to ahead, back or a side goes that way.
+/// The tolerance on headings, in radians. A body or a head that faces this near to +Z was authored to, and travel this
+/// near to ahead, back or a side goes that way.
 const ALIGNED: f32 = 20_f32.to_radians();
-/// As a share of the skeleton's size: less than this is sway or a stance, and not travel or a start from elsewhere.
+/// A distance below this fraction of the skeleton's size is sway or a stance, and not travel or a start from elsewhere.
 const NEAR: f32 = 0.15;
 /// A step between frames that is this many times the median is the clip wrapping round.
 const WRAP: f32 = 8.0;
 /// The roles, less their side, of the joints that lie across the trunk.
 const ACROSS: [&str; 2] = ["upper_leg", "upper_arm"];
 
+/// One character's final pose and root transform in each frame of a bake.
 pub struct BakedMotion {
     pub model: Arc<Model>,
     /// The root of a character that stands at the origin and faces +Z.
     pub model_to_character: Transform,
     /// The root in every frame once root motion is removed.
     origin: Transform,
-    /// Seconds from its start.
+    /// Each frame's time, in seconds from the start.
     pub times: Vec<f64>,
     poses: Vec<Pose>,
     roots: Vec<Transform>,
@@ -43,9 +46,17 @@ pub struct BakedMotion {
 
 impl BakedMotion {
     pub fn new(character: &Character) -> Self {
-        let (model, (times, poses, roots, hidden, views)) = (character.model().clone(), Default::default());
         let model_to_character = super::model_to_character(character);
-        Self { model, model_to_character, origin: model_to_character, times, poses, roots, hidden, views }
+        Self {
+            model: character.model().clone(),
+            model_to_character,
+            origin: model_to_character,
+            times: Vec::new(),
+            poses: Vec::new(),
+            roots: Vec::new(),
+            hidden: Vec::new(),
+            views: Vec::new(),
+        }
     }
 
     pub fn add_frame(&mut self, time: f64, instance: RenderInstance, view: Option<Viewpoint>) {
@@ -60,18 +71,19 @@ impl BakedMotion {
         self.times.last().copied().unwrap_or(0.0)
     }
 
-    /// The camera goes too, since it would look at where the character no longer is.
+    /// Holds the root still. The camera is dropped too, since it would look at where the character no longer is.
     pub fn remove_root_motion(&mut self) {
         self.roots.fill(self.origin);
         self.views.fill(None);
     }
 
-    /// With the character's place, turn and scale on its top joints.
+    /// Returns a frame's pose with the character's position, yaw and scale applied to its top joints.
     pub fn world_pose(&self, frame: usize) -> Pose {
         self.model.skeleton.placed(self.poses[frame].clone(), self.roots[frame])
     }
 
-    /// With a `tolerance` in metres, it keeps only the keys that it needs to stay within it.
+    /// Converts the motion to glTF tracks. With a `tolerance` in metres, it keeps only the keys that it needs to stay
+    /// within it.
     pub fn animation(&self, name: &str, rigging: Rigging, tolerance: Option<f32>) -> Animation {
         let skeleton = self.model.skeleton_for(rigging);
         let times: Arc<[f32]> = self.times.iter().map(|time| *time as f32).collect();
@@ -93,7 +105,7 @@ impl BakedMotion {
         Animation { name: name.into(), camera: self.camera(&times), times, tracks }
     }
 
-    /// Before the script's first shot and after its last, the nearest one holds.
+    /// Makes the camera's keys. Before the script's first shot and after its last, the nearest one holds.
     fn camera(&self, times: &[f32]) -> Vec<(f32, Viewpoint)> {
         let mut keys: Vec<(f32, Viewpoint)> = Vec::new();
         for (time, view) in times.iter().zip(&self.views).filter_map(|(time, view)| Some((*time, (*view)?))) {
@@ -104,7 +116,8 @@ impl BakedMotion {
         keys
     }
 
-    /// For each of the model's parts. Only a rigid one can come and go, since a skin ignores its node's scale.
+    /// Returns when each of the model's parts shows. Only a rigid one can come and go, since a skin ignores its node's
+    /// scale.
     pub fn visibility(&self) -> Vec<Visibility> {
         let of_part = |part: usize| {
             let shows = self.hidden.iter().map(|hidden| hidden.get(part) != Some(&true));
@@ -119,15 +132,18 @@ impl BakedMotion {
         (0..self.model.parts.len()).map(of_part).collect()
     }
 
-    /// Spreads the difference between the last pose and the first over all the frames. Travel is left as it is.
-    /// Returns how large that was, in metres.
+    /// Closes the loop seam, by spreading the difference between the last pose and the first over all the frames.
+    /// Travel is left as it is. Returns how large the seam was, in metres.
     pub fn close_loop(&mut self) -> f32 {
-        let (skeleton, duration) = (&self.model.skeleton, self.duration());
+        let skeleton = &self.model.skeleton;
+        let duration = self.duration();
         let (first, last) = (self.poses[0].clone(), self.poses[self.poses.len() - 1].clone());
         for (pose, time) in self.poses.iter_mut().zip(&self.times).skip(1) {
             let fraction = (time / duration) as f32;
             for joint in 0..skeleton.joints().len() {
-                let (first, last, mut local) = (first.joint(joint), last.joint(joint), pose.joint(joint));
+                let first = first.joint(joint);
+                let last = last.joint(joint);
+                let mut local = pose.joint(joint);
                 local.translation += (first.translation - last.translation) * fraction;
                 local.rotation *=
                     Quat::from_scaled_axis(rotation_vector(last.rotation.conjugate() * first.rotation) * fraction);
@@ -142,7 +158,7 @@ impl BakedMotion {
         pose_error(&first, &last)
     }
 
-    /// Keeps its travel, but takes away the character's position and yaw at the start. The camera goes too.
+    /// Takes away the character's position and yaw at the start, but keeps its travel. The camera is dropped.
     pub fn start_at_origin(&mut self) {
         let Transform { translation, rotation, .. } = self.roots[0];
         let back =
@@ -151,10 +167,12 @@ impl BakedMotion {
         self.views.fill(None);
     }
 
-    /// Also takes away a place and a heading that lie within the clip itself. Call it after [`Self::start_at_origin`].
-    /// `is_steered` says that the script gave the character a velocity, so that its travel is not the clip's.
+    /// Takes away any offset and heading that lie within the clip itself, as in a cut from a longer capture. Call it
+    /// after [`Self::start_at_origin`]. `is_steered` says that the script gave the character a velocity, so that its
+    /// travel is not the clip's.
     pub fn face_forward(&mut self, is_steered: bool) {
-        let (skeleton, model_to_character) = (&self.model.skeleton, self.model_to_character.matrix());
+        let skeleton = &self.model.skeleton;
+        let model_to_character = self.model_to_character.matrix();
         let top_bone = || self.model.skins.first()?.bones.iter().map(|bone| bone.0).min();
         let hips = self.model.humanoid.joint("hips").or_else(top_bone).unwrap_or(0);
         let rest = |joint: usize| model_to_character.transform_point3(skeleton.rest_position(joint));
@@ -162,7 +180,7 @@ impl BakedMotion {
 
         let body = self.trunk_yaw().unwrap_or_else(|| self.mean_yaw(hips));
         let travel = self.travel(hips);
-        // Ahead, back or sideways from the body, whichever is nearest.
+        // This is the angle from the travel to the nearest of the body's forward, back and sides.
         let off_axis = (yaw_of(travel) - body + FRAC_PI_2 / 2.0).rem_euclid(FRAC_PI_2) - FRAC_PI_2 / 2.0;
         let looks_ahead = self.model.humanoid.joint("head").is_some_and(|head| self.mean_yaw(head).abs() < ALIGNED);
         let heading = if !is_steered && travel.length() > 2.0 * NEAR * size && off_axis.abs() < ALIGNED {
@@ -175,7 +193,7 @@ impl BakedMotion {
 
         let rotation = Quat::from_rotation_y(-heading);
         let start = self.position(0, hips, model_to_character);
-        // A creature's hips lie behind its origin, but a take's rest pose stands wherever the actor began.
+        // A creature's hips lie behind its origin, but a capture's rest pose stands wherever the actor began.
         let is_centred = !self.model.parts.is_empty() && rest(hips).xz().length() < size;
         let offset = (rotation * start - if is_centred { rest(hips) } else { Vec3::ZERO }).with_y(0.0);
         let translation = if offset.length() > 2.0 * NEAR * size { -offset } else { Vec3::ZERO };
@@ -195,10 +213,15 @@ impl BakedMotion {
         root.transform_point3(self.model.skeleton.matrix_of(&self.poses[frame], joint).translation.into())
     }
 
-    /// The mean way that the hips and shoulders face, in radians from the character's forward. It owes nothing to the rest pose.
+    /// The mean way that the hips and shoulders face, in radians from the character's forward. It owes nothing to the
+    /// rest pose.
+    ///
+    /// `Posture::heading` is a like sum, but weighs the hips and the shoulders by their widths. Here each counts equally.
+    /// Both stay, because using either in place of the other would change the heading of baked loops or imported clips.
     fn trunk_yaw(&self) -> Option<f32> {
         let joint = |side: &str, role: &str| self.model.humanoid.joint(&format!("{side}_{role}"));
-        let (model_to_character, mut forward) = (self.model_to_character.matrix(), Vec2::ZERO);
+        let model_to_character = self.model_to_character.matrix();
+        let mut forward = Vec2::ZERO;
         for (left, right) in ACROSS.iter().filter_map(|role| joint("left", role).zip(joint("right", role))) {
             for frame in 0..self.poses.len() {
                 let leftward =
@@ -211,14 +234,16 @@ impl BakedMotion {
 
     /// How far a joint is turned from rest about +Y, on average, in radians.
     fn mean_yaw(&self, joint: usize) -> f32 {
-        let (skeleton, model_to_character) = (&self.model.skeleton, self.model_to_character.rotation);
+        let skeleton = &self.model.skeleton;
+        let model_to_character = self.model_to_character.rotation;
         let ahead = (model_to_character * skeleton.rest_rotations()[joint]).inverse() * Vec3::Z;
         yaw_of(
             self.poses.iter().map(|pose| (model_to_character * skeleton.rotation_of(pose, joint) * ahead).xz()).sum(),
         )
     }
 
-    /// Metres that a joint goes along the character's X and Z. On a curve, each step is seen from the way that it then faces.
+    /// Metres that a joint goes along the character's X and Z. On a curve, each step is seen from the way that it then
+    /// faces.
     fn travel(&self, joint: usize) -> Vec2 {
         let world_position = |frame: usize| self.position(frame, joint, self.roots[frame].matrix());
         let is_curve = self.roots.iter().any(|root| root.rotation.angle_between(self.roots[0].rotation) > ALIGNED);
@@ -234,7 +259,7 @@ impl BakedMotion {
     }
 }
 
-/// A track with a key in each pose, for each channel that is wanted.
+/// Makes a track with a key in each pose, for each channel that is wanted.
 pub(super) fn tracks(
     skeleton: &Skeleton,
     times: &Arc<[f32]>,
@@ -251,13 +276,13 @@ pub(super) fn tracks(
     channels.filter(|channel| is_wanted(*channel)).map(track).collect()
 }
 
-/// But for the rounding of a blend.
+/// Whether two values of a channel are equal but for the rounding of a blend.
 fn is_same(channel: Channel, a: Vec4, b: Vec4) -> bool {
     let is_near = |b: Vec4| a.distance(b) <= 1e-6 * a.length();
     is_near(b) || (matches!(channel, Channel::Rotation(_)) && is_near(-b))
 }
 
-/// The farthest that any joint, or any point [`SHELL_DISTANCE`] from one, lies from its place in the other pose.
+/// The farthest that any joint, or any point [`SHELL_DISTANCE`] from one, lies from its position in the other pose.
 fn pose_error(a: &[glam::Affine3A], b: &[glam::Affine3A]) -> f32 {
     let of_joint = |(a, b): (&glam::Affine3A, &glam::Affine3A)| {
         let size = (0..3).map(|axis| a.matrix3.col(axis).length()).fold(1e-9, f32::max);
@@ -267,7 +292,7 @@ fn pose_error(a: &[glam::Affine3A], b: &[glam::Affine3A]) -> f32 {
     a.iter().zip(b).map(of_joint).fold(0.0, f32::max)
 }
 
-/// Radians about +Y from +Z, of a direction along X and Z.
+/// The yaw of a direction along X and Z, in radians about +Y from +Z.
 fn yaw_of(direction: Vec2) -> f32 {
     direction.x.atan2(direction.y)
 }

@@ -1,5 +1,5 @@
-//! Drops keys. Each track is thinned by how far its error would carry, and then the whole pose is measured, since the
-//! errors down a limb add up.
+//! Keyframe reduction. Each track is thinned by how far its error would move the joints below it, and then the whole
+//! pose is measured, since the errors down a limb add up.
 
 use super::{SHELL_DISTANCE, pose_error};
 use glam::{Affine3A, Quat, Vec4};
@@ -9,17 +9,20 @@ use rayon::prelude::*;
 
 /// The most that a morph's weight may be off by, for each metre of tolerance.
 const WEIGHT_PER_METRE: f32 = 10.0;
-/// What each track's allowance is multiplied by when the whole was too far off, and how often.
+/// What each track's allowance is multiplied by when the whole pose was too far off.
 const TIGHTER: f32 = 0.75;
+/// How many allowances are tried before every key is kept.
 const TRIES: i32 = 24;
 
-/// `tracks` have a key for each of `poses`. `tolerance` is in metres.
+/// Drops keys while the pose error stays within `tolerance`, in metres. `tracks` have a key for each of `poses`.
 pub fn reduce_keys(tolerance: f32, skeleton: &Skeleton, tracks: &[Track], poses: &[Pose]) -> Vec<Track> {
     let lever_arms = lever_arms(skeleton, poses);
     let holds = |reduced: &Vec<Track>| {
         poses.par_iter().enumerate().all(|(frame, pose)| {
             let mut played = pose.clone();
-            reduced.iter().for_each(|track| played.set(track.channel, track.sample(tracks[0].times[frame])));
+            for track in reduced {
+                played.set(track.channel, track.sample(tracks[0].times[frame]));
+            }
             let [wanted, played] = [pose, &played].map(|pose| skeleton.matrices(pose, Affine3A::IDENTITY));
             pose_error(&wanted, &played) <= tolerance
         })
@@ -35,7 +38,7 @@ pub fn reduce_keys(tolerance: f32, skeleton: &Skeleton, tracks: &[Track], poses:
     (0..TRIES).map(|tries| attempt(TIGHTER.powi(tries))).find(holds).unwrap_or_else(|| tracks.to_vec())
 }
 
-/// For each joint, in metres: one unit of its translation, and the reach of all that it carries.
+/// Returns two lengths in metres for each joint: one unit of its translation, and the reach of its descendants.
 fn lever_arms(skeleton: &Skeleton, poses: &[Pose]) -> Vec<(f32, f32)> {
     let mut lever_arms = vec![(1e-9_f32, SHELL_DISTANCE); skeleton.joints().len()];
     for pose in poses.iter().step_by(poses.len().div_ceil(16)) {
@@ -45,18 +48,21 @@ fn lever_arms(skeleton: &Skeleton, poses: &[Pose]) -> Vec<(f32, f32)> {
             lever_arms[index].0 =
                 (0..3).map(|axis| above.matrix3.col(axis).length()).fold(lever_arms[index].0, f32::max);
             let reach = lever_arms[index].1 + above.translation.distance(matrices[index].translation);
-            joint.parent.into_iter().for_each(|parent| lever_arms[parent].1 = lever_arms[parent].1.max(reach));
+            if let Some(parent) = joint.parent {
+                lever_arms[parent].1 = lever_arms[parent].1.max(reach);
+            }
         }
     }
     lever_arms
 }
 
-/// By Douglas and Peucker's method. The ends stay.
+/// Thins one track by Douglas and Peucker's method. Its first and last keys stay.
 fn reduced(track: &Track, allowance: f32) -> Track {
-    let (Track { times, values, channel, .. }, last) = (track, track.times.len() - 1);
+    let Track { times, values, channel, .. } = track;
+    let last = track.times.len() - 1;
     let error = |from: usize, key: usize, to: usize| {
-        let (fraction, turn) =
-            ((times[key] - times[from]) / (times[to] - times[from]), |key: usize| Quat::from_vec4(values[key]));
+        let fraction = (times[key] - times[from]) / (times[to] - times[from]);
+        let turn = |key: usize| Quat::from_vec4(values[key]);
         match channel {
             Channel::Rotation(_) => {
                 rotation_vector(turn(from).slerp(turn(to), fraction).conjugate() * turn(key)).length()
@@ -68,7 +74,8 @@ fn reduced(track: &Track, allowance: f32) -> Track {
             _ => values[from].lerp(values[to], fraction).distance(values[key]),
         }
     };
-    let (mut kept, mut spans) = (vec![0, last], vec![(0, last)]);
+    let mut kept = vec![0, last];
+    let mut spans = vec![(0, last)];
     while let Some((from, to)) = spans.pop() {
         let worst = (from + 1..to).map(|key| (error(from, key, to), key)).max_by(|a, b| a.0.total_cmp(&b.0));
         if let Some((_, key)) = worst.filter(|(error, _)| *error > allowance) {

@@ -9,14 +9,15 @@ use moonrig_core::scene::Viewpoint;
 use serde_json::{Value, json};
 use std::collections::HashMap;
 
-/// Metres, and the picture's width over its height.
-const NEAR: f32 = 0.05;
+/// The camera's near plane, in metres.
+const NEAR_PLANE: f32 = 0.05;
+/// The camera's width over its height.
 const ASPECT: f32 = 16.0 / 9.0;
 
 struct Writer<'a> {
     document: &'a mut Document,
     json: Value,
-    /// Accessors, by the bits of their times.
+    /// The accessors of key times that have been written, by the bits of those times.
     inputs: HashMap<Vec<u32>, usize>,
 }
 
@@ -28,7 +29,9 @@ pub fn add_animation(
     animation: &Animation,
 ) {
     let mut writer = Writer { document, json: json!({"name": animation.name}), inputs: HashMap::new() };
-    animation.tracks.iter().for_each(|track| writer.joint(track));
+    for track in &animation.tracks {
+        writer.joint(track);
+    }
     for part_node in part_nodes {
         writer.weights(model, part_node, animation);
         if let Visibility::From(changes) = &visibility[part_node.part] {
@@ -43,7 +46,8 @@ pub fn add_animation(
     if writer.json.get("channels").is_none() {
         // glTF has no empty animation.
         let rest = writer.document.json["nodes"][0]["translation"].clone();
-        let (rest, ends) = (serde_json::from_value::<[f32; 3]>(rest).unwrap_or_default(), &animation.times);
+        let rest = serde_json::from_value::<[f32; 3]>(rest).unwrap_or_default();
+        let ends = &animation.times;
         writer.channel(node_target(0, "translation"), ends, &rest.repeat(ends.len()), 3);
     }
     writer.document.add("animations", writer.json);
@@ -53,7 +57,8 @@ fn node_target(node: usize, path: &str) -> Value {
     json!({"node": node, "path": path})
 }
 
-/// Unit, and each on the side of the one before, for readers that interpolate without looking.
+/// Normalises quaternion keys and keeps each in the hemisphere of the one before, for readers that interpolate without
+/// checking.
 fn rotations(keys: impl Iterator<Item = Vec4>) -> Vec<f32> {
     let follow = |last: &mut Vec4, key: Vec4| {
         *last = key.normalize_or(*last) * 1_f32.copysign(key.dot(*last));
@@ -63,7 +68,7 @@ fn rotations(keys: impl Iterator<Item = Vec4>) -> Vec<f32> {
 }
 
 impl Writer<'_> {
-    /// Returns its sampler.
+    /// Adds a channel with `width` numbers in each key, and returns its sampler.
     fn channel(&mut self, target: Value, times: &[f32], values: &[f32], width: usize) -> &mut Value {
         let bits = times.iter().map(|time| time.to_bits()).collect();
         let input = *self.inputs.entry(bits).or_insert_with(|| self.document.bounded(times, 1, None));
@@ -85,13 +90,13 @@ impl Writer<'_> {
         };
     }
 
-    /// One channel holds all of a node's morphs, so it has a key wherever any of them has.
+    /// Adds a node's morph weights. One channel holds them all, so it has a key wherever any of them has.
     fn weights(&mut self, model: &Model, PartNode { part, node, targets }: &PartNode, animation: &Animation) {
         let morphs = || targets.iter().map(|target| model.parts[*part].first_morph + target.channel);
         let track_of = |morph| animation.tracks.iter().find(|track| track.channel == Channel::Morph(morph));
         let tracks: Vec<Option<&Track>> = morphs().map(track_of).collect();
         let keys = targets.iter().zip(&tracks).filter_map(|(target, track)| {
-            track.map(|track| if target.is_bent() { &animation.times[..] } else { &track.times[..] })
+            track.map(|track| if target.has_in_betweens() { &animation.times[..] } else { &track.times[..] })
         });
         let mut times: Vec<f32> = keys.flatten().copied().collect();
         times.sort_by(f32::total_cmp);
@@ -108,7 +113,7 @@ impl Writer<'_> {
 
     fn camera(&mut self, views: &[(f32, Viewpoint)]) {
         let Some((_, first)) = views.first() else { return };
-        let lens = json!({"yfov": first.fov.to_radians(), "znear": NEAR, "aspectRatio": ASPECT});
+        let lens = json!({"yfov": first.fov.to_radians(), "znear": NEAR_PLANE, "aspectRatio": ASPECT});
         let camera = self.document.add("cameras", json!({"type": "perspective", "perspective": lens}));
         let node = add_node(self.document, None, json!({"name": "(camera)", "camera": camera}));
         let turn = |view: &Viewpoint| {

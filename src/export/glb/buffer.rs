@@ -23,7 +23,7 @@ impl Document {
         Self { json: json!({ "asset": asset }), bytes: Vec::new(), extensions: BTreeSet::new() }
     }
 
-    /// To one of the top-level lists. Returns its index.
+    /// Adds an item to one of the top-level lists, and returns its index.
     pub fn add(&mut self, list: &str, item: Value) -> usize {
         append(&mut self.json[list], item)
     }
@@ -36,13 +36,15 @@ impl Document {
 
     pub fn view(&mut self, bytes: &[u8], target: Option<u32>) -> usize {
         let mut view = json!({"buffer": 0, "byteOffset": self.bytes.len(), "byteLength": bytes.len()});
-        target.into_iter().for_each(|target| view["target"] = target.into());
+        if let Some(target) = target {
+            view["target"] = target.into();
+        }
         self.bytes.extend(bytes);
         self.bytes.resize(self.bytes.len().next_multiple_of(4), 0);
         self.add("bufferViews", view)
     }
 
-    /// `width` is the numbers in each element.
+    /// Adds an accessor with `width` numbers in each element, and returns its index.
     pub fn numbers<T: bytemuck::Pod>(&mut self, numbers: &[T], width: usize, kind: u32, target: Option<u32>) -> usize {
         let view = self.view(bytemuck::cast_slice(numbers), target);
         let shape = match width {
@@ -60,18 +62,19 @@ impl Document {
         self.numbers(floats, width, FLOAT, target)
     }
 
-    /// With the bounds that positions and times must have.
+    /// Adds an accessor with the `min` and `max` that positions and times must have.
     pub fn bounded(&mut self, floats: &[f32], width: usize, target: Option<u32>) -> usize {
         let accessor = self.floats(floats, width, target);
         self.bound(accessor, floats, width)
     }
 
-    /// `count` vectors that are zero but for `moved`, which rise by index.
+    /// Adds a sparse accessor of `count` vectors that are zero but for `moved`, whose indices must rise.
     pub fn sparse(&mut self, count: usize, moved: impl Iterator<Item = (u32, Vec3)>) -> usize {
         let (mut indices, mut values): (Vec<u32>, Vec<Vec3>) = moved.filter(|(_, by)| *by != Vec3::ZERO).unzip();
         if indices.is_empty() {
             // Some readers want data in every accessor.
-            (indices, values) = (vec![0], vec![Vec3::ZERO]);
+            indices = vec![0];
+            values = vec![Vec3::ZERO];
         }
         let sparse = json!({
             "count": indices.len(),
@@ -80,7 +83,9 @@ impl Document {
         });
         let accessor =
             self.add("accessors", json!({"componentType": FLOAT, "count": count, "type": "VEC3", "sparse": sparse}));
-        values.extend((values.len() < count).then_some(Vec3::ZERO));
+        if values.len() < count {
+            values.push(Vec3::ZERO);
+        }
         self.bound(accessor, bytemuck::cast_slice(&values), 3)
     }
 
@@ -115,7 +120,7 @@ impl Document {
     }
 }
 
-/// Makes the list if there is none, since glTF forbids an empty one. Returns the item's index.
+/// Appends an item and returns its index. The list is made only now if there is none, since glTF forbids an empty one.
 pub fn append(list: &mut Value, item: Value) -> usize {
     if let Value::Array(items) = list {
         items.push(item);

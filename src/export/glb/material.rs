@@ -8,7 +8,7 @@ use moonrig_runtime::import::pictures::png;
 use serde_json::{Value, json};
 use std::collections::HashMap;
 
-/// Writes each when it is first used.
+/// Writes each material and image when it is first used.
 pub struct Materials<'a> {
     model: &'a Model,
     materials: HashMap<usize, usize>,
@@ -42,7 +42,9 @@ impl<'a> Materials<'a> {
             let Some(texture) = texture else { continue };
             let slot = if is_pbr { &mut json["pbrMetallicRoughness"][key] } else { &mut json[key] };
             *slot = self.texture(document, texture)?;
-            factor.into_iter().for_each(|(name, factor)| slot[name] = factor.into());
+            if let Some((name, factor)) = factor {
+                slot[name] = factor.into();
+            }
         }
         Ok(*self.materials.entry(index).or_insert(document.add("materials", json)))
     }
@@ -53,7 +55,8 @@ impl<'a> Materials<'a> {
             Wrap::Mirror => 33648,
             Wrap::Clamp => 33071,
         });
-        let (nearest, linear) = (9728, 9729);
+        let nearest = 9728;
+        let linear = 9729;
         let sampler = json!({"wrapS": s, "wrapT": t, "magFilter": if texture.nearest { nearest } else { linear }});
         let source =
             json!({"source": self.image(document, texture.image)?, "sampler": document.add("samplers", sampler)});
@@ -81,7 +84,8 @@ impl<'a> Materials<'a> {
 }
 
 fn factors(document: &mut Document, material: &Material) -> Value {
-    let (saturate, glow) = (|factor: f32| factor.clamp(0.0, 1.0), material.emissive.max_element().max(1.0));
+    let saturate = |factor: f32| factor.clamp(0.0, 1.0);
+    let glow = material.emissive.max_element().max(1.0);
     let mut json = json!({
         "pbrMetallicRoughness": {
             "baseColorFactor": material.color.to_array().map(saturate),

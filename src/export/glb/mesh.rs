@@ -7,7 +7,7 @@ use glam::{Vec2, Vec3, Vec4};
 use moonrig_core::rig::{Influence, Material, Mesh, Ramp, Surface};
 use serde_json::{Value, json};
 
-/// `fallback_bone` is set for a skinned mesh: the bone that takes a vertex which has no weights.
+/// Writes one surface as a primitive. A skinned mesh has a `fallback_bone`, for vertices with no weights.
 pub fn primitive(
     document: &mut Document,
     surface: &Surface,
@@ -16,26 +16,23 @@ pub fn primitive(
     fallback_bone: Option<u32>,
 ) -> Value {
     let mut json = json!({"attributes": attributes(document, surface, material)});
-    json["indices"] = match surface.positions.len() < u16::MAX.into() {
-        true => document.numbers(
-            &surface.indices.iter().map(|&index| index as u16).collect::<Vec<_>>(),
-            1,
-            SHORT,
-            Some(INDICES),
-        ),
-        false => document.numbers(&surface.indices, 1, INTEGER, Some(INDICES)),
+    let indices = if surface.positions.len() < u16::MAX.into() {
+        let short: Vec<u16> = surface.indices.iter().map(|&index| index as u16).collect();
+        document.numbers(&short, 1, SHORT, Some(INDICES))
+    } else {
+        document.numbers(&surface.indices, 1, INTEGER, Some(INDICES))
+    };
+    json["indices"] = indices.into();
+    if let Some(fallback_bone) = fallback_bone {
+        add_weights(document, surface, fallback_bone, &mut json["attributes"]);
     }
-    .into();
-    fallback_bone
-        .into_iter()
-        .for_each(|fallback_bone| add_weights(document, surface, fallback_bone, &mut json["attributes"]));
     let deltas_by_key: std::collections::HashMap<_, _> =
         Target::of_surface(surface).map(|target| target.key()).zip(&surface.morphs).collect();
     let bends_normals =
         !surface.normals.is_empty() && surface.morphs.iter().flatten().any(|delta| delta.normal != Vec3::ZERO);
     let target = |target: &Target| {
-        let (deltas, count) =
-            (|| deltas_by_key.get(&target.key()).copied().into_iter().flatten(), surface.positions.len());
+        let deltas = || deltas_by_key.get(&target.key()).copied().into_iter().flatten();
+        let count = surface.positions.len();
         let mut json =
             json!({"POSITION": document.sparse(count, deltas().map(|delta| (delta.vertex, delta.position)))});
         if bends_normals {
@@ -72,7 +69,7 @@ fn attributes(document: &mut Document, surface: &Surface, material: &Material) -
 
 fn add_weights(document: &mut Document, surface: &Surface, fallback_bone: u32, attributes: &mut Value) {
     let each = surface.influences_per_vertex;
-    let of_vertex = |vertex: usize| tidied(&surface.influences[vertex * each..][..each], fallback_bone);
+    let of_vertex = |vertex: usize| normalized_influences(&surface.influences[vertex * each..][..each], fallback_bone);
     let vertices: Vec<Vec<Influence>> = (0..surface.positions.len()).map(of_vertex).collect();
     for set in 0..vertices.iter().map(Vec::len).max().unwrap_or(0).div_ceil(4) {
         let four =
@@ -84,8 +81,9 @@ fn add_weights(document: &mut Document, surface: &Surface, fallback_bone: u32, a
     }
 }
 
-/// Each bone once, summing to 1, and heaviest first, since many engines read only four.
-fn tidied(influences: &[Influence], fallback_bone: u32) -> Vec<Influence> {
+/// Merges a vertex's influences so that each bone is there once and they sum to 1. The heaviest is first, since many
+/// engines read only four.
+fn normalized_influences(influences: &[Influence], fallback_bone: u32) -> Vec<Influence> {
     let mut merged: Vec<Influence> = Vec::new();
     for influence in influences.iter().filter(|influence| influence.weight > 0.0) {
         match merged.iter_mut().find(|other| other.bone == influence.bone) {
@@ -93,17 +91,21 @@ fn tidied(influences: &[Influence], fallback_bone: u32) -> Vec<Influence> {
             None => merged.push(*influence),
         }
     }
-    merged.extend(merged.is_empty().then_some(Influence { bone: fallback_bone, weight: 1.0 }));
+    if merged.is_empty() {
+        merged.push(Influence { bone: fallback_bone, weight: 1.0 });
+    }
     merged.sort_by(|a, b| b.weight.total_cmp(&a.weight));
     let total: f64 = merged.iter().map(|influence| f64::from(influence.weight)).sum();
-    merged.iter_mut().for_each(|influence| influence.weight = (f64::from(influence.weight) / total) as f32);
+    for influence in &mut merged {
+        influence.weight = (f64::from(influence.weight) / total) as f32;
+    }
     merged
 }
 
 /// One glTF morph target. All surfaces of a mesh share one list of them, in which each in-between shape is a target.
 #[derive(Clone, Debug)]
 pub struct Target {
-    /// Counted from the part's first.
+    /// The index of its morph, counted from the part's first.
     pub channel: usize,
     ramp: Option<Ramp>,
 }
@@ -132,13 +134,13 @@ impl Target {
     }
 
     /// Whether its weight is not in step with its channel's, so that the channel's own keys are too few for it.
-    pub fn is_bent(&self) -> bool {
+    pub fn has_in_betweens(&self) -> bool {
         self.ramp.as_ref().is_some_and(|ramp| ramp.stops.len() > 2)
     }
 
-    /// An in-between has its stop after its channel's name, as in `smile@50`.
+    /// Names the target. An in-between has its stop after its channel's name, as in `smile@50`.
     pub fn name(&self, of_channel: &str) -> String {
-        match self.ramp.as_ref().filter(|ramp| self.is_bent() && ramp.own + 1 < ramp.stops.len()) {
+        match self.ramp.as_ref().filter(|ramp| self.has_in_betweens() && ramp.own + 1 < ramp.stops.len()) {
             Some(ramp) => format!("{of_channel}@{:.0}", 100.0 * ramp.stops[ramp.own]),
             None => of_channel.into(),
         }

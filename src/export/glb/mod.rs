@@ -15,11 +15,11 @@ use std::sync::Arc;
 
 pub struct Animation {
     pub name: String,
-    /// Seconds: every frame, whether or not a track kept a key there.
+    /// The time of every frame in seconds, whether or not a track kept a key there.
     pub times: Arc<[f32]>,
-    /// Linear.
+    /// The tracks, all with linear interpolation.
     pub tracks: Vec<Track>,
-    /// In rising seconds. May be empty.
+    /// The camera's keys, in rising seconds. There may be none.
     pub camera: Vec<(f32, Viewpoint)>,
 }
 
@@ -28,7 +28,7 @@ pub struct Animation {
 pub enum Visibility {
     Always,
     Never,
-    /// Whether it is, from each of these times on. The first is 0.
+    /// Whether it is seen from each of these times on, in seconds. The first time is 0.
     From(Vec<(f32, bool)>),
 }
 
@@ -40,7 +40,8 @@ pub fn is_from_moonrig(glb: &[u8]) -> bool {
     json["asset"]["generator"].as_str().is_some_and(|name| name.starts_with("moonrig "))
 }
 
-/// `root` is applied to the top joints' rest transforms, and not to the animations. `visibility` has one entry for each part.
+/// Encodes a GLB. `root` is applied to the top joints' rest transforms, and not to the animations. `visibility` has one
+/// entry for each part.
 pub fn write(
     model: &Model,
     rigging: Rigging,
@@ -52,7 +53,8 @@ pub fn write(
         bail!("the model has no joints");
     }
     let mut document = buffer::Document::new();
-    (document.json["scene"], document.json["scenes"]) = (0.into(), json!([{}]));
+    document.json["scene"] = 0.into();
+    document.json["scenes"] = json!([{}]);
     nodes::add_joints(&mut document, model, rigging, root);
     let part_nodes = nodes::add_parts(&mut document, model, rigging, visibility)?;
     if part_nodes.is_empty() {

@@ -11,7 +11,7 @@ use moonrig_core::rig::{Model, Part, Rigging, Surface};
 use serde_json::{Value, json};
 use std::collections::{HashMap, HashSet};
 
-/// A part that is in the file.
+/// One of the model's parts as it was written: its node and its morph targets.
 pub struct PartNode {
     pub part: usize,
     pub node: usize,
@@ -22,7 +22,8 @@ pub fn add_joints(document: &mut Document, model: &Model, rigging: Rigging, root
     let skeleton = model.skeleton_for(rigging);
     for joint in skeleton.joints() {
         let rest = if joint.parent.is_none() { root.then(&joint.rest) } else { joint.rest };
-        let (Transform { translation, rotation, scale }, mut node) = (rest, json!({"name": joint.name}));
+        let Transform { translation, rotation, scale } = rest;
+        let mut node = json!({"name": joint.name});
         node["translation"] = json!(translation.to_array());
         node["rotation"] = json!(rotation.normalize().to_array().map(|part| part.clamp(-1.0, 1.0)));
         node["scale"] = json!(scale.to_array());
@@ -47,7 +48,7 @@ pub fn add_node(document: &mut Document, parent: Option<usize>, node: Value) -> 
     node
 }
 
-/// With no part shown, it still tells importers which nodes are bones.
+/// Adds a skin with no mesh, which tells importers which nodes are bones when no part is shown.
 pub fn add_bare_skin(document: &mut Document, model: &Model, rigging: Rigging) {
     let body = model
         .humanoid
@@ -69,10 +70,13 @@ pub fn add_parts(
     rigging: Rigging,
     visibility: &[Visibility],
 ) -> Result<Vec<PartNode>> {
-    let (mut materials, mut part_nodes) = (Materials::new(model), Vec::new());
-    let (mut meshes, mut skins) = (HashMap::new(), HashMap::new());
+    let mut materials = Materials::new(model);
+    let mut part_nodes = Vec::new();
+    let mut meshes = HashMap::new();
+    let mut skins = HashMap::new();
     for (index, part) in model.parts.iter().enumerate().filter(|(index, _)| visibility[*index] != Visibility::Never) {
-        let (mesh, bones) = (&model.meshes[part.mesh], bones(model, part));
+        let mesh = &model.meshes[part.mesh];
+        let bones = bones(model, part);
         if surfaces(model, part).next().is_none() {
             continue;
         }
@@ -81,7 +85,8 @@ pub fn add_parts(
             visibility[index] == Visibility::Always && document.json["nodes"][part.joint].get("mesh").is_none();
         let node =
             if uses_joint_node { part.joint } else { add_node(document, Some(part.joint), json!({"name": mesh.name})) };
-        let (targets, key) = (Target::all_of(mesh), (part.mesh, bones.len()));
+        let targets = Target::all_of(mesh);
+        let key = (part.mesh, bones.len());
         let known = meshes.get(&key).copied();
         let mesh = known.map_or_else(|| add_mesh(document, model, part, &targets, &mut materials), Ok)?;
         document.json["nodes"][node]["mesh"] = (*meshes.entry(key).or_insert(mesh)).into();
@@ -105,12 +110,11 @@ fn has_loose_surface(model: &Model, part: &Part) -> bool {
     surfaces(model, part).any(|surface| surface.influences_per_vertex == 0)
 }
 
-/// None for a rigid part. glTF skins all of a mesh or none of it, so a surface with no weights gets the part's joint, last.
+/// Lists a part's bones with their inverse bind matrices; a rigid part has none. glTF skins all of a mesh or none of
+/// it, so the part's joint is added last for a surface with no weights.
 fn bones(model: &Model, part: &Part) -> Vec<(usize, Affine3A)> {
-    let Some(skin) = part.skin.filter(|_| surfaces(model, part).any(|surface| surface.influences_per_vertex > 0))
-    else {
-        return Vec::new();
-    };
+    let has_weights = surfaces(model, part).any(|surface| surface.influences_per_vertex > 0);
+    let (Some(skin), true) = (part.skin, has_weights) else { return Vec::new() };
     let fallback_bone = has_loose_surface(model, part).then_some((part.joint, Affine3A::IDENTITY));
     model.skins[skin].bones.iter().copied().chain(fallback_bone).collect()
 }

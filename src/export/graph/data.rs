@@ -207,7 +207,7 @@ impl std::fmt::Display for Value {
 }
 
 impl Motion {
-    /// Itself and all within it, outer before inner.
+    /// Lists this motion and all within it, outer before inner.
     pub fn all(&self) -> Vec<&Self> {
         let inner: Vec<&Self> = match self {
             Motion::Blend(blend) => blend.points.iter().map(|point| &point.motion).collect(),
@@ -219,7 +219,7 @@ impl Motion {
 }
 
 impl Transition {
-    /// What it waits for, in words.
+    /// Describes in words what the transition waits for.
     pub fn condition(&self) -> String {
         let parts = [
             (!matches!(self.when, Value::Constant(Json::Bool(true)))).then(|| self.when.to_string()),

@@ -29,7 +29,7 @@ pub struct Describer<'a> {
     pub functions: Vec<data::Location>,
 }
 
-/// A vector along the model's X and Z, in metres along those of a character with this `model_to_character`.
+/// Converts a vector along the model's X and Z to metres along the character's.
 pub fn on_ground(model_to_character: Transform, vector: Vec2) -> Vec2 {
     model_to_character.point(Vec3::new(vector.x, 0.0, vector.y)).xz()
 }
@@ -76,13 +76,15 @@ impl Describer<'_> {
         }
     }
 
-    /// Its name in the GLB. One clip that is also mirrored or trimmed is several there, and only the plain one has the bare name.
+    /// Returns a clip's name in the GLB, and notes that the GLB must hold it. A clip that is also mirrored or trimmed
+    /// is several there, and only the plain one has the bare name.
     fn animation(&mut self, motion: &ClipMotion) -> String {
         let is_same_clip = |prepared: &Prepared| Arc::ptr_eq(&prepared.clip, motion.clip());
         if let Some(known) = self.used.iter().find(|used| is_same_clip(&used.prepared)) {
             return known.name.clone();
         }
-        let (name, plain) = (&motion.name, self.character.library.motion(&motion.name, &ClipOptions::default()));
+        let name = &motion.name;
+        let plain = self.character.library.motion(&motion.name, &ClipOptions::default());
         let first = if plain.is_ok_and(|plain| !is_same_clip(&plain.prepared)) { 2 } else { 1 };
         let mut ways = (first..).map(|count| if count == 1 { name.to_string() } else { format!("{name}#{count}") });
         let name = ways.find(|way| self.used.iter().all(|used| used.name != *way)).unwrap_or_default();
@@ -136,7 +138,8 @@ impl Describer<'_> {
     }
 
     pub fn clip(&mut self, clip: &ClipMotion) -> data::Motion {
-        let (axis, cues) = (clip.axis, &clip.cues);
+        let axis = clip.axis;
+        let cues = &clip.cues;
         let instant = |name: &str, at: f64, foot: Option<&str>| data::Instant {
             name: name.into(),
             at,

@@ -37,14 +37,17 @@ impl Diagram {
         self.text += &format!("{}{line}\n", "  ".repeat(depth));
     }
 
-    /// Returns its id.
+    /// Adds a state with any machines inside it, and returns its id.
     fn state(&mut self, name: &str, motion: &Motion, depth: usize) -> String {
         self.ids += 1;
-        let (id, machines) = (format!("s{}", self.ids), outermost(motion));
+        let id = format!("s{}", self.ids);
+        let machines = outermost(motion);
         self.line(depth, &format!("state \"{}\" as {id}", escaped(name)));
         if !machines.is_empty() {
             self.line(depth, &format!("state {id} {{"));
-            machines.into_iter().for_each(|machine| self.machine(machine, depth + 1));
+            for machine in machines {
+                self.machine(machine, depth + 1);
+            }
             self.line(depth, "}");
         }
         id
@@ -80,7 +83,8 @@ fn outermost(motion: &Motion) -> Vec<&Machine> {
     }
 }
 
-/// All but letters, digits and the plainest marks become Mermaid's own codes. So does a space after `direction`, which it reads anywhere.
+/// Turns all but letters, digits and the plainest punctuation into Mermaid's codes. A space after `direction` is
+/// escaped too, since Mermaid reads that keyword anywhere.
 fn escaped(text: &str) -> String {
     let escape = |(at, letter): (usize, char)| {
         let is_after_keyword =

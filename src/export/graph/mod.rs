@@ -1,4 +1,5 @@
-//! One character's decisions, as an engine's programmer is handed them.
+//! Exports one character's animation graph for an engine: as JSON, tables and a diagram, with a GLB of the clips that
+//! it uses.
 
 mod data;
 mod describe;
@@ -24,7 +25,8 @@ use std::sync::Arc;
 const FORMAT: &str = "moonrig graph";
 const VERSION: u32 = 1;
 const SCHEMA: &str = "graph.schema.json";
-/// Frames a second of a clip in the GLB: its source's, or the least multiple of that within this range.
+/// The range of a clip's frames a second in the GLB. It gets its source's rate, or the least multiple of that in this
+/// range.
 const RATES: (f64, f64) = (30.0, 240.0);
 
 /// The files that every export has, by their paths in it.
@@ -37,7 +39,7 @@ pub const COMPANIONS: [(&str, &str); 6] = [
     ("three/values.mjs", include_str!("../../../engines/three/values.mjs")),
 ];
 
-/// The checksums of companions that differ from today's, in exports whose folders have no list of outputs.
+/// The checksums of earlier versions of [`COMPANIONS`], which may be replaced in a folder that has no list of outputs.
 const UNLISTED_COMPANIONS: [&str; 3] = ["45496cb49f2f914b", "2ce1cacf1970c46b", "b9c071cde06f48ac"];
 
 /// How to tell that one of an export's files, by its `name`, is from moonrig.
@@ -55,6 +57,7 @@ pub fn recogniser(name: &str) -> Recogniser {
     }
 }
 
+/// One character's graph as data, with the clips that it uses.
 pub struct GraphExport {
     graph: data::Graph,
     character: Character,
@@ -62,9 +65,10 @@ pub struct GraphExport {
 }
 
 impl GraphExport {
-    /// `stem` is the name of its files.
+    /// Describes a character's graph. `stem` is the name of its files, without an extension.
     pub fn new(character: &Character, outline: &Outline, script: &Path, stem: &str) -> Result<Self> {
-        let (model, library) = (character.model(), &character.library);
+        let model = character.model();
+        let library = &character.library;
         let mut describer = Describer { character, script, used: Vec::new(), functions: Vec::new() };
         let layers = character.graph.declared().iter().map(|layer| describer.layer(layer)).collect();
         let played = character.graph.plays().map(|play| Ok(play.clip.clone()));
@@ -77,7 +81,8 @@ impl GraphExport {
             script: script.file_name().unwrap_or_default().to_string_lossy().into(),
             character: character.name.to_string(),
             model: format!("{stem}.glb"),
-            // The GLB has the character's scale and turn on its top nodes, as a bake has, so that their clips can be mixed.
+            // The GLB has the character's scale and turn on its top nodes, as a bake has, so that their clips can be
+            // mixed.
             scale: 1.0,
             turn: 0.0,
             roles: model
@@ -97,9 +102,10 @@ impl GraphExport {
         Ok(Self { graph, used: describer.used, character: character.clone() })
     }
 
-    /// Each with its extension.
+    /// Returns the contents of each file, with its extension.
     pub fn files(&self) -> Result<[(&'static str, Vec<u8>); 4]> {
-        let (model, look) = (self.character.model(), &self.character.look);
+        let model = self.character.model();
+        let look = &self.character.look;
         let model_to_character = super::model_to_character(&self.character);
         let visibility: Vec<_> = (0..model.parts.len())
             .map(|part| if look.hides(part) { Visibility::Never } else { Visibility::Always })
@@ -110,7 +116,8 @@ impl GraphExport {
             let poses: Vec<_> =
                 frame_times(clip).map(|time| model.skeleton.placed(clip.pose_at(time), model_to_character)).collect();
             // A clip also holds what its file left in a rest pose that is not the played one.
-            let (first, rest) = (clip.pose_at(0.0), model.skeleton.rest_pose());
+            let first = clip.pose_at(0.0);
+            let rest = model.skeleton.rest_pose();
             let is_wanted =
                 |channel| clip.keyed.get(channel) > 0.0 || !first.get(channel).abs_diff_eq(rest.get(channel), 1e-4);
             let tracks = super::bake::tracks(&model.skeleton, &times, &poses, is_wanted);
@@ -133,7 +140,7 @@ impl GraphExport {
         ])
     }
 
-    /// For the designer.
+    /// Summarises for the user what was exported exactly, and what was dropped.
     pub fn report(&self) -> String {
         let dropped = self.graph.dropped.iter().map(|item| format!("\n  dropped: {}: {}", item.location, item.what));
         let exact = Some(self.graph.exact.join(", ")).filter(|list| !list.is_empty()).unwrap_or("nothing".into());
@@ -177,7 +184,8 @@ fn listing(UsedClip { name, prepared }: &UsedClip, model_to_character: Transform
     data::Animation { name: name.clone(), duration: clip.duration, travel }
 }
 
-/// In the order that they run. A model's own springs were declared by no line.
+/// Describes the modifiers in the order that they run. A model's built-in springs are left out, since no line declared
+/// them.
 fn modifiers(describer: &Describer, outline: &Outline) -> Vec<data::Modifier> {
     let declared = describer
         .character
@@ -205,7 +213,7 @@ fn dropped(describer: &Describer, outline: &Outline) -> Vec<data::Dropped> {
     dropped
 }
 
-/// Counts of what went whole.
+/// Counts in words each kind of thing that was exported exactly.
 fn exact(graph: &data::Graph) -> Vec<String> {
     let motions: Vec<_> = graph.layers.iter().flat_map(|layer| layer.motion.all()).collect();
     let machines = || {

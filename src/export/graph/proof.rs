@@ -26,10 +26,11 @@ impl Proof {
         Self { character, text: format!("{heading}\n") }
     }
 
-    /// After each tick of a scene that explains itself.
+    /// Adds the latest tick. Call it after each, on a scene that keeps its transition log.
     pub fn note(&mut self, scene: &Scene) -> Result<()> {
         let character = &scene.characters[self.character];
-        let (graph, defs) = (&character.graph, character.params.defs());
+        let graph = &character.graph;
+        let defs = character.params.defs();
         let Some(seen) = &graph.reasoning else { return Ok(()) };
         let values = || defs.iter().zip(&seen.params).enumerate();
         let params = values()

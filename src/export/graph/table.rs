@@ -1,4 +1,4 @@
-//! The decisions as Markdown tables.
+//! Formats an animation graph as Markdown tables.
 
 use super::data::{Clip, Graph, Instant, Layer, Machine, Motion};
 
@@ -145,7 +145,7 @@ fn listed(items: impl Iterator<Item = String>) -> String {
     items.collect::<Vec<_>>().join(", ")
 }
 
-/// Nothing at all if it has no rows.
+/// Formats a table under its heading, or nothing at all if it has no rows.
 fn table<const N: usize>(heading: &str, columns: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
     let line = |cells: [String; N]| format!("| {} |\n", cells.join(" | "));
     let rows: String = rows.map(|row| line(row.map(|cell| escaped(&cell)))).collect();
@@ -153,7 +153,8 @@ fn table<const N: usize>(heading: &str, columns: [&str; N], rows: impl Iterator<
     if rows.is_empty() { rows } else { format!("\n{heading}\n\n{head}{rows}") }
 }
 
-/// On one line, and with no markup, HTML or link in it. An underscore within a word means nothing, and so stays plain.
+/// Puts text on one line, with no markup, HTML or link in it. An underscore within a word means nothing, and so stays
+/// plain.
 fn escaped(text: &str) -> String {
     let letters: Vec<char> = text.chars().collect();
     let is_in_word = |at: usize| {

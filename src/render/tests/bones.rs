@@ -22,8 +22,11 @@ fn a_hidden_part_leaves_no_trace_in_picture_shadow_or_framing() {
     let mut two = Arc::into_inner(prop(square(), Material::default(), &[])).unwrap();
     two.skeleton = Skeleton::new(vec![joint(0), Joint { rest: at(Vec3::X), ..joint(1) }], Vec::new());
     two.parts.insert(0, Part { mesh: 0, joint: 1, skin: None, first_morph: 0 });
-    let (one, two) = (resting(&one, Transform::IDENTITY), resting(&Arc::new(two), Transform::IDENTITY));
-    let (one, hidden, two) = ([one], [hiding(&two, vec![true])], [two]);
+    let one = resting(&one, Transform::IDENTITY);
+    let two = resting(&Arc::new(two), Transform::IDENTITY);
+    let one = [one];
+    let hidden = [hiding(&two, vec![true])];
+    let two = [two];
     assert_eq!(Camera::framing(&hidden, 1.0), Camera::framing(&one, 1.0));
     let mut camera = Camera::framing(&two, 1.0);
     camera.zoom(0.5);
@@ -47,7 +50,8 @@ fn a_model_with_every_part_hidden_is_bones_blue_on_the_left_and_orange_on_the_ri
 
 #[test]
 fn a_humanoid_has_no_bone_above_its_hips_in_the_tree() {
-    let (bones, hips) = (Bones::new(&HERO), HERO.joint("hips").unwrap());
+    let bones = Bones::new(&HERO);
+    let hips = HERO.joint("hips").unwrap();
     assert!(bones.links.len() > 20);
     assert!(bones.links.iter().all(|link| HERO.skeleton.ancestry(link.from).any(|joint| joint == hips)));
     assert_eq!(bones.sides[HERO.joint("left_hand").unwrap()], Side::Left);
@@ -56,7 +60,9 @@ fn a_humanoid_has_no_bone_above_its_hips_in_the_tree() {
 #[test]
 fn a_creature_has_bones_that_follow_translation_and_none_to_its_holder_or_a_camera() {
     let node = |index, parent, y| Joint { parent, rest: at(Vec3::Y * y), ..joint(index) };
-    let (holder, body, camera) = (node(0, None, 0.0), node(1, Some(0), 1.0), node(3, Some(0), 9.0));
+    let holder = node(0, None, 0.0);
+    let body = node(1, Some(0), 1.0);
+    let camera = node(3, Some(0), 9.0);
     let skeleton = Skeleton::new(vec![holder, body, node(2, Some(1), 0.5), camera], Vec::new());
     let slide = |joint, y| Track {
         channel: Channel::Translation(joint),

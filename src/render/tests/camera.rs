@@ -4,9 +4,10 @@ use super::*;
 use crate::render::view::View;
 use moonrig_core::math::Bounds;
 
-/// The box around the figures' vertices, in fractions of the picture.
+/// The box around the instances' vertices, in fractions of the picture.
 fn covered(instances: &[RenderInstance], camera: &Camera, size: [u32; 2]) -> (Vec2, Vec2) {
-    let (view, mut points) = (View::new(camera, size), Vec::new());
+    let view = View::new(camera, size);
+    let mut points = Vec::new();
     for RenderInstance { model, pose, joints, .. } in instances {
         for part in &model.parts {
             points.extend(
@@ -77,7 +78,9 @@ fn following_tracks_travel_in_the_pose_alike_at_any_frame_rate() {
     let start = Camera::framing(&[travelled(0.0)], 1.0);
     let moved = |rate: u32| {
         let mut camera = start.clone();
-        (0..=rate).for_each(|frame| camera.follow(&travelled(2.0 * frame as f32 / rate as f32), 1.0 / rate as f32));
+        for frame in 0..=rate {
+            camera.follow(&travelled(2.0 * frame as f32 / rate as f32), 1.0 / rate as f32);
+        }
         camera.focus - start.focus
     };
     assert!(moved(10).distance(moved(144)) < 1e-3);

@@ -17,7 +17,8 @@ fn draws_do_not_grow_with_a_crowd_even_if_it_is_mirrored_or_see_through() {
     for alpha in [Alpha::Opaque, Alpha::Blend] {
         let model = prop(square(), Material { alpha, ..Material::default() }, &[[255; 4]]);
         let [some, many] = [40, 400].map(|count| {
-            let (instances, mut renderer) = (grid(&model, count), renderer());
+            let instances = grid(&model, count);
+            let mut renderer = renderer();
             picture(&mut renderer, SIZE, &instances, &Camera::framing(&instances, 1.0)).unwrap();
             renderer.counts
         });

@@ -95,7 +95,7 @@ fn surfaces(model: &Model) -> impl Iterator<Item = (&Part, &Surface)> {
     model.parts.iter().flat_map(|part| model.meshes[part.mesh].surfaces.iter().map(move |surface| (part, surface)))
 }
 
-/// Under every kind of skinning.
+/// Compares the device's vertices with the CPU's, under every kind of skinning.
 #[track_caller]
 fn assert_matches_reference(instance: &RenderInstance) {
     let RenderInstance { name, model, pose, joints, .. } = instance;
@@ -128,7 +128,9 @@ fn askew() -> Transform {
 fn the_hero_matches_the_reference_with_morphs() {
     let mut pose = playing(&HERO, "run", 0.2).pose;
     for (name, weight) in [("jawOpen", 0.7), ("smile", 1.0), ("blink", -0.3)] {
-        HERO.morphs(name).unwrap().into_iter().for_each(|morph| pose.set_morph(morph, weight));
+        for morph in HERO.morphs(name).unwrap() {
+            pose.set_morph(morph, weight);
+        }
     }
     assert_matches_reference(&RenderInstance::new("hero".into(), HERO.clone(), askew(), pose));
 }
@@ -165,7 +167,9 @@ fn nine_weights_hundreds_of_sparse_morphs_and_a_rigid_part_match_the_reference()
             Transform { translation: vector(), rotation: Quat::from_scaled_axis(vector()), scale: vector() + 1.0 },
         );
     }
-    (0..2 * MORPHS).for_each(|morph| pose.set_morph(morph, vector().x));
+    for morph in 0..2 * MORPHS {
+        pose.set_morph(morph, vector().x);
+    }
     assert_matches_reference(&RenderInstance::new("made up".into(), Arc::new(model.measured()), askew(), pose));
 }
 
@@ -185,8 +189,11 @@ fn real_files_match_the_reference() {
 
 #[test]
 fn normals_stay_square_and_outward_under_uneven_and_mirroring_scale() {
-    let (mut surface, tilt) = (square(), Quat::from_scaled_axis(Vec3::new(0.6, 0.5, 0.0)));
-    surface.positions.iter_mut().chain(&mut surface.normals).for_each(|vector| *vector = tilt * *vector);
+    let mut surface = square();
+    let tilt = Quat::from_scaled_axis(Vec3::new(0.6, 0.5, 0.0));
+    for vector in surface.positions.iter_mut().chain(&mut surface.normals) {
+        *vector = tilt * *vector;
+    }
     let found = deformed(&resting(&prop(surface, Material::default(), &[]), askew())).remove(0);
     // The mirror reverses the winding.
     let outward = (found[2].0 - found[0].0).cross(found[1].0 - found[0].0).normalize();

@@ -23,7 +23,8 @@ fn an_effect_moves_the_surface_its_lighting_and_its_shadow() {
         )
     };
     let root = Transform { rotation: Quat::from_rotation_z(90f32.to_radians()), ..at(Vec3::Y * 0.8) };
-    let (upright, tilted) = (resting(&HERO, Transform::IDENTITY), resting(&HERO, root));
+    let upright = resting(&HERO, Transform::IDENTITY);
+    let tilted = resting(&HERO, root);
     let camera = Camera::framing_from(Angle { yaw: 20.0, pitch: 50.0 }, std::slice::from_ref(&tilted), 1.0);
     let expected = shoot(&[tilted], &camera);
     assert!(difference(&shoot(std::slice::from_ref(&upright), &camera), &expected) > 0.05);

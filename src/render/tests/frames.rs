@@ -10,7 +10,8 @@ use moonrig_core::rig::Alpha;
 fn shadow_of(point: Vec3, instance: &RenderInstance) -> bool {
     let spot = point - KEY_DIRECTION * (point.y / KEY_DIRECTION.y);
     let mut camera = Camera::framing_from(Angle { yaw: 0.0, pitch: 90.0 }, std::slice::from_ref(instance), 1.0);
-    (camera.focus, camera.distance) = (spot, 0.3);
+    camera.focus = spot;
+    camera.distance = 0.3;
     let [shown, bare] = [instance.clone(), resting(&instance.model, at(Vec3::X * 50.0))]
         .map(|instance| color_at(&shoot(&[instance], &camera), &camera, spot)[1]);
     assert!(bare.abs_diff(shown) <= 2 || shown < bare - 25, "{shown} is neither {bare} nor its shadow");
@@ -19,7 +20,8 @@ fn shadow_of(point: Vec3, instance: &RenderInstance) -> bool {
 
 #[test]
 fn the_shadow_follows_the_pose_while_the_root_stands_still() {
-    let (idle, waving) = (playing(&HERO, "idle", 0.0), playing(&HERO, "wave", 1.2));
+    let idle = playing(&HERO, "idle", 0.0);
+    let waving = playing(&HERO, "wave", 1.2);
     let wrist = waving.joints[HERO.joint("right_hand").unwrap()].translation.into();
     assert!(shadow_of(wrist, &waving));
     assert!(!shadow_of(wrist, &idle));
@@ -74,10 +76,11 @@ fn the_picture_is_the_same_at_any_scale_and_far_from_the_origin() {
 
 #[test]
 fn a_target_that_is_not_srgb_gets_the_same_colours() {
-    let (instances, camera) =
-        ([resting(&prop(square(), Material::default(), &[]), Transform::IDENTITY)], facing_square());
+    let instances = [resting(&prop(square(), Material::default(), &[]), Transform::IDENTITY)];
+    let camera = facing_square();
     let mut plain = Renderer::new(&GPU, wgpu::TextureFormat::Rgba8Unorm).unwrap();
-    let (found, expected) = (picture(&mut plain, SIZE, &instances, &camera).unwrap(), shoot(&instances, &camera));
+    let found = picture(&mut plain, SIZE, &instances, &camera).unwrap();
+    let expected = shoot(&instances, &camera);
     for point in [Vec3::Y, Vec3::new(0.55, 1.4, 0.0)] {
         assert_color(color_at(&found, &camera, point), color_at(&expected, &camera, point));
     }
@@ -127,7 +130,8 @@ fn device_errors_are_returned() {
 
 #[test]
 fn a_model_is_uploaded_once_and_dropped_with_its_source() {
-    let (mut models, layouts) = (Models::new(&GPU), Layouts::new(&GPU));
+    let mut models = Models::new(&GPU);
+    let layouts = Layouts::new(&GPU);
     let model = prop(square(), Material::default(), &[]);
     let copy = Arc::downgrade(&models.get(&GPU, &layouts, &model).unwrap());
     models.drop_unused();
@@ -139,7 +143,8 @@ fn a_model_is_uploaded_once_and_dropped_with_its_source() {
 
 #[test]
 fn models_that_live_on_undrawn_leave_the_device() {
-    let (mut models, layouts) = (Models::new(&GPU), Layouts::new(&GPU));
+    let mut models = Models::new(&GPU);
+    let layouts = Layouts::new(&GPU);
     let sources: Vec<_> = (0..20).map(|_| prop(square(), Material::default(), &[])).collect();
     let mut copies = Vec::new();
     for source in &sources {
@@ -155,7 +160,8 @@ fn models_that_live_on_undrawn_leave_the_device() {
 #[test]
 #[ignore = "a benchmark, for docs/iterating/rendering.md"]
 fn frame_times() {
-    let (mut renderer, hero) = (renderer(), [playing(&HERO, "walk", 0.05)]);
+    let mut renderer = renderer();
+    let hero = [playing(&HERO, "walk", 0.05)];
     let camera = Camera::framing(&hero, 16.0 / 9.0);
     for (instances, size) in [(&hero[..], [1280, 720]), (&hero, [640, 360]), (&[], [1280, 720])] {
         let mut times = [(); 21].map(|()| {
@@ -164,6 +170,6 @@ fn frame_times() {
             start.elapsed()
         });
         times.sort();
-        println!("{} figures at {size:?}: median {:.0?}, best {:.0?}", instances.len(), times[10], times[0]);
+        println!("{} instances at {size:?}: median {:.0?}, best {:.0?}", instances.len(), times[10], times[0]);
     }
 }

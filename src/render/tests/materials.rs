@@ -44,7 +44,8 @@ fn an_expression_changes_the_material_of_its_own_figure() {
     model.skeleton = moonrig_core::rig::Skeleton::new(model.skeleton.joints().to_vec(), vec![morph]);
     let target = unlit(Vec4::new(1.0, 0.0, 0.0, 1.0));
     model.avatar.material_binds.push(moonrig_core::rig::MaterialBind { expression: 0, material: 0, target });
-    let (model, camera) = (Arc::new(model), facing_square());
+    let model = Arc::new(model);
+    let camera = facing_square();
     let [mut blushing, plain] =
         [-0.25, 0.25].map(|x| resting(&model, Transform { scale: Vec3::splat(0.4), ..at(Vec3::new(x, 0.6, 0.0)) }));
     blushing.pose.set_morph(0, 1.0);
@@ -109,7 +110,8 @@ fn the_render_queue_goes_before_distance_and_a_blend_can_write_depth() {
         let material = Material { alpha, blend_writes_depth, render_queue_offset, ..unlit(color.extend(1.0)) };
         resting(&prop(square(), material, &[]), at(Vec3::Z * z))
     };
-    let (red, blue) = ([255, 0, 0], [0, 0, 255]);
+    let red = [255, 0, 0];
+    let blue = [0, 0, 255];
     let far_blue = layer(Vec3::Z, -0.1, Alpha::Blend, false, -1);
     assert_eq!(halves_of(&[layer(Vec3::X, 0.1, Alpha::Blend, false, -2), far_blue.clone()])[0], blue);
     assert_eq!(halves_of(&[layer(Vec3::X, 0.1, Alpha::Blend, true, 9), far_blue])[0], red);
@@ -178,7 +180,7 @@ fn flat_mirrored_and_back_faces_shade_like_a_plain_front() {
                 Material { double_sided, ..Default::default() },
                 &[],
             );
-            // The first figure is out of sight. It makes the second start a draw of its own when mirrored.
+            // The first instance is out of sight. It makes the second start a draw of its own when mirrored.
             halves_of(&[resting(&model, at(Vec3::X * 3.0)), resting(&model, root)])[0]
         };
         assert_color(seen(false, Transform::IDENTITY), plain);

@@ -27,7 +27,7 @@ static GPU: LazyLock<Gpu> = LazyLock::new(|| Gpu::headless().unwrap());
 static HERO: LazyLock<Arc<Model>> =
     LazyLock::new(|| load(&Path::new(env!("CARGO_MANIFEST_DIR")).join("assets/hero.glb")));
 
-/// Shared, because a software rasteriser takes longer to build pipelines than to draw.
+/// The renderer is shared, because a software rasteriser takes longer to build pipelines than to draw.
 fn renderer() -> MutexGuard<'static, Renderer> {
     static RENDERER: LazyLock<Mutex<Renderer>> = LazyLock::new(|| Renderer::new(&GPU, PICTURE_FORMAT).unwrap().into());
     RENDERER.lock().unwrap_or_else(PoisonError::into_inner)
@@ -123,7 +123,7 @@ fn assert_color(found: [u8; 3], expected: [u8; 3]) {
     );
 }
 
-/// The share of pixels that differ visibly.
+/// The fraction of pixels that differ visibly.
 fn difference(a: &RgbaImage, b: &RgbaImage) -> f32 {
     let differing = a.pixels().zip(b.pixels()).filter(|(a, b)| a.0.iter().zip(b.0).any(|(a, b)| a.abs_diff(b) > 8));
     differing.count() as f32 / a.pixels().len() as f32

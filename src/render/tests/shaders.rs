@@ -7,7 +7,8 @@ use crate::shader::LARGEST;
 const GREEN: &str = "fn shade_surface(surface: Surface) -> vec4f {\n    return vec4f(0.0, 1.0, 0.0, 1.0);\n}\n";
 
 fn square_color(renderer: &mut Renderer) -> [u8; 3] {
-    let (instance, camera) = (resting(&prop(square(), Material::default(), &[]), Transform::IDENTITY), facing_square());
+    let instance = resting(&prop(square(), Material::default(), &[]), Transform::IDENTITY);
+    let camera = facing_square();
     color_at(&picture(renderer, SIZE, &[instance], &camera).unwrap(), &camera, Vec3::Y)
 }
 
@@ -80,7 +81,8 @@ fn a_projects_shader_gets_true_derivatives_at_the_edges_of_triangles() {
         return vec4f(step(0.1, length(fwidth(surface.position + scene.up))), 1.0, 0.0, 1.0);
     }";
     renderer.set_shaders(&[("surface.wgsl", steps)]).unwrap();
-    let (instance, camera) = (resting(&prop(square(), Material::default(), &[]), Transform::IDENTITY), facing_square());
+    let instance = resting(&prop(square(), Material::default(), &[]), Transform::IDENTITY);
+    let camera = facing_square();
     let image = picture(&mut renderer, SIZE, &[instance], &camera).unwrap();
     for step in -30..=30 {
         assert_color(color_at(&image, &camera, Vec3::Y + Vec3::new(0.01, 0.01, 0.0) * step as f32), [0, 255, 0]);

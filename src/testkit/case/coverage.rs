@@ -10,21 +10,24 @@ use std::sync::Arc;
 /// A transition from more states than this lists only the first.
 const NAMED_SOURCES: usize = 3;
 
-/// By file, line, words and index in its machine, which are the same in every load of a script.
+/// Whether each state and transition was reached. The key is its file, line, description and index in its machine,
+/// which are the same in every load of a script.
 #[derive(Default)]
 pub struct Coverage(BTreeMap<(String, Option<u32>, String, usize), bool>);
 
 impl Coverage {
     pub fn merge(&mut self, other: Self) {
-        other.0.into_iter().for_each(|(part, reached)| *self.0.entry(part).or_default() |= reached);
+        for (part, reached) in other.0 {
+            *self.0.entry(part).or_default() |= reached;
+        }
     }
 
-    /// Of states and transitions, reached or not.
+    /// Counts the states and transitions, reached or not.
     pub fn count(&self) -> usize {
         self.0.len()
     }
 
-    /// One line each, in order of file and line.
+    /// Describes each state or transition that was not reached, in order of file and line.
     pub fn unreached(&self) -> Vec<String> {
         let missed = self.0.iter().filter(|(_, reached)| !**reached);
         missed
@@ -35,12 +38,13 @@ impl Coverage {
     }
 }
 
-/// In one scene, whose machines live as long as it does: a flag for each one's states, then for its transitions.
+/// What one scene has reached: for each machine, a flag for each state and then for each transition. The key is an
+/// address, since machines live as long as their scene.
 #[derive(Default)]
 pub struct Reached(HashMap<*const Machine, Vec<bool>>);
 
 impl Reached {
-    /// After each tick.
+    /// Notes the states and transitions of the latest tick. Call it after each.
     pub fn note(&mut self, scene: &Scene) {
         let reasonings = scene.characters.values().filter_map(|character| character.graph.reasoning.as_ref());
         for decision in reasonings.flat_map(|reasoning| &reasoning.machines) {
@@ -49,12 +53,14 @@ impl Reached {
             let flags = self.0.entry(Arc::as_ptr(&decision.machine)).or_insert_with(unreached);
             flags[decision.state] = true;
             if let Some(taken) = decision.verdicts.iter().position(|verdict| verdict.is_taken()) {
-                (flags[transitions[taken].to], flags[states.len() + taken]) = (true, true);
+                flags[transitions[taken].to] = true;
+                flags[states.len() + taken] = true;
             }
         }
     }
 
-    /// Leaves out the machines that the test file itself declares.
+    /// Converts the flags to a form that can be merged across scenes. It leaves out the machines that the test file
+    /// itself declares.
     pub fn coverage(&self, scene: &Scene, test_file: &Path) -> Coverage {
         let mut coverage = Coverage::default();
         let layers = scene.characters.values().flat_map(|character| character.graph.declared());
@@ -79,7 +85,9 @@ impl Reached {
 fn describe(transition: &Transition, machine: &Machine) -> String {
     let sources = machine.states.iter().zip(&transition.from).filter(|(_, leaves)| **leaves);
     let mut from: Vec<String> = sources.take(NAMED_SOURCES + 1).map(|(state, _)| format!("'{}'", state.path)).collect();
-    from.iter_mut().skip(NAMED_SOURCES).for_each(|more| *more = "...".into());
+    for more in from.iter_mut().skip(NAMED_SOURCES) {
+        *more = "...".into();
+    }
     let from = if transition.from_any { "any state".into() } else { from.join(", ") };
     format!("transition from {from} to '{}'", machine.states[transition.to].path)
 }

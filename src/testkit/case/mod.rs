@@ -48,13 +48,13 @@ pub struct Outcome {
 
 pub struct Failure {
     pub error: Error,
-    /// How random input came to it.
+    /// The run of random input that failed, and how far it was shrunk, in words.
     pub note: Option<String>,
-    /// Of all that the test did and was fed. None for a test with no character.
+    /// A recording of all that the test did and was fed. A test with no character has none.
     pub recording: Option<Recording>,
     /// The first script that the test loaded.
     pub script: Option<PathBuf>,
-    /// The failing moment, with the index of the figure at fault.
+    /// The failing moment, with the index of the instance at fault.
     pub frame: Option<(Frame, Option<usize>)>,
     pub tick: u64,
     character: Option<usize>,
@@ -69,8 +69,16 @@ impl From<Error> for Outcome {
 
 impl Failure {
     fn of(error: Error) -> Self {
-        let (note, recording, script, frame) = Default::default();
-        Self { error, note, recording, script, frame, tick: 0, character: None, timed_out: false }
+        Self {
+            error,
+            note: None,
+            recording: None,
+            script: None,
+            frame: None,
+            tick: 0,
+            character: None,
+            timed_out: false,
+        }
     }
 }
 
@@ -91,12 +99,13 @@ impl Test {
         Ok(plans.into_iter().map(|plan| Self { file: file.into(), plan }).collect())
     }
 
-    /// More than one only with random input.
+    /// How many times the test is run, which is more than once only with random input.
     pub fn runs(&self) -> u64 {
         self.plan.random.as_ref().map_or(1, |random| random.runs)
     }
 
-    /// Runs are independent of each other. One that fails is then given to [`Self::investigate`].
+    /// Makes one run of the test. Runs are independent of each other. One that fails is then given to
+    /// [`Self::investigate`].
     pub fn run(&self, run: u64, settings: &TestSettings) -> Outcome {
         let purpose = if self.plan.random.is_some() { Purpose::Search } else { Purpose::Report };
         self.recording_for(run, settings)
@@ -108,20 +117,26 @@ impl Test {
         let (Some(failure), Ok(mut played)) = (&outcome.failure, self.recording_for(run, settings)) else {
             return outcome;
         };
-        if let Some(random_run) = self.random_run(run, settings).filter(|_| failure.recording.is_some()) {
+        if let Some(random_run) = self.random_run(run, settings)
+            && failure.recording.is_some()
+        {
             let fails_alike = |random_run: &RandomRun| {
                 let again = TestRun::run(self, &random_run.recording(), Purpose::Search, settings).failure;
                 again.is_some_and(|again| again.error.location == failure.error.location && !again.timed_out)
             };
-            let (before, runs) = (played.inputs.len(), self.runs());
+            let before = played.inputs.len();
+            let runs = self.runs();
             if !failure.timed_out {
                 played = random::shrink(random_run, fails_alike).recording();
                 let again = TestRun::run(self, &played, Purpose::Report, settings);
-                (outcome.messages, outcome.failure) = (again.messages, again.failure.or(outcome.failure));
+                outcome.messages = again.messages;
+                outcome.failure = again.failure.or(outcome.failure);
             }
             let note =
                 format!("in run {} of {runs}, with {} of its {before} inputs kept", run + 1, played.inputs.len());
-            outcome.failure.iter_mut().for_each(|failure| failure.note = Some(note.clone()));
+            if let Some(failure) = &mut outcome.failure {
+                failure.note = Some(note);
+            }
         }
         if let Some(failure) =
             outcome.failure.as_mut().filter(|failure| failure.recording.is_some() && failure.frame.is_none())

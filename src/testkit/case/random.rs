@@ -7,13 +7,16 @@ use fastrand::Rng;
 use moonrig_core::scene::{Axis, Input, Key};
 use std::collections::BTreeSet;
 
-/// Seconds, each from the shortest to the longest.
+/// The shortest and longest tap of a key, in seconds.
 const TAP: (f64, f64) = (0.001, 0.12);
+/// The shortest and longest hold of a key, in seconds.
 const HOLD: (f64, f64) = (0.15, 3.0);
+/// The shortest and longest gap between mashed presses, in seconds.
 const BETWEEN_MASHES: (f64, f64) = (0.02, 0.2);
-/// A control's usual rest in one run, so that some runs are frantic and others leave time for things to finish.
+/// The range of a control's typical rest in one run, in seconds. It is wide, so that some runs are frantic and others
+/// leave time for things to finish.
 const REST: (f64, f64) = (0.15, 8.0);
-/// Runs that one failure may cost.
+/// The most runs that are spent on shrinking one failure.
 const MAX_SHRINK_RUNS: usize = 400;
 
 /// One run's input. Every key is up and every stick is centred by its last tick.
@@ -22,27 +25,31 @@ pub struct RandomRun {
     rate: f64,
     seed: u64,
     ticks: u64,
-    /// In order of time.
+    /// The inputs, in order of time.
     pub moves: Vec<TimedInput>,
 }
 
 #[derive(Clone)]
 pub struct TimedInput {
     pub tick: u64,
-    /// A press and its release have the same number, and stand or fall together.
+    /// The number that a press shares with its release. Shrinking keeps or drops them together.
     pub gesture: usize,
     pub input: Input,
 }
 
 impl RandomRun {
-    /// `seed` is that of `math.random`, which otherwise differs from run to run.
+    /// Generates the input of one run. `seed` is that of `math.random`, which otherwise differs from run to run.
     pub fn random(wanted: &RandomInput, run: u64, rate: f64, seed: Option<u64>) -> Self {
         let mut rng =
             Rng::with_seed(Rng::with_seed(wanted.seed).u64(..) ^ Rng::with_seed(!run).u64(..).rotate_left(32));
         let ticks = ((wanted.seconds * rate).round() as u64).max(1);
         let mut random_run = Self { rate, seed: seed.unwrap_or(rng.u32(..).into()), ticks, moves: Vec::new() };
-        wanted.keys.iter().for_each(|key| random_run.add_key_presses(*key, &mut rng));
-        wanted.axes.iter().for_each(|axis| random_run.add_axis_moves(*axis, &mut rng));
+        for key in &wanted.keys {
+            random_run.add_key_presses(*key, &mut rng);
+        }
+        for axis in &wanted.axes {
+            random_run.add_axis_moves(*axis, &mut rng);
+        }
         random_run.moves.sort_by_key(|timed| timed.tick);
         random_run
     }
@@ -68,7 +75,7 @@ impl RandomRun {
         }
     }
 
-    /// Flicks and pushes, half of them to the stop, that may swing straight to another value.
+    /// Adds flicks and pushes of a stick, half of them to the stop, that may swing straight to another value.
     fn add_axis_moves(&mut self, axis: Axis, rng: &mut Rng) {
         let rest = spread(REST, rng);
         let mut time = rest * rng.f64();
@@ -87,13 +94,14 @@ impl RandomRun {
 
     fn add(&mut self, gesture: [(f64, Input); 2]) {
         if self.is_within(gesture[0].0) {
-            let (number, tick) = (self.moves.len() / 2, |time: f64| ((time * self.rate) as u64).min(self.ticks - 1));
+            let number = self.moves.len() / 2;
+            let tick = |time: f64| ((time * self.rate) as u64).min(self.ticks - 1);
             self.moves.extend(gesture.map(|(time, input)| TimedInput { tick: tick(time), gesture: number, input }));
         }
     }
 }
 
-/// Short times are the likelier.
+/// Draws a time from a range. Short times are the likelier.
 fn spread((least, most): (f64, f64), rng: &mut Rng) -> f64 {
     let fraction = rng.f64();
     least + (most - least) * fraction * fraction
@@ -105,6 +113,7 @@ struct Shrinker<F> {
     runs_left: usize,
 }
 
+/// Makes failing input as short as it can be while `fails` holds.
 pub fn shrink(failing: RandomRun, fails: impl Fn(&RandomRun) -> bool) -> RandomRun {
     let mut shrinker = Shrinker { best: failing, fails, runs_left: MAX_SHRINK_RUNS };
     // Each kind of cut can make way for the other.
@@ -126,9 +135,11 @@ impl<F: Fn(&RandomRun) -> bool> Shrinker<F> {
         still_fails
     }
 
-    /// All at once, then halves, quarters and so on, the latest first.
+    /// Tries dropping gestures: all at once, then halves, quarters and so on, the latest first. Returns true if any
+    /// went.
     fn drop_gestures(&mut self) -> bool {
-        let (before, mut size) = (self.best.moves.len(), self.best.moves.len() / 2);
+        let before = self.best.moves.len();
+        let mut size = self.best.moves.len() / 2;
         while size > 0 {
             let mut seen = BTreeSet::new();
             let gestures: Vec<usize> =
@@ -150,7 +161,11 @@ impl<F: Fn(&RandomRun) -> bool> Shrinker<F> {
                 |run: &RandomRun| run.moves[index].tick - index.checked_sub(1).map_or(0, |last| run.moves[last].tick);
             let mut cut = gap(&self.best);
             while cut > 0 {
-                has_changed |= self.attempt(|run| run.moves[index..].iter_mut().for_each(|timed| timed.tick -= cut));
+                has_changed |= self.attempt(|run| {
+                    for timed in &mut run.moves[index..] {
+                        timed.tick -= cut;
+                    }
+                });
                 cut = (cut / 2).min(gap(&self.best));
             }
         }

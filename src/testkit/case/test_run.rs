@@ -11,7 +11,7 @@ use moonrig_core::scene::Input;
 use moonrig_runtime::sim::first_error;
 use std::time::Instant;
 
-/// Of one test. The rest are dropped.
+/// The most messages that are kept from one test. The rest are dropped.
 const MAX_MESSAGES: usize = 10_000;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -51,11 +51,22 @@ impl<'a> TestRun<'a> {
     }
 
     fn start(test: &'a Test, played: &'a Recording, purpose: Purpose, settings: &'a TestSettings) -> Result<Self> {
-        let (began, mut file) = ((settings.now)(), settings.load(&test.file, played.rate, played.seed)?);
+        let began = (settings.now)();
+        let mut file = settings.load(&test.file, played.rate, played.seed)?;
         let updates_goldens = settings.updates_goldens && purpose == Purpose::Report && test.plan.random.is_none();
         file.start(&test.plan.name, updates_goldens).map_err(|error| error.at(&test.plan.location))?;
-        let (messages, reached) = Default::default();
-        Ok(Self { test, played, purpose, settings, began, file, messages, reached, timed_out: false })
+
+        Ok(Self {
+            test,
+            played,
+            purpose,
+            settings,
+            began,
+            file,
+            messages: Vec::new(),
+            reached: Reached::default(),
+            timed_out: false,
+        })
     }
 
     fn play(&mut self, last_tick: u64) -> Result<()> {
@@ -117,11 +128,14 @@ impl<'a> TestRun<'a> {
         error.map_or(Ok(()), Err)
     }
 
-    /// A test that ends early must not hide that its input is of no use.
+    /// Fails a test that ended before its random input did, or whose remaining inputs do not fit the scene.
     fn check_unused_input(&self) -> Result<()> {
         let end = self.file.script.scene().tick;
-        if let Some(random) = self.test.plan.random.as_ref().filter(|_| end < self.played.ticks) {
-            let (time, seconds) = (self.file.script.scene().time(), random.seconds);
+        if let Some(random) = self.test.plan.random.as_ref()
+            && end < self.played.ticks
+        {
+            let time = self.file.script.scene().time();
+            let seconds = random.seconds;
             let cause =
                 format!("the test ended {time:.2} s into its {seconds} s of random input; add mr.wait({seconds})");
             return Err(Error::new(cause).at(&self.test.plan.location));
@@ -137,13 +151,14 @@ impl<'a> TestRun<'a> {
     }
 
     fn finish(mut self, error: Option<Error>) -> Outcome {
-        let (traces, scene) = (self.file.take_traces(), self.file.script.scene());
+        let traces = self.file.take_traces();
+        let scene = self.file.script.scene();
         let coverage = traces.script.as_ref().map(|_| self.reached.coverage(&scene, &self.test.file));
         let failure = error.map(|error| {
             // A complaint that the test caught is not what it failed on.
             let blame = traces.blame.filter(|blame| error.location.as_ref() == Some(&blame.location));
-            let (tick, character) =
-                (blame.as_ref().map_or(scene.tick, |blame| blame.tick), blame.map(|blame| blame.character));
+            let tick = blame.as_ref().map_or(scene.tick, |blame| blame.tick);
+            let character = blame.map(|blame| blame.character);
             let has_scene = !scene.characters.is_empty();
             Failure {
                 recording: has_scene.then(|| recording_around(tick, traces.inputs, self.played)),
@@ -160,9 +175,10 @@ impl<'a> TestRun<'a> {
 }
 
 fn recording_around(tick: u64, inputs: Vec<(u64, Input)>, played: &Recording) -> Recording {
-    let (mut recording, around) =
-        (Recording::new(played.rate, played.seed), (AROUND_FAILURE * played.rate).ceil() as u64);
+    let mut recording = Recording::new(played.rate, played.seed);
+    let around = (AROUND_FAILURE * played.rate).ceil() as u64;
     recording.ticks = inputs.last().map_or(0, |(last, _)| last + 1).max(tick + around);
-    (recording.inputs, recording.moment) = (inputs, Some((tick.saturating_sub(around), tick + around)));
+    recording.inputs = inputs;
+    recording.moment = Some((tick.saturating_sub(around), tick + around));
     recording
 }

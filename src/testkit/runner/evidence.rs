@@ -9,7 +9,7 @@ use moonrig_runtime::recording::Recording;
 use std::path::{Path, PathBuf};
 
 pub const FOLDER: &str = "moonrig-failures";
-/// Characters of a file's name that come from the test's.
+/// The most characters of a test's name that go into its files' names.
 const LONGEST_STEM: usize = 60;
 
 #[derive(Default)]
@@ -20,13 +20,14 @@ pub struct Evidence {
 }
 
 impl Evidence {
-    /// No recording that one of `tests` plays is replaced.
+    /// Prepares to write evidence without replacing any recording that one of `tests` plays.
     #[cfg_attr(not(feature = "viewer"), allow(clippy::needless_update))]
     pub fn new<'a>(tests: impl Iterator<Item = &'a Test>) -> Self {
         Self { saver: Saver::new(tests.filter_map(|test| test.plan.input.as_ref())), ..Self::default() }
     }
 
-    /// Returns the lines that tell of it. The test has failed already, so a file that can't be written is only mentioned.
+    /// Writes a failure's files, and returns the lines that describe them. The test has failed already, so a file that
+    /// can't be written is only mentioned.
     pub fn leave(&mut self, test: &Test, failure: &Failure) -> Vec<String> {
         let Some(recording) = &failure.recording else { return Vec::new() };
         let path = path_for(test);
@@ -43,7 +44,7 @@ impl Evidence {
 
     fn picture(&mut self, _failure: &Failure, path: &Path) -> Option<String> {
         let output = Output::chosen(path.into()).recognised_by(is_plain_png);
-        // That of an earlier failure would mislead.
+        // The picture of an earlier failure would mislead.
         self.saver.discard(&output);
         #[cfg(feature = "viewer")]
         if let Some((frame, instance)) = &_failure.frame {
@@ -58,7 +59,8 @@ impl Evidence {
     }
 }
 
-/// The number keeps apart names that differ only in what a file's name can't hold.
+/// Names a failure's recording. The number in it keeps apart tests whose names differ only in what a file's name can't
+/// hold.
 fn path_for(test: &Test) -> PathBuf {
     let words = format!("{} {}", test.file.file_stem().unwrap_or_default().to_string_lossy(), test.plan.name);
     let words: Vec<&str> = words.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();

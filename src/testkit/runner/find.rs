@@ -1,4 +1,4 @@
-//! Which tests to run: the files, and a shard's share of them.
+//! Finds the test files, and picks the tests of one shard.
 
 use super::evidence::FOLDER;
 use moonrig_core::error::{Error, Result, bail};
@@ -12,7 +12,7 @@ const NOT_SEARCHED: &[&str] = &["target", "node_modules", FOLDER];
 
 #[derive(Clone, Copy)]
 pub struct Shard {
-    /// From 1.
+    /// Which shard this is, counted from 1.
     number: u64,
     count: u64,
 }
@@ -33,7 +33,7 @@ impl Shard {
 
 /// A number for a test that is the same on every machine and in every folder, whatever other tests there are.
 pub fn identity(file: &Path, name: &str) -> u64 {
-    // FNV-1a. The standard library's hash may change from one release to the next.
+    // The hash is FNV-1a, because the standard library's may change from one release to the next.
     let text = format!("{}/{name}", file.file_name().unwrap_or_default().to_string_lossy());
     let hash = moonrig_core::math::stable_hash(text.as_bytes());
     hash ^ (hash >> 29)
@@ -60,13 +60,14 @@ pub fn find(files: &Files, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     Ok(found)
 }
 
-/// In order of name. Links to folders are not followed, so there are no cycles.
+/// Adds a folder's test files, in order of name. Links to folders are not followed, so there are no cycles.
 fn search(files: &Files, folder: &Path, found: &mut Vec<PathBuf>) -> Result<()> {
     let unreadable = |error| Error::new(format!("can't be read: {error}")).in_file(folder.display());
     let mut entries: Vec<_> = std::fs::read_dir(folder).and_then(Iterator::collect).map_err(unreadable)?;
     entries.sort_by_key(std::fs::DirEntry::file_name);
     for entry in entries {
-        let (path, name) = (entry.path(), entry.file_name().to_string_lossy().to_lowercase());
+        let path = entry.path();
+        let name = entry.file_name().to_string_lossy().to_lowercase();
         let path = path.strip_prefix(".").unwrap_or(&path);
         if name.starts_with('.') || NOT_SEARCHED.contains(&name.as_str()) {
             continue;

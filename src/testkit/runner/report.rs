@@ -12,13 +12,13 @@ use std::fmt::Display;
 use std::io::Write;
 use std::path::Path;
 
-/// Of the states and transitions that no test reached, unless all are asked for.
-const FEW: usize = 5;
+/// How many unreached states and transitions are listed, unless all are asked for.
+const LISTED_UNREACHED: usize = 5;
 const JUNIT_OPENING: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites ";
 
 pub struct Case {
     pub file: String,
-    /// Empty for a file that could not be loaded.
+    /// The test's name, which is empty for a file that could not be loaded.
     pub name: String,
     pub seconds: f64,
     /// The error, and then what goes with it. Empty if it passed.
@@ -39,9 +39,9 @@ impl Report {
     }
 
     pub fn add(&mut self, entry: &Entry, outcome: Outcome, seconds: f64) {
-        let is_news =
+        let is_new =
             |message: &Message| matches!(message, Message::Print(_)) || self.warned.insert(message.to_string());
-        outcome.messages.into_iter().filter(is_news).for_each(say);
+        outcome.messages.into_iter().filter(is_new).for_each(say);
         self.coverage.merge(outcome.coverage);
         let mut lines = Vec::new();
         if let Some(failure) = &outcome.failure {
@@ -49,8 +49,11 @@ impl Report {
             lines.extend(entry.test.iter().flat_map(|test| self.evidence.leave(test, failure)));
         }
         print(format_args!("{}  {}", if lines.is_empty() { "ok  " } else { "FAIL" }, entry.title()));
-        lines.iter().for_each(|line| print(format_args!("      {line}")));
-        let (file, name) = (entry.file.display().to_string(), entry.name().into());
+        for line in &lines {
+            print(format_args!("      {line}"));
+        }
+        let file = entry.file.display().to_string();
+        let name = entry.name().into();
         self.cases.push(Case { file, name, seconds, failure: lines });
     }
 
@@ -59,12 +62,15 @@ impl Report {
     }
 
     pub fn close(&self, lists_all: bool) {
-        let (unreached, count) = (self.coverage.unreached(), self.coverage.count());
-        let shown = if lists_all { unreached.len() } else { unreached.len().min(FEW) };
+        let unreached = self.coverage.unreached();
+        let count = self.coverage.count();
+        let shown = if lists_all { unreached.len() } else { unreached.len().min(LISTED_UNREACHED) };
         if !unreached.is_empty() {
             print(format_args!("\nNo test in this run reached {} of {count} states and transitions:", unreached.len()));
         }
-        unreached[..shown].iter().for_each(|line| print(format_args!("      {line}")));
+        for line in &unreached[..shown] {
+            print(format_args!("      {line}"));
+        }
         if shown < unreached.len() {
             print(format_args!("      and {} more, which --unreached lists", unreached.len() - shown));
         }
@@ -72,7 +78,7 @@ impl Report {
     }
 }
 
-/// The exit status tells the result even if no one reads this.
+/// Prints a line of the report. A failure to write is ignored, since the exit status tells the result.
 fn print(line: impl Display) {
     writeln!(std::io::stdout(), "{line}").ok();
 }
@@ -101,15 +107,16 @@ fn junit_totals(cases: &[Case]) -> String {
 }
 
 fn junit_case(case: &Case) -> String {
-    let (file, name) =
-        (xml_escaped(&case.file), xml_escaped(if case.name.is_empty() { &case.file } else { &case.name }));
+    let file = xml_escaped(&case.file);
+    let name = xml_escaped(if case.name.is_empty() { &case.file } else { &case.name });
     let start = format!("    <testcase classname=\"{file}\" name=\"{name}\" time=\"{:.3}\"", case.seconds);
     let Some(error) = case.failure.first() else { return start + "/>\n" };
-    let (error, details) = (xml_escaped(error), xml_escaped(&case.failure.join("\n")));
+    let error = xml_escaped(error);
+    let details = xml_escaped(&case.failure.join("\n"));
     format!("{start}>\n      <failure message=\"{error}\">{details}</failure>\n    </testcase>\n")
 }
 
-/// For an attribute or an element's text. XML 1.0 has no way at all to write most control characters.
+/// Escapes an attribute or an element's text. XML 1.0 has no way at all to write most control characters.
 fn xml_escaped(text: &str) -> String {
     let escape = |c: char| match c {
         '&' | '<' | '>' | '"' | '\t' | '\n' | '\r' => format!("&#{};", u32::from(c)),

@@ -12,7 +12,7 @@ use std::time::Instant;
 
 /// A test with random input is handed out in batches of this many runs.
 const BATCH: u64 = 8;
-/// As much as a main thread has, since the limits on how deep a script may go count on that.
+/// Each worker's stack is as large as a main thread's, since the limits on how deep a script may go count on that.
 const STACK_BYTES: usize = 8 << 20;
 
 /// A test, or a file that could not be loaded.
@@ -36,7 +36,7 @@ impl Entry {
         self.test.as_ref().map_or(1, Test::runs)
     }
 
-    /// Stops at the first that fails.
+    /// Makes these runs of the test, and stops at the first that fails.
     fn run(&self, runs: Range<u64>, settings: &TestSettings) -> Outcome {
         let mut all = Outcome::default();
         for run in runs.take_while(|run| *run < self.failing_run.load(Ordering::Relaxed)) {
@@ -50,7 +50,7 @@ impl Entry {
     }
 }
 
-/// Adds a later run, unless one has failed.
+/// Merges a later run's outcome into `all`, unless an earlier one has failed.
 fn absorb(all: &mut Outcome, later: Outcome) {
     if all.failure.is_none() {
         // Runs tend to give the same warnings, so those of the first that gives any will do.
@@ -91,7 +91,9 @@ pub fn run(
         gathered.1 += seconds;
         if runs.end == entry.runs() {
             let (mut outcome, seconds) = std::mem::take(&mut gathered);
-            if let Some(test) = entry.test.as_ref().ok().filter(|_| outcome.failure.is_some()) {
+            if let Some(test) = entry.test.as_ref().ok()
+                && outcome.failure.is_some()
+            {
                 outcome = test.investigate(entry.failing_run.load(Ordering::Relaxed), outcome, settings);
             }
             report(entry, outcome, seconds);
@@ -106,7 +108,8 @@ fn in_order<T: Sync, R: Send>(
     work: impl Fn(&T) -> R + Sync,
     mut take: impl FnMut(&T, R),
 ) -> Result<()> {
-    let (started, work) = (&AtomicUsize::new(0), &work);
+    let started = &AtomicUsize::new(0);
+    let work = &work;
     thread::scope(|scope| {
         let (sender, results) = mpsc::channel();
         for job in 0..jobs.min(items.len()) {
@@ -122,7 +125,8 @@ fn in_order<T: Sync, R: Send>(
             }
         }
         drop(sender);
-        let (mut early, mut next) = (HashMap::new(), 0);
+        let mut early = HashMap::new();
+        let mut next = 0;
         for (index, result) in results {
             early.insert(index, result);
             while let Some(result) = early.remove(&next) {

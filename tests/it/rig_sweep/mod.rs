@@ -10,7 +10,7 @@ use std::f32::consts::{FRAC_PI_2, PI};
 
 type Rewrite = fn(&mut Rig, &mut Rng);
 
-/// In the order that they are applied.
+/// The rewrites, in the order that they are applied.
 const REWRITES: [(&str, Rewrite); 13] = [
     ("bone_axes", bone_axes),
     ("loose_parts", loose_parts),
@@ -40,7 +40,7 @@ fn bone_axes(rig: &mut Rig, random: &mut Rng) {
     rig.reframe(|joint| Affine3A::from_quat(turns[joint]), |_| ());
 }
 
-/// As Rigify's deform bones and IK feet are exported.
+/// Hangs parts outside the body, as Rigify's deform bones and IK feet are exported.
 fn loose_parts(rig: &mut Rig, random: &mut Rng) {
     let parts =
         ["UpLeg", "Foot", "Shoulder", "Arm", "Hand", "Pouch", "Neck"].into_iter().filter(|_| random.u8(..4) > 0);
@@ -96,16 +96,20 @@ fn centred_rest(rig: &mut Rig, random: &mut Rng) {
 }
 
 fn mirrored_whole(rig: &mut Rig, _: &mut Rng) {
-    rig.carry(Affine3A::from_scale(Vec3::new(-1.0, 1.0, 1.0)));
+    rig.transform_all(Affine3A::from_scale(Vec3::new(-1.0, 1.0, 1.0)));
 }
 
 fn facing(rig: &mut Rig, random: &mut Rng) {
-    rig.carry(Affine3A::from_rotation_y(random.choice([FRAC_PI_2, PI, -FRAC_PI_2]).unwrap()));
+    rig.transform_all(Affine3A::from_rotation_y(random.choice([FRAC_PI_2, PI, -FRAC_PI_2]).unwrap()));
 }
 
 fn origin(rig: &mut Rig, random: &mut Rng) {
     let height = between(random, 0.4, 1.0) * random.choice([1.0, -1.0]).unwrap();
-    rig.carry(Affine3A::from_translation(Vec3::new(between(random, 2.0, 5.0), height, between(random, -3.0, 3.0))));
+    rig.transform_all(Affine3A::from_translation(Vec3::new(
+        between(random, 2.0, 5.0),
+        height,
+        between(random, -3.0, 3.0),
+    )));
 }
 
 /// A scene and an armature above the rig, each turned and scaled, and a camera beside it.
@@ -124,13 +128,13 @@ fn extra_roots(rig: &mut Rig, random: &mut Rng) {
 
 fn units(rig: &mut Rig, random: &mut Rng) {
     let unit = random.choice([100.0, 39.37, 0.01]).unwrap();
-    rig.carry(Affine3A::from_scale(Vec3::splat(unit)));
+    rig.transform_all(Affine3A::from_scale(Vec3::splat(unit)));
     rig.reframe(|_| Affine3A::from_scale(Vec3::splat(1.0 / unit)), |_| ());
 }
 
 fn up_axis(rig: &mut Rig, random: &mut Rng) {
     let up = random.choice([Vec3::Z, Vec3::Z, Vec3::NEG_Z, Vec3::X]).unwrap();
-    rig.carry(Affine3A::from_quat(Quat::from_rotation_arc(Vec3::Y, up)));
+    rig.transform_all(Affine3A::from_quat(Quat::from_rotation_arc(Vec3::Y, up)));
 }
 
 /// `MOONRIG_FUZZ=20` tries twenty seeds.

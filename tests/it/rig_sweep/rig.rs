@@ -1,4 +1,5 @@
-//! A small skinned humanoid with one clip, as data that can be rewritten and saved as glTF. It shares no code with moonrig.
+//! A small skinned humanoid with one clip, as data that can be rewritten and saved as glTF. It shares no code with
+//! moonrig.
 
 use base64::prelude::*;
 use glam::{Affine3A, Mat4, Quat, Vec3};
@@ -109,7 +110,7 @@ impl Rig {
     }
 
     /// Moves the whole file, with no trace of it in any joint's own scale.
-    pub fn carry(&mut self, by: Affine3A) {
+    pub fn transform_all(&mut self, by: Affine3A) {
         for pose in &mut self.poses {
             (0..pose.len()).filter(|&joint| self.parents[joint].is_none()).for_each(|top| pose[top] = by * pose[top]);
         }

@@ -10,14 +10,15 @@ use moonrig_core::expr::Value;
 use moonrig_core::graph::{Edge, Event, EventKind, Layer};
 use moonrig_core::scene::Character;
 
-/// Points.
+/// The height of a lane, in points.
 const HEIGHT: f32 = 17.0;
+/// The least width of one sample of the history, in points.
 const SAMPLE_WIDTH: f64 = 2.0;
 const MAX_SPEAKERS: usize = 4;
 
 struct Lanes<'a> {
     scale: &'a Scale,
-    /// About one for every two points across, each with the span that it stands for.
+    /// The character at about every second point across, each with the span of X that it stands for.
     samples: Vec<(egui::Rangef, &'a Character)>,
 }
 
@@ -35,7 +36,8 @@ pub(super) fn show(ui: &mut Ui, area: Rect, scale: &Scale, status: &Status, name
         .scroll_source(egui::containers::scroll_area::ScrollSource::SCROLL_BAR)
         .min_scrolled_height(0.0);
     rows.auto_shrink(false).show(&mut ui, |ui| {
-        let (shots, rate) = (speech::shots_in_view(scale, status), status.scene.rate);
+        let shots = speech::shots_in_view(scale, status);
+        let rate = status.scene.rate;
         if !shots.is_empty() {
             lanes.row(ui, "camera", |painter, row| speech::draw_shots(&shots, painter, row, scale));
         }
@@ -43,11 +45,15 @@ pub(super) fn show(ui: &mut Ui, area: Rect, scale: &Scale, status: &Status, name
         speakers.sort_by_key(|speaker, _| *speaker != name);
         for (speaker, lines) in speakers.iter().take(MAX_SPEAKERS) {
             lanes.row(ui, speaker, |painter, row| {
-                lines.iter().for_each(|spoken| spoken.draw_sound(painter, row, scale, rate))
+                for spoken in lines {
+                    spoken.draw_sound(painter, row, scale, rate);
+                }
             });
             if lines.iter().any(speech::SpokenLine::has_cues) {
                 lanes.row(ui, "  visemes", |painter, row| {
-                    lines.iter().for_each(|spoken| spoken.draw_cues(painter, row, scale, rate))
+                    for spoken in lines {
+                        spoken.draw_cues(painter, row, scale, rate);
+                    }
                 });
             }
         }
@@ -64,7 +70,8 @@ pub(super) fn show(ui: &mut Ui, area: Rect, scale: &Scale, status: &Status, name
     });
 }
 
-/// A layer's `states` lie well apart round the colour wheel. Any other name has a colour of its own too.
+/// Picks a name's colour. A layer's `states` lie well apart round the colour wheel, and any other name has a fixed
+/// colour too.
 pub(super) fn color_of(name: &str, states: &[&str]) -> Color32 {
     let index = states.iter().position(|state| *state == name).unwrap_or_else(|| name.bytes().map(usize::from).sum());
     Hsva::new((0.6 + index as f32 * 0.382) % 1.0, 0.75, 0.26, 1.0).into()
@@ -91,18 +98,21 @@ impl Lanes<'_> {
     fn row(&self, ui: &mut Ui, name: &str, draw: impl FnOnce(&Painter, Rect)) {
         let (row, _) = ui.allocate_exact_size(vec2(ui.available_width(), HEIGHT), Sense::empty());
         if ui.is_rect_visible(row) {
-            let (title, track) =
-                (row.with_max_x(self.scale.track.left() - 4.0), row.with_min_x(self.scale.track.left()));
+            let title = row.with_max_x(self.scale.track.left() - 4.0);
+            let track = row.with_min_x(self.scale.track.left());
             label(&ui.painter_at(title), title, title.left() - 4.0, f32::MIN, name, FAINT);
             draw(&ui.painter_at(track), track);
         }
     }
 
-    /// Each state, or each clip where there are none, as high as its weight.
+    /// Draws a layer's states, or its clips where it has none, each as high as its weight.
     fn layer(&self, painter: &Painter, row: Rect, def: &Layer) {
-        let (layer, machines) = (&*def.name, def.motion.machines());
+        let layer = &*def.name;
+        let machines = def.motion.machines();
         let known: Vec<&str> = machines.iter().flat_map(|machine| &machine.states).map(|state| &*state.path).collect();
-        let (mut mesh, mut starts, mut last) = (egui::Mesh::default(), Vec::new(), None);
+        let mut mesh = egui::Mesh::default();
+        let mut starts = Vec::new();
+        let mut last = None;
         for (span, shown) in &self.samples {
             let Some(view) = shown.graph.views().find(|view| *view.name == *layer) else { continue };
             let is_inner = |(name, _): &&(std::sync::Arc<str>, f32)| {
@@ -112,8 +122,9 @@ impl Lanes<'_> {
                     .any(|(other, _)| other.strip_prefix(&**name).is_some_and(|rest| rest.starts_with('/')))
             };
             let states = view.states.iter().filter(is_inner).map(|(name, weight)| (name, *weight));
-            let clips = view.clips.iter().filter(|_| view.states.is_empty()).map(|(name, weight, _)| (name, *weight));
-            let (mut bottom, parts) = (row.bottom(), states.chain(clips).collect::<Vec<_>>());
+            let clips = view.clips.iter().map(|(name, weight, _)| (name, *weight));
+            let parts: Vec<_> = if view.states.is_empty() { clips.collect() } else { states.collect() };
+            let mut bottom = row.bottom();
             for (name, weight) in &parts {
                 let top = bottom - row.height() * weight * view.weight.min(1.0);
                 mesh.add_colored_rect(Rect::from_x_y_ranges(*span, top..=bottom), color_of(name, &known));
@@ -121,9 +132,12 @@ impl Lanes<'_> {
             }
             let heaviest = parts.iter().max_by(|a, b| a.1.total_cmp(&b.1)).map(|(name, _)| *name);
             let leader = shown.graph.state(layer).or(heaviest).cloned();
-            starts.extend(
-                leader.clone().filter(|_| std::mem::replace(&mut last, leader) != last).map(|name| (span.min, name)),
-            );
+            if let Some(name) = leader
+                && last.as_ref() != Some(&name)
+            {
+                starts.push((span.min, name.clone()));
+                last = Some(name);
+            }
         }
         painter.add(mesh);
         for (index, (x, name)) in starts.iter().enumerate() {
@@ -147,7 +161,8 @@ impl Lanes<'_> {
     }
 
     fn events<'e>(&self, painter: &Painter, row: Rect, events: impl Iterator<Item = &'e Event>, rate: f64) {
-        let (mut free_from, mut unused) = (f32::MIN, Vec::new());
+        let mut free_from = f32::MIN;
+        let mut unused = Vec::new();
         for event in events {
             let (text, color) = match &event.kind {
                 EventKind::Clip { foot: Some(_), .. } | EventKind::Clip { edge: Some(Edge::Close(_)), .. } => {
@@ -164,7 +179,7 @@ impl Lanes<'_> {
             painter.vline(x, row.y_range().shrink(if text.is_empty() { 5.0 } else { 1.0 }), Stroke::new(1.5, color));
             free_from = if text.is_empty() { free_from } else { label(painter, row, x, free_from, &text, color) };
         }
-        // These are what one looks for, so they cover the rest.
+        // Triggers that expired unused are what one looks for, so they are drawn over the rest.
         for (x, trigger) in unused {
             let words = painter.layout_no_wrap(format!("{trigger} unused"), FontId::proportional(12.0), AMBER);
             painter.rect_filled(row.with_min_x(x).with_max_x(x + words.size().x + 8.0), 0, WELL);
@@ -173,9 +188,11 @@ impl Lanes<'_> {
         }
     }
 
-    /// A curve over its own range in view. A string is written where it changes.
+    /// Draws a parameter as a curve, scaled to its range in view. A string is written where it changes.
     fn param(&self, painter: &Painter, row: Rect, index: usize, name: &str) {
-        let (mut points, mut last, mut free_from) = (Vec::new(), None, f32::MIN);
+        let mut points = Vec::new();
+        let mut last = None;
+        let mut free_from = f32::MIN;
         for (span, shown) in &self.samples {
             let is_same = shown.params.defs().get(index).is_some_and(|def| *def.name == *name);
             let Some(index) = is_same.then_some(index).or_else(|| shown.params.find(name).ok()) else { continue };

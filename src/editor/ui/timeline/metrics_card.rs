@@ -6,7 +6,7 @@ use crate::editor::ui::Status;
 use crate::editor::ui::theme::{BACKGROUND, BAD, FAINT, GOOD, TEXT};
 use egui::{Align2, Area, Frame, Grid, Id, Margin, Rect, RichText, Ui};
 
-/// Each with its unit and its decimals.
+/// Each metric's name, unit and decimal places.
 const ROWS: [(&str, &str, usize); 3] = [("Foot slide", " cm", 1), ("Below ground", " cm", 1), ("Pops", "", 0)];
 
 #[derive(Default)]
@@ -26,7 +26,8 @@ impl MetricsCard {
                     Metrics::of(history.of(character, from..=to), status.scene.rate);
                 [100.0 * slide, 100.0 * sink, pops.len() as f64]
             };
-            (self.now, self.ghost) = (measure(status.history), status.ghost.map(measure));
+            self.ghost = status.ghost.map(measure);
+            self.now = measure(status.history);
         }
         let card =
             Area::new(Id::unique("metrics")).pivot(Align2::RIGHT_BOTTOM).fixed_pos(picture.shrink(12.0).right_bottom());
@@ -50,10 +51,13 @@ impl MetricsCard {
         };
         let titles =
             [format!("Loop of {seconds:.1} s"), "Now".into()].into_iter().chain(self.ghost.map(|_| "Ghost".into()));
-        titles.for_each(|title| cell(ui, title, FAINT));
+        for title in titles {
+            cell(ui, title, FAINT);
+        }
         ui.end_row();
         for (index, (name, unit, decimals)) in ROWS.into_iter().enumerate() {
-            let (now, ghost) = (self.now[index], self.ghost.map(|ghost| ghost[index]));
+            let now = self.now[index];
+            let ghost = self.ghost.map(|ghost| ghost[index]);
             let change = ghost.map_or(0.0, |ghost| now - ghost);
             cell(ui, name.into(), TEXT);
             cell(
@@ -67,7 +71,9 @@ impl MetricsCard {
                     BAD
                 },
             );
-            ghost.into_iter().for_each(|ghost| cell(ui, format!("{ghost:.decimals$}{unit}"), FAINT));
+            if let Some(ghost) = ghost {
+                cell(ui, format!("{ghost:.decimals$}{unit}"), FAINT);
+            }
             ui.end_row();
         }
     }

@@ -13,16 +13,18 @@ use egui::{
 };
 use metrics_card::MetricsCard;
 
-/// Points.
+/// The width of the lanes' names, in points.
 const LABELS: f32 = 84.0;
+/// The height of the ruler, in points.
 const RULER: f32 = 16.0;
 const LOOP: Color32 = Color32::from_rgba_premultiplied(30, 23, 10, 20);
-/// Points between the ruler's numbers, at least.
+/// The least distance between the ruler's numbers, in points.
 const NUMBER_GAP: f64 = 70.0;
 
 pub struct Timeline {
-    /// Seconds across, and the tick at the right edge unless that is the latest.
+    /// The seconds that the timeline spans.
     seconds: f64,
+    /// The tick at its right edge, which holds while the past is shown.
     end: Option<f64>,
     /// The tick at which a drag of a range began.
     dragged_from: Option<u64>,
@@ -36,7 +38,7 @@ impl Default for Timeline {
 }
 
 impl Timeline {
-    /// The history is another, under the same ticks.
+    /// Drops what was measured from the history. Call it when a replay has replaced that.
     pub fn refresh(&mut self) {
         self.metrics_card = MetricsCard::default();
     }
@@ -53,7 +55,8 @@ impl Timeline {
         painter.rect_filled(track.with_min_y(track.top() + RULER), 3, WELL);
         scale.draw_ruler(&painter, track.with_max_y(track.top() + RULER), status.scene.rate);
         lanes::show(ui, area.with_min_y(area.top() + RULER + 2.0), &scale, status, character);
-        let (painter, dragged) = (ui.painter_at(track), self.point(ui, &response, &scale, commands));
+        let painter = ui.painter_at(track);
+        let dragged = self.point(ui, &response, &scale, commands);
         if let Some((from, to)) = dragged.or(status.range) {
             let band = Rect::from_x_y_ranges(scale.x(from as f64)..=scale.x(to as f64), track.y_range());
             painter.rect_filled(band, 0, LOOP);
@@ -62,13 +65,17 @@ impl Timeline {
         painter.vline(scale.x(status.cursor), track.y_range(), Stroke::new(1.5, TEXT));
     }
 
-    /// The wheel zooms about the pointer, and the view keeps the cursor in sight.
+    /// Zooms about the pointer as the wheel turns, keeps the cursor in sight, and returns the resulting scale.
     fn scale(&mut self, ui: &Ui, track: Rect, response: &Response, status: &Status) -> Scale {
-        let (rate, latest) = (status.scene.rate, *status.history.ticks().end() as f64);
-        let mut end = self.end.filter(|_| status.is_past).unwrap_or(latest.max(self.seconds * rate));
+        let rate = status.scene.rate;
+        let latest = *status.history.ticks().end() as f64;
+        let mut end = match self.end {
+            Some(end) if status.is_past => end,
+            _ => latest.max(self.seconds * rate),
+        };
         if let Some(pointer) = response.hover_pos() {
-            let (scroll, right) =
-                (ui.input(|input| input.smooth_scroll_delta()), f64::from((track.right() - pointer.x) / track.width()));
+            let scroll = ui.input(|input| input.smooth_scroll_delta());
+            let right = f64::from((track.right() - pointer.x) / track.width());
             let seconds = (self.seconds * f64::from(-scroll.y / 200.0).exp2()).clamp(0.5, 300.0);
             end += ((seconds - self.seconds) * right - seconds * f64::from(scroll.x / track.width())) * rate;
             self.seconds = seconds;
@@ -79,7 +86,8 @@ impl Timeline {
         Scale { track, first: end - span, last: end }
     }
 
-    /// A drag scrubs. With Shift or the right button it picks a range, which this returns meanwhile.
+    /// Handles a drag, which scrubs. With Shift or the right button it picks a range, which this returns while it
+    /// lasts.
     fn point(
         &mut self,
         ui: &Ui,
@@ -106,11 +114,13 @@ impl Timeline {
     }
 }
 
-/// The row of buttons above it.
+/// Shows the row of buttons above the timeline.
 pub fn controls(ui: &mut Ui, status: &Status, commands: &mut Vec<Command>) {
     let is_looped = status.range.is_some();
     let mut add = |ui: &mut Ui, enabled, button: Button, hint: &str, command| {
-        commands.extend(ui.add_enabled(enabled, button).on_hover_text(hint).clicked().then_some(command));
+        if ui.add_enabled(enabled, button).on_hover_text(hint).clicked() {
+            commands.push(command);
+        }
     };
     let hint = "Loop the last seconds, or those around the cursor. Right-drag on the timeline picks any range";
     add(ui, true, keyed("Loop", "F9").selected(is_looped), hint, Command::ToggleLoop);
@@ -137,8 +147,9 @@ pub fn controls(ui: &mut Ui, status: &Status, commands: &mut Vec<Command>) {
 /// Converts between ticks and screen points along the timeline.
 struct Scale {
     track: Rect,
-    /// The ticks at its two ends.
+    /// The tick at the left end.
     first: f64,
+    /// The tick at the right end.
     last: f64,
 }
 

@@ -16,12 +16,13 @@ pub struct SpokenLine<'a> {
     until: f64,
 }
 
-/// Those in view, by speaker.
+/// Collects the lines that are in view, by speaker.
 pub(super) fn lines_in_view<'a>(scale: &Scale, status: &Status<'a>) -> IndexMap<&'a str, Vec<SpokenLine<'a>>> {
     let mut speakers: IndexMap<&str, Vec<SpokenLine>> = IndexMap::new();
     for scene in (scale.first as u64..=scale.last.ceil() as u64).filter_map(|tick| status.history.at(tick)) {
         for (speaker, line) in scene.voices.lines.iter().filter_map(|line| Some((line.speaker.as_deref()?, line))) {
-            let (lines, until) = (speakers.entry(speaker).or_default(), scene.tick as f64);
+            let lines = speakers.entry(speaker).or_default();
+            let until = scene.tick as f64;
             lines.pop_if(|spoken| spoken.line.voice.id == line.voice.id);
             lines.push(SpokenLine { line, began: until - line.voice.position * scene.rate, until });
         }
@@ -38,11 +39,12 @@ impl SpokenLine<'_> {
         (scale.first + scale.ticks_a_point() * f64::from(x - scale.track.left()) - self.began) / rate
     }
 
-    /// A placeholder is faint, and shows how open the mouth is.
+    /// Draws the line's waveform. A placeholder is faint, and shows how open the mouth is.
     pub(super) fn draw_sound(&self, painter: &Painter, row: Rect, scale: &Scale, rate: f64) {
         /// Samples looked at for each point across.
         const LOOKS: u32 = 48;
-        let (sound, mut mesh) = (&self.line.voice.sound, egui::Mesh::default());
+        let sound = &self.line.voice.sound;
+        let mut mesh = egui::Mesh::default();
         let (from, to) =
             (self.x(0.0, scale, rate).max(row.left()), self.x(f64::INFINITY, scale, rate).min(row.right()));
         for x in (from as i32..to as i32).map(|x| x as f32) {
@@ -66,14 +68,16 @@ impl SpokenLine<'_> {
         self.line.voice.wording.cues_so_far().is_some()
     }
 
-    /// Pointing at one gives it as a line of a corrections file, and corrections have a bar under them.
+    /// Draws the line's visemes, with a bar under each correction. Pointing at one gives it as a line of a corrections
+    /// file.
     pub(super) fn draw_cues(&self, painter: &Painter, row: Rect, scale: &Scale, rate: f64) {
         let Some(cues) = self.line.voice.wording.cues_so_far() else { return };
         let x = |seconds| self.x(seconds, scale, rate);
         let span = |cue: &Cue| row.with_min_x(x(cue.start)).with_max_x(x(cue.end));
         let in_view = cues.list()[cues.index_at(self.seconds(row.left(), scale, rate))..].iter();
         for cue in in_view.take_while(|cue| x(cue.start) < row.right().min(x(f64::INFINITY))) {
-            let (area, name) = (span(cue), cue.viseme.name());
+            let area = span(cue);
+            let name = cue.viseme.name();
             if cue.viseme != Viseme::Sil {
                 painter.rect_filled(area.with_max_x(area.right() - 1.0), 0, color(cue.viseme));
                 if area.width() > 4.0 + 8.0 * name.len() as f32 {
@@ -103,18 +107,20 @@ impl SpokenLine<'_> {
     }
 }
 
-/// By what the lips do.
+/// Colours a viseme by whether the lips are rounded, closed or open.
 fn color(viseme: Viseme) -> egui::Color32 {
     let kinds = ["rounded", "closed", "open"];
     let kind = [viseme.is_rounded(), viseme.is_closure(), viseme.is_vowel()].iter().position(|is_it| *is_it);
     kind.map_or(FAINT.gamma_multiply(0.35), |kind| color_of(kinds[kind], &kinds))
 }
 
-/// The ticks of each shot in view, with whether it began with a cut.
+/// Lists the camera shots in view: the first and last tick of each, and whether it began with a cut.
 pub(super) fn shots_in_view(scale: &Scale, status: &Status) -> Vec<([f64; 2], bool)> {
-    let (mut shots, mut last): (Vec<([f64; 2], bool)>, _) = (Vec::new(), None);
+    let mut shots: Vec<([f64; 2], bool)> = Vec::new();
+    let mut last = None;
     for scene in (scale.first as u64..=scale.last.ceil() as u64).filter_map(|tick| status.history.at(tick)) {
-        let (tick, now) = (scene.tick as f64, scene.camera.view.map(|view| (scene.camera.id, view.cuts)));
+        let tick = scene.tick as f64;
+        let now = scene.camera.view.map(|view| (scene.camera.id, view.cuts));
         match (std::mem::replace(&mut last, now), now, shots.last_mut()) {
             (_, None, _) => {}
             (before, _, Some((ticks, _))) if before == now => ticks[1] = tick,
@@ -128,8 +134,8 @@ pub(super) fn shots_in_view(scale: &Scale, status: &Status) -> Vec<([f64; 2], bo
 
 pub fn draw_shots(shots: &[([f64; 2], bool)], painter: &Painter, row: Rect, scale: &Scale) {
     for ([from, to], is_cut) in shots {
-        let (area, name) =
-            (row.with_min_x(scale.x(*from) + 1.0).with_max_x(scale.x(*to)), if *is_cut { "cut" } else { "move" });
+        let area = row.with_min_x(scale.x(*from) + 1.0).with_max_x(scale.x(*to));
+        let name = if *is_cut { "cut" } else { "move" };
         painter.rect_filled(area, 2, color_of(name, &["cut", "move"]));
         label(&painter.with_clip_rect(area), row, area.left(), f32::MIN, name, TEXT);
     }

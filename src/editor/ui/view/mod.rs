@@ -13,11 +13,11 @@ use moonrig_core::scene::{Character, DebugLine, Finish};
 use plots::{Plot, Quantity};
 use std::ops::RangeInclusive;
 
-/// The oldest gives way to one more.
+/// The most plots that show at once. Adding another removes the oldest.
 const MAX_PLOTS: usize = 3;
-/// The list fills the panel, but is never shorter.
+/// The list fills the panel, but is never shorter than this many rows.
 const FEWEST_ROWS: f32 = 6.0;
-/// Points.
+/// The width of a row's small buttons, in points.
 const CHIP: f32 = 38.0;
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -28,7 +28,7 @@ enum Listing {
     Parameters,
 }
 
-/// Joints and the rest are kept by name, so that they outlive a reload.
+/// The View tab's settings. Joints, morphs and parameters are kept by name, so that they outlive a reload.
 #[derive(Default)]
 pub struct View {
     skeleton: bool,
@@ -70,7 +70,8 @@ impl View {
             use Listing::*;
             for (listing, name) in [(Joints, "Joints"), (Morphs, "Morphs"), (Parameters, "Parameters")] {
                 if ui.add(Button::new(name).selected(self.listing == listing)).clicked() {
-                    (self.listing, self.filter) = (listing, String::new());
+                    self.listing = listing;
+                    self.filter = String::new();
                 }
             }
         });
@@ -79,7 +80,8 @@ impl View {
     }
 
     fn list(&mut self, ui: &mut Ui, character: &Character) {
-        let (skeleton, wanted) = (&character.model().skeleton, self.filter.to_lowercase());
+        let skeleton = &character.model().skeleton;
+        let wanted = self.filter.to_lowercase();
         let plottable = character.params.defs().iter().filter(|def| def.default.kind() != Kind::Text);
         let mut names: Vec<&str> = match self.listing {
             Listing::Joints => skeleton.joints().iter().map(|joint| &*joint.name).collect(),
@@ -142,8 +144,11 @@ impl View {
     pub fn add_overlays(&self, frame: &mut Frame, selected: Option<&Character>, status: &Status) {
         // Rounding must not push a whole tick past the end of a history.
         let ticks = (frame.time * status.scene.rate * 4096.0).round() / 4096.0;
-        let old = status.ghost.filter(|_| !self.hides_ghost).and_then(|ghost| ghost.frame(ticks)).unwrap_or_default();
-        frame.ghosts.extend(old.instances.into_iter().map(|instance| instance.ghost(overlays::ghost_tint())));
+        if !self.hides_ghost
+            && let Some(old) = status.ghost.and_then(|ghost| ghost.frame(ticks))
+        {
+            frame.ghosts.extend(old.instances.into_iter().map(|instance| instance.ghost(overlays::ghost_tint())));
+        }
         let Some(character) = selected else { return };
         let Some(index) = frame.instances.iter().position(|instance| instance.name == character.name) else { return };
         if self.gizmos {
@@ -168,7 +173,7 @@ impl View {
             frame.debug_lines.extend(overlays::axes(instance));
         }
         if self.names {
-            // Those nearest the hips first, which leaves fingers for a closer look.
+            // Joints nearest the hips get their labels first, which leaves fingers for a closer look.
             let mut joints = instance.model.landmarks().body.clone();
             joints.sort_by_cached_key(|&joint| instance.model.skeleton.ancestry(joint).count());
             frame.labels.extend(joints.into_iter().map(|joint| overlays::label(instance, joint)));
@@ -180,8 +185,12 @@ impl View {
             frame.ghosts.extend(overlays::onion_skins(character, status));
         }
         let model = character.model();
-        let feet = crate::analysis::soles(character).map(|sole| sole.joint).filter(|_| self.foot_trails);
-        for joint in feet.chain(self.trails.iter().filter_map(|name| model.skeleton.find(name))) {
+        let mut joints = Vec::new();
+        if self.foot_trails {
+            joints.extend(crate::analysis::soles(character).map(|sole| sole.joint));
+        }
+        joints.extend(self.trails.iter().filter_map(|name| model.skeleton.find(name)));
+        for joint in joints {
             frame.debug_lines.extend(overlays::trails(character, joint, status));
         }
         if self.contacts {
@@ -205,10 +214,10 @@ fn span(status: &Status, before: f64, after: f64) -> RangeInclusive<u64> {
     first.max(*status.history.ticks().start())..=last
 }
 
-/// Ticks evenly through a span, few enough to draw on every frame. They stay the same ticks as the span slides.
+/// Picks ticks evenly through a span, few enough to draw on every frame. They stay the same ticks as the span slides.
 fn samples(span: &RangeInclusive<u64>) -> impl Iterator<Item = u64> + use<> {
-    const MOST: u64 = 600;
-    let step = span.end().saturating_sub(*span.start()) / MOST + 1;
+    const MAX_SAMPLES: u64 = 600;
+    let step = span.end().saturating_sub(*span.start()) / MAX_SAMPLES + 1;
     (span.start().next_multiple_of(step)..=*span.end()).step_by(step as usize)
 }
 
@@ -217,7 +226,7 @@ fn posed<'a>(history: &'a crate::editor::History, name: &str, tick: u64) -> Opti
     history.at(tick)?.characters.get(name).filter(|character| character.has_ticked())
 }
 
-/// In the world. A reload may have changed the model, so the joint goes by name.
+/// Returns a joint's position in the world. A reload may have changed the model, so the joint goes by name.
 fn joint_position(character: &Character, name: &str) -> Option<glam::Vec3> {
     Some(character.joint(character.model().skeleton.find(name)?).translation.into())
 }

@@ -11,22 +11,25 @@ use moonrig_core::scene::{Character, DebugLine, srgb};
 use std::ops::RangeInclusive;
 
 const GHOST_OPACITY: f32 = 0.42;
-/// Onion skins: how many on each side of the shown tick, and the seconds between them.
-const SKINS: i64 = 3;
-const SKIN_SPACING: f64 = 0.1;
+/// How many onion skins are drawn on each side of the shown tick.
+const ONION_SKINS: i64 = 3;
+/// Seconds between onion skins.
+const ONION_SPACING: f64 = 0.1;
 const EARLIER: u32 = 0x4da6ff;
 const LATER: u32 = 0x66e08c;
-/// As a share of the model's size.
+/// The longest that a joint's axis is drawn, as a fraction of the model's size.
 const LONGEST_AXIS: f32 = 0.03;
 const AXES: [u32; 3] = [0xff5555, 0x55e070, 0x5c9dff];
-/// Seconds that are shown when no range is looped.
+/// Seconds of a joint's trail that are shown when no range is looped.
 const TRAIL: f64 = 2.0;
+/// Seconds of foot contacts that are shown when no range is looped.
 const CONTACTS: f64 = 4.0;
 /// Contacts need every tick, so of a long range only this many on each side of the shown one are walked.
 const MAX_TICKS: u64 = 600;
-/// Slides that are worth a look, and that anyone would see, as shares of the character's size.
-const SLIGHT: f32 = 0.005;
-const PLAIN: f32 = 0.015;
+/// A foot slide that is worth a look, as a fraction of the character's size.
+const SLIGHT_SLIDE: f32 = 0.005;
+/// A foot slide that anyone would see, as a fraction of the character's size.
+const PLAIN_SLIDE: f32 = 0.015;
 
 /// The see-through tint of the version before the last save.
 pub fn ghost_tint() -> Vec4 {
@@ -42,8 +45,8 @@ pub fn label(instance: &RenderInstance, joint: usize) -> Label {
 }
 
 pub fn onion_skins(character: &Character, status: &Status) -> impl Iterator<Item = RenderInstance> {
-    let spacing = (SKIN_SPACING * status.scene.rate).ceil() as i64;
-    (-SKINS..=SKINS).filter(|step| *step != 0).filter_map(move |step| {
+    let spacing = (ONION_SPACING * status.scene.rate).ceil() as i64;
+    (-ONION_SKINS..=ONION_SKINS).filter(|step| *step != 0).filter_map(move |step| {
         let then = posed(status.history, &character.name, status.scene.tick.checked_add_signed(step * spacing)?)?;
         let opacity = 0.42 / (step.abs() as f32 + 0.5);
         let time = status.scene.time() + (step * spacing) as f64 * status.scene.dt();
@@ -51,12 +54,13 @@ pub fn onion_skins(character: &Character, status: &Status) -> impl Iterator<Item
     })
 }
 
-/// Each joint's are no longer than half its bone, so that a hand does not vanish under them.
+/// Draws each body joint's axes. They are no longer than half its bone, so that a hand does not vanish under them.
 pub fn axes(instance: &RenderInstance) -> impl Iterator<Item = DebugLine> {
     let landmarks = instance.model.landmarks();
     let longest = LONGEST_AXIS * landmarks.size * instance.root.scale.abs().max_element();
     landmarks.body.iter().flat_map(move |&joint| {
-        let (origin, parent) = (instance.joint_position(joint), instance.model.skeleton.joints()[joint].parent);
+        let origin = instance.joint_position(joint);
+        let parent = instance.model.skeleton.joints()[joint].parent;
         let bone = parent.map_or(f32::INFINITY, |parent| instance.joint_position(parent).distance(origin));
         let length = (bone / 2.0).max(longest / 5.0).min(longest);
         (0..3).map(move |axis| {
@@ -66,16 +70,17 @@ pub fn axes(instance: &RenderInstance) -> impl Iterator<Item = DebugLine> {
     })
 }
 
-/// One joint's path, over the ghost's.
+/// Draws one joint's motion trail, over the ghost's.
 pub fn trails(character: &Character, joint: usize, status: &Status) -> Vec<DebugLine> {
-    let (model, span) = (character.model(), span(status, TRAIL, 0.0));
+    let model = character.model();
+    let span = span(status, TRAIL, 0.0);
     let path = |history, color| trail(history, &character.name, &model.skeleton.joints()[joint].name, &span, color);
     let mut lines = status.ghost.map_or(Vec::new(), |ghost| path(ghost, ghost_color()));
     lines.extend(path(status.history, srgb(crate::view::side_color(model, joint))));
     lines
 }
 
-/// With a bead at each sample, whose spacing shows the speed. A teleport leaves a gap.
+/// Draws a joint's path with a bead at each sample, whose spacing shows the speed. A teleport leaves a gap.
 fn trail(history: &History, name: &str, joint: &str, span: &RangeInclusive<u64>, color: Vec4) -> Vec<DebugLine> {
     let sample =
         |tick| posed(history, name, tick).and_then(|then| Some((joint_position(then, joint)?, then.teleport_count)));
@@ -89,7 +94,7 @@ fn trail(history: &History, name: &str, joint: &str, span: &RangeInclusive<u64>,
 /// One foot's time on the ground.
 struct Contact {
     landed: Vec3,
-    /// Metres, as the metrics count them.
+    /// The metres that it slid, as the metrics count them.
     slid: f32,
     /// The sum of its slips, each in the direction that the ankle went.
     drift: Vec3,
@@ -98,13 +103,14 @@ struct Contact {
 #[derive(Default)]
 struct Foot {
     tracker: FootContact,
-    /// While it is down: its contact's index, and where its ankle last was.
+    /// The index of its contact and its ankle's last position in the world, while it is down.
     down: Option<(usize, Vec3)>,
 }
 
-/// A dot where each foot landed, and a line as far as it slid.
+/// Draws a dot where each foot landed, and a line as far as it slid.
 pub fn contacts(frame: &mut Frame, character: &Character, status: &Status) {
-    let (span, now) = (span(status, CONTACTS, 0.0), status.scene.tick);
+    let span = span(status, CONTACTS, 0.0);
+    let now = status.scene.tick;
     let ticks = *span.start().max(&now.saturating_sub(MAX_TICKS))..=*span.end().min(&(now + MAX_TICKS));
     let size = character.model().landmarks().size * character.scale as f32;
     let mut lines = Vec::new();
@@ -116,17 +122,19 @@ pub fn contacts(frame: &mut Frame, character: &Character, status: &Status) {
         add(&contact, ghost_color());
     }
     for contact in find_contacts(status.history, &character.name, ticks) {
-        let level = [SLIGHT, PLAIN].iter().filter(|limit| contact.slid > **limit * size).count();
+        let level = [SLIGHT_SLIDE, PLAIN_SLIDE].iter().filter(|limit| contact.slid > **limit * size).count();
         add(&contact, srgb([0x66e08c, 0xf5be5a, 0xff5c5c][level]));
-        let text = || format!("slid {:.0} mm", 1e3 * contact.slid).into();
-        frame.labels.extend((level > 0).then(|| Label { at: contact.landed, text: text() }));
+        if level > 0 {
+            frame.labels.push(Label { at: contact.landed, text: format!("slid {:.0} mm", 1e3 * contact.slid).into() });
+        }
     }
     frame.debug_lines.extend(outlined(lines));
 }
 
 fn find_contacts(history: &History, name: &str, ticks: RangeInclusive<u64>) -> Vec<Contact> {
     let mut contacts: Vec<Contact> = Vec::new();
-    let (mut feet, mut teleports) = (Vec::<Foot>::new(), 0);
+    let mut feet = Vec::<Foot>::new();
+    let mut teleports = 0;
     for (tick, character) in history.of(name, ticks).filter(|(_, character)| character.is_posed()) {
         if std::mem::replace(&mut teleports, character.teleport_count) != teleports {
             feet.clear();
@@ -134,7 +142,8 @@ fn find_contacts(history: &History, name: &str, ticks: RangeInclusive<u64>) -> V
         for (foot, sole) in soles(character).enumerate() {
             feet.resize_with(feet.len().max(foot + 1), Default::default);
             let Foot { tracker, down } = &mut feet[foot];
-            let (slip, ankle) = (tracker.follow(tick, &sole), Vec3::from(character.joint(sole.joint).translation));
+            let slip = tracker.follow(tick, &sole);
+            let ankle = Vec3::from(character.joint(sole.joint).translation);
             *down = sole.is_down.then(|| {
                 let (index, was) = down.unwrap_or_else(|| {
                     contacts.push(Contact { landed: sole.position.as_vec3(), slid: 0.0, drift: Vec3::ZERO });

@@ -10,11 +10,12 @@ use moonrig_core::scene::Character;
 use smallvec::{SmallVec, smallvec};
 use std::ops::RangeInclusive;
 
-/// Points.
+/// The size of a plot, in points.
 const CARD: Vec2 = vec2(290.0, 100.0);
 const GAP: f32 = 8.0;
-/// Seconds around the shown tick, when no range is looped.
+/// Seconds that are plotted before the shown tick, when no range is looped.
 const BEFORE: f64 = 3.0;
+/// Seconds that are plotted after it.
 const AFTER: f64 = 1.0;
 const AXES: [Color32; 3] =
     [Color32::from_rgb(255, 125, 120), Color32::from_rgb(130, 220, 140), Color32::from_rgb(120, 170, 255)];
@@ -72,7 +73,7 @@ impl Plot {
             }
             Quantity::Parameter => {
                 let index = character.params.defs().iter().position(|def| *def.name == self.name)?;
-                // As the graph saw it, or a trigger that was used at once would never show.
+                // This is the value as the graph saw it. Otherwise a trigger that was used at once would never show.
                 let seen = character.graph.reasoning.as_ref().and_then(|seen| seen.params.get(index));
                 match seen.unwrap_or(&character.params.values()[index]) {
                     Value::Number(number) => smallvec![*number as f32],
@@ -91,7 +92,8 @@ impl Plot {
         let span = span(status, BEFORE, AFTER);
         let curve =
             |history| samples(&span).filter_map(|tick| Some((tick, self.read(history, owner, tick)?))).collect();
-        let (new, old): (Curve, Curve) = (curve(status.history), status.ghost.map(curve).unwrap_or_default());
+        let new: Curve = curve(status.history);
+        let old: Curve = status.ghost.map(curve).unwrap_or_default();
         let Some(values) = extent(new.iter().chain(&old)) else { return };
         let area = Rect::from_min_max(card.min + vec2(42.0, 28.0), card.max - vec2(10.0, 10.0));
         for (value, y) in [(values.max, area.top()), (values.min, area.bottom())] {
@@ -113,7 +115,8 @@ impl Plot {
     }
 
     fn paint_title(&self, painter: &Painter, card: Rect, now: Reading) {
-        let (mut right, font) = (card.right_top() + vec2(-26.0, 12.0), FontId::proportional(12.5));
+        let mut right = card.right_top() + vec2(-26.0, 12.0);
+        let font = FontId::proportional(12.5);
         for (part, value) in now.iter().enumerate().rev() {
             let taken = painter.text(right, Align2::RIGHT_CENTER, short(*value), font.clone(), ink(part, now.len()));
             right.x = taken.left() - 7.0;
@@ -123,7 +126,8 @@ impl Plot {
             Quantity::Speed => ", m/s",
             Quantity::Morph | Quantity::Parameter => "",
         };
-        let (start, title) = (card.min + vec2(10.0, 12.0), format!("{}{unit}", self.name));
+        let start = card.min + vec2(10.0, 12.0);
+        let title = format!("{}{unit}", self.name);
         painter.with_clip_rect(card.with_max_x(right.x)).text(start, Align2::LEFT_CENTER, title, font, TEXT);
     }
 }
@@ -155,7 +159,7 @@ fn ink(part: usize, parts: usize) -> Color32 {
     if parts == 1 { SKY } else { AXES[part] }
 }
 
-/// From the least value to the greatest, but never so narrow that rounding noise fills it.
+/// Finds the range of a plot's values, but never so narrow a one that rounding noise fills it.
 fn extent<'a>(samples: impl Iterator<Item = &'a (u64, Reading)>) -> Option<Rangef> {
     let values = samples.flat_map(|(_, reading)| reading).map(|value| Rangef::point(*value));
     let Rangef { min, max } = values.reduce(|a, b| Rangef::new(a.min.min(b.min), a.max.max(b.max)))?;

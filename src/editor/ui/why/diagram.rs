@@ -6,8 +6,9 @@ use egui::{Align2, Color32, FontId, Painter, Rect, Sense, Shape, Stroke, StrokeK
 use moonrig_core::graph::Machine;
 use std::collections::BTreeSet;
 
-/// Points.
+/// The size of a state's box, in points.
 const NODE: Vec2 = vec2(82.0, 22.0);
+/// The distance between rows of states, in points.
 const LEVEL: f32 = 42.0;
 /// Seconds that a transition stays lit.
 const GLOW: f64 = 0.8;
@@ -18,7 +19,8 @@ const DIM: Color32 = Color32::from_rgb(72, 78, 94);
 pub fn show(ui: &mut Ui, machine: &Machine, active: Option<usize>, weights: &[f32], taken: Option<&Taken>) {
     let height = (machine.states.len() / 2) as f32 * LEVEL + NODE.y + 12.0;
     let (area, _) = ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::hover());
-    let (nodes, painter) = (lay_out(machine, area.shrink2(vec2(0.0, 6.0))), ui.painter());
+    let nodes = lay_out(machine, area.shrink2(vec2(0.0, 6.0)));
+    let painter = ui.painter();
     // Arrows from `*` would bury the rest, so they show only from the active state.
     let pairs = |is_wanted: &dyn Fn(usize, bool) -> bool| -> BTreeSet<(usize, usize)> {
         let all = machine.transitions.iter().flat_map(|exit| (0..nodes.len()).map(move |from| (from, exit)));
@@ -48,9 +50,10 @@ pub fn show(ui: &mut Ui, machine: &Machine, active: Option<usize>, weights: &[f3
     }
 }
 
-/// By state. The entry is on top, and the rest follow clockwise.
+/// Returns each state's box. The entry is on top, and the rest follow clockwise.
 fn lay_out(machine: &Machine, area: Rect) -> Vec<Rect> {
-    let (count, centres) = (machine.states.len(), area.shrink2(NODE / 2.0));
+    let count = machine.states.len();
+    let centres = area.shrink2(NODE / 2.0);
     let mut nodes = vec![Rect::NOTHING; count];
     for (slot, state) in ring_order(machine).into_iter().enumerate() {
         let level = slot.min(count - slot) as f32;
@@ -63,11 +66,13 @@ fn lay_out(machine: &Machine, area: Rect) -> Vec<Rect> {
     nodes
 }
 
-/// Depth first, and along transitions with few sources first, so that the steps of a chain are neighbours.
+/// Orders the states depth first, along transitions with few sources first, so that the steps of a chain are
+/// neighbours.
 fn ring_order(machine: &Machine) -> Vec<usize> {
     let mut exits: Vec<_> = machine.transitions.iter().collect();
     exits.sort_by_cached_key(|exit| exit.from.iter().filter(|leaves| **leaves).count());
-    let (mut order, mut is_placed) = (Vec::new(), vec![false; machine.states.len()]);
+    let mut order = Vec::new();
+    let mut is_placed = vec![false; machine.states.len()];
     let mut stack: Vec<usize> = (0..machine.states.len()).rev().chain([machine.entry]).collect();
     while let Some(state) = stack.pop() {
         if !std::mem::replace(&mut is_placed[state], true) {
@@ -78,9 +83,10 @@ fn ring_order(machine: &Machine) -> Vec<usize> {
     order
 }
 
-/// Filled as far as its weight, which is written on it during a fade.
+/// Draws a state, filled as far as its weight. During a fade the weight is written on it.
 fn node(ui: &Ui, area: Rect, name: &str, weight: f32, is_active: bool) {
-    let (painter, rounding) = (ui.painter(), 6);
+    let painter = ui.painter();
+    let rounding = 6;
     painter.rect_filled(area, rounding, WELL);
     let filled = area.with_max_x(area.left() + area.width() * weight.min(1.0));
     painter.with_clip_rect(filled).rect_filled(area, rounding, ACCENT);
@@ -105,14 +111,17 @@ fn arrow(painter: &Painter, from: Rect, to: Rect, stroke: Stroke) {
         return;
     }
     let along = (to.center() - from.center()).normalized();
-    // Keeps to its own side, clear of the arrow that comes back.
+    // The arrow keeps to one side, clear of the one that comes back.
     let aside = along.rot90() * 3.5;
     let rim = |node: Rect, way: Vec2| {
         let reach = (node.size() / 2.0 + Vec2::splat(1.5) - aside * vec2(way.x.signum(), way.y.signum())) / way.abs();
         node.center() + aside + way * reach.min_elem()
     };
-    let (start, tip, size) = (rim(from, along), rim(to, -along), 5.0 + 1.5 * stroke.width);
-    let (base, wing) = (tip - along * size, along.rot90() * size * 0.45);
+    let start = rim(from, along);
+    let tip = rim(to, -along);
+    let size = 5.0 + 1.5 * stroke.width;
+    let base = tip - along * size;
+    let wing = along.rot90() * size * 0.45;
     painter.line_segment([start, base], stroke);
     painter.add(Shape::convex_polygon(vec![tip, base - wing, base + wing], stroke.color, Stroke::NONE));
 }

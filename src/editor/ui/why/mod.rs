@@ -23,7 +23,7 @@ pub struct Why {
 struct Taken {
     from: usize,
     to: usize,
-    /// Seconds.
+    /// The seconds since it was taken.
     ago: f64,
 }
 
@@ -58,7 +58,7 @@ impl Why {
     }
 }
 
-/// At the end of the tick. A machine that was entered during it has decided nothing yet.
+/// Finds a machine's active state at the end of the tick. A machine that was entered during it has decided nothing yet.
 fn active_state(character: &Character, site: &Site) -> Option<usize> {
     let path = character.graph.state(site.layer);
     let named = path.and_then(|path| site.machine.states.iter().position(|state| state.holds(path)));
@@ -66,7 +66,7 @@ fn active_state(character: &Character, site: &Site) -> Option<usize> {
     named.or(decision.map(|made| made.taken().map_or(made.state, |index| site.machine.transitions[index].to)))
 }
 
-/// By state.
+/// Returns the blend weight of each of a machine's states.
 fn weights(character: &Character, site: &Site) -> Vec<f32> {
     let shown = character.graph.views().find(|view| view.name == *site.layer).map_or(Vec::new(), |view| view.states);
     let weight = |path: &Arc<str>| shown.iter().filter(|(state, _)| state == path).map(|(_, weight)| weight).sum();
@@ -74,7 +74,8 @@ fn weights(character: &Character, site: &Site) -> Vec<f32> {
 }
 
 fn last_taken(character: &Character, site: &Site, status: &Status) -> Option<Taken> {
-    let (now, rate) = (status.scene.tick, status.scene.rate);
+    let now = status.scene.tick;
+    let rate = status.scene.rate;
     let earliest = now.saturating_sub((LOOK_BACK * rate) as u64).max(*status.history.ticks().start());
     (earliest..=now).rev().find_map(|tick| {
         let decision = status.history.at(tick)?.characters.get(&character.name)?.graph.decision(site.machine)?;
@@ -83,9 +84,10 @@ fn last_taken(character: &Character, site: &Site, status: &Status) -> Option<Tak
     })
 }
 
-/// Those that left the active state come first, in the order that they are tried.
+/// Shows a card for each transition. Those out of the active state come first, in the order that they are tried.
 fn transitions(ui: &mut Ui, character: &Character, site: &Site) {
-    let (graph, exits) = (&character.graph, &site.machine.transitions);
+    let graph = &character.graph;
+    let exits = &site.machine.transitions;
     let state = graph.decision(site.machine).map(|decision| decision.state);
     let (near, far): (Vec<usize>, Vec<usize>) =
         (0..exits.len()).partition(|&index| state.is_some_and(|state| exits[index].from[state]));
@@ -110,7 +112,8 @@ fn card(ui: &mut Ui, report: &TransitionReport) {
     let margin = Margin { left: 9, right: 7, top: 4, bottom: 4 };
     let card = egui::Frame::new().fill(WELL).corner_radius(ROUNDING).inner_margin(margin).show(ui, |ui| {
         ui.set_width(ui.available_width());
-        (ui.spacing_mut().item_spacing.y, ui.spacing_mut().interact_size.y) = (1.0, 14.0);
+        ui.spacing_mut().item_spacing.y = 1.0;
+        ui.spacing_mut().interact_size.y = 14.0;
         let location = RichText::new(&report.place).small().weak();
         let sides = egui::Sides::new().shrink_left().truncate();
         sides.show(ui, |ui| ui.label(title(&report.title)), |ui| ui.label(location));
@@ -127,7 +130,7 @@ fn card(ui: &mut Ui, report: &TransitionReport) {
     }
 }
 
-/// Only the fixed-width font has an arrow.
+/// Lays out a transition's title. Its arrow is in the fixed-width font, since only that has one.
 fn title(text: &str) -> LayoutJob {
     let mut job = LayoutJob::default();
     for (index, name) in text.split(" -> ").enumerate() {
