@@ -19,7 +19,7 @@ const ROWS: &[&[&str]] = &[
 /// Names at the crate's root, each with the module that defines it.
 const RE_EXPORTS: &[(&str, &str)] = &[("Scene", "library"), ("main", "commands")];
 
-/// Crates and clocks, each with the only modules that may name it.
+/// Crates, each with the only modules that may name it.
 const FENCED: &[(&str, &[&str])] = &[
     ("clap", &["commands"]),
     ("mlua", &["testkit", "environment"]),
@@ -28,8 +28,10 @@ const FENCED: &[(&str, &[&str])] = &[
     ("winit", &["editor", "commands"]),
     ("notify", &["watch"]),
     ("rodio", &["audio"]),
-    ("Instant", &["audio", "watch", "testkit", "hot_reload", "editor", "commands"]),
 ];
+
+/// The only modules that may read the wall clock.
+const CLOCK_READERS: &[&str] = &["audio", "watch", "testkit", "hot_reload", "editor", "commands"];
 
 /// The methods of `Path` that look at the disk.
 const DISK_METHODS: &[&str] = &[
@@ -63,6 +65,8 @@ fn devices_and_clocks_stay_in_their_modules() {
         for (word, allowed) in FENCED {
             assert!(!file.has_word(word) || allowed.contains(&file.module()), "{} names {word}", file.name);
         }
+        let reads_clock = file.code.contains("Instant::now");
+        assert!(!reads_clock || CLOCK_READERS.contains(&file.module()), "{} reads the clock", file.name);
     }
 }
 
