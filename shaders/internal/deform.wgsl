@@ -25,7 +25,7 @@ const mr_skinning_authored = 3u;
 const mr_skinning_dual_quaternion = 4u;
 
 struct MrBone {
-    // Of an affine matrix.
+    // The rows of an affine matrix.
     rows: mat3x4f,
     // Set only where dual quaternions need it.
     rotation: vec4f,
@@ -43,7 +43,7 @@ struct MrDelta {
     normal: vec3f,
 }
 
-// In world space.
+// A vertex after morphs and skinning, in world space.
 struct MrDeformed {
     position: vec3f,
     normal: vec3f,
@@ -69,12 +69,12 @@ fn mr_morphed(vertex: MrVertex, instance: MrInstance) -> MrVertex {
 fn mr_posed(vertex: MrVertex, instance: MrInstance) -> MrDeformed {
     let position = vertex.position;
     var rows = mr_skin(vertex.spans.xy, instance);
-    var placed = vec4f(position, 1.0) * rows;
+    var skinned = vec4f(position, 1.0) * rows;
     let authored = select(0.0, vertex.dual_quaternion_share, instance.skinning == mr_skinning_authored);
     let share = select(authored, 1.0, instance.skinning == mr_skinning_dual_quaternion);
     if share > 0.0 {
-        let dual = mr_dual_quaternion(vertex.spans.xy, instance, position, placed);
-        placed += share * dual.bulge;
+        let dual = mr_dual_quaternion(vertex.spans.xy, instance, position, skinned);
+        skinned += share * dual.bulge;
         rows += share * (dual.rows - rows);
     }
     let x = rows[0].xyz;
@@ -84,13 +84,13 @@ fn mr_posed(vertex: MrVertex, instance: MrInstance) -> MrDeformed {
     let cofactors = mat3x3f(cross(y, z), cross(z, x), cross(x, y));
     let handedness = select(1.0, -1.0, dot(x, cofactors[0]) < 0.0);
     return MrDeformed(
-        placed,
+        skinned,
         mr_unit(vertex.normal * cofactors) * handedness,
         vec4f(mr_unit(vec4f(vertex.tangent.xyz, 0.0) * rows), vertex.tangent.w * handedness),
     );
 }
 
-// The linear blend. A part with no skin follows its first bone, and rigid skinning a vertex's heaviest.
+// Linear blend skinning. A part with no skin follows its first bone, and rigid skinning a vertex's heaviest.
 fn mr_skin(span: vec2u, instance: MrInstance) -> mat3x4f {
     let skinned = instance.skinning != mr_skinning_none;
     let blended = instance.skinning >= mr_skinning_linear;
@@ -104,13 +104,14 @@ fn mr_skin(span: vec2u, instance: MrInstance) -> mat3x4f {
 }
 
 struct MrDualBlend {
-    // From the linear blend's position.
+    // The offset from the linear blend's position.
     bulge: vec3f,
-    // For directions only.
+    // This matrix applies to directions only.
     rows: mat3x4f,
 }
 
-// As `Skinning::place` in skinning.rs, which explains it. Directions get the mean stretch, then the blended turn.
+// Dual quaternion skinning, as the core's skinning.rs does it and explains it.
+// Directions get the mean stretch, then the blended turn.
 fn mr_dual_quaternion(span: vec2u, instance: MrInstance, position: vec3f, linear: vec3f) -> MrDualBlend {
     var stretch = mat3x4f();
     for (var index = span.x; index < span.y; index++) {

@@ -1,7 +1,9 @@
-//! Measures of motion, for tests, the window's loop and the commands. Nothing here changes a scene.
+//! Measures motion and reports on imported models, for tests, the window and the commands. Nothing here changes a
+//! scene.
 
+pub mod import_report;
 mod metrics;
 mod standing;
 
-pub use metrics::{Flaw, Footing, Meter, Metrics, soles};
+pub use metrics::{Flaw, FootContact, Metrics, MetricsTracker, soles};
 pub use standing::{SUNK, standing_fault};

@@ -1,13 +1,13 @@
 //! Reads a sound between its samples, with a windowed sinc.
 
+use moonrig_core::speech::Sound;
 use std::f64::consts::PI;
 
-use moonrig_core::speech::Sound;
-
-/// Zero crossings on each side of the kernel, and table entries between two of them.
+/// Zero crossings on each side of the kernel.
 const LOBES: usize = 8;
+/// Table entries between two zero crossings.
 const RESOLUTION: usize = 256;
-/// Bounds the cost of a frame. Past this step, some aliasing is let through.
+/// The most that the kernel is widened, which bounds the cost of a frame. Past this step, some aliasing is let through.
 const WIDEST: f64 = 4.0;
 
 pub struct Resampler {
@@ -25,14 +25,14 @@ impl Resampler {
         Self { table: (0..LOBES * RESOLUTION + 2).map(|i| weight(i as f64 / RESOLUTION as f64) as f32).collect() }
     }
 
-    /// The sound at `place`, for a reader that moves by `step`. Both are in the sound's frames.
-    pub fn read(&self, sound: &Sound, place: f64, step: f64) -> [f32; 2] {
+    /// The sound at `position`, for a reader that moves by `step`. Both are in the sound's frames.
+    pub fn read(&self, sound: &Sound, position: f64, step: f64) -> [f32; 2] {
         // A reader that skips frames needs a wider kernel, to remove what the output cannot carry.
         let width = step.clamp(1.0, WIDEST);
         let reach = LOBES as f64 * width;
         let (mut left, mut right) = (0.0, 0.0);
-        for index in (place - reach).ceil() as i64..(place + reach).ceil() as i64 {
-            let entry = (index as f64 - place).abs() / width * RESOLUTION as f64;
+        for index in (position - reach).ceil() as i64..(position + reach).ceil() as i64 {
+            let entry = (index as f64 - position).abs() / width * RESOLUTION as f64;
             let (near, far) = (self.table[entry as usize], self.table[entry as usize + 1]);
             let weight = near + (far - near) * (entry - entry as usize as f64) as f32;
             let frame = sound.frame(index);

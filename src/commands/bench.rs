@@ -1,7 +1,9 @@
 //! `moonrig bench`: what a scene's tick costs, by stage and by Lua function.
 
-use super::{args, drive};
+use super::args;
 use crate::environment::SceneSource;
+use crate::headless;
+use crate::terminal::print;
 use indexmap::IndexMap;
 use moonrig_core::error::{Result, bail};
 use moonrig_core::scene::Stage;
@@ -10,7 +12,7 @@ use serde::Serialize;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-/// Ticks that are run again to find the costly functions, which slows them.
+/// The most ticks that are run again to find the costly functions. Profiling slows them, so they are not timed.
 const PROFILED_TICKS: u64 = 300;
 const FUNCTIONS: usize = 10;
 
@@ -35,13 +37,13 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    setup: drive::Setup,
+    setup: args::Setup,
 }
 
 #[derive(Serialize)]
 struct Report {
     ns_per_character_tick: f64,
-    /// In the same unit, and adding up to it.
+    /// Each stage's nanoseconds for one character and tick. They add up to `ns_per_character_tick`.
     stages: IndexMap<&'static str, f64>,
     ms_per_tick: f64,
     load_ms: f64,
@@ -53,29 +55,36 @@ struct Report {
 
 #[derive(Serialize)]
 struct Function {
-    place: String,
-    /// The line that it begins on.
+    #[serde(rename = "place")]
+    location: String,
+    /// The source text of the function's first line.
     text: String,
-    /// Of Lua's time.
+    /// The function's fraction of all the time spent in Lua.
     share: f64,
 }
 
 pub fn run(args: &Args) -> Result<()> {
     let recording = args.setup.recording()?;
-    let (ticks, began) = (drive::ticks_in(args.seconds, recording.rate).max(1), Instant::now());
+    let ticks = headless::ticks_in(args.seconds, recording.rate).max(1);
+    let began = Instant::now();
     let open = || SceneSource::new(&args.script).open(&recording).map(|sim| sim.with_lod(args.lod));
-    let (mut sim, mut load, mut character_ticks) = (open()?, None, 0);
-    drive::run_for(&mut sim, recording.clone(), ticks + 1, |sim| {
-        match load {
-            Some(_) => character_ticks += sim.scene().characters.len(),
-            None => (load, _) = (Some(began.elapsed()), sim.take_costs(true)),
+    let mut sim = open()?;
+    let mut load = None;
+    let mut character_ticks = 0;
+    headless::run_for(&mut sim, recording.clone(), ticks + 1, |sim| {
+        if load.is_some() {
+            character_ticks += sim.scene().characters.len();
+        } else {
+            load = Some(began.elapsed());
+            sim.take_costs(true);
         }
         Ok(())
     })?;
     if character_ticks == 0 {
         bail!("the scene has no characters to time");
     }
-    let (costs, characters) = (sim.take_costs(false), sim.scene().characters.len());
+    let costs = sim.take_costs(false);
+    let characters = sim.scene().characters.len();
     let each = |time: Duration| (time.as_secs_f64() * 1e10 / character_ticks as f64).round() / 10.0;
     let milliseconds = |time: Duration| (time.as_secs_f64() * 1e7).round() / 1e4;
     let mut report = Report {
@@ -92,17 +101,19 @@ pub fn run(args: &Args) -> Result<()> {
         drop(sim);
         report.functions = costly_functions(open()?, &recording, ticks.min(PROFILED_TICKS));
     }
-    super::print(&if args.json { serde_json::to_string(&report).unwrap_or_default() + "\n" } else { report.text() })
+    print(&if args.json { serde_json::to_string(&report).unwrap_or_default() + "\n" } else { report.text() })
 }
 
-/// What the script has to say was heard the first time.
+/// Runs the scene again under the profiler. The script's messages are dropped, since the timed run printed them.
 fn costly_functions(mut sim: Sim, recording: &moonrig_runtime::recording::Recording, ticks: u64) -> Vec<Function> {
     sim.take_profile(true);
-    (0..ticks).for_each(|tick| sim.step(&recording.inputs_at(tick)));
-    let function = |own: moonrig_runtime::lua::FunctionCost| Function {
-        place: own.location.to_string(),
-        text: own.text,
-        share: (own.share * 1e3).round() / 1e3,
+    for tick in 0..ticks {
+        sim.step(&recording.inputs_at(tick));
+    }
+    let function = |cost: moonrig_runtime::lua::FunctionCost| Function {
+        location: cost.location.to_string(),
+        text: cost.text,
+        share: (cost.share * 1e3).round() / 1e3,
     };
     sim.take_profile(false).into_iter().take(FUNCTIONS).map(function).collect()
 }
@@ -116,13 +127,15 @@ impl Report {
             "all"
         );
         text.extend(
-            self.stages.iter().map(|(name, own)| format!("{name:<12} {own:>9.1} {:>4.0}%\n", 100.0 * own / total)),
+            self.stages.iter().map(|(name, time)| format!("{name:<12} {time:>9.1} {:>4.0}%\n", 100.0 * time / total)),
         );
         if !self.functions.is_empty() {
             text += "\nLua's time, by function:\n";
         }
         text.extend(
-            self.functions.iter().map(|own| format!("{:>4.0}%  {}  {}\n", 100.0 * own.share, own.place, own.text)),
+            self.functions.iter().map(|function| {
+                format!("{:>4.0}%  {}  {}\n", 100.0 * function.share, function.location, function.text)
+            }),
         );
         text
     }

@@ -1,18 +1,20 @@
-//! `moonrig export`: the decisions as data, with all that an engine needs to run them.
+//! `moonrig export`: a script's animation graphs as data, with all that an engine needs to run them.
 
-use super::outputs::Force;
-use super::{drive, say};
+use super::args;
+use super::args::Force;
 use crate::environment::SceneSource;
 use crate::export::file_stems;
-use crate::export::graph::{COMPANIONS, Handover, Proof, recogniser};
+use crate::export::graph::{COMPANIONS, GraphExport, Proof, recogniser};
+use crate::headless;
 use crate::save::Output;
+use crate::terminal::say;
 use moonrig_core::error::{Result, bail};
 use moonrig_runtime::recording::Recording;
 use moonrig_runtime::sim::Sim;
 use std::path::PathBuf;
 
-/// With more, one must be named.
-const MOST_CHARACTERS: usize = 32;
+/// The most characters that are exported at once. In a larger scene `--character` must pick one.
+const MAX_CHARACTERS: usize = 32;
 
 /// Write a script's states, conditions, blends, masks, events and modifier settings as data for an engine
 ///
@@ -30,7 +32,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME")]
     character: Option<String>,
     #[command(flatten)]
-    setup: drive::Setup,
+    setup: args::Setup,
     #[command(flatten)]
     pub force: Force,
 }
@@ -38,7 +40,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     let recording = args.setup.recording()?;
     let mut sim = SceneSource { is_exported: true, ..SceneSource::new(&args.script) }.open(&recording)?;
-    drive::relay(&mut sim)?;
+    headless::print_messages(&mut sim)?;
     let chosen = chosen(args, &sim)?;
     let stems = {
         let scene = sim.scene();
@@ -48,9 +50,9 @@ pub fn run(args: &Args) -> Result<()> {
     let mut files: Vec<(Output, Vec<u8>)> = COMPANIONS.map(|(name, text)| (output(name), text.into())).into();
     let mut reports = Vec::new();
     for (&index, stem) in chosen.iter().zip(&stems) {
-        let handover = Handover::new(&sim.scene().characters[index], &sim.outline(index), &args.script, stem)?;
-        files.extend(handover.files()?.map(|(extension, bytes)| (output(&format!("{stem}.{extension}")), bytes)));
-        reports.push(handover.report());
+        let export = GraphExport::new(&sim.scene().characters[index], &sim.outline(index), &args.script, stem)?;
+        files.extend(export.files()?.map(|(extension, bytes)| (output(&format!("{stem}.{extension}")), bytes)));
+        reports.push(export.report());
     }
     if args.setup.input.is_some() {
         // Playing the recording is the only part that takes long.
@@ -70,17 +72,17 @@ fn chosen(args: &Args, sim: &Sim) -> Result<Vec<usize>> {
     match (&args.character, sim.scene().characters.len()) {
         (Some(name), _) => Ok(vec![sim.scene().find(name)?]),
         (_, 0) => bail!("the script's top level declares no character to export"),
-        (_, count @ ..=MOST_CHARACTERS) => Ok((0..count).collect()),
+        (_, count @ ..=MAX_CHARACTERS) => Ok((0..count).collect()),
         (_, count) => {
-            bail!("the scene has {count} characters, and the limit is {MOST_CHARACTERS}; pick one with --character")
+            bail!("the scene has {count} characters, and the limit is {MAX_CHARACTERS}; pick one with --character")
         }
     }
 }
 
 fn proofs(sim: &mut Sim, recording: Recording, chosen: &[usize]) -> Result<Vec<Proof>> {
-    let (mut proofs, ticks): (Vec<_>, _) =
-        (chosen.iter().map(|&index| Proof::new(&sim.scene(), index)).collect(), recording.ticks);
+    let mut proofs: Vec<_> = chosen.iter().map(|&index| Proof::new(&sim.scene(), index)).collect();
+    let ticks = recording.ticks;
     sim.explain(true);
-    drive::run_for(sim, recording, ticks, |sim| proofs.iter_mut().try_for_each(|proof| proof.note(&sim.scene())))?;
+    headless::run_for(sim, recording, ticks, |sim| proofs.iter_mut().try_for_each(|proof| proof.note(&sim.scene())))?;
     Ok(proofs)
 }

@@ -1,11 +1,12 @@
-//! `moonrig test`.
+//! `moonrig test`: runs the Lua tests once, or again after each save.
 
-use super::outputs::Force;
-use super::{args, say};
+use super::args;
+use super::args::Force;
 use crate::environment;
 use crate::save::Saver;
+use crate::terminal::say;
 use crate::testkit::TestSettings;
-use crate::testkit::runner::{find, junit, report, suite};
+use crate::testkit::runner::{find, report, suite};
 use crate::watch::Watcher;
 use find::Shard;
 use moonrig_core::error::{Result, bail};
@@ -63,34 +64,37 @@ fn timeout(text: &str) -> std::result::Result<f64, &'static str> {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let (rate, timeout, assets) = (args.rate, args.timeout, AssetPool::new(environment::host()));
+    let rate = args.rate;
+    let timeout = args.timeout;
+    let assets = AssetPool::new(environment::host());
     let settings = TestSettings { rate, timeout, updates_goldens: args.update, assets, now: Instant::now };
+    let find_files = || find::find(&environment::files(), &args.paths);
     if !args.watch {
-        return run_once(args, &find::find(&args.paths)?, &settings);
+        return run_once(args, &find_files()?, &settings);
     }
     args.paths.iter().try_for_each(|path| environment::files().must_exist(path))?;
     let mut watcher = Watcher::new();
     loop {
         settings.assets.lock().begin_load();
-        let files = find::find(&args.paths);
+        let files = find_files();
         if let Err(error) = files.clone().and_then(|files| run_once(args, &files, &settings)) {
             say(format_args!("error: {error}"));
         }
         settings.assets.lock().accept_load();
         watcher.watch(settings.assets.lock().paths().chain(args.paths.iter().map(PathBuf::as_path)));
         say("waiting for a save; Ctrl+C stops\n");
-        while !(watcher.settled() && (settings.assets.lock().has_changed() || find::find(&args.paths) != files)) {
+        while !(watcher.settled() && (settings.assets.lock().has_changed() || find_files() != files)) {
             std::thread::sleep(LOOK_EVERY);
         }
     }
 }
 
 fn run_once(args: &Args, files: &[PathBuf], settings: &TestSettings) -> Result<()> {
-    let junit = args.junit.as_deref().map(junit::output).transpose()?;
+    let junit = args.junit.as_deref().map(report::junit_output).transpose()?;
     if let Some(junit) = &junit {
         Saver::new(files).check(junit)?;
     }
-    // More would be no quicker, and would use up each test's time limit in waiting for a processor.
+    // More jobs than processors would be no quicker, and would use up each test's time limit in waiting.
     let processors = std::thread::available_parallelism().map_or(1, NonZero::get);
     let jobs = args.jobs.map_or(processors, |jobs| processors.min(jobs.into()));
     let mut entries = suite::list(files, jobs, settings)?;
@@ -107,7 +111,7 @@ fn run_once(args: &Args, files: &[PathBuf], settings: &TestSettings) -> Result<(
     suite::run(&entries, jobs, settings, |entry, outcome, seconds| report.add(entry, outcome, seconds))?;
     report.close(args.unreached);
     if let Some(junit) = junit {
-        Saver::new(settings.assets.lock().paths()).write(&[(junit, junit::xml(&report.cases).into_bytes())])?;
+        Saver::new(settings.assets.lock().paths()).write(&[(junit, report::junit_xml(&report.cases).into_bytes())])?;
     }
     match report.failed() {
         0 => Ok(()),

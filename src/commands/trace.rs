@@ -1,17 +1,18 @@
-//! `moonrig trace`.
+//! `moonrig trace`: prints each tick as a line of JSON, as fast as it can or live with hot reload.
 
-use super::saves::Saves;
-use super::{args, drive, say};
-use crate::environment;
+use super::args;
 use crate::environment::SceneSource;
 use crate::export::trace::{write_reload, write_tick};
+use crate::hot_reload::ScriptReloader;
+use crate::terminal::say;
+use crate::{environment, headless};
 use moonrig_core::error::{Error, Result};
 use moonrig_runtime::recording::Recording;
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-/// After a longer stall, the lost time is not made up.
+/// The longest stall whose lost ticks a live trace makes up.
 const LONGEST_CATCH_UP: Duration = Duration::from_secs(1);
 
 /// Print one JSON line a tick: positions, parameters, states, events, joints and morphs.
@@ -25,7 +26,7 @@ pub struct Args {
     #[arg(long, value_name = "S", value_parser = args::seconds, allow_negative_numbers = true, required_unless_present = "input")]
     seconds: Option<f64>,
     #[command(flatten)]
-    setup: drive::Setup,
+    setup: args::Setup,
     /// Run in real time and reload on every save, with a {"reload": ...} line for each
     #[arg(long)]
     pub live: bool,
@@ -33,12 +34,13 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let mut out = Output { writer: BufWriter::with_capacity(1 << 16, io::stdout().lock()), reader_left: false };
-    let (subject, recording) = (SceneSource::new(&args.script), args.setup.recording()?);
-    let ticks = args.seconds.map_or(recording.ticks, |seconds| drive::ticks_in(seconds, recording.rate));
+    let source = SceneSource::new(&args.script);
+    let recording = args.setup.recording()?;
+    let ticks = args.seconds.map_or(recording.ticks, |seconds| headless::ticks_in(seconds, recording.rate));
     let ran = if args.live {
-        run_live(&subject, &recording, ticks, &mut out)
+        run_live(&source, &recording, ticks, &mut out)
     } else {
-        drive::run_for(&mut subject.open(&recording)?, recording, ticks, |sim| {
+        headless::run_for(&mut source.open(&recording)?, recording, ticks, |sim| {
             out.write(|out| write_tick(&sim.scene(), out))
         })
     };
@@ -47,12 +49,14 @@ pub fn run(args: &Args) -> Result<()> {
     if out.reader_left { Ok(()) } else { ran }
 }
 
-fn run_live(subject: &SceneSource, recording: &Recording, ticks: u64, out: &mut Output) -> Result<()> {
-    environment::files().must_exist(&subject.path)?;
-    let (mut sim, mut saves, mut due) = (subject.open_empty(recording)?, Saves::new(), None);
+fn run_live(source: &SceneSource, recording: &Recording, ticks: u64, out: &mut Output) -> Result<()> {
+    environment::files().must_exist(&source.path)?;
+    let mut sim = source.open_empty(recording)?;
+    let mut reloader = ScriptReloader::new();
+    let mut due = None;
     for tick in 0..ticks {
         let inputs = recording.inputs_at(tick);
-        let outcome = saves.poll(&mut sim, |sim| sim.reload(&inputs, true));
+        let outcome = reloader.poll(&mut sim, |sim| sim.reload(&inputs, true));
         if !matches!(outcome, Some(Ok(()))) {
             sim.step(&inputs);
         }

@@ -14,16 +14,16 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use wgpu::{RenderPipeline, ShaderModule};
 
-/// How far apart the points are that give a normal, as a share of the model's diagonal.
+/// How far apart the points are that give a normal, as a fraction of the model's diagonal.
 const NORMAL_STEP: f32 = 2e-3;
 
-/// Failures are kept too, so that none is compiled again on every frame.
+/// One effect's shader module and pipelines. Failures are kept too, so that none is compiled again on every frame.
 struct Compiled {
     module: Result<ShaderModule>,
     built: HashMap<Variant, Result<RenderPipeline>>,
 }
 
-/// By the program's text, so that a reload which leaves it alone compiles nothing.
+/// The compiled effects, keyed by their text, so that a reload which leaves one alone compiles nothing.
 #[derive(Default)]
 pub struct Effects(Cache<Arc<Program>, Compiled>);
 
@@ -49,10 +49,10 @@ impl Effects {
     }
 }
 
-/// Adds a figure's uniforms, then `MrEffect` in displace.wgsl, if it has an effect.
-pub fn effect_numbers(figure: &RenderInstance, part: &Part, numbers: &mut Vec<f32>) {
-    let Some(effect) = &figure.look.effect else { return };
-    let model = &figure.model;
+/// Adds an instance's uniforms, then `MrEffect` in displace.wgsl, if it has an effect.
+pub fn effect_numbers(instance: &RenderInstance, part: &Part, numbers: &mut Vec<f32>) {
+    let Some(effect) = &instance.look.effect else { return };
+    let model = &instance.model;
     // A skin lies at rest where its top joint holds it, so that all of its surfaces agree.
     let top = part.skin.and_then(|skin| model.skins[skin].bones.iter().min_by_key(|(joint, _)| *joint));
     let (joint, bind) = top.copied().unwrap_or((part.joint, Affine3A::IDENTITY));
@@ -60,6 +60,6 @@ pub fn effect_numbers(figure: &RenderInstance, part: &Part, numbers: &mut Vec<f3
     let to_rest = if to_rest.inverse().is_finite() { to_rest } else { Affine3A::IDENTITY };
     numbers.extend(&effect.uniforms);
     numbers.extend([to_rest, to_rest.inverse()].iter().flat_map(Affine3A::to_cols_array));
-    numbers.extend(figure.root.translation.to_array());
+    numbers.extend(instance.root.translation.to_array());
     numbers.extend([effect.time, effect.weight, NORMAL_STEP * model.bounds.size().length()]);
 }

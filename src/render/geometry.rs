@@ -2,7 +2,7 @@
 //! neither has a fixed count and a sparse morph costs only where it acts.
 
 use super::Gpu;
-use super::bindings::Store;
+use super::bindings::GrowableBuffer;
 use super::hull::influences;
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
@@ -63,7 +63,7 @@ pub struct Geometry {
     pub indices: Buffer,
     pub influences: Buffer,
     pub deltas: Buffer,
-    /// By mesh, then by surface.
+    /// Each surface's span, indexed by mesh and then by surface.
     pub spans: Vec<Vec<Span>>,
 }
 
@@ -73,10 +73,15 @@ impl Geometry {
         let spans = model.meshes.iter().map(|mesh| mesh.surfaces.iter().map(|s| packed.add(s)).collect()).collect();
         Ok(Self {
             // Tests copy the vertices out, to run `mr_deform` on them in a compute pass.
-            vertices: Store::holding(gpu, "vertices", BufferUsages::VERTEX | BufferUsages::COPY_SRC, &packed.vertices)?,
-            indices: Store::holding(gpu, "triangles", BufferUsages::INDEX, &packed.indices)?,
-            influences: Store::holding(gpu, "skin weights", BufferUsages::STORAGE, &packed.influences)?,
-            deltas: Store::holding(gpu, "morph targets", BufferUsages::STORAGE, &packed.deltas)?,
+            vertices: GrowableBuffer::holding(
+                gpu,
+                "vertices",
+                BufferUsages::VERTEX | BufferUsages::COPY_SRC,
+                &packed.vertices,
+            )?,
+            indices: GrowableBuffer::holding(gpu, "triangles", BufferUsages::INDEX, &packed.indices)?,
+            influences: GrowableBuffer::holding(gpu, "skin weights", BufferUsages::STORAGE, &packed.influences)?,
+            deltas: GrowableBuffer::holding(gpu, "morph targets", BufferUsages::STORAGE, &packed.deltas)?,
             spans,
         })
     }
@@ -92,7 +97,8 @@ struct Packed {
 
 impl Packed {
     fn add(&mut self, surface: &Surface) -> Span {
-        let (first_vertex, first_index) = (self.vertices.len() as i32, self.indices.len() as u32);
+        let first_vertex = self.vertices.len() as i32;
+        let first_index = self.indices.len() as u32;
         self.indices.extend(&surface.indices);
         for (vertex, deltas) in self.add_deltas(surface).into_iter().enumerate() {
             let first_influence = self.influences.len() as u32;

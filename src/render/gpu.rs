@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
-/// A handle: clones share one device.
+/// A handle to a graphics device. Clones share the device.
 #[derive(Clone)]
 pub struct Gpu {
     pub instance: wgpu::Instance,
@@ -41,7 +41,8 @@ impl Gpu {
             Error::new(format!("can't open the graphics adapter '{}': {error}", adapter.get_info().name))
         })?;
         let fault = Fault::default();
-        let (on_error, on_loss) = (fault.clone(), fault.clone());
+        let on_error = fault.clone();
+        let on_loss = fault.clone();
         device.on_uncaptured_error(Arc::new(move |error| on_error.note(failure(error))));
         let is_lost = Arc::<AtomicBool>::default();
         let loss = is_lost.clone();
@@ -128,7 +129,7 @@ impl Fault {
     }
 }
 
-/// wgpu spreads a cause over several indented lines; ours take one.
+/// Makes an error of a cause from wgpu, which spreads one over several indented lines.
 fn failure(cause: impl ToString) -> Error {
     let cause = cause.to_string();
     let words: Vec<&str> = cause.rsplit("Caused by:").next().unwrap_or_default().split_whitespace().collect();
@@ -144,36 +145,13 @@ fn no_adapter() -> Error {
     Error::new(format!("no graphics adapter found; {remedy}"))
 }
 
+/// Makes the wgpu instance. On Linux with no `XDG_RUNTIME_DIR`, Mesa's device selection layer makes libwayland print a
+/// harmless error line while adapters are listed. wgpu has no way to leave Wayland out, and setting the variable from
+/// here is not thread-safe.
 fn instance() -> wgpu::Instance {
-    #[cfg(target_os = "linux")]
-    if std::env::var_os("XDG_RUNTIME_DIR").is_none_or(|folder| folder.is_empty()) {
-        static QUIETED: std::sync::Once = std::sync::Once::new();
-        QUIETED.call_once(quiet_wayland);
-    }
     // Debug builds draw as release builds do, unless `WGPU_VALIDATION` or `WGPU_DEBUG` ask for more.
     let flags = wgpu::InstanceFlags::empty();
     wgpu::Instance::new(
         wgpu::InstanceDescriptor { flags, ..wgpu::InstanceDescriptor::new_without_display_handle() }.with_env(),
     )
-}
-
-/// Mesa probes for a Wayland display while it lists adapters, and where there can be none libwayland prints
-/// "error: XDG_RUNTIME_DIR is invalid". Its log handler is the only switch that is safe while other threads run.
-#[cfg(target_os = "linux")]
-#[allow(unsafe_code)]
-fn quiet_wayland() {
-    type Handler = extern "C" fn(*const libc::c_char, *mut libc::c_void);
-    extern "C" fn ignore(_format: *const libc::c_char, _arguments: *mut libc::c_void) {}
-    // SAFETY: both lookups are checked, the signature is that of wayland-client-core.h, and the handler reads neither
-    // argument. The library is never closed, so the setting outlives Mesa's own use of it.
-    unsafe {
-        let library = libc::dlopen(c"libwayland-client.so.0".as_ptr(), libc::RTLD_LAZY);
-        if library.is_null() {
-            return;
-        }
-        let setter = libc::dlsym(library, c"wl_log_set_handler_client".as_ptr());
-        if !setter.is_null() {
-            std::mem::transmute::<*mut libc::c_void, extern "C" fn(Handler)>(setter)(ignore);
-        }
-    }
 }

@@ -1,9 +1,10 @@
-//! One frame: the shadow map, then opaque surfaces, the stage behind them, ghosts, blended surfaces and marks.
+//! Draws one frame: the shadow map, then opaque surfaces, the stage behind them, ghosts, blended surfaces and debug
+//! lines.
 
 use super::batch::{Batch, Draw};
-use super::bindings::{self, Layouts, Store};
+use super::bindings::{self, GrowableBuffer, Layouts, allocate};
 use super::bones::is_bare;
-use super::hull::subject_size;
+use super::hull::largest_diagonal;
 use super::models::{GpuModel, Models};
 use super::pipelines::{DEPTH, Pipelines, Target, Variant};
 use super::shadow::ShadowFit;
@@ -11,27 +12,33 @@ use super::textures::attachment;
 use super::view::View;
 use super::{Camera, Gpu};
 use crate::view::{Frame, RenderInstance};
+use image::RgbaImage;
 use indexmap::IndexMap;
 use moonrig_core::error::{Error, Result, bail};
 use moonrig_core::math::Bounds;
 use moonrig_core::scene::DebugLine;
 use std::sync::Arc;
-use wgpu::{BindGroup, BindingResource, BufferUsages, CommandEncoder, LoadOp, RenderPass, StoreOp};
-use wgpu::{TextureFormat, TextureUsages, TextureView};
+use wgpu::{
+    BindGroup, BindingResource, BufferUsages, CommandEncoder, LoadOp, RenderPass, StoreOp, TextureFormat,
+    TextureUsages, TextureView,
+};
 
-/// Pixels along a side of a picture, and in all of it: 8K fits.
+/// The most pixels along a side of a picture.
 const LARGEST_SIDE: u32 = 8192;
+/// The most pixels in a whole picture. 8K fits.
 const LARGEST_AREA: u64 = 8192 * 4096;
+/// The format to make a [`Renderer`] with for [`picture_of`].
+pub const PICTURE_FORMAT: TextureFormat = TextureFormat::Rgba8UnormSrgb;
 
-/// What the last frame drew of its figures, with their shadows.
+/// How many instances the last frame drew, and in how many draw calls, shadows included.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Tally {
-    pub figures: usize,
+pub struct DrawCounts {
+    pub instances: usize,
     pub draws: usize,
 }
 
 pub struct Renderer {
-    pub tally: Tally,
+    pub counts: DrawCounts,
     pub(super) gpu: Gpu,
     pub(super) format: TextureFormat,
     samples: u32,
@@ -40,10 +47,10 @@ pub struct Renderer {
     /// Why the device would not take an effect in this frame. Its model is drawn without it.
     refused_effect: Option<Error>,
     models: Models,
-    /// In the order of their bindings: scene, frame, bones, morph weights.
-    frame: [Store; 4],
-    instances: Store,
-    marks: Store,
+    /// The frame's buffers in the order of their bindings: scene, frame, bones, morph weights.
+    frame: [GrowableBuffer; 4],
+    draw_instances: GrowableBuffer,
+    debug_lines: GrowableBuffer,
     shadow_sampler: wgpu::Sampler,
     shadow_map: Option<TextureView>,
     color: Option<TextureView>,
@@ -51,19 +58,20 @@ pub struct Renderer {
 }
 
 impl Renderer {
-    /// `format` is that of the targets to be drawn into, sRGB or not.
+    /// Makes a renderer with multisampling. `format` is that of the targets to be drawn into, sRGB or not.
     pub fn new(gpu: &Gpu, format: TextureFormat) -> Result<Self> {
         // Every adapter supports four samples a pixel.
         Self::sampling(gpu, format, 4)
     }
 
-    /// Leaves edges unsmoothed, which is much quicker in software.
+    /// Makes a renderer without multisampling, which is much quicker in software.
     pub fn draft(gpu: &Gpu, format: TextureFormat) -> Result<Self> {
         Self::sampling(gpu, format, 1)
     }
 
     fn sampling(gpu: &Gpu, format: TextureFormat, samples: u32) -> Result<Self> {
-        let (uniform, storage) = (BufferUsages::UNIFORM, BufferUsages::STORAGE);
+        let uniform = BufferUsages::UNIFORM;
+        let storage = BufferUsages::STORAGE;
         let frame = [("scene", uniform), ("frame", storage), ("bones", storage), ("morph weights", storage)];
         let shadow_sampler = wgpu::SamplerDescriptor {
             mag_filter: wgpu::FilterMode::Linear,
@@ -73,7 +81,7 @@ impl Renderer {
         };
         gpu.checked(|| {
             Ok(Self {
-                tally: Tally::default(),
+                counts: DrawCounts::default(),
                 gpu: gpu.clone(),
                 format,
                 samples,
@@ -81,9 +89,9 @@ impl Renderer {
                 pipelines: Pipelines::new(gpu, Target { format, samples })?,
                 refused_effect: None,
                 models: Models::new(gpu),
-                frame: frame.map(|(what, usage)| Store::new(gpu, what, usage)),
-                instances: Store::new(gpu, "parts", BufferUsages::VERTEX),
-                marks: Store::new(gpu, "marks", BufferUsages::VERTEX),
+                frame: frame.map(|(what, usage)| GrowableBuffer::new(gpu, what, usage)),
+                draw_instances: GrowableBuffer::new(gpu, "parts", BufferUsages::VERTEX),
+                debug_lines: GrowableBuffer::new(gpu, "marks", BufferUsages::VERTEX),
                 shadow_sampler: gpu.device.create_sampler(&shadow_sampler),
                 shadow_map: None,
                 color: None,
@@ -112,20 +120,25 @@ impl Renderer {
         self.check_size(size)?;
         self.models.drop_unused();
         self.pipelines.drop_unused_effects();
-        let Frame { instances: figures, debug_lines: marks, .. } = frame;
-        let (bare, dressed): (Vec<&RenderInstance>, Vec<&RenderInstance>) =
-            figures.iter().chain(&frame.scenery).chain(&frame.ghosts).partition(|figure| is_bare(figure));
-        let stand_ins: Vec<RenderInstance> = bare.into_iter().map(|figure| self.models.stand_in(figure)).collect();
-        let (groups, uploaded) = self.group_by_model(dressed.into_iter().chain(&stand_ins));
-        let (view, subject) = (View::new(camera, size), subject_size(figures));
-        let batch = Batch::new(groups.iter().map(|(model, figures)| (&**model, &figures[..])), &view);
-        self.tally = Tally { figures: batch.figures, draws: batch.draws() };
-        let shadow = ShadowFit::new(batch.bounds, subject, camera, if self.gpu.is_software() { 2048 } else { 4096 });
+        let Frame { instances, debug_lines, .. } = frame;
+        let (bare, meshed): (Vec<&RenderInstance>, Vec<&RenderInstance>) =
+            instances.iter().chain(&frame.scenery).chain(&frame.ghosts).partition(|instance| is_bare(instance));
+        let stand_ins: Vec<RenderInstance> = bare.into_iter().map(|instance| self.models.stand_in(instance)).collect();
+        let (groups, uploaded) = self.group_by_model(meshed.into_iter().chain(&stand_ins));
+        let view = View::new(camera, size);
+        let largest_size = largest_diagonal(instances);
+        let batch = Batch::new(groups.iter().map(|(model, instances)| (&**model, &instances[..])), &view);
+        self.counts = DrawCounts { instances: batch.instance_count, draws: batch.draws() };
+        let shadow =
+            ShadowFit::new(batch.bounds, largest_size, camera, if self.gpu.is_software() { 2048 } else { 4096 });
         let veil = (!batch.sunk.is_empty() && camera.eye().y > 0.0).then(|| {
-            view.scissor(Bounds { min: batch.sunk.min - 0.02 * subject, max: batch.sunk.max + 0.02 * subject })
+            view.scissor(Bounds {
+                min: batch.sunk.min - 0.02 * largest_size,
+                max: batch.sunk.max + 0.02 * largest_size,
+            })
         });
         self.gpu.clone().checked(|| {
-            let frame = self.upload_frame(&batch, &view, &shadow, subject)?;
+            let frame = self.upload_frame(&batch, &view, &shadow, largest_size)?;
             let shadow_map = self.draw_shadows(encoder, &frame, shadow.side, &batch)?;
             let mut pass = self.begin_picture(encoder, target, size);
             pass.set_bind_group(0, &frame, &[]);
@@ -134,7 +147,7 @@ impl Renderer {
             self.draw_stage(&mut pass, size, veil)?;
             batch.ghosts.values().flatten().try_for_each(|draws| self.draw_meshes(&mut pass, draws))?;
             self.draw_meshes(&mut pass, &batch.blended)?;
-            self.draw_marks(&mut pass, marks)
+            self.draw_debug_lines(&mut pass, debug_lines)
         })?;
         uploaded.and(self.gpu.check()).and(self.refused_effect.take().map_or(Ok(()), Err))
     }
@@ -143,39 +156,41 @@ impl Renderer {
         check_size(size, self.gpu.device.limits().max_texture_dimension_2d)
     }
 
-    /// The figures whose models are on the device, and the error of one whose model is not.
+    /// The instances whose models are on the device, and the error of one whose model is not.
     fn group_by_model<'a>(
         &mut self,
-        figures: impl Iterator<Item = &'a RenderInstance>,
+        instances: impl Iterator<Item = &'a RenderInstance>,
     ) -> (Vec<Group<'a>>, Result<()>) {
         let mut sharing: IndexMap<_, Vec<&RenderInstance>> = IndexMap::new();
-        for figure in figures {
-            sharing.entry(Arc::as_ptr(&figure.model)).or_default().push(figure);
+        for instance in instances {
+            sharing.entry(Arc::as_ptr(&instance.model)).or_default().push(instance);
         }
-        let (mut groups, mut outcome) = (Vec::new(), Ok(()));
-        for figures in sharing.into_values() {
-            match self.models.get(&self.gpu, &self.layouts, &figures[0].model) {
-                Ok(model) => groups.push((model, figures)),
-                Err(error) => outcome = Err(error.context(format!("can't draw '{}'", figures[0].name))),
+        let mut groups = Vec::new();
+        let mut outcome = Ok(());
+        for instances in sharing.into_values() {
+            match self.models.get(&self.gpu, &self.layouts, &instances[0].model) {
+                Ok(model) => groups.push((model, instances)),
+                Err(error) => outcome = Err(error.context(format!("can't draw '{}'", instances[0].name))),
             }
         }
         (groups, outcome)
     }
 
-    fn upload_frame(&mut self, batch: &Batch, view: &View, shadow: &ShadowFit, subject: f32) -> Result<BindGroup> {
-        let (gpu, [scene, frame, bones, weights]) = (&self.gpu, &mut self.frame);
-        scene.write(gpu, &view.scene_uniform(subject))?;
+    fn upload_frame(&mut self, batch: &Batch, view: &View, shadow: &ShadowFit, largest_size: f32) -> Result<BindGroup> {
+        let gpu = &self.gpu;
+        let [scene, frame, bones, weights] = &mut self.frame;
+        scene.write(gpu, &view.scene_uniform(largest_size))?;
         frame.write(gpu, &view.frame_uniform(shadow))?;
         let written = [
             bones.write(gpu, &batch.bones),
             weights.write(gpu, &batch.weights),
-            self.instances.write(gpu, &batch.instances),
+            self.draw_instances.write(gpu, &batch.draw_instances),
         ];
         written.into_iter().collect::<Result<()>>().map_err(|error| error.context("can't draw the scene"))?;
         Ok(bindings::group(gpu, &self.layouts.frame, self.frame.iter().map(|store| store.buffer.as_entire_binding())))
     }
 
-    /// Returns the group that binds the map.
+    /// Draws the shadow map, and returns the group that binds it.
     fn draw_shadows(
         &mut self,
         encoder: &mut CommandEncoder,
@@ -221,8 +236,8 @@ impl Renderer {
     }
 
     fn draw_meshes(&mut self, pass: &mut RenderPass, draws: &[Draw]) -> Result<()> {
-        pass.set_vertex_buffer(1, self.instances.buffer.slice(..));
-        for Draw { model, piece, instances, variant, effect, changed } in draws {
+        pass.set_vertex_buffer(1, self.draw_instances.buffer.slice(..));
+        for Draw { model, piece, draw_instances, variant, effect, changed } in draws {
             match effect.map(|program| self.pipelines.displaced(&self.gpu, &self.layouts, *variant, program)) {
                 Some(Ok(pipeline)) => pass.set_pipeline(&pipeline),
                 refused => {
@@ -238,22 +253,22 @@ impl Renderer {
             }
             pass.set_vertex_buffer(0, model.geometry.vertices.slice(..));
             pass.set_index_buffer(model.geometry.indices.slice(..), wgpu::IndexFormat::Uint32);
-            pass.draw_indexed(piece.span.indices.clone(), piece.span.first_vertex, instances.clone());
+            pass.draw_indexed(piece.span.indices.clone(), piece.span.first_vertex, draw_instances.clone());
         }
         Ok(())
     }
 
-    fn draw_marks(&mut self, pass: &mut RenderPass, marks: &[DebugLine]) -> Result<()> {
-        if !marks.is_empty() {
-            self.marks.write(&self.gpu, marks)?;
-            pass.set_pipeline(self.pipelines.get(&self.gpu, &self.layouts, Variant::Marks)?);
-            pass.set_vertex_buffer(0, self.marks.buffer.slice(..));
-            pass.draw(0..4, 0..marks.len() as u32);
+    fn draw_debug_lines(&mut self, pass: &mut RenderPass, debug_lines: &[DebugLine]) -> Result<()> {
+        if !debug_lines.is_empty() {
+            self.debug_lines.write(&self.gpu, debug_lines)?;
+            pass.set_pipeline(self.pipelines.get(&self.gpu, &self.layouts, Variant::DebugLines)?);
+            pass.set_vertex_buffer(0, self.debug_lines.buffer.slice(..));
+            pass.draw(0..4, 0..debug_lines.len() as u32);
         }
         Ok(())
     }
 
-    /// `veil` is the rectangle in which something lies below the ground.
+    /// Draws the sky and the ground. `veil` is the rectangle in which something lies below the ground.
     fn draw_stage(&mut self, pass: &mut RenderPass, size: [u32; 2], veil: Option<[u32; 4]>) -> Result<()> {
         pass.set_pipeline(self.pipelines.get(&self.gpu, &self.layouts, Variant::Stage)?);
         pass.draw(0..3, 0..1);
@@ -287,4 +302,34 @@ fn sized(kept: &mut Option<TextureView>, size: [u32; 2], make: impl FnOnce([u32;
 fn cleared_depth(view: &TextureView, far: f32, store: StoreOp) -> wgpu::RenderPassDepthStencilAttachment<'_> {
     let depth_ops = Some(wgpu::Operations { load: LoadOp::Clear(far), store });
     wgpu::RenderPassDepthStencilAttachment { view, depth_ops, stencil_ops: None }
+}
+
+/// An opaque sRGB picture of `size` pixels. Keep the renderer between the frames of a film.
+pub fn picture_of(renderer: &mut Renderer, size: [u32; 2], frame: &Frame, camera: &Camera) -> Result<RgbaImage> {
+    renderer.check_size(size)?;
+    if renderer.format.add_srgb_suffix() != PICTURE_FORMAT {
+        bail!("can't take a picture from a renderer for {:?}", renderer.format);
+    }
+    let gpu = renderer.gpu.clone();
+    let [width, height] = size;
+    let stride = (4 * width).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+    let buffer = gpu.checked(|| {
+        let target = attachment(&gpu, size, renderer.format, 1, wgpu::TextureUsages::COPY_SRC);
+        let buffer =
+            allocate(&gpu, "picture", (stride * height).into(), BufferUsages::COPY_DST | BufferUsages::MAP_READ);
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        renderer.draw(&mut encoder, &target, size, frame, camera)?;
+        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(stride), ..Default::default() };
+        let texture = target.texture();
+        encoder.copy_texture_to_buffer(
+            texture.as_image_copy(),
+            wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
+            texture.size(),
+        );
+        gpu.queue.submit([encoder.finish()]);
+        Ok(buffer)
+    })?;
+    let padded = gpu.read(&buffer)?;
+    let rows: Vec<&[u8]> = padded.chunks(stride as usize).map(|row| &row[..4 * width as usize]).collect();
+    RgbaImage::from_raw(width, height, rows.concat()).ok_or_else(|| Error::new("the picture came back short"))
 }

@@ -2,8 +2,7 @@
 //! from the other, so any fault in a module is that file's.
 
 use super::Gpu;
-use crate::shader::effect;
-use crate::shader::{CONTRACT, DEFORM, FRAME, Source, Unit};
+use crate::shader::{CONTRACT, DEFORM, FRAME, Source, Unit, effect};
 use moonrig_core::error::{Error, Result};
 use moonrig_core::modifier::Program;
 
@@ -67,7 +66,7 @@ impl Slot {
     }
 }
 
-/// The vertex stages of models that have this effect.
+/// Compiles the vertex stages for models that have this effect.
 pub fn compile_effect(gpu: &Gpu, program: &Program) -> Result<wgpu::ShaderModule> {
     let glue = effect::glue(program);
     let internals = [&effect::INTERNALS[..], &[&glue, DISPLACE, MESH, INSPECT]].concat();

@@ -14,21 +14,21 @@ use std::sync::{Mutex, PoisonError};
 const NAME: &str = ".moonrig-outputs";
 const HEADING: &str = "moonrig outputs 1";
 
-pub enum Standing {
+pub enum FileState {
     Unlisted,
     Unchanged,
     Changed,
 }
 
-/// By path, each read once.
+/// The manifests by their paths, each read once.
 #[derive(Default)]
 pub struct Manifests(Mutex<HashMap<PathBuf, Manifest>>);
 
 #[derive(Default)]
 struct Manifest {
-    /// By file name.
+    /// Every checksum that is listed for each file name.
     checksums: HashMap<String, Vec<String>>,
-    /// Something else has its name, or it is of a newer version.
+    /// Whether something else has the manifest's name, or it is of a newer version.
     is_foreign: bool,
 }
 
@@ -43,18 +43,18 @@ impl Manifests {
         let path = path_for(file);
         if self.with(file, |manifest, _| manifest.is_foreign) {
             Err(refusal(&path, &format!("is not a file that starts with '{HEADING}'"), "move it away"))
-        } else if fs::metadata(&path).is_ok_and(|own| own.permissions().readonly()) {
+        } else if fs::metadata(&path).is_ok_and(|metadata| metadata.permissions().readonly()) {
             Err(read_only(&path))
         } else {
             Ok(())
         }
     }
 
-    pub fn standing(&self, file: &Path, bytes: &[u8]) -> Standing {
+    pub fn state(&self, file: &Path, bytes: &[u8]) -> FileState {
         self.with(file, |manifest, name| match manifest.checksums.get(&name) {
-            None => Standing::Unlisted,
-            Some(known) if known.contains(&checksum(bytes)) => Standing::Unchanged,
-            Some(_) => Standing::Changed,
+            None => FileState::Unlisted,
+            Some(known) if known.contains(&checksum(bytes)) => FileState::Unchanged,
+            Some(_) => FileState::Changed,
         })
     }
 
@@ -103,7 +103,7 @@ fn append(path: &Path, line: &str) -> io::Result<()> {
     if metadata.permissions().readonly() {
         return Err(io::ErrorKind::PermissionDenied.into());
     }
-    // In one write, so that another process's line can't land in the middle.
+    // The text goes in one write, so that another process's line can't land in the middle.
     let text = if metadata.len() == 0 { format!("{HEADING}\n{line}") } else { line.into() };
     file.write_all(text.as_bytes())
 }

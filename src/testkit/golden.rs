@@ -17,20 +17,20 @@ const ROLES: [&str; 10] = [
     "left_lower_leg", "left_foot", "right_lower_leg", "right_foot",
 ];
 
-/// Every joint of a watched character, in the world.
-pub struct Trail {
+/// Samples of the world position of every joint of a watched character, for a golden trace.
+pub struct JointSamples {
     /// Ticks between samples.
     stride: u64,
     samples: Vec<Vec<DVec3>>,
     pub is_cut_short: bool,
 }
 
-impl Trail {
+impl JointSamples {
     pub fn new(rate: f64) -> Self {
         Self { stride: ((rate / SAMPLES_A_SECOND).round() as u64).max(1), samples: Vec::new(), is_cut_short: false }
     }
 
-    /// `ticks` have passed since the watch began.
+    /// Takes a sample if one is due and `room` allows. `ticks` have passed since the watch began.
     pub fn add(&mut self, ticks: u64, character: &Character, room: &mut usize) {
         if self.is_cut_short || !ticks.saturating_sub(1).is_multiple_of(self.stride) || !character.has_ticked() {
             return;
@@ -52,14 +52,16 @@ impl Trail {
     }
 }
 
-/// A humanoid's trunk and limbs, or else the ends of a rig's chains.
+/// Picks the joints of a golden trace: a humanoid's trunk and limbs, or else the ends of a rig's chains.
 pub fn default_joints(model: &Model) -> Vec<usize> {
     let roles: Vec<usize> = ROLES.iter().filter_map(|role| model.humanoid.joint(role)).collect();
     if roles.len() == ROLES.len() {
         return roles;
     }
     let mut is_end = vec![true; model.skeleton.joints().len()];
-    model.skeleton.joints().iter().filter_map(|joint| joint.parent).for_each(|parent| is_end[parent] = false);
+    for parent in model.skeleton.joints().iter().filter_map(|joint| joint.parent) {
+        is_end[parent] = false;
+    }
     let ends: Vec<usize> = (0..is_end.len()).filter(|&joint| is_end[joint]).collect();
     ends.iter().copied().step_by(ends.len().div_ceil(MAX_DEFAULT_JOINTS).max(1)).collect()
 }
@@ -74,22 +76,24 @@ pub struct Golden {
 /// Where a motion is furthest from its golden trace.
 pub struct Stray {
     pub joint: String,
-    /// Since the watch began.
+    /// The ticks since the watch began.
     pub ticks: u64,
     pub millimetres: f64,
 }
 
 impl Golden {
-    /// The outer error is for a file that is not ours to replace, and the inner one for a damaged one.
+    /// Parses a golden trace. The outer error is for a file that is not ours to replace, and the inner one for a
+    /// damaged one.
     pub fn read(bytes: &[u8], path: &Path) -> Result<Result<Self>> {
         Ok(Self::parse(text::versioned_lines(&text::decode(bytes), path, HEADING, VERSION)?, path))
     }
 
     fn parse<'a>(lines: impl Iterator<Item = (SourceLocation, &'a str)>, path: &Path) -> Result<Self> {
-        let (mut golden, mut has_ended) = (Self { rate: 0.0, joints: Vec::new(), rows: Vec::new() }, false);
-        for (place, line) in lines {
+        let mut golden = Self { rate: 0.0, joints: Vec::new(), rows: Vec::new() };
+        let mut has_ended = false;
+        for (location, line) in lines {
             let read = if has_ended { None } else { golden.add_line(line) };
-            read.ok_or_else(|| Error::new("this line of the golden trace is damaged").at(&place))?;
+            read.ok_or_else(|| Error::new("this line of the golden trace is damaged").at(&location))?;
             has_ended = line == "end";
         }
         has_ended.then_some(golden).ok_or_else(|| Error::new("the golden trace is cut short").in_file(path.display()))
@@ -121,7 +125,7 @@ impl Golden {
         text + "end\n"
     }
 
-    /// An error says why the two can't be compared.
+    /// Finds the largest deviation from `golden`. An error says why the two can't be compared.
     pub fn furthest_from(&self, golden: &Self) -> Result<Option<Stray>> {
         let seconds = |trace: &Self| trace.rows.last().map_or(0.0, |row| row.0 as f64 / trace.rate);
         if self.rate != golden.rate {
@@ -131,10 +135,13 @@ impl Golden {
         } else if !self.rows.iter().map(|row| row.0).eq(golden.rows.iter().map(|row| row.0)) {
             bail!("it lasts {:.2} s, and the motion {:.2} s", seconds(golden), seconds(self));
         }
-        let strays = self.rows.iter().zip(&golden.rows).flat_map(|((ticks, own), (_, wanted))| {
-            self.joints.iter().zip(own.iter().zip(wanted)).map(move |(joint, (a, b))| (joint, *ticks, a.distance(*b)))
+        let deviations = self.rows.iter().zip(&golden.rows).flat_map(|((ticks, actual), (_, wanted))| {
+            self.joints
+                .iter()
+                .zip(actual.iter().zip(wanted))
+                .map(move |(joint, (a, b))| (joint, *ticks, a.distance(*b)))
         });
-        let worst = strays.reduce(|worst, next| if next.2 > worst.2 { next } else { worst });
+        let worst = deviations.reduce(|worst, next| if next.2 > worst.2 { next } else { worst });
         Ok(worst.map(|(joint, ticks, millimetres)| Stray { joint: joint.clone(), ticks, millimetres }))
     }
 }

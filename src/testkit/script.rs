@@ -6,9 +6,8 @@ use moonrig_core::error::{self, Error, SourceLocation, bail};
 use moonrig_core::expr::Value;
 use moonrig_core::scene::{Edit, Input, Scene};
 use moonrig_runtime::assets::Assets;
-use moonrig_runtime::lua::LuaResult;
 use moonrig_runtime::lua::sandbox::caller;
-use moonrig_runtime::lua::{Observer, Script, resume};
+use moonrig_runtime::lua::{LuaResult, Observer, Script, resume};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -16,8 +15,8 @@ use std::rc::Rc;
 
 /// Inputs past this many are left out of a failure's recording.
 const MAX_INPUTS: usize = 1_000_000;
-/// Joint positions kept for golden traces, over all of a test's watches: 96 MB.
-const MAX_TRAIL_POINTS: usize = 4_000_000;
+/// The most joint positions that are kept for golden traces, over all of a test's watches: 96 MB.
+const MAX_JOINT_SAMPLES: usize = 4_000_000;
 
 /// The moment that an assertion on motion complained of.
 #[derive(Clone)]
@@ -59,11 +58,11 @@ pub struct Tests {
     /// Calls of `mr.expect` that no matcher has followed, by number.
     pub unmatched: BTreeMap<u64, SourceLocation>,
     expectations: u64,
-    /// How many more points the trails of all watches may keep.
-    trail_room: usize,
+    /// How many more joint positions all the watches together may keep.
+    sample_room: usize,
     /// Where the test last began to wait.
     waits_at: Option<SourceLocation>,
-    /// The test's own code is running, and not the scene's.
+    /// Whether the test's own code is running, and not the scene's.
     in_body: bool,
     writes: Vec<ParamWrite>,
 }
@@ -87,7 +86,7 @@ impl Tests {
 pub struct SharedTests(pub Rc<RefCell<Tests>>);
 
 impl SharedTests {
-    /// None unless the VM runs under `moonrig test`.
+    /// Returns a VM's tests, or `None` unless it runs under `moonrig test`.
     pub fn of(lua: &Lua) -> Option<Self> {
         lua.app_data_ref::<Self>().map(|tests| tests.clone())
     }
@@ -183,7 +182,7 @@ impl TestScript {
         let sandbox = self.script.sandbox();
         tests.thread = Some(sandbox.run(|| Ok(sandbox.lua().create_thread(body.clone())?))?);
         tests.updates_goldens = updates_goldens;
-        tests.trail_room = MAX_TRAIL_POINTS;
+        tests.sample_room = MAX_JOINT_SAMPLES;
         Ok(())
     }
 
@@ -198,10 +197,10 @@ impl TestScript {
             }
         }
         self.script.step(inputs);
-        let Tests { watches, trail_room, writes, .. } = &mut *self.tests.0.borrow_mut();
+        let Tests { watches, sample_room, writes, .. } = &mut *self.tests.0.borrow_mut();
         writes.clear();
         for watch in watches.iter_mut().filter_map(Rc::get_mut) {
-            watch.observe(&self.script.scene(), trail_room);
+            watch.observe(&self.script.scene(), sample_room);
         }
     }
 

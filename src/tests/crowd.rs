@@ -34,10 +34,12 @@ fn crowd(count: usize) -> Sim {
 #[test]
 fn characters_share_their_clips_layers_and_modifiers() {
     let sim = crowd(2);
-    let (first, second) = (&sim.scene().characters[0], &sim.scene().characters[1]);
+    let first = &sim.scene().characters[0];
+    let second = &sim.scene().characters[1];
     assert!(Arc::ptr_eq(&first.library, &second.library));
     assert!(first.graph.declared().iter().zip(second.graph.declared()).all(|(a, b)| Arc::ptr_eq(a, b)));
-    let [a, b] = [first, second].map(|own| own.modifiers[0].of_kind::<moonrig_core::modifier::Wave>().unwrap().0);
+    let [a, b] =
+        [first, second].map(|character| character.modifiers[0].of_kind::<moonrig_core::modifier::Wave>().unwrap().0);
     assert!(std::ptr::eq(a, b));
 }
 
@@ -64,7 +66,7 @@ fn any_number_of_threads_gives_the_same_poses() {
             let mut sim = crowd(150);
             run(&mut sim, 8);
             let scene = sim.scene();
-            (scene.fingerprint(0), scene.characters.values().map(|own| own.joint(9)).collect::<Vec<_>>())
+            (scene.fingerprint(0), scene.characters.values().map(|character| character.joint(9)).collect::<Vec<_>>())
         })
     });
     assert_eq!(fingerprints[0], fingerprints[1]);
@@ -74,7 +76,8 @@ fn any_number_of_threads_gives_the_same_poses() {
 #[test]
 fn the_history_keeps_no_more_than_its_bound() {
     let sim = crowd(2);
-    let (mut scene, bytes) = (sim.scene().clone(), sim.scene().bytes());
+    let mut scene = sim.scene().clone();
+    let bytes = sim.scene().bytes();
     for (bound, kept) in [(3 * bytes + 1, 3), (bytes - 1, 0)] {
         let mut history = History::within(bound);
         for tick in 1..=10 {

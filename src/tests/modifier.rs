@@ -33,11 +33,13 @@ impl Project {
     }
 
     fn run(&mut self, ticks: usize) -> &mut Self {
-        (0..ticks).for_each(|_| self.sim.step(&[]));
+        for _ in 0..ticks {
+            self.sim.step(&[]);
+        }
         self
     }
 
-    fn place(&self, character: &str, joint: &str) -> Vec3 {
+    fn joint_position(&self, character: &str, joint: &str) -> Vec3 {
         let character = &self.sim.scene().characters[character];
         character.joint(character.model().joint(joint).unwrap()).translation.into()
     }
@@ -57,13 +59,15 @@ fn a_swing_goes_on_through_a_reload() {
             hero:spring('tail', {{ from = 'hair_1', to = 'hair_4', gravity = 5, damping = {damping} }})"
         )
     };
-    let (mut steady, mut edited) = (Project::new(), Project::new());
+    let mut steady = Project::new();
+    let mut edited = Project::new();
     steady.save(&source(0.3)).unwrap();
     edited.save(&source(0.3)).unwrap();
     edited.run(40).save(&source(0.301)).unwrap();
     steady.run(41);
     for _ in 0..40 {
-        let apart = steady.run(1).place("hero", "hair_5").distance(edited.run(1).place("hero", "hair_5"));
+        let apart =
+            steady.run(1).joint_position("hero", "hair_5").distance(edited.run(1).joint_position("hero", "hair_5"));
         assert!(apart < 1e-3, "{apart}");
     }
 }
@@ -81,7 +85,8 @@ fn a_vrm_swings_by_itself_after_other_modifiers_unless_told_not_to() {
     );
     project.save(&source).unwrap();
     let scene = project.run(20).sim.scene();
-    let (on, off) = (&scene.characters["on"], &scene.characters["off"]);
+    let on = &scene.characters["on"];
+    let off = &scene.characters["off"];
     let apart = |joint| on.joint(joint).translation.distance(off.joint(joint).translation);
     let most = (0..on.model().skeleton.joints().len()).map(apart).fold(0.0, f32::max);
     assert!((0.005..0.5).contains(&most), "{most}");
@@ -91,39 +96,41 @@ fn a_vrm_swings_by_itself_after_other_modifiers_unless_told_not_to() {
 /// One frame of the pseudocode in the specification of `VRMC_springBone`, in world space, for a character that is not
 /// animated. `tails` holds each joint's tail in the frame before and in the last. Returns where every joint ends up.
 fn reference_frame(model: &Model, root: Affine3A, tails: &mut HashMap<usize, [Vec3; 2]>) -> Vec<Affine3A> {
-    let (skeleton, avatar) = (&model.skeleton, &model.avatar);
+    let skeleton = &model.skeleton;
+    let avatar = &model.avatar;
     let mut pose = skeleton.rest_pose().clone();
     for chain in &avatar.springs {
-        for (index, own) in chain.joints.iter().enumerate() {
+        for (index, spring) in chain.joints.iter().enumerate() {
             let child = chain.joints.get(index + 1).map(|next| skeleton.joints()[next.joint].rest.translation);
             let Some(child) = child.or(chain.tail) else { continue };
             let world = skeleton.matrices(&pose, root);
-            let (head, bone) = (Vec3::from(world[own.joint].translation), world[own.joint].transform_vector3(child));
+            let head = Vec3::from(world[spring.joint].translation);
+            let bone = world[spring.joint].transform_vector3(child);
             let held = |tail: Vec3| head + (tail - head).normalize() * bone.length();
-            let [previous, current] = *tails.entry(own.joint).or_insert([head + bone; 2]);
-            let force = bone.normalize() * own.stiffness + own.gravity;
-            let mut next = held(current + (current - previous) * (1.0 - own.drag) + force / 60.0);
+            let [previous, current] = *tails.entry(spring.joint).or_insert([head + bone; 2]);
+            let force = bone.normalize() * spring.stiffness + spring.gravity;
+            let mut next = held(current + (current - previous) * (1.0 - spring.drag) + force / 60.0);
             for collider in chain.colliders.iter().map(|&index| avatar.colliders[index]) {
                 let frame = world[collider.joint];
                 let (direction, distance) = match collider.shape {
                     ColliderShape::Plane { point, normal } => {
                         let normal = frame.transform_vector3(normal).normalize();
-                        (normal, (next - frame.transform_point3(point)).dot(normal) - own.radius)
+                        (normal, (next - frame.transform_point3(point)).dot(normal) - spring.radius)
                     }
                     ColliderShape::Capsule { ends: [centre, _], radius, inside } => {
                         let delta = next - frame.transform_point3(centre);
                         let sign = if inside { -1.0 } else { 1.0 };
-                        (sign * delta.normalize(), sign * (delta.length() - radius) - own.radius)
+                        (sign * delta.normalize(), sign * (delta.length() - radius) - spring.radius)
                     }
                 };
                 if distance < 0.0 {
                     next = held(next - direction * distance);
                 }
             }
-            tails.insert(own.joint, [current, next]);
-            let to = world[own.joint].inverse().transform_point3(next).normalize();
+            tails.insert(spring.joint, [current, next]);
+            let to = world[spring.joint].inverse().transform_point3(next).normalize();
             let turn = moonrig_core::math::shortest_turn(child.normalize().into(), to.into());
-            pose.set_rotation(own.joint, pose.rotation(own.joint) * turn);
+            pose.set_rotation(spring.joint, pose.rotation(spring.joint) * turn);
         }
     }
     skeleton.matrices(&pose, root)
@@ -144,7 +151,8 @@ fn a_files_springs_and_colliders_match_the_specifications_algorithm() {
             end"
         );
         project.save(&source).unwrap();
-        let (mut tails, mut swing) = (HashMap::new(), 0.0f32);
+        let mut tails = HashMap::new();
+        let mut swing = 0.0f32;
         for tick in 0..300 {
             let hero = project.run(1).sim.scene().characters["hero"].clone();
             let root = hero.current_root().matrix();
@@ -215,13 +223,17 @@ fn planted_feet_and_a_warp_go_on_through_a_reload() {
             hero:warp {{ position = mr.vec3(0.5, 0, 1), weight = 'pull' }}"
         )
     };
-    let (mut steady, mut edited) = (Project::new(), Project::new());
+    let mut steady = Project::new();
+    let mut edited = Project::new();
     steady.save(&source(0.05)).unwrap();
     edited.save(&source(0.05)).unwrap();
     edited.run(15).save(&source(0.0501)).unwrap();
     steady.run(16);
     for _ in 0..90 {
-        let apart = steady.run(1).place("hero", "left_foot").distance(edited.run(1).place("hero", "left_foot"));
+        let apart = steady
+            .run(1)
+            .joint_position("hero", "left_foot")
+            .distance(edited.run(1).joint_position("hero", "left_foot"));
         assert!(apart < 1e-3, "{apart}");
     }
     assert!(edited.sim.scene().characters["hero"].position.distance(glam::DVec3::new(0.5, 0.0, 1.0)) < 1e-3);

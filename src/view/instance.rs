@@ -2,10 +2,13 @@
 
 use glam::{Affine3A, Vec3, Vec4};
 use moonrig_core::math::Transform;
+use moonrig_core::modifier::face::Lips;
+use moonrig_core::modifier::{Displacement, ModifierInstance, VertexEffect};
 use moonrig_core::rig::{Model, Pose};
-use moonrig_core::scene::{DebugLine, Finish, Look, srgb};
+use moonrig_core::scene::{Character, DebugLine, Finish, Look, srgb};
 use std::sync::Arc;
 
+/// One posed model to draw.
 #[derive(Clone, Debug)]
 pub struct RenderInstance {
     pub name: Arc<str>,
@@ -16,12 +19,43 @@ pub struct RenderInstance {
     /// Every joint in world space.
     pub joints: Vec<Affine3A>,
     pub look: Look,
+    /// The world Y of the ground beneath it, in metres. A camera that follows it rises by this.
+    pub ground_height: f32,
 }
 
 impl RenderInstance {
     pub fn new(name: Arc<str>, model: Arc<Model>, root: Transform, pose: Pose) -> Self {
         let joints = model.skeleton.matrices(&pose, root.matrix());
-        Self { name, model, root, pose, joints, look: Look::default() }
+        Self { name, model, root, pose, joints, look: Look::default(), ground_height: 0.0 }
+    }
+
+    /// Takes a snapshot of a character's last published pose, which is that of `time` in scene seconds.
+    pub fn of(character: &Character, time: f64) -> RenderInstance {
+        let model = character.model().clone();
+        let root = character.root().matrix();
+        let joints = character.model_joints()[..model.skeleton.joints().len()]
+            .iter()
+            .map(|joint| root * joint.matrix())
+            .collect();
+        let effect = character
+            .modifiers
+            .iter()
+            .find_map(ModifierInstance::of_kind::<VertexEffect>)
+            .and_then(|(_, shown)| shown.clone());
+        let effect = effect.map(|effect| Box::new(Displacement { time: time as f32, ..effect }));
+        let mut look = Look { effect, ..character.look.clone() };
+        for (lips, state) in character.modifiers.iter().filter_map(ModifierInstance::of_kind::<Lips>) {
+            lips.hide_pictures(state, &mut look.hidden);
+        }
+        RenderInstance {
+            name: character.name.clone(),
+            model,
+            root: character.root(),
+            pose: character.pose.clone(),
+            joints,
+            look,
+            ground_height: character.position.y as f32 - character.height_above_ground(character.position),
+        }
     }
 
     /// A joint's position in the world.
@@ -29,7 +63,8 @@ impl RenderInstance {
         self.joints[joint].translation.into()
     }
 
-    /// As its skins were bound, so that no mesh is bent. Each skin's top joint, and any joint in none, is as at rest.
+    /// Returns a copy in the bind pose, in which no mesh is bent. Each skin's top joint, and any joint in no skin, is
+    /// as at rest.
     pub fn in_bind_pose(&self) -> Self {
         let skeleton = &self.model.skeleton;
         let mut bound: Vec<Option<Affine3A>> = vec![None; self.joints.len()];
@@ -53,9 +88,28 @@ impl RenderInstance {
         self.look.finish = Finish::Ghost(tint);
         self
     }
+
+    /// A line from each joint of the body to its parent and a dot on it, outlined to show against any colour.
+    pub fn skeleton_lines(&self) -> Vec<DebugLine> {
+        let body = &self.model.landmarks().body;
+        let joints = self.model.skeleton.joints();
+        let mut colors = vec![None; joints.len()];
+        for &joint in body {
+            colors[joint] = Some(srgb(side_color(&self.model, joint)));
+        }
+        let mut lines = Vec::new();
+        for (joint, color) in colors.iter().enumerate().filter_map(|(joint, color)| Some((joint, (*color)?))) {
+            let parent = joints[joint].parent.filter(|parent| colors[*parent].is_some());
+            if let Some(parent) = parent {
+                lines.push(DebugLine::line(self.joint_position(parent), self.joint_position(joint), color, 1.8));
+            }
+            lines.push(DebugLine::point(self.joint_position(joint), color, 4.5));
+        }
+        outlined(lines)
+    }
 }
 
-/// Equal figures draw the same picture.
+/// Equal instances draw the same picture.
 impl PartialEq for RenderInstance {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.model, &other.model)
@@ -65,7 +119,7 @@ impl PartialEq for RenderInstance {
 
 /// A joint's colour as `0xrrggbb`: blue on a humanoid's left, orange on its right, and otherwise ivory.
 pub fn side_color(model: &Model, joint: usize) -> u32 {
-    let role_of = |joint| model.humanoid.roles().find(|(_, own)| *own == joint).map(|(role, _)| role);
+    let role_of = |joint| model.humanoid.roles().find(|(_, mapped)| *mapped == joint).map(|(role, _)| role);
     match model.skeleton.ancestry(joint).find_map(role_of).and_then(|role| role.split('_').next()) {
         Some("left") => 0x59b0ff,
         Some("right") => 0xff9a3d,
@@ -73,28 +127,9 @@ pub fn side_color(model: &Model, joint: usize) -> u32 {
     }
 }
 
-impl RenderInstance {
-    /// A line from each joint of the body to its parent and a dot on it, outlined to show against any colour.
-    pub fn skeleton_lines(&self) -> Vec<DebugLine> {
-        let (body, joints) = (&self.model.landmarks().body, self.model.skeleton.joints());
-        let mut colors = vec![None; joints.len()];
-        body.iter().for_each(|&joint| colors[joint] = Some(srgb(side_color(&self.model, joint))));
-        let mut marks = Vec::new();
-        for (joint, color) in colors.iter().enumerate().filter_map(|(joint, color)| Some((joint, (*color)?))) {
-            let parent = joints[joint].parent.filter(|parent| colors[*parent].is_some());
-            marks
-                .extend(parent.map(|parent| {
-                    DebugLine::line(self.joint_position(parent), self.joint_position(joint), color, 1.8)
-                }));
-            marks.push(DebugLine::point(self.joint_position(joint), color, 4.5));
-        }
-        outlined(marks)
-    }
-}
-
-/// Puts a dark edge behind marks.
-pub fn outlined(marks: Vec<DebugLine>) -> Vec<DebugLine> {
+/// Puts a dark edge behind debug lines, so that they show against any colour.
+pub fn outlined(lines: Vec<DebugLine>) -> Vec<DebugLine> {
     let edge =
-        |mark: &DebugLine| DebugLine { color: [0.0, 0.0, 0.0, 0.75 * mark.color[3]], width: mark.width + 2.0, ..*mark };
-    marks.iter().map(edge).chain(marks.iter().copied()).collect()
+        |line: &DebugLine| DebugLine { color: [0.0, 0.0, 0.0, 0.75 * line.color[3]], width: line.width + 2.0, ..*line };
+    lines.iter().map(edge).chain(lines.iter().copied()).collect()
 }

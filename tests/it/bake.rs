@@ -35,6 +35,8 @@ const BUSY: &str =
     local body = hero:ragdoll('body', {}) hero:spring('hair', { from = 'hair_1' })
     mr.task('fall', function() mr.wait(0.8) body:limp() end)";
 
+#[test_with::path(engines/three/node_modules)]
+#[test_with::executable(node)]
 #[test]
 fn three_js_plays_the_final_motion_within_a_millimetre_also_with_fewer_keys() {
     let ((project, whole), (_, reduced)) = (round_trip(BUSY, ""), round_trip(BUSY, " --tolerance 0.0009"));
@@ -47,6 +49,8 @@ fn three_js_plays_the_final_motion_within_a_millimetre_also_with_fewer_keys() {
     assert!(side["events"].as_array().unwrap().iter().any(|event| event["name"] == "footstep"), "{side}");
 }
 
+#[test_with::path(engines/three/node_modules)]
+#[test_with::executable(node)]
 #[test]
 fn a_rig_that_was_stood_up_is_baked_on_its_own_skeleton() {
     let parent_of_thigh = |project: &Project| {
@@ -71,6 +75,8 @@ fn a_rig_that_was_stood_up_is_baked_on_its_own_skeleton() {
     }
 }
 
+#[test_with::path(../shared, engines/three/node_modules)]
+#[test_with::executable(node)]
 #[test]
 fn every_input_format_keeps_its_joints_and_its_meshes() {
     let files = [
@@ -82,7 +88,7 @@ fn every_input_format_keeps_its_joints_and_its_meshes() {
         "bvh/cmu_02_01.bvh",
     ];
     for file in files {
-        let Some(model) = shared(&format!("corpus/{file}")) else { return };
+        let model = shared(&format!("corpus/{file}"));
         let clips = if file.starts_with("vrm") { "{ walk = { file = mr.bundled, name = 'walk' } }" } else { "{}" };
         let body = format!(
             "local own = mr.character('own', {{ model = {model:?}, clips = {clips} }}) own:play(own.clips[1], {{ loop = false }})
@@ -94,12 +100,14 @@ fn every_input_format_keeps_its_joints_and_its_meshes() {
             let source =
                 project.run(&["pose", model.to_str().unwrap(), "--clip", said.lines().last().unwrap(), "--time", "1"]);
             let source: Value = serde_json::from_str(&source.out).unwrap();
-            let [ours, theirs] = [source, report].map(|own| point(&own["bounds"][1]) - point(&own["bounds"][0]));
+            let [ours, theirs] = [source, report].map(|pose| point(&pose["bounds"][1]) - point(&pose["bounds"][0]));
             assert!(ours.distance(theirs) < 0.005 * ours.length(), "{file}: {ours} and {theirs}");
         }
     }
 }
 
+#[test_with::path(engines/three/node_modules)]
+#[test_with::executable(node)]
 #[test]
 fn a_built_model_with_two_roots_and_a_part_that_comes_and_goes_is_valid() {
     let body = "local v = mr.vec3
@@ -139,13 +147,15 @@ fn an_armature_in_centimetres_keeps_its_hierarchy_and_scale() {
         assert!(
             given
                 .into_iter()
-                .all(|(own, other)| (0..own.len()).all(|at| (number(&own[at]) - number(&other[at])).abs() < 1e-6)),
+                .all(|(one, other)| (0..one.len()).all(|at| (number(&one[at]) - number(&other[at])).abs() < 1e-6)),
             "{baked}"
         );
     }
     assert_eq!(baked["animations"][0]["channels"], json!([{"sampler": 0, "target": {"node": 3, "path": "rotation"}}]));
 }
 
+#[test_with::path(engines/three/node_modules)]
+#[test_with::executable(node)]
 #[test]
 fn a_turn_of_one_second_at_30_hz_has_31_samples_and_both_its_ends() {
     let body = "local own = mr.character('own', {
@@ -171,6 +181,8 @@ fn a_turn_of_one_second_at_30_hz_has_31_samples_and_both_its_ends() {
     assert!(String::from_utf8(project.read("out/turn.bvh")).unwrap().contains("Frames: 31\n"));
 }
 
+#[test_with::path(engines/three/node_modules)]
+#[test_with::executable(node)]
 #[test]
 fn a_loop_settles_finds_its_length_ends_as_it_begins_and_names_a_wave_that_does_not_fit() {
     let body = "local hero = mr.character('hero', { velocity = mr.vec3(4, 0, 0), yaw = 90 }) hero:layer('body', 'run')
@@ -190,7 +202,7 @@ fn a_loop_settles_finds_its_length_ends_as_it_begins_and_names_a_wave_that_does_
             .as_object()
             .unwrap()
             .iter()
-            .all(|(name, place)| point(place).distance(point(&last["joints"][name])) < 1e-4)
+            .all(|(name, position)| point(position).distance(point(&last["joints"][name])) < 1e-4)
     );
     assert!(glb_json(&project.read("a.glb")).get("meshes").is_none());
     assert_eq!(project.check("bake.mjs", "a.glb")["errors"], json!([]));

@@ -1,7 +1,7 @@
 //! A private X server with a real moonrig window on it. Nothing here reaches the user's display or sound server.
 
-use crate::support::{Project, skip};
-use image::{Rgb, RgbImage};
+use crate::support::{Project, coverage};
+use image::RgbImage;
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::os::unix::fs::FileExt;
@@ -10,18 +10,8 @@ use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-/// Far longer than anything takes, even on a busy machine.
+/// How long a test waits, which is far longer than anything takes, even on a busy machine.
 const PATIENCE: Duration = Duration::from_secs(60);
-
-/// Whether all these programs are installed. If not, reports the test as skipped, or in CI fails it.
-pub fn has_programs(programs: &[&str]) -> bool {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let is_absent = |program: &&&str| !std::env::split_paths(&path).any(|folder| folder.join(program).is_file());
-    let Some(absent) = programs.iter().find(is_absent) else { return true };
-    assert!(std::env::var_os("CI").is_none(), "{absent} is not installed");
-    skip(&format!("{absent} is not installed"));
-    false
-}
 
 /// Asks until there is an answer, or patience runs out.
 pub fn eventually<T>(mut ask: impl FnMut() -> Option<T>) -> Option<T> {
@@ -32,13 +22,6 @@ pub fn eventually<T>(mut ask: impl FnMut() -> Option<T>) -> Option<T> {
             answer => return answer,
         }
     }
-}
-
-/// A field of a running process's status, such as `VmRSS`, in megabytes. None once it has ended.
-pub fn megabytes(process: &Child, field: &str) -> Option<f64> {
-    let status = std::fs::read_to_string(format!("/proc/{}/status", process.id())).ok()?;
-    let line = status.lines().find(|line| line.starts_with(field))?;
-    Some(line.split_whitespace().nth(1)?.parse::<f64>().ok()? / 1024.0)
 }
 
 /// A child that is ended, with time to tidy up, when this is dropped.
@@ -70,11 +53,11 @@ pub struct Desktop {
 }
 
 impl Desktop {
-    /// `None` if the test is skipped.
-    pub fn start(size: [u32; 2]) -> Option<Self> {
+    /// Starts Xvfb with a screen of `size` pixels. A test that calls this needs Xvfb and xdotool.
+    pub fn start(size: [u32; 2]) -> Self {
         // A window drawn in software takes every core, so two at once would only slow each other.
         static ALONE: Mutex<()> = Mutex::new(());
-        has_programs(&["Xvfb", "xdotool"]).then_some(())?;
+
         let alone = ALONE.lock().unwrap_or_else(PoisonError::into_inner);
         let project = Project::new();
         let mut xvfb = Command::new("Xvfb");
@@ -84,7 +67,7 @@ impl Desktop {
         let number = BufReader::new(server.0.stdout.as_mut().unwrap()).lines().next().expect("Xvfb failed").unwrap();
         let screen = Screen::open(&project.path("Xvfb_screen0"));
         project.write("alsa.conf", "");
-        Some(Self { _server: server, screen, display: format!(":{number}"), project, _alone: alone })
+        Self { _server: server, screen, display: format!(":{number}"), project, _alone: alone }
     }
 
     /// A program that sees only this desktop.
@@ -107,7 +90,7 @@ impl Desktop {
         self.open_with(script, |_| ())
     }
 
-    /// As [`Self::open`], once `prepare` has added to the command.
+    /// Runs a script as [`Self::open`] does, once `prepare` has added to the command.
     pub fn open_with(&self, script: &str, prepare: impl FnOnce(&mut Command)) -> Window {
         let [width, height] = self.screen.size;
         let mut command = self.command(env!("CARGO_BIN_EXE_moonrig"));
@@ -120,7 +103,7 @@ impl Desktop {
             BufReader::new(stderr).lines().map_while(Result::ok).for_each(|line| lines.lock().unwrap().push(line));
         });
         let mut window = Window { process, terminal, read: 0 };
-        window.await_picture(&self.screen, "a first frame", |picture| share(picture, |color| color != [0; 3]) > 0.5);
+        window.await_picture(&self.screen, "a first frame", |picture| coverage(picture, |color| color != [0; 3]) > 0.5);
         self.xdotool("search --name moonrig$ windowfocus --sync");
         window
     }
@@ -153,11 +136,6 @@ impl Screen {
         let rows: Vec<_> = (0..self.size[1]).map(|y| self.row(y).into_flattened()).collect();
         RgbImage::from_raw(self.size[0], self.size[1], rows.concat()).unwrap()
     }
-}
-
-/// The share of a picture's pixels that have a certain colour.
-pub fn share(picture: &RgbImage, has_color: impl Fn([u8; 3]) -> bool) -> f64 {
-    picture.pixels().filter(|Rgb(color)| has_color(*color)).count() as f64 / picture.pixels().len() as f64
 }
 
 pub struct Window {

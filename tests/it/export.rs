@@ -32,18 +32,22 @@ fn followed(project: &Project, script: &str, keys: &[&str]) -> Value {
     report
 }
 
+#[test_with::path(engines/three/node_modules)]
+#[test_with::executable(node)]
 #[test]
 fn three_js_follows_a_mashed_combo_and_lua_is_listed_as_dropped() {
     let project = Project::new();
     followed(project.copy("scripts/combo.lua"), "scripts/combo.lua", &["j", "j", "j", "k", "w", "h"]);
     let graph = project.json("out/hero.json");
     let source = String::from_utf8(project.read("scripts/combo.lua")).unwrap();
-    let line_of = |own: &Value| source.lines().nth(own["line"].as_u64().unwrap() as usize - 1).unwrap().trim();
+    let line_of = |item: &Value| source.lines().nth(item["line"].as_u64().unwrap() as usize - 1).unwrap().trim();
     let lines: Vec<&str> = graph["dropped"].as_array().unwrap().iter().map(line_of).collect();
     assert_eq!(lines, ["when = function()", "hero:on(\"strike\", function(event)", "function mr.update()"]);
     assert_eq!(project.check("bake.mjs", "out/hero.glb")["errors"], json!([]));
 }
 
+#[test_with::path(engines/three/node_modules)]
+#[test_with::executable(node)]
 #[test]
 fn three_js_shows_the_same_poses_through_nested_states_blends_and_layers() {
     let body = "local hero = mr.character('hero', { scale = 0.5, params = { move = mr.vec3(), gait = 'walk', hop = mr.trigger { buffer = 0.1 } } })
@@ -68,6 +72,8 @@ fn three_js_shows_the_same_poses_through_nested_states_blends_and_layers() {
     assert!(number(&report["joints"]) < 0.003, "{report}");
 }
 
+#[test_with::path(engines/three/node_modules)]
+#[test_with::executable(node)]
 #[test]
 fn three_js_climbs_and_holds_a_loose_rig_together() {
     let [model, climb] =
@@ -87,6 +93,8 @@ fn three_js_climbs_and_holds_a_loose_rig_together() {
     assert!(point(&last["characters"]["hero"]["position"]).y > 2.0, "{last}");
 }
 
+#[test_with::path(engines/three/node_modules)]
+#[test_with::executable(node)]
 #[test]
 fn a_baked_clip_can_stand_in_for_an_exported_one_whichever_way_the_model_is_stored() {
     for facing in ["-z", "x"] {
@@ -111,6 +119,8 @@ fn a_baked_clip_can_stand_in_for_an_exported_one_whichever_way_the_model_is_stor
     }
 }
 
+#[test_with::path(engines/three/node_modules)]
+#[test_with::executable(node)]
 #[test]
 fn names_stay_text_and_the_order_is_stable() {
     let body = r#"local odd = '../a|b"] --> <img src=x> `*_ %%{x}%% direction LR\n# end;'
@@ -169,7 +179,9 @@ fn a_clip_keeps_its_name_and_travel_whatever_uses_it_first() {
     let (project, path) = (Project::new(), format!("{}/a.lua", "folder".repeat(12)));
     project.write(&path, script(body)).done(&format!("export {path} -o out"));
     let graph = project.json("out/hero.json");
-    let named = |name: &str| graph["animations"].as_array().unwrap().iter().find(|own| own["name"] == name).unwrap();
+    let named = |name: &str| {
+        graph["animations"].as_array().unwrap().iter().find(|animation| animation["name"] == name).unwrap()
+    };
     assert!(named("dodge")["travel"].is_array() && named("walk").is_object());
     assert_eq!(
         [&graph["layers"][0]["motion"]["animation"], &graph["layers"][1]["weight"]["file"]],

@@ -1,6 +1,6 @@
 //! Records a real window's pixels and its real sound output, and compares when the mouth and the voice start and stop.
 
-use crate::desktop::{Desktop, Process, Screen, Window, eventually, has_programs};
+use crate::desktop::{Desktop, Process, Screen, Window, eventually};
 use base64::prelude::*;
 use serde_json::json;
 use std::io::Read;
@@ -8,7 +8,7 @@ use std::process::Stdio;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-/// Seconds.
+/// The most that the mouth may lead or trail the voice, in seconds.
 const TOLERANCE: f64 = 0.04;
 const RATE: usize = 16_000;
 /// A machine that is busy with other things can spoil a recording, but can't make a wrong one right.
@@ -23,6 +23,7 @@ mr.task("talk", function()
 end)
 "#;
 
+#[test_with::executable(Xvfb, xdotool, pulseaudio, parec)]
 #[test]
 fn the_mouth_is_within_40_ms_of_the_voice_also_after_a_pause_and_a_stall() {
     check([96, 96], "", 2.5);
@@ -36,7 +37,7 @@ fn sync_with_slow_frames() {
 
 /// Records for `seconds` after each disturbance.
 fn check(size: [u32; 2], extra_script: &str, seconds: f64) {
-    let Some(desktop) = has_programs(&["pulseaudio", "parec"]).then(|| Desktop::start(size)).flatten() else { return };
+    let desktop = Desktop::start(size);
     let _server = sound_server(&desktop);
     let (_recorder, heard) = listen(&desktop);
     desktop.project.write("mouth.gltf", mouth());
@@ -135,7 +136,7 @@ fn listen(desktop: &Desktop) -> (Process, Arc<Mutex<Vec<Edge>>>) {
     let mut command = desktop.command("parec");
     command.args(["--device=nowhere.monitor", "--format=s16le", "--channels=1", "--latency-msec=5"]);
     let mut recorder = Process(command.arg(format!("--rate={RATE}")).stdout(Stdio::piped()).spawn().unwrap());
-    // Two milliseconds.
+    // A block lasts two milliseconds.
     let (mut samples, mut block) = (recorder.0.stdout.take().unwrap(), [0; 2 * RATE / 500]);
     samples.read_exact(&mut block).expect("parec recorded nothing");
     let edges = Arc::new(Mutex::new(Vec::new()));

@@ -1,62 +1,75 @@
 //! One bake: a stretch of a scene, to one file and its events.
 
-use super::{Args, Format, RootMotion, cycle};
-use crate::commands::drive;
-use crate::commands::placeholders::Placeholders;
-use crate::export::bake::{Footage, Happenings};
+use super::{Args, Format, RootMotion};
+use crate::dialogue::Placeholders;
+use crate::export::bake::{BakedMotion, EventsFile};
 use crate::export::{bvh, glb};
+use crate::headless;
 use crate::save::{Output, Saver};
-use crate::view::Frame;
-use crate::view::FrameSampler;
+use crate::view::{Frame, FrameSampler};
+use indexmap::IndexMap;
 use moonrig_core::error::{Result, bail};
 use moonrig_core::math::Transform;
 use moonrig_core::rig::Rigging;
+use moonrig_core::scene::Character;
 use moonrig_runtime::lua::Message;
 use moonrig_runtime::recording::Recording;
 use moonrig_runtime::sim::Sim;
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::Arc;
 
-/// Seconds: the latest end, past which a key's time loses its milliseconds.
-const LONGEST: f64 = 3600.0;
-const MOST_BYTES: f64 = 1e9;
-/// Metres. A larger seam shows as a drift once it is spread.
-const SEAM: f32 = 0.02;
+/// The latest scene time at which a bake may end, in seconds. Past it, a key's `f32` time loses its milliseconds.
+const LATEST_END: f64 = 3600.0;
+const MAX_BYTES: f64 = 1e9;
+/// The largest loop seam that passes without a warning, in metres. A larger one shows as a drift once it is spread.
+const MAX_SEAM: f32 = 0.02;
+/// Seconds before a loop is cut, in which springs and fades come to their steady motion.
+const SETTLING: f64 = 3.0;
+/// Seconds of the scene that are searched for a cycle.
+const CYCLE_SEARCH: f64 = 120.0;
+/// Cycles by which a wave may miss a whole number.
+const WAVE_SLACK: f64 = 0.02;
 
+/// How long a bake lasts.
 #[derive(Clone, Copy)]
 pub enum Length {
     Seconds(f64),
-    /// Of the clip that the character plays.
+    /// One cycle of the clip that the character plays.
     Cycle,
-    /// Until tasks and lines are over.
+    /// The time until the scene's tasks and lines are over.
     Tasks,
 }
 
+/// One clip to bake, with the scene that it comes from and the file that it goes to.
 #[derive(Clone)]
 pub struct Job<'a> {
     pub args: &'a Args,
-    pub like: &'a Sim,
+    /// The loaded scene, whose script is run again for each bake.
+    pub template: &'a Sim,
     pub recording: Recording,
     pub character: &'a str,
-    /// The clip's.
+    /// The name of the baked clip.
     pub name: String,
     pub path: PathBuf,
     pub length: Length,
+    /// Changes the fresh scene before its first tick, as by playing one clip.
     pub prepare: &'a dyn Fn(&Sim) -> Result<()>,
 }
 
 impl Job<'_> {
-    /// The clip's file and its events.
+    /// The two files that a bake writes: the clip, and its events.
     fn outputs(&self) -> [Output; 2] {
         let (recogniser, events): (fn(&[u8]) -> bool, _) = match self.args.format() {
             Format::Glb => (glb::is_from_moonrig, "events.json"),
             Format::Bvh => (bvh::is_from_moonrig, "bvh.events.json"),
         };
-        let clip = match self.args.is_batch() {
-            true => Output::chosen(self.path.clone()),
-            false => Output::named(&self.path, self.args.extension()).making_folder(true),
+        let clip = if self.args.is_batch() {
+            Output::chosen(self.path.clone())
+        } else {
+            Output::named(&self.path, self.args.extension()).making_folder(true)
         };
-        [clip.recognised_by(recogniser), Output::sealed(self.path.with_extension(events), Happenings::is_unchanged)]
+        [clip.recognised_by(recogniser), Output::sealed(self.path.with_extension(events), EventsFile::is_unchanged)]
     }
 
     /// Refuses a bake whose files could not be written. Call it before [`Self::run`].
@@ -64,106 +77,166 @@ impl Job<'_> {
         self.outputs().iter().try_for_each(|output| saver.check(output))
     }
 
-    pub fn run(&self, tell: &dyn Fn(String)) -> Result<()> {
-        let (args, span) = (self.args, self.span()?);
+    /// Bakes the clip, and writes it and its events. Warnings go to `on_message`.
+    pub fn run(&self, on_message: &dyn Fn(String)) -> Result<()> {
+        let args = self.args;
+        let span = self.span()?;
         if matches!(self.length, Length::Cycle) {
-            tell(format!("the loop is the scene from {:.3} s to {:.3} s", span.start, span.end));
+            on_message(format!("the loop is the scene from {:.3} s to {:.3} s", span.start, span.end));
         }
-        let (mut footage, happenings) = self.film(span, tell)?;
+        let (mut motion, events_file) = self.sample(span, on_message)?;
         if args.is_loop {
-            let seam = footage.close_loop();
-            if seam > SEAM {
-                tell(format!(
+            let seam = motion.close_loop();
+            if seam > MAX_SEAM {
+                on_message(format!(
                     "warning: the loop's ends were {:.1} cm apart, which is now spread over it; try another length",
                     100.0 * seam
                 ));
             }
         }
         if args.root_motion == RootMotion::Remove {
-            footage.remove_root_motion();
+            motion.remove_root_motion();
         }
-        let bytes = if args.format() == Format::Bvh { bvh::write(&footage).into_bytes() } else { self.glb(&footage)? };
+        let bytes = if args.format() == Format::Bvh { bvh::write(&motion).into_bytes() } else { self.glb(&motion)? };
         let [clip, events] = self.outputs();
-        args.setup.saver(self.like).write(&[(clip, bytes), (events, happenings.to_json().into_bytes())])
+        args.setup.saver(self.template).write(&[(clip, bytes), (events, events_file.to_json().into_bytes())])
     }
 
-    pub fn reel(&self) -> Result<FrameSampler> {
-        FrameSampler::new(self.like, &self.recording, self.prepare, Frame::of)
+    fn sampler(&self) -> Result<FrameSampler> {
+        FrameSampler::new(self.template, &self.recording, self.prepare, Frame::of)
     }
 
-    /// In the scene's seconds.
+    /// Finds the stretch of the scene to bake, in scene seconds.
     fn span(&self) -> Result<Range<f64>> {
         let (start, length) = match (self.length, self.args.from) {
-            (_, Some(LONGEST..)) => bail!("a bake must end within the scene's first {LONGEST} s"),
-            (Length::Cycle, from) => return cycle::find(self, from.unwrap_or(cycle::SETTLING)),
-            // Whole cycles on, the scene is in the phase that it starts in.
-            (Length::Seconds(length), None) if self.args.is_loop => {
-                ((cycle::SETTLING / length).ceil() * length, length)
-            }
+            (_, Some(LATEST_END..)) => bail!("a bake must end within the scene's first {LATEST_END} s"),
+            (Length::Cycle, from) => return self.first_cycle(from.unwrap_or(SETTLING)),
+            // After a whole number of cycles, the scene is in the phase that it started in.
+            (Length::Seconds(length), None) if self.args.is_loop => ((SETTLING / length).ceil() * length, length),
             (Length::Seconds(length), from) => (from.unwrap_or(0.0), length),
             (Length::Tasks, from) => {
-                (from.unwrap_or(0.0), drive::end_of_tasks(self.reel()?, LONGEST)? - from.unwrap_or(0.0))
+                (from.unwrap_or(0.0), headless::end_of_tasks(self.sampler()?, LATEST_END)? - from.unwrap_or(0.0))
             }
         };
         if length <= 0.0 {
             bail!("there is nothing to bake: it would end at {:.3} s, and start at {start} s", start + length);
-        } else if start + length > LONGEST {
-            bail!("a bake must end within the scene's first {LONGEST} s");
+        } else if start + length > LATEST_END {
+            bail!("a bake must end within the scene's first {LATEST_END} s");
         }
         Ok(start..start + length)
     }
 
-    /// From 0, with both ends. A loop's and a BVH's are even, and so may come a little more often than asked.
+    /// Finds the first whole cycle of the bottom layer's heaviest clip from `earliest` on, in scene seconds.
+    fn first_cycle(&self, earliest: f64) -> Result<Range<f64>> {
+        let mut sampler = self.sampler()?;
+        let mut starts = Vec::new();
+        let mut last = 0.0;
+        let index = sampler.sim.scene().find(self.character)?;
+        let dt = 1.0 / self.recording.rate;
+        while sampler.sim.scene().time() < earliest + CYCLE_SEARCH {
+            sampler.replay.step(&mut sampler.sim)?;
+            headless::forward_messages(&mut sampler.sim, drop)?;
+            let scene = sampler.sim.scene();
+            let phase = scene.characters[index].phase();
+            if (phase - last).abs() > 0.5 {
+                // A clip that plays backwards wraps the other way.
+                let (past, before) = if phase < last { (phase, 1.0 - last) } else { (1.0 - phase, last) };
+                let start = scene.time() - dt * past / (past + before).max(1e-9);
+                if start >= earliest - 1e-6 {
+                    starts.push(start);
+                }
+            }
+            if let [start, end] = starts[..] {
+                return Ok(start..end);
+            }
+            last = phase;
+        }
+        bail!("'{}' plays no clip that repeats, so the loop has no length of its own; give --seconds", self.character)
+    }
+
+    /// Lists the key times in seconds from 0, with both ends. Those of a loop or a BVH are evenly spaced, and so may
+    /// come a little more often than asked.
     fn times(&self, length: f64, pose_bytes: usize) -> Result<Vec<f64>> {
         let fps = self.args.fps.unwrap_or(self.recording.rate.clamp(1.0, 1000.0));
-        // What is left over must be long enough to tell its key's time from the one before.
+        // The last, shorter interval must be long enough to tell its key's time from the one before.
         let spans = ((length - 1e-3 / fps - 2e-7 * length) * fps).ceil().max(1.0);
-        if spans * pose_bytes as f64 > MOST_BYTES {
+        if spans * pose_bytes as f64 > MAX_BYTES {
             bail!("{spans} frames of this character pass the limit of 1 GB; bake it in parts, or with a lower --fps");
         }
         let step = if self.args.is_loop || self.args.format() == Format::Bvh { length / spans } else { 1.0 / fps };
         Ok((0..spans as usize).map(|frame| frame as f64 * step).chain([length]).collect())
     }
 
-    fn film(&self, span: Range<f64>, tell: &dyn Fn(String)) -> Result<(Footage, Happenings)> {
-        let (mut reel, length) = (self.reel()?, span.end - span.start);
-        let index = reel.sim.scene().find(self.character)?;
-        let mut footage = Footage::new(&reel.sim.scene().characters[index]);
-        let (mut happenings, mut waves) = (Happenings::new(self.character, span.clone()), cycle::Waves::default());
-        let (mut placeholders, mut is_steered) = (Placeholders::default(), false);
-        for time in self.times(length, footage.model.skeleton.rest_pose().bytes())? {
-            let mut frame = reel.frame_at(span.start + time, |sim| {
-                drive::relay_to(sim, |message: Message| tell(message.to_string()))?;
-                happenings.note(&sim.scene(), &self.args.script);
+    fn sample(&self, span: Range<f64>, on_message: &dyn Fn(String)) -> Result<(BakedMotion, EventsFile)> {
+        let mut sampler = self.sampler()?;
+        let length = span.end - span.start;
+        let index = sampler.sim.scene().find(self.character)?;
+        let mut motion = BakedMotion::new(&sampler.sim.scene().characters[index]);
+        let mut events_file = EventsFile::new(self.character, span.clone());
+        let mut waves = WaveCycles::default();
+        let mut placeholders = Placeholders::default();
+        let mut is_steered = false;
+        for time in self.times(length, motion.model.skeleton.rest_pose().bytes())? {
+            let mut frame = sampler.frame_at(span.start + time, |sim| {
+                headless::forward_messages(sim, |message: Message| on_message(message.to_string()))?;
+                events_file.note(&sim.scene(), &self.args.script);
                 placeholders.note(&sim.scene(), span.start);
                 is_steered |= sim.scene().characters[index].velocity != glam::DVec3::ZERO;
                 Ok(())
             })?;
-            waves.note(&reel.sim.scene().characters[index], time);
+            waves.note(&sampler.sim.scene().characters[index], time);
             if time == 0.0 && frame.instances[index].look.effect.is_some() {
-                tell("warning: a vertex effect runs on the graphics device, and is not baked".into());
+                on_message("warning: a vertex effect runs on the graphics device, and is not baked".into());
             }
-            footage.add(time, frame.instances.swap_remove(index), frame.viewpoint);
+            motion.add_frame(time, frame.instances.swap_remove(index), frame.viewpoint);
         }
-        reel.playback.divergence(&reel.sim).into_iter().for_each(|message| tell(message.to_string()));
-        waves.misfits().filter(|_| self.args.is_loop).for_each(tell);
-        placeholders.warnings().for_each(tell);
-        if self.args.is_loop || self.args.clips.is_some() {
-            footage.start_at_origin();
+        if let Some(message) = sampler.replay.divergence(&sampler.sim) {
+            on_message(message.to_string());
         }
         if self.args.is_loop {
-            footage.face_forward(is_steered);
+            waves.misfits().for_each(on_message);
         }
-        Ok((footage, happenings))
+        placeholders.warnings().for_each(on_message);
+        if self.args.is_loop || self.args.clips.is_some() {
+            motion.start_at_origin();
+        }
+        if self.args.is_loop {
+            motion.face_forward(is_steered);
+        }
+        Ok((motion, events_file))
     }
 
-    fn glb(&self, footage: &Footage) -> Result<Vec<u8>> {
-        let mut showing = footage.showing();
+    fn glb(&self, motion: &BakedMotion) -> Result<Vec<u8>> {
+        let mut visibility = motion.visibility();
         if self.args.animation_only {
-            showing.fill(glb::Showing::Never);
+            visibility.fill(glb::Visibility::Never);
         }
         let rigging = if self.args.as_played { Rigging::Played } else { Rigging::Authored };
-        let animation = footage.animation(&self.name, rigging, self.args.tolerance.map(|metres| metres as f32));
-        glb::write(&footage.model, rigging, Transform::IDENTITY, &showing, &[animation])
+        let animation = motion.animation(&self.name, rigging, self.args.tolerance.map(|metres| metres as f32));
+        glb::write(&motion.model, rigging, Transform::IDENTITY, &visibility, &[animation])
+    }
+}
+
+/// Counts the cycles of each wave modifier during a bake, to warn of those that do not fit a loop.
+#[derive(Default)]
+struct WaveCycles {
+    cycles: IndexMap<Arc<str>, f64>,
+    time: f64,
+}
+
+impl WaveCycles {
+    fn note(&mut self, character: &Character, time: f64) {
+        for (name, frequency) in character.wave_frequencies() {
+            *self.cycles.entry(name).or_default() += frequency.abs() * (time - self.time);
+        }
+        self.time = time;
+    }
+
+    fn misfits(&self) -> impl Iterator<Item = String> {
+        self.cycles.iter().filter(|(_, cycles)| (**cycles - cycles.round()).abs() > WAVE_SLACK).map(|(name, cycles)| {
+let length = self.time;
+let fitting = cycles.round().max(1.0) / self.time;
+            format!("warning: wave '{name}' does not fit the loop: it makes {cycles:.2} cycles in {length:.3} s; frequency = {fitting:.4} would, or mute it")
+        })
     }
 }

@@ -1,12 +1,13 @@
 //! `moonrig bake`: a character's final motion as a file for an engine.
 
 mod batch;
-mod cycle;
 mod job;
 
-use super::outputs::Force;
-use super::{args, drive, say};
+use super::args;
+use super::args::Force;
 use crate::environment::SceneSource;
+use crate::headless;
+use crate::terminal::say;
 use job::{Job, Length};
 use moonrig_core::error::{Result, bail};
 use moonrig_runtime::sim::Sim;
@@ -63,7 +64,7 @@ pub struct Args {
     #[arg(long, value_name = "FOLDER", conflicts_with_all = ["seconds", "from", "input", "tasks", "is_loop"])]
     lines: Option<PathBuf>,
     #[command(flatten)]
-    setup: drive::Setup,
+    setup: args::Setup,
     #[command(flatten)]
     pub force: Force,
 }
@@ -93,21 +94,19 @@ impl Args {
         if self.format() == Format::Bvh { "bvh" } else { "glb" }
     }
 
-    /// What clap can't tell is wrong.
-    pub fn misuse(&self) -> Option<&'static str> {
+    /// Says what is wrong with a combination of options that clap can't check.
+    pub fn usage_error(&self) -> Option<&'static str> {
         let names_a_file = ["glb", "bvh"].into_iter().any(|extension| args::has_extension(&self.output, extension));
-        match self.is_batch() {
-            true if names_a_file => Some("--clips and --lines write a file for each, so OUT must be a folder"),
-            false if !args::has_extension(&self.output, self.extension()) => {
-                Some("OUT must end in .glb or .bvh, and agree with any --format")
-            }
-            _ if self.is_loop && self.setup.input.is_some() && (self.from.is_none() || self.seconds.is_none()) => {
-                Some("to loop part of a recording, say which with --from and --seconds")
-            }
-            _ if self.tolerance.is_some() && self.format() == Format::Bvh => {
-                Some("a BVH has every frame, so it takes no --tolerance")
-            }
-            _ => None,
+        if self.is_batch() && names_a_file {
+            Some("--clips and --lines write a file for each, so OUT must be a folder")
+        } else if !self.is_batch() && !args::has_extension(&self.output, self.extension()) {
+            Some("OUT must end in .glb or .bvh, and agree with any --format")
+        } else if self.is_loop && self.setup.input.is_some() && (self.from.is_none() || self.seconds.is_none()) {
+            Some("to loop part of a recording, say which with --from and --seconds")
+        } else if self.tolerance.is_some() && self.format() == Format::Bvh {
+            Some("a BVH has every frame, so it takes no --tolerance")
+        } else {
+            None
         }
     }
 }
@@ -115,7 +114,7 @@ impl Args {
 pub fn run(args: &Args) -> Result<()> {
     let recording = args.setup.recording()?;
     let mut sim = SceneSource::new(&args.script).open(&recording)?.with_lod(false);
-    drive::relay(&mut sim)?;
+    headless::print_messages(&mut sim)?;
     let character = chosen(args, &sim)?;
     let length = match args.seconds {
         Some(seconds) => Length::Seconds(seconds),
@@ -126,7 +125,7 @@ pub fn run(args: &Args) -> Result<()> {
     let name = args.output.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let job = Job {
         args,
-        like: &sim,
+        template: &sim,
         recording,
         character: &character,
         name,

@@ -3,12 +3,11 @@
 mod batch;
 mod output;
 
-pub use batch::lines_in;
-
-use super::outputs::{self, Force};
-use super::say;
+use super::args::Force;
+use crate::dialogue::LineFiles;
 use crate::environment;
 use crate::save::{self, Output, Saver};
+use crate::terminal::{print, say};
 use moonrig_core::error::{Result, bail};
 use moonrig_core::speech::{Heard, PlaceholderLine, Sound, Voice, Wording};
 use moonrig_runtime::assets::kinds;
@@ -58,23 +57,11 @@ Examples:
   moonrig lipsync line.wav --text line.txt -o line.tsv
   moonrig lipsync lines/ --text lines/ --format rhubarb-json -o cues/";
 
-/// One line's files. With no recording it is a placeholder.
-pub struct Sources {
-    pub audio: Option<PathBuf>,
-    pub text: Option<PathBuf>,
-    corrections: PathBuf,
-}
-
-impl Sources {
-    fn paths(&self) -> impl Iterator<Item = &PathBuf> {
-        self.audio.iter().chain(&self.text).chain([&self.corrections])
-    }
-}
-
-struct Done {
+struct LineResult {
     contents: String,
-    /// Seconds: by its text, and as recorded.
+    /// The line's length in seconds, as estimated from its text.
     planned: Option<f64>,
+    /// The length of its recording in seconds.
     actual: Option<f64>,
     misfits: bool,
     warnings: Vec<String>,
@@ -84,10 +71,12 @@ pub fn run(args: &Args) -> Result<()> {
     if args.mode == Some(Mode::Amplitude) && (args.text.is_some() || args.cues.is_some()) {
         say("warning: the amplitude mode goes by loudness alone, so it does not use the words or cues");
     }
-    if let Some(folder) = args.output.as_ref().filter(|_| args.audio.is_dir()) {
+    if let Some(folder) = args.output.as_ref()
+        && args.audio.is_dir()
+    {
         return batch::run(args, folder);
     }
-    let sources = Sources {
+    let sources = LineFiles {
         audio: Some(args.audio.clone()),
         text: args.text.clone(),
         corrections: cues::corrections_of(&environment::files(), &args.audio),
@@ -97,27 +86,29 @@ pub fn run(args: &Args) -> Result<()> {
     if let Some(output) = &output {
         args.check(&saver, output, &sources)?;
     }
-    let done = args.process(&sources)?;
-    done.warnings.iter().for_each(say);
-    if done.misfits {
+    let result = args.process(&sources)?;
+    result.warnings.iter().for_each(say);
+    if result.misfits {
         say(format_args!("warning: {}: {}", args.audio.display(), Heard::MISFIT));
     }
     match output {
-        Some(output) => saver.write(&[(output, done.contents.into_bytes())]),
-        None => super::print(&done.contents),
+        Some(output) => saver.write(&[(output, result.contents.into_bytes())]),
+        None => print(&result.contents),
     }
 }
 
 impl Args {
-    /// What clap can't tell is wrong.
-    pub fn misuse(&self) -> Option<&'static str> {
-        match self.audio.is_dir() {
-            _ if self.mode() == Mode::Amplitude && self.format() != Format::Curves => {
-                Some("cue files hold mouth shapes, so they need --mode visemes")
-            }
-            true if self.output.is_none() => Some("a folder of lines needs a folder to write into; add -o DIR"),
-            true if self.cues.is_some() => Some("--cues is for one recording, not a folder"),
-            _ => None,
+    /// Says what is wrong with a combination of options that clap can't check.
+    pub fn usage_error(&self) -> Option<&'static str> {
+        let is_folder = self.audio.is_dir();
+        if self.mode() == Mode::Amplitude && self.format() != Format::Curves {
+            Some("cue files hold mouth shapes, so they need --mode visemes")
+        } else if is_folder && self.output.is_none() {
+            Some("a folder of lines needs a folder to write into; add -o DIR")
+        } else if is_folder && self.cues.is_some() {
+            Some("--cues is for one recording, not a folder")
+        } else {
+            None
         }
     }
 
@@ -130,16 +121,16 @@ impl Args {
         self.mode.unwrap_or(if needs_visemes { Mode::Visemes } else { Mode::Amplitude })
     }
 
-    /// For one recording's output.
+    /// Decides how the output file of a single recording may be written.
     fn destination(&self, path: &Path) -> Result<Output> {
         if !kinds::has_extension(path, &[cues::EXTENSION]) {
-            return outputs::freely_named(path, self.format().extension());
+            return Output::freely_named(path, self.format().extension());
         }
-        // Corrections are written by hand and have this extension too, so the name alone gives no leave to replace a file.
-        let is_own_text = |other: &Path| self.text.as_deref().and_then(Path::file_name) == other.file_name();
+        // Hand-written corrections have this extension too, so the name alone is no permission to replace a file.
+        let is_given_text = |other: &Path| self.text.as_deref().and_then(Path::file_name) == other.file_name();
         let line = environment::files().with_same_stem(path).into_iter().find(|other| {
             kinds::has_extension(other, sound::EXTENSIONS)
-                || (kinds::has_extension(other, kinds::TRANSCRIPT.extensions) && !is_own_text(other))
+                || (kinds::has_extension(other, kinds::TRANSCRIPT.extensions) && !is_given_text(other))
         });
         match line {
             Some(line) if !save::is_forced() => {
@@ -150,11 +141,11 @@ impl Args {
         }
     }
 
-    fn check(&self, saver: &Saver, output: &Output, sources: &Sources) -> Result<()> {
+    fn check(&self, saver: &Saver, output: &Output, sources: &LineFiles) -> Result<()> {
         saver.check_contents(output, || Some(self.process(sources).ok()?.contents.into_bytes()))
     }
 
-    fn process(&self, sources: &Sources) -> Result<Done> {
+    fn process(&self, sources: &LineFiles) -> Result<LineResult> {
         let words = |path: &PathBuf| text::transcript(&environment::files().bytes(path)?, path);
         let text: Option<Arc<str>> = sources.text.as_ref().map(words).transpose()?;
         let plan = text.as_deref().map(PlaceholderLine::new);
@@ -173,9 +164,10 @@ impl Args {
             .as_ref()
             .map(|path| cues::read(&environment::files().bytes(path)?, path, self.cues_fps))
             .transpose()?;
-        let corrections = match sources.corrections.exists() {
-            true => cues::read_corrections(&environment::files().bytes(&sources.corrections)?, &sources.corrections)?,
-            false => Vec::new(),
+        let corrections = if sources.corrections.exists() {
+            cues::read_corrections(&environment::files().bytes(&sources.corrections)?, &sources.corrections)?
+        } else {
+            Vec::new()
         };
         let mut warnings = Vec::new();
         if let Some(stray) = cues::stray_correction(&corrections, sound.duration()) {
@@ -189,7 +181,7 @@ impl Args {
         let wording = Arc::new(Wording::new(text, given, corrections));
         let voice = Voice { wording, ..Voice::new(0, Arc::new(sound)) };
         let name = sources.audio.as_deref().unwrap_or(Path::new("")).to_string_lossy();
-        Ok(Done {
+        Ok(LineResult {
             contents: output::write(&voice, self.mode(), self.format(), self.fps, &name),
             misfits: self.mode() == Mode::Visemes && voice.wording.misfits(&voice.sound),
             actual: sources.audio.as_ref().map(|_| voice.sound.duration()),

@@ -1,13 +1,13 @@
-//! `moonrig new`.
+//! `moonrig new`: writes a starter project for a model. It never replaces a file.
 
 mod plan;
 mod starter;
 
-use super::say;
 use crate::save;
+use crate::terminal::{for_shell, say};
 use moonrig_core::error::{Result, bail};
 use moonrig_runtime::assets::BUNDLED_MODEL;
-use plan::Plan;
+use plan::StarterPlan;
 use std::path::PathBuf;
 
 /// What lua-language-server needs to complete and check scripts.
@@ -35,7 +35,7 @@ pub fn run(args: &Args) -> Result<()> {
     if let Some(taken) = paths.iter().find(|path| path.symlink_metadata().is_ok()) {
         bail!("{} exists already; move it away, or choose another folder", taken.display());
     }
-    let plan = Plan::for_model(args.model.as_deref().unwrap_or(BUNDLED_MODEL.as_ref()), &args.clips)?;
+    let plan = StarterPlan::for_model(args.model.as_deref().unwrap_or(BUNDLED_MODEL.as_ref()), &args.clips)?;
     save::make_folder(&args.folder)?;
     for (path, text) in paths.iter().zip([starter::script(&plan, &args.folder), starter::test(&plan)]) {
         save::create(path, text.as_bytes())?;
@@ -46,7 +46,7 @@ pub fn run(args: &Args) -> Result<()> {
             Err(_) => save::create(&path, text.as_bytes())?,
         }
     }
-    let [script, test] = paths.each_ref().map(|path| super::for_shell(path));
+    let [script, test] = paths.each_ref().map(|path| for_shell(path));
     say(format_args!("wrote {script} and {test}. Next:\n  moonrig run {script}\n  moonrig test {test}"));
     Ok(())
 }

@@ -1,74 +1,74 @@
 //! Decides what a starter script does with a model: which clips stand for idling, walking and running.
 
 use crate::analysis::SUNK;
-use crate::commands::inspect::{ASKEW, ClipReport, Report, SEAMS};
-use crate::commands::say;
+use crate::analysis::import_report::{ASKEW, ClipReport, Report, SEAMS};
 use crate::environment;
 use crate::environment::SceneSource;
+use crate::terminal::say;
 use moonrig_core::error::{Error, Result};
 use moonrig_core::graph::Library;
-use moonrig_runtime::assets::BUNDLED_MODEL;
-use moonrig_runtime::assets::is_bundled;
-use moonrig_runtime::assets::kinds;
+use moonrig_runtime::assets::{BUNDLED_MODEL, is_bundled, kinds};
 use moonrig_runtime::import::is_model_name;
 use moonrig_runtime::recording::Recording;
 use moonrig_runtime::sim::DEFAULT_RATE;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// Metres, for a model in other units.
+/// The height given to a model that is not in metres.
 const HEIGHT: f32 = 1.8;
-/// Metres a second, for a person of that height.
+/// A person's walking speed at [`HEIGHT`], in metres a second.
 const WALK: f32 = 1.4;
+/// A person's running speed at [`HEIGHT`], in metres a second.
 const RUN: f32 = 4.0;
-/// Seconds. A shorter clip is a pose.
+/// A clip that lasts fewer seconds than this is a pose, and no cycle.
 const SHORTEST_CYCLE: f64 = 0.2;
 
-pub struct Plan {
-    /// None for the bundled one.
+pub struct StarterPlan {
+    /// The model's file, or `None` for the bundled character.
     pub model: Option<PathBuf>,
     pub clips: Vec<PathBuf>,
     pub height: Option<f32>,
-    /// Where its floor is, if it would otherwise be sunk. In the model's units.
+    /// The height of its floor in the model's units, if it would otherwise sink into the ground.
     pub floor: Option<f32>,
-    /// What it does when left alone.
-    pub idle: Option<Choice>,
-    /// Slowest first.
-    pub gaits: Vec<Choice>,
-    /// What a wave is put on.
+    /// The clip that it plays with no input.
+    pub idle: Option<ClipChoice>,
+    /// Its walk and run, slowest first.
+    pub gaits: Vec<ClipChoice>,
+    /// The joint that the example wave moves.
     pub joint: Option<String>,
 }
 
-pub struct Choice {
+pub struct ClipChoice {
     pub name: String,
-    /// It is one of the bundled character's.
+    /// Whether the clip is one of the bundled character's.
     pub borrowed: bool,
-    /// A capture that faces another way: its file, and the degrees that turn it to face ahead.
+    /// The file of a capture that faces another way, and the degrees of yaw that turn it to face ahead.
     pub turn: Option<(PathBuf, f32)>,
     pub trim: bool,
     pub travels: bool,
-    /// Metres a second.
+    /// The clip's ground speed, in metres a second.
     pub speed: f32,
     /// No speed was measured, so `speed` is what suits a character of its size.
     pub is_guessed: bool,
-    /// Seconds.
+    /// The clip's length in seconds, without its lead-in.
     length: f64,
-    /// It ends near to the pose that it starts in.
+    /// Whether the clip ends near to the pose that it starts in.
     loops: bool,
 }
 
-impl Choice {
+impl ClipChoice {
     fn moves(&self) -> bool {
         self.speed >= 0.05
     }
 }
 
-impl Plan {
+impl StarterPlan {
     pub fn for_model(path: &Path, clips: &[PathBuf]) -> Result<Self> {
         let library = open(path, clips.to_vec())?;
-        let (model, report) = (&library.model, Report::of(path, &library.model));
+        let model = &library.model;
+        let report = Report::of(path, &library.model);
         let height = (report.has_odd_size() && report.size[1] > 0.0).then_some(HEIGHT);
-        let chooser = Chooser {
+        let chooser = ClipChooser {
             report: &report,
             files: clip_files(clips),
             scale: height.map_or(1.0, |height| height / report.size[1]),
@@ -77,15 +77,15 @@ impl Plan {
         // `StandUp` has the word in it too, but does not end as it began.
         idle = idle.or_else(|| chooser.named(&library, &["stand", "wait", "survey"]).find(|choice| choice.loops));
         let walk = chooser.gait(&library, &["walk"], WALK);
-        let run = ["run", "jog"].iter().find_map(|word| chooser.named(&library, &[word]).find(Choice::moves));
+        let run = ["run", "jog"].iter().find_map(|word| chooser.named(&library, &[word]).find(ClipChoice::moves));
         let run = run.or_else(|| chooser.gait(&library, &["run", "jog"], RUN));
-        let mut gaits: Vec<Choice> = [walk, run].into_iter().flatten().collect();
+        let mut gaits: Vec<ClipChoice> = [walk, run].into_iter().flatten().collect();
         if report.humanoid && (idle.is_none() || gaits.is_empty()) {
             let bundled = open(path, vec![BUNDLED_MODEL.into()])?;
-            let borrow = |name| Some(Choice { borrowed: true, turn: None, ..chooser.choice(&bundled, name)? });
+            let borrow = |name| Some(ClipChoice { borrowed: true, turn: None, ..chooser.choice(&bundled, name)? });
             idle = idle.or_else(|| borrow("idle"));
             gaits = if gaits.is_empty() {
-                ["walk", "run"].into_iter().filter_map(borrow).filter(Choice::moves).collect()
+                ["walk", "run"].into_iter().filter_map(borrow).filter(ClipChoice::moves).collect()
             } else {
                 gaits
             };
@@ -95,8 +95,10 @@ impl Plan {
         let role = ["chest", "spine", "head"].into_iter().find(|role| model.humanoid.joint(role).is_some());
         let any = model.skins.first().and_then(|skin| skin.bones.get(skin.bones.len() / 2)).map_or(0, |bone| bone.0);
         let idle = idle.or_else(|| library.names().find_map(|name| chooser.choice(&library, name)));
-        let shown =
-            idle.as_ref().and_then(|idle| library.take(&idle.name).ok()).map(|take| model.clip(take).pose_at(0.0));
+        let shown = idle
+            .as_ref()
+            .and_then(|idle| library.take(&idle.name).ok())
+            .map(|raw_clip| model.clip(raw_clip).pose_at(0.0));
         let bottom = shown.map_or(model.bounds, |pose| {
             model.posed_bounds(&pose, &model.skeleton.matrices(&pose, Default::default()))
         });
@@ -113,7 +115,7 @@ impl Plan {
     }
 }
 
-/// The clips as a script would get them.
+/// Loads a model's clip library as a script would get it.
 fn open(model: &Path, clips: Vec<PathBuf>) -> Result<Arc<Library>> {
     if !is_model_name(model) {
         let cause = "--model needs a file whose name ends in .gltf, .glb, .vrm, .fbx or .bvh";
@@ -124,21 +126,21 @@ fn open(model: &Path, clips: Vec<PathBuf>) -> Result<Arc<Library>> {
     Ok(sim.scene().characters[0].library.clone())
 }
 
-/// The files named, and those in the folders named.
+/// Lists the files that are named, and the models in the folders that are named.
 fn clip_files(clips: &[PathBuf]) -> Vec<PathBuf> {
     clips.iter().flat_map(|path| environment::files().models_in(path).unwrap_or_else(|_| vec![path.clone()])).collect()
 }
 
-struct Chooser<'a> {
+struct ClipChooser<'a> {
     report: &'a Report,
-    /// Those that give clips.
+    /// The files that the clips come from.
     files: Vec<PathBuf>,
     scale: f32,
 }
 
-impl Chooser<'_> {
+impl ClipChooser<'_> {
     /// The clips with one of the words in their names, plainest first: `Walk_Loop` before `Walk_Formal_Loop`.
-    fn named(&self, library: &Library, words: &[&str]) -> impl Iterator<Item = Choice> {
+    fn named(&self, library: &Library, words: &[&str]) -> impl Iterator<Item = ClipChoice> {
         let mut names: Vec<&str> = library.names().collect();
         names.retain(|name| words.iter().any(|word| name.to_lowercase().contains(word)));
         // Clips that were asked for come before the model's own.
@@ -146,25 +148,25 @@ impl Chooser<'_> {
         names.into_iter().filter_map(move |name| self.choice(library, name))
     }
 
-    /// The plainest that has a ground speed, or else the plainest with a guessed one. `usual` is a person's speed in
-    /// that gait, in metres a second.
-    fn gait(&self, library: &Library, words: &[&str], usual: f32) -> Option<Choice> {
-        self.named(library, words).find(Choice::moves).or_else(|| {
+    /// Picks the plainest matching clip that has a ground speed, or else the plainest with a guessed one. `human_speed`
+    /// is a person's speed in that gait, in metres a second.
+    fn gait(&self, library: &Library, words: &[&str], human_speed: f32) -> Option<ClipChoice> {
+        self.named(library, words).find(ClipChoice::moves).or_else(|| {
             let choice = self.named(library, words).find(|choice| choice.length > SHORTEST_CYCLE)?;
-            // Animals of one shape and gait go as fast as the square root of their height.
-            let speed = usual * (self.report.size[1] * self.scale / HEIGHT).sqrt();
+            // Among animals of one shape and gait, speed grows as the square root of height.
+            let speed = human_speed * (self.report.size[1] * self.scale / HEIGHT).sqrt();
             let advice = format!("it is given ground_speed = {speed:.2}, so correct that if its feet slide");
             say(format_args!("warning: no ground speed was measured in clip '{}'; {advice}", choice.name));
-            Some(Choice { speed, is_guessed: true, ..choice }).filter(Choice::moves)
+            Some(ClipChoice { speed, is_guessed: true, ..choice }).filter(ClipChoice::moves)
         })
     }
 
-    fn choice(&self, library: &Library, name: &str) -> Option<Choice> {
+    fn choice(&self, library: &Library, name: &str) -> Option<ClipChoice> {
         let clip = ClipReport::of(&library.model, library.take(name).ok()?);
         let is_its_capture =
             |file: &&PathBuf| file.file_stem().is_some_and(|stem| stem == name) && kinds::has_extension(file, &["bvh"]);
         let file = self.files.iter().rfind(is_its_capture);
-        Some(Choice {
+        Some(ClipChoice {
             turn: if clip.heading.abs() > ASKEW { file.map(|file| (file.clone(), -clip.heading)) } else { None },
             name: name.into(),
             borrowed: false,

@@ -1,16 +1,16 @@
 //! `moonrig render`: a picture or a film of a scene, with no window.
 
-mod aim;
+mod camera;
+mod encode;
 mod film;
-mod gif;
-mod mp4;
-mod sheet;
 
-use super::outputs::{Force, is_plain_png};
-use super::{args, drive, shaders};
+use super::args;
+use super::args::Force;
 use crate::environment::SceneSource;
+use crate::headless;
+use crate::hot_reload::load_shaders;
 use crate::render::{self, Gpu, PICTURE_FORMAT, Renderer};
-use crate::save::Output;
+use crate::save::{Output, is_plain_png};
 use crate::view::{Frame, RenderInstance};
 use moonrig_core::error::Result;
 use moonrig_core::scene::Scene;
@@ -20,8 +20,8 @@ use moonrig_runtime::sim::Sim;
 use std::path::{Path, PathBuf};
 
 pub const DEFAULT_SIZE: &str = "1280x720";
-/// Frames a second. Viewers slow a quicker GIF down.
-const QUICKEST_GIF: f64 = 50.0;
+/// The most frames a second in a GIF. Viewers slow a quicker one down.
+const MAX_GIF_FPS: f64 = 50.0;
 
 /// Save a picture of one moment, or a contact sheet, GIF or MP4 of several seconds
 ///
@@ -53,7 +53,7 @@ pub struct Args {
     #[arg(long, value_name = "WxH", value_parser = size)]
     size: Option<[u32; 2]>,
     #[command(flatten)]
-    setup: drive::Setup,
+    setup: args::Setup,
     /// Where the camera stands: 0 is on +Z, in front of a character, and 90 is on +X, at its left [default: 30]
     #[arg(long, value_name = "DEGREES", value_parser = yaw, allow_negative_numbers = true)]
     yaw: Option<f32>,
@@ -94,7 +94,7 @@ impl Kind {
 }
 
 impl Args {
-    /// For a picture with a name of moonrig's choosing, and defaults for all else.
+    /// The options for a still picture with a name of moonrig's choosing, and defaults for all else.
     pub fn plain(script: &Path, output: &Path, time: f64, size: [u32; 2]) -> Self {
         Self {
             script: script.into(),
@@ -133,14 +133,14 @@ impl Args {
         self.fps.unwrap_or(if self.kind() == Kind::Gif { 25.0 } else { 30.0 })
     }
 
-    /// What clap can't tell is wrong.
-    pub fn misuse(&self) -> Option<&'static str> {
+    /// Says what is wrong with a combination of options that clap can't check.
+    pub fn usage_error(&self) -> Option<&'static str> {
         match self.kind() {
             Kind::Png if self.fps.is_some() => Some("--fps is for a GIF or an MP4; a contact sheet takes --frames"),
             Kind::Gif | Kind::Mp4 if self.frames.or(self.columns).is_some() => {
                 Some("--frames and --columns are for a contact sheet; a film takes --fps")
             }
-            Kind::Gif if self.fps() > QUICKEST_GIF => {
+            Kind::Gif if self.fps() > MAX_GIF_FPS => {
                 Some("a GIF can show at most 50 frames a second; write an MP4 for more")
             }
             _ => None,
@@ -149,34 +149,38 @@ impl Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let (recording, has_sound) = (args.setup.recording()?, args.kind() == Kind::Mp4);
-    has_sound.then(mp4::check).transpose()?;
-    let mut sim = SceneSource { is_heard: has_sound, ..SceneSource::new(&args.script) }.open(&recording)?;
-    drive::relay(&mut sim)?;
+    let recording = args.setup.recording()?;
+    let ffmpeg = if args.kind() == Kind::Mp4 { Some(encode::Ffmpeg::find()?) } else { None };
+    let mut sim = SceneSource { is_heard: ffmpeg.is_some(), ..SceneSource::new(&args.script) }.open(&recording)?;
+    headless::print_messages(&mut sim)?;
     args.setup.saver(&sim).check(&args.destination())?;
     let mut renderer = Renderer::new(&Gpu::headless()?, PICTURE_FORMAT)?;
-    shaders::load(&args.script, &mut renderer)?;
+    load_shaders(&args.script, &mut renderer)?;
     let bytes = match (args.kind(), args.seconds) {
         (Kind::Png, None) => still(args, &mut sim, recording, &mut renderer)?,
-        _ => film::shoot(args, &sim, &recording, &mut renderer)?,
+        _ => film::render_film(args, &sim, &recording, &mut renderer, ffmpeg)?,
     };
     args.setup.saver(&sim).write(&[(args.destination(), bytes)])
 }
 
 fn still(args: &Args, sim: &mut Sim, recording: Recording, renderer: &mut Renderer) -> Result<Vec<u8>> {
-    let ticks = drive::ticks_in(args.time, recording.rate);
-    drive::run_for(sim, recording, ticks, |_| Ok(()))?;
-    let frame = shooter(args)(&sim.scene());
-    let camera = aim::Aim::new(args, &sim.scene(), std::slice::from_ref(&frame))?.camera(&frame);
+    let ticks = headless::ticks_in(args.time, recording.rate);
+    headless::run_for(sim, recording, ticks, |_| Ok(()))?;
+    let frame = frame_maker(args)(&sim.scene());
+    let camera = camera::FilmCamera::new(args, &sim.scene(), std::slice::from_ref(&frame))?.camera(&frame);
     pictures::png(&render::picture_of(renderer, args.size(), &frame, &camera)?, args.size())
 }
 
-/// Makes a scene's frame, with the overlays that were asked for.
-fn shooter(&Args { gizmos, skeleton, .. }: &Args) -> impl Fn(&Scene) -> Frame + use<> {
+/// Returns a function that makes a scene's frame with the overlays that were asked for.
+fn frame_maker(&Args { gizmos, skeleton, .. }: &Args) -> impl Fn(&Scene) -> Frame + use<> {
     move |scene| {
         let mut frame = Frame::of(scene);
-        frame.debug_lines.extend(scene.characters.values().filter(|_| gizmos).flat_map(|character| character.gizmos()));
-        frame.debug_lines.extend(frame.instances.iter().filter(|_| skeleton).flat_map(RenderInstance::skeleton_lines));
+        if gizmos {
+            frame.debug_lines.extend(scene.characters.values().flat_map(|character| character.gizmos()));
+        }
+        if skeleton {
+            frame.debug_lines.extend(frame.instances.iter().flat_map(RenderInstance::skeleton_lines));
+        }
         frame
     }
 }

@@ -1,27 +1,31 @@
-//! The Cost tab: where the last ticks' time went.
+//! The Cost tab, which shows where the time of the latest ticks went, and the tally that feeds it.
 
 use super::theme::{self, ACCENT, AMBER};
 use super::{Command, Status};
 use egui::{RichText, Ui};
 use moonrig_core::scene::{Costs, Stage};
 use moonrig_runtime::lua::FunctionCost;
-use std::time::Duration;
+use moonrig_runtime::sim::Sim;
+use std::time::{Duration, Instant};
 
 const FUNCTIONS: usize = 8;
+/// How often the report is renewed. Numbers that change faster can't be read.
+const REPORT_EVERY: Duration = Duration::from_millis(500);
 
-/// Of a stretch of live ticks.
+/// The total cost of a stretch of live ticks.
 #[derive(Default)]
 pub struct CostReport {
     pub ticks: u32,
     pub stages: Costs,
-    /// Keeping them for the timeline, which only the window does.
+    /// The time spent keeping those ticks for the timeline, which only the window does.
     pub rewind: Duration,
-    /// Some while they are being looked for.
+    /// The costliest Lua functions, or `None` while profiling is off.
     pub functions: Option<Vec<FunctionCost>>,
 }
 
 pub fn show(ui: &mut Ui, status: &Status, commands: &mut Vec<Command>) {
-    let (CostReport { ticks, stages, rewind, functions }, count) = (status.cost, status.scene.characters.len());
+    let CostReport { ticks, stages, rewind, functions } = status.cost;
+    let count = status.scene.characters.len();
     let milliseconds = |time: Duration| time.as_secs_f64() * 1e3 / f64::from((*ticks).max(1));
     let total = milliseconds(stages.total() + *rewind);
     theme::heading(ui, "A tick", |ui| {
@@ -46,8 +50,44 @@ pub fn show(ui: &mut Ui, status: &Status, commands: &mut Vec<Command>) {
     if ui.checkbox(&mut is_on, "Find the costly ones").on_hover_text("Lua runs slower meanwhile").changed() {
         commands.push(Command::Profile(is_on));
     }
-    for FunctionCost { location: place, text, share } in functions.iter().flatten().take(FUNCTIONS) {
-        theme::bar(ui, &place.brief(), &format!("{:.0}%", 100.0 * share), *share as f32, AMBER.gamma_multiply(0.45));
+    for FunctionCost { location, text, share } in functions.iter().flatten().take(FUNCTIONS) {
+        theme::bar(ui, &location.brief(), &format!("{:.0}%", 100.0 * share), *share as f32, AMBER.gamma_multiply(0.45));
         ui.add(egui::Label::new(RichText::new(text).small().weak()).truncate());
+    }
+}
+
+/// Adds up what live ticks cost, and renews `report` twice a second.
+#[derive(Default)]
+pub struct CostTally {
+    pub report: CostReport,
+    pub is_profiling: bool,
+    began: Option<Instant>,
+    accumulating: CostReport,
+}
+
+impl CostTally {
+    /// Starts timing a live tick, and discards what replays and reloads have cost since the last.
+    pub fn begin(&self, sim: &Sim) -> Instant {
+        sim.take_costs(true);
+        Instant::now()
+    }
+
+    pub fn end(&mut self, sim: &Sim, began: Instant) {
+        let costs = sim.take_costs(false);
+        self.accumulating.ticks += 1;
+        self.accumulating.rewind += began.elapsed().saturating_sub(costs.total());
+        self.accumulating.stages.add(&costs);
+        if self.began.get_or_insert(began).elapsed() >= REPORT_EVERY {
+            let profile = sim.take_profile(self.is_profiling);
+            let functions = self.is_profiling.then_some(profile);
+            self.report = CostReport { functions, ..std::mem::take(&mut self.accumulating) };
+            self.began = None;
+        }
+    }
+
+    pub fn set_profiling(&mut self, is_on: bool, sim: &Sim) {
+        sim.take_profile(is_on);
+        self.is_profiling = is_on;
+        self.report.functions = is_on.then(Vec::new);
     }
 }

@@ -1,4 +1,5 @@
-//! What makes up a character's pose just now: its modifiers, and its layers' states and clips. Each can be muted or soloed.
+//! What makes up a character's pose just now: its modifiers, and its layers' states and clips. Each can be muted or
+//! soloed.
 
 use super::Command;
 use super::theme::{self, ACCENT, AMBER, BAD, FAINT, ROW, TEXT};
@@ -22,10 +23,10 @@ pub fn show(ui: &mut Ui, character: &Character, pending: &[Input], commands: &mu
         ui.horizontal(|ui| {
             mixer.buttons(ui, name);
             ui.multiply_opacity(if mixer.switches.silences(name, names.clone()) { SILENT } else { 1.0 });
-            theme::meter(ui, name, modifier.weight, MODIFIER);
+            theme::weight_bar(ui, name, modifier.weight, MODIFIER);
         });
     }
-    // Last, since their height changes with every fade.
+    // The layers come last, since their height changes with every fade.
     for (index, view) in character.graph.views().enumerate() {
         if index == 0 {
             theme::heading(ui, "Layers", |_| ());
@@ -36,7 +37,7 @@ pub fn show(ui: &mut Ui, character: &Character, pending: &[Input], commands: &mu
     commands.extend(mixer.edits.into_iter().map(|edit| Command::Send(Input::Edit(character.name.clone(), edit))));
 }
 
-/// As they will be once the pending inputs arrive, which matters while paused.
+/// Returns the mutes and solos as they will be once the pending inputs arrive, which matters while paused.
 fn switches_after(character: &Character, pending: &[Input]) -> Switches {
     let mut switches = character.switches.clone();
     for input in pending {
@@ -56,7 +57,8 @@ struct Mixer {
 
 impl Mixer {
     fn buttons(&mut self, ui: &mut Ui, part: &Arc<str>) {
-        let (is_muted, is_solo) = (self.switches.muted.contains(part), self.switches.solo.as_ref() == Some(part));
+        let is_muted = self.switches.muted.contains(part);
+        let is_solo = self.switches.solo.as_ref() == Some(part);
         ui.spacing_mut().item_spacing.x = 3.0;
         if theme::chip(ui, "M", 20.0, is_muted.then_some(BAD)).on_hover_text("Mute").clicked() {
             self.edits.push(Edit::Mute { part: part.clone(), muted: !is_muted });
@@ -78,17 +80,17 @@ impl Mixer {
         });
         ui.scope(|ui| {
             ui.multiply_opacity(if is_silent { SILENT } else { 1.0 });
-            meters(ui, view);
+            weight_bars(ui, view);
         });
     }
 }
 
-fn meters(ui: &mut Ui, view: &LayerView) {
+fn weight_bars(ui: &mut Ui, view: &LayerView) {
     for (state, weight) in &view.states {
-        theme::meter(ui, state, *weight, ACCENT);
+        theme::weight_bar(ui, state, *weight, ACCENT);
     }
     for (clip, weight, phase) in &view.clips {
-        let bar = theme::meter(ui, &format!("clip: {clip}"), *weight, CLIP).shrink2(vec2(3.0, 1.0));
+        let bar = theme::weight_bar(ui, &format!("clip: {clip}"), *weight, CLIP).shrink2(vec2(3.0, 1.0));
         let played = bar.left() + bar.width() * phase.clamp(0.0, 1.0) as f32;
         ui.painter().hline(bar.left()..=played, bar.bottom(), Stroke::new(1.5, TEXT.gamma_multiply(0.6)));
     }

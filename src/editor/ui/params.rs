@@ -1,14 +1,15 @@
-//! A character's parameters and triggers. Editing a parameter pins it, so that the script can't write over it.
+//! Controls for a character's parameters and triggers, and for the script's tunable numbers. Editing a parameter pins
+//! it, so that the script can't write over it.
 
 use super::Command;
 use super::theme::{self, AMBER, FAINT, ROW, TEXT};
 use egui::{Button, DragValue, RichText, Sense, Slider, SliderClamping, Stroke, TextEdit, Ui, vec2};
 use moonrig_core::expr::{Kind, Param, Value};
-use moonrig_core::scene::{Character, Edit, Input};
+use moonrig_core::scene::{Character, Edit, Input, Tunable};
 use std::collections::HashMap;
 use std::sync::Arc;
 
-/// Points.
+/// The width of a number's field, in points.
 const NUMBER_WIDTH: f32 = 54.0;
 const PIN_WIDTH: f32 = 16.0;
 
@@ -17,7 +18,8 @@ const PIN_WIDTH: f32 = 16.0;
 pub struct Ranges(HashMap<Arc<str>, (f64, f64)>);
 
 impl Ranges {
-    /// `may_widen` is false during a drag, whose end would otherwise run from the pointer.
+    /// Returns the ends of a parameter's slider. `may_widen` is false during a drag, when the end would run from the
+    /// pointer.
     fn of(&mut self, def: &Param, value: f64, may_widen: bool) -> (f64, f64) {
         def.range.unwrap_or_else(|| {
             let default = if let Value::Number(default) = def.default { default } else { 0.0 };
@@ -35,13 +37,13 @@ fn first_range(default: f64) -> (f64, f64) {
     (if default < 0.0 { -reach } else { 0.0 }, reach)
 }
 
-/// Leaves room beyond `value`.
+/// Widens a range so that it has room beyond `value`.
 fn widened((low, high): (f64, f64), value: f64) -> (f64, f64) {
     let high = if value >= high { round_above(value) } else { high };
     (if value < 0.0 && value <= low { -round_above(-value).max(high) } else { low }, high)
 }
 
-/// The next of 1, 2, 5, 10, 20 and so on, at any scale.
+/// Rounds up to the next of 1, 2, 5, 10, 20 and so on, at any scale.
 fn round_above(value: f64) -> f64 {
     let decade = 10f64.powf(value.log10().floor());
     let round = [2.0, 5.0, 10.0, 20.0].into_iter().map(|step| step * decade).find(|round| *round > value);
@@ -110,7 +112,7 @@ fn trigger(ui: &mut Ui, character: &Character, shown: &Shown) -> Option<Command>
     ui.add(Button::new(&*shown.def.name).selected(shown.value == Value::Bool(true))).clicked().then(fire)
 }
 
-/// Returns what to pin the parameter to, or `Some(None)` to let it go.
+/// Shows one parameter. Returns the value to pin it to, or `Some(None)` to unpin it.
 fn row(ui: &mut Ui, shown: &Shown, ranges: &mut Ranges) -> Option<Option<Value>> {
     let name = RichText::new(&*shown.def.name).color(if shown.pinned { AMBER } else { TEXT });
     let toggled = pin_button(ui, shown.pinned);
@@ -140,7 +142,7 @@ fn edit(ui: &mut Ui, shown: &Shown, ranges: &mut Ranges) -> Option<Value> {
     }
 }
 
-pub fn slider(ui: &mut Ui, value: f64, (low, high): (f64, f64)) -> Option<f64> {
+fn slider(ui: &mut Ui, value: f64, (low, high): (f64, f64)) -> Option<f64> {
     ui.spacing_mut().slider_width = (ui.available_width() - NUMBER_WIDTH - ui.spacing().item_spacing.x).floor();
     let mut slid = value;
     let slider = Slider::new(&mut slid, low..=high).show_value(false).clamping(SliderClamping::Never);
@@ -148,26 +150,29 @@ pub fn slider(ui: &mut Ui, value: f64, (low, high): (f64, f64)) -> Option<f64> {
     number(ui, value, NUMBER_WIDTH, (high - low) / 200.0).or((moved && slid.is_finite()).then_some(slid))
 }
 
-/// A field to drag or type in. `step` is the change for each point dragged.
+/// Shows a number to drag or type in, and returns any new value. `step` is the change for each point dragged.
 fn number(ui: &mut Ui, mut value: f64, width: f32, step: f64) -> Option<f64> {
     ui.spacing_mut().button_padding.x = 2.0;
-    let field = DragValue::new(&mut value).speed(step).custom_formatter(|value, _| short(value));
+    let field = DragValue::new(&mut value).speed(step).custom_formatter(|value, _| short(value, step));
     let changed = ui.add_sized([width, ROW], field.update_while_editing(false)).changed();
     (changed && value.is_finite()).then_some(value)
 }
 
-/// About three digits, to fit a field at any scale.
-pub fn short(value: f64) -> String {
+/// Formats a number in about three digits, to fit a field at any scale. One that is below both 0.001 and `resolution`,
+/// the least change that its control can show, reads as zero: so does a value that is easing out to nothing.
+pub fn short(value: f64, resolution: f64) -> String {
     match value.abs() {
-        0.0 | 0.1..10.0 => format!("{value:.2}"),
+        size if size == 0.0 || size < resolution.min(0.001) => "0.00".into(),
+        0.0001..0.001 => format!("{value:.4}"),
         0.001..0.1 => format!("{value:.3}"),
+        0.1..10.0 => format!("{value:.2}"),
         10.0..100.0 => format!("{value:.1}"),
         100.0..1e5 => format!("{value:.0}"),
         _ => format!("{value:.0e}"),
     }
 }
 
-/// A dot that is filled while the parameter is pinned. True when clicked.
+/// Shows a dot that is filled while the parameter is pinned. Returns true when clicked.
 fn pin_button(ui: &mut Ui, pinned: bool) -> bool {
     let (area, response) = ui.allocate_exact_size(vec2(PIN_WIDTH, ROW), Sense::click());
     if pinned {
@@ -183,6 +188,30 @@ fn pin_button(ui: &mut Ui, pinned: bool) -> bool {
     response.on_hover_text(hint).clicked()
 }
 
+/// Shows a slider for each of the script's tunable numbers.
+pub fn show_tunables(ui: &mut Ui, tunables: &[Tunable], commands: &mut Vec<Command>) {
+    if !tunables.is_empty() {
+        theme::heading(ui, "Tuning", |_| ());
+    }
+    for (index, tunable) in tunables.iter().enumerate() {
+        let edit = ui.push_id(("tunable", index), |ui| ui.horizontal(|ui| tunable_row(ui, tunable)).inner).inner;
+        commands
+            .extend(edit.filter(|value| *value != tunable.tuned).map(|value| Command::Tune(tunable.clone(), value)));
+    }
+}
+
+/// Shows one tunable. Returns its new value, or `Some(None)` to go back to the default.
+fn tunable_row(ui: &mut Ui, tunable: &Tunable) -> Option<Option<f64>> {
+    let is_tuned = tunable.tuned.is_some();
+    let reset = Button::new(RichText::new("×").color(AMBER)).frame(false).min_size([16.0, 0.0].into());
+    let reset =
+        ui.add_visible(is_tuned, reset).on_hover_text(format!("Back to the script's {}", tunable.default)).clicked();
+    let name = RichText::new(&*tunable.name).color(if is_tuned { AMBER } else { TEXT });
+    theme::cell(ui, (0.32 * ui.available_width()).floor(), name);
+    let (least, most) = tunable.range;
+    slider(ui, tunable.value(), tunable.range).map(|value| Some(value.clamp(least, most))).or(reset.then_some(None))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -196,5 +225,13 @@ mod tests {
             let (low, high) = widened(first_range(extreme), extreme);
             assert!(low < high && (high - low).is_finite(), "{extreme} gives {low} to {high}");
         }
+    }
+
+    #[test]
+    fn a_value_too_small_for_its_slider_reads_as_zero() {
+        let on_unit_slider = [2e-7, -2e-7, 0.0009, 0.004, -0.5, 12.34].map(|value| short(value, 1.0 / 200.0));
+        assert_eq!(on_unit_slider, ["0.00", "0.00", "0.00", "0.004", "-0.50", "12.3"]);
+        assert_eq!(short(0.0004, 0.001 / 200.0), "0.0004");
+        assert_eq!(short(2e-7, 1e-6 / 200.0), "2e-7");
     }
 }

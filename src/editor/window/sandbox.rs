@@ -1,50 +1,60 @@
-//! One open window: makes each frame from the player, the panels and the camera.
+//! One open window. It routes keys and clicks to the panels, a command or the script, carries out the commands, and
+//! makes each frame from the player, the panels and the camera.
 
-use super::analog::Analog;
-use super::director::Director;
-use super::keyboard::Keyboard;
-use super::player::{News, Player};
+use super::camera::{CameraControl, Framing};
+use super::input::{self, Analog, Keyboard};
+use super::player::{Player, PlayerEvent};
 use super::screen::Screen;
 use crate::audio::Speaker;
-use crate::commands::run::Args;
-use crate::commands::say;
-use crate::commands::shaders::LiveShaders;
-use crate::editor::TestKeeper;
-use crate::editor::ui::{self, Command, Panels, Status};
+use crate::editor::keep::{TestKeeper, keep_recording};
+use crate::editor::tuning;
+use crate::editor::ui::{self, Command, Panels, SPEEDS, Status};
+use crate::environment;
 use crate::environment::SceneSource;
+use crate::hot_reload::ShaderReloader;
 use crate::render::Camera;
+use crate::terminal::say;
 use crate::view::Frame;
-use moonrig_core::error::{Error, Result};
+use egui::PointerButton;
+use moonrig_core::error::{Error, Result, bail};
+use moonrig_core::scene::Input;
+use moonrig_runtime::assets::is_bundled;
 use moonrig_runtime::lua::Message;
-use std::path::Path;
+use moonrig_runtime::recording::Recording;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
+use winit::event::{KeyEvent, WindowEvent};
+use winit::keyboard::PhysicalKey;
 use winit::window::Window;
 
-/// Between tries for a graphics device. A driver can take seconds to come back from a reset.
+/// The wait between tries for a graphics device. A driver can take seconds to come back from a reset.
 const REOPEN_EVERY: Duration = Duration::from_millis(500);
+/// Seconds that F9 loops.
+const LOOP: f64 = 3.0;
 
+/// An open window, with all that it shows.
 pub struct Sandbox {
     pub screen: Screen,
-    pub(super) subject: SceneSource,
+    source: SceneSource,
     pub(super) player: Player,
-    pub(super) shaders: LiveShaders,
-    pub(super) director: Director,
-    pub(super) keyboard: Keyboard,
-    pub(super) panels: Panels,
-    pub(super) egui: egui_winit::State,
+    shaders: ShaderReloader,
+    camera_control: CameraControl,
+    keyboard: Keyboard,
+    panels: Panels,
+    egui: egui_winit::State,
     /// The frame, camera and size of the picture that the screen holds.
-    pub(super) drawn: Option<(Frame, Camera, egui::Vec2)>,
+    drawn: Option<(Frame, Camera, egui::Vec2)>,
     draw_error: Option<Error>,
-    /// From keys, and not yet carried out.
-    pub(super) keyed: Vec<Command>,
+    /// The commands from keys that have not been carried out yet.
+    key_commands: Vec<Command>,
     analog: Analog,
     /// The mouse buttons that the script knows to be held.
-    pub(super) clicks: [bool; 3],
-    /// A test has been asked for, and waits for a replay.
-    pub(super) keeps_test: bool,
-    pub(super) test_keeper: Option<TestKeeper>,
-    /// While the graphics device is lost, when to try for another.
+    clicks: [bool; 3],
+    /// Whether a test has been asked for, and waits for a replay.
+    keeps_test: bool,
+    test_keeper: Option<TestKeeper>,
+    /// When to try for another graphics device, while this one is lost.
     reopen_at: Option<Instant>,
 }
 
@@ -53,19 +63,20 @@ pub fn title(path: &Path) -> String {
 }
 
 impl Sandbox {
-    pub fn open(window: Window, args: &Args) -> Result<Self> {
+    pub fn open(window: Window, source: &SceneSource, recording: Recording) -> Result<Self> {
         let context = egui::Context::default();
-        // It lists the system's fonts on a thread of its own, and is asked only for a character that egui's fonts lack.
+        // This provider lists the system's fonts on a thread of its own, and is asked only for a character that egui's
+        // fonts lack.
         context.add_font_provider(Arc::new(egui_system_font_provider::SystemFontProvider::new()));
         let mut screen = Screen::open(Arc::new(window))?;
         ui::apply_theme(&context);
         let largest = Some(screen.largest_texture() as usize);
         let speaker = Speaker::open().inspect_err(|silence| say(silence)).ok();
         let mut sandbox = Self {
-            subject: args.subject(),
-            shaders: LiveShaders::open(&args.script, &mut screen.renderer),
-            player: Player::open(&args.subject(), args.setup.recording()?, speaker)?,
-            director: Director::default(),
+            source: source.clone(),
+            shaders: ShaderReloader::open(&source.path, &mut screen.renderer),
+            player: Player::open(source, recording, speaker)?,
+            camera_control: CameraControl::default(),
             keyboard: Keyboard::default(),
             panels: Panels::default(),
             egui: egui_winit::State::new(context, egui::ViewportId::ROOT, &screen.window, None, None, largest),
@@ -75,7 +86,7 @@ impl Sandbox {
             keeps_test: false,
             test_keeper: None,
             reopen_at: None,
-            keyed: Vec::new(),
+            key_commands: Vec::new(),
             clicks: [false; 3],
             screen,
         };
@@ -85,7 +96,7 @@ impl Sandbox {
         Ok(sandbox)
     }
 
-    /// Fails only when the window can't go on.
+    /// Advances and draws one frame. It fails only when the window can't go on.
     pub fn frame(&mut self) -> Result<()> {
         if self.screen.is_lost() {
             self.replace_device();
@@ -100,7 +111,8 @@ impl Sandbox {
         }
     }
 
-    /// Only what was on the device is made anew. The scene plays on meanwhile, and keeps its history and recording.
+    /// Replaces a lost graphics device. Only what was on it is made anew: the scene plays on, and keeps its history and
+    /// recording.
     fn replace_device(&mut self) {
         match self.reopen_at {
             None => self.log(Message::Warning("the graphics device was lost; opening it again".into())),
@@ -109,16 +121,20 @@ impl Sandbox {
         }
         self.reopen_at = Some(Instant::now() + REOPEN_EVERY);
         if self.screen.reopen(self.egui.egui_ctx()).is_ok() {
-            self.shaders = LiveShaders::open(&self.subject.path, &mut self.screen.renderer);
-            (self.reopen_at, self.drawn, self.draw_error) = (None, None, None);
+            self.shaders = ShaderReloader::open(&self.source.path, &mut self.screen.renderer);
+            self.reopen_at = None;
+            self.drawn = None;
+            self.draw_error = None;
         }
     }
 
     fn advance_and_draw(&mut self) -> Result<()> {
         let target = self.screen.acquire()?;
-        self.analog.poll().into_iter().for_each(|input| self.player.send(input));
+        for input in self.analog.poll() {
+            self.player.send(input);
+        }
         self.player.advance();
-        self.report_news();
+        self.report_events();
         self.keep_test_if_due();
         target.map_or(Ok(()), |target| self.draw(target))
     }
@@ -132,12 +148,13 @@ impl Sandbox {
         Ok(())
     }
 
-    /// Returns what to paint, and the area of the picture.
+    /// Runs the panels and their commands. Returns what to paint, and the area of the picture.
     fn run_panels(&mut self, frame: &mut Frame) -> (egui::FullOutput, egui::Rect) {
         let input = self.take_input();
         let failures: Vec<&Error> =
-            [self.player.saves.failure(), self.shaders.failure()].into_iter().flatten().collect();
-        let (session, scene) = (&self.player.session, self.player.session.sim().scene());
+            [self.player.reloader.failure(), self.shaders.failure()].into_iter().flatten().collect();
+        let session = &self.player.session;
+        let scene = self.player.session.sim().scene();
         let status = Status {
             scene: session.history().at(self.player.tick()).unwrap_or(&scene),
             history: session.history(),
@@ -153,19 +170,22 @@ impl Sandbox {
             picture: self.screen.picture_id(),
             paused: self.player.paused,
             speed: self.player.speed,
-            following: self.director.following,
+            following: self.camera_control.following,
             is_behind: self.player.is_behind(),
-            drawn: (self.screen.renderer.tally.figures, self.screen.renderer.tally.draws),
+            drawn: (self.screen.renderer.counts.instances, self.screen.renderer.counts.draws),
             cost: &self.player.tally.report,
             frame_time: self.player.frame_time(),
         };
-        let (mut commands, mut area) = (Vec::new(), egui::Rect::ZERO);
+        let mut commands = Vec::new();
+        let mut area = egui::Rect::ZERO;
         let mut output = self.egui.egui_ctx().run_ui(input, |ui| area = self.panels.show(ui, &status, &mut commands));
-        self.panels.dress(frame, &status);
+        self.panels.add_overlays(frame, &status);
         drop(scene);
         self.egui.handle_platform_output(&self.screen.window, std::mem::take(&mut output.platform_output));
-        commands.into_iter().for_each(|command| self.obey(command));
-        self.obey_keys();
+        for command in commands {
+            self.execute(command);
+        }
+        self.execute_key_commands();
         self.send_pointer(area);
         (output, area)
     }
@@ -173,50 +193,50 @@ impl Sandbox {
     fn draw_picture(&mut self, frame: &Frame, pixels: egui::Vec2) {
         let pixels = pixels.max(egui::Vec2::splat(1.0));
         let selected = self.panels.selected(&self.player.session.sim().scene());
-        self.director.update(frame, selected, pixels.x / pixels.y);
-        let wanted = Some((frame.clone(), self.director.camera.clone(), pixels));
+        self.camera_control.update(frame, selected, pixels.x / pixels.y);
+        let wanted = Some((frame.clone(), self.camera_control.camera.clone(), pixels));
         if std::mem::replace(&mut self.drawn, wanted) == self.drawn {
             return;
         }
-        let error = self.screen.draw(pixels, frame, &self.director.camera).err();
+        let error = self.screen.draw(pixels, frame, &self.camera_control.camera).err();
         if self.screen.is_lost() {
             return;
         }
-        if std::mem::replace(&mut self.draw_error, error.clone()) != error {
-            error.into_iter().for_each(|error| self.report(Message::Error(error)));
+        if std::mem::replace(&mut self.draw_error, error.clone()) != error
+            && let Some(error) = error
+        {
+            self.report(Message::Error(error));
         }
     }
 
-    fn report_news(&mut self) {
-        for news in self.player.take_news() {
-            match news {
-                News::Replayed => {
+    fn report_events(&mut self) {
+        for event in self.player.take_events() {
+            match event {
+                PlayerEvent::Replayed => {
                     self.panels.refresh();
                     self.log(Message::Print(format!("replayed {} ticks", self.player.session.sim().scene().tick)));
                 }
-                News::Message(message) => self.report(message),
-                News::Reload(outcome) => {
+                PlayerEvent::Message(message) => self.report(message),
+                PlayerEvent::Reload(outcome) => {
                     if outcome.is_ok() {
                         self.panels.clear_error();
                         self.draw_error = None;
                     }
-                    self.report_reload(&self.subject.path.display().to_string(), outcome);
+                    self.report_reload(&self.source.path.display().to_string(), outcome);
                 }
             }
         }
     }
 
     fn report_reload(&mut self, what: &str, outcome: Result<()>) {
+        self.panels.note_reload(what, outcome.is_ok());
         match outcome {
-            Ok(()) => {
-                self.log(Message::Print(format!("reloaded {what}")));
-                self.panels.announce(format!("Reloaded {what}"));
-            }
+            Ok(()) => self.log(Message::Print(format!("reloaded {what}"))),
             Err(failure) => self.log(Message::Error(failure)),
         }
     }
 
-    pub(super) fn report(&mut self, message: Message) {
+    fn report(&mut self, message: Message) {
         if let Message::Error(error) = &message {
             self.panels.raise(error.clone());
         }
@@ -226,5 +246,244 @@ impl Sandbox {
     fn log(&mut self, message: Message) {
         say(&message);
         self.panels.log(&message);
+    }
+
+    pub fn receive(&mut self, event: &WindowEvent) {
+        let is_typing = self.egui.egui_ctx().text_edit_focused();
+        match event {
+            WindowEvent::KeyboardInput { event: key, is_synthetic, .. } => {
+                // A synthetic press is a key that was already down when focus came, such as the Tab of Alt-Tab.
+                if !is_synthetic {
+                    self.key(key, is_typing);
+                }
+                // egui would take Tab, Space and Enter for its buttons.
+                if key.state.is_pressed() && !is_typing {
+                    return;
+                }
+            }
+            WindowEvent::Focused(false) => {
+                for release in self.keyboard.release_all() {
+                    self.player.send(release);
+                }
+            }
+            WindowEvent::DroppedFile(path) => self.open_dropped(path),
+            _ => {}
+        }
+        let _ = self.egui.on_window_event(&self.screen.window, event);
+    }
+
+    fn key(&mut self, event: &KeyEvent, is_typing: bool) {
+        let (PhysicalKey::Code(code), down) = (event.physical_key, event.state.is_pressed()) else { return };
+        let command = match input::shortcut(code) {
+            Some(command) => (down && (!event.repeat || command == Command::Step)).then_some(command),
+            None if down && !is_typing && self.player.review.is_some() => input::in_the_past(code),
+            None if down && (event.repeat || is_typing) => None,
+            None => self.keyboard.set(code, down).map(Command::Send),
+        };
+        self.key_commands.extend(command);
+        self.execute_key_commands();
+    }
+
+    /// Carries out the commands from keys. They wait for any earlier clicks, which the panels take a frame each to see.
+    fn execute_key_commands(&mut self) {
+        if !self.egui.egui_input().events.iter().any(|event| matches!(event, egui::Event::PointerButton { .. })) {
+            for command in std::mem::take(&mut self.key_commands) {
+                self.execute(command);
+            }
+        }
+    }
+
+    /// Sends the mouse to the script. Its buttons also move the camera, and its position is sent only to a script that
+    /// has asked.
+    fn send_pointer(&mut self, picture: egui::Rect) {
+        const BUTTONS: [(PointerButton, &str); 3] = [
+            (PointerButton::Primary, "mouse_left"),
+            (PointerButton::Secondary, "mouse_right"),
+            (PointerButton::Middle, "mouse_middle"),
+        ];
+        let pointer = self.egui.egui_ctx().input(|input| input.pointer.clone());
+        let position = pointer.latest_pos().filter(|position| picture.contains(*position));
+        let keys = self.player.session.sim().scene().keys.clone();
+        let mut inputs = Vec::new();
+        for (button, name) in BUTTONS {
+            let is_held = &mut self.clicks[button as usize];
+            if position.is_some() && pointer.button_pressed(button) {
+                *is_held = true;
+                inputs.extend(input::key(name, true));
+            }
+            if !pointer.button_down(button) && std::mem::take(is_held) {
+                inputs.extend(input::key(name, false));
+            }
+        }
+        if let Some(position) = position
+            && keys.reads_pointer
+        {
+            let across = glam::Vec2::new(position.x - picture.center().x, picture.center().y - position.y)
+                / (picture.height() / 2.0);
+            let ground = self.camera_control.camera.ground_under(across).unwrap_or(glam::Vec3::NAN);
+            let axes = [
+                ("mouse_x", across.x / picture.aspect_ratio()),
+                ("mouse_y", across.y),
+                ("ground_x", ground.x),
+                ("ground_z", ground.z),
+            ];
+            let moves = |input: &Input| !matches!(input, Input::Axis { axis, value } if keys.axis(*axis) == *value);
+            inputs.extend(axes.into_iter().filter_map(|(name, value)| input::axis(name, value)).filter(moves));
+        }
+        for input in inputs {
+            self.player.send(input);
+        }
+    }
+
+    /// Gives each press or release of a mouse button a frame to itself. Where frames are slow, egui would otherwise
+    /// miss a whole click on a slider, or count the way to a press as part of the drag.
+    fn take_input(&mut self) -> egui::RawInput {
+        let mut input = self.egui.take_egui_input(&self.screen.window);
+        if let Some(button) = input.events.iter().position(|event| matches!(event, egui::Event::PointerButton { .. })) {
+            self.egui.egui_input_mut().events = input.events.split_off(button.max(1));
+        }
+        input
+    }
+
+    pub(super) fn execute(&mut self, command: Command) {
+        if let Err(error) = self.try_execute(command) {
+            self.report(Message::Error(error));
+        }
+    }
+
+    fn try_execute(&mut self, command: Command) -> Result<()> {
+        let Self { player, camera_control, .. } = self;
+        match command {
+            Command::Send(input) => player.send(input),
+            Command::TogglePanels => self.panels.toggle(self.egui.egui_ctx()),
+            Command::TogglePause => player.paused ^= true,
+            Command::Step => player.seek(player.tick() + 1),
+            Command::StepBack => player.seek(player.tick().saturating_sub(1)),
+            Command::Seek(tick) => player.seek(tick.min(*player.session.history().ticks().end())),
+            Command::SetRange(range) => self.set_range(range),
+            Command::ToggleLoop => self.toggle_loop(),
+            Command::Resume => player.resume(),
+            Command::GoLive => {
+                if player.review.is_some() {
+                    player.go_live();
+                }
+                player.paused = false;
+            }
+            Command::Restart => self.open_source(self.source.clone())?,
+            Command::KeepTest => self.begin_keeping_test()?,
+            Command::KeepRecording => {
+                let written = keep_recording(&player.session, &self.source.path, player.whole_range())?;
+                self.tell_written(written);
+            }
+            Command::Tune(tunable, _) if is_bundled(&tunable.file) => {
+                bail!("the bundled demo can't be tuned; `moonrig new DIR` makes a script of your own")
+            }
+            Command::Tune(tunable, value) => tuning::store(&tunable.file, &tunable.name, value)?,
+            Command::Slower => player.speed = SPEEDS.into_iter().rfind(|s| *s < player.speed).unwrap_or(player.speed),
+            Command::Faster => player.speed = SPEEDS.into_iter().find(|s| *s > player.speed).unwrap_or(player.speed),
+            Command::SetSpeed(speed) => player.speed = speed,
+            Command::Profile(is_on) => player.tally.set_profiling(is_on, player.session.sim()),
+            Command::ToggleFollow => camera_control.following ^= true,
+            Command::FrameSelected => camera_control.take_over().wanted = Some(Framing::Selected),
+            Command::FrameAll => camera_control.take_over().wanted = Some(Framing::All),
+            Command::Orbit(by) => camera_control.take_over().camera.orbit(by.x, by.y),
+            Command::Pan(by) => camera_control.take_over().camera.pan(by),
+            Command::Zoom(factor) => camera_control.take_over().camera.zoom(factor),
+        }
+        Ok(())
+    }
+
+    fn toggle_loop(&mut self) {
+        let player = &mut self.player;
+        let ticks = ((LOOP * player.session.sim().scene().rate) as u64).max(1);
+        let to = (player.tick() + ticks / 2).min(*player.session.history().ticks().end());
+        let is_looped = player.review.is_some_and(|review| review.range.is_some());
+        self.set_range((!is_looped).then_some((to.saturating_sub(ticks), to)));
+    }
+
+    fn set_range(&mut self, range: Option<(u64, u64)>) {
+        self.player.set_range(range);
+        if let Some((from, to)) = self.player.whole_range() {
+            let first = *self.player.session.history().ticks().start();
+            let part = if first > from { format!(", of which those from {first} can be shown") } else { String::new() };
+            self.report(Message::Print(format!("looping ticks {from} to {to}{part}; a save replays them")));
+        }
+    }
+
+    /// Starts keeping the loop as a test. A test runs one version of the script from the start, so that is replayed
+    /// first if need be.
+    fn begin_keeping_test(&mut self) -> Result<()> {
+        if self.player.whole_range().is_none() {
+            bail!("loop a range first: press F9, or right-drag on the timeline");
+        }
+        if self.player.reloader.failure().is_some() {
+            bail!("the test would load a script that is broken; mend it first");
+        }
+        let session = &mut self.player.session;
+        if !session.is_one_version() && session.progress().is_none() {
+            session.replay_latest()?;
+        }
+        self.keeps_test = true;
+        Ok(())
+    }
+
+    /// Works on the test that was asked for, once no replay is under way, and writes it when it has been measured.
+    fn keep_test_if_due(&mut self) {
+        if let Err(error) = self.work_on_test() {
+            self.test_keeper = None;
+            self.report(Message::Error(error));
+        }
+    }
+
+    fn work_on_test(&mut self) -> Result<()> {
+        let session = &self.player.session;
+        if self.test_keeper.is_none()
+            && session.progress().is_none()
+            && std::mem::take(&mut self.keeps_test)
+            && let Some(range) = self.player.whole_range()
+        {
+            let character = self.panels.selected_name(&session.sim().scene());
+            self.test_keeper = Some(TestKeeper::new(session, &self.source.path, &character, range)?);
+        }
+        let Some(keeper) = &mut self.test_keeper else { return Ok(()) };
+        let Some(path) = keeper.work(self.player.replay_budget())? else { return Ok(()) };
+        let warning = keeper.error().map(|error| format!("the test fails until this is mended: {error}"));
+        self.test_keeper = None;
+        self.tell_written(path);
+        if let Some(warning) = warning {
+            self.report(Message::Warning(warning));
+        }
+        Ok(())
+    }
+
+    fn tell_written(&mut self, path: PathBuf) {
+        self.report(Message::Print(format!("wrote {}", path.display())));
+        self.panels.announce(format!("Wrote {}", path.display()));
+    }
+
+    fn open_dropped(&mut self, path: &Path) {
+        let has_mesh =
+            environment::assets().model(path, &Default::default()).is_ok_and(|model| !model.parts.is_empty());
+        let source = self.source.after_drop(path, has_mesh);
+        // The clips that were added may not fit a new model.
+        match self
+            .open_source(source)
+            .or_else(|error| if has_mesh { self.open_source(SceneSource::new(path)) } else { Err(error) })
+        {
+            Ok(()) => self.camera_control = CameraControl::default(),
+            Err(error) => self.report(Message::Error(error)),
+        }
+    }
+
+    /// Opens a script or a model in this window, from tick 0.
+    fn open_source(&mut self, source: SceneSource) -> Result<()> {
+        let source = SceneSource { is_heard: true, ..source };
+        self.player.replace(&source)?;
+        self.screen.window.set_title(&title(&source.path));
+        self.shaders = ShaderReloader::open(&source.path, &mut self.screen.renderer);
+        self.panels.clear_error();
+        self.source = source;
+        self.drawn = None;
+        Ok(())
     }
 }

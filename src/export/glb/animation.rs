@@ -1,41 +1,44 @@
 //! Tracks as glTF channels: joints, morph weights, parts that come and go, and the camera.
 
 use super::buffer::{Document, append};
-use super::nodes::{Placed, add_node};
-use super::{Animation, Showing};
+use super::nodes::{PartNode, add_node};
+use super::{Animation, Visibility};
 use glam::{EulerRot, Quat, Vec4};
 use moonrig_core::rig::{Channel, Model, Track};
 use moonrig_core::scene::Viewpoint;
 use serde_json::{Value, json};
 use std::collections::HashMap;
 
-/// Metres, and the picture's width over its height.
-const NEAR: f32 = 0.05;
+/// The camera's near plane, in metres.
+const NEAR_PLANE: f32 = 0.05;
+/// The camera's width over its height.
 const ASPECT: f32 = 16.0 / 9.0;
 
 struct Writer<'a> {
     document: &'a mut Document,
     json: Value,
-    /// Accessors, by the bits of their times.
+    /// The accessors of key times that have been written, by the bits of those times.
     inputs: HashMap<Vec<u32>, usize>,
 }
 
 pub fn add_animation(
     document: &mut Document,
     model: &Model,
-    placed: &[Placed],
-    showing: &[Showing],
+    part_nodes: &[PartNode],
+    visibility: &[Visibility],
     animation: &Animation,
 ) {
     let mut writer = Writer { document, json: json!({"name": animation.name}), inputs: HashMap::new() };
-    animation.tracks.iter().for_each(|track| writer.joint(track));
-    for placed in placed {
-        writer.weights(model, placed, animation);
-        if let Showing::From(changes) = &showing[placed.part] {
+    for track in &animation.tracks {
+        writer.joint(track);
+    }
+    for part_node in part_nodes {
+        writer.weights(model, part_node, animation);
+        if let Visibility::From(changes) = &visibility[part_node.part] {
             let (times, scales): (Vec<f32>, Vec<[f32; 3]>) =
                 changes.iter().map(|&(time, shows)| (time, [f32::from(shows); 3])).unzip();
-            writer.document.json["nodes"][placed.node]["scale"] = json!(scales[0]);
-            writer.channel(of_node(placed.node, "scale"), &times, scales.as_flattened(), 3)["interpolation"] =
+            writer.document.json["nodes"][part_node.node]["scale"] = json!(scales[0]);
+            writer.channel(node_target(part_node.node, "scale"), &times, scales.as_flattened(), 3)["interpolation"] =
                 "STEP".into();
         }
     }
@@ -43,17 +46,19 @@ pub fn add_animation(
     if writer.json.get("channels").is_none() {
         // glTF has no empty animation.
         let rest = writer.document.json["nodes"][0]["translation"].clone();
-        let (rest, ends) = (serde_json::from_value::<[f32; 3]>(rest).unwrap_or_default(), &animation.times);
-        writer.channel(of_node(0, "translation"), ends, &rest.repeat(ends.len()), 3);
+        let rest = serde_json::from_value::<[f32; 3]>(rest).unwrap_or_default();
+        let ends = &animation.times;
+        writer.channel(node_target(0, "translation"), ends, &rest.repeat(ends.len()), 3);
     }
     writer.document.add("animations", writer.json);
 }
 
-fn of_node(node: usize, path: &str) -> Value {
+fn node_target(node: usize, path: &str) -> Value {
     json!({"node": node, "path": path})
 }
 
-/// Unit, and each on the side of the one before, for readers that interpolate without looking.
+/// Normalises quaternion keys and keeps each in the hemisphere of the one before, for readers that interpolate without
+/// checking.
 fn rotations(keys: impl Iterator<Item = Vec4>) -> Vec<f32> {
     let follow = |last: &mut Vec4, key: Vec4| {
         *last = key.normalize_or(*last) * 1_f32.copysign(key.dot(*last));
@@ -63,7 +68,7 @@ fn rotations(keys: impl Iterator<Item = Vec4>) -> Vec<f32> {
 }
 
 impl Writer<'_> {
-    /// Returns its sampler.
+    /// Adds a channel with `width` numbers in each key, and returns its sampler.
     fn channel(&mut self, target: Value, times: &[f32], values: &[f32], width: usize) -> &mut Value {
         let bits = times.iter().map(|time| time.to_bits()).collect();
         let input = *self.inputs.entry(bits).or_insert_with(|| self.document.bounded(times, 1, None));
@@ -76,22 +81,22 @@ impl Writer<'_> {
     fn joint(&mut self, Track { channel, times, values, .. }: &Track) {
         let vectors = || values.iter().flat_map(|value| value.truncate().to_array()).collect::<Vec<_>>();
         match *channel {
-            Channel::Translation(joint) => self.channel(of_node(joint, "translation"), times, &vectors(), 3),
+            Channel::Translation(joint) => self.channel(node_target(joint, "translation"), times, &vectors(), 3),
             Channel::Rotation(joint) => {
-                self.channel(of_node(joint, "rotation"), times, &rotations(values.iter().copied()), 4)
+                self.channel(node_target(joint, "rotation"), times, &rotations(values.iter().copied()), 4)
             }
-            Channel::Scale(joint) => self.channel(of_node(joint, "scale"), times, &vectors(), 3),
+            Channel::Scale(joint) => self.channel(node_target(joint, "scale"), times, &vectors(), 3),
             Channel::Morph(_) => return,
         };
     }
 
-    /// One channel holds all of a node's morphs, so it has a key wherever any of them has.
-    fn weights(&mut self, model: &Model, Placed { part, node, targets }: &Placed, animation: &Animation) {
+    /// Adds a node's morph weights. One channel holds them all, so it has a key wherever any of them has.
+    fn weights(&mut self, model: &Model, PartNode { part, node, targets }: &PartNode, animation: &Animation) {
         let morphs = || targets.iter().map(|target| model.parts[*part].first_morph + target.channel);
         let track_of = |morph| animation.tracks.iter().find(|track| track.channel == Channel::Morph(morph));
         let tracks: Vec<Option<&Track>> = morphs().map(track_of).collect();
         let keys = targets.iter().zip(&tracks).filter_map(|(target, track)| {
-            track.map(|track| if target.is_bent() { &animation.times[..] } else { &track.times[..] })
+            track.map(|track| if target.has_in_betweens() { &animation.times[..] } else { &track.times[..] })
         });
         let mut times: Vec<f32> = keys.flatten().copied().collect();
         times.sort_by(f32::total_cmp);
@@ -102,13 +107,13 @@ impl Writer<'_> {
             })
         };
         if !times.is_empty() {
-            self.channel(of_node(*node, "weights"), &times, &times.iter().flat_map(at).collect::<Vec<_>>(), 1);
+            self.channel(node_target(*node, "weights"), &times, &times.iter().flat_map(at).collect::<Vec<_>>(), 1);
         }
     }
 
     fn camera(&mut self, views: &[(f32, Viewpoint)]) {
         let Some((_, first)) = views.first() else { return };
-        let lens = json!({"yfov": first.fov.to_radians(), "znear": NEAR, "aspectRatio": ASPECT});
+        let lens = json!({"yfov": first.fov.to_radians(), "znear": NEAR_PLANE, "aspectRatio": ASPECT});
         let camera = self.document.add("cameras", json!({"type": "perspective", "perspective": lens}));
         let node = add_node(self.document, None, json!({"name": "(camera)", "camera": camera}));
         let turn = |view: &Viewpoint| {
@@ -117,12 +122,12 @@ impl Writer<'_> {
         };
         let (times, views): (Vec<f32>, Vec<Viewpoint>) = views.iter().copied().unzip();
         self.channel(
-            of_node(node, "translation"),
+            node_target(node, "translation"),
             &times,
             &views.iter().flat_map(|view| view.position.to_array()).collect::<Vec<_>>(),
             3,
         );
-        self.channel(of_node(node, "rotation"), &times, &rotations(views.iter().map(turn)), 4);
+        self.channel(node_target(node, "rotation"), &times, &rotations(views.iter().map(turn)), 4);
         if views.iter().any(|view| view.fov != first.fov) {
             let mut target = json!({"path": "pointer"});
             target["extensions"][self.document.uses("KHR_animation_pointer")] =

@@ -1,38 +1,38 @@
-//! One surface as a primitive, held to what glTF demands of normals, colours and weights.
+//! A mesh's surfaces as glTF primitives, held to what glTF demands of normals, colours and weights, and its morph
+//! targets.
 
 use super::buffer::{Document, INDICES, INTEGER, SHORT, VERTICES};
 use super::material::textures;
-use super::morphs::Target;
 use glam::{Vec2, Vec3, Vec4};
-use moonrig_core::rig::{Influence, Material, Surface};
+use moonrig_core::rig::{Influence, Material, Mesh, Ramp, Surface};
 use serde_json::{Value, json};
 
-/// `carrier` is set for a skinned mesh: the bone that takes a vertex which has no weights.
+/// Writes one surface as a primitive. A skinned mesh has a `fallback_bone`, for vertices with no weights.
 pub fn primitive(
     document: &mut Document,
     surface: &Surface,
     material: &Material,
     targets: &[Target],
-    carrier: Option<u32>,
+    fallback_bone: Option<u32>,
 ) -> Value {
     let mut json = json!({"attributes": attributes(document, surface, material)});
-    json["indices"] = match surface.positions.len() < u16::MAX.into() {
-        true => document.numbers(
-            &surface.indices.iter().map(|&index| index as u16).collect::<Vec<_>>(),
-            1,
-            SHORT,
-            Some(INDICES),
-        ),
-        false => document.numbers(&surface.indices, 1, INTEGER, Some(INDICES)),
+    let indices = if surface.positions.len() < u16::MAX.into() {
+        let short: Vec<u16> = surface.indices.iter().map(|&index| index as u16).collect();
+        document.numbers(&short, 1, SHORT, Some(INDICES))
+    } else {
+        document.numbers(&surface.indices, 1, INTEGER, Some(INDICES))
+    };
+    json["indices"] = indices.into();
+    if let Some(fallback_bone) = fallback_bone {
+        add_weights(document, surface, fallback_bone, &mut json["attributes"]);
     }
-    .into();
-    carrier.into_iter().for_each(|carrier| add_weights(document, surface, carrier, &mut json["attributes"]));
-    let own: std::collections::HashMap<_, _> =
-        Target::of_surface(surface).map(|own| own.key()).zip(&surface.morphs).collect();
+    let deltas_by_key: std::collections::HashMap<_, _> =
+        Target::of_surface(surface).map(|target| target.key()).zip(&surface.morphs).collect();
     let bends_normals =
         !surface.normals.is_empty() && surface.morphs.iter().flatten().any(|delta| delta.normal != Vec3::ZERO);
     let target = |target: &Target| {
-        let (deltas, count) = (|| own.get(&target.key()).copied().into_iter().flatten(), surface.positions.len());
+        let deltas = || deltas_by_key.get(&target.key()).copied().into_iter().flatten();
+        let count = surface.positions.len();
         let mut json =
             json!({"POSITION": document.sparse(count, deltas().map(|delta| (delta.vertex, delta.position)))});
         if bends_normals {
@@ -67,20 +67,23 @@ fn attributes(document: &mut Document, surface: &Surface, material: &Material) -
     json
 }
 
-fn add_weights(document: &mut Document, surface: &Surface, carrier: u32, attributes: &mut Value) {
+fn add_weights(document: &mut Document, surface: &Surface, fallback_bone: u32, attributes: &mut Value) {
     let each = surface.influences_per_vertex;
-    let of_vertex = |vertex: usize| tidied(&surface.influences[vertex * each..][..each], carrier);
+    let of_vertex = |vertex: usize| normalized_influences(&surface.influences[vertex * each..][..each], fallback_bone);
     let vertices: Vec<Vec<Influence>> = (0..surface.positions.len()).map(of_vertex).collect();
     for set in 0..vertices.iter().map(Vec::len).max().unwrap_or(0).div_ceil(4) {
-        let four = vertices.iter().flat_map(|own| (0..4).map(|at| own.get(4 * set + at).copied().unwrap_or_default()));
-        let (bones, weights): (Vec<u16>, Vec<f32>) = four.map(|own| (own.bone as u16, own.weight)).unzip();
+        let four =
+            vertices.iter().flat_map(|vertex| (0..4).map(|at| vertex.get(4 * set + at).copied().unwrap_or_default()));
+        let (bones, weights): (Vec<u16>, Vec<f32>) =
+            four.map(|influence| (influence.bone as u16, influence.weight)).unzip();
         attributes[format!("JOINTS_{set}")] = document.numbers(&bones, 4, SHORT, Some(VERTICES)).into();
         attributes[format!("WEIGHTS_{set}")] = document.floats(&weights, 4, Some(VERTICES)).into();
     }
 }
 
-/// Each bone once, summing to 1, and heaviest first, since many engines read only four.
-fn tidied(influences: &[Influence], carrier: u32) -> Vec<Influence> {
+/// Merges a vertex's influences so that each bone is there once and they sum to 1. The heaviest is first, since many
+/// engines read only four.
+fn normalized_influences(influences: &[Influence], fallback_bone: u32) -> Vec<Influence> {
     let mut merged: Vec<Influence> = Vec::new();
     for influence in influences.iter().filter(|influence| influence.weight > 0.0) {
         match merged.iter_mut().find(|other| other.bone == influence.bone) {
@@ -88,9 +91,58 @@ fn tidied(influences: &[Influence], carrier: u32) -> Vec<Influence> {
             None => merged.push(*influence),
         }
     }
-    merged.extend(merged.is_empty().then_some(Influence { bone: carrier, weight: 1.0 }));
+    if merged.is_empty() {
+        merged.push(Influence { bone: fallback_bone, weight: 1.0 });
+    }
     merged.sort_by(|a, b| b.weight.total_cmp(&a.weight));
-    let total: f64 = merged.iter().map(|own| f64::from(own.weight)).sum();
-    merged.iter_mut().for_each(|own| own.weight = (f64::from(own.weight) / total) as f32);
+    let total: f64 = merged.iter().map(|influence| f64::from(influence.weight)).sum();
+    for influence in &mut merged {
+        influence.weight = (f64::from(influence.weight) / total) as f32;
+    }
     merged
+}
+
+/// One glTF morph target. All surfaces of a mesh share one list of them, in which each in-between shape is a target.
+#[derive(Clone, Debug)]
+pub struct Target {
+    /// The index of its morph, counted from the part's first.
+    pub channel: usize,
+    ramp: Option<Ramp>,
+}
+
+impl Target {
+    pub fn all_of(mesh: &Mesh) -> Vec<Self> {
+        let mut targets: Vec<Self> = mesh.surfaces.iter().flat_map(Self::of_surface).collect();
+        targets.sort_by_key(Self::key);
+        targets.dedup_by_key(|target| target.key());
+        targets
+    }
+
+    pub fn of_surface(surface: &Surface) -> impl Iterator<Item = Self> {
+        (0..surface.morphs.len()).map(|index| {
+            let ramp = surface.ramps.get(index).cloned();
+            Self { channel: ramp.as_ref().map_or(index, |ramp| ramp.channel), ramp }
+        })
+    }
+
+    pub fn key(&self) -> (usize, Option<usize>) {
+        (self.channel, self.ramp.as_ref().map(|ramp| ramp.own))
+    }
+
+    pub fn weight(&self, of_channel: f32) -> f32 {
+        self.ramp.as_ref().map_or(of_channel, |ramp| ramp.weight(of_channel))
+    }
+
+    /// Whether its weight is not in step with its channel's, so that the channel's own keys are too few for it.
+    pub fn has_in_betweens(&self) -> bool {
+        self.ramp.as_ref().is_some_and(|ramp| ramp.stops.len() > 2)
+    }
+
+    /// Names the target. An in-between has its stop after its channel's name, as in `smile@50`.
+    pub fn name(&self, of_channel: &str) -> String {
+        match self.ramp.as_ref().filter(|ramp| self.has_in_betweens() && ramp.own + 1 < ramp.stops.len()) {
+            Some(ramp) => format!("{of_channel}@{:.0}", 100.0 * ramp.stops[ramp.own]),
+            None => of_channel.into(),
+        }
+    }
 }

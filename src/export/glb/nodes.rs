@@ -1,10 +1,9 @@
 //! The skeleton as nodes of the same indices, with the model's parts and skins on them.
 
-use super::Showing;
+use super::Visibility;
 use super::buffer::{Document, append};
 use super::material::Materials;
-use super::mesh::primitive;
-use super::morphs::Target;
+use super::mesh::{Target, primitive};
 use glam::{Affine3A, Mat4};
 use moonrig_core::error::Result;
 use moonrig_core::math::Transform;
@@ -12,8 +11,8 @@ use moonrig_core::rig::{Model, Part, Rigging, Surface};
 use serde_json::{Value, json};
 use std::collections::{HashMap, HashSet};
 
-/// A part that is in the file.
-pub struct Placed {
+/// One of the model's parts as it was written: its node and its morph targets.
+pub struct PartNode {
     pub part: usize,
     pub node: usize,
     pub targets: Vec<Target>,
@@ -23,7 +22,8 @@ pub fn add_joints(document: &mut Document, model: &Model, rigging: Rigging, root
     let skeleton = model.skeleton_for(rigging);
     for joint in skeleton.joints() {
         let rest = if joint.parent.is_none() { root.then(&joint.rest) } else { joint.rest };
-        let (Transform { translation, rotation, scale }, mut node) = (rest, json!({"name": joint.name}));
+        let Transform { translation, rotation, scale } = rest;
+        let mut node = json!({"name": joint.name});
         node["translation"] = json!(translation.to_array());
         node["rotation"] = json!(rotation.normalize().to_array().map(|part| part.clamp(-1.0, 1.0)));
         node["scale"] = json!(scale.to_array());
@@ -48,7 +48,7 @@ pub fn add_node(document: &mut Document, parent: Option<usize>, node: Value) -> 
     node
 }
 
-/// With no part shown, it still tells importers which nodes are bones.
+/// Adds a skin with no mesh, which tells importers which nodes are bones when no part is shown.
 pub fn add_bare_skin(document: &mut Document, model: &Model, rigging: Rigging) {
     let body = model
         .humanoid
@@ -64,31 +64,42 @@ pub fn add_bare_skin(document: &mut Document, model: &Model, rigging: Rigging) {
     }
 }
 
-pub fn add_parts(document: &mut Document, model: &Model, rigging: Rigging, showing: &[Showing]) -> Result<Vec<Placed>> {
-    let (mut materials, mut placed) = (Materials::new(model), Vec::new());
-    let (mut meshes, mut skins) = (HashMap::new(), HashMap::new());
-    for (index, part) in model.parts.iter().enumerate().filter(|(index, _)| showing[*index] != Showing::Never) {
-        let (mesh, bones) = (&model.meshes[part.mesh], bones(model, part));
+pub fn add_parts(
+    document: &mut Document,
+    model: &Model,
+    rigging: Rigging,
+    visibility: &[Visibility],
+) -> Result<Vec<PartNode>> {
+    let mut materials = Materials::new(model);
+    let mut part_nodes = Vec::new();
+    let mut meshes = HashMap::new();
+    let mut skins = HashMap::new();
+    for (index, part) in model.parts.iter().enumerate().filter(|(index, _)| visibility[*index] != Visibility::Never) {
+        let mesh = &model.meshes[part.mesh];
+        let bones = bones(model, part);
         if surfaces(model, part).next().is_none() {
             continue;
         }
         // A node holds one mesh, and one that comes and goes must not take the joint's children with it.
-        let is_own = showing[index] == Showing::Always && document.json["nodes"][part.joint].get("mesh").is_none();
-        let node = if is_own { part.joint } else { add_node(document, Some(part.joint), json!({"name": mesh.name})) };
-        let (targets, key) = (Target::all_of(mesh), (part.mesh, bones.len()));
+        let uses_joint_node =
+            visibility[index] == Visibility::Always && document.json["nodes"][part.joint].get("mesh").is_none();
+        let node =
+            if uses_joint_node { part.joint } else { add_node(document, Some(part.joint), json!({"name": mesh.name})) };
+        let targets = Target::all_of(mesh);
+        let key = (part.mesh, bones.len());
         let known = meshes.get(&key).copied();
         let mesh = known.map_or_else(|| add_mesh(document, model, part, &targets, &mut materials), Ok)?;
         document.json["nodes"][node]["mesh"] = (*meshes.entry(key).or_insert(mesh)).into();
         if !bones.is_empty() {
-            let carrier = has_loose_surface(model, part).then_some(part.joint);
+            let fallback_bone = has_loose_surface(model, part).then_some(part.joint);
             let bones: Vec<_> =
                 bones.iter().map(|&(joint, bind)| (joint, model.bind_for(rigging, joint, bind))).collect();
-            let skin = *skins.entry((part.skin, carrier)).or_insert_with(|| add_skin(document, &bones));
+            let skin = *skins.entry((part.skin, fallback_bone)).or_insert_with(|| add_skin(document, &bones));
             document.json["nodes"][node]["skin"] = skin.into();
         }
-        placed.push(Placed { part: index, node, targets });
+        part_nodes.push(PartNode { part: index, node, targets });
     }
-    Ok(placed)
+    Ok(part_nodes)
 }
 
 fn surfaces<'a>(model: &'a Model, part: &Part) -> impl Iterator<Item = &'a Surface> + use<'a> {
@@ -99,14 +110,13 @@ fn has_loose_surface(model: &Model, part: &Part) -> bool {
     surfaces(model, part).any(|surface| surface.influences_per_vertex == 0)
 }
 
-/// None for a rigid part. glTF skins all of a mesh or none of it, so a surface with no weights gets the part's joint, last.
+/// Lists a part's bones with their inverse bind matrices; a rigid part has none. glTF skins all of a mesh or none of
+/// it, so the part's joint is added last for a surface with no weights.
 fn bones(model: &Model, part: &Part) -> Vec<(usize, Affine3A)> {
-    let Some(skin) = part.skin.filter(|_| surfaces(model, part).any(|surface| surface.influences_per_vertex > 0))
-    else {
-        return Vec::new();
-    };
-    let carrier = has_loose_surface(model, part).then_some((part.joint, Affine3A::IDENTITY));
-    model.skins[skin].bones.iter().copied().chain(carrier).collect()
+    let has_weights = surfaces(model, part).any(|surface| surface.influences_per_vertex > 0);
+    let (Some(skin), true) = (part.skin, has_weights) else { return Vec::new() };
+    let fallback_bone = has_loose_surface(model, part).then_some((part.joint, Affine3A::IDENTITY));
+    model.skins[skin].bones.iter().copied().chain(fallback_bone).collect()
 }
 
 fn add_mesh(
@@ -116,10 +126,10 @@ fn add_mesh(
     targets: &[Target],
     materials: &mut Materials,
 ) -> Result<usize> {
-    let carrier = bones(model, part).len().checked_sub(1).map(|last| last as u32);
+    let fallback_bone = bones(model, part).len().checked_sub(1).map(|last| last as u32);
     let mut json = json!({"name": model.meshes[part.mesh].name});
     for surface in surfaces(model, part) {
-        let mut primitive = primitive(document, surface, &model.materials[surface.material], targets, carrier);
+        let mut primitive = primitive(document, surface, &model.materials[surface.material], targets, fallback_bone);
         primitive["material"] = materials.get(document, surface.material)?.into();
         append(&mut json["primitives"], primitive);
     }

@@ -7,7 +7,7 @@ use serde_json::{Map, json};
 
 const FORMAT: &str = "moonrig proof";
 const VERSION: u32 = 1;
-const MOST_BYTES: usize = 1 << 30;
+const MAX_BYTES: usize = 1 << 30;
 
 pub struct Proof {
     character: usize,
@@ -26,10 +26,11 @@ impl Proof {
         Self { character, text: format!("{heading}\n") }
     }
 
-    /// After each tick of a scene that explains itself.
+    /// Adds the latest tick. Call it after each, on a scene that keeps its transition log.
     pub fn note(&mut self, scene: &Scene) -> Result<()> {
         let character = &scene.characters[self.character];
-        let (graph, defs) = (&character.graph, character.params.defs());
+        let graph = &character.graph;
+        let defs = character.params.defs();
         let Some(seen) = &graph.reasoning else { return Ok(()) };
         let values = || defs.iter().zip(&seen.params).enumerate();
         let params = values()
@@ -57,7 +58,7 @@ impl Proof {
             "yaw": character.yaw,
         });
         self.text += &format!("{line}\n");
-        if self.text.len() > MOST_BYTES {
+        if self.text.len() > MAX_BYTES {
             bail!("the proof passes the limit of 1 GB; use a shorter recording");
         }
         Ok(())

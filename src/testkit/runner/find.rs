@@ -1,9 +1,8 @@
-//! Which tests to run: the files, and a shard's share of them.
+//! Finds the test files, and picks the tests of one shard.
 
 use super::evidence::FOLDER;
-use crate::environment;
 use moonrig_core::error::{Error, Result, bail};
-use moonrig_runtime::assets::kinds;
+use moonrig_runtime::assets::{Files, kinds};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
@@ -13,7 +12,7 @@ const NOT_SEARCHED: &[&str] = &["target", "node_modules", FOLDER];
 
 #[derive(Clone, Copy)]
 pub struct Shard {
-    /// From 1.
+    /// Which shard this is, counted from 1.
     number: u64,
     count: u64,
 }
@@ -22,7 +21,9 @@ impl Shard {
     pub fn parse(text: &str) -> std::result::Result<Self, &'static str> {
         let numbers = text.split_once('/').and_then(|(k, n)| Some((k.trim().parse().ok()?, n.trim().parse().ok()?)));
         let shard = numbers.map(|(number, count)| Self { number, count });
-        shard.filter(|own| (1..=own.count).contains(&own.number)).ok_or("expected K/N with K from 1 to N, as in 2/4")
+        shard
+            .filter(|shard| (1..=shard.count).contains(&shard.number))
+            .ok_or("expected K/N with K from 1 to N, as in 2/4")
     }
 
     pub fn holds(self, file: &Path, name: &str) -> bool {
@@ -32,19 +33,19 @@ impl Shard {
 
 /// A number for a test that is the same on every machine and in every folder, whatever other tests there are.
 pub fn identity(file: &Path, name: &str) -> u64 {
-    // FNV-1a. The standard library's hash may change from one release to the next.
+    // The hash is FNV-1a, because the standard library's may change from one release to the next.
     let text = format!("{}/{name}", file.file_name().unwrap_or_default().to_string_lossy());
     let hash = moonrig_core::math::stable_hash(text.as_bytes());
     hash ^ (hash >> 29)
 }
 
-pub fn find(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+pub fn find(files: &Files, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     for path in paths {
         if path.is_dir() {
-            search(path, &mut found)?;
+            search(files, path, &mut found)?;
         } else {
-            environment::files().must_exist(path)?;
+            files.must_exist(path)?;
             found.push(path.clone());
         }
     }
@@ -59,20 +60,21 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     Ok(found)
 }
 
-/// In order of name. Links to folders are not followed, so there are no cycles.
-fn search(folder: &Path, found: &mut Vec<PathBuf>) -> Result<()> {
+/// Adds a folder's test files, in order of name. Links to folders are not followed, so there are no cycles.
+fn search(files: &Files, folder: &Path, found: &mut Vec<PathBuf>) -> Result<()> {
     let unreadable = |error| Error::new(format!("can't be read: {error}")).in_file(folder.display());
     let mut entries: Vec<_> = std::fs::read_dir(folder).and_then(Iterator::collect).map_err(unreadable)?;
     entries.sort_by_key(std::fs::DirEntry::file_name);
     for entry in entries {
-        let (path, name) = (entry.path(), entry.file_name().to_string_lossy().to_lowercase());
+        let path = entry.path();
+        let name = entry.file_name().to_string_lossy().to_lowercase();
         let path = path.strip_prefix(".").unwrap_or(&path);
         if name.starts_with('.') || NOT_SEARCHED.contains(&name.as_str()) {
             continue;
         } else if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            search(path, found)?;
+            search(files, path, found)?;
         } else if name.ends_with(SUFFIX) {
-            kinds::SCRIPT.check(&environment::files(), path).map_err(|error| error.in_file(path.display()))?;
+            kinds::SCRIPT.check(files, path).map_err(|error| error.in_file(path.display()))?;
             found.push(path.into());
         }
     }

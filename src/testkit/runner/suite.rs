@@ -1,15 +1,19 @@
 //! Runs many tests at once. Nothing in an outcome depends on how many threads there are.
 
-use super::threads::in_order;
 use crate::testkit::{Outcome, Test, TestSettings};
-use moonrig_core::error::Result;
+use moonrig_core::error::{Error, Result};
+use std::collections::HashMap;
 use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::mpsc;
+use std::thread;
 use std::time::Instant;
 
 /// A test with random input is handed out in batches of this many runs.
 const BATCH: u64 = 8;
+/// Each worker's stack is as large as a main thread's, since the limits on how deep a script may go count on that.
+const STACK_BYTES: usize = 8 << 20;
 
 /// A test, or a file that could not be loaded.
 pub struct Entry {
@@ -32,7 +36,7 @@ impl Entry {
         self.test.as_ref().map_or(1, Test::runs)
     }
 
-    /// Stops at the first that fails.
+    /// Makes these runs of the test, and stops at the first that fails.
     fn run(&self, runs: Range<u64>, settings: &TestSettings) -> Outcome {
         let mut all = Outcome::default();
         for run in runs.take_while(|run| *run < self.failing_run.load(Ordering::Relaxed)) {
@@ -46,7 +50,7 @@ impl Entry {
     }
 }
 
-/// Adds a later run, unless one has failed.
+/// Merges a later run's outcome into `all`, unless an earlier one has failed.
 fn absorb(all: &mut Outcome, later: Outcome) {
     if all.failure.is_none() {
         // Runs tend to give the same warnings, so those of the first that gives any will do.
@@ -87,10 +91,49 @@ pub fn run(
         gathered.1 += seconds;
         if runs.end == entry.runs() {
             let (mut outcome, seconds) = std::mem::take(&mut gathered);
-            if let Some(test) = entry.test.as_ref().ok().filter(|_| outcome.failure.is_some()) {
+            if let Some(test) = entry.test.as_ref().ok()
+                && outcome.failure.is_some()
+            {
                 outcome = test.investigate(entry.failing_run.load(Ordering::Relaxed), outcome, settings);
             }
             report(entry, outcome, seconds);
         }
+    })
+}
+
+/// Calls `take` on this thread with each item's result, as soon as those before it have been taken.
+fn in_order<T: Sync, R: Send>(
+    items: &[T],
+    jobs: usize,
+    work: impl Fn(&T) -> R + Sync,
+    mut take: impl FnMut(&T, R),
+) -> Result<()> {
+    let started = &AtomicUsize::new(0);
+    let work = &work;
+    thread::scope(|scope| {
+        let (sender, results) = mpsc::channel();
+        for job in 0..jobs.min(items.len()) {
+            let sender = sender.clone();
+            let indices = std::iter::repeat_with(|| started.fetch_add(1, Ordering::Relaxed));
+            let worker = move || {
+                indices.map_while(|index| sender.send((index, work(items.get(index)?))).ok()).for_each(drop);
+            };
+            match thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, worker) {
+                Err(error) if job == 0 => return Err(Error::new(format!("can't start a thread: {error}"))),
+                // Fewer threads do the same work.
+                _ => {}
+            }
+        }
+        drop(sender);
+        let mut early = HashMap::new();
+        let mut next = 0;
+        for (index, result) in results {
+            early.insert(index, result);
+            while let Some(result) = early.remove(&next) {
+                take(&items[next], result);
+                next += 1;
+            }
+        }
+        Ok(())
     })
 }

@@ -1,45 +1,50 @@
 //! The timeline: what one character has been through, and the controls for looking back at it.
 
-mod figures;
 mod lanes;
-mod scale;
+mod metrics_card;
 mod speech;
 
 use super::theme::{AMBER, FAINT, TEXT, WELL};
 use super::toolbar::keyed;
 use super::{Command, Status};
-use egui::{Align, Button, Color32, Layout, PointerButton, ProgressBar, Rect, Response, RichText, Sense, Stroke, Ui};
-use figures::Figures;
-use scale::Scale;
+use egui::{
+    Align, Align2, Button, Color32, FontId, Layout, Painter, PointerButton, ProgressBar, Rect, Response, RichText,
+    Sense, Stroke, Ui, pos2,
+};
+use metrics_card::MetricsCard;
 
-/// Points.
+/// The width of the lanes' names, in points.
 const LABELS: f32 = 84.0;
+/// The height of the ruler, in points.
 const RULER: f32 = 16.0;
 const LOOP: Color32 = Color32::from_rgba_premultiplied(30, 23, 10, 20);
+/// The least distance between the ruler's numbers, in points.
+const NUMBER_GAP: f64 = 70.0;
 
 pub struct Timeline {
-    /// Seconds across, and the tick at the right edge unless that is the latest.
+    /// The seconds that the timeline spans.
     seconds: f64,
+    /// The tick at its right edge, which holds while the past is shown.
     end: Option<f64>,
     /// The tick at which a drag of a range began.
     dragged_from: Option<u64>,
-    figures: Figures,
+    metrics_card: MetricsCard,
 }
 
 impl Default for Timeline {
     fn default() -> Self {
-        Self { seconds: 10.0, end: None, dragged_from: None, figures: Figures::default() }
+        Self { seconds: 10.0, end: None, dragged_from: None, metrics_card: MetricsCard::default() }
     }
 }
 
 impl Timeline {
-    /// The history is another, under the same ticks.
+    /// Drops what was measured from the history. Call it when a replay has replaced that.
     pub fn refresh(&mut self) {
-        self.figures = Figures::default();
+        self.metrics_card = MetricsCard::default();
     }
 
-    pub fn show_figures(&mut self, ui: &Ui, picture: Rect, status: &Status, character: &str) {
-        self.figures.show(ui, picture, status, character);
+    pub fn show_metrics(&mut self, ui: &Ui, picture: Rect, status: &Status, character: &str) {
+        self.metrics_card.show(ui, picture, status, character);
     }
 
     pub fn show(&mut self, ui: &mut Ui, status: &Status, character: &str, commands: &mut Vec<Command>) {
@@ -50,7 +55,8 @@ impl Timeline {
         painter.rect_filled(track.with_min_y(track.top() + RULER), 3, WELL);
         scale.draw_ruler(&painter, track.with_max_y(track.top() + RULER), status.scene.rate);
         lanes::show(ui, area.with_min_y(area.top() + RULER + 2.0), &scale, status, character);
-        let (painter, dragged) = (ui.painter_at(track), self.point(ui, &response, &scale, commands));
+        let painter = ui.painter_at(track);
+        let dragged = self.point(ui, &response, &scale, commands);
         if let Some((from, to)) = dragged.or(status.range) {
             let band = Rect::from_x_y_ranges(scale.x(from as f64)..=scale.x(to as f64), track.y_range());
             painter.rect_filled(band, 0, LOOP);
@@ -59,13 +65,17 @@ impl Timeline {
         painter.vline(scale.x(status.cursor), track.y_range(), Stroke::new(1.5, TEXT));
     }
 
-    /// The wheel zooms about the pointer, and the view keeps the cursor in sight.
+    /// Zooms about the pointer as the wheel turns, keeps the cursor in sight, and returns the resulting scale.
     fn scale(&mut self, ui: &Ui, track: Rect, response: &Response, status: &Status) -> Scale {
-        let (rate, latest) = (status.scene.rate, *status.history.ticks().end() as f64);
-        let mut end = self.end.filter(|_| status.is_past).unwrap_or(latest.max(self.seconds * rate));
+        let rate = status.scene.rate;
+        let latest = *status.history.ticks().end() as f64;
+        let mut end = match self.end {
+            Some(end) if status.is_past => end,
+            _ => latest.max(self.seconds * rate),
+        };
         if let Some(pointer) = response.hover_pos() {
-            let (scroll, right) =
-                (ui.input(|input| input.smooth_scroll_delta()), f64::from((track.right() - pointer.x) / track.width()));
+            let scroll = ui.input(|input| input.smooth_scroll_delta());
+            let right = f64::from((track.right() - pointer.x) / track.width());
             let seconds = (self.seconds * f64::from(-scroll.y / 200.0).exp2()).clamp(0.5, 300.0);
             end += ((seconds - self.seconds) * right - seconds * f64::from(scroll.x / track.width())) * rate;
             self.seconds = seconds;
@@ -76,7 +86,8 @@ impl Timeline {
         Scale { track, first: end - span, last: end }
     }
 
-    /// A drag scrubs. With Shift or the right button it picks a range, which this returns meanwhile.
+    /// Handles a drag, which scrubs. With Shift or the right button it picks a range, which this returns while it
+    /// lasts.
     fn point(
         &mut self,
         ui: &Ui,
@@ -103,11 +114,13 @@ impl Timeline {
     }
 }
 
-/// The row of buttons above it.
+/// Shows the row of buttons above the timeline.
 pub fn controls(ui: &mut Ui, status: &Status, commands: &mut Vec<Command>) {
     let is_looped = status.range.is_some();
     let mut add = |ui: &mut Ui, enabled, button: Button, hint: &str, command| {
-        commands.extend(ui.add_enabled(enabled, button).on_hover_text(hint).clicked().then_some(command));
+        if ui.add_enabled(enabled, button).on_hover_text(hint).clicked() {
+            commands.push(command);
+        }
     };
     let hint = "Loop the last seconds, or those around the cursor. Right-drag on the timeline picks any range";
     add(ui, true, keyed("Loop", "F9").selected(is_looped), hint, Command::ToggleLoop);
@@ -129,4 +142,45 @@ pub fn controls(ui: &mut Ui, status: &Status, commands: &mut Vec<Command>) {
             egui::Label::new(RichText::new(format!("tick {}", status.scene.tick)).monospace().color(FAINT)).truncate(),
         )),
     });
+}
+
+/// Converts between ticks and screen points along the timeline.
+struct Scale {
+    track: Rect,
+    /// The tick at the left end.
+    first: f64,
+    /// The tick at the right end.
+    last: f64,
+}
+
+impl Scale {
+    fn x(&self, tick: f64) -> f32 {
+        self.track.left() + self.track.width() * ((tick - self.first) / (self.last - self.first)) as f32
+    }
+
+    fn tick(&self, x: f32) -> u64 {
+        (self.first + self.ticks_a_point() * f64::from(x - self.track.left())).round() as u64
+    }
+
+    fn ticks_a_point(&self) -> f64 {
+        (self.last - self.first) / f64::from(self.track.width().max(1.0))
+    }
+
+    fn draw_ruler(&self, painter: &Painter, area: Rect, rate: f64) {
+        let least = NUMBER_GAP * self.ticks_a_point() / rate;
+        let step =
+            [0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0, 30.0].into_iter().find(|step| *step >= least).unwrap_or(least.ceil());
+        for number in (self.first / rate / step).ceil() as u64..=(self.last / rate / step) as u64 {
+            let seconds = (number as f64 * step * 10.0).round() / 10.0;
+            let x = self.x(seconds * rate);
+            painter.vline(x, area.y_range(), Stroke::new(1.0, FAINT.gamma_multiply(0.5)));
+            painter.text(
+                pos2(x + 4.0, area.center().y),
+                Align2::LEFT_CENTER,
+                format!("{seconds} s"),
+                FontId::proportional(11.5),
+                FAINT,
+            );
+        }
+    }
 }

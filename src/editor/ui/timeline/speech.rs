@@ -1,7 +1,7 @@
 //! The timeline's rows for a scene with dialogue: each speaker's waveform and visemes, and the camera's shots.
 
+use super::Scale;
 use super::lanes::{color_of, label};
-use super::scale::Scale;
 use crate::editor::ui::Status;
 use crate::editor::ui::theme::{AMBER, FAINT, TEXT};
 use egui::{Painter, Rect, Stroke};
@@ -10,26 +10,27 @@ use moonrig_core::scene::Line;
 use moonrig_core::speech::{Cue, Viseme};
 
 /// A line, the tick at which its sound began, and the last at which it was still going.
-pub struct Said<'a> {
+pub struct SpokenLine<'a> {
     line: &'a Line,
     began: f64,
     until: f64,
 }
 
-/// Those in view, by speaker.
-pub fn lines_in_view<'a>(scale: &Scale, status: &Status<'a>) -> IndexMap<&'a str, Vec<Said<'a>>> {
-    let mut speakers: IndexMap<&str, Vec<Said>> = IndexMap::new();
+/// Collects the lines that are in view, by speaker.
+pub(super) fn lines_in_view<'a>(scale: &Scale, status: &Status<'a>) -> IndexMap<&'a str, Vec<SpokenLine<'a>>> {
+    let mut speakers: IndexMap<&str, Vec<SpokenLine>> = IndexMap::new();
     for scene in (scale.first as u64..=scale.last.ceil() as u64).filter_map(|tick| status.history.at(tick)) {
         for (speaker, line) in scene.voices.lines.iter().filter_map(|line| Some((line.speaker.as_deref()?, line))) {
-            let (lines, until) = (speakers.entry(speaker).or_default(), scene.tick as f64);
-            lines.pop_if(|said| said.line.voice.id == line.voice.id);
-            lines.push(Said { line, began: until - line.voice.position * scene.rate, until });
+            let lines = speakers.entry(speaker).or_default();
+            let until = scene.tick as f64;
+            lines.pop_if(|spoken| spoken.line.voice.id == line.voice.id);
+            lines.push(SpokenLine { line, began: until - line.voice.position * scene.rate, until });
         }
     }
     speakers
 }
 
-impl Said<'_> {
+impl SpokenLine<'_> {
     fn x(&self, seconds: f64, scale: &Scale, rate: f64) -> f32 {
         scale.x((self.began + seconds * rate).min(self.until + 1.0))
     }
@@ -38,11 +39,12 @@ impl Said<'_> {
         (scale.first + scale.ticks_a_point() * f64::from(x - scale.track.left()) - self.began) / rate
     }
 
-    /// A placeholder is faint, and shows how open the mouth is.
-    pub fn draw_sound(&self, painter: &Painter, row: Rect, scale: &Scale, rate: f64) {
+    /// Draws the line's waveform. A placeholder is faint, and shows how open the mouth is.
+    pub(super) fn draw_sound(&self, painter: &Painter, row: Rect, scale: &Scale, rate: f64) {
         /// Samples looked at for each point across.
         const LOOKS: u32 = 48;
-        let (sound, mut mesh) = (&self.line.voice.sound, egui::Mesh::default());
+        let sound = &self.line.voice.sound;
+        let mut mesh = egui::Mesh::default();
         let (from, to) =
             (self.x(0.0, scale, rate).max(row.left()), self.x(f64::INFINITY, scale, rate).min(row.right()));
         for x in (from as i32..to as i32).map(|x| x as f32) {
@@ -66,14 +68,16 @@ impl Said<'_> {
         self.line.voice.wording.cues_so_far().is_some()
     }
 
-    /// Pointing at one gives it as a line of a corrections file, and corrections have a bar under them.
-    pub fn draw_cues(&self, painter: &Painter, row: Rect, scale: &Scale, rate: f64) {
+    /// Draws the line's visemes, with a bar under each correction. Pointing at one gives it as a line of a corrections
+    /// file.
+    pub(super) fn draw_cues(&self, painter: &Painter, row: Rect, scale: &Scale, rate: f64) {
         let Some(cues) = self.line.voice.wording.cues_so_far() else { return };
         let x = |seconds| self.x(seconds, scale, rate);
         let span = |cue: &Cue| row.with_min_x(x(cue.start)).with_max_x(x(cue.end));
         let in_view = cues.list()[cues.index_at(self.seconds(row.left(), scale, rate))..].iter();
         for cue in in_view.take_while(|cue| x(cue.start) < row.right().min(x(f64::INFINITY))) {
-            let (area, name) = (span(cue), cue.viseme.name());
+            let area = span(cue);
+            let name = cue.viseme.name();
             if cue.viseme != Viseme::Sil {
                 painter.rect_filled(area.with_max_x(area.right() - 1.0), 0, color(cue.viseme));
                 if area.width() > 4.0 + 8.0 * name.len() as f32 {
@@ -103,22 +107,26 @@ impl Said<'_> {
     }
 }
 
-/// By what the lips do.
+/// Colours a viseme by whether the lips are rounded, closed or open.
 fn color(viseme: Viseme) -> egui::Color32 {
     let kinds = ["rounded", "closed", "open"];
     let kind = [viseme.is_rounded(), viseme.is_closure(), viseme.is_vowel()].iter().position(|is_it| *is_it);
     kind.map_or(FAINT.gamma_multiply(0.35), |kind| color_of(kinds[kind], &kinds))
 }
 
-/// The ticks of each shot in view, with whether it began with a cut.
-pub fn shots_in_view(scale: &Scale, status: &Status) -> Vec<([f64; 2], bool)> {
-    let (mut shots, mut last): (Vec<([f64; 2], bool)>, _) = (Vec::new(), None);
+/// Lists the camera shots in view: the first and last tick of each, and whether it began with a cut.
+pub(super) fn shots_in_view(scale: &Scale, status: &Status) -> Vec<([f64; 2], bool)> {
+    let mut shots: Vec<([f64; 2], bool)> = Vec::new();
+    let mut last = None;
     for scene in (scale.first as u64..=scale.last.ceil() as u64).filter_map(|tick| status.history.at(tick)) {
-        let (tick, now) = (scene.tick as f64, scene.camera.view.map(|view| (scene.camera.id, view.cuts)));
+        let tick = scene.tick as f64;
+        let now = scene.camera.view.map(|view| (scene.camera.id, view.cuts));
         match (std::mem::replace(&mut last, now), now, shots.last_mut()) {
             (_, None, _) => {}
             (before, _, Some((ticks, _))) if before == now => ticks[1] = tick,
-            (before, Some((_, cuts)), _) => shots.push(([tick - 1.0, tick], before.is_none_or(|(_, own)| own != cuts))),
+            (before, Some((_, cuts)), _) => {
+                shots.push(([tick - 1.0, tick], before.is_none_or(|(_, earlier)| earlier != cuts)))
+            }
         }
     }
     shots
@@ -126,8 +134,8 @@ pub fn shots_in_view(scale: &Scale, status: &Status) -> Vec<([f64; 2], bool)> {
 
 pub fn draw_shots(shots: &[([f64; 2], bool)], painter: &Painter, row: Rect, scale: &Scale) {
     for ([from, to], is_cut) in shots {
-        let (area, name) =
-            (row.with_min_x(scale.x(*from) + 1.0).with_max_x(scale.x(*to)), if *is_cut { "cut" } else { "move" });
+        let area = row.with_min_x(scale.x(*from) + 1.0).with_max_x(scale.x(*to));
+        let name = if *is_cut { "cut" } else { "move" };
         painter.rect_filled(area, 2, color_of(name, &["cut", "move"]));
         label(&painter.with_clip_rect(area), row, area.left(), f32::MIN, name, TEXT);
     }

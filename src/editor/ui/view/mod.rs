@@ -1,22 +1,23 @@
 //! The View tab: what is drawn of the selected character besides its surfaces.
 
-mod dress;
+mod overlays;
 mod plots;
-mod tracks;
 
 use super::Status;
 use super::theme::{self, AMBER, FAINT, ROW, SKY, TEXT};
-use egui::{Button, RichText, ScrollArea, TextEdit, Ui};
+use crate::view::{Frame, outlined};
+use egui::{Button, Rect, RichText, ScrollArea, TextEdit, Ui};
+use glam::Vec4;
 use moonrig_core::expr::Kind;
-use moonrig_core::scene::Character;
+use moonrig_core::scene::{Character, DebugLine, Finish};
 use plots::{Plot, Quantity};
 use std::ops::RangeInclusive;
 
-/// The oldest gives way to one more.
+/// The most plots that show at once. Adding another removes the oldest.
 const MAX_PLOTS: usize = 3;
-/// The list fills the panel, but is never shorter.
+/// The list fills the panel, but is never shorter than this many rows.
 const FEWEST_ROWS: f32 = 6.0;
-/// Points.
+/// The width of a row's small buttons, in points.
 const CHIP: f32 = 38.0;
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -27,7 +28,7 @@ enum Listing {
     Parameters,
 }
 
-/// Joints and the rest are kept by name, so that they outlive a reload.
+/// The View tab's settings. Joints, morphs and parameters are kept by name, so that they outlive a reload.
 #[derive(Default)]
 pub struct View {
     skeleton: bool,
@@ -40,7 +41,7 @@ pub struct View {
     hides_ghost: bool,
     foot_trails: bool,
     trails: Vec<String>,
-    weighed: Option<String>,
+    weight_map_joint: Option<String>,
     plots: Vec<Plot>,
     listing: Listing,
     filter: String,
@@ -69,7 +70,8 @@ impl View {
             use Listing::*;
             for (listing, name) in [(Joints, "Joints"), (Morphs, "Morphs"), (Parameters, "Parameters")] {
                 if ui.add(Button::new(name).selected(self.listing == listing)).clicked() {
-                    (self.listing, self.filter) = (listing, String::new());
+                    self.listing = listing;
+                    self.filter = String::new();
                 }
             }
         });
@@ -78,7 +80,8 @@ impl View {
     }
 
     fn list(&mut self, ui: &mut Ui, character: &Character) {
-        let (skeleton, wanted) = (&character.model().skeleton, self.filter.to_lowercase());
+        let skeleton = &character.model().skeleton;
+        let wanted = self.filter.to_lowercase();
         let plottable = character.params.defs().iter().filter(|def| def.default.kind() != Kind::Text);
         let mut names: Vec<&str> = match self.listing {
             Listing::Joints => skeleton.joints().iter().map(|joint| &*joint.name).collect(),
@@ -121,20 +124,83 @@ impl View {
     }
 
     fn joint_chips(&mut self, ui: &mut Ui, name: &str) {
-        let is_weighed = self.weighed.as_deref() == Some(name);
-        let skin = theme::chip(ui, "skin", CHIP, is_weighed.then_some(AMBER));
+        let shows_weights = self.weight_map_joint.as_deref() == Some(name);
+        let skin = theme::chip(ui, "skin", CHIP, shows_weights.then_some(AMBER));
         if skin.on_hover_text("Show its skin weights: blue is little, red is all").clicked() {
-            self.weighed = (!is_weighed).then(|| name.into());
+            self.weight_map_joint = (!shows_weights).then(|| name.into());
         }
-        let has_trail = self.trails.iter().any(|own| own == name);
+        let has_trail = self.trails.iter().any(|joint| joint == name);
         if theme::chip(ui, "trail", CHIP, has_trail.then_some(SKY)).on_hover_text("Draw its path").clicked() {
             toggle(&mut self.trails, name.into());
+        }
+    }
+
+    /// Draws the plots over the picture, which fills `area`.
+    pub fn show_plots(&mut self, ui: &mut Ui, area: Rect, character: &Character, status: &Status) {
+        plots::show(&mut self.plots, ui, area, character, status);
+    }
+
+    /// Adds the ghost and the chosen overlays to a frame that is about to be drawn.
+    pub fn add_overlays(&self, frame: &mut Frame, selected: Option<&Character>, status: &Status) {
+        // Rounding must not push a whole tick past the end of a history.
+        let ticks = (frame.time * status.scene.rate * 4096.0).round() / 4096.0;
+        if !self.hides_ghost
+            && let Some(old) = status.ghost.and_then(|ghost| ghost.frame(ticks))
+        {
+            frame.ghosts.extend(old.instances.into_iter().map(|instance| instance.ghost(overlays::ghost_tint())));
+        }
+        let Some(character) = selected else { return };
+        let Some(index) = frame.instances.iter().position(|instance| instance.name == character.name) else { return };
+        if self.gizmos {
+            frame.debug_lines.extend(character.gizmos());
+        }
+        if self.bind_pose {
+            frame.instances[index] = frame.instances[index].in_bind_pose();
+            frame.ghosts.retain(|ghost| ghost.name != character.name);
+        } else {
+            self.add_motion_overlays(frame, character, status);
+        }
+        let instance = &mut frame.instances[index];
+        if let Some(joint) = self.weight_map_joint.as_ref().and_then(|name| instance.model.skeleton.find(name)) {
+            instance.look.finish = Finish::Weights(joint);
+            frame.labels.push(overlays::label(instance, joint));
+            frame.debug_lines.extend(outlined(vec![DebugLine::point(instance.joint_position(joint), Vec4::ONE, 7.0)]));
+        }
+        if self.skeleton {
+            frame.debug_lines.extend(instance.skeleton_lines());
+        }
+        if self.axes {
+            frame.debug_lines.extend(overlays::axes(instance));
+        }
+        if self.names {
+            // Joints nearest the hips get their labels first, which leaves fingers for a closer look.
+            let mut joints = instance.model.landmarks().body.clone();
+            joints.sort_by_cached_key(|&joint| instance.model.skeleton.ancestry(joint).count());
+            frame.labels.extend(joints.into_iter().map(|joint| overlays::label(instance, joint)));
+        }
+    }
+
+    fn add_motion_overlays(&self, frame: &mut Frame, character: &Character, status: &Status) {
+        if self.onion_skin {
+            frame.ghosts.extend(overlays::onion_skins(character, status));
+        }
+        let model = character.model();
+        let mut joints = Vec::new();
+        if self.foot_trails {
+            joints.extend(crate::analysis::soles(character).map(|sole| sole.joint));
+        }
+        joints.extend(self.trails.iter().filter_map(|name| model.skeleton.find(name)));
+        for joint in joints {
+            frame.debug_lines.extend(overlays::trails(character, joint, status));
+        }
+        if self.contacts {
+            overlays::contacts(frame, character, status);
         }
     }
 }
 
 fn toggle<T: PartialEq>(list: &mut Vec<T>, item: T) {
-    match list.iter().position(|own| *own == item) {
+    match list.iter().position(|listed| *listed == item) {
         Some(index) => drop(list.remove(index)),
         None => list.push(item),
     }
@@ -148,10 +214,10 @@ fn span(status: &Status, before: f64, after: f64) -> RangeInclusive<u64> {
     first.max(*status.history.ticks().start())..=last
 }
 
-/// Ticks evenly through a span, few enough to draw on every frame. They stay the same ticks as the span slides.
+/// Picks ticks evenly through a span, few enough to draw on every frame. They stay the same ticks as the span slides.
 fn samples(span: &RangeInclusive<u64>) -> impl Iterator<Item = u64> + use<> {
-    const MOST: u64 = 600;
-    let step = span.end().saturating_sub(*span.start()) / MOST + 1;
+    const MAX_SAMPLES: u64 = 600;
+    let step = span.end().saturating_sub(*span.start()) / MAX_SAMPLES + 1;
     (span.start().next_multiple_of(step)..=*span.end()).step_by(step as usize)
 }
 
@@ -160,7 +226,7 @@ fn posed<'a>(history: &'a crate::editor::History, name: &str, tick: u64) -> Opti
     history.at(tick)?.characters.get(name).filter(|character| character.has_ticked())
 }
 
-/// In the world. A reload may have changed the model, so the joint goes by name.
+/// Returns a joint's position in the world. A reload may have changed the model, so the joint goes by name.
 fn joint_position(character: &Character, name: &str) -> Option<glam::Vec3> {
     Some(character.joint(character.model().skeleton.find(name)?).translation.into())
 }

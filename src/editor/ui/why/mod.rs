@@ -4,7 +4,8 @@ mod diagram;
 
 use super::Status;
 use super::theme::{self, AMBER, FAINT, GOOD, ROUNDING, SKY, TEXT, WELL};
-use egui::{Button, FontId, Label, Margin, RichText, TextFormat, Ui, text::LayoutJob};
+use egui::text::LayoutJob;
+use egui::{Button, FontId, Label, Margin, RichText, TextFormat, Ui};
 use moonrig_core::graph::{Site, TransitionReport, Verdict};
 use moonrig_core::scene::Character;
 use std::sync::Arc;
@@ -22,7 +23,7 @@ pub struct Why {
 struct Taken {
     from: usize,
     to: usize,
-    /// Seconds.
+    /// The seconds since it was taken.
     ago: f64,
 }
 
@@ -48,13 +49,16 @@ impl Why {
         let taken = last_taken(character, site, status);
         diagram::show(ui, site.machine, active_state(character, site), &weights(character, site), taken.as_ref());
         let name = |state: usize| &site.machine.states[state].name;
-        let news = taken.map(|last| format!("Last: {} to {}, {:.2} s ago", name(last.from), name(last.to), last.ago));
-        ui.add(Label::new(RichText::new(news.as_deref().unwrap_or("No transition lately")).small().weak()).truncate());
+        let summary =
+            taken.map(|last| format!("Last: {} to {}, {:.2} s ago", name(last.from), name(last.to), last.ago));
+        ui.add(
+            Label::new(RichText::new(summary.as_deref().unwrap_or("No transition lately")).small().weak()).truncate(),
+        );
         transitions(ui, character, site);
     }
 }
 
-/// At the end of the tick. A machine that was entered during it has decided nothing yet.
+/// Finds a machine's active state at the end of the tick. A machine that was entered during it has decided nothing yet.
 fn active_state(character: &Character, site: &Site) -> Option<usize> {
     let path = character.graph.state(site.layer);
     let named = path.and_then(|path| site.machine.states.iter().position(|state| state.holds(path)));
@@ -62,15 +66,16 @@ fn active_state(character: &Character, site: &Site) -> Option<usize> {
     named.or(decision.map(|made| made.taken().map_or(made.state, |index| site.machine.transitions[index].to)))
 }
 
-/// By state.
+/// Returns the blend weight of each of a machine's states.
 fn weights(character: &Character, site: &Site) -> Vec<f32> {
     let shown = character.graph.views().find(|view| view.name == *site.layer).map_or(Vec::new(), |view| view.states);
-    let weight = |path: &Arc<str>| shown.iter().filter(|(own, _)| own == path).map(|(_, weight)| weight).sum();
+    let weight = |path: &Arc<str>| shown.iter().filter(|(state, _)| state == path).map(|(_, weight)| weight).sum();
     site.machine.states.iter().map(|state| weight(&state.path)).collect()
 }
 
 fn last_taken(character: &Character, site: &Site, status: &Status) -> Option<Taken> {
-    let (now, rate) = (status.scene.tick, status.scene.rate);
+    let now = status.scene.tick;
+    let rate = status.scene.rate;
     let earliest = now.saturating_sub((LOOK_BACK * rate) as u64).max(*status.history.ticks().start());
     (earliest..=now).rev().find_map(|tick| {
         let decision = status.history.at(tick)?.characters.get(&character.name)?.graph.decision(site.machine)?;
@@ -79,9 +84,10 @@ fn last_taken(character: &Character, site: &Site, status: &Status) -> Option<Tak
     })
 }
 
-/// Those that left the active state come first, in the order that they are tried.
+/// Shows a card for each transition. Those out of the active state come first, in the order that they are tried.
 fn transitions(ui: &mut Ui, character: &Character, site: &Site) {
-    let (graph, exits) = (&character.graph, &site.machine.transitions);
+    let graph = &character.graph;
+    let exits = &site.machine.transitions;
     let state = graph.decision(site.machine).map(|decision| decision.state);
     let (near, far): (Vec<usize>, Vec<usize>) =
         (0..exits.len()).partition(|&index| state.is_some_and(|state| exits[index].from[state]));
@@ -97,8 +103,8 @@ fn transitions(ui: &mut Ui, character: &Character, site: &Site) {
     }
 }
 
-fn card(ui: &mut Ui, answer: &TransitionReport) {
-    let color = match answer.verdict {
+fn card(ui: &mut Ui, report: &TransitionReport) {
+    let color = match report.verdict {
         Some(Verdict::Taken | Verdict::TakenOnRoute) => GOOD,
         None | Some(Verdict::OtherState | Verdict::ConditionFalse) => FAINT,
         Some(_) => AMBER,
@@ -106,15 +112,16 @@ fn card(ui: &mut Ui, answer: &TransitionReport) {
     let margin = Margin { left: 9, right: 7, top: 4, bottom: 4 };
     let card = egui::Frame::new().fill(WELL).corner_radius(ROUNDING).inner_margin(margin).show(ui, |ui| {
         ui.set_width(ui.available_width());
-        (ui.spacing_mut().item_spacing.y, ui.spacing_mut().interact_size.y) = (1.0, 14.0);
-        let place = RichText::new(&answer.place).small().weak();
+        ui.spacing_mut().item_spacing.y = 1.0;
+        ui.spacing_mut().interact_size.y = 14.0;
+        let location = RichText::new(&report.place).small().weak();
         let sides = egui::Sides::new().shrink_left().truncate();
-        sides.show(ui, |ui| ui.label(title(&answer.title)), |ui| ui.label(place));
-        ui.label(condition(answer));
-        let (first, rest) = answer.words.split_at(answer.words.ceil_char_boundary(1));
+        sides.show(ui, |ui| ui.label(title(&report.title)), |ui| ui.label(location));
+        ui.label(condition(report));
+        let (first, rest) = report.words.split_at(report.words.ceil_char_boundary(1));
         // A state's name keeps its case.
-        let is_named = matches!(answer.verdict, Some(Verdict::Outranked(_)));
-        let words = if is_named { answer.words.replace("->", "to") } else { first.to_uppercase() + rest };
+        let is_named = matches!(report.verdict, Some(Verdict::Outranked(_)));
+        let words = if is_named { report.words.replace("->", "to") } else { first.to_uppercase() + rest };
         ui.label(RichText::new(words).size(12.5).color(color));
     });
     if color != FAINT {
@@ -123,7 +130,7 @@ fn card(ui: &mut Ui, answer: &TransitionReport) {
     }
 }
 
-/// Only the fixed-width font has an arrow.
+/// Lays out a transition's title. Its arrow is in the fixed-width font, since only that has one.
 fn title(text: &str) -> LayoutJob {
     let mut job = LayoutJob::default();
     for (index, name) in text.split(" -> ").enumerate() {
@@ -139,14 +146,14 @@ fn title(text: &str) -> LayoutJob {
     job
 }
 
-fn condition(answer: &TransitionReport) -> LayoutJob {
+fn condition(report: &TransitionReport) -> LayoutJob {
     let mut job = LayoutJob::default();
     let code = |color| TextFormat::simple(FontId::monospace(11.5), color);
     job.append("when ", 0.0, code(FAINT));
-    job.append(&answer.condition, 0.0, code(SKY));
-    if !answer.values.is_empty() {
-        let values = answer.spell_values();
-        let fits_beside = answer.condition.len() + values.len() < 28;
+    job.append(&report.condition, 0.0, code(SKY));
+    if !report.values.is_empty() {
+        let values = report.spell_values();
+        let fits_beside = report.condition.len() + values.len() < 28;
         job.append(&format!("{}({values})", if fits_beside { " " } else { "\n" }), 0.0, code(FAINT));
     }
     job

@@ -1,0 +1,118 @@
+//! The events file beside a bake: its events, states, sounds and camera cuts, which importers drop from a clip.
+
+use crate::export::trace::{EventLine, event_line};
+use moonrig_core::graph::EventKind;
+use moonrig_core::math::rounded;
+use moonrig_core::scene::Scene;
+use serde::Serialize;
+use serde_json::{Value, json};
+use std::ops::Range;
+
+const FORMAT: &str = "moonrig events";
+const VERSION: u32 = 1;
+/// The tolerance on times, in seconds, since sums of ticks are not exact.
+const SLACK: f64 = 1e-6;
+
+const KEYS: [&str; 9] = ["format", "version", "character", "start", "duration", "events", "states", "sounds", "cuts"];
+
+/// The contents of an events file. Times are in seconds from the clip's start.
+#[derive(Serialize)]
+pub struct EventsFile {
+    format: &'static str,
+    version: u32,
+    character: String,
+    /// The scene's seconds at the clip's start.
+    start: f64,
+    duration: f64,
+    events: Vec<Value>,
+    states: Vec<Value>,
+    sounds: Vec<Value>,
+    cuts: Vec<f64>,
+    #[serde(skip)]
+    last_voice: u64,
+    #[serde(skip)]
+    last_cut: Option<u32>,
+}
+
+impl EventsFile {
+    /// Starts an empty file for `span`, which is in scene seconds.
+    pub fn new(character: &str, span: Range<f64>) -> Self {
+        Self {
+            format: FORMAT,
+            version: VERSION,
+            character: character.into(),
+            start: span.start,
+            duration: span.end - span.start,
+            events: Vec::new(),
+            states: Vec::new(),
+            sounds: Vec::new(),
+            cuts: Vec::new(),
+            last_voice: 0,
+            last_cut: None,
+        }
+    }
+
+    /// Adds what happened in the latest tick. Call it after each.
+    pub fn note(&mut self, scene: &Scene, script: &std::path::Path) {
+        let start = self.start;
+        let duration = self.duration;
+        // The end belongs to what follows, so that a loop has each event once.
+        let within =
+            |time: f64| (-SLACK..duration - SLACK).contains(&(time - start)).then(|| rounded((time - start).max(0.0)));
+        for event in scene.characters.get(&*self.character).iter().flat_map(|character| &character.events) {
+            let Some(time) = within(event.time) else { continue };
+            match &event.kind {
+                EventKind::Entered { state } => {
+                    self.states.push(json!({"time": time, "layer": *event.layer, "state": **state}))
+                }
+                EventKind::Crash { part, surface, speed, .. } => self.events.push(
+                    json!({"name": *event.name, "time": time, "part": part, "surface": **surface, "speed": speed}),
+                ),
+                _ => self.events.extend(event_line(event).map(|line| json!(EventLine { time, ..line }))),
+            }
+        }
+        for line in scene.voices.lines.iter().filter(|line| line.voice.id > self.last_voice) {
+            let time = scene.time() - line.voice.position - start;
+            let length = line.voice.sound.duration();
+            if time < duration - SLACK && time + length > 0.0 {
+                self.sounds.push(json!({
+                    "time": rounded(time), "duration": length, "volume": line.voice.volume, "speaker": line.speaker.as_deref(),
+                    "file": line.source.audio.as_ref().map(|path| crate::export::relative(path, script)), "text": line.voice.wording.text.as_deref(),
+                    "placeholder": line.voice.sound.plan().is_some(),
+                }));
+            }
+        }
+        let cut = scene.camera.view.map(|view| view.cuts);
+        if self.last_cut.is_some() && cut != self.last_cut {
+            self.cuts.extend(within(scene.time()));
+        }
+        self.last_voice = scene.voices.started;
+        self.last_cut = cut;
+    }
+
+    /// Formats the file. Its last field is a checksum of the others, so that an edit can be detected.
+    pub fn to_json(&self) -> String {
+        #[derive(Serialize)]
+        struct Sealed<'a> {
+            #[serde(flatten)]
+            fields: &'a EventsFile,
+            checksum: String,
+        }
+        let fields = serde_json::from_str(&crate::export::pretty(self)).unwrap_or_default();
+        crate::export::pretty(&Sealed { fields: self, checksum: checksum_of(&fields) })
+    }
+
+    /// Whether an events file holds what moonrig wrote, however it has been laid out since. One with no checksum goes
+    /// by its format and its keys.
+    pub fn is_unchanged(bytes: &[u8]) -> bool {
+        let Ok(Value::Object(mut fields)) = serde_json::from_slice(bytes) else { return false };
+        let checksum = fields.remove("checksum");
+        let is_plain = fields.keys().all(|key| KEYS.contains(&&**key));
+        let fields = Value::Object(fields);
+        fields["format"] == FORMAT && checksum.map_or(is_plain, |checksum| checksum == checksum_of(&fields))
+    }
+}
+
+fn checksum_of(fields: &Value) -> String {
+    crate::save::checksum(fields.to_string().as_bytes())
+}
