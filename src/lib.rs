@@ -35,6 +35,6 @@ mod watch;
 pub use commands::main;
 pub use library::Scene;
 pub use moonrig_runtime::{
-    AssetSource, Character, CharacterId, CharacterKey, Checkpoint, Disk, Edge, Error, ErrorKind, Event, Host, LayerId,
-    LocalTransform, Memory, Options, Param, ParamId, Reason, Result, Terrain, TerrainHit,
+    AssetSource, BodyPart, Character, CharacterId, CharacterKey, Checkpoint, Disk, Edge, Error, ErrorKind, Event, Host,
+    LayerId, LocalTransform, Memory, Options, Param, ParamId, Reason, Result, Role, Side, Terrain, TerrainHit,
 };

@@ -120,7 +120,7 @@ pub fn main() -> ExitCode {
         interrupt::handle_signals();
     }
     if command.as_ref().is_some_and(|command| !command.is_live()) {
-        moonrig_runtime::lua::Script::limit_cpu_time_only();
+        moonrig_runtime::lua::sandbox::limit_cpu_time_only();
     }
     let outcome = run(command);
     interrupt::end_if_interrupted();

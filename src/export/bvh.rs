@@ -2,6 +2,7 @@
 
 use super::bake::BakedMotion;
 use glam::{EulerRot, Quat, Vec3};
+use moonrig_core::rig::Role;
 use moonrig_core::rig::{Skeleton, unique_names};
 use std::fmt::Write;
 
@@ -93,8 +94,8 @@ fn joints_to_write(motion: &BakedMotion) -> Vec<(Option<usize>, usize)> {
         (0..skeleton.joints().len()).filter(move |&joint| skeleton.joints()[joint].parent == parent)
     };
     let body = humanoid
-        .joint("hips")
-        .and_then(|hips| humanoid.roles().try_fold(hips, |top, (_, joint)| skeleton.fork(top, joint)));
+        .joint_typed(Role::HIPS)
+        .and_then(|hips| humanoid.roles_typed().try_fold(hips, |top, (_, joint)| skeleton.fork(top, joint)));
     let only = if children(None).count() == 1 { children(None).next() } else { None };
     let mut joints_to_write = Vec::new();
     let mut waiting = vec![(body.or(only), 0)];

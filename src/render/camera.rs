@@ -6,6 +6,7 @@ use crate::view::RenderInstance;
 use glam::{EulerRot, Quat, Vec2, Vec3};
 use moonrig_core::math::Bounds;
 use moonrig_core::rig::Model;
+use moonrig_core::rig::Role;
 use moonrig_core::scene::Viewpoint;
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -211,7 +212,7 @@ fn ground_point(instance: &RenderInstance) -> Vec3 {
 /// can travel and leave it behind.
 fn anchor(instance: &RenderInstance) -> Vec3 {
     let model = &instance.model;
-    if let Some(hips) = model.humanoid.joint("hips") {
+    if let Some(hips) = model.humanoid.joint_typed(Role::HIPS) {
         return instance.joints[hips].translation.into();
     }
     let bones = model.skins.iter().flat_map(|skin| &skin.bones).map(|(joint, _)| *joint);

@@ -3,6 +3,7 @@
 use glam::DVec3;
 use moonrig_core::error::{Error, Result, SourceLocation, bail};
 use moonrig_core::rig::Model;
+use moonrig_core::rig::Role;
 use moonrig_core::scene::Character;
 use moonrig_runtime::import::text;
 use std::path::Path;
@@ -12,9 +13,9 @@ const VERSION: u32 = 1;
 const SAMPLES_A_SECOND: f64 = 20.0;
 const MAX_DEFAULT_JOINTS: usize = 16;
 #[rustfmt::skip]
-const ROLES: [&str; 10] = [
-    "hips", "head", "left_lower_arm", "left_hand", "right_lower_arm", "right_hand",
-    "left_lower_leg", "left_foot", "right_lower_leg", "right_foot",
+const ROLES: [Role; 10] = [
+    Role::HIPS, Role::HEAD, Role::LEFT_LOWER_ARM, Role::LEFT_HAND, Role::RIGHT_LOWER_ARM, Role::RIGHT_HAND,
+    Role::LEFT_LOWER_LEG, Role::LEFT_FOOT, Role::RIGHT_LOWER_LEG, Role::RIGHT_FOOT,
 ];
 
 /// Samples of the world position of every joint of a watched character, for a golden trace.
@@ -54,7 +55,7 @@ impl JointSamples {
 
 /// Picks the joints of a golden trace: a humanoid's trunk and limbs, or else the ends of a rig's chains.
 pub fn default_joints(model: &Model) -> Vec<usize> {
-    let roles: Vec<usize> = ROLES.iter().filter_map(|role| model.humanoid.joint(role)).collect();
+    let roles: Vec<usize> = ROLES.into_iter().filter_map(|role| model.humanoid.joint_typed(role)).collect();
     if roles.len() == ROLES.len() {
         return roles;
     }

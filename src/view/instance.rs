@@ -4,6 +4,8 @@ use glam::{Affine3A, Vec3, Vec4};
 use moonrig_core::math::Transform;
 use moonrig_core::modifier::face::Lips;
 use moonrig_core::modifier::{Displacement, ModifierInstance, VertexEffect};
+use moonrig_core::rig::Role;
+use moonrig_core::rig::Side;
 use moonrig_core::rig::{Model, Pose};
 use moonrig_core::scene::{Character, DebugLine, Finish, Look, srgb};
 use std::sync::Arc;
@@ -67,19 +69,7 @@ impl RenderInstance {
     /// as at rest.
     pub fn in_bind_pose(&self) -> Self {
         let skeleton = &self.model.skeleton;
-        let mut bound: Vec<Option<Affine3A>> = vec![None; self.joints.len()];
-        for skin in &self.model.skins {
-            let Some(&(top, bind)) = skin.bones.iter().min_by_key(|(joint, _)| *joint) else { continue };
-            let mesh = bound[top].unwrap_or(self.root.matrix() * skeleton.rest_matrices()[top]) * bind;
-            for (joint, bind) in &skin.bones {
-                bound[*joint] = bound[*joint].or(Some(mesh * bind.inverse()).filter(Affine3A::is_finite));
-            }
-        }
-        let mut joints: Vec<Affine3A> = Vec::with_capacity(bound.len());
-        for (joint, bound) in skeleton.joints().iter().zip(bound) {
-            let parent = joint.parent.map_or(self.root.matrix(), |parent| joints[parent]);
-            joints.push(bound.unwrap_or(parent * joint.rest.matrix()));
-        }
+        let joints = self.model.bind_matrices(self.root.matrix());
         let look = Look { effect: None, ..self.look.clone() };
         Self { joints, pose: skeleton.rest_pose().clone(), look, ..self.clone() }
     }
@@ -119,10 +109,9 @@ impl PartialEq for RenderInstance {
 
 /// A joint's colour as `0xrrggbb`: blue on a humanoid's left, orange on its right, and otherwise ivory.
 pub fn side_color(model: &Model, joint: usize) -> u32 {
-    let role_of = |joint| model.humanoid.roles().find(|(_, mapped)| *mapped == joint).map(|(role, _)| role);
-    match model.skeleton.ancestry(joint).find_map(role_of).and_then(|role| role.split('_').next()) {
-        Some("left") => 0x59b0ff,
-        Some("right") => 0xff9a3d,
+    match model.skeleton.ancestry(joint).find_map(|joint| model.humanoid.role_of(joint)).and_then(Role::side) {
+        Some(Side::Left) => 0x59b0ff,
+        Some(Side::Right) => 0xff9a3d,
         _ => 0xfff3d6,
     }
 }

@@ -126,6 +126,8 @@ fn commands_work() {
     assert!(project.done("completions bash").out.contains("--root-motion"));
 }
 
+#[test_with::path(engines/three/node_modules)]
+#[test_with::executable(node)]
 #[test]
 fn javascript_runs() {
     let (project, load) = (project(), repository().join("engines/three/checks/load.mjs"));

@@ -50,8 +50,6 @@ impl Project {
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_moonrig"));
         command.args(args).current_dir(self.0.path()).env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
-        // Where this is unset, Mesa prints an error line while it lists graphics adapters.
-        command.env("XDG_RUNTIME_DIR", self.0.path());
         command
     }
 

@@ -33,3 +33,4 @@ pub use host::Host;
 pub use host::Tools;
 pub use moonrig_core::error::{Error, ErrorKind, Result};
 pub use moonrig_core::ground::{Terrain, TerrainHit};
+pub use moonrig_core::rig::{BodyPart, Role, Side};

@@ -1,6 +1,6 @@
 //! The runtime as a game links it: files from memory, its own terrain, handles, recordings and checkpoints.
 
-use moonrig_runtime::{ErrorKind, Host, Memory, Options, Param, Reason, Scene, Terrain, TerrainHit};
+use moonrig_runtime::{ErrorKind, Host, Memory, Options, Param, Reason, Role, Scene, Terrain, TerrainHit};
 use std::sync::Arc;
 
 const HEAD: &str = "local mr = require 'moonrig' ";
@@ -164,6 +164,7 @@ fn local_transforms_are_the_local_matrices() {
     let (hero, mut transforms, mut matrices) = (game.scene.character("hero").unwrap(), Vec::new(), Vec::new());
     hero.local_transforms(&mut transforms);
     hero.local_matrices(&mut matrices);
+    assert_eq!(hero.joint_of(Role::LEFT_FOOT), hero.joint_index("left_foot").ok());
     assert_eq!(transforms.len(), hero.joint_names().count());
     for (local, matrix) in transforms.iter().zip(&matrices) {
         let rotation = glam::Quat::from_array(local.rotation);

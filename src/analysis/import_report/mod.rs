@@ -6,6 +6,7 @@ mod text;
 mod warnings;
 
 use face::FaceUse;
+use moonrig_core::rig::Role;
 use moonrig_core::rig::{Channel, Influence, Model, MorphDelta, Posture, RawClip, Surface, Track, Variant};
 use rig::RigReport;
 use serde::Serialize;
@@ -177,7 +178,7 @@ fn joints(model: &Model) -> Vec<JointReport> {
         reports.push(JointReport {
             name: all[index].name.clone(),
             parent: all[index].parent.map(|parent| all[parent].name.clone()),
-            role: model.humanoid.roles().find(|(_, joint)| *joint == index).map(|(role, _)| role),
+            role: model.humanoid.role_of(index).map(Role::name),
             depth,
         });
         waiting.extend(children[index].iter().map(|&child| (child, depth + 1)));
@@ -227,7 +228,7 @@ impl ClipReport {
         let clip = prepared.as_ref().map_or_else(|| model.clip(raw_clip), |prepared| prepared.clip.clone());
         let ends = [0.0, clip.duration].map(|time| model.skeleton.matrices(&clip.pose_at(time), Default::default()));
         let root = moonrig_core::rig::find_root(model, raw_clip);
-        let hips = model.humanoid.joint("hips").or(root);
+        let hips = model.humanoid.joint_typed(Role::HIPS).or(root);
         let moved = |joint: usize| ends[1][joint].translation - ends[0][joint].translation;
         let travel = hips.map(|joint| moved(joint).with_y(0.0)).unwrap_or_default();
         let body_joints = hips.map_or_else(

@@ -7,6 +7,7 @@ use crate::environment::SceneSource;
 use crate::terminal::say;
 use moonrig_core::error::{Error, Result};
 use moonrig_core::graph::Library;
+use moonrig_core::rig::Role;
 use moonrig_runtime::assets::{BUNDLED_MODEL, is_bundled, kinds};
 use moonrig_runtime::import::is_model_name;
 use moonrig_runtime::recording::Recording;
@@ -92,7 +93,8 @@ impl StarterPlan {
         }
         gaits.sort_by(|a, b| a.speed.total_cmp(&b.speed));
         gaits.dedup_by(|a, b| a.speed < 1.05 * b.speed);
-        let role = ["chest", "spine", "head"].into_iter().find(|role| model.humanoid.joint(role).is_some());
+        let role =
+            [Role::CHEST, Role::SPINE, Role::HEAD].into_iter().find(|role| model.humanoid.joint_typed(*role).is_some());
         let any = model.skins.first().and_then(|skin| skin.bones.get(skin.bones.len() / 2)).map_or(0, |bone| bone.0);
         let idle = idle.or_else(|| library.names().find_map(|name| chooser.choice(&library, name)));
         let shown = idle
@@ -110,7 +112,7 @@ impl StarterPlan {
             floor: (!report.humanoid && bottom < -SUNK * report.size[1]).then_some(bottom + model.findings.floor),
             idle,
             gaits,
-            joint: role.map(String::from).or_else(|| Some(model.skeleton.joints().get(any)?.name.clone())),
+            joint: role.map(|role| role.to_string()).or_else(|| Some(model.skeleton.joints().get(any)?.name.clone())),
         })
     }
 }

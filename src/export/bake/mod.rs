@@ -10,6 +10,8 @@ use super::glb::{Animation, Visibility};
 use crate::view::RenderInstance;
 use glam::{Affine3A, Quat, Vec2, Vec3, Vec3Swizzles, Vec4};
 use moonrig_core::math::{Transform, rotation_vector};
+use moonrig_core::rig::BodyPart;
+use moonrig_core::rig::Role;
 use moonrig_core::rig::{Channel, Interpolation, Model, Pose, Rigging, Skeleton, Track};
 use moonrig_core::scene::{Character, Viewpoint};
 use std::f32::consts::FRAC_PI_2;
@@ -27,7 +29,7 @@ const NEAR: f32 = 0.15;
 /// A step between frames that is this many times the median is the clip wrapping round.
 const WRAP: f32 = 8.0;
 /// The roles, less their side, of the joints that lie across the trunk.
-const ACROSS: [&str; 2] = ["upper_leg", "upper_arm"];
+const ACROSS: [BodyPart; 2] = [BodyPart::UpperLeg, BodyPart::UpperArm];
 
 /// One character's final pose and root transform in each frame of a bake.
 pub struct BakedMotion {
@@ -174,7 +176,7 @@ impl BakedMotion {
         let skeleton = &self.model.skeleton;
         let model_to_character = self.model_to_character.matrix();
         let top_bone = || self.model.skins.first()?.bones.iter().map(|bone| bone.0).min();
-        let hips = self.model.humanoid.joint("hips").or_else(top_bone).unwrap_or(0);
+        let hips = self.model.humanoid.joint_typed(Role::HIPS).or_else(top_bone).unwrap_or(0);
         let rest = |joint: usize| model_to_character.transform_point3(skeleton.rest_position(joint));
         let size = (0..skeleton.joints().len()).map(|joint| rest(joint).distance(rest(hips))).fold(0.0, f32::max);
 
@@ -182,7 +184,8 @@ impl BakedMotion {
         let travel = self.travel(hips);
         // This is the angle from the travel to the nearest of the body's forward, back and sides.
         let off_axis = (yaw_of(travel) - body + FRAC_PI_2 / 2.0).rem_euclid(FRAC_PI_2) - FRAC_PI_2 / 2.0;
-        let looks_ahead = self.model.humanoid.joint("head").is_some_and(|head| self.mean_yaw(head).abs() < ALIGNED);
+        let looks_ahead =
+            self.model.humanoid.joint_typed(Role::HEAD).is_some_and(|head| self.mean_yaw(head).abs() < ALIGNED);
         let heading = if !is_steered && travel.length() > 2.0 * NEAR * size && off_axis.abs() < ALIGNED {
             body + off_axis
         } else if body.abs() < ALIGNED || looks_ahead {
@@ -219,10 +222,9 @@ impl BakedMotion {
     /// `Posture::heading` is a like sum, but weighs the hips and the shoulders by their widths. Here each counts equally.
     /// Both stay, because using either in place of the other would change the heading of baked loops or imported clips.
     fn trunk_yaw(&self) -> Option<f32> {
-        let joint = |side: &str, role: &str| self.model.humanoid.joint(&format!("{side}_{role}"));
         let model_to_character = self.model_to_character.matrix();
         let mut forward = Vec2::ZERO;
-        for (left, right) in ACROSS.iter().filter_map(|role| joint("left", role).zip(joint("right", role))) {
+        for [left, right] in ACROSS.into_iter().filter_map(|part| self.model.humanoid.pair(part)) {
             for frame in 0..self.poses.len() {
                 let leftward =
                     self.position(frame, left, model_to_character) - self.position(frame, right, model_to_character);

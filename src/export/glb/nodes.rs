@@ -7,6 +7,7 @@ use super::mesh::{Target, primitive};
 use glam::{Affine3A, Mat4};
 use moonrig_core::error::Result;
 use moonrig_core::math::Transform;
+use moonrig_core::rig::Role;
 use moonrig_core::rig::{Model, Part, Rigging, Surface};
 use serde_json::{Value, json};
 use std::collections::{HashMap, HashSet};
@@ -52,7 +53,7 @@ pub fn add_node(document: &mut Document, parent: Option<usize>, node: Value) -> 
 pub fn add_bare_skin(document: &mut Document, model: &Model, rigging: Rigging) {
     let body = model
         .humanoid
-        .joint("hips")
+        .joint_typed(Role::HIPS)
         .map(|hips| model.skeleton.subtree(hips).into_iter().map(|(joint, _)| joint).collect());
     let of_skin = model.skins.first().map(|skin| skin.bones.iter().map(|bone| bone.0).collect());
     let mut joints: Vec<usize> = of_skin.or(body).unwrap_or_default();

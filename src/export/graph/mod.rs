@@ -87,8 +87,8 @@ impl GraphExport {
             turn: 0.0,
             roles: model
                 .humanoid
-                .roles()
-                .map(|(role, joint)| (role, model.skeleton.joints()[joint].name.clone()))
+                .roles_typed()
+                .map(|(role, joint)| (role.name(), model.skeleton.joints()[joint].name.clone()))
                 .collect(),
             params: character.params.defs().iter().map(describe::param).collect(),
             layers,

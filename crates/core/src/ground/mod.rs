@@ -90,21 +90,6 @@ impl Ground {
         self.pieces.is_empty() && self.terrain.is_none()
     }
 
-    /// Whether both have the same terrain, surface names and triangles in the same order. Colours may differ.
-    pub fn collides_like(&self, other: &Self) -> bool {
-        let is_same_terrain = match (&self.terrain, &other.terrain) {
-            (Some(a), Some(b)) => a.is_same(b),
-            (a, b) => a.is_none() && b.is_none(),
-        };
-        let is_same_piece = |(a, b): (&Piece, &Piece)| {
-            a.surface == b.surface && a.mesh.vertices() == b.mesh.vertices() && a.mesh.indices() == b.mesh.indices()
-        };
-        is_same_terrain
-            && self.floor == other.floor
-            && self.pieces.len() == other.pieces.len()
-            && self.pieces.iter().zip(&other.pieces).all(is_same_piece)
-    }
-
     /// Adds a piece. Fails if it has no triangles, lies too far out, or would make the ground too large.
     pub fn add(&mut self, surface: Arc<str>, color: Vec4, shape: Shape, to_world: Affine3A) -> Result<()> {
         let triangles: usize = self.pieces.iter().map(|piece| piece.mesh.indices().len()).sum();

@@ -125,11 +125,6 @@ impl HostTerrain {
         Self { terrain, surfaces: [const { OnceLock::new() }; MAX_SURFACES] }
     }
 
-    /// Whether both wrap the very same object of the host's.
-    pub fn is_same(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.terrain, &other.terrain)
-    }
-
     /// Sweeps a sphere, or casts a ray if `radius` is 0. The host is never asked about a number that is not finite.
     pub fn cast(&self, origin: Vec3, direction: Vec3, radius: f32, reach: f32) -> Option<CheckedHit<'_>> {
         if !(origin.is_finite() && direction.is_finite() && radius.is_finite() && reach >= 0.0) {

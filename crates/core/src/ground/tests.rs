@@ -146,14 +146,3 @@ fn nonsense_from_a_terrain_is_a_miss_or_a_sound_hit() {
         assert!(ground.under(Vec3::NAN, 0.0).is_none());
     }
 }
-
-#[test]
-fn grounds_collide_alike_only_with_the_same_terrain_and_pieces() {
-    let hill = Hillside::ground(0.0, 0.0, 0.0);
-    let with_piece = |base| with_block(hill.emptied(), Vec3::ONE, base);
-    assert!(with_piece(Vec3::X).collides_like(&with_piece(Vec3::X)));
-    assert!(!with_piece(Vec3::X).collides_like(&with_piece(Vec3::Z)));
-    assert!(!with_piece(Vec3::X).collides_like(&hill));
-    assert!(!hill.collides_like(&Ground::default()));
-    assert!(!hill.collides_like(&Hillside::ground(0.0, 0.0, 0.0)));
-}

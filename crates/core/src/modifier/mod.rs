@@ -9,8 +9,8 @@ mod driven;
 pub mod face;
 mod feet;
 pub mod ik;
-mod oscillator;
 mod instance;
+mod oscillator;
 mod spring;
 #[cfg(test)]
 mod tests;
@@ -19,8 +19,8 @@ mod vertex;
 pub use driven::{Driven, Driver, ModelConstraints};
 pub use face::LipSync;
 pub use feet::{Feet, FeetSettings};
-pub use oscillator::{Link, Noise, Swing, Wave};
 pub use instance::{ModifierInstance, Pause};
+pub use oscillator::{Link, Noise, Swing, Wave};
 pub use spring::{Chain, Jiggle, Spring, SpringBone, VrmSprings};
 pub use vertex::{Displacement, Program, Uniform, VertexEffect};
 
@@ -93,6 +93,11 @@ pub struct TeleportDetector {
 }
 
 impl TeleportDetector {
+    /// A detector that has seen this many teleports already.
+    pub fn at(teleport_count: u32) -> Self {
+        Self { last_count: teleport_count }
+    }
+
     /// Returns whether a teleport has been declared since the last update.
     #[inline]
     pub fn update(&mut self, teleport_count: u32) -> bool {

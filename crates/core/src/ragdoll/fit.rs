@@ -5,12 +5,15 @@
 use super::def::{Limit, Part};
 use crate::math::Bounds;
 use crate::rig::Anatomy;
+use crate::rig::BodyPart;
+use crate::rig::Role;
+use crate::rig::Side;
 use glam::Vec3;
 
 /// What one body part is like in any humanoid.
 struct PartTemplate {
     /// The humanoid role, without its side.
-    role: &'static str,
+    body_part: BodyPart,
     /// Its fraction of the whole body's mass.
     mass_fraction: f32,
     /// The direction of its bone.
@@ -20,7 +23,7 @@ struct PartTemplate {
     /// The centre and half size of its box in leg lengths, used where no mesh shows its shape.
     default_box: [Vec3; 2],
     /// The role at the far end of a limb's bone.
-    end_role: Option<&'static str>,
+    end: Option<BodyPart>,
     limit: Limit,
 }
 
@@ -38,23 +41,23 @@ const fn hinge(axis: Vec3, most: f32) -> Limit {
 
 #[rustfmt::skip]
 const TEMPLATES: [PartTemplate; 10] = [
-    PartTemplate { role: "hips", mass_fraction: 0.15, bone_axis: Vec3::Y, capsule_axis: 0, default_box: [v(0.0, -0.03, 0.0), v(0.19, 0.12, 0.13)], end_role: None, limit: cone(Vec3::Y, 0.0, 0.0) },
-    PartTemplate { role: "spine", mass_fraction: 0.12, bone_axis: Vec3::Y, capsule_axis: 0, default_box: [v(0.0, 0.07, 0.0), v(0.16, 0.1, 0.12)], end_role: None, limit: cone(v(0.0, 1.0, 0.2), 30.0, 20.0) },
-    PartTemplate { role: "chest", mass_fraction: 0.21, bone_axis: Vec3::Y, capsule_axis: 0, default_box: [v(0.0, 0.15, 0.0), v(0.19, 0.15, 0.13)], end_role: None, limit: cone(v(0.0, 1.0, 0.15), 25.0, 20.0) },
-    PartTemplate { role: "head", mass_fraction: 0.08, bone_axis: Vec3::Y, capsule_axis: 1, default_box: [v(0.0, 0.1, 0.02), v(0.11, 0.14, 0.12)], end_role: None, limit: cone(v(0.0, 1.0, 0.1), 40.0, 55.0) },
-    PartTemplate { role: "upper_leg", mass_fraction: 0.105, bone_axis: Vec3::NEG_Y, capsule_axis: 1, default_box: [v(0.0, -0.25, 0.0), v(0.085, 0.25, 0.085)], end_role: Some("lower_leg"), limit: cone(v(0.2, -1.0, 0.7), 55.0, 30.0) },
-    PartTemplate { role: "lower_leg", mass_fraction: 0.048, bone_axis: Vec3::NEG_Y, capsule_axis: 1, default_box: [v(0.0, -0.25, 0.0), v(0.06, 0.25, 0.06)], end_role: Some("foot"), limit: hinge(Vec3::X, 135.0) },
-    PartTemplate { role: "foot", mass_fraction: 0.015, bone_axis: Vec3::NEG_Y, capsule_axis: 2, default_box: [v(0.0, -0.04, 0.07), v(0.05, 0.045, 0.14)], end_role: None, limit: cone(v(0.0, -1.0, -0.2), 30.0, 15.0) },
-    PartTemplate { role: "upper_arm", mass_fraction: 0.027, bone_axis: Vec3::X, capsule_axis: 0, default_box: [v(0.17, 0.0, 0.0), v(0.17, 0.055, 0.055)], end_role: Some("lower_arm"), limit: cone(v(1.0, -0.5, 0.45), 85.0, 60.0) },
-    PartTemplate { role: "lower_arm", mass_fraction: 0.017, bone_axis: Vec3::X, capsule_axis: 0, default_box: [v(0.15, 0.0, 0.0), v(0.15, 0.045, 0.045)], end_role: Some("hand"), limit: hinge(Vec3::NEG_Y, 140.0) },
-    PartTemplate { role: "hand", mass_fraction: 0.008, bone_axis: Vec3::X, capsule_axis: 0, default_box: [v(0.09, 0.0, 0.0), v(0.09, 0.03, 0.045)], end_role: None, limit: cone(Vec3::X, 45.0, 40.0) },
+    PartTemplate { body_part: BodyPart::Hips, mass_fraction: 0.15, bone_axis: Vec3::Y, capsule_axis: 0, default_box: [v(0.0, -0.03, 0.0), v(0.19, 0.12, 0.13)], end: None, limit: cone(Vec3::Y, 0.0, 0.0) },
+    PartTemplate { body_part: BodyPart::Spine, mass_fraction: 0.12, bone_axis: Vec3::Y, capsule_axis: 0, default_box: [v(0.0, 0.07, 0.0), v(0.16, 0.1, 0.12)], end: None, limit: cone(v(0.0, 1.0, 0.2), 30.0, 20.0) },
+    PartTemplate { body_part: BodyPart::Chest, mass_fraction: 0.21, bone_axis: Vec3::Y, capsule_axis: 0, default_box: [v(0.0, 0.15, 0.0), v(0.19, 0.15, 0.13)], end: None, limit: cone(v(0.0, 1.0, 0.15), 25.0, 20.0) },
+    PartTemplate { body_part: BodyPart::Head, mass_fraction: 0.08, bone_axis: Vec3::Y, capsule_axis: 1, default_box: [v(0.0, 0.1, 0.02), v(0.11, 0.14, 0.12)], end: None, limit: cone(v(0.0, 1.0, 0.1), 40.0, 55.0) },
+    PartTemplate { body_part: BodyPart::UpperLeg, mass_fraction: 0.105, bone_axis: Vec3::NEG_Y, capsule_axis: 1, default_box: [v(0.0, -0.25, 0.0), v(0.085, 0.25, 0.085)], end: Some(BodyPart::LowerLeg), limit: cone(v(0.2, -1.0, 0.7), 55.0, 30.0) },
+    PartTemplate { body_part: BodyPart::LowerLeg, mass_fraction: 0.048, bone_axis: Vec3::NEG_Y, capsule_axis: 1, default_box: [v(0.0, -0.25, 0.0), v(0.06, 0.25, 0.06)], end: Some(BodyPart::Foot), limit: hinge(Vec3::X, 135.0) },
+    PartTemplate { body_part: BodyPart::Foot, mass_fraction: 0.015, bone_axis: Vec3::NEG_Y, capsule_axis: 2, default_box: [v(0.0, -0.04, 0.07), v(0.05, 0.045, 0.14)], end: None, limit: cone(v(0.0, -1.0, -0.2), 30.0, 15.0) },
+    PartTemplate { body_part: BodyPart::UpperArm, mass_fraction: 0.027, bone_axis: Vec3::X, capsule_axis: 0, default_box: [v(0.17, 0.0, 0.0), v(0.17, 0.055, 0.055)], end: Some(BodyPart::LowerArm), limit: cone(v(1.0, -0.5, 0.45), 85.0, 60.0) },
+    PartTemplate { body_part: BodyPart::LowerArm, mass_fraction: 0.017, bone_axis: Vec3::X, capsule_axis: 0, default_box: [v(0.15, 0.0, 0.0), v(0.15, 0.045, 0.045)], end: Some(BodyPart::Hand), limit: hinge(Vec3::NEG_Y, 140.0) },
+    PartTemplate { body_part: BodyPart::Hand, mass_fraction: 0.008, bone_axis: Vec3::X, capsule_axis: 0, default_box: [v(0.09, 0.0, 0.0), v(0.09, 0.03, 0.045)], end: None, limit: cone(Vec3::X, 45.0, 40.0) },
 ];
 
 /// Makes a part for each bone that has a template. `scale` is the metres in a model unit, and `mass` is in kilograms.
 pub(super) fn fit_parts(anatomy: &Anatomy, scale: f32, mass: f32) -> Vec<Part> {
     let bones = &anatomy.bones;
     let templates: Vec<(usize, &PartTemplate)> =
-        (0..bones.len()).filter_map(|bone| Some((bone, template_of(bones[bone].role)?))).collect();
+        (0..bones.len()).filter_map(|bone| Some((bone, template_of(bones[bone].role_typed)?))).collect();
     // A bone with no part, such as the neck or a finger, belongs to the nearest part above it.
     let part_of = |bone: Option<usize>| {
         let mut ancestry = std::iter::successors(bone, |&bone| bones[bone].parent);
@@ -64,7 +67,7 @@ pub(super) fn fit_parts(anatomy: &Anatomy, scale: f32, mass: f32) -> Vec<Part> {
     let total_fraction: f32 = templates.iter().map(|(_, template)| template.mass_fraction).sum();
     let fit = |(part_index, &(bone_index, template)): (usize, &(usize, &PartTemplate))| {
         let bone = &bones[bone_index];
-        let side = Vec3::new(if bone.role.starts_with("right_") { -1.0 } else { 1.0 }, 1.0, 1.0);
+        let side = Vec3::new(if bone.role_typed.side() == Some(Side::Right) { -1.0 } else { 1.0 }, 1.0, 1.0);
         let from_joint = |point: Vec3| bone.to_tpose * (point - bone.place);
         let covered = (0..bones.len()).filter(|&other| parts_of_bones[other] == Some(part_index));
         let bounds = Bounds::around(covered.flat_map(|other| &bones[other].flesh).map(|point| from_joint(*point)));
@@ -73,15 +76,15 @@ pub(super) fn fit_parts(anatomy: &Anatomy, scale: f32, mass: f32) -> Vec<Part> {
         } else {
             [bounds.min.midpoint(bounds.max), bounds.size() / 2.0]
         };
-        let is_end = |role: &str| template_of(role).is_some_and(|other| Some(other.role) == template.end_role);
-        if let Some(end) = bones.iter().find(|other| other.parent == Some(bone_index) && is_end(other.role)) {
+        let is_end = |role: Role| Some(role.part()) == template.end;
+        if let Some(end) = bones.iter().find(|other| other.parent == Some(bone_index) && is_end(other.role_typed)) {
             center = from_joint(end.place) / 2.0;
             // A limb's capsule reaches a little past each joint, so that a knee or an elbow has something to rest on.
             half_size[template.capsule_axis] = center.length() + capsule_radius(template, half_size) / 2.0;
         }
         let radius = capsule_radius(template, half_size).clamp(0.03 * anatomy.leg, anatomy.leg);
         Part {
-            name: bone.role,
+            name: bone.role_typed.name(),
             joint: bone.joint,
             parent: part_of(bone.parent),
             to_joint: bone.axes,
@@ -99,8 +102,8 @@ pub(super) fn fit_parts(anatomy: &Anatomy, scale: f32, mass: f32) -> Vec<Part> {
     templates.iter().enumerate().map(fit).collect()
 }
 
-fn template_of(role: &str) -> Option<&'static PartTemplate> {
-    TEMPLATES.iter().find(|template| template.role == role.trim_start_matches("left_").trim_start_matches("right_"))
+fn template_of(role: Role) -> Option<&'static PartTemplate> {
+    TEMPLATES.iter().find(|template| template.body_part == role.part())
 }
 
 /// Mirrors a limit for the right side, where `side` is (-1, 1, 1). On the left it is all ones.
@@ -114,9 +117,9 @@ fn limit_on_side(limit: Limit, side: Vec3) -> Limit {
 
 /// Returns the radius of a capsule for a box. A trunk must lie right on its back, and a foot stand right on its sole.
 fn capsule_radius(template: &PartTemplate, half_size: Vec3) -> f32 {
-    match template.role {
-        "hips" | "spine" | "chest" => half_size.z,
-        "foot" => half_size.y,
+    match template.body_part {
+        BodyPart::Hips | BodyPart::Spine | BodyPart::Chest => half_size.z,
+        BodyPart::Foot => half_size.y,
         _ => (half_size.element_sum() - half_size[template.capsule_axis]) / 2.0,
     }
 }

@@ -258,16 +258,6 @@ impl Ragdoll {
         self.modifier = new.modifier;
     }
 
-    /// Takes over the whole state of `old`, to go on with the bodies of [`super::Physics::resume_on`]. Whatever the new
-    /// script has asked for is forgotten. Returns false, and changes nothing, if the definitions differ.
-    pub fn restore(&mut self, old: &Ragdoll) -> bool {
-        let is_same = self.def == old.def;
-        if is_same {
-            *self = Self { def: self.def.clone(), modifier: self.modifier, ..old.clone() };
-        }
-        is_same
-    }
-
     /// Returns about how much memory a clone takes.
     pub fn bytes(&self) -> usize {
         size_of::<Self>() + 2 * size_of_val(&self.shown[..])

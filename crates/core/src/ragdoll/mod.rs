@@ -22,7 +22,6 @@ pub use def::{Limit, Part, PartSet, RagdollDef};
 pub use instance::{Grip, Ragdoll};
 
 use crate::graph::Event;
-use crate::ground::Ground;
 use crate::modifier::TeleportDetector;
 use crate::scene::Scene;
 use glam::Vec3;
@@ -44,24 +43,6 @@ impl Physics {
     pub fn snapshot(&self) -> Self {
         Self(self.0.as_ref().map(|world| Box::new(world.snapshot())))
     }
-
-    /// Makes a deep copy for a scene that a reload has declared anew, or returns None if the grounds collide
-    /// differently.
-    ///
-    /// `old_ground` is the ground of the scene that this came from. The new scene must have its characters in the same
-    /// order, and each ragdoll must have been through [`Ragdoll::restore`] or [`Ragdoll::migrate`].
-    pub fn resume_on(&self, old_ground: &Arc<Ground>, new_ground: &Arc<Ground>) -> Option<Self> {
-        if !old_ground.collides_like(new_ground) {
-            return None;
-        }
-        let mut copy = self.snapshot();
-        // A world that was built on a still older ground would have been dropped by the next tick.
-        copy.0.take_if(|world| !Arc::ptr_eq(&world.ground, old_ground));
-        if let Some(world) = &mut copy.0 {
-            world.ground = new_ground.clone();
-        }
-        Some(copy)
-    }
 }
 
 impl Clone for Physics {
@@ -76,34 +57,32 @@ impl std::fmt::Debug for Physics {
     }
 }
 
-impl Scene {
-    /// Runs the physics stage of a tick for the ragdolls of the characters at these indices, and poses them.
-    pub fn run_ragdolls(&mut self, owners: impl Iterator<Item = usize>) {
-        let dt = self.dt();
-        let mut ragdolls: Vec<OwnedRagdoll> =
-            owners.filter_map(|owner| Some((owner, self.characters[owner].ragdoll.take()?))).collect();
-        for (owner, ragdoll) in &mut ragdolls {
-            ragdoll.before_physics(&mut self.characters[*owner], dt as f32);
+/// Runs the physics stage of a tick for the ragdolls of the characters at these indices, and poses them.
+pub fn step(scene: &mut Scene, owners: impl Iterator<Item = usize>) {
+    let dt = scene.dt();
+    let mut ragdolls: Vec<OwnedRagdoll> =
+        owners.filter_map(|owner| Some((owner, scene.characters[owner].ragdoll.take()?))).collect();
+    for (owner, ragdoll) in &mut ragdolls {
+        ragdoll.before_physics(&mut scene.characters[*owner], dt as f32);
+    }
+    for (_, ragdoll) in &mut ragdolls {
+        locate_grips(scene, ragdoll);
+    }
+    if ragdolls.iter().any(|(_, ragdoll)| ragdoll.needs_bodies()) {
+        scene.physics.0.take_if(|world| !Arc::ptr_eq(&world.ground, &scene.ground));
+        scene.physics.0.get_or_insert_with(|| Box::new(World::new(scene.ground.clone()))).tick(&mut ragdolls, dt);
+    } else {
+        scene.physics.0 = None;
+    }
+    let time = scene.time();
+    let world = &mut scene.physics.0;
+    for (owner, mut ragdoll) in ragdolls {
+        let character = &mut scene.characters[owner];
+        ragdoll.after_physics(character, world.as_ref().and_then(|world| world.bodies_of(owner)).as_deref());
+        if let Some(crash) = world.as_mut().and_then(|world| world.crashes.remove(&owner)) {
+            character.events.push(Event { name: Event::CRASH.into(), time, layer: "".into(), kind: crash });
         }
-        for (_, ragdoll) in &mut ragdolls {
-            locate_grips(self, ragdoll);
-        }
-        if ragdolls.iter().any(|(_, ragdoll)| ragdoll.needs_bodies()) {
-            self.physics.0.take_if(|world| !Arc::ptr_eq(&world.ground, &self.ground));
-            self.physics.0.get_or_insert_with(|| Box::new(World::new(self.ground.clone()))).tick(&mut ragdolls, dt);
-        } else {
-            self.physics.0 = None;
-        }
-        let time = self.time();
-        let world = &mut self.physics.0;
-        for (owner, mut ragdoll) in ragdolls {
-            let character = &mut self.characters[owner];
-            ragdoll.after_physics(character, world.as_ref().and_then(|world| world.bodies_of(owner)).as_deref());
-            if let Some(crash) = world.as_mut().and_then(|world| world.crashes.remove(&owner)) {
-                character.events.push(Event { name: Event::CRASH.into(), time, layer: "".into(), kind: crash });
-            }
-            character.ragdoll = Some(ragdoll);
-        }
+        character.ragdoll = Some(ragdoll);
     }
 }
 

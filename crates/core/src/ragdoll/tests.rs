@@ -18,7 +18,8 @@ fn tick(scene: &mut Scene) {
         character.pose = character.model().skeleton.rest_pose().clone();
         character.modifiers[0].weight = 1.0;
     }
-    scene.run_ragdolls(0..scene.characters.len());
+    let count = scene.characters.len();
+    step(scene, 0..count);
 }
 
 /// A humanoid in the T-pose, 1.7 m tall, with no mesh.
@@ -104,11 +105,7 @@ fn trace(scene: &Scene) -> String {
 /// Restores `checkpoint` into a scene that has been declared anew, as a reload does.
 fn restore(mut scene: Scene, checkpoint: &Scene) -> Scene {
     scene.tick = checkpoint.tick;
-    scene.physics = checkpoint.physics.resume_on(&checkpoint.ground, &scene.ground).unwrap();
-    for (character, old) in scene.characters.values_mut().zip(checkpoint.characters.values()) {
-        character.position = old.position;
-        assert!(character.ragdoll.as_mut().unwrap().restore(old.ragdoll.as_ref().unwrap()));
-    }
+    scene.restore(checkpoint, &Default::default());
     scene
 }
 
@@ -146,18 +143,6 @@ fn a_checkpoint_of_a_pile_on_a_terrain_gives_the_same_ticks() {
     let hill = Hillside::ground(-3.0, 0.2, 0.0);
     let positions = [Vec3::new(0.0, -3.0, 0.0), Vec3::new(0.3, -2.5, 0.4), Vec3::new(0.1, -1.0, 0.2)];
     assert_checkpoints_repeat(|| declare(hill.emptied(), 144.0, &positions), 250);
-}
-
-#[test]
-fn a_checkpoint_is_refused_by_another_ground_or_definition() {
-    let mut scene = declare(Ground::default(), 60.0, &[Vec3::ZERO]);
-    topple(&mut scene, Vec3::Z * 150.0);
-    tick(&mut scene);
-    let other_ground = Arc::new(with_block(Ground::default(), Vec3::ONE, Vec3::X * 5.0));
-    assert!(scene.physics.resume_on(&scene.ground, &other_ground).is_none());
-    let mut heavier = Ragdoll::new(RagdollDef::new(&humanoid(), 1.0, 90.0).unwrap(), 0);
-    assert!(!heavier.restore(ragdoll(&mut scene, 0)));
-    assert_eq!(heavier.state(), "animated");
 }
 
 #[test]

@@ -116,29 +116,27 @@ struct Pass<'a> {
     prefetches: bool,
 }
 
-impl Scene {
-    /// Runs one pass over all characters.
-    pub(super) fn run_batches(&mut self, work: BatchWork, results: &mut BatchResults, watch: &mut Stopwatch) {
-        if work != BatchWork::Publish {
-            results.0.resize(self.characters.len().div_ceil(BATCH_SIZE), BatchResult::default());
-        }
-        if !self.allows_lod {
-            self.lod = None;
-        }
-        let pass = Pass {
-            work,
-            now: self.time(),
-            dt: self.dt(),
-            tick: self.tick,
-            explains: self.explains || self.characters.len() <= MAX_ALWAYS_EXPLAINED,
-            clock: watch.clock(),
-            ground: &self.ground,
-            voices: &self.voices,
-            lod: self.lod.as_ref().and_then(|lod| Some((self.anchor_position(&lod.around)?.as_dvec3(), lod))),
-            prefetches: self.characters.len() > FITS_IN_CACHE,
-        };
-        watch.lap_as(&pass.run(self.characters.as_mut_slice(), 0, &mut results.0));
+/// Runs one pass over all characters.
+pub(super) fn run_batches(scene: &mut Scene, work: BatchWork, results: &mut BatchResults, watch: &mut Stopwatch) {
+    if work != BatchWork::Publish {
+        results.0.resize(scene.characters.len().div_ceil(BATCH_SIZE), BatchResult::default());
     }
+    if !scene.allows_lod {
+        scene.lod = None;
+    }
+    let pass = Pass {
+        work,
+        now: scene.time(),
+        dt: scene.dt(),
+        tick: scene.tick,
+        explains: scene.explains || scene.characters.len() <= MAX_ALWAYS_EXPLAINED,
+        clock: watch.clock(),
+        ground: &scene.ground,
+        voices: &scene.voices,
+        lod: scene.lod.as_ref().and_then(|lod| Some((scene.anchor_position(&lod.around)?.as_dvec3(), lod))),
+        prefetches: scene.characters.len() > FITS_IN_CACHE,
+    };
+    watch.lap_as(&pass.run(scene.characters.as_mut_slice(), 0, &mut results.0));
 }
 
 impl Pass<'_> {

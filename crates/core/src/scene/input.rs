@@ -1,6 +1,6 @@
 //! Everything that reaches a simulation from outside: keys, sticks, and edits from a panel or a host. All of it can be recorded.
 
-use super::{Axis, Character, Key, Scene};
+use super::{Axis, Character, Key};
 use crate::error::Result;
 use crate::expr::Value;
 use glam::DVec3;
@@ -88,21 +88,6 @@ impl Input {
             }
             _ => false,
         }
-    }
-}
-
-impl Scene {
-    /// Applies one input. It fails, and changes nothing, if it names something that the scene lacks.
-    pub fn receive(&mut self, input: &Input) -> Result<()> {
-        match input {
-            Input::Key { key, down } => self.keys.set(*key, *down),
-            Input::Axis { axis, value } => self.keys.set_axis(*axis, *value),
-            Input::Edit(character, edit) => {
-                let index = self.find(character)?;
-                edit.apply(&mut self.characters[index])?;
-            }
-        }
-        Ok(())
     }
 }
 

@@ -141,6 +141,19 @@ impl Scene {
         self.characters.get_index_of(name).ok_or_else(|| Error::unknown("character", name, self.characters.keys()))
     }
 
+    /// Applies one input. It fails, and changes nothing, if it names something that the scene lacks.
+    pub fn receive(&mut self, input: &Input) -> Result<()> {
+        match input {
+            Input::Key { key, down } => self.keys.set(*key, *down),
+            Input::Axis { axis, value } => self.keys.set_axis(*axis, *value),
+            Input::Edit(character, edit) => {
+                let index = self.find(character)?;
+                edit.apply(&mut self.characters[index])?;
+            }
+        }
+        Ok(())
+    }
+
     /// About how many bytes a clone takes.
     pub fn bytes(&self) -> usize {
         size_of::<Self>()

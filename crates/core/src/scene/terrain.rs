@@ -3,6 +3,8 @@
 use super::Character;
 use crate::graph::EventKind;
 use crate::ground::{Ground, MAX_CAST_DISTANCE};
+use crate::rig::BodyPart;
+use crate::rig::Side;
 use glam::{DVec3, Vec3Swizzles};
 use std::sync::Arc;
 
@@ -51,9 +53,9 @@ impl Character {
     pub(super) fn name_surfaces(&mut self) {
         for index in 0..self.events.len() {
             let EventKind::Clip { foot: Some(foot), .. } = &self.events[index].kind else { continue };
-            let role = [("left", "left_foot"), ("right", "right_foot")].into_iter().find(|(side, _)| **side == **foot);
-            let joint =
-                role.and_then(|(_, role)| self.model().humanoid.joint(role)).or_else(|| self.model().joint(foot).ok());
+            let side = Side::BOTH.into_iter().find(|side| side.name() == &**foot);
+            let ankle = side.and_then(|side| self.model().humanoid.joint_typed(BodyPart::Foot.on(side)));
+            let joint = ankle.or_else(|| self.model().joint(foot).ok());
             let position = joint.map_or(self.root().translation, |joint| self.joint(joint).translation.into());
             let under_foot = self.ground.under(position, self.step_height()).map(|hit| hit.surface.clone());
             if let EventKind::Clip { surface, .. } = &mut self.events[index].kind {

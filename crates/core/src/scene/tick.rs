@@ -2,10 +2,11 @@
 //!
 //! A script takes part only through [`TickHooks`], and never in the middle of a character's evaluation.
 
-use super::batch::{BatchResults, BatchWork};
+use super::batch::{BatchResults, BatchWork, run_batches};
 use super::{Clock, Costs, Input, Scene, Stage, Stopwatch};
 use crate::error::Error;
 use crate::modifier::Pause;
+use crate::ragdoll;
 
 /// The points in a tick at which a script runs. Each method does nothing by default.
 pub trait TickHooks {
@@ -66,14 +67,15 @@ impl Scene {
         // Graph, movement, sampling and built-in modifiers, in batches on all threads. Where no character has a script's
         // modifier or a ragdoll, a batch goes straight on to local to model while its poses are still in the cache.
         let has_pauses = self.has_pausing_modifiers;
-        self.run_batches(if has_pauses { BatchWork::Animate } else { BatchWork::AnimateAndPublish }, results, watch);
+        let work = if has_pauses { BatchWork::Animate } else { BatchWork::AnimateAndPublish };
+        run_batches(self, work, results, watch);
         self.tick += 1;
         if has_pauses {
             let ragdolls = self.run_modifiers_before_physics(results, hooks, watch);
             self.run_physics(&ragdolls, watch);
             self.run_modifiers_after_physics(&ragdolls, hooks, watch);
             // Local to model. A script sees other characters as of the last tick, so none is published until all are posed.
-            self.run_batches(BatchWork::Publish, results, watch);
+            run_batches(self, BatchWork::Publish, results, watch);
         }
 
         // Attachments and the camera follow the published poses.
@@ -126,7 +128,7 @@ impl Scene {
     /// Ragdolls collide with each other, so they all step together.
     fn run_physics(&mut self, ragdolls: &[AtRagdoll], watch: &mut Stopwatch) {
         if !ragdolls.is_empty() {
-            self.run_ragdolls(ragdolls.iter().map(|waiting| waiting.character));
+            ragdoll::step(self, ragdolls.iter().map(|waiting| waiting.character));
             watch.lap(Stage::Physics);
         }
     }

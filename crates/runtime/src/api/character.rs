@@ -2,6 +2,7 @@
 
 use moonrig_core::error::{Error, Result};
 use moonrig_core::graph::{self, EventKind};
+use moonrig_core::rig::Role;
 use moonrig_core::rig::{Joint, Rigging};
 use moonrig_core::scene;
 use std::cell::Ref;
@@ -177,6 +178,11 @@ impl<'a> Character<'a> {
     /// A joint's index, by its name or its humanoid role.
     pub fn joint_index(&self, name: &str) -> Result<usize> {
         self.character.model().joint(name)
+    }
+
+    /// The index of the joint that has a humanoid role, if one has.
+    pub fn joint_of(&self, role: Role) -> Option<usize> {
+        self.character.model().humanoid.joint_typed(role)
     }
 
     /// Each joint relative to its parent, which is what an engine's skeleton takes. The character's own position, yaw and

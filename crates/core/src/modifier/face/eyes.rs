@@ -3,6 +3,7 @@
 //! Every array of four here is for looking to the character's left, to its right, up and down.
 
 use super::{FaceShape, Morphs, apply_shape, morphs_in};
+use crate::rig::Role;
 use crate::rig::{CharacterSpace, Drive, Model, Pose, RangeMap};
 use glam::{Quat, Vec2, Vec3};
 
@@ -41,10 +42,10 @@ impl Eyes {
             Some(ranges) if ranges.by_expressions => (stated, None),
             _ => (None, stated),
         };
-        let eye = |role: &str| {
-            let joint = model.humanoid.joint(role)?;
+        let eye = |role: Role| {
+            let joint = model.humanoid.joint_typed(role)?;
             let ranges = of_joints.map(|look_at| {
-                let [left, right] = if role == "left_eye" {
+                let [left, right] = if role == Role::LEFT_EYE {
                     [&look_at.outer, &look_at.inner]
                 } else {
                     [&look_at.inner, &look_at.outer]
@@ -57,7 +58,7 @@ impl Eyes {
                 ranges,
             })
         };
-        let joints: Vec<EyeJoint> = ["left_eye", "right_eye"].into_iter().filter_map(eye).collect();
+        let joints: Vec<EyeJoint> = [Role::LEFT_EYE, Role::RIGHT_EYE].into_iter().filter_map(eye).collect();
         let gazes = Morphs::of(model).gazes();
         if gazes.iter().all(Vec::is_empty) || (of_morphs.is_none() && !joints.is_empty()) {
             return (!joints.is_empty()).then_some(Self::Joints(joints));

@@ -5,7 +5,7 @@
 
 use super::leg::AnimatedLeg;
 use super::lock::FootLock;
-use crate::ground::{Ground, Hit, Piece};
+use crate::ground::{Ground, Hit};
 use crate::math::{Damped, Transform};
 use crate::modifier;
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
@@ -30,14 +30,15 @@ impl<'a> LocalContext<'a> {
         let &modifier::Context { position, root, ground, dt, weight, teleport_count, clip_speed, .. } = world;
         let origin = ((position / GRID).round() * GRID).with_y(0.0);
         let root = Transform { translation: (position - origin).as_vec3(), ..root };
-        let ground = ShiftedGround { pieces: &ground.pieces, ground, origin: origin.as_vec3() };
+        let ground = ShiftedGround { is_flat: ground.is_flat(), ground, origin: origin.as_vec3() };
         Self { origin, root, ground, dt, weight, teleport_count, clip_speed }
     }
 }
 
 /// Answers queries as [`Ground`] does, relative to the floating origin.
 pub(super) struct ShiftedGround<'a> {
-    pub pieces: &'a [Piece],
+    /// The ground is one level plane, so a single ray finds all of it.
+    pub is_flat: bool,
     ground: &'a Ground,
     origin: Vec3,
 }
@@ -123,7 +124,7 @@ fn probe(
     let normal = ball.map(|hit| hit.normal).filter(|normal| normal.y > STEEPEST).unwrap_or(Vec3::Y);
     let [heel, tip] = foot.footprint;
     let mut height = ball.map(|hit| hit.point.y);
-    if !cx.ground.pieces.is_empty() {
+    if !cx.ground.is_flat {
         let offsets = [Some(heel), Some(tip), (ahead != Vec2::ZERO).then_some(tip + ahead)];
         let on_plane = |offset: Vec2| Some(under(offset)?.point.y + normal.xz().dot(offset) / normal.y);
         height = height.into_iter().chain(offsets.into_iter().flatten().filter_map(on_plane)).reduce(f32::max);

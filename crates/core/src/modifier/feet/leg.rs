@@ -155,7 +155,7 @@ impl LegIk {
         let above_pivot = -lowest(&sole.map(|point| point - pivot), plane.normal) / plane.normal.y;
         let mut translation = lock.position.extend(plane.height() + above_pivot + lock.clearance).xzy() - pivot;
         // The ground plane lags a sudden step, which the foot must still not pass through.
-        if !cx.ground.pieces.is_empty() {
+        if !cx.ground.is_flat {
             let depth = 0.3 * self.geometry.length * cx.root.scale.y;
             for point in sole {
                 let hit = cx.ground.ray(translation + point + Vec3::Y * depth, Vec3::NEG_Y, depth);

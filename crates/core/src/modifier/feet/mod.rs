@@ -17,6 +17,7 @@ mod target;
 mod tests;
 
 use super::Modifier;
+use super::TeleportDetector;
 use crate::error::Result;
 use crate::expr::Formula;
 use crate::math::{Damped, Transform};
@@ -93,7 +94,7 @@ pub struct FeetState {
     stop: StopStance,
     /// The root's position on the last tick.
     root: Vec3,
-    teleport_count: u32,
+    teleports: TeleportDetector,
     /// The stride warp's scale, where 1 is the clip's own stride.
     stride: Damped,
     /// The smoothed ground height that the pelvis is held above, in world space.
@@ -138,7 +139,7 @@ impl Feet {
             planes,
             stop: StopStance::new(animated, &cx.root),
             root: cx.root.translation,
-            teleport_count: cx.teleport_count,
+            teleports: TeleportDetector::at(cx.teleport_count),
             stride: Damped::at(1.0),
             pelvis_drop: Damped::at(0.0),
         }
@@ -238,7 +239,7 @@ impl Modifier for Feet {
         let pelvis = above.then(&pose.joint(self.pelvis));
         let mut animated = self.legs.each_ref().map(|ik| ik.read(pose, &pelvis, cx));
         stored.take_if(|state| {
-            state.teleport_count != cx.teleport_count || state.root.distance(root.translation) > TELEPORT * leg
+            state.teleports.update_with_move(cx.teleport_count, state.root.distance(root.translation), TELEPORT * leg)
         });
         let hips = (animated[0].hip.y.midpoint(animated[1].hip.y) - root.translation.y) / leg
             - self.legs[0].geometry.floor / self.length;

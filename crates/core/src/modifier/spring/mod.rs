@@ -15,6 +15,7 @@ pub use vrm::VrmSprings;
 use super::{Context, Modifier, TeleportDetector};
 use crate::expr::Formula;
 use crate::math::Transform;
+use crate::rig::Role;
 use crate::rig::{Collider, ColliderShape, Pose};
 use chain::ChainState;
 use glam::Vec3;
@@ -112,7 +113,9 @@ impl Spring {
     /// Whether a model's springs collide with the ground by default. Only a humanoid is sure to stand on it, whereas a
     /// rope may hang from the origin.
     pub fn is_on_ground(model: &crate::rig::Model) -> bool {
-        ["hips", "left_foot", "right_foot"].iter().all(|role| model.humanoid.joint(role).is_some())
+        [Role::HIPS, Role::LEFT_FOOT, Role::RIGHT_FOOT]
+            .into_iter()
+            .all(|role| model.humanoid.joint_typed(role).is_some())
     }
 
     fn forces(&self, cx: &Context) -> Forces {

@@ -2,7 +2,6 @@
 //!
 //! A busy or suspended machine must not stop a script that does little work.
 
-use crate::lua::Script;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
@@ -23,11 +22,9 @@ const MAX_HOST_WORK: Duration = Duration::from_secs(60);
 /// Whether the wall clock can stop a script. It holds for the whole process, and only the `moonrig` tool clears it.
 static HAS_WALL_LIMIT: AtomicBool = AtomicBool::new(true);
 
-impl Script {
-    /// Drops the limit by the wall clock for the whole process, so that a result does not depend on how busy the machine is.
-    pub fn limit_cpu_time_only() {
-        HAS_WALL_LIMIT.store(false, Ordering::Relaxed);
-    }
+/// Drops the limit by the wall clock for the whole process, so that a result does not depend on how busy the machine is.
+pub fn limit_cpu_time_only() {
+    HAS_WALL_LIMIT.store(false, Ordering::Relaxed);
 }
 
 /// The time that one entry into Lua has used so far.

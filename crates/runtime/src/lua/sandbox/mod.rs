@@ -23,6 +23,7 @@ use std::cell::Cell;
 use mlua::state::{GcIncParams, GcMode};
 use mlua::{Lua, LuaOptions, StdLib};
 
+pub use budget::limit_cpu_time_only;
 pub use library::sorted_pairs;
 pub use meter::{refund, unmetered};
 use moonrig_core::error::Result;

@@ -3,7 +3,7 @@
 use super::{Vrm, Warnings, fields, or_warn};
 use glam::Vec3;
 use moonrig_core::error::{Error, Result, bail};
-use moonrig_core::rig::{ConstraintKind, NodeConstraint};
+use moonrig_core::rig::{ConstraintKind, NodeConstraint, topological_order};
 use serde_json::Value;
 
 const ROLL_AXES: [(&str, Vec3); 3] = [("X", Vec3::X), ("Y", Vec3::Y), ("Z", Vec3::Z)];
@@ -54,8 +54,7 @@ fn sort_by_dependency(vrm: &Vrm, by_joint: &mut [Option<NodeConstraint>]) -> Vec
     let count = by_joint.len();
     // Value `joint` is a joint's local rotation, and value `count + joint` is its transform in model space.
     let parent_transform = |joint: usize| vrm.tree.joints[joint].parent.map(|parent| count + parent);
-    let mut dependents = vec![Vec::new(); 2 * count];
-    let mut waiting_for = vec![0; 2 * count];
+    let mut edges = Vec::new();
     for (joint, constraint) in by_joint.iter().enumerate() {
         let of_rotation = match *constraint {
             Some(NodeConstraint { kind: ConstraintKind::Aim(_), source, .. }) => {
@@ -65,24 +64,10 @@ fn sort_by_dependency(vrm: &Vrm, by_joint: &mut [Option<NodeConstraint>]) -> Vec
             None => [None; 2],
         };
         for (value, needs) in [(joint, of_rotation), (count + joint, [Some(joint), parent_transform(joint)])] {
-            for need in needs.into_iter().flatten() {
-                dependents[need].push(value);
-                waiting_for[value] += 1;
-            }
+            edges.extend(needs.into_iter().flatten().map(|need| (need, value)));
         }
     }
-    let mut ready: Vec<usize> = (0..2 * count).filter(|&value| waiting_for[value] == 0).collect();
-    let mut ordered = Vec::new();
-    while let Some(value) = ready.pop() {
-        ordered.extend(by_joint.get_mut(value).and_then(Option::take));
-        for &dependent in &dependents[value] {
-            waiting_for[dependent] -= 1;
-            if waiting_for[dependent] == 0 {
-                ready.push(dependent);
-            }
-        }
-    }
-    ordered
+    topological_order(2 * count, edges).into_iter().filter_map(|value| by_joint.get_mut(value)?.take()).collect()
 }
 
 fn axis(settings: &Value, key: &str, axes: &[(&str, Vec3)]) -> Result<Vec3> {

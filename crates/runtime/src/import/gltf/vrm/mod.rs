@@ -15,6 +15,7 @@ use super::nodes::NodeTree;
 use super::schema::Document;
 use glam::Vec3;
 use moonrig_core::error::{Error, Result, bail};
+use moonrig_core::rig::Role;
 use moonrig_core::rig::{Humanoid, LookAtRanges, RangeMap, Skeleton};
 use serde_json::Value;
 
@@ -79,7 +80,7 @@ impl<'a> Vrm<'a> {
             return None;
         }
         let roles = self.roles(warnings);
-        let mut humanoid = Humanoid::given(skeleton, or_warn(roles, "humanoid table", warnings)?);
+        let mut humanoid = Humanoid::given_typed(skeleton, or_warn(roles, "humanoid table", warnings)?);
         humanoid.is_stated = true;
         Some(humanoid)
     }
@@ -90,11 +91,11 @@ impl<'a> Vrm<'a> {
         self.joint(&bone["node"]).ok()
     }
 
-    fn roles(&self, warnings: &mut Warnings) -> Result<Vec<(&'static str, usize)>> {
+    fn roles(&self, warnings: &mut Warnings) -> Result<Vec<(Role, usize)>> {
         let bones = self.bones()?;
-        let mut roles: Vec<(&str, usize)> = Vec::new();
-        for role in Humanoid::all_roles() {
-            let name = self.bone_name(role);
+        let mut roles: Vec<(Role, usize)> = Vec::new();
+        for role in Role::ALL {
+            let name = self.bone_name(role.name());
             // VRM 0.x lists a bone that the model lacks with node -1.
             let Some((_, bone)) = bones.iter().find(|(other, bone)| *other == name && bone["node"] != -1) else {
                 continue;
@@ -106,7 +107,7 @@ impl<'a> Vrm<'a> {
                 });
             roles.extend(or_warn(joint, format_args!("bone '{name}'"), warnings));
         }
-        if !roles.iter().any(|(role, _)| *role == "hips") {
+        if !roles.iter().any(|(role, _)| *role == Role::HIPS) {
             bail!("it has no hips");
         }
         Ok(roles)
