@@ -1,12 +1,17 @@
 //! Parameters, and the formulas that read them: constants, expressions, and the results of Lua functions.
+//!
+//! Expressions are parsed and type-checked once, with names resolved to indices. Evaluating one calls no Lua, allocates
+//! nothing and changes nothing, so the graph can do it at any point in a tick.
 
+#![warn(missing_docs)]
+
+mod eval;
 mod formula;
 mod params;
 mod parse;
 #[cfg(test)]
 mod tests;
 mod token;
-mod tree;
 
 pub use formula::{Formula, Inputs, Scope, Slot, Status};
 pub use params::{Kind, Param, Params, Value};

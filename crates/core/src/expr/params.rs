@@ -1,27 +1,40 @@
 //! A character's parameters and triggers.
+//!
+//! A parameter keeps the type of its default. A trigger is a boolean that is true from when it is fired until a
+//! transition consumes it or its buffer time runs out.
 
 use crate::error::{Error, Result, bail};
 use glam::DVec3;
 use std::{fmt, sync::Arc};
 
-/// Numbers and vectors are finite.
+/// The value of a parameter or an expression.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
+    /// A finite number.
     Number(f64),
+    /// A boolean, or the state of a trigger.
     Bool(bool),
+    /// A string.
     Text(Arc<str>),
+    /// A vector of three finite numbers.
     Vector(DVec3),
 }
 
+/// The type of a [`Value`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
+    /// The type of [`Value::Number`].
     Number,
+    /// The type of [`Value::Bool`].
     Bool,
+    /// The type of [`Value::Text`].
     Text,
+    /// The type of [`Value::Vector`].
     Vector,
 }
 
 impl Value {
+    /// Converts it to JSON, where a vector is a list of three numbers.
     pub fn to_json(&self) -> serde_json::Value {
         match self {
             Value::Number(number) => (*number).into(),
@@ -31,6 +44,7 @@ impl Value {
         }
     }
 
+    /// Reads what [`Self::to_json`] writes. Returns `None` for any other JSON.
     pub fn from_json(json: &serde_json::Value) -> Option<Self> {
         use serde_json::Value as Json;
         Some(match json {
@@ -43,7 +57,7 @@ impl Value {
         })
     }
 
-    /// The same for equal values, and seldom otherwise.
+    /// Returns a quick hash, which is the same for identical values and seldom for others.
     pub fn bits(&self) -> u64 {
         match self {
             Value::Number(number) => number.to_bits(),
@@ -55,6 +69,7 @@ impl Value {
         }
     }
 
+    /// Returns its type.
     pub fn kind(&self) -> Kind {
         match self {
             Value::Number(_) => Kind::Number,
@@ -76,69 +91,80 @@ impl fmt::Display for Kind {
     }
 }
 
+/// The declaration of a parameter or a trigger.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Param {
+    /// The name that scripts and expressions use.
     pub name: Arc<str>,
+    /// The value that it starts with, which also fixes its type.
     pub default: Value,
-    /// For a trigger, the seconds that it waits to be used.
+    /// The seconds that a trigger waits to be consumed. It is `None` for a parameter that is not a trigger.
     pub buffer: Option<f64>,
-    /// The ends of a number's slider.
+    /// The ends of a number's slider in the editor. Values outside them are allowed.
     pub range: Option<(f64, f64)>,
 }
 
+/// What a parameter has beside its value.
 #[derive(Clone, Debug, Default)]
-struct Live {
+struct ParamState {
     pinned: bool,
-    /// Seconds since a trigger was fired.
+    /// The seconds since a trigger was last fired.
     age: f64,
 }
 
+/// The parameters of one character: their shared declarations, and their current values.
 #[derive(Clone, Debug, Default)]
 pub struct Params {
     defs: Arc<[Param]>,
     values: Vec<Value>,
-    /// Empty until one is pinned or fired.
-    live: Vec<Live>,
+    /// This stays empty until a parameter is pinned or a trigger fired, which saves memory in a crowd.
+    states: Vec<ParamState>,
 }
 
 impl Params {
+    /// Makes parameters that have their default values.
     pub fn new(defs: Arc<[Param]>) -> Self {
         let values = defs.iter().map(|def| def.default.clone()).collect();
-        Self { values, live: Vec::new(), defs }
+        Self { values, states: Vec::new(), defs }
     }
 
+    /// Returns the declarations, by index.
     pub fn defs(&self) -> &Arc<[Param]> {
         &self.defs
     }
 
+    /// Returns the current values, by index.
     pub fn values(&self) -> &[Value] {
         &self.values
     }
 
+    /// Whether every parameter has its default value, and none has been pinned or fired.
     pub fn is_untouched(&self) -> bool {
-        self.live.is_empty() && self.values.iter().eq(self.defs.iter().map(|def| &def.default))
+        self.states.is_empty() && self.values.iter().eq(self.defs.iter().map(|def| &def.default))
     }
 
+    /// Whether [`Self::pin`] is holding a parameter's value.
     pub fn is_pinned(&self, index: usize) -> bool {
-        self.live.get(index).is_some_and(|live| live.pinned)
+        self.states.get(index).is_some_and(|state| state.pinned)
     }
 
-    /// Seconds from a trigger's last firing to the end of the last tick that saw it.
+    /// Returns the seconds from a trigger's last firing to the end of the last tick in which it was set.
     pub fn waited(&self, index: usize) -> f64 {
-        self.live.get(index).map_or(0.0, |live| live.age)
+        self.states.get(index).map_or(0.0, |state| state.age)
     }
 
-    fn live(&mut self, index: usize) -> &mut Live {
-        self.live.resize(self.defs.len(), Live::default());
-        &mut self.live[index]
+    fn state_mut(&mut self, index: usize) -> &mut ParamState {
+        self.states.resize(self.defs.len(), ParamState::default());
+        &mut self.states[index]
     }
 
+    /// Returns the index of the parameter of that name. The error for an unknown name suggests the nearest ones.
     pub fn find(&self, name: &str) -> Result<usize> {
         let unknown = || Error::unknown("parameter", name, self.defs.iter().map(|def| &def.name));
         self.defs.iter().position(|def| *def.name == *name).ok_or_else(unknown)
     }
 
-    /// A pinned parameter keeps its value.
+    /// Sets a parameter, unless it is pinned. It fails for a trigger, or for a value of another type.
     pub fn set(&mut self, index: usize, value: Value) -> Result<()> {
         self.check(index, &value)?;
         if !self.is_pinned(index) {
@@ -147,14 +173,17 @@ impl Params {
         Ok(())
     }
 
+    /// Sets a parameter and holds it against [`Self::set`], as a slider in the editor does.
     pub fn pin(&mut self, index: usize, value: Value) -> Result<()> {
         self.check(index, &value)?;
-        (self.values[index], self.live(index).pinned) = (value, true);
+        self.values[index] = value;
+        self.state_mut(index).pinned = true;
         Ok(())
     }
 
+    /// Lets [`Self::set`] change a parameter again. It keeps its value until then.
     pub fn unpin(&mut self, index: usize) {
-        self.live(index).pinned = false;
+        self.state_mut(index).pinned = false;
     }
 
     fn check(&self, index: usize, value: &Value) -> Result<()> {
@@ -168,6 +197,7 @@ impl Params {
         Ok(())
     }
 
+    /// Sets the trigger of that name, and restarts its buffer time.
     pub fn fire(&mut self, name: &str) -> Result<()> {
         let triggers = || self.defs.iter().enumerate().filter(|(_, def)| def.buffer.is_some());
         let Some((index, _)) = triggers().find(|(_, def)| *def.name == *name) else {
@@ -176,16 +206,18 @@ impl Params {
             }
             return Err(Error::unknown("trigger", name, triggers().map(|(_, def)| &def.name)));
         };
-        (self.values[index], self.live(index).age) = (Value::Bool(true), 0.0);
+        self.values[index] = Value::Bool(true);
+        self.state_mut(index).age = 0.0;
         Ok(())
     }
 
-    /// Ends a tick: clears the triggers that were `used`, and reports those that have waited too long.
+    /// Ends a tick of `dt` seconds. It clears the triggers that were `used`, and clears and passes to `expired` those
+    /// whose buffer time has run out.
     pub fn age_triggers(&mut self, dt: f64, used: &[usize], mut expired: impl FnMut(&Arc<str>)) {
-        for (index, def) in self.defs.iter().enumerate().take(self.live.len()) {
-            let Some(buffer) = def.buffer.filter(|_| self.values[index] == Value::Bool(true)) else { continue };
-            self.live[index].age += dt;
-            let too_old = self.live[index].age > buffer + 1e-9;
+        for (index, def) in self.defs.iter().enumerate().take(self.states.len()) {
+            let (Some(buffer), Value::Bool(true)) = (def.buffer, &self.values[index]) else { continue };
+            self.states[index].age += dt;
+            let too_old = self.states[index].age > buffer + 1e-9;
             if too_old && !used.contains(&index) {
                 expired(&def.name);
             }
@@ -193,19 +225,20 @@ impl Params {
         }
     }
 
-    /// Takes the live values of `old` by name, wherever the script declares what it declared before (`declared`).
+    /// Takes over the values of `old` by name after a reload, except where the script now declares something other than
+    /// it did before, in `declared`. A value pinned from the editor is kept either way.
     pub fn migrate(&mut self, old: &Params, declared: &Params) {
         for index in 0..self.defs.len() {
             let def = &self.defs[index];
             let same = |other: &Param| other.name == def.name && other.buffer.is_some() == def.buffer.is_some();
-            let Some(was) = old.defs.iter().position(same) else { continue };
-            let unchanged =
-                declared.values[was] == self.values[index] && declared.is_pinned(was) == self.is_pinned(index);
-            let held_by_slider = old.is_pinned(was) && !declared.is_pinned(was) && !self.is_pinned(index);
-            if (unchanged || held_by_slider) && old.values[was].kind() == def.default.kind() {
-                self.values[index] = old.values[was].clone();
-                if !(old.live.is_empty() && self.live.is_empty()) {
-                    *self.live(index) = old.live.get(was).cloned().unwrap_or_default();
+            let Some(old_index) = old.defs.iter().position(same) else { continue };
+            let unchanged = declared.values[old_index] == self.values[index]
+                && declared.is_pinned(old_index) == self.is_pinned(index);
+            let held_by_slider = old.is_pinned(old_index) && !declared.is_pinned(old_index) && !self.is_pinned(index);
+            if (unchanged || held_by_slider) && old.values[old_index].kind() == def.default.kind() {
+                self.values[index] = old.values[old_index].clone();
+                if !(old.states.is_empty() && self.states.is_empty()) {
+                    *self.state_mut(index) = old.states.get(old_index).cloned().unwrap_or_default();
                 }
             }
         }

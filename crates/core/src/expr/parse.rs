@@ -1,26 +1,30 @@
 //! Parses and type-checks an expression, with Lua's precedence.
+//!
+//! Whatever parses has operands of the right types, so evaluation needs no checks.
 
+use super::eval::{Expr, FUNCTIONS, Operator, VECTOR_FIELDS};
 use super::token::{Token, tokenize};
-use super::tree::{Expr, FUNCTIONS, MEASURES, Operator};
 use super::{Kind, Param, Value};
 use crate::error::{Error, Result, bail};
 use std::cmp::Ordering;
 
 const UNARY_PRECEDENCE: u8 = 6;
 
+/// Parses `text` as an expression that gives a value of that `kind`.
 pub fn parse(text: &str, kind: Kind, params: &[Param]) -> Result<Expr> {
     let mut parser = Parser { tokens: tokenize(text)?, at: 0, params };
     let whole = parser.binary(0)?;
     if parser.peek() != Token::End {
         bail!("unexpected {}", parser.peek());
     }
-    whole.of_kind(kind)
+    whole.expect_kind(kind)
 }
 
+/// An expression with its type.
 struct Typed {
     expr: Expr,
     kind: Kind,
-    /// The first half of `condition and a or b`: either `kind` or false.
+    /// Whether it is the first half of `condition and a or b`, and so gives either `kind` or false.
     or_false: bool,
 }
 
@@ -29,7 +33,7 @@ impl Typed {
         Self { expr, kind, or_false: false }
     }
 
-    fn of_kind(self, kind: Kind) -> Result<Expr> {
+    fn expect_kind(self, kind: Kind) -> Result<Expr> {
         match (self.kind, kind) {
             _ if self.or_false => bail!("'and' needs an 'or' here, as in \"fast and 2 or 1\""),
             (Kind::Number, Kind::Bool) => {
@@ -56,7 +60,7 @@ impl<'a> Parser<'a> {
         self.tokens.get(self.at).copied().unwrap_or(Token::End)
     }
 
-    fn take(&mut self) -> Token<'a> {
+    fn advance(&mut self) -> Token<'a> {
         let token = self.peek();
         self.at += 1;
         token
@@ -73,35 +77,35 @@ impl<'a> Parser<'a> {
     }
 
     fn word(&mut self) -> Result<&'a str> {
-        match self.take() {
+        match self.advance() {
             Token::Word(word) => Ok(word),
             other => bail!("expected a name, found {other}"),
         }
     }
 
-    /// Everything joined by operators that bind tighter than `above`.
+    /// Parses operands joined by operators whose precedence is higher than `above`.
     fn binary(&mut self, above: u8) -> Result<Typed> {
         let mut left = self.unary()?;
         while let Some((sign, operator, precedence)) =
             operator(self.peek()).filter(|(.., precedence)| *precedence > above)
         {
-            let symbol = self.take();
+            let symbol = self.advance();
             let right = self.binary(precedence - u8::from(symbol == Token::Symbol("^")))?;
-            left = combine(for_kinds(*operator, symbol, [left.kind, right.kind]), sign, left, right)?;
+            left = combine(overload(*operator, symbol, [left.kind, right.kind]), sign, left, right)?;
         }
         Ok(left)
     }
 
     fn unary(&mut self) -> Result<Typed> {
         let constant = |value: Value| Typed::new(Expr::Constant(value.clone()), value.kind());
-        let operand = match self.take() {
+        let operand = match self.advance() {
             Token::Word("not") => {
-                Typed::new(Expr::Not(Box::new(self.binary(UNARY_PRECEDENCE)?.of_kind(Kind::Bool)?)), Kind::Bool)
+                Typed::new(Expr::Not(Box::new(self.binary(UNARY_PRECEDENCE)?.expect_kind(Kind::Bool)?)), Kind::Bool)
             }
             Token::Symbol("-") => {
                 let operand = self.binary(UNARY_PRECEDENCE)?;
                 let times =
-                    for_kinds(Operator::Arithmetic(|a, b| a * b), Token::Symbol("*"), [Kind::Number, operand.kind]);
+                    overload(Operator::Arithmetic(|a, b| a * b), Token::Symbol("*"), [Kind::Number, operand.kind]);
                 combine(times, &"*", constant(Value::Number(-1.0)), operand)?
             }
             Token::Symbol("(") => {
@@ -121,7 +125,7 @@ impl<'a> Parser<'a> {
             Token::Word(name) => self.variable(name)?,
             other => bail!("expected a value, found {other}"),
         };
-        if self.accept(".") || self.accept(":") { self.measure(operand) } else { Ok(operand) }
+        if self.accept(".") || self.accept(":") { self.vector_field(operand) } else { Ok(operand) }
     }
 
     fn variable(&self, name: &str) -> Result<Typed> {
@@ -139,29 +143,29 @@ impl<'a> Parser<'a> {
 
     fn vector(&mut self) -> Result<Typed> {
         let mut part = |closing| {
-            let number = self.binary(0)?.of_kind(Kind::Number)?;
+            let number = self.binary(0)?.expect_kind(Kind::Number)?;
             self.expect(closing).map(|()| number)
         };
         Ok(Typed::new(Expr::Vector(Box::new([part(",")?, part(",")?, part(")")?])), Kind::Vector))
     }
 
-    fn measure(&mut self, vector: Typed) -> Result<Typed> {
+    fn vector_field(&mut self, vector: Typed) -> Result<Typed> {
         let name = self.word()?;
-        let unknown = || Error::unknown("vector field", name, MEASURES.iter().map(|(name, _)| name));
-        let measure = MEASURES.iter().find(|(own, _)| *own == name).ok_or_else(unknown)?;
+        let unknown = || Error::unknown("vector field", name, VECTOR_FIELDS.iter().map(|(name, _)| name));
+        let vector_field = VECTOR_FIELDS.iter().find(|(field, _)| *field == name).ok_or_else(unknown)?;
         if name == "length" {
             self.expect("(").and_then(|()| self.expect(")"))?;
         }
-        Ok(Typed::new(Expr::Measure(measure, Box::new(vector.of_kind(Kind::Vector)?)), Kind::Number))
+        Ok(Typed::new(Expr::VectorField(vector_field, Box::new(vector.expect_kind(Kind::Vector)?)), Kind::Number))
     }
 
     fn call(&mut self, name: &str) -> Result<Typed> {
         let unknown = || Error::unknown("function", name, FUNCTIONS.iter().map(|function| function.name));
         let function = FUNCTIONS.iter().find(|function| function.name == name).ok_or_else(unknown)?;
         self.expect("(")?;
-        let mut arguments = vec![self.binary(0)?.of_kind(Kind::Number)?];
+        let mut arguments = vec![self.binary(0)?.expect_kind(Kind::Number)?];
         while self.accept(",") {
-            arguments.push(self.binary(0)?.of_kind(Kind::Number)?);
+            arguments.push(self.binary(0)?.expect_kind(Kind::Number)?);
         }
         self.expect(")")?;
         match function.arity {
@@ -174,7 +178,7 @@ impl<'a> Parser<'a> {
     }
 }
 
-/// Each with its precedence.
+/// The binary operators, each with its symbol and its precedence.
 static OPERATORS: [(&str, Operator, u8); 15] = [
     ("or", Operator::Or, 1),
     ("and", Operator::And, 2),
@@ -198,8 +202,9 @@ fn operator(token: Token) -> Option<&'static (&'static str, Operator, u8)> {
     OPERATORS.iter().find(|(sign, ..)| *sign == text)
 }
 
-/// Vectors add to vectors, and are multiplied and divided by vectors or numbers.
-fn for_kinds(operator: Operator, symbol: Token, kinds: [Kind; 2]) -> Operator {
+/// Picks an operator's vector form where it has one. Vectors add to vectors, and are multiplied and divided by vectors
+/// or numbers.
+fn overload(operator: Operator, symbol: Token, kinds: [Kind; 2]) -> Operator {
     use Kind::{Number, Vector};
     match (operator, symbol, kinds) {
         (Operator::Arithmetic(apply), Token::Symbol("+" | "-" | "*" | "/"), [Vector, Vector])
@@ -209,22 +214,30 @@ fn for_kinds(operator: Operator, symbol: Token, kinds: [Kind; 2]) -> Operator {
     }
 }
 
+/// Checks the types of an operator's operands, and joins them.
 fn combine(operator: Operator, sign: &'static &'static str, left: Typed, right: Typed) -> Result<Typed> {
-    let (left_kind, right_kind, right_or_false) = (left.kind, right.kind, right.or_false);
+    let (left_kind, right_kind) = (left.kind, right.kind);
+    let right_or_false = right.or_false;
     let (operands, kind, or_false) = match operator {
-        Operator::And => ([left.of_kind(Kind::Bool)?, right.expr], right_kind, right_kind != Kind::Bool),
+        Operator::And => ([left.expect_kind(Kind::Bool)?, right.expr], right_kind, right_kind != Kind::Bool),
         Operator::Or if left.or_false && left_kind == right_kind => {
             ([left.expr, right.expr], right_kind, right_or_false)
         }
         Operator::Or if left.or_false => {
             bail!("'and' gives {left_kind} but 'or' gives {right_kind}; is a comparison missing?")
         }
-        Operator::Or => ([left.of_kind(Kind::Bool)?, right.of_kind(Kind::Bool)?], Kind::Bool, false),
+        Operator::Or => ([left.expect_kind(Kind::Bool)?, right.expect_kind(Kind::Bool)?], Kind::Bool, false),
         Operator::Equal(_) if left_kind != right_kind => bail!("{left_kind} never equals {right_kind}"),
-        Operator::Equal(_) => ([left.of_kind(left_kind)?, right.of_kind(left_kind)?], Kind::Bool, false),
-        Operator::Compare(_) => ([left.of_kind(Kind::Number)?, right.of_kind(Kind::Number)?], Kind::Bool, false),
-        Operator::Componentwise(_) => ([left.of_kind(left_kind)?, right.of_kind(right_kind)?], Kind::Vector, false),
-        Operator::Arithmetic(_) => ([left.of_kind(Kind::Number)?, right.of_kind(Kind::Number)?], Kind::Number, false),
+        Operator::Equal(_) => ([left.expect_kind(left_kind)?, right.expect_kind(left_kind)?], Kind::Bool, false),
+        Operator::Compare(_) => {
+            ([left.expect_kind(Kind::Number)?, right.expect_kind(Kind::Number)?], Kind::Bool, false)
+        }
+        Operator::Componentwise(_) => {
+            ([left.expect_kind(left_kind)?, right.expect_kind(right_kind)?], Kind::Vector, false)
+        }
+        Operator::Arithmetic(_) => {
+            ([left.expect_kind(Kind::Number)?, right.expect_kind(Kind::Number)?], Kind::Number, false)
+        }
     };
     Ok(Typed { expr: Expr::Binary(operator, Box::new(operands), sign), kind, or_false })
 }

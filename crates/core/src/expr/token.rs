@@ -1,4 +1,4 @@
-//! Splits an expression into Lua's tokens.
+//! Splits an expression into Lua's tokens, and skips its comments.
 
 use crate::error::{Result, bail};
 
@@ -22,11 +22,11 @@ impl std::fmt::Display for Token<'_> {
     }
 }
 
-/// Bounds the depth of the tree, and so the stack.
+/// The most tokens in an expression, which bounds the depth of its tree and so of the stack.
 const MAX_TOKENS: usize = 256;
 const SYMBOLS: &[&str] =
     &["<=", ">=", "==", "~=", "//", "<", ">", "+", "-", "*", "/", "%", "^", "(", ")", ",", ".", ":"];
-/// What people bring from other languages, and Lua's way to say it.
+/// Operators that people bring from other languages, each with Lua's spelling.
 const FOREIGN: &[(&str, &str)] = &[("!=", "~="), ("&&", "and"), ("||", "or"), ("!", "not"), ("=", "==")];
 
 pub fn tokenize(text: &str) -> Result<Vec<Token<'_>>> {

@@ -1,34 +1,39 @@
-//! Eight joints at a time. Storage is plain floats; the instruction set is picked at run time.
+//! SIMD on eight joints at a time. Storage is plain floats, and the instruction set is picked at run time.
 //!
 //! Every function that takes a SIMD type is inlined, so that it compiles for its caller's instruction set.
 
 use fearless_simd::{f32x8, prelude::*};
 
+/// How many joints or morphs are processed at once.
 pub const LANES: usize = 8;
 
-/// One component of eight joints, or eight morph weights.
+/// One component of eight joints, or eight morph weights, as stored in memory.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C, align(32))]
 pub struct Lanes(pub [f32; LANES]);
 
 impl Lanes {
+    /// Returns lanes that all hold `value`.
     pub const fn splat(value: f32) -> Self {
         Self([value; LANES])
     }
 
+    /// Loads the lanes into a SIMD register.
     #[inline(always)]
     pub fn load<S: Simd>(&self, simd: S) -> f32x8<S> {
         f32x8::load_array_ref(simd, &self.0)
     }
 }
 
-/// Eight vectors of `N` components. With `N` = 4 they are quaternions, as x, y, z, w.
+/// Eight vectors of `N` components, in SIMD registers. With `N` = 4 they are quaternions, as x, y, z, w.
 #[derive(Clone, Copy)]
 pub struct Wide<S: Simd, const N: usize>(pub [f32x8<S>; N]);
 
-// Plain loops over indices, since an iterator's adapters are not always inlined, and then every register is spilled.
+// These are plain loops over indices, since an iterator's adapters are not always inlined, and then every register is
+// spilled.
 #[allow(clippy::needless_range_loop)]
 impl<S: Simd, const N: usize> Wide<S, N> {
+    /// Loads one component from each of the first `N` rows.
     #[inline(always)]
     pub fn load(simd: S, rows: &[Lanes]) -> Self {
         let (rows, mut wide) = (&rows[..N], [f32x8::splat(simd, 0.0); N]);
@@ -38,6 +43,7 @@ impl<S: Simd, const N: usize> Wide<S, N> {
         Self(wide)
     }
 
+    /// Stores one component in each of the first `N` rows.
     #[inline(always)]
     pub fn store(self, rows: &mut [Lanes]) {
         let rows = &mut rows[..N];
@@ -46,6 +52,7 @@ impl<S: Simd, const N: usize> Wide<S, N> {
         }
     }
 
+    /// Multiplies each vector by its lane of `factor`.
     #[inline(always)]
     pub fn scaled(mut self, factor: f32x8<S>) -> Self {
         for at in 0..N {
@@ -54,7 +61,7 @@ impl<S: Simd, const N: usize> Wide<S, N> {
         self
     }
 
-    /// `self + other * factor`.
+    /// Returns `self + other * factor`.
     #[inline(always)]
     pub fn plus_scaled(mut self, other: Self, factor: f32x8<S>) -> Self {
         for at in 0..N {
@@ -63,6 +70,7 @@ impl<S: Simd, const N: usize> Wide<S, N> {
         self
     }
 
+    /// Interpolates each vector linearly toward `to`, by its lane of `weight`.
     #[inline(always)]
     pub fn lerp(mut self, to: Self, weight: f32x8<S>) -> Self {
         for at in 0..N {
@@ -71,6 +79,7 @@ impl<S: Simd, const N: usize> Wide<S, N> {
         self
     }
 
+    /// Returns the dot product of each pair of vectors.
     #[inline(always)]
     pub fn dot(self, other: Self) -> f32x8<S> {
         let mut sum = self.0[0] * other.0[0];
@@ -80,22 +89,22 @@ impl<S: Simd, const N: usize> Wide<S, N> {
         sum
     }
 
-    /// The factor that makes it unit, by one step of Newton's method, with no root or division. From a length within 1% of 1 it
-    /// ends within 0.02%.
+    /// Returns the factor that nearly normalizes each vector, by one step of Newton's method, with no root or division.
+    /// A length within 1% of 1 ends within 0.02%.
     #[inline(always)]
     pub fn to_nearly_unit(self) -> f32x8<S> {
         self.dot(self).mul_add(-0.5, 1.5)
     }
 
-    /// Unit length; zero stays zero.
+    /// Scales each vector to unit length. A zero vector stays zero.
     #[inline(always)]
     pub fn normalized(self) -> Self {
         self.scaled(self.dot(self).max(1e-30).sqrt().recip())
     }
 }
 
-/// Transposes the 4 by 4 matrix in the low halves of four vectors, and the one in their high halves. Nothing crosses between
-/// the halves, which would cost twice as much.
+/// Transposes the 4 by 4 matrix in the low halves of four vectors, and the one in their high halves. Nothing crosses
+/// between the halves, which would cost twice as much.
 #[inline(always)]
 pub fn transpose_halves<S: Simd>(simd: S, [a, b, c, d]: [f32x8<S>; 4]) -> [f32x8<S>; 4] {
     #[cfg(target_arch = "x86_64")]

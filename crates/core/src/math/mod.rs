@@ -1,17 +1,18 @@
-//! Transforms, vector lanes, easing, springs and the two-bone solver. Knows nothing of skeletons.
+//! Transforms, SIMD lanes, easing, springs and analytic two-bone IK. Nothing here knows of skeletons or keeps state
+//! between calls, apart from a spring's own value.
 
-mod ease;
-mod hinge;
+#![warn(missing_docs)]
+
 pub mod lanes;
 mod prefetch;
 mod scalar;
-mod spring;
 mod transform;
+mod two_bone_ik;
 
-pub use ease::Ease;
-pub use hinge::{shortest_turn, two_bones};
 pub use lanes::{LANES, Lanes};
 pub use prefetch::prefetch;
-pub use scalar::{floor, quantile, rounded, srgb_to_linear, stable_hash};
-pub use spring::Damped;
-pub use transform::{Bounds, Transform, nearest_rotation, rotation_in, rotation_vector, share_along, twist_about};
+pub use scalar::{Damped, Ease, floor, quantile, rounded, srgb_to_linear, stable_hash};
+pub use transform::{
+    Bounds, Transform, nearest_rotation, rotation_in, rotation_vector, share_along, shortest_turn, twist_about,
+};
+pub use two_bone_ik::two_bones;

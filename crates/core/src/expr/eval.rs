@@ -14,9 +14,9 @@ pub enum Expr {
     Phase,
     Not(Box<Expr>),
     /// A component or the length of a vector.
-    Measure(&'static Measure, Box<Expr>),
+    VectorField(&'static VectorField, Box<Expr>),
     Vector(Box<[Expr; 3]>),
-    /// With the sign that it was written with.
+    /// An operator, its operands, and the symbol that it was written with.
     Binary(Operator, Box<[Expr; 2]>, &'static &'static str),
     Call(&'static Function, Vec<Expr>),
 }
@@ -25,11 +25,11 @@ pub enum Expr {
 pub enum Operator {
     And,
     Or,
-    /// `==` when true, `~=` when false.
+    /// This is `==` when true, and `~=` when false.
     Equal(bool),
     Compare(fn(Ordering) -> bool),
     Arithmetic(fn(f64, f64) -> f64),
-    /// On each component of a vector, with another's or with a number.
+    /// Arithmetic on each component of a vector, with that of another vector or with a number.
     Componentwise(fn(f64, f64) -> f64),
 }
 
@@ -41,10 +41,11 @@ pub struct Function {
     pub apply: fn(&[f64]) -> f64,
 }
 
-pub type Measure = (&'static str, fn(DVec3) -> f64);
+/// A name that can follow a vector, and the function that reads it.
+pub type VectorField = (&'static str, fn(DVec3) -> f64);
 
-pub static MEASURES: [Measure; 4] =
-    [("x", |own| own.x), ("y", |own| own.y), ("z", |own| own.z), ("length", DVec3::length)];
+pub static VECTOR_FIELDS: [VectorField; 4] =
+    [("x", |vector| vector.x), ("y", |vector| vector.y), ("z", |vector| vector.z), ("length", DVec3::length)];
 
 pub const MAX_ARGUMENTS: usize = 8;
 
@@ -78,16 +79,17 @@ pub static FUNCTIONS: &[Function] = &[
 ];
 
 impl Expr {
+    /// Evaluates a number. Constants and parameters, which most formulas are, take no call.
     #[inline]
     pub fn number(&self, scope: Scope) -> f64 {
         match self {
             Expr::Constant(Value::Number(number)) => *number,
             Expr::Param(index) if let Value::Number(number) = scope.inputs.params[*index] => number,
-            _ => self.worked_out(scope),
+            _ => self.evaluate_number(scope),
         }
     }
 
-    fn worked_out(&self, scope: Scope) -> f64 {
+    fn evaluate_number(&self, scope: Scope) -> f64 {
         match self {
             Expr::Binary(Operator::Arithmetic(apply), sides, _) => {
                 apply(sides[0].number(scope), sides[1].number(scope))
@@ -97,16 +99,16 @@ impl Expr {
         }
     }
 
-    /// A comparison, as most conditions are, makes no value on the way.
+    /// Evaluates a condition. A comparison, which most conditions are, builds no [`Value`].
     #[inline]
-    pub fn holds(&self, scope: Scope) -> bool {
+    pub fn is_true(&self, scope: Scope) -> bool {
         match self {
             Expr::Binary(Operator::Compare(test), sides, _) => compare(*test, &sides[0], &sides[1], scope),
             _ => matches!(self.evaluate(scope), Value::Bool(true)),
         }
     }
 
-    /// A number stands for each of the components.
+    /// Evaluates a vector. A number is used for all three components.
     pub fn vector(&self, scope: Scope) -> DVec3 {
         match self.evaluate(scope) {
             Value::Vector(vector) => vector,
@@ -124,8 +126,8 @@ impl Expr {
             Expr::StateTime => Value::Number(scope.status.state_time),
             Expr::Phase => Value::Number(scope.status.phase),
             Expr::Not(operand) => Value::Bool(operand.evaluate(scope) == Value::Bool(false)),
-            Expr::Measure((_, measure), vector) => match vector.evaluate(scope) {
-                Value::Vector(vector) => Value::Number(measure(vector)),
+            Expr::VectorField((_, read_field), vector) => match vector.evaluate(scope) {
+                Value::Vector(vector) => Value::Number(read_field(vector)),
                 other => other,
             },
             Expr::Vector(parts) => Value::Vector(parts.each_ref().map(|part| part.number(scope)).into()),
@@ -143,12 +145,14 @@ impl Expr {
     /// Calls `visitor` on this node and every one below it.
     pub fn visit(&self, visitor: &mut impl FnMut(&Expr)) {
         visitor(self);
-        self.operands().iter().for_each(|operand| operand.visit(visitor));
+        for operand in self.operands() {
+            operand.visit(visitor);
+        }
     }
 
     fn operands(&self) -> &[Expr] {
         match self {
-            Expr::Not(operand) | Expr::Measure(_, operand) => std::slice::from_ref(&**operand),
+            Expr::Not(operand) | Expr::VectorField(_, operand) => std::slice::from_ref(&**operand),
             Expr::Binary(_, operands, _) => &operands[..],
             Expr::Vector(parts) => &parts[..],
             Expr::Call(_, arguments) => arguments,
@@ -156,8 +160,8 @@ impl Expr {
         }
     }
 
-    /// A constant is itself, and all else a list of an operation and its operands, so that a port needs no parser.
-    pub fn tree(&self, params: &[Param]) -> serde_json::Value {
+    /// Converts it to the form that [`Formula::to_json_tree`](super::Formula::to_json_tree) describes.
+    pub fn to_json(&self, params: &[Param]) -> serde_json::Value {
         let operation = match self {
             Expr::Constant(Value::Vector(vector)) => return serde_json::json!(["vec3", vector.x, vector.y, vector.z]),
             Expr::Constant(value) => return value.to_json(),
@@ -167,12 +171,12 @@ impl Expr {
             Expr::StateTime => "state_time",
             Expr::Phase => "phase",
             Expr::Not(_) => "not",
-            Expr::Measure((name, _), _) => name,
+            Expr::VectorField((name, _), _) => name,
             Expr::Vector(_) => "vec3",
             Expr::Binary(.., sign) => sign,
             Expr::Call(function, _) => function.name,
         };
-        std::iter::once(operation.into()).chain(self.operands().iter().map(|operand| operand.tree(params))).collect()
+        std::iter::once(operation.into()).chain(self.operands().iter().map(|operand| operand.to_json(params))).collect()
     }
 }
 
