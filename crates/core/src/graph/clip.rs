@@ -1,54 +1,80 @@
-//! A clip with the way it is played: the definition that playheads share.
+//! A clip with its options resolved: the immutable definition that playheads share.
+//!
+//! Sync markers cut a looping clip into *segments*. A *sync position* is a segment's number, counted over all laps,
+//! plus the fraction of that segment that has passed. Clips in a sync group advance by the same sync position.
 
-use super::axis::{PlayRange, SLACK};
-use super::cues::Cues;
-use super::options::SourceClock;
+use super::timeline::{PlayRange, SourceTiming, TIME_EPSILON, Timeline};
 use super::{ClipOptions, Mode, SpeedMatch};
 use crate::error::{Result, bail};
 use crate::expr::Formula;
-use crate::rig::{Clip, Prepared, RootDelta, RootMotionTrack};
+use crate::math::floor;
+use crate::rig::{Clip, Features, Prepared, RootDelta, RootMotionTrack};
 use glam::Vec2;
 use std::sync::Arc;
 
+/// A clip and the way that it is played.
 #[derive(Debug)]
 pub struct ClipMotion {
+    /// Its name in the character's library.
     pub name: Arc<str>,
+    /// Its poses, root motion track, foot contacts and pose features.
     pub prepared: Arc<Prepared>,
+    /// The part that is played, with its direction and loop mode.
     pub axis: PlayRange,
+    /// The playback rate, where 1 is as authored. It can be negative.
     pub speed: Formula,
+    /// The time to start at, in clip seconds. It is read once, as playback starts.
     pub start: Option<Formula>,
+    /// The ground speed that the playback rate is scaled to match.
     pub pace: Option<SpeedMatch>,
+    /// Whether its root motion, if it has any, moves the character. This is false for a clip played in place.
     pub travels: bool,
-    /// Its travel rises or falls.
-    pub climbs: bool,
+    /// Whether its root motion moves the character up or down.
+    pub has_vertical_root_motion: bool,
+    /// The rate, in frames a second, at which the pose steps instead of being interpolated.
     pub stepped: Option<f64>,
-    pub cues: Cues,
-    /// Along X and Z, in the model's units a playhead second.
+    /// Its events, windows and sync markers.
+    pub cues: Timeline,
+    /// How fast it covers the ground along the model's X and Z, in the model's units a playhead second.
     pub ground_velocity: Vec2,
+}
+
+/// How a clip can be synchronized. Only clips of one kind share a sync group.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum SyncKind {
+    /// A loop with sync markers.
+    Marked,
+    /// A loop with no markers, which syncs by phase.
+    Unmarked,
+    /// A clip that plays once, which syncs by phase.
+    OneShot,
+    /// A single pose, which has nothing to sync.
+    Still,
 }
 
 impl ClipMotion {
     pub(super) fn new(name: Arc<str>, prepared: Arc<Prepared>, options: ClipOptions) -> Result<Self> {
         let clip = &prepared.clip;
-        let clock = SourceClock { duration: clip.duration, fps: options.fps.unwrap_or(clip.source_rate) };
-        let from = options.from.map_or(Ok(0.0), |moment| clock.seconds(moment, "from"))?;
-        let to = options.to.map_or(Ok(clip.duration), |moment| clock.seconds(moment, "to"))?;
+        let timing = SourceTiming { duration: clip.duration, fps: options.fps.unwrap_or(clip.source_rate) };
+        let from = options.from.map_or(Ok(0.0), |time| timing.seconds(time, "from"))?;
+        let to = options.to.map_or(Ok(clip.duration), |time| timing.seconds(time, "to"))?;
         if to < from {
             bail!("the range ends at {to:.3} s, before it starts at {from:.3} s; to play backwards use reverse = true");
         }
-        let axis =
-            PlayRange { from, to, mode: options.mode.unwrap_or(Mode::Loop), reverse: options.reverse == Some(true) };
+        let mode = options.mode.unwrap_or(Mode::Loop);
+        let range = PlayRange { from, to, mode, reverse: options.reverse == Some(true) };
+        let applies_root_motion = options.in_place != Some(true);
+        let is_vertical = prepared.travel.as_ref().is_some_and(RootMotionTrack::is_vertical);
         let motion = Self {
             name,
-            axis,
+            axis: range,
             speed: options.speed.clone().unwrap_or(Formula::of(1.0)),
             start: options.start.clone(),
             pace: options.pace.clone().flatten(),
-            travels: options.in_place != Some(true),
-            climbs: options.in_place != Some(true)
-                && prepared.travel.as_ref().is_some_and(RootMotionTrack::is_vertical),
+            travels: applies_root_motion,
+            has_vertical_root_motion: applies_root_motion && is_vertical,
             stepped: options.stepped,
-            cues: Cues::place(&options, &prepared.gait.contacts, clock, axis)?,
+            cues: Timeline::new(&options, &prepared.gait.contacts, timing, range)?,
             ground_velocity: ground_velocity(&prepared, &options),
             prepared,
         };
@@ -58,33 +84,100 @@ impl ClipMotion {
         Ok(motion)
     }
 
+    /// Returns the poses that are sampled, which have the root motion taken out.
     pub fn clip(&self) -> &Arc<Clip> {
         &self.prepared.clip
     }
 
-    /// Seconds into the clip that a playhead time shows.
-    #[inline]
-    pub(super) fn shown_time(&self, playhead: f64) -> f64 {
-        let within = self.axis.wrap(playhead);
-        let held = |fps: f64| ((within + SLACK) * fps).floor() / fps;
-        let at_end = self.axis.mode == Mode::Once && within >= self.axis.period();
-        self.axis.clip_time(self.stepped.filter(|_| !at_end).map_or(within, held))
+    /// Whether a formula that is read each tick reads `finished`, `state_time` or `phase`.
+    pub(super) fn reads_status(&self) -> bool {
+        self.speed.reads_status() || self.pace.as_ref().is_some_and(SpeedMatch::reads_status)
     }
 
-    /// How far the clip takes its character between two playhead times, over any number of wraps.
-    pub(super) fn stride(&self, from: f64, to: f64) -> RootDelta {
-        let Some(travel) = self.prepared.travel.as_ref().filter(|_| self.travels) else { return RootDelta::NONE };
-        let at = |within: f64| travel.at(self.axis.clip_time(within));
-        let (lap_from, lap_to) = (self.axis.lap(from), self.axis.lap(to));
-        let (from, to) = (at(self.axis.wrap(from)), at(self.axis.wrap(to)));
-        if lap_from == lap_to {
-            return from.inverse().then(to);
+    /// Returns the clip time to sample for an unwrapped playhead time. A stepped one-shot still ends on its last pose.
+    #[inline]
+    pub(super) fn sample_time(&self, playhead: f64) -> f64 {
+        let mut wrapped = self.axis.wrap(playhead);
+        if let Some(fps) = self.stepped
+            && !(self.axis.mode == Mode::Once && wrapped >= self.axis.period())
+        {
+            wrapped = ((wrapped + TIME_EPSILON) * fps).floor() / fps;
         }
-        let cycle = at(self.axis.period()).then(at(0.0).inverse());
-        from.inverse().then(cycle.repeated((lap_to - lap_from) as i64)).then(to)
+        self.axis.clip_time(wrapped)
+    }
+
+    /// Returns the features that pose matching compares, at an unwrapped playhead time.
+    pub(super) fn pose_features(&self, playhead: f64) -> Features {
+        self.prepared.features.at(self.axis.clip_time(self.axis.wrap(playhead)))
+    }
+
+    /// Returns the root motion between two unwrapped playhead times, over any number of laps, in model space.
+    pub(super) fn root_delta(&self, from: f64, to: f64) -> RootDelta {
+        let Some(track) = &self.prepared.travel else { return RootDelta::NONE };
+        if !self.travels {
+            return RootDelta::NONE;
+        }
+        let root_at = |wrapped: f64| track.at(self.axis.clip_time(wrapped));
+        let (first_lap, last_lap) = (self.axis.lap(from), self.axis.lap(to));
+        let (start, end) = (root_at(self.axis.wrap(from)), root_at(self.axis.wrap(to)));
+        if first_lap == last_lap {
+            return start.inverse().then(end);
+        }
+        let cycle = root_at(self.axis.period()).then(root_at(0.0).inverse());
+        start.inverse().then(cycle.repeated((last_lap - first_lap) as i64)).then(end)
+    }
+
+    pub(super) fn sync_kind(&self) -> SyncKind {
+        if self.axis.period() <= TIME_EPSILON {
+            SyncKind::Still
+        } else if self.axis.mode == Mode::Once {
+            SyncKind::OneShot
+        } else if self.cues.markers.is_empty() {
+            SyncKind::Unmarked
+        } else {
+            SyncKind::Marked
+        }
+    }
+
+    /// Returns the number of segments in a lap. A clip that syncs by phase has one.
+    pub(super) fn segment_count(&self) -> usize {
+        if self.sync_kind() == SyncKind::Marked { self.cues.markers.len() } else { 1 }
+    }
+
+    /// Returns the playhead seconds into a lap at which a segment starts. The one past the last starts the next lap.
+    fn segment_start(&self, index: usize) -> f64 {
+        let markers = if self.sync_kind() == SyncKind::Marked { &self.cues.markers[..] } else { &[] };
+        let at = |index: usize| markers.get(index).map_or(0.0, |marker| marker.at);
+        if index < self.segment_count() { at(index) } else { self.axis.period() + at(0) }
+    }
+
+    /// Returns the unwrapped playhead times at which a segment starts and ends. `segment` is any whole number.
+    pub(super) fn segment_span(&self, segment: f64) -> [f64; 2] {
+        let count = self.segment_count() as f64;
+        let lap = floor(segment / count);
+        let index = (segment - lap * count) as usize;
+        [index, index.saturating_add(1)].map(|index| lap * self.axis.period() + self.segment_start(index))
+    }
+
+    /// Converts an unwrapped playhead time to a sync position.
+    pub(super) fn sync_position(&self, playhead: f64) -> f64 {
+        let lap = floor(playhead / self.axis.period());
+        let has_begun = |&index: &usize| lap * self.axis.period() + self.segment_start(index) <= playhead;
+        let begun = (0..self.segment_count()).take_while(has_begun).count();
+        let segment = lap * self.segment_count() as f64 + begun as f64 - 1.0;
+        let [start, end] = self.segment_span(segment);
+        segment + (playhead - start) / (end - start)
+    }
+
+    /// Converts a sync position to an unwrapped playhead time.
+    pub(super) fn time_at_sync_position(&self, position: f64) -> f64 {
+        let segment = floor(position);
+        let [start, end] = self.segment_span(segment);
+        start + (end - start) * (position - segment)
     }
 }
 
+/// Returns the measured ground velocity, scaled to the declared speed if there is one, and negated for a reversed clip.
 fn ground_velocity(prepared: &Prepared, options: &ClipOptions) -> Vec2 {
     let measured = prepared.gait.velocity;
     let velocity =

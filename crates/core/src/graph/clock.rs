@@ -1,222 +1,282 @@
-//! Moves the playheads of one layer: each on its own clock, or in step with a group.
+//! Advances the playheads of one layer for one tick: sync groups, speed matching, and the blend of their root motion.
 //!
-//! Clips in step cover the same positions among their [segments](super::segments).
-//! A group keeps no state of its own: each tick, followers go to where the leader goes.
+//! The motions of a layer add their playheads to a [`LayerClock`], which lives for that tick only. A sync group keeps
+//! no state between ticks: each time, its followers move to the sync position that its leader moves to.
 
-use super::Context;
-use super::axis::SLACK;
+use super::SpeedMatch;
+use super::clip::SyncKind;
+use super::event::TickContext;
 use super::playhead::{Playhead, Step};
-use super::segments::Sort;
+use super::timeline::TIME_EPSILON;
+use crate::expr::Scope;
 use crate::math::floor;
 use crate::rig::RootDelta;
 use glam::{DVec2, Vec2};
 use smallvec::SmallVec;
 
-/// Below this share of a blend space or of the final pose, a clip can't be seen and so is not heard.
-pub(super) const AUDIBLE_SHARE: f32 = 0.1;
-/// Matching a speed never plays faster than this.
-const MAX_PACE: f64 = 4.0;
-/// Bounds the work of a tick at absurd speeds.
-const MAX_SEGMENTS_A_TICK: usize = 4096;
+/// Clips below this weight, in a blend space or in the final pose, emit no events.
+pub(super) const MIN_EVENT_WEIGHT: f32 = 0.1;
+/// Speed matching never multiplies a playback rate by more than this.
+const MAX_SPEED_MATCH_RATE: f64 = 4.0;
+/// The most sync segments that a group crosses in a tick, which bounds the work at absurd speeds.
+const MAX_SEGMENTS_PER_TICK: usize = 4096;
 
-/// What a playhead inherits from the motions above it. Groups are numbered within one tick.
+/// Identifies a set of playheads within one tick of one layer.
+pub(super) type GroupId = u32;
+
+/// The indices, among a clock's members, of the playheads that move together.
+type SyncGroup = SmallVec<[usize; 8]>;
+
+/// A ground speed that a set of playheads must reach together.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Lineage {
-    /// Its share of the layer's pose.
+pub(super) struct SpeedTarget {
+    group: GroupId,
+    /// The speed to match, in the model's units a second.
+    speed: f64,
+}
+
+/// What a motion inherits from the motions around it during a tick.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct UpdateContext {
+    /// Its weight in the layer's pose, through every fade and blend space.
     pub weight: f32,
-    /// The same, without the fades.
-    pub share: f32,
-    /// It belongs to the state being entered or held, not to one being left.
-    pub active: bool,
-    pub sync_group: Option<u32>,
-    /// The group whose speed over the ground is fitted, and that speed.
-    pub pace: Option<(u32, f64)>,
-    /// The directional blend space, whose travel keeps its length.
-    pub compass: Option<u32>,
+    /// Its weight through blend spaces alone, ignoring fades.
+    pub blend_weight: f32,
+    /// Whether it belongs to the active state, and not to one that is fading out.
+    pub is_active: bool,
+    pub sync_group: Option<GroupId>,
+    pub speed_target: Option<SpeedTarget>,
+    /// The directional blend space that it is in, whose blended root motion keeps its length.
+    pub directional_group: Option<GroupId>,
 }
 
-impl Lineage {
-    pub const ROOT: Self = Self { weight: 1.0, share: 1.0, active: true, sync_group: None, pace: None, compass: None };
+impl UpdateContext {
+    /// The context of a motion that has nothing around it.
+    pub const ROOT: Self = Self {
+        weight: 1.0,
+        blend_weight: 1.0,
+        is_active: true,
+        sync_group: None,
+        speed_target: None,
+        directional_group: None,
+    };
 }
 
-pub(super) struct Runner<'a> {
-    pub playhead: &'a mut Playhead,
-    pub lineage: Lineage,
-    pub speed: f64,
+/// A playhead on the clock, with the step that is planned for it. It may be in no sync group.
+struct SyncMember<'a> {
+    playhead: &'a mut Playhead,
+    update: UpdateContext,
+    /// Its playback rate, before it is synchronized.
+    speed: f64,
+    /// How far it will move, in playhead seconds.
     distance: f64,
-    audible: bool,
+    emits_events: bool,
 }
 
+impl SyncMember<'_> {
+    /// Returns the root motion of the step that it has just taken, scaled by its weight.
+    fn weighted_root_delta(&self) -> RootDelta {
+        let playhead = &*self.playhead;
+        playhead.def.root_delta(playhead.previous_time, playhead.time).scaled(f64::from(self.update.weight))
+    }
+}
+
+/// The playheads of one layer, gathered for one tick.
 #[derive(Default)]
-pub(super) struct Clock<'a> {
-    pub runners: SmallVec<[Runner<'a>; 6]>,
-    groups: u32,
+pub(super) struct LayerClock<'a> {
+    members: SmallVec<[SyncMember<'a>; 6]>,
+    group_count: GroupId,
 }
 
-impl<'a> Clock<'a> {
-    pub fn new_group(&mut self) -> u32 {
-        self.groups += 1;
-        self.groups
+impl<'a> LayerClock<'a> {
+    pub fn new_group(&mut self) -> GroupId {
+        self.group_count += 1;
+        self.group_count
     }
 
+    /// Starts a group of playheads whose blended ground speed will be matched to `target`.
+    #[inline]
+    pub fn new_speed_target(&mut self, target: &SpeedMatch, scope: Scope) -> SpeedTarget {
+        SpeedTarget { group: self.new_group(), speed: target.speed(scope) }
+    }
+
+    /// Adds a playhead whose playback rate is `speed`.
     #[inline(always)]
-    pub fn add(&mut self, playhead: &'a mut Playhead, lineage: Lineage, speed: f64) {
-        self.runners.push(Runner { playhead, lineage, speed, distance: 0.0, audible: false });
+    pub fn add(&mut self, playhead: &'a mut Playhead, update: UpdateContext, speed: f64) {
+        self.members.push(SyncMember { playhead, update, speed, distance: 0.0, emits_events: false });
     }
 
-    /// Advances every playhead, and returns their travel, blended as their poses are.
-    pub fn run(&mut self, dt: f64, layer_weight: f32, heard: bool, cx: &mut Context) -> RootDelta {
-        self.plan(dt);
-        if self.groups > 0 {
+    /// Advances every playhead by `dt` scene seconds. Returns their root motion, blended as their poses are.
+    pub fn advance(&mut self, dt: f64, layer_weight: f32, emits_events: bool, cx: &mut TickContext) -> RootDelta {
+        self.plan_unsynced(dt);
+        if self.group_count > 0 {
             self.plan_groups(dt);
         }
-        for runner in &mut self.runners {
-            let (weight, audible) = (runner.lineage.weight * layer_weight, runner.audible && heard);
-            runner.playhead.advance(Step { distance: runner.distance, dt, weight, audible }, cx);
+        for member in &mut self.members {
+            let weight = member.update.weight * layer_weight;
+            let emits_events = member.emits_events && emits_events;
+            member.playhead.advance(Step { distance: member.distance, dt, weight, emits_events }, cx);
         }
-        self.travel()
+        self.blend_root_motion()
     }
 
-    /// Puts the clips of each group at their leader's place, by marker name. For motions that have just been entered.
-    pub fn align(mut self) {
-        for team in self.teams() {
-            let leader = self.runners[self.leader(&team)].playhead.clone();
-            for &member in
-                team.iter().filter(|&&member| self.runners[member].playhead.id != leader.id).collect::<Vec<_>>()
-            {
-                self.runners[member].playhead.align_with(&leader);
+    /// Jumps the followers of each sync group to their leader's position, pairing markers by name. No time passes.
+    pub fn sync_to_leaders(mut self) {
+        for group in self.sync_groups() {
+            let leader = self.members[self.leader(&group)].playhead.clone();
+            for index in group {
+                let playhead = &mut self.members[index].playhead;
+                if playhead.id != leader.id {
+                    playhead.sync_to(&leader);
+                }
             }
         }
     }
 
+    /// Plans each playhead's step as if it were in no sync group.
     #[inline(always)]
-    fn plan(&mut self, dt: f64) {
-        for runner in &mut self.runners {
-            runner.distance = runner.speed * dt;
-            runner.audible = runner.lineage.active && runner.lineage.share >= AUDIBLE_SHARE;
+    fn plan_unsynced(&mut self, dt: f64) {
+        for member in &mut self.members {
+            member.distance = member.speed * dt;
+            member.emits_events = member.update.is_active && member.update.blend_weight >= MIN_EVENT_WEIGHT;
         }
     }
 
+    /// Plans the sync groups. Speed matching measures that plan and changes the rates, so everything is planned again.
     #[inline(never)]
     fn plan_groups(&mut self, dt: f64) {
-        let teams = self.teams();
-        teams.iter().for_each(|team| self.plan_team(team, dt));
-        if self.fit_pace(dt) {
-            self.plan(dt);
-            teams.iter().for_each(|team| self.plan_team(team, dt));
+        let groups = self.sync_groups();
+        for group in &groups {
+            self.plan_sync_group(group, dt);
+        }
+        if self.members.iter().any(|member| member.update.speed_target.is_some()) {
+            self.match_speeds(dt);
+            self.plan_unsynced(dt);
+            for group in &groups {
+                self.plan_sync_group(group, dt);
+            }
         }
     }
 
-    /// The runners that keep step, by index. Beside marked clips, unmarked loops keep their own clocks.
-    fn teams(&self) -> SmallVec<[Team; 2]> {
-        let key = |runner: &Runner| Some((runner.lineage.sync_group?, runner.playhead.def.sort()));
-        let mut teams = SmallVec::new();
-        if self.runners.iter().all(|runner| runner.lineage.sync_group.is_none()) {
-            return teams;
+    /// Returns the sync groups of two or more clips of one kind. Beside marked clips, unmarked loops run unsynced.
+    fn sync_groups(&self) -> SmallVec<[SyncGroup; 2]> {
+        let mut groups = SmallVec::new();
+        if self.members.iter().all(|member| member.update.sync_group.is_none()) {
+            return groups;
         }
-        let keys: &SmallVec<[_; 8]> = &self.runners.iter().map(key).collect();
+        let key = |member: &SyncMember| Some((member.update.sync_group?, member.playhead.def.sync_kind()));
+        let keys: &SmallVec<[_; 8]> = &self.members.iter().map(key).collect();
         for (index, key) in keys.iter().enumerate() {
-            let Some((group, sort)) = *key else { continue };
-            let members = |sort| (0..keys.len()).filter(move |&other| keys[other] == Some((group, sort)));
-            let on_its_own = sort == Sort::Still || (sort == Sort::Unmarked && members(Sort::Marked).next().is_some());
-            if !on_its_own && members(sort).next() == Some(index) && members(sort).nth(1).is_some() {
-                teams.push(members(sort).collect());
+            let Some((id, kind)) = *key else { continue };
+            let of_kind = |kind| (0..keys.len()).filter(move |&other| keys[other] == Some((id, kind)));
+            let is_unsynced =
+                kind == SyncKind::Still || (kind == SyncKind::Unmarked && of_kind(SyncKind::Marked).next().is_some());
+            if !is_unsynced && of_kind(kind).next() == Some(index) && of_kind(kind).nth(1).is_some() {
+                groups.push(of_kind(kind).collect());
             }
         }
-        teams
+        groups
     }
 
-    /// The heaviest of the state being held, and the first of equals.
-    fn leader(&self, team: &[usize]) -> usize {
-        let rank = |member: usize| (self.runners[member].lineage.active, self.runners[member].lineage.share);
-        team.iter().copied().fold(team[0], |best, member| if rank(member) > rank(best) { member } else { best })
+    /// Returns a sync group's leader: the active member with the highest blend weight, and the first of equals.
+    fn leader(&self, group: &[usize]) -> usize {
+        let rank = |index: usize| (self.members[index].update.is_active, self.members[index].update.blend_weight);
+        group.iter().copied().fold(group[0], |best, index| if rank(index) > rank(best) { index } else { best })
     }
 
-    fn plan_team(&mut self, team: &[usize], dt: f64) {
-        let leader = self.leader(team);
-        let position = |member: usize| self.runners[member].playhead.position();
+    /// Plans the steps that bring a sync group to one sync position. Only its leader fires events.
+    fn plan_sync_group(&mut self, group: &[usize], dt: f64) {
+        let leader = self.leader(group);
+        let position = |index: usize| self.members[index].playhead.sync_position();
         let start = position(leader);
-        let offset = |&member: &usize| if member == leader { 0.0 } else { (position(member) - start).round() };
-        let offsets: SmallVec<[f64; 8]> = team.iter().map(offset).collect();
-        let end = self.team_position(team, &offsets, leader, start, dt);
-        let active = team.iter().map(|&member| self.runners[member].lineage).filter(|lineage| lineage.active);
-        let audible = active.map(|lineage| lineage.share).sum::<f32>() >= AUDIBLE_SHARE;
-        for (&member, offset) in team.iter().zip(offsets) {
-            let runner = &mut self.runners[member];
-            let distance = runner.playhead.def.time_at(end + offset) - runner.playhead.time;
+        // Each follower stays a whole number of segments from the leader.
+        let offset = |&index: &usize| if index == leader { 0.0 } else { (position(index) - start).round() };
+        let offsets: SmallVec<[f64; 8]> = group.iter().map(offset).collect();
+        let end = self.sync_position_after(group, &offsets, leader, start, dt);
+        let active = group.iter().map(|&index| self.members[index].update).filter(|update| update.is_active);
+        let emits_events = active.map(|update| update.blend_weight).sum::<f32>() >= MIN_EVENT_WEIGHT;
+        for (&index, offset) in group.iter().zip(offsets) {
+            let member = &mut self.members[index];
+            let distance = member.playhead.def.time_at_sync_position(end + offset) - member.playhead.time;
             // Rounding must not turn a standstill into a step back.
-            runner.distance = if end == start { 0.0 } else { distance };
-            runner.audible = audible && member == leader;
+            member.distance = if end == start { 0.0 } else { distance };
+            member.emits_events = emits_events && index == leader;
         }
     }
 
-    /// Where the leader is `dt` after `start`. Each segment lasts the weighted mean of its lengths in the team.
-    fn team_position(&self, team: &[usize], offsets: &[f64], leader: usize, start: f64, dt: f64) -> f64 {
-        let total: f64 = team.iter().map(|&member| f64::from(self.runners[member].lineage.weight)).sum();
-        let weight = |member: usize| match total > 0.0 {
-            true => f64::from(self.runners[member].lineage.weight) / total,
-            false => f64::from(member == leader),
+    /// Returns the leader's sync position `dt` seconds after `start`. Each segment lasts the weighted mean of its
+    /// durations in the group's clips.
+    fn sync_position_after(&self, group: &[usize], offsets: &[f64], leader: usize, start: f64, dt: f64) -> f64 {
+        let total: f64 = group.iter().map(|&index| f64::from(self.members[index].update.weight)).sum();
+        let weight = |index: usize| {
+            if total > 0.0 { f64::from(self.members[index].update.weight) / total } else { f64::from(index == leader) }
         };
-        let direction = self.runners[leader].speed.signum();
-        let (mut position, mut remaining) = (start, dt);
-        for _ in 0..MAX_SEGMENTS_A_TICK {
-            let segment = floor(position + direction * SLACK);
-            let seconds_in = |(&member, offset): (&usize, &f64)| {
-                let Runner { playhead, speed, .. } = &self.runners[member];
+        let direction = self.members[leader].speed.signum();
+        let mut position = start;
+        let mut remaining = dt;
+        for _ in 0..MAX_SEGMENTS_PER_TICK {
+            let segment = floor(position + direction * TIME_EPSILON);
+            let weighted_duration = |(&index, offset): (&usize, &f64)| {
+                let SyncMember { playhead, speed, .. } = &self.members[index];
                 let [start, end] = playhead.def.segment_span(segment + offset);
-                if weight(member) > 0.0 { weight(member) * (end - start) / speed.abs() } else { 0.0 }
+                if weight(index) > 0.0 { weight(index) * (end - start) / speed.abs() } else { 0.0 }
             };
-            let seconds: f64 = team.iter().zip(offsets).map(seconds_in).sum();
+            let duration: f64 = group.iter().zip(offsets).map(weighted_duration).sum();
             let boundary = segment + direction.max(0.0);
-            let to_boundary = (boundary - position).abs() * seconds;
+            let to_boundary = (boundary - position).abs() * duration;
             if remaining <= to_boundary {
-                return position + direction * remaining / seconds;
+                return position + direction * remaining / duration;
             }
-            (position, remaining) = (boundary, remaining - to_boundary);
+            position = boundary;
+            remaining -= to_boundary;
         }
         position
     }
 
-    /// Scales speeds so that planted feet pass under the character as fast as it moves. False if none asked for it.
-    fn fit_pace(&mut self, dt: f64) -> bool {
-        if self.runners.iter().all(|runner| runner.lineage.pace.is_none()) {
-            return false;
-        }
-        let factor_of = |(group, wanted): (u32, f64)| {
-            let members = self.runners.iter().filter(|runner| runner.lineage.pace.is_some_and(|pace| pace.0 == group));
-            let covered = |runner: &Runner| runner.playhead.def.ground_velocity.as_dvec2() * runner.distance;
-            let shares: f32 = members.clone().map(|runner| runner.lineage.share).sum();
-            let covered: DVec2 = members.map(|runner| covered(runner) * f64::from(runner.lineage.share)).sum();
-            let natural = covered.length() / f64::from(shares);
-            if natural > 1e-9 { (wanted.abs() * dt / natural).min(MAX_PACE) } else { 1.0 }
+    /// Scales playback rates so that planted feet pass under the character at the target speed. A clip with no ground
+    /// speed, such as an idle, keeps its rate.
+    fn match_speeds(&mut self, dt: f64) {
+        let rate_for = |target: SpeedTarget| {
+            let in_group = |member: &&SyncMember| member.update.speed_target.is_some_and(|it| it.group == target.group);
+            let group = self.members.iter().filter(in_group);
+            let ground_covered = |member: &SyncMember| {
+                member.playhead.def.ground_velocity.as_dvec2() * member.distance * f64::from(member.update.blend_weight)
+            };
+            let total_weight: f32 = group.clone().map(|member| member.update.blend_weight).sum();
+            let planned = group.map(ground_covered).sum::<DVec2>().length() / f64::from(total_weight);
+            if planned > 1e-9 { (target.speed.abs() * dt / planned).min(MAX_SPEED_MATCH_RATE) } else { 1.0 }
         };
-        let factors: SmallVec<[Option<f64>; 8]> =
-            self.runners.iter().map(|runner| runner.lineage.pace.map(factor_of)).collect();
-        for (runner, factor) in self.runners.iter_mut().zip(&factors) {
-            runner.speed *= factor.filter(|_| runner.playhead.def.ground_velocity != Vec2::ZERO).unwrap_or(1.0);
+        let rates: SmallVec<[Option<f64>; 8]> =
+            self.members.iter().map(|member| member.update.speed_target.map(rate_for)).collect();
+        for (member, rate) in self.members.iter_mut().zip(&rates) {
+            if let Some(rate) = rate
+                && member.playhead.def.ground_velocity != Vec2::ZERO
+            {
+                member.speed *= rate;
+            }
         }
-        true
     }
 
-    fn travel(&self) -> RootDelta {
-        let stride = |Runner { playhead, lineage, .. }: &Runner| {
-            playhead.def.stride(playhead.previous, playhead.time).scaled(f64::from(lineage.weight))
-        };
+    /// Returns the weighted sum of the root motion that the playheads have just covered, in model space.
+    fn blend_root_motion(&self) -> RootDelta {
         let mut total = RootDelta::NONE;
-        for runner in self.runners.iter().filter(|runner| runner.playhead.def.prepared.travel.is_some()) {
-            let mut stride_here = stride(runner);
-            if runner.lineage.compass.is_some() {
-                let members = || self.runners.iter().filter(|other| other.lineage.compass == runner.lineage.compass);
-                let lengths: f64 = members().map(|other| stride(other).offset.length()).sum();
-                let blended = members().map(|other| stride(other).offset).sum::<DVec2>().length();
-                // Beyond a right angle between clips, keeping the length would flip the direction abruptly.
-                stride_here.offset *=
-                    if blended > 0.0 { (lengths / blended).min(std::f64::consts::SQRT_2) } else { 1.0 };
+        for member in self.members.iter().filter(|member| member.playhead.def.prepared.travel.is_some()) {
+            let mut delta = member.weighted_root_delta();
+            if let Some(group) = member.update.directional_group {
+                delta.offset *= self.length_correction(group);
             }
-            total = total.plus(stride_here);
+            total = total.plus(delta);
         }
         total
     }
-}
 
-type Team = SmallVec<[usize; 8]>;
+    /// Returns the factor that keeps a directional blend space from slowing down between two directions.
+    fn length_correction(&self, group: GroupId) -> f64 {
+        let members = self.members.iter().filter(|member| member.update.directional_group == Some(group));
+        let offsets = members.map(|member| member.weighted_root_delta().offset);
+        let wanted: f64 = offsets.clone().map(DVec2::length).sum();
+        let blended = offsets.sum::<DVec2>().length();
+        // Beyond a right angle between clips, keeping the length would flip the direction abruptly.
+        if blended > 0.0 { (wanted / blended).min(std::f64::consts::SQRT_2) } else { 1.0 }
+    }
+}

@@ -1,140 +1,182 @@
-//! What a tick reports. Events are queued here and reach Lua after the pose is done.
+//! The events and warnings that a tick produces. They are only queued here, and reach Lua after the pose is done.
 
 use crate::expr::{Inputs, Scope, Status};
 use std::sync::{Arc, LazyLock};
 
+/// Something that happened to a character during a tick.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event {
+    /// The name that handlers listen for: a built-in one, or that of a clip's event or window.
     pub name: Arc<str>,
-    /// Scene time in seconds, within the tick.
+    /// When it happened, in seconds of scene time. It can fall between two ticks.
     pub time: f64,
-    /// Empty for a trigger, and for a clip played above all layers.
+    /// The name of the layer that emitted it. It is empty for the top layer, a trigger or a ragdoll.
     pub layer: Arc<str>,
+    /// What happened, with the details.
     pub kind: EventKind,
 }
 
+/// What an [`Event`] reports.
 #[derive(Clone, Debug, PartialEq)]
 pub enum EventKind {
-    /// A clip passed an instant, or an edge of a window.
+    /// A clip passed an instant event, or an edge of an event window.
     Clip {
+        /// The clip's name.
         clip: Arc<str>,
+        /// The id of this playback of the clip.
         playback: u64,
+        /// The clip's weight in its layer, times the layer's weight.
         weight: f32,
+        /// Which edge of a window was passed, or `None` for an instant event.
         edge: Option<Edge>,
+        /// The foot that landed, if this is a footstep.
         foot: Option<Arc<str>>,
-        /// What that foot came down on.
+        /// The name of the surface that the foot landed on, which the scene fills in.
         surface: Option<Arc<str>>,
     },
+    /// A playback of a clip ended, and will emit nothing more.
     Ended {
+        /// The clip's name.
         clip: Arc<str>,
+        /// The id of the playback that ended.
         playback: u64,
+        /// Why it ended.
         reason: Reason,
     },
+    /// A state became active.
     Entered {
+        /// The state's path, as in `move/run`.
         state: Arc<str>,
     },
+    /// A state stopped being active, though it may still be fading out.
     Exited {
+        /// The state's path, as in `move/run`.
         state: Arc<str>,
     },
-    /// A part of a ragdoll struck the ground, at that many metres a second.
+    /// A part of a ragdoll struck the ground.
     Crash {
+        /// The name of the body part.
         part: &'static str,
+        /// The name of the surface that it struck.
         surface: Arc<str>,
+        /// The speed of the impact, in metres a second.
         speed: f32,
+        /// Where it struck, in world space.
         position: glam::Vec3,
     },
+    /// A trigger's buffer time ran out before any transition used it.
     Expired {
+        /// The trigger's name.
         trigger: Arc<str>,
     },
 }
 
+/// One end of an event window.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Edge {
+    /// The window opened.
     Open,
+    /// The window closed. Every window that opens also closes, even if its clip is interrupted.
     Close(Reason),
 }
 
 impl Edge {
+    /// Returns the word that scripts see.
     pub fn name(self) -> &'static str {
-        if self == Edge::Open { "open" } else { "close" }
+        if self == Self::Open { "open" } else { "close" }
     }
 
+    /// Returns why the window closed, or `None` if it opened.
     pub fn reason(self) -> Option<Reason> {
-        if let Edge::Close(reason) = self { Some(reason) } else { None }
+        if let Self::Close(reason) = self { Some(reason) } else { None }
     }
 }
 
 /// Why a playback ended or a window closed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reason {
+    /// It played to its end.
     Finished,
+    /// A transition, another clip or a stop cut it short.
     Interrupted,
+    /// The reloaded script no longer has it.
     Reloaded,
 }
 
 impl Reason {
+    /// Returns the word that scripts see.
     pub fn name(self) -> &'static str {
         match self {
-            Reason::Finished => "finished",
-            Reason::Interrupted => "interrupted",
-            Reason::Reloaded => "reloaded",
+            Self::Finished => "finished",
+            Self::Interrupted => "interrupted",
+            Self::Reloaded => "reloaded",
         }
     }
 }
 
 impl Event {
+    /// The name of an [`EventKind::Crash`].
     pub const CRASH: &str = "crash";
+    /// The name of an [`EventKind::Ended`].
     pub const PLAYBACK_END: &str = "playback_end";
+    /// The name of an [`EventKind::Entered`].
     pub const STATE_ENTER: &str = "state_enter";
+    /// The name of an [`EventKind::Exited`].
     pub const STATE_EXIT: &str = "state_exit";
+    /// The name of an [`EventKind::Expired`].
     pub const TRIGGER_EXPIRED: &str = "trigger_expired";
+    /// The name of the clip event that a foot contact emits as it lands.
     pub const FOOTSTEP: &str = "footstep";
-    /// The events that every character has.
+    /// The names of the events that every character has.
     pub const BUILT_IN: [&str; 5] =
         [Self::PLAYBACK_END, Self::STATE_ENTER, Self::STATE_EXIT, Self::TRIGGER_EXPIRED, Self::FOOTSTEP];
 
-    /// One of those, with no allocation.
+    /// Returns a name as a shared string, with no allocation if it is one of [`Self::BUILT_IN`].
     pub fn name(built_in: &str) -> Arc<str> {
         static NAMES: LazyLock<[Arc<str>; 5]> = LazyLock::new(|| Event::BUILT_IN.map(Arc::from));
         NAMES.iter().find(|name| ***name == *built_in).map_or_else(|| built_in.into(), Arc::clone)
     }
 }
 
-/// What one character's graph has to tell.
+/// The output of one character's graph. The scene drains the lists after each tick.
 #[derive(Clone, Debug, Default)]
-pub struct Log {
+pub struct EventLog {
+    /// The events in the order emitted, which is not always their order in time.
     pub events: Vec<Event>,
-    /// The parameters read by the transitions that were taken.
+    /// The indices of the parameters that the transitions taken have read. The triggers among them are consumed.
     pub used: Vec<usize>,
-    /// For the designer.
+    /// Messages for the script's author.
     pub warnings: Vec<String>,
     /// How many playbacks have been given an id.
     pub playbacks: u64,
 }
 
-impl Log {
+impl EventLog {
+    /// Returns an id that no playback on this character has had. Later playbacks have higher ids.
     pub fn new_playback(&mut self) -> u64 {
         self.playbacks += 1;
         self.playbacks
     }
 }
 
-/// One layer's surroundings during a tick.
-pub struct Context<'a> {
+/// What the motions of one layer read and write during a tick.
+pub(super) struct TickContext<'a> {
     pub inputs: &'a Inputs<'a>,
-    pub log: &'a mut Log,
-    /// Scene time at the start of the tick.
+    pub log: &'a mut EventLog,
+    /// Scene time at the start of the tick, in seconds.
     pub now: f64,
+    /// The name that the layer's events are given.
     pub layer: &'a Arc<str>,
 }
 
-impl<'a> Context<'a> {
-    pub(super) fn scope(&self, status: Status) -> Scope<'a> {
-        Scope { inputs: self.inputs, status }
+impl<'a> TickContext<'a> {
+    /// Returns the scope for the formulas of a motion that is just starting: it is at time 0 and has not finished.
+    pub fn default_scope(&self) -> Scope<'a> {
+        Scope { inputs: self.inputs, status: Status::default() }
     }
 
     /// Queues an event `delay` seconds into the tick.
-    pub(super) fn emit(&mut self, name: Arc<str>, delay: f64, detail: EventKind) {
-        self.log.events.push(Event { name, time: self.now + delay, layer: self.layer.clone(), kind: detail });
+    pub fn emit(&mut self, name: Arc<str>, delay: f64, kind: EventKind) {
+        self.log.events.push(Event { name, time: self.now + delay, layer: self.layer.clone(), kind });
     }
 }

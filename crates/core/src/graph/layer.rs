@@ -1,188 +1,377 @@
-//! One layer: a motion, the clips played over it, and the offset that hides its inertial transitions.
+//! One layer: its motion, the clips played over it, and the inertialization that hides its jumps.
+//!
+//! A layer changes only inside a tick. Between ticks, scripts and hosts queue a [`Request`] for it.
 
-use super::clock::{AUDIBLE_SHARE, Clock, Lineage};
-use super::motion::Playback;
-use super::overlay::Overlay;
+use super::blend_stack::MAX_ENTRIES;
+use super::clock::{LayerClock, MIN_EVENT_WEIGHT, UpdateContext};
+use super::event::TickContext;
+use super::machine_instance::MachineInstance;
+use super::motion::{MotionInstance, MotionNode};
+use super::overlay::{Overlay, RebuildClip};
 use super::playhead::Playhead;
-use super::{Context, Inertializer, Log, Motion};
+use super::{ClipMotion, EventLog, Fade, Inertializer, Motion, Play, Reason};
 use crate::expr::{Formula, Inputs, Scope, Status};
 use crate::rig::{Mask, RootDelta};
 use std::sync::Arc;
 
+/// An additive layer can be exaggerated up to this weight. Any other layer stops at 1.
+const MAX_ADDITIVE_WEIGHT: f32 = 10.0;
+
+/// Identifies a layer of one character. [`Graph::find_layer`](super::Graph::find_layer) resolves a name to one.
+///
+/// Adding layers does not change an id. A reload can reorder layers, so after one, resolve the name again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct LayerId(pub(super) u32);
+
+impl LayerId {
+    /// The unnamed layer above all the declared ones, which `play` uses by default. Every character has it.
+    pub const TOP: Self = Self(0);
+}
+
+/// The definition of a layer.
 #[derive(Debug)]
 pub struct Layer {
-    /// Empty for the one above all others, which `play` uses.
+    /// Its name, which is unique in its character. The top layer's is empty.
     pub name: Arc<str>,
+    /// What it plays.
     pub motion: Motion,
+    /// How strongly it applies: from 0 to 1, or up to 10 if it is additive.
     pub weight: Formula,
+    /// The bone mask, which scales its weight for each joint and morph. With `None` it covers the whole body.
     pub mask: Option<Mask>,
-    /// Each clip covers only the channels that it has keys for.
+    /// Whether each clip covers only the channels that it has keys for.
     pub keyed: bool,
-    /// Rotations are blended in model space, so that an upper body does not inherit the hips' sway.
+    /// Whether rotations are blended in model space, so that an upper body does not inherit the hips' sway.
     pub model_space: bool,
+    /// The reference pose, if it is an additive layer.
     pub additive: Option<Additive>,
-    /// Its travel moves the character.
+    /// Whether its root motion moves the character.
     pub root_motion: bool,
-    /// Whether its weight or its motion reads the reserved names.
+    /// Whether its weight or its motion reads `finished`, `state_time` or `phase`.
     pub reads_status: bool,
 }
 
-/// The pose that an additive layer's clips are differences from.
+/// The pose that is subtracted from an additive layer's clips.
 #[derive(Debug)]
 pub enum Additive {
+    /// The skeleton's rest pose.
     Rest,
-    /// Each clip's own.
+    /// The first frame of each clip's own range.
     FirstFrame,
+    /// One frame of another clip.
     Frame {
-        motion: Arc<super::ClipMotion>,
+        /// The clip that holds the frame.
+        motion: Arc<ClipMotion>,
+        /// The frame's time, in clip seconds.
         time: f64,
     },
 }
 
 impl Layer {
-    pub fn plain(name: Arc<str>, motion: Motion) -> Self {
-        let (weight, reads_status) = (Formula::of(1.0), motion.reads_status());
+    /// Makes a whole-body layer of weight 1, with root motion.
+    pub fn new(name: Arc<str>, motion: Motion) -> Self {
         Self {
             name,
+            reads_status: motion.reads_status(),
             motion,
-            weight,
+            weight: Formula::of(1.0),
             mask: None,
             keyed: false,
             model_space: false,
             additive: None,
             root_motion: true,
-            reads_status,
         }
     }
 
-    fn hides_what_is_below(&self) -> bool {
+    /// Whether it replaces every channel of the pose beneath it.
+    fn is_full_override(&self) -> bool {
         self.mask.is_none() && !self.keyed && self.additive.is_none()
     }
 }
 
+/// A command for a layer, which is applied at the start of the next tick.
 #[derive(Clone, Debug)]
-pub(super) struct LayerPlay {
-    pub def: Arc<Layer>,
-    pub playback: Playback,
-    /// None while nothing is played over it.
-    pub overlay: Option<Overlay>,
-    /// Seconds since it started, and its age when the last clip played over it was stopped.
-    pub age: f64,
-    pub stopped_at: f64,
-    /// As of the last tick.
-    pub weight: f32,
-    pub inertia: Option<Box<Inertializer>>,
+pub enum Request {
+    /// Plays a clip over the layer's own motion.
+    Play(Arc<Play>),
+    /// Fades a played clip out.
+    Stop {
+        /// The playback to stop, or `None` for whichever is playing.
+        id: Option<u64>,
+        /// The fade to use, or `None` for the one that the clip came in with.
+        fade: Option<Fade>,
+        /// The reason that the clip's end event gives.
+        reason: Reason,
+    },
+    /// Jumps the played clip, or the layer's own motion if there is none.
+    Seek {
+        /// The time to jump to, in clip seconds.
+        time: f64,
+    },
+    /// Follows transitions to a state. [`Graph::travel_to`](super::Graph::travel_to) builds the route.
+    Travel(Vec<usize>),
 }
 
-/// A layer as a panel shows it.
+/// A snapshot of a layer for display.
 #[derive(Clone, Debug)]
 pub struct LayerView {
+    /// The layer that it shows.
+    pub id: LayerId,
+    /// The layer's name, which is empty for the top layer.
     pub name: Arc<str>,
+    /// The layer's weight in the last tick.
     pub weight: f32,
-    /// The states that show, outermost first, with their weights.
+    /// The path and weight of each state that is active or fading out, outer before inner.
     pub states: Vec<(Arc<str>, f32)>,
-    /// The clips that show, with their weights and phases.
+    /// The name, weight and phase of each clip that contributes to the pose.
     pub clips: Vec<(Arc<str>, f32, f64)>,
 }
 
-impl LayerPlay {
-    pub fn enter(def: &Arc<Layer>, cx: &mut Context) -> Self {
-        let playback = Playback::enter(&def.motion, cx);
-        let mut layer =
-            Self { def: def.clone(), playback, overlay: None, age: 0.0, stopped_at: 0.0, weight: 0.0, inertia: None };
-        layer.weigh(cx.inputs);
+/// The playback state of a layer.
+#[derive(Clone, Debug)]
+pub(super) struct LayerInstance {
+    pub id: LayerId,
+    pub def: Arc<Layer>,
+    pub motion: MotionInstance,
+    /// The played clips. It is `None` while none is playing or fading out.
+    pub overlay: Option<Overlay>,
+    /// The seconds since the layer started.
+    age: f64,
+    /// The layer's age when its last played clip was stopped.
+    stopped_at: f64,
+    /// The value of the layer's weight formula in the last tick.
+    pub weight: f32,
+    pub inertializer: Option<Box<Inertializer>>,
+}
+
+impl LayerInstance {
+    pub fn enter(id: LayerId, def: &Arc<Layer>, cx: &mut TickContext) -> Self {
+        let mut layer = Self {
+            id,
+            def: def.clone(),
+            motion: MotionInstance::enter(&def.motion, cx),
+            overlay: None,
+            age: 0.0,
+            stopped_at: 0.0,
+            weight: 0.0,
+            inertializer: None,
+        };
+        layer.update_weight(cx.inputs);
         layer
     }
 
-    /// Returns the scope that its values are read in.
-    #[inline(always)]
-    pub fn weigh<'a>(&mut self, inputs: &'a Inputs<'a>) -> Scope<'a> {
-        let status = if self.def.reads_status { self.playback.status(self.age, inputs) } else { Status::default() };
-        let weight = self.def.weight.number(Scope { inputs, status }) as f32;
-        // An additive layer can be exaggerated; an ordinary one has nothing beyond its own pose.
-        self.weight = if self.def.additive.is_some() { weight.clamp(0.0, 10.0) } else { weight.clamp(0.0, 1.0) };
-        Scope { inputs, status }
+    /// Continues `old` in a reloaded layer, with its played clips and its inertialization.
+    pub fn migrate(id: LayerId, def: &Arc<Layer>, old: &mut Self, rebuild: RebuildClip, cx: &mut TickContext) -> Self {
+        let mut layer = Self {
+            id,
+            def: def.clone(),
+            motion: MotionInstance::migrate(&def.motion, &mut old.motion, cx),
+            overlay: old.overlay.as_mut().map(|overlay| Overlay::migrate(overlay, rebuild, cx)),
+            inertializer: old.inertializer.take(),
+            ..*old
+        };
+        layer.update_weight(cx.inputs);
+        layer
     }
 
-    /// It has nothing to show or to do, as the top one has until a clip is played.
-    pub fn is_idle(&self) -> bool {
-        matches!(self.playback, Playback::Empty) && self.overlay.is_none() && self.inertia.is_none()
-    }
-
-    /// `visibility` is the share of the final pose that the layers above leave to this one. Returns its travel.
-    pub fn advance(&mut self, now: f64, dt: f64, visibility: f32, inputs: &Inputs, log: &mut Log) -> RootDelta {
-        let scope = self.weigh(inputs);
-        self.inertia.take_if(|inertia| !inertia.advance(dt));
-        self.age += dt;
-        self.overlay.iter_mut().for_each(|overlay| overlay.age(dt));
-        if let Some(clear) = self.overlay.take_if(|overlay| overlay.is_clear()) {
-            self.stopped_at = self.age - clear.active().age;
+    /// Copies the playback state, leaving out the inertializer.
+    pub fn clone_playback(&self) -> Self {
+        Self {
+            def: self.def.clone(),
+            motion: self.motion.clone(),
+            overlay: self.overlay.clone(),
+            inertializer: None,
+            ..*self
         }
-        let (uncovered, mut clock) = (self.uncovered(), Clock::default());
-        let own = Lineage { weight: uncovered, active: uncovered >= AUDIBLE_SHARE, ..Lineage::ROOT };
-        self.playback.gather(dt, scope, own, &mut clock);
+    }
+
+    /// Emits the end and exit events of everything that is playing.
+    pub fn end(&mut self, reason: Reason, cx: &mut TickContext) {
+        self.motion.end(reason, cx);
         if let Some(overlay) = &mut self.overlay {
-            overlay.gather(dt, inputs, true, Lineage::ROOT, &mut clock);
+            overlay.end(reason, cx);
         }
-        let is_heard = self.weight > 0.0 && visibility >= AUDIBLE_SHARE;
-        clock.run(dt, self.weight, is_heard, &mut Context { inputs, log, now, layer: &self.def.name })
     }
 
-    fn uncovered(&self) -> f32 {
-        self.overlay.as_ref().map_or(1.0, Overlay::uncovered)
+    /// Applies a request. `forced_fade` replaces the request's own. Returns the seconds to inertialize over, or 0.
+    pub fn apply_request(&mut self, request: Request, forced_fade: Option<Fade>, cx: &mut TickContext) -> f64 {
+        match request {
+            Request::Play(played) => {
+                let fade = forced_fade.unwrap_or(played.fade);
+                self.overlay.get_or_insert_with(Overlay::empty).play(played, fade, &self.motion, cx)
+            }
+            Request::Stop { id, fade, reason } => match &mut self.overlay {
+                Some(overlay) if id.is_none() || id == overlay.active_clip().map(|played| played.id) => {
+                    overlay.stop(forced_fade.or(fade), reason, cx)
+                }
+                _ => 0.0,
+            },
+            Request::Seek { time } => {
+                let target = match &mut self.overlay {
+                    Some(overlay) if overlay.active_clip().is_some() => &mut overlay.stack.active_mut().motion,
+                    _ => &mut self.motion,
+                };
+                target.seek(time, cx.default_scope());
+                0.0
+            }
+            Request::Travel(route) => {
+                if let Some(machine) = self.motion.as_machine_mut() {
+                    machine.travel(route);
+                }
+                0.0
+            }
+        }
     }
 
-    /// The clip that was played over it last, also while that fades.
-    pub fn played(&self) -> Option<&Playback> {
-        self.overlay.as_ref().map(|overlay| &overlay.active().playback)
+    /// Whether applying `requests` and then taking transitions might start inertialization. It may be true in vain, but
+    /// is never false when one starts.
+    pub fn may_inertialize<'a>(&self, requests: impl Iterator<Item = &'a Request>, inputs: &Inputs) -> bool {
+        let active_clip = self.overlay.as_ref().and_then(Overlay::active_clip);
+        let stops_inertially = active_clip.is_some_and(|played| played.fade.is_inertial());
+        let stops_itself = self.overlay.as_ref().is_some_and(Overlay::has_finished);
+        let mut is_inertial = stops_itself && stops_inertially;
+        let mut entries =
+            self.overlay.as_ref().map_or(1, |overlay| overlay.stack.entries.len()) + usize::from(stops_itself);
+        for request in requests {
+            match request {
+                Request::Play(played) => {
+                    entries += 1;
+                    is_inertial |= played.fade.is_inertial();
+                }
+                Request::Stop { fade, .. } => {
+                    entries += 1;
+                    is_inertial |= fade.map_or(stops_inertially, |fade| fade.is_inertial());
+                }
+                // These change which transition is due, so the motion can't be asked beforehand.
+                Request::Seek { .. } | Request::Travel(_) => is_inertial |= self.motion.can_switch(),
+            }
+        }
+        is_inertial || entries > MAX_ENTRIES || self.motion.may_inertialize(inputs)
     }
 
-    /// Calls `visitor` with each playhead that shows. Their weights sum to 1, less the share of any empty motion.
+    /// Evaluates the layer's weight. Returns the scope that the layer's formulas are read in.
+    #[inline(always)]
+    fn update_weight<'a>(&mut self, inputs: &'a Inputs<'a>) -> Scope<'a> {
+        let status = if self.def.reads_status { self.motion.status(self.age, inputs) } else { Status::default() };
+        let scope = Scope { inputs, status };
+        let weight = self.def.weight.number(scope) as f32;
+        self.weight = weight.clamp(0.0, if self.def.additive.is_some() { MAX_ADDITIVE_WEIGHT } else { 1.0 });
+        scope
+    }
+
+    /// Whether it has nothing to show or to advance, like the top layer until a clip is played.
+    #[inline]
+    pub fn is_idle(&self) -> bool {
+        self.motion.is_empty() && self.overlay.is_none() && self.inertializer.is_none()
+    }
+
+    /// Does what [`Self::advance`] would for a layer that [is idle](Self::is_idle), at less cost.
+    #[inline(always)]
+    pub fn advance_idle(&mut self, dt: f64, inputs: &Inputs) {
+        // The top layer's weight is always 1.
+        if self.id != LayerId::TOP {
+            self.update_weight(inputs);
+        }
+        self.age += dt;
+    }
+
+    /// Advances by `dt` seconds, and returns its root motion before the layer's weight. `visibility` is the weight in
+    /// the final pose that the layers above leave to this one. A layer that is all but hidden fires no clip events.
+    pub fn advance(&mut self, now: f64, dt: f64, visibility: f32, inputs: &Inputs, log: &mut EventLog) -> RootDelta {
+        let scope = self.update_weight(inputs);
+        self.inertializer.take_if(|inertializer| !inertializer.advance(dt));
+        self.age += dt;
+        if let Some(overlay) = &mut self.overlay {
+            overlay.stack.age(dt);
+            if overlay.is_empty() {
+                self.stopped_at = self.age - overlay.stack.active().age;
+                self.overlay = None;
+            }
+        }
+        let weight = self.base_weight();
+        let update = UpdateContext { weight, is_active: weight >= MIN_EVENT_WEIGHT, ..UpdateContext::ROOT };
+        let mut clock = LayerClock::default();
+        self.motion.gather(dt, scope, update, &mut clock);
+        if let Some(overlay) = &mut self.overlay {
+            overlay.stack.gather(dt, inputs, true, UpdateContext::ROOT, &mut clock);
+        }
+        let emits_events = self.weight > 0.0 && visibility >= MIN_EVENT_WEIGHT;
+        clock.advance(dt, self.weight, emits_events, &mut TickContext { inputs, log, now, layer: &self.def.name })
+    }
+
+    /// Returns the weight that the played clips leave to the layer's own motion.
+    fn base_weight(&self) -> f32 {
+        self.overlay.as_ref().map_or(1.0, Overlay::base_weight)
+    }
+
+    /// Calls `visitor` with each playhead that contributes to the pose. The weights leave out the layer's own, and sum
+    /// to 1 less the weight of any empty motion.
     pub fn visit<'a>(&'a self, visitor: &mut impl FnMut(&'a Playhead, f32)) {
-        self.playback.visit(self.uncovered(), visitor);
+        self.motion.visit(self.base_weight(), visitor);
         if let Some(overlay) = &self.overlay {
-            overlay.weighted().for_each(|(entry, weight)| entry.playback.visit(weight, visitor));
+            overlay.stack.visit(1.0, visitor);
         }
     }
 
-    /// The share of the pose that this layer takes, where its mask lets it.
-    pub fn presence(&self) -> f32 {
+    /// Returns the weight that its clips have in the pose, on the channels that its mask lets through.
+    pub fn effective_weight(&self) -> f32 {
         let mut total = 0.0;
         self.visit(&mut |_, weight| total += weight);
         total * self.weight
     }
 
-    /// The share of the whole body's pose that it hides.
-    pub fn cover(&self) -> f32 {
-        if self.def.hides_what_is_below() { self.presence() } else { 0.0 }
+    /// Returns how much it hides the layers below, from 0 to 1. A masked or additive layer hides nothing.
+    pub fn occlusion(&self) -> f32 {
+        if self.def.is_full_override() { self.effective_weight() } else { 0.0 }
     }
 
-    /// The active state, as in `move/run`.
-    pub fn state(&self) -> Option<&Arc<str>> {
-        self.machines().last().map(|machine| &machine.def.states[machine.state()].path)
+    /// Returns the path of the innermost active state, as in `move/run`.
+    pub fn active_state(&self) -> Option<&Arc<str>> {
+        self.active_machines().last().map(MachineInstance::state_path)
     }
 
-    pub fn in_transition(&self) -> bool {
-        self.machines().any(|machine| machine.fader.active().is_fading() || !machine.route.is_empty())
+    /// Whether a fade or a route is under way in any active state machine.
+    pub fn is_transitioning(&self) -> bool {
+        self.active_machines().any(MachineInstance::is_transitioning)
     }
 
-    fn machines(&self) -> impl Iterator<Item = &super::machine::MachinePlay> {
-        std::iter::successors(self.playback.machine(), |machine| machine.fader.active().playback.machine())
+    fn active_machines(&self) -> impl Iterator<Item = &MachineInstance> {
+        std::iter::successors(self.motion.leading_machine(), |machine| machine.active_motion().leading_machine())
+    }
+
+    /// Returns `finished`, `state_time` and `phase` for the outermost active state, or for the motion if it has no
+    /// states. A layer with no motion answers for its played clip, or else gives the time since that was stopped.
+    pub fn status(&self, inputs: &Inputs) -> Status {
+        if let Some(machine) = self.motion.leading_machine() {
+            machine.status(inputs)
+        } else if !self.motion.is_empty() {
+            self.motion.status(self.age, inputs)
+        } else if let Some(overlay) = &self.overlay {
+            overlay.stack.active().status(inputs)
+        } else {
+            Status { state_time: self.age - self.stopped_at, ..Status::default() }
+        }
+    }
+
+    /// Whether its motion or its played clip has an event window of that name open.
+    pub fn is_window_open(&self, name: &str) -> bool {
+        self.motion.is_window_open(name)
+            || self.overlay.as_ref().is_some_and(|overlay| overlay.stack.active().motion.is_window_open(name))
     }
 
     pub fn view(&self) -> LayerView {
-        let mut view =
-            LayerView { name: self.def.name.clone(), weight: self.weight, states: Vec::new(), clips: Vec::new() };
-        self.visit(&mut |playhead, weight| view.clips.push((playhead.def.name.clone(), weight, playhead.phase())));
-        list_states(&self.playback, 1.0, &mut view.states);
-        view
+        let mut clips = Vec::new();
+        self.visit(&mut |playhead, weight| clips.push((playhead.def.name.clone(), weight, playhead.phase())));
+        let mut states = Vec::new();
+        list_states(&self.motion, 1.0, &mut states);
+        LayerView { id: self.id, name: self.def.name.clone(), weight: self.weight, states, clips }
     }
 }
 
-fn list_states(playback: &Playback, weight: f32, states: &mut Vec<(Arc<str>, f32)>) {
-    let Some(machine) = playback.machine() else { return };
-    for (entry, own) in machine.fader.weighted() {
-        states.push((machine.def.states[entry.tag].path.clone(), weight * own));
-        list_states(&entry.playback, weight * own, states);
+fn list_states(motion: &MotionInstance, weight: f32, states: &mut Vec<(Arc<str>, f32)>) {
+    let Some(machine) = motion.leading_machine() else { return };
+    for (entry, fade_weight) in machine.stack.weighted() {
+        states.push((machine.def.states[entry.tag].path.clone(), weight * fade_weight));
+        list_states(&entry.motion, weight * fade_weight, states);
     }
 }

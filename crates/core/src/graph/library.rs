@@ -1,61 +1,213 @@
-//! The clips that one character can play, by name: its model's own, and those that its script adds.
+//! The clips that a character can play by name, and the options that a script gives them.
+//!
+//! Options are plain, unchecked data. [`ClipLibrary::motion`] checks them against the clip and resolves them.
 
-use super::{ClipMotion, ClipOptions};
+use super::ClipMotion;
 use crate::error::{Error, Result};
+use crate::expr::{Formula, Scope};
 use crate::rig::{Model, RawClip, RootJoint, Variant};
 use indexmap::IndexMap;
 use std::sync::Arc;
 
+/// Where the keys of a library's clip come from.
 #[derive(Clone, Debug)]
 pub enum ClipSource {
-    /// One of the model's own, by name.
+    /// The clip of this name in the model's file.
     Own(String),
-    /// From another file or from Lua, already bound to the model's skeleton.
+    /// A clip from another file or from Lua, already bound to the model's skeleton.
     Bound(Arc<RawClip>),
 }
 
+/// The clips that one character can play: those in its model's file, and those that its script adds.
 #[derive(Debug)]
 pub struct Library {
+    /// The model whose skeleton the clips animate.
     pub model: Arc<Model>,
-    /// The joint whose travel moves the character. With none, clips play as authored.
+    /// The joint that root motion is extracted from. With `None`, clips play as authored.
     pub root: Option<RootJoint>,
+    /// The clips that the script declared, by name. They hide the model's clips of the same name.
     pub entries: IndexMap<Arc<str>, (ClipSource, ClipOptions)>,
 }
 
 impl Library {
-    /// `options` go over the ones that the clip was declared with.
+    /// Builds a playable clip. `options` override those that the clip was declared with.
     pub fn motion(&self, name: &str, options: &ClipOptions) -> Result<ClipMotion> {
-        let (take, options) = (self.take(name)?, options.over(&self.entry(name)?.1));
-        let [in_place, is_vertical, mirror, trim] =
-            [options.in_place, options.vertical_root_motion, options.mirror, options.trim].map(|own| own == Some(true));
-        let root = self.root.or((in_place || is_vertical).then_some(RootJoint::Found));
-        let prepared = self.model.prepare(take, Variant { root, is_vertical, mirror, trim });
-        prepared
+        let raw_clip = self.take(name)?;
+        let options = options.over(&self.entry(name)?.1);
+        let is_vertical = options.vertical_root_motion == Some(true);
+        let needs_root = options.in_place == Some(true) || is_vertical;
+        let variant = Variant {
+            root: self.root.or(needs_root.then_some(RootJoint::Found)),
+            is_vertical,
+            mirror: options.mirror == Some(true),
+            trim: options.trim == Some(true),
+        };
+        self.model
+            .prepare(raw_clip, variant)
             .and_then(|prepared| ClipMotion::new(name.into(), prepared, options))
             .map_err(|error| error.context(format!("clip '{name}'")))
     }
 
+    /// Returns a clip's source and declared options. A clip that only the model has gets the default options.
     pub fn entry(&self, name: &str) -> Result<(ClipSource, ClipOptions)> {
-        let own = || self.take(name).map(|take| (ClipSource::Own(take.name.clone()), ClipOptions::default()));
-        self.entries.get(name).cloned().map_or_else(own, Ok)
+        match self.entries.get(name) {
+            Some(entry) => Ok(entry.clone()),
+            None => Ok((ClipSource::Own(self.take(name)?.name.clone()), ClipOptions::default())),
+        }
     }
 
+    /// Returns a clip's keys as authored. The error for an unknown name suggests the nearest ones.
     pub fn take(&self, name: &str) -> Result<&RawClip> {
         match self.entries.get(name) {
-            Some((ClipSource::Own(take), _)) => self.model.take(take),
-            Some((ClipSource::Bound(take), _)) => Ok(take),
+            Some((ClipSource::Own(name_in_model), _)) => self.model.take(name_in_model),
+            Some((ClipSource::Bound(clip), _)) => Ok(clip),
             None => self.model.take(name).map_err(|_| Error::unknown("clip", name, self.names())),
         }
     }
 
-    /// Seconds, as authored.
+    /// Returns a clip's length as authored, in seconds.
     pub fn duration(&self, name: &str) -> Option<f32> {
         self.take(name).ok().map(RawClip::duration)
     }
 
-    /// Those that the script added, then the model's own that have keys.
+    /// Lists the clips that the script added, then those of the model that have keys.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        let own = self.model.takes.iter().filter(|take| !take.tracks.is_empty()).map(|take| take.name.as_str());
-        self.entries.keys().map(|name| &**name).chain(own.filter(|name| !self.entries.contains_key(*name)))
+        let in_model = self.model.takes.iter().filter(|clip| !clip.tracks.is_empty()).map(|clip| clip.name.as_str());
+        self.entries.keys().map(|name| &**name).chain(in_model.filter(|name| !self.entries.contains_key(*name)))
+    }
+}
+
+/// What a clip does when it reaches its end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// It starts again.
+    Loop,
+    /// It finishes, and holds its last pose.
+    Once,
+    /// It plays back to its start, and then forwards again.
+    PingPong,
+}
+
+/// A time in a clip as it was authored, before any range or reversal.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Moment {
+    /// Seconds from the clip's start.
+    Seconds(f64),
+    /// A frame counted from 0, at the source's frame rate.
+    Frame(f64),
+}
+
+/// A clip event as declared: an instant, or a window if it has an end.
+#[derive(Clone, Debug)]
+pub struct ClipEvent {
+    /// The name that handlers listen for.
+    pub name: Arc<str>,
+    /// When it fires, or when the window opens.
+    pub at: Moment,
+    /// When the window closes.
+    pub until: Option<Moment>,
+}
+
+/// A named point in a cycle, such as the left foot landing. Clips in a sync group pass their markers together.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Marker<T = f64> {
+    /// The name that pairs it with a marker of another clip.
+    pub name: Arc<str>,
+    /// Its time: a [`ClipTime`] as declared, and playhead seconds once resolved.
+    pub at: T,
+}
+
+/// How a script asks for a clip to be played. `None` leaves an option to the clip's declaration, or to its default.
+#[derive(Clone, Debug, Default)]
+pub struct ClipOptions {
+    /// What happens at the end. Clips loop by default.
+    pub mode: Option<Mode>,
+    /// Whether it plays from its end to its start.
+    pub reverse: Option<bool>,
+    /// The playback rate, where 1 is as authored.
+    pub speed: Option<Formula>,
+    /// The time to start at, in seconds into the clip.
+    pub start: Option<Formula>,
+    /// Whether its root motion is extracted and thrown away.
+    pub in_place: Option<bool>,
+    /// Whether its root motion includes the root's rise and fall.
+    pub vertical_root_motion: Option<bool>,
+    /// Whether left and right are swapped.
+    pub mirror: Option<bool>,
+    /// Whether the lead-in before its first key is cut off.
+    pub trim: Option<bool>,
+    /// The start of the range that is played.
+    pub from: Option<Moment>,
+    /// The end of the range that is played.
+    pub to: Option<Moment>,
+    /// The rate, in frames a second, at which the pose steps instead of being interpolated.
+    pub stepped: Option<f64>,
+    /// The rate, in frames a second, that a [`ClipTime::Frame`] counts in.
+    pub fps: Option<f64>,
+    /// Its instant events and event windows.
+    pub events: Option<Vec<ClipEvent>>,
+    /// Its sync markers. By default there is one where each foot lands.
+    pub markers: Option<Vec<Marker<Moment>>>,
+    /// Foot contacts that replace the detected ones. Each names a foot, and runs from its landing to its lift.
+    pub contacts: Option<Vec<ClipEvent>>,
+    /// A ground speed that replaces the measured one, in the model's units a second.
+    pub ground_speed: Option<f64>,
+    /// The speed to match. `Some(None)` turns off speed matching that the clip was declared with.
+    pub pace: Option<Option<SpeedMatch>>,
+}
+
+impl ClipOptions {
+    /// Returns these options, with each one that is unset taken from `base`.
+    pub fn over(&self, base: &Self) -> Self {
+        let (given, base) = (self.clone(), base.clone());
+        Self {
+            mode: given.mode.or(base.mode),
+            reverse: given.reverse.or(base.reverse),
+            speed: given.speed.or(base.speed),
+            start: given.start.or(base.start),
+            in_place: given.in_place.or(base.in_place),
+            vertical_root_motion: given.vertical_root_motion.or(base.vertical_root_motion),
+            mirror: given.mirror.or(base.mirror),
+            trim: given.trim.or(base.trim),
+            from: given.from.or(base.from),
+            to: given.to.or(base.to),
+            stepped: given.stepped.or(base.stepped),
+            fps: given.fps.or(base.fps),
+            events: given.events.or(base.events),
+            markers: given.markers.or(base.markers),
+            contacts: given.contacts.or(base.contacts),
+            ground_speed: given.ground_speed.or(base.ground_speed),
+            pace: given.pace.or(base.pace),
+        }
+    }
+
+    /// Lists every formula in these options, so that a reload can bind them to the new parameters.
+    pub fn formulas(&mut self) -> impl Iterator<Item = &mut Formula> {
+        let target = if let Some(Some(SpeedMatch::Given(speed))) = &mut self.pace { Some(speed) } else { None };
+        [self.speed.as_mut(), self.start.as_mut(), target].into_iter().flatten()
+    }
+}
+
+/// The ground speed that the playback rate is scaled to match, so that planted feet don't slide.
+#[derive(Clone, Debug)]
+pub enum SpeedMatch {
+    /// The character's horizontal speed.
+    Character,
+    /// The value of a formula, in metres a second.
+    Given(Formula),
+}
+
+impl SpeedMatch {
+    /// Returns the speed to match, in the model's units a second.
+    pub(super) fn speed(&self, scope: Scope) -> f64 {
+        match self {
+            Self::Character => scope.inputs.velocity.with_y(0.0).length() * scope.inputs.units,
+            Self::Given(speed) => speed.number(scope) * scope.inputs.units,
+        }
+    }
+
+    /// Whether it reads `finished`, `state_time` or `phase`.
+    pub(super) fn reads_status(&self) -> bool {
+        matches!(self, Self::Given(speed) if speed.reads_status())
     }
 }

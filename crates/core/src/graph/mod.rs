@@ -1,49 +1,63 @@
-//! Motions, layers and transitions. Definitions are immutable and shared; playback is plain, cloneable data.
+//! The animation graph: layers of clips, blend spaces and state machines, and the transitions between them.
 //!
-//! A tick has three steps: `switch` takes transitions and requests, `advance` moves the clocks and reports events and
-//! travel, and `sample` builds the pose from the clocks alone.
+//! Definitions ([`Layer`], [`Motion`]) are immutable and shared. Playback state (the `*Instance` types) is plain,
+//! cloneable data. [`Graph::tick`] takes transitions and then advances time, which yields events and root motion.
+//! [`Graph::sample_pose`] builds the pose from playback state alone.
+//!
+//! | To find | Read |
+//! | --- | --- |
+//! | The tick, requests and queries | `Graph` in `layer_stack.rs` |
+//! | The kinds of motion, and how to add one | `motion.rs` |
+//! | Crossfade weights | `BlendStack::weights` in `blend_stack.rs` |
+//! | Blend space weights | `BlendSpaceKind::weigh` in `blend_space.rs` |
+//! | Which transition is taken | `MachineInstance::choose` in `machine_instance.rs` |
+//! | Sync groups and speed matching | `LayerClock::plan_sync_group` and `match_speeds` in `clock.rs` |
+//! | Clip events and windows | `Playhead::fire_events` in `playhead.rs` |
+//! | Root motion | `ClipMotion::root_delta`, `LayerClock::blend_root_motion`, then `Graph::advance` |
+//! | Motion warping | `motion_warp.rs` |
+//! | Inertialization | `inertialization.rs`, started by `Graph::switch_layer` |
+//! | Bone masks, additive layers and model-space blending | `sampling.rs` |
+//! | Migration over a reload | `Graph::migrate`, which calls `migrate` on each kind of instance |
+//! | Why a transition did not fire | `transition_log.rs` |
 
-mod answer;
-mod axis;
-mod blend;
+#![warn(missing_docs)]
+// A wildcard arm would let a new kind of motion compile and then do nothing.
+#![deny(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
+
+mod blend_space;
+mod blend_stack;
 mod clip;
 mod clock;
-mod cues;
 mod event;
-mod fader;
-mod inertia;
+mod inertialization;
 mod layer;
+mod layer_stack;
 mod library;
-mod machine;
-mod matching;
-mod migrate;
+mod machine_instance;
 mod motion;
-mod options;
+mod motion_warp;
 mod overlay;
 mod playhead;
-mod query;
 mod sampling;
-mod segments;
-mod space;
-mod stack;
-mod warp;
-mod why;
+mod shims;
+mod state_machine;
+#[cfg(test)]
+mod tests;
+mod timeline;
+mod transition_log;
 
-pub use answer::{Site, TransitionReport};
-pub use blend::Blend;
+pub use blend_space::{Blend, Space};
+pub use blend_stack::{Entering, Fade, Method};
 pub use clip::ClipMotion;
-pub use cues::PointKind;
-pub use event::{Context, Edge, Event, EventKind, Log, Reason};
-pub use fader::{Entering, Fade, Method};
-pub use inertia::Inertializer;
-pub use layer::{Additive, Layer, LayerView};
-pub use library::{ClipSource, Library};
-pub use machine::{Machine, State, Transition};
+pub use event::{Edge, Event, EventKind, EventLog, Reason};
+pub use inertialization::Inertializer;
+pub use layer::{Additive, Layer, LayerId, LayerView, Request};
+pub use layer_stack::Graph;
+pub use library::{ClipEvent, ClipOptions, ClipSource, Library, Marker, Mode, Moment, SpeedMatch};
 pub use motion::Motion;
-pub use options::{ClipEvent, ClipOptions, Marker, Mode, Moment, SpeedMatch};
+pub use motion_warp::MotionWarp;
 pub use overlay::Play;
 pub use sampling::Scratch;
-pub use space::Space;
-pub use stack::{Graph, Request};
-pub use warp::MotionWarp;
-pub use why::{Decision, TransitionLog, Verdict};
+pub use state_machine::{Machine, State, Transition};
+pub use timeline::PointKind;
+pub use transition_log::{Decision, Site, TransitionLog, TransitionReport, Verdict};

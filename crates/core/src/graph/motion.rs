@@ -1,256 +1,315 @@
-//! A motion is a clip, a blend space, a state machine or nothing. Any of them can hold any other.
+//! The kinds of motion: a clip, a blend space, a state machine or nothing. Blend spaces and states can hold any kind.
+//!
+//! This is the only file of the core that matches on [`Motion`] or [`MotionInstance`], and every match is exhaustive.
+//! To add a kind:
+//!
+//! 1. In a file of its own, write its definition and its instance, and implement [`MotionNode`] for the instance.
+//! 2. Add a variant to both enums. The compiler then names each match here, and the one in the graph exporter.
+//! 3. Read it from Lua, where the runtime declares the other kinds.
 
-use super::blend::BlendPlay;
-use super::clock::{Clock, Lineage};
-use super::machine::MachinePlay;
+use super::blend_space::BlendInstance;
+use super::clock::{LayerClock, UpdateContext};
+use super::event::TickContext;
+use super::machine_instance::MachineInstance;
 use super::playhead::Playhead;
-use super::{Blend, ClipMotion, Context, Machine, Method, Mode, Reason, SpeedMatch};
-use crate::expr::{Formula, Inputs, Scope, Status};
+use super::{Blend, ClipMotion, Decision, Machine, Mode, Reason};
+use crate::expr::{Inputs, Scope, Status};
 use std::sync::Arc;
 
+/// The definition of what a layer, a state or a point of a blend space plays.
 #[derive(Clone, Debug)]
 pub enum Motion {
-    /// Lets the layers below show.
+    /// Plays nothing, so the layers below show.
     Empty,
+    /// Plays one clip.
     Clip(Arc<ClipMotion>),
+    /// Blends motions by one or two values.
     Blend(Arc<Blend>),
+    /// Plays one state at a time, and fades between them.
     Machine(Arc<Machine>),
 }
 
 impl Motion {
-    /// Whether `finished` can ever hold.
-    pub fn can_finish(&self) -> bool {
-        self.clips().iter().any(|clip| clip.axis.mode == Mode::Once)
-    }
-
-    pub fn has_ground_speed(&self) -> bool {
-        self.clips().iter().any(|clip| clip.ground_velocity != glam::Vec2::ZERO)
-    }
-
-    /// Whether any value in it reads `finished`, `state_time` or `phase`, which then must be worked out each tick.
-    pub fn reads_status(&self) -> bool {
-        let paced = |pace: &Option<SpeedMatch>| matches!(pace, Some(SpeedMatch::Given(speed)) if speed.reads_status());
+    /// Returns the motions directly inside this one.
+    pub(super) fn children(&self) -> Vec<&Motion> {
         match self {
-            Motion::Empty | Motion::Machine(_) => false,
-            Motion::Clip(clip) => clip.speed.reads_status() || paced(&clip.pace),
-            Motion::Blend(blend) => {
-                blend.axes.iter().any(Formula::reads_status)
-                    || paced(&blend.pace)
-                    || blend.motions.iter().any(Self::reads_status)
-            }
+            Motion::Empty | Motion::Clip(_) => Vec::new(),
+            Motion::Blend(blend) => blend.motions.iter().collect(),
+            Motion::Machine(machine) => machine.states.iter().map(|state| &state.motion).collect(),
         }
     }
 
+    /// Returns every clip in this motion, at any depth.
     fn clips(&self) -> Vec<&ClipMotion> {
         match self {
             Motion::Empty => Vec::new(),
             Motion::Clip(clip) => vec![clip],
-            Motion::Blend(blend) => blend.motions.iter().flat_map(Motion::clips).collect(),
-            Motion::Machine(machine) => machine.states.iter().flat_map(|state| state.motion.clips()).collect(),
+            Motion::Blend(_) | Motion::Machine(_) => self.children().into_iter().flat_map(Motion::clips).collect(),
         }
     }
 
-    /// Outer before inner.
-    pub fn machines(&self) -> Vec<&Arc<Machine>> {
+    /// Returns the state machine that this motion is. A machine nested in another kind of motion does not count.
+    pub fn as_machine(&self) -> Option<&Arc<Machine>> {
         match self {
-            Motion::Blend(blend) => blend.motions.iter().flat_map(Motion::machines).collect(),
-            Motion::Machine(machine) => {
-                [machine].into_iter().chain(machine.states.iter().flat_map(|state| state.motion.machines())).collect()
-            }
-            _ => Vec::new(),
+            Motion::Machine(machine) => Some(machine),
+            Motion::Empty | Motion::Clip(_) | Motion::Blend(_) => None,
         }
     }
 
-    pub fn event_names(&self) -> Vec<&Arc<str>> {
-        self.clips()
-            .into_iter()
-            .flat_map(|clip| clip.cues.points.iter().map(|point| clip.cues.name_of(point)))
-            .collect()
+    /// Whether a formula in this motion reads `finished`, `state_time` or `phase` of the state or layer that holds it,
+    /// which must then be computed each tick. A state machine supplies its own values to its states.
+    pub fn reads_status(&self) -> bool {
+        match self {
+            Motion::Empty | Motion::Machine(_) => false,
+            Motion::Clip(clip) => clip.reads_status(),
+            Motion::Blend(blend) => blend.reads_status(),
+        }
     }
 
+    /// Whether `finished` can ever be true, which takes a clip that plays once.
+    pub fn can_finish(&self) -> bool {
+        self.clips().iter().any(|clip| clip.axis.mode == Mode::Once)
+    }
+
+    /// Whether any clip in it has a ground speed, which speed matching needs.
+    pub fn has_ground_speed(&self) -> bool {
+        self.clips().iter().any(|clip| clip.ground_velocity != glam::Vec2::ZERO)
+    }
+
+    /// Returns every state machine in this motion, outer before inner.
+    pub fn machines(&self) -> Vec<&Arc<Machine>> {
+        self.as_machine().into_iter().chain(self.children().into_iter().flat_map(Motion::machines)).collect()
+    }
+
+    /// Returns the name of every event and window of its clips, with repeats.
+    pub fn event_names(&self) -> Vec<&Arc<str>> {
+        self.clips().into_iter().flat_map(|clip| clip.cues.event_names()).collect()
+    }
+
+    /// Returns the name of every event window of its clips, with repeats.
     pub fn window_names(&self) -> Vec<&Arc<str>> {
         self.clips().into_iter().flat_map(|clip| &clip.cues.windows).map(|window| &window.name).collect()
     }
 
+    /// Returns the name of every sync marker of its clips, with repeats.
     pub fn marker_names(&self) -> Vec<&Arc<str>> {
         self.clips().into_iter().flat_map(|clip| &clip.cues.markers).map(|marker| &marker.name).collect()
     }
 }
 
-/// A motion being played. Each entry into a state makes a new one, so A to B and back to A overlaps two of A.
-#[derive(Clone, Debug)]
-pub(super) enum Playback {
-    Empty,
-    Clip(Playhead),
-    Blend(BlendPlay),
-    Machine(MachinePlay),
+/// What the instance of every kind of motion must do. No method has a default, so that a new kind decides each one.
+///
+/// A child is *active* unless it is fading out after a transition.
+pub(super) trait MotionNode {
+    /// Whether [`Self::switch`] can ever do anything. The answer must not change while the instance lives.
+    fn can_switch(&self) -> bool;
+
+    /// Whether [`Self::switch`] would do anything now. If not, the tick may skip it.
+    fn wants_switch(&self, inputs: &Inputs) -> bool;
+
+    /// Whether [`Self::switch`] might return more than 0 now, for which the layer must first save its state.
+    fn may_inertialize(&self, inputs: &Inputs) -> bool;
+
+    /// Takes the transitions that are due, outermost first. Returns the seconds to inertialize over, or 0.
+    fn switch(&mut self, cx: &mut TickContext) -> f64;
+
+    /// Records what [`Self::switch`] is about to decide. `outer_left` says that an enclosing state is being left.
+    fn log_decisions(&self, inputs: &Inputs, outer_left: bool, decisions: &mut Vec<Decision>);
+
+    /// Advances fades and blend weights by `dt` seconds, and adds every playhead to the clock, which will move it.
+    fn gather<'a>(&'a mut self, dt: f64, scope: Scope, update: UpdateContext, clock: &mut LayerClock<'a>);
+
+    /// Calls `visitor` with each playhead that contributes to the pose, and its part of `weight`.
+    fn visit<'a>(&'a self, weight: f32, visitor: &mut impl FnMut(&'a Playhead, f32));
+
+    /// Calls `visitor` with each active playhead, whatever its weight.
+    fn visit_active(&mut self, visitor: &mut impl FnMut(&mut Playhead));
+
+    /// Returns the playhead that stands for the whole motion: the active one with the highest blend weight.
+    fn leader(&self) -> Option<&Playhead>;
+
+    /// Returns the outermost state machine on the way to [`Self::leader`].
+    fn leading_machine(&self) -> Option<&MachineInstance>;
+
+    /// Returns the value of `finished` in an expression.
+    fn is_finished(&self, inputs: &Inputs) -> bool;
+
+    /// Whether an active clip has an event window of that name open.
+    fn is_window_open(&self, name: &str) -> bool;
+
+    /// Jumps every active clip to `time` seconds into it. Clips in a sync group follow their leader.
+    fn seek(&mut self, time: f64, scope: Scope);
+
+    /// Puts its own sync group back in phase, after [`Self::visit_active`] has moved the playheads one by one.
+    fn resync(&mut self, scope: Scope);
+
+    /// Closes its windows and emits its end and exit events. It keeps playing while it fades out, with no more events.
+    fn end(&mut self, reason: Reason, cx: &mut TickContext);
+
+    /// Asks the CPU to fetch the heap memory that the next tick will read.
+    fn prefetch(&self);
 }
 
-impl Playback {
-    pub fn enter(motion: &Motion, cx: &mut Context) -> Self {
+/// The playback state of a motion. Each entry into a state makes a new one, so a fade from A to B and back to A
+/// overlaps two instances of A.
+#[derive(Clone, Debug)]
+pub(super) enum MotionInstance {
+    Empty,
+    Clip(Playhead),
+    Blend(BlendInstance),
+    Machine(MachineInstance),
+}
+
+/// Evaluates `$call` on the node inside an instance, with static dispatch, or `$empty` if there is none.
+macro_rules! dispatch {
+    ($instance:expr, $node:ident => $call:expr, else $empty:expr) => {
+        match $instance {
+            MotionInstance::Empty => $empty,
+            MotionInstance::Clip($node) => $call,
+            MotionInstance::Blend($node) => $call,
+            MotionInstance::Machine($node) => $call,
+        }
+    };
+}
+
+impl MotionInstance {
+    /// Starts playing a motion.
+    pub fn enter(motion: &Motion, cx: &mut TickContext) -> Self {
         match motion {
-            Motion::Empty => Playback::Empty,
-            Motion::Clip(def) => {
-                Playback::Clip(Playhead::enter(def, cx.log.new_playback(), cx.scope(Status::default())))
+            Motion::Empty => Self::Empty,
+            Motion::Clip(def) => Self::Clip(Playhead::enter(def, cx.log.new_playback(), cx.default_scope())),
+            Motion::Blend(def) => Self::Blend(BlendInstance::enter(def, cx)),
+            Motion::Machine(def) => Self::Machine(MachineInstance::enter(def, def.entry, cx)),
+        }
+    }
+
+    /// Whether this instance can migrate to a reloaded `motion`: the two are of one kind, and clips have one name.
+    pub fn corresponds_to(&self, motion: &Motion) -> bool {
+        match (motion, self) {
+            (Motion::Clip(def), Self::Clip(playhead)) => def.name == playhead.def.name,
+            (Motion::Empty, Self::Empty) => true,
+            (Motion::Blend(_), Self::Blend(_)) => true,
+            (Motion::Machine(_), Self::Machine(_)) => true,
+            (Motion::Empty | Motion::Clip(_) | Motion::Blend(_) | Motion::Machine(_), _) => false,
+        }
+    }
+
+    /// Makes an instance of a reloaded `motion` that continues `old`. What it continues is marked as ended in `old`.
+    pub fn migrate(motion: &Motion, old: &mut Self, cx: &mut TickContext) -> Self {
+        let corresponds = old.corresponds_to(motion);
+        match (motion, old) {
+            (Motion::Clip(def), Self::Clip(old)) if corresponds => Self::Clip(Playhead::migrate(def, old, cx)),
+            (Motion::Blend(def), Self::Blend(old)) => Self::Blend(BlendInstance::migrate(def, old, cx)),
+            (Motion::Machine(def), Self::Machine(old)) => Self::Machine(MachineInstance::migrate(def, old, cx)),
+            (Motion::Empty | Motion::Clip(_) | Motion::Blend(_) | Motion::Machine(_), old) => {
+                Self::replace(motion, old, cx)
             }
-            Motion::Blend(def) => Playback::Blend(BlendPlay::enter(def, cx)),
-            Motion::Machine(def) => Playback::Machine(MachinePlay::enter(def, def.entry, cx)),
         }
     }
 
-    /// Reports the end of everything in it. It goes on moving, unheard, while it fades out.
-    pub fn end(&mut self, reason: Reason, cx: &mut Context) {
+    /// Starts `motion` with its loops in phase with `old`, so that swapping one walk for another keeps the feet still.
+    fn replace(motion: &Motion, old: &Self, cx: &mut TickContext) -> Self {
+        let mut new = Self::enter(motion, cx);
+        if let Some(leader) = old.leader().filter(|leader| leader.def.axis.repeats()) {
+            new.visit_active(&mut |playhead| {
+                if playhead.def.axis.repeats() {
+                    playhead.sync_to(leader);
+                }
+            });
+        }
+        new
+    }
+
+    /// Whether this is an instance of [`Motion::Empty`].
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        dispatch!(self, _node => false, else true)
+    }
+
+    /// Returns the state machine that this instance is. State paths reach only machines that are nested this directly.
+    pub fn as_machine_mut(&mut self) -> Option<&mut MachineInstance> {
         match self {
-            Playback::Empty => {}
-            Playback::Clip(playhead) => playhead.end(reason, 0.0, cx),
-            Playback::Blend(blend) => blend.children.iter_mut().for_each(|child| child.end(reason, cx)),
-            Playback::Machine(machine) => machine.leave(reason, cx),
+            Self::Machine(machine) => Some(machine),
+            Self::Empty | Self::Clip(_) | Self::Blend(_) => None,
         }
     }
 
-    /// The clip that stands for this motion: the active state's, and the heaviest of a blend.
-    pub fn leader(&self) -> Option<&Playhead> {
-        match self {
-            Playback::Empty => None,
-            Playback::Clip(playhead) => Some(playhead),
-            Playback::Blend(blend) => blend.children[blend.leader()].leader(),
-            Playback::Machine(machine) => machine.fader.active().playback.leader(),
-        }
-    }
-
+    /// Returns the values of `finished`, `state_time` and `phase` for a state that has played this for `state_time`.
     pub fn status(&self, state_time: f64, inputs: &Inputs) -> Status {
         Status { finished: self.is_finished(inputs), state_time, phase: self.leader().map_or(0.0, Playhead::phase) }
     }
+}
 
-    fn is_finished(&self, inputs: &Inputs) -> bool {
-        match self {
-            Playback::Empty => false,
-            Playback::Clip(playhead) => playhead.finished,
-            Playback::Blend(blend) => blend.children[blend.leader()].is_finished(inputs),
-            Playback::Machine(machine) => {
-                let status = machine.status(inputs);
-                status.finished && machine.choose(Scope { inputs, status }).is_none()
-            }
-        }
+impl MotionNode for MotionInstance {
+    fn can_switch(&self) -> bool {
+        dispatch!(self, node => node.can_switch(), else false)
     }
 
     #[inline]
-    pub fn wants_switch(&self, inputs: &Inputs) -> bool {
-        let has_machines =
-            matches!(self, Playback::Machine(_)) || matches!(self, Playback::Blend(blend) if blend.def.has_machines);
-        has_machines && self.any_machine_wants_switch(inputs)
+    fn wants_switch(&self, inputs: &Inputs) -> bool {
+        dispatch!(self, node => node.can_switch() && node.wants_switch(inputs), else false)
     }
 
-    fn any_machine_wants_switch(&self, inputs: &Inputs) -> bool {
-        match self {
-            Playback::Blend(blend) => blend.children.iter().any(|child| child.wants_switch(inputs)),
-            Playback::Machine(machine) => {
-                machine.choice(inputs).is_some() || machine.fader.active().playback.wants_switch(inputs)
-            }
-            _ => false,
-        }
+    fn may_inertialize(&self, inputs: &Inputs) -> bool {
+        dispatch!(self, node => node.may_inertialize(inputs), else false)
     }
 
-    /// Whether `switch` would inertialize, for which the pose before it is needed.
-    pub fn would_smooth(&self, inputs: &Inputs) -> bool {
-        match self {
-            Playback::Blend(blend) => blend.children.iter().any(|child| child.would_smooth(inputs)),
-            Playback::Machine(machine) => match machine.choice(inputs) {
-                Some(taken) => taken.fade.method == Method::Inertial || machine.fader.is_full(),
-                None => machine.fader.active().playback.would_smooth(inputs),
-            },
-            _ => false,
-        }
+    fn switch(&mut self, cx: &mut TickContext) -> f64 {
+        dispatch!(self, node => node.switch(cx), else 0.0)
     }
 
-    /// Takes the transitions that hold, outermost first. Returns the seconds over which to inertialize, or 0.
-    pub fn switch(&mut self, cx: &mut Context) -> f64 {
-        match self {
-            Playback::Blend(blend) => blend.children.iter_mut().map(|child| child.switch(cx)).fold(0.0, f64::max),
-            Playback::Machine(machine) => machine.switch(cx),
-            _ => 0.0,
-        }
+    fn log_decisions(&self, inputs: &Inputs, outer_left: bool, decisions: &mut Vec<Decision>) {
+        dispatch!(self, node => node.log_decisions(inputs, outer_left, decisions), else ())
     }
 
-    /// Moves fades and blend weights on by `dt`, and hands every playhead to the clock.
+    // `gather` and `visit` are always inlined for a clip and never for a kind with children, so a clip costs no call.
     #[inline(always)]
-    pub fn gather<'a>(&'a mut self, dt: f64, scope: Scope, mut lineage: Lineage, clock: &mut Clock<'a>) {
-        match self {
-            Playback::Empty => {}
-            Playback::Clip(playhead) => {
-                let own_pace = playhead.def.pace.as_ref().map(|pace| (clock.new_group(), pace.speed(scope)));
-                lineage.pace = lineage.pace.or(own_pace);
-                let speed = playhead.def.speed.number(scope);
-                clock.add(playhead, lineage, speed);
-            }
-            Playback::Blend(blend) => blend.gather(dt, scope, lineage, clock),
-            Playback::Machine(machine) => machine.gather(dt, scope.inputs, lineage, clock),
-        }
+    fn gather<'a>(&'a mut self, dt: f64, scope: Scope, update: UpdateContext, clock: &mut LayerClock<'a>) {
+        dispatch!(self, node => node.gather(dt, scope, update, clock), else ())
     }
 
-    /// Calls `visitor` with each playhead that shows, and its weight.
     #[inline(always)]
-    pub fn visit<'a>(&'a self, weight: f32, visitor: &mut impl FnMut(&'a Playhead, f32)) {
-        match self {
-            _ if weight <= 0.0 => {}
-            Playback::Clip(playhead) => visitor(playhead, weight),
-            _ => self.visit_within(weight, visitor),
+    fn visit<'a>(&'a self, weight: f32, visitor: &mut impl FnMut(&'a Playhead, f32)) {
+        if weight <= 0.0 {
+            return;
         }
+        dispatch!(self, node => node.visit(weight, visitor), else ())
     }
 
-    /// Apart, so that a clip needs no call.
-    #[inline(never)]
-    fn visit_within<'a>(&'a self, weight: f32, visitor: &mut impl FnMut(&'a Playhead, f32)) {
-        match self {
-            Playback::Empty | Playback::Clip(_) => {}
-            Playback::Blend(blend) => {
-                blend.children.iter().zip(&blend.weights).for_each(|(child, own)| child.visit(weight * own, visitor));
-            }
-            Playback::Machine(machine) => match &machine.fader.entries[..] {
-                [only] => only.playback.visit(weight, visitor),
-                _ => machine.fader.weighted().for_each(|(entry, own)| entry.playback.visit(weight * own, visitor)),
-            },
-        }
+    fn visit_active(&mut self, visitor: &mut impl FnMut(&mut Playhead)) {
+        dispatch!(self, node => node.visit_active(visitor), else ())
     }
 
-    /// Calls `visitor` with each playhead outside the states that are being left.
-    pub fn visit_active(&mut self, visitor: &mut impl FnMut(&mut Playhead)) {
-        match self {
-            Playback::Empty => {}
-            Playback::Clip(playhead) => visitor(playhead),
-            Playback::Blend(blend) => blend.children.iter_mut().for_each(|child| child.visit_active(visitor)),
-            Playback::Machine(machine) => machine.fader.active_mut().playback.visit_active(visitor),
-        }
+    fn leader(&self) -> Option<&Playhead> {
+        dispatch!(self, node => node.leader(), else None)
     }
 
-    /// Jumps every active clip to `time` seconds into it. Clips in step follow their leader.
-    pub fn seek(&mut self, time: f64, scope: Scope) {
-        match self {
-            Playback::Empty => {}
-            Playback::Clip(playhead) => playhead.seek(playhead.def.axis.playhead_time(time)),
-            Playback::Blend(blend) => {
-                blend.children.iter_mut().for_each(|child| child.seek(time, scope));
-                blend.align(scope);
-            }
-            Playback::Machine(machine) => machine.fader.active_mut().playback.seek(time, scope),
-        }
+    fn leading_machine(&self) -> Option<&MachineInstance> {
+        dispatch!(self, node => node.leading_machine(), else None)
     }
 
-    pub fn has_open(&self, window: &str) -> bool {
-        match self {
-            Playback::Empty => false,
-            Playback::Clip(playhead) => playhead.is_open(window),
-            Playback::Blend(blend) => blend.children.iter().any(|child| child.has_open(window)),
-            Playback::Machine(machine) => machine.fader.active().playback.has_open(window),
-        }
+    fn is_finished(&self, inputs: &Inputs) -> bool {
+        dispatch!(self, node => node.is_finished(inputs), else false)
     }
 
-    /// The outermost machine in it, through the heaviest point of any blend.
-    pub fn machine(&self) -> Option<&MachinePlay> {
-        match self {
-            Playback::Blend(blend) => blend.children[blend.leader()].machine(),
-            Playback::Machine(machine) => Some(machine),
-            _ => None,
-        }
+    fn is_window_open(&self, name: &str) -> bool {
+        dispatch!(self, node => node.is_window_open(name), else false)
+    }
+
+    fn seek(&mut self, time: f64, scope: Scope) {
+        dispatch!(self, node => node.seek(time, scope), else ())
+    }
+
+    fn resync(&mut self, scope: Scope) {
+        dispatch!(self, node => node.resync(scope), else ())
+    }
+
+    fn end(&mut self, reason: Reason, cx: &mut TickContext) {
+        dispatch!(self, node => node.end(reason, cx), else ())
+    }
+
+    #[inline]
+    fn prefetch(&self) {
+        dispatch!(self, node => node.prefetch(), else ())
     }
 }

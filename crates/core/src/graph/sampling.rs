@@ -1,146 +1,194 @@
-//! Builds a pose from playback state alone. Nothing here moves a clock or reads a parameter.
+//! Builds a local pose from the layers: override and additive blending, bone masks and model-space blending.
+//!
+//! A pose depends on playback state alone. Nothing here moves a clock, reads a parameter or remembers an earlier pose.
 
 use super::Additive;
-use super::layer::LayerPlay;
+use super::layer::LayerInstance;
 use crate::math::rotation_vector;
 use crate::rig::{Channel, LocalToModelBatch, Mask, Mixer, Pose, Sample, Skeleton};
 use glam::{Quat, Vec3};
 use smallvec::SmallVec;
 
-/// Working memory, shared by all characters.
+/// Working memory that is reused from one character to the next, so that sampling allocates nothing.
+#[derive(Default)]
 pub struct Scratch {
-    mixer: Mixer,
+    /// Working memory for converting several characters' poses from local to model space at once.
     pub local_to_model: LocalToModelBatch,
-    poses: [Pose; 2],
-    /// Model-space rotations of each joint: below, of the layer, and blended.
+    pub(super) buffers: BlendBuffers,
+    /// The poses before and after an inertial transition.
+    transition_poses: PosePair,
+}
+
+/// Working memory for blending one layer.
+#[derive(Default)]
+pub(super) struct BlendBuffers {
+    mixer: Mixer,
+    poses: PosePair,
+    /// Each joint's model-space rotation: in the pose below, in the layer, and blended.
     rotations: Vec<[Quat; 3]>,
 }
 
-impl Default for Scratch {
+/// Two poses that take the size of whichever skeleton uses them.
+struct PosePair([Pose; 2]);
+
+impl Default for PosePair {
     fn default() -> Self {
-        Self {
-            mixer: Mixer::default(),
-            local_to_model: LocalToModelBatch::default(),
-            poses: [Pose::identity(0, 0), Pose::identity(0, 0)],
-            rotations: Vec::new(),
-        }
+        Self([Pose::identity(0, 0), Pose::identity(0, 0)])
     }
 }
 
 type Samples<'a> = SmallVec<[Sample<'a>; 8]>;
 
-/// Starts from rest, so that no pose remembers the one before it.
-pub(super) fn sample<'a>(
-    mut layers: impl Iterator<Item = &'a LayerPlay>,
+/// Overwrites `pose` with the blend of `layers`, from the bottom up, over the rest pose.
+pub(super) fn sample_layers<'a>(
+    mut layers: impl Iterator<Item = &'a LayerInstance>,
     skeleton: &Skeleton,
     pose: &mut Pose,
-    scratch: &mut Scratch,
+    buffers: &mut BlendBuffers,
 ) {
     match layers.next() {
-        Some(bottom) => bottom.lay(true, skeleton, pose, scratch),
+        Some(bottom) => blend_layer(bottom, true, skeleton, pose, buffers),
         None => pose.reset(skeleton.rest_pose()),
     }
-    layers.for_each(|layer| layer.apply(skeleton, pose, scratch));
+    for layer in layers {
+        blend_layer(layer, false, skeleton, pose, buffers);
+    }
 }
 
-impl LayerPlay {
-    pub fn apply(&self, skeleton: &Skeleton, pose: &mut Pose, scratch: &mut Scratch) {
-        self.lay(false, skeleton, pose, scratch);
-    }
+/// Returns the poses on each side of an inertial transition: the layers `below` under `old`, and under `new`.
+pub(super) fn sample_transition<'a>(
+    below: &[LayerInstance],
+    old: &LayerInstance,
+    new: &LayerInstance,
+    skeleton: &Skeleton,
+    scratch: &'a mut Scratch,
+) -> &'a [Pose; 2] {
+    let [old_pose, new_pose] = &mut scratch.transition_poses.0;
+    old_pose.copy_from(skeleton.rest_pose());
+    sample_layers(below.iter(), skeleton, old_pose, &mut scratch.buffers);
+    new_pose.copy_from(old_pose);
+    blend_layer(old, false, skeleton, old_pose, &mut scratch.buffers);
+    blend_layer(new, false, skeleton, new_pose, &mut scratch.buffers);
+    &scratch.transition_poses.0
+}
 
-    /// Over `pose`, or if it `is_bottom`, over the rest pose.
-    fn lay(&self, is_bottom: bool, skeleton: &Skeleton, pose: &mut Pose, scratch: &mut Scratch) {
-        let def = &*self.def;
-        let mut samples = Samples::new();
-        self.visit(&mut |playhead, weight| {
-            let clip = &*playhead.def.prepared.clip;
-            let only = (def.keyed || def.additive.is_some()).then_some(&clip.keyed);
-            samples.push(Sample { clip, time: playhead.def.shown_time(playhead.time), weight, only });
-        });
-        let shows = !samples.is_empty() && self.weight > 0.0;
-        if is_bottom && (!shows || def.additive.is_some() || def.model_space) {
-            pose.reset(skeleton.rest_pose());
+/// Blends one layer over `pose`, or over the rest pose if it `is_bottom`, and then adds its inertialization.
+fn blend_layer(
+    layer: &LayerInstance,
+    is_bottom: bool,
+    skeleton: &Skeleton,
+    pose: &mut Pose,
+    buffers: &mut BlendBuffers,
+) {
+    let def = &*layer.def;
+    let mut samples = Samples::new();
+    layer.visit(&mut |playhead, weight| {
+        let clip = &*playhead.def.prepared.clip;
+        let only = (def.keyed || def.additive.is_some()).then_some(&clip.keyed);
+        samples.push(Sample { clip, time: playhead.def.sample_time(playhead.time), weight, only });
+    });
+    let shows = !samples.is_empty() && layer.weight > 0.0;
+    // A plain bottom layer resets the pose as it blends, which skips the channels that it overwrites.
+    if is_bottom && (!shows || def.additive.is_some() || def.model_space) {
+        pose.reset(skeleton.rest_pose());
+    }
+    if shows {
+        if let Some(reference) = &def.additive {
+            blend_additive(layer, reference, &mut samples, skeleton, pose, buffers);
+        } else if def.model_space {
+            blend_in_model_space(layer, &samples, skeleton, pose, buffers);
+        } else if is_bottom {
+            buffers.mixer.blend_onto_rest(pose, skeleton.rest_pose(), &samples, layer.weight, def.mask.as_ref());
+        } else {
+            buffers.mixer.blend(pose, &samples, layer.weight, def.mask.as_ref());
         }
-        match &def.additive {
-            _ if !shows => {}
-            Some(reference) => self.add(reference, samples.clone(), skeleton, pose, scratch),
-            None if def.model_space => self.blend_in_model_space(&samples, skeleton, pose, scratch),
-            None if is_bottom => {
-                scratch.mixer.blend_onto_rest(pose, skeleton.rest_pose(), &samples, self.weight, def.mask.as_ref())
+    }
+    if let Some(inertializer) = &layer.inertializer {
+        inertializer.apply(pose);
+    }
+}
+
+/// Adds the difference between the blend of `samples` and the same blend of their reference poses. A channel that a
+/// clip has no keys for adds nothing.
+fn blend_additive<'a>(
+    layer: &'a LayerInstance,
+    reference: &'a Additive,
+    samples: &mut [Sample<'a>],
+    skeleton: &Skeleton,
+    pose: &mut Pose,
+    buffers: &mut BlendBuffers,
+) {
+    let [target, base] = &mut buffers.poses.0;
+    target.copy_from(skeleton.rest_pose());
+    base.copy_from(skeleton.rest_pose());
+    buffers.mixer.blend(target, samples, 1.0, None);
+    match reference {
+        Additive::Rest => {}
+        Additive::FirstFrame => {
+            let mut index = 0;
+            layer.visit(&mut |playhead, _| {
+                samples[index].time = playhead.def.axis.from;
+                index += 1;
+            });
+            buffers.mixer.blend(base, samples, 1.0, None);
+        }
+        Additive::Frame { motion, time } => {
+            for sample in samples.iter_mut() {
+                sample.clip = motion.clip();
+                sample.time = *time;
             }
-            None => scratch.mixer.blend(pose, &samples, self.weight, def.mask.as_ref()),
-        }
-        if let Some(inertia) = &self.inertia {
-            inertia.apply(pose);
+            buffers.mixer.blend(base, samples, 1.0, None);
         }
     }
-
-    /// Adds the blend's difference from the same blend of references. What a clip has no keys for adds nothing.
-    fn add<'a>(
-        &'a self,
-        reference: &'a Additive,
-        mut samples: Samples<'a>,
-        skeleton: &Skeleton,
-        pose: &mut Pose,
-        scratch: &mut Scratch,
-    ) {
-        let [target, base] = &mut scratch.poses;
-        target.copy_from(skeleton.rest_pose());
-        base.copy_from(skeleton.rest_pose());
-        scratch.mixer.blend(target, &samples, 1.0, None);
-        let mut each = samples.iter_mut();
-        self.visit(&mut |playhead, _| match (each.next(), reference) {
-            (Some(sample), Additive::FirstFrame) => sample.time = playhead.def.axis.from,
-            (Some(sample), Additive::Frame { motion, time }) => (sample.clip, sample.time) = (motion.clip(), *time),
-            _ => {}
-        });
-        if !matches!(reference, Additive::Rest) {
-            scratch.mixer.blend(base, &samples, 1.0, None);
-        }
-        add_difference(pose, base, target, self.weight, self.def.mask.as_ref());
-    }
-
-    /// Each masked joint takes the layer's rotation in model space, whatever its parents do below.
-    fn blend_in_model_space(&self, samples: &[Sample], skeleton: &Skeleton, pose: &mut Pose, scratch: &mut Scratch) {
-        let [layer, masked] = &mut scratch.poses;
-        let mask = self.def.mask.as_ref();
-        layer.copy_from(pose);
-        masked.copy_from(pose);
-        scratch.mixer.blend(layer, samples, 1.0, None);
-        scratch.mixer.blend(masked, samples, 1.0, mask);
-        scratch.rotations.clear();
-        for (index, joint) in skeleton.joints().iter().enumerate() {
-            let [below, above, parent] = joint.parent.map_or([Quat::IDENTITY; 3], |parent| scratch.rotations[parent]);
-            let (below, above) = (below * pose.rotation(index), above * layer.rotation(index));
-            let weight = mask.map_or(1.0, |mask| mask.get(Channel::Rotation(index)));
-            // A joint outside the mask keeps its local rotation, and follows its blended parent.
-            let blended = if weight > 0.0 { below.lerp(above, weight) } else { parent * pose.rotation(index) };
-            masked.set_rotation(index, (parent.inverse() * blended).normalize());
-            scratch.rotations.push([below, above, blended]);
-        }
-        pose.blend_toward(masked, self.weight);
-    }
+    add_difference(pose, base, target, layer.weight, layer.def.mask.as_ref());
 }
 
-/// Rotation `base⁻¹ · target` in the joint's own space, the difference in translation, and the ratio of scales.
+/// Adds `target`'s difference from `base` to `pose`: the rotation `base⁻¹ · target` in the joint's own space, the
+/// difference in translation and morph weight, and the ratio of scales.
 fn add_difference(pose: &mut Pose, base: &Pose, target: &Pose, weight: f32, mask: Option<&Mask>) {
     let weight_of = |channel| mask.map_or(weight, |mask| weight * mask.get(channel));
     for joint in 0..pose.layout().joints {
         let weight = weight_of(Channel::Rotation(joint));
-        let (base, target, mut result) = (base.joint(joint), target.joint(joint), pose.joint(joint));
+        let (base, target) = (base.joint(joint), target.joint(joint));
         if weight == 0.0 || base == target {
             continue;
         }
         let ratio = Vec3::select(base.scale.abs().cmpgt(Vec3::splat(1e-6)), target.scale / base.scale, Vec3::ONE);
+        let mut result = pose.joint(joint);
         result.translation += (target.translation - base.translation) * weight;
         result.rotation *= Quat::from_scaled_axis(rotation_vector(base.rotation.inverse() * target.rotation) * weight);
         result.scale *= Vec3::ONE.lerp(ratio, weight);
         pose.set_joint(joint, result);
     }
     for morph in 0..pose.layout().morphs {
-        pose.set_morph(
-            morph,
-            pose.morph(morph) + (target.morph(morph) - base.morph(morph)) * weight_of(Channel::Morph(morph)),
-        );
+        let difference = target.morph(morph) - base.morph(morph);
+        pose.set_morph(morph, pose.morph(morph) + difference * weight_of(Channel::Morph(morph)));
     }
+}
+
+/// Gives each masked joint the layer's rotation in model space, whatever its parents do in the pose below.
+fn blend_in_model_space(
+    layer: &LayerInstance,
+    samples: &[Sample],
+    skeleton: &Skeleton,
+    pose: &mut Pose,
+    buffers: &mut BlendBuffers,
+) {
+    let [unmasked, masked] = &mut buffers.poses.0;
+    let mask = layer.def.mask.as_ref();
+    unmasked.copy_from(pose);
+    masked.copy_from(pose);
+    buffers.mixer.blend(unmasked, samples, 1.0, None);
+    buffers.mixer.blend(masked, samples, 1.0, mask);
+    buffers.rotations.clear();
+    for (index, joint) in skeleton.joints().iter().enumerate() {
+        let [below, above, parent] = joint.parent.map_or([Quat::IDENTITY; 3], |parent| buffers.rotations[parent]);
+        let (below, above) = (below * pose.rotation(index), above * unmasked.rotation(index));
+        let weight = mask.map_or(1.0, |mask| mask.get(Channel::Rotation(index)));
+        // A joint outside the mask keeps its local rotation, and follows its blended parent.
+        let blended = if weight > 0.0 { below.lerp(above, weight) } else { parent * pose.rotation(index) };
+        masked.set_rotation(index, (parent.inverse() * blended).normalize());
+        buffers.rotations.push([below, above, blended]);
+    }
+    pose.blend_toward(masked, layer.weight);
 }

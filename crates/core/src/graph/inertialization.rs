@@ -1,0 +1,107 @@
+//! Inertialization, which hides a jump from one pose to another without playing the old motion any longer.
+//!
+//! The old pose's offset from the new one, and that offset's velocity, are recorded at the jump. A cubic then brings
+//! both to zero, so the pose is continuous in position and velocity at each end.
+
+use super::timeline::TIME_EPSILON;
+use crate::math::rotation_vector;
+use crate::rig::Pose;
+use glam::{Quat, Vec3};
+use std::sync::Arc;
+
+/// Each joint has a channel for its translation, its rotation and its scale, in that order.
+const CHANNELS_PER_JOINT: usize = 3;
+
+/// One channel's offset at the moment of the jump.
+#[derive(Clone, Copy, Debug, Default)]
+struct ChannelOffset {
+    /// The old value less the new one: in the parent's space for a joint, and a rotation vector for a rotation.
+    offset: Vec3,
+    /// How much `offset` changes in a second.
+    velocity: Vec3,
+}
+
+/// A decaying offset that is added to a pose. Clones share the recorded offsets.
+#[derive(Clone, Debug)]
+pub struct Inertializer {
+    /// The channels of each joint, then each morph weight in `x`.
+    channels: Arc<[ChannelOffset]>,
+    /// The seconds that the offset takes to reach zero.
+    duration: f64,
+    /// The seconds since the jump.
+    elapsed: f64,
+}
+
+impl Inertializer {
+    /// Records the jump between two poses of one skeleton, with no velocity, to be hidden over `duration` seconds.
+    pub fn new(old: &Pose, new: &Pose, duration: f64) -> Self {
+        let count = old.layout().joints * CHANNELS_PER_JOINT + old.layout().morphs;
+        // An iterator of known length fills the `Arc` with one allocation.
+        let mut channels: Arc<[ChannelOffset]> = std::iter::repeat_n(ChannelOffset::default(), count).collect();
+        for (channel, offset) in Arc::make_mut(&mut channels).iter_mut().zip(offsets(old, new)) {
+            channel.offset = offset;
+        }
+        Self { channels, duration, elapsed: 0.0 }
+    }
+
+    /// Measures the offset's velocity from the same two motions' poses `dt` seconds after the jump.
+    pub(super) fn set_velocity(&mut self, old: &Pose, new: &Pose, dt: f64) {
+        let joint_channels = old.layout().joints * CHANNELS_PER_JOINT;
+        let channels = Arc::make_mut(&mut self.channels).iter_mut();
+        for (index, (channel, later)) in channels.zip(offsets(old, new)).enumerate() {
+            // A rotation offset near half a turn can come out the other way round.
+            let is_rotation = index < joint_channels && index % CHANNELS_PER_JOINT == 1;
+            let flipped = is_rotation && later.distance(channel.offset) > std::f32::consts::PI;
+            channel.velocity = if flipped { Vec3::ZERO } else { (later - channel.offset) / dt as f32 };
+        }
+    }
+
+    /// Whether the jump is large enough to be worth hiding.
+    pub fn is_visible(&self) -> bool {
+        self.channels.iter().any(|channel| channel.offset.abs().max_element() > 1e-5)
+    }
+
+    /// Advances by `dt` seconds. Returns false once the offset has decayed to zero.
+    pub fn advance(&mut self, dt: f64) -> bool {
+        self.elapsed += dt;
+        self.elapsed < self.duration - TIME_EPSILON
+    }
+
+    /// Adds what is left of the offset to a pose of the new motion.
+    pub fn apply(&self, pose: &mut Pose) {
+        // These are the cubic Hermite basis functions for the starting value and the starting slope.
+        let u = (self.elapsed / self.duration).min(1.0) as f32;
+        let offset_weight = (1.0 + 2.0 * u) * (1.0 - u) * (1.0 - u);
+        let velocity_weight = self.duration as f32 * u * (1.0 - u) * (1.0 - u);
+        let remaining = |index: usize| {
+            let ChannelOffset { offset, velocity } = self.channels[index];
+            offset * offset_weight + velocity * velocity_weight
+        };
+        let layout = pose.layout();
+        for joint in 0..layout.joints {
+            let first = joint * CHANNELS_PER_JOINT;
+            let mut transform = pose.joint(joint);
+            transform.translation += remaining(first);
+            transform.rotation = Quat::from_scaled_axis(remaining(first + 1)) * transform.rotation;
+            transform.scale += remaining(first + 2);
+            pose.set_joint(joint, transform);
+        }
+        for morph in 0..layout.morphs {
+            pose.set_morph(morph, pose.morph(morph) + remaining(layout.joints * CHANNELS_PER_JOINT + morph).x);
+        }
+    }
+}
+
+/// Lists the offset of `old` from `new` on every channel.
+fn offsets<'a>(old: &'a Pose, new: &'a Pose) -> impl Iterator<Item = Vec3> + 'a {
+    let joint_offsets = |joint| {
+        let (old, new) = (old.joint(joint), new.joint(joint));
+        [
+            old.translation - new.translation,
+            rotation_vector(old.rotation * new.rotation.inverse()),
+            old.scale - new.scale,
+        ]
+    };
+    let morphs = (0..old.layout().morphs).map(|morph| Vec3::X * (old.morph(morph) - new.morph(morph)));
+    (0..old.layout().joints).flat_map(joint_offsets).chain(morphs)
+}

@@ -1,0 +1,454 @@
+//! A character's stack of layers: its tick, its migration over a reload, and what can be asked of it between ticks.
+//!
+//! Requests are queued and applied at the start of the next tick, so nothing changes in the middle of an evaluation.
+
+use super::event::TickContext;
+use super::layer::LayerInstance;
+use super::motion::MotionNode;
+use super::overlay::{Overlay, RebuildClip};
+use super::sampling::{sample_layers, sample_transition};
+use super::transition_log::{list_sites, report_between};
+use super::{
+    Decision, EventLog, Fade, Inertializer, Layer, LayerId, LayerView, Machine, Motion, Play, Reason, Request, Scratch,
+    Site, TransitionLog, TransitionReport,
+};
+use crate::error::{Error, Result, bail};
+use crate::expr::{Inputs, Param, Status};
+use crate::math::prefetch;
+use crate::rig::{Pose, RootDelta, Skeleton};
+use glam::DVec2;
+use smallvec::SmallVec;
+use std::sync::{Arc, LazyLock};
+
+/// One character's animation graph: the definitions of its layers, and their playback state.
+#[derive(Clone, Debug)]
+pub struct Graph {
+    /// The definitions, indexed by [`LayerId`]: the top layer, then the declared ones from the bottom up.
+    defs: Vec<Arc<Layer>>,
+    /// The layers that have started, from the bottom up, so the top layer is last. A layer starts in the first tick
+    /// after it is declared.
+    layers: Vec<LayerInstance>,
+    requests: Vec<(LayerId, Request)>,
+    /// The events and warnings that the scene has yet to collect.
+    pub log: EventLog,
+    /// Why each transition was or was not taken in the last tick, if [`Self::log_transitions`] is on.
+    pub reasoning: Option<Box<TransitionLog>>,
+}
+
+impl Default for Graph {
+    fn default() -> Self {
+        static TOP: LazyLock<Arc<Layer>> = LazyLock::new(|| Arc::new(Layer::new("".into(), Motion::Empty)));
+        Self {
+            defs: vec![TOP.clone()],
+            layers: Vec::new(),
+            requests: Vec::new(),
+            log: EventLog::default(),
+            reasoning: None,
+        }
+    }
+}
+
+/// Declaring layers, and queueing requests for them.
+impl Graph {
+    /// Adds a layer above those already declared, and below the top layer.
+    pub fn add_layer(&mut self, layer: Arc<Layer>) -> Result<()> {
+        if self.defs.iter().any(|other| other.name == layer.name) {
+            bail!("there is a layer named '{}' already", layer.name);
+        }
+        self.defs.push(layer);
+        Ok(())
+    }
+
+    /// Returns the layers that the script declared, from the bottom up. The top layer is not among them.
+    pub fn declared(&self) -> &[Arc<Layer>] {
+        &self.defs[1..]
+    }
+
+    /// Lists the declared layers with their ids, from the bottom up.
+    pub fn layers(&self) -> impl Iterator<Item = (LayerId, &Arc<Layer>)> + Clone {
+        (1..).map(LayerId).zip(self.declared())
+    }
+
+    /// Resolves the name of a declared layer. The error for an unknown name suggests the nearest ones.
+    pub fn find_layer(&self, name: &str) -> Result<LayerId> {
+        let unknown = || Error::unknown("layer", name, self.declared().iter().map(|layer| &layer.name));
+        self.layers().find(|(_, layer)| *layer.name == *name).map(|(id, _)| id).ok_or_else(unknown)
+    }
+
+    /// Returns a layer's definition, or `None` for an id that this graph never gave out.
+    #[inline]
+    pub fn layer_def(&self, layer: LayerId) -> Option<&Arc<Layer>> {
+        self.defs.get(layer.0 as usize)
+    }
+
+    /// Returns a layer's name. It is empty for the top layer, and for an id that this graph never gave out.
+    #[inline]
+    pub fn layer_name(&self, layer: LayerId) -> &str {
+        self.layer_def(layer).map_or("", |def| &def.name)
+    }
+
+    /// Queues a request for the next tick. A request for a layer that this graph does not have is dropped.
+    pub fn queue(&mut self, layer: LayerId, request: Request) {
+        if self.layer_def(layer).is_some() {
+            self.requests.push((layer, request));
+        }
+    }
+
+    /// Queues the fade-out of the played clip with that playback id, whichever layer it is on.
+    pub fn stop(&mut self, id: u64, reason: Reason) {
+        for layer in (0..self.defs.len() as u32).map(LayerId) {
+            self.queue(layer, Request::Stop { id: Some(id), fade: None, reason });
+        }
+    }
+
+    /// Queues a trip by the fewest transitions to the state at `path`, such as `move/run`. It fails if none lead there.
+    pub fn travel_to(&mut self, layer: LayerId, path: &str) -> Result<()> {
+        let Some(machine) = self.layer_def(layer).and_then(|def| def.motion.as_machine()) else {
+            bail!("layer '{}' has no states", self.layer_name(layer));
+        };
+        let route = machine.route(path, self.instance(layer).and_then(|layer| layer.motion.leading_machine()))?;
+        self.queue(layer, Request::Travel(route));
+        Ok(())
+    }
+
+    fn instance(&self, layer: LayerId) -> Option<&LayerInstance> {
+        self.layers.iter().find(|instance| instance.id == layer)
+    }
+}
+
+/// Starting, ticking, sampling and reloading.
+impl Graph {
+    /// Starts the layers that have been declared since the last tick. `now` is the scene time, in seconds.
+    pub fn start_layers(&mut self, now: f64, inputs: &Inputs) {
+        self.layers.reserve_exact(self.defs.len().saturating_sub(self.layers.len()));
+        for (index, def) in self.defs.iter().enumerate().skip(self.layers.len()) {
+            let mut cx = TickContext { inputs, log: &mut self.log, now, layer: &def.name };
+            let layer = LayerInstance::enter(LayerId(index as u32), def, &mut cx);
+            self.layers.insert(index.saturating_sub(1), layer);
+        }
+    }
+
+    /// Starts the layers before the first tick, and applies the queued requests with no fade, as nothing has shown yet.
+    pub fn start(&mut self, now: f64, inputs: &Inputs) {
+        self.start_layers(now, inputs);
+        for (id, request) in std::mem::take(&mut self.requests) {
+            let Some(layer) = self.layers.iter_mut().find(|layer| layer.id == id) else { continue };
+            let mut cx = TickContext { inputs, log: &mut self.log, now, layer: &self.defs[id.0 as usize].name };
+            layer.apply_request(request, Some(Fade::CUT), &mut cx);
+        }
+    }
+
+    /// Applies requests and takes transitions at the scene time `now`, then advances by `dt` seconds. Returns the root
+    /// motion, in model space. It samples poses only when inertialization starts.
+    pub fn tick(
+        &mut self,
+        now: f64,
+        dt: f64,
+        inputs: &Inputs,
+        skeleton: &Skeleton,
+        scratch: &mut Scratch,
+    ) -> RootDelta {
+        if !self.is_started() {
+            self.start_layers(now, inputs);
+        }
+        if let Some(log) = &mut self.reasoning {
+            log.begin_tick(inputs);
+        }
+        let mut outgoing = SmallVec::<[(usize, LayerInstance); 1]>::new();
+        for index in 0..self.layers.len() {
+            let layer = &self.layers[index];
+            let is_requested = self.requests.iter().any(|(id, _)| *id == layer.id);
+            if is_requested || self.should_fade_out_clip(index) || layer.motion.wants_switch(inputs) {
+                if let Some(before) = self.switch_layer(index, now, inputs, skeleton, scratch) {
+                    outgoing.push((index, before));
+                }
+            } else if let Some(log) = &mut self.reasoning {
+                layer.motion.log_decisions(inputs, false, &mut log.machines);
+            }
+        }
+        let root_motion = self.advance(now, dt, inputs);
+        // Inertialization needs the offset's velocity, so each outgoing layer runs for one more tick, with no events.
+        for (index, before) in &mut outgoing {
+            before.advance(now, dt, 0.0, inputs, &mut EventLog::default());
+            let Some(mut inertializer) = self.layers[*index].inertializer.take() else { continue };
+            let [old, new] = sample_transition(&self.layers[..*index], before, &self.layers[*index], skeleton, scratch);
+            inertializer.set_velocity(old, new, dt);
+            self.layers[*index].inertializer = Some(inertializer);
+        }
+        root_motion
+    }
+
+    /// Whether a layer's played clip has finished and has something to fade out to. If not, it holds its last pose.
+    #[inline]
+    fn should_fade_out_clip(&self, index: usize) -> bool {
+        let layer = &self.layers[index];
+        layer.overlay.as_ref().is_some_and(Overlay::has_finished) && (index > 0 || !layer.motion.is_empty())
+    }
+
+    /// Applies one layer's requests, fades out its finished clip and takes its transitions. If any of that starts
+    /// inertialization, returns the layer as it was before.
+    #[inline(never)]
+    fn switch_layer(
+        &mut self,
+        index: usize,
+        now: f64,
+        inputs: &Inputs,
+        skeleton: &Skeleton,
+        scratch: &mut Scratch,
+    ) -> Option<LayerInstance> {
+        let fades_out_clip = self.should_fade_out_clip(index);
+        let layer = &mut self.layers[index];
+        let id = layer.id;
+        let before = layer.may_inertialize(requests_for(&self.requests, id), inputs).then(|| layer.clone_playback());
+
+        let mut cx = TickContext { inputs, log: &mut self.log, now, layer: &self.defs[id.0 as usize].name };
+        let mut inertial_duration = 0.0_f64;
+        for (_, request) in self.requests.extract_if(.., |(layer, _)| *layer == id) {
+            inertial_duration = inertial_duration.max(layer.apply_request(request, None, &mut cx));
+        }
+        // A request may have replaced or rewound the finished clip.
+        if fades_out_clip && let Some(overlay) = layer.overlay.as_mut().filter(|overlay| overlay.has_finished()) {
+            inertial_duration = inertial_duration.max(overlay.stop(None, Reason::Finished, &mut cx));
+        }
+        if let Some(log) = &mut self.reasoning {
+            layer.motion.log_decisions(inputs, false, &mut log.machines);
+        }
+        inertial_duration = inertial_duration.max(layer.motion.switch(&mut cx));
+        if inertial_duration <= 0.0 {
+            return None;
+        }
+
+        debug_assert!(before.is_some(), "may_inertialize missed an inertial transition");
+        let mut before = before?;
+        // The old pose includes whatever is left of an earlier inertialization.
+        before.inertializer = layer.inertializer.take();
+        let [old, new] = sample_transition(&self.layers[..index], &before, &self.layers[index], skeleton, scratch);
+        self.layers[index].inertializer = Some(Box::new(Inertializer::new(old, new, inertial_duration)));
+        Some(before)
+    }
+
+    /// Advances every layer and sums their root motion. It goes from the top down, since a layer's events and root
+    /// motion count only as far as the layers above let it show.
+    fn advance(&mut self, now: f64, dt: f64, inputs: &Inputs) -> RootDelta {
+        let mut root_motion = RootDelta::NONE;
+        let mut visibility = 1.0;
+        let mut root_motion_weight = 1.0;
+        for (index, layer) in self.layers.iter_mut().enumerate().rev() {
+            if layer.is_idle() {
+                layer.advance_idle(dt, inputs);
+                continue;
+            }
+            let delta = layer.advance(now, dt, visibility, inputs, &mut self.log);
+            if layer.def.root_motion && delta != RootDelta::NONE {
+                root_motion = root_motion.plus(delta.scaled(f64::from(root_motion_weight * layer.weight)));
+            }
+            if index > 0 {
+                visibility *= 1.0 - layer.occlusion();
+                if layer.def.root_motion && layer.def.additive.is_none() {
+                    root_motion_weight *= 1.0 - layer.effective_weight();
+                }
+            }
+        }
+        root_motion
+    }
+
+    /// Writes the local pose of the layers for which `shows` is true. It moves no clock and reads no parameter.
+    pub fn sample_pose(
+        &self,
+        skeleton: &Skeleton,
+        pose: &mut Pose,
+        scratch: &mut Scratch,
+        shows: impl Fn(LayerId) -> bool,
+    ) {
+        let layers = self.layers.iter().filter(|layer| !layer.is_idle() && shows(layer.id));
+        sample_layers(layers, skeleton, pose, &mut scratch.buffers);
+    }
+
+    /// Takes over the playback of `old` after a reload, matching layers, states and clips by name. This graph must not
+    /// have started. `same_rig` says that the two graphs' poses can be compared.
+    ///
+    /// Whatever migrates is marked as ended in `old`. Ending `old` then emits events for just what was lost.
+    pub fn migrate(&mut self, mut old: Graph, now: f64, inputs: &Inputs, same_rig: bool, rebuild: RebuildClip) {
+        self.log.playbacks = self.log.playbacks.max(old.log.playbacks);
+        self.layers.reserve_exact(self.defs.len());
+        for id in (1..self.defs.len() as u32).map(LayerId).chain([LayerId::TOP]) {
+            let def = &self.defs[id.0 as usize];
+            let mut cx = TickContext { inputs, log: &mut self.log, now, layer: &def.name };
+            let mut layer = match old.layers.iter_mut().find(|layer| layer.def.name == def.name) {
+                Some(old_layer) => LayerInstance::migrate(id, def, old_layer, rebuild, &mut cx),
+                None => LayerInstance::enter(id, def, &mut cx),
+            };
+            if !same_rig {
+                layer.inertializer = None;
+            }
+            self.layers.push(layer);
+        }
+
+        // The exit events of what was lost go before the enter events of what replaces it.
+        let enter_events = std::mem::take(&mut self.log.events);
+        for layer in &mut old.layers {
+            let name = layer.def.name.clone();
+            layer.end(Reason::Reloaded, &mut TickContext { inputs, log: &mut self.log, now, layer: &name });
+        }
+        self.log.events.extend(enter_events);
+
+        let migrate_request = |(old_id, request): (LayerId, Request)| {
+            // The layers may have been reordered, so the id is resolved again by name.
+            let id = if old_id == LayerId::TOP { old_id } else { self.find_layer(old.layer_name(old_id)).ok()? };
+            match request {
+                Request::Play(played) => Some((id, Request::Play(Arc::new(rebuild(&played)?)))),
+                // A route holds indices into the old state machines.
+                Request::Travel(_) => None,
+                Request::Stop { .. } | Request::Seek { .. } => Some((id, request)),
+            }
+        };
+        let migrated: Vec<_> = old.requests.iter().cloned().filter_map(migrate_request).collect();
+        self.requests.splice(..0, migrated);
+    }
+
+    /// Asks the CPU to fetch the layers. Call it a while before [`Self::prefetch_motions`], which reads them.
+    pub fn prefetch_layers(&self) {
+        prefetch(&self.layers[..]);
+    }
+
+    /// Asks the CPU to fetch the playback state that the layers point to.
+    pub fn prefetch_playbacks(&self) {
+        for layer in &self.layers {
+            layer.motion.prefetch();
+        }
+    }
+}
+
+/// Queries between ticks.
+impl Graph {
+    /// Whether every declared layer has started, so that queries about them have answers.
+    pub fn is_started(&self) -> bool {
+        self.layers.len() == self.defs.len()
+    }
+
+    /// Returns the path of a layer's innermost active state, as in `move/run`.
+    pub fn active_state(&self, layer: LayerId) -> Option<&Arc<str>> {
+        self.instance(layer)?.active_state()
+    }
+
+    /// Whether a fade or a route is under way in a layer's state machines, or a route is queued.
+    pub fn is_transitioning(&self, layer: LayerId) -> bool {
+        requests_for(&self.requests, layer).any(|request| matches!(request, Request::Travel(_)))
+            || self.instance(layer).is_some_and(LayerInstance::is_transitioning)
+    }
+
+    /// Returns `finished`, `state_time` and `phase` for a layer's active state. A layer with no motion of its own
+    /// answers for the clip played on it.
+    pub fn layer_status(&self, layer: LayerId, inputs: &Inputs) -> Status {
+        self.instance(layer).map_or(Status::default(), |layer| layer.status(inputs))
+    }
+
+    /// Returns [`Self::layer_status`] for the bottom layer, which is what the formulas of modifiers read.
+    pub fn base_status(&self, inputs: &Inputs) -> Status {
+        self.layers.first().map_or(Status::default(), |layer| layer.status(inputs))
+    }
+
+    /// Whether any active clip has an event window of that name open.
+    pub fn is_window_open(&self, name: &str) -> bool {
+        self.layers.iter().any(|layer| layer.is_window_open(name))
+    }
+
+    /// Returns the played clip that a layer will have once its queued requests are applied.
+    pub fn played_clip(&self, layer: LayerId) -> Option<&Arc<Play>> {
+        let mut playing = self.instance(layer).and_then(|layer| layer.overlay.as_ref()?.playing_clip());
+        for request in requests_for(&self.requests, layer) {
+            match request {
+                Request::Play(played) => playing = Some(played),
+                Request::Stop { id, .. } => playing = playing.filter(|played| id.is_some_and(|id| id != played.id)),
+                Request::Seek { .. } | Request::Travel(_) => {}
+            }
+        }
+        playing
+    }
+
+    /// Lists every played clip that is playing, fading out or queued, on any layer.
+    pub fn plays(&self) -> impl Iterator<Item = &Arc<Play>> {
+        let entries = self.layers.iter().flat_map(|layer| &layer.overlay).flat_map(|overlay| &overlay.stack.entries);
+        let queued = self.requests.iter().filter_map(|(_, request)| match request {
+            Request::Play(played) => Some(played),
+            Request::Stop { .. } | Request::Seek { .. } | Request::Travel(_) => None,
+        });
+        entries.filter_map(|entry| entry.tag.as_ref()).chain(queued)
+    }
+
+    /// Lists a snapshot of each layer, from the bottom up. The top layer is left out while it shows no clip.
+    pub fn views(&self) -> impl Iterator<Item = LayerView> {
+        self.layers.iter().map(LayerInstance::view).filter(|view| view.id != LayerId::TOP || !view.clips.is_empty())
+    }
+
+    /// Lists the layers whose root motion moves the character, from the bottom up.
+    pub(super) fn root_motion_layers(&self) -> impl Iterator<Item = &LayerInstance> {
+        self.layers.iter().filter(|layer| layer.def.root_motion)
+    }
+
+    /// Whether a clip with vertical root motion is moving the character, so that the ground must not pull it down.
+    pub fn climbs(&self) -> bool {
+        let mut found = false;
+        for layer in self.root_motion_layers() {
+            layer.visit(&mut |playhead, weight| found |= playhead.def.has_vertical_root_motion && weight > 0.0);
+        }
+        found
+    }
+
+    /// Returns the ground speed that the clips of the root motion layers were animated for in the last tick of `dt`
+    /// seconds, in the model's units a second. In-place clips count too.
+    pub fn clip_speed(&self, dt: f64) -> f64 {
+        let mut speed = 0.0;
+        for layer in self.root_motion_layers() {
+            let mut covered = DVec2::ZERO;
+            layer.visit(&mut |playhead, weight| {
+                let distance = playhead.time - playhead.previous_time;
+                covered += playhead.def.ground_velocity.as_dvec2() * f64::from(weight) * distance;
+            });
+            speed = speed * f64::from(1.0 - layer.occlusion()) + covered.length() / dt * f64::from(layer.weight);
+        }
+        speed
+    }
+
+    /// Sets whether ticks record why each transition was or was not taken, which costs time.
+    pub fn explain(&mut self, enabled: bool) {
+        if enabled != self.reasoning.is_some() {
+            self.reasoning = enabled.then(Default::default);
+        }
+    }
+
+    /// Returns every state machine, active or not: the bottom layer's first, and outer before inner.
+    pub fn sites(&self) -> Vec<Site<'_>> {
+        self.layers().flat_map(|(id, layer)| list_sites(id, layer)).collect()
+    }
+
+    /// Returns what a state machine decided in the last tick, if it was active and transitions are logged.
+    pub fn decision(&self, machine: &Arc<Machine>) -> Option<&Decision> {
+        self.reasoning.as_ref()?.decision(machine)
+    }
+
+    /// Reports what became of a machine's transition in the last tick, as a way out of the state `from`, or else out of
+    /// any state that it leaves.
+    pub fn answer(&self, site: &Site, transition: usize, from: Option<usize>, params: &[Param]) -> TransitionReport {
+        TransitionReport::new(self.reasoning.as_deref(), site, transition, from, params)
+    }
+
+    /// Reports on each transition between two states of a layer, given by path. The one nearest to firing is first.
+    pub fn why_transition(
+        &self,
+        layer: LayerId,
+        from: &str,
+        to: &str,
+        params: &[Param],
+    ) -> Result<Vec<TransitionReport>> {
+        let sites = self.layer_def(layer).map_or(Vec::new(), |def| list_sites(layer, def));
+        if sites.is_empty() {
+            bail!("layer '{}' has no states", self.layer_name(layer));
+        }
+        report_between(self.reasoning.as_deref(), &sites, from, to, params)
+    }
+}
+
+fn requests_for(requests: &[(LayerId, Request)], layer: LayerId) -> impl Iterator<Item = &Request> {
+    requests.iter().filter(move |(id, _)| *id == layer).map(|(_, request)| request)
+}
