@@ -175,9 +175,8 @@ impl LoopMeasures {
         if self.switched.is_none() {
             self.switched = character.switches.muted.first().or(character.switches.solo.as_ref()).cloned();
         }
-        for layer in character.graph.declared() {
-            let Some(state) = character.graph.state(&layer.name) else { continue };
-            let states = self.states.entry(layer.name.clone()).or_default();
+        for (layer, state) in character.graph.active_states() {
+            let states = self.states.entry(layer.clone()).or_default();
             if states.len() <= LONGEST_LIST && states.last() != Some(state) {
                 states.push(state.clone());
             }

@@ -99,11 +99,7 @@ fn character_line(character: &Character) -> CharacterLine<'_> {
         position: character.position.to_array(),
         yaw: character.yaw,
         params: params.defs().iter().map(|def| &*def.name).zip(params.values().iter().map(Value::to_json)).collect(),
-        states: graph
-            .declared()
-            .iter()
-            .filter_map(|layer| Some((&*layer.name, &**graph.state(&layer.name)?)))
-            .collect(),
+        states: graph.active_states().map(|(layer, state)| (&**layer, &**state)).collect(),
         events: events.iter().filter_map(event_line).collect(),
         expired: expired.collect(),
         joints: skeleton

@@ -40,7 +40,7 @@ impl Features {
     pub fn new(material: &Material, surface: &Surface) -> Self {
         let normals = !surface.normals.is_empty();
         Self {
-            maps: maps(material).map(|map| map.is_some()),
+            maps: material.textures().map(|map| map.is_some()),
             normals,
             tangents: normals && !surface.tangents.is_empty() && material.normal_texture.is_some(),
             cutout: matches!(material.alpha, Alpha::Cutoff(_)),
@@ -90,7 +90,7 @@ pub fn upload(gpu: &Gpu, layouts: &Layouts, uploader: &mut Uploader, model: &Mod
     let unused = gpu.device.create_sampler(&Default::default());
     let upload_one = |material| {
         let mut bound = Vec::new();
-        for (map, srgb) in maps(material).into_iter().zip(SRGB) {
+        for (map, srgb) in material.textures().into_iter().zip(SRGB) {
             let Some(map) = map else {
                 bound.push((uploader.blank.clone(), unused.clone()));
                 continue;
@@ -118,11 +118,6 @@ fn bind(
     Ok(bindings::group(gpu, &layouts.material, [uniform.as_entire_binding()].into_iter().chain(maps)))
 }
 
-/// Lists a material's textures in the order of their bindings.
-fn maps(m: &Material) -> [Option<Texture>; MAPS] {
-    [m.color_texture, m.metallic_roughness_texture, m.normal_texture, m.occlusion_texture, m.emissive_texture]
-}
-
 /// Packs `MrMaterial` of mesh.wgsl.
 fn uniform(material: &Material) -> Vec<Vec4> {
     let cutoff = if let Alpha::Cutoff(cutoff) = material.alpha { cutoff } else { BLEND_SHADOW_CUTOFF };
@@ -133,7 +128,7 @@ fn uniform(material: &Material) -> Vec<Vec4> {
         [rows.x_axis.extend(map.uv_set as f32), rows.y_axis.extend(0.0)]
     };
     let mut rows = vec![material.color, material.emissive.extend(cutoff), factors];
-    rows.extend(maps(material).into_iter().flat_map(|map| map.map(mapping).unwrap_or_default()));
+    rows.extend(material.textures().into_iter().flat_map(|map| map.map(mapping).unwrap_or_default()));
     rows.push(Vec4::splat(material.unlit.into()));
     rows
 }

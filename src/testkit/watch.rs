@@ -83,7 +83,7 @@ impl Watch {
         for view in character.graph.views() {
             self.showing[2].extend(view.states.into_iter().map(|(state, _)| state));
             self.showing[2].extend(view.clips.into_iter().filter(|clip| clip.1 > 0.0).map(|(clip, ..)| clip));
-            let Some(state) = character.graph.state(&view.name) else { continue };
+            let Some(state) = character.graph.active_state(view.id) else { continue };
             let states = self.states.entry(view.name).or_default();
             if states.len() < MAX_LISTED && states.last().is_none_or(|(last, _)| last != state) {
                 states.push((state.clone(), tick));

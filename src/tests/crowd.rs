@@ -55,7 +55,8 @@ fn a_steady_tick_allocates_nothing_even_while_it_explains_itself() {
             steps += sim.scene().characters[0].events.len();
         }
     });
-    assert_eq!((count, sim.scene().characters[0].graph.in_transition("body")), (0, true));
+    let graph = &sim.scene().characters[0].graph;
+    assert_eq!((count, graph.is_transitioning(graph.find_layer("body").unwrap())), (0, true));
     assert!(steps > 0);
 }
 

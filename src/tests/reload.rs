@@ -5,6 +5,7 @@ use crate::export::trace::write_tick;
 use crate::view::Frame;
 use moonrig_core::error::Result;
 use moonrig_core::expr::Value;
+use moonrig_core::graph::LayerId;
 use moonrig_core::graph::{Edge, EventKind, Reason};
 use moonrig_core::scene::Input;
 use moonrig_core::scene::{Character, Key};
@@ -64,7 +65,7 @@ impl Session {
     }
 
     fn playing(&self) -> Option<String> {
-        self.hero().graph.playing("").map(|play| play.clip.name.to_string())
+        self.hero().graph.played_clip(LayerId::TOP).map(|play| play.clip.name.to_string())
     }
 }
 

@@ -3,6 +3,7 @@
 use super::Command;
 use super::theme::{self, ACCENT, FAINT, ROUNDING, ROW, TEXT, WELL};
 use egui::{RichText, ScrollArea, Sense, TextEdit, Ui, vec2};
+use moonrig_core::graph::LayerId;
 use moonrig_core::scene::{Character, Edit, Input, Scene};
 use std::sync::Arc;
 
@@ -54,7 +55,7 @@ fn row(ui: &mut Ui, character: &Character, selected: bool) -> bool {
     if selected || response.hovered() {
         ui.painter().rect_filled(row, ROUNDING, if selected { ACCENT } else { WELL });
     }
-    let state = character.graph.declared().iter().find_map(|layer| character.graph.state(&layer.name));
+    let state = character.graph.active_states().map(|(_, state)| state).next();
     theme::caption(ui, row, &character.name, state.map_or("", |state| state), if selected { TEXT } else { FAINT });
     response.clicked()
 }
@@ -82,7 +83,7 @@ impl ClipList {
             ui.add(TextEdit::singleline(&mut self.filter).hint_text("Filter by name").desired_width(f32::INFINITY));
             names.retain(|name| name.to_lowercase().contains(&self.filter.to_lowercase()));
         }
-        let playing = character.graph.playing("").map(|play| play.clip.name.to_string());
+        let playing = character.graph.played_clip(LayerId::TOP).map(|play| play.clip.name.to_string());
         let is_new = std::mem::replace(&mut self.followed, playing.clone()) != playing;
         let height = CLIP_ROWS as f32 * (ROW + ui.spacing().item_spacing.y);
         ScrollArea::vertical().id_salt("clips").max_height(height).auto_shrink([false, true]).show(ui, |ui| {

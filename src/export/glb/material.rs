@@ -15,11 +15,6 @@ pub struct Materials<'a> {
     images: HashMap<usize, usize>,
 }
 
-pub fn textures(material: &Material) -> [Option<Texture>; 5] {
-    let Material { color_texture, metallic_roughness_texture, normal_texture, occlusion_texture, .. } = *material;
-    [color_texture, metallic_roughness_texture, normal_texture, occlusion_texture, material.emissive_texture]
-}
-
 impl<'a> Materials<'a> {
     pub fn new(model: &'a Model) -> Self {
         Self { model, materials: HashMap::new(), images: HashMap::new() }
@@ -38,7 +33,7 @@ impl<'a> Materials<'a> {
             (false, "occlusionTexture", Some(("strength", material.occlusion_strength))),
             (false, "emissiveTexture", None),
         ];
-        for (texture, (is_pbr, key, factor)) in textures(material).into_iter().zip(slots) {
+        for (texture, (is_pbr, key, factor)) in material.textures().into_iter().zip(slots) {
             let Some(texture) = texture else { continue };
             let slot = if is_pbr { &mut json["pbrMetallicRoughness"][key] } else { &mut json[key] };
             *slot = self.texture(document, texture)?;

@@ -58,7 +58,7 @@ fn attributes(document: &mut Document, surface: &Surface, material: &Material) -
         |tangent: &Vec4| tangent.truncate().normalize_or(Vec3::X).extend(1_f32.copysign(tangent.w)).to_array();
     add("TANGENT", 4, surface.tangents.iter().take(surface.normals.len()).flat_map(tangent).collect());
     add("COLOR_0", 4, surface.colors.iter().flat_map(|color| color.clamp(Vec4::ZERO, Vec4::ONE).to_array()).collect());
-    let used = textures(material).into_iter().flatten().map(|texture| texture.uv_set);
+    let used = material.textures().into_iter().flatten().map(|texture| texture.uv_set);
     let last = used.chain((0..2).filter(|set| !surface.uvs[*set].is_empty())).max();
     for set in last.into_iter().flat_map(|last| 0..=last) {
         let uv = |vertex: usize| surface.uvs[set].get(vertex).unwrap_or(&Vec2::ZERO).to_array();

@@ -212,7 +212,7 @@ impl Motion {
         let inner: Vec<&Self> = match self {
             Motion::Blend(blend) => blend.points.iter().map(|point| &point.motion).collect(),
             Motion::Machine(machine) => machine.states.iter().map(|state| &state.motion).collect(),
-            _ => Vec::new(),
+            Motion::Empty | Motion::Clip(_) => Vec::new(),
         };
         std::iter::once(self).chain(inner.into_iter().flat_map(Self::all)).collect()
     }

@@ -79,7 +79,7 @@ fn outermost(motion: &Motion) -> Vec<&Machine> {
     match motion {
         Motion::Machine(machine) => vec![machine],
         Motion::Blend(blend) => blend.points.iter().flat_map(|point| outermost(&point.motion)).collect(),
-        _ => Vec::new(),
+        Motion::Empty | Motion::Clip(_) => Vec::new(),
     }
 }
 

@@ -40,10 +40,7 @@ impl Proof {
             def.buffer.is_some() && value.to_json() == true && character.params.waited(*index) < 1.5 * scene.dt()
         });
         let names = |reads: &[usize]| reads.iter().map(|read| &*defs[*read].name).collect::<Vec<_>>();
-        let states = graph
-            .declared()
-            .iter()
-            .filter_map(|layer| Some((layer.name.to_string(), json!(**graph.state(&layer.name)?))));
+        let states = graph.active_states().map(|(layer, state)| (layer.to_string(), json!(**state)));
         let line = json!({
             "time": scene.time(),
             "given": {

@@ -42,7 +42,7 @@ pub fn write(graph: &Graph) -> String {
             match motion {
                 Motion::Machine(inner) => text += &machine(&layer.name, inner),
                 Motion::Clip(inner) => clips.push(clip(inner)),
-                _ => {}
+                Motion::Empty | Motion::Blend(_) => {}
             }
         }
     }

@@ -69,6 +69,11 @@ impl Graph {
         (1..).map(LayerId).zip(self.declared())
     }
 
+    /// Yields the name and active state of each declared layer that has states, bottom first.
+    pub fn active_states(&self) -> impl Iterator<Item = (&Arc<str>, &Arc<str>)> {
+        self.layers().filter_map(|(id, layer)| Some((&layer.name, self.active_state(id)?)))
+    }
+
     /// Resolves the name of a declared layer. The error for an unknown name suggests the nearest ones.
     pub fn find_layer(&self, name: &str) -> Result<LayerId> {
         let unknown = || Error::unknown("layer", name, self.declared().iter().map(|layer| &layer.name));

@@ -90,6 +90,17 @@ pub struct Material {
 }
 
 impl Material {
+    /// Lists its textures: colour, metal and roughness, normal, occlusion and emissive.
+    pub fn textures(&self) -> [Option<Texture>; 5] {
+        [
+            self.color_texture,
+            self.metallic_roughness_texture,
+            self.normal_texture,
+            self.occlusion_texture,
+            self.emissive_texture,
+        ]
+    }
+
     /// Returns its position in the draw order, lowest first, by Unity's numbers, which VRM uses.
     pub fn render_queue(&self) -> i32 {
         let base = match self.alpha {

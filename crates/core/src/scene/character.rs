@@ -6,6 +6,7 @@ use super::migrate::ReloadState;
 use super::{Attachment, DebugLine, Look, Switches};
 use crate::error::{Error, Result, bail};
 use crate::expr::{Inputs, Params, Scope, Slot, Status};
+use crate::graph::LayerId;
 use crate::graph::{ClipOptions, Event, Fade, Graph, Library, MotionWarp, Play, Request, Scratch, TransitionReport};
 use crate::ground::Ground;
 use crate::math::Transform;
@@ -211,7 +212,7 @@ impl Character {
         let inputs = self.inputs();
         if !self.has_ticked() {
             preview.graph.start(now, &inputs);
-            preview.graph.sample(&self.model().skeleton, &mut preview.pose, &mut Scratch::default(), |_| true);
+            preview.graph.sample_pose(&self.model().skeleton, &mut preview.pose, &mut Scratch::default(), |_| true);
             preview.publish();
         }
         preview.graph.start_layers(now, &inputs);
@@ -254,19 +255,19 @@ impl Character {
     pub fn audition(&mut self, clip: &str, options: ClipOptions) -> Result<()> {
         let clip = Arc::new(self.library.motion(clip, &options)?);
         let play = Play { id: self.graph.log.new_playback(), clip, options, fade: Fade::DEFAULT };
-        self.graph.request("", Request::Play(Arc::new(play)));
+        self.graph.queue(LayerId::TOP, Request::Play(Arc::new(play)));
         Ok(())
     }
 
     /// How far the bottom layer's heaviest clip is through its cycle, from 0 to 1.
     pub fn phase(&self) -> f64 {
-        self.graph.status(None, &self.inputs()).phase
+        self.graph.base_status(&self.inputs()).phase
     }
 
     /// The name and frequency, in cycles a second, of each wave that shows.
     pub fn wave_frequencies(&self) -> Vec<(Arc<str>, f64)> {
         let inputs = self.inputs();
-        let scope = Scope { inputs: &inputs, status: self.graph.status(None, &inputs) };
+        let scope = Scope { inputs: &inputs, status: self.graph.base_status(&inputs) };
         let frequency = |modifier: &ModifierInstance| {
             let swing = &modifier.of_kind::<Wave>()?.0.swing;
             let shows = modifier.weight > 0.0 && swing.amplitude.number(scope) != 0.0;
@@ -276,22 +277,22 @@ impl Character {
     }
 
     /// The state time, phase and end of a layer's active state.
-    pub fn status(&self, layer: &str) -> Status {
-        self.graph.status(Some(layer), &self.inputs())
+    pub fn status(&self, layer: LayerId) -> Status {
+        self.graph.layer_status(layer, &self.inputs())
     }
 
     /// What became of each transition between two states in the last tick.
     ///
     /// A large scene logs only the characters that have been asked about. There the first answer is for a trial of the next tick.
-    pub fn why(&mut self, now: f64, dt: f64, layer: &str, [from, to]: [&str; 2]) -> Result<Vec<TransitionReport>> {
+    pub fn why(&mut self, now: f64, dt: f64, layer: LayerId, [from, to]: [&str; 2]) -> Result<Vec<TransitionReport>> {
         self.diagnostics.is_asked_why = true;
         if self.has_ticked() && self.graph.reasoning.is_none() {
             let mut trial = self.clone();
             trial.graph.explain(true);
             trial.advance(now, dt, &mut Scratch::default());
-            return trial.graph.why(layer, from, to, self.params.defs());
+            return trial.graph.why_transition(layer, from, to, self.params.defs());
         }
-        self.graph.why(layer, from, to, self.params.defs())
+        self.graph.why_transition(layer, from, to, self.params.defs())
     }
 
     /// Refuses a name that is neither a layer's nor a modifier's.

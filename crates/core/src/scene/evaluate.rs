@@ -25,7 +25,7 @@ impl Character {
         }
         let root_motion = self.graph.tick(now, dt, &inputs, &self.library.model.skeleton, scratch);
         let warp_weight = self.warp.as_ref().map_or(0.0, |warp| {
-            warp.weight.number(Scope { inputs: &inputs, status: self.graph.status(None, &inputs) }).clamp(0.0, 1.0)
+            warp.weight.number(Scope { inputs: &inputs, status: self.graph.base_status(&inputs) }).clamp(0.0, 1.0)
         });
         self.diagnostics.fault = inputs.fault.into_inner().map(Box::new);
         self.apply_movement(root_motion, warp_weight, dt);
@@ -81,8 +81,8 @@ impl Character {
     /// The sampling stage: blends the layers that are not muted into the local pose.
     pub(super) fn sample(&mut self, scratch: &mut Scratch) {
         let layers = self.graph.declared().iter().map(|layer| &layer.name);
-        let shows = |name: &str| !self.switches.silences(name, layers.clone());
-        self.graph.sample(&self.library.model.skeleton, &mut self.pose, scratch, shows);
+        let shows = |layer| !self.switches.silences(self.graph.layer_name(layer), layers.clone());
+        self.graph.sample_pose(&self.library.model.skeleton, &mut self.pose, scratch, shows);
     }
 
     /// The first modifier that is a script's function or a ragdoll, with its index.
@@ -102,7 +102,7 @@ impl Character {
             root: self.current_root(),
             position: self.position,
             dt: self.lod.since_pose,
-            scope: Scope { inputs: &inputs, status: self.graph.status(None, &inputs) },
+            scope: Scope { inputs: &inputs, status: self.graph.base_status(&inputs) },
             weight: 0.0,
             teleport_count: self.teleport_count,
             clip_speed: &|| (self.graph.clip_speed(dt) * self.scale) as f32,

@@ -155,8 +155,8 @@ impl<'a> Character<'a> {
     }
 
     pub(super) fn state_path(&self, layer: &str) -> Result<Arc<str>> {
-        self.character.graph.layer(layer)?;
-        let state = self.shown(|character| character.graph.state(layer).cloned());
+        let id = self.character.graph.find_layer(layer)?;
+        let state = self.shown(|character| character.graph.active_state(id).cloned());
         state.ok_or_else(|| Error::new(format!("layer '{layer}' has no states")))
     }
 

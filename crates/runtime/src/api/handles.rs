@@ -68,7 +68,7 @@ impl Handles {
     }
 
     pub(super) fn layer(&mut self, scene: &Scene, character: usize, name: &str) -> Result<LayerId> {
-        scene.characters[character].graph.layer(name)?;
+        scene.characters[character].graph.find_layer(name)?;
         let key = (self.character_at(scene, character), name.into());
         Ok(LayerId(self.layers.insert_full(key, ()).0))
     }

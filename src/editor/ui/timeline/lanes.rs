@@ -131,7 +131,7 @@ impl Lanes<'_> {
                 bottom = top;
             }
             let heaviest = parts.iter().max_by(|a, b| a.1.total_cmp(&b.1)).map(|(name, _)| *name);
-            let leader = shown.graph.state(layer).or(heaviest).cloned();
+            let leader = shown.graph.active_state(view.id).or(heaviest).cloned();
             if let Some(name) = leader
                 && last.as_ref() != Some(&name)
             {

@@ -60,7 +60,7 @@ impl Why {
 
 /// Finds a machine's active state at the end of the tick. A machine that was entered during it has decided nothing yet.
 fn active_state(character: &Character, site: &Site) -> Option<usize> {
-    let path = character.graph.state(site.layer);
+    let path = character.graph.active_state(site.layer_id);
     let named = path.and_then(|path| site.machine.states.iter().position(|state| state.holds(path)));
     let decision = character.graph.decision(site.machine);
     named.or(decision.map(|made| made.taken().map_or(made.state, |index| site.machine.transitions[index].to)))

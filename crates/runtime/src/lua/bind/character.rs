@@ -165,8 +165,12 @@ fn in_window(call: &Call) -> LuaResult<Value> {
 /// With no layer, the clips played above all layers.
 fn status(call: &Call) -> LuaResult<Value> {
     let layer = call.arg(1, "the layer's name").given().map_or(Ok("".into()), |layer| call.layer_name(&layer))?;
-    let (status, view) =
-        call.ask(|character| Ok((character.status(&layer), character.graph.views().find(|view| view.name == layer))))?;
+    let (status, view) = call.ask(|character| {
+        Ok((
+            character.status(character.graph.find_layer(&layer).unwrap_or(moonrig_core::graph::LayerId::TOP)),
+            character.graph.views().find(|view| view.name == layer),
+        ))
+    })?;
     let (table, clips) = (call.lua.create_table()?, call.lua.create_table()?);
     for (name, weight, phase) in view.iter().flat_map(|view| &view.clips) {
         clips.push(call.lua.create_table_from([

@@ -15,7 +15,8 @@ fn why(call: &Call) -> LuaResult<Value> {
         let scene = call.context.scene();
         (scene.time(), scene.dt())
     };
-    let answers = call.with_character(|character| Ok(character.why(now, dt, &layer, [&from, &to])?))?;
+    let answers = call
+        .with_character(|character| Ok(character.why(now, dt, character.graph.find_layer(&layer)?, [&from, &to])?))?;
     let lines: Vec<String> = answers.iter().map(TransitionReport::to_string).collect();
     let all = answers.iter().zip(&lines).map(|(answer, line)| table(call.lua, answer, line));
     let nearest = table(call.lua, &answers[0], &lines.join("\n"))?;
