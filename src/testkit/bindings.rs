@@ -11,14 +11,31 @@ use moonrig_runtime::lua::LuaResult;
 use moonrig_runtime::lua::arg::Arg;
 use moonrig_runtime::lua::bind::{Binding, Call, CharacterRef, Class};
 use moonrig_runtime::lua::bind::{function, pack, table_of};
+use moonrig_runtime::lua::options::options;
 use moonrig_runtime::lua::sandbox::caller;
 use moonrig_runtime::lua::sandbox::compile;
 
 const MAX_WATCHES: usize = 256;
 
-/// By its index among the test's watches.
+options! {
+    /// The options of `mr.watch`.
+    WATCH as "WatchOptions" {
+        /// Joint limits by joint name, which `stays_within_limits` checks.
+        limits: Raw("table<string, mr.Limit>") in "degrees", or "none";
+    }
+}
+
+/// What `mr.watch` returns: an index among the test's watches.
 #[derive(Clone, Copy)]
 pub struct WatchRef(pub usize);
+
+#[cfg(test)]
+impl WatchRef {
+    /// Every table of options that the test framework declares.
+    pub fn option_tables() -> Vec<&'static moonrig_runtime::lua::options::OptionTable> {
+        [TABLES, super::plan::TABLES, &matchers::TABLES.concat()].concat()
+    }
+}
 
 /// Adds the test framework to a VM's `moonrig` module.
 pub fn install(lua: &Lua, module: &Table) -> LuaResult<()> {
@@ -70,10 +87,10 @@ fn test(call: &Call) -> LuaResult<Value> {
 
 fn watch(call: &Call) -> LuaResult<Value> {
     let CharacterRef(character) = object(&call.arg(0, "what is watched"), "a character")?;
-    let options = call.table(1, "the watch's options").options(&[&["limits"]])?;
+    let options = call.table(1, "the watch's options").options(WATCH.table)?;
     let model = call.context.scene().characters[character].model().clone();
     let limits =
-        options.read("limits", |limits| moonrig_runtime::lua::declare::limits(limits, &model))?.unwrap_or_default();
+        options.read(WATCH.limits, |limits| moonrig_runtime::lua::declare::limits(limits, &model))?.unwrap_or_default();
     let Some(tests) = SharedTests::of(call.lua) else { bail!("mr.watch is for tests; run this with `moonrig test`") };
     let index = tests.0.borrow().watches.len();
     if index == MAX_WATCHES {
@@ -83,9 +100,9 @@ fn watch(call: &Call) -> LuaResult<Value> {
     call.give(WatchRef(index))
 }
 
+/// Converts an argument that must be a `T`, which an error calls `wanted`.
 pub(super) fn object<T: Copy + 'static>(arg: &Arg, wanted: &str) -> LuaResult<T> {
-    let found = arg.value.as_userdata().and_then(|data| data.borrow::<T>().ok()).map(|object| *object);
-    found.map_or_else(|| arg.must_be(wanted), Ok)
+    arg.as_object().map_or_else(|| arg.must_be(wanted), Ok)
 }
 
 impl Class for WatchRef {

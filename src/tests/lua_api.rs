@@ -1,71 +1,29 @@
-//! `moonrig.d.lua` is held against the bindings, and `docs/api.md` is made from it.
+//! Holds the Lua API's definitions against its bindings, and keeps `moonrig.d.lua` and `docs/api.md` current.
+
+mod model;
+mod write;
 
 use mlua::{Lua, Table};
+use model::{Member, Section, names_in, option_tables, sections};
+use moonrig_runtime::lua::Script;
 use moonrig_runtime::lua::bind::*;
-use moonrig_runtime::lua::{DEFINITIONS, Script};
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::{cell::RefCell, rc::Rc};
 
-type Names = BTreeSet<String>;
-
-#[derive(Default)]
-struct Defined {
-    name: &'static str,
-    about: &'static str,
-    parents: Vec<&'static str>,
-    is_options: bool,
-    /// Each with its name, how it is written, its type and its meaning.
-    members: Vec<(&'static str, String, &'static str, &'static str)>,
+/// The names of a class's fields and functions, as they are defined.
+fn defined_names(sections: &[Section], class: &str) -> BTreeSet<String> {
+    let classes = sections.iter().flat_map(|section| &section.classes).filter(|other| other.name == class);
+    let fields = classes.flat_map(|class| &class.fields).map(|field| field.name.trim_end_matches('?'));
+    let functions = sections.iter().flat_map(|section| &section.functions).map(|function| function.owner_and_name());
+    fields.chain(functions.filter(|(owner, _)| owner == class).map(|(_, name)| name)).map(String::from).collect()
 }
 
-/// The aliases are the members of the first.
-fn defined() -> Vec<Defined> {
-    let aliases = Defined { name: "Types", about: "Names that the tables below use.", ..Default::default() };
-    let (mut classes, mut about, mut params, mut gives, mut is_options) = (vec![aliases], "", Vec::new(), "", false);
-    for line in DEFINITIONS.lines() {
-        let (tag, rest) = line.split_once(' ').unwrap_or((line, ""));
-        let (name, kind) = rest.split_once(' ').unwrap_or((rest, ""));
-        let members = &mut classes.last_mut().unwrap().members;
-        match tag {
-            "---@alias" => members.push((name, name.into(), kind, about)),
-            "---@field" => {
-                let (kind, about) = kind.split_once(" # ").unwrap_or((kind, ""));
-                members.push((name.trim_end_matches('?'), name.into(), kind, about));
-            }
-            "---@param" => params.push(format!("{name}: {kind}")),
-            "---@return" => gives = rest,
-            "function" => {
-                let head = rest.split('(').next().unwrap();
-                let own = &head[head.find(['.', ':']).unwrap()..];
-                members.push((
-                    &own[1..],
-                    format!("{own}({})", std::mem::take(&mut params).join(", ")),
-                    std::mem::take(&mut gives),
-                    about,
-                ));
-            }
-            "---@class" => {
-                let parents = kind.split(", ").filter(|parent| !parent.is_empty()).collect();
-                classes.push(Defined {
-                    name: name.trim_end_matches(':'),
-                    about,
-                    parents,
-                    is_options,
-                    members: Vec::new(),
-                });
-            }
-            _ if line == "-- Tables of options" => is_options = true,
-            _ => about = line.strip_prefix("---").filter(|text| !text.starts_with('@')).unwrap_or(about),
-        }
-    }
-    classes
-}
-
-fn members(classes: &[Defined], name: &str) -> Names {
-    let class = classes.iter().find(|class| class.name == name).expect(name);
-    let inherited = class.parents.iter().flat_map(|parent| members(classes, parent));
-    class.members.iter().map(|member| member.0.into()).chain(inherited).collect()
+/// Every alias, field, parameter and result.
+fn all_members(section: &Section) -> impl Iterator<Item = &Member> {
+    let fields = section.classes.iter().flat_map(|class| &class.fields);
+    let of_functions = section.functions.iter().flat_map(|function| function.params.iter().chain(&function.result));
+    section.aliases.iter().chain(fields).chain(of_functions)
 }
 
 #[test]
@@ -76,7 +34,7 @@ fn every_function_method_and_field_is_defined_and_no_other() {
     let script =
         Script::empty(moonrig_core::scene::Scene::new(60.0, 0), &Rc::new(RefCell::new(crate::environment::assets())))
             .unwrap();
-    let (lua, classes) = (script.sandbox().lua(), defined());
+    let lua = script.sandbox().lua();
     let module: Table = lua.named_registry_value("moonrig").unwrap();
     let within = |name: &str| names_of(&module.raw_get(name).unwrap(), &[]).unwrap();
     let in_lua = |source: &str, head: &str| {
@@ -100,85 +58,72 @@ fn every_function_method_and_field_is_defined_and_no_other() {
         ("mr.Expect", [in_lua(include_str!("../testkit/expect.lua"), "function matchers:"), matchers].concat()),
         ("mr.Cutscene", in_lua(include_str!("../../crates/runtime/src/lua/cutscene.lua"), "function scene:")),
     ];
+    let sections = sections();
     for (class, names) in bound {
-        assert_eq!(members(&classes, class), Names::from_iter(names), "{class}");
+        assert_eq!(defined_names(&sections, class), BTreeSet::from_iter(names), "{class}");
     }
 }
 
-/// Each list of plain strings in the Rust below a folder, which is how options are declared.
-fn key_lists(folder: &Path) -> Vec<Names> {
-    let of_path = |path: std::path::PathBuf| {
-        if path.is_dir() {
-            return key_lists(&path);
+#[test]
+fn every_type_that_is_named_is_defined_once() {
+    let (sections, tables) = (sections(), option_tables());
+    let aliases = sections.iter().flat_map(|section| &section.aliases).map(|alias| alias.name);
+    let classes = sections.iter().flat_map(|section| &section.classes).map(|class| class.name);
+    let mut defined = BTreeSet::new();
+    for name in aliases.chain(classes).flat_map(names_in).chain(tables.iter().map(|table| table.class)) {
+        assert!(defined.insert(name), "mr.{name} is defined twice");
+    }
+    let definitions = write::definitions(&sections);
+    for line in definitions.lines().filter(|line| line.starts_with("---@")) {
+        for name in names_in(line.split(" # ").next().unwrap()) {
+            assert!(defined.contains(name), "mr.{name} is not defined; is its file's TABLES listed in its mod.rs?");
         }
-        let text = std::fs::read_to_string(&path).unwrap().replace(char::is_whitespace, "");
-        let literal = |key: &str| Some(key.strip_prefix('"')?.strip_suffix('"')?.to_owned());
-        let lists = text
-            .split("&[")
-            .skip(1)
-            .filter_map(|rest| rest.split(']').next()?.split_terminator(',').map(literal).collect());
-        lists.filter(|_| !path.ends_with("api_tests.rs")).collect()
+    }
+}
+
+#[test]
+fn everything_has_a_description_and_every_option_a_default() {
+    let check = |name: &str, text: &str| {
+        let is_sentence = text.starts_with(char::is_uppercase) && text.ends_with(['.', '`']) && text.contains(' ');
+        let leans_on_a_neighbour =
+            ["The same ", "Of ", "By ", "For ", "Likewise"].iter().any(|it| text.starts_with(it));
+        assert!(is_sentence && !leans_on_a_neighbour, "{name} needs a description that stands alone, not {text:?}");
     };
-    std::fs::read_dir(folder).unwrap().flat_map(|entry| of_path(entry.unwrap().path())).collect()
-}
-
-#[test]
-fn every_option_is_defined_and_no_other() {
-    let (classes, source) = (defined(), Path::new(env!("CARGO_MANIFEST_DIR")));
-    let mut lists: Vec<Names> = ["crates/runtime/src/lua/bind", "crates/runtime/src/lua/declare", "src/testkit"]
-        .iter()
-        .flat_map(|folder| key_lists(&source.join(folder)))
-        .collect();
-    let is_of_reserved_words = |keys: &Names| keys.contains("nil");
-    lists.retain(|keys| !is_of_reserved_words(keys));
-    lists.push(moonrig_core::modifier::face::EMOTIONS.iter().map(|(name, _)| name.to_string()).collect());
-    let tables: Vec<(&Defined, Names)> = classes.iter().map(|class| (class, members(&classes, class.name))).collect();
-    let unknown: Vec<_> =
-        lists.iter().filter(|keys| !tables.iter().any(|(_, fields)| keys.is_subset(fields))).collect();
-    assert!(unknown.is_empty(), "no class has {unknown:?}");
-    for (class, fields) in tables.iter().filter(|(class, _)| class.is_options) {
-        let heirs = tables.iter().filter(|(other, _)| other.parents.contains(&class.name)).map(|(_, fields)| fields);
-        let read: Vec<_> = lists
-            .iter()
-            .filter(|keys| heirs.clone().chain([fields]).any(|fields| keys.is_subset(fields)))
-            .flatten()
-            .collect();
-        let unread: Vec<_> = fields.iter().filter(|field| !read.contains(field)).collect();
-        assert!(unread.is_empty(), "nothing reads {unread:?} of {}", class.name);
+    for section in sections() {
+        for member in all_members(&section) {
+            check(member.name, &member.text);
+        }
+        for class in &section.classes {
+            check(class.name, &class.text);
+        }
+        for function in &section.functions {
+            check(function.path, &function.text);
+        }
+    }
+    for table in option_tables() {
+        check(table.class, table.about.trim());
+        for row in table.rows {
+            let name = format!("{}.{}", table.class, row.name);
+            check(&name, row.text.trim());
+            let default = (row.details)().default;
+            assert!(!matches!(default.as_deref(), Some("" | "``")), "{name} has a default that can't be spelled");
+        }
     }
 }
 
 #[test]
-fn the_reference_is_made_from_the_definitions() {
-    let short = |name: &str| name.replace("mr.", "");
-    let code =
-        |text: &str| if text.is_empty() { String::new() } else { format!("`{}`", short(text).replace('|', "\\|")) };
-    let mut page =
-        "# Lua reference\n\nEvery name in the API, made from [the editor's definitions](commands.md#editors). \
-        What has a `?` may be left out.\n"
-            .to_owned();
-    for class in defined() {
-        let parents = class
-            .parents
-            .iter()
-            .map(|parent| format!(" It has all of [{}](#{}).", short(parent), short(parent).to_lowercase()));
-        page += &format!("\n## {}\n\n{}{}\n", short(class.name), class.about, parents.collect::<String>());
-        page.extend(
-            (!class.members.is_empty()).then_some("\n| Name | Type or result | Meaning |\n| --- | --- | --- |\n"),
-        );
-        page.extend(
-            class
-                .members
-                .iter()
-                .map(|(_, written, kind, about)| format!("| {} | {} | {about} |\n", code(written), code(kind))),
-        );
+fn the_definitions_and_the_reference_are_current() {
+    let sections = sections();
+    let files = [
+        ("crates/runtime/src/lua/moonrig.d.lua", write::definitions(&sections)),
+        ("docs/api.md", write::reference(&sections)),
+    ];
+    for (file, text) in files {
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(file);
+        if std::env::var_os("MOONRIG_WRITE_REFERENCE").is_some() {
+            std::fs::write(&path, &text).unwrap();
+        }
+        let is_current = std::fs::read_to_string(path).unwrap().lines().eq(text.lines());
+        assert!(is_current, "{file} is out of date; run this test with MOONRIG_WRITE_REFERENCE=1");
     }
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/api.md");
-    if std::env::var_os("MOONRIG_WRITE_REFERENCE").is_some() {
-        std::fs::write(&path, &page).unwrap();
-    }
-    assert!(
-        std::fs::read_to_string(path).unwrap().lines().eq(page.lines()),
-        "run this test with MOONRIG_WRITE_REFERENCE=1"
-    );
 }

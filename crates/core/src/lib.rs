@@ -13,4 +13,5 @@ pub mod modifier;
 pub mod ragdoll;
 pub mod rig;
 pub mod scene;
+pub mod setup;
 pub mod speech;

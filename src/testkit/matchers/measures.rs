@@ -6,16 +6,28 @@ use mlua::Value;
 use moonrig_core::error::{Error, bail};
 use moonrig_runtime::lua::LuaResult;
 use moonrig_runtime::lua::arg::{Arg, LARGEST};
+use moonrig_runtime::lua::options::options;
 
-/// Seconds. A time that a failure printed is rounded by up to this much.
+/// The most seconds by which a time in a failure's message was rounded.
 const ROUNDING: f64 = 0.0005;
+
+options! {
+    /// The options of `never_pops`.
+    POPS as "PopOptions" {
+        /// Where pops are allowed: around the states or clips named, at scene times, or within `{ from, to }` spans.
+        except: Raw("(string|number|number[])[]") in "s", or "none";
+    }
+}
 
 pub(super) fn slides_under(call: &Call, seen: &Evidence) -> LuaResult<Complaint> {
     let (limit, metrics) = (metres(call)?, &seen.watch.meter.metrics);
     if seen.character.model().landmarks().feet.as_ref().is_none_or(|feet| feet.all.is_empty()) {
         bail!("no feet were found on '{}', so there is no slide to measure", seen.character.name);
     }
-    Ok(metrics.worst_slide.as_ref().filter(|_| metrics.slide > limit).map(|Flaw { joint, tick, size, .. }| {
+    if metrics.slide <= limit {
+        return Ok(None);
+    }
+    Ok(metrics.worst_slide.as_ref().map(|Flaw { joint, tick, size, .. }| {
         let worst = format!("the worst was '{joint}', by {size:.4} m at {}", seen.seconds(*tick));
         (format!("expected the feet to slide under {limit} m, but they slid {:.4} m; {worst}", metrics.slide), *tick)
     }))
@@ -30,7 +42,7 @@ pub(super) fn sinks_under(call: &Call, seen: &Evidence) -> LuaResult<Complaint> 
 }
 
 pub(super) fn stays_within_limits(call: &Call, seen: &Evidence) -> LuaResult<Complaint> {
-    /// Degrees.
+    /// The default tolerance, in degrees.
     const TOLERANCE: f64 = 0.1;
     let tolerance =
         call.arg(1, "the tolerance in degrees").given().map_or(Ok(TOLERANCE), |arg| arg.within(0.0..=180.0))?;
@@ -48,8 +60,8 @@ fn metres(call: &Call) -> LuaResult<f64> {
 }
 
 pub(super) fn never_pops(call: &Call, seen: &Evidence) -> LuaResult<Complaint> {
-    let options = call.arg(1, "the options").options(&[&["except"]])?;
-    let excuses = options.read("except", Arg::list)?.unwrap_or_default();
+    let options = call.arg(1, "the options").options(POPS.table)?;
+    let excuses = options.read(POPS.except, Arg::list)?.unwrap_or_default();
     let excuses = excuses.iter().map(|excuse| Excuse::read(excuse, seen)).collect::<LuaResult<Vec<_>>>()?;
     let metrics = &seen.watch.meter.metrics;
     let is_excused = |index| excuses.iter().any(|excuse| excuse.covers(index, seen));
@@ -66,9 +78,9 @@ pub(super) fn never_pops(call: &Call, seen: &Evidence) -> LuaResult<Complaint> {
 }
 
 enum Excuse {
-    /// A state or a clip.
+    /// Pops around the state or the clip with this name.
     Name(String),
-    /// Scene seconds.
+    /// Pops between two scene times, in seconds.
     Span(f64, f64),
 }
 
@@ -94,7 +106,9 @@ impl Excuse {
 
     fn covers(&self, pop: usize, seen: &Evidence) -> bool {
         match self {
-            Self::Name(name) => seen.watch.around_pops.get(pop).is_some_and(|own| own.iter().any(|own| **own == *name)),
+            Self::Name(name) => {
+                seen.watch.around_pops.get(pop).is_some_and(|names| names.iter().any(|near| **near == *name))
+            }
             // What is done at one time shows at the end of the next tick.
             Self::Span(from, to) => {
                 (from - ROUNDING..=to + 1.5 / seen.rate + ROUNDING).contains(&seen.watch.meter.metrics.pops[pop].time)

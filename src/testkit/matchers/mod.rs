@@ -16,6 +16,10 @@ use moonrig_runtime::lua::bind::{Binding, Call, CharacterRef};
 use moonrig_runtime::lua::sandbox::caller;
 use std::sync::Arc;
 
+/// Each file's tables of options.
+#[cfg(test)]
+pub(super) const TABLES: &[&[&moonrig_runtime::lua::options::OptionTable]] =
+    &[golden::TABLES, measures::TABLES, sequences::TABLES];
 pub const MATCHERS: &[Binding] = &[
     ("slides_under", |call| judge(call, measures::slides_under)),
     ("sinks_under", |call| judge(call, measures::sinks_under)),
@@ -36,7 +40,7 @@ struct Evidence<'a> {
     rate: f64,
 }
 
-/// The words, and the tick that they are about.
+/// A failure's message and the tick that it is about, or `None` if the matcher holds.
 type Complaint = Option<(String, u64)>;
 
 fn judge(call: &Call, matcher: fn(&Call, &Evidence) -> LuaResult<Complaint>) -> LuaResult<Value> {
@@ -78,7 +82,7 @@ impl Evidence<'_> {
 
 /// Every state of one layer, or of all, as in `move/run`.
 fn state_paths(character: &Character, layer: Option<&str>) -> Vec<Arc<str>> {
-    let layers = character.graph.declared().iter().filter(|own| layer.is_none_or(|name| *own.name == *name));
+    let layers = character.graph.declared().iter().filter(|declared| layer.is_none_or(|name| *declared.name == *name));
     let machines = layers.flat_map(|layer| layer.motion.machines());
     machines.flat_map(|machine| machine.states.iter().map(|state| state.path.clone())).collect()
 }

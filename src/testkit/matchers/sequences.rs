@@ -9,9 +9,20 @@ use moonrig_core::scene::Character;
 use moonrig_runtime::lua::LuaResult;
 use moonrig_runtime::lua::arg::Arg;
 use moonrig_runtime::lua::bind::CharacterRef;
+use moonrig_runtime::lua::options::options;
 
 /// A list in a complaint is cut to this many names, around the first that is wrong.
 const SHOWN: usize = 12;
+
+options! {
+    /// The options of `events`.
+    EVENTS as "EventsOptions" {
+        /// More events that count, beside those that are expected, so that one of them coming fails the check.
+        among: Raw("string[]"), or "none";
+        /// Whether other events that count may come in between.
+        loose: Flag = false;
+    }
+}
 
 pub(super) fn states(call: &Call, seen: &Evidence) -> LuaResult<Complaint> {
     let layer = layer_with_states(&call.arg(1, "the layer's name"), seen.character)?;
@@ -36,15 +47,18 @@ pub(super) fn events(call: &Call, seen: &Evidence) -> LuaResult<Complaint> {
         };
         list.list()?.iter().map(name).collect()
     };
-    let (wanted, options) =
-        (names(&call.arg(1, "the events"))?, call.arg(2, "the options").options(&[&["among", "loose"]])?);
-    let among = [options.read("among", names)?.unwrap_or_default(), wanted.clone()].concat();
-    let counts = |name: &str| match among.is_empty() {
-        true => name == Event::FOOTSTEP || !Event::BUILT_IN.contains(&name),
-        false => among.iter().any(|own| own == name),
+    let wanted = names(&call.arg(1, "the events"))?;
+    let options = call.arg(2, "the options").options(EVENTS.table)?;
+    let among = [options.read(EVENTS.among, names)?.unwrap_or_default(), wanted.clone()].concat();
+    let counts = |name: &str| {
+        if among.is_empty() {
+            name == Event::FOOTSTEP || !Event::BUILT_IN.contains(&name)
+        } else {
+            among.iter().any(|counted| counted == name)
+        }
     };
     let mut found: Sequence = whole(&seen.watch.events)?.iter().filter(|(name, _)| counts(name)).cloned().collect();
-    if options.flag("loose")? {
+    if options.value(EVENTS.loose)? {
         let mut awaited = wanted.iter().peekable();
         found.retain(|(name, _)| awaited.next_if(|next| ***next == **name).is_some());
     }
@@ -89,7 +103,7 @@ fn compare(what: &str, wanted: &[String], found: &Sequence, seen: &Evidence) -> 
         (None, Some((other, tick))) => (format!("'{other}' came as well, at"), *tick),
     };
     let (wanted, found) =
-        (spell(wanted.iter().map(String::as_str), same), spell(found.iter().map(|own| &*own.0), same));
+        (spell(wanted.iter().map(String::as_str), same), spell(found.iter().map(|(name, _)| &**name), same));
     Some((format!("expected {what} {wanted}, got {found}: {fault} {}", seen.seconds(tick)), tick))
 }
 

@@ -2,68 +2,100 @@
 
 use super::bind::Vector;
 use super::locate::TableLocation;
+use super::options::{OptionTable, Options};
 use super::sandbox::sorted_pairs;
 use crate::lua::LuaError;
 use crate::lua::LuaResult;
 use glam::{DVec3, Vec3};
 use mlua::{Function, Table, Value};
 use moonrig_core::error::{Error, SourceLocation};
+use moonrig_core::rig::Model;
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
-/// Far past any sensible number, and small enough to square as an `f32`.
+/// The largest number that most options take. It is far past any sensible number, and small enough to square as an `f32`.
 pub const LARGEST: f64 = 1e9;
+/// The range of a number that may be anything sensible.
+pub const ANY: RangeInclusive<f64> = -LARGEST..=LARGEST;
+/// The range of a number that may be anything sensible but negative.
+pub const NON_NEGATIVE: RangeInclusive<f64> = 0.0..=LARGEST;
+/// The most bytes in a new name.
 const LONGEST_NAME: usize = 1000;
+pub(super) const AXES: &[(&str, Vec3)] =
+    &[("x", Vec3::X), ("y", Vec3::Y), ("z", Vec3::Z), ("-x", Vec3::NEG_X), ("-y", Vec3::NEG_Y), ("-z", Vec3::NEG_Z)];
+/// The sRGB code of the colour `"yellow"`.
+pub(super) const YELLOW: u32 = 0xffd633;
+/// The colours that have names, with their sRGB codes.
+const COLORS: &[(&str, u32)] = &[
+    ("red", 0xff4040),
+    ("orange", 0xff9326),
+    ("yellow", YELLOW),
+    ("green", 0x40e060),
+    ("cyan", 0x33ddee),
+    ("blue", 0x4080ff),
+    ("magenta", 0xf050e0),
+    ("white", 0xffffff),
+    ("black", 0x000000),
+];
 
+/// A value that a script has handed over. Its methods convert it, or return an error that names it.
 #[derive(Clone)]
 pub struct Arg {
+    /// The value itself, which is nil for an argument that was left out.
     pub value: Value,
-    /// As in `'speed'` or `the clip's name`.
+    /// What errors call it, as in `'speed'` or `the clip's name`.
     pub name: String,
+    /// Where it stands in the script's text, if that is known.
     pub location: TableLocation,
 }
 
 type Entries = Vec<(String, Arg)>;
 
-/// A table whose keys have been checked.
-pub struct Options {
-    table: Option<Table>,
-    pub whole: Arg,
-}
-
 impl Arg {
+    /// Wraps a value whose position in the script is not known.
     pub fn new(value: Value, name: impl Into<String>) -> Self {
         Self { value, name: name.into(), location: TableLocation::default() }
     }
 
+    /// Returns `None` for nil.
     pub fn given(self) -> Option<Self> {
         (!self.value.is_nil()).then_some(self)
     }
 
-    pub fn place(&self) -> Option<SourceLocation> {
+    /// Whether it is the boolean `false`, which some options take for "none".
+    pub fn is_false(&self) -> bool {
+        self.value == Value::Boolean(false)
+    }
+
+    /// The file and line on which it was written.
+    pub fn source_location(&self) -> Option<SourceLocation> {
         self.location.place()
     }
 
     /// Puts this value's line on an error.
     pub fn blame(&self, error: Error) -> LuaError {
-        match self.place() {
-            Some(place) => error.at(&place).into(),
+        match self.source_location() {
+            Some(location) => error.at(&location).into(),
             None => error.into(),
         }
     }
 
+    /// Puts this value's line on the error of a result.
     pub fn check<T>(&self, result: moonrig_core::error::Result<T>) -> LuaResult<T> {
         result.map_err(|error| self.blame(error))
     }
 
+    /// Fails with `cause`, on this value's line.
     pub fn refuse<T>(&self, cause: impl Display) -> LuaResult<T> {
         Err(self.blame(Error::new(cause.to_string())))
     }
 
+    /// Fails with a message that says what was wanted and what was given.
     pub fn must_be<T>(&self, wanted: impl Display) -> LuaResult<T> {
         self.refuse(format_args!("{} must be {wanted}, not {}", self.name, describe(&self.value)))
     }
 
+    /// Converts a finite number.
     pub fn number(&self) -> LuaResult<f64> {
         match self.value {
             Value::Integer(integer) => Ok(integer as f64),
@@ -73,6 +105,7 @@ impl Arg {
         }
     }
 
+    /// Converts a number that must lie in `range`.
     pub fn within(&self, range: RangeInclusive<f64>) -> LuaResult<f64> {
         match (self.number()?, *range.start(), *range.end()) {
             (number, ..) if range.contains(&number) => Ok(number),
@@ -81,28 +114,33 @@ impl Arg {
         }
     }
 
+    /// Converts a number that must lie in [`ANY`].
     pub fn amount(&self) -> LuaResult<f64> {
-        self.within(-LARGEST..=LARGEST)
+        self.within(ANY)
     }
 
+    /// Converts a whole number that must lie in `range`.
     pub fn whole(&self, range: RangeInclusive<f64>) -> LuaResult<u64> {
         let number = self.within(range)?;
         if number.fract() == 0.0 { Ok(number as u64) } else { self.must_be("a whole number") }
     }
 
+    /// Converts a duration or a time, which can't be negative.
     pub fn seconds(&self) -> LuaResult<f64> {
-        self.within(0.0..=LARGEST)
+        self.within(NON_NEGATIVE)
     }
 
+    /// Converts `true` or `false`, and nothing else.
     pub fn boolean(&self) -> LuaResult<bool> {
         self.value.as_boolean().map_or_else(|| self.must_be("true or false"), Ok)
     }
 
+    /// Converts a string. Bytes that are not UTF-8 are replaced.
     pub fn text(&self) -> LuaResult<String> {
         self.value.as_string().map_or_else(|| self.must_be("a string"), |text| Ok(text.to_string_lossy()))
     }
 
-    /// A string that something new will go by.
+    /// Converts a string that something new will go by.
     pub fn new_name(&self) -> LuaResult<String> {
         let name = self.text()?;
         if (1..=LONGEST_NAME).contains(&name.len()) {
@@ -112,28 +150,49 @@ impl Arg {
         }
     }
 
+    /// Converts a function.
     pub fn function(&self) -> LuaResult<Function> {
         self.value.as_function().cloned().map_or_else(|| self.must_be("a function"), Ok)
     }
 
+    /// Returns the vector, if it is one.
     pub fn as_vector(&self) -> Option<DVec3> {
-        Some(self.value.as_userdata()?.borrow::<Vector>().ok()?.0)
+        self.as_object().map(|Vector(vector)| vector)
     }
 
+    /// Returns a copy of the userdata, if it is a `T`.
+    pub fn as_object<T: Clone + 'static>(&self) -> Option<T> {
+        Some(T::clone(&*self.value.as_userdata()?.borrow::<T>().ok()?))
+    }
+
+    /// Finds the joint that it names, by name or by humanoid role.
+    pub fn joint_in(&self, model: &Model) -> LuaResult<usize> {
+        self.check(model.joint(&self.text()?))
+    }
+
+    /// Converts a colour's name or `"#rrggbb"` to an sRGB code.
+    pub fn color(&self) -> LuaResult<u32> {
+        let text = self.text()?;
+        let Some(digits) = text.strip_prefix('#') else { return self.choice("colour", COLORS) };
+        match u32::from_str_radix(digits, 16) {
+            Ok(code) if digits.len() == 6 && !digits.starts_with('+') => Ok(code),
+            _ => self.must_be("a name or six hex digits, as in \"#ff8800\""),
+        }
+    }
+
+    /// Converts a vector from `mr.vec3`.
     pub fn vector(&self) -> LuaResult<DVec3> {
         self.as_vector().map_or_else(|| self.must_be("a vector, as in mr.vec3(0, 0, 1)"), Ok)
     }
 
-    /// `"x"`, `"-z"` and the like, or a vector of any length but zero.
+    /// Converts a point in world space.
+    pub fn position(&self) -> LuaResult<Vec3> {
+        let position = self.vector()?;
+        if position.length() <= 1e9 { Ok(position.as_vec3()) } else { self.must_be("within 1e9 m of the origin") }
+    }
+
+    /// Converts `"x"`, `"-z"` and the like, or a vector of any length but zero, to a unit vector.
     pub fn axis(&self) -> LuaResult<Vec3> {
-        const AXES: &[(&str, Vec3)] = &[
-            ("x", Vec3::X),
-            ("y", Vec3::Y),
-            ("z", Vec3::Z),
-            ("-x", Vec3::NEG_X),
-            ("-y", Vec3::NEG_Y),
-            ("-z", Vec3::NEG_Z),
-        ];
         match self.as_vector().and_then(DVec3::try_normalize) {
             Some(axis) => Ok(axis.as_vec3()),
             None if self.value.is_string() => self.choice("axis", AXES),
@@ -141,6 +200,7 @@ impl Arg {
         }
     }
 
+    /// Converts one of the strings in `choices`. `kind` is what an error calls them.
     pub fn choice<T: Copy>(&self, kind: &str, choices: &[(&str, T)]) -> LuaResult<T> {
         let text = self.text()?;
         let unknown = || self.blame(Error::unknown(kind, &text, choices.iter().map(|(name, _)| name)));
@@ -151,7 +211,7 @@ impl Arg {
         self.value.as_table().map_or_else(|| self.must_be("a table"), Ok)
     }
 
-    /// A table's numbered items, then its named ones in a fixed order.
+    /// Returns a table's numbered items, and its named ones in a fixed order.
     pub fn split(&self) -> LuaResult<(Vec<Arg>, Entries)> {
         let (mut listed, mut named) = (Vec::new(), Vec::new());
         for (key, value) in sorted_pairs(self.table()?)? {
@@ -178,6 +238,7 @@ impl Arg {
         Ok((listed, named))
     }
 
+    /// Returns the items of a table that must have no named keys.
     pub fn list(&self) -> LuaResult<Vec<Arg>> {
         let (listed, named) = self.split()?;
         match named.first() {
@@ -189,10 +250,17 @@ impl Arg {
         }
     }
 
+    /// Returns a list's items, or no items for a value that is not a table.
+    pub fn list_or_empty(&self) -> LuaResult<Vec<Arg>> {
+        if self.value.is_table() { self.list() } else { Ok(Vec::new()) }
+    }
+
+    /// Returns a list's items, or any other value as the only item.
     pub fn one_or_list(&self) -> LuaResult<Vec<Arg>> {
         if self.value.is_table() { self.list() } else { Ok(vec![self.clone()]) }
     }
 
+    /// Returns the named values of a table that must have no others, in a fixed order.
     pub fn entries(&self) -> LuaResult<Entries> {
         let (listed, named) = self.split()?;
         match listed.first() {
@@ -205,55 +273,26 @@ impl Arg {
         }
     }
 
-    /// Two numbers, as in `{ 0, 1 }`.
+    /// Converts two numbers, as in `{ 0, 1 }`.
     pub fn pair(&self) -> LuaResult<(f64, f64)> {
-        match self.value.is_table().then(|| self.list()).transpose()?.as_deref() {
-            Some([first, second]) => Ok((first.amount()?, second.amount()?)),
+        match &self.list_or_empty()?[..] {
+            [first, second] => Ok((first.amount()?, second.amount()?)),
             _ => self.must_be("two numbers, as in { 0, 1 }"),
         }
     }
 
-    /// A table with no keys but `known` ones. Nothing at all counts as an empty table.
-    pub fn options(&self, known: &[&[&str]]) -> LuaResult<Options> {
-        let known = || known.iter().copied().flatten();
-        let entries = if self.value.is_nil() { Vec::new() } else { self.entries()? };
-        match entries.iter().find(|(key, _)| !known().any(|known| known == key)) {
-            Some((key, arg)) => Err(arg.blame(Error::unknown("option", key, known()))),
-            None => Ok(Options { table: self.value.as_table().cloned(), whole: self.clone() }),
-        }
+    /// Checks that a table has no keys but the options of `table`. Nil counts as an empty table.
+    pub fn options(&self, table: &OptionTable) -> LuaResult<Options> {
+        Options::check(self, |key| table.has(key), || table.keys())
+    }
+
+    /// Does what [`Self::options`] does, where the keys that are allowed depend on other values.
+    pub fn options_among(&self, keys: &[&[&str]]) -> LuaResult<Options> {
+        Options::check(self, |key| keys.iter().any(|keys| keys.contains(&key)), || keys.concat())
     }
 }
 
-impl Options {
-    pub fn get(&self, key: &str) -> LuaResult<Option<Arg>> {
-        let Some(table) = &self.table else { return Ok(None) };
-        let value: Value = table.get(key)?;
-        Ok((!value.is_nil()).then(|| Arg { value, name: format!("'{key}'"), location: self.whole.location.field(key) }))
-    }
-
-    pub fn read<T>(&self, key: &str, convert: impl FnOnce(&Arg) -> LuaResult<T>) -> LuaResult<Option<T>> {
-        self.get(key)?.as_ref().map(convert).transpose()
-    }
-
-    pub fn flag(&self, key: &str) -> LuaResult<bool> {
-        Ok(self.read(key, Arg::boolean)? == Some(true))
-    }
-
-    pub fn need(&self, key: &str) -> LuaResult<Arg> {
-        self.get(key)?
-            .map_or_else(|| self.whole.refuse(format_args!("'{key}' is missing from {}", self.whole.name)), Ok)
-    }
-
-    /// Refuses a table that has more than one of `keys`.
-    pub fn at_most_one(&self, keys: &[&str]) -> LuaResult<()> {
-        let given: Vec<Arg> = keys.iter().filter_map(|key| self.get(key).transpose()).collect::<LuaResult<_>>()?;
-        match given.as_slice() {
-            [first, second, ..] => second.refuse(format_args!("give {} or {}, not both", first.name, second.name)),
-            _ => Ok(()),
-        }
-    }
-}
-
+/// Spells a value for an error message.
 pub fn describe(value: &Value) -> String {
     match value {
         Value::Nil => "nil".into(),

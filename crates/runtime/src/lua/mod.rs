@@ -12,6 +12,7 @@ mod hooks;
 mod jobs;
 mod lines;
 mod locate;
+pub mod options;
 mod outline;
 mod reload;
 pub mod sandbox;

@@ -1,1326 +1,1770 @@
 ---@meta moonrig
 -- The whole of moonrig's API, for lua-language-server. `moonrig definitions` prints this file.
+-- It is generated from api.lua.in and the tables of options in moonrig's source.
 
----A number, an expression over the parameters, or a function.
+-- # Types
+-- These names stand for types in the tables below.
+
+---A number that can change: a constant, an expression over the parameters in a string, or a function.
 ---@alias mr.Value number|string|(fun(character: mr.Character): number)
 
----The same, for a boolean.
+---A boolean that can change: a constant, an expression over the parameters in a string, or a function.
 ---@alias mr.Condition boolean|string|(fun(character: mr.Character): boolean)
 
----The same, for a vector.
+---A vector that can change: a constant, an expression over the parameters in a string, or a function.
 ---@alias mr.Point mr.Vector|string|(fun(character: mr.Character): mr.Vector)
 
----In the character's space at rest.
+---A direction. For a joint it is in the character's space in its rest pose: X to its left, Y up and Z ahead.
 ---@alias mr.Axis "x"|"y"|"z"|"-x"|"-y"|"-z"|mr.Vector
 
----The shape of a fade or a move.
----@alias mr.Ease "smooth"|"linear"|"in"|"out"
-
----Why something ended.
+---Why a playback, a task or an event window ended.
 ---@alias mr.Reason "finished"|"interrupted"|"reloaded"
 
----A point in the world, or a joint.
+---The target of IK or look-at: a point in world space, or a joint to follow.
 ---@alias mr.Goal mr.Point|mr.JointGoal
 
----Degrees from the rest pose, in any direction or as a hinge.
+---A joint limit: the most degrees from the rest pose in any direction, or a hinge.
 ---@alias mr.Limit number|mr.Hinge
 
----A morph, or morphs' weights and any targets.
+---A face shape: a morph target's name, or a table of weights by morph target and of unnamed items.
 ---@alias mr.Posture string|table<string|integer, number|mr.PostureItem>
 
----A letter, a digit, "space", "shift", "left", "mouse_left", "pad_south" and so on.
+---A key or a button: a letter, a digit, "space", "shift", "left", "mouse_left", "pad_south" and so on.
 ---@alias mr.Key string
 
----The module: `local mr = require "moonrig"`. Units are metres, seconds and degrees.
+---A colour: "#rrggbb", or a name such as "red".
+---@alias mr.Color string
+
+-- # Scripts and tasks
+-- See [scripts](animation/scripts.md).
+
+---The module, which a script gets with `local mr = require "moonrig"`.
 ---@class mr
----@field update? fun(dt: number) # Define it, and it runs each tick. Each file may have one.
----@field state table # Plain data that outlives reloads.
----@field bundled string # The path of the bundled character.
----@field input mr.Input # Keys, sticks and the pointer.
----@field draw mr.Draw # Lines and points that last one tick.
----@field ground mr.Ground # Pieces to stand on.
----@field camera mr.Camera # The script's own camera.
+---Your function that runs each tick, with the tick's length in seconds. Each file may define one.
+---@field update? fun(dt: number)
+---@field state table # Plain data of your own that survives a hot reload.
+---@field bundled string # The path of the bundled character's model.
+---@field input mr.Input # The functions that read keys, sticks and the pointer.
+---@field draw mr.Draw # The functions that draw debug lines and points.
+---@field ground mr.Ground # The functions that build the ground and cast rays at it.
+---@field camera mr.Camera # The functions that direct the camera.
 local mr = {}
 
----Declares a character.
----@param name string
----@param options? mr.CharacterOptions
----@return mr.Character
-function mr.character(name, options) end
-
----A character that any file has declared.
----@param name string
----@return mr.Character
-function mr.find(name) end
-
----Builds a skeleton with simple shapes on it.
----@param options mr.ModelOptions
----@return mr.Model
-function mr.model(options) end
-
----A parameter's default: a number with a range.
----@param options mr.SliderOptions
----@return userdata
-function mr.slider(options) end
-
----A parameter's default: a boolean that `fire` sets and a transition uses up.
----@param options? mr.TriggerOptions
----@return userdata
-function mr.trigger(options) end
-
----A number with a slider, kept in a file beside the script.
----@param name string
----@param options mr.SliderOptions
----@return number
-function mr.tunable(name, options) end
-
----An immutable vector. With no arguments it is zero.
----@param x? number
----@param y? number
----@param z? number
----@return mr.Vector
-function mr.vec3(x, y, z) end
-
----Seconds since the start; 0 during the first update.
----@return number
+---Returns the scene's time.
+---@return number # Seconds since the start, which is 0 during the first update.
 function mr.time() end
 
 ---Runs another script in this scene.
----@param path string
----@return any
+---@param path string # The script's path, relative to this one.
+---@return any # What the script returns.
 function mr.load(path) end
 
----Poses distant characters less often. With no options it ends that.
----@param options? mr.LodOptions
-function mr.lod(options) end
-
----Loads a sound or a line.
----@param path string|mr.LineOptions
----@param options? mr.LineOptions
----@return mr.Sound
-function mr.sound(path, options) end
-
----Starts a function that can wait.
----@param name string
----@param body fun()
----@return mr.Handle
+---Starts a task: a function that can wait.
+---@param name string # The name by which a hot reload recognises the task.
+---@param body fun() # The function to run.
+---@return mr.Handle # A handle that ends with the task.
 function mr.task(name, body) end
 
----Starts a task for each track.
----@param name string
----@param tracks table<string, fun(scene: mr.Cutscene)>
----@return mr.Handle
-function mr.cutscene(name, tracks) end
-
----Waits to the nearest tick, and at least one. Only in a task or a test.
----@param seconds? number
+---Suspends a task or a test, to the nearest tick and for at least one.
+---@param seconds? number # The seconds to wait; by default one tick.
 function mr.wait(seconds) end
 
----Waits until the function returns true, and says whether it did in time.
----@param condition fun(): any
----@param timeout? number
----@return boolean
+---Suspends a task or a test until a condition is true.
+---@param condition fun(): any # The function that is checked each tick.
+---@param timeout? number # The most seconds to wait; by default there is no limit.
+---@return boolean # Whether the condition came true in time.
 function mr.wait_until(condition, timeout) end
 
----Declares a test, which is a task in a fresh scene.
----@param name string
----@param options mr.TestOptions|fun()
----@param body? fun()
-function mr.test(name, options, body) end
+---Declares a number with a slider, whose value is saved in a file beside the script.
+---@param name string # The slider's label, and its key in that file.
+---@param options mr.SliderOptions # Its range and default.
+---@return number # The saved value, or else the default.
+function mr.tunable(name, options) end
 
----Starts a check.
----@param value any
----@param label? string
----@return mr.Expect
-function mr.expect(value, label) end
+---A playback, a sound, a task or a camera move that has been started.
+---@class mr.Handle
+---@field id integer # Its number, which a clip's events give as `playback`.
+---@field playing boolean # Whether it is still running.
+---@field reason? mr.Reason # Why it ended, once it has.
+local Handle = {}
 
----Measures a character's motion from now on, in a test.
----@param character mr.Character
----@param options? mr.WatchOptions
----@return mr.Watch
-function mr.watch(character, options) end
+---Suspends a task until the handle's activity ends.
+---@return mr.Reason # Why it ended.
+function Handle:wait() end
 
----What `mr.character` returns.
+---Interrupts the handle's activity.
+function Handle:stop() end
+
+-- # Characters
+-- See [models](characters/models.md), [rigs](characters/rigs.md) and [building a model](characters/building.md).
+
+---Declares a character.
+---@param name string # A name that no other character in the scene has.
+---@param options? mr.CharacterOptions # Its model, clips, parameters and starting state.
+---@return mr.Character # The new character.
+function mr.character(name, options) end
+
+---Finds a character that any script has declared.
+---@param name string # The character's name.
+---@return mr.Character # The character with that name.
+function mr.find(name) end
+
+---Declares a number parameter that has a slider in the window.
+---@param options mr.SliderOptions # Its range and default.
+---@return userdata # An entry for a character's `params`.
+function mr.slider(options) end
+
+---Declares a trigger: a boolean parameter that `hero:fire` sets and a transition consumes.
+---@param options? mr.TriggerOptions # How long it stays set.
+---@return userdata # An entry for a character's `params`.
+function mr.trigger(options) end
+
+---Builds a skeleton with simple shapes on it.
+---@param options mr.ModelOptions # Its joints and shapes.
+---@return mr.Model # A model that any number of characters can use.
+function mr.model(options) end
+
+---Sets the level of detail, so that distant characters are posed less often.
+---@param options? mr.LodOptions # How the rate falls with distance. With none, all are posed every tick again.
+function mr.lod(options) end
+
+---A character in the scene. Its methods for animation, modifiers and speech are under those headings.
 ---@class mr.Character
----@field name string # Read-only.
----@field params table<string, any> # Its parameters, to read and write.
----@field position mr.Vector # In the world.
----@field yaw number # From +Z toward +X.
----@field velocity mr.Vector # It moves by this each tick, in world space.
----@field grounded boolean # Its height follows the ground.
----@field forward mr.Vector # The way that it faces. Read-only.
----@field clips string[] # What it can play. Read-only.
+---@field name string # The name that it was declared with. Read-only.
+---@field params table<string, any> # Its parameters by name, to read and write.
+---@field position mr.Vector # Its position in world space, in metres.
+---@field yaw number # Its heading in degrees, from +Z toward +X.
+---@field velocity mr.Vector # The velocity at which it moves, in world space and metres a second.
+---@field grounded boolean # Whether its height follows the ground.
+---@field forward mr.Vector # The unit vector along which it faces, in world space. Read-only.
+---@field clips string[] # The names of the clips that it can play. Read-only.
 local Character = {}
 
----Adds a layer over those before it.
----@param name string
----@param options string|mr.Layer
-function Character:layer(name, options) end
-
----Plays a clip above all layers.
----@param clip string
----@param options? mr.PlayOptions
----@return mr.Handle
-function Character:play(clip, options) end
-
----Fades out what `play` started.
----@param options? mr.StopOptions
-function Character:stop(options) end
-
----Jumps, with no events and no travel.
----@param seconds number
----@param layer? string
-function Character:seek(seconds, layer) end
-
----Goes to a state by the fewest transitions.
----@param layer string
----@param state string
-function Character:travel(layer, state) end
-
----Waits until the layer's fade or route is over.
----@param layer string
-function Character:wait(layer) end
-
----Bends the root motion of a one-shot so that it ends on a mark.
----@param options mr.WarpOptions
-function Character:warp(options) end
-
----Sets a trigger.
----@param trigger string
+---Sets a trigger parameter.
+---@param trigger string # The trigger's name.
 function Character:fire(trigger) end
 
----Holds a parameter against the script's writes.
----@param param string
----@param value any
+---Holds a parameter at a value, whatever the script writes to it.
+---@param param string # The parameter's name.
+---@param value any # The value to hold.
 function Character:pin(param, value) end
 
----Lets it go.
----@param param string
+---Lets the script set a pinned parameter again.
+---@param param string # The parameter's name.
 function Character:unpin(param) end
 
----Moves it, with no interpolation across the jump.
----@param position mr.Vector
----@param yaw? number
+---Moves the character at once, with no interpolation across the jump.
+---@param position mr.Vector # The new position in world space, in metres.
+---@param yaw? number # The new heading in degrees; by default it is unchanged.
 function Character:teleport(position, yaw) end
 
----Hears an event, or with "*" all of them.
----@param event string
----@param handler fun(event: mr.Event)
-function Character:on(event, handler) end
-
----The active state, as in "move/run".
----@param layer string
----@return string
-function Character:state(layer) end
-
----How far a layer has got.
----@param layer? string
----@return mr.Status
-function Character:status(layer) end
-
----Whether a fade or a route is under way.
----@param layer string
----@return boolean
-function Character:in_transition(layer) end
-
----Whether a clip's window is open.
----@param name string
----@return boolean
-function Character:in_window(name) end
-
----Why a transition was or was not taken in the last tick.
----@param layer string
----@param from string
----@param to string
----@return mr.Why
-function Character:why(layer, from, to) end
-
----A joint in the world, by name or role.
----@param name string
----@return mr.Joint
+---Reads a joint of the current pose.
+---@param name string # The joint's name or humanoid role.
+---@return mr.Joint # Its transform in world space.
 function Character:joint(name) end
 
----A morph's weight, with what a VRM's expressions add to it.
----@param name string
----@return number
+---Reads a morph target of the current pose.
+---@param name string # The morph target's name.
+---@return number # Its weight, with what a VRM's expressions add to it.
 function Character:morph(name) end
 
----Speaks, cutting off its last line.
----@param line string|mr.Sound|mr.SayOptions
----@param options? mr.SayOptions
----@return mr.Handle
-function Character:say(line, options) end
-
----What its line asks of the mouth now.
----@return mr.Mouth
-function Character:mouth() end
-
----Stops drawing meshes, or all below a joint.
----@param meshes string|string[]
+---Stops drawing meshes.
+---@param meshes string|string[] # Meshes' names. A joint's name stands for all the meshes below it.
 function Character:hide(meshes) end
 
----Draws them again.
----@param meshes string|string[]
+---Draws hidden meshes again.
+---@param meshes string|string[] # Meshes' names. A joint's name stands for all the meshes below it.
 function Character:show(meshes) end
 
----Rides on another's joint.
----@param carrier mr.Character
----@param joint string
----@param options? mr.AttachOptions
+---Attaches the character to another's joint, as a prop or a rider.
+---@param carrier mr.Character # The character that carries it.
+---@param joint string # The name or humanoid role of the carrier's joint.
+---@param options? mr.AttachOptions # Its offset from that joint.
 function Character:attach(carrier, joint, options) end
 
----Stops riding.
+---Detaches the character from its carrier.
 function Character:detach() end
 
----Silences a layer or a modifier.
----@param name string
----@param muted? boolean
+---Turns a layer or a modifier off, or on again.
+---@param name string # The layer's or the modifier's name.
+---@param muted? boolean # Whether it is off; by default true.
 function Character:mute(name, muted) end
 
----Silences the other layers, or the other modifiers.
----@param name? string
+---Turns off the other layers, or the other modifiers.
+---@param name? string # The layer or the modifier that stays on. With none, the solo ends.
 function Character:solo(name) end
 
----Adds a sine to a joint, a chain or a morph.
----@param name string
----@param options mr.WaveOptions
+---A joint's transform in world space.
+---@class mr.Joint
+---@field position mr.Vector # The joint's position, in metres.
+---@field rotation mr.Rotation # The joint's orientation.
+
+---A model that `mr.model` has built, to give to `mr.character`.
+---@class mr.Model
+
+-- # The animation graph
+-- See [the animation graph](animation/graph.md).
+
+---Adds a layer on top of those declared before it.
+---@param name string # The layer's name.
+---@param options string|mr.Layer # Its motion and how that is blended in, or only a clip's name.
+function Character:layer(name, options) end
+
+---Plays a clip with no state for it, above all layers or over one.
+---@param clip string # The clip's name.
+---@param options? mr.PlayOptions # How it plays and fades in.
+---@return mr.Handle # A handle that ends with the playback.
+function Character:play(clip, options) end
+
+---Fades out the clip that `play` started.
+---@param options? mr.StopOptions # The fade, and the layer.
+function Character:stop(options) end
+
+---Jumps to a time in a motion, with no events and no root motion.
+---@param seconds number # The time to jump to, in seconds.
+---@param layer? string # The layer's name; by default the played clip, or else the bottom layer.
+function Character:seek(seconds, layer) end
+
+---Takes a state machine to a state by the fewest transitions.
+---@param layer string # The layer's name.
+---@param state string # The state's name, or its path as in "move/run".
+function Character:travel(layer, state) end
+
+---Suspends a task until a layer's transition or `travel` is over.
+---@param layer string # The layer's name.
+function Character:wait(layer) end
+
+---Starts motion warping, which adjusts a one-shot clip's root motion so that it ends on a target.
+---@param options mr.WarpOptions # The target, and when it is reached.
+function Character:warp(options) end
+
+---Calls a function for each of the character's events with a name.
+---@param event string # The event's name, or "*" for all events.
+---@param handler fun(event: mr.Event) # The function, which is called once the tick's poses are done.
+function Character:on(event, handler) end
+
+---Returns a state machine's active state.
+---@param layer string # The layer's name.
+---@return string # The state's path, as in "move/run".
+function Character:state(layer) end
+
+---Returns a layer's weight and progress.
+---@param layer? string # The layer's name; by default, what `play` is playing above all layers.
+---@return mr.Status # The layer's status.
+function Character:status(layer) end
+
+---Checks whether a layer is changing state.
+---@param layer string # The layer's name.
+---@return boolean # Whether a transition or a `travel` is under way.
+function Character:in_transition(layer) end
+
+---Checks one of the clips' event windows.
+---@param name string # The window's name.
+---@return boolean # Whether it is open.
+function Character:in_window(name) end
+
+---Explains why a transition was or was not taken in the last tick.
+---@param layer string # The layer's name.
+---@param from string # The state that the transition leaves.
+---@param to string # The state that it enters.
+---@return mr.Why # The explanation.
+function Character:why(layer, from, to) end
+
+---What an event handler is given. Which fields it has depends on the event.
+---@class mr.Event
+---@field name string # The event's name.
+---@field time number # The scene time in seconds at which it happened, within the tick.
+---@field layer string # The name of the layer that it came from.
+---@field clip string # The name of the clip that it came from.
+---@field weight number # That clip's weight in the pose, from 0 to 1.
+---@field playback integer # The `id` of the playback's handle.
+---@field edge? "open"|"close" # Whether an event window opened or closed.
+---@field reason? mr.Reason # Why a window closed or a playback ended.
+---@field foot string # The foot that landed, in a `footstep`.
+---@field surface string # The name of the ground's surface, in a `footstep` or a `crash`.
+---@field state string # The state's path, in a `state_enter` or a `state_exit`.
+---@field trigger string # The trigger's name, in a `trigger_expired`.
+---@field part string # The ragdoll part that struck the ground, in a `crash`.
+---@field speed number # The speed into the surface in metres a second, in a `crash`.
+---@field position mr.Vector # The part's position in world space and metres, in a `crash`.
+
+---What `hero:status` returns.
+---@class mr.Status
+---@field weight number # The layer's weight.
+---@field state_time number # The seconds since the active state was entered.
+---@field phase number # The normalised time of the motion, from 0 to 1.
+---@field finished boolean # Whether a motion that does not loop has reached its end.
+---@field clips { name: string, weight: number, phase: number }[] # The clips that are blended in.
+
+---What `hero:why` returns.
+---@class mr.Why
+---@field fired boolean # Whether the transition was taken.
+---@field reason string # One word for what decided it, such as "condition" or "window".
+---@field condition string # The transition's expression, or its function's file and line.
+---@field values table<string, any> # The values that the condition read, by name.
+---@field text string # The explanation as a sentence.
+---@field all mr.Why[] # One explanation for each transition between the two states.
+
+-- # Modifiers
+-- See [modifiers](procedural/modifiers.md), [secondary motion](procedural/springs.md) and [vertex
+-- effects](procedural/effects.md).
+
+---Adds a sine wave to a joint, a chain or a morph target.
+---@param name string # The modifier's name.
+---@param options mr.WaveOptions # What it moves, how far and how fast.
 function Character:wave(name, options) end
 
----Adds smooth wandering.
----@param name string
----@param options mr.NoiseOptions
+---Adds smooth random motion to a joint, a chain or a morph target.
+---@param name string # The modifier's name.
+---@param options mr.NoiseOptions # What it moves, how far and how fast.
 function Character:noise(name, options) end
 
----Adds to a target by a curve of a bend or a value.
----@param name string
----@param options mr.DrivenOptions
+---Adds a driven key, which maps a joint's bend or a value through a curve.
+---@param name string # The modifier's name.
+---@param options mr.DrivenOptions # Its input, curve and target.
 function Character:driven(name, options) end
 
----Swings a line of joints.
----@param name string
----@param options mr.SpringOptions
+---Simulates a chain of spring bones, as for hair or a tail.
+---@param name string # The modifier's name.
+---@param options mr.SpringOptions # The chain, its physics and its colliders.
 function Character:spring(name, options) end
 
----Lets a joint lag behind its place.
----@param name string
----@param options mr.JiggleOptions
+---Makes a joint lag behind its animated position, as flesh does.
+---@param name string # The modifier's name.
+---@param options mr.JiggleOptions # The joint and its physics.
 function Character:jiggle(name, options) end
 
----Plants the feet and fits them to the ground.
----@param name string
----@param options? mr.FeetOptions
-function Character:feet(name, options) end
-
----Reaches for a target.
----@param name string
----@param options mr.IkOptions
-function Character:ik(name, options) end
-
----Turns spine, head and eyes to a target.
----@param name string
----@param options mr.LookOptions
-function Character:look_at(name, options) end
-
----Fits a ragdoll. With no name, gets it again.
----@param name? string
----@param options? mr.RagdollOptions
----@return mr.Ragdoll
-function Character:ragdoll(name, options) end
-
----Moves the mouth to what it says.
----@param name string
----@param options? mr.LipsyncOptions
-function Character:lipsync(name, options) end
-
----Shows feelings on the face.
----@param name string
----@param options mr.EmotionOptions
-function Character:emotion(name, options) end
-
----Blinks at uneven times.
----@param name string
----@param options? mr.BlinkOptions
-function Character:blink(name, options) end
-
----Darts the eyes.
----@param name string
----@param options? mr.GlanceOptions
-function Character:glance(name, options) end
-
----Moves the head and brows with speech.
----@param name string
----@param options? mr.NodOptions
-function Character:nod(name, options) end
-
----Moves its vertices by a WGSL file.
----@param name string
----@param options mr.EffectOptions
+---Moves the character's vertices on the GPU with a WGSL function.
+---@param name string # The modifier's name.
+---@param options mr.EffectOptions # The shader and its uniforms.
 function Character:effect(name, options) end
 
----Changes the pose in Lua.
----@param name string
----@param options mr.LuaModifierOptions
+---Changes the pose with your own Lua function.
+---@param name string # The modifier's name.
+---@param options mr.LuaModifierOptions # The function.
 function Character:modifier(name, options) end
 
----What `mr.vec3` returns. It takes `+`, `-`, `*`, `/` and `==`.
+---The pose that a Lua modifier's `apply` is given. It can be used only during that call.
+---@class mr.Pose
+local Pose = {}
+
+---Rotates a joint, and its descendants with it.
+---@param joint string # The joint's name or humanoid role.
+---@param axis mr.Axis # The axis to rotate about.
+---@param degrees number # The angle, in degrees.
+function Pose:rotate(joint, axis, degrees) end
+
+---Moves a joint, and its descendants with it.
+---@param joint string # The joint's name or humanoid role.
+---@param way mr.Axis # The axis to move along, or with no distance the whole offset in metres.
+---@param metres? number # The distance along the axis, in metres.
+function Pose:translate(joint, way, metres) end
+
+---Scales a joint along one axis, or uniformly.
+---@param joint string # The joint's name or humanoid role.
+---@param axis mr.Axis|number # The axis to scale along, or the factor of a uniform scale.
+---@param factor? number # The factor along that axis.
+function Pose:scale(joint, axis, factor) end
+
+---Reads a morph target's weight.
+---@param name string # The morph target's name.
+---@return number # Its weight so far.
+function Pose:morph(name) end
+
+---Sets a morph target's weight.
+---@param name string # The morph target's name.
+---@param weight number # The new weight.
+function Pose:set_morph(name, weight) end
+
+---Reads a joint, with the changes made so far.
+---@param name string # The joint's name or humanoid role.
+---@return mr.Joint # Its transform in world space.
+function Pose:joint(name) end
+
+-- # IK, look-at and feet
+-- See [IK and look-at](procedural/ik.md) and [foot locking](procedural/feet.md).
+
+---Rotates a limb or a chain so that its end reaches a target.
+---@param name string # The modifier's name.
+---@param options mr.IkOptions # The joints, the target and the limits.
+function Character:ik(name, options) end
+
+---Turns the spine, head and eyes toward a target.
+---@param name string # The modifier's name.
+---@param options mr.LookOptions # The target, the joints and the limits.
+function Character:look_at(name, options) end
+
+---Adds foot locking, stride warping and foot IK on uneven ground.
+---@param name string # The modifier's name.
+---@param options? mr.FeetOptions # How the feet are corrected.
+function Character:feet(name, options) end
+
+-- # Ragdolls
+-- See [ragdolls](procedural/ragdoll.md).
+
+---Fits a ragdoll to a humanoid, or with no arguments returns the one that it has.
+---@param name? string # The modifier's name.
+---@param options? mr.RagdollOptions # The body's physics, and corrections to its parts.
+---@return mr.Ragdoll # The character's ragdoll.
+function Character:ragdoll(name, options) end
+
+---A character's physics body, which `hero:ragdoll` returns.
+---@class mr.Ragdoll
+---@field state "animated"|"reacting"|"partial"|"limp"|"recovering" # How far physics has taken over.
+---@field asleep boolean # Whether the body is limp and has come to rest.
+---@field facing "up"|"down" # Which way the front of the hips points.
+---@field center mr.Vector # The centre of mass in world space, in metres.
+---@field velocity mr.Vector # The velocity of the centre of mass, in metres a second.
+---@field parts table<string, mr.RagdollPart> # The body's parts by name.
+local Ragdoll = {}
+
+---Strikes one part, for a hit reaction or a fall.
+---@param part string # The part's name, such as "chest".
+---@param impulse mr.Vector # The impulse in world space, in newton seconds.
+function Ragdoll:hit(part, impulse) end
+
+---Hands the whole body, or a part of it, over to physics.
+---@param options? mr.LimpOptions # Which part, and how limp.
+function Ragdoll:limp(options) end
+
+---Pulls a part toward a point, or toward another character's joint.
+---@param part string # The part's name.
+---@param holder mr.Vector|mr.Character # A point in world space in metres, or the character that holds it.
+---@param joint? string # The name or humanoid role of that character's joint.
+function Ragdoll:hold(part, holder, joint) end
+
+---Ends a hold.
+---@param part? string # The name of the part that is let go; by default all of them.
+function Ragdoll:release(part) end
+
+---Ends all holds, and blends from physics back into the animation.
+---@param options? mr.RecoverOptions # How long the blend lasts.
+function Ragdoll:recover(options) end
+
+---One capsule of a ragdoll.
+---@class mr.RagdollPart
+---@field position mr.Vector # The capsule's centre in world space, in metres.
+---@field velocity mr.Vector # The velocity of that centre, in metres a second.
+---@field radius number # The capsule's radius, in metres.
+---@field length number # The capsule's length from tip to tip, in metres.
+---@field mass number # The part's mass, in kilograms.
+
+-- # Sound and speech
+-- See [sound](dialogue/sound.md) and [speech](dialogue/speech.md).
+
+---Loads a sound or a line of speech.
+---@param path string|mr.LineOptions # The audio file's path, or only the options for a placeholder line.
+---@param options? mr.LineOptions # The line's words and timing.
+---@return mr.Sound # The sound, which is not yet playing.
+function mr.sound(path, options) end
+
+---Speaks a line, and cuts off the one that the character was saying.
+---@param line string|mr.Sound|mr.SayOptions # An audio file's path, a sound, or only the options.
+---@param options? mr.SayOptions # The line's words, timing and volume.
+---@return mr.Handle # A handle that ends with the line.
+function Character:say(line, options) end
+
+---Returns what the current line asks of the mouth, whatever the face can show.
+---@return mr.Mouth # The viseme and the mouth's opening now.
+function Character:mouth() end
+
+---A loaded sound, which `mr.sound` returns.
+---@class mr.Sound
+---@field playing boolean # Whether it is being played or said.
+---@field time number # The playback position, in seconds.
+---@field duration number # Its length, in seconds.
+---@field amplitude number # How far its loudness opens a mouth now, from 0 to 1.
+---@field placeholder boolean # Whether it has words but no recording yet.
+local Sound = {}
+
+---Plays the sound, with no speaker.
+---@param options? mr.VolumeOptions # Its volume.
+---@return mr.Handle # A handle that ends with the sound.
+function Sound:play(options) end
+
+---Stops the sound wherever it is playing.
+function Sound:stop() end
+
+---What `hero:mouth` returns.
+---@class mr.Mouth
+---@field viseme string # The current viseme's name, which is "sil" in silence.
+---@field phoneme? string # The current phoneme's name, if it is known.
+---@field open number # How far the mouth is open, from 0 to 1.
+
+-- # Faces
+-- See [faces](dialogue/faces.md).
+
+---Moves the mouth to whatever the character says.
+---@param name string # The modifier's name.
+---@param options? mr.LipsyncOptions # The mode, and the shapes that it uses.
+function Character:lipsync(name, options) end
+
+---Shows emotions on the face.
+---@param name string # The modifier's name.
+---@param options mr.EmotionOptions # The strength of each emotion.
+function Character:emotion(name, options) end
+
+---Blinks at irregular intervals.
+---@param name string # The modifier's name.
+---@param options? mr.BlinkOptions # How often and how fast.
+function Character:blink(name, options) end
+
+---Adds saccades: small darts of the eyes.
+---@param name string # The modifier's name.
+---@param options? mr.GlanceOptions # How far and how often.
+function Character:glance(name, options) end
+
+---Moves the head and brows with the stresses of speech.
+---@param name string # The modifier's name.
+---@param options? mr.NodOptions # How far they move.
+function Character:nod(name, options) end
+
+-- # Cutscenes and the camera
+-- See [cutscenes](animation/cutscenes.md).
+
+---Starts a cutscene, which runs a task for each of its tracks.
+---@param name string # The cutscene's name.
+---@param tracks table<string, fun(scene: mr.Cutscene)> # Each track's function, by name.
+---@return mr.Handle # A handle that ends with the last track.
+function mr.cutscene(name, tracks) end
+
+---What a cutscene's track is given, to time itself by.
+---@class mr.Cutscene
+local Cutscene = {}
+
+---Suspends the track until a time in the cutscene.
+---@param seconds number # The seconds since the cutscene began.
+function Cutscene:at(seconds) end
+
+---Gives a cue, so that the tracks that wait for it continue.
+---@param name string # The cue's name.
+function Cutscene:cue(name) end
+
+---Suspends the track until any track has given a cue.
+---@param name string # The cue's name.
+function Cutscene:wait(name) end
+
+---The script's camera, which is `mr.camera`.
+---@class mr.Camera
+local Camera = {}
+
+---Cuts to a shot.
+---@param shot mr.Shot # Where the camera is, and what it looks at.
+---@return mr.Handle # A handle for the shot.
+function Camera.cut(shot) end
+
+---Moves smoothly to a shot.
+---@param shot mr.MovingShot # The shot, and how long the move takes.
+---@return mr.Handle # A handle that ends on arrival.
+function Camera.move(shot) end
+
+---Gives the camera back to the viewer.
+function Camera.release() end
+
+-- # Ground
+-- See [ground](procedural/ground.md).
+
+---The scene's ground, which is `mr.ground`. It starts as an endless floor at y = 0.
+---@class mr.Ground
+local Ground = {}
+
+---Names the endless floor's surface.
+---@param surface string # The name that footstep events and rays report.
+function Ground.floor(surface) end
+
+---Adds a box.
+---@param options mr.BoxOptions # Its size and position.
+function Ground.box(options) end
+
+---Adds a rectangle, which may slope.
+---@param options mr.PlaneOptions # Its size, slope and position.
+function Ground.plane(options) end
+
+---Adds a ramp that rises toward +Z.
+---@param options mr.RampOptions # Its size, slope and position.
+function Ground.ramp(options) end
+
+---Adds stairs that rise toward +Z.
+---@param options mr.StairsOptions # Their steps and position.
+function Ground.stairs(options) end
+
+---Adds terrain from a grid of heights.
+---@param options mr.HeightfieldOptions # Its size, heights and position.
+function Ground.heightfield(options) end
+
+---Adds a triangle mesh.
+---@param options mr.MeshOptions # Its triangles and position.
+function Ground.mesh(options) end
+
+---Finds the highest ground at a point.
+---@param x number # The point's X in world space, in metres.
+---@param z number # The point's Z in world space, in metres.
+---@return number # The ground's height, in metres.
+function Ground.height(x, z) end
+
+---Casts a ray at the ground.
+---@param origin mr.Vector # Where the ray starts in world space, in metres.
+---@param direction mr.Axis # Its direction in world space.
+---@param length? number # Its length in metres; by default it is endless.
+---@return mr.Hit? # The first hit, or nil if there is none.
+function Ground.ray(origin, direction, length) end
+
+---Where a ray met the ground.
+---@class mr.Hit
+---@field point mr.Vector # The point that was hit, in world space and metres.
+---@field normal mr.Vector # The surface's unit normal there.
+---@field distance number # The distance from the ray's origin, in metres.
+---@field surface string # The name of the surface.
+
+-- # Input
+-- See [scripts](animation/scripts.md).
+
+---The keyboard, the mouse and the gamepad, which are `mr.input`.
+---@class mr.Input
+local Input = {}
+
+---Checks whether a key is held.
+---@param key mr.Key # The key or button.
+---@return boolean # True while it is down.
+function Input.down(key) end
+
+---Checks whether a key was just pressed.
+---@param key mr.Key # The key or button.
+---@return boolean # True in the tick in which it went down.
+function Input.pressed(key) end
+
+---Checks whether a key was just released.
+---@param key mr.Key # The key or button.
+---@return boolean # True in the tick in which it came up.
+function Input.released(key) end
+
+---Reads a pair of keys as an axis.
+---@param minus mr.Key # The key that gives -1.
+---@param plus mr.Key # The key that gives 1.
+---@return integer # The sum for the keys that are held: -1, 0 or 1.
+function Input.axis(minus, plus) end
+
+---Reads a stick, a gamepad's trigger or the pointer.
+---@param axis string # The axis's name, such as "left_x".
+---@return number # The axis's position.
+function Input.value(axis) end
+
+---Simulates an axis, from the next tick on.
+---@param axis string # The axis's name, such as "left_x".
+---@param value number # The position to hold it at.
+function Input.set(axis, value) end
+
+---Simulates holding a key down, from the next tick on.
+---@param key mr.Key # The key or button.
+function Input.hold(key) end
+
+---Simulates releasing a key, in the next tick.
+---@param key mr.Key # The key or button.
+function Input.release(key) end
+
+---Simulates a tap of a key, in the next tick.
+---@param key mr.Key # The key or button.
+function Input.press(key) end
+
+-- # Vectors and debug drawing
+-- See [scripts](animation/scripts.md).
+
+---Makes a vector. With no arguments it is zero.
+---@param x? number # The X component.
+---@param y? number # The Y component.
+---@param z? number # The Z component.
+---@return mr.Vector # The new vector.
+function mr.vec3(x, y, z) end
+
+---An immutable vector, which `mr.vec3` returns. It has the operators `+`, `-`, `*`, `/` and `==`.
 ---@class mr.Vector
 ---@operator add(mr.Vector): mr.Vector
 ---@operator sub(mr.Vector): mr.Vector
 ---@operator mul(mr.Vector|number): mr.Vector
 ---@operator div(mr.Vector|number): mr.Vector
 ---@operator unm: mr.Vector
----@field x number # To the left of one who faces +Z.
----@field y number # Up.
----@field z number # Ahead.
+---@field x number # The X component, which points to the left of a character that faces +Z.
+---@field y number # The Y component, which points up.
+---@field z number # The Z component, which points ahead of a character whose yaw is 0.
 local Vector = {}
 
----Its size.
----@return number
+---Measures the vector.
+---@return number # Its length.
 function Vector:length() end
 
----Of length 1, or zero.
----@return mr.Vector
+---Scales the vector to a length of 1.
+---@return mr.Vector # The unit vector, or zero for a zero vector.
 function Vector:normalized() end
 
----To another point.
----@param other mr.Vector
----@return number
+---Measures the distance between two points.
+---@param other mr.Vector # The other point.
+---@return number # The distance.
 function Vector:distance(other) end
 
----The dot product.
----@param other mr.Vector
----@return number
+---Computes the dot product.
+---@param other mr.Vector # The other vector.
+---@return number # The product.
 function Vector:dot(other) end
 
----The cross product.
----@param other mr.Vector
----@return mr.Vector
+---Computes the cross product.
+---@param other mr.Vector # The vector on the right.
+---@return mr.Vector # The product.
 function Vector:cross(other) end
 
----Part of the way to another.
----@param other mr.Vector
----@param share number
----@return mr.Vector
+---Interpolates linearly toward another vector.
+---@param other mr.Vector # The other vector.
+---@param share number # The fraction of the way: 0 gives this vector, and 1 the other.
+---@return mr.Vector # The interpolated vector.
 function Vector:lerp(other, share) end
 
----Turned about an axis.
----@param axis mr.Axis
----@param degrees number
----@return mr.Vector
+---Rotates the vector about an axis.
+---@param axis mr.Axis # The axis, in the vector's own space.
+---@param degrees number # The angle, in degrees.
+---@return mr.Vector # The rotated vector.
 function Vector:rotated(axis, degrees) end
 
----A quaternion. It takes `*` by a rotation or a vector.
+---A unit quaternion. Multiply it by a rotation or a vector with `*`.
 ---@class mr.Rotation
 ---@operator mul(mr.Vector): mr.Vector
 ---@operator mul(mr.Rotation): mr.Rotation
----@field x number
----@field y number
----@field z number
----@field w number
+---@field x number # The X component of the quaternion's vector part.
+---@field y number # The Y component of the quaternion's vector part.
+---@field z number # The Z component of the quaternion's vector part.
+---@field w number # The quaternion's scalar part.
 local Rotation = {}
 
----The opposite turn.
----@return mr.Rotation
+---Inverts the rotation.
+---@return mr.Rotation # The opposite rotation.
 function Rotation:inverse() end
 
----Degrees from another, or from no turn.
----@param other? mr.Rotation
----@return number
+---Measures the angle between two rotations.
+---@param other? mr.Rotation # The other rotation; by default the identity.
+---@return number # The angle in degrees, from 0 to 180.
 function Rotation:angle(other) end
 
----Something that was started.
----@class mr.Handle
----@field id integer # As in an event's `playback`.
----@field playing boolean # It has not ended.
----@field reason? mr.Reason # Once it has.
-local Handle = {}
-
----Waits until it ends.
----@return mr.Reason
-function Handle:wait() end
-
----Ends it.
-function Handle:stop() end
-
----What `mr.sound` returns.
----@class mr.Sound
----@field playing boolean # It is played or said.
----@field time number # Seconds into it.
----@field duration number # Seconds.
----@field amplitude number # The mouth curve, from 0 to 1.
----@field placeholder boolean # It has words and no recording.
-local Sound = {}
-
----Plays it.
----@param options? mr.VolumeOptions
----@return mr.Handle
-function Sound:play(options) end
-
----Stops it.
-function Sound:stop() end
-
----What a Lua modifier is handed.
----@class mr.Pose
-local Pose = {}
-
----Turns a joint, and all below it.
----@param joint string
----@param axis mr.Axis
----@param degrees number
-function Pose:rotate(joint, axis, degrees) end
-
----Moves it along an axis, or by a vector alone.
----@param joint string
----@param way mr.Axis
----@param metres? number
-function Pose:translate(joint, way, metres) end
-
----Scales it along an axis, or by a factor alone.
----@param joint string
----@param axis mr.Axis|number
----@param factor? number
-function Pose:scale(joint, axis, factor) end
-
----Reads a morph.
----@param name string
----@return number
-function Pose:morph(name) end
-
----Sets a morph.
----@param name string
----@param weight number
-function Pose:set_morph(name, weight) end
-
----A joint in the world, as the pose stands now.
----@param name string
----@return mr.Joint
-function Pose:joint(name) end
-
----What `hero:ragdoll` returns.
----@class mr.Ragdoll
----@field state "animated"|"reacting"|"partial"|"limp"|"recovering" # What moves it.
----@field asleep boolean # It is limp and at rest.
----@field facing "up"|"down" # Where the front of the hips points.
----@field center mr.Vector # Its centre of mass.
----@field velocity mr.Vector # Of that.
----@field parts table<string, mr.RagdollPart> # By name.
-local Ragdoll = {}
-
----Strikes it, in newton seconds.
----@param part string
----@param impulse mr.Vector
-function Ragdoll:hit(part, impulse) end
-
----Lets the body go, or a part of it.
----@param options? mr.LimpOptions
-function Ragdoll:limp(options) end
-
----Pulls a part to a point, or to another's joint.
----@param part string
----@param holder mr.Vector|mr.Character
----@param joint? string
-function Ragdoll:hold(part, holder, joint) end
-
----Ends one hold, or all.
----@param part? string
-function Ragdoll:release(part) end
-
----Blends back into the clips.
----@param options? mr.RecoverOptions
-function Ragdoll:recover(options) end
-
----`mr.input`.
----@class mr.Input
-local Input = {}
-
----Whether it is held.
----@param key mr.Key
----@return boolean
-function Input.down(key) end
-
----Whether it went down in this tick.
----@param key mr.Key
----@return boolean
-function Input.pressed(key) end
-
----Whether it came up in this tick.
----@param key mr.Key
----@return boolean
-function Input.released(key) end
-
-----1, 0 or 1.
----@param minus mr.Key
----@param plus mr.Key
----@return integer
-function Input.axis(minus, plus) end
-
----A stick, a trigger or the pointer, such as "left_x".
----@param axis string
----@return number
-function Input.value(axis) end
-
----Moves one from the next tick on.
----@param axis string
----@param value number
-function Input.set(axis, value) end
-
----Holds a key from the next tick on.
----@param key mr.Key
-function Input.hold(key) end
-
----Lets it go.
----@param key mr.Key
-function Input.release(key) end
-
----Taps it.
----@param key mr.Key
-function Input.press(key) end
-
----`mr.draw`. A colour is a name or "#rrggbb".
+---Debug drawing, which is `mr.draw`. What is drawn lasts for one tick.
 ---@class mr.Draw
 local Draw = {}
 
 ---Draws a line.
----@param from mr.Vector
----@param to mr.Vector
----@param color? string
+---@param from mr.Vector # Its start in world space, in metres.
+---@param to mr.Vector # Its end in world space, in metres.
+---@param color? mr.Color # Its colour; by default yellow.
 function Draw.line(from, to, color) end
 
 ---Draws a point.
----@param at mr.Vector
----@param color? string
+---@param at mr.Vector # Its position in world space, in metres.
+---@param color? mr.Color # Its colour; by default yellow.
 function Draw.point(at, color) end
 
----`mr.ground`.
----@class mr.Ground
-local Ground = {}
+-- # Tests
+-- See [testing](iterating/testing.md).
 
----Names the endless floor's surface.
----@param surface string
-function Ground.floor(surface) end
+---Declares a test, which runs as a task in a new scene.
+---@param name string # The test's name.
+---@param options mr.TestOptions|fun() # Its options, or its function if it has none.
+---@param body? fun() # Its function, after options.
+function mr.test(name, options, body) end
 
----Adds a box.
----@param options mr.BoxOptions
-function Ground.box(options) end
+---Starts a check on a value.
+---@param value any # What is checked: any value, a character, or a watch.
+---@param label? string # Words that go in front of a failure's message.
+---@return mr.Expect # The check, on which to call one method.
+function mr.expect(value, label) end
 
----Adds a plane.
----@param options mr.PlaneOptions
-function Ground.plane(options) end
+---Measures a character's motion from now on, in a test.
+---@param character mr.Character # The character to measure.
+---@param options? mr.WatchOptions # Joint limits to measure against.
+---@return mr.Watch # The measurements, which grow as the test waits.
+function mr.watch(character, options) end
 
----Adds a ramp that rises toward +Z.
----@param options mr.RampOptions
-function Ground.ramp(options) end
-
----Adds stairs that rise toward +Z.
----@param options mr.StairsOptions
-function Ground.stairs(options) end
-
----Adds a height field.
----@param options mr.HeightfieldOptions
-function Ground.heightfield(options) end
-
----Adds triangles.
----@param options mr.MeshOptions
-function Ground.mesh(options) end
-
----The height of the highest thing there.
----@param x number
----@param z number
----@return number
-function Ground.height(x, z) end
-
----The first thing hit.
----@param origin mr.Vector
----@param direction mr.Axis
----@param length? number
----@return mr.Hit?
-function Ground.ray(origin, direction, length) end
-
----`mr.camera`.
----@class mr.Camera
-local Camera = {}
-
----Jumps to a shot.
----@param shot mr.Shot
----@return mr.Handle
-function Camera.cut(shot) end
-
----Goes to a shot.
----@param shot mr.MovingShot
----@return mr.Handle
-function Camera.move(shot) end
-
----Leaves the camera to the viewer.
-function Camera.release() end
-
----What a track is handed.
----@class mr.Cutscene
-local Cutscene = {}
-
----Waits until that long after the cutscene began.
----@param seconds number
-function Cutscene:at(seconds) end
-
----Gives a cue.
----@param name string
-function Cutscene:cue(name) end
-
----Waits until a track has given it.
----@param name string
-function Cutscene:wait(name) end
-
----What `mr.watch` returns.
+---The measurements of a motion, which `mr.watch` returns.
 ---@class mr.Watch
----@field slide number # Metres that planted feet have moved, in all.
----@field sink number # Metres below the ground, at the deepest.
----@field pops { joint: string, time: number, size: number }[] # Jumps in the pose.
+---@field slide number # The total distance that planted feet have slid, in metres.
+---@field sink number # The deepest penetration of the ground, in metres.
+---@field pops { joint: string, time: number, size: number }[] # The pose's jumps, in seconds and metres.
 
----What `mr.expect` returns. Each method fails the test unless it holds.
+---A check, which `mr.expect` returns. Each method fails the test unless what it checks is true.
 ---@class mr.Expect
 local Expect = {}
 
----It is the same. Tables are compared by content.
----@param other any
+---Checks that the value equals another. Tables are compared by content.
+---@param other any # The expected value.
 function Expect:equals(other) end
 
----It is not.
----@param other any
+---Checks that the value does not equal another.
+---@param other any # The value that it must not be.
 function Expect:differs(other) end
 
----It is within the tolerance, by default 1e-6.
----@param other number|mr.Vector
----@param tolerance? number
+---Checks that a number or a vector is close to another.
+---@param other number|mr.Vector # The expected value.
+---@param tolerance? number # The largest distance that passes; by default 1e-6.
 function Expect:near(other, tolerance) end
 
----It is more.
----@param limit number
+---Checks that a number is greater than a limit.
+---@param limit number # The limit, which itself fails.
 function Expect:above(limit) end
 
----It is less.
----@param limit number
+---Checks that a number is less than a limit.
+---@param limit number # The limit, which itself fails.
 function Expect:below(limit) end
 
----A string has that text, or a table that item.
----@param part any
+---Checks that a string contains some text, or a table an item.
+---@param part any # The text or the item.
 function Expect:contains(part) end
 
----A function raises an error with those words.
----@param words? string
+---Checks that a function raises an error.
+---@param words? string # Text that the error's message must contain.
 function Expect:fails(words) end
 
----A character comes to the state in time.
----@param layer string
----@param state string
----@param seconds number
+---Waits for a character to enter a state, and checks that it does so in time.
+---@param layer string # The layer's name.
+---@param state string # The state's name or path.
+---@param seconds number # The most seconds to wait.
 function Expect:reaches(layer, state, seconds) end
 
----A watch's feet slid no more.
----@param metres number
+---Checks a watch for foot sliding.
+---@param metres number # The most that planted feet may have slid in total, in metres.
 function Expect:slides_under(metres) end
 
----It sank no more.
----@param metres number
+---Checks a watch for ground penetration.
+---@param metres number # The greatest depth allowed, in metres.
 function Expect:sinks_under(metres) end
 
----Its pose never jumped.
----@param options? mr.PopOptions
+---Checks that a watch saw no pops: sudden jumps in the pose.
+---@param options? mr.PopOptions # The pops that are allowed.
 function Expect:never_pops(options) end
 
----The character is on the ground, upright and in one piece.
+---Checks that a character is on the ground, upright and in one piece.
 function Expect:stands() end
 
----No joint passed the watch's limits by more.
----@param degrees? number
+---Checks that no joint went past a watch's `limits`.
+---@param degrees? number # The degrees by which a joint may exceed its limit; by default 0.1.
 function Expect:stays_within_limits(degrees) end
 
----The layer was in just these states, in order.
----@param layer string
----@param states string[]
+---Checks that a watch saw a layer go through exactly these states.
+---@param layer string # The layer's name.
+---@param states string[] # The states' names or paths, in order.
 function Expect:states(layer, states) end
 
----These events came in just this order.
----@param names string[]
----@param options? mr.EventsOptions
+---Checks that a watch saw these events in exactly this order.
+---@param names string[] # The events' names, in order.
+---@param options? mr.EventsOptions # Which other events count.
 function Expect:events(names, options) end
 
----Its joints follow a golden trace.
----@param file string
----@param options? mr.GoldenOptions
+---Checks that a watch's joints followed a golden trace.
+---@param file string # The trace's path, which ends in ".golden".
+---@param options? mr.GoldenOptions # The joints and the tolerance.
 function Expect:matches(file, options) end
 
----What `mr.model` returns.
----@class mr.Model
+-- # Tables of options
 
----In the world.
----@class mr.Joint
----@field position mr.Vector
----@field rotation mr.Rotation
-
----What a handler is given. Which fields it has depends on its name.
----@class mr.Event
----@field name string
----@field time number # Exact, within the tick.
----@field layer string
----@field clip string
----@field weight number # The clip's share of the pose.
----@field playback integer # The `id` of its handle.
----@field edge? "open"|"close" # For a window.
----@field reason? mr.Reason # As a window closes or a playback ends.
----@field foot string # For `footstep`.
----@field surface string # For `footstep` and `crash`.
----@field state string # For `state_enter` and `state_exit`.
----@field trigger string # For `trigger_expired`.
----@field part string # For `crash`.
----@field speed number # For `crash`.
----@field position mr.Vector # For `crash`.
-
----What `hero:status` returns.
----@class mr.Status
----@field weight number
----@field state_time number
----@field phase number
----@field finished boolean
----@field clips { name: string, weight: number, phase: number }[] # Those that show.
-
----What `hero:why` returns.
----@class mr.Why
----@field fired boolean # It was taken.
----@field reason string # One word, such as "condition" or "window".
----@field condition string # As it was written.
----@field values table<string, any> # What that read.
----@field text string # All of it in words.
----@field all mr.Why[] # One for each transition between the two states.
-
----What `hero:mouth` returns.
----@class mr.Mouth
----@field viseme string
----@field phoneme? string
----@field open number # From 0 to 1.
-
----What a ray returns.
----@class mr.Hit
----@field point mr.Vector
----@field normal mr.Vector
----@field distance number
----@field surface string
-
----One capsule of a ragdoll.
----@class mr.RagdollPart
----@field position mr.Vector
----@field velocity mr.Vector
----@field radius number
----@field length number
----@field mass number
-
--- Tables of options
-
----For `mr.character`.
----@class mr.CharacterOptions
----@field model? string|mr.Model # By default the bundled character.
----@field clips? string|table<string|integer, string|mr.ClipEntry> # Clips to add, rename or annotate.
----@field params? table<string, any> # Parameters, with their defaults.
----@field position? mr.Vector # Where it starts.
----@field yaw? number # From +Z toward +X.
----@field velocity? mr.Vector # In world space.
----@field scale? number # A factor.
----@field height? number # Metres to fit, in place of `scale`.
----@field root_motion? boolean|string # Clips move the character. A string names the joint.
----@field humanoid? mr.Corrections # Corrects what was guessed about its rig.
----@field hide? string|string[] # Meshes that are not drawn.
----@field skinning? "rigid"|"linear"|"dual_quaternion" # By default as authored.
----@field springs? boolean # A VRM's own springs swing, unless false.
----@field grounded? boolean # Its height follows the ground.
-
----For `humanoid`. Any other key is a role, with its joint's name or `false` for none.
----@class mr.Corrections
----@field up? "x"|"y"|"z"|"-x"|"-y"|"-z" # The file's up axis.
----@field facing? "x"|"y"|"z"|"-x"|"-y"|"-z" # The way that it faces, as stored.
----@field floor? number # Where the floor is along the up axis, in the model's units.
----@field center? boolean # Whether a body that is stored away from the origin is brought to it.
----@field rest? "nodes"|"bind"|"clips" # Where its rest pose comes from.
----@field parents? table<string, string|false>|false # Joints' parents in the body; `false` keeps the file's.
-
----For `mr.slider` and `mr.tunable`.
+---The options of `mr.slider` and `mr.tunable`.
 ---@class mr.SliderOptions
+---The starting value, between `min` and `max`. Default: `0`, or the nearer end of the range.
 ---@field default? number
----@field min? number # By default 0.
+---The value at the slider's low end. Default: `0`.
+---@field min? number
+---The value at the slider's high end.
 ---@field max number
 
----For `mr.trigger`.
----@class mr.TriggerOptions
----@field buffer? number # Seconds that it waits to be used.
+---The options of `mr.character`.
+---@class mr.CharacterOptions
+---The path of a model file, or a model from `mr.model`. Default: the bundled character.
+---@field model? string|mr.Model
+---Clips to add, rename or give options to. An item with no key adds every clip of a file or a folder. Default: the
+---model's own clips.
+---@field clips? string|table<string|integer, string|mr.ClipEntry|mr.ClipFile>
+---The parameters that expressions can read, each with its starting value, `mr.slider` or `mr.trigger`. Default: none.
+---@field params? table<string, any>
+---The starting position, in world space. Unit: m. Default: `mr.vec3(0, 0, 0)`.
+---@field position? mr.Vector
+---The starting heading, measured from +Z toward +X. Unit: degrees. Default: `0`.
+---@field yaw? number
+---The starting velocity, in world space. Unit: m/s. Default: `mr.vec3(0, 0, 0)`.
+---@field velocity? mr.Vector
+---A uniform scale for the model. From 0.000001 to 1000000. Default: `1`.
+---@field scale? number
+---Scales the model to this height, in place of `scale`. From 0.000001 to 1000000. Unit: m. Default: the model's own.
+---@field height? number
+---Whether clips' root motion moves the character. A string names the joint that carries it. Default: `false`.
+---@field root_motion? boolean|string
+---Corrections to what was detected about the rig. Default: none.
+---@field humanoid? mr.Corrections
+---Meshes that are not drawn. A joint's name stands for all the meshes below it. Default: none.
+---@field hide? string|string[]
+---How the bones that share a vertex are blended. Default: linear, unless the file asks for another.
+---@field skinning? "rigid"|"linear"|"dual_quaternion"
+---Whether a VRM's own spring bones are simulated. Default: `true`.
+---@field springs? boolean
+---Whether the character's height follows the ground. Default: `false`.
+---@field grounded? boolean
 
----For `mr.lod`.
----@class mr.LodOptions
----@field around mr.Character|mr.Vector
----@field distance? number # Each time this far away adds a tick between poses; 15 by default.
----@field slowest? integer # The most ticks between poses; 4 by default.
+---An item of a character's `clips` that has a key, which becomes the clip's name.
+---@class mr.ClipEntry: mr.ClipFit, mr.ClipOptions
+---The path of the model file that the clip comes from. Default: the character's model.
+---@field file? string
+---The clip's name in its file. Default: the entry's key, or the file's only clip.
+---@field name? string
+---The tracks of a clip that is keyed in Lua. Default: none.
+---@field tracks? mr.Track[]
+---The duration of a clip that is keyed in Lua. Unit: s. Default: the time of the last key.
+---@field length? number
 
----How a clip is played. Times are in the clip as authored.
----@class mr.ClipOptions
----@field loop? boolean|"ping_pong" # By default true.
----@field speed? mr.Value # Below 0 runs backwards.
----@field start? mr.Value # Seconds into it, read on entry.
----@field reverse? boolean # Plays from the end.
----@field range? number[] # Plays only from one time to another.
----@field frames? number[] # The same, in source frames.
----@field trim? boolean # Takes off the time before the first key.
----@field fps? number # The rate that source frames count in.
----@field stepped? number # Holds each pose at this many frames a second.
----@field mirror? boolean # Swaps left and right.
----@field in_place? boolean # Drops its travel.
----@field vertical_root_motion? boolean # Its rise and fall move the character too.
----@field events? mr.ClipEvent[] # Instants and windows.
----@field markers? mr.Marker[] # Replaces the measured sync markers.
----@field contacts? mr.Contact[] # Replaces the measured foot contacts.
----@field ground_speed? number # Replaces the measured speed.
----@field match_speed? boolean|mr.Value # Fits playback to the character's speed, or to the one given.
+---How a clip from another file is fitted to the character's model.
+---@class mr.ClipFit
+---Corrections to what was detected about that file's rig. Default: none.
+---@field humanoid? mr.Corrections
+---Whether the clip is retargeted by humanoid role, or bound to joints by name. Default: chosen by comparing the rigs.
+---@field retarget? boolean
+---Turns the clip about the up axis, for a capture that faces the wrong way. From -360 to 360. Unit: degrees. Default:
+---`0`.
+---@field yaw? number
 
----One of a character's `clips`.
----@class mr.ClipEntry: mr.ClipOptions
----@field file? string # A file or a folder.
----@field name? string # The clip's name there, or in the model.
----@field humanoid? mr.Corrections # Corrects what was guessed about that file's rig.
----@field retarget? boolean # Overrules whether it is retargeted.
----@field yaw? number # Degrees to turn it by.
----@field tracks? mr.Track[] # Keys written in Lua.
----@field length? number # Their seconds; by default to the last key.
+---Corrections to a rig, given as `humanoid`. Any other key is a humanoid role, set to a joint's name, or to `false` for
+---no joint.
+---@class mr.Corrections
+---The axis that points up in the file. Default: detected.
+---@field up? "y"|"z"|"x"|"-y"|"-z"|"-x"
+---The axis along which the body faces in the file. Default: detected.
+---@field facing? "y"|"z"|"x"|"-y"|"-z"|"-x"
+---The floor's position along the up axis. Unit: model units. Default: detected.
+---@field floor? number
+---Whether a body that is stored away from the origin is moved to it. Default: detected.
+---@field center? boolean
+---Where the rest pose comes from: the file's node transforms, its bind pose or its clips. Default: detected.
+---@field rest? "nodes"|"bind"|"clips"
+---New parents for joints, by name. `false` keeps the file's parent for one joint, or the whole hierarchy. Default:
+---detected.
+---@field parents? table<string, string|false>|false
 
----What is moved: a joint or a morph.
----@class mr.Target
----@field joint? string
----@field morph? string
----@field channel? "rotation"|"translation"|"scale" # By default the rotation.
----@field axis? mr.Axis
-
----Part of a clip written in Lua.
+---One track of a clip that is keyed in Lua.
 ---@class mr.Track: mr.Target
----@field keys table[] # Each is `{ seconds, value }`, perhaps with an `ease`.
----@field ease? mr.Ease|"step"
+---The keys in order of time, each `{ seconds, offset from the rest pose }` with an optional `ease`. Unit: s, and the
+---target's unit.
+---@field keys table[]
+---The shape of the curve that leads to each key that has no `ease` of its own. Default: `"smooth"`.
+---@field ease? "smooth"|"linear"|"in"|"out"|"step"
 
----An instant or a window.
----@class mr.ClipEvent
----@field name string
----@field at? number # An instant's seconds.
----@field frame? number # Or its frame.
----@field from? number # A window's start.
----@field to? number # Its end.
----@field frames? number[] # Or both, in frames.
+---An item of a character's `clips` that has no key. It adds every clip of a file or a folder.
+---@class mr.ClipFile: mr.ClipFit, mr.ClipOptions
+---The path of a model file, or of a folder of them.
+---@field file string
 
----A place at which clips keep step.
----@class mr.Marker
+---The options of `mr.trigger`.
+---@class mr.TriggerOptions
+---How long the trigger stays set while no transition uses it. At 0 it lasts for one tick. At least 0. Unit: s. Default:
+---`0`.
+---@field buffer? number
+
+---The options of `mr.model`. Every position is in model space in the rest pose, and not relative to a parent.
+---@class mr.ModelOptions
+---The skeleton's joints, each listed after its parent.
+---@field joints mr.JointOptions[]
+---The shapes that are drawn. Default: none.
+---@field shapes? mr.ShapeOptions[]
+
+---An item of a built model's `joints`.
+---@class mr.JointOptions
+---The joint's name. A joint that is named after a humanoid role gets that role.
 ---@field name string
+---The name of the parent joint. Default: none.
+---@field parent? string
+---The joint's position in model space. Unit: m. Default: its parent's.
+---@field position? mr.Vector
+
+---An item of a built model's `shapes`.
+---@class mr.ShapeOptions: mr.AnyShape
+---The size of a box: one number, or one for each axis. Unit: m. Default: required for a box.
+---@field size? number|mr.Vector
+---The middle of a box, a sphere or a picture: a point, or a joint's name. Unit: m. Default: the shape's joint.
+---@field position? mr.Vector|string
+---The rotation of a box, a sphere or a picture about X, then Y, then Z. Unit: degrees. Default: none.
+---@field rotation? mr.Vector
+---The radius. A sphere can have one for each axis, and a capsule or a cylinder one for each end. Unit: m. Default:
+---required for a round shape.
+---@field radius? number|number[]|mr.Vector
+---One end of a capsule or a cylinder, or the base of a cone: a point, or a joint's name. Unit: m. Default: required for
+---those shapes.
+---@field from? mr.Vector|string
+---The other end of a capsule or a cylinder, or the tip of a cone: a point, or a joint's name. Unit: m. Default:
+---required for those shapes.
+---@field to? mr.Vector|string
+---The path of a picture's image file. Default: required for a picture.
+---@field file? string
+---The width of a picture. Its height follows from the image. From 0.00001 to 100000. Unit: m. Default: required for a
+---picture.
+---@field width? number
+
+---The options that every shape of a built model takes.
+---@class mr.AnyShape
+---The kind of shape. A picture is a flat, unlit card that faces +Z.
+---@field shape "box"|"sphere"|"capsule"|"cylinder"|"cone"|"picture"
+---The name by which `hide`, `show` and `pictures` refer to the shape. Default: none.
+---@field name? string
+---The shape's colour. Default: the default material's, or white for a picture.
+---@field color? mr.Color
+---The joint with which the shape moves rigidly. Default: the joint that `from` names, or else the first.
+---@field joint? string
+---The joints to which the shape is skinned, in place of `joint`. Default: none.
+---@field joints? string[]
+---How much farther than the nearest bone another may be, and still move a vertex. More gives a softer bend. From
+---0.00001 to 100000. Unit: m. Default: half the shape's thickness.
+---@field envelope? number
+
+---The options of `mr.lod`.
+---@class mr.LodOptions
+---The character, or the point in world space, from which distances are measured. Unit: m.
+---@field around mr.Character|mr.Vector
+---Each multiple of this distance adds one tick between a character's poses. At least 0.001. Unit: m. Default: `15`.
+---@field distance? number
+---The longest interval between a character's poses. From 1 to 1000. Unit: ticks. Default: `4`.
+---@field slowest? integer
+
+---The options of `hero:attach`.
+---@class mr.AttachOptions
+---An offset from the joint, along the joint's own axes. Unit: m. Default: `mr.vec3(0, 0, 0)`.
+---@field position? mr.Vector
+---A rotation relative to the joint, about X, then Y, then Z. Unit: degrees. Default: `mr.vec3(0, 0, 0)`.
+---@field rotation? mr.Vector
+
+---The options of `hero:layer`.
+---@class mr.Layer: mr.Motion
+---How strongly the layer shows, from 0 to 1, or to 10 if it is additive. Default: `1`.
+---@field weight? mr.Value
+---The bone mask: a joint, a list of joints, or weights by joint or morph target. A joint covers its descendants.
+---`morphs = true` adds all morph targets, and `keyed = true` keeps to what each clip has keys for. Default: the whole
+---body.
+---@field mask? string|table
+---The space in which rotations are blended. In model space, an upper body does not inherit the hips' sway. Default:
+---`"local"`.
+---@field space? "local"|"model"
+---Makes the layer additive: it adds the motion's difference from this reference pose. Default: not additive.
+---@field additive? "rest"|"first_frame"|mr.Reference
+---Whether the layer's root motion moves the character. Default: `true` for the bottom layer, unless it is additive.
+---@field root_motion? boolean
+
+---What a layer, a state or a blend point plays: a clip, a blend space or a state machine. An empty table lets the
+---layers below show.
+---@class mr.Motion: mr.ClipOptions, mr.BlendSpace, mr.StateMachine
+---The name of a clip to play. Default: none.
+---@field clip? string
+
+---How a clip is played. Times refer to the clip as authored. An option given where the clip is used overrides the one
+---in the character's `clips`.
+---@class mr.ClipOptions
+---Whether the clip loops, or plays once and holds its last pose. `"ping_pong"` plays forward and back. Default: `true`.
+---@field loop? boolean|"ping_pong"
+---The play rate, as a multiple of the authored rate. A negative rate plays backwards. Default: `1`.
+---@field speed? mr.Value
+---How far into the clip playback starts. It is read each time that the clip is entered. Unit: s. Default: `0`.
+---@field start? mr.Value
+---Whether the clip's root motion is removed, so that it plays on the spot. Default: `false`.
+---@field in_place? boolean
+---Whether the clip plays from its end to its start. Default: `false`.
+---@field reverse? boolean
+---Whether left and right are swapped, in the pose and in the names of events, markers and feet. Default: `false`.
+---@field mirror? boolean
+---Plays only the part of the clip between two times, as in `{ 0.1, 0.5 }`. Unit: s. Default: the whole clip.
+---@field range? number[]|mr.Range
+---Plays only the part of the clip between two frames, in place of `range`. Unit: frames. Default: the whole clip.
+---@field frames? number[]|mr.Range
+---The frame rate in which `frame` and `frames` are counted. From 0.001 to 10000. Unit: frames/s. Default: the file's
+---frame rate.
+---@field fps? number
+---Turns off interpolation, and holds each pose at this frame rate. From 0.001 to 10000. Unit: frames/s. Default: not
+---stepped.
+---@field stepped? number
+---The events that the clip fires, each an instant or a window. Default: none.
+---@field events? mr.ClipEvent[]
+---Sync markers, which replace those made from the foot contacts. Default: one where each foot lands.
+---@field markers? mr.Marker[]
+---Foot contacts, which replace the detected ones. `{}` means that there are none. Default: detected.
+---@field contacts? mr.Contact[]
+---The speed at which the clip covers the ground, which replaces the measured one. At least 0. Unit: m/s. Default:
+---measured.
+---@field ground_speed? number
+---Scales the play rate so that the clip's ground speed matches this speed, or with `true` the character's. Unit: m/s.
+---Default: `false`.
+---@field match_speed? boolean|mr.Value
+---Whether the empty time before the clip's first key is removed. Default: `false`.
+---@field trim? boolean
+---Whether the clip's rise and fall move the character too, as for climbing. Default: `false`.
+---@field vertical_root_motion? boolean
+
+---A `range` or `frames` with its ends named.
+---@class mr.Range
+---The start of the range. Unit: s or frames.
+---@field from number
+---The end of the range. Unit: s or frames.
+---@field to number
+
+---An item of a clip's `events`. With an instant it fires once, and with an interval it is a window.
+---@class mr.ClipEvent: mr.Instant, mr.Interval
+---The name by which `hero:on`, `hero:in_window` and a transition's `during` refer to the event.
+---@field name string
+
+---An instant in a clip. Give one of the two options.
+---@class mr.Instant
+---The instant, as a time in the clip. Unit: s. Default: none.
 ---@field at? number
+---The instant, as a frame counted from 0. Unit: frames. Default: none.
 ---@field frame? number
 
----While a foot is down.
----@class mr.Contact
----@field foot string
+---An interval of a clip. Give `from` and `to`, or `frames`.
+---@class mr.Interval
+---The time in the clip at which the interval starts. Unit: s. Default: none.
 ---@field from? number
+---The time in the clip at which the interval ends. Unit: s. Default: none.
 ---@field to? number
----@field frames? number[]
+---The frames at which the interval starts and ends, as in `{ 24, 48 }`. Unit: frames. Default: none.
+---@field frames? number[]|mr.Range
 
----A clip, a blend space, a state machine, or with no fields nothing.
----@class mr.Motion: mr.ClipOptions
----@field clip? string # Makes it a clip.
----@field blend? mr.Value|mr.Value[] # Makes it a blend space along one value or two.
+---An item of a clip's `markers`.
+---@class mr.Marker: mr.Instant
+---The sync marker's name. Clips in a sync group line up on markers with the same name.
+---@field name string
+
+---An item of a clip's `contacts`: an interval in which a foot is planted.
+---@class mr.Contact: mr.Interval
+---The foot's name, such as `"left"` or `"right"`.
+---@field foot string
+
+---The options that make a motion a blend space.
+---@class mr.BlendSpace
+---The blend space's input: one value, or a list of two. Default: required in a blend space.
+---@field blend? mr.Value|mr.Value[]
+---The motions that are blended, each with its position. Default: required in a blend space.
 ---@field points? mr.BlendPoint[]
----@field mode? "freeform"|"directional" # For two values.
----@field damping? number # The half-life with which the values are followed.
----@field sync? boolean # Keeps the points in step, unless false.
----@field states? table<string, string|mr.State> # Makes it a state machine.
----@field entry? string # The state to start in.
----@field transitions? mr.Transition[] # The first that holds wins.
----@field resume? boolean # It is entered in the state that it was left in.
+---Whether the points of a two-dimensional space are plain positions, or velocities whose direction and speed are
+---blended separately. Default: `"freeform"`.
+---@field mode? "freeform"|"directional"
+---Whether the points form a sync group, so that their cycles stay in step. Default: `true`.
+---@field sync? boolean
+---The half-life with which the inputs are smoothed. At least 0. Unit: s. Default: `0`.
+---@field damping? number
+---Scales the play rate so that the blended ground speed matches this speed, or with `true` the character's. Unit: m/s.
+---Default: `false`.
+---@field match_speed? boolean|mr.Value
 
----One of a blend space's.
+---An item of a blend space's `points`.
 ---@class mr.BlendPoint: mr.Motion
+---The input at which this motion plays alone: a number, or a list of two. Unit: that of `blend`.
 ---@field at number|number[]
 
----One of a machine's.
+---The options that make a motion a state machine.
+---@class mr.StateMachine
+---The states by name, each a motion or a clip's name. Default: required in a state machine.
+---@field states? table<string, string|mr.State>
+---The transitions in order of priority. Each tick, the first that is allowed is taken. Default: none.
+---@field transitions? mr.Transition[]
+---The state in which the machine starts. Default: required with two states or more.
+---@field entry? string
+---Whether a nested machine is entered in the state in which it was left. Default: `false`.
+---@field resume? boolean
+
+---An item of a state machine's `states`.
 ---@class mr.State: mr.Motion
+---A function that is called when the state is entered. Default: none.
 ---@field on_enter? fun(event: mr.Event)
+---A function that is called when the state is left. Default: none.
 ---@field on_exit? fun(event: mr.Event)
 
----For `hero:layer`.
----@class mr.Layer: mr.Motion
----@field weight? mr.Value # From 0 to 1, or to 10 if additive.
----@field mask? string|table # Joints and all below them, graded weights, `morphs` or `keyed`.
----@field space? "local"|"model" # In which rotations are blended.
----@field additive? "rest"|"first_frame"|mr.Reference # Adds its difference from this pose.
----@field root_motion? boolean # Its travel moves the character; by default the bottom layer's does.
+---An item of a state machine's `transitions`. It fires when all the conditions that it has are met.
+---@class mr.Transition: mr.Entrance
+---The state or states that it leaves, or `"*"` for any state but `to`.
+---@field from string|string[]
+---The state that it enters.
+---@field to string
+---A condition that must be true, such as `"speed > 0.1"` or `"finished"`. Default: `true`.
+---@field when? mr.Condition
+---How long the state must have lasted. It is not normalised. At least 0. Unit: s. Default: `0`.
+---@field exit_time? number
+---Waits for the sync marker with this name, or with `true` for any marker. Default: `false`.
+---@field marker? string|boolean
+---The name of an event window that must be open. Default: none.
+---@field during? string
+---Whether `from = "*"` includes `to`, so that the state can restart. Default: `false`.
+---@field reenter? boolean
+---Whether another transition may start before this one's fade is over. Default: `true`.
+---@field interruptible? boolean
 
----One pose of a clip.
+---A fade, and where in the new motion playback starts.
+---@class mr.Entrance: mr.Fade
+---Whether the new motion starts at the old one's place in its cycle, and stays in sync with it during the fade.
+---Default: `false`.
+---@field sync? boolean
+---Whether the new motion starts at the frame that is most like the old pose, in place of `sync`. Default: `false`.
+---@field match_pose? boolean
+
+---How one motion blends into the next.
+---@class mr.Fade
+---How long the blend lasts. At least 0. Unit: s. Default: `0.2`.
+---@field duration? number
+---A crossfade plays both motions. Inertialization plays only the new one, and decays the old pose's offset. Default:
+---`"crossfade"`.
+---@field method? "crossfade"|"inertial"
+---The shape of a crossfade's curve. Default: `"smooth"`.
+---@field ease? "smooth"|"linear"|"in"|"out"
+
+---One pose of a clip, as the reference pose of an additive layer.
 ---@class mr.Reference
+---The name of the clip that holds the pose.
 ---@field clip string
+---The time of the pose in the clip. Unit: s. Default: the clip's start.
 ---@field time? number
 
----From one motion to the next.
----@class mr.Fade
----@field duration? number # By default 0.2.
----@field method? "crossfade"|"inertial"
----@field ease? mr.Ease
-
----A fade, and where the new motion starts.
----@class mr.Entrance: mr.Fade
----@field sync? boolean # At the old one's place in its cycle.
----@field match_pose? boolean # At the frame most like the old pose.
-
----One of a machine's.
----@class mr.Transition: mr.Entrance
----@field from string|string[] # States, or "*" for all but `to`.
----@field to string
----@field when? mr.Condition
----@field reenter? boolean # "*" includes `to`.
----@field exit_time? number # Seconds that the state must have lasted.
----@field marker? string|boolean # Waits for this marker, or for any.
----@field during? string # Holds only while this window is open.
----@field interruptible? boolean # With false, the fade must end before the next begins.
-
----For `hero:play`.
+---The options of `hero:play`.
 ---@class mr.PlayOptions: mr.ClipOptions, mr.Entrance
----@field layer? string # Plays over that layer, through its mask.
----@field restart? boolean # Starts again a clip that is still playing.
+---The layer over whose own motion the clip plays, through that layer's bone mask. Default: above all layers.
+---@field layer? string
+---Whether a clip that is already playing starts again. Default: `false`.
+---@field restart? boolean
 
----For `hero:stop`.
+---The options of `hero:stop`. With none of a fade's options, the clip fades out as it faded in.
 ---@class mr.StopOptions: mr.Fade
+---The layer on which the clip was played. Default: above all layers.
 ---@field layer? string
 
----For `hero:warp`.
+---The options of `hero:warp`. Give `position`, `yaw` or both.
 ---@class mr.WarpOptions
----@field position? mr.Vector # Where it lands.
+---Where the character ends up, in world space. Unit: m. Default: not corrected.
+---@field position? mr.Vector
+---The heading with which the character ends up. Unit: degrees. Default: not corrected.
 ---@field yaw? number
----@field by? number # Seconds into the clip at which it is there.
+---The time in the clip at which the character arrives. At least 0. Unit: s. Default: the clip's end.
+---@field by? number
+---How much of the correction is applied, from 0 to 1. Default: `1`.
 ---@field weight? mr.Value
 
----For `hero:attach`.
----@class mr.AttachOptions
----@field position? mr.Vector # Along the joint's own axes.
----@field rotation? mr.Vector # Degrees about X, then Y, then Z.
-
----What every modifier takes.
----@class mr.Modifier
----@field weight? mr.Value # From 0 to 1.
-
----For `hero:modifier`.
----@class mr.LuaModifierOptions: mr.Modifier
----@field apply fun(pose: mr.Pose, dt: number) # Runs each tick.
-
----What waves and noise take.
----@class mr.Swing: mr.Modifier, mr.Target
----@field amplitude mr.Value # In the target's unit.
----@field frequency? mr.Value # Cycles a second; 1 by default.
----@field offset? mr.Value # What it swings around.
----@field chain? boolean|string # All joints below, or those down to this one.
----@field lag? mr.Value # Cycles by which each follows its parent.
----@field falloff? mr.Value # Each one's amplitude over its parent's.
-
----For `hero:wave`.
----@class mr.WaveOptions: mr.Swing
----@field phase? mr.Value # Cycles added to the phase.
+---The options of `hero:wave`.
+---@class mr.WaveOptions: mr.Swing, mr.Modifier
+---A shift of the wave's phase. Unit: cycles. Default: `0`.
+---@field phase? mr.Value
+---Whether the wave is a sine or a cosine. Default: `"sin"`.
 ---@field shape? "sin"|"cos"
----@field damping? number # The half-life with which the amplitude is followed.
+---The half-life with which changes of amplitude are smoothed. At least 0. Unit: s. Default: `0`.
+---@field damping? number
 
----For `hero:noise`.
----@class mr.NoiseOptions: mr.Swing
----@field octaves? integer # Up to 8.
+---The options that waves and noise share.
+---@class mr.Swing: mr.Target
+---How far the target moves to either side of `offset`. Unit: the target's unit.
+---@field amplitude mr.Value
+---How fast the signal oscillates. Unit: Hz. Default: `1`.
+---@field frequency? mr.Value
+---A constant that is added to the signal. Unit: the target's unit. Default: `0`.
+---@field offset? mr.Value
+---Also moves the joint's descendants: all of them with `true`, or those down to the joint named. Default: `false`.
+---@field chain? boolean|string
+---How far each joint of a chain lags behind its parent. Unit: cycles. Default: `0`.
+---@field lag? mr.Value
+---The amplitude of each joint of a chain, as a multiple of its parent's. Default: `1`.
+---@field falloff? mr.Value
+
+---What is moved: one channel of a joint, or a morph target. The target's unit is degrees for a rotation, metres for a
+---translation, an amount added to a factor of 1 for a scale, and an amount added to a morph target's weight.
+---@class mr.Target
+---The name or humanoid role of the joint that is moved. Default: required without `morph`.
+---@field joint? string
+---The name of the morph target that is moved, in place of a joint. Default: none.
+---@field morph? string
+---Which part of the joint's transform is changed. Default: `"rotation"`.
+---@field channel? "rotation"|"translation"|"scale"
+---The axis that the joint rotates about, or moves or scales along. Default: required, except that a scale is uniform.
+---@field axis? mr.Axis
+
+---The option that every modifier takes.
+---@class mr.Modifier
+---How much of the modifier's result is blended into the pose, from 0 to 1. Default: `1`.
+---@field weight? mr.Value
+
+---The options of `hero:noise`.
+---@class mr.NoiseOptions: mr.Swing, mr.Seeded, mr.Modifier
+---The number of layers of noise, each twice as fast and half as strong as the one before. From 1 to 8. Default: `1`.
+---@field octaves? integer
+
+---The option of modifiers that move at random.
+---@class mr.Seeded
+---The random seed. The same seed always gives the same motion. Default: made from the character's and the modifier's
+---names.
 ---@field seed? number
 
----For `hero:driven`.
----@class mr.DrivenOptions: mr.Modifier, mr.Target
----@field bend? string # The joint whose bend is read.
----@field about? mr.Axis # Reads its signed turn about this.
----@field value? mr.Value # Read in place of `bend`.
----@field keys number[][] # Pairs of a reading and what to add.
+---The options of `hero:driven`.
+---@class mr.DrivenOptions: mr.Target, mr.Modifier
+---The joint whose swing from its rest pose, in degrees, is the input. Default: required without `value`.
+---@field bend? string
+---Makes the input the signed rotation of `bend` about this axis. Default: none.
+---@field about? mr.Axis
+---Any value as the input, in place of `bend`. Default: none.
+---@field value? mr.Value
+---The curve, as pairs of an input and an output, in ascending order of input. Unit: the input's and the target's units.
+---@field keys number[][]
+---How the curve is interpolated between keys. Default: `"linear"`.
 ---@field ease? "linear"|"smooth"
 
----For `hero:spring`.
+---The options of `hero:spring`. Vectors that belong to a joint are along the character's axes in its rest pose.
 ---@class mr.SpringOptions: mr.Modifier
----@field from string # The first joint that turns.
----@field to? string # The last.
----@field tip? mr.Vector # Where the last bone ends.
----@field frequency? mr.Value # Cycles a second; 2 by default.
----@field damping? mr.Value # The ratio; 0.3 by default.
----@field gravity? mr.Value # Metres a second squared, down.
----@field wind? mr.Vector|mr.Value[] # A push in the same unit.
----@field drag? mr.Value # The rate at which still air slows it.
----@field limit? mr.Value # Degrees that each joint may turn.
----@field radius? number # Of each bone's end, against colliders.
+---The first joint of the chain.
+---@field from string
+---The last joint of the chain. Default: where the chain ends or forks.
+---@field to? string
+---Where the last bone ends, as an offset from the last joint. Unit: model units. Default: at the last joint's children.
+---@field tip? mr.Vector
+---The stiffness, as the whole chain's natural frequency. At 0, nothing pulls it back to its pose. At least 0. Unit: Hz.
+---Default: `2`.
+---@field frequency? mr.Value
+---The damping ratio. At 0 the chain never settles, and at 1 it settles without overshooting. At least 0. Default:
+---`0.3`.
+---@field damping? mr.Value
+---A downward acceleration. Unit: m/s². Default: `0`.
+---@field gravity? mr.Value
+---An acceleration in world space: a vector, or three values. Unit: m/s². Default: none.
+---@field wind? mr.Vector|mr.Value[]
+---Air resistance, which makes the chain stream out behind steady motion. At least 0. Unit: 1/s. Default: `0`.
+---@field drag? mr.Value
+---The largest turn of each joint from its animated pose. At least 0. Unit: degrees. Default: `180`.
+---@field limit? mr.Value
+---The radius of the sphere at the end of each bone that meets the colliders. At least 0. Unit: model units. Default:
+---`0`.
+---@field radius? number
+---The spheres and capsules that the chain stays out of. Default: none.
 ---@field colliders? mr.Collider[]
----@field ground? boolean # It rests on the ground; by default, for a humanoid.
+---Whether the chain collides with the ground. Default: `true` for a humanoid.
+---@field ground? boolean
 
----A sphere or a capsule that moves with a joint.
+---An item of a spring's `colliders`: a sphere or a capsule that moves with a joint.
 ---@class mr.Collider
+---The joint that carries the collider.
 ---@field joint string
+---The collider's radius. At least 0. Unit: model units.
 ---@field radius number
----@field offset? mr.Vector # Its centre.
----@field to? mr.Vector|string # Its other end.
+---The sphere's centre, as an offset from the joint. Unit: model units. Default: none.
+---@field offset? mr.Vector
+---Makes it a capsule, which ends at this second offset or at the rest position of the joint named. Unit: model units.
+---Default: none.
+---@field to? mr.Vector|string
 
----For `hero:jiggle`.
+---The options of `hero:jiggle`.
 ---@class mr.JiggleOptions: mr.Modifier
+---The joint that lags behind its animated position, with its descendants.
 ---@field joint string
----@field frequency? mr.Value # 3 by default.
----@field damping? mr.Value # 0.3 by default.
----@field amount? mr.Value # Multiplies the lag.
----@field limit? number # The farthest that it goes.
----@field axis? mr.Axis # The only direction that counts.
----@field morph? string # Takes the lag in place of the joint.
+---The stiffness, as the natural frequency. At least 0. Unit: Hz. Default: `3`.
+---@field frequency? mr.Value
+---The damping ratio. At 0 the joint never settles, and at 1 it settles without overshooting. At least 0. Default:
+---`0.3`.
+---@field damping? mr.Value
+---A factor on the lag. Default: `1`.
+---@field amount? mr.Value
+---The farthest that the joint moves from its animated position. From 0.000001 to 1000000. Unit: model units. Default:
+---2% of the model's diagonal.
+---@field limit? number
+---Restricts the motion to this axis. Default: any direction, or `"y"` with `morph`.
+---@field axis? mr.Axis
+---A morph target that is driven in place of the joint. Its weight is 1 at the limit along `axis`. Default: none.
+---@field morph? string
 
----For `hero:feet`.
----@class mr.FeetOptions: mr.Modifier
----@field lock? mr.Condition # While false, feet only follow the ground.
----@field stride? boolean # Strides stretch, unless false.
----@field tolerance? number # How far a standing foot may be out of place.
----@field lift? number # How high a correcting step rises.
----@field drop? number # How far the pelvis may sink.
+---The options of `hero:effect`.
+---@class mr.EffectOptions: mr.Modifier
+---The path of the WGSL file.
+---@field file string
+---The shader's uniforms by name. A value becomes an `f32`, and a vector or three values a `vec3f`. Default: none.
+---@field uniforms? table<string, mr.Value|mr.Vector|mr.Value[]>
+---The farthest that the effect moves a vertex. With too short a reach, shadows may be cut off. From 0 to 1000000. Unit:
+---model units. Default: 25% of the model's diagonal.
+---@field reach? number
 
----A joint as a target.
+---The options of `hero:modifier`.
+---@class mr.LuaModifierOptions: mr.Modifier
+---The function that changes the pose. It is called each tick, with the tick's length in seconds.
+---@field apply fun(pose: mr.Pose, dt: number)
+
+---The options of `hero:ik`.
+---@class mr.IkOptions: mr.TwoBoneOptions, mr.ChainOptions, mr.Modifier
+---The first joint that rotates. Default: the top of the arm or leg, or else two joints above `to`.
+---@field from? string
+---The end effector: the joint that reaches for the target.
+---@field to string
+---The point to reach. Unit: m.
+---@field target mr.Goal
+
+---The options of `hero:ik` for a limb of two bones with no limits.
+---@class mr.TwoBoneOptions
+---The pole target, at which the elbow or knee points. Unit: m. Default: as animated.
+---@field pole? mr.Goal
+---The fraction of the limb's length over which it eases into being straight. From 0 to 1. Default: `0`.
+---@field soft? number
+---The highest speed at which the elbow or knee circles around the limb. At least 0. Unit: degrees/s. Default: `240`.
+---@field swivel? number
+---Whether the end joint keeps its animated orientation, as a foot needs. Default: `false`.
+---@field keep_rotation? boolean
+
+---A target that follows a joint or a character.
 ---@class mr.JointGoal
----@field character? mr.Character # By default its own.
----@field joint? string # By default the character's position.
----@field offset? mr.Point # Along the character's axes at rest.
+---The character to follow. Another character's joints are read as they were in the last tick. Default: this character.
+---@field character? mr.Character
+---The name or humanoid role of the joint to follow. Default: the character's position.
+---@field joint? string
+---An offset along the character's axes in its rest pose, which turns with the joint. On another character it must be a
+---plain vector. Unit: m. Default: none.
+---@field offset? mr.Point
 
----A limit about one axis, in degrees.
+---The joint limits of `hero:ik`. With either option, even two bones are solved as a chain.
+---@class mr.ChainOptions
+---The limit for every joint that `limits` does not name. Unit: degrees. Default: no limit.
+---@field limit? mr.Limit
+---Limits by joint name. Unit: degrees. Default: none.
+---@field limits? table<string, mr.Limit>
+
+---A joint limit that allows rotation about one axis only.
 ---@class mr.Hinge
+---The axis of the hinge.
 ---@field axis mr.Axis
+---The least rotation from the rest pose. From -180 to 180. Unit: degrees. Default: `-180`.
 ---@field min? number
+---The greatest rotation from the rest pose. From -180 to 180. Unit: degrees. Default: `180`.
 ---@field max? number
 
----For `hero:ik`.
----@class mr.IkOptions: mr.Modifier
----@field to string # The joint that reaches.
----@field from? string # The first that turns.
----@field target mr.Goal
----@field pole? mr.Goal # What the elbow or knee points at.
----@field swivel? number # The most degrees a second at which it circles; 240 by default.
----@field soft? number # The share of its length over which it eases into being straight.
----@field keep_rotation? boolean # The end stays turned as animated.
----@field limit? mr.Limit # For every joint.
----@field limits? table<string, mr.Limit> # By joint.
-
----For `hero:look_at`.
+---The options of `hero:look_at`.
 ---@class mr.LookOptions: mr.Modifier
+---The point to look at. Unit: m.
 ---@field target mr.Goal
----@field joints? table<string, number> # Each one's share of the turn.
----@field axis? mr.Axis # What is aimed; "z" by default.
----@field yaw? number # The most degrees to either side; 100 by default.
----@field pitch? number # The most up or down; 55 by default.
----@field eyes? number # The most degrees that eyes turn; a VRM's own ranges, or else 20.
----@field damping? number # The half-life with which it follows; 0.08 by default.
+---The joints that turn, each with its weight in the turn. They must lie on one chain, and the last is aimed. Default:
+---`{ spine = 0.1, chest = 0.1, upper_chest = 0.15, neck = 0.25, head = 0.4 }`.
+---@field joints? table<string, number>
+---The direction that is aimed at the target. Default: `"z"`.
+---@field axis? mr.Axis
+---The largest turn to either side, relative to the first joint's parent. From 0 to 180. Unit: degrees. Default: `100`.
+---@field yaw? number
+---The largest turn up or down, relative to the first joint's parent. From 0 to 90. Unit: degrees. Default: `55`.
+---@field pitch? number
+---The largest turn of the eyes. From 0 to 90. Unit: degrees. Default: a VRM's own ranges, or else `20`.
+---@field eyes? number
+---The half-life with which the head follows the target. The eyes are not damped. At least 0. Unit: s. Default: `0.08`.
+---@field damping? number
 
----For `hero:ragdoll`.
+---The options of `hero:feet`.
+---@class mr.FeetOptions: mr.Modifier
+---Whether planted feet are locked in place. While it is false, they still follow the ground. Default: always locked.
+---@field lock? mr.Condition
+---Whether stride warping fits the length of the strides to the character's speed. Default: `true`.
+---@field stride? boolean
+---How far a standing foot may be out of place before it takes a corrective step, up to the leg's length. Unit: m.
+---Default: 7% of the leg's length.
+---@field tolerance? number
+---How high a corrective step rises, up to the leg's length. Unit: m. Default: 6% of the leg's length.
+---@field lift? number
+---How far the pelvis may be lowered on level ground, up to the leg's length. Unit: m. Default: 12% of the leg's length.
+---@field drop? number
+
+---The options of `hero:ragdoll`.
 ---@class mr.RagdollOptions: mr.Modifier
----@field mass? number # Kilograms; 70 by default.
----@field topple? number # The impulse from which a hit is a fall.
----@field recovery? number # Seconds that a reaction lasts.
+---The mass of the whole body, which is shared among its parts. From 0.1 to 100000. Unit: kg. Default: `70`.
+---@field mass? number
+---The body's coefficient of friction. From 0 to 10. Default: `0.7`.
 ---@field friction? number
----@field damping? number # Lower is floppier.
----@field crash_speed? number # The least speed of a `crash` event.
----@field solid? boolean # It pushes other ragdolls while it is animated.
----@field parts? table<string, mr.PartOptions> # Corrections by part.
+---The rate at which the joints lose speed. A lower rate is floppier. From 0.1 to 100. Unit: 1/s. Default: `3`.
+---@field damping? number
+---The least impulse with which a hit knocks the character down. At least 0. Unit: N·s. Default: 1.5 times `mass`.
+---@field topple? number
+---How long the reaction to a weaker hit lasts. From 0.05 to 60. Unit: s. Default: `0.8`.
+---@field recovery? number
+---The least speed of an impact that sends a `crash` event. From 0.1 to 1000. Unit: m/s. Default: `2`.
+---@field crash_speed? number
+---Whether the body pushes other ragdolls even while it is animated. Default: `false`.
+---@field solid? boolean
+---Corrections to single parts, by the part's name. Default: none.
+---@field parts? table<string, mr.PartOptions>
 
 ---A correction to one part of a ragdoll.
 ---@class mr.PartOptions
+---The capsule's radius. From 0.001 to 100. Unit: m. Default: fitted to the model.
 ---@field radius? number
+---The capsule's length from tip to tip. From 0 to 100. Unit: m. Default: fitted to the model.
 ---@field length? number
+---Moves the capsule, along the character's axes in the T-pose. Unit: m. Default: none.
 ---@field offset? mr.Vector
+---The part's mass. From 0.001 to 100000. Unit: kg. Default: its share of the body's.
 ---@field mass? number
----@field bend? number[] # A hinge's least and most degrees.
----@field swing? number # Degrees from the middle of its range.
----@field twist? number # Degrees of roll either way.
+---How far the part may swing from the middle of its range. It is not for the hips, an elbow or a knee. From 1 to 120.
+---Unit: degrees. Default: a human's.
+---@field swing? number
+---How far the part may twist each way. It is not for the hips, an elbow or a knee. From 0 to 120. Unit: degrees.
+---Default: a human's.
+---@field twist? number
+---The least and the greatest angle from straight of a `lower_arm` or a `lower_leg`, from -170 to 170. Unit: degrees.
+---Default: a human's.
+---@field bend? number[]
 
----For `body:limp`.
+---The options of `body:limp`.
 ---@class mr.LimpOptions
----@field from? string # Only this part, and all that hang from it.
----@field strength? number # How much the muscles still pull, from 0 to 1.
+---The part that goes limp, with its descendants. The rest of the body follows the clips. Default: the whole body.
+---@field from? string
+---How strongly the muscles still pull toward the animated pose. From 0 to 1. Default: `0`.
+---@field strength? number
 
----For `body:recover`.
+---The options of `body:recover`.
 ---@class mr.RecoverOptions
----@field duration? number # 0.4 by default.
+---How long the blend back into the animation lasts. At least 0. Unit: s. Default: `0.4`.
+---@field duration? number
 
----For `hero:effect`.
----@class mr.EffectOptions: mr.Modifier
----@field file string # A WGSL file.
----@field uniforms? table<string, mr.Value|mr.Vector|mr.Value[]>
----@field reach? number # The farthest that a vertex moves.
-
----For `sound:play`.
----@class mr.VolumeOptions
----@field volume? number # From 0 to 4.
-
----For `mr.sound`.
+---The options of `mr.sound`, which give a line's words and timing.
 ---@class mr.LineOptions
----@field text? string # The words.
----@field transcript? string # A file with them.
----@field cues? string|table[] # A cue file, or a list of `{ start, end, viseme }`.
----@field fps? number # For a Moho cue file; 24 by default.
+---The words that are spoken. With no recording, they make a placeholder. Default: none.
+---@field text? string
+---The path of a text file with the words, in place of `text`. Default: none.
+---@field transcript? string
+---The visemes' timing: the path of a cue file, or a list of `{ start, end, viseme }` with an optional phoneme. Unit: s.
+---Default: found from the recording.
+---@field cues? string|table[]
+---The frame rate of a Moho cue file. From 1 to 1000. Unit: frames/s. Default: `24`.
+---@field fps? number
 
----For `hero:say`.
+---The options of `hero:say`. With a sound from `mr.sound`, only `volume` applies.
 ---@class mr.SayOptions: mr.LineOptions, mr.VolumeOptions
 
----One target of a face's shape.
+---The options of `sound:play`.
+---@class mr.VolumeOptions
+---A factor on the sound's amplitude. From 0 to 4. Default: `1`.
+---@field volume? number
+
+---The options of `hero:lipsync`.
+---@class mr.LipsyncOptions: mr.JawOptions, mr.AmplitudeOptions, mr.VisemeOptions, mr.Modifier
+---Whether the mouth opens with the voice's loudness, or takes the shape of each viseme. Default: `"amplitude"`.
+---@field mode? "amplitude"|"visemes"
+---How far a fully open mouth moves. With viseme shapes it is a factor, up to 10, on all but the lip closures. Unit: a
+---weight, degrees or m. Default: `1`; for a joint, 15° or 5% of the model's height.
+---@field amount? number
+---How far the mouth runs ahead of the sound. From 0 to 10. Unit: s. Default: `0.02` for amplitude, and `0` for visemes.
+---@field look_ahead? number
+
+---The options of `hero:lipsync` that say what opens the mouth, on a face that uses no viseme shapes.
+---@class mr.JawOptions
+---The morph target that opens the mouth. Default: found by name.
+---@field morph? string
+---The joint that opens the mouth, in place of a morph target. Default: the jaw, if no morph target is found.
+---@field joint? string
+---Whether the joint rotates or slides. Default: `"rotation"`.
+---@field channel? "rotation"|"translation"
+---The axis that the joint rotates about or slides along. Default: `"x"` to rotate, and `"-y"` to slide.
+---@field axis? mr.Axis
+
+---The options of `hero:lipsync` with `mode = "amplitude"`.
+---@class mr.AmplitudeOptions
+---A fixed factor on the samples. At 1, a vowel at -20 dBFS opens the mouth fully. From 0 to 1000000. Default:
+---automatic.
+---@field gain? number
+---The time that the mouth takes to cover 63% of an opening. From 0 to 10. Unit: s. Default: `0.02`.
+---@field attack? number
+---The time that the mouth takes to cover 63% of a closing. From 0 to 10. Unit: s. Default: `0.02`.
+---@field release? number
+
+---The options of `hero:lipsync` with `mode = "visemes"`.
+---@class mr.VisemeOptions
+---Which set of the model's morph targets shows the visemes. Default: the first of these that the model has.
+---@field face? "oculus"|"arkit"|"vowels"|"jaw"
+---Your own face shapes by viseme. A viseme that is left out uses the most similar one. Default: none.
+---@field shapes? table<string, mr.Posture>
+---Face shapes by phoneme, which override those of their visemes. With `pictures`, they are meshes' names. Default:
+---none.
+---@field phonemes? table<string, mr.Posture>
+---Meshes' names by viseme, for a 2D mouth that shows one at a time. It needs one for `sil`. Default: none.
+---@field pictures? table<string, string>
+---The fraction of the mouth's other morph targets, such as a smile, that remains during speech. From 0 to 1. Default:
+---`0.7`.
+---@field emotion? number
+---The morph targets that are reduced during speech. Default: found by name.
+---@field yields? string[]
+
+---An unnamed item of a face shape.
 ---@class mr.PostureItem: mr.Target
+---How far the target moves when the shape shows fully. Unit: the target's unit.
 ---@field amount number
 
----For `hero:lipsync`. A joint or a morph is the one thing that opens.
----@class mr.LipsyncOptions: mr.Modifier, mr.Target
----@field mode? "amplitude"|"visemes" # By default the amplitude.
----@field amount? number # A fully open mouth.
----@field look_ahead? number # Seconds by which it runs early.
----@field gain? number # For the amplitude: a fixed factor on the samples.
----@field attack? number # Seconds in which it opens.
----@field release? number # Seconds in which it closes.
----@field face? "oculus"|"arkit"|"vowels"|"jaw" # For visemes: which of the model's morphs are used.
----@field shapes? table<string, mr.Posture> # By viseme.
----@field phonemes? table<string, mr.Posture> # By phoneme.
----@field pictures? table<string, string> # Meshes by viseme, for a flat face.
----@field emotion? number # The share of other mouth morphs that stays; 0.7 by default.
----@field yields? string[] # The morphs that give way.
-
----For `hero:emotion`. It also takes a value for each of its own `shapes`.
+---The options of `hero:emotion`. It also takes a strength under the name of each of your own `shapes`.
 ---@class mr.EmotionOptions: mr.Modifier
+---The strength of happiness, from 0 to 1. Default: not shown.
 ---@field happy? mr.Value
+---The strength of sadness, from 0 to 1. Default: not shown.
 ---@field sad? mr.Value
+---The strength of anger, from 0 to 1. Default: not shown.
 ---@field angry? mr.Value
+---The strength of surprise, from 0 to 1. Default: not shown.
 ---@field surprised? mr.Value
----@field shapes? table<string, mr.Posture> # Your own feelings.
----@field damping? number # The half-life with which each is followed; 0.1 by default.
+---Face shapes by name, which add emotions or replace built-in ones. Default: none.
+---@field shapes? table<string, mr.Posture>
+---The half-life with which changes of strength are smoothed. At least 0. Unit: s. Default: `0.1`.
+---@field damping? number
 
----For `hero:blink`.
----@class mr.BlinkOptions: mr.Modifier
----@field every? mr.Value # Seconds, on average; 3.5 by default.
----@field duration? number # 0.2 by default.
----@field shape? mr.Posture # What shuts the eyes.
----@field seed? number
+---The options of `hero:blink`.
+---@class mr.BlinkOptions: mr.Seeded, mr.Modifier
+---The face shape that closes the eyes. Default: found by name.
+---@field shape? mr.Posture
+---The mean interval between blinks. Unit: s. Default: `3.5`.
+---@field every? mr.Value
+---How long one blink lasts. From 0.01 to 10. Unit: s. Default: `0.2`.
+---@field duration? number
 
----For `hero:glance`.
----@class mr.GlanceOptions: mr.Modifier
----@field amount? mr.Value # Degrees; 4 by default.
----@field every? mr.Value # Seconds; 1.2 by default.
----@field seed? number
+---The options of `hero:glance`.
+---@class mr.GlanceOptions: mr.Seeded, mr.Modifier
+---How far the eyes dart. Unit: degrees. Default: `4`.
+---@field amount? mr.Value
+---The mean interval between eye darts. Unit: s. Default: `1.2`.
+---@field every? mr.Value
 
----For `hero:nod`.
----@class mr.NodOptions: mr.Modifier
----@field amount? mr.Value # Degrees; 3 by default.
----@field brows? number # 0.4 by default.
----@field joint? string # By default the head.
----@field seed? number
+---The options of `hero:nod`.
+---@class mr.NodOptions: mr.Seeded, mr.Modifier
+---The joint that nods. Default: the head.
+---@field joint? string
+---How far the head dips on a stressed syllable. Unit: degrees. Default: `3`.
+---@field amount? mr.Value
+---The weight to which the brows rise on a stressed syllable. From 0 to 1. Default: `0.4`.
+---@field brows? number
 
----For `mr.camera.cut`. A position, target or fov that is left out stays as in the last shot.
+---A camera shot, as `mr.camera.cut` takes it.
 ---@class mr.Shot
----@field position? mr.Vector|mr.JointGoal
----@field target? mr.Vector|mr.JointGoal
----@field fov? number # Degrees from the top of the picture to its bottom.
----@field damping? number # The half-life with which a character is followed; 0.3 by default.
+---Where the camera is: a point in world space, or a joint to follow. Unit: m. Default: as in the last shot; required in
+---the first.
+---@field position? mr.Vector|mr.CameraAnchor
+---What the camera looks at: a point in world space, or a joint to follow. Unit: m. Default: as in the last shot;
+---required in the first.
+---@field target? mr.Vector|mr.CameraAnchor
+---The vertical field of view. From 1 to 150. Unit: degrees. Default: as in the last shot, and at first `30`.
+---@field fov? number
+---The half-life with which the camera follows a character. At least 0. Unit: s. Default: `0.3`.
+---@field damping? number
 
----For `mr.camera.move`.
+---A point on a character that the camera follows.
+---@class mr.CameraAnchor
+---The character to follow.
+---@field character mr.Character
+---The name or humanoid role of the joint to follow. Default: the character's position.
+---@field joint? string
+---An offset that turns with the character, with X to its left and Z ahead. Unit: m. Default: `mr.vec3(0, 0, 0)`.
+---@field offset? mr.Vector
+
+---A shot and the move to it, as `mr.camera.move` takes them.
 ---@class mr.MovingShot: mr.Shot
+---How long the move takes. At least 0. Unit: s.
 ---@field duration number
----@field ease? mr.Ease
+---The shape of the move's curve. Default: `"smooth"`.
+---@field ease? "smooth"|"linear"|"in"|"out"
 
----What every piece of ground takes.
----@class mr.Piece
----@field position? mr.Vector
----@field yaw? number
----@field surface? string # What footsteps and rays report.
----@field color? string
-
----For `mr.ground.box`.
+---The options of `mr.ground.box`. Its `position` is the middle of its base.
 ---@class mr.BoxOptions: mr.Piece
----@field size number[]|mr.Vector # Width, height and length.
+---The box's width, height and length. Unit: m.
+---@field size number[]|mr.Vector
 
----For `mr.ground.plane`.
+---The options that every piece of ground takes.
+---@class mr.Piece
+---The piece's position in world space. Unit: m. Default: the origin.
+---@field position? mr.Vector
+---The piece's rotation about the up axis, from +Z toward +X. Unit: degrees. Default: `0`.
+---@field yaw? number
+---The name of the surface, which footstep events, crashes and rays report. Default: the function's name, such as
+---`"box"`.
+---@field surface? string
+---The piece's colour. Default: `"#8c8f96"`.
+---@field color? mr.Color
+
+---The options of `mr.ground.plane`. Its `position` is its middle.
 ---@class mr.PlaneOptions: mr.Piece
----@field size number[] # Width and length.
+---The plane's width and length. Unit: m.
+---@field size number[]
+---The slope at which the plane rises toward +Z. From -80 to 80. Unit: degrees. Default: `0`.
 ---@field angle? number
 
----For `mr.ground.ramp`.
+---The options of `mr.ground.ramp`. Its `position` is the middle of its low edge.
 ---@class mr.RampOptions: mr.Piece
+---The ramp's horizontal length. From 0.0001 to 100000. Unit: m.
 ---@field length number
+---The ramp's width. From 0.0001 to 100000. Unit: m. Default: `2`.
+---@field width? number
+---The ramp's slope. From 0 to 80. Unit: degrees. Default: required without `height`.
 ---@field angle? number
----@field height? number # In place of `angle`.
----@field width? number # 2 by default.
+---The height of the ramp's high edge, in place of `angle`. From 0.0001 to 100000. Unit: m. Default: none.
+---@field height? number
 
----For `mr.ground.stairs`.
+---The options of `mr.ground.stairs`. Its `position` is the middle of the bottom of the first step.
 ---@class mr.StairsOptions: mr.Piece
+---The number of steps. From 1 to 1000.
 ---@field steps integer
----@field rise? number # 0.15 by default.
----@field run? number # 0.32 by default.
----@field width? number # 2 by default.
+---The height of each step. From 0.0001 to 100000. Unit: m. Default: `0.15`.
+---@field rise? number
+---The depth of each step. From 0.0001 to 100000. Unit: m. Default: `0.32`.
+---@field run? number
+---The width of the stairs. From 0.0001 to 100000. Unit: m. Default: `2`.
+---@field width? number
 
----For `mr.ground.heightfield`.
+---The options of `mr.ground.heightfield`. Its `position` is its middle.
 ---@class mr.HeightfieldOptions: mr.Piece
----@field size number[] # Width and length.
----@field heights number[][]|(fun(x: number, z: number): number) # Rows from -Z to +Z, or a function.
----@field cells? integer # Along a side, for a function; 64 by default.
+---The height field's width and length. Unit: m.
+---@field size number[]
+---The heights: rows from -Z to +Z, or a function of x and z, which are measured from the middle. Unit: m.
+---@field heights number[][]|(fun(x: number, z: number): number)
+---The number of cells along each side of the grid on which a function is sampled. From 1 to 512. Default: `64`.
+---@field cells? integer
 
----For `mr.ground.mesh`.
+---The options of `mr.ground.mesh`. Its `position` is its origin.
 ---@class mr.MeshOptions: mr.Piece
+---The positions of the vertices. Unit: m. Default: required without `model`.
 ---@field vertices? mr.Vector[]
----@field triangles? integer[][] # Three vertex numbers each, from 1.
----@field model? string # A file, in place of those.
+---The triangles, each as three vertex numbers, counted from 1. Default: required without `model`.
+---@field triangles? integer[][]
+---The path of a model file whose meshes are used, in place of `vertices` and `triangles`. Default: none.
+---@field model? string
+---A uniform scale for the mesh. From 0.0001 to 100000. Default: `1`.
 ---@field scale? number
 
----For `mr.model`. Positions are from the model's origin, at rest.
----@class mr.ModelOptions
----@field joints mr.JointOptions[] # Parents first.
----@field shapes? mr.ShapeOptions[]
-
----One joint of a built model.
----@class mr.JointOptions
----@field name string
----@field parent? string
----@field position? mr.Vector # By default its parent's.
-
----One shape of a built model.
----@class mr.ShapeOptions
----@field shape "box"|"sphere"|"capsule"|"cylinder"|"cone"|"picture"
----@field name? string # What `hide` calls it.
----@field color? string
----@field joint? string # What carries it.
----@field joints? string[] # What it bends with.
----@field envelope? number # A larger one bends more softly.
----@field position? mr.Vector|string # Of a box, a sphere or a picture.
----@field rotation? mr.Vector # Likewise, in degrees.
----@field size? number|mr.Vector # Of a box.
----@field radius? number|number[]|mr.Vector
----@field from? mr.Vector|string # One end of a capsule, a cylinder or a cone.
----@field to? mr.Vector|string # The other.
----@field file? string # Of a picture.
----@field width? number # Of a picture.
-
----For `mr.test`.
+---The options of `mr.test`.
 ---@class mr.TestOptions
----@field rate? number # Ticks a second.
----@field seed? integer # Of `math.random`.
----@field input? string # A recording to play.
----@field random? mr.RandomOptions # Random input in its place.
----@field timeout? number # Seconds by the clock.
+---The path of a recording, whose input plays while the test waits. It also sets the rate and the seed. Default: none.
+---@field input? string
+---Runs the test many times with random input, in place of `input`. Default: none.
+---@field random? mr.RandomOptions
+---The scene's tick rate. From 0.01 to 100000. Unit: ticks/s. Default: that of `moonrig test --rate`.
+---@field rate? number
+---The seed of `math.random`. At least 0. Default: `0`.
+---@field seed? integer
+---The real time that the test may take. With random input, it applies to each run. From 0.001 to 1000000. Unit: s.
+---Default: that of `moonrig test --timeout`.
+---@field timeout? number
 
----Many runs of one test, each with other input.
+---A test's `random` input. Give `keys`, `axes` or both.
 ---@class mr.RandomOptions
----@field runs? integer # 100 by default.
----@field seconds number # For which keys are worked.
----@field keys? mr.Key[]
+---The names of the axes that are pushed at random. Default: none.
 ---@field axes? string[]
+---The keys that are tapped, held and mashed at random. Default: none.
+---@field keys? mr.Key[]
+---The number of runs, each in a new scene. From 1 to 1000000. Default: `100`.
+---@field runs? integer
+---How long the random input lasts. The test must wait at least this long. From 0.001 to 3600. Unit: s.
+---@field seconds number
+---The seed of the input. The same seed always gives the same runs. At least 0. Default: `0`.
 ---@field seed? integer
 
----For `mr.watch`.
+---The options of `mr.watch`.
 ---@class mr.WatchOptions
----@field limits? table<string, mr.Limit> # For `stays_within_limits`.
+---Joint limits by joint name, which `stays_within_limits` checks. Unit: degrees. Default: none.
+---@field limits? table<string, mr.Limit>
 
----For `never_pops`.
+---The options of `never_pops`.
 ---@class mr.PopOptions
----@field except? (string|number|number[])[] # States, clips, times and spans that are excused.
+---Where pops are allowed: around the states or clips named, at scene times, or within `{ from, to }` spans. Unit: s.
+---Default: none.
+---@field except? (string|number|number[])[]
 
----For `events`.
+---The options of `events`.
 ---@class mr.EventsOptions
----@field among? string[] # More names that count.
----@field loose? boolean # Others may come between.
+---More events that count, beside those that are expected, so that one of them coming fails the check. Default: none.
+---@field among? string[]
+---Whether other events that count may come in between. Default: `false`.
+---@field loose? boolean
 
----For `matches`.
+---The options of `matches`.
 ---@class mr.GoldenOptions
----@field tolerance? number # Metres; 0.001 by default.
+---The joints that are compared. Default: a humanoid's trunk and limbs, or else the ends of the rig's chains.
 ---@field joints? string[]
+---How far a joint may be from its position in the golden trace. At least 0.0001. Unit: m. Default: `0.001`.
+---@field tolerance? number
 
 return mr

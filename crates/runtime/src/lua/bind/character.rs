@@ -1,21 +1,31 @@
-//! A character's fields, and the methods that ask about it or set its values.
+//! A character's fields, and the methods that ask about it, set its values, hide its meshes and attach it to another.
 
-use super::pack;
-use super::params::{ParamsRef, to_value};
+use super::params::{ParamValue, ParamsRef, to_value};
 use super::vector::joint_table;
-use super::{Binding, Call, Class, Vector, parts, playback};
-use crate::lua::LuaResult;
+use super::{Binding, Call, Class, Vector, pack, playback};
 use crate::lua::arg::Arg;
 use crate::lua::context::Handler;
+use crate::lua::options::options;
 use crate::lua::sandbox::caller;
-use crate::lua::{ScriptContext, declare};
-use glam::DVec3;
-use mlua::{Lua, MetaMethod, UserData, UserDataMethods, Value};
+use crate::lua::{LuaResult, ScriptContext, declare};
+use glam::{DVec3, EulerRot, Quat};
+use mlua::{Lua, MetaMethod, Table, UserData, UserDataMethods, Value};
 use moonrig_core::error::{Error, bail};
-use moonrig_core::scene::{Character, Edit};
+use moonrig_core::graph::TransitionReport;
+use moonrig_core::scene::{Attachment, Character, Edit};
 use std::sync::Arc;
 
-/// By its index in the scene.
+options! {
+    /// The options of `hero:attach`.
+    ATTACH as "AttachOptions" {
+        /// An offset from the joint, along the joint's own axes.
+        position: Vector in "m" = DVec3::ZERO;
+        /// A rotation relative to the joint, about X, then Y, then Z.
+        rotation: Vector in "degrees" = DVec3::ZERO;
+    }
+}
+
+/// A character as scripts hold it: its index in the scene.
 #[derive(Clone, Copy)]
 pub struct CharacterRef(pub usize);
 
@@ -40,33 +50,40 @@ const DECLARATIONS: &[Binding] = &[
     ("effect", declare::effect),
 ];
 const METHODS: &[Binding] = &[
+    ("attach", attach),
+    ("detach", |call| set_attachment(call, None)),
+    ("hide", |call| hide(call, true)),
     ("in_transition", in_transition),
     ("in_window", in_window),
     ("joint", joint),
     ("morph", morph),
     ("mouth", super::sound::mouth),
+    ("mute", mute),
     ("on", on),
     ("pin", pin),
+    ("show", |call| hide(call, false)),
+    ("solo", solo),
     ("state", state),
     ("status", status),
     ("teleport", teleport),
     ("unpin", unpin),
+    ("why", why),
 ];
 
 impl Class for CharacterRef {
     const NAME: &str = "character";
     const FIELDS: &[&str] = &["name", "params", "position", "yaw", "velocity", "forward", "clips", "grounded"];
-    const METHODS: &[&[Binding]] = &[DECLARATIONS, METHODS, parts::METHODS, playback::METHODS, super::why::METHODS];
+    const METHODS: &[&[Binding]] = &[DECLARATIONS, METHODS, playback::METHODS];
 
     fn field(&self, lua: &Lua, key: &str) -> LuaResult<Value> {
-        let host = ScriptContext::of(lua)?;
-        let character = &host.scene.borrow().characters[self.0];
+        let context = ScriptContext::of(lua)?;
+        let character = &context.scene.borrow().characters[self.0];
         match key {
             "name" => pack(lua, &*character.name),
             "params" => {
-                let known = host.callbacks.borrow().characters[self.0].params.clone();
+                let known = context.callbacks.borrow().characters[self.0].params.clone();
                 let params = known.map_or_else(|| lua.create_userdata(ParamsRef(self.0)), Ok)?;
-                host.callbacks.borrow_mut().characters[self.0].params = Some(params.clone());
+                context.callbacks.borrow_mut().characters[self.0].params = Some(params.clone());
                 pack(lua, params)
             }
             "clips" => pack(lua, character.library.names().collect::<Vec<_>>()),
@@ -92,21 +109,22 @@ impl UserData for CharacterRef {
 }
 
 impl CharacterRef {
+    /// Converts an argument that must be a character.
     pub fn of(arg: &Arg) -> LuaResult<Self> {
-        let found = arg.value.as_userdata().and_then(|data| data.borrow::<Self>().ok());
-        found.map_or_else(|| arg.must_be("a character"), |character| Ok(*character))
+        arg.as_object().map_or_else(|| arg.must_be("a character"), Ok)
     }
 
     fn set(&self, lua: &Lua, key: &str, value: Value) -> LuaResult<()> {
-        let (host, value) = (ScriptContext::of(lua)?, Arg::new(value, format!("'{key}'")));
+        let context = ScriptContext::of(lua)?;
+        let value = Arg::new(value, format!("'{key}'"));
         if key == "params" {
             let params = lua.create_userdata(ParamsRef(self.0))?;
-            return Ok(value
-                .entries()?
-                .into_iter()
-                .try_for_each(|(name, arg)| mlua::ObjectLike::set(&params, name, arg.value))?);
+            for (name, arg) in value.entries()? {
+                mlua::ObjectLike::set(&params, name, arg.value)?;
+            }
+            return Ok(());
         }
-        let character = &mut host.scene.borrow_mut().characters[self.0];
+        let character = &mut context.scene.borrow_mut().characters[self.0];
         match key {
             "position" => character.position = value.vector()?,
             "grounded" => character.is_grounded = value.boolean()?,
@@ -121,27 +139,15 @@ impl CharacterRef {
     }
 }
 
-impl Call<'_> {
-    /// Works on the character that the method was called on. `work` must not run Lua.
-    pub fn with_character<T>(&self, work: impl FnOnce(&mut Character) -> LuaResult<T>) -> LuaResult<T> {
-        work(&mut self.context.scene.borrow_mut().characters[self.this::<CharacterRef>()?.0])
-    }
-
-    /// Asks about the character as it shows.
-    fn ask<T>(&self, ask: impl FnOnce(&Character) -> LuaResult<T>) -> LuaResult<T> {
-        let scene = self.context.scene.borrow();
-        scene.characters[self.this::<CharacterRef>()?.0].shown(scene.time(), ask)
-    }
-
-    /// The layer that an argument names.
-    pub fn layer_name(&self, arg: &Arg) -> LuaResult<Arc<str>> {
-        self.with_character(|character| Ok(arg.check(character.graph.layer(&arg.text()?))?.name.clone()))
-    }
+/// Asks about the character that the method was called on, as it is shown now.
+fn with_shown<T>(call: &Call, ask: impl FnOnce(&Character) -> LuaResult<T>) -> LuaResult<T> {
+    let scene = call.context.scene.borrow();
+    scene.characters[call.this::<CharacterRef>()?.0].shown(scene.time(), ask)
 }
 
 fn state(call: &Call) -> LuaResult<Value> {
     let layer = call.layer_name(&call.arg(1, "the layer's name"))?;
-    match call.ask(|character| Ok(character.graph.state(&layer).cloned()))? {
+    match with_shown(call, |character| Ok(character.graph.state(&layer).cloned()))? {
         Some(state) => call.give(&*state),
         None => bail!("layer '{layer}' has no states"),
     }
@@ -162,11 +168,12 @@ fn in_window(call: &Call) -> LuaResult<Value> {
     call.give(is_open)
 }
 
-/// With no layer, the clips played above all layers.
+/// With no layer, it describes the clips that are played above all layers.
 fn status(call: &Call) -> LuaResult<Value> {
     let layer = call.arg(1, "the layer's name").given().map_or(Ok("".into()), |layer| call.layer_name(&layer))?;
-    let (status, view) =
-        call.ask(|character| Ok((character.status(&layer), character.graph.views().find(|view| view.name == layer))))?;
+    let (status, view) = with_shown(call, |character| {
+        Ok((character.status(&layer), character.graph.views().find(|view| view.name == layer)))
+    })?;
     let (table, clips) = (call.lua.create_table()?, call.lua.create_table()?);
     for (name, weight, phase) in view.iter().flat_map(|view| &view.clips) {
         clips.push(call.lua.create_table_from([
@@ -184,7 +191,7 @@ fn status(call: &Call) -> LuaResult<Value> {
 }
 
 fn joint(call: &Call) -> LuaResult<Value> {
-    call.ask(|character| {
+    with_shown(call, |character| {
         joint_table(call.lua, character.joint(character.model().joint(&call.arg(1, "the joint's name").text()?)?))
     })
 }
@@ -193,7 +200,7 @@ fn morph(call: &Call) -> LuaResult<Value> {
     if call.arg(2, "").given().is_some() {
         bail!("this only reads a weight; to set one, use pose:set_morph in a modifier");
     }
-    call.ask(|character| {
+    with_shown(call, |character| {
         let morph = character.model().morphs(&call.arg(1, "the morph's name").text()?)?[0];
         call.give(character.model().avatar.shown_weight(&character.pose, morph))
     })
@@ -218,7 +225,7 @@ fn unpin(call: &Call) -> LuaResult<Value> {
     edit(call, Edit::Pin { param: call.arg(1, "the parameter's name").text()?.into(), value: None })
 }
 
-pub(super) fn edit(call: &Call, edit: Edit) -> LuaResult<Value> {
+fn edit(call: &Call, edit: Edit) -> LuaResult<Value> {
     call.with_character(|character| Ok(edit.apply(character)?))?;
     call.context.note_edit(call.this::<CharacterRef>()?.0, edit);
     Ok(Value::Nil)
@@ -228,8 +235,78 @@ fn teleport(call: &Call) -> LuaResult<Value> {
     call.with_character(|character| {
         let position = call.arg(1, "the position").vector()?;
         character.yaw = call.arg(2, "the yaw").given().map_or(Ok(character.yaw), |yaw| yaw.amount())?;
-        (character.position, character.teleport_count) = (position, character.teleport_count.wrapping_add(1));
+        character.position = position;
+        character.teleport_count = character.teleport_count.wrapping_add(1);
         character.update_root();
         Ok(Value::Nil)
     })
+}
+
+fn mute(call: &Call) -> LuaResult<Value> {
+    let muted = call.arg(2, "whether it is muted").given().map_or(Ok(true), |muted| muted.boolean())?;
+    edit(call, Edit::Mute { part: call.arg(1, "the name").text()?.into(), muted })
+}
+
+fn solo(call: &Call) -> LuaResult<Value> {
+    let name = call.arg(1, "the name").given().map(|name| name.text()).transpose()?;
+    edit(call, Edit::Solo { part: name.map(Into::into) })
+}
+
+fn hide(call: &Call, hide: bool) -> LuaResult<Value> {
+    let names = call.arg(1, "the mesh's name").one_or_list()?;
+    call.with_character(|character| {
+        declare::set_hidden(&mut character.look, &character.library.model, &names, hide)?;
+        Ok(Value::Nil)
+    })
+}
+
+fn attach(call: &Call) -> LuaResult<Value> {
+    call.this::<CharacterRef>()?;
+    let (carrier, joint) = (call.arg(1, "what to attach to"), call.arg(2, "the joint's name").text()?);
+    let Some(CharacterRef(index)) = carrier.as_object() else {
+        return carrier.must_be("a character, as in sword:attach(hero, \"right_hand\")");
+    };
+    let options = call.table(3, "the options").options(ATTACH.table)?;
+    let [x, y, z] = options.value(ATTACH.rotation)?.as_vec3().to_array().map(f32::to_radians);
+    let offset = options.value(ATTACH.position)?.as_vec3();
+    let carrier = call.context.scene.borrow().characters[index].clone();
+    carrier.model().joint(&joint)?;
+    let turn = Quat::from_euler(EulerRot::ZYX, z, y, x);
+    set_attachment(call, Some(Attachment { carrier: carrier.name, joint: joint.into(), offset, turn }))
+}
+
+fn set_attachment(call: &Call, attachment: Option<Attachment>) -> LuaResult<Value> {
+    call.context.scene.borrow_mut().attach(call.this::<CharacterRef>()?.0, attachment)?;
+    Ok(Value::Nil)
+}
+
+fn why(call: &Call) -> LuaResult<Value> {
+    call.this::<CharacterRef>()?;
+    let layer = call.layer_name(&call.arg(1, "the layer's name"))?;
+    let (from, to) = (call.arg(2, "the state to leave").text()?, call.arg(3, "the state to enter").text()?);
+    let (now, dt) = {
+        let scene = call.context.scene();
+        (scene.time(), scene.dt())
+    };
+    let reports = call.with_character(|character| Ok(character.why(now, dt, &layer, [&from, &to])?))?;
+    let lines: Vec<String> = reports.iter().map(TransitionReport::to_string).collect();
+    let all = reports.iter().zip(&lines).map(|(report, line)| report_table(call.lua, report, line));
+    let nearest = report_table(call.lua, &reports[0], &lines.join("\n"))?;
+    nearest.set("all", all.collect::<LuaResult<Vec<_>>>()?)?;
+    call.give(nearest)
+}
+
+fn report_table(lua: &Lua, report: &TransitionReport, text: &str) -> LuaResult<Table> {
+    let (table, values) = (lua.create_table()?, lua.create_table()?);
+    for (name, value) in &report.values {
+        values.set(&**name, ParamValue(value))?;
+    }
+    table.set("fired", report.fired())?;
+    table.set("reason", report.reason)?;
+    table.set("condition", &*report.condition)?;
+    table.set("values", values)?;
+    table.set("text", text)?;
+    let spell = lua.create_function(|_, table: Table| table.raw_get::<Value>("text"))?;
+    table.set_metatable(Some(lua.create_table_from([("__tostring", spell)])?))?;
+    Ok(table)
 }

@@ -1,10 +1,10 @@
 //! `mr.ground`: pieces to stand on, and rays against them.
 
-use super::draw::{color, position};
 use super::{Binding, Call, Vector};
 use crate::lua::LuaResult;
-use crate::lua::arg::{Arg, Options};
+use crate::lua::arg::{ANY, Arg, NON_NEGATIVE};
 use crate::lua::declare::open_model;
+use crate::lua::options::{OptionTable, Options, options};
 use glam::{Affine3A, Quat, Vec2, Vec3};
 use mlua::Value;
 use moonrig_core::ground::Shape;
@@ -12,13 +12,92 @@ use moonrig_core::scene::srgb;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-/// Metres.
+/// The range of a piece's dimensions, in metres.
 const SIZES: RangeInclusive<f64> = 1e-4..=1e5;
+/// The range of a height field's heights, in metres.
 const HEIGHTS: RangeInclusive<f64> = -1e5..=1e5;
-const WIDTH: f32 = 2.0;
-const STONE: u32 = 0x8c8f96;
-/// Along one side of a height field.
+/// The most cells along one side of a height field.
 const MAX_CELLS: usize = 512;
+
+options! {
+    /// The options that every piece of ground takes.
+    PIECE as "Piece" {
+        /// The piece's position in world space.
+        position: Raw("mr.Vector") in "m", or "the origin";
+        /// The piece's rotation about the up axis, from +Z toward +X.
+        yaw: Number(ANY) in "degrees" = 0.0;
+        /// The name of the surface, which footstep events, crashes and rays report.
+        surface: NewName, or "the function's name, such as `\"box\"`";
+        /// The piece's colour.
+        color: Color = 0x8c8f96;
+    }
+
+    /// The options of `mr.ground.box`. Its `position` is the middle of its base.
+    BOX as "BoxOptions" {
+        /// The box's width, height and length.
+        size: Raw("number[]|mr.Vector") in "m";
+        ..PIECE;
+    }
+
+    /// The options of `mr.ground.plane`. Its `position` is its middle.
+    PLANE as "PlaneOptions" {
+        /// The plane's width and length.
+        size: Raw("number[]") in "m";
+        /// The slope at which the plane rises toward +Z.
+        angle: Number(-80.0..=80.0) in "degrees" = 0.0;
+        ..PIECE;
+    }
+
+    /// The options of `mr.ground.ramp`. Its `position` is the middle of its low edge.
+    RAMP as "RampOptions" {
+        /// The ramp's horizontal length.
+        length: Float(SIZES) in "m";
+        /// The ramp's width.
+        width: Float(SIZES) in "m" = 2.0;
+        /// The ramp's slope.
+        angle: Number(0.0..=80.0) in "degrees", or "required without `height`";
+        /// The height of the ramp's high edge, in place of `angle`.
+        height: Float(SIZES) in "m", or "none";
+        ..PIECE;
+    }
+
+    /// The options of `mr.ground.stairs`. Its `position` is the middle of the bottom of the first step.
+    STAIRS as "StairsOptions" {
+        /// The number of steps.
+        steps: Whole(1.0..=1000.0);
+        /// The height of each step.
+        rise: Float(SIZES) in "m" = 0.15;
+        /// The depth of each step.
+        run: Float(SIZES) in "m" = 0.32;
+        /// The width of the stairs.
+        width: Float(SIZES) in "m" = 2.0;
+        ..PIECE;
+    }
+
+    /// The options of `mr.ground.heightfield`. Its `position` is its middle.
+    HEIGHTFIELD as "HeightfieldOptions" {
+        /// The height field's width and length.
+        size: Raw("number[]") in "m";
+        /// The heights: rows from -Z to +Z, or a function of x and z, which are measured from the middle.
+        heights: Raw("number[][]|(fun(x: number, z: number): number)") in "m";
+        /// The number of cells along each side of the grid on which a function is sampled.
+        cells: Whole(1.0..=MAX_CELLS as f64) = 64;
+        ..PIECE;
+    }
+
+    /// The options of `mr.ground.mesh`. Its `position` is its origin.
+    MESH as "MeshOptions" {
+        /// The positions of the vertices.
+        vertices: Raw("mr.Vector[]") in "m", or "required without `model`";
+        /// The triangles, each as three vertex numbers, counted from 1.
+        triangles: Raw("integer[][]"), or "required without `model`";
+        /// The path of a model file whose meshes are used, in place of `vertices` and `triangles`.
+        model: Name, or "none";
+        /// A uniform scale for the mesh.
+        scale: Float(SIZES) = 1.0;
+        ..PIECE;
+    }
+}
 
 pub(super) const FUNCTIONS: &[Binding] = &[
     ("floor", |call| {
@@ -26,12 +105,12 @@ pub(super) const FUNCTIONS: &[Binding] = &[
         Arc::make_mut(&mut call.context.scene.borrow_mut().ground).floor = surface.into();
         Ok(Value::Nil)
     }),
-    ("box", |call| add(call, &["size"], |options| Ok(Shape::block(sizes(&options.need("size")?)?.into())))),
-    ("plane", |call| add(call, &["size", "angle"], plane)),
-    ("ramp", |call| add(call, &["length", "width", "angle", "height"], ramp)),
-    ("stairs", |call| add(call, &["steps", "rise", "run", "width"], stairs)),
-    ("heightfield", |call| add(call, &["size", "heights", "cells"], heightfield)),
-    ("mesh", |call| add(call, &["vertices", "triangles", "model", "scale"], |options| mesh(call, options))),
+    ("box", |call| add(call, BOX.table, |options| Ok(Shape::block(sizes(&options.value(BOX.size)?)?.into())))),
+    ("plane", |call| add(call, PLANE.table, plane)),
+    ("ramp", |call| add(call, RAMP.table, ramp)),
+    ("stairs", |call| add(call, STAIRS.table, stairs)),
+    ("heightfield", |call| add(call, HEIGHTFIELD.table, heightfield)),
+    ("mesh", |call| add(call, MESH.table, |options| mesh(call, options))),
     ("ray", ray),
     ("height", |call| {
         let (x, z) = (call.arg(0, "x").amount()?, call.arg(1, "z").amount()?);
@@ -39,24 +118,17 @@ pub(super) const FUNCTIONS: &[Binding] = &[
     }),
 ];
 
-fn add(call: &Call, keys: &[&str], shape: impl FnOnce(&Options) -> LuaResult<Shape>) -> LuaResult<Value> {
-    let options = call.table(0, "the piece's options").options(&[keys, &["position", "yaw", "surface", "color"]])?;
-    let turn = Quat::from_rotation_y(options.read("yaw", Arg::amount)?.unwrap_or(0.0).to_radians() as f32);
-    let place = Affine3A::from_rotation_translation(turn, options.read("position", position)?.unwrap_or_default());
-    let surface = options.read("surface", Arg::new_name)?.unwrap_or_else(|| call.name.into());
-    let color = options.get("color")?.map_or(Ok(srgb(STONE)), color)?;
+fn add(call: &Call, table: &OptionTable, shape: impl FnOnce(&Options) -> LuaResult<Shape>) -> LuaResult<Value> {
+    let options = call.table(0, "the piece's options").options(table)?;
+    let rotation = Quat::from_rotation_y(options.value(PIECE.yaw)?.to_radians() as f32);
+    let position = options.read(PIECE.position, Arg::position)?.unwrap_or_default();
+    let transform = Affine3A::from_rotation_translation(rotation, position);
+    let surface = options.value(PIECE.surface)?.unwrap_or_else(|| call.name.into());
+    let color = srgb(options.value(PIECE.color)?);
     let shape = shape(&options)?;
-    options.whole.check(Arc::make_mut(&mut call.context.scene.borrow_mut().ground).add(
-        surface.into(),
-        color,
-        shape,
-        place,
-    ))?;
+    let ground = &mut call.context.scene.borrow_mut().ground;
+    options.whole.check(Arc::make_mut(ground).add(surface.into(), color, shape, transform))?;
     Ok(Value::Nil)
-}
-
-fn size(arg: &Arg) -> LuaResult<f32> {
-    Ok(arg.within(SIZES)? as f32)
 }
 
 fn sizes<const N: usize>(arg: &Arg) -> LuaResult<[f32; N]> {
@@ -64,41 +136,36 @@ fn sizes<const N: usize>(arg: &Arg) -> LuaResult<[f32; N]> {
         Some(vector) => vector.to_array().map(|part| Arg { value: Value::Number(part), ..arg.clone() }).into(),
         None => arg.list()?,
     };
-    let given = listed.iter().map(size).collect::<LuaResult<Vec<_>>>()?;
+    let given = listed.iter().map(|size| Ok(size.within(SIZES)? as f32)).collect::<LuaResult<Vec<_>>>()?;
     given.try_into().or_else(|_| arg.must_be(if N == 2 { "{ width, length }" } else { "{ width, height, length }" }))
 }
 
-fn count(arg: &Arg, most: usize) -> LuaResult<usize> {
-    Ok(arg.whole(1.0..=most as f64)? as usize)
-}
-
 fn plane(options: &Options) -> LuaResult<Shape> {
-    let size = Vec2::from(sizes(&options.need("size")?)?);
-    let angle = options.read("angle", |angle| angle.within(-80.0..=80.0))?.unwrap_or(0.0);
-    let rise = angle.to_radians().tan() as f32 * size.y / 2.0;
+    let size = Vec2::from(sizes(&options.value(PLANE.size)?)?);
+    let rise = options.value(PLANE.angle)?.to_radians().tan() as f32 * size.y / 2.0;
     Ok(Shape::field(size, 2, &[-rise, -rise, rise, rise]))
 }
 
 fn ramp(options: &Options) -> LuaResult<Shape> {
-    options.at_most_one(&["angle", "height"])?;
-    let length = size(&options.need("length")?)?;
-    let height = match options.read("height", size)? {
+    options.at_most_one(&[RAMP.angle.name, RAMP.height.name])?;
+    let length = options.value(RAMP.length)?;
+    let height = match options.value(RAMP.height)? {
         Some(height) => height,
-        None => options.need("angle")?.within(0.0..=80.0)?.to_radians().tan() as f32 * length,
+        None => options.need_value(RAMP.angle)?.to_radians().tan() as f32 * length,
     };
-    Ok(Shape::ramp(Vec3::new(options.read("width", size)?.unwrap_or(WIDTH), height, length)))
+    Ok(Shape::ramp(Vec3::new(options.value(RAMP.width)?, height, length)))
 }
 
 fn stairs(options: &Options) -> LuaResult<Shape> {
-    let or = |key, usual| LuaResult::Ok(options.read(key, size)?.unwrap_or(usual));
-    let step = Vec3::new(or("width", WIDTH)?, or("rise", 0.15)?, or("run", 0.32)?);
-    Ok(Shape::stairs(step, count(&options.need("steps")?, 1000)?))
+    let step = Vec3::new(options.value(STAIRS.width)?, options.value(STAIRS.rise)?, options.value(STAIRS.run)?);
+    Ok(Shape::stairs(step, options.value(STAIRS.steps)? as usize))
 }
 
 fn heightfield(options: &Options) -> LuaResult<Shape> {
-    let (size, heights) = (Vec2::from(sizes(&options.need("size")?)?), options.need("heights")?);
+    let size = Vec2::from(sizes(&options.value(HEIGHTFIELD.size)?)?);
+    let heights = options.value(HEIGHTFIELD.heights)?;
     let Some(function) = heights.value.as_function() else { return field_of_rows(size, &heights) };
-    let side = options.read("cells", |cells| count(cells, MAX_CELLS))?.unwrap_or(64) + 1;
+    let side = options.value(HEIGHTFIELD.cells)? as usize + 1;
     let height = |index| {
         let Vec2 { x, y } = Shape::field_point(size, [side; 2], index);
         let given =
@@ -109,17 +176,19 @@ fn heightfield(options: &Options) -> LuaResult<Shape> {
 }
 
 fn field_of_rows(size: Vec2, given: &Arg) -> LuaResult<Shape> {
-    let (rows, mut heights, mut columns) = (given.list()?, Vec::new(), None);
+    let rows = given.list()?;
+    let mut heights = Vec::new();
+    let mut columns = None;
     for row in &rows {
-        let own = row.list()?;
-        let columns = *columns.get_or_insert(own.len());
-        if own.len() != columns {
-            return row.refuse(format_args!("this row has {} heights, and the first has {columns}", own.len()));
+        let items = row.list()?;
+        let columns = *columns.get_or_insert(items.len());
+        if items.len() != columns {
+            return row.refuse(format_args!("this row has {} heights, and the first has {columns}", items.len()));
         }
         if columns.max(rows.len()) > MAX_CELLS + 1 {
             return given.refuse(format_args!("a height field has at most {} rows and columns", MAX_CELLS + 1));
         }
-        for height in own {
+        for height in items {
             heights.push(height.within(HEIGHTS)? as f32);
         }
     }
@@ -130,28 +199,31 @@ fn field_of_rows(size: Vec2, given: &Arg) -> LuaResult<Shape> {
 }
 
 fn mesh(call: &Call, options: &Options) -> LuaResult<Shape> {
-    options.at_most_one(&["model", "vertices"])?;
-    let mut shape = match options.get("model")? {
-        Some(path) => Shape::of_model(&*open_model(call, Some(&path), options)?),
+    options.at_most_one(&[MESH.model.name, MESH.vertices.name])?;
+    let mut shape = match options.value(MESH.model)? {
+        Some(path) => Shape::of_model(&*open_model(call, Some(&path), None, &options.whole)?),
         None => {
-            let vertices = options.need("vertices")?.list()?.iter().map(position).collect::<LuaResult<Vec<_>>>()?;
+            let vertices =
+                options.need(MESH.vertices)?.list()?.iter().map(Arg::position).collect::<LuaResult<Vec<_>>>()?;
+            let corner = |arg: &Arg| arg.whole(1.0..=vertices.len() as f64).map(|number| number as u32 - 1);
             let triangle = |arg: &Arg| match &arg.list()?[..] {
-                [a, b, c] => Ok([count(a, vertices.len())?, count(b, vertices.len())?, count(c, vertices.len())?]
-                    .map(|corner| corner as u32 - 1)),
+                [a, b, c] => Ok([corner(a)?, corner(b)?, corner(c)?]),
                 _ => arg.must_be("three vertices' numbers"),
             };
-            let triangles = options.need("triangles")?.list()?.iter().map(triangle).collect::<LuaResult<_>>()?;
+            let triangles = options.need(MESH.triangles)?.list()?.iter().map(triangle).collect::<LuaResult<_>>()?;
             Shape { vertices, triangles }
         }
     };
-    let scale = options.read("scale", size)?.unwrap_or(1.0);
-    shape.vertices.iter_mut().for_each(|vertex| *vertex *= scale);
+    let scale = options.value(MESH.scale)?;
+    for vertex in &mut shape.vertices {
+        *vertex *= scale;
+    }
     Ok(shape)
 }
 
 fn ray(call: &Call) -> LuaResult<Value> {
-    let (origin, direction) = (position(&call.arg(0, "the ray's origin"))?, call.arg(1, "the ray's direction").axis()?);
-    let reach = call.arg(2, "the ray's length").given().map(|reach| reach.within(0.0..=1e9)).transpose()?;
+    let (origin, direction) = (call.arg(0, "the ray's origin").position()?, call.arg(1, "the ray's direction").axis()?);
+    let reach = call.arg(2, "the ray's length").given().map(|reach| reach.within(NON_NEGATIVE)).transpose()?;
     let ground = call.context.scene.borrow().ground.clone();
     let Some(hit) = ground.ray(origin, direction, reach.map_or(f32::MAX, |reach| reach as f32)) else {
         return Ok(Value::Nil);

@@ -1,28 +1,21 @@
 //! What scripts see: the `moonrig` module and its objects. Each is a table of names and functions, which also gives the
 //! choices when a name is mistyped.
 
-mod camera;
 mod character;
-mod draw;
 mod ground;
-mod handle;
-mod input;
 mod module;
 mod params;
-mod parts;
 mod playback;
 mod pose;
 mod ragdoll;
 mod sound;
-mod tunable;
 mod vector;
-mod why;
+mod view;
 
 pub use character::CharacterRef;
-pub use draw::color;
-pub use handle::Handle;
-pub use module::{TriggerSpec, install};
-pub use params::{SliderSpec, to_value};
+pub use module::install;
+pub(super) use params::{SliderSpec, TriggerSpec, to_value};
+pub use playback::Handle;
 pub use pose::PoseRef;
 pub use ragdoll::RagdollRef;
 pub use sound::SoundRef;
@@ -31,33 +24,54 @@ pub use vector::{Rotation, Vector};
 use super::ScriptContext;
 use super::arg::Arg;
 use super::locate::TableLocation;
+use super::options::OptionTable;
 use super::sandbox::caller;
 use crate::lua::LuaResult;
 use mlua::{AnyUserData, Function, IntoLua, Lua, MultiValue, Table, Value};
 use moonrig_core::error::{Error, bail};
+use moonrig_core::scene::Character;
+use std::sync::Arc;
 
-pub type Binding = (&'static str, fn(&Call) -> LuaResult<Value>);
+/// Each file's tables of options.
+pub(super) const TABLES: &[&[&OptionTable]] = &[
+    character::TABLES,
+    ground::TABLES,
+    module::TABLES,
+    params::TABLES,
+    playback::TABLES,
+    ragdoll::TABLES,
+    sound::TABLES,
+    view::TABLES,
+];
+
+/// A function that scripts can call, with its name in Lua.
+pub type Binding = (&'static str, Body);
+/// What a binding does when it is called.
+pub type Body = fn(&Call) -> LuaResult<Value>;
 
 /// One call from Lua.
 pub struct Call<'a> {
+    /// The VM that is calling.
     pub lua: &'a Lua,
+    /// That VM's scene and state.
     pub context: &'a ScriptContext,
+    /// The function's name in Lua.
     pub name: &'static str,
     values: MultiValue,
 }
 
 impl Call<'_> {
-    /// Counted from 0; a method's object is the first.
+    /// The argument at `index`, counted from 0, where a method's object is the first. `name` is what errors call it.
     pub fn arg(&self, index: usize, name: &str) -> Arg {
         Arg::new(self.values.get(index).cloned().unwrap_or_default(), name)
     }
 
-    /// The last argument, a table whose fields know their lines.
+    /// The call's last argument, as a table whose fields know their lines in the script.
     pub fn table(&self, index: usize, name: &str) -> Arg {
-        let place = caller(self.lua);
-        let source = self.context.sources.borrow().named(&place.file).cloned();
-        let spot = source.zip(place.line).map(|(source, line)| TableLocation::of_call(source, line, self.name));
-        Arg { location: spot.unwrap_or_default(), ..self.arg(index, name) }
+        let location = caller(self.lua);
+        let source = self.context.sources.borrow().named(&location.file).cloned();
+        let table = source.zip(location.line).map(|(source, line)| TableLocation::of_call(source, line, self.name));
+        Arg { location: table.unwrap_or_default(), ..self.arg(index, name) }
     }
 
     /// The object that a method was called on.
@@ -68,12 +82,23 @@ impl Call<'_> {
         }
     }
 
+    /// Works on the character that the method was called on. `work` must not run Lua.
+    pub fn with_character<T>(&self, work: impl FnOnce(&mut Character) -> LuaResult<T>) -> LuaResult<T> {
+        work(&mut self.context.scene.borrow_mut().characters[self.this::<CharacterRef>()?.0])
+    }
+
+    /// Finds the layer that an argument names, on the character that the method was called on.
+    fn layer_name(&self, arg: &Arg) -> LuaResult<Arc<str>> {
+        self.with_character(|character| Ok(arg.check(character.graph.layer(&arg.text()?))?.name.clone()))
+    }
+
+    /// Converts the call's result for Lua.
     pub fn give(&self, value: impl IntoLua) -> LuaResult<Value> {
         pack(self.lua, value)
     }
 
-    /// The call in words, to tell whether the last load made it too.
-    pub fn words(&self, subject: &str) -> LuaResult<String> {
+    /// Spells out the call, so that a hot reload can tell whether the last load made it too.
+    fn signature(&self, subject: &str) -> LuaResult<String> {
         let arguments = self.values.iter().skip(1).map(|value| super::jobs::spell(value, 4));
         Ok(format!("{subject:?}:{}({})", self.name, arguments.collect::<LuaResult<Vec<_>>>()?.join(",")))
     }
@@ -86,11 +111,11 @@ pub fn pack(lua: &Lua, value: impl IntoLua) -> LuaResult<Value> {
 
 /// Makes a binding into a Lua function.
 pub fn function(lua: &Lua, &(name, body): &Binding) -> LuaResult<Function> {
-    Ok(lua.create_function(move |lua, values| {
-        Ok(body(&Call { lua, context: &*ScriptContext::of(lua)?, name, values })?)
-    })?)
+    let run = move |lua: &Lua, values| body(&Call { lua, context: &*ScriptContext::of(lua)?, name, values });
+    Ok(lua.create_function(move |lua, values| run(lua, values).map_err(mlua::Error::from))?)
 }
 
+/// Makes a Lua table of functions from bindings.
 pub fn table_of(lua: &Lua, bindings: &[Binding]) -> LuaResult<Table> {
     let functions = bindings.iter().map(|binding| Ok((binding.0, function(lua, binding)?)));
     Ok(lua.create_table_from(functions.collect::<LuaResult<Vec<_>>>()?)?)
@@ -98,19 +123,24 @@ pub fn table_of(lua: &Lua, bindings: &[Binding]) -> LuaResult<Table> {
 
 /// A type of object whose methods are bindings.
 pub trait Class: mlua::UserData + 'static {
+    /// What errors call it, and the key of its methods in the registry.
     const NAME: &str;
+    /// The names of its fields.
     const FIELDS: &[&str];
+    /// Its methods, in any number of lists.
     const METHODS: &[&[Binding]];
 
-    /// `key` is one of the fields.
+    /// Reads a field. `key` is one of [`Self::FIELDS`].
     fn field(&self, lua: &Lua, key: &str) -> LuaResult<Value>;
 
+    /// Registers the methods with a VM, and returns their table.
     fn add_class(lua: &Lua) -> LuaResult<Table> {
         let methods = table_of(lua, &Self::METHODS.concat())?;
         lua.set_named_registry_value(Self::NAME, &methods)?;
         Ok(methods)
     }
 
+    /// The `__index` metamethod: finds a method or a field, or suggests the nearest name.
     fn index(lua: &Lua, (object, key): (AnyUserData, Value)) -> mlua::Result<Value> {
         let methods: Table = lua.named_registry_value(Self::NAME)?;
         let method: Value = methods.raw_get(&key)?;
@@ -126,7 +156,7 @@ pub trait Class: mlua::UserData + 'static {
     }
 }
 
-/// A table's keys and some more, in a fixed order.
+/// A table's keys together with `more`, sorted.
 pub fn names_of(table: &Table, more: &[&str]) -> LuaResult<Vec<String>> {
     let mut names = table.pairs::<String, Value>().map(|pair| Ok(pair?.0)).collect::<LuaResult<Vec<_>>>()?;
     names.extend(more.iter().map(|name| name.to_string()));

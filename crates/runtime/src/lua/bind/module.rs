@@ -1,30 +1,50 @@
-//! The `moonrig` module, and the globals `require` and `print`.
+//! The `moonrig` module with `mr.input`, and the globals `require` and `print`.
 
-use super::handle::Handle;
 use super::params;
 use super::sound::SoundRef;
 use super::vector::{Rotation, Vector};
-use super::{Binding, Call, CharacterRef, Class, PoseRef, function, names_of, table_of};
+use super::{Binding, Body, Call, CharacterRef, Class, Handle, PoseRef, function, names_of, table_of};
 use crate::assets::BUNDLED_MODEL;
 use crate::lua::LuaResult;
 use crate::lua::arg::Arg;
+use crate::lua::options::options;
 use crate::lua::sandbox::{caller, compile};
 use crate::lua::{Message, ScriptContext, declare};
 use glam::DVec3;
-use mlua::{Function, Lua, Table, UserData, Value};
+use mlua::{Function, Lua, Table, Value};
 use moonrig_core::error::{Error, bail};
-use moonrig_core::scene::{Anchor, Lod};
+use moonrig_core::scene::{Anchor, Axis, Key, Keys, Lod};
 
 const MODULE: &str = "moonrig";
 const CUTSCENE: &str = "cutscene";
-/// Bytes. The rest of a printed line is dropped.
+/// The most bytes in a printed line. The rest is dropped.
 const LONGEST_LINE: usize = 10_000;
 
-/// What `mr.trigger` gives: the seconds of its buffer.
-#[derive(Clone, Copy)]
-pub struct TriggerSpec(pub f64);
+options! {
+    /// The options of `mr.lod`.
+    LOD as "LodOptions" {
+        /// The character, or the point in world space, from which distances are measured.
+        around: Raw("mr.Character|mr.Vector") in "m";
+        /// Each multiple of this distance adds one tick between a character's poses.
+        distance: Number(1e-3..=1e9) in "m" = 15.0;
+        /// The longest interval between a character's poses.
+        slowest: Whole(1.0..=1000.0) in "ticks" = 4;
+    }
+}
 
-impl UserData for TriggerSpec {}
+const INPUT: &[Binding] = &[
+    ("axis", |call| call.give(i8::from(ask_key(call, 1, Keys::is_down)?) - i8::from(ask_key(call, 0, Keys::is_down)?))),
+    ("down", |call| call.give(ask_key(call, 0, Keys::is_down)?)),
+    ("pressed", |call| call.give(ask_key(call, 0, Keys::was_pressed)?)),
+    ("released", |call| call.give(ask_key(call, 0, Keys::was_released)?)),
+    ("hold", |call| simulate_key(call, &[true])),
+    ("press", |call| simulate_key(call, &[false, true, false])),
+    ("value", |call| {
+        call.give(call.context.scene.borrow_mut().keys.read(Axis::named(&call.arg(0, "the axis").text()?)?))
+    }),
+    ("set", simulate_axis),
+    ("release", |call| simulate_key(call, &[false])),
+];
 
 const FUNCTIONS: &[Binding] = &[
     ("character", declare::character),
@@ -33,15 +53,16 @@ const FUNCTIONS: &[Binding] = &[
     ("load", load),
     ("lod", lod),
     ("model", declare::model),
-    ("slider", |call| call.give(params::slider_in(&call.table(0, "a slider's options"))?)),
+    ("slider", params::slider),
     ("sound", super::sound::sound),
     ("task", task),
     ("time", |call| call.give(call.context.scene.borrow().time())),
-    ("trigger", trigger),
-    ("tunable", super::tunable::tunable),
+    ("trigger", params::trigger),
+    ("tunable", params::tunable),
     ("vec3", vec3),
 ];
 
+/// Gives a VM the `moonrig` module, the classes of its objects, `require` and `print`.
 pub fn install(lua: &Lua) -> LuaResult<()> {
     let module = table_of(lua, FUNCTIONS)?;
     let helpers = (function(lua, &("wait", ticks_to_wait))?, module.get::<Function>("time")?);
@@ -50,21 +71,15 @@ pub fn install(lua: &Lua) -> LuaResult<()> {
     for name in ["wait", "wait_until"] {
         module.set(name, prelude.get::<Function>(name)?)?;
     }
-    module.set(
-        "input",
-        sealed(
-            lua,
-            table_of(lua, super::input::FUNCTIONS)?,
-            ("__index", unknown_input),
-            ("__newindex", unknown_input),
-        )?,
-    )?;
-    let draw = table_of(lua, super::draw::FUNCTIONS)?;
-    module.set("draw", sealed(lua, draw, ("__index", unknown_draw), ("__newindex", unknown_draw))?)?;
-    let ground = table_of(lua, super::ground::FUNCTIONS)?;
-    module.set("ground", sealed(lua, ground, ("__index", unknown_ground), ("__newindex", unknown_ground))?)?;
-    let camera = table_of(lua, super::camera::FUNCTIONS)?;
-    module.set("camera", sealed(lua, camera, ("__index", unknown_camera), ("__newindex", unknown_camera))?)?;
+    let submodules: [(&str, &[Binding], Body); 4] = [
+        ("input", INPUT, |call| unknown_field(call, "mr.input field", &[])),
+        ("draw", super::view::DRAW, |call| unknown_field(call, "mr.draw field", &[])),
+        ("ground", super::ground::FUNCTIONS, |call| unknown_field(call, "mr.ground field", &[])),
+        ("camera", super::view::CAMERA, |call| unknown_field(call, "mr.camera field", &[])),
+    ];
+    for (name, functions, unknown) in submodules {
+        module.set(name, sealed(lua, table_of(lua, functions)?, unknown, unknown)?)?;
+    }
     let helpers = (
         function(lua, &("cutscene", track))?,
         function(lua, &("cue", wake_track))?,
@@ -74,7 +89,7 @@ pub fn install(lua: &Lua) -> LuaResult<()> {
     let cutscene: Function = compile(lua, "=moonrig", include_bytes!("../cutscene.lua"), None)?.call(helpers)?;
     lua.set_named_registry_value(CUTSCENE, cutscene)?;
     ScriptContext::of(lua)?.host.tools.extend_lua(lua, &module)?;
-    lua.set_named_registry_value(MODULE, sealed(lua, module, ("__index", get), ("__newindex", set))?)?;
+    lua.set_named_registry_value(MODULE, sealed(lua, module, get, set)?)?;
     CharacterRef::add_class(lua)?.set("wait", prelude.get::<Function>("wait_for_layer")?)?;
     Handle::add_class(lua)?.set("wait", prelude.get::<Function>("wait_for_handle")?)?;
     for add_class in [PoseRef::add_class, Rotation::add_class, SoundRef::add_class, Vector::add_class] {
@@ -82,11 +97,13 @@ pub fn install(lua: &Lua) -> LuaResult<()> {
     }
     super::RagdollRef::add_class(lua)?;
     lua.globals().set("require", function(lua, &("require", require))?)?;
-    Ok(lua.globals().set("print", function(lua, &("print", print))?)?)
+    lua.globals().set("print", function(lua, &("print", print))?)?;
+    Ok(())
 }
 
-fn sealed(lua: &Lua, table: Table, index: Binding, new_index: Binding) -> LuaResult<Table> {
-    table.set_metatable(Some(table_of(lua, &[index, new_index])?))?;
+/// Sends reads and writes of the keys that a table lacks to `get` and `set`.
+fn sealed(lua: &Lua, table: Table, get: Body, set: Body) -> LuaResult<Table> {
+    table.set_metatable(Some(table_of(lua, &[("__index", get), ("__newindex", set)])?))?;
     Ok(table)
 }
 
@@ -95,55 +112,35 @@ fn unknown_field(call: &Call, kind: &str, more: &[&str]) -> LuaResult<Value> {
     Err(Error::unknown(kind, &call.arg(1, "a field's name").text()?, names.unwrap_or_default()).into())
 }
 
-fn unknown_input(call: &Call) -> LuaResult<Value> {
-    unknown_field(call, "mr.input field", &[])
-}
-
-fn unknown_draw(call: &Call) -> LuaResult<Value> {
-    unknown_field(call, "mr.draw field", &[])
-}
-
-fn unknown_ground(call: &Call) -> LuaResult<Value> {
-    unknown_field(call, "mr.ground field", &[])
-}
-
-fn unknown_camera(call: &Call) -> LuaResult<Value> {
-    unknown_field(call, "mr.camera field", &[])
-}
-
 fn get(call: &Call) -> LuaResult<Value> {
     match call.arg(1, "a field's name").text()?.as_str() {
         "state" => call.give(call.context.state.borrow().clone()),
         "update" => {
             let file = caller(call.lua).file;
-            call.give(
-                call.context
-                    .callbacks
-                    .borrow()
-                    .updates
-                    .iter()
-                    .find(|(place, _)| place.file == file)
-                    .map(|(_, update)| update.clone()),
-            )
+            let updates = &call.context.callbacks.borrow().updates;
+            call.give(updates.iter().find(|(location, _)| location.file == file).map(|(_, update)| update.clone()))
         }
         _ => unknown_field(call, "mr field", &["state", "update"]),
     }
 }
 
 fn set(call: &Call) -> LuaResult<Value> {
-    match (call.arg(1, "a field's name").text()?.as_str(), call.arg(2, "mr.state")) {
-        ("state", state) => drop(
-            call.context.state.replace(state.value.as_table().cloned().map_or_else(|| state.must_be("a table"), Ok)?),
-        ),
-        ("update", _) => {
-            let (place, update) = (caller(call.lua), call.arg(2, "mr.update").function()?);
+    match call.arg(1, "a field's name").text()?.as_str() {
+        "state" => {
+            let state = call.arg(2, "mr.state");
+            let Some(table) = state.value.as_table() else { return state.must_be("a table") };
+            call.context.state.replace(table.clone());
+        }
+        "update" => {
+            let location = caller(call.lua);
+            let update = call.arg(2, "mr.update").function()?;
             let updates = &mut call.context.callbacks.borrow_mut().updates;
-            match updates.iter_mut().find(|(other, _)| other.file == place.file) {
+            match updates.iter_mut().find(|(other, _)| other.file == location.file) {
                 Some((first, _)) if call.context.running.is_top_level.get() => {
                     bail!("a file can define one mr.update, and this one has another at {first}")
                 }
-                Some(own) => *own = (place, update),
-                None => updates.push((place, update)),
+                Some(earlier) => *earlier = (location, update),
+                None => updates.push((location, update)),
             }
         }
         _ => return unknown_field(call, "mr field", &["state", "update"]),
@@ -162,7 +159,9 @@ fn print(call: &Call) -> LuaResult<Value> {
     let to_string: Function = call.lua.globals().get("tostring")?;
     let mut line = String::new();
     for (index, value) in call.values.iter().enumerate() {
-        line.extend((index > 0).then_some('\t'));
+        if index > 0 {
+            line.push('\t');
+        }
         line.push_str(&to_string.call::<mlua::LuaString>(value)?.to_string_lossy());
         line.truncate(line.floor_char_boundary(LONGEST_LINE));
     }
@@ -192,26 +191,22 @@ fn load(call: &Call) -> LuaResult<Value> {
 
 /// With no table, every character is posed each tick again.
 fn lod(call: &Call) -> LuaResult<Value> {
-    let read = |table: Arg| {
-        let options = table.options(&[&["around", "distance", "slowest"]])?;
-        let around = options.need("around")?;
-        let of_character = |CharacterRef(index)| Anchor::Character {
-            name: call.context.scene.borrow().characters[index].name.clone(),
-            joint: None,
-            offset: Default::default(),
-        };
-        LuaResult::Ok(Lod {
-            around: around.as_vector().map_or_else(
-                || CharacterRef::of(&around).map(of_character),
-                |point| Ok(Anchor::Point(point.as_vec3())),
-            )?,
-            distance: options.read("distance", |distance| distance.within(1e-3..=1e9))?.unwrap_or(15.0),
-            slowest: options.read("slowest", |ticks| ticks.whole(1.0..=1000.0))?.unwrap_or(4) as u32,
-        })
-    };
-    let lod = call.table(0, "the options").given().map(read).transpose()?;
+    let lod = call.table(0, "the options").given().map(|table| read_lod(call, &table)).transpose()?;
     call.context.scene.borrow_mut().lod = lod;
     Ok(Value::Nil)
+}
+
+fn read_lod(call: &Call, table: &Arg) -> LuaResult<Lod> {
+    let options = table.options(LOD.table)?;
+    let around = options.value(LOD.around)?;
+    let around = match around.as_vector() {
+        Some(point) => Anchor::Point(point.as_vec3()),
+        None => {
+            let name = call.context.scene.borrow().characters[CharacterRef::of(&around)?.0].name.clone();
+            Anchor::Character { name, joint: None, offset: Default::default() }
+        }
+    };
+    Ok(Lod { around, distance: options.value(LOD.distance)?, slowest: options.value(LOD.slowest)? as u32 })
 }
 
 fn task(call: &Call) -> LuaResult<Value> {
@@ -227,7 +222,7 @@ fn cutscene(call: &Call) -> LuaResult<Value> {
     call.give(Handle::new(call.context, call.context.start_task(call.lua, name, body, &written)?))
 }
 
-/// A task that stops with the one that starts it.
+/// Starts a cutscene's track: a task that stops with the one that starts it.
 fn track(call: &Call) -> LuaResult<Value> {
     let handle = task(call)?;
     call.context.tasks.borrow_mut().tie_last_to_current();
@@ -239,11 +234,6 @@ fn wake_track(call: &Call) -> LuaResult<Value> {
         call.context.tasks.borrow_mut().wake(id);
     }
     Ok(Value::Nil)
-}
-
-fn trigger(call: &Call) -> LuaResult<Value> {
-    let options = call.table(0, "a trigger's options").options(&[&["buffer"]])?;
-    call.give(TriggerSpec(options.read("buffer", Arg::seconds)?.unwrap_or(0.0)))
 }
 
 fn vec3(call: &Call) -> LuaResult<Value> {
@@ -272,4 +262,23 @@ fn ticks_to_wait(call: &Call) -> LuaResult<Value> {
         seconds => seconds.number()?,
     };
     call.give(((seconds * scene.borrow().rate).round() as i64).max(1))
+}
+
+fn ask_key(call: &Call, index: usize, ask: fn(&Keys, Key) -> bool) -> LuaResult<bool> {
+    Ok(ask(&call.context.scene.borrow().keys, Key::named(&call.arg(index, "the key").text()?)?))
+}
+
+/// Simulates a key going down or up, once for each of `positions`.
+fn simulate_key(call: &Call, positions: &[bool]) -> LuaResult<Value> {
+    let key = Key::named(&call.arg(0, "the key").text()?)?;
+    for &is_down in positions {
+        call.context.scene.borrow_mut().keys.simulate_key(key, is_down);
+    }
+    Ok(Value::Nil)
+}
+
+fn simulate_axis(call: &Call) -> LuaResult<Value> {
+    let (axis, value) = (Axis::named(&call.arg(0, "the axis").text()?)?, call.arg(1, "the value").amount()?);
+    call.context.scene.borrow_mut().keys.simulate_axis(axis, value);
+    Ok(Value::Nil)
 }

@@ -1,16 +1,41 @@
-//! `hero.params`.
+//! `hero.params`, the sliders and triggers that declare parameters, and `mr.tunable`.
 
-use super::Vector;
-use crate::lua::LuaResult;
-use crate::lua::ScriptContext;
-use crate::lua::arg::Arg;
+use super::{Call, Vector, pack};
+use crate::import::tuning;
+use crate::lua::arg::{ANY, Arg, NON_NEGATIVE};
+use crate::lua::options::options;
+use crate::lua::sandbox::caller;
+use crate::lua::{LuaResult, ScriptContext};
 use mlua::{Function, IntoLua, Lua, MetaMethod, UserData, UserDataMethods};
+use moonrig_core::error::{ErrorKind, SourceLocation, bail};
 use moonrig_core::expr::Value;
+use moonrig_core::scene::Tunable;
+use std::sync::Arc;
 
-/// By the character's index.
+const MAX_TUNABLES: usize = 1000;
+
+options! {
+    /// The options of `mr.slider` and `mr.tunable`.
+    SLIDER as "SliderOptions" {
+        /// The starting value, between `min` and `max`.
+        default: Raw("number"), or "`0`, or the nearer end of the range";
+        /// The value at the slider's low end.
+        min: Number(ANY) = 0.0;
+        /// The value at the slider's high end.
+        max: Number(ANY);
+    }
+
+    /// The options of `mr.trigger`.
+    TRIGGER as "TriggerOptions" {
+        /// How long the trigger stays set while no transition uses it. At 0 it lasts for one tick.
+        buffer: Number(NON_NEGATIVE) in "s" = 0.0;
+    }
+}
+
+/// A character's `params` object, which holds the character's index.
 pub struct ParamsRef(pub usize);
 
-/// What `mr.slider` gives: a default, and the ends of its slider.
+/// What `mr.slider` returns: a default, and the ends of its slider.
 #[derive(Clone, Copy)]
 pub struct SliderSpec {
     pub default: f64,
@@ -19,18 +44,32 @@ pub struct SliderSpec {
 
 impl UserData for SliderSpec {}
 
-pub(super) fn slider_in(table: &Arg) -> LuaResult<SliderSpec> {
-    let options = table.options(&[&["default", "min", "max"]])?;
-    let least = options.read("min", Arg::amount)?.unwrap_or(0.0);
-    let most = options.need("max")?;
-    let range = (least, most.amount()?);
-    if range.1 <= least {
-        return most.must_be(format_args!("more than 'min', which is {least}"));
-    }
-    let default = options.read("default", |default| default.within(range.0..=range.1))?;
-    Ok(SliderSpec { default: default.unwrap_or(0.0_f64.clamp(range.0, range.1)), range })
+/// What `mr.trigger` returns: the seconds of its buffer.
+#[derive(Clone, Copy)]
+pub struct TriggerSpec(pub f64);
+
+impl UserData for TriggerSpec {}
+
+pub(super) fn trigger(call: &Call) -> LuaResult<mlua::Value> {
+    let options = call.table(0, "a trigger's options").options(TRIGGER.table)?;
+    call.give(TriggerSpec(options.value(TRIGGER.buffer)?))
 }
 
+pub(super) fn slider(call: &Call) -> LuaResult<mlua::Value> {
+    call.give(read_slider(&call.table(0, "a slider's options"))?)
+}
+
+fn read_slider(table: &Arg) -> LuaResult<SliderSpec> {
+    let options = table.options(SLIDER.table)?;
+    let (least, most) = (options.value(SLIDER.min)?, options.value(SLIDER.max)?);
+    if most <= least {
+        return options.need(SLIDER.max)?.must_be(format_args!("more than 'min', which is {least}"));
+    }
+    let default = options.read(SLIDER.default, |default| default.within(least..=most))?;
+    Ok(SliderSpec { default: default.unwrap_or(0.0_f64.clamp(least, most)), range: (least, most) })
+}
+
+/// Converts a parameter's value.
 pub fn to_value(arg: &Arg) -> LuaResult<Value> {
     match (&arg.value, arg.as_vector()) {
         (_, Some(vector)) => Ok(Value::Vector(vector)),
@@ -59,7 +98,8 @@ impl IntoLua for ParamValue<'_> {
 
 impl ParamsRef {
     fn get(&self, lua: &Lua, name: mlua::Value) -> LuaResult<mlua::Value> {
-        let (context, &Self(character)) = (ScriptContext::of(lua)?, self);
+        let context = ScriptContext::of(lua)?;
+        let character = self.0;
         let params = &context.scene.borrow().characters[character].params;
         let index = params.find(&Arg::new(name, "a parameter's name").text()?)?;
         if let Some(reads) = context.running.params_read.borrow_mut().as_mut()
@@ -67,11 +107,12 @@ impl ParamsRef {
         {
             reads.push((character, index));
         }
-        Ok(lua.pack(ParamValue(&params.values()[index]))?)
+        pack(lua, ParamValue(&params.values()[index]))
     }
 
     fn set(&self, lua: &Lua, name: mlua::Value, value: mlua::Value) -> LuaResult<()> {
-        let (context, &Self(character)) = (ScriptContext::of(lua)?, self);
+        let context = ScriptContext::of(lua)?;
+        let character = self.0;
         let name = Arg::new(name, "a parameter's name").text()?;
         let index = context.scene.borrow().characters[character].params.find(&name)?;
         let value = to_value(&Arg::new(value, format!("parameter '{name}'")))?;
@@ -94,4 +135,55 @@ impl UserData for ParamsRef {
             lua.globals().get::<Function>("pairs")?.call::<mlua::MultiValue>(table)
         });
     }
+}
+
+/// A tunable is a number with a slider. Moving the slider writes a file, and so reloads the script as a save does.
+pub(super) fn tunable(call: &Call) -> LuaResult<mlua::Value> {
+    let context = call.context;
+    let name = call.arg(0, "the tunable's name");
+    let name = name
+        .new_name()
+        .and_then(|text| if tuning::is_valid_name(&text) { Ok(text) } else { name.must_be("a plain name") })?;
+    let spec = read_slider(&call.table(1, "the tunable's options"))?;
+    let script =
+        context.sources.borrow().named(&caller(call.lua).file).map(|source| source.path.clone()).unwrap_or_default();
+    let file = tuning::file_for(&script);
+    let mut tunable = Tunable { name: name.into(), file, default: spec.default, range: spec.range, tuned: None };
+    let known = context
+        .scene
+        .borrow()
+        .tunables
+        .iter()
+        .find(|other| other.name == tunable.name && other.file == tunable.file)
+        .cloned();
+    match known {
+        Some(known) if (known.default, known.range) == (spec.default, spec.range) => return call.give(known.value()),
+        Some(_) => bail!("this file has another tunable named '{}'", tunable.name),
+        None if context.scene.borrow().tunables.len() == MAX_TUNABLES => {
+            bail!("a scene can have at most {MAX_TUNABLES} tunables")
+        }
+        None => tunable.tuned = stored(call, &tunable)?,
+    }
+    Arc::make_mut(&mut context.scene.borrow_mut().tunables).push(tunable.clone());
+    call.give(tunable.value())
+}
+
+/// The value in a tunable's file, if it has one, clamped to the script's range.
+fn stored(call: &Call, Tunable { name, file, range: (least, most), .. }: &Tunable) -> LuaResult<Option<f64>> {
+    let bytes = match call.context.read_text(file) {
+        Ok(bytes) => bytes,
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        Err(error) => return Err(error.in_file(file.display()).into()),
+    };
+    let Some((_, value, line)) = tuning::parse(&bytes, file)?.into_iter().find(|(other, ..)| **other == **name) else {
+        return Ok(None);
+    };
+    if !(*least..=*most).contains(&value) {
+        let location = SourceLocation { file: file.display().to_string(), line: Some(line) };
+        call.context.warn(
+            Some(location),
+            format_args!("'{name}' is {value}, and is held to the script's range of {least} to {most}"),
+        );
+    }
+    Ok(Some(value.clamp(*least, *most)))
 }

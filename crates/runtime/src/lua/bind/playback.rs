@@ -1,40 +1,65 @@
-//! The methods that start and stop things on a character. The graph takes them at its next tick.
+//! The methods that start and stop things on a character, which the graph takes at its next tick, and their handles.
 
-use super::handle::Handle;
 use super::sound::say;
-use super::{Binding, Call};
-use crate::lua::LuaResult;
-use crate::lua::arg::{Arg, Options};
-use crate::lua::declare::{self, Builder};
-use crate::lua::jobs::Job;
-use mlua::Value;
+use super::{Binding, Call, Class, pack};
+use crate::lua::arg::{ANY, NON_NEGATIVE};
+use crate::lua::declare::{self, Builder, CLIP, ENTRANCE, FADE};
+use crate::lua::jobs::{Job, Outcome};
+use crate::lua::options::options;
+use crate::lua::{LuaResult, ScriptContext};
+use mlua::{Lua, MetaMethod, UserData, UserDataMethods, Value};
 use moonrig_core::graph::{MotionWarp, Play, Reason, Request};
+use moonrig_core::scene::Character;
 use std::sync::Arc;
+
+options! {
+    /// The options of `hero:play`.
+    PLAY as "PlayOptions" {
+        ..CLIP;
+        ..ENTRANCE;
+        /// The layer over whose own motion the clip plays, through that layer's bone mask.
+        layer: Name, or "above all layers";
+        /// Whether a clip that is already playing starts again.
+        restart: Flag = false;
+    }
+
+    /// The options of `hero:stop`. With none of a fade's options, the clip fades out as it faded in.
+    STOP as "StopOptions" {
+        ..FADE;
+        /// The layer on which the clip was played.
+        layer: Name, or "above all layers";
+    }
+
+    /// The options of `hero:warp`. Give `position`, `yaw` or both.
+    WARP as "WarpOptions" {
+        /// Where the character ends up, in world space.
+        position: Vector in "m", or "not corrected";
+        /// The heading with which the character ends up.
+        yaw: Number(ANY) in "degrees", or "not corrected";
+        /// The time in the clip at which the character arrives.
+        by: Number(NON_NEGATIVE) in "s", or "the clip's end";
+        /// How much of the correction is applied, from 0 to 1.
+        weight: Value(ANY) = 1.0;
+    }
+}
 
 pub(super) const METHODS: &[Binding] =
     &[("fire", fire), ("play", play), ("say", say), ("seek", seek), ("stop", stop), ("travel", travel), ("warp", warp)];
 
-impl Call<'_> {
-    /// Does something to the character that a reload must not do again.
-    fn act(
-        &self,
-        start: impl FnOnce(&mut moonrig_core::scene::Character) -> LuaResult<Option<Job>>,
-    ) -> LuaResult<Value> {
-        let name = self.with_character(|character| Ok(character.name.clone()))?;
-        let job = self.context.act(|| self.words(&name), || self.with_character(start))?;
-        self.give(job.map(|job| Handle::new(self.context, job)))
-    }
-
-    /// The `layer` option; empty for above all layers.
-    fn layer_option(&self, options: &Options) -> LuaResult<Arc<str>> {
-        Ok(options.read("layer", |layer| self.layer_name(layer))?.unwrap_or_default())
-    }
+/// Does something to the character that a hot reload must not do again.
+fn act_once(call: &Call, start: impl FnOnce(&mut Character) -> LuaResult<Option<Job>>) -> LuaResult<Value> {
+    let name = call.with_character(|character| Ok(character.name.clone()))?;
+    let job = call.context.act(|| call.signature(&name), || call.with_character(start))?;
+    call.give(job.map(|job| Handle::new(call.context, job)))
 }
 
 fn fire(call: &Call) -> LuaResult<Value> {
     let trigger = call.arg(1, "the trigger's name").text()?.into();
     let edit = moonrig_core::scene::Edit::Fire { trigger };
-    call.act(|character| Ok(edit.apply(character).map(|()| None)?))?;
+    act_once(call, |character| {
+        edit.apply(character)?;
+        Ok(None)
+    })?;
     call.context.note_edit(call.this::<super::CharacterRef>()?.0, edit);
     Ok(Value::Nil)
 }
@@ -42,12 +67,13 @@ fn fire(call: &Call) -> LuaResult<Value> {
 fn play(call: &Call) -> LuaResult<Value> {
     let mut builder = Builder::for_method(call)?;
     let name = call.arg(1, "the clip's name").text()?;
-    let options =
-        call.table(2, "the options").options(&[declare::CLIP_KEYS, declare::FADE_KEYS, &["layer", "restart"]])?;
-    let (layer, fade, restart) = (call.layer_option(&options)?, declare::fade(&options)?, options.flag("restart")?);
+    let options = call.table(2, "the options").options(PLAY.table)?;
+    let layer = options.read(PLAY.layer, |layer| call.layer_name(layer))?.unwrap_or_default();
+    let fade = declare::fade(&options)?;
+    let restart = options.value(PLAY.restart)?;
     let (clip, clip_options) = builder.shared(&name, &options.whole, |builder| {
-        let own = builder.clip_options(&options)?;
-        Ok((builder.clip(&name, &own, &options.whole)?, own))
+        let playback = declare::clip_options(builder, &options)?;
+        Ok((builder.clip(&name, &playback, &options.whole)?, playback))
     })?;
     let playing = call.with_character(|character| {
         Ok(character.graph.playing(&layer).filter(|play| *play.clip.name == name && !restart).map(|play| play.id))
@@ -55,7 +81,7 @@ fn play(call: &Call) -> LuaResult<Value> {
     if playing.is_none() {
         builder.commit(true);
     }
-    call.act(|character| {
+    act_once(call, |character| {
         let id = playing.unwrap_or_else(|| character.graph.log.new_playback());
         if playing.is_none() {
             character.graph.request(&layer, Request::Play(Arc::new(Play { id, clip, options: clip_options, fade })));
@@ -65,44 +91,84 @@ fn play(call: &Call) -> LuaResult<Value> {
 }
 
 fn stop(call: &Call) -> LuaResult<Value> {
-    const FADE_KEYS: &[&str] = &["duration", "method", "ease"];
-    let options = call.table(1, "the options").options(&[FADE_KEYS, &["layer"]])?;
-    let has_fade = FADE_KEYS.iter().any(|key| matches!(options.get(key), Ok(Some(_))));
-    let (layer, fade) = (call.layer_option(&options)?, has_fade.then(|| declare::fade(&options)).transpose()?);
-    call.act(|character| {
+    let options = call.table(1, "the options").options(STOP.table)?;
+    let layer = options.read(STOP.layer, |layer| call.layer_name(layer))?.unwrap_or_default();
+    let fade = if options.first_given(FADE.table)?.is_some() { Some(declare::fade(&options)?) } else { None };
+    act_once(call, |character| {
         character.graph.request(&layer, Request::Stop { id: None, fade, reason: Reason::Interrupted });
         Ok(None)
     })
 }
 
-/// With no layer: the clip that was played, or else the bottom layer.
+/// With no layer, it moves the clip that was played, or else the bottom layer.
 fn seek(call: &Call) -> LuaResult<Value> {
     let layer = call.arg(2, "the layer's name").given().map(|layer| call.layer_name(&layer)).transpose()?;
-    call.act(|character| {
-        let (graph, time) = (&mut character.graph, call.arg(1, "the time").seconds()?);
-        let bottom = graph.declared().first().filter(|_| graph.playing("").is_none()).map(|layer| layer.name.clone());
-        graph.request(&layer.or(bottom).unwrap_or_default(), Request::Seek { time });
+    act_once(call, |character| {
+        let time = call.arg(1, "the time").seconds()?;
+        let graph = &mut character.graph;
+        let bottom = if graph.playing("").is_some() { None } else { graph.declared().first() };
+        let layer = layer.or(bottom.map(|bottom| bottom.name.clone()));
+        graph.request(&layer.unwrap_or_default(), Request::Seek { time });
         Ok(None)
     })
 }
 
 fn travel(call: &Call) -> LuaResult<Value> {
     let (layer, state) = (call.layer_name(&call.arg(1, "the layer's name"))?, call.arg(2, "the state's name").text()?);
-    call.act(|character| Ok(character.graph.travel(&layer, &state).map(|()| None)?))
+    act_once(call, |character| {
+        character.graph.travel(&layer, &state)?;
+        Ok(None)
+    })
 }
 
 fn warp(call: &Call) -> LuaResult<Value> {
-    let options = call.table(1, "the warp's options").options(&[&["position", "yaw", "by", "weight"]])?;
-    let (position, yaw) = (options.read("position", Arg::vector)?, options.read("yaw", Arg::amount)?);
+    let options = call.table(1, "the warp's options").options(WARP.table)?;
+    let (position, yaw) = (options.value(WARP.position)?, options.value(WARP.yaw)?);
     if position.is_none() && yaw.is_none() {
         return options.whole.refuse("a warp needs a 'position' or a 'yaw' to land on");
     }
     let builder = Builder::for_method(call)?;
-    let warp =
-        MotionWarp::new(position, yaw, options.read("by", Arg::seconds)?, builder.number_or(&options, "weight", 1.0)?);
+    let warp = MotionWarp::new(position, yaw, options.value(WARP.by)?, builder.value(&options, WARP.weight)?);
     builder.commit(true);
-    call.act(|character| {
+    act_once(call, |character| {
         character.warp = Some(Box::new(warp));
         Ok(None)
     })
+}
+
+/// What `play`, `say`, `mr.task` and the camera return: something that has been started, and ends once.
+#[derive(Clone)]
+pub struct Handle {
+    job: Job,
+    outcome: Outcome,
+}
+
+impl Handle {
+    pub(super) fn new(context: &ScriptContext, job: Job) -> Self {
+        Self { outcome: context.jobs.borrow_mut().outcome(&job), job }
+    }
+}
+
+impl Class for Handle {
+    const NAME: &str = "handle";
+    const FIELDS: &[&str] = &["id", "playing", "reason"];
+    const METHODS: &[&[Binding]] = &[&[("stop", |call| {
+        call.context.stop(&call.this::<Handle>()?.job, Reason::Interrupted);
+        Ok(Value::Nil)
+    })]];
+
+    fn field(&self, lua: &Lua, key: &str) -> LuaResult<Value> {
+        let (Job::Play { id, .. } | Job::Voice(id) | Job::Task(id) | Job::Shot(id)) = self.job;
+        match key {
+            "id" => pack(lua, id),
+            "playing" => pack(lua, self.outcome.get().is_none()),
+            _ => pack(lua, self.outcome.get().map(Reason::name)),
+        }
+    }
+}
+
+impl UserData for Handle {
+    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
+        methods.add_meta_function(MetaMethod::Index, Self::index);
+    }
 }

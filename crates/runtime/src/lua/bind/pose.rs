@@ -8,7 +8,7 @@ use moonrig_core::error::bail;
 use moonrig_core::rig::{CharacterSpace, Drive};
 use moonrig_core::scene::Character;
 
-/// By the character's index.
+/// The pose that a Lua modifier is handed, which holds the character's index.
 #[derive(Clone, Copy)]
 pub struct PoseRef(pub usize);
 
@@ -52,24 +52,24 @@ fn drive(call: &Call, make: impl FnOnce(CharacterSpace, usize) -> LuaResult<(Dri
 }
 
 fn rotate(call: &Call) -> LuaResult<Value> {
-    drive(call, |stance, joint| {
-        Ok((stance.rotate(joint, call.arg(2, "the axis").axis()?), call.arg(3, "the angle").amount()?))
+    drive(call, |space, joint| {
+        Ok((space.rotate(joint, call.arg(2, "the axis").axis()?), call.arg(3, "the angle").amount()?))
     })
 }
 
-/// By an axis and metres, or by a vector alone.
+/// Takes an axis and a distance in metres, or a vector alone.
 fn translate(call: &Call) -> LuaResult<Value> {
-    drive(call, |stance, joint| match call.arg(3, "the distance").given() {
-        Some(distance) => Ok((stance.translate(joint, call.arg(2, "the axis").axis()?), distance.amount()?)),
-        None => Ok((stance.translate(joint, call.arg(2, "the offset").vector()?.as_vec3()), 1.0)),
+    drive(call, |space, joint| match call.arg(3, "the dispace").given() {
+        Some(dispace) => Ok((space.translate(joint, call.arg(2, "the axis").axis()?), dispace.amount()?)),
+        None => Ok((space.translate(joint, call.arg(2, "the offset").vector()?.as_vec3()), 1.0)),
     })
 }
 
-/// By an axis and a factor, or by a factor alone.
+/// Takes an axis and a factor, or a factor alone.
 fn scale(call: &Call) -> LuaResult<Value> {
-    drive(call, |stance, joint| match call.arg(3, "the factor").given() {
-        Some(factor) => Ok((stance.scale(joint, Some(call.arg(2, "the axis").axis()?)), factor.amount()? - 1.0)),
-        None => Ok((stance.scale(joint, None), call.arg(2, "the factor").amount()? - 1.0)),
+    drive(call, |space, joint| match call.arg(3, "the factor").given() {
+        Some(factor) => Ok((space.scale(joint, Some(call.arg(2, "the axis").axis()?)), factor.amount()? - 1.0)),
+        None => Ok((space.scale(joint, None), call.arg(2, "the factor").amount()? - 1.0)),
     })
 }
 
@@ -85,12 +85,14 @@ fn morph(call: &Call) -> LuaResult<Value> {
 fn set_morph(call: &Call) -> LuaResult<Value> {
     with_pose(call, |character, name| {
         let weight = call.arg(2, "the weight").amount()? as f32;
-        character.model().morphs(name)?.into_iter().for_each(|morph| character.pose.set_morph(morph, weight));
+        for morph in character.model().morphs(name)? {
+            character.pose.set_morph(morph, weight);
+        }
         Ok(Value::Nil)
     })
 }
 
-/// In the world, as the pose stands now.
+/// Returns the joint's transform in world space, as the pose stands now.
 fn joint(call: &Call) -> LuaResult<Value> {
     with_pose(call, |character, name| {
         let model = character.model();

@@ -4,19 +4,34 @@ use super::pack;
 use super::{Binding, Call, CharacterRef, Class, Vector};
 use crate::lua::LuaResult;
 use crate::lua::ScriptContext;
-use crate::lua::arg::Arg;
+use crate::lua::arg::{Arg, NON_NEGATIVE};
+use crate::lua::options::options;
 use glam::Vec3;
 use mlua::{Lua, MetaMethod, Table, UserData, UserDataMethods, Value};
 use moonrig_core::error::bail;
 use moonrig_core::ragdoll::{Grip, Moving, Ragdoll, RagdollDef};
 use std::sync::Arc;
 
-/// Seconds over which the pose returns to the clips.
-const RECOVERY_BLEND: f64 = 0.4;
-/// Of an impulse in newton seconds, or a grip in metres from the origin.
+/// The largest impulse in newton seconds, and the farthest that a held point may be from the origin in metres.
 const LONGEST_VECTOR: f64 = 1e6;
 
-/// By its character's index in the scene.
+options! {
+    /// The options of `body:limp`.
+    LIMP as "LimpOptions" {
+        /// The part that goes limp, with its descendants. The rest of the body follows the clips.
+        from: Name, or "the whole body";
+        /// How strongly the muscles still pull toward the animated pose.
+        strength: Float(0.0..=1.0) = 0.0;
+    }
+
+    /// The options of `body:recover`.
+    RECOVER as "RecoverOptions" {
+        /// How long the blend back into the animation lasts.
+        duration: Number(NON_NEGATIVE) in "s" = 0.4;
+    }
+}
+
+/// A ragdoll as scripts hold it: its character's index in the scene.
 #[derive(Clone, Copy)]
 pub struct RagdollRef(pub usize);
 
@@ -28,21 +43,24 @@ impl Class for RagdollRef {
     const METHODS: &[&[Binding]] = &[METHODS];
 
     fn field(&self, lua: &Lua, key: &str) -> LuaResult<Value> {
-        let host = ScriptContext::of(lua)?;
-        let scene = host.scene.borrow();
+        let context = ScriptContext::of(lua)?;
+        let scene = context.scene.borrow();
         let character = &scene.characters[self.0];
-        let Some(doll) = &character.ragdoll else { bail!("it has no ragdoll") };
-        let places = || match doll.shown.is_empty() {
-            true => character.shown(scene.time(), |character| doll.read(character, &[], 0.0)),
-            false => doll.shown.clone(),
+        let Some(ragdoll) = &character.ragdoll else { bail!("it has no ragdoll") };
+        let states = || {
+            if ragdoll.shown.is_empty() {
+                character.shown(scene.time(), |character| ragdoll.read(character, &[], 0.0))
+            } else {
+                ragdoll.shown.clone()
+            }
         };
         match key {
-            "state" => pack(lua, doll.state()),
-            "asleep" => pack(lua, doll.is_asleep),
-            "facing" => pack(lua, if (places()[0].rotation * Vec3::Z).y >= 0.0 { "up" } else { "down" }),
-            "center" => pack(lua, Vector(doll.def.mean(&places(), |place| place.center).into())),
-            "velocity" => pack(lua, Vector(doll.def.mean(&places(), |place| place.velocity).into())),
-            _ => pack(lua, parts(lua, &doll.def, &places())?),
+            "state" => pack(lua, ragdoll.state()),
+            "asleep" => pack(lua, ragdoll.is_asleep),
+            "facing" => pack(lua, if (states()[0].rotation * Vec3::Z).y >= 0.0 { "up" } else { "down" }),
+            "center" => pack(lua, Vector(ragdoll.def.mean(&states(), |state| state.center).into())),
+            "velocity" => pack(lua, Vector(ragdoll.def.mean(&states(), |state| state.velocity).into())),
+            _ => pack(lua, parts(lua, &ragdoll.def, &states())?),
         }
     }
 }
@@ -54,39 +72,41 @@ impl UserData for RagdollRef {
     }
 }
 
-fn parts(lua: &Lua, plan: &RagdollDef, places: &[Moving]) -> LuaResult<Table> {
+fn parts(lua: &Lua, def: &RagdollDef, states: &[Moving]) -> LuaResult<Table> {
     let parts = lua.create_table()?;
-    for (part, place) in plan.parts.iter().zip(places) {
+    for (part, state) in def.parts.iter().zip(states) {
         let table = lua.create_table_from([("radius", part.radius), ("length", part.length), ("mass", part.mass)])?;
-        table.set("position", Vector(place.center.into()))?;
-        table.set("velocity", Vector(place.velocity.into()))?;
+        table.set("position", Vector(state.center.into()))?;
+        table.set("velocity", Vector(state.velocity.into()))?;
         parts.set(part.name, table)?;
     }
     Ok(parts)
 }
 
-impl Call<'_> {
-    fn plan(&self) -> LuaResult<Arc<RagdollDef>> {
-        match &self.context.scene.borrow().characters[self.this::<RagdollRef>()?.0].ragdoll {
-            Some(doll) => Ok(doll.def.clone()),
-            None => bail!("it has no ragdoll"),
+/// The definition of the ragdoll that the method was called on.
+fn definition(call: &Call) -> LuaResult<Arc<RagdollDef>> {
+    match &call.context.scene.borrow().characters[call.this::<RagdollRef>()?.0].ragdoll {
+        Some(ragdoll) => Ok(ragdoll.def.clone()),
+        None => bail!("it has no ragdoll"),
+    }
+}
+
+fn find_part(call: &Call, name: &Arg) -> LuaResult<usize> {
+    name.check(definition(call)?.find(&name.text()?))
+}
+
+/// Does something to the ragdoll that a hot reload must not do again.
+fn act_once(call: &Call, action: impl FnOnce(&mut Ragdoll)) -> LuaResult<Value> {
+    let RagdollRef(index) = call.this()?;
+    let name = call.context.scene.borrow().characters[index].name.clone();
+    let act = || {
+        if let Some(ragdoll) = &mut call.context.scene.borrow_mut().characters[index].ragdoll {
+            action(ragdoll);
         }
-    }
-
-    fn part(&self, name: &Arg) -> LuaResult<usize> {
-        name.check(self.plan()?.find(&name.text()?))
-    }
-
-    /// Does something to the ragdoll that a reload must not do again.
-    fn order(&self, order: impl FnOnce(&mut Ragdoll)) -> LuaResult<Value> {
-        let RagdollRef(index) = self.this()?;
-        let name = self.context.scene.borrow().characters[index].name.clone();
-        let give = || {
-            self.context.scene.borrow_mut().characters[index].ragdoll.as_deref_mut().map(order);
-            Ok(None)
-        };
-        self.context.act(|| self.words(&name), give).map(|_| Value::Nil)
-    }
+        Ok(None)
+    };
+    call.context.act(|| call.signature(&name), act)?;
+    Ok(Value::Nil)
 }
 
 fn bounded(arg: &Arg) -> LuaResult<Vec3> {
@@ -97,38 +117,39 @@ fn bounded(arg: &Arg) -> LuaResult<Vec3> {
 }
 
 fn limp(call: &Call) -> LuaResult<Value> {
-    let (plan, options) = (call.plan()?, call.table(1, "the options").options(&[&["from", "strength"]])?);
-    let top = options.read("from", |name| call.part(name))?.unwrap_or(0);
-    let strength = options.read("strength", |strength| strength.within(0.0..=1.0))?.unwrap_or(0.0);
-    call.order(|doll| doll.go_limp(plan.below(top), strength as f32))
+    let def = definition(call)?;
+    let options = call.table(1, "the options").options(LIMP.table)?;
+    let top = options.read(LIMP.from, |name| find_part(call, name))?.unwrap_or(0);
+    let strength = options.value(LIMP.strength)?;
+    act_once(call, |ragdoll| ragdoll.go_limp(def.below(top), strength))
 }
 
 fn hit(call: &Call) -> LuaResult<Value> {
-    let (part, impulse) = (call.part(&call.arg(1, "the part's name"))?, bounded(&call.arg(2, "the impulse"))?);
-    call.order(|doll| doll.hit(part, impulse))
+    let (part, impulse) = (find_part(call, &call.arg(1, "the part's name"))?, bounded(&call.arg(2, "the impulse"))?);
+    act_once(call, |ragdoll| ragdoll.hit(part, impulse))
 }
 
 fn hold(call: &Call) -> LuaResult<Value> {
-    let (part, holder) = (call.part(&call.arg(1, "the part's name"))?, call.arg(2, "what holds it"));
-    let grip = match holder.value.as_userdata().and_then(|data| data.borrow::<CharacterRef>().ok()) {
-        Some(character) => {
+    let (part, holder) = (find_part(call, &call.arg(1, "the part's name"))?, call.arg(2, "what holds it"));
+    let grip = match holder.as_object() {
+        Some(CharacterRef(index)) => {
             let joint = call.arg(3, "the holder's joint").text()?;
-            let character = &call.context.scene.borrow().characters[character.0];
+            let character = &call.context.scene.borrow().characters[index];
             character.model().joint(&joint)?;
             Grip::Joint { character: character.name.clone(), joint: joint.into() }
         }
         None => Grip::Point(bounded(&holder)?),
     };
-    call.order(|doll| doll.hold(part, grip))
+    act_once(call, |ragdoll| ragdoll.hold(part, grip))
 }
 
 fn release(call: &Call) -> LuaResult<Value> {
-    let part = call.arg(1, "the part's name").given().map(|name| call.part(&name)).transpose()?;
-    call.order(|doll| doll.release(part))
+    let part = call.arg(1, "the part's name").given().map(|name| find_part(call, &name)).transpose()?;
+    act_once(call, |ragdoll| ragdoll.release(part))
 }
 
 fn recover(call: &Call) -> LuaResult<Value> {
-    let options = call.table(1, "the options").options(&[&["duration"]])?;
-    let seconds = options.read("duration", Arg::seconds)?.unwrap_or(RECOVERY_BLEND);
-    call.order(|doll| doll.recover(seconds))
+    let options = call.table(1, "the options").options(RECOVER.table)?;
+    let seconds = options.value(RECOVER.duration)?;
+    act_once(call, |ragdoll| ragdoll.recover(seconds))
 }

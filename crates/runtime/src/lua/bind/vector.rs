@@ -10,10 +10,11 @@ use moonrig_core::error::bail;
 use moonrig_core::math::rounded;
 use std::fmt;
 
-/// Always finite.
+/// What `mr.vec3` returns. It is always finite.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Vector(pub DVec3);
 
+/// A joint's rotation as scripts hold it: a unit quaternion.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Rotation(pub DQuat);
 
@@ -26,7 +27,7 @@ impl Vector {
     }
 }
 
-fn own(call: &Call) -> LuaResult<DVec3> {
+fn this(call: &Call) -> LuaResult<DVec3> {
     Ok(call.this::<Vector>()?.0)
 }
 
@@ -38,18 +39,20 @@ impl Class for Vector {
     const NAME: &str = "vector";
     const FIELDS: &[&str] = &["x", "y", "z"];
     const METHODS: &[&[Binding]] = &[&[
-        ("cross", |call| call.give(Vector::checked(own(call)?.cross(other(call)?))?)),
-        ("distance", |call| call.give(own(call)?.distance(other(call)?))),
-        ("dot", |call| call.give(own(call)?.dot(other(call)?))),
-        ("length", |call| call.give(own(call)?.length())),
-        ("lerp", |call| call.give(Vector::checked(own(call)?.lerp(other(call)?, call.arg(2, "the share").number()?))?)),
-        ("normalized", |call| call.give(Vector(own(call)?.normalize_or_zero()))),
+        ("cross", |call| call.give(Vector::checked(this(call)?.cross(other(call)?))?)),
+        ("distance", |call| call.give(this(call)?.distance(other(call)?))),
+        ("dot", |call| call.give(this(call)?.dot(other(call)?))),
+        ("length", |call| call.give(this(call)?.length())),
+        ("lerp", |call| {
+            call.give(Vector::checked(this(call)?.lerp(other(call)?, call.arg(2, "the share").number()?))?)
+        }),
+        ("normalized", |call| call.give(Vector(this(call)?.normalize_or_zero()))),
         ("rotated", |call| {
-            let turn = DQuat::from_axis_angle(
+            let rotation = DQuat::from_axis_angle(
                 call.arg(1, "the axis").axis()?.as_dvec3().normalize(),
                 call.arg(2, "the angle").amount()?.to_radians(),
             );
-            call.give(Vector::checked(turn * own(call)?)?)
+            call.give(Vector::checked(rotation * this(call)?)?)
         }),
     ]];
 
@@ -63,7 +66,10 @@ impl UserData for Vector {
         let side = |value| Arg::new(value, "each side");
         methods.add_meta_function(MetaMethod::Index, Self::index);
         methods.add_meta_function(MetaMethod::NewIndex, |_, _: mlua::MultiValue| -> mlua::Result<()> {
-Err(mlua::Error::external(Error::new("a vector can't be changed; make a new one, as in hero.position = mr.vec3(hero.position.x, hero.position.y, 0)")))
+            let example = "hero.position = mr.vec3(hero.position.x, hero.position.y, 0)";
+            Err(mlua::Error::external(Error::new(format!(
+                "a vector can't be changed; make a new one, as in {example}"
+            ))))
         });
         methods.add_meta_function(MetaMethod::Add, move |_, (a, b)| {
             Ok(Self::checked(side(a).vector()? + side(b).vector()?)?)
@@ -83,7 +89,7 @@ Err(mlua::Error::external(Error::new("a vector can't be changed; make a new one,
     }
 }
 
-/// A vector, or a number on all three axes.
+/// Converts a vector, or a number that stands on all three axes.
 fn spread(side: &Arg) -> LuaResult<DVec3> {
     side.as_vector().map_or_else(|| side.number().map(DVec3::splat), Ok)
 }
@@ -96,7 +102,7 @@ impl fmt::Display for Vector {
 }
 
 fn rotation_of(arg: &Arg) -> Option<DQuat> {
-    Some(arg.value.as_userdata()?.borrow::<Rotation>().ok()?.0)
+    arg.as_object().map(|Rotation(rotation)| rotation)
 }
 
 impl Class for Rotation {
@@ -138,7 +144,7 @@ impl UserData for Rotation {
     }
 }
 
-/// A joint's place in the world, as `joint` returns it.
+/// A joint's position and rotation in world space, as `joint` returns it.
 pub(super) fn joint_table(lua: &Lua, matrix: glam::Affine3A) -> LuaResult<Value> {
     let (_, rotation, position) = matrix.to_scale_rotation_translation();
     // A joint scaled to nothing has no direction.

@@ -1,22 +1,25 @@
-//! `mr.model`.
+//! `mr.model`: a skeleton with simple shapes on it, built in Lua.
 
 use crate::lua::LuaResult;
-use crate::lua::arg::{Arg, Options};
-use crate::lua::bind::{Call, color};
+use crate::lua::arg::Arg;
+use crate::lua::bind::Call;
+use crate::lua::options::{Options, options};
 use glam::{Affine3A, EulerRot, Quat, Vec2, Vec3, Vec4};
 use indexmap::IndexMap;
 use mlua::{UserData, Value};
 use moonrig_core::error::Error;
 use moonrig_core::math::Transform;
 use moonrig_core::rig::{Blueprint, Form, Image, Joint, Material, Model, Shape};
+use moonrig_core::scene::srgb;
 use std::sync::Arc;
 
 const MAX_JOINTS: usize = 1024;
 const MAX_SHAPES: usize = 1024;
-/// Over all the shapes that bend.
+/// The most entries in the `joints` lists of all skinned shapes together.
 const MAX_ENVELOPES: usize = 1024;
-/// Metres.
+/// The shortest length, in metres.
 const SMALLEST: f64 = 1e-5;
+/// The longest length, in metres.
 const FARTHEST: f64 = 1e5;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -34,32 +37,91 @@ const SOLIDS: &[(&str, Solid)] = &[
     ("box", Solid::Box), ("sphere", Solid::Sphere), ("capsule", Solid::Capsule), ("cylinder", Solid::Cylinder), ("cone", Solid::Cone),
     ("picture", Solid::Picture),
 ];
-const SHAPE_KEYS: &[&str] = &["shape", "name", "color", "joint", "joints", "envelope"];
-const BOX_KEYS: &[&str] = &["size", "position", "rotation"];
-const SPHERE_KEYS: &[&str] = &["radius", "position", "rotation"];
-const PICTURE_KEYS: &[&str] = &["file", "width", "position", "rotation"];
-const TUBE_KEYS: &[&str] = &["radius", "from", "to"];
 
+options! {
+    /// The options of `mr.model`. Every position is in model space in the rest pose, and not relative to a parent.
+    MODEL as "ModelOptions" {
+        /// The skeleton's joints, each listed after its parent.
+        joints: Raw("mr.JointOptions[]");
+        /// The shapes that are drawn.
+        shapes: Raw("mr.ShapeOptions[]"), or "none";
+    }
+
+    /// An item of a built model's `joints`.
+    JOINT as "JointOptions" {
+        /// The joint's name. A joint that is named after a humanoid role gets that role.
+        name: NewName;
+        /// The name of the parent joint.
+        parent: Name, or "none";
+        /// The joint's position in model space.
+        position: Raw("mr.Vector") in "m", or "its parent's";
+    }
+
+    /// The options that every shape of a built model takes.
+    ANY_SHAPE as "AnyShape" {
+        /// The kind of shape. A picture is a flat, unlit card that faces +Z.
+        shape: Choice<Solid>(SOLIDS);
+        /// The name by which `hide`, `show` and `pictures` refer to the shape.
+        name: NewName, or "none";
+        /// The shape's colour.
+        color: Color, or "the default material's, or white for a picture";
+        /// The joint with which the shape moves rigidly.
+        joint: Name, or "the joint that `from` names, or else the first";
+        /// The joints to which the shape is skinned, in place of `joint`.
+        joints: Raw("string[]"), or "none";
+        /// How much farther than the nearest bone another may be, and still move a vertex. More gives a softer bend.
+        envelope: Float(SMALLEST..=FARTHEST) in "m", or "half the shape's thickness";
+    }
+
+    /// An item of a built model's `shapes`.
+    SHAPE as "ShapeOptions" {
+        ..ANY_SHAPE;
+        /// The size of a box: one number, or one for each axis.
+        size: Raw("number|mr.Vector") in "m", or "required for a box";
+        /// The middle of a box, a sphere or a picture: a point, or a joint's name.
+        position: Raw("mr.Vector|string") in "m", or "the shape's joint";
+        /// The rotation of a box, a sphere or a picture about X, then Y, then Z.
+        rotation: Raw("mr.Vector") in "degrees", or "none";
+        /// The radius. A sphere can have one for each axis, and a capsule or a cylinder one for each end.
+        radius: Raw("number|number[]|mr.Vector") in "m", or "required for a round shape";
+        /// One end of a capsule or a cylinder, or the base of a cone: a point, or a joint's name.
+        from: Raw("mr.Vector|string") in "m", or "required for those shapes";
+        /// The other end of a capsule or a cylinder, or the tip of a cone: a point, or a joint's name.
+        to: Raw("mr.Vector|string") in "m", or "required for those shapes";
+        /// The path of a picture's image file.
+        file: Name, or "required for a picture";
+        /// The width of a picture. Its height follows from the image.
+        width: Float(SMALLEST..=FARTHEST) in "m", or "required for a picture";
+    }
+}
+
+const BOX_KEYS: &[&str] = &[SHAPE.size.name, SHAPE.position.name, SHAPE.rotation.name];
+const SPHERE_KEYS: &[&str] = &[SHAPE.radius.name, SHAPE.position.name, SHAPE.rotation.name];
+const PICTURE_KEYS: &[&str] = &[SHAPE.file.name, SHAPE.width.name, SHAPE.position.name, SHAPE.rotation.name];
+const TUBE_KEYS: &[&str] = &[SHAPE.radius.name, SHAPE.from.name, SHAPE.to.name];
+
+/// What `mr.model` returns.
+#[derive(Clone)]
 struct Built(Arc<Model>);
 
 impl UserData for Built {}
 
 /// The model, if that is what `arg` is.
 pub(super) fn built(arg: &Arg) -> Option<Arc<Model>> {
-    Some(arg.value.as_userdata()?.borrow::<Built>().ok()?.0.clone())
+    arg.as_object().map(|Built(model)| model)
 }
 
 pub fn model(call: &Call) -> LuaResult<Value> {
-    let options = call.table(0, "the model").options(&[&["joints", "shapes"]])?;
-    let mut places = Places::default();
-    let joints = items(&options.need("joints")?, MAX_JOINTS)?;
+    let options = call.table(0, "the model").options(MODEL.table)?;
+    let mut positions = RestPositions::default();
+    let joints = items(&options.value(MODEL.joints)?, MAX_JOINTS)?;
     let joints = joints
         .iter()
         .enumerate()
-        .map(|(index, joint)| places.add(joint, &joints[index..]))
+        .map(|(index, joint)| positions.add(joint, &joints[index..]))
         .collect::<LuaResult<_>>()?;
-    let shapes = options.read("shapes", |shapes| items(shapes, MAX_SHAPES))?.unwrap_or_default();
-    let shapes: Vec<Shape> = shapes.iter().map(|shape| places.shape(call, shape)).collect::<LuaResult<_>>()?;
+    let shapes = options.read(MODEL.shapes, |shapes| items(shapes, MAX_SHAPES))?.unwrap_or_default();
+    let shapes: Vec<Shape> = shapes.iter().map(|shape| positions.shape(call, shape)).collect::<LuaResult<_>>()?;
     if shapes.iter().map(|shape| shape.joints.len()).filter(|&count| count > 1).sum::<usize>() > MAX_ENVELOPES {
         return options.whole.refuse(format_args!("shapes that bend can list at most {MAX_ENVELOPES} joints in all"));
     }
@@ -75,7 +137,8 @@ fn items(list: &Arg, most: usize) -> LuaResult<Vec<Arg>> {
 }
 
 fn picture(call: &Call, file: &Arg) -> LuaResult<Image> {
-    let (path, mut pictures) = (super::model::resolve(call, file)?, crate::import::pictures::Pictures::default());
+    let path = super::character::resolve(call, file)?;
+    let mut pictures = crate::import::pictures::Pictures::default();
     let added =
         crate::lua::sandbox::unmetered(call.lua, || pictures.add(&call.context.assets.borrow_mut().read(&path)?));
     let index = file.check(added.map_err(|error| error.context(path.display())))?;
@@ -93,7 +156,7 @@ fn length(arg: &Arg) -> LuaResult<f32> {
     arg.within(SMALLEST..=FARTHEST).map(|length| length as f32)
 }
 
-/// One length, or one along each axis.
+/// Reads one length, or one along each axis.
 fn size(arg: &Arg) -> LuaResult<Vec3> {
     match arg.as_vector() {
         None if arg.value.is_table() => arg.must_be("a number, or a vector as in mr.vec3(1, 2, 1)"),
@@ -103,33 +166,37 @@ fn size(arg: &Arg) -> LuaResult<Vec3> {
     }
 }
 
-/// The joints so far, each with its place in the model.
+/// The joints so far, each with its position in model space.
 #[derive(Default)]
-struct Places(IndexMap<String, Vec3>);
+struct RestPositions(IndexMap<String, Vec3>);
 
-impl Places {
+impl RestPositions {
     /// `later` holds the joints from this one on.
     fn add(&mut self, joint: &Arg, later: &[Arg]) -> LuaResult<Joint> {
-        let options = joint.options(&[&["name", "parent", "position"]])?;
+        let options = joint.options(JOINT.table)?;
         let find_parent = |parent: &Arg| {
             let is_it = |joint: &Arg| {
                 joint
                     .value
                     .as_table()
-                    .is_some_and(|own| own.get::<Value>("name").is_ok_and(|name| name == parent.value))
+                    .is_some_and(|table| table.get::<Value>(JOINT.name.name).is_ok_and(|name| name == parent.value))
             };
-            self.find(parent).or_else(|unknown| match later.iter().any(is_it) {
-                true => parent.refuse(format_args!("joint '{}' must be listed before its children", parent.text()?)),
-                false => Err(unknown),
+            self.find(parent).or_else(|unknown| {
+                if later.iter().any(is_it) {
+                    parent.refuse(format_args!("joint '{}' must be listed before its children", parent.text()?))
+                } else {
+                    Err(unknown)
+                }
             })
         };
-        let (name, parent) = (options.need("name")?.new_name()?, options.read("parent", find_parent)?);
+        let name = options.value(JOINT.name)?;
+        let parent = options.read(JOINT.parent, find_parent)?;
         let origin = parent.map_or(Vec3::ZERO, |parent| self.0[parent]);
-        let place = options.read("position", position)?.unwrap_or(origin);
-        if self.0.insert(name.clone(), place).is_some() {
+        let position = options.read(JOINT.position, position)?.unwrap_or(origin);
+        if self.0.insert(name.clone(), position).is_some() {
             return joint.refuse(format_args!("there is a joint named '{name}' already"));
         }
-        Ok(Joint { name, parent, rest: Transform { translation: place - origin, ..Transform::IDENTITY } })
+        Ok(Joint { name, parent, rest: Transform { translation: position - origin, ..Transform::IDENTITY } })
     }
 
     fn find(&self, arg: &Arg) -> LuaResult<usize> {
@@ -137,78 +204,80 @@ impl Places {
         self.0.get_index_of(&name).ok_or_else(|| arg.blame(Error::unknown("joint", &name, self.0.keys())))
     }
 
-    /// A vector, or a joint's name.
+    /// Reads a vector, or a joint's name, as a point in model space.
     fn point(&self, arg: &Arg) -> LuaResult<Vec3> {
         if arg.value.is_string() { Ok(self.0[self.find(arg)?]) } else { position(arg) }
     }
 
     fn shape(&self, call: &Call, arg: &Arg) -> LuaResult<Shape> {
-        let solid =
-            arg.options(&[SHAPE_KEYS, BOX_KEYS, TUBE_KEYS, PICTURE_KEYS])?.need("shape")?.choice("shape", SOLIDS)?;
+        let common = ANY_SHAPE.table.keys();
+        let solid = arg.options_among(&[&common, BOX_KEYS, TUBE_KEYS, PICTURE_KEYS])?.value(ANY_SHAPE.shape)?;
         let keys = match solid {
             Solid::Box => BOX_KEYS,
             Solid::Sphere => SPHERE_KEYS,
             Solid::Picture => PICTURE_KEYS,
             _ => TUBE_KEYS,
         };
-        let options = arg.options(&[SHAPE_KEYS, keys])?;
-        let joints = self.carriers(&options)?;
-        let picture = (solid == Solid::Picture).then(|| picture(call, &options.need("file")?)).transpose()?;
-        let (form, place, thickness) = match solid {
+        let options = arg.options_among(&[&common, keys])?;
+        let joints = self.bound_joints(&options)?;
+        let picture = (solid == Solid::Picture).then(|| picture(call, &options.need(SHAPE.file)?)).transpose()?;
+        let (form, transform, thickness) = match solid {
             _ if let Some(Image { width, height, .. }) = picture => {
-                let across = length(&options.need("width")?)?;
+                let across = options.need_value(SHAPE.width)?;
                 let card = Form::Card(Vec2::new(1.0, height as f32 / width as f32) * across);
-                (card, self.placing(&options, self.0[joints[0]])?, across / 2.0)
+                (card, self.transform(&options, self.0[joints[0]])?, across / 2.0)
             }
-            Solid::Box | Solid::Sphere => self.lump(solid, &options, self.0[joints[0]])?,
+            Solid::Box | Solid::Sphere => self.box_or_sphere(solid, &options, self.0[joints[0]])?,
             _ => self.tube(solid, &options)?,
         };
+        let default_color = if picture.is_some() { Vec4::ONE } else { Material::default().color };
         Ok(Shape {
-            name: options.read("name", Arg::new_name)?.unwrap_or_default(),
-            color: options
-                .get("color")?
-                .map_or(Ok(if picture.is_some() { Vec4::ONE } else { Material::default().color }), color)?,
+            name: options.value(ANY_SHAPE.name)?.unwrap_or_default(),
+            color: options.value(ANY_SHAPE.color)?.map_or(default_color, srgb),
             picture,
-            envelope: options.read("envelope", length)?.unwrap_or(thickness),
+            envelope: options.value(ANY_SHAPE.envelope)?.unwrap_or(thickness),
             form,
-            place,
+            place: transform,
             joints,
         })
     }
 
-    /// Those given, or the one that it starts from, or the model's first.
-    fn carriers(&self, options: &Options) -> LuaResult<Vec<usize>> {
-        options.at_most_one(&["joint", "joints"])?;
-        if let Some(joints) = options.get("joints")? {
+    /// The joints that move a shape: those given, or the one that it starts from, or the model's first.
+    fn bound_joints(&self, options: &Options) -> LuaResult<Vec<usize>> {
+        options.at_most_one(&[ANY_SHAPE.joint.name, ANY_SHAPE.joints.name])?;
+        if let Some(joints) = options.value(ANY_SHAPE.joints)? {
             return items(&joints, MAX_JOINTS)?.iter().map(|joint| self.find(joint)).collect();
         }
-        options.read("envelope", |arg| arg.refuse::<()>("'envelope' is for a shape that bends; list its 'joints'"))?;
-        let named = options.get("joint")?.or(options.get("from")?.filter(|from| from.value.is_string()));
+        if let Some(envelope) = options.given(ANY_SHAPE.envelope)? {
+            return envelope.refuse("'envelope' is for a shape that bends; list its 'joints'");
+        }
+        let named =
+            options.value(ANY_SHAPE.joint)?.or(options.value(SHAPE.from)?.filter(|from| from.value.is_string()));
         Ok(vec![named.map_or(Ok(0), |name| self.find(&name))?])
     }
 
-    /// Where a shape is that has a middle.
-    fn placing(&self, options: &Options, joint: Vec3) -> LuaResult<Affine3A> {
-        let middle = options.read("position", |point| self.point(point))?.unwrap_or(joint);
-        let [x, y, z] = options.read("rotation", position)?.unwrap_or_default().to_array().map(f32::to_radians);
+    /// The transform to model space of a box, a sphere or a picture.
+    fn transform(&self, options: &Options, joint: Vec3) -> LuaResult<Affine3A> {
+        let middle = options.read(SHAPE.position, |point| self.point(point))?.unwrap_or(joint);
+        let [x, y, z] = options.read(SHAPE.rotation, position)?.unwrap_or_default().to_array().map(f32::to_radians);
         Ok(Affine3A::from_rotation_translation(Quat::from_euler(EulerRot::ZYX, z, y, x), middle))
     }
 
-    /// A box or a sphere: its form, its place and half its thickness.
-    fn lump(&self, solid: Solid, options: &Options, joint: Vec3) -> LuaResult<(Form, Affine3A, f32)> {
-        let place = self.placing(options, joint)?;
+    /// Returns the form, its transform to model space, and half its thickness.
+    fn box_or_sphere(&self, solid: Solid, options: &Options, joint: Vec3) -> LuaResult<(Form, Affine3A, f32)> {
+        let transform = self.transform(options, joint)?;
         if solid == Solid::Box {
-            return size(&options.need("size")?).map(|size| (Form::Box(size), place, size.min_element() / 2.0));
+            return size(&options.need(SHAPE.size)?).map(|size| (Form::Box(size), transform, size.min_element() / 2.0));
         }
-        let (radii, ball) =
-            (size(&options.need("radius")?)?, Form::Tube { length: 0.0, radii: [1.0; 2], rounded: true });
-        Ok((ball, place * Affine3A::from_scale(radii), radii.min_element()))
+        let radii = size(&options.need(SHAPE.radius)?)?;
+        let ball = Form::Tube { length: 0.0, radii: [1.0; 2], rounded: true };
+        Ok((ball, transform * Affine3A::from_scale(radii), radii.min_element()))
     }
 
-    /// The same for what runs between two points.
+    /// Returns a capsule's, a cylinder's or a cone's form, its transform to model space, and half its thickness.
     fn tube(&self, solid: Solid, options: &Options) -> LuaResult<(Form, Affine3A, f32)> {
-        let (from, to, radius) =
-            (self.point(&options.need("from")?)?, self.point(&options.need("to")?)?, options.need("radius")?);
+        let (from, to) = (self.point(&options.need(SHAPE.from)?)?, self.point(&options.need(SHAPE.to)?)?);
+        let radius = options.need(SHAPE.radius)?;
         let radii = match (solid, radius.value.is_table()) {
             (Solid::Cone, _) => [length(&radius)?, 0.0],
             (_, false) => [length(&radius)?; 2],
@@ -218,7 +287,7 @@ impl Places {
             },
         };
         let form = Form::Tube { length: from.distance(to), radii, rounded: solid == Solid::Capsule };
-        let turn = Quat::from_rotation_arc(Vec3::Y, (to - from).normalize_or(Vec3::Y));
-        Ok((form, Affine3A::from_rotation_translation(turn, from), radii[0].max(radii[1])))
+        let rotation = Quat::from_rotation_arc(Vec3::Y, (to - from).normalize_or(Vec3::Y));
+        Ok((form, Affine3A::from_rotation_translation(rotation, from), radii[0].max(radii[1])))
     }
 }

@@ -1,65 +1,142 @@
-//! A clip's options, wherever they are given.
+//! A clip's playback options, wherever they are given, with its events, sync markers and foot contacts.
 
 use super::Builder;
 use crate::lua::LuaResult;
-use crate::lua::arg::{Arg, LARGEST, Options};
-use crate::lua::sandbox::unmetered;
+use crate::lua::arg::{ANY, Arg, NON_NEGATIVE};
+use crate::lua::options::{Options, options};
 use mlua::Value;
 use moonrig_core::expr::Kind;
-use moonrig_core::graph::{ClipEvent, ClipMotion, ClipOptions, Marker, Mode, Moment, SpeedMatch};
-use std::sync::Arc;
+use moonrig_core::graph::{ClipEvent, ClipOptions, Marker, Mode, Moment, SpeedMatch};
+use std::ops::RangeInclusive;
 
-#[rustfmt::skip]
-pub const CLIP_KEYS: &[&str] = &[
-    "loop", "speed", "start", "in_place", "reverse", "mirror", "range", "frames", "fps", "stepped", "events", "markers",
-    "contacts", "ground_speed", "match_speed", "trim", "vertical_root_motion",
-];
-const MAX_CUES: usize = 10_000;
+/// The most events, markers or contacts in one list.
+const MAX_ITEMS: usize = 10_000;
+const FRAME_RATES: RangeInclusive<f64> = 0.001..=10_000.0;
 
-impl Builder<'_> {
-    pub fn clip_options(&self, options: &Options) -> LuaResult<ClipOptions> {
-        options.at_most_one(&["range", "frames"])?;
-        let in_frames = options.read("frames", ends)?.map(|(from, to)| (Moment::Frame(from), Moment::Frame(to)));
-        let in_seconds = options.read("range", ends)?.map(|(from, to)| (Moment::Seconds(from), Moment::Seconds(to)));
-        let (from, to) = in_frames.or(in_seconds).unzip();
-        let rate = |arg: &Arg| arg.within(0.001..=10_000.0);
-        Ok(ClipOptions {
-            mode: options.read("loop", mode)?,
-            reverse: options.read("reverse", Arg::boolean)?,
-            speed: self.number(options, "speed")?,
-            start: self.number(options, "start")?,
-            in_place: options.read("in_place", Arg::boolean)?,
-            vertical_root_motion: options.read("vertical_root_motion", Arg::boolean)?,
-            mirror: options.read("mirror", Arg::boolean)?,
-            trim: options.read("trim", Arg::boolean)?,
-            from,
-            to,
-            stepped: options.read("stepped", rate)?,
-            fps: options.read("fps", rate)?,
-            events: options.read("events", |events| each(events, event))?,
-            markers: options.read("markers", |markers| each(markers, marker))?,
-            contacts: options.read("contacts", |contacts| each(contacts, contact))?,
-            ground_speed: options
-                .read("ground_speed", |speed| speed.within(0.0..=LARGEST))?
-                .map(|speed| speed / self.scale),
-            pace: options.read("match_speed", |pace| self.pace(pace))?,
-        })
+// None of a clip's options has a fixed default, since one that is left out falls back to the clip's entry in `clips`.
+options! {
+    /// How a clip is played. Times refer to the clip as authored. An option given where the clip is used overrides the
+    /// one in the character's `clips`.
+    pub(crate) CLIP as "ClipOptions" {
+        /// Whether the clip loops, or plays once and holds its last pose. `"ping_pong"` plays forward and back.
+        r#loop: Raw("boolean|\"ping_pong\""), or "`true`";
+        /// The play rate, as a multiple of the authored rate. A negative rate plays backwards.
+        speed: Value(ANY), or "`1`";
+        /// How far into the clip playback starts. It is read each time that the clip is entered.
+        start: Value(ANY) in "s", or "`0`";
+        /// Whether the clip's root motion is removed, so that it plays on the spot.
+        in_place: Flag, or "`false`";
+        /// Whether the clip plays from its end to its start.
+        reverse: Flag, or "`false`";
+        /// Whether left and right are swapped, in the pose and in the names of events, markers and feet.
+        mirror: Flag, or "`false`";
+        /// Plays only the part of the clip between two times, as in `{ 0.1, 0.5 }`.
+        range: Raw("number[]|mr.Range") in "s", or "the whole clip";
+        /// Plays only the part of the clip between two frames, in place of `range`.
+        frames: Raw("number[]|mr.Range") in "frames", or "the whole clip";
+        /// The frame rate in which `frame` and `frames` are counted.
+        fps: Number(FRAME_RATES) in "frames/s", or "the file's frame rate";
+        /// Turns off interpolation, and holds each pose at this frame rate.
+        stepped: Number(FRAME_RATES) in "frames/s", or "not stepped";
+        /// The events that the clip fires, each an instant or a window.
+        events: Raw("mr.ClipEvent[]"), or "none";
+        /// Sync markers, which replace those made from the foot contacts.
+        markers: Raw("mr.Marker[]"), or "one where each foot lands";
+        /// Foot contacts, which replace the detected ones. `{}` means that there are none.
+        contacts: Raw("mr.Contact[]"), or "detected";
+        /// The speed at which the clip covers the ground, which replaces the measured one.
+        ground_speed: Number(NON_NEGATIVE) in "m/s", or "measured";
+        /// Scales the play rate so that the clip's ground speed matches this speed, or with `true` the character's.
+        match_speed: Raw("boolean|mr.Value") in "m/s", or "`false`";
+        /// Whether the empty time before the clip's first key is removed.
+        trim: Flag, or "`false`";
+        /// Whether the clip's rise and fall move the character too, as for climbing.
+        vertical_root_motion: Flag, or "`false`";
     }
 
-    /// `at` takes the blame if the clip is unknown or its options don't fit it.
-    pub fn clip(&self, name: &str, options: &ClipOptions, at: &Arg) -> LuaResult<Arc<ClipMotion>> {
-        at.check(unmetered(self.call.lua, || self.library.motion(name, options))).map(Arc::new)
+    /// A `range` or `frames` with its ends named.
+    RANGE as "Range" {
+        /// The start of the range.
+        from: Number(ANY) in "s or frames";
+        /// The end of the range.
+        to: Number(ANY) in "s or frames";
     }
 
-    pub(super) fn pace(&self, arg: &Arg) -> LuaResult<Option<SpeedMatch>> {
-        match arg.value {
-            Value::Boolean(wanted) => Ok(wanted.then_some(SpeedMatch::Character)),
-            _ => Ok(Some(SpeedMatch::Given(self.formula(arg, Kind::Number)?))),
-        }
+    /// An instant in a clip. Give one of the two options.
+    INSTANT as "Instant" {
+        /// The instant, as a time in the clip.
+        at: Number(ANY) in "s", or "none";
+        /// The instant, as a frame counted from 0.
+        frame: Number(ANY) in "frames", or "none";
+    }
+
+    /// An interval of a clip. Give `from` and `to`, or `frames`.
+    INTERVAL as "Interval" {
+        /// The time in the clip at which the interval starts.
+        from: Number(ANY) in "s", or "none";
+        /// The time in the clip at which the interval ends.
+        to: Number(ANY) in "s", or "none";
+        /// The frames at which the interval starts and ends, as in `{ 24, 48 }`.
+        frames: Raw("number[]|mr.Range") in "frames", or "none";
+    }
+
+    /// An item of a clip's `events`. With an instant it fires once, and with an interval it is a window.
+    EVENT as "ClipEvent" {
+        /// The name by which `hero:on`, `hero:in_window` and a transition's `during` refer to the event.
+        name: NewName;
+        ..INSTANT;
+        ..INTERVAL;
+    }
+
+    /// An item of a clip's `markers`.
+    MARKER as "Marker" {
+        /// The sync marker's name. Clips in a sync group line up on markers with the same name.
+        name: NewName;
+        ..INSTANT;
+    }
+
+    /// An item of a clip's `contacts`: an interval in which a foot is planted.
+    CONTACT as "Contact" {
+        /// The foot's name, such as `"left"` or `"right"`.
+        foot: NewName;
+        ..INTERVAL;
     }
 }
 
-fn mode(arg: &Arg) -> LuaResult<Mode> {
+pub fn clip_options(builder: &Builder, options: &Options) -> LuaResult<ClipOptions> {
+    options.at_most_one(&[CLIP.range.name, CLIP.frames.name])?;
+    let in_frames = options.read(CLIP.frames, range)?.map(|(from, to)| (Moment::Frame(from), Moment::Frame(to)));
+    let in_seconds = options.read(CLIP.range, range)?.map(|(from, to)| (Moment::Seconds(from), Moment::Seconds(to)));
+    let (from, to) = in_frames.or(in_seconds).unzip();
+    Ok(ClipOptions {
+        mode: options.read(CLIP.r#loop, loop_mode)?,
+        reverse: options.value(CLIP.reverse)?,
+        speed: builder.value(options, CLIP.speed)?,
+        start: builder.value(options, CLIP.start)?,
+        in_place: options.value(CLIP.in_place)?,
+        vertical_root_motion: options.value(CLIP.vertical_root_motion)?,
+        mirror: options.value(CLIP.mirror)?,
+        trim: options.value(CLIP.trim)?,
+        from,
+        to,
+        stepped: options.value(CLIP.stepped)?,
+        fps: options.value(CLIP.fps)?,
+        events: options.read(CLIP.events, |events| each(events, event))?,
+        markers: options.read(CLIP.markers, |markers| each(markers, marker))?,
+        contacts: options.read(CLIP.contacts, |contacts| each(contacts, contact))?,
+        ground_speed: options.value(CLIP.ground_speed)?.map(|speed| speed / builder.scale),
+        pace: options.read(CLIP.match_speed, |speed| speed_match(builder, speed))?,
+    })
+}
+
+pub(super) fn speed_match(builder: &Builder, arg: &Arg) -> LuaResult<Option<SpeedMatch>> {
+    match arg.value {
+        Value::Boolean(wanted) => Ok(wanted.then_some(SpeedMatch::Character)),
+        _ => Ok(Some(SpeedMatch::Given(builder.formula(arg, Kind::Number)?))),
+    }
+}
+
+fn loop_mode(arg: &Arg) -> LuaResult<Mode> {
     match arg.value {
         Value::Boolean(repeats) => Ok(if repeats { Mode::Loop } else { Mode::Once }),
         Value::String(ref text) if *text == "ping_pong" => Ok(Mode::PingPong),
@@ -67,59 +144,60 @@ fn mode(arg: &Arg) -> LuaResult<Mode> {
     }
 }
 
-/// `{ 0, 1 }`, or `{ from = 0, to = 1 }`.
-fn ends(arg: &Arg) -> LuaResult<(f64, f64)> {
+/// Reads `{ 0, 1 }` or `{ from = 0, to = 1 }`.
+fn range(arg: &Arg) -> LuaResult<(f64, f64)> {
     if !arg.value.is_table() || arg.split()?.1.is_empty() {
         return arg.pair();
     }
-    let options = arg.options(&[&["from", "to"]])?;
-    Ok((options.need("from")?.amount()?, options.need("to")?.amount()?))
+    let options = arg.options(RANGE.table)?;
+    Ok((options.value(RANGE.from)?, options.value(RANGE.to)?))
 }
 
 fn each<T>(list: &Arg, read: fn(&Arg) -> LuaResult<T>) -> LuaResult<Vec<T>> {
     let items = list.list()?;
-    if items.len() > MAX_CUES {
-        return list.refuse(format_args!("{} can have at most {MAX_CUES} items", list.name));
+    if items.len() > MAX_ITEMS {
+        return list.refuse(format_args!("{} can have at most {MAX_ITEMS} items", list.name));
     }
     items.iter().map(read).collect()
 }
 
 fn instant(options: &Options) -> LuaResult<Option<Moment>> {
-    Ok(options.read("at", Arg::amount)?.map(Moment::Seconds).or(options.read("frame", Arg::amount)?.map(Moment::Frame)))
+    Ok(options.value(INSTANT.at)?.map(Moment::Seconds).or(options.value(INSTANT.frame)?.map(Moment::Frame)))
 }
 
-fn span(options: &Options) -> LuaResult<(Moment, Option<Moment>)> {
-    options.at_most_one(&["frames", "to"])?;
-    if let Some((from, to)) = options.read("frames", ends)? {
+fn interval(options: &Options) -> LuaResult<(Moment, Option<Moment>)> {
+    options.at_most_one(&[INTERVAL.frames.name, INTERVAL.to.name])?;
+    if let Some((from, to)) = options.read(INTERVAL.frames, range)? {
         return Ok((Moment::Frame(from), Some(Moment::Frame(to))));
     }
-    if options.get("from")?.or(options.get("to")?).is_none() {
+    if !options.has(INTERVAL.from)? && !options.has(INTERVAL.to)? {
         return options.whole.refuse(format_args!(
             "{} has no time; give 'at' or 'frame' for an instant, or 'from' and 'to' or 'frames' for a span",
             options.whole.name
         ));
     }
-    Ok((Moment::Seconds(options.need("from")?.amount()?), Some(Moment::Seconds(options.need("to")?.amount()?))))
+    let (from, to) = (options.need_value(INTERVAL.from)?, options.need_value(INTERVAL.to)?);
+    Ok((Moment::Seconds(from), Some(Moment::Seconds(to))))
 }
 
 fn event(arg: &Arg) -> LuaResult<ClipEvent> {
-    let options = arg.options(&[&["name", "at", "frame", "from", "to", "frames"]])?;
-    options.at_most_one(&["at", "frame", "from", "frames"])?;
-    options.at_most_one(&["at", "frame", "to"])?;
-    let (at, until) = instant(&options)?.map_or_else(|| span(&options), |at| Ok((at, None)))?;
-    Ok(ClipEvent { name: options.need("name")?.new_name()?.into(), at, until })
+    let options = arg.options(EVENT.table)?;
+    options.at_most_one(&[INSTANT.at.name, INSTANT.frame.name, INTERVAL.from.name, INTERVAL.frames.name])?;
+    options.at_most_one(&[INSTANT.at.name, INSTANT.frame.name, INTERVAL.to.name])?;
+    let (at, until) = instant(&options)?.map_or_else(|| interval(&options), |at| Ok((at, None)))?;
+    Ok(ClipEvent { name: options.value(EVENT.name)?.into(), at, until })
 }
 
 fn marker(arg: &Arg) -> LuaResult<Marker<Moment>> {
-    let options = arg.options(&[&["name", "at", "frame"]])?;
-    options.at_most_one(&["at", "frame"])?;
-    let at = instant(&options)?.map_or_else(|| arg.refuse("a marker needs 'at' or 'frame'"), Ok)?;
-    Ok(Marker { name: options.need("name")?.new_name()?.into(), at })
+    let options = arg.options(MARKER.table)?;
+    options.at_most_one(&[INSTANT.at.name, INSTANT.frame.name])?;
+    let Some(at) = instant(&options)? else { return arg.refuse("a marker needs 'at' or 'frame'") };
+    Ok(Marker { name: options.value(MARKER.name)?.into(), at })
 }
 
 fn contact(arg: &Arg) -> LuaResult<ClipEvent> {
-    let options = arg.options(&[&["foot", "from", "to", "frames"]])?;
-    options.at_most_one(&["from", "frames"])?;
-    let (at, until) = span(&options)?;
-    Ok(ClipEvent { name: options.need("foot")?.new_name()?.into(), at, until })
+    let options = arg.options(CONTACT.table)?;
+    options.at_most_one(&[INTERVAL.from.name, INTERVAL.frames.name])?;
+    let (at, until) = interval(&options)?;
+    Ok(ClipEvent { name: options.value(CONTACT.foot)?.into(), at, until })
 }

@@ -1,13 +1,14 @@
-//! `hero:effect`.
+//! `hero:effect`: a vertex effect in WGSL, and its uniforms.
 
 use super::Builder;
-use super::model::resolve;
-use super::modifier::{declare, name_of_kind};
+use super::character::resolve;
+use super::modifier::{MODIFIER, declare, name_of_kind};
 use crate::assets::kinds;
 use crate::import::text;
 use crate::lua::LuaResult;
 use crate::lua::arg::Arg;
 use crate::lua::bind::Call;
+use crate::lua::options::options;
 use crate::lua::sandbox::unmetered;
 use mlua::Value;
 use moonrig_core::expr::{Formula, Kind};
@@ -15,21 +16,34 @@ use moonrig_core::modifier::{ModifierInstance, Program, Uniform, VertexEffect};
 use std::sync::Arc;
 
 const MAX_UNIFORMS: usize = 32;
-/// The usual reach, as a share of the model's diagonal.
+/// The default reach, as a fraction of the model's diagonal.
 const REACH: f32 = 0.25;
 
+options! {
+    /// The options of `hero:effect`.
+    EFFECT as "EffectOptions" {
+        /// The path of the WGSL file.
+        file: Name;
+        /// The shader's uniforms by name. A value becomes an `f32`, and a vector or three values a `vec3f`.
+        uniforms: Raw("table<string, mr.Value|mr.Vector|mr.Value[]>"), or "none";
+        /// The farthest that the effect moves a vertex. With too short a reach, shadows may be cut off.
+        reach: Float(0.0..=1e6) in "model units", or format!("{:.0}% of the model's diagonal", REACH * 100.0);
+        ..MODIFIER;
+    }
+}
+
 pub fn effect(call: &Call) -> LuaResult<Value> {
-    declare(call, &[&["file", "uniforms", "reach"]], |builder, options| {
+    declare(call, EFFECT.table, |builder, options| {
         if let Some(other) = name_of_kind::<VertexEffect>(call)? {
             let advice = "a character has one, so put both in one file";
             return options.whole.refuse(format_args!("it has the effect '{other}' already; {advice}"));
         }
-        let (names, uniforms) = options.read("uniforms", |table| uniforms(builder, table))?.unwrap_or_default();
-        let reach = options.read("reach", |reach| reach.within(0.0..=1e6))?;
+        let (names, uniforms) = options.read(EFFECT.uniforms, |table| uniforms(builder, table))?.unwrap_or_default();
+        let reach = options.value(EFFECT.reach)?;
         Ok(VertexEffect {
-            program: program(call, &options.need("file")?, &names)?,
+            program: program(call, &options.value(EFFECT.file)?, &names)?,
             uniforms,
-            reach: reach.map_or(REACH * builder.library.model.bounds.size().length(), |reach| reach as f32),
+            reach: reach.unwrap_or(REACH * builder.model().bounds.size().length()),
         })
     })
 }
@@ -50,16 +64,17 @@ fn uniforms(builder: &Builder, table: &Arg) -> LuaResult<(Vec<Uniform>, Vec<Form
             return arg.refuse(format_args!("WGSL can't take '{name:.100}' as a uniform's name"));
         }
         let is_vector = arg.value.is_table() || arg.as_vector().is_some();
-        match is_vector {
-            true => values.extend(builder.three_values(&arg)?),
-            false => values.push(builder.formula(&arg, Kind::Number)?),
+        if is_vector {
+            values.extend(builder.three_values(&arg)?);
+        } else {
+            values.push(builder.formula(&arg, Kind::Number)?);
         }
         uniforms.push(Uniform { name, is_vector });
     }
     Ok((uniforms, values))
 }
 
-/// Characters with the same file and uniforms share one, which is checked once and drawn in one go.
+/// Loads the shader. Characters with the same file and uniforms share one program, which is checked once and drawn in one go.
 fn program(call: &Call, file: &Arg, uniforms: &[Uniform]) -> LuaResult<Arc<Program>> {
     let path = resolve(call, file)?;
     let bytes = file.check(
@@ -74,8 +89,9 @@ fn program(call: &Call, file: &Arg, uniforms: &[Uniform]) -> LuaResult<Arc<Progr
             modifiers.filter_map(ModifierInstance::of_kind::<VertexEffect>).map(|(effect, _)| &effect.program);
         programs.find(|known| ***known == program).cloned()
     };
-    match known {
-        Some(known) => Ok(known),
-        None => Ok(unmetered(call.lua, || call.context.host.tools.check_effect(&program)).map(|()| Arc::new(program))?),
+    if let Some(known) = known {
+        return Ok(known);
     }
+    unmetered(call.lua, || call.context.host.tools.check_effect(&program))?;
+    Ok(Arc::new(program))
 }

@@ -1,184 +1,283 @@
-//! `hero:ik`, and the targets and joint limits that it shares.
+//! `hero:ik`, `hero:look_at` and `hero:feet`, with the targets and joint limits that they take.
 
 use super::Builder;
-use super::modifier::declare;
-use crate::lua::LuaResult;
-use crate::lua::ScriptContext;
-use crate::lua::arg::{Arg, LARGEST, Options};
+use super::modifier::{MODIFIER, declare, name_and_table, name_of_kind};
+use crate::lua::arg::{Arg, NON_NEGATIVE};
 use crate::lua::bind::{Call, CharacterRef, Vector};
-use glam::{DVec3, Quat, Vec3};
+use crate::lua::options::{Options, options};
+use crate::lua::{LuaResult, ScriptContext};
+use glam::{DVec3, Vec2, Vec3};
 use mlua::Value;
-use moonrig_core::expr::{Formula, Kind};
-use moonrig_core::modifier::ik::{CLEARLY_BENT, Chain, Limit, Range, Target, TwoBoneIk};
+use moonrig_core::expr::{self, Formula, Kind};
+use moonrig_core::modifier::ik::{Chain, Limit, LookAt, Range, Target, TwoBoneIk};
+use moonrig_core::modifier::{Feet, FeetSettings};
 use moonrig_core::rig::Model;
+use moonrig_core::setup::{self, Limb, LookRig, rest_axes};
 use std::f32::consts::PI;
 
-const MAX_BONES: usize = 256;
-/// Degrees a second.
-const SWIVEL: f64 = 240.0;
-const LIMB_KEYS: &[&str] = &["pole", "soft", "swivel", "keep_rotation"];
-const CHAIN_KEYS: &[&str] = &["limit", "limits"];
-/// Each humanoid limb's roles, and the way that its hinge goes.
-const LIMBS: [([&str; 3], Vec3); 4] = [
-    (["left_upper_arm", "left_lower_arm", "left_hand"], Vec3::NEG_Z),
-    (["right_upper_arm", "right_lower_arm", "right_hand"], Vec3::NEG_Z),
-    (["left_upper_leg", "left_lower_leg", "left_foot"], Vec3::Z),
-    (["right_upper_leg", "right_lower_leg", "right_foot"], Vec3::Z),
-];
+/// The most degrees that eye joints turn, unless the script or a VRM says otherwise.
+const EYE_LIMIT: f64 = 20.0;
 
-pub fn ik(call: &Call) -> LuaResult<Value> {
-    let keys: &[&[&str]] = &[&["from", "to", "target"], LIMB_KEYS, CHAIN_KEYS];
-    let name = call.arg(1, "the modifier's name").new_name()?;
-    let options = call.table(2, &format!("modifier '{name}'")).options(&[&keys.concat(), &["weight"]])?;
-    let builder = Builder::for_method(call)?;
-    let path = builder.path(&options)?;
-    let is_limited = options.get("limit")?.or(options.get("limits")?).is_some();
-    match as_limb(&builder.library.model, &path).filter(|_| !is_limited) {
-        Some((joints, bends)) => declare(call, keys, |builder, options| builder.limb(options, joints, bends)),
-        None => declare(call, keys, |builder, options| builder.ik_chain(options, &path)),
+options! {
+    /// The options of `hero:ik`.
+    IK as "IkOptions" {
+        /// The first joint that rotates.
+        from: Name, or "the top of the arm or leg, or else two joints above `to`";
+        /// The end effector: the joint that reaches for the target.
+        to: Name;
+        /// The point to reach.
+        target: Raw("mr.Goal") in "m";
+        ..TWO_BONE;
+        ..CHAIN;
+        ..MODIFIER;
+    }
+
+    /// The options of `hero:ik` for a limb of two bones with no limits.
+    TWO_BONE as "TwoBoneOptions" {
+        /// The pole target, at which the elbow or knee points.
+        pole: Raw("mr.Goal") in "m", or "as animated";
+        /// The fraction of the limb's length over which it eases into being straight.
+        soft: Float(0.0..=1.0) = 0.0;
+        /// The highest speed at which the elbow or knee circles around the limb.
+        swivel: Number(NON_NEGATIVE) in "degrees/s" = 240.0;
+        /// Whether the end joint keeps its animated orientation, as a foot needs.
+        keep_rotation: Flag = false;
+    }
+
+    /// The joint limits of `hero:ik`. With either option, even two bones are solved as a chain.
+    CHAIN as "ChainOptions" {
+        /// The limit for every joint that `limits` does not name.
+        limit: Raw("mr.Limit") in "degrees", or "no limit";
+        /// Limits by joint name.
+        limits: Raw("table<string, mr.Limit>") in "degrees", or "none";
+    }
+
+    /// A joint limit that allows rotation about one axis only.
+    HINGE as "Hinge" {
+        /// The axis of the hinge.
+        axis: Axis;
+        /// The least rotation from the rest pose.
+        min: Number(-180.0..=180.0) in "degrees" = -180.0;
+        /// The greatest rotation from the rest pose.
+        max: Number(-180.0..=180.0) in "degrees" = 180.0;
+    }
+
+    /// A target that follows a joint or a character.
+    JOINT_GOAL as "JointGoal" {
+        /// The character to follow. Another character's joints are read as they were in the last tick.
+        character: Raw("mr.Character"), or "this character";
+        /// The name or humanoid role of the joint to follow.
+        joint: Name, or "the character's position";
+        /// An offset along the character's axes in its rest pose, which turns with the joint. On another character it
+        /// must be a plain vector.
+        offset: Raw("mr.Point") in "m", or "none";
+    }
+
+    /// The options of `hero:look_at`.
+    LOOK as "LookOptions" {
+        /// The point to look at.
+        target: Raw("mr.Goal") in "m";
+        /// The joints that turn, each with its weight in the turn. They must lie on one chain, and the last is aimed.
+        joints: Raw("table<string, number>"), or default_look_weights_in_words();
+        /// The direction that is aimed at the target.
+        axis: Axis = Vec3::Z;
+        /// The largest turn to either side, relative to the first joint's parent.
+        yaw: Number(0.0..=180.0) in "degrees" = 100.0;
+        /// The largest turn up or down, relative to the first joint's parent.
+        pitch: Number(0.0..=90.0) in "degrees" = 55.0;
+        /// The largest turn of the eyes.
+        eyes: Number(0.0..=90.0) in "degrees", or format!("a VRM's own ranges, or else `{EYE_LIMIT}`");
+        /// The half-life with which the head follows the target. The eyes are not damped.
+        damping: Number(NON_NEGATIVE) in "s" = 0.08;
+        ..MODIFIER;
+    }
+
+    /// The options of `hero:feet`.
+    FEET as "FeetOptions" {
+        /// Whether planted feet are locked in place. While it is false, they still follow the ground.
+        lock: Condition, or "always locked";
+        /// Whether stride warping fits the length of the strides to the character's speed.
+        stride: Flag = FeetSettings::default().fits_stride;
+        /// How far a standing foot may be out of place before it takes a corrective step, up to the leg's length.
+        tolerance: Raw("number") in "m", or of_leg(FeetSettings::default().tolerance);
+        /// How high a corrective step rises, up to the leg's length.
+        lift: Raw("number") in "m", or of_leg(FeetSettings::default().lift);
+        /// How far the pelvis may be lowered on level ground, up to the leg's length.
+        drop: Raw("number") in "m", or of_leg(FeetSettings::default().drop);
+        ..MODIFIER;
     }
 }
 
-/// The humanoid limb that ends in a joint.
-fn limb_of(model: &Model, end: usize) -> Option<([usize; 3], Vec3)> {
-    LIMBS.iter().find_map(|(roles, bends)| {
-        let [top, hinge, own] = roles.map(|role| model.humanoid.joint(role));
-        Some(([top?, hinge?, own.filter(|&own| own == end)?], *bends))
+fn default_look_weights_in_words() -> String {
+    format!("`{{ {} }}`", setup::LOOK_WEIGHTS.map(|(role, weight)| format!("{role} = {weight}")).join(", "))
+}
+
+fn of_leg(fraction: f32) -> String {
+    format!("{:.0}% of the leg's length", fraction * 100.0)
+}
+
+fn radians(degrees: f64) -> f32 {
+    degrees.to_radians() as f32
+}
+
+pub fn ik(call: &Call) -> LuaResult<Value> {
+    // The joints decide which kind of modifier this is, so they are read first.
+    let options = name_and_table(call)?.1.options(IK.table)?;
+    let builder = Builder::for_method(call)?;
+    let to = options.value(IK.to)?;
+    let end = builder.joint(&to)?;
+    let top = options.read(IK.from, |from| builder.joint(from))?;
+    let path = to.check(setup::ik_path(builder.model(), top, end))?;
+    if options.first_given(CHAIN.table)?.is_none()
+        && let Some(limb) = setup::find_limb(builder.model(), &path)
+    {
+        return declare(call, IK.table, |builder, options| two_bone_ik(builder, options, limb));
+    }
+    declare(call, IK.table, |builder, options| chain_ik(builder, options, &path))
+}
+
+fn two_bone_ik(builder: &Builder, options: &Options, limb: Limb) -> LuaResult<TwoBoneIk> {
+    Ok(TwoBoneIk {
+        joints: limb.joints,
+        bends: limb.bend_direction,
+        target: target(builder, &options.value(IK.target)?)?,
+        pole: options.read(TWO_BONE.pole, |pole| target(builder, pole))?,
+        soft: options.value(TWO_BONE.soft)?,
+        swivel: radians(options.value(TWO_BONE.swivel)?),
+        keep_rotation: options.value(TWO_BONE.keep_rotation)?,
     })
 }
 
-/// A humanoid's limb counts as two bones, whatever twist joints it has.
-fn as_limb(model: &Model, path: &[usize]) -> Option<([usize; 3], Vec3)> {
-    let humanoid = limb_of(model, *path.last()?).filter(|([top, hinge, _], _)| *top == path[0] && path.contains(hinge));
-    humanoid.or_else(|| Some((path.try_into().ok()?, Vec3::Z)))
+fn chain_ik(builder: &Builder, options: &Options, path: &[usize]) -> LuaResult<Chain> {
+    if let Some(stray) = options.first_given(TWO_BONE.table)? {
+        return stray.refuse(format_args!("{} is for two bones with no limits", stray.name));
+    }
+    let model = builder.model();
+    let for_all = options.value(CHAIN.limit)?;
+    let turning = path[..path.len() - 1].iter();
+    let mut chain = turning.map(|&joint| limit(for_all.as_ref(), model, joint)).collect::<LuaResult<Vec<_>>>()?;
+    for named in options.read(CHAIN.limits, |table| limits(table, model))?.unwrap_or_default() {
+        let Some(link) = chain.iter_mut().find(|link| link.joint == named.joint) else {
+            let name = &model.skeleton.joints()[named.joint].name;
+            return options.need(CHAIN.limits)?.refuse(format_args!("joint '{name}' is not one that this chain turns"));
+        };
+        *link = named;
+    }
+    Ok(Chain { limits: chain, end: path[path.len() - 1], target: target(builder, &options.value(IK.target)?)? })
 }
 
-/// From the character's space to a joint's or the model's, at rest.
-pub(super) fn axes_of(model: &Model, joint: Option<usize>) -> Quat {
-    let rest = joint.map_or(Quat::IDENTITY, |joint| model.skeleton.rest_rotations()[joint]);
-    (rest.conjugate() * model.humanoid.facing()).normalize()
-}
-
-/// A limit for each joint that the table names.
+/// Reads a table of joint limits by joint name.
 pub fn limits(table: &Arg, model: &Model) -> LuaResult<Vec<Limit>> {
     table.entries()?.iter().map(|(name, arg)| limit(Some(arg), model, arg.check(model.joint(name))?)).collect()
 }
 
 fn limit(arg: Option<&Arg>, model: &Model, joint: usize) -> LuaResult<Limit> {
-    let radians = |arg: &Arg, least: f64| arg.within(least..=180.0).map(|degrees| degrees.to_radians() as f32);
     let range = match arg {
         None => Range::Ball(PI),
         Some(hinge) if hinge.value.is_table() => {
-            let options = hinge.options(&[&["axis", "min", "max"]])?;
-            let min = options.read("min", |min| radians(min, -180.0))?.unwrap_or(-PI);
-            let max = options.read("max", |max| radians(max, -180.0))?.unwrap_or(PI);
+            let options = hinge.options(HINGE.table)?;
+            let (min, max) = (radians(options.value(HINGE.min)?), radians(options.value(HINGE.max)?));
             if min > max {
                 return hinge.refuse(format_args!("the 'min' of {} is above its 'max'", hinge.name));
             }
-            Range::Hinge { axis: axes_of(model, Some(joint)) * options.need("axis")?.axis()?, min, max }
+            Range::Hinge { axis: rest_axes(model, Some(joint)) * options.value(HINGE.axis)?, min, max }
         }
-        Some(ball) => Range::Ball(radians(ball, 0.0)?),
+        Some(ball) => Range::Ball(radians(ball.within(0.0..=180.0)?)),
     };
     Ok(Limit { joint, rest: model.skeleton.joints()[joint].rest.rotation, range })
 }
 
-impl Builder<'_> {
-    /// The joints from `from` down to `to`.
-    fn path(&self, options: &Options) -> LuaResult<Vec<usize>> {
-        let (model, to) = (&self.library.model, options.need("to")?);
-        let end = self.joint(&to)?;
-        let mut path: Vec<usize> = model.skeleton.ancestry(end).collect();
-        let usual = limb_of(model, end).map(|(joints, _)| joints[0]).or(path.get(2).copied());
-        let name = |joint: usize| &model.skeleton.joints()[joint].name;
-        let Some(top) = options.read("from", |from| self.joint(from))?.or(usual) else {
-            return to.refuse(format_args!("joint '{}' has no two bones above it; give 'from'", name(end)));
-        };
-        match path.iter().position(|&joint| joint == top) {
-            None | Some(0) => return to.refuse(format_args!("joint '{}' is not below '{}'", name(end), name(top))),
-            Some(bones) if bones > MAX_BONES => {
-                return to.refuse(format_args!("a chain can have at most {MAX_BONES} bones"));
-            }
-            Some(bones) => path.truncate(bones + 1),
-        }
-        path.reverse();
-        Ok(path)
+/// Reads a vector value in world space, or a [`JOINT_GOAL`].
+fn target(builder: &Builder, arg: &Arg) -> LuaResult<Target> {
+    if arg.as_object::<CharacterRef>().is_some() {
+        return arg
+            .refuse(format_args!("{} is a character; write {{ character = other, joint = \"head\" }}", arg.name));
+    } else if !arg.value.is_table() {
+        return builder.formula(arg, Kind::Vector).map(Target::World);
     }
+    let (listed, named) = arg.split()?;
+    if !listed.is_empty() || !named.iter().any(|(key, _)| key.len() > 1) {
+        return arg.must_be("a vector, as in mr.vec3(0, 1, 1), or { character = …, joint = …, offset = … }");
+    }
+    let options = arg.options(JOINT_GOAL.table)?;
+    if let Some(CharacterRef(other)) = options.read(JOINT_GOAL.character, CharacterRef::of)?
+        && other != builder.character
+    {
+        return point_on_other(builder, other, &options).map(Target::World);
+    }
+    let joint = options.read(JOINT_GOAL.joint, |joint| builder.joint(joint))?;
+    let offset = options.read(JOINT_GOAL.offset, |offset| builder.formula(offset, Kind::Vector))?;
+    let offset = offset.unwrap_or(Formula::constant(expr::Value::Vector(DVec3::ZERO)));
+    Ok(Target::Own { joint, axes: rest_axes(builder.model(), joint), offset })
+}
 
-    /// `usual` is the way that the hinge goes, in the character's space, if the limb is straight at rest.
-    fn limb(&self, options: &Options, joints: [usize; 3], usual: Vec3) -> LuaResult<TwoBoneIk> {
-        let (model, skeleton) = (&self.library.model, &self.library.model.skeleton);
-        let [top, hinge, end] = joints.map(|joint| Vec3::from(skeleton.rest_matrices()[joint].translation));
-        let bend = (hinge - top).reject_from(end - top);
-        // A creature's slightest bend is the only clue to its hinge, where a humanoid's is more likely a bow.
-        let least = if limb_of(model, joints[2]).is_some() { CLEARLY_BENT } else { 0.01 };
-        let bends = match bend.length() > least * (top.distance(hinge) + hinge.distance(end)) {
-            true => skeleton.rest_rotations()[joints[0]].conjugate() * bend.normalize(),
-            false => axes_of(model, Some(joints[0])) * usual,
-        };
-        Ok(TwoBoneIk {
+/// A point on another character, in world space. It is read with the function values, before anyone moves, so the order
+/// of the characters does not matter.
+fn point_on_other(builder: &Builder, other: usize, options: &Options) -> LuaResult<Formula> {
+    let model = builder.call.context.scene.borrow().characters[other].model().clone();
+    let joint = options.read(JOINT_GOAL.joint, |name| name.joint_in(&model))?;
+    let offset = rest_axes(&model, joint) * options.read(JOINT_GOAL.offset, Arg::vector)?.unwrap_or_default().as_vec3();
+    let read = builder.call.lua.create_function(move |lua, ()| {
+        let context = ScriptContext::of(lua)?;
+        let scene = context.scene.borrow();
+        Ok(scene.characters[other].shown(scene.time(), |other| {
+            let anchor = other.model().skeleton.transform_of(&other.pose, &other.current_root(), joint);
+            Vector((anchor.translation + anchor.rotation * offset).as_dvec3())
+        }))
+    })?;
+    builder.formula(&Arg { value: Value::Function(read), ..options.whole.clone() }, Kind::Vector)
+}
+
+pub fn look_at(call: &Call) -> LuaResult<Value> {
+    declare(call, LOOK.table, |builder, options| {
+        let joints = look_weights(builder.model(), options)?;
+        let (first, aimed) = (joints[0].0, joints[joints.len() - 1].0);
+        let rig = LookRig::new(builder.model(), first, aimed, options.value(LOOK.axis)?, options.has(LOOK.eyes)?);
+        // Range maps limit the eyes themselves.
+        let default_eye_limit = if rig.mapped_eyes.is_some() { 180.0 } else { EYE_LIMIT };
+        Ok(LookAt {
+            target: target(builder, &options.value(LOOK.target)?)?,
+            eye_limit: radians(options.value(LOOK.eyes)?.unwrap_or(default_eye_limit)),
+            limits: Vec2::new(radians(options.value(LOOK.yaw)?), radians(options.value(LOOK.pitch)?)),
+            damping: options.value(LOOK.damping)?,
             joints,
-            bends,
-            target: self.point(&options.need("target")?)?,
-            pole: options.read("pole", |pole| self.point(pole))?,
-            soft: options.read("soft", |soft| soft.within(0.0..=1.0))?.unwrap_or(0.0) as f32,
-            swivel: options.read("swivel", |speed| speed.within(0.0..=LARGEST))?.unwrap_or(SWIVEL).to_radians() as f32,
-            keep_rotation: options.flag("keep_rotation")?,
+            body: rig.body_axes,
+            pointer: rig.aim_axis,
+            origin: rig.eye_origin.reject_from_normalized(rig.aim_axis),
+            eye_origin: rig.eye_origin,
+            eyes: rig.aimed_eyes,
+            mapped_eyes: rig.mapped_eyes,
         })
-    }
+    })
+}
 
-    fn ik_chain(&self, options: &Options, path: &[usize]) -> LuaResult<Chain> {
-        for key in LIMB_KEYS {
-            options.read(key, |arg| arg.refuse::<()>(format_args!("'{key}' is for two bones with no limits")))?;
-        }
-        let (model, all) = (&self.library.model, options.get("limit")?);
-        let turning = path[..path.len() - 1].iter();
-        let mut chain = turning.map(|&joint| limit(all.as_ref(), model, joint)).collect::<LuaResult<Vec<_>>>()?;
-        for own in options.read("limits", |table| limits(table, model))?.unwrap_or_default() {
-            let Some(link) = chain.iter_mut().find(|link| link.joint == own.joint) else {
-                let name = &model.skeleton.joints()[own.joint].name;
-                return options.need("limits")?.refuse(format_args!("joint '{name}' is not one that this chain turns"));
-            };
-            *link = own;
-        }
-        Ok(Chain { limits: chain, end: path[path.len() - 1], target: self.point(&options.need("target")?)? })
-    }
+/// The joints that a look-at turns, parents first, with cumulative weights.
+fn look_weights(model: &Model, options: &Options) -> LuaResult<Vec<(usize, f32)>> {
+    let given = options.value(LOOK.joints)?;
+    let weight = |(name, arg): &(String, Arg)| Ok((arg.check(model.joint(name))?, arg.within(NON_NEGATIVE)? as f32));
+    let weights = match &given {
+        Some(table) => table.entries()?.iter().map(weight).collect::<LuaResult<_>>()?,
+        None => options.whole.check(setup::default_look_weights(model))?,
+    };
+    given.as_ref().unwrap_or(&options.whole).check(setup::cumulative_look_weights(&model.skeleton, weights))
+}
 
-    /// A vector value in the world, or `{ character, joint, offset }`.
-    pub(super) fn point(&self, arg: &Arg) -> LuaResult<Target> {
-        if arg.value.as_userdata().is_some_and(|data| data.is::<CharacterRef>()) {
-            return arg
-                .refuse(format_args!("{} is a character; write {{ character = other, joint = \"head\" }}", arg.name));
-        } else if !arg.value.is_table() {
-            return self.formula(arg, Kind::Vector).map(Target::World);
+pub fn feet(call: &Call) -> LuaResult<Value> {
+    declare(call, FEET.table, |builder, options| {
+        if let Some(other) = name_of_kind::<Feet>(call)? {
+            return options.whole.refuse(format_args!("its feet are planted by '{other}' already"));
         }
-        let (listed, named) = arg.split()?;
-        if !listed.is_empty() || !named.iter().any(|(key, _)| key.len() > 1) {
-            return arg.must_be("a vector, as in mr.vec3(0, 1, 1), or { character = …, joint = …, offset = … }");
-        }
-        let options = arg.options(&[&["character", "joint", "offset"]])?;
-        let other = options.read("character", CharacterRef::of)?.map(|other| other.0);
-        if let Some(other) = other.filter(|&other| other != self.character) {
-            return self.point_on(other, &options).map(Target::World);
-        }
-        let joint = options.read("joint", |joint| self.joint(joint))?;
-        let offset = options.read("offset", |offset| self.formula(offset, Kind::Vector))?;
-        let offset = offset.unwrap_or(Formula::constant(moonrig_core::expr::Value::Vector(DVec3::ZERO)));
-        Ok(Target::Own { joint, axes: axes_of(&self.library.model, joint), offset })
-    }
-
-    /// It is read with the function values, before anyone moves, so the order of the characters does not matter.
-    fn point_on(&self, other: usize, options: &Options) -> LuaResult<Formula> {
-        let model = self.call.context.scene.borrow().characters[other].model().clone();
-        let joint = options.read("joint", |name| name.check(model.joint(&name.text()?)))?;
-        let offset = axes_of(&model, joint) * options.read("offset", Arg::vector)?.unwrap_or_default().as_vec3();
-        let read = self.call.lua.create_function(move |lua, ()| {
-            let host = ScriptContext::of(lua)?;
-            let scene = host.scene.borrow();
-            Ok(scene.characters[other].shown(scene.time(), |other| {
-                let anchor = other.model().skeleton.transform_of(&other.pose, &other.current_root(), joint);
-                Vector((anchor.translation + anchor.rotation * offset).as_dvec3())
-            }))
-        })?;
-        self.formula(&Arg { value: Value::Function(read), ..options.whole.clone() }, Kind::Vector)
-    }
+        let mut feet = options.whole.check(Feet::new(&builder.library.model))?;
+        let leg = f64::from(feet.leg_length()) * builder.scale;
+        let in_legs = |metres: &Arg| Ok((metres.within(0.0..=(leg * 1e3).ceil() / 1e3)? / leg) as f32);
+        let default = FeetSettings::default();
+        feet.settings = FeetSettings {
+            lock: builder.condition(options, FEET.lock)?.unwrap_or(default.lock),
+            fits_stride: options.value(FEET.stride)?,
+            tolerance: options.read(FEET.tolerance, in_legs)?.unwrap_or(default.tolerance),
+            lift: options.read(FEET.lift, in_legs)?.unwrap_or(default.lift),
+            drop: options.read(FEET.drop, in_legs)?.unwrap_or(default.drop),
+        };
+        Ok(feet)
+    })
 }

@@ -1,196 +1,282 @@
-//! A character's `clips`: its model's own, other files', whole folders', and those written in Lua.
+//! A character's `clips`: its model's own, other files', whole folders', and those keyed in Lua.
 
-use super::model::{open_file, open_model, resolve};
-use super::{Builder, CLIP_KEYS};
+use super::character::{corrections, open_file, open_model, resolve};
+use super::modifier::{TARGET, target_drives};
+use super::{Builder, CLIP, clip_options};
 use crate::lua::LuaResult;
-use crate::lua::arg::{Arg, Options};
+use crate::lua::arg::Arg;
+use crate::lua::options::{Options, options};
 use crate::lua::sandbox::unmetered;
 use indexmap::IndexMap;
-use moonrig_core::error::Error;
-use moonrig_core::error::ErrorKind;
+use moonrig_core::error::{Error, ErrorKind, Result, SourceLocation};
 use moonrig_core::graph::{ClipOptions, ClipSource, Library};
-use moonrig_core::rig::{Corrections, Fit, Model, RawClip};
+use moonrig_core::math::Ease;
+use moonrig_core::rig::{Fit, Key, KeyTrack, Model, RawClip, bake};
 use std::path::Path;
 use std::sync::Arc;
 
-/// How a clip from another file is fitted to the model.
-const FIT_KEYS: &[&str] = &["humanoid", "retarget", "yaw"];
+const NO_CLIPS: &str = "the file has no clips";
+/// The most seconds that a clip keyed in Lua may last.
+const MAX_KEYED_LENGTH: f64 = 600.0;
+/// The most seconds that all the tracks of such a clip may last together.
+const MAX_TRACK_SECONDS: f64 = 60_000.0;
+/// Every ease, and then `"step"`, which is no interpolation at all.
+const KEY_EASES: [(&str, Option<Ease>); Ease::NAMES.len() + 1] = {
+    let mut eases = [("step", None); Ease::NAMES.len() + 1];
+    let mut index = 0;
+    while index < Ease::NAMES.len() {
+        eases[index] = (Ease::NAMES[index].0, Some(Ease::NAMES[index].1));
+        index += 1;
+    }
+    eases
+};
+
+options! {
+    /// An item of a character's `clips` that has a key, which becomes the clip's name.
+    ENTRY as "ClipEntry" {
+        /// The path of the model file that the clip comes from.
+        file: Name, or "the character's model";
+        /// The clip's name in its file.
+        name: Name, or "the entry's key, or the file's only clip";
+        /// The tracks of a clip that is keyed in Lua.
+        tracks: Raw("mr.Track[]"), or "none";
+        /// The duration of a clip that is keyed in Lua.
+        length: Raw("number") in "s", or "the time of the last key";
+        ..FIT;
+        ..CLIP;
+    }
+
+    /// An item of a character's `clips` that has no key. It adds every clip of a file or a folder.
+    CLIP_FILE as "ClipFile" {
+        /// The path of a model file, or of a folder of them.
+        file: Name;
+        ..FIT;
+        ..CLIP;
+    }
+
+    /// How a clip from another file is fitted to the character's model.
+    FIT as "ClipFit" {
+        /// Corrections to what was detected about that file's rig.
+        humanoid: Raw("mr.Corrections"), or "none";
+        /// Whether the clip is retargeted by humanoid role, or bound to joints by name.
+        retarget: Flag, or "chosen by comparing the rigs";
+        /// Turns the clip about the up axis, for a capture that faces the wrong way.
+        yaw: Number(-360.0..=360.0) in "degrees" = 0.0;
+    }
+
+    /// One track of a clip that is keyed in Lua.
+    TRACK as "Track" {
+        ..TARGET;
+        /// The keys in order of time, each `{ seconds, offset from the rest pose }` with an optional `ease`.
+        keys: Raw("table[]") in "s, and the target's unit";
+        /// The shape of the curve that leads to each key that has no `ease` of its own.
+        ease: Choice<Option<Ease>>(&KEY_EASES) = Some(Ease::Smooth);
+    }
+}
 
 type Entry = (ClipSource, ClipOptions);
 type Entries = IndexMap<Arc<str>, Entry>;
 
-impl Builder<'_> {
-    /// Unnamed items bring in all the clips of a file or folder. Named ones come after, and can build on those.
-    pub(super) fn read_clips(&mut self, clips: &Arg) -> LuaResult<()> {
-        let (listed, named) =
-            if clips.value.is_string() { (vec![clips.clone()], Vec::new()) } else { clips.split()? };
-        let mut entries = Entries::new();
-        for item in &listed {
-            entries.extend(self.all_clips_in(item)?);
-        }
-        self.set_entries(entries.clone());
-        for (name, clip) in &named {
-            entries.insert(name.as_str().into(), self.clip_entry(name, clip)?);
-        }
-        self.set_entries(entries);
-        named.iter().try_for_each(|(name, clip)| self.clip(name, &ClipOptions::default(), clip).map(drop))
+/// Unnamed items bring in all the clips of a file or folder. Named ones come after, and can build on those.
+pub(super) fn read_clips(builder: &mut Builder, clips: &Arg) -> LuaResult<Arc<Library>> {
+    let (listed, named) = if clips.value.is_string() { (vec![clips.clone()], Vec::new()) } else { clips.split()? };
+    let mut entries = Entries::new();
+    for item in &listed {
+        entries.extend(all_clips_in(builder, item)?);
     }
-
-    fn set_entries(&mut self, entries: Entries) {
-        self.library = Arc::new(Library { model: self.library.model.clone(), root: self.library.root, entries });
+    set_entries(builder, entries.clone());
+    for (name, clip) in &named {
+        entries.insert(name.as_str().into(), clip_entry(builder, name, clip)?);
     }
-
-    fn all_clips_in(&self, item: &Arg) -> LuaResult<Entries> {
-        let (path, options) = path_and_options(item, &[&["file"], FIT_KEYS, CLIP_KEYS])?;
-        let (path, at) = (resolve(self.call, &path)?, path);
-        let (fit, shared) = (fit(&options)?, self.clip_options(&options)?);
-        let named = |(name, source): (String, ClipSource)| (Arc::<str>::from(name), (source, shared.clone()));
-        if !self.call.context.host.files.is_folder(&path) {
-            let from = open_model(self.call, Some(&at), &options)?;
-            return Ok(at.check(self.clips_of(&path, &from, fit))?.into_iter().map(named).collect());
-        }
-        let corrections = options.read("humanoid", super::model::corrections)?.unwrap_or(Corrections::default());
-        let files = at.check(self.call.context.assets.borrow_mut().models_in(&path))?;
-        let mut entries = Entries::new();
-        let mut refused = Vec::new();
-        // A folder holds props and strays too, which must not keep the rest from loading.
-        for file in files {
-            match open_file(self.call, &file, &corrections).and_then(|from| self.clips_of(&file, &from, fit)) {
-                Ok(clips) => {
-                    for (name, entry) in clips.into_iter().map(named) {
-                        if entries.insert(name.clone(), entry).is_some() {
-                            self.call.context.warn(
-                                at.place(),
-                                format_args!("two files give a clip '{name}'; {} is used", file.display()),
-                            );
-                        }
-                    }
-                }
-                Err(error) if error.kind() == ErrorKind::NoClips => {}
-                Err(error) => refused.push(error),
-            }
-        }
-        if entries.is_empty() {
-            let why = refused.first().map_or("it has no model files with clips", Error::message);
-            return at.refuse(format_args!("no clip in {} can be played; {why}", path.display()));
-        }
-        for error in refused {
-            self.leave_out(at.place(), error.message());
-        }
-        Ok(entries)
+    set_entries(builder, entries);
+    for (name, clip) in &named {
+        builder.clip(name, &ClipOptions::default(), clip)?;
     }
-
-    /// A file's only clip goes by the file's name, since downloads give every take the same one.
-    fn clips_of(
-        &self,
-        path: &Path,
-        from: &Arc<Model>,
-        fit: Fit,
-    ) -> moonrig_core::error::Result<Vec<(String, ClipSource)>> {
-        let takes = from.motions();
-        let name = |take: &RawClip| match path.file_stem().filter(|_| takes.len() == 1) {
-            Some(stem) => stem.to_string_lossy().into_owned(),
-            None => take.name.clone(),
-        };
-        let (bound, refused): (Vec<_>, Vec<_>) = takes
-            .iter()
-            .map(|take| Ok((name(take), self.bind(take, from, fit)?)))
-            .partition(moonrig_core::error::Result::is_ok);
-        let mut refused =
-            refused.into_iter().filter_map(moonrig_core::error::Result::err).map(|error| error.context(path.display()));
-        if bound.is_empty() {
-            return Err(refused
-                .next()
-                .unwrap_or_else(|| Error::new(NO_CLIPS).with_kind(ErrorKind::NoClips).context(path.display())));
-        }
-        for error in refused {
-            self.leave_out(None, &error.to_string());
-        }
-        bound.into_iter().collect()
-    }
-
-    /// Warns of a file or a clip that can't be used, and keeps the first reason for the error about an unknown clip.
-    fn leave_out(&self, location: Option<moonrig_core::error::SourceLocation>, why: &str) {
-        let context = self.call.context;
-        context.warn(location, format_args!("left out: {why}"));
-        context.sources.borrow_mut().first_left_out.get_or_insert_with(|| why.into());
-    }
-
-    fn bind(&self, take: &RawClip, from: &Arc<Model>, fit: Fit) -> moonrig_core::error::Result<ClipSource> {
-        let own = &self.library.model;
-        if Arc::ptr_eq(from, own) && fit == Fit::default() {
-            return Ok(ClipSource::Own(take.name.clone()));
-        }
-        let bound = unmetered(self.call.lua, || self.call.context.assets.borrow_mut().bind(take, from, own, fit));
-        bound.map(ClipSource::Bound).map_err(|error| error.context(format_args!("clip '{}'", take.name)))
-    }
-
-    fn clip_entry(&self, name: &str, arg: &Arg) -> LuaResult<Entry> {
-        let keys = [&["file", "name", "tracks", "length"], FIT_KEYS, CLIP_KEYS];
-        if arg.value.is_string() {
-            let (file, options) = path_and_options(arg, &keys)?;
-            return Ok((self.clip_from_file(name, &file, &options)?, ClipOptions::default()));
-        }
-        let options = arg.options(&keys)?;
-        for pair in [["tracks", "file"], ["tracks", "name"], ["length", "file"], ["length", "name"]] {
-            options.at_most_one(&pair)?;
-        }
-        let own = self.clip_options(&options)?;
-        if let Some(file) = options.get("file")? {
-            return Ok((self.clip_from_file(name, &file, &options)?, own));
-        } else if let Some(stray) = FIT_KEYS.iter().find_map(|key| options.get(key).transpose()).transpose()? {
-            return stray.refuse(format_args!("{} is for a clip from another 'file'", stray.name));
-        } else if options.get("tracks")?.or(options.get("length")?).is_some() {
-            return Ok((ClipSource::Bound(Arc::new(self.keyed_take(name, &options)?)), own));
-        }
-        let (name, at) =
-            options.get("name")?.map_or(Ok((name.into(), arg.clone())), |at| at.text().map(|name| (name, at)))?;
-        let (source, base) = at.check(self.library.entry(&name))?;
-        Ok((source, own.over(&base)))
-    }
-
-    fn clip_from_file(&self, name: &str, file: &Arg, options: &Options) -> LuaResult<ClipSource> {
-        let path = file.text()?;
-        if self.library.entry(&path).is_ok() && !path.contains('.') {
-            return file.refuse(format_args!(
-                "a string here is a file; for the model's own clip, write {name} = {{ name = \"{path}\" }}"
-            ));
-        }
-        let from = open_model(self.call, Some(file), options)?;
-        let take = match options.get("name")? {
-            Some(take) if from.motions().len() == 1 && Path::new(&path).file_stem() == Some(take.text()?.as_ref()) => {
-                from.motions()[0]
-            }
-            Some(take) => take.check(from.take(&take.text()?))?,
-            None => file.check(only_take(&from, name).map_err(|error| error.context(&path)))?,
-        };
-        file.check(self.bind(take, &from, fit(options)?).map_err(|error| error.context(&path)))
-    }
+    Ok(builder.library.clone())
 }
 
-const NO_CLIPS: &str = "the file has no clips";
+fn set_entries(builder: &mut Builder, entries: Entries) {
+    builder.library = Arc::new(Library { model: builder.library.model.clone(), root: builder.library.root, entries });
+}
 
-/// A path alone, or a table with one under `file`.
-fn path_and_options(item: &Arg, keys: &[&[&str]]) -> LuaResult<(Arg, Options)> {
-    if item.value.is_string() {
-        return Ok((item.clone(), Arg { value: mlua::Value::Nil, ..item.clone() }.options(&[])?));
+fn all_clips_in(builder: &Builder, item: &Arg) -> LuaResult<Entries> {
+    let call = builder.call;
+    let (written, options) = if item.value.is_string() {
+        (item.clone(), Options::empty(item))
+    } else {
+        let options = item.options(CLIP_FILE.table)?;
+        (options.value(CLIP_FILE.file)?, options)
+    };
+    let path = resolve(call, &written)?;
+    let fit = fit(&options)?;
+    let playback = clip_options(builder, &options)?;
+    let to_entry = |(name, source): (String, ClipSource)| (Arc::<str>::from(name), (source, playback.clone()));
+    if !call.context.host.files.is_folder(&path) {
+        let from = open_model(call, Some(&written), options.value(FIT.humanoid)?, &options.whole)?;
+        return Ok(written.check(clips_of(builder, &path, &from, fit))?.into_iter().map(to_entry).collect());
     }
-    let options = item.options(keys)?;
-    Ok((options.need("file")?, options))
+    let corrections = options.read(FIT.humanoid, corrections)?.unwrap_or_default();
+    let files = written.check(call.context.assets.borrow_mut().models_in(&path))?;
+    let mut entries = Entries::new();
+    let mut refused = Vec::new();
+    // A folder holds props and strays too, which must not keep the rest from loading.
+    for file in files {
+        match open_file(call, &file, &corrections).and_then(|from| clips_of(builder, &file, &from, fit)) {
+            Ok(clips) => {
+                for (name, entry) in clips.into_iter().map(to_entry) {
+                    if entries.insert(name.clone(), entry).is_some() {
+                        let text = format!("two files give a clip '{name}'; {} is used", file.display());
+                        call.context.warn(written.source_location(), text);
+                    }
+                }
+            }
+            Err(error) if error.kind() == ErrorKind::NoClips => {}
+            Err(error) => refused.push(error),
+        }
+    }
+    if entries.is_empty() {
+        let why = refused.first().map_or("it has no model files with clips", Error::message);
+        return written.refuse(format_args!("no clip in {} can be played; {why}", path.display()));
+    }
+    for error in refused {
+        leave_out(builder, written.source_location(), error.message());
+    }
+    Ok(entries)
+}
+
+/// Binds all of a file's clips. Its only clip goes by the file's name, since downloads give every clip the same one.
+fn clips_of(builder: &Builder, path: &Path, from: &Arc<Model>, fit: Fit) -> Result<Vec<(String, ClipSource)>> {
+    let clips = from.motions();
+    let mut bound = Vec::new();
+    let mut refused = Vec::new();
+    for clip in &clips {
+        let name = match path.file_stem() {
+            Some(stem) if clips.len() == 1 => stem.to_string_lossy().into_owned(),
+            _ => clip.name.clone(),
+        };
+        match bind(builder, clip, from, fit) {
+            Ok(source) => bound.push((name, source)),
+            Err(error) => refused.push(error.context(path.display())),
+        }
+    }
+    if bound.is_empty() {
+        let no_clips = || Error::new(NO_CLIPS).with_kind(ErrorKind::NoClips).context(path.display());
+        return Err(refused.into_iter().next().unwrap_or_else(no_clips));
+    }
+    for error in refused {
+        leave_out(builder, None, &error.to_string());
+    }
+    Ok(bound)
+}
+
+/// Warns of a file or a clip that can't be used, and keeps the first reason for the error about an unknown clip.
+fn leave_out(builder: &Builder, location: Option<SourceLocation>, why: &str) {
+    let context = builder.call.context;
+    context.warn(location, format_args!("left out: {why}"));
+    context.sources.borrow_mut().first_left_out.get_or_insert_with(|| why.into());
+}
+
+/// Fits a clip of the model `from` to the character's model.
+fn bind(builder: &Builder, clip: &RawClip, from: &Arc<Model>, fit: Fit) -> Result<ClipSource> {
+    let to = &builder.library.model;
+    if Arc::ptr_eq(from, to) && fit == Fit::default() {
+        return Ok(ClipSource::Own(clip.name.clone()));
+    }
+    let bound = unmetered(builder.call.lua, || builder.call.context.assets.borrow_mut().bind(clip, from, to, fit));
+    bound.map(ClipSource::Bound).map_err(|error| error.context(format_args!("clip '{}'", clip.name)))
+}
+
+fn clip_entry(builder: &Builder, key: &str, arg: &Arg) -> LuaResult<Entry> {
+    if arg.value.is_string() {
+        return Ok((clip_from_file(builder, key, arg, &Options::empty(arg))?, ClipOptions::default()));
+    }
+    let options = arg.options(ENTRY.table)?;
+    for keyed in [ENTRY.tracks.name, ENTRY.length.name] {
+        options.at_most_one(&[keyed, ENTRY.file.name])?;
+        options.at_most_one(&[keyed, ENTRY.name.name])?;
+    }
+    let playback = clip_options(builder, &options)?;
+    if let Some(file) = options.value(ENTRY.file)? {
+        return Ok((clip_from_file(builder, key, &file, &options)?, playback));
+    }
+    if let Some(stray) = options.first_given(FIT.table)? {
+        return stray.refuse(format_args!("{} is for a clip from another 'file'", stray.name));
+    }
+    if options.has(ENTRY.tracks)? || options.has(ENTRY.length)? {
+        return Ok((ClipSource::Bound(Arc::new(keyed_clip(builder, key, &options)?)), playback));
+    }
+    let (source, base) = match options.value(ENTRY.name)? {
+        Some(name) => name.check(builder.library.entry(&name.text()?))?,
+        None => arg.check(builder.library.entry(key))?,
+    };
+    Ok((source, playback.over(&base)))
+}
+
+fn clip_from_file(builder: &Builder, key: &str, file: &Arg, options: &Options) -> LuaResult<ClipSource> {
+    let path = file.text()?;
+    if builder.library.entry(&path).is_ok() && !path.contains('.') {
+        return file.refuse(format_args!(
+            "a string here is a file; for the model's own clip, write {key} = {{ name = \"{path}\" }}"
+        ));
+    }
+    let from = open_model(builder.call, Some(file), options.value(FIT.humanoid)?, &options.whole)?;
+    let clip = match options.value(ENTRY.name)? {
+        Some(name) if from.motions().len() == 1 && Path::new(&path).file_stem() == Some(name.text()?.as_ref()) => {
+            from.motions()[0]
+        }
+        Some(name) => name.check(from.take(&name.text()?))?,
+        None => file.check(implied_clip(&from, key).map_err(|error| error.context(&path)))?,
+    };
+    file.check(bind(builder, clip, &from, fit(options)?).map_err(|error| error.context(&path)))
 }
 
 fn fit(options: &Options) -> LuaResult<Fit> {
-    let yaw = options.read("yaw", |yaw| yaw.within(-360.0..=360.0))?.unwrap_or(0.0);
-    Ok(Fit { retarget: options.read("retarget", Arg::boolean)?, yaw: yaw.to_radians() as f32 })
+    Ok(Fit { yaw: options.value(FIT.yaw)?.to_radians() as f32, retarget: options.value(FIT.retarget)? })
 }
 
 /// The clip that a file given without `name` stands for: its only one, or the one named like the entry.
-fn only_take<'a>(model: &'a Model, entry: &str) -> moonrig_core::error::Result<&'a RawClip> {
+fn implied_clip<'a>(model: &'a Model, key: &str) -> Result<&'a RawClip> {
     match model.motions()[..] {
         [] => Err(Error::new(NO_CLIPS)),
         [only] => Ok(only),
-        ref takes => model.take(entry).map_err(|error| {
-            error.context(format_args!("the file has {} clips, so say which with 'name'", takes.len()))
+        ref clips => model.take(key).map_err(|error| {
+            error.context(format_args!("the file has {} clips, so say which with 'name'", clips.len()))
         }),
     }
+}
+
+fn keyed_clip(builder: &Builder, name: &str, options: &Options) -> LuaResult<RawClip> {
+    let mut tracks = Vec::new();
+    for track in options.need(ENTRY.tracks)?.list()? {
+        let track = track.options(TRACK.table)?;
+        let drives = target_drives(builder, &track)?;
+        let keys = keys(&track.value(TRACK.keys)?, track.value(TRACK.ease)?)?;
+        tracks.extend(drives.into_iter().map(|drive| KeyTrack { drive, keys: keys.clone() }));
+    }
+    let last = tracks.iter().filter_map(|track| track.keys.last()).map(|key| key.at).fold(0.0, f64::max);
+    let length = options.read(ENTRY.length, |length| length.within(last..=MAX_KEYED_LENGTH))?.unwrap_or(last);
+    if length * tracks.len() as f64 > MAX_TRACK_SECONDS {
+        return options.whole.refuse(format_args!("a clip's tracks can last at most {MAX_TRACK_SECONDS} s in all"));
+    }
+    Ok(bake(name, &tracks, length, &builder.model().skeleton))
+}
+
+fn keys(list: &Arg, track_ease: Option<Ease>) -> LuaResult<Vec<Key>> {
+    let mut keys: Vec<Key> = Vec::new();
+    for item in list.list()? {
+        let (numbers, named) = if item.value.is_table() { item.split()? } else { Default::default() };
+        let [at, value] = &numbers[..] else { return item.must_be("a time and a value, as in { 0.5, 20 }") };
+        let ease = match &named[..] {
+            [] => track_ease,
+            [(name, ease)] if name == TRACK.ease.name => TRACK.ease.parse(ease)?,
+            _ => return item.refuse("beside its time and value, a key can have only 'ease'"),
+        };
+        let key = Key { at: at.within(0.0..=MAX_KEYED_LENGTH)?, value: value.amount()?, ease };
+        if let Some(before) = keys.last().filter(|before| before.at >= key.at) {
+            return item
+                .refuse(format_args!("keys must be in order of time, but {} s follows {} s", key.at, before.at));
+        }
+        keys.push(key);
+    }
+    if keys.is_empty() { list.refuse("a track needs at least one key") } else { Ok(keys) }
 }

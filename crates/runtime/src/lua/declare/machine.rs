@@ -1,163 +1,221 @@
-//! State machines and their transitions.
+//! State machines, their transitions, and the fades that transitions share with `hero:play`.
 
 use super::Builder;
-use super::motion::Nest;
+use super::layer::{MOTION, Nesting, motion};
 use crate::lua::LuaResult;
-use crate::lua::arg::{Arg, Options};
+use crate::lua::arg::{Arg, NON_NEGATIVE};
 use crate::lua::context::Handler;
+use crate::lua::options::{Options, options};
 use moonrig_core::error::Error;
-use moonrig_core::expr::{Formula, Kind, Value};
+use moonrig_core::expr::Formula;
 use moonrig_core::graph::{Entering, Event, Fade, Machine, Method, Motion, State, Transition};
 use moonrig_core::math::Ease;
 use std::sync::Arc;
 
-pub(super) const MACHINE_KEYS: &[&str] = &["states", "transitions", "entry", "resume"];
-pub const FADE_KEYS: &[&str] = &["duration", "method", "ease", "sync", "match_pose"];
-const TRANSITION_KEYS: &[&str] = &["from", "to", "when", "exit_time", "marker", "during", "reenter", "interruptible"];
-const ANY: &str = "*";
+const ANY_STATE: &str = "*";
+const METHODS: &[(&str, Method)] = &[("crossfade", Method::Crossfade), ("inertial", Method::Inertial)];
 
+options! {
+    /// The options that make a motion a state machine.
+    pub(super) MACHINE as "StateMachine" {
+        /// The states by name, each a motion or a clip's name.
+        states: Raw("table<string, string|mr.State>"), or "required in a state machine";
+        /// The transitions in order of priority. Each tick, the first that is allowed is taken.
+        transitions: Raw("mr.Transition[]"), or "none";
+        /// The state in which the machine starts.
+        entry: Name, or "required with two states or more";
+        /// Whether a nested machine is entered in the state in which it was left.
+        resume: Flag = false;
+    }
+
+    /// An item of a state machine's `states`.
+    STATE as "State" {
+        /// A function that is called when the state is entered.
+        on_enter: Raw("fun(event: mr.Event)"), or "none";
+        /// A function that is called when the state is left.
+        on_exit: Raw("fun(event: mr.Event)"), or "none";
+        ..MOTION;
+    }
+
+    /// An item of a state machine's `transitions`. It fires when all the conditions that it has are met.
+    TRANSITION as "Transition" {
+        /// The state or states that it leaves, or `"*"` for any state but `to`.
+        from: Raw("string|string[]");
+        /// The state that it enters.
+        to: Name;
+        /// A condition that must be true, such as `"speed > 0.1"` or `"finished"`.
+        when: Condition = true;
+        /// How long the state must have lasted. It is not normalised.
+        exit_time: Number(NON_NEGATIVE) in "s" = 0.0;
+        /// Waits for the sync marker with this name, or with `true` for any marker.
+        marker: Raw("string|boolean"), or "`false`";
+        /// The name of an event window that must be open.
+        during: Name, or "none";
+        /// Whether `from = "*"` includes `to`, so that the state can restart.
+        reenter: Flag = false;
+        /// Whether another transition may start before this one's fade is over.
+        interruptible: Flag = Fade::DEFAULT.interruptible;
+        ..ENTRANCE;
+    }
+
+    /// A fade, and where in the new motion playback starts.
+    pub(crate) ENTRANCE as "Entrance" {
+        ..FADE;
+        /// Whether the new motion starts at the old one's place in its cycle, and stays in sync with it during the fade.
+        sync: Flag = false;
+        /// Whether the new motion starts at the frame that is most like the old pose, in place of `sync`.
+        match_pose: Flag = false;
+    }
+
+    /// How one motion blends into the next.
+    pub(crate) FADE as "Fade" {
+        /// How long the blend lasts.
+        duration: Number(NON_NEGATIVE) in "s" = Fade::DEFAULT.duration;
+        /// A crossfade plays both motions. Inertialization plays only the new one, and decays the old pose's offset.
+        method: Choice<Method>(METHODS) = Fade::DEFAULT.method;
+        /// The shape of a crossfade's curve.
+        ease: Choice<Ease>(Ease::NAMES) = Fade::DEFAULT.ease;
+    }
+}
+
+/// Reads the fade of a transition, of `hero:play` or of `hero:stop`. What their tables don't allow takes its default.
 pub fn fade(options: &Options) -> LuaResult<Fade> {
-    const METHODS: &[(&str, Method)] = &[("crossfade", Method::Crossfade), ("inertial", Method::Inertial)];
-    let entering = match (options.flag("sync")?, options.flag("match_pose")?) {
-        (true, true) => return options.need("match_pose")?.refuse("give 'sync' or 'match_pose', not both"),
+    let entering = match (options.value(ENTRANCE.sync)?, options.value(ENTRANCE.match_pose)?) {
+        (true, true) => return options.need(ENTRANCE.match_pose)?.refuse("give 'sync' or 'match_pose', not both"),
         (true, false) => Entering::InStep,
         (false, true) => Entering::AtBestPose,
         (false, false) => Entering::AtStart,
     };
     Ok(Fade {
-        duration: options.read("duration", Arg::seconds)?.unwrap_or(Fade::DEFAULT.duration),
-        method: options.read("method", |method| method.choice("method", METHODS))?.unwrap_or_default(),
-        ease: options.read("ease", |ease| ease.choice("ease", Ease::NAMES))?.unwrap_or_default(),
+        duration: options.value(FADE.duration)?,
+        method: options.value(FADE.method)?,
+        ease: options.value(FADE.ease)?,
         entering,
-        interruptible: options.read("interruptible", Arg::boolean)?.unwrap_or(true),
+        interruptible: options.value(TRANSITION.interruptible)?,
     })
 }
 
-impl Builder<'_> {
-    pub(super) fn machine(&self, options: &Options, nest: &Nest) -> LuaResult<Machine> {
-        let table = options.need("states")?;
-        let declared = table.entries()?;
-        let states: Vec<State> =
-            declared.iter().map(|(name, state)| self.state(name, state, nest)).collect::<LuaResult<_>>()?;
-        let mut machine = Machine {
-            states_read_status: states.iter().any(|state| state.motion.reads_status()),
-            transitions_read_status: false,
-            states,
-            transitions: Vec::new(),
-            entry: 0,
-            resume: options.flag("resume")?,
-        };
-        machine.entry = match (options.get("entry")?, &declared[..]) {
-            (_, []) => return table.refuse("a state machine needs at least one state"),
-            (Some(entry), _) => entry.check(machine.find(&entry.text()?))?,
-            (None, [_]) => 0,
-            (None, [(name, _), ..]) => {
-                return options
-                    .whole
-                    .refuse(format_args!("'entry' is missing; name the state to start in, as in entry = \"{name}\""));
-            }
-        };
-        let transitions = options.read("transitions", Arg::list)?.unwrap_or_default();
-        machine.transitions =
-            transitions.iter().map(|transition| self.transition(transition, &machine)).collect::<LuaResult<_>>()?;
-        machine.transitions_read_status = machine.transitions.iter().any(|transition| transition.when.reads_status());
-        for state in machine.unreachable() {
-            let place = table.location.field(&state.name).place();
-            self.call.context.warn(
-                place,
-                format_args!(
-                    "state '{}' of layer '{}' can't be reached: no transitions lead to it from the entry",
-                    state.path, nest.layer
-                ),
-            );
+pub(super) fn machine(builder: &Builder, options: &Options, nesting: &Nesting) -> LuaResult<Machine> {
+    let table = options.need(MACHINE.states)?;
+    let declared = table.entries()?;
+    let states: Vec<State> =
+        declared.iter().map(|(name, arg)| state(builder, name, arg, nesting)).collect::<LuaResult<_>>()?;
+    let mut machine = Machine {
+        states_read_status: states.iter().any(|state| state.motion.reads_status()),
+        transitions_read_status: false,
+        states,
+        transitions: Vec::new(),
+        entry: 0,
+        resume: options.value(MACHINE.resume)?,
+    };
+    machine.entry = match (options.value(MACHINE.entry)?, &declared[..]) {
+        (_, []) => return table.refuse("a state machine needs at least one state"),
+        (Some(entry), _) => find_state(&machine, &entry)?,
+        (None, [_]) => 0,
+        (None, [(name, _), ..]) => {
+            return options
+                .whole
+                .refuse(format_args!("'entry' is missing; name the state to start in, as in entry = \"{name}\""));
         }
-        Ok(machine)
+    };
+    let transitions = options.read(MACHINE.transitions, Arg::list)?.unwrap_or_default();
+    machine.transitions = transitions.iter().map(|arg| transition(builder, arg, &machine)).collect::<LuaResult<_>>()?;
+    machine.transitions_read_status = machine.transitions.iter().any(|transition| transition.when.reads_status());
+    for state in machine.unreachable() {
+        let text = format!(
+            "state '{}' of layer '{}' can't be reached: no transitions lead to it from the entry",
+            state.path, nesting.layer
+        );
+        builder.call.context.warn(table.location.field(&state.name).place(), text);
     }
+    Ok(machine)
+}
 
-    fn state(&self, name: &str, arg: &Arg, nest: &Nest) -> LuaResult<State> {
-        if name.is_empty() || name == ANY || name.contains('/') {
-            return arg.refuse(format_args!("'{name}' can't name a state: '/' parts nested states, and '*' means any"));
-        }
-        let path: Arc<str> = format!("{}{name}", nest.prefix).into();
-        let (motion, own) =
-            self.motion(arg, &["on_enter", "on_exit"], &Nest { prefix: format!("{path}/"), ..nest.clone() })?;
-        for (key, event) in [("on_enter", Event::STATE_ENTER), ("on_exit", Event::STATE_EXIT)] {
-            let handler =
-                |function| Handler { event: event.into(), state: Some((nest.layer.clone(), path.clone())), function };
-            let handler = own.read(key, Arg::function)?.map(handler);
-            self.handlers.borrow_mut().extend(handler);
-        }
-        Ok(State { name: name.into(), path, motion, place: self.place_of(arg) })
+fn find_state(machine: &Machine, name: &Arg) -> LuaResult<usize> {
+    name.check(machine.find(&name.text()?))
+}
+
+fn state(builder: &Builder, name: &str, arg: &Arg, nesting: &Nesting) -> LuaResult<State> {
+    if name.is_empty() || name == ANY_STATE || name.contains('/') {
+        return arg.refuse(format_args!("'{name}' can't name a state: '/' parts nested states, and '*' means any"));
     }
-
-    fn transition(&self, arg: &Arg, machine: &Machine) -> LuaResult<Transition> {
-        self.count_part(arg)?;
-        let options = arg.options(&[TRANSITION_KEYS, FADE_KEYS])?;
-        let (from, to) = (options.need("from")?, options.need("to")?);
-        let to = to.check(machine.find(&to.text()?))?;
-        let from_any = from.value.as_string().is_some_and(|from| *from == ANY);
-        let mut sources = vec![from_any; machine.states.len()];
-        if from_any {
-            sources[to] = options.flag("reenter")?;
-        } else {
-            options.flag("reenter")?;
-            for name in from.one_or_list()? {
-                sources[name.check(machine.find(&name.text()?))?] = true;
-            }
+    let path: Arc<str> = format!("{}{name}", nesting.prefix).into();
+    let inner = Nesting { prefix: format!("{path}/"), ..nesting.clone() };
+    let (motion, options) = motion(builder, arg, STATE.table, &inner)?;
+    for (option, event) in [(STATE.on_enter, Event::STATE_ENTER), (STATE.on_exit, Event::STATE_EXIT)] {
+        if let Some(function) = options.read(option, Arg::function)? {
+            let state = Some((nesting.layer.clone(), path.clone()));
+            builder.handlers.borrow_mut().push(Handler { event: event.into(), state, function });
         }
-        let states: Vec<&State> =
-            machine.states.iter().zip(&sources).filter(|(_, is_source)| **is_source).map(|(state, _)| state).collect();
-        let marker = |marker: &Arg| match marker.value {
-            mlua::Value::Boolean(false) => Ok(None),
-            _ => named_in(marker, "marker", &states, Motion::marker_names).map(Some),
-        };
-        Ok(Transition {
-            when: options
-                .read("when", |when| self.condition(when, &states, from_any))?
-                .unwrap_or(Formula::constant(Value::Bool(true))),
-            exit_time: options.read("exit_time", Arg::seconds)?.unwrap_or(0.0),
-            marker: options.read("marker", marker)?.flatten(),
-            during: options.read("during", |window| self.window(window, &states, from_any))?.flatten(),
-            fade: fade(&options)?,
-            from: sources,
-            from_any,
-            place: self.place_of(arg),
-            to,
-        })
     }
+    Ok(State { name: name.into(), path, motion, place: builder.location_of(arg) })
+}
 
-    fn window(&self, arg: &Arg, sources: &[&State], from_any: bool) -> LuaResult<Option<Arc<str>>> {
-        let name = arg.text()?;
-        let found = named_in(arg, "window", sources, Motion::window_names)?;
-        let lacks_it = |state: &&&State| state.motion.window_names().iter().all(|own| ***own != *name);
-        for state in sources.iter().filter(lacks_it).filter(|_| !from_any) {
+fn transition(builder: &Builder, arg: &Arg, machine: &Machine) -> LuaResult<Transition> {
+    builder.count_graph_node(arg)?;
+    let options = arg.options(TRANSITION.table)?;
+    let from = options.value(TRANSITION.from)?;
+    let to = find_state(machine, &options.value(TRANSITION.to)?)?;
+    let from_any = from.value.as_string().is_some_and(|from| *from == ANY_STATE);
+    let reenter = options.value(TRANSITION.reenter)?;
+    let mut is_source = vec![from_any; machine.states.len()];
+    if from_any {
+        is_source[to] = reenter;
+    } else {
+        for name in from.one_or_list()? {
+            is_source[find_state(machine, &name)?] = true;
+        }
+    }
+    let sources: Vec<&State> =
+        machine.states.iter().zip(&is_source).filter(|(_, is_source)| **is_source).map(|(state, _)| state).collect();
+    let marker = |marker: &Arg| {
+        if marker.is_false() { Ok(None) } else { find_name(marker, "marker", &sources, Motion::marker_names).map(Some) }
+    };
+    Ok(Transition {
+        when: condition(builder, &options, &sources, from_any)?,
+        exit_time: options.value(TRANSITION.exit_time)?,
+        marker: options.read(TRANSITION.marker, marker)?.flatten(),
+        during: options.read(TRANSITION.during, |name| window(builder, name, &sources, from_any))?.flatten(),
+        fade: fade(&options)?,
+        from: is_source,
+        from_any,
+        place: builder.location_of(arg),
+        to,
+    })
+}
+
+fn window(builder: &Builder, arg: &Arg, sources: &[&State], from_any: bool) -> LuaResult<Option<Arc<str>>> {
+    let name = arg.text()?;
+    let found = find_name(arg, "window", sources, Motion::window_names)?;
+    for state in sources {
+        if !from_any && state.motion.window_names().iter().all(|window| ***window != *name) {
             let text = format_args!("state '{}' has no such window, so this transition never leaves it", state.path);
-            self.call.context.warn(arg.place(), text);
+            builder.call.context.warn(arg.source_location(), text);
         }
-        Ok(found)
     }
+    Ok(found)
+}
 
-    fn condition(&self, when: &Arg, sources: &[&State], from_any: bool) -> LuaResult<Formula> {
-        if when.value == mlua::Value::Boolean(false) {
-            self.call
-                .context
-                .warn(when.place(), "'when' is always false; an expression goes in quotes, as in \"speed > 1\"");
-        }
-        let formula = self.formula(when, Kind::Bool)?;
-        let endless: Vec<_> =
-            sources.iter().filter(|state| formula.reads_finished() && !state.motion.can_finish()).collect();
-        match endless.first() {
-            Some(state) if !from_any || endless.len() == sources.len() => when.refuse(format_args!(
-                "state '{}' loops, so it is never 'finished'; give its clip loop = false",
-                state.path
-            )),
-            _ => Ok(formula),
-        }
+fn condition(builder: &Builder, options: &Options, sources: &[&State], from_any: bool) -> LuaResult<Formula> {
+    let formula = builder.condition(options, TRANSITION.when)?;
+    let Some(when) = options.given(TRANSITION.when)? else { return Ok(formula) };
+    if when.is_false() {
+        let text = "'when' is always false; an expression goes in quotes, as in \"speed > 1\"";
+        builder.call.context.warn(when.source_location(), text);
+    }
+    let endless: Vec<_> =
+        sources.iter().filter(|state| formula.reads_finished() && !state.motion.can_finish()).collect();
+    match endless.first() {
+        Some(state) if !from_any || endless.len() == sources.len() => when.refuse(format_args!(
+            "state '{}' loops, so it is never 'finished'; give its clip loop = false",
+            state.path
+        )),
+        _ => Ok(formula),
     }
 }
 
-/// A marker or window that one of the `sources` has. `true` stands for any, and gives none.
-fn named_in(
+/// Finds a marker or a window that one of the `sources` has. `true` stands for any of them, and gives `None`.
+fn find_name(
     arg: &Arg,
     kind: &str,
     sources: &[&State],

@@ -1,21 +1,59 @@
-//! `hero:ragdoll`.
+//! `hero:ragdoll`: a body that is fitted to the rig, and the script's corrections to it.
 
-use super::modifier::add;
+use super::modifier::{MODIFIER, add};
 use crate::lua::LuaResult;
-use crate::lua::arg::{Arg, Options};
+use crate::lua::arg::{Arg, NON_NEGATIVE};
 use crate::lua::bind::{Call, CharacterRef, RagdollRef};
+use crate::lua::options::{Options, options};
 use crate::lua::sandbox::unmetered;
 use mlua::Value;
 use moonrig_core::error::bail;
 use moonrig_core::ragdoll::{Limit, Part, Ragdoll, RagdollDef};
-use std::ops::RangeInclusive;
 
 const MAX_RAGDOLLS: usize = 256;
-/// Kilograms.
-const USUAL_MASS: f32 = 70.0;
-const KEYS: &[&str] = &["mass", "friction", "damping", "topple", "recovery", "crash_speed", "solid", "parts"];
 
-/// With no arguments, it gives the one that was declared.
+options! {
+    /// The options of `hero:ragdoll`.
+    RAGDOLL as "RagdollOptions" {
+        /// The mass of the whole body, which is shared among its parts.
+        mass: Float(0.1..=1e5) in "kg" = 70.0;
+        /// The body's coefficient of friction.
+        friction: Float(0.0..=10.0) = 0.7;
+        /// The rate at which the joints lose speed. A lower rate is floppier.
+        damping: Float(0.1..=100.0) in "1/s" = 3.0;
+        /// The least impulse with which a hit knocks the character down.
+        topple: Float(NON_NEGATIVE) in "N·s", or "1.5 times `mass`";
+        /// How long the reaction to a weaker hit lasts.
+        recovery: Float(0.05..=60.0) in "s" = 0.8;
+        /// The least speed of an impact that sends a `crash` event.
+        crash_speed: Float(0.1..=1e3) in "m/s" = 2.0;
+        /// Whether the body pushes other ragdolls even while it is animated.
+        solid: Flag = false;
+        /// Corrections to single parts, by the part's name.
+        parts: Raw("table<string, mr.PartOptions>"), or "none";
+        ..MODIFIER;
+    }
+
+    /// A correction to one part of a ragdoll.
+    PART as "PartOptions" {
+        /// The capsule's radius.
+        radius: Float(0.001..=100.0) in "m", or "fitted to the model";
+        /// The capsule's length from tip to tip.
+        length: Float(0.0..=100.0) in "m", or "fitted to the model";
+        /// Moves the capsule, along the character's axes in the T-pose.
+        offset: Raw("mr.Vector") in "m", or "none";
+        /// The part's mass.
+        mass: Float(0.001..=1e5) in "kg", or "its share of the body's";
+        /// How far the part may swing from the middle of its range. It is not for the hips, an elbow or a knee.
+        swing: Float(1.0..=120.0) in "degrees", or "a human's";
+        /// How far the part may twist each way. It is not for the hips, an elbow or a knee.
+        twist: Float(0.0..=120.0) in "degrees", or "a human's";
+        /// The least and the greatest angle from straight of a `lower_arm` or a `lower_leg`, from -170 to 170.
+        bend: Raw("number[]") in "degrees", or "a human's";
+    }
+}
+
+/// With no arguments, it returns the ragdoll that was declared.
 pub fn ragdoll(call: &Call) -> LuaResult<Value> {
     let CharacterRef(index) = call.this()?;
     let has_one = call.with_character(|character| Ok(character.ragdoll.is_some()))?;
@@ -27,47 +65,45 @@ pub fn ragdoll(call: &Call) -> LuaResult<Value> {
         _ if count() == MAX_RAGDOLLS => bail!("a scene can have at most {MAX_RAGDOLLS} ragdolls"),
         _ => {}
     }
-    let mut plan = None;
-    let modifier = add(call, &[KEYS], |modifier, builder, options| {
-        let mass = number(options, "mass", 0.1..=1e5, USUAL_MASS)?;
-        let model = &builder.library.model;
-        let fitted = options.whole.check(unmetered(call.lua, || RagdollDef::new(model, builder.scale as f32, mass)))?;
-        plan = Some(corrected(fitted, options)?);
-        Ok(modifier.as_ragdoll())
+    let mut def = None;
+    let check_keys = |arg: &Arg| arg.options(RAGDOLL.table);
+    let modifier = add(call, check_keys, |instance, builder, options| {
+        let mass = options.value(RAGDOLL.mass)?;
+        let fitted = unmetered(call.lua, || RagdollDef::new(builder.model(), builder.scale as f32, mass));
+        def = Some(corrected(options.whole.check(fitted)?, options)?);
+        Ok(instance.as_ragdoll())
     })?;
-    call.context.scene.borrow_mut().characters[index].ragdoll = plan.map(|plan| Box::new(Ragdoll::new(plan, modifier)));
+    call.context.scene.borrow_mut().characters[index].ragdoll = def.map(|def| Box::new(Ragdoll::new(def, modifier)));
     call.give(RagdollRef(index))
 }
 
-fn number(options: &Options, key: &str, range: RangeInclusive<f64>, usual: f32) -> LuaResult<f32> {
-    Ok(options.read(key, |arg| arg.within(range))?.map_or(usual, |own| own as f32))
-}
-
-fn corrected(mut plan: RagdollDef, options: &Options) -> LuaResult<RagdollDef> {
-    plan.friction = number(options, "friction", 0.0..=10.0, plan.friction)?;
-    plan.damping = number(options, "damping", 0.1..=100.0, plan.damping)?;
-    plan.topple = number(options, "topple", 0.0..=1e9, plan.topple)?;
-    plan.recovery = number(options, "recovery", 0.05..=60.0, plan.recovery)?;
-    plan.crash_speed = number(options, "crash_speed", 0.1..=1e3, plan.crash_speed)?;
-    plan.is_solid = options.flag("solid")?;
-    for (name, corrections) in options.read("parts", Arg::entries)?.into_iter().flatten() {
-        let part = corrections.check(plan.find(&name))?;
-        correct(&mut plan.parts[part], &corrections)?;
+fn corrected(mut def: RagdollDef, options: &Options) -> LuaResult<RagdollDef> {
+    def.friction = options.value(RAGDOLL.friction)?;
+    def.damping = options.value(RAGDOLL.damping)?;
+    def.topple = options.value(RAGDOLL.topple)?.unwrap_or(def.topple);
+    def.recovery = options.value(RAGDOLL.recovery)?;
+    def.crash_speed = options.value(RAGDOLL.crash_speed)?;
+    def.is_solid = options.value(RAGDOLL.solid)?;
+    for (name, corrections) in options.read(RAGDOLL.parts, Arg::entries)?.unwrap_or_default() {
+        let part = corrections.check(def.find(&name))?;
+        correct_part(&mut def.parts[part], &corrections)?;
     }
-    Ok(plan)
+    Ok(def)
 }
 
-fn correct(part: &mut Part, corrections: &Arg) -> LuaResult<()> {
-    let limits: &[&str] = match part.limit {
-        _ if part.parent.is_none() => &[],
-        Limit::Cone { .. } => &["swing", "twist"],
-        Limit::Hinge { .. } => &["bend"],
+fn correct_part(part: &mut Part, corrections: &Arg) -> LuaResult<()> {
+    let of_other_joints: &[&str] = match part.limit {
+        _ if part.parent.is_none() => &[PART.swing.name, PART.twist.name, PART.bend.name],
+        Limit::Cone { .. } => &[PART.bend.name],
+        Limit::Hinge { .. } => &[PART.swing.name, PART.twist.name],
     };
-    let options = corrections.options(&[&["radius", "length", "offset", "mass"], limits])?;
-    part.radius = number(&options, "radius", 0.001..=100.0, part.radius)?;
-    part.length = number(&options, "length", 0.0..=100.0, part.length)?.max(2.0 * part.radius);
-    part.mass = number(&options, "mass", 0.001..=1e5, part.mass)?;
-    if let Some(offset) = options.get("offset")? {
+    let mut keys = PART.table.keys();
+    keys.retain(|key| !of_other_joints.contains(key));
+    let options = corrections.options_among(&[&keys])?;
+    part.radius = options.value(PART.radius)?.unwrap_or(part.radius);
+    part.length = options.value(PART.length)?.unwrap_or(part.length).max(2.0 * part.radius);
+    part.mass = options.value(PART.mass)?.unwrap_or(part.mass);
+    if let Some(offset) = options.value(PART.offset)? {
         match offset.vector()? {
             near if near.length() <= 100.0 => part.pivot -= near.as_vec3(),
             _ => return offset.must_be("at most 100 m long"),
@@ -75,15 +111,15 @@ fn correct(part: &mut Part, corrections: &Arg) -> LuaResult<()> {
     }
     match &mut part.limit {
         Limit::Cone { swing, twist, .. } => {
-            *swing = number(&options, "swing", 1.0..=120.0, *swing)?;
-            *twist = number(&options, "twist", 0.0..=120.0, *twist)?;
+            *swing = options.value(PART.swing)?.unwrap_or(*swing);
+            *twist = options.value(PART.twist)?.unwrap_or(*twist);
         }
-        Limit::Hinge { bend, .. } => *bend = options.read("bend", range)?.unwrap_or(*bend),
+        Limit::Hinge { bend, .. } => *bend = options.read(PART.bend, bend_range)?.unwrap_or(*bend),
     }
     Ok(())
 }
 
-fn range(bend: &Arg) -> LuaResult<[f32; 2]> {
+fn bend_range(bend: &Arg) -> LuaResult<[f32; 2]> {
     match bend.pair()? {
         (least, most) if -170.0 <= least && least <= most && most <= 170.0 => Ok([least as f32, most as f32]),
         (least, most) => bend.refuse(format_args!(

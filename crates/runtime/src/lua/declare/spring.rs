@@ -1,173 +1,158 @@
-//! `hero:spring` and `hero:jiggle`, and the constraints and springs that a model brings.
+//! `hero:spring` and `hero:jiggle`: spring bone chains with their colliders, and jiggle bones.
 
 use super::Builder;
-use super::modifier::declare;
+use super::modifier::{MODIFIER, declare};
 use crate::lua::LuaResult;
-use crate::lua::arg::{Arg, LARGEST, Options};
+use crate::lua::arg::{ANY, Arg, NON_NEGATIVE};
 use crate::lua::bind::Call;
+use crate::lua::options::{Options, options};
 use glam::Vec3;
 use mlua::Value;
-use moonrig_core::expr::{Formula, Kind};
-use moonrig_core::modifier::{Chain, Jiggle, ModelConstraints, ModifierInstance, Spring, SpringBone, VrmSprings};
-use moonrig_core::rig::{Collider, ColliderShape, Model};
+use moonrig_core::expr::Formula;
+use moonrig_core::modifier::{Chain, Jiggle, Spring};
+use moonrig_core::rig::{Collider, ColliderShape};
+use moonrig_core::setup;
 
-const MAX_JOINTS: usize = 256;
 const MAX_COLLIDERS: usize = 64;
-/// A jiggle's usual limit, as a share of the model's diagonal.
-const JIGGLE_REACH: f32 = 0.02;
+/// A jiggle's default limit, as a fraction of the model's diagonal.
+const JIGGLE_LIMIT: f32 = 0.02;
+
+options! {
+    /// The options of `hero:spring`. Vectors that belong to a joint are along the character's axes in its rest pose.
+    SPRING as "SpringOptions" {
+        /// The first joint of the chain.
+        from: Name;
+        /// The last joint of the chain.
+        to: Name, or "where the chain ends or forks";
+        /// Where the last bone ends, as an offset from the last joint.
+        tip: Raw("mr.Vector") in "model units", or "at the last joint's children";
+        /// The stiffness, as the whole chain's natural frequency. At 0, nothing pulls it back to its pose.
+        frequency: Value(NON_NEGATIVE) in "Hz" = 2.0;
+        /// The damping ratio. At 0 the chain never settles, and at 1 it settles without overshooting.
+        damping: Value(NON_NEGATIVE) = 0.3;
+        /// A downward acceleration.
+        gravity: Value(ANY) in "m/s²" = 0.0;
+        /// An acceleration in world space: a vector, or three values.
+        wind: Raw("mr.Vector|mr.Value[]") in "m/s²", or "none";
+        /// Air resistance, which makes the chain stream out behind steady motion.
+        drag: Value(NON_NEGATIVE) in "1/s" = 0.0;
+        /// The largest turn of each joint from its animated pose.
+        limit: Value(NON_NEGATIVE) in "degrees" = 180.0;
+        /// The radius of the sphere at the end of each bone that meets the colliders.
+        radius: Float(NON_NEGATIVE) in "model units" = 0.0;
+        /// The spheres and capsules that the chain stays out of.
+        colliders: Raw("mr.Collider[]"), or "none";
+        /// Whether the chain collides with the ground.
+        ground: Flag, or "`true` for a humanoid";
+        ..MODIFIER;
+    }
+
+    /// An item of a spring's `colliders`: a sphere or a capsule that moves with a joint.
+    COLLIDER as "Collider" {
+        /// The joint that carries the collider.
+        joint: Name;
+        /// The collider's radius.
+        radius: Float(NON_NEGATIVE) in "model units";
+        /// The sphere's centre, as an offset from the joint.
+        offset: Raw("mr.Vector") in "model units", or "none";
+        /// Makes it a capsule, which ends at this second offset or at the rest position of the joint named.
+        to: Raw("mr.Vector|string") in "model units", or "none";
+    }
+
+    /// The options of `hero:jiggle`.
+    JIGGLE as "JiggleOptions" {
+        /// The joint that lags behind its animated position, with its descendants.
+        joint: Name;
+        /// The stiffness, as the natural frequency.
+        frequency: Value(NON_NEGATIVE) in "Hz" = 3.0;
+        /// The damping ratio. At 0 the joint never settles, and at 1 it settles without overshooting.
+        damping: Value(NON_NEGATIVE) = 0.3;
+        /// A factor on the lag.
+        amount: Value(ANY) = 1.0;
+        /// The farthest that the joint moves from its animated position.
+        limit: Float(1e-6..=1e6) in "model units", or format!("{:.0}% of the model's diagonal", JIGGLE_LIMIT * 100.0);
+        /// Restricts the motion to this axis.
+        axis: Axis, or "any direction, or `\"y\"` with `morph`";
+        /// A morph target that is driven in place of the joint. Its weight is 1 at the limit along `axis`.
+        morph: Name, or "none";
+        ..MODIFIER;
+    }
+}
 
 pub fn spring(call: &Call) -> LuaResult<Value> {
-    const KEYS: &[&str] = &[
-        "from",
-        "to",
-        "tip",
-        "frequency",
-        "damping",
-        "gravity",
-        "wind",
-        "drag",
-        "limit",
-        "radius",
-        "colliders",
-        "ground",
-    ];
-    declare(call, &[KEYS], |builder, options| {
-        let colliders = options.read("colliders", |list| builder.colliders(list))?.unwrap_or_default();
-        let mut chain = builder.spring_chain(options)?;
+    declare(call, SPRING.table, |builder, options| {
+        let colliders = options.read(SPRING.colliders, |list| colliders(builder, list))?.unwrap_or_default();
+        let mut chain = chain(builder, options)?;
         chain.colliders = (0..colliders.len()).collect();
-        let wind = options.read("wind", |wind| builder.three_values(wind))?;
+        let wind = options.read(SPRING.wind, |wind| builder.three_values(wind))?;
         Ok(Spring {
             chains: vec![chain],
             colliders,
-            frequency: builder.unsigned_or(options, "frequency", 2.0)?,
-            damping: builder.unsigned_or(options, "damping", 0.3)?,
-            gravity: builder.number_or(options, "gravity", 0.0)?,
+            frequency: builder.value(options, SPRING.frequency)?,
+            damping: builder.value(options, SPRING.damping)?,
+            gravity: builder.value(options, SPRING.gravity)?,
             wind: wind.unwrap_or_else(|| [0.0; 3].map(Formula::of)),
-            drag: builder.unsigned_or(options, "drag", 0.0)?,
-            limit: builder.unsigned_or(options, "limit", 180.0)?,
-            meets_ground: options.read("ground", Arg::boolean)?.unwrap_or(Spring::is_on_ground(&builder.library.model)),
+            drag: builder.value(options, SPRING.drag)?,
+            limit: builder.value(options, SPRING.limit)?,
+            meets_ground: options.value(SPRING.ground)?.unwrap_or(Spring::is_on_ground(builder.model())),
         })
     })
+}
+
+fn chain(builder: &Builder, options: &Options) -> LuaResult<Chain> {
+    let skeleton = &builder.model().skeleton;
+    let from = options.value(SPRING.from)?;
+    let first = builder.joint(&from)?;
+    let to = options.value(SPRING.to)?;
+    let last = to.as_ref().map(|to| builder.joint(to)).transpose()?;
+    let blamed = to.unwrap_or(from);
+    let joints = blamed.check(setup::spring_joints(skeleton, first, last))?;
+    let radius = options.value(SPRING.radius)?;
+    let tip = options.read(SPRING.tip, |tip| offset_in(builder, joints[joints.len() - 1], tip))?;
+    blamed.check(setup::spring_chain(skeleton, &joints, radius, tip))
+}
+
+fn colliders(builder: &Builder, list: &Arg) -> LuaResult<Vec<Collider>> {
+    let items = list.list()?;
+    if items.len() > MAX_COLLIDERS {
+        return list.refuse(format_args!("a spring can have at most {MAX_COLLIDERS} colliders"));
+    }
+    items.iter().map(|item| collider(builder, &item.options(COLLIDER.table)?)).collect()
+}
+
+fn collider(builder: &Builder, options: &Options) -> LuaResult<Collider> {
+    let joint = builder.joint(&options.value(COLLIDER.joint)?)?;
+    let offset = options.read(COLLIDER.offset, |offset| offset_in(builder, joint, offset))?.unwrap_or_default();
+    let rest = builder.model().skeleton.rest_matrices();
+    let far_end = |to: &Arg| match to.value {
+        Value::String(_) => Ok(offset + Vec3::from((rest[joint].inverse() * rest[builder.joint(to)?]).translation)),
+        _ if to.as_vector().is_some() => offset_in(builder, joint, to),
+        _ => to.must_be("a joint's name or a vector"),
+    };
+    let ends = [offset, options.read(COLLIDER.to, far_end)?.unwrap_or(offset)];
+    let radius = options.value(COLLIDER.radius)?;
+    Ok(Collider { joint, shape: ColliderShape::Capsule { ends, radius, inside: false } })
+}
+
+/// Reads an offset from a joint, and returns it in that joint's local space.
+fn offset_in(builder: &Builder, joint: usize, offset: &Arg) -> LuaResult<Vec3> {
+    offset.check(setup::offset_in_joint(builder.model(), joint, offset.vector()?.as_vec3()))
 }
 
 pub fn jiggle(call: &Call) -> LuaResult<Value> {
-    declare(call, &[&["joint", "frequency", "damping", "amount", "limit", "axis", "morph"]], |builder, options| {
-        let (model, joint) = (&builder.library.model, builder.joint(&options.need("joint")?)?);
-        let morphs = options.read("morph", |morph| builder.morph_drives(morph))?.unwrap_or_default();
-        let axis = options.read("axis", Arg::axis)?.or((!morphs.is_empty()).then_some(Vec3::Y));
-        let limit = options.read("limit", |limit| limit.within(1e-6..=1e6))?;
+    declare(call, JIGGLE.table, |builder, options| {
+        let joint = builder.joint(&options.value(JIGGLE.joint)?)?;
+        let morphs = options.read(JIGGLE.morph, |morph| builder.morph_drives(morph))?.unwrap_or_default();
+        let axis = options.value(JIGGLE.axis)?.or((!morphs.is_empty()).then_some(Vec3::Y));
+        let default_limit = (JIGGLE_LIMIT * builder.model().bounds.size().length()).max(1e-6);
         Ok(Jiggle {
             joint,
-            frequency: builder.unsigned_or(options, "frequency", 3.0)?,
-            damping: builder.unsigned_or(options, "damping", 0.3)?,
-            amount: builder.number_or(options, "amount", 1.0)?,
-            limit: limit.map_or((JIGGLE_REACH * model.bounds.size().length()).max(1e-6), |limit| limit as f32),
-            axis: axis.map(|axis| builder.stance().in_joint(joint, axis)),
+            limit: options.value(JIGGLE.limit)?.unwrap_or(default_limit),
+            frequency: builder.value(options, JIGGLE.frequency)?,
+            damping: builder.value(options, JIGGLE.damping)?,
+            amount: builder.value(options, JIGGLE.amount)?,
+            axis: axis.map(|axis| builder.character_space().in_joint(joint, axis)),
             morphs,
         })
     })
-}
-
-/// The modifiers that run a VRM's node constraints and then its springs, unless the character's options turn those off.
-pub(super) fn model_modifiers(options: &Options, model: &Model) -> LuaResult<Vec<ModifierInstance>> {
-    let named = |name: &str| ModifierInstance::scripted(name.into(), Formula::of(1.0)).kept_last();
-    let mut modifiers = Vec::new();
-    if !model.avatar.constraints.is_empty() {
-        modifiers.push(named("model_constraints").with(ModelConstraints));
-    }
-    if options.read("springs", Arg::boolean)?.unwrap_or(true) {
-        modifiers.extend(VrmSprings::of_model(model).map(|springs| named("model_springs").with(springs)));
-    }
-    Ok(modifiers)
-}
-
-impl Builder<'_> {
-    /// A vector, or a list of three values.
-    pub(super) fn three_values(&self, arg: &Arg) -> LuaResult<[Formula; 3]> {
-        let number = |arg| self.formula(arg, Kind::Number);
-        match (arg.as_vector(), arg.value.is_table().then(|| arg.list()).transpose()?.as_deref()) {
-            (Some(vector), _) => Ok(vector.to_array().map(Formula::of)),
-            (_, Some([x, y, z])) => Ok([number(x)?, number(y)?, number(z)?]),
-            _ => arg.must_be("a vector, or three values as in { \"2 * gust\", 0, 0 }"),
-        }
-    }
-
-    /// A value that is refused if it is plainly negative.
-    fn unsigned_or(&self, options: &Options, key: &str, default: f64) -> LuaResult<Formula> {
-        options.get(key)?.filter(|arg| arg.number().is_ok()).map(|arg| arg.within(0.0..=LARGEST)).transpose()?;
-        self.number_or(options, key, default)
-    }
-
-    fn spring_chain(&self, options: &Options) -> LuaResult<Chain> {
-        let (skeleton, from) = (&self.library.model.skeleton, options.need("from")?);
-        let (first, name) = (self.joint(&from)?, |joint: usize| &skeleton.joints()[joint].name);
-        let to = options.get("to")?;
-        let end_of_line = || std::iter::successors(Some(first), |&joint| self.only_child(joint)).take(MAX_JOINTS + 1);
-        let last = to.as_ref().map_or_else(|| Ok(end_of_line().last().unwrap_or(first)), |to| self.joint(to))?;
-        let to = to.unwrap_or(from);
-        let count = match skeleton.ancestry(last).position(|joint| joint == first) {
-            None => return to.refuse(format_args!("joint '{}' is not below '{}'", name(last), name(first))),
-            Some(MAX_JOINTS..) => return to.refuse(format_args!("a spring can have at most {MAX_JOINTS} joints")),
-            Some(depth) => depth + 1,
-        };
-        let radius = options.read("radius", |radius| radius.within(0.0..=LARGEST))?.unwrap_or(0.0);
-        let knot = |joint| SpringBone { joint, radius: radius as f32 };
-        let mut knots: Vec<SpringBone> = skeleton.ancestry(last).take(count).map(knot).collect();
-        knots.reverse();
-        let tip = options.read("tip", |tip| self.offset_in(last, tip))?;
-        // A last joint with nothing below it is the end of the chain, unless it is the whole of it.
-        let tip = tip.or((count == 1 || self.children(last).next().is_some()).then(|| self.bone_of(last)));
-        Chain::new(skeleton, &knots, tip.unwrap_or_default()).map_or_else(
-            || to.refuse(format_args!("the chain from '{}' has no length; say where it ends with 'tip'", name(first))),
-            Ok,
-        )
-    }
-
-    fn children(&self, joint: usize) -> impl Iterator<Item = usize> {
-        let joints = self.library.model.skeleton.joints();
-        (joint + 1..joints.len()).filter(move |&child| joints[child].parent == Some(joint))
-    }
-
-    fn only_child(&self, joint: usize) -> Option<usize> {
-        let mut children = self.children(joint);
-        children.next().filter(|_| children.next().is_none())
-    }
-
-    /// In a joint's own space: the middle of its children, or else as far on as the bone that leads to it.
-    pub(super) fn bone_of(&self, joint: usize) -> Vec3 {
-        let rest = |joint: usize| self.library.model.skeleton.joints()[joint].rest;
-        let (sum, count) = self
-            .children(joint)
-            .fold((Vec3::ZERO, 0.0), |(sum, count), child| (sum + rest(child).translation, count + 1.0));
-        if sum == Vec3::ZERO { rest(joint).rotation.inverse() * rest(joint).translation } else { sum / count }
-    }
-
-    fn colliders(&self, list: &Arg) -> LuaResult<Vec<Collider>> {
-        let items = list.list()?;
-        if items.len() > MAX_COLLIDERS {
-            return list.refuse(format_args!("a spring can have at most {MAX_COLLIDERS} colliders"));
-        }
-        items.iter().map(|item| self.spring_collider(&item.options(&[&["joint", "radius", "offset", "to"]])?)).collect()
-    }
-
-    fn spring_collider(&self, options: &Options) -> LuaResult<Collider> {
-        let (joint, rest) = (self.joint(&options.need("joint")?)?, self.library.model.skeleton.rest_matrices());
-        let offset = options.read("offset", |offset| self.offset_in(joint, offset))?.unwrap_or_default();
-        let far_end = |to: &Arg| match to.value {
-            Value::String(_) => Ok(offset + Vec3::from((rest[joint].inverse() * rest[self.joint(to)?]).translation)),
-            _ if to.as_vector().is_some() => self.offset_in(joint, to),
-            _ => to.must_be("a joint's name or a vector"),
-        };
-        let ends = [offset, options.read("to", far_end)?.unwrap_or(offset)];
-        let radius = options.need("radius")?.within(0.0..=LARGEST)? as f32;
-        Ok(Collider { joint, shape: ColliderShape::Capsule { ends, radius, inside: false } })
-    }
-
-    /// From model units along the character's axes at rest, to a joint's own space.
-    fn offset_in(&self, joint: usize, offset: &Arg) -> LuaResult<Vec3> {
-        let model = &self.library.model;
-        let in_model = model.humanoid.facing() * offset.vector()?.as_vec3();
-        let own = model.skeleton.rest_matrices()[joint].inverse().transform_vector3(in_model);
-        if own.is_finite() { Ok(own) } else { offset.refuse("the offset is too long, or its joint has a scale of 0") }
-    }
 }
