@@ -1,4 +1,4 @@
-//! Turns names and rig conventions into definitions: bone masks, joint chains, IK limbs, look-at weights and viseme sets.
+//! Turns names and rig conventions into definitions: bone masks, joint chains, IK limbs, look-at weights and visemes.
 //!
 //! Everything here runs once, when something is declared, and reads only a model's rest pose. Nothing runs in a tick.
 

@@ -13,7 +13,8 @@ use moonrig_core::rig::Model;
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
-/// The largest number that most options take. It is far past any sensible number, and small enough to square as an `f32`.
+/// The largest number that most options take. It is far past any sensible number, and small enough to square as an
+/// `f32`.
 pub const LARGEST: f64 = 1e9;
 /// The range of a number that may be anything sensible.
 pub const ANY: RangeInclusive<f64> = -LARGEST..=LARGEST;
@@ -282,8 +283,8 @@ impl Arg {
     }
 
     /// Checks that a table has no keys but the options of `table`. Nil counts as an empty table.
-    pub fn options(&self, table: &OptionTable) -> LuaResult<Options> {
-        Options::check(self, |key| table.has(key), || table.keys())
+    pub fn options(&self, table: &'static OptionTable) -> LuaResult<Options> {
+        Options::of_table(self, table)
     }
 
     /// Does what [`Self::options`] does, where the keys that are allowed depend on other values.

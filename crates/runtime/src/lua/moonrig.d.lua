@@ -1033,8 +1033,7 @@ function Expect:matches(file, options) end
 ---How strongly the layer shows, from 0 to 1, or to 10 if it is additive. Default: `1`.
 ---@field weight? mr.Value
 ---The bone mask: a joint, a list of joints, or weights by joint or morph target. A joint covers its descendants.
----`morphs = true` adds all morph targets, and `keyed = true` keeps to what each clip has keys for. Default: the whole
----body.
+---`morphs = true` adds all morph targets, and `keyed = true` keeps to what each clip keys. Default: the whole body.
 ---@field mask? string|table
 ---The space in which rotations are blended. In model space, an upper body does not inherit the hips' sway. Default:
 ---`"local"`.
@@ -1191,8 +1190,8 @@ function Expect:matches(file, options) end
 
 ---A fade, and where in the new motion playback starts.
 ---@class mr.Entrance: mr.Fade
----Whether the new motion starts at the old one's place in its cycle, and stays in sync with it during the fade.
----Default: `false`.
+---Whether the new motion starts at the old one's place in its cycle, and keeps in sync during the fade. Default:
+---`false`.
 ---@field sync? boolean
 ---Whether the new motion starts at the frame that is most like the old pose, in place of `sync`. Default: `false`.
 ---@field match_pose? boolean
@@ -1262,7 +1261,7 @@ function Expect:matches(file, options) end
 ---@field falloff? mr.Value
 
 ---What is moved: one channel of a joint, or a morph target. The target's unit is degrees for a rotation, metres for a
----translation, an amount added to a factor of 1 for a scale, and an amount added to a morph target's weight.
+---translation, an amount added to a factor of 1 for a scale, and an amount added to a morph's weight.
 ---@class mr.Target
 ---The name or humanoid role of the joint that is moved. Default: required without `morph`.
 ---@field joint? string

@@ -118,7 +118,7 @@ pub(super) const FUNCTIONS: &[Binding] = &[
     }),
 ];
 
-fn add(call: &Call, table: &OptionTable, shape: impl FnOnce(&Options) -> LuaResult<Shape>) -> LuaResult<Value> {
+fn add(call: &Call, table: &'static OptionTable, shape: impl FnOnce(&Options) -> LuaResult<Shape>) -> LuaResult<Value> {
     let options = call.table(0, "the piece's options").options(table)?;
     let rotation = Quat::from_rotation_y(options.value(PIECE.yaw)?.to_radians() as f32);
     let position = options.read(PIECE.position, Arg::position)?.unwrap_or_default();

@@ -69,7 +69,7 @@ fn play(call: &Call) -> LuaResult<Value> {
     let name = call.arg(1, "the clip's name").text()?;
     let options = call.table(2, "the options").options(PLAY.table)?;
     let layer = options.read(PLAY.layer, |layer| call.layer_name(layer))?.unwrap_or_default();
-    let fade = declare::fade(&options)?;
+    let fade = declare::entrance(&options)?;
     let restart = options.value(PLAY.restart)?;
     let (clip, clip_options) = builder.shared(&name, &options.whole, |builder| {
         let playback = declare::clip_options(builder, &options)?;

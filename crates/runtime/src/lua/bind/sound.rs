@@ -75,7 +75,7 @@ pub(super) fn mouth(call: &Call) -> LuaResult<Value> {
 
 impl SoundRef {
     /// Loads a sound from the arguments that start at `first`: a path and a table of options, or the table alone.
-    fn open(call: &Call, first: usize, table: &OptionTable) -> LuaResult<(Self, Options)> {
+    fn open(call: &Call, first: usize, table: &'static OptionTable) -> LuaResult<(Self, Options)> {
         let path = Some(call.arg(first, "the sound's path")).filter(|path| !path.value.is_table());
         let options = call.table(first + usize::from(path.is_some()), "the options").options(table)?;
         options.at_most_one(&[LINE.text.name, LINE.transcript.name])?;

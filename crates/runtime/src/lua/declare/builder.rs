@@ -301,16 +301,24 @@ fn digest(value: &Value, depth: usize, count: &mut usize) -> Option<u64> {
         Value::Table(table) if depth < MAX_HASHED_DEPTH && table.metatable().is_none() => {
             // A sum, since equal tables may list their keys in different orders.
             let mut sum = Some(0_u64);
-            let mut add = |key: &Value, value: &Value| {
-                let mut pair = DefaultHasher::new();
-                let so_far = sum.take().filter(|_| *count < MAX_HASHED_VALUES)?;
-                (digest(key, MAX_HASHED_DEPTH, count)?, digest(value, depth + 1, count)?).hash(&mut pair);
-                sum.replace(so_far.wrapping_add(pair.finish()))
+            let add = |key: Value, value: Value| {
+                sum = sum.and_then(|so_far| Some(so_far.wrapping_add(digest_entry(&key, &value, depth, count)?)));
+                Ok(())
             };
-            table.for_each(|key: Value, value: Value| Ok(_ = add(&key, &value))).ok()?;
+            table.for_each(add).ok()?;
             sum?.hash(&mut hasher);
         }
         other => Arg::new(other.clone(), "").as_vector()?.to_array().map(f64::to_bits).hash(&mut hasher),
     }
+    Some(hasher.finish())
+}
+
+/// Hashes one entry of a table that is `depth` deep. A key that is itself a table is not hashed.
+fn digest_entry(key: &Value, value: &Value, depth: usize, count: &mut usize) -> Option<u64> {
+    if *count >= MAX_HASHED_VALUES {
+        return None;
+    }
+    let mut hasher = DefaultHasher::new();
+    (digest(key, MAX_HASHED_DEPTH, count)?, digest(value, depth + 1, count)?).hash(&mut hasher);
     Some(hasher.finish())
 }

@@ -74,7 +74,8 @@ fn uniforms(builder: &Builder, table: &Arg) -> LuaResult<(Vec<Uniform>, Vec<Form
     Ok((uniforms, values))
 }
 
-/// Loads the shader. Characters with the same file and uniforms share one program, which is checked once and drawn in one go.
+/// Loads the shader. Characters with the same file and uniforms share one program, which is checked once and
+/// drawn in one go.
 fn program(call: &Call, file: &Arg, uniforms: &[Uniform]) -> LuaResult<Arc<Program>> {
     let path = resolve(call, file)?;
     let bytes = file.check(

@@ -30,7 +30,7 @@ options! {
         /// How strongly the layer shows, from 0 to 1, or to 10 if it is additive.
         weight: Value(ANY) = 1.0;
         /// The bone mask: a joint, a list of joints, or weights by joint or morph target. A joint covers its
-        /// descendants. `morphs = true` adds all morph targets, and `keyed = true` keeps to what each clip has keys for.
+        /// descendants. `morphs = true` adds all morph targets, and `keyed = true` keeps to what each clip keys.
         mask: Raw("string|table"), or "the whole body";
         /// The space in which rotations are blended. In model space, an upper body does not inherit the hips' sway.
         space: Choice<bool>(&[("local", false), ("model", true)]) = false;
@@ -192,7 +192,7 @@ fn additive(builder: &Builder, arg: &Arg) -> LuaResult<Additive> {
 pub(super) fn motion(
     builder: &Builder,
     arg: &Arg,
-    owner: &OptionTable,
+    owner: &'static OptionTable,
     nesting: &Nesting,
 ) -> LuaResult<(Motion, Options)> {
     builder.count_graph_node(arg)?;

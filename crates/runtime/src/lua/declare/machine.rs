@@ -61,7 +61,7 @@ options! {
     /// A fade, and where in the new motion playback starts.
     pub(crate) ENTRANCE as "Entrance" {
         ..FADE;
-        /// Whether the new motion starts at the old one's place in its cycle, and stays in sync with it during the fade.
+        /// Whether the new motion starts at the old one's place in its cycle, and keeps in sync during the fade.
         sync: Flag = false;
         /// Whether the new motion starts at the frame that is most like the old pose, in place of `sync`.
         match_pose: Flag = false;
@@ -78,21 +78,25 @@ options! {
     }
 }
 
-/// Reads the fade of a transition, of `hero:play` or of `hero:stop`. What their tables don't allow takes its default.
+/// Reads the options of [`FADE`].
 pub fn fade(options: &Options) -> LuaResult<Fade> {
+    Ok(Fade {
+        duration: options.value(FADE.duration)?,
+        method: options.value(FADE.method)?,
+        ease: options.value(FADE.ease)?,
+        ..Fade::DEFAULT
+    })
+}
+
+/// Reads the options of [`ENTRANCE`].
+pub fn entrance(options: &Options) -> LuaResult<Fade> {
     let entering = match (options.value(ENTRANCE.sync)?, options.value(ENTRANCE.match_pose)?) {
         (true, true) => return options.need(ENTRANCE.match_pose)?.refuse("give 'sync' or 'match_pose', not both"),
         (true, false) => Entering::InStep,
         (false, true) => Entering::AtBestPose,
         (false, false) => Entering::AtStart,
     };
-    Ok(Fade {
-        duration: options.value(FADE.duration)?,
-        method: options.value(FADE.method)?,
-        ease: options.value(FADE.ease)?,
-        entering,
-        interruptible: options.value(TRANSITION.interruptible)?,
-    })
+    Ok(Fade { entering, ..fade(options)? })
 }
 
 pub(super) fn machine(builder: &Builder, options: &Options, nesting: &Nesting) -> LuaResult<Machine> {
@@ -176,12 +180,17 @@ fn transition(builder: &Builder, arg: &Arg, machine: &Machine) -> LuaResult<Tran
         exit_time: options.value(TRANSITION.exit_time)?,
         marker: options.read(TRANSITION.marker, marker)?.flatten(),
         during: options.read(TRANSITION.during, |name| window(builder, name, &sources, from_any))?.flatten(),
-        fade: fade(&options)?,
+        fade: transition_fade(&options)?,
         from: is_source,
         from_any,
         place: builder.location_of(arg),
         to,
     })
+}
+
+fn transition_fade(options: &Options) -> LuaResult<Fade> {
+    let entrance = entrance(options)?;
+    Ok(Fade { interruptible: options.value(TRANSITION.interruptible)?, ..entrance })
 }
 
 fn window(builder: &Builder, arg: &Arg, sources: &[&State], from_any: bool) -> LuaResult<Option<Arc<str>>> {

@@ -31,7 +31,7 @@ pub(super) use {
     ik::{feet, ik, look_at},
     layer::layer,
     lipsync::lipsync,
-    machine::{ENTRANCE, FADE, fade},
+    machine::{ENTRANCE, FADE, entrance, fade},
     modifier::modifier,
     ragdoll::ragdoll,
     spring::{jiggle, spring},

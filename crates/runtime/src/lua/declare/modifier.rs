@@ -36,8 +36,8 @@ options! {
         seed: Raw("number"), or "made from the character's and the modifier's names";
     }
 
-    /// What is moved: one channel of a joint, or a morph target. The target's unit is degrees for a rotation, metres for
-    /// a translation, an amount added to a factor of 1 for a scale, and an amount added to a morph target's weight.
+    /// What is moved: one channel of a joint, or a morph target. The target's unit is degrees for a rotation, metres
+    /// for a translation, an amount added to a factor of 1 for a scale, and an amount added to a morph's weight.
     pub(super) TARGET as "Target" {
         /// The name or humanoid role of the joint that is moved.
         joint: Name, or "required without `morph`";
@@ -60,7 +60,7 @@ options! {
 /// Declares a modifier whose options are those of `table`.
 pub(super) fn declare<M: Modifier>(
     call: &Call,
-    table: &OptionTable,
+    table: &'static OptionTable,
     read: impl FnOnce(&Builder, &Options) -> LuaResult<M>,
 ) -> LuaResult<Value> {
     add(call, |arg| arg.options(table), |instance, builder, options| Ok(instance.with(read(builder, options)?)))?;

@@ -1,8 +1,8 @@
 //! Tables of options. Each option is declared once, with [`options!`], in the file that reads it.
 //!
 //! That one declaration gives the check for unknown keys, the range check, the default that the code uses, the option's
-//! entry in `moonrig.d.lua` and its row in `docs/api.md`. Reading an option that is not declared does not compile, and
-//! one that is never read is reported as dead code.
+//! entry in `moonrig.d.lua` and its row in `docs/api.md`. Reading an option that is not declared does not compile, one
+//! that is never read is reported as dead code, and reading one of another table fails an assertion in a debug build.
 //!
 //! After changing a table, run `MOONRIG_WRITE_REFERENCE=1 cargo test --lib lua_api` to rewrite those two files.
 
@@ -271,11 +271,19 @@ impl<V> Fallback<V> for Described {
 /// A script's table whose keys have been checked. [`Arg::options`] makes one.
 pub struct Options {
     table: Option<mlua::Table>,
+    /// The options that the keys were checked against, if those are one whole table's.
+    declared: Option<&'static OptionTable>,
     /// The table as a whole, which takes the blame for what no single option caused.
     pub whole: Arg,
 }
 
 impl Options {
+    /// Refuses a table with a key that is not one of the options of `declared`.
+    pub(super) fn of_table(arg: &Arg, declared: &'static OptionTable) -> LuaResult<Self> {
+        let options = Self::check(arg, |key| declared.has(key), || declared.keys())?;
+        Ok(Self { declared: Some(declared), ..options })
+    }
+
     /// Refuses a table with a key that is not known, and suggests from `known`. Nil counts as an empty table.
     pub(super) fn check<'a>(
         arg: &Arg,
@@ -285,13 +293,13 @@ impl Options {
         let entries = if arg.value.is_nil() { Vec::new() } else { arg.entries()? };
         match entries.iter().find(|(key, _)| !is_known(key)) {
             Some((key, unknown)) => Err(unknown.blame(Error::unknown("option", key, known()))),
-            None => Ok(Self { table: arg.value.as_table().cloned(), whole: arg.clone() }),
+            None => Ok(Self { table: arg.value.as_table().cloned(), declared: None, whole: arg.clone() }),
         }
     }
 
     /// No options at all, for where a script wrote a string in place of a table.
     pub fn empty(written: &Arg) -> Self {
-        Self { table: None, whole: Arg { value: mlua::Value::Nil, ..written.clone() } }
+        Self { table: None, declared: None, whole: Arg { value: mlua::Value::Nil, ..written.clone() } }
     }
 
     /// An option's value, checked against its range, or else its default.
@@ -356,6 +364,11 @@ impl Options {
     }
 
     fn lookup(&self, key: &str) -> LuaResult<Option<Arg>> {
+        debug_assert!(
+            self.declared.is_none_or(|declared| declared.has(key)),
+            "'{key}' is read from {}, whose table of options does not list it",
+            self.whole.name
+        );
         let Some(table) = &self.table else { return Ok(None) };
         let value: mlua::Value = table.get(key)?;
         Ok((!value.is_nil()).then(|| Arg { value, name: format!("'{key}'"), location: self.whole.location.field(key) }))
@@ -415,6 +428,14 @@ mod tests {
         ] {
             assert_eq!(read(source), Err(message.into()));
         }
+    }
+
+    #[test]
+    #[cfg(debug_assertions)]
+    #[should_panic(expected = "'height' is read from the flags, whose table of options does not list it")]
+    fn reading_an_option_of_another_table_is_caught() {
+        let options = Arg::new(mlua::Value::Nil, "the flags").options(SHARED.table).unwrap();
+        options.value(BOUNCE.height).unwrap();
     }
 
     #[test]
