@@ -88,7 +88,7 @@ pub fn upload(gpu: &Gpu, layouts: &Layouts, uploader: &mut Uploader, model: &Mod
     let mut views = HashMap::new();
     let mut samplers = HashMap::new();
     let unused = gpu.device.create_sampler(&Default::default());
-    let upload_one = |material| {
+    let upload_one = |material: &Material| {
         let mut bound = Vec::new();
         for (map, srgb) in material.textures().into_iter().zip(SRGB) {
             let Some(map) = map else {

@@ -2,7 +2,6 @@
 //! targets.
 
 use super::buffer::{Document, INDICES, INTEGER, SHORT, VERTICES};
-use super::material::textures;
 use glam::{Vec2, Vec3, Vec4};
 use moonrig_core::rig::{Influence, Material, Mesh, Ramp, Surface};
 use serde_json::{Value, json};
