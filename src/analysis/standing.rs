@@ -34,12 +34,10 @@ pub fn standing_fault(character: &Character) -> Option<String> {
     }
     let up = character.root().rotation * Posture { humanoid: &model.humanoid, matrices: &in_model }.up();
     let lean = up.angle_between(Vec3::Y).to_degrees();
-    let heights =
-        model.humanoid.roles_typed().map(|(_, joint)| (above_ground(in_model[joint].translation.into()), joint));
+    let heights = model.humanoid.roles().map(|(_, joint)| (above_ground(in_model[joint].translation.into()), joint));
     let (lowest, joint) = heights.min_by(|a, b| a.0.total_cmp(&b.0))?;
     // Rigs differ in how far above the soles their lowest joint is.
-    let at_rest =
-        model.humanoid.roles_typed().map(|(_, joint)| skeleton.rest_position(joint).y).fold(f32::MAX, f32::min);
+    let at_rest = model.humanoid.roles().map(|(_, joint)| skeleton.rest_position(joint).y).fold(f32::MAX, f32::min);
     let clearance = lowest - at_rest.max(0.0) * scale;
     if lean > LYING {
         Some(format!("is lying down: its body is {lean:.0} degrees from upright"))

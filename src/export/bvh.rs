@@ -94,8 +94,8 @@ fn joints_to_write(motion: &BakedMotion) -> Vec<(Option<usize>, usize)> {
         (0..skeleton.joints().len()).filter(move |&joint| skeleton.joints()[joint].parent == parent)
     };
     let body = humanoid
-        .joint_typed(Role::HIPS)
-        .and_then(|hips| humanoid.roles_typed().try_fold(hips, |top, (_, joint)| skeleton.fork(top, joint)));
+        .joint(Role::HIPS)
+        .and_then(|hips| humanoid.roles().try_fold(hips, |top, (_, joint)| skeleton.fork(top, joint)));
     let only = if children(None).count() == 1 { children(None).next() } else { None };
     let mut joints_to_write = Vec::new();
     let mut waiting = vec![(body.or(only), 0)];

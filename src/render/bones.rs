@@ -125,8 +125,8 @@ impl Link {
 
 /// Makes a bone up from a head that has no joint at its top, so that the skeleton doesn't end at its neck.
 fn skull(model: &Model, links: &[Link], size: f32) -> Option<Link> {
-    let head = model.humanoid.joint_typed(Role::HEAD)?;
-    let hips = model.humanoid.joint_typed(Role::HIPS)?;
+    let head = model.humanoid.joint(Role::HEAD)?;
+    let hips = model.humanoid.joint(Role::HIPS)?;
     let rest = model.skeleton.rest_matrices();
     let up = Vec3::from(rest[head].translation - rest[hips].translation).try_normalize()?;
     let mut spans = links.iter().filter(|link| link.from == head).map(|link| link.span(rest));
@@ -138,7 +138,7 @@ fn skull(model: &Model, links: &[Link], size: f32) -> Option<Link> {
 /// Finds each joint's side of the body. A joint with no role is on its parent's side.
 fn sides(model: &Model) -> Vec<Side> {
     let mut sides = vec![Side::Centre; model.skeleton.joints().len()];
-    for (role, joint) in model.humanoid.roles_typed() {
+    for (role, joint) in model.humanoid.roles() {
         sides[joint] = match role.side() {
             Some(rig::Side::Left) => Side::Left,
             Some(rig::Side::Right) => Side::Right,
@@ -159,8 +159,8 @@ pub fn body_joints(model: &Model) -> Vec<bool> {
     let joints = model.skeleton.joints();
     let skinned = || model.skins.iter().flat_map(|skin| &skin.bones).map(|(joint, _)| *joint);
     let mut body = vec![false; joints.len()];
-    if model.humanoid.joint_typed(Role::HIPS).is_some() {
-        for (_, joint) in model.humanoid.roles_typed() {
+    if model.humanoid.joint(Role::HIPS).is_some() {
+        for (_, joint) in model.humanoid.roles() {
             body[joint] = true;
         }
     } else if model.skins.is_empty() {

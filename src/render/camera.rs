@@ -212,7 +212,7 @@ fn ground_point(instance: &RenderInstance) -> Vec3 {
 /// can travel and leave it behind.
 fn anchor(instance: &RenderInstance) -> Vec3 {
     let model = &instance.model;
-    if let Some(hips) = model.humanoid.joint_typed(Role::HIPS) {
+    if let Some(hips) = model.humanoid.joint(Role::HIPS) {
         return instance.joints[hips].translation.into();
     }
     let bones = model.skins.iter().flat_map(|skin| &skin.bones).map(|(joint, _)| *joint);

@@ -29,12 +29,10 @@ options! {
 #[derive(Clone, Copy)]
 pub struct WatchRef(pub usize);
 
+/// Every table of options that the test framework declares.
 #[cfg(test)]
-impl WatchRef {
-    /// Every table of options that the test framework declares.
-    pub fn option_tables() -> Vec<&'static moonrig_runtime::lua::options::OptionTable> {
-        [TABLES, super::plan::TABLES, &matchers::TABLES.concat()].concat()
-    }
+pub fn option_tables() -> Vec<&'static moonrig_runtime::lua::options::OptionTable> {
+    [TABLES, super::plan::TABLES, &matchers::TABLES.concat()].concat()
 }
 
 /// Adds the test framework to a VM's `moonrig` module.

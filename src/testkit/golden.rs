@@ -55,7 +55,7 @@ impl JointSamples {
 
 /// Picks the joints of a golden trace: a humanoid's trunk and limbs, or else the ends of a rig's chains.
 pub fn default_joints(model: &Model) -> Vec<usize> {
-    let roles: Vec<usize> = ROLES.into_iter().filter_map(|role| model.humanoid.joint_typed(role)).collect();
+    let roles: Vec<usize> = ROLES.into_iter().filter_map(|role| model.humanoid.joint(role)).collect();
     if roles.len() == ROLES.len() {
         return roles;
     }

@@ -16,4 +16,4 @@ pub use case::{Coverage, Failure, Outcome, Test, TestSettings};
 use plan::{LONGEST_TEST, RandomInput, TestPlan};
 use watch::{MAX_LISTED, Sequence, Watch};
 #[cfg(test)]
-pub use {bindings::WatchRef, matchers::MATCHERS};
+pub use {bindings::WatchRef, bindings::option_tables, matchers::MATCHERS};

@@ -228,7 +228,7 @@ impl ClipReport {
         let clip = prepared.as_ref().map_or_else(|| model.clip(raw_clip), |prepared| prepared.clip.clone());
         let ends = [0.0, clip.duration].map(|time| model.skeleton.matrices(&clip.pose_at(time), Default::default()));
         let root = moonrig_core::rig::find_root(model, raw_clip);
-        let hips = model.humanoid.joint_typed(Role::HIPS).or(root);
+        let hips = model.humanoid.joint(Role::HIPS).or(root);
         let moved = |joint: usize| ends[1][joint].translation - ends[0][joint].translation;
         let travel = hips.map(|joint| moved(joint).with_y(0.0)).unwrap_or_default();
         let body_joints = hips.map_or_else(

@@ -14,7 +14,7 @@ pub(super) fn warnings(report: &Report, model: &Model) -> Vec<String> {
         ));
     }
     if let Some(why) = model.body().err()
-        && model.humanoid.roles_typed().count() > 2
+        && model.humanoid.roles().count() > 2
     {
         warnings.push(format!(
             "clips can't be retargeted to it or from it, as {why}; if it is a humanoid, name the roles with \
@@ -74,7 +74,7 @@ fn mesh_warnings(model: &Model) -> impl Iterator<Item = String> {
     let names = |parts: Vec<usize>| -> Vec<String> {
         parts.into_iter().map(|part| model.skeleton.joints()[model.parts[part].joint].name.clone()).collect()
     };
-    let hips = if model.body().is_ok() { model.humanoid.joint_typed(Role::HIPS) } else { None };
+    let hips = if model.body().is_ok() { model.humanoid.joint(Role::HIPS) } else { None };
     let is_loose = |part: &usize| {
         let part = &model.parts[*part];
         part.skin.is_none() && hips.is_some_and(|hips| model.skeleton.ancestry(part.joint).all(|above| above != hips))

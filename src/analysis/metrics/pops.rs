@@ -71,7 +71,7 @@ impl PopDetector {
         let landmarks = character.model().landmarks();
         let scale = character.scale as f32;
         // On stairs a grounded root jumps and the hips may make up for it, so only their sum is seen.
-        let hips = character.is_grounded.then(|| character.model().humanoid.joint_typed(Role::HIPS)).flatten();
+        let hips = character.is_grounded.then(|| character.model().humanoid.joint(Role::HIPS)).flatten();
         let is_above_hips = |joint| {
             hips.is_some_and(|hips| character.model().skeleton.ancestry(hips).any(|ancestor| ancestor == joint))
         };

@@ -94,7 +94,7 @@ impl StarterPlan {
         gaits.sort_by(|a, b| a.speed.total_cmp(&b.speed));
         gaits.dedup_by(|a, b| a.speed < 1.05 * b.speed);
         let role =
-            [Role::CHEST, Role::SPINE, Role::HEAD].into_iter().find(|role| model.humanoid.joint_typed(*role).is_some());
+            [Role::CHEST, Role::SPINE, Role::HEAD].into_iter().find(|role| model.humanoid.joint(*role).is_some());
         let any = model.skins.first().and_then(|skin| skin.bones.get(skin.bones.len() / 2)).map_or(0, |bone| bone.0);
         let idle = idle.or_else(|| library.names().find_map(|name| chooser.choice(&library, name)));
         let shown = idle

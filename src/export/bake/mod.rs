@@ -176,7 +176,7 @@ impl BakedMotion {
         let skeleton = &self.model.skeleton;
         let model_to_character = self.model_to_character.matrix();
         let top_bone = || self.model.skins.first()?.bones.iter().map(|bone| bone.0).min();
-        let hips = self.model.humanoid.joint_typed(Role::HIPS).or_else(top_bone).unwrap_or(0);
+        let hips = self.model.humanoid.joint(Role::HIPS).or_else(top_bone).unwrap_or(0);
         let rest = |joint: usize| model_to_character.transform_point3(skeleton.rest_position(joint));
         let size = (0..skeleton.joints().len()).map(|joint| rest(joint).distance(rest(hips))).fold(0.0, f32::max);
 
@@ -184,8 +184,7 @@ impl BakedMotion {
         let travel = self.travel(hips);
         // This is the angle from the travel to the nearest of the body's forward, back and sides.
         let off_axis = (yaw_of(travel) - body + FRAC_PI_2 / 2.0).rem_euclid(FRAC_PI_2) - FRAC_PI_2 / 2.0;
-        let looks_ahead =
-            self.model.humanoid.joint_typed(Role::HEAD).is_some_and(|head| self.mean_yaw(head).abs() < ALIGNED);
+        let looks_ahead = self.model.humanoid.joint(Role::HEAD).is_some_and(|head| self.mean_yaw(head).abs() < ALIGNED);
         let heading = if !is_steered && travel.length() > 2.0 * NEAR * size && off_axis.abs() < ALIGNED {
             body + off_axis
         } else if body.abs() < ALIGNED || looks_ahead {

@@ -53,7 +53,7 @@ pub fn add_node(document: &mut Document, parent: Option<usize>, node: Value) -> 
 pub fn add_bare_skin(document: &mut Document, model: &Model, rigging: Rigging) {
     let body = model
         .humanoid
-        .joint_typed(Role::HIPS)
+        .joint(Role::HIPS)
         .map(|hips| model.skeleton.subtree(hips).into_iter().map(|(joint, _)| joint).collect());
     let of_skin = model.skins.first().map(|skin| skin.bones.iter().map(|bone| bone.0).collect());
     let mut joints: Vec<usize> = of_skin.or(body).unwrap_or_default();

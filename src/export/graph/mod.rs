@@ -87,7 +87,7 @@ impl GraphExport {
             turn: 0.0,
             roles: model
                 .humanoid
-                .roles_typed()
+                .roles()
                 .map(|(role, joint)| (role.name(), model.skeleton.joints()[joint].name.clone()))
                 .collect(),
             params: character.params.defs().iter().map(describe::param).collect(),

@@ -72,17 +72,19 @@ pub(super) fn is_in_state(call: &Call) -> LuaResult<Value> {
     let scene = call.context.scene();
     let layer = layer_with_states(&call.arg(1, "the layer's name"), &scene.characters[index])?;
     let wanted = state_of(&call.arg(2, "the state's name"), &layer, &scene.characters[index])?;
-    let state = scene.characters[index].shown(scene.time(), |shown| shown.graph.state(&layer).cloned());
+    let state = scene.characters[index]
+        .shown(scene.time(), |shown| shown.graph.active_state(shown.graph.find_layer(&layer).ok()?).cloned());
     let state = state.unwrap_or_default();
     call.give((!is_within(&state, &wanted)).then_some(&*state))
 }
 
 fn layer_with_states(arg: &Arg, character: &Character) -> LuaResult<String> {
     let name = arg.text()?;
-    match character.graph.layer(&name)?.motion {
-        moonrig_core::graph::Motion::Machine(_) => Ok(name),
-        _ => bail!("layer '{name}' has no states"),
+    let layer = character.graph.layer_def(character.graph.find_layer(&name)?);
+    if layer.is_none_or(|layer| layer.motion.as_machine().is_none()) {
+        bail!("layer '{name}' has no states");
     }
+    Ok(name)
 }
 
 fn state_of(arg: &Arg, layer: &str, character: &Character) -> LuaResult<String> {

@@ -54,7 +54,7 @@ pub fn hand_written() -> &'static str {
 
 /// Every table of options, the test framework's included.
 pub fn option_tables() -> Vec<&'static OptionTable> {
-    [all_tables(), crate::testkit::WatchRef::option_tables()].concat()
+    [all_tables(), crate::testkit::option_tables()].concat()
 }
 
 /// The tables that a table includes.

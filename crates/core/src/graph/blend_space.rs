@@ -31,9 +31,6 @@ pub struct Blend {
     pub damping: f64,
     /// The ground speed that the blend's playback rate is scaled to match.
     pub pace: Option<SpeedMatch>,
-    /// Nothing reads this.
-    #[deprecated(note = "delete this field: the instance asks its children whether they can switch")]
-    pub has_machines: bool,
 }
 
 impl Blend {

@@ -39,7 +39,6 @@ mod motion_warp;
 mod overlay;
 mod playhead;
 mod sampling;
-mod shims;
 mod state_machine;
 #[cfg(test)]
 mod tests;

@@ -122,6 +122,7 @@ pub fn transpose_halves<S: Simd>(simd: S, [a, b, c, d]: [f32x8<S>; 4]) -> [f32x8
         let [a, b, c, d] = bytemuck::cast([zipped(avx2, ac_low, bd_low), zipped(avx2, ac_high, bd_high)]);
         return Wide::<S, 4>::load(simd, &[Lanes(a), Lanes(b), Lanes(c), Lanes(d)]).0;
     }
+
     #[inline(always)]
     fn zipped<S: Simd>(a: f32x8<S>, b: f32x8<S>) -> [f32x8<S>; 2] {
         let ((a_low, a_high), (b_low, b_high)) = (a.split(), b.split());

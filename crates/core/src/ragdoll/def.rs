@@ -111,6 +111,15 @@ impl Part {
 }
 
 impl RagdollDef {
+    /// The default of [`Self::friction`].
+    pub const FRICTION: f32 = 0.7;
+    /// The default of [`Self::damping`].
+    pub const DAMPING: f32 = 3.0;
+    /// The default of [`Self::reaction_time`].
+    pub const REACTION_TIME: f32 = 0.8;
+    /// The default of [`Self::crash_speed`].
+    pub const CRASH_SPEED: f32 = 2.0;
+
     /// Fits a ragdoll to a humanoid. `scale` is the metres in a model unit, and `mass` the whole body's kilograms.
     pub fn new(model: &Model, scale: f32, mass: f32) -> Result<Self> {
         let anatomy = model.anatomy().map_err(|why| Error::new(format!("a ragdoll needs a humanoid, but {why}")))?;
@@ -128,11 +137,11 @@ impl RagdollDef {
         Ok(Self {
             parts,
             limp_joints,
-            friction: 0.7,
-            damping: 3.0,
+            friction: Self::FRICTION,
+            damping: Self::DAMPING,
             topple: 1.5 * mass,
-            recovery: 0.8,
-            crash_speed: 2.0,
+            recovery: Self::REACTION_TIME,
+            crash_speed: Self::CRASH_SPEED,
             is_solid: false,
         })
     }

@@ -57,7 +57,7 @@ const TEMPLATES: [PartTemplate; 10] = [
 pub(super) fn fit_parts(anatomy: &Anatomy, scale: f32, mass: f32) -> Vec<Part> {
     let bones = &anatomy.bones;
     let templates: Vec<(usize, &PartTemplate)> =
-        (0..bones.len()).filter_map(|bone| Some((bone, template_of(bones[bone].role_typed)?))).collect();
+        (0..bones.len()).filter_map(|bone| Some((bone, template_of(bones[bone].role)?))).collect();
     // A bone with no part, such as the neck or a finger, belongs to the nearest part above it.
     let part_of = |bone: Option<usize>| {
         let mut ancestry = std::iter::successors(bone, |&bone| bones[bone].parent);
@@ -67,7 +67,7 @@ pub(super) fn fit_parts(anatomy: &Anatomy, scale: f32, mass: f32) -> Vec<Part> {
     let total_fraction: f32 = templates.iter().map(|(_, template)| template.mass_fraction).sum();
     let fit = |(part_index, &(bone_index, template)): (usize, &(usize, &PartTemplate))| {
         let bone = &bones[bone_index];
-        let side = Vec3::new(if bone.role_typed.side() == Some(Side::Right) { -1.0 } else { 1.0 }, 1.0, 1.0);
+        let side = Vec3::new(if bone.role.side() == Some(Side::Right) { -1.0 } else { 1.0 }, 1.0, 1.0);
         let from_joint = |point: Vec3| bone.to_tpose * (point - bone.place);
         let covered = (0..bones.len()).filter(|&other| parts_of_bones[other] == Some(part_index));
         let bounds = Bounds::around(covered.flat_map(|other| &bones[other].flesh).map(|point| from_joint(*point)));
@@ -77,14 +77,14 @@ pub(super) fn fit_parts(anatomy: &Anatomy, scale: f32, mass: f32) -> Vec<Part> {
             [bounds.min.midpoint(bounds.max), bounds.size() / 2.0]
         };
         let is_end = |role: Role| Some(role.part()) == template.end;
-        if let Some(end) = bones.iter().find(|other| other.parent == Some(bone_index) && is_end(other.role_typed)) {
+        if let Some(end) = bones.iter().find(|other| other.parent == Some(bone_index) && is_end(other.role)) {
             center = from_joint(end.place) / 2.0;
             // A limb's capsule reaches a little past each joint, so that a knee or an elbow has something to rest on.
             half_size[template.capsule_axis] = center.length() + capsule_radius(template, half_size) / 2.0;
         }
         let radius = capsule_radius(template, half_size).clamp(0.03 * anatomy.leg, anatomy.leg);
         Part {
-            name: bone.role_typed.name(),
+            name: bone.role.name(),
             joint: bone.joint,
             parent: part_of(bone.parent),
             to_joint: bone.axes,

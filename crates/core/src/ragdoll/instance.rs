@@ -10,6 +10,7 @@ use crate::math::Transform;
 use crate::modifier::TeleportDetector;
 use crate::rig::Pose;
 use crate::scene::Character;
+use crate::scene::JointRef;
 use glam::{Quat, Vec3};
 use std::sync::Arc;
 
@@ -36,13 +37,8 @@ pub(super) enum Mode {
 pub enum Grip {
     /// A point in world space.
     Point(Vec3),
-    /// A joint of any character. Both go by name, so that the grip outlives a reload.
-    Joint {
-        /// The name of the character that holds on.
-        character: Arc<str>,
-        /// The name or humanoid role of its joint.
-        joint: Arc<str>,
-    },
+    /// A joint of any character.
+    Joint(JointRef),
 }
 
 /// A part that is pinned to a grip.

@@ -104,9 +104,8 @@ fn locate_grips(scene: &Scene, ragdoll: &mut Ragdoll) {
 fn grip_position(scene: &Scene, grip: &Grip) -> Option<Vec3> {
     match grip {
         Grip::Point(point) => Some(*point),
-        Grip::Joint { character, joint } => {
-            let holder = scene.characters.get(character)?;
-            let joint = holder.model().joint(joint).ok()?;
+        Grip::Joint(joint) => {
+            let (holder, joint) = joint.resolve(scene)?;
             Some(holder.model().skeleton.transform_of(&holder.pose, &holder.current_root(), Some(joint)).translation)
         }
     }

@@ -44,7 +44,7 @@ impl Blueprint {
         let mut model = Model::new(Skeleton::new(self.joints.clone(), Vec::new()), Vec::new());
         // Roles go by exact names: a guess would find a body in a car.
         let roles = Role::ALL.into_iter().filter_map(|role| Some((role, model.skeleton.find(role.name())?)));
-        model.humanoid = Humanoid::given_typed(&model.skeleton, roles);
+        model.humanoid = Humanoid::given(&model.skeleton, roles);
         let binds = model.skeleton.rest_matrices().iter().map(Affine3A::inverse);
         model.skins.push(Skin { bones: binds.enumerate().collect() });
         let bones = bones(&model.skeleton);

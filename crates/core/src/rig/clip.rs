@@ -102,9 +102,7 @@ impl Prepared {
         let mirrored = variant.mirror.then(|| mirror(model, raw)).transpose()?;
         let whole = mirrored.as_ref().unwrap_or(raw);
         let root = variant.root.and_then(|root| match root {
-            RootJoint::Found if variant.is_vertical => {
-                find_root(model, whole).or(model.humanoid.joint_typed(Role::HIPS))
-            }
+            RootJoint::Found if variant.is_vertical => find_root(model, whole).or(model.humanoid.joint(Role::HIPS)),
             RootJoint::Found => find_root(model, whole),
             RootJoint::Given(joint) => Some(joint),
         });

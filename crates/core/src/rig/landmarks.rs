@@ -34,7 +34,7 @@ pub struct Lever {
 impl Landmarks {
     pub(super) fn find(model: &Model) -> Self {
         let skeleton = &model.skeleton;
-        let hips = model.humanoid.joint_typed(Role::HIPS);
+        let hips = model.humanoid.joint(Role::HIPS);
         let joints = skeleton.joints();
         let rest = skeleton.rest_matrices();
         let body: Vec<usize> = match hips {

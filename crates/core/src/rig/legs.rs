@@ -93,20 +93,24 @@ impl Leg {
         }
         humanoid_legs(model, is_biped).unwrap_or_default()
     }
+
     /// Finds one leg by its humanoid roles. Returns `None` unless it has a thigh and a shin.
     pub fn humanoid(model: &Model, side: Side) -> Option<Self> {
-        let [hip, knee, foot, toes] = BodyPart::LEG.map(|part| model.humanoid.joint_typed(part.on(side)));
+        let [hip, knee, foot, toes] = BodyPart::LEG.map(|part| model.humanoid.joint(part.on(side)));
         let leg = Self::new(model, side.name(), hip?, foot.unwrap_or(knee?), toes);
         Some(Self { knee, has_foot: foot.is_some(), ..leg })
     }
+
     fn new(model: &Model, name: &str, hip: usize, ankle: usize, toes: Option<usize>) -> Self {
         let foot_positions = [ankle, toes.unwrap_or(ankle)].map(|joint| model.skeleton.rest_position(joint));
         Self { name: name.into(), hip, knee: None, ankle, has_foot: true, toes, foot_positions }
     }
+
     /// Returns the toes, or the ankle where there are none.
     pub fn last_joint(&self) -> usize {
         self.toes.unwrap_or(self.ankle)
     }
+
     /// Finds the points that are tracked. `ground` is the height of the ground at rest, if the rig rests on it.
     fn foot(&self, model: &Model, ground: Option<f32>) -> Foot {
         let Some(ground) = ground else {
@@ -131,7 +135,7 @@ fn humanoid_legs(model: &Model, is_biped: bool) -> Option<Vec<Leg>> {
     let leg = |side: Side| {
         let leg = Leg::humanoid(model, side)?;
         let knee_height = model.skeleton.rest_position(leg.knee?).y;
-        let hand = model.humanoid.joint_typed(BodyPart::Hand.on(side));
+        let hand = model.humanoid.joint(BodyPart::Hand.on(side));
         let is_on_all_fours = hand.is_some_and(|hand| model.skeleton.rest_position(hand).y < knee_height);
         (is_biped || (leg.has_foot && !is_on_all_fours)).then_some(leg)
     };

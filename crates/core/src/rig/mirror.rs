@@ -179,7 +179,7 @@ fn width(skeleton: &Skeleton, pairs: &[Option<usize>]) -> Vec3 {
 /// The pairs that humanoid roles give, then those that the joints' own names give.
 fn by_name(model: &Model) -> Vec<Option<usize>> {
     let joints = model.skeleton.joints();
-    let roles = model.humanoid.roles_typed().map(|(role, joint)| (joint, model.humanoid.joint_typed(role.mirrored())));
+    let roles = model.humanoid.roles().map(|(role, joint)| (joint, model.humanoid.joint(role.mirrored())));
     let names = joints.iter().zip(0..).map(|(joint, index)| (index, model.skeleton.find(&mirrored_name(&joint.name))));
     let mut pairs = vec![None; joints.len()];
     for (joint, other) in roles.chain(names) {

@@ -97,7 +97,7 @@ impl Model {
     pub(super) fn measure(&mut self) {
         self.bounds = self.posed_bounds(self.skeleton.rest_pose(), self.skeleton.rest_matrices());
         // A clip's file may hold a head or a prop, which says nothing of the body's size.
-        let body = Bounds::around(self.humanoid.roles_typed().map(|(_, joint)| self.skeleton.rest_position(joint)));
+        let body = Bounds::around(self.humanoid.roles().map(|(_, joint)| self.skeleton.rest_position(joint)));
         if self.humanoid.missing().next().is_none() && body.size().length() > 2.0 * self.bounds.size().length() {
             self.bounds = self.bounds.union(body);
         }
@@ -109,7 +109,7 @@ impl Model {
     pub fn posed_bounds(&self, pose: &Pose, joints: &[Affine3A]) -> Bounds {
         let bounds = Bounds::around(self.posed_vertices(pose, joints));
         let position = |joint: usize| joints[joint].translation.into();
-        match self.humanoid.joint_typed(Role::HIPS) {
+        match self.humanoid.joint(Role::HIPS) {
             _ if !bounds.is_empty() => bounds,
             Some(hips) => Bounds::around(self.skeleton.subtree(hips).into_iter().map(|(joint, _)| position(joint))),
             None => Bounds::around((0..joints.len()).map(position)),
@@ -120,10 +120,12 @@ impl Model {
     pub fn posed_vertices(&self, pose: &Pose, joints: &[Affine3A]) -> Vec<glam::Vec3> {
         self.surfaces().flat_map(|(part, surface)| surface.posed(part, &self.skins, pose, joints)).collect()
     }
+
     /// Yields every surface, with the part that shows it.
     pub(super) fn surfaces(&self) -> impl Iterator<Item = (&Part, &Surface)> {
         self.parts.iter().flat_map(|part| self.meshes[part.mesh].surfaces.iter().map(move |surface| (part, surface)))
     }
+
     /// Returns every joint in the bind pose, in which no mesh is bent, in the space that `root` maps model space to.
     /// Each skin's top joint is as at rest, and so is the local transform of any joint that is in no skin.
     pub fn bind_matrices(&self, root: Affine3A) -> Vec<Affine3A> {
@@ -165,14 +167,14 @@ impl Model {
 
     /// A joint by its name in the file or, failing that, by its humanoid role.
     pub fn joint(&self, name: &str) -> Result<usize> {
-        let found = self.skeleton.find(name).or_else(|| self.humanoid.joint_typed(Role::named(name)?));
+        let found = self.skeleton.find(name).or_else(|| self.humanoid.joint(Role::named(name)?));
         found.ok_or_else(|| Error::unknown("joint", name, self.joint_names()))
     }
 
     /// Every name that [`Self::joint`] knows.
     pub fn joint_names(&self) -> impl Iterator<Item = &str> {
         let roles =
-            self.humanoid.roles_typed().map(|(role, _)| role.name()).filter(|role| self.skeleton.find(role).is_none());
+            self.humanoid.roles().map(|(role, _)| role.name()).filter(|role| self.skeleton.find(role).is_none());
         self.skeleton.joints().iter().map(|joint| joint.name.as_str()).chain(roles.map(|role| -> &str { role }))
     }
 
@@ -207,18 +209,22 @@ impl Model {
         cache.push((variant, prepared.clone()));
         Ok(prepared)
     }
+
     /// Returns the feet and the joints at which motion is measured. They are found on the first call.
     pub fn landmarks(&self) -> &Landmarks {
         self.landmarks.get_or_init(|| Landmarks::find(self))
     }
+
     /// Returns the body that retargeting works on. Fails with what keeps the model from being a humanoid.
     pub fn body(&self) -> Result<&Body> {
         self.body.get(self)
     }
+
     /// Returns the bones and their volumes, for a ragdoll. Fails with what keeps the model from being a humanoid.
     pub fn anatomy(&self) -> Result<&Anatomy> {
         Ok(self.body()?.anatomy(self))
     }
+
     /// Turns the rig as its file has it into the one that is played: upright, on the floor at the origin, connected,
     /// and free of mirrored scale. Fails only where the corrections don't fit the model.
     pub fn conformed(self, corrections: &Corrections) -> Result<Self> {
@@ -288,7 +294,7 @@ impl Model {
     /// rigid parts count only where they hang from the hips.
     pub(super) fn vertex_bounds(&self, pose: &Pose, joints: &[Affine3A]) -> Vec<Bounds> {
         let mut bounds = vec![Bounds::EMPTY; joints.len()];
-        let hips = self.humanoid.joint_typed(Role::HIPS);
+        let hips = self.humanoid.joint(Role::HIPS);
         let is_body = |part: &&Part| {
             part.skin.is_some() || hips.is_none() || self.skeleton.ancestry(part.joint).any(|up| Some(up) == hips)
         };

@@ -48,8 +48,8 @@ impl FeatureTrack {
     pub(super) fn measure(model: &Model, clip: &Clip) -> Self {
         let skeleton = &model.skeleton;
         let any = |index: usize| (index + 1) * skeleton.joints().len() / FEATURE_JOINTS;
-        let joints = (0..FEATURE_JOINTS)
-            .map(|index| model.humanoid.joint_typed(Self::ROLES[index]).or(any(index).checked_sub(1)));
+        let joints =
+            (0..FEATURE_JOINTS).map(|index| model.humanoid.joint(Self::ROLES[index]).or(any(index).checked_sub(1)));
         let joints: Vec<usize> = joints.flatten().collect();
         let reach = 0.05 * Some(model.bounds.size().length()).filter(|size| *size > 0.0).unwrap_or(1.0);
         let spans = (clip.duration * Self::RATE).ceil().clamp(1.0, Self::MAX_SPANS);

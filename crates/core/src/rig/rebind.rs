@@ -112,9 +112,9 @@ impl<'a> NameMap<'a> {
         {
             return false;
         }
-        let hips = self.from.humanoid.joint_typed(Role::HIPS);
+        let hips = self.from.humanoid.joint(Role::HIPS);
         let (mut rests_alike, mut stands_alike) = (true, true);
-        for (role, joint) in self.from.humanoid.roles_typed() {
+        for (role, joint) in self.from.humanoid.roles() {
             let Some(same_name) = self.same_name[joint] else { return false };
             let (a, b) = (&from.joints()[joint], &to.joints()[same_name]);
             let above = |skeleton: &Skeleton, parent: Option<usize>| {
@@ -127,7 +127,7 @@ impl<'a> NameMap<'a> {
                 let offset = above(to, b.parent) * (a.rest.translation - b.rest.translation);
                 a.parent.and_then(|parent| self.same_name[parent]) == b.parent && offset.length() < 0.1 * SAME * size
             };
-            if !fits || self.to.humanoid.joint_typed(role) != Some(same_name) {
+            if !fits || self.to.humanoid.joint(role) != Some(same_name) {
                 return false;
             }
             rests_alike &= a.rest.rotation.angle_between(b.rest.rotation) < SAME;
@@ -178,9 +178,8 @@ impl<'a> NameMap<'a> {
 
     /// Keeps the names that have a role, if any has. A file's cameras and helpers say little of what is wrong.
     fn most_relevant(&self, names: BTreeSet<&'a str>) -> BTreeSet<&'a str> {
-        let has_role = |name: &&str| {
-            self.from.humanoid.roles_typed().any(|(_, joint)| self.from.skeleton.joints()[joint].name == *name)
-        };
+        let has_role =
+            |name: &&str| self.from.humanoid.roles().any(|(_, joint)| self.from.skeleton.joints()[joint].name == *name);
         Some(names.iter().copied().filter(has_role).collect::<BTreeSet<_>>())
             .filter(|roles| !roles.is_empty())
             .unwrap_or(names)

@@ -105,10 +105,8 @@ impl RootMotionTrack {
         let skeleton = &model.skeleton;
         let times: Arc<[f32]> = frame_times(&clip)?.into();
         let joints: Vec<usize> = std::iter::once(joint).chain(loose_joints(skeleton, raw, joint)).collect();
-        let hips = model
-            .humanoid
-            .joint_typed(Role::HIPS)
-            .filter(|hips| is_vertical && skeleton.fork(*hips, joint) == Some(joint));
+        let hips =
+            model.humanoid.joint(Role::HIPS).filter(|hips| is_vertical && skeleton.fork(*hips, joint) == Some(joint));
         let mut samples = vec![Vec::new(); joints.len()];
         let mut hip_heights = Vec::new();
         for pose in times.iter().map(|time| clip.pose_at(f64::from(*time))) {
@@ -189,10 +187,8 @@ fn loose_joints(skeleton: &Skeleton, raw: &RawClip, root: usize) -> Vec<usize> {
 /// part of a pose, and otherwise zero.
 fn start_offset(model: &Model, root: usize, start: Vec3) -> Vec3 {
     let offset = (start - model.skeleton.rest_position(root)).with_y(0.0);
-    let is_far = model
-        .humanoid
-        .joint_typed(Role::HIPS)
-        .is_some_and(|hips| offset.length() > ELSEWHERE * standing_height(model, hips));
+    let is_far =
+        model.humanoid.joint(Role::HIPS).is_some_and(|hips| offset.length() > ELSEWHERE * standing_height(model, hips));
     if is_far { offset } else { Vec3::ZERO }
 }
 
@@ -301,7 +297,7 @@ pub(super) fn standing_height(model: &Model, joint: usize) -> f32 {
 
 /// Whether a joint is the hips, or sways with them at their height, as Biped's root does.
 pub(super) fn is_hips(model: &Model, joint: usize) -> bool {
-    let Some(hips) = model.humanoid.joint_typed(Role::HIPS) else { return false };
+    let Some(hips) = model.humanoid.joint(Role::HIPS) else { return false };
     let height = standing_height(model, hips);
     joint == hips || (standing_height(model, joint) - height).abs() < HEIGHT_CHANGE * height
 }
@@ -309,7 +305,7 @@ pub(super) fn is_hips(model: &Model, joint: usize) -> bool {
 /// Finds the joint that holds a clip's root motion: the highest that moves in it and carries the body. Hips count only
 /// where they stand in for a root.
 pub fn find_root(model: &Model, raw: &RawClip) -> Option<usize> {
-    let Some(hips) = model.humanoid.joint_typed(Role::HIPS) else {
+    let Some(hips) = model.humanoid.joint(Role::HIPS) else {
         let carries_body = |&joint: &usize| {
             let shifts = raw.tracks.iter().any(|track| track.channel == Channel::Translation(joint) && track.moves());
             model.skeleton.subtree(joint).len() * if shifts { 4 } else { 2 } >= model.skeleton.joints().len()

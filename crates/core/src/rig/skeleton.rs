@@ -152,6 +152,7 @@ impl Skeleton {
     pub fn local_to_model(&self, pose: &Pose, matrices: &mut Vec<JointMatrix>) -> bool {
         super::local_to_model::convert(self, pose, matrices)
     }
+
     /// Converts every joint of `pose` from local space to the space that `root` maps model space to. It allocates: a
     /// tick uses [`Self::local_to_model`].
     pub fn matrices(&self, pose: &Pose, root: Affine3A) -> Vec<Affine3A> {
@@ -232,6 +233,7 @@ mod tests {
         assert_eq!(topological_order(4, [(2, 0), (3, 2), (3, 2)]), [1, 3, 2, 0]);
         assert_eq!(topological_order(4, [(0, 1), (1, 0), (1, 2)]), [3]);
     }
+
     #[test]
     fn names_are_made_unique_without_taking_a_given_one() {
         let names = unique_names([Some("Head"), Some("Head"), None, Some(""), Some("3"), Some("Head#3"), Some("Head")]);

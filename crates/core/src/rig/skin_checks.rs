@@ -22,7 +22,7 @@ impl Model {
         let skeleton = &self.skeleton;
         let length = |joints: &[Affine3A], [a, b]: [usize; 2]| joints[a].translation.distance(joints[b].translation);
         let mut bones =
-            self.humanoid.roles_typed().filter_map(|(role, joint)| Some([joint, self.humanoid.parent_joint(role)?]));
+            self.humanoid.roles().filter_map(|(role, joint)| Some([joint, self.humanoid.parent_joint(role)?]));
         let torn =
             bones.find(|bone| length(joints, *bone) - length(skeleton.rest_matrices(), *bone) > 1.5 * PARTED * size);
         torn.or_else(|| {
@@ -67,8 +67,7 @@ impl Model {
 
     /// Whether a humanoid's legs move no skin while joints outside its body do, as where a file has several armatures.
     pub fn is_skin_elsewhere(&self) -> bool {
-        let (Some(hips), Some(thighs)) =
-            (self.humanoid.joint_typed(Role::HIPS), self.humanoid.pair(BodyPart::UpperLeg))
+        let (Some(hips), Some(thighs)) = (self.humanoid.joint(Role::HIPS), self.humanoid.pair(BodyPart::UpperLeg))
         else {
             return false;
         };

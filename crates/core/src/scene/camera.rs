@@ -1,6 +1,6 @@
 //! The script's own camera: shots, with cuts and moves between them.
 
-use super::Scene;
+use super::{JointRef, Scene};
 use crate::math::Ease;
 use glam::{Quat, Vec3};
 use std::sync::Arc;
@@ -41,15 +41,10 @@ impl Viewpoint {
 pub enum Anchor {
     /// A fixed point.
     Point(Vec3),
-    /// A point on a character. It is named, so that it outlives a reload.
-    Character {
-        /// The character's name.
-        name: Arc<str>,
-        /// A joint's name or role. None is the character's origin.
-        joint: Option<Arc<str>>,
-        /// An offset in metres, which turns with the character but not with the joint.
-        offset: Vec3,
-    },
+    /// The origin of the character of this name, with an offset in metres that turns with it.
+    Character(Arc<str>, Vec3),
+    /// A joint, with an offset in metres that turns with the character but not with the joint.
+    Joint(JointRef, Vec3),
 }
 
 /// One camera set-up.
@@ -145,16 +140,18 @@ impl Scene {
 
     /// An anchor in the world, or None if its character or joint is gone.
     pub(super) fn anchor_position(&self, anchor: &Anchor) -> Option<Vec3> {
-        match anchor {
-            Anchor::Point(point) => Some(*point),
-            Anchor::Character { name, joint, offset } => self.characters.get(name)?.shown(self.time(), |character| {
-                let position = match joint {
-                    Some(joint) => character.joint(character.model().joint(joint).ok()?).translation.into(),
-                    None => character.position.as_vec3(),
-                };
-                let turn = Quat::from_rotation_y(character.yaw.to_radians().rem_euclid(std::f64::consts::TAU) as f32);
-                Some(position + turn * *offset).filter(|point| point.is_finite())
-            }),
-        }
+        let (character, position, offset) = match anchor {
+            Anchor::Point(point) => return Some(*point),
+            Anchor::Character(name, offset) => {
+                let character = self.characters.get(name)?;
+                (character, character.position.as_vec3(), offset)
+            }
+            Anchor::Joint(joint, offset) => {
+                let (character, joint) = joint.resolve(self)?;
+                (character, character.shown(self.time(), |shown| shown.joint(joint).translation.into()), offset)
+            }
+        };
+        let turn = Quat::from_rotation_y(character.yaw.to_radians().rem_euclid(std::f64::consts::TAU) as f32);
+        Some(position + turn * *offset).filter(|point| point.is_finite())
     }
 }

@@ -17,7 +17,7 @@ mod terrain;
 mod tick;
 mod voices;
 
-pub use attach::Attachment;
+pub use attach::{Attachment, JointRef};
 pub use batch::Lod;
 pub use camera::{Anchor, CameraTrack, Shot, Viewpoint};
 pub use character::Character;

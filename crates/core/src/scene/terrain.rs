@@ -54,7 +54,7 @@ impl Character {
         for index in 0..self.events.len() {
             let EventKind::Clip { foot: Some(foot), .. } = &self.events[index].kind else { continue };
             let side = Side::BOTH.into_iter().find(|side| side.name() == &**foot);
-            let ankle = side.and_then(|side| self.model().humanoid.joint_typed(BodyPart::Foot.on(side)));
+            let ankle = side.and_then(|side| self.model().humanoid.joint(BodyPart::Foot.on(side)));
             let joint = ankle.or_else(|| self.model().joint(foot).ok());
             let position = joint.map_or(self.root().translation, |joint| self.joint(joint).translation.into());
             let under_foot = self.ground.under(position, self.step_height()).map(|hit| hit.surface.clone());

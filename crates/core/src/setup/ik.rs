@@ -5,6 +5,7 @@ use super::not_below;
 use crate::error::{Result, bail};
 use crate::modifier::face::Eyes;
 use crate::modifier::ik::CLEARLY_BENT;
+use crate::rig::Role;
 use crate::rig::{Model, Skeleton};
 use glam::{Quat, Vec3};
 
@@ -12,16 +13,16 @@ const MAX_IK_BONES: usize = 256;
 /// The least bend in a creature's limb that shows where its hinge goes, as a fraction of the limb's length.
 const SLIGHTLY_BENT: f32 = 0.01;
 /// Each humanoid limb's roles, and the direction in character space in which its elbow or knee moves as it bends.
-const HUMANOID_LIMBS: [([&str; 3], Vec3); 4] = [
-    (["left_upper_arm", "left_lower_arm", "left_hand"], Vec3::NEG_Z),
-    (["right_upper_arm", "right_lower_arm", "right_hand"], Vec3::NEG_Z),
-    (["left_upper_leg", "left_lower_leg", "left_foot"], Vec3::Z),
-    (["right_upper_leg", "right_lower_leg", "right_foot"], Vec3::Z),
+const HUMANOID_LIMBS: [([Role; 3], Vec3); 4] = [
+    ([Role::LEFT_UPPER_ARM, Role::LEFT_LOWER_ARM, Role::LEFT_HAND], Vec3::NEG_Z),
+    ([Role::RIGHT_UPPER_ARM, Role::RIGHT_LOWER_ARM, Role::RIGHT_HAND], Vec3::NEG_Z),
+    ([Role::LEFT_UPPER_LEG, Role::LEFT_LOWER_LEG, Role::LEFT_FOOT], Vec3::Z),
+    ([Role::RIGHT_UPPER_LEG, Role::RIGHT_LOWER_LEG, Role::RIGHT_FOOT], Vec3::Z),
 ];
 
 /// How a humanoid's look-at spreads its turn over the spine, by role.
-pub const LOOK_WEIGHTS: [(&str, f32); 5] =
-    [("spine", 0.1), ("chest", 0.1), ("upper_chest", 0.15), ("neck", 0.25), ("head", 0.4)];
+pub const LOOK_WEIGHTS: [(Role, f32); 5] =
+    [(Role::SPINE, 0.1), (Role::CHEST, 0.1), (Role::UPPER_CHEST, 0.15), (Role::NECK, 0.25), (Role::HEAD, 0.4)];
 
 /// The joints of an IK chain, from `top` down to `end`. `top` defaults to the top of the humanoid limb that ends in
 /// `end`, or else to the joint two above it.
@@ -78,10 +79,10 @@ fn humanoid_limb(model: &Model, end: usize) -> Option<([usize; 3], Vec3)> {
 
 /// The joints of [`LOOK_WEIGHTS`] that a model has, with their weights. It must have a head.
 pub fn default_look_weights(model: &Model) -> Result<Vec<(usize, f32)>> {
-    if model.humanoid.joint("head").is_none() {
+    if model.humanoid.joint(Role::HEAD).is_none() {
         bail!("found no head; name what turns, as in joints = {{ neck = 1, skull = 2 }}");
     }
-    Ok(LOOK_WEIGHTS.iter().filter_map(|(role, weight)| Some((model.humanoid.joint(role)?, *weight))).collect())
+    Ok(LOOK_WEIGHTS.iter().filter_map(|(role, weight)| Some((model.humanoid.joint(*role)?, *weight))).collect())
 }
 
 /// Sorts a look-at's joints parents first, and turns their weights into running totals that end at 1.
@@ -132,10 +133,10 @@ impl LookRig {
             aimed_eyes: Vec::new(),
             mapped_eyes: None,
         };
-        if model.humanoid.joint("head") != Some(aimed) {
+        if model.humanoid.joint(Role::HEAD) != Some(aimed) {
             return rig;
         }
-        let eyes = ["left_eye", "right_eye"].into_iter().filter_map(|role| model.humanoid.joint(role));
+        let eyes = [Role::LEFT_EYE, Role::RIGHT_EYE].into_iter().filter_map(|role| model.humanoid.joint(role));
         let eyes: Vec<usize> = eyes.filter(|&eye| skeleton.ancestry(eye).any(|joint| joint == aimed)).collect();
         let stated_origin = model.avatar.look_at.as_ref().and_then(|look_at| look_at.origin);
         rig.eye_origin = stated_origin.unwrap_or_else(|| between_eyes(skeleton, &eyes, aimed));

@@ -2,6 +2,7 @@ use super::*;
 use crate::error::Result;
 use crate::math::Transform;
 use crate::modifier::face::{FaceShape, Lips, Morphs, Yielding};
+use crate::rig::Role;
 use crate::rig::{Channel, CharacterSpace, Drive, Humanoid, Joint, Mask, Model, Morph};
 use crate::speech::{VISEMES, Viseme};
 use glam::Vec3;
@@ -33,7 +34,10 @@ fn creature() -> Model {
     let morph = |name: &str| Morph { name: name.into(), shared_name: name.into(), joint: HEAD, rest: 0.0 };
     let skeleton = Skeleton::new(JOINTS.map(joint).into(), ["jawOpen", "mouthSmileLeft"].map(morph).into());
     let mut model = Model::new(skeleton, Vec::new());
-    model.humanoid = Humanoid::given(&model.skeleton, JOINTS.iter().map(|joint| joint.0).zip(0..));
+    model.humanoid = Humanoid::given(
+        &model.skeleton,
+        JOINTS.iter().zip(0..).filter_map(|(joint, index)| Some((Role::named(joint.0)?, index))),
+    );
     model
 }
 

@@ -182,7 +182,7 @@ impl<'a> Character<'a> {
 
     /// The index of the joint that has a humanoid role, if one has.
     pub fn joint_of(&self, role: Role) -> Option<usize> {
-        self.character.model().humanoid.joint_typed(role)
+        self.character.model().humanoid.joint(role)
     }
 
     /// Each joint relative to its parent, which is what an engine's skeleton takes. The character's own position, yaw and

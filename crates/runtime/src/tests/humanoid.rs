@@ -7,8 +7,8 @@ use std::f32::consts::PI;
 #[test]
 fn the_bundled_character_has_every_role_under_its_own_name() {
     let model = load_model(&crate::testing::repository("assets/hero.glb")).unwrap();
-    assert_eq!((model.humanoid.roles_typed().count(), model.humanoid.turn), (55, 0.0));
-    for (role, joint) in model.humanoid.roles_typed() {
+    assert_eq!((model.humanoid.roles().count(), model.humanoid.turn), (55, 0.0));
+    for (role, joint) in model.humanoid.roles() {
         assert_eq!(model.skeleton.joints()[joint].name, role.name());
     }
 }
@@ -58,7 +58,7 @@ fn real_files() {
     let corpus = shared("corpus");
     for (file, turn, joints) in files {
         let model = load_model(&corpus.join(file)).unwrap();
-        let name = |role| model.humanoid.joint_typed(role).map_or("-", |joint| &model.skeleton.joints()[joint].name);
+        let name = |role| model.humanoid.joint(role).map_or("-", |joint| &model.skeleton.joints()[joint].name);
         assert_eq!((model.humanoid.turn, ROLES.map(name).join(" ")), (turn, joints.into()), "{file}");
     }
 }

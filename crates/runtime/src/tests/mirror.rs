@@ -11,10 +11,8 @@ use moonrig_core::rig::{Channel, Model, RawClip, mirror};
 /// Every joint that has a role or one of the `named` pairs is within `fraction` of the model's size of its reflection.
 fn check_file(path: &std::path::Path, named: &[[&str; 2]], fraction: f32) {
     let model = load_played(path).unwrap();
-    let roles = model
-        .humanoid
-        .roles_typed()
-        .filter_map(|(role, joint)| Some((joint, model.humanoid.joint_typed(role.mirrored())?)));
+    let roles =
+        model.humanoid.roles().filter_map(|(role, joint)| Some((joint, model.humanoid.joint(role.mirrored())?)));
     let named = named.iter().map(|pair| pair.map(|name| model.joint(name).unwrap()).into());
     let pairs: Vec<_> = roles.chain(named).collect();
     assert!(!pairs.is_empty());

@@ -42,7 +42,7 @@ fn posed(model: &Model, raw: &RawClip, time: f64) -> Vec<Affine3A> {
 }
 
 fn position(model: &Model, joints: &[Affine3A], role: Role) -> Option<Vec3> {
-    Some(joints[model.humanoid.joint_typed(role)?].translation.into())
+    Some(joints[model.humanoid.joint(role)?].translation.into())
 }
 
 /// The same body with no names and no mesh, in centimetres under a turned armature, each bone with a roll of its own.
@@ -77,7 +77,7 @@ fn rolls_units_facing_names_and_the_angle_of_the_arms_make_no_difference() {
         _ => Quat::IDENTITY,
     };
     let to = disguised(&from, raise);
-    assert_eq!(to.humanoid.roles_typed().count(), 52, "all but the jaw and eyes");
+    assert_eq!(to.humanoid.roles().count(), 52, "all but the jaw and eyes");
     for name in ["walk", "attack_3", "wave"] {
         let raw = from.take(name).unwrap();
         let bound = rebind(raw, &from, &to, Fit::default()).unwrap();
@@ -90,7 +90,7 @@ fn rolls_units_facing_names_and_the_angle_of_the_arms_make_no_difference() {
                 "{name}: {}",
                 miss(Role::HIPS)
             );
-            for (role, _) in to.humanoid.roles_typed() {
+            for (role, _) in to.humanoid.roles() {
                 assert!(
                     miss(role).distance(miss(Role::HIPS)) < 0.003,
                     "{name}: {role} at {time} s is {} off",
@@ -122,7 +122,7 @@ fn shape_alone_finds_the_limbs_of_real_rigs() {
         let model = load_played(&corpus.join(file)).unwrap();
         // Shape needs a symmetrical rest, and hands.
         if !(Posture { humanoid: &model.humanoid, matrices: model.skeleton.rest_matrices() }).is_neutral()
-            || model.humanoid.joint_typed(Role::LEFT_HAND).is_none()
+            || model.humanoid.joint(Role::LEFT_HAND).is_none()
         {
             continue;
         }
@@ -131,8 +131,7 @@ fn shape_alone_finds_the_limbs_of_real_rigs() {
             Humanoid::find(&Skeleton::new(model.skeleton.joints().iter().enumerate().map(number).collect(), vec![]));
         for role in LIMBS.as_flattened().iter().flat_map(|part| Side::BOTH.map(|side| part.on(side))) {
             let at = |joint: Option<usize>| joint.map(|joint| model.skeleton.rest_matrices()[joint].translation);
-            let miss =
-                at(found.joint_typed(role)).zip(at(model.humanoid.joint_typed(role))).map(|(a, b)| a.distance(b));
+            let miss = at(found.joint(role)).zip(at(model.humanoid.joint(role))).map(|(a, b)| a.distance(b));
             assert!(miss.is_some_and(|miss| miss < 0.04 * model.bounds.size().y), "{file}: {role}: {miss:?}");
         }
     }
@@ -246,7 +245,7 @@ fn every_raw_take_plays_with_an_upright_trunk_and_level_feet() {
         let lean = leans.fold(0.0, f32::max);
         // Each sole is level and on the floor in some frames, which in a run are few.
         let [tilt, height] = [Role::LEFT_FOOT, Role::RIGHT_FOOT].into_iter().fold([0.0f32; 2], |worst, role| {
-            let foot = hero.humanoid.joint_typed(role).unwrap();
+            let foot = hero.humanoid.joint(role).unwrap();
             let tilt = |joints: &Vec<Affine3A>| {
                 (joints[foot].matrix3 * rest[foot].matrix3.inverse() * Vec3::Y).angle_between(Vec3::Y)
             };
@@ -257,7 +256,7 @@ fn every_raw_take_plays_with_an_upright_trunk_and_level_feet() {
                 worst[1].max(moonrig_core::math::quantile(played.iter().map(height).collect(), 0.05).abs()),
             ]
         });
-        let head = hero.humanoid.joint_typed(Role::HEAD).unwrap();
+        let head = hero.humanoid.joint(Role::HEAD).unwrap();
         let up: Vec3 = played.iter().map(|joints| joints[head].matrix3 * rest[head].matrix3.inverse() * Vec3::Y).sum();
         let nod = up.angle_between(Vec3::Y).to_degrees();
         println!("{name}: trunk {lean:.1}, head {nod:.1} and feet {tilt:.1} degrees off; ankles {height:.3} m off");

@@ -128,11 +128,10 @@ fn with_events(events: &[(&str, f64, Option<f64>)]) -> ClipOptions {
 }
 
 /// Makes a synced, undamped blend space over `x` and `y`.
-#[allow(deprecated)]
 fn blend_space(kind: Space, points: Vec<([f64; 2], Motion)>) -> Blend {
     let (points, motions) = points.into_iter().map(|(at, motion)| (DVec2::from(at), motion)).unzip();
     let axes = ["x", "y"].map(|name| formula(name, Kind::Number));
-    Blend { space: kind, axes, points, motions, sync: true, damping: 0.0, pace: None, has_machines: false }
+    Blend { space: kind, axes, points, motions, sync: true, damping: 0.0, pace: None }
 }
 
 fn blend(space: Blend) -> Motion {

@@ -43,7 +43,7 @@ impl Eyes {
             _ => (None, stated),
         };
         let eye = |role: Role| {
-            let joint = model.humanoid.joint_typed(role)?;
+            let joint = model.humanoid.joint(role)?;
             let ranges = of_joints.map(|look_at| {
                 let [left, right] = if role == Role::LEFT_EYE {
                     [&look_at.outer, &look_at.inner]

@@ -81,7 +81,7 @@ impl LegIk {
         let advice =
             "feet needs a humanoid's two legs; name their roles with humanoid = { … }, or use ik on a creature's";
         let (Some(leg @ Leg { knee: Some(shin), has_foot: true, .. }), Some(hips)) =
-            (Leg::humanoid(model, side), model.humanoid.joint_typed(Role::HIPS))
+            (Leg::humanoid(model, side), model.humanoid.joint(Role::HIPS))
         else {
             bail!("the model has no {prefix} leg and foot: {advice}");
         };

@@ -113,9 +113,7 @@ impl Spring {
     /// Whether a model's springs collide with the ground by default. Only a humanoid is sure to stand on it, whereas a
     /// rope may hang from the origin.
     pub fn is_on_ground(model: &crate::rig::Model) -> bool {
-        [Role::HIPS, Role::LEFT_FOOT, Role::RIGHT_FOOT]
-            .into_iter()
-            .all(|role| model.humanoid.joint_typed(role).is_some())
+        [Role::HIPS, Role::LEFT_FOOT, Role::RIGHT_FOOT].into_iter().all(|role| model.humanoid.joint(role).is_some())
     }
 
     fn forces(&self, cx: &Context) -> Forces {

@@ -33,10 +33,12 @@ impl Authored {
     fn restoring<'a>(&'a self, played: &'a Skeleton) -> Rebase<'a> {
         Rebase::new(played, &self.placed, self.factors.iter().map(Mat3A::inverse).collect())
     }
+
     /// Converts a pose of the played skeleton to one of the authored skeleton, in model space.
     pub(in crate::rig) fn restore_pose(&self, played: &Skeleton, pose: &Pose) -> Pose {
         self.restoring(played).pose(pose)
     }
+
     /// Converts a clip for the played skeleton to one for the authored skeleton, in the file's space.
     pub(in crate::rig) fn restore_clip(&self, played: &Skeleton, raw: RawClip) -> RawClip {
         let Transform { translation, rotation, .. } = self.placement;
@@ -47,6 +49,7 @@ impl Authored {
         };
         placed_clip(self.restoring(played).clip(raw), &self.placed, &back)
     }
+
     /// Converts a clip for the authored skeleton to one for the played skeleton.
     pub(in crate::rig) fn conform_clip(&self, played: &Skeleton, raw: RawClip) -> RawClip {
         let placed = placed_clip(raw, &self.skeleton, &self.placement);

@@ -92,7 +92,7 @@ pub fn find_up(rest: Option<Axis>, frames: &[Frame], humanoid: &Humanoid, feet: 
     let upright = standing(commonest);
     let up = commonest.vector();
     let lies_on = |axis: Axis, frame: &Frame| {
-        humanoid.roles_typed().all(|(_, joint)| LYING.contains(&(frame.position(joint).dot(axis.vector()) / leg)))
+        humanoid.roles().all(|(_, joint)| LYING.contains(&(frame.position(joint).dot(axis.vector()) / leg)))
     };
     // A body that falls or gets up stands for a moment only, but it lies on the floor that it stood on.
     let on_floor = frames.iter().filter(|frame| frame.stands(humanoid, Vec3::Y) || lies_on(Axis::Y, frame)).count();

@@ -99,7 +99,7 @@ impl BindPose {
     /// about its own length is no difference.
     pub fn differs_from_rest(&self, model: &Model) -> bool {
         let change = |role: Role| {
-            let joint = model.humanoid.joint_typed(role)?;
+            let joint = model.humanoid.joint(role)?;
             Some(rotation_in(model.skeleton.rest_matrices()[joint].matrix3 * self.matrices[joint].matrix3.inverse()))
         };
         let hips = change(Role::HIPS).unwrap_or(Quat::IDENTITY);

@@ -45,7 +45,7 @@ impl Frame {
 
     /// Whether a humanoid's hips pass over a planted foot, square to a unit axis. Only a floor allows that.
     pub fn steps(&self, humanoid: &Humanoid, up: Vec3, leg: f32) -> bool {
-        let (Some(hips), Some(feet)) = (humanoid.joint_typed(Role::HIPS), humanoid.pair(BodyPart::Foot)) else {
+        let (Some(hips), Some(feet)) = (humanoid.joint(Role::HIPS), humanoid.pair(BodyPart::Foot)) else {
             return false;
         };
         let across = self.velocities[hips].reject_from_normalized(up).length();

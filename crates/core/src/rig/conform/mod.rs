@@ -134,7 +134,7 @@ pub(super) fn conform(mut model: Model, corrections: &Corrections) -> Result<Mod
 impl Conformer<'_> {
     fn run(&mut self) -> Result<()> {
         let has_roles = self.model.humanoid.missing().next().is_none();
-        let hips = if has_roles { self.model.humanoid.joint_typed(Role::HIPS) } else { None };
+        let hips = if has_roles { self.model.humanoid.joint(Role::HIPS) } else { None };
         let bind = hips.and_then(|hips| BindPose::find(&self.model, hips));
         let bind = bind.filter(|bind| self.posture(&bind.matrices).is_extended());
         let is_biped = has_roles && (bind.is_some() || self.is_biped());
@@ -193,8 +193,7 @@ impl Conformer<'_> {
     }
 
     fn frames(&self) -> &[evidence::Frame] {
-        self.frames
-            .get_or_init(|| evidence::sample(&self.model, self.model.humanoid.roles_typed().map(|(_, joint)| joint)))
+        self.frames.get_or_init(|| evidence::sample(&self.model, self.model.humanoid.roles().map(|(_, joint)| joint)))
     }
 
     /// Returns the model for a change to its skeleton, having first saved the authored one.
@@ -224,7 +223,7 @@ impl Conformer<'_> {
             let (mirrored, plain): (Vec<bool>, Vec<bool>) = votes.partition(|is_mirrored| *is_mirrored);
             (mirrored.len() != plain.len()).then_some(mirrored.len() > plain.len())
         });
-        let hips = self.model.humanoid.joint_typed(Role::HIPS).unwrap_or(0);
+        let hips = self.model.humanoid.joint(Role::HIPS).unwrap_or(0);
         let is_mirrored = by_toes.unwrap_or(self.model.skeleton.rest_matrices()[hips].matrix3.determinant() < 0.0);
         let is_stated = self
             .corrections

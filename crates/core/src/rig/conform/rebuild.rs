@@ -50,7 +50,7 @@ pub(super) fn reparent(model: &mut Model, parents: &[Option<usize>], factors: &[
             *bind = Affine3A::from_mat3(factors[*joint].inverse().into()) * *bind;
         }
     }
-    model.avatar.rescale(factors, model.humanoid.joint_typed(Role::HEAD));
+    model.avatar.rescale(factors, model.humanoid.joint(Role::HEAD));
     replace_skeleton(model, Skeleton::new(joints, model.skeleton.morphs().to_vec()), factors.to_vec());
 }
 
@@ -119,7 +119,7 @@ pub(super) fn scale_factors(model: &Model, parents: &[Option<usize>], is_humanoi
         bears[joint] = true;
     }
     if is_humanoid {
-        for (_, joint) in model.humanoid.roles_typed() {
+        for (_, joint) in model.humanoid.roles() {
             for above in std::iter::successors(Some(joint), |&joint| parents[joint]) {
                 is_body[above] = true;
             }

@@ -30,13 +30,13 @@ pub fn contradicts_rest(model: &Model, frames: &[&Frame]) -> bool {
         Role::LEFT_UPPER_LEG,
         Role::RIGHT_UPPER_LEG,
     ];
-    let Some(hips) = model.humanoid.joint_typed(Role::HIPS) else { return false };
+    let Some(hips) = model.humanoid.joint(Role::HIPS) else { return false };
     if frames.is_empty() {
         return false;
     }
     let from_hips =
         |matrices: &[Affine3A], joint: usize| rotation_in(matrices[hips].matrix3.inverse() * matrices[joint].matrix3);
-    roles.into_iter().filter_map(|role| model.humanoid.joint_typed(role)).any(|joint| {
+    roles.into_iter().filter_map(|role| model.humanoid.joint(role)).any(|joint| {
         let mean = mean_rotation(frames.iter().map(|frame| from_hips(&frame.matrices, joint)));
         mean.angle_between(from_hips(model.skeleton.rest_matrices(), joint)) > NEVER_AT_REST
     })
@@ -47,7 +47,7 @@ pub fn from_frames(model: &Model, frames: &[&Frame]) -> Pose {
     let skeleton = &model.skeleton;
     let humanoid = &model.humanoid;
     let mut pose = skeleton.rest_pose().clone();
-    let body = match humanoid.joint_typed(Role::HIPS) {
+    let body = match humanoid.joint(Role::HIPS) {
         Some(hips) if !frames.is_empty() => skeleton.subtree(hips),
         _ => Vec::new(),
     };
@@ -66,8 +66,7 @@ pub fn from_frames(model: &Model, frames: &[&Frame]) -> Pose {
     let mut rotations = tpose_rotations(model, &matrices, standing);
     let upright: Vec<&Frame> = frames.iter().copied().filter(|frame| frame.stands(humanoid, Vec3::Y)).collect();
     // People look ahead however they lean, so the head's own average is level.
-    if let Some((head, up)) = humanoid.joint_typed(Role::HEAD).and_then(|head| Some((head, local_up(&upright, head)?)))
-    {
+    if let Some((head, up)) = humanoid.joint(Role::HEAD).and_then(|head| Some((head, local_up(&upright, head)?))) {
         let tilt = level(rotations[head].unwrap_or_default() * rotation_in(matrices[head].matrix3) * up);
         for (joint, _) in skeleton.subtree(head) {
             rotations[joint] = rotations[joint].map(|rotation| tilt * rotation);
@@ -75,7 +74,7 @@ pub fn from_frames(model: &Model, frames: &[&Frame]) -> Pose {
     }
     for side in Side::BOTH {
         let Some(foot) = Foot::of(model, side) else { continue };
-        let shin = humanoid.joint_typed(BodyPart::LowerLeg.on(side)).and_then(|shin| rotations[shin]);
+        let shin = humanoid.joint(BodyPart::LowerLeg.on(side)).and_then(|shin| rotations[shin]);
         for joint in foot.joints() {
             rotations[joint] = shin;
         }

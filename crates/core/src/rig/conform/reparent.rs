@@ -60,7 +60,7 @@ impl<'a> Reparenter<'a> {
                 self.link(joint, parent_joint);
             }
         }
-        let Some(hips) = humanoid.joint_typed(Role::HIPS) else { return };
+        let Some(hips) = humanoid.joint(Role::HIPS) else { return };
         let mut is_loose = vec![false; self.parents.len()];
         let bones = model.skins.iter().filter(|skin| skin.bones.iter().any(|bone| self.is_below(bone.0, hips)));
         let rigid = model.parts.iter().filter(|part| part.skin.is_none()).map(|part| part.joint);
@@ -76,9 +76,7 @@ impl<'a> Reparenter<'a> {
     /// choice.
     fn shares_trunk(&self, humanoid: &Humanoid, role: Role, joint: usize) -> bool {
         let is_spine = |joint: usize| {
-            [Role::SPINE, Role::CHEST, Role::UPPER_CHEST]
-                .into_iter()
-                .any(|role| humanoid.joint_typed(role) == Some(joint))
+            [Role::SPINE, Role::CHEST, Role::UPPER_CHEST].into_iter().any(|role| humanoid.joint(role) == Some(joint))
         };
         let parent_joint = humanoid.parent_joint(role).filter(|parent_joint| is_spine(*parent_joint));
         parent_joint.is_some() && !is_spine(joint) && self.ancestry(joint).any(is_spine)
@@ -88,7 +86,7 @@ impl<'a> Reparenter<'a> {
     fn join_loose_bones(&mut self, model: &Model, hips: usize, is_loose: &[bool], leg: f32, frames: &[Frame]) {
         let weights = SkinWeights::of(model, is_loose);
         let position = |joint: usize| self.skeleton.rest_position(joint);
-        let roles: Vec<usize> = model.humanoid.roles_typed().map(|(_, joint)| joint).collect();
+        let roles: Vec<usize> = model.humanoid.roles().map(|(_, joint)| joint).collect();
         for joint in (0..is_loose.len()).filter(|&joint| is_loose[joint]) {
             if self.is_below(joint, hips) {
                 continue;

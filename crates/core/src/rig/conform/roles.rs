@@ -46,10 +46,9 @@ fn by_names_alone(model: &mut Model) {
     let is_named_hips =
         |joint: usize| ["hip", "pelvis"].iter().any(|word| skeleton.joints()[joint].name.to_lowercase().contains(word));
     // In a rest pose that is centred on the origin, a root that carries loose legs lies just where hips would.
-    let has_root_for_hips = known
-        .joint_typed(Role::HIPS)
-        .is_some_and(|hips| !is_named_hips(hips) && skeleton.rest_position(hips) == Vec3::ZERO);
-    if CORE.iter().chain(&OUTER).all(|role| known.joint_typed(*role).is_some()) && !has_root_for_hips {
+    let has_root_for_hips =
+        known.joint(Role::HIPS).is_some_and(|hips| !is_named_hips(hips) && skeleton.rest_position(hips) == Vec3::ZERO);
+    if CORE.iter().chain(&OUTER).all(|role| known.joint(*role).is_some()) && !has_root_for_hips {
         return;
     }
     let counts = bones(model);
@@ -62,21 +61,19 @@ fn by_names_alone(model: &mut Model) {
             is_near && skeleton.fork(joint, parent) != Some(joint)
         })
     };
-    if loose.missing().next().is_some() || !loose.roles_typed().all(fits) {
+    if loose.missing().next().is_some() || !loose.roles().all(fits) {
         return;
     }
-    let fills = |role: &Role| known.joint_typed(*role).is_none() && loose.joint_typed(*role).is_some();
-    let is_better =
-        CORE.iter().any(fills) || (has_root_for_hips && loose.joint_typed(Role::HIPS).is_some_and(is_named_hips));
+    let fills = |role: &Role| known.joint(*role).is_none() && loose.joint(*role).is_some();
+    let is_better = CORE.iter().any(fills) || (has_root_for_hips && loose.joint(Role::HIPS).is_some_and(is_named_hips));
     let (first, second) = if is_better { (&loose, known) } else { (known, &loose) };
     if is_better || OUTER.iter().any(fills) {
         // Toes, eyes and the like count even with no weights.
         let is_new = |(role, joint): &(Role, usize)| {
             let is_trunk = [Role::SPINE, Role::CHEST, Role::UPPER_CHEST, Role::NECK].contains(role);
-            !is_trunk && first.roles_typed().all(|other| other.0 != *role && other.1 != *joint)
+            !is_trunk && first.roles().all(|other| other.0 != *role && other.1 != *joint)
         };
-        model.humanoid =
-            Humanoid::given_typed(skeleton, first.roles_typed().chain(second.roles_typed().filter(is_new)));
+        model.humanoid = Humanoid::given(skeleton, first.roles().chain(second.roles().filter(is_new)));
     }
 }
 
@@ -112,6 +109,6 @@ fn by_shape(model: &mut Model) {
         })
     });
     if let Some(found) = found {
-        model.humanoid = Humanoid::given_typed(skeleton, found.roles_typed());
+        model.humanoid = Humanoid::given(skeleton, found.roles());
     }
 }

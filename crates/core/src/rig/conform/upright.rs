@@ -293,7 +293,7 @@ impl Conformer<'_> {
     /// origin comes back to it, since borrowed clips turn about their root.
     fn move_rest(&mut self, turn: Quat, shift: Vec3) {
         let skeleton = &self.model.skeleton;
-        let Some(hips) = self.model.humanoid.joint_typed(Role::HIPS) else { return };
+        let Some(hips) = self.model.humanoid.joint(Role::HIPS) else { return };
         let mut chain: Vec<usize> = skeleton.ancestry(hips).collect();
         chain.reverse();
         let mut pose = skeleton.rest_pose().clone();

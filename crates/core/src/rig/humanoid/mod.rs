@@ -58,32 +58,35 @@ impl Humanoid {
     pub(super) fn completed_by_shape(&self, skeleton: &Skeleton) -> Option<Self> {
         let mut roles = by_shape::find(skeleton)?;
         let is_new = |(role, joint): &(Role, usize)| roles.iter().all(|other| other.0 != *role && other.1 != *joint);
-        let more: Vec<_> = self.roles_typed().filter(is_new).collect();
+        let more: Vec<_> = self.roles().filter(is_new).collect();
         roles.extend(more);
-        Some(Self::given_typed(skeleton, roles))
+        Some(Self::given(skeleton, roles))
     }
 
     /// The roles that retargeting can't do without, and that no joint has.
     pub fn missing(&self) -> impl Iterator<Item = Role> {
         let limbs = [BodyPart::UpperLeg, BodyPart::LowerLeg, BodyPart::UpperArm, BodyPart::LowerArm];
         let limbs = limbs.into_iter().flat_map(|part| Side::BOTH.map(|side| part.on(side)));
-        std::iter::once(Role::HIPS).chain(limbs).filter(|role| self.joint_typed(*role).is_none())
+        std::iter::once(Role::HIPS).chain(limbs).filter(|role| self.joint(*role).is_none())
     }
+
     fn by_names(skeleton: &Skeleton) -> Self {
-        Self::given_typed(skeleton, by_name::find(skeleton))
+        Self::given(skeleton, by_name::find(skeleton))
     }
+
     /// Finds roles from names and positions, ignoring the hierarchy. Only joints marked in `is_bone` can get one.
     pub(super) fn by_names_alone(skeleton: &Skeleton, is_bone: &[bool]) -> Self {
-        Self::given_typed(skeleton, by_name::find_ignoring_hierarchy(skeleton, is_bone))
+        Self::given(skeleton, by_name::find_ignoring_hierarchy(skeleton, is_bone))
     }
 
     /// Builds a humanoid from the roles that a file or a script states, and works out which way it faces.
-    pub fn given_typed(skeleton: &Skeleton, roles: impl IntoIterator<Item = (Role, usize)>) -> Self {
+    pub fn given(skeleton: &Skeleton, roles: impl IntoIterator<Item = (Role, usize)>) -> Self {
         let mut humanoid = Self { roles: roles.into_iter().collect(), ..Self::default() };
         humanoid.index_roles();
         humanoid.turn = humanoid.facing_turn(skeleton).unwrap_or(0.0);
         humanoid
     }
+
     /// Rebuilds `joints` from `roles`. Where a role is listed twice, the first counts.
     fn index_roles(&mut self) {
         self.joints.fill(None);
@@ -91,31 +94,38 @@ impl Humanoid {
             self.joints[role.index()].get_or_insert(joint as u32);
         }
     }
+
     /// Returns the joint that has a role, in constant time.
     #[inline]
-    pub fn joint_typed(&self, role: Role) -> Option<usize> {
+    pub fn joint(&self, role: Role) -> Option<usize> {
         self.joints[role.index()].map(|joint| joint as usize)
     }
+
     /// Returns the left and the right joint of a body part, if it has both.
     pub fn pair(&self, part: BodyPart) -> Option<[usize; 2]> {
-        Some([self.joint_typed(part.on(Side::Left))?, self.joint_typed(part.on(Side::Right))?])
+        Some([self.joint(part.on(Side::Left))?, self.joint(part.on(Side::Right))?])
     }
+
     /// Returns the joint of the nearest role toward the hips that this rig has.
     pub(super) fn parent_joint(&self, role: Role) -> Option<usize> {
-        role.ancestors().find_map(|role| self.joint_typed(role))
+        role.ancestors().find_map(|role| self.joint(role))
     }
+
     /// Returns the role that a joint has, if any.
     pub fn role_of(&self, joint: usize) -> Option<Role> {
         self.roles.iter().find(|(_, other)| *other == joint).map(|(role, _)| *role)
     }
+
     /// Yields each role with its joint, in the order in which they were found or given.
-    pub fn roles_typed(&self) -> impl Iterator<Item = (Role, usize)> + '_ {
+    pub fn roles(&self) -> impl Iterator<Item = (Role, usize)> + '_ {
         self.roles.iter().copied()
     }
+
     /// Yields each role with its joint in the order of [`Role::ALL`], which has parents first.
     pub(super) fn roles_from_hips(&self) -> impl Iterator<Item = (Role, usize)> {
-        Role::ALL.into_iter().filter_map(|role| Some((role, self.joint_typed(role)?)))
+        Role::ALL.into_iter().filter_map(|role| Some((role, self.joint(role)?)))
     }
+
     /// Exchanges the joints of the left and the right roles.
     pub(super) fn swap_sides(&mut self) {
         for (role, _) in &mut self.roles {
@@ -123,6 +133,7 @@ impl Humanoid {
         }
         self.index_roles();
     }
+
     /// Changes each joint's index from `old` to `moved[old]`.
     pub(super) fn renumber(&mut self, moved: &[usize]) {
         for (_, joint) in &mut self.roles {
@@ -130,6 +141,7 @@ impl Humanoid {
         }
         self.index_roles();
     }
+
     /// Measures [`Self::turn`] on the rest pose. Returns `None` for what is not an upright humanoid.
     fn facing_turn(&self, skeleton: &Skeleton) -> Option<f32> {
         self.pair(BodyPart::UpperArm).and(self.pair(BodyPart::UpperLeg))?;
@@ -139,26 +151,6 @@ impl Humanoid {
         (posture.trunk().y > UPRIGHT).then(|| 0.0 - snapped(posture.heading() + behind))
     }
 
-    /// Yields the name of every role.
-    #[deprecated(note = "use `Role::ALL`, with `Role::name`, or `Role::named`")]
-    pub fn all_roles() -> impl Iterator<Item = &'static str> {
-        Role::ALL.into_iter().map(Role::name)
-    }
-    /// Builds a humanoid from roles' names. A name that is no role is left out.
-    #[deprecated(note = "use `given_typed`, which takes `(Role, usize)`")]
-    pub fn given<'a>(skeleton: &Skeleton, roles: impl IntoIterator<Item = (&'a str, usize)>) -> Self {
-        Self::given_typed(skeleton, roles.into_iter().filter_map(|(name, joint)| Some((Role::named(name)?, joint))))
-    }
-    /// Returns the joint of the role with a name.
-    #[deprecated(note = "use `joint_typed(Role::LEFT_FOOT)` or `joint_typed(BodyPart::Foot.on(side))`")]
-    pub fn joint(&self, role: &str) -> Option<usize> {
-        self.joint_typed(Role::named(role)?)
-    }
-    /// Yields each role's name with its joint.
-    #[deprecated(note = "use `roles_typed`, which yields `(Role, usize)`, or `role_of(joint)`")]
-    pub fn roles(&self) -> impl Iterator<Item = (&'static str, usize)> + '_ {
-        self.roles_typed().map(|(role, joint)| (role.name(), joint))
-    }
     /// Applies the roles that a script states over those that were guessed. `roles` has each role's name with its
     /// joint's name, or with `None` to leave it empty. Fails for an unknown joint, or for roles that contradict the
     /// hierarchy.
@@ -177,10 +169,10 @@ impl Humanoid {
         let is_kept = |(role, joint): &(Role, usize)| {
             roles.iter().all(|(other, _)| other != role) && given.iter().all(|(_, other)| other != joint)
         };
-        let kept = self.roles_typed().filter(is_kept);
-        let humanoid = Self::given_typed(skeleton, kept.chain(given.iter().copied()));
-        for (role, joint) in humanoid.roles_typed() {
-            let parent = role.parent().and_then(|parent| Some((parent, humanoid.joint_typed(parent)?)));
+        let kept = self.roles().filter(is_kept);
+        let humanoid = Self::given(skeleton, kept.chain(given.iter().copied()));
+        for (role, joint) in humanoid.roles() {
+            let parent = role.parent().and_then(|parent| Some((parent, humanoid.joint(parent)?)));
             let is_upside_down = |(_, parent): &(_, usize)| skeleton.ancestry(*parent).any(|above| above == joint);
             if let Some((parent, _)) = parent.filter(is_upside_down) {
                 bail!("{role} must lie below {parent}, but '{}' lies above it", skeleton.joints()[joint].name);

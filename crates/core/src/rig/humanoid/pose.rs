@@ -21,7 +21,7 @@ pub struct Posture<'a> {
 impl Posture<'_> {
     /// Returns the position of a role's joint.
     pub fn position(&self, role: Role) -> Option<Vec3> {
-        Some(self.matrices[self.humanoid.joint_typed(role)?].translation.into())
+        Some(self.matrices[self.humanoid.joint(role)?].translation.into())
     }
 
     /// Returns the positions of a part's left and right joints.

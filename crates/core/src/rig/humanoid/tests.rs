@@ -52,7 +52,7 @@ fn position(role: &str) -> Option<Vec3> {
 fn check(sides: [&str; 2], lines: &[&str]) {
     let (skeleton, expected) = rig(lines, sides, Transform::IDENTITY);
     let name = |(role, joint): (Role, usize)| (role.to_string(), skeleton.joints()[joint].name.clone());
-    let mut found: Vec<_> = Humanoid::find(&skeleton).roles_typed().map(name).collect();
+    let mut found: Vec<_> = Humanoid::find(&skeleton).roles().map(name).collect();
     found.sort();
     assert_eq!(found, expected);
 }

@@ -22,11 +22,8 @@ pub struct Anatomy {
 /// One bone of an [`Anatomy`].
 #[derive(Debug)]
 pub struct Fleshed {
-    /// The role's name.
-    #[deprecated(note = "use `role_typed`, a `Role`, which has `name()`, `part()` and `side()`")]
-    pub role: &'static str,
     /// What the bone is in the body.
-    pub role_typed: Role,
+    pub role: Role,
     /// The bone's joint in the skeleton.
     pub joint: usize,
     /// The index of the nearest bone toward the hips.
@@ -43,7 +40,6 @@ pub struct Fleshed {
 }
 
 impl Anatomy {
-    #[allow(deprecated)]
     pub(super) fn measure(model: &Model, body: &Body) -> Self {
         let mut vertices = vec![Vec::new(); model.skeleton.joints().len()];
         for (vertex, owner) in model
@@ -56,8 +52,7 @@ impl Anatomy {
             }
         }
         let bones = body.bones.iter().map(|bone| Fleshed {
-            role: bone.role.name(),
-            role_typed: bone.role,
+            role: bone.role,
             joint: bone.joint,
             parent: bone.parent,
             place: bone.position,

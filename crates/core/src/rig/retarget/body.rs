@@ -94,10 +94,12 @@ impl Body {
     pub(super) fn bone_at(&self, joint: usize) -> Option<usize> {
         self.bones.iter().position(|bone| bone.joint == joint)
     }
+
     /// Returns the indices of a body part's left and right bones.
     pub(super) fn sides(&self, part: BodyPart) -> [Option<usize>; 2] {
         Side::BOTH.map(|side| self.find(part.on(side)))
     }
+
     /// Yields the upper and lower bones of the arms and legs.
     pub(super) fn limb_bones(&self) -> impl Iterator<Item = usize> {
         [BodyPart::UpperArm, BodyPart::LowerArm, BodyPart::UpperLeg, BodyPart::LowerLeg]

@@ -74,7 +74,7 @@ pub(super) fn vertex_owners(model: &Model) -> Vec<Option<usize>> {
 fn surface_owners(model: &Model, part: &Part, surface: &Surface) -> Vec<Option<usize>> {
     if part.skin.is_none() || surface.influences_per_vertex == 0 {
         let bone = model.skeleton.ancestry(part.joint).take(2).find(|joint| model.humanoid.role_of(*joint).is_some());
-        let is_body = bone == model.humanoid.joint_typed(Role::HEAD)
+        let is_body = bone == model.humanoid.joint(Role::HEAD)
             || model.parts.iter().filter(|part| part.skin.is_some()).count() * 4 < model.parts.len();
         return vec![if is_body { bone } else { None }; surface.positions.len()];
     }

@@ -156,12 +156,14 @@ fn rhubarb_json(text: &str, location: impl Fn(u32) -> SourceLocation) -> Result<
         #[serde(rename = "mouthCues")]
         cues: Vec<Checked>,
     }
+
     #[derive(Deserialize)]
     struct Row {
         start: f64,
         end: f64,
         value: String,
     }
+
     /// A cue that is checked while it is parsed, so that an error has its line.
     #[derive(Deserialize)]
     #[serde(try_from = "Row")]

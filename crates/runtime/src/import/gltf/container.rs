@@ -54,6 +54,7 @@ fn parse(text: &str, explain: impl Fn(serde_json::Error) -> Error) -> Result<Doc
     struct Header {
         asset: Option<Asset>,
     }
+
     #[derive(Deserialize)]
     struct Asset {
         #[serde(default)]

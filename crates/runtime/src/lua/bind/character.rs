@@ -11,7 +11,9 @@ use crate::lua::{LuaResult, ScriptContext, declare};
 use glam::{DVec3, EulerRot, Quat};
 use mlua::{Lua, MetaMethod, Table, UserData, UserDataMethods, Value};
 use moonrig_core::error::{Error, bail};
+use moonrig_core::graph::LayerId;
 use moonrig_core::graph::TransitionReport;
+use moonrig_core::scene::JointRef;
 use moonrig_core::scene::{Attachment, Character, Edit};
 use std::sync::Arc;
 
@@ -146,16 +148,16 @@ fn with_shown<T>(call: &Call, ask: impl FnOnce(&Character) -> LuaResult<T>) -> L
 }
 
 fn state(call: &Call) -> LuaResult<Value> {
-    let layer = call.layer_name(&call.arg(1, "the layer's name"))?;
-    match with_shown(call, |character| Ok(character.graph.state(&layer).cloned()))? {
+    let layer = call.layer(&call.arg(1, "the layer's name"))?;
+    match with_shown(call, |character| Ok(character.graph.active_state(layer).cloned()))? {
         Some(state) => call.give(&*state),
-        None => bail!("layer '{layer}' has no states"),
+        None => bail!("layer '{}' has no states", call.arg(1, "").text()?),
     }
 }
 
 fn in_transition(call: &Call) -> LuaResult<Value> {
-    let layer = call.layer_name(&call.arg(1, "the layer's name"))?;
-    call.with_character(|character| call.give(character.graph.in_transition(&layer)))
+    let layer = call.layer(&call.arg(1, "the layer's name"))?;
+    call.with_character(|character| call.give(character.graph.is_transitioning(layer)))
 }
 
 fn in_window(call: &Call) -> LuaResult<Value> {
@@ -170,9 +172,9 @@ fn in_window(call: &Call) -> LuaResult<Value> {
 
 /// With no layer, it describes the clips that are played above all layers.
 fn status(call: &Call) -> LuaResult<Value> {
-    let layer = call.arg(1, "the layer's name").given().map_or(Ok("".into()), |layer| call.layer_name(&layer))?;
+    let layer = call.arg(1, "the layer's name").given().map_or(Ok(LayerId::TOP), |layer| call.layer(&layer))?;
     let (status, view) = with_shown(call, |character| {
-        Ok((character.status(&layer), character.graph.views().find(|view| view.name == layer)))
+        Ok((character.status(layer), character.graph.views().find(|view| view.id == layer)))
     })?;
     let (table, clips) = (call.lua.create_table()?, call.lua.create_table()?);
     for (name, weight, phase) in view.iter().flat_map(|view| &view.clips) {
@@ -269,10 +271,9 @@ fn attach(call: &Call) -> LuaResult<Value> {
     let options = call.table(3, "the options").options(ATTACH.table)?;
     let [x, y, z] = options.value(ATTACH.rotation)?.as_vec3().to_array().map(f32::to_radians);
     let offset = options.value(ATTACH.position)?.as_vec3();
-    let carrier = call.context.scene.borrow().characters[index].clone();
-    carrier.model().joint(&joint)?;
+    let carrier = JointRef::new(&call.context.scene().characters[index], &joint)?;
     let turn = Quat::from_euler(EulerRot::ZYX, z, y, x);
-    set_attachment(call, Some(Attachment { carrier: carrier.name, joint: joint.into(), offset, turn }))
+    set_attachment(call, Some(Attachment { carrier, offset, turn }))
 }
 
 fn set_attachment(call: &Call, attachment: Option<Attachment>) -> LuaResult<Value> {
@@ -282,13 +283,13 @@ fn set_attachment(call: &Call, attachment: Option<Attachment>) -> LuaResult<Valu
 
 fn why(call: &Call) -> LuaResult<Value> {
     call.this::<CharacterRef>()?;
-    let layer = call.layer_name(&call.arg(1, "the layer's name"))?;
+    let layer = call.layer(&call.arg(1, "the layer's name"))?;
     let (from, to) = (call.arg(2, "the state to leave").text()?, call.arg(3, "the state to enter").text()?);
     let (now, dt) = {
         let scene = call.context.scene();
         (scene.time(), scene.dt())
     };
-    let reports = call.with_character(|character| Ok(character.why(now, dt, &layer, [&from, &to])?))?;
+    let reports = call.with_character(|character| Ok(character.why(now, dt, layer, [&from, &to])?))?;
     let lines: Vec<String> = reports.iter().map(TransitionReport::to_string).collect();
     let all = reports.iter().zip(&lines).map(|(report, line)| report_table(call.lua, report, line));
     let nearest = report_table(call.lua, &reports[0], &lines.join("\n"))?;

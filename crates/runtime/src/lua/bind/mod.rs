@@ -29,8 +29,8 @@ use super::sandbox::caller;
 use crate::lua::LuaResult;
 use mlua::{AnyUserData, Function, IntoLua, Lua, MultiValue, Table, Value};
 use moonrig_core::error::{Error, bail};
+use moonrig_core::graph::LayerId;
 use moonrig_core::scene::Character;
-use std::sync::Arc;
 
 /// Each file's tables of options.
 pub(super) const TABLES: &[&[&OptionTable]] = &[
@@ -88,8 +88,8 @@ impl Call<'_> {
     }
 
     /// Finds the layer that an argument names, on the character that the method was called on.
-    fn layer_name(&self, arg: &Arg) -> LuaResult<Arc<str>> {
-        self.with_character(|character| Ok(arg.check(character.graph.layer(&arg.text()?))?.name.clone()))
+    fn layer(&self, arg: &Arg) -> LuaResult<LayerId> {
+        self.with_character(|character| arg.check(character.graph.find_layer(&arg.text()?)))
     }
 
     /// Converts the call's result for Lua.

@@ -203,7 +203,7 @@ fn read_lod(call: &Call, table: &Arg) -> LuaResult<Lod> {
         Some(point) => Anchor::Point(point.as_vec3()),
         None => {
             let name = call.context.scene.borrow().characters[CharacterRef::of(&around)?.0].name.clone();
-            Anchor::Character { name, joint: None, offset: Default::default() }
+            Anchor::Character(name, Default::default())
         }
     };
     Ok(Lod { around, distance: options.value(LOD.distance)?, slowest: options.value(LOD.slowest)? as u32 })

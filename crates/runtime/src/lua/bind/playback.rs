@@ -8,6 +8,7 @@ use crate::lua::jobs::{Job, Outcome};
 use crate::lua::options::options;
 use crate::lua::{LuaResult, ScriptContext};
 use mlua::{Lua, MetaMethod, UserData, UserDataMethods, Value};
+use moonrig_core::graph::LayerId;
 use moonrig_core::graph::{MotionWarp, Play, Reason, Request};
 use moonrig_core::scene::Character;
 use std::sync::Arc;
@@ -68,7 +69,7 @@ fn play(call: &Call) -> LuaResult<Value> {
     let mut builder = Builder::for_method(call)?;
     let name = call.arg(1, "the clip's name").text()?;
     let options = call.table(2, "the options").options(PLAY.table)?;
-    let layer = options.read(PLAY.layer, |layer| call.layer_name(layer))?.unwrap_or_default();
+    let layer = options.read(PLAY.layer, |layer| call.layer(layer))?.unwrap_or(LayerId::TOP);
     let fade = declare::entrance(&options)?;
     let restart = options.value(PLAY.restart)?;
     let (clip, clip_options) = builder.shared(&name, &options.whole, |builder| {
@@ -76,7 +77,7 @@ fn play(call: &Call) -> LuaResult<Value> {
         Ok((builder.clip(&name, &playback, &options.whole)?, playback))
     })?;
     let playing = call.with_character(|character| {
-        Ok(character.graph.playing(&layer).filter(|play| *play.clip.name == name && !restart).map(|play| play.id))
+        Ok(character.graph.played_clip(layer).filter(|play| *play.clip.name == name && !restart).map(|play| play.id))
     })?;
     if playing.is_none() {
         builder.commit(true);
@@ -84,7 +85,7 @@ fn play(call: &Call) -> LuaResult<Value> {
     act_once(call, |character| {
         let id = playing.unwrap_or_else(|| character.graph.log.new_playback());
         if playing.is_none() {
-            character.graph.request(&layer, Request::Play(Arc::new(Play { id, clip, options: clip_options, fade })));
+            character.graph.queue(layer, Request::Play(Arc::new(Play { id, clip, options: clip_options, fade })));
         }
         Ok(Some(Job::Play { character: character.name.clone(), id }))
     })
@@ -92,31 +93,31 @@ fn play(call: &Call) -> LuaResult<Value> {
 
 fn stop(call: &Call) -> LuaResult<Value> {
     let options = call.table(1, "the options").options(STOP.table)?;
-    let layer = options.read(STOP.layer, |layer| call.layer_name(layer))?.unwrap_or_default();
+    let layer = options.read(STOP.layer, |layer| call.layer(layer))?.unwrap_or(LayerId::TOP);
     let fade = if options.first_given(FADE.table)?.is_some() { Some(declare::fade(&options)?) } else { None };
     act_once(call, |character| {
-        character.graph.request(&layer, Request::Stop { id: None, fade, reason: Reason::Interrupted });
+        character.graph.queue(layer, Request::Stop { id: None, fade, reason: Reason::Interrupted });
         Ok(None)
     })
 }
 
 /// With no layer, it moves the clip that was played, or else the bottom layer.
 fn seek(call: &Call) -> LuaResult<Value> {
-    let layer = call.arg(2, "the layer's name").given().map(|layer| call.layer_name(&layer)).transpose()?;
+    let layer = call.arg(2, "the layer's name").given().map(|layer| call.layer(&layer)).transpose()?;
     act_once(call, |character| {
         let time = call.arg(1, "the time").seconds()?;
         let graph = &mut character.graph;
-        let bottom = if graph.playing("").is_some() { None } else { graph.declared().first() };
-        let layer = layer.or(bottom.map(|bottom| bottom.name.clone()));
-        graph.request(&layer.unwrap_or_default(), Request::Seek { time });
+        let bottom =
+            if graph.played_clip(LayerId::TOP).is_some() { None } else { graph.layers().next().map(|(id, _)| id) };
+        graph.queue(layer.or(bottom).unwrap_or(LayerId::TOP), Request::Seek { time });
         Ok(None)
     })
 }
 
 fn travel(call: &Call) -> LuaResult<Value> {
-    let (layer, state) = (call.layer_name(&call.arg(1, "the layer's name"))?, call.arg(2, "the state's name").text()?);
+    let (layer, state) = (call.layer(&call.arg(1, "the layer's name"))?, call.arg(2, "the state's name").text()?);
     act_once(call, |character| {
-        character.graph.travel(&layer, &state)?;
+        character.graph.travel_to(layer, &state)?;
         Ok(None)
     })
 }

@@ -10,6 +10,7 @@ use glam::Vec3;
 use mlua::{Lua, MetaMethod, Table, UserData, UserDataMethods, Value};
 use moonrig_core::error::bail;
 use moonrig_core::ragdoll::{Grip, Moving, Ragdoll, RagdollDef};
+use moonrig_core::scene::JointRef;
 use std::sync::Arc;
 
 /// The largest impulse in newton seconds, and the farthest that a held point may be from the origin in metres.
@@ -134,9 +135,7 @@ fn hold(call: &Call) -> LuaResult<Value> {
     let grip = match holder.as_object() {
         Some(CharacterRef(index)) => {
             let joint = call.arg(3, "the holder's joint").text()?;
-            let character = &call.context.scene.borrow().characters[index];
-            character.model().joint(&joint)?;
-            Grip::Joint { character: character.name.clone(), joint: joint.into() }
+            Grip::Joint(JointRef::new(&call.context.scene().characters[index], &joint)?)
         }
         None => Grip::Point(bounded(&holder)?),
     };

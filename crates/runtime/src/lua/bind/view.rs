@@ -10,6 +10,7 @@ use glam::{DVec3, Vec4};
 use mlua::Value;
 use moonrig_core::graph::Reason;
 use moonrig_core::math::Ease;
+use moonrig_core::scene::JointRef;
 use moonrig_core::scene::{Anchor, DebugLine, Shot, srgb};
 
 /// The vertical field of view before any shot has set one, in degrees.
@@ -99,9 +100,10 @@ fn anchor(call: &Call, arg: &Arg) -> LuaResult<Anchor> {
     let joint = options.value(ANCHOR.joint)?;
     let offset = options.value(ANCHOR.offset)?.as_vec3();
     let character = &call.context.scene.borrow().characters[index];
-    let checked = |joint: Arg| joint.joint_in(character.model()).and_then(|_| joint.text());
-    let joint = joint.map(checked).transpose()?.map(Into::into);
-    Ok(Anchor::Character { name: character.name.clone(), joint, offset })
+    Ok(match joint {
+        Some(joint) => Anchor::Joint(joint.check(JointRef::new(character, &joint.text()?))?, offset),
+        None => Anchor::Character(character.name.clone(), offset),
+    })
 }
 
 /// Moves to a shot over `duration` seconds, or with no shot gives the camera back to the viewer.

@@ -13,7 +13,7 @@ use glam::{DVec3, Vec3Swizzles};
 use mlua::Value;
 use moonrig_core::error::{Error, Result};
 use moonrig_core::expr::{self, Param, Params};
-use moonrig_core::rig::{Axis, Corrections, Humanoid, Model, Reference, RootJoint, Skinning};
+use moonrig_core::rig::{Axis, Corrections, Model, Reference, Role, RootJoint, Skinning};
 use moonrig_core::scene::{Character, Look};
 use moonrig_core::setup;
 use std::ops::RangeInclusive;
@@ -219,10 +219,14 @@ pub(super) fn corrections(table: &Arg) -> LuaResult<Corrections> {
                     corrections.parents.push((joint, name_or_false(&parent)?));
                 }
             }
-            role if Humanoid::all_roles().any(|known| known == role) => {
-                corrections.roles.push((key, name_or_false(&arg)?))
+            role if Role::named(role).is_some() => corrections.roles.push((key, name_or_false(&arg)?)),
+            _ => {
+                return Err(arg.blame(Error::unknown(
+                    "role",
+                    &key,
+                    Role::ALL.into_iter().map(Role::name).chain(known.keys()),
+                )));
             }
-            _ => return Err(arg.blame(Error::unknown("role", &key, Humanoid::all_roles().chain(known.keys())))),
         }
     }
     Ok(corrections)

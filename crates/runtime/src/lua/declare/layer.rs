@@ -251,7 +251,6 @@ fn blend_space(builder: &Builder, options: &Options, nesting: &Nesting) -> LuaRe
             .refuse(format_args!("match_speed needs a ground speed, and none was measured; {advice}"));
     }
     Ok(Blend {
-        has_machines: motions.iter().any(|motion| !motion.machines().is_empty()),
         space,
         axes,
         points,

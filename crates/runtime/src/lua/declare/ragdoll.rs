@@ -18,15 +18,15 @@ options! {
         /// The mass of the whole body, which is shared among its parts.
         mass: Float(0.1..=1e5) in "kg" = 70.0;
         /// The body's coefficient of friction.
-        friction: Float(0.0..=10.0) = 0.7;
+        friction: Float(0.0..=10.0) = RagdollDef::FRICTION;
         /// The rate at which the joints lose speed. A lower rate is floppier.
-        damping: Float(0.1..=100.0) in "1/s" = 3.0;
+        damping: Float(0.1..=100.0) in "1/s" = RagdollDef::DAMPING;
         /// The least impulse with which a hit knocks the character down.
         topple: Float(NON_NEGATIVE) in "N·s", or "1.5 times `mass`";
         /// How long the reaction to a weaker hit lasts.
-        recovery: Float(0.05..=60.0) in "s" = 0.8;
+        recovery: Float(0.05..=60.0) in "s" = RagdollDef::REACTION_TIME;
         /// The least speed of an impact that sends a `crash` event.
-        crash_speed: Float(0.1..=1e3) in "m/s" = 2.0;
+        crash_speed: Float(0.1..=1e3) in "m/s" = RagdollDef::CRASH_SPEED;
         /// Whether the body pushes other ragdolls even while it is animated.
         solid: Flag = false;
         /// Corrections to single parts, by the part's name.

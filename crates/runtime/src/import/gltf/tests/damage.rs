@@ -166,7 +166,7 @@ fn check_avatar(model: &Model) {
     let (avatar, skeleton) = (&model.avatar, &model.skeleton);
     let springs = avatar.springs.iter().flat_map(|chain| chain.joints.iter().map(|j| j.joint).chain(chain.center));
     let others = avatar.colliders.iter().map(|c| c.joint).chain(skeleton.morphs().iter().map(|morph| morph.joint));
-    let roles = model.humanoid.roles_typed().map(|(_, joint)| joint);
+    let roles = model.humanoid.roles().map(|(_, joint)| joint);
     assert!(springs.chain(others).chain(roles).all(|joint| joint < skeleton.joints().len()));
     assert!(avatar.springs.iter().flat_map(|chain| &chain.colliders).all(|&index| index < avatar.colliders.len()));
     for expression in &avatar.expressions {

@@ -92,7 +92,7 @@ fn posed(model: &Model, weights: &[(&str, f32)]) -> Pose {
 fn version_0_goes_by_version_1s_names() {
     let model = vrm0().load().unwrap();
     assert_eq!((&model.source.format[..], &model.warnings[..]), ("VRM 0.x", &[][..]));
-    let roles: Vec<_> = model.humanoid.roles_typed().collect();
+    let roles: Vec<_> = model.humanoid.roles().collect();
     assert_eq!(roles, [(Role::HIPS, 1), (Role::LEFT_THUMB_METACARPAL, 2), (Role::LEFT_THUMB_PROXIMAL, 3)]);
     let names: Vec<_> = model.avatar.expressions.iter().map(|expression| &expression.name).collect();
     assert_eq!(names, ["happy", "Wink"]);
@@ -121,7 +121,7 @@ fn version_0_springs_take_whole_subtrees_out_of_unitys_space() {
 #[test]
 fn version_1_springs_are_listed_and_an_expression_takes_its_name_from_a_morph() {
     let model = vrm1().load().unwrap();
-    assert_eq!((model.humanoid.joint_typed(Role::UPPER_CHEST), &model.warnings[..]), (Some(3), &[][..]));
+    assert_eq!((model.humanoid.joint(Role::UPPER_CHEST), &model.warnings[..]), (Some(3), &[][..]));
     assert_eq!(["smile#2", "aa", "smile"].map(|name| model.morphs(name).unwrap()), [[0], [2], [3]]);
     assert!(vertices(&model, &posed(&model, &[("smile", 1.0)]))[2].abs_diff_eq(Vec3::new(-0.4, 1.8, 0.0), 1e-5));
     let chain = &model.avatar.springs[0];
@@ -233,7 +233,7 @@ fn expressions_block_blend_and_snap() {
 fn an_animations_expression_tracks_are_morph_channels() {
     let model = vrma().load().unwrap();
     let weight = model.clip(&model.takes[0]).pose_at(0.25).morph(model.morphs("happy").unwrap()[0]);
-    assert!((weight - 0.25).abs() < 1e-5 && model.humanoid.roles_typed().eq([(Role::HIPS, 1)]));
+    assert!((weight - 0.25).abs() < 1e-5 && model.humanoid.roles().eq([(Role::HIPS, 1)]));
 }
 
 #[test]

@@ -80,7 +80,7 @@ impl<'a> Vrm<'a> {
             return None;
         }
         let roles = self.roles(warnings);
-        let mut humanoid = Humanoid::given_typed(skeleton, or_warn(roles, "humanoid table", warnings)?);
+        let mut humanoid = Humanoid::given(skeleton, or_warn(roles, "humanoid table", warnings)?);
         humanoid.is_stated = true;
         Some(humanoid)
     }
