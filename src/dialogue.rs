@@ -70,7 +70,7 @@ fn files_in(folder: &Path, extensions: &[&str]) -> Result<Vec<(String, PathBuf)>
 
 /// Names a line by its recording's path, or else by the start of its words.
 fn line_name(Line { voice, source, .. }: &Line) -> String {
-    match (&source.audio, &voice.wording.text) {
+    match (&source.audio, &voice.lip_sync.text) {
         (Some(path), _) => path.display().to_string(),
         (_, Some(text)) => format!("\"{}\"", shortened(text.trim(), 60).replace(char::is_control, " ")),
         _ => "(cues)".into(),
@@ -89,7 +89,7 @@ pub struct LineLength {
 pub fn length_of(line: &Line) -> Option<LineLength> {
     let Line { voice, speaker, .. } = line;
     let name = line_name(line);
-    let text = voice.wording.text.as_deref();
+    let text = voice.lip_sync.text.as_deref();
     let planned = || text.and_then(|text| PlaceholderLine::new(text).ok()).map(|plan| plan.cues.duration());
     Some(LineLength {
         line: format!("{}: {name}", speaker.as_ref()?),

@@ -1,7 +1,7 @@
 //! Whether a character stands: on the ground, upright, and in one piece.
 
 use glam::{Affine3A, Vec3};
-use moonrig_core::rig::Posture;
+use moonrig_core::rig::HumanoidPose;
 use moonrig_core::scene::Character;
 
 /// The height above the ground that a standing humanoid's lowest joint may have, as fractions of its height.
@@ -23,7 +23,7 @@ pub fn standing_fault(character: &Character) -> Option<String> {
     if let Some(&part) = model.far_parts().first() {
         return Some(format!("is in pieces: mesh '{}' lies far from its skeleton", name(model.parts[part].joint)));
     }
-    if let Some([a, b]) = model.parted_joints(&character.pose, &in_model) {
+    if let Some([a, b]) = model.torn_joints(&character.pose, &in_model) {
         return Some(format!("is in pieces: '{}' has come away from '{}'", name(a), name(b)));
     }
     if model.body().is_err() {
@@ -32,7 +32,7 @@ pub fn standing_fault(character: &Character) -> Option<String> {
         let lowest = above_ground(Vec3::Y * bounds.min.y);
         return (lowest < -SUNK * height).then(|| format!("is sunk: it reaches {:.2} m below the ground", -lowest));
     }
-    let up = character.root().rotation * Posture { humanoid: &model.humanoid, matrices: &in_model }.up();
+    let up = character.root().rotation * HumanoidPose { humanoid: &model.humanoid, matrices: &in_model }.up();
     let lean = up.angle_between(Vec3::Y).to_degrees();
     let heights = model.humanoid.roles().map(|(_, joint)| (above_ground(in_model[joint].translation.into()), joint));
     let (lowest, joint) = heights.min_by(|a, b| a.0.total_cmp(&b.0))?;

@@ -58,7 +58,7 @@ pub fn run(args: &Args) -> Result<()> {
 fn posed<'a>(model: &'a Model, args: &Args) -> Result<Posed<'a>> {
     let skeleton = &model.skeleton;
     let pose = match &args.clip {
-        Some(name) => model.clip(model.take(name)?).pose_at(args.time),
+        Some(name) => model.clip(model.raw_clip(name)?).pose_at(args.time),
         None => skeleton.rest_pose().clone(),
     };
     let matrices = skeleton.matrices(&pose, Affine3A::IDENTITY);

@@ -128,6 +128,6 @@ fn model_bytes(model: &Model) -> usize {
         VERTEX_BYTES * surface.positions.len()
             + surface.morphs.iter().map(|morph| size_of_val(&morph[..])).sum::<usize>()
     });
-    let keys = model.takes.iter().flat_map(|take| &take.tracks).map(|track| size_of_val(&track.values[..]));
+    let keys = model.raw_clips.iter().flat_map(|take| &take.tracks).map(|track| size_of_val(&track.values[..]));
     meshes.chain(keys).chain(model.images.iter().map(|image| image.pixels.len())).sum()
 }

@@ -6,7 +6,7 @@ use crate::export::lua_literal::quoted;
 use crate::save;
 use indexmap::IndexMap;
 use moonrig_core::error::{Error, Result, bail};
-use moonrig_core::graph::{Edge, EventKind};
+use moonrig_core::graph::{EventKind, WindowEdge};
 use moonrig_core::math::rounded;
 use moonrig_core::scene::{Character, Edit, Input};
 use moonrig_runtime::assets::is_bundled;
@@ -182,7 +182,7 @@ impl LoopMeasures {
             }
         }
         for event in &character.events {
-            let is_listed = matches!(event.kind, EventKind::Clip { edge: None | Some(Edge::Open), .. });
+            let is_listed = matches!(event.kind, EventKind::Clip { edge: None | Some(WindowEdge::Open), .. });
             if is_listed && tick > self.start && self.events.len() <= LONGEST_LIST {
                 self.events.push(event.name.clone());
             }

@@ -95,7 +95,7 @@ fn joints_to_write(motion: &BakedMotion) -> Vec<(Option<usize>, usize)> {
     };
     let body = humanoid
         .joint(Role::HIPS)
-        .and_then(|hips| humanoid.roles().try_fold(hips, |top, (_, joint)| skeleton.fork(top, joint)));
+        .and_then(|hips| humanoid.roles().try_fold(hips, |top, (_, joint)| skeleton.common_ancestor(top, joint)));
     let only = if children(None).count() == 1 { children(None).next() } else { None };
     let mut joints_to_write = Vec::new();
     let mut waiting = vec![(body.or(only), 0)];

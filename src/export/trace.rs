@@ -67,7 +67,7 @@ pub fn write_tick(scene: &Scene, out: &mut impl Write) -> io::Result<()> {
         position: view.position.into(),
         target: view.target.into(),
         fov: view.fov,
-        cuts: view.cuts,
+        cuts: view.cut_count,
     });
     write_line(
         &TickLine {

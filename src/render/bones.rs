@@ -201,7 +201,7 @@ fn without_origin_joints(model: &Model, mut body: Vec<bool>) -> Vec<bool> {
     let near = NEAR * model.bounds.size().length();
     let mut travels = vec![false; joints.len()];
     let mut is_left = vec![false; joints.len()];
-    for track in model.takes.iter().flat_map(|take| &take.tracks) {
+    for track in model.raw_clips.iter().flat_map(|take| &take.tracks) {
         let Channel::Translation(joint) = track.channel else { continue };
         let slack = NEAR * track.key(0).length().max(near);
         travels[joint] |= (1..track.times.len()).any(|key| track.key(key).distance(track.key(0)) > slack);

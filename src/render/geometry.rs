@@ -115,7 +115,7 @@ impl Packed {
                 color: surface.colors.get(vertex).map_or([1.0; 4], |color| color.to_array()),
                 influences: [first_influence, self.influences.len() as u32],
                 deltas,
-                dual_quaternion_share: surface.dual_quaternion_share(vertex),
+                dual_quaternion_share: surface.dual_quaternion_weight(vertex),
             });
         }
         Span { indices: first_index..self.indices.len() as u32, first_vertex }

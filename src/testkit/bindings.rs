@@ -2,7 +2,7 @@
 
 use super::matchers;
 use super::script::SharedTests;
-use crate::analysis::Flaw;
+use crate::analysis::MotionArtifact;
 use crate::testkit::{TestPlan, Watch};
 use mlua::{Lua, MetaMethod, Table, UserData, UserDataMethods, Value};
 use moonrig_core::error::Error;
@@ -109,7 +109,7 @@ impl Class for WatchRef {
     const METHODS: &[&[Binding]] = &[];
 
     fn field(&self, lua: &Lua, key: &str) -> LuaResult<Value> {
-        let metrics = &SharedTests::watch(lua, self.0)?.meter.metrics;
+        let metrics = &SharedTests::watch(lua, self.0)?.tracker.metrics;
         match key {
             "slide" => pack(lua, metrics.slide),
             "sink" => pack(lua, metrics.sink),
@@ -118,7 +118,7 @@ impl Class for WatchRef {
     }
 }
 
-fn pop_table(lua: &Lua, pop: &Flaw) -> LuaResult<Table> {
+fn pop_table(lua: &Lua, pop: &MotionArtifact) -> LuaResult<Table> {
     let table = lua.create_table_from([("time", pop.time), ("size", pop.size)])?;
     table.set("joint", &*pop.joint)?;
     Ok(table)

@@ -75,7 +75,7 @@ pub struct Golden {
 }
 
 /// Where a motion is furthest from its golden trace.
-pub struct Stray {
+pub struct Deviation {
     pub joint: String,
     /// The ticks since the watch began.
     pub ticks: u64,
@@ -127,7 +127,7 @@ impl Golden {
     }
 
     /// Finds the largest deviation from `golden`. An error says why the two can't be compared.
-    pub fn furthest_from(&self, golden: &Self) -> Result<Option<Stray>> {
+    pub fn furthest_from(&self, golden: &Self) -> Result<Option<Deviation>> {
         let seconds = |trace: &Self| trace.rows.last().map_or(0.0, |row| row.0 as f64 / trace.rate);
         if self.rate != golden.rate {
             bail!("it was made at {} ticks a second, and this test runs at {}", golden.rate, self.rate);
@@ -143,6 +143,6 @@ impl Golden {
                 .map(move |(joint, (a, b))| (joint, *ticks, a.distance(*b)))
         });
         let worst = deviations.reduce(|worst, next| if next.2 > worst.2 { next } else { worst });
-        Ok(worst.map(|(joint, ticks, millimetres)| Stray { joint: joint.clone(), ticks, millimetres }))
+        Ok(worst.map(|(joint, ticks, millimetres)| Deviation { joint: joint.clone(), ticks, millimetres }))
     }
 }

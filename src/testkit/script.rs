@@ -133,7 +133,7 @@ impl Observer for SharedTests {
                 tests.writes.swap_remove(earlier);
             }
             tests.writes.push(ParamWrite { character, param, value: value.clone(), location: caller(lua) });
-            let is_plain = !params.is_pinned(param) && params.defs()[param].buffer.is_none();
+            let is_plain = !params.is_pinned(param) && params.defs()[param].trigger_buffer.is_none();
             if is_plain && params.values()[param].kind() == value.kind() {
                 // A pin that is let go at once leaves its value.
                 let owner = &scene.characters[character].name;

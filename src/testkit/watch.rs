@@ -2,8 +2,8 @@
 
 use super::golden::JointSamples;
 use crate::analysis::MetricsTracker;
-use moonrig_core::graph::{Edge, EventKind};
-use moonrig_core::modifier::ik::Limit;
+use moonrig_core::graph::{EventKind, WindowEdge};
+use moonrig_core::modifier::ik::JointLimit;
 use moonrig_core::scene::{Character, Scene};
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -21,15 +21,15 @@ pub struct Watch {
     pub character: usize,
     /// The tick that it began at.
     pub start: u64,
-    pub meter: MetricsTracker,
+    pub tracker: MetricsTracker,
     /// The states that each layer has been in.
     pub states: BTreeMap<Arc<str>, Sequence>,
     /// The events that fired. A window counts once, as it opens.
     pub events: Sequence,
     /// The states and clips that showed just before and just after each pop.
     pub around_pops: Vec<Vec<Arc<str>>>,
-    pub trail: JointSamples,
-    pub limits: Vec<Limit>,
+    pub joint_samples: JointSamples,
+    pub limits: Vec<JointLimit>,
     /// The worst violation of one of `limits`: the radians past it, the joint and the tick.
     pub worst_excess: (f32, usize, u64),
     /// The states and clips of the last three ticks, oldest first.
@@ -37,20 +37,20 @@ pub struct Watch {
 }
 
 impl Watch {
-    pub fn new(character: usize, limits: Vec<Limit>, scene: &Scene) -> Self {
+    pub fn new(character: usize, limits: Vec<JointLimit>, scene: &Scene) -> Self {
         let mut watch = Self {
             character,
             start: scene.tick,
-            meter: MetricsTracker::new(scene.rate),
+            tracker: MetricsTracker::new(scene.rate),
             states: BTreeMap::new(),
             events: Vec::new(),
             around_pops: Vec::new(),
-            trail: JointSamples::new(scene.rate),
+            joint_samples: JointSamples::new(scene.rate),
             limits,
             worst_excess: Default::default(),
             showing: Default::default(),
         };
-        watch.meter.add(scene.tick, &scene.characters[character]);
+        watch.tracker.add(scene.tick, &scene.characters[character]);
         scene.characters[character].shown(scene.time(), |shown| watch.note_states(scene.tick, shown));
         watch
     }
@@ -59,12 +59,13 @@ impl Watch {
     /// may keep.
     pub fn observe(&mut self, scene: &Scene, room: &mut usize) {
         let character = &scene.characters[self.character];
-        self.meter.add(scene.tick, character);
+        self.tracker.add(scene.tick, character);
         self.note_states(scene.tick, character);
-        if self.around_pops.len() < self.meter.metrics.pops.len().min(MAX_NAMED_POPS) {
+        if self.around_pops.len() < self.tracker.metrics.pops.len().min(MAX_NAMED_POPS) {
             self.around_pops.push(self.showing[..2].concat());
         }
-        let is_closing = |detail: &EventKind| matches!(detail, EventKind::Clip { edge: Some(Edge::Close(_)), .. });
+        let is_closing =
+            |detail: &EventKind| matches!(detail, EventKind::Clip { edge: Some(WindowEdge::Close(_)), .. });
         let events = character.events.iter().filter(|event| !is_closing(&event.kind));
         let space = MAX_LISTED - self.events.len();
         self.events.extend(events.take(space).map(|event| (event.name.clone(), scene.tick)));
@@ -74,7 +75,7 @@ impl Watch {
                 self.worst_excess = (excess, limit.joint, scene.tick);
             }
         }
-        self.trail.add(scene.tick - self.start, character, room);
+        self.joint_samples.add(scene.tick - self.start, character, room);
     }
 
     fn note_states(&mut self, tick: u64, character: &Character) {

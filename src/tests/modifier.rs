@@ -129,7 +129,7 @@ fn reference_frame(model: &Model, root: Affine3A, tails: &mut HashMap<usize, [Ve
             }
             tails.insert(spring.joint, [current, next]);
             let to = world[spring.joint].inverse().transform_point3(next).normalize();
-            let turn = moonrig_core::math::shortest_turn(child.normalize().into(), to.into());
+            let turn = moonrig_core::math::shortest_arc(child.normalize().into(), to.into());
             pose.set_rotation(spring.joint, pose.rotation(spring.joint) * turn);
         }
     }

@@ -6,7 +6,7 @@ use crate::view::Frame;
 use moonrig_core::error::Result;
 use moonrig_core::expr::Value;
 use moonrig_core::graph::LayerId;
-use moonrig_core::graph::{Edge, EventKind, Reason};
+use moonrig_core::graph::{EndReason, EventKind, WindowEdge};
 use moonrig_core::scene::Input;
 use moonrig_core::scene::{Character, Key};
 use moonrig_runtime::lua::Message;
@@ -270,7 +270,7 @@ fn attacker(states: &str, transitions: &str) -> String {
 }
 
 /// The window edges and the ends of the attack, from the last tick on.
-fn attack_story(session: &mut Session) -> Vec<(Option<Edge>, Option<Reason>)> {
+fn attack_story(session: &mut Session) -> Vec<(Option<WindowEdge>, Option<EndReason>)> {
     let mut story = Vec::new();
     for _ in 0..100 {
         story.extend(session.hero().events.iter().filter_map(|event| match &event.kind {
@@ -286,18 +286,19 @@ fn attack_story(session: &mut Session) -> Vec<(Option<Edge>, Option<Reason>)> {
 #[test]
 fn an_open_window_closes_once_whether_its_state_stays_or_goes() {
     let with_attack = attacker("attack = 'attack'", "{ from = 'idle', to = 'attack' }");
-    for (edited, reason) in [(format!("{with_attack} "), Reason::Finished), (attacker("", ""), Reason::Reloaded)] {
+    for (edited, reason) in [(format!("{with_attack} "), EndReason::Finished), (attacker("", ""), EndReason::Reloaded)]
+    {
         let mut session = Session::start(&with_attack);
         let hand = session.hero().model().joint("right_hand").unwrap();
         let before = session.run(20).hero().joint(hand).translation;
         assert!(session.hero().graph.is_window_open("hit"));
         session.save(&edited);
         assert!(session.hero().joint(hand).translation.distance(before) < 0.2, "no pop");
-        assert_eq!(attack_story(&mut session), [(Some(Edge::Close(reason)), None), (None, Some(reason))]);
+        assert_eq!(attack_story(&mut session), [(Some(WindowEdge::Close(reason)), None), (None, Some(reason))]);
         let said = session.messages().concat();
         assert_eq!(
             said.contains("state 'attack' of layer 'body' is gone; blending to 'idle'"),
-            reason == Reason::Reloaded
+            reason == EndReason::Reloaded
         );
     }
 }

@@ -76,7 +76,7 @@ impl Frame {
                 let root = was.root.lerp(&now.root, fraction as f32);
                 let mut look = now.look.clone();
                 if let Some((effect, was)) = look.effect.as_mut().zip(was.look.effect.as_ref()) {
-                    **effect = effect.since(was, fraction as f32);
+                    **effect = effect.interpolated_from(was, fraction as f32);
                 }
                 let ground_height = was.ground_height + (now.ground_height - was.ground_height) * fraction as f32;
                 RenderInstance {
@@ -99,8 +99,8 @@ impl Frame {
             viewpoint: self.viewpoint.map(|now| {
                 earlier
                     .viewpoint
-                    .filter(|was| was.cuts == now.cuts)
-                    .map_or(now, |was| was.toward(&now, fraction as f32))
+                    .filter(|was| was.cut_count == now.cut_count)
+                    .map_or(now, |was| was.lerp(&now, fraction as f32))
             }),
             scenery: self.scenery.clone(),
             teleport_counts: self.teleport_counts.clone(),

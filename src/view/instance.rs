@@ -2,7 +2,7 @@
 
 use glam::{Affine3A, Vec3, Vec4};
 use moonrig_core::math::Transform;
-use moonrig_core::modifier::face::Lips;
+use moonrig_core::modifier::face::VisemeLipSync;
 use moonrig_core::modifier::{Displacement, ModifierInstance, VertexEffect};
 use moonrig_core::rig::Role;
 use moonrig_core::rig::Side;
@@ -46,7 +46,7 @@ impl RenderInstance {
             .and_then(|(_, shown)| shown.clone());
         let effect = effect.map(|effect| Box::new(Displacement { time: time as f32, ..effect }));
         let mut look = Look { effect, ..character.look.clone() };
-        for (lips, state) in character.modifiers.iter().filter_map(ModifierInstance::of_kind::<Lips>) {
+        for (lips, state) in character.modifiers.iter().filter_map(ModifierInstance::of_kind::<VisemeLipSync>) {
             lips.hide_pictures(state, &mut look.hidden);
         }
         RenderInstance {

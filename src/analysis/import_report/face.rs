@@ -1,7 +1,7 @@
 //! What the face modifiers will move in a model, when a script names nothing itself.
 
 use indexmap::IndexSet;
-use moonrig_core::modifier::face::{EMOTIONS, Eyes, Morphs, morphs_in};
+use moonrig_core::modifier::face::{EMOTIONS, Eyes, FaceMorphs, morphs_in};
 use moonrig_core::rig::Model;
 use serde::Serialize;
 
@@ -22,7 +22,7 @@ pub struct FaceUse {
 impl FaceUse {
     /// Lists what each job will use. The list is empty for a model with no morphs, no jaw and no eyes.
     pub fn all_of(model: &Model) -> Vec<Self> {
-        let found = Morphs::of(model);
+        let found = FaceMorphs::of(model);
         let using = |job, morphs: Vec<usize>, joints: Vec<usize>| {
             let names: IndexSet<&String> =
                 morphs.iter().map(|&morph| &model.skeleton.morphs()[morph].shared_name).collect();
@@ -31,7 +31,7 @@ impl FaceUse {
                 set: None,
                 morphs: names.into_iter().cloned().collect(),
                 joints: joints.into_iter().map(|joint| model.skeleton.joints()[joint].name.clone()).collect(),
-                is_idle: !morphs.is_empty() && found.is_idle(morphs.into_iter()),
+                is_idle: !morphs.is_empty() && found.are_unbound(morphs.into_iter()),
             }
         };
         let of_posture = |job, posture: &[_]| using(job, morphs_in(posture).collect(), Vec::new());

@@ -7,7 +7,7 @@ mod warnings;
 
 use face::FaceUse;
 use moonrig_core::rig::Role;
-use moonrig_core::rig::{Channel, Influence, Model, MorphDelta, Posture, RawClip, Surface, Track, Variant};
+use moonrig_core::rig::{Channel, ClipVariant, HumanoidPose, Influence, Model, MorphDelta, RawClip, Surface, Track};
 use rig::RigReport;
 use serde::Serialize;
 use std::path::Path;
@@ -136,7 +136,7 @@ impl Report {
             springs: model.avatar.springs.len(),
             colliders: model.avatar.colliders.len(),
             memory: memory(model),
-            clips: model.takes.iter().map(|raw_clip| ClipReport::of(model, raw_clip)).collect(),
+            clips: model.raw_clips.iter().map(|raw_clip| ClipReport::of(model, raw_clip)).collect(),
             warnings: Vec::new(),
         };
         report.warnings = [model.warnings.clone(), warnings::warnings(&report, model)].concat();
@@ -203,7 +203,7 @@ fn memory(model: &Model) -> Memory {
     let in_surfaces =
         |bytes: fn(&Surface) -> usize| model.meshes.iter().flat_map(|mesh| &mesh.surfaces).map(bytes).sum::<usize>();
     let in_keys = |of_morphs: bool| {
-        let tracks = model.takes.iter().flat_map(|raw_clip| &raw_clip.tracks);
+        let tracks = model.raw_clips.iter().flat_map(|raw_clip| &raw_clip.tracks);
         let tracks = tracks.filter(|track| matches!(track.channel, Channel::Morph(_)) == of_morphs);
         tracks.map(|track: &Track| size_of_val(&track.values[..])).sum::<usize>()
     };
@@ -224,7 +224,7 @@ fn memory(model: &Model) -> Memory {
 impl ClipReport {
     pub fn of(model: &Model, raw_clip: &RawClip) -> Self {
         let lead_in = raw_clip.lead_in();
-        let prepared = model.prepare(raw_clip, Variant { trim: lead_in > 0.0, ..Variant::default() }).ok();
+        let prepared = model.prepare(raw_clip, ClipVariant { trim: lead_in > 0.0, ..ClipVariant::default() }).ok();
         let clip = prepared.as_ref().map_or_else(|| model.clip(raw_clip), |prepared| prepared.clip.clone());
         let ends = [0.0, clip.duration].map(|time| model.skeleton.matrices(&clip.pose_at(time), Default::default()));
         let root = moonrig_core::rig::find_root(model, raw_clip);
@@ -273,7 +273,7 @@ fn heading(model: &Model, clip: &moonrig_core::rig::Clip) -> f32 {
     let facing = |time: f64| {
         let matrices =
             model.skeleton.matrices(&clip.pose_at(time), glam::Affine3A::from_rotation_y(model.humanoid.turn));
-        glam::Vec2::from_angle(Posture { humanoid: &model.humanoid, matrices: &matrices }.heading())
+        glam::Vec2::from_angle(HumanoidPose { humanoid: &model.humanoid, matrices: &matrices }.heading())
     };
     (1..=10).map(|step| facing(0.05 * f64::from(step))).sum::<glam::Vec2>().to_angle().to_degrees().round() + 0.0
 }

@@ -1,6 +1,6 @@
 //! What was guessed about a rig at import, as data and in words.
 
-use moonrig_core::rig::{Axis, Model, Reference};
+use moonrig_core::rig::{Axis, Model, RestSource};
 use serde::Serialize;
 
 /// Joints that a sentence names before it counts the rest.
@@ -50,15 +50,15 @@ impl RigReport {
             (*floor != 0.0, format!("its floor is at {floor:.3}, which is moved to 0 (floor)")),
             ([*x, *z] != [0.0; 2], format!("it is moved by {x:.3} along X and {z:.3} along Z, to the origin (center)")),
             (
-                found.reference == Reference::Bind,
+                found.reference == RestSource::Bind,
                 "its nodes hold a pose, so it rests as its skin was bound (rest)".into(),
             ),
             (
-                found.reference == Reference::Clips,
+                found.reference == RestSource::Clips,
                 "its nodes hold no pose to stand in, so it rests in a T-pose with its clips' trunk (rest)".into(),
             ),
             (
-                found.is_rest_moved && found.reference == Reference::Nodes,
+                found.is_rest_moved && found.reference == RestSource::Nodes,
                 "its rest pose does not stand where its clips do, so it is put there (rest)".into(),
             ),
             (found.is_capture, "it shows no floor, so each take's is measured when it is retargeted (floor)".into()),

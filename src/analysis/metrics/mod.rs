@@ -15,7 +15,7 @@ const MAX_POPS: usize = 100_000;
 
 /// A foot slide, ground penetration or pop, measured at one joint and moment.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Flaw {
+pub struct MotionArtifact {
     pub joint: Arc<str>,
     /// The tick at whose end it shows.
     pub tick: u64,
@@ -33,10 +33,10 @@ pub struct Metrics {
     /// The deepest ground penetration, in metres.
     pub sink: f64,
     /// The pops in order of time. A tick has at most one, at the joint that jumped furthest.
-    pub pops: Vec<Flaw>,
+    pub pops: Vec<MotionArtifact>,
     /// The furthest that one foot slid between landing and lifting, at the tick when it slid fastest.
-    pub worst_slide: Option<Flaw>,
-    pub worst_sink: Option<Flaw>,
+    pub worst_slide: Option<MotionArtifact>,
+    pub worst_sink: Option<MotionArtifact>,
     /// How many more pops there were once `pops` was full.
     pub unlisted_pops: usize,
 }
@@ -96,7 +96,7 @@ impl MetricsTracker {
         }
         let rate = self.rate;
         let before = std::mem::replace(&mut self.posed, tick);
-        let artifact = |(joint, size): (usize, f32), tick: u64| Flaw {
+        let artifact = |(joint, size): (usize, f32), tick: u64| MotionArtifact {
             joint: model.skeleton.joints()[joint].name.as_str().into(),
             tick,
             time: tick as f64 / rate,

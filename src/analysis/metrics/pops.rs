@@ -5,7 +5,7 @@
 
 use super::Character;
 use glam::{DVec3, Vec3};
-use moonrig_core::math::{Transform, share_along};
+use moonrig_core::math::{Transform, fraction_along};
 use moonrig_core::rig::Role;
 
 /// The smallest jump that can be seen, as a fraction of the model's size.
@@ -108,7 +108,7 @@ fn contrast(before: Vec3, step: Vec3, after: Vec3) -> Vec3 {
     let undone = 0.5 * (step + after);
     let after = if undone.length_squared() < UNDONE.powi(2) * after.length_squared() { undone } else { after };
     let span = after - before;
-    let fraction = share_along(span, step - before);
+    let fraction = fraction_along(span, step - before);
     Vec3::new(before.length_squared(), step.distance_squared(before + span * fraction), after.length_squared())
 }
 

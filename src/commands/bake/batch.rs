@@ -6,9 +6,9 @@ use crate::export::file_stems;
 use crate::terminal::{progress, say};
 use moonrig_core::error::{Error, Result, bail};
 use moonrig_core::expr::Formula;
-use moonrig_core::graph::{ClipOptions, Mode};
-use moonrig_core::modifier::face::Lips;
-use moonrig_core::modifier::{Feet, LipSync, ModifierInstance};
+use moonrig_core::graph::{ClipOptions, LoopMode};
+use moonrig_core::modifier::face::VisemeLipSync;
+use moonrig_core::modifier::{AmplitudeLipSync, Feet, ModifierInstance};
 use moonrig_core::scene::LineSource;
 use moonrig_runtime::recording::Recording;
 use moonrig_runtime::sim::Sim;
@@ -59,7 +59,7 @@ fn items(job: &Job) -> Result<Vec<(String, Item)>> {
     let library = &scene.characters[job.character].library;
     if let Some(folder) = &job.args.lines {
         let speaks = |modifier: &ModifierInstance| {
-            modifier.of_kind::<LipSync>().is_some() || modifier.of_kind::<Lips>().is_some()
+            modifier.of_kind::<AmplitudeLipSync>().is_some() || modifier.of_kind::<VisemeLipSync>().is_some()
         };
         if !scene.characters[job.character].modifiers.iter().any(speaks) {
             say(format_args!("warning: '{}' has no lipsync, so no line will move its mouth", job.character));
@@ -70,7 +70,7 @@ fn items(job: &Job) -> Result<Vec<(String, Item)>> {
     }
     let given = job.args.clips.clone().filter(|names| !names.is_empty());
     let names = given.unwrap_or_else(|| library.names().map(Into::into).collect());
-    names.iter().try_for_each(|name| library.take(name).map(drop))?;
+    names.iter().try_for_each(|name| library.raw_clip(name).map(drop))?;
     if names.is_empty() {
         return Err(Error::new(format!("'{}' has no clips", job.character)));
     }
@@ -88,18 +88,18 @@ fn lines_in(folder: &Path) -> Result<Vec<(String, Item)>> {
 /// Bakes one clip at normal speed. Unless it is to loop it plays once, so that its last frame is its end and not its
 /// start again.
 fn clip(job: Job, on_message: &dyn Fn(String)) -> Result<()> {
-    let mode = if job.args.is_loop { Mode::Loop } else { Mode::Once };
+    let mode = if job.args.is_loop { LoopMode::Loop } else { LoopMode::Once };
     let options = ClipOptions {
         mode: Some(mode),
         speed: Some(Formula::of(1.0)),
         start: Some(Formula::of(0.0)),
-        pace: Some(None),
+        speed_match: Some(None),
         ..ClipOptions::default()
     };
     let character = job.template.scene().characters[job.character].clone();
     let motion = character.library.motion(&job.name, &options)?;
-    let period = motion.axis.period();
-    let travels = motion.travels && motion.prepared.travel.is_some();
+    let period = motion.range.period();
+    let travels = motion.applies_root_motion && motion.prepared.root_motion.is_some();
     // Locking the feet under a body that stands still would ruin an in-place gait.
     let is_in_place = motion.ground_velocity != glam::Vec2::ZERO && !travels;
     let foot_lock = character

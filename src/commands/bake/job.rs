@@ -10,7 +10,7 @@ use crate::view::{Frame, FrameSampler};
 use indexmap::IndexMap;
 use moonrig_core::error::{Result, bail};
 use moonrig_core::math::Transform;
-use moonrig_core::rig::Rigging;
+use moonrig_core::rig::SkeletonKind;
 use moonrig_core::scene::Character;
 use moonrig_runtime::lua::Message;
 use moonrig_runtime::recording::Recording;
@@ -211,7 +211,7 @@ impl Job<'_> {
         if self.args.animation_only {
             visibility.fill(glb::Visibility::Never);
         }
-        let rigging = if self.args.as_played { Rigging::Played } else { Rigging::Authored };
+        let rigging = if self.args.as_played { SkeletonKind::Played } else { SkeletonKind::Authored };
         let animation = motion.animation(&self.name, rigging, self.args.tolerance.map(|metres| metres as f32));
         glb::write(&motion.model, rigging, Transform::IDENTITY, &visibility, &[animation])
     }

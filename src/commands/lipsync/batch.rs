@@ -5,7 +5,7 @@ use crate::dialogue::{LineFiles, LineLength, length_table, lines_in};
 use crate::save::{Output, Saver};
 use crate::terminal::{print, progress, say};
 use moonrig_core::error::{Result, bail};
-use moonrig_core::speech::Heard;
+use moonrig_core::speech::Recognition;
 use rayon::prelude::*;
 use std::path::Path;
 
@@ -35,7 +35,7 @@ pub fn run(args: &Args, folder: &Path) -> Result<()> {
             Ok(LineResult { planned, actual, misfits, warnings, .. }) => {
                 warnings.iter().for_each(say);
                 if misfits {
-                    say(format_args!("warning: {name}: {}", Heard::MISFIT));
+                    say(format_args!("warning: {name}: {}", Recognition::MISMATCH_WARNING));
                 } else if args.text.is_some() && sources.text.is_none() {
                     say(format_args!("warning: {name}: there is no {name}.txt, so the mouth follows the sound alone"));
                 }

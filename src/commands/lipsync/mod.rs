@@ -9,7 +9,7 @@ use crate::environment;
 use crate::save::{self, Output, Saver};
 use crate::terminal::{print, say};
 use moonrig_core::error::{Result, bail};
-use moonrig_core::speech::{Heard, PlaceholderLine, Sound, Voice, Wording};
+use moonrig_core::speech::{LipSyncData, PlaceholderLine, Recognition, Sound, Voice};
 use moonrig_runtime::assets::kinds;
 use moonrig_runtime::import::{cues, sound, text};
 use output::{Format, Mode};
@@ -79,7 +79,7 @@ pub fn run(args: &Args) -> Result<()> {
     let sources = LineFiles {
         audio: Some(args.audio.clone()),
         text: args.text.clone(),
-        corrections: cues::corrections_of(&environment::files(), &args.audio),
+        corrections: cues::corrections_path(&environment::files(), &args.audio),
     };
     let saver = Saver::new(sources.paths().chain(&args.cues));
     let output = args.output.as_deref().map(|path| args.destination(path)).transpose()?;
@@ -89,7 +89,7 @@ pub fn run(args: &Args) -> Result<()> {
     let result = args.process(&sources)?;
     result.warnings.iter().for_each(say);
     if result.misfits {
-        say(format_args!("warning: {}: {}", args.audio.display(), Heard::MISFIT));
+        say(format_args!("warning: {}: {}", args.audio.display(), Recognition::MISMATCH_WARNING));
     }
     match output {
         Some(output) => saver.write(&[(output, result.contents.into_bytes())]),
@@ -170,20 +170,20 @@ impl Args {
             Vec::new()
         };
         let mut warnings = Vec::new();
-        if let Some(stray) = cues::stray_correction(&corrections, sound.duration()) {
+        if let Some(stray) = cues::stray_correction_warning(&corrections, sound.duration()) {
             warnings.push(format!("warning: {}: {stray}", sources.corrections.display()));
         }
         if let Some((path, given)) = self.cues.as_ref().zip(given.as_ref())
-            && let Some(overrun) = cues::overrun(given, sound.duration(), "--cues-fps")
+            && let Some(overrun) = cues::overrun_warning(given, sound.duration(), "--cues-fps")
         {
             warnings.push(format!("warning: {}: {overrun}", path.display()));
         }
-        let wording = Arc::new(Wording::new(text, given, corrections));
-        let voice = Voice { wording, ..Voice::new(0, Arc::new(sound)) };
+        let wording = Arc::new(LipSyncData::new(text, given, corrections));
+        let voice = Voice { lip_sync: wording, ..Voice::new(0, Arc::new(sound)) };
         let name = sources.audio.as_deref().unwrap_or(Path::new("")).to_string_lossy();
         Ok(LineResult {
             contents: output::write(&voice, self.mode(), self.format(), self.fps, &name),
-            misfits: self.mode() == Mode::Visemes && voice.wording.misfits(&voice.sound),
+            misfits: self.mode() == Mode::Visemes && voice.lip_sync.has_mismatch(&voice.sound),
             actual: sources.audio.as_ref().map(|_| voice.sound.duration()),
             planned,
             warnings,

@@ -64,7 +64,7 @@ struct Curves {
 pub fn write(voice: &Voice, mode: Mode, format: Format, fps: Option<f64>, sound_name: &str) -> String {
     let format = match format {
         Format::Curves => return curves(voice, mode, fps.unwrap_or(CURVE_FPS)),
-        Format::Cues => cues::Format::Own,
+        Format::Cues => cues::Format::Moonrig,
         Format::RhubarbTsv => cues::Format::RhubarbTsv,
         Format::RhubarbJson => cues::Format::RhubarbJson,
         Format::Moho => cues::Format::Moho,
@@ -82,7 +82,7 @@ fn curves(voice: &Voice, mode: Mode, fps: f64) -> String {
             let curve = voice.sound.mouth(&MouthSettings::default());
             Curves {
                 fps,
-                open: times().map(|time| rounded(voice.wording.amplitude(&curve, time))).collect(),
+                open: times().map(|time| rounded(voice.lip_sync.amplitude(&curve, time))).collect(),
                 visemes: None,
             }
         }

@@ -6,7 +6,7 @@ use crate::environment;
 use crate::environment::SceneSource;
 use crate::terminal::say;
 use moonrig_core::error::{Error, Result};
-use moonrig_core::graph::Library;
+use moonrig_core::graph::ClipLibrary;
 use moonrig_core::rig::Role;
 use moonrig_runtime::assets::{BUNDLED_MODEL, is_bundled, kinds};
 use moonrig_runtime::import::is_model_name;
@@ -99,7 +99,7 @@ impl StarterPlan {
         let idle = idle.or_else(|| library.names().find_map(|name| chooser.choice(&library, name)));
         let shown = idle
             .as_ref()
-            .and_then(|idle| library.take(&idle.name).ok())
+            .and_then(|idle| library.raw_clip(&idle.name).ok())
             .map(|raw_clip| model.clip(raw_clip).pose_at(0.0));
         let bottom = shown.map_or(model.bounds, |pose| {
             model.posed_bounds(&pose, &model.skeleton.matrices(&pose, Default::default()))
@@ -118,7 +118,7 @@ impl StarterPlan {
 }
 
 /// Loads a model's clip library as a script would get it.
-fn open(model: &Path, clips: Vec<PathBuf>) -> Result<Arc<Library>> {
+fn open(model: &Path, clips: Vec<PathBuf>) -> Result<Arc<ClipLibrary>> {
     if !is_model_name(model) {
         let cause = "--model needs a file whose name ends in .gltf, .glb, .vrm, .fbx or .bvh";
         return Err(Error::new(cause).in_file(model.display()));
@@ -142,7 +142,7 @@ struct ClipChooser<'a> {
 
 impl ClipChooser<'_> {
     /// The clips with one of the words in their names, plainest first: `Walk_Loop` before `Walk_Formal_Loop`.
-    fn named(&self, library: &Library, words: &[&str]) -> impl Iterator<Item = ClipChoice> {
+    fn named(&self, library: &ClipLibrary, words: &[&str]) -> impl Iterator<Item = ClipChoice> {
         let mut names: Vec<&str> = library.names().collect();
         names.retain(|name| words.iter().any(|word| name.to_lowercase().contains(word)));
         // Clips that were asked for come before the model's own.
@@ -152,7 +152,7 @@ impl ClipChooser<'_> {
 
     /// Picks the plainest matching clip that has a ground speed, or else the plainest with a guessed one. `human_speed`
     /// is a person's speed in that gait, in metres a second.
-    fn gait(&self, library: &Library, words: &[&str], human_speed: f32) -> Option<ClipChoice> {
+    fn gait(&self, library: &ClipLibrary, words: &[&str], human_speed: f32) -> Option<ClipChoice> {
         self.named(library, words).find(ClipChoice::moves).or_else(|| {
             let choice = self.named(library, words).find(|choice| choice.length > SHORTEST_CYCLE)?;
             // Among animals of one shape and gait, speed grows as the square root of height.
@@ -163,8 +163,8 @@ impl ClipChooser<'_> {
         })
     }
 
-    fn choice(&self, library: &Library, name: &str) -> Option<ClipChoice> {
-        let clip = ClipReport::of(&library.model, library.take(name).ok()?);
+    fn choice(&self, library: &ClipLibrary, name: &str) -> Option<ClipChoice> {
+        let clip = ClipReport::of(&library.model, library.raw_clip(name).ok()?);
         let is_its_capture =
             |file: &&PathBuf| file.file_stem().is_some_and(|stem| stem == name) && kinds::has_extension(file, &["bvh"]);
         let file = self.files.iter().rfind(is_its_capture);

@@ -131,7 +131,8 @@ impl Session {
         if ticks > self.now.recording.ticks {
             bail!("recording stopped after {MAX_SECONDS} s or {MAX_INPUTS} inputs; restart the scene to record again");
         }
-        let checks = || Checks { sources: self.now.sim.texts().fingerprint(), marks: self.now.checksums.bytes.clone() };
+        let checks =
+            || Checks { sources: self.now.sim.texts().fingerprint(), checksums: self.now.checksums.bytes.clone() };
         let mut recording = self.now.recording.clone();
         recording.checks = self.is_one_version().then(checks);
         recording.moment = None;
@@ -151,7 +152,7 @@ impl Session {
             .checks
             .as_ref()
             .filter(|checks| !self.has_loaded() && checks.sources == first.texts.fingerprint());
-        let expected = checks.map(|checks| checks.marks.clone()).unwrap_or_default();
+        let expected = checks.map(|checks| checks.checksums.clone()).unwrap_or_default();
         let mut run = Run::new(sim, recording, vec![first]);
         run.note(true);
         let ghost = self.next_ghost(keep_ghost)?;

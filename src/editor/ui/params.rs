@@ -85,7 +85,7 @@ impl<'a> Shown<'a> {
 
 pub fn show(ui: &mut Ui, character: &Character, pending: &[Input], ranges: &mut Ranges, commands: &mut Vec<Command>) {
     let all = (0..character.params.defs().len()).map(|index| Shown::new(character, index, pending));
-    let (triggers, params): (Vec<_>, Vec<_>) = all.partition(|shown| shown.def.buffer.is_some());
+    let (triggers, params): (Vec<_>, Vec<_>) = all.partition(|shown| shown.def.trigger_buffer.is_some());
     let pin = |shown: &Shown, value| {
         Command::Send(Input::Edit(character.name.clone(), Edit::Pin { param: shown.def.name.clone(), value }))
     };

@@ -77,12 +77,12 @@ impl EventsFile {
             if time < duration - SLACK && time + length > 0.0 {
                 self.sounds.push(json!({
                     "time": rounded(time), "duration": length, "volume": line.voice.volume, "speaker": line.speaker.as_deref(),
-                    "file": line.source.audio.as_ref().map(|path| crate::export::relative(path, script)), "text": line.voice.wording.text.as_deref(),
+                    "file": line.source.audio.as_ref().map(|path| crate::export::relative(path, script)), "text": line.voice.lip_sync.text.as_deref(),
                     "placeholder": line.voice.sound.plan().is_some(),
                 }));
             }
         }
-        let cut = scene.camera.view.map(|view| view.cuts);
+        let cut = scene.camera.view.map(|view| view.cut_count);
         if self.last_cut.is_some() && cut != self.last_cut {
             self.cuts.extend(within(scene.time()));
         }

@@ -12,7 +12,7 @@ use glam::{Affine3A, Quat, Vec2, Vec3, Vec3Swizzles, Vec4};
 use moonrig_core::math::{Transform, rotation_vector};
 use moonrig_core::rig::BodyPart;
 use moonrig_core::rig::Role;
-use moonrig_core::rig::{Channel, Interpolation, Model, Pose, Rigging, Skeleton, Track};
+use moonrig_core::rig::{Channel, Interpolation, Model, Pose, Skeleton, SkeletonKind, Track};
 use moonrig_core::scene::{Character, Viewpoint};
 use std::f32::consts::FRAC_PI_2;
 use std::sync::Arc;
@@ -81,18 +81,21 @@ impl BakedMotion {
 
     /// Returns a frame's pose with the character's position, yaw and scale applied to its top joints.
     pub fn world_pose(&self, frame: usize) -> Pose {
-        self.model.skeleton.placed(self.poses[frame].clone(), self.roots[frame])
+        self.model.skeleton.transform_roots(self.poses[frame].clone(), self.roots[frame])
     }
 
     /// Converts the motion to glTF tracks. With a `tolerance` in metres, it keeps only the keys that it needs to stay
     /// within it.
-    pub fn animation(&self, name: &str, rigging: Rigging, tolerance: Option<f32>) -> Animation {
+    pub fn animation(&self, name: &str, rigging: SkeletonKind, tolerance: Option<f32>) -> Animation {
         let skeleton = self.model.skeleton_for(rigging);
         let times: Arc<[f32]> = self.times.iter().map(|time| *time as f32).collect();
         let to_world = |(pose, root): (&Pose, &Transform)| {
-            let pose =
-                if rigging == Rigging::Authored { self.model.authored_pose(pose).into_owned() } else { pose.clone() };
-            skeleton.placed(pose, *root)
+            let pose = if rigging == SkeletonKind::Authored {
+                self.model.authored_pose(pose).into_owned()
+            } else {
+                pose.clone()
+            };
+            skeleton.transform_roots(pose, *root)
         };
         let poses: Vec<Pose> = self.poses.iter().zip(&self.roots).map(to_world).collect();
         // An export rests as the played skeleton does, and a bake must play on that too.
@@ -111,7 +114,7 @@ impl BakedMotion {
     fn camera(&self, times: &[f32]) -> Vec<(f32, Viewpoint)> {
         let mut keys: Vec<(f32, Viewpoint)> = Vec::new();
         for (time, view) in times.iter().zip(&self.views).filter_map(|(time, view)| Some((*time, (*view)?))) {
-            let held = keys.last().filter(|(then, last)| last.cuts != view.cuts && *then < time - CUT);
+            let held = keys.last().filter(|(then, last)| last.cut_count != view.cut_count && *then < time - CUT);
             keys.extend(held.map(|(_, last)| (time - CUT, *last)));
             keys.push((time, view));
         }

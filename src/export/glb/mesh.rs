@@ -125,7 +125,7 @@ impl Target {
     }
 
     pub fn key(&self) -> (usize, Option<usize>) {
-        (self.channel, self.ramp.as_ref().map(|ramp| ramp.own))
+        (self.channel, self.ramp.as_ref().map(|ramp| ramp.stop))
     }
 
     pub fn weight(&self, of_channel: f32) -> f32 {
@@ -139,8 +139,8 @@ impl Target {
 
     /// Names the target. An in-between has its stop after its channel's name, as in `smile@50`.
     pub fn name(&self, of_channel: &str) -> String {
-        match self.ramp.as_ref().filter(|ramp| self.has_in_betweens() && ramp.own + 1 < ramp.stops.len()) {
-            Some(ramp) => format!("{of_channel}@{:.0}", 100.0 * ramp.stops[ramp.own]),
+        match self.ramp.as_ref().filter(|ramp| self.has_in_betweens() && ramp.stop + 1 < ramp.stops.len()) {
+            Some(ramp) => format!("{of_channel}@{:.0}", 100.0 * ramp.stops[ramp.stop]),
             None => of_channel.into(),
         }
     }

@@ -8,7 +8,7 @@ mod nodes;
 
 use moonrig_core::error::{Result, bail};
 use moonrig_core::math::Transform;
-use moonrig_core::rig::{Model, Rigging, Track};
+use moonrig_core::rig::{Model, SkeletonKind, Track};
 use moonrig_core::scene::Viewpoint;
 use serde_json::{Value, json};
 use std::sync::Arc;
@@ -44,7 +44,7 @@ pub fn is_from_moonrig(glb: &[u8]) -> bool {
 /// entry for each part.
 pub fn write(
     model: &Model,
-    rigging: Rigging,
+    rigging: SkeletonKind,
     root: Transform,
     visibility: &[Visibility],
     animations: &[Animation],

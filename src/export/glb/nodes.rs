@@ -8,7 +8,7 @@ use glam::{Affine3A, Mat4};
 use moonrig_core::error::Result;
 use moonrig_core::math::Transform;
 use moonrig_core::rig::Role;
-use moonrig_core::rig::{Model, Part, Rigging, Surface};
+use moonrig_core::rig::{Model, Part, SkeletonKind, Surface};
 use serde_json::{Value, json};
 use std::collections::{HashMap, HashSet};
 
@@ -19,7 +19,7 @@ pub struct PartNode {
     pub targets: Vec<Target>,
 }
 
-pub fn add_joints(document: &mut Document, model: &Model, rigging: Rigging, root: Transform) {
+pub fn add_joints(document: &mut Document, model: &Model, rigging: SkeletonKind, root: Transform) {
     let skeleton = model.skeleton_for(rigging);
     for joint in skeleton.joints() {
         let rest = if joint.parent.is_none() { root.then(&joint.rest) } else { joint.rest };
@@ -50,7 +50,7 @@ pub fn add_node(document: &mut Document, parent: Option<usize>, node: Value) -> 
 }
 
 /// Adds a skin with no mesh, which tells importers which nodes are bones when no part is shown.
-pub fn add_bare_skin(document: &mut Document, model: &Model, rigging: Rigging) {
+pub fn add_bare_skin(document: &mut Document, model: &Model, rigging: SkeletonKind) {
     let body = model
         .humanoid
         .joint(Role::HIPS)
@@ -59,7 +59,8 @@ pub fn add_bare_skin(document: &mut Document, model: &Model, rigging: Rigging) {
     let mut joints: Vec<usize> = of_skin.or(body).unwrap_or_default();
     joints.sort_unstable();
     joints.dedup();
-    let has_one_top = joints.windows(2).all(|pair| model.skeleton_for(rigging).fork(pair[0], pair[1]).is_some());
+    let has_one_top =
+        joints.windows(2).all(|pair| model.skeleton_for(rigging).common_ancestor(pair[0], pair[1]).is_some());
     if !joints.is_empty() && has_one_top {
         document.add("skins", json!({ "joints": joints }));
     }
@@ -68,7 +69,7 @@ pub fn add_bare_skin(document: &mut Document, model: &Model, rigging: Rigging) {
 pub fn add_parts(
     document: &mut Document,
     model: &Model,
-    rigging: Rigging,
+    rigging: SkeletonKind,
     visibility: &[Visibility],
 ) -> Result<Vec<PartNode>> {
     let mut materials = Materials::new(model);

@@ -5,11 +5,11 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 use moonrig_core::error::SourceLocation;
 use moonrig_core::expr::{Formula, Kind, Param};
 use moonrig_core::graph::{
-    Additive, Blend, ClipMotion, ClipOptions, Entering, Layer, Machine, Method, Mode, Motion, PointKind, Space,
-    SpeedMatch,
+    AdditiveReference, BlendSpace, BlendSpaceKind, ClipMotion, ClipOptions, EventPointKind, FadeMethod, FadeStart,
+    Layer, LoopMode, Motion, SpeedMatch, StateMachine,
 };
 use moonrig_core::math::{Ease, Transform};
-use moonrig_core::rig::{Channel, Mask, Prepared};
+use moonrig_core::rig::{BoneMask, Channel, PreparedClip};
 use moonrig_core::scene::Character;
 use serde_json::json;
 use std::path::Path;
@@ -18,7 +18,7 @@ use std::sync::Arc;
 /// A clip that the GLB must hold.
 pub struct UsedClip {
     pub name: String,
-    pub prepared: Arc<Prepared>,
+    pub prepared: Arc<PreparedClip>,
 }
 
 pub struct Describer<'a> {
@@ -36,7 +36,7 @@ pub fn on_ground(model_to_character: Transform, vector: Vec2) -> Vec2 {
 
 pub fn param(param: &Param) -> data::Param {
     let kind = match param.default.kind() {
-        _ if param.buffer.is_some() => "trigger",
+        _ if param.trigger_buffer.is_some() => "trigger",
         Kind::Number => "number",
         Kind::Bool => "boolean",
         Kind::Text => "string",
@@ -46,7 +46,7 @@ pub fn param(param: &Param) -> data::Param {
         name: param.name.to_string(),
         kind,
         default: param.default.to_json(),
-        buffer: param.buffer,
+        buffer: param.trigger_buffer,
         range: param.range,
     }
 }
@@ -57,8 +57,8 @@ impl Describer<'_> {
     }
 
     fn value(&mut self, formula: &Formula) -> data::Value {
-        let tree = formula.tree(self.character.params.defs());
-        match (formula.slot_index(), formula.place()) {
+        let tree = formula.to_json_tree(self.character.params.defs());
+        match (formula.slot_index(), formula.location()) {
             (Some(function), Some(location)) => {
                 let location = self.location(location);
                 self.functions.push(location.clone());
@@ -79,7 +79,7 @@ impl Describer<'_> {
     /// Returns a clip's name in the GLB, and notes that the GLB must hold it. A clip that is also mirrored or trimmed
     /// is several there, and only the plain one has the bare name.
     fn animation(&mut self, motion: &ClipMotion) -> String {
-        let is_same_clip = |prepared: &Prepared| Arc::ptr_eq(&prepared.clip, motion.clip());
+        let is_same_clip = |prepared: &PreparedClip| Arc::ptr_eq(&prepared.clip, motion.clip());
         if let Some(known) = self.used.iter().find(|used| is_same_clip(&used.prepared)) {
             return known.name.clone();
         }
@@ -101,9 +101,9 @@ impl Describer<'_> {
             keyed: layer.keyed,
             space: if layer.model_space { "model" } else { "local" },
             additive: layer.additive.as_ref().map(|reference| match reference {
-                Additive::Rest => json!("rest"),
-                Additive::FirstFrame => json!("first_frame"),
-                Additive::Frame { motion, time } => {
+                AdditiveReference::Rest => json!("rest"),
+                AdditiveReference::FirstFrame => json!("first_frame"),
+                AdditiveReference::Frame { motion, time } => {
                     json!({"animation": self.animation(motion), "time": time})
                 }
             }),
@@ -112,7 +112,7 @@ impl Describer<'_> {
         }
     }
 
-    fn mask(&self, mask: &Mask) -> data::Mask {
+    fn mask(&self, mask: &BoneMask) -> data::Mask {
         let skeleton = &self.character.model().skeleton;
         let joints = skeleton
             .joints()
@@ -138,15 +138,15 @@ impl Describer<'_> {
     }
 
     pub fn clip(&mut self, clip: &ClipMotion) -> data::Motion {
-        let axis = clip.axis;
-        let cues = &clip.cues;
+        let axis = clip.range;
+        let cues = &clip.timeline;
         let instant = |name: &str, at: f64, foot: Option<&str>| data::Instant {
             name: name.into(),
             at,
             foot: foot.map(Into::into),
         };
         let events = cues.points.iter().filter_map(|point| match &point.kind {
-            PointKind::Instant { name, foot } => Some(instant(name, point.at, foot.as_deref())),
+            EventPointKind::Instant { name, foot } => Some(instant(name, point.at, foot.as_deref())),
             _ => None,
         });
         data::Motion::Clip(Box::new(data::Clip {
@@ -155,16 +155,16 @@ impl Describer<'_> {
             from: axis.from,
             to: axis.to,
             mode: match axis.mode {
-                Mode::Loop => "loop",
-                Mode::Once => "once",
-                Mode::PingPong => "ping_pong",
+                LoopMode::Loop => "loop",
+                LoopMode::Once => "once",
+                LoopMode::PingPong => "ping_pong",
             },
             reverse: axis.reverse,
             speed: self.value(&clip.speed),
             start: clip.start.as_ref().map(|start| self.value(start)),
             stepped: clip.stepped,
-            in_place: !clip.travels,
-            match_speed: self.match_speed(&clip.pace),
+            in_place: !clip.applies_root_motion,
+            match_speed: self.match_speed(&clip.speed_match),
             ground_velocity: on_ground(crate::export::model_to_character(self.character), clip.ground_velocity)
                 .to_array(),
             events: events.collect(),
@@ -177,11 +177,11 @@ impl Describer<'_> {
         }))
     }
 
-    fn blend(&mut self, blend: &Blend) -> data::Blend {
-        let (space, axes) = match blend.space {
-            Space::Line => ("line", 1),
-            Space::Freeform => ("freeform", 2),
-            Space::Directional => ("directional", 2),
+    fn blend(&mut self, blend: &BlendSpace) -> data::Blend {
+        let (space, axes) = match blend.kind {
+            BlendSpaceKind::Line => ("line", 1),
+            BlendSpaceKind::Freeform => ("freeform", 2),
+            BlendSpaceKind::Directional => ("directional", 2),
         };
         let points = blend.points.iter().zip(&blend.motions);
         data::Blend {
@@ -189,14 +189,14 @@ impl Describer<'_> {
             axes: blend.axes[..axes].iter().map(|axis| self.value(axis)).collect(),
             sync: blend.sync,
             damping: blend.damping,
-            match_speed: self.match_speed(&blend.pace),
+            match_speed: self.match_speed(&blend.speed_match),
             points: points
                 .map(|(at, motion)| data::Point { at: at.to_array()[..axes].into(), motion: self.motion(motion) })
                 .collect(),
         }
     }
 
-    fn machine(&mut self, machine: &Machine) -> data::Machine {
+    fn machine(&mut self, machine: &StateMachine) -> data::Machine {
         let name = |state: usize| machine.states[state].name.to_string();
         let state = |state: &moonrig_core::graph::State| data::State {
             name: state.name.to_string(),
@@ -217,15 +217,15 @@ impl Describer<'_> {
                 .map_or(transition.marker.is_some().into(), Into::into),
             during: transition.during.as_deref().map(Into::into),
             duration: transition.fade.duration,
-            method: if transition.fade.method == Method::Inertial { "inertial" } else { "crossfade" },
+            method: if transition.fade.method == FadeMethod::Inertial { "inertial" } else { "crossfade" },
             ease: Ease::NAMES.iter().find(|(_, ease)| *ease == transition.fade.ease).map_or("smooth", |(name, _)| name),
-            entering: match transition.fade.entering {
-                Entering::AtStart => "start",
-                Entering::InStep => "sync",
-                Entering::AtBestPose => "match_pose",
+            entering: match transition.fade.start {
+                FadeStart::Default => "start",
+                FadeStart::Synced => "sync",
+                FadeStart::PoseMatched => "match_pose",
             },
             interruptible: transition.fade.interruptible,
-            location: self.location(&transition.place),
+            location: self.location(&transition.location),
         });
         data::Machine { entry: name(machine.entry), resume: machine.resume, states, transitions: transitions.collect() }
     }

@@ -15,7 +15,7 @@ use describe::{Describer, UsedClip};
 use moonrig_core::error::Result;
 use moonrig_core::graph::ClipOptions;
 use moonrig_core::math::Transform;
-use moonrig_core::rig::Rigging;
+use moonrig_core::rig::SkeletonKind;
 use moonrig_core::scene::Character;
 use moonrig_runtime::import::text;
 use moonrig_runtime::lua::Outline;
@@ -71,7 +71,7 @@ impl GraphExport {
         let library = &character.library;
         let mut describer = Describer { character, script, used: Vec::new(), functions: Vec::new() };
         let layers = character.graph.declared().iter().map(|layer| describer.layer(layer)).collect();
-        let played = character.graph.plays().map(|play| Ok(play.clip.clone()));
+        let played = character.graph.played_clips().map(|play| Ok(play.clip.clone()));
         let declared = library.entries.keys().map(|name| library.motion(name, &ClipOptions::default()).map(Arc::new));
         let clips = declared.chain(played).map(|clip| Ok(describer.clip(&*clip?))).collect::<Result<_>>()?;
         let mut graph = data::Graph {
@@ -113,8 +113,9 @@ impl GraphExport {
         let animation = |UsedClip { name, prepared }: &UsedClip| {
             let clip = &prepared.clip;
             let times: Arc<[f32]> = frame_times(clip).map(|time| time as f32).collect();
-            let poses: Vec<_> =
-                frame_times(clip).map(|time| model.skeleton.placed(clip.pose_at(time), model_to_character)).collect();
+            let poses: Vec<_> = frame_times(clip)
+                .map(|time| model.skeleton.transform_roots(clip.pose_at(time), model_to_character))
+                .collect();
             // A clip also holds what its file left in a rest pose that is not the played one.
             let first = clip.pose_at(0.0);
             let rest = model.skeleton.rest_pose();
@@ -131,7 +132,7 @@ impl GraphExport {
                 "glb",
                 glb::write(
                     model,
-                    Rigging::Played,
+                    SkeletonKind::Played,
                     model_to_character,
                     &visibility,
                     &self.used.iter().map(animation).collect::<Vec<_>>(),
@@ -168,7 +169,7 @@ fn frame_times(clip: &moonrig_core::rig::Clip) -> impl Iterator<Item = f64> {
 
 fn listing(UsedClip { name, prepared }: &UsedClip, model_to_character: Transform) -> data::Animation {
     let clip = &prepared.clip;
-    let travel = prepared.travel.as_ref().map(|travel| {
+    let travel = prepared.root_motion.as_ref().map(|travel| {
         let row = |time: f64| {
             let delta = travel.at(time);
             let offset = describe::on_ground(model_to_character, delta.offset.as_vec2()).as_dvec2();
@@ -196,7 +197,7 @@ fn modifiers(describer: &Describer, outline: &Outline) -> Vec<data::Modifier> {
         name: declaration.name.clone(),
         kind: declaration.kind,
         settings: declaration.settings.to_json(&|location| serde_json::json!(describer.location(location))),
-        location: describer.location(&declaration.place),
+        location: describer.location(&declaration.location),
     };
     declared.map(modifier).collect()
 }

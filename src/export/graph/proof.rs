@@ -31,13 +31,15 @@ impl Proof {
         let character = &scene.characters[self.character];
         let graph = &character.graph;
         let defs = character.params.defs();
-        let Some(seen) = &graph.reasoning else { return Ok(()) };
+        let Some(seen) = &graph.transition_log else { return Ok(()) };
         let values = || defs.iter().zip(&seen.params).enumerate();
         let params = values()
-            .filter(|(_, (def, _))| def.buffer.is_none())
+            .filter(|(_, (def, _))| def.trigger_buffer.is_none())
             .map(|(_, (def, value))| (def.name.to_string(), value.to_json()));
         let fired = values().filter(|(index, (def, value))| {
-            def.buffer.is_some() && value.to_json() == true && character.params.waited(*index) < 1.5 * scene.dt()
+            def.trigger_buffer.is_some()
+                && value.to_json() == true
+                && character.params.trigger_age(*index) < 1.5 * scene.dt()
         });
         let names = |reads: &[usize]| reads.iter().map(|read| &*defs[*read].name).collect::<Vec<_>>();
         let states = graph.active_states().map(|(layer, state)| (layer.to_string(), json!(**state)));

@@ -143,7 +143,7 @@ fn nine_weights_hundreds_of_sparse_morphs_and_a_rigid_part_match_the_reference()
     let mut vector = || Vec3::new(random.f32(), random.f32(), random.f32()) - 0.5;
     let mut surface = square();
     surface.influences_per_vertex = BONES;
-    surface.dual_quaternion_shares = vec![0.0, 0.3, 0.8, 1.0];
+    surface.dual_quaternion_weights = vec![0.0, 0.3, 0.8, 1.0];
     surface.influences = (0..4 * BONES)
         .map(|i| Influence { bone: (i * 2 % BONES) as u32, weight: (i % BONES + 1) as f32 / 45.0 })
         .collect();
@@ -182,7 +182,7 @@ fn real_files_match_the_reference() {
     let ufbx = ["maya_dq_weights", "maya_blend_inbetween"].map(|name| format!("fbx/ufbx/{name}_7500_binary.fbx"));
     for file in khronos.iter().chain(&ufbx).map(String::as_str).chain(["gltf/Knight.glb", "gltf/RobotExpressive.glb"]) {
         let model = load(&folder.join(file));
-        let pose = model.clip(model.takes.last().unwrap()).pose_at(0.4);
+        let pose = model.clip(model.raw_clips.last().unwrap()).pose_at(0.4);
         assert_matches_reference(&RenderInstance::new(file.into(), model, Transform::IDENTITY, pose));
     }
 }

@@ -67,7 +67,7 @@ fn playing(model: &Arc<Model>, clip: &str, time: f64) -> RenderInstance {
         "test".into(),
         model.clone(),
         Transform::IDENTITY,
-        model.clip(model.take(clip).unwrap()).pose_at(time),
+        model.clip(model.raw_clip(clip).unwrap()).pose_at(time),
     )
 }
 

@@ -1,7 +1,7 @@
 //! Which states and transitions tests have reached.
 
 use moonrig_core::error::SourceLocation;
-use moonrig_core::graph::{Machine, Transition};
+use moonrig_core::graph::{StateMachine, Transition};
 use moonrig_core::scene::Scene;
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
@@ -41,14 +41,14 @@ impl Coverage {
 /// What one scene has reached: for each machine, a flag for each state and then for each transition. The key is an
 /// address, since machines live as long as their scene.
 #[derive(Default)]
-pub struct Reached(HashMap<*const Machine, Vec<bool>>);
+pub struct Reached(HashMap<*const StateMachine, Vec<bool>>);
 
 impl Reached {
     /// Notes the states and transitions of the latest tick. Call it after each.
     pub fn note(&mut self, scene: &Scene) {
-        let reasonings = scene.characters.values().filter_map(|character| character.graph.reasoning.as_ref());
+        let reasonings = scene.characters.values().filter_map(|character| character.graph.transition_log.as_ref());
         for decision in reasonings.flat_map(|reasoning| &reasoning.machines) {
-            let Machine { states, transitions, .. } = &*decision.machine;
+            let StateMachine { states, transitions, .. } = &*decision.machine;
             let unreached = || vec![false; states.len() + transitions.len()];
             let flags = self.0.entry(Arc::as_ptr(&decision.machine)).or_insert_with(unreached);
             flags[decision.state] = true;
@@ -67,8 +67,8 @@ impl Reached {
         for (layer, machine) in
             layers.flat_map(|layer| layer.motion.machines().into_iter().map(move |machine| (layer, machine)))
         {
-            let states = machine.states.iter().map(|state| (&state.place, format!("state '{}'", state.path)));
-            let transitions = machine.transitions.iter().map(|exit| (&exit.place, describe(exit, machine)));
+            let states = machine.states.iter().map(|state| (&state.location, format!("state '{}'", state.path)));
+            let transitions = machine.transitions.iter().map(|exit| (&exit.location, describe(exit, machine)));
             let flags = self.0.get(&Arc::as_ptr(machine));
             for (index, (location, words)) in states.chain(transitions).enumerate() {
                 if !Path::new(&location.file).ends_with(test_file) {
@@ -82,7 +82,7 @@ impl Reached {
     }
 }
 
-fn describe(transition: &Transition, machine: &Machine) -> String {
+fn describe(transition: &Transition, machine: &StateMachine) -> String {
     let sources = machine.states.iter().zip(&transition.from).filter(|(_, leaves)| **leaves);
     let mut from: Vec<String> = sources.take(NAMED_SOURCES + 1).map(|(state, _)| format!("'{}'", state.path)).collect();
     for more in from.iter_mut().skip(NAMED_SOURCES) {

@@ -2,7 +2,7 @@
 
 use super::{Call, Complaint, Evidence};
 use crate::save;
-use crate::testkit::golden::{Golden, Stray, default_joints};
+use crate::testkit::golden::{Deviation, Golden, default_joints};
 use moonrig_core::error::{Error, bail};
 use moonrig_runtime::lua::LuaResult;
 use moonrig_runtime::lua::Message;
@@ -35,13 +35,13 @@ pub(super) fn matches(call: &Call, seen: &Evidence) -> LuaResult<Complaint> {
     let options = call.arg(2, "the options").options(GOLDEN.table)?;
     let tolerance = options.value(GOLDEN.tolerance)?;
     let joints = options.read(GOLDEN.joints, |list| named_joints(list, seen))?.unwrap_or_else(|| default_joints(model));
-    if seen.watch.trail.is_cut_short {
+    if seen.watch.joint_samples.is_cut_short {
         bail!("this is too much motion for a golden trace; watch a shorter time");
     }
     let updates =
         crate::testkit::script::SharedTests::of(call.lua).is_some_and(|tests| tests.0.borrow().updates_goldens);
     unmetered(call.lua, || {
-        let actual = seen.watch.trail.golden(model, &joints, seen.rate);
+        let actual = seen.watch.joint_samples.golden(model, &joints, seen.rate);
         let complaint = match call.context.read_file(&path) {
             Ok(bytes) => {
                 compare(&actual, Golden::read(&bytes, &path).map_err(Error::flattened)?, tolerance, &path, seen)
@@ -77,7 +77,7 @@ fn compare(
     let (fault, tick) = match golden.and_then(|golden| actual.furthest_from(&golden)) {
         Err(error) => (error.to_string(), seen.tick),
         Ok(stray) => {
-            let Stray { joint, ticks, millimetres } = stray.filter(|stray| stray.millimetres > tolerance)?;
+            let Deviation { joint, ticks, millimetres } = stray.filter(|stray| stray.millimetres > tolerance)?;
             let tick = seen.watch.start + ticks;
             (format!("'{joint}' was {millimetres:.1} mm away at {}", seen.seconds(tick)), tick)
         }

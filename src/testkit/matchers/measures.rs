@@ -1,7 +1,7 @@
 //! Foot slide, ground penetration, joint angles and pops, held against limits.
 
 use super::{Call, Complaint, Evidence, state_paths};
-use crate::analysis::Flaw;
+use crate::analysis::MotionArtifact;
 use mlua::Value;
 use moonrig_core::error::{Error, bail};
 use moonrig_runtime::lua::LuaResult;
@@ -20,22 +20,22 @@ options! {
 }
 
 pub(super) fn slides_under(call: &Call, seen: &Evidence) -> LuaResult<Complaint> {
-    let (limit, metrics) = (metres(call)?, &seen.watch.meter.metrics);
+    let (limit, metrics) = (metres(call)?, &seen.watch.tracker.metrics);
     if seen.character.model().landmarks().feet.as_ref().is_none_or(|feet| feet.all.is_empty()) {
         bail!("no feet were found on '{}', so there is no slide to measure", seen.character.name);
     }
     if metrics.slide <= limit {
         return Ok(None);
     }
-    Ok(metrics.worst_slide.as_ref().map(|Flaw { joint, tick, size, .. }| {
+    Ok(metrics.worst_slide.as_ref().map(|MotionArtifact { joint, tick, size, .. }| {
         let worst = format!("the worst was '{joint}', by {size:.4} m at {}", seen.seconds(*tick));
         (format!("expected the feet to slide under {limit} m, but they slid {:.4} m; {worst}", metrics.slide), *tick)
     }))
 }
 
 pub(super) fn sinks_under(call: &Call, seen: &Evidence) -> LuaResult<Complaint> {
-    let (limit, worst) = (metres(call)?, &seen.watch.meter.metrics.worst_sink);
-    Ok(worst.as_ref().filter(|worst| worst.size > limit).map(|Flaw { joint, tick, size, .. }| {
+    let (limit, worst) = (metres(call)?, &seen.watch.tracker.metrics.worst_sink);
+    Ok(worst.as_ref().filter(|worst| worst.size > limit).map(|MotionArtifact { joint, tick, size, .. }| {
         let found = format!("'{joint}' was {size:.4} m below the ground at {}", seen.seconds(*tick));
         (format!("expected it to sink under {limit} m, but {found}"), *tick)
     }))
@@ -63,10 +63,10 @@ pub(super) fn never_pops(call: &Call, seen: &Evidence) -> LuaResult<Complaint> {
     let options = call.arg(1, "the options").options(POPS.table)?;
     let excuses = options.read(POPS.except, Arg::list)?.unwrap_or_default();
     let excuses = excuses.iter().map(|excuse| Excuse::read(excuse, seen)).collect::<LuaResult<Vec<_>>>()?;
-    let metrics = &seen.watch.meter.metrics;
+    let metrics = &seen.watch.tracker.metrics;
     let is_excused = |index| excuses.iter().any(|excuse| excuse.covers(index, seen));
     let mut pops = (0..metrics.pops.len()).filter(|index| !is_excused(*index)).map(|index| &metrics.pops[index]);
-    let Some(Flaw { joint, tick, size, .. }) = pops.next() else {
+    let Some(MotionArtifact { joint, tick, size, .. }) = pops.next() else {
         let too_many = || (format!("expected no pops, but there were over {}", metrics.pops.len()), seen.tick);
         return Ok((metrics.unlisted_pops > 0).then(too_many));
     };
@@ -111,7 +111,7 @@ impl Excuse {
             }
             // What is done at one time shows at the end of the next tick.
             Self::Span(from, to) => {
-                (from - ROUNDING..=to + 1.5 / seen.rate + ROUNDING).contains(&seen.watch.meter.metrics.pops[pop].time)
+                (from - ROUNDING..=to + 1.5 / seen.rate + ROUNDING).contains(&seen.watch.tracker.metrics.pops[pop].time)
             }
         }
     }

@@ -89,7 +89,7 @@ impl Formula {
 
     /// Binds a number formula to a reloaded script's parameters. A Lua function is gone by then, so its last result
     /// becomes a constant.
-    pub fn rebound(&self, params: &[Param], old_slots: &[Slot]) -> Result<Self> {
+    pub fn rebind(&self, params: &[Param], old_slots: &[Slot]) -> Result<Self> {
         match (&self.source, &self.expr) {
             (_, Expr::Slot(index)) => Ok(Self::constant(old_slots[*index].value.clone())),
             (Some(source), _) => Self::parse(&source.0, Kind::Number, params, source.1.clone()),
@@ -124,7 +124,7 @@ impl Formula {
 
     /// Evaluates a condition.
     #[inline]
-    pub fn holds(&self, scope: Scope) -> bool {
+    pub fn is_true(&self, scope: Scope) -> bool {
         self.expr.is_true(scope)
     }
 
@@ -187,12 +187,12 @@ impl Formula {
 
     /// Returns its syntax tree, so that a port to another engine needs no parser. A constant is itself, and anything
     /// else is a list of an operation and its operands.
-    pub fn tree(&self, params: &[Param]) -> serde_json::Value {
+    pub fn to_json_tree(&self, params: &[Param]) -> serde_json::Value {
         self.expr.to_json(params)
     }
 
     /// Returns where it was written, or `None` for a constant.
-    pub fn place(&self) -> Option<&SourceLocation> {
+    pub fn location(&self) -> Option<&SourceLocation> {
         self.source.as_ref().map(|source| &source.1)
     }
 

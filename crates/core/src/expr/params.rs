@@ -99,7 +99,7 @@ pub struct Param {
     /// The value that it starts with, which also fixes its type.
     pub default: Value,
     /// The seconds that a trigger waits to be consumed. It is `None` for a parameter that is not a trigger.
-    pub buffer: Option<f64>,
+    pub trigger_buffer: Option<f64>,
     /// The ends of a number's slider in the editor. Values outside them are allowed.
     pub range: Option<(f64, f64)>,
 }
@@ -149,7 +149,7 @@ impl Params {
     }
 
     /// Returns the seconds from a trigger's last firing to the end of the last tick in which it was set.
-    pub fn waited(&self, index: usize) -> f64 {
+    pub fn trigger_age(&self, index: usize) -> f64 {
         self.states.get(index).map_or(0.0, |state| state.age)
     }
 
@@ -187,7 +187,7 @@ impl Params {
     }
 
     fn check(&self, index: usize, value: &Value) -> Result<()> {
-        let Param { name, default, buffer, .. } = &self.defs[index];
+        let Param { name, default, trigger_buffer: buffer, .. } = &self.defs[index];
         if buffer.is_some() {
             bail!("'{name}' is a trigger, which can't be set; use :fire(\"{name}\")");
         }
@@ -199,7 +199,7 @@ impl Params {
 
     /// Sets the trigger of that name, and restarts its buffer time.
     pub fn fire(&mut self, name: &str) -> Result<()> {
-        let triggers = || self.defs.iter().enumerate().filter(|(_, def)| def.buffer.is_some());
+        let triggers = || self.defs.iter().enumerate().filter(|(_, def)| def.trigger_buffer.is_some());
         let Some((index, _)) = triggers().find(|(_, def)| *def.name == *name) else {
             if self.find(name).is_ok() {
                 bail!("'{name}' is a parameter, not a trigger; declare it as {name} = mr.trigger {{}}");
@@ -215,7 +215,7 @@ impl Params {
     /// whose buffer time has run out.
     pub fn age_triggers(&mut self, dt: f64, used: &[usize], mut expired: impl FnMut(&Arc<str>)) {
         for (index, def) in self.defs.iter().enumerate().take(self.states.len()) {
-            let (Some(buffer), Value::Bool(true)) = (def.buffer, &self.values[index]) else { continue };
+            let (Some(buffer), Value::Bool(true)) = (def.trigger_buffer, &self.values[index]) else { continue };
             self.states[index].age += dt;
             let too_old = self.states[index].age > buffer + 1e-9;
             if too_old && !used.contains(&index) {
@@ -230,7 +230,9 @@ impl Params {
     pub fn migrate(&mut self, old: &Params, declared: &Params) {
         for index in 0..self.defs.len() {
             let def = &self.defs[index];
-            let same = |other: &Param| other.name == def.name && other.buffer.is_some() == def.buffer.is_some();
+            let same = |other: &Param| {
+                other.name == def.name && other.trigger_buffer.is_some() == def.trigger_buffer.is_some()
+            };
             let Some(old_index) = old.defs.iter().position(same) else { continue };
             let unchanged = declared.values[old_index] == self.values[index]
                 && declared.is_pinned(old_index) == self.is_pinned(index);

@@ -9,7 +9,9 @@ fn params() -> Params {
         ("mood", Value::Text("calm".into())),
         ("aim", Value::Vector(DVec3::new(3.0, 0.0, 4.0))),
     ];
-    Params::new(values.map(|(name, default)| Param { name: name.into(), default, buffer: None, range: None }).into())
+    Params::new(
+        values.map(|(name, default)| Param { name: name.into(), default, trigger_buffer: None, range: None }).into(),
+    )
 }
 
 fn number(text: &str) -> Result<f64> {

@@ -8,17 +8,17 @@ use super::event::TickContext;
 use super::machine_instance::MachineInstance;
 use super::motion::{MotionInstance, MotionNode};
 use super::playhead::Playhead;
-use super::{ClipMotion, Decision, Motion, Reason, SpeedMatch};
+use super::{ClipMotion, Decision, EndReason, Motion, SpeedMatch};
 use crate::expr::{Formula, Inputs, Scope};
-use crate::math::{Damped, prefetch};
+use crate::math::{DampedSpring, prefetch};
 use glam::DVec2;
 use std::sync::Arc;
 
 /// The definition of a blend space.
 #[derive(Debug)]
-pub struct Blend {
+pub struct BlendSpace {
     /// How the points are interpolated.
-    pub space: Space,
+    pub kind: BlendSpaceKind,
     /// The two coordinates of the blend position. A line ignores the second.
     pub axes: [Formula; 2],
     /// Where each motion lies. There is at least one and no two coincide. On a line they are sorted, with `y` at 0.
@@ -30,21 +30,21 @@ pub struct Blend {
     /// The half-life, in seconds, with which the blend position follows `axes`.
     pub damping: f64,
     /// The ground speed that the blend's playback rate is scaled to match.
-    pub pace: Option<SpeedMatch>,
+    pub speed_match: Option<SpeedMatch>,
 }
 
-impl Blend {
+impl BlendSpace {
     /// Whether a formula in it reads `finished`, `state_time` or `phase`.
     pub(super) fn reads_status(&self) -> bool {
         self.axes.iter().any(Formula::reads_status)
-            || self.pace.as_ref().is_some_and(SpeedMatch::reads_status)
+            || self.speed_match.as_ref().is_some_and(SpeedMatch::reads_status)
             || self.motions.iter().any(Motion::reads_status)
     }
 }
 
 /// How a blend space interpolates between its points.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Space {
+pub enum BlendSpaceKind {
     /// One dimension, blending the two nearest points.
     Line,
     /// Two independent dimensions.
@@ -53,7 +53,7 @@ pub enum Space {
     Directional,
 }
 
-impl Space {
+impl BlendSpaceKind {
     /// Writes the weight of each point for the blend position `at`.
     fn weigh(self, points: &[DVec2], at: DVec2, weights: &mut [f32]) {
         weights.fill(0.0);
@@ -114,9 +114,9 @@ fn weigh_line(points: &[DVec2], at: f64, weights: &mut [f32]) {
 /// The playback state of a blend space. Every child keeps playing, even at a weight of 0.
 #[derive(Clone, Debug)]
 pub(super) struct BlendInstance {
-    def: Arc<Blend>,
+    def: Arc<BlendSpace>,
     /// The damped blend position.
-    position: [Damped; 2],
+    position: [DampedSpring; 2],
     weights: Box<[f32]>,
     children: Box<[MotionInstance]>,
     /// Whether any child can switch, cached so that a blend of clips is skipped at once.
@@ -124,7 +124,7 @@ pub(super) struct BlendInstance {
 }
 
 impl BlendInstance {
-    fn new(def: &Arc<Blend>, position: [Damped; 2], children: Box<[MotionInstance]>) -> Self {
+    fn new(def: &Arc<BlendSpace>, position: [DampedSpring; 2], children: Box<[MotionInstance]>) -> Self {
         let weights = vec![0.0; children.len()].into();
         let can_switch = children.iter().any(MotionInstance::can_switch);
         let mut blend = Self { def: def.clone(), position, weights, children, can_switch };
@@ -133,9 +133,9 @@ impl BlendInstance {
     }
 
     /// Starts every child, with the blend position already at its goal.
-    pub fn enter(def: &Arc<Blend>, cx: &mut TickContext) -> Self {
+    pub fn enter(def: &Arc<BlendSpace>, cx: &mut TickContext) -> Self {
         let scope = cx.default_scope();
-        let position = def.axes.each_ref().map(|axis| Damped::at(axis.number(scope)));
+        let position = def.axes.each_ref().map(|axis| DampedSpring::at(axis.number(scope)));
         let children = def.motions.iter().map(|motion| MotionInstance::enter(motion, cx)).collect();
         let mut blend = Self::new(def, position, children);
         blend.resync(scope);
@@ -144,8 +144,9 @@ impl BlendInstance {
 
     /// Continues `old` in a reloaded blend space. Each motion takes over the first unclaimed child that corresponds to
     /// it, wherever its point has moved.
-    pub fn migrate(def: &Arc<Blend>, old: &mut Self, cx: &mut TickContext) -> Self {
-        let same_markers = |a: &ClipMotion, b: &ClipMotion| a.axis == b.axis && a.cues.markers == b.cues.markers;
+    pub fn migrate(def: &Arc<BlendSpace>, old: &mut Self, cx: &mut TickContext) -> Self {
+        let same_markers =
+            |a: &ClipMotion, b: &ClipMotion| a.range == b.range && a.timeline.markers == b.timeline.markers;
         let mut unclaimed: Vec<&mut MotionInstance> = old.children.iter_mut().collect();
         let mut still_synced = def.sync == old.def.sync;
         let mut children = Vec::new();
@@ -171,7 +172,7 @@ impl BlendInstance {
 
     fn update_weights(&mut self) {
         let at = DVec2::new(self.position[0].value, self.position[1].value);
-        self.def.space.weigh(&self.def.points, at, &mut self.weights);
+        self.def.kind.weigh(&self.def.points, at, &mut self.weights);
     }
 
     /// Returns the child with the highest weight, and the first of equals.
@@ -208,7 +209,7 @@ impl MotionNode for BlendInstance {
     #[inline(never)]
     fn gather<'a>(&'a mut self, dt: f64, scope: Scope, mut update: UpdateContext, clock: &mut LayerClock<'a>) {
         let before = self.position.map(|coordinate| coordinate.value);
-        let dimensions = if self.def.space == Space::Line { 1 } else { 2 };
+        let dimensions = if self.def.kind == BlendSpaceKind::Line { 1 } else { 2 };
         for (coordinate, axis) in self.position.iter_mut().zip(&self.def.axes).take(dimensions) {
             coordinate.follow(axis.number(scope), self.def.damping, dt);
         }
@@ -217,10 +218,10 @@ impl MotionNode for BlendInstance {
         }
         let def = &*self.def;
         update.sync_group = if def.sync { update.sync_group.or_else(|| Some(clock.new_group())) } else { None };
-        if let Some(target) = &def.pace {
+        if let Some(target) = &def.speed_match {
             update.speed_target = Some(clock.new_speed_target(target, scope));
         }
-        if def.space == Space::Directional {
+        if def.kind == BlendSpaceKind::Directional {
             update.directional_group = Some(clock.new_group());
         }
         for (child, weight) in self.children.iter_mut().zip(&self.weights) {
@@ -272,7 +273,7 @@ impl MotionNode for BlendInstance {
         clock.sync_to_leaders();
     }
 
-    fn end(&mut self, reason: Reason, cx: &mut TickContext) {
+    fn end(&mut self, reason: EndReason, cx: &mut TickContext) {
         for child in &mut self.children {
             child.end(reason, cx);
         }

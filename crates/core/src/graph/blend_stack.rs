@@ -8,10 +8,10 @@ use super::clock::{LayerClock, UpdateContext};
 use super::motion::{MotionInstance, MotionNode};
 use super::playhead::Playhead;
 use super::timeline::TIME_EPSILON;
-use super::{ClipMotion, Mode};
+use super::{ClipMotion, LoopMode};
 use crate::expr::{Inputs, Scope, Status};
 use crate::math::Ease;
-use crate::rig::Features;
+use crate::rig::PoseFeatures;
 
 /// The most motions in a blend stack. One more drops the oldest, and the jump is inertialized.
 pub(super) const MAX_ENTRIES: usize = 5;
@@ -24,7 +24,7 @@ const MAX_MATCH_CANDIDATES: f64 = 600.0;
 
 /// How a fade gets from the old pose to the new one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Method {
+pub enum FadeMethod {
     /// Both motions play, and weight moves from the old to the new.
     #[default]
     Crossfade,
@@ -34,14 +34,14 @@ pub enum Method {
 
 /// Where the incoming motion of a fade starts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Entering {
+pub enum FadeStart {
     /// It starts where it normally does.
     #[default]
-    AtStart,
+    Default,
     /// It starts at the outgoing motion's point in its cycle, and the two share a sync group through the fade.
-    InStep,
+    Synced,
     /// It starts at the frame that is most like the outgoing pose.
-    AtBestPose,
+    PoseMatched,
 }
 
 /// How one motion replaces another.
@@ -50,11 +50,11 @@ pub struct Fade {
     /// Its length, in seconds.
     pub duration: f64,
     /// Whether it crossfades or inertializes.
-    pub method: Method,
+    pub method: FadeMethod,
     /// The curve that a crossfade's weight follows.
     pub ease: Ease,
     /// Where the incoming motion starts.
-    pub entering: Entering,
+    pub start: FadeStart,
     /// Whether another transition can start before this fade ends.
     pub interruptible: bool,
 }
@@ -63,16 +63,16 @@ impl Fade {
     /// The fade that a script gets if it gives no options.
     pub const DEFAULT: Self = Self {
         duration: 0.2,
-        method: Method::Crossfade,
+        method: FadeMethod::Crossfade,
         ease: Ease::Smooth,
-        entering: Entering::AtStart,
+        start: FadeStart::Default,
         interruptible: true,
     };
     /// An instant switch.
     pub const CUT: Self = Self { duration: 0.0, ..Self::DEFAULT };
 
     pub(super) fn is_inertial(&self) -> bool {
-        self.method == Method::Inertial
+        self.method == FadeMethod::Inertial
     }
 }
 
@@ -138,7 +138,7 @@ impl<T> BlendStack<T> {
     /// Starts a fade to `motion`. The caller must have ended the active one. Returns the seconds to inertialize over,
     /// or 0.
     pub fn push(&mut self, tag: T, mut motion: MotionInstance, fade: Fade, scope: Scope) -> f64 {
-        set_start_time(&mut motion, &self.active().motion, fade.entering, scope);
+        set_start_time(&mut motion, &self.active().motion, fade.start, scope);
         self.entries.push(Entry { tag, motion, age: 0.0, fade });
         self.drop_faded_out();
         let overflows = self.entries.len() > MAX_ENTRIES;
@@ -197,7 +197,7 @@ impl<T> BlendStack<T> {
         let count = self.entries.len();
         // An entry with a synced fade shares a sync group with the entry beneath it.
         let mut sync_groups = [None; MAX_ENTRIES];
-        for index in (1..count).filter(|&index| self.entries[index].fade.entering == Entering::InStep) {
+        for index in (1..count).filter(|&index| self.entries[index].fade.start == FadeStart::Synced) {
             let group = *sync_groups[index - 1].get_or_insert_with(|| clock.new_group());
             sync_groups[index] = Some(group);
         }
@@ -226,12 +226,12 @@ impl<T> BlendStack<T> {
 }
 
 /// Moves a motion that has just been entered to where it should start, given the motion that it replaces.
-pub(super) fn set_start_time(incoming: &mut MotionInstance, outgoing: &MotionInstance, start: Entering, scope: Scope) {
+pub(super) fn set_start_time(incoming: &mut MotionInstance, outgoing: &MotionInstance, start: FadeStart, scope: Scope) {
     let mut leader = None;
     let mut best_rank = 0.0;
     outgoing.visit(1.0, &mut |playhead, weight| {
         // A clip with sync markers outranks any without, so a walk under a heavier idle still sets the feet.
-        let rank = weight + f32::from(start == Entering::InStep && playhead.def.sync_kind() == SyncKind::Marked);
+        let rank = weight + f32::from(start == FadeStart::Synced && playhead.def.sync_kind() == SyncKind::Marked);
         if rank > best_rank {
             best_rank = rank;
             leader = Some(playhead);
@@ -239,9 +239,9 @@ pub(super) fn set_start_time(incoming: &mut MotionInstance, outgoing: &MotionIns
     });
     let Some(leader) = leader else { return };
     match start {
-        Entering::AtStart => return,
-        Entering::InStep => incoming.visit_active(&mut |playhead| playhead.sync_to(leader)),
-        Entering::AtBestPose => {
+        FadeStart::Default => return,
+        FadeStart::Synced => incoming.visit_active(&mut |playhead| playhead.sync_to(leader)),
+        FadeStart::PoseMatched => {
             incoming.visit_active(&mut |playhead| playhead.jump_to(match_pose(&playhead.def, outgoing)));
         }
     }
@@ -251,12 +251,12 @@ pub(super) fn set_start_time(incoming: &mut MotionInstance, outgoing: &MotionIns
 /// Pose matching: returns the playhead time in `clip` that is most like `outgoing`, in pose and in velocity. Only the
 /// first half of a one-shot is searched, so that some of it is left to play.
 fn match_pose(clip: &ClipMotion, outgoing: &MotionInstance) -> f64 {
-    let (mut now, mut soon) = (Features::default(), Features::default());
+    let (mut now, mut soon) = (PoseFeatures::default(), PoseFeatures::default());
     outgoing.visit(1.0, &mut |playhead, weight| {
         now.add(&playhead.def.pose_features(playhead.time), weight);
         soon.add(&playhead.def.pose_features(playhead.time + MATCH_LOOK_AHEAD), weight);
     });
-    let span = clip.axis.period() * if clip.axis.mode == Mode::Once { 0.5 } else { 1.0 };
+    let span = clip.range.period() * if clip.range.mode == LoopMode::Once { 0.5 } else { 1.0 };
     let candidates = (span * MATCH_RATE).ceil().clamp(1.0, MAX_MATCH_CANDIDATES);
     let cost = |time: f64| {
         clip.pose_features(time).distance(&now) + clip.pose_features(time + MATCH_LOOK_AHEAD).distance(&soon)

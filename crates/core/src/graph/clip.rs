@@ -4,11 +4,11 @@
 //! plus the fraction of that segment that has passed. Clips in a sync group advance by the same sync position.
 
 use super::timeline::{PlayRange, SourceTiming, TIME_EPSILON, Timeline};
-use super::{ClipOptions, Mode, SpeedMatch};
+use super::{ClipOptions, LoopMode, SpeedMatch};
 use crate::error::{Result, bail};
 use crate::expr::Formula;
 use crate::math::floor;
-use crate::rig::{Clip, Features, Prepared, RootDelta, RootMotionTrack};
+use crate::rig::{Clip, PoseFeatures, PreparedClip, RootDelta, RootMotionTrack};
 use glam::Vec2;
 use std::sync::Arc;
 
@@ -18,23 +18,23 @@ pub struct ClipMotion {
     /// Its name in the character's library.
     pub name: Arc<str>,
     /// Its poses, root motion track, foot contacts and pose features.
-    pub prepared: Arc<Prepared>,
+    pub prepared: Arc<PreparedClip>,
     /// The part that is played, with its direction and loop mode.
-    pub axis: PlayRange,
+    pub range: PlayRange,
     /// The playback rate, where 1 is as authored. It can be negative.
     pub speed: Formula,
     /// The time to start at, in clip seconds. It is read once, as playback starts.
     pub start: Option<Formula>,
     /// The ground speed that the playback rate is scaled to match.
-    pub pace: Option<SpeedMatch>,
+    pub speed_match: Option<SpeedMatch>,
     /// Whether its root motion, if it has any, moves the character. This is false for a clip played in place.
-    pub travels: bool,
+    pub applies_root_motion: bool,
     /// Whether its root motion moves the character up or down.
     pub has_vertical_root_motion: bool,
     /// The rate, in frames a second, at which the pose steps instead of being interpolated.
     pub stepped: Option<f64>,
     /// Its events, windows and sync markers.
-    pub cues: Timeline,
+    pub timeline: Timeline,
     /// How fast it covers the ground along the model's X and Z, in the model's units a playhead second.
     pub ground_velocity: Vec2,
 }
@@ -53,7 +53,7 @@ pub(super) enum SyncKind {
 }
 
 impl ClipMotion {
-    pub(super) fn new(name: Arc<str>, prepared: Arc<Prepared>, options: ClipOptions) -> Result<Self> {
+    pub(super) fn new(name: Arc<str>, prepared: Arc<PreparedClip>, options: ClipOptions) -> Result<Self> {
         let clip = &prepared.clip;
         let timing = SourceTiming { duration: clip.duration, fps: options.fps.unwrap_or(clip.source_rate) };
         let from = options.from.map_or(Ok(0.0), |time| timing.seconds(time, "from"))?;
@@ -61,24 +61,24 @@ impl ClipMotion {
         if to < from {
             bail!("the range ends at {to:.3} s, before it starts at {from:.3} s; to play backwards use reverse = true");
         }
-        let mode = options.mode.unwrap_or(Mode::Loop);
+        let mode = options.mode.unwrap_or(LoopMode::Loop);
         let range = PlayRange { from, to, mode, reverse: options.reverse == Some(true) };
         let applies_root_motion = options.in_place != Some(true);
-        let is_vertical = prepared.travel.as_ref().is_some_and(RootMotionTrack::is_vertical);
+        let is_vertical = prepared.root_motion.as_ref().is_some_and(RootMotionTrack::is_vertical);
         let motion = Self {
             name,
-            axis: range,
+            range,
             speed: options.speed.clone().unwrap_or(Formula::of(1.0)),
             start: options.start.clone(),
-            pace: options.pace.clone().flatten(),
-            travels: applies_root_motion,
+            speed_match: options.speed_match.clone().flatten(),
+            applies_root_motion,
             has_vertical_root_motion: applies_root_motion && is_vertical,
             stepped: options.stepped,
-            cues: Timeline::new(&options, &prepared.gait.contacts, timing, range)?,
+            timeline: Timeline::new(&options, &prepared.gait.contacts, timing, range)?,
             ground_velocity: ground_velocity(&prepared, &options),
             prepared,
         };
-        if motion.pace.is_some() && motion.ground_velocity == Vec2::ZERO {
+        if motion.speed_match.is_some() && motion.ground_velocity == Vec2::ZERO {
             bail!("match_speed needs a ground speed, and none was measured; give one, as in ground_speed = 1.4");
         }
         Ok(motion)
@@ -91,48 +91,48 @@ impl ClipMotion {
 
     /// Whether a formula that is read each tick reads `finished`, `state_time` or `phase`.
     pub(super) fn reads_status(&self) -> bool {
-        self.speed.reads_status() || self.pace.as_ref().is_some_and(SpeedMatch::reads_status)
+        self.speed.reads_status() || self.speed_match.as_ref().is_some_and(SpeedMatch::reads_status)
     }
 
     /// Returns the clip time to sample for an unwrapped playhead time. A stepped one-shot still ends on its last pose.
     #[inline]
     pub(super) fn sample_time(&self, playhead: f64) -> f64 {
-        let mut wrapped = self.axis.wrap(playhead);
+        let mut wrapped = self.range.wrap(playhead);
         if let Some(fps) = self.stepped
-            && !(self.axis.mode == Mode::Once && wrapped >= self.axis.period())
+            && !(self.range.mode == LoopMode::Once && wrapped >= self.range.period())
         {
             wrapped = ((wrapped + TIME_EPSILON) * fps).floor() / fps;
         }
-        self.axis.clip_time(wrapped)
+        self.range.clip_time(wrapped)
     }
 
     /// Returns the features that pose matching compares, at an unwrapped playhead time.
-    pub(super) fn pose_features(&self, playhead: f64) -> Features {
-        self.prepared.features.at(self.axis.clip_time(self.axis.wrap(playhead)))
+    pub(super) fn pose_features(&self, playhead: f64) -> PoseFeatures {
+        self.prepared.features.at(self.range.clip_time(self.range.wrap(playhead)))
     }
 
     /// Returns the root motion between two unwrapped playhead times, over any number of laps, in model space.
     pub(super) fn root_delta(&self, from: f64, to: f64) -> RootDelta {
-        let Some(track) = &self.prepared.travel else { return RootDelta::NONE };
-        if !self.travels {
+        let Some(track) = &self.prepared.root_motion else { return RootDelta::NONE };
+        if !self.applies_root_motion {
             return RootDelta::NONE;
         }
-        let root_at = |wrapped: f64| track.at(self.axis.clip_time(wrapped));
-        let (first_lap, last_lap) = (self.axis.lap(from), self.axis.lap(to));
-        let (start, end) = (root_at(self.axis.wrap(from)), root_at(self.axis.wrap(to)));
+        let root_at = |wrapped: f64| track.at(self.range.clip_time(wrapped));
+        let (first_lap, last_lap) = (self.range.lap(from), self.range.lap(to));
+        let (start, end) = (root_at(self.range.wrap(from)), root_at(self.range.wrap(to)));
         if first_lap == last_lap {
             return start.inverse().then(end);
         }
-        let cycle = root_at(self.axis.period()).then(root_at(0.0).inverse());
+        let cycle = root_at(self.range.period()).then(root_at(0.0).inverse());
         start.inverse().then(cycle.repeated((last_lap - first_lap) as i64)).then(end)
     }
 
     pub(super) fn sync_kind(&self) -> SyncKind {
-        if self.axis.period() <= TIME_EPSILON {
+        if self.range.period() <= TIME_EPSILON {
             SyncKind::Still
-        } else if self.axis.mode == Mode::Once {
+        } else if self.range.mode == LoopMode::Once {
             SyncKind::OneShot
-        } else if self.cues.markers.is_empty() {
+        } else if self.timeline.markers.is_empty() {
             SyncKind::Unmarked
         } else {
             SyncKind::Marked
@@ -141,14 +141,14 @@ impl ClipMotion {
 
     /// Returns the number of segments in a lap. A clip that syncs by phase has one.
     pub(super) fn segment_count(&self) -> usize {
-        if self.sync_kind() == SyncKind::Marked { self.cues.markers.len() } else { 1 }
+        if self.sync_kind() == SyncKind::Marked { self.timeline.markers.len() } else { 1 }
     }
 
     /// Returns the playhead seconds into a lap at which a segment starts. The one past the last starts the next lap.
     fn segment_start(&self, index: usize) -> f64 {
-        let markers = if self.sync_kind() == SyncKind::Marked { &self.cues.markers[..] } else { &[] };
+        let markers = if self.sync_kind() == SyncKind::Marked { &self.timeline.markers[..] } else { &[] };
         let at = |index: usize| markers.get(index).map_or(0.0, |marker| marker.at);
-        if index < self.segment_count() { at(index) } else { self.axis.period() + at(0) }
+        if index < self.segment_count() { at(index) } else { self.range.period() + at(0) }
     }
 
     /// Returns the unwrapped playhead times at which a segment starts and ends. `segment` is any whole number.
@@ -156,13 +156,13 @@ impl ClipMotion {
         let count = self.segment_count() as f64;
         let lap = floor(segment / count);
         let index = (segment - lap * count) as usize;
-        [index, index.saturating_add(1)].map(|index| lap * self.axis.period() + self.segment_start(index))
+        [index, index.saturating_add(1)].map(|index| lap * self.range.period() + self.segment_start(index))
     }
 
     /// Converts an unwrapped playhead time to a sync position.
     pub(super) fn sync_position(&self, playhead: f64) -> f64 {
-        let lap = floor(playhead / self.axis.period());
-        let has_begun = |&index: &usize| lap * self.axis.period() + self.segment_start(index) <= playhead;
+        let lap = floor(playhead / self.range.period());
+        let has_begun = |&index: &usize| lap * self.range.period() + self.segment_start(index) <= playhead;
         let begun = (0..self.segment_count()).take_while(has_begun).count();
         let segment = lap * self.segment_count() as f64 + begun as f64 - 1.0;
         let [start, end] = self.segment_span(segment);
@@ -178,7 +178,7 @@ impl ClipMotion {
 }
 
 /// Returns the measured ground velocity, scaled to the declared speed if there is one, and negated for a reversed clip.
-fn ground_velocity(prepared: &Prepared, options: &ClipOptions) -> Vec2 {
+fn ground_velocity(prepared: &PreparedClip, options: &ClipOptions) -> Vec2 {
     let measured = prepared.gait.velocity;
     let velocity =
         options.ground_speed.map_or(measured, |speed| measured.normalize_or(prepared.forward) * speed as f32);

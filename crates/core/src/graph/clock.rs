@@ -260,7 +260,7 @@ impl<'a> LayerClock<'a> {
     /// Returns the weighted sum of the root motion that the playheads have just covered, in model space.
     fn blend_root_motion(&self) -> RootDelta {
         let mut total = RootDelta::NONE;
-        for member in self.members.iter().filter(|member| member.playhead.def.prepared.travel.is_some()) {
+        for member in self.members.iter().filter(|member| member.playhead.def.prepared.root_motion.is_some()) {
             let mut delta = member.weighted_root_delta();
             if let Some(group) = member.update.directional_group {
                 delta.offset *= self.length_correction(group);

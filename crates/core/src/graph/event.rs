@@ -28,7 +28,7 @@ pub enum EventKind {
         /// The clip's weight in its layer, times the layer's weight.
         weight: f32,
         /// Which edge of a window was passed, or `None` for an instant event.
-        edge: Option<Edge>,
+        edge: Option<WindowEdge>,
         /// The foot that landed, if this is a footstep.
         foot: Option<Arc<str>>,
         /// The name of the surface that the foot landed on, which the scene fills in.
@@ -41,7 +41,7 @@ pub enum EventKind {
         /// The id of the playback that ended.
         playback: u64,
         /// Why it ended.
-        reason: Reason,
+        reason: EndReason,
     },
     /// A state became active.
     Entered {
@@ -73,28 +73,28 @@ pub enum EventKind {
 
 /// One end of an event window.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Edge {
+pub enum WindowEdge {
     /// The window opened.
     Open,
     /// The window closed. Every window that opens also closes, even if its clip is interrupted.
-    Close(Reason),
+    Close(EndReason),
 }
 
-impl Edge {
+impl WindowEdge {
     /// Returns the word that scripts see.
     pub fn name(self) -> &'static str {
         if self == Self::Open { "open" } else { "close" }
     }
 
     /// Returns why the window closed, or `None` if it opened.
-    pub fn reason(self) -> Option<Reason> {
+    pub fn reason(self) -> Option<EndReason> {
         if let Self::Close(reason) = self { Some(reason) } else { None }
     }
 }
 
 /// Why a playback ended or a window closed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reason {
+pub enum EndReason {
     /// It played to its end.
     Finished,
     /// A transition, another clip or a stop cut it short.
@@ -103,7 +103,7 @@ pub enum Reason {
     Reloaded,
 }
 
-impl Reason {
+impl EndReason {
     /// Returns the word that scripts see.
     pub fn name(self) -> &'static str {
         match self {
@@ -144,18 +144,18 @@ pub struct EventLog {
     /// The events in the order emitted, which is not always their order in time.
     pub events: Vec<Event>,
     /// The indices of the parameters that the transitions taken have read. The triggers among them are consumed.
-    pub used: Vec<usize>,
+    pub used_params: Vec<usize>,
     /// Messages for the script's author.
     pub warnings: Vec<String>,
     /// How many playbacks have been given an id.
-    pub playbacks: u64,
+    pub playback_count: u64,
 }
 
 impl EventLog {
     /// Returns an id that no playback on this character has had. Later playbacks have higher ids.
-    pub fn new_playback(&mut self) -> u64 {
-        self.playbacks += 1;
-        self.playbacks
+    pub fn next_playback_id(&mut self) -> u64 {
+        self.playback_count += 1;
+        self.playback_count
     }
 }
 

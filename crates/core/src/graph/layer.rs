@@ -9,9 +9,9 @@ use super::machine_instance::MachineInstance;
 use super::motion::{MotionInstance, MotionNode};
 use super::overlay::{Overlay, RebuildClip};
 use super::playhead::Playhead;
-use super::{ClipMotion, EventLog, Fade, Inertializer, Motion, Play, Reason};
+use super::{ClipMotion, EndReason, EventLog, Fade, Inertializer, Motion, PlayedClip};
 use crate::expr::{Formula, Inputs, Scope, Status};
-use crate::rig::{Mask, RootDelta};
+use crate::rig::{BoneMask, RootDelta};
 use std::sync::Arc;
 
 /// An additive layer can be exaggerated up to this weight. Any other layer stops at 1.
@@ -38,13 +38,13 @@ pub struct Layer {
     /// How strongly it applies: from 0 to 1, or up to 10 if it is additive.
     pub weight: Formula,
     /// The bone mask, which scales its weight for each joint and morph. With `None` it covers the whole body.
-    pub mask: Option<Mask>,
+    pub mask: Option<BoneMask>,
     /// Whether each clip covers only the channels that it has keys for.
     pub keyed: bool,
     /// Whether rotations are blended in model space, so that an upper body does not inherit the hips' sway.
     pub model_space: bool,
     /// The reference pose, if it is an additive layer.
-    pub additive: Option<Additive>,
+    pub additive: Option<AdditiveReference>,
     /// Whether its root motion moves the character.
     pub root_motion: bool,
     /// Whether its weight or its motion reads `finished`, `state_time` or `phase`.
@@ -53,7 +53,7 @@ pub struct Layer {
 
 /// The pose that is subtracted from an additive layer's clips.
 #[derive(Debug)]
-pub enum Additive {
+pub enum AdditiveReference {
     /// The skeleton's rest pose.
     Rest,
     /// The first frame of each clip's own range.
@@ -93,7 +93,7 @@ impl Layer {
 #[derive(Clone, Debug)]
 pub enum Request {
     /// Plays a clip over the layer's own motion.
-    Play(Arc<Play>),
+    Play(Arc<PlayedClip>),
     /// Fades a played clip out.
     Stop {
         /// The playback to stop, or `None` for whichever is playing.
@@ -101,7 +101,7 @@ pub enum Request {
         /// The fade to use, or `None` for the one that the clip came in with.
         fade: Option<Fade>,
         /// The reason that the clip's end event gives.
-        reason: Reason,
+        reason: EndReason,
     },
     /// Jumps the played clip, or the layer's own motion if there is none.
     Seek {
@@ -186,7 +186,7 @@ impl LayerInstance {
     }
 
     /// Emits the end and exit events of everything that is playing.
-    pub fn end(&mut self, reason: Reason, cx: &mut TickContext) {
+    pub fn end(&mut self, reason: EndReason, cx: &mut TickContext) {
         self.motion.end(reason, cx);
         if let Some(overlay) = &mut self.overlay {
             overlay.end(reason, cx);

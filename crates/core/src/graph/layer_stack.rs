@@ -9,8 +9,8 @@ use super::overlay::{Overlay, RebuildClip};
 use super::sampling::{sample_layers, sample_transition};
 use super::transition_log::{list_sites, report_between};
 use super::{
-    Decision, EventLog, Fade, Inertializer, Layer, LayerId, LayerView, Machine, Motion, Play, Reason, Request, Scratch,
-    Site, TransitionLog, TransitionReport,
+    Decision, EndReason, EventLog, Fade, Inertializer, Layer, LayerId, LayerView, MachineSite, Motion, PlayedClip,
+    Request, Scratch, StateMachine, TransitionLog, TransitionReport,
 };
 use crate::error::{Error, Result, bail};
 use crate::expr::{Inputs, Param, Status};
@@ -32,7 +32,7 @@ pub struct Graph {
     /// The events and warnings that the scene has yet to collect.
     pub log: EventLog,
     /// Why each transition was or was not taken in the last tick, if [`Self::log_transitions`] is on.
-    pub reasoning: Option<Box<TransitionLog>>,
+    pub transition_log: Option<Box<TransitionLog>>,
 }
 
 impl Default for Graph {
@@ -43,7 +43,7 @@ impl Default for Graph {
             layers: Vec::new(),
             requests: Vec::new(),
             log: EventLog::default(),
-            reasoning: None,
+            transition_log: None,
         }
     }
 }
@@ -100,7 +100,7 @@ impl Graph {
     }
 
     /// Queues the fade-out of the played clip with that playback id, whichever layer it is on.
-    pub fn stop(&mut self, id: u64, reason: Reason) {
+    pub fn stop(&mut self, id: u64, reason: EndReason) {
         for layer in (0..self.defs.len() as u32).map(LayerId) {
             self.queue(layer, Request::Stop { id: Some(id), fade: None, reason });
         }
@@ -156,7 +156,7 @@ impl Graph {
         if !self.is_started() {
             self.start_layers(now, inputs);
         }
-        if let Some(log) = &mut self.reasoning {
+        if let Some(log) = &mut self.transition_log {
             log.begin_tick(inputs);
         }
         let mut outgoing = SmallVec::<[(usize, LayerInstance); 1]>::new();
@@ -167,7 +167,7 @@ impl Graph {
                 if let Some(before) = self.switch_layer(index, now, inputs, skeleton, scratch) {
                     outgoing.push((index, before));
                 }
-            } else if let Some(log) = &mut self.reasoning {
+            } else if let Some(log) = &mut self.transition_log {
                 layer.motion.log_decisions(inputs, false, &mut log.machines);
             }
         }
@@ -213,9 +213,9 @@ impl Graph {
         }
         // A request may have replaced or rewound the finished clip.
         if fades_out_clip && let Some(overlay) = layer.overlay.as_mut().filter(|overlay| overlay.has_finished()) {
-            inertial_duration = inertial_duration.max(overlay.stop(None, Reason::Finished, &mut cx));
+            inertial_duration = inertial_duration.max(overlay.stop(None, EndReason::Finished, &mut cx));
         }
-        if let Some(log) = &mut self.reasoning {
+        if let Some(log) = &mut self.transition_log {
             layer.motion.log_decisions(inputs, false, &mut log.machines);
         }
         inertial_duration = inertial_duration.max(layer.motion.switch(&mut cx));
@@ -274,7 +274,7 @@ impl Graph {
     ///
     /// Whatever migrates is marked as ended in `old`. Ending `old` then emits events for just what was lost.
     pub fn migrate(&mut self, mut old: Graph, now: f64, inputs: &Inputs, same_rig: bool, rebuild: RebuildClip) {
-        self.log.playbacks = self.log.playbacks.max(old.log.playbacks);
+        self.log.playback_count = self.log.playback_count.max(old.log.playback_count);
         self.layers.reserve_exact(self.defs.len());
         for id in (1..self.defs.len() as u32).map(LayerId).chain([LayerId::TOP]) {
             let def = &self.defs[id.0 as usize];
@@ -293,7 +293,7 @@ impl Graph {
         let enter_events = std::mem::take(&mut self.log.events);
         for layer in &mut old.layers {
             let name = layer.def.name.clone();
-            layer.end(Reason::Reloaded, &mut TickContext { inputs, log: &mut self.log, now, layer: &name });
+            layer.end(EndReason::Reloaded, &mut TickContext { inputs, log: &mut self.log, now, layer: &name });
         }
         self.log.events.extend(enter_events);
 
@@ -317,7 +317,7 @@ impl Graph {
     }
 
     /// Asks the CPU to fetch the playback state that the layers point to.
-    pub fn prefetch_playbacks(&self) {
+    pub fn prefetch_motions(&self) {
         for layer in &self.layers {
             layer.motion.prefetch();
         }
@@ -359,7 +359,7 @@ impl Graph {
     }
 
     /// Returns the played clip that a layer will have once its queued requests are applied.
-    pub fn played_clip(&self, layer: LayerId) -> Option<&Arc<Play>> {
+    pub fn played_clip(&self, layer: LayerId) -> Option<&Arc<PlayedClip>> {
         let mut playing = self.instance(layer).and_then(|layer| layer.overlay.as_ref()?.playing_clip());
         for request in requests_for(&self.requests, layer) {
             match request {
@@ -372,7 +372,7 @@ impl Graph {
     }
 
     /// Lists every played clip that is playing, fading out or queued, on any layer.
-    pub fn plays(&self) -> impl Iterator<Item = &Arc<Play>> {
+    pub fn played_clips(&self) -> impl Iterator<Item = &Arc<PlayedClip>> {
         let entries = self.layers.iter().flat_map(|layer| &layer.overlay).flat_map(|overlay| &overlay.stack.entries);
         let queued = self.requests.iter().filter_map(|(_, request)| match request {
             Request::Play(played) => Some(played),
@@ -392,7 +392,7 @@ impl Graph {
     }
 
     /// Whether a clip with vertical root motion is moving the character, so that the ground must not pull it down.
-    pub fn climbs(&self) -> bool {
+    pub fn has_vertical_root_motion(&self) -> bool {
         let mut found = false;
         for layer in self.root_motion_layers() {
             layer.visit(&mut |playhead, weight| found |= playhead.def.has_vertical_root_motion && weight > 0.0);
@@ -416,26 +416,32 @@ impl Graph {
     }
 
     /// Sets whether ticks record why each transition was or was not taken, which costs time.
-    pub fn explain(&mut self, enabled: bool) {
-        if enabled != self.reasoning.is_some() {
-            self.reasoning = enabled.then(Default::default);
+    pub fn log_transitions(&mut self, enabled: bool) {
+        if enabled != self.transition_log.is_some() {
+            self.transition_log = enabled.then(Default::default);
         }
     }
 
     /// Returns every state machine, active or not: the bottom layer's first, and outer before inner.
-    pub fn sites(&self) -> Vec<Site<'_>> {
+    pub fn machine_sites(&self) -> Vec<MachineSite<'_>> {
         self.layers().flat_map(|(id, layer)| list_sites(id, layer)).collect()
     }
 
     /// Returns what a state machine decided in the last tick, if it was active and transitions are logged.
-    pub fn decision(&self, machine: &Arc<Machine>) -> Option<&Decision> {
-        self.reasoning.as_ref()?.decision(machine)
+    pub fn decision(&self, machine: &Arc<StateMachine>) -> Option<&Decision> {
+        self.transition_log.as_ref()?.decision(machine)
     }
 
     /// Reports what became of a machine's transition in the last tick, as a way out of the state `from`, or else out of
     /// any state that it leaves.
-    pub fn answer(&self, site: &Site, transition: usize, from: Option<usize>, params: &[Param]) -> TransitionReport {
-        TransitionReport::new(self.reasoning.as_deref(), site, transition, from, params)
+    pub fn report_transition(
+        &self,
+        site: &MachineSite,
+        transition: usize,
+        from: Option<usize>,
+        params: &[Param],
+    ) -> TransitionReport {
+        TransitionReport::new(self.transition_log.as_deref(), site, transition, from, params)
     }
 
     /// Reports on each transition between two states of a layer, given by path. The one nearest to firing is first.
@@ -450,7 +456,7 @@ impl Graph {
         if sites.is_empty() {
             bail!("layer '{}' has no states", self.layer_name(layer));
         }
-        report_between(self.reasoning.as_deref(), &sites, from, to, params)
+        report_between(self.transition_log.as_deref(), &sites, from, to, params)
     }
 }
 

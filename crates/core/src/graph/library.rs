@@ -5,7 +5,7 @@
 use super::ClipMotion;
 use crate::error::{Error, Result};
 use crate::expr::{Formula, Scope};
-use crate::rig::{Model, RawClip, RootJoint, Variant};
+use crate::rig::{ClipVariant, Model, RawClip, RootJoint};
 use indexmap::IndexMap;
 use std::sync::Arc;
 
@@ -13,14 +13,14 @@ use std::sync::Arc;
 #[derive(Clone, Debug)]
 pub enum ClipSource {
     /// The clip of this name in the model's file.
-    Own(String),
+    Model(String),
     /// A clip from another file or from Lua, already bound to the model's skeleton.
     Bound(Arc<RawClip>),
 }
 
 /// The clips that one character can play: those in its model's file, and those that its script adds.
 #[derive(Debug)]
-pub struct Library {
+pub struct ClipLibrary {
     /// The model whose skeleton the clips animate.
     pub model: Arc<Model>,
     /// The joint that root motion is extracted from. With `None`, clips play as authored.
@@ -29,14 +29,14 @@ pub struct Library {
     pub entries: IndexMap<Arc<str>, (ClipSource, ClipOptions)>,
 }
 
-impl Library {
+impl ClipLibrary {
     /// Builds a playable clip. `options` override those that the clip was declared with.
     pub fn motion(&self, name: &str, options: &ClipOptions) -> Result<ClipMotion> {
-        let raw_clip = self.take(name)?;
-        let options = options.over(&self.entry(name)?.1);
+        let raw_clip = self.raw_clip(name)?;
+        let options = options.or(&self.entry(name)?.1);
         let is_vertical = options.vertical_root_motion == Some(true);
         let needs_root = options.in_place == Some(true) || is_vertical;
-        let variant = Variant {
+        let variant = ClipVariant {
             root: self.root.or(needs_root.then_some(RootJoint::Found)),
             is_vertical,
             mirror: options.mirror == Some(true),
@@ -52,34 +52,35 @@ impl Library {
     pub fn entry(&self, name: &str) -> Result<(ClipSource, ClipOptions)> {
         match self.entries.get(name) {
             Some(entry) => Ok(entry.clone()),
-            None => Ok((ClipSource::Own(self.take(name)?.name.clone()), ClipOptions::default())),
+            None => Ok((ClipSource::Model(self.raw_clip(name)?.name.clone()), ClipOptions::default())),
         }
     }
 
     /// Returns a clip's keys as authored. The error for an unknown name suggests the nearest ones.
-    pub fn take(&self, name: &str) -> Result<&RawClip> {
+    pub fn raw_clip(&self, name: &str) -> Result<&RawClip> {
         match self.entries.get(name) {
-            Some((ClipSource::Own(name_in_model), _)) => self.model.take(name_in_model),
+            Some((ClipSource::Model(name_in_model), _)) => self.model.raw_clip(name_in_model),
             Some((ClipSource::Bound(clip), _)) => Ok(clip),
-            None => self.model.take(name).map_err(|_| Error::unknown_clip(name, self.names())),
+            None => self.model.raw_clip(name).map_err(|_| Error::unknown_clip(name, self.names())),
         }
     }
 
     /// Returns a clip's length as authored, in seconds.
     pub fn duration(&self, name: &str) -> Option<f32> {
-        self.take(name).ok().map(RawClip::duration)
+        self.raw_clip(name).ok().map(RawClip::duration)
     }
 
     /// Lists the clips that the script added, then those of the model that have keys.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        let in_model = self.model.takes.iter().filter(|clip| !clip.tracks.is_empty()).map(|clip| clip.name.as_str());
+        let in_model =
+            self.model.raw_clips.iter().filter(|clip| !clip.tracks.is_empty()).map(|clip| clip.name.as_str());
         self.entries.keys().map(|name| &**name).chain(in_model.filter(|name| !self.entries.contains_key(*name)))
     }
 }
 
 /// What a clip does when it reaches its end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mode {
+pub enum LoopMode {
     /// It starts again.
     Loop,
     /// It finishes, and holds its last pose.
@@ -90,7 +91,7 @@ pub enum Mode {
 
 /// A time in a clip as it was authored, before any range or reversal.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Moment {
+pub enum ClipTime {
     /// Seconds from the clip's start.
     Seconds(f64),
     /// A frame counted from 0, at the source's frame rate.
@@ -103,14 +104,14 @@ pub struct ClipEvent {
     /// The name that handlers listen for.
     pub name: Arc<str>,
     /// When it fires, or when the window opens.
-    pub at: Moment,
+    pub at: ClipTime,
     /// When the window closes.
-    pub until: Option<Moment>,
+    pub until: Option<ClipTime>,
 }
 
 /// A named point in a cycle, such as the left foot landing. Clips in a sync group pass their markers together.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Marker<T = f64> {
+pub struct SyncMarker<T = f64> {
     /// The name that pairs it with a marker of another clip.
     pub name: Arc<str>,
     /// Its time: a [`ClipTime`] as declared, and playhead seconds once resolved.
@@ -121,7 +122,7 @@ pub struct Marker<T = f64> {
 #[derive(Clone, Debug, Default)]
 pub struct ClipOptions {
     /// What happens at the end. Clips loop by default.
-    pub mode: Option<Mode>,
+    pub mode: Option<LoopMode>,
     /// Whether it plays from its end to its start.
     pub reverse: Option<bool>,
     /// The playback rate, where 1 is as authored.
@@ -137,9 +138,9 @@ pub struct ClipOptions {
     /// Whether the lead-in before its first key is cut off.
     pub trim: Option<bool>,
     /// The start of the range that is played.
-    pub from: Option<Moment>,
+    pub from: Option<ClipTime>,
     /// The end of the range that is played.
-    pub to: Option<Moment>,
+    pub to: Option<ClipTime>,
     /// The rate, in frames a second, at which the pose steps instead of being interpolated.
     pub stepped: Option<f64>,
     /// The rate, in frames a second, that a [`ClipTime::Frame`] counts in.
@@ -147,18 +148,18 @@ pub struct ClipOptions {
     /// Its instant events and event windows.
     pub events: Option<Vec<ClipEvent>>,
     /// Its sync markers. By default there is one where each foot lands.
-    pub markers: Option<Vec<Marker<Moment>>>,
+    pub markers: Option<Vec<SyncMarker<ClipTime>>>,
     /// Foot contacts that replace the detected ones. Each names a foot, and runs from its landing to its lift.
     pub contacts: Option<Vec<ClipEvent>>,
     /// A ground speed that replaces the measured one, in the model's units a second.
     pub ground_speed: Option<f64>,
     /// The speed to match. `Some(None)` turns off speed matching that the clip was declared with.
-    pub pace: Option<Option<SpeedMatch>>,
+    pub speed_match: Option<Option<SpeedMatch>>,
 }
 
 impl ClipOptions {
     /// Returns these options, with each one that is unset taken from `base`.
-    pub fn over(&self, base: &Self) -> Self {
+    pub fn or(&self, base: &Self) -> Self {
         let (given, base) = (self.clone(), base.clone());
         Self {
             mode: given.mode.or(base.mode),
@@ -177,13 +178,13 @@ impl ClipOptions {
             markers: given.markers.or(base.markers),
             contacts: given.contacts.or(base.contacts),
             ground_speed: given.ground_speed.or(base.ground_speed),
-            pace: given.pace.or(base.pace),
+            speed_match: given.speed_match.or(base.speed_match),
         }
     }
 
     /// Lists every formula in these options, so that a reload can bind them to the new parameters.
     pub fn formulas(&mut self) -> impl Iterator<Item = &mut Formula> {
-        let target = if let Some(Some(SpeedMatch::Given(speed))) = &mut self.pace { Some(speed) } else { None };
+        let target = if let Some(Some(SpeedMatch::Given(speed))) = &mut self.speed_match { Some(speed) } else { None };
         [self.speed.as_mut(), self.start.as_mut(), target].into_iter().flatten()
     }
 }

@@ -9,7 +9,7 @@ use super::event::TickContext;
 use super::motion::{MotionInstance, MotionNode};
 use super::playhead::Playhead;
 use super::timeline::TIME_EPSILON;
-use super::{Decision, Event, EventKind, EventLog, Machine, Reason, State, Transition, Verdict};
+use super::{Decision, EndReason, Event, EventKind, EventLog, State, StateMachine, Transition, Verdict};
 use crate::expr::{Inputs, Scope, Status};
 use crate::math::prefetch;
 use std::sync::Arc;
@@ -17,7 +17,7 @@ use std::sync::Arc;
 /// The playback state of a state machine.
 #[derive(Clone, Debug)]
 pub(super) struct MachineInstance {
-    pub def: Arc<Machine>,
+    pub def: Arc<StateMachine>,
     /// The active state and those still fading out, each tagged with its index.
     pub stack: BlendStack<usize>,
     /// The state being travelled to, then the one within it, and so on. It is empty if no `travel` is under way.
@@ -38,14 +38,14 @@ struct Choice<'a> {
 
 impl MachineInstance {
     /// Starts a machine in the state with that index.
-    pub fn enter(def: &Arc<Machine>, state: usize, cx: &mut TickContext) -> Self {
+    pub fn enter(def: &Arc<StateMachine>, state: usize, cx: &mut TickContext) -> Self {
         let stack = BlendStack::new(state, enter_state(&def.states[state], None, cx));
         Self { def: def.clone(), stack, route: Vec::new(), resume_states: Vec::new(), ended: false }
     }
 
     /// Continues `old` in a reloaded machine, matching states by name. Fades and the route go on where they can. If the
     /// active state is gone, the machine warns and restarts from its entry state.
-    pub fn migrate(def: &Arc<Machine>, old: &mut Self, cx: &mut TickContext) -> Self {
+    pub fn migrate(def: &Arc<StateMachine>, old: &mut Self, cx: &mut TickContext) -> Self {
         let old_def = old.def.clone();
         let new_index = |state: usize| def.find(&old_def.states[state].name).ok();
         if new_index(old.state()).is_none() {
@@ -64,7 +64,7 @@ impl MachineInstance {
             let mut cx = TickContext { log: if index == active { &mut *cx.log } else { &mut dropped }, ..*cx };
             let mut motion = MotionInstance::migrate(&def.states[state].motion, &mut entry.motion, &mut cx);
             if index != active {
-                motion.end(Reason::Reloaded, &mut cx);
+                motion.end(EndReason::Reloaded, &mut cx);
             }
             entries.push(Entry { tag: state, motion, age: entry.age, fade: entry.fade });
         }
@@ -141,7 +141,7 @@ impl MachineInstance {
         }
         for transition in self.def.transitions_from(active.tag) {
             let is_allowed = self.route.is_empty() || transition.from_any;
-            if is_allowed && self.waits_for(transition).is_none() && transition.when.holds(scope) {
+            if is_allowed && self.waits_for(transition).is_none() && transition.when.is_true(scope) {
                 return Some(Choice { transition, on_route: false });
             }
         }
@@ -168,7 +168,7 @@ impl MachineInstance {
         let marker = transition.marker.as_ref()?;
         let leader = active.motion.leader()?;
         // With no markers to come, as in an idle or a finished clip, there is no wait.
-        let has_markers = !leader.def.cues.markers.is_empty() && !leader.finished;
+        let has_markers = !leader.def.timeline.markers.is_empty() && !leader.finished;
         (has_markers && !leader.reached_marker(marker.as_deref())).then_some(Verdict::AwaitsMarker)
     }
 
@@ -179,7 +179,7 @@ impl MachineInstance {
             if choice.on_route { Verdict::TakenOnRoute } else { Verdict::Taken }
         } else if !transition.from[active.tag] {
             Verdict::OtherState
-        } else if !transition.when.holds(scope) {
+        } else if !transition.when.is_true(scope) {
             Verdict::ConditionFalse
         } else if let Some(wait) = self.waits_for(transition) {
             wait
@@ -194,7 +194,7 @@ impl MachineInstance {
     }
 
     /// Ends the active state's motion and emits its exit event. A nested machine that resumes has its state saved.
-    fn exit_active_state(&mut self, reason: Reason, cx: &mut TickContext) {
+    fn exit_active_state(&mut self, reason: EndReason, cx: &mut TickContext) {
         let active = self.stack.active_mut();
         if let Some(inner) = active.motion.as_machine_mut()
             && inner.def.resume
@@ -239,10 +239,10 @@ impl MotionNode for MachineInstance {
         };
         let Transition { to, fade, .. } = *transition;
         if !on_route {
-            transition.when.list_reads(cx.inputs.slots, &mut cx.log.used);
+            transition.when.list_reads(cx.inputs.slots, &mut cx.log.used_params);
             self.route.clear();
         }
-        self.exit_active_state(Reason::Interrupted, cx);
+        self.exit_active_state(EndReason::Interrupted, cx);
         let resumed = self.resume_states.iter().find(|(state, _)| *state == to).map(|(_, inner)| *inner);
         let motion = enter_state(&self.def.states[to], resumed, cx);
         let inertial_duration = self.stack.push(to, motion, fade, cx.default_scope());
@@ -306,7 +306,7 @@ impl MotionNode for MachineInstance {
     /// A machine that has just been entered has one state playing, and so no sync group of its own.
     fn resync(&mut self, _: Scope) {}
 
-    fn end(&mut self, reason: Reason, cx: &mut TickContext) {
+    fn end(&mut self, reason: EndReason, cx: &mut TickContext) {
         if std::mem::replace(&mut self.ended, true) {
             // After a reload the state goes on in the new graph, but parts of its motion may not have migrated.
             self.active_motion_mut().end(reason, cx);

@@ -12,7 +12,7 @@ use super::clock::{LayerClock, UpdateContext};
 use super::event::TickContext;
 use super::machine_instance::MachineInstance;
 use super::playhead::Playhead;
-use super::{Blend, ClipMotion, Decision, Machine, Mode, Reason};
+use super::{BlendSpace, ClipMotion, Decision, EndReason, LoopMode, StateMachine};
 use crate::expr::{Inputs, Scope, Status};
 use std::sync::Arc;
 
@@ -24,9 +24,9 @@ pub enum Motion {
     /// Plays one clip.
     Clip(Arc<ClipMotion>),
     /// Blends motions by one or two values.
-    Blend(Arc<Blend>),
+    Blend(Arc<BlendSpace>),
     /// Plays one state at a time, and fades between them.
-    Machine(Arc<Machine>),
+    Machine(Arc<StateMachine>),
 }
 
 impl Motion {
@@ -49,7 +49,7 @@ impl Motion {
     }
 
     /// Returns the state machine that this motion is. A machine nested in another kind of motion does not count.
-    pub fn as_machine(&self) -> Option<&Arc<Machine>> {
+    pub fn as_machine(&self) -> Option<&Arc<StateMachine>> {
         match self {
             Motion::Machine(machine) => Some(machine),
             Motion::Empty | Motion::Clip(_) | Motion::Blend(_) => None,
@@ -68,7 +68,7 @@ impl Motion {
 
     /// Whether `finished` can ever be true, which takes a clip that plays once.
     pub fn can_finish(&self) -> bool {
-        self.clips().iter().any(|clip| clip.axis.mode == Mode::Once)
+        self.clips().iter().any(|clip| clip.range.mode == LoopMode::Once)
     }
 
     /// Whether any clip in it has a ground speed, which speed matching needs.
@@ -77,23 +77,23 @@ impl Motion {
     }
 
     /// Returns every state machine in this motion, outer before inner.
-    pub fn machines(&self) -> Vec<&Arc<Machine>> {
+    pub fn machines(&self) -> Vec<&Arc<StateMachine>> {
         self.as_machine().into_iter().chain(self.children().into_iter().flat_map(Motion::machines)).collect()
     }
 
     /// Returns the name of every event and window of its clips, with repeats.
     pub fn event_names(&self) -> Vec<&Arc<str>> {
-        self.clips().into_iter().flat_map(|clip| clip.cues.event_names()).collect()
+        self.clips().into_iter().flat_map(|clip| clip.timeline.event_names()).collect()
     }
 
     /// Returns the name of every event window of its clips, with repeats.
     pub fn window_names(&self) -> Vec<&Arc<str>> {
-        self.clips().into_iter().flat_map(|clip| &clip.cues.windows).map(|window| &window.name).collect()
+        self.clips().into_iter().flat_map(|clip| &clip.timeline.windows).map(|window| &window.name).collect()
     }
 
     /// Returns the name of every sync marker of its clips, with repeats.
     pub fn marker_names(&self) -> Vec<&Arc<str>> {
-        self.clips().into_iter().flat_map(|clip| &clip.cues.markers).map(|marker| &marker.name).collect()
+        self.clips().into_iter().flat_map(|clip| &clip.timeline.markers).map(|marker| &marker.name).collect()
     }
 }
 
@@ -144,7 +144,7 @@ pub(super) trait MotionNode {
     fn resync(&mut self, scope: Scope);
 
     /// Closes its windows and emits its end and exit events. It keeps playing while it fades out, with no more events.
-    fn end(&mut self, reason: Reason, cx: &mut TickContext);
+    fn end(&mut self, reason: EndReason, cx: &mut TickContext);
 
     /// Asks the CPU to fetch the heap memory that the next tick will read.
     fn prefetch(&self);
@@ -177,7 +177,7 @@ impl MotionInstance {
     pub fn enter(motion: &Motion, cx: &mut TickContext) -> Self {
         match motion {
             Motion::Empty => Self::Empty,
-            Motion::Clip(def) => Self::Clip(Playhead::enter(def, cx.log.new_playback(), cx.default_scope())),
+            Motion::Clip(def) => Self::Clip(Playhead::enter(def, cx.log.next_playback_id(), cx.default_scope())),
             Motion::Blend(def) => Self::Blend(BlendInstance::enter(def, cx)),
             Motion::Machine(def) => Self::Machine(MachineInstance::enter(def, def.entry, cx)),
         }
@@ -210,9 +210,9 @@ impl MotionInstance {
     /// Starts `motion` with its loops in phase with `old`, so that swapping one walk for another keeps the feet still.
     fn replace(motion: &Motion, old: &Self, cx: &mut TickContext) -> Self {
         let mut new = Self::enter(motion, cx);
-        if let Some(leader) = old.leader().filter(|leader| leader.def.axis.repeats()) {
+        if let Some(leader) = old.leader().filter(|leader| leader.def.range.repeats()) {
             new.visit_active(&mut |playhead| {
-                if playhead.def.axis.repeats() {
+                if playhead.def.range.repeats() {
                     playhead.sync_to(leader);
                 }
             });
@@ -304,7 +304,7 @@ impl MotionNode for MotionInstance {
         dispatch!(self, node => node.resync(scope), else ())
     }
 
-    fn end(&mut self, reason: Reason, cx: &mut TickContext) {
+    fn end(&mut self, reason: EndReason, cx: &mut TickContext) {
         dispatch!(self, node => node.end(reason, cx), else ())
     }
 

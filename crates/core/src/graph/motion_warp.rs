@@ -3,7 +3,7 @@
 //! The error is corrected in proportion to the clip's own root motion, so feet that the clip plants stay planted.
 
 use super::playhead::Playhead;
-use super::{Graph, Mode};
+use super::{Graph, LoopMode};
 use crate::expr::Formula;
 use crate::rig::RootDelta;
 use glam::{DVec3, Vec3, Vec3Swizzles};
@@ -62,7 +62,7 @@ impl MotionWarp {
     ///
     /// `heading` is the radians about +Y from model space to the world, `scale` is the metres in one of the model's
     /// units, and `weight` is this tick's value of [`Self::weight`].
-    pub fn steer(
+    pub fn apply(
         mut self: Box<Self>,
         graph: &mut Graph,
         position: &mut DVec3,
@@ -106,7 +106,7 @@ impl MotionWarp {
                 let just_finished = playhead.finished && playhead.time != playhead.previous_time;
                 let is_candidate = match self.playback {
                     Some((id, last_weight)) => playhead.id == id && (weight >= last_weight || just_finished),
-                    None => playhead.def.axis.mode == Mode::Once && (!playhead.finished || just_finished),
+                    None => playhead.def.range.mode == LoopMode::Once && (!playhead.finished || just_finished),
                 };
                 if is_candidate && found.is_none_or(|(other, _)| other.id < playhead.id) {
                     found = Some((playhead, weight));
@@ -119,7 +119,7 @@ impl MotionWarp {
     /// Returns the fraction of the remaining path that the last tick covered, and the root motion that remains now.
     fn progress(&self, playhead: &Playhead, scale: f64) -> (f64, RootDelta) {
         let clip = &playhead.def;
-        let range = clip.axis;
+        let range = clip.range;
         let (before, now) = (range.wrap(playhead.previous_time), range.wrap(playhead.time));
         let clip_end = if now < before { 0.0 } else { range.period() };
         let end = self.arrive_by.map_or(clip_end, |time| range.playhead_time(time).clamp(0.0, range.period()));

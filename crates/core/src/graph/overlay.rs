@@ -7,12 +7,12 @@ use super::blend_stack::{BlendStack, Entry, set_start_time};
 use super::event::TickContext;
 use super::motion::{MotionInstance, MotionNode};
 use super::playhead::Playhead;
-use super::{ClipMotion, ClipOptions, Entering, Fade, Motion, Reason};
+use super::{ClipMotion, ClipOptions, EndReason, Fade, FadeStart, Motion};
 use std::sync::Arc;
 
 /// One call of `play`.
 #[derive(Clone, Debug)]
-pub struct Play {
+pub struct PlayedClip {
     /// The playback id that its events carry, and that stops it.
     pub id: u64,
     /// The clip, with `options` resolved.
@@ -24,13 +24,13 @@ pub struct Play {
 }
 
 /// Builds a played clip again from a reloaded script. Returns `None` if the script no longer has that clip.
-pub type RebuildClip<'a> = &'a dyn Fn(&Play) -> Option<Play>;
+pub type RebuildClip<'a> = &'a dyn Fn(&PlayedClip) -> Option<PlayedClip>;
 
 /// The played clips of one layer.
 #[derive(Clone, Debug)]
 pub(super) struct Overlay {
     /// An entry with no tag is empty, and its weight goes to the layer's own motion.
-    pub stack: BlendStack<Option<Arc<Play>>>,
+    pub stack: BlendStack<Option<Arc<PlayedClip>>>,
 }
 
 impl Overlay {
@@ -57,12 +57,12 @@ impl Overlay {
     }
 
     /// Returns the clip that was played last, unless it has been stopped. It may have finished.
-    pub fn active_clip(&self) -> Option<&Arc<Play>> {
+    pub fn active_clip(&self) -> Option<&Arc<PlayedClip>> {
         self.stack.active().tag.as_ref()
     }
 
     /// Returns the clip that was played last, unless it has been stopped or has finished.
-    pub fn playing_clip(&self) -> Option<&Arc<Play>> {
+    pub fn playing_clip(&self) -> Option<&Arc<PlayedClip>> {
         let playhead = self.stack.active().motion.leader()?;
         if playhead.ended { None } else { self.active_clip() }
     }
@@ -79,27 +79,27 @@ impl Overlay {
 
     /// Fades a clip in. `base` is the layer's own motion, which a synced or pose-matched fade starts from if no other
     /// clip is playing. Returns the seconds to inertialize over, or 0.
-    pub fn play(&mut self, played: Arc<Play>, fade: Fade, base: &MotionInstance, cx: &mut TickContext) -> f64 {
+    pub fn play(&mut self, played: Arc<PlayedClip>, fade: Fade, base: &MotionInstance, cx: &mut TickContext) -> f64 {
         let scope = cx.default_scope();
         let mut motion = MotionInstance::Clip(Playhead::enter(&played.clip, played.id, scope));
         if self.active_clip().is_none() {
-            set_start_time(&mut motion, base, fade.entering, scope);
+            set_start_time(&mut motion, base, fade.start, scope);
         }
-        self.end(Reason::Interrupted, cx);
+        self.end(EndReason::Interrupted, cx);
         self.stack.push(Some(played), motion, fade, scope)
     }
 
     /// Fades back to the layer's own motion, with `fade` or else as the clip faded in. Returns the seconds to
     /// inertialize over, or 0.
-    pub fn stop(&mut self, fade: Option<Fade>, reason: Reason, cx: &mut TickContext) -> f64 {
+    pub fn stop(&mut self, fade: Option<Fade>, reason: EndReason, cx: &mut TickContext) -> f64 {
         let Some(played) = self.active_clip() else { return 0.0 };
-        let fade = Fade { entering: Entering::AtStart, ..fade.unwrap_or(played.fade) };
+        let fade = Fade { start: FadeStart::Default, ..fade.unwrap_or(played.fade) };
         self.end(reason, cx);
         self.stack.push(None, MotionInstance::Empty, fade, cx.default_scope())
     }
 
     /// Emits the end events of the clip that was played last.
-    pub fn end(&mut self, reason: Reason, cx: &mut TickContext) {
+    pub fn end(&mut self, reason: EndReason, cx: &mut TickContext) {
         self.stack.active_mut().motion.end(reason, cx);
     }
 }

@@ -8,8 +8,8 @@ use super::clock::{LayerClock, UpdateContext};
 use super::event::TickContext;
 use super::machine_instance::MachineInstance;
 use super::motion::MotionNode;
-use super::timeline::{EventPoint, PointKind, TIME_EPSILON};
-use super::{ClipMotion, Decision, Edge, Event, EventKind, Mode, Reason};
+use super::timeline::{EventPoint, EventPointKind, TIME_EPSILON};
+use super::{ClipMotion, Decision, EndReason, Event, EventKind, LoopMode, WindowEdge};
 use crate::expr::{Inputs, Scope};
 use std::sync::Arc;
 
@@ -53,10 +53,10 @@ impl Playhead {
     /// Starts a clip at its `start` time. With none, it starts at 0, or at the end if it is a one-shot of negative
     /// speed.
     pub fn enter(def: &Arc<ClipMotion>, id: u64, scope: Scope) -> Self {
-        let backwards = def.axis.mode == Mode::Once && def.speed.number(scope) < 0.0;
-        let default_start = if backwards { def.axis.period() } else { 0.0 };
-        let start = def.start.as_ref().map_or(default_start, |start| def.axis.playhead_time(start.number(scope)));
-        let time = def.axis.wrap(start);
+        let backwards = def.range.mode == LoopMode::Once && def.speed.number(scope) < 0.0;
+        let default_start = if backwards { def.range.period() } else { 0.0 };
+        let start = def.start.as_ref().map_or(default_start, |start| def.range.playhead_time(start.number(scope)));
+        let time = def.range.wrap(start);
         Self {
             def: def.clone(),
             id,
@@ -73,23 +73,23 @@ impl Playhead {
     /// window stays open if the new clip has one of its name, and otherwise closes.
     pub fn migrate(def: &Arc<ClipMotion>, old: &mut Self, cx: &mut TickContext) -> Self {
         let mut new = Self { def: def.clone(), open_windows: 0, ..old.clone() };
-        if def.axis != old.def.axis {
-            new.jump_to(old.phase() * def.axis.period());
+        if def.range != old.def.range {
+            new.jump_to(old.phase() * def.range.period());
             // A finished one-shot that has become a loop plays again, as a new playback.
-            if old.finished && def.axis.repeats() {
-                new.id = cx.log.new_playback();
+            if old.finished && def.range.repeats() {
+                new.id = cx.log.next_playback_id();
                 new.ended = false;
             }
         }
-        for index in 0..old.def.cues.windows.len() {
+        for index in 0..old.def.timeline.windows.len() {
             if !old.is_open(index) {
                 continue;
             }
-            let (name, windows) = (&old.def.cues.windows[index].name, &def.cues.windows);
+            let (name, windows) = (&old.def.timeline.windows[index].name, &def.timeline.windows);
             let same_name = (0..windows.len()).filter(|&other| windows[other].name == *name && !new.is_open(other));
             match same_name.min_by_key(|other| other.abs_diff(index)) {
                 Some(other) => new.open_windows |= 1 << other,
-                None => old.set_window(index, Edge::Close(Reason::Reloaded), 0.0, 0.0, cx),
+                None => old.set_window(index, WindowEdge::Close(EndReason::Reloaded), 0.0, 0.0, cx),
             }
         }
         old.open_windows = 0;
@@ -99,7 +99,7 @@ impl Playhead {
 
     /// Jumps to a playhead time, with no events and no root motion. Windows catch up on the next tick.
     pub fn jump_to(&mut self, time: f64) {
-        self.time = self.def.axis.wrap(time);
+        self.time = self.def.range.wrap(time);
         self.previous_time = self.time;
         self.just_jumped = true;
         self.finished = false;
@@ -109,13 +109,13 @@ impl Playhead {
     /// and otherwise to the same phase.
     pub fn sync_to(&mut self, leader: &Playhead) {
         if (self.def.sync_kind(), leader.def.sync_kind()) != (SyncKind::Marked, SyncKind::Marked) {
-            return self.jump_to(leader.phase() * self.def.axis.period());
+            return self.jump_to(leader.phase() * self.def.range.period());
         }
         let position = leader.sync_position();
         let segment = (position + TIME_EPSILON).floor();
         let leader_marker = segment.rem_euclid(leader.def.segment_count() as f64) as usize;
-        let name = &leader.def.cues.markers[leader_marker].name;
-        let marker = self.def.cues.markers.iter().position(|marker| marker.name == *name).unwrap_or(leader_marker);
+        let name = &leader.def.timeline.markers[leader_marker].name;
+        let marker = self.def.timeline.markers.iter().position(|marker| marker.name == *name).unwrap_or(leader_marker);
         self.jump_to(self.def.time_at_sync_position(marker as f64 + position - segment));
     }
 
@@ -126,13 +126,13 @@ impl Playhead {
 
     /// Returns how far through its lap it is, from 0 to 1.
     pub fn phase(&self) -> f64 {
-        let period = self.def.axis.period();
-        if period > 0.0 { self.def.axis.wrap(self.time) / period } else { f64::from(self.finished) }
+        let period = self.def.range.period();
+        if period > 0.0 { self.def.range.wrap(self.time) / period } else { f64::from(self.finished) }
     }
 
     /// Moves by one tick, and fires the events on the way. A one-shot stops at its end.
     pub fn advance(&mut self, step: Step, cx: &mut TickContext) {
-        let range = self.def.axis;
+        let range = self.def.range;
         self.previous_time = self.time;
         if step.distance == 0.0 {
             return;
@@ -145,23 +145,23 @@ impl Playhead {
             if arrived {
                 self.time = end;
             }
-            self.finished = arrived && range.mode == Mode::Once;
+            self.finished = arrived && range.mode == LoopMode::Once;
         }
         let rests_at_end = self.time == self.previous_time && (was_finished || !self.just_jumped);
-        let has_events = !self.def.cues.points.is_empty();
+        let has_events = !self.def.timeline.points.is_empty();
         if has_events && !self.ended && !rests_at_end {
             self.fire_events(step, cx);
         }
         self.just_jumped = false;
         if self.finished {
-            self.end_after(self.delay_until(self.time, step), Reason::Finished, cx);
+            self.end_after(self.delay_until(self.time, step), EndReason::Finished, cx);
         }
     }
 
     /// Closes the open windows and emits the end event, once, `delay` seconds into the tick.
-    fn end_after(&mut self, delay: f64, reason: Reason, cx: &mut TickContext) {
-        for window in 0..self.def.cues.windows.len() {
-            self.set_window(window, Edge::Close(reason), delay, 0.0, cx);
+    fn end_after(&mut self, delay: f64, reason: EndReason, cx: &mut TickContext) {
+        for window in 0..self.def.timeline.windows.len() {
+            self.set_window(window, WindowEdge::Close(reason), delay, 0.0, cx);
         }
         if !std::mem::replace(&mut self.ended, true) {
             let kind = EventKind::Ended { clip: self.def.name.clone(), playback: self.id, reason };
@@ -171,11 +171,11 @@ impl Playhead {
 
     /// Whether the last tick reached the sync marker of that name, or any marker if there is no name.
     pub fn reached_marker(&self, name: Option<&str>) -> bool {
-        let range = self.def.axis;
+        let range = self.def.range;
         let times_passed = |time: f64, at: f64| {
             if range.repeats() { range.lap(time - at) } else { f64::from(time + TIME_EPSILON >= at) }
         };
-        let markers = self.def.cues.markers.iter();
+        let markers = self.def.timeline.markers.iter();
         markers
             .filter(|marker| name.is_none_or(|name| *marker.name == *name))
             .any(|marker| times_passed(self.previous_time, marker.at) != times_passed(self.time, marker.at))
@@ -183,13 +183,13 @@ impl Playhead {
 
     /// Fires every event between `previous_time` and `time`, in the order passed.
     fn fire_events(&mut self, step: Step, cx: &mut TickContext) {
-        if self.def.cues.windows.is_empty() && !self.may_pass_a_point(step) {
+        if self.def.timeline.windows.is_empty() && !self.may_pass_a_point(step) {
             return;
         }
         self.reconcile_windows(step, cx);
         let def = self.def.clone();
-        let range = def.axis;
-        let points = &def.cues.points;
+        let range = def.range;
+        let points = &def.timeline.points;
         let forward = step.distance > 0.0;
         let direction = step.distance.signum();
         // A point at a period's end belongs to the lap behind, unless playback only began there.
@@ -218,8 +218,8 @@ impl Playhead {
 
     /// Rules out most ticks cheaply, since most pass no event. It may return true for a tick that passes none.
     fn may_pass_a_point(&self, step: Step) -> bool {
-        let range = &self.def.axis;
-        self.def.cues.points.iter().any(|point| {
+        let range = &self.def.range;
+        self.def.timeline.points.iter().any(|point| {
             let gap = (point.at - range.wrap(self.previous_time)).abs();
             gap.min((gap - range.period()).abs()) <= step.distance.abs() + 1e-6
         })
@@ -228,17 +228,17 @@ impl Playhead {
     /// Opens and closes the windows that a start partway in, a seek or a change of sync leader left in the wrong state.
     fn reconcile_windows(&mut self, step: Step, cx: &mut TickContext) {
         let def = self.def.clone();
-        let wrapped = def.axis.wrap(self.previous_time);
-        let period = def.axis.period();
+        let wrapped = def.range.wrap(self.previous_time);
+        let period = def.range.period();
         let is_at =
             |edge: f64| (wrapped - edge).abs() <= TIME_EPSILON || (wrapped + period - edge).abs() <= TIME_EPSILON;
-        for edge in [Edge::Close(Reason::Interrupted), Edge::Open] {
-            for (index, window) in def.cues.windows.iter().enumerate() {
+        for edge in [WindowEdge::Close(EndReason::Interrupted), WindowEdge::Open] {
+            for (index, window) in def.timeline.windows.iter().enumerate() {
                 let on_edge = is_at(window.from) || is_at(window.to);
                 // An edge that this tick is about to pass will set the window itself.
                 let edge_decides = on_edge && step.emits_events && !self.just_jumped;
                 let should_be_open = step.emits_events && !on_edge && window.from < wrapped && wrapped < window.to;
-                if should_be_open == (edge == Edge::Open) && !edge_decides {
+                if should_be_open == (edge == WindowEdge::Open) && !edge_decides {
                     self.set_window(index, edge, 0.0, step.weight, cx);
                 }
             }
@@ -252,13 +252,13 @@ impl Playhead {
         }
         let forward = step.distance > 0.0;
         let (window, opens) = match &point.kind {
-            PointKind::Instant { name, foot } => {
+            EventPointKind::Instant { name, foot } => {
                 return cx.emit(name.clone(), delay, self.clip_event(step.weight, None, foot.clone()));
             }
-            PointKind::WindowStart(window) => (*window, forward),
-            PointKind::WindowEnd(window) => (*window, !forward),
+            EventPointKind::WindowStart(window) => (*window, forward),
+            EventPointKind::WindowEnd(window) => (*window, !forward),
         };
-        let edge = if opens { Edge::Open } else { Edge::Close(Reason::Finished) };
+        let edge = if opens { WindowEdge::Open } else { WindowEdge::Close(EndReason::Finished) };
         self.set_window(window, edge, delay, step.weight, cx);
     }
 
@@ -267,14 +267,14 @@ impl Playhead {
     }
 
     /// Opens or closes a window and emits its event, unless it is in that state already.
-    fn set_window(&mut self, window: usize, edge: Edge, delay: f64, weight: f32, cx: &mut TickContext) {
-        if self.is_open(window) != (edge == Edge::Open) {
+    fn set_window(&mut self, window: usize, edge: WindowEdge, delay: f64, weight: f32, cx: &mut TickContext) {
+        if self.is_open(window) != (edge == WindowEdge::Open) {
             self.open_windows ^= 1 << window;
-            cx.emit(self.def.cues.windows[window].name.clone(), delay, self.clip_event(weight, Some(edge), None));
+            cx.emit(self.def.timeline.windows[window].name.clone(), delay, self.clip_event(weight, Some(edge), None));
         }
     }
 
-    fn clip_event(&self, weight: f32, edge: Option<Edge>, foot: Option<Arc<str>>) -> EventKind {
+    fn clip_event(&self, weight: f32, edge: Option<WindowEdge>, foot: Option<Arc<str>>) -> EventKind {
         EventKind::Clip { clip: self.def.name.clone(), playback: self.id, weight, edge, foot, surface: None }
     }
 
@@ -306,7 +306,7 @@ impl MotionNode for Playhead {
     #[inline(always)]
     fn gather<'a>(&'a mut self, _: f64, scope: Scope, mut update: UpdateContext, clock: &mut LayerClock<'a>) {
         // The speed matching of an enclosing blend space overrides the clip's.
-        let clip_target = self.def.pace.as_ref().map(|target| clock.new_speed_target(target, scope));
+        let clip_target = self.def.speed_match.as_ref().map(|target| clock.new_speed_target(target, scope));
         update.speed_target = update.speed_target.or(clip_target);
         let speed = self.def.speed.number(scope);
         clock.add(self, update, speed);
@@ -334,17 +334,17 @@ impl MotionNode for Playhead {
     }
 
     fn is_window_open(&self, name: &str) -> bool {
-        let mut windows = self.def.cues.windows.iter().enumerate();
+        let mut windows = self.def.timeline.windows.iter().enumerate();
         windows.any(|(index, window)| self.is_open(index) && *window.name == *name)
     }
 
     fn seek(&mut self, time: f64, _: Scope) {
-        self.jump_to(self.def.axis.playhead_time(time));
+        self.jump_to(self.def.range.playhead_time(time));
     }
 
     fn resync(&mut self, _: Scope) {}
 
-    fn end(&mut self, reason: Reason, cx: &mut TickContext) {
+    fn end(&mut self, reason: EndReason, cx: &mut TickContext) {
         self.end_after(0.0, reason, cx);
     }
 

@@ -2,10 +2,10 @@
 //!
 //! A pose depends on playback state alone. Nothing here moves a clock, reads a parameter or remembers an earlier pose.
 
-use super::Additive;
+use super::AdditiveReference;
 use super::layer::LayerInstance;
 use crate::math::rotation_vector;
-use crate::rig::{Channel, LocalToModelBatch, Mask, Mixer, Pose, Sample, Skeleton};
+use crate::rig::{BoneMask, Channel, LocalToModelBatch, Mixer, Pose, Sample, Skeleton};
 use glam::{Quat, Vec3};
 use smallvec::SmallVec;
 
@@ -85,7 +85,7 @@ fn blend_layer(
     layer.visit(&mut |playhead, weight| {
         let clip = &*playhead.def.prepared.clip;
         let only = (def.keyed || def.additive.is_some()).then_some(&clip.keyed);
-        samples.push(Sample { clip, time: playhead.def.sample_time(playhead.time), weight, only });
+        samples.push(Sample { clip, time: playhead.def.sample_time(playhead.time), weight, mask: only });
     });
     let shows = !samples.is_empty() && layer.weight > 0.0;
     // A plain bottom layer resets the pose as it blends, which skips the channels that it overwrites.
@@ -112,7 +112,7 @@ fn blend_layer(
 /// clip has no keys for adds nothing.
 fn blend_additive<'a>(
     layer: &'a LayerInstance,
-    reference: &'a Additive,
+    reference: &'a AdditiveReference,
     samples: &mut [Sample<'a>],
     skeleton: &Skeleton,
     pose: &mut Pose,
@@ -123,16 +123,16 @@ fn blend_additive<'a>(
     base.copy_from(skeleton.rest_pose());
     buffers.mixer.blend(target, samples, 1.0, None);
     match reference {
-        Additive::Rest => {}
-        Additive::FirstFrame => {
+        AdditiveReference::Rest => {}
+        AdditiveReference::FirstFrame => {
             let mut index = 0;
             layer.visit(&mut |playhead, _| {
-                samples[index].time = playhead.def.axis.from;
+                samples[index].time = playhead.def.range.from;
                 index += 1;
             });
             buffers.mixer.blend(base, samples, 1.0, None);
         }
-        Additive::Frame { motion, time } => {
+        AdditiveReference::Frame { motion, time } => {
             for sample in samples.iter_mut() {
                 sample.clip = motion.clip();
                 sample.time = *time;
@@ -145,7 +145,7 @@ fn blend_additive<'a>(
 
 /// Adds `target`'s difference from `base` to `pose`: the rotation `base⁻¹ · target` in the joint's own space, the
 /// difference in translation and morph weight, and the ratio of scales.
-fn add_difference(pose: &mut Pose, base: &Pose, target: &Pose, weight: f32, mask: Option<&Mask>) {
+fn add_difference(pose: &mut Pose, base: &Pose, target: &Pose, weight: f32, mask: Option<&BoneMask>) {
     let weight_of = |channel| mask.map_or(weight, |mask| weight * mask.get(channel));
     for joint in 0..pose.layout().joints {
         let weight = weight_of(Channel::Rotation(joint));

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 /// States, and the transitions between them.
 #[derive(Debug)]
-pub struct Machine {
+pub struct StateMachine {
     /// Its states. There is at least one.
     pub states: Vec<State>,
     /// Its transitions, from the highest priority to the lowest.
@@ -38,12 +38,12 @@ pub struct State {
     /// What it plays.
     pub motion: Motion,
     /// Where the script declared it.
-    pub place: SourceLocation,
+    pub location: SourceLocation,
 }
 
 impl State {
     /// Whether `path` names this state or one nested in it.
-    pub fn holds(&self, path: &str) -> bool {
+    pub fn contains(&self, path: &str) -> bool {
         path.strip_prefix(&*self.path).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     }
 }
@@ -68,10 +68,10 @@ pub struct Transition {
     /// How the new state is faded in.
     pub fade: Fade,
     /// Where the script declared it.
-    pub place: SourceLocation,
+    pub location: SourceLocation,
 }
 
-impl Machine {
+impl StateMachine {
     /// Returns the index of the state of that name. The error for an unknown name suggests the nearest ones.
     pub fn find(&self, name: &str) -> Result<usize> {
         let unknown = || Error::unknown("state", name, self.states.iter().map(|state| &state.name));

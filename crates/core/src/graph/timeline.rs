@@ -4,7 +4,7 @@
 //! along it are *playhead seconds*, and one run through it is a *lap*. Times in the clip as authored are *clip
 //! seconds*.
 
-use super::{ClipEvent, ClipOptions, Event, Marker, Mode, Moment};
+use super::{ClipEvent, ClipOptions, ClipTime, Event, LoopMode, SyncMarker};
 use crate::error::{Result, bail};
 use crate::math::floor;
 use crate::rig::{Contact, mirrored_name};
@@ -25,7 +25,7 @@ pub struct PlayRange {
     /// The end of the range, in clip seconds. It is never before `from`.
     pub to: f64,
     /// What happens at the end of the range.
-    pub mode: Mode,
+    pub mode: LoopMode,
     /// Whether the range is played from `to` to `from`.
     pub reverse: bool,
 }
@@ -33,12 +33,12 @@ pub struct PlayRange {
 impl PlayRange {
     /// Returns the length of a lap, in playhead seconds. A ping-pong's lap goes there and back.
     pub fn period(&self) -> f64 {
-        (self.to - self.from) * if self.mode == Mode::PingPong { 2.0 } else { 1.0 }
+        (self.to - self.from) * if self.mode == LoopMode::PingPong { 2.0 } else { 1.0 }
     }
 
     /// Whether a playhead wraps around. A one-shot does not, nor does a range of no length.
     pub fn repeats(&self) -> bool {
-        self.mode != Mode::Once && self.period() > TIME_EPSILON
+        self.mode != LoopMode::Once && self.period() > TIME_EPSILON
     }
 
     /// Returns how many whole laps lie before an unwrapped playhead time.
@@ -75,9 +75,9 @@ impl PlayRange {
         let back = (self.period() - last, self.period() - first);
         match self.mode {
             // An instant at a turning point is passed once, and a window that touches one stays open through it.
-            Mode::PingPong if last >= length - TIME_EPSILON => vec![(first, back.1)],
-            Mode::PingPong if last > TIME_EPSILON => vec![(first, last), back],
-            Mode::PingPong | Mode::Loop | Mode::Once => vec![(first, last)],
+            LoopMode::PingPong if last >= length - TIME_EPSILON => vec![(first, back.1)],
+            LoopMode::PingPong if last > TIME_EPSILON => vec![(first, last), back],
+            LoopMode::PingPong | LoopMode::Loop | LoopMode::Once => vec![(first, last)],
         }
     }
 }
@@ -92,11 +92,11 @@ pub(super) struct SourceTiming {
 
 impl SourceTiming {
     /// Converts a declared time to clip seconds. A time outside the clip is an error that names `what`.
-    pub fn seconds(self, time: Moment, what: &str) -> Result<f64> {
+    pub fn seconds(self, time: ClipTime, what: &str) -> Result<f64> {
         let Self { duration, fps } = self;
         let (seconds, given) = match time {
-            Moment::Seconds(seconds) => (seconds, format!("{seconds} s")),
-            Moment::Frame(frame) => (frame / fps, format!("frame {frame}")),
+            ClipTime::Seconds(seconds) => (seconds, format!("{seconds} s")),
+            ClipTime::Frame(frame) => (frame / fps, format!("frame {frame}")),
         };
         if !(0.0..=duration + END_TOLERANCE).contains(&seconds) {
             let frames = (duration * fps).round();
@@ -120,12 +120,12 @@ pub struct EventPoint {
     /// Its time within a lap, in playhead seconds.
     pub at: f64,
     /// What passing it does.
-    pub kind: PointKind,
+    pub kind: EventPointKind,
 }
 
 /// What lies at a point on a clip's timeline.
 #[derive(Clone, Debug)]
-pub enum PointKind {
+pub enum EventPointKind {
     /// An event with no length.
     Instant {
         /// The event's name.
@@ -158,7 +158,7 @@ pub struct Timeline {
     /// The windows that `points` refer to by index.
     pub windows: Vec<EventWindow>,
     /// The sync markers, in order of time. No two coincide.
-    pub markers: Vec<Marker>,
+    pub markers: Vec<SyncMarker>,
 }
 
 impl Timeline {
@@ -193,17 +193,17 @@ impl Timeline {
             let landing = if range.reverse { up } else { down };
             let Some(&(at, _)) = range.passes(landing, landing).first() else { continue };
             if !declares_footsteps {
-                let kind = PointKind::Instant { name: Event::FOOTSTEP.into(), foot: Some(foot.clone()) };
+                let kind = EventPointKind::Instant { name: Event::FOOTSTEP.into(), foot: Some(foot.clone()) };
                 timeline.points.push(EventPoint { at, kind });
             }
             if options.markers.is_none() {
-                timeline.markers.push(Marker { name: foot, at });
+                timeline.markers.push(SyncMarker { name: foot, at });
             }
         }
         for marker in options.markers.iter().flatten() {
             let clip_time = timing.seconds(marker.at, &marker.name)?;
             for (at, _) in range.passes(clip_time, clip_time) {
-                timeline.markers.push(Marker { name: played_name(&marker.name), at });
+                timeline.markers.push(SyncMarker { name: played_name(&marker.name), at });
             }
         }
         timeline.sort(range);
@@ -216,14 +216,14 @@ impl Timeline {
         }
         for (from, to) in range.passes(at, until.unwrap_or(at)) {
             if until.is_none() {
-                let kind = PointKind::Instant { name: name.clone(), foot: None };
+                let kind = EventPointKind::Instant { name: name.clone(), foot: None };
                 self.points.push(EventPoint { at: from, kind });
             } else if self.windows.len() == MAX_WINDOWS {
                 bail!("a clip can have at most {MAX_WINDOWS} windows");
             } else if to > from {
                 let window = self.windows.len();
-                self.points.push(EventPoint { at: from, kind: PointKind::WindowStart(window) });
-                self.points.push(EventPoint { at: to, kind: PointKind::WindowEnd(window) });
+                self.points.push(EventPoint { at: from, kind: EventPointKind::WindowStart(window) });
+                self.points.push(EventPoint { at: to, kind: EventPointKind::WindowEnd(window) });
                 self.windows.push(EventWindow { name: name.clone(), from, to });
             }
         }
@@ -232,9 +232,9 @@ impl Timeline {
 
     fn sort(&mut self, range: PlayRange) {
         // Where windows meet, one closes before the next opens.
-        let opens = |point: &EventPoint| !matches!(point.kind, PointKind::WindowEnd(_));
+        let opens = |point: &EventPoint| !matches!(point.kind, EventPointKind::WindowEnd(_));
         self.points.sort_by(|a, b| a.at.total_cmp(&b.at).then(opens(a).cmp(&opens(b))));
-        if range.mode != Mode::Once {
+        if range.mode != LoopMode::Once {
             for marker in &mut self.markers {
                 marker.at = range.wrap(marker.at);
             }
@@ -246,8 +246,8 @@ impl Timeline {
     /// Lists the name of the event at each point.
     pub(super) fn event_names(&self) -> impl Iterator<Item = &Arc<str>> {
         self.points.iter().map(|point| match &point.kind {
-            PointKind::Instant { name, .. } => name,
-            PointKind::WindowStart(window) | PointKind::WindowEnd(window) => &self.windows[*window].name,
+            EventPointKind::Instant { name, .. } => name,
+            EventPointKind::WindowStart(window) | EventPointKind::WindowEnd(window) => &self.windows[*window].name,
         })
     }
 }

@@ -3,7 +3,7 @@
 //! The log is kept only for a graph that asks for it, and never affects what the graph does.
 
 use super::timeline::TIME_EPSILON;
-use super::{Layer, LayerId, Machine, Motion, Transition};
+use super::{Layer, LayerId, Motion, StateMachine, Transition};
 use crate::error::{Error, Result, bail};
 use crate::expr::{Inputs, Param, Slot, Status, Value};
 use smallvec::SmallVec;
@@ -29,7 +29,7 @@ impl TransitionLog {
         self.machines.clear();
     }
 
-    pub(super) fn decision(&self, machine: &Arc<Machine>) -> Option<&Decision> {
+    pub(super) fn decision(&self, machine: &Arc<StateMachine>) -> Option<&Decision> {
         self.machines.iter().find(|decision| Arc::ptr_eq(&decision.machine, machine))
     }
 }
@@ -38,7 +38,7 @@ impl TransitionLog {
 #[derive(Clone, Debug)]
 pub struct Decision {
     /// The machine that decided.
-    pub machine: Arc<Machine>,
+    pub machine: Arc<StateMachine>,
     /// The index of the state that it was in when the tick began.
     pub state: usize,
     /// The values of `finished`, `state_time` and `phase` for that state.
@@ -87,7 +87,7 @@ impl Decision {
             Verdict::Outranked(index) => {
                 let winner = &machine.transitions[index];
                 let title = machine.title(winner, Some(self.state));
-                ("outranked", format!("{title} ({}) fired in its place", winner.place.brief()))
+                ("outranked", format!("{title} ({}) fired in its place", winner.location.brief()))
             }
             Verdict::OuterLeft => ("outer_left", "a machine around this one left its state first".into()),
         }
@@ -141,7 +141,7 @@ impl Verdict {
 
 /// A state machine, and where it sits in a graph.
 #[derive(Clone)]
-pub struct Site<'a> {
+pub struct MachineSite<'a> {
     /// The layer that holds it.
     pub layer_id: LayerId,
     /// The name of that layer.
@@ -149,16 +149,16 @@ pub struct Site<'a> {
     /// The path of the state that holds it, which is empty if it is in no state.
     pub within: &'a str,
     /// The machine's definition.
-    pub machine: &'a Arc<Machine>,
+    pub machine: &'a Arc<StateMachine>,
 }
 
 /// Returns every state machine of a layer, outer before inner.
-pub(super) fn list_sites(id: LayerId, layer: &Layer) -> Vec<Site<'_>> {
+pub(super) fn list_sites(id: LayerId, layer: &Layer) -> Vec<MachineSite<'_>> {
     let mut sites = Vec::new();
     let mut pending: Vec<(&str, &Motion)> = vec![("", &layer.motion)];
     while let Some((within, motion)) = pending.pop() {
         if let Some(machine) = motion.as_machine() {
-            sites.push(Site { layer_id: id, layer: &layer.name, within, machine });
+            sites.push(MachineSite { layer_id: id, layer: &layer.name, within, machine });
             pending.extend(machine.states.iter().rev().map(|state| (&*state.path, &state.motion)));
         } else {
             pending.extend(motion.children().into_iter().rev().map(|child| (within, child)));
@@ -173,13 +173,13 @@ pub struct TransitionReport {
     /// The states that it joins, as in `idle -> walk`.
     pub title: String,
     /// Where it was declared, as in `combo.lua:44`.
-    pub place: String,
+    pub location: String,
     /// The verdict, or `None` if its machine was not active.
     pub verdict: Option<Verdict>,
     /// The verdict as one word, for scripts.
     pub reason: &'static str,
     /// The verdict as a sentence.
-    pub words: String,
+    pub explanation: String,
     /// The text of its condition.
     pub condition: String,
     /// The names that the condition read, with their values.
@@ -190,7 +190,7 @@ impl TransitionReport {
     /// Reports on a machine's transition by its index, as a way out of the state `from`, or else of any that it leaves.
     pub(super) fn new(
         log: Option<&TransitionLog>,
-        site: &Site,
+        site: &MachineSite,
         index: usize,
         from: Option<usize>,
         params: &[Param],
@@ -212,10 +212,10 @@ impl TransitionReport {
         let values = log.map(|log| transition.when.readings(params, &log.params, &log.slots, status));
         Self {
             title: site.machine.title(transition, from),
-            place: transition.place.brief(),
+            location: transition.location.brief(),
             verdict,
             reason,
-            words: explanation,
+            explanation,
             condition: transition.when.text(),
             values: values.unwrap_or_default(),
         }
@@ -227,7 +227,7 @@ impl TransitionReport {
     }
 
     /// Formats the values that the condition read, as in `speed = 1.5, jump = false`.
-    pub fn spell_values(&self) -> String {
+    pub fn format_values(&self) -> String {
         let format = |(name, value): &(Arc<str>, Value)| match value {
             Value::Number(number) => format!("{name} = {}", format_number(*number)),
             Value::Vector(vector) => format!("{name} = ({})", vector.to_array().map(format_number).join(", ")),
@@ -239,15 +239,15 @@ impl TransitionReport {
 
 impl fmt::Display for TransitionReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} ({}): {}. When: {}", self.title, self.place, self.words, self.condition)?;
-        if self.values.is_empty() { Ok(()) } else { write!(f, ", with {}", self.spell_values()) }
+        write!(f, "{} ({}): {}. When: {}", self.title, self.location, self.explanation, self.condition)?;
+        if self.values.is_empty() { Ok(()) } else { write!(f, ", with {}", self.format_values()) }
     }
 }
 
 /// Reports on each transition between two state paths in the machines of one layer. The nearest to firing is first.
 pub(super) fn report_between(
     log: Option<&TransitionLog>,
-    sites: &[Site],
+    sites: &[MachineSite],
     from: &str,
     to: &str,
     params: &[Param],
@@ -260,7 +260,7 @@ pub(super) fn report_between(
     let mut other_goals = Vec::new();
     for site in sites {
         // A way out of a state is a way out of every state within it.
-        let Some(source) = site.machine.states.iter().position(|state| state.holds(from)) else { continue };
+        let Some(source) = site.machine.states.iter().position(|state| state.contains(from)) else { continue };
         for (index, transition) in site.machine.transitions.iter().enumerate().filter(|(_, it)| it.from[source]) {
             let goal = &*site.machine.states[transition.to].path;
             if goal == to {

@@ -11,8 +11,9 @@ mod two_bone_ik;
 
 pub use lanes::{LANES, Lanes};
 pub use prefetch::prefetch;
-pub use scalar::{Damped, Ease, floor, quantile, rounded, srgb_to_linear, stable_hash};
+pub use scalar::{DampedSpring, Ease, floor, quantile, rounded, srgb_to_linear, stable_hash};
 pub use transform::{
-    Bounds, Transform, nearest_rotation, rotation_in, rotation_vector, share_along, shortest_turn, twist_about,
+    Bounds, Transform, fraction_along, nearest_rotation, rotation_from_matrix, rotation_vector, shortest_arc,
+    twist_about,
 };
-pub use two_bone_ik::two_bones;
+pub use two_bone_ik::solve_two_bone_ik;

@@ -34,14 +34,14 @@ impl Ease {
 /// A number that follows a goal as a critically damped spring. It is solved in closed form, so its path is the same at
 /// any time step.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Damped {
+pub struct DampedSpring {
     /// The current value.
     pub value: f64,
     /// How much `value` changes in a second.
     pub velocity: f64,
 }
 
-impl Damped {
+impl DampedSpring {
     /// Makes a spring that is at rest at `value`.
     pub fn at(value: f64) -> Self {
         Self { value, velocity: 0.0 }
@@ -101,7 +101,7 @@ mod tests {
 
     #[test]
     fn the_step_does_not_change_the_path() {
-        let (mut whole, mut split) = (Damped::at(1.0), Damped::at(1.0));
+        let (mut whole, mut split) = (DampedSpring::at(1.0), DampedSpring::at(1.0));
         whole.follow(0.0, 0.1, 0.1);
         for _ in 0..10 {
             split.follow(0.0, 0.1, 0.01);

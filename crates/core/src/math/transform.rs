@@ -100,7 +100,7 @@ impl Bounds {
 /// Returns the smallest rotation from one unit vector to another. Unlike `Quat::from_rotation_arc`, it does not round a
 /// tiny rotation down to none.
 #[inline]
-pub fn shortest_turn(from: Vec3A, to: Vec3A) -> Quat {
+pub fn shortest_arc(from: Vec3A, to: Vec3A) -> Quat {
     let arc = from.cross(to).extend(1.0 + from.dot(to));
     if arc.w > 1e-4 { Quat::from_vec4(arc.normalize()) } else { Quat::from_rotation_arc(from.into(), to.into()) }
 }
@@ -114,12 +114,12 @@ pub fn twist_about(rotation: Quat, axis: Vec3) -> f32 {
 /// Returns how far along the segment `span`, from 0 to 1, lies the point nearest to `offset`. Both are measured from
 /// the segment's start.
 #[inline]
-pub fn share_along(span: Vec3, offset: Vec3) -> f32 {
+pub fn fraction_along(span: Vec3, offset: Vec3) -> f32 {
     (offset.dot(span) / span.length_squared().max(f32::MIN_POSITIVE)).clamp(0.0, 1.0)
 }
 
 /// Extracts the rotation from a matrix of any scale that does not mirror. A degenerate matrix gives the identity.
-pub fn rotation_in(matrix: Mat3A) -> Quat {
+pub fn rotation_from_matrix(matrix: Mat3A) -> Quat {
     let x = matrix.x_axis.normalize_or_zero();
     let z = x.cross(matrix.y_axis).normalize_or_zero();
     let rotation = Quat::from_mat3a(&Mat3A::from_cols(x, z.cross(x), z));

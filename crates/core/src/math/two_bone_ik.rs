@@ -1,13 +1,13 @@
 //! Analytic two-bone IK on three points, as for an arm or a leg. Bone lengths never change.
 
-use super::shortest_turn;
+use super::shortest_arc;
 use glam::{Mat3A, Quat, Vec3, Vec3A};
 
 /// Returns the rotations of the upper and lower bone that bring the end of `[root, middle, end]` to `target`, or as
 /// near as the bones reach. Everything is in the points' own space, and each result is multiplied on the left of its
 /// bone's current rotation. `bend_hint` is the direction in which the middle joint bends now, which matters when the
 /// limb is straight, and `pole` is the direction in which it should.
-pub fn two_bones(points: [Vec3; 3], target: Vec3, bend_hint: Vec3, pole: Vec3) -> [Quat; 2] {
+pub fn solve_two_bone_ik(points: [Vec3; 3], target: Vec3, bend_hint: Vec3, pole: Vec3) -> [Quat; 2] {
     let ([root, middle, end], target) = (points.map(Vec3A::from), Vec3A::from(target));
     let (upper, lower) = (root.distance(middle), middle.distance(end));
     let (Some(along), Some(toward)) = ((end - root).try_normalize(), (target - root).try_normalize()) else {
@@ -28,6 +28,6 @@ pub fn two_bones(points: [Vec3; 3], target: Vec3, bend_hint: Vec3, pole: Vec3) -
     let frame = |axis: Vec3A, bend: Vec3A| Mat3A::from_cols(axis, bend, axis.cross(bend));
     let plane = frame(toward, bend) * frame(along, old_bend).transpose();
     let tilt = Quat::from_mat3a(&plane);
-    let rotation = |old: Vec3A, new: Vec3A, length: f32| shortest_turn(plane * old / length, new / length) * tilt;
+    let rotation = |old: Vec3A, new: Vec3A, length: f32| shortest_arc(plane * old / length, new / length) * tilt;
     [rotation(middle - root, new_middle, upper), rotation(end - middle, toward * reach - new_middle, lower)]
 }

@@ -9,7 +9,7 @@ use glam::Vec3;
 
 /// A driven key: a joint's angle, or any value, adds to other channels through a curve.
 #[derive(Debug)]
-pub struct Driven {
+pub struct DrivenKey {
     /// What it reads.
     pub driver: Driver,
     /// The curve, as pairs of a reading and the amount that the drives then add. There is at least one, and the
@@ -42,7 +42,7 @@ pub enum Driver {
     Value(Formula),
 }
 
-impl Modifier for Driven {
+impl Modifier for DrivenKey {
     type State = ();
 
     fn apply(&self, (): &mut (), pose: &mut Pose, cx: &mut Context) {
@@ -62,7 +62,7 @@ impl Modifier for Driven {
     }
 }
 
-impl Driven {
+impl DrivenKey {
     /// Samples the curve. Beyond the first and last keys it holds their values.
     fn evaluate(&self, reading: f32) -> f32 {
         let next = self.keys.partition_point(|(at, _)| *at <= reading);

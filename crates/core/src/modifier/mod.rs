@@ -16,12 +16,12 @@ mod spring;
 mod tests;
 mod vertex;
 
-pub use driven::{Driven, Driver, ModelConstraints};
-pub use face::LipSync;
+pub use driven::{DrivenKey, Driver, ModelConstraints};
+pub use face::AmplitudeLipSync;
 pub use feet::{Feet, FeetSettings};
 pub use instance::{ModifierInstance, Pause};
-pub use oscillator::{Link, Noise, Swing, Wave};
-pub use spring::{Chain, Jiggle, Spring, SpringBone, VrmSprings};
+pub use oscillator::{Noise, Oscillator, OscillatorChannel, Wave};
+pub use spring::{Jiggle, SpringBone, SpringBones, SpringChain, VrmSprings};
 pub use vertex::{Displacement, Program, Uniform, VertexEffect};
 
 use crate::expr::Scope;
@@ -78,7 +78,7 @@ pub struct Context<'a> {
     /// The scene's ground, in world space.
     pub ground: &'a Ground,
     /// How far a ragdoll that is getting up has aligned the body to the ground already, from 0 to 1.
-    pub laid: f32,
+    pub get_up_weight: f32,
     /// The line that the character is speaking, if any.
     pub voice: Option<&'a Voice>,
 }

@@ -4,14 +4,14 @@
 
 use super::{Context, Modifier};
 use crate::expr::Formula;
-use crate::math::Damped;
+use crate::math::DampedSpring;
 use crate::rig::{Drive, Pose};
 
 /// What a wave and noise have in common: the channels that they move, and how the motion spreads down a chain.
 #[derive(Debug)]
-pub struct Swing {
+pub struct Oscillator {
     /// The channels that it moves.
-    pub links: Vec<Link>,
+    pub channels: Vec<OscillatorChannel>,
     /// How far it swings either way, in the drives' unit, such as degrees.
     pub amplitude: Formula,
     /// The value that it swings around, in the drives' unit.
@@ -26,21 +26,21 @@ pub struct Swing {
 
 /// One channel that an oscillator moves.
 #[derive(Clone, Copy, Debug)]
-pub struct Link {
+pub struct OscillatorChannel {
     /// The rotation, translation, scale or morph to add to.
     pub drive: Drive,
     /// How many joints below the chain's first it is.
     pub depth: usize,
 }
 
-impl Swing {
+impl Oscillator {
     /// Adds the motion to the pose. `curve` gives the swing at a phase in cycles, amplitude included.
     fn apply(&self, pose: &mut Pose, cx: &Context, phase: f64, curve: impl Fn(f64) -> f64) {
         let [offset, lag, falloff] = [&self.offset, &self.lag, &self.falloff].map(|value| value.number(cx.scope));
         if cx.weight == 0.0 {
             return;
         }
-        for Link { drive, depth } in &self.links {
+        for OscillatorChannel { drive, depth } in &self.channels {
             let swing = curve(phase - lag * *depth as f64);
             drive.apply(pose, ((offset + swing) * falloff.powi(*depth as i32)) as f32 * cx.weight);
         }
@@ -51,7 +51,7 @@ impl Swing {
 #[derive(Debug)]
 pub struct Wave {
     /// Its channels, amplitude and frequency.
-    pub swing: Swing,
+    pub oscillator: Oscillator,
     /// Cycles added to the phase.
     pub phase: Formula,
     /// The half-life, in seconds, with which the amplitude is followed.
@@ -65,7 +65,7 @@ pub struct Wave {
 pub struct WaveState {
     /// The phase in cycles, from 0 to 1.
     phase: f64,
-    amplitude: Option<Damped>,
+    amplitude: Option<DampedSpring>,
 }
 
 impl Modifier for Wave {
@@ -73,12 +73,12 @@ impl Modifier for Wave {
 
     fn apply(&self, state: &mut WaveState, pose: &mut Pose, cx: &mut Context) {
         let Context { dt, scope, .. } = *cx;
-        state.phase = (state.phase + self.swing.frequency.number(scope) * dt).rem_euclid(1.0);
-        let goal = self.swing.amplitude.number(scope);
-        let amplitude = state.amplitude.get_or_insert(Damped::at(goal));
+        state.phase = (state.phase + self.oscillator.frequency.number(scope) * dt).rem_euclid(1.0);
+        let goal = self.oscillator.amplitude.number(scope);
+        let amplitude = state.amplitude.get_or_insert(DampedSpring::at(goal));
         amplitude.follow(goal, self.damping, dt);
         let phase = state.phase + self.phase.number(scope) + if self.cosine { 0.25 } else { 0.0 };
-        self.swing.apply(pose, cx, phase, |phase| amplitude.value * (phase * std::f64::consts::TAU).sin());
+        self.oscillator.apply(pose, cx, phase, |phase| amplitude.value * (phase * std::f64::consts::TAU).sin());
     }
 }
 
@@ -86,7 +86,7 @@ impl Modifier for Wave {
 #[derive(Debug)]
 pub struct Noise {
     /// Its channels. The amplitude is never exceeded, and the frequency is only approximate.
-    pub swing: Swing,
+    pub oscillator: Oscillator,
     /// The number of layers, each twice as quick and half as strong as the last.
     pub octaves: u32,
     /// Picks the curve. The same seed gives the same motion.
@@ -98,9 +98,9 @@ impl Modifier for Noise {
     type State = f64;
 
     fn apply(&self, phase: &mut f64, pose: &mut Pose, cx: &mut Context) {
-        *phase += self.swing.frequency.number(cx.scope) * cx.dt;
-        let amplitude = self.swing.amplitude.number(cx.scope);
-        self.swing.apply(pose, cx, *phase, |phase| amplitude * self.fractal_noise(phase));
+        *phase += self.oscillator.frequency.number(cx.scope) * cx.dt;
+        let amplitude = self.oscillator.amplitude.number(cx.scope);
+        self.oscillator.apply(pose, cx, *phase, |phase| amplitude * self.fractal_noise(phase));
     }
 }
 

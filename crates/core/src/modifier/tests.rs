@@ -1,6 +1,6 @@
 //! The solvers on a made-up chain of bones, with no script.
 
-use super::ik::{self, Limit, LookAt, Range, Target, TwoBoneIk};
+use super::ik::{self, IkTarget, JointLimit, LimitRange, LookAt, TwoBoneIk};
 use super::*;
 use crate::expr::{Formula, Inputs, Status, Value};
 use crate::ground::tests::Hillside;
@@ -52,7 +52,7 @@ impl<M: Modifier> Bench<M> {
             teleport_count: self.teleport_count,
             clip_speed: &|| 0.0,
             ground: &self.ground,
-            laid: 0.0,
+            get_up_weight: 0.0,
             voice: None,
         };
         self.pose = self.animated.clone();
@@ -88,8 +88,8 @@ fn chain_of(bones: &[Vec3]) -> Model {
     Model::new(Skeleton::new(joints, Vec::new()), Vec::new()).measured()
 }
 
-fn at(point: Vec3) -> Target {
-    Target::World(Formula::constant(Value::Vector(point.as_dvec3())))
+fn at(point: Vec3) -> IkTarget {
+    IkTarget::World(Formula::constant(Value::Vector(point.as_dvec3())))
 }
 
 #[track_caller]
@@ -104,11 +104,11 @@ mod two_bone {
     fn arm(lengths: [f32; 2], target: Vec3, pole: Option<Vec3>) -> Bench<TwoBoneIk> {
         let ik = TwoBoneIk {
             joints: [0, 1, 2],
-            bends: Vec3::NEG_Z,
+            bend_direction: Vec3::NEG_Z,
             target: at(target),
             pole: pole.map(at),
             soft: 0.0,
-            swivel: 6.0,
+            swivel_speed: 6.0,
             keep_rotation: false,
         };
         let mut bench = Bench::new(chain_of(&lengths.map(|length| Vec3::X * length)), ik);
@@ -205,9 +205,9 @@ mod chain_ik {
     use super::*;
 
     /// Makes four bones along +Y, 1 m long in all.
-    fn tentacle(range: Range, target: Vec3) -> Bench<ik::Chain> {
-        let limits = (0..4).map(|joint| Limit { joint, rest: Quat::IDENTITY, range }).collect();
-        let mut bench = Bench::new(chain_of(&[Vec3::Y * 0.25; 4]), ik::Chain { limits, end: 4, target: at(target) });
+    fn tentacle(range: LimitRange, target: Vec3) -> Bench<ik::ChainIk> {
+        let limits = (0..4).map(|joint| JointLimit { joint, rest: Quat::IDENTITY, range }).collect();
+        let mut bench = Bench::new(chain_of(&[Vec3::Y * 0.25; 4]), ik::ChainIk { limits, end: 4, target: at(target) });
         bench.run(0.1, DVec3::ZERO);
         bench
     }
@@ -215,15 +215,15 @@ mod chain_ik {
     #[test]
     fn a_chain_reaches_even_a_target_on_its_own_line() {
         for target in [Vec3::new(0.4, 0.5, -0.3), Vec3::Y * 0.6] {
-            assert_near(tentacle(Range::Ball(2.0), target).joint(4), target, 2e-4);
+            assert_near(tentacle(LimitRange::Ball(2.0), target).joint(4), target, 2e-4);
         }
-        assert_near(tentacle(Range::Ball(2.0), Vec3::X * 3.0).joint(4), Vec3::X, 1e-3);
+        assert_near(tentacle(LimitRange::Ball(2.0), Vec3::X * 3.0).joint(4), Vec3::X, 1e-3);
     }
 
     #[test]
     fn limits_hold_where_the_target_is_past_them() {
-        let hinge = Range::Hinge { axis: Vec3::X, min: 0.0, max: 0.2 };
-        for range in [Range::Ball(0.2), hinge] {
+        let hinge = LimitRange::Hinge { axis: Vec3::X, min: 0.0, max: 0.2 };
+        for range in [LimitRange::Ball(0.2), hinge] {
             let chain = tentacle(range, Vec3::Z);
             for joint in 0..4 {
                 assert!(chain.pose.rotation(joint).abs_diff_eq(Quat::from_rotation_x(0.2), 1e-4), "{range:?}");
@@ -235,7 +235,7 @@ mod chain_ik {
     #[test]
     fn a_hinge_limit_clamps_to_its_nearer_end_from_the_rest_pose() {
         let rest = Quat::from_rotation_y(1.0);
-        let limit = Limit { joint: 0, rest, range: Range::Hinge { axis: Vec3::X, min: 0.0, max: 2.5 } };
+        let limit = JointLimit { joint: 0, rest, range: LimitRange::Hinge { axis: Vec3::X, min: 0.0, max: 2.5 } };
         let mut pose = chain_of(&[]).skeleton.rest_pose().clone();
         for (angle, clamped, excess) in [(1.0, 1.0, 0.0), (-0.3, 0.0, 0.3), (3.5, 2.5, 1.0)] {
             pose.set_rotation(0, rest * Quat::from_rotation_x(angle));
@@ -254,7 +254,7 @@ mod look_at {
             target: at(target + Vec3::Y),
             joints: vec![(0, 0.5), (1, 1.0)],
             body: Quat::IDENTITY,
-            pointer: Vec3::Z,
+            aim_axis: Vec3::Z,
             origin: Vec3::ZERO,
             eyes: Vec::new(),
             mapped_eyes: None,
@@ -311,11 +311,11 @@ mod spring_bones {
     const TIP: usize = 4;
 
     /// Makes four spring bones along `direction`, 1 m long in all.
-    fn tail(direction: Vec3) -> Bench<Spring> {
+    fn tail(direction: Vec3) -> Bench<SpringBones> {
         let model = chain_of(&[direction * 0.25; 4]);
         let bones = [0, 1, 2, 3].map(|joint| SpringBone { joint, radius: 0.0 });
-        let spring = Spring {
-            chains: vec![Chain::new(&model.skeleton, &bones, direction * 0.25).unwrap()],
+        let spring = SpringBones {
+            chains: vec![SpringChain::new(&model.skeleton, &bones, direction * 0.25).unwrap()],
             colliders: Vec::new(),
             frequency: Formula::of(2.0),
             damping: Formula::of(0.3),
@@ -323,13 +323,13 @@ mod spring_bones {
             wind: [0.0; 3].map(Formula::of),
             drag: Formula::of(0.0),
             limit: Formula::of(180.0),
-            meets_ground: false,
+            collides_with_ground: false,
         };
         Bench::new(model, spring)
     }
 
     /// Makes a level tail with no stiffness, under gravity.
-    fn rope() -> Bench<Spring> {
+    fn rope() -> Bench<SpringBones> {
         let mut rope = tail(Vec3::X);
         rope.modifier.frequency = Formula::of(0.0);
         rope.modifier.gravity = Formula::of(30.0);
@@ -394,7 +394,7 @@ mod spring_bones {
         on_collider.modifier.colliders.push(Collider { joint: 0, shape });
         on_collider.modifier.chains[0].colliders.push(0);
         let mut on_terrain = Bench { ground: Hillside::ground(-7.4, 0.0, 0.0), position: DVec3::Y * -7.0, ..rope() };
-        on_terrain.modifier.meets_ground = true;
+        on_terrain.modifier.collides_with_ground = true;
         for mut rope in [on_collider, on_terrain] {
             rope.run(1.0, DVec3::ZERO);
             assert!((rope.joint(TIP).y + 0.4).abs() < 5e-3, "{}", rope.joint(TIP));
@@ -460,14 +460,19 @@ mod oscillators {
 
     /// Swings two joints by up to 30 degrees about Z, once a second. The second lags by a quarter and is half as
     /// strong.
-    fn swing() -> Swing {
-        let links = [0, 1].map(|joint| Link { drive: Drive::Rotate { joint, axis: Vec3::Z }, depth: joint }).into();
+    fn swing() -> Oscillator {
+        let links = [0, 1]
+            .map(|joint| OscillatorChannel { drive: Drive::Rotate { joint, axis: Vec3::Z }, depth: joint })
+            .into();
         let [amplitude, offset, frequency, lag, falloff] = [30.0, 0.0, 1.0, 0.25, 0.5].map(Formula::of);
-        Swing { links, amplitude, offset, frequency, lag, falloff }
+        Oscillator { channels: links, amplitude, offset, frequency, lag, falloff }
     }
 
     fn wave() -> Bench<Wave> {
-        Bench::new(chain_of(&[Vec3::Y]), Wave { swing: swing(), phase: Formula::of(0.0), damping: 0.0, cosine: false })
+        Bench::new(
+            chain_of(&[Vec3::Y]),
+            Wave { oscillator: swing(), phase: Formula::of(0.0), damping: 0.0, cosine: false },
+        )
     }
 
     fn degrees<M: Modifier>(bench: &Bench<M>) -> Vec2 {
@@ -489,7 +494,7 @@ mod oscillators {
         wave.run(0.25, DVec3::ZERO);
         assert_eq!(degrees(&wave), Vec2::ZERO);
         wave.weight = 1.0;
-        wave.modifier.swing.frequency = Formula::of(5.0);
+        wave.modifier.oscillator.frequency = Formula::of(5.0);
         wave.run(0.1, DVec3::ZERO);
         assert!((degrees(&wave).x + 30.0).abs() < 1e-3);
     }
@@ -497,7 +502,7 @@ mod oscillators {
     #[test]
     fn noise_repeats_by_its_seed_and_stays_within_its_amplitude() {
         let trace = |seed| {
-            let mut noise = Bench::new(chain_of(&[Vec3::Y]), Noise { swing: swing(), octaves: 3, seed });
+            let mut noise = Bench::new(chain_of(&[Vec3::Y]), Noise { oscillator: swing(), octaves: 3, seed });
             let sample = |_| {
                 noise.tick();
                 degrees(&noise).x

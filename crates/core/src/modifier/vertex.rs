@@ -54,7 +54,7 @@ pub struct Displacement {
 
 impl Displacement {
     /// Interpolates `fraction` of the way from `earlier` to this one. A change of program is not interpolated.
-    pub fn since(&self, earlier: &Self, fraction: f32) -> Self {
+    pub fn interpolated_from(&self, earlier: &Self, fraction: f32) -> Self {
         let mix = |was: f32, now: f32| was + (now - was) * fraction;
         if self.program != earlier.program {
             return self.clone();

@@ -2,7 +2,7 @@
 //! the clips. The bodies are made anew whenever that set changes.
 
 use super::contact_filter::Tag;
-use super::def::{HIPS, Part, contains, members};
+use super::def::{HIPS, RagdollPart, contains, members};
 use super::instance::Ragdoll;
 use super::world::as_ground;
 use super::{joints, patch};
@@ -31,7 +31,7 @@ const CCD_PREDICTION: f32 = 0.5;
 
 /// The position and velocity of one part's rigid body, in world space.
 #[derive(Clone, Copy, Debug)]
-pub struct Moving {
+pub struct BodyState {
     /// The capsule's centre, in metres.
     pub center: Vec3,
     /// The rotation from part space to the world.
@@ -42,7 +42,7 @@ pub struct Moving {
     pub angular_velocity: Vec3,
 }
 
-impl Moving {
+impl BodyState {
     /// Returns the state that many seconds later, or earlier if they are negative, at constant velocity.
     pub(super) fn extrapolated(&self, seconds: f32) -> Self {
         let rotation = (Quat::from_scaled_axis(self.angular_velocity * seconds) * self.rotation).normalize();
@@ -94,7 +94,7 @@ pub(super) struct Bodies {
     /// The joint that pulls each held part, with that part's index.
     grips: Vec<(usize, ImpulseJointHandle)>,
     /// The parts as they were before the latest step.
-    pub before: Vec<Moving>,
+    pub before: Vec<BodyState>,
     /// It rises from 0 to 1 over `SETTLING_TIME` while the body is calm.
     calm: f32,
     /// The last crash's speed, in metres a second.
@@ -113,7 +113,7 @@ impl Bodies {
         let def = &ragdoll.def;
         let is_reacting = ragdoll.is_reacting();
         let mut parts = Vec::new();
-        for (index, (part, state)) in def.parts.iter().zip(&ragdoll.shown).enumerate() {
+        for (index, (part, state)) in def.parts.iter().zip(&ragdoll.bodies).enumerate() {
             let is_simulated = contains(ragdoll.simulated, index);
             let kind = if is_simulated { RigidBodyType::Dynamic } else { RigidBodyType::KinematicPositionBased };
             let body = RigidBodyBuilder::new(kind)
@@ -128,7 +128,7 @@ impl Bodies {
         let mut muscles = Vec::new();
         for part in members(ragdoll.simulated) {
             let Some(parent) = def.parts[part].parent else { continue };
-            let socket = joints::socket(&def.parts[part], &ragdoll.shown[parent], &ragdoll.shown[part]);
+            let socket = joints::socket(&def.parts[part], &ragdoll.bodies[parent], &ragdoll.bodies[part]);
             world.insert_impulse_joint(parts[parent].0, parts[part].0, socket);
             muscles.push((part, world.insert_impulse_joint(parts[parent].0, parts[part].0, muscle(ragdoll, part))));
         }
@@ -137,7 +137,7 @@ impl Bodies {
             parts,
             muscles,
             grips: Vec::new(),
-            before: ragdoll.shown.iter().map(|state| state.extrapolated(lead - step)).collect(),
+            before: ragdoll.bodies.iter().map(|state| state.extrapolated(lead - step)).collect(),
             calm: f32::from(ragdoll.is_asleep),
             crash_speed: 0.0,
             crash_cooldown: 0.0,
@@ -251,8 +251,8 @@ impl Bodies {
         }
     }
 
-    fn states(&self, world: &PhysicsWorld) -> impl Iterator<Item = Moving> {
-        self.parts.iter().map(|(body, _)| &world.bodies[*body]).map(|body| Moving {
+    fn states(&self, world: &PhysicsWorld) -> impl Iterator<Item = BodyState> {
+        self.parts.iter().map(|(body, _)| &world.bodies[*body]).map(|body| BodyState {
             center: body.position().translation,
             rotation: body.position().rotation,
             velocity: body.linvel(),
@@ -261,8 +261,8 @@ impl Bodies {
     }
 
     /// Returns the parts as they were `fraction` of a step ago.
-    pub fn interpolated(&self, world: &PhysicsWorld, fraction: f32) -> Vec<Moving> {
-        let between = |(now, before): (Moving, &Moving)| Moving {
+    pub fn interpolated(&self, world: &PhysicsWorld, fraction: f32) -> Vec<BodyState> {
+        let between = |(now, before): (BodyState, &BodyState)| BodyState {
             center: now.center.lerp(before.center, fraction),
             rotation: now.rotation.lerp(before.rotation, fraction),
             ..now
@@ -301,7 +301,7 @@ fn muscle(ragdoll: &Ragdoll, part: usize) -> GenericJoint {
 
 /// Makes a capsule that is as hard to turn about its length as across it. A thin limb's true inertia makes joints
 /// jitter.
-fn capsule(part: &Part) -> ColliderBuilder {
+fn capsule(part: &RagdollPart) -> ColliderBuilder {
     let inertia = part.mass * (part.length * part.length / 12.0 + part.radius * part.radius);
     ColliderBuilder::new(SharedShape::capsule(-part.half_segment(), part.half_segment(), part.radius))
         .mass_properties(MassProperties::new(Vec3::ZERO, part.mass, Vec3::splat(inertia)))

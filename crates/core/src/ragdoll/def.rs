@@ -1,7 +1,7 @@
 //! A ragdoll as declared: a capsule, a mass and a joint limit for each body part, and the mapping between a pose and
 //! those parts' rigid bodies. A definition is shared, and never changes once its ragdoll exists.
 
-use super::bodies::Moving;
+use super::bodies::BodyState;
 use super::fit::fit_parts;
 use crate::error::{Error, Result, bail};
 use crate::math::Transform;
@@ -30,7 +30,7 @@ pub(super) fn contains(parts: PartSet, part: usize) -> bool {
 #[derive(Debug, PartialEq)]
 pub struct RagdollDef {
     /// The body parts, each after its parent. The hips come first.
-    pub parts: Vec<Part>,
+    pub parts: Vec<RagdollPart>,
     /// Each joint that goes limp with a part, and that part's index. The face and hair are left to the clips.
     pub(super) limp_joints: Vec<(usize, usize)>,
     /// The coefficient of friction of every part.
@@ -38,9 +38,9 @@ pub struct RagdollDef {
     /// The rate at which a joint loses its angular velocity, per second.
     pub damping: f32,
     /// The least impulse that knocks the character over, in newton seconds.
-    pub topple: f32,
+    pub topple_impulse: f32,
     /// Seconds that a hit reaction lasts.
-    pub recovery: f32,
+    pub reaction_time: f32,
     /// The speed into the ground above which a contact emits a crash event, in metres a second.
     pub crash_speed: f32,
     /// Whether it pushes other ragdolls while it is animated.
@@ -51,7 +51,7 @@ pub struct RagdollDef {
 ///
 /// Part space has its origin at the capsule's centre, and the axes that the character has in the T-pose.
 #[derive(Debug, PartialEq)]
-pub struct Part {
+pub struct RagdollPart {
     /// The humanoid role, such as `left_lower_arm`.
     pub name: &'static str,
     /// The skeleton's joint that the part moves.
@@ -73,7 +73,7 @@ pub struct Part {
     /// Its mass in kilograms.
     pub mass: f32,
     /// How far it can turn on its parent.
-    pub limit: Limit,
+    pub limit: PartLimit,
     /// The capsule's centre at rest, along the model's axes.
     pub(super) rest_center: Vec3,
     /// The joint's position at rest, along the model's axes.
@@ -84,7 +84,7 @@ pub struct Part {
 ///
 /// The physics solver enforces it as a constraint between two bodies, whereas an IK `JointLimit` clamps a rotation.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Limit {
+pub enum PartLimit {
     /// A swing-twist limit, as of a shoulder.
     Cone {
         /// The direction of the cone's axis.
@@ -103,7 +103,7 @@ pub enum Limit {
     },
 }
 
-impl Part {
+impl RagdollPart {
     /// Returns the vector from the capsule's centre to the centre of one of its caps, in part space.
     pub(super) fn half_segment(&self) -> Vec3 {
         self.capsule_axis * (self.length / 2.0 - self.radius).max(0.0)
@@ -123,7 +123,7 @@ impl RagdollDef {
     /// Fits a ragdoll to a humanoid. `scale` is the metres in a model unit, and `mass` the whole body's kilograms.
     pub fn new(model: &Model, scale: f32, mass: f32) -> Result<Self> {
         let anatomy = model.anatomy().map_err(|why| Error::new(format!("a ragdoll needs a humanoid, but {why}")))?;
-        let leg = anatomy.leg * scale;
+        let leg = anatomy.leg_length * scale;
         if !LEG_LENGTHS.contains(&leg) {
             let (least, most) = LEG_LENGTHS.into_inner();
             bail!("a ragdoll's legs must be {least} to {most} m long, not {leg}; give the character a height");
@@ -139,8 +139,8 @@ impl RagdollDef {
             limp_joints,
             friction: Self::FRICTION,
             damping: Self::DAMPING,
-            topple: 1.5 * mass,
-            recovery: Self::REACTION_TIME,
+            topple_impulse: 1.5 * mass,
+            reaction_time: Self::REACTION_TIME,
             crash_speed: Self::CRASH_SPEED,
             is_solid: false,
         })
@@ -168,30 +168,37 @@ impl RagdollDef {
     }
 
     /// Returns the set of a part and all that hang from it.
-    pub fn below(&self, top: usize) -> PartSet {
+    pub fn subtree(&self, top: usize) -> PartSet {
         (0..self.parts.len()).filter(|&part| self.ancestry(part).any(|up| up == top)).map(|part| 1 << part).sum()
     }
 
     /// Returns the leg or the upper body that a part belongs to.
     pub(super) fn branch(&self, part: usize) -> PartSet {
-        self.ancestry(part).filter(|&up| up != HIPS).last().map_or(0, |top| self.below(top))
+        self.ancestry(part).filter(|&up| up != HIPS).last().map_or(0, |top| self.subtree(top))
     }
 
     /// Returns the moment of inertia of a part's subtree about its joint at rest, in kilogram square metres.
     pub(super) fn subtree_inertia(&self, top: usize) -> f32 {
         let pivot = self.parts[top].rest_pivot;
-        let inertia =
-            |part: &Part| part.mass * (part.rest_center.distance_squared(pivot) + part.length * part.length / 12.0);
-        members(self.below(top)).map(|part| inertia(&self.parts[part])).sum()
+        let inertia = |part: &RagdollPart| {
+            part.mass * (part.rest_center.distance_squared(pivot) + part.length * part.length / 12.0)
+        };
+        members(self.subtree(top)).map(|part| inertia(&self.parts[part])).sum()
     }
 
     /// Returns the parts' bodies as a pose has them, all moving at `velocity`. `root` maps model space to the world.
-    pub(super) fn bodies_of(&self, skeleton: &Skeleton, pose: &Pose, root: &Transform, velocity: Vec3) -> Vec<Moving> {
+    pub(super) fn bodies_of(
+        &self,
+        skeleton: &Skeleton,
+        pose: &Pose,
+        root: &Transform,
+        velocity: Vec3,
+    ) -> Vec<BodyState> {
         let bodies = self.parts.iter().map(|part| {
             let joint = skeleton.transform_of(pose, root, Some(part.joint));
             let rotation = (joint.rotation * part.to_joint).normalize();
             let center = joint.translation - rotation * part.pivot;
-            Moving { center, rotation, velocity, angular_velocity: Vec3::ZERO }
+            BodyState { center, rotation, velocity, angular_velocity: Vec3::ZERO }
         });
         bodies.collect()
     }
@@ -199,7 +206,7 @@ impl RagdollDef {
     /// Turns the joints of `parts` to match their bodies. Bones keep their lengths, so a strained joint shows no gap.
     pub(super) fn write_pose(
         &self,
-        bodies: &[Moving],
+        bodies: &[BodyState],
         parts: PartSet,
         skeleton: &Skeleton,
         pose: &mut Pose,
@@ -221,12 +228,12 @@ impl RagdollDef {
     }
 
     /// Returns the mass-weighted mean of a quantity over the bodies, such as the centre of mass.
-    pub fn mean(&self, bodies: &[Moving], quantity: impl Fn(&Moving) -> Vec3) -> Vec3 {
+    pub fn mass_weighted_mean(&self, bodies: &[BodyState], quantity: impl Fn(&BodyState) -> Vec3) -> Vec3 {
         self.parts.iter().zip(bodies).map(|(part, body)| quantity(body) * part.mass).sum::<Vec3>() / self.mass()
     }
 
     /// Adds world-space lines that draw each capsule as a ring at either end, four sides and two caps.
-    pub fn draw(&self, bodies: &[Moving], lines: &mut Vec<[Vec3; 2]>) {
+    pub fn draw(&self, bodies: &[BodyState], lines: &mut Vec<[Vec3; 2]>) {
         const SEGMENTS: usize = 12;
         for (part, body) in self.parts.iter().zip(bodies) {
             let (u, v) = part.capsule_axis.any_orthonormal_pair();

@@ -2,7 +2,7 @@
 //!
 //! The table describes the left side in the T-pose, where +X is to the character's left, +Y up and +Z ahead.
 
-use super::def::{Limit, Part};
+use super::def::{PartLimit, RagdollPart};
 use crate::math::Bounds;
 use crate::rig::Anatomy;
 use crate::rig::BodyPart;
@@ -24,19 +24,19 @@ struct PartTemplate {
     default_box: [Vec3; 2],
     /// The role at the far end of a limb's bone.
     end: Option<BodyPart>,
-    limit: Limit,
+    limit: PartLimit,
 }
 
 const fn v(x: f32, y: f32, z: f32) -> Vec3 {
     Vec3::new(x, y, z)
 }
 
-const fn cone(middle: Vec3, swing: f32, twist: f32) -> Limit {
-    Limit::Cone { middle, swing, twist }
+const fn cone(middle: Vec3, swing: f32, twist: f32) -> PartLimit {
+    PartLimit::Cone { middle, swing, twist }
 }
 
-const fn hinge(axis: Vec3, most: f32) -> Limit {
-    Limit::Hinge { axis, bend: [0.0, most] }
+const fn hinge(axis: Vec3, most: f32) -> PartLimit {
+    PartLimit::Hinge { axis, bend: [0.0, most] }
 }
 
 #[rustfmt::skip]
@@ -54,7 +54,7 @@ const TEMPLATES: [PartTemplate; 10] = [
 ];
 
 /// Makes a part for each bone that has a template. `scale` is the metres in a model unit, and `mass` is in kilograms.
-pub(super) fn fit_parts(anatomy: &Anatomy, scale: f32, mass: f32) -> Vec<Part> {
+pub(super) fn fit_parts(anatomy: &Anatomy, scale: f32, mass: f32) -> Vec<RagdollPart> {
     let bones = &anatomy.bones;
     let templates: Vec<(usize, &PartTemplate)> =
         (0..bones.len()).filter_map(|bone| Some((bone, template_of(bones[bone].role)?))).collect();
@@ -68,22 +68,23 @@ pub(super) fn fit_parts(anatomy: &Anatomy, scale: f32, mass: f32) -> Vec<Part> {
     let fit = |(part_index, &(bone_index, template)): (usize, &(usize, &PartTemplate))| {
         let bone = &bones[bone_index];
         let side = Vec3::new(if bone.role.side() == Some(Side::Right) { -1.0 } else { 1.0 }, 1.0, 1.0);
-        let from_joint = |point: Vec3| bone.to_tpose * (point - bone.place);
+        let from_joint = |point: Vec3| bone.to_tpose * (point - bone.position);
         let covered = (0..bones.len()).filter(|&other| parts_of_bones[other] == Some(part_index));
-        let bounds = Bounds::around(covered.flat_map(|other| &bones[other].flesh).map(|point| from_joint(*point)));
+        let bounds =
+            Bounds::around(covered.flat_map(|other| &bones[other].box_corners).map(|point| from_joint(*point)));
         let [mut center, mut half_size] = if bounds.is_empty() {
-            [template.default_box[0] * side * anatomy.leg, template.default_box[1] * anatomy.leg]
+            [template.default_box[0] * side * anatomy.leg_length, template.default_box[1] * anatomy.leg_length]
         } else {
             [bounds.min.midpoint(bounds.max), bounds.size() / 2.0]
         };
         let is_end = |role: Role| Some(role.part()) == template.end;
         if let Some(end) = bones.iter().find(|other| other.parent == Some(bone_index) && is_end(other.role)) {
-            center = from_joint(end.place) / 2.0;
+            center = from_joint(end.position) / 2.0;
             // A limb's capsule reaches a little past each joint, so that a knee or an elbow has something to rest on.
             half_size[template.capsule_axis] = center.length() + capsule_radius(template, half_size) / 2.0;
         }
-        let radius = capsule_radius(template, half_size).clamp(0.03 * anatomy.leg, anatomy.leg);
-        Part {
+        let radius = capsule_radius(template, half_size).clamp(0.03 * anatomy.leg_length, anatomy.leg_length);
+        RagdollPart {
             name: bone.role.name(),
             joint: bone.joint,
             parent: part_of(bone.parent),
@@ -95,8 +96,8 @@ pub(super) fn fit_parts(anatomy: &Anatomy, scale: f32, mass: f32) -> Vec<Part> {
             length: 2.0 * half_size[template.capsule_axis].max(radius) * scale,
             mass: template.mass_fraction * (mass / total_fraction),
             limit: limit_on_side(template.limit, side),
-            rest_center: (bone.place + bone.to_tpose.inverse() * center) * scale,
-            rest_pivot: bone.place * scale,
+            rest_center: (bone.position + bone.to_tpose.inverse() * center) * scale,
+            rest_pivot: bone.position * scale,
         }
     };
     templates.iter().enumerate().map(fit).collect()
@@ -107,11 +108,13 @@ fn template_of(role: Role) -> Option<&'static PartTemplate> {
 }
 
 /// Mirrors a limit for the right side, where `side` is (-1, 1, 1). On the left it is all ones.
-fn limit_on_side(limit: Limit, side: Vec3) -> Limit {
+fn limit_on_side(limit: PartLimit, side: Vec3) -> PartLimit {
     match limit {
-        Limit::Cone { middle, swing, twist } => Limit::Cone { middle: (middle * side).normalize(), swing, twist },
+        PartLimit::Cone { middle, swing, twist } => {
+            PartLimit::Cone { middle: (middle * side).normalize(), swing, twist }
+        }
         // An axis of rotation mirrors the other way round from a direction.
-        Limit::Hinge { axis, bend } => Limit::Hinge { axis: axis * side * side.x, bend },
+        PartLimit::Hinge { axis, bend } => PartLimit::Hinge { axis: axis * side * side.x, bend },
     }
 }
 

@@ -1,9 +1,9 @@
 //! Getting up after a fall. A get-up clip is made for a flat floor, and the blend into it knows of no floor at all, so
 //! both are fitted to the real ground until the body stands. All positions are in world space.
 
-use super::bodies::Moving;
-use super::def::{HIPS, Limit, Part, PartSet, RagdollDef, members};
-use crate::math::{Damped, Ease};
+use super::bodies::BodyState;
+use super::def::{HIPS, PartLimit, PartSet, RagdollDef, RagdollPart, members};
+use crate::math::{DampedSpring, Ease};
 use crate::scene::Character;
 use glam::{Mat2, Quat, Vec2, Vec3, Vec3Swizzles};
 
@@ -29,7 +29,7 @@ const MAX_CLIP_DEPTH: f32 = 0.5;
 #[derive(Clone, Debug, Default)]
 pub(super) struct GetUp {
     /// The smoothed ground plane: its height under the hips, then its slope along X and along Z.
-    plane: Option<[Damped; 3]>,
+    plane: Option<[DampedSpring; 3]>,
     /// There are two for each part, in the order of `capsule_ends`.
     ends: Vec<CapsuleEnd>,
     /// It is 1 while the body lies, and 0 once it stands.
@@ -41,7 +41,7 @@ pub(super) struct GetUp {
 #[derive(Clone, Debug, Default)]
 struct CapsuleEnd {
     /// The smoothed height of the ground over the plane, in metres.
-    ground: Option<Damped>,
+    ground: Option<DampedSpring>,
     /// Metres that it may stay in the ground, because the clip itself has it that deep in its floor.
     allowed_depth: f32,
 }
@@ -71,7 +71,7 @@ impl GetUp {
         self.lying = 1.0 - Ease::Smooth.apply((height - LYING) / (STANDING - LYING));
 
         let goal = fit_plane(def, &bodies, character).to_array().map(f64::from);
-        let plane = self.plane.get_or_insert(goal.map(Damped::at));
+        let plane = self.plane.get_or_insert(goal.map(DampedSpring::at));
         for (term, goal) in plane.iter_mut().zip(goal) {
             term.follow(goal, PLANE_HALF_LIFE, dt.into());
         }
@@ -79,7 +79,7 @@ impl GetUp {
         let weight = self.align_weight();
         let tilt = Quat::from_rotation_arc(Vec3::Y, Vec3::new(-slope_x * weight, 1.0, -slope_z * weight).normalize());
         let under_hips = bodies[HIPS].center.with_y(floor);
-        rotate_about(&mut bodies, def.below(HIPS), under_hips, tilt);
+        rotate_about(&mut bodies, def.subtree(HIPS), under_hips, tilt);
         lift_and_write(def, &mut bodies, (level - floor) * weight, character);
     }
 
@@ -92,14 +92,14 @@ impl GetUp {
             // Only what departs from the plane lags, or a limb that swings uphill would cut into a ramp.
             let on_plane = level + Vec2::new(slope_x, slope_z).dot((end - bodies[HIPS].center).xz());
             let goal = f64::from(ground_height(end, def, character) - on_plane);
-            let ground = state.ground.get_or_insert(Damped::at(goal));
+            let ground = state.ground.get_or_insert(DampedSpring::at(goal));
             ground.follow(goal, LIMB_HALF_LIFE, dt.into());
             on_plane + ground.value as f32 + part.radius - state.allowed_depth
         });
         let min_heights: Vec<f32> = min_heights.collect();
-        let hinged = def.parts.iter().filter(|part| matches!(part.limit, Limit::Hinge { .. }));
+        let hinged = def.parts.iter().filter(|part| matches!(part.limit, PartLimit::Hinge { .. }));
         for top in hinged.filter_map(|part| part.parent).filter(|&top| top != HIPS) {
-            let limb = def.below(top);
+            let limb = def.subtree(top);
             let pivot = bodies[top].point(def.parts[top].pivot);
             // A limb that points straight down can't be swung clear, and bears the body instead.
             let min_lever = 0.4 * def.parts[top].length;
@@ -126,30 +126,30 @@ impl GetUp {
     }
 }
 
-fn read_bodies(def: &RagdollDef, character: &Character) -> Vec<Moving> {
+fn read_bodies(def: &RagdollDef, character: &Character) -> Vec<BodyState> {
     def.bodies_of(&character.model().skeleton, &character.pose, &character.current_root(), Vec3::ZERO)
 }
 
 /// Raises every body by `lift` metres and poses the character to match, unless any of them is not finite.
-fn lift_and_write(def: &RagdollDef, bodies: &mut [Moving], lift: f32, character: &mut Character) {
+fn lift_and_write(def: &RagdollDef, bodies: &mut [BodyState], lift: f32, character: &mut Character) {
     for body in bodies.iter_mut() {
         body.center.y += lift;
     }
-    if bodies.iter().all(Moving::is_finite) {
+    if bodies.iter().all(BodyState::is_finite) {
         let root = character.current_root();
-        def.write_pose(bodies, def.below(HIPS), &character.library.model.skeleton, &mut character.pose, &root);
+        def.write_pose(bodies, def.subtree(HIPS), &character.library.model.skeleton, &mut character.pose, &root);
     }
 }
 
 /// Lists the centres of each capsule's two caps, first the one farther from the part's joint.
-fn capsule_ends<'a>(def: &'a RagdollDef, bodies: &'a [Moving]) -> impl Iterator<Item = (&'a Part, Vec3)> {
+fn capsule_ends<'a>(def: &'a RagdollDef, bodies: &'a [BodyState]) -> impl Iterator<Item = (&'a RagdollPart, Vec3)> {
     def.parts.iter().zip(bodies).flat_map(|(part, body)| {
         let far = part.half_segment() * -part.half_segment().dot(part.pivot).signum();
         [far, -far].map(|end| (part, body.point(end)))
     })
 }
 
-fn rotate_about(bodies: &mut [Moving], parts: PartSet, pivot: Vec3, rotation: Quat) {
+fn rotate_about(bodies: &mut [BodyState], parts: PartSet, pivot: Vec3, rotation: Quat) {
     for part in members(parts) {
         let body = &mut bodies[part];
         body.center = pivot + rotation * (body.center - pivot);
@@ -166,7 +166,7 @@ fn ground_height(point: Vec3, def: &RagdollDef, character: &Character) -> f32 {
 }
 
 /// Fits a plane to the ground under the body by least squares. Returns its y under the hips and its slopes in X and Z.
-fn fit_plane(def: &RagdollDef, bodies: &[Moving], character: &Character) -> Vec3 {
+fn fit_plane(def: &RagdollDef, bodies: &[BodyState], character: &Character) -> Vec3 {
     let from_hips = |end: Vec3| (end - bodies[HIPS].center).with_y(ground_height(end, def, character));
     let points: Vec<Vec3> = capsule_ends(def, bodies).map(|(_, end)| from_hips(end)).collect();
     let mean = points.iter().sum::<Vec3>() / points.len() as f32;

@@ -2,7 +2,7 @@
 //!
 //! It is plain, cloneable state, from which the rigid bodies can always be rebuilt.
 
-use super::bodies::Moving;
+use super::bodies::BodyState;
 use super::def::{HIPS, PartSet, RagdollDef, contains, members};
 use super::get_up::GetUp;
 use crate::graph::Inertializer;
@@ -73,9 +73,9 @@ pub struct Ragdoll {
     /// Whether the whole body has fallen and come to rest.
     pub is_asleep: bool,
     /// The parts as the last tick left them. It is empty before the first tick.
-    pub shown: Vec<Moving>,
+    pub bodies: Vec<BodyState>,
     /// The parts as the clips and the earlier modifiers pose them, which is what the muscles pull toward.
-    pub(super) animated: Vec<Moving>,
+    pub(super) animated: Vec<BodyState>,
     /// The impulse on each part that the next tick applies, in newton seconds. It is empty if there was no hit.
     impulses: Vec<Vec3>,
     pub(super) holds: Vec<Hold>,
@@ -100,7 +100,7 @@ impl Ragdoll {
             simulated: 0,
             is_stale: true,
             is_asleep: false,
-            shown: Vec::new(),
+            bodies: Vec::new(),
             animated: Vec::new(),
             impulses: Vec::new(),
             holds: Vec::new(),
@@ -114,7 +114,7 @@ impl Ragdoll {
     }
 
     /// Returns how far getting up is aligning the body to the ground, from 0 to 1.
-    pub fn laid(&self) -> f32 {
+    pub fn get_up_weight(&self) -> f32 {
         self.get_up.as_ref().map_or(0.0, GetUp::align_weight)
     }
 
@@ -143,7 +143,7 @@ impl Ragdoll {
     }
 
     pub(super) fn needs_bodies(&self) -> bool {
-        (self.simulated != 0 || self.def.is_solid) && !self.shown.is_empty()
+        (self.simulated != 0 || self.def.is_solid) && !self.bodies.is_empty()
     }
 
     /// Returns how hard the muscles pull toward the clips, from 0 to 1.
@@ -151,7 +151,7 @@ impl Ragdoll {
         match self.mode {
             Mode::Animated => 1.0,
             Mode::Reacting { age } => {
-                STUNNED_STRENGTH + (1.0 - STUNNED_STRENGTH) * (age / self.def.recovery).min(1.0).powi(2)
+                STUNNED_STRENGTH + (1.0 - STUNNED_STRENGTH) * (age / self.def.reaction_time).min(1.0).powi(2)
             }
             Mode::Limp { strength } => strength,
         }
@@ -178,8 +178,8 @@ impl Ragdoll {
     pub fn hit(&mut self, part: usize, impulse: Vec3) {
         // The hips stay with the clips unless it falls, so the part above them reacts instead.
         let reacting_part = part.max(HIPS + 1);
-        if impulse.length() >= self.def.topple && !self.is_fallen() {
-            self.go_limp(self.def.below(HIPS), 0.0);
+        if impulse.length() >= self.def.topple_impulse && !self.is_fallen() {
+            self.go_limp(self.def.subtree(HIPS), 0.0);
         } else if !self.is_limp() {
             self.enter(Mode::Reacting { age: 0.0 }, self.simulated | self.def.branch(reacting_part));
         }
@@ -203,7 +203,7 @@ impl Ragdoll {
     /// Pins a part to a grip. If that part is not limp, the whole body goes limp.
     pub fn hold(&mut self, part: usize, grip: Grip) {
         if !self.is_limp() || !contains(self.simulated, part) {
-            self.go_limp(self.def.below(HIPS), 0.0);
+            self.go_limp(self.def.subtree(HIPS), 0.0);
         }
         match self.holds.iter_mut().find(|hold| hold.part == part) {
             Some(hold) => hold.grip = grip,
@@ -238,7 +238,7 @@ impl Ragdoll {
         }
         let new = std::mem::replace(self, old.clone());
         // A capsule that the script has moved keeps its joint where it was.
-        for bodies in [&mut self.shown, &mut self.animated] {
+        for bodies in [&mut self.bodies, &mut self.animated] {
             for (body, (old_part, new_part)) in bodies.iter_mut().zip(old.def.parts.iter().zip(&new.def.parts)) {
                 body.center = body.point(old_part.pivot - new_part.pivot);
             }
@@ -256,12 +256,12 @@ impl Ragdoll {
 
     /// Returns about how much memory a clone takes.
     pub fn bytes(&self) -> usize {
-        size_of::<Self>() + 2 * size_of_val(&self.shown[..])
+        size_of::<Self>() + 2 * size_of_val(&self.bodies[..])
     }
 
     /// Returns the parts as the character's pose has them, with velocities measured from `before`, `dt` seconds ago.
     /// If `before` is empty, they move at the character's velocity.
-    pub fn read(&self, character: &Character, before: &[Moving], dt: f32) -> Vec<Moving> {
+    pub fn bodies_of_pose(&self, character: &Character, before: &[BodyState], dt: f32) -> Vec<BodyState> {
         let root = character.current_root();
         let mut bodies =
             self.def.bodies_of(&character.model().skeleton, &character.pose, &root, character.velocity.as_vec3());
@@ -275,7 +275,7 @@ impl Ragdoll {
     pub(super) fn before_physics(&mut self, character: &mut Character, dt: f32) {
         if self.teleports.update(character.teleport_count) {
             let root = character.current_root();
-            for body in &mut self.shown {
+            for body in &mut self.bodies {
                 *body = body.teleported(&self.last_root, &root);
             }
             self.animated.clear();
@@ -285,14 +285,14 @@ impl Ragdoll {
         }
         if let Mode::Reacting { age } = &mut self.mode {
             *age += dt;
-            if *age > self.def.recovery {
+            if *age > self.def.reaction_time {
                 self.recover(REACTION_FADE);
             }
         }
         self.advance_recovery(character, dt);
-        self.animated = self.read(character, &self.animated, dt);
-        if self.shown.is_empty() && self.animated.iter().all(|body| body.center.is_finite()) {
-            self.shown = self.animated.iter().map(|body| body.extrapolated(-dt)).collect();
+        self.animated = self.bodies_of_pose(character, &self.animated, dt);
+        if self.bodies.is_empty() && self.animated.iter().all(|body| body.center.is_finite()) {
+            self.bodies = self.animated.iter().map(|body| body.extrapolated(-dt)).collect();
         }
         if self.is_stale {
             self.freeze_limp_joints(&character.pose);
@@ -301,7 +301,7 @@ impl Ragdoll {
 
     fn advance_recovery(&mut self, character: &mut Character, dt: f32) {
         if let Some(recovery) = self.recovery.take()
-            && !self.shown.is_empty()
+            && !self.bodies.is_empty()
         {
             self.begin_recovery(character, recovery, dt);
         } else if let Some(get_up) = &mut self.get_up {
@@ -320,7 +320,7 @@ impl Ragdoll {
     }
 
     fn begin_recovery(&mut self, character: &mut Character, Recovery { seconds, parts }: Recovery, dt: f32) {
-        let bodies: Vec<Moving> = self.shown.iter().map(|body| body.extrapolated(dt)).collect();
+        let bodies: Vec<BodyState> = self.bodies.iter().map(|body| body.extrapolated(dt)).collect();
         if contains(parts, HIPS) {
             self.align_root_to_hips(character, bodies[HIPS]);
             self.get_up = Some(GetUp::default());
@@ -336,8 +336,8 @@ impl Ragdoll {
     }
 
     /// Turns and moves the character so that its clips put the hips where the fallen body's `hips` lie.
-    fn align_root_to_hips(&mut self, character: &mut Character, hips: Moving) {
-        let animated = self.read(character, &[], 0.0)[HIPS];
+    fn align_root_to_hips(&mut self, character: &mut Character, hips: BodyState) {
+        let animated = self.bodies_of_pose(character, &[], 0.0)[HIPS];
         // This yaw best fits the hips' axes on the ground. The spine counts most, so a body on the wrong side rolls
         // over.
         let (mut sine, mut cosine) = (0.0, 0.0);
@@ -376,21 +376,21 @@ impl Ragdoll {
     }
 
     /// Writes the simulated `bodies`, if the physics has any for this ragdoll, into the character's pose.
-    pub(super) fn after_physics(&mut self, character: &mut Character, bodies: Option<&[Moving]>) {
+    pub(super) fn after_physics(&mut self, character: &mut Character, bodies: Option<&[BodyState]>) {
         self.is_stale = false;
         match bodies {
             Some(bodies) if self.simulated != 0 => self.apply_bodies(character, bodies),
-            _ => self.shown.clone_from(&self.animated),
+            _ => self.bodies.clone_from(&self.animated),
         }
-        if !self.shown.iter().all(Moving::is_finite) {
-            self.shown.clear();
+        if !self.bodies.iter().all(BodyState::is_finite) {
+            self.bodies.clear();
         }
         self.last_root = character.current_root();
         // Getting up teleports the character to the body, which must not then be moved after it.
         self.teleports.update(character.teleport_count);
     }
 
-    fn apply_bodies(&mut self, character: &mut Character, bodies: &[Moving]) {
+    fn apply_bodies(&mut self, character: &mut Character, bodies: &[BodyState]) {
         if self.is_fallen() {
             let hips = bodies[HIPS].center;
             let height = character.ground.under(hips, 0.0).map_or(hips.y, |hit| hit.point.y);
@@ -404,9 +404,9 @@ impl Ragdoll {
         let animated = (weight < 1.0).then(|| character.pose.clone());
         self.apply_frozen_joints(&mut character.pose);
         self.def.write_pose(bodies, self.simulated, &character.library.model.skeleton, &mut character.pose, &root);
-        self.shown = self.read(character, &[], 0.0);
+        self.bodies = self.bodies_of_pose(character, &[], 0.0);
         if !self.is_asleep {
-            for (shown, body) in self.shown.iter_mut().zip(bodies) {
+            for (shown, body) in self.bodies.iter_mut().zip(bodies) {
                 shown.velocity = body.velocity;
                 shown.angular_velocity = body.angular_velocity;
             }

@@ -1,7 +1,7 @@
 //! The physics joints between a ragdoll's bodies: sockets with limits, muscles (joint motors) and grips.
 
-use super::bodies::Moving;
-use super::def::{Limit, Part};
+use super::bodies::BodyState;
+use super::def::{PartLimit, RagdollPart};
 use crate::math::twist_about;
 use glam::{Quat, Vec3};
 use rapier3d::prelude::{GenericJoint, JointAxesMask, JointAxis, MotorModel, Pose};
@@ -19,11 +19,11 @@ const MAX_GRIP_ACCELERATION: f32 = 30.0;
 
 /// Joins a part to its parent as they stand now. A limit that the pose is already past is widened, so that nothing
 /// snaps.
-pub fn socket(part: &Part, parent: &Moving, child: &Moving) -> GenericJoint {
+pub fn socket(part: &RagdollPart, parent: &BodyState, child: &BodyState) -> GenericJoint {
     let relative = parent.rotation.inverse() * child.rotation;
     let mut joint;
     let (parent_frame, child_frame) = match part.limit {
-        Limit::Hinge { axis, bend: [least, most] } => {
+        PartLimit::Hinge { axis, bend: [least, most] } => {
             let bone = relative * part.bone_axis;
             let angle = axis.dot(part.bone_axis.cross(bone)).atan2(part.bone_axis.dot(bone));
             joint = GenericJoint::new(JointAxesMask::LOCKED_REVOLUTE_AXES);
@@ -32,7 +32,7 @@ pub fn socket(part: &Part, parent: &Moving, child: &Moving) -> GenericJoint {
             let frame = Quat::from_rotation_arc(Vec3::X, axis);
             (frame, relative.inverse() * frame * Quat::from_rotation_x(angle))
         }
-        Limit::Cone { middle, swing, twist } => {
+        PartLimit::Cone { middle, swing, twist } => {
             let child_frame = Quat::from_rotation_arc(Vec3::X, part.bone_axis);
             let parent_frame = Quat::from_rotation_arc(part.bone_axis, middle) * child_frame;
             let deviation = parent_frame.inverse() * relative * child_frame;
@@ -53,7 +53,7 @@ pub fn socket(part: &Part, parent: &Moving, child: &Moving) -> GenericJoint {
 /// Makes a motor that turns a part toward its animated rotation on its parent. With no strength it only damps.
 ///
 /// `inertia` is what the joint has to turn, and `parent` and `child` are the two bodies as the clips have them.
-pub fn muscle(inertia: f32, strength: f32, damping: f32, parent: &Moving, child: &Moving) -> GenericJoint {
+pub fn muscle(inertia: f32, strength: f32, damping: f32, parent: &BodyState, child: &BodyState) -> GenericJoint {
     let rate = MUSCLE_RATE * strength;
     let active = 2.0 * MUSCLE_DAMPING_RATIO * rate;
     let mut joint = GenericJoint::new(JointAxesMask::empty());
@@ -71,7 +71,7 @@ pub fn muscle(inertia: f32, strength: f32, damping: f32, parent: &Moving, child:
 }
 
 /// Makes a motor that pulls a part's joint to a moving point in the world. `mass` is the whole body's.
-pub fn grip(part: &Part, mass: f32, point: Vec3, velocity: Vec3) -> GenericJoint {
+pub fn grip(part: &RagdollPart, mass: f32, point: Vec3, velocity: Vec3) -> GenericJoint {
     let mut joint = GenericJoint::new(JointAxesMask::empty());
     for (axis, speed) in LINEAR_AXES.into_iter().zip(velocity.to_array()) {
         joint.set_motor_model(axis, MotorModel::ForceBased).set_motor_max_force(axis, mass * MAX_GRIP_ACCELERATION);

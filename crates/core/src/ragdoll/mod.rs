@@ -17,8 +17,8 @@ mod patch;
 pub(crate) mod tests;
 mod world;
 
-pub use bodies::Moving;
-pub use def::{Limit, Part, PartSet, RagdollDef};
+pub use bodies::BodyState;
+pub use def::{PartLimit, PartSet, RagdollDef, RagdollPart};
 pub use instance::{Grip, Ragdoll};
 
 use crate::graph::Event;

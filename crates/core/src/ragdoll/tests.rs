@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::expr::{Formula, Params};
-use crate::graph::{EventKind, Library};
+use crate::graph::{ClipLibrary, EventKind};
 use crate::ground::Ground;
 use crate::ground::tests::{Hillside, Meshes, Nonsense, with_block};
 use crate::math::Transform;
@@ -53,7 +53,7 @@ fn humanoid() -> Model {
 pub(crate) fn declare(ground: Ground, rate: f64, positions: &[Vec3]) -> Scene {
     let mut scene = Scene::new(rate, 0);
     scene.ground = Arc::new(ground);
-    let library = Arc::new(Library { model: Arc::new(humanoid()), root: None, entries: Default::default() });
+    let library = Arc::new(ClipLibrary { model: Arc::new(humanoid()), root: None, entries: Default::default() });
     for (index, position) in positions.iter().enumerate() {
         let name = format!("body{index}").into();
         let mut character = Character::new(name, library.clone(), Params::new([].into()), 1.0, scene.ground.clone());
@@ -97,7 +97,7 @@ fn crashes_during(scene: &mut Scene, ticks: usize) -> Vec<String> {
 fn trace(scene: &Scene) -> String {
     let state = |character: &Character| {
         let ragdoll = character.ragdoll.as_ref().unwrap();
-        format!("{:?} {:?} {:?} {}", ragdoll.shown, character.events, character.position, ragdoll.is_asleep)
+        format!("{:?} {:?} {:?} {}", ragdoll.bodies, character.events, character.position, ragdoll.is_asleep)
     };
     scene.characters.values().map(state).collect()
 }
@@ -155,7 +155,7 @@ fn a_body_comes_to_rest_on_a_terrain_below_the_origin() {
     assert!(position.z > 3.0 && (position.y - (0.25 * position.x - 20.0)).abs() < 1e-3, "{position}");
     let ragdoll = ragdoll(&mut scene, 0);
     assert!(ragdoll.is_asleep);
-    for (part, body) in ragdoll.def.parts.iter().zip(&ragdoll.shown) {
+    for (part, body) in ragdoll.def.parts.iter().zip(&ragdoll.bodies) {
         let height = body.center.y - (0.25 * body.center.x - 20.0);
         assert!((0.8 * part.radius..0.4).contains(&height), "{} is {height} m up", part.name);
     }
@@ -177,7 +177,7 @@ fn a_wall_of_a_terrain_stops_a_body() {
         let mut scene = declare(Ground::on(Arc::new(Meshes(walled))), 60.0, &[Vec3::ZERO]);
         topple(&mut scene, Vec3::Z * 400.0);
         assert_eq!(crashes_during(&mut scene, 60)[0], "stone");
-        assert!(ragdoll(&mut scene, 0).shown.iter().all(|body| body.center.z < 1.0 && body.center.y > 0.0));
+        assert!(ragdoll(&mut scene, 0).bodies.iter().all(|body| body.center.z < 1.0 && body.center.y > 0.0));
     }
 }
 

@@ -1,6 +1,6 @@
 //! The one physics world that all ragdolls share, stepped at a fixed rate whatever the tick rate.
 
-use super::bodies::{Bodies, Moving};
+use super::bodies::{Bodies, BodyState};
 use super::contact_filter::{ContactFilter, Tag};
 use super::def::members;
 use super::instance::Ragdoll;
@@ -193,7 +193,7 @@ impl World {
     }
 
     /// Returns a ragdoll's bodies, interpolated back to the scene's time. It is None if the ragdoll has no bodies.
-    pub fn bodies_of(&self, owner: usize) -> Option<Vec<Moving>> {
+    pub fn bodies_of(&self, owner: usize) -> Option<Vec<BodyState>> {
         Some(self.bodies.get(&owner)?.interpolated(&self.physics, (self.lead / STEP).max(0.0) as f32))
     }
 }

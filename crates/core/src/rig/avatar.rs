@@ -4,7 +4,7 @@
 //! that joint's scale.
 
 use super::{Material, Pose, Skeleton, Texture};
-use crate::math::shortest_turn;
+use crate::math::shortest_arc;
 use glam::{Affine3A, Mat3A, Quat, Vec3};
 
 /// The parts of a VRM that glTF has no place for.
@@ -286,7 +286,7 @@ impl NodeConstraint {
             ConstraintKind::Rotation => source.rest.rotation.inverse() * pose.rotation(self.source),
             ConstraintKind::Roll(axis) => {
                 let turn = rest.inverse() * pose.rotation(self.source) * source.rest.rotation.inverse() * rest;
-                shortest_turn(axis.into(), (turn * axis).normalize_or(axis).into()).inverse() * turn
+                shortest_arc(axis.into(), (turn * axis).normalize_or(axis).into()).inverse() * turn
             }
             ConstraintKind::Aim(axis) => {
                 let parent = joint.parent.map_or(Affine3A::IDENTITY, |parent| skeleton.matrix_of(pose, parent));
@@ -294,7 +294,7 @@ impl NodeConstraint {
                 let toward = rest.inverse() * (Vec3::from(target) - pose.translation(self.joint));
                 // A mirrored joint's axis points the other way.
                 let axis = axis * pose.scale(self.joint).signum();
-                shortest_turn(axis.into(), toward.normalize_or(axis).into())
+                shortest_arc(axis.into(), toward.normalize_or(axis).into())
             }
         };
         pose.set_rotation(self.joint, (rest * Quat::IDENTITY.slerp(turn.normalize(), self.weight)).normalize());

@@ -3,7 +3,7 @@
 use super::{
     Alpha, Humanoid, Image, Influence, Joint, Material, Mesh, Model, Part, Role, Skeleton, Skin, Surface, Texture, Wrap,
 };
-use crate::math::share_along;
+use crate::math::fraction_along;
 use glam::{Affine3A, Vec2, Vec3, Vec4};
 use std::f32::consts::{FRAC_PI_2, TAU};
 
@@ -25,9 +25,9 @@ pub struct Shape {
     /// The mesh's name.
     pub name: String,
     /// The solid, in its own space.
-    pub form: Form,
+    pub form: Solid,
     /// The transform from the solid's own space to model space.
-    pub place: Affine3A,
+    pub transform: Affine3A,
     /// The linear colour, with alpha.
     pub color: Vec4,
     /// An image to show on it, unlit and cut out where it is clear.
@@ -86,9 +86,9 @@ impl Shape {
     fn surface(&self, bones: &[[Vec3; 2]]) -> Surface {
         let bends = self.joints.len() > 1;
         let mut surface = self.form.surface(if bends { self.envelope / 2.0 } else { f32::INFINITY });
-        let for_normals = self.place.matrix3.inverse().transpose();
+        let for_normals = self.transform.matrix3.inverse().transpose();
         for position in &mut surface.positions {
-            *position = self.place.transform_point3(*position);
+            *position = self.transform.transform_point3(*position);
         }
         for normal in &mut surface.normals {
             *normal = (for_normals * *normal).normalize_or(Vec3::Y);
@@ -113,7 +113,7 @@ impl Shape {
 }
 
 fn distance_to([from, to]: [Vec3; 2], point: Vec3) -> f32 {
-    point.distance(from.lerp(to, share_along(to - from, point - from)))
+    point.distance(from.lerp(to, fraction_along(to - from, point - from)))
 }
 
 /// The number of faces around a round solid.
@@ -126,7 +126,7 @@ const MAX_BOX_CUTS: usize = 32;
 
 /// A simple solid in its own space, in metres.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Form {
+pub enum Solid {
     /// A box of this size, around the origin.
     Box(Vec3),
     /// A flat rectangle of this size, around the origin and facing +Z.
@@ -142,13 +142,13 @@ pub enum Form {
     },
 }
 
-impl Form {
+impl Solid {
     /// Builds its triangles, with a vertex about every `spacing` metres along its straight lines.
     fn surface(&self, spacing: f32) -> Surface {
         let cuts = |length: f32, most: usize| ((length / spacing).ceil() as usize).clamp(1, most);
         let mut surface = Surface::default();
         match *self {
-            Form::Box(size) => {
+            Solid::Box(size) => {
                 for normal in Vec3::AXES.into_iter().flat_map(|axis| [axis, -axis]) {
                     let across = Vec3::new(normal.z, normal.x, normal.y);
                     let up = normal.cross(across);
@@ -160,13 +160,13 @@ impl Form {
                     });
                 }
             }
-            Form::Card(size) => {
+            Solid::Card(size) => {
                 add_grid(&mut surface, [1, 1], |row, column| {
                     (((Vec2::new(column as f32, row as f32) - 0.5) * size).extend(0.0), Vec3::Z)
                 });
                 surface.uvs[0] = vec![Vec2::Y, Vec2::ONE, Vec2::ZERO, Vec2::X];
             }
-            Form::Tube { length, radii, rounded } => {
+            Solid::Tube { length, radii, rounded } => {
                 for outline in outlines(length, radii, rounded, cuts(length, MAX_RINGS)) {
                     add_grid(&mut surface, [outline.len() - 1, SIDES], |row, column| {
                         let (sin, cos) = (TAU * (column % SIDES) as f32 / SIDES as f32).sin_cos();

@@ -2,7 +2,8 @@
 //! adds what is measured on it. Neither holds playback state, and sampling needs no cursor, so seeking is free.
 
 use super::{
-    FeatureTrack, Gait, Mask, Mixer, Model, Pose, RawClip, Role, RootMotionTrack, Sample, Track, find_root, mirror,
+    BoneMask, Gait, Mixer, Model, Pose, PoseFeatureTrack, RawClip, Role, RootMotionTrack, Sample, Track, find_root,
+    mirror,
 };
 use crate::error::Result;
 use crate::math::Lanes;
@@ -20,7 +21,7 @@ pub struct Clip {
     /// The frame rate of the source, in frames a second.
     pub source_rate: f64,
     /// A mask that is 1 on the channels that the source has keys for, and 0 elsewhere.
-    pub keyed: Mask,
+    pub keyed: BoneMask,
     /// The first frame, which is also every frame of a still group. Its `moved` holds for the whole clip.
     pub(super) first: Pose,
     /// Each group's first row within a frame, or [`STILL`].
@@ -68,7 +69,7 @@ pub enum RootJoint {
 
 /// The options with which a clip is prepared.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Variant {
+pub struct ClipVariant {
     /// The joint to extract root motion from. With `None`, the motion stays in the pose.
     pub root: Option<RootJoint>,
     /// Whether the root's rise and fall are extracted too.
@@ -81,22 +82,22 @@ pub struct Variant {
 
 /// A clip made ready to play: trimmed and mirrored if asked, with its root motion extracted and its gait measured.
 #[derive(Debug)]
-pub struct Prepared {
+pub struct PreparedClip {
     /// The clip to sample. It is in place if root motion was extracted.
     pub clip: Arc<Clip>,
     /// The extracted root motion, if any was asked for and the root moves.
-    pub travel: Option<RootMotionTrack>,
+    pub root_motion: Option<RootMotionTrack>,
     /// The foot contacts and the ground speed.
     pub gait: Gait,
     /// The unit direction that the model faces, along model X and Z.
     pub forward: Vec2,
     /// The pose features through the clip, for pose matching.
-    pub features: FeatureTrack,
+    pub features: PoseFeatureTrack,
 }
 
-impl Prepared {
+impl PreparedClip {
     /// Does the work of [`Model::prepare`], which caches the result.
-    pub(super) fn new(model: &Model, raw: &RawClip, variant: Variant) -> Result<Self> {
+    pub(super) fn new(model: &Model, raw: &RawClip, variant: ClipVariant) -> Result<Self> {
         let trimmed = variant.trim.then(|| raw.trimmed());
         let raw = trimmed.as_ref().unwrap_or(raw);
         let mirrored = variant.mirror.then(|| mirror(model, raw)).transpose()?;
@@ -112,9 +113,9 @@ impl Prepared {
         Ok(Self {
             gait: Gait::detect(model, &model.clip(whole), Vec2::ZERO),
             forward: Vec2::new(-model.humanoid.turn.sin(), model.humanoid.turn.cos()),
-            features: FeatureTrack::measure(model, &clip),
+            features: PoseFeatureTrack::measure(model, &clip),
             clip,
-            travel: root_motion,
+            root_motion,
         })
     }
 }

@@ -28,7 +28,7 @@ pub enum Drive {
         /// The joint that is scaled.
         joint: usize,
         /// How much of the amount each of the joint's axes gets, from 0 to 1.
-        shares: Vec3,
+        weights: Vec3,
     },
     /// Adds the amount to the weight of the morph with this index.
     Morph(usize),
@@ -45,7 +45,9 @@ impl Drive {
                 );
             }
             Drive::Translate { joint, metre } => pose.set_translation(joint, pose.translation(joint) + metre * amount),
-            Drive::Scale { joint, shares } => pose.set_scale(joint, pose.scale(joint) * (Vec3::ONE + shares * amount)),
+            Drive::Scale { joint, weights: shares } => {
+                pose.set_scale(joint, pose.scale(joint) * (Vec3::ONE + shares * amount))
+            }
             Drive::Morph(morph) => pose.set_morph(morph, pose.morph(morph) + amount),
         }
     }
@@ -89,7 +91,7 @@ impl CharacterSpace<'_> {
 
     /// Returns a drive that scales a joint along its axes that lie nearest to `axis`, or along all three.
     pub fn scale(&self, joint: usize, axis: Option<Vec3>) -> Drive {
-        Drive::Scale { joint, shares: axis.map_or(Vec3::ONE, |axis| self.in_joint(joint, axis).powf(2.0)) }
+        Drive::Scale { joint, weights: axis.map_or(Vec3::ONE, |axis| self.in_joint(joint, axis).powf(2.0)) }
     }
 
     fn in_model(&self, axis: Vec3) -> Vec3 {

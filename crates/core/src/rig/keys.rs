@@ -63,7 +63,7 @@ pub fn bake(name: &str, tracks: &[KeyTrack], duration: f64, skeleton: &Skeleton)
         let times: Arc<[f32]> = sample_times.iter().map(|(time, _)| *time as f32).collect();
         Track { channel, interpolation: Interpolation::Linear, times, values: sample_times.iter().map(value).collect() }
     };
-    RawClip::new(name.to_owned(), channels.into_iter().map(bake_channel).collect()).lasting(duration as f32)
+    RawClip::new(name.to_owned(), channels.into_iter().map(bake_channel).collect()).with_min_duration(duration as f32)
 }
 
 /// Returns the times to sample: every frame, every key, and both sides of every jump. The flag marks the side before a

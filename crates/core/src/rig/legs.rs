@@ -38,7 +38,7 @@ pub struct Feet {
     /// points are then its ankles and toes.
     pub ground: Option<f32>,
     /// The leg length from hip to ground, in model units. Gait thresholds are in multiples of it.
-    pub leg: f32,
+    pub leg_length: f32,
 }
 
 /// The joints of one leg, of a humanoid or of any other creature.
@@ -79,7 +79,7 @@ impl Feet {
         // A sprawling leg is much longer than its hip is high, and a foot that hangs from the root has no hip.
         let reach = legs_reach.max(SHORTEST_LEG * model.bounds.size().y);
         let leg = if is_biped { hips - ground } else { (hips - ground).max(reach) };
-        (leg > 0.0).then_some(Self { all, ground: floor, leg })
+        (leg > 0.0).then_some(Self { all, ground: floor, leg_length: leg })
     }
 }
 
@@ -146,8 +146,9 @@ fn humanoid_legs(model: &Model, is_biped: bool) -> Option<Vec<Leg>> {
 fn creature_legs(model: &Model) -> Option<Vec<Leg>> {
     let by_joints = legs_by_joints(model).unwrap_or_default();
     let by_vertices = legs_by_vertices(model);
-    let is_on_a_limb =
-        |foot: &Leg| by_joints.iter().any(|leg| model.skeleton.fork(leg.hip, foot.last_joint()) == Some(leg.hip));
+    let is_on_a_limb = |foot: &Leg| {
+        by_joints.iter().any(|leg| model.skeleton.common_ancestor(leg.hip, foot.last_joint()) == Some(leg.hip))
+    };
     let legs = if by_vertices.len() >= by_joints.len() && !by_vertices.iter().all(is_on_a_limb) {
         by_vertices
     } else {
@@ -173,7 +174,7 @@ fn legs_by_vertices(model: &Model) -> Vec<Leg> {
         let is_apart = one.min.cmpgt(other.max).any() || other.min.cmpgt(one.max).any();
         is_apart && (one.min.y - other.min.y).abs() < TWIN * size && one.size().abs_diff_eq(other.size(), TWIN * size)
     };
-    if low.len() > MAX_LOW_JOINTS || model.takes.is_empty() {
+    if low.len() > MAX_LOW_JOINTS || model.raw_clips.is_empty() {
         return Vec::new();
     }
     let twinned: Vec<usize> = low.iter().copied().filter(|&a| low.iter().any(|&b| is_twin(a, b))).collect();
@@ -183,7 +184,9 @@ fn legs_by_vertices(model: &Model) -> Vec<Leg> {
         let in_foot = twinned.iter().copied().filter(|&joint| top(joint) == Some(ankle));
         let toes = in_foot.min_by(|a, b| bounds[*a].min.y.total_cmp(&bounds[*b].min.y))?;
         let is_alone = |above: &usize| {
-            twinned.iter().all(|&other| top(other) == Some(ankle) || skeleton.fork(other, *above) != Some(*above))
+            twinned
+                .iter()
+                .all(|&other| top(other) == Some(ankle) || skeleton.common_ancestor(other, *above) != Some(*above))
         };
         let hip = skeleton.ancestry(ankle).take_while(is_alone).last()?;
         let sole = bounds[toes].min.midpoint(bounds[toes].max).with_y(bounds[toes].min.y);

@@ -125,7 +125,7 @@ pub struct LocalToModelBatch {
 
 impl LocalToModelBatch {
     /// The smallest batch that pays. With fewer poses, [`Skeleton::local_to_model`] on each is quicker.
-    pub const FEWEST: usize = 4;
+    pub const MIN_POSES: usize = 4;
 
     /// Converts one to eight poses, each into the list beside it. Returns false if any matrix may not be finite.
     pub fn local_to_model(&mut self, skeleton: &Skeleton, jobs: &mut [(&Pose, &mut Vec<JointMatrix>)]) -> bool {

@@ -22,7 +22,7 @@ pub struct Surface {
     /// The number of skin weights on each vertex, or 0 for a rigid surface.
     pub influences_per_vertex: usize,
     /// How much of each vertex the file skins by dual quaternions rather than linearly. If it is empty, all are 0.
-    pub dual_quaternion_shares: Vec<f32>,
+    pub dual_quaternion_weights: Vec<f32>,
     /// Three vertex indices for each triangle, anticlockwise from the front.
     pub indices: Vec<u32>,
     /// The morph targets, in the order of the part's morph channels. A channel with in-betweens has several.
@@ -64,7 +64,7 @@ pub struct Ramp {
     /// The channel's weights at which a shape shows alone: at least two, rising, with 0 for the mesh itself.
     pub stops: Arc<[f32]>,
     /// The index of the stop at which this target has its full weight.
-    pub own: usize,
+    pub stop: usize,
 }
 
 impl Ramp {
@@ -72,7 +72,7 @@ impl Ramp {
     pub fn weight(&self, channel: f32) -> f32 {
         let next = self.stops.partition_point(|stop| *stop <= channel).clamp(1, self.stops.len() - 1);
         let along = (channel - self.stops[next - 1]) / (self.stops[next] - self.stops[next - 1]);
-        match next.checked_sub(self.own) {
+        match next.checked_sub(self.stop) {
             Some(0) => along,
             Some(1) => 1.0 - along,
             _ => 0.0,
@@ -129,7 +129,7 @@ impl Surface {
     /// Whether any vertex is skinned by dual quaternions.
     pub fn needs_rotations(&self, skinning: Skinning) -> bool {
         skinning == Skinning::DualQuaternion
-            || (skinning == Skinning::AsAuthored && !self.dual_quaternion_shares.is_empty())
+            || (skinning == Skinning::AsAuthored && !self.dual_quaternion_weights.is_empty())
     }
 
     /// The vertices after morphing and skinning as the file asks, in the space of `joints`.
@@ -161,13 +161,13 @@ impl Surface {
         let bones: Vec<Bone> = skins[skin].bones.iter().map(bone).collect();
         for (vertex, influences) in self.influences.chunks(self.influences_per_vertex).enumerate() {
             positions[vertex] =
-                skinning.skin_vertex(positions[vertex], influences, &bones, self.dual_quaternion_share(vertex));
+                skinning.skin_vertex(positions[vertex], influences, &bones, self.dual_quaternion_weight(vertex));
         }
         positions
     }
 
     /// Returns how much of a vertex the file skins by dual quaternions, from 0 to 1.
-    pub fn dual_quaternion_share(&self, vertex: usize) -> f32 {
-        self.dual_quaternion_shares.get(vertex).copied().unwrap_or(0.0)
+    pub fn dual_quaternion_weight(&self, vertex: usize) -> f32 {
+        self.dual_quaternion_weights.get(vertex).copied().unwrap_or(0.0)
     }
 }

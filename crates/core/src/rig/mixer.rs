@@ -18,7 +18,7 @@ use smallvec::SmallVec;
 
 /// A bone mask: how much of each channel a layer takes, from 0 to 1.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Mask {
+pub struct BoneMask {
     layout: Layout,
     /// One row of lanes for each group of a pose.
     pub(super) rows: Vec<Lanes>,
@@ -26,7 +26,7 @@ pub struct Mask {
     pub(super) groups: Groups,
 }
 
-impl Mask {
+impl BoneMask {
     /// Returns a mask that is 0 on every channel.
     pub fn empty(layout: Layout) -> Self {
         Self { layout, rows: vec![Lanes::splat(0.0); layout.groups()], groups: Groups::default() }
@@ -65,13 +65,13 @@ pub struct Sample<'a> {
     /// The blend weight, from 0 to 1.
     pub weight: f32,
     /// A mask that scales the weight channel by channel.
-    pub only: Option<&'a Mask>,
+    pub mask: Option<&'a BoneMask>,
 }
 
 impl<'a> Sample<'a> {
     /// Returns a sample with no mask.
     pub fn new(clip: &'a Clip, time: f64, weight: f32) -> Self {
-        Self { clip, time, weight, only: None }
+        Self { clip, time, weight, mask: None }
     }
 
     /// Whether the clip's even frames hold all of it, with no track that keeps its own keys.
@@ -91,7 +91,7 @@ impl Mixer {
     /// Moves `pose` toward the blend of `samples`, by `weight` times `mask` times the samples' total weight,
     /// which is at most 1.
     #[inline]
-    pub fn blend(&mut self, pose: &mut Pose, samples: &[Sample], weight: f32, mask: Option<&Mask>) {
+    pub fn blend(&mut self, pose: &mut Pose, samples: &[Sample], weight: f32, mask: Option<&BoneMask>) {
         match samples {
             [one] if one.is_plain() => blend_sources(pose, &[Source::new(one)], weight, mask),
             [one, other] if one.is_plain() && other.is_plain() => {
@@ -109,16 +109,16 @@ impl Mixer {
         rest: &Pose,
         samples: &[Sample],
         weight: f32,
-        mask: Option<&Mask>,
+        mask: Option<&BoneMask>,
     ) {
         let moved = samples.iter().fold(0, |moved, sample| moved | sample.clip.first.moved.0);
-        let is_covered = covers(samples.iter().map(|sample| (sample.weight, sample.only)), weight, mask);
+        let is_covered = covers(samples.iter().map(|sample| (sample.weight, sample.mask)), weight, mask);
         pose.reset_except(Groups(if is_covered { moved } else { 0 }), rest);
         self.blend(pose, samples, weight, mask);
     }
 
     #[inline(never)]
-    fn blend_any(&mut self, pose: &mut Pose, samples: &[Sample], weight: f32, mask: Option<&Mask>) {
+    fn blend_any(&mut self, pose: &mut Pose, samples: &[Sample], weight: f32, mask: Option<&BoneMask>) {
         let is_exact = |sample: &&Sample| !sample.clip.exact.is_empty();
         for (index, sample) in samples.iter().filter(is_exact).enumerate() {
             if index == self.patched.len() {
@@ -143,9 +143,9 @@ impl Mixer {
 
 /// glTF uses a key as it is stored. A blend normalises it, so it is put back wherever nothing is blended with it.
 #[cold]
-fn restore_held_keys(pose: &mut Pose, sample: &Sample, weight: f32, mask: Option<&Mask>) {
+fn restore_held_keys(pose: &mut Pose, sample: &Sample, weight: f32, mask: Option<&BoneMask>) {
     for track in &sample.clip.rounded {
-        let masked: f32 = [mask, sample.only].into_iter().flatten().map(|mask| mask.get(track.channel)).product();
+        let masked: f32 = [mask, sample.mask].into_iter().flatten().map(|mask| mask.get(track.channel)).product();
         if let Some(key) = track.held(key_time(sample.time))
             && weight * sample.weight * masked >= 1.0
         {
@@ -179,14 +179,14 @@ struct Source<'a> {
     stride: u32,
     between: [f32; 2],
     weight: f32,
-    only: Option<&'a Mask>,
+    only: Option<&'a BoneMask>,
     moved: Groups,
 }
 
 impl<'a> Source<'a> {
     #[inline(always)]
     fn new(sample: &Sample<'a>) -> Self {
-        let Sample { clip, time, weight, only } = *sample;
+        let Sample { clip, time, weight, mask: only } = *sample;
         let (frames, fraction) = clip.frames_at(time);
         Self {
             still: &clip.first.rows,
@@ -222,7 +222,11 @@ impl<'a> Source<'a> {
 
 /// Whether a blend leaves nothing of the pose below, given each sample's weight and mask.
 #[inline]
-fn covers<'a>(mut samples: impl Iterator<Item = (f32, Option<&'a Mask>)>, weight: f32, mask: Option<&Mask>) -> bool {
+fn covers<'a>(
+    mut samples: impl Iterator<Item = (f32, Option<&'a BoneMask>)>,
+    weight: f32,
+    mask: Option<&BoneMask>,
+) -> bool {
     mask.is_none()
         && samples
             .try_fold(0.0, |total, (sample_weight, only)| only.is_none().then_some(total + sample_weight))
@@ -230,7 +234,7 @@ fn covers<'a>(mut samples: impl Iterator<Item = (f32, Option<&'a Mask>)>, weight
 }
 
 #[inline]
-fn blend_sources(pose: &mut Pose, sources: &[Source], weight: f32, mask: Option<&Mask>) {
+fn blend_sources(pose: &mut Pose, sources: &[Source], weight: f32, mask: Option<&BoneMask>) {
     // Rest blended with rest is rest, so only the groups that something has moved are visited.
     let moved = sources.iter().fold(pose.moved.0, |moved, source| moved | source.moved.0);
     let groups = Groups(moved & mask.map_or(u64::MAX, |mask| mask.groups.0));
@@ -253,7 +257,7 @@ struct Pass<'a, S: Simd> {
     simd: S,
     sources: &'a [Source<'a>],
     weight: f32,
-    mask: Option<&'a Mask>,
+    mask: Option<&'a BoneMask>,
     /// Whether nothing of the pose below is left.
     covers: bool,
     /// Whether it is known that no source has a mask of its own.
@@ -324,7 +328,7 @@ impl<S: Simd> Pass<'_, S> {
     }
 
     #[inline(always)]
-    fn masked(&self, weight: f32, mask: Option<&Mask>, group: usize) -> f32x8<S> {
+    fn masked(&self, weight: f32, mask: Option<&BoneMask>, group: usize) -> f32x8<S> {
         match mask {
             Some(mask) => mask.rows[group].load(self.simd) * weight,
             None => f32x8::splat(self.simd, weight),

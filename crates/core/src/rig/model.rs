@@ -4,8 +4,8 @@
 use super::conform::conform;
 use super::retarget::Body;
 use super::{
-    Anatomy, Authored, Avatar, BodyCache, Clip, Corrections, Findings, Humanoid, Image, Landmarks, Material, Mesh,
-    Part, Pose, Prepared, RawClip, Rigging, Role, Skeleton, Skin, Surface, Track, Variant,
+    Anatomy, Authored, Avatar, BodyCache, Clip, ClipVariant, Corrections, Findings, Humanoid, Image, Landmarks,
+    Material, Mesh, Part, Pose, PreparedClip, RawClip, Role, Skeleton, SkeletonKind, Skin, Surface, Track,
 };
 use crate::error::{Error, Result};
 use crate::math::{Bounds, Transform};
@@ -21,7 +21,7 @@ pub struct Model {
     /// Which joint has which humanoid role. It may have none.
     pub humanoid: Humanoid,
     /// The file's clips, with their authored keys.
-    pub takes: Vec<RawClip>,
+    pub raw_clips: Vec<RawClip>,
     /// The meshes as they are attached to the skeleton.
     pub parts: Vec<Part>,
     /// The parts that the file hides, such as collision meshes and spare outfits.
@@ -69,7 +69,7 @@ impl Model {
         Self {
             humanoid: Humanoid::find(&skeleton),
             skeleton,
-            takes: raw_clips,
+            raw_clips,
             parts: Vec::new(),
             hidden_parts: Vec::new(),
             meshes: Vec::new(),
@@ -160,7 +160,7 @@ impl Model {
 
     /// Returns the clips that are worth playing. Exporters leave an empty or still one beside the real one.
     pub fn motions(&self) -> Vec<&RawClip> {
-        let keyed: Vec<&RawClip> = self.takes.iter().filter(|raw| !raw.tracks.is_empty()).collect();
+        let keyed: Vec<&RawClip> = self.raw_clips.iter().filter(|raw| !raw.tracks.is_empty()).collect();
         let moving: Vec<&RawClip> = keyed.iter().copied().filter(|raw| raw.tracks.iter().any(Track::moves)).collect();
         if moving.len() == 1 && keyed.len() == 2 { moving } else { keyed }
     }
@@ -188,9 +188,9 @@ impl Model {
     }
 
     /// Finds one of the file's clips by name. The error lists the nearest names.
-    pub fn take(&self, name: &str) -> Result<&RawClip> {
-        let names = || self.takes.iter().map(|raw| &raw.name);
-        self.takes.iter().find(|raw| raw.name == name).ok_or_else(|| Error::unknown_clip(name, names()))
+    pub fn raw_clip(&self, name: &str) -> Result<&RawClip> {
+        let names = || self.raw_clips.iter().map(|raw| &raw.name);
+        self.raw_clips.iter().find(|raw| raw.name == name).ok_or_else(|| Error::unknown_clip(name, names()))
     }
 
     /// Resamples a raw clip whose tracks index this model's skeleton. The result is cached in the raw clip.
@@ -200,12 +200,12 @@ impl Model {
 
     /// Prepares a clip to be played in one variant. The result is cached in the raw clip. Fails if it can't be
     /// mirrored.
-    pub fn prepare(&self, raw: &RawClip, variant: Variant) -> Result<Arc<Prepared>> {
+    pub fn prepare(&self, raw: &RawClip, variant: ClipVariant) -> Result<Arc<PreparedClip>> {
         let mut cache = raw.prepared.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, prepared)) = cache.iter().find(|(other, _)| *other == variant) {
             return Ok(prepared.clone());
         }
-        let prepared = Arc::new(Prepared::new(self, raw, variant)?);
+        let prepared = Arc::new(PreparedClip::new(self, raw, variant)?);
         cache.push((variant, prepared.clone()));
         Ok(prepared)
     }
@@ -231,12 +231,12 @@ impl Model {
         conform(self, corrections)
     }
 
-    fn authored_for(&self, rigging: Rigging) -> Option<&Authored> {
-        if rigging == Rigging::Authored { self.authored.as_deref() } else { None }
+    fn authored_for(&self, rigging: SkeletonKind) -> Option<&Authored> {
+        if rigging == SkeletonKind::Authored { self.authored.as_deref() } else { None }
     }
 
     /// Returns the authored or the played skeleton.
-    pub fn skeleton_for(&self, rigging: Rigging) -> &Skeleton {
+    pub fn skeleton_for(&self, rigging: SkeletonKind) -> &Skeleton {
         self.authored_for(rigging).map_or(&self.skeleton, |authored| &authored.skeleton)
     }
 
@@ -260,12 +260,12 @@ impl Model {
     }
 
     /// Converts a joint's inverse bind matrix from the played skeleton to either skeleton.
-    pub fn bind_for(&self, rigging: Rigging, joint: usize, bind: Affine3A) -> Affine3A {
+    pub fn bind_for(&self, rigging: SkeletonKind, joint: usize, bind: Affine3A) -> Affine3A {
         self.authored_for(rigging).map_or(bind, |authored| Affine3A::from_mat3(authored.factors[joint].into()) * bind)
     }
 
     /// Converts one of this model's clips back to how its file has it.
-    pub fn authored_take(&self, raw: &RawClip) -> RawClip {
+    pub fn authored_clip(&self, raw: &RawClip) -> RawClip {
         let copy = raw.with_edited_tracks(raw.tracks.clone());
         let Some(authored) = &self.authored else { return copy };
         authored.restore_clip(&self.skeleton, copy)

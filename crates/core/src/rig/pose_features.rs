@@ -7,9 +7,9 @@ const FEATURE_JOINTS: usize = 8;
 
 /// A short description of a pose, for comparing: two points near each of eight joints, in model space.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Features([Vec3; 2 * FEATURE_JOINTS]);
+pub struct PoseFeatures([Vec3; 2 * FEATURE_JOINTS]);
 
-impl Features {
+impl PoseFeatures {
     /// Adds `other` times `weight`, to build the features of a blend.
     pub fn add(&mut self, other: &Self, weight: f32) {
         for (point, other) in self.0.iter_mut().zip(other.0) {
@@ -25,12 +25,12 @@ impl Features {
 
 /// A clip's pose features at evenly spaced times.
 #[derive(Debug)]
-pub struct FeatureTrack {
+pub struct PoseFeatureTrack {
     duration: f64,
-    frames: Vec<Features>,
+    frames: Vec<PoseFeatures>,
 }
 
-impl FeatureTrack {
+impl PoseFeatureTrack {
     const RATE: f64 = 30.0;
     const MAX_SPANS: f64 = 2000.0;
     /// The legs count most, since feet that cross or skate are what shows.
@@ -55,7 +55,7 @@ impl FeatureTrack {
         let spans = (clip.duration * Self::RATE).ceil().clamp(1.0, Self::MAX_SPANS);
         let measure = |frame: usize| {
             let pose = clip.pose_at(clip.duration * frame as f64 / spans);
-            let mut features = Features::default();
+            let mut features = PoseFeatures::default();
             for (points, &joint) in features.0.chunks_mut(2).zip(&joints) {
                 let position = skeleton.matrix_of(&pose, joint).translation;
                 let rotation = skeleton.rotation_of(&pose, joint);
@@ -67,12 +67,12 @@ impl FeatureTrack {
     }
 
     /// Interpolates the features at `time` seconds, clamped to the clip.
-    pub fn at(&self, time: f64) -> Features {
+    pub fn at(&self, time: f64) -> PoseFeatures {
         let spans = (self.frames.len() - 1) as f64;
         let position = if self.duration > 0.0 { (time / self.duration * spans).clamp(0.0, spans) } else { 0.0 };
         let frame = position.floor().min(spans - 1.0);
         let fraction = (position - frame) as f32;
-        let mut features = Features::default();
+        let mut features = PoseFeatures::default();
         features.add(&self.frames[frame as usize], 1.0 - fraction);
         features.add(&self.frames[frame as usize + 1], fraction);
         features

@@ -2,7 +2,7 @@
 //! It is resampled into a [`Clip`] when it is first used.
 
 use super::resample::resample;
-use super::{Clip, Pose, Prepared, Skeleton, Variant};
+use super::{Clip, ClipVariant, Pose, PreparedClip, Skeleton};
 use glam::{Quat, Vec4};
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -120,7 +120,7 @@ impl Track {
     }
 
     /// Returns a track with one key, which holds a value for all time.
-    pub fn holding(channel: Channel, value: Vec4) -> Self {
+    pub fn constant(channel: Channel, value: Vec4) -> Self {
         Self { channel, interpolation: Interpolation::Linear, times: [0.0].into(), values: vec![value] }
     }
 
@@ -156,7 +156,7 @@ pub struct RawClip {
     /// Frames a second, where the file states what its keys don't show.
     pub rate: Option<f64>,
     clip: OnceLock<Arc<Clip>>,
-    pub(super) prepared: Mutex<Vec<(Variant, Arc<Prepared>)>>,
+    pub(super) prepared: Mutex<Vec<(ClipVariant, Arc<PreparedClip>)>>,
 }
 
 impl RawClip {
@@ -207,7 +207,7 @@ impl RawClip {
     }
 
     /// Makes the clip last at least `length` seconds.
-    pub fn lasting(self, length: f32) -> Self {
+    pub fn with_min_duration(self, length: f32) -> Self {
         Self { length, ..self }
     }
 
@@ -237,7 +237,7 @@ impl RawClip {
         let lead_in = self.lead_in();
         let earlier =
             |track: &Track| Track { times: track.times.iter().map(|time| time - lead_in).collect(), ..track.clone() };
-        self.with_edited_tracks(self.tracks.iter().map(earlier).collect()).lasting(self.duration() - lead_in)
+        self.with_edited_tracks(self.tracks.iter().map(earlier).collect()).with_min_duration(self.duration() - lead_in)
     }
 }
 

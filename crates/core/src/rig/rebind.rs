@@ -2,7 +2,7 @@
 //! retargeting it as a humanoid.
 
 use super::retarget::retarget;
-use super::{Channel, Model, RawClip, Rigging, Role, Skeleton, Track};
+use super::{Channel, Model, RawClip, Role, Skeleton, SkeletonKind, Track};
 use crate::error::{Error, Result, bail};
 use std::collections::{BTreeSet, HashMap};
 
@@ -15,7 +15,7 @@ const SAME_FLOOR: f32 = 0.06;
 
 /// The options that a script gives for putting a clip on another model.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Fit {
+pub struct RebindOptions {
     /// `Some(true)` retargets as a humanoid, and `Some(false)` matches joints by name. With `None`, joints are matched
     /// by name if the two are one rig.
     pub retarget: Option<bool>,
@@ -25,7 +25,7 @@ pub struct Fit {
 
 /// Returns a clip of the model `from` as a clip for the model `to`. Fails for one that would play as a tangle or stand
 /// still.
-pub fn rebind(raw: &RawClip, from: &Model, to: &Model, fit: Fit) -> Result<RawClip> {
+pub fn rebind(raw: &RawClip, from: &Model, to: &Model, fit: RebindOptions) -> Result<RawClip> {
     if raw.tracks.is_empty() {
         bail!("it has no keys");
     }
@@ -40,7 +40,7 @@ pub fn rebind(raw: &RawClip, from: &Model, to: &Model, fit: Fit) -> Result<RawCl
         tracks.extend(extras);
         raw.with_tracks(tracks)
     } else {
-        let by_name = names.tracks(&from.authored_take(raw)).map_err(|error| match bodies {
+        let by_name = names.tracks(&from.authored_clip(raw)).map_err(|error| match bodies {
             Ok(_) => error,
             Err(why) => Error::new(format!(
                 "{error}; and {why}. If both are humanoids, name the roles with humanoid = {{ role = \"joint\" }}"
@@ -104,7 +104,7 @@ impl<'a> NameMap<'a> {
 
     /// Whether two humanoids have the same bones, axes and size, so that keys mean the same on both.
     fn are_one_rig(&self) -> bool {
-        let [from, to] = [self.from, self.to].map(|model| model.skeleton_for(Rigging::Authored));
+        let [from, to] = [self.from, self.to].map(|model| model.skeleton_for(SkeletonKind::Authored));
         let size = self.to.bounds.size().length();
         let [from_placement, to_placement] = [self.from, self.to].map(Model::placement);
         if from_placement.rotation != to_placement.rotation
@@ -146,13 +146,13 @@ impl<'a> NameMap<'a> {
         let (mut missing, mut unlike, mut matched) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
         let mut tracks = Vec::new();
         for (track, joint) in raw.tracks.iter().filter_map(|track| Some((track, track.channel.joint()?))) {
-            let source = &self.from.skeleton_for(Rigging::Authored).joints()[joint];
+            let source = &self.from.skeleton_for(SkeletonKind::Authored).joints()[joint];
             let Some(same_name) = self.same_name[joint] else {
                 missing.insert(source.name.as_str());
                 continue;
             };
             matched.insert(source.name.as_str());
-            let rest = self.to.skeleton_for(Rigging::Authored).joints()[same_name].rest;
+            let rest = self.to.skeleton_for(SkeletonKind::Authored).joints()[same_name].rest;
             if !points_alike(source.rest.translation, rest.translation) {
                 unlike.insert(source.name.as_str());
             }
@@ -160,7 +160,7 @@ impl<'a> NameMap<'a> {
             // A bone's length is keyed along with everything else, and the model keeps its own.
             let is_length = !track.moves() && track.key(0).truncate().abs_diff_eq(source.rest.translation, 1e-5);
             if matches!(track.channel, Channel::Translation(_)) && is_length {
-                track = Track::holding(track.channel, rest.translation.extend(0.0));
+                track = Track::constant(track.channel, rest.translation.extend(0.0));
             }
             tracks.push(track);
         }

@@ -8,7 +8,7 @@ mod tests;
 
 use super::clip::STILL;
 use super::layout::Groups;
-use super::{Channel, Clip, Interpolation, Mask, Pose, RawClip, Skeleton, Track};
+use super::{BoneMask, Channel, Clip, Interpolation, Pose, RawClip, Skeleton, Track};
 use crate::math::Lanes;
 use glam::Vec4;
 
@@ -21,7 +21,7 @@ const FREE_SPANS: usize = 4096;
 pub(super) fn resample(raw: &RawClip, skeleton: &Skeleton, size: f32) -> Clip {
     let duration = raw.duration();
     let mut first = skeleton.rest_pose().clone();
-    let mut keyed = Mask::empty(first.layout());
+    let mut keyed = BoneMask::empty(first.layout());
     for track in &raw.tracks {
         first.set(track.channel, track.sample(0.0));
         keyed.set(track.channel, f32::from(raw.keys(track)));

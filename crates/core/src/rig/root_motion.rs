@@ -105,8 +105,10 @@ impl RootMotionTrack {
         let skeleton = &model.skeleton;
         let times: Arc<[f32]> = frame_times(&clip)?.into();
         let joints: Vec<usize> = std::iter::once(joint).chain(loose_joints(skeleton, raw, joint)).collect();
-        let hips =
-            model.humanoid.joint(Role::HIPS).filter(|hips| is_vertical && skeleton.fork(*hips, joint) == Some(joint));
+        let hips = model
+            .humanoid
+            .joint(Role::HIPS)
+            .filter(|hips| is_vertical && skeleton.common_ancestor(*hips, joint) == Some(joint));
         let mut samples = vec![Vec::new(); joints.len()];
         let mut hip_heights = Vec::new();
         for pose in times.iter().map(|time| clip.pose_at(f64::from(*time))) {
@@ -317,7 +319,7 @@ pub fn find_root(model: &Model, raw: &RawClip) -> Option<usize> {
     // A root that other clips move and this one keys still says that this one stays put.
     let is_keyed = |joint: usize| raw.tracks.iter().any(|track| track.channel == Channel::Translation(joint));
     let mut roots =
-        model.takes.iter().flat_map(moving_joints).filter(|joint| !is_hips(model, *joint) && is_keyed(*joint));
+        model.raw_clips.iter().flat_map(moving_joints).filter(|joint| !is_hips(model, *joint) && is_keyed(*joint));
     (!is_hips(model, root) || !(roots.any(|joint| carries_hips(&joint)) || changes_posture(model, raw, hips)))
         .then_some(root)
 }

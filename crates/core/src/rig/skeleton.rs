@@ -74,7 +74,7 @@ impl Skeleton {
     }
 
     /// Applies `root` to the root joints of a pose. That is exact where the scale of `root` is uniform.
-    pub fn placed(&self, mut pose: Pose, root: Transform) -> Pose {
+    pub fn transform_roots(&self, mut pose: Pose, root: Transform) -> Pose {
         for (joint, _) in self.joints.iter().enumerate().filter(|(_, joint)| joint.parent.is_none()) {
             pose.set_joint(joint, root.then(&pose.joint(joint)));
         }
@@ -129,7 +129,7 @@ impl Skeleton {
     }
 
     /// Returns the lowest common ancestor of two joints, which may be one of them.
-    pub fn fork(&self, mut a: usize, mut b: usize) -> Option<usize> {
+    pub fn common_ancestor(&self, mut a: usize, mut b: usize) -> Option<usize> {
         while a != b {
             (a, b) = (a.min(b), self.joints[a.max(b)].parent?);
         }

@@ -17,7 +17,7 @@ const FAR: f32 = 1.0;
 impl Model {
     /// Finds two joints whose vertices touch at rest but lie in separate pieces in a pose. `joints` is that pose in
     /// model space.
-    pub fn parted_joints(&self, pose: &Pose, joints: &[Affine3A]) -> Option<[usize; 2]> {
+    pub fn torn_joints(&self, pose: &Pose, joints: &[Affine3A]) -> Option<[usize; 2]> {
         let size = self.bounds.size().max_element();
         let skeleton = &self.skeleton;
         let length = |joints: &[Affine3A], [a, b]: [usize; 2]| joints[a].translation.distance(joints[b].translation);
@@ -37,7 +37,7 @@ impl Model {
                 parent.map_or(moved, |parent| joints[parent].transform_vector3(moved)).length() > TOUCHING * size
             };
             let is_torn = |&[a, b]: &[usize; 2]| {
-                let fork = skeleton.fork(a, b);
+                let fork = skeleton.common_ancestor(a, b);
                 let mut path =
                     [a, b].into_iter().flat_map(|end| skeleton.ancestry(end).take_while(|joint| Some(*joint) != fork));
                 gap(&at_rest[a], &at_rest[b]) <= TOUCHING * size && path.any(has_slid)

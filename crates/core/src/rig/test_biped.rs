@@ -48,7 +48,7 @@ pub fn phase(side: Side, time: f32) -> f32 {
 
 fn walk(skeleton: &Skeleton) -> RawClip {
     let times: Vec<f32> = (0..=60).map(|frame| frame as f32 / 60.0).collect();
-    let mut tracks = vec![Track::holding(Channel::Translation(0), Vec4::Y * (0.9 - CROUCH))];
+    let mut tracks = vec![Track::constant(Channel::Translation(0), Vec4::Y * (0.9 - CROUCH))];
     for side in Side::BOTH {
         for (index, part) in BodyPart::LEG[..3].iter().enumerate() {
             let channel = Channel::Rotation(skeleton.find(part.on(side).name()).unwrap());

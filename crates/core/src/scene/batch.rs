@@ -183,13 +183,13 @@ impl Pass<'_> {
             character.graph.prefetch_layers();
         }
         for character in batch.values() {
-            character.graph.prefetch_playbacks();
+            character.graph.prefetch_motions();
         }
         for (at, character) in batch.values_mut().enumerate() {
             upcoming.prefetch(BATCH_SIZE + at, prefetch);
             upcoming.prefetch(at, |next| next.graph.prefetch_layers());
             character.stand_on(self.ground);
-            character.graph.explain(self.explains || character.diagnostics.is_asked_why);
+            character.graph.log_transitions(self.explains || character.diagnostics.is_asked_why);
             character.advance(self.now, self.dt, scratch);
             character.lod.count_tick(self.dt, self.is_due(character, first + at));
         }
@@ -230,7 +230,7 @@ impl Pass<'_> {
 fn sample_poses(batch: &mut Characters, upcoming: &Upcoming, scratch: &mut Scratch) {
     for (at, character) in batch.values_mut().enumerate().filter(|(_, character)| character.is_posed()) {
         upcoming.prefetch(at, |next| {
-            next.graph.prefetch_playbacks();
+            next.graph.prefetch_motions();
             prefetch(next.params.values());
             next.pose.prefetch();
         });
@@ -249,7 +249,7 @@ fn publish(batch: &mut Characters, result: &mut BatchResult, solver: &mut LocalT
     posed.sort_unstable_by_key(|character| Arc::as_ptr(character.model()));
     for group in posed.chunk_by_mut(|a, b| Arc::ptr_eq(a.model(), b.model())).flat_map(|group| group.chunks_mut(LANES))
     {
-        if group.len() < LocalToModelBatch::FEWEST || !local_to_model_together(group, solver) {
+        if group.len() < LocalToModelBatch::MIN_POSES || !local_to_model_together(group, solver) {
             for character in group {
                 character.local_to_model();
             }

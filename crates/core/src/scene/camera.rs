@@ -15,7 +15,7 @@ pub struct Viewpoint {
     /// Degrees from the top of the picture to its bottom.
     pub fov: f32,
     /// Counts cuts, which are not interpolated across.
-    pub cuts: u32,
+    pub cut_count: u32,
 }
 
 impl Viewpoint {
@@ -26,12 +26,12 @@ impl Viewpoint {
     }
 
     /// The viewpoint `fraction` of the way to another.
-    pub fn toward(&self, other: &Self, fraction: f32) -> Self {
+    pub fn lerp(&self, other: &Self, fraction: f32) -> Self {
         Self {
             position: self.position.lerp(other.position, fraction),
             target: self.target.lerp(other.target, fraction),
             fov: self.fov + (other.fov - self.fov) * fraction,
-            cuts: other.cuts,
+            cut_count: other.cut_count,
         }
     }
 }
@@ -91,7 +91,7 @@ impl CameraTrack {
     }
 
     /// Moves to a shot over `duration` seconds. With no duration, or nothing to move from, it is a cut.
-    pub fn take(&mut self, shot: Option<Shot>, duration: f64, ease: Ease) {
+    pub fn start_shot(&mut self, shot: Option<Shot>, duration: f64, ease: Ease) {
         let from = if duration > 0.0 { self.view } else { None };
         self.id += 1;
         self.cuts = self.cuts.wrapping_add(from.is_none().into());
@@ -120,8 +120,8 @@ impl Scene {
         let wanted = self.camera.shot.as_ref().and_then(|shot| {
             let (position, target) = (self.anchor_position(&shot.position)?, self.anchor_position(&shot.target)?);
             let kept = if shot.damping > 0.0 { (-dt as f32 / shot.damping).exp2() } else { 0.0 };
-            let wanted = Viewpoint { position, target, fov: shot.fov, cuts: self.camera.cuts };
-            Some(self.camera.followed.map_or(wanted, |followed| followed.toward(&wanted, 1.0 - kept)))
+            let wanted = Viewpoint { position, target, fov: shot.fov, cut_count: self.camera.cuts };
+            Some(self.camera.followed.map_or(wanted, |followed| followed.lerp(&wanted, 1.0 - kept)))
         });
         let camera = &mut self.camera;
         if let Some(moving) = &mut camera.moving {
@@ -129,7 +129,7 @@ impl Scene {
         }
         camera.moving.take_if(|moving| moving.elapsed >= moving.duration - 1e-9);
         let on_the_way = |(wanted, moving): (Viewpoint, Move)| {
-            moving.from.toward(&wanted, moving.ease.apply((moving.elapsed / moving.duration) as f32))
+            moving.from.lerp(&wanted, moving.ease.apply((moving.elapsed / moving.duration) as f32))
         };
         camera.view = wanted.zip(camera.moving).map(on_the_way).or(wanted);
         // A new shot is first aimed before its tick's poses are made. Damping starts from where that tick leaves them.

@@ -7,7 +7,9 @@ use super::{Attachment, DebugLine, Look, Switches};
 use crate::error::{Error, Result, bail};
 use crate::expr::{Inputs, Params, Scope, Slot, Status};
 use crate::graph::LayerId;
-use crate::graph::{ClipOptions, Event, Fade, Graph, Library, MotionWarp, Play, Request, Scratch, TransitionReport};
+use crate::graph::{
+    ClipLibrary, ClipOptions, Event, Fade, Graph, MotionWarp, PlayedClip, Request, Scratch, TransitionReport,
+};
 use crate::ground::Ground;
 use crate::math::Transform;
 use crate::modifier::{ModifierInstance, Wave};
@@ -22,7 +24,7 @@ pub struct Character {
     /// Unique in its scene. State migrates across a reload by this name.
     pub name: Arc<str>,
     /// Its model, and the clips that it can play.
-    pub library: Arc<Library>,
+    pub library: Arc<ClipLibrary>,
     /// Metres in one of the model's units.
     pub scale: f64,
     /// Its origin in the world, in metres.
@@ -88,7 +90,7 @@ pub(super) struct Diagnostics {
 
 impl Character {
     /// A character at the origin in its rest pose, with no layers or modifiers.
-    pub fn new(name: Arc<str>, library: Arc<Library>, params: Params, scale: f64, ground: Arc<Ground>) -> Self {
+    pub fn new(name: Arc<str>, library: Arc<ClipLibrary>, params: Params, scale: f64, ground: Arc<Ground>) -> Self {
         Self {
             name,
             pose: library.model.skeleton.rest_pose().slim(),
@@ -150,7 +152,7 @@ impl Character {
             warp.draw(self.position, &mut lines);
         }
         if let Some(ragdoll) = &self.ragdoll {
-            ragdoll.def.draw(&ragdoll.shown, &mut lines);
+            ragdoll.def.draw(&ragdoll.bodies, &mut lines);
         }
         let color = Vec4::new(0.1, 0.9, 0.6, 0.9);
         lines.into_iter().map(move |[from, to]| DebugLine::line(from, to, color, if from == to { 7.0 } else { 1.5 }))
@@ -254,7 +256,7 @@ impl Character {
     /// Plays a clip above all layers, as a click in a list of clips does.
     pub fn audition(&mut self, clip: &str, options: ClipOptions) -> Result<()> {
         let clip = Arc::new(self.library.motion(clip, &options)?);
-        let play = Play { id: self.graph.log.new_playback(), clip, options, fade: Fade::DEFAULT };
+        let play = PlayedClip { id: self.graph.log.next_playback_id(), clip, options, fade: Fade::DEFAULT };
         self.graph.queue(LayerId::TOP, Request::Play(Arc::new(play)));
         Ok(())
     }
@@ -269,7 +271,7 @@ impl Character {
         let inputs = self.inputs();
         let scope = Scope { inputs: &inputs, status: self.graph.base_status(&inputs) };
         let frequency = |modifier: &ModifierInstance| {
-            let swing = &modifier.of_kind::<Wave>()?.0.swing;
+            let swing = &modifier.of_kind::<Wave>()?.0.oscillator;
             let shows = modifier.weight > 0.0 && swing.amplitude.number(scope) != 0.0;
             shows.then(|| (modifier.name.clone(), swing.frequency.number(scope)))
         };
@@ -286,9 +288,9 @@ impl Character {
     /// A large scene logs only the characters that have been asked about. There the first answer is for a trial of the next tick.
     pub fn why(&mut self, now: f64, dt: f64, layer: LayerId, [from, to]: [&str; 2]) -> Result<Vec<TransitionReport>> {
         self.diagnostics.is_asked_why = true;
-        if self.has_ticked() && self.graph.reasoning.is_none() {
+        if self.has_ticked() && self.graph.transition_log.is_none() {
             let mut trial = self.clone();
-            trial.graph.explain(true);
+            trial.graph.log_transitions(true);
             trial.advance(now, dt, &mut Scratch::default());
             return trial.graph.why_transition(layer, from, to, self.params.defs());
         }

@@ -41,7 +41,7 @@ impl Character {
         if let Some(warp) = self.warp.take() {
             let heading = self.heading();
             self.warp =
-                warp.steer(&mut self.graph, &mut self.position, &mut self.yaw, heading, self.scale, warp_weight);
+                warp.apply(&mut self.graph, &mut self.position, &mut self.yaw, heading, self.scale, warp_weight);
         }
         self.keep_to_ground();
     }
@@ -61,7 +61,7 @@ impl Character {
     /// Expires the triggers that waited too long, and moves the tick's events from the graph's log into order of time.
     fn gather_events(&mut self, now: f64, dt: f64) {
         let log = &mut self.graph.log;
-        self.params.age_triggers(dt, &log.used, |trigger| {
+        self.params.age_triggers(dt, &log.used_params, |trigger| {
             log.events.push(Event {
                 name: Event::name(Event::TRIGGER_EXPIRED),
                 time: now + dt,
@@ -69,7 +69,7 @@ impl Character {
                 kind: EventKind::Expired { trigger: trigger.clone() },
             });
         });
-        log.used.clear();
+        log.used_params.clear();
         self.events.clear();
         if !log.events.is_empty() {
             // Each list keeps its memory, and a tick seldom has more than a few.
@@ -97,7 +97,7 @@ impl Character {
         }
         let inputs = inputs(&self.params, &self.slots, self.velocity, self.scale);
         let mut context = Context {
-            laid: self.ragdoll.as_ref().map_or(0.0, |ragdoll| ragdoll.laid()),
+            get_up_weight: self.ragdoll.as_ref().map_or(0.0, |ragdoll| ragdoll.get_up_weight()),
             model: &self.library.model,
             root: self.current_root(),
             position: self.position,

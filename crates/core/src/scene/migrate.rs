@@ -6,7 +6,7 @@
 use super::evaluate::inputs;
 use super::{Attachment, Character, Look, Scene, Switches};
 use crate::expr::Params;
-use crate::graph::{Inertializer, Play};
+use crate::graph::{Inertializer, PlayedClip};
 use glam::DVec3;
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -171,17 +171,17 @@ impl Character {
         }
         let has_same_rig = self.has_rig_of(old);
         let params = self.params.defs();
-        let replay = |play: &Play| {
+        let replay = |play: &PlayedClip| {
             let mut options = play.options.clone();
             for formula in options.formulas() {
-                *formula = formula.rebound(params, &old.slots).ok()?;
+                *formula = formula.rebind(params, &old.slots).ok()?;
             }
-            Some(Play { clip: Arc::new(self.library.motion(&play.clip.name, &options).ok()?), options, ..*play })
+            Some(PlayedClip { clip: Arc::new(self.library.motion(&play.clip.name, &options).ok()?), options, ..*play })
         };
         let inputs = inputs(&self.params, &self.slots, self.velocity, self.scale);
         self.graph.migrate(old.graph.clone(), now, &inputs, has_same_rig, &replay);
         self.warp = old.warp.clone().and_then(|mut warp| {
-            warp.weight = warp.weight.rebound(params, &old.slots).ok()?;
+            warp.weight = warp.weight.rebind(params, &old.slots).ok()?;
             Some(warp)
         });
         if !has_same_rig {
@@ -226,6 +226,6 @@ impl Character {
     pub fn is_slot_played(&self, slot: usize) -> bool {
         let reads = |formula: &crate::expr::Formula| formula.slot_index() == Some(slot);
         self.warp.as_ref().is_some_and(|warp| reads(&warp.weight))
-            || self.graph.plays().any(|play| play.options.clone().formulas().any(|formula| reads(formula)))
+            || self.graph.played_clips().any(|play| play.options.clone().formulas().any(|formula| reads(formula)))
     }
 }

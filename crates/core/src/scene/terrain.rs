@@ -28,7 +28,7 @@ impl Character {
             && let Some(hit) = self.ground.under(self.position.as_vec3(), self.step_height())
         {
             let ground = f64::from(hit.point.y);
-            self.position.y = if self.graph.climbs() { self.position.y.max(ground) } else { ground };
+            self.position.y = if self.graph.has_vertical_root_motion() { self.position.y.max(ground) } else { ground };
         }
     }
 

@@ -3,7 +3,7 @@
 use super::not_below;
 use crate::error::{Error, Result, bail};
 use crate::expr::Formula;
-use crate::modifier::{Chain, ModelConstraints, ModifierInstance, SpringBone, VrmSprings};
+use crate::modifier::{ModelConstraints, ModifierInstance, SpringBone, SpringChain, VrmSprings};
 use crate::rig::{Model, Skeleton};
 use glam::{Quat, Vec3};
 
@@ -62,13 +62,13 @@ pub fn spring_joints(skeleton: &Skeleton, first: usize, last: Option<usize>) -> 
 
 /// Builds a spring bone chain on the result of [`spring_joints`]. `radius` is in model units, and `tip` is where the
 /// last bone ends, in the last joint's local space.
-pub fn spring_chain(skeleton: &Skeleton, joints: &[usize], radius: f32, tip: Option<Vec3>) -> Result<Chain> {
+pub fn spring_chain(skeleton: &Skeleton, joints: &[usize], radius: f32, tip: Option<Vec3>) -> Result<SpringChain> {
     let (first, last) = (joints[0], joints[joints.len() - 1]);
     // A last joint with nothing below it only marks the end of the chain, unless it is the whole chain.
     let last_turns = joints.len() == 1 || children(skeleton, last).next().is_some();
     let tip = tip.unwrap_or_else(|| if last_turns { bone_vector(skeleton, last) } else { Vec3::ZERO });
     let bones: Vec<SpringBone> = joints.iter().map(|&joint| SpringBone { joint, radius }).collect();
-    Chain::new(skeleton, &bones, tip).ok_or_else(|| {
+    SpringChain::new(skeleton, &bones, tip).ok_or_else(|| {
         let name = &skeleton.joints()[first].name;
         Error::new(format!("the chain from '{name}' has no length; say where it ends with 'tip'"))
     })

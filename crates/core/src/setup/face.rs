@@ -1,7 +1,7 @@
 //! Fits lip sync to a face: how its jaw opens, which shape substitutes for a viseme that it lacks, and which of its
 //! morph targets give way to speech.
 
-use crate::modifier::face::{FaceShape, Lips, Morphs, Yielding, morphs_in};
+use crate::modifier::face::{DuckedExpression, FaceMorphs, FaceShape, VisemeLipSync, morphs_in};
 use crate::rig::{CharacterSpace, Drive, FaceFeature, Model, Override};
 use crate::speech::{VISEMES, Viseme};
 use glam::Vec3;
@@ -60,14 +60,19 @@ pub fn fill_pictures(given: &[Option<Vec<usize>>; VISEMES]) -> Option<Vec<Vec<us
 
 /// The viseme's own entry, or else that of the most similar viseme that has one.
 fn substitute<T>(given: &[Option<T>; VISEMES], viseme: Viseme) -> Option<(Viseme, &T)> {
-    [viseme].iter().chain(viseme.stand_ins()).find_map(|other| Some((*other, given[*other as usize].as_ref()?)))
+    [viseme].iter().chain(viseme.fallbacks()).find_map(|other| Some((*other, given[*other as usize].as_ref()?)))
 }
 
 /// The morph targets and VRM expressions that are turned down while `lips` speak. The candidates are those `listed`, or
 /// by default every morph target of the mouth.
-pub fn yielding_morphs(model: &Model, morphs: &Morphs, lips: &Lips, listed: Option<Vec<usize>>) -> Vec<Yielding> {
+pub fn yielding_morphs(
+    model: &Model,
+    morphs: &FaceMorphs,
+    lips: &VisemeLipSync,
+    listed: Option<Vec<usize>>,
+) -> Vec<DuckedExpression> {
     let spoken: Vec<usize> = lips.shapes.iter().flat_map(|shape| morphs_in(shape)).collect();
-    let mut candidates = listed.unwrap_or_else(|| morphs.of_the_mouth().chain(spoken.iter().copied()).collect());
+    let mut candidates = listed.unwrap_or_else(|| morphs.mouth_morphs().chain(spoken.iter().copied()).collect());
     candidates.sort_unstable();
     candidates.dedup();
     candidates.retain(|morph| morphs_in(&lips.opener).all(|opener| opener != *morph));
@@ -84,11 +89,11 @@ pub fn yielding_morphs(model: &Model, morphs: &Morphs, lips: &Lips, listed: Opti
         }
         if is_candidate && !overrides_mouth && mood.mouth_off.is_some() {
             let parts_lips = mood.morphs.iter().any(|&morph| morphs.parts_lips(morph, &open));
-            yielding.push(Yielding::Mood(mood.clone(), parts_lips));
+            yielding.push(DuckedExpression::Expression(mood.clone(), parts_lips));
         }
     }
     for morph in candidates {
-        yielding.push(Yielding::Morph(morph, spoken.contains(&morph) || morphs.parts_lips(morph, &open)));
+        yielding.push(DuckedExpression::Morph(morph, spoken.contains(&morph) || morphs.parts_lips(morph, &open)));
     }
     yielding
 }

@@ -1,6 +1,6 @@
 //! Builds a layer's bone mask from weights that are given by name.
 
-use crate::rig::{Channel, Mask, Model};
+use crate::rig::{BoneMask, Channel, Model};
 
 /// Collects weights by name. A joint's weight holds for its descendants until another is named, and a morph target
 /// that is not named follows the joint that carries its mesh.
@@ -32,9 +32,9 @@ impl<'a> MaskBuilder<'a> {
     }
 
     /// Passes the weights down the hierarchy. What no weight reaches gets 0.
-    pub fn build(self) -> Mask {
+    pub fn build(self) -> BoneMask {
         let Self { model, mut joints, morphs } = self;
-        let mut mask = Mask::empty(model.skeleton.rest_pose().layout());
+        let mut mask = BoneMask::empty(model.skeleton.rest_pose().layout());
         for (index, joint) in model.skeleton.joints().iter().enumerate() {
             joints[index] = joints[index].or_else(|| joints[joint.parent?]);
             mask.set_joint(index, joints[index].unwrap_or(0.0));

@@ -1,9 +1,9 @@
 use super::*;
 use crate::error::Result;
 use crate::math::Transform;
-use crate::modifier::face::{FaceShape, Lips, Morphs, Yielding};
+use crate::modifier::face::{DuckedExpression, FaceMorphs, FaceShape, VisemeLipSync};
 use crate::rig::Role;
-use crate::rig::{Channel, CharacterSpace, Drive, Humanoid, Joint, Mask, Model, Morph};
+use crate::rig::{BoneMask, Channel, CharacterSpace, Drive, Humanoid, Joint, Model, Morph};
 use crate::speech::{VISEMES, Viseme};
 use glam::Vec3;
 
@@ -56,7 +56,7 @@ fn a_bone_mask_passes_weights_down_to_joints_and_their_morphs() {
     let mut builder = MaskBuilder::new(&model, None);
     assert!(builder.set("spine", 0.5) && builder.set("left_lower_arm", 0.0) && builder.set("jawOpen", 1.0));
     assert!(!builder.set("wing", 1.0));
-    let mut expected = Mask::empty(model.skeleton.rest_pose().layout());
+    let mut expected = BoneMask::empty(model.skeleton.rest_pose().layout());
     for joint in 1..=6 {
         expected.set_joint(joint, 0.5);
     }
@@ -153,9 +153,9 @@ fn a_missing_picture_falls_back_to_the_mouth_at_rest() {
 fn a_smile_yields_to_speech_and_the_jaw_that_speaks_does_not() {
     let model = creature();
     let opener = vec![(Drive::Morph(0), 1.0)];
-    let lips = Lips { opener, shapes: vec![FaceShape::new(); VISEMES], ..Lips::default() };
-    let yielding = yielding_morphs(&model, &Morphs::of(&model), &lips, None);
-    assert!(matches!(yielding[..], [Yielding::Morph(1, false)]));
+    let lips = VisemeLipSync { opener, shapes: vec![FaceShape::new(); VISEMES], ..VisemeLipSync::default() };
+    let yielding = yielding_morphs(&model, &FaceMorphs::of(&model), &lips, None);
+    assert!(matches!(yielding[..], [DuckedExpression::Morph(1, false)]));
     let space = CharacterSpace { model: &model, scale: 1.0 };
     assert_eq!(full_opening(&space, jaw_drive(&space, HEAD, false, None)), JAW_ANGLE);
 }

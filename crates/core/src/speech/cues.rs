@@ -70,7 +70,7 @@ impl Cue {
 
 /// One viseme's weight in the mouth at a moment.
 #[derive(Clone, Copy, Debug)]
-pub struct Share<'a> {
+pub struct VisemeWeight<'a> {
     /// The cue that the weight comes from.
     pub cue: &'a Cue,
     /// The cue's viseme, or the one that it glides to.
@@ -79,9 +79,9 @@ pub struct Share<'a> {
     pub weight: f32,
 }
 
-impl Share<'_> {
+impl VisemeWeight<'_> {
     /// How fully the viseme is formed, from 0.5 to 1. A vowel that is less open than its viseme is a weaker form of it.
-    pub fn effort(&self) -> f32 {
+    pub fn intensity(&self) -> f32 {
         if self.viseme.is_vowel() { (self.cue.open / self.viseme.openness()).clamp(0.5, 1.0) } else { 1.0 }
     }
 }
@@ -172,7 +172,7 @@ impl Cues {
     }
 
     /// The visemes that show `time` seconds into the line, with coarticulation. A viseme may be listed more than once.
-    pub fn shares(&self, time: f64) -> SmallVec<[Share<'_>; 12]> {
+    pub fn viseme_weights(&self, time: f64) -> SmallVec<[VisemeWeight<'_>; 12]> {
         let cues = self.list();
         let mut visemes = SmallVec::new();
         for (index, weight) in self.weights(time, true) {
@@ -183,7 +183,7 @@ impl Cues {
             let progress = ((time - cue.start) / (cue.end - cue.start)).clamp(0.0, 1.0) as f32;
             let mut kept = weight;
             let mut give = |cue, viseme, fraction: f32| {
-                visemes.push(Share { cue, viseme, weight: weight * fraction });
+                visemes.push(VisemeWeight { cue, viseme, weight: weight * fraction });
                 kept -= weight * fraction;
             };
             if let Some(glide) = cue.glide {
@@ -196,7 +196,7 @@ impl Cues {
                     }
                 }
             }
-            visemes.push(Share { cue, viseme: cue.viseme, weight: kept });
+            visemes.push(VisemeWeight { cue, viseme: cue.viseme, weight: kept });
         }
         visemes
     }
@@ -287,7 +287,7 @@ mod tests {
                 Cue::new(end - length, end, random.choice(Viseme::all()).unwrap())
             }));
             let weight = |time, of: &dyn Fn(Viseme) -> bool| {
-                cues.shares(time).iter().filter(|entry| of(entry.viseme)).map(|entry| entry.weight).sum::<f32>()
+                cues.viseme_weights(time).iter().filter(|entry| of(entry.viseme)).map(|entry| entry.weight).sum::<f32>()
             };
             for time in (0..3500).map(|step| f64::from(step) / 1e3).step_by(7) {
                 assert!(

@@ -23,9 +23,9 @@ mod voice;
 mod words;
 
 pub use amplitude::{MouthCurve, MouthSettings};
-pub use cues::{Cue, Cues, Share};
+pub use cues::{Cue, Cues, VisemeWeight};
 pub use phone::{Phone, VISEMES, Viseme};
 pub use placeholder::PlaceholderLine;
-pub use recognise::Heard;
+pub use recognise::Recognition;
 pub use sound::{Sound, SoundBuilder};
-pub use voice::{Voice, Wording};
+pub use voice::{LipSyncData, Voice};

@@ -92,7 +92,7 @@ impl Viseme {
     }
 
     /// The visemes to show on a face that lacks this one, best first.
-    pub fn stand_ins(self) -> &'static [Self] {
+    pub fn fallbacks(self) -> &'static [Self] {
         match self {
             Sil => &[Pp],
             Pp => &[Sil],

@@ -64,7 +64,7 @@ impl PlaceholderLine {
 
     /// The text to give a speech synthesiser. It holds only the spoken words, since a synthesiser would read signs and
     /// directions its own way.
-    pub fn script(&self) -> String {
+    pub fn spoken_text(&self) -> String {
         let mark = |word: &Word| if word.pause > 0.0 { ", " } else { " " };
         self.words.iter().flat_map(|word| [word.spelling.as_str(), mark(word)]).collect()
     }

@@ -14,37 +14,37 @@ use std::ops::Range;
 
 /// What the recogniser made of a recording.
 #[derive(Debug, Default)]
-pub struct Heard {
+pub struct Recognition {
     /// The viseme track, which lasts as long as the sound.
     pub cues: Cues,
     /// Whether the transcript is not what the sound says, so that the cues come from the sound alone.
-    pub misfits: bool,
+    pub is_mismatch: bool,
     /// When each of the transcript's words starts and ends, in seconds. It is empty after a mismatch.
     pub(super) words: Vec<[f64; 2]>,
 }
 
-impl Heard {
+impl Recognition {
     /// The warning to give a user whose transcript does not match its sound.
-    pub const MISFIT: &str = "the transcript does not fit the sound, so the mouth follows the sound alone; \
+    pub const MISMATCH_WARNING: &str = "the transcript does not fit the sound, so the mouth follows the sound alone; \
         it must be in English, and hold the words that are said";
 }
 
 /// Recognises a recording's visemes, with the help of its transcript if there is one.
-pub fn recognise(sound: &Sound, text: Option<&str>) -> Heard {
+pub fn recognise(sound: &Sound, text: Option<&str>) -> Recognition {
     // A transcript such as "[laughs]" says nothing of the sound. A blank one is a mistake, and does not fit.
     let is_wordless = |text: &&str| !text.trim().is_empty() && words(text).is_empty();
     recognise_words(sound, text.filter(|text| !is_wordless(text)).map(words).as_deref())
 }
 
 /// Aligns `words` to the sound. Without them, or if they don't match, it decodes phones from the sound alone.
-pub(super) fn recognise_words(sound: &Sound, words: Option<&[Word]>) -> Heard {
+pub(super) fn recognise_words(sound: &Sound, words: Option<&[Word]>) -> Recognition {
     let Some(log_probs) = spectrum(sound).map(|spectrum| phone_log_probs(&spectrum)) else {
         let cues = Cues::new([Cue::new(0.0, sound.duration(), Viseme::Sil)]);
-        return Heard { cues, misfits: words.is_some_and(|words| !words.is_empty()), words: Vec::new() };
+        return Recognition { cues, is_mismatch: words.is_some_and(|words| !words.is_empty()), words: Vec::new() };
     };
     let Some(aligned) = words.and_then(|words| align(&log_probs, words)) else {
         let cues = Cues::new(decode(&log_probs, 0..log_probs.len()).iter().map(|span| cue(span, Some(&log_probs))));
-        return Heard { cues, misfits: words.is_some(), words: Vec::new() };
+        return Recognition { cues, is_mismatch: words.is_some(), words: Vec::new() };
     };
     let log_probs = &log_probs[..];
     let cues = aligned
@@ -53,7 +53,7 @@ pub(super) fn recognise_words(sound: &Sound, words: Option<&[Word]>) -> Heard {
     let times = aligned.iter().filter(|segment| segment.word.is_some()).filter_map(|segment| {
         Some([segment.spans.first()?.1.start, segment.spans.last()?.1.end].map(|frame| frame as f64 / FRAME_RATE))
     });
-    Heard { cues: Cues::new(cues), misfits: false, words: times.collect() }
+    Recognition { cues: Cues::new(cues), is_mismatch: false, words: times.collect() }
 }
 
 /// Turns a span into a cue. Given `doubt`, the frames' probabilities, the mouth opens as far as all the likely phones
@@ -166,7 +166,8 @@ mod tests {
             let sound = Sound::from_samples(16_000, 1, (0..24_000).map(|_| level * (random.f32() - 0.5)));
             let result = recognise(&sound, Some("hello there"));
             assert!(
-                result.misfits && (0..150).all(|frame| result.cues.openness((f64::from(frame) + 0.5) / 100.0) == 0.0),
+                result.is_mismatch
+                    && (0..150).all(|frame| result.cues.openness((f64::from(frame) + 0.5) / 100.0) == 0.0),
                 "{level}"
             );
         }

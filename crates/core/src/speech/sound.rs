@@ -4,7 +4,7 @@
 
 use super::amplitude::openness;
 use super::bands::{BandMeter, Bands, STEP_RATE};
-use super::recognise::{Heard, recognise};
+use super::recognise::{Recognition, recognise};
 use super::{Cues, MouthCurve, MouthSettings};
 use crate::error::{Result, bail};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -30,7 +30,7 @@ pub struct Sound {
     default_mouth: OnceLock<Arc<MouthCurve>>,
     mouths: LruCache<MouthSettings, MouthCurve>,
     /// What the recogniser made of the sound with each transcript.
-    recognitions: LruCache<Option<Arc<str>>, Heard>,
+    recognitions: LruCache<Option<Arc<str>>, Recognition>,
 }
 
 /// A small cache that drops its least recently used result. The most recently used is last.
@@ -80,7 +80,7 @@ impl Sound {
     }
 
     /// Recognises the sound's visemes, with the help of its transcript if there is one. The result is cached.
-    pub fn recognition(&self, text: Option<&Arc<str>>) -> Arc<Heard> {
+    pub fn recognition(&self, text: Option<&Arc<str>>) -> Arc<Recognition> {
         self.recognitions.get(text.cloned(), || recognise(self, text.map(|text| &**text)))
     }
 

@@ -14,7 +14,7 @@ pub struct Voice {
     /// The sound that is playing.
     pub sound: Arc<Sound>,
     /// The transcript, cues and corrections that move the mouth.
-    pub wording: Arc<Wording>,
+    pub lip_sync: Arc<LipSyncData>,
     /// The playhead, in seconds into the sound.
     pub position: f64,
     /// A linear gain, where 1 plays the sound as recorded.
@@ -23,7 +23,7 @@ pub struct Voice {
 
 /// What is known of a line's words and mouth shapes, beyond its sound.
 #[derive(Debug, Default)]
-pub struct Wording {
+pub struct LipSyncData {
     /// The transcript, if there is one.
     pub text: Option<Arc<str>>,
     /// Cues that were supplied, and that replace the recogniser's.
@@ -34,7 +34,7 @@ pub struct Wording {
     cues: OnceLock<Cues>,
 }
 
-impl Wording {
+impl LipSyncData {
     /// Gathers a line's data. `given` cues replace the recogniser's, and `corrections` override either.
     pub fn new(text: Option<Arc<str>>, given: Option<Cues>, corrections: Vec<Cue>) -> Self {
         Self { text, given, corrections, cues: OnceLock::new() }
@@ -50,16 +50,16 @@ impl Wording {
     }
 
     /// The line's cues if they have been made already. It never runs the recogniser.
-    pub fn cues_so_far(&self) -> Option<&Cues> {
+    pub fn cached_cues(&self) -> Option<&Cues> {
         self.cues.get()
     }
 
     /// Whether the transcript is not what the sound says. It may run the recogniser.
-    pub fn misfits(&self, sound: &Sound) -> bool {
+    pub fn has_mismatch(&self, sound: &Sound) -> bool {
         self.text.is_some()
             && self.given.is_none()
             && sound.plan().is_none()
-            && sound.recognition(self.text.as_ref()).misfits
+            && sound.recognition(self.text.as_ref()).is_mismatch
     }
 
     /// How open the mouth is at `time` seconds in amplitude mode, from 0 to 1. Where a correction lies, it overrides
@@ -78,16 +78,16 @@ impl Wording {
 impl Voice {
     /// Starts a sound from its beginning, at full volume and with no transcript.
     pub fn new(id: u64, sound: Arc<Sound>) -> Self {
-        Self { id, sound, wording: Arc::default(), position: 0.0, volume: 1.0 }
+        Self { id, sound, lip_sync: Arc::default(), position: 0.0, volume: 1.0 }
     }
 
     /// The line's cues with corrections applied. The first call may run the recogniser.
     pub fn cues(&self) -> &Cues {
-        self.wording.cues(&self.sound)
+        self.lip_sync.cues(&self.sound)
     }
 
     /// How open the mouth is at the playhead in amplitude mode, from 0 to 1.
     pub fn amplitude(&self, settings: &MouthSettings) -> f32 {
-        self.wording.amplitude(&self.sound.mouth(settings), self.position)
+        self.lip_sync.amplitude(&self.sound.mouth(settings), self.position)
     }
 }

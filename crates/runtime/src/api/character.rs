@@ -3,7 +3,7 @@
 use moonrig_core::error::{Error, Result};
 use moonrig_core::graph::{self, EventKind};
 use moonrig_core::rig::Role;
-use moonrig_core::rig::{Joint, Rigging};
+use moonrig_core::rig::{Joint, SkeletonKind};
 use moonrig_core::scene;
 use std::cell::Ref;
 use std::sync::Arc;
@@ -85,11 +85,11 @@ pub enum Reason {
 }
 
 impl Reason {
-    fn of(reason: graph::Reason) -> Self {
+    fn of(reason: graph::EndReason) -> Self {
         match reason {
-            graph::Reason::Finished => Self::Finished,
-            graph::Reason::Interrupted => Self::Interrupted,
-            graph::Reason::Reloaded => Self::Reloaded,
+            graph::EndReason::Finished => Self::Finished,
+            graph::EndReason::Interrupted => Self::Interrupted,
+            graph::EndReason::Reloaded => Self::Reloaded,
         }
     }
 }
@@ -105,7 +105,7 @@ impl Event {
                 playback: Some(*playback),
                 weight: Some(*weight),
                 edge: edge.map(|edge| if edge.reason().is_none() { Edge::Open } else { Edge::Close }),
-                reason: edge.and_then(graph::Edge::reason).map(Reason::of),
+                reason: edge.and_then(graph::WindowEdge::reason).map(Reason::of),
                 foot: foot.as_deref().and_then(text),
                 surface: surface.as_deref().and_then(text),
                 ..common
@@ -136,7 +136,7 @@ impl<'a> Character<'a> {
     }
 
     fn joints(&self) -> &[Joint] {
-        self.character.model().skeleton_for(Rigging::Authored).joints()
+        self.character.model().skeleton_for(SkeletonKind::Authored).joints()
     }
 
     /// Its origin in the world, in metres.

@@ -14,7 +14,7 @@ use crate::Host;
 use crate::import::{load_model, sound};
 use cache::{Cache, Dependencies};
 use moonrig_core::error::Result;
-use moonrig_core::rig::{Blueprint, Corrections, Fit, Model, RawClip, rebind};
+use moonrig_core::rig::{Blueprint, Corrections, Model, RawClip, RebindOptions, rebind};
 use moonrig_core::speech::{PlaceholderLine, Sound};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -63,7 +63,7 @@ impl AssetPool {
 struct BoundClip {
     from: Weak<Model>,
     to: Weak<Model>,
-    fit: Fit,
+    fit: RebindOptions,
     clip: Arc<RawClip>,
 }
 
@@ -144,7 +144,7 @@ impl Assets {
             Some((sound, _)) => sound,
             None => {
                 let line = PlaceholderLine::new(text)?;
-                let voice = self.host.tools.synthesise(&line.script());
+                let voice = self.host.tools.synthesise(&line.spoken_text());
                 Arc::new(line.sound(voice.as_ref())?)
             }
         };
@@ -155,7 +155,13 @@ impl Assets {
     }
 
     /// One of the clips of `from`, bound or retargeted to the skeleton of `to`.
-    pub fn bind(&mut self, clip: &RawClip, from: &Arc<Model>, to: &Arc<Model>, fit: Fit) -> Result<Arc<RawClip>> {
+    pub fn bind(
+        &mut self,
+        clip: &RawClip,
+        from: &Arc<Model>,
+        to: &Arc<Model>,
+        fit: RebindOptions,
+    ) -> Result<Arc<RawClip>> {
         if let Some(pool) = &self.pool {
             return pool.lock().bind(clip, from, to, fit);
         }

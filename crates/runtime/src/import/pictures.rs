@@ -11,13 +11,13 @@ const MAX_PIXELS: u64 = 1 << 29;
 
 /// The images decoded so far for one model, which share one limit on pixels.
 #[derive(Default)]
-pub struct Pictures {
+pub struct DecodedImages {
     /// The images as 8-bit RGBA, in the order added.
     pub images: Vec<Image>,
     pixels: u64,
 }
 
-impl Pictures {
+impl DecodedImages {
     /// Decodes a PNG, JPEG, WebP, BMP or TGA file, and returns its index in `images`.
     pub fn add(&mut self, bytes: &[u8]) -> Result<usize> {
         let damaged = |error: ImageError| Error::new(format!("{error}; save it as PNG, JPEG or WebP"));

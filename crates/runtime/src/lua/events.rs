@@ -7,7 +7,7 @@ use super::{Message, ScriptContext};
 use crate::lua::LuaResult;
 use mlua::{Lua, Table};
 use moonrig_core::error::{self, Error};
-use moonrig_core::graph::{Edge, Event, EventKind, Motion};
+use moonrig_core::graph::{Event, EventKind, Motion, WindowEdge};
 use moonrig_core::scene::{Character, Stage, Stopwatch};
 use std::sync::Arc;
 
@@ -74,8 +74,8 @@ fn to_table(lua: &Lua, event: &Event) -> LuaResult<Table> {
             table.set("weight", *weight)?;
             table.set("foot", foot.as_deref())?;
             table.set("surface", surface.as_deref())?;
-            table.set("edge", edge.map(Edge::name))?;
-            table.set("reason", edge.and_then(Edge::reason).map(|reason| reason.name()))?;
+            table.set("edge", edge.map(WindowEdge::name))?;
+            table.set("reason", edge.and_then(WindowEdge::reason).map(|reason| reason.name()))?;
         }
         EventKind::Ended { clip, playback, reason } => {
             table.set("clip", &**clip)?;
@@ -118,7 +118,7 @@ impl ScriptContext {
 }
 
 fn event_names(character: &Character) -> Vec<Arc<str>> {
-    let played: Vec<Motion> = character.graph.plays().map(|play| Motion::Clip(play.clip.clone())).collect();
+    let played: Vec<Motion> = character.graph.played_clips().map(|play| Motion::Clip(play.clip.clone())).collect();
     let motions = character.graph.declared().iter().map(|layer| &layer.motion).chain(&played);
     let declared = character
         .library

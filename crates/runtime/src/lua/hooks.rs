@@ -10,7 +10,7 @@ use super::sandbox::Sandbox;
 use super::{LuaResult, Message, ScriptContext};
 use moonrig_core::error::Error;
 use moonrig_core::expr::{Kind, Slot, Value};
-use moonrig_core::graph::Reason;
+use moonrig_core::graph::EndReason;
 use moonrig_core::scene::{Scene, Stopwatch, TickHooks};
 use std::cell::Cell;
 
@@ -38,7 +38,7 @@ impl TickHooks for LuaHooks<'_> {
     }
 
     fn end_voice(&mut self, id: u64) {
-        self.context.jobs.borrow_mut().end(&Job::Voice(id), Reason::Finished);
+        self.context.jobs.borrow_mut().end(&Job::Voice(id), EndReason::Finished);
     }
 
     fn run_modifier(&mut self, scene: &mut Scene, character: usize, modifier: usize) -> bool {
@@ -61,7 +61,7 @@ impl TickHooks for LuaHooks<'_> {
 
     fn deliver_events(&mut self, scene: &mut Scene, characters: impl Iterator<Item = usize>, watch: &mut Stopwatch) {
         if scene.camera.id > 0 && !scene.camera.is_moving() {
-            self.context.jobs.borrow_mut().end(&Job::Shot(scene.camera.id), Reason::Finished);
+            self.context.jobs.borrow_mut().end(&Job::Shot(scene.camera.id), EndReason::Finished);
         }
         self.lend(scene, || {
             for character in characters {

@@ -5,7 +5,7 @@ use super::arg::describe;
 use super::sandbox::sorted_pairs;
 use crate::lua::LuaResult;
 use mlua::Value;
-use moonrig_core::graph::Reason;
+use moonrig_core::graph::EndReason;
 use moonrig_core::scene::Scene;
 use std::cell::Cell;
 use std::collections::HashMap;
@@ -26,7 +26,7 @@ pub enum Job {
 }
 
 /// Why a job ended, once it has.
-pub type Outcome = Rc<Cell<Option<Reason>>>;
+pub type Outcome = Rc<Cell<Option<EndReason>>>;
 
 /// A call that a top level made, spelled out, with the job that it started.
 pub type Action = (String, Option<Job>);
@@ -35,7 +35,7 @@ pub type Action = (String, Option<Job>);
 #[derive(Clone, Default)]
 pub struct Jobs {
     /// Each job that is running, with the outcome that the script's handles to it share.
-    running: HashMap<Job, Weak<Cell<Option<Reason>>>>,
+    running: HashMap<Job, Weak<Cell<Option<EndReason>>>>,
     /// What this load's top level did.
     actions: Vec<Action>,
     /// What the last load's top level did and this one's has not repeated.
@@ -49,7 +49,7 @@ impl Jobs {
     pub fn successor(&self, scene: &Scene) -> Self {
         let lasting = self.running.keys().filter(|job| !matches!(job, Job::Task(_)));
         let playbacks =
-            scene.characters.values().map(|character| (character.name.clone(), character.graph.log.playbacks));
+            scene.characters.values().map(|character| (character.name.clone(), character.graph.log.playback_count));
         Self {
             running: lasting.map(|job| (job.clone(), Weak::new())).collect(),
             actions: Vec::new(),
@@ -78,13 +78,13 @@ impl Jobs {
 
     /// A cell that will hold why the job ended. One that is not running has finished.
     pub fn outcome(&mut self, job: &Job) -> Outcome {
-        let Some(shared) = self.running.get_mut(job) else { return Rc::new(Cell::new(Some(Reason::Finished))) };
+        let Some(shared) = self.running.get_mut(job) else { return Rc::new(Cell::new(Some(EndReason::Finished))) };
         let outcome = shared.upgrade().unwrap_or_default();
         *shared = Rc::downgrade(&outcome);
         outcome
     }
 
-    pub fn end(&mut self, job: &Job, reason: Reason) {
+    pub fn end(&mut self, job: &Job, reason: EndReason) {
         if let Some(outcome) = self.running.remove(job).and_then(|outcome| outcome.upgrade()) {
             outcome.set(Some(reason));
         }
@@ -115,7 +115,7 @@ impl ScriptContext {
     }
 
     /// Ends a job early.
-    pub fn stop(&self, job: &Job, reason: Reason) {
+    pub fn stop(&self, job: &Job, reason: EndReason) {
         match job {
             // The graph reports the end, on the next tick.
             Job::Play { character, id } => {
@@ -126,7 +126,7 @@ impl ScriptContext {
             Job::Voice(id) => self.scene.borrow_mut().voices.stop(*id),
             Job::Shot(id) => match &mut self.scene.borrow_mut().camera {
                 camera if camera.id != *id => {}
-                camera if reason == Reason::Reloaded => *camera = camera.successor(),
+                camera if reason == EndReason::Reloaded => *camera = camera.successor(),
                 camera => camera.hold(),
             },
             Job::Task(id) => self.tasks.borrow_mut().stop(*id),

@@ -6,7 +6,7 @@ use crate::assets::kinds;
 use crate::import::{cues, sound, text};
 use moonrig_core::error::{Error, Result, SourceLocation, bail};
 use moonrig_core::scene::LineSource;
-use moonrig_core::speech::{Heard, Sound, Voice, Wording};
+use moonrig_core::speech::{LipSyncData, Recognition, Sound, Voice};
 use std::sync::Arc;
 
 impl ScriptContext {
@@ -52,7 +52,7 @@ impl ScriptContext {
             .audio
             .as_deref()
             .filter(|path| !is_bundled(path))
-            .map(|audio| cues::corrections_of(&self.host.files, audio));
+            .map(|audio| cues::corrections_path(&self.host.files, audio));
         let cue_file = source.cue_file.as_ref().map(|(path, _)| path);
         for file in [source.audio.as_ref(), source.transcript.as_ref(), cue_file, path.as_ref()].into_iter().flatten() {
             self.assets.borrow_mut().watch_for_good(file);
@@ -61,20 +61,20 @@ impl ScriptContext {
             Some((path, Ok(bytes))) => cues::read_corrections(&bytes, path).map_err(Error::flattened)?,
             _ => Vec::new(),
         };
-        if let Some((path, stray)) = path.as_ref().zip(cues::stray_correction(&corrections, sound.duration())) {
+        if let Some((path, stray)) = path.as_ref().zip(cues::stray_correction_warning(&corrections, sound.duration())) {
             self.warn(location.clone(), format_args!("{}: {stray}", path.display()));
         }
         if let Some((file, given)) = cue_file.zip(given.as_ref())
-            && let Some(overrun) = cues::overrun(given, sound.duration(), "'fps'")
+            && let Some(overrun) = cues::overrun_warning(given, sound.duration(), "'fps'")
         {
             self.warn(location.clone(), format_args!("{}: {overrun}", file.display()));
         }
-        let wording = Arc::new(Wording::new(text, given, corrections));
+        let wording = Arc::new(LipSyncData::new(text, given, corrections));
         if let Some(path) = &source.audio
-            && wording.misfits(&sound)
+            && wording.has_mismatch(&sound)
         {
-            self.warn(location, format_args!("{}: {}", path.display(), Heard::MISFIT));
+            self.warn(location, format_args!("{}: {}", path.display(), Recognition::MISMATCH_WARNING));
         }
-        Ok(Voice { wording, ..Voice::new(0, sound) })
+        Ok(Voice { lip_sync: wording, ..Voice::new(0, sound) })
     }
 }

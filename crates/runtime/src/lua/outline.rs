@@ -23,7 +23,7 @@ pub struct Declaration {
     /// Its table.
     pub settings: Setting,
     /// The line that declared it.
-    pub place: SourceLocation,
+    pub location: SourceLocation,
 }
 
 /// A value in a modifier's table.
@@ -54,7 +54,7 @@ impl Declaration {
                 kind: call.name,
                 name: name.into(),
                 settings,
-                place: caller(call.lua),
+                location: caller(call.lua),
             });
         }
         Ok(())
@@ -144,7 +144,7 @@ impl Outline {
                 character.modifiers.len() > modifiers.len(),
                 "the model's own springs or constraints, which are in its VRM file",
             ),
-            (character.graph.plays().next().is_some(), "the call of play, though its clip is listed"),
+            (character.graph.played_clips().next().is_some(), "the call of play, though its clip is listed"),
             (character.attachment.is_some(), "what it is attached to"),
         ];
         for (_, what) in others.into_iter().filter(|(applies, _)| *applies) {

@@ -9,7 +9,7 @@ use super::tasks::TaskIdentity;
 use super::{LuaResult, Script, ScriptContext, Texts, state};
 use mlua::{Function, Lua, Table, ffi};
 use moonrig_core::error::{Error, Result, SourceLocation};
-use moonrig_core::graph::Reason;
+use moonrig_core::graph::EndReason;
 use moonrig_core::scene::{Character, Line, Scene};
 use moonrig_core::speech::Voice;
 use std::collections::HashSet;
@@ -176,11 +176,14 @@ impl Script {
         let is_over =
             |speaker: &str| !scene.characters.contains_key(speaker) || scene.voices.said_by(speaker).is_some();
         if line.speaker.as_deref().is_some_and(is_over) {
-            self.context.jobs.borrow_mut().end(&Job::Voice(line.voice.id), Reason::Reloaded);
+            self.context.jobs.borrow_mut().end(&Job::Voice(line.voice.id), EndReason::Reloaded);
             return Ok(());
         }
-        let Voice { sound, wording, .. } = self.context.open_line(&line.source, None)?;
-        scene.voices.lines.insert(0, Line { voice: Voice { sound, wording, ..line.voice.clone() }, ..line.clone() });
+        let Voice { sound, lip_sync: wording, .. } = self.context.open_line(&line.source, None)?;
+        scene
+            .voices
+            .lines
+            .insert(0, Line { voice: Voice { sound, lip_sync: wording, ..line.voice.clone() }, ..line.clone() });
         Ok(())
     }
 
@@ -188,7 +191,7 @@ impl Script {
     fn stop_orphaned_jobs(&self, handover: &Handover) {
         let unrepeated = self.context.jobs.borrow_mut().take_unrepeated();
         for job in unrepeated.iter().chain(&handover.work.jobs_of_tasks) {
-            self.context.stop(job, Reason::Reloaded);
+            self.context.stop(job, EndReason::Reloaded);
         }
     }
 }

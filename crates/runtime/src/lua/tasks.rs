@@ -6,7 +6,7 @@ use super::jobs::{Job, Jobs};
 use crate::lua::LuaResult;
 use mlua::{Function, Lua, Thread};
 use moonrig_core::error::{SourceLocation, bail};
-use moonrig_core::graph::Reason;
+use moonrig_core::graph::EndReason;
 use std::collections::VecDeque;
 
 const MAX_TASKS: usize = 200_000;
@@ -141,7 +141,7 @@ impl ScriptContext {
             .map(|task| task.id);
         match same_name {
             Some(_) if identity.is_some() => bail!("there is a task named '{name}' already"),
-            Some(id) => self.stop(&Job::Task(id), Reason::Interrupted),
+            Some(id) => self.stop(&Job::Task(id), EndReason::Interrupted),
             None => {}
         }
         let thread = Some(lua.create_thread(body)?);
@@ -228,7 +228,7 @@ impl LuaHooks<'_> {
         if let (Some(identity), Some(_)) = (task.identity.take(), waits) {
             finished.push(identity);
         }
-        let reason = if waits.is_some() { Reason::Finished } else { Reason::Interrupted };
+        let reason = if waits.is_some() { EndReason::Finished } else { EndReason::Interrupted };
         context.jobs.borrow_mut().end(&Job::Task(task.id), reason);
     }
 }

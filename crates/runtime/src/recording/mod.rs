@@ -44,12 +44,12 @@ pub struct Checks {
     /// The fingerprint of the Lua that ran.
     pub sources: u64,
     /// One byte of each tick's fingerprint.
-    pub marks: Vec<u8>,
+    pub checksums: Vec<u8>,
 }
 
 impl Checks {
     /// The byte of a tick's fingerprint that is kept.
-    pub fn mark(fingerprint: u64) -> u8 {
+    pub fn checksum(fingerprint: u64) -> u8 {
         (fingerprint >> 56) as u8
     }
 }
@@ -81,7 +81,7 @@ impl Recording {
         self.ticks = ticks;
         self.inputs.retain(|(tick, _)| *tick < ticks);
         if let Some(checks) = &mut self.checks {
-            checks.marks.truncate(ticks as usize);
+            checks.checksums.truncate(ticks as usize);
         }
     }
 

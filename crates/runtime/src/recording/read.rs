@@ -70,7 +70,7 @@ fn set(recording: &mut Recording, setting: &str, rest: &str) -> Result<()> {
         "loop" => recording.moment = Some((ticks(split(rest).0)?, ticks(split(rest).1)?)),
         "sources" => recording.checks.get_or_insert_default().sources = hex(rest)?,
         "check" => {
-            let Checks { marks, .. } = recording.checks.get_or_insert_default();
+            let Checks { checksums: marks, .. } = recording.checks.get_or_insert_default();
             for pair in rest.as_bytes().chunks(2) {
                 marks.push(hex(str::from_utf8(pair).unwrap_or(""))? as u8);
             }

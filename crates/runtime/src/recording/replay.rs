@@ -18,7 +18,7 @@ impl TickChecksums {
     /// Adds the tick that a scene has just taken.
     pub fn add(&mut self, scene: &Scene) {
         self.fingerprint = scene.fingerprint(self.fingerprint);
-        self.bytes.push(Checks::mark(self.fingerprint));
+        self.bytes.push(Checks::checksum(self.fingerprint));
     }
 
     /// A warning, if any tick differs from the same one of `recorded`.
@@ -49,7 +49,7 @@ impl Replay {
         self.recording.check_against(&sim.scene())?;
         let inputs = self.recording.inputs_at(sim.scene().tick);
         sim.step(&inputs);
-        if self.recording.checks.as_ref().is_some_and(|checks| self.marks.bytes.len() < checks.marks.len()) {
+        if self.recording.checks.as_ref().is_some_and(|checks| self.marks.bytes.len() < checks.checksums.len()) {
             self.marks.add(&sim.scene());
         }
         Ok(())
@@ -58,6 +58,6 @@ impl Replay {
     /// After the last tick, a warning if the ticks differed from those recorded. Another version of the script is expected to differ.
     pub fn divergence(&self, sim: &Sim) -> Option<Message> {
         let checks = self.recording.checks.as_ref().filter(|checks| checks.sources == sim.texts().fingerprint())?;
-        self.marks.compare(&checks.marks, self.recording.rate)
+        self.marks.compare(&checks.checksums, self.recording.rate)
     }
 }

@@ -14,7 +14,7 @@ impl Display for Recording {
         self.inputs.iter().try_for_each(|(tick, input)| writeln!(f, "{tick} {}", words(input)))?;
         if let Some(checks) = &self.checks {
             writeln!(f, "sources {:016x}", checks.sources)?;
-            for marks in checks.marks.chunks(MARKS_A_LINE) {
+            for marks in checks.checksums.chunks(MARKS_A_LINE) {
                 writeln!(f, "check {}", marks.iter().map(|mark| format!("{mark:02x}")).collect::<String>())?;
             }
         }

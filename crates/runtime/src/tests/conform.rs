@@ -20,12 +20,12 @@ fn matrices(model: &Model, raw: &RawClip, time: f32) -> Vec<Affine3A> {
 fn check_plays_as_authored(path: &Path) {
     let (stored, played) = (load_model(path).unwrap(), load_played(path).unwrap());
     let (placement, slack) = (played.placement(), 1e-4 * played.bounds.size().length());
-    assert!(played.authored.is_some() && !stored.takes.is_empty(), "{path:?}");
-    for (before, after) in stored.takes.iter().zip(&played.takes).filter(|(raw, _)| !raw.tracks.is_empty()) {
-        let restored = played.authored_take(after);
+    assert!(played.authored.is_some() && !stored.raw_clips.is_empty(), "{path:?}");
+    for (before, after) in stored.raw_clips.iter().zip(&played.raw_clips).filter(|(raw, _)| !raw.tracks.is_empty()) {
+        let restored = played.authored_clip(after);
         for time in [0.0, before.duration()] {
             let [wanted, got] = [(&stored, before), (&played, after)].map(|(model, raw)| matrices(model, raw, time));
-            let authored = played.skeleton_for(Rigging::Authored);
+            let authored = played.skeleton_for(SkeletonKind::Authored);
             let back = authored.matrices(&restored.pose_at(authored, time), Affine3A::IDENTITY);
             for (joint, wanted) in stored.skeleton.joints().iter().zip(&wanted) {
                 let (index, position) = (played.skeleton.find(&joint.name).unwrap(), Vec3::from(wanted.translation));
@@ -74,9 +74,10 @@ fn a_rig_that_stands_is_left_as_it_is() {
 fn a_clip_from_a_file_of_the_same_rig_plays_as_the_models_own() {
     let path = shared("corpus/gltf/RobotExpressive.glb");
     let (model, stored) = (load_played(&path).unwrap(), load_model(&path).unwrap());
-    let bare = Model::new(stored.skeleton, stored.takes).measured().conformed(&Corrections::default()).unwrap();
-    let bound = rebind(bare.take("Walking").unwrap(), &bare, &model, Fit::default()).unwrap();
-    for (wanted, got) in matrices(&model, model.take("Walking").unwrap(), 0.5).iter().zip(matrices(&model, &bound, 0.5))
+    let bare = Model::new(stored.skeleton, stored.raw_clips).measured().conformed(&Corrections::default()).unwrap();
+    let bound = rebind(bare.raw_clip("Walking").unwrap(), &bare, &model, RebindOptions::default()).unwrap();
+    for (wanted, got) in
+        matrices(&model, model.raw_clip("Walking").unwrap(), 0.5).iter().zip(matrices(&model, &bound, 0.5))
     {
         assert!(wanted.translation.distance(got.translation) < 1e-3, "{wanted} {got}");
     }
@@ -85,7 +86,7 @@ fn a_clip_from_a_file_of_the_same_rig_plays_as_the_models_own() {
 #[test]
 fn a_swimmer_is_not_stood_on_end() {
     let mut model = load_model(&fixture("y_up.bvh")).unwrap();
-    for track in &mut model.takes[0].tracks {
+    for track in &mut model.raw_clips[0].tracks {
         match track.channel {
             Channel::Rotation(0) => track.values.fill(Quat::from_rotation_x(1.5).into()),
             Channel::Translation(0) => {
@@ -105,12 +106,12 @@ fn a_swimmer_is_not_stood_on_end() {
 fn a_file_whose_nodes_and_only_clip_lie_dead_keeps_its_up_axis() {
     let path = shared("corpus/gltf/quaternius/AnimationLibrary_Godot_Standard.gltf");
     let mut model = load_model(&path).unwrap();
-    model.takes.retain(|raw| raw.name == "Death01");
-    model.skeleton = model.skeleton.with_rest(&model.takes[0].pose_at(&model.skeleton, 9.0));
+    model.raw_clips.retain(|raw| raw.name == "Death01");
+    model.skeleton = model.skeleton.with_rest(&model.raw_clips[0].pose_at(&model.skeleton, 9.0));
     let model = model.measured().conformed(&Corrections::default()).unwrap();
     assert_eq!(
         (model.placement(), model.findings.reference, model.humanoid.turn),
-        (Transform::IDENTITY, Reference::Bind, 0.0)
+        (Transform::IDENTITY, RestSource::Bind, 0.0)
     );
     assert!(model.bounds.min.y.abs() < 0.01 && model.bounds.max.y > 1.7, "{:?}", model.bounds);
 }
@@ -123,7 +124,7 @@ fn no_single_clip_turns_or_moves_a_file_that_stands() {
     let mut moved = Vec::new();
     for file in ["quaternius/AnimationLibrary_Godot_Standard.gltf", "Knight.glb"] {
         let stored = load_model(&corpus.join(file)).unwrap();
-        for raw in &stored.takes {
+        for raw in &stored.raw_clips {
             // With no skin, at rest or in the clip's first frame.
             for rest in [stored.skeleton.rest_pose().clone(), raw.pose_at(&stored.skeleton, 0.0)] {
                 let alone = Model::new(stored.skeleton.with_rest(&rest), vec![raw.with_tracks(raw.tracks.clone())]);
@@ -149,10 +150,10 @@ fn no_single_clip_turns_or_moves_a_file_that_stands() {
 fn a_creature_that_rests_in_mid_stride_mirrors_as_one_that_stands() {
     let path = shared("corpus/gltf/fox-animations.glb");
     let (plain, mut posed) = (load_played(&path).unwrap(), load_model(&path).unwrap());
-    posed.skeleton = posed.skeleton.with_rest(&posed.take("Walk").unwrap().pose_at(&posed.skeleton, 0.3));
+    posed.skeleton = posed.skeleton.with_rest(&posed.raw_clip("Walk").unwrap().pose_at(&posed.skeleton, 0.3));
     let posed = posed.measured().conformed(&Corrections::default()).unwrap();
     let [wanted, got] =
-        [plain, posed].map(|model| matrices(&model, &mirror(&model, model.take("Walk").unwrap()).unwrap(), 0.5));
+        [plain, posed].map(|model| matrices(&model, &mirror(&model, model.raw_clip("Walk").unwrap()).unwrap(), 0.5));
     assert!(wanted.iter().zip(&got).all(|(wanted, got)| wanted.translation.distance(got.translation) < 0.01));
 }
 
@@ -179,7 +180,7 @@ fn odd_numbers_and_hierarchies_never_panic() {
                     }
                 }
                 _ => {
-                    for track in model.takes.iter_mut().flat_map(|raw| &mut raw.tracks) {
+                    for track in model.raw_clips.iter_mut().flat_map(|raw| &mut raw.tracks) {
                         if track.channel == Channel::Translation(index) {
                             track.values.fill(odd(&mut random).extend(0.0));
                         }
@@ -191,7 +192,7 @@ fn odd_numbers_and_hierarchies_never_panic() {
         let model = Model { humanoid: moonrig_core::rig::Humanoid::find(&skeleton), skeleton, ..model }.measured();
         let corrections = Corrections {
             up: random.choice([None, None, Some(Axis::NegX)]).unwrap(),
-            reference: random.choice([None, None, Some(Reference::Bind), Some(Reference::Clips)]).unwrap(),
+            reference: random.choice([None, None, Some(RestSource::Bind), Some(RestSource::Clips)]).unwrap(),
             ..Corrections::default()
         };
         // An importer refuses these.
@@ -205,14 +206,14 @@ fn odd_numbers_and_hierarchies_never_panic() {
             joints.into_iter().all(|(index, joint)| joint.parent < Some(index) && joint.rest.is_finite()),
             "seed {seed}"
         );
-        for raw in &model.takes {
+        for raw in &model.raw_clips {
             assert!(raw.tracks.iter().flat_map(|track| &track.values).all(|value| value.is_finite()), "seed {seed}");
             model
-                .prepare(raw, Variant { root: Some(moonrig_core::rig::RootJoint::Found), ..Variant::default() })
+                .prepare(raw, ClipVariant { root: Some(moonrig_core::rig::RootJoint::Found), ..ClipVariant::default() })
                 .unwrap();
-            rebind(raw, &model, &other, Fit::default()).ok();
+            rebind(raw, &model, &other, RebindOptions::default()).ok();
         }
-        rebind(&other.takes[0], &other, &model, Fit::default()).ok();
+        rebind(&other.raw_clips[0], &other, &model, RebindOptions::default()).ok();
     }
 }
 
@@ -232,12 +233,12 @@ fn a_humanoid_that_does_not_carry_the_skin_is_noticed() {
 #[test]
 fn a_skin_with_no_mesh_that_was_bound_in_a_frame_gives_no_rest_pose() {
     let mut model = load_model(&crate::testing::repository("assets/hero.glb")).unwrap();
-    let frame = model.take("walk").unwrap().pose_at(&model.skeleton, 0.0);
+    let frame = model.raw_clip("walk").unwrap().pose_at(&model.skeleton, 0.0);
     model.skeleton = model.skeleton.with_rest(&frame);
     model.parts.clear();
     for (joint, inverse_bind) in model.skins.iter_mut().flat_map(|skin| &mut skin.bones) {
         *inverse_bind = model.skeleton.rest_matrices()[*joint].inverse();
     }
     let model = model.measured().conformed(&Corrections::default()).unwrap();
-    assert_eq!(model.findings.reference, Reference::Clips);
+    assert_eq!(model.findings.reference, RestSource::Clips);
 }

@@ -14,7 +14,7 @@ pub(super) fn hero() -> Model {
 }
 
 fn gait(model: &Model, name: &str) -> Gait {
-    Gait::detect(model, &model.clip(model.take(name).unwrap()), Vec2::ZERO)
+    Gait::detect(model, &model.clip(model.raw_clip(name).unwrap()), Vec2::ZERO)
 }
 
 /// Landings to within 20 ms, either way round the loop, and forward speed to within 2%.
@@ -36,7 +36,7 @@ fn check_still(gait: &Gait, name: &str) {
 
 /// The walk, keyed again over some cycles at another rate.
 fn rekeyed_walk(model: &Model, cycles: usize, rate: f32) -> RawClip {
-    let walk = model.take("walk").unwrap();
+    let walk = model.raw_clip("walk").unwrap();
     let (cycle, spans) = (walk.duration(), (walk.duration() * rate).round() as usize);
     let times: Arc<[f32]> = (0..=spans * cycles).map(|key| cycle * key as f32 / spans as f32).collect();
     let rekey = |track: &Track| {
@@ -60,7 +60,7 @@ fn the_heros_gaits_are_as_authored() {
     for name in ["idle", "breathe", "wave"] {
         check_still(&gait(&hero, name), name);
     }
-    let mirrored = hero.clip(&mirror(&hero, hero.take("walk").unwrap()).unwrap());
+    let mirrored = hero.clip(&mirror(&hero, hero.raw_clip("walk").unwrap()).unwrap());
     check(&Gait::detect(&hero, &mirrored, Vec2::ZERO), mirrored.duration, &[("right", 0.0), ("left", 0.467)], 1.4);
 }
 
@@ -78,14 +78,14 @@ fn frame_rate_and_length_do_not_matter() {
 fn travel_and_units_do_not_matter() {
     let mut hero = hero();
     let (mut raw, root) = (rekeyed_walk(&hero, 1, 30.0), hero.joint("root").unwrap());
-    let removed = hero.clip(hero.take("walk").unwrap());
+    let removed = hero.clip(hero.raw_clip("walk").unwrap());
     check(&Gait::detect(&hero, &removed, Vec2::Y * 1.4), removed.duration, &WALK, 1.4);
 
     let (channel, end) = (Channel::Translation(root), raw.duration());
     raw.tracks.retain(|track| track.channel != channel);
     let values = vec![Vec4::ZERO, Vec4::Z * 1.4 * end];
     raw.tracks.push(Track { channel, interpolation: Interpolation::Linear, times: [0.0, end].into(), values });
-    hero.takes = vec![raw];
+    hero.raw_clips = vec![raw];
     check(&gait(&hero, "walk"), removed.duration, &WALK, 1.4);
 
     let mut joints = hero.skeleton.joints().to_vec();
@@ -117,7 +117,7 @@ fn a_clip_that_is_too_short_or_too_long_has_no_gait() {
 fn the_workloads_rig_has_no_gait() {
     let path = shared("workload/w.glb");
     let model = load_played(&path).unwrap();
-    check_still(&gait(&model, &model.takes[0].name), "workload");
+    check_still(&gait(&model, &model.raw_clips[0].name), "workload");
 }
 
 /// Each cycle lands every foot once, a pair of feet half a cycle apart, and heads the given way. Others stay still.
@@ -128,7 +128,8 @@ fn check_file(file: &str, feet: usize, cycles: &[(&str, [f32; 2])], still: &[&st
         let (gait, velocity) = (gait(&model, name), Vec2::from(*velocity));
         let landed: std::collections::HashSet<_> = gait.contacts.iter().map(|contact| &contact.foot).collect();
         assert_eq!((gait.contacts.len(), landed.len()), (feet, feet), "{name}: {gait:?}");
-        let apart = (gait.contacts[1].down - gait.contacts[0].down) / f64::from(model.take(name).unwrap().duration());
+        let apart =
+            (gait.contacts[1].down - gait.contacts[0].down) / f64::from(model.raw_clip(name).unwrap().duration());
         assert!(feet > 2 || (apart - 0.5).abs() < 0.06, "{name}: {gait:?}");
         assert!(gait.velocity.distance(velocity) < 0.05 * velocity.length(), "{name}: {gait:?}");
     }
@@ -185,7 +186,7 @@ fn legs_found_from_shape() {
 fn motion_capture_whose_rest_pose_is_not_on_the_floor() {
     let path = shared("corpus/bvh/cmu_02_01.bvh");
     let model = load_played(&path).unwrap();
-    let gait = Gait::detect(&model, &model.clip(&model.takes[0]), Vec2::ZERO);
+    let gait = Gait::detect(&model, &model.clip(&model.raw_clips[0]), Vec2::ZERO);
     let steps: Vec<_> = gait.contacts.iter().filter(|contact| contact.up - contact.down > 0.4).collect();
     assert!(steps.len() >= 4 && steps.windows(2).all(|pair| pair[0].foot != pair[1].foot), "{:?}", gait.contacts);
 }
@@ -199,7 +200,7 @@ fn a_stylised_cycle_has_a_speed_and_a_step_for_each_foot() {
         let thigh = hero.joint(role).unwrap();
         let channel = Channel::Translation(thigh);
         raw.tracks.retain(|track| track.channel != channel);
-        raw.tracks.push(Track::holding(channel, hero.skeleton.rest_pose().get(channel) + Vec4::Y * lift));
+        raw.tracks.push(Track::constant(channel, hero.skeleton.rest_pose().get(channel) + Vec4::Y * lift));
     }
     let gait = Gait::detect(&hero, &hero.clip(&raw), Vec2::ZERO);
     let mut feet: Vec<&str> = gait.contacts.iter().map(|contact| &*contact.foot).collect();

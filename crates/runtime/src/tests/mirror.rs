@@ -18,9 +18,9 @@ fn check_file(path: &std::path::Path, named: &[[&str; 2]], fraction: f32) {
     assert!(!pairs.is_empty());
     let across = model.humanoid.facing() * Vec3::X;
     let worst = model
-        .takes
+        .raw_clips
         .iter()
-        .step_by(model.takes.len().div_ceil(10))
+        .step_by(model.raw_clips.len().div_ceil(10))
         .map(|raw| worst_miss(&model, raw, across, &pairs))
         .fold(0.0, f32::max);
     assert!(worst < fraction * model.bounds.size().length(), "{}: {worst}", path.display());

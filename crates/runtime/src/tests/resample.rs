@@ -11,7 +11,7 @@ fn common_rigs_are_wholly_on_the_grid() {
     let hero = crate::testing::repository("assets/hero.glb");
     for path in files.map(|file| shared.join(file)).into_iter().chain([hero]) {
         let model = load_model(&path).unwrap();
-        for raw in &model.takes {
+        for raw in &model.raw_clips {
             assert!(model.clip(raw).exact.is_empty(), "{path:?}: {}", raw.name);
         }
     }

@@ -4,7 +4,7 @@ use crate::testing::{load_played, shared};
 use glam::{Affine3A, Quat, Vec3};
 use moonrig_core::math::Transform;
 use moonrig_core::rig::{
-    BodyPart, Fit, Humanoid, Joint, Model, Posture, RawClip, Role, Side, Skeleton, find_root, rebind,
+    BodyPart, Humanoid, HumanoidPose, Joint, Model, RawClip, RebindOptions, Role, Side, Skeleton, find_root, rebind,
 };
 
 /// The two ends of each bone of an arm or a leg.
@@ -79,8 +79,8 @@ fn rolls_units_facing_names_and_the_angle_of_the_arms_make_no_difference() {
     let to = disguised(&from, raise);
     assert_eq!(to.humanoid.roles().count(), 52, "all but the jaw and eyes");
     for name in ["walk", "attack_3", "wave"] {
-        let raw = from.take(name).unwrap();
-        let bound = rebind(raw, &from, &to, Fit::default()).unwrap();
+        let raw = from.raw_clip(name).unwrap();
+        let bound = rebind(raw, &from, &to, RebindOptions::default()).unwrap();
         for time in [0.0, 0.2, 0.5, 0.9] {
             let (wanted, got) = (posed(&from, raw, time), posed(&to, &bound, time));
             let miss = |role| position(&to, &got, role).unwrap() - position(&from, &wanted, role).unwrap();
@@ -104,8 +104,8 @@ fn rolls_units_facing_names_and_the_angle_of_the_arms_make_no_difference() {
 #[test]
 fn a_clip_retargeted_to_its_own_rig_is_unchanged_and_keeps_its_root_motion() {
     let model = hero();
-    let raw = model.take("attack_3").unwrap();
-    let bound = rebind(raw, &model, &model, Fit { retarget: Some(true), yaw: 0.0 }).unwrap();
+    let raw = model.raw_clip("attack_3").unwrap();
+    let bound = rebind(raw, &model, &model, RebindOptions { retarget: Some(true), yaw: 0.0 }).unwrap();
     for time in [0.0, 0.3, 0.6, 1.2] {
         for (wanted, got) in posed(&model, raw, time).iter().zip(posed(&model, &bound, time)) {
             assert!(wanted.abs_diff_eq(got, 2e-3), "at {time} s: {wanted} and {got}");
@@ -121,7 +121,7 @@ fn shape_alone_finds_the_limbs_of_real_rigs() {
     for file in HUMANOIDS {
         let model = load_played(&corpus.join(file)).unwrap();
         // Shape needs a symmetrical rest, and hands.
-        if !(Posture { humanoid: &model.humanoid, matrices: model.skeleton.rest_matrices() }).is_neutral()
+        if !(HumanoidPose { humanoid: &model.humanoid, matrices: model.skeleton.rest_matrices() }).is_neutral()
             || model.humanoid.joint(Role::LEFT_HAND).is_none()
         {
             continue;
@@ -145,9 +145,9 @@ fn every_humanoid_walks_as_the_source_does_with_its_feet_on_the_ground() {
     let models = HUMANOIDS.map(|file| load_played(&corpus.join(file)).unwrap());
     let mut failed = Vec::new();
     for (from, name) in [(&models[0], "Walk_Loop"), (&models[15], "0")] {
-        let raw = from.take(name).unwrap();
+        let raw = from.raw_clip(name).unwrap();
         for (to, file) in models.iter().zip(HUMANOIDS) {
-            let bound = rebind(raw, from, to, Fit::default()).unwrap();
+            let bound = rebind(raw, from, to, RebindOptions::default()).unwrap();
             let times = (0..12).map(|step| f64::from(raw.duration()) * f64::from(step) / 12.0);
             let angles: Vec<f32> =
                 times.clone().flat_map(|time| limb_angles([(from, raw), (to, &bound)], time)).collect();
@@ -193,7 +193,8 @@ fn beasts_and_people_refuse_each_others_clips() {
     for file in ["khronos/Fox.glb", "fox-animations.glb"] {
         let beast = load_played(&corpus.join(file)).unwrap();
         for (from, to, name) in [(&beast, &person, "Walk"), (&person, &beast, "walk")] {
-            let error = rebind(from.take(name).unwrap(), from, to, Fit::default()).unwrap_err().to_string();
+            let error =
+                rebind(from.raw_clip(name).unwrap(), from, to, RebindOptions::default()).unwrap_err().to_string();
             assert!(error.contains("the model lacks") && error.contains("not a humanoid"), "{error}");
         }
     }
@@ -205,8 +206,9 @@ fn bodies_of_any_build_sit_lie_and_roll_on_the_floor() {
     let corpus = shared("corpus");
     let [mannequin, knight, bighead, man] =
         [0, 1, 4, 9].map(|index| load_played(&corpus.join(HUMANOIDS[index])).unwrap());
-    let retargeted =
-        |from: &Model, name, to: &Model| rebind(from.take(name).unwrap(), from, to, Fit::default()).unwrap();
+    let retargeted = |from: &Model, name, to: &Model| {
+        rebind(from.raw_clip(name).unwrap(), from, to, RebindOptions::default()).unwrap()
+    };
     for name in ["Sit_Floor_Idle", "Lie_Idle"] {
         let hips = position(&man, &posed(&man, &retargeted(&knight, name, &man), 0.5), Role::HIPS).unwrap();
         assert!(hips.y < 0.27, "{name}: {hips}");
@@ -215,7 +217,7 @@ fn bodies_of_any_build_sit_lie_and_roll_on_the_floor() {
         position(&bighead, &posed(&bighead, &retargeted(&mannequin, "Death01", &bighead), 9.0), Role::HEAD).unwrap();
     assert!(head.y > 0.08 * bighead.bounds.size().y, "{head}");
     for name in ["Walking_A", "Running_A", "Jump_Land"] {
-        let pair = [(&knight, knight.take(name).unwrap()), (&man, &retargeted(&knight, name, &man))];
+        let pair = [(&knight, knight.raw_clip(name).unwrap()), (&man, &retargeted(&knight, name, &man))];
         assert!((0..6).flat_map(|step| limb_angles(pair, 0.1 * f64::from(step))).all(|angle| angle < 1.0), "{name}");
     }
     assert!(find_root(&man, &retargeted(&mannequin, "Roll_RM", &man)).is_some());
@@ -231,13 +233,13 @@ fn every_raw_take_plays_with_an_upright_trunk_and_level_feet() {
     let paths = crate::assets::Files::new(crate::Disk).models_in(&folder).unwrap();
     for path in &paths {
         let from = load_played(path).unwrap();
-        let (raw, name) = (&from.takes[0], path.file_stem().unwrap().to_string_lossy());
-        let bound = rebind(raw, &from, &hero, Fit::default()).unwrap();
+        let (raw, name) = (&from.raw_clips[0], path.file_stem().unwrap().to_string_lossy());
+        let bound = rebind(raw, &from, &hero, RebindOptions::default()).unwrap();
         let times = || (0..(raw.duration() * 30.0) as usize).map(|frame| frame as f64 / 30.0);
         let (source, played): (Vec<_>, Vec<_>) =
             times().map(|time| (posed(&from, raw, time), posed(&hero, &bound, time))).unzip();
         let trunk = |model: &Model, joints: &[Affine3A]| {
-            let posture = Posture { humanoid: &model.humanoid, matrices: joints };
+            let posture = HumanoidPose { humanoid: &model.humanoid, matrices: joints };
             posture.position(Role::NECK).unwrap() - posture.middle(BodyPart::UpperLeg)
         };
         let leans =

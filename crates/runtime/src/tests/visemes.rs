@@ -1,12 +1,12 @@
 //! Viseme recognition on a bundled recording, which the core can't decode by itself.
 
 use super::speech::{copies_of, peppers};
-use moonrig_core::speech::{Cues, Heard, PlaceholderLine, Sound, Viseme};
+use moonrig_core::speech::{Cues, PlaceholderLine, Recognition, Sound, Viseme};
 use std::sync::Arc;
 
 const PEPPERS: &str = include_str!("../../../../assets/peppers.txt");
 
-fn recognise(sound: &Sound, text: Option<&str>) -> Arc<Heard> {
+fn recognise(sound: &Sound, text: Option<&str>) -> Arc<Recognition> {
     sound.recognition(text.map(Arc::from).as_ref())
 }
 
@@ -43,10 +43,10 @@ fn copies_of_a_line_shape_the_mouth_alike() {
 fn a_transcript_gives_every_closure_unless_it_is_of_something_else() {
     let (line, planned) = (peppers(), PlaceholderLine::new(PEPPERS).unwrap().cues);
     let heard = recognise(&line, Some(PEPPERS));
-    assert_eq!((heard.misfits, closures(&heard.cues).len()), (false, closures(&planned).len()));
+    assert_eq!((heard.is_mismatch, closures(&heard.cues).len()), (false, closures(&planned).len()));
     assert!((planned.duration() / line.duration() - 1.0).abs() < 0.25, "{}", planned.duration());
     let slipped = PEPPERS.replace("Papa", "Pappuh").replace("blue ", "");
-    assert!(!recognise(&line, Some(&slipped)).misfits);
+    assert!(!recognise(&line, Some(&slipped)).is_mismatch);
     let alone = recognise(&line, None).cues.clone();
     for other in [
         "Das Wetter ist heute wirklich schön, und wir gehen spazieren.",
@@ -57,7 +57,7 @@ fn a_transcript_gives_every_closure_unless_it_is_of_something_else() {
         "The quick brown fox jumps over the lazy dog and then she sells sea shells.",
     ] {
         let heard = recognise(&line, Some(other));
-        assert!(heard.misfits && heard.cues == alone, "{other}");
+        assert!(heard.is_mismatch && heard.cues == alone, "{other}");
     }
 }
 

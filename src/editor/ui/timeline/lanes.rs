@@ -7,7 +7,7 @@ use crate::editor::ui::theme::{AMBER, FAINT, GOOD, TEXT, WELL};
 use egui::ecolor::Hsva;
 use egui::{Align2, Color32, FontId, Painter, Rect, ScrollArea, Sense, Shape, Stroke, Ui, UiBuilder, pos2, vec2};
 use moonrig_core::expr::Value;
-use moonrig_core::graph::{Edge, Event, EventKind, Layer};
+use moonrig_core::graph::{Event, EventKind, Layer, WindowEdge};
 use moonrig_core::scene::Character;
 
 /// The height of a lane, in points.
@@ -64,7 +64,7 @@ pub(super) fn show(ui: &mut Ui, area: Rect, scale: &Scale, status: &Status, name
         let events = ticks.flat_map(|(_, shown)| &shown.events);
         lanes.row(ui, "events", |painter, row| lanes.events(painter, row, events, status.scene.rate));
         lanes.row(ui, "contacts", |painter, row| lanes.contacts(painter, row));
-        for (index, def) in character.params.defs().iter().enumerate().filter(|(_, def)| def.buffer.is_none()) {
+        for (index, def) in character.params.defs().iter().enumerate().filter(|(_, def)| def.trigger_buffer.is_none()) {
             lanes.row(ui, &def.name, |painter, row| lanes.param(painter, row, index, &def.name));
         }
     });
@@ -165,7 +165,7 @@ impl Lanes<'_> {
         let mut unused = Vec::new();
         for event in events {
             let (text, color) = match &event.kind {
-                EventKind::Clip { foot: Some(_), .. } | EventKind::Clip { edge: Some(Edge::Close(_)), .. } => {
+                EventKind::Clip { foot: Some(_), .. } | EventKind::Clip { edge: Some(WindowEdge::Close(_)), .. } => {
                     (String::new(), FAINT)
                 }
                 EventKind::Clip { .. } | EventKind::Crash { .. } => (event.name.to_string(), GOOD),

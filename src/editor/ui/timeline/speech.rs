@@ -65,13 +65,13 @@ impl SpokenLine<'_> {
     }
 
     pub fn has_cues(&self) -> bool {
-        self.line.voice.wording.cues_so_far().is_some()
+        self.line.voice.lip_sync.cached_cues().is_some()
     }
 
     /// Draws the line's visemes, with a bar under each correction. Pointing at one gives it as a line of a corrections
     /// file.
     pub(super) fn draw_cues(&self, painter: &Painter, row: Rect, scale: &Scale, rate: f64) {
-        let Some(cues) = self.line.voice.wording.cues_so_far() else { return };
+        let Some(cues) = self.line.voice.lip_sync.cached_cues() else { return };
         let x = |seconds| self.x(seconds, scale, rate);
         let span = |cue: &Cue| row.with_min_x(x(cue.start)).with_max_x(x(cue.end));
         let in_view = cues.list()[cues.index_at(self.seconds(row.left(), scale, rate))..].iter();
@@ -89,7 +89,7 @@ impl SpokenLine<'_> {
                     format!("{:.2} {:.2} {name} {}", cue.start, cue.end, cue.phoneme.as_deref().unwrap_or_default());
                 let file =
                     self.line.source.audio.as_deref().map(|audio| {
-                        moonrig_runtime::import::cues::corrections_of(&crate::environment::files(), audio)
+                        moonrig_runtime::import::cues::corrections_path(&crate::environment::files(), audio)
                     });
                 let hint = file.map(|file| format!("\nCorrections go in {}", file.display())).unwrap_or_default();
                 let tip = egui::Tooltip::always_open(
@@ -101,7 +101,7 @@ impl SpokenLine<'_> {
                 tip.gap(12.0).show(|ui| ui.label(text + &hint));
             }
         }
-        for correction in &self.line.voice.wording.corrections {
+        for correction in &self.line.voice.lip_sync.corrections {
             painter.hline(span(correction).x_range(), row.bottom() - 1.0, Stroke::new(2.0, AMBER));
         }
     }
@@ -120,7 +120,7 @@ pub(super) fn shots_in_view(scale: &Scale, status: &Status) -> Vec<([f64; 2], bo
     let mut last = None;
     for scene in (scale.first as u64..=scale.last.ceil() as u64).filter_map(|tick| status.history.at(tick)) {
         let tick = scene.tick as f64;
-        let now = scene.camera.view.map(|view| (scene.camera.id, view.cuts));
+        let now = scene.camera.view.map(|view| (scene.camera.id, view.cut_count));
         match (std::mem::replace(&mut last, now), now, shots.last_mut()) {
             (_, None, _) => {}
             (before, _, Some((ticks, _))) if before == now => ticks[1] = tick,

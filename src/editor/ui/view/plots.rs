@@ -74,7 +74,7 @@ impl Plot {
             Quantity::Parameter => {
                 let index = character.params.defs().iter().position(|def| *def.name == self.name)?;
                 // This is the value as the graph saw it. Otherwise a trigger that was used at once would never show.
-                let seen = character.graph.reasoning.as_ref().and_then(|seen| seen.params.get(index));
+                let seen = character.graph.transition_log.as_ref().and_then(|seen| seen.params.get(index));
                 match seen.unwrap_or(&character.params.values()[index]) {
                     Value::Number(number) => smallvec![*number as f32],
                     Value::Bool(boolean) => smallvec![f32::from(*boolean)],

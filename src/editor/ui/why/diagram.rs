@@ -3,7 +3,7 @@
 use super::Taken;
 use crate::editor::ui::theme::{ACCENT, BACKGROUND, FAINT, GOOD, SKY, TEXT, WELL};
 use egui::{Align2, Color32, FontId, Painter, Rect, Sense, Shape, Stroke, StrokeKind, Ui, Vec2, vec2};
-use moonrig_core::graph::Machine;
+use moonrig_core::graph::StateMachine;
 use std::collections::BTreeSet;
 
 /// The size of a state's box, in points.
@@ -16,7 +16,7 @@ const GLOW: f64 = 0.8;
 const MAX_ARROWS: usize = 60;
 const DIM: Color32 = Color32::from_rgb(72, 78, 94);
 
-pub fn show(ui: &mut Ui, machine: &Machine, active: Option<usize>, weights: &[f32], taken: Option<&Taken>) {
+pub fn show(ui: &mut Ui, machine: &StateMachine, active: Option<usize>, weights: &[f32], taken: Option<&Taken>) {
     let height = (machine.states.len() / 2) as f32 * LEVEL + NODE.y + 12.0;
     let (area, _) = ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::hover());
     let nodes = lay_out(machine, area.shrink2(vec2(0.0, 6.0)));
@@ -51,7 +51,7 @@ pub fn show(ui: &mut Ui, machine: &Machine, active: Option<usize>, weights: &[f3
 }
 
 /// Returns each state's box. The entry is on top, and the rest follow clockwise.
-fn lay_out(machine: &Machine, area: Rect) -> Vec<Rect> {
+fn lay_out(machine: &StateMachine, area: Rect) -> Vec<Rect> {
     let count = machine.states.len();
     let centres = area.shrink2(NODE / 2.0);
     let mut nodes = vec![Rect::NOTHING; count];
@@ -68,7 +68,7 @@ fn lay_out(machine: &Machine, area: Rect) -> Vec<Rect> {
 
 /// Orders the states depth first, along transitions with few sources first, so that the steps of a chain are
 /// neighbours.
-fn ring_order(machine: &Machine) -> Vec<usize> {
+fn ring_order(machine: &StateMachine) -> Vec<usize> {
     let mut exits: Vec<_> = machine.transitions.iter().collect();
     exits.sort_by_cached_key(|exit| exit.from.iter().filter(|leaves| **leaves).count());
     let mut order = Vec::new();
@@ -135,11 +135,17 @@ mod tests {
     fn no_two_states_overlap_and_all_are_within_the_panel() {
         for count in 1..40 {
             let state =
-                |_| State { name: "".into(), path: "".into(), motion: Motion::Empty, place: Default::default() };
+                |_| State { name: "".into(), path: "".into(), motion: Motion::Empty, location: Default::default() };
             let states = (0..count).map(state).collect();
             let (transitions, resume, states_read_status, transitions_read_status) = Default::default();
-            let machine =
-                Machine { states, transitions, entry: count / 2, resume, states_read_status, transitions_read_status };
+            let machine = StateMachine {
+                states,
+                transitions,
+                entry: count / 2,
+                resume,
+                states_read_status,
+                transitions_read_status,
+            };
             let area = Rect::from_min_size(egui::Pos2::ZERO, vec2(236.0, (count / 2) as f32 * LEVEL + NODE.y));
             let nodes = lay_out(&machine, area);
             assert_eq!(nodes[machine.entry].center_top(), area.center_top());

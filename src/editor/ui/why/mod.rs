@@ -6,7 +6,7 @@ use super::Status;
 use super::theme::{self, AMBER, FAINT, GOOD, ROUNDING, SKY, TEXT, WELL};
 use egui::text::LayoutJob;
 use egui::{Button, FontId, Label, Margin, RichText, TextFormat, Ui};
-use moonrig_core::graph::{Site, TransitionReport, Verdict};
+use moonrig_core::graph::{MachineSite, TransitionReport, Verdict};
 use moonrig_core::scene::Character;
 use std::sync::Arc;
 
@@ -30,7 +30,7 @@ struct Taken {
 impl Why {
     pub fn show(&mut self, ui: &mut Ui, character: &Character, status: &Status) {
         theme::heading(ui, "Machines", |ui| drop(ui.label(RichText::new(&*character.name).small().weak())));
-        let sites = character.graph.sites();
+        let sites = character.graph.machine_sites();
         if sites.is_empty() {
             ui.label(RichText::new("No layer of this character has states.").weak());
             return;
@@ -59,21 +59,21 @@ impl Why {
 }
 
 /// Finds a machine's active state at the end of the tick. A machine that was entered during it has decided nothing yet.
-fn active_state(character: &Character, site: &Site) -> Option<usize> {
+fn active_state(character: &Character, site: &MachineSite) -> Option<usize> {
     let path = character.graph.active_state(site.layer_id);
-    let named = path.and_then(|path| site.machine.states.iter().position(|state| state.holds(path)));
+    let named = path.and_then(|path| site.machine.states.iter().position(|state| state.contains(path)));
     let decision = character.graph.decision(site.machine);
     named.or(decision.map(|made| made.taken().map_or(made.state, |index| site.machine.transitions[index].to)))
 }
 
 /// Returns the blend weight of each of a machine's states.
-fn weights(character: &Character, site: &Site) -> Vec<f32> {
+fn weights(character: &Character, site: &MachineSite) -> Vec<f32> {
     let shown = character.graph.views().find(|view| view.name == *site.layer).map_or(Vec::new(), |view| view.states);
     let weight = |path: &Arc<str>| shown.iter().filter(|(state, _)| state == path).map(|(_, weight)| weight).sum();
     site.machine.states.iter().map(|state| weight(&state.path)).collect()
 }
 
-fn last_taken(character: &Character, site: &Site, status: &Status) -> Option<Taken> {
+fn last_taken(character: &Character, site: &MachineSite, status: &Status) -> Option<Taken> {
     let now = status.scene.tick;
     let rate = status.scene.rate;
     let earliest = now.saturating_sub((LOOK_BACK * rate) as u64).max(*status.history.ticks().start());
@@ -85,7 +85,7 @@ fn last_taken(character: &Character, site: &Site, status: &Status) -> Option<Tak
 }
 
 /// Shows a card for each transition. Those out of the active state come first, in the order that they are tried.
-fn transitions(ui: &mut Ui, character: &Character, site: &Site) {
+fn transitions(ui: &mut Ui, character: &Character, site: &MachineSite) {
     let graph = &character.graph;
     let exits = &site.machine.transitions;
     let state = graph.decision(site.machine).map(|decision| decision.state);
@@ -98,7 +98,7 @@ fn transitions(ui: &mut Ui, character: &Character, site: &Site) {
             theme::heading(ui, title, |_| ());
         }
         for index in indices {
-            card(ui, &graph.answer(site, index, from, character.params.defs()));
+            card(ui, &graph.report_transition(site, index, from, character.params.defs()));
         }
     }
 }
@@ -114,14 +114,14 @@ fn card(ui: &mut Ui, report: &TransitionReport) {
         ui.set_width(ui.available_width());
         ui.spacing_mut().item_spacing.y = 1.0;
         ui.spacing_mut().interact_size.y = 14.0;
-        let location = RichText::new(&report.place).small().weak();
+        let location = RichText::new(&report.location).small().weak();
         let sides = egui::Sides::new().shrink_left().truncate();
         sides.show(ui, |ui| ui.label(title(&report.title)), |ui| ui.label(location));
         ui.label(condition(report));
-        let (first, rest) = report.words.split_at(report.words.ceil_char_boundary(1));
+        let (first, rest) = report.explanation.split_at(report.explanation.ceil_char_boundary(1));
         // A state's name keeps its case.
         let is_named = matches!(report.verdict, Some(Verdict::Outranked(_)));
-        let words = if is_named { report.words.replace("->", "to") } else { first.to_uppercase() + rest };
+        let words = if is_named { report.explanation.replace("->", "to") } else { first.to_uppercase() + rest };
         ui.label(RichText::new(words).size(12.5).color(color));
     });
     if color != FAINT {
@@ -152,7 +152,7 @@ fn condition(report: &TransitionReport) -> LayoutJob {
     job.append("when ", 0.0, code(FAINT));
     job.append(&report.condition, 0.0, code(SKY));
     if !report.values.is_empty() {
-        let values = report.spell_values();
+        let values = report.format_values();
         let fits_beside = report.condition.len() + values.len() < 28;
         job.append(&format!("{}({values})", if fits_beside { " " } else { "\n" }), 0.0, code(FAINT));
     }

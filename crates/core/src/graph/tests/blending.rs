@@ -3,14 +3,14 @@
 use super::*;
 
 fn with_markers(markers: &[(&str, f64)]) -> ClipOptions {
-    let marker = |&(name, at): &(&str, f64)| Marker { name: name.into(), at: Moment::Seconds(at) };
+    let marker = |&(name, at): &(&str, f64)| SyncMarker { name: name.into(), at: ClipTime::Seconds(at) };
     ClipOptions { markers: Some(markers.iter().map(marker).collect()), ..Default::default() }
 }
 
 #[test]
 fn a_line_blends_the_two_nearest_points_and_holds_past_its_ends() {
     let points = vec![([0.0, 0.0], clip("a")), ([1.0, 0.0], clip("b")), ([3.0, 0.0], clip("c"))];
-    let mut player = Player::new(blend(blend_space(Space::Line, points)));
+    let mut player = Player::new(blend(blend_space(BlendSpaceKind::Line, points)));
     for (x, tip_x) in [(0.25, 1.25), (2.5, 3.5)] {
         player.set("x", x);
         player.tick(DT);
@@ -25,7 +25,7 @@ fn a_line_blends_the_two_nearest_points_and_holds_past_its_ends() {
 
 #[test]
 fn two_dimensions_reproduce_each_point_and_are_continuous_between_them() {
-    for kind in [Space::Freeform, Space::Directional] {
+    for kind in [BlendSpaceKind::Freeform, BlendSpaceKind::Directional] {
         let points = [([0.0, 0.0], "a", 1.0), ([1.0, 0.0], "b", 2.0), ([0.0, 1.0], "c", 4.0), ([-1.0, 0.0], "a", 1.0)];
         let mut player = Player::new(blend(blend_space(kind, points.map(|(at, name, _)| (at, clip(name))).into())));
         let mut pose_at = |x: f64, y: f64| {
@@ -46,7 +46,7 @@ fn two_dimensions_reproduce_each_point_and_are_continuous_between_them() {
 
 #[test]
 fn damping_follows_the_parameter_with_its_half_life() {
-    let mut player = Player::new(blend(Blend { damping: 0.1, ..line(clip("a"), clip("b")) }));
+    let mut player = Player::new(blend(BlendSpace { damping: 0.1, ..line(clip("a"), clip("b")) }));
     player.set("x", 1.0);
     player.run(0.1);
     let remaining = (1.0 + 2.0 * std::f64::consts::LN_2) / 4.0;
@@ -56,7 +56,7 @@ fn damping_follows_the_parameter_with_its_half_life() {
 #[test]
 fn a_sync_group_shares_one_phase_over_the_weighted_mean_duration() {
     for (sync, phases) in [(true, [0.4, 0.4]), (false, [0.6, 0.3])] {
-        let mut player = Player::new(blend(Blend { sync, ..line(clip("ramp"), clip("slow_ramp")) }));
+        let mut player = Player::new(blend(BlendSpace { sync, ..line(clip("ramp"), clip("slow_ramp")) }));
         player.set("x", 0.5);
         player.run(0.6);
         assert_near(player.clips()[0].1, phases[0]);
@@ -80,7 +80,7 @@ fn a_sync_group_passes_markers_of_one_name_together() {
 
 #[test]
 fn a_synced_fade_starts_at_the_outgoing_phase_and_stays_in_step() {
-    let fade = Fade { entering: Entering::InStep, ..linear(0.5) };
+    let fade = Fade { start: FadeStart::Synced, ..linear(0.5) };
     let states = vec![("walk", clip("ramp")), ("stroll", clip("slow_ramp"))];
     let mut player = Player::new(machine(states, &[(0, 1, "x > 0", fade)]));
     player.run(0.3);
@@ -96,7 +96,7 @@ fn a_synced_fade_starts_at_the_outgoing_phase_and_stays_in_step() {
 fn speed_matching_scales_the_rate_to_the_target_up_to_four_times() {
     let speed_match = Some(Some(SpeedMatch::Given(formula("x", Kind::Number))));
     for (target, phase) in [(1.0, 0.05), (3.0, 0.15), (100.0, 0.4)] {
-        let options = ClipOptions { ground_speed: Some(2.0), pace: speed_match.clone(), ..Default::default() };
+        let options = ClipOptions { ground_speed: Some(2.0), speed_match: speed_match.clone(), ..Default::default() };
         let mut player = Player::new(clip_with("ramp", options));
         player.set("x", target);
         player.run(0.1);

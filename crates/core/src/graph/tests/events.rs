@@ -24,7 +24,7 @@ fn reverse_and_ping_pong_pass_events_on_the_way_back() {
     for (options, expected) in [
         (ClipOptions { reverse: Some(true), ..options.clone() }, ["0.750 step ramp", "1.750 step ramp"]),
         (ClipOptions { speed: Some(Formula::of(-1.0)), ..options.clone() }, ["0.750 step ramp", "1.750 step ramp"]),
-        (ClipOptions { mode: Some(Mode::PingPong), ..options }, ["0.250 step ramp", "1.750 step ramp"]),
+        (ClipOptions { mode: Some(LoopMode::PingPong), ..options }, ["0.250 step ramp", "1.750 step ramp"]),
     ] {
         let mut player = Player::new(clip_with("ramp", options));
         player.run(2.0);
@@ -34,7 +34,7 @@ fn reverse_and_ping_pong_pass_events_on_the_way_back() {
 
 #[test]
 fn a_one_shot_fires_its_last_event_and_ends_once() {
-    let mut player = Player::new(clip_with("ramp", once().over(&with_events(&[("last", 1.0, None)]))));
+    let mut player = Player::new(clip_with("ramp", once().or(&with_events(&[("last", 1.0, None)]))));
     for _ in 0..5 {
         player.tick(0.3);
     }
@@ -79,7 +79,7 @@ fn only_the_leader_of_a_sync_group_fires_and_unsynced_clips_need_a_tenth_of_the_
         (false, 0.4, vec!["0.250 step a", "0.250 step b"]),
         (false, 0.05, vec!["0.250 step a"]),
     ] {
-        let mut player = Player::new(blend(Blend { sync, ..line(stepping("a"), stepping("b")) }));
+        let mut player = Player::new(blend(BlendSpace { sync, ..line(stepping("a"), stepping("b")) }));
         player.set("x", x);
         player.tick(0.5);
         assert_eq!(player.events(), expected);

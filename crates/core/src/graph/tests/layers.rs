@@ -1,10 +1,10 @@
 //! Layers: weights, bone masks, additive and model-space blending, ids and played clips.
 
 use super::*;
-use crate::rig::Mask;
+use crate::rig::BoneMask;
 
-fn tip_mask(weight: f32) -> Option<Mask> {
-    let mut mask = Mask::empty(skeleton().rest_pose().layout());
+fn tip_mask(weight: f32) -> Option<BoneMask> {
+    let mut mask = BoneMask::empty(skeleton().rest_pose().layout());
     mask.set_joint(TIP, weight);
     Some(mask)
 }
@@ -53,16 +53,16 @@ fn a_model_space_layer_cancels_the_rotation_of_the_parents_below() {
 #[test]
 fn an_additive_layer_adds_its_difference_from_the_reference_pose() {
     let frame_of_a =
-        || Additive::Frame { motion: Arc::new(LIBRARY.motion("a", &Default::default()).unwrap()), time: 0.0 };
+        || AdditiveReference::Frame { motion: Arc::new(LIBRARY.motion("a", &Default::default()).unwrap()), time: 0.0 };
     let additive = |name: &str, reference, weight: f64| {
         over_a(Layer { additive: Some(reference), weight: Formula::of(weight), ..layer("upper", clip(name)) })
     };
     for (weight, level) in [(0.0, 1.0), (1.0, 2.0), (3.0, 4.0)] {
         assert_same_pose(&additive("b", frame_of_a(), weight).pose(), &held_pose(level));
     }
-    assert_near(additive("b", Additive::Rest, 1.0).tip_x(), 3.0);
-    assert_same_pose(&additive("b", Additive::FirstFrame, 1.0).pose(), &held_pose(1.0));
-    let mut player = additive("ramp", Additive::FirstFrame, 2.0);
+    assert_near(additive("b", AdditiveReference::Rest, 1.0).tip_x(), 3.0);
+    assert_same_pose(&additive("b", AdditiveReference::FirstFrame, 1.0).pose(), &held_pose(1.0));
+    let mut player = additive("ramp", AdditiveReference::FirstFrame, 2.0);
     player.run(0.25);
     assert_near(player.tip_x(), 1.5);
 }
@@ -91,7 +91,7 @@ fn the_id_of_another_graph_finds_nothing() {
     let mut player = Player::new(clip("a"));
     player.play(foreign, "b", Default::default(), Fade::CUT);
     player.tick(DT);
-    assert_eq!(player.graph.plays().count(), 0);
+    assert_eq!(player.graph.played_clips().count(), 0);
     assert!(player.graph.active_state(foreign).is_none() && player.graph.travel_to(foreign, "a").is_err());
 }
 
@@ -102,10 +102,10 @@ fn a_played_clip_fades_over_its_layer_and_is_stopped_by_its_id() {
     let id = player.play(body, "b", Default::default(), linear(0.2));
     assert_eq!(player.graph.played_clip(body).map(|played| played.id), Some(id));
     assert!(player.graph.played_clip(LayerId::TOP).is_none());
-    player.graph.stop(id + 1, Reason::Interrupted);
+    player.graph.stop(id + 1, EndReason::Interrupted);
     player.run(0.2);
     assert_same_pose(&player.pose(), &held_pose(2.0));
-    player.graph.stop(id, Reason::Interrupted);
+    player.graph.stop(id, EndReason::Interrupted);
     assert!(player.graph.played_clip(body).is_none());
     player.run(0.05);
     assert_near(player.tip_x(), 1.75);

@@ -5,7 +5,7 @@ use super::*;
 #[test]
 fn reloading_the_same_definitions_on_every_tick_changes_nothing() {
     let layers = || {
-        let moving = blend(Blend { damping: 0.1, ..line(clip("forward"), clip("slow_ramp")) });
+        let moving = blend(BlendSpace { damping: 0.1, ..line(clip("forward"), clip("slow_ramp")) });
         let attack = clip_with("ramp", with_events(&[("hit", 0.1, Some(0.6))]));
         let transitions = [(0, 1, "state_time > 0.3", linear(0.4)), (1, 0, "state_time > 0.5", inertial(0.4))];
         vec![layer("body", machine(vec![("attack", attack), ("move", moving)], &transitions))]
@@ -56,7 +56,7 @@ fn a_state_that_is_gone_exits_before_the_entry_state_is_entered() {
 
 #[test]
 fn a_new_range_or_another_loop_keeps_the_phase() {
-    let shorter = ClipOptions { to: Some(Moment::Seconds(0.5)), ..Default::default() };
+    let shorter = ClipOptions { to: Some(ClipTime::Seconds(0.5)), ..Default::default() };
     for (motion, tip_x) in [(clip_with("ramp", shorter), 0.2), (clip("slow_ramp"), 0.8)] {
         let mut player = Player::new(clip("ramp"));
         player.run(1.4);

@@ -25,7 +25,7 @@ const TIP: usize = 2;
 /// - `a`, `b` and `c` hold [`held_pose`] of 1, 2 and 4.
 /// - `ramp` lasts 1 s and `slow_ramp` 2 s. Each moves the tip along X at 1 m/s, from 0.
 /// - `forward` and `sideways` move the root 2 m in 1 s, along Z and X. `turn` turns it by 1 radian in 1 s.
-static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
+static LIBRARY: LazyLock<ClipLibrary> = LazyLock::new(|| {
     let joint = |index: usize| Joint {
         name: format!("joint{index}"),
         parent: index.checked_sub(1),
@@ -57,7 +57,7 @@ static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
         moving("turn", Channel::Rotation(ROOT), 1.0, Quat::IDENTITY.into(), Quat::from_rotation_y(1.0).into()),
     ];
     let model = Arc::new(Model::new(skeleton, clips).measured());
-    Library { model, root: Some(RootJoint::Given(ROOT)), entries: Default::default() }
+    ClipLibrary { model, root: Some(RootJoint::Given(ROOT)), entries: Default::default() }
 });
 
 fn skeleton() -> &'static Skeleton {
@@ -97,7 +97,8 @@ fn assert_same_pose(actual: &Pose, expected: &Pose) {
 
 /// Every graph has two number parameters, `x` and `y`, which start at 0.
 fn params() -> Params {
-    let param = |name: &str| Param { name: name.into(), default: Value::Number(0.0), buffer: None, range: None };
+    let param =
+        |name: &str| Param { name: name.into(), default: Value::Number(0.0), trigger_buffer: None, range: None };
     Params::new(["x", "y"].map(param).into())
 }
 
@@ -114,33 +115,33 @@ fn clip_with(name: &str, options: ClipOptions) -> Motion {
 }
 
 fn once() -> ClipOptions {
-    ClipOptions { mode: Some(Mode::Once), ..Default::default() }
+    ClipOptions { mode: Some(LoopMode::Once), ..Default::default() }
 }
 
 /// Declares events by name and seconds: an instant, or a window if it has an end.
 fn with_events(events: &[(&str, f64, Option<f64>)]) -> ClipOptions {
     let event = |&(name, at, until): &(&str, f64, Option<f64>)| ClipEvent {
         name: name.into(),
-        at: Moment::Seconds(at),
-        until: until.map(Moment::Seconds),
+        at: ClipTime::Seconds(at),
+        until: until.map(ClipTime::Seconds),
     };
     ClipOptions { events: Some(events.iter().map(event).collect()), ..Default::default() }
 }
 
 /// Makes a synced, undamped blend space over `x` and `y`.
-fn blend_space(kind: Space, points: Vec<([f64; 2], Motion)>) -> Blend {
+fn blend_space(kind: BlendSpaceKind, points: Vec<([f64; 2], Motion)>) -> BlendSpace {
     let (points, motions) = points.into_iter().map(|(at, motion)| (DVec2::from(at), motion)).unzip();
     let axes = ["x", "y"].map(|name| formula(name, Kind::Number));
-    Blend { space: kind, axes, points, motions, sync: true, damping: 0.0, pace: None }
+    BlendSpace { kind, axes, points, motions, sync: true, damping: 0.0, speed_match: None }
 }
 
-fn blend(space: Blend) -> Motion {
+fn blend(space: BlendSpace) -> Motion {
     Motion::Blend(Arc::new(space))
 }
 
 /// Makes a blend space with `first` at `x` = 0 and `second` at `x` = 1.
-fn line(first: Motion, second: Motion) -> Blend {
-    blend_space(Space::Line, vec![([0.0, 0.0], first), ([1.0, 0.0], second)])
+fn line(first: Motion, second: Motion) -> BlendSpace {
+    blend_space(BlendSpaceKind::Line, vec![([0.0, 0.0], first), ([1.0, 0.0], second)])
 }
 
 fn linear(duration: f64) -> Fade {
@@ -148,7 +149,7 @@ fn linear(duration: f64) -> Fade {
 }
 
 fn inertial(duration: f64) -> Fade {
-    Fade { duration, method: Method::Inertial, ..Fade::DEFAULT }
+    Fade { duration, method: FadeMethod::Inertial, ..Fade::DEFAULT }
 }
 
 /// Makes a machine that starts in its first state. States are given by path, and transitions as `(from, to, when,
@@ -163,16 +164,16 @@ fn machine(states: Vec<(&str, Motion)>, transitions: &[(usize, usize, &str, Fade
         marker: None,
         during: None,
         fade,
-        place: Default::default(),
+        location: Default::default(),
     };
     let transitions = transitions.iter().map(transition).collect();
     let state = |(path, motion): (&str, Motion)| State {
         name: path.rsplit('/').next().unwrap().into(),
         path: path.into(),
         motion,
-        place: Default::default(),
+        location: Default::default(),
     };
-    Motion::Machine(Arc::new(Machine {
+    Motion::Machine(Arc::new(StateMachine {
         states: states.into_iter().map(state).collect(),
         transitions,
         entry: 0,
@@ -220,8 +221,8 @@ impl Player {
 
     fn play(&mut self, layer: LayerId, name: &str, options: ClipOptions, fade: Fade) -> u64 {
         let clip = Arc::new(LIBRARY.motion(name, &options).unwrap());
-        let id = self.graph.log.new_playback();
-        self.graph.queue(layer, Request::Play(Arc::new(Play { id, clip, options, fade })));
+        let id = self.graph.log.next_playback_id();
+        self.graph.queue(layer, Request::Play(Arc::new(PlayedClip { id, clip, options, fade })));
         id
     }
 
@@ -275,8 +276,8 @@ impl Player {
         let describe = |event: Event| {
             let detail = match &event.kind {
                 EventKind::Clip { edge: None, clip, .. } => clip.to_string(),
-                EventKind::Clip { edge: Some(Edge::Open), .. } => "open".into(),
-                EventKind::Clip { edge: Some(Edge::Close(reason)), .. } => reason.name().into(),
+                EventKind::Clip { edge: Some(WindowEdge::Open), .. } => "open".into(),
+                EventKind::Clip { edge: Some(WindowEdge::Close(reason)), .. } => reason.name().into(),
                 EventKind::Ended { clip, reason, .. } => format!("{clip} {}", reason.name()),
                 EventKind::Entered { state } | EventKind::Exited { state } => state.to_string(),
                 EventKind::Crash { .. } | EventKind::Expired { .. } => unreachable!("the scene emits these"),

@@ -35,7 +35,7 @@ fn a_seek_moves_nothing() {
 
 #[test]
 fn a_blend_weighs_root_motion_and_a_directional_one_keeps_its_speed() {
-    for (kind, distance) in [(Space::Freeform, 1.0), (Space::Directional, std::f64::consts::SQRT_2)] {
+    for (kind, distance) in [(BlendSpaceKind::Freeform, 1.0), (BlendSpaceKind::Directional, std::f64::consts::SQRT_2)] {
         let points = vec![([0.0, 1.0], clip("forward")), ([1.0, 0.0], clip("sideways"))];
         let mut player = Player::new(blend(blend_space(kind, points)));
         player.set("x", 0.7);
@@ -49,7 +49,7 @@ fn a_layer_replaces_adds_to_or_leaves_the_root_motion_below() {
     let upper = || Layer { weight: Formula::of(0.25), ..layer("upper", clip("sideways")) };
     for (upper, x, z) in [
         (upper(), 0.5, 1.5),
-        (Layer { additive: Some(Additive::Rest), ..upper() }, 0.5, 2.0),
+        (Layer { additive: Some(AdditiveReference::Rest), ..upper() }, 0.5, 2.0),
         (Layer { root_motion: false, ..upper() }, 0.0, 2.0),
     ] {
         assert_moved(Player::with_layers(vec![layer("body", clip("forward")), upper]).run(1.0), x, z);
@@ -65,7 +65,7 @@ fn run_warp(player: &mut Player, warp: MotionWarp, weight: f64, seconds: f64) ->
         let heading = yaw.to_radians();
         let offset = RootDelta::turn(player.tick(DT).offset, heading);
         position += DVec3::new(offset.x, 0.0, offset.y);
-        warp = warp.and_then(|warp| warp.steer(&mut player.graph, &mut position, &mut yaw, heading, 1.0, weight));
+        warp = warp.and_then(|warp| warp.apply(&mut player.graph, &mut position, &mut yaw, heading, 1.0, weight));
     }
     (position, yaw)
 }

@@ -41,12 +41,12 @@ fn an_interrupted_crossfade_goes_on_beneath_the_new_one() {
 #[test]
 fn a_fade_that_is_not_interruptible_holds_the_next_transition_and_the_log_says_so() {
     let mut player = Player::new(chain(Fade { interruptible: false, ..linear(0.4) }));
-    player.graph.explain(true);
+    player.graph.log_transitions(true);
     player.set("x", 2.0);
     player.run(0.4);
     assert_eq!(player.state(), "b");
     let reports = player.graph.why_transition(player.id("body"), "b", "c", player.params.defs()).unwrap();
-    assert_eq!(reports[0].words, "a fade that can't be interrupted had 0.01 s to go");
+    assert_eq!(reports[0].explanation, "a fade that can't be interrupted had 0.01 s to go");
     player.tick(DT);
     assert_eq!(player.state(), "c");
 }
@@ -120,7 +120,7 @@ fn no_mix_of_requests_and_transitions_makes_the_pose_jump() {
             0..4 => drop(player.play(body, name, ClipOptions { speed: Some(Formula::of(9.0)), ..once() }, fade)),
             4 => {
                 let fade = random.bool().then_some(fade);
-                player.graph.queue(body, Request::Stop { id: None, fade, reason: Reason::Interrupted });
+                player.graph.queue(body, Request::Stop { id: None, fade, reason: EndReason::Interrupted });
             }
             5 => player.graph.travel_to(body, name).unwrap(),
             6 => player.set("x", random.u8(..3).into()),

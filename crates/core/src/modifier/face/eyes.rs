@@ -2,7 +2,7 @@
 //!
 //! Every array of four here is for looking to the character's left, to its right, up and down.
 
-use super::{FaceShape, Morphs, apply_shape, morphs_in};
+use super::{FaceMorphs, FaceShape, apply_shape, morphs_in};
 use crate::rig::Role;
 use crate::rig::{CharacterSpace, Drive, Model, Pose, RangeMap};
 use glam::{Quat, Vec2, Vec3};
@@ -59,7 +59,7 @@ impl Eyes {
             })
         };
         let joints: Vec<EyeJoint> = [Role::LEFT_EYE, Role::RIGHT_EYE].into_iter().filter_map(eye).collect();
-        let gazes = Morphs::of(model).gazes();
+        let gazes = FaceMorphs::of(model).gazes();
         if gazes.iter().all(Vec::is_empty) || (of_morphs.is_none() && !joints.is_empty()) {
             return (!joints.is_empty()).then_some(Self::Joints(joints));
         }

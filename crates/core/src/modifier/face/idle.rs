@@ -4,7 +4,7 @@
 
 use super::{Eyes, FaceShape, apply_shape};
 use crate::expr::Formula;
-use crate::math::{Damped, Ease};
+use crate::math::{DampedSpring, Ease};
 use crate::modifier::oscillator::{signed_random, smooth_noise, splitmix};
 use crate::modifier::{Context, Modifier};
 use crate::rig::{Drive, Pose};
@@ -96,7 +96,7 @@ impl Modifier for Blink {
 #[derive(Debug)]
 pub struct Glance {
     /// The shapes that turn the eyes one degree to the character's left, to its right, up and down.
-    pub ways: [FaceShape; 4],
+    pub per_degree: [FaceShape; 4],
     /// The eyes, whose ranges a glance stays within.
     pub eyes: Eyes,
     /// The most degrees to either side. Up and down it is half that.
@@ -112,7 +112,7 @@ pub struct Glance {
 pub struct GlanceState {
     timer: RandomTimer,
     /// Degrees that the eyes look to the character's left, and up.
-    angles: [Damped; 2],
+    angles: [DampedSpring; 2],
 }
 
 impl Modifier for Glance {
@@ -130,7 +130,7 @@ impl Modifier for Glance {
                 cx.dt,
             );
             apply_shape(
-                &self.ways[2 * axis + usize::from(angle.value < 0.0)],
+                &self.per_degree[2 * axis + usize::from(angle.value < 0.0)],
                 angle.value.abs() as f32 * cx.weight,
                 pose,
             );
@@ -160,9 +160,9 @@ pub struct Nod {
 #[derive(Clone, Debug, Default)]
 pub struct NodState {
     /// The voice's loudness, smoothed over about a syllable.
-    syllable: Damped,
+    syllable: DampedSpring,
     /// The voice's loudness, smoothed over about a phrase.
-    phrase: Damped,
+    phrase: DampedSpring,
     /// Seconds since it started.
     time: f64,
     /// How far the brows would lift, from 0 to 1.

@@ -7,7 +7,7 @@
 use super::{FaceShape, apply_shape};
 use crate::modifier::{Context, Modifier};
 use crate::rig::{Drive, Expression, Pose};
-use crate::speech::{MouthSettings, Share, Viseme, Voice};
+use crate::speech::{MouthSettings, Viseme, VisemeWeight, Voice};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
@@ -34,7 +34,7 @@ impl LineTracker {
 
 /// A modifier that opens the mouth by the loudness of what its character says.
 #[derive(Debug)]
-pub struct LipSync {
+pub struct AmplitudeLipSync {
     /// The face with its mouth fully open.
     pub opener: FaceShape,
     /// How loudness is turned into an opening.
@@ -51,7 +51,7 @@ pub struct AmplitudeState {
     tail: f32,
 }
 
-impl Modifier for LipSync {
+impl Modifier for AmplitudeLipSync {
     type State = AmplitudeState;
 
     fn apply(&self, state: &mut AmplitudeState, pose: &mut Pose, cx: &mut Context) {
@@ -70,16 +70,16 @@ impl Modifier for LipSync {
 
 /// An expression of the mouth that is turned down during speech.
 #[derive(Debug)]
-pub enum Yielding {
+pub enum DuckedExpression {
     /// A morph's index, and whether the morph parts the lips.
     Morph(usize, bool),
     /// The mouth of a VRM's expression, and whether that parts the lips. The rest of the expression stays.
-    Mood(Expression, bool),
+    Expression(Expression, bool),
 }
 
 /// A modifier that shapes the mouth by the visemes of what its character says.
 #[derive(Debug, Default)]
-pub struct Lips {
+pub struct VisemeLipSync {
     /// A face shape for each viseme, and then one for each of `phonemes`.
     pub shapes: Vec<FaceShape>,
     /// The phonemes that have a shape of their own, which is used instead of their viseme's.
@@ -93,7 +93,7 @@ pub struct Lips {
     /// Seconds by which the mouth leads the sound.
     pub look_ahead: f64,
     /// The expressions that are turned down during speech.
-    pub yielding: Vec<Yielding>,
+    pub ducked: Vec<DuckedExpression>,
     /// The fraction of those expressions that stays through a phrase.
     pub keep: f32,
 }
@@ -141,7 +141,7 @@ impl Mouth {
     }
 }
 
-impl Modifier for Lips {
+impl Modifier for VisemeLipSync {
     type State = VisemeState;
 
     fn apply(&self, state: &mut VisemeState, pose: &mut Pose, cx: &mut Context) {
@@ -178,10 +178,12 @@ impl Modifier for Lips {
         let parted =
             (1.0 - mouth.activity).max(0.0) + PARTED_FACTOR * self.keep * (mouth.activity - mouth.strictness).max(0.0);
         let kept = |parts_lips: bool| if parts_lips { parted } else { steady };
-        for yielding in &self.yielding {
+        for yielding in &self.ducked {
             match yielding {
-                Yielding::Morph(morph, parts_lips) => pose.set_morph(*morph, pose.morph(*morph) * kept(*parts_lips)),
-                Yielding::Mood(mood, parts_lips) => {
+                DuckedExpression::Morph(morph, parts_lips) => {
+                    pose.set_morph(*morph, pose.morph(*morph) * kept(*parts_lips))
+                }
+                DuckedExpression::Expression(mood, parts_lips) => {
                     let undone = mood.weight(pose) * (1.0 - kept(*parts_lips));
                     for &morph in mood.mouth_off.iter().flatten() {
                         pose.set_morph(morph, undone);
@@ -197,15 +199,15 @@ impl Modifier for Lips {
     }
 }
 
-impl Lips {
+impl VisemeLipSync {
     fn mouth_of(&self, voice: &Voice) -> Mouth {
         let cues = voice.cues();
         let time = voice.position + self.look_ahead;
         let mut mouth = Mouth::default();
-        for share @ Share { cue, viseme, weight } in &cues.shares(time) {
+        for share @ VisemeWeight { cue, viseme, weight } in &cues.viseme_weights(time) {
             let phoneme = cue.phoneme.as_ref().and_then(|name| self.phonemes.iter().position(|known| known == name));
             let effort =
-                if viseme.is_closure() || !self.pictures.is_empty() { 1.0 } else { self.amount * share.effort() };
+                if viseme.is_closure() || !self.pictures.is_empty() { 1.0 } else { self.amount * share.intensity() };
             mouth.weights.push(match phoneme {
                 Some(phoneme) => ((crate::speech::VISEMES + phoneme) as u16, weight * self.amount),
                 None => (*viseme as u16, weight * effort),

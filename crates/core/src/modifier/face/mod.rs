@@ -11,13 +11,13 @@ mod recipes;
 pub use eyes::Eyes;
 pub(super) use eyes::yaw_and_pitch;
 pub use idle::{Blink, Glance, Nod};
-pub use lip_sync::{LipSync, Lips, Yielding};
-pub use morphs::{Morphs, Set};
+pub use lip_sync::{AmplitudeLipSync, DuckedExpression, VisemeLipSync};
+pub use morphs::{FaceMorphs, VisemeSet};
 pub use recipes::EMOTIONS;
 
 use super::{Context, Modifier};
 use crate::expr::Formula;
-use crate::math::Damped;
+use crate::math::DampedSpring;
 use crate::rig::{Drive, Pose};
 
 /// A pose of the face, such as a smile or a viseme: the amount that each of several drives adds at a weight of 1.
@@ -43,40 +43,43 @@ fn apply_shape(shape: &FaceShape, weight: f32, pose: &mut Pose) {
 #[derive(Debug)]
 pub struct Emotion {
     /// The expressions that it can show.
-    pub feelings: Vec<Feeling>,
+    pub shapes: Vec<EmotionShape>,
     /// The half-life with which each strength follows its value, in seconds.
     pub damping: f64,
 }
 
 /// One expression of an [`Emotion`].
 #[derive(Debug)]
-pub struct Feeling {
+pub struct EmotionShape {
     /// Its name in the script, by which it keeps its strength over a reload.
     pub name: String,
     /// How much of it shows, from 0 to 1.
     pub strength: Formula,
     /// The face at full strength.
-    pub posture: FaceShape,
+    pub shape: FaceShape,
 }
 
 impl Modifier for Emotion {
     /// The smoothed strength of each expression. It is empty before the first tick.
-    type State = Vec<Damped>;
+    type State = Vec<DampedSpring>;
 
-    fn apply(&self, strengths: &mut Vec<Damped>, pose: &mut Pose, cx: &mut Context) {
-        for (index, feeling) in self.feelings.iter().enumerate() {
+    fn apply(&self, strengths: &mut Vec<DampedSpring>, pose: &mut Pose, cx: &mut Context) {
+        for (index, feeling) in self.shapes.iter().enumerate() {
             let goal = feeling.strength.number(cx.scope).clamp(0.0, 1.0);
             if strengths.len() == index {
-                strengths.push(Damped::at(goal));
+                strengths.push(DampedSpring::at(goal));
             }
             strengths[index].follow(goal, self.damping, cx.dt);
-            apply_shape(&feeling.posture, strengths[index].value.clamp(0.0, 1.0) as f32 * cx.weight, pose);
+            apply_shape(&feeling.shape, strengths[index].value.clamp(0.0, 1.0) as f32 * cx.weight, pose);
         }
     }
 
-    fn migrate(&self, old: &Self, strengths: &Vec<Damped>) -> Vec<Damped> {
+    fn migrate(&self, old: &Self, strengths: &Vec<DampedSpring>) -> Vec<DampedSpring> {
         let before =
-            |feeling: &Feeling| old.feelings.iter().zip(strengths).find(|(other, _)| other.name == feeling.name);
-        self.feelings.iter().map(|feeling| before(feeling).map_or(Damped::at(0.0), |(_, strength)| *strength)).collect()
+            |feeling: &EmotionShape| old.shapes.iter().zip(strengths).find(|(other, _)| other.name == feeling.name);
+        self.shapes
+            .iter()
+            .map(|feeling| before(feeling).map_or(DampedSpring::at(0.0), |(_, strength)| *strength))
+            .collect()
     }
 }

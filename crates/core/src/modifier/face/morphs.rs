@@ -16,7 +16,7 @@ const SHUT: f32 = 0.6;
 
 /// A standard set of mouth morphs from which visemes can be mixed.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Set {
+pub enum VisemeSet {
     /// Oculus's 15 visemes, with one morph for each.
     Oculus,
     /// The face blend shapes of Apple's ARKit.
@@ -25,13 +25,13 @@ pub enum Set {
     Vowels,
 }
 
-impl Set {
+impl VisemeSet {
     /// Every set with its name in scripts, in the order in which they are tried.
     pub const ALL: [(&str, Self); 3] = [("oculus", Self::Oculus), ("arkit", Self::Arkit), ("vowels", Self::Vowels)];
 }
 
 /// An index of a model's morphs, which compares names by their letters alone, in lower case.
-pub struct Morphs<'a> {
+pub struct FaceMorphs<'a> {
     model: &'a Model,
     names: Vec<String>,
     /// The morphs that each name means, with one for each mesh.
@@ -40,7 +40,7 @@ pub struct Morphs<'a> {
     unbound: HashSet<usize>,
 }
 
-impl<'a> Morphs<'a> {
+impl<'a> FaceMorphs<'a> {
     /// Indexes a model's morphs and expressions.
     pub fn of(model: &'a Model) -> Self {
         let letters = |name: &str| name.to_lowercase().replace(|c: char| !c.is_alphabetic(), "");
@@ -71,15 +71,15 @@ impl<'a> Morphs<'a> {
 
     /// Returns the name and the visemes of the first set that the model has.
     pub fn best_visemes(&self) -> Option<(&'static str, [FaceShape; VISEMES])> {
-        Set::ALL.iter().find_map(|(name, set)| Some((*name, self.visemes(*set)?)))
+        VisemeSet::ALL.iter().find_map(|(name, set)| Some((*name, self.visemes(*set)?)))
     }
 
     /// Returns a face shape for each viseme, or None if the model lacks the set. A viseme that it lacks is empty.
-    pub fn visemes(&self, set: Set) -> Option<[FaceShape; VISEMES]> {
+    pub fn visemes(&self, set: VisemeSet) -> Option<[FaceShape; VISEMES]> {
         let (recipes, needed): (_, &[&str]) = match set {
-            Set::Oculus => (OCULUS, &["pp", "ff", AA, OU]),
-            Set::Arkit => (ARKIT, &["jawopen", "mouthfunnel", "mouthpucker"]),
-            Set::Vowels => (VOWELS, &[AA, IH, OU, EE, OH]),
+            VisemeSet::Oculus => (OCULUS, &["pp", "ff", AA, OU]),
+            VisemeSet::Arkit => (ARKIT, &["jawopen", "mouthfunnel", "mouthpucker"]),
+            VisemeSet::Vowels => (VOWELS, &[AA, IH, OU, EE, OH]),
         };
         let prefixes = self.prefixes(needed);
         (!prefixes.is_empty()).then(|| recipes.map(|recipe| self.mix(&prefixes, recipe)))
@@ -121,7 +121,7 @@ impl<'a> Morphs<'a> {
     }
 
     /// Lists the morphs whose names say that they move the mouth.
-    pub fn of_the_mouth(&self) -> impl Iterator<Item = usize> {
+    pub fn mouth_morphs(&self) -> impl Iterator<Item = usize> {
         let has = |morph: usize, words: &[&str]| words.iter().any(|word| self.names[morph].contains(word));
         (0..self.names.len()).filter(move |&morph| has(morph, &MOUTH_WORDS) && !has(morph, &EYE_WORDS))
     }
@@ -177,12 +177,12 @@ impl<'a> Morphs<'a> {
                 .iter()
                 .any(|preset| preset.feature.is_some() && preset.morphs.contains(&morph))
         };
-        let rank = |shape: &FaceShape| (self.is_idle(morphs_in(shape)), !morphs_in(shape).any(is_preset));
+        let rank = |shape: &FaceShape| (self.are_unbound(morphs_in(shape)), !morphs_in(shape).any(is_preset));
         shapes.filter(|shape| !shape.is_empty()).min_by_key(rank).unwrap_or_default()
     }
 
     /// Whether none of these morphs moves anything.
-    pub fn is_idle(&self, mut morphs: impl Iterator<Item = usize>) -> bool {
+    pub fn are_unbound(&self, mut morphs: impl Iterator<Item = usize>) -> bool {
         morphs.all(|morph| self.unbound.contains(&morph))
     }
 
@@ -196,7 +196,7 @@ impl<'a> Morphs<'a> {
         prefixes.dedup();
         prefixes
             .retain(|prefix| !prefix.ends_with("un") && needed.iter().all(|name| !self.find(prefix, name).is_empty()));
-        let moves = |prefix: &&str| !self.is_idle(self.find(prefix, needed[0]).into_iter());
+        let moves = |prefix: &&str| !self.are_unbound(self.find(prefix, needed[0]).into_iter());
         if prefixes.iter().any(moves) {
             prefixes.retain(moves);
         }
@@ -250,7 +250,7 @@ impl<'a> Morphs<'a> {
         choices
             .split('|')
             .filter_map(of_choice)
-            .min_by_key(|morphs| self.is_idle(morphs.iter().copied()))
+            .min_by_key(|morphs| self.are_unbound(morphs.iter().copied()))
             .unwrap_or_default()
     }
 }

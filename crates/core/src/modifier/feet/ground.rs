@@ -6,7 +6,7 @@
 use super::leg::AnimatedLeg;
 use super::lock::FootLock;
 use crate::ground::{Ground, Hit};
-use crate::math::{Damped, Transform};
+use crate::math::{DampedSpring, Transform};
 use crate::modifier;
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 
@@ -72,7 +72,7 @@ const STEEPEST: f32 = 0.7;
 #[derive(Clone, Debug)]
 pub(super) struct GroundPlane {
     /// The plane's height under the ball of the foot, in world space.
-    height: Damped,
+    height: DampedSpring,
     pub normal: Vec3,
 }
 
@@ -83,7 +83,7 @@ impl GroundPlane {
             .under(cx.root.translation, leg)
             .map_or(cx.root.translation.y, |hit| hit.point.y.max(cx.root.translation.y));
         let (height, normal) = probe(foot, position, Vec2::ZERO, body_ground, cx, leg);
-        Self { height: Damped::at(height.into()), normal }
+        Self { height: DampedSpring::at(height.into()), normal }
     }
 
     pub fn height(&self) -> f32 {

@@ -4,7 +4,7 @@
 use super::ground::{GroundPlane, LocalContext};
 use super::lock::FootLock;
 use crate::error::{Error, Result, bail};
-use crate::math::{Transform, twist_about, two_bones};
+use crate::math::{Transform, solve_two_bone_ik, twist_about};
 use crate::rig::{Leg, Model, Pose, Role, Side, SoleGeometry};
 use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
 
@@ -85,7 +85,7 @@ impl LegIk {
         else {
             bail!("the model has no {prefix} leg and foot: {advice}");
         };
-        let pelvis = skeleton.fork(leg.hip, hips).unwrap_or(hips);
+        let pelvis = skeleton.common_ancestor(leg.hip, hips).unwrap_or(hips);
         let mut chain: Vec<usize> = skeleton.ancestry(leg.ankle).take_while(|joint| *joint != pelvis).collect();
         chain.reverse();
         let [Some(first), Some(second)] = [leg.hip, shin].map(|joint| chain.iter().position(|link| *link == joint))
@@ -216,7 +216,7 @@ impl LegIk {
         let yaw = ankle.rotation * foot.ankle.rotation.inverse();
         let half_turn = Quat::from_rotation_y(0.5 * twist_about(yaw, Vec3::Y));
         let pole = Quat::from_rotation_arc(axis, (target - hip).normalize_or(axis)) * half_turn * bends;
-        let [upper, lower] = two_bones([hip, foot.knee + up, foot.ankle.translation + up], target, bends, pole);
+        let [upper, lower] = solve_two_bone_ik([hip, foot.knee + up, foot.ankle.translation + up], target, bends, pole);
         let [first, second] = self.bones.map(|bone| self.chain[bone]);
         pose.set_rotation(first, (above_thigh.inverse() * upper * thigh).normalize());
         pose.set_rotation(second, ((upper * above_shin).inverse() * lower * shin).normalize());

@@ -5,7 +5,7 @@
 
 use super::leg::AnimatedLeg;
 use super::target::{BodyMotion, FootTarget};
-use crate::math::Damped;
+use crate::math::DampedSpring;
 use glam::Vec2;
 use std::f32::consts::PI;
 
@@ -65,7 +65,7 @@ pub(super) struct FootLock {
     /// Radians about +Y from the animated foot.
     pub twist: f32,
     /// How far raised toes have been brought down, from 0 to 1.
-    pub flatness: Damped,
+    pub flatness: DampedSpring,
 }
 
 impl FootLock {
@@ -81,7 +81,7 @@ impl FootLock {
             velocity: Vec2::ZERO,
             climb: 0.0,
             twist: 0.0,
-            flatness: Damped::at(0.0),
+            flatness: DampedSpring::at(0.0),
         }
     }
 
@@ -169,7 +169,7 @@ impl FootLock {
         let offset = self.position - target.position + target.velocity * dt;
         let drift = self.velocity - target.velocity + target.velocity_change;
         let remaining = [0, 1].map(|axis| {
-            let mut gap = Damped { value: offset[axis].into(), velocity: drift[axis].into() };
+            let mut gap = DampedSpring { value: offset[axis].into(), velocity: drift[axis].into() };
             gap.follow(0.0, REJOIN_HALF_LIFE.into(), dt.into());
             gap.value as f32
         });

@@ -20,7 +20,7 @@ use super::Modifier;
 use super::TeleportDetector;
 use crate::error::Result;
 use crate::expr::Formula;
-use crate::math::{Damped, Transform};
+use crate::math::{DampedSpring, Transform};
 use crate::rig::{Model, Pose, Side};
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 use ground::{GroundPlane, LocalContext};
@@ -63,7 +63,7 @@ pub struct FeetSettings {
     /// The condition under which feet are locked. While it is false, they only follow the ground.
     pub lock: Formula,
     /// Whether the stride is warped to match the body's speed.
-    pub fits_stride: bool,
+    pub warps_stride: bool,
     /// How far out of place a standing foot may be before it steps, in leg lengths.
     pub tolerance: f32,
     /// How high such a step goes, in leg lengths.
@@ -76,7 +76,7 @@ impl Default for FeetSettings {
     fn default() -> Self {
         Self {
             lock: Formula::constant(crate::expr::Value::Bool(true)),
-            fits_stride: true,
+            warps_stride: true,
             tolerance: 0.07,
             lift: 0.06,
             drop: 0.12,
@@ -96,11 +96,11 @@ pub struct FeetState {
     root: Vec3,
     teleports: TeleportDetector,
     /// The stride warp's scale, where 1 is the clip's own stride.
-    stride: Damped,
+    stride: DampedSpring,
     /// The smoothed ground height that the pelvis is held above, in world space.
-    terrain: Damped,
+    terrain: DampedSpring,
     /// Metres that the pelvis has sunk to keep the feet in reach.
-    pelvis_drop: Damped,
+    pelvis_drop: DampedSpring,
 }
 
 impl FeetState {
@@ -135,13 +135,13 @@ impl Feet {
         FeetState {
             origin: cx.origin,
             locks: [0, 1].map(|side| FootLock::at(&animated[side], leg)),
-            terrain: Damped::at(f64::from(planes[0].height().min(planes[1].height()))),
+            terrain: DampedSpring::at(f64::from(planes[0].height().min(planes[1].height()))),
             planes,
             stop: StopStance::new(animated, &cx.root),
             root: cx.root.translation,
             teleports: TeleportDetector::at(cx.teleport_count),
-            stride: Damped::at(1.0),
-            pelvis_drop: Damped::at(0.0),
+            stride: DampedSpring::at(1.0),
+            pelvis_drop: DampedSpring::at(0.0),
         }
     }
 
@@ -150,7 +150,7 @@ impl Feet {
     fn warp_stride(&self, state: &mut FeetState, animated: &mut [AnimatedLeg; 2], velocity: Vec2, cx: &LocalContext) {
         let clip_speed = (cx.clip_speed)();
         let is_walking =
-            self.settings.fits_stride && velocity.length().min(clip_speed) > STILL * self.length * cx.root.scale.y;
+            self.settings.warps_stride && velocity.length().min(clip_speed) > STILL * self.length * cx.root.scale.y;
         let wanted = if is_walking {
             (velocity.length() / clip_speed).clamp(STRIDE_WARP_RANGE.0, STRIDE_WARP_RANGE.1)
         } else {
@@ -243,7 +243,7 @@ impl Modifier for Feet {
         });
         let hips = (animated[0].hip.y.midpoint(animated[1].hip.y) - root.translation.y) / leg
             - self.legs[0].geometry.floor / self.length;
-        cx.weight *= ((hips - LYING) / (CROUCHING - LYING)).clamp(0.0, 1.0) * (1.0 - world.laid);
+        cx.weight *= ((hips - LYING) / (CROUCHING - LYING)).clamp(0.0, 1.0) * (1.0 - world.get_up_weight);
         world.weight = cx.weight;
         if cx.weight == 0.0 || !animated.iter().all(AnimatedLeg::is_finite) {
             *stored = None;
@@ -253,7 +253,7 @@ impl Modifier for Feet {
         let velocity = (root.translation - std::mem::replace(&mut state.root, root.translation)).xz() / cx.dt as f32;
         let altitude = cx.ground.under(root.translation, leg).map_or(f32::MAX, |hit| root.translation.y - hit.point.y);
         self.warp_stride(state, &mut animated, velocity, cx);
-        let is_locking = altitude < AIRBORNE * leg && self.settings.lock.holds(world.scope);
+        let is_locking = altitude < AIRBORNE * leg && self.settings.lock.is_true(world.scope);
         let body = BodyMotion { velocity, dt: cx.dt as f32, leg, is_locking, settings: &self.settings };
         if state.stop.guide(&mut animated, &root, &body) {
             for (lock, foot) in state.locks.iter_mut().zip(&animated) {

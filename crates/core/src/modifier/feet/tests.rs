@@ -24,7 +24,7 @@ struct Tick {
 /// Walks along +Z for four cycles, with the root on the ground and the modifier at `weight`.
 fn walk(ground: &Ground, weight: f32) -> Vec<Tick> {
     let model = test_biped::model();
-    let clip = model.clip(&model.takes[0]);
+    let clip = model.clip(&model.raw_clips[0]);
     let feet = Feet::new(&model).unwrap();
     let inputs = Inputs {
         params: &[],
@@ -48,7 +48,7 @@ fn walk(ground: &Ground, weight: f32) -> Vec<Tick> {
             teleport_count: 0,
             clip_speed: &|| WALK_SPEED,
             ground,
-            laid: 0.0,
+            get_up_weight: 0.0,
             voice: None,
         };
         let animated = clip.pose_at(time.fract().into());

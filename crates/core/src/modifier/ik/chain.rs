@@ -4,7 +4,7 @@
 //! Each tick starts from the last one's solution, eased toward the animation, so the chain never pops between two
 //! solutions.
 
-use super::{Target, is_sheared, joint_transform, solver_root};
+use super::{IkTarget, is_sheared, joint_transform, solver_root};
 use crate::math::{Transform, rotation_vector};
 use crate::modifier::{Context, Modifier, TeleportDetector};
 use crate::rig::Pose;
@@ -26,18 +26,18 @@ const INLINE_LINKS: usize = 32;
 
 /// A modifier that bends a chain of joints so that its end effector reaches a target.
 #[derive(Debug)]
-pub struct Chain {
+pub struct ChainIk {
     /// The joints that turn, each with its limit and each the parent of the next. There is at least one.
-    pub limits: Vec<Limit>,
+    pub limits: Vec<JointLimit>,
     /// The end effector, which is a child of the last joint that turns.
     pub end: usize,
     /// The point to reach.
-    pub target: Target,
+    pub target: IkTarget,
 }
 
 /// The rotations that a joint limit allows. Angles are radians from the rest pose.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Range {
+pub enum LimitRange {
     /// A ball joint, which turns about any axis by at most this angle.
     Ball(f32),
     /// A hinge, which turns about one axis only.
@@ -54,24 +54,24 @@ pub enum Range {
 /// How far one joint may turn from its rest pose. It clamps a local rotation, whereas a ragdoll's `PartLimit` describes
 /// a constraint for the physics solver.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Limit {
+pub struct JointLimit {
     /// The joint's index in the skeleton.
     pub joint: usize,
     /// Its local rotation at rest.
     pub rest: Quat,
     /// The rotations that are allowed.
-    pub range: Range,
+    pub range: LimitRange,
 }
 
-impl Limit {
+impl JointLimit {
     /// Returns the allowed local rotation that is nearest to `rotation`.
     pub fn clamp(&self, rotation: Quat) -> Quat {
         let turn = self.rest.conjugate() * rotation;
         match self.range {
-            Range::Ball(max_angle) => {
+            LimitRange::Ball(max_angle) => {
                 self.rest * Quat::from_scaled_axis(rotation_vector(turn).clamp_length_max(max_angle))
             }
-            Range::Hinge { axis, min, max } => {
+            LimitRange::Hinge { axis, min, max } => {
                 // Measured from the middle of the range, an angle outside it goes to the nearer end.
                 let middle = (min + max) / 2.0;
                 let angle = 2.0 * turn.xyz().dot(axis).atan2(turn.w);
@@ -107,7 +107,7 @@ struct Base {
 
 /// One joint while the chain is being solved.
 struct Link<'a> {
-    limit: &'a Limit,
+    limit: &'a JointLimit,
     local: Transform,
     /// Its transform in solver space, as of the last forward pass.
     solved: Transform,
@@ -115,7 +115,7 @@ struct Link<'a> {
     freedom: f32,
 }
 
-impl Modifier for Chain {
+impl Modifier for ChainIk {
     type State = ChainIkState;
 
     fn apply(&self, state: &mut ChainIkState, pose: &mut Pose, cx: &mut Context) {
@@ -222,7 +222,7 @@ fn step(links: &mut [Link], end: Vec3, error: Vec3, length: f32) {
 }
 
 impl<'a> Link<'a> {
-    fn new(limit: &'a Limit, pose: &Pose, turn: Quat) -> Self {
+    fn new(limit: &'a JointLimit, pose: &Pose, turn: Quat) -> Self {
         let animated = pose.joint(limit.joint);
         let local = Transform { rotation: limit.clamp(animated.rotation * turn), ..animated };
         Self { limit, local, solved: local, freedom: 1.0 }
@@ -232,8 +232,8 @@ impl<'a> Link<'a> {
     fn spin(&self, arm: Vec3, pull: Vec3) -> Vec3 {
         let spin = arm.cross(pull) * self.freedom;
         match self.limit.range {
-            Range::Ball(_) => spin,
-            Range::Hinge { axis, .. } => spin.project_onto_normalized(self.solved.rotation * axis),
+            LimitRange::Ball(_) => spin,
+            LimitRange::Hinge { axis, .. } => spin.project_onto_normalized(self.solved.rotation * axis),
         }
     }
 
@@ -247,8 +247,8 @@ impl<'a> Link<'a> {
     /// Bends the joint a little off `line`. A hinge bends toward the side on which it has more room.
     fn buckle(&mut self, line: Vec3) {
         self.turn(match self.limit.range {
-            Range::Ball(_) => line.any_orthonormal_vector() * BUCKLE_ANGLE,
-            Range::Hinge { axis, min, max } => self.solved.rotation * axis * BUCKLE_ANGLE.copysign(min + max),
+            LimitRange::Ball(_) => line.any_orthonormal_vector() * BUCKLE_ANGLE,
+            LimitRange::Hinge { axis, min, max } => self.solved.rotation * axis * BUCKLE_ANGLE.copysign(min + max),
         });
     }
 }

@@ -1,7 +1,7 @@
 //! Look-at, or aim IK: turns a line of joints so that the last faces a point, and then turns the eyes.
 
-use super::{Target, descendant_transform, joint_transform, rotate_joint};
-use crate::math::{Damped, Ease, Transform, rotation_vector};
+use super::{IkTarget, descendant_transform, joint_transform, rotate_joint};
+use crate::math::{DampedSpring, Ease, Transform, rotation_vector};
 use crate::modifier::face::{Eyes, yaw_and_pitch};
 use crate::modifier::{Context, Modifier, TeleportDetector};
 use crate::rig::Pose;
@@ -16,7 +16,7 @@ const BEHIND: f32 = 0.7 * PI;
 #[derive(Debug)]
 pub struct LookAt {
     /// The point to look at.
-    pub target: Target,
+    pub target: IkTarget,
     /// The joints that turn, parents first. Each comes with the fraction of the whole turn that it and those above it
     /// make together. There is at least one.
     pub joints: Vec<(usize, f32)>,
@@ -24,7 +24,7 @@ pub struct LookAt {
     /// measured.
     pub body: Quat,
     /// The unit vector that is aimed, in the last joint's space.
-    pub pointer: Vec3,
+    pub aim_axis: Vec3,
     /// The point that the aim starts from, in the last joint's space.
     pub origin: Vec3,
     /// Eye joints that aim straight at the target, each with its forward direction in its own space.
@@ -46,7 +46,7 @@ pub struct LookAt {
 #[derive(Clone, Debug, Default)]
 pub struct LookAtState {
     /// The smoothed yaw and pitch.
-    angles: Option<[Damped; 2]>,
+    angles: Option<[DampedSpring; 2]>,
     /// How far the last tick's turn moved the origin, in the body's space.
     shift: Vec3,
     teleports: TeleportDetector,
@@ -78,12 +78,12 @@ impl Modifier for LookAt {
         if cx.weight == 0.0 {
             return;
         }
-        let pointer = (body.conjugate() * head.rotation * self.pointer).normalize_or(Vec3::Z);
+        let pointer = (body.conjugate() * head.rotation * self.aim_axis).normalize_or(Vec3::Z);
         let head = self.distribute(pose, cx, top, body, Quat::from_rotation_arc(pointer, Vec3::Z), angles);
         self.turn_eyes(pose, cx, (last, &head), target, attention * cx.weight);
         let moved = head.point(self.origin);
         state.shift = body.conjugate() * (moved - origin);
-        let ahead = moved + head.rotation * self.pointer * moved.distance(target);
+        let ahead = moved + head.rotation * self.aim_axis * moved.distance(target);
         state.gizmo = Some([moved, ahead, target].map(|point| point + cx.root.translation));
     }
 
@@ -101,7 +101,7 @@ impl LookAtState {
         if wraps && let Some([yaw, _]) = &mut self.angles {
             yaw.value += ((wanted[0] - yaw.value) / TAU).round() * TAU;
         }
-        let angles = self.angles.get_or_insert(wanted.map(Damped::at));
+        let angles = self.angles.get_or_insert(wanted.map(DampedSpring::at));
         for (angle, wanted) in angles.iter_mut().zip(wanted) {
             angle.follow(wanted, damping, dt);
         }

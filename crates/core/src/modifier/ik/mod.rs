@@ -7,7 +7,7 @@ mod chain;
 mod look_at;
 mod two_bone;
 
-pub use chain::{Chain, Limit, Range};
+pub use chain::{ChainIk, JointLimit, LimitRange};
 pub use look_at::LookAt;
 pub use two_bone::{CLEARLY_BENT, TwoBoneIk};
 
@@ -19,11 +19,11 @@ use glam::{Quat, Vec3};
 
 /// A point for IK to reach or look at, which may move.
 #[derive(Debug)]
-pub enum Target {
+pub enum IkTarget {
     /// A position in world space, in metres.
     World(Formula),
     /// A point that moves with the character, or with one of its joints.
-    Own {
+    Local {
         /// The joint that it moves with, or None for the character's root.
         joint: Option<usize>,
         /// The rotation that takes `offset` into that joint's space.
@@ -33,12 +33,12 @@ pub enum Target {
     },
 }
 
-impl Target {
+impl IkTarget {
     /// Returns where it is now, in solver space.
     fn position(&self, pose: &Pose, cx: &Context) -> Vec3 {
         match self {
-            Target::World(point) => (point.vector(cx.scope) - cx.position).as_vec3(),
-            Target::Own { joint, axes, offset } => {
+            IkTarget::World(point) => (point.vector(cx.scope) - cx.position).as_vec3(),
+            IkTarget::Local { joint, axes, offset } => {
                 let anchor = joint_transform(pose, cx, *joint);
                 anchor.translation + anchor.rotation * *axes * offset.vector(cx.scope).as_vec3()
             }

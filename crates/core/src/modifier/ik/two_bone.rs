@@ -1,7 +1,7 @@
 //! Two-bone IK: an arm or a leg reaches for a point, solved in closed form, with a pole vector and soft IK.
 
-use super::{Target, descendant_transform, is_sheared, joint_transform, rotate_joint};
-use crate::math::{Transform, two_bones};
+use super::{IkTarget, descendant_transform, is_sheared, joint_transform, rotate_joint};
+use crate::math::{Transform, solve_two_bone_ik};
 use crate::modifier::{Context, Modifier, TeleportDetector};
 use crate::rig::Pose;
 use glam::{Quat, Vec3};
@@ -19,15 +19,15 @@ pub struct TwoBoneIk {
     /// The top, the hinge and the end, such as a shoulder, an elbow and a wrist. Twist joints may lie between them.
     pub joints: [usize; 3],
     /// The side to which the hinge goes when a straight limb bends, as a unit vector in the top joint's space.
-    pub bends: Vec3,
+    pub bend_direction: Vec3,
     /// The point to reach.
-    pub target: Target,
+    pub target: IkTarget,
     /// The pole target, which the hinge points at. With none, the hinge keeps to the side that it was animated on.
-    pub pole: Option<Target>,
+    pub pole: Option<IkTarget>,
     /// Soft IK: the fraction of the limb's length over which it eases into being straight.
     pub soft: f32,
     /// Radians a second at which the hinge may circle the line to the target.
-    pub swivel: f32,
+    pub swivel_speed: f32,
     /// Whether the end keeps its animated rotation in the world.
     pub keep_rotation: bool,
 }
@@ -112,17 +112,17 @@ impl TwoBoneIk {
         let toward = (target - a).normalize_or(limb_axis);
         let (animated_side, offset) = (b - a).reject_from_normalized(limb_axis).normalize_and_length();
         let trust = (offset / (CLEARLY_BENT * length)).min(1.0).powi(2);
-        let side = (top.rotation * self.bends).lerp(animated_side, trust);
+        let side = (top.rotation * self.bend_direction).lerp(animated_side, trust);
         let (wanted_side, space) = match inputs.pole {
             Some(pole) => (pole - a, cx.root.rotation),
             None => (Quat::from_rotation_arc(limb_axis, toward) * side, top.rotation),
         };
         let last = inputs.last_directions.map(|last| last.map(|direction| space * direction));
-        let new_side = swivel(last, toward, wanted_side, self.swivel * cx.dt as f32);
+        let new_side = swivel(last, toward, wanted_side, self.swivel_speed * cx.dt as f32);
         let directions = [toward, new_side].map(|direction| (space.conjugate() * direction).normalize_or(Vec3::X));
 
         let reach = soften(a.distance(target), length, self.soft * length).max(1e-4 * length);
-        let [upper, lower] = two_bones(points, a + toward * reach, side, new_side);
+        let [upper, lower] = solve_two_bone_ik(points, a + toward * reach, side, new_side);
         let [upper, bend] = [upper, upper.conjugate() * lower].map(|turn| Quat::IDENTITY.slerp(turn, weight));
         rotate_joint(pose, self.joints[0], top.rotation, upper);
         rotate_joint(pose, self.joints[1], hinge.rotation, bend);

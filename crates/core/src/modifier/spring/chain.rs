@@ -3,7 +3,7 @@
 use super::collision::ground_plane;
 use super::solver::{Forces, Link, LinkScratch, Solver};
 use super::{LONGEST_STEP, substeps};
-use crate::math::{Transform, shortest_turn};
+use crate::math::{Transform, shortest_arc};
 use crate::modifier::Context;
 use crate::rig::{ColliderShape, Pose, Skeleton};
 use glam::{Quat, Vec3, Vec3A};
@@ -39,7 +39,7 @@ pub(super) struct Segment {
 
 /// A line of spring bones that swings as one articulated body.
 #[derive(Debug)]
-pub struct Chain {
+pub struct SpringChain {
     pub(super) segments: Vec<Segment>,
     /// The chain's end, in its last joint's space.
     tail: Vec3,
@@ -67,7 +67,7 @@ thread_local! {
     static SCRATCH: RefCell<Vec<LinkScratch>> = const { RefCell::new(Vec::new()) };
 }
 
-impl Chain {
+impl SpringChain {
     /// Makes a chain from `bones`, each below the one before, that ends at `tail` in the last one's space. Returns None
     /// if the chain has no length.
     pub fn new(skeleton: &Skeleton, bones: &[SpringBone], tail: Vec3) -> Option<Self> {
@@ -184,7 +184,7 @@ impl Chain {
         let mut bend = Quat::IDENTITY;
         for ((segment, link), scratch) in self.segments.iter().zip(links).zip(scratch) {
             let Some(bone) = scratch.bone.try_normalize() else { continue };
-            let turn = shortest_turn(bone, bend.inverse() * link.direction);
+            let turn = shortest_arc(bone, bend.inverse() * link.direction);
             bend *= turn;
             let weighted = if weight < 1.0 { Quat::IDENTITY.lerp(turn, weight) } else { turn };
             let local = scratch.rotation.inverse() * weighted * scratch.rotation;

@@ -1,7 +1,7 @@
 //! Spring bone colliders and angle limits. A bone keeps its length, so each of them is a cone that its direction must
 //! stay in.
 
-use crate::math::share_along;
+use crate::math::fraction_along;
 use crate::modifier::Context;
 use crate::rig::ColliderShape::{self, Capsule, Plane};
 use glam::{Affine3A, Vec3};
@@ -48,7 +48,7 @@ pub fn resolve_collision(shape: &ColliderShape, head: Vec3, direction: Vec3, len
         Capsule { ends: [from, to], radius, inside } => {
             let tip = head + direction * length;
             let segment_axis = to - from;
-            let centre = from + segment_axis * share_along(segment_axis, tip - from);
+            let centre = from + segment_axis * fraction_along(segment_axis, tip - from);
             let reach = if inside { (radius - tip_radius).max(0.0) } else { radius + tip_radius };
             if (tip.distance_squared(centre) <= reach * reach) == inside {
                 return direction;

@@ -8,7 +8,7 @@ mod jiggle;
 mod solver;
 mod vrm;
 
-pub use chain::{Chain, SpringBone};
+pub use chain::{SpringBone, SpringChain};
 pub use jiggle::Jiggle;
 pub use vrm::VrmSprings;
 
@@ -33,9 +33,9 @@ const LONGEST_TICK: f64 = 2.0;
 
 /// A modifier that swings chains of spring bones under inertia, gravity and wind, and keeps them out of colliders.
 #[derive(Debug)]
-pub struct Spring {
+pub struct SpringBones {
     /// The chains. One that hangs from another comes after it.
-    pub chains: Vec<Chain>,
+    pub chains: Vec<SpringChain>,
     /// The colliders that the chains refer to.
     pub colliders: Vec<Collider>,
     /// The frequency of a whole chain's slowest swing, in cycles a second.
@@ -51,7 +51,7 @@ pub struct Spring {
     /// Degrees that a joint may turn from its animated pose.
     pub limit: Formula,
     /// Whether the chains collide with the ground.
-    pub meets_ground: bool,
+    pub collides_with_ground: bool,
 }
 
 /// The playback state of a `SpringBones` modifier.
@@ -63,7 +63,7 @@ pub struct SpringState {
     shapes: Vec<ColliderShape>,
 }
 
-impl Modifier for Spring {
+impl Modifier for SpringBones {
     type State = SpringState;
 
     fn apply(&self, state: &mut SpringState, pose: &mut Pose, cx: &mut Context) {
@@ -81,13 +81,13 @@ impl Modifier for Spring {
         }
         state.chains.resize_with(self.chains.len(), ChainState::default);
         for (chain, chain_state) in self.chains.iter().zip(&mut state.chains) {
-            let floor = if self.meets_ground { chain.ground_plane(chain_state, cx) } else { None };
+            let floor = if self.collides_with_ground { chain.ground_plane(chain_state, cx) } else { None };
             chain.simulate(chain_state, pose, motion, &Forces { floor, ..forces }, &state.shapes, cx);
         }
     }
 
     fn migrate(&self, old: &Self, state: &SpringState) -> SpringState {
-        let state_of = |chain: &Chain| {
+        let state_of = |chain: &SpringChain| {
             let same = old.chains.iter().zip(&state.chains).find(|(other, _)| chain.has_joints_of(other));
             same.map(|(_, state)| state.clone()).unwrap_or_default()
         };
@@ -109,10 +109,10 @@ impl Modifier for Spring {
     }
 }
 
-impl Spring {
+impl SpringBones {
     /// Whether a model's springs collide with the ground by default. Only a humanoid is sure to stand on it, whereas a
     /// rope may hang from the origin.
-    pub fn is_on_ground(model: &crate::rig::Model) -> bool {
+    pub fn stands_on_ground(model: &crate::rig::Model) -> bool {
         [Role::HIPS, Role::LEFT_FOOT, Role::RIGHT_FOOT].into_iter().all(|role| model.humanoid.joint(role).is_some())
     }
 

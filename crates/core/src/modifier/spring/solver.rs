@@ -4,7 +4,7 @@
 //! links pull on each other both ways, which keeps a swing from growing down the chain, and no link ever stretches.
 //! Damping is implicit, and stiffness adds to the inertia, so that no setting is unstable.
 
-use super::chain::Chain;
+use super::chain::SpringChain;
 use super::collision::{clamp_to_cone, resolve_collision};
 use crate::rig::ColliderShape;
 use glam::{Mat3A, Quat, Vec3, Vec3A};
@@ -57,7 +57,7 @@ pub struct LinkScratch {
 
 /// One chain with all that a step reads and writes.
 pub struct Solver<'a> {
-    pub chain: &'a Chain,
+    pub chain: &'a SpringChain,
     pub links: &'a mut [Link],
     pub scratch: &'a mut [LinkScratch],
     pub shapes: &'a [ColliderShape],

@@ -4,8 +4,8 @@
 //! sixtieth of a second, whatever the tick rate, and interpolate their poses between two ticks.
 
 use super::collision::{self, ground_plane, transformed};
-use super::{RootTracker, Spring, substeps};
-use crate::math::{Transform, share_along, shortest_turn};
+use super::{RootTracker, SpringBones, substeps};
+use crate::math::{Transform, fraction_along, shortest_arc};
 use crate::modifier::{Context, Modifier};
 use crate::rig::{ColliderShape, Model, Pose, SpringJoint};
 use glam::{Affine3A, Quat, Vec3, Vec3A};
@@ -144,7 +144,7 @@ impl VrmSprings {
             nodes: joints.iter().map(node).collect(),
             colliders: avatar.colliders.iter().map(|collider| (node_of(collider.joint), collider.shape)).collect(),
             chains: chains.collect(),
-            collides_with_ground: Spring::is_on_ground(model),
+            collides_with_ground: SpringBones::stands_on_ground(model),
             bones,
         })
     }
@@ -217,7 +217,7 @@ impl VrmSprings {
 
             let axis = (Vec3A::from(local.scale) * *rest_tail).normalize_or(Vec3A::Y);
             let toward = local.rotation.inverse() * parent.matrix3.inverse().mul_vec3a(next - head);
-            let swing = shortest_turn(axis, toward.normalize_or(axis));
+            let swing = shortest_arc(axis, toward.normalize_or(axis));
             *tail = Tail { now: center.inverse().transform_point3a(next), before: tail.now, swing };
             frames[index] = parent * swung(local, swing);
         }
@@ -327,7 +327,7 @@ fn push_out(shape: ColliderShape, point: Vec3A, tip_radius: f32) -> Option<Vec3A
     let (direction, depth) = match shape {
         ColliderShape::Plane { point: origin, normal } => (normal, tip_radius - (point - origin).dot(normal)),
         ColliderShape::Capsule { ends: [from, to], radius, inside } => {
-            let away = point - from.lerp(to, share_along(to - from, point - from));
+            let away = point - from.lerp(to, fraction_along(to - from, point - from));
             let (outward, distance) = away.normalize_and_length();
             if inside { (-outward, distance + tip_radius - radius) } else { (outward, radius + tip_radius - distance) }
         }

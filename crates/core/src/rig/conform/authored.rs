@@ -21,7 +21,7 @@ pub struct Authored {
 
 /// Which of a model's two skeletons is meant. They have the same joints, with the same indices.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Rigging {
+pub enum SkeletonKind {
     /// The skeleton with the file's own parents, rest pose and axes.
     Authored,
     /// The conformed skeleton, which poses and clips are for.
@@ -59,7 +59,7 @@ impl Authored {
 
 /// The skeleton with its top joints moved by a transform that has no scale.
 pub(super) fn placed_skeleton(skeleton: &Skeleton, placement: &Transform) -> Skeleton {
-    skeleton.with_rest(&skeleton.placed(skeleton.rest_pose().clone(), *placement))
+    skeleton.with_rest(&skeleton.transform_roots(skeleton.rest_pose().clone(), *placement))
 }
 
 /// The clip with the keys of the skeleton's top joints moved by a transform that has no scale.

@@ -2,8 +2,8 @@
 //! pose should be, and then this is the pose that the rig was built in.
 
 use super::axes::{Axis, AxisHints};
-use crate::math::{Bounds, Transform, rotation_in};
-use crate::rig::{Joint, Model, Pose, Posture, Role, Skin, mirrored_name};
+use crate::math::{Bounds, Transform, rotation_from_matrix};
+use crate::rig::{HumanoidPose, Joint, Model, Pose, Role, Skin, mirrored_name};
 use glam::{Affine3A, Mat3A, Quat, Vec3, Vec3A};
 
 /// A trunk or foot that rests more than this many radians from how it was bound is posed.
@@ -43,7 +43,7 @@ impl BindPose {
             let as_bound = if carries_anchor { None } else { bound[index].map(|matrix| mesh * matrix) };
             let local = as_bound.map(|matrix| parent.inverse() * matrix).map(|local| Transform {
                 translation: local.translation.into(),
-                rotation: rotation_in(local.matrix3 * Mat3A::from_diagonal(joint.rest.scale.recip())),
+                rotation: rotation_from_matrix(local.matrix3 * Mat3A::from_diagonal(joint.rest.scale.recip())),
                 scale: joint.rest.scale,
             });
             let local = local.filter(Transform::is_finite).unwrap_or(joint.rest);
@@ -52,7 +52,7 @@ impl BindPose {
             unscaled.push(as_bound.unwrap_or(parent * local.matrix()));
         }
         let is_sound = mesh.is_finite() && matrices.iter().all(Affine3A::is_finite);
-        is_sound.then_some(Self { pose, matrices, mesh_rotation: rotation_in(matrix3) })
+        is_sound.then_some(Self { pose, matrices, mesh_rotation: rotation_from_matrix(matrix3) })
     }
 
     /// Recovers it with the top bone of the largest skin as the anchor.
@@ -89,7 +89,7 @@ impl BindPose {
     /// What a humanoid's bind pose says of its file's axes. This pose is aligned with the nodes, which may hold a frame
     /// in which the body lies down or stands side-on, so it counts only where the mesh's own space bears it out.
     pub fn hints(&self, model: &Model) -> AxisHints {
-        let posture = Posture { humanoid: &model.humanoid, matrices: &self.matrices };
+        let posture = HumanoidPose { humanoid: &model.humanoid, matrices: &self.matrices };
         let [up, left] = [posture.up(), posture.left()].map(|way| self.mesh_rotation.inverse() * way);
         let agrees = Axis::nearest(up) == Axis::nearest(posture.up());
         AxisHints { up: agrees.then(|| Axis::nearest(up)), left: agrees.then_some(left) }
@@ -100,10 +100,12 @@ impl BindPose {
     pub fn differs_from_rest(&self, model: &Model) -> bool {
         let change = |role: Role| {
             let joint = model.humanoid.joint(role)?;
-            Some(rotation_in(model.skeleton.rest_matrices()[joint].matrix3 * self.matrices[joint].matrix3.inverse()))
+            Some(rotation_from_matrix(
+                model.skeleton.rest_matrices()[joint].matrix3 * self.matrices[joint].matrix3.inverse(),
+            ))
         };
         let hips = change(Role::HIPS).unwrap_or(Quat::IDENTITY);
-        let up = Posture { humanoid: &model.humanoid, matrices: &self.matrices }.up();
+        let up = HumanoidPose { humanoid: &model.humanoid, matrices: &self.matrices }.up();
         let up = Axis::nearest(up).vector();
         let mut others = [Role::CHEST, Role::HEAD, Role::LEFT_FOOT, Role::RIGHT_FOOT].into_iter().filter_map(change);
         (hips * up).angle_between(up) > POSED || others.any(|other| other.angle_between(hips) > POSED)

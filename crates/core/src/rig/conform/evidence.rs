@@ -2,7 +2,7 @@
 //! resampled.
 
 use crate::math::quantile;
-use crate::rig::{BodyPart, Humanoid, Model, Pose, Posture, RawClip, Role};
+use crate::rig::{BodyPart, Humanoid, HumanoidPose, Model, Pose, RawClip, Role};
 use glam::{Affine3A, Vec2, Vec3};
 
 /// The most frames that are sampled, divided among the clips.
@@ -33,8 +33,8 @@ impl Frame {
         self.matrices[joint].translation.into()
     }
 
-    pub fn posture<'a>(&'a self, humanoid: &'a Humanoid) -> Posture<'a> {
-        Posture { humanoid, matrices: &self.matrices }
+    pub fn posture<'a>(&'a self, humanoid: &'a Humanoid) -> HumanoidPose<'a> {
+        HumanoidPose { humanoid, matrices: &self.matrices }
     }
 
     /// Whether a humanoid stands along a unit axis.

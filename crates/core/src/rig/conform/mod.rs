@@ -25,11 +25,11 @@ mod reparent;
 mod roles;
 mod upright;
 
-pub use authored::{Authored, Rigging};
+pub use authored::{Authored, SkeletonKind};
 pub use axes::Axis;
 pub(super) use axes::snapped;
 
-use super::Posture;
+use super::HumanoidPose;
 use bind_pose::BindPose;
 
 /// What a script states about a rig, in place of what would be guessed.
@@ -47,7 +47,7 @@ pub struct Corrections {
     /// Whether a body that stands away from the origin is brought to it.
     pub centers: Option<bool>,
     /// Where the played rest pose comes from.
-    pub reference: Option<Reference>,
+    pub reference: Option<RestSource>,
     /// Each joint's name with its parent's, or with none to keep the file's.
     pub parents: Vec<(String, Option<String>)>,
     /// Whether to keep the file's parents, apart from those stated, and guess none.
@@ -56,7 +56,7 @@ pub struct Corrections {
 
 /// Where the played rest pose comes from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Reference {
+pub enum RestSource {
     /// The transforms that the file's nodes hold.
     #[default]
     Nodes,
@@ -66,7 +66,7 @@ pub enum Reference {
     Clips,
 }
 
-impl Reference {
+impl RestSource {
     /// Every choice, with its name in a script.
     pub const NAMED: [(&str, Self); 3] = [("nodes", Self::Nodes), ("bind", Self::Bind), ("clips", Self::Clips)];
 
@@ -86,7 +86,7 @@ pub struct Findings {
     /// How far the file was moved along model X and Z, to stand at the origin.
     pub shift: Vec2,
     /// Where the played rest pose came from.
-    pub reference: Reference,
+    pub reference: RestSource,
     /// Whether the rest pose was turned or moved apart from the clips, to stand where they do.
     pub is_rest_moved: bool,
     /// The joints that were given another parent.
@@ -138,7 +138,7 @@ impl Conformer<'_> {
         let bind = hips.and_then(|hips| BindPose::find(&self.model, hips));
         let bind = bind.filter(|bind| self.posture(&bind.matrices).is_extended());
         let is_biped = has_roles && (bind.is_some() || self.is_biped());
-        let is_asked_for = self.corrections.reference == Some(Reference::Bind);
+        let is_asked_for = self.corrections.reference == Some(RestSource::Bind);
         // An exporter that is given no mesh binds the joints as they are, often in a clip's first frame.
         let is_meant = |bind: &BindPose| !self.model.parts.is_empty() || self.posture(&bind.matrices).is_neutral();
         let bind = bind.filter(|bind| is_asked_for || is_meant(bind));
@@ -152,11 +152,11 @@ impl Conformer<'_> {
             !self.rest().is_neutral() || (!self.model.humanoid.is_stated && bind.differs_from_rest(&self.model))
         };
         match (self.corrections.reference, &bind) {
-            (Some(Reference::Bind), None) => {
+            (Some(RestSource::Bind), None) => {
                 bail!("rest = \"bind\" needs a skin, and a humanoid's must have been bound standing")
             }
-            (Some(Reference::Clips), _) if !is_biped => bail!("rest = \"clips\" needs a humanoid"),
-            (Some(Reference::Bind), Some(bind)) => self.rest_as_bound(bind, &parents),
+            (Some(RestSource::Clips), _) if !is_biped => bail!("rest = \"clips\" needs a humanoid"),
+            (Some(RestSource::Bind), Some(bind)) => self.rest_as_bound(bind, &parents),
             (None, Some(bind)) if is_posed(bind) => self.rest_as_bound(bind, &parents),
             (None, None) if !is_biped => {
                 if let Some(bind) = BindPose::if_more_symmetric(&self.model) {
@@ -167,7 +167,7 @@ impl Conformer<'_> {
         }
         let has_bind_pose = bind.is_some();
         let hints = match bind {
-            Some(bind) if self.model.findings.reference == Reference::Bind && is_biped => bind.hints(&self.model),
+            Some(bind) if self.model.findings.reference == RestSource::Bind && is_biped => bind.hints(&self.model),
             _ => AxisHints { up: is_biped.then(|| Axis::nearest(self.rest().up())), left: None },
         };
         self.reparent(parents, is_biped);
@@ -184,11 +184,11 @@ impl Conformer<'_> {
         model.measured()
     }
 
-    fn posture<'m>(&'m self, matrices: &'m [Affine3A]) -> Posture<'m> {
-        Posture { humanoid: &self.model.humanoid, matrices }
+    fn posture<'m>(&'m self, matrices: &'m [Affine3A]) -> HumanoidPose<'m> {
+        HumanoidPose { humanoid: &self.model.humanoid, matrices }
     }
 
-    fn rest(&self) -> Posture<'_> {
+    fn rest(&self) -> HumanoidPose<'_> {
         self.posture(self.model.skeleton.rest_matrices())
     }
 
@@ -204,7 +204,7 @@ impl Conformer<'_> {
 
     /// Tells a humanoid from a beast whose bones are named like a person's, where no skin does.
     fn is_biped(&self) -> bool {
-        if self.rest().is_extended() || self.corrections.reference == Some(Reference::Clips) {
+        if self.rest().is_extended() || self.corrections.reference == Some(RestSource::Clips) {
             return true;
         }
         let is_erect = |frame: &&evidence::Frame| {
@@ -217,7 +217,8 @@ impl Conformer<'_> {
     /// Swaps the left and right roles of a mirrored model, whose joints named left lie on the right. Roles go by the
     /// body's own sides.
     fn fix_mirrored_sides(&mut self, bind: Option<&BindPose>) {
-        let built = bind.map(|bind| self.posture(&bind.matrices)).or(Some(self.rest()).filter(Posture::is_neutral));
+        let built =
+            bind.map(|bind| self.posture(&bind.matrices)).or(Some(self.rest()).filter(HumanoidPose::is_neutral));
         let by_toes = built.map(|posture| posture.is_mirrored()).unwrap_or_else(|| {
             let votes = self.frames().iter().filter_map(|frame| frame.posture(&self.model.humanoid).is_mirrored());
             let (mirrored, plain): (Vec<bool>, Vec<bool>) = votes.partition(|is_mirrored| *is_mirrored);
@@ -272,7 +273,7 @@ impl Conformer<'_> {
             }
         }
         rebuild::set_rest(self.model_mut(), &pose);
-        self.model.findings.reference = Reference::Bind;
+        self.model.findings.reference = RestSource::Bind;
     }
 
     /// Gives the joints their parents in the body, and clips mirrored and uneven scale out of it.

@@ -76,7 +76,7 @@ impl<'a> Rebase<'a> {
                 let track = match solved.remove(&channel) {
                     Some(track) => track,
                     None if is_keyed => continue,
-                    None => Track::holding(channel, as_it_was()),
+                    None => Track::constant(channel, as_it_was()),
                 };
                 let is_held = !is_keyed && track.times.len() == 1;
                 if is_held && is_same(channel, track.key(0), self.to.rest_pose().get(channel)) {
@@ -115,7 +115,7 @@ impl<'a> Rebase<'a> {
         }
         let track = |channel: Channel, values: Vec<Vec4>| {
             if values.iter().all(|value| is_same(channel, *value, values[0])) {
-                Track::holding(channel, values[0])
+                Track::constant(channel, values[0])
             } else {
                 Track { channel, interpolation: Interpolation::Linear, times: times.clone(), values }
             }

@@ -12,7 +12,7 @@ use glam::{Affine3A, Mat3A, Vec3};
 /// Replaces the skeleton, and converts every clip to it. See [`Rebase`] for `factors`.
 fn replace_skeleton(model: &mut Model, skeleton: Skeleton, factors: Vec<Mat3A>) {
     let rebase = Rebase::new(&model.skeleton, &skeleton, factors);
-    model.takes = std::mem::take(&mut model.takes).into_iter().map(|raw| rebase.clip(raw)).collect();
+    model.raw_clips = std::mem::take(&mut model.raw_clips).into_iter().map(|raw| rebase.clip(raw)).collect();
     model.skeleton = skeleton;
 }
 
@@ -23,8 +23,8 @@ pub(super) fn set_rest(model: &mut Model, pose: &Pose) {
 
 /// Moves the rest pose and every clip by a transform that has no scale.
 pub(super) fn transform_all(model: &mut Model, placement: &Transform) {
-    let raw_clips = std::mem::take(&mut model.takes).into_iter();
-    model.takes = raw_clips.map(|raw| placed_clip(raw, &model.skeleton, placement)).collect();
+    let raw_clips = std::mem::take(&mut model.raw_clips).into_iter();
+    model.raw_clips = raw_clips.map(|raw| placed_clip(raw, &model.skeleton, placement)).collect();
     model.skeleton = placed_skeleton(&model.skeleton, placement);
 }
 
@@ -83,11 +83,11 @@ pub(super) fn renumber(model: &mut Model, moved: &[usize]) {
         *joint = moved[*joint];
     }
     let channel = |channel: Channel| channel.joint().map_or(channel, |joint| channel.on_joint(moved[joint]));
-    for raw in std::mem::take(&mut model.takes) {
+    for raw in std::mem::take(&mut model.raw_clips) {
         let track = |track: Track| Track { channel: channel(track.channel), ..track };
         let mut raw = raw.edited(|tracks| tracks.into_iter().map(track).collect());
         raw.held = raw.held.iter().copied().map(channel).collect();
-        model.takes.push(raw);
+        model.raw_clips.push(raw);
     }
 }
 

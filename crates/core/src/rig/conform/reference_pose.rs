@@ -2,9 +2,9 @@
 //! of animation at rest and no skin. It also levels the feet of a captured skeleton, which are rarely flat at rest.
 
 use super::evidence::Frame;
-use crate::math::rotation_in;
+use crate::math::rotation_from_matrix;
 use crate::rig::retarget::tpose_rotations;
-use crate::rig::{BodyPart, Leg, Model, Pose, Posture, Role, Side};
+use crate::rig::{BodyPart, HumanoidPose, Leg, Model, Pose, Role, Side};
 use glam::{Affine3A, Mat3, Mat3A, Quat, Vec3, Vec4};
 
 /// Bones that the clips hold this many radians from their rest, on average, were never meant to rest that way.
@@ -34,8 +34,9 @@ pub fn contradicts_rest(model: &Model, frames: &[&Frame]) -> bool {
     if frames.is_empty() {
         return false;
     }
-    let from_hips =
-        |matrices: &[Affine3A], joint: usize| rotation_in(matrices[hips].matrix3.inverse() * matrices[joint].matrix3);
+    let from_hips = |matrices: &[Affine3A], joint: usize| {
+        rotation_from_matrix(matrices[hips].matrix3.inverse() * matrices[joint].matrix3)
+    };
     roles.into_iter().filter_map(|role| model.humanoid.joint(role)).any(|joint| {
         let mean = mean_rotation(frames.iter().map(|frame| from_hips(&frame.matrices, joint)));
         mean.angle_between(from_hips(model.skeleton.rest_matrices(), joint)) > NEVER_AT_REST
@@ -57,7 +58,7 @@ pub fn from_frames(model: &Model, frames: &[&Frame]) -> Pose {
         pose.set_translation(joint, pose.translation(joint) + translations.sum::<Vec3>() / frames.len() as f32);
     }
     let matrices = skeleton.matrices(&pose, Affine3A::IDENTITY);
-    let posture = Posture { humanoid, matrices: &matrices };
+    let posture = HumanoidPose { humanoid, matrices: &matrices };
     let top =
         posture.position(Role::NECK).or(posture.position(Role::HEAD)).unwrap_or(posture.middle(BodyPart::UpperArm));
     let up = (top - posture.middle(BodyPart::UpperLeg)).normalize_or(Vec3::Y);
@@ -67,7 +68,7 @@ pub fn from_frames(model: &Model, frames: &[&Frame]) -> Pose {
     let upright: Vec<&Frame> = frames.iter().copied().filter(|frame| frame.stands(humanoid, Vec3::Y)).collect();
     // People look ahead however they lean, so the head's own average is level.
     if let Some((head, up)) = humanoid.joint(Role::HEAD).and_then(|head| Some((head, local_up(&upright, head)?))) {
-        let tilt = level(rotations[head].unwrap_or_default() * rotation_in(matrices[head].matrix3) * up);
+        let tilt = level(rotations[head].unwrap_or_default() * rotation_from_matrix(matrices[head].matrix3) * up);
         for (joint, _) in skeleton.subtree(head) {
             rotations[joint] = rotations[joint].map(|rotation| tilt * rotation);
         }
@@ -114,7 +115,7 @@ impl Foot {
     fn of(model: &Model, side: Side) -> Option<Self> {
         let Leg { ankle, toes, .. } = Leg::humanoid(model, side).filter(|leg| leg.has_foot)?;
         let marker = || model.skeleton.joints().iter().position(|joint| joint.parent == Some(ankle));
-        let leg = Posture { humanoid: &model.humanoid, matrices: model.skeleton.rest_matrices() }.leg_length();
+        let leg = HumanoidPose { humanoid: &model.humanoid, matrices: model.skeleton.rest_matrices() }.leg_length();
         Some(Self { ankle, toes, tip: toes.or_else(marker), leg })
     }
 
@@ -152,7 +153,7 @@ impl Foot {
         let mut correction = Quat::IDENTITY;
         for joint in self.joints() {
             let Some((rotation, up)) = rotations[joint].zip(local_up(&flat, joint)) else { continue };
-            let up = correction * rotation * rotation_in(matrices[joint].matrix3) * up;
+            let up = correction * rotation * rotation_from_matrix(matrices[joint].matrix3) * up;
             if !is_bounded || up.angle_between(Vec3::Y) < LARGEST_TILT {
                 correction = level(up) * correction;
             }
@@ -179,7 +180,7 @@ fn level(up: Vec3) -> Quat {
 fn local_up(frames: &[&Frame], joint: usize) -> Option<Vec3> {
     frames
         .iter()
-        .map(|frame| rotation_in(frame.matrices[joint].matrix3).inverse() * Vec3::Y)
+        .map(|frame| rotation_from_matrix(frame.matrices[joint].matrix3).inverse() * Vec3::Y)
         .sum::<Vec3>()
         .try_normalize()
 }
@@ -198,7 +199,7 @@ fn rotated(model: &Model, mut pose: Pose, matrices: &[Affine3A], rotations: &[Op
         if let Some(rotation) = rotations[index] {
             pose.set_rotation(
                 index,
-                rotation_in(parent.inverse() * Mat3A::from_quat(rotation) * matrices[index].matrix3),
+                rotation_from_matrix(parent.inverse() * Mat3A::from_quat(rotation) * matrices[index].matrix3),
             );
         }
         placed.push(parent * pose.joint(index).matrix().matrix3);

@@ -2,7 +2,7 @@
 //! limbs, feet and deforming bones that hang from the root, and only their keys held them together.
 
 use super::evidence::Frame;
-use crate::math::share_along;
+use crate::math::fraction_along;
 use crate::rig::{BodyPart, Humanoid, Model, Role, Skeleton, topological_order};
 use glam::{Vec3, Vec4};
 use std::collections::BTreeMap;
@@ -126,7 +126,7 @@ impl<'a> Reparenter<'a> {
         let is_next = |other: &&usize| self.ancestry(**other).skip(1).find(|above| roles.contains(above)) == Some(bone);
         let offset = point - position(bone);
         let spans = roles.iter().filter(is_next).map(|next| position(*next) - position(bone));
-        spans.map(|span| offset.distance(span * share_along(span, offset))).fold(offset.length(), f32::min)
+        spans.map(|span| offset.distance(span * fraction_along(span, offset))).fold(offset.length(), f32::min)
     }
 
     /// The joints in an order with parents first in both hierarchies, and otherwise as in the file.

@@ -4,7 +4,7 @@ use super::authored::placed_skeleton;
 use super::axes::Axis;
 use super::bind_pose::BindPose;
 use crate::math::Transform;
-use crate::rig::{BodyPart, Humanoid, Model, Posture, Role};
+use crate::rig::{BodyPart, Humanoid, HumanoidPose, Model, Role};
 use glam::Vec3;
 
 /// A body that lies along an axis with its feet more than this many leg lengths from 0 may be a bird or a swimmer.
@@ -54,11 +54,11 @@ fn by_names_alone(model: &mut Model) {
     let counts = bones(model);
     let loose = Humanoid::by_names_alone(skeleton, &counts);
     // Two bodies in one file would be chained into one, which is then out of shape.
-    let leg = Posture { humanoid: &loose, matrices: skeleton.rest_matrices() }.leg_length();
+    let leg = HumanoidPose { humanoid: &loose, matrices: skeleton.rest_matrices() }.leg_length();
     let fits = |(role, joint): (Role, usize)| {
         loose.parent_joint(role).is_none_or(|parent| {
             let is_near = skeleton.rest_position(joint).distance(skeleton.rest_position(parent)) < LONGEST_BONE * leg;
-            is_near && skeleton.fork(joint, parent) != Some(joint)
+            is_near && skeleton.common_ancestor(joint, parent) != Some(joint)
         })
     };
     if loose.missing().next().is_some() || !loose.roles().all(fits) {
@@ -82,7 +82,7 @@ fn by_names_alone(model: &mut Model) {
 fn bones(model: &Model) -> Vec<bool> {
     let mut is_bone = model.weighted_joints();
     if !is_bone.contains(&true) {
-        for joint in model.takes.iter().flat_map(|raw| &raw.tracks).filter_map(|track| track.channel.joint()) {
+        for joint in model.raw_clips.iter().flat_map(|raw| &raw.tracks).filter_map(|track| track.channel.joint()) {
             is_bone[joint] = true;
         }
     }
@@ -102,7 +102,7 @@ fn by_shape(model: &mut Model) {
         [Axis::Y, Axis::Z, Axis::NegZ, Axis::X, Axis::NegX].into_iter().find_map(|up| {
             let stood = placed_skeleton(&posed, &Transform { rotation: up.to_y(), ..Transform::IDENTITY });
             let humanoid = model.humanoid.completed_by_shape(&stood)?;
-            let posture = Posture { humanoid: &humanoid, matrices: stood.rest_matrices() };
+            let posture = HumanoidPose { humanoid: &humanoid, matrices: stood.rest_matrices() };
             let is_on_floor = posture.middle(BodyPart::Foot).y.abs() < ON_THE_FLOOR * posture.leg_length();
             let is_likely = up == Axis::Y || model.parts.is_empty() || is_on_floor;
             (is_likely && posture.is_neutral() && posture.up().y > 0.9).then_some(humanoid)

@@ -4,7 +4,7 @@
 use super::axes::{Axis, AxisHints, between_headings, choose_heading, snapped};
 use super::evidence::{Frame, foot_level};
 use super::rebase::fitted;
-use super::{Conformer, Reference, axes, evidence, rebuild, reference_pose};
+use super::{Conformer, RestSource, axes, evidence, rebuild, reference_pose};
 use crate::error::{Result, bail};
 use crate::math::Transform;
 use crate::rig::legs::Feet;
@@ -60,7 +60,7 @@ impl Conformer<'_> {
         let stands = self.rest_stands(has_bind_pose);
         let up = self.corrections.up.unwrap_or_else(|| self.find_up(if stands { hints.up } else { None }));
         self.turn_up(up);
-        let is_stated = self.corrections.reference == Some(Reference::Nodes);
+        let is_stated = self.corrections.reference == Some(RestSource::Nodes);
         if !stands {
             self.rest_as_in_clips();
         } else if !is_stated {
@@ -99,7 +99,7 @@ impl Conformer<'_> {
         let frames = evidence::sample(&self.model, joints.iter().copied());
         let clips = foot_level(&frames.iter().collect::<Vec<_>>(), &joints, Vec3::Y);
         let clips = clips.map(|level| level - (self.lowest_at_rest(&joints) - soles));
-        let levels = SoleLevels { rest: Some(soles), clips, has_steps: false, has_mesh: true, leg: feet.leg };
+        let levels = SoleLevels { rest: Some(soles), clips, has_steps: false, has_mesh: true, leg: feet.leg_length };
         self.shift(levels.floor(), Vec2::ZERO);
         Ok(())
     }
@@ -107,7 +107,7 @@ impl Conformer<'_> {
     /// Whether the rest pose is one that a body can stand in, once it is turned upright.
     fn rest_stands(&self, has_bind_pose: bool) -> bool {
         if let Some(reference) = self.corrections.reference {
-            return reference != Reference::Clips;
+            return reference != RestSource::Clips;
         }
         let is_contradicted = || {
             let extended = self.frames().iter().filter(|frame| frame.posture(&self.model.humanoid).is_extended());
@@ -146,7 +146,7 @@ impl Conformer<'_> {
         let frames = if upright.is_empty() { self.frames().iter().collect() } else { upright };
         let pose = reference_pose::from_frames(&self.model, &frames);
         rebuild::set_rest(self.model_mut(), &pose);
-        self.model.findings.reference = Reference::Clips;
+        self.model.findings.reference = RestSource::Clips;
     }
 
     /// Turns a rest pose that lies or leans, while the clips stand, to stand too.
@@ -217,14 +217,14 @@ impl Conformer<'_> {
             self.corrections.centers == Some(false) || (self.is_rest_as_stored() && centre.length() < OFF_CENTRE * leg);
         let stands_there = self.is_rest_as_stored() && stays && (is_lifted || (soles - floor).abs() < slack);
         self.model.findings.is_capture = !has_mesh && !stands_there && self.corrections.floor.is_none();
-        if !stands_there && self.corrections.reference != Some(Reference::Nodes) {
+        if !stands_there && self.corrections.reference != Some(RestSource::Nodes) {
             self.put_rest_on_floor(!stays);
         }
     }
 
     /// Whether the rest pose is still the file's, in the same place as its clips.
     fn is_rest_as_stored(&self) -> bool {
-        self.model.findings.reference == Reference::Nodes && !self.model.findings.is_rest_moved
+        self.model.findings.reference == RestSource::Nodes && !self.model.findings.is_rest_moved
     }
 
     /// Gathers the evidence for the floor. `soles` is the soles' height in the rest pose.
@@ -257,7 +257,7 @@ impl Conformer<'_> {
     }
 
     fn put_rest_on_floor(&mut self, centers: bool) {
-        if self.model.parts.is_empty() && self.model.findings.reference == Reference::Nodes {
+        if self.model.parts.is_empty() && self.model.findings.reference == RestSource::Nodes {
             let pose =
                 reference_pose::with_level_feet(&self.model, &self.upright_frames(), self.model.humanoid.facing());
             rebuild::set_rest(self.model_mut(), &pose);

@@ -78,7 +78,7 @@ impl Gait {
                 }
             }
             contacts.sort_by(|a, b| a.down.total_cmp(&b.down));
-            Self { contacts, velocity: velocity * feet.leg }
+            Self { contacts, velocity: velocity * feet.leg_length }
         };
         if drift.length() > least_travel {
             let velocity = drift.xz() / clip.duration as f32;
@@ -86,11 +86,11 @@ impl Gait {
             return if looped {
                 completed(contacts, velocity, velocity)
             } else {
-                Self { contacts, velocity: velocity * feet.leg }
+                Self { contacts, velocity: velocity * feet.leg_length }
             };
         }
         let covers_ground = |ground_velocity: &Vec2| ground_velocity.length() * clip.duration as f32 > least_travel;
-        let root_velocity = extracted / feet.leg;
+        let root_velocity = extracted / feet.leg_length;
         if let Some(ground_velocity) = stance::ground_velocity(&grounded).filter(covers_ground) {
             let contacts = contacts_in(GaitMotion { ground_velocity, velocity: root_velocity - ground_velocity });
             if contacts.len() >= 2 {
@@ -136,7 +136,7 @@ mod tests {
         let bone = Joint { name: "bone".into(), parent: None, rest: Transform::IDENTITY };
         let model =
             Model::new(Skeleton::new(vec![bone], Vec::new()), vec![RawClip::new("bob".into(), vec![bob])]).measured();
-        let gait = Gait::detect(&model, &model.clip(&model.takes[0]), Vec2::ZERO);
+        let gait = Gait::detect(&model, &model.clip(&model.raw_clips[0]), Vec2::ZERO);
         assert!(gait.contacts.is_empty() && gait.velocity == Vec2::ZERO, "{gait:?}");
     }
 }

@@ -51,9 +51,9 @@ pub fn record(model: &Model, clip: &Clip, feet: &Feet, extracted: Vec2) -> Optio
         }
         let shift = (extracted * time as f32).extend(-feet.ground.unwrap_or(0.0)).xzy();
         for (foot, trajectory) in feet.all.iter().zip(&mut trajectories) {
-            trajectory
-                .frames
-                .push(foot.points.map(|(joint, point)| (matrices[joint].transform_point3(point) + shift) / feet.leg));
+            trajectory.frames.push(
+                foot.points.map(|(joint, point)| (matrices[joint].transform_point3(point) + shift) / feet.leg_length),
+            );
         }
     }
     if feet.ground.is_none() {

@@ -67,7 +67,8 @@ impl Labelled<'_> {
         }
         let Some(hips) = hips else { return Trunk { neck, head, ..Trunk::default() } };
         // Biped hangs the legs from its first spine joint. Bending that, or masking by it, would take the legs too.
-        let carries_legs = legs[0].and_then(|leg| self.skeleton.fork(leg.upper, *path.last()?)).unwrap_or(hips);
+        let carries_legs =
+            legs[0].and_then(|leg| self.skeleton.common_ancestor(leg.upper, *path.last()?)).unwrap_or(hips);
         spines.retain(|&joint| joint > hips.max(carries_legs) && neck.or(head).is_none_or(|top| joint < top));
         let spine = match spines[..] {
             // With no arms, nothing tells a chest from a long neck.
@@ -99,8 +100,9 @@ impl Labelled<'_> {
     fn hips(&self, path: &[usize], legs: [Option<Chain>; 2]) -> Option<usize> {
         let is_named = |joint: &usize| self.labels[*joint] == Some(Label::Hips);
         let [Some(left), Some(right)] = legs else { return path.iter().copied().find(is_named) };
-        let pelvis = self.skeleton.fork(left.upper, right.upper);
-        let fork = pelvis.and_then(|pelvis| self.skeleton.fork(pelvis, path.last().copied().unwrap_or(pelvis)));
+        let pelvis = self.skeleton.common_ancestor(left.upper, right.upper);
+        let fork =
+            pelvis.and_then(|pelvis| self.skeleton.common_ancestor(pelvis, path.last().copied().unwrap_or(pelvis)));
         let middle = self.position(left.upper).midpoint(self.position(right.upper));
         let thigh = self.position(left.upper).distance(self.position(left.lower));
         let is_near = |joint: &usize| self.position(*joint).distance(middle) <= thigh;

@@ -66,7 +66,7 @@ impl Shape<'_> {
         let waist = self.position(legs.paths[0][0]).y + 0.05 * self.height();
         let is_high = |twins: &&Twins| !is_low(twins) && self.position(twins.fork).y > waist;
         let arms = self.longest(twins.iter().filter(is_high))?;
-        let hips = self.skeleton.fork(legs.fork, arms.fork)?;
+        let hips = self.skeleton.common_ancestor(legs.fork, arms.fork)?;
         (self.position(arms.fork) - self.position(legs.paths[0][0]).midpoint(self.position(legs.paths[1][0])))
             .try_normalize()
             .filter(|up| up.y > UPRIGHT)?;
@@ -102,7 +102,7 @@ impl Shape<'_> {
             if !is_mirrored {
                 return None;
             }
-            let fork = self.skeleton.fork(a, b)?;
+            let fork = self.skeleton.common_ancestor(a, b)?;
             let is_centred =
                 (self.position(a).midpoint(self.position(b)) - self.position(fork)).dot(self.across).abs() < slack;
             let paths = [a, b].map(|end| self.path(fork, end));
@@ -134,7 +134,7 @@ impl Shape<'_> {
     }
 
     fn trunk(&self, hips: usize, pelvis: usize, chest: usize) -> Roles {
-        let spine = self.path(self.skeleton.fork(pelvis, chest).unwrap_or(hips), chest);
+        let spine = self.path(self.skeleton.common_ancestor(pelvis, chest).unwrap_or(hips), chest);
         let spine = match spine[..] {
             [first, _, .., last] => [first, spine[spine.len() / 2], last].map(Some),
             _ => [spine.first().copied(), spine.get(1).copied(), None],

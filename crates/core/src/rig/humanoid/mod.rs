@@ -15,7 +15,7 @@ mod pose;
 mod role;
 #[cfg(test)]
 mod tests;
-pub use pose::Posture;
+pub use pose::HumanoidPose;
 pub use role::{BodyPart, Role, Side};
 
 /// The cosine of the farthest that a body leans and still stands upright.
@@ -145,7 +145,7 @@ impl Humanoid {
     /// Measures [`Self::turn`] on the rest pose. Returns `None` for what is not an upright humanoid.
     fn facing_turn(&self, skeleton: &Skeleton) -> Option<f32> {
         self.pair(BodyPart::UpperArm).and(self.pair(BodyPart::UpperLeg))?;
-        let posture = Posture { humanoid: self, matrices: skeleton.rest_matrices() };
+        let posture = HumanoidPose { humanoid: self, matrices: skeleton.rest_matrices() };
         // In a mirrored model the left is on the right, and only the toes show it.
         let behind = if posture.is_mirrored() == Some(true) { PI.copysign(-posture.heading()) } else { 0.0 };
         (posture.trunk().y > UPRIGHT).then(|| 0.0 - snapped(posture.heading() + behind))

@@ -11,14 +11,14 @@ const UNEVEN: f32 = 0.2;
 
 /// A pose in model space, read by its roles. The rig should have all the roles that retargeting needs.
 #[derive(Clone, Copy)]
-pub struct Posture<'a> {
+pub struct HumanoidPose<'a> {
     /// The roles of the pose's skeleton.
     pub humanoid: &'a Humanoid,
     /// Each joint in model space.
     pub matrices: &'a [Affine3A],
 }
 
-impl Posture<'_> {
+impl HumanoidPose<'_> {
     /// Returns the position of a role's joint.
     pub fn position(&self, role: Role) -> Option<Vec3> {
         Some(self.matrices[self.humanoid.joint(role)?].translation.into())

@@ -40,8 +40,8 @@ fn random_clip(random: &mut Rng) -> RawClip {
     RawClip::new(String::new(), channels().filter_map(track).collect())
 }
 
-fn mask(skeleton: &Skeleton, random: &mut Rng) -> Option<Mask> {
-    let mut mask = Mask::empty(skeleton.rest_pose().layout());
+fn mask(skeleton: &Skeleton, random: &mut Rng) -> Option<BoneMask> {
+    let mut mask = BoneMask::empty(skeleton.rest_pose().layout());
     for channel in channels() {
         mask.set(channel, (random.f32() * 2.0 - 0.5).clamp(0.0, 1.0));
     }
@@ -82,7 +82,7 @@ fn scalar_blend(channel: Channel, below: Vec4, samples: &[Sample], layer: f32) -
     let mut sum = Vec4::ZERO;
     let mut total = 0.0;
     for sample in samples {
-        let weight = sample.weight * sample.only.map_or(1.0, |only| only.get(channel));
+        let weight = sample.weight * sample.mask.map_or(1.0, |only| only.get(channel));
         sum += facing(scalar_sample(sample, channel), sum) * weight;
         total += weight;
     }
@@ -107,7 +107,7 @@ fn lanes_agree_with_scalars() {
         for only in &masks {
             let time = random.f64() * 1.2 - 0.1;
             let weight = random.f32() / masks.len() as f32;
-            samples.push(Sample { only: only.as_ref(), ..Sample::new(&clips[random.usize(..6)], time, weight) });
+            samples.push(Sample { mask: only.as_ref(), ..Sample::new(&clips[random.usize(..6)], time, weight) });
         }
         let below = pose(random);
         let weight = random.f32();

@@ -14,14 +14,14 @@ const OUTLIERS: f32 = 0.04;
 #[derive(Debug)]
 pub struct Anatomy {
     /// The length of thigh plus shin.
-    pub leg: f32,
+    pub leg_length: f32,
     /// One bone for each role that the model has, parents first.
-    pub bones: Vec<Fleshed>,
+    pub bones: Vec<AnatomyBone>,
 }
 
 /// One bone of an [`Anatomy`].
 #[derive(Debug)]
-pub struct Fleshed {
+pub struct AnatomyBone {
     /// What the bone is in the body.
     pub role: Role,
     /// The bone's joint in the skeleton.
@@ -29,14 +29,14 @@ pub struct Fleshed {
     /// The index of the nearest bone toward the hips.
     pub parent: Option<usize>,
     /// The joint's position at rest, in model space.
-    pub place: Vec3,
+    pub position: Vec3,
     /// Takes a direction from model space at rest to character space in the T-pose.
     pub to_tpose: Quat,
     /// Takes a direction from character space in the T-pose to the joint's own space.
     pub axes: Quat,
     /// The corners of a box around the vertices that it moves most, at rest in model space. It is empty if there are
     /// few.
-    pub flesh: Vec<Vec3>,
+    pub box_corners: Vec<Vec3>,
 }
 
 impl Anatomy {
@@ -51,16 +51,16 @@ impl Anatomy {
                 vertices[joint].push(vertex);
             }
         }
-        let bones = body.bones.iter().map(|bone| Fleshed {
+        let bones = body.bones.iter().map(|bone| AnatomyBone {
             role: bone.role,
             joint: bone.joint,
             parent: bone.parent,
-            place: bone.position,
+            position: bone.position,
             to_tpose: bone.to_tpose,
             axes: (bone.to_tpose * model.skeleton.rest_rotations()[bone.joint]).inverse().normalize(),
-            flesh: boxed(bone, &vertices[bone.joint]),
+            box_corners: boxed(bone, &vertices[bone.joint]),
         });
-        Anatomy { leg: body.leg, bones: bones.collect() }
+        Anatomy { leg_length: body.leg, bones: bones.collect() }
     }
 }
 

@@ -4,7 +4,7 @@ use super::hull::Hull;
 use super::soles::Soles;
 use super::tpose;
 use crate::error::{Result, bail};
-use crate::rig::{BodyPart, Model, Posture, Role, Side};
+use crate::rig::{BodyPart, HumanoidPose, Model, Role, Side};
 use glam::{Affine3A, Quat, Vec3};
 use std::sync::OnceLock;
 
@@ -52,7 +52,7 @@ impl Body {
         if !missing.is_empty() {
             bail!("no joint was found for {}", missing.join(", "));
         }
-        let posture = Posture { humanoid: &model.humanoid, matrices: model.skeleton.rest_matrices() };
+        let posture = HumanoidPose { humanoid: &model.humanoid, matrices: model.skeleton.rest_matrices() };
         if !posture.is_extended() {
             bail!("it does not stand on two legs at rest");
         }
@@ -73,7 +73,7 @@ impl Body {
         let mut body = Self {
             bones: bones(model, matrices),
             facing: standing.inverse(),
-            leg: Posture { humanoid: &model.humanoid, matrices }.leg_length(),
+            leg: HumanoidPose { humanoid: &model.humanoid, matrices }.leg_length(),
             soles: Soles::default(),
             hull: Hull::default(),
             anatomy: OnceLock::new(),

@@ -17,7 +17,7 @@ mod source;
 mod target;
 mod tpose;
 
-pub use anatomy::{Anatomy, Fleshed};
+pub use anatomy::{Anatomy, AnatomyBone};
 pub use body::{Body, BodyCache};
 pub(super) use body::{sole_level, tpose_rotations};
 pub use soles::SoleGeometry;

@@ -2,7 +2,7 @@
 
 use super::body::Body;
 use super::tpose::aim;
-use crate::math::{Ease, quantile, rotation_in};
+use crate::math::{Ease, quantile, rotation_from_matrix};
 use crate::rig::root_motion::{find_root, frame_times, is_hips};
 use crate::rig::{BodyPart, Mixer, Model, RawClip, Sample};
 use glam::{Affine3A, Mat2, Quat, Vec2, Vec3, Vec3Swizzles};
@@ -112,7 +112,7 @@ struct FrameReader<'a> {
 impl FrameReader<'_> {
     fn frame(&self, matrices: &[Affine3A]) -> Frame {
         let Self { body, rest, into, .. } = *self;
-        let change = |joint: usize| rotation_in(matrices[joint].matrix3 * rest[joint].matrix3.inverse());
+        let change = |joint: usize| rotation_from_matrix(matrices[joint].matrix3 * rest[joint].matrix3.inverse());
         let position = |joint: usize| into * Vec3::from(matrices[joint].translation);
         let positions: Vec<Vec3> = body.bones.iter().map(|bone| position(bone.joint)).collect();
         let mut rotations: Vec<Quat> =

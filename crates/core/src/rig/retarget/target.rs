@@ -3,7 +3,7 @@
 use super::body::Body;
 use super::source::{Frame, SourceMotion};
 use super::tpose::aim;
-use crate::math::{rotation_in, share_along, twist_about};
+use crate::math::{fraction_along, rotation_from_matrix, twist_about};
 use crate::rig::{BodyPart, Channel, Interpolation, Model, Role, Track};
 use glam::{Affine3A, Mat3A, Quat, Vec3, Vec4};
 use indexmap::IndexMap;
@@ -175,7 +175,7 @@ impl TargetRig<'_> {
             if let Some(rotation) = goal.rotation {
                 let wanted = Mat3A::from_quat(rotation) * skeleton.rest_matrices()[index].matrix3;
                 let unscaled = wanted * Mat3A::from_diagonal(local.scale.recip());
-                local.rotation = rotation_in(parent.matrix3.inverse() * unscaled);
+                local.rotation = rotation_from_matrix(parent.matrix3.inverse() * unscaled);
                 key(Channel::Rotation(index), local.rotation.into());
             }
             if let Some(position) = goal.position {
@@ -220,7 +220,7 @@ impl TwistJoint {
             let in_chain = skeleton.ancestry(end.joint).any(|above| above == joint);
             let is_beyond = skeleton.ancestry(joint).any(|above| above == end.joint);
             let offset = model.skeleton.rest_position(joint) - start.position;
-            let along = share_along(span, offset);
+            let along = fraction_along(span, offset);
             let is_on_axis = offset.distance(span * along) < 0.03 * span.length();
             let twists =
                 if in_chain { is_on_axis && !is_upper } else { name.contains("twist") || name.contains("roll") };

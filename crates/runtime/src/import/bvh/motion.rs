@@ -25,7 +25,8 @@ pub fn read(tokens: &mut Tokens, joints: &[Joint], layouts: &[Layout]) -> Result
     let length = time(frames.saturating_sub(1));
     let track =
         |(channel, values)| Track { channel, interpolation: Interpolation::Linear, times: times.clone(), values };
-    Ok(RawClip::new("0".into(), keys.into_iter().flat_map(JointKeys::finish).map(track).collect()).lasting(length))
+    Ok(RawClip::new("0".into(), keys.into_iter().flat_map(JointKeys::finish).map(track).collect())
+        .with_min_duration(length))
 }
 
 fn frame_count(tokens: &mut Tokens, tracks: usize) -> Result<usize> {

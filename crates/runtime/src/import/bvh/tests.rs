@@ -35,7 +35,7 @@ fn load(text: &str) -> Result<Model> {
 
 #[track_caller]
 fn assert_at(model: &Model, joint: &str, time: f64, wanted: [f32; 3]) {
-    let pose = model.clip(model.take("0").unwrap()).pose_at(time);
+    let pose = model.clip(model.raw_clip("0").unwrap()).pose_at(time);
     let got = Vec3::from(model.skeleton.matrix_of(&pose, model.skeleton.find(joint).unwrap()).translation);
     assert!(got.abs_diff_eq(wanted.into(), 1e-3), "{joint} is at {got}, not {wanted:?}");
 }
@@ -43,7 +43,7 @@ fn assert_at(model: &Model, joint: &str, time: f64, wanted: [f32; 3]) {
 #[test]
 fn frames_start_at_zero_and_turn_in_each_joints_own_order() {
     let model = load(ARM).unwrap();
-    assert_eq!((model.takes[0].duration(), model.source.unit), (0.5, None));
+    assert_eq!((model.raw_clips[0].duration(), model.source.unit), (0.5, None));
     assert_at(&model, "rig:Left Arm_End", 0.0, [1.0, 11.0, 0.0]);
     assert_at(&model, "Hips", 0.25, [2.0, 9.0, 0.0]);
     assert_at(&model, "rig:Left Arm_End", 0.5, [4.0, 8.0, 0.0]);
@@ -97,7 +97,7 @@ fn a_skeleton_needs_no_frames_and_frames_need_no_channels() {
     let unmoved = load(&format!("{}Frames: 0\nFrame Time: 0", ARM.split_once("Frames").unwrap().0)).unwrap();
     assert_at(&unmoved, "rig:Left Arm_End", 1.0, [1.0, 2.0, 0.0]);
     let blank = load("HIERARCHY ROOT a{} MOTION Frames: 40000001 Frame Time: 0.001").unwrap();
-    assert_eq!((blank.takes[0].duration(), blank.takes[0].tracks.len()), (40_000.0, 0));
+    assert_eq!((blank.raw_clips[0].duration(), blank.raw_clips[0].tracks.len()), (40_000.0, 0));
 }
 
 #[test]
@@ -138,10 +138,10 @@ fn random_damage_never_panics_or_breaks_an_invariant() {
     for seed in seeds.clone() {
         match load_files(&[("m", &damaged(&mut fastrand::Rng::with_seed(seed)))]) {
             Ok(model) => {
-                let track_values = model.takes[0].tracks.iter().flat_map(|track| &track.values);
+                let track_values = model.raw_clips[0].tracks.iter().flat_map(|track| &track.values);
                 assert!(track_values.copied().all(glam::Vec4::is_finite), "seed {seed}");
                 assert!(model.skeleton.joints().iter().map(|joint| &joint.rest).all(Transform::is_finite));
-                model.skeleton.matrices(&model.clip(&model.takes[0]).pose_at(0.2), Affine3A::IDENTITY);
+                model.skeleton.matrices(&model.clip(&model.raw_clips[0]).pose_at(0.2), Affine3A::IDENTITY);
                 loaded += 1;
             }
             Err(error) => assert_eq!(error.file(), Some("m"), "seed {seed}"),

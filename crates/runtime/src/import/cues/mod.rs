@@ -13,7 +13,7 @@ use moonrig_core::speech::Viseme::*;
 use moonrig_core::speech::{Cue, Cues, Viseme};
 use std::path::{Path, PathBuf};
 
-pub use read::{checked, read, read_corrections, shaped};
+pub use read::{read, read_corrections, sort_and_check, viseme_cue};
 pub use write::{Format, write};
 
 /// The words on the first line of moonrig's cue files, before the version.
@@ -26,13 +26,13 @@ const MOHO_HEADING: &str = "MohoSwitch1";
 pub const MOHO_FPS: f64 = 24.0;
 
 /// The path of the file that holds a recording's corrections.
-pub fn corrections_of(files: &Files, audio: &Path) -> PathBuf {
+pub fn corrections_path(files: &Files, audio: &Path) -> PathBuf {
     files.respelled(&audio.with_extension(EXTENSION))
 }
 
 /// The warning to give if the mouth still moves after a sound of `duration` seconds has ended. `option` names the
 /// setting for a Moho file's frame rate.
-pub fn overrun(cues: &Cues, duration: f64, option: &str) -> Option<String> {
+pub fn overrun_warning(cues: &Cues, duration: f64, option: &str) -> Option<String> {
     /// The overrun allowed, in seconds: a last shape's hold, and a frame of rounding.
     const SLACK: f64 = 0.15;
     let end = cues.list().iter().rfind(|cue| cue.viseme != Viseme::Sil)?.end;
@@ -44,7 +44,7 @@ pub fn overrun(cues: &Cues, duration: f64, option: &str) -> Option<String> {
 }
 
 /// The warning to give if a correction lies past its line's end, as it may after a shorter recording.
-pub fn stray_correction(corrections: &[Cue], duration: f64) -> Option<String> {
+pub fn stray_correction_warning(corrections: &[Cue], duration: f64) -> Option<String> {
     let start = corrections.iter().find(|cue| cue.start >= duration)?.start;
     Some(format!("a correction starts at {start} s, but the line lasts only {duration:.2} s"))
 }

@@ -42,17 +42,17 @@ pub fn read_corrections(bytes: &[u8], path: &Path) -> Result<Vec<Cue>> {
         return Ok(Vec::new());
     }
     let cue = |line: &str| match fields(line)[..] {
-        [start, end, viseme] => shaped(number(start)?, number(end)?, viseme, None),
-        [start, end, viseme, phoneme] => shaped(number(start)?, number(end)?, viseme, Some(phoneme)),
+        [start, end, viseme] => viseme_cue(number(start)?, number(end)?, viseme, None),
+        [start, end, viseme, phoneme] => viseme_cue(number(start)?, number(end)?, viseme, Some(phoneme)),
         _ => bail!("expected a start, an end, a viseme and perhaps a phoneme, as in '0.50 0.58 PP'"),
     };
     let located =
         |(location, line): (SourceLocation, &str)| Ok((cue(line).map_err(|error| error.at(&location))?, location));
-    checked(text::versioned_lines(&text, path, HEADING, VERSION)?.map(located).collect::<Result<_>>()?)
+    sort_and_check(text::versioned_lines(&text, path, HEADING, VERSION)?.map(located).collect::<Result<_>>()?)
 }
 
 /// Sorts cues by time, and refuses those that overlap.
-pub fn checked(mut cues: Vec<(Cue, SourceLocation)>) -> Result<Vec<Cue>> {
+pub fn sort_and_check(mut cues: Vec<(Cue, SourceLocation)>) -> Result<Vec<Cue>> {
     cues.sort_by(|a, b| a.0.start.total_cmp(&b.0.start));
     if let Some([(first, _), (second, location)]) = cues.array_windows().find(|[a, b]| b.0.start < a.0.end - 1e-6) {
         let cause =
@@ -64,7 +64,7 @@ pub fn checked(mut cues: Vec<(Cue, SourceLocation)>) -> Result<Vec<Cue>> {
 
 /// Makes a cue from times in seconds and a viseme's name. An English phoneme that has that viseme also sets how open it
 /// is.
-pub fn shaped(start: f64, end: f64, viseme: &str, phoneme: Option<&str>) -> Result<Cue> {
+pub fn viseme_cue(start: f64, end: f64, viseme: &str, phoneme: Option<&str>) -> Result<Cue> {
     let unknown = || Error::unknown("viseme", &text::shortened(viseme, 40), Viseme::all().map(Viseme::name));
     let plain = timed_cue(start, end, Viseme::named(viseme).ok_or_else(unknown)?)?;
     let known = phoneme.and_then(Phone::named).filter(|phone| phone.viseme() == plain.viseme);
@@ -182,7 +182,9 @@ fn rhubarb_json(text: &str, location: impl Fn(u32) -> SourceLocation) -> Result<
         Error::new(cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause))
             .at(&location(error.line() as u32))
     })?;
-    checked(file.cues.into_iter().map(|Checked(cue)| (cue, SourceLocation { line: None, ..location(0) })).collect())
+    sort_and_check(
+        file.cues.into_iter().map(|Checked(cue)| (cue, SourceLocation { line: None, ..location(0) })).collect(),
+    )
 }
 
 /// Reads the first voice of a Papagayo project: its phrases, their words, and their shapes by frame. Between words the

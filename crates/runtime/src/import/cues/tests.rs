@@ -5,7 +5,7 @@ use moonrig_core::speech::Viseme::*;
 use moonrig_core::speech::{Cues, PlaceholderLine};
 use std::path::Path;
 
-const FORMATS: [Format; 5] = [Format::Own, Format::RhubarbTsv, Format::RhubarbJson, Format::Moho, Format::Papagayo];
+const FORMATS: [Format; 5] = [Format::Moonrig, Format::RhubarbTsv, Format::RhubarbJson, Format::Moho, Format::Papagayo];
 
 fn parse(text: &str) -> moonrig_core::error::Result<Cues> {
     read(text.as_bytes(), Path::new("line"), MOHO_FPS)

@@ -8,7 +8,7 @@ use serde_json::json;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Format {
     /// The format of moonrig's `.cues` files, which alone keeps all fifteen visemes and the phonemes.
-    Own,
+    Moonrig,
     /// Rhubarb's lines of a time and a letter.
     RhubarbTsv,
     /// Rhubarb's JSON, with a start and an end for each letter.
@@ -25,7 +25,7 @@ pub fn write(cues: &Cues, format: Format, sound: &str, fps: f64) -> String {
         rows.into_iter().map(|(at, name)| line(at, name) + "\n").collect()
     };
     match format {
-        Format::Own => {
+        Format::Moonrig => {
             let line = |cue: &Cue| {
                 let phoneme = cue.phoneme.as_deref().map(|phoneme| format!(" {phoneme}")).unwrap_or_default();
                 format!("{:.3} {:.3} {}{phoneme}\n", cue.start, cue.end, cue.viseme.name())

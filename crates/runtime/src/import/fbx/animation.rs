@@ -212,7 +212,7 @@ impl Tracks<'_> {
         let busiest = self.list.iter().map(|track| &track.times[..]).max_by_key(|times| times.len());
         let shows_rate = busiest.is_some_and(are_frames);
         let length = if self.list.is_empty() { 0.0 } else { self.length as f32 };
-        let mut clip = RawClip::new(name, self.list).lasting(length);
+        let mut clip = RawClip::new(name, self.list).with_min_duration(length);
         clip.rate = (!shows_rate).then_some(stated_rate);
         clip
     }

@@ -60,7 +60,7 @@ fn ramps(channel: usize, source: &BlendChannel) -> Vec<(Ramp, Option<&BlendShape
     stops.dedup_by_key(|stop| stop.0);
     let weights: Arc<[f32]> = stops.iter().map(|stop| stop.0).collect();
     let shown = stops.into_iter().enumerate().filter(|(_, stop)| stop.0 != 0.0);
-    shown.map(|(index, (_, shape))| (Ramp { channel, stops: weights.clone(), own: index }, shape)).collect()
+    shown.map(|(index, (_, shape))| (Ramp { channel, stops: weights.clone(), stop: index }, shape)).collect()
 }
 
 /// Lists, for each control point, the submesh and vertex of each copy of it.

@@ -48,7 +48,7 @@ pub fn set_weights(mesh: &Mesh, submesh: &mut Submesh, budget: &Budget) -> Resul
         surface.influences.extend(std::iter::repeat_n(Influence::default(), per_vertex - influences.len()));
     }
     if weighted.iter().any(|(_, dq_weight)| *dq_weight > 0.0) {
-        surface.dual_quaternion_shares = weighted.iter().map(|(_, dq_weight)| *dq_weight).collect();
+        surface.dual_quaternion_weights = weighted.iter().map(|(_, dq_weight)| *dq_weight).collect();
     }
     Ok(())
 }

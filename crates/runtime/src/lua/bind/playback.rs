@@ -9,7 +9,7 @@ use crate::lua::options::options;
 use crate::lua::{LuaResult, ScriptContext};
 use mlua::{Lua, MetaMethod, UserData, UserDataMethods, Value};
 use moonrig_core::graph::LayerId;
-use moonrig_core::graph::{MotionWarp, Play, Reason, Request};
+use moonrig_core::graph::{EndReason, MotionWarp, PlayedClip, Request};
 use moonrig_core::scene::Character;
 use std::sync::Arc;
 
@@ -83,9 +83,9 @@ fn play(call: &Call) -> LuaResult<Value> {
         builder.commit(true);
     }
     act_once(call, |character| {
-        let id = playing.unwrap_or_else(|| character.graph.log.new_playback());
+        let id = playing.unwrap_or_else(|| character.graph.log.next_playback_id());
         if playing.is_none() {
-            character.graph.queue(layer, Request::Play(Arc::new(Play { id, clip, options: clip_options, fade })));
+            character.graph.queue(layer, Request::Play(Arc::new(PlayedClip { id, clip, options: clip_options, fade })));
         }
         Ok(Some(Job::Play { character: character.name.clone(), id }))
     })
@@ -96,7 +96,7 @@ fn stop(call: &Call) -> LuaResult<Value> {
     let layer = options.read(STOP.layer, |layer| call.layer(layer))?.unwrap_or(LayerId::TOP);
     let fade = if options.first_given(FADE.table)?.is_some() { Some(declare::fade(&options)?) } else { None };
     act_once(call, |character| {
-        character.graph.queue(layer, Request::Stop { id: None, fade, reason: Reason::Interrupted });
+        character.graph.queue(layer, Request::Stop { id: None, fade, reason: EndReason::Interrupted });
         Ok(None)
     })
 }
@@ -154,7 +154,7 @@ impl Class for Handle {
     const NAME: &str = "handle";
     const FIELDS: &[&str] = &["id", "playing", "reason"];
     const METHODS: &[&[Binding]] = &[&[("stop", |call| {
-        call.context.stop(&call.this::<Handle>()?.job, Reason::Interrupted);
+        call.context.stop(&call.this::<Handle>()?.job, EndReason::Interrupted);
         Ok(Value::Nil)
     })]];
 
@@ -163,7 +163,7 @@ impl Class for Handle {
         match key {
             "id" => pack(lua, id),
             "playing" => pack(lua, self.outcome.get().is_none()),
-            _ => pack(lua, self.outcome.get().map(Reason::name)),
+            _ => pack(lua, self.outcome.get().map(EndReason::name)),
         }
     }
 }

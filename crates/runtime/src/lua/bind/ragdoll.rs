@@ -9,7 +9,7 @@ use crate::lua::options::options;
 use glam::Vec3;
 use mlua::{Lua, MetaMethod, Table, UserData, UserDataMethods, Value};
 use moonrig_core::error::bail;
-use moonrig_core::ragdoll::{Grip, Moving, Ragdoll, RagdollDef};
+use moonrig_core::ragdoll::{BodyState, Grip, Ragdoll, RagdollDef};
 use moonrig_core::scene::JointRef;
 use std::sync::Arc;
 
@@ -49,18 +49,18 @@ impl Class for RagdollRef {
         let character = &scene.characters[self.0];
         let Some(ragdoll) = &character.ragdoll else { bail!("it has no ragdoll") };
         let states = || {
-            if ragdoll.shown.is_empty() {
-                character.shown(scene.time(), |character| ragdoll.read(character, &[], 0.0))
+            if ragdoll.bodies.is_empty() {
+                character.shown(scene.time(), |character| ragdoll.bodies_of_pose(character, &[], 0.0))
             } else {
-                ragdoll.shown.clone()
+                ragdoll.bodies.clone()
             }
         };
         match key {
             "state" => pack(lua, ragdoll.state()),
             "asleep" => pack(lua, ragdoll.is_asleep),
             "facing" => pack(lua, if (states()[0].rotation * Vec3::Z).y >= 0.0 { "up" } else { "down" }),
-            "center" => pack(lua, Vector(ragdoll.def.mean(&states(), |state| state.center).into())),
-            "velocity" => pack(lua, Vector(ragdoll.def.mean(&states(), |state| state.velocity).into())),
+            "center" => pack(lua, Vector(ragdoll.def.mass_weighted_mean(&states(), |state| state.center).into())),
+            "velocity" => pack(lua, Vector(ragdoll.def.mass_weighted_mean(&states(), |state| state.velocity).into())),
             _ => pack(lua, parts(lua, &ragdoll.def, &states())?),
         }
     }
@@ -73,7 +73,7 @@ impl UserData for RagdollRef {
     }
 }
 
-fn parts(lua: &Lua, def: &RagdollDef, states: &[Moving]) -> LuaResult<Table> {
+fn parts(lua: &Lua, def: &RagdollDef, states: &[BodyState]) -> LuaResult<Table> {
     let parts = lua.create_table()?;
     for (part, state) in def.parts.iter().zip(states) {
         let table = lua.create_table_from([("radius", part.radius), ("length", part.length), ("mass", part.mass)])?;
@@ -122,7 +122,7 @@ fn limp(call: &Call) -> LuaResult<Value> {
     let options = call.table(1, "the options").options(LIMP.table)?;
     let top = options.read(LIMP.from, |name| find_part(call, name))?.unwrap_or(0);
     let strength = options.value(LIMP.strength)?;
-    act_once(call, |ragdoll| ragdoll.go_limp(def.below(top), strength))
+    act_once(call, |ragdoll| ragdoll.go_limp(def.subtree(top), strength))
 }
 
 fn hit(call: &Call) -> LuaResult<Value> {

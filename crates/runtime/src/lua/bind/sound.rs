@@ -9,7 +9,7 @@ use crate::lua::jobs::Job;
 use crate::lua::options::{OptionTable, Options, options};
 use crate::lua::sandbox::{caller, unmetered};
 use mlua::{Lua, MetaMethod, UserData, UserDataMethods, Value};
-use moonrig_core::graph::Reason;
+use moonrig_core::graph::EndReason;
 use moonrig_core::scene::{Line, LineSource};
 use moonrig_core::speech::{Cues, MouthSettings, Voice};
 use std::sync::Arc;
@@ -110,7 +110,7 @@ impl SoundRef {
             let line = Line { voice, source: self.source.clone(), speaker: speaker.clone() };
             let (id, replaced) = context.scene.borrow_mut().voices.start(line)?;
             if let Some(replaced) = replaced {
-                context.jobs.borrow_mut().end(&Job::Voice(replaced), Reason::Interrupted);
+                context.jobs.borrow_mut().end(&Job::Voice(replaced), EndReason::Interrupted);
             }
             Ok(Some(Job::Voice(id)))
         })?;
@@ -126,10 +126,10 @@ fn listed_cues(call: &Call, list: &Arg) -> LuaResult<Cues> {
             return item.must_be("a start, an end and a viseme, as in { 0.5, 0.6, \"PP\" }");
         };
         let phoneme = fields.get(3).map(Arg::text).transpose()?;
-        let cue = item.check(cues::shaped(start.number()?, end.number()?, &viseme.text()?, phoneme.as_deref()))?;
+        let cue = item.check(cues::viseme_cue(start.number()?, end.number()?, &viseme.text()?, phoneme.as_deref()))?;
         Ok((cue, item.source_location().unwrap_or_else(|| caller(call.lua))))
     };
-    Ok(Cues::new(cues::checked(list.list()?.iter().map(cue).collect::<LuaResult<_>>()?)?))
+    Ok(Cues::new(cues::sort_and_check(list.list()?.iter().map(cue).collect::<LuaResult<_>>()?)?))
 }
 
 fn stop(call: &Call) -> LuaResult<Value> {
@@ -137,7 +137,7 @@ fn stop(call: &Call) -> LuaResult<Value> {
     let job_of = |line: &Line| line.source.is_same_sound(&source).then_some(Job::Voice(line.voice.id));
     let jobs: Vec<Job> = call.context.scene.borrow().voices.lines.iter().filter_map(job_of).collect();
     for job in &jobs {
-        call.context.stop(job, Reason::Interrupted);
+        call.context.stop(job, EndReason::Interrupted);
     }
     Ok(Value::Nil)
 }

@@ -8,7 +8,7 @@ use crate::lua::options::{Options, options};
 use crate::lua::sandbox::caller;
 use glam::{DVec3, Vec4};
 use mlua::Value;
-use moonrig_core::graph::Reason;
+use moonrig_core::graph::EndReason;
 use moonrig_core::math::Ease;
 use moonrig_core::scene::JointRef;
 use moonrig_core::scene::{Anchor, DebugLine, Shot, srgb};
@@ -113,8 +113,8 @@ fn start_shot(call: &Call, shot: Option<Shot>, duration: f64, ease: Ease) -> Lua
     let signature = || call.signature(&format!("{described}{}", spell(&call.arg(0, "").value, 1)?));
     let job = context.act(signature, || {
         let mut scene = context.scene.borrow_mut();
-        context.jobs.borrow_mut().end(&Job::Shot(scene.camera.id), Reason::Interrupted);
-        scene.camera.take(shot, duration, ease);
+        context.jobs.borrow_mut().end(&Job::Shot(scene.camera.id), EndReason::Interrupted);
+        scene.camera.start_shot(shot, duration, ease);
         scene.aim_camera(0.0);
         Ok(Some(Job::Shot(scene.camera.id)))
     })?;

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use mlua::{UserData, Value};
 use moonrig_core::error::Error;
 use moonrig_core::math::Transform;
-use moonrig_core::rig::{Blueprint, Form, Image, Joint, Material, Model, Shape};
+use moonrig_core::rig::{Blueprint, Image, Joint, Material, Model, Shape, Solid};
 use moonrig_core::scene::srgb;
 use std::sync::Arc;
 
@@ -23,7 +23,7 @@ const SMALLEST: f64 = 1e-5;
 const FARTHEST: f64 = 1e5;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Solid {
+enum ShapeKind {
     Box,
     Sphere,
     Capsule,
@@ -33,9 +33,9 @@ enum Solid {
 }
 
 #[rustfmt::skip]
-const SOLIDS: &[(&str, Solid)] = &[
-    ("box", Solid::Box), ("sphere", Solid::Sphere), ("capsule", Solid::Capsule), ("cylinder", Solid::Cylinder), ("cone", Solid::Cone),
-    ("picture", Solid::Picture),
+const SOLIDS: &[(&str, ShapeKind)] = &[
+    ("box", ShapeKind::Box), ("sphere", ShapeKind::Sphere), ("capsule", ShapeKind::Capsule), ("cylinder", ShapeKind::Cylinder), ("cone", ShapeKind::Cone),
+    ("picture", ShapeKind::Picture),
 ];
 
 options! {
@@ -138,7 +138,7 @@ fn items(list: &Arg, most: usize) -> LuaResult<Vec<Arg>> {
 
 fn picture(call: &Call, file: &Arg) -> LuaResult<Image> {
     let path = super::character::resolve(call, file)?;
-    let mut pictures = crate::import::pictures::Pictures::default();
+    let mut pictures = crate::import::pictures::DecodedImages::default();
     let added =
         crate::lua::sandbox::unmetered(call.lua, || pictures.add(&call.context.assets.borrow_mut().read(&path)?));
     let index = file.check(added.map_err(|error| error.context(path.display())))?;
@@ -213,21 +213,21 @@ impl RestPositions {
         let common = ANY_SHAPE.table.keys();
         let solid = arg.options_among(&[&common, BOX_KEYS, TUBE_KEYS, PICTURE_KEYS])?.value(ANY_SHAPE.shape)?;
         let keys = match solid {
-            Solid::Box => BOX_KEYS,
-            Solid::Sphere => SPHERE_KEYS,
-            Solid::Picture => PICTURE_KEYS,
+            ShapeKind::Box => BOX_KEYS,
+            ShapeKind::Sphere => SPHERE_KEYS,
+            ShapeKind::Picture => PICTURE_KEYS,
             _ => TUBE_KEYS,
         };
         let options = arg.options_among(&[&common, keys])?;
         let joints = self.bound_joints(&options)?;
-        let picture = (solid == Solid::Picture).then(|| picture(call, &options.need(SHAPE.file)?)).transpose()?;
+        let picture = (solid == ShapeKind::Picture).then(|| picture(call, &options.need(SHAPE.file)?)).transpose()?;
         let (form, transform, thickness) = match solid {
             _ if let Some(Image { width, height, .. }) = picture => {
                 let across = options.need_value(SHAPE.width)?;
-                let card = Form::Card(Vec2::new(1.0, height as f32 / width as f32) * across);
+                let card = Solid::Card(Vec2::new(1.0, height as f32 / width as f32) * across);
                 (card, self.transform(&options, self.0[joints[0]])?, across / 2.0)
             }
-            Solid::Box | Solid::Sphere => self.box_or_sphere(solid, &options, self.0[joints[0]])?,
+            ShapeKind::Box | ShapeKind::Sphere => self.box_or_sphere(solid, &options, self.0[joints[0]])?,
             _ => self.tube(solid, &options)?,
         };
         let default_color = if picture.is_some() { Vec4::ONE } else { Material::default().color };
@@ -237,7 +237,7 @@ impl RestPositions {
             picture,
             envelope: options.value(ANY_SHAPE.envelope)?.unwrap_or(thickness),
             form,
-            place: transform,
+            transform,
             joints,
         })
     }
@@ -264,29 +264,30 @@ impl RestPositions {
     }
 
     /// Returns the form, its transform to model space, and half its thickness.
-    fn box_or_sphere(&self, solid: Solid, options: &Options, joint: Vec3) -> LuaResult<(Form, Affine3A, f32)> {
+    fn box_or_sphere(&self, solid: ShapeKind, options: &Options, joint: Vec3) -> LuaResult<(Solid, Affine3A, f32)> {
         let transform = self.transform(options, joint)?;
-        if solid == Solid::Box {
-            return size(&options.need(SHAPE.size)?).map(|size| (Form::Box(size), transform, size.min_element() / 2.0));
+        if solid == ShapeKind::Box {
+            return size(&options.need(SHAPE.size)?)
+                .map(|size| (Solid::Box(size), transform, size.min_element() / 2.0));
         }
         let radii = size(&options.need(SHAPE.radius)?)?;
-        let ball = Form::Tube { length: 0.0, radii: [1.0; 2], rounded: true };
+        let ball = Solid::Tube { length: 0.0, radii: [1.0; 2], rounded: true };
         Ok((ball, transform * Affine3A::from_scale(radii), radii.min_element()))
     }
 
     /// Returns a capsule's, a cylinder's or a cone's form, its transform to model space, and half its thickness.
-    fn tube(&self, solid: Solid, options: &Options) -> LuaResult<(Form, Affine3A, f32)> {
+    fn tube(&self, solid: ShapeKind, options: &Options) -> LuaResult<(Solid, Affine3A, f32)> {
         let (from, to) = (self.point(&options.need(SHAPE.from)?)?, self.point(&options.need(SHAPE.to)?)?);
         let radius = options.need(SHAPE.radius)?;
         let radii = match (solid, radius.value.is_table()) {
-            (Solid::Cone, _) => [length(&radius)?, 0.0],
+            (ShapeKind::Cone, _) => [length(&radius)?, 0.0],
             (_, false) => [length(&radius)?; 2],
             (_, true) => match &radius.list()?[..] {
                 [first, last] => [length(first)?, length(last)?],
                 _ => return radius.must_be("a number, or one for each end"),
             },
         };
-        let form = Form::Tube { length: from.distance(to), radii, rounded: solid == Solid::Capsule };
+        let form = Solid::Tube { length: from.distance(to), radii, rounded: solid == ShapeKind::Capsule };
         let rotation = Quat::from_rotation_arc(Vec3::Y, (to - from).normalize_or(Vec3::Y));
         Ok((form, Affine3A::from_rotation_translation(rotation, from), radii[0].max(radii[1])))
     }

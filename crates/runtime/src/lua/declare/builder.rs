@@ -10,7 +10,7 @@ use crate::lua::sandbox::{caller, location_of_function, unmetered};
 use mlua::Value;
 use moonrig_core::error::SourceLocation;
 use moonrig_core::expr::{self, Formula, Kind, Param, Slot};
-use moonrig_core::graph::{ClipMotion, ClipOptions, Library};
+use moonrig_core::graph::{ClipLibrary, ClipMotion, ClipOptions};
 use moonrig_core::rig::{CharacterSpace, Drive, Model, RootJoint};
 use std::any::{Any, TypeId};
 use std::cell::{Cell, RefCell};
@@ -32,7 +32,7 @@ pub struct Builder<'a> {
     pub(super) call: &'a Call<'a>,
     /// The character's index in the scene.
     pub(super) character: usize,
-    pub(super) library: Arc<Library>,
+    pub(super) library: Arc<ClipLibrary>,
     params: Arc<[Param]>,
     /// The metres in one model unit.
     pub(super) scale: f64,
@@ -50,7 +50,7 @@ impl<'a> Builder<'a> {
     pub(super) fn new(
         call: &'a Call,
         character: usize,
-        library: Arc<Library>,
+        library: Arc<ClipLibrary>,
         params: Arc<[Param]>,
         scale: f64,
     ) -> Self {
@@ -192,7 +192,7 @@ impl<'a> Builder<'a> {
         (TypeId::of::<T>(), inputs, contents, caller(self.call.lua)).hash(&mut hasher);
         (Arc::as_ptr(&self.library), self.scale.to_bits(), self.free_slot()).hash(&mut hasher);
         for param in self.params.iter() {
-            (&param.name, param.default.kind() as u8, param.buffer.is_some()).hash(&mut hasher);
+            (&param.name, param.default.kind() as u8, param.trigger_buffer.is_some()).hash(&mut hasher);
         }
         let key = hasher.finish();
         let definitions = &self.call.context.definitions;
@@ -257,7 +257,7 @@ pub struct Definitions {
     /// Compiled declarations, keyed by a hash of all that went into each.
     compiled: HashMap<u64, Compiled>,
     /// The libraries that have no clips but their model's, keyed by the model's address.
-    bare_libraries: HashMap<*const Model, Vec<Arc<Library>>>,
+    bare_libraries: HashMap<*const Model, Vec<Arc<ClipLibrary>>>,
     param_names: HashSet<Arc<str>>,
 }
 
@@ -270,10 +270,10 @@ impl Definitions {
     }
 
     /// The library of a model's own clips, with this root motion joint.
-    pub(super) fn bare_library(&mut self, model: &Arc<Model>, root: Option<RootJoint>) -> Arc<Library> {
+    pub(super) fn bare_library(&mut self, model: &Arc<Model>, root: Option<RootJoint>) -> Arc<ClipLibrary> {
         let known = self.bare_libraries.entry(Arc::as_ptr(model)).or_default();
         known.iter().find(|library| library.root == root).cloned().unwrap_or_else(|| {
-            known.push_mut(Arc::new(Library { model: model.clone(), root, entries: Default::default() })).clone()
+            known.push_mut(Arc::new(ClipLibrary { model: model.clone(), root, entries: Default::default() })).clone()
         })
     }
 }
@@ -281,7 +281,7 @@ impl Definitions {
 /// A cached declaration. It keeps the library and the functions alive, since their addresses are part of its key.
 struct Compiled {
     result: Box<dyn Any>,
-    _library: Arc<Library>,
+    _library: Arc<ClipLibrary>,
     slots: Vec<(usize, SlotCallback)>,
     handlers: Vec<Handler>,
 }

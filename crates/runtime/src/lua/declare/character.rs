@@ -13,7 +13,7 @@ use glam::{DVec3, Vec3Swizzles};
 use mlua::Value;
 use moonrig_core::error::{Error, Result};
 use moonrig_core::expr::{self, Param, Params};
-use moonrig_core::rig::{Axis, Corrections, Model, Reference, Role, RootJoint, Skinning};
+use moonrig_core::rig::{Axis, Corrections, Model, RestSource, Role, RootJoint, Skinning};
 use moonrig_core::scene::{Character, Look};
 use moonrig_core::setup;
 use std::ops::RangeInclusive;
@@ -74,7 +74,7 @@ options! {
         /// Whether a body that is stored away from the origin is moved to it.
         center: Flag, or "detected";
         /// Where the rest pose comes from: the file's node transforms, its bind pose or its clips.
-        rest: Choice<Reference>(&Reference::NAMED), or "detected";
+        rest: Choice<RestSource>(&RestSource::NAMED), or "detected";
         /// New parents for joints, by name. `false` keeps the file's parent for one joint, or the whole hierarchy.
         parents: Raw("table<string, string|false>|false"), or "detected";
     }
@@ -113,7 +113,7 @@ pub fn character(call: &Call) -> LuaResult<Value> {
         character.position.y = character.ground.height(character.position.as_vec3().xz()).into();
     }
     character.keep_to_ground();
-    character.graph.log.playbacks = context.jobs.borrow().earlier_playbacks(&character.name);
+    character.graph.log.playback_count = context.jobs.borrow().earlier_playbacks(&character.name);
     builder.character = context.scene.borrow().characters.len();
     let object = call.lua.create_userdata(CharacterRef(builder.character))?;
     context.scene.borrow_mut().add(character)?;
@@ -157,15 +157,15 @@ fn param(call: &Call, (name, arg): &(String, Arg)) -> LuaResult<Param> {
     }
     let name = call.context.definitions.borrow_mut().param_name(name);
     if let Some(TriggerSpec(buffer)) = arg.as_object() {
-        return Ok(Param { name, default: expr::Value::Bool(false), buffer: Some(buffer), range: None });
+        return Ok(Param { name, default: expr::Value::Bool(false), trigger_buffer: Some(buffer), range: None });
     }
     if let Some(SliderSpec { default, range }) = arg.as_object() {
-        return Ok(Param { name, default: expr::Value::Number(default), buffer: None, range: Some(range) });
+        return Ok(Param { name, default: expr::Value::Number(default), trigger_buffer: None, range: Some(range) });
     }
     if arg.value.is_function() {
         return arg.refuse(format_args!("parameter '{name}' is a function; for a trigger, write mr.trigger {{}}"));
     }
-    Ok(Param { name, default: to_value(arg)?, buffer: None, range: None })
+    Ok(Param { name, default: to_value(arg)?, trigger_buffer: None, range: None })
 }
 
 /// Opens the model at a path, or takes one from `mr.model`. With no `source` it opens the bundled character, and

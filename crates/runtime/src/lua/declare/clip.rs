@@ -6,7 +6,7 @@ use crate::lua::arg::{ANY, Arg, NON_NEGATIVE};
 use crate::lua::options::{Options, options};
 use mlua::Value;
 use moonrig_core::expr::Kind;
-use moonrig_core::graph::{ClipEvent, ClipOptions, Marker, Mode, Moment, SpeedMatch};
+use moonrig_core::graph::{ClipEvent, ClipOptions, ClipTime, LoopMode, SpeedMatch, SyncMarker};
 use std::ops::RangeInclusive;
 
 /// The most events, markers or contacts in one list.
@@ -105,8 +105,9 @@ options! {
 
 pub fn clip_options(builder: &Builder, options: &Options) -> LuaResult<ClipOptions> {
     options.at_most_one(&[CLIP.range.name, CLIP.frames.name])?;
-    let in_frames = options.read(CLIP.frames, range)?.map(|(from, to)| (Moment::Frame(from), Moment::Frame(to)));
-    let in_seconds = options.read(CLIP.range, range)?.map(|(from, to)| (Moment::Seconds(from), Moment::Seconds(to)));
+    let in_frames = options.read(CLIP.frames, range)?.map(|(from, to)| (ClipTime::Frame(from), ClipTime::Frame(to)));
+    let in_seconds =
+        options.read(CLIP.range, range)?.map(|(from, to)| (ClipTime::Seconds(from), ClipTime::Seconds(to)));
     let (from, to) = in_frames.or(in_seconds).unzip();
     Ok(ClipOptions {
         mode: options.read(CLIP.r#loop, loop_mode)?,
@@ -125,7 +126,7 @@ pub fn clip_options(builder: &Builder, options: &Options) -> LuaResult<ClipOptio
         markers: options.read(CLIP.markers, |markers| each(markers, marker))?,
         contacts: options.read(CLIP.contacts, |contacts| each(contacts, contact))?,
         ground_speed: options.value(CLIP.ground_speed)?.map(|speed| speed / builder.scale),
-        pace: options.read(CLIP.match_speed, |speed| speed_match(builder, speed))?,
+        speed_match: options.read(CLIP.match_speed, |speed| speed_match(builder, speed))?,
     })
 }
 
@@ -136,10 +137,10 @@ pub(super) fn speed_match(builder: &Builder, arg: &Arg) -> LuaResult<Option<Spee
     }
 }
 
-fn loop_mode(arg: &Arg) -> LuaResult<Mode> {
+fn loop_mode(arg: &Arg) -> LuaResult<LoopMode> {
     match arg.value {
-        Value::Boolean(repeats) => Ok(if repeats { Mode::Loop } else { Mode::Once }),
-        Value::String(ref text) if *text == "ping_pong" => Ok(Mode::PingPong),
+        Value::Boolean(repeats) => Ok(if repeats { LoopMode::Loop } else { LoopMode::Once }),
+        Value::String(ref text) if *text == "ping_pong" => Ok(LoopMode::PingPong),
         _ => arg.must_be("true, false or \"ping_pong\""),
     }
 }
@@ -161,14 +162,14 @@ fn each<T>(list: &Arg, read: fn(&Arg) -> LuaResult<T>) -> LuaResult<Vec<T>> {
     items.iter().map(read).collect()
 }
 
-fn instant(options: &Options) -> LuaResult<Option<Moment>> {
-    Ok(options.value(INSTANT.at)?.map(Moment::Seconds).or(options.value(INSTANT.frame)?.map(Moment::Frame)))
+fn instant(options: &Options) -> LuaResult<Option<ClipTime>> {
+    Ok(options.value(INSTANT.at)?.map(ClipTime::Seconds).or(options.value(INSTANT.frame)?.map(ClipTime::Frame)))
 }
 
-fn interval(options: &Options) -> LuaResult<(Moment, Option<Moment>)> {
+fn interval(options: &Options) -> LuaResult<(ClipTime, Option<ClipTime>)> {
     options.at_most_one(&[INTERVAL.frames.name, INTERVAL.to.name])?;
     if let Some((from, to)) = options.read(INTERVAL.frames, range)? {
-        return Ok((Moment::Frame(from), Some(Moment::Frame(to))));
+        return Ok((ClipTime::Frame(from), Some(ClipTime::Frame(to))));
     }
     if !options.has(INTERVAL.from)? && !options.has(INTERVAL.to)? {
         return options.whole.refuse(format_args!(
@@ -177,7 +178,7 @@ fn interval(options: &Options) -> LuaResult<(Moment, Option<Moment>)> {
         ));
     }
     let (from, to) = (options.need_value(INTERVAL.from)?, options.need_value(INTERVAL.to)?);
-    Ok((Moment::Seconds(from), Some(Moment::Seconds(to))))
+    Ok((ClipTime::Seconds(from), Some(ClipTime::Seconds(to))))
 }
 
 fn event(arg: &Arg) -> LuaResult<ClipEvent> {
@@ -188,11 +189,11 @@ fn event(arg: &Arg) -> LuaResult<ClipEvent> {
     Ok(ClipEvent { name: options.value(EVENT.name)?.into(), at, until })
 }
 
-fn marker(arg: &Arg) -> LuaResult<Marker<Moment>> {
+fn marker(arg: &Arg) -> LuaResult<SyncMarker<ClipTime>> {
     let options = arg.options(MARKER.table)?;
     options.at_most_one(&[INSTANT.at.name, INSTANT.frame.name])?;
     let Some(at) = instant(&options)? else { return arg.refuse("a marker needs 'at' or 'frame'") };
-    Ok(Marker { name: options.value(MARKER.name)?.into(), at })
+    Ok(SyncMarker { name: options.value(MARKER.name)?.into(), at })
 }
 
 fn contact(arg: &Arg) -> LuaResult<ClipEvent> {

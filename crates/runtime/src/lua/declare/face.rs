@@ -9,7 +9,7 @@ use crate::lua::options::options;
 use glam::Vec3;
 use mlua::Value;
 use moonrig_core::expr::Kind;
-use moonrig_core::modifier::face::{Blink, Emotion, Eyes, FaceShape, Feeling, Glance, Morphs, Nod, morphs_in};
+use moonrig_core::modifier::face::{Blink, Emotion, EmotionShape, Eyes, FaceMorphs, FaceShape, Glance, Nod, morphs_in};
 
 options! {
     /// The options of `hero:emotion`. It also takes a strength under the name of each of your own `shapes`.
@@ -85,7 +85,7 @@ pub fn emotion(call: &Call) -> LuaResult<Value> {
     emotions.extend(shapes.iter().map(|(name, _)| name.as_str()).filter(|name| !settings.contains(name)));
     let check_keys = |arg: &Arg| arg.options_among(&[&emotions, &settings]);
     add(call, check_keys, |instance, builder, options| {
-        let morphs = Morphs::of(builder.model());
+        let morphs = FaceMorphs::of(builder.model());
         let mut feelings = Vec::new();
         for (name, strength) in fields.iter().filter(|(key, _)| emotions.contains(&key.as_str())) {
             let shape = match shapes.iter().find(|(other, _)| other == name) {
@@ -96,16 +96,16 @@ pub fn emotion(call: &Call) -> LuaResult<Value> {
                 return strength.refuse(format_args!("found no morphs for '{name}'; give shapes = {{ {name} = … }}"));
             }
             let strength = builder.formula(strength, Kind::Number)?;
-            feelings.push(Feeling { name: name.clone(), strength, posture: shape });
+            feelings.push(EmotionShape { name: name.clone(), strength, shape });
         }
-        Ok(instance.with(Emotion { feelings, damping: options.value(EMOTION.damping)? }))
+        Ok(instance.with(Emotion { shapes: feelings, damping: options.value(EMOTION.damping)? }))
     })?;
     Ok(Value::Nil)
 }
 
 pub fn blink(call: &Call) -> LuaResult<Value> {
     declare(call, BLINK.table, |builder, options| {
-        let morphs = Morphs::of(builder.model());
+        let morphs = FaceMorphs::of(builder.model());
         let shut = options.read(BLINK.shape, |shape| face_shape(builder, shape))?.unwrap_or_else(|| morphs.blink());
         if shut.is_empty() {
             return options.whole.refuse("found no morph that shuts the eyes; name one with 'shape'");
@@ -128,7 +128,7 @@ pub fn glance(call: &Call) -> LuaResult<Value> {
                 .refuse("found no eyes; name their joints with humanoid = { left_eye = …, right_eye = … }");
         };
         Ok(Glance {
-            ways: eyes.per_degree(),
+            per_degree: eyes.per_degree(),
             eyes,
             amount: builder.value(options, GLANCE.amount)?,
             every: builder.value(options, GLANCE.every)?,
@@ -144,7 +144,7 @@ pub fn nod(call: &Call) -> LuaResult<Value> {
             return options.whole.refuse("found no head; name one with 'joint'");
         };
         let raised = options.value(NOD.brows)?;
-        let morphs = Morphs::of(model);
+        let morphs = FaceMorphs::of(model);
         Ok(Nod {
             head: Vec3::AXES.map(|axis| builder.character_space().rotate(head, axis)),
             lowering: morphs.lowering_brows(),

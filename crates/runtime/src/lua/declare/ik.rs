@@ -9,7 +9,7 @@ use crate::lua::{LuaResult, ScriptContext};
 use glam::{DVec3, Vec2, Vec3};
 use mlua::Value;
 use moonrig_core::expr::{self, Formula, Kind};
-use moonrig_core::modifier::ik::{Chain, Limit, LookAt, Range, Target, TwoBoneIk};
+use moonrig_core::modifier::ik::{ChainIk, IkTarget, JointLimit, LimitRange, LookAt, TwoBoneIk};
 use moonrig_core::modifier::{Feet, FeetSettings};
 use moonrig_core::rig::Model;
 use moonrig_core::setup::{self, Limb, LookRig, rest_axes};
@@ -97,7 +97,7 @@ options! {
         /// Whether planted feet are locked in place. While it is false, they still follow the ground.
         lock: Condition, or "always locked";
         /// Whether stride warping fits the length of the strides to the character's speed.
-        stride: Flag = FeetSettings::default().fits_stride;
+        stride: Flag = FeetSettings::default().warps_stride;
         /// How far a standing foot may be out of place before it takes a corrective step, up to the leg's length.
         tolerance: Raw("number") in "m", or of_leg(FeetSettings::default().tolerance);
         /// How high a corrective step rises, up to the leg's length.
@@ -139,16 +139,16 @@ pub fn ik(call: &Call) -> LuaResult<Value> {
 fn two_bone_ik(builder: &Builder, options: &Options, limb: Limb) -> LuaResult<TwoBoneIk> {
     Ok(TwoBoneIk {
         joints: limb.joints,
-        bends: limb.bend_direction,
+        bend_direction: limb.bend_direction,
         target: target(builder, &options.value(IK.target)?)?,
         pole: options.read(TWO_BONE.pole, |pole| target(builder, pole))?,
         soft: options.value(TWO_BONE.soft)?,
-        swivel: radians(options.value(TWO_BONE.swivel)?),
+        swivel_speed: radians(options.value(TWO_BONE.swivel)?),
         keep_rotation: options.value(TWO_BONE.keep_rotation)?,
     })
 }
 
-fn chain_ik(builder: &Builder, options: &Options, path: &[usize]) -> LuaResult<Chain> {
+fn chain_ik(builder: &Builder, options: &Options, path: &[usize]) -> LuaResult<ChainIk> {
     if let Some(stray) = options.first_given(TWO_BONE.table)? {
         return stray.refuse(format_args!("{} is for two bones with no limits", stray.name));
     }
@@ -163,37 +163,37 @@ fn chain_ik(builder: &Builder, options: &Options, path: &[usize]) -> LuaResult<C
         };
         *link = named;
     }
-    Ok(Chain { limits: chain, end: path[path.len() - 1], target: target(builder, &options.value(IK.target)?)? })
+    Ok(ChainIk { limits: chain, end: path[path.len() - 1], target: target(builder, &options.value(IK.target)?)? })
 }
 
 /// Reads a table of joint limits by joint name.
-pub fn limits(table: &Arg, model: &Model) -> LuaResult<Vec<Limit>> {
+pub fn limits(table: &Arg, model: &Model) -> LuaResult<Vec<JointLimit>> {
     table.entries()?.iter().map(|(name, arg)| limit(Some(arg), model, arg.check(model.joint(name))?)).collect()
 }
 
-fn limit(arg: Option<&Arg>, model: &Model, joint: usize) -> LuaResult<Limit> {
+fn limit(arg: Option<&Arg>, model: &Model, joint: usize) -> LuaResult<JointLimit> {
     let range = match arg {
-        None => Range::Ball(PI),
+        None => LimitRange::Ball(PI),
         Some(hinge) if hinge.value.is_table() => {
             let options = hinge.options(HINGE.table)?;
             let (min, max) = (radians(options.value(HINGE.min)?), radians(options.value(HINGE.max)?));
             if min > max {
                 return hinge.refuse(format_args!("the 'min' of {} is above its 'max'", hinge.name));
             }
-            Range::Hinge { axis: rest_axes(model, Some(joint)) * options.value(HINGE.axis)?, min, max }
+            LimitRange::Hinge { axis: rest_axes(model, Some(joint)) * options.value(HINGE.axis)?, min, max }
         }
-        Some(ball) => Range::Ball(radians(ball.within(0.0..=180.0)?)),
+        Some(ball) => LimitRange::Ball(radians(ball.within(0.0..=180.0)?)),
     };
-    Ok(Limit { joint, rest: model.skeleton.joints()[joint].rest.rotation, range })
+    Ok(JointLimit { joint, rest: model.skeleton.joints()[joint].rest.rotation, range })
 }
 
 /// Reads a vector value in world space, or a [`JOINT_GOAL`].
-fn target(builder: &Builder, arg: &Arg) -> LuaResult<Target> {
+fn target(builder: &Builder, arg: &Arg) -> LuaResult<IkTarget> {
     if arg.as_object::<CharacterRef>().is_some() {
         return arg
             .refuse(format_args!("{} is a character; write {{ character = other, joint = \"head\" }}", arg.name));
     } else if !arg.value.is_table() {
-        return builder.formula(arg, Kind::Vector).map(Target::World);
+        return builder.formula(arg, Kind::Vector).map(IkTarget::World);
     }
     let (listed, named) = arg.split()?;
     if !listed.is_empty() || !named.iter().any(|(key, _)| key.len() > 1) {
@@ -203,12 +203,12 @@ fn target(builder: &Builder, arg: &Arg) -> LuaResult<Target> {
     if let Some(CharacterRef(other)) = options.read(JOINT_GOAL.character, CharacterRef::of)?
         && other != builder.character
     {
-        return point_on_other(builder, other, &options).map(Target::World);
+        return point_on_other(builder, other, &options).map(IkTarget::World);
     }
     let joint = options.read(JOINT_GOAL.joint, |joint| builder.joint(joint))?;
     let offset = options.read(JOINT_GOAL.offset, |offset| builder.formula(offset, Kind::Vector))?;
     let offset = offset.unwrap_or(Formula::constant(expr::Value::Vector(DVec3::ZERO)));
-    Ok(Target::Own { joint, axes: rest_axes(builder.model(), joint), offset })
+    Ok(IkTarget::Local { joint, axes: rest_axes(builder.model(), joint), offset })
 }
 
 /// A point on another character, in world space. It is read with the function values, before anyone moves, so the order
@@ -242,7 +242,7 @@ pub fn look_at(call: &Call) -> LuaResult<Value> {
             damping: options.value(LOOK.damping)?,
             joints,
             body: rig.body_axes,
-            pointer: rig.aim_axis,
+            aim_axis: rig.aim_axis,
             origin: rig.eye_origin.reject_from_normalized(rig.aim_axis),
             eye_origin: rig.eye_origin,
             eyes: rig.aimed_eyes,
@@ -273,7 +273,7 @@ pub fn feet(call: &Call) -> LuaResult<Value> {
         let default = FeetSettings::default();
         feet.settings = FeetSettings {
             lock: builder.condition(options, FEET.lock)?.unwrap_or(default.lock),
-            fits_stride: options.value(FEET.stride)?,
+            warps_stride: options.value(FEET.stride)?,
             tolerance: options.read(FEET.tolerance, in_legs)?.unwrap_or(default.tolerance),
             lift: options.read(FEET.lift, in_legs)?.unwrap_or(default.lift),
             drop: options.read(FEET.drop, in_legs)?.unwrap_or(default.drop),

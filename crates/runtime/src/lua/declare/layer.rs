@@ -11,8 +11,8 @@ use glam::DVec2;
 use mlua::Value;
 use moonrig_core::error::Error;
 use moonrig_core::expr::{Formula, Kind};
-use moonrig_core::graph::{Additive, Blend, ClipOptions, Layer, Motion, Space};
-use moonrig_core::rig::{Mask, Model};
+use moonrig_core::graph::{AdditiveReference, BlendSpace, BlendSpaceKind, ClipOptions, Layer, Motion};
+use moonrig_core::rig::{BoneMask, Model};
 use moonrig_core::setup::MaskBuilder;
 use std::sync::Arc;
 
@@ -67,7 +67,7 @@ options! {
         points: Raw("mr.BlendPoint[]"), or "required in a blend space";
         /// Whether the points of a two-dimensional space are plain positions, or velocities whose direction and speed
         /// are blended separately.
-        mode: Choice<Space>(&[("freeform", Space::Freeform), ("directional", Space::Directional)]) = Space::Freeform;
+        mode: Choice<BlendSpaceKind>(&[("freeform", BlendSpaceKind::Freeform), ("directional", BlendSpaceKind::Directional)]) = BlendSpaceKind::Freeform;
         /// Whether the points form a sync group, so that their cycles stay in step.
         sync: Flag = true;
         /// The half-life with which the inputs are smoothed.
@@ -131,7 +131,7 @@ fn read_layer(builder: &Builder, name: &Arc<str>, table: &Arg, is_bottom: bool) 
 }
 
 /// Returns the mask's weights, if any were named, and whether only keyed channels count.
-fn bone_mask(model: &Model, arg: &Arg) -> LuaResult<(Option<Mask>, bool)> {
+fn bone_mask(model: &Model, arg: &Arg) -> LuaResult<(Option<BoneMask>, bool)> {
     let (listed, named) = match arg.value {
         Value::String(_) => (vec![arg.clone()], Vec::new()),
         Value::Table(_) => arg.split()?,
@@ -170,18 +170,18 @@ fn mask_weight(arg: &Arg) -> LuaResult<f32> {
     }
 }
 
-fn additive(builder: &Builder, arg: &Arg) -> LuaResult<Additive> {
+fn additive(builder: &Builder, arg: &Arg) -> LuaResult<AdditiveReference> {
     match arg.value {
         Value::String(_) => {
             let is_rest = arg.choice("reference", &[("rest", true), ("first_frame", false)])?;
-            Ok(if is_rest { Additive::Rest } else { Additive::FirstFrame })
+            Ok(if is_rest { AdditiveReference::Rest } else { AdditiveReference::FirstFrame })
         }
         Value::Table(_) => {
             let options = arg.options(REFERENCE.table)?;
             let name = options.value(REFERENCE.clip)?;
             let motion = builder.clip(&name.text()?, &ClipOptions::default(), &name)?;
             let time = options.read(REFERENCE.time, |time| time.within(0.0..=motion.clip().duration + 1e-3))?;
-            Ok(Additive::Frame { time: time.unwrap_or(0.0), motion })
+            Ok(AdditiveReference::Frame { time: time.unwrap_or(0.0), motion })
         }
         _ => arg.must_be("the reference pose: \"rest\", \"first_frame\" or { clip = ..., time = ... }"),
     }
@@ -221,7 +221,7 @@ pub(super) fn motion(
     }
 }
 
-fn blend_space(builder: &Builder, options: &Options, nesting: &Nesting) -> LuaResult<Blend> {
+fn blend_space(builder: &Builder, options: &Options, nesting: &Nesting) -> LuaResult<BlendSpace> {
     let (space, axes) = blend_axes(builder, options)?;
     let list = options.need(BLEND.points)?;
     let items = list.list()?;
@@ -233,13 +233,13 @@ fn blend_space(builder: &Builder, options: &Options, nesting: &Nesting) -> LuaRe
     for item in &items {
         let (motion, point) = motion(builder, item, POINT.table, nesting)?;
         let at = point.value(POINT.at)?;
-        let position = if space == Space::Line { DVec2::new(at.amount()?, 0.0) } else { at.pair()?.into() };
+        let position = if space == BlendSpaceKind::Line { DVec2::new(at.amount()?, 0.0) } else { at.pair()?.into() };
         if let Some(other) = points.iter().position(|(other, _)| other.distance(position) < 1e-6) {
             return at.refuse(format_args!("this point lies at the same place as point {}", other + 1));
         }
         points.push((position, motion));
     }
-    if space == Space::Line {
+    if space == BlendSpaceKind::Line {
         points.sort_by(|a, b| a.0.x.total_cmp(&b.0.x));
     }
     let (points, motions): (Vec<DVec2>, Vec<Motion>) = points.into_iter().unzip();
@@ -250,22 +250,22 @@ fn blend_space(builder: &Builder, options: &Options, nesting: &Nesting) -> LuaRe
             .need(BLEND.match_speed)?
             .refuse(format_args!("match_speed needs a ground speed, and none was measured; {advice}"));
     }
-    Ok(Blend {
-        space,
+    Ok(BlendSpace {
+        kind: space,
         axes,
         points,
         motions,
         damping: options.value(BLEND.damping)?,
         sync: options.value(BLEND.sync)?,
-        pace: speed_match,
+        speed_match,
     })
 }
 
-fn blend_axes(builder: &Builder, options: &Options) -> LuaResult<(Space, [Formula; 2])> {
+fn blend_axes(builder: &Builder, options: &Options) -> LuaResult<(BlendSpaceKind, [Formula; 2])> {
     let blend = options.need(BLEND.blend)?;
     let number = |axis| builder.formula(axis, Kind::Number);
     match (&blend.one_or_list()?[..], options.given(BLEND.mode)?) {
-        ([only], None) => Ok((Space::Line, [number(only)?, Formula::of(0.0)])),
+        ([only], None) => Ok((BlendSpaceKind::Line, [number(only)?, Formula::of(0.0)])),
         ([_], Some(mode)) => mode.refuse("'mode' is for two dimensions, as in blend = { \"x\", \"z\" }"),
         ([x, y], _) => Ok((options.value(BLEND.mode)?, [number(x)?, number(y)?])),
         _ => blend.refuse("'blend' takes one value or two"),

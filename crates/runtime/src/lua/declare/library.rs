@@ -9,9 +9,9 @@ use crate::lua::options::{Options, options};
 use crate::lua::sandbox::unmetered;
 use indexmap::IndexMap;
 use moonrig_core::error::{Error, ErrorKind, Result, SourceLocation};
-use moonrig_core::graph::{ClipOptions, ClipSource, Library};
+use moonrig_core::graph::{ClipLibrary, ClipOptions, ClipSource};
 use moonrig_core::math::Ease;
-use moonrig_core::rig::{Fit, Key, KeyTrack, Model, RawClip, bake};
+use moonrig_core::rig::{Key, KeyTrack, Model, RawClip, RebindOptions, bake};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -78,7 +78,7 @@ type Entry = (ClipSource, ClipOptions);
 type Entries = IndexMap<Arc<str>, Entry>;
 
 /// Unnamed items bring in all the clips of a file or folder. Named ones come after, and can build on those.
-pub(super) fn read_clips(builder: &mut Builder, clips: &Arg) -> LuaResult<Arc<Library>> {
+pub(super) fn read_clips(builder: &mut Builder, clips: &Arg) -> LuaResult<Arc<ClipLibrary>> {
     let (listed, named) = if clips.value.is_string() { (vec![clips.clone()], Vec::new()) } else { clips.split()? };
     let mut entries = Entries::new();
     for item in &listed {
@@ -96,7 +96,8 @@ pub(super) fn read_clips(builder: &mut Builder, clips: &Arg) -> LuaResult<Arc<Li
 }
 
 fn set_entries(builder: &mut Builder, entries: Entries) {
-    builder.library = Arc::new(Library { model: builder.library.model.clone(), root: builder.library.root, entries });
+    builder.library =
+        Arc::new(ClipLibrary { model: builder.library.model.clone(), root: builder.library.root, entries });
 }
 
 fn all_clips_in(builder: &Builder, item: &Arg) -> LuaResult<Entries> {
@@ -145,7 +146,12 @@ fn all_clips_in(builder: &Builder, item: &Arg) -> LuaResult<Entries> {
 }
 
 /// Binds all of a file's clips. Its only clip goes by the file's name, since downloads give every clip the same one.
-fn clips_of(builder: &Builder, path: &Path, from: &Arc<Model>, fit: Fit) -> Result<Vec<(String, ClipSource)>> {
+fn clips_of(
+    builder: &Builder,
+    path: &Path,
+    from: &Arc<Model>,
+    fit: RebindOptions,
+) -> Result<Vec<(String, ClipSource)>> {
     let clips = from.motions();
     let mut bound = Vec::new();
     let mut refused = Vec::new();
@@ -177,10 +183,10 @@ fn leave_out(builder: &Builder, location: Option<SourceLocation>, why: &str) {
 }
 
 /// Fits a clip of the model `from` to the character's model.
-fn bind(builder: &Builder, clip: &RawClip, from: &Arc<Model>, fit: Fit) -> Result<ClipSource> {
+fn bind(builder: &Builder, clip: &RawClip, from: &Arc<Model>, fit: RebindOptions) -> Result<ClipSource> {
     let to = &builder.library.model;
-    if Arc::ptr_eq(from, to) && fit == Fit::default() {
-        return Ok(ClipSource::Own(clip.name.clone()));
+    if Arc::ptr_eq(from, to) && fit == RebindOptions::default() {
+        return Ok(ClipSource::Model(clip.name.clone()));
     }
     let bound = unmetered(builder.call.lua, || builder.call.context.assets.borrow_mut().bind(clip, from, to, fit));
     bound.map(ClipSource::Bound).map_err(|error| error.context(format_args!("clip '{}'", clip.name)))
@@ -209,7 +215,7 @@ fn clip_entry(builder: &Builder, key: &str, arg: &Arg) -> LuaResult<Entry> {
         Some(name) => name.check(builder.library.entry(&name.text()?))?,
         None => arg.check(builder.library.entry(key))?,
     };
-    Ok((source, playback.over(&base)))
+    Ok((source, playback.or(&base)))
 }
 
 fn clip_from_file(builder: &Builder, key: &str, file: &Arg, options: &Options) -> LuaResult<ClipSource> {
@@ -224,14 +230,14 @@ fn clip_from_file(builder: &Builder, key: &str, file: &Arg, options: &Options) -
         Some(name) if from.motions().len() == 1 && Path::new(&path).file_stem() == Some(name.text()?.as_ref()) => {
             from.motions()[0]
         }
-        Some(name) => name.check(from.take(&name.text()?))?,
+        Some(name) => name.check(from.raw_clip(&name.text()?))?,
         None => file.check(implied_clip(&from, key).map_err(|error| error.context(&path)))?,
     };
     file.check(bind(builder, clip, &from, fit(options)?).map_err(|error| error.context(&path)))
 }
 
-fn fit(options: &Options) -> LuaResult<Fit> {
-    Ok(Fit { yaw: options.value(FIT.yaw)?.to_radians() as f32, retarget: options.value(FIT.retarget)? })
+fn fit(options: &Options) -> LuaResult<RebindOptions> {
+    Ok(RebindOptions { yaw: options.value(FIT.yaw)?.to_radians() as f32, retarget: options.value(FIT.retarget)? })
 }
 
 /// The clip that a file given without `name` stands for: its only one, or the one named like the entry.
@@ -239,7 +245,7 @@ fn implied_clip<'a>(model: &'a Model, key: &str) -> Result<&'a RawClip> {
     match model.motions()[..] {
         [] => Err(Error::new(NO_CLIPS)),
         [only] => Ok(only),
-        ref clips => model.take(key).map_err(|error| {
+        ref clips => model.raw_clip(key).map_err(|error| {
             error.context(format_args!("the file has {} clips, so say which with 'name'", clips.len()))
         }),
     }

@@ -9,8 +9,8 @@ use crate::lua::bind::Call;
 use crate::lua::options::{Options, options};
 use mlua::Value;
 use moonrig_core::error::Error;
-use moonrig_core::modifier::face::{FaceShape, Lips, Morphs, Set, morphs_in};
-use moonrig_core::modifier::{LipSync, ModifierInstance};
+use moonrig_core::modifier::face::{FaceMorphs, FaceShape, VisemeLipSync, VisemeSet, morphs_in};
+use moonrig_core::modifier::{AmplitudeLipSync, ModifierInstance};
 use moonrig_core::rig::{Drive, Model};
 use moonrig_core::setup::{self, JAW_ANGLE, JAW_DROP};
 use moonrig_core::speech::{MouthSettings, VISEMES, Viseme};
@@ -92,14 +92,14 @@ fn by_mode(instance: ModifierInstance, builder: &Builder, options: &Options) -> 
     })
 }
 
-fn by_amplitude(builder: &Builder, options: &Options) -> LuaResult<LipSync> {
+fn by_amplitude(builder: &Builder, options: &Options) -> LuaResult<AmplitudeLipSync> {
     let settings = MouthSettings {
         attack: options.value(AMPLITUDE.attack)?,
         release: options.value(AMPLITUDE.release)?,
         look_ahead: options.value(LIPSYNC.look_ahead)?.unwrap_or(MouthSettings::default().look_ahead),
         gain: options.value(AMPLITUDE.gain)?,
     };
-    Ok(LipSync { opener: open_mouth(builder, options)?, settings })
+    Ok(AmplitudeLipSync { opener: open_mouth(builder, options)?, settings })
 }
 
 /// The shape of a fully open mouth. It moves what was named, or else a morph target found by name, or else the jaw.
@@ -115,7 +115,7 @@ fn open_mouth(builder: &Builder, options: &Options) -> LuaResult<FaceShape> {
         builder.morph_drives(&morph)?
     } else if let Some(joint) = options.value(JAW.joint)? {
         vec![setup::jaw_drive(&space, builder.joint(&joint)?, slides, axis)]
-    } else if !wants_joint && let Some(morphs) = Morphs::of(space.model).opener() {
+    } else if !wants_joint && let Some(morphs) = FaceMorphs::of(space.model).opener() {
         morphs.into_iter().map(Drive::Morph).collect()
     } else if let Ok(jaw) = space.model.joint("jaw") {
         vec![setup::jaw_drive(&space, jaw, slides, axis)]
@@ -128,13 +128,13 @@ fn open_mouth(builder: &Builder, options: &Options) -> LuaResult<FaceShape> {
     Ok(drives.into_iter().map(|drive| (drive, amount)).collect())
 }
 
-fn lips(builder: &Builder, options: &Options) -> LuaResult<Lips> {
-    let morphs = Morphs::of(builder.model());
-    let mut lips = Lips {
+fn lips(builder: &Builder, options: &Options) -> LuaResult<VisemeLipSync> {
+    let morphs = FaceMorphs::of(builder.model());
+    let mut lips = VisemeLipSync {
         amount: 1.0,
         look_ahead: options.value(LIPSYNC.look_ahead)?.unwrap_or(0.0).into(),
         keep: options.value(VISEME.emotion)?,
-        ..Lips::default()
+        ..VisemeLipSync::default()
     };
     for other in [VISEME.shapes.name, VISEME.face.name, JAW.morph.name, JAW.joint.name] {
         options.at_most_one(&[VISEME.pictures.name, other])?;
@@ -165,12 +165,12 @@ fn lips(builder: &Builder, options: &Options) -> LuaResult<Lips> {
         let shapes = list.list()?.iter().map(|name| face_shape(builder, name)).collect::<LuaResult<Vec<_>>>()?;
         Ok(morphs_in(&shapes.concat()).collect())
     })?;
-    lips.yielding = setup::yielding_morphs(builder.model(), &morphs, &lips, listed);
+    lips.ducked = setup::yielding_morphs(builder.model(), &morphs, &lips, listed);
     Ok(lips)
 }
 
 /// One shape for each viseme, or `None` for a face that has only a jaw.
-fn viseme_shapes(builder: &Builder, options: &Options, morphs: &Morphs) -> LuaResult<Option<Vec<FaceShape>>> {
+fn viseme_shapes(builder: &Builder, options: &Options, morphs: &FaceMorphs) -> LuaResult<Option<Vec<FaceShape>>> {
     for of_jaw in JAW.table.rows {
         options.at_most_one(&[VISEME.shapes.name, of_jaw.name])?;
     }
@@ -178,7 +178,8 @@ fn viseme_shapes(builder: &Builder, options: &Options, morphs: &Morphs) -> LuaRe
     let found = match options.value(VISEME.face)? {
         Some(face) => {
             let lacking = || face.refuse(format_args!("the model lacks the morphs of the face \"{}\"", face.text()?));
-            let faces: Vec<_> = Set::ALL.iter().map(|(name, set)| (*name, Some(*set))).chain([("jaw", None)]).collect();
+            let faces: Vec<_> =
+                VisemeSet::ALL.iter().map(|(name, set)| (*name, Some(*set))).chain([("jaw", None)]).collect();
             face.choice("face", &faces)?.map(|set| morphs.visemes(set).map_or_else(lacking, Ok)).transpose()?
         }
         None if given.is_some() || options.first_given(JAW.table)?.is_some() => None,

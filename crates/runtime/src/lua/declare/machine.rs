@@ -8,12 +8,12 @@ use crate::lua::context::Handler;
 use crate::lua::options::{Options, options};
 use moonrig_core::error::Error;
 use moonrig_core::expr::Formula;
-use moonrig_core::graph::{Entering, Event, Fade, Machine, Method, Motion, State, Transition};
+use moonrig_core::graph::{Event, Fade, FadeMethod, FadeStart, Motion, State, StateMachine, Transition};
 use moonrig_core::math::Ease;
 use std::sync::Arc;
 
 const ANY_STATE: &str = "*";
-const METHODS: &[(&str, Method)] = &[("crossfade", Method::Crossfade), ("inertial", Method::Inertial)];
+const METHODS: &[(&str, FadeMethod)] = &[("crossfade", FadeMethod::Crossfade), ("inertial", FadeMethod::Inertial)];
 
 options! {
     /// The options that make a motion a state machine.
@@ -72,7 +72,7 @@ options! {
         /// How long the blend lasts.
         duration: Number(NON_NEGATIVE) in "s" = Fade::DEFAULT.duration;
         /// A crossfade plays both motions. Inertialization plays only the new one, and decays the old pose's offset.
-        method: Choice<Method>(METHODS) = Fade::DEFAULT.method;
+        method: Choice<FadeMethod>(METHODS) = Fade::DEFAULT.method;
         /// The shape of a crossfade's curve.
         ease: Choice<Ease>(Ease::NAMES) = Fade::DEFAULT.ease;
     }
@@ -92,19 +92,19 @@ pub fn fade(options: &Options) -> LuaResult<Fade> {
 pub fn entrance(options: &Options) -> LuaResult<Fade> {
     let entering = match (options.value(ENTRANCE.sync)?, options.value(ENTRANCE.match_pose)?) {
         (true, true) => return options.need(ENTRANCE.match_pose)?.refuse("give 'sync' or 'match_pose', not both"),
-        (true, false) => Entering::InStep,
-        (false, true) => Entering::AtBestPose,
-        (false, false) => Entering::AtStart,
+        (true, false) => FadeStart::Synced,
+        (false, true) => FadeStart::PoseMatched,
+        (false, false) => FadeStart::Default,
     };
-    Ok(Fade { entering, ..fade(options)? })
+    Ok(Fade { start: entering, ..fade(options)? })
 }
 
-pub(super) fn machine(builder: &Builder, options: &Options, nesting: &Nesting) -> LuaResult<Machine> {
+pub(super) fn machine(builder: &Builder, options: &Options, nesting: &Nesting) -> LuaResult<StateMachine> {
     let table = options.need(MACHINE.states)?;
     let declared = table.entries()?;
     let states: Vec<State> =
         declared.iter().map(|(name, arg)| state(builder, name, arg, nesting)).collect::<LuaResult<_>>()?;
-    let mut machine = Machine {
+    let mut machine = StateMachine {
         states_read_status: states.iter().any(|state| state.motion.reads_status()),
         transitions_read_status: false,
         states,
@@ -135,7 +135,7 @@ pub(super) fn machine(builder: &Builder, options: &Options, nesting: &Nesting) -
     Ok(machine)
 }
 
-fn find_state(machine: &Machine, name: &Arg) -> LuaResult<usize> {
+fn find_state(machine: &StateMachine, name: &Arg) -> LuaResult<usize> {
     name.check(machine.find(&name.text()?))
 }
 
@@ -152,10 +152,10 @@ fn state(builder: &Builder, name: &str, arg: &Arg, nesting: &Nesting) -> LuaResu
             builder.handlers.borrow_mut().push(Handler { event: event.into(), state, function });
         }
     }
-    Ok(State { name: name.into(), path, motion, place: builder.location_of(arg) })
+    Ok(State { name: name.into(), path, motion, location: builder.location_of(arg) })
 }
 
-fn transition(builder: &Builder, arg: &Arg, machine: &Machine) -> LuaResult<Transition> {
+fn transition(builder: &Builder, arg: &Arg, machine: &StateMachine) -> LuaResult<Transition> {
     builder.count_graph_node(arg)?;
     let options = arg.options(TRANSITION.table)?;
     let from = options.value(TRANSITION.from)?;
@@ -183,7 +183,7 @@ fn transition(builder: &Builder, arg: &Arg, machine: &Machine) -> LuaResult<Tran
         fade: transition_fade(&options)?,
         from: is_source,
         from_any,
-        place: builder.location_of(arg),
+        location: builder.location_of(arg),
         to,
     })
 }

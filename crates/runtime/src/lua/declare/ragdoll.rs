@@ -8,7 +8,7 @@ use crate::lua::options::{Options, options};
 use crate::lua::sandbox::unmetered;
 use mlua::Value;
 use moonrig_core::error::bail;
-use moonrig_core::ragdoll::{Limit, Part, Ragdoll, RagdollDef};
+use moonrig_core::ragdoll::{PartLimit, Ragdoll, RagdollDef, RagdollPart};
 
 const MAX_RAGDOLLS: usize = 256;
 
@@ -80,8 +80,8 @@ pub fn ragdoll(call: &Call) -> LuaResult<Value> {
 fn corrected(mut def: RagdollDef, options: &Options) -> LuaResult<RagdollDef> {
     def.friction = options.value(RAGDOLL.friction)?;
     def.damping = options.value(RAGDOLL.damping)?;
-    def.topple = options.value(RAGDOLL.topple)?.unwrap_or(def.topple);
-    def.recovery = options.value(RAGDOLL.recovery)?;
+    def.topple_impulse = options.value(RAGDOLL.topple)?.unwrap_or(def.topple_impulse);
+    def.reaction_time = options.value(RAGDOLL.recovery)?;
     def.crash_speed = options.value(RAGDOLL.crash_speed)?;
     def.is_solid = options.value(RAGDOLL.solid)?;
     for (name, corrections) in options.read(RAGDOLL.parts, Arg::entries)?.unwrap_or_default() {
@@ -91,11 +91,11 @@ fn corrected(mut def: RagdollDef, options: &Options) -> LuaResult<RagdollDef> {
     Ok(def)
 }
 
-fn correct_part(part: &mut Part, corrections: &Arg) -> LuaResult<()> {
+fn correct_part(part: &mut RagdollPart, corrections: &Arg) -> LuaResult<()> {
     let of_other_joints: &[&str] = match part.limit {
         _ if part.parent.is_none() => &[PART.swing.name, PART.twist.name, PART.bend.name],
-        Limit::Cone { .. } => &[PART.bend.name],
-        Limit::Hinge { .. } => &[PART.swing.name, PART.twist.name],
+        PartLimit::Cone { .. } => &[PART.bend.name],
+        PartLimit::Hinge { .. } => &[PART.swing.name, PART.twist.name],
     };
     let mut keys = PART.table.keys();
     keys.retain(|key| !of_other_joints.contains(key));
@@ -110,11 +110,11 @@ fn correct_part(part: &mut Part, corrections: &Arg) -> LuaResult<()> {
         }
     }
     match &mut part.limit {
-        Limit::Cone { swing, twist, .. } => {
+        PartLimit::Cone { swing, twist, .. } => {
             *swing = options.value(PART.swing)?.unwrap_or(*swing);
             *twist = options.value(PART.twist)?.unwrap_or(*twist);
         }
-        Limit::Hinge { bend, .. } => *bend = options.read(PART.bend, bend_range)?.unwrap_or(*bend),
+        PartLimit::Hinge { bend, .. } => *bend = options.read(PART.bend, bend_range)?.unwrap_or(*bend),
     }
     Ok(())
 }

@@ -9,7 +9,7 @@ use crate::lua::options::{Options, options};
 use glam::Vec3;
 use mlua::Value;
 use moonrig_core::expr::Formula;
-use moonrig_core::modifier::{Chain, Jiggle, Spring};
+use moonrig_core::modifier::{Jiggle, SpringBones, SpringChain};
 use moonrig_core::rig::{Collider, ColliderShape};
 use moonrig_core::setup;
 
@@ -85,7 +85,7 @@ pub fn spring(call: &Call) -> LuaResult<Value> {
         let mut chain = chain(builder, options)?;
         chain.colliders = (0..colliders.len()).collect();
         let wind = options.read(SPRING.wind, |wind| builder.three_values(wind))?;
-        Ok(Spring {
+        Ok(SpringBones {
             chains: vec![chain],
             colliders,
             frequency: builder.value(options, SPRING.frequency)?,
@@ -94,12 +94,14 @@ pub fn spring(call: &Call) -> LuaResult<Value> {
             wind: wind.unwrap_or_else(|| [0.0; 3].map(Formula::of)),
             drag: builder.value(options, SPRING.drag)?,
             limit: builder.value(options, SPRING.limit)?,
-            meets_ground: options.value(SPRING.ground)?.unwrap_or(Spring::is_on_ground(builder.model())),
+            collides_with_ground: options
+                .value(SPRING.ground)?
+                .unwrap_or(SpringBones::stands_on_ground(builder.model())),
         })
     })
 }
 
-fn chain(builder: &Builder, options: &Options) -> LuaResult<Chain> {
+fn chain(builder: &Builder, options: &Options) -> LuaResult<SpringChain> {
     let skeleton = &builder.model().skeleton;
     let from = options.value(SPRING.from)?;
     let first = builder.joint(&from)?;

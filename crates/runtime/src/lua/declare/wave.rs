@@ -8,7 +8,7 @@ use crate::lua::bind::Call;
 use crate::lua::options::{Options, options};
 use glam::Vec3;
 use mlua::Value;
-use moonrig_core::modifier::{Driven, Driver, Link, Noise, Swing, Wave};
+use moonrig_core::modifier::{DrivenKey, Driver, Noise, Oscillator, OscillatorChannel, Wave};
 use moonrig_core::setup;
 
 options! {
@@ -70,7 +70,7 @@ options! {
 pub fn wave(call: &Call) -> LuaResult<Value> {
     declare(call, WAVE.table, |builder, options| {
         Ok(Wave {
-            swing: swing(builder, options)?,
+            oscillator: swing(builder, options)?,
             phase: builder.value(options, WAVE.phase)?,
             damping: options.value(WAVE.damping)?,
             cosine: options.value(WAVE.shape)?,
@@ -81,18 +81,18 @@ pub fn wave(call: &Call) -> LuaResult<Value> {
 pub fn noise(call: &Call) -> LuaResult<Value> {
     declare(call, NOISE.table, |builder, options| {
         Ok(Noise {
-            swing: swing(builder, options)?,
+            oscillator: swing(builder, options)?,
             octaves: options.value(NOISE.octaves)? as u32,
             seed: seed(builder, options)?,
         })
     })
 }
 
-fn swing(builder: &Builder, options: &Options) -> LuaResult<Swing> {
+fn swing(builder: &Builder, options: &Options) -> LuaResult<Oscillator> {
     // A missing amplitude is reported ahead of any mistake in the target.
     options.need(SWING.amplitude)?;
-    Ok(Swing {
-        links: links(builder, options)?,
+    Ok(Oscillator {
+        channels: links(builder, options)?,
         amplitude: builder.value(options, SWING.amplitude)?,
         offset: builder.value(options, SWING.offset)?,
         frequency: builder.value(options, SWING.frequency)?,
@@ -102,7 +102,7 @@ fn swing(builder: &Builder, options: &Options) -> LuaResult<Swing> {
 }
 
 /// The drives that a wave moves, each with its depth in the chain.
-fn links(builder: &Builder, options: &Options) -> LuaResult<Vec<Link>> {
+fn links(builder: &Builder, options: &Options) -> LuaResult<Vec<OscillatorChannel>> {
     options.at_most_one(&[TARGET.morph.name, SWING.chain.name])?;
     let chain = options.value(SWING.chain)?;
     if chain.is_none()
@@ -112,7 +112,7 @@ fn links(builder: &Builder, options: &Options) -> LuaResult<Vec<Link>> {
             .refuse(format_args!("{} is for a chain; add chain = true, or the name of its last joint", stray.name));
     }
     if let Some(drives) = morph_target(builder, options)? {
-        return Ok(drives.into_iter().map(|drive| Link { drive, depth: 0 }).collect());
+        return Ok(drives.into_iter().map(|drive| OscillatorChannel { drive, depth: 0 }).collect());
     }
     let first = builder.joint(&options.need(TARGET.joint)?)?;
     let joints = match chain {
@@ -126,12 +126,15 @@ fn links(builder: &Builder, options: &Options) -> LuaResult<Vec<Link>> {
         }
         _ => vec![(first, 0)],
     };
-    joints.into_iter().map(|(joint, depth)| Ok(Link { drive: joint_drive(builder, options, joint)?, depth })).collect()
+    joints
+        .into_iter()
+        .map(|(joint, depth)| Ok(OscillatorChannel { drive: joint_drive(builder, options, joint)?, depth }))
+        .collect()
 }
 
 pub fn driven(call: &Call) -> LuaResult<Value> {
     declare(call, DRIVEN.table, |builder, options| {
-        Ok(Driven {
+        Ok(DrivenKey {
             drives: target_drives(builder, options)?,
             smooth: options.value(DRIVEN.ease)?,
             keys: curve(&options.value(DRIVEN.keys)?)?,

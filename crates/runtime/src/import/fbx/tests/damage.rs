@@ -103,7 +103,7 @@ fn assert_sound(model: &Model) {
             }
         }
     }
-    for take in &model.takes {
+    for take in &model.raw_clips {
         assert!(take.tracks.iter().all(|track| track.times.is_sorted() && track.values.len() == track.times.len()));
         vertices(model, &model.clip(take).pose_at(0.3));
     }

@@ -10,8 +10,8 @@ fn a_mixamo_download_is_in_metres_with_its_names_and_both_takes() {
     assert_eq!((model.source.format.as_str(), model.source.unit), ("FBX 7400, ASCII, Y up", Some(0.01)));
     let spine = model.joint("mixamorig:Spine").unwrap();
     assert!(model.skeleton.rest_matrices()[spine].abs_diff_eq(Affine3A::from_translation(Vec3::Y * 1.2), 1e-6));
-    assert!(model.take("Take 001").unwrap().tracks.is_empty());
-    let take = model.take("mixamo.com").unwrap();
+    assert!(model.raw_clip("Take 001").unwrap().tracks.is_empty());
+    let take = model.raw_clip("mixamo.com").unwrap();
     assert_eq!(take.tracks.iter().map(|track| track.channel).collect::<Vec<_>>(), [Channel::Rotation(spine)]);
     let clip = model.clip(take);
     assert_eq!((take.duration(), take.tracks[0].times.len(), clip.source_rate), (1.0, 31, 30.0));
@@ -33,7 +33,7 @@ fn text_reads_alike_however_it_is_saved() {
     ];
     for bytes in saved {
         let model = load_files(&[("M.FBX", &bytes)]).unwrap();
-        assert_eq!((model.meshes[0].name.as_str(), model.takes.len()), ("Café", 2));
+        assert_eq!((model.meshes[0].name.as_str(), model.raw_clips.len()), ("Café", 2));
     }
 }
 
@@ -88,7 +88,7 @@ fn a_take_counts_from_its_start_is_cut_to_its_span_and_keeps_steps() {
     file.curve(layer, (slides, "Lcl Translation", "X"), &[(0, 0.0), (90, 300.0)], false);
     file.curve(layer, (jumps, "Lcl Translation", "X"), &[(0, 0.0), (30, 100.0), (45, 200.0), (60, 300.0)], true);
     let model = file.load().unwrap();
-    let clip = model.clip(&model.takes[0]);
+    let clip = model.clip(&model.raw_clips[0]);
     for (time, slid, jumped) in [(0.0, 1.0, 1.0), (0.499, 1.499, 1.0), (0.5, 1.5, 2.0), (5.0, 2.0, 3.0)] {
         let pose = clip.pose_at(time);
         assert_near(&[pose.translation(0), pose.translation(1)], &[[slid, 0.0, 0.0], [jumped, 0.0, 0.0]]);
@@ -102,7 +102,7 @@ fn a_curve_that_repeats_goes_on_to_the_end_of_its_take() {
     file.curve(layer, (node, "Lcl Translation", "X"), &[(0, 0.0), (15, 100.0), (30, 0.0)], false);
     file.objects = file.objects.replace("KeyTime:", "Post-Extrapolation:  {\nType: R\nRepetition: -1\n}\nKeyTime:");
     let model = file.load().unwrap();
-    let found = [1.5, 2.0, 2.25].map(|time| model.clip(&model.takes[0]).pose_at(time).translation(0));
+    let found = [1.5, 2.0, 2.25].map(|time| model.clip(&model.raw_clips[0]).pose_at(time).translation(0));
     assert_near(&found, &[[1.0, 0.0, 0.0], [0.0; 3], [0.5, 0.0, 0.0]]);
 }
 
@@ -120,7 +120,8 @@ fn one_morph_passes_through_its_in_between_and_turns_normals() {
     file.curve(layer, (channel, "DeformPercent", "DeformPercent"), &[(0, 0.0), (30, 100.0)], false);
     let model = file.load().unwrap();
     assert_eq!(model.skeleton.morphs().iter().map(|morph| &morph.name).collect::<Vec<_>>(), ["smile"]);
-    let found = [0.125, 0.25, 0.625, 1.0].map(|time| vertices(&model, &model.clip(&model.takes[0]).pose_at(time))[1]);
+    let found =
+        [0.125, 0.25, 0.625, 1.0].map(|time| vertices(&model, &model.clip(&model.raw_clips[0]).pose_at(time))[1]);
     assert_near(&found, &[[1.0, 0.0, 0.5], [1.0, 0.0, 1.0], [1.5, 0.0, 1.0], [2.0, 0.0, 1.0]]);
     let moved = model.meshes[0].surfaces[0].morphs[0].iter().find(|delta| delta.vertex == 1).unwrap();
     assert_near(&[Vec3::Z + moved.normal], &[Vec3::new(-1.0, 1.0, 1.0).normalize().into()]);
@@ -160,7 +161,7 @@ fn real_shapes_stay_sparse_and_real_captures_keep_their_rate_and_size() {
     assert!(face.skeleton.morphs().len() == 175 && offsets < 175 * vertices / 10, "{offsets} of {vertices}");
     for name in ["pab/walk.fbx", "pab/jog.fbx"] {
         let model = load_model(&folder.join(name)).unwrap();
-        assert_eq!(model.clip(&model.takes[0]).source_rate, 30.0);
+        assert_eq!(model.clip(&model.raw_clips[0]).source_rate, 30.0);
         assert!((1.5..3.0).contains(&model.bounds.size().length()), "{name}: {:?}", model.bounds);
     }
 }

@@ -15,7 +15,7 @@ fn pointers_animate_nodes_and_any_other_is_named() {
         let old = &channel["target"];
         channel["target"] = target(&format!("/nodes/{}/{}", old["node"], old["path"].as_str().unwrap()));
     }
-    let halfway = |model: &Model| model.clip(&model.takes[0]).pose_at(0.5);
+    let halfway = |model: &Model| model.clip(&model.raw_clips[0]).pose_at(0.5);
     assert_eq!(halfway(&pointing.load().unwrap()), halfway(&plain.load().unwrap()));
 
     let mut file = geometry::with_morphs(column());
@@ -38,7 +38,7 @@ fn a_rounded_key_is_used_as_stored_only_while_it_holds_alone() {
     file.json["accessors"][keys]["normalized"] = true.into();
     file.json["animations"][0]["samplers"][0]["output"] = keys.into();
     let model = file.load().unwrap();
-    let clip = model.clip(&model.takes[0]);
+    let clip = model.clip(&model.raw_clips[0]);
     let rotation = |samples: &[(f64, f32)], weight| {
         let samples: Vec<_> = samples.iter().map(|&(time, weight)| Sample::new(&clip, time, weight)).collect();
         let mut pose = model.skeleton.rest_pose().clone();

@@ -76,7 +76,7 @@ fn meshopt_is_read_in_every_mode_and_filter() {
         assert_eq!((&surface.positions[..], &surface.indices[..]), (&CORNERS.map(Vec3::from)[..], &[0, 2, 1][..]));
         assert!(surface.normals[2].abs_diff_eq(Vec3::new(0.0, 0.6, -0.8), 0.02));
         assert!(surface.colors[2].abs_diff_eq([1.0, 0.5, 0.0, 1.0].into(), 0.01));
-        assert!(model.clip(&model.takes[0]).pose_at(1.5).rotation(0).abs_diff_eq(Quat::from_rotation_y(1.0), 1e-3));
+        assert!(model.clip(&model.raw_clips[0]).pose_at(1.5).rotation(0).abs_diff_eq(Quat::from_rotation_y(1.0), 1e-3));
     }
 }
 

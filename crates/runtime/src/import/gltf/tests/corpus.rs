@@ -41,7 +41,7 @@ fn a_vrm_0_has_its_roles_expressions_and_springs() {
 #[test]
 fn a_vrm_animation_and_spring_scenes_are_read() {
     let model = real("vrm/test.vrma");
-    let (take, happy) = (&model.takes[0], model.morphs("happy").unwrap()[0]);
+    let (take, happy) = (&model.raw_clips[0], model.morphs("happy").unwrap()[0]);
     let poses = (0..20).map(|step| model.clip(take).pose_at(f64::from(take.duration() * step as f32 / 20.0)));
     let weights = poses.map(|pose| (pose.morph(happy), pose.translation(model.joint("happy").unwrap()).x));
     assert!(weights.clone().all(|(weight, x)| (weight - x).abs() < 1e-3) && weights.clone().any(|(w, _)| w > 0.5));

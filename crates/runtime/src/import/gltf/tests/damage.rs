@@ -155,7 +155,7 @@ pub fn check(model: &Model) {
         let texture = model.materials[surface.material].color_texture;
         assert!(texture.is_none_or(|texture| texture.image < model.images.len()));
     }
-    for take in &model.takes {
+    for take in &model.raw_clips {
         take.tracks.iter().for_each(check_track);
         // Posing indexes every bone, joint and morph.
         vertices(model, &model.clip(take).pose_at(0.4));

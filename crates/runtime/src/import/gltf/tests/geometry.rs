@@ -14,7 +14,7 @@ fn a_rig_in_centimetres_under_a_scaled_and_turned_parent_moves_like_one_in_metre
     let metres = column().load().unwrap();
     let centimetres = Gltf::column("mixamorig:", Quat::from_rotation_x(FRAC_PI_2), 0.01).load().unwrap();
     let at = |model: &Model, time: Option<f64>| match time {
-        Some(time) => vertices(model, &model.clip(model.take("bow").unwrap()).pose_at(time)),
+        Some(time) => vertices(model, &model.clip(model.raw_clip("bow").unwrap()).pose_at(time)),
         None => vertices(model, model.skeleton.rest_pose()),
     };
     for time in (0..=60).map(|tick| Some(f64::from(tick) / 60.0)).chain([None]) {
@@ -39,7 +39,7 @@ fn names_follow_the_file_while_parents_come_first_and_only_the_default_scene_is_
     let joints: Vec<_> = model.skeleton.joints().iter().map(|joint| (&joint.name[..], joint.parent)).collect();
     assert_eq!(joints, [("a#2", None), ("a", Some(0)), ("2", None)]);
     assert_eq!(model.parts.iter().map(|part| part.joint).collect::<Vec<_>>(), [1]);
-    assert_eq!(model.takes.iter().map(|take| &take.name).collect::<Vec<_>>(), ["go", "1", "go#2"]);
+    assert_eq!(model.raw_clips.iter().map(|take| &take.name).collect::<Vec<_>>(), ["go", "1", "go#2"]);
 }
 
 #[test]
@@ -135,7 +135,7 @@ fn each_placed_mesh_has_its_own_morph_channels() {
     assert_eq!(morphs, [("smile", "smile", 0.25), ("1", "1", 0.0), ("smile#2", "smile", 0.5), ("1#2", "1", 1.0)]);
     let deltas: Vec<_> = surface(&file).morphs[0].iter().map(|d| (d.vertex, d.position, d.normal)).collect();
     assert_eq!(deltas, [(1, Vec3::ZERO, Vec3::X), (2, Vec3::Y, Vec3::Y)]);
-    let posed = vertices(&model, &model.clip(&model.takes[0]).pose_at(0.5));
+    let posed = vertices(&model, &model.clip(&model.raw_clips[0]).pose_at(0.5));
     assert_eq!([posed[2].y, posed[5].y], [1.25, 2.0]);
 }
 

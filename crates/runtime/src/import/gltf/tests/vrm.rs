@@ -232,7 +232,7 @@ fn expressions_block_blend_and_snap() {
 #[test]
 fn an_animations_expression_tracks_are_morph_channels() {
     let model = vrma().load().unwrap();
-    let weight = model.clip(&model.takes[0]).pose_at(0.25).morph(model.morphs("happy").unwrap()[0]);
+    let weight = model.clip(&model.raw_clips[0]).pose_at(0.25).morph(model.morphs("happy").unwrap()[0]);
     assert!((weight - 0.25).abs() < 1e-5 && model.humanoid.roles().eq([(Role::HIPS, 1)]));
 }
 
