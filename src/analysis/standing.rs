@@ -14,7 +14,7 @@ const LYING: f32 = 55.0;
 /// Says what keeps a character from standing in its last published pose, if anything does.
 pub fn standing_fault(character: &Character) -> Option<String> {
     let model = character.model();
-    let scale = character.scale as f32;
+    let scale = character.movement.scale as f32;
     let skeleton = &model.skeleton;
     let height = model.bounds.size().y * scale;
     let name = |joint: usize| &skeleton.joints()[joint].name;

@@ -42,7 +42,7 @@ pub fn file_stems<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
 /// The transform from model space to character space, where the character stands at the origin and faces +Z.
 fn model_to_character(character: &Character) -> Transform {
     let rotation = Quat::from_rotation_y(character.model().humanoid.turn);
-    Transform { translation: Vec3::ZERO, rotation, scale: Vec3::splat(character.scale as f32) }
+    Transform { translation: Vec3::ZERO, rotation, scale: Vec3::splat(character.movement.scale as f32) }
 }
 
 /// Whether `json` is an object with this `format` field, as each of our JSON files is.

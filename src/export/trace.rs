@@ -96,8 +96,8 @@ fn character_line(character: &Character) -> CharacterLine<'_> {
         .iter()
         .filter_map(|event| if let EventKind::Expired { trigger } = &event.kind { Some(&**trigger) } else { None });
     CharacterLine {
-        position: character.position.to_array(),
-        yaw: character.yaw,
+        position: character.movement.position.to_array(),
+        yaw: character.movement.yaw,
         params: params.defs().iter().map(|def| &*def.name).zip(params.values().iter().map(Value::to_json)).collect(),
         states: graph.active_states().map(|(layer, state)| (&**layer, &**state)).collect(),
         events: events.iter().filter_map(event_line).collect(),

@@ -236,7 +236,7 @@ fn planted_feet_and_a_warp_go_on_through_a_reload() {
             .distance(edited.run(1).joint_position("hero", "left_foot"));
         assert!(apart < 1e-3, "{apart}");
     }
-    assert!(edited.sim.scene().characters["hero"].position.distance(glam::DVec3::new(0.5, 0.0, 1.0)) < 1e-3);
+    assert!(edited.sim.scene().characters["hero"].movement.position.distance(glam::DVec3::new(0.5, 0.0, 1.0)) < 1e-3);
 }
 
 #[test]

@@ -139,9 +139,9 @@ fn a_declaration_applies_only_where_it_differs_from_the_last() {
     let mut session = Session::start(&source(1, 0));
     session.save(&source(2, 0));
     assert_eq!((session.param("a"), session.param("b")), (Value::Number(2.0), Value::Number(6.0)));
-    assert_eq!(session.hero().position.x, 9.0);
+    assert_eq!(session.hero().movement.position.x, 9.0);
     session.save(&source(2, 3));
-    assert_eq!(session.hero().position.x, 3.0);
+    assert_eq!(session.hero().movement.position.x, 3.0);
 }
 
 #[test]
@@ -377,7 +377,7 @@ fn an_armature_in_centimetres_travels_as_one_in_metres_does() {
     session.run(149);
     let [metres, centimetres] = ["m", "cm"].map(|name| session.sim.scene().characters[name].clone());
     for character in [&metres, &centimetres] {
-        assert!(character.position.distance(glam::DVec3::Z * 2.5) < 1e-3, "{}", character.position);
+        assert!(character.movement.position.distance(glam::DVec3::Z * 2.5) < 1e-3, "{}", character.movement.position);
     }
     let head = |character: &Character| character.joint(character.model().joint("head").unwrap()).translation;
     assert!(head(&metres).distance(head(&centimetres)) < 1e-3);

@@ -50,7 +50,7 @@ impl Frame {
             scenery: scene.ground.model().map(|model| {
                 RenderInstance::new("".into(), model.clone(), Transform::IDENTITY, model.skeleton.rest_pose().clone())
             }),
-            teleport_counts: scene.characters.values().map(|character| character.teleport_count).collect(),
+            teleport_counts: scene.characters.values().map(|character| character.movement.teleport_count).collect(),
             debug_lines: scene.debug_lines.clone(),
             ..Frame::default()
         }

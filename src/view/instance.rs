@@ -56,7 +56,8 @@ impl RenderInstance {
             pose: character.pose.clone(),
             joints,
             look,
-            ground_height: character.position.y as f32 - character.height_above_ground(character.position),
+            ground_height: character.movement.position.y as f32
+                - character.height_above_ground(character.movement.position),
         }
     }
 

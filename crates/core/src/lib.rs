@@ -2,8 +2,6 @@
 //!
 //! It knows no file, clock or Lua. Games use it through `moonrig-runtime`; the names here change freely between releases.
 
-#![allow(missing_docs)]
-
 pub mod error;
 pub mod expr;
 pub mod graph;

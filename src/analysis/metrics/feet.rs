@@ -23,7 +23,7 @@ pub struct Sole {
 pub fn soles(character: &Character) -> impl Iterator<Item = Sole> {
     let feet = if character.has_ticked() { character.model().landmarks().feet.as_ref() } else { None };
     feet.into_iter().flat_map(move |feet| {
-        let down = CONTACT_HEIGHT * feet.leg_length * character.scale as f32;
+        let down = CONTACT_HEIGHT * feet.leg_length * character.movement.scale as f32;
         feet.all.iter().map(move |foot| {
             let [heel, ball] = [foot.points[0], foot.points[1]].map(|(joint, point)| {
                 character.model_to_world(character.model_joints()[joint].matrix().transform_point3(point))

@@ -81,9 +81,9 @@ impl MetricsTracker {
             return;
         }
         let model = character.model();
-        let follows = self.last.replace((tick, character.teleport_count, model.clone())).is_some_and(
+        let follows = self.last.replace((tick, character.movement.teleport_count, model.clone())).is_some_and(
             |(last, teleports, same)| {
-                last + 1 == tick && teleports == character.teleport_count && Arc::ptr_eq(&same, model)
+                last + 1 == tick && teleports == character.movement.teleport_count && Arc::ptr_eq(&same, model)
             },
         );
         if !follows {

@@ -43,7 +43,7 @@ impl PopDetector {
         let landmarks = character.model().landmarks();
         let [before, steps, after] = &self.steps;
         let before = if before.is_empty() { after } else { before };
-        let size = landmarks.size * character.scale as f32;
+        let size = landmarks.size * character.movement.scale as f32;
         let smallest = SMALLEST * size;
         let twitch = (SMALLEST + TWITCH / (rate * rate) as f32) * size;
         // `pose` sums the squares over all the joints.
@@ -69,13 +69,13 @@ impl PopDetector {
 
     fn note_steps(&mut self, character: &Character) {
         let landmarks = character.model().landmarks();
-        let scale = character.scale as f32;
+        let scale = character.movement.scale as f32;
         // On stairs a grounded root jumps and the hips may make up for it, so only their sum is seen.
-        let hips = character.is_grounded.then(|| character.model().humanoid.joint(Role::HIPS)).flatten();
+        let hips = character.movement.is_grounded.then(|| character.model().humanoid.joint(Role::HIPS)).flatten();
         let is_above_hips = |joint| {
             hips.is_some_and(|hips| character.model().skeleton.ancestry(hips).any(|ancestor| ancestor == joint))
         };
-        let position = hips.map_or(character.position, |hips| character.joint_position(hips));
+        let position = hips.map_or(character.movement.position, |hips| character.joint_position(hips));
         // Far from the origin an f32 is too coarse for a position, but not for a step.
         let translation = (position - std::mem::replace(&mut self.position, position)).as_vec3();
         if let Some(whole) = self.last.first_mut() {

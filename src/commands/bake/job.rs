@@ -181,7 +181,7 @@ impl Job<'_> {
                 headless::forward_messages(sim, |message: Message| on_message(message.to_string()))?;
                 events_file.note(&sim.scene(), &self.args.script);
                 placeholders.note(&sim.scene(), span.start);
-                is_steered |= sim.scene().characters[index].velocity != glam::DVec3::ZERO;
+                is_steered |= sim.scene().characters[index].movement.velocity != glam::DVec3::ZERO;
                 Ok(())
             })?;
             waves.note(&sampler.sim.scene().characters[index], time);

@@ -49,12 +49,12 @@ impl Proof {
                 "params": params.collect::<Map<_, _>>(),
                 "fired": fired.map(|(_, (def, _))| &*def.name).collect::<Vec<_>>(),
                 "functions": seen.slots.iter().map(|slot| json!({"value": slot.value.to_json(), "reads": names(&slot.reads)})).collect::<Vec<_>>(),
-                "velocity": character.velocity.to_array(),
+                "velocity": character.movement.velocity.to_array(),
             },
             "states": states.collect::<Map<_, _>>(),
             "events": character.events.iter().filter_map(event_line).collect::<Vec<_>>(),
-            "position": character.position.to_array(),
-            "yaw": character.yaw,
+            "position": character.movement.position.to_array(),
+            "yaw": character.movement.yaw,
         });
         self.text += &format!("{line}\n");
         if self.text.len() > MAX_BYTES {

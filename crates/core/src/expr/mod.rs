@@ -3,8 +3,6 @@
 //! Expressions are parsed and type-checked once, with names resolved to indices. Evaluating one calls no Lua, allocates
 //! nothing and changes nothing, so the graph can do it at any point in a tick.
 
-#![warn(missing_docs)]
-
 mod eval;
 mod formula;
 mod params;

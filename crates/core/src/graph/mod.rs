@@ -20,7 +20,6 @@
 //! | Migration over a reload | `Graph::migrate`, which calls `migrate` on each kind of instance |
 //! | Why a transition did not fire | `transition_log.rs` |
 
-#![warn(missing_docs)]
 // A wildcard arm would let a new kind of motion compile and then do nothing.
 #![deny(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
 

@@ -2,8 +2,6 @@
 //!
 //! Everything is in world space, in metres. Every hit is finite and has a unit normal that faces the cast.
 
-#![warn(missing_docs)]
-
 mod shapes;
 mod terrain;
 #[cfg(test)]

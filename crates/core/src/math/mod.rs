@@ -1,8 +1,6 @@
 //! Transforms, SIMD lanes, easing, springs and analytic two-bone IK. Nothing here knows of skeletons or keeps state
 //! between calls, apart from a spring's own value.
 
-#![warn(missing_docs)]
-
 pub mod lanes;
 mod prefetch;
 mod scalar;

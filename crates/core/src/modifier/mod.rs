@@ -3,8 +3,6 @@
 //! Each starts from this tick's pose, so nothing that it wrote in the last tick sticks. A modifier's definition is
 //! shared and immutable, and all that it remembers is in its cloneable state.
 
-#![warn(missing_docs)]
-
 mod driven;
 pub mod face;
 mod feet;

@@ -58,7 +58,7 @@ impl GetUp {
     /// Tilts and lifts the clip's pose from its flat floor onto the ground that is there.
     pub fn align_to_ground(&mut self, def: &RagdollDef, character: &mut Character, dt: f32) {
         let mut bodies = read_bodies(def, character);
-        let floor = character.position.y as f32;
+        let floor = character.movement.position.y as f32;
         self.ends.resize(2 * bodies.len(), CapsuleEnd::default());
         for (state, (part, end)) in self.ends.iter_mut().zip(capsule_ends(def, &bodies)) {
             // On a flat floor the clip is left as it is, even where it dips in.
@@ -159,8 +159,8 @@ fn rotate_about(bodies: &mut [BodyState], parts: PartSet, pivot: Vec3, rotation:
 
 /// Returns the ground's y at a point. What is much higher than the point is a wall or a roof, and is ignored.
 fn ground_height(point: Vec3, def: &RagdollDef, character: &Character) -> f32 {
-    let floor = character.position.y as f32;
-    let height = character.ground.under(point, 0.6 * def.hip_height()).map_or(floor, |hit| hit.point.y);
+    let floor = character.movement.position.y as f32;
+    let height = character.movement.ground.under(point, 0.6 * def.hip_height()).map_or(floor, |hit| hit.point.y);
     // An arm that hangs over a cliff does not tip the body after it.
     height.max(floor - def.hip_height())
 }

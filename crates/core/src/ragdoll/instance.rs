@@ -263,8 +263,12 @@ impl Ragdoll {
     /// If `before` is empty, they move at the character's velocity.
     pub fn bodies_of_pose(&self, character: &Character, before: &[BodyState], dt: f32) -> Vec<BodyState> {
         let root = character.current_root();
-        let mut bodies =
-            self.def.bodies_of(&character.model().skeleton, &character.pose, &root, character.velocity.as_vec3());
+        let mut bodies = self.def.bodies_of(
+            &character.model().skeleton,
+            &character.pose,
+            &root,
+            character.movement.velocity.as_vec3(),
+        );
         for (body, before) in bodies.iter_mut().zip(before) {
             body.measure_velocity(before, dt);
         }
@@ -273,7 +277,7 @@ impl Ragdoll {
 
     /// Advances any recovery, and notes where the clips want the parts.
     pub(super) fn before_physics(&mut self, character: &mut Character, dt: f32) {
-        if self.teleports.update(character.teleport_count) {
+        if self.teleports.update(character.movement.teleport_count) {
             let root = character.current_root();
             for body in &mut self.bodies {
                 *body = body.teleported(&self.last_root, &root);
@@ -347,17 +351,17 @@ impl Ragdoll {
             cosine += from.dot(to);
         }
         let yaw = f32::atan2(sine, cosine);
-        let offset = Quat::from_rotation_y(yaw) * (animated.center - character.position.as_vec3());
-        character.position = (hips.center - offset).as_dvec3().with_y(character.position.y);
+        let offset = Quat::from_rotation_y(yaw) * (animated.center - character.movement.position.as_vec3());
+        character.movement.position = (hips.center - offset).as_dvec3().with_y(character.movement.position.y);
         let hip_height = self.def.hip_height();
         // Beside a drop, the ground under the hips is still the better guess.
-        if let Some(hit) = character.ground.under(character.position.as_vec3(), 0.6 * hip_height)
-            && character.position.y - f64::from(hit.point.y) < hip_height.into()
+        if let Some(hit) = character.movement.ground.under(character.movement.position.as_vec3(), 0.6 * hip_height)
+            && character.movement.position.y - f64::from(hit.point.y) < hip_height.into()
         {
-            character.position.y = hit.point.y.into();
+            character.movement.position.y = hit.point.y.into();
         }
-        character.yaw += f64::from(yaw.to_degrees());
-        character.teleport_count = character.teleport_count.wrapping_add(1);
+        character.movement.yaw += f64::from(yaw.to_degrees());
+        character.movement.teleport_count = character.movement.teleport_count.wrapping_add(1);
         self.animated.clear();
     }
 
@@ -387,17 +391,17 @@ impl Ragdoll {
         }
         self.last_root = character.current_root();
         // Getting up teleports the character to the body, which must not then be moved after it.
-        self.teleports.update(character.teleport_count);
+        self.teleports.update(character.movement.teleport_count);
     }
 
     fn apply_bodies(&mut self, character: &mut Character, bodies: &[BodyState]) {
         if self.is_fallen() {
             let hips = bodies[HIPS].center;
-            let height = character.ground.under(hips, 0.0).map_or(hips.y, |hit| hit.point.y);
-            character.position = hips.with_y(height).as_dvec3();
-            character.velocity = Default::default();
-            character.attachment = None;
-            character.seat = None;
+            let height = character.movement.ground.under(hips, 0.0).map_or(hips.y, |hit| hit.point.y);
+            character.movement.position = hips.with_y(height).as_dvec3();
+            character.movement.velocity = Default::default();
+            character.movement.attachment = None;
+            character.movement.seat = None;
         }
         let root = character.current_root();
         let weight = character.modifiers[self.modifier].weight;

@@ -3,8 +3,6 @@
 //! Each ragdoll is a modifier, but all step together: a tick runs every character's modifiers up to its ragdoll, then
 //! the physics, then the rest. No type of Rapier's leaves this module.
 
-#![warn(missing_docs)]
-
 mod bodies;
 mod contact_filter;
 mod def;

@@ -57,7 +57,7 @@ pub(crate) fn declare(ground: Ground, rate: f64, positions: &[Vec3]) -> Scene {
     for (index, position) in positions.iter().enumerate() {
         let name = format!("body{index}").into();
         let mut character = Character::new(name, library.clone(), Params::new([].into()), 1.0, scene.ground.clone());
-        character.position = position.as_dvec3();
+        character.movement.position = position.as_dvec3();
         let modifier = character.add_modifier(ModifierInstance::scripted("body".into(), Formula::of(1.0))).unwrap();
         let def = RagdollDef::new(&library.model, 1.0, 70.0).unwrap();
         character.ragdoll = Some(Box::new(Ragdoll::new(def, modifier)));
@@ -97,7 +97,7 @@ fn crashes_during(scene: &mut Scene, ticks: usize) -> Vec<String> {
 fn trace(scene: &Scene) -> String {
     let state = |character: &Character| {
         let ragdoll = character.ragdoll.as_ref().unwrap();
-        format!("{:?} {:?} {:?} {}", ragdoll.bodies, character.events, character.position, ragdoll.is_asleep)
+        format!("{:?} {:?} {:?} {}", ragdoll.bodies, character.events, character.movement.position, ragdoll.is_asleep)
     };
     scene.characters.values().map(state).collect()
 }
@@ -151,7 +151,7 @@ fn a_body_comes_to_rest_on_a_terrain_below_the_origin() {
     topple(&mut scene, Vec3::Z * 200.0);
     let crashes = crashes_during(&mut scene, 330);
     assert!(!crashes.is_empty() && crashes.iter().all(|surface| surface == "grass"), "{crashes:?}");
-    let position = scene.characters[0].position;
+    let position = scene.characters[0].movement.position;
     assert!(position.z > 3.0 && (position.y - (0.25 * position.x - 20.0)).abs() < 1e-3, "{position}");
     let ragdoll = ragdoll(&mut scene, 0);
     assert!(ragdoll.is_asleep);
@@ -166,7 +166,7 @@ fn a_body_falls_through_a_hole_in_a_terrain() {
     let mut scene = declare(Hillside::ground(0.0, 0.0, 4.0), 60.0, &[Vec3::ZERO]);
     topple(&mut scene, Vec3::NEG_Y * 150.0);
     assert_eq!(crashes_during(&mut scene, 60), [""; 0]);
-    assert!(scene.characters[0].position.y < -5.0);
+    assert!(scene.characters[0].movement.position.y < -5.0);
 }
 
 #[test]
@@ -188,6 +188,6 @@ fn a_body_falls_and_gets_up_on_a_terrain_that_answers_nonsense() {
     crashes_during(&mut scene, 30);
     ragdoll(&mut scene, 0).recover(0.2);
     crashes_during(&mut scene, 30);
-    assert!(scene.characters[0].position.is_finite());
+    assert!(scene.characters[0].movement.position.is_finite());
     assert_eq!(ragdoll(&mut scene, 0).state(), "animated");
 }

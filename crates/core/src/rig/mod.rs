@@ -15,8 +15,6 @@
 //! *Model space* is the space of a skeleton's root joints, in the model's own units, with +Y up. *Character space* is
 //! model space turned about +Y so that the character faces +Z, with +X to its left.
 
-#![warn(missing_docs)]
-
 mod avatar;
 mod blueprint;
 mod clip;

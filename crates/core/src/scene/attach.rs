@@ -54,7 +54,7 @@ impl Scene {
         } else if above.next().is_some() {
             bail!("attachments can nest at most {MAX_DEPTH} deep");
         }
-        self.characters[rider].attachment = attachment.map(Box::new);
+        self.characters[rider].movement.attachment = attachment.map(Box::new);
         self.update_attachment(rider, MAX_DEPTH);
         Ok(())
     }
@@ -62,7 +62,7 @@ impl Scene {
     /// Moves every attached character to where its carrier's joint shows now.
     pub fn update_attachments(&mut self) {
         for rider in 0..self.characters.len() {
-            if self.characters[rider].attachment.is_some() {
+            if self.characters[rider].movement.attachment.is_some() {
                 self.update_attachment(rider, MAX_DEPTH);
             }
         }
@@ -79,7 +79,7 @@ impl Scene {
     }
 
     fn carrier_of(&self, rider: usize) -> Option<usize> {
-        self.characters.get_index_of(&self.characters[rider].attachment.as_ref()?.carrier.character)
+        self.characters.get_index_of(&self.characters[rider].movement.attachment.as_ref()?.carrier.character)
     }
 
     /// Moves a rider's carriers first, up to `depth` of them, and then the rider.
@@ -88,10 +88,10 @@ impl Scene {
         if let Some(carrier) = carrier {
             self.update_attachment(carrier, depth - 1);
         }
-        let seat = carrier.and_then(|_| self.attachment_point(self.characters[rider].attachment.as_ref()?));
+        let seat = carrier.and_then(|_| self.attachment_point(self.characters[rider].movement.attachment.as_ref()?));
         let rider = &mut self.characters[rider];
-        rider.seat = seat.map(|seat| seat.rotation);
-        rider.position = seat.map_or(rider.position, |seat| seat.translation.as_dvec3());
+        rider.movement.seat = seat.map(|seat| seat.rotation);
+        rider.movement.position = seat.map_or(rider.movement.position, |seat| seat.translation.as_dvec3());
         rider.update_root();
     }
 

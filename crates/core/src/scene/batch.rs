@@ -216,7 +216,8 @@ impl Pass<'_> {
     /// or physics poses, that speaks or that is being measured is never skipped.
     fn is_due(&self, character: &Character, index: usize) -> bool {
         let Some((centre, lod)) = self.lod else { return true };
-        let interval = (1.0 + character.position.distance(centre) / lod.distance).min(lod.slowest.into()) as u64;
+        let interval =
+            (1.0 + character.movement.position.distance(centre) / lod.distance).min(lod.slowest.into()) as u64;
         (self.tick + index as u64).is_multiple_of(interval)
             || character.lod.ticks_since_posed(self.dt) >= lod.slowest
             || !character.has_ticked()
@@ -259,7 +260,7 @@ fn publish(batch: &mut Characters, result: &mut BatchResult, solver: &mut LocalT
     for (at, character) in batch.values_mut().enumerate().filter(|(_, character)| character.lod.has_advanced()) {
         character.finish_publishing();
         result.has_events |= u16::from(character.has_events()) << at;
-        result.has_attachments |= character.attachment.is_some();
+        result.has_attachments |= character.movement.attachment.is_some();
     }
 }
 

@@ -144,14 +144,14 @@ impl Scene {
             Anchor::Point(point) => return Some(*point),
             Anchor::Character(name, offset) => {
                 let character = self.characters.get(name)?;
-                (character, character.position.as_vec3(), offset)
+                (character, character.movement.position.as_vec3(), offset)
             }
             Anchor::Joint(joint, offset) => {
                 let (character, joint) = joint.resolve(self)?;
                 (character, character.shown(self.time(), |shown| shown.joint(joint).translation.into()), offset)
             }
         };
-        let turn = Quat::from_rotation_y(character.yaw.to_radians().rem_euclid(std::f64::consts::TAU) as f32);
+        let turn = Quat::from_rotation_y(character.movement.yaw.to_radians().rem_euclid(std::f64::consts::TAU) as f32);
         Some(position + turn * *offset).filter(|point| point.is_finite())
     }
 }

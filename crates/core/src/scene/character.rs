@@ -3,13 +3,11 @@
 use super::batch::LodState;
 use super::evaluate::inputs;
 use super::migrate::ReloadState;
-use super::{Attachment, DebugLine, Look, Switches};
+use super::{DebugLine, Look, Movement, Switches};
 use crate::error::{Error, Result, bail};
 use crate::expr::{Inputs, Params, Scope, Slot, Status};
 use crate::graph::LayerId;
-use crate::graph::{
-    ClipLibrary, ClipOptions, Event, Fade, Graph, MotionWarp, PlayedClip, Request, Scratch, TransitionReport,
-};
+use crate::graph::{ClipLibrary, ClipOptions, Event, Fade, Graph, PlayedClip, Request, Scratch, TransitionReport};
 use crate::ground::Ground;
 use crate::math::Transform;
 use crate::modifier::{ModifierInstance, Wave};
@@ -25,26 +23,14 @@ pub struct Character {
     pub name: Arc<str>,
     /// Its model, and the clips that it can play.
     pub library: Arc<ClipLibrary>,
-    /// Metres in one of the model's units.
-    pub scale: f64,
-    /// Its origin in the world, in metres.
-    pub position: DVec3,
-    /// Degrees about +Y, from facing +Z toward +X.
-    pub yaw: f64,
-    /// Metres a second, in the world. It moves the character besides any root motion.
-    pub velocity: DVec3,
-    /// The scene's ground, as of the last tick.
-    pub ground: Arc<Ground>,
-    /// Its height follows the ground.
-    pub is_grounded: bool,
+    /// Where it is in the world, and what moves it there.
+    pub movement: Movement,
     /// The parameters and triggers that its expressions read.
     pub params: Params,
     /// This tick's results of the script's functions that stand for values.
     pub slots: Vec<Slot>,
     /// Its layers and their playback.
     pub graph: Graph,
-    /// The motion warp that is steering its root motion.
-    pub warp: Option<Box<MotionWarp>>,
     /// They run in this order, after the graph.
     pub modifiers: Vec<ModifierInstance>,
     /// Its ragdoll, which has a turn among the modifiers.
@@ -55,12 +41,6 @@ pub struct Character {
     pub look: Look,
     /// Which layers and modifiers are muted or soloed.
     pub switches: Switches,
-    /// The joint of another character that carries it.
-    pub attachment: Option<Box<Attachment>>,
-    /// The world rotation that its attachment gives it, in place of its yaw.
-    pub(crate) seat: Option<Quat>,
-    /// Counts teleports. Nothing interpolates or takes a velocity across a change in it.
-    pub teleport_count: u32,
     /// The events of the last tick, in order of time.
     pub events: Vec<Event>,
     pub(super) published: Published,
@@ -95,23 +75,14 @@ impl Character {
             name,
             pose: library.model.skeleton.rest_pose().slim(),
             library,
-            scale,
-            position: DVec3::ZERO,
-            yaw: 0.0,
-            velocity: DVec3::ZERO,
-            ground,
-            is_grounded: false,
+            movement: Movement::new(scale, ground),
             params,
             slots: Vec::new(),
             graph: Graph::default(),
-            warp: None,
             modifiers: Vec::new(),
             ragdoll: None,
             look: Look::default(),
             switches: Switches::default(),
-            attachment: None,
-            seat: None,
-            teleport_count: 0,
             events: Vec::new(),
             published: Published { root: Transform::IDENTITY, joints: Vec::new() },
             lod: LodState::default(),
@@ -148,8 +119,8 @@ impl Character {
         for modifier in &self.modifiers {
             modifier.draw(&mut lines);
         }
-        if let Some(warp) = &self.warp {
-            warp.draw(self.position, &mut lines);
+        if let Some(warp) = &self.movement.warp {
+            warp.draw(self.movement.position, &mut lines);
         }
         if let Some(ragdoll) = &self.ragdoll {
             ragdoll.def.draw(&ragdoll.bodies, &mut lines);
@@ -177,7 +148,7 @@ impl Character {
 
     /// Converts directions and lengths of character space, which faces +Z and is in metres, for its joints.
     pub fn character_space(&self) -> CharacterSpace<'_> {
-        CharacterSpace { model: self.model(), scale: self.scale as f32 }
+        CharacterSpace { model: self.model(), scale: self.movement.scale as f32 }
     }
 
     /// Publishes a change of position or yaw at once, without waiting for a tick.
@@ -192,17 +163,22 @@ impl Character {
         // A remainder is slow, and whole turns need only be gone before the angle loses its precision.
         let heading = self.heading();
         let rotation = Quat::from_rotation_y((heading - (heading / TAU) as i64 as f64 * TAU) as f32);
-        let rotation = self.seat.map_or(rotation, |seat| seat * Quat::from_rotation_y(self.model().humanoid.turn));
-        Transform { translation: self.position.as_vec3(), rotation, scale: Vec3::splat(self.scale as f32) }
+        let rotation =
+            self.movement.seat.map_or(rotation, |seat| seat * Quat::from_rotation_y(self.model().humanoid.turn));
+        Transform {
+            translation: self.movement.position.as_vec3(),
+            rotation,
+            scale: Vec3::splat(self.movement.scale as f32),
+        }
     }
 
     /// Radians about +Y from model space to the world.
     pub(super) fn heading(&self) -> f64 {
-        self.yaw.to_radians() + f64::from(self.model().humanoid.turn)
+        self.movement.yaw.to_radians() + f64::from(self.model().humanoid.turn)
     }
 
     pub(super) fn inputs(&self) -> Inputs<'_> {
-        inputs(&self.params, &self.slots, self.velocity, self.scale)
+        inputs(&self.params, &self.slots, &self.movement)
     }
 
     /// Asks about the character as it shows. Before its first tick, that is a copy in the pose that it will start in.
@@ -244,7 +220,7 @@ impl Character {
     #[inline]
     pub fn model_to_world(&self, point: Vec3) -> DVec3 {
         let root = &self.published.root;
-        self.position + (root.rotation * (root.scale * point)).as_dvec3()
+        self.movement.position + (root.rotation * (root.scale * point)).as_dvec3()
     }
 
     /// A joint's position in the world, with the precision of [`Self::model_to_world`].

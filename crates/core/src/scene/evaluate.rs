@@ -1,61 +1,39 @@
 //! One character's part of a tick: `advance`, `sample`, `apply_modifiers` until none is left, then `publish`.
 
-use super::Character;
+use super::{Character, Movement};
 use crate::error::Error;
 use crate::expr::{Inputs, Params, Scope, Slot};
 use crate::graph::{Event, EventKind, Scratch};
 use crate::modifier::{Context, Pause};
-use crate::rig::RootDelta;
 use crate::speech::Voice;
-use glam::{DVec2, DVec3, Vec3Swizzles};
 use std::sync::Arc;
 
 /// Borrows what a character's expressions read, and leaves its other fields free to change.
 #[inline]
-pub(super) fn inputs<'a>(params: &'a Params, slots: &'a [Slot], velocity: DVec3, scale: f64) -> Inputs<'a> {
-    Inputs { params: params.values(), slots, velocity, units: 1.0 / scale, fault: Default::default() }
+pub(super) fn inputs<'a>(params: &'a Params, slots: &'a [Slot], movement: &Movement) -> Inputs<'a> {
+    Inputs {
+        params: params.values(),
+        slots,
+        velocity: movement.velocity,
+        units: 1.0 / movement.scale,
+        fault: Default::default(),
+    }
 }
 
 impl Character {
     /// The graph stage, then the movement stage: takes transitions, advances the clocks, moves the character and gathers its events.
     pub(super) fn advance(&mut self, now: f64, dt: f64, scratch: &mut Scratch) {
-        let inputs = inputs(&self.params, &self.slots, self.velocity, self.scale);
+        let inputs = inputs(&self.params, &self.slots, &self.movement);
         if !self.has_ticked() {
             self.graph.start(now, &inputs);
         }
         let root_motion = self.graph.tick(now, dt, &inputs, &self.library.model.skeleton, scratch);
-        let warp_weight = self.warp.as_ref().map_or(0.0, |warp| {
+        let warp_weight = self.movement.warp.as_ref().map_or(0.0, |warp| {
             warp.weight.number(Scope { inputs: &inputs, status: self.graph.base_status(&inputs) }).clamp(0.0, 1.0)
         });
         self.diagnostics.fault = inputs.fault.into_inner().map(Box::new);
         self.apply_movement(root_motion, warp_weight, dt);
         self.gather_events(now, dt);
-    }
-
-    /// The movement stage: velocity, root motion, motion warping, then the ground.
-    fn apply_movement(&mut self, root_motion: RootDelta, warp_weight: f64, dt: f64) {
-        self.position += self.velocity * dt;
-        if root_motion != RootDelta::NONE {
-            self.apply_root_motion(root_motion, dt);
-        }
-        if let Some(warp) = self.warp.take() {
-            let heading = self.heading();
-            self.warp =
-                warp.apply(&mut self.graph, &mut self.position, &mut self.yaw, heading, self.scale, warp_weight);
-        }
-        self.keep_to_ground();
-    }
-
-    fn apply_root_motion(&mut self, delta: RootDelta, dt: f64) {
-        let offset = RootDelta::turn(delta.offset, self.heading()) * self.scale;
-        self.position += DVec3::new(offset.x, delta.rise * self.scale, offset.y);
-        self.yaw += delta.yaw.to_degrees();
-        let is_moved_twice = self.velocity.xz() != DVec2::ZERO && offset.length() > 0.05 * dt;
-        if is_moved_twice && !self.diagnostics.has_warned_of_double_motion {
-            self.diagnostics.has_warned_of_double_motion = true;
-            let advice = "leave velocity at zero, or give the clip in_place = true";
-            self.graph.log.warnings.push(format!("both velocity and root motion move it; {advice}"));
-        }
     }
 
     /// Expires the triggers that waited too long, and moves the tick's events from the graph's log into order of time.
@@ -95,18 +73,18 @@ impl Character {
         if first >= self.modifiers.len() {
             return None;
         }
-        let inputs = inputs(&self.params, &self.slots, self.velocity, self.scale);
+        let inputs = inputs(&self.params, &self.slots, &self.movement);
         let mut context = Context {
             get_up_weight: self.ragdoll.as_ref().map_or(0.0, |ragdoll| ragdoll.get_up_weight()),
             model: &self.library.model,
             root: self.current_root(),
-            position: self.position,
+            position: self.movement.position,
             dt: self.lod.since_pose,
             scope: Scope { inputs: &inputs, status: self.graph.base_status(&inputs) },
             weight: 0.0,
-            teleport_count: self.teleport_count,
-            clip_speed: &|| (self.graph.clip_speed(dt) * self.scale) as f32,
-            ground: &self.ground,
+            teleport_count: self.movement.teleport_count,
+            clip_speed: &|| (self.graph.clip_speed(dt) * self.movement.scale) as f32,
+            ground: &self.movement.ground,
             voice,
         };
         let pause = (first..self.modifiers.len()).find_map(|index| {

@@ -102,11 +102,11 @@ impl Edit {
             Edit::Fire { trigger } => params.fire(trigger)?,
             Edit::Play { clip } => character.audition(clip, Default::default())?,
             Edit::Place { position, yaw } => {
-                character.position = *position;
-                character.yaw = *yaw;
+                character.movement.position = *position;
+                character.movement.yaw = *yaw;
                 character.update_root();
             }
-            Edit::Velocity(velocity) => character.velocity = *velocity,
+            Edit::Velocity(velocity) => character.movement.velocity = *velocity,
             Edit::Mute { part, muted } => {
                 character.check_part(part)?;
                 character.switches.mute(part, *muted);

@@ -4,7 +4,7 @@
 //! from what it declared last time.
 
 use super::evaluate::inputs;
-use super::{Attachment, Character, Look, Scene, Switches};
+use super::{Attachment, Character, Look, Movement, Scene, Switches};
 use crate::expr::Params;
 use crate::graph::{Inertializer, PlayedClip};
 use glam::DVec3;
@@ -56,7 +56,8 @@ impl Scene {
     /// Notes what the top level declared, for the next reload to compare with.
     pub fn mark_declared(&mut self) {
         for character in self.characters.values_mut() {
-            let Character { params, position, yaw, velocity, is_grounded, look, attachment, switches, .. } = character;
+            let Character { params, movement, look, switches, .. } = character;
+            let Movement { position, yaw, velocity, is_grounded, attachment, .. } = movement;
             let appearance =
                 Appearance { look: look.clone(), switches: switches.clone(), attachment: attachment.clone() };
             character.reload.declared = Some(Arc::new(Declared {
@@ -147,11 +148,13 @@ impl Character {
         let Some(declared) = &old.reload.declared else { return };
         let params = declared.params.as_deref().cloned().unwrap_or_else(|| Params::new(old.params.defs().clone()));
         self.params.migrate(&old.params, &params);
-        self.teleport_count = old.teleport_count + u32::from(self.position != declared.position);
-        self.position = live_unless_edited(self.position, declared.position, old.position);
-        self.yaw = live_unless_edited(self.yaw, declared.yaw, old.yaw);
-        self.is_grounded = live_unless_edited(self.is_grounded, declared.is_grounded, old.is_grounded);
-        self.velocity = live_unless_edited(self.velocity, declared.velocity, old.velocity);
+        self.movement.teleport_count =
+            old.movement.teleport_count + u32::from(self.movement.position != declared.position);
+        self.movement.position = live_unless_edited(self.movement.position, declared.position, old.movement.position);
+        self.movement.yaw = live_unless_edited(self.movement.yaw, declared.yaw, old.movement.yaw);
+        self.movement.is_grounded =
+            live_unless_edited(self.movement.is_grounded, declared.is_grounded, old.movement.is_grounded);
+        self.movement.velocity = live_unless_edited(self.movement.velocity, declared.velocity, old.movement.velocity);
         let Appearance { look, switches, attachment } = declared.appearance.as_deref().cloned().unwrap_or_default();
         if self.look == look && Arc::ptr_eq(self.model(), old.model()) {
             self.look = old.look.clone();
@@ -159,8 +162,8 @@ impl Character {
         if self.switches == switches {
             self.switches = old.switches.clone();
         }
-        if self.attachment == attachment {
-            self.attachment = old.attachment.clone();
+        if self.movement.attachment == attachment {
+            self.movement.attachment = old.movement.attachment.clone();
         }
         self.update_root();
     }
@@ -178,9 +181,9 @@ impl Character {
             }
             Some(PlayedClip { clip: Arc::new(self.library.motion(&play.clip.name, &options).ok()?), options, ..*play })
         };
-        let inputs = inputs(&self.params, &self.slots, self.velocity, self.scale);
+        let inputs = inputs(&self.params, &self.slots, &self.movement);
         self.graph.migrate(old.graph.clone(), now, &inputs, has_same_rig, &replay);
-        self.warp = old.warp.clone().and_then(|mut warp| {
+        self.movement.warp = old.movement.warp.clone().and_then(|mut warp| {
             warp.weight = warp.weight.rebind(params, &old.slots).ok()?;
             Some(warp)
         });
@@ -225,7 +228,7 @@ impl Character {
     /// Whether a call of `play` or `warp` that is still under way reads one of the script's functions.
     pub fn is_slot_played(&self, slot: usize) -> bool {
         let reads = |formula: &crate::expr::Formula| formula.slot_index() == Some(slot);
-        self.warp.as_ref().is_some_and(|warp| reads(&warp.weight))
+        self.movement.warp.as_ref().is_some_and(|warp| reads(&warp.weight))
             || self.graph.played_clips().any(|play| play.options.clone().formulas().any(|formula| reads(formula)))
     }
 }

@@ -1,7 +1,6 @@
 //! The scene: characters, sounds, keys and camera as cloneable state, and the tick that advances them.
 //!
 //! [`Scene::step`] is the place to start reading. A script and a list of [`Input`]s give the same scene every time.
-#![warn(missing_docs)]
 
 mod attach;
 mod batch;
@@ -12,8 +11,8 @@ mod input;
 mod keys;
 mod look;
 mod migrate;
+mod movement;
 mod profile;
-mod terrain;
 mod tick;
 mod voices;
 
@@ -24,6 +23,7 @@ pub use character::Character;
 pub use input::{Edit, Input, Switches, Tunable};
 pub use keys::{Axis, Key, Keys};
 pub use look::{DebugLine, Finish, Look, srgb};
+pub use movement::Movement;
 pub use profile::{Clock, Costs, Stage, Stopwatch};
 pub use tick::{TickHooks, Ticker};
 pub use voices::{Line, LineSource, Voices};
@@ -170,7 +170,14 @@ impl Scene {
         let mut hash = before ^ 0xcbf2_9ce4_8422_2325;
         let mut add = |word: u64| hash = (hash ^ word).wrapping_mul(PRIME).rotate_left(29);
         for character in self.characters.values() {
-            character.position.to_array().into_iter().chain([character.yaw]).map(f64::to_bits).for_each(&mut add);
+            character
+                .movement
+                .position
+                .to_array()
+                .into_iter()
+                .chain([character.movement.yaw])
+                .map(f64::to_bits)
+                .for_each(&mut add);
             add(character.events.len() as u64);
             character.params.values().iter().map(|value| value.bits()).for_each(&mut add);
             character.pose.bits().for_each(&mut add);

@@ -2,8 +2,6 @@
 //!
 //! Everything here runs once, when something is declared, and reads only a model's rest pose. Nothing runs in a tick.
 
-#![warn(missing_docs)]
-
 mod chain;
 mod face;
 mod ik;

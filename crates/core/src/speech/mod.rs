@@ -6,8 +6,6 @@
 //!   coarticulation.
 //! - Text: `normalise` and `words` turn a transcript into phones, and `placeholder` times a line that has no recording.
 
-#![warn(missing_docs)]
-
 mod align;
 mod amplitude;
 mod bands;

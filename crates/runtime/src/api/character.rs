@@ -141,12 +141,12 @@ impl<'a> Character<'a> {
 
     /// Its origin in the world, in metres.
     pub fn position(&self) -> [f64; 3] {
-        self.character.position.to_array()
+        self.character.movement.position.to_array()
     }
 
     /// Its heading, in degrees from +Z toward +X.
     pub fn yaw(&self) -> f64 {
-        self.character.yaw
+        self.character.movement.yaw
     }
 
     /// A layer's active state, as in `move/run`.

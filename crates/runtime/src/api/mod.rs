@@ -364,7 +364,7 @@ impl Scene {
     pub fn set_velocity(&mut self, character: impl CharacterKey, velocity: [f64; 3]) -> Result<()> {
         let character = character.index_in(&self.handles, &self.sim.scene())?;
         let velocity = within_range(velocity)?.into();
-        if self.sim.scene().characters[character].velocity == velocity {
+        if self.sim.scene().characters[character].movement.velocity == velocity {
             return Ok(());
         }
         self.edit(character, Edit::Velocity(velocity))

@@ -82,8 +82,9 @@ pub fn trails(character: &Character, joint: usize, status: &Status) -> Vec<Debug
 
 /// Draws a joint's path with a bead at each sample, whose spacing shows the speed. A teleport leaves a gap.
 fn trail(history: &History, name: &str, joint: &str, span: &RangeInclusive<u64>, color: Vec4) -> Vec<DebugLine> {
-    let sample =
-        |tick| posed(history, name, tick).and_then(|then| Some((joint_position(then, joint)?, then.teleport_count)));
+    let sample = |tick| {
+        posed(history, name, tick).and_then(|then| Some((joint_position(then, joint)?, then.movement.teleport_count)))
+    };
     let points: Vec<(Vec3, u32)> = samples(span).filter_map(sample).collect();
     let steps = points.windows(2).filter(|pair| pair[0].1 == pair[1].1);
     steps
@@ -112,7 +113,7 @@ pub fn contacts(frame: &mut Frame, character: &Character, status: &Status) {
     let span = span(status, CONTACTS, 0.0);
     let now = status.scene.tick;
     let ticks = *span.start().max(&now.saturating_sub(MAX_TICKS))..=*span.end().min(&(now + MAX_TICKS));
-    let size = character.model().landmarks().size * character.scale as f32;
+    let size = character.model().landmarks().size * character.movement.scale as f32;
     let mut lines = Vec::new();
     let mut add = |contact: &Contact, color| {
         lines.push(DebugLine::line(contact.landed, contact.landed + contact.drift, color, 4.0));
@@ -136,7 +137,7 @@ fn find_contacts(history: &History, name: &str, ticks: RangeInclusive<u64>) -> V
     let mut feet = Vec::<Foot>::new();
     let mut teleports = 0;
     for (tick, character) in history.of(name, ticks).filter(|(_, character)| character.is_posed()) {
-        if std::mem::replace(&mut teleports, character.teleport_count) != teleports {
+        if std::mem::replace(&mut teleports, character.movement.teleport_count) != teleports {
             feet.clear();
         }
         for (foot, sole) in soles(character).enumerate() {

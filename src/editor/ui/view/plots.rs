@@ -63,7 +63,7 @@ impl Plot {
             Quantity::Position => joint_position(character, &self.name)?.to_array().into(),
             Quantity::Speed => {
                 let before = posed(history, owner, tick.checked_sub(1)?)
-                    .filter(|was| was.teleport_count == character.teleport_count)?;
+                    .filter(|was| was.movement.teleport_count == character.movement.teleport_count)?;
                 let step = joint_position(character, &self.name)?.distance(joint_position(before, &self.name)?);
                 smallvec![step * history.at(tick)?.rate as f32]
             }

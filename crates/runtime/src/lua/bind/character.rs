@@ -89,11 +89,11 @@ impl Class for CharacterRef {
                 pack(lua, params)
             }
             "clips" => pack(lua, character.library.names().collect::<Vec<_>>()),
-            "position" => pack(lua, Vector(character.position)),
-            "grounded" => pack(lua, character.is_grounded),
-            "yaw" => pack(lua, character.yaw),
-            "velocity" => pack(lua, Vector(character.velocity)),
-            _ => pack(lua, Vector(DVec3::Z.rotate_y(character.yaw.to_radians()))),
+            "position" => pack(lua, Vector(character.movement.position)),
+            "grounded" => pack(lua, character.movement.is_grounded),
+            "yaw" => pack(lua, character.movement.yaw),
+            "velocity" => pack(lua, Vector(character.movement.velocity)),
+            _ => pack(lua, Vector(DVec3::Z.rotate_y(character.movement.yaw.to_radians()))),
         }
     }
 }
@@ -128,10 +128,10 @@ impl CharacterRef {
         }
         let character = &mut context.scene.borrow_mut().characters[self.0];
         match key {
-            "position" => character.position = value.vector()?,
-            "grounded" => character.is_grounded = value.boolean()?,
-            "yaw" => character.yaw = value.amount()?,
-            "velocity" => character.velocity = value.vector()?,
+            "position" => character.movement.position = value.vector()?,
+            "grounded" => character.movement.is_grounded = value.boolean()?,
+            "yaw" => character.movement.yaw = value.amount()?,
+            "velocity" => character.movement.velocity = value.vector()?,
             _ if Self::FIELDS.contains(&key) => bail!("a character's '{key}' can't be set"),
             _ if character.params.find(key).is_ok() => bail!("'{key}' is a parameter; write .params.{key}"),
             _ => return Err(Error::unknown("character field", key, WRITABLE).into()),
@@ -236,9 +236,10 @@ fn edit(call: &Call, edit: Edit) -> LuaResult<Value> {
 fn teleport(call: &Call) -> LuaResult<Value> {
     call.with_character(|character| {
         let position = call.arg(1, "the position").vector()?;
-        character.yaw = call.arg(2, "the yaw").given().map_or(Ok(character.yaw), |yaw| yaw.amount())?;
-        character.position = position;
-        character.teleport_count = character.teleport_count.wrapping_add(1);
+        character.movement.yaw =
+            call.arg(2, "the yaw").given().map_or(Ok(character.movement.yaw), |yaw| yaw.amount())?;
+        character.movement.position = position;
+        character.movement.teleport_count = character.movement.teleport_count.wrapping_add(1);
         character.update_root();
         Ok(Value::Nil)
     })

@@ -132,7 +132,7 @@ fn warp(call: &Call) -> LuaResult<Value> {
     let warp = MotionWarp::new(position, yaw, options.value(WARP.by)?, builder.value(&options, WARP.weight)?);
     builder.commit(true);
     act_once(call, |character| {
-        character.warp = Some(Box::new(warp));
+        character.movement.warp = Some(Box::new(warp));
         Ok(None)
     })
 }

@@ -60,7 +60,7 @@ options! {
     /// The options that every shape of a built model takes.
     ANY_SHAPE as "AnyShape" {
         /// The kind of shape. A picture is a flat, unlit card that faces +Z.
-        shape: Choice<Solid>(SOLIDS);
+        shape: Choice<ShapeKind>(SOLIDS);
         /// The name by which `hide`, `show` and `pictures` refer to the shape.
         name: NewName, or "none";
         /// The shape's colour.

@@ -71,7 +71,13 @@ impl<'a> Builder<'a> {
     pub fn for_method(call: &'a Call) -> LuaResult<Self> {
         let CharacterRef(index) = call.this()?;
         call.with_character(|character| {
-            Ok(Self::new(call, index, character.library.clone(), character.params.defs().clone(), character.scale))
+            Ok(Self::new(
+                call,
+                index,
+                character.library.clone(),
+                character.params.defs().clone(),
+                character.movement.scale,
+            ))
         })
     }
 

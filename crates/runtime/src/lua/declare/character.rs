@@ -105,12 +105,13 @@ pub fn character(call: &Call) -> LuaResult<Value> {
     let mut character = Character::new(name, builder.library.clone(), Params::new(params), scale, ground);
     character.look = look(&options, &model)?;
     character.modifiers.extend(setup::model_modifiers(&model, options.value(CHARACTER.springs)?));
-    character.position = options.value(CHARACTER.position)?;
-    character.velocity = options.value(CHARACTER.velocity)?;
-    character.yaw = options.value(CHARACTER.yaw)?;
-    character.is_grounded = options.value(CHARACTER.grounded)?;
-    if character.is_grounded && character.position.y == 0.0 {
-        character.position.y = character.ground.height(character.position.as_vec3().xz()).into();
+    character.movement.position = options.value(CHARACTER.position)?;
+    character.movement.velocity = options.value(CHARACTER.velocity)?;
+    character.movement.yaw = options.value(CHARACTER.yaw)?;
+    character.movement.is_grounded = options.value(CHARACTER.grounded)?;
+    if character.movement.is_grounded && character.movement.position.y == 0.0 {
+        character.movement.position.y =
+            character.movement.ground.height(character.movement.position.as_vec3().xz()).into();
     }
     character.keep_to_ground();
     character.graph.log.playback_count = context.jobs.borrow().earlier_playbacks(&character.name);

@@ -1,0 +1,174 @@
+//! A character's place in the world, and the movement stage of its tick: velocity, root motion, motion warping and the ground.
+
+use super::{Attachment, Character};
+use crate::graph::{EventKind, MotionWarp};
+use crate::ground::{Ground, MAX_CAST_DISTANCE};
+use crate::rig::{BodyPart, RootDelta, Side};
+use glam::{DVec2, DVec3, Quat, Vec3Swizzles};
+use std::sync::Arc;
+
+/// Where a character is in the world, and what moves it there.
+#[derive(Clone, Debug)]
+pub struct Movement {
+    /// Metres in one of the model's units.
+    pub scale: f64,
+    /// Its origin in the world, in metres.
+    pub position: DVec3,
+    /// Degrees about +Y, from facing +Z toward +X.
+    pub yaw: f64,
+    /// Metres a second, in the world. It moves the character besides any root motion.
+    pub velocity: DVec3,
+    /// The scene's ground, as of the last tick.
+    pub ground: Arc<Ground>,
+    /// Its height follows the ground.
+    pub is_grounded: bool,
+    /// The motion warp that is steering its root motion.
+    pub warp: Option<Box<MotionWarp>>,
+    /// The joint of another character that carries it.
+    pub attachment: Option<Box<Attachment>>,
+    /// The world rotation that its attachment gives it, in place of its yaw.
+    pub(crate) seat: Option<Quat>,
+    /// Counts teleports. Nothing interpolates or takes a velocity across a change in it.
+    pub teleport_count: u32,
+}
+
+impl Movement {
+    /// Still, at the origin, and facing +Z.
+    pub(super) fn new(scale: f64, ground: Arc<Ground>) -> Self {
+        Self {
+            scale,
+            position: DVec3::ZERO,
+            yaw: 0.0,
+            velocity: DVec3::ZERO,
+            ground,
+            is_grounded: false,
+            warp: None,
+            attachment: None,
+            seat: None,
+            teleport_count: 0,
+        }
+    }
+}
+
+impl Character {
+    /// The movement stage: velocity, root motion, motion warping, then the ground.
+    pub(super) fn apply_movement(&mut self, root_motion: RootDelta, warp_weight: f64, dt: f64) {
+        self.movement.position += self.movement.velocity * dt;
+        if root_motion != RootDelta::NONE {
+            self.apply_root_motion(root_motion, dt);
+        }
+        if let Some(warp) = self.movement.warp.take() {
+            let heading = self.heading();
+            self.movement.warp = warp.apply(
+                &mut self.graph,
+                &mut self.movement.position,
+                &mut self.movement.yaw,
+                heading,
+                self.movement.scale,
+                warp_weight,
+            );
+        }
+        self.keep_to_ground();
+    }
+
+    fn apply_root_motion(&mut self, delta: RootDelta, dt: f64) {
+        let offset = RootDelta::turn(delta.offset, self.heading()) * self.movement.scale;
+        self.movement.position += DVec3::new(offset.x, delta.rise * self.movement.scale, offset.y);
+        self.movement.yaw += delta.yaw.to_degrees();
+        let is_moved_twice = self.movement.velocity.xz() != DVec2::ZERO && offset.length() > 0.05 * dt;
+        if is_moved_twice && !self.diagnostics.has_warned_of_double_motion {
+            self.diagnostics.has_warned_of_double_motion = true;
+            let advice = "leave velocity at zero, or give the clip in_place = true";
+            self.graph.log.warnings.push(format!("both velocity and root motion move it; {advice}"));
+        }
+    }
+
+    /// Returns the metres that it can step up by, which is half its height. Anything higher is overhead.
+    fn step_height(&self) -> f32 {
+        0.5 * self.model().bounds.size().y * self.movement.scale as f32
+    }
+
+    /// Makes the character use the scene's current ground.
+    pub fn stand_on(&mut self, ground: &Arc<Ground>) {
+        if !Arc::ptr_eq(&self.movement.ground, ground) {
+            self.movement.ground = ground.clone();
+        }
+    }
+
+    /// Snaps a grounded character to the ground under it. Root motion that climbs may lift it higher, and over a hole
+    /// it keeps its height.
+    pub fn keep_to_ground(&mut self) {
+        if self.movement.is_grounded
+            && let Some(hit) = self.movement.ground.under(self.movement.position.as_vec3(), self.step_height())
+        {
+            let ground = f64::from(hit.point.y);
+            self.movement.position.y =
+                if self.graph.has_vertical_root_motion() { self.movement.position.y.max(ground) } else { ground };
+        }
+    }
+
+    /// Returns the metres from the ground up to a world-space point of its body, negative if the point is buried.
+    ///
+    /// Over a hole in a host's terrain it returns [`MAX_CAST_DISTANCE`].
+    pub fn height_above_ground(&self, point: DVec3) -> f32 {
+        let point = point.as_vec3();
+        if self.movement.ground.is_flat() {
+            return point.y;
+        }
+        match self.movement.ground.under(point, self.step_height()) {
+            Some(hit) => (point.y - hit.point.y) * hit.normal.y,
+            None if self.movement.ground.has_terrain() => {
+                self.movement.ground.highest_hit(point.xz()).map_or(MAX_CAST_DISTANCE, |hit| point.y - hit.point.y)
+            }
+            None => point.y,
+        }
+    }
+
+    /// Fills in the surface under the foot for each footstep event of this tick. Call it once the pose is published.
+    pub(super) fn name_surfaces(&mut self) {
+        for index in 0..self.events.len() {
+            let EventKind::Clip { foot: Some(foot), .. } = &self.events[index].kind else { continue };
+            let side = Side::BOTH.into_iter().find(|side| side.name() == &**foot);
+            let ankle = side.and_then(|side| self.model().humanoid.joint(BodyPart::Foot.on(side)));
+            let joint = ankle.or_else(|| self.model().joint(foot).ok());
+            let position = joint.map_or(self.root().translation, |joint| self.joint(joint).translation.into());
+            let under_foot = self.movement.ground.under(position, self.step_height()).map(|hit| hit.surface.clone());
+            if let EventKind::Clip { surface, .. } = &mut self.events[index].kind {
+                *surface = under_foot;
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ground::tests::Hillside;
+    use crate::ragdoll::tests::declare;
+    use glam::Vec3;
+
+    /// Makes a grounded character on a level terrain at y = -6, which has a hole of radius 1 about the y axis.
+    fn grounded_at(position: Vec3) -> Character {
+        let mut character = declare(Hillside::ground(-6.0, 0.0, 1.0), 60.0, &[position]).characters[0].clone();
+        character.movement.is_grounded = true;
+        character
+    }
+
+    #[test]
+    fn a_grounded_character_follows_a_terrain_but_keeps_its_height_over_a_hole() {
+        for (x, y, grounded_y) in [(2.0, 0.0, -6.0), (2.0, -6.25, -6.0), (0.0, -5.0, -5.0)] {
+            let mut character = grounded_at(Vec3::new(x, y, 0.0));
+            character.keep_to_ground();
+            assert!((character.movement.position.y - grounded_y).abs() < 1e-5, "{}", character.movement.position);
+        }
+    }
+
+    #[test]
+    fn heights_are_measured_from_a_terrain() {
+        let character = grounded_at(Vec3::ZERO);
+        for (x, y, height) in [(2.0, -5.5, 0.5), (2.0, -6.25, -0.25), (2.0, -9.0, -3.0), (0.0, -6.0, MAX_CAST_DISTANCE)]
+        {
+            assert!((character.height_above_ground(DVec3::new(x, y, 0.0)) - height).abs() < 1e-5);
+        }
+    }
+}
