@@ -50,7 +50,7 @@ impl TestKeeper {
         let mut recording = session.recording(to)?;
         recording.moment = Some((from, to));
         Ok(Self {
-            sim: session.sim().again(recording.rate)?,
+            sim: session.sim().reopened_at(recording.rate)?,
             replay: Replay::new(recording.clone()),
             script: script.into(),
             character: character.into(),

@@ -25,7 +25,7 @@ impl FrameSampler {
         prepare: impl Fn(&Sim) -> Result<()>,
         make_frame: impl Fn(&Scene) -> Frame + 'static,
     ) -> Result<Self> {
-        let load = |rate: f64| template.again(rate).and_then(|sim| prepare(&sim).map(|()| sim));
+        let load = |rate: f64| template.reopened_at(rate).and_then(|sim| prepare(&sim).map(|()| sim));
         // Before a tick no task or modifier has run, and a first frame without them would pop. So a copy of the scene
         // takes one tick that is as short as can be.
         let sim = load(recording.rate)?;

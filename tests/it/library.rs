@@ -72,7 +72,7 @@ fn mistakes_are_errors_and_a_bad_save_leaves_it_running() {
 fn what_a_host_writes_replays_in_a_command() {
     let project = Project::new();
     let body = BODY.replace("speed = 0 }", "speed = 0, go = mr.trigger {} }")
-        + " function mr.update() if mr.input.down('w') then hero.yaw = hero.yaw + mr.input.axis('left_x') end end";
+        + " function mr.update() if mr.input.down('w') then hero.yaw = hero.yaw + mr.input.value('left_x') end end";
     let mut scene = Scene::open(project.write("a.lua", script(&body)).path("a.lua")).unwrap();
     let (mut matrices, mut heads) = (Vec::new(), Vec::new());
     for tick in 0..30 {

@@ -30,7 +30,7 @@ fn the_mouth_is_within_40_ms_of_the_voice_also_after_a_pause_and_a_stall() {
 }
 
 #[test]
-#[ignore = "a measurement, for docs/iterating/window.md"]
+#[ignore = "a measurement"]
 fn sync_with_slow_frames() {
     check([1280, 720], r#"mr.character("load", { scale = 0.01 })"#, 12.0);
 }

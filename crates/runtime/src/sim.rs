@@ -16,7 +16,7 @@ use std::sync::Arc;
 /// Ticks a second, unless a driver says otherwise.
 pub const DEFAULT_RATE: f64 = 60.0;
 /// Past this many different warnings and errors, the earlier ones are forgotten and may be given again.
-const MAX_TOLD: usize = 10_000;
+const MAX_REPORTED: usize = 10_000;
 
 /// A script file, and the last version of it that loaded.
 pub struct Sim {
@@ -26,7 +26,20 @@ pub struct Sim {
     script: Script,
     messages: Vec<Message>,
     /// The errors and warnings that this version has given, which it does not give again.
-    told: HashSet<String>,
+    reported: HashSet<String>,
+    /// Counts the reloads that have worked.
+    reloads: u64,
+    /// That count when this version was loaded. It is less after a restore to an earlier version.
+    version: u64,
+    /// A restore has undone a save, and no reload has been tried since.
+    is_behind: bool,
+}
+
+/// A simulation at one tick.
+pub struct SimCheckpoint {
+    /// The script's state.
+    pub script: ScriptSnapshot,
+    version: u64,
 }
 
 impl Sim {
@@ -51,7 +64,7 @@ impl Sim {
     }
 
     /// This version of the script from its start, at another rate. Its top level's messages were given the first time.
-    pub fn again(&self, rate: f64) -> Result<Self> {
+    pub fn reopened_at(&self, rate: f64) -> Result<Self> {
         let mut sim = self.restarted()?;
         sim.scene_mut().rate = rate;
         sim.script = sim.load(self.texts())?;
@@ -60,7 +73,16 @@ impl Sim {
     }
 
     fn at_start(path: PathBuf, assets: Rc<RefCell<Assets>>, scene: Scene) -> Result<Self> {
-        Ok(Self { script: Script::empty(scene, &assets)?, path, assets, messages: Vec::new(), told: HashSet::new() })
+        Ok(Self {
+            script: Script::empty(scene, &assets)?,
+            path,
+            assets,
+            messages: Vec::new(),
+            reported: HashSet::new(),
+            reloads: 0,
+            version: 0,
+            is_behind: false,
+        })
     }
 
     fn load(&self, texts: Texts) -> Result<Script> {
@@ -81,6 +103,7 @@ impl Sim {
     /// Loads the script again and tries a tick with it. If both work, that tick stands; if not, nothing has changed.
     /// With `blend`, any jump in the pose is spread over the next ticks.
     pub fn reload(&mut self, inputs: &[Input], blend: bool) -> Result<()> {
+        self.is_behind = false;
         self.assets.borrow_mut().begin_load();
         self.reload_from(&Texts::default(), inputs, blend)?;
         self.assets.borrow_mut().accept_load();
@@ -100,7 +123,9 @@ impl Sim {
             new.scene_mut().settle_from(&self.script.scene());
         }
         self.script = new;
-        self.told.clear();
+        self.reloads += 1;
+        self.version = self.reloads;
+        self.reported.clear();
         for message in messages {
             self.tell(message);
         }
@@ -108,14 +133,16 @@ impl Sim {
     }
 
     /// Saves the scene, its physics, `mr.state`, the running jobs and the random state.
-    pub fn checkpoint(&self) -> Result<ScriptSnapshot> {
-        self.script.snapshot()
+    pub fn checkpoint(&self) -> Result<SimCheckpoint> {
+        Ok(SimCheckpoint { script: self.script.snapshot()?, version: self.version })
     }
 
     /// Goes back, or forward, to a checkpoint. It takes no tick, and on an error nothing has changed.
-    pub fn restore(&mut self, checkpoint: &ScriptSnapshot) -> Result<()> {
-        self.script = self.script.restored(&self.path, checkpoint)?;
-        self.told.clear();
+    pub fn restore(&mut self, checkpoint: &SimCheckpoint) -> Result<()> {
+        self.script = self.script.restored(&self.path, &checkpoint.script)?;
+        self.version = checkpoint.version;
+        self.is_behind = self.version != self.reloads;
+        self.reported.clear();
         Ok(())
     }
 
@@ -166,13 +193,13 @@ impl Sim {
     }
 
     /// See [`Script::take_costs`].
-    pub fn take_costs(&self, goes_on: bool) -> Costs {
-        self.script.take_costs(goes_on)
+    pub fn take_costs(&self, keeps_timing: bool) -> Costs {
+        self.script.take_costs(keeps_timing)
     }
 
     /// See [`Script::take_profile`].
-    pub fn take_profile(&self, goes_on: bool) -> Vec<FunctionCost> {
-        self.script.take_profile(goes_on)
+    pub fn take_profile(&self, keeps_timing: bool) -> Vec<FunctionCost> {
+        self.script.take_profile(keeps_timing)
     }
 
     /// Whether any tick has entered Lua.
@@ -180,9 +207,9 @@ impl Sim {
         self.script.has_run_lua()
     }
 
-    /// Whether any file differs from what the last attempt to load found.
+    /// Whether any file differs from what the last attempt to load found, or a restore has undone a save.
     pub fn has_changed(&self) -> bool {
-        self.assets.borrow().has_changed()
+        self.is_behind || self.assets.borrow().has_changed()
     }
 
     /// The main script, as the host named it.
@@ -220,10 +247,10 @@ impl Sim {
             Message::Error(Error { location: Some(at), .. }) if at.line.is_some() => Some(at.to_string()),
             other => Some(other.to_string()),
         };
-        if self.told.len() == MAX_TOLD {
-            self.told.clear();
+        if self.reported.len() == MAX_REPORTED {
+            self.reported.clear();
         }
-        if identity.is_none_or(|identity| self.told.insert(identity)) {
+        if identity.is_none_or(|identity| self.reported.insert(identity)) {
             self.messages.push(message);
         }
     }

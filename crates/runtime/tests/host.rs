@@ -127,6 +127,7 @@ fn errors_have_a_kind() {
         ("mr.character('hero', { model = 'lib/numbers.lua' })", ErrorKind::BadFile),
         ("mr.character('hero', { model = '../art/hero.glb' }):play('wlak')", ErrorKind::UnknownClip),
         ("mr.character('hero', { modle = '' })", ErrorKind::UnknownName),
+        ("require 'gone'", ErrorKind::NotFound),
         ("mr.character(1)", ErrorKind::Invalid),
         ("local = 1", ErrorKind::Script),
         ("error('no such file')", ErrorKind::Script),
@@ -177,6 +178,9 @@ fn local_transforms_are_the_local_matrices() {
 fn a_reload_before_the_first_tick_keeps_the_top_levels_calls_and_the_hosts_writes() {
     let script = format!("{WALKER} hero:play('wave', {{ loop = false }})");
     let mut game = Game::on_floor(&script);
+    let mut options = Options::default();
+    options.max_recorded_inputs = 0;
+    game.scene = Scene::open_in(Host::new(game.files.clone()), "./lua/main.lua", &options).unwrap();
     game.scene.place("hero", [1.0, 0.0, 2.0], 0.0).unwrap();
     game.save(&format!("{script} -- edited"));
     assert_eq!(game.scene.character("hero").unwrap().position(), [1.0, 0.0, 2.0]);
@@ -250,7 +254,7 @@ fn a_checkpoint_in_the_middle_of_a_ragdolls_fall_gives_the_same_ticks() {
         game.save(WALKER);
         for _ in 0..2 {
             game.scene.restore(&checkpoint).unwrap();
-            assert!(!checkpoint.has_tasks());
+            assert!(!checkpoint.has_tasks() && game.scene.has_changed());
             assert_eq!((game.scene.time(), game.scene.fingerprint()), (checkpoint.time(), before));
             assert_eq!(game.scene.recording().unwrap(), recording);
             assert_eq!(game.run(45).iter().zip(&first).position(|(again, first)| again != first), None);
@@ -279,4 +283,27 @@ fn a_task_that_was_running_starts_again() {
     let checkpoint = game.scene.checkpoint().unwrap();
     game.scene.restore(&checkpoint).unwrap();
     assert!(checkpoint.has_tasks() && game.run(1)[0].contains("began"));
+}
+
+#[test]
+fn another_scenes_handles_and_checkpoints_are_refused() {
+    let [mut game, mut other] = [WALKER; 2].map(Game::on_floor);
+    let [speed, _] = [&mut game, &mut other].map(|game| game.scene.param_id("hero", "speed").unwrap());
+    let hero = game.scene.character_id("hero").unwrap();
+    let checkpoint = game.scene.checkpoint().unwrap();
+    for result in
+        [other.scene.set(speed, Param::Number(1.0)), other.scene.fire(hero, "jab"), other.scene.restore(&checkpoint)]
+    {
+        assert!(result.unwrap_err().message().ends_with("belongs to another scene"));
+    }
+}
+
+#[test]
+fn a_restore_warns_of_what_mr_state_lost() {
+    let mut game = Game::on_floor(&format!("{WALKER} function mr.update() mr.state.on_hit = print end"));
+    game.run(1);
+    let checkpoint = game.scene.checkpoint().unwrap();
+    game.scene.restore(&checkpoint).unwrap();
+    assert!(matches!(&game.scene.take_messages()[..], [warning] if warning.contains("mr.state.on_hit")));
+    assert!(!game.scene.has_changed());
 }

@@ -125,7 +125,7 @@ fn clip(job: Job, on_message: &dyn Fn(String)) -> Result<()> {
 }
 
 fn line(job: Job, source: &std::sync::Arc<LineSource>, on_message: &dyn Fn(String)) -> Result<()> {
-    let mut trial = job.template.again(job.recording.rate)?;
+    let mut trial = job.template.reopened_at(job.recording.rate)?;
     let length = Length::Seconds(trial.say(job.character, source)? + TAIL);
     for message in &trial.take_messages() {
         on_message(message.to_string());

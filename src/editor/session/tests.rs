@@ -263,7 +263,7 @@ fn the_history_keeps_to_its_bound() {
 }
 
 #[test]
-#[ignore = "a benchmark, for docs/iterating/replay.md"]
+#[ignore = "a benchmark"]
 fn replay_speed() {
     const TICKS: u64 = 36_000;
     for name in ["stop", "combo", "demo"] {

@@ -158,7 +158,7 @@ fn models_that_live_on_undrawn_leave_the_device() {
 }
 
 #[test]
-#[ignore = "a benchmark, for docs/iterating/rendering.md"]
+#[ignore = "a benchmark"]
 fn frame_times() {
     let mut renderer = renderer();
     let hero = [playing(&HERO, "walk", 0.05)];

@@ -8,7 +8,7 @@ use glam::DVec3;
 use std::{cell::OnceCell, sync::Arc};
 
 /// Results are clamped to this, which is far past any sensible value and small enough to square as an `f32`.
-const MAX_MAGNITUDE: f64 = 1e9;
+pub const MAX_MAGNITUDE: f64 = 1e9;
 
 /// Holds the result of a Lua function that stands for a formula. The function runs before the tick that reads it.
 #[derive(Clone, Debug)]

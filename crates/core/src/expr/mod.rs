@@ -11,5 +11,5 @@ mod parse;
 mod tests;
 mod token;
 
-pub use formula::{Formula, Inputs, Scope, Slot, Status};
+pub use formula::{Formula, Inputs, MAX_MAGNITUDE, Scope, Slot, Status};
 pub use params::{Kind, Param, Params, Value};

@@ -10,6 +10,7 @@ mod two_bone_ik;
 pub use lanes::{LANES, Lanes};
 pub use prefetch::prefetch;
 pub use scalar::{DampedSpring, Ease, floor, quantile, rounded, srgb_to_linear, stable_hash};
+pub(crate) use scalar::{FNV_OFFSET, FNV_PRIME};
 pub use transform::{
     Bounds, Transform, fraction_along, nearest_rotation, rotation_from_matrix, rotation_vector, shortest_arc,
     twist_about,

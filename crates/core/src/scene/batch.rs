@@ -167,7 +167,7 @@ impl Pass<'_> {
                 }
                 if self.work != BatchWork::Animate {
                     publish(batch, result, &mut scratch.local_to_model);
-                    watch.lap(Stage::ModelSpace);
+                    watch.lap(Stage::LocalToModel);
                 }
                 rest = later;
             }

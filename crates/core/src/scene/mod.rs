@@ -30,6 +30,7 @@ pub use voices::{Line, LineSource, Voices};
 
 use crate::error::{Error, Result, bail};
 use crate::ground::Ground;
+use crate::math::{FNV_OFFSET, FNV_PRIME};
 use crate::modifier::ModifierInstance;
 use crate::ragdoll::Physics;
 use indexmap::IndexMap;
@@ -165,10 +166,8 @@ impl Scene {
     /// A hash of every character's position, parameters and pose, which differs when two runs have come apart.
     /// Chaining it from the hash of the tick before means that a difference never heals.
     pub fn fingerprint(&self, before: u64) -> u64 {
-        /// FNV-1a's prime, used here on whole words.
-        const PRIME: u64 = 0x100_0000_01b3;
-        let mut hash = before ^ 0xcbf2_9ce4_8422_2325;
-        let mut add = |word: u64| hash = (hash ^ word).wrapping_mul(PRIME).rotate_left(29);
+        let mut hash = before ^ FNV_OFFSET;
+        let mut add = |word: u64| hash = (hash ^ word).wrapping_mul(FNV_PRIME).rotate_left(29);
         for character in self.characters.values() {
             character
                 .movement
@@ -182,6 +181,6 @@ impl Scene {
             character.params.values().iter().map(|value| value.bits()).for_each(&mut add);
             character.pose.bits().for_each(&mut add);
         }
-        hash.wrapping_mul(PRIME)
+        hash.wrapping_mul(FNV_PRIME)
     }
 }

@@ -18,8 +18,8 @@ pub enum Stage {
     Modifiers,
     /// Ragdolls.
     Physics,
-    /// Local to model.
-    ModelSpace,
+    /// Finding each joint in model space.
+    LocalToModel,
     /// Input, attachments, the camera, and events that no handler takes.
     Other,
 }
@@ -32,7 +32,7 @@ impl Stage {
         ("sampling", Self::Sampling),
         ("modifiers", Self::Modifiers),
         ("physics", Self::Physics),
-        ("model_space", Self::ModelSpace),
+        ("model_space", Self::LocalToModel),
         ("other", Self::Other),
     ];
 }

@@ -7,12 +7,12 @@ pub use character::{Character, Edge, Event, LocalTransform, Reason};
 pub use handles::{CharacterId, CharacterKey, LayerId, ParamId};
 
 use crate::Host;
-use crate::lua::{Message, ScriptSnapshot};
+use crate::lua::Message;
 use crate::recording::Recording;
-use crate::sim::{DEFAULT_RATE, Sim};
-use handles::Handles;
+use crate::sim::{DEFAULT_RATE, Sim, SimCheckpoint};
+use handles::{Handles, SceneId};
 use moonrig_core::error::{Error, ErrorKind, Result, bail};
-use moonrig_core::expr::Value;
+use moonrig_core::expr::{MAX_MAGNITUDE, Value};
 use moonrig_core::scene::{Axis, Edit, Input, Key, RATES};
 use std::cell::Ref;
 use std::path::Path;
@@ -40,18 +40,23 @@ struct InputLog {
     latest: Vec<(u64, Input)>,
     /// How many more inputs may be kept. None once one has been dropped.
     room: Option<usize>,
+    /// The inputs that came before the first tick, which are kept whatever the room, as a reload then needs them.
+    first: Vec<Input>,
 }
 
 impl InputLog {
-    fn push(&mut self, tick: u64, input: impl FnOnce() -> Input) {
+    fn push(&mut self, tick: u64, input: Input) {
         const BLOCK: usize = 1024;
+        if tick == 0 {
+            self.first.push(input.clone());
+        }
         self.room = self.room.and_then(|room| room.checked_sub(1));
         if self.room.is_none() {
             self.earlier.clear();
             self.latest.clear();
             return;
         }
-        self.latest.push((tick, input()));
+        self.latest.push((tick, input));
         if self.latest.len() == BLOCK {
             self.earlier.push(self.latest.drain(..).collect());
         }
@@ -96,7 +101,8 @@ impl Default for Options {
 
 /// A scene at one tick: its characters, physics, sounds, `mr.state`, random state and recording. See [`Scene::checkpoint`].
 pub struct Checkpoint {
-    script: ScriptSnapshot,
+    scene: SceneId,
+    sim: SimCheckpoint,
     pending: Vec<Input>,
     log: InputLog,
 }
@@ -104,12 +110,12 @@ pub struct Checkpoint {
 impl Checkpoint {
     /// The scene's seconds when it was taken.
     pub fn time(&self) -> f64 {
-        self.script.scene().time()
+        self.sim.script.scene().time()
     }
 
     /// Whether a task or cutscene was running. A restore starts those again from their beginning.
     pub fn has_tasks(&self) -> bool {
-        self.script.has_tasks()
+        self.sim.script.has_tasks()
     }
 }
 
@@ -130,11 +136,19 @@ impl Scene {
         if !RATES.contains(&rate) {
             bail!("the rate must be from {} to {} ticks a second, not {rate}", RATES.start(), RATES.end());
         }
+        // A source that is keyed by path knows `game/main.lua`, and not `./game/main.lua`.
+        let script = script.as_ref();
+        let script = script.strip_prefix(".").unwrap_or(script);
         let mut scene = Self {
-            sim: Sim::open(host, script.as_ref(), rate, seed)?,
+            sim: Sim::open(host, script, rate, seed)?,
             handles: Handles::default(),
             pending: Vec::new(),
-            log: InputLog { earlier: Vec::new(), latest: Vec::new(), room: Some(max_recorded_inputs) },
+            log: InputLog {
+                earlier: Vec::new(),
+                latest: Vec::new(),
+                room: Some(max_recorded_inputs),
+                first: Vec::new(),
+            },
             messages: Vec::new(),
         };
         scene.collect_messages()?;
@@ -156,31 +170,37 @@ impl Scene {
     /// Takes one tick with the files as they are now, migrating the scene as a save in the window does. On an error no tick
     /// was taken, and the last good version goes on.
     pub fn reload(&mut self) -> Result<()> {
-        if self.sim.scene().tick == 0 && self.log.room.is_some() {
-            // Before the first tick nothing migrates, so what the host has written is given again.
-            self.sim.reload(&self.log.iter().map(|(_, input)| input.clone()).collect::<Vec<_>>(), true)?;
-        } else {
-            self.sim.reload(&self.pending, true)?;
-        }
+        // Before the first tick nothing migrates, so all that the host has written is given again.
+        let inputs = if self.sim.scene().tick == 0 { &self.log.first } else { &self.pending };
+        self.sim.reload(inputs, true)?;
         self.pending.clear();
         self.collect_messages()
     }
 
     /// Saves the scene as it is now, ragdolls in mid-fall included.
     pub fn checkpoint(&self) -> Result<Checkpoint> {
-        Ok(Checkpoint { script: self.sim.checkpoint()?, pending: self.pending.clone(), log: self.log.clone() })
+        Ok(Checkpoint {
+            scene: self.handles.scene,
+            sim: self.sim.checkpoint()?,
+            pending: self.pending.clone(),
+            log: self.log.clone(),
+        })
     }
 
     /// Goes to a checkpoint of this scene, with the script as it was then. It takes no tick, and an error changes nothing.
+    /// If a save has been reloaded since, [`Self::has_changed`] is true again.
     ///
     /// Lua's closures and coroutines can't be copied, so the script's top level runs again: its local variables start
     /// afresh, and so does a task that was running. A script that keeps its changing data in `mr.state` goes on to the same
     /// bits. [`Self::fingerprint`] tells whether it did.
     pub fn restore(&mut self, checkpoint: &Checkpoint) -> Result<()> {
-        self.sim.restore(&checkpoint.script)?;
+        if checkpoint.scene != self.handles.scene {
+            bail!("the checkpoint belongs to another scene");
+        }
+        self.sim.restore(&checkpoint.sim)?;
         self.pending.clone_from(&checkpoint.pending);
         self.log = checkpoint.log.clone();
-        Ok(())
+        self.collect_messages()
     }
 
     /// A hash of every character's position, parameters and pose. Two runs that have come apart differ in it.
@@ -304,7 +324,7 @@ impl Scene {
     }
 
     fn queue(&mut self, input: Input) {
-        self.log.push(self.sim.scene().tick, || input.clone());
+        self.log.push(self.sim.scene().tick, input.clone());
         self.pending.push(input);
     }
 
@@ -334,8 +354,8 @@ impl Scene {
         let is_change = character.params.values()[param] != value;
         character.params.set(param, value.clone())?;
         if is_change {
-            let name = || character.params.defs()[param].name.clone();
-            self.log.push(tick, || Input::Edit(character.name.clone(), Edit::Set { param: name(), value }));
+            let param = character.params.defs()[param].name.clone();
+            self.log.push(tick, Input::Edit(character.name.clone(), Edit::Set { param, value }));
         }
         Ok(())
     }
@@ -374,14 +394,14 @@ impl Scene {
     fn edit(&mut self, character: usize, edit: Edit) -> Result<()> {
         let mut scene = self.sim.scene_mut();
         edit.apply(&mut scene.characters[character])?;
-        self.log.push(scene.tick, || Input::Edit(scene.characters[character].name.clone(), edit));
+        self.log.push(scene.tick, Input::Edit(scene.characters[character].name.clone(), edit));
         Ok(())
     }
 }
 
 /// Refuses a number outside the range that scripts are held to.
 fn within_range<const N: usize>(numbers: [f64; N]) -> Result<[f64; N]> {
-    match numbers.iter().find(|number| !(-1e9..=1e9).contains(*number)) {
+    match numbers.iter().find(|number| !(-MAX_MAGNITUDE..=MAX_MAGNITUDE).contains(*number)) {
         Some(number) => bail!("a number must be from -1e9 to 1e9, not {number}"),
         None => Ok(numbers),
     }

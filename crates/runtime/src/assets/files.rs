@@ -104,7 +104,7 @@ impl Files {
         self.0.exists(path)
     }
 
-    /// For a path on the command line, where a mistake should end the command at once.
+    /// Refuses a missing path, for a command line, where a mistake should end the command at once.
     pub fn must_exist(&self, path: &Path) -> Result<()> {
         if self.exists(path) { Ok(()) } else { Err(self.not_found(path).in_file(path.display())) }
     }

@@ -5,16 +5,20 @@ use super::Files;
 use moonrig_core::error::{Result, bail};
 use std::path::Path;
 
+/// A kind of file that is known by its extension alone.
 pub struct FileKind {
     noun: &'static str,
+    /// The extensions that it may have, without their dots.
     pub extensions: &'static [&'static str],
 }
 
+/// A Lua script.
 pub const SCRIPT: FileKind = FileKind { noun: "a script", extensions: &["lua"] };
+/// A vertex effect's or a project's WGSL.
 pub const SHADER: FileKind = FileKind { noun: "a shader", extensions: &["wgsl"] };
-/// Forced aligners name theirs `.lab`.
+/// A line's words. Forced aligners name theirs `.lab`.
 pub const TRANSCRIPT: FileKind = FileKind { noun: "a transcript", extensions: &["txt", "lab"] };
-/// The extensions that the glTF specification gives.
+/// A glTF buffer, with the extensions that its specification gives.
 pub const BUFFER: FileKind = FileKind { noun: "a model's buffer", extensions: &["bin", "glbin", "glbuf"] };
 
 impl FileKind {
@@ -30,7 +34,7 @@ impl FileKind {
     }
 }
 
-/// In any letter case.
+/// Whether a path has one of these extensions, in any letter case.
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|own| extensions.iter().any(|known| own.eq_ignore_ascii_case(known)))
+    path.extension().is_some_and(|found| extensions.iter().any(|known| found.eq_ignore_ascii_case(known)))
 }

@@ -116,7 +116,7 @@ impl Assets {
         self.models.get(&self.host.files, (path, corrections.clone()), &mut self.dependencies, load)
     }
 
-    /// The same blueprint gives the same model for as long as that is in use, so a reload sees no change.
+    /// Builds a model from shapes. An equal blueprint gives the same model for as long as that is in use, so a reload sees no change.
     pub fn build(&mut self, blueprint: Blueprint) -> Arc<Model> {
         self.built_models.retain(|(_, model)| model.strong_count() > 0);
         let known = self.built_models.iter().find(|(known, _)| *known == blueprint);

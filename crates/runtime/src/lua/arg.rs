@@ -15,7 +15,7 @@ use std::ops::RangeInclusive;
 
 /// The largest number that most options take. It is far past any sensible number, and small enough to square as an
 /// `f32`.
-pub const LARGEST: f64 = 1e9;
+pub const LARGEST: f64 = moonrig_core::expr::MAX_MAGNITUDE;
 /// The range of a number that may be anything sensible.
 pub const ANY: RangeInclusive<f64> = -LARGEST..=LARGEST;
 /// The range of a number that may be anything sensible but negative.
@@ -70,7 +70,7 @@ impl Arg {
 
     /// The file and line on which it was written.
     pub fn source_location(&self) -> Option<SourceLocation> {
-        self.location.place()
+        self.location.source_location()
     }
 
     /// Puts this value's line on an error.
@@ -189,7 +189,7 @@ impl Arg {
     /// Converts a point in world space.
     pub fn position(&self) -> LuaResult<Vec3> {
         let position = self.vector()?;
-        if position.length() <= 1e9 { Ok(position.as_vec3()) } else { self.must_be("within 1e9 m of the origin") }
+        if position.length() <= LARGEST { Ok(position.as_vec3()) } else { self.must_be("within 1e9 m of the origin") }
     }
 
     /// Converts `"x"`, `"-z"` and the like, or a vector of any length but zero, to a unit vector.

@@ -69,12 +69,12 @@ impl ScriptContext {
         {
             self.warn(location.clone(), format_args!("{}: {overrun}", file.display()));
         }
-        let wording = Arc::new(LipSyncData::new(text, given, corrections));
+        let lip_sync = Arc::new(LipSyncData::new(text, given, corrections));
         if let Some(path) = &source.audio
-            && wording.has_mismatch(&sound)
+            && lip_sync.has_mismatch(&sound)
         {
             self.warn(location, format_args!("{}: {}", path.display(), Recognition::MISMATCH_WARNING));
         }
-        Ok(Voice { lip_sync: wording, ..Voice::new(0, sound) })
+        Ok(Voice { lip_sync, ..Voice::new(0, sound) })
     }
 }

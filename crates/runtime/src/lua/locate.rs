@@ -19,9 +19,9 @@ pub struct Source {
     pub name: String,
     pub path: PathBuf,
     text: String,
-    /// Each with its line.
+    /// The file's tokens, each with its line. They are found when first needed.
     tokens: OnceCell<Vec<(Token, u32)>>,
-    /// By the index of a table's opening brace.
+    /// The fields of each table that has been looked at, by the index of its opening brace.
     tables: RefCell<HashMap<usize, Rc<Fields>>>,
 }
 
@@ -32,7 +32,7 @@ struct Fields {
     listed: Vec<usize>,
 }
 
-/// Where a value was written. Without a source, the place is left to the running line.
+/// Where a value was written. Without a source, the location is left to the running line.
 #[derive(Clone, Default)]
 pub struct TableLocation {
     source: Option<Rc<Source>>,
@@ -127,10 +127,10 @@ impl Source {
 }
 
 impl TableLocation {
-    /// The last argument of the call to `function` on `line`.
+    /// Locates the last argument of the call to `function` on `line`.
     pub fn of_call(source: Rc<Source>, line: u32, function: &str) -> Self {
         let tokens = source.tokens();
-        let on_line = tokens.partition_point(|(_, own)| *own < line)..tokens.partition_point(|(_, own)| *own <= line);
+        let on_line = tokens.partition_point(|(_, at)| *at < line)..tokens.partition_point(|(_, at)| *at <= line);
         let table = on_line
             .into_iter()
             .find(|&at| matches!(&tokens[at].0, Token::Word(word) if word == function))
@@ -141,11 +141,12 @@ impl TableLocation {
         Self { source: Some(source), line, table }
     }
 
+    /// Locates a named field of this table.
     pub fn field(&self, key: &str) -> Self {
         self.inner(|fields| fields.named.get(key).copied())
     }
 
-    /// Counted from 0.
+    /// Locates an item of this list, counted from 0.
     pub fn item(&self, index: usize) -> Self {
         self.inner(|fields| fields.listed.get(index).copied())
     }
@@ -159,7 +160,8 @@ impl TableLocation {
         Self { source: self.source.clone(), line, table }
     }
 
-    pub fn place(&self) -> Option<SourceLocation> {
+    /// The file and line, if the source is known.
+    pub fn source_location(&self) -> Option<SourceLocation> {
         self.source.as_ref().map(|source| SourceLocation { file: source.name.clone(), line: Some(self.line) })
     }
 }

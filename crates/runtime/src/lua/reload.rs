@@ -61,6 +61,8 @@ pub struct ScriptSnapshot {
     /// A copy of `mr.state`, in `_state_vm`.
     state: Table,
     _state_vm: Sandbox,
+    /// A warning of what in `mr.state` could not be copied.
+    dropped: Option<String>,
     work: Work,
     functions: HashSet<SlotFunction>,
     random: [u64; 4],
@@ -88,11 +90,12 @@ impl Script {
     pub fn snapshot(&self) -> Result<ScriptSnapshot> {
         let state_vm = Sandbox::new(0)?;
         let lua = state_vm.lua();
-        let (state, _) = state_vm.run(|| unmetered(lua, || state::copy(&self.context.state.borrow(), lua)))?;
+        let (state, dropped) = state_vm.run(|| unmetered(lua, || state::copy(&self.context.state.borrow(), lua)))?;
         Ok(ScriptSnapshot {
             scene: self.scene().snapshot(),
             state,
             _state_vm: state_vm,
+            dropped,
             work: Work::of(&self.context),
             functions: self.slot_functions(|character, slot| character.is_slot_played(slot)),
             random: self.sandbox.run(|| self.random.exchange(self.sandbox.lua(), None))?,
@@ -117,7 +120,11 @@ impl Script {
             unmetered(lua, || state::overwrite(&state, &snapshot.state, lua))?;
             script.random.exchange(lua, Some(snapshot.random))
         })?;
+        // What the top level has to say was heard when it first ran.
         script.context.messages.take();
+        if let Some(warning) = &snapshot.dropped {
+            script.context.warn(None, warning);
+        }
         Ok(script)
     }
 
@@ -179,11 +186,8 @@ impl Script {
             self.context.jobs.borrow_mut().end(&Job::Voice(line.voice.id), EndReason::Reloaded);
             return Ok(());
         }
-        let Voice { sound, lip_sync: wording, .. } = self.context.open_line(&line.source, None)?;
-        scene
-            .voices
-            .lines
-            .insert(0, Line { voice: Voice { sound, lip_sync: wording, ..line.voice.clone() }, ..line.clone() });
+        let Voice { sound, lip_sync, .. } = self.context.open_line(&line.source, None)?;
+        scene.voices.lines.insert(0, Line { voice: Voice { sound, lip_sync, ..line.voice.clone() }, ..line.clone() });
         Ok(())
     }
 

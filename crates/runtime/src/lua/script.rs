@@ -164,17 +164,17 @@ impl Script {
         self.has_run_lua.get()
     }
 
-    /// What ticks have cost since the last call. `goes_on` says whether the next ticks are timed.
-    pub fn take_costs(&self, goes_on: bool) -> Costs {
+    /// What ticks have cost since the last call. `keeps_timing` says whether the next ticks are timed.
+    pub fn take_costs(&self, keeps_timing: bool) -> Costs {
         let mut ticker = self.ticker.borrow_mut();
-        ticker.clock = goes_on.then_some(wall_clock);
+        ticker.clock = keeps_timing.then_some(wall_clock);
         std::mem::take(&mut ticker.costs)
     }
 
-    /// The functions that have run since the last call, costliest first. `goes_on` says whether they are timed from now on,
+    /// The functions that have run since the last call, costliest first. `keeps_timing` says whether they are timed from now on,
     /// which slows Lua.
-    pub fn take_profile(&self, goes_on: bool) -> Vec<FunctionCost> {
-        let times = self.sandbox.take_profile(goes_on);
+    pub fn take_profile(&self, keeps_timing: bool) -> Vec<FunctionCost> {
+        let times = self.sandbox.take_profile(keeps_timing);
         let total = times.iter().map(|(_, time)| time.as_secs_f64()).sum::<f64>().max(1e-12);
         let cost = |(location, time): (SourceLocation, Duration)| {
             let line = location.line.unwrap_or(0) as usize;

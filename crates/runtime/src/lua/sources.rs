@@ -6,6 +6,7 @@ use super::sandbox::{caller, compile};
 use crate::assets::kinds;
 use crate::lua::LuaResult;
 use mlua::{Function, Lua, Value};
+use moonrig_core::error::ErrorKind;
 use moonrig_core::error::Result;
 use moonrig_core::error::{Error, bail};
 use moonrig_core::math::stable_hash;
@@ -128,11 +129,9 @@ impl ScriptContext {
         // Reading them all has them watched, so that writing any of them reloads.
         let failures: Vec<_> = paths.iter().filter_map(|path| self.read_text(path).err()).collect();
         let hint = if strsim::damerau_levenshtein(name, "moonrig") <= 2 { "; did you mean 'moonrig'?" } else { "" };
-        bail!(
-            "unknown module '{name}'{hint} ({}: {})",
-            paths[0].display(),
-            failures.first().map_or("no such file", Error::message)
-        )
+        let why = failures.first().map_or("no such file", Error::message);
+        let cause = format!("unknown module '{name}'{hint} ({}: {why})", paths[0].display());
+        Err(Error::new(cause).with_kind(ErrorKind::NotFound).into())
     }
 
     fn load_module(&self, lua: &Lua, name: &str, path: &Path) -> LuaResult<Value> {

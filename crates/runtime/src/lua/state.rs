@@ -162,7 +162,7 @@ impl Copier<'_> {
         Ok(metatables)
     }
 
-    /// For each node, whether it and all that it leads to were copied with no loss.
+    /// Finds, for each node, whether it and all that it leads to were copied with no loss.
     fn wholeness(&self) -> Vec<bool> {
         let mut is_whole = vec![true; self.nodes.len()];
         let mut damaged: Vec<usize> = self.losses.iter().map(|(node, _)| *node).collect();

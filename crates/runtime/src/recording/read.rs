@@ -4,7 +4,7 @@ use super::{Checks, HEADING, Recording, VERSION};
 use crate::import::text;
 use glam::DVec3;
 use moonrig_core::error::{Error, Result, SourceLocation, bail};
-use moonrig_core::expr::Value;
+use moonrig_core::expr::{MAX_MAGNITUDE, Value};
 use moonrig_core::scene::{Axis, Edit, Input, Key, RATES};
 use serde_json::Value as Json;
 use std::path::Path;
@@ -12,8 +12,6 @@ use std::sync::Arc;
 
 /// A day at 120 ticks a second.
 const MAX_TICKS: u64 = 10_000_000;
-/// The largest size of a number, which is the limit that scripts are held to.
-const LARGEST: f64 = 1e9;
 const SETTINGS: [&str; 7] = ["rate", "seed", "ticks", "loop", "sources", "check", "end"];
 const VERBS: [&str; 14] = [
     "down", "up", "axis", "set", "place", "velocity", "pin", "unpin", "fire", "play", "mute", "unmute", "solo",
@@ -89,7 +87,7 @@ fn add_input(recording: &mut Recording, tick: u64, words: &str) -> Result<()> {
     let input = match verb {
         "down" | "up" => Input::Key { key: Key::named(rest)?, down: verb == "down" },
         "axis" => {
-            let value = number(split(rest).1, |value: &f64| value.abs() <= LARGEST, "a number")?;
+            let value = number(split(rest).1, |value: &f64| value.abs() <= MAX_MAGNITUDE, "a number")?;
             Input::Axis { axis: Axis::named(split(rest).0)?, value }
         }
         _ if VERBS.contains(&verb) => edit(verb, rest)?,
@@ -112,7 +110,7 @@ fn edit(verb: &str, words: &str) -> Result<Input> {
             (character, Value::from_json(value).map(|value| Edit::Set { param: name(param), value }))
         }
         ("place", [Json::String(character), position, yaw]) => {
-            let yaw = yaw.as_f64().filter(|yaw| yaw.abs() <= LARGEST);
+            let yaw = yaw.as_f64().filter(|yaw| yaw.abs() <= MAX_MAGNITUDE);
             (character, vector(position).zip(yaw).map(|(position, yaw)| Edit::Place { position, yaw }))
         }
         ("velocity", [Json::String(character), velocity]) => (character, vector(velocity).map(Edit::Velocity)),
@@ -132,7 +130,7 @@ fn edit(verb: &str, words: &str) -> Result<Input> {
 
 fn vector(json: &Json) -> Option<DVec3> {
     match Value::from_json(json)? {
-        Value::Vector(vector) if vector.abs().max_element() <= LARGEST => Some(vector),
+        Value::Vector(vector) if vector.abs().max_element() <= MAX_MAGNITUDE => Some(vector),
         _ => None,
     }
 }

@@ -45,7 +45,7 @@ fn position(model: &Model, joints: &[Affine3A], role: Role) -> Option<Vec3> {
     Some(joints[model.humanoid.joint(role)?].translation.into())
 }
 
-/// The same body with no names and no mesh, in centimetres under a turned armature, each bone with a roll of its own.
+/// Copies a body with no names and no mesh, in centimetres under a turned armature, each bone with a roll of its own.
 /// `bend` gives a turn to a joint, and to all below it.
 fn disguised(model: &Model, bend: impl Fn(&str) -> Quat) -> Model {
     let mut pose = model.skeleton.rest_pose().clone();
@@ -137,7 +137,7 @@ fn shape_alone_finds_the_limbs_of_real_rigs() {
     }
 }
 
-/// Prints the figures of docs/characters/retargeting.md.
+/// Prints the figures of docs/measurements.md.
 #[test_with::path(../shared)]
 #[test]
 fn every_humanoid_walks_as_the_source_does_with_its_feet_on_the_ground() {

@@ -16,9 +16,9 @@ const FLATTEN_HALF_LIFE: f64 = 0.035;
 /// A landing's goal is fixed for its last this many seconds.
 pub const COMMITTED: f32 = 0.06;
 /// A moving foot stays this many seconds times its speed above the ground, so that it never drags.
-const CLEARS: f32 = 0.018;
+const CLEARANCE_TIME: f32 = 0.018;
 /// The least speed of a foot that has left early, as a multiple of the body's.
-const ONWARD: f32 = 1.8;
+const MIN_EARLY_SPEED: f32 = 1.8;
 /// A swinging foot that is this many leg lengths ahead of the animation's at least keeps up with the body.
 const WELL_AHEAD: f32 = 0.2;
 
@@ -54,7 +54,7 @@ pub(super) struct FootLock {
     pub phase: Phase,
     pub target: FootTarget,
     /// Whether it has lifted or landed before the animation, which has yet to catch up.
-    pub leads: bool,
+    pub is_early: bool,
     /// Where the ball of the foot is, along X and Z. It does not change while the foot is planted.
     pub position: Vec2,
     pub velocity: Vec2,
@@ -76,7 +76,7 @@ impl FootLock {
             phase: if target.is_down { Phase::Planted(f32::MAX) } else { Phase::Swinging },
             clearance: if target.is_down { 0.0 } else { target.clearance },
             target,
-            leads: false,
+            is_early: false,
             position: foot.position,
             velocity: Vec2::ZERO,
             climb: 0.0,
@@ -176,8 +176,8 @@ impl FootLock {
         let mut velocity = (target.position + Vec2::from(remaining) - self.position) / dt;
         // A foot that left early goes on, and does not wait for the animation's.
         let lead = (self.position - target.position).dot(direction) / body.leg;
-        if body.is_locking && (self.leads || (lead > 0.0 && target.ahead(target.position, body) < 0.0)) {
-            let least = if self.leads { ONWARD } else { (lead / WELL_AHEAD).min(1.0) };
+        if body.is_locking && (self.is_early || (lead > 0.0 && target.ahead(target.position, body) < 0.0)) {
+            let least = if self.is_early { MIN_EARLY_SPEED } else { (lead / WELL_AHEAD).min(1.0) };
             velocity += direction * (least * body.velocity.length() - velocity.dot(direction)).max(0.0);
         }
         self.velocity += (velocity - self.velocity)
@@ -192,7 +192,7 @@ impl FootLock {
         let target = &self.target;
         let acceleration = 0.6 * body.hurried_acceleration();
         let highest = if body.is_locking { 0.6 * body.settings.lift * body.leg } else { 0.0 };
-        let least = highest * (CLEARS * self.velocity.length() / highest.max(1e-6)).tanh();
+        let least = highest * (CLEARANCE_TIME * self.velocity.length() / highest.max(1e-6)).tanh();
         let rejoined =
             target.clearance + (self.clearance - target.clearance + target.climb * dt) * (-dt / REJOIN_HALF_LIFE).exp();
         self.climb +=
@@ -235,10 +235,10 @@ impl FootLock {
     fn decide(&mut self, other: &Self, body: &BodyMotion) {
         let deadline = if body.is_running() { f32::MAX } else { other.time_in_reach(body) };
         let is_down = self.target.is_down;
-        self.leads &= !body.is_still() && body.is_locking && is_down == (self.phase == Phase::Swinging);
+        self.is_early &= !body.is_still() && body.is_locking && is_down == (self.phase == Phase::Swinging);
         match self.phase {
             Phase::Planted(_) => self.try_lift(other, body),
-            Phase::Swinging if is_down && !self.leads => {
+            Phase::Swinging if is_down && !self.is_early => {
                 self.phase = self.landing(self.target.position, body.easy_acceleration(), false, body)
             }
             Phase::Swinging if body.is_locking && deadline < f32::MAX => self.land_by(deadline, body),
@@ -262,16 +262,16 @@ impl FootLock {
     fn try_lift(&mut self, other: &Self, body: &BodyMotion) {
         let target = &self.target;
         let leg = body.leg;
-        let is_torn =
-            self.position.distance(target.hip) > (TORN * leg).max(target.position.distance(target.hip) + ASTRAY * leg);
+        let is_torn = self.position.distance(target.hip)
+            > (MAX_SPLIT * leg).max(target.position.distance(target.hip) + ASTRAY * leg);
         let is_free = other.is_planted() || is_torn || body.is_running();
         let is_flight = target.clearance.min(other.target.clearance) > FLIGHT[usize::from(!body.is_still())] * leg
             && other.phase == Phase::Swinging;
         let may_shuffle = matches!(other.phase, Phase::Planted(SETTLE..)) && (other.target.is_down || body.is_still());
-        if !body.is_locking || (!target.is_down && !self.leads && (is_free || is_flight)) {
+        if !body.is_locking || (!target.is_down && !self.is_early && (is_free || is_flight)) {
             self.phase = Phase::Swinging;
         } else if is_free && self.time_in_reach(body) < SLACK {
-            (self.phase, self.leads) = (Phase::Swinging, target.is_down);
+            (self.phase, self.is_early) = (Phase::Swinging, target.is_down);
         } else if target.is_down && (is_torn || (may_shuffle && self.is_astray(body))) {
             self.phase = self.landing(target.position, body.easy_acceleration(), false, body);
         }
@@ -298,7 +298,7 @@ impl FootLock {
         });
         if deadline < self.time_to(goals[0], acceleration) {
             let goal = goals.into_iter().find(|goal| self.time_to(*goal, acceleration) < deadline + SLACK);
-            (self.phase, self.leads) =
+            (self.phase, self.is_early) =
                 (self.landing(goal.unwrap_or(goals[3]), acceleration, true, body), !target.is_down);
         }
     }
@@ -343,7 +343,7 @@ const ASTRAY: f32 = 0.3;
 /// A foot that is this many radians out of line steps too.
 const TWISTED: f32 = 0.5;
 /// Past this many leg lengths from the hip, a foot in the air is better than a leg in the splits.
-const TORN: f32 = 0.8;
+const MAX_SPLIT: f32 = 0.8;
 /// The animation has both feet in flight above these heights, in leg lengths: the first on the spot, and the second in
 /// a walk, which may hover a little once it is retargeted.
 const FLIGHT: [f32; 2] = [0.05, 0.1];

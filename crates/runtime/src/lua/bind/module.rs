@@ -120,6 +120,7 @@ fn get(call: &Call) -> LuaResult<Value> {
             let updates = &call.context.callbacks.borrow().updates;
             call.give(updates.iter().find(|(location, _)| location.file == file).map(|(_, update)| update.clone()))
         }
+        name @ ("test" | "expect" | "watch") => bail!("mr.{name} is for tests, and a game's runtime does not have it"),
         _ => unknown_field(call, "mr field", &["state", "update"]),
     }
 }

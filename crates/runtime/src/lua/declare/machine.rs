@@ -130,7 +130,7 @@ pub(super) fn machine(builder: &Builder, options: &Options, nesting: &Nesting) -
             "state '{}' of layer '{}' can't be reached: no transitions lead to it from the entry",
             state.path, nesting.layer
         );
-        builder.call.context.warn(table.location.field(&state.name).place(), text);
+        builder.call.context.warn(table.location.field(&state.name).source_location(), text);
     }
     Ok(machine)
 }

@@ -70,7 +70,7 @@ options! {
 pub fn wave(call: &Call) -> LuaResult<Value> {
     declare(call, WAVE.table, |builder, options| {
         Ok(Wave {
-            oscillator: swing(builder, options)?,
+            oscillator: oscillator(builder, options)?,
             phase: builder.value(options, WAVE.phase)?,
             damping: options.value(WAVE.damping)?,
             cosine: options.value(WAVE.shape)?,
@@ -81,18 +81,18 @@ pub fn wave(call: &Call) -> LuaResult<Value> {
 pub fn noise(call: &Call) -> LuaResult<Value> {
     declare(call, NOISE.table, |builder, options| {
         Ok(Noise {
-            oscillator: swing(builder, options)?,
+            oscillator: oscillator(builder, options)?,
             octaves: options.value(NOISE.octaves)? as u32,
             seed: seed(builder, options)?,
         })
     })
 }
 
-fn swing(builder: &Builder, options: &Options) -> LuaResult<Oscillator> {
+fn oscillator(builder: &Builder, options: &Options) -> LuaResult<Oscillator> {
     // A missing amplitude is reported ahead of any mistake in the target.
     options.need(SWING.amplitude)?;
     Ok(Oscillator {
-        channels: links(builder, options)?,
+        channels: channels(builder, options)?,
         amplitude: builder.value(options, SWING.amplitude)?,
         offset: builder.value(options, SWING.offset)?,
         frequency: builder.value(options, SWING.frequency)?,
@@ -102,7 +102,7 @@ fn swing(builder: &Builder, options: &Options) -> LuaResult<Oscillator> {
 }
 
 /// The drives that a wave moves, each with its depth in the chain.
-fn links(builder: &Builder, options: &Options) -> LuaResult<Vec<OscillatorChannel>> {
+fn channels(builder: &Builder, options: &Options) -> LuaResult<Vec<OscillatorChannel>> {
     options.at_most_one(&[TARGET.morph.name, SWING.chain.name])?;
     let chain = options.value(SWING.chain)?;
     if chain.is_none()
