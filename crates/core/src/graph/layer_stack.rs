@@ -29,6 +29,7 @@ pub struct Graph {
     /// after it is declared.
     layers: Vec<LayerInstance>,
     requests: Vec<(LayerId, Request)>,
+    has_state_machines: bool,
     /// The events and warnings that the scene has yet to collect.
     pub log: EventLog,
     /// Why each transition was or was not taken in the last tick, if [`Self::log_transitions`] is on.
@@ -42,6 +43,7 @@ impl Default for Graph {
             defs: vec![TOP.clone()],
             layers: Vec::new(),
             requests: Vec::new(),
+            has_state_machines: false,
             log: EventLog::default(),
             transition_log: None,
         }
@@ -55,8 +57,14 @@ impl Graph {
         if self.defs.iter().any(|other| other.name == layer.name) {
             bail!("there is a layer named '{}' already", layer.name);
         }
+        self.has_state_machines |= !layer.motion.machines().is_empty();
         self.defs.push(layer);
         Ok(())
+    }
+
+    /// Whether any layer has states, and so transitions to log.
+    pub fn has_state_machines(&self) -> bool {
+        self.has_state_machines
     }
 
     /// Returns the layers that the script declared, from the bottom up. The top layer is not among them.

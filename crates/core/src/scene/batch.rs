@@ -108,6 +108,8 @@ struct Pass<'a> {
     dt: f64,
     tick: u64,
     explains: bool,
+    /// The scene is small enough for every state machine to log its transitions.
+    is_small: bool,
     clock: Option<Clock>,
     ground: &'a Arc<Ground>,
     voices: &'a Voices,
@@ -129,7 +131,8 @@ pub(super) fn run_batches(scene: &mut Scene, work: BatchWork, results: &mut Batc
         now: scene.time(),
         dt: scene.dt(),
         tick: scene.tick,
-        explains: scene.explains || scene.characters.len() <= MAX_ALWAYS_EXPLAINED,
+        explains: scene.explains,
+        is_small: scene.characters.len() <= MAX_ALWAYS_EXPLAINED,
         clock: watch.clock(),
         ground: &scene.ground,
         voices: &scene.voices,
@@ -189,7 +192,9 @@ impl Pass<'_> {
             upcoming.prefetch(BATCH_SIZE + at, prefetch);
             upcoming.prefetch(at, |next| next.graph.prefetch_layers());
             character.stand_on(self.ground);
-            character.graph.log_transitions(self.explains || character.diagnostics.is_asked_why);
+            let may_be_asked =
+                character.diagnostics.is_asked_why || (self.is_small && character.graph.has_state_machines());
+            character.graph.log_transitions(self.explains || may_be_asked);
             character.advance(self.now, self.dt, scratch);
             character.lod.count_tick(self.dt, self.is_due(character, first + at));
         }

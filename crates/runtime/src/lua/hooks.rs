@@ -63,6 +63,10 @@ impl TickHooks for LuaHooks<'_> {
         if scene.camera.id > 0 && !scene.camera.is_moving() {
             self.context.jobs.borrow_mut().end(&Job::Shot(scene.camera.id), EndReason::Finished);
         }
+        let mut characters = characters.peekable();
+        if characters.peek().is_none() && !self.context.tasks.borrow().has_woken() {
+            return;
+        }
         self.lend(scene, || {
             for character in characters {
                 self.deliver_events_of(character, watch);

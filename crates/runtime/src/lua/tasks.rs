@@ -92,6 +92,11 @@ impl Tasks {
         }
     }
 
+    /// Whether a task has been woken since the tasks last had their turn.
+    pub fn has_woken(&self) -> bool {
+        !self.woken.is_empty()
+    }
+
     fn next_woken(&mut self) -> Option<usize> {
         while let Some(id) = self.woken.pop_front() {
             if let Some(index) = self.index_of(id) {
@@ -178,7 +183,7 @@ impl LuaHooks<'_> {
 
     /// Resumes the tasks that an event's handler has woken, after the tick's own turn for tasks.
     pub(super) fn run_woken_tasks(&self) {
-        if !self.context.tasks.borrow().woken.is_empty() {
+        if self.context.tasks.borrow().has_woken() {
             let count = self.context.tasks.borrow().list.len();
             self.run_tasks_from(count);
         }
