@@ -307,3 +307,21 @@ fn a_restore_warns_of_what_mr_state_lost() {
     assert!(matches!(&game.scene.take_messages()[..], [warning] if warning.contains("mr.state.on_hit")));
     assert!(!game.scene.has_changed());
 }
+
+#[test]
+fn why_answers_however_it_is_spelled_and_in_a_scene_of_any_size() {
+    let ask = "function mr.update() if mr.time() > 0 then print(hero['w' .. 'hy'](hero, 'body', 'idle', 'walk').reason) end end";
+    for others in [0, 40] {
+        let crowd = format!("for n = 1, {others} do mr.character('c' .. n, {{ model = '../art/hero.glb' }}) end");
+        let mut game = Game::on_floor(&format!("{WALKER} {crowd} {ask}"));
+        assert!(game.run(3)[1..].iter().all(|tick| tick.contains("[\"condition\"]")), "{others}");
+    }
+}
+
+#[test]
+fn a_handler_may_wait_for_the_event_of_a_later_play_but_not_for_any_name() {
+    let with =
+        |table: &str| Game::open(&format!("{WALKER} local later = {table} hero:on('flash', print)"), |host| host);
+    assert!(with("{ events = { { name = 'flash', at = 0.1 } } }").is_ok());
+    assert_eq!(with("{ name = 'flash' }").err().unwrap().kind(), ErrorKind::UnknownName);
+}

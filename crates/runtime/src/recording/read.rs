@@ -124,7 +124,8 @@ fn edit(verb: &str, words: &str) -> Result<Input> {
         "velocity" => " [0, 0, 1.4]",
         _ => " \"name\"",
     };
-    let wanted = || Error::new(format!("expected names in double quotes, as in {verb} \"hero\"{more}"));
+    let numbers = if matches!(verb, "place" | "velocity") { " and numbers from -1e9 to 1e9" } else { "" };
+    let wanted = || Error::new(format!("expected names in double quotes{numbers}, as in {verb} \"hero\"{more}"));
     Ok(Input::Edit(name(character), edit.ok_or_else(wanted)?))
 }
 
