@@ -14,6 +14,7 @@ use moonrig_runtime::{AssetSource, Disk, Host, Memory, Tools};
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 pub const BUNDLED_DEMO: &str = "<bundled>/scripts/demo.lua";
 static BUNDLED: [(&str, &[u8]); 4] = [
@@ -25,7 +26,8 @@ static BUNDLED: [(&str, &[u8]); 4] = [
 
 /// The disk and the bundled files, for a command that reads a file by itself.
 pub fn files() -> Files {
-    Files::new(WithBundle::new(Disk))
+    static FILES: LazyLock<Files> = LazyLock::new(|| Files::new(WithBundle::new(Disk)));
+    FILES.clone()
 }
 
 /// The host of a scene that nobody listens to or exports.

@@ -3,9 +3,7 @@
 use super::{Toolbox, WithBundle};
 use crate::export::lua_literal::quoted;
 use moonrig_core::error::Result;
-use moonrig_runtime::assets::BUNDLED_MODEL;
-use moonrig_runtime::assets::GENERATED_SCRIPT;
-use moonrig_runtime::assets::is_bundled;
+use moonrig_runtime::assets::{BUNDLED_MODEL, GENERATED_SCRIPT, is_bundled};
 use moonrig_runtime::import::is_model_name;
 use moonrig_runtime::recording::Recording;
 use moonrig_runtime::sim::Sim;

@@ -2,8 +2,7 @@
 
 use super::bake::BakedMotion;
 use glam::{EulerRot, Quat, Vec3};
-use moonrig_core::rig::Role;
-use moonrig_core::rig::{Skeleton, unique_names};
+use moonrig_core::rig::{Role, Skeleton, unique_names};
 use std::fmt::Write;
 
 /// A joint that moves more metres than this from its offset gets position channels.

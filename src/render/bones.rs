@@ -5,8 +5,7 @@ use crate::view::RenderInstance;
 use glam::{Affine3A, Mat3, Vec3};
 use moonrig_core::math::Bounds;
 use moonrig_core::rig;
-use moonrig_core::rig::Role;
-use moonrig_core::rig::{Channel, Model};
+use moonrig_core::rig::{Channel, Model, Role};
 
 /// Half a bone's width, as a fraction of its length.
 const WIDTH: f32 = 0.13;

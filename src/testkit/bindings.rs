@@ -5,15 +5,12 @@ use super::script::SharedTests;
 use crate::analysis::MotionArtifact;
 use crate::testkit::{TestPlan, Watch};
 use mlua::{Lua, MetaMethod, Table, UserData, UserDataMethods, Value};
-use moonrig_core::error::Error;
-use moonrig_core::error::bail;
+use moonrig_core::error::{Error, bail};
 use moonrig_runtime::lua::LuaResult;
 use moonrig_runtime::lua::arg::Arg;
-use moonrig_runtime::lua::bind::{Binding, Call, CharacterRef, Class};
-use moonrig_runtime::lua::bind::{function, pack, table_of};
+use moonrig_runtime::lua::bind::{Binding, Call, CharacterRef, Class, function, pack, table_of};
 use moonrig_runtime::lua::options::options;
-use moonrig_runtime::lua::sandbox::caller;
-use moonrig_runtime::lua::sandbox::compile;
+use moonrig_runtime::lua::sandbox::{caller, compile};
 
 const MAX_WATCHES: usize = 256;
 

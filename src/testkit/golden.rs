@@ -2,8 +2,7 @@
 
 use glam::DVec3;
 use moonrig_core::error::{Error, Result, SourceLocation, bail};
-use moonrig_core::rig::Model;
-use moonrig_core::rig::Role;
+use moonrig_core::rig::{Model, Role};
 use moonrig_core::scene::Character;
 use moonrig_runtime::import::text;
 use std::path::Path;

@@ -2,8 +2,7 @@
 
 use crate::analysis::{Metrics, soles};
 use crate::environment::equipped;
-use moonrig_core::scene::Character;
-use moonrig_core::scene::Scene;
+use moonrig_core::scene::{Character, Scene};
 use moonrig_runtime::assets::Assets;
 use moonrig_runtime::lua::Script;
 use moonrig_runtime::sim::first_error;

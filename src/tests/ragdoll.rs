@@ -13,14 +13,14 @@ local hero = require('moonrig').character('hero', { velocity = require('moonrig'
 hero:play('run', { loop = true })
 hero:ragdoll('ragdoll', {}):limp()";
 
-fn save(sim: &mut Sim, text: &str) {
-    std::fs::write(sim.script_path(), text).unwrap();
+fn save(folder: &tempfile::TempDir, sim: &mut Sim, text: &str) {
+    std::fs::write(folder.path().join("hero.lua"), text).unwrap();
     sim.reload(&[], true).unwrap();
 }
 
 pub(super) fn start(folder: &tempfile::TempDir, text: &str) -> Sim {
     let mut sim = SceneSource::new(&folder.path().join("hero.lua")).open_empty(&Recording::new(60.0, 0)).unwrap();
-    save(&mut sim, text);
+    save(folder, &mut sim, text);
     sim
 }
 
@@ -43,12 +43,12 @@ fn a_fall_goes_on_through_a_reload_and_a_sleeper_sleeps_on() {
     let mut edited = start(&folder, FALLING);
     run(&mut steady, 21);
     run(&mut edited, 15);
-    save(&mut edited, &FALLING.replace("{})", "{ recovery = 2 })"));
+    save(&folder, &mut edited, &FALLING.replace("{})", "{ recovery = 2 })"));
     run(&mut edited, 5);
     assert!(joint(&steady, "head").distance(joint(&edited, "head")) < 0.01);
     run(&mut edited, 300);
     let head = joint(&edited, "head");
-    save(&mut edited, FALLING);
+    save(&folder, &mut edited, FALLING);
     run(&mut edited, 5);
     assert!(edited.scene().characters["hero"].ragdoll.as_ref().unwrap().is_asleep);
     assert!(head.y < 0.4 && head.distance(joint(&edited, "head")) < 1e-3);

@@ -4,9 +4,7 @@ use glam::{Affine3A, Vec3, Vec4};
 use moonrig_core::math::Transform;
 use moonrig_core::modifier::face::VisemeLipSync;
 use moonrig_core::modifier::{Displacement, ModifierInstance, VertexEffect};
-use moonrig_core::rig::Role;
-use moonrig_core::rig::Side;
-use moonrig_core::rig::{Model, Pose};
+use moonrig_core::rig::{Model, Pose, Role, Side};
 use moonrig_core::scene::{Character, DebugLine, Finish, Look, srgb};
 use std::sync::Arc;
 

@@ -1,8 +1,6 @@
 //! What the program that embeds a scene supplies to it.
 
-use crate::assets::AssetSource;
-use crate::assets::Disk;
-use crate::assets::Files;
+use crate::assets::{AssetSource, Disk, Files};
 use moonrig_core::error::Result;
 use moonrig_core::ground::{Ground, Terrain};
 use moonrig_core::modifier::Program;

@@ -212,11 +212,6 @@ impl Sim {
         self.is_behind || self.assets.borrow().has_changed()
     }
 
-    /// The main script, as the host named it.
-    pub fn script_path(&self) -> &Path {
-        &self.path
-    }
-
     /// The files whose change calls for a reload, whether or not they exist.
     pub fn paths(&self) -> Vec<PathBuf> {
         self.assets.borrow().paths().map(Path::to_owned).collect()

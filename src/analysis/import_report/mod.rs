@@ -6,8 +6,9 @@ mod text;
 mod warnings;
 
 use face::FaceUse;
-use moonrig_core::rig::Role;
-use moonrig_core::rig::{Channel, ClipVariant, HumanoidPose, Influence, Model, MorphDelta, RawClip, Surface, Track};
+use moonrig_core::rig::{
+    Channel, ClipVariant, HumanoidPose, Influence, Model, MorphDelta, RawClip, Role, Surface, Track,
+};
 use rig::RigReport;
 use serde::Serialize;
 use std::path::Path;

@@ -2,8 +2,7 @@
 
 use super::rig::listed;
 use super::{ASKEW, ClipReport, Report, SEAMS};
-use moonrig_core::rig::Model;
-use moonrig_core::rig::Role;
+use moonrig_core::rig::{Model, Role};
 
 pub(super) fn warnings(report: &Report, model: &Model) -> Vec<String> {
     let mut warnings = Vec::new();

@@ -7,8 +7,7 @@ use super::mesh::{Target, primitive};
 use glam::{Affine3A, Mat4};
 use moonrig_core::error::Result;
 use moonrig_core::math::Transform;
-use moonrig_core::rig::Role;
-use moonrig_core::rig::{Model, Part, SkeletonKind, Surface};
+use moonrig_core::rig::{Model, Part, Role, SkeletonKind, Surface};
 use serde_json::{Value, json};
 use std::collections::{HashMap, HashSet};
 

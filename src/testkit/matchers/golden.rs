@@ -4,11 +4,10 @@ use super::{Call, Complaint, Evidence};
 use crate::save;
 use crate::testkit::golden::{Deviation, Golden, default_joints};
 use moonrig_core::error::{Error, bail};
-use moonrig_runtime::lua::LuaResult;
-use moonrig_runtime::lua::Message;
 use moonrig_runtime::lua::arg::{Arg, LARGEST};
 use moonrig_runtime::lua::options::options;
 use moonrig_runtime::lua::sandbox::unmetered;
+use moonrig_runtime::lua::{LuaResult, Message};
 use std::path::Path;
 
 /// The precision of a golden trace, in metres.

@@ -4,10 +4,7 @@
 
 use super::def::{PartLimit, RagdollPart};
 use crate::math::Bounds;
-use crate::rig::Anatomy;
-use crate::rig::BodyPart;
-use crate::rig::Role;
-use crate::rig::Side;
+use crate::rig::{Anatomy, BodyPart, Role, Side};
 use glam::Vec3;
 
 /// What one body part is like in any humanoid.

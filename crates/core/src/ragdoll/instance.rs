@@ -9,8 +9,7 @@ use crate::graph::Inertializer;
 use crate::math::Transform;
 use crate::modifier::TeleportDetector;
 use crate::rig::Pose;
-use crate::scene::Character;
-use crate::scene::JointRef;
+use crate::scene::{Character, JointRef};
 use glam::{Quat, Vec3};
 use std::sync::Arc;
 

@@ -6,8 +6,9 @@ use super::migrate::ReloadState;
 use super::{DebugLine, Look, Movement, Switches};
 use crate::error::{Error, Result, bail};
 use crate::expr::{Inputs, Params, Scope, Slot, Status};
-use crate::graph::LayerId;
-use crate::graph::{ClipLibrary, ClipOptions, Event, Fade, Graph, PlayedClip, Request, Scratch, TransitionReport};
+use crate::graph::{
+    ClipLibrary, ClipOptions, Event, Fade, Graph, LayerId, PlayedClip, Request, Scratch, TransitionReport,
+};
 use crate::ground::Ground;
 use crate::math::Transform;
 use crate::modifier::{ModifierInstance, Wave};

@@ -5,8 +5,7 @@ use super::not_below;
 use crate::error::{Result, bail};
 use crate::modifier::face::Eyes;
 use crate::modifier::ik::CLEARLY_BENT;
-use crate::rig::Role;
-use crate::rig::{Model, Skeleton};
+use crate::rig::{Model, Role, Skeleton};
 use glam::{Quat, Vec3};
 
 const MAX_IK_BONES: usize = 256;

@@ -2,8 +2,7 @@ use super::*;
 use crate::error::Result;
 use crate::math::Transform;
 use crate::modifier::face::{DuckedExpression, FaceMorphs, FaceShape, VisemeLipSync};
-use crate::rig::Role;
-use crate::rig::{BoneMask, Channel, CharacterSpace, Drive, Humanoid, Joint, Model, Morph};
+use crate::rig::{BoneMask, Channel, CharacterSpace, Drive, Humanoid, Joint, Model, Morph, Role};
 use crate::speech::{VISEMES, Viseme};
 use glam::Vec3;
 

@@ -2,8 +2,7 @@
 
 use moonrig_core::error::{Error, Result};
 use moonrig_core::graph::{self, EventKind};
-use moonrig_core::rig::Role;
-use moonrig_core::rig::{Joint, SkeletonKind};
+use moonrig_core::rig::{Joint, Role, SkeletonKind};
 use moonrig_core::scene;
 use std::cell::Ref;
 use std::sync::Arc;

@@ -1,7 +1,6 @@
 //! Resolves the URIs in a model to bytes: inline data, or a file near the model. Nothing is fetched from a network.
 
-use crate::assets::kinds;
-use crate::assets::{Files, Reader};
+use crate::assets::{Files, Reader, kinds};
 use base64::engine::{DecodePaddingMode, Engine, GeneralPurpose, GeneralPurposeConfig};
 use image::ImageFormat;
 use moonrig_core::error::{Error, Result, bail};

@@ -1,8 +1,7 @@
 //! Opens a line: its recording or a placeholder, its words, and its cues and their corrections.
 
 use super::ScriptContext;
-use crate::assets::is_bundled;
-use crate::assets::kinds;
+use crate::assets::{is_bundled, kinds};
 use crate::import::{cues, sound, text};
 use moonrig_core::error::{Error, Result, SourceLocation, bail};
 use moonrig_core::scene::LineSource;

@@ -110,7 +110,8 @@ impl Script {
         let script = self.declare(path, &handover, snapshot.texts.clone())?;
         let declared = script.slot_functions(|_, _| true);
         let lacking_functions = snapshot.functions.difference(&declared).map(|(name, ..)| name.clone()).collect();
-        script.migrate(handover.scene, || {})?;
+        script.scene_mut().migrate_values(handover.scene);
+        script.migrate_playback(handover.scene)?;
         script.scene_mut().restore(handover.scene, &lacking_functions);
         script.stop_orphaned_jobs(&handover);
         // The top level has run again, and may have reset some of the state or drawn random numbers.
@@ -162,17 +163,18 @@ impl Script {
     /// After the top level has run: migrates the old scene's state into the new one.
     pub(super) fn take_over(&self, handover: &Handover) -> Result<()> {
         if handover.scene.tick > 0 {
-            self.migrate(handover.scene, || self.hooks().fill_slots())?;
+            self.scene_mut().migrate_values(handover.scene);
+            // The functions that stand for values run first, so that states and fades can go by their results.
+            self.hooks().fill_slots();
+            self.migrate_playback(handover.scene)?;
             self.stop_orphaned_jobs(handover);
         }
         self.scene_mut().update_attachments();
         Ok(())
     }
 
-    /// `call_functions` runs once the values have migrated, so that states and fades can go by its results.
-    fn migrate(&self, old: &Scene, call_functions: impl FnOnce()) -> Result<()> {
-        self.scene_mut().migrate_values(old);
-        call_functions();
+    /// Carries on with the old scene's motions and lines, once its values have migrated.
+    fn migrate_playback(&self, old: &Scene) -> Result<()> {
         self.scene_mut().migrate_playback(old);
         old.voices.lines.iter().rev().try_for_each(|line| self.migrate_line(line))
     }

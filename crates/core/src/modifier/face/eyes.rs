@@ -3,8 +3,7 @@
 //! Every array of four here is for looking to the character's left, to its right, up and down.
 
 use super::{FaceMorphs, FaceShape, apply_shape, morphs_in};
-use crate::rig::Role;
-use crate::rig::{CharacterSpace, Drive, Model, Pose, RangeMap};
+use crate::rig::{CharacterSpace, Drive, Model, Pose, RangeMap, Role};
 use glam::{Quat, Vec2, Vec3};
 
 /// Degrees that eyes turn when a morph for looking is at 1, where the model does not say.

@@ -11,10 +11,8 @@ use crate::lua::{LuaResult, ScriptContext, declare};
 use glam::{DVec3, EulerRot, Quat};
 use mlua::{Lua, MetaMethod, Table, UserData, UserDataMethods, Value};
 use moonrig_core::error::{Error, bail};
-use moonrig_core::graph::LayerId;
-use moonrig_core::graph::TransitionReport;
-use moonrig_core::scene::JointRef;
-use moonrig_core::scene::{Attachment, Character, Edit};
+use moonrig_core::graph::{LayerId, TransitionReport};
+use moonrig_core::scene::{Attachment, Character, Edit, JointRef};
 use std::sync::Arc;
 
 options! {

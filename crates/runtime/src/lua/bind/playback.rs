@@ -8,8 +8,7 @@ use crate::lua::jobs::{Job, Outcome};
 use crate::lua::options::options;
 use crate::lua::{LuaResult, ScriptContext};
 use mlua::{Lua, MetaMethod, UserData, UserDataMethods, Value};
-use moonrig_core::graph::LayerId;
-use moonrig_core::graph::{EndReason, MotionWarp, PlayedClip, Request};
+use moonrig_core::graph::{EndReason, LayerId, MotionWarp, PlayedClip, Request};
 use moonrig_core::scene::Character;
 use std::sync::Arc;
 

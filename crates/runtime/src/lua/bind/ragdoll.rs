@@ -2,10 +2,9 @@
 
 use super::pack;
 use super::{Binding, Call, CharacterRef, Class, Vector};
-use crate::lua::LuaResult;
-use crate::lua::ScriptContext;
 use crate::lua::arg::{Arg, NON_NEGATIVE};
 use crate::lua::options::options;
+use crate::lua::{LuaResult, ScriptContext};
 use glam::Vec3;
 use mlua::{Lua, MetaMethod, Table, UserData, UserDataMethods, Value};
 use moonrig_core::error::bail;

@@ -2,12 +2,11 @@
 
 use super::{Binding, Call, Class, Handle, pack};
 use crate::import::cues;
-use crate::lua::LuaResult;
-use crate::lua::ScriptContext;
 use crate::lua::arg::Arg;
 use crate::lua::jobs::Job;
 use crate::lua::options::{OptionTable, Options, options};
 use crate::lua::sandbox::{caller, unmetered};
+use crate::lua::{LuaResult, ScriptContext};
 use mlua::{Lua, MetaMethod, UserData, UserDataMethods, Value};
 use moonrig_core::graph::EndReason;
 use moonrig_core::scene::{Line, LineSource};

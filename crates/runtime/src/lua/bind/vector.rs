@@ -5,8 +5,7 @@ use crate::lua::LuaResult;
 use crate::lua::arg::{Arg, LARGEST};
 use glam::{DQuat, DVec3};
 use mlua::{Lua, MetaMethod, UserData, UserDataMethods, Value};
-use moonrig_core::error::Error;
-use moonrig_core::error::bail;
+use moonrig_core::error::{Error, bail};
 use moonrig_core::math::rounded;
 use std::fmt;
 

@@ -10,8 +10,7 @@ use glam::{DVec3, Vec4};
 use mlua::Value;
 use moonrig_core::graph::EndReason;
 use moonrig_core::math::Ease;
-use moonrig_core::scene::JointRef;
-use moonrig_core::scene::{Anchor, DebugLine, Shot, srgb};
+use moonrig_core::scene::{Anchor, DebugLine, JointRef, Shot, srgb};
 
 /// The vertical field of view before any shot has set one, in degrees.
 const FIRST_FOV: f32 = 30.0;

@@ -1,8 +1,7 @@
 //! Tests of VRM's tables, in both versions.
 
 use super::*;
-use moonrig_core::rig::Role;
-use moonrig_core::rig::{Collider, ColliderShape, SpringJoint};
+use moonrig_core::rig::{Collider, ColliderShape, Role, SpringJoint};
 use serde_json::Value;
 
 /// Nodes: 0 Head, 1 Spine, 2 Hips, 3 Body, 4 Armature. The morph `smile` lifts vertex 2 by 1.

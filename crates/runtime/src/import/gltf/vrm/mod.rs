@@ -15,8 +15,7 @@ use super::nodes::NodeTree;
 use super::schema::Document;
 use glam::Vec3;
 use moonrig_core::error::{Error, Result, bail};
-use moonrig_core::rig::Role;
-use moonrig_core::rig::{Humanoid, LookAtRanges, RangeMap, Skeleton};
+use moonrig_core::rig::{Humanoid, LookAtRanges, RangeMap, Role, Skeleton};
 use serde_json::Value;
 
 pub use constraints::constraints;
