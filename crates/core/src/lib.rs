@@ -2,6 +2,8 @@
 //!
 //! It knows no file, clock or Lua. Games use it through `moonrig-runtime`; the names here change freely between releases.
 
+pub mod body;
+pub mod controller;
 pub mod error;
 pub mod expr;
 pub mod graph;

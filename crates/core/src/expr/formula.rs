@@ -3,6 +3,7 @@
 //! A formula never gives the simulation a number that is not finite. It gives 0 instead, and records an error.
 
 use super::{Kind, Param, Value, eval::Expr, parse::parse};
+use crate::body::BodyMotion;
 use crate::error::{Error, Result, SourceLocation};
 use glam::DVec3;
 use std::{cell::OnceCell, sync::Arc};
@@ -27,6 +28,8 @@ pub struct Inputs<'a> {
     pub slots: &'a [Slot],
     /// The character's velocity in world space, in metres a second.
     pub velocity: DVec3,
+    /// How the character moved in its last movement stage.
+    pub body: &'a BodyMotion,
     /// How many of the model's units make a metre, which is 1 over the character's scale.
     pub units: f64,
     /// The error of the first formula whose result was not finite.

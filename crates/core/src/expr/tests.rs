@@ -21,6 +21,7 @@ fn number(text: &str) -> Result<f64> {
         params: params.values(),
         slots: &[],
         velocity: Default::default(),
+        body: &Default::default(),
         units: 1.0,
         fault: Default::default(),
     };

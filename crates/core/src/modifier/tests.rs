@@ -41,7 +41,14 @@ impl<M: Modifier> Bench<M> {
     }
 
     fn tick(&mut self) {
-        let inputs = Inputs { params: &[], slots: &[], velocity: DVec3::ZERO, units: 1.0, fault: Default::default() };
+        let inputs = Inputs {
+            params: &[],
+            slots: &[],
+            velocity: DVec3::ZERO,
+            body: &Default::default(),
+            units: 1.0,
+            fault: Default::default(),
+        };
         let mut cx = Context {
             model: &self.model,
             root: Transform { translation: self.position.as_vec3(), ..Transform::IDENTITY },

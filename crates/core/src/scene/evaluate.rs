@@ -10,11 +10,12 @@ use std::sync::Arc;
 
 /// Borrows what a character's expressions read, and leaves its other fields free to change.
 #[inline]
-pub(super) fn inputs<'a>(params: &'a Params, slots: &'a [Slot], movement: &Movement) -> Inputs<'a> {
+pub(super) fn inputs<'a>(params: &'a Params, slots: &'a [Slot], movement: &'a Movement) -> Inputs<'a> {
     Inputs {
         params: params.values(),
         slots,
         velocity: movement.velocity,
+        body: &movement.body,
         units: 1.0 / movement.scale,
         fault: Default::default(),
     }
@@ -23,6 +24,9 @@ pub(super) fn inputs<'a>(params: &'a Params, slots: &'a [Slot], movement: &Movem
 impl Character {
     /// The graph stage, then the movement stage: takes transitions, advances the clocks, moves the character and gathers its events.
     pub(super) fn advance(&mut self, now: f64, dt: f64, scratch: &mut Scratch) {
+        if !self.has_ticked() {
+            self.start_body();
+        }
         let inputs = inputs(&self.params, &self.slots, &self.movement);
         if !self.has_ticked() {
             self.graph.start(now, &inputs);

@@ -1,6 +1,8 @@
 //! A character's place in the world, and the movement stage of its tick: velocity, root motion, motion warping and the ground.
 
 use super::{Attachment, Character};
+use crate::body::{BodyMotion, shortest_turn};
+use crate::controller::Controller;
 use crate::graph::{EventKind, MotionWarp};
 use crate::ground::{Ground, MAX_CAST_DISTANCE};
 use crate::rig::{BodyPart, RootDelta, Side};
@@ -30,6 +32,12 @@ pub struct Movement {
     pub(crate) seat: Option<Quat>,
     /// Counts teleports. Nothing interpolates or takes a velocity across a change in it.
     pub teleport_count: u32,
+    /// The teleport count as of the last movement stage.
+    pub(super) measured_teleport_count: u32,
+    /// How it moved in the last movement stage.
+    pub body: BodyMotion,
+    /// Its capsule, gravity and steering.
+    pub controller: Option<Box<Controller>>,
 }
 
 impl Movement {
@@ -46,6 +54,9 @@ impl Movement {
             attachment: None,
             seat: None,
             teleport_count: 0,
+            measured_teleport_count: 0,
+            body: BodyMotion::default(),
+            controller: None,
         }
     }
 }
@@ -53,6 +64,23 @@ impl Movement {
 impl Character {
     /// The movement stage: velocity, root motion, motion warping, then the ground.
     pub(super) fn apply_movement(&mut self, root_motion: RootDelta, warp_weight: f64, dt: f64) {
+        let start = self.movement.position;
+        if let Some(controller) = &self.movement.controller {
+            let inputs = self.inputs();
+            let scope = crate::expr::Scope { inputs: &inputs, status: Default::default() };
+            let mut steering = self.movement.body.steering.unwrap_or_default();
+            steering.damping = controller.def.damping.number(scope);
+            steering.turn_damping = controller.def.turn_damping.number(scope);
+            steering.goal = controller.velocity;
+            if let Some(yaw) = controller.yaw {
+                steering.remaining_turn = shortest_turn(yaw - self.movement.yaw).to_radians();
+            }
+            let step = steering.advance(dt);
+            self.movement.velocity = DVec3::new(step.offset.x, 0.0, step.offset.y) / dt;
+            self.movement.yaw += step.turn.to_degrees();
+            self.movement.body.steering = Some(steering);
+            self.movement.body.is_airborne = Some(false);
+        }
         self.movement.position += self.movement.velocity * dt;
         if root_motion != RootDelta::NONE {
             self.apply_root_motion(root_motion, dt);
@@ -68,7 +96,28 @@ impl Character {
                 warp_weight,
             );
         }
+        self.measure_body(self.movement.position - start, 0.0, dt);
         self.keep_to_ground();
+    }
+
+    /// Makes the body's motion start from the way that the character faces now.
+    pub(super) fn start_body(&mut self) {
+        self.movement.body.yaw = self.movement.yaw;
+        self.movement.body.heading = self.heading();
+    }
+
+    /// Records a tick in which it moved by `offset` metres of its own, and a platform turned it by `carried_turn` degrees.
+    #[inline]
+    pub(super) fn measure_body(&mut self, offset: DVec3, carried_turn: f64, dt: f64) {
+        let heading = self.heading();
+        let Movement { body, yaw, teleport_count, measured_teleport_count, .. } = &mut self.movement;
+        let has_teleported = std::mem::replace(measured_teleport_count, *teleport_count) != *teleport_count;
+        let turn = if has_teleported { 0.0 } else { shortest_turn(*yaw - body.yaw - carried_turn) };
+        let rate = 1.0 / dt;
+        body.velocity = offset * rate;
+        body.turn_rate = turn.to_radians() * rate;
+        body.yaw = *yaw;
+        body.heading = heading;
     }
 
     fn apply_root_motion(&mut self, delta: RootDelta, dt: f64) {

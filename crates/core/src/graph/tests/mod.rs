@@ -188,7 +188,15 @@ fn layer(name: &str, motion: Motion) -> Layer {
 }
 
 fn inputs(params: &Params) -> Inputs<'_> {
-    Inputs { params: params.values(), slots: &[], velocity: DVec3::ZERO, units: 1.0, fault: Default::default() }
+    static STILL: std::sync::LazyLock<crate::body::BodyMotion> = std::sync::LazyLock::new(Default::default);
+    Inputs {
+        params: params.values(),
+        slots: &[],
+        velocity: DVec3::ZERO,
+        body: &STILL,
+        units: 1.0,
+        fault: Default::default(),
+    }
 }
 
 /// A graph with what it takes to tick it.

@@ -30,6 +30,7 @@ fn walk(ground: &Ground, weight: f32) -> Vec<Tick> {
         params: &[],
         slots: &[],
         velocity: DVec3::Z * f64::from(SPEED),
+        body: &Default::default(),
         units: 1.0,
         fault: Default::default(),
     };

@@ -65,6 +65,7 @@ const METHODS: &[Binding] = &[
     ("solo", solo),
     ("state", state),
     ("status", status),
+    ("steer", steer),
     ("teleport", teleport),
     ("unpin", unpin),
     ("why", why),
@@ -239,6 +240,18 @@ fn teleport(call: &Call) -> LuaResult<Value> {
         character.movement.position = position;
         character.movement.teleport_count = character.movement.teleport_count.wrapping_add(1);
         character.update_root();
+        Ok(Value::Nil)
+    })
+}
+
+fn steer(call: &Call) -> LuaResult<Value> {
+    let velocity = call.arg(1, "the velocity").vector()?;
+    let yaw = call.arg(2, "the yaw").given().map(|yaw| yaw.amount()).transpose()?;
+    call.with_character(|character| {
+        let Some(controller) = &mut character.movement.controller else { bail!("it has no controller") };
+        controller.velocity = glam::DVec2::new(velocity.x, velocity.z);
+        controller.yaw =
+            yaw.or((velocity.x != 0.0 || velocity.z != 0.0).then(|| velocity.x.atan2(velocity.z).to_degrees()));
         Ok(Value::Nil)
     })
 }

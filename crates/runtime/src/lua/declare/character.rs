@@ -1,6 +1,7 @@
 //! `mr.character`: its model's file, the corrections to its rig, how it is drawn, and its parameters.
 
 use super::Builder;
+use super::controller::read_controller;
 use super::library::read_clips;
 use crate::assets::BUNDLED_MODEL;
 use crate::lua::LuaResult;
@@ -11,6 +12,7 @@ use crate::lua::options::{Options, options};
 use crate::lua::sandbox::{refund, unmetered};
 use glam::{DVec3, Vec3Swizzles};
 use mlua::Value;
+use moonrig_core::controller::Controller;
 use moonrig_core::error::{Error, Result};
 use moonrig_core::expr::{self, Param, Params};
 use moonrig_core::rig::{Axis, Corrections, Model, RestSource, Role, RootJoint, Skinning};
@@ -60,6 +62,8 @@ options! {
         springs: Flag = true;
         /// Whether the character's height follows the ground.
         grounded: Flag = false;
+        /// Gives the character a capsule, gravity and steering. With `{}`, every option fits its size.
+        controller: Raw("mr.ControllerOptions"), or "none";
     }
 
     /// Corrections to a rig, given as `humanoid`. Any other key is a humanoid role, set to a joint's name, or to
@@ -112,6 +116,10 @@ pub fn character(call: &Call) -> LuaResult<Value> {
     if character.movement.is_grounded && character.movement.position.y == 0.0 {
         character.movement.position.y =
             character.movement.ground.height(character.movement.position.as_vec3().xz()).into();
+    }
+    if let Some(def) = options.read(CHARACTER.controller, |table| read_controller(&builder, table))? {
+        character.movement.is_grounded = true;
+        character.movement.controller = Some(Box::new(Controller { def, velocity: Default::default(), yaw: None }));
     }
     character.keep_to_ground();
     character.graph.log.playback_count = context.jobs.borrow().earlier_playbacks(&character.name);

@@ -7,6 +7,7 @@ mod blueprint;
 mod builder;
 mod character;
 mod clip;
+mod controller;
 mod effect;
 mod face;
 mod ik;
@@ -43,6 +44,7 @@ pub(super) const TABLES: &[&[&super::options::OptionTable]] = &[
     blueprint::TABLES,
     character::TABLES,
     clip::TABLES,
+    controller::TABLES,
     effect::TABLES,
     face::TABLES,
     ik::TABLES,
