@@ -133,6 +133,7 @@ impl Describer<'_> {
             Motion::Empty => data::Motion::Empty,
             Motion::Clip(clip) => self.clip(clip),
             Motion::Blend(blend) => data::Motion::Blend(Box::new(self.blend(blend))),
+            Motion::Gaits(_) => data::Motion::Empty,
             Motion::Machine(machine) => data::Motion::Machine(self.machine(machine)),
         }
     }

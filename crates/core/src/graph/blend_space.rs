@@ -6,7 +6,7 @@
 use super::clock::{LayerClock, UpdateContext};
 use super::event::TickContext;
 use super::machine_instance::MachineInstance;
-use super::motion::{MotionInstance, MotionNode};
+use super::motion::{Leaf, MotionInstance, MotionNode};
 use super::playhead::Playhead;
 use super::{ClipMotion, Decision, EndReason, Motion, SpeedMatch};
 use crate::expr::{Formula, Inputs, Scope};
@@ -232,9 +232,9 @@ impl MotionNode for BlendInstance {
     }
 
     #[inline(never)]
-    fn visit<'a>(&'a self, weight: f32, visitor: &mut impl FnMut(&'a Playhead, f32)) {
+    fn visit_leaves<'a>(&'a self, weight: f32, visitor: &mut impl FnMut(Leaf<'a>, f32)) {
         for (child, child_weight) in self.children.iter().zip(&self.weights) {
-            child.visit(weight * child_weight, visitor);
+            child.visit_leaves(weight * child_weight, visitor);
         }
     }
 

@@ -5,8 +5,7 @@
 
 use super::clip::SyncKind;
 use super::clock::{LayerClock, UpdateContext};
-use super::motion::{MotionInstance, MotionNode};
-use super::playhead::Playhead;
+use super::motion::{Leaf, MotionInstance, MotionNode};
 use super::timeline::TIME_EPSILON;
 use super::{ClipMotion, LoopMode};
 use crate::expr::{Inputs, Scope, Status};
@@ -213,14 +212,14 @@ impl<T> BlendStack<T> {
         }
     }
 
-    /// Calls `visitor` with each playhead that contributes to the pose, and its part of `weight`.
+    /// Calls `visitor` with each leaf that contributes to the pose, and its part of `weight`.
     #[inline(always)]
-    pub fn visit<'a>(&'a self, weight: f32, visitor: &mut impl FnMut(&'a Playhead, f32)) {
+    pub fn visit_leaves<'a>(&'a self, weight: f32, visitor: &mut impl FnMut(Leaf<'a>, f32)) {
         if let [only] = &self.entries[..] {
-            return only.motion.visit(weight, visitor);
+            return only.motion.visit_leaves(weight, visitor);
         }
         for (entry, fade_weight) in self.weighted() {
-            entry.motion.visit(weight * fade_weight, visitor);
+            entry.motion.visit_leaves(weight * fade_weight, visitor);
         }
     }
 }

@@ -3,12 +3,13 @@
 //! Sync markers cut a looping clip into *segments*. A *sync position* is a segment's number, counted over all laps,
 //! plus the fraction of that segment that has passed. Clips in a sync group advance by the same sync position.
 
+use super::footwork::StanceTrack;
 use super::timeline::{PlayRange, SourceTiming, TIME_EPSILON, Timeline};
 use super::{ClipOptions, LoopMode, SpeedMatch};
 use crate::error::{Result, bail};
 use crate::expr::Formula;
 use crate::math::floor;
-use crate::rig::{Clip, PoseFeatures, PreparedClip, RootDelta, RootMotionTrack};
+use crate::rig::{Clip, Contact, Model, PoseFeatures, PreparedClip, RootDelta, RootMotionTrack, Stance};
 use glam::Vec2;
 use std::sync::Arc;
 
@@ -37,6 +38,14 @@ pub struct ClipMotion {
     pub timeline: Timeline,
     /// How fast it covers the ground along the model's X and Z, in the model's units a playhead second.
     pub ground_velocity: Vec2,
+    /// Whether the script gave the speed of `ground_velocity`.
+    pub(super) has_declared_speed: bool,
+    /// The part of `ground_velocity` that no root motion or travel in the pose accounts for.
+    pub(super) treadmill: Vec2,
+    /// Whether it is a locomotion cycle.
+    pub(super) is_cycle: bool,
+    /// For each foot, when it can be locked.
+    pub(super) stances: Vec<StanceTrack>,
 }
 
 /// How a clip can be synchronized. Only clips of one kind share a sync group.
@@ -53,7 +62,12 @@ pub(super) enum SyncKind {
 }
 
 impl ClipMotion {
-    pub(super) fn new(name: Arc<str>, prepared: Arc<PreparedClip>, options: ClipOptions) -> Result<Self> {
+    pub(super) fn new(
+        model: &Model,
+        name: Arc<str>,
+        prepared: Arc<PreparedClip>,
+        options: ClipOptions,
+    ) -> Result<Self> {
         let clip = &prepared.clip;
         let timing = SourceTiming { duration: clip.duration, fps: options.fps.unwrap_or(clip.source_rate) };
         let from = options.from.map_or(Ok(0.0), |time| timing.seconds(time, "from"))?;
@@ -65,6 +79,14 @@ impl ClipMotion {
         let range = PlayRange { from, to, mode, reverse: options.reverse == Some(true) };
         let applies_root_motion = options.in_place != Some(true);
         let is_vertical = prepared.root_motion.as_ref().is_some_and(RootMotionTrack::is_vertical);
+        let declared = timing.declared_contacts(&options)?;
+        let gait = &prepared.gait;
+        let ground_velocity = ground_velocity(&prepared, &options);
+        let travels = gait.velocity != Vec2::ZERO && gait.treadmill == Vec2::ZERO;
+        let stances = |(foot, detected): (usize, &Vec<Stance>)| {
+            let declared = declared.as_deref().and_then(|contacts| declared_stances(model, clip, foot, contacts));
+            StanceTrack::new(declared.as_ref().unwrap_or(detected), range)
+        };
         let motion = Self {
             name,
             range,
@@ -74,8 +96,12 @@ impl ClipMotion {
             applies_root_motion,
             has_vertical_root_motion: applies_root_motion && is_vertical,
             stepped: options.stepped,
-            timeline: Timeline::new(&options, &prepared.gait.contacts, timing, range)?,
-            ground_velocity: ground_velocity(&prepared, &options),
+            timeline: Timeline::new(&options, declared.as_ref().unwrap_or(&gait.contacts), timing, range)?,
+            ground_velocity,
+            has_declared_speed: options.ground_speed.is_some(),
+            treadmill: if travels { Vec2::ZERO } else { ground_velocity },
+            is_cycle: gait.is_cycle || (options.ground_speed.is_some() && range.repeats()),
+            stances: prepared.stances.iter().enumerate().map(stances).collect(),
             prepared,
         };
         if motion.speed_match.is_some() && motion.ground_velocity == Vec2::ZERO {
@@ -113,10 +139,12 @@ impl ClipMotion {
 
     /// Returns the root motion between two unwrapped playhead times, over any number of laps, in model space.
     pub(super) fn root_delta(&self, from: f64, to: f64) -> RootDelta {
+        if self.applies_root_motion { self.authored_root_delta(from, to) } else { RootDelta::NONE }
+    }
+
+    /// Returns what [`Self::root_delta`] would if the clip were not played in place.
+    pub(super) fn authored_root_delta(&self, from: f64, to: f64) -> RootDelta {
         let Some(track) = &self.prepared.root_motion else { return RootDelta::NONE };
-        if !self.applies_root_motion {
-            return RootDelta::NONE;
-        }
         let root_at = |wrapped: f64| track.at(self.range.clip_time(wrapped));
         let (first_lap, last_lap) = (self.range.lap(from), self.range.lap(to));
         let (start, end) = (root_at(self.range.wrap(from)), root_at(self.range.wrap(to)));
@@ -183,4 +211,18 @@ fn ground_velocity(prepared: &PreparedClip, options: &ClipOptions) -> Vec2 {
     let velocity =
         options.ground_speed.map_or(measured, |speed| measured.normalize_or(prepared.forward) * speed as f32);
     if options.reverse == Some(true) { -velocity } else { velocity }
+}
+
+/// Returns the stances of the leg with index `foot` from declared contacts, or `None` if none of them names it and lasts.
+fn declared_stances(model: &Model, clip: &Clip, foot: usize, contacts: &[Contact]) -> Option<Vec<Stance>> {
+    let name = &model.landmarks().feet.as_ref()?.all[foot].name;
+    let mut spans = Vec::new();
+    for &Contact { down, up, .. } in contacts.iter().filter(|contact| contact.foot == *name) {
+        if up > down {
+            spans.push([down, up]);
+        } else if up < down {
+            spans.extend([[down, clip.duration], [0.0, up]]);
+        }
+    }
+    (!spans.is_empty()).then(|| spans.into_iter().filter_map(|span| Stance::measure(model, clip, foot, span)).collect())
 }

@@ -6,7 +6,7 @@ use super::blend_stack::MAX_ENTRIES;
 use super::clock::{LayerClock, MIN_EVENT_WEIGHT, UpdateContext};
 use super::event::TickContext;
 use super::machine_instance::MachineInstance;
-use super::motion::{MotionInstance, MotionNode};
+use super::motion::{Leaf, MotionInstance, MotionNode};
 use super::overlay::{Overlay, RebuildClip};
 use super::playhead::Playhead;
 use super::{ClipMotion, EndReason, EventLog, Fade, Inertializer, Motion, PlayedClip};
@@ -307,10 +307,23 @@ impl LayerInstance {
     /// Calls `visitor` with each playhead that contributes to the pose. The weights leave out the layer's own, and sum
     /// to 1 less the weight of any empty motion.
     pub fn visit<'a>(&'a self, visitor: &mut impl FnMut(&'a Playhead, f32)) {
-        self.motion.visit(self.base_weight(), visitor);
+        self.visit_leaves(&mut |leaf, weight| leaf.visit(weight, visitor));
+    }
+
+    /// Calls `visitor` with each leaf that contributes to the pose, weighted as in [`Self::visit`].
+    #[inline(always)]
+    pub fn visit_leaves<'a>(&'a self, visitor: &mut impl FnMut(Leaf<'a>, f32)) {
+        self.motion.visit_leaves(self.base_weight(), visitor);
         if let Some(overlay) = &self.overlay {
-            overlay.stack.visit(1.0, visitor);
+            overlay.stack.visit_leaves(1.0, visitor);
         }
+    }
+
+    /// Whether any fade or inertialization is under way.
+    pub fn is_fading(&self) -> bool {
+        self.inertializer.is_some()
+            || self.overlay.as_ref().is_some_and(|overlay| overlay.stack.entries.len() > 1)
+            || self.is_transitioning()
     }
 
     /// Returns the weight that its clips have in the pose, on the channels that its mask lets through.

@@ -9,14 +9,13 @@ use super::overlay::{Overlay, RebuildClip};
 use super::sampling::{sample_layers, sample_transition};
 use super::transition_log::{list_sites, report_between};
 use super::{
-    Decision, EndReason, EventLog, Fade, Inertializer, Layer, LayerId, LayerView, MachineSite, Motion, PlayedClip,
-    Request, Scratch, StateMachine, TransitionLog, TransitionReport,
+    Decision, EndReason, EventLog, Fade, Footwork, Inertializer, Layer, LayerId, LayerView, MachineSite, Motion,
+    PlayedClip, Request, Scratch, StateMachine, TransitionLog, TransitionReport,
 };
 use crate::error::{Error, Result, bail};
 use crate::expr::{Inputs, Param, Status};
 use crate::math::prefetch;
-use crate::rig::{Pose, RootDelta, Skeleton};
-use glam::DVec2;
+use crate::rig::{LegRig, Pose, RootDelta, Skeleton};
 use smallvec::SmallVec;
 use std::sync::{Arc, LazyLock};
 
@@ -408,19 +407,9 @@ impl Graph {
         found
     }
 
-    /// Returns the ground speed that the clips of the root motion layers were animated for in the last tick of `dt`
-    /// seconds, in the model's units a second. In-place clips count too.
-    pub fn clip_speed(&self, dt: f64) -> f64 {
-        let mut speed = 0.0;
-        for layer in self.root_motion_layers() {
-            let mut covered = DVec2::ZERO;
-            layer.visit(&mut |playhead, weight| {
-                let distance = playhead.time - playhead.previous_time;
-                covered += playhead.def.ground_velocity.as_dvec2() * f64::from(weight) * distance;
-            });
-            speed = speed * f64::from(1.0 - layer.occlusion()) + covered.length() / dt * f64::from(layer.weight);
-        }
-        speed
+    /// Returns what the layers for which `shows` is true did with the feet in the last tick of `dt` seconds.
+    pub fn footwork(&self, legs: &LegRig, dt: f64, shows: impl Fn(LayerId) -> bool) -> Footwork {
+        Footwork::of(self.layers.iter().rev().filter(|layer| shows(layer.id)), legs, dt)
     }
 
     /// Sets whether ticks record why each transition was or was not taken, which costs time.

@@ -5,7 +5,7 @@
 use super::ClipMotion;
 use crate::error::{Error, Result};
 use crate::expr::{Formula, Scope};
-use crate::rig::{ClipVariant, Model, RawClip, RootJoint};
+use crate::rig::{ClipVariant, Model, RawClip, RootJoint, mirrored_name};
 use indexmap::IndexMap;
 use std::sync::Arc;
 
@@ -44,7 +44,7 @@ impl ClipLibrary {
         };
         self.model
             .prepare(raw_clip, variant)
-            .and_then(|prepared| ClipMotion::new(name.into(), prepared, options))
+            .and_then(|prepared| ClipMotion::new(&self.model, name.into(), prepared, options))
             .map_err(|error| error.context(format!("clip '{name}'")))
     }
 
@@ -180,6 +180,11 @@ impl ClipOptions {
             ground_speed: given.ground_speed.or(base.ground_speed),
             speed_match: given.speed_match.or(base.speed_match),
         }
+    }
+
+    /// Returns the name that an event, a marker or a foot has as the clip is played, which mirroring changes.
+    pub(super) fn played_name(&self, name: &Arc<str>) -> Arc<str> {
+        if self.mirror == Some(true) { mirrored_name(name).into() } else { name.clone() }
     }
 
     /// Lists every formula in these options, so that a reload can bind them to the new parameters.

@@ -6,7 +6,7 @@
 use super::blend_stack::{BlendStack, Entry};
 use super::clock::{LayerClock, UpdateContext};
 use super::event::TickContext;
-use super::motion::{MotionInstance, MotionNode};
+use super::motion::{Leaf, MotionInstance, MotionNode};
 use super::playhead::Playhead;
 use super::timeline::TIME_EPSILON;
 use super::{Decision, EndReason, Event, EventKind, EventLog, State, StateMachine, Transition, Verdict};
@@ -273,8 +273,8 @@ impl MotionNode for MachineInstance {
     }
 
     #[inline(never)]
-    fn visit<'a>(&'a self, weight: f32, visitor: &mut impl FnMut(&'a Playhead, f32)) {
-        self.stack.visit(weight, visitor);
+    fn visit_leaves<'a>(&'a self, weight: f32, visitor: &mut impl FnMut(Leaf<'a>, f32)) {
+        self.stack.visit_leaves(weight, visitor);
     }
 
     fn visit_active(&mut self, visitor: &mut impl FnMut(&mut Playhead)) {

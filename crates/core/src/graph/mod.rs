@@ -14,6 +14,8 @@
 //! | Sync groups and speed matching | `LayerClock::plan_sync_group` and `match_speeds` in `clock.rs` |
 //! | Clip events and windows | `Playhead::fire_events` in `playhead.rs` |
 //! | Root motion | `ClipMotion::root_delta`, `LayerClock::blend_root_motion`, then `Graph::advance` |
+//! | Locomotion from a few loops, with stride and orientation warping | `gaits/` |
+//! | When the clips have each foot down | `footwork.rs` |
 //! | Motion warping | `motion_warp.rs` |
 //! | Inertialization | `inertialization.rs`, started by `Graph::switch_layer` |
 //! | Bone masks, additive layers and model-space blending | `sampling.rs` |
@@ -28,6 +30,8 @@ mod blend_stack;
 mod clip;
 mod clock;
 mod event;
+mod footwork;
+mod gaits;
 mod inertialization;
 mod layer;
 mod layer_stack;
@@ -48,6 +52,8 @@ pub use blend_space::{BlendSpace, BlendSpaceKind};
 pub use blend_stack::{Fade, FadeMethod, FadeStart};
 pub use clip::ClipMotion;
 pub use event::{EndReason, Event, EventKind, EventLog, WindowEdge};
+pub use footwork::{Footfall, Footprint, Footwork, FootworkKind};
+pub use gaits::Gaits;
 pub use inertialization::Inertializer;
 pub use layer::{AdditiveReference, Layer, LayerId, LayerView, Request};
 pub use layer_stack::Graph;

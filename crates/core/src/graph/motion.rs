@@ -1,4 +1,4 @@
-//! The kinds of motion: a clip, a blend space, a state machine or nothing. Blend spaces and states can hold any kind.
+//! The kinds of motion: a clip, a blend space, a state machine, gaits or nothing. Blend spaces and states can hold any kind.
 //!
 //! This is the only file of the core that matches on [`Motion`] or [`MotionInstance`], and every match is exhaustive.
 //! To add a kind:
@@ -10,9 +10,10 @@
 use super::blend_space::BlendInstance;
 use super::clock::{LayerClock, UpdateContext};
 use super::event::TickContext;
+use super::gaits::GaitsInstance;
 use super::machine_instance::MachineInstance;
 use super::playhead::Playhead;
-use super::{BlendSpace, ClipMotion, Decision, EndReason, LoopMode, StateMachine};
+use super::{BlendSpace, ClipMotion, Decision, EndReason, Gaits, LoopMode, StateMachine};
 use crate::expr::{Inputs, Scope, Status};
 use std::sync::Arc;
 
@@ -27,13 +28,15 @@ pub enum Motion {
     Blend(Arc<BlendSpace>),
     /// Plays one state at a time, and fades between them.
     Machine(Arc<StateMachine>),
+    /// Blends and warps a few loops to the body's velocity.
+    Gaits(Arc<Gaits>),
 }
 
 impl Motion {
     /// Returns the motions directly inside this one.
     pub(super) fn children(&self) -> Vec<&Motion> {
         match self {
-            Motion::Empty | Motion::Clip(_) => Vec::new(),
+            Motion::Empty | Motion::Clip(_) | Motion::Gaits(_) => Vec::new(),
             Motion::Blend(blend) => blend.motions.iter().collect(),
             Motion::Machine(machine) => machine.states.iter().map(|state| &state.motion).collect(),
         }
@@ -44,6 +47,7 @@ impl Motion {
         match self {
             Motion::Empty => Vec::new(),
             Motion::Clip(clip) => vec![clip],
+            Motion::Gaits(gaits) => gaits.clips().map(|clip| &**clip).collect(),
             Motion::Blend(_) | Motion::Machine(_) => self.children().into_iter().flat_map(Motion::clips).collect(),
         }
     }
@@ -52,7 +56,7 @@ impl Motion {
     pub fn as_machine(&self) -> Option<&Arc<StateMachine>> {
         match self {
             Motion::Machine(machine) => Some(machine),
-            Motion::Empty | Motion::Clip(_) | Motion::Blend(_) => None,
+            Motion::Empty | Motion::Clip(_) | Motion::Blend(_) | Motion::Gaits(_) => None,
         }
     }
 
@@ -63,6 +67,7 @@ impl Motion {
             Motion::Empty | Motion::Machine(_) => false,
             Motion::Clip(clip) => clip.reads_status(),
             Motion::Blend(blend) => blend.reads_status(),
+            Motion::Gaits(gaits) => gaits.lean.reads_status() || gaits.clips().any(|clip| clip.reads_status()),
         }
     }
 
@@ -97,6 +102,24 @@ impl Motion {
     }
 }
 
+/// A motion that holds no other motions, and so puts clips into the pose.
+#[derive(Clone, Copy)]
+pub(super) enum Leaf<'a> {
+    Clip(&'a Playhead),
+    Gaits(&'a GaitsInstance),
+}
+
+impl<'a> Leaf<'a> {
+    /// Calls `visitor` with each of its playheads that contributes to the pose, and that one's part of `weight`.
+    #[inline(always)]
+    pub fn visit(self, weight: f32, visitor: &mut impl FnMut(&'a Playhead, f32)) {
+        match self {
+            Self::Clip(playhead) => visitor(playhead, weight),
+            Self::Gaits(gaits) => gaits.visit_playheads(weight, visitor),
+        }
+    }
+}
+
 /// What the instance of every kind of motion must do. No method has a default, so that a new kind decides each one.
 ///
 /// A child is *active* unless it is fading out after a transition.
@@ -119,8 +142,8 @@ pub(super) trait MotionNode {
     /// Advances fades and blend weights by `dt` seconds, and adds every playhead to the clock, which will move it.
     fn gather<'a>(&'a mut self, dt: f64, scope: Scope, update: UpdateContext, clock: &mut LayerClock<'a>);
 
-    /// Calls `visitor` with each playhead that contributes to the pose, and its part of `weight`.
-    fn visit<'a>(&'a self, weight: f32, visitor: &mut impl FnMut(&'a Playhead, f32));
+    /// Calls `visitor` with each leaf that contributes to the pose, and its part of `weight`.
+    fn visit_leaves<'a>(&'a self, weight: f32, visitor: &mut impl FnMut(Leaf<'a>, f32));
 
     /// Calls `visitor` with each active playhead, whatever its weight.
     fn visit_active(&mut self, visitor: &mut impl FnMut(&mut Playhead));
@@ -158,6 +181,7 @@ pub(super) enum MotionInstance {
     Clip(Playhead),
     Blend(BlendInstance),
     Machine(MachineInstance),
+    Gaits(Box<GaitsInstance>),
 }
 
 /// Evaluates `$call` on the node inside an instance, with static dispatch, or `$empty` if there is none.
@@ -168,6 +192,7 @@ macro_rules! dispatch {
             MotionInstance::Clip($node) => $call,
             MotionInstance::Blend($node) => $call,
             MotionInstance::Machine($node) => $call,
+            MotionInstance::Gaits($node) => $call,
         }
     };
 }
@@ -180,6 +205,7 @@ impl MotionInstance {
             Motion::Clip(def) => Self::Clip(Playhead::enter(def, cx.log.next_playback_id(), cx.default_scope())),
             Motion::Blend(def) => Self::Blend(BlendInstance::enter(def, cx)),
             Motion::Machine(def) => Self::Machine(MachineInstance::enter(def, def.entry, cx)),
+            Motion::Gaits(def) => Self::Gaits(Box::new(GaitsInstance::enter(def, cx))),
         }
     }
 
@@ -190,7 +216,8 @@ impl MotionInstance {
             (Motion::Empty, Self::Empty) => true,
             (Motion::Blend(_), Self::Blend(_)) => true,
             (Motion::Machine(_), Self::Machine(_)) => true,
-            (Motion::Empty | Motion::Clip(_) | Motion::Blend(_) | Motion::Machine(_), _) => false,
+            (Motion::Gaits(_), Self::Gaits(_)) => true,
+            (Motion::Empty | Motion::Clip(_) | Motion::Blend(_) | Motion::Machine(_) | Motion::Gaits(_), _) => false,
         }
     }
 
@@ -201,7 +228,8 @@ impl MotionInstance {
             (Motion::Clip(def), Self::Clip(old)) if corresponds => Self::Clip(Playhead::migrate(def, old, cx)),
             (Motion::Blend(def), Self::Blend(old)) => Self::Blend(BlendInstance::migrate(def, old, cx)),
             (Motion::Machine(def), Self::Machine(old)) => Self::Machine(MachineInstance::migrate(def, old, cx)),
-            (Motion::Empty | Motion::Clip(_) | Motion::Blend(_) | Motion::Machine(_), old) => {
+            (Motion::Gaits(def), Self::Gaits(old)) => Self::Gaits(Box::new(GaitsInstance::migrate(def, old, cx))),
+            (Motion::Empty | Motion::Clip(_) | Motion::Blend(_) | Motion::Machine(_) | Motion::Gaits(_), old) => {
                 Self::replace(motion, old, cx)
             }
         }
@@ -216,8 +244,16 @@ impl MotionInstance {
                     playhead.sync_to(leader);
                 }
             });
+            if let Self::Gaits(gaits) = &mut new {
+                gaits.resync(cx.default_scope());
+            }
         }
         new
+    }
+
+    /// Calls `visitor` with each playhead that contributes to the pose, and its part of `weight`.
+    pub fn visit<'a>(&'a self, weight: f32, visitor: &mut impl FnMut(&'a Playhead, f32)) {
+        self.visit_leaves(weight, &mut |leaf, weight| leaf.visit(weight, visitor));
     }
 
     /// Whether this is an instance of [`Motion::Empty`].
@@ -230,7 +266,7 @@ impl MotionInstance {
     pub fn as_machine_mut(&mut self) -> Option<&mut MachineInstance> {
         match self {
             Self::Machine(machine) => Some(machine),
-            Self::Empty | Self::Clip(_) | Self::Blend(_) => None,
+            Self::Empty | Self::Clip(_) | Self::Blend(_) | Self::Gaits(_) => None,
         }
     }
 
@@ -262,18 +298,18 @@ impl MotionNode for MotionInstance {
         dispatch!(self, node => node.log_decisions(inputs, outer_left, decisions), else ())
     }
 
-    // `gather` and `visit` are always inlined for a clip and never for a kind with children, so a clip costs no call.
+    // `gather` and `visit_leaves` are always inlined for a clip and never for a kind with children, so a clip costs no call.
     #[inline(always)]
     fn gather<'a>(&'a mut self, dt: f64, scope: Scope, update: UpdateContext, clock: &mut LayerClock<'a>) {
         dispatch!(self, node => node.gather(dt, scope, update, clock), else ())
     }
 
     #[inline(always)]
-    fn visit<'a>(&'a self, weight: f32, visitor: &mut impl FnMut(&'a Playhead, f32)) {
+    fn visit_leaves<'a>(&'a self, weight: f32, visitor: &mut impl FnMut(Leaf<'a>, f32)) {
         if weight <= 0.0 {
             return;
         }
-        dispatch!(self, node => node.visit(weight, visitor), else ())
+        dispatch!(self, node => node.visit_leaves(weight, visitor), else ())
     }
 
     fn visit_active(&mut self, visitor: &mut impl FnMut(&mut Playhead)) {

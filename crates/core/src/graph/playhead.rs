@@ -7,7 +7,7 @@ use super::clip::SyncKind;
 use super::clock::{LayerClock, UpdateContext};
 use super::event::TickContext;
 use super::machine_instance::MachineInstance;
-use super::motion::MotionNode;
+use super::motion::{Leaf, MotionNode};
 use super::timeline::{EventPoint, EventPointKind, TIME_EPSILON};
 use super::{ClipMotion, Decision, EndReason, Event, EventKind, LoopMode, WindowEdge};
 use crate::expr::{Inputs, Scope};
@@ -262,6 +262,11 @@ impl Playhead {
         self.set_window(window, edge, delay, step.weight, cx);
     }
 
+    /// Whether any event window is open.
+    pub fn has_open_windows(&self) -> bool {
+        self.open_windows != 0
+    }
+
     fn is_open(&self, window: usize) -> bool {
         self.open_windows >> window & 1 == 1
     }
@@ -313,8 +318,8 @@ impl MotionNode for Playhead {
     }
 
     #[inline(always)]
-    fn visit<'a>(&'a self, weight: f32, visitor: &mut impl FnMut(&'a Playhead, f32)) {
-        visitor(self, weight);
+    fn visit_leaves<'a>(&'a self, weight: f32, visitor: &mut impl FnMut(Leaf<'a>, f32)) {
+        visitor(Leaf::Clip(self), weight);
     }
 
     fn visit_active(&mut self, visitor: &mut impl FnMut(&mut Playhead)) {

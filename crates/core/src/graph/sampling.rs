@@ -4,6 +4,7 @@
 
 use super::AdditiveReference;
 use super::layer::LayerInstance;
+use super::motion::Leaf;
 use crate::math::rotation_vector;
 use crate::rig::{BoneMask, Channel, LocalToModelBatch, Mixer, Pose, Sample, Skeleton};
 use glam::{Quat, Vec3};
@@ -82,10 +83,14 @@ fn blend_layer(
 ) {
     let def = &*layer.def;
     let mut samples = Samples::new();
-    layer.visit(&mut |playhead, weight| {
-        let clip = &*playhead.def.prepared.clip;
-        let only = (def.keyed || def.additive.is_some()).then_some(&clip.keyed);
-        samples.push(Sample { clip, time: playhead.def.sample_time(playhead.time), weight, mask: only });
+    let mut has_gaits = false;
+    layer.visit_leaves(&mut |leaf, weight| {
+        has_gaits |= matches!(leaf, Leaf::Gaits(_));
+        leaf.visit(weight, &mut |playhead, weight| {
+            let clip = &*playhead.def.prepared.clip;
+            let only = (def.keyed || def.additive.is_some()).then_some(&clip.keyed);
+            samples.push(Sample { clip, time: playhead.def.sample_time(playhead.time), weight, mask: only });
+        });
     });
     let shows = !samples.is_empty() && layer.weight > 0.0;
     // A plain bottom layer resets the pose as it blends, which skips the channels that it overwrites.
@@ -103,9 +108,22 @@ fn blend_layer(
             buffers.mixer.blend(pose, &samples, layer.weight, def.mask.as_ref());
         }
     }
+    if shows && has_gaits && def.additive.is_none() {
+        warp_gaits(layer, skeleton, pose);
+    }
     if let Some(inertializer) = &layer.inertializer {
         inertializer.apply(pose);
     }
+}
+
+/// Applies the stride warp, orientation warp and lean of each `gaits` motion in a layer, by its weight.
+#[inline(never)]
+fn warp_gaits(layer: &LayerInstance, skeleton: &Skeleton, pose: &mut Pose) {
+    layer.visit_leaves(&mut |leaf, weight| {
+        if let Leaf::Gaits(gaits) = leaf {
+            gaits.warp(weight * layer.weight, layer.def.mask.as_ref(), skeleton, pose);
+        }
+    });
 }
 
 /// Adds the difference between the blend of `samples` and the same blend of their reference poses. A channel that a

@@ -7,7 +7,7 @@
 use super::{ClipEvent, ClipOptions, ClipTime, Event, LoopMode, SyncMarker};
 use crate::error::{Result, bail};
 use crate::math::floor;
-use crate::rig::{Contact, mirrored_name};
+use crate::rig::Contact;
 use std::sync::Arc;
 
 /// Times closer than this, in seconds, count as equal, since sums of ticks are not exact.
@@ -65,7 +65,7 @@ impl PlayRange {
     }
 
     /// Returns each pass that a lap makes over a span of clip seconds, in playhead seconds and cut to the range.
-    fn passes(&self, from: f64, to: f64) -> Vec<(f64, f64)> {
+    pub(super) fn passes(&self, from: f64, to: f64) -> Vec<(f64, f64)> {
         if to < self.from - TIME_EPSILON || from > self.to + TIME_EPSILON {
             return Vec::new();
         }
@@ -105,6 +105,15 @@ impl SourceTiming {
             );
         }
         Ok(seconds.min(duration))
+    }
+
+    /// Returns the foot contacts that `options` declare, as they are played, or `None` if they declare none.
+    pub fn declared_contacts(self, options: &ClipOptions) -> Result<Option<Vec<Contact>>> {
+        let contact = |event: &ClipEvent| {
+            let (down, up) = self.span(event)?;
+            Ok(Contact { foot: options.played_name(&event.name), down, up: up.unwrap_or(down) })
+        };
+        options.contacts.as_ref().map(|contacts| contacts.iter().map(contact).collect()).transpose()
     }
 
     /// Returns when an event starts and, if it is a window, when it ends, in clip seconds.
@@ -163,32 +172,20 @@ pub struct Timeline {
 
 impl Timeline {
     /// Resolves what `options` declare, and adds a footstep and a sync marker for each foot contact unless they declare
-    /// their own. The `detected` contacts are already mirrored, while `options` describe the clip as authored.
+    /// their own. The `contacts` are already mirrored, while `options` describe the clip as authored.
     pub(super) fn new(
         options: &ClipOptions,
-        detected: &[Contact],
+        contacts: &[Contact],
         timing: SourceTiming,
         range: PlayRange,
     ) -> Result<Self> {
-        let played_name =
-            |name: &Arc<str>| if options.mirror == Some(true) { mirrored_name(name).into() } else { name.clone() };
+        let played_name = |name| options.played_name(name);
         let mut timeline = Self::default();
         for event in options.events.iter().flatten() {
             timeline.add_event(played_name(&event.name), timing.span(event)?, range)?;
         }
-        let declared_contact = |event: &ClipEvent| {
-            timing.span(event).map(|(down, up)| Contact {
-                foot: played_name(&event.name),
-                down,
-                up: up.unwrap_or(down),
-            })
-        };
-        let contacts = match &options.contacts {
-            Some(contacts) => contacts.iter().map(declared_contact).collect::<Result<_>>()?,
-            None => detected.to_vec(),
-        };
         let declares_footsteps = options.events.iter().flatten().any(|event| *event.name == *Event::FOOTSTEP);
-        for Contact { foot, down, up } in contacts {
+        for Contact { foot, down, up } in contacts.iter().cloned() {
             // Played backwards, a foot lands where it used to lift.
             let landing = if range.reverse { up } else { down };
             let Some(&(at, _)) = range.passes(landing, landing).first() else { continue };

@@ -2,15 +2,19 @@
 //! between calls, apart from a spring's own value.
 
 pub mod lanes;
+mod planar;
 mod prefetch;
 mod scalar;
+mod smoothed;
 mod transform;
 mod two_bone_ik;
 
 pub use lanes::{LANES, Lanes};
+pub use planar::{turned, wrap_angle, yaw_of};
 pub use prefetch::prefetch;
 pub use scalar::{DampedSpring, Ease, floor, quantile, rounded, srgb_to_linear, stable_hash};
 pub(crate) use scalar::{FNV_OFFSET, FNV_PRIME};
+pub use smoothed::{Linear, Smoothed};
 pub use transform::{
     Bounds, Transform, fraction_along, nearest_rotation, rotation_from_matrix, rotation_vector, shortest_arc,
     twist_about,

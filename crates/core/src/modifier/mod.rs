@@ -23,9 +23,10 @@ pub use spring::{Jiggle, SpringBone, SpringBones, SpringChain, VrmSprings};
 pub use vertex::{Displacement, Program, Uniform, VertexEffect};
 
 use crate::expr::Scope;
+use crate::graph::Footwork;
 use crate::ground::Ground;
 use crate::math::Transform;
-use crate::rig::{Model, Pose};
+use crate::rig::{LegRig, Model, Pose};
 use crate::speech::Voice;
 use glam::Vec3;
 use std::fmt::Debug;
@@ -71,8 +72,8 @@ pub struct Context<'a> {
     pub weight: f32,
     /// Changes whenever the character is teleported. See [`TeleportDetector`].
     pub teleport_count: u32,
-    /// Returns the metres a second at which the clips' planted feet push the ground back.
-    pub clip_speed: &'a dyn Fn() -> f32,
+    /// Returns what the clips did with these legs on this tick.
+    pub footwork: &'a dyn Fn(&LegRig) -> Footwork,
     /// The scene's ground, in world space.
     pub ground: &'a Ground,
     /// How far a ragdoll that is getting up has aligned the body to the ground already, from 0 to 1.

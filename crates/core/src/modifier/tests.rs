@@ -57,7 +57,7 @@ impl<M: Modifier> Bench<M> {
             scope: Scope { inputs: &inputs, status: Status::default() },
             weight: self.weight,
             teleport_count: self.teleport_count,
-            clip_speed: &|| 0.0,
+            footwork: &|_| Default::default(),
             ground: &self.ground,
             get_up_weight: 0.0,
             voice: None,

@@ -2,8 +2,8 @@
 //! adds what is measured on it. Neither holds playback state, and sampling needs no cursor, so seeking is free.
 
 use super::{
-    BoneMask, Gait, Mixer, Model, Pose, PoseFeatureTrack, RawClip, Role, RootMotionTrack, Sample, Track, find_root,
-    mirror,
+    BoneMask, Gait, Mixer, Model, Pose, PoseFeatureTrack, RawClip, Role, RootMotionTrack, Sample, Stance, Track,
+    find_root, mirror,
 };
 use crate::error::Result;
 use crate::math::Lanes;
@@ -89,6 +89,8 @@ pub struct PreparedClip {
     pub root_motion: Option<RootMotionTrack>,
     /// The foot contacts and the ground speed.
     pub gait: Gait,
+    /// For each foot, the times at which it can be locked, in order.
+    pub stances: Vec<Vec<Stance>>,
     /// The unit direction that the model faces, along model X and Z.
     pub forward: Vec2,
     /// The pose features through the clip, for pose matching.
@@ -110,8 +112,13 @@ impl PreparedClip {
         let (root_motion, in_place) =
             root.and_then(|joint| RootMotionTrack::extract(model, whole, joint, variant.is_vertical)).unzip();
         let clip = model.clip(in_place.as_ref().unwrap_or(whole));
+        let gait = Gait::detect(model, &model.clip(whole), Vec2::ZERO);
+        let stances = |(foot, spans): (usize, &Vec<[f64; 2]>)| {
+            spans.iter().filter_map(|span| Stance::measure(model, &clip, foot, *span)).collect()
+        };
         Ok(Self {
-            gait: Gait::detect(model, &model.clip(whole), Vec2::ZERO),
+            stances: gait.still.iter().enumerate().map(stances).collect(),
+            gait,
             forward: Vec2::new(-model.humanoid.turn.sin(), model.humanoid.turn.cos()),
             features: PoseFeatureTrack::measure(model, &clip),
             clip,

@@ -1,7 +1,7 @@
 //! The parts of a model at which its motion is measured. They are found once, on the rest pose.
 
 use super::legs::Feet;
-use super::{Joint, Model, Role};
+use super::{Joint, LegRig, Model, Role};
 use crate::math::Bounds;
 
 /// How far the mesh is assumed to reach past the last joint of a chain, as a fraction of the model's size.
@@ -12,6 +12,8 @@ const TIP: f32 = 0.03;
 pub struct Landmarks {
     /// The feet, if the model has legs.
     pub feet: Option<Feet>,
+    /// The same legs, set up for IK.
+    pub legs: Option<LegRig>,
     /// The joints of the body, without the targets and cameras that a humanoid's file may hold.
     pub body: Vec<usize>,
     /// The joints above the body's hips, and then the body's joints, each with its reach.
@@ -52,7 +54,8 @@ impl Landmarks {
         };
         let above_hips = hips.into_iter().flat_map(|hips| skeleton.ancestry(hips).filter(move |joint| *joint != hips));
         let levers = above_hips.chain(body.iter().copied()).map(lever).collect();
-        Self { feet: Feet::find(model), body, levers, size }
+        let feet = Feet::find(model);
+        Self { legs: feet.as_ref().map(|feet| LegRig::new(model, feet)), feet, body, levers, size }
     }
 }
 

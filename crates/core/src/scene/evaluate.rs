@@ -1,9 +1,9 @@
 //! One character's part of a tick: `advance`, `sample`, `apply_modifiers` until none is left, then `publish`.
 
-use super::{Character, Movement};
+use super::{Character, Movement, Switches};
 use crate::error::Error;
 use crate::expr::{Inputs, Params, Scope, Slot};
-use crate::graph::{Event, EventKind, Scratch};
+use crate::graph::{Event, EventKind, Graph, LayerId, Scratch};
 use crate::modifier::{Context, Pause};
 use crate::speech::Voice;
 use std::sync::Arc;
@@ -19,6 +19,12 @@ pub(super) fn inputs<'a>(params: &'a Params, slots: &'a [Slot], movement: &'a Mo
         units: 1.0 / movement.scale,
         fault: Default::default(),
     }
+}
+
+/// Whether a layer is neither muted nor left out by a solo.
+#[inline]
+fn shows_layer(graph: &Graph, switches: &Switches, layer: LayerId) -> bool {
+    !switches.silences(graph.layer_name(layer), graph.declared().iter().map(|layer| &layer.name))
 }
 
 impl Character {
@@ -62,8 +68,7 @@ impl Character {
 
     /// The sampling stage: blends the layers that are not muted into the local pose.
     pub(super) fn sample(&mut self, scratch: &mut Scratch) {
-        let layers = self.graph.declared().iter().map(|layer| &layer.name);
-        let shows = |layer| !self.switches.silences(self.graph.layer_name(layer), layers.clone());
+        let shows = |layer| shows_layer(&self.graph, &self.switches, layer);
         self.graph.sample_pose(&self.library.model.skeleton, &mut self.pose, scratch, shows);
     }
 
@@ -87,7 +92,7 @@ impl Character {
             scope: Scope { inputs: &inputs, status: self.graph.base_status(&inputs) },
             weight: 0.0,
             teleport_count: self.movement.teleport_count,
-            clip_speed: &|| (self.graph.clip_speed(dt) * self.movement.scale) as f32,
+            footwork: &|legs| self.graph.footwork(legs, dt, |layer| shows_layer(&self.graph, &self.switches, layer)),
             ground: &self.movement.ground,
             voice,
         };

@@ -1,133 +1,227 @@
-//! The ground as the feet see it: queries from a floating origin, and a smoothed plane under each foot.
+//! The ground as the feet see it: rays relative to the character, a place for a whole foot on a stair, and a smoothed
+//! plane under each foot.
 //!
-//! 10 km out, an f32 is good only to a millimetre, and a locked foot would shake by that. So "world space" throughout
-//! `feet` is the real one, moved horizontally to a point of a grid near the character.
+//! 10 km out, an f32 is good only to a millimetre, and a locked foot would shake by that. So positions throughout `feet`
+//! are along the world's axes, in metres, but measured from the character's position.
 
-use super::leg::AnimatedLeg;
-use super::lock::FootLock;
-use crate::ground::{Ground, Hit};
-use crate::math::{DampedSpring, Transform};
-use crate::modifier;
-use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
+use super::aim::Aim;
+use super::lock::{FootLock, IN_SIGHT};
+use super::path::BodyPath;
+use crate::ground::Ground;
+use crate::math::{Smoothed, turned};
+use crate::rig::PosedLeg;
+use glam::{Vec2, Vec3, Vec3Swizzles};
 
-/// Metres between the points that the origin can lie on.
-const GRID: f64 = 32.0;
+/// A foot finds ground up to this many leg lengths above or below where the body's slope would put it.
+const MAX_STEP: f32 = 0.6;
+/// A surface whose normal has a smaller Y than this is too steep to lay a foot on.
+const STEEPEST: f32 = 0.6;
+/// Ground that leaves a foot's plane by this many leg lengths is an edge.
+const EDGE: f32 = 0.04;
+/// A foot keeps this fraction of its length from an edge.
+const MARGIN: f32 = 0.08;
+/// The half-life in seconds with which a plane's height and tilt follow the ground.
+const HALF_LIFE: f32 = 0.03;
+/// A swinging foot rises for ground that it will reach in each of these numbers of seconds.
+const LOOK_AHEAD: [f32; 3] = [0.0, 0.06, 0.12];
 
-/// What the feet read of a modifier's context, from the floating origin.
-pub(super) struct LocalContext<'a> {
-    /// The floating origin, in real world space.
-    pub origin: DVec3,
-    pub root: Transform,
-    pub ground: ShiftedGround<'a>,
-    pub dt: f64,
-    pub weight: f32,
-    pub teleport_count: u32,
-    pub clip_speed: &'a dyn Fn() -> f32,
-}
-
-impl<'a> LocalContext<'a> {
-    pub fn new(world: &modifier::Context<'a>) -> Self {
-        let &modifier::Context { position, root, ground, dt, weight, teleport_count, clip_speed, .. } = world;
-        let origin = ((position / GRID).round() * GRID).with_y(0.0);
-        let root = Transform { translation: (position - origin).as_vec3(), ..root };
-        let ground = ShiftedGround { is_flat: ground.is_flat(), ground, origin: origin.as_vec3() };
-        Self { origin, root, ground, dt, weight, teleport_count, clip_speed }
-    }
-}
-
-/// Answers queries as [`Ground`] does, relative to the floating origin.
-pub(super) struct ShiftedGround<'a> {
-    /// The ground is one level plane, so a single ray finds all of it.
-    pub is_flat: bool,
+/// The scene's ground, relative to the character's position.
+pub(super) struct LocalGround<'a> {
     ground: &'a Ground,
     origin: Vec3,
+    /// Metres from hip to ground.
+    leg: f32,
 }
 
-impl<'a> ShiftedGround<'a> {
-    pub fn ray(&self, from: Vec3, direction: Vec3, reach: f32) -> Option<Hit<'a>> {
-        self.ground.ray(from + self.origin, direction, reach).map(|hit| self.shifted(hit))
+/// A point of the ground.
+#[derive(Clone, Copy)]
+pub(super) struct Surface {
+    pub height: f32,
+    /// Metres of rise for each metre along X and Z. It is zero where the ground is too steep to stand on.
+    pub slope: Vec2,
+}
+
+impl<'a> LocalGround<'a> {
+    pub fn new(ground: &'a Ground, origin: Vec3, leg: f32) -> Self {
+        Self { ground, origin, leg }
     }
 
-    pub fn under(&self, point: Vec3, depth: f32) -> Option<Hit<'a>> {
-        self.ground.under(point + self.origin, depth).map(|hit| self.shifted(hit))
+    /// Whether the ground is one level plane, so that a single ray finds all of it.
+    pub fn is_flat(&self) -> bool {
+        self.ground.is_flat()
     }
 
-    fn shifted(&self, hit: Hit<'a>) -> Hit<'a> {
-        Hit { point: hit.point - self.origin, ..hit }
+    /// Returns the highest ground at `point` that is within `range` metres of the height `near`.
+    pub fn find(&self, point: Vec2, near: f32, range: f32) -> Option<Surface> {
+        if self.is_flat() {
+            return ((near + self.origin.y).abs() <= range)
+                .then_some(Surface { height: -self.origin.y, slope: Vec2::ZERO });
+        }
+        let hit = self.ground.ray(self.origin + point.extend(near + range).xzy(), Vec3::NEG_Y, 2.0 * range)?;
+        let slope = if hit.normal.y > STEEPEST { -hit.normal.xz() / hit.normal.y } else { Vec2::ZERO };
+        Some(Surface { height: near + range - hit.distance, slope })
+    }
+
+    /// Returns the plane on which a flat foot would rest with its ball at `base`. `body` is the ground under the body,
+    /// which also stands in where there is nothing to stand on.
+    fn under_foot(&self, base: Vec2, outline: &Outline, body: Surface) -> Surface {
+        let find = |offset: Vec2| self.find(base + offset, body.height + body.slope.dot(base), MAX_STEP * self.leg);
+        let ball = find(Vec2::ZERO);
+        let slope = ball.map_or(Vec2::ZERO, |ball| ball.slope);
+        let mut height = ball.map(|ball| ball.height);
+        if !self.is_flat() {
+            let on_plane = |offset: Vec2| Some(find(offset)?.height - slope.dot(offset));
+            height = height.into_iter().chain(outline.ends().into_iter().filter_map(on_plane)).reduce(f32::max);
+        }
+        Surface { height: height.unwrap_or(body.height), slope }
+    }
+
+    /// Moves a landing along the foot's length until the whole foot is on one tread, or in the middle of a short one.
+    /// Returns whether there is an edge near it.
+    pub fn find_foothold(&self, aim: &mut Aim, lock: &FootLock, outline: &Outline, body: Surface) -> bool {
+        let length = outline.length().max(0.15 * self.leg);
+        let to_centre = outline.ends()[0].midpoint(outline.ends()[1]);
+        // A foot that has chosen a tread keeps to it while that is near enough, and so does not dither between two.
+        let keeps_tread =
+            !lock.is_planted() && lock.aim.shift != Vec2::ZERO && lock.aim.spot.distance(aim.spot) < 0.85 * length;
+        let kept = if keeps_tread { (lock.aim.spot - aim.spot).dot(outline.forward) } else { 0.0 };
+        let centre = aim.spot + to_centre + outline.forward * kept;
+        let range = MAX_STEP * self.leg;
+        let Some(tread) = self.find(centre, body.height + body.slope.dot(centre), range) else { return false };
+        let is_on_tread = |distance: f32| {
+            let offset = outline.forward * distance;
+            let level = tread.height + tread.slope.dot(offset);
+            let is_level = |found: Surface| {
+                (found.height - level).abs() < EDGE * self.leg + 0.5 * (found.slope - tread.slope).dot(offset).abs()
+            };
+            self.find(centre + offset, level, range).is_some_and(is_level)
+        };
+        let [behind, ahead] = [-1.2 * length, 1.2 * length].map(|far| edge_between(far, is_on_tread));
+        if behind.is_none() && ahead.is_none() {
+            return false;
+        }
+        let room = (0.5 + MARGIN) * length;
+        let (least, most) = (behind.map_or(f32::MIN, |edge| edge + room), ahead.map_or(f32::MAX, |edge| edge - room));
+        let is_stair = behind.is_some() && ahead.is_some();
+        // A foot that is longer than its tread keeps its toes out of the next riser.
+        let shift =
+            if is_stair { least.midpoint(most).min(most + MARGIN * length / 2.0) } else { (-kept).clamp(least, most) };
+        aim.shift = outline.forward * (kept + shift);
+        aim.spot += aim.shift;
+        aim.lead += aim.shift;
+        true
+    }
+
+    /// Returns the metres by which a point of a sole is inside the ground.
+    pub fn depth_of(&self, point: Vec3) -> f32 {
+        let range = 0.15 * self.leg;
+        self.find(point.xz(), point.y + range, range).map_or(0.0, |ground| ground.height - point.y)
     }
 }
 
-/// The half-life in seconds with which the plane's height follows the ground.
-const HEIGHT_HALF_LIFE: f64 = 0.025;
-/// The half-life in seconds with which its normal follows the ground.
-const TILT_HALF_LIFE: f32 = 0.04;
-/// Seconds ahead at which a moving foot looks for a step to clear.
-const LOOK_AHEAD: f32 = 0.12;
-/// Ground that is more than this many leg lengths above or below the body's is a wall or a drop, and a foot ignores it.
-const MAX_STEP: f32 = 0.6;
-/// The cosine of the steepest slope that a sole lies along.
-const STEEPEST: f32 = 0.7;
+/// Returns the distance from 0 toward `far` at which `is_inside` stops being true, if it does.
+fn edge_between(far: f32, is_inside: impl Fn(f32) -> bool) -> Option<f32> {
+    let mut outside = [far / 2.0, far].into_iter().find(|distance| !is_inside(*distance))?;
+    let mut inside = outside - far / 2.0;
+    for _ in 0..4 {
+        let middle = inside.midpoint(outside);
+        (inside, outside) = if is_inside(middle) { (middle, outside) } else { (inside, middle) };
+    }
+    Some(inside.midpoint(outside))
+}
 
-/// The ground under one foot, as a plane that changes smoothly even where the ground does not.
-#[derive(Clone, Debug)]
+/// The line of a flat foot, about its ball.
+pub(super) struct Outline {
+    forward: Vec2,
+    /// The metres from the ball back to the heel, and on to the tip.
+    extent: [f32; 2],
+}
+
+impl Outline {
+    /// `twist` turns the foot from its animation, in radians about +Y.
+    pub fn of(leg: &PosedLeg, twist: f32) -> Self {
+        Self { forward: turned(leg.forward, twist), extent: [leg.sole_length.max(0.0), leg.tip.length()] }
+    }
+
+    fn length(&self) -> f32 {
+        self.extent[0] + self.extent[1]
+    }
+
+    /// Returns the offsets from the ball to the heel and to the tip.
+    fn ends(&self) -> [Vec2; 2] {
+        [-self.extent[0], self.extent[1]].map(|distance| self.forward * distance)
+    }
+}
+
+/// The plane that one foot is posed over. In a swing it leads from the last foothold to the next.
+#[derive(Clone, Debug, Default)]
 pub(super) struct GroundPlane {
-    /// The plane's height under the ball of the foot, in world space.
-    height: DampedSpring,
-    pub normal: Vec3,
+    /// Its height under the ball.
+    level: Smoothed<f32>,
+    /// The metres by which a swinging foot is raised to pass over an edge.
+    hop: Smoothed<f32>,
+    slope: Smoothed<Vec2>,
 }
 
 impl GroundPlane {
-    pub fn at(foot: &AnimatedLeg, position: Vec2, cx: &LocalContext, leg: f32) -> Self {
-        let body_ground = cx
-            .ground
-            .under(cx.root.translation, leg)
-            .map_or(cx.root.translation.y, |hit| hit.point.y.max(cx.root.translation.y));
-        let (height, normal) = probe(foot, position, Vec2::ZERO, body_ground, cx, leg);
-        Self { height: DampedSpring::at(height.into()), normal }
+    /// Starts on the ground under a foot.
+    pub fn at(leg: &PosedLeg, ground: &LocalGround, body: Surface) -> Self {
+        let Surface { height, slope } = ground.under_foot(leg.base, &Outline::of(leg, 0.0), body);
+        Self { level: Smoothed::at(height), hop: Smoothed::default(), slope: Smoothed::at(slope) }
     }
 
     pub fn height(&self) -> f32 {
-        self.height.value as f32
+        self.level.value + self.hop.value
     }
 
-    /// Moves the plane toward the ground under the foot. `altitude` is the root's height above the ground, in metres.
-    /// In the air, feet go with the root.
-    pub fn follow(&mut self, foot: &AnimatedLeg, lock: &FootLock, altitude: f32, cx: &LocalContext, leg: f32) {
-        let body_ground = cx.root.translation.y - altitude.min(0.0);
-        let ahead = lock.velocity * LOOK_AHEAD * (1.0 - lock.bearing());
-        let (height, normal) = if altitude > super::AIRBORNE * leg {
-            (body_ground, Vec3::Y)
+    /// Returns its height without any hop over an edge.
+    pub fn level(&self) -> f32 {
+        self.level.value
+    }
+
+    pub fn normal(&self) -> Vec3 {
+        if self.slope.value == Vec2::ZERO { Vec3::Y } else { (-self.slope.value).extend(1.0).xzy().normalize() }
+    }
+
+    /// Moves it up by `rise` metres.
+    pub fn rebase(&mut self, rise: f32) {
+        self.level.value += rise;
+    }
+
+    /// Levels it at the character's own height, for a body in the air.
+    pub fn let_go(&mut self, dt: f32) {
+        self.level.follow(0.0, super::pelvis::AIRBORNE_HALF_LIFE, dt);
+        self.hop.follow(0.0, super::pelvis::AIRBORNE_HALF_LIFE, dt);
+        self.slope.follow(Vec2::ZERO, super::pelvis::AIRBORNE_HALF_LIFE, dt);
+    }
+
+    /// Moves it toward the ground that the foot stands on or is to land on.
+    pub fn follow(&mut self, leg: &PosedLeg, lock: &FootLock, ground: &LocalGround, body: Surface, path: &BodyPath) {
+        let (dt, position) = (path.dt, lock.position.value);
+        let outline = if ground.is_flat() { Outline::of(leg, 0.0) } else { Outline::of(leg, lock.twist.value) };
+        let is_landing = !lock.is_planted() && lock.lands_in < IN_SIGHT && !ground.is_flat();
+        // The body's slope is followed exactly, so that only the difference from it is smoothed.
+        self.level.value += body.slope.dot(lock.position.rate) * dt;
+        let goal = ground.under_foot(if is_landing { lock.aim.spot } else { position }, &outline, body);
+        self.slope.follow(goal.slope, HALF_LIFE, dt);
+        let mut hop = 0.0_f32;
+        if is_landing {
+            let to_spot = lock.aim.spot - position;
+            self.level.approach(
+                Smoothed::at(goal.height - body.slope.dot(to_spot)),
+                lock.lands_in.max(HALF_LIFE) + dt,
+                dt,
+            );
+            for seconds in LOOK_AHEAD {
+                let fraction = (seconds / lock.lands_in).min(1.0);
+                let ahead = to_spot * fraction * (2.0 - fraction);
+                let level = self.level.value + (goal.height - self.level.value) * fraction;
+                let rise = ground.under_foot(position + ahead, &outline, body).height - level;
+                hop = hop.max(rise - 0.5 * lock.height.value * (1.0 - fraction));
+            }
         } else {
-            probe(foot, lock.position, ahead, body_ground, cx, leg)
-        };
-        // A slope is followed exactly, so that only its changes are smoothed.
-        self.height.value -= f64::from(self.normal.xz().dot(lock.velocity) / self.normal.y) * cx.dt;
-        self.height.follow(height.into(), HEIGHT_HALF_LIFE, cx.dt);
-        self.normal = normal.lerp(self.normal, (-cx.dt as f32 / TILT_HALF_LIFE).exp2()).normalize();
+            self.level.follow(goal.height, HALF_LIFE, dt);
+        }
+        self.hop.follow(hop, HALF_LIFE, dt);
     }
-}
-
-/// Casts rays to find the plane on which a flat foot would rest. Returns its height under the ball, and its normal.
-/// `body_ground` is the height of the ground under the body.
-fn probe(
-    foot: &AnimatedLeg,
-    position: Vec2,
-    ahead: Vec2,
-    body_ground: f32,
-    cx: &LocalContext,
-    leg: f32,
-) -> (f32, Vec3) {
-    let under = |offset: Vec2| {
-        cx.ground.ray((position + offset).extend(body_ground + MAX_STEP * leg).xzy(), Vec3::NEG_Y, 2.0 * MAX_STEP * leg)
-    };
-    let ball = under(Vec2::ZERO);
-    let normal = ball.map(|hit| hit.normal).filter(|normal| normal.y > STEEPEST).unwrap_or(Vec3::Y);
-    let [heel, tip] = foot.footprint;
-    let mut height = ball.map(|hit| hit.point.y);
-    if !cx.ground.is_flat {
-        let offsets = [Some(heel), Some(tip), (ahead != Vec2::ZERO).then_some(tip + ahead)];
-        let on_plane = |offset: Vec2| Some(under(offset)?.point.y + normal.xz().dot(offset) / normal.y);
-        height = height.into_iter().chain(offsets.into_iter().flatten().filter_map(on_plane)).reduce(f32::max);
-    }
-    (height.unwrap_or(body_ground), normal)
 }

@@ -1,245 +1,157 @@
-//! Leg IK: reads where the animation has a leg, and bends it by two-bone IK to where its foot should be. Everything is
-//! in world space, in metres, unless it says otherwise.
+//! Poses one foot where its lock and its ground plane have it, and bends the leg to reach it. Positions are as in
+//! `ground`.
 
-use super::ground::{GroundPlane, LocalContext};
-use super::lock::FootLock;
-use crate::error::{Error, Result, bail};
-use crate::math::{Transform, solve_two_bone_ik, twist_about};
-use crate::rig::{Leg, Model, Pose, Role, Side, SoleGeometry};
-use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
+use super::FootState;
+use super::ground::LocalGround;
+use super::knee::{Extension, easy_extension};
+use super::path::BodyPath;
+use crate::graph::FootworkKind;
+use crate::math::{Ease, shortest_arc};
+use crate::rig::{FootGoal, LegChain, Pose, PosedLeg};
+use glam::{Quat, Vec3, Vec3A, Vec3Swizzles};
 
-/// A leg stretches with ease to this fraction of its full length.
-pub const EASY: f32 = 0.96;
-/// A leg stretches at most to this fraction of its full length. Nearer to straight, a knee snaps.
-pub const STRAIGHT: f32 = 0.99;
+/// Radians by which a trailing heel lifts to keep its ball planted.
+const HEEL_LIFT: f32 = 0.7;
+/// A heel starts to lift when its leg is within this fraction of its easy extension.
+const HEEL_LIFT_ONSET: f32 = 0.012;
 /// A hip stays this fraction of the leg's length above its ankle, unless the animation has it nearer.
 const FOLDED: f32 = 0.4;
-/// Radians by which a trailing heel lifts to keep its ball planted.
-const HEEL_LIFT: f32 = 0.6;
+/// The pelvis starts to sink for a foot this many seconds before it lands.
+const ANTICIPATION: f32 = 0.2;
+/// The pelvis sinks for where the hip will be in this many seconds, which is how far its spring lags.
+const SINK_LEAD: f32 = 0.07;
+/// For a smooth knee, a foot may hover by the first of these fractions of the leg, and sink by the second.
+const KNEE_LEEWAY: [f32; 2] = [0.03, 0.007];
 
-/// The joints and measures with which one leg is solved.
-#[derive(Debug)]
-pub(super) struct LegIk {
-    /// The joint that carries it and the trunk.
-    pub pelvis: usize,
-    /// The joints from just below the pelvis to the ankle.
-    chain: Vec<usize>,
-    /// The indices of the thigh and the shin in `chain`.
-    bones: [usize; 2],
-    toes: Option<usize>,
-    /// The sole, the foot's axes and the leg's length, as measured at rest.
-    pub geometry: SoleGeometry,
+/// One foot in its corrected place.
+pub(super) struct PlacedFoot {
+    ankle: Vec3,
+    /// The offset from the ankle to the ball.
+    ball: Vec3,
+    /// The rotation from the animated foot, before its heel is lifted.
+    turn: Quat,
+    /// The rotation by which its heel is lifted.
+    heel_lift: Quat,
+    /// The animated ankle, from before the pelvis moved.
+    animated_ankle: Vec3,
+    /// The animated foot's rotation, likewise.
+    animated_rotation: Quat,
 }
 
-/// A leg as the animation has it.
-pub(super) struct AnimatedLeg {
-    pub hip: Vec3,
-    pub ankle: Transform,
-    knee: Vec3,
-    /// The rotations of the thigh's parent, the thigh, the shin's parent, the shin and the ankle's parent.
-    rotations: [Quat; 5],
-    /// The heel and the ball, relative to the ankle.
-    sole: [Vec3; 2],
-    /// The tip of the foot, relative to the toes' joint.
-    tip: Vec3,
-    /// The offset from the ankle to the joint that is pinned: the toes, or the ankle itself.
-    pivot: Vec3,
-    /// Where that joint is, along X and Z.
-    pub position: Vec2,
-    /// The offsets from there to the heel and to the tip, were the foot flat.
-    pub footprint: [Vec2; 2],
-    /// The height of the sole's lowest point above the animation's own floor.
-    pub clearance: f32,
-    /// The foot's yaw, in radians about +Y.
-    pub heading: f32,
-}
-
-impl AnimatedLeg {
-    pub fn is_finite(&self) -> bool {
-        self.ankle.is_finite()
-            && self.hip.distance(self.knee).min(self.knee.distance(self.ankle.translation)).is_normal()
-    }
-
-    /// Metres that the hip must rise by, at least, to stay well above an ankle.
-    pub fn least_rise(&self, ankle: &Transform) -> f32 {
-        let above = (FOLDED * self.span(1.0)).min(self.hip.y - self.ankle.translation.y - 0.1 * self.span(1.0));
-        ankle.translation.y + above - self.hip.y
-    }
-
-    /// How far the ankle may be from the hip: a fraction of the leg, or as far as it is.
-    fn span(&self, strain: f32) -> f32 {
-        (strain * (self.hip.distance(self.knee) + self.knee.distance(self.ankle.translation)))
-            .max(self.hip.distance(self.ankle.translation))
-    }
-}
-
-impl LegIk {
-    /// Sets up one of a humanoid's legs. Fails with advice for a model that has no such leg.
-    pub fn new(model: &Model, side: Side) -> Result<Self> {
-        let skeleton = &model.skeleton;
-        let prefix = side.name();
-        let advice =
-            "feet needs a humanoid's two legs; name their roles with humanoid = { … }, or use ik on a creature's";
-        let (Some(leg @ Leg { knee: Some(shin), has_foot: true, .. }), Some(hips)) =
-            (Leg::humanoid(model, side), model.humanoid.joint(Role::HIPS))
-        else {
-            bail!("the model has no {prefix} leg and foot: {advice}");
-        };
-        let pelvis = skeleton.common_ancestor(leg.hip, hips).unwrap_or(hips);
-        let mut chain: Vec<usize> = skeleton.ancestry(leg.ankle).take_while(|joint| *joint != pelvis).collect();
-        chain.reverse();
-        let [Some(first), Some(second)] = [leg.hip, shin].map(|joint| chain.iter().position(|link| *link == joint))
-        else {
-            bail!("the {prefix} foot does not hang from its leg, so the leg can't carry it");
-        };
-        let body = model.body().map_err(|why| Error::new(format!("{why}: {advice}")))?;
-        Ok(Self {
-            pelvis,
-            chain,
-            bones: [first, second],
-            toes: leg.toes,
-            geometry: SoleGeometry::measure(model, body, &leg, side),
-        })
-    }
-
-    /// Reads the leg from a pose. `pelvis` is the pelvis's world transform.
-    pub fn read(&self, pose: &Pose, pelvis: &Transform, cx: &LocalContext) -> AnimatedLeg {
-        let mut ankle = *pelvis;
-        let mut rotations = [Quat::IDENTITY; 5];
-        let mut positions = [Vec3::ZERO; 2];
-        for (index, &joint) in self.chain.iter().enumerate() {
-            rotations[4] = ankle.rotation;
-            ankle = ankle.then(&pose.joint(joint));
-            if let Some(bone) = self.bones.iter().position(|bone| *bone == index) {
-                (rotations[2 * bone], rotations[2 * bone + 1], positions[bone]) =
-                    (rotations[4], ankle.rotation, ankle.translation);
-            }
+impl PlacedFoot {
+    /// Lays the foot over its ground plane.
+    pub fn new(leg: &PosedLeg, state: &FootState, ground: Option<&LocalGround>) -> Self {
+        let FootState { lock, plane, .. } = state;
+        let normal = plane.normal();
+        let mut turn = if lock.twist.value == 0.0 { Quat::IDENTITY } else { Quat::from_rotation_y(lock.twist.value) };
+        if normal != Vec3::Y {
+            turn = shortest_arc(Vec3A::Y, normal.into()) * turn;
         }
-        let scale = cx.root.scale.y;
-        let toes = self.toes.map_or(ankle, |toes| ankle.then(&pose.joint(toes)));
-        let pivot = toes.translation - ankle.translation;
-        let tip = toes.rotation * self.geometry.sole[2] * scale;
-        // Toes bend out of the way, so the ball bears a foot that has them, at the same height however it is tipped.
-        let front = if self.toes.is_some() { pivot - Vec3::Y * self.geometry.ball * scale } else { tip };
-        let sole = [ankle.rotation * self.geometry.sole[0] * scale, front];
-        // The line across a foot keeps its heading however the foot is tipped.
-        let forward = (ankle.rotation * self.geometry.left).cross(Vec3::Y).xz().normalize_or(Vec2::Y);
-        let along = |point: Vec3| point.dot(self.geometry.ahead[0]) * scale;
-        let heel = along(self.geometry.sole[0]) - if self.toes.is_some() { along(self.geometry.sole[1]) } else { 0.0 };
-        AnimatedLeg {
-            hip: positions[0],
-            knee: positions[1],
-            rotations,
-            pivot,
-            position: toes.translation.xz(),
-            footprint: [forward * heel, forward * self.geometry.sole[2].length() * scale],
-            clearance: ankle.translation.y + lowest(&sole, Vec3::Y)
-                - cx.root.translation.y
-                - self.geometry.floor * scale,
-            heading: forward.x.atan2(forward.y),
-            sole,
-            tip,
+        // The footbase is on the floor under the foot, so the whole foot turns about it.
+        let base = leg.base.extend(leg.sole_height()).xzy();
+        let mut ankle =
+            lock.position.value.extend(plane.height() + lock.height.value).xzy() + turn * (leg.ankle() - base);
+        let ball = turn * leg.ball;
+        // The plane lags a sudden step, which the foot must still not pass through.
+        if let Some(ground) = ground.filter(|ground| !ground.is_flat()) {
+            let depth = ground.depth_of(ankle + ball).max(ground.depth_of(ankle + turn * leg.heel));
+            ankle.y += (depth + lock.height.value.min(0.0)).max(0.0);
+        }
+        Self {
             ankle,
+            ball,
+            turn,
+            heel_lift: Quat::IDENTITY,
+            animated_ankle: leg.ankle(),
+            animated_rotation: leg.rotation(),
         }
     }
 
-    /// Returns the ankle's transform for a foot that is where its lock has it, over its ground plane.
-    pub fn stand(&self, foot: &AnimatedLeg, lock: &FootLock, plane: &GroundPlane, cx: &LocalContext) -> Transform {
-        let turn = Quat::from_rotation_arc(Vec3::Y, plane.normal) * Quat::from_rotation_y(lock.twist);
-        // A heel that has struck brings the toes down.
-        let toes_up = (foot.ankle.rotation * self.geometry.ahead[0]).y.clamp(0.0, 1.0).asin();
-        let turn = turn
-            * Quat::from_axis_angle(foot.ankle.rotation * self.geometry.left, toes_up * lock.flatness.value as f32);
-        let pivot = turn * foot.pivot;
-        let sole = foot.sole.map(|point| turn * point);
-        let above_pivot = -lowest(&sole.map(|point| point - pivot), plane.normal) / plane.normal.y;
-        let mut translation = lock.position.extend(plane.height() + above_pivot + lock.clearance).xzy() - pivot;
-        // The ground plane lags a sudden step, which the foot must still not pass through.
-        if !cx.ground.is_flat {
-            let depth = 0.3 * self.geometry.length * cx.root.scale.y;
-            for point in sole {
-                let hit = cx.ground.ray(translation + point + Vec3::Y * depth, Vec3::NEG_Y, depth);
-                translation.y += hit.map_or(0.0, |hit| depth - hit.distance);
+    /// Rolls a foot that trails `hip` onto its ball, before the leg runs out of reach.
+    pub fn lift_heel(&mut self, leg: &PosedLeg, hip: Vec3) {
+        let span = easy_span(leg);
+        let overreach = hip.distance(self.ankle) - span;
+        // An animated leg that is nearly straight has no room in which to start early.
+        let onset = (HEEL_LIFT_ONSET * leg.length).min(span - leg.extension());
+        let excess = super::lock::smooth_max(overreach, 0.0, onset);
+        let lever = self.ball.length_squared();
+        if excess <= 0.0 || leg.sole_length <= 0.0 || lever < 1e-12 {
+            return;
+        }
+        let across = self.turn * leg.left;
+        // The ankle comes this many metres nearer to the hip for each radian.
+        let gain = across.cross(-self.ball).dot((hip - self.ankle).normalize_or_zero()).max(0.0);
+        let pitch = (-self.ball.y).atan2(self.ball.xz().length());
+        let trailing = Ease::Smooth.apply((hip - self.ankle).xz().dot(leg.forward) / (0.2 * leg.length) + 0.5);
+        let room = (std::f32::consts::FRAC_PI_2 - 0.3 - pitch).clamp(0.0, HEEL_LIFT) * trailing;
+        self.heel_lift = Quat::from_axis_angle(across, room * (excess * gain / lever / room.max(1e-3)).tanh());
+        self.ankle += self.ball - self.heel_lift * self.ball;
+        self.ball = self.heel_lift * self.ball;
+    }
+
+    /// Returns the metres by which `hip` must come down for the leg to reach the foot with ease.
+    pub fn shortfall(&self, leg: &PosedLeg, hip: Vec3, state: &FootState, path: &BodyPath) -> f32 {
+        let lock = &state.lock;
+        let bearing =
+            if lock.is_planted() { 1.0 } else { Ease::Smooth.apply(1.5 * (1.0 - lock.lands_in / ANTICIPATION)) };
+        if bearing == 0.0 || !leg.can_bend() {
+            return 0.0;
+        }
+        let gap = hip - self.ankle;
+        let mut across = gap.xz();
+        // Only the foot's difference from its animation is foreseen, since the animation lowers its own hips in time.
+        if lock.is_planted() {
+            let soon = across + path.drift() * SINK_LEAD;
+            across = if soon.length_squared() > across.length_squared() { soon } else { across };
+        }
+        let span = easy_span(leg);
+        (gap.y - (span * span - across.length_squared()).max(0.25 * span * span).sqrt()) * bearing
+    }
+
+    /// Returns the metres by which `hip` must go up to stay well above the ankle.
+    pub fn crowding(&self, leg: &PosedLeg, hip: Vec3) -> f32 {
+        let least = (FOLDED * leg.length).min(leg.hip().y - leg.ankle().y - 0.1 * leg.length);
+        if leg.is_attached() { self.ankle.y + least - hip.y } else { f32::NEG_INFINITY }
+    }
+
+    /// Bends the leg to the foot by the modifier's `weight`. `leg` has been moved with the pelvis.
+    pub fn solve(
+        &self,
+        chain: &LegChain,
+        leg: &PosedLeg,
+        state: &mut FootState,
+        pose: &mut Pose,
+        weight: f32,
+        path: &BodyPath,
+    ) {
+        let weighted = |turn: Quat| if weight < 1.0 { Quat::IDENTITY.lerp(turn, weight) } else { turn };
+        let mut ankle = self.animated_ankle.lerp(self.ankle, weight);
+        if leg.can_bend() {
+            let lifted = 0.5 * state.lock.height.value.max(0.0) / leg.length;
+            let extension = Extension {
+                wanted: ankle.distance(leg.hip()) / leg.length,
+                animated: leg.extension() / leg.length,
+                leeway: [KNEE_LEEWAY[0], (KNEE_LEEWAY[1] + lifted).min(KNEE_LEEWAY[0])].map(|leeway| leeway * weight),
+            };
+            let smoothed = state.knee.follow(&extension, path.footwork.kind != FootworkKind::Gaits, path.dt);
+            ankle = leg.at_extension(ankle, smoothed * leg.length);
+        }
+        let rotation = weighted(self.heel_lift * self.turn) * self.animated_rotation;
+        chain.solve(pose, leg, &FootGoal { ankle, rotation, swivel: 0.6 * state.lock.twist.value * weight });
+
+        // Toes stay as they were under a lifted heel, and bend up where they would go into the ground.
+        if leg.tip != Vec3::ZERO {
+            let height = state.lock.height.value.max(0.0) + leg.ball.y - leg.heel.y.min(leg.ball.y) + leg.toes_height;
+            let sunk = ((-leg.tip.y - height) / leg.tip.length()).clamp(0.0, 1.0);
+            if sunk > 0.0 || self.heel_lift != Quat::IDENTITY {
+                let bend = Quat::from_axis_angle(self.turn * leg.left, -sunk.asin()) * self.heel_lift.inverse();
+                chain.bend_toes(pose, rotation, weighted(bend));
             }
         }
-        Transform { translation, rotation: turn * foot.ankle.rotation, ..foot.ankle }
-    }
-
-    /// Returns the metres by which a hip that is `rise` above the animation's must come down for the leg to reach
-    /// `ankle`. `strain` is the fraction of its length that the leg may stretch to.
-    pub fn shortfall(foot: &AnimatedLeg, ankle: &Transform, rise: f32, strain: f32) -> f32 {
-        let hip = foot.hip + Vec3::Y * rise;
-        let gap = hip - ankle.translation;
-        let span = foot.span(strain);
-        gap.y - (span * span - gap.xz().length_squared()).max(0.25 * span * span).sqrt()
-    }
-
-    /// Returns the ankle of a foot that trails its hip, rolled onto its toes before the leg runs out of reach.
-    pub fn with_heel_lifted(&self, foot: &AnimatedLeg, ankle: &Transform, rise: f32) -> Transform {
-        let hip = foot.hip + Vec3::Y * rise;
-        let pivot = ankle.rotation * foot.ankle.rotation.inverse() * foot.pivot;
-        let ball = ankle.translation + pivot;
-        let excess = hip.distance(ankle.translation) - foot.span(EASY);
-        // Some rigs put the toes' joint at the ankle, which leaves nothing to pivot on.
-        if excess <= 0.0 || self.toes.is_none() || pivot.length_squared() < 1e-12 {
-            return *ankle;
-        }
-        let across = ankle.rotation * self.geometry.left;
-        // The ankle comes this many metres nearer to the hip for each radian.
-        let gain = across.cross(-pivot).dot((hip - ankle.translation).normalize());
-        let room = (std::f32::consts::FRAC_PI_2 - (-pivot.y).atan2(pivot.xz().length()) - 0.3).clamp(0.0, HEEL_LIFT);
-        let angle = room * (excess * gain.max(0.0) / pivot.length_squared() / room.max(1e-3)).tanh();
-        let lift = Quat::from_axis_angle(across, angle);
-        Transform { translation: ball - lift * pivot, rotation: lift * ankle.rotation, ..*ankle }
-    }
-
-    /// Solves the leg to the `lifted` ankle by the modifier's weight, and keeps the toes as on the `flat` one. The
-    /// pelvis has risen by `rise`. Returns by how much the foot falls short, along X and Z.
-    pub fn reach(
-        &self,
-        pose: &mut Pose,
-        foot: &AnimatedLeg,
-        [flat, lifted]: [&Transform; 2],
-        plane: &GroundPlane,
-        rise: f32,
-        cx: &LocalContext,
-    ) -> Vec2 {
-        let up = Vec3::Y * rise;
-        let hip = foot.hip + up;
-        let ankle = foot.ankle.lerp(lifted, cx.weight);
-        let target = hip + (ankle.translation - hip).clamp_length_max(foot.span(STRAIGHT + 0.005));
-        let [above_thigh, thigh, above_shin, shin, above_foot] = foot.rotations;
-        // A straight leg shows no plane of its own, so the thigh's front settles it.
-        let axis = (foot.ankle.translation - foot.hip).normalize_or(Vec3::NEG_Y);
-        let bends = (foot.knee - foot.hip).reject_from_normalized(axis)
-            + thigh * self.geometry.ahead[1] * 0.05 * foot.span(1.0);
-        let yaw = ankle.rotation * foot.ankle.rotation.inverse();
-        let half_turn = Quat::from_rotation_y(0.5 * twist_about(yaw, Vec3::Y));
-        let pole = Quat::from_rotation_arc(axis, (target - hip).normalize_or(axis)) * half_turn * bends;
-        let [upper, lower] = solve_two_bone_ik([hip, foot.knee + up, foot.ankle.translation + up], target, bends, pole);
-        let [first, second] = self.bones.map(|bone| self.chain[bone]);
-        pose.set_rotation(first, (above_thigh.inverse() * upper * thigh).normalize());
-        pose.set_rotation(second, ((upper * above_shin).inverse() * lower * shin).normalize());
-        pose.set_rotation(
-            self.chain[self.chain.len() - 1],
-            ((lower * above_foot).inverse() * ankle.rotation).normalize(),
-        );
-        if let Some(toes) = self.toes {
-            let tip = flat.rotation * foot.ankle.rotation.inverse() * foot.tip;
-            let room =
-                (flat.translation + flat.rotation * foot.ankle.rotation.inverse() * foot.pivot).y - plane.height();
-            let sunk = -(tip.dot(plane.normal) + room * plane.normal.y);
-            let bend = Quat::from_axis_angle(
-                flat.rotation * self.geometry.left,
-                -(sunk / tip.length().max(1e-9)).clamp(0.0, 1.0).asin(),
-            );
-            let kept = foot.ankle.rotation.lerp(bend * flat.rotation, cx.weight) * pose.rotation(toes);
-            pose.set_rotation(toes, (ankle.rotation.inverse() * kept).normalize());
-        }
-        (target - ankle.translation).xz()
     }
 }
 
-fn lowest(points: &[Vec3; 2], up: Vec3) -> f32 {
-    points.iter().map(|point| point.dot(up)).fold(f32::INFINITY, f32::min)
+/// Returns how far the ankle gets from the hip with ease, in metres.
+fn easy_span(leg: &PosedLeg) -> f32 {
+    easy_extension(leg.extension() / leg.length.max(f32::MIN_POSITIVE)) * leg.length
 }

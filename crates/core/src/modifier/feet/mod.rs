@@ -1,58 +1,59 @@
-//! Foot locking and foot IK: locks planted feet, steps when one is left out of place, warps the stride to the body's
-//! speed, and fits feet and pelvis to the ground.
+//! Foot locking and foot IK for any number of legs. The animation is right until the world disagrees with it: a foot is
+//! locked only while its clip has it still, and moved only by what the body's real motion and the ground require.
 //!
-//! It reads only the pose, so it works over any blend. Each tick, [`Feet::apply`] runs these stages:
+//! Each tick, [`Feet::apply`] runs these stages:
 //!
-//! - reads where the animation has each leg (`leg`), and warps its stride (`Feet::warp_stride`);
-//! - works out where each foot should be (`target`);
-//! - locks, lifts or lands each foot (`lock`);
-//! - finds the ground under each foot (`ground`);
-//! - moves the pelvis (`pelvis_offset`), and solves each leg by two-bone IK (`leg`).
+//! - sets the body's motion against that of its clips (`path`), and aims each foot's next landing (`aim`);
+//! - decides when each foot lifts and lands (`schedule`), and moves it (`lock`);
+//! - finds the ground under each foot (`ground`), and under the body (`pelvis`);
+//! - lays each foot on its ground, and solves its leg (`leg`) with a smooth knee (`knee`).
 
+mod aim;
 mod ground;
+mod knee;
 mod leg;
 mod lock;
-mod target;
+mod path;
+mod pelvis;
+mod schedule;
 #[cfg(test)]
 mod tests;
 
-use super::Modifier;
-use super::TeleportDetector;
-use crate::error::Result;
+use super::{Context, Modifier, TeleportDetector};
+use crate::error::{Result, bail};
 use crate::expr::Formula;
-use crate::math::{DampedSpring, Transform};
-use crate::rig::{Model, Pose, Side};
-use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
-use ground::{GroundPlane, LocalContext};
-use leg::{AnimatedLeg, LegIk};
+use crate::math::{Transform, turned, wrap_angle, yaw_of};
+use crate::rig::{LegRig, Model, Pose, PosedLegs};
+use aim::AnimatedFoot;
+use glam::{DVec3, Quat, Vec2, Vec3, Vec3Swizzles};
+use ground::{GroundPlane, LocalGround, Outline, Surface};
+use knee::Knee;
+use leg::PlacedFoot;
 use lock::FootLock;
-use target::{BodyMotion, STILL, StopStance};
+use path::BodyPath;
+use pelvis::Pelvis;
+use smallvec::SmallVec;
 
-/// The half-life in seconds with which the stride's scale follows the body's speed.
-const STRIDE_HALF_LIFE: f64 = 0.12;
-/// The half-life in seconds with which the pelvis sinks to keep a foot in reach.
-const PELVIS_HALF_LIFE: f64 = 0.035;
-/// The half-life in seconds with which the pelvis follows the ground's height.
-const TERRAIN_HALF_LIFE: f64 = 0.06;
-/// The shortest and the longest warped stride, as multiples of the clip's.
-const STRIDE_WARP_RANGE: (f32, f32) = (0.6, 1.3);
-/// A root that moves more than this many leg lengths in a tick has teleported.
-const TELEPORT: f32 = 2.0;
-/// A root that is this many leg lengths above the ground is in the air.
+/// Hips that move more than this many leg lengths in a tick, beyond what the velocity explains, have teleported.
+const TELEPORT: f32 = 1.5;
+/// A character with no controller is in the air when it is this many leg lengths above the ground.
 const AIRBORNE: f32 = 0.1;
 /// With the hips below this many leg lengths, the body lies down and the modifier is off.
 const LYING: f32 = 0.25;
 /// With the hips above this many leg lengths, the feet bear the body and the modifier has its full weight.
 const CROUCHING: f32 = 0.45;
+/// A body that drifts from its clips by more than this many leg lengths a second is skidding, and no foot is locked.
+const SKIDDING: f32 = 2.6;
 
-/// The foot locking modifier, for a humanoid's two legs.
+/// The foot locking modifier.
 #[derive(Debug)]
 pub struct Feet {
-    legs: [LegIk; 2],
-    /// The joint that carries both legs.
-    pelvis: usize,
+    /// For each leg, the two nearest to it, which bear the body while it steps. A biped's are both its other leg.
+    neighbours: Vec<[usize; 2]>,
     /// The mean leg length from hip to ground, in model units.
     length: f32,
+    /// The height of the hips above the floor at rest, in model units.
+    hip_height: f32,
     /// The options that a script gives.
     pub settings: FeetSettings,
 }
@@ -84,43 +85,76 @@ impl Default for FeetSettings {
     }
 }
 
-/// What [`Feet`] remembers from tick to tick.
+/// What [`Feet`] remembers from tick to tick. Positions are relative to the character's, along the world's axes.
 #[derive(Clone, Debug)]
 pub struct FeetState {
-    /// The floating origin that the positions here are relative to.
-    origin: DVec3,
-    locks: [FootLock; 2],
-    planes: [GroundPlane; 2],
-    stop: StopStance,
-    /// The root's position on the last tick.
-    root: Vec3,
+    feet: SmallVec<[FootState; 2]>,
+    pelvis: Pelvis,
+    last: Placement,
     teleports: TeleportDetector,
-    /// The stride warp's scale, where 1 is the clip's own stride.
-    stride: DampedSpring,
-    /// The smoothed ground height that the pelvis is held above, in world space.
-    terrain: DampedSpring,
-    /// Metres that the pelvis has sunk to keep the feet in reach.
-    pelvis_drop: DampedSpring,
+    was_airborne: bool,
+}
+
+/// The state of one foot and its leg.
+#[derive(Clone, Debug)]
+struct FootState {
+    lock: FootLock,
+    plane: GroundPlane,
+    knee: Knee,
+}
+
+/// Where a character is on one tick.
+#[derive(Clone, Copy, Debug)]
+struct Placement {
+    position: DVec3,
+    /// The unit direction that it faces, along X and Z.
+    facing: Vec2,
+    /// The mean position of its hips, relative to `position`.
+    hips: Vec3,
+    /// The metres and the radians by which platforms have carried it, as running totals.
+    carried: (DVec3, f64),
 }
 
 impl FeetState {
-    fn move_origin(&mut self, origin: DVec3) {
-        let shift = (std::mem::replace(&mut self.origin, origin) - origin).as_vec3();
-        self.root += shift;
-        for lock in &mut self.locks {
-            lock.shift(shift.xz());
+    /// Makes every position relative to the character's new one. Returns how far it has moved and turned by its own
+    /// means, in metres and radians.
+    fn move_to(&mut self, now: Placement, is_airborne: bool) -> (Vec2, f32) {
+        let last = std::mem::replace(&mut self.last, now);
+        let moved = (now.position - last.position - (now.carried.0 - last.carried.0)).as_vec3();
+        let carried_turn = (now.carried.1 - last.carried.1) as f32;
+        // In the air, everything goes up and down with the character.
+        let rise = if is_airborne || self.was_airborne { 0.0 } else { -moved.y };
+        self.pelvis.rebase(rise);
+        for foot in &mut self.feet {
+            foot.lock.rebase(-moved.xz(), carried_turn);
+            foot.plane.rebase(rise);
         }
+        let turn = if now.facing == last.facing { 0.0 } else { yaw_of(now.facing) - yaw_of(last.facing) };
+        (moved.xz(), wrap_angle(turn - carried_turn))
     }
 }
 
 impl Feet {
-    /// Sets it up with the default settings. Fails, with advice, unless the model is a humanoid with two legs and feet.
+    /// Sets it up with the default settings. Fails, with advice, for a model that has no legs.
     pub fn new(model: &Model) -> Result<Self> {
-        let legs = [LegIk::new(model, Side::Left)?, LegIk::new(model, Side::Right)?];
+        let Some(rig) = &model.landmarks().legs else {
+            bail!(
+                "the model has no legs: no pair of limbs reaches the ground in its rest pose; name a humanoid's with \
+                 humanoid = {{ … }}, or use ik on each limb"
+            );
+        };
+        let rest = rig.read(&model.skeleton, model.skeleton.rest_pose(), &Transform::IDENTITY);
+        let neighbours_of = |index: usize| {
+            let mut others: Vec<usize> = (0..rest.legs.len()).filter(|other| *other != index).collect();
+            let distance = |other: &usize| rest.legs[*other].base.distance(rest.legs[index].base);
+            others.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
+            let nearest = others.first().copied().unwrap_or(index);
+            [nearest, others.get(1).copied().unwrap_or(nearest)]
+        };
         Ok(Self {
-            pelvis: legs[0].pelvis,
-            length: legs[0].geometry.length.midpoint(legs[1].geometry.length),
-            legs,
+            neighbours: (0..rest.legs.len()).map(neighbours_of).collect(),
+            length: rig.length,
+            hip_height: (rest.hips().y - rig.floor).min(rig.length),
             settings: FeetSettings::default(),
         })
     }
@@ -130,150 +164,160 @@ impl Feet {
         self.length
     }
 
-    fn start(&self, animated: &[AnimatedLeg; 2], cx: &LocalContext, leg: f32) -> FeetState {
-        let planes = [0, 1].map(|side| GroundPlane::at(&animated[side], animated[side].position, cx, leg));
-        FeetState {
-            origin: cx.origin,
-            locks: [0, 1].map(|side| FootLock::at(&animated[side], leg)),
-            terrain: DampedSpring::at(f64::from(planes[0].height().min(planes[1].height()))),
-            planes,
-            stop: StopStance::new(animated, &cx.root),
-            root: cx.root.translation,
-            teleports: TeleportDetector::at(cx.teleport_count),
-            stride: DampedSpring::at(1.0),
-            pelvis_drop: DampedSpring::at(0.0),
+    /// Returns how much the feet bear the body, from 0 when it lies down to 1. `hips` is their height in model units.
+    fn standing_weight(&self, hips: f32) -> f32 {
+        // Feet that hang from the root have no hips to go by.
+        if self.hip_height < LYING * self.length {
+            return 1.0;
         }
+        ((hips / self.hip_height - LYING) / (CROUCHING - LYING)).clamp(0.0, 1.0)
     }
 
-    /// Stride warping: stretches or shortens the steps along the body's direction, so that they cover what the body
-    /// does.
-    fn warp_stride(&self, state: &mut FeetState, animated: &mut [AnimatedLeg; 2], velocity: Vec2, cx: &LocalContext) {
-        let clip_speed = (cx.clip_speed)();
-        let is_walking =
-            self.settings.warps_stride && velocity.length().min(clip_speed) > STILL * self.length * cx.root.scale.y;
-        let wanted = if is_walking {
-            (velocity.length() / clip_speed).clamp(STRIDE_WARP_RANGE.0, STRIDE_WARP_RANGE.1)
-        } else {
-            1.0
-        };
-        state.stride.follow(f64::from(wanted), STRIDE_HALF_LIFE, cx.dt);
-        let direction = velocity.normalize_or_zero();
-        for foot in animated {
-            foot.position += direction
-                * direction.dot(foot.ankle.translation.xz() - foot.hip.xz())
-                * (state.stride.value as f32 - 1.0);
-        }
-    }
-
-    /// Moves the pelvis and solves both legs. `above` is the world transform of the pelvis's parent.
+    /// Moves the pelvis and solves the legs. `ground` is `None` in the air.
     fn pose_legs(
         &self,
         state: &mut FeetState,
-        animated: &[AnimatedLeg; 2],
-        above: &Transform,
+        (rig, posed): (&LegRig, &mut PosedLegs),
         pose: &mut Pose,
-        cx: &LocalContext,
+        ground: Option<&LocalGround>,
+        (weight, path): (f32, &BodyPath),
     ) {
-        let ankles =
-            [0, 1].map(|side| self.legs[side].stand(&animated[side], &state.locks[side], &state.planes[side], cx));
-        let heights = state.planes.each_ref().map(GroundPlane::height);
-        let ground = heights[0].min(heights[1]) + 0.3 * (heights[0] - heights[1]).abs();
-        state.terrain.follow(f64::from(ground), TERRAIN_HALF_LIFE, cx.dt);
-        let terrain_rise = state.terrain.value as f32 - cx.root.translation.y;
-        let lifted = [0, 1].map(|side| self.legs[side].with_heel_lifted(&animated[side], &ankles[side], terrain_rise));
-        let deepest = self.settings.drop * self.length * cx.root.scale.y + (heights[0] - heights[1]).abs();
-        let rise = pelvis_offset(state, animated, &lifted, terrain_rise, deepest, cx.dt) * cx.weight;
-        let shift = above.rotation.inverse() * Vec3::Y * rise / above.scale;
-        pose.set_translation(
-            self.pelvis,
-            pose.translation(self.pelvis) + if shift.is_finite() { shift } else { Vec3::ZERO },
-        );
-        for side in 0..2 {
-            let short = self.legs[side].reach(
-                pose,
-                &animated[side],
-                [&ankles[side], &lifted[side]],
-                &state.planes[side],
-                rise,
-                cx,
-            );
-            state.locks[side].fall_short(short);
+        let pivot = posed.hips();
+        let tilt = if rig.legs.len() > 2 { state.pelvis.tilt(state.last.facing) } else { Quat::IDENTITY };
+        let rise = state.pelvis.rise();
+        let (mut shortfall, mut crowding) = (0.0_f32, f32::NEG_INFINITY);
+        let (mut lowest, mut highest) = (f32::INFINITY, f32::NEG_INFINITY);
+        let mut placed = SmallVec::<[PlacedFoot; 4]>::new();
+        for (leg, foot) in posed.legs.iter().zip(&state.feet) {
+            let hip = pivot + tilt * (leg.hip() - pivot) + Vec3::Y * rise;
+            let mut place = PlacedFoot::new(leg, foot, ground);
+            place.lift_heel(leg, hip);
+            shortfall = shortfall.max(place.shortfall(leg, hip, foot, path));
+            crowding = crowding.max(place.crowding(leg, hip));
+            (lowest, highest) = (lowest.min(foot.plane.level()), highest.max(foot.plane.level()));
+            placed.push(place);
+        }
+        // A runner's stance is too brief to sink for, and the hips would lurch.
+        let deepest = if path.is_running() {
+            0.3 * self.settings.drop * path.leg
+        } else {
+            self.settings.drop * path.leg + highest - lowest
+        };
+        // A step that is tall for the legs leaves the lower foot hanging, and does not fold the upper past its hip.
+        let lift = (-state.pelvis.sink(shortfall.min(deepest), path.dt)).max(crowding);
+        let tilt = if weight < 1.0 { Quat::IDENTITY.lerp(tilt, weight) } else { tilt };
+        rig.move_pelvis(pose, posed, tilt, pivot, Vec3::Y * (rise + lift) * weight);
+        for (((chain, leg), foot), place) in rig.legs.iter().zip(&posed.legs).zip(&mut state.feet).zip(&placed) {
+            place.solve(chain, leg, foot, pose, weight, path);
         }
     }
-}
-
-/// Returns how many metres the pelvis goes up: by `rise` with the ground, and down by up to `deepest` to keep a planted
-/// foot in reach.
-fn pelvis_offset(
-    state: &mut FeetState,
-    animated: &[AnimatedLeg; 2],
-    ankles: &[Transform; 2],
-    rise: f32,
-    deepest: f32,
-    dt: f64,
-) -> f32 {
-    let need = |strain: f32| {
-        let sink =
-            |side: usize| LegIk::shortfall(&animated[side], &ankles[side], rise, strain) * state.locks[side].bearing();
-        sink(0).max(sink(1)).clamp(0.0, deepest)
-    };
-    state.pelvis_drop.follow(f64::from(need(leg::EASY)), PELVIS_HALF_LIFE, dt);
-    state.pelvis_drop.value = state.pelvis_drop.value.max(f64::from(need(leg::STRAIGHT)));
-    // A step that is tall for the legs leaves the lower foot hanging, and does not fold the upper past its hip.
-    let headroom = |side: usize| animated[side].least_rise(&ankles[side]);
-    (rise - state.pelvis_drop.value as f32).max(headroom(0)).max(headroom(1))
 }
 
 impl Modifier for Feet {
     type State = Option<FeetState>;
 
-    fn apply(&self, stored: &mut Self::State, pose: &mut Pose, world: &mut super::Context) {
-        let cx = &mut LocalContext::new(world);
-        if let Some(state) = stored {
-            state.move_origin(cx.origin);
-        }
-        let skeleton = &world.model.skeleton;
-        let root = cx.root;
-        let leg = self.length * root.scale.y;
-        let above = skeleton.transform_of(pose, &root, skeleton.joints()[self.pelvis].parent);
-        let pelvis = above.then(&pose.joint(self.pelvis));
-        let mut animated = self.legs.each_ref().map(|ik| ik.read(pose, &pelvis, cx));
-        stored.take_if(|state| {
-            state.teleports.update_with_move(cx.teleport_count, state.root.distance(root.translation), TELEPORT * leg)
-        });
-        let hips = (animated[0].hip.y.midpoint(animated[1].hip.y) - root.translation.y) / leg
-            - self.legs[0].geometry.floor / self.length;
-        cx.weight *= ((hips - LYING) / (CROUCHING - LYING)).clamp(0.0, 1.0) * (1.0 - world.get_up_weight);
-        world.weight = cx.weight;
-        if cx.weight == 0.0 || !animated.iter().all(AnimatedLeg::is_finite) {
+    fn apply(&self, stored: &mut Self::State, pose: &mut Pose, cx: &mut Context) {
+        let Some(rig) = &cx.model.landmarks().legs else { return };
+        let root = Transform { translation: Vec3::ZERO, ..cx.root };
+        let (leg, floor) = (self.length * root.scale.y, rig.floor * root.scale.y);
+        let mut posed = rig.read(&cx.model.skeleton, pose, &root);
+        cx.weight *= self.standing_weight((posed.hips().y - floor) / root.scale.y) * (1.0 - cx.get_up_weight);
+        if cx.weight == 0.0 || !posed.is_solvable() {
             *stored = None;
             return;
         }
-        let state = stored.get_or_insert_with(|| self.start(&animated, cx, leg));
-        let velocity = (root.translation - std::mem::replace(&mut state.root, root.translation)).xz() / cx.dt as f32;
-        let altitude = cx.ground.under(root.translation, leg).map_or(f32::MAX, |hit| root.translation.y - hit.point.y);
-        self.warp_stride(state, &mut animated, velocity, cx);
-        let is_locking = altitude < AIRBORNE * leg && self.settings.lock.is_true(world.scope);
-        let body = BodyMotion { velocity, dt: cx.dt as f32, leg, is_locking, settings: &self.settings };
-        if state.stop.guide(&mut animated, &root, &body) {
-            for (lock, foot) in state.locks.iter_mut().zip(&animated) {
-                lock.brake(foot.position, &body);
+
+        let (body, dt) = (cx.scope.inputs.body, cx.dt as f32);
+        let facing =
+            (root.rotation * turned(Vec2::Y, -cx.model.humanoid.turn).extend(0.0).xzy()).xz().normalize_or(Vec2::Y);
+        let now =
+            Placement { position: cx.position, facing, hips: posed.hips(), carried: (body.carried, body.carried_turn) };
+        stored.take_if(|state| {
+            let moved =
+                (now.position - state.last.position - body.velocity * cx.dt).as_vec3() + now.hips - state.last.hips;
+            state.teleports.update_with_move(cx.teleport_count, moved.length(), TELEPORT * leg)
+                || state.feet.len() != rig.legs.len()
+        });
+        let ground = LocalGround::new(cx.ground, cx.root.translation, leg);
+        let under = ground.find(Vec2::ZERO, 0.0, leg);
+        let is_airborne = body.is_airborne.unwrap_or_else(|| under.is_none_or(|under| under.height < -AIRBORNE * leg));
+        let under = under
+            .filter(|under| !is_airborne && under.height > -0.5 * leg)
+            .unwrap_or(Surface { height: 0.0, slope: Vec2::ZERO });
+        let (velocity, turn_rate) = match stored {
+            Some(state) => {
+                let (moved, turn) = state.move_to(now, is_airborne);
+                (moved / dt, turn / dt)
+            }
+            None => (body.velocity.xz().as_vec2(), body.turn_rate as f32),
+        };
+        let footwork = &(cx.footwork)(rig);
+        let mut path =
+            BodyPath { dt, leg, velocity, turn_rate, is_locking: true, footwork, settings: &self.settings, root, body };
+        let is_skidding = path.drift().length() > SKIDDING * leg && !footwork.is_fading;
+        path.is_locking = !is_airborne && !is_skidding && self.settings.lock.is_true(cx.scope);
+        let path = &path;
+
+        let animated = |(index, leg)| AnimatedFoot::new(leg, footwork.feet.get(index), floor, path);
+        let animated: SmallVec<[AnimatedFoot; 4]> = posed.legs.iter().enumerate().map(animated).collect();
+        let state = match stored {
+            Some(state) => {
+                let body_ground = state.pelvis.ground();
+                let mut locks: SmallVec<[&mut FootLock; 4]> =
+                    state.feet.iter_mut().map(|foot| &mut foot.lock).collect();
+                schedule::plan(&mut locks, &animated, &self.neighbours, path, &mut |index, lock, aim| {
+                    !ground.is_flat()
+                        && ground.find_foothold(aim, lock, &Outline::of(&posed.legs[index], aim.twist), body_ground)
+                });
+                for (lock, foot) in locks.into_iter().zip(&animated) {
+                    lock.advance(foot, path);
+                }
+                state
+            }
+            None => {
+                let start = |(leg, foot)| FootState {
+                    lock: FootLock::at(foot, path),
+                    plane: if is_airborne { GroundPlane::default() } else { GroundPlane::at(leg, &ground, under) },
+                    knee: Knee::default(),
+                };
+                let feet = posed.legs.iter().zip(&animated).map(start).collect();
+                let teleports = TeleportDetector::at(cx.teleport_count);
+                stored.insert(FeetState {
+                    feet,
+                    pelvis: Pelvis::at(under),
+                    last: now,
+                    teleports,
+                    was_airborne: is_airborne,
+                })
+            }
+        };
+
+        if std::mem::replace(&mut state.was_airborne, is_airborne) && body.is_airborne == Some(false) {
+            state.pelvis.absorb(body.landing_speed as f32, leg);
+        }
+        if is_airborne {
+            state.pelvis.let_go(dt);
+            for foot in &mut state.feet {
+                foot.plane.let_go(dt);
+            }
+        } else {
+            let slope = state.pelvis.ground().slope;
+            let under_feet = state.feet.iter().map(|foot| foot.plane.level() - slope.dot(foot.lock.position.value));
+            state.pelvis.follow(&ground, under, under_feet.sum::<f32>() / rig.legs.len() as f32, facing, path);
+            for (foot, leg) in state.feet.iter_mut().zip(&posed.legs) {
+                foot.plane.follow(leg, &foot.lock, &ground, state.pelvis.ground(), path);
             }
         }
-        lock::advance(&mut state.locks, &animated, &body);
-        for (side, plane) in state.planes.iter_mut().enumerate() {
-            plane.follow(&animated[side], &state.locks[side], altitude, cx, leg);
-        }
-        self.pose_legs(state, &animated, &above, pose, cx);
+        self.pose_legs(state, (rig, &mut posed), pose, (!is_airborne).then_some(&ground), (cx.weight, path));
     }
 
     fn draw(&self, state: &Self::State, lines: &mut Vec<[Vec3; 2]>) {
         let Some(state) = state else { return };
-        for (lock, plane) in state.locks.iter().zip(&state.planes) {
-            let on_ground = |position: Vec2| state.origin.as_vec3() + position.extend(plane.height()).xzy();
-            lines.push([lock.position, lock.target.position].map(on_ground));
+        for FootState { lock, plane, .. } in &state.feet {
+            let on_ground = |position: Vec2| state.last.position.as_vec3() + position.extend(plane.height()).xzy();
+            lines.push([lock.position.value, lock.animated.value].map(on_ground));
             if lock.is_planted() {
-                lines.push([on_ground(lock.position); 2]);
+                lines.push([on_ground(lock.position.value); 2]);
             }
         }
     }

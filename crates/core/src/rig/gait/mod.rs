@@ -4,20 +4,25 @@
 //! planted feet. A foot is planted while it is low and moves with the ground.
 
 mod stance;
+mod still;
 mod stroke;
 mod trajectory;
 
-use super::legs::Foot;
+use super::legs::{Feet, Foot};
 use super::{Clip, Model};
+use crate::math::Transform;
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use stance::{GaitMotion, GroundedFoot};
 use std::sync::Arc;
+use still::FootOverGround;
 use trajectory::FootTrajectory;
 
 /// A loop that covers more than this many leg lengths is going somewhere.
 const LOOP_TRAVEL: f32 = 0.25;
 /// Any other clip must cover this many leg lengths. Falling over or standing up covers less.
 const ONE_SHOT_TRAVEL: f32 = 1.5;
+/// In a locomotion cycle, the hips stay within this many leg lengths of a steady pace. A lunge that loops does not.
+const SURGE: f32 = 0.25;
 
 /// The time for which one foot is on the ground. `up < down` where it lasts over the seam of a loop.
 #[derive(Clone, Debug)]
@@ -38,6 +43,32 @@ impl Contact {
     }
 }
 
+/// A stance that hovers or sinks by less than this many leg lengths is meant to be on the floor.
+const ON_THE_FLOOR: f32 = 0.05;
+
+/// A time for which one foot stands still, and so can be locked.
+#[derive(Clone, Copy, Debug)]
+pub struct Stance {
+    /// When it starts and ends, in seconds of the clip.
+    pub span: [f64; 2],
+    /// The footbase at those two times, along model X and Z.
+    pub bases: [Vec2; 2],
+    /// How far above the floor the foot is meant to be, in model units.
+    pub height: f32,
+}
+
+impl Stance {
+    /// Measures the stance of the leg with index `foot` between two times. `clip` has its root motion taken out.
+    pub fn measure(model: &Model, clip: &Clip, foot: usize, span: [f64; 2]) -> Option<Self> {
+        let rig = model.landmarks().legs.as_ref()?;
+        let leg_at =
+            |time: f64| rig.read(&model.skeleton, &clip.pose_at(time), &Transform::IDENTITY).legs[foot].clone();
+        let height = leg_at(span[0].midpoint(span[1])).sole_height() - rig.floor;
+        let leeway = ON_THE_FLOOR * rig.length;
+        Some(Self { span, bases: span.map(|time| leg_at(time).base), height: height - height.clamp(-leeway, leeway) })
+    }
+}
+
 /// How a clip walks: when its feet are down, and how fast it goes.
 #[derive(Debug, Default)]
 pub struct Gait {
@@ -46,6 +77,12 @@ pub struct Gait {
     /// The character's velocity over the ground, along model X and Z, in model units a second. It is zero if it stays
     /// put.
     pub velocity: Vec2,
+    /// The part of `velocity` that is implied by planted feet moving back, where the body does not travel in the clip.
+    pub treadmill: Vec2,
+    /// Whether the clip is a locomotion cycle: it loops, and goes somewhere on its feet.
+    pub is_cycle: bool,
+    /// For each foot, the spans of clip seconds in which it is still, in order. One that crosses the seam is in two parts.
+    pub still: Vec<Vec<[f64; 2]>>,
 }
 
 impl Gait {
@@ -57,28 +94,65 @@ impl Gait {
             .feet
             .as_ref()
             .and_then(|feet| Some((trajectory::record(model, clip, feet, extracted)?, feet)));
-        let Some((trajectories, feet)) = recorded else { return Self { contacts: Vec::new(), velocity: extracted } };
+        let Some((trajectories, feet)) = recorded else { return Self { velocity: extracted, ..Self::default() } };
+        let mut gait = Self::from_trajectories(feet, &trajectories, clip, extracted);
+        let still = feet.all.iter().zip(&trajectories).map(|(foot, trajectory)| {
+            let ground_velocity = -gait.treadmill / feet.leg_length;
+            gait.still_spans(foot, &FootOverGround { trajectory, ground_velocity }, clip.duration)
+        });
+        gait.still = still.collect();
+        gait
+    }
+
+    /// Returns the spans of clip seconds in which one foot is still.
+    fn still_spans(&self, foot: &Foot, over_ground: &FootOverGround, duration: f64) -> Vec<[f64; 2]> {
+        let spans = over_ground.trajectory.spans();
+        let seconds = |frame: usize| duration * (frame as f64 / spans as f64);
+        if !self.is_cycle {
+            return over_ground.still_in_action().into_iter().map(|span| [span.start, span.end].map(seconds)).collect();
+        }
+        let mut still = Vec::new();
+        for contact in self.contacts.iter().filter(|contact| contact.foot == foot.name) {
+            let [down, up] = [contact.down, contact.up].map(|time| (time / duration * spans as f64).round() as usize);
+            let Some(span) = over_ground.still_in_cycle(down..if up <= down { up + spans } else { up }) else {
+                continue;
+            };
+            for lap in [0, spans] {
+                let [start, end] = [span.start, span.end].map(|frame| frame.clamp(lap, lap + spans) - lap);
+                if start < end {
+                    still.push([start, end].map(seconds));
+                }
+            }
+        }
+        still.sort_by(|a, b| a[0].total_cmp(&b[0]));
+        still
+    }
+
+    /// Finds the contacts and the velocity.
+    fn from_trajectories(feet: &Feet, trajectories: &[FootTrajectory], clip: &Clip, extracted: Vec2) -> Self {
         let drifts: Vec<Vec3> = trajectories.iter().flat_map(FootTrajectory::drift).collect();
         let drift = (drifts.iter().sum::<Vec3>() / drifts.len() as f32).with_y(0.0);
         let looped = trajectories.iter().all(|trajectory| trajectory.closes(drift, clip.source_rate.recip() as f32));
         let grounded = feet
             .all
             .iter()
-            .zip(&trajectories)
+            .zip(trajectories)
             .filter_map(|(foot, trajectory)| Some((foot, GroundedFoot::new(trajectory)?)));
         let (named, grounded): (Vec<_>, Vec<_>) = grounded.unzip();
         let contacts_in = |motion| contacts(&named, &grounded, motion, looped, clip.duration);
         let least_travel = if looped { LOOP_TRAVEL } else { ONE_SHOT_TRAVEL };
+        let is_steady = trajectories.iter().all(|trajectory| trajectory.surge() < SURGE);
         // In a gait every foot lands, so one that the strict rules miss is given its stroke.
         let completed = |mut contacts: Vec<Contact>, body: Vec2, velocity: Vec2| {
-            for (foot, trajectory) in feet.all.iter().zip(&trajectories) {
+            for (foot, trajectory) in feet.all.iter().zip(trajectories) {
                 if contacts.iter().all(|contact| contact.foot != foot.name) {
                     let stances = stroke::stances(trajectory, body, velocity).into_iter();
                     contacts.extend(stances.map(|frames| Contact::new(foot, trajectory, frames, clip.duration)));
                 }
             }
             contacts.sort_by(|a, b| a.down.total_cmp(&b.down));
-            Self { contacts, velocity: velocity * feet.leg_length }
+            let [velocity, treadmill] = [velocity, velocity - body].map(|velocity| velocity * feet.leg_length);
+            Self { contacts, velocity, treadmill, is_cycle: looped && is_steady, still: Vec::new() }
         };
         if drift.length() > least_travel {
             let velocity = drift.xz() / clip.duration as f32;
@@ -86,7 +160,7 @@ impl Gait {
             return if looped {
                 completed(contacts, velocity, velocity)
             } else {
-                Self { contacts, velocity: velocity * feet.leg_length }
+                Self { contacts, velocity: velocity * feet.leg_length, ..Self::default() }
             };
         }
         let covers_ground = |ground_velocity: &Vec2| ground_velocity.length() * clip.duration as f32 > least_travel;
@@ -97,12 +171,13 @@ impl Gait {
                 return completed(contacts, root_velocity, root_velocity - ground_velocity);
             }
         }
-        if looped && let Some(ground_velocity) = stroke::ground_velocity(&trajectories).filter(covers_ground) {
+        if looped && let Some(ground_velocity) = stroke::ground_velocity(trajectories).filter(covers_ground) {
             return completed(Vec::new(), root_velocity, root_velocity - ground_velocity);
         }
         Self {
             contacts: contacts_in(GaitMotion { ground_velocity: Vec2::ZERO, velocity: root_velocity }),
             velocity: extracted,
+            ..Self::default()
         }
     }
 }

@@ -112,6 +112,16 @@ impl FootTrajectory {
         (0..3).all(|point| self.drift()[point].distance(drift) < SEAM + last[point].distance(before[point]))
     }
 
+    /// Returns the farthest that the hip gets ahead of or behind a steady pace from its first frame to its last.
+    pub fn surge(&self) -> f32 {
+        let drift = self.drift()[2].xz();
+        let off_pace = |(index, frame): (usize, &[Vec3; 3])| {
+            let steady = drift * index as f32 / self.spans() as f32;
+            ((frame[2] - self.frames[0][2]).xz() - steady).length()
+        };
+        self.frames.iter().enumerate().map(off_pace).fold(0.0, f32::max)
+    }
+
     /// Returns each point's offset from the first frame to the last.
     pub fn drift(&self) -> [Vec3; 3] {
         [0, 1, 2].map(|point| self.frames[self.spans()][point] - self.frames[0][point])

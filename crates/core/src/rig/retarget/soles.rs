@@ -74,14 +74,20 @@ impl Soles {
 /// The shape of one leg's sole, for foot locking. Lengths are in model units.
 #[derive(Debug)]
 pub struct SoleGeometry {
-    /// The heel and the ball relative to the ankle, in the foot's axes, and the tip relative to the toes, in theirs.
-    pub sole: [Vec3; 3],
-    /// Which way the character faces, in the foot's axes and in the thigh's.
-    pub ahead: [Vec3; 2],
+    /// The heel relative to the ankle, in the foot's axes.
+    pub heel: Vec3,
+    /// The ball relative to the ankle, in the foot's axes.
+    pub ball: Vec3,
+    /// The tip relative to the toes' joint, in its axes. A foot with no toes has it relative to the ankle.
+    pub tip: Vec3,
+    /// Which way the character faces, in the thigh's axes.
+    pub thigh_front: Vec3,
     /// The character's left, in the foot's axes.
     pub left: Vec3,
+    /// Up, in the foot's axes.
+    pub up: Vec3,
     /// The height of the toes' joint above the sole.
-    pub ball: f32,
+    pub toes_height: f32,
     /// The leg's length from hip to sole.
     pub length: f32,
     /// The height of the floor in model space.
@@ -99,14 +105,13 @@ impl SoleGeometry {
         let ball = body.bones[foot].to_tpose * (body.bones[toes].position - body.bones[foot].position);
         let under = |ahead: f32| Vec3::new(if ahead > 0.0 { ball.x } else { 0.0 }, outline.min.y, ahead);
         SoleGeometry {
-            sole: [
-                in_joint(foot, under(outline.min.z)),
-                in_joint(foot, under(ball.z)),
-                in_joint(toes, under(outline.max.z) - ball),
-            ],
-            ahead: [foot, thigh].map(|bone| in_joint(bone, Vec3::Z)),
+            heel: in_joint(foot, under(outline.min.z)),
+            ball: in_joint(foot, under(ball.z)),
+            tip: in_joint(toes, under(outline.max.z) - ball),
+            thigh_front: in_joint(thigh, Vec3::Z),
             left: in_joint(foot, Vec3::X),
-            ball: ball.y - outline.min.y,
+            up: in_joint(foot, Vec3::Y),
+            toes_height: ball.y - outline.min.y,
             length: body.leg - outline.min.y,
             floor: body.soles.ground,
         }

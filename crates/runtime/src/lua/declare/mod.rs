@@ -10,6 +10,7 @@ mod clip;
 mod controller;
 mod effect;
 mod face;
+mod gaits;
 mod ik;
 mod layer;
 mod library;
