@@ -5,5 +5,5 @@ pub mod import_report;
 mod metrics;
 mod standing;
 
-pub use metrics::{FootContact, Metrics, MetricsTracker, MotionArtifact, soles};
+pub use metrics::{Deviation, FootContact, Metrics, MetricsTracker, MotionArtifact, soles};
 pub use standing::{SUNK, standing_fault};

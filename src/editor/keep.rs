@@ -17,6 +17,8 @@ use std::sync::Arc;
 
 /// How far a test's limit lies above the measured value: a fraction of that value, plus metres.
 const MARGIN: (f64, f64) = (0.2, 0.005);
+/// The degrees that a limit on twist has in place of those metres.
+const TWIST_MARGIN: f64 = 5.0;
 /// Longer lists of states or events make a test that no one reads.
 const LONGEST_LIST: usize = 40;
 
@@ -201,10 +203,20 @@ impl LoopMeasures {
         calls.extend(list(&self.events).map(|events| format!("events {{ {events} }}")));
         let metrics = &self.tracker.metrics;
         if self.has_feet {
-            for (call, measured) in [("slides_under", metrics.slide), ("sinks_under", metrics.sink)] {
+            let harm = &metrics.harm;
+            let lengths = [
+                ("slides_under", metrics.slide),
+                ("sinks_under", metrics.sink),
+                ("feet_deviate_under", harm.feet.worst.size()),
+            ];
+            for (call, measured) in lengths {
                 let limit = measured * (1.0 + MARGIN.0) + MARGIN.1;
                 calls.push(format!("{call}({limit:.3}) -- metres; it was {measured:.3}"));
             }
+            let twist = harm.twist.size();
+            let limit = twist * (1.0 + MARGIN.0) + TWIST_MARGIN;
+            calls.push(format!("twists_under({limit:.0}) -- degrees; it was {twist:.0}"));
+            calls.push(format!("knees_pop_at_most({})", harm.knee_pop_count()));
         }
         let mut pops: Vec<String> = metrics.pops.iter().map(|pop| format!("{:.3}", pop.time)).collect();
         pops.dedup();

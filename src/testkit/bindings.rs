@@ -102,15 +102,35 @@ pub(super) fn object<T: Copy + 'static>(arg: &Arg, wanted: &str) -> LuaResult<T>
 
 impl Class for WatchRef {
     const NAME: &str = "motion";
-    const FIELDS: &[&str] = &["slide", "sink", "pops"];
+    const FIELDS: &[&str] = &[
+        "slide",
+        "sink",
+        "pops",
+        "twist",
+        "knee_pops",
+        "foot_deviation",
+        "mean_foot_deviation",
+        "deviation",
+        "mean_deviation",
+    ];
     const METHODS: &[&[Binding]] = &[];
 
     fn field(&self, lua: &Lua, key: &str) -> LuaResult<Value> {
         let metrics = &SharedTests::watch(lua, self.0)?.tracker.metrics;
+        let list = |pops: &[MotionArtifact]| {
+            pack(lua, pops.iter().map(|pop| pop_table(lua, pop)).collect::<LuaResult<Vec<_>>>()?)
+        };
+        let harm = &metrics.harm;
         match key {
             "slide" => pack(lua, metrics.slide),
             "sink" => pack(lua, metrics.sink),
-            _ => pack(lua, metrics.pops.iter().map(|pop| pop_table(lua, pop)).collect::<LuaResult<Vec<_>>>()?),
+            "pops" => list(&metrics.pops),
+            "twist" => pack(lua, harm.twist.size()),
+            "knee_pops" => list(&harm.knee_pops),
+            "foot_deviation" => pack(lua, harm.feet.worst.size()),
+            "mean_foot_deviation" => pack(lua, harm.feet.mean()),
+            "deviation" => pack(lua, harm.body.worst.size()),
+            _ => pack(lua, harm.body.mean()),
         }
     }
 }

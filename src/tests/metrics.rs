@@ -26,8 +26,13 @@ fn ticks(layer: &str, task: &str, seconds: f64, rate: f64) -> Vec<Character> {
         hero:layer('body', {layer})
         mr.task('task', function() {task} end)"
     );
+    run(&source, seconds, rate)
+}
+
+/// Runs a script, and returns its first character at each tick.
+fn run(source: &str, seconds: f64, rate: f64) -> Vec<Character> {
     let assets = ASSETS.with(Rc::clone);
-    FILES.with(|files| files.insert("scene.lua", source.into_bytes()));
+    FILES.with(|files| files.insert("scene.lua", source.as_bytes().to_vec()));
     let mut script =
         Script::load("scene.lua".as_ref(), &Script::empty(Scene::new(rate, 0), &assets).unwrap(), Default::default())
             .unwrap();
@@ -138,4 +143,22 @@ fn a_cut_a_seek_and_a_moved_character_pop_once_but_a_teleport_does_not() {
 fn a_wrong_pose_for_one_tick_pops() {
     let flash = "mr.wait(0.5) hero.yaw = 90 mr.wait() hero.yaw = 0";
     assert_eq!(measure("{ clip = 'idle' }", flash, 0.8, 60.0).pops[0].tick, 31);
+}
+
+#[test_with::path(../shared)]
+#[test]
+fn a_snap_in_a_creatures_leg_is_a_knee_pop_and_its_own_gallop_is_not() {
+    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/../shared/corpus/gltf/khronos/Fox.glb");
+    FILES.with(|files| files.insert("fox.glb", std::fs::read(file).unwrap()));
+    let source = "local mr = require 'moonrig'
+        local fox = mr.character('fox', { model = 'fox.glb', scale = 0.01 })
+        fox:layer('body', { clip = 'Run' })
+        local function snap(pose) pose:rotate('b_LeftLeg02_016', 'x', mr.time() > 2 and 40 or 0) end
+        fox:modifier('snap', { apply = snap })";
+    for rate in RATES {
+        let harm = Metrics::of((1..).zip(&run(source, 2.5, rate)), rate).harm;
+        let pops: Vec<_> = harm.knee_pops.iter().map(|pop| (&*pop.joint, (pop.time * 10.0).round())).collect();
+        assert_eq!(pops, [("b_LeftLeg02_016", 20.0)], "at {rate}");
+        assert!((0.05..0.3).contains(&harm.feet.worst.size()), "at {rate}: {harm:?}");
+    }
 }

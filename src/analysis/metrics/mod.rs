@@ -1,10 +1,14 @@
-//! Foot slide, ground penetration and pops. Tests and the viewer both measure with this.
+//! Foot slide, ground penetration, pops and harm to the authored pose. Tests and the viewer both measure with this.
 
 mod feet;
+mod harm;
+mod knees;
 mod pops;
 
 pub use feet::{FootContact, soles};
+pub use harm::Deviation;
 
+use harm::{Harm, HarmTracker};
 use moonrig_core::rig::Model;
 use moonrig_core::scene::Character;
 use pops::PopDetector;
@@ -13,7 +17,7 @@ use std::sync::Arc;
 /// Later pops are counted, but not listed.
 const MAX_POPS: usize = 100_000;
 
-/// A foot slide, ground penetration or pop, measured at one joint and moment.
+/// A fault in a motion, such as a foot slide or a pop, measured at one joint and moment.
 #[derive(Clone, Debug, PartialEq)]
 pub struct MotionArtifact {
     pub joint: Arc<str>,
@@ -21,11 +25,19 @@ pub struct MotionArtifact {
     pub tick: u64,
     /// The time of that tick's end, in scene seconds.
     pub time: f64,
-    /// How large it is, in metres.
+    /// How large it is, in metres unless its list or field says otherwise.
     pub size: f64,
 }
 
-/// The foot slide, ground penetration and pops of one character over some ticks.
+impl MotionArtifact {
+    /// `rate` is in ticks a second.
+    fn new(model: &Model, (joint, size): (usize, f32), tick: u64, rate: f64) -> Self {
+        let joint = model.skeleton.joints()[joint].name.as_str().into();
+        Self { joint, tick, time: tick as f64 / rate, size: size.into() }
+    }
+}
+
+/// The faults in the motion of one character over some ticks.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Metrics {
     /// Metres that feet have moved along the ground while down, in all.
@@ -39,6 +51,7 @@ pub struct Metrics {
     pub worst_sink: Option<MotionArtifact>,
     /// How many more pops there were once `pops` was full.
     pub unlisted_pops: usize,
+    pub harm: Harm,
 }
 
 impl Metrics {
@@ -62,6 +75,8 @@ pub struct MetricsTracker {
     posed: u64,
     contacts: Vec<feet::FootContact>,
     pops: PopDetector,
+    /// It is made for the model of the last tick.
+    harm: Option<HarmTracker>,
 }
 
 impl MetricsTracker {
@@ -73,6 +88,7 @@ impl MetricsTracker {
             posed: 0,
             contacts: Vec::new(),
             pops: PopDetector::default(),
+            harm: None,
         }
     }
 
@@ -81,12 +97,14 @@ impl MetricsTracker {
             return;
         }
         let model = character.model();
-        let follows = self.last.replace((tick, character.movement.teleport_count, model.clone())).is_some_and(
-            |(last, teleports, same)| {
-                last + 1 == tick && teleports == character.movement.teleport_count && Arc::ptr_eq(&same, model)
-            },
-        );
-        if !follows {
+        let teleports = character.movement.teleport_count;
+        let last = self.last.replace((tick, teleports, model.clone())).filter(|(.., last)| Arc::ptr_eq(last, model));
+        if last.is_none() {
+            self.harm = None;
+        }
+        let harm = self.harm.get_or_insert_with(|| HarmTracker::new(model));
+        if !last.is_some_and(|(last, last_teleports, _)| last + 1 == tick && last_teleports == teleports) {
+            harm.restart();
             (self.contacts, self.pops) = Default::default();
         }
         // Where level of detail skips a tick, the old pose moves with the root, which must not count as a slide or a
@@ -96,13 +114,9 @@ impl MetricsTracker {
         }
         let rate = self.rate;
         let before = std::mem::replace(&mut self.posed, tick);
-        let artifact = |(joint, size): (usize, f32), tick: u64| MotionArtifact {
-            joint: model.skeleton.joints()[joint].name.as_str().into(),
-            tick,
-            time: tick as f64 / rate,
-            size: size.into(),
-        };
+        let artifact = |found, tick| MotionArtifact::new(model, found, tick, rate);
         let metrics = &mut self.metrics;
+        harm.add(&mut metrics.harm, character, tick, rate);
         for (index, sole) in soles(character).enumerate() {
             self.contacts.resize_with(self.contacts.len().max(index + 1), Default::default);
             let contact = &mut self.contacts[index];

@@ -6,7 +6,7 @@
 use super::Character;
 use glam::{DVec3, Vec3};
 use moonrig_core::math::{Transform, fraction_along};
-use moonrig_core::rig::Role;
+use moonrig_core::rig::{Model, Role};
 
 /// The smallest jump that can be seen, as a fraction of the model's size.
 const SMALLEST: f32 = 0.012;
@@ -27,9 +27,10 @@ type Step = [Vec3; 2];
 #[derive(Default)]
 pub(super) struct PopDetector {
     /// The transforms at the last tick: the character's in the world, then each lever's in its parent's space. The
-    /// first has its translation in `position`.
+    /// first has its translation in `positions`.
     last: Vec<Transform>,
-    position: DVec3,
+    /// The world positions of the root and of the pelvis at the last tick.
+    positions: [DVec3; 2],
     /// The step of each transform in `last`, for the last three ticks, oldest first. A tick's list is empty where it is
     /// unknown.
     steps: [Vec<Step>; 3],
@@ -71,13 +72,18 @@ impl PopDetector {
         let landmarks = character.model().landmarks();
         let scale = character.movement.scale as f32;
         // On stairs a grounded root jumps and the hips may make up for it, so only their sum is seen.
-        let hips = character.movement.is_grounded.then(|| character.model().humanoid.joint(Role::HIPS)).flatten();
+        let pelvis = pelvis(character.model());
+        let hips = if character.movement.is_grounded { pelvis } else { None };
         let is_above_hips = |joint| {
             hips.is_some_and(|hips| character.model().skeleton.ancestry(hips).any(|ancestor| ancestor == joint))
         };
-        let position = hips.map_or(character.movement.position, |hips| character.joint_position(hips));
+        // Both are kept, so that no step is taken from one to the other as the character leaves the ground or lands.
+        let root = character.movement.position;
+        let positions = [root, pelvis.map_or(root, |pelvis| character.joint_position(pelvis))];
+        let before = std::mem::replace(&mut self.positions, positions);
+        let followed = usize::from(hips.is_some());
         // Far from the origin an f32 is too coarse for a position, but not for a step.
-        let translation = (position - std::mem::replace(&mut self.position, position)).as_vec3();
+        let translation = (positions[followed] - before[followed]).as_vec3();
         if let Some(whole) = self.last.first_mut() {
             whole.translation = Vec3::ZERO;
         }
@@ -99,6 +105,15 @@ impl PopDetector {
             *was = now;
         }
     }
+}
+
+/// The joint that carries all the legs: a humanoid's hips, or the nearest that a creature's legs share.
+fn pelvis(model: &Model) -> Option<usize> {
+    model.humanoid.joint(Role::HIPS).or_else(|| {
+        let mut hips = model.landmarks().feet.as_ref()?.all.iter().map(|foot| foot.points[2].0);
+        let first = hips.next()?;
+        hips.try_fold(first, |shared, hip| model.skeleton.common_ancestor(shared, hip))
+    })
 }
 
 /// Returns three squared lengths: of the step before, of how far `step` lies from anything between its neighbours, and

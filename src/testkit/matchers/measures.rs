@@ -21,9 +21,7 @@ options! {
 
 pub(super) fn slides_under(call: &Call, seen: &Evidence) -> LuaResult<Complaint> {
     let (limit, metrics) = (metres(call)?, &seen.watch.tracker.metrics);
-    if seen.character.model().landmarks().feet.as_ref().is_none_or(|feet| feet.all.is_empty()) {
-        bail!("no feet were found on '{}', so there is no slide to measure", seen.character.name);
-    }
+    seen.need_feet("slide")?;
     if metrics.slide <= limit {
         return Ok(None);
     }

@@ -1,6 +1,7 @@
 //! The matchers on motion. Each gives nothing if it holds, and otherwise a complaint, which `expect.lua` raises.
 
 mod golden;
+mod harm;
 mod measures;
 mod sequences;
 
@@ -24,6 +25,10 @@ pub const MATCHERS: &[Binding] = &[
     ("slides_under", |call| judge(call, measures::slides_under)),
     ("sinks_under", |call| judge(call, measures::sinks_under)),
     ("never_pops", |call| judge(call, measures::never_pops)),
+    ("twists_under", |call| judge(call, harm::twists_under)),
+    ("knees_pop_at_most", |call| judge(call, harm::knees_pop_at_most)),
+    ("feet_deviate_under", |call| judge(call, harm::feet_deviate_under)),
+    ("deviates_under", |call| judge(call, harm::deviates_under)),
     ("stays_within_limits", |call| judge(call, measures::stays_within_limits)),
     ("states", |call| judge(call, sequences::states)),
     ("events", |call| judge(call, sequences::events)),
@@ -75,6 +80,14 @@ fn stands(call: &Call) -> LuaResult<Value> {
 }
 
 impl Evidence<'_> {
+    /// Refuses a character with no feet, on which any check of them would pass.
+    fn need_feet(&self, measured: &str) -> LuaResult<()> {
+        if self.character.model().landmarks().feet.as_ref().is_none_or(|feet| feet.all.is_empty()) {
+            bail!("no feet were found on '{}', so there is no {measured} to measure", self.character.name);
+        }
+        Ok(())
+    }
+
     fn seconds(&self, tick: u64) -> String {
         format!("{:.3} s", tick as f64 / self.rate)
     }

@@ -3,6 +3,7 @@
 //! [`Scene::step`] is the place to start reading. A script and a list of [`Input`]s give the same scene every time.
 
 mod attach;
+mod authored;
 mod batch;
 mod camera;
 mod character;
