@@ -6,7 +6,7 @@ use crate::view::Frame;
 use moonrig_core::error::Result;
 use moonrig_core::expr::Value;
 use moonrig_core::graph::{EndReason, EventKind, LayerId, WindowEdge};
-use moonrig_core::scene::{Character, Input, Key};
+use moonrig_core::scene::{Axis, Character, Input, Key};
 use moonrig_runtime::lua::Message;
 use moonrig_runtime::recording::Recording;
 use moonrig_runtime::sim::Sim;
@@ -260,6 +260,63 @@ fn a_cut_on_a_cue_shows_in_that_tick_and_starts_on_its_subject() {
     );
     assert_eq!(session.run(29).sim.scene().camera.view, None);
     assert_eq!(session.run(1).sim.scene().camera.view.map(|view| view.target), Some(glam::Vec3::X * 5.0));
+}
+
+#[test]
+fn a_play_camera_stays_as_it_was_turned_and_takes_only_what_was_edited() {
+    let script = |options: &str| {
+        format!(
+            "local hero = mr.character('hero', {{ velocity = mr.vec3(1, 0, 0) }})
+            mr.camera.follow(hero, {{ {options} }})"
+        )
+    };
+    let view = |session: &Session| session.sim.scene().camera.view.unwrap();
+    let [mut saved, mut left] = [(); 2].map(|()| {
+        let mut session = Session::start(&script("yaw = 10"));
+        session
+            .sim
+            .step(&[Input::Axis { axis: Axis::LOOK_X, value: 40.0 }, Input::Axis { axis: Axis::ZOOM, value: 1.0 }]);
+        session.run(5);
+        session
+    });
+    saved.save(&(script("yaw = 10") + " -- saved"));
+    assert_eq!(view(&saved), view(left.run(1)));
+    saved.save(&script("yaw = 10, fov = 70"));
+    assert_eq!((saved.sim.scene().camera.yaw(), view(&saved).fov), (-30.0, 70.0));
+    saved.save(&script("yaw = 20"));
+    assert_eq!(saved.sim.scene().camera.yaw(), 20.0);
+    saved.save("mr.character('hero')");
+    assert_eq!(saved.sim.scene().camera.view, None);
+}
+
+#[test]
+fn a_play_camera_outlives_a_deleted_shot_and_keeps_a_character_that_was_chosen_in_play() {
+    let script = "local hero, pet = mr.character('hero'), mr.character('pet', { position = mr.vec3(9, 0, 0) })
+        mr.camera.follow(hero)
+        mr.task('swap', function() mr.camera.follow(pet) end)";
+    let mut session =
+        Session::start(&format!("{script} mr.camera.cut {{ position = mr.vec3(0, 1, 3), target = mr.vec3() }}"));
+    session.run(5).save(script);
+    assert_eq!(session.sim.scene().camera.view.map(|view| view.position.x), Some(9.0));
+}
+
+#[test]
+fn a_checkpoint_brings_back_the_play_camera_and_the_text() {
+    let mut session = Session::start(
+        "mr.camera.follow(mr.character('hero'))
+        mr.hud({ { 'W', 'Walk' }, '<b>%s</b>' }, 'bottom_left')
+        function mr.update() mr.hud(mr.time() < 0.1 and tostring(mr.time())) end",
+    );
+    let shown = |session: &Session| {
+        let scene = session.sim.scene();
+        (scene.camera.view, scene.hud.corners().map(|(_, rows)| rows.concat().join("|")).collect::<Vec<_>>())
+    };
+    let (checkpoint, before) = (session.sim.checkpoint().unwrap(), shown(&session));
+    assert_eq!(before.1, ["W|Walk|<b>%s</b>", "0.0"]);
+    session.sim.step(&[Input::Axis { axis: Axis::LOOK_X, value: 40.0 }]);
+    assert_eq!(shown(session.run(10)).1.len(), 1);
+    session.sim.restore(&checkpoint).unwrap();
+    assert_eq!(shown(&session), before);
 }
 
 fn attacker(states: &str, transitions: &str) -> String {

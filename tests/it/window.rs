@@ -261,3 +261,40 @@ fn the_mouse_moves_the_camera_and_a_reload_does_not() {
     desktop.xdotool("click 4");
     window.await_picture(&desktop.screen, "a nearer camera", |picture| !views.contains(&view(picture)));
 }
+
+/// Prints the play camera's yaw when P is pressed.
+const PLAYED: &str = r#"
+local mr = require "moonrig"
+mr.camera.follow(mr.character("hero"))
+function mr.update()
+  if mr.input.pressed("p") then print(string.format("yaw is %.3f;", mr.camera.yaw())) end
+end
+"#;
+
+#[test_with::executable(Xvfb, xdotool)]
+#[test]
+fn a_drag_turns_the_play_camera_and_replays_but_not_one_in_a_pause() {
+    let desktop = Desktop::start([480, 270]);
+    desktop.project.save("played.lua", PLAYED);
+    let mut window = desktop.open("played.lua");
+    let drag = "mousemove 200 100 mousedown 1 mousemove 250 100 mousemove 300 100 mouseup 1";
+    let yaw = |window: &mut Window| {
+        desktop.xdotool("key p");
+        window.await_line("yaw is")
+    };
+    desktop.xdotool(drag);
+    let turned = crate::desktop::eventually(|| Some(yaw(&mut window)).filter(|line| line.contains("-30.000;")));
+    let turned = turned.expect("the drag never turned the camera by 30 degrees");
+
+    desktop.xdotool("key F5");
+    let before = desktop.screen.picture();
+    desktop.xdotool(drag);
+    window.await_picture(&desktop.screen, "another view", |picture| *picture != before);
+    desktop.xdotool("key F5");
+    assert_eq!(yaw(&mut window), turned);
+
+    desktop.xdotool("key F9 key F12");
+    window.await_line("wrote ");
+    let ran = desktop.project.run(&["test"]);
+    assert!(ran.code == Some(0) && format!("{ran:?}").contains("yaw is -30.000;"), "{ran:?}");
+}

@@ -2,6 +2,7 @@
 
 mod console;
 mod cost;
+mod hud;
 mod inspector;
 mod lists;
 mod notices;
@@ -94,6 +95,8 @@ pub struct Status<'a> {
     pub paused: bool,
     pub speed: f64,
     pub following: bool,
+    /// Whether the mouse turns the script's play camera, and not the window's own.
+    pub is_playing: bool,
     /// The median time between frames, in seconds.
     pub frame_time: f64,
     /// Whether ticks take too long for the scene to keep its speed.
@@ -134,7 +137,8 @@ impl Panels {
                 .show(ui, |ui| self.bottom(ui, status, commands));
         }
         let area = ui.available_rect_before_wrap();
-        viewport::show(ui, area, status.picture, commands);
+        viewport::show(ui, area, status, commands);
+        hud::show(ui, area, &status.scene.hud);
         if self.is_visible(ui.ctx()) {
             let name = self.selected_name(status.scene);
             self.timeline.show_metrics(ui, area, status, &name);

@@ -1,7 +1,7 @@
 //! The viewport: the scene's picture, the pointer's control of the camera, and labels beside points in the picture.
 
-use super::Command;
 use super::theme::{BACKGROUND, TEXT};
+use super::{Command, Status};
 use egui::epaint::ClippedShape;
 use egui::{Color32, FontId, PointerButton, Rect, Sense, Shape, TextureId, Ui, Vec2, pos2, vec2};
 use std::sync::Arc;
@@ -12,11 +12,12 @@ const SCROLL_TO_DOUBLE: f32 = 240.0;
 const MAX_LABELS: usize = 150;
 
 /// Shows the picture, and turns the pointer's drags and scrolling into camera commands.
-pub fn show(ui: &mut Ui, area: Rect, picture: TextureId, commands: &mut Vec<Command>) {
-    ui.painter().image(picture, area, Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)), Color32::WHITE);
+pub fn show(ui: &mut Ui, area: Rect, status: &Status, commands: &mut Vec<Command>) {
+    ui.painter().image(status.picture, area, Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)), Color32::WHITE);
     let response = ui.allocate_rect(area, Sense::drag());
     let drag = glam::Vec2::new(response.drag_delta().x, -response.drag_delta().y);
-    if response.dragged_by(PointerButton::Primary) {
+    // A play camera can't be panned, so any button turns it.
+    if response.dragged_by(PointerButton::Primary) || (response.dragged() && status.is_playing) {
         commands.push(Command::Orbit(-drag * DEGREES_A_POINT));
     } else if response.dragged() {
         commands.push(Command::Pan(drag / area.height().max(1.0)));

@@ -140,6 +140,17 @@ pub fn key(name: &str, down: bool) -> Option<Input> {
     Some(Input::Key { key: Key::named(name).ok()?, down })
 }
 
+/// Returns the inputs that move the play camera as `command` would move the window's, if it is an orbit or a zoom.
+pub fn of_camera_command(command: &Command) -> Option<Vec<Input>> {
+    let moves = match command {
+        Command::Orbit(by) => vec![(Axis::LOOK_X, -by.x), (Axis::LOOK_Y, -by.y)],
+        Command::Zoom(factor) => vec![(Axis::ZOOM, factor.log2())],
+        _ => return None,
+    };
+    let inputs = moves.into_iter().filter_map(|(moved, by)| axis(moved.name(), by));
+    Some(inputs.filter(|input| !matches!(input, Input::Axis { value: 0.0, .. })).collect())
+}
+
 pub fn axis(name: &str, value: f32) -> Option<Input> {
     let value = (f64::from(value) * STEPS).round() / STEPS;
     let axis = Axis::named(name).ok()?;

@@ -109,12 +109,19 @@ impl Player {
                 self.report(Err(Error::new("this is the past; resume from here, or go live, to change it")))
             }
             (_, Some(_)) => {}
+            // The scene adds up a tick's movements.
+            (Input::Axis { axis, .. }, None) if axis.is_relative() => self.pending.push(input),
             (_, None) => {
                 // A slider or pointer that moves during a pause sends without end, and only its last value counts.
                 self.pending.retain(|old| !input.supersedes(old));
                 self.pending.push(input);
             }
         }
+    }
+
+    /// Whether ticks are being run, so that input takes effect.
+    pub fn is_live(&self) -> bool {
+        !self.paused && self.review.is_none() && self.session.progress().is_none()
     }
 
     /// Begins a frame.

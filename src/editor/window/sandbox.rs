@@ -155,6 +155,7 @@ impl Sandbox {
             [self.player.reloader.failure(), self.shaders.failure()].into_iter().flatten().collect();
         let session = &self.player.session;
         let scene = self.player.session.sim().scene();
+        self.camera_control.share_with(&scene.camera, self.player.is_live());
         let status = Status {
             scene: session.history().at(self.player.tick()).unwrap_or(&scene),
             history: session.history(),
@@ -170,7 +171,8 @@ impl Sandbox {
             picture: self.screen.picture_id(),
             paused: self.player.paused,
             speed: self.player.speed,
-            following: self.camera_control.following,
+            following: self.camera_control.is_following(),
+            is_playing: self.camera_control.is_playing,
             is_behind: self.player.is_behind(),
             drawn: (self.screen.renderer.counts.instances, self.screen.renderer.counts.draws),
             cost: &self.player.tally.report,
@@ -353,6 +355,14 @@ impl Sandbox {
 
     fn try_execute(&mut self, command: Command) -> Result<()> {
         let Self { player, camera_control, .. } = self;
+        if camera_control.is_playing
+            && let Some(inputs) = input::of_camera_command(&command)
+        {
+            for input in inputs {
+                player.send(input);
+            }
+            return Ok(());
+        }
         match command {
             Command::Send(input) => player.send(input),
             Command::TogglePanels => self.panels.toggle(self.egui.egui_ctx()),
@@ -383,7 +393,7 @@ impl Sandbox {
             Command::Faster => player.speed = SPEEDS.into_iter().find(|s| *s > player.speed).unwrap_or(player.speed),
             Command::SetSpeed(speed) => player.speed = speed,
             Command::Profile(is_on) => player.tally.set_profiling(is_on, player.session.sim()),
-            Command::ToggleFollow => camera_control.following ^= true,
+            Command::ToggleFollow => camera_control.toggle_following(),
             Command::FrameSelected => camera_control.take_over().wanted = Some(Framing::Selected),
             Command::FrameAll => camera_control.take_over().wanted = Some(Framing::All),
             Command::Orbit(by) => camera_control.take_over().camera.orbit(by.x, by.y),

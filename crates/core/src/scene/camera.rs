@@ -1,6 +1,7 @@
-//! The script's own camera: shots, with cuts and moves between them.
+//! The script's own camera: shots, with cuts and moves between them, and the play camera while there is no shot.
 
-use super::{JointRef, Scene};
+use super::play_camera::PlayCamera;
+use super::{JointRef, PlayCameraDef, Scene};
 use crate::math::Ease;
 use glam::{Quat, Vec3};
 use std::sync::Arc;
@@ -63,7 +64,7 @@ pub struct Shot {
 /// The script's camera: its shot, and the move toward it.
 #[derive(Clone, Debug, Default)]
 pub struct CameraTrack {
-    /// None while the script leaves the camera to the viewer.
+    /// None while the script leaves the view to its play camera, or to the viewer.
     pub shot: Option<Arc<Shot>>,
     /// The viewpoint at the end of the last tick.
     pub view: Option<Viewpoint>,
@@ -73,6 +74,10 @@ pub struct CameraTrack {
     /// The shot's own view, which a move is still on its way to.
     followed: Option<Viewpoint>,
     moving: Option<Move>,
+    /// It goes on following during a shot, so that it is in place when the shot hands back.
+    play: Option<PlayCamera>,
+    /// The play camera that the script's top level asked for.
+    declared: Option<Arc<PlayCameraDef>>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -90,7 +95,37 @@ impl CameraTrack {
         Self { id: self.id, cuts: self.cuts, ..Self::default() }
     }
 
-    /// Moves to a shot over `duration` seconds. With no duration, or nothing to move from, it is a cut.
+    /// Ends any shot at once, as when a reload has deleted it.
+    pub fn drop_shot(&mut self) {
+        let cuts = self.cuts.wrapping_add(self.play.is_some().into());
+        *self = Self { cuts, play: self.play.take(), declared: self.declared.take(), ..self.successor() };
+    }
+
+    /// Notes the play camera as the top level's, for the next reload to compare with.
+    pub fn mark_declared(&mut self) {
+        self.declared = self.play.as_ref().map(|play| play.def.clone());
+    }
+
+    /// Whether the script has a play camera, even if a shot has taken over from it.
+    pub fn has_play_camera(&self) -> bool {
+        self.play.is_some()
+    }
+
+    /// Whether the player's input turns the view.
+    pub fn is_played(&self) -> bool {
+        self.play.is_some() && self.shot.is_none()
+    }
+
+    /// The way that the view looks over the ground, in degrees from +Z toward +X. It is 0 with no view.
+    pub fn yaw(&self) -> f64 {
+        match (&self.play, self.view) {
+            (Some(play), _) if self.shot.is_none() && !self.is_moving() => play.yaw,
+            (_, Some(view)) => f64::from(view.angles()[0]).to_degrees().rem_euclid(360.0) - 180.0,
+            _ => 0.0,
+        }
+    }
+
+    /// Moves to a shot, or with none to the play camera, over `duration` seconds. With no duration, or nothing to move from, it is a cut.
     pub fn start_shot(&mut self, shot: Option<Shot>, duration: f64, ease: Ease) {
         let from = if duration > 0.0 { self.view } else { None };
         self.id += 1;
@@ -100,9 +135,11 @@ impl CameraTrack {
         self.moving = from.map(|from| Move { from, elapsed: 0.0, duration, ease });
     }
 
-    /// Stops a move where it is.
+    /// Stops a move where it is. One that hands back to the play camera goes on, or the player would be left without it.
     pub fn hold(&mut self) {
-        if let Some(Viewpoint { position, target, fov, .. }) = self.moving.take().and(self.view) {
+        if self.shot.is_some()
+            && let Some(Viewpoint { position, target, fov, .. }) = self.moving.take().and(self.view)
+        {
             let (position, target) = (Anchor::Point(position), Anchor::Point(target));
             self.shot = Some(Arc::new(Shot { position, target, fov, damping: 0.0 }));
         }
@@ -115,15 +152,42 @@ impl CameraTrack {
 }
 
 impl Scene {
+    /// Starts, changes or removes the play camera. It stays as the player has turned it, unless `def` says otherwise.
+    pub fn set_play_camera(&mut self, def: Option<Arc<PlayCameraDef>>) {
+        let old = self.camera.play.take();
+        self.camera.play = def.map(|def| {
+            let facing = self.characters.get(&def.character).map_or(0.0, |character| character.movement.yaw);
+            PlayCamera::new(def, facing, old)
+        });
+        self.aim_camera(0.0);
+    }
+
+    /// Carries the camera over a reload. The new top level wins only where it differs from the last.
+    pub(super) fn migrate_camera(&mut self, old: &CameraTrack) {
+        let declared = self.camera.declared.take();
+        if self.camera.id == old.id {
+            self.camera = old.clone();
+        }
+        self.camera.play = old.play.clone();
+        let has_lost_character =
+            old.play.as_ref().is_some_and(|play| !self.characters.contains_key(&play.def.character));
+        if declared != old.declared || has_lost_character {
+            self.set_play_camera(declared.clone());
+        }
+        self.camera.declared = declared;
+    }
+
     /// Advances the camera by `dt` seconds. Call it once the characters' poses are published.
     pub fn aim_camera(&mut self, dt: f64) {
-        let wanted = self.camera.shot.as_ref().and_then(|shot| {
+        let played = self.aim_play_camera(dt);
+        let of_shot = self.camera.shot.as_ref().and_then(|shot| {
             let (position, target) = (self.anchor_position(&shot.position)?, self.anchor_position(&shot.target)?);
             let kept = if shot.damping > 0.0 { (-dt as f32 / shot.damping).exp2() } else { 0.0 };
             let wanted = Viewpoint { position, target, fov: shot.fov, cut_count: self.camera.cuts };
             Some(self.camera.followed.map_or(wanted, |followed| followed.lerp(&wanted, 1.0 - kept)))
         });
         let camera = &mut self.camera;
+        let wanted = if camera.shot.is_some() { of_shot } else { played };
         if let Some(moving) = &mut camera.moving {
             moving.elapsed += dt;
         }
@@ -134,8 +198,25 @@ impl Scene {
         camera.view = wanted.zip(camera.moving).map(on_the_way).or(wanted);
         // A new shot is first aimed before its tick's poses are made. Damping starts from where that tick leaves them.
         if dt > 0.0 {
-            camera.followed = wanted;
+            camera.followed = of_shot;
         }
+    }
+
+    /// Turns the play camera and follows its character. With a `dt` of zero it only says what the view would be.
+    fn aim_play_camera(&mut self, dt: f64) -> Option<Viewpoint> {
+        let camera = &mut self.camera;
+        let play = camera.play.as_mut()?;
+        let character = self.characters.get(&play.def.character)?;
+        let view = if dt > 0.0 {
+            if camera.shot.is_none() {
+                play.turn(&self.keys, dt);
+                camera.cuts = camera.cuts.wrapping_add(play.cuts_to(character).into());
+            }
+            play.follow(character, &self.ground, dt, camera.cuts)
+        } else {
+            play.clone().follow(character, &self.ground, dt, camera.cuts)
+        };
+        (view.position.is_finite() && view.target.is_finite()).then_some(view)
     }
 
     /// An anchor in the world, or None if its character or joint is gone.

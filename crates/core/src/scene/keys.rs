@@ -12,8 +12,9 @@ const NAMES: &[&str] = &[
     "pad_right_stick", "pad_select", "pad_start",
 ];
 #[rustfmt::skip]
-const AXES: [&str; 10] = [
+const AXES: [&str; 13] = [
     "left_x", "left_y", "right_x", "right_y", "left_trigger", "right_trigger", "mouse_x", "mouse_y", "ground_x", "ground_z",
+    "look_x", "look_y", "zoom",
 ];
 
 /// A stick, a trigger or the pointer.
@@ -21,6 +22,20 @@ const AXES: [&str; 10] = [
 pub struct Axis(u8);
 
 impl Axis {
+    pub(super) const LEFT_STICK: [Self; 2] = [Self(0), Self(1)];
+    pub(super) const RIGHT_STICK: [Self; 2] = [Self(2), Self(3)];
+    /// Degrees that the mouse has turned the view to the right in one tick.
+    pub const LOOK_X: Self = Self(10);
+    /// Degrees that the mouse has turned the view up in one tick.
+    pub const LOOK_Y: Self = Self(11);
+    /// How many times the wheel has halved the camera's distance in one tick.
+    pub const ZOOM: Self = Self(12);
+
+    /// Whether it gives a movement and not a position. Such an axis adds up a tick's inputs, and then returns to zero.
+    pub fn is_relative(self) -> bool {
+        self.0 >= Self::LOOK_X.0
+    }
+
     /// The axis with a name such as `left_x`, in any letter case.
     pub fn named(name: &str) -> Result<Self> {
         let index = AXES.iter().position(|other| other.eq_ignore_ascii_case(name));
@@ -109,9 +124,9 @@ impl Keys {
         self.axis(axis)
     }
 
-    /// Moves an axis.
+    /// Moves an axis to `value`, or a relative one by it.
     pub fn set_axis(&mut self, axis: Axis, value: f64) {
-        self.axes[usize::from(axis.0)] = value;
+        self.axes[usize::from(axis.0)] = if axis.is_relative() { self.axis(axis) + value } else { value };
     }
 
     /// Moves an axis for a script, from the next tick on.
@@ -147,9 +162,10 @@ impl Keys {
         }
     }
 
-    /// Forgets the tick's presses and releases.
+    /// Forgets the tick's presses, releases and relative movements.
     pub fn end_tick(&mut self) {
         self.pressed = 0;
         self.released = 0;
+        self.axes[usize::from(Axis::LOOK_X.0)..].fill(0.0);
     }
 }

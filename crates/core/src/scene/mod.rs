@@ -7,12 +7,15 @@ mod authored;
 mod batch;
 mod camera;
 mod character;
+mod controls;
 mod evaluate;
+mod hud;
 mod input;
 mod keys;
 mod look;
 mod migrate;
 mod movement;
+mod play_camera;
 mod profile;
 mod tick;
 mod voices;
@@ -21,10 +24,12 @@ pub use attach::{Attachment, JointRef};
 pub use batch::Lod;
 pub use camera::{Anchor, CameraTrack, Shot, Viewpoint};
 pub use character::Character;
+pub use hud::{Corner, Hud, HudRow};
 pub use input::{Edit, Input, Switches, Tunable};
 pub use keys::{Axis, Key, Keys};
 pub use look::{DebugLine, Finish, Look, srgb};
 pub use movement::Movement;
+pub use play_camera::{PITCHES, PlayCameraDef};
 pub use profile::{Clock, Costs, Stage, Stopwatch};
 pub use tick::{TickHooks, Ticker};
 pub use voices::{Line, LineSource, Voices};
@@ -66,6 +71,8 @@ pub struct Scene {
     pub tunables: Arc<Vec<Tunable>>,
     /// What the script drew in the last tick.
     pub debug_lines: Vec<DebugLine>,
+    /// The text that the script shows over the picture.
+    pub hud: Hud,
     /// The seed of the script's `math.random`.
     pub seed: u64,
     /// Each tick logs why every character's transitions were or were not taken, even in a large scene, where that costs time.
@@ -89,6 +96,7 @@ impl Scene {
             allows_lod: true,
             keys: Keys::default(),
             debug_lines: Vec::new(),
+            hud: Hud::default(),
             tunables: Arc::default(),
             ground: Arc::default(),
             seed,
@@ -162,6 +170,7 @@ impl Scene {
             + self.characters.values().map(Character::bytes).sum::<usize>()
             + size_of_val(&self.voices.lines[..])
             + size_of_val(&self.debug_lines[..])
+            + self.hud.bytes()
     }
 
     /// A hash of every character's position, parameters and pose, which differs when two runs have come apart.

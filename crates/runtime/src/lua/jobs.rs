@@ -126,7 +126,7 @@ impl ScriptContext {
             Job::Voice(id) => self.scene.borrow_mut().voices.stop(*id),
             Job::Shot(id) => match &mut self.scene.borrow_mut().camera {
                 camera if camera.id != *id => {}
-                camera if reason == EndReason::Reloaded => *camera = camera.successor(),
+                camera if reason == EndReason::Reloaded => camera.drop_shot(),
                 camera => camera.hold(),
             },
             Job::Task(id) => self.tasks.borrow_mut().stop(*id),

@@ -14,7 +14,8 @@ use moonrig_core::error::Result;
 use moonrig_core::scene::Input;
 use std::path::{Path, PathBuf};
 
-const VERSION: u32 = 1;
+/// The newest version of the format. Version 2 added the relative axes, which turn the play camera.
+const VERSION: u32 = 2;
 const HEADING: &str = "moonrig recording";
 /// The ending of a recording's file name.
 pub const EXTENSION: &str = "rec";

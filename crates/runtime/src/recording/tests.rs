@@ -38,10 +38,18 @@ fn the_first_format_reads_whole_however_it_was_saved() {
 }
 
 #[test]
+fn only_a_recording_that_turns_the_camera_is_of_version_2() {
+    let second = FIRST.replace("recording 1", "recording 2");
+    assert_eq!(read(&second).unwrap().to_string(), FIRST);
+    let turned = second.replace("2 up w", "2 axis look_x -1.5\n2 axis look_y 0.25\n2 axis zoom 0.1");
+    assert_eq!(read(&turned).unwrap().to_string(), turned);
+}
+
+#[test]
 fn damage_is_named_with_its_line() {
     for (old, new, message) in [
-        ("recording 1", "recording 2", "a.rec:1: this is version 2 of its format, from a newer moonrig"),
-        ("moonrig recording", "hello", "a.rec:1: expected 'moonrig recording 1'"),
+        ("recording 1", "recording 3", "a.rec:1: this is version 3 of its format, from a newer moonrig"),
+        ("moonrig recording", "hello", "a.rec:1: expected 'moonrig recording 2'"),
         ("rate 60", "rate 59,94", "a.rec:2: expected 0.01 to 100000 ticks a second, found '59,94'"),
         ("0 down w", "0 down spce", "a.rec:6: unknown key 'spce'; did you mean 'space'"),
         ("-0.25", "nan", "a.rec:7: expected a number"),

@@ -1,6 +1,6 @@
 //! A recording as text: a header, one line an input, the checks, and `end`.
 
-use super::{HEADING, Recording, VERSION};
+use super::{HEADING, Recording};
 use moonrig_core::scene::{Edit, Input};
 use serde_json::json;
 use std::fmt::{Display, Formatter, Result};
@@ -9,7 +9,8 @@ const MARKS_A_LINE: usize = 60;
 
 impl Display for Recording {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
-        writeln!(f, "{HEADING} {VERSION}\nrate {}\nseed {}\nticks {}", self.rate, self.seed, self.ticks)?;
+        let version = self.inputs.iter().map(|(_, input)| first_version_with(input)).max().unwrap_or(1);
+        writeln!(f, "{HEADING} {version}\nrate {}\nseed {}\nticks {}", self.rate, self.seed, self.ticks)?;
         self.moment.iter().try_for_each(|(from, to)| writeln!(f, "loop {from} {to}"))?;
         self.inputs.iter().try_for_each(|(tick, input)| writeln!(f, "{tick} {}", words(input)))?;
         if let Some(checks) = &self.checks {
@@ -19,6 +20,14 @@ impl Display for Recording {
             }
         }
         writeln!(f, "end")
+    }
+}
+
+/// A file has the oldest version that holds its inputs, so that an earlier release reads it if it can.
+fn first_version_with(input: &Input) -> u32 {
+    match input {
+        Input::Axis { axis, .. } if axis.is_relative() => 2,
+        _ => 1,
     }
 }
 

@@ -120,10 +120,12 @@ pub(super) fn shots_in_view(scale: &Scale, status: &Status) -> Vec<([f64; 2], bo
     let mut last = None;
     for scene in (scale.first as u64..=scale.last.ceil() as u64).filter_map(|tick| status.history.at(tick)) {
         let tick = scene.tick as f64;
-        let now = scene.camera.view.map(|view| (scene.camera.id, view.cut_count));
-        match (std::mem::replace(&mut last, now), now, shots.last_mut()) {
+        let is_shot = scene.camera.shot.is_some() || scene.camera.is_moving();
+        let view = scene.camera.view.map(|view| (scene.camera.id, view.cut_count));
+        let before = std::mem::replace(&mut last, view);
+        match (before, if is_shot { view } else { None }, shots.last_mut()) {
             (_, None, _) => {}
-            (before, _, Some((ticks, _))) if before == now => ticks[1] = tick,
+            (before, _, Some((ticks, _))) if before == view => ticks[1] = tick,
             (before, Some((_, cuts)), _) => {
                 shots.push(([tick - 1.0, tick], before.is_none_or(|(_, earlier)| earlier != cuts)))
             }

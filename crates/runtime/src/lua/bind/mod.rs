@@ -3,8 +3,10 @@
 
 mod character;
 mod ground;
+mod hud;
 mod module;
 mod params;
+mod play_camera;
 mod playback;
 mod pose;
 mod ragdoll;
@@ -38,6 +40,7 @@ pub(super) const TABLES: &[&[&OptionTable]] = &[
     ground::TABLES,
     module::TABLES,
     params::TABLES,
+    play_camera::TABLES,
     playback::TABLES,
     ragdoll::TABLES,
     sound::TABLES,

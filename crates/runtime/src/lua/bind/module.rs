@@ -36,6 +36,7 @@ const INPUT: &[Binding] = &[
     ("down", |call| call.give(ask_key(call, 0, Keys::is_down)?)),
     ("pressed", |call| call.give(ask_key(call, 0, Keys::was_pressed)?)),
     ("released", |call| call.give(ask_key(call, 0, Keys::was_released)?)),
+    ("move", super::play_camera::movement),
     ("hold", |call| simulate_key(call, &[true])),
     ("press", |call| simulate_key(call, &[false, true, false])),
     ("value", |call| {
@@ -49,6 +50,7 @@ const FUNCTIONS: &[Binding] = &[
     ("character", declare::character),
     ("cutscene", cutscene),
     ("find", find),
+    ("hud", super::hud::hud),
     ("load", load),
     ("lod", lod),
     ("model", declare::model),

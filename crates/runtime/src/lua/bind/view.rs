@@ -1,6 +1,6 @@
 //! `mr.camera` and `mr.draw`: the script's camera, and debug lines and points that last for one tick.
 
-use super::{Binding, Call, CharacterRef, Handle};
+use super::{Binding, Call, CharacterRef, Handle, play_camera};
 use crate::lua::LuaResult;
 use crate::lua::arg::{Arg, NON_NEGATIVE, YELLOW};
 use crate::lua::jobs::{Job, spell};
@@ -43,6 +43,14 @@ options! {
         ease: Choice<Ease>(Ease::NAMES) = Ease::default();
     }
 
+    /// The options of `mr.camera.release`.
+    RELEASE as "ReleaseOptions" {
+        /// How long the move back to the play camera takes.
+        duration: Number(NON_NEGATIVE) in "s" = 0.0;
+        /// The shape of the move's curve.
+        ease: Choice<Ease>(Ease::NAMES) = Ease::default();
+    }
+
     /// A point on a character that the camera follows.
     ANCHOR as "CameraAnchor" {
         /// The character to follow.
@@ -54,8 +62,14 @@ options! {
     }
 }
 
-pub(super) const CAMERA: &[Binding] =
-    &[("cut", cut), ("move", move_to), ("release", |call| start_shot(call, None, 0.0, Ease::Linear))];
+pub(super) const CAMERA: &[Binding] = &[
+    ("cut", cut),
+    ("follow", play_camera::follow),
+    ("move", move_to),
+    ("release", release),
+    ("view", play_camera::view),
+    ("yaw", play_camera::yaw),
+];
 pub(super) const DRAW: &[Binding] = &[("line", line), ("point", point)];
 
 fn cut(call: &Call) -> LuaResult<Value> {
@@ -67,6 +81,11 @@ fn move_to(call: &Call) -> LuaResult<Value> {
     let options = call.table(0, "the shot").options(MOVE.table)?;
     let ease = options.value(MOVE.ease)?;
     start_shot(call, Some(shot(call, &options)?), options.value(MOVE.duration)?, ease)
+}
+
+fn release(call: &Call) -> LuaResult<Value> {
+    let options = call.table(0, "the options").options(RELEASE.table)?;
+    start_shot(call, None, options.value(RELEASE.duration)?, options.value(RELEASE.ease)?)
 }
 
 /// A position, target or field of view that is left out stays as the last shot had it.
@@ -105,7 +124,7 @@ fn anchor(call: &Call, arg: &Arg) -> LuaResult<Anchor> {
     })
 }
 
-/// Moves to a shot over `duration` seconds, or with no shot gives the camera back to the viewer.
+/// Moves to a shot over `duration` seconds, or with no shot gives the camera back to the player or the viewer.
 fn start_shot(call: &Call, shot: Option<Shot>, duration: f64, ease: Ease) -> LuaResult<Value> {
     let context = call.context;
     let described = format!("{shot:?}");
