@@ -85,9 +85,7 @@ impl Scene {
         for (character, old) in self.with_same_names(old) {
             character.migrate_playback(old, now);
         }
-        if self.camera.id == old.camera.id {
-            self.camera = old.camera.clone();
-        }
+        self.migrate_camera(&old.camera);
     }
 
     /// Inertializes away the difference from `old`, which has run the same tick as this scene.
@@ -129,6 +127,7 @@ impl Scene {
         self.keys = snapshot.keys.clone();
         self.voices = snapshot.voices.clone();
         self.camera = snapshot.camera.clone();
+        self.hud = snapshot.hud.clone();
         self.lod = snapshot.lod.clone();
         self.debug_lines = snapshot.debug_lines.clone();
     }
