@@ -15,6 +15,8 @@ use smallvec::SmallVec;
 const FOREVER: f64 = 1e6;
 /// Two stances that are this many seconds apart or less are one.
 const TOUCHING: f64 = 1e-4;
+/// A stride has a flight when its stances add up to less than this fraction of it.
+const SUPPORTED: f32 = 0.88;
 /// A locomotion cycle sets the feet's timing unless another clip has this many times its weight.
 const CYCLE_RANK: f32 = 4.0;
 /// A clip that is fading out counts for this fraction of its weight, since the one that comes knows the next steps.
@@ -27,8 +29,10 @@ pub struct Footwork {
     pub feet: SmallVec<[Footfall; 2]>,
     /// What sets that timing.
     pub kind: FootworkKind,
-    /// The playback id of the motion that sets it, which changes when another takes over.
-    pub source: u64,
+    /// The seconds from one landing of a foot to its next, in a cycle or in gaits.
+    pub stride_time: f32,
+    /// Whether that stride has a time with no foot down, as a run does.
+    pub has_flight: bool,
     /// The velocity over the ground that the clips were animated for, in units a second.
     pub velocity: Vec2,
     /// The rate of turn that they were animated for, in radians a second about +Y.
@@ -181,6 +185,8 @@ impl Footwork {
             Some(Leaf::Gaits(gaits)) => gaits.set_footwork(&mut footwork, dt),
             None => {}
         }
+        let stood: f32 = footwork.feet.iter().filter_map(|foot| foot.next).map(|stance| stance.duration()).sum();
+        footwork.has_flight = footwork.kind != FootworkKind::Action && stood < SUPPORTED * footwork.stride_time;
         footwork
     }
 
@@ -190,7 +196,8 @@ impl Footwork {
         let (now, rate) = (def.range.wrap(playhead.time), (playhead.time - playhead.previous_time) / dt);
         self.feet = def.stances.iter().map(|track| track.at(now, rate, def.range)).collect();
         self.kind = if def.is_cycle && rate != 0.0 { FootworkKind::Cycle } else { FootworkKind::Action };
-        self.source = playhead.id;
+        let strides = def.stances.first().map_or(1, |track| track.0.len().max(1));
+        self.stride_time = (def.range.period() / (strides as f64 * rate.abs())) as f32;
     }
 }
 

@@ -10,6 +10,8 @@ use smallvec::SmallVec;
 
 /// A joint that stands out from its limb by less than this fraction of the limb's length shows no plane to bend in.
 const LEAST_BEND: f32 = 0.03;
+/// A foot that its leg can't reach hovers by at most this fraction of the leg's extension.
+const MAX_HOVER: f32 = 0.1;
 
 /// A pose's pelvis and legs.
 pub struct PosedLegs {
@@ -158,11 +160,14 @@ impl PosedLeg {
     /// lies straight above or below `ankle`, so that a planted foot does not slide.
     pub fn at_extension(&self, ankle: Vec3, distance: f32) -> Vec3 {
         let mut offset = ankle - self.hip();
-        for _ in 0..3 {
-            let squared = offset.length_squared();
-            let steepness = offset.y / (offset.y * offset.y).max(0.3 * squared).max(f32::MIN_POSITIVE);
-            offset.y += (0.5 * (distance * distance - squared) * steepness).clamp(-0.15 * distance, 0.15 * distance);
+        let mut rise = 0.0;
+        for _ in 0..2 {
+            let (y, squared) = (offset.y + rise, offset.xz().length_squared() + (offset.y + rise).powi(2));
+            rise += 0.5 * (distance * distance - squared) * y / (y * y).max(0.3 * squared).max(f32::MIN_POSITIVE);
         }
+        // A foot that is far out of reach is drawn in along the leg.
+        let most = MAX_HOVER * distance;
+        offset.y += if rise.abs() < 0.5 * most { rise } else { (most - 0.25 * most * most / rise.abs()).copysign(rise) };
         self.hip() + offset.normalize_or(Vec3::NEG_Y) * distance
     }
 }

@@ -125,7 +125,7 @@ impl GaitsInstance {
         };
         footwork.feet = (0..self.def.cycles[0].feet.len()).map(footfall).collect();
         footwork.kind = if is_resting { FootworkKind::Action } else { FootworkKind::Gaits };
-        footwork.source = self.cycles[0].id;
+        footwork.stride_time = 1.0 / stepping.cadence.value;
     }
 }
 

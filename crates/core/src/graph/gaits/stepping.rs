@@ -11,10 +11,14 @@ use smallvec::SmallVec;
 const VELOCITY_HALF_LIFE: f32 = 0.05;
 /// The half-life in seconds with which the loops' weights and the cadence change.
 const BLEND_HALF_LIFE: f32 = 0.08;
+/// The half-life in seconds with which the cadence slows. It is long, since a planted foot was placed for the old one.
+const SLOWING_HALF_LIFE: f32 = 0.35;
 /// The half-life in seconds with which the legs turn and the body leans.
 const POSTURE_HALF_LIFE: f32 = 0.12;
 /// Seconds ahead at which the predicted path shows what the body is about to do.
 const INTENT: f64 = 0.5;
+/// Seconds by which the choice of gait leads a rising speed.
+const GAIT_LEAD: f64 = 0.16;
 /// The body is going somewhere above this many leg lengths a second.
 const GOING: f32 = 0.12;
 /// A body that is coming to rest takes its last step below this many leg lengths a second.
@@ -32,7 +36,7 @@ const FASTEST_RATE: f32 = 2.5;
 /// The longest stride, as a multiple of the authored one.
 const LONGEST_STRIDE: f32 = 1.2;
 /// The strides a second of the short, quick steps with which a body changes its course.
-const MANOEUVRING_CADENCE: f32 = 1.25;
+const MANOEUVRING_CADENCE: f32 = 1.2;
 /// The steps are that quick when the velocity is to change by this many leg lengths a second.
 const MANOEUVRE: f32 = 0.8;
 /// In the air, the legs go on at this fraction of their cadence.
@@ -84,6 +88,8 @@ struct Intent {
     velocity: Vec2,
     /// How far that is from its present velocity, in units a second.
     change: f32,
+    /// Its speed a moment from now, in units a second.
+    speed: f32,
     /// Radians about +Y that it has yet to turn.
     turn: f32,
 }
@@ -179,6 +185,7 @@ impl Stepping {
         let intent = Intent {
             velocity: turned(ahead.velocity.as_vec2(), -heading_then) * units,
             change: ahead.velocity.as_vec2().distance(self.world_velocity.value) * units,
+            speed: body.predict(GAIT_LEAD).velocity.length() as f32 * units,
             turn: ahead.turn as f32,
         };
         let leg = leg_length(&def.model);
@@ -207,7 +214,8 @@ impl Stepping {
     /// Moves the cycles' weights and the cadence toward those for the body's speed. Returns the stride's length as a
     /// multiple of the authored one, or 1 where a faster cycle has a share.
     fn blend_cycles(&mut self, def: &Gaits, intent: &Intent, dt: f32) -> f32 {
-        let speed = self.velocity.length();
+        // A body that is speeding up takes its new gait early, since a slower one's stance would leave a foot behind.
+        let speed = self.velocity.length().max(intent.speed);
         let (pair, second) = def.weigh(self.lane, speed);
         for (index, weight) in self.weights.iter_mut().enumerate() {
             let goal = f32::from(index == pair[0]) * (1.0 - second) + f32::from(index == pair[1]) * second;
@@ -224,8 +232,8 @@ impl Stepping {
         let steady = rate * authored;
         let quick = MANOEUVRING_CADENCE.min(1.7 * authored).max(steady);
         let cadence = steady.lerp(quick, urgency.min(1.0));
-        self.cadence.follow(cadence, BLEND_HALF_LIFE, dt);
-        if pair[0] == def.lanes[self.lane].cycles.start && second == 0.0 { speed / (stride * cadence) } else { 1.0 }
+        self.cadence.follow(cadence, if cadence < self.cadence.value { SLOWING_HALF_LIFE } else { BLEND_HALF_LIFE }, dt);
+        if pair[0] == def.lanes[self.lane].cycles.start && second == 0.0 { self.velocity.length() / (stride * self.cadence.value) } else { 1.0 }
     }
 
     /// Starts stepping. From a stand, the foot on the side that the body is going to lifts first.

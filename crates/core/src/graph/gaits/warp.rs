@@ -4,7 +4,7 @@
 //! foot in proportion to how far ahead of its home it is, so a planted foot moves back exactly as the ground does.
 
 use super::GaitsInstance;
-use crate::math::{Transform, turned};
+use crate::math::{Ease, Transform, turned};
 use crate::rig::{BoneMask, Channel, FootGoal, LegRig, Pose, PosedLeg, Skeleton};
 use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
 use smallvec::SmallVec;
@@ -12,15 +12,15 @@ use smallvec::SmallVec;
 /// The share of the legs' yaw by which the feet's paths turn.
 pub(super) const LEG_TURN: f32 = 1.0;
 /// The share by which the feet themselves turn.
-const FOOT_TURN: f32 = 0.75;
+const FOOT_TURN: f32 = 0.6;
 /// The share by which the hips turn. The spine turns back by as much, so that the shoulders keep their facing.
-const HIP_TURN: f32 = 0.5;
+const HIP_TURN: f32 = 0.3;
 /// Radians of lean for each metre a second squared, into a curve and into a change of speed.
 const LEAN: [f32; 2] = [0.05, 0.03];
 /// The most radians of either lean.
 const MAX_LEAN: f32 = 0.26;
 /// Above this many leg lengths a second the whole body banks about its feet, and not the trunk alone about its hips.
-const BANKING: f32 = 4.0;
+const BANKING: f32 = 2.5;
 /// A leg that the warp stretches gets at most this fraction of the way from its animated extension to being straight.
 const STRETCH: f32 = 0.5;
 
@@ -51,13 +51,12 @@ impl GaitsInstance {
         let turn = lean * hip_turn;
         let rise = |(leg, goal): (&PosedLeg, &FootGoal)| {
             let hip = pivot + bank + turn * (leg.hip() - pivot);
-            let height = |ankle: Vec3, hip: Vec3| {
-                (leg.extension().powi(2) - ankle.xz().distance_squared(hip.xz())).max(0.25 * leg.length.powi(2)).sqrt()
-            };
-            height(goal.ankle, hip) - height(leg.ankle(), leg.hip())
+            let spread = goal.ankle.xz().distance_squared(hip.xz()) - leg.ankle().xz().distance_squared(leg.hip().xz());
+            -spread / (2.0 * 0.9 * rig.length)
         };
         let mean_rise = posed.legs.iter().zip(&goals).map(rise).sum::<f32>() / goals.len() as f32;
-        let support = (stepping.foot(def, 0).duty / 0.5).powi(2).min(1.0);
+        // A runner's feet are furthest out in flight, when they hold nothing up.
+        let support = Ease::Smooth.apply((stepping.foot(def, 0).duty - 0.3) / 0.2);
         let extensions: SmallVec<[f32; 4]> = posed.legs.iter().map(PosedLeg::extension).collect();
         rig.move_pelvis(pose, &mut posed, turn, pivot, bank + Vec3::Y * mean_rise * support);
 
@@ -109,7 +108,8 @@ impl GaitsInstance {
         let sideways = forward.perp() * limited(LEAN[0] * acceleration.dot(forward.perp()));
         // A body on more than two legs has no need to pitch.
         let pitch = if rig.legs.len() > 2 { 0.0 } else { limited(LEAN[1] * acceleration.dot(forward)) };
-        let banking = (velocity.dot(forward).abs() / (BANKING * rig.length)).min(1.0);
+        let pace = (velocity.length() / (BANKING * rig.length)).powi(2);
+        let banking = pace / (1.0 + pace);
         let tilt = (sideways + forward * pitch).extend(0.0).xzy();
         (Quat::from_scaled_axis(Vec3::Y.cross(tilt)), (sideways * banking * rig.length).extend(0.0).xzy())
     }

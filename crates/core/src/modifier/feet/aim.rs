@@ -82,12 +82,7 @@ impl AnimatedFoot {
         let is_under_way = stance.times[0] <= 0.0;
         if is_under_way && !path.is_walking() {
             let halfway = seconds + 0.5 * (stance.times[1] - seconds).clamp(0.0, LONGEST_STANCE);
-            let [landing, middle] = [seconds, halfway].map(|time| {
-                let mut waypoint = path.at(time);
-                waypoint.offset -= path.authored_velocity() * time;
-                waypoint.turn -= path.footwork.turn_rate * time;
-                waypoint
-            });
+            let [landing, middle] = [seconds, halfway].map(|time| path.drift_at(time));
             let base = self.standing_base(path);
             let lead = (middle.carry(base) - landing.carry(base)).clamp_length_max(REACH * path.leg);
             return Aim {
@@ -100,20 +95,24 @@ impl AnimatedFoot {
         }
 
         let half = 0.5 * if path.is_walking() { stance.duration() } else { stance.duration().min(LONGEST_STANCE) };
-        let [landing, middle] = [0.0, half].map(|delay| path.at(stance.times[0] + delay));
+        let times = [stance.times[0], stance.times[0] + half];
         let [first, home] = [stance.bases[0], stance.home()].map(|base| path.from_model(base));
-        let turn = middle.turn - landing.turn - path.footwork.turn_rate * half;
-        let (animated, drift) = if path.footwork.kind == FootworkKind::Gaits {
-            (landing.carry(home) + landing.velocity * half, middle.offset - landing.offset - landing.velocity * half)
+        let landing = path.at(times[0]);
+        let (animated, drift, turn) = if path.footwork.kind == FootworkKind::Gaits {
+            let (middle, half_stride) = (path.at(times[1]), landing.velocity * half);
+            (landing.carry(home) + half_stride, middle.offset - landing.offset - half_stride, middle.turn - landing.turn)
         } else {
-            let drift = middle.offset - landing.offset - turned(path.authored_velocity(), landing.turn) * half;
-            (landing.carry(first), if path.settings.warps_stride { drift } else { Vec2::ZERO })
+            let [start, middle] = times.map(|time| path.drift_at(time));
+            let drift = if path.settings.warps_stride { middle.offset - start.offset } else { Vec2::ZERO };
+            (landing.carry(first), drift, middle.turn - start.turn)
         };
         let swung = turned(home, landing.turn);
         let mut spot = animated + drift + turned(swung, turn) - swung;
         if path.is_walking() {
+            // A foot that lands early is no further ahead of the body than it would have been on time.
+            let reach = (REACH * path.leg).max(1.1 * first.distance(home)).min(spot.distance(landing.carry(home)));
             let centre = if seconds == stance.times[0] { landing } else { path.at(seconds) }.carry(home);
-            spot = centre + (spot - centre).clamp_length_max((REACH * path.leg).max(1.1 * first.distance(home)));
+            spot = centre + (spot - centre).clamp_length_max(reach);
         } else {
             spot = animated + (spot - animated).clamp_length_max(REACH * path.leg);
         }

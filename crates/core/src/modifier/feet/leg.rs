@@ -4,22 +4,29 @@
 use super::FootState;
 use super::ground::LocalGround;
 use super::knee::{Extension, easy_extension};
+use super::lock::smooth_max;
 use super::path::BodyPath;
 use crate::graph::FootworkKind;
 use crate::math::{Ease, shortest_arc};
 use crate::rig::{FootGoal, LegChain, Pose, PosedLeg};
-use glam::{Quat, Vec3, Vec3A, Vec3Swizzles};
+use glam::{Quat, Vec2, Vec3, Vec3A, Vec3Swizzles};
 
 /// Radians by which a trailing heel lifts to keep its ball planted.
 const HEEL_LIFT: f32 = 0.7;
 /// A heel starts to lift when its leg is within this fraction of its easy extension.
 const HEEL_LIFT_ONSET: f32 = 0.012;
+/// Radians by which a knee turns out when its foot is well under the body.
+const KNEE_OPENING: f32 = 0.4;
 /// A hip stays this fraction of the leg's length above its ankle, unless the animation has it nearer.
 const FOLDED: f32 = 0.4;
 /// The pelvis starts to sink for a foot this many seconds before it lands.
 const ANTICIPATION: f32 = 0.2;
 /// The pelvis sinks for where the hip will be in this many seconds, which is how far its spring lags.
 const SINK_LEAD: f32 = 0.07;
+/// Between these heights, in leg lengths, a foot goes from being placed exactly to swinging freely.
+const FREE_SWING: [f32; 2] = [0.07, 0.3];
+/// A leg that swings freely unfolds by at most this fraction of the way to being straight.
+const SWING_STRETCH: f32 = 0.4;
 /// For a smooth knee, a foot may hover by the first of these fractions of the leg, and sink by the second.
 const KNEE_LEEWAY: [f32; 2] = [0.03, 0.007];
 
@@ -32,6 +39,8 @@ pub(super) struct PlacedFoot {
     turn: Quat,
     /// The rotation by which its heel is lifted.
     heel_lift: Quat,
+    /// Radians about +Y by which its knee turns.
+    swivel: f32,
     /// The animated ankle, from before the pelvis moved.
     animated_ankle: Vec3,
     /// The animated foot's rotation, likewise.
@@ -40,8 +49,8 @@ pub(super) struct PlacedFoot {
 
 impl PlacedFoot {
     /// Lays the foot over its ground plane.
-    pub fn new(leg: &PosedLeg, state: &FootState, ground: Option<&LocalGround>) -> Self {
-        let FootState { lock, plane, .. } = state;
+    pub fn new(leg: &PosedLeg, state: &FootState, ground: Option<&LocalGround>, path: &BodyPath) -> Self {
+        let FootState { lock, plane, dodge, .. } = state;
         let normal = plane.normal();
         let mut turn = if lock.twist.value == 0.0 { Quat::IDENTITY } else { Quat::from_rotation_y(lock.twist.value) };
         if normal != Vec3::Y {
@@ -49,8 +58,16 @@ impl PlacedFoot {
         }
         // The footbase is on the floor under the foot, so the whole foot turns about it.
         let base = leg.base.extend(leg.sole_height()).xzy();
-        let mut ankle =
-            lock.position.value.extend(plane.height() + lock.height.value).xzy() + turn * (leg.ankle() - base);
+        let mut from_base = leg.ankle() - base;
+        let toes_up = (leg.ball.y - leg.heel.y) / leg.sole_length;
+        let mut flatten = Quat::IDENTITY;
+        if toes_up > 0.0 && leg.sole_length > 0.0 && lock.flatness.value > 0.0 {
+            flatten = Quat::from_axis_angle(leg.left, toes_up.min(1.0).asin() * lock.flatness.value);
+            from_base += leg.heel - flatten * leg.heel;
+        }
+        let position = lock.position.value + dodge.offset(lock, path);
+        let mut ankle = position.extend(plane.height() + lock.height.value).xzy() + turn * from_base;
+        let turn = turn * flatten;
         let ball = turn * leg.ball;
         // The plane lags a sudden step, which the foot must still not pass through.
         if let Some(ground) = ground.filter(|ground| !ground.is_flat()) {
@@ -61,10 +78,18 @@ impl PlacedFoot {
             ankle,
             ball,
             turn,
-            heel_lift: Quat::IDENTITY,
+            heel_lift: Quat::IDENTITY, swivel: 0.5 * lock.twist.value,
             animated_ankle: leg.ankle(),
             animated_rotation: leg.rotation(),
         }
+    }
+
+    /// Turns a biped's knee out, away from the other, when its foot is turned in or has crossed under the body.
+    /// `outward` is the unit direction from the other hip to this one.
+    pub fn open_knee(&mut self, leg: &PosedLeg, outward: Vec2) {
+        let side = leg.left.xz().dot(outward).signum();
+        let crossed = -(self.ankle - self.animated_ankle).xz().dot(outward) / leg.length;
+        self.swivel += side * ((-side * self.swivel).max(0.0) + KNEE_OPENING * Ease::Smooth.apply(crossed / 0.3));
     }
 
     /// Rolls a foot that trails `hip` onto its ball, before the leg runs out of reach.
@@ -73,7 +98,7 @@ impl PlacedFoot {
         let overreach = hip.distance(self.ankle) - span;
         // An animated leg that is nearly straight has no room in which to start early.
         let onset = (HEEL_LIFT_ONSET * leg.length).min(span - leg.extension());
-        let excess = super::lock::smooth_max(overreach, 0.0, onset);
+        let excess = smooth_max(overreach, 0.0, onset);
         let lever = self.ball.length_squared();
         if excess <= 0.0 || leg.sole_length <= 0.0 || lever < 1e-12 {
             return;
@@ -99,9 +124,10 @@ impl PlacedFoot {
         }
         let gap = hip - self.ankle;
         let mut across = gap.xz();
-        // Only the foot's difference from its animation is foreseen, since the animation lowers its own hips in time.
+        // A foot that is where its animation has it needs no foresight, since the animation lowers its own hips in time.
         if lock.is_planted() {
-            let soon = across + path.drift() * SINK_LEAD;
+            let off_course = (lock.position.value.distance(leg.base) / (0.15 * path.leg)).min(1.0);
+            let soon = across + path.drift().lerp(path.velocity, off_course) * SINK_LEAD;
             across = if soon.length_squared() > across.length_squared() { soon } else { across };
         }
         let span = easy_span(leg);
@@ -128,21 +154,29 @@ impl PlacedFoot {
         let mut ankle = self.animated_ankle.lerp(self.ankle, weight);
         if leg.can_bend() {
             let lifted = 0.5 * state.lock.height.value.max(0.0) / leg.length;
+            // High in its swing, a leg turns toward its foot's goal but keeps the fold that it was animated with.
+            let (distance, animated) = (ankle.distance(leg.hip()), leg.extension());
+            if distance > animated && lifted > 0.0 {
+                let room = (SWING_STRETCH * (leg.length - animated)).max(1e-4 * leg.length);
+                let eased = animated + room * ((distance - animated) / room).tanh();
+                let freedom = Ease::Smooth.apply((state.lock.height.value / path.leg - FREE_SWING[0]) / (FREE_SWING[1] - FREE_SWING[0]));
+                ankle = ankle.lerp(leg.hip(), freedom * (1.0 - eased / distance));
+            }
             let extension = Extension {
                 wanted: ankle.distance(leg.hip()) / leg.length,
                 animated: leg.extension() / leg.length,
                 leeway: [KNEE_LEEWAY[0], (KNEE_LEEWAY[1] + lifted).min(KNEE_LEEWAY[0])].map(|leeway| leeway * weight),
             };
-            let smoothed = state.knee.follow(&extension, path.footwork.kind != FootworkKind::Gaits, path.dt);
+            let smoothed = state.knee.follow(&extension, path.footwork.kind != FootworkKind::Gaits || path.is_running(), path.dt);
             ankle = leg.at_extension(ankle, smoothed * leg.length);
         }
         let rotation = weighted(self.heel_lift * self.turn) * self.animated_rotation;
-        chain.solve(pose, leg, &FootGoal { ankle, rotation, swivel: 0.6 * state.lock.twist.value * weight });
+        chain.solve(pose, leg, &FootGoal { ankle, rotation, swivel: self.swivel * weight });
 
         // Toes stay as they were under a lifted heel, and bend up where they would go into the ground.
         if leg.tip != Vec3::ZERO {
-            let height = state.lock.height.value.max(0.0) + leg.ball.y - leg.heel.y.min(leg.ball.y) + leg.toes_height;
-            let sunk = ((-leg.tip.y - height) / leg.tip.length()).clamp(0.0, 1.0);
+            let height = state.lock.height.value.max(0.0) + (self.ball.y - (self.heel_lift * self.turn * leg.heel).y).max(0.0) + leg.toes_height;
+            let sunk = ((-(self.turn * leg.tip).dot(state.plane.normal()) - height) / leg.tip.length()).clamp(0.0, 1.0);
             if sunk > 0.0 || self.heel_lift != Quat::IDENTITY {
                 let bend = Quat::from_axis_angle(self.turn * leg.left, -sunk.asin()) * self.heel_lift.inverse();
                 chain.bend_toes(pose, rotation, weighted(bend));

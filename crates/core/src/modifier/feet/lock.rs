@@ -14,10 +14,14 @@ const REJOIN_TIME: f32 = 0.25;
 pub(super) const IN_SIGHT: f32 = 1.0;
 /// The half-life in seconds with which a lifted foot's height rejoins its animation.
 const HEIGHT_HALF_LIFE: f32 = 0.04;
+/// The half-life in seconds with which raised toes come down.
+const FLATTEN_HALF_LIFE: f32 = 0.03;
 /// A foot in a walk or a run clears the ground by this many leg lengths, so that it never drags.
 const CLEARANCE: [f32; 2] = [0.022, 0.05];
 /// It gets that high within this many seconds of lifting.
 const LIFT_TIME: f32 = 0.07;
+/// A step of the foot's own rises for this many seconds, and comes down for as many.
+const ARC_TIME: f32 = 0.1;
 /// A foot that the animation sinks into the floor is raised by at most this many leg lengths.
 const SHALLOW: f32 = 0.06;
 
@@ -42,9 +46,9 @@ pub(super) enum Phase {
 pub(super) struct Step {
     /// Seconds until it lands.
     pub remaining: f32,
-    /// It is highest when this many seconds remain.
-    pub peaks_at: f32,
-    /// The metres above the ground that it then is.
+    /// Seconds until it is at its peak, which it holds until it must come down. They are negative from then on.
+    pub rising: f32,
+    /// The metres above the ground of that peak.
     pub peak: f32,
 }
 
@@ -62,6 +66,10 @@ pub(super) struct FootLock {
     pub height: Smoothed<f32>,
     /// Radians about +Y from the animated foot.
     pub twist: Smoothed<f32>,
+    /// Whether it is about to bear the body alone, which takes a flat foot.
+    pub must_bear: bool,
+    /// How far raised toes have been brought down for that, from 0 to 1.
+    pub flatness: Smoothed<f32>,
     /// The landing that it is aimed at. It has no meaning unless [`Self::lands_in`] is finite.
     pub aim: Aim,
     /// Seconds until that landing.
@@ -85,6 +93,8 @@ impl FootLock {
             position: Smoothed::at(foot.base),
             height: Smoothed::at(resting_height.unwrap_or(foot.clearance)),
             twist: Smoothed::default(),
+            must_bear: false,
+            flatness: Smoothed::default(),
             aim: Aim { spot: foot.base, height: resting_height.unwrap_or(0.0), ..Aim::default() },
             lands_in: f32::INFINITY,
             animated: Smoothed::at(foot.base),
@@ -120,12 +130,9 @@ impl FootLock {
 
     /// Starts a step of `seconds` that is `peak` metres high.
     pub fn step(&mut self, seconds: f32, peak: f32) {
-        let has_arc = peak > self.height.value;
-        self.leave_for(Phase::Stepping(Step {
-            remaining: seconds,
-            peaks_at: if has_arc { 0.5 * seconds } else { seconds },
-            peak,
-        }));
+        let rising = if peak > self.height.value { ARC_TIME.min(0.5 * seconds) } else { -1.0 };
+        let peak = peak.max(self.height.value.min(2.0 * peak));
+        self.leave_for(Phase::Stepping(Step { remaining: seconds, rising, peak }));
     }
 
     fn leave_for(&mut self, phase: Phase) {
@@ -149,6 +156,7 @@ impl FootLock {
     pub fn advance(&mut self, foot: &AnimatedFoot, path: &BodyPath) {
         let dt = path.dt;
         self.age += dt;
+        self.flatness.follow(f32::from(self.must_bear), FLATTEN_HALF_LIFE, dt);
         match self.phase {
             Phase::Planted => self.stay(path),
             Phase::Following { drift, raise } => self.swing(foot, self.offset(drift), raise, path),
@@ -171,7 +179,11 @@ impl FootLock {
 
     fn swing(&mut self, foot: &AnimatedFoot, mut offset: Smoothed<Vec2>, mut raise: Smoothed<f32>, path: &BodyPath) {
         let dt = path.dt;
-        if self.lands_in < IN_SIGHT {
+        if path.is_running() && (REJOIN_TIME..IN_SIGHT).contains(&self.lands_in) {
+            // A runner's leg is folded for most of its swing, and an offset that lingered would unfold it.
+            offset.approach(Smoothed::at(self.aim.lead), REJOIN_TIME, dt);
+            self.twist.approach(Smoothed::at(self.aim.twist), self.lands_in + dt, dt);
+        } else if self.lands_in < IN_SIGHT {
             offset.approach(self.landing_offset(path), self.lands_in + dt, dt);
             self.twist.approach(Smoothed::at(self.aim.twist), self.lands_in + dt, dt);
         } else {
@@ -196,15 +208,15 @@ impl FootLock {
     fn land(&mut self, step: Step, dt: f32) {
         self.position.approach(Smoothed::at(self.aim.spot), step.remaining, dt);
         self.twist.approach(Smoothed::at(self.aim.twist), step.remaining, dt);
-        let rising = step.remaining - step.peaks_at;
-        if rising > 0.5 * dt {
-            self.height.approach(Smoothed::at(step.peak), rising, dt);
+        if step.remaining > ARC_TIME + dt && step.peak > self.aim.height || step.rising > 0.5 * dt && step.remaining > 2.0 * step.rising {
+            let until_peak = if step.rising > 0.5 * dt { step.rising } else { (step.remaining - ARC_TIME).max(ARC_TIME) };
+            self.height.approach(Smoothed::at(step.peak), until_peak, dt);
         } else {
             self.height.approach(Smoothed::at(self.aim.height), step.remaining, dt);
         }
         self.height.value = self.height.value.max(self.aim.height.min(0.0));
         self.lands_in = step.remaining - dt;
-        self.phase = Phase::Stepping(Step { remaining: self.lands_in, ..step });
+        self.phase = Phase::Stepping(Step { remaining: self.lands_in, rising: step.rising - dt, ..step });
         if self.lands_in <= 0.0 {
             (self.phase, self.age) = (Phase::Planted, 0.0);
         }

@@ -9,6 +9,7 @@
 //! - lays each foot on its ground, and solves its leg (`leg`) with a smooth knee (`knee`).
 
 mod aim;
+mod dodge;
 mod ground;
 mod knee;
 mod leg;
@@ -25,6 +26,7 @@ use crate::expr::Formula;
 use crate::math::{Transform, turned, wrap_angle, yaw_of};
 use crate::rig::{LegRig, Model, Pose, PosedLegs};
 use aim::AnimatedFoot;
+use dodge::{Dodge, OtherLeg};
 use glam::{DVec3, Quat, Vec2, Vec3, Vec3Swizzles};
 use ground::{GroundPlane, LocalGround, Outline, Surface};
 use knee::Knee;
@@ -100,6 +102,7 @@ pub struct FeetState {
 struct FootState {
     lock: FootLock,
     plane: GroundPlane,
+    dodge: Dodge,
     knee: Knee,
 }
 
@@ -190,7 +193,10 @@ impl Feet {
         let mut placed = SmallVec::<[PlacedFoot; 4]>::new();
         for (leg, foot) in posed.legs.iter().zip(&state.feet) {
             let hip = pivot + tilt * (leg.hip() - pivot) + Vec3::Y * rise;
-            let mut place = PlacedFoot::new(leg, foot, ground);
+            let mut place = PlacedFoot::new(leg, foot, ground, path);
+            if rig.legs.len() == 2 {
+                place.open_knee(leg, (leg.hip() - pivot).xz().normalize_or_zero());
+            }
             place.lift_heel(leg, hip);
             shortfall = shortfall.max(place.shortfall(leg, hip, foot, path));
             crowding = crowding.max(place.crowding(leg, hip));
@@ -263,14 +269,22 @@ impl Modifier for Feet {
         let state = match stored {
             Some(state) => {
                 let body_ground = state.pelvis.ground();
+                let of = |index: usize| (&posed.legs[index], &state.feet[index].lock);
+                let others = (rig.legs.len() == 2).then(|| [0, 1].map(|index| OtherLeg::new(of(index), of(1 - index), path)));
                 let mut locks: SmallVec<[&mut FootLock; 4]> =
                     state.feet.iter_mut().map(|foot| &mut foot.lock).collect();
-                schedule::plan(&mut locks, &animated, &self.neighbours, path, &mut |index, lock, aim| {
+                schedule::plan(&mut locks, &animated, &self.neighbours, path, &mut |index, lock, aim, seconds| {
+                    if let Some(others) = &others {
+                        others[index].keep_clear(aim, seconds, path);
+                    }
                     !ground.is_flat()
                         && ground.find_foothold(aim, lock, &Outline::of(&posed.legs[index], aim.twist), body_ground)
                 });
                 for (lock, foot) in locks.into_iter().zip(&animated) {
                     lock.advance(foot, path);
+                }
+                for ((foot, leg), other) in state.feet.iter_mut().zip(&posed.legs).zip(others.iter().flatten()) {
+                    foot.dodge.follow(leg, &foot.lock, other, path);
                 }
                 state
             }
@@ -278,7 +292,7 @@ impl Modifier for Feet {
                 let start = |(leg, foot)| FootState {
                     lock: FootLock::at(foot, path),
                     plane: if is_airborne { GroundPlane::default() } else { GroundPlane::at(leg, &ground, under) },
-                    knee: Knee::default(),
+                    dodge: Dodge::default(), knee: Knee::default(),
                 };
                 let feet = posed.legs.iter().zip(&animated).map(start).collect();
                 let teleports = TeleportDetector::at(cx.teleport_count);
@@ -308,6 +322,7 @@ impl Modifier for Feet {
                 foot.plane.follow(leg, &foot.lock, &ground, state.pelvis.ground(), path);
             }
         }
+        if std::env::var_os("FD").is_some() { eprint!("FD {:?} f{} v{:.2} d{:.2} w{:.1} td{:.1} r{:.3}", footwork.kind, footwork.is_fading as u8, path.velocity.length(), path.drift().length(), cx.weight, path.turn_drift(), state.pelvis.rise()); for (f, a) in state.feet.iter().zip(&animated) { let l = &f.lock; eprint!(" | {}{}{} T{:.2}/{:.2} p{:.2} o{:.2} v{:.1} h{:.3}/{:.3} g{:.2}", match l.phase { lock::Phase::Planted => "P", lock::Phase::Following{..} => "f", _ => "S" }, if a.current.is_some() {"_"} else {"^"}, if l.is_ahead {"a"} else {" "}, l.lands_in.min(9.0), a.lands_in().min(9.0), l.position.value - a.hip, l.position.value - a.base, l.position.rate.length(), l.height.value, a.clearance, f.plane.height()); } eprintln!(); } // DEBUG
         self.pose_legs(state, (rig, &mut posed), pose, (!is_airborne).then_some(&ground), (cx.weight, path));
     }
 

@@ -6,6 +6,7 @@
 use super::aim::{Aim, AnimatedFoot};
 use super::lock::{FootLock, IN_SIGHT, Phase, Step};
 use super::path::BodyPath;
+use crate::graph::FootworkKind;
 use crate::math::Smoothed;
 use glam::Vec2;
 
@@ -13,6 +14,8 @@ use glam::Vec2;
 const TOUCHDOWN: f32 = 0.075;
 /// On stairs it makes for its tread this many seconds before it lands.
 const STAIR_TOUCHDOWN: f32 = 0.16;
+/// A walker's foot rolls flat within this many seconds before it is left to bear the body alone.
+const FOOT_SLAP: f32 = 0.09;
 /// A walker's foot waits for a neighbour that will land within this many seconds.
 const SHORT_FLIGHT: f32 = 0.12;
 /// Seconds by which a strained foot leaves early, and by which a landing may be late.
@@ -29,6 +32,8 @@ const REACH: f32 = 0.42;
 const LEEWAY: f32 = 0.13;
 /// A foot that is this many leg lengths past its reach goes at once, whatever its neighbours do.
 const TORN: f32 = 0.22;
+/// A swinging foot that must stop does so within about half of this many leg lengths.
+const BRAKING_DISTANCE: f32 = 0.15;
 /// A standing foot steps when it is turned this many radians from its animation.
 const TWISTED: f32 = 0.3;
 
@@ -41,6 +46,8 @@ struct Support {
     is_in_flight: bool,
     /// The seconds until one of them must lift.
     deadline: f32,
+    /// The seconds until one of them will lift, which is 0 if one is up.
+    lifts_in: f32,
     /// The seconds until the first of them is next due to land.
     next_landing: f32,
 }
@@ -52,7 +59,7 @@ pub(super) fn plan(
     feet: &[AnimatedFoot],
     neighbours: &[[usize; 2]],
     path: &BodyPath,
-    foothold: &mut impl FnMut(usize, &FootLock, &mut Aim) -> bool,
+    foothold: &mut impl FnMut(usize, &FootLock, &mut Aim, f32) -> bool,
 ) {
     // The foot that is furthest out of place gets the first chance to step.
     let error = |index: &usize| locks[*index].position.value.distance_squared(feet[*index].base);
@@ -62,6 +69,7 @@ pub(super) fn plan(
             planted_for: f32::INFINITY,
             is_in_flight: false,
             deadline: f32::INFINITY,
+            lifts_in: f32::INFINITY,
             next_landing: f32::INFINITY,
         };
         let [one, other] = neighbours[index];
@@ -69,22 +77,28 @@ pub(super) fn plan(
             let (lock, foot) = (&*locks[neighbour], &feet[neighbour]);
             support.planted_for = support.planted_for.min(if lock.is_planted() { lock.age } else { -1.0 });
             support.is_in_flight |= matches!(lock.phase, Phase::Following { .. }) && foot.lands_in() > SHORT_FLIGHT;
+            let stance = if lock.is_ahead { foot.next } else { foot.current }.filter(|_| lock.is_planted());
+            support.lifts_in = support.lifts_in.min(stance.map_or(0.0, |stance| stance.times[1]));
             support.next_landing = support.next_landing.min(foot.lands_in());
             if lock.is_planted() && !path.is_running() {
                 support.deadline = support.deadline.min(time_in_reach(lock, foot, path));
             }
         }
-        let foothold = &mut |lock: &FootLock, aim: &mut Aim| foothold(index, lock, aim);
+        let foothold = &mut |lock: &FootLock, aim: &mut Aim, seconds: f32| foothold(index, lock, aim, seconds);
         Planner { lock: locks[index], foot: &feet[index], support, path, foothold }.decide();
     }
 }
 
 /// Returns how far from under its hip a planted foot may be, in metres.
 fn reach(foot: &AnimatedFoot, path: &BodyPath) -> f32 {
-    let at_lift =
-        foot.current.filter(|_| path.is_walking()).map_or(foot.base, |stance| path.from_model(stance.bases[1]));
-    let authored = foot.base.distance(foot.hip).max(at_lift.distance(foot.hip));
-    (REACH * path.leg).max(authored + LEEWAY * path.leg)
+    let mut reach = (REACH * path.leg).max(foot.base.distance(foot.hip) + LEEWAY * path.leg);
+    if let Some(stance) = foot.current.filter(|_| path.is_walking()) {
+        let warp = if path.footwork.is_fading { 0.0 } else { path.drift().length() * stance.duration() / 2.0 };
+        let at_lift = path.from_model(stance.bases[1]).distance(foot.hip) + warp.min(LEEWAY * path.leg);
+        let stride = if path.footwork.kind == FootworkKind::Gaits { path.velocity.length() * stance.duration() / 2.0 } else { 0.0 };
+        reach = reach.max(at_lift.max(stride) + 0.4 * LEEWAY * path.leg);
+    }
+    reach
 }
 
 /// Returns the seconds until the body has left a planted foot out of reach, or infinity if its clip lifts it first.
@@ -107,7 +121,7 @@ struct Planner<'a> {
     foot: &'a AnimatedFoot,
     support: Support,
     path: &'a BodyPath<'a>,
-    foothold: &'a mut dyn FnMut(&FootLock, &mut Aim) -> bool,
+    foothold: &'a mut dyn FnMut(&FootLock, &mut Aim, f32) -> bool,
 }
 
 impl Planner<'_> {
@@ -120,6 +134,10 @@ impl Planner<'_> {
             Phase::Following { drift, .. } => self.land_when_due(drift),
             Phase::Stepping(step) => self.steer_step(step),
         }
+        let is_down_soon = self.lock.is_planted() || self.lock.lands_in < FOOT_SLAP;
+        let is_left_alone = self.support.lifts_in.min(self.support.deadline - SLACK) < FOOT_SLAP;
+        let is_walker = (self.path.is_walking() || self.path.footwork.is_fading) && !self.path.is_running();
+        self.lock.must_bear = is_walker && is_down_soon && is_left_alone;
     }
 
     fn lift_when_due(&mut self) {
@@ -136,16 +154,21 @@ impl Planner<'_> {
             let must_relieve = path.is_walking()
                 && !lock.is_ahead
                 && foot.lands_in() < support.next_landing
-                && support.deadline < foot.lands_in().min(QUICKEST + 2.0 * SLACK);
+                && support.deadline < foot.lands_in().min(2.0 * QUICKEST * path.tempo());
             let is_astray = !path.is_walking() && support.planted_for > SETTLE && self.is_astray();
             if is_strained || must_relieve || is_astray {
                 self.lock.is_ahead = path.is_walking() && foot.next.is_some();
-                self.start_step(QUICKEST);
+                // A runner's swing is too large to be replaced, so its foot goes with the animation.
+                if path.is_running() && self.lock.is_ahead { self.follow() } else { self.start_step(QUICKEST * path.tempo()) }
             }
         }
     }
 
+    /// Whether a standing foot is out of place, and its clip will not soon move it anyway.
     fn is_astray(&self) -> bool {
+        if self.foot.current.is_none_or(|stance| stance.times[1] < SLOWEST) {
+            return false;
+        }
         let error = self.lock.position.value - self.lock.aim.shift - self.foot.standing_base(self.path);
         let is_falling_behind = error.dot(self.path.drift()) <= 0.0 || self.path.drift().length() < 0.1 * self.path.leg;
         let is_winding_up = self.lock.twist.value * self.path.turn_drift() <= 0.0 || self.path.turn_drift().abs() < 0.2;
@@ -163,14 +186,15 @@ impl Planner<'_> {
         self.lock.lands_in = self.foot.lands_in();
         let Some(stance) = self.foot.next.filter(|_| self.lock.lands_in < IN_SIGHT) else { return false };
         let mut aim = self.foot.aim(&stance, stance.times[0], self.path);
-        let is_stepped = (self.foothold)(self.lock, &mut aim);
+        let is_stepped = (self.foothold)(self.lock, &mut aim, stance.times[0]);
         self.lock.aim = aim;
         is_stepped
     }
 
     fn land_when_due(&mut self, drift: Vec2) {
-        if self.foot.current.is_some() {
-            return self.start_step(0.0);
+        if self.foot.current.is_some() && !self.lock.is_ahead {
+            let is_expected = self.lock.lands_in <= 2.0 * self.path.dt && !self.path.footwork.is_fading;
+            return if is_expected { self.touch_down(0.0) } else { self.start_step(0.0) };
         }
         let is_stepped = self.aim_at_next();
         let (lock, path) = (&*self.lock, self.path);
@@ -179,19 +203,30 @@ impl Planner<'_> {
             return;
         }
         let hurried = path.hurried_acceleration();
-        let is_late = lock.offset(drift).effort(lock.landing_offset(path), seconds) > hurried;
+        let is_late = path.is_walking() && !path.is_running() && lock.offset(drift).effort(lock.landing_offset(path), seconds) > hurried;
         let is_needed = self.support.deadline < seconds
             && lock.position.effort(Smoothed::at(self.modest_spot()), self.support.deadline.max(1e-3)) > 0.6 * hurried;
-        if seconds <= TOUCHDOWN.max(1.5 * path.dt) && !is_stepped {
-            // The pose shows better than any prediction where its foot is coming down.
-            let (stop, speed) = (lock.position.value + lock.position.rate * seconds / 2.0, lock.position.rate.length());
-            self.lock.aim.spot = stop + (lock.aim.spot - stop).clamp_length_max(0.12 * speed * seconds);
+        // A keyed run often stops its foot dead, so there the braking straddles the clip's landing.
+        let braking = if path.is_running() { 0.5 * lock.position.rate.length() / hurried } else { TOUCHDOWN * path.tempo() };
+        if path.is_walking() && !is_stepped && seconds <= braking.max(TOUCHDOWN / 2.0 * path.tempo()).max(1.5 * path.dt) {
             self.lock.is_ahead = true;
-            self.lock.step(seconds.max(speed / (2.0 * hurried)), 0.0);
+            self.touch_down(seconds);
         } else if is_late || is_needed || (is_stepped && seconds <= STAIR_TOUCHDOWN) {
             self.lock.is_ahead = true;
             self.start_step(0.0);
         }
+    }
+
+    /// Brings a foot that is landing with its animation to rest, in at least `least` seconds.
+    fn touch_down(&mut self, least: f32) {
+        let (lock, hurried) = (&mut *self.lock, self.path.hurried_acceleration());
+        let speed = lock.position.rate.length();
+        let descent = (6.0 * (lock.height.value - lock.aim.height).abs() / hurried).sqrt();
+        let seconds = least.max(speed / if self.path.is_walking() { hurried } else { 2.0 * hurried }).max(descent).max(self.path.dt);
+        // The pose shows better than any prediction where its foot is coming down.
+        let stop = lock.position.value + lock.position.rate * seconds / 2.0;
+        lock.aim.spot = stop + (lock.aim.spot - stop).clamp_length_max(0.12 * speed * seconds);
+        lock.step(seconds, 0.0);
     }
 
     /// Returns the nearest spot that is worth landing on by the neighbours' deadline: just ahead of the hip.
@@ -205,17 +240,20 @@ impl Planner<'_> {
     fn aim_in(&mut self, seconds: f32) -> Option<Aim> {
         let stance = if self.lock.is_ahead { self.foot.next } else { self.foot.current }?;
         let mut aim = self.foot.aim(&stance, seconds, self.path);
-        (self.foothold)(self.lock, &mut aim);
+        (self.foothold)(self.lock, &mut aim, seconds);
         Some(aim)
     }
 
     /// Starts a step of the foot's own, which lands with its clip if it can. It takes at least `least` seconds.
     fn start_step(&mut self, least: f32) {
         let path = self.path;
-        let due = if self.lock.is_ahead { (self.foot.lands_in() + path.dt).min(SLOWEST) } else { 0.0 };
+        let due = if self.lock.is_ahead { (self.foot.lands_in() + path.dt).min(IN_SIGHT) } else { 0.0 };
         let mut seconds = due.min(self.support.deadline).max(least).max(path.dt);
         let is_pressed = self.support.deadline < SLOWEST || path.is_walking();
         let acceleration = if is_pressed { path.hurried_acceleration() } else { path.easy_acceleration() };
+        // A foot that is cut off in mid-swing brakes hard, so as not to overshoot.
+        let braking = self.lock.position.rate.length_squared() / (BRAKING_DISTANCE * path.leg);
+        let acceleration = acceleration.max(braking.min(1.5 * path.hurried_acceleration()));
         loop {
             let Some(aim) = self.aim_in(seconds) else { return };
             self.lock.aim = aim;
@@ -240,14 +278,14 @@ impl Planner<'_> {
         if self.foot.current.is_none() && !self.lock.is_ahead {
             return self.follow();
         }
-        if step.remaining <= TOUCHDOWN {
+        if step.remaining <= (TOUCHDOWN * self.path.tempo()).max(1.5 * self.path.dt) {
             return;
         }
         let sooner = (step.remaining - self.path.dt).max(self.support.deadline);
         if sooner < step.remaining
             && self.lock.position.effort(Smoothed::at(self.lock.aim.spot), sooner) < self.path.hurried_acceleration()
         {
-            step = Step { remaining: sooner, peaks_at: step.peaks_at * sooner / step.remaining, ..step };
+            step = Step { remaining: sooner, ..step };
             self.lock.phase = Phase::Stepping(step);
         }
         if let Some(aim) = self.aim_in(step.remaining) {

@@ -98,25 +98,26 @@ impl Gait {
         let mut gait = Self::from_trajectories(feet, &trajectories, clip, extracted);
         let still = feet.all.iter().zip(&trajectories).map(|(foot, trajectory)| {
             let ground_velocity = -gait.treadmill / feet.leg_length;
-            gait.still_spans(foot, &FootOverGround { trajectory, ground_velocity }, clip.duration)
+            gait.still_spans(foot, &FootOverGround { trajectory, ground_velocity }, feet.leg_length, clip.duration)
         });
         gait.still = still.collect();
         gait
     }
 
-    /// Returns the spans of clip seconds in which one foot is still.
-    fn still_spans(&self, foot: &Foot, over_ground: &FootOverGround, duration: f64) -> Vec<[f64; 2]> {
+    /// Returns the spans of clip seconds in which one foot is still. `leg` is the leg's length in model units.
+    fn still_spans(&self, foot: &Foot, over_ground: &FootOverGround, leg: f32, duration: f64) -> Vec<[f64; 2]> {
         let spans = over_ground.trajectory.spans();
         let seconds = |frame: usize| duration * (frame as f64 / spans as f64);
         if !self.is_cycle {
             return over_ground.still_in_action().into_iter().map(|span| [span.start, span.end].map(seconds)).collect();
         }
         let mut still = Vec::new();
-        for contact in self.contacts.iter().filter(|contact| contact.foot == foot.name) {
+        let frames = |contact: &Contact| {
             let [down, up] = [contact.down, contact.up].map(|time| (time / duration * spans as f64).round() as usize);
-            let Some(span) = over_ground.still_in_cycle(down..if up <= down { up + spans } else { up }) else {
-                continue;
-            };
+            down..if up <= down { up + spans } else { up }
+        };
+        let contacts = self.contacts.iter().filter(|contact| contact.foot == foot.name).map(frames);
+        for span in over_ground.still_in_cycle(contacts, self.velocity.length() / leg) {
             for lap in [0, spans] {
                 let [start, end] = [span.start, span.end].map(|frame| frame.clamp(lap, lap + spans) - lap);
                 if start < end {

@@ -4,7 +4,7 @@
 //! move, so only the parts of it in which the foot stays near one spot count here.
 
 use super::trajectory::FootTrajectory;
-use glam::Vec2;
+use glam::{Vec2, Vec3Swizzles};
 use std::ops::Range;
 
 /// A foot is on the floor within this height of it.
@@ -19,6 +19,14 @@ const FASTEST: f32 = 0.7;
 const ACTION_WANDER: f32 = 0.055;
 /// How far it may get in a locomotion cycle, where no slide is meant.
 const CYCLE_WANDER: f32 = 0.12;
+/// A cycle is a run above this many leg lengths a second.
+const RUNNING: f32 = 2.4;
+/// A walking foot moves with the ground when it slips by less than this fraction of the walk's speed.
+const WITH_THE_GROUND: f32 = 0.25;
+/// Such a foot stands up to this height.
+const HIGHEST_HOVER: f32 = 0.12;
+/// A contact that is shorter than this fraction of the foot's longest is a scuff in mid-swing.
+const SCUFF: f32 = 0.3;
 /// A stance of fewer seconds than this is not worth locking.
 const SHORTEST: f32 = 0.04;
 /// A foot that moves for fewer seconds than this has only jittered.
@@ -48,9 +56,29 @@ impl FootOverGround<'_> {
         stances
     }
 
-    /// Returns the longest still part of a locomotion cycle's contact, whose frames may run on past the seam.
-    pub fn still_in_cycle(&self, contact: Range<usize>) -> Option<Range<usize>> {
-        let Range { mut start, mut end } = contact;
+    /// Returns the stances of a locomotion cycle at `speed`, given its contacts. Frames may run on past the seam.
+    pub fn still_in_cycle(&self, contacts: impl Iterator<Item = Range<usize>>, speed: f32) -> Vec<Range<usize>> {
+        let spans = self.trajectory.spans();
+        let mut is_down = vec![false; spans];
+        // A walking foot that a retarget leaves hovering still stands for as long as it moves with the ground.
+        let stands = |frame: &usize| {
+            speed < RUNNING && self.trajectory.height(frame % spans) < HIGHEST_HOVER && self.slip(*frame).length() < WITH_THE_GROUND * speed
+        };
+        for Range { start, end } in contacts {
+            let before = (start..start + spans).rev().take_while(stands);
+            for frame in before.chain(start..end).chain((end..end + spans).take_while(stands)) {
+                is_down[frame % spans] = true;
+            }
+        }
+        let first = is_down.iter().position(|is_down| !is_down).unwrap_or(0);
+        let mut stances = self.spans_where(first..first + spans, |frame| is_down[frame % spans]);
+        let longest = stances.iter().map(Range::len).max().unwrap_or(0);
+        stances.retain(|stance| stance.len() as f32 > SCUFF * longest as f32);
+        stances.into_iter().map(|stance| self.trimmed(stance)).collect()
+    }
+
+    /// Cuts the faster end off a cycle's stance until it no longer wanders.
+    fn trimmed(&self, Range { mut start, mut end }: Range<usize>) -> Range<usize> {
         while end - start > 1 && self.wander(start..end) > CYCLE_WANDER {
             if self.slip(start).length() > self.slip(end - 1).length() {
                 start += 1;
@@ -58,23 +86,26 @@ impl FootOverGround<'_> {
                 end -= 1;
             }
         }
-        (end > start).then_some(start..end)
+        start..end
     }
 
     /// Adds the parts of `span` in which the foot wanders less than `limit`, leaving out its fastest frames first.
     fn narrow(&self, span: Range<usize>, limit: f32, stances: &mut Vec<Range<usize>>) {
         let mut waiting = vec![(span, FASTEST)];
         while let Some((span, speed)) = waiting.pop() {
-            if self.wander(span.clone()) <= limit {
+            if (span.len() as f32 * self.trajectory.step) < SHORTEST && span.len() < self.trajectory.spans() {
+                continue;
+            }
+            if self.ball_wander(span.clone()) <= limit {
                 stances.push(span);
             } else if speed > CREEPING {
-                let parts = self.spans_where(span, |frame| self.slip(frame).length() < speed * STRICTER);
+                let parts = self.spans_where(span, |frame| self.ball_slip(frame).length() < speed * STRICTER);
                 waiting.extend(parts.into_iter().rev().map(|part| (part, speed * STRICTER)));
             }
         }
     }
 
-    /// Returns the runs of frames that pass a test. Brief gaps are bridged, and brief runs dropped.
+    /// Returns the runs of frames that pass a test. Brief gaps are bridged.
     fn spans_where(&self, frames: Range<usize>, passes: impl Fn(usize) -> bool) -> Vec<Range<usize>> {
         let seconds = |count: usize| count as f32 * self.trajectory.step;
         let mut spans: Vec<Range<usize>> = Vec::new();
@@ -84,17 +115,32 @@ impl FootOverGround<'_> {
                 _ => spans.push(frame..frame + 1),
             }
         }
-        spans.retain(|span| seconds(span.len()) >= SHORTEST || span.len() == self.trajectory.spans());
         spans
     }
 
-    /// Returns the farthest that the foot gets from where it is at the start of `span`.
+    /// Returns the farthest that the foot slides from where it is at the start of `span`. A roll is no slide.
     fn wander(&self, span: Range<usize>) -> f32 {
+        self.farthest(span.map(|frame| self.slip(frame)))
+    }
+
+    /// Returns the farthest that the ball gets, which a pivot on the heel moves too.
+    fn ball_wander(&self, span: Range<usize>) -> f32 {
+        self.farthest(span.map(|frame| self.ball_slip(frame)))
+    }
+
+    /// Returns the farthest from its start that a point gets, given its velocity on each frame.
+    fn farthest(&self, velocities: impl Iterator<Item = Vec2>) -> f32 {
         let mut moved = Vec2::ZERO;
-        span.fold(0.0, |farthest, frame| {
-            moved += self.slip(frame) * self.trajectory.step;
+        velocities.fold(0.0, |farthest, velocity| {
+            moved += velocity * self.trajectory.step;
             moved.length().max(farthest)
         })
+    }
+
+    /// Returns the ball's velocity over the ground.
+    fn ball_slip(&self, frame: usize) -> Vec2 {
+        let [from, to] = [frame, frame + 1].map(|frame| self.trajectory.frames[frame][1].xz());
+        (to - from) / self.trajectory.step - self.ground_velocity
     }
 
     /// Returns the foot's velocity over the ground.

@@ -11,6 +11,7 @@ use super::{Model, RawClip};
 use crate::error::Result;
 use source::SourceMotion;
 
+mod flight;
 mod hull;
 mod soles;
 mod source;

@@ -28,6 +28,8 @@ pub(super) struct Frame {
     positions: Vec<Vec3>,
     /// How far the middle of the thighs has gone over the ground, in leg lengths.
     pub travel: Vec3,
+    /// The height of the middle of the thighs above the ground, in leg lengths.
+    pub hips: f32,
     /// The height of the lowest point of the soles or the hull above the ground, in leg lengths.
     pub clearance: f32,
     /// The height of the lowest point of the trunk and head above the ground, in leg lengths.
@@ -83,6 +85,7 @@ impl<'a> SourceMotion<'a> {
             frame.clearance = if is_capture { snapped_to_floor(clearance) } else { clearance };
             frame.seat = ((body.hull.seat(&frame.positions, &frame.rotations) - ground) / body.leg).max(0.0);
             frame.seated = 1.0 - Ease::Smooth.apply(frame.seat / (SEATED * standing) - 1.0);
+            frame.hips = (middle(frame).y - ground) / body.leg;
             frame.travel = (middle(frame) - origin).with_y(0.0) / body.leg;
         }
     }
@@ -128,7 +131,7 @@ impl FrameReader<'_> {
             let rotation = into * change(joint) * into.inverse();
             (moved / body.leg, Quat::from_rotation_y(2.0 * rotation.y.atan2(rotation.w)))
         });
-        Frame { rotations, positions, travel: Vec3::ZERO, clearance: 0.0, seat: 0.0, seated: 0.0, root }
+        Frame { rotations, positions, travel: Vec3::ZERO, hips: 0.0, clearance: 0.0, seat: 0.0, seated: 0.0, root }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Applies a source motion to the target's body, and writes down the tracks.
 
 use super::body::Body;
+use super::flight;
 use super::source::{Frame, SourceMotion};
 use super::tpose::aim;
 use crate::math::{fraction_along, rotation_from_matrix, twist_about};
@@ -45,8 +46,14 @@ pub(super) fn tracks(source: &SourceMotion, model: &Model, body: &Body) -> Vec<T
         twists: TwistJoint::find_all(body, model),
     };
     let mut keys: IndexMap<Channel, Vec<Vec4>> = IndexMap::new();
-    for frame in &source.frames {
-        target.solve(&target.goals(frame), |channel, value| keys.entry(channel).or_default().push(value));
+    let stood: Vec<_> = source.frames.iter().map(|frame| target.stand(frame)).collect();
+    let hips = |positions: &[Vec3]| target.thighs.iter().map(|&bone| positions[bone].y).sum::<f32>() / (2.0 * body.leg);
+    let heights: Vec<f32> = stood.iter().map(|(_, positions)| hips(positions)).collect();
+    for ((frame, (rotations, mut positions)), rise) in source.frames.iter().zip(stood).zip(flight::corrections(source, &heights)) {
+        for position in &mut positions {
+            position.y += rise * body.leg;
+        }
+        target.solve(&target.goals(frame, rotations, positions), |channel, value| keys.entry(channel).or_default().push(value));
     }
     let times: Arc<[f32]> = source.times.as_slice().into();
     let track =
@@ -85,10 +92,9 @@ fn parent_bone(body: &Body, model: &Model, bone: usize) -> (usize, bool) {
 }
 
 impl TargetRig<'_> {
-    /// Returns each joint's goal for one frame.
-    fn goals(&self, frame: &Frame) -> Vec<Goal> {
+    /// Returns each joint's goal for one frame, given what [`Self::stand`] made of it.
+    fn goals(&self, frame: &Frame, mut rotations: Vec<Quat>, mut positions: Vec<Vec3>) -> Vec<Goal> {
         let Self { body, model, .. } = *self;
-        let (mut rotations, mut positions) = self.stand(frame);
         self.settle(frame, &mut rotations, &mut positions);
         let mut goals = vec![Goal::default(); model.skeleton.joints().len()];
         for twist in &self.twists {
