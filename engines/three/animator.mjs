@@ -4,12 +4,17 @@ import { Group, MathUtils, Vector3 } from "three";
 import { AUDIBLE, follow, plan, stride, sum } from "./clock.mjs";
 import { AT_START, ROOT, enter } from "./motions.mjs";
 import { Poser } from "./pose.mjs";
-import { clamp, number } from "./values.mjs";
+import { clamp, modulo, number } from "./values.mjs";
 
 /** @typedef {import("./values.mjs").Datum} Datum */
 /** @typedef {{name: string, time: number, layer: string, clip?: string, edge?: string, foot?: string, state?: string}} Event */
 
 const VERSION = 1;
+/** What expressions read of a body at rest. */
+const STILL = {
+  ...{ speed: 0, forward_speed: 0, side_speed: 0, vertical_speed: 0, turn_rate: 0 },
+  ...{ airborne: false, air_time: 0, landed: false, landing_speed: 0 },
+};
 
 export class Animator {
   /** @type {{def: any, motion: import("./motions.mjs").Motion, age: number}[] | undefined} */
@@ -21,6 +26,9 @@ export class Animator {
   /** @type {Record<number, (read: (param: string) => Datum) => Datum>} */
   #functions;
   #poser;
+  #measured = STILL;
+  /** @type {number | undefined} Radians, as of the last update. */
+  #lastYaw;
 
   /**
    * @param {any} graph NAME.json, parsed.
@@ -41,6 +49,8 @@ export class Animator {
     this.object = new Group().add(stance);
     /** Metres a second, in the world. */
     this.velocity = new Vector3();
+    /** @type {Record<string, number | boolean>} What your own controller knows, such as `airborne`. It overrides what is measured. */
+    this.body = {};
     /** Seconds. */
     this.time = 0;
     const plain = graph.params.filter((/** @type {any} */ param) => param.type !== "trigger");
@@ -66,15 +76,27 @@ export class Animator {
     return this.#layers?.find(({ def }) => def.name === layer)?.motion.state;
   }
 
+  /** Notes how a tick moved the body, for expressions to read. @param {Vector3} offset Metres. @param {number} dt */
+  #measure(offset, dt) {
+    const yaw = this.object.rotation.y;
+    const { x, y, z } = offset.divideScalar(dt).applyAxisAngle(new Vector3(0, 1, 0), -yaw);
+    const turn = modulo(MathUtils.radToDeg(yaw - (this.#lastYaw ?? yaw)) + 180, 360) - 180;
+    const speeds = { speed: Math.hypot(x, z), forward_speed: z, side_speed: x, vertical_speed: y };
+    this.#measured = { ...STILL, ...speeds, turn_rate: turn / dt };
+    this.#lastYaw = yaw;
+  }
+
   /** Takes one tick, and poses the model. @param {number} dt Seconds. @returns {Event[]} In order of time. */
   update(dt) {
     if (!(dt >= 0)) throw new Error("update takes the seconds of a tick");
     if (!(this.velocity instanceof Vector3))
       throw new Error("velocity is a Vector3; use velocity.set or velocity.fromArray");
     const [events, used] = [/** @type {Event[]} */ ([]), new Set()];
+    const body = { ...this.#measured, ...this.body };
     /** @type {(def: any) => import("./motions.mjs").Context} */
     const context = (def) => ({
       status: AT_START,
+      body,
       read: (name) => (Object.hasOwn(this.params, name) ? this.params[name] : this.#fired.has(name)),
       call: ({ function: id, file, line }, read) => {
         if (!this.#functions[id]) throw new Error(`give function ${id} in place of the Lua at ${file}:${line}`);
@@ -98,8 +120,10 @@ export class Animator {
         .reverse(),
     );
     const [x, z, , y] = follow([0, 0, MathUtils.radToDeg(this.object.rotation.y) + this.#graph.turn], above.travel);
-    this.object.position.addScaledVector(this.velocity, dt).addScaledVector(new Vector3(x, y, z), this.#graph.scale);
+    const offset = new Vector3(x, y, z).multiplyScalar(this.#graph.scale).addScaledVector(this.velocity, dt);
+    this.object.position.add(offset);
     this.object.rotation.y += MathUtils.degToRad(above.travel[2]);
+    if (dt > 0) this.#measure(offset, dt);
     for (const [trigger, left] of this.#fired) {
       if (used.has(trigger) || left - dt < -1e-9) this.#fired.delete(trigger);
       else this.#fired.set(trigger, left - dt);

@@ -7,6 +7,7 @@
  * @typedef {object} Scope
  * @property {(name: string) => Datum} read Gives a parameter.
  * @property {(value: {function: number, file: string, line: number}, read: (name: string) => Datum) => Datum} call
+ * @property {Record<string, number | boolean>} body How the body moves, as in `speed` and `airborne`.
  * @property {Status} status
  */
 
@@ -61,6 +62,7 @@ function walk(tree, scope) {
   if (!Array.isArray(tree)) return tree;
   const [name, ...operands] = tree;
   if (name === "param") return scope.read(operands[0]);
+  if (name === "body") return scope.body[operands[0]];
   if (operands.length === 0) return scope.status[/** @type {keyof Status} */ (name)];
   return OPERATIONS[name](...operands.map((operand) => walk(operand, scope)));
 }

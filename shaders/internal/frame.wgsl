@@ -13,6 +13,8 @@ struct MrFrame {
     shadow_used: vec2f,
     // The picture's size.
     pixels: vec2f,
+    // 1, or 0 where the script has removed the floor.
+    floor: f32,
 }
 
 @group(0) @binding(0) var<uniform> mr_scene: Scene;

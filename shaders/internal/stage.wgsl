@@ -41,7 +41,7 @@ fn mr_veil_fragment(ray: MrRay) -> @location(0) vec4f {
 }
 
 fn mr_stage(direction: vec3f) -> vec3f {
-    let hits = direction.y * scene.eye.y < 0.0;
+    let hits = direction.y * scene.eye.y * mr_frame.floor < 0.0;
     let from_eye = direction * abs(scene.eye.y) / max(abs(direction.y), 1e-6);
     let across = dpdx(from_eye.xz);
     let down = dpdy(from_eye.xz);

@@ -131,14 +131,15 @@ impl Renderer {
         self.counts = DrawCounts { instances: batch.instance_count, draws: batch.draws() };
         let shadow =
             ShadowFit::new(batch.bounds, largest_size, camera, if self.gpu.is_software() { 2048 } else { 4096 });
-        let veil = (!batch.sunk.is_empty() && camera.eye().y > 0.0).then(|| {
+        let has_floor = !frame.is_floor_removed;
+        let veil = (has_floor && !batch.sunk.is_empty() && camera.eye().y > 0.0).then(|| {
             view.scissor(Bounds {
                 min: batch.sunk.min - 0.02 * largest_size,
                 max: batch.sunk.max + 0.02 * largest_size,
             })
         });
         self.gpu.clone().checked(|| {
-            let frame = self.upload_frame(&batch, &view, &shadow, largest_size)?;
+            let frame = self.upload_frame(&batch, &view, &shadow, largest_size, has_floor)?;
             let shadow_map = self.draw_shadows(encoder, &frame, shadow.side, &batch)?;
             let mut pass = self.begin_picture(encoder, target, size);
             pass.set_bind_group(0, &frame, &[]);
@@ -176,11 +177,18 @@ impl Renderer {
         (groups, outcome)
     }
 
-    fn upload_frame(&mut self, batch: &Batch, view: &View, shadow: &ShadowFit, largest_size: f32) -> Result<BindGroup> {
+    fn upload_frame(
+        &mut self,
+        batch: &Batch,
+        view: &View,
+        shadow: &ShadowFit,
+        largest_size: f32,
+        has_floor: bool,
+    ) -> Result<BindGroup> {
         let gpu = &self.gpu;
         let [scene, frame, bones, weights] = &mut self.frame;
         scene.write(gpu, &view.scene_uniform(largest_size))?;
-        frame.write(gpu, &view.frame_uniform(shadow))?;
+        frame.write(gpu, &view.frame_uniform(shadow, has_floor))?;
         let written = [
             bones.write(gpu, &batch.bones),
             weights.write(gpu, &batch.weights),

@@ -73,13 +73,14 @@ impl<'a> View<'a> {
     }
 
     /// Packs `MrFrame` of frame.wgsl.
-    pub fn frame_uniform(&self, shadow: &ShadowFit) -> Vec<Vec4> {
+    pub fn frame_uniform(&self, shadow: &ShadowFit, has_floor: bool) -> Vec<Vec4> {
         let matrices = [self.to_clip, shadow.projection(self.camera.eye())];
         let columns = matrices.into_iter().flat_map(|matrix| [0, 1, 2, 3].map(|column| matrix.col(column)));
         columns
             .chain([
                 self.lens.extend(self.near).extend(shadow.texel),
                 shadow.used.extend(self.size.x).extend(self.size.y),
+                Vec4::X * f32::from(has_floor),
             ])
             .collect()
     }

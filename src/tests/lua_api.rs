@@ -49,6 +49,7 @@ fn every_function_method_and_field_is_defined_and_no_other() {
         ("mr.Camera", within("camera")),
         ("mr.Character", of_class::<CharacterRef>(lua)),
         ("mr.Handle", of_class::<Handle>(lua)),
+        ("mr.GroundPiece", of_class::<PieceRef>(lua)),
         ("mr.Pose", of_class::<PoseRef>(lua)),
         ("mr.Ragdoll", of_class::<RagdollRef>(lua)),
         ("mr.Rotation", of_class::<Rotation>(lua)),

@@ -26,6 +26,8 @@ pub struct Frame {
     pub ghosts: Vec<RenderInstance>,
     /// The ground's pieces as one instance, which a camera does not frame.
     pub scenery: Option<RenderInstance>,
+    /// The script has removed the floor, so none is drawn.
+    pub is_floor_removed: bool,
     pub debug_lines: Vec<DebugLine>,
     pub labels: Vec<Label>,
     pub voices: Vec<Voice>,
@@ -48,8 +50,9 @@ impl Frame {
             voices: scene.voices.lines.iter().map(|line| line.voice.clone()).collect(),
             viewpoint: scene.camera.view,
             scenery: scene.ground.model().map(|model| {
-                RenderInstance::new("".into(), model.clone(), Transform::IDENTITY, model.skeleton.rest_pose().clone())
+                RenderInstance::new("".into(), model.clone(), Transform::IDENTITY, scene.ground.model_pose(model))
             }),
+            is_floor_removed: scene.ground.is_floor_removed,
             teleport_counts: scene.characters.values().map(|character| character.movement.teleport_count).collect(),
             debug_lines: scene.debug_lines.clone(),
             ..Frame::default()
@@ -102,11 +105,24 @@ impl Frame {
                     .filter(|was| was.cut_count == now.cut_count)
                     .map_or(now, |was| was.lerp(&now, fraction as f32))
             }),
-            scenery: self.scenery.clone(),
+            scenery: self.scenery.as_ref().map(|now| scenery_between(earlier.scenery.as_ref(), now, fraction as f32)),
+            is_floor_removed: self.is_floor_removed,
             teleport_counts: self.teleport_counts.clone(),
             debug_lines: self.debug_lines.clone(),
             ..Frame::default()
         }
+    }
+}
+
+/// Interpolates the platforms, so that they move in step with the characters on them.
+fn scenery_between(earlier: Option<&RenderInstance>, now: &RenderInstance, fraction: f32) -> RenderInstance {
+    match earlier {
+        Some(was) if Arc::ptr_eq(&was.model, &now.model) && was.pose != now.pose => {
+            let mut pose = was.pose.clone();
+            pose.blend_toward(&now.pose, fraction);
+            RenderInstance::new(now.name.clone(), now.model.clone(), now.root, pose)
+        }
+        _ => now.clone(),
     }
 }
 
@@ -125,5 +141,6 @@ impl PartialEq for Frame {
     fn eq(&self, other: &Self) -> bool {
         (&self.instances, &self.ghosts, &self.scenery, &self.debug_lines, &self.labels)
             == (&other.instances, &other.ghosts, &other.scenery, &other.debug_lines, &other.labels)
+            && self.is_floor_removed == other.is_floor_removed
     }
 }

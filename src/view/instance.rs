@@ -1,6 +1,7 @@
 //! One character as a device sees it: a model in a pose, somewhere in the world.
 
 use glam::{Affine3A, Vec3, Vec4};
+use moonrig_core::ground::MAX_CAST_DISTANCE;
 use moonrig_core::math::Transform;
 use moonrig_core::modifier::face::VisemeLipSync;
 use moonrig_core::modifier::{Displacement, ModifierInstance, VertexEffect};
@@ -54,8 +55,7 @@ impl RenderInstance {
             pose: character.pose.clone(),
             joints,
             look,
-            ground_height: character.movement.position.y as f32
-                - character.height_above_ground(character.movement.position),
+            ground_height: ground_height(character),
         }
     }
 
@@ -96,6 +96,17 @@ impl RenderInstance {
         }
         outlined(lines)
     }
+}
+
+/// Returns the world Y for a following camera to rise by. A controller's is its own, so that the camera neither drops
+/// at a ledge before the character does nor jerks up each stair.
+fn ground_height(character: &Character) -> f32 {
+    let position = character.movement.position;
+    if let Some(controller) = &character.movement.controller {
+        return (position.y + controller.step_offset()) as f32;
+    }
+    let height = character.height_above_ground(position);
+    if height < MAX_CAST_DISTANCE { position.y as f32 - height } else { position.y as f32 }
 }
 
 /// Equal instances draw the same picture.

@@ -49,6 +49,17 @@ fn three_js_follows_a_mashed_combo_and_lua_is_listed_as_dropped() {
 #[test_with::path(engines/three/node_modules)]
 #[test_with::executable(node)]
 #[test]
+fn three_js_follows_a_graph_that_reads_the_body() {
+    let body = "local hero = mr.character('hero', {})
+        hero:layer('body', { entry = 'rest', states = { rest = { clip = 'idle' }, go = { clip = 'walk' } },
+          transitions = { { from = 'rest', to = 'go', when = 'speed > 0.5 and not airborne' }, { from = 'go', to = 'rest', when = 'forward_speed < 0.5' } } })
+        function mr.update() hero.velocity = mr.vec3(0, 0, mr.input.down('w') and 1.4 or 0) end";
+    followed(Project::new().write("a.lua", script(body)), "a.lua", &["w"]);
+}
+
+#[test_with::path(engines/three/node_modules)]
+#[test_with::executable(node)]
+#[test]
 fn three_js_shows_the_same_poses_through_nested_states_blends_and_layers() {
     let body = "local hero = mr.character('hero', { scale = 0.5, params = { move = mr.vec3(), gait = 'walk', hop = mr.trigger { buffer = 0.1 } } })
         local gaits = { blend = 'move:length()', damping = 0.1, match_speed = true, points = { { at = 0.7, clip = 'walk' }, { at = 2, clip = 'run' } } }

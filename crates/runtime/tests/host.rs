@@ -325,3 +325,64 @@ fn a_handler_may_wait_for_the_event_of_a_later_play_but_not_for_any_name() {
     assert!(with("{ events = { { name = 'flash', at = 0.1 } } }").is_ok());
     assert_eq!(with("{ name = 'flash' }").err().unwrap().kind(), ErrorKind::UnknownName);
 }
+
+/// A controller on a turning platform, with a ragdoll that lies on it.
+const RIDER: &str = "
+    local deck = mr.ground.box { size = { 12, 0.5, 12 } }
+    local options = { model = '../art/hero.glb', position = mr.vec3(1, 0.5, 0), controller = {} }
+    local hero = mr.character('hero', options)
+    local body = mr.character('other', { model = options.model, position = mr.vec3(-2, 0.5, 0) }):ragdoll('ragdoll', {})
+    function mr.update()
+        if mr.time() == 0 then body:limp() end
+        deck.position = deck.position + mr.vec3(0.01, 0.002, 0)
+        deck.yaw = deck.yaw + 0.3
+    end
+";
+
+/// Steers and jumps until the hero is in the air.
+fn leaping() -> Game {
+    let mut game = Game::on_floor(RIDER);
+    for _ in 0..30 {
+        game.scene.steer("hero", [0.0, 0.0, 1.5], None).unwrap();
+        game.run(1);
+    }
+    game.scene.jump("hero", Some(0.5)).unwrap();
+    game.run(10);
+    assert!(game.scene.character("hero").unwrap().is_airborne());
+    game
+}
+
+#[test]
+fn a_host_steers_and_jumps_and_both_are_recorded() {
+    let mut game = leaping();
+    let recording = game.scene.recording().unwrap();
+    assert!(recording.ends_with("0 steer \"hero\" [0.0,0.0,1.5] null\n30 jump \"hero\" 0.5\nend\n"), "{recording}");
+    assert!(game.run(40).concat().contains("touch_ground"));
+    assert!((game.scene.character("hero").unwrap().velocity()[2] - 1.5).abs() < 0.01);
+    assert!(game.scene.steer("other", [0.0; 3], None).unwrap_err().to_string().contains("no controller"));
+    assert!(
+        game.scene.steer("hero", [0.0; 3], Some(f64::NAN)).is_err() && game.scene.jump("hero", Some(-1.0)).is_err()
+    );
+}
+
+#[test]
+fn a_jump_on_a_platform_goes_on_through_a_checkpoint_and_a_reload() {
+    let mut game = leaping();
+    let checkpoint = game.scene.checkpoint().unwrap();
+    let first = game.run(60);
+    let place = |game: &Game| game.scene.character("hero").map(|hero| (hero.position(), hero.yaw())).unwrap();
+    let end = place(&game);
+    game.scene.restore(&checkpoint).unwrap();
+    assert_eq!(game.run(60).iter().zip(&first).position(|(again, first)| again != first), None);
+
+    game.scene.restore(&checkpoint).unwrap();
+    for _ in 0..2 {
+        game.save(&format!("{RIDER} -- {}", game.scene.time()));
+        let until = game.scene.time() + 0.4;
+        while game.scene.time() < until {
+            game.run(1);
+        }
+    }
+    game.run((100.0 - game.scene.time() * 60.0).round() as usize);
+    assert_eq!(place(&game), end);
+}

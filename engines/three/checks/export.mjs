@@ -43,6 +43,7 @@ for (const [index, { time, given, events, ...proved }] of ticks.entries()) {
   given.fired.forEach((trigger) => animator.fire(trigger));
   given.functions.forEach(({ value, reads }, id) => (functions[id] = (read) => (reads.forEach(read), value)));
   animator.velocity.fromArray(given.velocity);
+  Object.assign(animator.body, given.body);
   const heard = animator.update(1 / heading.rate);
   const { states, position, joints } = trace?.[index].characters[graph.character] ?? proved;
   const [found, wanted] = [

@@ -68,6 +68,9 @@ impl EventsFile {
                 EventKind::Crash { part, surface, speed, .. } => self.events.push(
                     json!({"name": *event.name, "time": time, "part": part, "surface": **surface, "speed": speed}),
                 ),
+                EventKind::Footing { surface, speed } => self
+                    .events
+                    .push(json!({"name": *event.name, "time": time, "surface": surface.as_deref(), "speed": speed})),
                 _ => self.events.extend(event_line(event).map(|line| json!(EventLine { time, ..line }))),
             }
         }

@@ -2,6 +2,7 @@
 
 use crate::export::trace::event_line;
 use moonrig_core::error::{Result, bail};
+use moonrig_core::expr::BODY_FIELDS;
 use moonrig_core::scene::Scene;
 use serde_json::{Map, json};
 
@@ -43,13 +44,18 @@ impl Proof {
         });
         let names = |reads: &[usize]| reads.iter().map(|read| &*defs[*read].name).collect::<Vec<_>>();
         let states = graph.active_states().map(|(layer, state)| (layer.to_string(), json!(**state)));
+        let body = BODY_FIELDS.iter().map(|field| (field.name.to_owned(), (field.read)(&seen.body).to_json()));
+        // A controller sets the velocity after the graph has read it.
+        let velocity =
+            if character.movement.controller.is_some() { seen.body.velocity } else { character.movement.velocity };
         let line = json!({
             "time": scene.time(),
             "given": {
                 "params": params.collect::<Map<_, _>>(),
                 "fired": fired.map(|(_, (def, _))| &*def.name).collect::<Vec<_>>(),
                 "functions": seen.slots.iter().map(|slot| json!({"value": slot.value.to_json(), "reads": names(&slot.reads)})).collect::<Vec<_>>(),
-                "velocity": character.movement.velocity.to_array(),
+                "velocity": velocity.to_array(),
+                "body": body.collect::<Map<_, _>>(),
             },
             "states": states.collect::<Map<_, _>>(),
             "events": character.events.iter().filter_map(event_line).collect::<Vec<_>>(),

@@ -1,6 +1,6 @@
 //! A controller's settings, and the defaults that fit a model's size.
 
-use crate::expr::Formula;
+use crate::expr::{Formula, Scope, Value};
 use crate::rig::Model;
 
 /// The half-life of a human's steering, in seconds.
@@ -31,13 +31,32 @@ pub struct ControllerDef {
     pub steering: Option<Formula>,
     /// Whether it blocks other characters, and they block it.
     pub solid: Formula,
+    /// Some formula reads `finished`, `state_time` or `phase`. [`Self::finished`] sets it.
+    pub reads_status: bool,
+}
+
+/// What a controller's formulas come to in one tick, each within its range.
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    /// The y of the steepest walkable slope's normal.
+    pub(super) min_normal_y: f64,
+    pub(super) gravity: f64,
+    pub(super) jump_height: f64,
+    pub(super) damping: f64,
+    pub(super) turn_damping: f64,
+    pub(super) is_steered: bool,
+    pub(super) is_solid: bool,
 }
 
 impl ControllerDef {
     /// The default of [`Self::max_slope`].
     pub const MAX_SLOPE: f64 = 45.0;
+    /// The range of [`Self::max_slope`].
+    pub const MAX_SLOPES: std::ops::RangeInclusive<f64> = 1.0..=70.0;
     /// The default of [`Self::gravity`].
     pub const GRAVITY: f64 = 9.81;
+    /// The longest half-life, in seconds.
+    pub const MAX_DAMPING: f64 = 1e3;
 
     /// The defaults for a model with `scale` metres in one of its units. `height` overrides the model's own.
     pub fn fitting(model: &Model, scale: f64, height: Option<f64>) -> Self {
@@ -59,7 +78,29 @@ impl ControllerDef {
             damping: Formula::of(damping),
             turn_damping: Formula::of(damping),
             steering: None,
-            solid: Formula::constant(crate::expr::Value::Bool(true)),
+            solid: Formula::constant(Value::Bool(true)),
+            reads_status: false,
+        }
+    }
+
+    /// Returns it ready for use, once its formulas have been set.
+    pub fn finished(self) -> Self {
+        let numbers = [&self.max_slope, &self.gravity, &self.jump_height, &self.damping, &self.turn_damping];
+        let reads_status = numbers.into_iter().chain(&self.steering).chain([&self.solid]).any(Formula::reads_status);
+        Self { reads_status, ..self }
+    }
+
+    /// Evaluates the formulas. `is_clip_moving` says that a one-shot's root motion or a warp is moving the character.
+    pub fn settings(&self, scope: Scope, is_clip_moving: bool) -> Settings {
+        let max_slope = self.max_slope.number(scope).clamp(*Self::MAX_SLOPES.start(), *Self::MAX_SLOPES.end());
+        Settings {
+            min_normal_y: max_slope.to_radians().cos(),
+            gravity: self.gravity.number(scope).max(0.0),
+            jump_height: self.jump_height.number(scope).max(0.0),
+            damping: self.damping.number(scope).clamp(0.0, Self::MAX_DAMPING),
+            turn_damping: self.turn_damping.number(scope).clamp(0.0, Self::MAX_DAMPING),
+            is_steered: self.steering.as_ref().map_or(!is_clip_moving, |steering| steering.is_true(scope)),
+            is_solid: self.solid.is_true(scope),
         }
     }
 }

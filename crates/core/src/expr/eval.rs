@@ -1,6 +1,6 @@
 //! Expression trees, evaluated as Lua would evaluate them. The parser has checked their types.
 
-use super::{Param, Scope, Value};
+use super::{BodyField, Param, Scope, Value};
 use glam::DVec3;
 use std::cmp::Ordering;
 
@@ -12,6 +12,7 @@ pub enum Expr {
     Finished,
     StateTime,
     Phase,
+    Body(&'static BodyField),
     Not(Box<Expr>),
     /// A component or the length of a vector.
     VectorField(&'static VectorField, Box<Expr>),
@@ -125,6 +126,7 @@ impl Expr {
             Expr::Finished => Value::Bool(scope.status.finished),
             Expr::StateTime => Value::Number(scope.status.state_time),
             Expr::Phase => Value::Number(scope.status.phase),
+            Expr::Body(field) => (field.read)(scope.inputs.body),
             Expr::Not(operand) => Value::Bool(operand.evaluate(scope) == Value::Bool(false)),
             Expr::VectorField((_, read_field), vector) => match vector.evaluate(scope) {
                 Value::Vector(vector) => Value::Number(read_field(vector)),
@@ -166,6 +168,7 @@ impl Expr {
             Expr::Constant(Value::Vector(vector)) => return serde_json::json!(["vec3", vector.x, vector.y, vector.z]),
             Expr::Constant(value) => return value.to_json(),
             Expr::Param(index) => return serde_json::json!(["param", *params[*index].name]),
+            Expr::Body(field) => return serde_json::json!(["body", field.name]),
             Expr::Slot(_) => "function",
             Expr::Finished => "finished",
             Expr::StateTime => "state_time",

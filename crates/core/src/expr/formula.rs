@@ -169,6 +169,7 @@ impl Formula {
         defs: &[Param],
         params: &[Value],
         slots: &[Slot],
+        body: &BodyMotion,
         status: Option<Status>,
     ) -> Vec<(Arc<str>, Value)> {
         let param = |index: &usize| Some((defs.get(*index)?.name.clone(), params.get(*index)?.clone()));
@@ -180,6 +181,7 @@ impl Formula {
                     readings.extend(slot.reads.iter().filter_map(param));
                 }
             }
+            (Expr::Body(field), _) => readings.push((field.name.into(), (field.read)(body))),
             (Expr::Finished, Some(status)) => readings.push(("finished".into(), Value::Bool(status.finished))),
             (Expr::StateTime, Some(status)) => readings.push(("state_time".into(), Value::Number(status.state_time))),
             (Expr::Phase, Some(status)) => readings.push(("phase".into(), Value::Number(status.phase))),

@@ -4,7 +4,7 @@
 
 use super::eval::{Expr, FUNCTIONS, Operator, VECTOR_FIELDS};
 use super::token::{Token, tokenize};
-use super::{Kind, Param, Value};
+use super::{BODY_FIELDS, BodyField, Kind, Param, Value};
 use crate::error::{Error, Result, bail};
 use std::cmp::Ordering;
 
@@ -134,9 +134,14 @@ impl<'a> Parser<'a> {
             ("finished", _) => Typed::new(Expr::Finished, Kind::Bool),
             ("state_time", _) => Typed::new(Expr::StateTime, Kind::Number),
             ("phase", _) => Typed::new(Expr::Phase, Kind::Number),
+            _ if let Some(field) = BodyField::named(name) => {
+                Typed::new(Expr::Body(field), (field.read)(&Default::default()).kind())
+            }
             _ => {
                 let names = self.params.iter().map(|param| &*param.name).chain(["finished", "state_time", "phase"]);
-                return Err(Error::unknown("parameter", name, names));
+                let is_hidden = |name: &&str| self.params.iter().any(|param| *param.name == **name);
+                let of_body = BODY_FIELDS.iter().map(|field| field.name).filter(|name| !is_hidden(name));
+                return Err(Error::unknown("parameter", name, names.chain(of_body)));
             }
         })
     }

@@ -10,7 +10,7 @@ pub struct Event {
     pub name: Arc<str>,
     /// When it happened, in seconds of scene time. It can fall between two ticks.
     pub time: f64,
-    /// The name of the layer that emitted it. It is empty for the top layer, a trigger or a ragdoll.
+    /// The name of the layer that emitted it. It is empty for the top layer, a trigger, a controller or a ragdoll.
     pub layer: Arc<str>,
     /// What happened, with the details.
     pub kind: EventKind,
@@ -63,6 +63,13 @@ pub enum EventKind {
         speed: f32,
         /// Where it struck, in world space.
         position: glam::Vec3,
+    },
+    /// A character's controller left the ground, or landed.
+    Footing {
+        /// The name of the surface that it landed on.
+        surface: Option<Arc<str>>,
+        /// Metres a second: upward as it left, or downward as it landed.
+        speed: f32,
     },
     /// A trigger's buffer time ran out before any transition used it.
     Expired {
@@ -117,6 +124,10 @@ impl EndReason {
 impl Event {
     /// The name of an [`EventKind::Crash`].
     pub const CRASH: &str = "crash";
+    /// The name of the [`EventKind::Footing`] of a jump or a fall.
+    pub const LEAVE_GROUND: &str = "leave_ground";
+    /// The name of the [`EventKind::Footing`] of a landing.
+    pub const TOUCH_GROUND: &str = "touch_ground";
     /// The name of an [`EventKind::Ended`].
     pub const PLAYBACK_END: &str = "playback_end";
     /// The name of an [`EventKind::Entered`].

@@ -137,3 +137,27 @@ impl MotionWarp {
         (covered / (covered + remaining).max(f64::MIN_POSITIVE), clip.root_delta(now, end))
     }
 }
+
+impl Graph {
+    /// Whether a one-shot is playing whose root motion turns the character, or moves it by `min_travel` model units.
+    pub fn has_travelling_one_shot(&self, min_travel: f64) -> bool {
+        /// A clip that shows less than this is fading out, or has barely begun.
+        const MIN_WEIGHT: f32 = 0.25;
+        /// The least radians that count as a turn.
+        const MIN_TURN: f64 = 0.3;
+        let mut found = false;
+        for layer in self.root_motion_layers() {
+            layer.visit(&mut |playhead, weight| {
+                let clip = &playhead.def;
+                let travels = |fraction: f64| {
+                    let delta = clip.root_delta(0.0, fraction * clip.range.period());
+                    delta.offset.extend(delta.rise).length() > min_travel || delta.yaw.abs() > MIN_TURN
+                };
+                let is_playing = clip.range.mode == LoopMode::Once && !playhead.finished && weight > MIN_WEIGHT;
+                // A lunge may end where it began, so its middle is looked at too.
+                found |= is_playing && (travels(1.0) || travels(0.5));
+            });
+        }
+        found
+    }
+}

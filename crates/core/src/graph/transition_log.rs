@@ -4,6 +4,7 @@
 
 use super::timeline::TIME_EPSILON;
 use super::{Layer, LayerId, Motion, StateMachine, Transition};
+use crate::body::BodyMotion;
 use crate::error::{Error, Result, bail};
 use crate::expr::{Inputs, Param, Slot, Status, Value};
 use smallvec::SmallVec;
@@ -17,6 +18,8 @@ pub struct TransitionLog {
     pub params: Vec<Value>,
     /// The results of Lua functions as the conditions saw them.
     pub slots: Vec<Slot>,
+    /// The body's motion as the conditions saw it.
+    pub body: BodyMotion,
     /// The decision of every machine that was active, outer before inner.
     pub machines: Vec<Decision>,
 }
@@ -26,6 +29,7 @@ impl TransitionLog {
     pub(super) fn begin_tick(&mut self, inputs: &Inputs) {
         inputs.params.clone_into(&mut self.params);
         inputs.slots.clone_into(&mut self.slots);
+        self.body.clone_from(inputs.body);
         self.machines.clear();
     }
 
@@ -209,7 +213,7 @@ impl TransitionReport {
         };
         // The status belongs to the active state, and says nothing about a way out of another.
         let status = if verdict == Some(Verdict::OtherState) { None } else { decision.map(|decision| decision.status) };
-        let values = log.map(|log| transition.when.readings(params, &log.params, &log.slots, status));
+        let values = log.map(|log| transition.when.readings(params, &log.params, &log.slots, &log.body, status));
         Self {
             title: site.machine.title(transition, from),
             location: transition.location.brief(),

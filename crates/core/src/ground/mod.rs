@@ -1,20 +1,24 @@
 //! What characters stand on: a floor at y = 0 or a host's [`Terrain`], and any number of solid pieces on top of it.
+//! A script may remove the floor, and move the pieces.
 //!
 //! Everything is in world space, in metres. Every hit is finite and has a unit normal that faces the cast.
 
+mod piece;
 mod shapes;
 mod terrain;
 #[cfg(test)]
 pub(crate) mod tests;
 
+pub use piece::{Piece, Placement};
 pub use shapes::Shape;
 pub use terrain::{MAX_CAST_DISTANCE, Terrain, TerrainHit};
 
 use crate::error::{Error, Result, bail};
-use crate::rig::Model;
-use glam::{Affine3A, Vec2, Vec3, Vec4};
+use crate::math::Transform;
+use crate::rig::{self, Model};
+use glam::{Affine3A, DVec3, Vec2, Vec3, Vec4};
 use rapier3d::math::Pose;
-use rapier3d::parry::query::{Ray, RayCast, ShapeCastOptions, cast_shapes};
+use rapier3d::parry::query::{ShapeCastOptions, cast_shapes};
 use rapier3d::parry::shape::{Ball, TriMesh};
 use std::sync::{Arc, OnceLock};
 use terrain::HostTerrain;
@@ -22,29 +26,22 @@ use terrain::HostTerrain;
 /// The most pieces in one scene. A ray tries every piece.
 const MAX_PIECES: usize = 2000;
 const MAX_TRIANGLES: usize = 1_000_000;
+/// The farthest that a piece can be from the origin, in metres.
+const MAX_DISTANCE: f32 = 1e7;
 
 /// The ground of one scene, which answers ray casts and sphere sweeps.
 #[derive(Clone, Debug)]
 pub struct Ground {
     /// The surface name of the endless plane y = 0, and of whatever a host's terrain leaves unnamed.
     pub floor: Arc<str>,
+    /// The script has removed the plane y = 0.
+    pub is_floor_removed: bool,
     /// The solids that the script has added, in order.
     pub pieces: Vec<Piece>,
     /// Takes the place of the plane y = 0.
     terrain: Option<Arc<HostTerrain>>,
     /// The pieces as a model, built when they are first drawn.
     model: OnceLock<Arc<Model>>,
-}
-
-/// One solid that a script has added to the ground.
-#[derive(Clone, Debug)]
-pub struct Piece {
-    /// The name that footsteps, crashes and rays report.
-    pub surface: Arc<str>,
-    /// Linear RGBA.
-    color: Vec4,
-    /// Its triangles in world space, anticlockwise as seen from outside.
-    pub mesh: Arc<TriMesh>,
 }
 
 /// Where a ray or a swept sphere met the ground.
@@ -58,11 +55,19 @@ pub struct Hit<'a> {
     pub distance: f32,
     /// The name of the surface that was hit.
     pub surface: &'a Arc<str>,
+    /// The index of the piece that was hit, or None for the floor or a host's terrain.
+    pub piece: Option<usize>,
 }
 
 impl Default for Ground {
     fn default() -> Self {
-        Self { floor: "floor".into(), pieces: Vec::new(), terrain: None, model: OnceLock::new() }
+        Self {
+            floor: "floor".into(),
+            is_floor_removed: false,
+            pieces: Vec::new(),
+            terrain: None,
+            model: OnceLock::new(),
+        }
     }
 }
 
@@ -82,26 +87,92 @@ impl Ground {
         self.terrain.is_some()
     }
 
+    /// Whether it has the plane y = 0.
+    #[inline]
+    pub fn has_floor(&self) -> bool {
+        self.terrain.is_none() && !self.is_floor_removed
+    }
+
     /// Whether it is nothing but the plane y = 0, so that probing it for steps and slopes can be skipped.
     #[inline]
     pub fn is_flat(&self) -> bool {
-        self.pieces.is_empty() && self.terrain.is_none()
+        self.pieces.is_empty() && self.has_floor()
     }
 
     /// Adds a piece. Fails if it has no triangles, lies too far out, or would make the ground too large.
     pub fn add(&mut self, surface: Arc<str>, color: Vec4, shape: Shape, to_world: Affine3A) -> Result<()> {
+        self.add_with_pivot(surface, color, shape, to_world, Placement::default())
+    }
+
+    /// Adds a piece as [`Self::add`] does, at a placement that it can later be moved from. Returns its index.
+    pub fn add_at(&mut self, surface: Arc<str>, color: Vec4, shape: Shape, placement: Placement) -> Result<usize> {
+        self.add_with_pivot(surface, color, shape, placement.to_world(), placement)?;
+        Ok(self.pieces.len() - 1)
+    }
+
+    fn add_with_pivot(
+        &mut self,
+        surface: Arc<str>,
+        color: Vec4,
+        shape: Shape,
+        to_world: Affine3A,
+        pivot: Placement,
+    ) -> Result<()> {
         let triangles: usize = self.pieces.iter().map(|piece| piece.mesh.indices().len()).sum();
         if self.pieces.len() == MAX_PIECES || triangles + shape.triangles.len() > MAX_TRIANGLES {
             bail!("the ground has at most {MAX_PIECES} pieces and {MAX_TRIANGLES} triangles");
         }
         let vertices: Vec<Vec3> = shape.vertices.iter().map(|vertex| to_world.transform_point3(*vertex)).collect();
-        if !vertices.iter().all(|vertex| vertex.length() <= 1e7) {
+        if !vertices.iter().all(|vertex| vertex.length() <= MAX_DISTANCE) {
             bail!("the ground must lie within 1e7 m of the origin");
         }
         let mesh = TriMesh::new(vertices, shape.triangles).map_err(|_| Error::new("the piece has no triangles"))?;
-        self.pieces.push(Piece { surface, color, mesh: Arc::new(mesh) });
+        self.pieces.push(Piece::new(surface, color, mesh, pivot));
         self.model.take();
         Ok(())
+    }
+
+    /// Moves the piece of that index. Fails if that would take it too far out.
+    pub fn move_piece(&mut self, index: usize, placement: Placement) -> Result<()> {
+        if placement.position.length() > MAX_DISTANCE.into() {
+            bail!("the ground must lie within 1e7 m of the origin");
+        }
+        if !self.pieces[index].is_platform() {
+            self.model.take();
+        }
+        self.pieces[index].move_to(placement);
+        Ok(())
+    }
+
+    /// Moves each piece to where it was before a reload, unless the script now declares it somewhere else.
+    pub fn migrate(&mut self, old: &Ground) {
+        let mut is_matched = vec![false; self.pieces.len()];
+        for old in &old.pieces {
+            let same = (0..self.pieces.len()).find(|at| !is_matched[*at] && self.pieces[*at].is_declared_like(old));
+            let Some(index) = same else { continue };
+            is_matched[index] = true;
+            if old.is_platform() {
+                self.pieces[index].move_to(old.placement());
+                self.model.take();
+            }
+        }
+    }
+
+    /// Whether the two differ in nothing but where their platforms are.
+    pub(crate) fn has_pieces_of(&self, other: &Ground) -> bool {
+        let is_same = |(a, b): (&Piece, &Piece)| Arc::ptr_eq(&a.mesh, &b.mesh) && a.is_platform() == b.is_platform();
+        (&self.floor, self.has_floor(), self.pieces.len()) == (&other.floor, other.has_floor(), other.pieces.len())
+            && self.pieces.iter().zip(&other.pieces).all(is_same)
+    }
+
+    /// Returns the pose of [`Self::model`] that has each platform where it is now.
+    pub fn model_pose(&self, model: &Model) -> rig::Pose {
+        let mut pose = model.skeleton.rest_pose().clone();
+        for (index, piece) in self.pieces.iter().filter(|piece| piece.is_platform()).enumerate() {
+            let (translation, rotation) = (piece.placement().position.as_vec3(), piece.pose().rotation);
+            pose.set_joint(index + 1, Transform { translation, rotation, ..Transform::IDENTITY });
+        }
+        pose
     }
 
     /// Returns the pieces as one model to draw, or None if there are none.
@@ -119,7 +190,7 @@ impl Ground {
     /// Returns the highest surface at an x and z, or None over a hole.
     pub fn highest_hit(&self, at: Vec2) -> Option<Hit<'_>> {
         let down_from = |top: f32| self.under(Vec3::new(at.x, top, at.y), 1.0);
-        let top = self.pieces.iter().map(|piece| piece.mesh.local_aabb().maxs.y).fold(0.0, f32::max);
+        let top = self.pieces.iter().map(|piece| piece.bounds().max.y).fold(0.0, f32::max);
         if self.terrain.is_none() {
             return down_from(top);
         }
@@ -128,23 +199,28 @@ impl Ground {
         down_from(rough.point.y).or(Some(rough))
     }
 
+    /// Whether a point lies wholly beneath a piece that has no underside, such as a raised height field.
+    pub fn is_under_open_surface(&self, point: DVec3) -> bool {
+        self.pieces.iter().any(|piece| !piece.is_within(point, point) && piece.covers(point))
+    }
+
     /// Casts a ray along the unit vector `direction`, and returns the first surface within `reach` metres.
     pub fn ray(&self, origin: Vec3, direction: Vec3, reach: f32) -> Option<Hit<'_>> {
         let mut nearest = if self.terrain.is_some() {
-            self.terrain_ray(origin, direction, reach).map(|hit| (hit.surface, hit.distance, hit.normal))
+            self.terrain_ray(origin, direction, reach).map(|hit| (hit.surface, hit.distance, hit.normal, None))
         } else {
             let distance = -origin.y / direction.y;
-            (0.0..=reach).contains(&distance).then_some((&self.floor, distance, Vec3::Y))
+            (self.has_floor() && (0.0..=reach).contains(&distance)).then_some((&self.floor, distance, Vec3::Y, None))
         };
-        for Piece { surface, mesh, .. } in &self.pieces {
-            let reach = nearest.map_or(reach, |(_, distance, _)| distance);
-            if let Some(found) = mesh.cast_local_ray_and_get_normal(&Ray::new(origin, direction), reach, false) {
-                nearest = Some((surface, found.time_of_impact, found.normal));
+        for (index, piece) in self.pieces.iter().enumerate() {
+            let reach = nearest.map_or(reach, |(_, distance, ..)| distance);
+            if let Some(found) = piece.cast_ray(origin, direction, reach) {
+                nearest = Some((&piece.surface, found.time_of_impact, found.normal, Some(index)));
             }
         }
-        let (surface, distance, normal) = nearest?;
+        let (surface, distance, normal, piece) = nearest?;
         let normal = normal.normalize_or(Vec3::Y) * -normal.dot(direction).signum();
-        Some(Hit { point: origin + direction * distance, normal, distance, surface })
+        Some(Hit { point: origin + direction * distance, normal, distance, surface, piece })
     }
 
     /// Returns what lies under a point, or up to `depth` metres over it, as when a foot has sunk in.
@@ -168,18 +244,19 @@ impl Ground {
             let normal = Vec3::Y * center.y.signum();
             let approach = -direction.dot(normal);
             let distance = (center.y.abs() - radius).max(0.0) / approach;
-            (approach > 0.0 && distance <= reach)
+            (self.has_floor() && approach > 0.0 && distance <= reach)
                 .then(|| Hit::of_sphere(center, direction, radius, distance, normal, &self.floor))
         };
         let (start, ball) = (Pose::from_translation(center), Ball::new(radius));
-        for Piece { surface, mesh, .. } in &self.pieces {
+        for (index, piece) in self.pieces.iter().enumerate() {
             let max_time_of_impact = nearest.map_or(reach, |hit| hit.distance);
             let options = ShapeCastOptions { max_time_of_impact, stop_at_penetration: false, ..Default::default() };
             if let Ok(Some(found)) =
-                cast_shapes(&Pose::IDENTITY, Vec3::ZERO, &**mesh, &start, direction, &ball, options)
+                cast_shapes(&piece.pose(), Vec3::ZERO, &*piece.mesh, &start, direction, &ball, options)
             {
-                let normal = found.normal1.normalize_or(-direction);
-                nearest = Some(Hit::of_sphere(center, direction, radius, found.time_of_impact, normal, surface));
+                let normal = (piece.pose().rotation * found.normal1).normalize_or(-direction);
+                let hit = Hit::of_sphere(center, direction, radius, found.time_of_impact, normal, &piece.surface);
+                nearest = Some(Hit { piece: Some(index), ..hit });
             }
         }
         nearest
@@ -190,7 +267,8 @@ impl Ground {
         self.cast_at_terrain(origin, direction, 0.0, reach)
     }
 
-    fn cast_at_terrain(&self, origin: Vec3, direction: Vec3, radius: f32, reach: f32) -> Option<Hit<'_>> {
+    /// Sweeps a sphere through the host's terrain alone, or casts a ray if `radius` is 0.
+    pub(crate) fn cast_at_terrain(&self, origin: Vec3, direction: Vec3, radius: f32, reach: f32) -> Option<Hit<'_>> {
         let hit = self.terrain.as_ref()?.cast(origin, direction, radius, reach)?;
         Some(Hit::of_sphere(origin, direction, radius, hit.distance, hit.normal, hit.surface.unwrap_or(&self.floor)))
     }
@@ -205,6 +283,6 @@ impl<'a> Hit<'a> {
         normal: Vec3,
         surface: &'a Arc<str>,
     ) -> Self {
-        Self { point: start + direction * distance - normal * radius, normal, distance, surface }
+        Self { point: start + direction * distance - normal * radius, normal, distance, surface, piece: None }
     }
 }

@@ -94,21 +94,22 @@ impl Shape {
     }
 }
 
-/// Joins the pieces into one model, so that they are drawn like any other.
+/// Joins the pieces into one model, so that they are drawn like any other. The first joint has the pieces that stand
+/// still, and each platform has a joint of its own at its origin.
 pub(super) fn model_of(pieces: &[Piece]) -> Model {
-    let mut surface = Surface::default();
-    for Piece { mesh, color, .. } in pieces {
-        let first = surface.positions.len() as u32;
-        surface.indices.extend(mesh.indices().iter().flatten().map(|index| first + index));
-        surface.positions.extend(mesh.vertices());
-        surface.colors.resize(surface.positions.len(), *color);
+    let (platforms, fixed): (Vec<&Piece>, Vec<&Piece>) = pieces.iter().partition(|piece| piece.is_platform());
+    let moving = platforms.iter().map(|piece| (piece.declared.position.as_vec3(), std::slice::from_ref(piece)));
+    let groups: Vec<(Vec3, &[&Piece])> = [(Vec3::ZERO, &fixed[..])].into_iter().chain(moving).collect();
+    let joints = groups.iter().enumerate().map(|(index, (origin, _))| Joint {
+        name: if index == 0 { "ground".into() } else { format!("platform {index}") },
+        parent: None,
+        rest: Transform { translation: *origin, ..Transform::IDENTITY },
+    });
+    let mut model = Model::new(Skeleton::new(joints.collect(), Vec::new()), Vec::new());
+    for (joint, (origin, pieces)) in groups.into_iter().enumerate().filter(|(_, (_, pieces))| !pieces.is_empty()) {
+        model.parts.push(Part { mesh: model.meshes.len(), joint, skin: None, first_morph: 0 });
+        model.meshes.push(Mesh { surfaces: vec![surface_of(pieces, origin)], ..Mesh::default() });
     }
-    // The offset keeps upright faces, which tend to stand on round numbers, off the edges of the squares.
-    surface.uvs[0] = surface.positions.iter().map(|position| position.xz() + 0.013).collect();
-    let joint = Joint { name: "ground".into(), parent: None, rest: Transform::IDENTITY };
-    let mut model = Model::new(Skeleton::new(vec![joint], Vec::new()), Vec::new());
-    model.parts.push(Part { mesh: 0, joint: 0, skin: None, first_morph: 0 });
-    model.meshes.push(Mesh { surfaces: vec![surface], ..Mesh::default() });
     model.images.push(checkerboard());
     let color_texture =
         Some(Texture { image: 0, uv_set: 0, uv_transform: Affine2::IDENTITY, wrap: [Wrap::Repeat; 2], nearest: true });
@@ -120,6 +121,20 @@ pub(super) fn model_of(pieces: &[Piece]) -> Model {
         ..Material::default()
     });
     model.measured()
+}
+
+/// Joins the triangles of some pieces, measured from `origin`.
+fn surface_of(pieces: &[&Piece], origin: Vec3) -> Surface {
+    let mut surface = Surface::default();
+    for Piece { mesh, color, .. } in pieces {
+        let first = surface.positions.len() as u32;
+        surface.indices.extend(mesh.indices().iter().flatten().map(|index| first + index));
+        surface.positions.extend(mesh.vertices().iter().map(|vertex| *vertex - origin));
+        surface.colors.resize(surface.positions.len(), *color);
+    }
+    // The offset keeps upright faces, which tend to stand on round numbers, off the edges of the squares.
+    surface.uvs[0] = surface.positions.iter().map(|position| position.xz() + 0.013).collect();
+    surface
 }
 
 /// Makes a texture of two squares each way, against which a sliding foot shows.

@@ -212,6 +212,15 @@ impl Bodies {
         self.calm = calm;
     }
 
+    /// Wakes the parts, and takes away the damping that had calmed them.
+    pub fn disturb(&mut self, world: &mut PhysicsWorld) {
+        self.calm = 0.0;
+        for (body, _) in &self.parts {
+            settle(&mut world.bodies[*body], 0.0);
+            world.bodies[*body].wake_up(true);
+        }
+    }
+
     /// Brings the grips' joints up to date. Returns whether any grip has moved, come or gone.
     fn update_grips(&mut self, world: &mut PhysicsWorld, anchor: RigidBodyHandle, ragdoll: &Ragdoll) -> bool {
         let def = &ragdoll.def;

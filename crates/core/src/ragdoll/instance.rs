@@ -129,7 +129,7 @@ impl Ragdoll {
     }
 
     /// Whether even the hips are simulated.
-    pub(super) fn is_fallen(&self) -> bool {
+    pub(crate) fn is_fallen(&self) -> bool {
         contains(self.simulated, HIPS)
     }
 

@@ -11,6 +11,7 @@ mod get_up;
 mod instance;
 mod joints;
 mod patch;
+mod platforms;
 #[cfg(test)]
 pub(crate) mod tests;
 mod world;
@@ -23,7 +24,6 @@ use crate::graph::Event;
 use crate::modifier::TeleportDetector;
 use crate::scene::Scene;
 use glam::Vec3;
-use std::sync::Arc;
 use world::{OwnedRagdoll, World};
 
 /// A grip that is faster than this many metres a second has been teleported.
@@ -67,7 +67,7 @@ pub fn step(scene: &mut Scene, owners: impl Iterator<Item = usize>) {
         locate_grips(scene, ragdoll);
     }
     if ragdolls.iter().any(|(_, ragdoll)| ragdoll.needs_bodies()) {
-        scene.physics.0.take_if(|world| !Arc::ptr_eq(&world.ground, &scene.ground));
+        scene.physics.0.take_if(|world| !world.follow_ground(&scene.ground));
         scene.physics.0.get_or_insert_with(|| Box::new(World::new(scene.ground.clone()))).tick(&mut ragdolls, dt);
     } else {
         scene.physics.0 = None;

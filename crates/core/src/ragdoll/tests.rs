@@ -9,6 +9,7 @@ use crate::math::Transform;
 use crate::modifier::ModifierInstance;
 use crate::rig::{Joint, Model, Skeleton};
 use crate::scene::Character;
+use std::sync::Arc;
 
 /// Runs one tick in which every character's clips hold the rest pose.
 fn tick(scene: &mut Scene) {

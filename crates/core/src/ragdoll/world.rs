@@ -4,6 +4,7 @@ use super::bodies::{Bodies, BodyState};
 use super::contact_filter::{ContactFilter, Tag};
 use super::def::members;
 use super::instance::Ragdoll;
+use super::platforms::Platform;
 use crate::graph::EventKind;
 use crate::ground::Ground;
 use glam::Vec3;
@@ -30,12 +31,13 @@ pub type OwnedRagdoll = (usize, Box<Ragdoll>);
 /// Rapier's world, with the ground and the bodies of every ragdoll that needs them.
 pub struct World {
     physics: PhysicsWorld,
-    /// The ground that the colliders were made from. A scene with another ground needs another world.
-    pub ground: Arc<Ground>,
+    /// The ground that the colliders were made from. A scene with other pieces needs another world.
+    ground: Arc<Ground>,
     /// A fixed body at the origin, to which the ground's colliders and the grips are attached.
     anchor: RigidBodyHandle,
     /// The surface name of the floor's collider and of each piece's.
     surfaces: Vec<(ColliderHandle, Arc<str>)>,
+    platforms: Vec<Platform>,
     /// Each ragdoll's bodies, by its character's index.
     bodies: BTreeMap<usize, Bodies>,
     filter: ContactFilter,
@@ -52,23 +54,44 @@ impl World {
         physics.integration_parameters.num_solver_iterations = SUBSTEPS;
         physics.integration_parameters.normalized_max_corrective_velocity = DEPENETRATION_SPEED;
         let anchor = physics.insert_body(RigidBodyBuilder::fixed());
-        let floor = (!ground.has_terrain()).then(|| (SharedShape::halfspace(Vec3::Y), &ground.floor));
-        let pieces = ground.pieces.iter().map(|piece| (SharedShape(piece.mesh.clone()), &piece.surface));
+        let floor = ground.has_floor().then(|| (SharedShape::halfspace(Vec3::Y), &ground.floor));
+        let pieces = ground
+            .pieces
+            .iter()
+            .filter(|piece| !piece.is_platform())
+            .map(|piece| (SharedShape(piece.mesh.clone()), &piece.surface));
         let add = |(shape, surface): (SharedShape, &Arc<str>)| {
             let collider = as_ground(ColliderBuilder::new(shape), Tag::Ground);
             (physics.insert_collider(collider, Some(anchor)), surface.clone())
         };
         let surfaces = floor.into_iter().chain(pieces).map(add).collect();
-        Self {
+        let mut world = Self {
             physics,
             ground,
             anchor,
             surfaces,
+            platforms: Vec::new(),
             bodies: BTreeMap::new(),
             filter: ContactFilter::default(),
             lead: 0.0,
             crashes: BTreeMap::new(),
+        };
+        for (index, piece) in world.ground.pieces.iter().enumerate().filter(|(_, piece)| piece.is_platform()) {
+            let platform = Platform::new(&mut world.physics, index, piece);
+            world.surfaces.push((platform.collider, piece.surface.clone()));
+            world.platforms.push(platform);
         }
+        world
+    }
+
+    /// Takes the scene's ground, if only its platforms have moved. Otherwise returns false, as a new world is needed.
+    pub fn follow_ground(&mut self, ground: &Arc<Ground>) -> bool {
+        if Arc::ptr_eq(&self.ground, ground) {
+            return true;
+        }
+        let has_same_pieces = self.ground.has_pieces_of(ground);
+        self.ground = ground.clone();
+        has_same_pieces
     }
 
     /// Makes a deep copy. Rapier's two pipelines are only workspace, so new ones give the same results.
@@ -93,6 +116,7 @@ impl World {
             ground: self.ground.clone(),
             anchor: self.anchor,
             surfaces: self.surfaces.clone(),
+            platforms: self.platforms.clone(),
             bodies: self.bodies.clone(),
             filter: self.filter.clone(),
             lead: self.lead,
@@ -110,7 +134,11 @@ impl World {
                 bodies.drive(&mut self.physics, self.anchor, ragdoll, dt as f32);
             }
         }
+        self.move_platforms(ragdolls, dt as f32);
         if ragdolls.iter().all(|(_, ragdoll)| ragdoll.is_asleep || !ragdoll.needs_bodies()) {
+            for platform in &self.platforms {
+                platform.skip_tick(&mut self.physics);
+            }
             return;
         }
         let is_held = ragdolls.iter().any(|(_, ragdoll)| !ragdoll.holds.is_empty());
@@ -118,12 +146,30 @@ impl World {
         self.lead -= dt.min(LONGEST_TICK);
         while self.lead < -1e-9 {
             self.lead += STEP;
+            for platform in &self.platforms {
+                platform.begin_step(&mut self.physics, (1.0 + self.lead / dt) as f32);
+            }
             self.step(ragdolls);
         }
         self.filter.forget_parted(&self.physics);
         for (owner, ragdoll) in ragdolls {
             ragdoll.is_asleep = ragdoll.is_fallen()
                 && self.bodies.get(owner).is_some_and(|bodies| bodies.is_asleep(&self.physics, ragdoll.is_asleep));
+        }
+    }
+
+    /// Reads where the platforms have gone in this tick, and wakes the ragdolls that they may touch.
+    fn move_platforms(&mut self, ragdolls: &mut [OwnedRagdoll], dt: f32) {
+        for platform in &mut self.platforms {
+            platform.begin_tick(&mut self.physics, &self.ground, dt);
+        }
+        for (owner, ragdoll) in ragdolls {
+            if self.platforms.iter().any(|platform| platform.disturbs(&self.ground, ragdoll))
+                && let Some(bodies) = self.bodies.get_mut(owner)
+            {
+                bodies.disturb(&mut self.physics);
+                ragdoll.is_asleep = false;
+            }
         }
     }
 

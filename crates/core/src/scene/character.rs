@@ -109,16 +109,20 @@ impl Character {
         size_of::<Self>()
             + self.pose.bytes()
             + lists
+            + self.movement.controller.as_deref().map_or(0, size_of_val)
             + self.ragdoll.as_ref().map_or(0, |ragdoll| ragdoll.bytes())
             + PER_LAYER * (self.graph.declared().len() + 1)
             + PER_PARAM * self.params.defs().len()
     }
 
-    /// The debug lines of its modifiers, motion warp and ragdoll, in the world.
+    /// The debug lines of its modifiers, controller, motion warp and ragdoll, in the world.
     pub fn gizmos(&self) -> impl Iterator<Item = DebugLine> {
         let mut lines = Vec::new();
         for modifier in &self.modifiers {
             modifier.draw(&mut lines);
+        }
+        if let Some(controller) = &self.movement.controller {
+            controller.draw(self.movement.position, &self.movement.body, &mut lines);
         }
         if let Some(warp) = &self.movement.warp {
             warp.draw(self.movement.position, &mut lines);

@@ -25,7 +25,7 @@ impl Character {
     /// The graph stage, then the movement stage: takes transitions, advances the clocks, moves the character and gathers its events.
     pub(super) fn advance(&mut self, now: f64, dt: f64, scratch: &mut Scratch) {
         if !self.has_ticked() {
-            self.start_body();
+            self.record_heading();
         }
         let inputs = inputs(&self.params, &self.slots, &self.movement);
         if !self.has_ticked() {
@@ -36,7 +36,7 @@ impl Character {
             warp.weight.number(Scope { inputs: &inputs, status: self.graph.base_status(&inputs) }).clamp(0.0, 1.0)
         });
         self.diagnostics.fault = inputs.fault.into_inner().map(Box::new);
-        self.apply_movement(root_motion, warp_weight, dt);
+        self.apply_movement(root_motion, warp_weight, now, dt);
         self.gather_events(now, dt);
     }
 
@@ -65,6 +65,7 @@ impl Character {
         let layers = self.graph.declared().iter().map(|layer| &layer.name);
         let shows = |layer| !self.switches.silences(self.graph.layer_name(layer), layers.clone());
         self.graph.sample_pose(&self.library.model.skeleton, &mut self.pose, scratch, shows);
+        self.smooth_steps();
     }
 
     /// The first modifier that is a script's function or a ragdoll, with its index.

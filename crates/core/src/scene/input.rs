@@ -1,9 +1,10 @@
 //! Everything that reaches a simulation from outside: keys, sticks, and edits from a panel or a host. All of it can be recorded.
 
 use super::{Axis, Character, Key};
+use crate::controller::SteeringRequest;
 use crate::error::Result;
 use crate::expr::Value;
-use glam::DVec3;
+use glam::{DVec3, Vec3Swizzles};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -64,6 +65,18 @@ pub enum Edit {
     },
     /// Sets the character's velocity, in metres a second in the world.
     Velocity(DVec3),
+    /// Steers the character's controller.
+    Steer {
+        /// Metres a second, in the world. Its y is not used.
+        velocity: DVec3,
+        /// Degrees from +Z toward +X. With None it faces the way that it is steered.
+        yaw: Option<f64>,
+    },
+    /// Makes the character's controller jump.
+    Jump {
+        /// Metres, or None for the controller's own jump height.
+        height: Option<f64>,
+    },
     /// Hides or shows what a layer or a modifier does.
     Mute {
         /// The layer's or modifier's name.
@@ -107,6 +120,10 @@ impl Edit {
                 character.update_root();
             }
             Edit::Velocity(velocity) => character.movement.velocity = *velocity,
+            Edit::Steer { velocity, yaw } => character.steer(SteeringRequest::new(velocity.xz(), *yaw))?,
+            Edit::Jump { height } => {
+                character.jump(*height)?;
+            }
             Edit::Mute { part, muted } => {
                 character.check_part(part)?;
                 character.switches.mute(part, *muted);

@@ -5,8 +5,11 @@
 
 use super::evaluate::inputs;
 use super::{Attachment, Character, Look, Movement, Scene, Switches};
+use crate::body::BodyMotion;
+use crate::controller::SteeringRequest;
 use crate::expr::Params;
 use crate::graph::{Inertializer, PlayedClip};
+use crate::ground::Ground;
 use glam::DVec3;
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -29,6 +32,7 @@ struct Declared {
     yaw: f64,
     velocity: DVec3,
     is_grounded: bool,
+    steering: SteeringRequest,
     /// None where they are as a new character has them, as in most of a crowd.
     params: Option<Box<Params>>,
     /// None likewise.
@@ -57,7 +61,7 @@ impl Scene {
     pub fn mark_declared(&mut self) {
         for character in self.characters.values_mut() {
             let Character { params, movement, look, switches, .. } = character;
-            let Movement { position, yaw, velocity, is_grounded, attachment, .. } = movement;
+            let Movement { position, yaw, velocity, is_grounded, attachment, controller, .. } = movement;
             let appearance =
                 Appearance { look: look.clone(), switches: switches.clone(), attachment: attachment.clone() };
             character.reload.declared = Some(Arc::new(Declared {
@@ -65,16 +69,21 @@ impl Scene {
                 yaw: *yaw,
                 velocity: *velocity,
                 is_grounded: *is_grounded,
+                steering: controller.as_ref().map(|controller| controller.request).unwrap_or_default(),
                 params: (!params.is_untouched()).then(|| Box::new(params.clone())),
                 appearance: (appearance != Appearance::default()).then(|| Box::new(appearance)),
             }));
         }
     }
 
-    /// The first half of a reload: migrates parameters, positions and looks.
+    /// The first half of a reload: migrates parameters, positions, controllers, platforms and looks.
     pub fn migrate_values(&mut self, old: &Scene) {
+        if old.ground.pieces.iter().any(|piece| piece.is_platform()) {
+            Arc::make_mut(&mut self.ground).migrate(&old.ground);
+        }
+        let ground = self.ground.clone();
         for (character, old) in self.with_same_names(old) {
-            character.migrate_values(old);
+            character.migrate_values(old, &ground);
         }
     }
 
@@ -144,7 +153,7 @@ fn live_unless_edited<T: PartialEq>(declared_now: T, declared_before: T, live: T
 }
 
 impl Character {
-    fn migrate_values(&mut self, old: &Character) {
+    fn migrate_values(&mut self, old: &Character, ground: &Ground) {
         let Some(declared) = &old.reload.declared else { return };
         let params = declared.params.as_deref().cloned().unwrap_or_else(|| Params::new(old.params.defs().clone()));
         self.params.migrate(&old.params, &params);
@@ -152,9 +161,7 @@ impl Character {
             old.movement.teleport_count + u32::from(self.movement.position != declared.position);
         self.movement.position = live_unless_edited(self.movement.position, declared.position, old.movement.position);
         self.movement.yaw = live_unless_edited(self.movement.yaw, declared.yaw, old.movement.yaw);
-        self.movement.is_grounded =
-            live_unless_edited(self.movement.is_grounded, declared.is_grounded, old.movement.is_grounded);
-        self.movement.velocity = live_unless_edited(self.movement.velocity, declared.velocity, old.movement.velocity);
+        self.migrate_motion(old, declared, ground);
         let Appearance { look, switches, attachment } = declared.appearance.as_deref().cloned().unwrap_or_default();
         if self.look == look && Arc::ptr_eq(self.model(), old.model()) {
             self.look = old.look.clone();
@@ -166,6 +173,34 @@ impl Character {
             self.movement.attachment = old.movement.attachment.clone();
         }
         self.update_root();
+    }
+
+    /// Migrates the velocity, the body's motion and the controller.
+    fn migrate_motion(&mut self, old: &Character, declared: &Declared, ground: &Ground) {
+        let (new, old) = (&mut self.movement, &old.movement);
+        let is_airborne = new.body.is_airborne;
+        new.measured_teleport_count = old.measured_teleport_count;
+        new.body = old.body.clone();
+        // An edited yaw is no turn.
+        if new.yaw != old.yaw {
+            new.body.yaw = new.yaw;
+        }
+        match (&mut new.controller, &old.controller) {
+            (Some(controller), Some(old)) => {
+                controller.migrate(old, ground);
+                controller.request = live_unless_edited(controller.request, declared.steering, old.request);
+            }
+            (None, Some(_)) => {
+                // The velocity was the controller's, and with nothing to change it the character would drift away.
+                new.body = BodyMotion { steering: None, is_airborne, air_time: 0.0, has_landed: false, ..new.body };
+                return;
+            }
+            (Some(_), None) => new.body.is_airborne = is_airborne,
+            (None, None) => {
+                new.is_grounded = live_unless_edited(new.is_grounded, declared.is_grounded, old.is_grounded)
+            }
+        }
+        new.velocity = live_unless_edited(new.velocity, declared.velocity, old.velocity);
     }
 
     fn migrate_playback(&mut self, old: &Character, now: f64) {

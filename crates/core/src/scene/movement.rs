@@ -18,7 +18,7 @@ pub struct Movement {
     pub position: DVec3,
     /// Degrees about +Y, from facing +Z toward +X.
     pub yaw: f64,
-    /// Metres a second, in the world. It moves the character besides any root motion.
+    /// Metres a second, in the world. It moves the character besides any root motion. A controller sets it in each tick.
     pub velocity: DVec3,
     /// The scene's ground, as of the last tick.
     pub ground: Arc<Ground>,
@@ -59,31 +59,39 @@ impl Movement {
             controller: None,
         }
     }
+
+    /// Whether it has been teleported since the last movement stage.
+    #[inline]
+    pub(super) fn has_teleported(&self) -> bool {
+        self.teleport_count != self.measured_teleport_count
+    }
 }
 
 impl Character {
-    /// The movement stage: velocity, root motion, motion warping, then the ground.
-    pub(super) fn apply_movement(&mut self, root_motion: RootDelta, warp_weight: f64, dt: f64) {
-        let start = self.movement.position;
-        if let Some(controller) = &self.movement.controller {
-            let inputs = self.inputs();
-            let scope = crate::expr::Scope { inputs: &inputs, status: Default::default() };
-            let mut steering = self.movement.body.steering.unwrap_or_default();
-            steering.damping = controller.def.damping.number(scope);
-            steering.turn_damping = controller.def.turn_damping.number(scope);
-            steering.goal = controller.velocity;
-            if let Some(yaw) = controller.yaw {
-                steering.remaining_turn = shortest_turn(yaw - self.movement.yaw).to_radians();
-            }
-            let step = steering.advance(dt);
-            self.movement.velocity = DVec3::new(step.offset.x, 0.0, step.offset.y) / dt;
-            self.movement.yaw += step.turn.to_degrees();
-            self.movement.body.steering = Some(steering);
-            self.movement.body.is_airborne = Some(false);
+    /// The movement stage: velocity, root motion, motion warping, then the ground. `now` is the scene's time at the
+    /// start of the tick.
+    pub(super) fn apply_movement(&mut self, root_motion: RootDelta, warp_weight: f64, now: f64, dt: f64) {
+        if self.movement.controller.is_some() {
+            return self.apply_controller(root_motion, warp_weight, now, dt);
         }
+        let start = self.movement.position;
         self.movement.position += self.movement.velocity * dt;
-        if root_motion != RootDelta::NONE {
-            self.apply_root_motion(root_motion, dt);
+        if self.movement.velocity.xz() != DVec2::ZERO && root_motion != RootDelta::NONE {
+            self.warn_of_double_motion(root_motion, dt);
+        }
+        self.apply_clip_motion(root_motion, warp_weight);
+        self.movement.body.velocity = (self.movement.position - start) * (1.0 / dt);
+        self.measure_turn(0.0, dt);
+        self.keep_to_ground();
+    }
+
+    /// Moves and turns it by a tick's root motion, and then by its motion warp.
+    #[inline]
+    pub(super) fn apply_clip_motion(&mut self, delta: RootDelta, warp_weight: f64) {
+        if delta != RootDelta::NONE {
+            let offset = RootDelta::turn(delta.offset, self.heading()) * self.movement.scale;
+            self.movement.position += DVec3::new(offset.x, delta.rise * self.movement.scale, offset.y);
+            self.movement.yaw += delta.yaw.to_degrees();
         }
         if let Some(warp) = self.movement.warp.take() {
             let heading = self.heading();
@@ -96,36 +104,26 @@ impl Character {
                 warp_weight,
             );
         }
-        self.measure_body(self.movement.position - start, 0.0, dt);
-        self.keep_to_ground();
     }
 
-    /// Makes the body's motion start from the way that the character faces now.
-    pub(super) fn start_body(&mut self) {
+    /// Records the way that it faces now in its body's motion.
+    pub(super) fn record_heading(&mut self) {
         self.movement.body.yaw = self.movement.yaw;
         self.movement.body.heading = self.heading();
     }
 
-    /// Records a tick in which it moved by `offset` metres of its own, and a platform turned it by `carried_turn` degrees.
+    /// Records the turn since the last movement stage, less the `carried_turn` degrees that a platform made of it.
     #[inline]
-    pub(super) fn measure_body(&mut self, offset: DVec3, carried_turn: f64, dt: f64) {
-        let heading = self.heading();
-        let Movement { body, yaw, teleport_count, measured_teleport_count, .. } = &mut self.movement;
-        let has_teleported = std::mem::replace(measured_teleport_count, *teleport_count) != *teleport_count;
-        let turn = if has_teleported { 0.0 } else { shortest_turn(*yaw - body.yaw - carried_turn) };
-        let rate = 1.0 / dt;
-        body.velocity = offset * rate;
-        body.turn_rate = turn.to_radians() * rate;
-        body.yaw = *yaw;
-        body.heading = heading;
+    pub(super) fn measure_turn(&mut self, carried_turn: f64, dt: f64) {
+        let turn = shortest_turn(self.movement.yaw - self.movement.body.yaw - carried_turn);
+        self.movement.body.turn_rate =
+            if self.movement.has_teleported() { 0.0 } else { turn.to_radians() * (1.0 / dt) };
+        self.movement.measured_teleport_count = self.movement.teleport_count;
+        self.record_heading();
     }
 
-    fn apply_root_motion(&mut self, delta: RootDelta, dt: f64) {
-        let offset = RootDelta::turn(delta.offset, self.heading()) * self.movement.scale;
-        self.movement.position += DVec3::new(offset.x, delta.rise * self.movement.scale, offset.y);
-        self.movement.yaw += delta.yaw.to_degrees();
-        let is_moved_twice = self.movement.velocity.xz() != DVec2::ZERO && offset.length() > 0.05 * dt;
-        if is_moved_twice && !self.diagnostics.has_warned_of_double_motion {
+    fn warn_of_double_motion(&mut self, delta: RootDelta, dt: f64) {
+        if delta.offset.length() * self.movement.scale > 0.05 * dt && !self.diagnostics.has_warned_of_double_motion {
             self.diagnostics.has_warned_of_double_motion = true;
             let advice = "leave velocity at zero, or give the clip in_place = true";
             self.graph.log.warnings.push(format!("both velocity and root motion move it; {advice}"));
@@ -145,9 +143,10 @@ impl Character {
     }
 
     /// Snaps a grounded character to the ground under it. Root motion that climbs may lift it higher, and over a hole
-    /// it keeps its height.
+    /// it keeps its height. A controller finds the ground for itself.
     pub fn keep_to_ground(&mut self) {
         if self.movement.is_grounded
+            && self.movement.controller.is_none()
             && let Some(hit) = self.movement.ground.under(self.movement.position.as_vec3(), self.step_height())
         {
             let ground = f64::from(hit.point.y);
@@ -158,7 +157,7 @@ impl Character {
 
     /// Returns the metres from the ground up to a world-space point of its body, negative if the point is buried.
     ///
-    /// Over a hole in a host's terrain it returns [`MAX_CAST_DISTANCE`].
+    /// With no ground there it returns [`MAX_CAST_DISTANCE`].
     pub fn height_above_ground(&self, point: DVec3) -> f32 {
         let point = point.as_vec3();
         if self.movement.ground.is_flat() {
@@ -166,7 +165,7 @@ impl Character {
         }
         match self.movement.ground.under(point, self.step_height()) {
             Some(hit) => (point.y - hit.point.y) * hit.normal.y,
-            None if self.movement.ground.has_terrain() => {
+            None if !self.movement.ground.has_floor() => {
                 self.movement.ground.highest_hit(point.xz()).map_or(MAX_CAST_DISTANCE, |hit| point.y - hit.point.y)
             }
             None => point.y,

@@ -4,6 +4,7 @@
 
 use super::batch::{BatchResults, BatchWork, run_batches};
 use super::{Clock, Costs, Input, Scene, Stage, Stopwatch};
+use crate::controller::Crowd;
 use crate::error::Error;
 use crate::modifier::Pause;
 use crate::ragdoll;
@@ -36,6 +37,7 @@ impl TickHooks for () {}
 #[derive(Default)]
 pub struct Ticker {
     results: BatchResults,
+    crowd: Crowd,
     /// With a clock, each stage's time is added to `costs`. No result depends on it.
     pub clock: Option<Clock>,
     /// The time spent in each stage while there was a clock.
@@ -63,6 +65,9 @@ impl Scene {
         hooks.update(self);
         watch.lap(Stage::Lua);
         self.advance_voices(hooks);
+
+        // Controllers learn of their neighbours now, as no character reads another in a batch.
+        self.find_neighbors(&mut ticker.crowd);
 
         // Graph, movement, sampling and built-in modifiers, in batches on all threads. Where no character has a script's
         // modifier or a ragdoll, a batch goes straight on to local to model while its poses are still in the cache.

@@ -26,7 +26,7 @@ pub struct LocalTransform {
     pub scale: [f32; 3],
 }
 
-/// Something that a clip, a state machine or a ragdoll reported. It has every field that a script's handler is given.
+/// Something that a clip, a state machine, a controller or a ragdoll reported. It has every field that a script's handler is given.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Event {
@@ -50,11 +50,11 @@ pub struct Event {
     pub weight: Option<f32>,
     /// The foot of a `footstep`.
     pub foot: Option<String>,
-    /// The surface that a `footstep` or a `crash` landed on.
+    /// The surface that a `footstep`, a `touch_ground` or a `crash` landed on.
     pub surface: Option<String>,
     /// The ragdoll's part that struck the ground in a `crash`.
     pub part: Option<String>,
-    /// The speed of a `crash`, in metres a second.
+    /// The speed of a `crash`, a `leave_ground` or a `touch_ground`, in metres a second.
     pub speed: Option<f32>,
     /// Where a `crash` happened, in the world.
     pub position: Option<[f32; 3]>,
@@ -120,6 +120,9 @@ impl Event {
                 position: Some(position.to_array()),
                 ..common
             },
+            EventKind::Footing { surface, speed } => {
+                Self { surface: surface.as_deref().and_then(text), speed: Some(*speed), ..common }
+            }
             EventKind::Expired { trigger } => Self { trigger: text(trigger), ..common },
         }
     }
@@ -146,6 +149,16 @@ impl<'a> Character<'a> {
     /// Its heading, in degrees from +Z toward +X.
     pub fn yaw(&self) -> f64 {
         self.character.movement.yaw
+    }
+
+    /// Its velocity in the world, in metres a second. With a controller, it is what the last tick really moved it by.
+    pub fn velocity(&self) -> [f64; 3] {
+        self.character.movement.velocity.to_array()
+    }
+
+    /// Whether its controller is jumping, falling or sliding down a steep slope.
+    pub fn is_airborne(&self) -> bool {
+        self.character.movement.body.is_airborne == Some(true)
     }
 
     /// A layer's active state, as in `move/run`.

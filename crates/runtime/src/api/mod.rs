@@ -11,6 +11,7 @@ use crate::lua::Message;
 use crate::recording::Recording;
 use crate::sim::{DEFAULT_RATE, Sim, SimCheckpoint};
 use handles::{Handles, SceneId};
+use moonrig_core::controller::SteeringRequest;
 use moonrig_core::error::{Error, ErrorKind, Result, bail};
 use moonrig_core::expr::{MAX_MAGNITUDE, Value};
 use moonrig_core::scene::{Axis, Edit, Input, Key, RATES};
@@ -388,6 +389,28 @@ impl Scene {
             return Ok(());
         }
         self.edit(character, Edit::Velocity(velocity))
+    }
+
+    /// Steers a character that has a controller, until the next call: at a velocity in metres a second, and facing
+    /// `yaw` degrees from +Z toward +X. With no `yaw` it faces the way that it is steered.
+    pub fn steer(&mut self, character: impl CharacterKey, velocity: [f64; 3], yaw: Option<f64>) -> Result<()> {
+        let character = character.index_in(&self.handles, &self.sim.scene())?;
+        let [x, y, z, _] = within_range([velocity[0], velocity[1], velocity[2], yaw.unwrap_or(0.0)])?;
+        let request = SteeringRequest::new([x, z].into(), yaw);
+        let controller = self.sim.scene().characters[character].movement.controller.as_ref().map(|own| own.request);
+        if controller == Some(request) {
+            return Ok(());
+        }
+        self.edit(character, Edit::Steer { velocity: [x, y, z].into(), yaw })
+    }
+
+    /// Makes a character that has a controller jump, by `height` metres or else by its own `jump_height`.
+    pub fn jump(&mut self, character: impl CharacterKey, height: Option<f64>) -> Result<()> {
+        let character = character.index_in(&self.handles, &self.sim.scene())?;
+        if let Some(height) = height.filter(|height| !(0.0..=MAX_MAGNITUDE).contains(height)) {
+            bail!("a jump's height must be from 0 to 1e9, not {height}");
+        }
+        self.edit(character, Edit::Jump { height })
     }
 
     /// Applies an edit at once, and records it as an input to the coming tick.

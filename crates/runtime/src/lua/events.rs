@@ -89,6 +89,10 @@ fn to_table(lua: &Lua, event: &Event) -> LuaResult<Table> {
             table.set("speed", *speed)?;
             table.set("position", super::bind::Vector(position.as_dvec3()))?;
         }
+        EventKind::Footing { surface, speed } => {
+            table.set("surface", surface.as_deref())?;
+            table.set("speed", *speed)?;
+        }
         EventKind::Expired { trigger } => table.set("trigger", &**trigger)?,
     }
     Ok(table)
@@ -130,6 +134,9 @@ fn event_names(character: &Character) -> Vec<Arc<str>> {
     names.extend(Event::BUILT_IN.map(Arc::from));
     if character.ragdoll.is_some() {
         names.push(Event::CRASH.into());
+    }
+    if character.movement.controller.is_some() {
+        names.extend([Event::LEAVE_GROUND, Event::TOUCH_GROUND].map(Arc::from));
     }
     names.sort();
     names.dedup();

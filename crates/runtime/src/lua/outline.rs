@@ -145,6 +145,7 @@ impl Outline {
                 "the model's own springs or constraints, which are in its VRM file",
             ),
             (character.graph.played_clips().next().is_some(), "the call of play, though its clip is listed"),
+            (character.movement.controller.is_some(), "its controller"),
             (character.movement.attachment.is_some(), "what it is attached to"),
         ];
         for (_, what) in others.into_iter().filter(|(applies, _)| *applies) {

@@ -13,9 +13,9 @@ use std::sync::Arc;
 /// A day at 120 ticks a second.
 const MAX_TICKS: u64 = 10_000_000;
 const SETTINGS: [&str; 7] = ["rate", "seed", "ticks", "loop", "sources", "check", "end"];
-const VERBS: [&str; 14] = [
-    "down", "up", "axis", "set", "place", "velocity", "pin", "unpin", "fire", "play", "mute", "unmute", "solo",
-    "unsolo",
+const VERBS: [&str; 16] = [
+    "down", "up", "axis", "set", "place", "velocity", "steer", "jump", "pin", "unpin", "fire", "play", "mute",
+    "unmute", "solo", "unsolo",
 ];
 
 pub(super) fn parse(source: &str, path: &Path) -> Result<Recording> {
@@ -114,6 +114,13 @@ fn edit(verb: &str, words: &str) -> Result<Input> {
             (character, vector(position).zip(yaw).map(|(position, yaw)| Edit::Place { position, yaw }))
         }
         ("velocity", [Json::String(character), velocity]) => (character, vector(velocity).map(Edit::Velocity)),
+        ("steer", [Json::String(character), velocity, yaw]) => {
+            let edit = vector(velocity).zip(number_or_null(yaw, -MAX_MAGNITUDE));
+            (character, edit.map(|(velocity, yaw)| Edit::Steer { velocity, yaw }))
+        }
+        ("jump", [Json::String(character), height]) => {
+            (character, number_or_null(height, 0.0).map(|height| Edit::Jump { height }))
+        }
         (_, [Json::String(character), Json::String(subject)]) => (character, edit_of(verb, name(subject))),
         _ => (&String::new(), None),
     };
@@ -122,9 +129,11 @@ fn edit(verb: &str, words: &str) -> Result<Input> {
         "pin" | "set" => " \"speed\" 1.4",
         "place" => " [0, 0, 2] 90",
         "velocity" => " [0, 0, 1.4]",
+        "steer" => " [0, 0, 1.4] null",
+        "jump" => " 0.9",
         _ => " \"name\"",
     };
-    let numbers = if matches!(verb, "place" | "velocity") { " and numbers from -1e9 to 1e9" } else { "" };
+    let numbers = if matches!(verb, "place" | "velocity" | "steer") { " and numbers from -1e9 to 1e9" } else { "" };
     let wanted = || Error::new(format!("expected names in double quotes{numbers}, as in {verb} \"hero\"{more}"));
     Ok(Input::Edit(name(character), edit.ok_or_else(wanted)?))
 }
@@ -133,6 +142,14 @@ fn vector(json: &Json) -> Option<DVec3> {
     match Value::from_json(json)? {
         Value::Vector(vector) if vector.abs().max_element() <= MAX_MAGNITUDE => Some(vector),
         _ => None,
+    }
+}
+
+/// Reads a number of at least `least`, or a null as `Some(None)`.
+fn number_or_null(json: &Json, least: f64) -> Option<Option<f64>> {
+    match json {
+        Json::Null => Some(None),
+        _ => json.as_f64().filter(|number| (least..=MAX_MAGNITUDE).contains(number)).map(Some),
     }
 }
 

@@ -33,6 +33,8 @@ fn words(input: &Input) -> String {
         Edit::Set { param, value } => format!("set {character} {} {}", json!(**param), value.to_json()),
         Edit::Place { position, yaw } => format!("place {character} {} {}", json!(position.to_array()), json!(yaw)),
         Edit::Velocity(velocity) => format!("velocity {character} {}", json!(velocity.to_array())),
+        Edit::Steer { velocity, yaw } => format!("steer {character} {} {}", json!(velocity.to_array()), json!(yaw)),
+        Edit::Jump { height } => format!("jump {character} {}", json!(height)),
         Edit::Pin { param, value: Some(value) } => format!("pin {character} {} {}", json!(**param), value.to_json()),
         Edit::Pin { param, value: None } => format!("unpin {character} {}", json!(**param)),
         Edit::Fire { trigger } => format!("fire {character} {}", json!(**trigger)),

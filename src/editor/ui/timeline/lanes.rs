@@ -168,7 +168,9 @@ impl Lanes<'_> {
                 EventKind::Clip { foot: Some(_), .. } | EventKind::Clip { edge: Some(WindowEdge::Close(_)), .. } => {
                     (String::new(), FAINT)
                 }
-                EventKind::Clip { .. } | EventKind::Crash { .. } => (event.name.to_string(), GOOD),
+                EventKind::Clip { .. } | EventKind::Crash { .. } | EventKind::Footing { .. } => {
+                    (event.name.to_string(), GOOD)
+                }
                 EventKind::Expired { trigger } => {
                     unused.push((self.scale.x(event.time * rate), trigger));
                     continue;

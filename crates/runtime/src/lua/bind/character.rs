@@ -2,7 +2,7 @@
 
 use super::params::{ParamValue, ParamsRef, to_value};
 use super::vector::joint_table;
-use super::{Binding, Call, Class, Vector, pack, playback};
+use super::{Binding, Call, Class, Vector, controller, pack, playback};
 use crate::lua::arg::Arg;
 use crate::lua::context::Handler;
 use crate::lua::options::options;
@@ -11,6 +11,7 @@ use crate::lua::{LuaResult, ScriptContext, declare};
 use glam::{DVec3, EulerRot, Quat};
 use mlua::{Lua, MetaMethod, Table, UserData, UserDataMethods, Value};
 use moonrig_core::error::{Error, bail};
+use moonrig_core::expr::BodyField;
 use moonrig_core::graph::{LayerId, TransitionReport};
 use moonrig_core::scene::{Attachment, Character, Edit, JointRef};
 use std::sync::Arc;
@@ -65,7 +66,6 @@ const METHODS: &[Binding] = &[
     ("solo", solo),
     ("state", state),
     ("status", status),
-    ("steer", steer),
     ("teleport", teleport),
     ("unpin", unpin),
     ("why", why),
@@ -73,8 +73,26 @@ const METHODS: &[Binding] = &[
 
 impl Class for CharacterRef {
     const NAME: &str = "character";
-    const FIELDS: &[&str] = &["name", "params", "position", "yaw", "velocity", "forward", "clips", "grounded"];
-    const METHODS: &[&[Binding]] = &[DECLARATIONS, METHODS, playback::METHODS];
+    const FIELDS: &[&str] = &[
+        "name",
+        "params",
+        "position",
+        "yaw",
+        "velocity",
+        "forward",
+        "clips",
+        "grounded",
+        "speed",
+        "forward_speed",
+        "side_speed",
+        "vertical_speed",
+        "turn_rate",
+        "airborne",
+        "air_time",
+        "landed",
+        "landing_speed",
+    ];
+    const METHODS: &[&[Binding]] = &[DECLARATIONS, METHODS, controller::METHODS, playback::METHODS];
 
     fn field(&self, lua: &Lua, key: &str) -> LuaResult<Value> {
         let context = ScriptContext::of(lua)?;
@@ -89,9 +107,14 @@ impl Class for CharacterRef {
             }
             "clips" => pack(lua, character.library.names().collect::<Vec<_>>()),
             "position" => pack(lua, Vector(character.movement.position)),
-            "grounded" => pack(lua, character.movement.is_grounded),
+            "grounded" => {
+                pack(lua, character.movement.body.is_airborne.map_or(character.movement.is_grounded, |is| !is))
+            }
             "yaw" => pack(lua, character.movement.yaw),
             "velocity" => pack(lua, Vector(character.movement.velocity)),
+            _ if let Some(field) = BodyField::named(key) => {
+                pack(lua, ParamValue(&(field.read)(&character.movement.body)))
+            }
             _ => pack(lua, Vector(DVec3::Z.rotate_y(character.movement.yaw.to_radians()))),
         }
     }
@@ -128,11 +151,14 @@ impl CharacterRef {
         let character = &mut context.scene.borrow_mut().characters[self.0];
         match key {
             "position" => character.movement.position = value.vector()?,
+            "grounded" if character.movement.controller.is_some() => {
+                bail!("with a controller, 'grounded' can't be set; call jump, or set velocity")
+            }
             "grounded" => character.movement.is_grounded = value.boolean()?,
             "yaw" => character.movement.yaw = value.amount()?,
             "velocity" => character.movement.velocity = value.vector()?,
-            _ if Self::FIELDS.contains(&key) => bail!("a character's '{key}' can't be set"),
             _ if character.params.find(key).is_ok() => bail!("'{key}' is a parameter; write .params.{key}"),
+            _ if Self::FIELDS.contains(&key) => bail!("a character's '{key}' can't be set"),
             _ => return Err(Error::unknown("character field", key, WRITABLE).into()),
         }
         character.update_root();
@@ -240,18 +266,6 @@ fn teleport(call: &Call) -> LuaResult<Value> {
         character.movement.position = position;
         character.movement.teleport_count = character.movement.teleport_count.wrapping_add(1);
         character.update_root();
-        Ok(Value::Nil)
-    })
-}
-
-fn steer(call: &Call) -> LuaResult<Value> {
-    let velocity = call.arg(1, "the velocity").vector()?;
-    let yaw = call.arg(2, "the yaw").given().map(|yaw| yaw.amount()).transpose()?;
-    call.with_character(|character| {
-        let Some(controller) = &mut character.movement.controller else { bail!("it has no controller") };
-        controller.velocity = glam::DVec2::new(velocity.x, velocity.z);
-        controller.yaw =
-            yaw.or((velocity.x != 0.0 || velocity.z != 0.0).then(|| velocity.x.atan2(velocity.z).to_degrees()));
         Ok(Value::Nil)
     })
 }

@@ -1,13 +1,13 @@
 //! `mr.ground`: pieces to stand on, and rays against them.
 
-use super::{Binding, Call, Vector};
+use super::{Binding, Call, PieceRef, Vector};
 use crate::lua::LuaResult;
 use crate::lua::arg::{ANY, Arg, NON_NEGATIVE};
 use crate::lua::declare::open_model;
 use crate::lua::options::{OptionTable, Options, options};
-use glam::{Affine3A, Quat, Vec2, Vec3};
+use glam::{Vec2, Vec3};
 use mlua::Value;
-use moonrig_core::ground::Shape;
+use moonrig_core::ground::{Placement, Shape};
 use moonrig_core::scene::srgb;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -100,11 +100,7 @@ options! {
 }
 
 pub(super) const FUNCTIONS: &[Binding] = &[
-    ("floor", |call| {
-        let surface = call.arg(0, "the floor's surface").new_name()?;
-        Arc::make_mut(&mut call.context.scene.borrow_mut().ground).floor = surface.into();
-        Ok(Value::Nil)
-    }),
+    ("floor", floor),
     ("box", |call| add(call, BOX.table, |options| Ok(Shape::block(sizes(&options.value(BOX.size)?)?.into())))),
     ("plane", |call| add(call, PLANE.table, plane)),
     ("ramp", |call| add(call, RAMP.table, ramp)),
@@ -118,17 +114,29 @@ pub(super) const FUNCTIONS: &[Binding] = &[
     }),
 ];
 
+/// Names the floor, or with `false` removes it.
+fn floor(call: &Call) -> LuaResult<Value> {
+    let arg = call.arg(0, "the floor's surface");
+    let surface = if arg.is_false() { None } else { Some(arg.new_name()?) };
+    let mut scene = call.context.scene.borrow_mut();
+    let ground = Arc::make_mut(&mut scene.ground);
+    ground.is_floor_removed = surface.is_none();
+    if let Some(surface) = surface {
+        ground.floor = surface.into();
+    }
+    Ok(Value::Nil)
+}
+
 fn add(call: &Call, table: &'static OptionTable, shape: impl FnOnce(&Options) -> LuaResult<Shape>) -> LuaResult<Value> {
     let options = call.table(0, "the piece's options").options(table)?;
-    let rotation = Quat::from_rotation_y(options.value(PIECE.yaw)?.to_radians() as f32);
-    let position = options.read(PIECE.position, Arg::position)?.unwrap_or_default();
-    let transform = Affine3A::from_rotation_translation(rotation, position);
+    let position = options.read(PIECE.position, |arg| arg.position().and_then(|_| arg.vector()))?.unwrap_or_default();
+    let placement = Placement { position, yaw: options.value(PIECE.yaw)? };
     let surface = options.value(PIECE.surface)?.unwrap_or_else(|| call.name.into());
     let color = srgb(options.value(PIECE.color)?);
     let shape = shape(&options)?;
-    let ground = &mut call.context.scene.borrow_mut().ground;
-    options.whole.check(Arc::make_mut(ground).add(surface.into(), color, shape, transform))?;
-    Ok(Value::Nil)
+    let added =
+        Arc::make_mut(&mut call.context.scene.borrow_mut().ground).add_at(surface.into(), color, shape, placement);
+    call.give(PieceRef(options.whole.check(added)?))
 }
 
 fn sizes<const N: usize>(arg: &Arg) -> LuaResult<[f32; N]> {

@@ -12,11 +12,10 @@ use crate::lua::options::{Options, options};
 use crate::lua::sandbox::{refund, unmetered};
 use glam::{DVec3, Vec3Swizzles};
 use mlua::Value;
-use moonrig_core::controller::Controller;
 use moonrig_core::error::{Error, Result};
 use moonrig_core::expr::{self, Param, Params};
 use moonrig_core::rig::{Axis, Corrections, Model, RestSource, Role, RootJoint, Skinning};
-use moonrig_core::scene::{Character, Look};
+use moonrig_core::scene::{Character, Look, Movement};
 use moonrig_core::setup;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
@@ -113,13 +112,20 @@ pub fn character(call: &Call) -> LuaResult<Value> {
     character.movement.velocity = options.value(CHARACTER.velocity)?;
     character.movement.yaw = options.value(CHARACTER.yaw)?;
     character.movement.is_grounded = options.value(CHARACTER.grounded)?;
-    if character.movement.is_grounded && character.movement.position.y == 0.0 {
+    let controller = options.read(CHARACTER.controller, |table| read_controller(&builder, table))?;
+    // A controller may start under a roof, and finds its own way out of a solid.
+    let Movement { ground, position, .. } = &character.movement;
+    let starts_on_top = if controller.is_some() {
+        ground.has_terrain() || ground.is_under_open_surface(*position)
+    } else {
+        character.movement.is_grounded
+    };
+    if starts_on_top && character.movement.position.y == 0.0 {
         character.movement.position.y =
             character.movement.ground.height(character.movement.position.as_vec3().xz()).into();
     }
-    if let Some(def) = options.read(CHARACTER.controller, |table| read_controller(&builder, table))? {
-        character.movement.is_grounded = true;
-        character.movement.controller = Some(Box::new(Controller { def, velocity: Default::default(), yaw: None }));
+    if let Some(def) = controller {
+        character.set_controller(def);
     }
     character.keep_to_ground();
     character.graph.log.playback_count = context.jobs.borrow().earlier_playbacks(&character.name);

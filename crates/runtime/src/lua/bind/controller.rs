@@ -1,0 +1,37 @@
+//! The methods by which a script steers a character's controller, and reads where it is going.
+
+use super::{Binding, Call, CharacterRef, Vector};
+use crate::lua::LuaResult;
+use glam::{DVec3, Vec3Swizzles};
+use mlua::Value;
+use moonrig_core::controller::SteeringRequest;
+
+pub(super) const METHODS: &[Binding] = &[("jump", jump), ("predict", predict), ("steer", steer)];
+
+fn steer(call: &Call) -> LuaResult<Value> {
+    call.this::<CharacterRef>()?;
+    let velocity = call.arg(1, "the velocity").vector()?;
+    let yaw = call.arg(2, "the yaw").given().map(|yaw| yaw.amount()).transpose()?;
+    call.with_character(|character| Ok(character.steer(SteeringRequest::new(velocity.xz(), yaw))?))?;
+    Ok(Value::Nil)
+}
+
+fn jump(call: &Call) -> LuaResult<Value> {
+    call.this::<CharacterRef>()?;
+    let height = call.arg(1, "the jump's height").given().map(|height| height.within(0.0..=1e6)).transpose()?;
+    call.with_character(|character| call.give(character.jump(height)?))
+}
+
+fn predict(call: &Call) -> LuaResult<Value> {
+    call.this::<CharacterRef>()?;
+    let seconds = call.arg(1, "the time ahead").within(0.0..=1e3)?;
+    let (point, position, yaw) = call.with_character(|character| {
+        let movement = &character.movement;
+        Ok((movement.body.predict(seconds), movement.position, movement.yaw))
+    })?;
+    let table = call.lua.create_table()?;
+    table.set("position", Vector(position + DVec3::new(point.offset.x, 0.0, point.offset.y)))?;
+    table.set("velocity", Vector(DVec3::new(point.velocity.x, 0.0, point.velocity.y)))?;
+    table.set("yaw", yaw + point.turn.to_degrees())?;
+    call.give(table)
+}
