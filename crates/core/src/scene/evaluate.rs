@@ -31,7 +31,7 @@ impl Character {
     /// The graph stage, then the movement stage: takes transitions, advances the clocks, moves the character and gathers its events.
     pub(super) fn advance(&mut self, now: f64, dt: f64, scratch: &mut Scratch) {
         if !self.has_ticked() {
-            self.start_body();
+            self.record_heading();
         }
         let inputs = inputs(&self.params, &self.slots, &self.movement);
         if !self.has_ticked() {
@@ -42,7 +42,7 @@ impl Character {
             warp.weight.number(Scope { inputs: &inputs, status: self.graph.base_status(&inputs) }).clamp(0.0, 1.0)
         });
         self.diagnostics.fault = inputs.fault.into_inner().map(Box::new);
-        self.apply_movement(root_motion, warp_weight, dt);
+        self.apply_movement(root_motion, warp_weight, now, dt);
         self.gather_events(now, dt);
     }
 
@@ -70,6 +70,7 @@ impl Character {
     pub(super) fn sample(&mut self, scratch: &mut Scratch) {
         let shows = |layer| shows_layer(&self.graph, &self.switches, layer);
         self.graph.sample_pose(&self.library.model.skeleton, &mut self.pose, scratch, shows);
+        self.smooth_steps();
     }
 
     /// The first modifier that is a script's function or a ragdoll, with its index.
