@@ -106,6 +106,7 @@ fn retired_bytes(last: &Scene, next: &Scene) -> usize {
     if !Arc::ptr_eq(&last.ground, &next.ground) {
         let kept: HashSet<_> = next.ground.pieces.iter().map(|piece| Arc::as_ptr(&piece.mesh)).collect();
         let retired = last.ground.pieces.iter().filter(|piece| !kept.contains(&Arc::as_ptr(&piece.mesh)));
+        bytes += size_of_val(&last.ground.pieces[..]);
         bytes += GROUND_TRIANGLE_BYTES * retired.map(|piece| piece.mesh.indices().len()).sum::<usize>();
     }
     let is_kept = |(index, character): &(usize, &Character)| {

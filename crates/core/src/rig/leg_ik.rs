@@ -167,7 +167,8 @@ impl PosedLeg {
         }
         // A foot that is far out of reach is drawn in along the leg.
         let most = MAX_HOVER * distance;
-        offset.y += if rise.abs() < 0.5 * most { rise } else { (most - 0.25 * most * most / rise.abs()).copysign(rise) };
+        offset.y +=
+            if rise.abs() < 0.5 * most { rise } else { (most - 0.25 * most * most / rise.abs()).copysign(rise) };
         self.hip() + offset.normalize_or(Vec3::NEG_Y) * distance
     }
 }

@@ -7,6 +7,7 @@ mod authored;
 mod batch;
 mod camera;
 mod character;
+mod controller;
 mod controls;
 mod evaluate;
 mod hud;
@@ -81,6 +82,8 @@ pub struct Scene {
     pub physics: Physics,
     /// Some character has a script's modifier or a ragdoll. A tick asks this, and not each of a crowd.
     has_pausing_modifiers: bool,
+    /// The indices of the characters that have a controller.
+    controlled: Arc<Vec<usize>>,
 }
 
 impl Scene {
@@ -103,6 +106,7 @@ impl Scene {
             explains: false,
             physics: Physics::default(),
             has_pausing_modifiers: false,
+            controlled: Arc::default(),
         }
     }
 
@@ -137,6 +141,9 @@ impl Scene {
             bail!("a scene can have at most {MAX_CHARACTERS} characters");
         }
         self.has_pausing_modifiers |= character.first_pause().is_some();
+        if character.movement.controller.is_some() {
+            Arc::make_mut(&mut self.controlled).push(self.characters.len());
+        }
         Ok(self.characters.insert_full(character.name.clone(), character).0)
     }
 

@@ -14,7 +14,7 @@ use moonrig_core::error::Result;
 use moonrig_core::scene::Input;
 use std::path::{Path, PathBuf};
 
-/// The newest version of the format. Version 2 added the relative axes, which turn the play camera.
+/// The newest version of the format. Version 2 has what a game writes, and the axes that turn the play camera.
 const VERSION: u32 = 2;
 const HEADING: &str = "moonrig recording";
 /// The ending of a recording's file name.

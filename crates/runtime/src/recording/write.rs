@@ -27,6 +27,10 @@ impl Display for Recording {
 fn first_version_with(input: &Input) -> u32 {
     match input {
         Input::Axis { axis, .. } if axis.is_relative() => 2,
+        Input::Edit(
+            _,
+            Edit::Set { .. } | Edit::Place { .. } | Edit::Velocity { .. } | Edit::Steer { .. } | Edit::Jump { .. },
+        ) => 2,
         _ => 1,
     }
 }

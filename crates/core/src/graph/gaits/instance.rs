@@ -2,7 +2,6 @@
 
 use super::Gaits;
 use super::stepping::Stepping;
-use super::warp::LEG_TURN;
 use crate::expr::{Inputs, Scope};
 use crate::graph::clock::{LayerClock, UpdateContext};
 use crate::graph::event::TickContext;
@@ -106,7 +105,8 @@ impl GaitsInstance {
             let homes = stepping.shares().map(|(cycle, share)| self.def.cycles[cycle].feet[index].home * share);
             let standing = footwork.feet.get(index).and_then(|foot| foot.current).map(|stance| stance.base());
             let home: Vec2 = homes.sum();
-            let home = turned(standing.unwrap_or(home).lerp(home, moving), LEG_TURN * stepping.leg_yaw.value);
+            let home =
+                turned(standing.unwrap_or(home).lerp(home, moving), stepping.leg_yaw.value) + self.widening(index);
             if is_resting {
                 return Footfall::standing(home);
             }

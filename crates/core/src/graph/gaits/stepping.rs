@@ -232,8 +232,16 @@ impl Stepping {
         let steady = rate * authored;
         let quick = MANOEUVRING_CADENCE.min(1.7 * authored).max(steady);
         let cadence = steady.lerp(quick, urgency.min(1.0));
-        self.cadence.follow(cadence, if cadence < self.cadence.value { SLOWING_HALF_LIFE } else { BLEND_HALF_LIFE }, dt);
-        if pair[0] == def.lanes[self.lane].cycles.start && second == 0.0 { self.velocity.length() / (stride * self.cadence.value) } else { 1.0 }
+        self.cadence.follow(
+            cadence,
+            if cadence < self.cadence.value { SLOWING_HALF_LIFE } else { BLEND_HALF_LIFE },
+            dt,
+        );
+        if pair[0] == def.lanes[self.lane].cycles.start && second == 0.0 {
+            self.velocity.length() / (stride * self.cadence.value)
+        } else {
+            1.0
+        }
     }
 
     /// Starts stepping. From a stand, the foot on the side that the body is going to lifts first.

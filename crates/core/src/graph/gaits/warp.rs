@@ -5,16 +5,16 @@
 
 use super::GaitsInstance;
 use crate::math::{Ease, Transform, turned};
-use crate::rig::{BoneMask, Channel, FootGoal, LegRig, Pose, PosedLeg, Skeleton};
+use crate::rig::{BoneMask, Channel, FootGoal, LegRig, Pose, PosedLeg, Side, Skeleton};
 use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
 use smallvec::SmallVec;
 
-/// The share of the legs' yaw by which the feet's paths turn.
-pub(super) const LEG_TURN: f32 = 1.0;
-/// The share by which the feet themselves turn.
+/// The share of the legs' yaw by which the feet themselves turn.
 const FOOT_TURN: f32 = 0.6;
 /// The share by which the hips turn. The spine turns back by as much, so that the shoulders keep their facing.
 const HIP_TURN: f32 = 0.3;
+/// Leg lengths by which each foot moves out when the legs have turned by a radian.
+const WIDENING: f32 = 0.025;
 /// Radians of lean for each metre a second squared, into a curve and into a change of speed.
 const LEAN: [f32; 2] = [0.05, 0.03];
 /// The most radians of either lean.
@@ -82,15 +82,17 @@ impl GaitsInstance {
     fn foot_goals(&self, legs: &[PosedLeg], pivot: Vec3, yaw: f32, weight: f32) -> SmallVec<[FootGoal; 4]> {
         let (def, stepping) = (&*self.def, &self.stepping);
         let blended: Vec2 = stepping.shares().map(|(index, share)| def.cycles[index].stride * share).sum();
-        let blended = turned(blended * stepping.moving_weight(), LEG_TURN * stepping.leg_yaw.value);
+        let blended = turned(blended * stepping.moving_weight(), stepping.leg_yaw.value);
         let lacking = (stepping.velocity / stepping.cadence.value - blended) * weight;
         let lacking = lacking.clamp_length_max(2.0 * super::leg_length(&def.model).max(blended.length()));
         let phase = stepping.phase.fract() as f32;
-        let (path_turn, foot_turn) = (Quat::from_rotation_y(LEG_TURN * yaw), Quat::from_rotation_y(FOOT_TURN * yaw));
+        let (path_turn, foot_turn) = (Quat::from_rotation_y(yaw), Quat::from_rotation_y(FOOT_TURN * yaw));
         let goal = |(foot, leg): (usize, &PosedLeg)| {
             let ahead: f32 =
                 stepping.shares().map(|(index, share)| def.cycles[index].feet[foot].ahead(phase) * share).sum();
-            let ball = pivot + path_turn * (leg.ankle() + leg.ball - pivot) + (lacking * ahead).extend(0.0).xzy();
+            let ball = pivot
+                + path_turn * (leg.ankle() + leg.ball - pivot)
+                + (lacking * ahead + self.widening(foot) * weight).extend(0.0).xzy();
             FootGoal {
                 ankle: ball - foot_turn * leg.ball,
                 rotation: foot_turn * leg.rotation(),
@@ -98,6 +100,16 @@ impl GaitsInstance {
             }
         };
         legs.iter().enumerate().map(goal).collect()
+    }
+
+    /// Returns how far a biped's foot is moved out as its legs turn, so that they pass each other in a crossover step.
+    pub(super) fn widening(&self, foot: usize) -> Vec2 {
+        let yaw = self.stepping.leg_yaw.value;
+        if yaw == 0.0 {
+            return Vec2::ZERO;
+        }
+        let side = if foot == Side::Left as usize { 1.0 } else { -1.0 };
+        turned(Vec2::X, self.def.facing() + yaw) * side * WIDENING * yaw * yaw * super::leg_length(&self.def.model)
     }
 
     /// Returns the rotation by which the body leans, and the shift of its hips toward the inside of a curve.

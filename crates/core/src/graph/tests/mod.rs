@@ -288,7 +288,9 @@ impl Player {
                 EventKind::Clip { edge: Some(WindowEdge::Close(reason)), .. } => reason.name().into(),
                 EventKind::Ended { clip, reason, .. } => format!("{clip} {}", reason.name()),
                 EventKind::Entered { state } | EventKind::Exited { state } => state.to_string(),
-                EventKind::Crash { .. } | EventKind::Expired { .. } => unreachable!("the scene emits these"),
+                EventKind::Crash { .. } | EventKind::Footing { .. } | EventKind::Expired { .. } => {
+                    unreachable!("the scene emits these")
+                }
             };
             format!("{:.3} {} {detail}", event.time, event.name)
         };

@@ -100,7 +100,11 @@ impl AnimatedFoot {
         let landing = path.at(times[0]);
         let (animated, drift, turn) = if path.footwork.kind == FootworkKind::Gaits {
             let (middle, half_stride) = (path.at(times[1]), landing.velocity * half);
-            (landing.carry(home) + half_stride, middle.offset - landing.offset - half_stride, middle.turn - landing.turn)
+            (
+                landing.carry(home) + half_stride,
+                middle.offset - landing.offset - half_stride,
+                middle.turn - landing.turn,
+            )
         } else {
             let [start, middle] = times.map(|time| path.drift_at(time));
             let drift = if path.settings.warps_stride { middle.offset - start.offset } else { Vec2::ZERO };

@@ -20,7 +20,7 @@ const HALF_LIFE: f32 = 0.04;
 /// It is back on its path over this many seconds before it lands.
 const RETURN_TIME: f32 = 0.11;
 /// A landing that is this many leg lengths ahead of the other foot, or behind it, may cross over.
-const CROSSOVER: f32 = 0.27;
+const CROSSOVER: f32 = 0.4;
 
 /// The leg that a foot must keep clear of.
 #[derive(Clone, Copy)]
@@ -38,7 +38,11 @@ impl OtherLeg {
     pub fn new(own: (&PosedLeg, &FootLock), (leg, lock): (&PosedLeg, &FootLock), path: &BodyPath) -> Self {
         let offset = lock.position.value - lock.animated.value;
         let corrected = offset.length() + own.1.position.value.distance(own.1.animated.value);
-        let weight = if path.footwork.kind == FootworkKind::Gaits { 1.0 } else { (corrected / (GAP * path.leg) - 1.0).clamp(0.0, 1.0) };
+        let weight = if path.footwork.kind == FootworkKind::Gaits {
+            1.0
+        } else {
+            (corrected / (GAP * path.leg) - 1.0).clamp(0.0, 1.0)
+        };
         let lands_first = !lock.is_planted() && lock.lands_in < own.1.lands_in.min(RETURN_TIME * 2.0);
         let to_landing = if lands_first { lock.aim.spot - lock.position.value } else { Vec2::ZERO };
         let moved = lock.position.value + to_landing - leg.base;
@@ -57,16 +61,10 @@ impl OtherLeg {
             return;
         }
         let outward = turned(self.outward, path.at(seconds).turn);
-        let (aside, along) = (gap.dot(outward), gap.dot(outward.perp()));
-        let (to_own_side, to_cross_over) = (GAP * path.leg - aside, CROSSOVER * path.leg - along.abs());
-        if to_own_side <= 0.0 || to_cross_over <= 0.0 {
-            return;
-        }
-        let push = if to_own_side < 2.0 * to_cross_over {
-            outward * to_own_side
-        } else {
-            outward.perp() * to_cross_over.copysign(along)
-        } * self.weight;
+        let beside = 1.0 - Ease::Smooth.apply(2.0 * gap.perp_dot(outward).abs() / (CROSSOVER * path.leg) - 1.0);
+        let aside = gap + outward * (GAP * path.leg - gap.dot(outward)).clamp(0.0, WIDEST * path.leg) * beside;
+        let clear = aside.normalize_or(outward) * aside.length().max(GAP * path.leg);
+        let push = (clear - gap) * self.weight;
         aim.spot += push;
         aim.lead += push;
     }
@@ -84,13 +82,17 @@ impl Dodge {
         }
         let mut goal = Vec2::ZERO;
         let way = lock.aim.spot - lock.position.value;
-        if other.weight > 0.0 && lock.lands_in < IN_SIGHT && let Some(direction) = way.try_normalize() {
+        if other.weight > 0.0
+            && lock.lands_in < IN_SIGHT
+            && let Some(direction) = way.try_normalize()
+        {
             let facing_hip = direction.perp().dot(other.outward);
             let aside = direction.perp() * facing_hip.signum();
             let ankle = lock.position.value + leg.ankle().xz() - leg.base;
             let needed = |point: Vec2| {
                 let to_point = point - ankle;
-                let beyond = to_point.dot(direction) - way.length() * fraction_along(way.extend(0.0), to_point.extend(0.0));
+                let beyond =
+                    to_point.dot(direction) - way.length() * fraction_along(way.extend(0.0), to_point.extend(0.0));
                 let is_on_the_way = 1.0 - Ease::Smooth.apply(beyond.abs() / (2.0 * GAP * path.leg));
                 (GAP * path.leg + to_point.dot(aside)) * is_on_the_way
             };

@@ -78,7 +78,8 @@ impl PlacedFoot {
             ankle,
             ball,
             turn,
-            heel_lift: Quat::IDENTITY, swivel: 0.5 * lock.twist.value,
+            heel_lift: Quat::IDENTITY,
+            swivel: 0.5 * lock.twist.value,
             animated_ankle: leg.ankle(),
             animated_rotation: leg.rotation(),
         }
@@ -159,7 +160,8 @@ impl PlacedFoot {
             if distance > animated && lifted > 0.0 {
                 let room = (SWING_STRETCH * (leg.length - animated)).max(1e-4 * leg.length);
                 let eased = animated + room * ((distance - animated) / room).tanh();
-                let freedom = Ease::Smooth.apply((state.lock.height.value / path.leg - FREE_SWING[0]) / (FREE_SWING[1] - FREE_SWING[0]));
+                let freedom = Ease::Smooth
+                    .apply((state.lock.height.value / path.leg - FREE_SWING[0]) / (FREE_SWING[1] - FREE_SWING[0]));
                 ankle = ankle.lerp(leg.hip(), freedom * (1.0 - eased / distance));
             }
             let extension = Extension {
@@ -167,7 +169,8 @@ impl PlacedFoot {
                 animated: leg.extension() / leg.length,
                 leeway: [KNEE_LEEWAY[0], (KNEE_LEEWAY[1] + lifted).min(KNEE_LEEWAY[0])].map(|leeway| leeway * weight),
             };
-            let smoothed = state.knee.follow(&extension, path.footwork.kind != FootworkKind::Gaits || path.is_running(), path.dt);
+            let smoothed =
+                state.knee.follow(&extension, path.footwork.kind != FootworkKind::Gaits || path.is_running(), path.dt);
             ankle = leg.at_extension(ankle, smoothed * leg.length);
         }
         let rotation = weighted(self.heel_lift * self.turn) * self.animated_rotation;
@@ -175,7 +178,9 @@ impl PlacedFoot {
 
         // Toes stay as they were under a lifted heel, and bend up where they would go into the ground.
         if leg.tip != Vec3::ZERO {
-            let height = state.lock.height.value.max(0.0) + (self.ball.y - (self.heel_lift * self.turn * leg.heel).y).max(0.0) + leg.toes_height;
+            let height = state.lock.height.value.max(0.0)
+                + (self.ball.y - (self.heel_lift * self.turn * leg.heel).y).max(0.0)
+                + leg.toes_height;
             let sunk = ((-(self.turn * leg.tip).dot(state.plane.normal()) - height) / leg.tip.length()).clamp(0.0, 1.0);
             if sunk > 0.0 || self.heel_lift != Quat::IDENTITY {
                 let bend = Quat::from_axis_angle(self.turn * leg.left, -sunk.asin()) * self.heel_lift.inverse();

@@ -208,8 +208,11 @@ impl FootLock {
     fn land(&mut self, step: Step, dt: f32) {
         self.position.approach(Smoothed::at(self.aim.spot), step.remaining, dt);
         self.twist.approach(Smoothed::at(self.aim.twist), step.remaining, dt);
-        if step.remaining > ARC_TIME + dt && step.peak > self.aim.height || step.rising > 0.5 * dt && step.remaining > 2.0 * step.rising {
-            let until_peak = if step.rising > 0.5 * dt { step.rising } else { (step.remaining - ARC_TIME).max(ARC_TIME) };
+        if step.remaining > ARC_TIME + dt && step.peak > self.aim.height
+            || step.rising > 0.5 * dt && step.remaining > 2.0 * step.rising
+        {
+            let until_peak =
+                if step.rising > 0.5 * dt { step.rising } else { (step.remaining - ARC_TIME).max(ARC_TIME) };
             self.height.approach(Smoothed::at(step.peak), until_peak, dt);
         } else {
             self.height.approach(Smoothed::at(self.aim.height), step.remaining, dt);

@@ -270,7 +270,8 @@ impl Modifier for Feet {
             Some(state) => {
                 let body_ground = state.pelvis.ground();
                 let of = |index: usize| (&posed.legs[index], &state.feet[index].lock);
-                let others = (rig.legs.len() == 2).then(|| [0, 1].map(|index| OtherLeg::new(of(index), of(1 - index), path)));
+                let others =
+                    (rig.legs.len() == 2).then(|| [0, 1].map(|index| OtherLeg::new(of(index), of(1 - index), path)));
                 let mut locks: SmallVec<[&mut FootLock; 4]> =
                     state.feet.iter_mut().map(|foot| &mut foot.lock).collect();
                 schedule::plan(&mut locks, &animated, &self.neighbours, path, &mut |index, lock, aim, seconds| {
@@ -292,7 +293,8 @@ impl Modifier for Feet {
                 let start = |(leg, foot)| FootState {
                     lock: FootLock::at(foot, path),
                     plane: if is_airborne { GroundPlane::default() } else { GroundPlane::at(leg, &ground, under) },
-                    dodge: Dodge::default(), knee: Knee::default(),
+                    dodge: Dodge::default(),
+                    knee: Knee::default(),
                 };
                 let feet = posed.legs.iter().zip(&animated).map(start).collect();
                 let teleports = TeleportDetector::at(cx.teleport_count);
@@ -322,7 +324,40 @@ impl Modifier for Feet {
                 foot.plane.follow(leg, &foot.lock, &ground, state.pelvis.ground(), path);
             }
         }
-        if std::env::var_os("FD").is_some() { eprint!("FD {:?} f{} v{:.2} d{:.2} w{:.1} td{:.1} r{:.3}", footwork.kind, footwork.is_fading as u8, path.velocity.length(), path.drift().length(), cx.weight, path.turn_drift(), state.pelvis.rise()); for (f, a) in state.feet.iter().zip(&animated) { let l = &f.lock; eprint!(" | {}{}{} T{:.2}/{:.2} p{:.2} o{:.2} v{:.1} h{:.3}/{:.3} g{:.2}", match l.phase { lock::Phase::Planted => "P", lock::Phase::Following{..} => "f", _ => "S" }, if a.current.is_some() {"_"} else {"^"}, if l.is_ahead {"a"} else {" "}, l.lands_in.min(9.0), a.lands_in().min(9.0), l.position.value - a.hip, l.position.value - a.base, l.position.rate.length(), l.height.value, a.clearance, f.plane.height()); } eprintln!(); } // DEBUG
+        if std::env::var_os("FD").is_some() {
+            eprint!(
+                "FD {:?} f{} v{:.2} d{:.2} w{:.1} td{:.1} r{:.3}",
+                footwork.kind,
+                footwork.is_fading as u8,
+                path.velocity.length(),
+                path.drift().length(),
+                cx.weight,
+                path.turn_drift(),
+                state.pelvis.rise()
+            );
+            for (f, a) in state.feet.iter().zip(&animated) {
+                let l = &f.lock;
+                eprint!(
+                    " | {}{}{} T{:.2}/{:.2} p{:.2} o{:.2} v{:.1} h{:.3}/{:.3} g{:.2}",
+                    match l.phase {
+                        lock::Phase::Planted => "P",
+                        lock::Phase::Following { .. } => "f",
+                        _ => "S",
+                    },
+                    if a.current.is_some() { "_" } else { "^" },
+                    if l.is_ahead { "a" } else { " " },
+                    l.lands_in.min(9.0),
+                    a.lands_in().min(9.0),
+                    l.position.value - a.hip,
+                    l.position.value - a.base,
+                    l.position.rate.length(),
+                    l.height.value,
+                    a.clearance,
+                    f.plane.height()
+                );
+            }
+            eprintln!();
+        } // DEBUG
         self.pose_legs(state, (rig, &mut posed), pose, (!is_airborne).then_some(&ground), (cx.weight, path));
     }
 

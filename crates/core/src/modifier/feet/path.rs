@@ -94,7 +94,11 @@ impl BodyPath<'_> {
         if self.is_steered() {
             let Waypoint { offset, velocity, turn } = self.at(seconds);
             let authored = turned(self.authored_velocity(), turn);
-            return Waypoint { offset: offset - authored.midpoint(self.authored_velocity()) * seconds, velocity: velocity - authored, turn };
+            return Waypoint {
+                offset: offset - authored.midpoint(self.authored_velocity()) * seconds,
+                velocity: velocity - authored,
+                turn,
+            };
         }
         let turn = (self.turn_drift() * seconds).clamp(-LONGEST_TURN, LONGEST_TURN);
         Waypoint { offset: self.drift() * seconds, velocity: self.drift(), turn }
@@ -113,7 +117,9 @@ impl BodyPath<'_> {
     /// Whether the body runs or is about to, so that no foot need wait for another.
     pub fn is_running(&self) -> bool {
         let wanted = self.body.steering.map_or(0.0, |steering| steering.goal.length_squared() as f32);
-        self.footwork.has_flight || self.velocity.length_squared().max(wanted.min(6.0 * self.velocity.length_squared())) > (RUNNING * self.leg).powi(2)
+        self.footwork.has_flight
+            || self.velocity.length_squared().max(wanted.min(6.0 * self.velocity.length_squared()))
+                > (RUNNING * self.leg).powi(2)
     }
 
     /// Returns a foot's acceleration in an unhurried step, in metres a second squared.
@@ -129,6 +135,10 @@ impl BodyPath<'_> {
 
     /// Returns the factor on the time that each part of a step takes, which is less than 1 for a walker that patters.
     pub fn tempo(&self) -> f32 {
-        if self.is_walking() && !self.is_running() { (self.footwork.stride_time / BRISK_STRIDE).clamp(0.3, 1.0) } else { 1.0 }
+        if self.is_walking() && !self.is_running() {
+            (self.footwork.stride_time / BRISK_STRIDE).clamp(0.3, 1.0)
+        } else {
+            1.0
+        }
     }
 }

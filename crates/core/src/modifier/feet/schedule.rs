@@ -95,7 +95,11 @@ fn reach(foot: &AnimatedFoot, path: &BodyPath) -> f32 {
     if let Some(stance) = foot.current.filter(|_| path.is_walking()) {
         let warp = if path.footwork.is_fading { 0.0 } else { path.drift().length() * stance.duration() / 2.0 };
         let at_lift = path.from_model(stance.bases[1]).distance(foot.hip) + warp.min(LEEWAY * path.leg);
-        let stride = if path.footwork.kind == FootworkKind::Gaits { path.velocity.length() * stance.duration() / 2.0 } else { 0.0 };
+        let stride = if path.footwork.kind == FootworkKind::Gaits {
+            path.velocity.length() * stance.duration() / 2.0
+        } else {
+            0.0
+        };
         reach = reach.max(at_lift.max(stride) + 0.4 * LEEWAY * path.leg);
     }
     reach
@@ -159,7 +163,11 @@ impl Planner<'_> {
             if is_strained || must_relieve || is_astray {
                 self.lock.is_ahead = path.is_walking() && foot.next.is_some();
                 // A runner's swing is too large to be replaced, so its foot goes with the animation.
-                if path.is_running() && self.lock.is_ahead { self.follow() } else { self.start_step(QUICKEST * path.tempo()) }
+                if path.is_running() && self.lock.is_ahead {
+                    self.follow()
+                } else {
+                    self.start_step(QUICKEST * path.tempo())
+                }
             }
         }
     }
@@ -203,12 +211,16 @@ impl Planner<'_> {
             return;
         }
         let hurried = path.hurried_acceleration();
-        let is_late = path.is_walking() && !path.is_running() && lock.offset(drift).effort(lock.landing_offset(path), seconds) > hurried;
+        let is_late = path.is_walking()
+            && !path.is_running()
+            && lock.offset(drift).effort(lock.landing_offset(path), seconds) > hurried;
         let is_needed = self.support.deadline < seconds
             && lock.position.effort(Smoothed::at(self.modest_spot()), self.support.deadline.max(1e-3)) > 0.6 * hurried;
         // A keyed run often stops its foot dead, so there the braking straddles the clip's landing.
-        let braking = if path.is_running() { 0.5 * lock.position.rate.length() / hurried } else { TOUCHDOWN * path.tempo() };
-        if path.is_walking() && !is_stepped && seconds <= braking.max(TOUCHDOWN / 2.0 * path.tempo()).max(1.5 * path.dt) {
+        let braking =
+            if path.is_running() { 0.5 * lock.position.rate.length() / hurried } else { TOUCHDOWN * path.tempo() };
+        if path.is_walking() && !is_stepped && seconds <= braking.max(TOUCHDOWN / 2.0 * path.tempo()).max(1.5 * path.dt)
+        {
             self.lock.is_ahead = true;
             self.touch_down(seconds);
         } else if is_late || is_needed || (is_stepped && seconds <= STAIR_TOUCHDOWN) {
@@ -222,7 +234,10 @@ impl Planner<'_> {
         let (lock, hurried) = (&mut *self.lock, self.path.hurried_acceleration());
         let speed = lock.position.rate.length();
         let descent = (6.0 * (lock.height.value - lock.aim.height).abs() / hurried).sqrt();
-        let seconds = least.max(speed / if self.path.is_walking() { hurried } else { 2.0 * hurried }).max(descent).max(self.path.dt);
+        let seconds = least
+            .max(speed / if self.path.is_walking() { hurried } else { 2.0 * hurried })
+            .max(descent)
+            .max(self.path.dt);
         // The pose shows better than any prediction where its foot is coming down.
         let stop = lock.position.value + lock.position.rate * seconds / 2.0;
         lock.aim.spot = stop + (lock.aim.spot - stop).clamp_length_max(0.12 * speed * seconds);

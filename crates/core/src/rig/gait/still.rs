@@ -62,7 +62,9 @@ impl FootOverGround<'_> {
         let mut is_down = vec![false; spans];
         // A walking foot that a retarget leaves hovering still stands for as long as it moves with the ground.
         let stands = |frame: &usize| {
-            speed < RUNNING && self.trajectory.height(frame % spans) < HIGHEST_HOVER && self.slip(*frame).length() < WITH_THE_GROUND * speed
+            speed < RUNNING
+                && self.trajectory.height(frame % spans) < HIGHEST_HOVER
+                && self.slip(*frame).length() < WITH_THE_GROUND * speed
         };
         for Range { start, end } in contacts {
             let before = (start..start + spans).rev().take_while(stands);

@@ -18,8 +18,11 @@ pub(super) fn corrections(source: &SourceMotion, heights: &[f32]) -> Vec<f32> {
     let differences: Vec<f32> = heights.iter().zip(frames).map(|(height, frame)| height - frame.hips).collect();
     let last = frames.len() - 1;
     let step = (source.times[last] - source.times[0]) / last as f32;
-    let is_running = |at: usize| frames[at].travel.distance(frames[if at > 0 { at - 1 } else { last.min(1) }].travel) > RUNNING * step;
-    let in_flight: Vec<f32> = (0..=last).map(|at| f32::from(frames[at].clearance > AIRBORNE || is_running(at))).collect();
+    let is_running = |at: usize| {
+        frames[at].travel.distance(frames[if at > 0 { at - 1 } else { last.min(1) }].travel) > RUNNING * step
+    };
+    let in_flight: Vec<f32> =
+        (0..=last).map(|at| f32::from(frames[at].clearance > AIRBORNE || is_running(at))).collect();
     let reach = ((2.5 * WINDOW / step) as usize).min(last);
     // The window of a loop goes on round its seam, so that its ends still meet.
     let is_loop = (heights[0] - heights[last]).abs() < 1e-3 && (frames[0].hips - frames[last].hips).abs() < 1e-3;
@@ -33,6 +36,7 @@ pub(super) fn corrections(source: &SourceMotion, heights: &[f32]) -> Vec<f32> {
         }
         sum / total
     };
-    let correction = |at: usize| (3.0 * average(&in_flight, at)).min(1.0) * (average(&differences, at) - differences[at]);
+    let correction =
+        |at: usize| (3.0 * average(&in_flight, at)).min(1.0) * (average(&differences, at) - differences[at]);
     if reach == 0 { vec![0.0; frames.len()] } else { (0..=last).map(correction).collect() }
 }

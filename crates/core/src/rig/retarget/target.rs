@@ -49,11 +49,15 @@ pub(super) fn tracks(source: &SourceMotion, model: &Model, body: &Body) -> Vec<T
     let stood: Vec<_> = source.frames.iter().map(|frame| target.stand(frame)).collect();
     let hips = |positions: &[Vec3]| target.thighs.iter().map(|&bone| positions[bone].y).sum::<f32>() / (2.0 * body.leg);
     let heights: Vec<f32> = stood.iter().map(|(_, positions)| hips(positions)).collect();
-    for ((frame, (rotations, mut positions)), rise) in source.frames.iter().zip(stood).zip(flight::corrections(source, &heights)) {
+    for ((frame, (rotations, mut positions)), rise) in
+        source.frames.iter().zip(stood).zip(flight::corrections(source, &heights))
+    {
         for position in &mut positions {
             position.y += rise * body.leg;
         }
-        target.solve(&target.goals(frame, rotations, positions), |channel, value| keys.entry(channel).or_default().push(value));
+        target.solve(&target.goals(frame, rotations, positions), |channel, value| {
+            keys.entry(channel).or_default().push(value)
+        });
     }
     let times: Arc<[f32]> = source.times.as_slice().into();
     let track =

@@ -2,10 +2,12 @@
 //! choices when a name is mistyped.
 
 mod character;
+mod controller;
 mod ground;
 mod hud;
 mod module;
 mod params;
+mod piece;
 mod play_camera;
 mod playback;
 mod pose;
@@ -17,6 +19,7 @@ mod view;
 pub use character::CharacterRef;
 pub use module::install;
 pub(super) use params::{SliderSpec, TriggerSpec, to_value};
+pub use piece::PieceRef;
 pub use playback::Handle;
 pub use pose::PoseRef;
 pub use ragdoll::RagdollRef;

@@ -97,6 +97,7 @@ pub fn install(lua: &Lua) -> LuaResult<()> {
         add_class(lua)?;
     }
     super::RagdollRef::add_class(lua)?;
+    super::PieceRef::add_class(lua)?;
     lua.globals().set("require", function(lua, &("require", require))?)?;
     lua.globals().set("print", function(lua, &("print", print))?)?;
     Ok(())
