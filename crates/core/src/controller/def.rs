@@ -5,8 +5,6 @@ use crate::rig::Model;
 
 /// The half-life of a human's steering, in seconds.
 const HUMAN_DAMPING: f64 = 0.2;
-/// A turn's half-life is this many times the velocity's. Any quicker, and a half turn would leave no time for two steps.
-const TURN_LAG: f64 = 1.2;
 /// The heights, in metres, that are steered as a human is.
 const HUMAN_HEIGHTS: (f64, f64) = (1.2, 2.2);
 
@@ -78,7 +76,7 @@ impl ControllerDef {
             gravity: Formula::of(Self::GRAVITY),
             jump_height: Formula::of(0.5 * height),
             damping: Formula::of(damping),
-            turn_damping: Formula::of(TURN_LAG * damping),
+            turn_damping: Formula::of(damping),
             steering: None,
             solid: Formula::constant(Value::Bool(true)),
             reads_status: false,

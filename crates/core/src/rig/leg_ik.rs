@@ -222,8 +222,9 @@ impl LegChain {
         }
     }
 
-    /// Bends the leg until its ankle is at the goal, or as near as it reaches. `leg` is as `pose` has it.
-    pub fn solve(&self, pose: &mut Pose, leg: &PosedLeg, goal: &FootGoal) {
+    /// Bends the leg until its ankle is at the goal, or as near as it reaches. `leg` is as `pose` has it. Returns where
+    /// the joint below the hip ends up.
+    pub fn solve(&self, pose: &mut Pose, leg: &PosedLeg, goal: &FootGoal) -> Vec3 {
         let foot = self.path[self.path.len() - 1];
         let turns = self.turns(leg, goal);
         let mut above = Quat::IDENTITY;
@@ -237,6 +238,7 @@ impl LegChain {
         if !leg.is_attached() && in_space_of(&leg.above_foot, goal.ankle).is_finite() {
             pose.set_translation(foot, in_space_of(&leg.above_foot, goal.ankle));
         }
+        leg.hip() + turns[0] * (leg.points[leg.bones.min(1)] - leg.hip())
     }
 
     /// Turns the toes by `turn`, after [`Self::solve`] has given the foot that `rotation`.

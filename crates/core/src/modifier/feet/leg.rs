@@ -174,7 +174,9 @@ impl PlacedFoot {
             ankle = leg.at_extension(ankle, smoothed * leg.length);
         }
         let rotation = weighted(self.heel_lift * self.turn) * self.animated_rotation;
-        chain.solve(pose, leg, &FootGoal { ankle, rotation, swivel: self.swivel * weight });
+        let swivel = (self.swivel + state.dodge.swivel.value) * weight;
+        let knee = chain.solve(pose, leg, &FootGoal { ankle, rotation, swivel });
+        state.dodge.lower_leg.move_to([knee, ankle, ankle + self.ball + Vec3::Y * leg.toes_height], path.dt);
 
         // Toes stay as they were under a lifted heel, and bend up where they would go into the ground.
         if leg.tip != Vec3::ZERO {

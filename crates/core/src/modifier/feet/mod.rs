@@ -284,8 +284,12 @@ impl Modifier for Feet {
                 for (lock, foot) in locks.into_iter().zip(&animated) {
                     lock.advance(foot, path);
                 }
-                for ((foot, leg), other) in state.feet.iter_mut().zip(&posed.legs).zip(others.iter().flatten()) {
-                    foot.dodge.follow(leg, &foot.lock, other, path);
+                if let (Some(others), [left, right]) = (&others, &mut state.feet[..]) {
+                    let contact = left.dodge.lower_leg.contact(&right.dodge.lower_leg, path);
+                    for (index, (foot, contact)) in [(left, contact), (right, contact.reversed())].into_iter().enumerate() {
+                        foot.dodge.follow(&posed.legs[index], &foot.lock, &others[index], path);
+                        foot.dodge.yield_to(contact, &posed.legs[index], &foot.lock, &others[index], path);
+                    }
                 }
                 state
             }

@@ -28,7 +28,7 @@ options! {
         /// The half-life with which the velocity follows `steer`.
         damping: Value(0.0..=ControllerDef::MAX_DAMPING) in "s", or "0.2 for a human, and less for a smaller body";
         /// The half-life with which the yaw follows `steer`.
-        turn_damping: Value(0.0..=ControllerDef::MAX_DAMPING) in "s", or "0.24 for a human, and less for a smaller body";
+        turn_damping: Value(0.0..=ControllerDef::MAX_DAMPING) in "s", or "0.2 for a human, and less for a smaller body";
         /// Whether `steer` moves and turns the character.
         steering: Condition, or "true, except while a one-shot's root motion moves it";
         /// Whether the character blocks others that have a controller, and is blocked by them.
