@@ -20,6 +20,12 @@ impl Linear for glam::Vec2 {
     }
 }
 
+impl Linear for glam::Vec3 {
+    fn squared(self) -> f32 {
+        self.length_squared()
+    }
+}
+
 /// A value and its rate of change, in single precision.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Smoothed<T> {

@@ -113,7 +113,7 @@ impl GaitsInstance {
             let foot = stepping.foot(&self.def, index);
             let footprint = |stride: f32| Footprint {
                 times: [-0.5, 0.5]
-                    .map(|end| (stride + end * foot.duty - foot.since_mid_stance) / stepping.cadence.value),
+                    .map(|end| (stride + end * foot.duty - foot.since_mid_stance) / stepping.cadence()),
                 bases: [home; 2],
                 height: 0.0,
             };
@@ -125,7 +125,7 @@ impl GaitsInstance {
         };
         footwork.feet = (0..self.def.cycles[0].feet.len()).map(footfall).collect();
         footwork.kind = if is_resting { FootworkKind::Action } else { FootworkKind::Gaits };
-        footwork.stride_time = 1.0 / stepping.cadence.value;
+        footwork.stride_time = 1.0 / stepping.cadence();
     }
 }
 

@@ -3,7 +3,7 @@
 
 use super::{Gaits, leg_length};
 use crate::expr::Scope;
-use crate::math::{Smoothed, turned, wrap_angle, yaw_of};
+use crate::math::{Ease, Smoothed, turned, wrap_angle, yaw_of};
 use glam::{FloatExt, Vec2};
 use smallvec::SmallVec;
 
@@ -39,6 +39,10 @@ const LONGEST_STRIDE: f32 = 1.2;
 const MANOEUVRING_CADENCE: f32 = 1.2;
 /// The steps are that quick when the velocity is to change by this many leg lengths a second.
 const MANOEUVRE: f32 = 0.8;
+/// In a sharp turn the steps are quicker by this fraction, or the body would turn past a planted foot and cross its legs.
+const HURRY: f32 = 0.25;
+/// A turn is sharp when this many radians are still to be turned.
+const SHARP_TURN: f32 = 2.0;
 /// In the air, the legs go on at this fraction of their cadence.
 const AIRBORNE_RATE: f32 = 0.3;
 /// The farthest that the legs turn toward the direction of travel, in radians. Sidesteps make up the rest.
@@ -54,7 +58,9 @@ pub(super) struct Stepping {
     /// Counts strides, unwrapped.
     pub phase: f64,
     /// Strides a second while it steps.
-    pub cadence: Smoothed<f32>,
+    cadence: Smoothed<f32>,
+    /// How much quicker than that it steps in a sharp turn, as a fraction.
+    hurry: Smoothed<f32>,
     /// The phase at which the loops come to rest. It is `None` while the character steps.
     pub rests_at: Option<f64>,
     lane: usize,
@@ -100,6 +106,7 @@ impl Stepping {
         let mut stepping = Self {
             phase: 0.0,
             cadence: Smoothed::at(def.cycles[0].cadence),
+            hurry: Smoothed::default(),
             rests_at: Some(0.0),
             lane: def.choose_lane(turned(Vec2::Y, def.facing()) * def.cycles[0].speed(), None),
             weights: def.cycles.iter().map(|_| Smoothed::default()).collect(),
@@ -134,8 +141,13 @@ impl Stepping {
         let settling =
             self.rests_at.map_or(f32::INFINITY, |rest| (rest - self.phase) as f32 * SETTLING_RATE.min(1.0 / dt));
         let rate = if scope.inputs.body.is_airborne == Some(true) { AIRBORNE_RATE } else { 1.0 };
-        self.phase += f64::from((rate * self.cadence.value).min(settling) * dt);
+        self.phase += f64::from((rate * self.cadence()).min(settling) * dt);
         before
+    }
+
+    /// Returns the strides a second that it steps at.
+    pub fn cadence(&self) -> f32 {
+        self.cadence.value * (1.0 + self.hurry.value)
     }
 
     /// Lists the cycles that have any share, with their indices and shares.
@@ -197,6 +209,8 @@ impl Stepping {
         let leg_yaw = if is_going && !def.spine.is_empty() { off_lane.clamp(-MAX_LEG_YAW, MAX_LEG_YAW) } else { 0.0 };
         self.leg_yaw.follow(leg_yaw, POSTURE_HALF_LIFE, dt);
 
+        let hurry = HURRY * Ease::Smooth.apply((intent.turn.abs() - TURN[0]) / (SHARP_TURN - TURN[0]));
+        self.hurry.follow(hurry, if hurry > self.hurry.value { VELOCITY_HALF_LIFE } else { POSTURE_HALF_LIFE }, dt);
         let is_resting = self.rests_at.is_some();
         let steps =
             is_going || intent.turn.abs() > TURN[usize::from(!is_resting)] || self.velocity.length() > STOPPING * leg;

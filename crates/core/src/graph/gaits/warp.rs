@@ -83,7 +83,7 @@ impl GaitsInstance {
         let (def, stepping) = (&*self.def, &self.stepping);
         let blended: Vec2 = stepping.shares().map(|(index, share)| def.cycles[index].stride * share).sum();
         let blended = turned(blended * stepping.moving_weight(), stepping.leg_yaw.value);
-        let lacking = (stepping.velocity / stepping.cadence.value - blended) * weight;
+        let lacking = (stepping.velocity / stepping.cadence() - blended) * weight;
         let lacking = lacking.clamp_length_max(2.0 * super::leg_length(&def.model).max(blended.length()));
         let phase = stepping.phase.fract() as f32;
         let (path_turn, foot_turn) = (Quat::from_rotation_y(yaw), Quat::from_rotation_y(FOOT_TURN * yaw));

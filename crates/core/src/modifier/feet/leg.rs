@@ -164,6 +164,7 @@ impl PlacedFoot {
                     .apply((state.lock.height.value / path.leg - FREE_SWING[0]) / (FREE_SWING[1] - FREE_SWING[0]));
                 ankle = ankle.lerp(leg.hip(), freedom * (1.0 - eased / distance));
             }
+            ankle = ankle.lerp(state.cushion.follow(ankle, &state.lock, path), weight);
             let extension = Extension {
                 wanted: ankle.distance(leg.hip()) / leg.length,
                 animated: leg.extension() / leg.length,

@@ -184,7 +184,12 @@ impl FootLock {
             offset.approach(Smoothed::at(self.aim.lead), REJOIN_TIME, dt);
             self.twist.approach(Smoothed::at(self.aim.twist), self.lands_in + dt, dt);
         } else if self.lands_in < IN_SIGHT {
-            offset.approach(self.landing_offset(path), self.lands_in + dt, dt);
+            // A landing that has moved too late to be made is only leant toward.
+            let (goal, seconds) = (self.landing_offset(path), self.lands_in + dt);
+            let within_effort = (path.hurried_acceleration() / offset.effort(goal, seconds)).min(1.0);
+            let coasting = offset.value + offset.rate * seconds;
+            let goal = Smoothed { value: coasting.lerp(goal.value, within_effort), rate: offset.rate.lerp(goal.rate, within_effort) };
+            offset.approach(goal, seconds, dt);
             self.twist.approach(Smoothed::at(self.aim.twist), self.lands_in + dt, dt);
         } else {
             offset.approach(Smoothed::default(), REJOIN_TIME, dt);

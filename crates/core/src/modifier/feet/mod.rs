@@ -9,6 +9,7 @@
 //! - lays each foot on its ground, and solves its leg (`leg`) with a smooth knee (`knee`).
 
 mod aim;
+mod cushion;
 mod dodge;
 mod ground;
 mod knee;
@@ -26,6 +27,7 @@ use crate::expr::Formula;
 use crate::math::{Transform, turned, wrap_angle, yaw_of};
 use crate::rig::{LegRig, Model, Pose, PosedLegs};
 use aim::AnimatedFoot;
+use cushion::Cushion;
 use dodge::{Dodge, OtherLeg};
 use glam::{DVec3, Quat, Vec2, Vec3, Vec3Swizzles};
 use ground::{GroundPlane, LocalGround, Outline, Surface};
@@ -103,6 +105,7 @@ struct FootState {
     lock: FootLock,
     plane: GroundPlane,
     dodge: Dodge,
+    cushion: Cushion,
     knee: Knee,
 }
 
@@ -298,7 +301,7 @@ impl Modifier for Feet {
                     lock: FootLock::at(foot, path),
                     plane: if is_airborne { GroundPlane::default() } else { GroundPlane::at(leg, &ground, under) },
                     dodge: Dodge::default(),
-                    knee: Knee::default(),
+                    cushion: Cushion::default(), knee: Knee::default(),
                 };
                 let feet = posed.legs.iter().zip(&animated).map(start).collect();
                 let teleports = TeleportDetector::at(cx.teleport_count);
