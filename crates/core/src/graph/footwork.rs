@@ -69,16 +69,13 @@ pub struct Footprint {
     pub times: [f32; 2],
     /// The footbase at those two times.
     pub bases: [Vec2; 2],
+    /// The mean footbase.
+    pub home: Vec2,
     /// How far above the floor the foot is meant to be.
     pub height: f32,
 }
 
 impl Footprint {
-    /// Returns the footbase in the middle of the stance.
-    pub fn home(&self) -> Vec2 {
-        self.bases[0].midpoint(self.bases[1])
-    }
-
     /// Returns how many seconds it lasts.
     pub fn duration(&self) -> f32 {
         self.times[1] - self.times[0]
@@ -94,7 +91,7 @@ impl Footfall {
     /// A foot that stands at `base` for good.
     pub fn standing(base: Vec2) -> Self {
         let times = [-FOREVER as f32, FOREVER as f32];
-        Self { current: Some(Footprint { times, bases: [base; 2], height: 0.0 }), next: None }
+        Self { current: Some(Footprint { times, bases: [base; 2], home: base, height: 0.0 }), next: None }
     }
 }
 
@@ -113,7 +110,11 @@ impl StanceTrack {
                 stance.bases[0].lerp(stance.bases[1], if fraction.is_finite() { fraction as f32 } else { 0.0 })
             };
             let passes = range.passes(stance.span[0], stance.span[1]).into_iter().map(<[f64; 2]>::from);
-            cut.extend(passes.map(|span| Stance { span, bases: span.map(base_at), height: stance.height }));
+            let bow = stance.home - stance.bases[0].midpoint(stance.bases[1]);
+            cut.extend(passes.map(|span| {
+                let bases = span.map(base_at);
+                Stance { span, bases, home: bases[0].midpoint(bases[1]) + bow, height: stance.height }
+            }));
         }
         cut.sort_by(|a, b| a.span[0].total_cmp(&b.span[0]));
         let starts_down = cut.first().is_some_and(|first| first.span[0] <= TOUCHING);
@@ -121,6 +122,8 @@ impl StanceTrack {
         if range.repeats() && starts_down && ends_down && cut.len() > 1 {
             let first = cut.remove(0);
             let last = cut.len() - 1;
+            let [early, late] = [first, cut[last]].map(|stance| (stance.span[1] - stance.span[0]) as f32);
+            cut[last].home = cut[last].home.lerp(first.home, early / (early + late).max(f32::MIN_POSITIVE));
             (cut[last].span[1], cut[last].bases[1]) = (first.span[1] + range.period(), first.bases[1]);
         } else if !range.repeats() || (starts_down && ends_down) {
             if let Some(first) = cut.first_mut().filter(|_| starts_down) {
@@ -140,14 +143,14 @@ impl StanceTrack {
         let rate = rate.abs().max(1e-3).copysign(rate);
         let footprint = |index: isize| {
             let is_there = count > 0 && (range.repeats() || (0..count).contains(&index));
-            let Stance { span, mut bases, height } = *is_there.then(|| &self.0[index.rem_euclid(count) as usize])?;
+            let Stance { span, mut bases, home, height } = *is_there.then(|| &self.0[index.rem_euclid(count) as usize])?;
             let lap = index.div_euclid(count) as f64 * range.period();
             let mut times = span.map(|time| ((time + lap - now) / rate) as f32);
             if rate < 0.0 {
                 times.reverse();
                 bases.reverse();
             }
-            Some(Footprint { times, bases, height })
+            Some(Footprint { times, bases, home, height })
         };
         let begun = self.0.partition_point(|stance| stance.span[0] <= now) as isize - 1;
         let current = footprint(begun).filter(|stance| stance.times[0] <= 0.0 && 0.0 <= stance.times[1]);

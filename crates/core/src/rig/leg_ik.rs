@@ -196,6 +196,9 @@ impl LegChain {
             toes.translation - Vec3::Y * self.sole.toes_height * scale
         };
         let heel = if self.is_peg { ball } else { on_foot(self.sole.heel) };
+        // A paw that curls until its sole is off the ground rests on its wrist.
+        let wrist = foot.translation.y - self.sole.wrist * scale;
+        let [heel, ball] = [heel, ball].map(|point| if heel.y.min(ball.y) > wrist { point - Vec3::Y * (heel.y.min(ball.y) - wrist) } else { point });
         let ankle = if self.is_peg { ball } else { foot.translation };
         (points[bones], rotations[bones]) = (ankle, [above_foot.rotation, foot.rotation]);
 

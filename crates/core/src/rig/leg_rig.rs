@@ -11,6 +11,8 @@ use smallvec::SmallVec;
 pub(super) const MAX_BONES: usize = 3;
 /// A last bone that is shorter than this fraction of the leg's longest is part of the foot.
 const PAW: f32 = 0.35;
+/// A creature's ankle comes no lower than this fraction of its height at rest.
+const WRIST: f32 = 0.8;
 /// A joint that bends by less than this many radians at rest may be a twist joint.
 const STRAIGHT_JOINT: f32 = 0.17;
 /// A creature's last joint that is higher than this many leg lengths is a knee or a hip, and no ankle.
@@ -56,6 +58,8 @@ pub(super) struct Sole {
     pub tip: Vec3,
     /// The height of the toes' joint above the sole.
     pub toes_height: f32,
+    /// The least height of the foot's joint above the ground, however the foot is turned.
+    pub wrist: f32,
     /// The character's left, in the foot's axes.
     pub left: Vec3,
     /// How far the ball lies to the left of the heel (`x`) and ahead of it (`y`), in a flat foot.
@@ -112,7 +116,7 @@ impl LegChain {
                 heel: sole.heel,
                 ball,
                 tip: sole.tip,
-                toes_height: sole.toes_height,
+                toes_height: sole.toes_height, wrist: 0.0,
                 left: sole.left,
                 span: Vec2::new((ball - sole.heel).dot(sole.left), (ball - sole.heel).dot(ahead)),
             },
@@ -162,6 +166,7 @@ impl LegChain {
                 ball: in_axes(ankle, ball - skeleton.rest_position(ankle)),
                 tip: Vec3::ZERO,
                 toes_height: skeleton.rest_position(leg.last_joint()).y - ball.y,
+                wrist: if is_peg { 0.0 } else { WRIST * (skeleton.rest_position(ankle).y - ball.y) },
                 left: in_axes(ankle, left),
                 span: Vec2::new((ball - heel).dot(left), (ball - heel).dot(facing)),
             },

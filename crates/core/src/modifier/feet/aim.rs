@@ -15,6 +15,8 @@ const RAISED: f32 = 0.08;
 const LONGEST_STANCE: f32 = 0.4;
 /// A foot may land this many leg lengths from the middle of its stance, unless its clip's own stride is longer.
 const REACH: f32 = 0.46;
+/// The most leg lengths of a clip's own slide that a landing allows for, in a walk and in a run.
+const OWN_SLIDE: [f32; 2] = [0.06, 0.03];
 /// The most radians by which a foot lands turned from its animation.
 const MAX_LANDING_TWIST: f32 = 0.45;
 
@@ -48,12 +50,15 @@ pub(super) struct Aim {
 }
 
 impl AnimatedFoot {
-    /// `footfall` is `None` where no clip moves the legs, and `floor` is the height of the animation's floor.
+    /// `footfall` is `None` where no clip moves the legs, which then stand unless they are well off the floor, and `floor` is the height of the animation's floor.
     pub fn new(leg: &PosedLeg, footfall: Option<&Footfall>, floor: f32, path: &BodyPath) -> Self {
         let unanimated =
             || Footfall::standing((path.root.rotation.inverse() * leg.base.extend(0.0).xzy() / path.root.scale).xz());
-        let Footfall { current, next } = footfall.copied().unwrap_or_else(unanimated);
+        let Footfall { mut current, next } = footfall.copied().unwrap_or_else(unanimated);
         let clearance = leg.sole_height() - floor;
+        if footfall.is_none() && clearance < -RAISED * path.leg {
+            current = None;
+        }
         // An earlier modifier or an additive layer can lift a foot that its clip leaves on the ground.
         let is_raised = |stance: &Footprint| {
             let is_as_authored = !path.footwork.is_fading && path.footwork.kind != FootworkKind::Gaits;
@@ -96,7 +101,7 @@ impl AnimatedFoot {
 
         let half = 0.5 * if path.is_walking() { stance.duration() } else { stance.duration().min(LONGEST_STANCE) };
         let times = [stance.times[0], stance.times[0] + half];
-        let [first, home] = [stance.bases[0], stance.home()].map(|base| path.from_model(base));
+        let [first, home] = [stance.bases[0], stance.home].map(|base| path.from_model(base));
         let landing = path.at(times[0]);
         let (animated, drift, turn) = if path.footwork.kind == FootworkKind::Gaits {
             let (middle, half_stride) = (path.at(times[1]), landing.velocity * half);
@@ -108,7 +113,10 @@ impl AnimatedFoot {
         } else {
             let [start, middle] = times.map(|time| path.drift_at(time));
             let drift = if path.settings.warps_stride { middle.offset - start.offset } else { Vec2::ZERO };
-            (landing.carry(first), drift, middle.turn - start.turn)
+            // Any slide that a cycle's own foot makes is split between the two ends of the stance in the same way.
+            let is_steady = path.is_walking() && !path.footwork.is_fading;
+            let slide = if is_steady { home - first + path.authored_velocity() * half } else { Vec2::ZERO };
+            (landing.carry(first), drift + slide.clamp_length_max(OWN_SLIDE[usize::from(path.is_running())] * path.leg), middle.turn - start.turn)
         };
         let swung = turned(home, landing.turn);
         let mut spot = animated + drift + turned(swung, turn) - swung;

@@ -17,8 +17,9 @@ const HEEL_LIFT: f32 = 0.7;
 const HEEL_LIFT_ONSET: f32 = 0.012;
 /// Radians by which a knee turns out when its foot is well under the body.
 const KNEE_OPENING: f32 = 0.4;
-/// A hip stays this fraction of the leg's length above its ankle, unless the animation has it nearer.
-const FOLDED: f32 = 0.4;
+/// A hip tries to stay the first of these fractions of the leg's length above its ankle, and always stays the second,
+/// unless the animation has it nearer.
+const FOLDED: [f32; 2] = [0.4, 0.15];
 /// The pelvis starts to sink for a foot this many seconds before it lands.
 const ANTICIPATION: f32 = 0.2;
 /// The pelvis sinks for where the hip will be in this many seconds, which is how far its spring lags.
@@ -135,10 +136,10 @@ impl PlacedFoot {
         (gap.y - (span * span - across.length_squared()).max(0.25 * span * span).sqrt()) * bearing
     }
 
-    /// Returns the metres by which `hip` must go up to stay well above the ankle.
-    pub fn crowding(&self, leg: &PosedLeg, hip: Vec3) -> f32 {
-        let least = (FOLDED * leg.length).min(leg.hip().y - leg.ankle().y - 0.1 * leg.length);
-        if leg.is_attached() { self.ankle.y + least - hip.y } else { f32::NEG_INFINITY }
+    /// Returns the metres by which `hip` must go up to stay well above a planted ankle, and to stay above it at all.
+    pub fn crowding(&self, leg: &PosedLeg, hip: Vec3, state: &FootState) -> [f32; 2] {
+        let bears = leg.is_attached() && state.lock.is_planted();
+        FOLDED.map(|folded| if bears { self.ankle.y + least_drop(leg, folded) - hip.y } else { f32::NEG_INFINITY })
     }
 
     /// Bends the leg to the foot by the modifier's `weight`. `leg` has been moved with the pelvis.
@@ -153,6 +154,9 @@ impl PlacedFoot {
     ) {
         let weighted = |turn: Quat| if weight < 1.0 { Quat::IDENTITY.lerp(turn, weight) } else { turn };
         let mut ankle = self.animated_ankle.lerp(self.ankle, weight);
+        if leg.is_attached() {
+            ankle.y = ankle.y.min(leg.hip().y - least_drop(leg, FOLDED[1]));
+        }
         if leg.can_bend() {
             let lifted = 0.5 * state.lock.height.value.max(0.0) / leg.length;
             // High in its swing, a leg turns toward its foot's goal but keeps the fold that it was animated with.
@@ -196,4 +200,9 @@ impl PlacedFoot {
 /// Returns how far the ankle gets from the hip with ease, in metres.
 fn easy_span(leg: &PosedLeg) -> f32 {
     easy_extension(leg.extension() / leg.length.max(f32::MIN_POSITIVE)) * leg.length
+}
+
+/// Returns the metres that an ankle stays below its hip: a fraction of the leg, or somewhat less than is animated.
+fn least_drop(leg: &PosedLeg, fraction: f32) -> f32 {
+    (fraction * leg.length).min(leg.hip().y - leg.ankle().y - 0.1 * leg.length)
 }

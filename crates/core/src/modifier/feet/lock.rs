@@ -10,6 +10,8 @@ use glam::Vec2;
 const MAX_TWIST: f32 = 0.55;
 /// A foot with no landing in sight rejoins its animation over about this many seconds.
 const REJOIN_TIME: f32 = 0.25;
+/// A runner's foot does so over about this many.
+const RUNNING_REJOIN_TIME: f32 = 0.17;
 /// A landing that is more than this many seconds away is not in sight.
 pub(super) const IN_SIGHT: f32 = 1.0;
 /// The half-life in seconds with which a lifted foot's height rejoins its animation.
@@ -22,8 +24,11 @@ const CLEARANCE: [f32; 2] = [0.022, 0.05];
 const LIFT_TIME: f32 = 0.07;
 /// A step of the foot's own rises for this many seconds, and comes down for as many.
 const ARC_TIME: f32 = 0.1;
-/// A foot that the animation sinks into the floor is raised by at most this many leg lengths.
-const SHALLOW: f32 = 0.06;
+/// A foot that the animation sinks into the floor is raised out of it from this many leg lengths. From twice as deep it
+/// is left there, as in swimming.
+const SHALLOW: f32 = 0.04;
+/// A foot meets the ground at up to this many leg lengths a second.
+const STRIKE: f32 = 0.6;
 
 /// What a foot is doing.
 #[derive(Clone, Copy, Debug)]
@@ -48,8 +53,9 @@ pub(super) struct Step {
     pub remaining: f32,
     /// Seconds until it is at its peak, which it holds until it must come down. They are negative from then on.
     pub rising: f32,
-    /// The metres above the ground of that peak.
-    pub peak: f32,
+    /// The metres above the ground of that peak. It is `None` for a foot that only settles, and may still do so once it
+    /// is planted.
+    pub peak: Option<f32>,
 }
 
 /// The state of one foot. Vectors are as in `path`.
@@ -132,7 +138,12 @@ impl FootLock {
     pub fn step(&mut self, seconds: f32, peak: f32) {
         let rising = if peak > self.height.value { ARC_TIME.min(0.5 * seconds) } else { -1.0 };
         let peak = peak.max(self.height.value.min(2.0 * peak));
-        self.leave_for(Phase::Stepping(Step { remaining: seconds, rising, peak }));
+        self.leave_for(Phase::Stepping(Step { remaining: seconds, rising, peak: Some(peak) }));
+    }
+
+    /// Brings the foot to rest over `seconds`, and lets it sink to the ground in its own time.
+    pub fn settle(&mut self, seconds: f32) {
+        self.leave_for(Phase::Stepping(Step { remaining: seconds, rising: -1.0, peak: None }));
     }
 
     fn leave_for(&mut self, phase: Phase) {
@@ -160,7 +171,7 @@ impl FootLock {
         match self.phase {
             Phase::Planted => self.stay(path),
             Phase::Following { drift, raise } => self.swing(foot, self.offset(drift), raise, path),
-            Phase::Stepping(step) => self.land(step, dt),
+            Phase::Stepping(step) => self.land(step, path.leg, dt),
         }
         self.animated = Smoothed { value: foot.base, rate: (foot.base - self.animated.value) / dt };
         self.animated_height =
@@ -170,6 +181,7 @@ impl FootLock {
 
     /// Holds the foot's heading against any turn of the body that its clip does not make.
     fn stay(&mut self, path: &BodyPath) {
+        self.height.follow(self.aim.height, HEIGHT_HALF_LIFE, path.dt);
         let turn = -path.turn_drift() * path.dt;
         let is_tightening = turn * self.twist.value > 0.0;
         let grip = if is_tightening { 1.0 - (self.twist.value / MAX_TWIST).powi(2).min(1.0) } else { 1.0 };
@@ -179,9 +191,9 @@ impl FootLock {
 
     fn swing(&mut self, foot: &AnimatedFoot, mut offset: Smoothed<Vec2>, mut raise: Smoothed<f32>, path: &BodyPath) {
         let dt = path.dt;
-        if path.is_running() && (REJOIN_TIME..IN_SIGHT).contains(&self.lands_in) {
+        if path.is_running() && (RUNNING_REJOIN_TIME..IN_SIGHT).contains(&self.lands_in) {
             // A runner's leg is folded for most of its swing, and an offset that lingered would unfold it.
-            offset.approach(Smoothed::at(self.aim.lead), REJOIN_TIME, dt);
+            offset.approach(Smoothed::at(self.aim.lead), RUNNING_REJOIN_TIME, dt);
             self.twist.approach(Smoothed::at(self.aim.twist), self.lands_in + dt, dt);
         } else if self.lands_in < IN_SIGHT {
             // A landing that has moved too late to be made is only leant toward.
@@ -201,28 +213,33 @@ impl FootLock {
         raise.follow(0.0, HEIGHT_HALF_LIFE, dt);
         let animated = foot.clearance + raise.value;
         let height = if path.is_walking() && path.is_locking {
-            let least = CLEARANCE[usize::from(path.is_running())] * path.leg * Ease::Smooth.apply(self.age / LIFT_TIME);
+            let least = CLEARANCE[usize::from(path.is_running())] * path.leg * Ease::Out.apply(self.age / LIFT_TIME);
             self.aim.height + smooth_max(animated - self.aim.height, least, least)
         } else {
-            animated + (-animated).clamp(0.0, SHALLOW * path.leg)
+            animated + (-animated).min(2.0 * SHALLOW * path.leg + animated).max(0.0)
         };
         self.height = Smoothed { value: height, rate: (height - self.height.value) / dt };
         self.phase = Phase::Following { drift: offset.rate, raise };
     }
 
-    fn land(&mut self, step: Step, dt: f32) {
+    fn land(&mut self, step: Step, leg: f32, dt: f32) {
         self.position.approach(Smoothed::at(self.aim.spot), step.remaining, dt);
         self.twist.approach(Smoothed::at(self.aim.twist), step.remaining, dt);
-        if step.remaining > ARC_TIME + dt && step.peak > self.aim.height
-            || step.rising > 0.5 * dt && step.remaining > 2.0 * step.rising
-        {
-            let until_peak =
-                if step.rising > 0.5 * dt { step.rising } else { (step.remaining - ARC_TIME).max(ARC_TIME) };
-            self.height.approach(Smoothed::at(step.peak), until_peak, dt);
-        } else {
-            self.height.approach(Smoothed::at(self.aim.height), step.remaining, dt);
+        match step.peak {
+            None => self.height.follow(self.aim.height, HEIGHT_HALF_LIFE, dt),
+            Some(peak) if step.rising > 0.5 * dt && step.remaining > 2.0 * step.rising => self.height.approach(Smoothed::at(peak), step.rising, dt),
+            Some(peak) if step.remaining > ARC_TIME + dt && peak > self.aim.height => {
+                self.height.approach(Smoothed::at(peak), (step.remaining - ARC_TIME).max(ARC_TIME), dt);
+            }
+            Some(_) => {
+                // The foot comes down steeply, so that it has stopped by the time it is near the ground.
+                let strike = -(2.0 * (self.height.value - self.aim.height) / step.remaining).clamp(0.0, STRIKE * leg);
+                self.height.approach(Smoothed { value: self.aim.height, rate: strike }, step.remaining, dt);
+                if step.remaining <= dt {
+                    self.height.rate = 0.0;
+                }
+            }
         }
-        self.height.value = self.height.value.max(self.aim.height.min(0.0));
         self.lands_in = step.remaining - dt;
         self.phase = Phase::Stepping(Step { remaining: self.lands_in, rising: step.rising - dt, ..step });
         if self.lands_in <= 0.0 {

@@ -191,7 +191,7 @@ impl Feet {
         let pivot = posed.hips();
         let tilt = if rig.legs.len() > 2 { state.pelvis.tilt(state.last.facing) } else { Quat::IDENTITY };
         let rise = state.pelvis.rise();
-        let (mut shortfall, mut crowding) = (0.0_f32, f32::NEG_INFINITY);
+        let (mut shortfall, mut crowding) = (0.0_f32, Vec2::NEG_INFINITY);
         let (mut lowest, mut highest) = (f32::INFINITY, f32::NEG_INFINITY);
         let mut placed = SmallVec::<[PlacedFoot; 4]>::new();
         for (leg, foot) in posed.legs.iter().zip(&state.feet) {
@@ -202,7 +202,7 @@ impl Feet {
             }
             place.lift_heel(leg, hip);
             shortfall = shortfall.max(place.shortfall(leg, hip, foot, path));
-            crowding = crowding.max(place.crowding(leg, hip));
+            crowding = crowding.max(place.crowding(leg, hip, foot).into());
             (lowest, highest) = (lowest.min(foot.plane.level()), highest.max(foot.plane.level()));
             placed.push(place);
         }
@@ -213,7 +213,7 @@ impl Feet {
             self.settings.drop * path.leg + highest - lowest
         };
         // A step that is tall for the legs leaves the lower foot hanging, and does not fold the upper past its hip.
-        let lift = (-state.pelvis.sink(shortfall.min(deepest), path.dt)).max(crowding);
+        let lift = (-state.pelvis.sink(shortfall.min(deepest).min(-crowding.x), path.dt)).max(crowding.y);
         let tilt = if weight < 1.0 { Quat::IDENTITY.lerp(tilt, weight) } else { tilt };
         rig.move_pelvis(pose, posed, tilt, pivot, Vec3::Y * (rise + lift) * weight);
         for (((chain, leg), foot), place) in rig.legs.iter().zip(&posed.legs).zip(&mut state.feet).zip(&placed) {

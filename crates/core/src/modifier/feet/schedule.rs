@@ -233,20 +233,18 @@ impl Planner<'_> {
         let (lock, hurried) = (&mut *self.lock, self.path.hurried_acceleration());
         let speed = lock.position.rate.length();
         let descent = (6.0 * (lock.height.value - lock.aim.height).abs() / hurried).sqrt();
-        let seconds = least
-            .max(speed / if self.path.is_walking() { hurried } else { 2.0 * hurried })
-            .max(descent)
-            .max(self.path.dt);
+        let braking = if self.path.is_walking() { (speed / hurried).max(descent) } else { 0.5 * speed / hurried };
+        let seconds = least.max(braking).max(self.path.dt);
         // The pose shows better than any prediction where its foot is coming down.
         let stop = lock.position.value + lock.position.rate * seconds / 2.0;
-        lock.aim.spot = stop + (lock.aim.spot - stop).clamp_length_max(0.12 * speed * seconds);
-        lock.step(seconds, 0.0);
+        lock.aim.spot = stop + (lock.aim.spot - stop).clamp_length_max(if self.path.footwork.kind == FootworkKind::Cycle && self.path.is_running() { 0.5 } else { 0.2 } * speed * seconds);
+        if self.path.is_walking() { lock.step(seconds, 0.0) } else { lock.settle(seconds) }
     }
 
     /// Returns the nearest spot that is worth landing on by the neighbours' deadline: just ahead of the hip.
     fn modest_spot(&self) -> Vec2 {
         let then = self.path.at(self.support.deadline.min(SLOWEST));
-        let under_hip = then.carry(self.foot.next.map_or(self.foot.hip, |stance| self.path.from_model(stance.home())));
+        let under_hip = then.carry(self.foot.next.map_or(self.foot.hip, |stance| self.path.from_model(stance.home)));
         under_hip + (self.lock.aim.spot - under_hip).clamp_length_max(0.2 * self.path.leg)
     }
 

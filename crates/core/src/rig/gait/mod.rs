@@ -53,6 +53,8 @@ pub struct Stance {
     pub span: [f64; 2],
     /// The footbase at those two times, along model X and Z.
     pub bases: [Vec2; 2],
+    /// The mean footbase.
+    pub home: Vec2,
     /// How far above the floor the foot is meant to be, in model units.
     pub height: f32,
 }
@@ -63,9 +65,11 @@ impl Stance {
         let rig = model.landmarks().legs.as_ref()?;
         let leg_at =
             |time: f64| rig.read(&model.skeleton, &clip.pose_at(time), &Transform::IDENTITY).legs[foot].clone();
-        let height = leg_at(span[0].midpoint(span[1])).sole_height() - rig.floor;
-        let leeway = ON_THE_FLOOR * rig.length;
-        Some(Self { span, bases: span.map(|time| leg_at(time).base), height: height - height.clamp(-leeway, leeway) })
+        let legs = [0.0, 0.25, 0.5, 0.75, 1.0].map(|fraction| leg_at(span[0] + fraction * (span[1] - span[0])));
+        let bases = [legs[0].base, legs[4].base];
+        let home = (legs.iter().map(|leg| leg.base).sum::<Vec2>() - bases[0].midpoint(bases[1])) / 4.0;
+        let (height, leeway) = (legs[2].sole_height() - rig.floor, ON_THE_FLOOR * rig.length);
+        Some(Self { span, bases, home, height: height - height.clamp(-leeway, leeway) })
     }
 }
 

@@ -10,7 +10,7 @@ use std::ops::Range;
 /// A foot is on the floor within this height of it.
 const LOW: f32 = 0.035;
 /// A foot that is further than this under the floor is in water or in a hole.
-const SUNK: f32 = -0.1;
+const SUNK: f32 = -0.06;
 /// The highest that a foot's own floor is above the model's, as when a retargeted foot hovers.
 const HOVER: f32 = 0.02;
 /// A foot in an action is not still above this many leg lengths a second.

@@ -105,7 +105,8 @@ impl SoleGeometry {
         let ball = body.bones[foot].to_tpose * (body.bones[toes].position - body.bones[foot].position);
         let under = |ahead: f32| Vec3::new(if ahead > 0.0 { ball.x } else { 0.0 }, outline.min.y, ahead);
         SoleGeometry {
-            heel: in_joint(foot, under(outline.min.z)),
+            // A mesh that touches the floor only at its toes still rolls over a heel behind the ankle.
+            heel: in_joint(foot, under(outline.min.z.min(-HEEL * ball.z))),
             ball: in_joint(foot, under(ball.z)),
             tip: in_joint(toes, under(outline.max.z) - ball),
             thigh_front: in_joint(thigh, Vec3::Z),
