@@ -59,21 +59,22 @@ fn crowd(criterion: &mut Criterion) {
             began.elapsed().mul_f64(iterations as f64 / CHARACTER_TICKS as f64)
         });
     });
-    for (name, count, clips, is_busy, threads) in CASES {
-        write_project(folder.path(), count, clips, is_busy).expect("a temporary folder");
+    let mut measure = |name: &str, count: usize, threads: usize| {
         let sample = |iterations: u64| {
-            let report = moonrig(
-                folder.path(),
-                "bench",
-                CHARACTER_TICKS / count,
-                &["--json", "--threads", &threads.to_string()],
-            );
+            let flags = ["--json", "--threads", &threads.to_string()];
+            let report = moonrig(folder.path(), "bench", CHARACTER_TICKS / count, &flags);
             Duration::from_secs_f64(
                 report["ns_per_character_tick"].as_f64().expect("a figure") * iterations as f64 / 1e9,
             )
         };
         group.bench_function(name, |bencher| bencher.iter_custom(sample));
+    };
+    for (name, count, clips, is_busy, threads) in CASES {
+        write_project(folder.path(), count, clips, is_busy).expect("a temporary folder");
+        measure(name, count, threads);
     }
+    fs::write(folder.path().join("main.lua"), include_str!("locomotion.lua")).expect("a temporary folder");
+    measure("controller, gaits and feet", 1000, 1);
     group.finish();
 }
 

@@ -143,7 +143,8 @@ impl StanceTrack {
         let rate = rate.abs().max(1e-3).copysign(rate);
         let footprint = |index: isize| {
             let is_there = count > 0 && (range.repeats() || (0..count).contains(&index));
-            let Stance { span, mut bases, home, height } = *is_there.then(|| &self.0[index.rem_euclid(count) as usize])?;
+            let Stance { span, mut bases, home, height } =
+                *is_there.then(|| &self.0[index.rem_euclid(count) as usize])?;
             let lap = index.div_euclid(count) as f64 * range.period();
             let mut times = span.map(|time| ((time + lap - now) / rate) as f32);
             if rate < 0.0 {

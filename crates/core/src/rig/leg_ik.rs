@@ -188,7 +188,11 @@ impl LegChain {
             }
         }
         let on_foot = |point: Vec3| foot.translation + foot.rotation * point * scale;
-        let toes = self.toes.iter().fold(foot, |above, &joint| above.then(&pose.joint(joint)));
+        let (mut toes, mut wrist) = (foot, foot.translation.y - self.sole.wrist * scale);
+        for &joint in &self.toes {
+            wrist = wrist.min(toes.translation.y);
+            toes = toes.then(&pose.joint(joint));
+        }
         // Toes bend out of the way, so a foot that has them stands on their joint, at one height however it is tipped.
         let ball = if self.toes.is_empty() {
             on_foot(self.sole.ball)
@@ -197,8 +201,9 @@ impl LegChain {
         };
         let heel = if self.is_peg { ball } else { on_foot(self.sole.heel) };
         // A paw that curls until its sole is off the ground rests on its wrist.
-        let wrist = foot.translation.y - self.sole.wrist * scale;
-        let [heel, ball] = [heel, ball].map(|point| if heel.y.min(ball.y) > wrist { point - Vec3::Y * (heel.y.min(ball.y) - wrist) } else { point });
+        let [heel, ball] = [heel, ball].map(|point| {
+            if heel.y.min(ball.y) > wrist { point - Vec3::Y * (heel.y.min(ball.y) - wrist) } else { point }
+        });
         let ankle = if self.is_peg { ball } else { foot.translation };
         (points[bones], rotations[bones]) = (ankle, [above_foot.rotation, foot.rotation]);
 

@@ -12,7 +12,7 @@ const CROUCH: f32 = 0.08;
 /// How far a foot moves back during its stance.
 const STRIDE: f32 = 0.5;
 /// The fraction of the one-second cycle for which a foot is down. The left lands at 0 s, and the right at 0.5 s.
-const STANCE: f32 = 0.6;
+pub const STANCE: f32 = 0.6;
 /// Metres a second at which the walk's feet push the ground back.
 pub const WALK_SPEED: f32 = STRIDE / STANCE;
 /// The height of the toes' joint above the sole.

@@ -8,6 +8,8 @@ use std::sync::Arc;
 
 /// How many times in a stride each foot's position is sampled.
 const SAMPLES: usize = 32;
+/// Two cycles can be blended if no foot's stance is further apart in them than this fraction of a stride.
+const IN_STEP: f32 = 0.15;
 
 /// A loop of one or more strides.
 #[derive(Debug)]
@@ -100,6 +102,12 @@ impl Cycle {
     /// Returns its direction, in radians about +Y from model +Z.
     pub fn yaw(&self) -> f32 {
         yaw_of(self.stride)
+    }
+
+    /// Whether each foot stands at about the same phase as in another cycle.
+    pub fn steps_like(&self, other: &Self) -> bool {
+        let mut apart = self.feet.iter().zip(&other.feet).map(|(own, others)| own.mid_stance - others.mid_stance);
+        apart.all(|phase| (phase - phase.round()).abs() < IN_STEP)
     }
 
     /// Converts the shared phase to an unwrapped playhead time.

@@ -112,9 +112,9 @@ impl GaitsInstance {
             }
             let foot = stepping.foot(&self.def, index);
             let footprint = |stride: f32| Footprint {
-                times: [-0.5, 0.5]
-                    .map(|end| (stride + end * foot.duty - foot.since_mid_stance) / stepping.cadence()),
-                bases: [home; 2], home,
+                times: [-0.5, 0.5].map(|end| (stride + end * foot.duty - foot.since_mid_stance) / stepping.cadence()),
+                bases: [home; 2],
+                home,
                 height: 0.0,
             };
             let has_landed = foot.since_mid_stance >= -foot.duty / 2.0;

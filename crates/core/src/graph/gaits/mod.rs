@@ -40,6 +40,8 @@ const FASTEST_ALONE: f32 = 1.3;
 const SLOWEST_ALONE: f32 = 0.8;
 /// Two loops are blended over at least this fraction of the gap between their speeds.
 const LEAST_BLEND: f32 = 0.4;
+/// A gait that can't be blended with the slower one is kept down to this fraction below the speed that it starts at.
+const GAIT_OVERLAP: f32 = 0.15;
 /// Another lane must be better by this many radians to take over.
 const HYSTERESIS: f32 = 0.3;
 /// A lane that faces forward is preferred by this many radians, so that a sidestep is made from a forward walk.
@@ -73,7 +75,12 @@ impl Gaits {
     /// Builds a clip as `gaits` plays it: looping, and in place, since the character's movement carries it.
     pub fn clip(library: &ClipLibrary, name: &str, options: &ClipOptions) -> Result<ClipMotion> {
         let fixed = ClipOptions { mode: Some(LoopMode::Loop), in_place: Some(true), ..ClipOptions::default() };
-        library.motion(name, &fixed.or(options))
+        let mut options = fixed.or(options).or(&library.entry(name)?.1);
+        // A lead-in would be a hitch in every stride, but times that a script gives are in the untrimmed clip.
+        let has_times =
+            options.from.is_some() || options.to.is_some() || options.events.is_some() || options.contacts.is_some();
+        options.trim = options.trim.or((!has_times && options.markers.is_none()).then_some(true));
+        library.motion(name, &options)
     }
 
     /// Sorts clips, each with its options, into an idle and lanes of loops. Fails unless at least one moves.
@@ -152,14 +159,20 @@ impl Gaits {
             .map_or(0, |best| best.0)
     }
 
-    /// Returns the two cycles of a lane that play at a speed, and the weight of the second.
-    fn weigh(&self, lane: usize, speed: f32) -> ([usize; 2], f32) {
+    /// Returns the two cycles of a lane that play at a speed, and the weight of the second. `is_playing` says whether
+    /// a cycle has most of the weight now.
+    fn weigh(&self, lane: usize, speed: f32, is_playing: impl Fn(usize) -> bool) -> ([usize; 2], f32) {
         let cycles = self.lanes[lane].cycles.clone();
         let slower = cycles.clone().rev().find(|&index| self.cycles[index].speed() <= speed).unwrap_or(cycles.start);
         if slower + 1 == cycles.end {
             return ([slower; 2], 0.0);
         }
         let [slow, fast] = [slower, slower + 1].map(|index| self.cycles[index].speed());
+        // A walk and a gallop set their feet down in different orders, so a blend of them is no gait at all.
+        if !self.cycles[slower].steps_like(&self.cycles[slower + 1]) {
+            let change = (slow * fast).sqrt() * if is_playing(slower + 1) { 1.0 - GAIT_OVERLAP } else { 1.0 };
+            return ([slower, slower + 1], f32::from(speed > change));
+        }
         let margin = (fast - slow) * (1.0 - LEAST_BLEND) / 2.0;
         let (from, to) = ((FASTEST_ALONE * slow).min(slow + margin), (SLOWEST_ALONE * fast).max(fast - margin));
         ([slower, slower + 1], f32::inverse_lerp(from, to, speed).clamp(0.0, 1.0))

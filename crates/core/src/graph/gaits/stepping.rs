@@ -43,6 +43,12 @@ const MANOEUVRE: f32 = 0.8;
 const HURRY: f32 = 0.25;
 /// A turn is sharp when this many radians are still to be turned.
 const SHARP_TURN: f32 = 2.0;
+/// On a slope of 1 the steps would be quicker and shorter by this fraction, as they are on stairs.
+const CLIMBING_RATE: f32 = 0.75;
+/// No steeper slope than this quickens them further.
+const STEEPEST: f32 = 0.7;
+/// The half-life in seconds over which the climb is averaged, to even out stairs.
+const CLIMB_HALF_LIFE: f32 = 0.2;
 /// In the air, the legs go on at this fraction of their cadence.
 const AIRBORNE_RATE: f32 = 0.3;
 /// The farthest that the legs turn toward the direction of travel, in radians. Sidesteps make up the rest.
@@ -72,6 +78,8 @@ pub(super) struct Stepping {
     world_velocity: Smoothed<Vec2>,
     /// The same velocity in model space, in units a second.
     pub velocity: Vec2,
+    /// How fast it climbs over the ground, in metres a second.
+    climb: Smoothed<f32>,
     /// The body's acceleration along world X and Z, in metres a second squared.
     world_acceleration: Smoothed<Vec2>,
     /// The acceleration that the body leans into, in model space and metres a second squared.
@@ -113,6 +121,7 @@ impl Stepping {
             moving: Smoothed::default(),
             world_velocity: Smoothed::default(),
             velocity: Vec2::ZERO,
+            climb: Smoothed::default(),
             world_acceleration: Smoothed::default(),
             lean: Vec2::ZERO,
             leg_yaw: Smoothed::default(),
@@ -188,6 +197,8 @@ impl Stepping {
         let soon = body.predict(1.4 * f64::from(VELOCITY_HALF_LIFE));
         self.world_velocity.follow(soon.velocity.as_vec2(), VELOCITY_HALF_LIFE, dt);
         self.world_acceleration.follow(self.world_velocity.rate, POSTURE_HALF_LIFE, dt);
+        let climb = if body.is_airborne == Some(false) && dt.is_finite() { body.velocity.y as f32 } else { 0.0 };
+        self.climb.follow(climb, CLIMB_HALF_LIFE, dt);
         self.velocity = turned(self.world_velocity.value, -heading) * units;
         self.lean = turned(self.world_acceleration.value, -heading) * def.lean.number(scope).clamp(0.0, 4.0) as f32;
 
@@ -230,7 +241,7 @@ impl Stepping {
     fn blend_cycles(&mut self, def: &Gaits, intent: &Intent, dt: f32) -> f32 {
         // A body that is speeding up takes its new gait early, since a slower one's stance would leave a foot behind.
         let speed = self.velocity.length().max(intent.speed);
-        let (pair, second) = def.weigh(self.lane, speed);
+        let (pair, second) = def.weigh(self.lane, speed, |index| self.weights[index].value > 0.5);
         for (index, weight) in self.weights.iter_mut().enumerate() {
             let goal = f32::from(index == pair[0]) * (1.0 - second) + f32::from(index == pair[1]) * second;
             weight.follow(goal, BLEND_HALF_LIFE, dt);
@@ -243,7 +254,8 @@ impl Stepping {
         let urgency = (intent.change / (MANOEUVRE * leg_length(&def.model)))
             .max(intent.turn.abs() / (2.0 * TURN[0]))
             .max(0.5 * self.leg_yaw.value.abs() / MAX_LEG_YAW);
-        let steady = rate * authored;
+        let grade = self.climb.value.abs() / self.world_velocity.value.length().max(f32::MIN_POSITIVE);
+        let steady = rate * authored * (1.0 + CLIMBING_RATE * grade.min(STEEPEST));
         let quick = MANOEUVRING_CADENCE.min(1.7 * authored).max(steady);
         let cadence = steady.lerp(quick, urgency.min(1.0));
         self.cadence.follow(

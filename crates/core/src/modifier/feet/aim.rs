@@ -76,7 +76,7 @@ impl AnimatedFoot {
     /// Returns where a standing foot belongs. During a transition only its clip knows that.
     pub fn standing_base(&self, path: &BodyPath) -> Vec2 {
         match self.current {
-            Some(stance) if path.footwork.is_fading => path.from_model(stance.base()),
+            Some(stance) if path.footwork.is_fading => path.in_world(stance.base()),
             _ => self.base,
         }
     }
@@ -101,7 +101,7 @@ impl AnimatedFoot {
 
         let half = 0.5 * if path.is_walking() { stance.duration() } else { stance.duration().min(LONGEST_STANCE) };
         let times = [stance.times[0], stance.times[0] + half];
-        let [first, home] = [stance.bases[0], stance.home].map(|base| path.from_model(base));
+        let [first, home] = [stance.bases[0], stance.home].map(|base| path.in_world(base));
         let landing = path.at(times[0]);
         let (animated, drift, turn) = if path.footwork.kind == FootworkKind::Gaits {
             let (middle, half_stride) = (path.at(times[1]), landing.velocity * half);
@@ -115,8 +115,12 @@ impl AnimatedFoot {
             let drift = if path.settings.warps_stride { middle.offset - start.offset } else { Vec2::ZERO };
             // Any slide that a cycle's own foot makes is split between the two ends of the stance in the same way.
             let is_steady = path.is_walking() && !path.footwork.is_fading;
-            let slide = if is_steady { home - first + path.authored_velocity() * half } else { Vec2::ZERO };
-            (landing.carry(first), drift + slide.clamp_length_max(OWN_SLIDE[usize::from(path.is_running())] * path.leg), middle.turn - start.turn)
+            let slide = if is_steady { home - first + path.authored_velocity * half } else { Vec2::ZERO };
+            (
+                landing.carry(first),
+                drift + slide.clamp_length_max(OWN_SLIDE[usize::from(path.is_running)] * path.leg),
+                middle.turn - start.turn,
+            )
         };
         let swung = turned(home, landing.turn);
         let mut spot = animated + drift + turned(swung, turn) - swung;

@@ -27,6 +27,13 @@ pub(super) struct Cushion {
 }
 
 impl Cushion {
+    /// Moves what it remembers up by `rise` metres.
+    pub fn rebase(&mut self, rise: f32) {
+        if let Some(goal) = &mut self.goal {
+            goal.value.y += rise;
+        }
+    }
+
     /// Returns where the ankle goes on this tick, given its goal.
     pub fn follow(&mut self, goal: Vec3, lock: &FootLock, path: &BodyPath) -> Vec3 {
         let rate = self.goal.map_or(Vec3::ZERO, |last| (goal - last.value) / path.dt + path.velocity.extend(0.0).xzy());
@@ -42,7 +49,7 @@ impl Cushion {
             self.lag.rate -= excess.clamp_length_max(LARGEST * path.leg);
         }
         self.lag.follow(Vec3::ZERO, HALF_LIFE, path.dt);
-        let lag = self.lag.value * Ease::Smooth.apply(lock.lands_in / (RETURN_TIME * path.tempo()));
+        let lag = self.lag.value * Ease::Smooth.apply(lock.lands_in / (RETURN_TIME * path.tempo));
         goal + lag.with_y(lag.y.max(-0.5 * lock.height.value.max(0.0)))
     }
 }

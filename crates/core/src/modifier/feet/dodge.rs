@@ -118,30 +118,39 @@ impl LowerLeg {
         };
         let between = |bones: [usize; 2]| {
             let (own, others) = (bone(self, bones[0]), bone(other, bones[1]));
-            let (near, far) = closest_points_segment_segment_with_locations_nD((&own.a, &own.b), (&others.a, &others.b));
-            let at_knee = |location: &SegmentPointLocation, bone: usize| if bone == 0 { location.barycentric_coordinates()[0] } else { 0.0 };
+            let (near, far) =
+                closest_points_segment_segment_with_locations_nD((&own.a, &own.b), (&others.a, &others.b));
+            let at_knee = |location: &SegmentPointLocation, bone: usize| {
+                if bone == 0 { location.barycentric_coordinates()[0] } else { 0.0 }
+            };
             (own.point_at(&near) - others.point_at(&far), [at_knee(&near, bones[0]), at_knee(&far, bones[1])])
         };
         let pairs = [[0, 1], [1, 0], [1, 1]].into_iter().map(between);
-        pairs.fold(between([0, 0]), |best, pair| if pair.0.length_squared() < best.0.length_squared() { pair } else { best })
+        pairs.fold(
+            between([0, 0]),
+            |best, pair| if pair.0.length_squared() < best.0.length_squared() { pair } else { best },
+        )
     }
 
-    /// Foresees this leg's contact with `other`.
-    pub fn contact(&self, other: &Self, path: &BodyPath) -> Contact {
-        let apart = |index: usize| self.points[index].xz().distance_squared(other.points[index].xz()) > (0.5 * path.leg).powi(2);
-        if apart(0) && apart(1) {
+    /// Foresees this leg's contact with `other`, of which `seen` is this leg's view.
+    pub fn contact(&self, other: &Self, seen: &OtherLeg, path: &BodyPath) -> Contact {
+        let apart = |index: usize| {
+            self.points[index].xz().distance_squared(other.points[index].xz()) > (0.5 * path.leg).powi(2)
+        };
+        if seen.concern == 0.0 || (apart(0) && apart(1)) {
             return Contact::default();
         }
         // The legs keep the sides that they are on now, even where they are foreseen to pass through each other.
         let now = self.gap(other, 0.0);
         let gaps = FORESIGHT[1..].iter().map(|seconds| self.gap(other, *seconds));
-        let (gap, at_knee) = gaps.fold(now, |best, gap| if gap.0.length_squared() < best.0.length_squared() { gap } else { best });
+        let (gap, at_knee) =
+            gaps.fold(now, |best, gap| if gap.0.length_squared() < best.0.length_squared() { gap } else { best });
         let depth = TOUCHING * path.leg - gap.length();
         if depth <= 0.0 {
             return Contact::default();
         }
         let direction = if gap.dot(now.0) > 0.0 { gap } else { now.0 };
-        Contact { push: direction.xz().normalize_or_zero() * depth, at_knee }
+        Contact { push: direction.xz().normalize_or_zero() * depth * seen.concern, at_knee }
     }
 }
 
@@ -165,10 +174,10 @@ pub(super) struct Dodge {
 }
 
 impl Dodge {
-    /// Gives way to a contact by as much as `other` counts.
-    pub fn yield_to(&mut self, contact: Contact, leg: &PosedLeg, lock: &FootLock, other: &OtherLeg, path: &BodyPath) {
-        let push = contact.push * other.concern;
-        let half_life = HALF_LIFE * path.tempo();
+    /// Gives way to a contact.
+    pub fn yield_to(&mut self, contact: Contact, leg: &PosedLeg, lock: &FootLock, path: &BodyPath) {
+        let push = contact.push;
+        let half_life = HALF_LIFE * path.tempo;
         // What it has given already is part of the gap that it sees, so it keeps most of that.
         let goal = if lock.is_planted() { Vec2::ZERO } else { 0.7 * self.push.value + 2.0 * push };
         self.push.follow(goal.clamp_length_max(WIDEST * path.leg), half_life, path.dt);
@@ -179,7 +188,7 @@ impl Dodge {
     }
 
     /// Bows a swinging foot out round the other leg.
-    pub fn follow(&mut self, leg: &PosedLeg, lock: &FootLock, other: &OtherLeg, path: &BodyPath) {
+    pub fn bow_out(&mut self, leg: &PosedLeg, lock: &FootLock, other: &OtherLeg, path: &BodyPath) {
         if lock.is_planted() {
             self.bow = Smoothed::default();
             return;
@@ -203,11 +212,11 @@ impl Dodge {
             let width = needed(other.shin[0]).max(needed(other.shin[0].lerp(other.shin[1], 0.7)));
             goal = aside * width.clamp(0.0, WIDEST * path.leg) * (4.0 * facing_hip.abs()).min(1.0) * other.weight;
         }
-        self.bow.follow(goal, HALF_LIFE * path.tempo(), path.dt);
+        self.bow.follow(goal, HALF_LIFE * path.tempo, path.dt);
     }
 
     /// Returns the offset from the foot's path.
     pub fn offset(&self, lock: &FootLock, path: &BodyPath) -> Vec2 {
-        (self.bow.value + self.push.value) * Ease::Smooth.apply(lock.lands_in / (RETURN_TIME * path.tempo()))
+        (self.bow.value + self.push.value) * Ease::Smooth.apply(lock.lands_in / (RETURN_TIME * path.tempo))
     }
 }

@@ -34,7 +34,7 @@ pub(super) struct LocalGround<'a> {
 }
 
 /// A point of the ground.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Surface {
     pub height: f32,
     /// Metres of rise for each metre along X and Z. It is zero where the ground is too steep to stand on.
@@ -76,6 +76,15 @@ impl<'a> LocalGround<'a> {
         Surface { height: height.unwrap_or(body.height), slope }
     }
 
+    /// Returns the ground at about `height` that still bears a foot with its ball at `base`, if any does.
+    fn still_under(&self, base: Vec2, outline: &Outline, height: f32) -> Option<Surface> {
+        [Vec2::ZERO, outline.ends()[0] / 2.0].into_iter().find_map(|offset| {
+            let found = self.find(base + offset, height, MAX_STEP * self.leg)?;
+            let surface = Surface { height: found.height - found.slope.dot(offset), ..found };
+            ((surface.height - height).abs() < EDGE * self.leg).then_some(surface)
+        })
+    }
+
     /// Moves a landing along the foot's length until the whole foot is on one tread, or in the middle of a short one.
     /// Returns whether there is an edge near it.
     pub fn find_foothold(&self, aim: &mut Aim, lock: &FootLock, outline: &Outline, body: Surface) -> bool {
@@ -112,10 +121,10 @@ impl<'a> LocalGround<'a> {
         true
     }
 
-    /// Returns the metres by which a point of a sole is inside the ground.
-    pub fn depth_of(&self, point: Vec3) -> f32 {
-        let range = 0.15 * self.leg;
-        self.find(point.xz(), point.y + range, range).map_or(0.0, |ground| ground.height - point.y)
+    /// Returns the metres by which a point of a sole is inside the ground, which are negative just above it.
+    pub fn depth_of(&self, point: Vec3) -> Option<f32> {
+        let range = 0.17 * self.leg;
+        self.find(point.xz(), point.y + 0.75 * range, range).map(|ground| ground.height - point.y)
     }
 }
 
@@ -161,13 +170,15 @@ pub(super) struct GroundPlane {
     /// The metres by which a swinging foot is raised to pass over an edge.
     hop: Smoothed<f32>,
     slope: Smoothed<Vec2>,
+    /// The height of the ground that the foot stands on or is to land on.
+    tread: Option<f32>,
 }
 
 impl GroundPlane {
     /// Starts on the ground under a foot.
     pub fn at(leg: &PosedLeg, ground: &LocalGround, body: Surface) -> Self {
         let Surface { height, slope } = ground.under_foot(leg.base, &Outline::of(leg, 0.0), body);
-        Self { level: Smoothed::at(height), hop: Smoothed::default(), slope: Smoothed::at(slope) }
+        Self { level: Smoothed::at(height), hop: Smoothed::default(), slope: Smoothed::at(slope), tread: Some(height) }
     }
 
     pub fn height(&self) -> f32 {
@@ -186,10 +197,12 @@ impl GroundPlane {
     /// Moves it up by `rise` metres.
     pub fn rebase(&mut self, rise: f32) {
         self.level.value += rise;
+        self.tread = self.tread.map(|tread| tread + rise);
     }
 
     /// Levels it at the character's own height, for a body in the air.
     pub fn let_go(&mut self, dt: f32) {
+        self.tread = None;
         self.level.follow(0.0, super::pelvis::AIRBORNE_HALF_LIFE, dt);
         self.hop.follow(0.0, super::pelvis::AIRBORNE_HALF_LIFE, dt);
         self.slope.follow(Vec2::ZERO, super::pelvis::AIRBORNE_HALF_LIFE, dt);
@@ -202,7 +215,12 @@ impl GroundPlane {
         let is_landing = !lock.is_planted() && lock.lands_in < IN_SIGHT && !ground.is_flat();
         // The body's slope is followed exactly, so that only the difference from it is smoothed.
         self.level.value += body.slope.dot(lock.position.rate) * dt;
-        let goal = ground.under_foot(if is_landing { lock.aim.spot } else { position }, &outline, body);
+        // A planted foot that pivots over an edge stays on the tread that it landed on.
+        let tread = self.tread.filter(|_| lock.is_planted() && !ground.is_flat());
+        let goal = tread.and_then(|tread| ground.still_under(position, &outline, tread));
+        let goal = goal
+            .unwrap_or_else(|| ground.under_foot(if is_landing { lock.aim.spot } else { position }, &outline, body));
+        self.tread = Some(goal.height);
         self.slope.follow(goal.slope, HALF_LIFE, dt);
         let mut hop = 0.0_f32;
         if is_landing {

@@ -1,11 +1,11 @@
 //! Poses one foot where its lock and its ground plane have it, and bends the leg to reach it. Positions are as in
 //! `ground`.
 
-use super::FootState;
 use super::ground::LocalGround;
 use super::knee::{Extension, easy_extension};
 use super::lock::smooth_max;
 use super::path::BodyPath;
+use super::state::FootState;
 use crate::graph::FootworkKind;
 use crate::math::{Ease, shortest_arc};
 use crate::rig::{FootGoal, LegChain, Pose, PosedLeg};
@@ -28,6 +28,10 @@ const SINK_LEAD: f32 = 0.07;
 const FREE_SWING: [f32; 2] = [0.07, 0.3];
 /// A leg that swings freely unfolds by at most this fraction of the way to being straight.
 const SWING_STRETCH: f32 = 0.4;
+/// A swinging foot keeps this many leg lengths of its clearance over any edge.
+const SKIMMING: f32 = 0.018;
+/// Ground that is this many leg lengths above a planted foot's sole is the next step up.
+const RISER: f32 = 0.06;
 /// For a smooth knee, a foot may hover by the first of these fractions of the leg, and sink by the second.
 const KNEE_LEEWAY: [f32; 2] = [0.03, 0.007];
 
@@ -72,8 +76,12 @@ impl PlacedFoot {
         let ball = turn * leg.ball;
         // The plane lags a sudden step, which the foot must still not pass through.
         if let Some(ground) = ground.filter(|ground| !ground.is_flat()) {
-            let depth = ground.depth_of(ankle + ball).max(ground.depth_of(ankle + turn * leg.heel));
-            ankle.y += (depth + lock.height.value.min(0.0)).max(0.0);
+            let depths = [ball, turn * leg.heel].into_iter().filter_map(|point| ground.depth_of(ankle + point));
+            // A planted foot that is deep inside has only turned its heel or its toes into a riser.
+            let depth = depths
+                .filter(|depth| !lock.is_planted() || *depth < RISER * path.leg)
+                .fold(f32::NEG_INFINITY, f32::max);
+            ankle.y += (depth + lock.height.value.min(SKIMMING * path.leg)).max(0.0);
         }
         Self {
             ankle,
@@ -129,7 +137,7 @@ impl PlacedFoot {
         // A foot that is where its animation has it needs no foresight, since the animation lowers its own hips in time.
         if lock.is_planted() {
             let off_course = (lock.position.value.distance(leg.base) / (0.15 * path.leg)).min(1.0);
-            let soon = across + path.drift().lerp(path.velocity, off_course) * SINK_LEAD;
+            let soon = across + path.drift.lerp(path.velocity, off_course) * SINK_LEAD;
             across = if soon.length_squared() > across.length_squared() { soon } else { across };
         }
         let span = easy_span(leg);
@@ -175,7 +183,7 @@ impl PlacedFoot {
                 leeway: [KNEE_LEEWAY[0], (KNEE_LEEWAY[1] + lifted).min(KNEE_LEEWAY[0])].map(|leeway| leeway * weight),
             };
             let smoothed =
-                state.knee.follow(&extension, path.footwork.kind != FootworkKind::Gaits || path.is_running(), path.dt);
+                state.knee.follow(&extension, path.footwork.kind != FootworkKind::Gaits || path.is_running, path.dt);
             ankle = leg.at_extension(ankle, smoothed * leg.length);
         }
         let rotation = weighted(self.heel_lift * self.turn) * self.animated_rotation;

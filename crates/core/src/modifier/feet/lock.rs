@@ -160,7 +160,7 @@ impl FootLock {
 
     /// Returns the offset from its animation, and the rate of that, with which a following foot should land.
     pub fn landing_offset(&self, path: &BodyPath) -> Smoothed<Vec2> {
-        Smoothed { value: self.aim.lead, rate: if path.settings.warps_stride { -path.drift() } else { Vec2::ZERO } }
+        Smoothed { value: self.aim.lead, rate: if path.settings.warps_stride { -path.drift } else { Vec2::ZERO } }
     }
 
     /// Moves the foot through one tick of its phase.
@@ -182,7 +182,7 @@ impl FootLock {
     /// Holds the foot's heading against any turn of the body that its clip does not make.
     fn stay(&mut self, path: &BodyPath) {
         self.height.follow(self.aim.height, HEIGHT_HALF_LIFE, path.dt);
-        let turn = -path.turn_drift() * path.dt;
+        let turn = -path.turn_drift * path.dt;
         let is_tightening = turn * self.twist.value > 0.0;
         let grip = if is_tightening { 1.0 - (self.twist.value / MAX_TWIST).powi(2).min(1.0) } else { 1.0 };
         let twist = (self.twist.value + turn * grip).clamp(-MAX_TWIST, MAX_TWIST);
@@ -191,7 +191,7 @@ impl FootLock {
 
     fn swing(&mut self, foot: &AnimatedFoot, mut offset: Smoothed<Vec2>, mut raise: Smoothed<f32>, path: &BodyPath) {
         let dt = path.dt;
-        if path.is_running() && (RUNNING_REJOIN_TIME..IN_SIGHT).contains(&self.lands_in) {
+        if path.is_running && (RUNNING_REJOIN_TIME..IN_SIGHT).contains(&self.lands_in) {
             // A runner's leg is folded for most of its swing, and an offset that lingered would unfold it.
             offset.approach(Smoothed::at(self.aim.lead), RUNNING_REJOIN_TIME, dt);
             self.twist.approach(Smoothed::at(self.aim.twist), self.lands_in + dt, dt);
@@ -200,7 +200,10 @@ impl FootLock {
             let (goal, seconds) = (self.landing_offset(path), self.lands_in + dt);
             let within_effort = (path.hurried_acceleration() / offset.effort(goal, seconds)).min(1.0);
             let coasting = offset.value + offset.rate * seconds;
-            let goal = Smoothed { value: coasting.lerp(goal.value, within_effort), rate: offset.rate.lerp(goal.rate, within_effort) };
+            let goal = Smoothed {
+                value: coasting.lerp(goal.value, within_effort),
+                rate: offset.rate.lerp(goal.rate, within_effort),
+            };
             offset.approach(goal, seconds, dt);
             self.twist.approach(Smoothed::at(self.aim.twist), self.lands_in + dt, dt);
         } else {
@@ -213,7 +216,7 @@ impl FootLock {
         raise.follow(0.0, HEIGHT_HALF_LIFE, dt);
         let animated = foot.clearance + raise.value;
         let height = if path.is_walking() && path.is_locking {
-            let least = CLEARANCE[usize::from(path.is_running())] * path.leg * Ease::Out.apply(self.age / LIFT_TIME);
+            let least = CLEARANCE[usize::from(path.is_running)] * path.leg * Ease::Out.apply(self.age / LIFT_TIME);
             self.aim.height + smooth_max(animated - self.aim.height, least, least)
         } else {
             animated + (-animated).min(2.0 * SHALLOW * path.leg + animated).max(0.0)
@@ -227,7 +230,9 @@ impl FootLock {
         self.twist.approach(Smoothed::at(self.aim.twist), step.remaining, dt);
         match step.peak {
             None => self.height.follow(self.aim.height, HEIGHT_HALF_LIFE, dt),
-            Some(peak) if step.rising > 0.5 * dt && step.remaining > 2.0 * step.rising => self.height.approach(Smoothed::at(peak), step.rising, dt),
+            Some(peak) if step.rising > 0.5 * dt && step.remaining > 2.0 * step.rising => {
+                self.height.approach(Smoothed::at(peak), step.rising, dt)
+            }
             Some(peak) if step.remaining > ARC_TIME + dt && peak > self.aim.height => {
                 self.height.approach(Smoothed::at(peak), (step.remaining - ARC_TIME).max(ARC_TIME), dt);
             }

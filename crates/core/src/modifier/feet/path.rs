@@ -7,12 +7,19 @@ use super::FeetSettings;
 use crate::body::BodyMotion;
 use crate::graph::{Footwork, FootworkKind};
 use crate::math::{Transform, turned};
-use glam::{Vec2, Vec3Swizzles};
+use crate::modifier::Context;
+use glam::{Vec2, Vec3, Vec3Swizzles};
 
 /// The body stands when it is slower than this many leg lengths a second.
 const STILL: f32 = 0.1;
 /// The body runs above this many leg lengths a second.
 const RUNNING: f32 = 2.4;
+/// A body that is steered to a run counts as running from the speed at which it wants this many times as much.
+const SETTING_OFF: f32 = 2.45;
+/// A body that drifts from its clips by more than this many leg lengths a second is skidding, and no foot is locked.
+const SKIDDING: f32 = 2.6;
+/// The least factor on a step's times.
+const QUICKEST_TEMPO: f32 = 0.3;
 /// How hard a foot starts and stops in a step on the spot, in leg lengths a second squared.
 const LEISURELY: f32 = 24.0;
 /// How hard it does in a hurry.
@@ -34,11 +41,21 @@ pub(super) struct BodyPath<'a> {
     pub turn_rate: f32,
     /// Whether feet may be locked on this tick.
     pub is_locking: bool,
+    /// Whether the body runs or is about to.
+    pub is_running: bool,
+    /// The factor on the time that each part of a step takes, which is less than 1 for a walker that patters.
+    pub tempo: f32,
+    /// The velocity that the clips were animated for.
+    pub authored_velocity: Vec2,
+    /// By how much the body's velocity differs from that.
+    pub drift: Vec2,
+    /// By how much its rate of turn differs from the clips'.
+    pub turn_drift: f32,
     pub footwork: &'a Footwork,
     pub settings: &'a FeetSettings,
     /// The transform from model space, with no translation.
     pub root: Transform,
-    pub body: &'a BodyMotion,
+    body: &'a BodyMotion,
 }
 
 /// Where the body will be at some time.
@@ -57,26 +74,45 @@ impl Waypoint {
     }
 }
 
-impl BodyPath<'_> {
-    /// Converts a position or a velocity from model space.
-    pub fn from_model(&self, vector: Vec2) -> Vec2 {
-        self.root.point(vector.extend(0.0).xzy()).xz()
-    }
-
-    /// Returns the velocity that the clips were animated for.
-    pub fn authored_velocity(&self) -> Vec2 {
+impl<'a> BodyPath<'a> {
+    /// Describes a body that moves at this velocity and rate of turn. `leg` is the metres from hip to ground.
+    pub fn new(
+        (velocity, turn_rate): (Vec2, f32),
+        cx: &Context<'a>,
+        leg: f32,
+        footwork: &'a Footwork,
+        settings: &'a FeetSettings,
+    ) -> Self {
+        let (body, dt) = (cx.scope.inputs.body, cx.dt as f32);
+        let root = Transform { translation: Vec3::ZERO, ..cx.root };
         // Root motion is in the space that the character had at the start of the tick.
-        turned(self.from_model(self.footwork.velocity), -self.footwork.turn_rate * self.dt)
+        let authored_velocity = turned(root.point(footwork.velocity.extend(0.0).xzy()).xz(), -footwork.turn_rate * dt);
+        let drift = velocity - authored_velocity;
+        let wanted_speed = body.steering.map_or(0.0, |steering| steering.goal.length() as f32);
+        let speed = wanted_speed.min(SETTING_OFF * velocity.length()).max(velocity.length());
+        let is_running = footwork.has_flight || speed > RUNNING * leg;
+        let is_walker = footwork.kind != FootworkKind::Action && !is_running;
+        Self {
+            dt,
+            leg,
+            velocity,
+            turn_rate,
+            is_locking: footwork.is_fading || drift.length() <= SKIDDING * leg,
+            is_running,
+            tempo: if is_walker { (footwork.stride_time / BRISK_STRIDE).clamp(QUICKEST_TEMPO, 1.0) } else { 1.0 },
+            authored_velocity,
+            drift,
+            turn_drift: turn_rate - footwork.turn_rate,
+            footwork,
+            settings,
+            root,
+            body,
+        }
     }
 
-    /// Returns by how much the body's velocity differs from the one that the clips were animated for.
-    pub fn drift(&self) -> Vec2 {
-        self.velocity - self.authored_velocity()
-    }
-
-    /// Returns by how much its rate of turn differs.
-    pub fn turn_drift(&self) -> f32 {
-        self.turn_rate - self.footwork.turn_rate
+    /// Converts a position or a velocity from model space.
+    pub fn in_world(&self, vector: Vec2) -> Vec2 {
+        self.root.point(vector.extend(0.0).xzy()).xz()
     }
 
     /// Predicts the body's path. A negative time continues it into the past.
@@ -93,15 +129,15 @@ impl BodyPath<'_> {
     pub fn drift_at(&self, seconds: f32) -> Waypoint {
         if self.is_steered() {
             let Waypoint { offset, velocity, turn } = self.at(seconds);
-            let authored = turned(self.authored_velocity(), turn);
+            let authored = turned(self.authored_velocity, turn);
             return Waypoint {
-                offset: offset - authored.midpoint(self.authored_velocity()) * seconds,
+                offset: offset - authored.midpoint(self.authored_velocity) * seconds,
                 velocity: velocity - authored,
                 turn,
             };
         }
-        let turn = (self.turn_drift() * seconds).clamp(-LONGEST_TURN, LONGEST_TURN);
-        Waypoint { offset: self.drift() * seconds, velocity: self.drift(), turn }
+        let turn = (self.turn_drift * seconds).clamp(-LONGEST_TURN, LONGEST_TURN);
+        Waypoint { offset: self.drift * seconds, velocity: self.drift, turn }
     }
 
     /// Whether a controller's steering says where the body is going. It knows nothing of an action's root motion.
@@ -114,31 +150,20 @@ impl BodyPath<'_> {
         self.footwork.kind != FootworkKind::Action
     }
 
-    /// Whether the body runs or is about to, so that no foot need wait for another.
-    pub fn is_running(&self) -> bool {
-        let wanted = self.body.steering.map_or(0.0, |steering| steering.goal.length_squared() as f32);
-        self.footwork.has_flight
-            || self.velocity.length_squared().max(wanted.min(6.0 * self.velocity.length_squared()))
-                > (RUNNING * self.leg).powi(2)
+    /// Whether the feet must take turns, so that one is always down. A runner's need not, and a creature's clip has its
+    /// own order of legs, which retiming one of them would only upset.
+    pub fn takes_turns(&self) -> bool {
+        !self.is_running && (!self.is_walking() || self.footwork.feet.len() <= 2)
     }
 
     /// Returns a foot's acceleration in an unhurried step, in metres a second squared.
     pub fn easy_acceleration(&self) -> f32 {
-        let is_calm = self.velocity.length() < STILL * self.leg && self.turn_drift().abs() < 1.0;
+        let is_calm = self.velocity.length() < STILL * self.leg && self.turn_drift.abs() < 1.0;
         if is_calm { LEISURELY * self.leg } else { 0.7 * self.hurried_acceleration() }
     }
 
     /// Returns a foot's acceleration in a hurried step, in metres a second squared. It grows with the speed of a run.
     pub fn hurried_acceleration(&self) -> f32 {
-        HURRIED * self.leg * (1.5 * self.velocity.length() / (RUNNING * self.leg)).max(self.tempo().powi(-2))
-    }
-
-    /// Returns the factor on the time that each part of a step takes, which is less than 1 for a walker that patters.
-    pub fn tempo(&self) -> f32 {
-        if self.is_walking() && !self.is_running() {
-            (self.footwork.stride_time / BRISK_STRIDE).clamp(0.3, 1.0)
-        } else {
-            1.0
-        }
+        HURRIED * self.leg * (1.5 * self.velocity.length() / (RUNNING * self.leg)).max(self.tempo.powi(-2))
     }
 }

@@ -18,8 +18,8 @@ pub(super) const AIRBORNE_HALF_LIFE: f32 = 0.06;
 const LANDING_HALF_LIFE: f32 = 0.12;
 /// The share of a fall's speed with which the pelvis goes on down as it lands.
 const LANDING_GIVE: f32 = 0.6;
-/// The most of that speed, in leg lengths a second.
-const HARDEST_LANDING: f32 = 4.5;
+/// The most leg lengths that it then sinks by.
+const DEEPEST_SQUAT: f32 = 0.22;
 /// The ground is averaged over this many seconds of the path, ahead and behind.
 const AVERAGING_TIME: f32 = 0.18;
 /// The least and the most leg lengths that this comes to.
@@ -68,15 +68,15 @@ impl Pelvis {
     }
 
     /// Fades its corrections for a body in the air.
-    pub fn let_go(&mut self, dt: f32) {
-        self.terrain.follow(0.0, AIRBORNE_HALF_LIFE, dt);
-        self.slope.follow(Vec2::ZERO, AIRBORNE_HALF_LIFE, dt);
-        self.settle(0.0, dt);
+    pub fn let_go(&mut self, path: &BodyPath) {
+        self.terrain.follow(0.0, AIRBORNE_HALF_LIFE, path.dt);
+        self.slope.follow(Vec2::ZERO, AIRBORNE_HALF_LIFE, path.dt);
+        self.settle(0.0, path.dt);
     }
 
     /// Bends the knees under a landing at `speed` metres a second.
-    pub fn absorb(&mut self, speed: f32, leg: f32) {
-        self.squat.rate = (LANDING_GIVE * speed).min(HARDEST_LANDING * leg);
+    pub fn land(&mut self, speed: f32) {
+        self.squat.rate = LANDING_GIVE * speed;
     }
 
     /// Follows the ground along the body's path. `under` is the ground under the character's position, and `feet` the
@@ -95,7 +95,7 @@ impl Pelvis {
         self.terrain.value += self.slope.value.dot(path.velocity) * path.dt;
         self.terrain.follow(feet.lerp(along_path.height, going), TERRAIN_HALF_LIFE, path.dt);
         self.settle(
-            if path.is_running() { SLOPE_CROUCH * path.leg * self.slope.value.length().min(1.0) } else { 0.0 },
+            if path.is_running { SLOPE_CROUCH * path.leg * self.slope.value.length().min(1.0) } else { 0.0 },
             path.dt,
         );
     }
@@ -106,9 +106,11 @@ impl Pelvis {
         self.crouch.follow(crouch, LANDING_HALF_LIFE, dt);
     }
 
-    /// Returns the metres by which it rises with the ground, before it sinks for any foot.
-    pub fn rise(&self) -> f32 {
-        self.terrain.value - self.squat.value - self.crouch.value
+    /// Returns the metres by which it rises with the ground, before it sinks for any foot. `leg` is in metres.
+    pub fn rise(&self, leg: f32) -> f32 {
+        let deepest = DEEPEST_SQUAT * leg;
+        let squat = if self.squat.value == 0.0 { 0.0 } else { deepest * (self.squat.value / deepest).tanh() };
+        self.terrain.value - squat - self.crouch.value
     }
 
     /// Sinks toward the `depth` in metres that the feet need, and returns how far it has sunk.

@@ -80,7 +80,7 @@ pub(super) fn plan(
             let stance = if lock.is_ahead { foot.next } else { foot.current }.filter(|_| lock.is_planted());
             support.lifts_in = support.lifts_in.min(stance.map_or(0.0, |stance| stance.times[1]));
             support.next_landing = support.next_landing.min(foot.lands_in());
-            if lock.is_planted() && !path.is_running() {
+            if lock.is_planted() && path.takes_turns() {
                 support.deadline = support.deadline.min(time_in_reach(lock, foot, path));
             }
         }
@@ -93,8 +93,8 @@ pub(super) fn plan(
 fn reach(foot: &AnimatedFoot, path: &BodyPath) -> f32 {
     let mut reach = (REACH * path.leg).max(foot.base.distance(foot.hip) + LEEWAY * path.leg);
     if let Some(stance) = foot.current.filter(|_| path.is_walking()) {
-        let warp = if path.footwork.is_fading { 0.0 } else { path.drift().length() * stance.duration() / 2.0 };
-        let at_lift = path.from_model(stance.bases[1]).distance(foot.hip) + warp.min(LEEWAY * path.leg);
+        let warp = if path.footwork.is_fading { 0.0 } else { path.drift.length() * stance.duration() / 2.0 };
+        let at_lift = path.in_world(stance.bases[1]).distance(foot.hip) + warp.min(LEEWAY * path.leg);
         let stride = if path.footwork.kind == FootworkKind::Gaits {
             path.velocity.length() * stance.duration() / 2.0
         } else {
@@ -107,7 +107,7 @@ fn reach(foot: &AnimatedFoot, path: &BodyPath) -> f32 {
 
 /// Returns the seconds until the body has left a planted foot out of reach, or infinity if its clip lifts it first.
 fn time_in_reach(lock: &FootLock, foot: &AnimatedFoot, path: &BodyPath) -> f32 {
-    let velocity = if path.is_walking() { path.velocity } else { path.drift() };
+    let velocity = if path.is_walking() { path.velocity } else { path.drift };
     let from_hip = lock.position.value - foot.hip;
     let (along, speed_squared) = (from_hip.dot(velocity), velocity.length_squared());
     let room = reach(foot, path).powi(2) - from_hip.length_squared();
@@ -140,33 +140,33 @@ impl Planner<'_> {
         }
         let is_down_soon = self.lock.is_planted() || self.lock.lands_in < FOOT_SLAP;
         let is_left_alone = self.support.lifts_in.min(self.support.deadline - SLACK) < FOOT_SLAP;
-        let is_walker = (self.path.is_walking() || self.path.footwork.is_fading) && !self.path.is_running();
+        let is_walker = (self.path.is_walking() || self.path.footwork.is_fading) && self.path.takes_turns();
         self.lock.must_bear = is_walker && is_down_soon && is_left_alone;
     }
 
     fn lift_when_due(&mut self) {
         let (lock, foot, path, support) = (&*self.lock, self.foot, self.path, self.support);
         let is_torn = lock.position.value.distance(foot.hip) > reach(foot, path) + TORN * path.leg;
-        let is_free = support.planted_for >= 0.0 || path.is_running() || is_torn;
+        let is_free = support.planted_for >= 0.0 || !path.takes_turns() || is_torn;
         if foot.current.is_none() && !lock.is_ahead {
             if is_free || support.is_in_flight || !path.is_walking() {
                 self.follow();
             }
         } else if is_free && (is_torn || lock.age > SETTLE) {
-            let is_strained = is_torn || (!path.is_running() && time_in_reach(lock, foot, path) < SLACK);
+            let is_strained = is_torn || (path.takes_turns() && time_in_reach(lock, foot, path) < SLACK);
             // When both feet stand as the body sets off, the one that is due first must go in time to relieve the other.
             let must_relieve = path.is_walking()
                 && !lock.is_ahead
                 && foot.lands_in() < support.next_landing
-                && support.deadline < foot.lands_in().min(2.0 * QUICKEST * path.tempo());
+                && support.deadline < foot.lands_in().min(2.0 * QUICKEST * path.tempo);
             let is_astray = !path.is_walking() && support.planted_for > SETTLE && self.is_astray();
             if is_strained || must_relieve || is_astray {
                 self.lock.is_ahead = path.is_walking() && foot.next.is_some();
-                // A runner's swing is too large to be replaced, so its foot goes with the animation.
-                if path.is_running() && self.lock.is_ahead {
+                // A runner's or a creature's swing is too much its own to be replaced, so its foot goes with the animation.
+                if !path.takes_turns() && self.lock.is_ahead {
                     self.follow()
                 } else {
-                    self.start_step(QUICKEST * path.tempo())
+                    self.start_step(QUICKEST * path.tempo)
                 }
             }
         }
@@ -178,8 +178,8 @@ impl Planner<'_> {
             return false;
         }
         let error = self.lock.position.value - self.lock.aim.shift - self.foot.standing_base(self.path);
-        let is_falling_behind = error.dot(self.path.drift()) <= 0.0 || self.path.drift().length() < 0.1 * self.path.leg;
-        let is_winding_up = self.lock.twist.value * self.path.turn_drift() <= 0.0 || self.path.turn_drift().abs() < 0.2;
+        let is_falling_behind = error.dot(self.path.drift) <= 0.0 || self.path.drift.length() < 0.1 * self.path.leg;
+        let is_winding_up = self.lock.twist.value * self.path.turn_drift <= 0.0 || self.path.turn_drift.abs() < 0.2;
         (is_falling_behind && error.length() > self.path.settings.tolerance * self.path.leg)
             || (is_winding_up && self.lock.twist.value.abs() > TWISTED)
     }
@@ -212,14 +212,16 @@ impl Planner<'_> {
         }
         let hurried = path.hurried_acceleration();
         let is_far = lock.offset(drift).value.distance(lock.aim.lead) > TORN * path.leg && seconds > SHORT_FLIGHT;
-        let is_late = is_far && path.is_walking() && !path.is_running() && lock.offset(drift).effort(lock.landing_offset(path), seconds) > hurried;
+        let is_late = is_far
+            && path.is_walking()
+            && path.takes_turns()
+            && lock.offset(drift).effort(lock.landing_offset(path), seconds) > hurried;
         let is_needed = self.support.deadline < seconds
             && lock.position.effort(Smoothed::at(self.modest_spot()), self.support.deadline.max(1e-3)) > 0.6 * hurried;
         // A keyed run often stops its foot dead, so there the braking straddles the clip's landing.
         let braking =
-            if path.is_running() { 0.5 * lock.position.rate.length() / hurried } else { TOUCHDOWN * path.tempo() };
-        if path.is_walking() && !is_stepped && seconds <= braking.max(TOUCHDOWN / 2.0 * path.tempo()).max(1.5 * path.dt)
-        {
+            if path.is_running { 0.5 * lock.position.rate.length() / hurried } else { TOUCHDOWN * path.tempo };
+        if path.is_walking() && !is_stepped && seconds <= braking.max(TOUCHDOWN / 2.0 * path.tempo).max(1.5 * path.dt) {
             self.lock.is_ahead = true;
             self.touch_down(seconds);
         } else if is_late || is_needed || (is_stepped && seconds <= STAIR_TOUCHDOWN) {
@@ -237,14 +239,19 @@ impl Planner<'_> {
         let seconds = least.max(braking).max(self.path.dt);
         // The pose shows better than any prediction where its foot is coming down.
         let stop = lock.position.value + lock.position.rate * seconds / 2.0;
-        lock.aim.spot = stop + (lock.aim.spot - stop).clamp_length_max(if self.path.footwork.kind == FootworkKind::Cycle && self.path.is_running() { 0.5 } else { 0.2 } * speed * seconds);
+        lock.aim.spot = stop
+            + (lock.aim.spot - stop).clamp_length_max(
+                if self.path.footwork.kind == FootworkKind::Cycle && self.path.is_running { 0.5 } else { 0.2 }
+                    * speed
+                    * seconds,
+            );
         if self.path.is_walking() { lock.step(seconds, 0.0) } else { lock.settle(seconds) }
     }
 
     /// Returns the nearest spot that is worth landing on by the neighbours' deadline: just ahead of the hip.
     fn modest_spot(&self) -> Vec2 {
         let then = self.path.at(self.support.deadline.min(SLOWEST));
-        let under_hip = then.carry(self.foot.next.map_or(self.foot.hip, |stance| self.path.from_model(stance.home)));
+        let under_hip = then.carry(self.foot.next.map_or(self.foot.hip, |stance| self.path.in_world(stance.home)));
         under_hip + (self.lock.aim.spot - under_hip).clamp_length_max(0.2 * self.path.leg)
     }
 
@@ -290,7 +297,7 @@ impl Planner<'_> {
         if self.foot.current.is_none() && !self.lock.is_ahead {
             return self.follow();
         }
-        if step.remaining <= (TOUCHDOWN * self.path.tempo()).max(1.5 * self.path.dt) {
+        if step.remaining <= (TOUCHDOWN * self.path.tempo).max(1.5 * self.path.dt) {
             return;
         }
         let sooner = (step.remaining - self.path.dt).max(self.support.deadline);

@@ -2,12 +2,13 @@
 
 use super::Feet;
 use crate::expr::{Inputs, Scope, Status};
+use crate::graph::{Footfall, Footprint, Footwork, FootworkKind};
 use crate::ground::{Ground, Shape};
 use crate::math::Transform;
 use crate::modifier::{Context, Modifier};
-use crate::rig::test_biped::{self, TOES_HEIGHT, WALK_SPEED};
+use crate::rig::test_biped::{self, STANCE, TOES_HEIGHT, WALK_SPEED};
 use crate::rig::{BodyPart, Pose, Side};
-use glam::{Affine3A, DVec3, Vec3, Vec3Swizzles, Vec4};
+use glam::{Affine3A, DVec3, Vec2, Vec3, Vec3Swizzles, Vec4};
 
 const TICKS_PER_CYCLE: usize = 60;
 const SPEED: f32 = 1.1 * WALK_SPEED;
@@ -19,6 +20,29 @@ struct Tick {
     modified: Pose,
     /// The left and the right toes of the modified pose, in world space.
     toes: [Vec3; 2],
+}
+
+/// Describes the walk's stances at a time, as the graph would.
+fn footwork(time: f32) -> Footwork {
+    let footfall = |side: Side| {
+        let home = Vec2::new(if side == Side::Left { 0.1 } else { -0.1 }, 0.15);
+        let stance = |lands_in: f32| Footprint {
+            times: [lands_in, lands_in + STANCE],
+            bases: [0.5, -0.5].map(|end| home + Vec2::Y * end * WALK_SPEED * STANCE),
+            home,
+            height: 0.0,
+        };
+        let phase = test_biped::phase(side, time);
+        Footfall { current: (phase < STANCE).then(|| stance(-phase)), next: Some(stance(1.0 - phase)) }
+    };
+    let feet = Side::BOTH.map(footfall).into();
+    Footwork {
+        feet,
+        kind: FootworkKind::Cycle,
+        stride_time: 1.0,
+        velocity: Vec2::Y * WALK_SPEED,
+        ..Footwork::default()
+    }
 }
 
 /// Walks along +Z for four cycles, with the root on the ground and the modifier at `weight`.
@@ -47,7 +71,7 @@ fn walk(ground: &Ground, weight: f32) -> Vec<Tick> {
             scope: Scope { inputs: &inputs, status: Status::default() },
             weight,
             teleport_count: 0,
-            clip_speed: &|| WALK_SPEED,
+            footwork: &|_| footwork(time),
             ground,
             get_up_weight: 0.0,
             voice: None,

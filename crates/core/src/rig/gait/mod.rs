@@ -83,7 +83,7 @@ pub struct Gait {
     pub velocity: Vec2,
     /// The part of `velocity` that is implied by planted feet moving back, where the body does not travel in the clip.
     pub treadmill: Vec2,
-    /// Whether the clip is a locomotion cycle: it loops, and goes somewhere on its feet.
+    /// Whether the clip is a locomotion cycle: it walks on the spot, or it loops and travels at a steady pace.
     pub is_cycle: bool,
     /// For each foot, the spans of clip seconds in which it is still, in order. One that crosses the seam is in two parts.
     pub still: Vec<Vec<[f64; 2]>>,
@@ -157,7 +157,13 @@ impl Gait {
             }
             contacts.sort_by(|a, b| a.down.total_cmp(&b.down));
             let [velocity, treadmill] = [velocity, velocity - body].map(|velocity| velocity * feet.leg_length);
-            Self { contacts, velocity, treadmill, is_cycle: looped && is_steady, still: Vec::new() }
+            Self {
+                contacts,
+                velocity,
+                treadmill,
+                is_cycle: treadmill != Vec2::ZERO || (looped && is_steady),
+                still: Vec::new(),
+            }
         };
         if drift.length() > least_travel {
             let velocity = drift.xz() / clip.duration as f32;
