@@ -15,6 +15,7 @@ mod engine;
 mod export;
 #[cfg(feature = "viewer")]
 mod film;
+mod feet_corpus;
 mod layering;
 mod library;
 mod live;
