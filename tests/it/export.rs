@@ -60,6 +60,36 @@ fn three_js_follows_a_graph_that_reads_the_body() {
 #[test_with::path(engines/three/node_modules)]
 #[test_with::executable(node)]
 #[test]
+fn gaits_become_a_blend_space_that_takes_about_as_many_steps() {
+    let body = "local hero = mr.character('hero', { scale = 0.5, controller = {} })
+        hero:layer('body', { entry = 'move', states = { move = { gaits = { 'idle', 'walk', 'run', 'strafe_left' } }, air = 'jump' },
+          transitions = { { from = 'move', to = 'air', when = 'airborne' }, { from = 'air', to = 'move', when = 'not airborne' } } })
+        function mr.update()
+          hero:steer(mr.vec3(0, 0, mr.time() < 7 and 0.7 or 2))
+          if mr.input.pressed('space') and mr.time() > 12 then hero:jump() end
+        end";
+    let project = Project::new();
+    project.write("a.lua", script(body)).write("a.rec", recording(&["space"], 900));
+    let said = project.done("export a.lua -o out --input a.rec").out;
+    assert!(said.contains("dropped: a.lua: the warping, leaning and step timing of gaits in 'body'"), "{said}");
+    let graph = project.json("out/hero.json");
+    let points = graph["layers"][0]["motion"]["states"][0]["motion"]["points"].as_array().unwrap();
+    for (name, x, z) in [("idle", 0.0, 0.0), ("walk", 0.0, 0.7), ("walk", 0.0, -0.7), ("strafe_left", 0.5, 0.0)] {
+        let is_there = |point: &Value| (number(&point["at"][0]) - x).hypot(number(&point["at"][1]) - z) < 0.02;
+        assert!(points.iter().any(|point| point["motion"]["animation"] == name && is_there(point)), "{name}");
+    }
+    for file in ["out/hero.md", "out/hero.mmd"] {
+        assert!(String::from_utf8(project.read(file)).unwrap().contains("gaits"), "{file}");
+    }
+    let report = project.check("export.mjs", "out hero");
+    assert_eq!([&report["invalid"], &report["wrongStates"]], [&json!([]), &json!(0)], "{report}");
+    let [found, wanted] = ["found", "wanted"].map(|side| number(&report["events"][side]));
+    assert!(wanted > 25.0 && (found / wanted - 1.0).abs() < 0.15 && number(&report["changes"]) > 4.0, "{report}");
+}
+
+#[test_with::path(engines/three/node_modules)]
+#[test_with::executable(node)]
+#[test]
 fn three_js_shows_the_same_poses_through_nested_states_blends_and_layers() {
     let body = "local hero = mr.character('hero', { scale = 0.5, params = { move = mr.vec3(), gait = 'walk', hop = mr.trigger { buffer = 0.1 } } })
         local gaits = { blend = 'move:length()', damping = 0.1, match_speed = true, points = { { at = 0.7, clip = 'walk' }, { at = 2, clip = 'run' } } }

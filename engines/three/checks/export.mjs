@@ -23,6 +23,8 @@ const report = {
   ticks: 0,
   changes: 0,
   wrong: [],
+  wrongStates: 0,
+  events: { found: 0, wanted: 0 },
   position: 0,
   joints: 0,
 };
@@ -51,6 +53,9 @@ for (const [index, { time, given, events, ...proved }] of ticks.entries()) {
     [Object.values(states), words(events)],
   ];
   if (String(found) !== String(wanted)) report.wrong.push({ time, found, wanted });
+  report.wrongStates += Number(String(found[0]) !== String(wanted[0]));
+  report.events.found += found[1].length;
+  report.events.wanted += wanted[1].length;
   report.changes += heard.filter((event) => event.name === "state_exit").length;
   report.position = Math.max(
     report.position,

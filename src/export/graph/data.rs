@@ -119,6 +119,9 @@ pub struct Window {
 
 #[derive(Serialize)]
 pub struct Blend {
+    /// Whether it stands for a `gaits` motion.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub gaits: bool,
     pub space: &'static str,
     pub axes: Vec<Value>,
     pub sync: bool,
@@ -207,6 +210,10 @@ impl std::fmt::Display for Value {
 }
 
 impl Motion {
+    pub fn is_gaits(&self) -> bool {
+        matches!(self, Motion::Blend(blend) if blend.gaits)
+    }
+
     /// Lists this motion and all within it, outer before inner.
     pub fn all(&self) -> Vec<&Self> {
         let inner: Vec<&Self> = match self {

@@ -6,14 +6,17 @@ use moonrig_core::error::SourceLocation;
 use moonrig_core::expr::{Formula, Kind, Param};
 use moonrig_core::graph::{
     AdditiveReference, BlendSpace, BlendSpaceKind, ClipMotion, ClipOptions, EventPointKind, FadeMethod, FadeStart,
-    Layer, LoopMode, Motion, SpeedMatch, StateMachine,
+    Gaits, Layer, LoopMode, Motion, SpeedMatch, StateMachine,
 };
-use moonrig_core::math::{Ease, Transform};
+use moonrig_core::math::{Ease, Transform, rounded};
 use moonrig_core::rig::{BoneMask, Channel, PreparedClip};
 use moonrig_core::scene::Character;
 use serde_json::json;
 use std::path::Path;
 use std::sync::Arc;
+
+/// The half-life, in seconds, with which the blend space that stands for gaits follows the body's velocity.
+const GAITS_DAMPING: f64 = 0.05;
 
 /// A clip that the GLB must hold.
 pub struct UsedClip {
@@ -133,7 +136,7 @@ impl Describer<'_> {
             Motion::Empty => data::Motion::Empty,
             Motion::Clip(clip) => self.clip(clip),
             Motion::Blend(blend) => data::Motion::Blend(Box::new(self.blend(blend))),
-            Motion::Gaits(_) => data::Motion::Empty,
+            Motion::Gaits(gaits) => data::Motion::Blend(Box::new(self.gaits(gaits))),
             Motion::Machine(machine) => data::Motion::Machine(self.machine(machine)),
         }
     }
@@ -186,6 +189,7 @@ impl Describer<'_> {
         };
         let points = blend.points.iter().zip(&blend.motions);
         data::Blend {
+            gaits: false,
             space,
             axes: blend.axes[..axes].iter().map(|axis| self.value(axis)).collect(),
             sync: blend.sync,
@@ -194,6 +198,25 @@ impl Describer<'_> {
             points: points
                 .map(|(at, motion)| data::Point { at: at.to_array()[..axes].into(), motion: self.motion(motion) })
                 .collect(),
+        }
+    }
+
+    /// Describes gaits as the nearest blend space: each clip at the velocity that it was animated for.
+    fn gaits(&mut self, gaits: &Gaits) -> data::Blend {
+        let model_to_character = crate::export::model_to_character(self.character);
+        let axis = |name: &str| data::Value::Expression { expression: name.into(), tree: json!(["body", name]) };
+        let point = |(clip, velocity): (&Arc<ClipMotion>, Vec2)| data::Point {
+            at: on_ground(model_to_character, velocity).as_dvec2().to_array().map(rounded).into(),
+            motion: self.clip(clip),
+        };
+        data::Blend {
+            gaits: true,
+            space: "directional",
+            axes: vec![axis("side_speed"), axis("forward_speed")],
+            sync: true,
+            damping: GAITS_DAMPING,
+            match_speed: data::Value::Constant(true.into()),
+            points: gaits.velocities().map(point).collect(),
         }
     }
 

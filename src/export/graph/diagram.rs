@@ -42,7 +42,8 @@ impl Diagram {
         self.ids += 1;
         let id = format!("s{}", self.ids);
         let machines = outermost(motion);
-        self.line(depth, &format!("state \"{}\" as {id}", escaped(name)));
+        let note = if motion.is_gaits() { " (gaits)" } else { "" };
+        self.line(depth, &format!("state \"{}\" as {id}", escaped(&format!("{name}{note}"))));
         if !machines.is_empty() {
             self.line(depth, &format!("state {id} {{"));
             for machine in machines {

@@ -12,7 +12,7 @@ pub use proof::Proof;
 use super::glb::{self, Visibility};
 use crate::save::Recogniser;
 use describe::{Describer, UsedClip};
-use moonrig_core::error::Result;
+use moonrig_core::error::{Result, SourceLocation};
 use moonrig_core::graph::ClipOptions;
 use moonrig_core::math::Transform;
 use moonrig_core::rig::SkeletonKind;
@@ -70,7 +70,7 @@ impl GraphExport {
         let model = character.model();
         let library = &character.library;
         let mut describer = Describer { character, script, used: Vec::new(), functions: Vec::new() };
-        let layers = character.graph.declared().iter().map(|layer| describer.layer(layer)).collect();
+        let layers: Vec<_> = character.graph.declared().iter().map(|layer| describer.layer(layer)).collect();
         let played = character.graph.played_clips().map(|play| Ok(play.clip.clone()));
         let declared = library.entries.keys().map(|name| library.motion(name, &ClipOptions::default()).map(Arc::new));
         let clips = declared.chain(played).map(|clip| Ok(describer.clip(&*clip?))).collect::<Result<_>>()?;
@@ -91,11 +91,11 @@ impl GraphExport {
                 .map(|(role, joint)| (role.name(), model.skeleton.joints()[joint].name.clone()))
                 .collect(),
             params: character.params.defs().iter().map(describe::param).collect(),
+            dropped: dropped(&describer, outline, &layers),
             layers,
             clips,
             modifiers: modifiers(&describer, outline),
             exact: Vec::new(),
-            dropped: dropped(&describer, outline),
             animations: describer.used.iter().map(|used| listing(used, super::model_to_character(character))).collect(),
         };
         graph.exact = exact(&graph);
@@ -202,13 +202,20 @@ fn modifiers(describer: &Describer, outline: &Outline) -> Vec<data::Modifier> {
     declared.map(modifier).collect()
 }
 
-fn dropped(describer: &Describer, outline: &Outline) -> Vec<data::Dropped> {
+fn dropped(describer: &Describer, outline: &Outline, layers: &[data::Layer]) -> Vec<data::Dropped> {
     let values = describer
         .functions
         .iter()
         .map(|location| ("a Lua function as a value, which the engine must supply".into(), location.clone()));
     let others = outline.left_out.iter().map(|(what, location)| (what.clone(), describer.location(location)));
-    let mut dropped: Vec<_> = values.chain(others).map(|(what, location)| data::Dropped { what, location }).collect();
+    let whole_script = SourceLocation { file: describer.script.display().to_string(), line: None };
+    let gaits = layers.iter().filter(|layer| layer.motion.all().into_iter().any(data::Motion::is_gaits)).map(|layer| {
+        let what =
+            format!("the warping, leaning and step timing of gaits in '{}', which becomes a blend space", layer.name);
+        (what, describer.location(&whole_script))
+    });
+    let mut dropped: Vec<_> =
+        values.chain(others).chain(gaits).map(|(what, location)| data::Dropped { what, location }).collect();
     dropped.sort_by_key(|item| (item.location.file.clone(), item.location.line, item.what.clone()));
     dropped.dedup();
     dropped
@@ -230,7 +237,10 @@ fn exact(graph: &data::Graph) -> Vec<String> {
         ("layer", graph.layers.len()),
         ("state", machines().map(|machine| machine.states.len()).sum()),
         ("transition", transitions.count()),
-        ("blend space", motions.iter().filter(|motion| matches!(motion, data::Motion::Blend(_))).count()),
+        (
+            "blend space",
+            motions.iter().filter(|motion| matches!(motion, data::Motion::Blend(blend) if !blend.gaits)).count(),
+        ),
         ("clip", graph.animations.len()),
         ("modifier setting table", graph.modifiers.iter().filter(|modifier| modifier.kind != "modifier").count()),
     ];

@@ -133,7 +133,8 @@ fn summary(motion: &Motion) -> String {
                 .iter()
                 .map(|point| format!("{} at {}", summary(&point.motion), listed(point.at.iter().map(f64::to_string))));
             format!(
-                "a blend by {}: {}",
+                "{}a blend by {}: {}",
+                if blend.gaits { "gaits, as " } else { "" },
                 listed(blend.axes.iter().map(ToString::to_string)),
                 points.collect::<Vec<_>>().join("; ")
             )
