@@ -11,7 +11,7 @@ const REPORTER: &str = r#"
 local last
 mr.task("report", function()
   while true do
-    local state = hero:state("body")
+    local state = hero:state("body") .. (hero.speed > 0.5 and " at a walk" or " at rest")
     if state ~= last then print("state is " .. state) end
     last = state
     mr.wait(0)
@@ -38,12 +38,12 @@ fn the_demo_answers_keys_and_saves_and_outlives_bad_ones() {
     project.save("scripts/demo.lua", &demo);
     let mut window = desktop.open("scripts/demo.lua");
     let walk_and_stop = |window: &mut Window| {
-        desktop.xdotool("keydown w");
-        window.await_line("state is move");
-        desktop.xdotool("keyup w");
-        window.await_line("state is idle");
+        desktop.xdotool("keydown s");
+        window.await_line("state is move at a walk");
+        desktop.xdotool("keyup s");
+        window.await_line("state is move at rest");
     };
-    window.await_line("state is idle");
+    window.await_line("state is move at rest");
     walk_and_stop(&mut window);
 
     let last_line = demo.lines().count() + 1;
@@ -57,9 +57,9 @@ fn the_demo_answers_keys_and_saves_and_outlives_bad_ones() {
     project.save("scripts/demo.lua", demo.replace("state is", "now the state is"));
     window.await_line("reloaded scripts/demo.lua");
     window.await_picture(screen, "the error's end", |picture| !shows_error(picture));
-    desktop.xdotool("keydown w");
-    window.await_line("now the state is move");
-    desktop.xdotool("keyup w");
+    desktop.xdotool("keydown s");
+    window.await_line("now the state is move at a walk");
+    desktop.xdotool("keyup s");
 
     project.save("shaders/surface.wgsl", GREEN_SHADER);
     window.await_picture(screen, "a green character", is_green);
