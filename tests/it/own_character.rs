@@ -192,7 +192,7 @@ fn a_gait_with_no_speed_is_named_and_still_used() {
     );
     assert!(inspect(&project, "blob.gltf")["warnings"].to_string().contains("'Walk': named like a gait"));
     assert!(project.done("new game --model blob.gltf").err.contains("no ground speed was measured in clip 'Walk'"));
-    assert!(project.done("test game").out.contains("walks while W is held"));
+    assert!(project.done("test game").out.contains("ok    game/hero_test.lua: walks while a key is held"));
 }
 
 #[test]

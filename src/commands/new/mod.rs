@@ -1,5 +1,6 @@
 //! `moonrig new`: writes a starter project for a model. It never replaces a file.
 
+mod clips;
 mod plan;
 mod starter;
 
@@ -14,7 +15,7 @@ use std::path::PathBuf;
 const EDITOR_FILES: [(&str, &str); 2] =
     [("moonrig.d.lua", moonrig_runtime::lua::DEFINITIONS), (".luarc.json", include_str!("luarc.json"))];
 
-/// Start a project: a working script, a test and editor completion, for your own model or the bundled one
+/// Start a project: a playground script, a test and editor completion, for your own model or the bundled one
 ///
 /// The model and clips are used where they lie, so exporting them again shows at once. No file is overwritten.
 #[derive(clap::Args)]
