@@ -1,10 +1,10 @@
 local mr = require "moonrig"
 
-local function cross(seconds)
+local function cross(key)
   local motion = mr.watch(mr.find("hero"))
-  mr.input.hold("w")
-  mr.wait(seconds)
-  mr.input.release("w")
+  mr.input.hold(key)
+  mr.wait(7.5)
+  mr.input.release(key)
   mr.wait(1)
   return motion
 end
@@ -17,20 +17,22 @@ mr.test("goes up the ramp and down the stairs on the ground", function()
       table.insert(surfaces, event.surface)
     end
   end)
-  mr.expect(cross(7.5)):sinks_under(0.01)
+  mr.expect(cross("w")):sinks_under(0.01)
   mr.expect(table.concat(surfaces, " ")):equals("grass wood stone grass")
 end)
 
 mr.test("goes up the stairs and down the ramp on the ground", function()
   mr.load("terrain.lua")
   mr.find("hero"):teleport(mr.vec3(0, 0, 8), 180)
-  mr.expect(cross(7.5)):sinks_under(0.01)
+  mr.expect(cross("s")):sinks_under(0.01)
+  mr.expect(mr.find("hero").position.z):below(0)
 end)
 
 mr.test("steps round when it turns on the spot", function()
   mr.load("terrain.lua")
   local motion = mr.watch(mr.find("hero"))
-  mr.input.hold("a")
+  mr.input.hold("q")
   mr.wait(1.5)
   mr.expect(motion):slides_under(0.1)
+  mr.expect(mr.find("hero").forward):near(mr.vec3(0, 0, -1), 0.1)
 end)
