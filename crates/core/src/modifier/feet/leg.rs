@@ -164,6 +164,7 @@ impl PlacedFoot {
                     .apply((state.lock.height.value / path.leg - FREE_SWING[0]) / (FREE_SWING[1] - FREE_SWING[0]));
                 ankle = ankle.lerp(leg.hip(), freedom * (1.0 - eased / distance));
             }
+            ankle = ankle.lerp(state.cushion.follow(ankle, &state.lock, path), weight);
             let extension = Extension {
                 wanted: ankle.distance(leg.hip()) / leg.length,
                 animated: leg.extension() / leg.length,
@@ -174,7 +175,9 @@ impl PlacedFoot {
             ankle = leg.at_extension(ankle, smoothed * leg.length);
         }
         let rotation = weighted(self.heel_lift * self.turn) * self.animated_rotation;
-        chain.solve(pose, leg, &FootGoal { ankle, rotation, swivel: self.swivel * weight });
+        let swivel = (self.swivel + state.dodge.swivel.value) * weight;
+        let knee = chain.solve(pose, leg, &FootGoal { ankle, rotation, swivel });
+        state.dodge.lower_leg.move_to([knee, ankle, ankle + self.ball + Vec3::Y * leg.toes_height], path.dt);
 
         // Toes stay as they were under a lifted heel, and bend up where they would go into the ground.
         if leg.tip != Vec3::ZERO {
