@@ -70,7 +70,7 @@ fn gaits_become_a_blend_space_that_takes_about_as_many_steps() {
         end";
     let project = Project::new();
     project.write("a.lua", script(body)).write("a.rec", recording(&["space"], 900));
-    let said = project.done("export a.lua -o out --input a.rec").out;
+    let said = project.done("export a.lua -o out --input a.rec").err;
     assert!(said.contains("dropped: a.lua: the warping, leaning and step timing of gaits in 'body'"), "{said}");
     let graph = project.json("out/hero.json");
     let points = graph["layers"][0]["motion"]["states"][0]["motion"]["points"].as_array().unwrap();

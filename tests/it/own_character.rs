@@ -184,6 +184,24 @@ fn the_starters_test_fails_for_a_character_that_is_sunk_lying_down_or_in_pieces(
 }
 
 #[test]
+fn the_starter_uses_side_and_back_clips_and_its_test_fails_for_broken_movement() {
+    let project = Project::new();
+    project.done("new game");
+    let text = String::from_utf8(project.read("game/hero.lua")).unwrap();
+    for line in ["walk_left = { name = \"strafe_left\" }", "walk_back = { name = \"walk_back\" }", "hero:feet("] {
+        assert!(text.contains(line), "{text}");
+    }
+    for (good, bad, failure) in [
+        ("controller = {}", "controller = { step_height = 0.05 }", "climbs the stairs"),
+        ("mr.input.move() * speed", "mr.vec3()", "walks while a key is held"),
+        ("\"idle\", \"walk\", \"run\"", "\"idle\", \"run\"", "walks while a key is held"),
+    ] {
+        let tested = project.write("game/hero.lua", text.replace(good, bad)).run(&["test", "game"]);
+        assert!(tested.out.contains(&format!("FAIL  game/hero_test.lua: {failure}")), "{bad}: {tested:?}");
+    }
+}
+
+#[test]
 fn a_gait_with_no_speed_is_named_and_still_used() {
     let project = Project::new();
     project.write(

@@ -131,7 +131,7 @@ fn commands_work() {
 #[test]
 fn javascript_runs() {
     let (project, load) = (project(), repository().join("engines/three/checks/load.mjs"));
-    project.done("export hero.lua -o out");
+    project.copy("scripts/walk.lua").done("export scripts/walk.lua -o out");
     let page = format!(
         "import {{ readFileSync }} from 'node:fs'; import {{ Scene }} from 'three'; import {{ load }} from {load:?};
         const [scene, loader] = [new Scene(), {{ loadAsync: async (path) => (await load(path)).gltf }}];

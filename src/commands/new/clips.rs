@@ -20,7 +20,7 @@ const RUN: f32 = 4.0;
 const SHORTEST_CYCLE: f64 = 0.2;
 /// Loops whose directions are within this many radians may be played for the same velocity.
 const SAME_WAY: f32 = 0.7;
-const RUN_WORDS: [&str; 2] = ["run", "jog"];
+const RUN_WORDS: [&str; 3] = ["run", "jog", "sprint"];
 /// Words that mark a clip as something other than plain locomotion.
 const SPECIAL_WORDS: [&str; 8] = ["crouch", "sneak", "crawl", "jump", "turn", "start", "stop", "attack"];
 /// The eight directions, from straight ahead round to the left.

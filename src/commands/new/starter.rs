@@ -16,6 +16,13 @@ const TO_DROP: f32 = 9.4;
 const LEDGE: f32 = 1.2;
 /// The part of the bundled jump that is off the ground, slowed to the length of a controller's jump.
 const BUNDLED_AIR: &str = ", range = { 0.37, 0.84 }, speed = 0.6, loop = false";
+const STANDING: &str = "  mr.wait(0.2)\n  mr.expect(hero):stands()";
+const WALKING: &str = r#"
+  mr.input.hold("s")
+  for _ = 1, 6 do
+    mr.wait(0.3)
+    mr.expect(hero):stands()
+  end"#;
 const LEADING_CLIP: &str = r#"
 local function leading_clip(hero)
   local clips = hero:status("body").clips
@@ -175,11 +182,8 @@ pub fn test(plan: &StarterPlan) -> String {
         figure(1.5 * speed),
         figure(speed / 20.0)
     );
-    let stands = r#"  mr.input.hold("s")
-  for _ = 1, 7 do
-    mr.wait(0.3)
-    mr.expect(hero):stands()
-  end"#;
+    let unaided = if plan.has_legs { "  hero:mute(\"feet\") -- it would hide a model that is sunk\n" } else { "" };
+    let stands = format!("{unaided}{STANDING}{}", if plan.gaits.is_empty() { "" } else { WALKING });
     let climbs = format!(
         r#"  local highest = 0
   mr.input.hold("w")
@@ -201,7 +205,7 @@ pub fn test(plan: &StarterPlan) -> String {
     };
     let tests = [
         ("walks while a key is held, and stops after", moves.as_str()),
-        ("stands on the ground in one piece", &format!("  mr.wait(0.2)\n  mr.expect(hero):stands()\n{stands}")),
+        ("stands on the ground in one piece", &stands),
         ("climbs the stairs and drops off the ledge", &climbs),
     ];
     let helper = if moves.contains("leading_clip") { LEADING_CLIP } else { "" };

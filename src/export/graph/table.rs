@@ -125,6 +125,7 @@ fn clip(clip: &Clip) -> [String; 7] {
 fn summary(motion: &Motion) -> String {
     match motion {
         Motion::Empty => "nothing".into(),
+        Motion::Clip(clip) if clip.reverse => format!("{} reversed", clip.animation),
         Motion::Clip(clip) => clip.animation.clone(),
         Motion::Machine(machine) => format!("a machine of {} states", machine.states.len()),
         Motion::Blend(blend) => {

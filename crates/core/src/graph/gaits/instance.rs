@@ -112,8 +112,7 @@ impl GaitsInstance {
             }
             let foot = stepping.foot(&self.def, index);
             let footprint = |stride: f32| Footprint {
-                times: [-0.5, 0.5]
-                    .map(|end| (stride + end * foot.duty - foot.since_mid_stance) / stepping.cadence()),
+                times: [-0.5, 0.5].map(|end| (stride + end * foot.duty - foot.since_mid_stance) / stepping.cadence()),
                 bases: [home; 2],
                 height: 0.0,
             };

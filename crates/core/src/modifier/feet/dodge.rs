@@ -118,24 +118,33 @@ impl LowerLeg {
         };
         let between = |bones: [usize; 2]| {
             let (own, others) = (bone(self, bones[0]), bone(other, bones[1]));
-            let (near, far) = closest_points_segment_segment_with_locations_nD((&own.a, &own.b), (&others.a, &others.b));
-            let at_knee = |location: &SegmentPointLocation, bone: usize| if bone == 0 { location.barycentric_coordinates()[0] } else { 0.0 };
+            let (near, far) =
+                closest_points_segment_segment_with_locations_nD((&own.a, &own.b), (&others.a, &others.b));
+            let at_knee = |location: &SegmentPointLocation, bone: usize| {
+                if bone == 0 { location.barycentric_coordinates()[0] } else { 0.0 }
+            };
             (own.point_at(&near) - others.point_at(&far), [at_knee(&near, bones[0]), at_knee(&far, bones[1])])
         };
         let pairs = [[0, 1], [1, 0], [1, 1]].into_iter().map(between);
-        pairs.fold(between([0, 0]), |best, pair| if pair.0.length_squared() < best.0.length_squared() { pair } else { best })
+        pairs.fold(
+            between([0, 0]),
+            |best, pair| if pair.0.length_squared() < best.0.length_squared() { pair } else { best },
+        )
     }
 
     /// Foresees this leg's contact with `other`.
     pub fn contact(&self, other: &Self, path: &BodyPath) -> Contact {
-        let apart = |index: usize| self.points[index].xz().distance_squared(other.points[index].xz()) > (0.5 * path.leg).powi(2);
+        let apart = |index: usize| {
+            self.points[index].xz().distance_squared(other.points[index].xz()) > (0.5 * path.leg).powi(2)
+        };
         if apart(0) && apart(1) {
             return Contact::default();
         }
         // The legs keep the sides that they are on now, even where they are foreseen to pass through each other.
         let now = self.gap(other, 0.0);
         let gaps = FORESIGHT[1..].iter().map(|seconds| self.gap(other, *seconds));
-        let (gap, at_knee) = gaps.fold(now, |best, gap| if gap.0.length_squared() < best.0.length_squared() { gap } else { best });
+        let (gap, at_knee) =
+            gaps.fold(now, |best, gap| if gap.0.length_squared() < best.0.length_squared() { gap } else { best });
         let depth = TOUCHING * path.leg - gap.length();
         if depth <= 0.0 {
             return Contact::default();

@@ -188,7 +188,10 @@ impl FootLock {
             let (goal, seconds) = (self.landing_offset(path), self.lands_in + dt);
             let within_effort = (path.hurried_acceleration() / offset.effort(goal, seconds)).min(1.0);
             let coasting = offset.value + offset.rate * seconds;
-            let goal = Smoothed { value: coasting.lerp(goal.value, within_effort), rate: offset.rate.lerp(goal.rate, within_effort) };
+            let goal = Smoothed {
+                value: coasting.lerp(goal.value, within_effort),
+                rate: offset.rate.lerp(goal.rate, within_effort),
+            };
             offset.approach(goal, seconds, dt);
             self.twist.approach(Smoothed::at(self.aim.twist), self.lands_in + dt, dt);
         } else {

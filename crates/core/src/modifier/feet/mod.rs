@@ -289,7 +289,9 @@ impl Modifier for Feet {
                 }
                 if let (Some(others), [left, right]) = (&others, &mut state.feet[..]) {
                     let contact = left.dodge.lower_leg.contact(&right.dodge.lower_leg, path);
-                    for (index, (foot, contact)) in [(left, contact), (right, contact.reversed())].into_iter().enumerate() {
+                    for (index, (foot, contact)) in
+                        [(left, contact), (right, contact.reversed())].into_iter().enumerate()
+                    {
                         foot.dodge.follow(&posed.legs[index], &foot.lock, &others[index], path);
                         foot.dodge.yield_to(contact, &posed.legs[index], &foot.lock, &others[index], path);
                     }
@@ -301,7 +303,8 @@ impl Modifier for Feet {
                     lock: FootLock::at(foot, path),
                     plane: if is_airborne { GroundPlane::default() } else { GroundPlane::at(leg, &ground, under) },
                     dodge: Dodge::default(),
-                    cushion: Cushion::default(), knee: Knee::default(),
+                    cushion: Cushion::default(),
+                    knee: Knee::default(),
                 };
                 let feet = posed.legs.iter().zip(&animated).map(start).collect();
                 let teleports = TeleportDetector::at(cx.teleport_count);

@@ -212,7 +212,10 @@ impl Planner<'_> {
         }
         let hurried = path.hurried_acceleration();
         let is_far = lock.offset(drift).value.distance(lock.aim.lead) > TORN * path.leg && seconds > SHORT_FLIGHT;
-        let is_late = is_far && path.is_walking() && !path.is_running() && lock.offset(drift).effort(lock.landing_offset(path), seconds) > hurried;
+        let is_late = is_far
+            && path.is_walking()
+            && !path.is_running()
+            && lock.offset(drift).effort(lock.landing_offset(path), seconds) > hurried;
         let is_needed = self.support.deadline < seconds
             && lock.position.effort(Smoothed::at(self.modest_spot()), self.support.deadline.max(1e-3)) > 0.6 * hurried;
         // A keyed run often stops its foot dead, so there the braking straddles the clip's landing.
