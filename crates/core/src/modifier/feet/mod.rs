@@ -191,7 +191,7 @@ impl Feet {
         let pivot = posed.hips();
         let tilt = if rig.legs.len() > 2 { state.pelvis.tilt(state.last.facing) } else { Quat::IDENTITY };
         let rise = state.pelvis.rise();
-        let (mut shortfall, mut crowding) = (0.0_f32, f32::NEG_INFINITY);
+        let (mut shortfall, mut crowding) = (0.0_f32, Vec2::NEG_INFINITY);
         let (mut lowest, mut highest) = (f32::INFINITY, f32::NEG_INFINITY);
         let mut placed = SmallVec::<[PlacedFoot; 4]>::new();
         for (leg, foot) in posed.legs.iter().zip(&state.feet) {
@@ -202,7 +202,7 @@ impl Feet {
             }
             place.lift_heel(leg, hip);
             shortfall = shortfall.max(place.shortfall(leg, hip, foot, path));
-            crowding = crowding.max(place.crowding(leg, hip));
+            crowding = crowding.max(place.crowding(leg, hip, foot).into());
             (lowest, highest) = (lowest.min(foot.plane.level()), highest.max(foot.plane.level()));
             placed.push(place);
         }
@@ -213,7 +213,7 @@ impl Feet {
             self.settings.drop * path.leg + highest - lowest
         };
         // A step that is tall for the legs leaves the lower foot hanging, and does not fold the upper past its hip.
-        let lift = (-state.pelvis.sink(shortfall.min(deepest), path.dt)).max(crowding);
+        let lift = (-state.pelvis.sink(shortfall.min(deepest).min(-crowding.x), path.dt)).max(crowding.y);
         let tilt = if weight < 1.0 { Quat::IDENTITY.lerp(tilt, weight) } else { tilt };
         rig.move_pelvis(pose, posed, tilt, pivot, Vec3::Y * (rise + lift) * weight);
         for (((chain, leg), foot), place) in rig.legs.iter().zip(&posed.legs).zip(&mut state.feet).zip(&placed) {
@@ -289,9 +289,7 @@ impl Modifier for Feet {
                 }
                 if let (Some(others), [left, right]) = (&others, &mut state.feet[..]) {
                     let contact = left.dodge.lower_leg.contact(&right.dodge.lower_leg, path);
-                    for (index, (foot, contact)) in
-                        [(left, contact), (right, contact.reversed())].into_iter().enumerate()
-                    {
+                    for (index, (foot, contact)) in [(left, contact), (right, contact.reversed())].into_iter().enumerate() {
                         foot.dodge.follow(&posed.legs[index], &foot.lock, &others[index], path);
                         foot.dodge.yield_to(contact, &posed.legs[index], &foot.lock, &others[index], path);
                     }
@@ -303,8 +301,7 @@ impl Modifier for Feet {
                     lock: FootLock::at(foot, path),
                     plane: if is_airborne { GroundPlane::default() } else { GroundPlane::at(leg, &ground, under) },
                     dodge: Dodge::default(),
-                    cushion: Cushion::default(),
-                    knee: Knee::default(),
+                    cushion: Cushion::default(), knee: Knee::default(),
                 };
                 let feet = posed.legs.iter().zip(&animated).map(start).collect();
                 let teleports = TeleportDetector::at(cx.teleport_count);
