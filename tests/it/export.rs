@@ -73,7 +73,8 @@ fn gaits_become_a_blend_space_that_takes_about_as_many_steps() {
     let said = project.done("export a.lua -o out --input a.rec").err;
     assert!(said.contains("dropped: a.lua: the warping, leaning and step timing of gaits in 'body'"), "{said}");
     let graph = project.json("out/hero.json");
-    let points = graph["layers"][0]["motion"]["states"][0]["motion"]["points"].as_array().unwrap();
+    let states = graph["layers"][0]["motion"]["states"].as_array().unwrap();
+    let points = states.iter().find(|state| state["name"] == "move").unwrap()["motion"]["points"].as_array().unwrap();
     for (name, x, z) in [("idle", 0.0, 0.0), ("walk", 0.0, 0.7), ("walk", 0.0, -0.7), ("strafe_left", 0.5, 0.0)] {
         let is_there = |point: &Value| (number(&point["at"][0]) - x).hypot(number(&point["at"][1]) - z) < 0.02;
         assert!(points.iter().any(|point| point["motion"]["animation"] == name && is_there(point)), "{name}");

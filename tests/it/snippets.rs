@@ -146,7 +146,7 @@ fn javascript_runs() {
 fn the_tutorial_works_in_order() {
     // What the reader records in the window: a punch at a run.
     let punch =
-        "moonrig recording 1\nrate 60\nseed 0\nticks 503\n301 down w\n301 down shift\n395 down f\n395 up f\nend\n";
+        "moonrig recording 1\nrate 60\nseed 0\nticks 503\n301 down w\n301 down shift\n388 down f\n388 up f\nend\n";
     let project = Project::new();
     project.write("mine.glb", renamed(&[])).write("hero_moment_1.rec", punch);
     for (page, text) in pages().into_iter().filter(|(path, _)| is_tutorial(path)) {
