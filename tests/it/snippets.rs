@@ -131,7 +131,7 @@ fn commands_work() {
 #[test]
 fn javascript_runs() {
     let (project, load) = (project(), repository().join("engines/three/checks/load.mjs"));
-    project.done("export hero.lua -o out");
+    project.copy("scripts/walk.lua").done("export scripts/walk.lua -o out");
     let page = format!(
         "import {{ readFileSync }} from 'node:fs'; import {{ Scene }} from 'three'; import {{ load }} from {load:?};
         const [scene, loader] = [new Scene(), {{ loadAsync: async (path) => (await load(path)).gltf }}];
@@ -146,7 +146,7 @@ fn javascript_runs() {
 fn the_tutorial_works_in_order() {
     // What the reader records in the window: a punch at a run.
     let punch =
-        "moonrig recording 1\nrate 60\nseed 0\nticks 503\n301 down w\n301 down shift\n395 down f\n395 up f\nend\n";
+        "moonrig recording 1\nrate 60\nseed 0\nticks 503\n301 down w\n301 down shift\n388 down f\n388 up f\nend\n";
     let project = Project::new();
     project.write("mine.glb", renamed(&[])).write("hero_moment_1.rec", punch);
     for (page, text) in pages().into_iter().filter(|(path, _)| is_tutorial(path)) {

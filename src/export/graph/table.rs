@@ -125,6 +125,7 @@ fn clip(clip: &Clip) -> [String; 7] {
 fn summary(motion: &Motion) -> String {
     match motion {
         Motion::Empty => "nothing".into(),
+        Motion::Clip(clip) if clip.reverse => format!("{} reversed", clip.animation),
         Motion::Clip(clip) => clip.animation.clone(),
         Motion::Machine(machine) => format!("a machine of {} states", machine.states.len()),
         Motion::Blend(blend) => {
@@ -133,7 +134,8 @@ fn summary(motion: &Motion) -> String {
                 .iter()
                 .map(|point| format!("{} at {}", summary(&point.motion), listed(point.at.iter().map(f64::to_string))));
             format!(
-                "a blend by {}: {}",
+                "{}a blend by {}: {}",
+                if blend.gaits { "gaits, as " } else { "" },
                 listed(blend.axes.iter().map(ToString::to_string)),
                 points.collect::<Vec<_>>().join("; ")
             )
