@@ -70,12 +70,12 @@ for way, start in pairs { up = { 0, 0 }, down = { 7, 180 } } do
       mr.wait()
       for _, side in ipairs { "left", "right" } do
         local ankle, toes = hero:joint(side .. "_foot").position, hero:joint(side .. "_toes").position
-        if last[side] and last[side]:distance(ankle) < 1e-4 then
+        if last[side] and last[side]:distance(toes) < 1e-3 and ankle.y - toes.y < 0.09 then
           stood = stood + 1
           mr.expect(mr.ground.height(0, ankle.z), "the tread under the ankle"):equals(mr.ground.height(0, toes.z))
           mr.expect((ankle:lerp(toes, 0.5).z - 1) % 0.32, "the foot's place on its tread"):near(0.16, 0.05)
         end
-        last[side] = ankle
+        last[side] = toes
       end
     end
     mr.expect(stood):above(30)
@@ -113,14 +113,14 @@ mr.test("a body that skids is not stepped after", function()
 end)
 
 for _, file in ipairs { "sole_at_the_toes", "feet_from_the_root" } do
-  mr.test(file .. " slides less with feet than without", function()
+  mr.test(file .. " keeps its feet still", function()
     local clips = { walk = { file = mr.bundled, name = "walk" } }
     local options = { model = "fixtures/rigs/" .. file .. ".glb", clips = clips, velocity = v(0, 0, 1.4) }
-    local plain, planted = twins(options, "walk", { match_speed = true })
+    local _, hero = twins(options, "walk", { match_speed = true })
     mr.wait(1)
-    local without, with = mr.watch(plain), mr.watch(planted)
+    local motion = mr.watch(hero)
     mr.wait(4)
-    mr.expect(with):slides_under(math.min(without.slide, 0.3))
+    mr.expect(motion):slides_under(0.04)
   end)
 end
 

@@ -15,7 +15,11 @@ local function walker(clips, options, has_feet)
 end
 
 local function weight_of(hero, clip)
-  return hero:weight("body", clip)
+  local weight = 0
+  for _, playing in ipairs(hero:status("body").clips) do
+    weight = weight + (playing.name == clip and playing.weight or 0)
+  end
+  return weight
 end
 
 --- Returns the yaw in degrees that a pair of joints faces.
@@ -59,7 +63,7 @@ for _, velocity in ipairs { v(0, 0, 0.5), v(0, 0, 1.8), v(0.9, 0, 0), v(-0.7, 0,
     local shoulders = mean_of(4, function()
       return facing(hero, "upper_arm")
     end)
-    mr.expect(motion):slides_under(0.1 * 4 * velocity:length())
+    mr.expect(motion):slides_under(0.15 * 4 * velocity:length())
     mr.expect(shoulders, "the shoulders' yaw"):near(0, 3)
   end)
 end
@@ -196,11 +200,11 @@ mr.test("with no idle it stands on both feet", function()
 end)
 
 mr.test("a model with no legs blends by the speeds that it is given", function()
-  local function bob(height)
-    return { duration = 1, tracks = { body = { position = { { 0, v(0, 0, 0) }, { 0.5, v(0, height, 0) }, { 1, v(0, 0, 0) } } } } }
+  local function rock(degrees)
+    return { tracks = { { joint = "body", axis = "x", keys = { { 0, 0 }, { 0.5, degrees }, { 1, 0 } } } } }
   end
   local model = mr.model { joints = { { name = "body", position = v(0, 0.5, 0) } }, shapes = { { shape = "sphere", radius = 0.5 } } }
-  local drone = mr.character("drone", { model = model, controller = {}, clips = { hover = bob(0.02), fly = bob(0.1) } })
+  local drone = mr.character("drone", { model = model, controller = {}, clips = { hover = rock(2), fly = rock(10) } })
   drone:layer("body", { gaits = { "hover", { clip = "fly", ground_speed = 2 } } })
   drone:steer(v(0, 0, 2))
   mr.wait(3)

@@ -12,7 +12,7 @@ mod two_bone_ik;
 pub use lanes::{LANES, Lanes};
 pub use planar::{turned, wrap_angle, yaw_of};
 pub use prefetch::prefetch;
-pub use scalar::{DampedSpring, Ease, floor, quantile, rounded, srgb_to_linear, stable_hash};
+pub use scalar::{DampedSpring, Ease, floor, quantile, rounded, smooth_max, srgb_to_linear, stable_hash};
 pub(crate) use scalar::{FNV_OFFSET, FNV_PRIME};
 pub use smoothed::{Linear, Smoothed};
 pub use transform::{

@@ -68,6 +68,13 @@ impl DampedSpring {
     }
 }
 
+/// Returns the larger of two values, with the corner rounded where they are within `width` of each other.
+#[inline]
+pub fn smooth_max(a: f32, b: f32, width: f32) -> f32 {
+    let overlap = (width - (a - b).abs()).max(0.0);
+    a.max(b) + if overlap > 0.0 { overlap * overlap / (4.0 * width) } else { 0.0 }
+}
+
 /// Returns the value that `fraction` of the others lie below. `values` must not be empty.
 pub fn quantile(mut values: Vec<f32>, fraction: f32) -> f32 {
     let index = ((values.len() - 1) as f32 * fraction) as usize;

@@ -171,6 +171,11 @@ impl Stepping {
         ((self.moving.value - HIDDEN) / (1.0 - 2.0 * HIDDEN)).clamp(0.0, 1.0)
     }
 
+    /// Returns how fully it is stepping, from 0 at rest to 1 at the smallest steps that it takes.
+    pub fn stepping_weight(&self) -> f32 {
+        Ease::Smooth.apply(self.moving_weight() / LEAST_STEP)
+    }
+
     /// Blends the timing of one foot over the cycles.
     pub fn foot(&self, def: &Gaits, foot: usize) -> BlendedFoot {
         let wrap = |phase: f32| phase - phase.round();

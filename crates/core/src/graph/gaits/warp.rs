@@ -4,7 +4,7 @@
 //! foot in proportion to how far ahead of its home it is, so a planted foot moves back exactly as the ground does.
 
 use super::GaitsInstance;
-use crate::math::{Ease, Transform, turned};
+use crate::math::{Ease, Transform, smooth_max, turned};
 use crate::rig::{BoneMask, Channel, FootGoal, LegRig, Pose, PosedLeg, Side, Skeleton};
 use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
 use smallvec::SmallVec;
@@ -15,6 +15,8 @@ const FOOT_TURN: f32 = 0.6;
 const HIP_TURN: f32 = 0.3;
 /// Leg lengths by which each foot moves out when the legs have turned by a radian.
 const WIDENING: f32 = 0.025;
+/// A swinging foot clears the floor by at least this many leg lengths.
+const CLEARANCE: f32 = 0.02;
 /// Radians of lean for each metre a second squared, into a curve and into a change of speed.
 const LEAN: [f32; 2] = [0.05, 0.03];
 /// The most radians of either lean.
@@ -44,7 +46,7 @@ impl GaitsInstance {
         let pivot = posed.hips();
         let yaw = stepping.leg_yaw.value * weight;
         let (lean, bank) = self.lean(rig, weight);
-        let goals = self.foot_goals(&posed.legs, pivot, yaw, weight);
+        let goals = self.foot_goals(rig, &posed.legs, pivot, yaw, weight);
 
         // A longer stride lowers the hips, and a shorter one raises them, so that the knees stay as they were animated.
         let hip_turn = Quat::from_rotation_y(HIP_TURN * yaw);
@@ -79,12 +81,12 @@ impl GaitsInstance {
     }
 
     /// Returns where each foot goes once the legs have turned by `yaw` radians about `pivot`.
-    fn foot_goals(&self, legs: &[PosedLeg], pivot: Vec3, yaw: f32, weight: f32) -> SmallVec<[FootGoal; 4]> {
+    fn foot_goals(&self, rig: &LegRig, legs: &[PosedLeg], pivot: Vec3, yaw: f32, weight: f32) -> SmallVec<[FootGoal; 4]> {
         let (def, stepping) = (&*self.def, &self.stepping);
         let blended: Vec2 = stepping.shares().map(|(index, share)| def.cycles[index].stride * share).sum();
         let blended = turned(blended * stepping.moving_weight(), stepping.leg_yaw.value);
         let lacking = (stepping.velocity / stepping.cadence() - blended) * weight;
-        let lacking = lacking.clamp_length_max(2.0 * super::leg_length(&def.model).max(blended.length()));
+        let lacking = lacking.clamp_length_max(2.0 * rig.length.max(blended.length()));
         let phase = stepping.phase.fract() as f32;
         let (path_turn, foot_turn) = (Quat::from_rotation_y(yaw), Quat::from_rotation_y(FOOT_TURN * yaw));
         let goal = |(foot, leg): (usize, &PosedLeg)| {
@@ -93,8 +95,14 @@ impl GaitsInstance {
             let ball = pivot
                 + path_turn * (leg.ankle() + leg.ball - pivot)
                 + (lacking * ahead + self.widening(foot) * weight).extend(0.0).xzy();
+            // A blend with the idle lowers the swing, and one of bent and straight legs sinks the feet.
+            let timing = stepping.foot(def, foot);
+            let swing = (timing.since_mid_stance.abs() - timing.duty / 2.0) / (0.5 - timing.duty / 2.0);
+            let least = CLEARANCE * rig.length * Ease::Out.apply(2.0 * swing);
+            let clearance = leg.sole_height() - rig.floor;
+            let lift = (smooth_max(clearance, least, least) - clearance) * stepping.stepping_weight() * weight;
             FootGoal {
-                ankle: ball - foot_turn * leg.ball,
+                ankle: ball - foot_turn * leg.ball + Vec3::Y * lift,
                 rotation: foot_turn * leg.rotation(),
                 swivel: (FOOT_TURN - HIP_TURN) * yaw,
             }

@@ -3,11 +3,10 @@
 
 use super::ground::LocalGround;
 use super::knee::{Extension, easy_extension};
-use super::lock::smooth_max;
 use super::path::BodyPath;
 use super::state::FootState;
 use crate::graph::FootworkKind;
-use crate::math::{Ease, shortest_arc};
+use crate::math::{Ease, shortest_arc, smooth_max};
 use crate::rig::{FootGoal, LegChain, Pose, PosedLeg};
 use glam::{Quat, Vec2, Vec3, Vec3A, Vec3Swizzles};
 

@@ -3,7 +3,7 @@
 
 use super::aim::{Aim, AnimatedFoot};
 use super::path::BodyPath;
-use crate::math::{Ease, Smoothed, turned};
+use crate::math::{Ease, Smoothed, smooth_max, turned};
 use glam::Vec2;
 
 /// A planted foot turns against its animation by at most this many radians, and then pivots on its ball.
@@ -214,6 +214,9 @@ impl FootLock {
         self.position = Smoothed { value: position, rate: (position - self.position.value) / dt };
 
         raise.follow(0.0, HEIGHT_HALF_LIFE, dt);
+        if raise.value < -foot.clearance.max(0.0) {
+            raise = Smoothed::at(-foot.clearance.max(0.0));
+        }
         let animated = foot.clearance + raise.value;
         let height = if path.is_walking() && path.is_locking {
             let least = CLEARANCE[usize::from(path.is_running)] * path.leg * Ease::Out.apply(self.age / LIFT_TIME);
@@ -228,6 +231,7 @@ impl FootLock {
     fn land(&mut self, step: Step, leg: f32, dt: f32) {
         self.position.approach(Smoothed::at(self.aim.spot), step.remaining, dt);
         self.twist.approach(Smoothed::at(self.aim.twist), step.remaining, dt);
+        let floor = self.height.value.min(self.aim.height);
         match step.peak {
             None => self.height.follow(self.aim.height, HEIGHT_HALF_LIFE, dt),
             Some(peak) if step.rising > 0.5 * dt && step.remaining > 2.0 * step.rising => {
@@ -245,16 +249,13 @@ impl FootLock {
                 }
             }
         }
+        if self.height.value < floor {
+            self.height = Smoothed::at(floor);
+        }
         self.lands_in = step.remaining - dt;
         self.phase = Phase::Stepping(Step { remaining: self.lands_in, rising: step.rising - dt, ..step });
         if self.lands_in <= 0.0 {
             (self.phase, self.age) = (Phase::Planted, 0.0);
         }
     }
-}
-
-/// Returns the larger of two values, with the corner rounded where they are within `width` of each other.
-pub(super) fn smooth_max(a: f32, b: f32, width: f32) -> f32 {
-    let overlap = (width - (a - b).abs()).max(0.0);
-    a.max(b) + if overlap > 0.0 { overlap * overlap / (4.0 * width) } else { 0.0 }
 }

@@ -200,9 +200,14 @@ impl Planner<'_> {
     }
 
     fn land_when_due(&mut self, drift: Vec2) {
-        if self.foot.current.is_some() && !self.lock.is_ahead {
-            let is_expected = self.lock.lands_in <= 2.0 * self.path.dt && !self.path.footwork.is_fading;
-            return if is_expected { self.touch_down(0.0) } else { self.start_step(0.0) };
+        if let Some(stance) = self.foot.current.filter(|_| !self.lock.is_ahead) {
+            if self.lock.lands_in <= 2.0 * self.path.dt && !self.path.footwork.is_fading {
+                return self.touch_down(0.0);
+            }
+            // A transition can come in at the very end of a stance, which is not worth diving for.
+            if stance.times[1] > SHORT_FLIGHT || !self.path.footwork.is_fading {
+                return self.start_step(0.0);
+            }
         }
         let is_stepped = self.aim_at_next();
         let (lock, path) = (&*self.lock, self.path);
