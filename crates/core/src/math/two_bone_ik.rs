@@ -1,14 +1,15 @@
 //! Analytic two-bone IK on three points, as for an arm or a leg. Bone lengths never change.
 
 use super::shortest_arc;
-use glam::{Mat3A, Quat, Vec3, Vec3A};
+use glam::{Mat3A, Quat, Vec3A};
 
 /// Returns the rotations of the upper and lower bone that bring the end of `[root, middle, end]` to `target`, or as
 /// near as the bones reach. Everything is in the points' own space, and each result is multiplied on the left of its
 /// bone's current rotation. `bend_hint` is the direction in which the middle joint bends now, which matters when the
 /// limb is straight, and `pole` is the direction in which it should.
-pub fn solve_two_bone_ik(points: [Vec3; 3], target: Vec3, bend_hint: Vec3, pole: Vec3) -> [Quat; 2] {
-    let ([root, middle, end], target) = (points.map(Vec3A::from), Vec3A::from(target));
+#[inline(always)]
+pub fn solve_two_bone_ik<V: Into<Vec3A>>(points: [V; 3], target: V, bend_hint: V, pole: V) -> [Quat; 2] {
+    let ([root, middle, end], target) = (points.map(V::into), target.into());
     let (upper, lower) = (root.distance(middle), middle.distance(end));
     let (Some(along), Some(toward)) = ((end - root).try_normalize(), (target - root).try_normalize()) else {
         return [Quat::IDENTITY; 2];
@@ -17,8 +18,8 @@ pub fn solve_two_bone_ik(points: [Vec3; 3], target: Vec3, bend_hint: Vec3, pole:
         return [Quat::from_rotation_arc(along.into(), toward.into()); 2];
     }
     let reach = root.distance(target).max((upper - lower).abs() + 1e-4 * upper).min(upper + lower);
-    let side = |axis: Vec3A, hint: Vec3| {
-        Vec3A::from(hint).reject_from_normalized(axis).try_normalize().unwrap_or_else(|| axis.any_orthonormal_vector())
+    let side = |axis: Vec3A, hint: V| {
+        hint.into().reject_from_normalized(axis).try_normalize().unwrap_or_else(|| axis.any_orthonormal_vector())
     };
     let (old_bend, bend) = (side(along, bend_hint), side(toward, pole));
     // The law of cosines gives how far along the line to the target the middle joint lies.

@@ -5,7 +5,7 @@
 use super::leg_rig::MAX_BONES;
 use super::{LegChain, LegRig, Pose, Skeleton};
 use crate::math::{Transform, shortest_arc, solve_two_bone_ik};
-use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
+use glam::{Quat, Vec2, Vec3, Vec3A, Vec3Swizzles};
 use smallvec::SmallVec;
 
 /// A joint that stands out from its limb by less than this fraction of the limb's length shows no plane to bend in.
@@ -26,7 +26,7 @@ pub struct PosedLegs {
 #[derive(Clone)]
 pub struct PosedLeg {
     /// The joints that IK turns, from the hip down, and then the ankle.
-    points: [Vec3; MAX_BONES + 1],
+    points: [Vec3A; MAX_BONES + 1],
     /// The rotation of each of those joints, after that of its parent.
     rotations: [[Quat; 2]; MAX_BONES + 1],
     bones: usize,
@@ -80,25 +80,28 @@ impl LegRig {
     /// the measures of its foot, and must be solved afterwards.
     pub fn move_pelvis(&self, pose: &mut Pose, posed: &mut PosedLegs, turn: Quat, pivot: Vec3, shift: Vec3) {
         let Some(joint) = self.pelvis else { return };
-        let moved = |point: Vec3| pivot + shift + turn * (point - pivot);
-        let translation = in_space_of(&posed.above_pelvis, moved(posed.pelvis.translation));
+        let (pivot, shift) = (Vec3A::from(pivot), Vec3A::from(shift));
+        let is_turned = turn != Quat::IDENTITY;
+        let moved = |point: Vec3A| if is_turned { pivot + shift + turn * (point - pivot) } else { point + shift };
+        let translation = in_space_of(&posed.above_pelvis, moved(posed.pelvis.translation.into()).into());
         if !translation.is_finite() {
             return;
         }
         pose.set_translation(joint, translation);
-        if turn != Quat::IDENTITY {
-            pose.set_rotation(
-                joint,
-                (posed.above_pelvis.rotation.inverse() * turn * posed.pelvis.rotation).normalize(),
-            );
+        if is_turned {
+            pose.set_rotation(joint, (posed.above_pelvis.rotation.inverse() * turn * posed.pelvis.rotation).normalize());
         }
         for leg in &mut posed.legs {
-            for (point, rotations) in leg.points.iter_mut().zip(&mut leg.rotations).take(leg.bones + 1) {
+            for point in &mut leg.points[..=leg.bones] {
                 *point = moved(*point);
-                *rotations = rotations.map(|rotation| turn * rotation);
             }
-            leg.above_foot.translation = moved(leg.above_foot.translation);
-            leg.above_foot.rotation = turn * leg.above_foot.rotation;
+            leg.above_foot.translation = moved(leg.above_foot.translation.into()).into();
+            if is_turned {
+                for rotation in leg.rotations[..=leg.bones].as_flattened_mut() {
+                    *rotation = turn * *rotation;
+                }
+                leg.above_foot.rotation = turn * leg.above_foot.rotation;
+            }
         }
     }
 }
@@ -118,17 +121,17 @@ impl PosedLegs {
 impl PosedLeg {
     /// Returns the hip's position. A foot that hangs from the root is its own hip.
     pub fn hip(&self) -> Vec3 {
-        self.points[0]
+        self.points[0].into()
     }
 
     /// Returns the knee's position.
     pub fn knee(&self) -> Vec3 {
-        self.points[self.bones.saturating_sub(1)]
+        self.points[self.bones.saturating_sub(1)].into()
     }
 
     /// Returns the ankle's position.
     pub fn ankle(&self) -> Vec3 {
-        self.points[self.bones]
+        self.points[self.bones].into()
     }
 
     /// Returns the foot's rotation.
@@ -138,7 +141,7 @@ impl PosedLeg {
 
     /// Returns the distance from hip to ankle.
     pub fn extension(&self) -> f32 {
-        self.hip().distance(self.ankle())
+        self.points[0].distance(self.points[self.bones])
     }
 
     /// Returns the height of the lower of heel and ball.
@@ -176,14 +179,14 @@ impl PosedLeg {
 impl LegChain {
     /// `scale` converts model units to those of the pelvis's space.
     fn read(&self, pose: &Pose, pelvis: &Transform, scale: f32) -> PosedLeg {
-        let mut points = [Vec3::ZERO; MAX_BONES + 1];
+        let mut points = [Vec3A::ZERO; MAX_BONES + 1];
         let mut rotations = [[Quat::IDENTITY; 2]; MAX_BONES + 1];
         let (mut above_foot, mut foot) = (*pelvis, *pelvis);
         let mut bones = 0;
         for (index, &joint) in self.path.iter().enumerate() {
             (above_foot, foot) = (foot, foot.then(&pose.joint(joint)));
             if self.bones.get(bones) == Some(&index) {
-                (points[bones], rotations[bones]) = (foot.translation, [above_foot.rotation, foot.rotation]);
+                (points[bones], rotations[bones]) = (foot.translation.into(), [above_foot.rotation, foot.rotation]);
                 bones += 1;
             }
         }
@@ -205,7 +208,7 @@ impl LegChain {
             if heel.y.min(ball.y) > wrist { point - Vec3::Y * (heel.y.min(ball.y) - wrist) } else { point }
         });
         let ankle = if self.is_peg { ball } else { foot.translation };
-        (points[bones], rotations[bones]) = (ankle, [above_foot.rotation, foot.rotation]);
+        (points[bones], rotations[bones]) = (ankle.into(), [above_foot.rotation, foot.rotation]);
 
         // The line across a foot keeps its heading however the foot is tipped.
         let left = foot.rotation * self.sole.left;
@@ -246,7 +249,7 @@ impl LegChain {
         if !leg.is_attached() && in_space_of(&leg.above_foot, goal.ankle).is_finite() {
             pose.set_translation(foot, in_space_of(&leg.above_foot, goal.ankle));
         }
-        leg.hip() + turns[0] * (leg.points[leg.bones.min(1)] - leg.hip())
+        (leg.points[0] + turns[0] * (leg.points[leg.bones.min(1)] - leg.points[0])).into()
     }
 
     /// Turns the toes by `turn`, after [`Self::solve`] has given the foot that `rotation`.
@@ -258,11 +261,11 @@ impl LegChain {
 
     /// Returns the rotation by which each bone turns, from the hip down.
     fn turns(&self, leg: &PosedLeg, goal: &FootGoal) -> [Quat; MAX_BONES] {
-        let (hip, mut ankle) = (leg.hip(), leg.ankle());
-        let toward = (goal.ankle - hip).normalize_or(Vec3::NEG_Y);
-        let mut axis = (ankle - hip).normalize_or(Vec3::NEG_Y);
+        let (hip, mut ankle, target) = (leg.points[0], leg.points[leg.bones], Vec3A::from(goal.ankle));
+        let toward = (target - hip).normalize_or(Vec3A::NEG_Y);
+        let mut axis = (ankle - hip).normalize_or(Vec3A::NEG_Y);
         if !leg.can_bend() {
-            return [shortest_arc(axis.into(), toward.into()); MAX_BONES];
+            return [shortest_arc(axis, toward); MAX_BONES];
         }
         // The lower two of three bones fold by as much as the whole leg does, and then act as one bone.
         let mut lower = [Quat::IDENTITY; 2];
@@ -270,23 +273,28 @@ impl LegChain {
         if leg.bones == 3 {
             let limb = [knee, leg.points[2], ankle];
             let straight = limb[0].distance(limb[1]) + limb[1].distance(limb[2]);
-            let ratio = hip.distance(goal.ankle) / leg.extension().max(f32::MIN_POSITIVE);
+            let ratio = hip.distance(target) / leg.extension().max(f32::MIN_POSITIVE);
             ankle = knee + ((ankle - knee) * ratio).clamp_length_max(straight);
-            let bend = bend_direction(limb, leg.rotations[1][1] * self.bends[1]);
+            let bend = bend_direction(limb, leg.rotations[1][1] * Vec3A::from(self.bends[1]));
             lower = solve_two_bone_ik(limb, ankle, bend, bend);
             axis = (ankle - hip).normalize_or(axis);
         }
-        let bend = bend_direction([hip, knee, ankle], leg.rotations[0][1] * self.bends[0]);
-        let swivel = Quat::from_rotation_y(goal.swivel);
-        let pole = shortest_arc((swivel * axis).into(), toward.into()) * (swivel * bend);
-        let [thigh, shin] = solve_two_bone_ik([hip, knee, ankle], goal.ankle, bend, pole);
+        let bend = bend_direction([hip, knee, ankle], leg.rotations[0][1] * Vec3A::from(self.bends[0]));
+        let pole = if goal.swivel == 0.0 {
+            shortest_arc(axis, toward) * bend
+        } else {
+            let swivel = Quat::from_rotation_y(goal.swivel);
+            shortest_arc(swivel * axis, toward) * (swivel * bend)
+        };
+        let [thigh, shin] = solve_two_bone_ik([hip, knee, ankle], target, bend, pole);
         [thigh, shin * lower[0], shin * lower[1]]
     }
 }
 
 /// Returns the direction in which a limb's middle joint stands out. As the limb straightens, `usual` takes over.
-fn bend_direction([top, middle, end]: [Vec3; 3], usual: Vec3) -> Vec3 {
-    let out = (middle - top).reject_from_normalized((end - top).normalize_or(Vec3::NEG_Y));
+#[inline(always)]
+fn bend_direction([top, middle, end]: [Vec3A; 3], usual: Vec3A) -> Vec3A {
+    let out = (middle - top).reject_from_normalized((end - top).normalize_or(Vec3A::NEG_Y));
     let least = LEAST_BEND * top.distance(end);
     out + usual * (2.0 * least - out.length()).clamp(0.0, 2.0 * least)
 }

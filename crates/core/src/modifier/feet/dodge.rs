@@ -134,10 +134,19 @@ impl LowerLeg {
 
     /// Foresees this leg's contact with `other`, of which `seen` is this leg's view.
     pub fn contact(&self, other: &Self, seen: &OtherLeg, path: &BodyPath) -> Contact {
+        // Legs that stay on their own sides of a plane between them can't touch, which spares most ticks the search.
+        let across = |leg: &Self, index: usize, seconds: f32| {
+            (leg.points[index] + leg.velocities[index] * seconds).xz().dot(seen.outward)
+        };
+        let is_clear = |seconds: f32| {
+            let inner = across(self, 0, seconds).min(across(self, 1, seconds)).min(across(self, 2, seconds));
+            let outer = across(other, 0, seconds).max(across(other, 1, seconds)).max(across(other, 2, seconds));
+            inner - outer > TOUCHING * path.leg
+        };
         let apart = |index: usize| {
             self.points[index].xz().distance_squared(other.points[index].xz()) > (0.5 * path.leg).powi(2)
         };
-        if seen.concern == 0.0 || (apart(0) && apart(1)) {
+        if seen.concern == 0.0 || (apart(0) && apart(1)) || (is_clear(0.0) && is_clear(FORESIGHT[2])) {
             return Contact::default();
         }
         // The legs keep the sides that they are on now, even where they are foreseen to pass through each other.

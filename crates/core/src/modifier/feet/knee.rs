@@ -56,7 +56,8 @@ impl Knee {
         let stopping_rate = |angle: f32| (MAX_ACCELERATION * angle.abs()).sqrt().min(angle.abs() / dt);
         let lag = old_goal.value - shown.value;
         let mut rate = goal.rate + stopping_rate(lag).copysign(lag);
-        rate = rate.max((-stopping_rate(1.5 * shown.value)).min(animated.rate));
+        let room = (shown.value - LEAST_BEND.min(animated.value)).max(0.0);
+        rate = rate.max((-stopping_rate(room)).min(animated.rate));
         let limit =
             (MAX_ACCELERATION * dt).max(if trusts_clip { (animated.rate - old_animated.rate).abs() } else { 0.0 });
         let bend = (shown.value + rate.clamp(shown.rate - limit, shown.rate + limit) * dt).max(0.0);
