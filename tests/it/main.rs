@@ -13,9 +13,9 @@ mod desktop;
 mod engine;
 #[cfg(unix)]
 mod export;
+mod feet_corpus;
 #[cfg(feature = "viewer")]
 mod film;
-mod feet_corpus;
 mod layering;
 mod library;
 mod live;

@@ -14,11 +14,16 @@ fn quoted(path: &str) -> String {
 
 /// Lists a file's clips as Lua tables, each with the speed at which it walks on the spot.
 fn clips_of(project: &Project, file: &str, model: &str) -> Vec<String> {
-    let report: Value = serde_json::from_str(&project.run(&["inspect", shared(file).to_str().unwrap(), "--json"]).out).unwrap();
+    let report: Value =
+        serde_json::from_str(&project.run(&["inspect", shared(file).to_str().unwrap(), "--json"]).out).unwrap();
     let row = |clip: &Value| {
         let speed = if clip["travel"].as_f64().unwrap() < 0.2 { clip["ground_speed"].as_f64().unwrap() } else { 0.0 };
         let name = if file.ends_with(".bvh") { "nil".into() } else { clip["name"].to_string() };
-        format!("{{ model = {model}, file = {}, name = {name}, seconds = {}, speed = {speed} }}", quoted(file), clip["duration"])
+        format!(
+            "{{ model = {model}, file = {}, name = {name}, seconds = {}, speed = {speed} }}",
+            quoted(file),
+            clip["duration"]
+        )
     };
     report["clips"].as_array().unwrap().iter().map(row).collect()
 }
@@ -27,7 +32,8 @@ fn clips_of(project: &Project, file: &str, model: &str) -> Vec<String> {
 #[test]
 fn feet_keep_the_footwork_of_every_clip() {
     let project = Project::new();
-    let mut clips: Vec<String> = [MANNEQUIN, KNIGHT].iter().flat_map(|file| clips_of(&project, file, &quoted(file))).collect();
+    let mut clips: Vec<String> =
+        [MANNEQUIN, KNIGHT].iter().flat_map(|file| clips_of(&project, file, &quoted(file))).collect();
     for take in std::fs::read_dir(shared("corpus/bvh")).unwrap().map(|entry| entry.unwrap().file_name()) {
         if take.to_str().unwrap().ends_with(".bvh") {
             clips.extend(clips_of(&project, &format!("corpus/bvh/{}", take.display()), "nil"));
@@ -45,7 +51,9 @@ fn the_known_faults_of_feet_are_mended() {
     let corpus = shared("corpus");
     let rigs = std::fs::read_to_string(shared("faults/feet/feet_rigs.lua")).unwrap();
     project.write("feet_rigs.lua", rigs.replace("../../corpus", corpus.to_str().unwrap()));
-    project.write("feet_test.lua", std::fs::read(shared("faults/feet/feet_test.lua")).unwrap()).done("test feet_test.lua");
+    project
+        .write("feet_test.lua", std::fs::read(shared("faults/feet/feet_test.lua")).unwrap())
+        .done("test feet_test.lua");
 }
 
 /// Steers through the free run, and holds the result to every target. With no model it is the bundled character.
@@ -63,7 +71,8 @@ fn meets_every_target(model: Option<&std::path::Path>) {
 /// Cuts a loop out of a take, as the file `NAME.glb`, and returns its entry for a character's `clips`.
 fn cut_loop(project: &Project, name: &str, take: &str, [from, seconds]: [f32; 2]) -> String {
     let (model, take) = (quoted("corpus/gltf/human-female.glb"), quoted(take));
-    let options = format!("model = {model}, clips = {{ take = {{ file = {take}, loop = false }} }}, root_motion = true");
+    let options =
+        format!("model = {model}, clips = {{ take = {{ file = {take}, loop = false }} }}, root_motion = true");
     project.write("cut.lua", format!("require('moonrig').character('actor', {{ {options} }}):play('take')"));
     project.done(&format!("bake cut.lua -o {name}.glb --loop --from {from} --seconds {seconds} --fps 30"));
     format!("{name} = '{name}.glb'")
@@ -73,7 +82,10 @@ fn cut_loop(project: &Project, name: &str, take: &str, [from, seconds]: [f32; 2]
 fn meets_every_target_with(project: &Project, model: &str, clips: [String; 3]) {
     let hero = format!("mr.character('hero', {{ model = {}, clips = {{ {} }} }})", quoted(model), clips.join(", "));
     let states = "states = { idle = 'idle', walk = { clip = 'walk', in_place = true }, run = { clip = 'run', in_place = true } }";
-    project.write("hero.lua", format!("local mr = require 'moonrig'\n{hero}:layer('body', {{ entry = 'idle', {states} }})"));
+    project.write(
+        "hero.lua",
+        format!("local mr = require 'moonrig'\n{hero}:layer('body', {{ entry = 'idle', {states} }})"),
+    );
     project.done("export hero.lua -o out");
     meets_every_target(Some(&project.path("out/hero.glb")));
 }
@@ -99,5 +111,9 @@ fn the_bundled_character_runs_free() {
 fn a_realistic_woman_runs_free_on_loops_from_accad() {
     let project = &Project::new();
     let walk = cut_loop(project, "walk", "mocap/Male1_B3_Walk.bvh", [1.63, 1.12]);
-    meets_every_target_with(project, "corpus/gltf/Black_F_1_Casual.glb", [accad_stand(project), walk, accad_run(project)]);
+    meets_every_target_with(
+        project,
+        "corpus/gltf/Black_F_1_Casual.glb",
+        [accad_stand(project), walk, accad_run(project)],
+    );
 }

@@ -89,7 +89,10 @@ impl LegRig {
         }
         pose.set_translation(joint, translation);
         if is_turned {
-            pose.set_rotation(joint, (posed.above_pelvis.rotation.inverse() * turn * posed.pelvis.rotation).normalize());
+            pose.set_rotation(
+                joint,
+                (posed.above_pelvis.rotation.inverse() * turn * posed.pelvis.rotation).normalize(),
+            );
         }
         for leg in &mut posed.legs {
             for point in &mut leg.points[..=leg.bones] {

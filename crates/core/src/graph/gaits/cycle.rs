@@ -56,16 +56,6 @@ impl Cycle {
             stances.map(|stance| stance.span).filter(|[down, up]| up - down < period).collect::<Vec<_>>()
         };
         let mut starts: Vec<f64> = stances_of(0).iter().map(|[down, up]| down.midpoint(*up)).collect();
-        if std::env::var_os("FC").is_some() {
-            eprintln!(
-                "FC {} {:.2} {:.2?} {:.2?} {:.2?}",
-                clip.name,
-                period,
-                stances_of(0),
-                stances_of(1),
-                clip.prepared.gait.contacts.iter().map(|c| (&c.foot[..1], c.down, c.up)).collect::<Vec<_>>()
-            );
-        } // DEBUG
         if starts.is_empty() {
             starts.push(0.0);
         }

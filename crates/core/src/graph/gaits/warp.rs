@@ -81,7 +81,14 @@ impl GaitsInstance {
     }
 
     /// Returns where each foot goes once the legs have turned by `yaw` radians about `pivot`.
-    fn foot_goals(&self, rig: &LegRig, legs: &[PosedLeg], pivot: Vec3, yaw: f32, weight: f32) -> SmallVec<[FootGoal; 4]> {
+    fn foot_goals(
+        &self,
+        rig: &LegRig,
+        legs: &[PosedLeg],
+        pivot: Vec3,
+        yaw: f32,
+        weight: f32,
+    ) -> SmallVec<[FootGoal; 4]> {
         let (def, stepping) = (&*self.def, &self.stepping);
         let blended: Vec2 = stepping.shares().map(|(index, share)| def.cycles[index].stride * share).sum();
         let blended = turned(blended * stepping.moving_weight(), stepping.leg_yaw.value);

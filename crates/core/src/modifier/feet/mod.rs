@@ -153,7 +153,6 @@ impl Modifier for Feet {
         }
         let state = stored.get_or_insert_with(|| FeetState::new(now, &posed.legs, &animated, &ground, path));
         state.follow_ground(&posed.legs, &ground, path);
-        state.debug(&animated, path); // DEBUG
         state.pose_legs(rig, &mut posed, pose, &ground, cx.weight, path);
     }
 
