@@ -117,3 +117,14 @@ fn a_realistic_woman_runs_free_on_loops_from_accad() {
         [accad_stand(project), walk, accad_run(project)],
     );
 }
+
+#[test_with::path(../shared)]
+#[test_with::executable(python3)]
+#[test]
+fn two_men_from_fbx_run_free_on_a_walk_from_cmu() {
+    for model in ["corpus/fbx/pab/arnaud.fbx", "corpus/fbx/Male_Adult_03_facial.fbx"] {
+        let project = &Project::new();
+        let walk = cut_loop(project, "walk", "corpus/bvh/cmu_02_01.bvh", [1.17, 1.1]);
+        meets_every_target_with(project, model, [accad_stand(project), walk, accad_run(project)]);
+    }
+}
