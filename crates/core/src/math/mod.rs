@@ -12,11 +12,11 @@ mod two_bone_ik;
 pub use lanes::{LANES, Lanes};
 pub use planar::{turned, wrap_angle, yaw_of};
 pub use prefetch::prefetch;
-pub use scalar::{DampedSpring, Ease, floor, quantile, rounded, smooth_max, srgb_to_linear, stable_hash};
+pub use scalar::{DampedSpring, Ease, floor, quantile, rounded, smooth_max, soft_limit, srgb_to_linear, stable_hash};
 pub(crate) use scalar::{FNV_OFFSET, FNV_PRIME};
 pub use smoothed::{Linear, Smoothed};
 pub use transform::{
     Bounds, Transform, fraction_along, nearest_rotation, rotation_from_matrix, rotation_vector, shortest_arc,
     twist_about,
 };
-pub use two_bone_ik::solve_two_bone_ik;
+pub use two_bone_ik::{fold_two_bones, solve_two_bone_ik};

@@ -75,6 +75,14 @@ pub fn smooth_max(a: f32, b: f32, width: f32) -> f32 {
     a.max(b) + if overlap > 0.0 { overlap * overlap / (4.0 * width) } else { 0.0 }
 }
 
+/// Returns a value that follows `value` near 0, and eases toward `limit` on either side without passing it. The curve is
+/// a rational approximation of the hyperbolic tangent.
+#[inline]
+pub fn soft_limit(value: f32, limit: f32) -> f32 {
+    let ratio = (value / limit).clamp(-3.0, 3.0);
+    limit * ratio * (27.0 + ratio * ratio) / (27.0 + 9.0 * ratio * ratio)
+}
+
 /// Returns the value that `fraction` of the others lie below. `values` must not be empty.
 pub fn quantile(mut values: Vec<f32>, fraction: f32) -> f32 {
     let index = ((values.len() - 1) as f32 * fraction) as usize;

@@ -37,6 +37,14 @@ enum Body {
 }
 
 impl ModifierInstance {
+    /// Asks the CPU to fetch the state that the next tick will read.
+    #[inline]
+    pub fn prefetch(&self) {
+        if let Body::BuiltIn(modifier) = &self.body {
+            crate::math::prefetch(&**modifier);
+        }
+    }
+
     /// A script's function. [`Self::with`] and [`Self::as_ragdoll`] make it another kind.
     pub fn scripted(name: Arc<str>, weight: Formula) -> Self {
         Self {

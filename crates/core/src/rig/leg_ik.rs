@@ -4,7 +4,7 @@
 
 use super::leg_rig::MAX_BONES;
 use super::{LegChain, LegRig, Pose, Skeleton};
-use crate::math::{Transform, shortest_arc, solve_two_bone_ik};
+use crate::math::{Transform, fold_two_bones, shortest_arc};
 use glam::{Quat, Vec2, Vec3, Vec3A, Vec3Swizzles};
 use smallvec::SmallVec;
 
@@ -69,11 +69,13 @@ impl LegRig {
         let above_pelvis =
             skeleton.transform_of(pose, root, self.pelvis.and_then(|pelvis| skeleton.joints()[pelvis].parent));
         let pelvis = self.pelvis.map_or(above_pelvis, |pelvis| above_pelvis.then(&pose.joint(pelvis)));
-        PosedLegs {
-            legs: self.legs.iter().map(|leg| leg.read(pose, &pelvis, root.scale.y)).collect(),
-            above_pelvis,
-            pelvis,
-        }
+        let read = |leg: &LegChain| leg.read(pose, &pelvis, root.scale.y);
+        // A biped's legs are built in place, which spares copying them.
+        let legs = match &self.legs[..] {
+            [left, right] => SmallVec::from_buf([read(left), read(right)]),
+            legs => legs.iter().map(read).collect(),
+        };
+        PosedLegs { legs, above_pelvis, pelvis }
     }
 
     /// Turns the pelvis about `pivot` and then shifts it, in the pose and in `posed`. Each leg goes with it, apart from
@@ -275,29 +277,35 @@ impl LegChain {
         let knee = leg.points[1];
         if leg.bones == 3 {
             let limb = [knee, leg.points[2], ankle];
+            let along = (ankle - knee).normalize_or(axis);
             let straight = limb[0].distance(limb[1]) + limb[1].distance(limb[2]);
             let ratio = hip.distance(target) / leg.extension().max(f32::MIN_POSITIVE);
-            ankle = knee + ((ankle - knee) * ratio).clamp_length_max(straight);
-            let bend = bend_direction(limb, leg.rotations[1][1] * Vec3A::from(self.bends[1]));
-            lower = solve_two_bone_ik(limb, ankle, bend, bend);
+            let span = (knee.distance(ankle) * ratio).min(straight);
+            let bend = bend_direction(limb, along, leg.rotations[1][1] * Vec3A::from(self.bends[1]));
+            lower = fold_two_bones(limb, along, bend, span);
+            ankle = knee + along * span;
             axis = (ankle - hip).normalize_or(axis);
         }
-        let bend = bend_direction([hip, knee, ankle], leg.rotations[0][1] * Vec3A::from(self.bends[0]));
-        let pole = if goal.swivel == 0.0 {
-            shortest_arc(axis, toward) * bend
+        // The leg folds to its new length where it is, and then swings to the goal as one piece.
+        let limb = [hip, knee, ankle];
+        let bend = bend_direction(limb, axis, leg.rotations[0][1] * Vec3A::from(self.bends[0]));
+        let swing = if goal.swivel == 0.0 {
+            shortest_arc(axis, toward)
         } else {
             let swivel = Quat::from_rotation_y(goal.swivel);
-            shortest_arc(swivel * axis, toward) * (swivel * bend)
+            shortest_arc(swivel * axis, toward) * swivel
         };
-        let [thigh, shin] = solve_two_bone_ik([hip, knee, ankle], target, bend, pole);
-        [thigh, shin * lower[0], shin * lower[1]]
+        let [thigh, shin] = fold_two_bones(limb, axis, bend, hip.distance(target));
+        let (thigh, shin) = (swing * thigh, swing * shin);
+        if leg.bones == 3 { [thigh, shin * lower[0], shin * lower[1]] } else { [thigh, shin, shin] }
     }
 }
 
-/// Returns the direction in which a limb's middle joint stands out. As the limb straightens, `usual` takes over.
+/// Returns the direction in which a limb's middle joint stands out from its unit direction, `along`. As the limb
+/// straightens, `usual` takes over.
 #[inline(always)]
-fn bend_direction([top, middle, end]: [Vec3A; 3], usual: Vec3A) -> Vec3A {
-    let out = (middle - top).reject_from_normalized((end - top).normalize_or(Vec3A::NEG_Y));
+fn bend_direction([top, middle, end]: [Vec3A; 3], along: Vec3A, usual: Vec3A) -> Vec3A {
+    let out = (middle - top).reject_from_normalized(along);
     let least = LEAST_BEND * top.distance(end);
     out + usual * (2.0 * least - out.length()).clamp(0.0, 2.0 * least)
 }

@@ -184,9 +184,16 @@ impl Pass<'_> {
         for character in batch.values() {
             prefetch(character.params.values());
             character.graph.prefetch_layers();
+            prefetch(&character.modifiers[..]);
+            if let Some(controller) = &character.movement.controller {
+                prefetch(&**controller);
+            }
         }
         for character in batch.values() {
             character.graph.prefetch_motions();
+            for modifier in &character.modifiers {
+                modifier.prefetch();
+            }
         }
         for (at, character) in batch.values_mut().enumerate() {
             upcoming.prefetch(BATCH_SIZE + at, prefetch);

@@ -11,6 +11,7 @@ use crate::graph::playhead::Playhead;
 use crate::graph::{ClipMotion, Decision, EndReason, Footfall, Footprint, Footwork, FootworkKind};
 use crate::math::{prefetch, turned};
 use glam::Vec2;
+use smallvec::SmallVec;
 use std::sync::Arc;
 
 /// The playback state of a `gaits` motion.
@@ -20,7 +21,7 @@ pub(in crate::graph) struct GaitsInstance {
     pub(super) stepping: Stepping,
     idle: Option<Playhead>,
     /// One for each cycle. Only those that have a share are kept up to date.
-    cycles: Box<[Playhead]>,
+    cycles: SmallVec<[Playhead; 4]>,
 }
 
 impl GaitsInstance {

@@ -4,7 +4,7 @@
 //! foot in proportion to how far ahead of its home it is, so a planted foot moves back exactly as the ground does.
 
 use super::GaitsInstance;
-use crate::math::{Ease, Transform, smooth_max, turned};
+use crate::math::{Ease, Transform, smooth_max, soft_limit, turned};
 use crate::rig::{BoneMask, Channel, FootGoal, LegRig, Pose, PosedLeg, Side, Skeleton};
 use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
 use smallvec::SmallVec;
@@ -66,7 +66,7 @@ impl GaitsInstance {
             let wanted = goal.ankle.distance(leg.hip());
             if leg.can_bend() && wanted > animated {
                 let room = (STRETCH * (leg.length - animated)).max(1e-5 * leg.length);
-                goal.ankle = leg.at_extension(goal.ankle, animated + room * ((wanted - animated) / room).tanh());
+                goal.ankle = leg.at_extension(goal.ankle, animated + soft_limit(wanted - animated, room));
             }
             chain.solve(pose, leg, &goal);
         }
@@ -131,7 +131,7 @@ impl GaitsInstance {
     fn lean(&self, rig: &LegRig, weight: f32) -> (Quat, Vec3) {
         let (acceleration, velocity) = (self.stepping.lean * weight, self.stepping.velocity);
         let forward = turned(Vec2::Y, self.def.facing());
-        let limited = |angle: f32| MAX_LEAN * (angle / MAX_LEAN).tanh();
+        let limited = |angle: f32| soft_limit(angle, MAX_LEAN);
         let sideways = forward.perp() * limited(LEAN[0] * acceleration.dot(forward.perp()));
         // A body on more than two legs has no need to pitch.
         let pitch = if rig.legs.len() > 2 { 0.0 } else { limited(LEAN[1] * acceleration.dot(forward)) };

@@ -3,7 +3,7 @@
 //! Near full extension, a millimetre at the ankle is degrees at the knee, so exact IK makes it snap. Here the knee's
 //! angle gets a limit on its acceleration, and the foot gives way by those millimetres instead.
 
-use crate::math::Smoothed;
+use crate::math::{Smoothed, soft_limit};
 
 /// A knee's greatest acceleration, in radians a second squared, unless its clip's own is greater.
 const MAX_ACCELERATION: f32 = 330.0;
@@ -39,11 +39,8 @@ impl Knee {
     pub fn follow(&mut self, extension: &Extension, trusts_clip: bool, dt: f32) -> f32 {
         let easy = easy_extension(extension.animated);
         let room = (extension_at(LEAST_BEND) - easy).max(1e-5);
-        let wanted = if extension.wanted > easy {
-            easy + room * ((extension.wanted - easy) / room).tanh()
-        } else {
-            extension.wanted
-        };
+        let wanted =
+            if extension.wanted > easy { easy + soft_limit(extension.wanted - easy, room) } else { extension.wanted };
         let [goal, animated] = [wanted, extension.animated].map(bend_at);
         let Some([shown, old_goal, old_animated]) = self.bends else {
             self.bends = Some([goal, goal, animated].map(Smoothed::at));

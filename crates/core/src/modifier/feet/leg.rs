@@ -6,7 +6,7 @@ use super::knee::{Extension, easy_extension};
 use super::path::BodyPath;
 use super::state::FootState;
 use crate::graph::FootworkKind;
-use crate::math::{Ease, shortest_arc, smooth_max};
+use crate::math::{Ease, shortest_arc, smooth_max, soft_limit};
 use crate::rig::{FootGoal, LegChain, Pose, PosedLeg};
 use glam::{Quat, Vec2, Vec3, Vec3A, Vec3Swizzles};
 
@@ -118,7 +118,7 @@ impl PlacedFoot {
         let pitch = (-self.ball.y).atan2(self.ball.xz().length());
         let trailing = Ease::Smooth.apply((hip - self.ankle).xz().dot(leg.forward) / (0.2 * leg.length) + 0.5);
         let room = (std::f32::consts::FRAC_PI_2 - 0.3 - pitch).clamp(0.0, HEEL_LIFT) * trailing;
-        self.heel_lift = Quat::from_axis_angle(across, room * (excess * gain / lever / room.max(1e-3)).tanh());
+        self.heel_lift = Quat::from_axis_angle(across, soft_limit(excess * gain / lever, room.max(1e-6)));
         self.ankle += self.ball - self.heel_lift * self.ball;
         self.ball = self.heel_lift * self.ball;
     }
@@ -170,7 +170,7 @@ impl PlacedFoot {
             let (distance, animated) = (ankle.distance(leg.hip()), leg.extension());
             if distance > animated && lifted > 0.0 {
                 let room = (SWING_STRETCH * (leg.length - animated)).max(1e-4 * leg.length);
-                let eased = animated + room * ((distance - animated) / room).tanh();
+                let eased = animated + soft_limit(distance - animated, room);
                 let freedom = Ease::Smooth
                     .apply((state.lock.height.value / path.leg - FREE_SWING[0]) / (FREE_SWING[1] - FREE_SWING[0]));
                 ankle = ankle.lerp(leg.hip(), freedom * (1.0 - eased / distance));

@@ -3,7 +3,7 @@
 
 use super::ground::{LocalGround, Surface};
 use super::path::BodyPath;
-use crate::math::{Smoothed, shortest_arc};
+use crate::math::{Smoothed, shortest_arc, soft_limit};
 use glam::{FloatExt, Quat, Vec2, Vec3A, Vec3Swizzles};
 
 /// The half-life in seconds with which it follows the ground's height.
@@ -109,7 +109,7 @@ impl Pelvis {
     /// Returns the metres by which it rises with the ground, before it sinks for any foot. `leg` is in metres.
     pub fn rise(&self, leg: f32) -> f32 {
         let deepest = DEEPEST_SQUAT * leg;
-        let squat = if self.squat.value == 0.0 { 0.0 } else { deepest * (self.squat.value / deepest).tanh() };
+        let squat = soft_limit(self.squat.value, deepest);
         self.terrain.value - squat - self.crouch.value
     }
 
