@@ -134,20 +134,24 @@ end)
 
 for _, case in ipairs { { 30, 1 }, { 60, 1 }, { 240, 1 }, { 60, 0.1 }, { 60, 8 } } do
   local rate, scale = case[1], case[2]
-  mr.test(("random steering does no harm at %d Hz and %g times the size"):format(rate, scale), { rate = rate }, function()
-    local hero = walker(THREE, { scale = scale })
-    local motion = mr.watch(hero)
-    for _ = 1, 24 do
-      local speed = ({ 0, 0.4, 1.2, 1.6, 2.5, 4 })[math.random(6)] * scale
-      local yaw = math.random() < 0.3 and 360 * math.random() or nil
-      hero:steer(v(0, 0, speed):rotated("y", 360 * math.random()), yaw)
-      mr.wait(0.2 + 1.3 * math.random())
+  mr.test(
+    ("random steering does no harm at %d Hz and %g times the size"):format(rate, scale),
+    { rate = rate },
+    function()
+      local hero = walker(THREE, { scale = scale })
+      local motion = mr.watch(hero)
+      for _ = 1, 24 do
+        local speed = ({ 0, 0.4, 1.2, 1.6, 2.5, 4 })[math.random(6)] * scale
+        local yaw = math.random() < 0.3 and 360 * math.random() or nil
+        hero:steer(v(0, 0, speed):rotated("y", 360 * math.random()), yaw)
+        mr.wait(0.2 + 1.3 * math.random())
+      end
+      mr.expect(motion):never_pops()
+      mr.expect(motion):twists_under(50)
+      mr.expect(motion):sinks_under(0.02 * scale)
+      mr.expect(motion):slides_under(scale)
     end
-    mr.expect(motion):never_pops()
-    mr.expect(motion):twists_under(50)
-    mr.expect(motion):sinks_under(0.02 * scale)
-    mr.expect(motion):slides_under(scale)
-  end)
+  )
 end
 
 mr.test("nests in states, and takes up a run at speed", function()
@@ -203,12 +207,22 @@ mr.test("a model with no legs blends by the speeds that it is given", function()
   local function rock(degrees)
     return { tracks = { { joint = "body", axis = "x", keys = { { 0, 0 }, { 0.5, degrees }, { 1, 0 } } } } }
   end
-  local model = mr.model { joints = { { name = "body", position = v(0, 0.5, 0) } }, shapes = { { shape = "sphere", radius = 0.5 } } }
+  local model = mr.model {
+    joints = { { name = "body", position = v(0, 0.5, 0) } },
+    shapes = { { shape = "sphere", radius = 0.5 } },
+  }
   local drone = mr.character("drone", { model = model, controller = {}, clips = { hover = rock(2), fly = rock(10) } })
   drone:layer("body", { gaits = { "hover", { clip = "fly", ground_speed = 2 } } })
   drone:steer(v(0, 0, 2))
   mr.wait(3)
   mr.expect(weight_of(drone, "fly")):near(1, 0.03)
+end)
+
+mr.test("refuses a loop that turns round", function()
+  local spin = { tracks = { { joint = "hips", axis = "y", ease = "linear", keys = { { 0, 0 }, { 1, 120 } } } } }
+  mr.expect(function()
+    walker({ "walk", "spin" }, { clips = { spin = spin } })
+  end):fails("'spin' turns by 120° in a lap")
 end)
 
 for words, clips in pairs {

@@ -176,7 +176,7 @@ mr.test("mistakes in a camera or its text are refused", function()
     { mr.camera.follow, { hero, { distance = 0 } }, "'distance'" },
     { mr.camera.follow, { hero, { pitch = 0 / 0 } }, "'pitch'" },
     { mr.hud, {}, "a string, a list of rows, or false" },
-    { mr.hud, { { { "W", 3 } } }, "item 2 of item 1 of the text must be a string" },
+    { mr.hud, { { { "W", true } } }, "item 2 of item 1 of the text must be a string" },
     { mr.hud, { "text", "top_lfet" }, "did you mean 'top_left'" },
     { mr.hud, { string.rep("x", 4001) }, "at most 4000 bytes" },
   } do

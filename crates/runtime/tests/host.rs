@@ -203,7 +203,7 @@ fn only_changes_are_recorded_and_the_recording_is_bounded() {
         game.run(1);
     }
     let lines = "0 down w\n0 axis left_x 0.5\n0 set \"hero\" \"speed\" 1.5\n";
-    assert_eq!(game.scene.recording().unwrap(), format!("moonrig recording 1\nrate 60\nseed 0\nticks 3\n{lines}end\n"));
+    assert_eq!(game.scene.recording().unwrap(), format!("moonrig recording 2\nrate 60\nseed 0\nticks 3\n{lines}end\n"));
 
     let mut options = Options::default();
     options.max_recorded_inputs = 2000;

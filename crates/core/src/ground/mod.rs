@@ -204,6 +204,13 @@ impl Ground {
         self.pieces.iter().any(|piece| !piece.is_within(point, point) && piece.covers(point))
     }
 
+    /// Whether a hit is on a piece that hangs wholly above a point, as a roof does, and so does not bury it.
+    pub fn is_overhead(&self, hit: &Hit, point: Vec3) -> bool {
+        let point = point.as_dvec3();
+        let is_above = |piece: usize| !self.pieces[piece].is_within(DVec3::MIN, DVec3::MAX.with_y(point.y));
+        hit.piece.is_some_and(is_above) && !self.is_under_open_surface(point)
+    }
+
     /// Casts a ray along the unit vector `direction`, and returns the first surface within `reach` metres.
     pub fn ray(&self, origin: Vec3, direction: Vec3, reach: f32) -> Option<Hit<'_>> {
         let mut nearest = if self.terrain.is_some() {

@@ -11,6 +11,8 @@ use glam::{Mat2, Quat, Vec2, Vec3, Vec3Swizzles};
 const PLANE_HALF_LIFE: f64 = 0.12;
 /// The half-life with which the ground under one limb is followed, in seconds. On stairs that ground jumps.
 const LIMB_HALF_LIFE: f64 = 0.04;
+/// The half-life with which a limb that was swung out of the ground goes back, in seconds.
+const SWING_HALF_LIFE: f32 = 0.1;
 /// With the hips below this fraction of their height at rest, the body is fully aligned to the ground.
 const LYING: f32 = 0.5;
 /// With the hips above this fraction of their height at rest, the body is upright.
@@ -32,6 +34,8 @@ pub(super) struct GetUp {
     plane: Option<[DampedSpring; 3]>,
     /// There are two for each part, in the order of `capsule_ends`.
     ends: Vec<CapsuleEnd>,
+    /// For the top part of each limb, the rotation that has swung the limb out of the ground.
+    swings: Vec<Quat>,
     /// It is 1 while the body lies, and 0 once it stands.
     lying: f32,
     /// Seconds since the body stood.
@@ -97,6 +101,7 @@ impl GetUp {
             on_plane + ground.value as f32 + part.radius - state.allowed_depth
         });
         let min_heights: Vec<f32> = min_heights.collect();
+        self.swings.resize(def.parts.len(), Quat::IDENTITY);
         let hinged = def.parts.iter().filter(|part| matches!(part.limit, PartLimit::Hinge { .. }));
         for top in hinged.filter_map(|part| part.parent).filter(|&top| top != HIPS) {
             let limb = def.subtree(top);
@@ -104,13 +109,18 @@ impl GetUp {
             // A limb that points straight down can't be swung clear, and bears the body instead.
             let min_lever = 0.4 * def.parts[top].length;
             let end_at_pivot = 2 * top + 1;
+            // The last tick's swing is the start, or a limb that passes straight down would flip to its other side.
+            let mut swung = Quat::IDENTITY.slerp(self.swings[top], weight * (-dt / SWING_HALF_LIFE).exp2());
+            rotate_about(&mut bodies, limb, pivot, swung);
             for end in members(limb).flat_map(|part| [2 * part, 2 * part + 1]).filter(|&end| end != end_at_pivot) {
                 let point = capsule_ends(def, &bodies).nth(end).map_or(Vec3::MAX, |(_, point)| point);
                 let depth = (min_heights[end] - point.y).max(0.0) * weight;
                 let lever = (point - pivot).cross(Vec3::Y);
                 let swing = lever * depth / (lever.length_squared() + min_lever * min_lever);
                 rotate_about(&mut bodies, limb, pivot, Quat::from_scaled_axis(swing));
+                swung = Quat::from_scaled_axis(swing) * swung;
             }
+            self.swings[top] = swung.normalize();
         }
         let depth = capsule_ends(def, &bodies).zip(&min_heights).map(|((_, end), min)| min - end.y).fold(0.0, f32::max);
         lift_and_write(def, &mut bodies, depth * weight, character);

@@ -17,6 +17,8 @@ use std::sync::Arc;
 const MAX_PART_KICK: f32 = 5.0;
 /// The muscles' strength at the moment of a hit, from which they come back to 1.
 const STUNNED_STRENGTH: f32 = 0.25;
+/// A body that has lain still on a moving piece for this many seconds is at rest.
+const SETTLED_RIDE: f32 = 0.7;
 /// Seconds over which what is left of a hit reaction blends out.
 const REACTION_FADE: f64 = 0.2;
 
@@ -71,6 +73,8 @@ pub struct Ragdoll {
     pub(super) is_stale: bool,
     /// Whether the whole body has fallen and come to rest.
     pub is_asleep: bool,
+    /// Seconds for which it has lain still on a moving piece, where the physics can't let it sleep.
+    pub(super) riding_time: f32,
     /// The parts as the last tick left them. It is empty before the first tick.
     pub bodies: Vec<BodyState>,
     /// The parts as the clips and the earlier modifiers pose them, which is what the muscles pull toward.
@@ -99,6 +103,7 @@ impl Ragdoll {
             simulated: 0,
             is_stale: true,
             is_asleep: false,
+            riding_time: 0.0,
             bodies: Vec::new(),
             animated: Vec::new(),
             impulses: Vec::new(),
@@ -115,6 +120,16 @@ impl Ragdoll {
     /// Returns how far getting up is aligning the body to the ground, from 0 to 1.
     pub fn get_up_weight(&self) -> f32 {
         self.get_up.as_ref().map_or(0.0, GetUp::align_weight)
+    }
+
+    /// Whether it has been handed back to the clips after a fall, and does not stand yet.
+    pub fn is_getting_up(&self) -> bool {
+        self.get_up.is_some()
+    }
+
+    /// Whether the whole body has fallen and lies still, on the ground or on a piece that carries it.
+    pub fn is_at_rest(&self) -> bool {
+        self.is_asleep || (self.is_fallen() && self.riding_time >= SETTLED_RIDE)
     }
 
     /// Returns the state's name in scripts: `animated`, `reacting`, `partial`, `limp` or `recovering`.

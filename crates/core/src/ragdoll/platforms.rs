@@ -1,5 +1,6 @@
 //! The ground's moving pieces in the physics world, as kinematic bodies that carry and push ragdolls.
 
+use super::bodies::BodyState;
 use super::contact_filter::Tag;
 use super::instance::Ragdoll;
 use super::world::as_ground;
@@ -9,6 +10,8 @@ use rapier3d::prelude::*;
 
 /// Metres a second above which a piece has been put somewhere else, and flings nothing on its way.
 const MAX_SPEED: f32 = 50.0;
+/// A part lies still on a piece if it moves against it by less than this many metres a second.
+const RIDING_SLIP: f32 = 0.2;
 
 /// One moving piece.
 #[derive(Clone)]
@@ -61,6 +64,13 @@ impl Platform {
             f64::from(0.5 * ragdoll.def.hip_height() + self.poses[0].translation.distance(self.poses[1].translation));
         let is_near = |center: glam::DVec3| ground.pieces[self.piece].is_within(center - reach, center + reach);
         self.is_moving() && ragdoll.bodies.iter().any(|body| is_near(body.center.as_dvec3()))
+    }
+
+    /// Whether every part of a ragdoll moves with it, over a tick of `dt` seconds.
+    pub fn carries(&self, ragdoll: &Ragdoll, dt: f32) -> bool {
+        let step = self.poses[1] * self.poses[0].inverse();
+        let slip = |body: &BodyState| body.velocity.distance((step * body.center - body.center) / dt);
+        ragdoll.bodies.iter().all(|body| slip(body) < RIDING_SLIP)
     }
 
     /// Aims the body for a step that ends at `fraction` of the tick, which may be more than 1.

@@ -164,9 +164,11 @@ impl World {
             platform.begin_tick(&mut self.physics, &self.ground, dt);
         }
         for (owner, ragdoll) in ragdolls {
-            if self.platforms.iter().any(|platform| platform.disturbs(&self.ground, ragdoll))
-                && let Some(bodies) = self.bodies.get_mut(owner)
-            {
+            let mut near = self.platforms.iter().filter(|platform| platform.disturbs(&self.ground, ragdoll)).peekable();
+            let is_disturbed = near.peek().is_some();
+            let is_riding = ragdoll.is_fallen() && near.any(|platform| platform.carries(ragdoll, dt));
+            ragdoll.riding_time = if is_riding { ragdoll.riding_time + dt } else { 0.0 };
+            if is_disturbed && let Some(bodies) = self.bodies.get_mut(owner) {
                 bodies.disturb(&mut self.physics);
                 ragdoll.is_asleep = false;
             }

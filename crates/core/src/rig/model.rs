@@ -201,6 +201,7 @@ impl Model {
     /// Prepares a clip to be played in one variant. The result is cached in the raw clip. Fails if it can't be
     /// mirrored.
     pub fn prepare(&self, raw: &RawClip, variant: ClipVariant) -> Result<Arc<PreparedClip>> {
+        let variant = ClipVariant { trim: variant.trim && raw.lead_in() > 0.0, ..variant };
         let mut cache = raw.prepared.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, prepared)) = cache.iter().find(|(other, _)| *other == variant) {
             return Ok(prepared.clone());

@@ -92,8 +92,10 @@ impl Character {
     ) -> Option<FootingChange> {
         let has_root_motion = self.library.root.is_some();
         let min_travel = MIN_ONE_SHOT_TRAVEL * controller.def.height / self.movement.scale;
-        let is_clip_moving =
-            self.movement.warp.is_some() || (has_root_motion && self.graph.has_travelling_one_shot(min_travel));
+        let is_getting_up = self.ragdoll.as_ref().is_some_and(|ragdoll| ragdoll.is_getting_up());
+        let is_clip_moving = is_getting_up
+            || self.movement.warp.is_some()
+            || (has_root_motion && self.graph.has_travelling_one_shot(min_travel));
         let inputs = self.inputs();
         let status = if controller.def.reads_status { self.graph.base_status(&inputs) } else { Default::default() };
         let settings = controller.def.settings(Scope { inputs: &inputs, status }, is_clip_moving);

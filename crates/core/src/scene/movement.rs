@@ -163,7 +163,12 @@ impl Character {
         if self.movement.ground.is_flat() {
             return point.y;
         }
-        match self.movement.ground.under(point, self.step_height()) {
+        let ground = &self.movement.ground;
+        let mut under = ground.under(point, self.step_height());
+        if under.as_ref().is_some_and(|hit| ground.is_overhead(hit, point)) {
+            under = ground.under(point, 0.0);
+        }
+        match under {
             Some(hit) => (point.y - hit.point.y) * hit.normal.y,
             None if !self.movement.ground.has_floor() => {
                 self.movement.ground.highest_hit(point.xz()).map_or(MAX_CAST_DISTANCE, |hit| point.y - hit.point.y)

@@ -28,7 +28,11 @@ const SLACK: f64 = 0.85;
 /// The radius of the sphere that keeps the camera off walls, as a fraction of the character's height.
 const RADIUS: f32 = 0.12;
 /// With a boom shorter than this many of the character's heights, the camera rises, so that it is never in the head.
-const CRAMPED: f32 = 0.6;
+const CRAMPED: f32 = 0.9;
+/// With no boom at all, it is this many of the character's heights above the ground.
+const OVERHEAD: f32 = 1.8;
+/// From there it looks at a point this many heights ahead of the pivot.
+const LOOK_PAST: f32 = 0.25;
 
 /// What a script asks of the play camera.
 #[derive(Clone, Debug, PartialEq)]
@@ -143,9 +147,11 @@ impl PlayCamera {
         let boom = distance * following.fit_boom(room / distance, dt);
         let eye = pivot - forward * boom;
         let cramped = Ease::Smooth.apply(1.0 - boom / (CRAMPED * stature).min(distance));
-        let rise = cramped * (stature + radius - height as f32).max(0.0);
+        let rise = cramped * (OVERHEAD * stature - height as f32).max(0.0);
         let position = eye + Vec3::Y * clear_distance(ground, eye, Vec3::Y, 0.6 * radius, rise);
-        let target = position + forward * boom.max(0.25 * distance);
+        // From overhead it looks down just past the character, which keeps its yaw.
+        let gaze = pivot + forward.with_y(0.0).normalize() * (cramped * LOOK_PAST * stature) - position;
+        let target = position + gaze.normalize_or(forward) * boom.max(0.25 * distance);
         Viewpoint { position, target, fov: self.def.fov, cut_count }
     }
 }

@@ -134,10 +134,19 @@ function mr.lod(options) end
 ---@field params table<string, any> # Its parameters by name, to read and write.
 ---@field position mr.Vector # Its position in world space, in metres.
 ---@field yaw number # Its heading in degrees, from +Z toward +X.
----@field velocity mr.Vector # The velocity at which it moves, in world space and metres a second.
----@field grounded boolean # Whether its height follows the ground.
+---@field velocity mr.Vector # The velocity at which it moves, in world space and metres a second. With a controller, setting it is a push.
+---@field grounded boolean # Whether its height follows the ground. With a controller, it is the opposite of `airborne`, and read-only.
 ---@field forward mr.Vector # The unit vector along which it faces, in world space. Read-only.
 ---@field clips string[] # The names of the clips that it can play. Read-only.
+---@field speed number # Its speed over the ground in the last tick, in metres a second. Read-only.
+---@field forward_speed number # The part of `speed` along the way that it faces. Read-only.
+---@field side_speed number # The part of `speed` toward its left. Read-only.
+---@field vertical_speed number # Its speed upward, in metres a second. It is 0 while a controller is on the ground. Read-only.
+---@field turn_rate number # The degrees a second by which its yaw changed in the last tick. Read-only.
+---@field airborne boolean # Whether its controller is jumping, falling or sliding down a steep slope. Read-only.
+---@field air_time number # The seconds since it left the ground, or 0. Read-only.
+---@field landed boolean # Whether it landed in the last tick. Read-only.
+---@field landing_speed number # The metres a second at which it came down in its latest landing. Read-only.
 local Character = {}
 
 ---Sets a trigger parameter.
@@ -281,11 +290,11 @@ function Character:why(layer, from, to) end
 ---@field edge? "open"|"close" # Whether an event window opened or closed.
 ---@field reason? mr.Reason # Why a window closed or a playback ended.
 ---@field foot string # The foot that landed, in a `footstep`.
----@field surface string # The name of the ground's surface, in a `footstep` or a `crash`.
+---@field surface string # The name of the ground's surface, in a `footstep`, a `touch_ground` or a `crash`.
 ---@field state string # The state's path, in a `state_enter` or a `state_exit`.
 ---@field trigger string # The trigger's name, in a `trigger_expired`.
 ---@field part string # The ragdoll part that struck the ground, in a `crash`.
----@field speed number # The speed into the surface in metres a second, in a `crash`.
+---@field speed number # The speed into the surface in metres a second, in a `crash` or a `touch_ground`. In a `leave_ground`, the speed upward.
 ---@field position mr.Vector # The part's position in world space and metres, in a `crash`.
 
 ---What `hero:status` returns.
@@ -558,8 +567,47 @@ function Camera.cut(shot) end
 ---@return mr.Handle # A handle that ends on arrival.
 function Camera.move(shot) end
 
----Gives the camera back to the viewer.
-function Camera.release() end
+---Ends the shot, and gives the view back to the play camera, or to the viewer if there is none.
+---@param options? mr.ReleaseOptions # How it moves back to the play camera; by default it cuts.
+---@return mr.Handle # A handle that ends on arrival.
+function Camera.release(options) end
+
+---Gives the scene a play camera, which follows a character and which the player turns.
+---@param character mr.Character|false # The character to follow, or false to remove the play camera.
+---@param options? mr.FollowOptions # Where it stands, and how it turns.
+function Camera.follow(character, options) end
+
+---Reads the way that the script's camera looks over the ground.
+---@return number # Degrees from +Z toward +X, as a character's yaw is, or 0 if the script has no camera.
+function Camera.yaw() end
+
+---Reads where the script's camera is.
+---@return { position: mr.Vector, target: mr.Vector, fov: number }? # Its view, or nil if the script has no camera.
+function Camera.view() end
+
+-- # Controller
+-- See [the controller](animation/controller.md).
+
+---Sets the velocity and the facing that the character's controller follows, until the next call.
+---@param velocity mr.Vector # The velocity wanted over the ground, in world space and metres a second. Its Y is not used.
+---@param yaw? number # The heading to face, in degrees; by default it faces the way that it is steered.
+function Character:steer(velocity, yaw) end
+
+---Makes the character's controller jump. In the air, the jump waits 0.1 s for a landing.
+---@param height? number # The jump's height in metres; by default it is the controller's `jump_height`.
+---@return boolean # Whether it can jump at once.
+function Character:jump(height) end
+
+---Predicts where the character will be, if it is steered as it is now.
+---@param seconds number # How far ahead to look.
+---@return mr.PathPoint # Its place on that path.
+function Character:predict(seconds) end
+
+---A point of a character's predicted path.
+---@class mr.PathPoint
+---@field position mr.Vector # The position in world space and metres, at the character's present height.
+---@field velocity mr.Vector # The velocity over the ground, in world space and metres a second.
+---@field yaw number # The heading in degrees.
 
 -- # Ground
 -- See [ground](procedural/ground.md).
@@ -568,32 +616,38 @@ function Camera.release() end
 ---@class mr.Ground
 local Ground = {}
 
----Names the endless floor's surface.
----@param surface string # The name that footstep events and rays report.
+---Names the endless floor's surface, or removes the floor.
+---@param surface string|false # The name that footstep events and rays report, or `false` for no floor.
 function Ground.floor(surface) end
 
 ---Adds a box.
 ---@param options mr.BoxOptions # Its size and position.
+---@return mr.GroundPiece # The piece, which can be moved.
 function Ground.box(options) end
 
 ---Adds a rectangle, which may slope.
 ---@param options mr.PlaneOptions # Its size, slope and position.
+---@return mr.GroundPiece # The piece, which can be moved.
 function Ground.plane(options) end
 
 ---Adds a ramp that rises toward +Z.
 ---@param options mr.RampOptions # Its size, slope and position.
+---@return mr.GroundPiece # The piece, which can be moved.
 function Ground.ramp(options) end
 
 ---Adds stairs that rise toward +Z.
 ---@param options mr.StairsOptions # Their steps and position.
+---@return mr.GroundPiece # The piece, which can be moved.
 function Ground.stairs(options) end
 
 ---Adds terrain from a grid of heights.
 ---@param options mr.HeightfieldOptions # Its size, heights and position.
+---@return mr.GroundPiece # The piece, which can be moved.
 function Ground.heightfield(options) end
 
 ---Adds a triangle mesh.
 ---@param options mr.MeshOptions # Its triangles and position.
+---@return mr.GroundPiece # The piece, which can be moved.
 function Ground.mesh(options) end
 
 ---Finds the highest ground at a point.
@@ -608,6 +662,11 @@ function Ground.height(x, z) end
 ---@param length? number # Its length in metres; by default it is endless.
 ---@return mr.Hit? # The first hit, or nil if there is none.
 function Ground.ray(origin, direction, length) end
+
+---A piece of the ground. Setting a field moves it, with the characters that stand on it.
+---@class mr.GroundPiece
+---@field position mr.Vector # Its position in world space, in metres.
+---@field yaw number # Its rotation about the up axis in degrees, from +Z toward +X.
 
 ---Where a ray met the ground.
 ---@class mr.Hit
@@ -643,6 +702,10 @@ function Input.released(key) end
 ---@param plus mr.Key # The key that gives 1.
 ---@return integer # The sum for the keys that are held: -1, 0 or 1.
 function Input.axis(minus, plus) end
+
+---Reads the left stick and WASD as a direction over the ground, relative to the script's camera.
+---@return mr.Vector # A level vector in world space, with a length from 0 to 1.
+function Input.move() end
 
 ---Reads a stick, a gamepad's trigger or the pointer.
 ---@param axis string # The axis's name, such as "left_x".
@@ -742,6 +805,11 @@ function Rotation:inverse() end
 ---@return number # The angle in degrees, from 0 to 180.
 function Rotation:angle(other) end
 
+---Shows text in a corner of the window's picture, until the next call for that corner.
+---@param text string|number|(string|number|(string|number)[])[]|false # The text, or rows whose cells line up in columns. False clears it.
+---@param corner? "top_left"|"top_right"|"bottom_left"|"bottom_right" # Where it shows; by default top left.
+function mr.hud(text, corner) end
+
 ---Debug drawing, which is `mr.draw`. What is drawn lasts for one tick.
 ---@class mr.Draw
 local Draw = {}
@@ -783,6 +851,12 @@ function mr.watch(character, options) end
 ---@field slide number # The total distance that planted feet have slid, in metres.
 ---@field sink number # The deepest penetration of the ground, in metres.
 ---@field pops { joint: string, time: number, size: number }[] # The pose's jumps, in seconds and metres.
+---@field twist number # The most that modifiers have turned a foot against the pelvis, in degrees.
+---@field knee_pops { joint: string, time: number, size: number }[] # Knees' snaps, in seconds and degrees a second.
+---@field foot_deviation number # The furthest that a foot has been from its authored position, in metres.
+---@field mean_foot_deviation number # The feet's mean distance from their authored positions, in metres.
+---@field deviation number # The furthest that any joint has been from its authored position, in metres.
+---@field mean_deviation number # The joints' mean distance from their authored positions, in metres.
 
 ---A check, which `mr.expect` returns. Each method fails the test unless what it checks is true.
 ---@class mr.Expect
@@ -834,6 +908,24 @@ function Expect:sinks_under(metres) end
 ---Checks that a watch saw no pops: sudden jumps in the pose.
 ---@param options? mr.PopOptions # The pops that are allowed.
 function Expect:never_pops(options) end
+
+---Checks a watch for legs that modifiers have twisted.
+---@param degrees number # The most that a foot may have been turned from its authored pose, in degrees.
+function Expect:twists_under(degrees) end
+
+---Checks a watch for knee pops: snaps of a knee that the authored motion does not have.
+---@param count integer # The number of pops allowed.
+function Expect:knees_pop_at_most(count) end
+
+---Checks that a watch's feet kept near their authored positions.
+---@param metres number # The greatest distance allowed, in metres.
+---@param mean? number # The greatest mean distance allowed, in metres; by default any.
+function Expect:feet_deviate_under(metres, mean) end
+
+---Checks that all of a watch's joints kept near their authored positions.
+---@param metres number # The greatest distance allowed, in metres.
+---@param mean? number # The greatest mean distance allowed, in metres; by default any.
+function Expect:deviates_under(metres, mean) end
 
 ---Checks that a character is on the ground, upright and in one piece.
 function Expect:stands() end
@@ -899,6 +991,8 @@ function Expect:matches(file, options) end
 ---@field springs? boolean
 ---Whether the character's height follows the ground. Default: `false`.
 ---@field grounded? boolean
+---Gives the character a capsule, gravity and steering. With `{}`, every option fits its size. Default: none.
+---@field controller? mr.ControllerOptions
 
 ---An item of a character's `clips` that has a key, which becomes the clip's name.
 ---@class mr.ClipEntry: mr.ClipFit, mr.ClipOptions
@@ -950,6 +1044,33 @@ function Expect:matches(file, options) end
 ---@class mr.ClipFile: mr.ClipFit, mr.ClipOptions
 ---The path of a model file, or of a folder of them.
 ---@field file string
+
+---The options of a character's `controller`.
+---@class mr.ControllerOptions
+---The height of the capsule's top above the ground. From 0.0001 to 100000. Unit: m. Default: the model's.
+---@field height? number
+---The capsule's radius. From 0.00001 to 100000. Unit: m. Default: 0.17 of the height, or up to 0.35 for a long body.
+---@field radius? number
+---The highest step that the character walks up or down. From 0 to 100000. Unit: m. Default: 0.2 of the height, or up to
+---0.3 for a long body.
+---@field step_height? number
+---The steepest slope that the character can stand on. It slides down a steeper one. From 1 to 70. Unit: degrees.
+---Default: `45`.
+---@field max_slope? mr.Value
+---The acceleration of a fall. From 0 to 1000000. Unit: m/s². Default: `9.81`.
+---@field gravity? mr.Value
+---How high `jump` takes the character. From 0 to 1000000. Unit: m. Default: half the height.
+---@field jump_height? mr.Value
+---The half-life with which the velocity follows `steer`. From 0 to 1000. Unit: s. Default: 0.2 for a human, and less
+---for a smaller body.
+---@field damping? mr.Value
+---The half-life with which the yaw follows `steer`. From 0 to 1000. Unit: s. Default: 0.2 for a human, and less for a
+---smaller body.
+---@field turn_damping? mr.Value
+---Whether `steer` moves and turns the character. Default: true, except while a one-shot's root motion moves it.
+---@field steering? mr.Condition
+---Whether the character blocks others that have a controller, and is blocked by them. Default: `true`.
+---@field solid? mr.Condition
 
 ---The options of `mr.trigger`.
 ---@class mr.TriggerOptions
@@ -1043,9 +1164,9 @@ function Expect:matches(file, options) end
 ---Whether the layer's root motion moves the character. Default: `true` for the bottom layer, unless it is additive.
 ---@field root_motion? boolean
 
----What a layer, a state or a blend point plays: a clip, a blend space or a state machine. An empty table lets the
----layers below show.
----@class mr.Motion: mr.ClipOptions, mr.BlendSpace, mr.StateMachine
+---What a layer, a state or a blend point plays: a clip, a blend space, gaits or a state machine. An empty table lets
+---the layers below show.
+---@class mr.Motion: mr.ClipOptions, mr.BlendSpace, mr.Gaits, mr.StateMachine
 ---The name of a clip to play. Default: none.
 ---@field clip? string
 
@@ -1150,6 +1271,19 @@ function Expect:matches(file, options) end
 ---@class mr.BlendPoint: mr.Motion
 ---The input at which this motion plays alone: a number, or a list of two. Unit: that of `blend`.
 ---@field at number|number[]
+
+---The options that make a motion a set of gaits.
+---@class mr.Gaits
+---An idle and the loops that walk and run, in any order. They are blended and warped to the character's velocity.
+---Default: required in gaits.
+---@field gaits? (string|mr.Gait)[]
+---How far the body leans into curves and starts, as a multiple of the usual. From 0 to 4. Default: `1`.
+---@field lean? mr.Value
+
+---An item of `gaits` that has options.
+---@class mr.Gait: mr.ClipOptions
+---The name of the clip.
+---@field clip string
 
 ---The options that make a motion a state machine.
 ---@class mr.StateMachine
@@ -1647,6 +1781,37 @@ function Expect:matches(file, options) end
 ---@field duration number
 ---The shape of the move's curve. Default: `"smooth"`.
 ---@field ease? "smooth"|"linear"|"in"|"out"
+
+---The options of `mr.camera.release`.
+---@class mr.ReleaseOptions
+---How long the move back to the play camera takes. At least 0. Unit: s. Default: `0`.
+---@field duration? number
+---The shape of the move's curve. Default: `"smooth"`.
+---@field ease? "smooth"|"linear"|"in"|"out"
+
+---The options of `mr.camera.follow`.
+---@class mr.FollowOptions
+---How far the camera is from the point that it turns about, before any zoom. From 0.001 to 100000. Unit: m. Default:
+---2.4 times the character's longest side.
+---@field distance? number
+---The height of the point that it turns about, above the character's position. From 0 to 100000. Unit: m. Default:
+---three quarters of the character's height.
+---@field height? number
+---The way that it looks at first, from +Z toward +X. Unit: degrees. Default: the way that the character faces.
+---@field yaw? number
+---How far it looks down at first. From -40 to 80. Unit: degrees. Default: `15`.
+---@field pitch? number
+---The vertical field of view. From 1 to 150. Unit: degrees. Default: `50`.
+---@field fov? number
+---The half-life with which it follows over the ground. Height is followed 2.5 times as slowly. At least 0. Unit: s.
+---Default: `0.08`.
+---@field damping? number
+---How fast a key or a full push of the right stick turns it. From 0 to 3600. Unit: degrees/s. Default: `150`.
+---@field turn_speed? number
+---Whether pushing or dragging up looks down. Default: `false`.
+---@field invert_y? boolean
+---Whether the arrow keys turn it, and minus and equals zoom it. Default: `true`.
+---@field keys? boolean
 
 ---The options of `mr.ground.box`. Its `position` is the middle of its base.
 ---@class mr.BoxOptions: mr.Piece

@@ -69,7 +69,7 @@ fn damage_is_named_with_its_line() {
 
 #[test]
 fn a_hosts_writes_read_back_and_their_numbers_are_checked() {
-    let with = |lines: &str| format!("moonrig recording 1\nrate 60\nseed 0\nticks 1\n{lines}\nend\n");
+    let with = |lines: &str| format!("moonrig recording 2\nrate 60\nseed 0\nticks 1\n{lines}\nend\n");
     let text =
         with("0 set \"hero\" \"speed\" 0.1\n0 place \"hero\" [1.0,0.0,-2.5] 90.0\n0 velocity \"hero\" [0.0,0.0,1.4]");
     assert_eq!(read(&text).unwrap().to_string(), text);

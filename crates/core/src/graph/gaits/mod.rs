@@ -30,6 +30,8 @@ use std::sync::Arc;
 
 /// A clip that is slower than this many leg lengths a second stands still.
 const STANDING: f32 = 0.15;
+/// A loop that turns by more than this many radians in a lap has no one direction.
+const STRAIGHT: f32 = 1.0;
 /// Loops whose directions are within this many radians go the same way.
 const SAME_WAY: f32 = 0.35;
 /// A direction with no loop within this many radians of its opposite is also played backwards.
@@ -91,7 +93,10 @@ impl Gaits {
         let mut still_names = Vec::new();
         for (name, options) in clips {
             let clip = Arc::new(Self::clip(library, name, options)?);
-            if cycle::velocity_of(&clip).length() > STANDING * size {
+            let turn = wrap_angle(clip.authored_root_delta(0.0, clip.range.period()).yaw as f32).abs();
+            if turn > STRAIGHT {
+                bail!("'{name}' turns by {:.0}° in a lap, and gaits needs loops that go straight", turn.to_degrees());
+            } else if cycle::velocity_of(&clip).length() > STANDING * size {
                 moving.push((Cycle::new(&model, clip), options));
             } else {
                 still_names.push(format!("'{name}'"));

@@ -21,7 +21,7 @@ pub(super) fn hud(call: &Call) -> LuaResult<Value> {
 }
 
 fn rows(text: &Arg) -> LuaResult<Vec<HudRow>> {
-    if !(text.value.is_string() || text.value.is_table()) {
+    if !(text.value.is_string() || text.value.is_table() || text.value.is_integer() || text.value.is_number()) {
         return text.must_be("a string, a list of rows, or false");
     }
     let mut rows = Vec::new();
@@ -31,7 +31,8 @@ fn rows(text: &Arg) -> LuaResult<Vec<HudRow>> {
         let written = written.one_or_list()?;
         cells += written.len().max(1);
         for cell in written {
-            let cell = cell.text()?;
+            let cell =
+                if cell.value.is_integer() || cell.value.is_number() { cell.value.to_string()? } else { cell.text()? };
             bytes += cell.len();
             if bytes > MAX_BYTES {
                 return text.refuse(format_args!("a corner shows at most {MAX_BYTES} bytes of text"));

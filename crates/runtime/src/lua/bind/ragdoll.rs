@@ -56,7 +56,7 @@ impl Class for RagdollRef {
         };
         match key {
             "state" => pack(lua, ragdoll.state()),
-            "asleep" => pack(lua, ragdoll.is_asleep),
+            "asleep" => pack(lua, ragdoll.is_at_rest()),
             "facing" => pack(lua, if (states()[0].rotation * Vec3::Z).y >= 0.0 { "up" } else { "down" }),
             "center" => pack(lua, Vector(ragdoll.def.mass_weighted_mean(&states(), |state| state.center).into())),
             "velocity" => pack(lua, Vector(ragdoll.def.mass_weighted_mean(&states(), |state| state.velocity).into())),

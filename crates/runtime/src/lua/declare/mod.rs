@@ -48,6 +48,7 @@ pub(super) const TABLES: &[&[&super::options::OptionTable]] = &[
     controller::TABLES,
     effect::TABLES,
     face::TABLES,
+    gaits::TABLES,
     ik::TABLES,
     layer::TABLES,
     library::TABLES,
