@@ -134,14 +134,14 @@ function mr.lod(options) end
 ---@field params table<string, any> # Its parameters by name, to read and write.
 ---@field position mr.Vector # Its position in world space, in metres.
 ---@field yaw number # Its heading in degrees, from +Z toward +X.
----@field velocity mr.Vector # The velocity at which it moves, in world space and metres a second. With a controller, setting it is a push.
----@field grounded boolean # Whether its height follows the ground. With a controller, it is the opposite of `airborne`, and read-only.
+---@field velocity mr.Vector # Its velocity in world space, in metres a second. With a controller, setting it is a push.
+---@field grounded boolean # Whether its height follows the ground. With a controller it is read-only: `not airborne`.
 ---@field forward mr.Vector # The unit vector along which it faces, in world space. Read-only.
 ---@field clips string[] # The names of the clips that it can play. Read-only.
 ---@field speed number # Its speed over the ground in the last tick, in metres a second. Read-only.
 ---@field forward_speed number # The part of `speed` along the way that it faces. Read-only.
 ---@field side_speed number # The part of `speed` toward its left. Read-only.
----@field vertical_speed number # Its speed upward, in metres a second. It is 0 while a controller is on the ground. Read-only.
+---@field vertical_speed number # Its speed upward in metres a second, or 0 with a controller on the ground. Read-only.
 ---@field turn_rate number # The degrees a second by which its yaw changed in the last tick. Read-only.
 ---@field airborne boolean # Whether its controller is jumping, falling or sliding down a steep slope. Read-only.
 ---@field air_time number # The seconds since it left the ground, or 0. Read-only.
@@ -294,7 +294,7 @@ function Character:why(layer, from, to) end
 ---@field state string # The state's path, in a `state_enter` or a `state_exit`.
 ---@field trigger string # The trigger's name, in a `trigger_expired`.
 ---@field part string # The ragdoll part that struck the ground, in a `crash`.
----@field speed number # The speed into the surface in metres a second, in a `crash` or a `touch_ground`. In a `leave_ground`, the speed upward.
+---@field speed number # Metres a second: into the surface in a `crash` or `touch_ground`, or up in a `leave_ground`.
 ---@field position mr.Vector # The part's position in world space and metres, in a `crash`.
 
 ---What `hero:status` returns.
@@ -589,7 +589,7 @@ function Camera.view() end
 -- See [the controller](animation/controller.md).
 
 ---Sets the velocity and the facing that the character's controller follows, until the next call.
----@param velocity mr.Vector # The velocity wanted over the ground, in world space and metres a second. Its Y is not used.
+---@param velocity mr.Vector # The velocity wanted over the ground, in world space and metres a second. Y is not used.
 ---@param yaw? number # The heading to face, in degrees; by default it faces the way that it is steered.
 function Character:steer(velocity, yaw) end
 
@@ -806,7 +806,7 @@ function Rotation:inverse() end
 function Rotation:angle(other) end
 
 ---Shows text in a corner of the window's picture, until the next call for that corner.
----@param text string|number|(string|number|(string|number)[])[]|false # The text, or rows whose cells line up in columns. False clears it.
+---@param text string|number|table|false # The text, or a list of rows whose cells line up in columns. False clears it.
 ---@param corner? "top_left"|"top_right"|"bottom_left"|"bottom_right" # Where it shows; by default top left.
 function mr.hud(text, corner) end
 
