@@ -137,6 +137,7 @@ impl Describer<'_> {
             Motion::Clip(clip) => self.clip(clip),
             Motion::Blend(blend) => data::Motion::Blend(Box::new(self.blend(blend))),
             Motion::Gaits(gaits) => data::Motion::Blend(Box::new(self.gaits(gaits))),
+            Motion::Match(_) => data::Motion::Empty,
             Motion::Machine(machine) => data::Motion::Machine(self.machine(machine)),
         }
     }

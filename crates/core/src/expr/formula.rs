@@ -125,6 +125,11 @@ impl Formula {
         0.0
     }
 
+    /// Evaluates a value of any kind, such as a string.
+    pub fn value(&self, scope: Scope) -> Value {
+        self.expr.evaluate(scope)
+    }
+
     /// Evaluates a condition.
     #[inline]
     pub fn is_true(&self, scope: Scope) -> bool {

@@ -10,7 +10,6 @@ use super::timeline::TIME_EPSILON;
 use super::{ClipMotion, LoopMode};
 use crate::expr::{Inputs, Scope, Status};
 use crate::math::Ease;
-use crate::rig::PoseFeatures;
 
 /// The most motions in a blend stack. One more drops the oldest, and the jump is inertialized.
 pub(super) const MAX_ENTRIES: usize = 5;
@@ -250,11 +249,7 @@ pub(super) fn set_start_time(incoming: &mut MotionInstance, outgoing: &MotionIns
 /// Pose matching: returns the playhead time in `clip` that is most like `outgoing`, in pose and in velocity. Only the
 /// first half of a one-shot is searched, so that some of it is left to play.
 fn match_pose(clip: &ClipMotion, outgoing: &MotionInstance) -> f64 {
-    let (mut now, mut soon) = (PoseFeatures::default(), PoseFeatures::default());
-    outgoing.visit(1.0, &mut |playhead, weight| {
-        now.add(&playhead.def.pose_features(playhead.time), weight);
-        soon.add(&playhead.def.pose_features(playhead.time + MATCH_LOOK_AHEAD), weight);
-    });
+    let [now, soon] = [0.0, MATCH_LOOK_AHEAD].map(|later| outgoing.pose_features(later));
     let span = clip.range.period() * if clip.range.mode == LoopMode::Once { 0.5 } else { 1.0 };
     let candidates = (span * MATCH_RATE).ceil().clamp(1.0, MAX_MATCH_CANDIDATES);
     let cost = |time: f64| {

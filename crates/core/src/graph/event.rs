@@ -1,6 +1,7 @@
 //! The events and warnings that a tick produces. They are only queued here, and reach Lua after the pose is done.
 
 use crate::expr::{Inputs, Scope, Status};
+use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock};
 
 /// Something that happened to a character during a tick.
@@ -160,6 +161,8 @@ pub struct EventLog {
     pub warnings: Vec<String>,
     /// How many playbacks have been given an id.
     pub playback_count: u64,
+    /// The takes that motion matching has played since the script was loaded. This is never drained.
+    pub matched_takes: BTreeSet<Arc<str>>,
 }
 
 impl EventLog {

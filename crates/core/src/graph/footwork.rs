@@ -49,7 +49,7 @@ pub enum FootworkKind {
     Action,
     /// A locomotion cycle, made for one velocity.
     Cycle,
-    /// A `gaits` motion, whose strides follow the body's velocity.
+    /// A `gaits` or `match` motion, whose strides follow the body's velocity.
     Gaits,
 }
 
@@ -174,6 +174,10 @@ impl Footwork {
                     Leaf::Clip(playhead) if layer.def.keyed && playhead.def.clip().keyed.get(thigh) == 0.0 => return,
                     Leaf::Clip(playhead) => clip_motion(playhead, dt),
                     Leaf::Gaits(gaits) => (if gaits.has_ended() { OUTGOING_RANK } else { 1.0 }, gaits.velocity(), 0.0),
+                    Leaf::Match(matching) => {
+                        let (velocity, turn_rate) = matching.motion();
+                        (if matching.playhead().ended { OUTGOING_RANK } else { 1.0 }, velocity, turn_rate)
+                    }
                 };
                 footwork.velocity += velocity * shown * weight;
                 footwork.turn_rate += turn_rate * shown * weight;
@@ -187,6 +191,10 @@ impl Footwork {
         match leader {
             Some(Leaf::Clip(playhead)) => footwork.follow_clip(playhead, dt),
             Some(Leaf::Gaits(gaits)) => gaits.set_footwork(&mut footwork, dt),
+            Some(Leaf::Match(matching)) => {
+                matching.set_footwork(&mut footwork);
+                return footwork;
+            }
             None => {}
         }
         let stood: f32 = footwork.feet.iter().filter_map(|foot| foot.next).map(|stance| stance.duration()).sum();

@@ -13,7 +13,7 @@ use std::sync::Arc;
 const CHANNELS_PER_JOINT: usize = 3;
 
 /// One channel's offset at the moment of the jump.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 struct ChannelOffset {
     /// The old value less the new one: in the parent's space for a joint, and a rotation vector for a rotation.
     offset: Vec3,
@@ -80,6 +80,9 @@ impl Inertializer {
         let layout = pose.layout();
         for joint in 0..layout.joints {
             let first = joint * CHANNELS_PER_JOINT;
+            if self.channels[first..][..CHANNELS_PER_JOINT].iter().all(|channel| *channel == ChannelOffset::default()) {
+                continue;
+            }
             let mut transform = pose.joint(joint);
             transform.translation += remaining(first);
             transform.rotation = Quat::from_scaled_axis(remaining(first + 1)) * transform.rotation;

@@ -14,7 +14,9 @@
 //! | Sync groups and speed matching | `LayerClock::plan_sync_group` and `match_speeds` in `clock.rs` |
 //! | Clip events and windows | `Playhead::fire_events` in `playhead.rs` |
 //! | Root motion | `ClipMotion::root_delta`, `LayerClock::blend_root_motion`, then `Graph::advance` |
-//! | Locomotion from a few loops, with stride and orientation warping | `gaits/` |
+//! | Locomotion from a few loops | `gaits/` |
+//! | Motion matching | `matching/` |
+//! | What those two see of the body, and their stride and orientation warping | `intent.rs` and `leg_warp.rs` |
 //! | When the clips have each foot down | `footwork.rs` |
 //! | Motion warping | `motion_warp.rs` |
 //! | Inertialization | `inertialization.rs`, started by `Graph::switch_layer` |
@@ -33,10 +35,13 @@ mod event;
 mod footwork;
 mod gaits;
 mod inertialization;
+mod intent;
 mod layer;
 mod layer_stack;
+mod leg_warp;
 mod library;
 mod machine_instance;
+mod matching;
 mod motion;
 mod motion_warp;
 mod overlay;
@@ -58,6 +63,7 @@ pub use inertialization::Inertializer;
 pub use layer::{AdditiveReference, Layer, LayerId, LayerView, Request};
 pub use layer_stack::Graph;
 pub use library::{ClipEvent, ClipLibrary, ClipOptions, ClipSource, ClipTime, LoopMode, SpeedMatch, SyncMarker};
+pub use matching::{ByFeature, Feature, MatchSettings, Matching, TakeOptions, TakeSpan};
 pub use motion::Motion;
 pub use motion_warp::MotionWarp;
 pub use overlay::PlayedClip;

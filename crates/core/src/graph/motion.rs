@@ -1,4 +1,5 @@
-//! The kinds of motion: a clip, a blend space, a state machine, gaits or nothing. Blend spaces and states can hold any kind.
+//! The kinds of motion: a clip, a blend space, a state machine, gaits, motion matching or nothing. Blend spaces and states
+//! can hold any kind.
 //!
 //! This is the only file of the core that matches on [`Motion`] or [`MotionInstance`], and every match is exhaustive.
 //! To add a kind:
@@ -12,9 +13,11 @@ use super::clock::{LayerClock, UpdateContext};
 use super::event::TickContext;
 use super::gaits::GaitsInstance;
 use super::machine_instance::MachineInstance;
+use super::matching::MatchInstance;
 use super::playhead::Playhead;
-use super::{BlendSpace, ClipMotion, Decision, EndReason, Gaits, LoopMode, StateMachine};
+use super::{BlendSpace, ClipMotion, Decision, EndReason, Gaits, LoopMode, Matching, StateMachine};
 use crate::expr::{Inputs, Scope, Status};
+use crate::rig::PoseFeatures;
 use std::sync::Arc;
 
 /// The definition of what a layer, a state or a point of a blend space plays.
@@ -30,13 +33,15 @@ pub enum Motion {
     Machine(Arc<StateMachine>),
     /// Blends and warps a few loops to the body's velocity.
     Gaits(Arc<Gaits>),
+    /// Searches raw takes for the frames that follow the body's path.
+    Match(Arc<Matching>),
 }
 
 impl Motion {
     /// Returns the motions directly inside this one.
     pub(super) fn children(&self) -> Vec<&Motion> {
         match self {
-            Motion::Empty | Motion::Clip(_) | Motion::Gaits(_) => Vec::new(),
+            Motion::Empty | Motion::Clip(_) | Motion::Gaits(_) | Motion::Match(_) => Vec::new(),
             Motion::Blend(blend) => blend.motions.iter().collect(),
             Motion::Machine(machine) => machine.states.iter().map(|state| &state.motion).collect(),
         }
@@ -48,6 +53,7 @@ impl Motion {
             Motion::Empty => Vec::new(),
             Motion::Clip(clip) => vec![clip],
             Motion::Gaits(gaits) => gaits.clips().map(|clip| &**clip).collect(),
+            Motion::Match(matching) => matching.clips().map(|clip| &**clip).collect(),
             Motion::Blend(_) | Motion::Machine(_) => self.children().into_iter().flat_map(Motion::clips).collect(),
         }
     }
@@ -56,7 +62,7 @@ impl Motion {
     pub fn as_machine(&self) -> Option<&Arc<StateMachine>> {
         match self {
             Motion::Machine(machine) => Some(machine),
-            Motion::Empty | Motion::Clip(_) | Motion::Blend(_) | Motion::Gaits(_) => None,
+            Motion::Empty | Motion::Clip(_) | Motion::Blend(_) | Motion::Gaits(_) | Motion::Match(_) => None,
         }
     }
 
@@ -64,7 +70,7 @@ impl Motion {
     /// which must then be computed each tick. A state machine supplies its own values to its states.
     pub fn reads_status(&self) -> bool {
         match self {
-            Motion::Empty | Motion::Machine(_) => false,
+            Motion::Empty | Motion::Machine(_) | Motion::Match(_) => false,
             Motion::Clip(clip) => clip.reads_status(),
             Motion::Blend(blend) => blend.reads_status(),
             Motion::Gaits(gaits) => gaits.lean.reads_status() || gaits.clips().any(|clip| clip.reads_status()),
@@ -107,6 +113,7 @@ impl Motion {
 pub(super) enum Leaf<'a> {
     Clip(&'a Playhead),
     Gaits(&'a GaitsInstance),
+    Match(&'a MatchInstance),
 }
 
 impl<'a> Leaf<'a> {
@@ -116,6 +123,7 @@ impl<'a> Leaf<'a> {
         match self {
             Self::Clip(playhead) => visitor(playhead, weight),
             Self::Gaits(gaits) => gaits.visit_playheads(weight, visitor),
+            Self::Match(matching) => visitor(matching.playhead(), weight),
         }
     }
 }
@@ -182,6 +190,7 @@ pub(super) enum MotionInstance {
     Blend(BlendInstance),
     Machine(MachineInstance),
     Gaits(Box<GaitsInstance>),
+    Match(Box<MatchInstance>),
 }
 
 /// Evaluates `$call` on the node inside an instance, with static dispatch, or `$empty` if there is none.
@@ -193,6 +202,7 @@ macro_rules! dispatch {
             MotionInstance::Blend($node) => $call,
             MotionInstance::Machine($node) => $call,
             MotionInstance::Gaits($node) => $call,
+            MotionInstance::Match($node) => $call,
         }
     };
 }
@@ -206,6 +216,7 @@ impl MotionInstance {
             Motion::Blend(def) => Self::Blend(BlendInstance::enter(def, cx)),
             Motion::Machine(def) => Self::Machine(MachineInstance::enter(def, def.entry, cx)),
             Motion::Gaits(def) => Self::Gaits(Box::new(GaitsInstance::enter(def, cx))),
+            Motion::Match(def) => Self::Match(Box::new(MatchInstance::enter(def, cx))),
         }
     }
 
@@ -217,7 +228,16 @@ impl MotionInstance {
             (Motion::Blend(_), Self::Blend(_)) => true,
             (Motion::Machine(_), Self::Machine(_)) => true,
             (Motion::Gaits(_), Self::Gaits(_)) => true,
-            (Motion::Empty | Motion::Clip(_) | Motion::Blend(_) | Motion::Machine(_) | Motion::Gaits(_), _) => false,
+            (Motion::Match(_), Self::Match(_)) => true,
+            (
+                Motion::Empty
+                | Motion::Clip(_)
+                | Motion::Blend(_)
+                | Motion::Machine(_)
+                | Motion::Gaits(_)
+                | Motion::Match(_),
+                _,
+            ) => false,
         }
     }
 
@@ -229,9 +249,16 @@ impl MotionInstance {
             (Motion::Blend(def), Self::Blend(old)) => Self::Blend(BlendInstance::migrate(def, old, cx)),
             (Motion::Machine(def), Self::Machine(old)) => Self::Machine(MachineInstance::migrate(def, old, cx)),
             (Motion::Gaits(def), Self::Gaits(old)) => Self::Gaits(Box::new(GaitsInstance::migrate(def, old, cx))),
-            (Motion::Empty | Motion::Clip(_) | Motion::Blend(_) | Motion::Machine(_) | Motion::Gaits(_), old) => {
-                Self::replace(motion, old, cx)
-            }
+            (Motion::Match(def), Self::Match(old)) => Self::Match(Box::new(MatchInstance::migrate(def, old, cx))),
+            (
+                Motion::Empty
+                | Motion::Clip(_)
+                | Motion::Blend(_)
+                | Motion::Machine(_)
+                | Motion::Gaits(_)
+                | Motion::Match(_),
+                old,
+            ) => Self::replace(motion, old, cx),
         }
     }
 
@@ -256,6 +283,18 @@ impl MotionInstance {
         self.visit_leaves(weight, &mut |leaf, weight| leaf.visit(weight, visitor));
     }
 
+    /// Returns the features by which a transition matches its pose, `later` playhead seconds on.
+    pub fn pose_features(&self, later: f64) -> PoseFeatures {
+        let mut features = PoseFeatures::default();
+        self.visit_leaves(1.0, &mut |leaf, weight| match leaf {
+            Leaf::Match(matching) => features.add(&matching.pose_features(later), weight),
+            Leaf::Clip(_) | Leaf::Gaits(_) => leaf.visit(weight, &mut |playhead, weight| {
+                features.add(&playhead.def.pose_features(playhead.time + later), weight);
+            }),
+        });
+        features
+    }
+
     /// Whether this is an instance of [`Motion::Empty`].
     #[inline]
     pub fn is_empty(&self) -> bool {
@@ -266,7 +305,7 @@ impl MotionInstance {
     pub fn as_machine_mut(&mut self) -> Option<&mut MachineInstance> {
         match self {
             Self::Machine(machine) => Some(machine),
-            Self::Empty | Self::Clip(_) | Self::Blend(_) | Self::Gaits(_) => None,
+            Self::Empty | Self::Clip(_) | Self::Blend(_) | Self::Gaits(_) | Self::Match(_) => None,
         }
     }
 

@@ -105,6 +105,22 @@ impl Playhead {
         self.finished = false;
     }
 
+    /// Goes on in another clip from a playhead time, as the same playback. Its open windows close.
+    pub fn cut_to(&mut self, def: &Arc<ClipMotion>, time: f64, cx: &mut TickContext) {
+        if !Arc::ptr_eq(def, &self.def) {
+            for window in 0..self.def.timeline.windows.len() {
+                self.set_window(window, WindowEdge::Close(EndReason::Interrupted), 0.0, 0.0, cx);
+            }
+            self.def = def.clone();
+        }
+        self.jump_to(time);
+    }
+
+    /// Emits a footstep that is not on its clip's timeline.
+    pub fn fire_footstep(&self, foot: Arc<str>, weight: f32, cx: &mut TickContext) {
+        cx.emit(Event::name(Event::FOOTSTEP), 0.0, self.clip_event(weight, None, Some(foot)));
+    }
+
     /// Jumps to the point that matches `leader`: as far past a sync marker of the same name if both clips have markers,
     /// and otherwise to the same phase.
     pub fn sync_to(&mut self, leader: &Playhead) {

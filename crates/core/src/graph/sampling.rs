@@ -6,7 +6,7 @@ use super::AdditiveReference;
 use super::layer::LayerInstance;
 use super::motion::Leaf;
 use crate::math::rotation_vector;
-use crate::rig::{BoneMask, Channel, LocalToModelBatch, Mixer, Pose, Sample, Skeleton};
+use crate::rig::{BoneMask, Channel, Clip, LocalToModelBatch, Mixer, Pose, Sample, Skeleton};
 use glam::{Quat, Vec3};
 use smallvec::SmallVec;
 
@@ -25,6 +25,8 @@ pub struct Scratch {
 pub(super) struct BlendBuffers {
     mixer: Mixer,
     poses: PosePair,
+    /// The pose of each `match` motion in the layer, as a clip that holds still.
+    matched: Vec<Clip>,
     /// Each joint's model-space rotation: in the pose below, in the layer, and blended.
     rotations: Vec<[Quat; 3]>,
 }
@@ -83,15 +85,63 @@ fn blend_layer(
 ) {
     let def = &*layer.def;
     let mut samples = Samples::new();
-    let mut has_gaits = false;
+    let (mut is_warped, mut has_matching) = (false, false);
     layer.visit_leaves(&mut |leaf, weight| {
-        has_gaits |= matches!(leaf, Leaf::Gaits(_));
+        is_warped |= !matches!(leaf, Leaf::Clip(_));
+        has_matching |= matches!(leaf, Leaf::Match(_));
         leaf.visit(weight, &mut |playhead, weight| {
             let clip = &*playhead.def.prepared.clip;
             let only = (def.keyed || def.additive.is_some()).then_some(&clip.keyed);
             samples.push(Sample { clip, time: playhead.def.sample_time(playhead.time), weight, mask: only });
         });
     });
+    if has_matching {
+        return blend_with_matching(layer, &samples, is_bottom, skeleton, pose, buffers);
+    }
+    blend_samples(layer, &mut samples, [is_bottom, is_warped], skeleton, pose, buffers);
+}
+
+/// Blends a layer that has `match` motions, whose playheads' clips hold no poses, with the poses that those make.
+#[inline(never)]
+fn blend_with_matching(
+    layer: &LayerInstance,
+    samples: &[Sample],
+    is_bottom: bool,
+    skeleton: &Skeleton,
+    pose: &mut Pose,
+    buffers: &mut BlendBuffers,
+) {
+    let mut matched = std::mem::take(&mut buffers.matched);
+    let (mut indices, mut index) = (SmallVec::<[usize; 2]>::new(), 0);
+    layer.visit_leaves(&mut |leaf, weight| {
+        if let Leaf::Match(matching) = leaf {
+            if matched.len() == indices.len() {
+                matched.push(Clip::holding(skeleton.rest_pose().clone()));
+            }
+            matching.sample(matched[indices.len()].held_pose());
+            indices.push(index);
+        }
+        leaf.visit(weight, &mut |_, _| index += 1);
+    });
+    let mut samples: Samples = samples.iter().copied().collect();
+    for (index, clip) in indices.into_iter().zip(&matched) {
+        samples[index] = Sample::new(clip, 0.0, samples[index].weight);
+    }
+    blend_samples(layer, &mut samples, [is_bottom, true], skeleton, pose, buffers);
+    drop(samples);
+    buffers.matched = matched;
+}
+
+#[inline(always)]
+fn blend_samples<'a>(
+    layer: &'a LayerInstance,
+    samples: &mut [Sample<'a>],
+    [is_bottom, is_warped]: [bool; 2],
+    skeleton: &Skeleton,
+    pose: &mut Pose,
+    buffers: &mut BlendBuffers,
+) {
+    let def = &*layer.def;
     let shows = !samples.is_empty() && layer.weight > 0.0;
     // A plain bottom layer resets the pose as it blends, which skips the channels that it overwrites.
     if is_bottom && (!shows || def.additive.is_some() || def.model_space) {
@@ -99,30 +149,30 @@ fn blend_layer(
     }
     if shows {
         if let Some(reference) = &def.additive {
-            blend_additive(layer, reference, &mut samples, skeleton, pose, buffers);
+            blend_additive(layer, reference, samples, skeleton, pose, buffers);
         } else if def.model_space {
-            blend_in_model_space(layer, &samples, skeleton, pose, buffers);
+            blend_in_model_space(layer, samples, skeleton, pose, buffers);
         } else if is_bottom {
-            buffers.mixer.blend_onto_rest(pose, skeleton.rest_pose(), &samples, layer.weight, def.mask.as_ref());
+            buffers.mixer.blend_onto_rest(pose, skeleton.rest_pose(), samples, layer.weight, def.mask.as_ref());
         } else {
-            buffers.mixer.blend(pose, &samples, layer.weight, def.mask.as_ref());
+            buffers.mixer.blend(pose, samples, layer.weight, def.mask.as_ref());
         }
     }
-    if shows && has_gaits && def.additive.is_none() {
-        warp_gaits(layer, skeleton, pose);
+    if shows && is_warped && def.additive.is_none() {
+        warp_legs(layer, pose);
     }
     if let Some(inertializer) = &layer.inertializer {
         inertializer.apply(pose);
     }
 }
 
-/// Applies the stride warp, orientation warp and lean of each `gaits` motion in a layer, by its weight.
+/// Applies the stride warp, orientation warp and lean of each `gaits` or `match` motion in a layer, by its weight.
 #[inline(never)]
-fn warp_gaits(layer: &LayerInstance, skeleton: &Skeleton, pose: &mut Pose) {
-    layer.visit_leaves(&mut |leaf, weight| {
-        if let Leaf::Gaits(gaits) = leaf {
-            gaits.warp(weight * layer.weight, layer.def.mask.as_ref(), skeleton, pose);
-        }
+fn warp_legs(layer: &LayerInstance, pose: &mut Pose) {
+    layer.visit_leaves(&mut |leaf, weight| match leaf {
+        Leaf::Gaits(gaits) => gaits.warp(weight * layer.weight, layer.def.mask.as_ref(), pose),
+        Leaf::Match(matching) => matching.warp(weight * layer.weight, layer.def.mask.as_ref(), pose),
+        Leaf::Clip(_) => {}
     });
 }
 

@@ -10,7 +10,7 @@ mod tests;
 
 use super::{Channel, Model, RawClip, Skeleton, Track};
 use crate::error::{Result, bail};
-use glam::{Mat3, Quat, Vec3, Vec4};
+use glam::{Affine3A, Mat3, Quat, Vec3, Vec4};
 use std::collections::HashMap;
 
 /// Returns a clip of `model` with left and right exchanged. Fails if its keys overflow.
@@ -21,6 +21,40 @@ pub fn mirror(model: &Model, raw: &RawClip) -> Result<RawClip> {
         bail!("can't mirror clip '{}': its keys overflow; check the scale of the rig's two sides", raw.name);
     }
     Ok(raw.with_edited_tracks(tracks))
+}
+
+/// How one joint's keys are mirrored, for poses that are mirrored as they are sampled.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct JointMirror {
+    pub joint: usize,
+    /// The joint that takes its mirrored keys.
+    pub counterpart: usize,
+    /// The rotations that go on each side of a key.
+    turns: (Quat, Quat),
+}
+
+impl JointMirror {
+    /// Returns the counterpart's rotation for one of the joint's.
+    pub fn rotation(&self, rotation: Quat) -> Quat {
+        self.turns.0 * rotation * self.turns.1
+    }
+}
+
+/// Returns how each joint's rotation is mirrored, and the map for the translation of `central`, which has no counterpart.
+pub(super) fn joint_mirrors(model: &Model, central: usize) -> (Vec<JointMirror>, Affine3A) {
+    let reflector = Reflector::new(model);
+    let mirror = |(joint, counterpart): (usize, &Option<usize>)| JointMirror {
+        joint,
+        counterpart: counterpart.unwrap_or(joint),
+        turns: counterpart.map_or((Quat::IDENTITY, Quat::IDENTITY), |to| reflector.turns(joint, to)),
+    };
+    let moved = |to: Vec3| {
+        let track = Track::constant(Channel::Translation(central), to.extend(0.0));
+        reflector.translation(&track, central, central).key(0).truncate()
+    };
+    let [x, y, z] = Vec3::AXES.map(|axis| moved(axis) - moved(Vec3::ZERO));
+    let translation = Affine3A::from_mat3_translation(Mat3::from_cols(x, y, z), moved(Vec3::ZERO));
+    (reflector.joints.iter().enumerate().map(mirror).collect(), translation)
 }
 
 /// Reflects tracks from each joint or morph onto its counterpart.

@@ -9,6 +9,7 @@
 //! | Retargeting | `retarget`; `rebind` chooses between that and matching joints by name |
 //! | Humanoid roles, and how they are detected | `humanoid` |
 //! | Legs, foot contacts and ground speed | `legs`, `gait` |
+//! | Raw takes, packed for motion matching | `take` |
 //! | Up axis, floor, bind pose and reparenting at import | `conform` |
 //! | Linear and dual quaternion skinning | `skinning` |
 //!
@@ -44,6 +45,7 @@ mod root_motion;
 mod skeleton;
 mod skin_checks;
 mod skinning;
+mod take;
 #[cfg(test)]
 pub(crate) mod test_biped;
 
@@ -75,3 +77,4 @@ pub use retarget::{Anatomy, AnatomyBone, Body, BodyCache};
 pub use root_motion::{RootDelta, RootMotionTrack, find_root};
 pub use skeleton::{Joint, Morph, Skeleton, topological_order, unique_names};
 pub use skinning::{Bone, Skinning};
+pub use take::{BodyPoints, LegSpace, RootFrame, RootPath, Take};

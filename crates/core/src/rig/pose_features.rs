@@ -1,15 +1,42 @@
 //! Pose features for pose matching, with which a transition finds the frame most like the pose that it leaves.
 
-use super::{Clip, Model, Role};
+use super::{Clip, Model, Pose, Role};
 use glam::Vec3;
 
 const FEATURE_JOINTS: usize = 8;
+/// The legs count most, since feet that cross or skate are what shows.
+const ROLES: [Role; FEATURE_JOINTS] = [
+    Role::LEFT_FOOT,
+    Role::RIGHT_FOOT,
+    Role::LEFT_LOWER_LEG,
+    Role::RIGHT_LOWER_LEG,
+    Role::HIPS,
+    Role::HEAD,
+    Role::LEFT_HAND,
+    Role::RIGHT_HAND,
+];
 
 /// A short description of a pose, for comparing: two points near each of eight joints, in model space.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct PoseFeatures([Vec3; 2 * FEATURE_JOINTS]);
 
 impl PoseFeatures {
+    /// Measures a pose of `model`.
+    pub fn of(model: &Model, pose: &Pose) -> Self {
+        let skeleton = &model.skeleton;
+        let any = |index: usize| (index + 1) * skeleton.joints().len() / FEATURE_JOINTS;
+        let joints =
+            (0..FEATURE_JOINTS).filter_map(|index| model.humanoid.joint(ROLES[index]).or(any(index).checked_sub(1)));
+        let reach = 0.05 * Some(model.bounds.size().length()).filter(|size| *size > 0.0).unwrap_or(1.0);
+        let mut features = Self::default();
+        for (points, joint) in features.0.chunks_mut(2).zip(joints) {
+            let position = skeleton.matrix_of(pose, joint).translation;
+            let rotation = skeleton.rotation_of(pose, joint);
+            points.copy_from_slice(&[Vec3::X, Vec3::Y].map(|axis| Vec3::from(position) + rotation * axis * reach));
+        }
+        features
+    }
+
     /// Adds `other` times `weight`, to build the features of a blend.
     pub fn add(&mut self, other: &Self, weight: f32) {
         for (point, other) in self.0.iter_mut().zip(other.0) {
@@ -33,36 +60,10 @@ pub struct PoseFeatureTrack {
 impl PoseFeatureTrack {
     const RATE: f64 = 30.0;
     const MAX_SPANS: f64 = 2000.0;
-    /// The legs count most, since feet that cross or skate are what shows.
-    const ROLES: [Role; FEATURE_JOINTS] = [
-        Role::LEFT_FOOT,
-        Role::RIGHT_FOOT,
-        Role::LEFT_LOWER_LEG,
-        Role::RIGHT_LOWER_LEG,
-        Role::HIPS,
-        Role::HEAD,
-        Role::LEFT_HAND,
-        Role::RIGHT_HAND,
-    ];
 
     pub(super) fn measure(model: &Model, clip: &Clip) -> Self {
-        let skeleton = &model.skeleton;
-        let any = |index: usize| (index + 1) * skeleton.joints().len() / FEATURE_JOINTS;
-        let joints =
-            (0..FEATURE_JOINTS).map(|index| model.humanoid.joint(Self::ROLES[index]).or(any(index).checked_sub(1)));
-        let joints: Vec<usize> = joints.flatten().collect();
-        let reach = 0.05 * Some(model.bounds.size().length()).filter(|size| *size > 0.0).unwrap_or(1.0);
         let spans = (clip.duration * Self::RATE).ceil().clamp(1.0, Self::MAX_SPANS);
-        let measure = |frame: usize| {
-            let pose = clip.pose_at(clip.duration * frame as f64 / spans);
-            let mut features = PoseFeatures::default();
-            for (points, &joint) in features.0.chunks_mut(2).zip(&joints) {
-                let position = skeleton.matrix_of(&pose, joint).translation;
-                let rotation = skeleton.rotation_of(&pose, joint);
-                points.copy_from_slice(&[Vec3::X, Vec3::Y].map(|axis| Vec3::from(position) + rotation * axis * reach));
-            }
-            features
-        };
+        let measure = |frame: usize| PoseFeatures::of(model, &clip.pose_at(clip.duration * frame as f64 / spans));
         Self { duration: clip.duration, frames: (0..=spans as usize).map(measure).collect() }
     }
 

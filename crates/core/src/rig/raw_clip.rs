@@ -1,8 +1,9 @@
 //! A clip as it was authored, with keys at any times, and the small edits that move it between skeletons and in time.
 //! It is resampled into a [`Clip`] when it is first used.
 
-use super::resample::resample;
-use super::{Clip, ClipVariant, Pose, PreparedClip, Skeleton};
+use super::resample::{resample, source_rate, whole_rate};
+use super::{Clip, ClipVariant, Pose, PreparedClip, Skeleton, Take};
+use crate::error::Result;
 use glam::{Quat, Vec4};
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -157,6 +158,7 @@ pub struct RawClip {
     pub rate: Option<f64>,
     clip: OnceLock<Arc<Clip>>,
     pub(super) prepared: Mutex<Vec<(ClipVariant, Arc<PreparedClip>)>>,
+    pub(super) take: OnceLock<Result<Arc<Take>>>,
 }
 
 impl RawClip {
@@ -171,6 +173,7 @@ impl RawClip {
             rate: None,
             clip: OnceLock::new(),
             prepared: Mutex::default(),
+            take: OnceLock::new(),
         }
     }
 
@@ -224,6 +227,12 @@ impl RawClip {
     /// The runtime form, for the skeleton that the tracks index. `size` is the model's diagonal.
     pub(super) fn clip(&self, skeleton: &Skeleton, size: f32) -> &Arc<Clip> {
         self.clip.get_or_init(|| Arc::new(resample(self, skeleton, size)))
+    }
+
+    /// Returns its frames a second: what its file states, or else what its keys show.
+    pub(super) fn source_rate(&self) -> f64 {
+        let moving: Vec<&Track> = self.tracks.iter().filter(|track| track.moves()).collect();
+        whole_rate(self.rate.unwrap_or_else(|| source_rate(&moving)))
     }
 
     /// Returns the seconds before the first key. A track with one key only holds a value, so it does not count.

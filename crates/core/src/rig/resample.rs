@@ -34,7 +34,7 @@ pub(super) fn resample(raw: &RawClip, skeleton: &Skeleton, size: f32) -> Clip {
         moving.iter().zip(&exact).filter(|(_, exact)| !**exact).map(|(track, _)| *track).collect();
     let mut clip = Clip {
         duration: shortest_decimal(duration),
-        source_rate: if (source_rate - source_rate.round()).abs() < 0.02 { source_rate.round() } else { source_rate },
+        source_rate: whole_rate(source_rate),
         keyed,
         offsets: vec![STILL; first.layout().groups()],
         first,
@@ -73,7 +73,7 @@ fn shortest_decimal(seconds: f32) -> f64 {
 
 /// Estimates frames a second from the median gap in the busiest track. Sparse keys say nothing about it, and count as
 /// 30.
-fn source_rate(tracks: &[&Track]) -> f64 {
+pub(super) fn source_rate(tracks: &[&Track]) -> f64 {
     let busiest = tracks.iter().map(|track| &track.times[..]).max_by_key(|times| times.len()).unwrap_or_default();
     let mut gaps: Vec<f32> = busiest.windows(2).map(|pair| pair[1] - pair[0]).filter(|gap| *gap > 1e-4).collect();
     gaps.sort_by(f32::total_cmp);
@@ -82,6 +82,11 @@ fn source_rate(tracks: &[&Track]) -> f64 {
     gaps.retain(|gap| (gap - median).abs() < 0.1 * median);
     let rate = gaps.len() as f64 / gaps.iter().copied().map(f64::from).sum::<f64>();
     if rate < 9.5 { 30.0 } else { rate }
+}
+
+/// Rounds a frame rate that is all but whole.
+pub(super) fn whole_rate(rate: f64) -> f64 {
+    if (rate - rate.round()).abs() < 0.02 { rate.round() } else { rate }
 }
 
 /// Picks the coarsest grid on which the fewest tracks miss. Returns its number of spans, and which tracks miss on it.

@@ -151,7 +151,8 @@ impl LuaHooks<'_> {
                 match kind {
                     Kind::Bool => result.boolean().map(Value::Bool),
                     Kind::Vector => result.vector().map(Value::Vector),
-                    Kind::Number | Kind::Text => result.number().map(Value::Number),
+                    Kind::Number => result.number().map(Value::Number),
+                    Kind::Text => result.text().map(|text| Value::Text(text.into())),
                 }
             }
         });

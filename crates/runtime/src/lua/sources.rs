@@ -38,6 +38,8 @@ pub struct Sources {
     pub texts: Texts,
     /// Why the first clip file that could not be used was left out.
     pub first_left_out: Option<String>,
+    /// The names that the clips of those files would have had.
+    pub left_out_clips: std::collections::BTreeSet<String>,
     /// What each module returned, by its real path. A module that is still loading has no value.
     modules: HashMap<PathBuf, Option<Value>>,
 }

@@ -5,11 +5,13 @@ use super::stepping::Stepping;
 use crate::expr::{Inputs, Scope};
 use crate::graph::clock::{LayerClock, UpdateContext};
 use crate::graph::event::TickContext;
+use crate::graph::leg_warp::{FootWarp, LegWarp};
 use crate::graph::machine_instance::MachineInstance;
 use crate::graph::motion::{Leaf, MotionNode};
 use crate::graph::playhead::Playhead;
 use crate::graph::{ClipMotion, Decision, EndReason, Footfall, Footprint, Footwork, FootworkKind};
-use crate::math::{prefetch, turned};
+use crate::math::{Ease, prefetch, turned};
+use crate::rig::{BoneMask, Pose};
 use glam::Vec2;
 use smallvec::SmallVec;
 use std::sync::Arc;
@@ -71,7 +73,7 @@ impl GaitsInstance {
 
     /// Returns the velocity that its strides are warped to, in model space and units a second.
     pub fn velocity(&self) -> Vec2 {
-        self.stepping.velocity
+        self.stepping.body.velocity
     }
 
     /// Calls `visitor` with each playhead that contributes to the pose, and its part of `weight`.
@@ -90,6 +92,29 @@ impl GaitsInstance {
         }
     }
 
+    /// Warps a local pose in which this motion has the given weight, through its layer's bone mask.
+    pub fn warp(&self, weight: f32, mask: Option<&BoneMask>, pose: &mut Pose) {
+        let (def, stepping) = (&*self.def, &self.stepping);
+        let (yaw, velocity) = (stepping.leg_yaw.value, stepping.body.velocity);
+        let is_at_rest =
+            stepping.moving_weight() == 0.0 && velocity == Vec2::ZERO && stepping.lean == Vec2::ZERO && yaw == 0.0;
+        let Some(rig) = def.legs().filter(|_| !is_at_rest) else { return };
+        let blended: Vec2 = stepping.shares().map(|(index, share)| def.cycles[index].stride * share).sum();
+        let blended = turned(blended * stepping.moving_weight(), yaw);
+        let lacking =
+            (velocity / stepping.cadence() - blended).clamp_length_max(2.0 * rig.length.max(blended.length()));
+        let phase = stepping.phase.fract() as f32;
+        let foot = |foot: usize| {
+            let ahead: f32 =
+                stepping.shares().map(|(index, share)| def.cycles[index].feet[foot].ahead(phase) * share).sum();
+            let timing = stepping.foot(def, foot);
+            let swing = (timing.since_mid_stance.abs() - timing.duty / 2.0) / (0.5 - timing.duty / 2.0);
+            FootWarp { shift: lacking * ahead, swing, stepping: stepping.stepping_weight() }
+        };
+        let support = Ease::Smooth.apply((stepping.foot(def, 0).duty - 0.3) / 0.2);
+        LegWarp { yaw, acceleration: stepping.lean, velocity, support }.apply(&def.walker, foot, weight, mask, pose);
+    }
+
     /// Gives `footwork` the timing of each foot, after a tick of `dt` seconds.
     pub fn set_footwork(&self, footwork: &mut Footwork, dt: f64) {
         let stepping = &self.stepping;
@@ -106,8 +131,8 @@ impl GaitsInstance {
             let homes = stepping.shares().map(|(cycle, share)| self.def.cycles[cycle].feet[index].home * share);
             let standing = footwork.feet.get(index).and_then(|foot| foot.current).map(|stance| stance.base());
             let home: Vec2 = homes.sum();
-            let home =
-                turned(standing.unwrap_or(home).lerp(home, moving), stepping.leg_yaw.value) + self.widening(index);
+            let home = turned(standing.unwrap_or(home).lerp(home, moving), stepping.leg_yaw.value)
+                + self.def.walker.widening(index, stepping.leg_yaw.value);
             if is_resting {
                 return Footfall::standing(home);
             }

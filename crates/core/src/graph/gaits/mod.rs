@@ -8,20 +8,20 @@
 //! | What is measured on each loop | `cycle.rs` |
 //! | Which loops play at a velocity | [`Gaits::choose_lane`] and [`Gaits::weigh`] |
 //! | Starts, stops, turns in place and cadence | `stepping.rs` |
-//! | Stride warping, orientation warping and leaning | `warp.rs` |
+//! | Stride warping, orientation warping and leaning | `../leg_warp.rs` |
 
 mod cycle;
 mod instance;
 mod stepping;
-mod warp;
 
 pub(super) use instance::GaitsInstance;
 
+use super::leg_warp::Walker;
 use super::{ClipLibrary, ClipMotion, ClipOptions, LoopMode};
 use crate::error::{Result, bail};
 use crate::expr::Formula;
 use crate::math::{wrap_angle, yaw_of};
-use crate::rig::{LegRig, Model, Role};
+use crate::rig::{LegRig, Model};
 use cycle::Cycle;
 use glam::{FloatExt, Vec2};
 use std::f32::consts::PI;
@@ -54,13 +54,11 @@ const SPEED_COST: f32 = 1.2;
 /// The definition of a `gaits` motion.
 #[derive(Debug)]
 pub struct Gaits {
-    model: Arc<Model>,
+    walker: Walker,
     idle: Option<Arc<ClipMotion>>,
     /// The moving loops, lane by lane, and within a lane from slow to fast.
     cycles: Vec<Cycle>,
     lanes: Vec<Lane>,
-    /// The joints that turn the shoulders back when the hips are warped, from the bottom up.
-    spine: Vec<usize>,
     /// How far the body leans into curves and starts, where 1 is the default.
     pub lean: Formula,
 }
@@ -118,7 +116,7 @@ impl Gaits {
         }
         cycles.splice(..0, moving.into_iter().map(|(cycle, _)| cycle));
         let (cycles, lanes) = sort_into_lanes(cycles)?;
-        Ok(Self { spine: spine(&model), model, idle, cycles, lanes, lean })
+        Ok(Self { walker: Walker::new(model), idle, cycles, lanes, lean })
     }
 
     /// Lists its clips, the idle first. Those that it plays backwards are among them.
@@ -133,12 +131,7 @@ impl Gaits {
     }
 
     fn legs(&self) -> Option<&LegRig> {
-        self.model.landmarks().legs.as_ref()
-    }
-
-    /// Returns the direction that the model faces, in radians about +Y from model +Z.
-    fn facing(&self) -> f32 {
-        -self.model.humanoid.turn
+        self.walker.model.landmarks().legs.as_ref()
     }
 
     /// Returns the lane that suits a velocity best. `current` keeps its place unless another is clearly better.
@@ -149,7 +142,7 @@ impl Gaits {
             let too_fast = speed / (FASTEST_ALONE * self.cycles[cycles.end - 1].speed());
             let slowest = self.cycles.iter().map(Cycle::speed).fold(f32::INFINITY, f32::min);
             let too_slow = SLOWEST_ALONE * self.cycles[cycles.start].speed() / speed.max(slowest);
-            let is_backward = wrap_angle(lane_yaw - self.facing()).abs() > PI - SAME_WAY;
+            let is_backward = wrap_angle(lane_yaw - self.walker.facing()).abs() > PI - SAME_WAY;
             wrap_angle(yaw - lane_yaw).abs()
                 + SPEED_COST * too_fast.max(too_slow).max(1.0).ln()
                 + if is_backward { FORWARD_BIAS } else { 0.0 }
@@ -216,14 +209,4 @@ fn sort_into_lanes(mut unsorted: Vec<Cycle>) -> Result<(Vec<Cycle>, Vec<Lane>)> 
         lanes.push(Lane { yaw, cycles: start..cycles.len() });
     }
     Ok((cycles, lanes))
-}
-
-/// Lists the joints of a biped's spine that carry neither leg. A creature has none, and its hips are not warped.
-fn spine(model: &Model) -> Vec<usize> {
-    let pelvis = model.landmarks().legs.as_ref().and_then(|legs| legs.pelvis);
-    let (Some(pelvis), Ok(_)) = (pelvis, model.body()) else { return Vec::new() };
-    let is_above_pelvis = |joint: &usize| model.skeleton.ancestry(*joint).skip(1).any(|above| above == pelvis);
-    let joints =
-        [Role::SPINE, Role::CHEST, Role::UPPER_CHEST].into_iter().filter_map(|role| model.humanoid.joint(role));
-    joints.filter(is_above_pelvis).collect()
 }

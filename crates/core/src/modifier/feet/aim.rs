@@ -132,7 +132,9 @@ impl AnimatedFoot {
         } else {
             spot = animated + (spot - animated).clamp_length_max(REACH * path.leg);
         }
-        Aim { spot, lead: spot - animated, shift: Vec2::ZERO, twist: limit_twist(turn), height }
+        // A matched take that turns has turned its foot already.
+        let own_turn = if path.footwork.kind == FootworkKind::Gaits { path.footwork.turn_rate * half } else { 0.0 };
+        Aim { spot, lead: spot - animated, shift: Vec2::ZERO, twist: limit_twist(turn - own_turn), height }
     }
 }
 

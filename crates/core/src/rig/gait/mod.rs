@@ -193,6 +193,13 @@ impl Gait {
     }
 }
 
+/// Returns the spans of seconds in which one foot of a long take stands. `frames` has its heel, its ball and its hip every
+/// `step` seconds, in leg lengths above the floor.
+pub(super) fn take_stances(frames: Vec<[Vec3; 3]>, step: f32) -> Vec<[f32; 2]> {
+    let foot = FootOverGround { trajectory: &FootTrajectory { frames, step }, ground_velocity: Vec2::ZERO };
+    foot.still_in_take().into_iter().map(|span| [span.start, span.end].map(|frame| frame as f32 * step)).collect()
+}
+
 /// Collects every grounded foot's contacts, in order of landing.
 fn contacts(named: &[&Foot], feet: &[GroundedFoot], motion: GaitMotion, looped: bool, duration: f64) -> Vec<Contact> {
     let mut contacts = Vec::new();

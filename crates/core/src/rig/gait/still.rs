@@ -23,7 +23,13 @@ const CYCLE_WANDER: f32 = 0.12;
 const RUNNING: f32 = 2.4;
 /// A walking foot moves with the ground when it slips by less than this fraction of the walk's speed.
 const WITH_THE_GROUND: f32 = 0.25;
-/// Such a foot stands up to this height.
+/// The same fraction for the foot of a raw take, which is noisier.
+const WITH_A_TAKE: f32 = 0.4;
+/// A stance of a take that lasts more seconds than this is part of a stand, and not of a stride.
+const STRIDING: f32 = 1.2;
+/// One that lasts fewer seconds than this is a scuff.
+const SHORTEST_STEP: f32 = 0.07;
+/// A walking foot that moves with the ground stands up to this height.
 const HIGHEST_HOVER: f32 = 0.12;
 /// A contact that is shorter than this fraction of the foot's longest is a scuff in mid-swing.
 const SCUFF: f32 = 0.3;
@@ -52,6 +58,24 @@ impl FootOverGround<'_> {
         let mut stances = Vec::new();
         for span in self.spans_where(frames, |frame| is_low(frame) && self.slip(frame).length() < FASTEST) {
             self.narrow(span, ACTION_WANDER, &mut stances);
+        }
+        stances
+    }
+
+    /// Returns the stances of a take that stands, walks and runs by turns. As in a cycle, no slide is meant.
+    pub fn still_in_take(&self) -> Vec<Range<usize>> {
+        let FootTrajectory { frames, step } = self.trajectory;
+        let stands = |frame: usize| {
+            let speed = frames[frame + 1][2].xz().distance(frames[frame][2].xz()) / step;
+            self.trajectory.height(frame) < HOVER + LOW && self.slip(frame).length() < FASTEST.max(WITH_A_TAKE * speed)
+        };
+        let mut stances = Vec::new();
+        for span in self.spans_where(0..self.trajectory.spans(), stands) {
+            match span.len() as f32 * step {
+                seconds if seconds > STRIDING => self.narrow(span, CYCLE_WANDER, &mut stances),
+                seconds if seconds > SHORTEST_STEP => stances.push(self.trimmed(span)),
+                _ => {}
+            }
         }
         stances
     }

@@ -71,7 +71,7 @@ options! {
     }
 
     /// An interval of a clip. Give `from` and `to`, or `frames`.
-    INTERVAL as "Interval" {
+    pub(super) INTERVAL as "Interval" {
         /// The time in the clip at which the interval starts.
         from: Number(ANY) in "s", or "none";
         /// The time in the clip at which the interval ends.
@@ -166,7 +166,7 @@ fn instant(options: &Options) -> LuaResult<Option<ClipTime>> {
     Ok(options.value(INSTANT.at)?.map(ClipTime::Seconds).or(options.value(INSTANT.frame)?.map(ClipTime::Frame)))
 }
 
-fn interval(options: &Options) -> LuaResult<(ClipTime, Option<ClipTime>)> {
+pub(super) fn interval(options: &Options) -> LuaResult<(ClipTime, Option<ClipTime>)> {
     options.at_most_one(&[INTERVAL.frames.name, INTERVAL.to.name])?;
     if let Some((from, to)) = options.read(INTERVAL.frames, range)? {
         return Ok((ClipTime::Frame(from), Some(ClipTime::Frame(to))));

@@ -3,6 +3,7 @@
 use super::clip::speed_match;
 use super::gaits::{GAITS, gaits};
 use super::machine::{MACHINE, machine};
+use super::matching::{MATCH, matching};
 use super::{Builder, CLIP, clip_options};
 use crate::lua::LuaResult;
 use crate::lua::arg::{ANY, Arg, NON_NEGATIVE};
@@ -50,14 +51,15 @@ options! {
         time: Raw("number") in "s", or "the clip's start";
     }
 
-    /// What a layer, a state or a blend point plays: a clip, a blend space, gaits or a state machine. An empty table lets the
-    /// layers below show.
+    /// What a layer, a state or a blend point plays: a clip, a blend space, gaits, motion matching or a state machine.
+    /// An empty table lets the layers below show.
     pub(super) MOTION as "Motion" {
         /// The name of a clip to play.
         clip: Name, or "none";
         ..CLIP;
         ..BLEND;
         ..GAITS;
+        ..MATCH;
         ..MACHINE;
     }
 
@@ -205,7 +207,13 @@ pub(super) fn motion(
         return Ok((Motion::Clip(builder.clip(&arg.text()?, &ClipOptions::default(), arg)?), Options::empty(arg)));
     }
     let options = arg.options(owner)?;
-    options.at_most_one(&[MOTION.clip.name, BLEND.points.name, GAITS.gaits.name, MACHINE.states.name])?;
+    options.at_most_one(&[
+        MOTION.clip.name,
+        BLEND.points.name,
+        GAITS.gaits.name,
+        MATCH.r#match.name,
+        MACHINE.states.name,
+    ])?;
     let inner = Nesting { depth: nesting.depth + 1, ..nesting.clone() };
     let (motion, kind, allowed) = if let Some(name) = options.value(MOTION.clip)? {
         (Motion::Clip(builder.clip(&name.text()?, &clip_options(builder, &options)?, &name)?), "a clip", CLIP.table)
@@ -213,10 +221,12 @@ pub(super) fn motion(
         (Motion::Blend(Arc::new(blend_space(builder, &options, &inner)?)), "a blend space", BLEND.table)
     } else if options.has(GAITS.gaits)? {
         (Motion::Gaits(Arc::new(gaits(builder, &options)?)), "gaits", GAITS.table)
+    } else if options.has(MATCH.r#match)? {
+        (Motion::Match(Arc::new(matching(builder, &options)?)), "motion matching", MATCH.table)
     } else if options.has(MACHINE.states)? {
         (Motion::Machine(Arc::new(machine(builder, &options, &inner)?)), "a state machine", MACHINE.table)
     } else {
-        (Motion::Empty, "a motion with no 'clip', 'blend', 'gaits' or 'states'", owner)
+        (Motion::Empty, "a motion with no 'clip', 'blend', 'gaits', 'match' or 'states'", owner)
     };
     let entries = if arg.value.is_nil() { Vec::new() } else { arg.entries()? };
     match entries.iter().find(|(key, _)| ![MOTION.table, allowed, owner].iter().any(|table| table.declares(key))) {

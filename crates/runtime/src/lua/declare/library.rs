@@ -176,7 +176,7 @@ fn clips_of(
 }
 
 /// Warns of a file or a clip that can't be used, and keeps the first reason for the error about an unknown clip.
-fn leave_out(builder: &Builder, location: Option<SourceLocation>, why: &str) {
+pub(super) fn leave_out(builder: &Builder, location: Option<SourceLocation>, why: &str) {
     let context = builder.call.context;
     context.warn(location, format_args!("left out: {why}"));
     context.sources.borrow_mut().first_left_out.get_or_insert_with(|| why.into());

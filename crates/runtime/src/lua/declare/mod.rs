@@ -16,6 +16,7 @@ mod layer;
 mod library;
 mod lipsync;
 mod machine;
+mod matching;
 mod modifier;
 mod ragdoll;
 mod spring;
@@ -54,6 +55,7 @@ pub(super) const TABLES: &[&[&super::options::OptionTable]] = &[
     library::TABLES,
     lipsync::TABLES,
     machine::TABLES,
+    matching::TABLES,
     modifier::TABLES,
     ragdoll::TABLES,
     spring::TABLES,
