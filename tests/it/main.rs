@@ -7,6 +7,7 @@ mod bench;
 mod commands;
 mod corpus;
 mod course;
+mod cycles;
 #[cfg(all(feature = "viewer", target_os = "linux"))]
 mod desktop;
 #[cfg(unix)]

@@ -243,7 +243,7 @@ fn the_starter_turns_a_capture_to_face_ahead() {
     let takes = shared("mocap");
     let (project, clip) = (Project::new(), |name: &str| format!("--clips={}", takes.join(name).display()));
     project.run(&["new", "game", &clip("Male1_A1_Stand.bvh"), &clip("Male1_B3_Walk.bvh")]);
-    assert!(String::from_utf8(project.read("game/hero.lua")).unwrap().contains("Male1_B3_Walk.bvh\", yaw = "));
+    assert!(String::from_utf8(project.read("game/hero.lua")).unwrap().contains("Male1_B3_Walk\", cycle = "));
     let facing = "mr.test('faces ahead', function() mr.load('hero.lua') mr.input.hold('w') mr.wait(2) local hero = mr.find('hero')
         mr.expect((hero:joint('left_upper_leg').position - hero:joint('right_upper_leg').position):normalized().x):above(0.9) end)";
     project.write("game/facing_test.lua", script(facing)).done("test game");

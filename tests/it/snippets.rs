@@ -79,6 +79,7 @@ fn lua_runs_with_no_warning() {
         .write("robot.fbx", renamed(&[("left_hand", "Claw_L"), ("right_hand", "Claw_R")]))
         .write("spine.glb", renamed(&[("chest", "Spine3")]));
     project.done("bake spine.glb -o take7.bvh --seconds 2.5 --rate 10");
+    crate::cycles::bake_take(&project, 30);
     project
         .write("effects/ripple.wgsl", first("wgsl", "before_skinning"))
         .write("snippet.tuned", first("text", "moonrig tuning"));

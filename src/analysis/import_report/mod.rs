@@ -1,10 +1,12 @@
 //! The import report as data, which is also its JSON form. Lengths are in the model's units: metres, if it has any.
 
+pub mod cycles;
 mod face;
 mod rig;
 mod text;
 mod warnings;
 
+use cycles::CycleReport;
 use face::FaceUse;
 use moonrig_core::rig::{
     Channel, ClipVariant, HumanoidPose, Influence, Model, MorphDelta, RawClip, Role, Surface, Track,
@@ -107,6 +109,11 @@ pub struct ClipReport {
     /// The foot contacts, in seconds after the lead-in.
     pub contacts: Vec<ContactReport>,
     pub channels: usize,
+    /// The best loops that can be cut out of it, if it is a take.
+    pub cycles: Vec<CycleReport>,
+    /// Whether it is a locomotion cycle, however wide its seam.
+    #[serde(skip)]
+    pub is_cycle: bool,
 }
 
 #[derive(Serialize)]
@@ -137,7 +144,14 @@ impl Report {
             springs: model.avatar.springs.len(),
             colliders: model.avatar.colliders.len(),
             memory: memory(model),
-            clips: model.raw_clips.iter().map(|raw_clip| ClipReport::of(model, raw_clip)).collect(),
+            clips: model
+                .raw_clips
+                .iter()
+                .map(|raw_clip| ClipReport {
+                    cycles: CycleReport::all_of(model, raw_clip),
+                    ..ClipReport::of(model, raw_clip)
+                })
+                .collect(),
             warnings: Vec::new(),
         };
         report.warnings = [model.warnings.clone(), warnings::warnings(&report, model)].concat();
@@ -257,7 +271,14 @@ impl ClipReport {
             travel: root.map_or(0.0, |_| travel.length()),
             contacts: contacts.map(|c| ContactReport { foot: c.foot.to_string(), from: c.down, to: c.up }).collect(),
             channels: raw_clip.tracks.len(),
+            cycles: Vec::new(),
+            is_cycle: gait.is_some_and(|gait| gait.is_cycle),
         }
+    }
+
+    /// Whether `cycle = true` finds a loop in it.
+    fn has_strides(&self) -> bool {
+        self.is_cycle || self.cycles.iter().any(|cycle| cycle.speed > 0.0)
     }
 
     fn is_named_as_gait(&self) -> bool {

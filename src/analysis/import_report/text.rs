@@ -1,6 +1,6 @@
 //! Formats the import report as text for the terminal.
 
-use super::{ClipReport, Report};
+use super::{ClipReport, CycleReport, Report};
 use std::fmt::{Display, Formatter, Result};
 
 /// Past this, a deep tree is indented no further.
@@ -27,6 +27,9 @@ impl Display for Report {
             self.face.iter().try_for_each(|face_use| writeln!(f, "  {}", plain(&face_use.line())))?;
         }
         clip_table(self, f)?;
+        for clip in self.clips.iter().filter(|clip| !clip.cycles.is_empty()) {
+            cycle_table(self, clip, f)?;
+        }
         writeln!(f, "\nWarnings ({})", self.warnings.len())?;
         self.warnings.iter().try_for_each(|warning| writeln!(f, "  - {}", plain(warning)))
     }
@@ -114,6 +117,17 @@ fn clip_table(report: &Report, f: &mut Formatter<'_>) -> Result {
         writeln!(f, "{}", format!("  {:<width$} {numbers}  {}", plain(&clip.name), contacts(clip)).trim_end())?;
     }
     Ok(())
+}
+
+fn cycle_table(report: &Report, clip: &ClipReport, f: &mut Formatter<'_>) -> Result {
+    writeln!(f, "\nCycles of '{}' ({}), in seconds and {}", plain(&clip.name), clip.cycles.len(), length_unit(report))?;
+    writeln!(f, "  number  kind           from       to    speed  direction     seam")?;
+    for CycleReport { number, kind, from, to, speed, direction, seam } in &clip.cycles {
+        writeln!(f, "  {number:>6}  {kind:<10} {from:8.3} {to:8.3} {speed:8.2} {direction:9}° {seam:8.3}")?;
+    }
+    let name = if report.clips.len() > 1 { format!(", name = {:?}", clip.name) } else { String::new() };
+    let (kind, file) = (clip.cycles[0].kind, &report.file);
+    writeln!(f, "  To loop one, write clips = {{ {kind} = {{ file = {file:?}{name}, cycle = 1 }} }}")
 }
 
 fn contacts(clip: &ClipReport) -> String {

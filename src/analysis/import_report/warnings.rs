@@ -34,6 +34,10 @@ pub(super) fn warnings(report: &Report, model: &Model) -> Vec<String> {
             warnings.push(format!("{}: {advice}", listed(&names)));
         }
     };
+    let jumps = |clip: &ClipReport| {
+        let seam = clip.loop_seam / report.size[1];
+        clip.ground_speed > 0.0 && (SEAMS.contains(&seam) || (clip.is_cycle && seam >= SEAMS.end))
+    };
     about(&|clip| clip.channels == 0, "no keys; it is skipped when the file is used for its clips");
     about(
         &|clip| clip.lead_in > 0.0,
@@ -44,8 +48,13 @@ pub(super) fn warnings(report: &Report, model: &Model) -> Vec<String> {
         "root travel; give the character root_motion = true, or the clip in_place = true",
     );
     about(
-        &|clip| clip.ground_speed > 0.0 && SEAMS.contains(&(clip.loop_seam / report.size[1])),
-        "the last pose is not the first, so a loop would jump; cut one cycle with range, or give it loop = false",
+        &|clip| jumps(clip) && clip.has_strides(),
+        "the last pose is not the first, so a loop would jump; close it with cycle = true, or give it loop = false",
+    );
+    about(
+        &|clip| jumps(clip) && !clip.has_strides(),
+        "the last pose is not the first, so a loop would jump; close it with cycle = { from, to }, or give it \
+         loop = false",
     );
     about(
         &|clip| clip.is_named_as_gait() && clip.channels > 0 && clip.ground_speed == 0.0,

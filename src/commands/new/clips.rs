@@ -1,11 +1,14 @@
 //! Picks a starter script's clips by their names and their measured motion.
 
+use crate::analysis::import_report::cycles::offered;
 use crate::analysis::import_report::{ASKEW, ClipReport, Report, SEAMS};
 use crate::environment;
 use crate::terminal::say;
+use glam::Vec2;
 use moonrig_core::expr::Formula;
 use moonrig_core::graph::{ClipLibrary, ClipOptions, Gaits};
 use moonrig_core::math::{wrap_angle, yaw_of};
+use moonrig_core::rig::{CycleChoice, CycleKind, TakeCycle};
 use moonrig_runtime::assets::kinds;
 use std::f32::consts::FRAC_PI_4;
 use std::path::PathBuf;
@@ -33,6 +36,8 @@ pub struct ClipChoice {
     pub borrowed: bool,
     /// The file of a capture that faces another way, and the degrees of yaw that turn it to face ahead.
     pub turn: Option<(PathBuf, f32)>,
+    /// The kind of cycle that is cut out of it, if it is a take.
+    pub cycle: Option<CycleKind>,
     pub trim: bool,
     pub travels: bool,
     /// The clip's ground speed in metres a second, or 0 if `gaits` takes it for an idle.
@@ -95,13 +100,13 @@ impl<'a> ClipChooser<'a> {
     pub fn idle(&self) -> Option<ClipChoice> {
         // `StandUp` has the word in it too, but does not end as it began.
         let others = self.named(&["stand", "wait", "survey"]).filter(|choice| choice.loops);
-        self.named(&["idle"]).chain(others).find(|choice| !choice.moves())
+        self.or_cut(self.named(&["idle"]).chain(others).find(|choice| !choice.moves()), CycleKind::IDLE)
     }
 
     /// Returns the walk and the run that it finds, slowest first.
     pub fn gaits(&self) -> Vec<ClipChoice> {
-        let run = RUN_WORDS.iter().find_map(|word| self.measured(&[word]));
-        let walk = self.measured(&["walk"]).or_else(|| self.guessed(&["walk"], WALK));
+        let run = self.or_cut(RUN_WORDS.iter().find_map(|word| self.measured(&[word])), CycleKind::RUN);
+        let walk = self.or_cut(self.measured(&["walk"]), CycleKind::WALK).or_else(|| self.guessed(&["walk"], WALK));
         let mut gaits: Vec<_> = [walk, run.or_else(|| self.guessed(&RUN_WORDS, RUN))].into_iter().flatten().collect();
         gaits.sort_by(|a, b| a.speed.total_cmp(&b.speed));
         gaits.dedup_by(|a, b| a.speed < 1.05 * b.speed);
@@ -112,10 +117,15 @@ impl<'a> ClipChooser<'a> {
     pub fn strafes(&self, gaits: &[ClipChoice]) -> Vec<(String, ClipChoice)> {
         let mut strafes: Vec<(String, ClipChoice)> = Vec::new();
         let Some(ahead) = gaits.first() else { return strafes };
-        for choice in self.named(&["walk", "run", "jog", "strafe"]) {
-            let kind = if has_word(&choice.name, &RUN_WORDS) { "run" } else { "walk" };
+        let aside = CycleKind::NAMES.into_iter().filter(|(_, kind)| !kind.is_forward() && *kind != CycleKind::IDLE);
+        let cut = aside.filter_map(|(_, kind)| self.cut(kind));
+        let mut choices: Vec<_> = self.named(&["walk", "run", "jog", "strafe"]).chain(cut).collect();
+        choices.sort_by_key(|choice| self.is_own(&choice.name));
+        for choice in choices {
+            let called = choice.cycle.map_or(choice.name.as_str(), |kind| kind.name());
+            let kind = if has_word(called, &RUN_WORDS) { "run" } else { "walk" };
             let name = format!("{kind}_{}", choice.way());
-            let is_plain = choice.moves() && choice.loops && !has_word(&choice.name, &SPECIAL_WORDS);
+            let is_plain = choice.moves() && choice.loops && !has_word(called, &SPECIAL_WORDS);
             let is_covered = choice.way() == ahead.way()
                 || gaits.iter().any(|gait| gait.rivals(&choice))
                 || strafes.iter().any(|(taken, other)| *taken == name || other.rivals(&choice));
@@ -131,11 +141,63 @@ impl<'a> ClipChooser<'a> {
         self.named(&["jump", "fall"]).find(|choice| choice.loops && has_word(&choice.name, &["loop", "idle"]))
     }
 
-    /// The clips with one of the words in their names, plainest first: `Walk_Loop` before `Walk_Formal_Loop`.
+    /// Whether a clip is the model's own. Those that were asked for come first.
+    fn is_own(&self, name: &str) -> bool {
+        !self.library.entries.contains_key(name)
+    }
+
+    /// Chooses between a ready loop and a cycle of a take. The loop wins, unless only the take was asked for.
+    fn or_cut(&self, ready: Option<ClipChoice>, kind: CycleKind) -> Option<ClipChoice> {
+        ready.into_iter().chain(self.cut(kind)).min_by_key(|choice| self.is_own(&choice.name))
+    }
+
+    /// Returns the cycles of a take, and none for any other clip.
+    fn cycles(&self, name: &str) -> &[TakeCycle] {
+        self.library.as_in_file(name).map_or(&[], |(model, raw_clip)| offered(model, raw_clip))
+    }
+
+    /// Picks the best cycle of a kind from all the takes, and from one that is about nothing else if there is any.
+    fn cut(&self, kind: CycleKind) -> Option<ClipChoice> {
+        let best = |name| {
+            let cycles = self.cycles(name);
+            let cycle = cycles.iter().find(|cycle| cycle.kind == kind)?;
+            Some((name, (has_word(name, &SPECIAL_WORDS) || cycles[0].kind != kind, cycle.cost)))
+        };
+        let (name, _) =
+            self.library.names().filter_map(best).min_by(|(_, a), (_, b)| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)))?;
+        let options = ClipOptions { cycle: Some(CycleChoice::Kind(kind)), ..ClipOptions::default() };
+        let length = self.library.motion(name, &options).ok()?.range.period();
+        let velocity = self.velocity(name, options);
+        let choice = ClipChoice {
+            name: name.into(),
+            borrowed: false,
+            turn: None,
+            cycle: Some(kind),
+            trim: false,
+            travels: false,
+            speed: velocity.length() * self.scale,
+            is_guessed: false,
+            direction: yaw_of(velocity) + self.library.model.humanoid.turn,
+            length,
+            loops: true,
+        };
+        (choice.moves() != (kind == CycleKind::IDLE)).then_some(choice)
+    }
+
+    /// Returns the velocity that `gaits` measures for a clip, in model units a second. It is zero for an idle.
+    fn velocity(&self, name: &str, options: ClipOptions) -> Vec2 {
+        // `gaits` refuses a lone clip that it takes for an idle.
+        let alone = Gaits::new(self.library, &[(name.into(), options)], Formula::of(0.0)).ok();
+        let mut velocities = alone.iter().flat_map(Gaits::velocities);
+        velocities.find(|(clip, _)| !clip.range.reverse).map_or(Vec2::ZERO, |(_, velocity)| velocity)
+    }
+
+    /// The clips with one of the words in their names, plainest first: `Walk_Loop` before `Walk_Formal_Loop`. Takes are
+    /// left to [`Self::cut`].
     fn named(&self, words: &[&str]) -> impl Iterator<Item = ClipChoice> {
-        let mut names: Vec<&str> = self.library.names().filter(|name| has_word(name, words)).collect();
-        // Clips that were asked for come before the model's own.
-        names.sort_by_key(|name| (!self.library.entries.contains_key(*name), name.len()));
+        let mut names: Vec<&str> =
+            self.library.names().filter(|name| has_word(name, words) && self.cycles(name).is_empty()).collect();
+        names.sort_by_key(|name| (self.is_own(name), name.len()));
         names.into_iter().filter_map(move |name| self.choice(name))
     }
 
@@ -161,21 +223,18 @@ impl<'a> ClipChooser<'a> {
         let file = if clip.heading.abs() > ASKEW { self.files.iter().rfind(is_its_capture) } else { None };
         let turn = file.map(|file| (file.clone(), -clip.heading));
         let trim = clip.lead_in > 0.0;
-        // `gaits` refuses a lone clip that it takes for an idle.
-        let options = ClipOptions { trim: Some(trim), ..ClipOptions::default() };
-        let alone = Gaits::new(self.library, &[(name.into(), options)], Formula::of(0.0)).ok();
-        let velocities = alone.iter().flat_map(Gaits::velocities);
-        let velocity = velocities.filter(|(clip, _)| !clip.range.reverse).map(|(_, velocity)| velocity).next();
+        let velocity = self.velocity(name, ClipOptions { trim: Some(trim), ..ClipOptions::default() });
         let turned = model.humanoid.turn + turn.as_ref().map_or(0.0, |(_, yaw)| yaw.to_radians());
         Some(ClipChoice {
             name: name.into(),
             borrowed: false,
             turn,
+            cycle: None,
             trim,
             travels: self.report.travels(&clip),
-            speed: velocity.map_or(0.0, |velocity| velocity.length() * self.scale),
+            speed: velocity.length() * self.scale,
             is_guessed: false,
-            direction: velocity.map_or(0.0, |velocity| yaw_of(velocity) + turned),
+            direction: yaw_of(velocity) + turned,
             loops: clip.loop_seam < SEAMS.end * self.report.size[1],
             length: clip.duration - f64::from(clip.lead_in),
         })

@@ -3,6 +3,7 @@
 use super::clips::{ClipChoice, HEIGHT};
 use super::plan::StarterPlan;
 use crate::export::lua_literal::{quoted, quoted_path};
+use moonrig_core::rig::CycleChoice;
 use std::path::Path;
 
 pub const SCRIPT: &str = "hero.lua";
@@ -108,7 +109,12 @@ fn entry(choice: &ClipChoice, folder: &Path) -> String {
         None => format!("{}name = {}", option(choice.borrowed, "file = mr.bundled, "), quoted(&choice.name)),
     };
     let speed = if choice.is_guessed { format!(", ground_speed = {}", figure(choice.speed)) } else { String::new() };
-    format!("{source}{}{}{speed}", option(choice.trim, ", trim = true"), option(choice.travels, ", in_place = true"))
+    let cycle = choice.cycle.map(|kind| format!(", {}", CycleChoice::Kind(kind))).unwrap_or_default();
+    format!(
+        "{source}{cycle}{}{}{speed}",
+        option(choice.trim, ", trim = true"),
+        option(choice.travels, ", in_place = true")
+    )
 }
 
 fn body(plan: &StarterPlan) -> String {

@@ -121,6 +121,17 @@ fn a_realistic_woman_runs_free_on_loops_from_accad() {
 #[test_with::path(../shared)]
 #[test_with::executable(python3)]
 #[test]
+fn she_runs_free_on_the_cycles_that_are_found_in_those_takes() {
+    let cycle = |(kind, take): (&str, &str)| {
+        format!("{kind} = {{ file = {}, cycle = '{kind}' }}", quoted(&format!("mocap/Male1_{take}.bvh")))
+    };
+    let clips = [("idle", "A1_Stand"), ("walk", "B3_Walk"), ("run", "C03_Run")].map(cycle);
+    meets_every_target_with(&Project::new(), "corpus/gltf/Black_F_1_Casual.glb", clips);
+}
+
+#[test_with::path(../shared)]
+#[test_with::executable(python3)]
+#[test]
 fn two_men_from_fbx_run_free_on_a_walk_from_cmu() {
     for model in ["corpus/fbx/pab/arnaud.fbx", "corpus/fbx/Male_Adult_03_facial.fbx"] {
         let project = &Project::new();

@@ -9,7 +9,7 @@ use super::{ClipOptions, LoopMode, SpeedMatch};
 use crate::error::{Result, bail};
 use crate::expr::Formula;
 use crate::math::floor;
-use crate::rig::{Clip, Contact, Model, PoseFeatures, PreparedClip, RootDelta, RootMotionTrack, Stance};
+use crate::rig::{Clip, Contact, CycleChoice, Model, PoseFeatures, PreparedClip, RootDelta, RootMotionTrack, Stance};
 use glam::Vec2;
 use std::sync::Arc;
 
@@ -18,6 +18,8 @@ use std::sync::Arc;
 pub struct ClipMotion {
     /// Its name in the character's library.
     pub name: Arc<str>,
+    /// The cycle of that clip that it plays, if it is a loop cut from a take.
+    pub cycle: Option<CycleChoice>,
     /// Its poses, root motion track, foot contacts and pose features.
     pub prepared: Arc<PreparedClip>,
     /// The part that is played, with its direction and loop mode.
@@ -89,6 +91,7 @@ impl ClipMotion {
         };
         let motion = Self {
             name,
+            cycle: options.cycle,
             range,
             speed: options.speed.clone().unwrap_or(Formula::of(1.0)),
             start: options.start.clone(),
@@ -108,6 +111,16 @@ impl ClipMotion {
             bail!("match_speed needs a ground speed, and none was measured; give one, as in ground_speed = 1.4");
         }
         Ok(motion)
+    }
+
+    /// Whether both play the same clip of a library, and the same cycle of it.
+    pub(super) fn is_same_clip(&self, other: &Self) -> bool {
+        self.name == other.name && self.cycle == other.cycle
+    }
+
+    /// Quotes its name for a message, with its cycle if it has one.
+    pub fn label(&self) -> String {
+        self.cycle.map_or_else(|| format!("'{}'", self.name), |cycle| format!("'{}' ({cycle})", self.name))
     }
 
     /// Returns the poses that are sampled, which have the root motion taken out.

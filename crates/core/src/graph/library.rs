@@ -5,7 +5,7 @@
 use super::ClipMotion;
 use crate::error::{Error, Result};
 use crate::expr::{Formula, Scope};
-use crate::rig::{ClipVariant, Model, RawClip, RootJoint, mirrored_name};
+use crate::rig::{ClipVariant, CycleChoice, Model, RawClip, RootJoint, mirrored_name};
 use indexmap::IndexMap;
 use std::sync::Arc;
 
@@ -14,8 +14,10 @@ use std::sync::Arc;
 pub enum ClipSource {
     /// The clip of this name in the model's file.
     Model(String),
-    /// A clip from another file or from Lua, already bound to the model's skeleton.
+    /// A clip keyed in Lua, for the model's skeleton.
     Bound(Arc<RawClip>),
+    /// A clip already bound to the model's skeleton, and the model of the file that it comes from.
+    Borrowed(Arc<RawClip>, Arc<Model>),
 }
 
 /// The clips that one character can play: those in its model's file, and those that its script adds.
@@ -33,7 +35,14 @@ impl ClipLibrary {
     /// Builds a playable clip. `options` override those that the clip was declared with.
     pub fn motion(&self, name: &str, options: &ClipOptions) -> Result<ClipMotion> {
         let raw_clip = self.raw_clip(name)?;
-        let options = options.or(&self.entry(name)?.1);
+        let mut options = options.or(&self.entry(name)?.1);
+        let in_clip = |error: Error| error.context(format!("clip '{name}'"));
+        let source = self.as_in_file(name)?;
+        let cut = options.cycle.map(|cycle| cycle.cut(&self.model, raw_clip, source)).transpose().map_err(in_clip)?;
+        if cut.is_some() && self.root.is_none() {
+            // Travel that stayed in the pose would jump back on every lap.
+            options.in_place = options.in_place.or(Some(true));
+        }
         let is_vertical = options.vertical_root_motion == Some(true);
         let needs_root = options.in_place == Some(true) || is_vertical;
         let variant = ClipVariant {
@@ -43,9 +52,17 @@ impl ClipLibrary {
             trim: options.trim == Some(true),
         };
         self.model
-            .prepare(raw_clip, variant)
+            .prepare(cut.as_deref().unwrap_or(raw_clip), variant)
             .and_then(|prepared| ClipMotion::new(&self.model, name.into(), prepared, options))
-            .map_err(|error| error.context(format!("clip '{name}'")))
+            .map_err(in_clip)
+    }
+
+    /// Returns a clip as its own file has it, before any retargeting, with that file's model.
+    pub fn as_in_file(&self, name: &str) -> Result<(&Model, &RawClip)> {
+        match self.entries.get(name) {
+            Some((ClipSource::Borrowed(clip, from), _)) => Ok((from, from.raw_clip(&clip.name)?)),
+            _ => Ok((&self.model, self.raw_clip(name)?)),
+        }
     }
 
     /// Returns a clip's source and declared options. A clip that only the model has gets the default options.
@@ -60,7 +77,7 @@ impl ClipLibrary {
     pub fn raw_clip(&self, name: &str) -> Result<&RawClip> {
         match self.entries.get(name) {
             Some((ClipSource::Model(name_in_model), _)) => self.model.raw_clip(name_in_model),
-            Some((ClipSource::Bound(clip), _)) => Ok(clip),
+            Some((ClipSource::Bound(clip) | ClipSource::Borrowed(clip, _), _)) => Ok(clip),
             None => self.model.raw_clip(name).map_err(|_| Error::unknown_clip(name, self.names())),
         }
     }
@@ -137,6 +154,8 @@ pub struct ClipOptions {
     pub mirror: Option<bool>,
     /// Whether the lead-in before its first key is cut off.
     pub trim: Option<bool>,
+    /// The cycle that is cut out as a loop. The other options then apply to that loop, and count time from its start.
+    pub cycle: Option<CycleChoice>,
     /// The start of the range that is played.
     pub from: Option<ClipTime>,
     /// The end of the range that is played.
@@ -170,6 +189,7 @@ impl ClipOptions {
             vertical_root_motion: given.vertical_root_motion.or(base.vertical_root_motion),
             mirror: given.mirror.or(base.mirror),
             trim: given.trim.or(base.trim),
+            cycle: given.cycle.or(base.cycle),
             from: given.from.or(base.from),
             to: given.to.or(base.to),
             stepped: given.stepped.or(base.stepped),

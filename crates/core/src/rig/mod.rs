@@ -9,6 +9,7 @@
 //! | Retargeting | `retarget`; `rebind` chooses between that and matching joints by name |
 //! | Humanoid roles, and how they are detected | `humanoid` |
 //! | Legs, foot contacts and ground speed | `legs`, `gait` |
+//! | Loops from a long take | `cycle` |
 //! | Up axis, floor, bind pose and reparenting at import | `conform` |
 //! | Linear and dual quaternion skinning | `skinning` |
 //!
@@ -19,6 +20,7 @@ mod avatar;
 mod blueprint;
 mod clip;
 mod conform;
+mod cycle;
 mod drive;
 mod gait;
 mod humanoid;
@@ -51,6 +53,7 @@ pub use avatar::*;
 pub use blueprint::{Blueprint, Shape, Solid};
 pub use clip::{Clip, ClipVariant, PreparedClip, RootJoint};
 pub use conform::{Authored, Axis, Corrections, Findings, RestSource, SkeletonKind};
+pub use cycle::{CycleChoice, CycleKind, Cycles, TakeCycle};
 pub use drive::{CharacterSpace, Drive};
 pub use gait::{Contact, Gait, Stance};
 pub use humanoid::{BodyPart, Humanoid, HumanoidPose, Role, Side};

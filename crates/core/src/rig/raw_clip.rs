@@ -157,6 +157,7 @@ pub struct RawClip {
     pub rate: Option<f64>,
     clip: OnceLock<Arc<Clip>>,
     pub(super) prepared: Mutex<Vec<(ClipVariant, Arc<PreparedClip>)>>,
+    pub(super) cycles: super::cycle::CycleCache,
 }
 
 impl RawClip {
@@ -171,6 +172,7 @@ impl RawClip {
             rate: None,
             clip: OnceLock::new(),
             prepared: Mutex::default(),
+            cycles: Default::default(),
         }
     }
 

@@ -171,7 +171,7 @@ impl RootMotionTrack {
 
 /// Finds the topmost joints that the clip translates apart from `root`, such as a creature's feet that hang from the
 /// armature. They travel with the root, so the same path must be taken out of them.
-fn loose_joints(skeleton: &Skeleton, raw: &RawClip, root: usize) -> Vec<usize> {
+pub(super) fn loose_joints(skeleton: &Skeleton, raw: &RawClip, root: usize) -> Vec<usize> {
     let mut moves = vec![false; skeleton.joints().len()];
     for track in raw.tracks.iter().filter(|track| track.moves()) {
         if let Channel::Translation(joint) = track.channel {
@@ -204,7 +204,7 @@ fn rises(heights: &[f64], hips_height: f64) -> Vec<f64> {
 
 /// A joint at one frame, and its parent, in model space.
 #[derive(Clone)]
-struct JointSample {
+pub(super) struct JointSample {
     position: Vec3,
     rotation: Quat,
     /// The parent's matrix and rotation.
@@ -212,7 +212,7 @@ struct JointSample {
 }
 
 impl JointSample {
-    fn of(skeleton: &Skeleton, pose: &Pose, joint: usize) -> Self {
+    pub fn of(skeleton: &Skeleton, pose: &Pose, joint: usize) -> Self {
         let both = |joint| (skeleton.matrix_of(pose, joint), skeleton.rotation_of(pose, joint));
         let (matrix, rotation) = both(joint);
         Self {
@@ -223,7 +223,7 @@ impl JointSample {
     }
 
     /// Returns the joint's local translation and rotation once `delta` is taken out.
-    fn without(&self, delta: &RootDelta) -> (Vec4, Vec4) {
+    pub fn without(&self, delta: &RootDelta) -> (Vec4, Vec4) {
         let back = Quat::from_rotation_y(-delta.yaw as f32);
         let position =
             back * (self.position - Vec3::new(delta.offset.x as f32, delta.rise as f32, delta.offset.y as f32));

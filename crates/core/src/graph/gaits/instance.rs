@@ -36,7 +36,7 @@ impl GaitsInstance {
         let stepping = old.stepping.migrate(&old.def, def, cx.default_scope());
         Self::new(def, stepping, |clip| {
             let is_same = |old: &&mut Playhead| {
-                !old.ended && old.def.name == clip.name && old.def.range.reverse == clip.range.reverse
+                !old.ended && old.def.is_same_clip(clip) && old.def.range.reverse == clip.range.reverse
             };
             match old.idle.iter_mut().chain(&mut old.cycles).find(is_same) {
                 Some(old) => Playhead::migrate(clip, old, cx),

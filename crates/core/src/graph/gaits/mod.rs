@@ -6,11 +6,13 @@
 //! | To find | Read |
 //! | --- | --- |
 //! | What is measured on each loop | `cycle.rs` |
+//! | The warning about a clip that is no good loop | `fault.rs` |
 //! | Which loops play at a velocity | [`Gaits::choose_lane`] and [`Gaits::weigh`] |
 //! | Starts, stops, turns in place and cadence | `stepping.rs` |
 //! | Stride warping, orientation warping and leaning | `warp.rs` |
 
 mod cycle;
+mod fault;
 mod instance;
 mod stepping;
 mod warp;
@@ -95,11 +97,15 @@ impl Gaits {
             let clip = Arc::new(Self::clip(library, name, options)?);
             let turn = wrap_angle(clip.authored_root_delta(0.0, clip.range.period()).yaw as f32).abs();
             if turn > STRAIGHT {
-                bail!("'{name}' turns by {:.0}° in a lap, and gaits needs loops that go straight", turn.to_degrees());
+                bail!(
+                    "'{name}' turns by {:.0}° in a lap, and gaits needs loops that go straight; \
+                     cycle = true cuts one out of a take",
+                    turn.to_degrees()
+                );
             } else if cycle::velocity_of(&clip).length() > STANDING * size {
                 moving.push((Cycle::new(&model, clip), options));
             } else {
-                still_names.push(format!("'{name}'"));
+                still_names.push(clip.label());
                 idle = Some(clip);
             }
         }
@@ -208,9 +214,9 @@ fn sort_into_lanes(mut unsorted: Vec<Cycle>) -> Result<(Vec<Cycle>, Vec<Lane>)> 
         cycles.extend(unsorted.extract_if(.., |cycle| wrap_angle(cycle.yaw() - yaw).abs() < SAME_WAY));
         if let Some([a, b]) = cycles[start..].array_windows().find(|[a, b]| b.speed() < 1.02 * a.speed()) {
             bail!(
-                "'{}' and '{}' go the same way at the same speed, so gaits can't choose; leave one out",
-                a.clip.name,
-                b.clip.name
+                "{} and {} go the same way at the same speed, so gaits can't choose; leave one out",
+                a.clip.label(),
+                b.clip.label()
             );
         }
         lanes.push(Lane { yaw, cycles: start..cycles.len() });

@@ -133,7 +133,7 @@ impl Stepping {
     /// Continues in a reloaded motion, with the weights of the cycles that are still there.
     pub fn migrate(&self, old: &Gaits, def: &Gaits, scope: Scope) -> Self {
         let fresh = Self::new(def, scope);
-        let is_same = |(a, b): (&super::Cycle, &super::Cycle)| a.clip.name == b.clip.name;
+        let is_same = |(a, b): (&super::Cycle, &super::Cycle)| a.clip.is_same_clip(&b.clip);
         if old.cycles.len() == def.cycles.len()
             && old.lanes.len() == def.lanes.len()
             && old.cycles.iter().zip(&def.cycles).all(is_same)

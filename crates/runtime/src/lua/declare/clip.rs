@@ -7,6 +7,7 @@ use crate::lua::options::{Options, options};
 use mlua::Value;
 use moonrig_core::expr::Kind;
 use moonrig_core::graph::{ClipEvent, ClipOptions, ClipTime, LoopMode, SpeedMatch, SyncMarker};
+use moonrig_core::rig::{CycleChoice, CycleKind};
 use std::ops::RangeInclusive;
 
 /// The most events, markers or contacts in one list.
@@ -34,6 +35,10 @@ options! {
         range: Raw("number[]|mr.Range") in "s", or "the whole clip";
         /// Plays only the part of the clip between two frames, in place of `range`.
         frames: Raw("number[]|mr.Range") in "frames", or "the whole clip";
+        /// Makes a loop out of a take: closed, facing +Z and going straight. `true` takes its best stride, and a number
+        /// or a kind such as `"idle"`, `"walk"` or `"run"` takes one that `moonrig inspect` lists. `{ 1.2, 2.3 }`
+        /// closes the part between two times. The other options then count time from the start of the loop.
+        cycle: Raw("true|integer|string|number[]|mr.Range") in "s", or "the clip as it is";
         /// The frame rate in which `frame` and `frames` are counted.
         fps: Number(FRAME_RATES) in "frames/s", or "the file's frame rate";
         /// Turns off interpolation, and holds each pose at this frame rate.
@@ -118,6 +123,7 @@ pub fn clip_options(builder: &Builder, options: &Options) -> LuaResult<ClipOptio
         vertical_root_motion: options.value(CLIP.vertical_root_motion)?,
         mirror: options.value(CLIP.mirror)?,
         trim: options.value(CLIP.trim)?,
+        cycle: options.read(CLIP.cycle, cycle)?,
         from,
         to,
         stepped: options.value(CLIP.stepped)?,
@@ -142,6 +148,16 @@ fn loop_mode(arg: &Arg) -> LuaResult<LoopMode> {
         Value::Boolean(repeats) => Ok(if repeats { LoopMode::Loop } else { LoopMode::Once }),
         Value::String(ref text) if *text == "ping_pong" => Ok(LoopMode::PingPong),
         _ => arg.must_be("true, false or \"ping_pong\""),
+    }
+}
+
+fn cycle(arg: &Arg) -> LuaResult<CycleChoice> {
+    match arg.value {
+        Value::Boolean(true) => Ok(CycleChoice::Best),
+        Value::Integer(_) | Value::Number(_) => Ok(CycleChoice::Number(arg.whole(1.0..=MAX_ITEMS as f64)? as usize)),
+        Value::String(_) => arg.choice("kind of cycle", &CycleKind::NAMES).map(CycleChoice::Kind),
+        Value::Table(_) => range(arg).map(|span| CycleChoice::Span(span.into())),
+        _ => arg.must_be("true, a number from `moonrig inspect`, a kind such as \"walk\", or { from, to }"),
     }
 }
 

@@ -52,6 +52,9 @@ fn gait(builder: &Builder, item: &Arg) -> LuaResult<(String, ClipOptions)> {
         );
     }
     let text = name.text()?;
-    name.check(unmetered(builder.call.lua, || Gaits::clip(&builder.library, &text, &clip)))?;
+    let motion = name.check(unmetered(builder.call.lua, || Gaits::clip(&builder.library, &text, &clip)))?;
+    if let Some(fault) = Gaits::fault(builder.model(), &motion, builder.scale as f32) {
+        builder.call.context.warn(name.source_location(), fault);
+    }
     Ok((text, clip))
 }

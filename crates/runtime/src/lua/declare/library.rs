@@ -189,7 +189,9 @@ fn bind(builder: &Builder, clip: &RawClip, from: &Arc<Model>, fit: RebindOptions
         return Ok(ClipSource::Model(clip.name.clone()));
     }
     let bound = unmetered(builder.call.lua, || builder.call.context.assets.borrow_mut().bind(clip, from, to, fit));
-    bound.map(ClipSource::Bound).map_err(|error| error.context(format_args!("clip '{}'", clip.name)))
+    bound
+        .map(|bound| ClipSource::Borrowed(bound, from.clone()))
+        .map_err(|error| error.context(format_args!("clip '{}'", clip.name)))
 }
 
 fn clip_entry(builder: &Builder, key: &str, arg: &Arg) -> LuaResult<Entry> {
