@@ -159,6 +159,7 @@ pub struct RawClip {
     clip: OnceLock<Arc<Clip>>,
     pub(super) prepared: Mutex<Vec<(ClipVariant, Arc<PreparedClip>)>>,
     pub(super) take: OnceLock<Result<Arc<Take>>>,
+    pub(super) cycles: super::cycle::CycleCache,
 }
 
 impl RawClip {
@@ -174,6 +175,7 @@ impl RawClip {
             clip: OnceLock::new(),
             prepared: Mutex::default(),
             take: OnceLock::new(),
+            cycles: Default::default(),
         }
     }
 

@@ -93,7 +93,7 @@ pub(super) fn matching(builder: &Builder, options: &Options) -> LuaResult<Matchi
     let mut takes: IndexMap<Arc<str>, TakeOptions> = IndexMap::new();
     if list.value == mlua::Value::Boolean(true) {
         let from_files =
-            builder.library.entries.iter().filter(|(_, (source, _))| matches!(source, ClipSource::Bound(_)));
+            builder.library.entries.iter().filter(|(_, (source, _))| matches!(source, ClipSource::Borrowed(..)));
         takes.extend(from_files.map(|(name, _)| (name.clone(), TakeOptions { name: name.clone(), ..plain.clone() })));
     } else {
         for item in limited(&list)? {
