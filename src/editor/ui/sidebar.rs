@@ -74,6 +74,10 @@ impl Sidebar {
     }
 
     pub fn add_overlays(&self, frame: &mut Frame, status: &Status) {
-        self.view.add_overlays(frame, self.character(status.scene), status);
+        let character = self.character(status.scene);
+        self.view.add_overlays(frame, character, status);
+        if let (Tab::Why, Some(character)) = (self.tab, character) {
+            frame.debug_lines.extend(character.match_paths());
+        }
     }
 }

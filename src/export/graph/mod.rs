@@ -214,8 +214,20 @@ fn dropped(describer: &Describer, outline: &Outline, layers: &[data::Layer]) -> 
             format!("the warping, leaning and step timing of gaits in '{}', which becomes a blend space", layer.name);
         (what, describer.location(&whole_script))
     });
-    let mut dropped: Vec<_> =
-        values.chain(others).chain(gaits).map(|(what, location)| data::Dropped { what, location }).collect();
+    let matching =
+        describer.character.graph.declared().iter().filter(|layer| layer.motion.has_matching()).map(|layer| {
+            let what = format!(
+                "the motion matching in '{}', which becomes an empty motion; bake it, or use gaits",
+                layer.name
+            );
+            (what, describer.location(&whole_script))
+        });
+    let mut dropped: Vec<_> = values
+        .chain(others)
+        .chain(gaits)
+        .chain(matching)
+        .map(|(what, location)| data::Dropped { what, location })
+        .collect();
     dropped.sort_by_key(|item| (item.location.file.clone(), item.location.line, item.what.clone()));
     dropped.dedup();
     dropped

@@ -86,6 +86,8 @@ impl SyncMember<'_> {
 pub(super) struct LayerClock<'a> {
     members: SmallVec<[SyncMember<'a>; 6]>,
     group_count: GroupId,
+    /// The root motion that comes from no playhead's clip, along model X and Z.
+    travel: DVec2,
 }
 
 impl<'a> LayerClock<'a> {
@@ -104,6 +106,11 @@ impl<'a> LayerClock<'a> {
     #[inline(always)]
     pub fn add(&mut self, playhead: &'a mut Playhead, update: UpdateContext, speed: f64) {
         self.members.push(SyncMember { playhead, update, speed, distance: 0.0, emits_events: false });
+    }
+
+    /// Adds root motion of a motion's own, which is already scaled by its weight.
+    pub fn add_travel(&mut self, offset: DVec2) {
+        self.travel += offset;
     }
 
     /// Advances every playhead by `dt` scene seconds. Returns their root motion, blended as their poses are.
@@ -259,7 +266,7 @@ impl<'a> LayerClock<'a> {
 
     /// Returns the weighted sum of the root motion that the playheads have just covered, in model space.
     fn blend_root_motion(&self) -> RootDelta {
-        let mut total = RootDelta::NONE;
+        let mut total = RootDelta { offset: self.travel, ..RootDelta::NONE };
         for member in self.members.iter().filter(|member| member.playhead.def.prepared.root_motion.is_some()) {
             let mut delta = member.weighted_root_delta();
             if let Some(group) = member.update.directional_group {

@@ -4,13 +4,13 @@
 
 use super::event::TickContext;
 use super::layer::LayerInstance;
-use super::motion::MotionNode;
+use super::motion::{Leaf, MotionNode};
 use super::overlay::{Overlay, RebuildClip};
 use super::sampling::{sample_layers, sample_transition};
 use super::transition_log::{list_sites, report_between};
 use super::{
-    Decision, EndReason, EventLog, Fade, Footwork, Inertializer, Layer, LayerId, LayerView, MachineSite, Motion,
-    PlayedClip, Request, Scratch, StateMachine, TransitionLog, TransitionReport,
+    Decision, EndReason, EventLog, Fade, Footwork, Inertializer, Layer, LayerId, LayerView, MachineSite, MatchView,
+    Motion, PlayedClip, Request, Scratch, StateMachine, TransitionLog, TransitionReport,
 };
 use crate::error::{Error, Result, bail};
 use crate::expr::{Inputs, Param, Status};
@@ -410,6 +410,28 @@ impl Graph {
     /// Returns what the layers for which `shows` is true did with the feet in the last tick of `dt` seconds.
     pub fn footwork(&self, legs: &LegRig, dt: f64, shows: impl Fn(LayerId) -> bool) -> Footwork {
         Footwork::of(self.layers.iter().rev().filter(|layer| shows(layer.id)), legs, dt)
+    }
+
+    /// Lists the `match` motions that show in the pose, each with its layer. Within a layer, the active ones come first.
+    pub fn match_views(&self) -> Vec<(LayerId, MatchView<'_>)> {
+        let mut views = Vec::new();
+        for layer in &self.layers {
+            let first = views.len();
+            layer.motion.visit_leaves(1.0, &mut |leaf, _| {
+                if let Leaf::Match(matching) = leaf {
+                    views.insert(
+                        if matching.playhead().ended { views.len() } else { first },
+                        (layer.id, MatchView(matching)),
+                    );
+                }
+            });
+        }
+        views
+    }
+
+    /// Lists the takes of a `match` motion that have not played since the script was loaded.
+    pub fn unused_takes<'a>(&'a self, view: MatchView<'a>) -> impl Iterator<Item = &'a Arc<str>> {
+        view.def().takes().filter(|name| !self.log.matched_takes.contains(*name))
     }
 
     /// Sets whether ticks record why each transition was or was not taken, which costs time.

@@ -5,7 +5,7 @@
 use super::ClipMotion;
 use crate::error::{Error, Result};
 use crate::expr::{Formula, Scope};
-use crate::rig::{ClipVariant, CycleChoice, Model, RawClip, RootJoint, mirrored_name};
+use crate::rig::{BorrowedClip, ClipVariant, CycleChoice, Model, RawClip, RootJoint, Take, mirrored_name};
 use indexmap::IndexMap;
 use std::sync::Arc;
 
@@ -16,8 +16,8 @@ pub enum ClipSource {
     Model(String),
     /// A clip keyed in Lua, for the model's skeleton.
     Bound(Arc<RawClip>),
-    /// A clip already bound to the model's skeleton, and the model of the file that it comes from.
-    Borrowed(Arc<RawClip>, Arc<Model>),
+    /// A clip from another file, and that file's model.
+    Borrowed(Arc<BorrowedClip>, Arc<Model>),
 }
 
 /// The clips that one character can play: those in its model's file, and those that its script adds.
@@ -65,6 +65,14 @@ impl ClipLibrary {
         }
     }
 
+    /// Returns a clip packed for motion matching.
+    pub(super) fn take(&self, name: &str) -> Result<Arc<Take>> {
+        match self.entries.get(name) {
+            Some((ClipSource::Borrowed(clip, from), _)) => clip.take(from, &self.model),
+            _ => Take::of(&self.model, self.raw_clip(name)?),
+        }
+    }
+
     /// Returns a clip's source and declared options. A clip that only the model has gets the default options.
     pub fn entry(&self, name: &str) -> Result<(ClipSource, ClipOptions)> {
         match self.entries.get(name) {
@@ -77,14 +85,15 @@ impl ClipLibrary {
     pub fn raw_clip(&self, name: &str) -> Result<&RawClip> {
         match self.entries.get(name) {
             Some((ClipSource::Model(name_in_model), _)) => self.model.raw_clip(name_in_model),
-            Some((ClipSource::Bound(clip) | ClipSource::Borrowed(clip, _), _)) => Ok(clip),
+            Some((ClipSource::Bound(clip), _)) => Ok(clip),
+            Some((ClipSource::Borrowed(clip, from), _)) => clip.bound(from, &self.model),
             None => self.model.raw_clip(name).map_err(|_| Error::unknown_clip(name, self.names())),
         }
     }
 
     /// Returns a clip's length as authored, in seconds.
     pub fn duration(&self, name: &str) -> Option<f32> {
-        self.raw_clip(name).ok().map(RawClip::duration)
+        self.as_in_file(name).ok().map(|(_, clip)| clip.duration())
     }
 
     /// Lists the clips that the script added, then those of the model that have keys.

@@ -63,7 +63,10 @@ pub use inertialization::Inertializer;
 pub use layer::{AdditiveReference, Layer, LayerId, LayerView, Request};
 pub use layer_stack::Graph;
 pub use library::{ClipEvent, ClipLibrary, ClipOptions, ClipSource, ClipTime, LoopMode, SpeedMatch, SyncMarker};
-pub use matching::{ByFeature, Feature, MatchSettings, Matching, TakeOptions, TakeSpan};
+pub use matching::{
+    ByFeature, Candidate, Coverage, Feature, MatchReport, MatchSettings, MatchView, Matching, PathMark, TakeOptions,
+    TakeSpan,
+};
 pub use motion::Motion;
 pub use motion_warp::MotionWarp;
 pub use overlay::PlayedClip;

@@ -87,6 +87,11 @@ impl Motion {
         self.clips().iter().any(|clip| clip.ground_velocity != glam::Vec2::ZERO)
     }
 
+    /// Whether it is a `match` motion, or holds one at any depth.
+    pub fn has_matching(&self) -> bool {
+        matches!(self, Motion::Match(_)) || self.children().into_iter().any(Motion::has_matching)
+    }
+
     /// Returns every state machine in this motion, outer before inner.
     pub fn machines(&self) -> Vec<&Arc<StateMachine>> {
         self.as_machine().into_iter().chain(self.children().into_iter().flat_map(Motion::machines)).collect()

@@ -46,6 +46,8 @@ pub struct PosedLeg {
     pub left: Vec3,
     /// The unit direction in which the foot points, along X and Z.
     pub forward: Vec2,
+    /// Radians about +Y from `forward` to the way that its toes point.
+    pub toe_out: f32,
     /// The distance from heel to ball.
     pub sole_length: f32,
     /// The footbase: where the ball would be, along X and Z, if the foot rolled flat. A foot that rolls keeps it still.
@@ -228,6 +230,7 @@ impl LegChain {
             tip: if self.toes.is_empty() { Vec3::ZERO } else { toes.rotation * self.sole.tip * scale },
             toes_height: self.sole.toes_height * scale,
             sole_length: span.y,
+            toe_out: self.sole.toe_out,
             base: ball.xz().lerp(flat_ball, on_heel),
             left,
             forward,

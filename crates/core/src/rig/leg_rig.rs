@@ -9,6 +9,8 @@ use smallvec::SmallVec;
 
 /// The most bones of one leg that IK turns. A hind leg has three.
 pub(super) const MAX_BONES: usize = 3;
+/// A foot that seems to point out by more radians than this has only a badly placed joint for its toes.
+const MAX_TOE_OUT: f32 = 0.5;
 /// A last bone that is shorter than this fraction of the leg's longest is part of the foot.
 const PAW: f32 = 0.35;
 /// A creature's ankle comes no lower than this fraction of its height at rest.
@@ -29,6 +31,8 @@ pub struct LegRig {
     pub length: f32,
     /// The height of the floor in model space.
     pub floor: f32,
+    /// Whether they are a humanoid's two, the left one first.
+    pub is_humanoid: bool,
 }
 
 /// The joints and measures of one leg.
@@ -64,6 +68,8 @@ pub(super) struct Sole {
     pub left: Vec3,
     /// How far the ball lies to the left of the heel (`x`) and ahead of it (`y`), in a flat foot.
     pub span: Vec2,
+    /// Radians about +Y by which a humanoid's foot points away from straight ahead at rest.
+    pub toe_out: f32,
 }
 
 impl LegRig {
@@ -88,12 +94,19 @@ impl LegRig {
                 pelvis,
                 length: soles[0].length.midpoint(soles[1].length),
                 floor: soles[0].floor,
+                is_humanoid: true,
             };
         }
         let lowest = || feet.all.iter().map(|foot| at_rest(model, foot)[1].y).fold(f32::INFINITY, f32::min);
         let floor = feet.ground.unwrap_or_else(lowest);
         let chain = |(leg, foot)| LegChain::creature(model, pelvis, leg, foot, floor + HIGHEST_ANKLE * feet.leg_length);
-        Self { legs: legs.iter().zip(&feet.all).map(chain).collect(), pelvis, length: feet.leg_length, floor }
+        Self {
+            legs: legs.iter().zip(&feet.all).map(chain).collect(),
+            pelvis,
+            length: feet.leg_length,
+            floor,
+            is_humanoid: false,
+        }
     }
 }
 
@@ -120,6 +133,7 @@ impl LegChain {
                 wrist: 0.0,
                 left: sole.left,
                 span: Vec2::new((ball - sole.heel).dot(sole.left), (ball - sole.heel).dot(ahead)),
+                toe_out: ball.dot(sole.left).atan2(ball.dot(ahead).abs()).clamp(-MAX_TOE_OUT, MAX_TOE_OUT),
             },
             bends: [sole.thigh_front; 2],
             path,
@@ -170,6 +184,7 @@ impl LegChain {
                 wrist: if is_peg { 0.0 } else { WRIST * (skeleton.rest_position(ankle).y - ball.y) },
                 left: in_axes(ankle, left),
                 span: Vec2::new((ball - heel).dot(left), (ball - heel).dot(facing)),
+                toe_out: 0.0,
             },
             bends: [bend(0), bend(1)],
             bones,

@@ -19,6 +19,7 @@
 
 mod avatar;
 mod blueprint;
+mod borrowed;
 mod clip;
 mod conform;
 mod cycle;
@@ -53,6 +54,7 @@ pub(crate) mod test_biped;
 
 pub use avatar::*;
 pub use blueprint::{Blueprint, Shape, Solid};
+pub use borrowed::BorrowedClip;
 pub use clip::{Clip, ClipVariant, PreparedClip, RootJoint};
 pub use conform::{Authored, Axis, Corrections, Findings, RestSource, SkeletonKind};
 pub use cycle::{CycleChoice, CycleKind, Cycles, TakeCycle};

@@ -189,6 +189,11 @@ impl RawClip {
         Self { held: self.held.clone(), ..self.with_tracks(tracks) }
     }
 
+    /// Returns a copy with none of what has been made of it.
+    pub(super) fn duplicate(&self) -> Self {
+        self.with_edited_tracks(self.tracks.clone()).with_rounded(self.rounded.clone())
+    }
+
     /// Replaces the tracks as [`Self::with_edited_tracks`] does, with no copy of the keys.
     pub(super) fn edited(mut self, edit: impl FnOnce(Vec<Track>) -> Vec<Track>) -> Self {
         self.length = self.duration();

@@ -60,6 +60,18 @@ pub fn rebind(raw: &RawClip, from: &Model, to: &Model, fit: RebindOptions) -> Re
     Ok(bound)
 }
 
+/// Whether [`rebind`] is sure to retarget a clip as a humanoid's, which can't fail.
+pub(super) fn is_retargeted(raw: &RawClip, from: &Model, to: &Model, fit: RebindOptions) -> bool {
+    let moves = |role: Role| {
+        let joint = from.humanoid.joint(role);
+        raw.tracks.iter().any(|track| joint.map(Channel::Rotation) == Some(track.channel) && track.moves())
+    };
+    let are_humanoids = from.body().is_ok() && to.body().is_ok();
+    are_humanoids
+        && [Role::HIPS, Role::LEFT_UPPER_LEG, Role::LEFT_UPPER_ARM].into_iter().any(moves)
+        && fit.retarget.unwrap_or_else(|| fit.yaw != 0.0 || !NameMap::match_up(from, to).are_one_rig())
+}
+
 /// Quotes the first few names, for a message.
 fn list(names: &BTreeSet<&str>) -> String {
     format!("'{}'", names.iter().take(6).copied().collect::<Vec<_>>().join("', '"))

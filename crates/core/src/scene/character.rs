@@ -115,7 +115,7 @@ impl Character {
             + PER_PARAM * self.params.defs().len()
     }
 
-    /// The debug lines of its modifiers, controller, motion warp and ragdoll, in the world.
+    /// The debug lines of its modifiers, controller, motion warp, ragdoll and motion matching, in the world.
     pub fn gizmos(&self) -> impl Iterator<Item = DebugLine> {
         let mut lines = Vec::new();
         for modifier in &self.modifiers {
@@ -131,7 +131,34 @@ impl Character {
             ragdoll.def.draw(&ragdoll.bodies, &mut lines);
         }
         let color = Vec4::new(0.1, 0.9, 0.6, 0.9);
-        lines.into_iter().map(move |[from, to]| DebugLine::line(from, to, color, if from == to { 7.0 } else { 1.5 }))
+        lines
+            .into_iter()
+            .map(move |[from, to]| DebugLine::line(from, to, color, if from == to { 7.0 } else { 1.5 }))
+            .chain(self.match_paths())
+    }
+
+    /// The debug lines of motion matching, in the world: the path that it wants in blue, and the one that plays in amber.
+    pub fn match_paths(&self) -> Vec<DebugLine> {
+        let colors = [Vec4::new(0.2, 0.45, 1.0, 1.0), Vec4::new(1.0, 0.55, 0.08, 1.0)];
+        let floor = self.model().landmarks().legs.as_ref().map_or(0.0, |legs| legs.floor);
+        let in_world = |point: glam::Vec2| self.model_to_world(glam::Vec3::new(point.x, floor, point.y)).as_vec3();
+        let mut lines = Vec::new();
+        for (_, view) in self.graph.match_views() {
+            for (path, color) in view.paths().into_iter().zip(colors) {
+                for [from, to] in path.array_windows() {
+                    let at = in_world(to.position);
+                    lines.push(DebugLine::line(in_world(from.position), at, color, 3.0));
+                    lines.push(DebugLine::line(
+                        at,
+                        in_world(to.position + to.facing * 0.2 * view.leg_length()),
+                        color,
+                        1.5,
+                    ));
+                    lines.push(DebugLine::point(at, color, 9.0));
+                }
+            }
+        }
+        lines
     }
 
     /// Whether it has published a pose.

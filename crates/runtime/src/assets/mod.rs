@@ -14,7 +14,7 @@ use crate::Host;
 use crate::import::{load_model, sound};
 use cache::{Cache, Dependencies};
 use moonrig_core::error::Result;
-use moonrig_core::rig::{Blueprint, Corrections, Model, RawClip, RebindOptions, rebind};
+use moonrig_core::rig::{Blueprint, BorrowedClip, Corrections, Model, RawClip, RebindOptions};
 use moonrig_core::speech::{PlaceholderLine, Sound};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -63,8 +63,7 @@ impl AssetPool {
 struct BoundClip {
     from: Weak<Model>,
     to: Weak<Model>,
-    fit: RebindOptions,
-    clip: Arc<RawClip>,
+    clip: Arc<BorrowedClip>,
 }
 
 impl Assets {
@@ -161,24 +160,19 @@ impl Assets {
         from: &Arc<Model>,
         to: &Arc<Model>,
         fit: RebindOptions,
-    ) -> Result<Arc<RawClip>> {
+    ) -> Result<Arc<BorrowedClip>> {
         if let Some(pool) = &self.pool {
             return pool.lock().bind(clip, from, to, fit);
         }
         let is = |weak: &Weak<Model>, model| weak.as_ptr() == Arc::as_ptr(model);
         let matches = |bound: &&BoundClip| {
-            is(&bound.from, from) && is(&bound.to, to) && bound.fit == fit && bound.clip.name == clip.name
+            is(&bound.from, from) && is(&bound.to, to) && bound.clip.fit == fit && bound.clip.name == clip.name
         };
         if let Some(bound) = self.bound_clips.iter().find(matches) {
             return Ok(bound.clip.clone());
         }
-        let clip = Arc::new(rebind(clip, from, to, fit)?);
-        self.bound_clips.push(BoundClip {
-            from: Arc::downgrade(from),
-            to: Arc::downgrade(to),
-            fit,
-            clip: clip.clone(),
-        });
+        let clip = Arc::new(BorrowedClip::new(clip, from, to, fit)?);
+        self.bound_clips.push(BoundClip { from: Arc::downgrade(from), to: Arc::downgrade(to), clip: clip.clone() });
         Ok(clip)
     }
 

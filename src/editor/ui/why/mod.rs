@@ -1,6 +1,8 @@
 //! The Why tab: one machine as a diagram, and what became of each of its transitions in the tick that is shown.
+//! A layer that plays motion matching has a page of its own.
 
 mod diagram;
+mod matching;
 
 use super::Status;
 use super::theme::{self, AMBER, FAINT, GOOD, ROUNDING, SKY, TEXT, WELL};
@@ -15,7 +17,7 @@ const LOOK_BACK: f64 = 10.0;
 
 #[derive(Default)]
 pub struct Why {
-    /// Indexes the character's machines.
+    /// Indexes the character's machines, and then its motion matching.
     chosen: usize,
 }
 
@@ -31,21 +33,28 @@ impl Why {
     pub fn show(&mut self, ui: &mut Ui, character: &Character, status: &Status) {
         theme::heading(ui, "Machines", |ui| drop(ui.label(RichText::new(&*character.name).small().weak())));
         let sites = character.graph.machine_sites();
-        if sites.is_empty() {
-            ui.label(RichText::new("No layer of this character has states.").weak());
+        let views = character.graph.match_views();
+        if sites.is_empty() && views.is_empty() {
+            ui.label(RichText::new("No layer of this character has states or motion matching.").weak());
             return;
         }
-        self.chosen = self.chosen.min(sites.len() - 1);
+        let chosen = self.chosen.min(sites.len() + views.len() - 1);
         ui.horizontal_wrapped(|ui| {
             for (index, site) in sites.iter().enumerate() {
                 let name = [&**site.layer, site.within].join(if site.within.is_empty() { "" } else { ": " });
                 let ink = if active_state(character, site).is_some() { TEXT } else { FAINT };
-                if ui.add(Button::new(RichText::new(name).color(ink)).selected(index == self.chosen)).clicked() {
+                if ui.add(Button::new(RichText::new(name).color(ink)).selected(index == chosen)).clicked() {
+                    self.chosen = index;
+                }
+            }
+            for (index, (layer, _)) in (sites.len()..).zip(&views) {
+                let name = format!("{}: match", character.graph.layer_name(*layer));
+                if ui.add(Button::new(name).selected(index == chosen)).clicked() {
                     self.chosen = index;
                 }
             }
         });
-        let site = &sites[self.chosen];
+        let Some(site) = sites.get(chosen) else { return matching::show(ui, character, views[chosen - sites.len()].1) };
         let taken = last_taken(character, site, status);
         diagram::show(ui, site.machine, active_state(character, site), &weights(character, site), taken.as_ref());
         let name = |state: usize| &site.machine.states[state].name;

@@ -61,7 +61,7 @@ impl Feature {
 
     /// Returns the cost of a difference of one stored number, squared, at a weight of 1.
     pub(super) fn base_weight(self) -> f32 {
-        tuned(self as usize, [1.0, 1.5, 4.0, 5.0, 0.12, 0.25, 1.5][self as usize]) / self.unit().powi(2)
+        [1.15, 1.3, 4.0, 4.0, 0.12, 0.25, 1.5][self as usize] / self.unit().powi(2)
     }
 }
 
@@ -98,8 +98,7 @@ impl Features {
 
     pub fn set(&mut self, feature: Feature, values: &[Vec2]) {
         for (pair, value) in self.0[feature.pairs()].iter_mut().zip(values) {
-            *pair =
-                value.to_array().map(|value| (value * feature.unit()).clamp(-LIMIT, LIMIT).round() as i16);
+            *pair = value.to_array().map(|value| (value * feature.unit()).clamp(-LIMIT, LIMIT).round() as i16);
         }
     }
 
@@ -141,11 +140,4 @@ impl Features {
 /// Lays out a left and a right vector as three pairs: each one along the ground, and then both heights.
 fn of_both([left, right]: [Vec3; 2]) -> [Vec2; 3] {
     [left.xz(), right.xz(), Vec2::new(left.y, right.y)]
-}
-// TUNE-START
-pub(super) fn tuned(index: usize, default: f32) -> f32 {
-    static ALL: std::sync::LazyLock<Vec<Option<f32>>> = std::sync::LazyLock::new(|| {
-        (0..99).map(|i| std::env::var(format!("T{i}")).ok().and_then(|t| t.parse().ok())).collect()
-    });
-    ALL[index].unwrap_or(default)
 }

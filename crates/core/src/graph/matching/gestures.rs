@@ -3,6 +3,7 @@
 //! A T-pose, or a body that sits or lies, is left out. Any other frame costs more the further its posture is from the
 //! usual one at its speed, so a wave or a glance is played only when nothing else will do. Lengths are leg lengths.
 
+use super::coverage::FrameMotion;
 use crate::math::quantile;
 use crate::rig::{BodyPoints, Take};
 use glam::{Vec2, Vec3Swizzles};
@@ -13,8 +14,16 @@ pub(super) const PACES: [f32; 2] = [0.3, 2.2];
 const MEASURES: usize = 9;
 /// How far each measure may be from the usual, however little it varies in the takes.
 const LEEWAY: [f32; MEASURES] = [0.08, 0.07, 0.08, 0.06, 0.08, 0.09, 0.08, 0.12, 0.06];
-/// A measure may also be this many median deviations from the usual.
-const DEVIATIONS: f32 = 4.0;
+/// The measure that is the height of the higher foot.
+const RAISED_FOOT: usize = 7;
+/// That may be this much further from the usual for each leg length a second, as a runner's heel kicks up.
+const FOR_SPEED: f32 = 0.08;
+/// Every measure may be this much further for each leg length a second squared, as a body leans and crouches to turn.
+const FOR_EFFORT: f32 = 0.04;
+/// The shares of the frames that lie below the two ends of a measure's usual range.
+const USUAL_RANGE: [f32; 2] = [0.18, 0.82];
+/// A measure may also be this many times as far from its median as the further of those ends.
+const SPREAD: f32 = 2.0;
 /// A pace with fewer frames than this has no usual posture of its own.
 const FEWEST: usize = 20;
 /// A gesture counts for this many frames before it and after it.
@@ -23,6 +32,11 @@ const AROUND: [usize; 2] = [18, 9];
 const CALM_FRAMES: usize = 60;
 /// A frame that a stand does not last until counts as fidgeting at this many leg lengths a second.
 const CUT_SHORT: f32 = 0.12;
+
+/// Within this many frames of the end of a run, a frame costs more and more, since it will soon have to be left.
+const ENDING_FRAMES: f32 = 36.0;
+/// At the very end, that counts as fidgeting at this many leg lengths a second.
+const ENDING: f32 = 0.3;
 
 type Posture = [f32; MEASURES];
 
@@ -57,50 +71,67 @@ fn pace(speed: f32) -> usize {
     PACES.iter().filter(|limit| speed > **limit).count()
 }
 
-/// The usual posture of a set of frames at each pace, with how far a frame may be from it.
-pub(super) struct Usual([[Posture; 2]; PACES.len() + 1]);
+/// Returns 0 for a frame that goes forward, 1 for one that goes sideways and 2 for one that goes back.
+fn way(motion: &FrameMotion) -> usize {
+    let ahead = motion.0[1].position.normalize_or(Vec2::Y).y;
+    usize::from(ahead < 0.6) + usize::from(ahead < -0.6)
+}
+
+/// A usual posture, and how far a frame may be from it.
+type Norm = [Posture; 2];
+
+/// The usual postures of a set of frames: for each pace, that of any frame, and those of steady sidesteps and backing.
+pub(super) struct Usual([[Option<Norm>; 3]; PACES.len() + 1]);
 
 impl Usual {
-    /// Measures frames, each given with its root's speed.
-    pub fn among<'a>(frames: impl Iterator<Item = (&'a BodyPoints, f32)>) -> Self {
-        let mut postures: [Vec<Posture>; PACES.len() + 1] = Default::default();
-        for (points, speed) in frames {
-            postures[pace(speed)].push(posture(points));
+    pub fn among<'a>(frames: impl Iterator<Item = (&'a BodyPoints, &'a FrameMotion)>) -> Self {
+        let mut postures: [[Vec<Posture>; 3]; PACES.len() + 1] = Default::default();
+        for (points, motion) in frames {
+            let way = if motion.is_steady() { way(motion) } else { 0 };
+            postures[pace(motion.0[1].position.length())][way].push(posture(points));
         }
-        let [stand, walk, run] =
-            postures.each_ref().map(|postures| (postures.len() >= FEWEST).then(|| typical(postures)));
-        let anything = [[0.0; MEASURES], [f32::INFINITY; MEASURES]];
+        let mut norms =
+            postures.map(|ways| ways.map(|postures| (postures.len() >= FEWEST).then(|| typical(&postures))));
+        let [stand, walk, run] = norms.map(|ways| ways[0]);
         // Standing frames are often mostly other actions, so the way that the performer walks says how they stand.
-        let standing = walk.map(|[usual, leeway]| {
-            let widened = std::array::from_fn(|at| leeway[at].min(2.0 * LEEWAY[at]));
-            [usual, widened]
-        });
-        Self([standing.or(stand), walk.or(run), run.or(walk)].map(|usual| usual.unwrap_or(anything)))
+        let standing = walk.map(|[usual, leeway]| [usual, std::array::from_fn(|at| leeway[at].min(2.0 * LEEWAY[at]))]);
+        [norms[0][0], norms[1][0], norms[2][0]] = [standing.or(stand), walk.or(run), run.or(walk)];
+        Self(norms)
     }
 
-    /// Returns how far a frame is outside the usual, at the speed of its root.
-    pub fn oddness(&self, points: &BodyPoints, speed: f32) -> f32 {
+    /// Returns how far a frame is outside the usual, for the way that its root moves.
+    pub fn oddness(&self, points: &BodyPoints, motion: &FrameMotion) -> f32 {
         let posture = posture(points);
+        let speeds = motion.0.map(|rate| rate.position.length());
+        let change =
+            motion.0[0].position.distance(motion.0[1].position) + motion.0[1].position.distance(motion.0[2].position);
+        let acceleration = change / (2.0 * FrameMotion::MOMENT) + speeds[1] * motion.0[1].yaw.abs();
+        let allowed =
+            |at: usize| FOR_EFFORT * acceleration + if at == RAISED_FOOT { FOR_SPEED * speeds[1] } else { 0.0 };
         let outside = |[usual, leeway]: &[Posture; 2]| {
-            let excess = (0..MEASURES).map(|at| ((posture[at] - usual[at]).abs() - leeway[at]).max(0.0).powi(2));
+            let excess =
+                (0..MEASURES).map(|at| ((posture[at] - usual[at]).abs() - leeway[at] - allowed(at)).max(0.0).powi(2));
             excess.sum::<f32>().sqrt()
         };
-        // Near the edge of a pace, the next one's posture will do as well.
-        let paces = [speed / 1.4, speed * 1.4].map(pace);
-        outside(&self.0[paces[0]]).min(outside(&self.0[paces[1]]))
+        // Near the edge of a pace, or on the way to another, either one's posture will do.
+        let paces = pace(speeds.into_iter().fold(f32::MAX, f32::min) / 1.2)
+            ..=pace(speeds.into_iter().fold(0.0, f32::max) * 1.2);
+        let norms = self.0[paces].iter().flat_map(|ways| [&ways[0], &ways[way(motion)]]).flatten();
+        norms.map(outside).reduce(f32::min).unwrap_or(0.0)
     }
 }
 
 /// Returns the median of each measure, and its leeway.
-fn typical(postures: &[Posture]) -> [Posture; 2] {
-    let median = |value: &dyn Fn(&Posture) -> f32| quantile(postures.iter().map(value).collect(), 0.5);
-    let usual: Posture = std::array::from_fn(|at| median(&|posture| posture[at]));
-    let deviation = |at: usize| median(&|posture| (posture[at] - usual[at]).abs());
-    [usual, std::array::from_fn(|at| LEEWAY[at].max(DEVIATIONS * deviation(at)))]
+fn typical(postures: &[Posture]) -> Norm {
+    let at_share = |share: f32| -> Posture {
+        std::array::from_fn(|at| quantile(postures.iter().map(|posture| posture[at]).collect(), share))
+    };
+    let [low, usual, high] = [USUAL_RANGE[0], 0.5, USUAL_RANGE[1]].map(at_share);
+    [usual, std::array::from_fn(|at| LEEWAY[at].max(SPREAD * (high[at] - usual[at]).max(usual[at] - low[at])))]
 }
 
 /// Returns the gesture feature of each of a run of frames: the greatest oddness near it, and how much it fidgets if it
-/// stands. `speeds` are the root's.
+/// stands or how near the end it is. `speeds` are the root's.
 pub(super) fn gestures(points: &[BodyPoints], speeds: &[f32], oddness: &[f32]) -> Vec<Vec2> {
     let stirring = |frame: usize| {
         let Some([from, to]) = points.get(frame..).and_then(<[_]>::first_chunk) else { return CUT_SHORT };
@@ -115,7 +146,8 @@ pub(super) fn gestures(points: &[BodyPoints], speeds: &[f32], oddness: &[f32]) -
         let fastest = speeds[frame..speeds.len().min(frame + AROUND[0])].iter().copied().fold(0.0, f32::max);
         let standing = (2.0 - 2.0 * fastest / PACES[0]).clamp(0.0, 1.0);
         let fidget = stirring[frame..][..CALM_FRAMES].iter().sum::<f32>() / CALM_FRAMES as f32;
-        Vec2::new(4.0 * oddness[near].iter().copied().fold(0.0, f32::max), standing * fidget)
+        let ending = 1.0 - (points.len() - frame) as f32 / ENDING_FRAMES;
+        Vec2::new(4.0 * oddness[near].iter().copied().fold(0.0, f32::max), (standing * fidget).max(ENDING * ending))
     };
     (0..points.len()).map(gesture).collect()
 }

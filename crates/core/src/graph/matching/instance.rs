@@ -2,9 +2,10 @@
 
 use super::Matching;
 use super::database::Choice;
-use super::features::{ByFeature, Feature, Features, tuned};
+use super::features::{Feature, Features};
 use super::plan::Plan;
 use super::player::{Limits, Place, Player};
+use super::search::{Search, Stretch};
 use crate::expr::{Inputs, Scope};
 use crate::graph::clock::{LayerClock, MIN_EVENT_WEIGHT, UpdateContext};
 use crate::graph::event::TickContext;
@@ -20,44 +21,21 @@ use std::sync::Arc;
 /// The seconds between searches.
 const SEARCH_INTERVAL: f32 = 0.1;
 /// After a jump it plays on for at least this many seconds, unless the body is steered anew.
-const SHORTEST_PLAY: f32 = 0.2;
+const SHORTEST_PLAY: f32 = 0.16;
 /// The body is steered anew when the end of the wanted path moves by this many leg lengths or radians in a tick.
 const NEW_COURSE: f32 = 0.25;
 /// It leaves a run of frames this many frames before its end.
 const LAST_FRAMES: usize = 3;
 /// It never jumps to within this many frames before and after the one that plays, which would only stutter.
 const NEARBY: [u32; 2] = [18, 8];
+/// Nor does it go back to those that it left within this many seconds, which would repeat one step.
+const NO_RETURN: f32 = 0.5;
 /// A jump must save this much cost, and this fraction of it, at a `continuity` of 1.
-const CONTINUITY: [f32; 2] = [0.06, 0.15];
+const CONTINUITY: [f32; 2] = [0.06, 0.17];
 /// A jump from one stand to another is hidden over this multiple of the usual time.
 const STANDING_BLEND: f32 = 2.5;
 /// A foot fires no second footstep within this many seconds.
 const QUICKEST_STEP: f32 = 0.3;
-
-/// What the latest search asked for.
-#[derive(Clone, Debug)]
-pub(super) struct Search {
-    pub query: Features,
-    pub weights: ByFeature,
-    /// The path that it asked for, from the takes' root.
-    pub path: [RootFrame; 3],
-    /// The frame that was playing, and what it cost. It is `None` if that could not play on.
-    pub playing: Option<Choice>,
-    /// A frame had to cost less than this to be jumped to.
-    pub limit: f32,
-    /// The frame that it jumped to.
-    pub chosen: Option<Choice>,
-    /// The frames that it could not jump to, and whether those are mirrored.
-    pub nearby: Option<(std::ops::RangeInclusive<u32>, bool)>,
-    /// The seconds since it ran.
-    pub age: f32,
-}
-
-impl Search {
-    pub fn accepts(&self, frame: u32, is_mirrored: bool) -> bool {
-        self.nearby.as_ref().is_none_or(|(frames, side)| *side != is_mirrored || !frames.contains(&frame))
-    }
-}
 
 /// The playback state of a `match` motion.
 #[derive(Clone, Debug)]
@@ -71,8 +49,12 @@ pub(in crate::graph) struct MatchInstance {
     /// It fires the events that a script gave the take.
     playhead: Playhead,
     since_jump: f32,
-    /// The end of the wanted path on the last tick.
-    last_wanted: RootFrame,
+    /// Whether the wanted path changed much on the last tick.
+    has_new_course: bool,
+    /// The frames around the one that it last jumped from.
+    left: Option<Stretch>,
+    /// The wanted path on the last tick, from the takes' root.
+    pub(super) wanted: [RootFrame; 3],
     /// For each foot, whether it was down on the last tick, and the seconds since its last footstep.
     landings: [(bool, f32); 2],
     /// Its weight on the last tick, or 0 if it was to fire no events.
@@ -84,13 +66,24 @@ impl MatchInstance {
     pub fn enter(def: &Arc<Matching>, cx: &mut TickContext) -> Self {
         let (scope, mut plan) = (cx.default_scope(), Plan::new());
         let tag = def.wanted_tag(scope, cx.log);
-        plan.follow(def.groups(tag), &def.space, cx.inputs, f32::INFINITY);
+        plan.follow(def.groups(tag), &def.space, cx.inputs, None, f32::INFINITY);
         let path = plan.wanted_path(&def.space, cx.inputs, RootFrame::default());
         let (mut query, mut weights) = (Features::default(), def.weights(scope));
         query.set_path(path);
         weights[Feature::Feet as usize..].fill(0.0);
-        let chosen = def.database.search(&query, &weights, f32::INFINITY, |tags| def.is_wanted(tags, tag), |_, _| true);
-        let place = Place::of(def, chosen.unwrap_or(Choice { frame: 0, is_mirrored: false, cost: 0.0 }));
+        let footing = plan.footing(def.database.groups[def.first_group(tag)].has_idle);
+        let mut search = Search {
+            query,
+            weights,
+            playing: None,
+            limit: f32::INFINITY,
+            chosen: None,
+            barred: [None, None],
+            footing,
+            age: 0.0,
+        };
+        search.run(def, tag);
+        let place = Place::of(def, search.chosen.unwrap_or(Choice { frame: 0, is_mirrored: false, cost: 0.0 }));
         let mut playhead = Playhead::enter(def.clip_at(place), cx.log.next_playback_id(), scope);
         playhead.jump_to(place.entry(def).source.take.clip_time(place.time));
         cx.log.matched_takes.insert(playhead.def.name.clone());
@@ -98,20 +91,13 @@ impl MatchInstance {
             def: def.clone(),
             plan,
             player: Player::at(def, place, def.first_group(tag)),
-            search: Search {
-                query,
-                weights,
-                path,
-                playing: None,
-                limit: f32::INFINITY,
-                chosen,
-                nearby: None,
-                age: 0.0,
-            },
+            search,
             tag,
             playhead,
             since_jump: 0.0,
-            last_wanted: path[2],
+            has_new_course: false,
+            left: None,
+            wanted: path,
             landings: [0, 1].map(|foot| (place.steps(def, foot).current.is_some(), QUICKEST_STEP)),
             event_weight: 0.0,
         }
@@ -133,7 +119,8 @@ impl MatchInstance {
         cx.log.matched_takes.insert(new.playhead.def.name.clone());
         if !Arc::ptr_eq(&def.database, &old.def.database) {
             new.plan.forget_pace();
-            new.search = Search { playing: None, chosen: None, nearby: None, ..new.search };
+            new.left = None;
+            new.search = Search { playing: None, chosen: None, barred: [None, None], ..new.search };
         }
         new
     }
@@ -145,7 +132,7 @@ impl MatchInstance {
 
     /// Returns the velocity that its strides are warped to, in model space and units a second, and their rate of turn.
     pub fn motion(&self) -> (Vec2, f32) {
-        (self.plan.body.velocity, self.player.turn_rate(&self.plan))
+        (self.player.body_velocity(&self.plan), self.player.turn_rate(&self.plan))
     }
 
     /// Writes its pose, before the legs are warped.
@@ -179,17 +166,21 @@ impl MatchInstance {
             self.player.group = def.first_group(tag);
         }
         let path = self.plan.wanted_path(&def.space, cx.inputs, self.player.offset());
-        let change = std::mem::replace(&mut self.last_wanted, path[2]).sees(path[2]);
-        let is_steered_anew = change.position.length().max(change.yaw.abs()) > NEW_COURSE;
+        let change = std::mem::replace(&mut self.wanted, path)[2].sees(path[2]);
+        // The plan follows a new course only later in this tick, so the search waits for the next.
+        let has_new_course = change.position.length().max(change.yaw.abs()) > NEW_COURSE;
+        let is_steered_anew = std::mem::replace(&mut self.has_new_course, has_new_course);
         let entry = place.entry(def);
         let can_play_on = entry.run_at(place.frame()).is_some_and(|(run, tags)| {
             def.is_wanted(*tags, tag)
                 && place.frame() + LAST_FRAMES < run.end
                 && (entry.source.marks.is_symmetric || !place.is_mirrored)
         });
-        let is_due = self.search.age >= tuned(10, SEARCH_INTERVAL) && self.since_jump >= tuned(11, SHORTEST_PLAY);
+        let footing = self.plan.footing(def.database.groups[self.player.group].has_idle);
+        let can_play_on = can_play_on && footing.suits(def, || place);
+        let is_due = self.search.age >= SEARCH_INTERVAL && self.since_jump >= SHORTEST_PLAY;
         let is_airborne = cx.inputs.body.is_airborne == Some(true);
-        if can_play_on && (is_airborne || !(is_due || is_steered_anew)) {
+        if can_play_on && (is_airborne || !(is_steered_anew || (is_due && !has_new_course))) {
             return;
         }
 
@@ -205,64 +196,24 @@ impl MatchInstance {
         });
         let continuity = def.settings.continuity.number(scope).max(0.0) as f32;
         let limit = playing.map_or(f32::INFINITY, |playing| {
-            (playing.cost - continuity * tuned(12, CONTINUITY[0])) / (1.0 + continuity * tuned(13, CONTINUITY[1]))
+            (playing.cost - continuity * CONTINUITY[0]) / (1.0 + continuity * CONTINUITY[1])
         });
-        let nearby = frame.saturating_sub(NEARBY[0]).max(entry.first)
-            ..=(frame + NEARBY[1]).min(entry.first + entry.source.take.frames() as u32 - 1);
-        let mut search = Search {
-            query,
-            weights,
-            path,
-            playing,
-            limit,
-            chosen: None,
-            nearby: Some((nearby, place.is_mirrored)),
-            age: 0.0,
-        };
-        let is_wanted = |tags: u64| def.is_wanted(tags, tag);
-        if limit > 0.0 {
-            search.chosen =
-                def.database.search(&query, &weights, limit, is_wanted, |frame, side| search.accepts(frame, side));
-        }
-        // A database of one short take has nothing but the frames nearby to go on with.
-        if !can_play_on && search.chosen.is_none() {
-            search.nearby = None;
-            search.chosen = def.database.search(&query, &weights, limit, is_wanted, |_, _| true);
-        }
+        let end = entry.first + entry.source.take.frames() as u32;
+        let nearby = (frame.saturating_sub(NEARBY[0]).max(entry.first)..end.min(frame + NEARBY[1]), place.is_mirrored);
+        let barred = [Some(nearby.clone()), self.left.clone().filter(|_| self.since_jump < NO_RETURN)];
+        let mut search = Search { query, weights, playing, limit, chosen: None, barred, footing, age: 0.0 };
+        search.run(def, tag);
         if let Some(chosen) = search.chosen {
             let mut to = Place::of(def, chosen);
             to.time += place.time - place.frame() as f32 / Take::RATE;
             let is_down = |place: Place| (0..2).all(|foot| place.steps(def, foot).current.is_some());
             let is_calm = self.plan.stands() && self.plan.body.velocity == Vec2::ZERO && is_down(place) && is_down(to);
-            let seconds = tuned(14, def.settings.blend_time.number(scope).clamp(0.01, 2.0) as f32);
+            let seconds = def.settings.blend_time.number(scope).clamp(0.01, 2.0) as f32;
             self.player.jump(def, to, self.plan.rate(), seconds * if is_calm { STANDING_BLEND } else { 1.0 });
             self.playhead.cut_to(def.clip_at(to), to.entry(def).source.take.clip_time(to.time), cx);
             cx.log.matched_takes.insert(self.playhead.def.name.clone());
-            self.since_jump = 0.0;
+            (self.since_jump, self.left) = (0.0, Some(nearby));
         }
-        if cfg!(debug_assertions) && std::env::var_os("MD").is_some() {
-            // TUNE
-            let p = self.player.place; // TUNE
-            let c = def
-                .database
-                .index
-                .features(p.entry(def).first + p.frame() as u32)
-                .mirrored_if(p.is_mirrored)
-                .costs(&query, &weights); // TUNE
-            eprintln!(
-                "MD {:.2} {} {}{} {:.2} was {:.2} {:.2?} r{:.2} s{:.2} y{:.2}",
-                cx.now,
-                if search.chosen.is_some() { "J" } else { "-" },
-                self.playhead.def.name,
-                if p.is_mirrored { "'" } else { "" },
-                p.time,
-                playing.map_or(-1.0, |p| p.cost),
-                c,
-                self.plan.rate(),
-                self.plan.size(),
-                self.plan.leg_yaw.value
-            ); // TUNE
-        } // TUNE
         self.search = search;
     }
 
@@ -311,20 +262,18 @@ impl MotionNode for MatchInstance {
             return;
         }
         let (def, inputs, seconds) = (&*self.def, scope.inputs, dt as f32);
-        self.plan.follow(def.groups(self.tag), &def.space, inputs, seconds);
+        self.plan.follow(def.groups(self.tag), &def.space, inputs, Some(self.player.coming_speed(def)), seconds);
         let metres = def.space.leg / inputs.units as f32;
         let limits = Limits {
-            offset: RootFrame {
-                position: Vec2::splat(
-                    def.settings
-                        .offset
-                        .as_ref()
-                        .map_or(super::OFFSET, |offset| offset.number(scope).max(0.0) as f32 / metres),
-                ),
-                yaw: def.settings.yaw_offset.number(scope).clamp(0.0, 90.0).to_radians() as f32,
-            },
+            offset: def
+                .settings
+                .offset
+                .as_ref()
+                .map_or(super::OFFSET, |offset| offset.number(scope).max(0.0) as f32 / metres),
+            yaw_offset: def.settings.yaw_offset.number(scope).clamp(0.0, 90.0).to_radians() as f32,
             lean: def.settings.lean.number(scope).clamp(0.0, 4.0) as f32,
             metres,
+            travel: inputs.body.steering.map_or(0.0, |_| def.settings.travel.number(scope).clamp(0.0, 1.0) as f32),
         };
         let played = self.player.advance(def, &self.plan, &limits, inputs.body.turn_rate as f32, seconds);
         self.search.age += seconds;
@@ -336,6 +285,7 @@ impl MotionNode for MatchInstance {
         self.event_weight = if is_heard { update.weight } else { 0.0 };
         // It sets its own rate, so nothing around it may synchronize it or match its speed.
         let update = UpdateContext { sync_group: None, speed_target: None, directional_group: None, ..update };
+        clock.add_travel((self.player.travel * update.weight).as_dvec2() * dt);
         clock.add(&mut self.playhead, update, f64::from(played) / dt);
     }
 

@@ -3,14 +3,15 @@
 //! | To find | Read |
 //! | --- | --- |
 //! | How a clip is packed, and its root and stances found | `rig/take/` |
-//! | Which frames are left out, and what a gesture costs | `database.rs` and `gestures.rs` |
+//! | Which frames are left out, and what a gesture costs | `build.rs` and `gestures.rs`, which make what is in `database.rs` |
 //! | What frames are compared by | `features.rs` |
-//! | The search | `index.rs` |
+//! | One search, and the tree that it runs on | `search.rs` and `index.rs` |
 //! | The path that is asked for, and the rate that takes play at | `plan.rs`, with `coverage.rs` |
 //! | When it searches and jumps | `instance.rs` |
 //! | Inertialization, the root offset and warping | `player.rs`, with `steps.rs` |
 //! | Why a frame was chosen | `report.rs` |
 
+mod build;
 mod coverage;
 mod database;
 mod features;
@@ -19,10 +20,14 @@ mod index;
 mod instance;
 mod plan;
 mod player;
+mod report;
+mod search;
 mod steps;
 
+pub use coverage::Coverage;
 pub use features::{ByFeature, Feature};
 pub(super) use instance::MatchInstance;
+pub use report::{Candidate, MatchReport, MatchView, PathMark};
 
 use super::leg_warp::Walker;
 use super::timeline::SourceTiming;
@@ -73,6 +78,8 @@ pub struct MatchSettings {
     pub yaw_offset: Formula,
     /// How far the body leans into what the takes lack, where 1 is the default.
     pub lean: Formula,
+    /// The share of the character's travel that comes from the takes' root motion, and not from its steering.
+    pub travel: Formula,
 }
 
 /// A span of a take, as it was authored.
@@ -114,12 +121,12 @@ impl Matching {
     ) -> Result<Self> {
         let model = &library.model;
         let space = LegSpace::of(model)?;
-        let raws = listed.iter().map(|take| library.raw_clip(&take.name)).collect::<Result<Vec<_>>>()?;
+        let raws = listed.iter().map(|take| Ok(library.as_in_file(&take.name)?.1)).collect::<Result<Vec<_>>>()?;
         let seconds: f32 = raws.iter().map(|raw| raw.duration()).sum();
         if seconds * Take::RATE > MAX_FRAMES as f32 {
             bail!("match takes at most {MAX_FRAMES} frames at 30 a second, and these last {seconds:.0} s");
         }
-        let packed: Vec<Result<Arc<Take>>> = raws.par_iter().map(|raw| Take::of(model, raw)).collect();
+        let packed: Vec<Result<Arc<Take>>> = listed.par_iter().map(|take| library.take(&take.name)).collect();
         let (mut sources, mut takes, mut tags) = (Vec::new(), Vec::new(), Vec::new());
         for ((options, raw), take) in listed.iter().zip(raws).zip(packed) {
             let in_take = |error: Error| error.context(format_args!("take '{}'", options.name));
@@ -153,6 +160,13 @@ impl Matching {
     /// Lists the names of its takes.
     pub fn takes(&self) -> impl Iterator<Item = &Arc<str>> {
         self.takes.iter().map(|take| &take.clips[0].name)
+    }
+
+    /// Returns the number of frames that it has, mirrored ones among them, and the bytes that they take.
+    pub fn size(&self) -> (usize, usize) {
+        let frames =
+            |entry: &database::Entry| entry.source.take.frames() * (1 + usize::from(entry.source.marks.is_symmetric));
+        (self.database.entries.iter().map(frames).sum(), self.database.bytes())
     }
 
     /// Lists the clips that hold its takes' events. They have no poses.

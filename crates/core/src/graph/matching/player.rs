@@ -4,11 +4,12 @@
 //! warping makes up the rest. Vectors are in leg space unless they say otherwise.
 
 use super::Matching;
+use super::coverage::FrameMotion;
 use super::database::{Choice, Entry};
-use super::features::tuned;
+use super::gestures::PACES;
 use super::plan::Plan;
-use super::steps::{FootSteps, LONGEST_HALF};
-use crate::graph::intent::POSTURE_HALF_LIFE;
+use super::steps::{FootSteps, LONGEST_HALF, Step};
+use crate::graph::intent::{LEAST_STEP, POSTURE_HALF_LIFE};
 use crate::graph::leg_warp::{FootWarp, LegWarp};
 use crate::graph::{Footfall, Footprint, Footwork, FootworkKind, Inertializer};
 use crate::math::{Ease, Smoothed, Transform, soft_limit, turned};
@@ -17,17 +18,19 @@ use glam::{Quat, Vec2, Vec3Swizzles};
 use std::ops::Range;
 
 /// The half-life in seconds with which the strides take up the velocity of the frames that play.
-const CARRY_HALF_LIFE: f32 = 0.07;
-/// The root lags the body by this many seconds of the difference between the body's motion and the takes'.
-const OFFSET_TIME: f32 = 0.1;
+const CARRY_HALF_LIFE: f32 = 0.085;
+/// The root lags the body by these many seconds of the difference between their velocities, and between their turns.
+const OFFSET_TIMES: [f32; 2] = [0.055, 0.07];
 /// The half-life in seconds with which it does.
-const OFFSET_HALF_LIFE: f32 = 0.1;
+const OFFSET_HALF_LIFE: f32 = 0.09;
 /// The half-life in seconds with which a foot's place in its stride catches up after a jump.
 const STRIDE_HALF_LIFE: f32 = 0.08;
 /// The body stands, and takes no strides, while neither foot will lift for this many seconds.
 const STANDING: f32 = 0.5;
-/// The takes run above this many leg lengths a second.
-const RUNNING: f32 = 2.2;
+/// Up to this many leg lengths a second, a longer stride lowers the hips in full. From twice as many it does not.
+const WALKING: f32 = 1.35;
+/// The seconds from one landing of a foot to its next that are typical of a walk and of a run.
+const STRIDE_TIMES: [f32; 2] = [1.1, 0.75];
 
 /// A moment of one take.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -90,16 +93,22 @@ pub(super) struct Player {
     stride_lag: [Smoothed<f32>; 2],
     /// The acceleration that the warp leans into, in model space and metres a second squared.
     lean: Vec2,
+    /// What root motion adds to the steering's velocity, in model space and units a second.
+    pub travel: Vec2,
 }
 
 /// The options that shape the playback on one tick.
 pub(super) struct Limits {
-    /// How far the root may get from the body, in leg lengths and in radians.
-    pub offset: RootFrame,
+    /// How far the root may get from the body, in leg lengths.
+    pub offset: f32,
+    /// How far it may be turned from the body, in radians.
+    pub yaw_offset: f32,
     /// The factor on the lean.
     pub lean: f32,
     /// The metres in a leg's length.
     pub metres: f32,
+    /// The share of the travel that the takes' root motion makes.
+    pub travel: f32,
 }
 
 impl Player {
@@ -118,6 +127,7 @@ impl Player {
             yaw_offset: Smoothed::default(),
             stride_lag: Default::default(),
             lean: Vec2::ZERO,
+            travel: Vec2::ZERO,
         }
     }
 
@@ -180,19 +190,34 @@ impl Player {
         let speeding_up = (soon.position - now.position) / (1.4 * CARRY_HALF_LIFE * rate);
         self.carried_lean.follow((speeding_up - now.position.perp() * now.yaw) * plan.size(), POSTURE_HALF_LIFE, dt);
         let leaning = turned(self.carried_lean.value, def.space.facing + self.yaw_offset.value) * limits.metres;
-        self.lean = (plan.body.acceleration - leaning) * limits.lean;
+        self.lean = (plan.body.acceleration - leaning) * limits.lean * (1.0 - limits.travel);
+        let own = if plan.is_turning_in_place { Vec2::ZERO } else { def.space.to_model(self.carried_velocity(plan)) };
+        self.travel = (own - plan.body.velocity) * limits.travel;
 
-        let ahead = (self.carried_velocity(plan) - def.space.to_legs(plan.body.velocity)) * tuned(30, OFFSET_TIME);
+        let ahead = (self.carried_velocity(plan) - def.space.to_legs(self.body_velocity(plan))) * OFFSET_TIMES[0];
         let (direction, length) = ahead.normalize_and_length();
-        let offset = direction * soft_limit(length, limits.offset.position.x.max(f32::MIN_POSITIVE));
+        let offset = direction * soft_limit(length, limits.offset.max(f32::MIN_POSITIVE));
         self.offset.follow(offset, OFFSET_HALF_LIFE, dt);
-        let turn = (self.carried_turn.value * rate * plan.size() - turn_rate) * tuned(31, OFFSET_TIME);
-        self.yaw_offset.follow(
-            soft_limit(turn, limits.offset.yaw.max(f32::MIN_POSITIVE)),
-            tuned(32, OFFSET_HALF_LIFE),
-            dt,
-        );
+        let turn = (self.carried_turn.value * rate * plan.size() - turn_rate) * OFFSET_TIMES[1];
+        self.yaw_offset.follow(soft_limit(turn, limits.yaw_offset.max(f32::MIN_POSITIVE)), OFFSET_HALF_LIFE, dt);
         self.place.time - before
+    }
+
+    /// Returns the body's velocity with the takes' share of it, in model space and units a second.
+    pub fn body_velocity(&self, plan: &Plan) -> Vec2 {
+        plan.body.velocity + self.travel
+    }
+
+    /// Returns the speed that its take will have a moment from now, in leg lengths a second of the take.
+    pub fn coming_speed(&self, def: &Matching) -> f32 {
+        self.place
+            .entry(def)
+            .source
+            .take
+            .path
+            .rate_at(self.place.time + FrameMotion::MOMENT, &self.segment)
+            .position
+            .length()
     }
 
     /// Returns the velocity at which the planted feet of the unwarped pose would carry the body.
@@ -220,9 +245,9 @@ impl Player {
 
     /// Warps a local pose in which this motion has the given weight, through its layer's bone mask.
     pub fn warp(&self, def: &Matching, plan: &Plan, weight: f32, mask: Option<&BoneMask>, pose: &mut Pose) {
-        let lacking = plan.body.velocity + def.space.to_model(self.offset.rate - self.carried_velocity(plan));
+        let lacking = self.body_velocity(plan) + def.space.to_model(self.offset.rate - self.carried_velocity(plan));
         let lacking = lacking.clamp_length_max(6.0 * def.space.leg) / plan.rate().max(0.5);
-        let stepping = Ease::Smooth.apply(plan.size() / crate::graph::intent::LEAST_STEP);
+        let stepping = Ease::Smooth.apply(plan.size() / LEAST_STEP);
         let foot = |foot: usize| {
             let (steps, time) = (self.place.steps(def, foot), self.place.time);
             let swing = match (steps.last, steps.next) {
@@ -234,10 +259,10 @@ impl Player {
             FootWarp {
                 shift: lacking * (steps.ahead(time) + self.stride_lag[foot].value) * stepping,
                 swing,
-                stepping: stepping * tuned(33, 0.0),
+                stepping: stepping * ((1.0 - plan.size()) / (1.0 - LEAST_STEP)).min(1.0),
             }
         };
-        let support = Ease::Smooth.apply(2.0 - 1.25 * self.carried.value.length() / RUNNING * tuned(34, 1.0));
+        let support = Ease::Smooth.apply(2.0 - self.carried.value.length() / WALKING);
         let warp = LegWarp { yaw: plan.leg_yaw.value, acceleration: self.lean, velocity: plan.body.velocity, support };
         warp.apply(&def.walker, foot, weight, mask, pose);
     }
@@ -251,10 +276,7 @@ impl Player {
     pub fn set_footwork(&self, def: &Matching, plan: &Plan, footwork: &mut Footwork) {
         let (time, rate, size) = (self.place.time, plan.rate(), plan.size());
         let steps = [0, 1].map(|foot| self.place.steps(def, foot));
-        let stays_down = |steps: &FootSteps| {
-            steps.current.is_some_and(|step| step.span[1] - time > STANDING * rate || steps.next.is_none())
-        };
-        let stands = size == 0.0 || steps.iter().all(stays_down);
+        let stands = size == 0.0 || self.place.entry(def).steps.stay_down(time, STANDING * rate);
         let footfall = |foot: usize| {
             let in_model = |home: Vec2| {
                 let home = def.database.groups[self.group].rest.1[foot].lerp(home, size);
@@ -267,8 +289,7 @@ impl Player {
             };
             let FootSteps { current, next, .. } = steps[foot];
             if stands {
-                let nearer =
-                    |step: super::steps::Step| step.homes[usize::from(step.span[1] - time < time - step.span[0])];
+                let nearer = |step: Step| step.homes[usize::from(step.span[1] - time < time - step.span[0])];
                 return Footfall::standing(in_model(current.map_or(Vec2::ZERO, nearer)));
             }
             let current = current.map(|step| {
@@ -287,7 +308,7 @@ impl Player {
         footwork.feet = [0, 1].map(footfall).into();
         footwork.kind = if stands { FootworkKind::Action } else { FootworkKind::Gaits };
         footwork.is_fading |= stands && (self.blend.is_some() || (0.0 < size && size < 1.0));
-        footwork.has_flight = !stands && self.carried.value.length() > RUNNING;
-        footwork.stride_time = if footwork.has_flight { 0.75 } else { 1.1 } / rate;
+        footwork.has_flight = !stands && self.carried.value.length() > PACES[1];
+        footwork.stride_time = STRIDE_TIMES[usize::from(footwork.has_flight)] / rate;
     }
 }

@@ -3,6 +3,7 @@
 //! Times are the take's seconds, and positions are in leg space.
 
 use super::database::Source;
+use super::gestures::PACES;
 use crate::math::Smoothed;
 use crate::rig::{BodyPoints, Take};
 use glam::Vec2;
@@ -55,8 +56,25 @@ impl Steps {
                 let half = Step { span, homes: Default::default() }.half();
                 Step { span, homes: [span[0] + half, span[1] - half].map(base_at) }
             };
-            spans.into_iter().map(step).collect()
+            let mut steps: Vec<Step> = spans.into_iter().map(step).collect();
+            let end = (take.frames() - 1) as f32 / Take::RATE;
+            let is_moving =
+                |time: f32| take.path.rate_at(time, &take.path.segment_at(time)).position.length() > 2.0 * PACES[0];
+            for edge in [0.0, end] {
+                reverse_time(&mut steps);
+                if is_moving(edge) {
+                    continue_past(&mut steps, edge);
+                }
+            }
+            steps
         }))
+    }
+
+    /// Whether both feet stand at `time`, and neither will lift for `seconds`.
+    pub fn stay_down(&self, time: f32, seconds: f32) -> bool {
+        (0..2).map(|foot| self.around(foot, time, false)).all(|FootSteps { current, next, .. }| {
+            current.is_some_and(|step| step.span[1] - time > seconds || next.is_none())
+        })
     }
 
     /// Returns the stances of a foot around `time`, in the take as it is or mirrored.
@@ -109,4 +127,29 @@ fn spans_of(take: &Take, given: &[[f64; 2]]) -> Vec<[f32; 2]> {
         }
     }
     spans
+}
+
+/// Makes steps run backwards, so that a take's start can be treated as its end.
+fn reverse_time(steps: &mut [Step]) {
+    steps.reverse();
+    for step in steps {
+        *step = Step { span: [-step.span[1], -step.span[0]], homes: [step.homes[1], step.homes[0]] };
+    }
+}
+
+/// Continues the steps of a take that ends in mid-stride at `end`, so that a foot always knows of its next landing.
+fn continue_past(steps: &mut Vec<Step>, end: f32) {
+    let Some(&last) = steps.last() else { return };
+    let before = steps.len().checked_sub(2).map(|index| steps[index]);
+    let is_cut = last.span[1] > end - Take::RATE.recip();
+    let model = before.filter(|_| is_cut).unwrap_or(last);
+    let last = Step { span: [last.span[0], last.span[1].max(last.span[0] + 2.0 * model.half())], homes: model.homes };
+    let stride = before.map_or(LONE_SWING + 3.0 * last.half(), |before| last.span[1] - before.span[1]);
+    let next = Step { span: [last.span[1] - 2.0 * last.half(), last.span[1]].map(|time| time + stride), ..last };
+    steps.pop();
+    steps.push(last);
+    // A landing in the last moments is too short to have been found.
+    if next.span[0] > last.span[1].max(end - LONGEST_HALF) {
+        steps.push(next);
+    }
 }

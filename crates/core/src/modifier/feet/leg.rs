@@ -3,6 +3,7 @@
 
 use super::ground::LocalGround;
 use super::knee::{Extension, easy_extension};
+use super::lock::FootLock;
 use super::path::BodyPath;
 use super::state::FootState;
 use crate::graph::FootworkKind;
@@ -14,6 +15,8 @@ use glam::{Quat, Vec2, Vec3, Vec3A, Vec3Swizzles};
 const HEEL_LIFT: f32 = 0.7;
 /// A heel starts to lift when its leg is within this fraction of its easy extension.
 const HEEL_LIFT_ONSET: f32 = 0.012;
+/// A foot turns freely up to the first of these radians from its pelvis, and eases toward the second.
+const SPLAY: [f32; 2] = [0.48, 0.7];
 /// Radians by which a knee turns out when its foot is well under the body.
 const KNEE_OPENING: f32 = 0.4;
 /// A hip tries to stay the first of these fractions of the leg's length above its ankle, and always stays the second,
@@ -25,6 +28,8 @@ const ANTICIPATION: f32 = 0.2;
 const SINK_LEAD: f32 = 0.07;
 /// Between these heights, in leg lengths, a foot goes from being placed exactly to swinging freely.
 const FREE_SWING: [f32; 2] = [0.07, 0.3];
+/// A runner's foot does so over this many seconds after it lifts.
+const PUSH_OFF: f32 = 0.1;
 /// A leg that swings freely unfolds by at most this fraction of the way to being straight.
 const SWING_STRETCH: f32 = 0.4;
 /// A swinging foot keeps this many leg lengths of its clearance over any edge.
@@ -32,7 +37,7 @@ const SKIMMING: f32 = 0.018;
 /// Ground that is this many leg lengths above a planted foot's sole is the next step up.
 const RISER: f32 = 0.06;
 /// For a smooth knee, a foot may hover by the first of these fractions of the leg, and sink by the second.
-const KNEE_LEEWAY: [f32; 2] = [0.03, 0.007];
+const KNEE_LEEWAY: [f32; 2] = [0.03, 0.01];
 
 /// One foot in its corrected place.
 pub(super) struct PlacedFoot {
@@ -52,11 +57,18 @@ pub(super) struct PlacedFoot {
 }
 
 impl PlacedFoot {
-    /// Lays the foot over its ground plane.
-    pub fn new(leg: &PosedLeg, state: &FootState, ground: Option<&LocalGround>, path: &BodyPath) -> Self {
+    /// Lays the foot over its ground plane. `facing` is the unit direction of a biped's pelvis.
+    pub fn new(
+        leg: &PosedLeg,
+        state: &FootState,
+        facing: Option<Vec2>,
+        ground: Option<&LocalGround>,
+        path: &BodyPath,
+    ) -> Self {
         let FootState { lock, plane, dodge, .. } = state;
         let normal = plane.normal();
-        let mut turn = if lock.twist.value == 0.0 { Quat::IDENTITY } else { Quat::from_rotation_y(lock.twist.value) };
+        let twist = facing.map_or(lock.twist.value, |facing| eased_twist(lock, leg, facing));
+        let mut turn = if twist == 0.0 { Quat::IDENTITY } else { Quat::from_rotation_y(twist) };
         if normal != Vec3::Y {
             turn = shortest_arc(Vec3A::Y, normal.into()) * turn;
         }
@@ -87,7 +99,7 @@ impl PlacedFoot {
             ball,
             turn,
             heel_lift: Quat::IDENTITY,
-            swivel: 0.5 * lock.twist.value,
+            swivel: 0.5 * twist,
             animated_ankle: leg.ankle(),
             animated_rotation: leg.rotation(),
         }
@@ -171,8 +183,14 @@ impl PlacedFoot {
             if distance > animated && lifted > 0.0 {
                 let room = (SWING_STRETCH * (leg.length - animated)).max(1e-4 * leg.length);
                 let eased = animated + soft_limit(distance - animated, room);
-                let freedom = Ease::Smooth
-                    .apply((state.lock.height.value / path.leg - FREE_SWING[0]) / (FREE_SWING[1] - FREE_SWING[0]));
+                let lock = &state.lock;
+                let mut freedom = (lock.height.value / path.leg - FREE_SWING[0]) / (FREE_SWING[1] - FREE_SWING[0]);
+                // A runner's heel flies up so fast that its height would free the leg with a jolt.
+                if path.is_running && !lock.is_planted() {
+                    let by_time = lock.age / PUSH_OFF;
+                    freedom = freedom.max(by_time.min(lock.lands_in / PUSH_OFF - 1.0)).min(by_time);
+                }
+                let freedom = Ease::Smooth.apply(freedom);
                 ankle = ankle.lerp(leg.hip(), freedom * (1.0 - eased / distance));
             }
             ankle = ankle.lerp(state.cushion.follow(ankle, &state.lock, path), weight);
@@ -212,4 +230,18 @@ fn easy_span(leg: &PosedLeg) -> f32 {
 /// Returns the metres that an ankle stays below its hip: a fraction of the leg, or somewhat less than is animated.
 fn least_drop(leg: &PosedLeg, fraction: f32) -> f32 {
     (fraction * leg.length).min(leg.hip().y - leg.ankle().y - 0.1 * leg.length)
+}
+
+/// Returns the radians by which a foot is turned from its animation, once it has pivoted on its ball to stay near the
+/// pelvis's `facing`. An action keeps whatever splay it was animated with.
+fn eased_twist(lock: &FootLock, leg: &PosedLeg, facing: Vec2) -> f32 {
+    let twist = lock.twist.value;
+    // This is the usual case, and spares it the angle. The bound is above the angle's true size.
+    if twist.abs() + leg.toe_out.abs() + 1.1 * leg.forward.distance(facing) < SPLAY[0] {
+        return twist;
+    }
+    let animated = leg.forward.angle_to(facing) + leg.toe_out;
+    let free = SPLAY[0] + (animated.abs() - SPLAY[0]).max(0.0) * (1.0 - lock.striding.value);
+    let beyond = animated + twist - (animated + twist).clamp(-free, free);
+    twist - beyond + soft_limit(beyond, SPLAY[1] - SPLAY[0])
 }

@@ -3,6 +3,7 @@
 
 use super::aim::{Aim, AnimatedFoot};
 use super::path::BodyPath;
+use crate::graph::FootworkKind;
 use crate::math::{Ease, Smoothed, smooth_max, turned};
 use glam::Vec2;
 
@@ -18,6 +19,8 @@ pub(super) const IN_SIGHT: f32 = 1.0;
 const HEIGHT_HALF_LIFE: f32 = 0.04;
 /// The half-life in seconds with which raised toes come down.
 const FLATTEN_HALF_LIFE: f32 = 0.03;
+/// The half-life in seconds with which it goes over between an action's steps and strides.
+const STRIDING_HALF_LIFE: f32 = 0.06;
 /// A foot in a walk or a run clears the ground by this many leg lengths, so that it never drags.
 const CLEARANCE: [f32; 2] = [0.022, 0.05];
 /// It gets that high within this many seconds of lifting.
@@ -76,6 +79,8 @@ pub(super) struct FootLock {
     pub must_bear: bool,
     /// How far raised toes have been brought down for that, from 0 to 1.
     pub flatness: Smoothed<f32>,
+    /// How far it takes the strides of `gaits` or `match`, and not an action's steps, from 0 to 1.
+    pub striding: Smoothed<f32>,
     /// The landing that it is aimed at. It has no meaning unless [`Self::lands_in`] is finite.
     pub aim: Aim,
     /// Seconds until that landing.
@@ -101,6 +106,7 @@ impl FootLock {
             twist: Smoothed::default(),
             must_bear: false,
             flatness: Smoothed::default(),
+            striding: Smoothed::at(f32::from(path.footwork.kind == FootworkKind::Gaits)),
             aim: Aim { spot: foot.base, height: resting_height.unwrap_or(0.0), ..Aim::default() },
             lands_in: f32::INFINITY,
             animated: Smoothed::at(foot.base),
@@ -168,6 +174,7 @@ impl FootLock {
         let dt = path.dt;
         self.age += dt;
         self.flatness.follow(f32::from(self.must_bear), FLATTEN_HALF_LIFE, dt);
+        self.striding.follow(f32::from(path.footwork.kind == FootworkKind::Gaits), STRIDING_HALF_LIFE, dt);
         match self.phase {
             Phase::Planted => self.stay(path),
             Phase::Following { drift, raise } => self.swing(foot, self.offset(drift), raise, path),

@@ -200,10 +200,14 @@ impl FeetState {
         let rise = self.pelvis.rise(path.leg);
         let (mut shortfall, mut crowding) = (0.0_f32, Vec2::NEG_INFINITY);
         let (mut lowest, mut highest) = (f32::INFINITY, f32::NEG_INFINITY);
+        let facing = match &posed.legs[..] {
+            [left, right] if rig.is_humanoid => (left.hip() - right.hip()).xz().perp().try_normalize(),
+            _ => None,
+        };
         let mut placed = SmallVec::<[PlacedFoot; 4]>::new();
         for (leg, foot) in posed.legs.iter().zip(&self.feet) {
             let hip = pivot + tilt * (leg.hip() - pivot) + Vec3::Y * rise;
-            let mut place = PlacedFoot::new(leg, foot, self.placement.ground.map(|_| ground), path);
+            let mut place = PlacedFoot::new(leg, foot, facing, self.placement.ground.map(|_| ground), path);
             if rig.legs.len() == 2 {
                 place.open_knee(leg, (leg.hip() - pivot).xz().normalize_or_zero());
             }

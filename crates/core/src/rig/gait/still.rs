@@ -23,8 +23,8 @@ const CYCLE_WANDER: f32 = 0.12;
 const RUNNING: f32 = 2.4;
 /// A walking foot moves with the ground when it slips by less than this fraction of the walk's speed.
 const WITH_THE_GROUND: f32 = 0.25;
-/// The same fraction for the foot of a raw take, which is noisier.
-const WITH_A_TAKE: f32 = 0.4;
+/// A standing foot of a raw take may slip by this many leg lengths a second, however slowly the body goes.
+const CAPTURE_NOISE: f32 = 0.37;
 /// A stance of a take that lasts more seconds than this is part of a stand, and not of a stride.
 const STRIDING: f32 = 1.2;
 /// One that lasts fewer seconds than this is a scuff.
@@ -67,7 +67,8 @@ impl FootOverGround<'_> {
         let FootTrajectory { frames, step } = self.trajectory;
         let stands = |frame: usize| {
             let speed = frames[frame + 1][2].xz().distance(frames[frame][2].xz()) / step;
-            self.trajectory.height(frame) < HOVER + LOW && self.slip(frame).length() < FASTEST.max(WITH_A_TAKE * speed)
+            self.trajectory.height(frame) < HOVER + LOW
+                && self.slip(frame).length() < CAPTURE_NOISE.max(WITH_THE_GROUND * speed)
         };
         let mut stances = Vec::new();
         for span in self.spans_where(0..self.trajectory.spans(), stands) {

@@ -23,6 +23,8 @@ const UNROLLED: f32 = 5.0;
 const HIPS_JUMP: f32 = 0.45;
 /// It also has one where a hand, a foot or the head changes its pace by this many leg lengths a frame, each frame.
 const LIMB_JUMP: f32 = 0.35;
+/// That allows for this many times the hips' own pace besides, since a runner's foot stops dead as it strikes.
+const STRIKE: f32 = 2.5;
 
 /// What is kept of one frame until the root is known.
 struct Frame {
@@ -148,8 +150,9 @@ fn segments(frames: &[Frame]) -> Vec<Range<usize>> {
     };
     let is_cut = |frame: &usize| {
         let [before, from, to] = [frame.saturating_sub(2), frame - 1, *frame].map(limbs);
-        let jerks = (0..to.len()).any(|limb| (to[limb] - from[limb]).distance(from[limb] - before[limb]) > LIMB_JUMP);
-        jerks || frames[*frame].points.hips.distance(frames[frame - 1].points.hips) > HIPS_JUMP
+        let travel = frames[*frame].points.hips.distance(frames[frame - 1].points.hips);
+        let jerk = |limb: usize| (to[limb] - from[limb]).distance(from[limb] - before[limb]);
+        travel > HIPS_JUMP || (0..to.len()).any(|limb| jerk(limb) > LIMB_JUMP + STRIKE * travel)
     };
     let edges: Vec<usize> = [0].into_iter().chain((1..frames.len()).filter(is_cut)).chain([frames.len()]).collect();
     edges.array_windows().map(|[start, end]| *start..*end).collect()

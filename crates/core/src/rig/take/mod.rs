@@ -181,18 +181,14 @@ impl Take {
         size_of_val(&self.rotations[..]) + size_of_val(&self.hips[..]) + self.path.bytes() + stances + joints
     }
 
-    /// Writes its pose at `time` seconds over `pose`, which must be at rest. The curve is a Catmull-Rom spline.
+    /// Writes its pose at `time` seconds over `pose`, which must be at rest. The curve is a cubic B-spline,
+    /// which has no jump in its acceleration, and so takes the jitter out of a capture.
     pub fn sample(&self, time: f32, is_mirrored: bool, pose: &mut Pose) {
         let last = self.frames() - 1;
         let position = (time * Self::RATE).clamp(0.0, last as f32);
         let (frame, t) = (position as usize, position.fract());
         let frames = [frame.saturating_sub(1), frame, (frame + 1).min(last), (frame + 2).min(last)];
-        let weights = [
-            t * (t * (2.0 - t) - 1.0),
-            t * t * (3.0 * t - 5.0) + 2.0,
-            t * (t * (4.0 - 3.0 * t) + 1.0),
-            t * t * (t - 1.0),
-        ];
+        let weights = [(1.0 - t).powi(3), 4.0 + t * t * (3.0 * t - 6.0), 1.0 + 3.0 * t * (1.0 + t - t * t), t * t * t];
         let mut put = |joint: &JointMirror, rotation: Quat| match is_mirrored {
             true => pose.set_rotation(joint.counterpart, joint.rotation(rotation)),
             false => pose.set_rotation(joint.joint, rotation),
@@ -205,7 +201,7 @@ impl Take {
         for (joint, rotation) in &self.held {
             put(joint, *rotation);
         }
-        let hips: Vec3 = frames.iter().zip(weights).map(|(frame, weight)| self.hips[*frame] * (0.5 * weight)).sum();
+        let hips: Vec3 = frames.iter().zip(weights).map(|(frame, weight)| self.hips[*frame] * (weight / 6.0)).sum();
         pose.set_translation(
             self.moving[0].joint,
             if is_mirrored { self.hips_mirror.transform_point3(hips) } else { hips },

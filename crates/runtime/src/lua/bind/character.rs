@@ -310,6 +310,9 @@ fn set_attachment(call: &Call, attachment: Option<Attachment>) -> LuaResult<Valu
 fn why(call: &Call) -> LuaResult<Value> {
     call.this::<CharacterRef>()?;
     let layer = call.layer(&call.arg(1, "the layer's name"))?;
+    if call.arg(2, "the state to leave").given().is_none() {
+        return call.give(call.with_character(|character| super::matching::why(call.lua, character, layer))?);
+    }
     let (from, to) = (call.arg(2, "the state to leave").text()?, call.arg(3, "the state to enter").text()?);
     let (now, dt) = {
         let scene = call.context.scene();
@@ -332,6 +335,11 @@ fn report_table(lua: &Lua, report: &TransitionReport, text: &str) -> LuaResult<T
     table.set("reason", report.reason)?;
     table.set("condition", &*report.condition)?;
     table.set("values", values)?;
+    with_text(lua, table, text)
+}
+
+/// Gives a table the field `text`, which is also what `print` shows for it.
+pub(super) fn with_text(lua: &Lua, table: Table, text: &str) -> LuaResult<Table> {
     table.set("text", text)?;
     let spell = lua.create_function(|_, table: Table| table.raw_get::<Value>("text"))?;
     table.set_metatable(Some(lua.create_table_from([("__tostring", spell)])?))?;

@@ -5,6 +5,7 @@ mod character;
 mod controller;
 mod ground;
 mod hud;
+mod matching;
 mod module;
 mod params;
 mod piece;

@@ -12,7 +12,7 @@ use moonrig_core::error::{Error, ErrorKind, Result, SourceLocation};
 use moonrig_core::graph::{ClipLibrary, ClipOptions, ClipSource};
 use moonrig_core::math::Ease;
 use moonrig_core::rig::{Key, KeyTrack, Model, RawClip, RebindOptions, bake};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 const NO_CLIPS: &str = "the file has no clips";
@@ -81,8 +81,16 @@ type Entries = IndexMap<Arc<str>, Entry>;
 pub(super) fn read_clips(builder: &mut Builder, clips: &Arg) -> LuaResult<Arc<ClipLibrary>> {
     let (listed, named) = if clips.value.is_string() { (vec![clips.clone()], Vec::new()) } else { clips.split()? };
     let mut entries = Entries::new();
+    let mut refused = Vec::new();
     for item in &listed {
-        entries.extend(all_clips_in(builder, item)?);
+        entries.extend(all_clips_in(builder, item, &mut refused)?);
+    }
+    // As in a folder, one bad file must not keep the rest from loading.
+    for (file, written, error) in refused {
+        if entries.is_empty() {
+            return Err(written.blame(error));
+        }
+        leave_file_out(builder, written.source_location(), &file, &error);
     }
     set_entries(builder, entries.clone());
     for (name, clip) in &named {
@@ -100,7 +108,8 @@ fn set_entries(builder: &mut Builder, entries: Entries) {
         Arc::new(ClipLibrary { model: builder.library.model.clone(), root: builder.library.root, entries });
 }
 
-fn all_clips_in(builder: &Builder, item: &Arg) -> LuaResult<Entries> {
+/// A file that is there but can't be used is added to `unusable`, with where it was written and why.
+fn all_clips_in(builder: &Builder, item: &Arg, unusable: &mut Vec<(PathBuf, Arg, Error)>) -> LuaResult<Entries> {
     let call = builder.call;
     let (written, options) = if item.value.is_string() {
         (item.clone(), Options::empty(item))
@@ -112,11 +121,19 @@ fn all_clips_in(builder: &Builder, item: &Arg) -> LuaResult<Entries> {
     let fit = fit(&options)?;
     let playback = clip_options(builder, &options)?;
     let to_entry = |(name, source): (String, ClipSource)| (Arc::<str>::from(name), (source, playback.clone()));
-    if !call.context.host.files.is_folder(&path) {
-        let from = open_model(call, Some(&written), options.value(FIT.humanoid)?, &options.whole)?;
-        return Ok(written.check(clips_of(builder, &path, &from, fit))?.into_iter().map(to_entry).collect());
-    }
     let corrections = options.read(FIT.humanoid, corrections)?.unwrap_or_default();
+    if !call.context.host.files.is_folder(&path) {
+        let is_plain = !options.has(FIT.humanoid)? && call.context.host.files.exists(&path);
+        let from = match open_file(call, &path, &corrections) {
+            Err(error) if is_plain => Err(error),
+            _ => Ok(open_model(call, Some(&written), options.value(FIT.humanoid)?, &options.whole)?),
+        };
+        let clips = from.and_then(|from| clips_of(builder, &path, &from, fit)).unwrap_or_else(|error| {
+            unusable.push((path, written, error));
+            Vec::new()
+        });
+        return Ok(clips.into_iter().map(to_entry).collect());
+    }
     let files = written.check(call.context.assets.borrow_mut().models_in(&path))?;
     let mut entries = Entries::new();
     let mut refused = Vec::new();
@@ -132,15 +149,15 @@ fn all_clips_in(builder: &Builder, item: &Arg) -> LuaResult<Entries> {
                 }
             }
             Err(error) if error.kind() == ErrorKind::NoClips => {}
-            Err(error) => refused.push(error),
+            Err(error) => refused.push((file, error)),
         }
     }
     if entries.is_empty() {
-        let why = refused.first().map_or("it has no model files with clips", Error::message);
+        let why = refused.first().map_or("it has no model files with clips", |(_, error)| error.message());
         return written.refuse(format_args!("no clip in {} can be played; {why}", path.display()));
     }
-    for error in refused {
-        leave_out(builder, written.source_location(), error.message());
+    for (file, error) in refused {
+        leave_file_out(builder, written.source_location(), &file, &error);
     }
     Ok(entries)
 }
@@ -173,6 +190,13 @@ fn clips_of(
         leave_out(builder, None, &error.to_string());
     }
     Ok(bound)
+}
+
+/// Warns of a file that can't be used, and notes the name of the clip that it would have given.
+fn leave_file_out(builder: &Builder, location: Option<SourceLocation>, file: &Path, error: &Error) {
+    leave_out(builder, location, error.message());
+    let name = file.file_stem().unwrap_or_default().to_string_lossy();
+    builder.call.context.sources.borrow_mut().left_out_clips.insert(name.into());
 }
 
 /// Warns of a file or a clip that can't be used, and keeps the first reason for the error about an unknown clip.

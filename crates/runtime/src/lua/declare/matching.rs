@@ -32,9 +32,11 @@ options! {
         /// How far the pose may get from the character's position, to follow the takes.
         offset: Value(0.0..=10.0) in "m", or "5% of the leg's length";
         /// How far it may be turned from the character's yaw.
-        yaw_offset: Value(0.0..=90.0) in "degrees" = 25.0;
+        yaw_offset: Value(0.0..=90.0) in "degrees" = 20.0;
         /// How far the body leans into curves and starts that the takes lack, as a multiple of the usual.
         lean: Value(0.0..=4.0) = 1.0;
+        /// The share of the character's travel that comes from the takes' root motion, and not from its steering.
+        travel: Value(0.0..=1.0) = 0.0;
         /// Whether the takes are also played mirrored.
         symmetric: Flag = true;
     }
@@ -120,6 +122,7 @@ pub(super) fn matching(builder: &Builder, options: &Options) -> LuaResult<Matchi
         offset: builder.value(options, MATCH.offset)?,
         yaw_offset: builder.value(options, MATCH.yaw_offset)?,
         lean: builder.value(options, MATCH.lean)?,
+        travel: builder.value(options, MATCH.travel)?,
     };
     let takes: Vec<TakeOptions> = takes.into_values().collect();
     let mut warn = |error: Error| library::leave_out(builder, list.source_location(), error.message());
@@ -137,7 +140,7 @@ fn limited(list: &Arg) -> LuaResult<Vec<Arg>> {
 /// Lists the clips that a name or a pattern stands for. A file that was left out with a warning stands for none.
 fn names(builder: &Builder, pattern: &Arg) -> LuaResult<Vec<Arc<str>>> {
     let text = pattern.text()?;
-    let Err(unknown) = builder.library.raw_clip(&text) else { return Ok(vec![text.into()]) };
+    let Err(unknown) = builder.library.entry(&text) else { return Ok(vec![text.into()]) };
     let wildcard = WildMatch::new(&text);
     let found: Vec<Arc<str>> = builder.library.names().filter(|name| wildcard.matches(name)).map(Arc::from).collect();
     if found.is_empty() && !builder.call.context.sources.borrow().left_out_clips.contains(&text) {
