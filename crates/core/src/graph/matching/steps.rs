@@ -103,13 +103,16 @@ impl FootSteps {
         }
         let lift = self.last.map(|step| (step.span[1], Smoothed { value: -step.half(), rate: -1.0 }));
         let landing = self.next.map(|step| (step.span[0], Smoothed { value: step.half(), rate: -1.0 }));
-        let Some((from, mut ahead)) = lift.or(landing.map(|(time, _)| (time - LONE_SWING, Smoothed::default()))) else {
-            return 0.0;
+        let along = |(from, mut ahead): (f32, Smoothed<f32>), (to, goal): (f32, Smoothed<f32>)| {
+            ahead.approach(goal, to - from, (time - from).max(0.0));
+            ahead.value
         };
-        let (to, goal) =
-            landing.filter(|(to, _)| to - from < 3.0 * LONE_SWING).unwrap_or((from + LONE_SWING, Smoothed::default()));
-        ahead.approach(goal, to - from, (time - from).max(0.0));
-        ahead.value
+        match (lift, landing) {
+            (Some(lift), Some(landing)) if landing.0 - lift.0 < 2.0 * LONE_SWING => along(lift, landing),
+            (_, Some(landing)) if landing.0 - time < LONE_SWING => along((landing.0 - LONE_SWING, Smoothed::default()), landing),
+            (Some(lift), _) => along(lift, (lift.0 + LONE_SWING, Smoothed::default())),
+            (None, _) => 0.0,
+        }
     }
 }
 
@@ -151,5 +154,19 @@ fn continue_past(steps: &mut Vec<Step>, end: f32) {
     // A landing in the last moments is too short to have been found.
     if next.span[0] > last.span[1].max(end - LONGEST_HALF) {
         steps.push(next);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_foot_falls_back_through_its_stance_and_never_jumps() {
+        let spans = [[0.6, 1.2], [1.6, 2.2], [4.0, 7.0], [7.3, 7.5]];
+        let steps = Steps([0, 1].map(|_| spans.map(|span| Step { span, homes: Default::default() }).into()));
+        let ahead = |time: f32| steps.around(0, time, false).ahead(time);
+        assert!((ahead(0.7) - 0.2).abs() < 1e-3 && (ahead(1.1) + 0.2).abs() < 1e-3 && ahead(5.5) == 0.0);
+        assert!((0..900).all(|step| (ahead(0.01 * step as f32) - ahead(0.01 * (step + 1) as f32)).abs() < 0.04));
     }
 }

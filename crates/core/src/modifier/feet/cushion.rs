@@ -49,7 +49,7 @@ impl Cushion {
             self.lag.rate -= excess.clamp_length_max(LARGEST * path.leg);
         }
         self.lag.follow(Vec3::ZERO, HALF_LIFE, path.dt);
-        let lag = self.lag.value * Ease::Smooth.apply(lock.lands_in / (RETURN_TIME * path.tempo));
+        let lag = self.lag.value * Ease::Smooth.apply(lock.nearing / (RETURN_TIME * path.tempo));
         goal + lag.with_y(lag.y.max(-0.5 * lock.height.value.max(0.0)))
     }
 }

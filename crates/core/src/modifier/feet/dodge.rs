@@ -226,6 +226,6 @@ impl Dodge {
 
     /// Returns the offset from the foot's path.
     pub fn offset(&self, lock: &FootLock, path: &BodyPath) -> Vec2 {
-        (self.bow.value + self.push.value) * Ease::Smooth.apply(lock.lands_in / (RETURN_TIME * path.tempo))
+        (self.bow.value + self.push.value) * Ease::Smooth.apply(lock.nearing / (RETURN_TIME * path.tempo))
     }
 }

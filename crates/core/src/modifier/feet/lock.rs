@@ -85,6 +85,8 @@ pub(super) struct FootLock {
     pub aim: Aim,
     /// Seconds until that landing.
     pub lands_in: f32,
+    /// The same, but it grows only gradually when a landing is put off. What fades out for a landing then can't snap back.
+    pub nearing: f32,
     /// The animated footbase on the last tick.
     pub animated: Smoothed<Vec2>,
     animated_height: Smoothed<f32>,
@@ -109,6 +111,7 @@ impl FootLock {
             striding: Smoothed::at(f32::from(path.footwork.kind == FootworkKind::Gaits)),
             aim: Aim { spot: foot.base, height: resting_height.unwrap_or(0.0), ..Aim::default() },
             lands_in: f32::INFINITY,
+            nearing: f32::INFINITY,
             animated: Smoothed::at(foot.base),
             animated_height: Smoothed::at(foot.clearance),
             was_down: foot.current.is_some(),
@@ -154,7 +157,7 @@ impl FootLock {
 
     fn leave_for(&mut self, phase: Phase) {
         if self.is_planted() {
-            self.age = 0.0;
+            (self.age, self.nearing) = (0.0, f32::INFINITY);
         }
         self.phase = phase;
     }
@@ -180,6 +183,7 @@ impl FootLock {
             Phase::Following { drift, raise } => self.swing(foot, self.offset(drift), raise, path),
             Phase::Stepping(step) => self.land(step, path.leg, dt),
         }
+        self.nearing = self.lands_in.min(self.nearing.max(0.0) + dt);
         self.animated = Smoothed { value: foot.base, rate: (foot.base - self.animated.value) / dt };
         self.animated_height =
             Smoothed { value: foot.clearance, rate: (foot.clearance - self.animated_height.value) / dt };
