@@ -18,6 +18,8 @@ use glam::{FloatExt, Vec2};
 
 /// While the body changes its course, takes play at least this fast. A performer is slower than a controller.
 const MANOEUVRING_RATE: f32 = 1.07;
+/// They play this fast for a turn on the spot, whose steps are small and quick.
+const TURNING_RATE: f32 = 1.45;
 /// A sharp turn hurries them by this share of what it does loops, since they hold turns of their own.
 const HURRY: f32 = 0.43;
 /// The rate allows for frames whose speed is between these multiples of their pace's.
@@ -105,6 +107,7 @@ impl Plan {
         let ratio = self.pace.map_or(1.0, |pace| goal.length() / speed_of(pace));
         let steady = self.body.rate_for(ratio) * ratio.clamp(1.0, 1.4).powf(QUICKER);
         let rate = steady.lerp(MANOEUVRING_RATE.max(steady), intent.urgency.min(1.0));
+        let rate = if self.is_turning_in_place { TURNING_RATE } else { rate };
         self.rate.follow(rate, if rate < self.rate.value { SLOWING_HALF_LIFE } else { BLEND_HALF_LIFE }, dt);
         self.leg_yaw.follow(self.off_pace().clamp(-MAX_LEG_YAW, MAX_LEG_YAW), POSTURE_HALF_LIFE, dt);
         let size = match self.pace {

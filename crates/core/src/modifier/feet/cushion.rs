@@ -38,12 +38,12 @@ impl Cushion {
     pub fn follow(&mut self, goal: Vec3, lock: &FootLock, path: &BodyPath) -> Vec3 {
         let rate = self.goal.map_or(Vec3::ZERO, |last| (goal - last.value) / path.dt + path.velocity.extend(0.0).xzy());
         let last = self.goal.replace(Smoothed { value: goal, rate });
-        if lock.is_planted() {
+        if lock.is_planted() && lock.nearing == 0.0 {
             self.lag = Smoothed::default();
             return goal;
         }
         // A clip that plays as it was made keeps its own jolts, which may be a kick or a stamp.
-        if let Some(last) = last.filter(|_| path.footwork.kind == FootworkKind::Gaits) {
+        if let Some(last) = last.filter(|_| path.footwork.kind == FootworkKind::Gaits && !lock.is_planted()) {
             let jolt = rate - last.rate;
             let excess = jolt - jolt.clamp_length_max(ALLOWED * path.hurried_acceleration() * path.dt);
             self.lag.rate -= excess.clamp_length_max(LARGEST * path.leg);

@@ -199,7 +199,7 @@ impl Dodge {
     /// Bows a swinging foot out round the other leg.
     pub fn bow_out(&mut self, leg: &PosedLeg, lock: &FootLock, other: &OtherLeg, path: &BodyPath) {
         if lock.is_planted() {
-            self.bow = Smoothed::default();
+            self.bow = Smoothed::at(if lock.nearing > 0.0 { self.bow.value } else { Vec2::ZERO });
             return;
         }
         let mut goal = Vec2::ZERO;

@@ -15,11 +15,15 @@ const REJOIN_TIME: f32 = 0.25;
 const RUNNING_REJOIN_TIME: f32 = 0.17;
 /// A landing that is more than this many seconds away is not in sight.
 pub(super) const IN_SIGHT: f32 = 1.0;
+/// Whatever fades out for a landing does so within this many seconds of it.
+const NEAR: f32 = 0.12;
+/// It fades at most this many times as fast as time passes, when the landing is brought forward.
+const FASTEST_NEARING: f32 = 1.7;
 /// The half-life in seconds with which a lifted foot's height rejoins its animation.
 const HEIGHT_HALF_LIFE: f32 = 0.04;
 /// The half-life in seconds with which raised toes come down.
 const FLATTEN_HALF_LIFE: f32 = 0.03;
-/// The half-life in seconds with which it goes over between an action's steps and strides.
+/// The half-life in seconds with which it goes over between an action's steps and strides, or a walk and a run.
 const STRIDING_HALF_LIFE: f32 = 0.06;
 /// A foot in a walk or a run clears the ground by this many leg lengths, so that it never drags.
 const CLEARANCE: [f32; 2] = [0.022, 0.05];
@@ -81,11 +85,13 @@ pub(super) struct FootLock {
     pub flatness: Smoothed<f32>,
     /// How far it takes the strides of `gaits` or `match`, and not an action's steps, from 0 to 1.
     pub striding: Smoothed<f32>,
+    /// The leg lengths by which it clears the ground in a swing.
+    clearance: Smoothed<f32>,
     /// The landing that it is aimed at. It has no meaning unless [`Self::lands_in`] is finite.
     pub aim: Aim,
     /// Seconds until that landing.
     pub lands_in: f32,
-    /// The same, but it grows only gradually when a landing is put off. What fades out for a landing then can't snap back.
+    /// The same, but it changes only gradually when a landing is moved, so that what fades out for one can't snap.
     pub nearing: f32,
     /// The animated footbase on the last tick.
     pub animated: Smoothed<Vec2>,
@@ -108,10 +114,11 @@ impl FootLock {
             twist: Smoothed::default(),
             must_bear: false,
             flatness: Smoothed::default(),
+            clearance: Smoothed::at(CLEARANCE[usize::from(path.is_running)]),
             striding: Smoothed::at(f32::from(path.footwork.kind == FootworkKind::Gaits)),
             aim: Aim { spot: foot.base, height: resting_height.unwrap_or(0.0), ..Aim::default() },
             lands_in: f32::INFINITY,
-            nearing: f32::INFINITY,
+            nearing: 0.0,
             animated: Smoothed::at(foot.base),
             animated_height: Smoothed::at(foot.clearance),
             was_down: foot.current.is_some(),
@@ -157,7 +164,7 @@ impl FootLock {
 
     fn leave_for(&mut self, phase: Phase) {
         if self.is_planted() {
-            (self.age, self.nearing) = (0.0, f32::INFINITY);
+            (self.age, self.nearing) = (0.0, NEAR);
         }
         self.phase = phase;
     }
@@ -177,13 +184,15 @@ impl FootLock {
         let dt = path.dt;
         self.age += dt;
         self.flatness.follow(f32::from(self.must_bear), FLATTEN_HALF_LIFE, dt);
+        self.clearance.follow(CLEARANCE[usize::from(path.is_running)], STRIDING_HALF_LIFE, dt);
         self.striding.follow(f32::from(path.footwork.kind == FootworkKind::Gaits), STRIDING_HALF_LIFE, dt);
         match self.phase {
             Phase::Planted => self.stay(path),
             Phase::Following { drift, raise } => self.swing(foot, self.offset(drift), raise, path),
             Phase::Stepping(step) => self.land(step, path.leg, dt),
         }
-        self.nearing = self.lands_in.min(self.nearing.max(0.0) + dt);
+        let nearing = self.nearing.min(NEAR);
+        self.nearing = self.lands_in.clamp(nearing - FASTEST_NEARING * dt, nearing + dt).max(0.0);
         self.animated = Smoothed { value: foot.base, rate: (foot.base - self.animated.value) / dt };
         self.animated_height =
             Smoothed { value: foot.clearance, rate: (foot.clearance - self.animated_height.value) / dt };
@@ -230,7 +239,7 @@ impl FootLock {
         }
         let animated = foot.clearance + raise.value;
         let height = if path.is_walking() && path.is_locking {
-            let least = CLEARANCE[usize::from(path.is_running)] * path.leg * Ease::Out.apply(self.age / LIFT_TIME);
+            let least = self.clearance.value * path.leg * Ease::Out.apply(self.age / LIFT_TIME);
             self.aim.height + smooth_max(animated - self.aim.height, least, least)
         } else {
             animated + (-animated).min(2.0 * SHALLOW * path.leg + animated).max(0.0)
