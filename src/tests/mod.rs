@@ -2,6 +2,7 @@
 
 mod crowd;
 mod lua_api;
+mod matching;
 mod metrics;
 mod modifier;
 mod ragdoll;

@@ -21,6 +21,7 @@ mod layering;
 mod library;
 mod live;
 mod manual;
+mod matching;
 mod mistakes;
 mod named_files;
 #[cfg(unix)]

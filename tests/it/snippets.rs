@@ -41,6 +41,12 @@ fn renamed(names: &[(&str, &str)]) -> Vec<u8> {
 fn project() -> Project {
     let (project, knight) =
         (Project::new(), renamed(&[("face_mesh", "2H_Sword"), ("body_mesh", "Round_Shield"), ("walk", "Walking")]));
+    for take in ["walks", "runs", "strafes"] {
+        project.write(
+            &format!("takes/{take}.glb"),
+            std::fs::read(repository().join(format!("assets/takes/{take}.glb"))).unwrap(),
+        );
+    }
     for name in ["knight.glb", "knight.fbx", "clips/pack.glb", "combat.glb", "torch.glb"] {
         project.write(name, &knight);
     }

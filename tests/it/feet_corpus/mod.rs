@@ -58,8 +58,13 @@ fn the_known_faults_of_feet_are_mended() {
 
 /// Steers through the free run, and holds the result to every target. With no model it is the bundled character.
 fn meets_every_target(model: Option<&std::path::Path>) {
+    runs_free(model, ["gaits", "idle", "walk", "run"]);
+}
+
+/// Does the same for any motion, which is given as its kind and its clips.
+pub fn runs_free(model: Option<&std::path::Path>, motion: impl IntoIterator<Item: AsRef<std::ffi::OsStr>>) {
     let mut judge = Command::new("python3");
-    judge.arg(shared("tools/free_run.py")).args([env!("CARGO_BIN_EXE_moonrig"), "gaits", "idle", "walk", "run"]);
+    judge.arg(shared("tools/free_run.py")).arg(env!("CARGO_BIN_EXE_moonrig")).args(motion);
     if let Some(model) = model {
         judge.arg("--model").arg(model);
     }

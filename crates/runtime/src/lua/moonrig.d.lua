@@ -272,11 +272,12 @@ function Character:in_transition(layer) end
 ---@return boolean # Whether it is open.
 function Character:in_window(name) end
 
----Explains why a transition was or was not taken in the last tick.
+---Explains why a transition was or was not taken in the last tick. With no states, it explains motion matching.
 ---@param layer string # The layer's name.
 ---@param from string # The state that the transition leaves.
 ---@param to string # The state that it enters.
 ---@return mr.Why # The explanation.
+---@overload fun(self: mr.Character, layer: string): mr.WhyMatch
 function Character:why(layer, from, to) end
 
 ---What an event handler is given. Which fields it has depends on the event.
@@ -305,7 +306,29 @@ function Character:why(layer, from, to) end
 ---@field finished boolean # Whether a motion that does not loop has reached its end.
 ---@field clips { name: string, weight: number, phase: number }[] # The clips that are blended in.
 
----What `hero:why` returns.
+---What `hero:why` returns for motion matching.
+---@class mr.WhyMatch
+---@field clip string # The take that plays.
+---@field time number # The seconds into it.
+---@field mirrored boolean # Whether it plays mirrored.
+---@field rate number # Its play rate.
+---@field age number # The seconds since the latest search.
+---@field jumped boolean # Whether that search jumped to its first candidate.
+---@field playing? mr.Candidate # The frame that was playing then, unless it could not play on.
+---@field candidates mr.Candidate[] # The best frame of each of the five best takes, cheapest first.
+---@field unused string[] # The takes that have not played since the script was loaded.
+---@field text string # The explanation in words, which is also what `print` shows.
+
+---A frame that motion matching weighed.
+---@class mr.Candidate
+---@field clip string # The take's name.
+---@field time number # The seconds into it.
+---@field mirrored boolean # Whether it is the mirror image.
+---@field cost number # The whole cost.
+---@field costs table<string, number> # The cost in each feature, by its name in `weights`.
+---@field text string # The same in words.
+
+---What `hero:why` returns for a transition.
 ---@class mr.Why
 ---@field fired boolean # Whether the transition was taken.
 ---@field reason string # One word for what decided it, such as "condition" or "window".
@@ -1164,9 +1187,9 @@ function Expect:matches(file, options) end
 ---Whether the layer's root motion moves the character. Default: `true` for the bottom layer, unless it is additive.
 ---@field root_motion? boolean
 
----What a layer, a state or a blend point plays: a clip, a blend space, gaits or a state machine. An empty table lets
----the layers below show.
----@class mr.Motion: mr.ClipOptions, mr.BlendSpace, mr.Gaits, mr.StateMachine
+---What a layer, a state or a blend point plays: a clip, a blend space, gaits, motion matching or a state machine. An
+---empty table lets the layers below show.
+---@class mr.Motion: mr.ClipOptions, mr.BlendSpace, mr.Gaits, mr.Matching, mr.StateMachine
 ---The name of a clip to play. Default: none.
 ---@field clip? string
 
@@ -1189,6 +1212,10 @@ function Expect:matches(file, options) end
 ---@field range? number[]|mr.Range
 ---Plays only the part of the clip between two frames, in place of `range`. Unit: frames. Default: the whole clip.
 ---@field frames? number[]|mr.Range
+---Makes a loop out of a take: closed, facing +Z and going straight. `true` takes its best stride, and a number or a
+---kind such as `"idle"`, `"walk"` or `"run"` takes one that `moonrig inspect` lists. `{ 1.2, 2.3 }` closes the part
+---between two times. The other options then count time from the start of the loop. Unit: s. Default: the clip as it is.
+---@field cycle? true|integer|string|number[]|mr.Range
 ---The frame rate in which `frame` and `frames` are counted. From 0.001 to 10000. Unit: frames/s. Default: the file's
 ---frame rate.
 ---@field fps? number
@@ -1284,6 +1311,69 @@ function Expect:matches(file, options) end
 ---@class mr.Gait: mr.ClipOptions
 ---The name of the clip.
 ---@field clip string
+
+---The options that make a motion match raw takes to the character's path.
+---@class mr.Matching
+---The takes: names of clips, in which `*` stands for any text, or `true` for every clip from another file. Default:
+---required in motion matching.
+---@field match? (string|mr.Take)[]|string|true
+---The name of the tag whose frames are played, as an expression or a function. `""` means those with no tag. Default:
+---any frame.
+---@field tag? mr.Value
+---A factor on the cost of each feature. Default: 1 for each.
+---@field weights? mr.MatchWeights
+---How strongly it goes on with the take that plays, as a multiple of the usual. From 0 to 100. Default: `1`.
+---@field continuity? mr.Value
+---The time over which a jump between frames is hidden. From 0.01 to 2. Unit: s. Default: `0.3`.
+---@field blend_time? mr.Value
+---How far the pose may get from the character's position, to follow the takes. From 0 to 10. Unit: m. Default: 5% of
+---the leg's length.
+---@field offset? mr.Value
+---How far it may be turned from the character's yaw. From 0 to 90. Unit: degrees. Default: `20`.
+---@field yaw_offset? mr.Value
+---How far the body leans into curves and starts that the takes lack, as a multiple of the usual. From 0 to 4. Default:
+---`1`.
+---@field lean? mr.Value
+---The share of the character's travel that comes from the takes' root motion, and not from its steering. From 0 to 1.
+---Default: `0`.
+---@field travel? mr.Value
+---Whether the takes are also played mirrored. Default: `true`.
+---@field symmetric? boolean
+
+---An item of `match` that has options. It replaces any earlier item for the same clip.
+---@class mr.Take: mr.ClipOptions
+---The name of the clip, in which `*` stands for any text.
+---@field clip string
+---Its tags: a name for all of it, or a table for one interval. Default: none.
+---@field tags? (string|mr.Tag)[]|string
+---Intervals that are never played, each as `{ 1.5, 3 }` or with named ends. Default: none.
+---@field exclude? (number[]|mr.Interval)[]
+---Intervals that may be played through, but are never jumped into. Default: none.
+---@field never_enter? (number[]|mr.Interval)[]
+---Whether it is also played mirrored. Default: that of the motion.
+---@field symmetric? boolean
+
+---An item of a take's `tags`.
+---@class mr.Tag: mr.Interval
+---The tag's name.
+---@field name string
+
+---The `weights` of motion matching.
+---@class mr.MatchWeights
+---Where the character will be. From 0 to 1000. Default: `1`.
+---@field path? mr.Value
+---Which way it will face. From 0 to 1000. Default: `1`.
+---@field facing? mr.Value
+---Keeping to the takes' usual posture, and standing calmly. From 0 to 1000. Default: `1`.
+---@field gesture? mr.Value
+---Where the feet are now. From 0 to 1000. Default: `1`.
+---@field feet? mr.Value
+---How the feet move now. From 0 to 1000. Default: `1`.
+---@field foot_speed? mr.Value
+---How the hips move now, and how high they are. From 0 to 1000. Default: `1`.
+---@field hips? mr.Value
+---Where the hands are now. From 0 to 1000. Default: `1`.
+---@field hands? mr.Value
 
 ---The options that make a motion a state machine.
 ---@class mr.StateMachine

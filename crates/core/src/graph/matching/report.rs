@@ -92,6 +92,12 @@ impl<'a> MatchView<'a> {
         [*wanted, chosen].map(|[near, middle, far]| [RootFrame::default(), near, middle, far].map(mark))
     }
 
+    /// Runs its latest search again, to time it. Returns the cost of the frame that it jumped to.
+    pub fn search_again(&self) -> Option<f32> {
+        let MatchInstance { def, search, tag, .. } = self.0;
+        search.best(def, *tag, search.limit, |_| true).map(|choice| choice.cost)
+    }
+
     /// Runs its latest search again with no limit on the cost, and returns the best frame.
     pub fn best(&self) -> Option<Candidate> {
         self.best_outside(&[]).map(|choice| self.candidate(choice))

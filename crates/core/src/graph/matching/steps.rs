@@ -109,7 +109,9 @@ impl FootSteps {
         };
         match (lift, landing) {
             (Some(lift), Some(landing)) if landing.0 - lift.0 < 2.0 * LONE_SWING => along(lift, landing),
-            (_, Some(landing)) if landing.0 - time < LONE_SWING => along((landing.0 - LONE_SWING, Smoothed::default()), landing),
+            (_, Some(landing)) if landing.0 - time < LONE_SWING => {
+                along((landing.0 - LONE_SWING, Smoothed::default()), landing)
+            }
             (Some(lift), _) => along(lift, (lift.0 + LONE_SWING, Smoothed::default())),
             (None, _) => 0.0,
         }

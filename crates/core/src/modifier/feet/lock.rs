@@ -9,6 +9,8 @@ use glam::Vec2;
 
 /// A planted foot turns against its animation by at most this many radians, and then pivots on its ball.
 const MAX_TWIST: f32 = 0.55;
+/// A swinging foot's turn speeds up by at most this many radians a second squared.
+const QUICKEST_TWIST: f32 = 200.0;
 /// A foot with no landing in sight rejoins its animation over about this many seconds.
 const REJOIN_TIME: f32 = 0.25;
 /// A runner's foot does so over about this many.
@@ -214,7 +216,7 @@ impl FootLock {
         if path.is_running && (RUNNING_REJOIN_TIME..IN_SIGHT).contains(&self.lands_in) {
             // A runner's leg is folded for most of its swing, and an offset that lingered would unfold it.
             offset.approach(Smoothed::at(self.aim.lead), RUNNING_REJOIN_TIME, dt);
-            self.twist.approach(Smoothed::at(self.aim.twist), self.lands_in + dt, dt);
+            self.turn_to_aim(self.lands_in + dt, dt);
         } else if self.lands_in < IN_SIGHT {
             // A landing that has moved too late to be made is only leant toward.
             let (goal, seconds) = (self.landing_offset(path), self.lands_in + dt);
@@ -225,7 +227,7 @@ impl FootLock {
                 rate: offset.rate.lerp(goal.rate, within_effort),
             };
             offset.approach(goal, seconds, dt);
-            self.twist.approach(Smoothed::at(self.aim.twist), self.lands_in + dt, dt);
+            self.turn_to_aim(self.lands_in + dt, dt);
         } else {
             offset.approach(Smoothed::default(), REJOIN_TIME, dt);
             self.twist.approach(Smoothed::default(), REJOIN_TIME, dt);
@@ -248,9 +250,16 @@ impl FootLock {
         self.phase = Phase::Following { drift: offset.rate, raise };
     }
 
+    /// Turns toward the twist of a landing in `seconds`. An aim that has changed too late to be met is only leant toward.
+    fn turn_to_aim(&mut self, seconds: f32, dt: f32) {
+        let coasting = self.twist.value + 0.5 * self.twist.rate * seconds;
+        let most = QUICKEST_TWIST * seconds * seconds / 6.0;
+        self.twist.approach(Smoothed::at(coasting + (self.aim.twist - coasting).clamp(-most, most)), seconds, dt);
+    }
+
     fn land(&mut self, step: Step, leg: f32, dt: f32) {
         self.position.approach(Smoothed::at(self.aim.spot), step.remaining, dt);
-        self.twist.approach(Smoothed::at(self.aim.twist), step.remaining, dt);
+        self.turn_to_aim(step.remaining, dt);
         let floor = self.height.value.min(self.aim.height);
         match step.peak {
             None => self.height.follow(self.aim.height, HEIGHT_HALF_LIFE, dt),

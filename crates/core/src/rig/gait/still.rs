@@ -27,7 +27,9 @@ const WITH_THE_GROUND: f32 = 0.25;
 const CAPTURE_NOISE: f32 = 0.37;
 /// A stance of a take that lasts more seconds than this is part of a stand, and not of a stride.
 const STRIDING: f32 = 1.2;
-/// One that lasts fewer seconds than this is a scuff.
+/// Two stances that are fewer seconds apart than this, and at much the same spot, are one.
+const SHUFFLE: f32 = 0.2;
+/// A stance that lasts fewer seconds than this is a scuff.
 const SHORTEST_STEP: f32 = 0.07;
 /// A walking foot that moves with the ground stands up to this height.
 const HIGHEST_HOVER: f32 = 0.12;
@@ -78,6 +80,15 @@ impl FootOverGround<'_> {
                 _ => {}
             }
         }
+        // A shuffle that goes nowhere is no step, and a lock would make a hop of it.
+        stances.dedup_by(|next, last| {
+            let is_shuffle = (next.start - last.end) as f32 * step < SHUFFLE
+                && self.ball_wander(last.end..next.start) < ACTION_WANDER;
+            if is_shuffle {
+                last.end = next.end;
+            }
+            is_shuffle
+        });
         stances
     }
 
