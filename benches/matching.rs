@@ -90,8 +90,14 @@ fn measure(repository: &Path, copies: usize) -> Result<[(&'static str, f64); 10]
     }
     let views: Vec<_> = searched.iter().map(|hero| hero.graph.match_views()[0].1).collect();
     let each = |seconds: f64| seconds * 1e6 / views.len() as f64;
-    let search = fastest(|_| Ok(drop(black_box(views.iter().filter_map(|view| view.search_again()).count()))))?;
-    let unlimited = fastest(|_| Ok(drop(black_box(views.iter().filter_map(|view| view.best()).count()))))?;
+    let search = fastest(|_| {
+        black_box(views.iter().filter_map(|view| view.search_again()).count());
+        Ok(())
+    })?;
+    let unlimited = fastest(|_| {
+        black_box(views.iter().filter_map(|view| view.best()).count());
+        Ok(())
+    })?;
     let full = fastest(|_| Ok(drop(black_box(views[0].best_of_all()))))?;
     let mut rerun = open()?;
     let ticks = fastest(|_| {

@@ -48,7 +48,7 @@ fn dances_and_t_poses_among_the_takes_are_not_played() {
     Project::new().write("a_test.lua", script(&body)).done("test a_test.lua");
 }
 
-/// A project with two good takes, a broken one, one of a single pose, and one that is no humanoid's.
+/// A project with two good takes, a broken one, one that is a single pose, and one that is no humanoid's.
 fn mixed_folder() -> Project {
     let project = Project::new();
     for take in ["walks", "runs"] {
@@ -62,7 +62,7 @@ fn mixed_folder() -> Project {
     project.write("takes/broken.bvh", "HIERARCHY\nROOT hips\n{\nOFFSET 0");
     project
         .write("still.lua", script("mr.character('hero', {})"))
-        .done("bake still.lua -o takes/pose.glb --seconds 0.3 --animation-only");
+        .done("bake still.lua -o takes/pose.glb --seconds 0.04 --animation-only");
     project
 }
 
@@ -95,4 +95,93 @@ fn an_export_says_that_it_leaves_matching_out() {
     let body = "mr.character('hero', { clips = { 'takes' }, controller = {} }):layer('body', { match = 'walks' })";
     let said = project.write("a.lua", script(body)).done("export a.lua -o out").err;
     assert!(said.contains("dropped: a.lua: the motion matching in 'body'"), "{said}");
+}
+
+/// Runs a Lua test on a character with a controller and `feet`. Its model and its takes are from `../shared`.
+fn holds(model: &str, clips: &str, takes: &str, checks: &str) {
+    let [model, clips] = [model, clips].map(|file| Value::from(shared(file).to_str()));
+    let body = format!(
+        "mr.test('holds', function()
+          local hero = mr.character('hero', {{ model = {model}, height = 1.7, clips = {{ {clips} }}, controller = {{}} }})
+          hero:layer('body', {{ match = {takes} }})
+          hero:feet('feet', {{}})
+          {checks}
+        end)"
+    );
+    Project::new().write("a_test.lua", script(&body)).done("test a_test.lua");
+}
+
+const LIBRARY: &str = "corpus/gltf/quaternius/AnimationLibrary_Godot_Standard.gltf";
+const STEPS: &str = "
+    local steps = 0
+    hero:on('footstep', function() steps = steps + 1 end)
+    hero:steer(mr.vec3(0, 0, 0.8))
+    mr.wait(4)
+    mr.expect(steps):above(4)";
+
+#[test_with::path(../shared)]
+#[test]
+fn stylised_rigs_take_steps() {
+    holds("corpus/gltf/Knight.glb", "mocap/Male1_B3_Walk.bvh", "true", STEPS);
+    holds("corpus/gltf/RobotExpressive.glb", "mocap/Male1_B3_Walk.bvh", "true", STEPS);
+    holds("corpus/vrm/Godette_vrm_v4.vrm", LIBRARY, "{ 'Crouch_Idle_Loop', 'Crouch_Fwd_Loop' }", STEPS);
+}
+
+#[test_with::path(../shared)]
+#[test]
+fn long_feet_do_not_prop_a_retargeted_walk_up() {
+    let bob = "
+        hero:steer(mr.vec3(0, 0, 0.4))
+        mr.wait(1.5)
+        local low, high = math.huge, 0
+        for _ = 1, 120 do
+          mr.wait()
+          low, high = math.min(low, hero:joint('hips').position.y), math.max(high, hero:joint('hips').position.y)
+        end
+        mr.expect(high - low):below(0.05)";
+    holds("corpus/gltf/Knight.glb", "mocap/Male1_B3_Walk.bvh", "true", bob);
+}
+
+#[test_with::path(../shared)]
+#[test]
+fn a_stand_ends_in_the_idle_among_a_whole_library_of_actions() {
+    let stops = "
+        for stop = 1, 6 do
+          hero:steer(mr.vec3(0, 0, 0.4 * stop):rotated('y', 70 * stop), 0)
+          mr.wait(2)
+          hero:steer(mr.vec3(0, 0, 0))
+          mr.wait(4.5)
+          mr.expect(hero:why('body').clip):equals('Idle_Loop')
+        end";
+    holds("corpus/gltf/Black_F_1_Casual.glb", LIBRARY, "true", stops);
+}
+
+#[test_with::path(../shared)]
+#[test]
+fn with_no_stand_among_the_takes_it_breathes() {
+    let breathes = "
+        mr.wait(3)
+        local before = hero:joint('head').position
+        mr.wait(2)
+        mr.expect((hero:joint('head').position - before):length()):near(0.017, 0.013)";
+    holds("corpus/gltf/Black_F_1_Casual.glb", "mocap/Male1_B3_Walk.bvh", "true", breathes);
+}
+
+#[test_with::path(../shared)]
+#[test]
+fn frames_count_at_the_rate_of_a_file_that_has_a_cut() {
+    let text = std::fs::read_to_string(shared("mocap/Male1_B3_Walk.bvh")).unwrap();
+    let (head, motion) = text.split_once("Frames:").unwrap();
+    let rows: Vec<&str> = motion.lines().skip(2).collect();
+    let turned = std::fs::read_to_string(shared("mocap/Male1_A4_LookAround.bvh")).unwrap();
+    let rows = [rows, turned.lines().rev().take(100).collect()].concat();
+    let spliced = format!("{head}Frames: {}\nFrame Time: 0.0333333\n{}\n", rows.len(), rows.join("\n"));
+    let body = "mr.character('hero', { clips = { 'cut.bvh' } }):layer('body', { clip = 'cut', frames = { 0, 9000 } })";
+    let ran = Project::new().write("cut.bvh", spliced).write("a.lua", script(body)).run(&[
+        "trace",
+        "a.lua",
+        "--seconds",
+        "1",
+    ]);
+    assert!(ran.err.contains("'frames' at frame 9000") && ran.err.contains("at 30 fps"), "{ran:?}");
 }

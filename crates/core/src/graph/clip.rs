@@ -72,8 +72,8 @@ impl ClipMotion {
     ) -> Result<Self> {
         let clip = &prepared.clip;
         let timing = SourceTiming { duration: clip.duration, fps: options.fps.unwrap_or(clip.source_rate) };
-        let from = options.from.map_or(Ok(0.0), |time| timing.seconds(time, "from"))?;
-        let to = options.to.map_or(Ok(clip.duration), |time| timing.seconds(time, "to"))?;
+        let from = options.from.map_or(Ok(0.0), |time| timing.seconds(time, time.range_option()))?;
+        let to = options.to.map_or(Ok(clip.duration), |time| timing.seconds(time, time.range_option()))?;
         if to < from {
             bail!("the range ends at {to:.3} s, before it starts at {from:.3} s; to play backwards use reverse = true");
         }

@@ -82,6 +82,13 @@ impl PlayRange {
     }
 }
 
+impl ClipTime {
+    /// Names the option that gives a clip's range in this unit.
+    pub(super) fn range_option(self) -> &'static str {
+        if matches!(self, Self::Frame(_)) { "frames" } else { "range" }
+    }
+}
+
 /// The length and frame rate of a clip as authored, which the times that a script gives are read against.
 #[derive(Clone, Copy)]
 pub(super) struct SourceTiming {

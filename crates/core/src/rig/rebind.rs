@@ -35,10 +35,9 @@ pub fn rebind(raw: &RawClip, from: &Model, to: &Model, fit: RebindOptions) -> Re
     let moves_body = raw.tracks.iter().any(|track| track.channel.joint().is_some());
     let as_humanoid = fit.yaw != 0.0 || (bodies.is_ok() && moves_body && !names.are_one_rig());
     let body = if fit.retarget.unwrap_or(as_humanoid) {
-        let mut tracks = bodies.and_then(|_| retarget(raw, from, to, fit.yaw))?.tracks;
-        let extras: Vec<Track> = names.extras(raw, &tracks).collect();
-        tracks.extend(extras);
-        raw.with_tracks(tracks)
+        let body = bodies.and_then(|_| retarget(raw, from, to, fit.yaw))?;
+        let extras: Vec<Track> = names.extras(raw, &body.tracks).collect();
+        body.edited(|tracks| [tracks, extras].concat())
     } else {
         let by_name = names.tracks(&from.authored_clip(raw)).map_err(|error| match bodies {
             Ok(_) => error,

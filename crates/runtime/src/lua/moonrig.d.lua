@@ -274,10 +274,9 @@ function Character:in_window(name) end
 
 ---Explains why a transition was or was not taken in the last tick. With no states, it explains motion matching.
 ---@param layer string # The layer's name.
----@param from string # The state that the transition leaves.
----@param to string # The state that it enters.
----@return mr.Why # The explanation.
----@overload fun(self: mr.Character, layer: string): mr.WhyMatch
+---@param from? string # The state that the transition leaves.
+---@param to? string # The state that it enters.
+---@return mr.Why|mr.WhyMatch # The explanation.
 function Character:why(layer, from, to) end
 
 ---What an event handler is given. Which fields it has depends on the event.
@@ -326,7 +325,7 @@ function Character:why(layer, from, to) end
 ---@field mirrored boolean # Whether it is the mirror image.
 ---@field cost number # The whole cost.
 ---@field costs table<string, number> # The cost in each feature, by its name in `weights`.
----@field text string # The same in words.
+---@field text string # The frame and its costs in words.
 
 ---What `hero:why` returns for a transition.
 ---@class mr.Why

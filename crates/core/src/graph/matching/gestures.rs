@@ -24,6 +24,12 @@ const FOR_EFFORT: f32 = 0.04;
 const USUAL_RANGE: [f32; 2] = [0.18, 0.82];
 /// A measure may also be this many times as far from its median as the further of those ends.
 const SPREAD: f32 = 2.0;
+/// The measures that tell a crouch from a walk, and so may be no more than twice their leeway from the median.
+const STATURE: [usize; 2] = [3, 4];
+/// Hips that are lower than this are on a seat if they are also too far behind the feet.
+const SEAT_HEIGHT: f32 = 0.8;
+/// No body balances with its hips this far behind both ankles.
+const SEAT_DEPTH: f32 = 0.25;
 /// A pace with fewer frames than this has no usual posture of its own.
 const FEWEST: usize = 20;
 /// A gesture counts for this many frames before it and after it.
@@ -47,7 +53,9 @@ pub(super) fn is_left_out(points: &BodyPoints, speed: f32) -> bool {
         arm.x * [1.0, -1.0][side] > 0.8
     };
     let is_upright = points.hips.y > 0.4 && (points.head - points.hips).normalize_or_zero().y > 0.2;
-    !is_upright || (speed < PACES[0] && is_held_out(0) && is_held_out(1))
+    let behind_feet = points.ankles[0].z.min(points.ankles[1].z) - points.hips.z;
+    let is_seated = points.hips.y < SEAT_HEIGHT && behind_feet > SEAT_DEPTH;
+    !is_upright || (speed < PACES[0] && (is_seated || (is_held_out(0) && is_held_out(1))))
 }
 
 /// Describes a pose by measures that are the same in its mirror image.
@@ -127,7 +135,11 @@ fn typical(postures: &[Posture]) -> Norm {
         std::array::from_fn(|at| quantile(postures.iter().map(|posture| posture[at]).collect(), share))
     };
     let [low, usual, high] = [USUAL_RANGE[0], 0.5, USUAL_RANGE[1]].map(at_share);
-    [usual, std::array::from_fn(|at| LEEWAY[at].max(SPREAD * (high[at] - usual[at]).max(usual[at] - low[at])))]
+    let leeway = |at: usize| {
+        let most = if STATURE.contains(&at) { 2.0 * LEEWAY[at] } else { f32::INFINITY };
+        (SPREAD * (high[at] - usual[at]).max(usual[at] - low[at])).clamp(LEEWAY[at], most)
+    };
+    [usual, std::array::from_fn(leeway)]
 }
 
 /// Returns the gesture feature of each of a run of frames: the greatest oddness near it, and how much it fidgets if it

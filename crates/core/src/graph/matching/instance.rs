@@ -186,7 +186,8 @@ impl MatchInstance {
 
         let frame = entry.first + place.frame() as u32;
         let features = def.database.index.features(frame).mirrored_if(place.is_mirrored);
-        let (mut query, weights) = (features, def.weights(scope));
+        let (mut query, mut weights) = (features, def.weights(scope));
+        weights[Feature::Gesture as usize] *= self.plan.calming();
         query.set_path(path);
         query.set(Feature::Gesture, &[Vec2::ZERO]);
         let playing = can_play_on.then(|| Choice {

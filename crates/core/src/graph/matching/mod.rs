@@ -147,7 +147,7 @@ impl Matching {
         for (take, _) in takes.iter().zip(&database.entries).filter(|(_, entry)| entry.is_unusable()) {
             let name = &take.clips[0].name;
             warn(Error::new(format!(
-                "take '{name}': it has no usable frame, since it is too short, a T-pose or not upright"
+                "take '{name}': it has no usable frame, since it is too short, a T-pose, seated or not upright"
             )));
         }
         Ok(Self { walker: Walker::new(model.clone()), space, database, takes, tags, settings })
@@ -233,7 +233,7 @@ fn marks(options: &TakeOptions, clip: &ClipOptions, timing: SourceTiming, tags: 
         |spans: &[TakeSpan], what: &str| spans.iter().map(|span| seconds(*span, what)).collect::<Result<Vec<_>>>();
     let mut excluded = all(&options.excluded, "exclude")?;
     if let Some(range) = clip.from.zip(clip.to) {
-        let [from, to] = seconds(range.into(), "range")?;
+        let [from, to] = seconds(range.into(), range.0.range_option())?;
         excluded.extend([[f64::NEG_INFINITY, from - 1e-3], [to + 1e-3, f64::INFINITY]]);
     }
     let mut tagged = Vec::new();

@@ -33,6 +33,8 @@ const SHORT_STRIDE: f32 = 0.7;
 const GENTLE_CURVE: f32 = 0.16;
 /// A body that has stopped may finish its steps for this many seconds.
 const LAST_STEPS: f32 = 0.8;
+/// After its first second, each of the next two seconds of a stand adds this much to the factor on gestures.
+const CALMING: f32 = 2.5;
 /// A weight that is this close to 0 or to 1 counts as that.
 const HIDDEN: f32 = 0.01;
 
@@ -153,6 +155,11 @@ impl Plan {
             None if has_idle && self.resting_for > LAST_STEPS => Footing::Standing,
             None => Footing::Any,
         }
+    }
+
+    /// Returns the factor on the cost of gestures. It grows through a stand, which so ends in the calmest idle.
+    pub fn calming(&self) -> f32 {
+        1.0 + CALMING * (self.resting_for - 1.0).clamp(0.0, 2.0)
     }
 
     /// Whether the body means to stand still.

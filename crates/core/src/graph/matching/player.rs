@@ -15,6 +15,7 @@ use crate::graph::{Footfall, Footprint, Footwork, FootworkKind, Inertializer};
 use crate::math::{Ease, Smoothed, Transform, soft_limit, turned};
 use crate::rig::{BoneMask, Pose, RootFrame, Take};
 use glam::{Quat, Vec2, Vec3Swizzles};
+use std::f32::consts::TAU;
 use std::ops::Range;
 
 /// The half-life in seconds with which the strides take up the velocity of the frames that play.
@@ -31,6 +32,11 @@ const STANDING: f32 = 0.5;
 const WALKING: f32 = 1.35;
 /// The seconds from one landing of a foot to its next that are typical of a walk and of a run.
 const STRIDE_TIMES: [f32; 2] = [1.1, 0.75];
+
+/// The seconds that a breath takes, in a stand that the takes lack.
+const BREATH_TIME: f32 = 4.2;
+/// The radians by which it tips the trunk.
+const BREATH_DEPTH: f32 = 0.016;
 
 /// A moment of one take.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -95,6 +101,8 @@ pub(super) struct Player {
     lean: Vec2,
     /// What root motion adds to the steering's velocity, in model space and units a second.
     pub travel: Vec2,
+    /// The phase of its breathing, in radians.
+    breath: f32,
 }
 
 /// The options that shape the playback on one tick.
@@ -128,6 +136,7 @@ impl Player {
             stride_lag: Default::default(),
             lean: Vec2::ZERO,
             travel: Vec2::ZERO,
+            breath: 0.0,
         }
     }
 
@@ -178,6 +187,7 @@ impl Player {
         let (before, rate) = (self.place.time, plan.rate());
         self.place.time = (before + rate * dt).min((self.segment.end - 1) as f32 / Take::RATE).max(before);
         self.blend.take_if(|blend| !blend.advance(dt.into()));
+        self.breath = (self.breath + TAU * dt / BREATH_TIME) % TAU;
         for lag in &mut self.stride_lag {
             lag.follow(0.0, STRIDE_HALF_LIFE, dt);
         }
@@ -233,6 +243,7 @@ impl Player {
         }
         if plan.size() < 1.0 {
             pose.blend_toward(&def.database.groups[self.group].rest.0, 1.0 - plan.size());
+            def.space.breathe(def.model(), BREATH_DEPTH * self.breath.sin() * (1.0 - plan.size()), pose);
         }
         if let Some(rig) = &def.model().landmarks().legs
             && self.offset() != RootFrame::default()

@@ -195,10 +195,9 @@ impl MatchReport {
             (None, Some(chosen)) => format!("It had nothing to go on with, and took {}", chosen.title()),
             (Some(playing), None) => {
                 format!(
-                    "It went on with {} for {:.2}, since no frame cost under {:.2}",
+                    "It went on with {}, which cost {:.2}, since no other frame was clearly better",
                     playing.title(),
-                    playing.cost,
-                    self.limit
+                    playing.cost
                 )
             }
             (None, None) => "It has not searched since the script was reloaded".into(),

@@ -15,6 +15,8 @@ const TOUCHING: Limits = Limits { height: 0.06, slip: 1.25 };
 const SLOWEST: f32 = 1.0;
 /// A foot that rises less than this between two stances has only slid.
 const LIFT: f32 = 0.03;
+/// Under an in-place clip it has stepped all the same, if the ground has gone this far meanwhile.
+const SKIM: f32 = 0.2;
 /// A swing of fewer seconds than this is a bounce.
 const SHORTEST_SWING: f32 = 0.1;
 /// Above this many leg lengths a second, keyed feet may touch down before they start to move backwards.
@@ -118,7 +120,9 @@ impl<'a> GroundedFoot<'a> {
             has_left |= !self.within(frame, motion, &TOUCHING);
             if self.within(frame, motion, &PLANTED) {
                 let lasted = lift == 0 || (frame - lift) as f32 * self.trajectory.step > SHORTEST_SWING;
-                if has_left && lasted && peak > LIFT {
+                let seconds = (frame - lift) as f32 * self.trajectory.step;
+                let skims = motion.ground_velocity.length() * seconds > SKIM;
+                if has_left && lasted && (peak > LIFT || skims) {
                     swings.push(lift..frame);
                 }
                 (lift, has_left, peak) = (frame + 1, false, 0.0);

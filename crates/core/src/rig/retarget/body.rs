@@ -113,6 +113,13 @@ impl Body {
         self.sides(part).into_iter().flatten().map(|bone| self.bones[bone].position).sum::<Vec3>() / 2.0
     }
 
+    /// Lists the bones of each leg from the thigh down, if both have a foot.
+    pub(super) fn legs(&self) -> Option<[Vec<usize>; 2]> {
+        let legs: [Vec<usize>; 2] =
+            self.sides(BodyPart::UpperLeg).map(|thigh| std::iter::successors(thigh, |&bone| self.next(bone)).collect());
+        legs.iter().all(|leg| leg.len() > 2).then_some(legs)
+    }
+
     /// The bone at the far end of a limb's or a finger's bone.
     pub(super) fn next(&self, bone: usize) -> Option<usize> {
         let mut children = (0..self.bones.len()).filter(|&other| self.bones[other].parent == Some(bone));

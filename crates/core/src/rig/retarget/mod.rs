@@ -2,21 +2,21 @@
 //!
 //! Both are compared with one T-pose in character space (`body`, `tpose`). Each bone's rotation from that pose is read
 //! from the source (`source`) and applied to the target (`target`), so bone rolls, A-poses and units drop out. The hips
-//! then go where the soles or the trunk meet the ground (`soles`, `hull`).
+//! then go where the soles or the trunk meet the ground (`soles`, `hull`, `long_feet`).
 
 mod anatomy;
 mod body;
-
-use super::{Model, RawClip};
-use crate::error::Result;
-use source::SourceMotion;
-
 mod flight;
 mod hull;
+mod long_feet;
 mod soles;
 mod source;
 mod target;
 mod tpose;
+
+use super::{Model, RawClip};
+use crate::error::Result;
+use source::SourceMotion;
 
 pub use anatomy::{Anatomy, AnatomyBone};
 pub use body::{Body, BodyCache};
@@ -27,5 +27,8 @@ pub use soles::SoleGeometry;
 /// models are humanoids.
 pub fn retarget(raw: &RawClip, from: &Model, to: &Model, yaw: f32) -> Result<RawClip> {
     let source = SourceMotion::of(raw, from, from.body()?, yaw);
-    Ok(raw.with_tracks(target::tracks(&source, to, to.body()?)))
+    let mut clip = raw.with_tracks(target::tracks(&source, to, to.body()?));
+    // It may have more keys than its source, whose frames are those that a script counts.
+    clip.rate = Some(raw.source_rate());
+    Ok(clip)
 }

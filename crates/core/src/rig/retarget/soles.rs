@@ -57,6 +57,16 @@ impl Soles {
         self.points.extend([ball.z, outline.max.z].map(|ahead| (toes, (under(ahead) - ball).with_x(0.0))));
     }
 
+    /// Returns the length of a sole from heel to tip.
+    pub fn length(&self) -> f32 {
+        self.outlines[0].max.z - self.outlines[0].min.z
+    }
+
+    /// Returns the height of an ankle above its sole.
+    pub fn ankle_height(&self) -> f32 {
+        -self.outlines[0].min.y
+    }
+
     /// The height of the lowest point, given each bone's position and its rotation from the T-pose.
     pub fn lowest(&self, positions: &[Vec3], rotations: &[Quat]) -> f32 {
         self.lowest_on(|_| true, positions, rotations)

@@ -38,6 +38,17 @@ pub(super) struct Frame {
     pub seated: f32,
     /// The translation in leg lengths and the yaw of a joint above the hips that holds the root motion.
     pub root: Option<(Vec3, Quat)>,
+    /// The left foot and the right.
+    pub feet: [FootHeights; 2],
+}
+
+/// How one foot of the source stands. Heights are in leg lengths.
+#[derive(Clone, Copy, Default)]
+pub(super) struct FootHeights {
+    /// How far its ankle is above where it stands flat.
+    pub ankle: f32,
+    /// The downward part of the shin's direction, which is 1 when that is upright.
+    pub shin: f32,
 }
 
 impl<'a> SourceMotion<'a> {
@@ -77,12 +88,21 @@ impl<'a> SourceMotion<'a> {
         let soles: Vec<Vec3> = self.frames.iter().map(lowest).collect();
         let floor = if is_capture { Floor::fit(&soles, body.leg) } else { Floor::level(body.soles.ground) };
         let standing = body.standing_seat().max(1e-3);
+        let legs = body.legs();
         for (frame, sole) in self.frames.iter_mut().zip(soles) {
             let ground = floor.height_at(sole);
             // The hull may sink where the clip was animated for another mesh, or where its size is only a guess.
             let height = sole.y.min(body.hull.lowest(&frame.positions, &frame.rotations).max(ground));
             let clearance = (height - ground) / body.leg;
             frame.clearance = if is_capture { snapped_to_floor(clearance) } else { clearance };
+            for (foot, leg) in frame.feet.iter_mut().zip(legs.iter().flatten()) {
+                let above_ground = |y: f32| frame.clearance + (y - height) / body.leg;
+                let [knee, ankle] = [leg[1], leg[2]].map(|bone| frame.positions[bone]);
+                *foot = FootHeights {
+                    ankle: above_ground(ankle.y - body.soles.ankle_height()),
+                    shin: (knee - ankle).normalize_or_zero().y,
+                };
+            }
             frame.seat = ((body.hull.seat(&frame.positions, &frame.rotations) - ground) / body.leg).max(0.0);
             frame.seated = 1.0 - Ease::Smooth.apply(frame.seat / (SEATED * standing) - 1.0);
             frame.hips = (middle(frame).y - ground) / body.leg;
@@ -131,7 +151,17 @@ impl FrameReader<'_> {
             let rotation = into * change(joint) * into.inverse();
             (moved / body.leg, Quat::from_rotation_y(2.0 * rotation.y.atan2(rotation.w)))
         });
-        Frame { rotations, positions, travel: Vec3::ZERO, hips: 0.0, clearance: 0.0, seat: 0.0, seated: 0.0, root }
+        Frame {
+            rotations,
+            positions,
+            travel: Vec3::ZERO,
+            hips: 0.0,
+            clearance: 0.0,
+            seat: 0.0,
+            seated: 0.0,
+            root,
+            feet: Default::default(),
+        }
     }
 }
 

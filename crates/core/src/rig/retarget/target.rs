@@ -2,6 +2,7 @@
 
 use super::body::Body;
 use super::flight;
+use super::long_feet::LongFeet;
 use super::source::{Frame, SourceMotion};
 use super::tpose::aim;
 use crate::math::{fraction_along, rotation_from_matrix, twist_about};
@@ -33,6 +34,7 @@ struct TargetRig<'a> {
     parents: Vec<(usize, bool)>,
     thighs: Vec<usize>,
     twists: Vec<TwistJoint>,
+    long_feet: LongFeet<'a>,
 }
 
 /// Returns the target's tracks, with a key for each frame of the source.
@@ -44,6 +46,7 @@ pub(super) fn tracks(source: &SourceMotion, model: &Model, body: &Body) -> Vec<T
         parents: (0..body.bones.len()).map(|bone| parent_bone(body, model, bone)).collect(),
         thighs: body.sides(BodyPart::UpperLeg).into_iter().flatten().collect(),
         twists: TwistJoint::find_all(body, model),
+        long_feet: LongFeet::of(body, source.body),
     };
     let mut keys: IndexMap<Channel, Vec<Vec4>> = IndexMap::new();
     let stood: Vec<_> = source.frames.iter().map(|frame| target.stand(frame)).collect();
@@ -137,6 +140,7 @@ impl TargetRig<'_> {
             );
             rotations.push(self.sources[index].map_or(inherited * bone.to_tpose.inverse(), from_source));
         }
+        self.long_feet.level(frame, &mut rotations, &mut positions);
         let middle = |of: &dyn Fn(usize) -> Vec3| self.thighs.iter().map(|&bone| of(bone)).sum::<Vec3>() / 2.0;
         let rest = body.facing.inverse() * middle(&|bone| body.bones[bone].position);
         let origin = rest.with_y(body.soles.ground);

@@ -86,12 +86,22 @@ impl LegSpace {
     /// Fails unless the model is a humanoid whose legs hang from its hips.
     pub fn of(model: &Model) -> Result<Self> {
         model.body().map_err(|why| why.context("motion matching needs a humanoid"))?;
-        let roles =
-            [Role::HIPS, Role::HEAD, Role::LEFT_UPPER_ARM, Role::RIGHT_UPPER_ARM, Role::LEFT_HAND, Role::RIGHT_HAND];
+        let role = |roles: &[Role]| roles.iter().find_map(|role| model.humanoid.joint(*role));
+        // A rig with no hand or head has the joint before it in its place.
+        let roles: [&[Role]; 6] = [
+            &[Role::HIPS],
+            &[Role::HEAD, Role::NECK, Role::UPPER_CHEST, Role::CHEST, Role::SPINE],
+            &[Role::LEFT_UPPER_ARM],
+            &[Role::RIGHT_UPPER_ARM],
+            &[Role::LEFT_HAND, Role::LEFT_LOWER_ARM],
+            &[Role::RIGHT_HAND, Role::RIGHT_LOWER_ARM],
+        ];
         let ([Some(hips), Some(head), Some(left_arm), Some(right_arm), Some(left_hand), Some(right_hand)], Some(rig)) =
-            (roles.map(|role| model.humanoid.joint(role)), &model.landmarks().legs)
+            (roles.map(role), &model.landmarks().legs)
         else {
-            bail!("motion matching needs a humanoid with a head, two hands and two legs");
+            bail!(
+                "motion matching needs a humanoid with a spine, two arms and two legs; moonrig inspect lists its roles"
+            );
         };
         let hangs = |joint: usize| model.skeleton.ancestry(joint).any(|above| above == hips);
         if rig.legs.len() != 2 || !rig.legs.iter().all(|leg| hangs(leg.hip())) || !hangs(head) {
@@ -119,6 +129,17 @@ impl LegSpace {
     /// Converts a direction or a velocity on the ground from model space.
     pub fn to_legs(&self, vector: Vec2) -> Vec2 {
         turned(vector, -self.facing) / self.leg
+    }
+
+    /// Tips the trunk back by so many radians, with the head kept level, as a breath does.
+    pub fn breathe(&self, model: &Model, radians: f32, pose: &mut Pose) {
+        let left = turned(Vec2::X, self.facing).extend(0.0).xzy();
+        for (role, angle) in [(Role::SPINE, -radians), (Role::NECK, radians)] {
+            if let Some(joint) = model.humanoid.joint(role) {
+                let axis = (model.skeleton.rest_rotations()[joint].inverse() * left).normalize();
+                pose.set_rotation(joint, pose.rotation(joint) * Quat::from_axis_angle(axis, angle));
+            }
+        }
     }
 
     /// Finds the points of a pose. `rig` is the model's.

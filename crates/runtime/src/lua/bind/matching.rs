@@ -10,7 +10,7 @@ use moonrig_core::scene::Character;
 pub(super) fn why(lua: &Lua, character: &Character, layer: LayerId) -> LuaResult<Table> {
     let Some((_, view)) = character.graph.match_views().into_iter().find(|(other, _)| *other == layer) else {
         let name = character.graph.layer_name(layer);
-        let advice = "wait a tick for it to start, or name two states to ask about a transition";
+        let advice = "ask while a `match` plays, from its second tick on, or name two states to ask about a transition";
         return Err(Error::new(format!("layer '{name}' is playing no motion matching; {advice}")).into());
     };
     let (report, (clip, time, is_mirrored), table) = (view.report(), view.playing(), lua.create_table()?);

@@ -97,6 +97,8 @@ pub(super) fn matching(builder: &Builder, options: &Options) -> LuaResult<Matchi
         let from_files =
             builder.library.entries.iter().filter(|(_, (source, _))| matches!(source, ClipSource::Borrowed(..)));
         takes.extend(from_files.map(|(name, _)| (name.clone(), TakeOptions { name: name.clone(), ..plain.clone() })));
+    } else if list.value.is_boolean() {
+        return list.must_be("a list of takes, a name or true");
     } else {
         for item in limited(&list)? {
             let (pattern, take) =
