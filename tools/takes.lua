@@ -1,8 +1,8 @@
 -- Performs the takes in assets/takes with the bundled character's gaits. Each character is one take.
 local mr = require "moonrig"
 
--- A row is the seconds that it lasts, a speed in metres a second, the direction to go in, and the way to face if that is
--- not the same. Both angles are in degrees.
+-- A row is the seconds that it lasts, a speed in metres a second, the direction to go in, and the way to face if that
+-- is not the same. Both angles are in degrees.
 local TAKES = {
   walks = {
     { 3, 0, 0 },

@@ -180,7 +180,7 @@ mr.test("continuity makes it jump less", function()
     heroes[index].position = v(100 * index, 0, 0)
   end
   for tick = 1, 600 do
-    for index, hero in ipairs(heroes) do
+    for _, hero in ipairs(heroes) do
       hero:steer(v(0, 0, 1.4):rotated("y", 70 * (tick // 90)))
     end
     mr.wait()
