@@ -98,7 +98,10 @@ fn measure(repository: &Path, copies: usize) -> Result<[(&'static str, f64); 10]
         black_box(views.iter().filter_map(|view| view.best()).count());
         Ok(())
     })?;
-    let full = fastest(|_| Ok(drop(black_box(views[0].best_of_all()))))?;
+    let full = fastest(|_| {
+        black_box(views[0].best_of_all());
+        Ok(())
+    })?;
     let mut rerun = open()?;
     let ticks = fastest(|_| {
         for _ in 0..TICKS / ROUNDS {
