@@ -3,6 +3,7 @@
 //! The movement stage writes it once a tick. The graph reads it as of the tick before, and modifiers as of this one.
 //! A `DVec2` here holds the world's x and z.
 
+use crate::math::Portable;
 use glam::{DVec2, DVec3, Vec3Swizzles};
 use std::f64::consts::LN_2;
 
@@ -109,7 +110,7 @@ impl Steering {
             return self.goal * seconds;
         }
         let rate = decay_rate(self.damping);
-        let decay = (-rate * seconds).exp();
+        let decay = (-rate * seconds).portable_exp();
         let push = self.acceleration + error * rate;
         self.velocity = self.goal + (error + push * seconds) * decay;
         self.acceleration = (self.acceleration - push * (rate * seconds)) * decay;

@@ -1,6 +1,7 @@
 //! A controller's settings, and the defaults that fit a model's size.
 
 use crate::expr::{Formula, Scope, Value};
+use crate::math::Portable;
 use crate::rig::Model;
 
 /// The half-life of a human's steering, in seconds.
@@ -61,7 +62,7 @@ impl ControllerDef {
     /// The defaults for a model with `scale` metres in one of its units. `height` overrides the model's own.
     pub fn fitting(model: &Model, scale: f64, height: Option<f64>) -> Self {
         let size = model.bounds.size().as_dvec3() * scale;
-        let (sine, cosine) = f64::from(model.humanoid.turn).sin_cos();
+        let (sine, cosine) = f64::from(model.humanoid.turn).portable_sin_cos();
         let length = (size.x * sine).abs() + (size.z * cosine).abs();
         // A flat model gets some height all the same, and a bare joint is taken for a metre of something.
         let longest = if size.max_element() > 0.0 { size.max_element() } else { scale };
@@ -94,7 +95,7 @@ impl ControllerDef {
     pub fn settings(&self, scope: Scope, is_clip_moving: bool) -> Settings {
         let max_slope = self.max_slope.number(scope).clamp(*Self::MAX_SLOPES.start(), *Self::MAX_SLOPES.end());
         Settings {
-            min_normal_y: max_slope.to_radians().cos(),
+            min_normal_y: max_slope.to_radians().portable_cos(),
             gravity: self.gravity.number(scope).max(0.0),
             jump_height: self.jump_height.number(scope).max(0.0),
             damping: self.damping.number(scope).clamp(0.0, Self::MAX_DAMPING),

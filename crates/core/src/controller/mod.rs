@@ -22,7 +22,7 @@ pub use tick::{Body, FootingChange, RootMotion};
 
 use crate::body::{BodyMotion, shortest_turn};
 use crate::ground::{Ground, Placement};
-use crate::math::DampedSpring;
+use crate::math::{DampedSpring, Portable};
 use barrier::{Barriers, constrain};
 use glam::{DVec2, DVec3, Vec3};
 use std::sync::Arc;
@@ -112,7 +112,8 @@ struct State {
 impl SteeringRequest {
     /// With no `yaw`, it faces along `velocity`.
     pub fn new(velocity: DVec2, yaw: Option<f64>) -> Self {
-        let along = || (velocity.length() > MIN_FACING_SPEED).then(|| velocity.x.atan2(velocity.y).to_degrees());
+        let along =
+            || (velocity.length() > MIN_FACING_SPEED).then(|| velocity.x.portable_atan2(velocity.y).to_degrees());
         Self { velocity, yaw: yaw.or_else(along) }
     }
 }

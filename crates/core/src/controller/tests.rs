@@ -6,6 +6,7 @@ use crate::expr::Params;
 use crate::graph::ClipLibrary;
 use crate::ground::Shape;
 use crate::ground::tests::{Hillside, Meshes, Nonsense};
+use crate::math::Portable;
 use crate::rig::test_biped;
 use crate::scene::{Character, Scene, Ticker};
 use glam::{Vec2, Vec3Swizzles, Vec4};
@@ -144,7 +145,7 @@ fn a_wall_is_slid_along_at_full_speed_and_promises_no_motion_into_it() {
 #[test]
 fn a_gentle_slope_is_climbed_and_a_steep_one_is_slid_down() {
     for degrees in [30.0_f32, 44.0, 47.0, 55.0, 75.0] {
-        let slope = degrees.to_radians().tan();
+        let slope = degrees.to_radians().portable_tan();
         let build = |yard: &mut Yard| yard.add(Shape::ramp(Vec3::new(20.0, 6.0 * slope, 6.0)), [0.0, 0.0, 1.0], 0.0);
         for (case, mut yard) in yards_and_a_terrain(build).into_iter().enumerate() {
             yard.spawn([0.0; 3]);

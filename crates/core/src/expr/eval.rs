@@ -1,6 +1,7 @@
 //! Expression trees, evaluated as Lua would evaluate them. The parser has checked their types.
 
 use super::{BodyField, Param, Scope, Value};
+use crate::math::Portable;
 use glam::DVec3;
 use std::cmp::Ordering;
 
@@ -52,17 +53,21 @@ pub const MAX_ARGUMENTS: usize = 8;
 
 pub static FUNCTIONS: &[Function] = &[
     Function { name: "abs", arity: (1, 1), apply: |x| x[0].abs() },
-    Function { name: "acos", arity: (1, 1), apply: |x| x[0].acos() },
-    Function { name: "asin", arity: (1, 1), apply: |x| x[0].asin() },
-    Function { name: "atan", arity: (1, 2), apply: |x| x[0].atan2(x.get(1).copied().unwrap_or(1.0)) },
+    Function { name: "acos", arity: (1, 1), apply: |x| x[0].portable_acos() },
+    Function { name: "asin", arity: (1, 1), apply: |x| x[0].portable_asin() },
+    Function { name: "atan", arity: (1, 2), apply: |x| x[0].portable_atan2(x.get(1).copied().unwrap_or(1.0)) },
     Function { name: "ceil", arity: (1, 1), apply: |x| x[0].ceil() },
     Function { name: "clamp", arity: (3, 3), apply: |x| if x[0].is_nan() { x[0] } else { x[0].max(x[1]).min(x[2]) } },
-    Function { name: "cos", arity: (1, 1), apply: |x| x[0].cos() },
+    Function { name: "cos", arity: (1, 1), apply: |x| x[0].portable_cos() },
     Function { name: "deg", arity: (1, 1), apply: |x| x[0].to_degrees() },
-    Function { name: "exp", arity: (1, 1), apply: |x| x[0].exp() },
+    Function { name: "exp", arity: (1, 1), apply: |x| x[0].portable_exp() },
     Function { name: "floor", arity: (1, 1), apply: |x| x[0].floor() },
     Function { name: "fmod", arity: (2, 2), apply: |x| x[0] % x[1] },
-    Function { name: "log", arity: (1, 2), apply: |x| x[0].ln() / x.get(1).map_or(1.0, |base| base.ln()) },
+    Function {
+        name: "log",
+        arity: (1, 2),
+        apply: |x| x[0].portable_ln() / x.get(1).map_or(1.0, |base| base.portable_ln()),
+    },
     Function {
         name: "max",
         arity: (1, MAX_ARGUMENTS),
@@ -74,9 +79,9 @@ pub static FUNCTIONS: &[Function] = &[
         apply: |x| x.iter().fold(x[0], |a, &b| if b < a { b } else { a }),
     },
     Function { name: "rad", arity: (1, 1), apply: |x| x[0].to_radians() },
-    Function { name: "sin", arity: (1, 1), apply: |x| x[0].sin() },
+    Function { name: "sin", arity: (1, 1), apply: |x| x[0].portable_sin() },
     Function { name: "sqrt", arity: (1, 1), apply: |x| x[0].sqrt() },
-    Function { name: "tan", arity: (1, 1), apply: |x| x[0].tan() },
+    Function { name: "tan", arity: (1, 1), apply: |x| x[0].portable_tan() },
 ];
 
 impl Expr {

@@ -6,6 +6,7 @@ use super::eval::{Expr, FUNCTIONS, Operator, VECTOR_FIELDS};
 use super::token::{Token, tokenize};
 use super::{BODY_FIELDS, BodyField, Kind, Param, Value};
 use crate::error::{Error, Result, bail};
+use crate::math::Portable;
 use std::cmp::Ordering;
 
 const UNARY_PRECEDENCE: u8 = 6;
@@ -199,7 +200,7 @@ static OPERATORS: [(&str, Operator, u8); 15] = [
     ("/", Operator::Arithmetic(|a, b| a / b), 5),
     ("//", Operator::Arithmetic(|a, b| (a / b).floor()), 5),
     ("%", Operator::Arithmetic(|a, b| if (a % b) * b < 0.0 { a % b + b } else { a % b }), 5),
-    ("^", Operator::Arithmetic(f64::powf), UNARY_PRECEDENCE + 1),
+    ("^", Operator::Arithmetic(f64::portable_powf), UNARY_PRECEDENCE + 1),
 ];
 
 fn operator(token: Token) -> Option<&'static (&'static str, Operator, u8)> {

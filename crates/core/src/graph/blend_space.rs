@@ -10,7 +10,7 @@ use super::motion::{Leaf, MotionInstance, MotionNode};
 use super::playhead::Playhead;
 use super::{ClipMotion, Decision, EndReason, Motion, SpeedMatch};
 use crate::expr::{Formula, Inputs, Scope};
-use crate::math::{DampedSpring, prefetch};
+use crate::math::{DampedSpring, Portable, prefetch};
 use glam::DVec2;
 use std::sync::Arc;
 
@@ -91,7 +91,7 @@ fn polar_offsets(from: DVec2, to: DVec2, at: DVec2) -> (DVec2, DVec2) {
     let mean_length = (from.length() + to.length()) / 2.0;
     let polar =
         |point: DVec2, angle: f64| DVec2::new((point.length() - from.length()) / mean_length, angle * ANGLE_WEIGHT);
-    let angle = |point: DVec2| from.perp_dot(point).atan2(from.dot(point));
+    let angle = |point: DVec2| from.perp_dot(point).portable_atan2(from.dot(point));
     // The centre has no direction, so only length counts against it.
     let to_angle = if from == DVec2::ZERO || to == DVec2::ZERO { 0.0 } else { angle(to) };
     // Angles are measured from `from`, so the seam lies opposite it, where it has no weight.

@@ -3,7 +3,7 @@
 //! Vectors are along model X and Z, in the model's units, unless they say otherwise.
 
 use crate::expr::Inputs;
-use crate::math::{Ease, Smoothed, turned, wrap_angle};
+use crate::math::{Ease, Portable, Smoothed, turned, wrap_angle};
 use glam::Vec2;
 
 /// The half-life in seconds with which a stride follows the body's velocity.
@@ -124,7 +124,7 @@ impl BodyFollower {
     /// Returns the play rate for a gait that is asked to go `ratio` times as fast as it was made to, on the present slope.
     pub fn rate_for(&self, ratio: f32) -> f32 {
         let grade = self.climb.value.abs() / self.world_velocity.value.length().max(f32::MIN_POSITIVE);
-        let rate = ratio.powf(CADENCE_POWER).max(ratio / LONGEST_STRIDE).clamp(SLOWEST_RATE, FASTEST_RATE);
+        let rate = ratio.portable_powf(CADENCE_POWER).max(ratio / LONGEST_STRIDE).clamp(SLOWEST_RATE, FASTEST_RATE);
         rate * (1.0 + CLIMBING_RATE * grade.min(STEEPEST))
     }
 

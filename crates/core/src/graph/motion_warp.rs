@@ -5,6 +5,7 @@
 use super::playhead::Playhead;
 use super::{Graph, LoopMode};
 use crate::expr::Formula;
+use crate::math::Portable;
 use crate::rig::RootDelta;
 use glam::{DVec3, Vec3, Vec3Swizzles};
 
@@ -52,7 +53,7 @@ impl MotionWarp {
         let target = self.target_position.unwrap_or(from).as_vec3();
         lines.extend([[from.as_vec3(), target], [target, target]]);
         if let Some(yaw) = self.target_yaw {
-            let (x, z) = (yaw.to_radians() as f32).sin_cos();
+            let (x, z) = (yaw.to_radians() as f32).portable_sin_cos();
             lines.push([target, target + Vec3::new(x, 0.0, z) * 0.3]);
         }
     }

@@ -2,6 +2,7 @@
 //!
 //! Nothing that a host answers is trusted: [`HostTerrain`] checks each hit before the rest of the core sees it.
 
+use crate::math::Portable;
 use glam::Vec3;
 use std::sync::{Arc, OnceLock};
 
@@ -82,7 +83,7 @@ fn sweep_by_rays<T: Terrain + ?Sized>(
     let side = direction.cross(down);
     let offsets = RINGS.into_iter().flat_map(|(fraction, count)| {
         (0..count).map(move |index| {
-            let (sine, cosine) = (f32::from(index) / f32::from(count) * std::f32::consts::TAU).sin_cos();
+            let (sine, cosine) = (f32::from(index) / f32::from(count) * std::f32::consts::TAU).portable_sin_cos();
             (down * cosine + side * sine) * fraction * radius
         })
     });

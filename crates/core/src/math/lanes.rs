@@ -1,6 +1,7 @@
 //! SIMD on eight joints at a time. Storage is plain floats, and the instruction set is picked at run time.
 //!
-//! Every function that takes a SIMD type is inlined, so that it compiles for its caller's instruction set.
+//! Every function that takes a SIMD type is inlined, so that it compiles for its caller's instruction set. Nothing uses a
+//! fused multiply-add, which rounds differently and which WebAssembly and older processors lack.
 
 use fearless_simd::{f32x8, prelude::*};
 
@@ -65,7 +66,7 @@ impl<S: Simd, const N: usize> Wide<S, N> {
     #[inline(always)]
     pub fn plus_scaled(mut self, other: Self, factor: f32x8<S>) -> Self {
         for at in 0..N {
-            self.0[at] = other.0[at].mul_add(factor, self.0[at]);
+            self.0[at] += other.0[at] * factor;
         }
         self
     }
@@ -74,7 +75,7 @@ impl<S: Simd, const N: usize> Wide<S, N> {
     #[inline(always)]
     pub fn lerp(mut self, to: Self, weight: f32x8<S>) -> Self {
         for at in 0..N {
-            self.0[at] = (to.0[at] - self.0[at]).mul_add(weight, self.0[at]);
+            self.0[at] += (to.0[at] - self.0[at]) * weight;
         }
         self
     }
@@ -84,7 +85,7 @@ impl<S: Simd, const N: usize> Wide<S, N> {
     pub fn dot(self, other: Self) -> f32x8<S> {
         let mut sum = self.0[0] * other.0[0];
         for at in 1..N {
-            sum = self.0[at].mul_add(other.0[at], sum);
+            sum += self.0[at] * other.0[at];
         }
         sum
     }
@@ -93,7 +94,7 @@ impl<S: Simd, const N: usize> Wide<S, N> {
     /// A length within 1% of 1 ends within 0.02%.
     #[inline(always)]
     pub fn to_nearly_unit(self) -> f32x8<S> {
-        self.dot(self).mul_add(-0.5, 1.5)
+        self.dot(self) * -0.5 + 1.5
     }
 
     /// Scales each vector to unit length. A zero vector stays zero.

@@ -3,6 +3,7 @@
 
 pub mod lanes;
 mod planar;
+mod portable;
 mod prefetch;
 mod scalar;
 mod smoothed;
@@ -11,6 +12,7 @@ mod two_bone_ik;
 
 pub use lanes::{LANES, Lanes};
 pub use planar::{turned, wrap_angle, yaw_of};
+pub use portable::Portable;
 pub use prefetch::prefetch;
 pub use scalar::{DampedSpring, Ease, floor, quantile, rounded, smooth_max, soft_limit, srgb_to_linear, stable_hash};
 pub(crate) use scalar::{FNV_OFFSET, FNV_PRIME};

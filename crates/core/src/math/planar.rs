@@ -1,5 +1,6 @@
 //! Directions on the ground, as vectors along X and Z. A yaw is in radians about +Y, from +Z toward +X.
 
+use super::Portable;
 use glam::Vec2;
 use std::f32::consts::TAU;
 
@@ -12,7 +13,7 @@ pub fn turned(vector: Vec2, yaw: f32) -> Vec2 {
 /// Returns the yaw of a vector on the ground, which is 0 for one of no length.
 #[inline]
 pub fn yaw_of(vector: Vec2) -> f32 {
-    vector.x.atan2(vector.y)
+    vector.x.portable_atan2(vector.y)
 }
 
 /// Returns the same angle between -π and π.

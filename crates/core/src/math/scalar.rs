@@ -1,5 +1,7 @@
 //! Maths on single numbers: easing curves, a critically damped spring, and small formulas.
 
+use super::Portable;
+
 /// An easing curve, for fades and for keys written in Lua. It runs from (0, 0) to (1, 1) inside that square.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Ease {
@@ -58,7 +60,7 @@ impl DampedSpring {
         let rate = 2.0 * std::f64::consts::LN_2 / halflife;
         let offset = self.value - goal;
         let push = self.velocity + offset * rate;
-        let decay = (-rate * dt).exp();
+        let decay = (-rate * dt).portable_exp();
         *self =
             Self { value: goal + (offset + push * dt) * decay, velocity: (self.velocity - push * rate * dt) * decay };
         // Arriving exactly lets a blend drop the clips that it has left.
@@ -102,7 +104,7 @@ pub fn rounded(value: f64) -> f64 {
 
 /// Converts one colour component from sRGB to linear. Both run from 0 to 1.
 pub fn srgb_to_linear(value: f32) -> f32 {
-    if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }
+    if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).portable_powf(2.4) }
 }
 
 /// The starting value of an FNV hash.

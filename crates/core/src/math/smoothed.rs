@@ -1,5 +1,6 @@
 //! A value with its rate of change, moved toward a goal without a jump in either: by a spring, or along a cubic.
 
+use super::Portable;
 use std::ops::{Add, Mul, Sub};
 
 /// A number or a vector that can be [`Smoothed`].
@@ -52,7 +53,7 @@ impl<T: Linear> Smoothed<T> {
         }
         let stiffness = 2.0 * std::f32::consts::LN_2 / half_life;
         let push = self.rate + offset * stiffness;
-        let decay = (-stiffness * dt).exp();
+        let decay = (-stiffness * dt).portable_exp();
         *self =
             Self { value: goal + (offset + push * dt) * decay, rate: (self.rate - push * (stiffness * dt)) * decay };
     }

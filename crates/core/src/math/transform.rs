@@ -2,6 +2,7 @@
 //!
 //! Angles are in radians, and quaternions are of unit length.
 
+use super::Portable;
 use glam::{Affine3A, Mat3A, Quat, Vec3, Vec3A};
 
 /// A transform that applies its scale, then its rotation, then its translation.
@@ -60,7 +61,7 @@ impl Transform {
 pub fn rotation_vector(rotation: Quat) -> Vec3 {
     let q = if rotation.w < 0.0 { -rotation } else { rotation };
     let sine = q.xyz().length();
-    if sine < 1e-6 { 2.0 * q.xyz() } else { q.xyz() * (2.0 * sine.atan2(q.w) / sine) }
+    if sine < 1e-6 { 2.0 * q.xyz() } else { q.xyz() * (2.0 * sine.portable_atan2(q.w) / sine) }
 }
 
 /// An axis-aligned bounding box, which is empty until a point is added.
@@ -108,7 +109,7 @@ pub fn shortest_arc(from: Vec3A, to: Vec3A) -> Quat {
 /// Returns the twist of a swing-twist decomposition: a rotation's angle about a unit axis, in radians from -π to π.
 #[inline]
 pub fn twist_about(rotation: Quat, axis: Vec3) -> f32 {
-    2.0 * (rotation.xyz().dot(axis) * rotation.w.signum()).atan2(rotation.w.abs())
+    2.0 * (rotation.xyz().dot(axis) * rotation.w.signum()).portable_atan2(rotation.w.abs())
 }
 
 /// Returns how far along the segment `span`, from 0 to 1, lies the point nearest to `offset`. Both are measured from

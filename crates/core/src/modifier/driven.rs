@@ -3,7 +3,7 @@
 
 use super::{Context, Modifier};
 use crate::expr::Formula;
-use crate::math::{Ease, twist_about};
+use crate::math::{Ease, Portable, twist_about};
 use crate::rig::{Drive, Pose};
 use glam::Vec3;
 
@@ -50,7 +50,7 @@ impl Modifier for DrivenKey {
         let reading = match self.driver {
             Driver::Bend { joint, bone } => {
                 let swung = from_rest(joint) * bone;
-                swung.cross(bone).length().atan2(swung.dot(bone)).to_degrees()
+                swung.cross(bone).length().portable_atan2(swung.dot(bone)).to_degrees()
             }
             Driver::Turn { joint, axis } => twist_about(from_rest(joint), axis).to_degrees(),
             Driver::Value(ref value) => value.number(cx.scope) as f32,

@@ -4,7 +4,7 @@
 
 use super::{Context, Modifier};
 use crate::expr::Formula;
-use crate::math::DampedSpring;
+use crate::math::{DampedSpring, Portable};
 use crate::rig::{Drive, Pose};
 
 /// What a wave and noise have in common: the channels that they move, and how the motion spreads down a chain.
@@ -78,7 +78,8 @@ impl Modifier for Wave {
         let amplitude = state.amplitude.get_or_insert(DampedSpring::at(goal));
         amplitude.follow(goal, self.damping, dt);
         let phase = state.phase + self.phase.number(scope) + if self.cosine { 0.25 } else { 0.0 };
-        self.oscillator.apply(pose, cx, phase, |phase| amplitude.value * (phase * std::f64::consts::TAU).sin());
+        self.oscillator
+            .apply(pose, cx, phase, |phase| amplitude.value * (phase * std::f64::consts::TAU).portable_sin());
     }
 }
 

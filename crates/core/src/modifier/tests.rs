@@ -4,6 +4,7 @@ use super::ik::{self, IkTarget, JointLimit, LimitRange, LookAt, TwoBoneIk};
 use super::*;
 use crate::expr::{Formula, Inputs, Status, Value};
 use crate::ground::tests::Hillside;
+use crate::math::Portable;
 use crate::rig::{Collider, ColliderShape, Drive, Joint, Skeleton};
 use glam::{DVec3, Quat, Vec2};
 
@@ -181,7 +182,7 @@ mod two_bone {
         let mut arm = arm([0.3, 0.4], Vec3::X * 0.5, Some(Vec3::Y));
         arm.modifier.pole = Some(at(Vec3::Z));
         arm.tick();
-        assert_near(arm.joint(1), Vec3::new(0.18, 0.24 * 0.1f32.cos(), 0.24 * 0.1f32.sin()), 1e-5);
+        assert_near(arm.joint(1), Vec3::new(0.18, 0.24 * 0.1f32.portable_cos(), 0.24 * 0.1f32.portable_sin()), 1e-5);
         arm.teleport_count += 1;
         arm.tick();
         assert_near(arm.joint(1), Vec3::new(0.18, 0.0, 0.24), 1e-5);

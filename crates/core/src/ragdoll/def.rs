@@ -4,7 +4,7 @@
 use super::bodies::BodyState;
 use super::fit::fit_parts;
 use crate::error::{Error, Result, bail};
-use crate::math::Transform;
+use crate::math::{Portable, Transform};
 use crate::rig::{Model, Pose, Skeleton};
 use glam::{Quat, Vec3};
 
@@ -239,7 +239,7 @@ impl RagdollDef {
             let (u, v) = part.capsule_axis.any_orthonormal_pair();
             let half = part.half_segment();
             let around = |a: Vec3, b: Vec3, step: usize| {
-                let (sine, cosine) = (step as f32 / SEGMENTS as f32 * std::f32::consts::TAU).sin_cos();
+                let (sine, cosine) = (step as f32 / SEGMENTS as f32 * std::f32::consts::TAU).portable_sin_cos();
                 (a * cosine + b * sine) * part.radius
             };
             let mut line = |ends: [Vec3; 2]| lines.push(ends.map(|end| body.point(end)));

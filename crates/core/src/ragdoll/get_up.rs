@@ -3,7 +3,7 @@
 
 use super::bodies::BodyState;
 use super::def::{HIPS, PartLimit, PartSet, RagdollDef, RagdollPart, members};
-use crate::math::{DampedSpring, Ease};
+use crate::math::{DampedSpring, Ease, Portable};
 use crate::scene::Character;
 use glam::{Mat2, Quat, Vec2, Vec3, Vec3Swizzles};
 
@@ -110,7 +110,7 @@ impl GetUp {
             let min_lever = 0.4 * def.parts[top].length;
             let end_at_pivot = 2 * top + 1;
             // The last tick's swing is the start, or a limb that passes straight down would flip to its other side.
-            let mut swung = Quat::IDENTITY.slerp(self.swings[top], weight * (-dt / SWING_HALF_LIFE).exp2());
+            let mut swung = Quat::IDENTITY.slerp(self.swings[top], weight * (-dt / SWING_HALF_LIFE).portable_exp2());
             rotate_about(&mut bodies, limb, pivot, swung);
             for end in members(limb).flat_map(|part| [2 * part, 2 * part + 1]).filter(|&end| end != end_at_pivot) {
                 let point = capsule_ends(def, &bodies).nth(end).map_or(Vec3::MAX, |(_, point)| point);

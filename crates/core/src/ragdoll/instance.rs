@@ -6,7 +6,7 @@ use super::bodies::BodyState;
 use super::def::{HIPS, PartSet, RagdollDef, contains, members};
 use super::get_up::GetUp;
 use crate::graph::Inertializer;
-use crate::math::Transform;
+use crate::math::{Portable, Transform};
 use crate::modifier::TeleportDetector;
 use crate::rig::Pose;
 use crate::scene::{Character, JointRef};
@@ -364,7 +364,7 @@ impl Ragdoll {
             sine += from.cross(to).y;
             cosine += from.dot(to);
         }
-        let yaw = f32::atan2(sine, cosine);
+        let yaw = f32::portable_atan2(sine, cosine);
         let offset = Quat::from_rotation_y(yaw) * (animated.center - character.movement.position.as_vec3());
         character.movement.position = (hips.center - offset).as_dvec3().with_y(character.movement.position.y);
         let hip_height = self.def.hip_height();

@@ -2,7 +2,7 @@
 
 use super::bodies::BodyState;
 use super::def::{PartLimit, RagdollPart};
-use crate::math::twist_about;
+use crate::math::{Portable, twist_about};
 use glam::{Quat, Vec3};
 use rapier3d::prelude::{GenericJoint, JointAxesMask, JointAxis, MotorModel, Pose};
 
@@ -25,7 +25,7 @@ pub fn socket(part: &RagdollPart, parent: &BodyState, child: &BodyState) -> Gene
     let (parent_frame, child_frame) = match part.limit {
         PartLimit::Hinge { axis, bend: [least, most] } => {
             let bone = relative * part.bone_axis;
-            let angle = axis.dot(part.bone_axis.cross(bone)).atan2(part.bone_axis.dot(bone));
+            let angle = axis.dot(part.bone_axis.cross(bone)).portable_atan2(part.bone_axis.dot(bone));
             joint = GenericJoint::new(JointAxesMask::LOCKED_REVOLUTE_AXES);
             joint.set_limits(JointAxis::AngX, [least.to_radians().min(angle), most.to_radians().max(angle)]);
             // Whatever of the pose is off the hinge, such as a forearm's roll, is kept.

@@ -3,7 +3,7 @@
 use super::{
     Alpha, Humanoid, Image, Influence, Joint, Material, Mesh, Model, Part, Role, Skeleton, Skin, Surface, Texture, Wrap,
 };
-use crate::math::fraction_along;
+use crate::math::{Portable, fraction_along};
 use glam::{Affine3A, Vec2, Vec3, Vec4};
 use std::f32::consts::{FRAC_PI_2, TAU};
 
@@ -169,7 +169,7 @@ impl Solid {
             Solid::Tube { length, radii, rounded } => {
                 for outline in outlines(length, radii, rounded, cuts(length, MAX_RINGS)) {
                     add_grid(&mut surface, [outline.len() - 1, SIDES], |row, column| {
-                        let (sin, cos) = (TAU * (column % SIDES) as f32 / SIDES as f32).sin_cos();
+                        let (sin, cos) = (TAU * (column % SIDES) as f32 / SIDES as f32).portable_sin_cos();
                         let [point, normal] = outline[row].map(|flat| Vec3::new(flat.x * sin, flat.y, flat.x * cos));
                         (point, normal)
                     });

@@ -6,7 +6,7 @@ use super::{
     find_root, mirror,
 };
 use crate::error::Result;
-use crate::math::Lanes;
+use crate::math::{Lanes, Portable};
 use glam::Vec2;
 use std::sync::Arc;
 
@@ -119,7 +119,7 @@ impl PreparedClip {
         Ok(Self {
             stances: gait.still.iter().enumerate().map(stances).collect(),
             gait,
-            forward: Vec2::new(-model.humanoid.turn.sin(), model.humanoid.turn.cos()),
+            forward: Vec2::new(-model.humanoid.turn.portable_sin(), model.humanoid.turn.portable_cos()),
             features: PoseFeatureTrack::measure(model, &clip),
             clip,
             root_motion,

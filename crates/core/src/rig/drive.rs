@@ -91,7 +91,10 @@ impl CharacterSpace<'_> {
 
     /// Returns a drive that scales a joint along its axes that lie nearest to `axis`, or along all three.
     pub fn scale(&self, joint: usize, axis: Option<Vec3>) -> Drive {
-        Drive::Scale { joint, weights: axis.map_or(Vec3::ONE, |axis| self.in_joint(joint, axis).powf(2.0)) }
+        Drive::Scale {
+            joint,
+            weights: axis.map_or(Vec3::ONE, |axis| self.in_joint(joint, axis).map(|part| part * part)),
+        }
     }
 
     fn in_model(&self, axis: Vec3) -> Vec3 {

@@ -4,6 +4,7 @@
 //! ignores its scale.
 
 use super::{Feet, Foot, Leg, Model, Role, Side, SoleGeometry};
+use crate::math::Portable;
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use smallvec::SmallVec;
 
@@ -133,7 +134,7 @@ impl LegChain {
                 wrist: 0.0,
                 left: sole.left,
                 span: Vec2::new((ball - sole.heel).dot(sole.left), (ball - sole.heel).dot(ahead)),
-                toe_out: ball.dot(sole.left).atan2(ball.dot(ahead).abs()).clamp(-MAX_TOE_OUT, MAX_TOE_OUT),
+                toe_out: ball.dot(sole.left).portable_atan2(ball.dot(ahead).abs()).clamp(-MAX_TOE_OUT, MAX_TOE_OUT),
             },
             bends: [sole.thigh_front; 2],
             path,
@@ -165,7 +166,7 @@ impl LegChain {
         }
         let bones = bending_joints(&points, top);
         let ankle = path[path.len() - 1];
-        let facing = Vec3::new(-model.humanoid.turn.sin(), 0.0, model.humanoid.turn.cos());
+        let facing = Vec3::new(-model.humanoid.turn.portable_sin(), 0.0, model.humanoid.turn.portable_cos());
         let in_axes = |joint: usize, vector: Vec3| skeleton.rest_rotations()[joint].inverse() * vector;
         let bend = |index: usize| {
             let (Some(&above), Some(&joint)) = (bones.get(index), bones.get(index + 1)) else { return Vec3::ZERO };

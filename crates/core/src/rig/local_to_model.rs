@@ -56,9 +56,9 @@ fn local_matrix<S: Simd>(
     let (wx, wy, wz, less_xx) = (w * x2, w * y2, w * z2, one - x * x2);
     let (yy, zz) = (y * y2, z * z2);
     let mut rows = [
-        [one - yy - zz, x.mul_sub(y2, wz), x.mul_add(z2, wy), tx],
-        [x.mul_add(y2, wz), less_xx - zz, y.mul_sub(z2, wx), ty],
-        [x.mul_sub(z2, wy), y.mul_add(z2, wx), less_xx - yy, tz],
+        [one - yy - zz, x * y2 - wz, x * z2 + wy, tx],
+        [x * y2 + wz, less_xx - zz, y * z2 - wx, ty],
+        [x * z2 - wy, y * z2 + wx, less_xx - yy, tz],
     ];
     if let Some(Wide([sx, sy, sz])) = scale {
         for row in &mut rows {
@@ -100,7 +100,7 @@ fn multiply_by_parents<S: Simd>(simd: S, links: &[(u32, Option<u32>)], output: &
         if let Some(parent) = parent {
             let [x, y, z] = rows;
             for (row, above) in rows.iter_mut().zip(&output[parent as usize].0) {
-                *row = x.mul_add(above[0], y.mul_add(above[1], z.mul_add(above[2], last * above[3])));
+                *row = x * above[0] + (y * above[1] + (z * above[2] + last * above[3]));
             }
             for (row, stored) in rows.iter().zip(&mut output[joint as usize].0) {
                 row.store_array(stored);
@@ -217,7 +217,7 @@ fn compose<S: Simd>(
                     Some(parent) => {
                         let Wide([a, b, c, d]) = Wide::load(simd, &parent[row]);
                         let mut in_model = local[2].scaled(c);
-                        in_model.0[3] = local[2].0[3].mul_add(c, d);
+                        in_model.0[3] += d;
                         in_model.plus_scaled(local[1], b).plus_scaled(local[0], a)
                     }
                     None => local[row],

@@ -4,7 +4,7 @@
 //! The extracted path and the in-place clip together put every joint where the authored clip did.
 
 use super::{Channel, Clip, Interpolation, Model, Pose, RawClip, Role, Skeleton, Track};
-use crate::math::rotation_vector;
+use crate::math::{Portable, rotation_vector};
 use glam::{Affine3A, DVec2, Quat, Vec3, Vec3Swizzles, Vec4};
 use std::f64::consts::TAU;
 use std::sync::Arc;
@@ -282,7 +282,7 @@ fn headings(frames: &[(Vec3, Quat)]) -> Vec<f64> {
     // The sum drifts when the joint wobbles; the turn from first frame to last does not.
     let last = frames.len() - 1;
     let whole = frames[last].1 * frames[0].1.inverse();
-    let drift = yaws[last] - 2.0 * f64::from(whole.y).atan2(f64::from(whole.w));
+    let drift = yaws[last] - 2.0 * f64::from(whole.y).portable_atan2(f64::from(whole.w));
     let drift = drift - TAU * (drift / TAU).round();
     yaws.iter().enumerate().map(|(frame, yaw)| yaw - drift * frame as f64 / last as f64).collect()
 }
@@ -350,7 +350,7 @@ mod tests {
         let frame = |frame: usize| {
             let progress = frame as f32 / 60.0;
             position += Quat::from_rotation_y(bend * progress) * Vec3::Z * 0.05;
-            (position, Quat::from_rotation_y(bend * progress + 0.15 * (progress * 2.25 * TAU as f32).sin()))
+            (position, Quat::from_rotation_y(bend * progress + 0.15 * (progress * 2.25 * TAU as f32).portable_sin()))
         };
         ground_path(&(0..=60).map(frame).collect::<Vec<_>>(), Some(1.0))[60].yaw
     }

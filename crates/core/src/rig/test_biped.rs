@@ -1,7 +1,7 @@
 //! A made-up biped with a keyed walk, for tests that read no file. It faces +Z, and its unit is the metre.
 
 use super::{BodyPart, Channel, Interpolation, Joint, Model, RawClip, Role, Side, Skeleton, Track};
-use crate::math::Transform;
+use crate::math::{Portable, Transform};
 use glam::{Quat, Vec2, Vec3, Vec4};
 use std::f32::consts::PI;
 
@@ -65,7 +65,7 @@ fn leg_angles(phase: f32) -> [f32; 3] {
     let stance = (phase / STANCE).min(1.0);
     let swing = ((phase - STANCE) / (1.0 - STANCE)).max(0.0);
     let ahead = STRIDE * (0.5 - stance + swing * swing * (3.0 - 2.0 * swing));
-    let to_ankle = Vec2::new(2.0 * BONE - CROUCH - 0.1 * (PI * swing).sin(), ahead);
-    let bend = (to_ankle.length() / (2.0 * BONE)).acos();
+    let to_ankle = Vec2::new(2.0 * BONE - CROUCH - 0.1 * (PI * swing).portable_sin(), ahead);
+    let bend = (to_ankle.length() / (2.0 * BONE)).portable_acos();
     [-to_ankle.to_angle() - bend, 2.0 * bend, to_ankle.to_angle() - bend]
 }

@@ -2,7 +2,7 @@
 
 use super::play_camera::PlayCamera;
 use super::{JointRef, PlayCameraDef, Scene};
-use crate::math::Ease;
+use crate::math::{Ease, Portable};
 use glam::{Quat, Vec3};
 use std::sync::Arc;
 
@@ -23,7 +23,7 @@ impl Viewpoint {
     /// Its yaw around its target, from +Z toward +X, and its pitch above it, in radians.
     pub fn angles(&self) -> [f32; 2] {
         let back = Some(self.position - self.target).filter(|back| back.length() > 1e-4).unwrap_or(Vec3::Z);
-        [back.x.atan2(back.z), back.y.atan2(back.with_y(0.0).length())]
+        [back.x.portable_atan2(back.z), back.y.portable_atan2(back.with_y(0.0).length())]
     }
 
     /// The viewpoint `fraction` of the way to another.
@@ -182,7 +182,7 @@ impl Scene {
         let played = self.aim_play_camera(dt);
         let of_shot = self.camera.shot.as_ref().and_then(|shot| {
             let (position, target) = (self.anchor_position(&shot.position)?, self.anchor_position(&shot.target)?);
-            let kept = if shot.damping > 0.0 { (-dt as f32 / shot.damping).exp2() } else { 0.0 };
+            let kept = if shot.damping > 0.0 { (-dt as f32 / shot.damping).portable_exp2() } else { 0.0 };
             let wanted = Viewpoint { position, target, fov: shot.fov, cut_count: self.camera.cuts };
             Some(self.camera.followed.map_or(wanted, |followed| followed.lerp(&wanted, 1.0 - kept)))
         });

@@ -1,6 +1,7 @@
 //! The usual controls of a third-person game, read from the keys and sticks: one for moving, and one for looking.
 
 use super::{Axis, Key, Keys};
+use crate::math::Portable;
 use glam::{DVec2, DVec3};
 
 /// The fraction of a stick's travel that is ignored, as a worn stick does not rest at zero.
@@ -14,7 +15,7 @@ impl Keys {
     pub fn movement(&self, yaw: f64) -> DVec3 {
         let keys = DVec2::new(self.pair("a", "d"), self.pair("s", "w"));
         let push = (self.stick(Axis::LEFT_STICK) + keys).clamp_length_max(1.0);
-        let (sin, cos) = yaw.to_radians().sin_cos();
+        let (sin, cos) = yaw.to_radians().portable_sin_cos();
         DVec3::new(sin, 0.0, cos) * push.y + DVec3::new(-cos, 0.0, sin) * push.x
     }
 

@@ -4,7 +4,7 @@
 
 use super::{Character, Keys, Viewpoint};
 use crate::ground::Ground;
-use crate::math::{DampedSpring, Ease};
+use crate::math::{DampedSpring, Ease, Portable};
 use glam::{DVec3, Vec3};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -124,7 +124,7 @@ impl PlayCamera {
         // A flat or long model still needs room above the floor.
         let stature = (f64::from(model.bounds.size().y) * movement.scale).max(0.25 * size);
         let height = self.def.height.unwrap_or(HEIGHT * stature);
-        let distance = self.def.distance.unwrap_or(DISTANCE * size) * (-self.zoom).exp2();
+        let distance = self.def.distance.unwrap_or(DISTANCE * size) * (-self.zoom).portable_exp2();
         let goal = movement.position + DVec3::Y * height;
         if self.cuts_to(character) {
             self.following = None;
@@ -134,7 +134,7 @@ impl PlayCamera {
             boom: DampedSpring::at(1.0),
             teleport_count: movement.teleport_count,
         });
-        let half_picture = distance * f64::from(self.def.fov / 2.0).to_radians().tan();
+        let half_picture = distance * f64::from(self.def.fov / 2.0).to_radians().portable_tan();
         let pivot = following.move_pivot(goal, self.def.damping, MAX_LAG * half_picture, dt);
 
         // Each sweep has a smaller sphere than the last, so that it starts clear of what stopped that one.
@@ -186,7 +186,12 @@ fn clear_distance(ground: &Ground, from: Vec3, direction: Vec3, radius: f32, rea
 /// The unit vector that a camera looks along.
 fn forward(yaw: f64, pitch: f64) -> Vec3 {
     let (yaw, pitch) = (yaw.to_radians(), pitch.to_radians());
-    DVec3::new(yaw.sin() * pitch.cos(), -pitch.sin(), yaw.cos() * pitch.cos()).as_vec3()
+    DVec3::new(
+        yaw.portable_sin() * pitch.portable_cos(),
+        -pitch.portable_sin(),
+        yaw.portable_cos() * pitch.portable_cos(),
+    )
+    .as_vec3()
 }
 
 /// An angle between -180 and 180.

@@ -4,6 +4,7 @@
 //! once and then read by time.
 
 use super::bands::{Bands, STEP_RATE};
+use crate::math::Portable;
 
 /// The limit on attack, release and look-ahead, in seconds.
 const LONGEST_SETTING: f32 = 10.0;
@@ -92,7 +93,7 @@ fn follow_envelope(targets: &[f32], attack: f32, release: f32) -> Vec<f32> {
 
 /// The fraction of the way to its target that one step covers, for a time constant in seconds.
 fn smoothing_factor(seconds: f32) -> f32 {
-    1.0 - (-1.0 / (clamp_finite(seconds, 1e-6, LONGEST_SETTING) * STEP_RATE as f32)).exp()
+    1.0 - (-1.0 / (clamp_finite(seconds, 1e-6, LONGEST_SETTING) * STEP_RATE as f32)).portable_exp()
 }
 
 /// Clamps, and reads NaN as 0.
@@ -185,7 +186,7 @@ fn denoised(power: f32, noise: f32) -> f32 {
 
 /// Turns power into perceived loudness: 1 at a `power` of 1, and 0 from 30 dB below, where breaths and echoes lie.
 fn loudness(power: f32) -> f32 {
-    ramp(power.powf(LOUDNESS_EXPONENT), from_decibels(-30.0 * LOUDNESS_EXPONENT), 1.0)
+    ramp(power.portable_powf(LOUDNESS_EXPONENT), from_decibels(-30.0 * LOUDNESS_EXPONENT), 1.0)
 }
 
 /// Among the values over `floor`, finds the one that `fraction` of them lie below.
@@ -214,11 +215,11 @@ fn ramp(value: f32, zero: f32, one: f32) -> f32 {
 }
 
 fn decibels(power: f32) -> f32 {
-    10.0 * power.log10()
+    10.0 * power.portable_log10()
 }
 
 fn from_decibels(level: f32) -> f32 {
-    10f32.powf(level / 10.0)
+    10f32.portable_powf(level / 10.0)
 }
 
 #[cfg(test)]
@@ -239,7 +240,7 @@ mod tests {
     }
 
     fn sine(hertz: f32, time: f32) -> f32 {
-        (TAU * hertz * time).sin()
+        (TAU * hertz * time).portable_sin()
     }
 
     /// A vowel from 0.5 s to the end, at 1 s.

@@ -1,5 +1,6 @@
 //! Measures a sound's power over time in the two frequency bands that tell how far the mouth is open.
 
+use crate::math::Portable;
 use std::f32::consts::{FRAC_1_SQRT_2, TAU};
 
 /// Analysis steps a second. Step `k` covers the time from `k / STEP_RATE` to `(k + 1) / STEP_RATE`.
@@ -117,7 +118,7 @@ struct Biquad {
 impl Biquad {
     /// Designs a filter whose `cutoff` is in cycles a sample.
     fn new(pass: Pass, cutoff: f32, q: f32) -> Self {
-        let (sin, cos) = (TAU * cutoff.min(0.45)).sin_cos();
+        let (sin, cos) = (TAU * cutoff.min(0.45)).portable_sin_cos();
         let damping = sin / (2.0 * q);
         let middle = match pass {
             Pass::Low => 1.0 - cos,

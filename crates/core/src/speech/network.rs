@@ -4,6 +4,7 @@
 
 use super::phone::PHONES;
 use super::spectrum::{BANDS, SILENT_BAND};
+use crate::math::Portable;
 use std::sync::LazyLock;
 
 /// One frame's natural logarithm of each phone's probability. The probabilities add up to 1.
@@ -64,7 +65,7 @@ pub fn phone_log_probs(spectrum: &[[f32; BANDS]]) -> Vec<LogProbs> {
 
 fn log_softmax(scores: &LogProbs) -> LogProbs {
     let best = scores.iter().copied().fold(f32::MIN, f32::max);
-    let total = best + scores.iter().map(|score| (score - best).exp()).sum::<f32>().ln();
+    let total = best + scores.iter().map(|score| (score - best).portable_exp()).sum::<f32>().portable_ln();
     scores.map(|score| score - total)
 }
 

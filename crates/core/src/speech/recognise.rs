@@ -10,6 +10,7 @@ use super::network::{LogProbs, phone_log_probs};
 use super::phone::{PHONES, Phone, VISEMES, Viseme};
 use super::spectrum::{FRAME_RATE, spectrum};
 use super::words::{Word, words};
+use crate::math::Portable;
 use std::ops::Range;
 
 /// What the recogniser made of a recording.
@@ -135,9 +136,9 @@ fn frame_scores(log_probs: &LogProbs) -> LogProbs {
     let group = |phone: Phone| if phone == Phone::BREATH { VISEMES } else { phone.viseme() as usize };
     let mut pooled = [1e-30; VISEMES + 1];
     for phone in Phone::all() {
-        pooled[group(phone)] += log_probs[phone.index()].exp();
+        pooled[group(phone)] += log_probs[phone.index()].portable_exp();
     }
-    let mut shapes = pooled.map(f32::ln);
+    let mut shapes = pooled.map(f32::portable_ln);
     for viseme in Viseme::all() {
         if viseme.is_vowel() || viseme.is_closure() || viseme == Viseme::Sil {
             shapes[viseme as usize] += SHAPE_BONUS / (1.0 - PHONE_WEIGHT);
@@ -150,8 +151,9 @@ fn frame_scores(log_probs: &LogProbs) -> LogProbs {
 
 /// The mouth's mean openness over some frames, with each phone weighted by its probability.
 fn expected_openness(log_probs: &[LogProbs]) -> f32 {
-    let of_frame =
-        |log_probs: &LogProbs| Phone::all().map(|phone| log_probs[phone.index()].exp() * phone.openness()).sum::<f32>();
+    let of_frame = |log_probs: &LogProbs| {
+        Phone::all().map(|phone| log_probs[phone.index()].portable_exp() * phone.openness()).sum::<f32>()
+    };
     log_probs.iter().map(of_frame).sum::<f32>() / log_probs.len().max(1) as f32
 }
 
@@ -176,7 +178,7 @@ mod tests {
     #[test]
     fn any_rate_or_length_can_be_result() {
         for (rate, count) in [(1, 3), (7, 1), (100, 20), (16_000, 1), (16_000, 500), (44_100, 3000)] {
-            let sound = Sound::from_samples(rate, 1, (0..count).map(|index| (index as f32 + 1.0).sin()));
+            let sound = Sound::from_samples(rate, 1, (0..count).map(|index| (index as f32 + 1.0).portable_sin()));
             assert!(recognise(&sound, Some("a")).cues.duration() >= sound.duration() - 1e-6);
         }
     }

@@ -3,6 +3,7 @@
 //! The window is in seconds and the bands in hertz, so a sound needs no resampling.
 
 use super::Sound;
+use crate::math::Portable;
 use realfft::RealFftPlanner;
 use std::f32::consts::PI;
 
@@ -42,7 +43,7 @@ pub fn spectrum(sound: &Sound) -> Option<Vec<[f32; BANDS]>> {
         powers.fold((0.0, 0.0), |(sum, weights), power| (sum + power * power.sqrt(), weights + power.sqrt()));
     let level = Some(weighted / weights).filter(|level| *level > QUIETEST)? as f32;
     for band in frames.as_flattened_mut() {
-        *band = ((*band / level + FLOOR).log10() + 3.0) / 1.5;
+        *band = ((*band / level + FLOOR).portable_log10() + 3.0) / 1.5;
     }
     Some(frames)
 }
@@ -51,7 +52,8 @@ pub fn spectrum(sound: &Sound) -> Option<Vec<[f32; BANDS]>> {
 fn band_powers(sound: &Sound) -> Vec<[f32; BANDS]> {
     let rate = sound.rate();
     let width = ((WINDOW * rate).round() as usize).max(2);
-    let window: Vec<f32> = (0..width).map(|at| (PI * (at as f32 + 0.5) / width as f32).sin().powi(2)).collect();
+    let window: Vec<f32> =
+        (0..width).map(|at| (PI * (at as f32 + 0.5) / width as f32).portable_sin().powi(2)).collect();
     let size = fft_size((TRANSFORM * rate) as usize).max(width);
     let transform = RealFftPlanner::<f32>::new().plan_fft_forward(size);
     let (mut input, mut output, mut scratch) =
@@ -86,7 +88,7 @@ fn band_powers(sound: &Sound) -> Vec<[f32; BANDS]> {
 
 /// Maps a frequency to the mel scale, in units such that band `k` is a triangle from `k` to `k + 2`.
 fn mel_position(hertz: f32) -> f32 {
-    let mel = |hertz: f32| (hertz / 700.0).ln_1p();
+    let mel = |hertz: f32| (hertz / 700.0).portable_ln_1p();
     (mel(hertz) - mel(LOWEST)) / (mel(HIGHEST) - mel(LOWEST)) * (BANDS + 1) as f32
 }
 

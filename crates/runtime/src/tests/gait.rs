@@ -3,6 +3,7 @@
 use crate::testing::{load_played, shared};
 use glam::Vec2;
 use glam::Vec4;
+use moonrig_core::math::Portable;
 
 use moonrig_core::rig::*;
 use std::sync::Arc;
@@ -98,7 +99,7 @@ fn travel_and_units_do_not_matter() {
 #[test]
 fn a_clip_that_is_too_short_or_too_long_has_no_gait() {
     let bob = |times: &[f32]| {
-        let values = times.iter().map(|time| Vec4::Y * time.sin()).collect();
+        let values = times.iter().map(|time| Vec4::Y * time.portable_sin()).collect();
         let channel = Channel::Translation(0);
         RawClip::new(
             "bob".into(),

@@ -22,7 +22,7 @@ use super::leg_warp::Walker;
 use super::{ClipLibrary, ClipMotion, ClipOptions, LoopMode};
 use crate::error::{Result, bail};
 use crate::expr::Formula;
-use crate::math::{wrap_angle, yaw_of};
+use crate::math::{Portable, wrap_angle, yaw_of};
 use crate::rig::{LegRig, Model};
 use cycle::Cycle;
 use glam::{FloatExt, Vec2};
@@ -150,7 +150,7 @@ impl Gaits {
             let too_slow = SLOWEST_ALONE * self.cycles[cycles.start].speed() / speed.max(slowest);
             let is_backward = wrap_angle(lane_yaw - self.walker.facing()).abs() > PI - SAME_WAY;
             wrap_angle(yaw - lane_yaw).abs()
-                + SPEED_COST * too_fast.max(too_slow).max(1.0).ln()
+                + SPEED_COST * too_fast.max(too_slow).max(1.0).portable_ln()
                 + if is_backward { FORWARD_BIAS } else { 0.0 }
                 + if current == Some(*index) { 0.0 } else { HYSTERESIS }
         };

@@ -6,7 +6,7 @@ use crate::expr::Scope;
 use crate::graph::intent::{
     AIRBORNE_RATE, BLEND_HALF_LIFE, BodyFollower, Intent, LEAST_STEP, MAX_LEG_YAW, POSTURE_HALF_LIFE, SLOWING_HALF_LIFE,
 };
-use crate::math::{Ease, Smoothed, turned, wrap_angle, yaw_of};
+use crate::math::{Ease, Portable, Smoothed, turned, wrap_angle, yaw_of};
 use glam::{FloatExt, Vec2};
 use smallvec::SmallVec;
 
@@ -189,7 +189,7 @@ impl Stepping {
         self.rests_at = None;
         if is_hidden && def.legs().is_some_and(|rig| !rig.legs.is_empty()) {
             let to_the_right = intent.turn
-                + wrap_angle(yaw_of(intent.velocity) - def.walker.facing()).sin()
+                + wrap_angle(yaw_of(intent.velocity) - def.walker.facing()).portable_sin()
                     * f32::from(intent.velocity != Vec2::ZERO)
                 < 0.0;
             let count = def.cycles[0].feet.len();

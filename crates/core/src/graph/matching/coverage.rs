@@ -4,7 +4,7 @@
 //! between two gaits would be pieced together from starts and stops. Velocities are in leg lengths a second.
 
 use super::gestures::PACES;
-use crate::math::{wrap_angle, yaw_of};
+use crate::math::{Portable, wrap_angle, yaw_of};
 use crate::rig::{RootFrame, Take};
 use glam::Vec2;
 use std::collections::BTreeMap;
@@ -39,7 +39,7 @@ pub(super) struct Pace {
 impl Pace {
     /// Returns its speed, in leg lengths a second.
     pub fn speed(&self) -> f32 {
-        self.log_speed.exp()
+        self.log_speed.portable_exp()
     }
 }
 
@@ -73,15 +73,20 @@ pub(super) fn paces(frames: &[FrameMotion], is_symmetric: bool) -> Vec<Pace> {
         for is_mirrored in sides(is_symmetric) {
             let velocity = frame.0[1].mirrored_if(is_mirrored).position;
             let direction = (yaw_of(velocity) / TAU * DIRECTIONS).round().rem_euclid(DIRECTIONS);
-            let cell =
-                cells.entry((direction as i32, (velocity.length().ln() / SPEED_BAND).floor() as i32)).or_default();
+            let cell = cells
+                .entry((direction as i32, (velocity.length().portable_ln() / SPEED_BAND).floor() as i32))
+                .or_default();
             *cell = (cell.0 + velocity, cell.1 + 1.0);
         }
     }
     let pace = |(&(direction, band), (sum, count)): (&(i32, i32), &(Vec2, f32))| {
         let beside: f32 = [band - 1, band + 1].iter().filter_map(|band| Some(cells.get(&(direction, *band))?.1)).sum();
         let seconds = (count + 0.3 * beside) / Take::RATE;
-        Pace { yaw: yaw_of(*sum), log_speed: (sum.length() / count).ln(), scarcity: SCARCITY_COST / seconds.sqrt() }
+        Pace {
+            yaw: yaw_of(*sum),
+            log_speed: (sum.length() / count).portable_ln(),
+            scarcity: SCARCITY_COST / seconds.sqrt(),
+        }
     };
     cells.iter().map(pace).collect()
 }
@@ -92,7 +97,7 @@ pub(super) fn nearest<'a>(
     velocity: Vec2,
     current: Option<Pace>,
 ) -> Option<Pace> {
-    let (yaw, log_speed) = (yaw_of(velocity), velocity.length().ln());
+    let (yaw, log_speed) = (yaw_of(velocity), velocity.length().portable_ln());
     let cost = |pace: &Pace| {
         let faster = log_speed - pace.log_speed;
         let change = if current == Some(*pace) { 0.0 } else { HYSTERESIS };

@@ -12,7 +12,7 @@ use crate::expr::Inputs;
 use crate::graph::intent::{
     AIRBORNE_RATE, BLEND_HALF_LIFE, BodyFollower, LEAST_STEP, MAX_LEG_YAW, POSTURE_HALF_LIFE, SLOWING_HALF_LIFE,
 };
-use crate::math::{Smoothed, soft_limit, turned, wrap_angle, yaw_of};
+use crate::math::{Portable, Smoothed, soft_limit, turned, wrap_angle, yaw_of};
 use crate::rig::{LegSpace, RootFrame};
 use glam::{FloatExt, Vec2};
 
@@ -107,7 +107,7 @@ impl Plan {
                 .map_or(pace.speed(), |speed| speed.clamp(NEAR_PACE[0] * pace.speed(), NEAR_PACE[1] * pace.speed()))
         };
         let ratio = self.pace.map_or(1.0, |pace| goal.length() / speed_of(pace));
-        let steady = self.body.rate_for(ratio) * ratio.clamp(1.0, 1.4).powf(QUICKER);
+        let steady = self.body.rate_for(ratio) * ratio.clamp(1.0, 1.4).portable_powf(QUICKER);
         let rate = steady.lerp(MANOEUVRING_RATE.max(steady), intent.urgency.min(1.0));
         let rate = if self.is_turning_in_place { TURNING_RATE } else { rate };
         self.rate.follow(rate, if rate < self.rate.value { SLOWING_HALF_LIFE } else { BLEND_HALF_LIFE }, dt);

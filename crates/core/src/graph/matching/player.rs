@@ -12,7 +12,7 @@ use super::steps::{FootSteps, LONGEST_HALF, Step};
 use crate::graph::intent::{LEAST_STEP, POSTURE_HALF_LIFE};
 use crate::graph::leg_warp::{FootWarp, LegWarp};
 use crate::graph::{Footfall, Footprint, Footwork, FootworkKind, Inertializer};
-use crate::math::{Ease, Smoothed, Transform, soft_limit, turned};
+use crate::math::{Ease, Portable, Smoothed, Transform, soft_limit, turned};
 use crate::rig::{BoneMask, Pose, RootFrame, Take};
 use glam::{Quat, Vec2, Vec3Swizzles};
 use std::f32::consts::TAU;
@@ -243,7 +243,7 @@ impl Player {
         }
         if plan.size() < 1.0 {
             pose.blend_toward(&def.database.groups[self.group].rest.0, 1.0 - plan.size());
-            def.space.breathe(def.model(), BREATH_DEPTH * self.breath.sin() * (1.0 - plan.size()), pose);
+            def.space.breathe(def.model(), BREATH_DEPTH * self.breath.portable_sin() * (1.0 - plan.size()), pose);
         }
         if let Some(rig) = &def.model().landmarks().legs
             && self.offset() != RootFrame::default()

@@ -3,6 +3,7 @@
 //! Every array of four here is for looking to the character's left, to its right, up and down.
 
 use super::{FaceMorphs, FaceShape, apply_shape, morphs_in};
+use crate::math::Portable;
 use crate::rig::{CharacterSpace, Drive, Model, Pose, RangeMap, Role};
 use glam::{Quat, Vec2, Vec3};
 
@@ -149,7 +150,10 @@ impl EyeJoint {
 
 /// Returns a direction's yaw from +Z toward +X and its pitch upward, in radians.
 pub fn yaw_and_pitch(direction: Vec3) -> Vec2 {
-    Vec2::new(direction.x.atan2(direction.z), direction.y.atan2(direction.x.hypot(direction.z)))
+    Vec2::new(
+        direction.x.portable_atan2(direction.z),
+        direction.y.portable_atan2(direction.x.portable_hypot(direction.z)),
+    )
 }
 
 /// Splits a signed yaw and pitch into two pairs of a direction's index and an unsigned angle.

@@ -4,7 +4,7 @@
 
 use super::{Eyes, FaceShape, apply_shape};
 use crate::expr::Formula;
-use crate::math::{DampedSpring, Ease};
+use crate::math::{DampedSpring, Ease, Portable};
 use crate::modifier::oscillator::{signed_random, smooth_noise, splitmix};
 use crate::modifier::{Context, Modifier};
 use crate::rig::{Drive, Pose};
@@ -183,7 +183,7 @@ impl Modifier for Nod {
         let speaking = (3.0 * state.phrase.value).min(1.0);
         let sway = |stream: u64| speaking * smooth_noise(self.seed ^ stream, 0.9 * state.time);
         let amount = self.amount.number(cx.scope) * f64::from(cx.weight);
-        for (drive, turn) in self.head.iter().zip([stress.tanh(), sway(1), 0.6 * sway(2)]) {
+        for (drive, turn) in self.head.iter().zip([stress.portable_tanh(), sway(1), 0.6 * sway(2)]) {
             drive.apply(pose, (amount * turn) as f32);
         }
         state.lift = stress.clamp(0.0, 1.0) as f32 * cx.weight;

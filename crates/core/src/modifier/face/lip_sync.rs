@@ -5,6 +5,7 @@
 //! that rate. Visemes have none, so the old mouth crossfades into the new.
 
 use super::{FaceShape, apply_shape};
+use crate::math::Portable;
 use crate::modifier::{Context, Modifier};
 use crate::rig::{Drive, Expression, Pose};
 use crate::speech::{MouthSettings, Viseme, VisemeWeight, Voice};
@@ -61,7 +62,7 @@ impl Modifier for AmplitudeLipSync {
         if state.line.update(voice) {
             state.tail = state.open;
         }
-        state.tail *= (-dt as f32 / self.settings.release.max(1e-4)).exp();
+        state.tail *= (-dt as f32 / self.settings.release.max(1e-4)).portable_exp();
         state.tail = if state.tail < SHUT { 0.0 } else { state.tail };
         state.open = voice.map_or(0.0, |voice| voice.amplitude(&self.settings)).max(state.tail);
         apply_shape(&self.opener, state.open * weight, pose);

@@ -3,7 +3,7 @@
 //! Near full extension, a millimetre at the ankle is degrees at the knee, so exact IK makes it snap. Here the knee's
 //! angle gets a limit on its acceleration, and the foot gives way by those millimetres instead.
 
-use crate::math::{Smoothed, soft_limit};
+use crate::math::{Portable, Smoothed, soft_limit};
 
 /// A knee's greatest acceleration, in radians a second squared, unless its clip's own is greater.
 const MAX_ACCELERATION: f32 = 330.0;
@@ -67,9 +67,9 @@ impl Knee {
 }
 
 fn extension_at(bend: f32) -> f32 {
-    (bend / 2.0).cos()
+    (bend / 2.0).portable_cos()
 }
 
 fn bend_at(extension: f32) -> f32 {
-    2.0 * extension.clamp(0.0, 1.0).acos()
+    2.0 * extension.clamp(0.0, 1.0).portable_acos()
 }

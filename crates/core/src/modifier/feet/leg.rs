@@ -7,7 +7,7 @@ use super::lock::FootLock;
 use super::path::BodyPath;
 use super::state::FootState;
 use crate::graph::FootworkKind;
-use crate::math::{Ease, shortest_arc, smooth_max, soft_limit};
+use crate::math::{Ease, Portable, shortest_arc, smooth_max, soft_limit};
 use crate::rig::{FootGoal, LegChain, Pose, PosedLeg};
 use glam::{Quat, Vec2, Vec3, Vec3A, Vec3Swizzles};
 
@@ -78,7 +78,7 @@ impl PlacedFoot {
         let toes_up = (leg.ball.y - leg.heel.y) / leg.sole_length;
         let mut flatten = Quat::IDENTITY;
         if toes_up > 0.0 && leg.sole_length > 0.0 && lock.flatness.value > 0.0 {
-            flatten = Quat::from_axis_angle(leg.left, toes_up.min(1.0).asin() * lock.flatness.value);
+            flatten = Quat::from_axis_angle(leg.left, toes_up.min(1.0).portable_asin() * lock.flatness.value);
             from_base += leg.heel - flatten * leg.heel;
         }
         let position = lock.position.value + dodge.offset(lock, path);
@@ -127,7 +127,7 @@ impl PlacedFoot {
         let across = self.turn * leg.left;
         // The ankle comes this many metres nearer to the hip for each radian.
         let gain = across.cross(-self.ball).dot((hip - self.ankle).normalize_or_zero()).max(0.0);
-        let pitch = (-self.ball.y).atan2(self.ball.xz().length());
+        let pitch = (-self.ball.y).portable_atan2(self.ball.xz().length());
         let trailing = Ease::Smooth.apply((hip - self.ankle).xz().dot(leg.forward) / (0.2 * leg.length) + 0.5);
         let room = (std::f32::consts::FRAC_PI_2 - 0.3 - pitch).clamp(0.0, HEEL_LIFT) * trailing;
         self.heel_lift = Quat::from_axis_angle(across, soft_limit(excess * gain / lever, room.max(1e-6)));
@@ -215,7 +215,8 @@ impl PlacedFoot {
                 + leg.toes_height;
             let sunk = ((-(self.turn * leg.tip).dot(state.plane.normal()) - height) / leg.tip.length()).clamp(0.0, 1.0);
             if sunk > 0.0 || self.heel_lift != Quat::IDENTITY {
-                let bend = Quat::from_axis_angle(self.turn * leg.left, -sunk.asin()) * self.heel_lift.inverse();
+                let bend =
+                    Quat::from_axis_angle(self.turn * leg.left, -sunk.portable_asin()) * self.heel_lift.inverse();
                 chain.bend_toes(pose, rotation, weighted(bend));
             }
         }

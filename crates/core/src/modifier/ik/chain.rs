@@ -5,7 +5,7 @@
 //! solutions.
 
 use super::{IkTarget, is_sheared, joint_transform, solver_root};
-use crate::math::{Transform, rotation_vector};
+use crate::math::{Portable, Transform, rotation_vector};
 use crate::modifier::{Context, Modifier, TeleportDetector};
 use crate::rig::Pose;
 use glam::{Affine3A, Mat3, Quat, Vec3};
@@ -74,7 +74,7 @@ impl JointLimit {
             LimitRange::Hinge { axis, min, max } => {
                 // Measured from the middle of the range, an angle outside it goes to the nearer end.
                 let middle = (min + max) / 2.0;
-                let angle = 2.0 * turn.xyz().dot(axis).atan2(turn.w);
+                let angle = 2.0 * turn.xyz().dot(axis).portable_atan2(turn.w);
                 let angle = middle + (angle - middle + PI).rem_euclid(TAU) - PI;
                 self.rest * Quat::from_axis_angle(axis, angle.clamp(min, max))
             }
@@ -125,7 +125,7 @@ impl Modifier for ChainIk {
             state.corrections.clear();
             return;
         }
-        let kept = if has_teleported { 0.0 } else { 0.5f32.powf(cx.dt as f32 / RELAX_HALF_LIFE) };
+        let kept = if has_teleported { 0.0 } else { 0.5f32.portable_powf(cx.dt as f32 / RELAX_HALF_LIFE) };
         let link = |(index, limit): (usize, _)| {
             let turn = state.corrections.get(index).map_or(Quat::IDENTITY, |turn| Quat::IDENTITY.slerp(*turn, kept));
             Link::new(limit, pose, turn)

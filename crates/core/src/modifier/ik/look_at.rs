@@ -1,7 +1,7 @@
 //! Look-at, or aim IK: turns a line of joints so that the last faces a point, and then turns the eyes.
 
 use super::{IkTarget, descendant_transform, joint_transform, rotate_joint};
-use crate::math::{DampedSpring, Ease, Transform, rotation_vector};
+use crate::math::{DampedSpring, Ease, Portable, Transform, rotation_vector};
 use crate::modifier::face::{Eyes, yaw_and_pitch};
 use crate::modifier::{Context, Modifier, TeleportDetector};
 use crate::rig::Pose;
@@ -155,7 +155,7 @@ impl LookAt {
                 eyes.look(angles, weight, cx.model, pose);
             }
         }
-        let within = (self.eye_limit / 2.0).cos();
+        let within = (self.eye_limit / 2.0).portable_cos();
         for &(joint, forward) in &self.eyes {
             let eye = descendant_transform(pose, cx, head, joint);
             let forward = (eye.rotation * forward).normalize_or(Vec3::Z);

@@ -1,7 +1,7 @@
 //! Two-bone IK: an arm or a leg reaches for a point, solved in closed form, with a pole vector and soft IK.
 
 use super::{IkTarget, descendant_transform, is_sheared, joint_transform, rotate_joint};
-use crate::math::{Transform, solve_two_bone_ik};
+use crate::math::{Portable, Transform, solve_two_bone_ik};
 use crate::modifier::{Context, Modifier, TeleportDetector};
 use crate::rig::Pose;
 use glam::{Quat, Vec3};
@@ -165,7 +165,7 @@ fn swivel(last: Option<[Vec3; 2]>, toward: Vec3, wanted: Vec3, step: f32) -> Vec
     let wanted = wanted.reject_from_normalized(toward);
     let Some([last_toward, last_side]) = last else { return wanted.normalize_or(toward.any_orthonormal_vector()) };
     let side = (Quat::from_rotation_arc(last_toward.normalize(), toward) * last_side).reject_from_normalized(toward);
-    let angle = toward.dot(side.cross(wanted)).atan2(side.dot(wanted));
+    let angle = toward.dot(side.cross(wanted)).portable_atan2(side.dot(wanted));
     (Quat::from_axis_angle(toward, angle.clamp(-step, step)) * side).normalize_or(toward.any_orthonormal_vector())
 }
 
@@ -173,5 +173,5 @@ fn swivel(last: Option<[Vec3; 2]>, toward: Vec3, wanted: Vec3, step: f32) -> Vec
 /// without a kink and never gets there.
 fn soften(distance: f32, length: f32, zone: f32) -> f32 {
     let past = distance - (length - zone);
-    if past > 0.0 && zone > 0.0 { length - zone * (-past / zone).exp() } else { distance.min(length) }
+    if past > 0.0 && zone > 0.0 { length - zone * (-past / zone).portable_exp() } else { distance.min(length) }
 }

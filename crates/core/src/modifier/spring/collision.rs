@@ -1,7 +1,7 @@
 //! Spring bone colliders and angle limits. A bone keeps its length, so each of them is a cone that its direction must
 //! stay in.
 
-use crate::math::fraction_along;
+use crate::math::{Portable, fraction_along};
 use crate::modifier::Context;
 use crate::rig::ColliderShape::{self, Capsule, Plane};
 use glam::{Affine3A, Vec3};
@@ -90,7 +90,7 @@ pub fn draw(shape: ColliderShape, lines: &mut Vec<[Vec3; 2]>) {
 fn ring(centre: Vec3, x: Vec3, y: Vec3, lines: &mut Vec<[Vec3; 2]>) {
     const SIDES: u8 = 20;
     let corner = |index: u8| {
-        let (sine, cosine) = (f32::from(index) * std::f32::consts::TAU / f32::from(SIDES)).sin_cos();
+        let (sine, cosine) = (f32::from(index) * std::f32::consts::TAU / f32::from(SIDES)).portable_sin_cos();
         centre + x * cosine + y * sine
     };
     lines.extend((0..SIDES).map(|index| [corner(index), corner(index + 1)]));

@@ -14,7 +14,7 @@ pub use vrm::VrmSprings;
 
 use super::{Context, Modifier, TeleportDetector};
 use crate::expr::Formula;
-use crate::math::Transform;
+use crate::math::{Portable, Transform};
 use crate::rig::{Collider, ColliderShape, Pose, Role};
 use chain::ChainState;
 use glam::Vec3;
@@ -124,7 +124,7 @@ impl SpringBones {
             damping: bounded(&self.damping).max(0.0),
             acceleration: cx.root.rotation.inverse() * acceleration,
             drag: bounded(&self.drag).max(0.0),
-            limit: (limit < 180.0).then(|| limit.to_radians().cos()),
+            limit: (limit < 180.0).then(|| limit.to_radians().portable_cos()),
             floor: None,
         }
     }

@@ -5,7 +5,7 @@
 
 use super::authored::{placed_clip, placed_skeleton};
 use super::rebase::{Rebase, fitted};
-use crate::math::{Transform, nearest_rotation};
+use crate::math::{Portable, Transform, nearest_rotation};
 use crate::rig::{Channel, Joint, Model, Pose, Role, Skeleton, Track, unique_names};
 use glam::{Affine3A, Mat3A, Vec3};
 
@@ -143,7 +143,7 @@ pub(super) fn scale_factors(model: &Model, parents: &[Option<usize>], is_humanoi
 
 /// What a matrix is multiplied by to leave a rotation and an even scale, unless that is all it has.
 fn evened(matrix: Mat3A) -> Option<Mat3A> {
-    let size = matrix.determinant().cbrt();
+    let size = matrix.determinant().portable_cbrt();
     let [x, y, z] = [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(|axis| axis.normalize_or_zero());
     let factor = matrix.inverse() * Mat3A::from_quat(nearest_rotation(Mat3A::from_cols(x, y, z))) * size;
     (size.is_normal() && factor.is_finite() && !factor.abs_diff_eq(Mat3A::IDENTITY, EVEN / 2.0)).then_some(factor)

@@ -2,7 +2,7 @@
 //! of animation at rest and no skin. It also levels the feet of a captured skeleton, which are rarely flat at rest.
 
 use super::evidence::Frame;
-use crate::math::rotation_from_matrix;
+use crate::math::{Portable, rotation_from_matrix};
 use crate::rig::retarget::tpose_rotations;
 use crate::rig::{BodyPart, HumanoidPose, Leg, Model, Pose, Role, Side};
 use glam::{Affine3A, Mat3, Mat3A, Quat, Vec3, Vec4};
@@ -163,7 +163,7 @@ impl Foot {
 
     fn point_ahead(&self, matrices: &[Affine3A], rotations: &mut [Option<Quat>]) {
         if let Some(along) = self.along(matrices, rotations).filter(|along| along.y > -0.95) {
-            let yaw = Quat::from_rotation_y(-along.x.atan2(along.z));
+            let yaw = Quat::from_rotation_y(-along.x.portable_atan2(along.z));
             for joint in self.joints() {
                 rotations[joint] = rotations[joint].map(|rotation| yaw * rotation);
             }

@@ -6,7 +6,7 @@ use super::evidence::{Frame, foot_level};
 use super::rebase::fitted;
 use super::{Conformer, RestSource, axes, evidence, rebuild, reference_pose};
 use crate::error::{Result, bail};
-use crate::math::Transform;
+use crate::math::{Portable, Transform};
 use crate::rig::legs::Feet;
 use crate::rig::retarget::sole_level;
 use crate::rig::{BodyPart, Role};
@@ -168,7 +168,7 @@ impl Conformer<'_> {
         if ahead.y.abs() > 0.5 {
             bail!("it can't face {}, as its up axis is {}", facing.name(), self.model.findings.up.name());
         }
-        Ok(Some(snapped(ahead.x.atan2(ahead.z))))
+        Ok(Some(snapped(ahead.x.portable_atan2(ahead.z))))
     }
 
     /// The way that the clips face, in radians about +Y from +Z. It is the rest pose's way, unless they agree on
@@ -185,7 +185,7 @@ impl Conformer<'_> {
             if let Some(ahead) = mesh
                 && !self.frames().is_empty()
             {
-                candidates.insert(0, snapped(ahead.x.atan2(ahead.z)));
+                candidates.insert(0, snapped(ahead.x.portable_atan2(ahead.z)));
             }
         }
         let guess = || choose_heading(&candidates, || evidence::heading(&self.upright_frames(), &self.model.humanoid));

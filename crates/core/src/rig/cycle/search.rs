@@ -5,7 +5,7 @@
 
 use super::take::{Frame, RATE, Take};
 use super::{CycleKind, RUNNING, TakeCycle};
-use crate::math::{quantile, turned, wrap_angle, yaw_of};
+use crate::math::{Portable, quantile, turned, wrap_angle, yaw_of};
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use std::f32::consts::FRAC_PI_2;
 use std::ops::RangeInclusive;
@@ -99,7 +99,7 @@ fn best(candidates: &[&Candidate]) -> Vec<TakeCycle> {
         if cycle.kind == CycleKind::IDLE {
             return *cycle;
         }
-        let off_pace = (cycle.speed / speed).ln().abs();
+        let off_pace = (cycle.speed / speed).portable_ln().abs();
         TakeCycle { cost: cycle.cost + 0.15 * off_pace + mean_square(own, &posture).sqrt(), ..*cycle }
     };
     let mut left: Vec<TakeCycle> = candidates.iter().map(|candidate| ranked(candidate)).collect();

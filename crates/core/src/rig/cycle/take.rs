@@ -1,7 +1,7 @@
 //! Records a take as the search sees it: where the body is, which way it faces, and its limbs relative to that.
 //! Lengths are in leg lengths, and directions are in character space.
 
-use crate::math::wrap_angle;
+use crate::math::{Portable, wrap_angle};
 use crate::rig::{BodyPart, HumanoidPose, Mixer, Model, RawClip, Role, Sample, Side, find_root};
 use glam::{Affine3A, Mat3A, Quat, Vec2, Vec3, Vec3Swizzles};
 
@@ -35,7 +35,7 @@ impl<'a> Trunk<'a> {
             return (pose.middle(BodyPart::UpperLeg), pose.heading() + model.humanoid.turn);
         }
         let change = change_from_rest(model, matrices, joint);
-        let yaw = (change.z_axis.x - change.x_axis.z).atan2(change.z_axis.z + change.x_axis.x);
+        let yaw = (change.z_axis.x - change.x_axis.z).portable_atan2(change.z_axis.z + change.x_axis.x);
         (matrices[joint].translation.into(), yaw)
     }
 }

@@ -214,12 +214,13 @@ fn contacts(named: &[&Foot], feet: &[GroundedFoot], motion: GaitMotion, looped: 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::math::Portable;
     use crate::math::Transform;
     use crate::rig::{Channel, Interpolation, Joint, RawClip, Skeleton, Track};
     use glam::Vec4;
     #[test]
     fn a_model_with_no_legs_has_no_gait() {
-        let values = vec![Vec4::ZERO, Vec4::Y * 1f32.sin()];
+        let values = vec![Vec4::ZERO, Vec4::Y * 1f32.portable_sin()];
         let bob = Track {
             channel: Channel::Translation(0),
             interpolation: Interpolation::Step,

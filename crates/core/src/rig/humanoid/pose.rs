@@ -1,6 +1,7 @@
 //! What the positions of a humanoid's joints say about one pose: whether it stands, which way is up, and which way it
 //! faces.
 
+use crate::math::Portable;
 use crate::rig::{BodyPart, Humanoid, Role};
 use glam::{Affine3A, Vec3};
 
@@ -73,7 +74,7 @@ impl HumanoidPose<'_> {
     /// Radians about +Y from +Z to the way that an upright body faces.
     pub fn heading(&self) -> f32 {
         let ahead = self.left().cross(Vec3::Y);
-        ahead.x.atan2(ahead.z)
+        ahead.x.portable_atan2(ahead.z)
     }
 
     /// Whether the thighs point away from the trunk, as in standing, walking or lying flat.

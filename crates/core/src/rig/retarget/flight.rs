@@ -4,6 +4,7 @@
 //! changes from frame to frame, and feet of another shape would shake the hips. So there they follow the source's arc.
 
 use super::source::SourceMotion;
+use crate::math::Portable;
 
 /// The body is in flight when its lowest point is this many leg lengths above the floor.
 const AIRBORNE: f32 = 0.015;
@@ -31,7 +32,7 @@ pub(super) fn corrections(source: &SourceMotion, heights: &[f32]) -> Vec<f32> {
         for offset in -(reach as isize)..=reach as isize {
             let index = at as isize + offset;
             let index = if is_loop { index.rem_euclid(last.max(1) as isize) } else { index.clamp(0, last as isize) };
-            let weight = (-0.5 * (offset as f32 * step / WINDOW).powi(2)).exp();
+            let weight = (-0.5 * (offset as f32 * step / WINDOW).powi(2)).portable_exp();
             (sum, total) = (sum + weight * values[index as usize], total + weight);
         }
         sum / total

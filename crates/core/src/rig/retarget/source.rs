@@ -2,7 +2,7 @@
 
 use super::body::Body;
 use super::tpose::aim;
-use crate::math::{Ease, quantile, rotation_from_matrix};
+use crate::math::{Ease, Portable, quantile, rotation_from_matrix};
 use crate::rig::root_motion::{find_root, frame_times, is_hips};
 use crate::rig::{BodyPart, Mixer, Model, RawClip, Sample};
 use glam::{Affine3A, Mat2, Quat, Vec2, Vec3, Vec3Swizzles};
@@ -149,7 +149,7 @@ impl FrameReader<'_> {
         let root = self.root.map(|joint| {
             let moved = position(joint) - into * Vec3::from(rest[joint].translation);
             let rotation = into * change(joint) * into.inverse();
-            (moved / body.leg, Quat::from_rotation_y(2.0 * rotation.y.atan2(rotation.w)))
+            (moved / body.leg, Quat::from_rotation_y(2.0 * rotation.y.portable_atan2(rotation.w)))
         });
         Frame {
             rotations,

@@ -2,6 +2,7 @@
 //! down. The trunk, head, shoulders and feet are taken to rest as they would stand.
 
 use super::body::Body;
+use crate::math::Portable;
 use crate::rig::{BodyPart, Model, Role, Side};
 use glam::{Affine3A, Quat, Vec3};
 
@@ -96,5 +97,5 @@ fn palm_down(body: &Body, index: usize, swung: Quat) -> Quat {
 /// Radians about a unit axis from one direction to another.
 fn angle_about(axis: Vec3, from: Vec3, to: Vec3) -> f32 {
     let (from, to) = (from.reject_from_normalized(axis), to.reject_from_normalized(axis));
-    axis.dot(from.cross(to)).atan2(from.dot(to))
+    axis.dot(from.cross(to)).portable_atan2(from.dot(to))
 }

@@ -3,7 +3,7 @@
 //! The sway of each stride stays in the pose. While the performer stands, the root stands too.
 
 use super::Take;
-use crate::math::{Ease, turned, wrap_angle, yaw_of};
+use crate::math::{Ease, Portable, turned, wrap_angle, yaw_of};
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use std::ops::Range;
 
@@ -152,7 +152,8 @@ fn smoothed_twice(values: &[Vec3], deviation: f32) -> Vec<Vec3> {
 /// Fits a line around each value under a Gaussian window of so many frames. Unlike a mean, it has no lag at the ends.
 fn smoothed(values: &[Vec3], deviation: f32) -> Vec<Vec3> {
     let radius = (3.0 * deviation) as usize;
-    let kernel: Vec<f32> = (0..=radius).map(|offset| (-0.5 * (offset as f32 / deviation).powi(2)).exp()).collect();
+    let kernel: Vec<f32> =
+        (0..=radius).map(|offset| (-0.5 * (offset as f32 / deviation).powi(2)).portable_exp()).collect();
     let fit = |centre: usize| {
         let (mut moments, mut sum, mut leverage) = (Vec3::ZERO, Vec3::ZERO, Vec3::ZERO);
         let first = centre.saturating_sub(radius);
@@ -176,7 +177,10 @@ mod tests {
     fn the_root_leaves_the_sway_in_the_pose_and_goes_on_past_the_end() {
         let body = |frame: usize| {
             let time = frame as f32 / Take::RATE;
-            (Vec2::new(0.04 * (6.0 * time).sin(), 1.5 * time), turned(Vec2::Y, 0.1 * (6.0 * time).cos()))
+            (
+                Vec2::new(0.04 * (6.0 * time).portable_sin(), 1.5 * time),
+                turned(Vec2::Y, 0.1 * (6.0 * time).portable_cos()),
+            )
         };
         let bodies: Vec<_> = (0..=180).map(body).collect();
         let segment = 0..bodies.len();

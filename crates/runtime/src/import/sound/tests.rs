@@ -5,6 +5,7 @@
 
 use super::{BAD_HEADER, compressed, decode, wav::Pcm};
 use crate::testing::fuzz_seeds;
+use moonrig_core::math::Portable;
 use moonrig_core::speech::Sound;
 
 const MP3: &[u8] = include_bytes!("fixtures/tone.mp3");
@@ -29,7 +30,7 @@ fn refusal(bytes: &[u8]) -> String {
 fn error(sound: &Sound) -> f64 {
     let squares = (0..sound.rate() as i64).map(|index| {
         let time = (index as f64 / sound.rate() - 0.25).max(0.0);
-        let (wanted, [left, right]) = (0.5 * (std::f64::consts::TAU * 440.0 * time).sin(), sound.frame(index));
+        let (wanted, [left, right]) = (0.5 * (std::f64::consts::TAU * 440.0 * time).portable_sin(), sound.frame(index));
         (f64::from(left) - wanted).powi(2) + (f64::from(right) - wanted / 2.0).powi(2)
     });
     (squares.sum::<f64>() / sound.rate()).sqrt()

@@ -8,6 +8,7 @@ use crate::lua::options::{OptionTable, Options, options};
 use glam::{Vec2, Vec3};
 use mlua::Value;
 use moonrig_core::ground::{Placement, Shape};
+use moonrig_core::math::Portable;
 use moonrig_core::scene::srgb;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -150,7 +151,7 @@ fn sizes<const N: usize>(arg: &Arg) -> LuaResult<[f32; N]> {
 
 fn plane(options: &Options) -> LuaResult<Shape> {
     let size = Vec2::from(sizes(&options.value(PLANE.size)?)?);
-    let rise = options.value(PLANE.angle)?.to_radians().tan() as f32 * size.y / 2.0;
+    let rise = options.value(PLANE.angle)?.to_radians().portable_tan() as f32 * size.y / 2.0;
     Ok(Shape::field(size, 2, &[-rise, -rise, rise, rise]))
 }
 
@@ -159,7 +160,7 @@ fn ramp(options: &Options) -> LuaResult<Shape> {
     let length = options.value(RAMP.length)?;
     let height = match options.value(RAMP.height)? {
         Some(height) => height,
-        None => options.need_value(RAMP.angle)?.to_radians().tan() as f32 * length,
+        None => options.need_value(RAMP.angle)?.to_radians().portable_tan() as f32 * length,
     };
     Ok(Shape::ramp(Vec3::new(options.value(RAMP.width)?, height, length)))
 }

@@ -6,7 +6,7 @@ use crate::lua::arg::{Arg, LARGEST};
 use glam::{DQuat, DVec3};
 use mlua::{Lua, MetaMethod, UserData, UserDataMethods, Value};
 use moonrig_core::error::{Error, bail};
-use moonrig_core::math::rounded;
+use moonrig_core::math::{Portable, rounded};
 use std::fmt;
 
 /// What `mr.vec3` returns. It is always finite.
@@ -113,7 +113,7 @@ impl Class for Rotation {
             let other =
                 other.map(|other| rotation_of(&other).map_or_else(|| other.must_be("a rotation"), Ok)).transpose()?;
             let between = call.this::<Rotation>()?.0 * other.unwrap_or_default().inverse();
-            call.give((2.0 * between.xyz().length().atan2(between.w.abs())).to_degrees())
+            call.give((2.0 * between.xyz().length().portable_atan2(between.w.abs())).to_degrees())
         }),
         ("inverse", |call| call.give(Rotation(call.this::<Rotation>()?.0.inverse()))),
     ]];

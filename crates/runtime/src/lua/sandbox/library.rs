@@ -5,7 +5,7 @@
 use mlua::thread::{ThreadEvent, ThreadTriggers};
 use mlua::{Function, Lua, Table, Thread, Value, ffi};
 
-use super::{compile, failure, meter, strings};
+use super::{compile, failure, math, meter, strings};
 
 /// The chunks of Lua that replace parts of the library. Each is called with the host's helpers, and returns its
 /// replacements by library and name.
@@ -35,6 +35,7 @@ pub(super) fn install(lua: &Lua, seed: u64) -> mlua::Result<()> {
     lua.set_named_registry_value(ORDERED_KEYS, host.get::<Function>("ordered_keys")?)?;
     protect_host_threads(lua, host.get("run_protected")?)?;
 
+    math::install(lua, &globals.get("math")?)?;
     let string: Table = globals.get("string")?;
     strings::install(lua, &string)?;
     string.raw_remove("dump")?;

@@ -10,6 +10,7 @@ macro_rules! raise {
 mod budget;
 mod failure;
 mod library;
+mod math;
 mod meter;
 mod pattern;
 mod profile;

@@ -2,6 +2,7 @@
 
 use super::*;
 use glam::{Mat4, Vec4};
+use moonrig_core::math::Portable;
 use moonrig_core::rig::Surface;
 use std::f32::consts::FRAC_PI_2;
 
@@ -23,7 +24,7 @@ fn a_rig_in_centimetres_under_a_scaled_and_turned_parent_moves_like_one_in_metre
         }
     }
     assert!(at(&centimetres, None)[5].distance(Vec3::new(0.2, 1.8, 0.0)) < 1e-3);
-    let bowed = Vec3::new(0.2, 0.9 + 0.9 * 1.2f32.cos(), 1.0 + 0.9 * 1.2f32.sin());
+    let bowed = Vec3::new(0.2, 0.9 + 0.9 * 1.2f32.portable_cos(), 1.0 + 0.9 * 1.2f32.portable_sin());
     assert!(at(&centimetres, Some(1.0))[5].distance(bowed) < 1e-3);
     assert_eq!(centimetres.joint("hips"), centimetres.joint("mixamorig:Hips"));
 }

@@ -1,0 +1,60 @@
+//! Transcendental functions that give the same bits on every system.
+//!
+//! The standard library's call the system's C library, whose last bits differ. A ragdoll's fall grows one such bit into
+//! centimetres, so `clippy.toml` forbids those.
+
+use libm::Libm;
+
+macro_rules! portable_functions {
+    ($($(#[$doc:meta])* fn $name:ident($($other:ident)?) -> $output:ty = $function:ident;)*) => {
+        /// The functions of `f32` and `f64` that IEEE 754 does not fix, computed by the `libm` crate.
+        pub trait Portable: Sized {
+            $($(#[$doc])* fn $name(self $(, $other: Self)?) -> $output;)*
+        }
+
+        impl Portable for f32 {
+            $(#[inline] fn $name(self $(, $other: Self)?) -> $output { Libm::<f32>::$function(self $(, $other)?) })*
+        }
+
+        impl Portable for f64 {
+            $(#[inline] fn $name(self $(, $other: Self)?) -> $output { Libm::<f64>::$function(self $(, $other)?) })*
+        }
+    };
+}
+
+portable_functions! {
+    /// The sine of an angle in radians.
+    fn portable_sin() -> Self = sin;
+    /// The cosine of an angle in radians.
+    fn portable_cos() -> Self = cos;
+    /// The sine and the cosine of an angle in radians.
+    fn portable_sin_cos() -> (Self, Self) = sincos;
+    /// The tangent of an angle in radians.
+    fn portable_tan() -> Self = tan;
+    /// The arcsine, in radians.
+    fn portable_asin() -> Self = asin;
+    /// The arccosine, in radians.
+    fn portable_acos() -> Self = acos;
+    /// The angle in radians of the point whose Y this is.
+    fn portable_atan2(x) -> Self = atan2;
+    /// The hyperbolic tangent.
+    fn portable_tanh() -> Self = tanh;
+    /// e to this power.
+    fn portable_exp() -> Self = exp;
+    /// 2 to this power.
+    fn portable_exp2() -> Self = exp2;
+    /// The natural logarithm.
+    fn portable_ln() -> Self = log;
+    /// The natural logarithm of 1 more than this.
+    fn portable_ln_1p() -> Self = log1p;
+    /// The logarithm to base 2.
+    fn portable_log2() -> Self = log2;
+    /// The logarithm to base 10.
+    fn portable_log10() -> Self = log10;
+    /// This to a power.
+    fn portable_powf(power) -> Self = pow;
+    /// The cube root.
+    fn portable_cbrt() -> Self = cbrt;
+    /// The length of the vector with these two components.
+    fn portable_hypot(other) -> Self = hypot;
+}
