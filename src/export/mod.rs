@@ -7,6 +7,7 @@ pub mod glb;
 pub mod graph;
 
 pub mod lua_literal;
+pub mod root_bone;
 pub mod trace;
 
 use glam::{Quat, Vec3};

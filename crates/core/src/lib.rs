@@ -15,3 +15,4 @@ pub mod rig;
 pub mod scene;
 pub mod setup;
 pub mod speech;
+mod stored;

@@ -1,6 +1,7 @@
 //! What the program that embeds a scene supplies to it.
 
 use crate::assets::{AssetSource, Disk, Files};
+use crate::pack::Pack;
 use moonrig_core::error::Result;
 use moonrig_core::ground::{Ground, Terrain};
 use moonrig_core::modifier::Program;
@@ -13,17 +14,25 @@ pub struct Host {
     pub(crate) files: Files,
     terrain: Option<Arc<dyn Terrain>>,
     pub(crate) tools: Arc<dyn Tools>,
+    /// The pack that `files` come from, which has its models and sounds prepared.
+    pub(crate) pack: Option<Arc<Pack>>,
 }
 
 impl Host {
     /// A host whose scenes read every file from `assets`.
     pub fn new(assets: impl AssetSource + 'static) -> Self {
-        Self { files: Files::new(assets), terrain: None, tools: Arc::new(NoTools) }
+        Self { files: Files::new(assets), terrain: None, tools: Arc::new(NoTools), pack: None }
     }
 
     /// Puts the host's collision world in place of the level floor. A script's own pieces of ground lie on top of it.
     pub fn with_terrain(self, terrain: Arc<dyn Terrain>) -> Self {
         Self { terrain: Some(terrain), ..self }
+    }
+
+    /// Opens one of the host's files as a pack, and gives a host that reads from it.
+    pub(crate) fn within_pack(self, path: &std::path::Path) -> Result<Self> {
+        let pack = Arc::new(Pack::open(self.files, path)?);
+        Ok(Self { files: Files::new(pack.clone()), pack: Some(pack), ..self })
     }
 
     /// The ground of a new scene, before its script adds any piece.

@@ -15,6 +15,8 @@ pub mod import;
 #[doc(hidden)]
 pub mod lua;
 #[doc(hidden)]
+pub mod pack;
+#[doc(hidden)]
 pub mod recording;
 #[doc(hidden)]
 pub mod sim;
@@ -24,8 +26,8 @@ mod testing;
 mod tests;
 
 pub use api::{
-    Character, CharacterId, CharacterKey, Checkpoint, Edge, Event, LayerId, LocalTransform, Options, Param, ParamId,
-    Reason, Scene,
+    Binding, Bone, Camera, Character, CharacterId, CharacterKey, Checkpoint, Edge, Event, LayerId, Line,
+    LocalTransform, Options, Param, ParamId, ParamInfo, Piece, Reason, Samples, Scene,
 };
 pub use assets::{AssetSource, Disk, Memory};
 pub use host::Host;

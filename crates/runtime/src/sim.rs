@@ -45,6 +45,10 @@ pub struct SimCheckpoint {
 impl Sim {
     /// An empty scene, which the first good `reload` fills from `script`. `rate` is in ticks a second.
     pub fn empty(host: Host, script: &Path, rate: f64, seed: u64) -> Result<Self> {
+        if crate::pack::is_pack_name(script) {
+            return Err(Error::new("a pack is for a game to load; give the script that it was made from")
+                .in_file(script.display()));
+        }
         let mut scene = Scene::new(rate, seed);
         scene.ground = host.ground();
         Self::at_start(script.into(), Rc::new(RefCell::new(Assets::new(host))), scene)
@@ -154,6 +158,11 @@ impl Sim {
     /// The scene, for a driver that has a part in it. No recording holds what is changed through this.
     pub fn scene_mut(&self) -> RefMut<'_, Scene> {
         self.script.scene_mut()
+    }
+
+    /// The models, clips and sounds that its versions share.
+    pub(crate) fn assets(&self) -> &RefCell<Assets> {
+        &self.assets
     }
 
     /// The text files that this version has read.

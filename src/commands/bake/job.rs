@@ -3,6 +3,7 @@
 use super::{Args, Format, RootMotion};
 use crate::dialogue::Placeholders;
 use crate::export::bake::{BakedMotion, EventsFile};
+use crate::export::root_bone::RootBone;
 use crate::export::{bvh, glb};
 use crate::headless;
 use crate::save::{Output, Saver};
@@ -96,6 +97,10 @@ impl Job<'_> {
         }
         if args.root_motion == RootMotion::Remove {
             motion.remove_root_motion();
+        } else if args.root_motion == RootMotion::Bone && motion.has_travel_in_pose() {
+            on_message(
+                "warning: the hips travel away from the root bone; give the character root_motion = true".into(),
+            );
         }
         let bytes = if args.format() == Format::Bvh { bvh::write(&motion).into_bytes() } else { self.glb(&motion)? };
         let [clip, events] = self.outputs();
@@ -212,8 +217,11 @@ impl Job<'_> {
             visibility.fill(glb::Visibility::Never);
         }
         let rigging = if self.args.as_played { SkeletonKind::Played } else { SkeletonKind::Authored };
-        let animation = motion.animation(&self.name, rigging, self.args.tolerance.map(|metres| metres as f32));
-        glb::write(&motion.model, rigging, Transform::IDENTITY, &visibility, &[animation])
+        let root_bone = (self.args.root_motion == RootMotion::Bone).then(|| RootBone::of(&motion.model, rigging));
+        let animation =
+            motion.animation(&self.name, rigging, root_bone, self.args.tolerance.map(|metres| metres as f32));
+        let adds_root_bone = root_bone == Some(RootBone::Added);
+        glb::write(&motion.model, rigging, Transform::IDENTITY, adds_root_bone, &visibility, &[animation])
     }
 }
 

@@ -39,7 +39,7 @@ pub struct Args {
     /// Frames a second [default: the tick rate]
     #[arg(long, value_name = "N", value_parser = args::fps, allow_negative_numbers = true)]
     fps: Option<f64>,
-    /// Whether the character's position and yaw are in the clip
+    /// Where the character's position and yaw go
     #[arg(long, value_enum, default_value_t = RootMotion::Keep)]
     root_motion: RootMotion,
     /// Leave out the meshes, and with them the morphs
@@ -71,8 +71,12 @@ pub struct Args {
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum RootMotion {
+    /// On the top-level nodes
     Keep,
+    /// Left out, for a clip in place
     Remove,
+    /// On a root bone, as Unreal and Godot want it
+    Bone,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -103,6 +107,8 @@ impl Args {
             Some("OUT must end in .glb or .bvh, and agree with any --format")
         } else if self.is_loop && self.setup.input.is_some() && (self.from.is_none() || self.seconds.is_none()) {
             Some("to loop part of a recording, say which with --from and --seconds")
+        } else if self.root_motion == RootMotion::Bone && self.format() == Format::Bvh {
+            Some("a BVH starts at the hips, so it has no root bone; bake a GLB")
         } else if self.tolerance.is_some() && self.format() == Format::Bvh {
             Some("a BVH has every frame, so it takes no --tolerance")
         } else {

@@ -7,6 +7,7 @@ mod reduce;
 pub use events::EventsFile;
 
 use super::glb::{Animation, Visibility};
+use super::root_bone::RootBone;
 use crate::view::RenderInstance;
 use glam::{Affine3A, Quat, Vec2, Vec3, Vec3Swizzles, Vec4};
 use moonrig_core::math::{Transform, rotation_vector};
@@ -83,8 +84,14 @@ impl BakedMotion {
     }
 
     /// Converts the motion to glTF tracks. With a `tolerance` in metres, it keeps only the keys that it needs to stay
-    /// within it.
-    pub fn animation(&self, name: &str, rigging: SkeletonKind, tolerance: Option<f32>) -> Animation {
+    /// within it. The travel is on `root_bone`, or else on the top joints.
+    pub fn animation(
+        &self,
+        name: &str,
+        rigging: SkeletonKind,
+        root_bone: Option<RootBone>,
+        tolerance: Option<f32>,
+    ) -> Animation {
         let skeleton = self.model.skeleton_for(rigging);
         let times: Arc<[f32]> = self.times.iter().map(|time| *time as f32).collect();
         let to_world = |(pose, root): (&Pose, &Transform)| {
@@ -93,9 +100,10 @@ impl BakedMotion {
             } else {
                 pose.clone()
             };
-            skeleton.transform_roots(pose, *root)
+            skeleton.transform_roots(pose, if root_bone.is_some() { self.origin } else { *root })
         };
-        let poses: Vec<Pose> = self.poses.iter().zip(&self.roots).map(to_world).collect();
+        let mut poses: Vec<Pose> = self.poses.iter().zip(&self.roots).map(to_world).collect();
+        let travel_tracks = root_bone.map(|bone| bone.carry(skeleton, &mut poses, &times, &self.travel_from_origin()));
         // An export rests as the played skeleton does, and a bake must play on that too.
         let leaves_rest = |channel: Channel| {
             let rests = [skeleton, &self.model.skeleton].map(|skeleton| skeleton.rest_pose().get(channel));
@@ -105,7 +113,24 @@ impl BakedMotion {
         if let Some(tolerance) = tolerance {
             tracks = reduce::reduce_keys(tolerance, skeleton, &tracks, &poses);
         }
+        tracks.extend(travel_tracks.into_iter().flatten());
         Animation { name: name.into(), camera: self.camera(&times), times, tracks }
+    }
+
+    /// The move that takes a character at the origin to where it is in each frame.
+    fn travel_from_origin(&self) -> Vec<Transform> {
+        let moved = |root: &Transform| {
+            let rotation = root.rotation * self.origin.rotation.inverse();
+            Transform { translation: root.translation - rotation * self.origin.translation, rotation, scale: Vec3::ONE }
+        };
+        self.roots.iter().map(moved).collect()
+    }
+
+    /// Whether the hips go somewhere within the pose, apart from the character's own travel.
+    pub fn has_travel_in_pose(&self) -> bool {
+        let Some(hips) = self.model.humanoid.joint(Role::HIPS) else { return false };
+        let at = |frame| self.position(frame, hips, Affine3A::IDENTITY).xz();
+        (0..self.poses.len()).any(|frame| at(frame).distance(at(0)) > 2.0 * NEAR * self.model.bounds.size().length())
     }
 
     /// Makes the camera's keys. Before the script's first shot and after its last, the nearest one holds.

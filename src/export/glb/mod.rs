@@ -6,6 +6,7 @@ mod material;
 mod mesh;
 mod nodes;
 
+use super::root_bone::RootBone;
 use moonrig_core::error::{Result, bail};
 use moonrig_core::math::Transform;
 use moonrig_core::rig::{Model, SkeletonKind, Track};
@@ -41,11 +42,12 @@ pub fn is_from_moonrig(glb: &[u8]) -> bool {
 }
 
 /// Encodes a GLB. `root` is applied to the top joints' rest transforms, and not to the animations. `visibility` has one
-/// entry for each part.
+/// entry for each part. With `adds_root_bone`, the node after the joints is a [`RootBone::Added`].
 pub fn write(
     model: &Model,
     rigging: SkeletonKind,
     root: Transform,
+    adds_root_bone: bool,
     visibility: &[Visibility],
     animations: &[Animation],
 ) -> Result<Vec<u8>> {
@@ -56,9 +58,13 @@ pub fn write(
     document.json["scene"] = 0.into();
     document.json["scenes"] = json!([{}]);
     nodes::add_joints(&mut document, model, rigging, root);
-    let part_nodes = nodes::add_parts(&mut document, model, rigging, visibility)?;
+    let root_bone = adds_root_bone.then(|| nodes::add_top_node(&mut document, &RootBone::Added.name(&model.skeleton)));
+    if root_bone.is_none() && nodes::has_split_skin(model, rigging) {
+        nodes::add_top_node(&mut document, "(skeleton)");
+    }
+    let part_nodes = nodes::add_parts(&mut document, model, rigging, visibility, (root, root_bone))?;
     if part_nodes.is_empty() {
-        nodes::add_bare_skin(&mut document, model, rigging);
+        nodes::add_bare_skin(&mut document, model, rigging, root_bone);
     }
     for animation in animations {
         animation::add_animation(&mut document, model, &part_nodes, visibility, animation);

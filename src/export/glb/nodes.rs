@@ -29,13 +29,18 @@ pub fn add_joints(document: &mut Document, model: &Model, rigging: SkeletonKind,
         node["scale"] = json!(scale.to_array());
         add_node(document, joint.parent, node);
     }
-    // glTF wants one node above all of a skin's bones, which an FBX or a built model need not have.
-    let top = |joint: usize| skeleton.ancestry(joint).last();
-    let is_split = |part: &Part| bones(model, part).windows(2).any(|pair| top(pair[0].0) != top(pair[1].0));
-    if model.parts.iter().any(is_split) {
-        let children = document.json["scenes"][0]["nodes"].take();
-        add_node(document, None, json!({"name": "(skeleton)", "children": children}));
-    }
+}
+
+/// Whether a skin's bones have no node above them all. glTF wants one, which an FBX or a built model need not have.
+pub fn has_split_skin(model: &Model, rigging: SkeletonKind) -> bool {
+    let top = |joint: usize| model.skeleton_for(rigging).ancestry(joint).last();
+    model.parts.iter().any(|part| bones(model, part).windows(2).any(|pair| top(pair[0].0) != top(pair[1].0)))
+}
+
+/// Adds a node above all that there are so far.
+pub fn add_top_node(document: &mut Document, name: &str) -> usize {
+    let children = document.json["scenes"][0]["nodes"].take();
+    add_node(document, None, json!({"name": name, "children": children}))
 }
 
 pub fn add_node(document: &mut Document, parent: Option<usize>, node: Value) -> usize {
@@ -49,7 +54,7 @@ pub fn add_node(document: &mut Document, parent: Option<usize>, node: Value) -> 
 }
 
 /// Adds a skin with no mesh, which tells importers which nodes are bones when no part is shown.
-pub fn add_bare_skin(document: &mut Document, model: &Model, rigging: SkeletonKind) {
+pub fn add_bare_skin(document: &mut Document, model: &Model, rigging: SkeletonKind, root_bone: Option<usize>) {
     let body = model
         .humanoid
         .joint(Role::HIPS)
@@ -60,7 +65,8 @@ pub fn add_bare_skin(document: &mut Document, model: &Model, rigging: SkeletonKi
     joints.dedup();
     let has_one_top =
         joints.windows(2).all(|pair| model.skeleton_for(rigging).common_ancestor(pair[0], pair[1]).is_some());
-    if !joints.is_empty() && has_one_top {
+    joints.extend(root_bone);
+    if !joints.is_empty() && (has_one_top || root_bone.is_some()) {
         document.add("skins", json!({ "joints": joints }));
     }
 }
@@ -70,6 +76,7 @@ pub fn add_parts(
     model: &Model,
     rigging: SkeletonKind,
     visibility: &[Visibility],
+    (root, root_bone): (Transform, Option<usize>),
 ) -> Result<Vec<PartNode>> {
     let mut materials = Materials::new(model);
     let mut part_nodes = Vec::new();
@@ -93,8 +100,12 @@ pub fn add_parts(
         document.json["nodes"][node]["mesh"] = (*meshes.entry(key).or_insert(mesh)).into();
         if !bones.is_empty() {
             let fallback_bone = has_loose_surface(model, part).then_some(part.joint);
-            let bones: Vec<_> =
-                bones.iter().map(|&(joint, bind)| (joint, model.bind_for(rigging, joint, bind))).collect();
+            let mesh_to_root = root.matrix()
+                * model.skeleton_for(rigging).rest_matrices()[bones[0].0]
+                * model.bind_for(rigging, bones[0].0, bones[0].1);
+            let bones = bones.iter().map(|&(joint, bind)| (joint, model.bind_for(rigging, joint, bind)));
+            // Importers take a node for a bone only if a skin names it.
+            let bones: Vec<_> = bones.chain(root_bone.map(|node| (node, mesh_to_root))).collect();
             let skin = *skins.entry((part.skin, fallback_bone)).or_insert_with(|| add_skin(document, &bones));
             document.json["nodes"][node]["skin"] = skin.into();
         }

@@ -10,15 +10,17 @@ mod table;
 pub use proof::Proof;
 
 use super::glb::{self, Visibility};
+use super::root_bone::RootBone;
 use crate::save::Recogniser;
 use describe::{Describer, UsedClip};
 use moonrig_core::error::{Result, SourceLocation};
 use moonrig_core::graph::ClipOptions;
 use moonrig_core::math::Transform;
-use moonrig_core::rig::SkeletonKind;
+use moonrig_core::rig::{Channel, RootMotionTrack, SkeletonKind};
 use moonrig_core::scene::Character;
 use moonrig_runtime::import::text;
 use moonrig_runtime::lua::Outline;
+use moonrig_runtime::pack;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -29,25 +31,17 @@ const SCHEMA: &str = "graph.schema.json";
 /// range.
 const RATES: (f64, f64) = (30.0, 240.0);
 
-/// The files that every export has, by their paths in it.
-pub const COMPANIONS: [(&str, &str); 6] = [
-    (SCHEMA, include_str!("schema.json")),
-    ("three/animator.mjs", include_str!("../../../engines/three/animator.mjs")),
-    ("three/clock.mjs", include_str!("../../../engines/three/clock.mjs")),
-    ("three/motions.mjs", include_str!("../../../engines/three/motions.mjs")),
-    ("three/pose.mjs", include_str!("../../../engines/three/pose.mjs")),
-    ("three/values.mjs", include_str!("../../../engines/three/values.mjs")),
-];
+/// The JSON's schema, which every export has, with its file's name.
+pub const SCHEMA_FILE: (&str, &str) = (SCHEMA, include_str!("schema.json"));
 
-/// The checksums of earlier versions of [`COMPANIONS`], which may be replaced in a folder that has no list of outputs.
-const UNLISTED_COMPANIONS: [&str; 3] = ["45496cb49f2f914b", "2ce1cacf1970c46b", "b9c071cde06f48ac"];
+/// The checksums of earlier schemas, which may be replaced in a folder that has no list of outputs.
+const UNLISTED_SCHEMAS: [&str; 1] = ["45496cb49f2f914b"];
 
 /// How to tell that one of an export's files, by its `name`, is from moonrig.
 pub fn recogniser(name: &str) -> Recogniser {
-    if COMPANIONS.iter().any(|(companion, _)| *companion == name) {
-        return |bytes| UNLISTED_COMPANIONS.contains(&&*crate::save::checksum(bytes));
-    }
     match name.rsplit('.').next() {
+        _ if name == SCHEMA => |bytes| UNLISTED_SCHEMAS.contains(&&*crate::save::checksum(bytes)),
+        Some(pack::EXTENSION) => pack::is_pack,
         Some("glb") => glb::is_from_moonrig,
         Some("json") => |bytes| super::has_format(bytes, FORMAT),
         Some("jsonl") => |bytes| bytes.split(|byte| *byte == b'\n').next().is_some_and(proof::is_heading),
@@ -102,26 +96,35 @@ impl GraphExport {
         Ok(Self { graph, used: describer.used, character: character.clone() })
     }
 
-    /// Returns the contents of each file, with its extension.
-    pub fn files(&self) -> Result<[(&'static str, Vec<u8>); 4]> {
+    /// Returns the contents of each file, with its extension. With `has_root_bone`, the GLB's clips keep their travel.
+    pub fn files(&self, has_root_bone: bool) -> Result<[(&'static str, Vec<u8>); 4]> {
         let model = self.character.model();
         let look = &self.character.look;
         let model_to_character = super::model_to_character(&self.character);
         let visibility: Vec<_> = (0..model.parts.len())
             .map(|part| if look.hides(part) { Visibility::Never } else { Visibility::Always })
             .collect();
+        let root_bone = has_root_bone.then(|| RootBone::of(model, SkeletonKind::Played));
         let animation = |UsedClip { name, prepared }: &UsedClip| {
             let clip = &prepared.clip;
             let times: Arc<[f32]> = frame_times(clip).map(|time| time as f32).collect();
-            let poses: Vec<_> = frame_times(clip)
+            let mut poses: Vec<_> = frame_times(clip)
                 .map(|time| model.skeleton.transform_roots(clip.pose_at(time), model_to_character))
                 .collect();
             // A clip also holds what its file left in a rest pose that is not the played one.
             let first = clip.pose_at(0.0);
             let rest = model.skeleton.rest_pose();
-            let is_wanted =
-                |channel| clip.keyed.get(channel) > 0.0 || !first.get(channel).abs_diff_eq(rest.get(channel), 1e-4);
-            let tracks = super::bake::tracks(&model.skeleton, &times, &poses, is_wanted);
+            let travel = root_bone.zip(prepared.root_motion.as_ref()).map(|(bone, track)| {
+                let moves: Vec<_> = frame_times(clip).map(|time| travel_at(track, time, model_to_character)).collect();
+                bone.carry(&model.skeleton, &mut poses, &times, &moves)
+            });
+            let is_wanted = |channel: Channel| {
+                clip.keyed.get(channel) > 0.0
+                    || !first.get(channel).abs_diff_eq(rest.get(channel), 1e-4)
+                    || root_bone.is_some_and(|bone| channel.joint().map(RootBone::Own) == Some(bone))
+            };
+            let mut tracks = super::bake::tracks(&model.skeleton, &times, &poses, is_wanted);
+            tracks.extend(travel.into_iter().flatten());
             glb::Animation { name: name.clone(), times, tracks, camera: Vec::new() }
         };
         Ok([
@@ -134,6 +137,7 @@ impl GraphExport {
                     model,
                     SkeletonKind::Played,
                     model_to_character,
+                    root_bone == Some(RootBone::Added),
                     &visibility,
                     &self.used.iter().map(animation).collect::<Vec<_>>(),
                 )?,
@@ -141,22 +145,17 @@ impl GraphExport {
         ])
     }
 
-    /// Summarises for the user what was exported exactly, and what was dropped.
+    /// Summarises for the user what the JSON describes exactly, and what it leaves out.
     pub fn report(&self) -> String {
         let dropped = self.graph.dropped.iter().map(|item| format!("\n  dropped: {}: {}", item.location, item.what));
         let exact = Some(self.graph.exact.join(", ")).filter(|list| !list.is_empty()).unwrap_or("nothing".into());
-        let note = if self.graph.modifiers.is_empty() {
-            ""
-        } else {
-            "\n  the three.js module runs no modifiers; bake clips to keep their motion"
-        };
         let found = &self.character.model().findings;
         let rigging = if found.linked.is_empty() && found.rescaled.is_empty() {
             ""
         } else {
             "\n  its skeleton has other parents or scales than its file's; bake with --as-played for clips that fit it"
         };
-        format!("{}:\n  exact: {exact}{}{note}{rigging}", self.graph.character, dropped.collect::<String>())
+        format!("the JSON of {}:\n  exact: {exact}{}{rigging}", self.graph.character, dropped.collect::<String>())
     }
 }
 
@@ -165,6 +164,14 @@ fn frame_times(clip: &moonrig_core::rig::Clip) -> impl Iterator<Item = f64> {
         (clip.source_rate.max(1.0) * (RATES.0 / clip.source_rate.max(1.0) - 1e-3).ceil()).clamp(RATES.0, RATES.1);
     let spans = (clip.duration * rate - 1e-2).ceil().max(0.0);
     (0..=spans as usize).map(move |frame| clip.duration * frame as f64 / spans.max(1.0))
+}
+
+/// How far a clip has taken its character by `time`, in the character's space at the start.
+fn travel_at(track: &RootMotionTrack, time: f64, model_to_character: Transform) -> Transform {
+    let delta = track.at(time);
+    let offset = describe::on_ground(model_to_character, delta.offset.as_vec2());
+    let translation = glam::Vec3::new(offset.x, delta.rise as f32 * model_to_character.scale.y, offset.y);
+    Transform { translation, rotation: glam::Quat::from_rotation_y(delta.yaw as f32), ..Transform::IDENTITY }
 }
 
 fn listing(UsedClip { name, prepared }: &UsedClip, model_to_character: Transform) -> data::Animation {

@@ -73,6 +73,19 @@ impl ClipLibrary {
         }
     }
 
+    /// Prepares each clip as it was declared, so that playing it needs no more work. It leaves out the takes that are
+    /// matched, and any clip that can't be played.
+    pub fn prepare_all(&self) {
+        self.model.landmarks();
+        let is_matched = |name: &&str| match self.entries.get(*name) {
+            Some((ClipSource::Borrowed(clip, _), _)) => clip.is_packed(),
+            _ => false,
+        };
+        for name in self.names().filter(|name| !is_matched(name)) {
+            self.motion(name, &ClipOptions::default()).ok();
+        }
+    }
+
     /// Returns a clip's source and declared options. A clip that only the model has gets the default options.
     pub fn entry(&self, name: &str) -> Result<(ClipSource, ClipOptions)> {
         match self.entries.get(name) {

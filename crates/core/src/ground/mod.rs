@@ -82,6 +82,11 @@ impl Ground {
         Self { terrain: self.terrain.clone(), ..Self::default() }
     }
 
+    /// Whether several threads may ask about it.
+    pub fn is_thread_safe(&self) -> bool {
+        self.terrain.as_ref().is_none_or(|terrain| terrain.is_thread_safe())
+    }
+
     /// Whether a host's terrain has replaced the floor at y = 0.
     pub fn has_terrain(&self) -> bool {
         self.terrain.is_some()

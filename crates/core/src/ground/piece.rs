@@ -47,7 +47,7 @@ pub struct Piece {
     /// The name that footsteps, crashes and rays report.
     pub surface: Arc<str>,
     /// Linear RGBA.
-    pub(super) color: Vec4,
+    pub color: Vec4,
     /// Its triangles in world space as it was declared, anticlockwise as seen from outside.
     pub mesh: Arc<TriMesh>,
     pub(super) declared: Placement,
@@ -81,6 +81,11 @@ impl Piece {
     /// The transform from its [`Self::mesh`] to the world.
     pub(crate) fn pose(&self) -> Pose {
         self.motion.unwrap_or(Pose::IDENTITY)
+    }
+
+    /// The transform from its [`Self::mesh`] to the world, as a matrix.
+    pub fn matrix(&self) -> Affine3A {
+        Affine3A::from_rotation_translation(self.pose().rotation, self.pose().translation)
     }
 
     pub(super) fn move_to(&mut self, placement: Placement) {

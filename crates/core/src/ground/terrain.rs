@@ -47,6 +47,11 @@ pub trait Terrain: Send + Sync {
     fn sweep(&self, center: [f32; 3], direction: [f32; 3], radius: f32, max_distance: f32) -> Option<TerrainHit<'_>> {
         sweep_by_rays(self, center.into(), direction.into(), radius, max_distance)
     }
+
+    /// Whether any thread may ask. If not, a scene asks only on its own thread, and so animates a crowd on that alone.
+    fn is_thread_safe(&self) -> bool {
+        true
+    }
 }
 
 /// What a ray or a sweep found in a [`Terrain`].
@@ -124,6 +129,10 @@ pub(super) struct CheckedHit<'a> {
 impl HostTerrain {
     pub fn new(terrain: Arc<dyn Terrain>) -> Self {
         Self { terrain, surfaces: [const { OnceLock::new() }; MAX_SURFACES] }
+    }
+
+    pub fn is_thread_safe(&self) -> bool {
+        self.terrain.is_thread_safe()
     }
 
     /// Sweeps a sphere, or casts a ray if `radius` is 0. The host is never asked about a number that is not finite.

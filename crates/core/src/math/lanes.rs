@@ -9,7 +9,7 @@ use fearless_simd::{f32x8, prelude::*};
 pub const LANES: usize = 8;
 
 /// One component of eight joints, or eight morph weights, as stored in memory.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(32))]
 pub struct Lanes(pub [f32; LANES]);
 

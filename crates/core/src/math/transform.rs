@@ -4,9 +4,10 @@
 
 use super::Portable;
 use glam::{Affine3A, Mat3A, Quat, Vec3, Vec3A};
+use serde::{Deserialize, Serialize};
 
 /// A transform that applies its scale, then its rotation, then its translation.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Transform {
     /// The position of the origin, in the parent's space.
     pub translation: Vec3,
@@ -65,7 +66,7 @@ pub fn rotation_vector(rotation: Quat) -> Vec3 {
 }
 
 /// An axis-aligned bounding box, which is empty until a point is added.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Bounds {
     /// The corner with the lowest coordinates.
     pub min: Vec3,

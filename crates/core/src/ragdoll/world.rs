@@ -200,7 +200,9 @@ impl World {
                 }
             }
         }
-        self.physics.step_with_events(&self.filter, &());
+        if cfg!(feature = "ragdolls") {
+            self.physics.step_with_events(&self.filter, &());
+        }
         for (owner, ragdoll) in ragdolls {
             self.detect_crashes(*owner, ragdoll);
         }

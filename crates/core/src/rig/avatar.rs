@@ -6,9 +6,10 @@
 use super::{Material, Pose, Skeleton, Texture};
 use crate::math::shortest_arc;
 use glam::{Affine3A, Mat3A, Quat, Vec3};
+use serde::{Deserialize, Serialize};
 
 /// The parts of a VRM that glTF has no place for.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Avatar {
     /// The expressions, with the rules between them.
     pub expressions: Vec<Expression>,
@@ -27,7 +28,7 @@ pub struct Avatar {
 }
 
 /// A facial expression: morph channels, with rules on how they combine with others.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Expression {
     /// The `shared_name` of its morphs.
     pub name: String,
@@ -47,7 +48,7 @@ pub struct Expression {
 }
 
 /// Records that an expression's own morph target includes one of the file's morphs.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct MorphBind {
     /// The morph channel that holds the expression's weight.
     pub expression: usize,
@@ -58,7 +59,7 @@ pub struct MorphBind {
 }
 
 /// A kind of automatic facial motion, which an expression can override.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FaceFeature {
     /// The vowels of lip sync.
     Mouth,
@@ -69,7 +70,7 @@ pub enum FaceFeature {
 }
 
 /// Says what an expression does to the expressions of one [`FaceFeature`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Override {
     /// They are left alone.
     #[default]
@@ -81,7 +82,7 @@ pub enum Override {
 }
 
 /// A chain of spring bones, as of hair or a skirt.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SpringChain {
     /// The name in the file, which may be empty.
     pub name: String,
@@ -96,7 +97,7 @@ pub struct SpringChain {
 }
 
 /// The settings of one spring bone.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SpringJoint {
     /// The joint that swings.
     pub joint: usize,
@@ -112,7 +113,7 @@ pub struct SpringJoint {
 }
 
 /// A shape that moves with a joint and deflects spring bones.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Collider {
     /// The joint that carries it.
     pub joint: usize,
@@ -121,7 +122,7 @@ pub struct Collider {
 }
 
 /// The geometry of a [`Collider`].
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ColliderShape {
     /// A capsule, or a sphere where the ends are one point.
     Capsule {
@@ -254,7 +255,7 @@ impl Expression {
 }
 
 /// A VRM node constraint: a joint, such as a twist bone or a sleeve, whose rotation follows from another joint.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct NodeConstraint {
     /// The joint that is rotated.
     pub joint: usize,
@@ -267,7 +268,7 @@ pub struct NodeConstraint {
 }
 
 /// Says how a constrained joint follows its source. Axes are unit vectors in the constrained joint's own space.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ConstraintKind {
     /// Takes the part of the source's turn from rest that is about this axis.
     Roll(Vec3),
@@ -302,7 +303,7 @@ impl NodeConstraint {
 }
 
 /// How far an avatar's eyes move for a target at a given angle from its face.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LookAtRanges {
     /// The point between the eyes, in the head's space, if the file gives one.
     pub origin: Option<Vec3>,
@@ -320,7 +321,7 @@ pub struct LookAtRanges {
 }
 
 /// Maps the angle to a target to an eye's degrees or to an expression's weight.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RangeMap {
     /// Degrees from straight ahead at which the output stops growing.
     pub input_max: f32,
@@ -359,7 +360,7 @@ impl RangeMap {
 }
 
 /// What an expression does to one material's colours and textures.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct MaterialBind {
     /// The morph channel that holds the expression's weight.
     pub expression: usize,

@@ -14,8 +14,8 @@ pub struct BorrowedClip {
     pub name: String,
     /// How it is fitted.
     pub fit: RebindOptions,
-    bound: OnceLock<Result<RawClip>>,
-    take: OnceLock<Result<Arc<Take>>>,
+    pub(super) bound: OnceLock<Result<RawClip>>,
+    pub(super) take: OnceLock<Result<Arc<Take>>>,
 }
 
 impl BorrowedClip {
@@ -32,6 +32,11 @@ impl BorrowedClip {
     pub fn bound(&self, from: &Model, to: &Model) -> Result<&RawClip> {
         let bind = || rebind(from.raw_clip(&self.name)?, from, to, self.fit);
         self.bound.get_or_init(bind).as_ref().map_err(Clone::clone)
+    }
+
+    /// Whether [`Self::take`] has been called.
+    pub fn is_packed(&self) -> bool {
+        self.take.get().is_some()
     }
 
     /// Returns it packed for motion matching on `to`.

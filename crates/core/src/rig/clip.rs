@@ -8,13 +8,14 @@ use super::{
 use crate::error::Result;
 use crate::math::{Lanes, Portable};
 use glam::Vec2;
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 /// Stands in [`Clip::offsets`] for a group that does not move.
 pub(super) const STILL: u32 = u32::MAX;
 
 /// A resampled clip for one skeleton, ready for the [`Mixer`].
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Clip {
     /// The clip's length in seconds.
     pub duration: f64,
@@ -30,6 +31,7 @@ pub struct Clip {
     /// The number of intervals between frames, which is at least 1.
     pub(super) spans: usize,
     /// All frames, one after another. Neighbouring rotations agree in sign.
+    #[serde(with = "crate::stored")]
     pub(super) frames: Vec<Lanes>,
     /// Tracks that even frames can't hold (steps, keys off the grid), sampled from their own keys.
     pub exact: Vec<Track>,
@@ -59,7 +61,7 @@ impl Clip {
 }
 
 /// Names the joint whose root motion is extracted from a clip.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum RootJoint {
     /// Uses the highest joint that moves in that clip and carries the body. See [`find_root`].
     Found,
@@ -68,7 +70,7 @@ pub enum RootJoint {
 }
 
 /// The options with which a clip is prepared.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ClipVariant {
     /// The joint to extract root motion from. With `None`, the motion stays in the pose.
     pub root: Option<RootJoint>,
@@ -81,7 +83,7 @@ pub struct ClipVariant {
 }
 
 /// A clip made ready to play: trimmed and mirrored if asked, with its root motion extracted and its gait measured.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct PreparedClip {
     /// The clip to sample. It is in place if root motion was extracted.
     pub clip: Arc<Clip>,

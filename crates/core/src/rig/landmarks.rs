@@ -3,12 +3,13 @@
 use super::legs::Feet;
 use super::{Joint, LegRig, Model, Role};
 use crate::math::Bounds;
+use serde::{Deserialize, Serialize};
 
 /// How far the mesh is assumed to reach past the last joint of a chain, as a fraction of the model's size.
 const TIP: f32 = 0.03;
 
 /// The feet and joints that motion metrics and gait detection look at.
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Landmarks {
     /// The feet, if the model has legs.
     pub feet: Option<Feet>,
@@ -23,7 +24,7 @@ pub struct Landmarks {
 }
 
 /// Converts a change in one joint's local transform to a distance on the model.
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Lever {
     /// The joint's index.
     pub joint: usize,

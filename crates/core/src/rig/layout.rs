@@ -6,12 +6,13 @@
 
 use super::Channel;
 use crate::math::LANES;
+use serde::{Deserialize, Serialize};
 
 pub(super) const ROWS_PER_BLOCK: usize = 7;
 pub(super) const GROUPS_PER_BLOCK: usize = 3;
 
 /// How many joints and morphs a pose has, and so where each channel lies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Layout {
     /// The number of joints.
     pub joints: usize,
@@ -89,7 +90,7 @@ impl Layout {
 }
 
 /// A set of a pose's groups. The last bit stands for all from there on.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Groups(pub u64);
 
 impl Groups {

@@ -6,6 +6,7 @@
 use super::{Feet, Foot, Leg, Model, Role, Side, SoleGeometry};
 use crate::math::Portable;
 use glam::{Vec2, Vec3, Vec3Swizzles};
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 /// The most bones of one leg that IK turns. A hind leg has three.
@@ -22,7 +23,7 @@ const STRAIGHT_JOINT: f32 = 0.17;
 const HIGHEST_ANKLE: f32 = 0.3;
 
 /// All of a model's legs, as foot locking and stride warping solve them.
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LegRig {
     /// The legs, in the order of [`Feet::all`].
     pub legs: Vec<LegChain>,
@@ -37,7 +38,7 @@ pub struct LegRig {
 }
 
 /// The joints and measures of one leg.
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LegChain {
     /// The joints from just below the pelvis to the foot.
     pub(super) path: Vec<usize>,
@@ -53,7 +54,7 @@ pub struct LegChain {
 }
 
 /// The underside of a foot.
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Sole {
     /// The heel relative to the foot's joint, in its axes.
     pub heel: Vec3,

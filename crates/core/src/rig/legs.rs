@@ -5,6 +5,7 @@
 
 use super::{BodyPart, Model, Side};
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 /// How far the heel lies behind the ankle, as a fraction of how far the ball lies before it.
@@ -20,7 +21,7 @@ const MAX_FEET: usize = 16;
 const MAX_LOW_JOINTS: usize = 128;
 
 /// The points of one leg that are tracked through a clip.
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Foot {
     /// The name of its [`Leg`].
     pub name: Arc<str>,
@@ -30,7 +31,7 @@ pub struct Foot {
 }
 
 /// All of a model's feet, with the measures that gait detection needs.
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Feet {
     /// One foot for each leg. A humanoid's left comes first.
     pub all: Vec<Foot>,

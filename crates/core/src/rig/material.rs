@@ -1,6 +1,7 @@
 //! Materials, after glTF's metallic-roughness model. Colours are linear.
 
 use glam::{Affine2, Vec3, Vec4};
+use serde::{Deserialize, Serialize};
 
 /// A decoded picture: 8-bit RGBA, top row first.
 #[derive(Clone, Debug, PartialEq)]
@@ -14,7 +15,7 @@ pub struct Image {
 }
 
 /// Says how a texture is sampled outside the range 0 to 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Wrap {
     /// The image is tiled.
     Repeat,
@@ -25,7 +26,7 @@ pub enum Wrap {
 }
 
 /// One use of an image by a material.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Texture {
     /// Indexes the model's images.
     pub image: usize,
@@ -40,7 +41,7 @@ pub struct Texture {
 }
 
 /// Says what a material does with its alpha.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Alpha {
     /// Alpha is ignored.
     Opaque,
@@ -51,7 +52,7 @@ pub enum Alpha {
 }
 
 /// Describes how a surface is shaded. Each factor multiplies its texture.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Material {
     /// The name in the file, which may be empty.
     pub name: String,

@@ -2,30 +2,40 @@
 
 use super::{Bone, Pose, Skinning};
 use glam::{Affine3A, Vec2, Vec3, Vec4};
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 /// Triangles with one material. Each attribute has one entry a vertex, or none where it says so.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Surface {
     /// Vertex positions in the mesh's space.
+    #[serde(with = "crate::stored")]
     pub positions: Vec<Vec3>,
     /// Vertex normals. If it is empty, the surface is shaded flat.
+    #[serde(skip)]
     pub normals: Vec<Vec3>,
     /// Vertex tangents, or none. `w` is the bitangent's sign.
+    #[serde(skip)]
     pub tangents: Vec<Vec4>,
     /// Two sets of texture coordinates, either of which may be empty.
+    #[serde(skip)]
     pub uvs: [Vec<Vec2>; 2],
     /// Linear vertex colours, or none.
+    #[serde(skip)]
     pub colors: Vec<Vec4>,
     /// [`Self::influences_per_vertex`] for each vertex in turn, with weights that sum to 1.
+    #[serde(with = "crate::stored")]
     pub influences: Vec<Influence>,
     /// The number of skin weights on each vertex, or 0 for a rigid surface.
     pub influences_per_vertex: usize,
     /// How much of each vertex the file skins by dual quaternions rather than linearly. If it is empty, all are 0.
+    #[serde(with = "crate::stored")]
     pub dual_quaternion_weights: Vec<f32>,
     /// Three vertex indices for each triangle, anticlockwise from the front.
+    #[serde(with = "crate::stored")]
     pub indices: Vec<u32>,
     /// The morph targets, in the order of the part's morph channels. A channel with in-betweens has several.
+    #[serde(with = "morph_positions")]
     pub morphs: Vec<MorphTarget>,
     /// One ramp for each of [`Self::morphs`]. If it is empty, each target takes the weight of its own channel.
     pub ramps: Vec<Ramp>,
@@ -34,7 +44,8 @@ pub struct Surface {
 }
 
 /// One skin weight of one vertex.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
 pub struct Influence {
     /// Indexes the joints of the part's skin.
     pub bone: u32,
@@ -56,8 +67,36 @@ pub struct MorphDelta {
     pub normal: Vec3,
 }
 
+/// Stores morph targets without their normals, which only drawing needs.
+mod morph_positions {
+    use super::{MorphDelta, MorphTarget};
+    use glam::Vec3;
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    #[derive(Serialize, Deserialize)]
+    struct Stored {
+        #[serde(with = "crate::stored")]
+        vertices: Vec<u32>,
+        #[serde(with = "crate::stored")]
+        positions: Vec<Vec3>,
+    }
+
+    pub fn serialize<S: Serializer>(targets: &[MorphTarget], serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(targets.iter().map(|target| {
+            let (vertices, positions) = target.iter().map(|delta| (delta.vertex, delta.position)).unzip();
+            Stored { vertices, positions }
+        }))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<MorphTarget>, D::Error> {
+        let delta = |(vertex, position)| MorphDelta { vertex, position, normal: Vec3::ZERO };
+        let target = |stored: Stored| stored.vertices.into_iter().zip(stored.positions).map(delta).collect();
+        Ok(Vec::deserialize(deserializer)?.into_iter().map(target).collect())
+    }
+}
+
 /// How a target's weight follows its channel: 1 at its own stop, falling to 0 at the stops on either side.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Ramp {
     /// The morph channel, counted from the part's first.
     pub channel: usize,
@@ -81,7 +120,7 @@ impl Ramp {
 }
 
 /// Geometry that one or more parts show.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Mesh {
     /// The name in the file, which may be empty.
     pub name: String,
@@ -90,7 +129,7 @@ pub struct Mesh {
 }
 
 /// Binds a mesh's vertices to joints.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Skin {
     /// Each bone's joint and inverse bind matrix, which maps the mesh's space to that joint's space in the bind pose.
     pub bones: Vec<(usize, Affine3A)>,
@@ -105,7 +144,7 @@ impl Skin {
     }
 }
 /// A mesh placed in the skeleton.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Part {
     /// Indexes the model's meshes.
     pub mesh: usize,

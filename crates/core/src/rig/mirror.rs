@@ -11,6 +11,7 @@ mod tests;
 use super::{Channel, Model, RawClip, Skeleton, Track};
 use crate::error::{Result, bail};
 use glam::{Affine3A, Mat3, Quat, Vec3, Vec4};
+use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 
 /// Returns a clip of `model` with left and right exchanged. Fails if its keys overflow.
@@ -24,7 +25,7 @@ pub fn mirror(model: &Model, raw: &RawClip) -> Result<RawClip> {
 }
 
 /// How one joint's keys are mirrored, for poses that are mirrored as they are sampled.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct JointMirror {
     pub joint: usize,
     /// The joint that takes its mirrored keys.

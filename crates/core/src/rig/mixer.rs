@@ -14,13 +14,15 @@ use crate::math::Lanes;
 use crate::math::lanes::Wide;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x8};
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 /// A bone mask: how much of each channel a layer takes, from 0 to 1.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct BoneMask {
     layout: Layout,
     /// One row of lanes for each group of a pose.
+    #[serde(with = "crate::stored")]
     pub(super) rows: Vec<Lanes>,
     /// The groups that have any weight.
     pub(super) groups: Groups,

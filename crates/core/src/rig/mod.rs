@@ -17,6 +17,7 @@
 //! *Model space* is the space of a skeleton's root joints, in the model's own units, with +Y up. *Character space* is
 //! model space turned about +Y so that the character faces +Z, with +X to its left.
 
+mod analysis;
 mod avatar;
 mod blueprint;
 mod borrowed;
@@ -52,6 +53,7 @@ mod take;
 #[cfg(test)]
 pub(crate) mod test_biped;
 
+pub use analysis::{ANALYSIS_VERSION, BorrowedAnalysis, ModelAnalysis};
 pub use avatar::*;
 pub use blueprint::{Blueprint, Shape, Solid};
 pub use borrowed::BorrowedClip;

@@ -10,11 +10,15 @@ use super::{
 use crate::error::{Error, Result};
 use crate::math::{Bounds, Transform};
 use glam::Affine3A;
+use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::sync::{Arc, PoisonError};
 
 /// A skeleton with its meshes, materials and clips.
-#[derive(Debug)]
+///
+/// Its serde form, which leaves out what only drawing needs, is part of the pack format. A field that is added to it
+/// or to any type within it needs a default.
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Model {
     /// The skeleton that is played.
     pub skeleton: Skeleton,
@@ -27,12 +31,14 @@ pub struct Model {
     /// The parts that the file hides, such as collision meshes and spare outfits.
     pub hidden_parts: Vec<usize>,
     /// The geometry that parts index.
+    #[serde(skip)]
     pub meshes: Vec<Mesh>,
     /// The skins that parts index.
     pub skins: Vec<Skin>,
     /// The materials that surfaces index.
     pub materials: Vec<Material>,
     /// The images that textures index.
+    #[serde(skip)]
     pub images: Vec<Image>,
     /// The box around the model at rest, in model space.
     pub bounds: Bounds,
@@ -47,13 +53,15 @@ pub struct Model {
     /// The skeleton as the file has it, or `None` where that is the one that is played.
     pub authored: Option<Box<Authored>>,
     /// The cache behind [`Self::body`].
+    #[serde(skip)]
     pub body: BodyCache,
     /// The cache behind [`Self::landmarks`].
+    #[serde(skip)]
     pub landmarks: std::sync::OnceLock<Landmarks>,
 }
 
 /// What the file was, for the import report.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Source {
     /// The format in words, as in `FBX 7500, binary, Z up`.
     pub format: String,
@@ -260,6 +268,14 @@ impl Model {
         factor.map_or(matrix, |factor| Affine3A { matrix3: matrix.matrix3 * factor.inverse(), ..matrix })
     }
 
+    /// Returns each joint at rest as the file has it, in model space, but with the played skeleton's scales. A played
+    /// joint's matrix, times the inverse of this, is how far its vertices have moved from the file's rest pose.
+    pub fn authored_rest(&self) -> Option<Vec<Affine3A>> {
+        let authored = self.authored.as_ref()?;
+        let rest = authored.placed.rest_matrices().iter().zip(&authored.factors);
+        Some(rest.map(|(rest, factor)| Affine3A { matrix3: rest.matrix3 * *factor, ..*rest }).collect())
+    }
+
     /// Converts a joint's inverse bind matrix from the played skeleton to either skeleton.
     pub fn bind_for(&self, rigging: SkeletonKind, joint: usize, bind: Affine3A) -> Affine3A {
         self.authored_for(rigging).map_or(bind, |authored| Affine3A::from_mat3(authored.factors[joint].into()) * bind)
@@ -279,7 +295,7 @@ impl Model {
     }
 
     /// Returns, for each joint, whether any vertex has a weight for it.
-    pub(super) fn weighted_joints(&self) -> Vec<bool> {
+    pub fn weighted_joints(&self) -> Vec<bool> {
         let mut is_weighted = vec![false; self.skeleton.joints().len()];
         for part in &self.parts {
             let Some(skin) = part.skin.map(|skin| &self.skins[skin]) else { continue };

@@ -5,13 +5,15 @@ use super::Channel;
 use super::layout::{Groups, Layout, ROWS_PER_BLOCK};
 use crate::math::{LANES, Lanes, Transform};
 use glam::{Quat, Vec3, Vec4};
+use serde::{Deserialize, Serialize};
 
 pub(super) const ONES: Lanes = Lanes([1.0; LANES]);
 
 /// The local transform of every joint and the weight of every morph, laid out in lanes for SIMD.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Pose {
     pub(super) layout: Layout,
+    #[serde(with = "crate::stored")]
     pub(super) rows: Vec<Lanes>,
     /// The groups that may differ from its skeleton's rest pose. The others need no work, and need not even be read.
     pub(super) moved: Groups,

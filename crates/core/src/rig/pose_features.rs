@@ -2,6 +2,7 @@
 
 use super::{Clip, Model, Pose, Role};
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
 const FEATURE_JOINTS: usize = 8;
 /// The legs count most, since feet that cross or skate are what shows.
@@ -17,7 +18,7 @@ const ROLES: [Role; FEATURE_JOINTS] = [
 ];
 
 /// A short description of a pose, for comparing: two points near each of eight joints, in model space.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct PoseFeatures([Vec3; 2 * FEATURE_JOINTS]);
 
 impl PoseFeatures {
@@ -51,7 +52,7 @@ impl PoseFeatures {
 }
 
 /// A clip's pose features at evenly spaced times.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct PoseFeatureTrack {
     duration: f64,
     frames: Vec<PoseFeatures>,

@@ -5,11 +5,12 @@ use super::resample::{resample, source_rate, whole_rate};
 use super::{Clip, ClipVariant, Pose, PreparedClip, Skeleton, Take};
 use crate::error::Result;
 use glam::{Quat, Vec4};
-use std::collections::HashSet;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, OnceLock};
 
 /// One animatable value, by joint or morph index.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, PartialOrd, Ord)]
 pub enum Channel {
     /// A joint's translation in its parent's space.
     Translation(usize),
@@ -47,7 +48,7 @@ impl Channel {
 }
 
 /// Says how a track gets from one key to the next.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Interpolation {
     /// Each key holds until the next.
     Step,
@@ -58,15 +59,17 @@ pub enum Interpolation {
 }
 
 /// The keys of one channel.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Track {
     /// The value that the keys animate.
     pub channel: Channel,
     /// How the value moves between keys.
     pub interpolation: Interpolation,
     /// The keys' times in seconds. There is at least one, and they are finite and never decrease.
+    #[serde(with = "crate::stored")]
     pub times: Arc<[f32]>,
     /// The keys' values, finite and padded with zeros. Rotation keys are unit quaternions.
+    #[serde(with = "crate::stored")]
     pub values: Vec<Vec4>,
 }
 
@@ -141,7 +144,7 @@ impl Track {
 }
 
 /// A clip with its authored keys, for one skeleton.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct RawClip {
     /// The clip's name in its file.
     pub name: String,
@@ -151,14 +154,18 @@ pub struct RawClip {
     pub(super) rounded: Vec<Track>,
     /// Channels that its file has no keys for. Each has a track that holds it as the file rests, since the played
     /// skeleton rests otherwise.
-    pub(super) held: HashSet<Channel>,
+    pub(super) held: BTreeSet<Channel>,
     /// The least duration in seconds, with or without keys.
     length: f32,
     /// Frames a second, where the file states what its keys don't show.
     pub rate: Option<f64>,
+    #[serde(skip)]
     clip: OnceLock<Arc<Clip>>,
+    #[serde(skip)]
     pub(super) prepared: Mutex<Vec<(ClipVariant, Arc<PreparedClip>)>>,
+    #[serde(skip)]
     pub(super) take: OnceLock<Result<Arc<Take>>>,
+    #[serde(skip)]
     pub(super) cycles: super::cycle::CycleCache,
 }
 
@@ -169,7 +176,7 @@ impl RawClip {
             name,
             tracks,
             rounded: Vec::new(),
-            held: HashSet::new(),
+            held: BTreeSet::new(),
             length: 0.0,
             rate: None,
             clip: OnceLock::new(),

@@ -4,6 +4,7 @@
 use super::retarget::retarget;
 use super::{Channel, Model, RawClip, Role, Skeleton, SkeletonKind, Track};
 use crate::error::{Error, Result, bail};
+use serde::{Deserialize, Serialize};
 use std::collections::{BTreeSet, HashMap};
 
 /// Joints that rest further apart than this, in radians, belong to different rigs that only share names.
@@ -14,7 +15,7 @@ const SAME: f32 = 0.01;
 const SAME_FLOOR: f32 = 0.06;
 
 /// The options that a script gives for putting a clip on another model.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct RebindOptions {
     /// `Some(true)` retargets as a humanoid, and `Some(false)` matches joints by name. With `None`, joints are matched
     /// by name if the two are one rig.

@@ -6,11 +6,12 @@
 use super::{Channel, Clip, Interpolation, Model, Pose, RawClip, Role, Skeleton, Track};
 use crate::math::{Portable, rotation_vector};
 use glam::{Affine3A, DVec2, Quat, Vec3, Vec3Swizzles, Vec4};
+use serde::{Deserialize, Serialize};
 use std::f64::consts::TAU;
 use std::sync::Arc;
 
 /// A step of root motion, in the space that the character has at its start.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RootDelta {
     /// The move along X and Z.
     pub offset: DVec2,
@@ -80,7 +81,7 @@ const ELSEWHERE: f32 = 1.0;
 const MAX_SPANS: usize = 200_000;
 
 /// The root motion that was extracted from a clip.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct RootMotionTrack {
     duration: f64,
     /// The step from the clip's start to each of its evenly spaced frames, in model space.

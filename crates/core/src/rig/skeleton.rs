@@ -3,11 +3,12 @@
 use super::{JointMatrix, Pose};
 use crate::math::Transform;
 use glam::{Affine3A, Quat};
+use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, HashSet};
 
 /// Any node of the file, bone or not.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Joint {
     /// The joint's name, which is unique in the skeleton.
     pub name: String,
@@ -18,7 +19,7 @@ pub struct Joint {
 }
 
 /// One morph weight of one part.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Morph {
     /// The morph's name, which is unique in the skeleton.
     pub name: String,
@@ -31,7 +32,8 @@ pub struct Morph {
 }
 
 /// A hierarchy of joints with a rest pose, and the morph channels that go with it.
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(from = "StoredSkeleton", into = "StoredSkeleton")]
 pub struct Skeleton {
     joints: Vec<Joint>,
     morphs: Vec<Morph>,
@@ -43,6 +45,25 @@ pub struct Skeleton {
     pub(super) is_scaled: bool,
     /// Each joint with its parent, shallowest first.
     pub(super) links: Vec<(u32, Option<u32>)>,
+}
+
+/// What a pack stores of a skeleton. The rest follows from it.
+#[derive(Serialize, Deserialize)]
+struct StoredSkeleton {
+    joints: Vec<Joint>,
+    morphs: Vec<Morph>,
+}
+
+impl From<Skeleton> for StoredSkeleton {
+    fn from(Skeleton { joints, morphs, .. }: Skeleton) -> Self {
+        Self { joints, morphs }
+    }
+}
+
+impl From<StoredSkeleton> for Skeleton {
+    fn from(StoredSkeleton { joints, morphs }: StoredSkeleton) -> Self {
+        Self::new(joints, morphs)
+    }
 }
 
 impl Skeleton {

@@ -145,7 +145,10 @@ pub(super) fn run_batches(scene: &mut Scene, work: BatchWork, results: &mut Batc
 impl Pass<'_> {
     /// Splits the characters among threads, then runs their batches. `first` is the scene's index of the first of them.
     fn run(&self, characters: &mut Characters, first: usize, results: &mut [BatchResult]) -> Costs {
-        if results.len() >= 2 * MIN_BATCHES_PER_THREAD && rayon::current_num_threads() > 1 {
+        if results.len() >= 2 * MIN_BATCHES_PER_THREAD
+            && self.ground.is_thread_safe()
+            && rayon::current_num_threads() > 1
+        {
             let middle = results.len() / 2;
             let (left, right) = characters.split_at_mut(middle * BATCH_SIZE);
             let (low, high) = results.split_at_mut(middle);

@@ -1,6 +1,7 @@
 //! Measures a sound's power over time in the two frequency bands that tell how far the mouth is open.
 
 use crate::math::Portable;
+use serde::{Deserialize, Serialize};
 use std::f32::consts::{FRAC_1_SQRT_2, TAU};
 
 /// Analysis steps a second. Step `k` covers the time from `k / STEP_RATE` to `(k + 1) / STEP_RATE`.
@@ -16,9 +17,11 @@ const MURMUR: f32 = 400.0;
 const BUTTERWORTH_Q: [f32; 2] = [0.541_196_1, 1.306_563];
 
 /// Each band's power at each step, as the mean square of the samples. A full-scale sine within a band gives 0.5.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Bands {
+    #[serde(with = "crate::stored")]
     pub formant: Vec<f32>,
+    #[serde(with = "crate::stored")]
     pub murmur: Vec<f32>,
 }
 

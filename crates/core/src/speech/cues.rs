@@ -6,6 +6,7 @@
 
 use super::phone::{Phone, Viseme};
 use crate::math::Ease;
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
@@ -39,7 +40,7 @@ const PHRASE_GAP: f64 = 0.35;
 const REACH: f64 = 0.1;
 
 /// One mouth shape, held over a span of a line.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Cue {
     /// When it starts, in seconds into the line.
     pub start: f64,
@@ -90,7 +91,7 @@ impl VisemeWeight<'_> {
 type Weights = SmallVec<[(usize, f32); 12]>;
 
 /// A line's viseme track: cues in order, from time 0 and with no gaps. After the last, the mouth is at rest.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Cues(Vec<Cue>);
 
 impl Cues {

@@ -25,5 +25,5 @@ pub use cues::{Cue, Cues, VisemeWeight};
 pub use phone::{Phone, VISEMES, Viseme};
 pub use placeholder::PlaceholderLine;
 pub use recognise::Recognition;
-pub use sound::{Sound, SoundBuilder};
+pub use sound::{Sound, SoundAnalysis, SoundBuilder};
 pub use voice::{LipSyncData, Voice};

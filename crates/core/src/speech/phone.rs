@@ -3,7 +3,7 @@
 //! Both have a fixed order, which indexes tables here, the network's outputs and the packed dictionary.
 
 /// A mouth shape of the Oculus viseme set, in that set's order.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Viseme {
     /// The mouth is at rest, in silence.
     #[default]
@@ -39,6 +39,7 @@ pub enum Viseme {
 }
 
 use Viseme::*;
+use serde::{Deserialize, Serialize};
 
 /// How many visemes there are, silence included.
 pub const VISEMES: usize = 15;

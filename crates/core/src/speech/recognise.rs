@@ -11,10 +11,11 @@ use super::phone::{PHONES, Phone, VISEMES, Viseme};
 use super::spectrum::{FRAME_RATE, spectrum};
 use super::words::{Word, words};
 use crate::math::Portable;
+use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
 /// What the recogniser made of a recording.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Recognition {
     /// The viseme track, which lasts as long as the sound.
     pub cues: Cues,
@@ -39,7 +40,8 @@ pub fn recognise(sound: &Sound, text: Option<&str>) -> Recognition {
 
 /// Aligns `words` to the sound. Without them, or if they don't match, it decodes phones from the sound alone.
 pub(super) fn recognise_words(sound: &Sound, words: Option<&[Word]>) -> Recognition {
-    let Some(log_probs) = spectrum(sound).map(|spectrum| phone_log_probs(&spectrum)) else {
+    let spectrum = if cfg!(feature = "recogniser") { spectrum(sound) } else { None };
+    let Some(log_probs) = spectrum.map(|spectrum| phone_log_probs(&spectrum)) else {
         let cues = Cues::new([Cue::new(0.0, sound.duration(), Viseme::Sil)]);
         return Recognition { cues, is_mismatch: words.is_some_and(|words| !words.is_empty()), words: Vec::new() };
     };

@@ -7,6 +7,7 @@ use super::bands::{BandMeter, Bands, STEP_RATE};
 use super::recognise::{Recognition, recognise};
 use super::{Cues, MouthCurve, MouthSettings};
 use crate::error::{Result, bail};
+use serde::{Deserialize, Serialize};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 const LONGEST_HOURS: u64 = 2;
@@ -31,6 +32,42 @@ pub struct Sound {
     mouths: LruCache<MouthSettings, MouthCurve>,
     /// What the recogniser made of the sound with each transcript.
     recognitions: LruCache<Option<Arc<str>>, Recognition>,
+    /// The recognitions that a pack came with. Such a sound has no samples, and so can have no others.
+    stored: Vec<StoredRecognition>,
+}
+
+type StoredRecognition = (Option<Arc<str>>, Arc<Recognition>);
+
+/// All that lip sync needs of a recording, without its samples. It is part of the pack format.
+#[derive(Serialize, Deserialize)]
+pub struct SoundAnalysis {
+    duration: f64,
+    bands: Bands,
+    /// The visemes with each transcript. The first are from the sound alone.
+    recognitions: Vec<StoredRecognition>,
+}
+
+impl SoundAnalysis {
+    /// Recognises a sound by itself, and with each of `transcripts` and of those that it has been given lately.
+    pub fn of(sound: &Sound, transcripts: impl IntoIterator<Item = Arc<str>>) -> Self {
+        let mut recognitions = sound.recognitions.0.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        recognitions.retain(|(text, _)| text.is_some());
+        recognitions.insert(0, (None, sound.recognition(None)));
+        for text in transcripts.into_iter().map(Some) {
+            if recognitions.iter().all(|(known, _)| *known != text) {
+                let recognition = sound.recognition(text.as_ref());
+                recognitions.push((text, recognition));
+            }
+        }
+        recognitions.sort_by(|a, b| a.0.cmp(&b.0));
+        Self { duration: sound.duration, bands: sound.bands.clone(), recognitions }
+    }
+
+    /// Makes a silent sound that moves a mouth as the recording does.
+    pub fn into_sound(self) -> Result<Sound> {
+        let Self { duration, bands, recognitions } = self;
+        Ok(Sound { duration, bands, stored: recognitions, ..Sound::empty()? })
+    }
 }
 
 /// A small cache that drops its least recently used result. The most recently used is last.
@@ -55,10 +92,14 @@ impl Sound {
 
     /// Makes a line that is only mouthed, and lasts as long as `plan`.
     pub fn silent(plan: Cues) -> Result<Self> {
+        SoundBuilder::new(8000, 1)?.check_length((plan.duration() * 8000.0) as u64)?;
+        Ok(Self::empty()?.with_planned_cues(plan))
+    }
+
+    fn empty() -> Result<Self> {
         let mut sound = SoundBuilder::new(8000, 1)?;
-        sound.check_length((plan.duration() * 8000.0) as u64)?;
         sound.extend(&[0.0])?;
-        Ok(sound.finish()?.with_planned_cues(plan))
+        sound.finish()
     }
 
     /// Makes a sound from interleaved samples.
@@ -81,10 +122,24 @@ impl Sound {
 
     /// Recognises the sound's visemes, with the help of its transcript if there is one. The result is cached.
     pub fn recognition(&self, text: Option<&Arc<str>>) -> Arc<Recognition> {
-        self.recognitions.get(text.cloned(), || recognise(self, text.map(|text| &**text)))
+        match self.stored.iter().find(|(known, _)| known.as_ref() == text).or(self.stored.first()) {
+            Some((_, stored)) => stored.clone(),
+            None => self.recognitions.get(text.cloned(), || recognise(self, text.map(|text| &**text))),
+        }
     }
 
-    pub(super) fn channels(&self) -> usize {
+    /// Whether [`Self::recognition`] can make use of a transcript. A sound from a pack knows only those it came with.
+    pub fn can_align(&self, text: &Arc<str>) -> bool {
+        self.stored.is_empty() || self.stored.iter().any(|(known, _)| known.as_ref() == Some(text))
+    }
+
+    /// The samples: mono, or left and right interleaved.
+    pub fn samples(&self) -> &[i16] {
+        &self.samples
+    }
+
+    /// 1 for mono, or 2 for stereo.
+    pub fn channels(&self) -> usize {
         1 + usize::from(self.stereo)
     }
 
@@ -216,6 +271,7 @@ impl SoundBuilder {
             default_mouth: OnceLock::new(),
             mouths: LruCache(Mutex::default()),
             recognitions: LruCache(Mutex::default()),
+            stored: Vec::new(),
         })
     }
 

@@ -1,8 +1,10 @@
 //! What a host reads from a character: its place, states, events and pose.
 
+use super::Param;
+use super::binding::plain;
 use moonrig_core::error::{Error, Result};
 use moonrig_core::graph::{self, EventKind};
-use moonrig_core::rig::{Joint, Role, SkeletonKind};
+use moonrig_core::rig::{Joint, Model, Role, SkeletonKind};
 use moonrig_core::scene;
 use std::cell::Ref;
 use std::sync::Arc;
@@ -24,6 +26,22 @@ pub struct LocalTransform {
     pub rotation: [f32; 4],
     /// The scale along each of the joint's axes.
     pub scale: [f32; 3],
+}
+
+/// A parameter as its script declared it, with its value now.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ParamInfo {
+    /// Its name in the script.
+    pub name: String,
+    /// Its value. A trigger's is whether it is set.
+    pub value: Param,
+    /// The value that it was declared with.
+    pub default: Param,
+    /// Whether it is fired, and not set.
+    pub is_trigger: bool,
+    /// The least and the greatest value of its slider, if it has one.
+    pub range: Option<[f64; 2]>,
 }
 
 /// Something that a clip, a state machine, a controller or a ragdoll reported. It has every field that a script's handler is given.
@@ -83,7 +101,26 @@ pub enum Reason {
     Reloaded,
 }
 
+impl Edge {
+    /// The word that a script's handler is given.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Open => "open",
+            Self::Close => "close",
+        }
+    }
+}
+
 impl Reason {
+    /// The word that a script's handler is given.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Finished => "finished",
+            Self::Interrupted => "interrupted",
+            Self::Reloaded => "reloaded",
+        }
+    }
+
     fn of(reason: graph::EndReason) -> Self {
         match reason {
             graph::EndReason::Finished => Self::Finished,
@@ -94,7 +131,7 @@ impl Reason {
 }
 
 impl Event {
-    fn of(event: &graph::Event) -> Self {
+    pub(super) fn of(event: &graph::Event) -> Self {
         let text = |text: &str| Some(text.to_owned());
         let layer = if event.layer.is_empty() { None } else { text(&event.layer) };
         let common = Self { name: event.name.to_string(), time: event.time, layer, ..Self::default() };
@@ -133,12 +170,39 @@ impl<'a> Character<'a> {
         Self { character, time }
     }
 
-    fn shown<T>(&self, ask: impl FnOnce(&scene::Character) -> T) -> T {
+    pub(super) fn shown<T>(&self, ask: impl FnOnce(&scene::Character) -> T) -> T {
         self.character.shown(self.time, ask)
     }
 
     fn joints(&self) -> &[Joint] {
         self.character.model().skeleton_for(SkeletonKind::Authored).joints()
+    }
+
+    pub(super) fn model(&self) -> &Arc<Model> {
+        self.character.model()
+    }
+
+    /// Its name in the script.
+    pub fn name(&self) -> &str {
+        &self.character.name
+    }
+
+    /// The factor on its model's size.
+    pub fn scale(&self) -> f64 {
+        self.character.movement.scale
+    }
+
+    /// Its parameters and triggers.
+    pub fn params(&self) -> Vec<ParamInfo> {
+        let params = &self.character.params;
+        let info = |(def, value): (&moonrig_core::expr::Param, _)| ParamInfo {
+            name: def.name.to_string(),
+            value: Param::of(value),
+            default: Param::of(&def.default),
+            is_trigger: def.trigger_buffer.is_some(),
+            range: def.range.map(Into::into),
+        };
+        params.defs().iter().zip(params.values()).map(info).collect()
     }
 
     /// Its origin in the world, in metres.
@@ -178,12 +242,12 @@ impl<'a> Character<'a> {
     }
 
     /// The joints' names, as in the model's file.
-    pub fn joint_names(&self) -> impl Iterator<Item = &str> {
+    pub fn joint_names(&self) -> impl ExactSizeIterator<Item = &str> {
         self.joints().iter().map(|joint| joint.name.as_str())
     }
 
     /// The index of each joint's parent.
-    pub fn joint_parents(&self) -> impl Iterator<Item = Option<usize>> {
+    pub fn joint_parents(&self) -> impl ExactSizeIterator<Item = Option<usize>> {
         self.joints().iter().map(|joint| joint.parent)
     }
 
@@ -233,6 +297,44 @@ impl<'a> Character<'a> {
         list.extend((0..self.joints().len()).map(of_joint));
     }
 
+    /// How much each of [`Self::morphs`] shows on the file's own meshes, with what a VRM's expressions add to it. They
+    /// replace what `weights` holds, and reuse its memory.
+    pub fn morph_weights(&self, weights: &mut Vec<f32>) {
+        let model = self.model();
+        weights.clear();
+        self.shown(|character| {
+            weights.extend((0..model.skeleton.morphs().len()).map(|index| character.pose.morph(index)));
+            for bind in &model.avatar.binds {
+                weights[bind.morph] += bind.weight * character.pose.morph(bind.expression);
+            }
+        });
+    }
+
+    /// Finds the index in [`Self::morph_weights`] of each morph that an engine has on one mesh. Letter case and
+    /// punctuation don't count, and the mesh's name only decides between morphs of one name.
+    pub fn morph_indices(&self, mesh: &str, names: &[impl AsRef<str>]) -> Vec<Option<usize>> {
+        let (skeleton, mesh) = (&self.model().skeleton, plain(mesh));
+        let morphs = skeleton.morphs();
+        // An expression shows through the morphs that it binds. One of those that had its name has `#2` after it.
+        let mut is_taken = vec![false; morphs.len()];
+        self.model().avatar.binds.iter().for_each(|bind| is_taken[bind.expression] = true);
+        let loose: Vec<String> = morphs.iter().map(|morph| plain(morph.shared_name.trim_end_matches("#2"))).collect();
+        let mut found = vec![None; names.len()];
+        for is_exact in [true, false] {
+            for (found, name) in found.iter_mut().zip(names).filter(|(found, _)| found.is_none()) {
+                let (name, wanted) = (name.as_ref(), plain(name.as_ref()));
+                let fits = |index: &usize| {
+                    !is_taken[*index]
+                        && if is_exact { morphs[*index].shared_name == name } else { loose[*index] == wanted }
+                };
+                let is_elsewhere = |index: &usize| plain(&skeleton.joints()[morphs[*index].joint].name) != mesh;
+                *found =
+                    (0..morphs.len()).filter(fits).min_by_key(is_elsewhere).inspect(|index| is_taken[*index] = true);
+            }
+        }
+        found
+    }
+
     /// Each morph target's name and weight.
     pub fn morphs(&self) -> Vec<(&str, f32)> {
         let names = self.character.model().skeleton.morphs().iter().map(|morph| morph.name.as_str());
@@ -240,6 +342,6 @@ impl<'a> Character<'a> {
     }
 }
 
-fn columns(matrix: glam::Affine3A) -> [f32; 16] {
+pub(super) fn columns(matrix: glam::Affine3A) -> [f32; 16] {
     glam::Mat4::from(matrix).to_cols_array()
 }

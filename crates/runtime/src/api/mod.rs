@@ -1,13 +1,18 @@
 //! The library: a script's scene inside another program's loop. Its types are plain, so a caller needs none of our dependencies.
 
+mod binding;
 mod character;
 mod handles;
+mod stage;
 
-pub use character::{Character, Edge, Event, LocalTransform, Reason};
+pub use binding::{Binding, Bone};
+pub use character::{Character, Edge, Event, LocalTransform, ParamInfo, Reason};
 pub use handles::{CharacterId, CharacterKey, LayerId, ParamId};
+pub use stage::{Camera, Line, Piece, Samples};
 
 use crate::Host;
 use crate::lua::Message;
+use crate::pack::{Pack, is_pack_name};
 use crate::recording::Recording;
 use crate::sim::{DEFAULT_RATE, Sim, SimCheckpoint};
 use handles::{Handles, SceneId};
@@ -27,6 +32,7 @@ const MAX_MESSAGES: usize = 10_000;
 /// Everything that the host writes to it is recorded, and [`Scene::recording`] gives that as a file which the window replays.
 pub struct Scene {
     sim: Sim,
+    pack: Option<Arc<Pack>>,
     handles: Handles,
     /// The keys and axes that have changed since the last tick.
     pending: Vec<Input>,
@@ -82,6 +88,17 @@ pub enum Param {
     Vector([f64; 3]),
 }
 
+impl Param {
+    fn of(value: &Value) -> Self {
+        match value {
+            Value::Number(number) => Self::Number(*number),
+            Value::Bool(boolean) => Self::Bool(*boolean),
+            Value::Text(text) => Self::Text(text.to_string()),
+            Value::Vector(vector) => Self::Vector(vector.to_array()),
+        }
+    }
+}
+
 /// How a scene runs. Start from the default, and change what differs.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -131,7 +148,8 @@ impl Scene {
         Self::open_in(Host::default(), script, options)
     }
 
-    /// Runs a script's top level with the files and terrain that `host` supplies.
+    /// Runs a script's top level with the files and terrain that `host` supplies. Like the other ways to open a scene, it
+    /// takes a path that ends in `.moonrig` for a pack from `moonrig export`.
     pub fn open_in(host: Host, script: impl AsRef<Path>, options: &Options) -> Result<Self> {
         let &Options { rate, seed, max_recorded_inputs } = options;
         if !RATES.contains(&rate) {
@@ -140,8 +158,11 @@ impl Scene {
         // A source that is keyed by path knows `game/main.lua`, and not `./game/main.lua`.
         let script = script.as_ref();
         let script = script.strip_prefix(".").unwrap_or(script);
+        let host = if is_pack_name(script) { host.within_pack(script)? } else { host };
+        let pack = host.pack.clone();
+        let script = pack.as_ref().map_or_else(|| script.into(), |pack| pack.script());
         let mut scene = Self {
-            sim: Sim::open(host, script, rate, seed)?,
+            sim: Sim::open(host, &script, rate, seed)?,
             handles: Handles::default(),
             pending: Vec::new(),
             log: InputLog {
@@ -150,7 +171,8 @@ impl Scene {
                 room: Some(max_recorded_inputs),
                 first: Vec::new(),
             },
-            messages: Vec::new(),
+            messages: pack.iter().filter_map(|pack| pack.staleness()).collect(),
+            pack,
         };
         scene.collect_messages()?;
         Ok(scene)
@@ -165,12 +187,13 @@ impl Scene {
 
     /// Whether any file of the scene has been saved since it was loaded. It reads files, so ask a few times a second.
     pub fn has_changed(&self) -> bool {
-        self.sim.has_changed()
+        self.pack.as_ref().is_some_and(|pack| pack.has_changed()) || self.sim.has_changed()
     }
 
     /// Takes one tick with the files as they are now, migrating the scene as a save in the window does. On an error no tick
     /// was taken, and the last good version goes on.
     pub fn reload(&mut self) -> Result<()> {
+        self.pack.iter().try_for_each(|pack| pack.reread())?;
         // Before the first tick nothing migrates, so all that the host has written is given again.
         let inputs = if self.sim.scene().tick == 0 { &self.log.first } else { &self.pending };
         self.sim.reload(inputs, true)?;
@@ -256,6 +279,15 @@ impl Scene {
         self.sim.scene().characters.keys().map(ToString::to_string).collect()
     }
 
+    /// Every event of the last tick, each with its character's name, character by character.
+    pub fn events(&self) -> Vec<(Arc<str>, Event)> {
+        let scene = self.sim.scene();
+        let characters = scene.characters.values();
+        characters
+            .flat_map(|character| character.events.iter().map(|event| (character.name.clone(), Event::of(event))))
+            .collect()
+    }
+
     /// A handle to a character, which saves looking its name up. It stays valid across reloads and restores.
     pub fn character_id(&mut self, name: &str) -> Result<CharacterId> {
         self.handles.character(&self.sim.scene(), name)
@@ -285,12 +317,7 @@ impl Scene {
     pub fn get(&self, param: ParamId) -> Result<Param> {
         let scene = self.sim.scene();
         let (character, index) = self.handles.find_param(&scene, param)?;
-        Ok(match &scene.characters[character].params.values()[index] {
-            Value::Number(number) => Param::Number(*number),
-            Value::Bool(boolean) => Param::Bool(*boolean),
-            Value::Text(text) => Param::Text(text.to_string()),
-            Value::Vector(vector) => Param::Vector(vector.to_array()),
-        })
+        Ok(Param::of(&scene.characters[character].params.values()[index]))
     }
 
     /// A layer's active state, as in `move/run`.
@@ -318,7 +345,9 @@ impl Scene {
         let axis = Axis::named(axis)?;
         let queued =
             self.pending.iter().any(|input| matches!(input, Input::Axis { axis: other, .. } if *other == axis));
-        if queued || self.sim.scene().keys.axis(axis) != value || self.sim.scene().keys.has_simulated() {
+        let is_change = queued || self.sim.scene().keys.axis(axis) != value || self.sim.scene().keys.has_simulated();
+        let is_wanted = if axis.is_relative() { value != 0.0 } else { is_change };
+        if is_wanted {
             self.queue(Input::Axis { axis, value });
         }
         Ok(())

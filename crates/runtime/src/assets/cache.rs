@@ -112,6 +112,11 @@ impl<Settings: Ord, T> Cache<Settings, T> {
         Ok(asset)
     }
 
+    #[cfg(feature = "import")]
+    pub fn iter(&self) -> impl Iterator<Item = (&Path, &Settings, &Arc<T>)> {
+        self.0.iter().map(|((path, settings), cached)| (path.as_path(), settings, &cached.asset))
+    }
+
     pub fn forget_before(&mut self, load: u64) {
         self.0.retain(|_, cached| cached.checked_in_load >= load);
     }

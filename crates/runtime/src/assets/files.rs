@@ -176,14 +176,18 @@ impl Files {
         alike
     }
 
-    /// The model files in a folder, in order of name. Hidden files, which are locks and resource forks, are left out.
-    /// The error does not name the folder.
+    /// The model files among [`Self::visible_in`].
     pub fn models_in(&self, folder: &Path) -> Result<Vec<PathBuf>> {
+        Ok(self.visible_in(folder)?.into_iter().filter(|path| is_model_name(path)).collect())
+    }
+
+    /// The entries of a folder, in order of name. Hidden files, which are locks and resource forks, are left out.
+    /// The error does not name the folder.
+    pub fn visible_in(&self, folder: &Path) -> Result<Vec<PathBuf>> {
         let unreadable = |error| Error::new(format!("can't be read: {error}")).with_kind(ErrorKind::BadFile);
         let names = self.0.list(folder).map_err(unreadable)?;
         let visible = names.into_iter().filter(|name| !name.as_encoded_bytes().starts_with(b"."));
-        let mut paths: Vec<PathBuf> =
-            visible.map(|name| folder.join(name)).filter(|path| is_model_name(path)).collect();
+        let mut paths: Vec<PathBuf> = visible.map(|name| folder.join(name)).collect();
         paths.sort();
         Ok(paths)
     }
@@ -194,7 +198,7 @@ impl Files {
         const MOST_COMPARED: usize = 10_000;
         let error = |advice: String| Error::new(format!("no such file{advice}")).with_kind(ErrorKind::NotFound);
         if path == Path::new(BUNDLED_MODEL) {
-            return error("; this host has no bundled character, so name a file, as in model = \"hero.glb\"".into());
+            return error("; this host has no bundled character, so load a pack from `moonrig export`, or name a file, as in model = \"hero.glb\"".into());
         }
         let folder = folder_of(path);
         let Ok(entries) = self.0.list(folder) else {

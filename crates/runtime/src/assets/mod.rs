@@ -12,6 +12,7 @@ pub use source::{AssetSource, Disk, Memory};
 
 use crate::Host;
 use crate::import::{load_model, sound};
+use crate::pack::Lender;
 use cache::{Cache, Dependencies};
 use moonrig_core::error::Result;
 use moonrig_core::rig::{Blueprint, BorrowedClip, Corrections, Model, RawClip, RebindOptions};
@@ -28,10 +29,13 @@ pub struct Assets {
     host: Host,
     dependencies: Dependencies,
     models: Cache<Corrections, Model>,
-    sounds: Cache<(), Sound>,
+    /// The key says whether a sound has its samples. One from a pack has none, unless they are asked for.
+    sounds: Cache<bool, Sound>,
     /// Placeholder lines by their text, each with the last load that asked for it.
     placeholders: BTreeMap<Arc<str>, (Arc<Sound>, u64)>,
     bound_clips: Vec<BoundClip>,
+    /// The models that came from a pack.
+    packed_models: Vec<(Weak<Model>, Lender)>,
     built_models: Vec<(Blueprint, Weak<Model>)>,
     /// Where there is one, models, sounds, bound clips and file versions go through it.
     pool: Option<AssetPool>,
@@ -76,6 +80,7 @@ impl Assets {
             sounds: Cache::default(),
             placeholders: BTreeMap::new(),
             bound_clips: Vec::new(),
+            packed_models: Vec::new(),
             built_models: Vec::new(),
             pool: None,
         }
@@ -111,8 +116,17 @@ impl Assets {
         if let Some(pool) = &self.pool {
             return pool.lock().model(path, corrections);
         }
-        let load = |reader: &mut Reader| load_model(path, reader)?.conformed(corrections);
-        self.models.get(&self.host.files, (path, corrections.clone()), &mut self.dependencies, load)
+        let mut lender = None;
+        let load = |reader: &mut Reader| {
+            let Some(pack) = &self.host.pack else { return load_model(path, reader)?.conformed(corrections) };
+            reader.read(path)?;
+            let (model, packed) = pack.model(path, corrections)?;
+            lender = Some(packed);
+            Ok(model)
+        };
+        let model = self.models.get(&self.host.files, (path, corrections.clone()), &mut self.dependencies, load)?;
+        self.packed_models.extend(lender.map(|lender| (Arc::downgrade(&model), lender)));
+        Ok(model)
     }
 
     /// Builds a model from shapes. An equal blueprint gives the same model for as long as that is in use, so a reload sees no change.
@@ -126,13 +140,47 @@ impl Assets {
         })
     }
 
-    /// A decoded sound.
+    /// A sound that can move a mouth. One from a pack has no samples.
     pub fn sound(&mut self, path: &Path) -> Result<Arc<Sound>> {
+        let Some(pack) = &self.host.pack else { return self.decoded_sound(path) };
+        let load = |reader: &mut Reader| reader.read(path).and_then(|_| pack.sound(path));
+        self.sounds.get(&self.host.files, (path, false), &mut self.dependencies, load)
+    }
+
+    /// A sound with its samples.
+    pub fn decoded_sound(&mut self, path: &Path) -> Result<Arc<Sound>> {
         if let Some(pool) = &self.pool {
-            return pool.lock().sound(path);
+            return pool.lock().decoded_sound(path);
         }
-        self.sounds
-            .get(&self.host.files, (path, ()), &mut self.dependencies, |reader| sound::decode(reader.read(path)?))
+        let load = |reader: &mut Reader| {
+            let bytes = reader.read(path)?;
+            sound::decode(self.host.pack.as_ref().map_or(Ok(bytes), |pack| pack.sound_file(path))?)
+        };
+        self.sounds.get(&self.host.files, (path, true), &mut self.dependencies, load)
+    }
+
+    /// A sound's file as it was saved. The error does not name it.
+    pub fn sound_file(&self, path: &Path) -> Result<Vec<u8>> {
+        self.host.pack.as_ref().map_or_else(|| self.host.files.read(path), |pack| pack.sound_file(path))
+    }
+
+    /// Every model that has been loaded, with its file and its corrections.
+    #[cfg(feature = "import")]
+    pub(crate) fn models(&self) -> impl Iterator<Item = (&Path, &Corrections, &Arc<Model>)> {
+        self.models.iter()
+    }
+
+    /// Every sound that has been loaded, with its file.
+    #[cfg(feature = "import")]
+    pub(crate) fn sounds(&self) -> impl Iterator<Item = (&Path, &Arc<Sound>)> {
+        self.sounds.iter().map(|(path, _, sound)| (path, sound))
+    }
+
+    /// The clips of a model that have been fitted to others, each with the model that it was fitted to.
+    #[cfg(feature = "import")]
+    pub(crate) fn clips_lent_by(&self, model: &Arc<Model>) -> impl Iterator<Item = (*const Model, &BorrowedClip)> {
+        let lent = self.bound_clips.iter().filter(move |bound| bound.from.as_ptr() == Arc::as_ptr(model));
+        lent.map(|bound| (bound.to.as_ptr(), &*bound.clip))
     }
 
     /// The sound of a line that has only its text so far.
@@ -171,7 +219,14 @@ impl Assets {
         if let Some(bound) = self.bound_clips.iter().find(matches) {
             return Ok(bound.clip.clone());
         }
-        let clip = Arc::new(BorrowedClip::new(clip, from, to, fit)?);
+        let lender = |model| self.packed_models.iter().find(|(packed, _)| is(packed, model)).map(|(_, lender)| lender);
+        let packed = lender(from).zip(lender(to)).and_then(|(from, to)| {
+            from.clips.iter().find(|(id, lent)| *id == to.id && lent.fit == fit && lent.name == clip.name)
+        });
+        let clip = match packed {
+            Some((_, packed)) => packed.clone(),
+            None => Arc::new(BorrowedClip::new(clip, from, to, fit)?),
+        };
         self.bound_clips.push(BoundClip { from: Arc::downgrade(from), to: Arc::downgrade(to), clip: clip.clone() });
         Ok(clip)
     }
@@ -194,6 +249,7 @@ impl Assets {
         self.models.forget_before(oldest);
         self.sounds.forget_before(oldest);
         self.placeholders.retain(|_, (_, load)| *load >= oldest);
+        self.packed_models.retain(|(model, _)| model.strong_count() > 0);
         self.bound_clips.retain(|bound| bound.from.strong_count() > 0 && bound.to.strong_count() > 0);
     }
 

@@ -4,21 +4,14 @@
 
 use super::uri::ModelFiles;
 use super::{bvh, fbx, gltf, text};
-use crate::assets::{Reader, kinds};
+use crate::assets::Reader;
 use indexmap::IndexSet;
 use moonrig_core::error::{Result, bail};
 use moonrig_core::rig::Model;
 use std::path::Path;
 
-/// File extensions of models, which match in any case.
-const EXTENSIONS: &[&str] = &["glb", "gltf", "vrm", "vrma", "fbx", "bvh"];
 /// How many bytes are examined to tell a file's format. They may start with blank lines.
 const SNIFF_BYTES: usize = 4096;
-
-/// Whether a path has the extension of a model format that can be read.
-pub fn is_model_name(path: &Path) -> bool {
-    kinds::has_extension(path, EXTENSIONS)
-}
 
 /// Loads a glTF, VRM, FBX or BVH file as it is stored. Every file is fetched through `reader`: the model itself, then
 /// its buffers and images.

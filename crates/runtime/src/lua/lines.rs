@@ -3,9 +3,11 @@
 use super::ScriptContext;
 use crate::assets::{is_bundled, kinds};
 use crate::import::{cues, sound, text};
+use crate::pack::INCLUDE_ADVICE;
 use moonrig_core::error::{Error, Result, SourceLocation, bail};
 use moonrig_core::scene::LineSource;
 use moonrig_core::speech::{LipSyncData, Recognition, Sound, Voice};
+use std::path::Path;
 use std::sync::Arc;
 
 impl ScriptContext {
@@ -27,7 +29,10 @@ impl ScriptContext {
             }
             None => source.cues.clone(),
         };
-        let recording = source.audio.as_ref().map(|path| (path, self.assets.borrow_mut().sound(path)));
+        let recording = source
+            .audio
+            .as_ref()
+            .map(|path| (path, self.recording(path, text.as_ref().filter(|_| given.is_none()), &location)));
         let sound = match (recording, &given, &text) {
             (Some((_, Ok(sound))), ..) => sound,
             (Some((path, Err(error))), ..) if self.host.files.exists(path) || (given.is_none() && text.is_none()) => {
@@ -75,5 +80,24 @@ impl ScriptContext {
             self.warn(location, format_args!("{}: {}", path.display(), Recognition::MISMATCH_WARNING));
         }
         Ok(Voice { lip_sync, ..Voice::new(0, sound) })
+    }
+
+    /// Opens a recording, in a form that can be aligned with `text` if there is one.
+    fn recording(&self, path: &Path, text: Option<&Arc<str>>, location: &Option<SourceLocation>) -> Result<Arc<Sound>> {
+        let warn = |what: &str| self.warn(location.clone(), format_args!("{}: {what}", path.display()));
+        let sound = self.assets.borrow_mut().sound(path);
+        if self.host.pack.is_some() && !self.host.files.exists(path) {
+            warn(&format!("the pack lacks it; {INCLUDE_ADVICE}"));
+        }
+        match (sound?, text) {
+            (sound, Some(text)) if !sound.can_align(text) && cfg!(all(feature = "import", feature = "recogniser")) => {
+                self.assets.borrow_mut().decoded_sound(path)
+            }
+            (sound, Some(text)) if !sound.can_align(text) => {
+                warn("the pack lacks these words, so the mouth follows the sound alone; save them beside it as a .txt");
+                Ok(sound)
+            }
+            (sound, _) => Ok(sound),
+        }
     }
 }

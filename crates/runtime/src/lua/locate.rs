@@ -10,7 +10,11 @@ use std::rc::Rc;
 #[derive(Debug, PartialEq)]
 enum Token {
     Word(String),
-    Text(String),
+    /// A string as it is written, and what lies between its quotes. That is empty for a long bracket.
+    Text {
+        written: String,
+        inside: String,
+    },
     Sign(char),
 }
 
@@ -54,7 +58,8 @@ impl Source {
 
     /// Whether the file writes out a clip event of this name: a table that has it as its `name`, and a time.
     pub fn declares_event(&self, name: &str) -> bool {
-        let has_name = |value: &usize| matches!(self.token(*value), Some(Token::Text(text)) if text == name);
+        let has_name =
+            |value: &usize| matches!(self.token(*value), Some(Token::Text { inside: text, .. }) if text == name);
         let mut tables = (0..self.tokens().len()).filter(|&index| self.token(index) == Some(&Token::Sign('{')));
         tables.any(|open| {
             let named = &self.fields(open).named;
@@ -96,7 +101,7 @@ impl Source {
                     [Some(Token::Word(key)), Some(Token::Sign('=')), _] => {
                         fields.named.insert(key.clone(), item + 2);
                     }
-                    [Some(Token::Sign('[')), Some(Token::Text(key)), Some(Token::Sign('='))] => {
+                    [Some(Token::Sign('[')), Some(Token::Text { inside: key, .. }), Some(Token::Sign('='))] => {
                         fields.named.insert(key.clone(), item + 4);
                     }
                     [Some(Token::Sign('[' | '}')) | None, ..] => {}
@@ -166,6 +171,17 @@ impl TableLocation {
     }
 }
 
+/// The value of each string that is written out in some Lua, in order.
+pub fn string_literals(text: &str) -> Vec<String> {
+    let Ok(lua) = mlua::Lua::new_with(mlua::StdLib::NONE, mlua::LuaOptions::default()) else { return Vec::new() };
+    let value = |(token, _)| match token {
+        // Lua itself reads the escapes. The token is one string, so nothing else is run.
+        Token::Text { written, .. } => lua.load(format!("return {written}")).eval().ok(),
+        _ => None,
+    };
+    tokenize(text).into_iter().filter_map(value).collect()
+}
+
 fn tokenize(text: &str) -> Vec<(Token, u32)> {
     let (mut tokens, mut line, mut rest) = (Vec::new(), 1, text);
     while let Some(first) = rest.chars().next() {
@@ -173,9 +189,9 @@ fn tokenize(text: &str) -> Vec<(Token, u32)> {
         let (token, length) = if let Some(comment) = rest.strip_prefix("--") {
             (None, 2 + long_bracket(comment).unwrap_or_else(|| comment.find('\n').unwrap_or(comment.len())))
         } else if let Some(length) = long_bracket(rest) {
-            (Some(Token::Text(String::new())), length)
+            (Some(Token::Text { written: rest[..length].into(), inside: String::new() }), length)
         } else if let Some(length) = rest.strip_prefix(['"', '\'']).and_then(|inside| quoted(inside, first)) {
-            (Some(Token::Text(rest[1..1 + length].into())), length + 2)
+            (Some(Token::Text { written: rest[..length + 2].into(), inside: rest[1..1 + length].into() }), length + 2)
         } else if is_word(first) {
             let length = rest.find(|c| !is_word(c)).unwrap_or(rest.len());
             (Some(Token::Word(rest[..length].into())), length)

@@ -23,6 +23,11 @@ impl Texts {
         self.0.values().flatten().map(|text| text.len()).sum()
     }
 
+    /// Each file that could be read, with its bytes.
+    pub fn files(self) -> impl Iterator<Item = (PathBuf, Arc<[u8]>)> {
+        self.0.into_iter().filter_map(|(path, bytes)| Some((path, bytes.ok()?)))
+    }
+
     /// A hash of the contents alone, so that it is the same wherever the project lies.
     pub fn fingerprint(&self) -> u64 {
         let version = stable_hash(env!("CARGO_PKG_VERSION").as_bytes());

@@ -5,16 +5,17 @@ use super::rebase::Rebase;
 use crate::math::Transform;
 use crate::rig::{Channel, Pose, RawClip, Skeleton, Track};
 use glam::{Mat3A, Quat, Vec3, Vec4};
+use serde::{Deserialize, Serialize};
 
 /// A model's skeleton as its file has it, with what conforming did to it.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Authored {
     /// The file's skeleton. Its joints have the played skeleton's names and indices.
     pub(in crate::rig) skeleton: Skeleton,
     /// The transform from the file's space to model space, which has no scale.
     pub(in crate::rig) placement: Transform,
     /// `skeleton` in model space.
-    pub(super) placed: Skeleton,
+    pub(in crate::rig) placed: Skeleton,
     /// Each joint's matrix in `placed`, times its factor, is its matrix in the played skeleton.
     pub(in crate::rig) factors: Vec<Mat3A>,
 }

@@ -4,6 +4,7 @@ use super::evidence::{Frame, foot_level};
 use crate::math::Bounds;
 use crate::rig::{BodyPart, Humanoid};
 use glam::{Quat, Vec3};
+use serde::{Deserialize, Serialize};
 use std::f32::consts::{FRAC_PI_2, PI, TAU};
 
 /// A stance can twist the hips and shoulders this many radians without the model facing another way.
@@ -20,7 +21,7 @@ const STEPS: f32 = 0.1;
 const STEPPED: f32 = 0.7;
 
 /// One of the six directions along a file's axes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Axis {
     /// The direction +Y, which is up in glTF.
     #[default]

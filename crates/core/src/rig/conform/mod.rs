@@ -12,6 +12,7 @@ use crate::rig::{BodyPart, Role};
 use axes::AxisHints;
 use glam::{Affine3A, Mat3A, Vec2};
 use reparent::Reparenter;
+use serde::{Deserialize, Serialize};
 use std::cell::OnceCell;
 
 mod authored;
@@ -33,7 +34,7 @@ use super::HumanoidPose;
 use bind_pose::BindPose;
 
 /// What a script states about a rig, in place of what would be guessed.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Corrections {
     /// Each role's name with its joint's name, or with `None` to leave it empty.
     pub roles: Vec<(String, Option<String>)>,
@@ -55,7 +56,7 @@ pub struct Corrections {
 }
 
 /// Where the played rest pose comes from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum RestSource {
     /// The transforms that the file's nodes hold.
     #[default]
@@ -77,7 +78,7 @@ impl RestSource {
 }
 
 /// What conforming found, or was told.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Findings {
     /// The axis of the file that points up.
     pub up: Axis,

@@ -16,6 +16,7 @@ use super::{ClipVariant, Model, RawClip};
 use crate::error::{Result, bail};
 use crate::math::{turned, yaw_of};
 use glam::Vec2;
+use serde::{Deserialize, Serialize};
 use std::f32::consts::FRAC_PI_2;
 use std::fmt;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -37,7 +38,7 @@ const RUNNING: f32 = 2.9;
 const MAX_KEPT: usize = 64;
 
 /// What a cycle does: it stands, or it walks or runs in one of four directions.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CycleKind(usize);
 
 impl CycleKind {
@@ -77,7 +78,7 @@ impl CycleKind {
 }
 
 /// A span of a take that makes a good loop.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct TakeCycle {
     /// What it does.
     pub kind: CycleKind,
@@ -94,7 +95,7 @@ pub struct TakeCycle {
 }
 
 /// The cycles of one clip.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Cycles {
     /// The cycles kind by kind, and the best of each kind first. The main gait leads, and stands come last.
     pub all: Vec<TakeCycle>,
@@ -130,8 +131,8 @@ impl fmt::Display for CycleChoice {
 /// What a raw clip keeps of its cycles.
 #[derive(Debug, Default)]
 pub(super) struct CycleCache {
-    found: OnceLock<Cycles>,
-    loops: Mutex<Vec<([f64; 2], Arc<RawClip>)>>,
+    pub found: OnceLock<Cycles>,
+    pub loops: Mutex<Vec<([f64; 2], Arc<RawClip>)>>,
 }
 
 impl Cycles {

@@ -12,6 +12,7 @@ use super::legs::{Feet, Foot};
 use super::{Clip, Model};
 use crate::math::Transform;
 use glam::{Vec2, Vec3, Vec3Swizzles};
+use serde::{Deserialize, Serialize};
 use stance::{GaitMotion, GroundedFoot};
 use std::sync::Arc;
 use still::FootOverGround;
@@ -25,7 +26,7 @@ const ONE_SHOT_TRAVEL: f32 = 1.5;
 const SURGE: f32 = 0.25;
 
 /// The time for which one foot is on the ground. `up < down` where it lasts over the seam of a loop.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Contact {
     /// The foot's name: `left` or `right` on a humanoid, and otherwise the name of the limb's last joint.
     pub foot: Arc<str>,
@@ -47,7 +48,7 @@ impl Contact {
 const ON_THE_FLOOR: f32 = 0.05;
 
 /// A time for which one foot stands still, and so can be locked.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Stance {
     /// When it starts and ends, in seconds of the clip.
     pub span: [f64; 2],
@@ -74,7 +75,7 @@ impl Stance {
 }
 
 /// How a clip walks: when its feet are down, and how fast it goes.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Gait {
     /// The foot contacts, in order of landing.
     pub contacts: Vec<Contact>,

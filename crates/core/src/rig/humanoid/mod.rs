@@ -6,6 +6,7 @@
 use super::Skeleton;
 use super::conform::snapped;
 use crate::error::{Error, Result, bail};
+use serde::{Deserialize, Serialize};
 use std::f32::consts::PI;
 
 mod by_name;
@@ -22,7 +23,8 @@ pub use role::{BodyPart, Role, Side};
 const UPRIGHT: f32 = 0.75;
 
 /// The map from humanoid roles to a skeleton's joints. Any role may be empty.
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(from = "StoredHumanoid", into = "StoredHumanoid")]
 pub struct Humanoid {
     /// Each role with its joint, in the order in which they were found or given.
     roles: Vec<(Role, usize)>,
@@ -39,6 +41,29 @@ impl Default for Humanoid {
         Self { roles: Vec::new(), joints: [None; Role::COUNT], turn: 0.0, is_stated: false }
     }
 }
+
+/// What a pack stores of a humanoid, with each role by its name in scripts.
+#[derive(Serialize, Deserialize)]
+struct StoredHumanoid {
+    roles: Vec<(Role, usize)>,
+    turn: f32,
+    is_stated: bool,
+}
+
+impl From<Humanoid> for StoredHumanoid {
+    fn from(Humanoid { roles, turn, is_stated, .. }: Humanoid) -> Self {
+        Self { roles, turn, is_stated }
+    }
+}
+
+impl From<StoredHumanoid> for Humanoid {
+    fn from(StoredHumanoid { roles, turn, is_stated }: StoredHumanoid) -> Self {
+        let mut humanoid = Self { roles, turn, is_stated, ..Self::default() };
+        humanoid.index_roles();
+        humanoid
+    }
+}
+
 impl Humanoid {
     /// Returns the rotation from character space, which faces +Z, to model space.
     pub fn facing(&self) -> glam::Quat {

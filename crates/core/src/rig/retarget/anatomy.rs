@@ -4,6 +4,7 @@ use super::body::{Body, Bone};
 use super::hull::vertex_owners;
 use crate::rig::{Model, Role};
 use glam::{BVec3, Quat, Vec3};
+use serde::{Deserialize, Serialize};
 
 /// Fewer vertices than this show no shape.
 const FEWEST_VERTICES: usize = 8;
@@ -11,7 +12,7 @@ const FEWEST_VERTICES: usize = 8;
 const OUTLIERS: f32 = 0.04;
 
 /// A humanoid's bones and their volumes, in model units.
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Anatomy {
     /// The length of thigh plus shin.
     pub leg_length: f32,
@@ -20,7 +21,7 @@ pub struct Anatomy {
 }
 
 /// One bone of an [`Anatomy`].
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct AnatomyBone {
     /// What the bone is in the body.
     pub role: Role,

@@ -6,14 +6,15 @@ use super::tpose;
 use crate::error::{Result, bail};
 use crate::rig::{BodyPart, HumanoidPose, Model, Role, Side};
 use glam::{Affine3A, Quat, Vec3};
+use serde::{Deserialize, Serialize};
 use std::sync::OnceLock;
 
 /// Holds a model's [`Body`], or why it has none, once that has been asked for.
 #[derive(Debug, Default)]
-pub struct BodyCache(OnceLock<Result<Body>>);
+pub struct BodyCache(pub(in crate::rig) OnceLock<Result<Body>>);
 
 /// A humanoid's bones, soles and hull, measured against the shared T-pose.
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Body {
     /// One bone for each role, parents first. The hips are the first of all.
     pub(super) bones: Vec<Bone>,
@@ -23,11 +24,12 @@ pub struct Body {
     pub(super) leg: f32,
     pub(super) soles: Soles,
     pub(super) hull: Hull,
-    anatomy: OnceLock<super::Anatomy>,
+    #[serde(skip)]
+    pub(in crate::rig) anatomy: OnceLock<super::Anatomy>,
 }
 
 /// The joint of one role.
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Bone {
     pub role: Role,
     pub joint: usize,

@@ -3,6 +3,7 @@
 use super::body::Body;
 use crate::rig::{BodyPart, Model, Part, Role, Surface};
 use glam::{Quat, Vec3};
+use serde::{Deserialize, Serialize};
 
 /// Each role with its radius in leg lengths, for where no mesh shows it.
 #[rustfmt::skip]
@@ -15,7 +16,7 @@ const BEARING: [(Role, f32); 9] = [
 const HEM: f32 = 0.15;
 
 /// The outermost points of the bones that can bear a body's weight.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Hull {
     /// Each bone with its outermost points, as offsets from its joint in the T-pose.
     outlines: Vec<(usize, Vec<Vec3>)>,

@@ -5,6 +5,7 @@ use super::body::Body;
 use crate::math::Bounds;
 use crate::rig::{Leg, Model, Side};
 use glam::{Quat, Vec3};
+use serde::{Deserialize, Serialize};
 
 /// Vertices within this many leg lengths of the ground outline a sole.
 const SOLE: f32 = 0.03;
@@ -14,7 +15,7 @@ const ON_THE_FLOOR: f32 = 0.2;
 const HEEL: f32 = 0.35;
 
 /// Both soles of a humanoid, in model units.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Soles {
     /// Each point's bone, and its offset from that bone's joint in the T-pose.
     points: Vec<(usize, Vec3)>,

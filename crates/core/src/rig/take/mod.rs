@@ -17,11 +17,12 @@ use super::{LegRig, Model, Pose, RawClip, Role};
 use crate::error::{Result, bail};
 use crate::math::{Transform, turned};
 use glam::{Affine3A, Quat, Vec2, Vec3, Vec3Swizzles, Vec4};
+use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::sync::Arc;
 
 /// A humanoid's take, ready to be searched and played.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Take {
     /// The frames a second of the clip that it was made of.
     pub source_rate: f64,
@@ -34,8 +35,10 @@ pub struct Take {
     /// The joints that hold one rotation throughout, which is not their rest.
     held: Vec<(JointMirror, Quat)>,
     /// Each frame's rotations of the moving joints, as multiples of 1 / 32767. Neighbouring frames agree in sign.
+    #[serde(with = "crate::stored")]
     rotations: Vec<[i16; 4]>,
     /// Each frame's translation of the hips.
+    #[serde(with = "crate::stored")]
     hips: Vec<Vec3>,
     /// The map that mirrors such a translation.
     hips_mirror: Affine3A,

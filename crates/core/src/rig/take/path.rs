@@ -5,6 +5,7 @@
 use super::Take;
 use crate::math::{Ease, Portable, turned, wrap_angle, yaw_of};
 use glam::{Vec2, Vec3, Vec3Swizzles};
+use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
 /// The standard deviations, in seconds, of the windows over which the position and the heading are smoothed.
@@ -43,9 +44,10 @@ impl RootFrame {
 }
 
 /// The root at each frame of a take.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct RootPath {
     /// The position along X and Z, and the yaw.
+    #[serde(with = "crate::stored")]
     frames: Vec<Vec3>,
     pub(super) segments: Vec<Range<usize>>,
 }

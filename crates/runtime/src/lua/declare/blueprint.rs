@@ -137,12 +137,17 @@ fn items(list: &Arg, most: usize) -> LuaResult<Vec<Arg>> {
 }
 
 fn picture(call: &Call, file: &Arg) -> LuaResult<Image> {
-    let path = super::character::resolve(call, file)?;
-    let mut pictures = crate::import::pictures::DecodedImages::default();
-    let added =
-        crate::lua::sandbox::unmetered(call.lua, || pictures.add(&call.context.assets.borrow_mut().read(&path)?));
-    let index = file.check(added.map_err(|error| error.context(path.display())))?;
-    Ok(pictures.images.swap_remove(index))
+    #[cfg(feature = "import")]
+    if call.context.host.pack.is_none() {
+        let path = super::character::resolve(call, file)?;
+        let mut pictures = crate::import::pictures::DecodedImages::default();
+        let added =
+            crate::lua::sandbox::unmetered(call.lua, || pictures.add(&call.context.assets.borrow_mut().read(&path)?));
+        let index = file.check(added.map_err(|error| error.context(path.display())))?;
+        return Ok(pictures.images.swap_remove(index));
+    }
+    // A pack holds no pictures, since the runtime draws nothing.
+    super::character::resolve(call, file).map(|_| Image { width: 1, height: 1, pixels: vec![u8::MAX; 4] })
 }
 
 fn position(arg: &Arg) -> LuaResult<Vec3> {
