@@ -22,6 +22,8 @@ mod library;
 mod render;
 mod save;
 mod shader;
+#[cfg(feature = "viewer")]
+mod system_library;
 mod terminal;
 #[cfg(test)]
 mod testing;
@@ -38,3 +40,6 @@ pub use moonrig_runtime::{
     AssetSource, BodyPart, Character, CharacterId, CharacterKey, Checkpoint, Disk, Edge, Error, ErrorKind, Event, Host,
     LayerId, LocalTransform, Memory, Options, Param, ParamId, Reason, Result, Role, Side, Terrain, TerrainHit,
 };
+#[cfg(feature = "viewer")]
+#[doc(hidden)]
+pub use system_library::SystemLibrary;

@@ -1,5 +1,8 @@
 //! The `moonrig` command.
 
+#[cfg(all(feature = "viewer", target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+mod delay_load;
+
 /// Lua and the history make many small blocks, which the system's allocator handles slowly.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -21,5 +24,7 @@ fn main() -> std::process::ExitCode {
             report(panic);
         }
     }));
+    #[cfg(all(feature = "viewer", target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+    moonrig::SystemLibrary::load_with(delay_load::load);
     moonrig::main()
 }

@@ -2,6 +2,7 @@
 //! because rodio's own sink drops the timestamps that give the latency.
 
 use super::mixer::{DisplayState, Mixer};
+use crate::system_library::SystemLibrary;
 use rodio::cpal::traits::{DeviceTrait, HostTrait, StreamTrait};
 use rodio::cpal::{self, BufferSize, ErrorKind, FromSample, SampleFormat, SizedSample, StreamConfig};
 use std::sync::{Arc, Mutex};
@@ -24,6 +25,9 @@ pub fn start(
     shared: &Arc<Shared>,
     on_failure: impl Fn() + Clone + Send + 'static,
 ) -> Result<cpal::Stream, cpal::Error> {
+    if !SystemLibrary::Sound.is_present() {
+        return Err(ErrorKind::DeviceNotAvailable.into());
+    }
     silence_alsa();
     let device = cpal::default_host().default_output_device().ok_or(ErrorKind::DeviceNotAvailable)?;
     let default = device.default_output_config()?;

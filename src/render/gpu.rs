@@ -21,21 +21,32 @@ pub struct Gpu {
 struct Fault(Arc<Mutex<Option<Error>>>);
 
 impl Gpu {
-    pub fn headless() -> Result<Self> {
-        Self::open(instance(), None)
+    /// Gives `build` a device with no window.
+    pub fn headless<T>(build: impl Fn(Self) -> Result<T>) -> Result<T> {
+        first_that_works(|instance, chosen| build(Self::open(instance, None, chosen)?))
     }
 
-    /// A device that can present to `window`, and that window's surface, not yet configured.
-    pub fn for_window(window: impl Into<wgpu::SurfaceTarget<'static>>) -> Result<(Self, wgpu::Surface<'static>)> {
-        let instance = instance();
-        let surface = instance.create_surface(window).map_err(|_| no_adapter())?;
-        Ok((Self::open(instance, Some(&surface))?, surface))
+    /// Gives `build` a device that can present to `window`, and that window's surface, not yet configured.
+    pub fn for_window<T>(
+        window: impl Into<wgpu::SurfaceTarget<'static>> + Clone,
+        build: impl Fn(Self, wgpu::Surface<'static>) -> Result<T>,
+    ) -> Result<T> {
+        first_that_works(|instance, chosen| {
+            let surface = instance.create_surface(window.clone()).map_err(|_| no_adapter())?;
+            build(Self::open(instance, Some(&surface), chosen)?, surface)
+        })
     }
 
-    fn open(instance: wgpu::Instance, compatible_surface: Option<&wgpu::Surface>) -> Result<Self> {
+    /// Opens the best adapter, whose back end it notes in `chosen` even if that then fails.
+    fn open(
+        instance: wgpu::Instance,
+        compatible_surface: Option<&wgpu::Surface>,
+        chosen: &mut Option<wgpu::Backend>,
+    ) -> Result<Self> {
         let power_preference = wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
         let options = wgpu::RequestAdapterOptions { power_preference, compatible_surface, ..Default::default() };
         let adapter = pollster::block_on(instance.request_adapter(&options)).map_err(|_| no_adapter())?;
+        *chosen = Some(adapter.get_info().backend);
         let wanted = wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
         let (device, queue) = pollster::block_on(adapter.request_device(&wanted)).map_err(|error| {
             Error::new(format!("can't open the graphics adapter '{}': {error}", adapter.get_info().name))
@@ -145,13 +156,24 @@ fn no_adapter() -> Error {
     Error::new(format!("no graphics adapter found; {remedy}"))
 }
 
-/// Makes the wgpu instance. On Linux with no `XDG_RUNTIME_DIR`, Mesa's device selection layer makes libwayland print a
-/// harmless error line while adapters are listed. wgpu has no way to leave Wayland out, and setting the variable from
-/// here is not thread-safe.
-fn instance() -> wgpu::Instance {
-    // Debug builds draw as release builds do, unless `WGPU_VALIDATION` or `WGPU_DEBUG` ask for more.
-    let flags = wgpu::InstanceFlags::empty();
-    wgpu::Instance::new(
-        wgpu::InstanceDescriptor { flags, ..wgpu::InstanceDescriptor::new_without_display_handle() }.with_env(),
-    )
+/// Makes an attempt with the best graphics back end, and after a failure with each of the others. `WGPU_BACKEND` limits
+/// the choice. The error is the first one's.
+fn first_that_works<T>(attempt: impl Fn(wgpu::Instance, &mut Option<wgpu::Backend>) -> Result<T>) -> Result<T> {
+    let mut failed = wgpu::Backends::empty();
+    let mut first_error = None;
+    loop {
+        // Debug builds draw as release builds do, unless `WGPU_VALIDATION` or `WGPU_DEBUG` ask for more.
+        let flags = wgpu::InstanceFlags::empty();
+        let mut wanted =
+            wgpu::InstanceDescriptor { flags, ..wgpu::InstanceDescriptor::new_without_display_handle() }.with_env();
+        wanted.backends -= failed;
+        let mut chosen = None;
+        let error = match attempt(wgpu::Instance::new(wanted), &mut chosen) {
+            Ok(built) => return Ok(built),
+            Err(error) => first_error.take().unwrap_or(error),
+        };
+        let Some(backend) = chosen else { return Err(error) };
+        failed |= backend.into();
+        first_error = Some(error);
+    }
 }

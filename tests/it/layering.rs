@@ -6,6 +6,7 @@ use std::process::Command;
 
 /// The modules of `src/`. Each may use only those in the rows above its own.
 const ROWS: &[&[&str]] = &[
+    &["delay_load", "system_library"],
     &["analysis", "audio", "save", "shader", "terminal", "view", "watch"],
     &["export", "headless", "render"],
     &["testkit"],

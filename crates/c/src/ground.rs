@@ -1,12 +1,9 @@
 //! The host's collision world, through a callback.
 
 use crate::pointers::Text;
-use moonrig_runtime::{Terrain, TerrainHit};
+use moonrig_runtime::{SurfaceNames, Terrain, TerrainHit};
 use std::ffi::c_void;
-use std::sync::{Arc, OnceLock};
-
-/// How many different surface names a host can report. Any further ones read as the floor's name.
-const MAX_SURFACES: usize = 256;
+use std::sync::Arc;
 
 /// A question to the host's world: a ray, or a sphere that moves.
 #[repr(C)]
@@ -55,15 +52,14 @@ impl MoonrigGround {
 
     pub fn terrain(self) -> Option<Arc<dyn Terrain>> {
         self.cast?;
-        let rays = Rays { ground: self, surfaces: [const { OnceLock::new() }; MAX_SURFACES] };
+        let rays = Rays { ground: self, surfaces: SurfaceNames::default() };
         Some(if self.has_spheres { Arc::new(Spheres(rays)) } else { Arc::new(rays) })
     }
 }
 
 struct Rays {
     ground: MoonrigGround,
-    /// Copies of the names seen so far, which a hit can borrow.
-    surfaces: [OnceLock<Box<str>>; MAX_SURFACES],
+    surfaces: SurfaceNames,
 }
 
 struct Spheres(Rays);
@@ -78,10 +74,7 @@ impl Rays {
         let mut hit = MoonrigHit { distance: f32::NAN, normal: [0.0; 3], surface: Text::NULL };
         // SAFETY: the host keeps the function and its data for as long as the scene is open.
         let is_hit = unsafe { self.ground.cast?(self.ground.user, cast, &mut hit) };
-        let surface = || {
-            let name = hit.surface.given()?;
-            self.surfaces.iter().map(|slot| &**slot.get_or_init(|| name.into())).find(|known| *known == name)
-        };
+        let surface = || Some(&**self.surfaces.intern(hit.surface.given()?)?);
         is_hit.then(|| TerrainHit {
             distance: hit.distance,
             normal: hit.normal,

@@ -34,5 +34,5 @@ pub use host::Host;
 #[doc(hidden)]
 pub use host::Tools;
 pub use moonrig_core::error::{Error, ErrorKind, Result};
-pub use moonrig_core::ground::{Terrain, TerrainHit};
+pub use moonrig_core::ground::{SurfaceNames, Terrain, TerrainHit};
 pub use moonrig_core::rig::{BodyPart, Role, Side};

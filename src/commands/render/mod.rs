@@ -154,7 +154,7 @@ pub fn run(args: &Args) -> Result<()> {
     let mut sim = SceneSource { is_heard: ffmpeg.is_some(), ..SceneSource::new(&args.script) }.open(&recording)?;
     headless::print_messages(&mut sim)?;
     args.setup.saver(&sim).check(&args.destination())?;
-    let mut renderer = Renderer::new(&Gpu::headless()?, PICTURE_FORMAT)?;
+    let mut renderer = Gpu::headless(|gpu| Renderer::new(&gpu, PICTURE_FORMAT))?;
     load_shaders(&args.script, &mut renderer)?;
     let bytes = match (args.kind(), args.seconds) {
         (Kind::Png, None) => still(args, &mut sim, recording, &mut renderer)?,

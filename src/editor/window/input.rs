@@ -2,6 +2,7 @@
 //! rest are the script's. Axes are rounded and sent only when they change, to keep recordings small.
 
 use crate::editor::ui::Command;
+use crate::system_library::SystemLibrary;
 use gilrs::{Button, EventType, Gilrs};
 use moonrig_core::scene::{Axis, Input, Key};
 use winit::keyboard::KeyCode;
@@ -98,7 +99,7 @@ pub struct Analog {
 
 impl Analog {
     pub fn open() -> Self {
-        Self { pads: Gilrs::new().ok() }
+        Self { pads: if SystemLibrary::Devices.is_present() { Gilrs::new().ok() } else { None } }
     }
 
     /// Returns the new inputs from every gamepad, as if they were one.

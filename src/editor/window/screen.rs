@@ -33,13 +33,17 @@ pub struct Screen {
 
 impl Screen {
     pub fn open(window: Arc<Window>) -> Result<Self> {
-        let (gpu, surface) = Gpu::for_window(window.clone())?;
+        Gpu::for_window(window.clone(), |gpu, surface| Self::on(window.clone(), gpu, surface))
+    }
+
+    fn on(window: Arc<Window>, gpu: Gpu, surface: wgpu::Surface<'static>) -> Result<Self> {
         let config = configuration(&gpu, &surface)?;
         let options = egui_wgpu::RendererOptions { dithering: false, ..Default::default() };
         let mut painter = egui_wgpu::Renderer::new(&gpu.device, config.format, options);
         let picture = picture_texture(&gpu, [1, 1]);
         let picture_id = painter.register_native_texture(&gpu.device, &as_stored(&picture), FilterMode::Nearest);
         let renderer = if gpu.is_software() { Renderer::draft } else { Renderer::new }(&gpu, PICTURE_FORMAT)?;
+        gpu.check()?;
         Ok(Self {
             window,
             renderer,

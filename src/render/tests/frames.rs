@@ -111,7 +111,7 @@ fn sizes_are_kept_or_refused() {
 
 #[test]
 fn device_errors_are_returned() {
-    let gpu = Gpu::headless().unwrap();
+    let gpu = Gpu::headless(Ok).unwrap();
     assert!(
         Renderer::new(&gpu, wgpu::TextureFormat::Rgba8Uint).is_ok_and(|mut r| picture(
             &mut r,

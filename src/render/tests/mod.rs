@@ -23,7 +23,7 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 const SIZE: [u32; 2] = [96, 96];
 const FRONT: Angle = Angle { yaw: 0.0, pitch: 0.0 };
 
-static GPU: LazyLock<Gpu> = LazyLock::new(|| Gpu::headless().unwrap());
+static GPU: LazyLock<Gpu> = LazyLock::new(|| Gpu::headless(Ok).unwrap());
 static HERO: LazyLock<Arc<Model>> =
     LazyLock::new(|| load(&Path::new(env!("CARGO_MANIFEST_DIR")).join("assets/hero.glb")));
 

@@ -21,7 +21,7 @@ impl FailurePictures {
     /// Renders a PNG that frames one instance, or all. Returns `None` where there is no adapter, or past
     /// [`MAX_PICTURES`].
     pub fn png(&mut self, frame: &Frame, instance: Option<usize>) -> Option<Result<Vec<u8>>> {
-        let find = || Renderer::new(&Gpu::headless().ok()?, PICTURE_FORMAT).ok();
+        let find = || Renderer::new(&Gpu::headless(Ok).ok()?, PICTURE_FORMAT).ok();
         if self.taken == MAX_PICTURES {
             return None;
         }

@@ -11,7 +11,7 @@ pub(crate) mod tests;
 
 pub use piece::{Piece, Placement};
 pub use shapes::Shape;
-pub use terrain::{MAX_CAST_DISTANCE, Terrain, TerrainHit};
+pub use terrain::{MAX_CAST_DISTANCE, SurfaceNames, Terrain, TerrainHit};
 
 use crate::error::{Error, Result, bail};
 use crate::math::Transform;

@@ -65,6 +65,25 @@ pub struct TerrainHit<'a> {
     pub surface: &'a str,
 }
 
+/// Keeps the surface names that a [`Terrain`] meets, so that its hits can borrow them. It holds up to 256.
+pub struct SurfaceNames([OnceLock<Arc<str>>; MAX_SURFACES]);
+
+impl Default for SurfaceNames {
+    fn default() -> Self {
+        Self([const { OnceLock::new() }; MAX_SURFACES])
+    }
+}
+
+impl SurfaceNames {
+    /// The kept copy of a name. None if the name is empty, or there is no more room.
+    pub fn intern(&self, name: &str) -> Option<&Arc<str>> {
+        if name.is_empty() {
+            return None;
+        }
+        self.0.iter().map(|slot| slot.get_or_init(|| name.into())).find(|known| ***known == *name)
+    }
+}
+
 fn sweep_by_rays<T: Terrain + ?Sized>(
     terrain: &T,
     center: Vec3,
@@ -115,7 +134,7 @@ fn facing(normal: Vec3, direction: Vec3) -> Vec3 {
 pub(super) struct HostTerrain {
     terrain: Arc<dyn Terrain>,
     /// The names seen so far, so that an event can hold one without allocating.
-    surfaces: [OnceLock<Arc<str>>; MAX_SURFACES],
+    surfaces: SurfaceNames,
 }
 
 /// A hit whose distance is in range and whose normal has unit length and faces the cast.
@@ -128,7 +147,7 @@ pub(super) struct CheckedHit<'a> {
 
 impl HostTerrain {
     pub fn new(terrain: Arc<dyn Terrain>) -> Self {
-        Self { terrain, surfaces: [const { OnceLock::new() }; MAX_SURFACES] }
+        Self { terrain, surfaces: SurfaceNames::default() }
     }
 
     pub fn is_thread_safe(&self) -> bool {
@@ -149,16 +168,10 @@ impl HostTerrain {
         (0.0..=reach).contains(&hit.distance).then(|| CheckedHit {
             distance: hit.distance,
             normal: facing(hit.normal.into(), direction),
-            surface: self.intern(hit.surface),
+            surface: self.surfaces.intern(hit.surface),
         })
     }
 
-    fn intern(&self, name: &str) -> Option<&Arc<str>> {
-        if name.is_empty() {
-            return None;
-        }
-        self.surfaces.iter().map(|slot| slot.get_or_init(|| name.into())).find(|known| ***known == *name)
-    }
 }
 
 impl std::fmt::Debug for HostTerrain {

@@ -171,15 +171,31 @@ impl TableLocation {
     }
 }
 
-/// The value of each string that is written out in some Lua, in order.
-pub fn string_literals(text: &str) -> Vec<String> {
+/// A string that is written out in some Lua.
+pub struct StringLiteral {
+    /// What it holds, with its escapes read.
+    pub value: String,
+    /// Whether it comes straight after `require`.
+    pub is_module: bool,
+}
+
+/// Lists the strings of some Lua, in order.
+pub fn string_literals(text: &str) -> Vec<StringLiteral> {
     let Ok(lua) = mlua::Lua::new_with(mlua::StdLib::NONE, mlua::LuaOptions::default()) else { return Vec::new() };
-    let value = |(token, _)| match token {
+    let mut is_module = false;
+    let literal = |(token, _)| match token {
         // Lua itself reads the escapes. The token is one string, so nothing else is run.
-        Token::Text { written, .. } => lua.load(format!("return {written}")).eval().ok(),
-        _ => None,
+        Token::Text { written, .. } => {
+            let is_module = std::mem::take(&mut is_module);
+            Some(StringLiteral { value: lua.load(format!("return {written}")).eval().ok()?, is_module })
+        }
+        Token::Sign('(') => None,
+        other => {
+            is_module = matches!(other, Token::Word(word) if word == "require");
+            None
+        }
     };
-    tokenize(text).into_iter().filter_map(value).collect()
+    tokenize(text).into_iter().filter_map(literal).collect()
 }
 
 fn tokenize(text: &str) -> Vec<(Token, u32)> {

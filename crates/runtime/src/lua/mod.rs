@@ -22,7 +22,7 @@ mod state;
 mod tasks;
 
 pub use context::{LuaError, LuaResult, Message, Observer, ScriptContext};
-pub use locate::string_literals;
+pub use locate::{StringLiteral, string_literals};
 pub use outline::{Declaration, Outline};
 pub use reload::ScriptSnapshot;
 pub use script::{FunctionCost, Script};

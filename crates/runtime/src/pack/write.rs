@@ -2,9 +2,9 @@
 
 use super::format::{BlobId, Container, Entry, Index, ModelEntry, deflate, encode, key_of};
 use crate::Host;
-use crate::assets::{AssetSource, Assets, Files, is_bundled, kinds};
+use crate::assets::{AssetSource, Assets, Files, folded, is_bundled, kinds};
 use crate::import::{cues, is_model_name, sound, text};
-use crate::lua::string_literals;
+use crate::lua::{StringLiteral, string_literals};
 use crate::sim::Sim;
 use indexmap::IndexSet;
 use moonrig_core::error::{Error, Result, bail};
@@ -127,43 +127,49 @@ impl Packer {
         Ok(())
     }
 
-    /// Adds what the strings in a Lua file name, since a line is usually opened only when it is said. A string that
-    /// names a folder below the file's own adds the sounds in it.
+    /// Adds what the strings in a Lua file name, since a line is usually opened only when it is said.
     fn add_named_in(&mut self, script: &Path, source: &[u8]) -> Result<()> {
         let strings = string_literals(&text::decode(source));
-        let paths: Vec<PathBuf> = strings.iter().map(|string| self.files.beside(script, string)).collect();
-        for (index, (string, path)) in strings.iter().zip(&paths).enumerate() {
-            let module = self.files.beside(script, &format!("{}.lua", string.replace('.', "/")));
-            if self.files.exists(&module) && self.is_text(&module) {
-                self.add_text(&module)?;
-            }
-            let folder = string.rsplit_once(['/', '\\']).map(|(folder, _)| folder);
-            let is_named =
-                |folder: &&str| matches!(Path::new(folder).components().next_back(), Some(Component::Normal(_)));
-            if !self.files.exists(path) || self.files.is_folder(path) {
-                let folder = folder.filter(is_named).map(|folder| self.files.beside(script, folder));
-                let is_start_of_name = path.extension().is_none() || string.contains('%');
-                let entries =
-                    folder.filter(|_| is_start_of_name).and_then(|folder| self.files.visible_in(&folder).ok());
-                entries
-                    .into_iter()
-                    .flatten()
-                    .filter(|entry| is_playable(entry))
-                    .try_for_each(|entry| self.add(&entry))?;
-            } else if is_playable(path) {
-                self.add(path)?;
-                for near in index.saturating_sub(NEARBY_STRINGS)..strings.len().min(index + NEARBY_STRINGS + 1) {
-                    if !self.files.exists(&paths[near]) {
-                        self.transcripts.entry(path.clone()).or_default().insert(strings[near].as_str().into());
-                    } else if self.is_text(&paths[near]) {
-                        self.add_words(path, &paths[near])?;
+        for (index, StringLiteral { value, is_module }) in strings.iter().enumerate() {
+            let path =
+                self.files.beside(script, &if *is_module { value.replace('.', "/") + ".lua" } else { value.clone() });
+            if !self.is_file(&path) {
+                self.sounds_begun_by(script, value).iter().try_for_each(|sound| self.add(sound))?;
+            } else if is_playable(&path) {
+                self.add(&path)?;
+                for near in
+                    &strings[index.saturating_sub(NEARBY_STRINGS)..strings.len().min(index + NEARBY_STRINGS + 1)]
+                {
+                    let file = self.files.beside(script, &near.value);
+                    if !self.is_file(&file) {
+                        self.transcripts.entry(path.clone()).or_default().insert(near.value.as_str().into());
+                    } else if self.is_text(&file) {
+                        self.add_words(&path, &file)?;
                     }
                 }
-            } else if self.is_text(path) {
-                self.add_text(path)?;
+            } else if self.is_text(&path) {
+                self.add_text(&path)?;
             }
         }
         Ok(())
+    }
+
+    fn is_file(&self, path: &Path) -> bool {
+        self.files.exists(path) && !self.files.is_folder(path)
+    }
+
+    /// The sounds whose paths a string could be the start of, as `"lines/"` and `"lines/intro_%d.ogg"` are. The string
+    /// must name their folder.
+    fn sounds_begun_by(&self, script: &Path, string: &str) -> Vec<PathBuf> {
+        let Some((folder, name)) = string.rsplit_once(['/', '\\']) else { return Vec::new() };
+        if !matches!(Path::new(folder).components().next_back(), Some(Component::Normal(_))) {
+            return Vec::new();
+        }
+        let start = folded(name.split('%').next().unwrap_or_default());
+        let entries = self.files.visible_in(&self.files.beside(script, folder)).unwrap_or_default().into_iter();
+        entries
+            .filter(|entry| is_playable(entry) && folded(entry.file_name().unwrap_or_default()).starts_with(&start))
+            .collect()
     }
 
     /// Prepares every clip and line, and writes the pack.

@@ -129,7 +129,11 @@ fn clearer(cause: &str) -> Option<String> {
     if matches!(cause, "" | "nil" | "<no error object>") {
         return Some("an error was raised with no message".into());
     }
-    if let Some((kind @ ("table" | "function" | "thread" | "userdata"), _)) = cause.split_once(": 0x") {
+    // Windows writes an address with no `0x`.
+    if let Some((kind @ ("table" | "function" | "thread" | "userdata"), address)) = cause.split_once(": ")
+        && address.len() >= 5
+        && u64::from_str_radix(address.trim_start_matches("0x"), 16).is_ok()
+    {
         return Some(format!("an error was raised with a {kind} in place of a message"));
     }
     let variable = cause.strip_prefix("attempt to ")?.split_once(" a nil value (")?.1.strip_suffix("')")?;

@@ -1,0 +1,70 @@
+# shellcheck shell=bash disable=SC2154,SC2030,SC2031 # `dev` sources this. Each build is a subshell, with its own variables.
+# `./dev dist`: builds the downloads, which need no Rust.
+
+# shellcheck source=/dev/null
+source tools/dev/cross.sh
+# shellcheck source=/dev/null
+source tools/dev/godot.sh
+
+dist=$target_dir/dist
+version=$(sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+
+dist_host() (
+  step cargo build --locked --release
+  "$python" tools/dist.py --version "$version" --target "$(rustc --print host-tuple)" "$target_dir/release" "$dist"
+)
+
+dist_windows() (
+  for_windows
+  step cargo build --locked --release --target "$WINDOWS"
+  "$python" tools/dist.py --version "$version" --target "$WINDOWS" "$target_dir/$WINDOWS/release" "$dist"
+)
+
+dist_web() (
+  need_node_modules
+  build_web
+  step cargo run --locked --quiet -- export scripts/demo.lua -o engines/three/sample/out --force
+  cp LICENSE-* crates/core/data/LICENSE-CMUDICT engines/three
+  mkdir -p "$dist"
+  cd engines/three || exit
+  npm run --silent types
+  npm pack --silent --pack-destination "$dist"
+  rm LICENSE-*
+)
+
+# godot_project FOLDER LIBRARIES makes the sample project, with the addon's library and the demo's files in it.
+godot_project() {
+  rm -rf "$1"
+  mkdir -p "$1"/{addons/moonrig/bin,assets,scripts}
+  cp -r engines/godot/sample/. "$1"
+  cp LICENSE-* crates/core/data/LICENSE-CMUDICT "$1/addons/moonrig"
+  find "$2" -maxdepth 1 \( -name '*moonrig_godot.so' -o -name 'moonrig_godot.dll' -o -name '*moonrig_godot.dylib' \) \
+    -exec cp {} "$1/addons/moonrig/bin" \;
+  cp assets/{hero.glb,hello.ogg,peppers.ogg} "$1/assets"
+  cp scripts/demo.lua "$1/scripts"
+}
+
+dist_godot() (
+  local name
+  name=moonrig-godot-$version-$(rustc --print host-tuple)
+  step cargo build --locked --release --package moonrig-godot
+  godot_project "$dist/$name" "$target_dir/release"
+  cd "$dist" || exit
+  "$python" -m zipfile --create "$name.zip" "$name"
+  rm -r "$name"
+)
+
+python=$(command -v python3 || command -v python) || fail "Python 3.11 or later is needed"
+
+dist() {
+  shift
+  (($#)) || set -- host windows
+  local name
+  for name in "$@"; do
+    declare -F "dist_$name" >/dev/null || fail "there is no download '$name'; ./dev help lists them"
+  done
+  for name in "$@"; do
+    "dist_$name"
+  done
+  say "wrote $(cd "$dist" && echo *) in $dist"
+}
