@@ -37,8 +37,9 @@ mod watch;
 pub use commands::main;
 pub use library::Scene;
 pub use moonrig_runtime::{
-    AssetSource, BodyPart, Character, CharacterId, CharacterKey, Checkpoint, Disk, Edge, Error, ErrorKind, Event, Host,
-    LayerId, LocalTransform, Memory, Options, Param, ParamId, Reason, Result, Role, Side, Terrain, TerrainHit,
+    AssetSource, Binding, BodyPart, Bone, Camera, Character, CharacterId, CharacterKey, Checkpoint, Disk, Edge, Error,
+    ErrorKind, Event, Host, LayerId, Line, LocalTransform, Memory, Options, Param, ParamId, ParamInfo, Piece, Reason,
+    Result, Role, Samples, Side, SurfaceNames, Terrain, TerrainHit,
 };
 #[cfg(feature = "viewer")]
 #[doc(hidden)]

@@ -39,10 +39,36 @@ jobs:
           moonrig new game
           moonrig test
           moonrig bake game/hero.lua -o hero.glb --seconds 1
+
+  downloads:
+    if: github.ref_type == 'tag'
+    strategy:
+      fail-fast: false
+      matrix:
+        # The oldest Ubuntu gives the download that runs on the most systems.
+        os: [ubuntu-22.04, macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: rustup update stable
+      - run: ./dev dist host godot
+      - if: runner.os == 'Linux'
+        uses: mamba-org/setup-micromamba@v2
+      - if: runner.os == 'Linux'
+        run: ./dev dist web
+      - name: Use the wheel in an empty folder
+        run: |
+          python -m pip install target/dist/*.whl
+          cd "$(mktemp -d)"
+          moonrig new game
+          moonrig test
       - uses: actions/upload-artifact@v4
         with:
           name: moonrig-${{ runner.os }}
-          path: |
-            target/installed/bin/
-            LICENSE-*
-            crates/core/data/LICENSE-CMUDICT
+          path: target/dist/

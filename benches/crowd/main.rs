@@ -3,7 +3,7 @@
 mod scalar;
 mod workload;
 
-use criterion::{Criterion, SamplingMode, criterion_group, criterion_main};
+use criterion::{Criterion, SamplingMode, criterion_group};
 use std::hint::black_box;
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -79,4 +79,14 @@ fn crowd(criterion: &mut Criterion) {
 }
 
 criterion_group!(benches, crowd);
-criterion_main!(benches);
+
+/// With `--write FOLDER`, it only writes the scene of 1,000 characters, for another host to time.
+fn main() -> std::io::Result<()> {
+    let Some(folder) = std::env::args().skip_while(|argument| argument != "--write").nth(1) else {
+        benches();
+        Criterion::default().configure_from_args().final_summary();
+        return Ok(());
+    };
+    fs::create_dir_all(&folder)?;
+    write_project(folder.as_ref(), 1000, 3, false)
+}

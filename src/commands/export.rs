@@ -66,13 +66,6 @@ pub fn run(args: &Args) -> Result<()> {
     let output = |name: &str| Output::chosen(args.output.join(name)).recognised_by(recogniser(name));
     let mut files: Vec<(Output, Vec<u8>)> = vec![(output(SCHEMA_FILE.0), SCHEMA_FILE.1.into())];
     let mut reports = Vec::new();
-    if !source.is_model() {
-        let Packed { bytes, files: packed } = pack(args, &recording)?;
-        let name = Path::new(args.script.file_name().unwrap_or_default()).with_extension(pack::EXTENSION);
-        let (name, kilobytes) = (name.to_string_lossy(), bytes.len().div_ceil(1000));
-        reports.push(format!("{name}: the whole scene, in {kilobytes} kB\n  {}", contents(&packed)));
-        files.push((output(&name), bytes));
-    }
     for (&index, stem) in chosen.iter().zip(&stems) {
         let export = GraphExport::new(&sim.scene().characters[index], &sim.outline(index), &args.script, stem)?;
         files.extend(
@@ -82,13 +75,24 @@ pub fn run(args: &Args) -> Result<()> {
         );
         reports.push(export.report());
     }
+    let pack_name = Path::new(args.script.file_name().unwrap_or_default()).with_extension(pack::EXTENSION);
+    let pack_name = pack_name.to_string_lossy();
     if args.setup.input.is_some() {
+        // Playing the recording is the only part that takes long.
         let outputs: Vec<Output> = stems.iter().map(|stem| output(&format!("{stem}.proof.jsonl"))).collect();
         let saver = args.setup.saver(&sim);
         files.iter().try_for_each(|(output, bytes)| saver.check_contents(output, || Some(bytes.clone())))?;
-        outputs.iter().try_for_each(|output| saver.check(output))?;
-        let proofs = proofs(&mut sim, recording, &chosen)?;
+        outputs.iter().chain([&output(&pack_name)]).try_for_each(|output| saver.check(output))?;
+        let proofs = proofs(&mut sim, recording.clone(), &chosen)?;
         files.extend(outputs.into_iter().zip(proofs.into_iter().map(|proof| proof.text.into_bytes())));
+    }
+    if !source.is_model() {
+        let Packed { bytes, files: packed } = pack(args, &recording)?;
+        reports.insert(
+            0,
+            format!("{pack_name}: the whole scene, in {} kB\n  {}", bytes.len().div_ceil(1000), contents(&packed)),
+        );
+        files.push((output(&pack_name), bytes));
     }
     args.setup.saver(&sim).write(&files)?;
     reports.into_iter().for_each(say);

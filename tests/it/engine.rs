@@ -5,11 +5,10 @@ use serde_json::Value;
 use std::process::Command;
 
 impl Project {
-    /// Runs Node in this folder, where it finds three.js.
-    pub fn node(&self, args: &[&str]) -> String {
+    /// Runs Node in this folder.
+    fn node(&self, args: &[&str]) -> String {
         let modules = repository().join("engines/three/node_modules");
         assert!(modules.is_dir(), "run `./dev test`, or `npm ci` in engines/three");
-        std::os::unix::fs::symlink(modules, self.path("node_modules")).ok();
         let ran = Command::new("node").args(args).current_dir(self.path("")).output().unwrap();
         assert!(ran.status.success(), "{args:?}: {}", String::from_utf8_lossy(&ran.stderr));
         String::from_utf8(ran.stdout).unwrap()

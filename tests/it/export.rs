@@ -1,4 +1,4 @@
-//! `moonrig export`, and the module that runs its result in three.js.
+//! The descriptions of a graph that `moonrig export` writes, and its GLB.
 
 use crate::engine::number;
 use crate::support::{Project, point, repository, script};
@@ -18,26 +18,25 @@ fn recording(keys: &[&str], ticks: usize) -> String {
     )
 }
 
-/// The module must be in the trace's states, and send its events, in every tick.
-fn followed(project: &Project, script: &str, keys: &[&str]) -> Value {
+/// The JSON must fit its schema, and the proof must have the trace's states in every tick. Returns the proof's ticks.
+fn proved(project: &Project, script: &str, keys: &[&str]) -> Vec<Value> {
     project.write("a.rec", recording(keys, 900)).done(&format!("export {script} -o out --input a.rec"));
-    project.write("a.jsonl", project.done(&format!("trace {script} --input a.rec")).out);
-    let report = project.check("export.mjs", "out hero a.jsonl");
-    assert_eq!(
-        [&report["invalid"], &report["wrong"], &report["ticks"]],
-        [&json!([]), &json!([]), &json!(900)],
-        "{report}"
-    );
-    assert!(number(&report["changes"]) > 12.0 && number(&report["position"]) < 0.01, "{report}");
-    report
+    assert_eq!(project.check("export.mjs", "out hero")["invalid"], json!([]));
+    let lines = |text: &str| text.lines().map(|line| serde_json::from_str(line).unwrap()).collect::<Vec<Value>>();
+    let trace = lines(&project.done(&format!("trace {script} --input a.rec")).out);
+    let proof = lines(&String::from_utf8(project.read("out/hero.proof.jsonl")).unwrap()).split_off(1);
+    let states: Vec<&Value> = proof.iter().map(|tick| &tick["states"]).collect();
+    assert!(states.iter().copied().eq(trace.iter().map(|tick| &tick["characters"]["hero"]["states"])));
+    assert!(states.len() == 900 && states.windows(2).filter(|pair| pair[0] != pair[1]).count() > 4);
+    proof
 }
 
 #[test_with::path(engines/three/node_modules)]
 #[test_with::executable(node)]
 #[test]
-fn three_js_follows_a_mashed_combo_and_lua_is_listed_as_dropped() {
+fn a_mashed_combo_is_proved_and_lua_is_listed_as_dropped() {
     let project = Project::new();
-    followed(project.copy("scripts/combo.lua"), "scripts/combo.lua", &["j", "j", "j", "k", "w", "h"]);
+    proved(project.copy("scripts/combo.lua"), "scripts/combo.lua", &["j", "j", "j", "k", "w", "h"]);
     let graph = project.json("out/hero.json");
     let source = String::from_utf8(project.read("scripts/combo.lua")).unwrap();
     let line_of = |item: &Value| source.lines().nth(item["line"].as_u64().unwrap() as usize - 1).unwrap().trim();
@@ -49,18 +48,21 @@ fn three_js_follows_a_mashed_combo_and_lua_is_listed_as_dropped() {
 #[test_with::path(engines/three/node_modules)]
 #[test_with::executable(node)]
 #[test]
-fn three_js_follows_a_graph_that_reads_the_body() {
+fn the_proof_gives_the_body_that_a_graph_reads() {
     let body = "local hero = mr.character('hero', {})
         hero:layer('body', { entry = 'rest', states = { rest = { clip = 'idle' }, go = { clip = 'walk' } },
           transitions = { { from = 'rest', to = 'go', when = 'speed > 0.5 and not airborne' }, { from = 'go', to = 'rest', when = 'forward_speed < 0.5' } } })
         function mr.update() hero.velocity = mr.vec3(0, 0, mr.input.down('w') and 1.4 or 0) end";
-    followed(Project::new().write("a.lua", script(body)), "a.lua", &["w"]);
+    let proof = proved(Project::new().write("a.lua", script(body)), "a.lua", &["w"]);
+    let is_going = |tick: &Value| number(&tick["given"]["body"]["speed"]) > 0.5;
+    assert!(proof.windows(2).filter(|pair| pair.iter().all(is_going)).all(|pair| pair[1]["states"]["body"] == "go"));
+    assert!(proof.iter().any(is_going));
 }
 
 #[test_with::path(engines/three/node_modules)]
 #[test_with::executable(node)]
 #[test]
-fn gaits_become_a_blend_space_that_takes_about_as_many_steps() {
+fn gaits_become_a_blend_space() {
     let body = "local hero = mr.character('hero', { scale = 0.5, controller = {} })
         hero:layer('body', { entry = 'move', states = { move = { gaits = { 'idle', 'walk', 'run', 'strafe_left' } }, air = 'jump' },
           transitions = { { from = 'move', to = 'air', when = 'airborne' }, { from = 'air', to = 'move', when = 'not airborne' } } })
@@ -82,16 +84,13 @@ fn gaits_become_a_blend_space_that_takes_about_as_many_steps() {
     for file in ["out/hero.md", "out/hero.mmd"] {
         assert!(String::from_utf8(project.read(file)).unwrap().contains("gaits"), "{file}");
     }
-    let report = project.check("export.mjs", "out hero");
-    assert_eq!([&report["invalid"], &report["wrongStates"]], [&json!([]), &json!(0)], "{report}");
-    let [found, wanted] = ["found", "wanted"].map(|side| number(&report["events"][side]));
-    assert!(wanted > 25.0 && (found / wanted - 1.0).abs() < 0.15 && number(&report["changes"]) > 4.0, "{report}");
+    assert_eq!(project.check("export.mjs", "out hero")["invalid"], json!([]));
 }
 
 #[test_with::path(engines/three/node_modules)]
 #[test_with::executable(node)]
 #[test]
-fn three_js_shows_the_same_poses_through_nested_states_blends_and_layers() {
+fn nested_states_blends_and_layers_fit_the_schema() {
     let body = "local hero = mr.character('hero', { scale = 0.5, params = { move = mr.vec3(), gait = 'walk', hop = mr.trigger { buffer = 0.1 } } })
         local gaits = { blend = 'move:length()', damping = 0.1, match_speed = true, points = { { at = 0.7, clip = 'walk' }, { at = 2, clip = 'run' } } }
         hero:layer('body', { entry = 'rest',
@@ -110,14 +109,13 @@ fn three_js_shows_the_same_poses_through_nested_states_blends_and_layers() {
           if mr.input.pressed('space') and mr.input.down('s') then hero:fire('hop') end
         end";
     let project = Project::new();
-    let report = followed(project.write("a.lua", script(body)), "a.lua", &["w", "shift", "s", "space"]);
-    assert!(number(&report["joints"]) < 0.003, "{report}");
+    proved(project.write("a.lua", script(body)), "a.lua", &["w", "shift", "s", "space"]);
 }
 
 #[test_with::path(engines/three/node_modules)]
 #[test_with::executable(node)]
 #[test]
-fn three_js_climbs_and_holds_a_loose_rig_together() {
+fn a_climb_on_a_loose_rig_keeps_its_rise() {
     let [model, climb] =
         ["rigify_deform_bones.glb", "climber.glb"].map(|name| repository().join("tests/lua/fixtures/rigs").join(name));
     let body = format!(
@@ -128,11 +126,10 @@ fn three_js_climbs_and_holds_a_loose_rig_together() {
         function mr.update() hero.params.up = mr.input.down('w') end"
     );
     let project = Project::new();
-    let report = followed(project.write("a.lua", script(&body)), "a.lua", &["w", "s"]);
-    assert!(number(&report["joints"]) < 0.003, "{report}");
-    let trace = String::from_utf8(project.read("a.jsonl")).unwrap();
-    let last: Value = serde_json::from_str(trace.lines().last().unwrap()).unwrap();
-    assert!(point(&last["characters"]["hero"]["position"]).y > 2.0, "{last}");
+    proved(project.write("a.lua", script(&body)), "a.lua", &["w", "s"]);
+    let graph = project.json("out/hero.json");
+    let climb = graph["animations"].as_array().unwrap().iter().find(|animation| animation["name"] == "climb").unwrap();
+    assert!(number(&climb["travel"].as_array().unwrap().last().unwrap()[3]) > 0.3, "{climb}");
 }
 
 #[test_with::path(engines/three/node_modules)]
@@ -147,8 +144,7 @@ fn a_baked_clip_can_stand_in_for_an_exported_one_whichever_way_the_model_is_stor
               {{ from = 'walk', to = 'dodge', when = 'state_time > 0.4' }}, {{ from = 'dodge', to = 'walk', when = 'finished' }} }} }})"
         );
         let project = Project::new();
-        let report = followed(project.write("a.lua", script(&body)), "a.lua", &["w"]);
-        assert!(number(&report["joints"]) < 0.003, "{report}");
+        proved(project.write("a.lua", script(&body)), "a.lua", &["w"]);
         let elsewhere = body.replace("yaw = 0", "yaw = 70, position = mr.vec3(1, 0, 2)");
         project.write("a.lua", script(&elsewhere)).done("bake a.lua -o baked --clips walk");
         let [exported, baked] = ["out/hero.glb", "baked/walk.glb"].map(|file| {

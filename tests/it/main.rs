@@ -1,18 +1,16 @@
 //! Tests of the `moonrig` binary, as a user runs it. They are one program, so that it is linked once.
 
 mod assertions;
-#[cfg(unix)]
 mod bake;
 mod bench;
+mod binding;
 mod commands;
 mod corpus;
 mod course;
 mod cycles;
 #[cfg(all(feature = "viewer", target_os = "linux"))]
 mod desktop;
-#[cfg(unix)]
 mod engine;
-#[cfg(unix)]
 mod export;
 mod feet_corpus;
 #[cfg(feature = "viewer")]
@@ -27,6 +25,7 @@ mod named_files;
 #[cfg(unix)]
 mod outputs;
 mod own_character;
+mod pack;
 #[cfg(target_os = "linux")]
 mod programs;
 mod real_files;
@@ -36,6 +35,7 @@ mod render;
 #[cfg(all(feature = "viewer", target_os = "linux"))]
 mod replay;
 mod rig_sweep;
+mod root_bone;
 mod runner;
 #[cfg(all(feature = "viewer", unix))]
 mod snippets;

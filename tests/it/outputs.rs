@@ -14,7 +14,7 @@ const GOLDEN_TEST: &str = "mr.test('t', function()
 const CHOSEN: [(&str, &str); 13] = [
     ("export hero.lua -o out", "out/hero.md"),
     ("export hero.lua -o out", "out/hero.json"),
-    ("export hero.lua -o out", "out/three/pose.mjs"),
+    ("export hero.lua -o out", "out/hero.moonrig"),
     ("export hero.lua -o out --input a.rec", "out/hero.proof.jsonl"),
     ("bake hero.lua -o out --clips turn", "out/turn.glb"),
     ("bake hero.lua -o out --clips turn --format bvh", "out/turn.bvh"),
@@ -138,9 +138,7 @@ fn outputs_with_no_manifest_are_known_by_their_content() {
     ];
     for line in lines.into_iter().chain(["lipsync in -o out --format moho"]) {
         project.write("hero.lua", hero(10)).done(line);
-        for folder in ["out", "out/three"] {
-            fs::remove_file(project.path(folder).join(MANIFEST)).ok();
-        }
+        fs::remove_file(project.path("out").join(MANIFEST)).ok();
         project.write("hero.lua", hero(20)).done(line);
     }
     let mut events = project.json("out/turn.events.json");

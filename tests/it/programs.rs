@@ -19,3 +19,15 @@ fn ci_has_every_program_that_a_test_needs() {
     }
     assert!(repository().join("engines/three/node_modules").is_dir(), "run `./dev test`, or `npm ci` in engines/three");
 }
+
+/// If this fails after an upgrade, a crate imports a function that `src/delay_load.rs` does not list yet.
+#[test_with::executable(ldd)]
+#[test]
+fn the_program_starts_with_no_sound_device_or_graphics_library() {
+    let linked = std::process::Command::new("ldd").arg(env!("CARGO_BIN_EXE_moonrig")).output().unwrap().stdout;
+    let linked = String::from_utf8(linked).unwrap();
+    let is_basic = |line: &str| {
+        ["vdso", "ld-linux", "libc.", "libm.", "libgcc_s", "libstdc++"].iter().any(|name| line.contains(name))
+    };
+    assert!(linked.contains("libc.") && linked.lines().all(is_basic), "{linked}");
+}

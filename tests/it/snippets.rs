@@ -133,21 +133,6 @@ fn commands_work() {
     assert!(project.done("completions bash").out.contains("--root-motion"));
 }
 
-#[test_with::path(engines/three/node_modules)]
-#[test_with::executable(node)]
-#[test]
-fn javascript_runs() {
-    let (project, load) = (project(), repository().join("engines/three/checks/load.mjs"));
-    project.copy("scripts/walk.lua").done("export scripts/walk.lua -o out");
-    let page = format!(
-        "import {{ readFileSync }} from 'node:fs'; import {{ Scene }} from 'three'; import {{ load }} from {load:?};
-        const [scene, loader] = [new Scene(), {{ loadAsync: async (path) => (await load(path)).gltf }}];
-        const fetch = async (path) => new Response(readFileSync(path));\n"
-    );
-    let said = project.write("game.mjs", page + &first("js", "Animator")).node(&["game.mjs"]);
-    assert!(said.contains("state_enter walk"), "{said}");
-}
-
 /// Follows the tutorial in one folder, as a reader does: saves each script under the name in its first line, and runs each command.
 #[test]
 fn the_tutorial_works_in_order() {

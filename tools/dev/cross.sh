@@ -78,16 +78,21 @@ for_web() {
   use_target $WEB -Ctarget-feature=+simd128
 }
 
-# Builds the runtime as WebAssembly, into the web package.
+# build_wasm NAME FEATURES builds the C library as WebAssembly, into the web package.
+build_wasm() {
+  local functions
+  CFLAGS_wasm32_unknown_emscripten=-fwasm-exceptions step cargo rustc --locked --profile web --target $WEB \
+    --package moonrig-c --no-default-features --features "$2" --crate-type staticlib
+  functions=$(grep -v '^ *//' crates/c/include/moonrig.h | grep -o '\bmoonrig_[a-z_]*(' | sed 's/^/_/; s/($/,/' | tr -d '\n')
+  say "linking $1.wasm"
+  emcc "$target_dir/$WEB/web/libmoonrig_c.a" -o "engines/three/wasm/$1.js" -Os -Wno-version-check -msimd128 \
+    -fwasm-exceptions --no-entry -sDEFAULT_TO_CXX -sSUPPORT_LONGJMP=wasm -sMODULARIZE -sEXPORT_ES6 -sALLOW_MEMORY_GROWTH \
+    -sSTACK_SIZE=8MB -sINITIAL_HEAP=16MB -sFILESYSTEM=0 -sALLOW_TABLE_GROWTH "-sEXPORTED_FUNCTIONS=${functions}_malloc,_free" \
+    -sEXPORTED_RUNTIME_METHODS=addFunction,removeFunction,HEAPU8,UTF8ToString,stringToNewUTF8
+}
+
 build_web() (
   for_web
-  CFLAGS_wasm32_unknown_emscripten=-fwasm-exceptions step cargo rustc --locked --release --target $WEB \
-    --package moonrig-c --no-default-features --features portable,ragdolls --crate-type staticlib
-  local functions
-  functions=$(grep -v '^ *//' crates/c/include/moonrig.h | grep -o '\bmoonrig_[a-z_]*(' | sed 's/^/_/; s/($/,/' | tr -d '\n')
-  mkdir -p engines/three/wasm
-  step emcc "$target_dir/$WEB/release/libmoonrig_c.a" -o engines/three/wasm/moonrig.js -O3 -msimd128 -fwasm-exceptions \
-    --no-entry -sDEFAULT_TO_CXX -sSUPPORT_LONGJMP=wasm -sMODULARIZE -sEXPORT_ES6 -sALLOW_MEMORY_GROWTH -sSTACK_SIZE=8MB \
-    -sINITIAL_HEAP=16MB -sFILESYSTEM=0 -sALLOW_TABLE_GROWTH "-sEXPORTED_FUNCTIONS=${functions}_malloc,_free" \
-    -sEXPORTED_RUNTIME_METHODS=addFunction,removeFunction,HEAPU8,UTF8ToString,stringToNewUTF8
+  build_wasm moonrig portable
+  build_wasm ragdolls portable,ragdolls
 )

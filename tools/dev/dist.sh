@@ -6,18 +6,29 @@ source tools/dev/cross.sh
 # shellcheck source=/dev/null
 source tools/dev/godot.sh
 
+WHEEL_VERSION=0.45.1
+
 dist=$target_dir/dist
 version=$(sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 
+# make_downloads TARGET FOLDER writes the archive and the wheel of a build.
+make_downloads() {
+  local tools=$cache/wheel-$WHEEL_VERSION
+  [[ -d $tools ]] || "$python" -m pip install --quiet --disable-pip-version-check --target "$tools" "wheel==$WHEEL_VERSION"
+  PYTHONPATH=$tools "$python" tools/dist.py --version "$version" --target "$1" "$2" "$dist"
+}
+
 dist_host() (
+  # Visual C++'s runtime is linked in, since Windows does not come with it.
+  export CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS=-Ctarget-feature=+crt-static
   step cargo build --locked --release
-  "$python" tools/dist.py --version "$version" --target "$(rustc --print host-tuple)" "$target_dir/release" "$dist"
+  make_downloads "$(rustc --print host-tuple)" "$target_dir/release"
 )
 
 dist_windows() (
   for_windows
   step cargo build --locked --release --target "$WINDOWS"
-  "$python" tools/dist.py --version "$version" --target "$WINDOWS" "$target_dir/$WINDOWS/release" "$dist"
+  make_downloads "$WINDOWS" "$target_dir/$WINDOWS/release"
 )
 
 dist_web() (

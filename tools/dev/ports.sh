@@ -4,6 +4,8 @@
 # shellcheck source=/dev/null
 source tools/dev/dist.sh
 
+BLENDER_VERSION=5.0.1
+
 # What the checks write, pictures included.
 work=$target_dir/ports
 moonrig=$target_dir/debug/moonrig
@@ -116,7 +118,7 @@ port_download() (
 )
 
 godot_course() {
-  godot --headless --path "$work/godot" --fixed-fps 60 res://checks/course.tscn -- "$work/godot.out" "$1" >&2
+  timeout 300 godot --headless --path "$work/godot" --fixed-fps 60 res://checks/course.tscn -- "$work/godot.out" "$1" >&2
   cat "$work/godot.out"
 }
 
@@ -130,9 +132,9 @@ port_godot() (
   "$moonrig" export engines/godot/checks/walk.lua -o "$work/godot/checks/out" --root-motion bone 2>/dev/null
   godot --headless --path "$work/godot" --import >/dev/null
   check_course godot godot_course
-  step godot --headless --path "$work/godot" --fixed-fps 60 res://checks/game.tscn
-  step godot --headless --path "$work/godot" --fixed-fps 60 res://checks/baked.tscn
-  step xvfb-run --auto-servernum godot --path "$work/godot" --fixed-fps 60 --audio-driver Dummy res://checks/playground.tscn \
+  step timeout 300 godot --headless --path "$work/godot" --fixed-fps 60 res://checks/game.tscn
+  step timeout 300 godot --headless --path "$work/godot" --fixed-fps 60 res://checks/baked.tscn
+  step xvfb-run --auto-servernum timeout 600 godot --path "$work/godot" --fixed-fps 8 --resolution 960x540 --audio-driver Dummy res://checks/playground.tscn \
     -- "$work/godot.png"
 )
 
@@ -144,7 +146,6 @@ port_blender() (
   "$moonrig" bake engines/godot/checks/walk.lua -o "$work/walk.glb" --loop --root-motion bone
   step "$venv/bin/python" tools/ports/blender.py "$work/walk.glb"
 )
-BLENDER_VERSION=5.0.1
 
 # Times the crowds of the web and of Godot against those engines' own animation.
 port_benchmarks() (
@@ -158,12 +159,12 @@ port_benchmarks() (
   godot_project "$work/godot" "$target_dir/release"
   cp -r engines/godot/checks "$work/godot"
   godot --headless --path "$work/godot" --import >/dev/null
-  godot --headless --path "$work/godot" --fixed-fps 60 res://checks/bench.tscn
+  timeout 300 godot --headless --path "$work/godot" --fixed-fps 60 res://checks/bench.tscn
 )
 
 ports() {
   shift
-  (($#)) || set -- c csharp web arm windows godot blender
+  (($#)) || set -- c csharp web arm windows download godot blender
   local name
   for name in "$@"; do
     declare -F "port_$name" >/dev/null || fail "there is no port '$name'; ./dev help lists them"

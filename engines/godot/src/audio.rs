@@ -54,7 +54,11 @@ impl Speakers {
 
 impl Drop for Speakers {
     fn drop(&mut self) {
-        self.players.drain().filter_map(|(_, player)| player).filter(Gd::is_instance_valid).for_each(|mut player| player.queue_free());
+        self.players
+            .drain()
+            .filter_map(|(_, player)| player)
+            .filter(Gd::is_instance_valid)
+            .for_each(|mut player| player.queue_free());
     }
 }
 

@@ -4,6 +4,7 @@ use crate::params;
 use crate::rig::{Rig, descendants};
 use crate::scene::{MoonrigScene, Shared};
 use crate::values::{fields, numbers, param, variant, vector};
+use godot::builtin::math::ApproxEq;
 use godot::classes::{CollisionObject3D, Engine, INode, Skeleton3D};
 use godot::prelude::*;
 use godot::register::info::PropertyInfo;
@@ -104,7 +105,10 @@ impl MoonrigCharacter {
     /// Reads a parameter.
     #[func]
     fn get_param(&mut self, name: String) -> Variant {
-        self.attempt(|scene, id| scene.param_id(id, &name).and_then(|param| scene.get(param))).as_ref().map(variant).unwrap_or_default()
+        self.attempt(|scene, id| scene.param_id(id, &name).and_then(|param| scene.get(param)))
+            .as_ref()
+            .map(variant)
+            .unwrap_or_default()
     }
 
     /// A layer's active state, as in "move/run".
@@ -138,7 +142,8 @@ impl MoonrigCharacter {
         } else if !self.moves_body {
             // The tick itself then takes the character from where the body was to where it is.
             self.attempt(|scene, id| {
-                let is_there = scene.character(id).is_ok_and(|own| own.position() == numbers(before.origin) && own.yaw() == yaw);
+                let is_there =
+                    scene.character(id).is_ok_and(|own| own.position() == numbers(before.origin) && own.yaw() == yaw);
                 scene.set_velocity(id, numbers((now.origin - before.origin) / scene.dt() as f32))?;
                 if is_there { Ok(()) } else { scene.place(id, numbers(before.origin), yaw) }
             });
@@ -175,7 +180,9 @@ impl MoonrigCharacter {
             "state_enter" => Some(("state_entered", [text(&event.layer), text(&event.state)])),
             _ => None,
         };
-        for (signal, values) in special.into_iter().chain([("event", [event.name.to_variant(), fields(event).to_variant()])]) {
+        for (signal, values) in
+            special.into_iter().chain([("event", [event.name.to_variant(), fields(event).to_variant()])])
+        {
             if node.is_instance_valid() {
                 node.emit_signal(signal, &values);
             }
@@ -271,7 +278,9 @@ impl INode for MoonrigCharacter {
 
     fn ready(&mut self) {
         let Some(mut scene) = self.scene.clone().or_else(|| self.nearest_scene()) else {
-            return if !Engine::singleton().is_editor_hint() { godot_error!("moonrig: {} finds no MoonrigScene", self.base().get_path()) };
+            return if !Engine::singleton().is_editor_hint() {
+                godot_error!("moonrig: {} finds no MoonrigScene", self.base().get_path())
+            };
         };
         let shared = scene.bind_mut().shared();
         shared.borrow_mut().characters.insert(self.base().instance_id(), self.to_gd());
@@ -292,7 +301,9 @@ impl INode for MoonrigCharacter {
     fn on_set(&mut self, property: StringName, value: Variant) -> bool {
         let Some(name) = params::name_of(&property) else { return false };
         match (self.declared_as(&name), Engine::singleton().is_editor_hint()) {
-            (Some(declared), true) if declared.is_trigger || variant(&declared.default) == value => drop(self.given.shift_remove(&name)),
+            (Some(declared), true) if declared.is_trigger || variant(&declared.default) == value => {
+                drop(self.given.shift_remove(&name))
+            }
             (_, true) => drop(self.given.insert(name, value)),
             (Some(declared), false) if declared.is_trigger && value.booleanize() => self.fire(name),
             (Some(declared), false) if declared.is_trigger => {}

@@ -40,19 +40,21 @@ impl AssetSource for GodotFiles {
         }
         let bytes = FileAccess::get_file_as_bytes(&self.whole(path));
         match FileAccess::get_open_error() {
-            error if bytes.is_empty() && error != godot::global::Error::OK => Err(io::Error::other(format!("{error:?}"))),
+            error if bytes.is_empty() && error != godot::global::Error::OK => {
+                Err(io::Error::other(format!("{error:?}")))
+            }
             _ => Ok(bytes.to_vec()),
         }
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<OsString>> {
-        let mut folder = DirAccess::open(&self.whole(folder)).ok_or(ErrorKind::NotFound)?;
+        let folder = DirAccess::open(&self.whole(folder)).ok_or(ErrorKind::NotFound)?;
         let names = [folder.get_files(), folder.get_directories()];
         Ok(names.iter().flat_map(|names| names.as_slice()).map(|name| name.to_string().into()).collect())
     }
 
     fn version(&self, path: &Path) -> Option<u64> {
-        let path = Some(self.whole(path)).filter(FileAccess::file_exists)?;
+        let path = Some(self.whole(path)).filter(|path| FileAccess::file_exists(path))?;
         let size = Some(FileAccess::get_size(&path)).filter(|size| *size >= TRUST_TIMES_FROM_BYTES)?;
         Some(FileAccess::get_modified_time(&path).rotate_left(32) ^ size.cast_unsigned())
     }

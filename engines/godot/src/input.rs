@@ -1,7 +1,8 @@
 //! Turns Godot's input events into the keys and axes of `mr.input`.
 
 use godot::classes::{
-    InputEvent, InputEventJoypadButton, InputEventJoypadMotion, InputEventKey, InputEventMouseButton, InputEventMouseMotion, Os,
+    InputEvent, InputEventJoypadButton, InputEventJoypadMotion, InputEventKey, InputEventMouseButton,
+    InputEventMouseMotion, Os,
 };
 use godot::global::{JoyAxis, JoyButton, MouseButton};
 use godot::prelude::*;
@@ -61,7 +62,8 @@ pub fn forward(event: Gd<InputEvent>, scene: &mut Scene) -> Option<()> {
         }
     } else {
         let motion = event.try_cast::<InputEventMouseMotion>().ok()?;
-        let is_captured = godot::classes::Input::singleton().get_mouse_mode() == godot::classes::input::MouseMode::CAPTURED;
+        let is_captured =
+            godot::classes::Input::singleton().get_mouse_mode() == godot::classes::input::MouseMode::CAPTURED;
         let moved = (is_captured || motion.get_button_mask().ord() != 0).then(|| motion.get_screen_relative())?;
         scene.set_axis("look_x", LOOK_SPEED * f64::from(moved.x)).ok()?;
         scene.set_axis("look_y", -LOOK_SPEED * f64::from(moved.y)).ok()

@@ -1,4 +1,5 @@
 //! The Godot addon: `MoonrigScene` runs a script, and each `MoonrigCharacter` drives a skeleton from it.
+#![allow(unsafe_code)]
 
 mod audio;
 mod character;
@@ -16,6 +17,5 @@ use godot::prelude::*;
 struct Moonrig;
 
 // SAFETY: the extension keeps to Godot's main thread, and holds no object past its own nodes.
-#[allow(unsafe_code)]
 #[gdextension]
 unsafe impl ExtensionLibrary for Moonrig {}

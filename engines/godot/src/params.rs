@@ -24,7 +24,8 @@ pub fn properties(declared: &[ParamInfo], given: &IndexMap<String, Variant>) -> 
         ..PropertyInfo::new_var::<f64>("")
     };
     let shown = declared.iter().map(|param| {
-        let usage = if given.contains_key(&param.name) { PropertyUsageFlags::DEFAULT } else { PropertyUsageFlags::EDITOR };
+        let usage =
+            if given.contains_key(&param.name) { PropertyUsageFlags::DEFAULT } else { PropertyUsageFlags::EDITOR };
         let slider = |[least, greatest]: [f64; 2]| PropertyHintInfo {
             hint: PropertyHint::RANGE,
             hint_string: GString::from(&format!("{least},{greatest},0.001")),

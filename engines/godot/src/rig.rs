@@ -35,7 +35,13 @@ impl Rig {
         let node = Bone { name: String::new(), parent: None, rest };
         let binding = Binding::new(std::iter::once(node).chain((0..skeleton.get_bone_count()).map(bone)).collect())?;
         let meshes = descendants::<MeshInstance3D>(body).filter_map(|mesh| MorphedMesh::new(character, mesh)).collect();
-        Ok(Self { written: vec![None; skeleton.get_bone_count() as usize], skeleton, binding, meshes, weights: Vec::new() })
+        Ok(Self {
+            written: vec![None; skeleton.get_bone_count() as usize],
+            skeleton,
+            binding,
+            meshes,
+            weights: Vec::new(),
+        })
     }
 
     pub fn pose(&mut self, character: &Character) -> Result<()> {
@@ -61,7 +67,9 @@ impl Rig {
             character.morph_weights(&mut self.weights);
         }
         for MorphedMesh { mesh, shapes } in self.meshes.iter_mut().filter(|morphed| morphed.mesh.is_instance_valid()) {
-            for (shape, morph, written) in shapes.iter_mut().filter(|(_, morph, written)| self.weights[*morph] != *written) {
+            for (shape, morph, written) in
+                shapes.iter_mut().filter(|(_, morph, written)| self.weights[*morph] != *written)
+            {
                 *written = self.weights[*morph];
                 mesh.set_blend_shape_value(*shape, *written);
             }
@@ -73,7 +81,8 @@ impl Rig {
 impl MorphedMesh {
     fn new(character: &Character, mesh: Gd<MeshInstance3D>) -> Option<Self> {
         let shapes = mesh.get_mesh()?.try_cast::<ArrayMesh>().ok()?;
-        let names: Vec<String> = (0..shapes.get_blend_shape_count()).map(|shape| shapes.get_blend_shape_name(shape).to_string()).collect();
+        let names: Vec<String> =
+            (0..shapes.get_blend_shape_count()).map(|shape| shapes.get_blend_shape_name(shape).to_string()).collect();
         let morphs = character.morph_indices(&mesh.get_name().to_string(), &names);
         let shapes: Vec<_> = (0..).zip(morphs).filter_map(|(shape, morph)| Some((shape, morph?, f32::NAN))).collect();
         (!shapes.is_empty()).then_some(Self { mesh, shapes })
@@ -91,7 +100,9 @@ fn replace_if_moved<const N: usize>(written: &mut [f32; N], new: [f32; N]) -> bo
 }
 
 /// A node and those below it that are of one class.
-pub fn descendants<T: GodotClass + Inherits<Node> + Inherits<Node3D>>(node: &Gd<Node3D>) -> impl Iterator<Item = Gd<T>> {
+pub fn descendants<T: GodotClass + Inherits<Node> + Inherits<Node3D>>(
+    node: &Gd<Node3D>,
+) -> impl Iterator<Item = Gd<T>> {
     let below = node.find_children_ex("*").owned(false).done();
     let all: Vec<Gd<Node>> = std::iter::once(node.clone().upcast()).chain(below.iter_shared()).collect();
     all.into_iter().filter_map(|node| node.try_cast().ok())

@@ -184,11 +184,14 @@ impl MoonrigScene {
     fn open(&mut self) {
         let is_editor = Engine::singleton().is_editor_hint();
         if self.file.is_empty() {
-            return if !is_editor { self.shared.borrow_mut().fail(format_args!("{} has no file", self.base().get_name())) };
+            return if !is_editor {
+                self.shared.borrow_mut().fail(format_args!("{} has no file", self.base().get_name()))
+            };
         }
         let (files, path) = GodotFiles::holding(&ResourceUid::ensure_path(&self.file).to_string());
         let world = self.base().get_viewport().and_then(|viewport| viewport.find_world_3d());
-        let probe = world.filter(|_| self.ground_layers != 0 && !is_editor).map(|world| Probe::new(world, self.ground_layers));
+        let probe =
+            world.filter(|_| self.ground_layers != 0 && !is_editor).map(|world| Probe::new(world, self.ground_layers));
         let mut host = Host::new(files);
         if let Some(probe) = &probe {
             host = host.with_terrain(Arc::new(probe.colliders()));
@@ -247,7 +250,10 @@ impl MoonrigScene {
         let body_of = |name: &str| characters.iter().find_map(|character| character.bind().body_if_named(name));
         self.shared.borrow_mut().attempt(|scene| {
             scene.take_messages().iter().for_each(|message| godot_print!("{message}"));
-            self.camera.iter_mut().filter(|camera| camera.is_instance_valid()).for_each(|camera| stage::aim(camera, scene));
+            self.camera
+                .iter_mut()
+                .filter(|camera| camera.is_instance_valid())
+                .for_each(|camera| stage::aim(camera, scene));
             if self.show_pieces {
                 self.pieces.follow(scene, &mut node);
             }
@@ -266,7 +272,9 @@ impl MoonrigScene {
 impl INode for MoonrigScene {
     fn physics_process(&mut self, _delta: f64) {
         if !Engine::singleton().is_editor_hint() {
-            return if self.auto_step { self.step() };
+            return if self.auto_step {
+                self.step()
+            };
         }
         // The editor takes no ticks. It keeps the script open for the inspector's list of parameters.
         let version = self.shared.borrow().version;

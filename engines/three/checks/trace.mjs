@@ -4,7 +4,11 @@ import { readFileSync } from "node:fs";
 import { MoonrigScene } from "../src/index.js";
 
 const [pack, seconds, recording] = process.argv.slice(2);
-const scene = await MoonrigScene.load(readFileSync(pack));
+// The small build is used wherever it will do.
+const scene = await MoonrigScene.load(readFileSync(pack)).catch((error) => {
+  if (!error.message.includes("ragdolls: true")) throw error;
+  return MoonrigScene.load(readFileSync(pack), { ragdolls: true });
+});
 const keys = [...(recording ? readFileSync(recording, "utf8") : "").matchAll(/^(\d+) (down|up) (\w+)$/gm)];
 scene.onMessage = console.error;
 scene.onError = (error) => {

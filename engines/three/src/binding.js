@@ -12,6 +12,24 @@ import { BONE, INTEGER, TEXT } from "./structs.js";
  */
 const nameOf = (node) => node.userData.name ?? node.userData.originalName ?? node.name;
 
+/**
+ * Interpolates lists of matrices. The last row of each never changes.
+ * @param {Float32Array} shown
+ * @param {Float32Array} before
+ * @param {Float32Array} after
+ * @param {number} fraction
+ */
+function blend(shown, before, after, fraction) {
+  for (let at = 0, end = shown.length; at < end; at += 4) {
+    const x = before[at];
+ const y = before[at + 1];
+ const z = before[at + 2];
+    shown[at] = x + (after[at] - x) * fraction;
+    shown[at + 1] = y + (after[at + 1] - y) * fraction;
+    shown[at + 2] = z + (after[at + 2] - z) * fraction;
+  }
+}
+
 export class Binding {
   #library;
   #scene;
@@ -108,9 +126,9 @@ export class Binding {
    * @param {number} fraction
    */
   show(fraction) {
-    const [shown, before, after] = [this.#shown, this.#before, this.#after];
-    if (fraction === 1) shown.set(after);
-    else for (let at = 0; at < shown.length; at++) shown[at] = before[at] + (after[at] - before[at]) * fraction;
+    const shown = this.#shown;
+    if (fraction === 1) shown.set(this.#after);
+    else blend(shown, this.#before, this.#after, fraction);
     this.root.position.fromArray(shown, 12);
     this.root.rotation.set(0, Math.atan2(shown[8], shown[10]), 0);
   }

@@ -1,6 +1,5 @@
 // Calls the C library: passes text and structs, reads lists, and turns a failure into an exception.
 
-import createModule from "../wasm/moonrig.js";
 import { SIZES } from "./structs.js";
 
 /** @typedef {import("./structs.js").Struct} Struct */
@@ -32,18 +31,23 @@ export class MoonrigError extends Error {
   }
 }
 
-/** @type {Promise<Library> | undefined} */
-let loading;
+/** @type {Map<boolean, Promise<Library>>} The two builds, by whether they have ragdolls. */
+const builds = new Map();
 
 export class Library {
   /**
    * Loads the WebAssembly, which all scenes share.
-   * @param {string | URL} [wasm] Where it is, if not beside the package's own files.
+   * @param {{ ragdolls?: boolean, wasm?: string | URL }} options
    */
-  static load(wasm) {
-    loading ??= createModule(wasm ? { locateFile: () => String(wasm) } : {}).then((module) => new Library(module));
+  static load({ ragdolls = false, wasm }) {
+    const start = async () => {
+      const { default: create } = await (ragdolls ? import("../wasm/ragdolls.js") : import("../wasm/moonrig.js"));
+      return new Library(await create(wasm ? { locateFile: () => String(wasm) } : {}));
+    };
+    const loading = builds.get(ragdolls) ?? start();
+    builds.set(ragdolls, loading);
     // A download that failed may work the next time.
-    loading.catch(() => (loading = undefined));
+    loading.catch(() => builds.delete(ragdolls));
     return loading;
   }
 

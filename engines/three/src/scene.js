@@ -13,7 +13,8 @@ import { CAMERA, CLOCK, EVENT, FILE, HASH, INTEGER, LINE, MATRIX, OPTIONS, TEXT 
  * @property {number | bigint} [seed] The seed of `math.random`; 0 by default.
  * @property {number} [maxRecordedInputs] Past this many the recording is dropped; 250,000 by default.
  * @property {import("./ground.js").Ground} [ground] The game's world, in place of the level floor.
- * @property {string | URL} [wasm] Where `moonrig.wasm` is, if a bundler has moved it.
+ * @property {boolean} [ragdolls] Whether to load the larger build, which a script with a ragdoll needs.
+ * @property {string | URL} [wasm] Where that build's `.wasm` file is, if a bundler has moved it.
  */
 /**
  * Something that happened in a tick. It has the fields of the event that a script's handler is given.
@@ -68,7 +69,7 @@ export class MoonrigScene {
    * @param {Options} [options]
    */
   static async load(pack, options = {}) {
-    const [library, bytes] = await Promise.all([Library.load(options.wasm), read(pack)]);
+    const [library, bytes] = await Promise.all([Library.load(options), read(pack)]);
     const name =
       typeof pack === "string" || pack instanceof URL ? /([^/]*)\.moonrig/.exec(String(pack))?.[1] : undefined;
     return new MoonrigScene(library, `${name ?? "pack"}.moonrig`, bytes, options);

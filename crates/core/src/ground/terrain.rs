@@ -171,7 +171,6 @@ impl HostTerrain {
             surface: self.surfaces.intern(hit.surface),
         })
     }
-
 }
 
 impl std::fmt::Debug for HostTerrain {

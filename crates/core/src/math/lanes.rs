@@ -107,6 +107,7 @@ impl<S: Simd, const N: usize> Wide<S, N> {
 /// Transposes the 4 by 4 matrix in the low halves of four vectors, and the one in their high halves. Nothing crosses
 /// between the halves, which would cost twice as much.
 #[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 pub fn transpose_halves<S: Simd>(simd: S, [a, b, c, d]: [f32x8<S>; 4]) -> [f32x8<S>; 4] {
     #[cfg(target_arch = "x86_64")]
     if let Some(avx2) = simd.level().as_avx2() {

@@ -16,7 +16,13 @@ use glam::{Affine3A, Mat4, Vec4};
 /// A joint's transform in model space, stored as three rows, which is a quarter smaller than four columns.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(align(16))]
-pub struct JointMatrix([[f32; 4]; 3]);
+pub struct JointMatrix(pub(super) [[f32; 4]; 3]);
+
+impl From<Affine3A> for JointMatrix {
+    fn from(matrix: Affine3A) -> Self {
+        Self([0, 1, 2].map(|row| Mat4::from(matrix).row(row).into()))
+    }
+}
 
 impl JointMatrix {
     /// Returns the transform as an ordinary matrix.

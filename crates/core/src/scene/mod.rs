@@ -89,6 +89,9 @@ pub struct Scene {
 impl Scene {
     /// An empty scene on a level floor. `rate` is in ticks a second.
     pub fn new(rate: f64, seed: u64) -> Self {
+        // A browser has no threads to start, and Emscripten does not say so in the way that rayon looks for.
+        #[cfg(target_family = "wasm")]
+        rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global().ok();
         Self {
             rate,
             tick: 0,

@@ -10,6 +10,7 @@ mod align;
 mod amplitude;
 mod bands;
 mod cues;
+mod dictionary;
 mod network;
 mod normalise;
 mod phone;
@@ -22,6 +23,7 @@ mod words;
 
 pub use amplitude::{MouthCurve, MouthSettings};
 pub use cues::{Cue, Cues, VisemeWeight};
+pub use dictionary::Excerpt;
 pub use phone::{Phone, VISEMES, Viseme};
 pub use placeholder::PlaceholderLine;
 pub use recognise::Recognition;

@@ -2,14 +2,9 @@
 //!
 //! They come from CMUdict, or else from letter-to-sound rules, so every word has at least one.
 
+use super::dictionary::{in_ascii, look_up};
 use super::normalise::{spell_number, spoken_text};
 use super::phone::Phone;
-use std::sync::LazyLock;
-
-/// CMUdict, as tools/speech/dictionary.py packs it.
-static DICTIONARY: LazyLock<Vec<u8>> = LazyLock::new(|| {
-    miniz_oxide::inflate::decompress_to_vec_zlib(include_bytes!("../../data/words.bin")).unwrap_or_default()
-});
 
 /// The most letters in a word. The rest of a longer one is dropped.
 const LONGEST_WORD: usize = 60;
@@ -17,6 +12,9 @@ const LONGEST_WORD: usize = 60;
 const COMMA_PAUSE: f64 = 0.2;
 /// The pause after a sentence, in seconds.
 const SENTENCE_PAUSE: f64 = 0.45;
+/// Common suffixes, each with its phones.
+const ENDINGS: [(&str, &str); 6] =
+    [("'s", "Z"), ("s", "Z"), ("ed", "D"), ("ing", "IH NG"), ("ly", "L IY"), ("ness", "N AX S")];
 const ABBREVIATIONS: [(&str, &str); 7] = [
     ("mr", "mister"),
     ("mrs", "missus"),
@@ -40,9 +38,18 @@ pub struct Word {
     pub pause: f64,
 }
 
+impl Word {
+    /// The spellings that the dictionary may have been asked for to pronounce it.
+    pub(super) fn possible_entries(&self) -> Vec<String> {
+        let word = &self.spelling;
+        let stems = ENDINGS.iter().filter_map(|(ending, _)| word.strip_suffix(ending)).map(String::from);
+        stems.chain([word.clone(), format!("'{word}"), format!("{word}'"), format!("'{word}'")]).collect()
+    }
+}
+
 /// Splits a transcript into the words that are spoken. Markup and stage directions are left out.
 pub fn words(text: &str) -> Vec<Word> {
-    let text = deunicode::deunicode_with_tofu(&spoken_text(text), " ").to_ascii_lowercase();
+    let text = spoken_text(text).chars().map(in_ascii).collect::<String>().to_ascii_lowercase();
     let mut words = Vec::<Word>::new();
     let mut rest = text.as_str();
     while let Some(first) = rest.chars().next() {
@@ -90,8 +97,6 @@ fn word(token: &str) -> Option<Word> {
 
 /// Pronounces a word as a stem from the dictionary plus a common suffix.
 fn with_suffix(word: &str) -> Option<Vec<Vec<Phone>>> {
-    const ENDINGS: [(&str, &str); 6] =
-        [("'s", "Z"), ("s", "Z"), ("ed", "D"), ("ing", "IH NG"), ("ly", "L IY"), ("ness", "N AX S")];
     ENDINGS.iter().find_map(|(ending, sounds)| {
         let mut pronunciations = look_up(word.strip_suffix(ending).filter(|stem| stem.len() > 2)?)?;
         for phones in &mut pronunciations {
@@ -99,27 +104,6 @@ fn with_suffix(word: &str) -> Option<Vec<Vec<Phone>>> {
         }
         Some(pronunciations)
     })
-}
-
-/// Finds a word's pronunciations by binary search over the dictionary's sorted lines.
-fn look_up(word: &str) -> Option<Vec<Vec<Phone>>> {
-    let mut lines = &DICTIONARY[..];
-    while !lines.is_empty() {
-        let is_end = |byte: &u8| *byte == b'\n';
-        let start = lines[..lines.len() / 2].iter().rposition(is_end).map_or(0, |end| end + 1);
-        let end = lines[start..].iter().position(is_end).map_or(lines.len(), |end| start + end);
-        let (spelling, pronunciations) =
-            lines[start..end].split_at(lines[start..end].iter().position(|byte| *byte >= 128)?);
-        lines = match word.as_bytes().cmp(spelling) {
-            std::cmp::Ordering::Less => &lines[..start.saturating_sub(1)],
-            std::cmp::Ordering::Greater => lines.get(end + 1..)?,
-            std::cmp::Ordering::Equal => {
-                let phones = |phones: &[u8]| phones.iter().map(|byte| Phone(byte - 128)).collect();
-                return Some(pronunciations.split(|byte| *byte == b'\t').map(phones).collect());
-            }
-        };
-    }
-    None
 }
 
 /// Letter-to-sound rules, of which the first that fits is used. `$` is the end of the word.

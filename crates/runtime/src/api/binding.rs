@@ -3,16 +3,18 @@
 //! Bones are paired with joints by name, and the two rest poses are laid over each other. Each bone then moves from its
 //! own rest pose as its joint does, so the engine's mesh bends as moonrig's does.
 
-use super::character::{Character, LocalTransform, columns};
+use super::character::{Character, LocalTransform};
 use glam::{Affine3A, Mat3A, Mat4, Quat, Vec3A};
 use moonrig_core::error::{Error, ErrorKind, Result, bail};
 use moonrig_core::math::nearest_rotation;
-use moonrig_core::rig::Model;
+use moonrig_core::rig::{Follower, Model, follow};
 use std::collections::HashMap;
 use std::sync::Arc;
 
 /// How far a bone may rest from its joint, as a fraction of the model's diagonal.
 const TOLERANCE: f32 = 0.02;
+/// An offset from a joint that is no more than this is rounding.
+const ROUNDING: f32 = 2e-6;
 
 /// One bone or node of an engine's skeleton.
 #[derive(Clone, Debug, PartialEq)]
@@ -34,25 +36,20 @@ pub struct Binding {
     /// Each bone at rest, relative to its parent.
     rests: Vec<Affine3A>,
     /// The last model that it was fitted to, with the result.
-    fit: Option<(Arc<Model>, Result<Links>)>,
-    posed: Vec<Affine3A>,
+    fit: Option<(Arc<Model>, Result<Fit>)>,
     matrices: Vec<[f32; 16]>,
     transforms: Vec<LocalTransform>,
 }
 
-/// Each bone's link. A bone with none follows its parent.
-type Links = Vec<Option<Link>>;
-
-/// The joint that a bone follows.
-#[derive(Clone, Copy)]
-struct Link {
-    joint: usize,
-    /// The bone in the joint's space. None where the two are the same.
-    offset: Option<Affine3A>,
+struct Fit {
+    /// Each bone with what it follows, parents first.
+    followers: Vec<(usize, Follower)>,
+    /// Some bone is scaled unevenly, so the bones below it may need a shear, which no local transform has.
+    may_shear: bool,
 }
 
 impl Binding {
-    /// Fails if the bones are no tree, or a rest transform can't be inverted.
+    /// Fails if the bones are no tree, or a rest transform is not finite.
     pub fn new(bones: Vec<Bone>) -> Result<Self> {
         let mut children = vec![Vec::new(); bones.len()];
         let mut order = Vec::new();
@@ -67,14 +64,13 @@ impl Binding {
             let Some(&bone) = order.get(next) else { bail!("some of the bones are their own ancestors") };
             order.append(&mut children[bone]);
         }
-        let rests: Vec<Affine3A> =
-            bones.iter().map(|bone| Affine3A::from_mat4(Mat4::from_cols_array(&bone.rest))).collect();
+        let rests: Vec<Affine3A> = bones.iter().map(|bone| affine(&bone.rest)).collect();
         if let Some(bone) = rests.iter().position(|rest| !rest.is_finite()) {
             bail!("the rest transform of bone '{}' is not finite", bones[bone].name);
         }
         let transforms = rests.iter().map(decomposed).collect();
         let matrices = vec![[0.0; 16]; bones.len()];
-        Ok(Self { bones, order, posed: rests.clone(), rests, fit: None, matrices, transforms })
+        Ok(Self { bones, order, rests, fit: None, matrices, transforms })
     }
 
     /// Each bone in the world, as a 4 by 4 matrix in columns. The error says how the skeletons differ.
@@ -85,7 +81,6 @@ impl Binding {
             glam::DVec3::from(character.position()).as_vec3(),
         );
         self.pose(character, frame, |shown| shown.root().matrix())?;
-        self.matrices.iter_mut().zip(&self.posed).for_each(|(matrix, posed)| *matrix = columns(*posed));
         Ok(&self.matrices)
     }
 
@@ -94,20 +89,27 @@ impl Binding {
     pub fn local_transforms(&mut self, character: &Character) -> Result<&[LocalTransform]> {
         let unturn = yaw_of(character).inverse();
         self.pose(character, Affine3A::IDENTITY, |shown| Affine3A::from_quat(unturn * shown.root().rotation))?;
-        let links = self.fit.iter().flat_map(|(_, links)| links).flatten();
-        for (((transform, bone), posed), link) in
-            self.transforms.iter_mut().zip(&self.bones).zip(&self.posed).zip(links)
-        {
-            let local = link.map(|_| bone.parent.map_or(*posed, |parent| self.posed[parent].inverse() * *posed));
+        let Some((_, Ok(Fit { followers, may_shear }))) = &self.fit else { return Ok(&self.transforms) };
+        for &(bone, follower) in followers {
+            let parent = self.bones[bone].parent.map_or(Affine3A::IDENTITY, |parent| affine(&self.matrices[parent]));
+            let local =
+                matches!(follower, Follower::Joint { .. }).then(|| parent.inverse() * affine(&self.matrices[bone]));
             // A bone under one that is scaled to nothing has no transform of its own, and keeps its last.
             if let Some(local) = local.filter(Affine3A::is_finite) {
-                *transform = decomposed(&local);
+                self.transforms[bone] = decomposed(&local);
+            }
+            // Its children start from where the engine will have it, so that they at least are in their places.
+            if *may_shear {
+                let LocalTransform { translation, rotation, scale } = self.transforms[bone];
+                let local =
+                    Mat4::from_scale_rotation_translation(scale.into(), Quat::from_array(rotation), translation.into());
+                self.matrices[bone] = (Mat4::from(parent) * local).to_cols_array();
             }
         }
         Ok(&self.transforms)
     }
 
-    /// Fills `posed`, in a space where the character's own is `frame`, and model space is what `model_space` gives.
+    /// Fills `matrices`, in a space where the character's own is `frame`, and model space is what `model_space` gives.
     fn pose(
         &mut self,
         character: &Character,
@@ -117,25 +119,16 @@ impl Binding {
         let model = character.model();
         let fit = match self.fit.take() {
             Some(fit) if Arc::ptr_eq(&fit.0, model) => fit,
-            _ => (model.clone(), self.links_to(model).map_err(|error| mismatch(character, &error))),
+            _ => (model.clone(), self.fitted_to(model).map_err(|error| mismatch(character, &error))),
         };
-        let links = self.fit.insert(fit).1.as_ref().map_err(Clone::clone)?;
+        let fit = self.fit.insert(fit).1.as_ref().map_err(Clone::clone)?;
         character.shown(|shown| {
-            let (model_space, joints) = (model_space(shown), shown.model_joints());
-            for &bone in &self.order {
-                self.posed[bone] = match links[bone] {
-                    Some(Link { joint, offset }) => {
-                        let joint = model_space * joints[joint].matrix();
-                        offset.map_or(joint, |offset| joint * offset)
-                    }
-                    None => self.bones[bone].parent.map_or(frame, |parent| self.posed[parent]) * self.rests[bone],
-                };
-            }
+            follow(&fit.followers, shown.model_joints(), [model_space(shown), frame], &mut self.matrices)
         });
         Ok(())
     }
 
-    fn links_to(&self, model: &Model) -> Result<Links> {
+    fn fitted_to(&self, model: &Model) -> Result<Fit> {
         let joints = self.paired_joints(model);
         let mut is_needed = model.weighted_joints();
         model.humanoid.roles().for_each(|(_, joint)| is_needed[joint] = true);
@@ -177,12 +170,20 @@ impl Binding {
             let gaps = pairs.iter().map(|&(bone, joint)| (gap(bone, joint), joint));
             let widest = gaps.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
             if widest.0 <= tolerance {
-                let link = |(bone, joint): (usize, &Option<usize>)| {
-                    let joint = joint.filter(|joint| gap(bone, *joint) <= tolerance)?;
-                    let offset = Some(rest[joint].inverse() * to_model * at_rest[bone]).filter(Affine3A::is_finite);
-                    Some(Link { joint, offset: offset.filter(|offset| !offset.abs_diff_eq(Affine3A::IDENTITY, 2e-6)) })
+                let follower = |bone: usize| match joints[bone].filter(|joint| gap(bone, *joint) <= tolerance) {
+                    Some(joint) => {
+                        let offset = rest[joint].inverse() * to_model * at_rest[bone];
+                        let is_needed = offset.is_finite() && !offset.abs_diff_eq(Affine3A::IDENTITY, ROUNDING);
+                        Follower::Joint { joint, offset: is_needed.then(|| offset.into()) }
+                    }
+                    None => Follower::Parent { parent: self.bones[bone].parent, rest: self.rests[bone].into() },
                 };
-                return Ok(joints.iter().enumerate().map(link).collect());
+                let is_uneven = |rest: &Affine3A| {
+                    let scale = glam::Vec3::from(decomposed(rest).scale).abs();
+                    scale.max_element() > 1.001 * scale.min_element()
+                };
+                let followers = self.order.iter().map(|&bone| (bone, follower(bone))).collect();
+                return Ok(Fit { followers, may_shear: self.rests.iter().any(is_uneven) });
             }
             worst = if widest.0 < worst.0 { widest } else { worst };
         }
@@ -226,6 +227,10 @@ fn mismatch(character: &Character, why: &Error) -> Error {
 
 fn yaw_of(character: &Character) -> Quat {
     Quat::from_rotation_y((character.yaw() % 360.0).to_radians() as f32)
+}
+
+fn affine(columns: &[f32; 16]) -> Affine3A {
+    Affine3A::from_mat4(Mat4::from_cols_array(columns))
 }
 
 fn decomposed(matrix: &Affine3A) -> LocalTransform {

@@ -6,6 +6,7 @@
 use crate::import::text::versioned_lines;
 use moonrig_core::error::{Error, ErrorKind, Result};
 use moonrig_core::rig::Corrections;
+use moonrig_core::speech::Excerpt;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
@@ -27,6 +28,8 @@ pub(super) struct Index {
     pub script: String,
     /// The [`moonrig_core::rig::ANALYSIS_VERSION`] of the build that wrote it. Any other build skips the analyses.
     pub analysis_version: String,
+    /// The pronunciations of the words in its scripts and transcripts, for lines that have no recording.
+    pub words: Excerpt,
     /// Each file by its [`key_of`].
     pub files: BTreeMap<String, Entry>,
 }
@@ -121,7 +124,9 @@ pub(super) fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
 }
 
 fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
-    rmp_serde::from_slice(bytes).map_err(|_| damaged())
+    // Erasing the reader's type compiles it once, and not once for each type that is read, which the web's download shows.
+    let mut reader = rmp_serde::Deserializer::from_read_ref(bytes);
+    erased_serde::deserialize(&mut <dyn erased_serde::Deserializer>::erase(&mut reader)).map_err(|_| damaged())
 }
 
 #[cfg(feature = "import")]

@@ -133,6 +133,7 @@ impl Contents {
     }
 
     fn new((container, index): (Container, Index)) -> Result<Self> {
+        index.words.install();
         let listing = Memory::default();
         let hash_of = |blob| container.stored(blob).map(|bytes| stable_hash(bytes).to_le_bytes());
         for (path, entry) in &index.files {

@@ -10,7 +10,7 @@ use indexmap::IndexSet;
 use moonrig_core::error::{Error, Result, bail};
 use moonrig_core::math::stable_hash;
 use moonrig_core::rig::{ANALYSIS_VERSION, BorrowedAnalysis, Corrections, Model, ModelAnalysis};
-use moonrig_core::speech::SoundAnalysis;
+use moonrig_core::speech::{Excerpt, SoundAnalysis};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ffi::OsString;
 use std::io;
@@ -190,6 +190,18 @@ impl Packer {
         self.write()
     }
 
+    fn words(&self) -> Excerpt {
+        let mut spoken = Vec::new();
+        for (path, bytes) in &self.texts {
+            if kinds::has_extension(path, kinds::SCRIPT.extensions) {
+                spoken.extend(string_literals(&text::decode(bytes)).into_iter().map(|string| string.value));
+            } else if kinds::has_extension(path, kinds::TRANSCRIPT.extensions) {
+                spoken.push(text::decode(bytes).into());
+            }
+        }
+        Excerpt::covering(&spoken)
+    }
+
     fn write(&self) -> Result<Packed> {
         let assets = self.sim.assets().borrow();
         let mut blobs = Blobs::default();
@@ -208,7 +220,12 @@ impl Packer {
         if !files.contains_key(&key_of(&self.script)) {
             bail!("only a script can be packed");
         }
-        let index = Index { script: key_of(&self.script), analysis_version: ANALYSIS_VERSION.into(), files };
+        let index = Index {
+            script: key_of(&self.script),
+            analysis_version: ANALYSIS_VERSION.into(),
+            words: self.words(),
+            files,
+        };
         let blobs = blobs.0.iter().map(|blob| deflate(blob)).collect::<Result<_>>()?;
         let bytes = Container { index: deflate(&encode(&index)?)?, blobs }.write()?;
         Ok(Packed { bytes, files: index.files.into_keys().collect() })

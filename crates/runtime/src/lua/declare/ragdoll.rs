@@ -62,7 +62,9 @@ pub fn ragdoll(call: &Call) -> LuaResult<Value> {
         (None, true) => return call.give(RagdollRef(index)),
         (None, false) => bail!("it has no ragdoll; declare one with :ragdoll(name, options)"),
         (Some(_), true) => bail!("a character can have only one ragdoll"),
-        _ if !cfg!(feature = "ragdolls") => bail!("this build of moonrig has no ragdolls; use the full one"),
+        _ if !cfg!(feature = "ragdolls") => {
+            bail!("this build of moonrig has no ragdolls; on the web, load with `ragdolls: true`")
+        }
         _ if count() == MAX_RAGDOLLS => bail!("a scene can have at most {MAX_RAGDOLLS} ragdolls"),
         _ => {}
     }
