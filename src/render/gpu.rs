@@ -61,7 +61,10 @@ impl Gpu {
             loss.store(true, Ordering::Relaxed);
             on_loss.note(failure(format!("it was lost. {why}")));
         });
-        Ok(Self { instance, adapter, device, queue, fault, is_lost })
+        let gpu = Self { instance, adapter, device, queue, fault, is_lost };
+        // Pipelines are built as they are first needed, so one is built now to find a back end that can't compile them.
+        gpu.checked(|| Ok(super::textures::halver(&gpu, wgpu::TextureFormat::Rgba8Unorm)))?;
+        Ok(gpu)
     }
 
     /// Whether the device is gone for good, as after a reset of its driver.

@@ -38,7 +38,7 @@ impl Uploader {
 }
 
 /// Builds the pipeline that makes each mip level from the one before. wgpu's blitter does not filter when it shrinks.
-fn halver(gpu: &Gpu, format: TextureFormat) -> wgpu::RenderPipeline {
+pub(super) fn halver(gpu: &Gpu, format: TextureFormat) -> wgpu::RenderPipeline {
     let module = &gpu.device.create_shader_module(wgpu::include_wgsl!("../../shaders/internal/mipmap.wgsl"));
     let targets = &[Some(format.into())];
     gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {

@@ -315,6 +315,7 @@ fn a_bake_lists_its_placeholders() {
     assert_eq!(project.done("bake a.lua -o a.glb --from 1.4 --seconds 0.1").err, "");
 }
 
+#[cfg(unix)]
 #[test]
 fn no_input_and_no_old_file_is_lost() {
     let project = Project::new();

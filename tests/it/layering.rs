@@ -80,6 +80,7 @@ fn the_runtime_touches_the_disk_only_in_its_asset_source() {
     assert_eq!(names, ["assets/source.rs"]);
 }
 
+#[test_with::executable(cargo)]
 #[test]
 fn a_game_links_none_of_the_tool_s_dependencies() {
     let linked = dependencies("moonrig-runtime");
@@ -89,6 +90,7 @@ fn a_game_links_none_of_the_tool_s_dependencies() {
     }
 }
 
+#[test_with::executable(cargo)]
 #[test]
 fn the_core_links_no_lua() {
     let linked = dependencies("moonrig-core");

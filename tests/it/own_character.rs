@@ -97,7 +97,7 @@ fn a_folder_of_downloads_gives_clips_named_after_its_files() {
 #[test]
 fn a_starter_project_passes_its_own_test_for_any_kind_of_model() {
     let project = Project::new();
-    let odd = "it's \"odd\" ]].gltf";
+    let odd = if cfg!(windows) { "it's odd ]].gltf" } else { "it's \"odd\" ]].gltf" };
     project.write(odd, small_model(&[("\"]]\n--", &[("translation", &[0.0, 1.0], &[0.0, 0.0, 0.0, 0.0, 1.0, 0.0])])]));
     project.write("still.gltf", small_model(&[]));
     let cases = [vec![], vec!["--model".into(), odd.into()], vec!["--model=still.gltf".into()]];

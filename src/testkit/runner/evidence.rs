@@ -30,7 +30,7 @@ impl Evidence {
     /// can't be written is only mentioned.
     pub fn leave(&mut self, test: &Test, failure: &Failure) -> Vec<String> {
         let Some(recording) = &failure.recording else { return Vec::new() };
-        let path = path_for(test);
+        let path = moonrig_runtime::assets::with_slashes(path_for(test));
         let moment = format!("moment:  {:.3} s, tick {}", failure.tick as f64 / recording.rate, failure.tick);
         let line = match (keep(recording, &path, test, &self.saver), &failure.script) {
             (Err(error), _) => return vec![format!("no recording: {error}")],

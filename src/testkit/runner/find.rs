@@ -75,7 +75,7 @@ fn search(files: &Files, folder: &Path, found: &mut Vec<PathBuf>) -> Result<()> 
             search(files, path, found)?;
         } else if name.ends_with(SUFFIX) {
             kinds::SCRIPT.check(files, path).map_err(|error| error.in_file(path.display()))?;
-            found.push(path.into());
+            found.push(moonrig_runtime::assets::with_slashes(path.into()));
         }
     }
     Ok(())

@@ -50,7 +50,7 @@ fn the_known_faults_of_feet_are_mended() {
     let project = Project::new();
     let corpus = shared("corpus");
     let rigs = std::fs::read_to_string(shared("faults/feet/feet_rigs.lua")).unwrap();
-    project.write("feet_rigs.lua", rigs.replace("../../corpus", corpus.to_str().unwrap()));
+    project.write("feet_rigs.lua", rigs.replace("../../corpus", &corpus.to_str().unwrap().replace('\\', "/")));
     project
         .write("feet_test.lua", std::fs::read(shared("faults/feet/feet_test.lua")).unwrap())
         .done("test feet_test.lua");

@@ -38,6 +38,15 @@ pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
+/// Spells a path with `/` on Windows too, so that a message is the same everywhere and can be pasted into Lua.
+pub fn with_slashes(path: PathBuf) -> PathBuf {
+    match path.to_str() {
+        // After this prefix, Windows takes no other separator.
+        Some(text) if cfg!(windows) && !text.starts_with(r"\\?\") => text.replace('\\', "/").into(),
+        _ => path,
+    }
+}
+
 /// A key that is equal for all spellings of one name.
 pub fn folded(name: impl AsRef<OsStr>) -> String {
     name.as_ref().to_string_lossy().to_lowercase().nfd().collect()
@@ -135,7 +144,7 @@ impl Files {
                 other => path.push(other),
             }
         }
-        self.respelled(&path)
+        with_slashes(self.respelled(&path))
     }
 
     /// Whether `..` after this path just undoes its last name. After a link it leads somewhere else.
@@ -187,7 +196,7 @@ impl Files {
         let unreadable = |error| Error::new(format!("can't be read: {error}")).with_kind(ErrorKind::BadFile);
         let names = self.0.list(folder).map_err(unreadable)?;
         let visible = names.into_iter().filter(|name| !name.as_encoded_bytes().starts_with(b"."));
-        let mut paths: Vec<PathBuf> = visible.map(|name| folder.join(name)).collect();
+        let mut paths: Vec<PathBuf> = visible.map(|name| with_slashes(folder.join(name))).collect();
         paths.sort();
         Ok(paths)
     }

@@ -7,7 +7,7 @@ pub mod kinds;
 mod source;
 
 pub use cache::Reader;
-pub use files::{BUNDLED_MODEL, FileVersion, Files, GENERATED_SCRIPT, folded, folder_of, is_bundled};
+pub use files::{BUNDLED_MODEL, FileVersion, Files, GENERATED_SCRIPT, folded, folder_of, is_bundled, with_slashes};
 pub use source::{AssetSource, Disk, Memory};
 
 use crate::Host;

@@ -59,6 +59,10 @@ impl AssetSource for Disk {
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<OsString>> {
+        // Systems differ in what they say to listing a file.
+        if folder.is_file() {
+            return Err(ErrorKind::NotADirectory.into());
+        }
         Ok(std::fs::read_dir(folder)?.flatten().map(|entry| entry.file_name()).collect())
     }
 

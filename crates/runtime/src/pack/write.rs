@@ -67,8 +67,11 @@ impl Packer {
         let mut seen = BTreeSet::new();
         while let Some(folder) = folders.pop() {
             // A link may lead back to a folder above it.
-            let entries =
-                if seen.insert(self.files.real_path(&folder)) { self.files.visible_in(&folder)? } else { Vec::new() };
+            let entries = if seen.insert(self.files.real_path(&folder)) {
+                self.files.visible_in(&folder).map_err(|error| error.in_file(folder.display()))?
+            } else {
+                Vec::new()
+            };
             for entry in entries {
                 if self.files.is_folder(&entry) {
                     folders.push(entry);
