@@ -87,7 +87,7 @@ port_arm() (
 
 # Readies Wine, in a prefix of its own. Version 8 lacks one library of Windows 10, which is made for it.
 for_wine() {
-  need_packages wine wine64 "${WINDOW_PACKAGES[@]}" xvfb xauth xdotool x11-apps
+  need_packages wine wine64 "${WINDOW_PACKAGES[@]}" xvfb xauth xdotool ffmpeg
   export WINEPREFIX=$cache/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml=' LANG=C.UTF-8
   local library=$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll
   [[ -d $WINEPREFIX ]] || step wineboot --init
