@@ -83,7 +83,7 @@ def main() -> None:
         shutil.make_archive(str(arguments.output / name), kind, work, name)
         wheel = Path(work, "wheel")
         fill_wheel(wheel, program, arguments.version, wheel_platform(processor, system, program))
-        pack = [sys.executable, "-m", "wheel", "pack", wheel, "--dest-dir", arguments.output]
+        pack = [sys.executable, "-m", "wheel", "pack", str(wheel), "-d", str(arguments.output)]
         subprocess.run(pack, check=True)
 
 

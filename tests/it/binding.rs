@@ -99,3 +99,54 @@ fn other_names_units_and_axes_fit_and_other_proportions_do_not() {
     let error = Binding::new(bones).unwrap().world_matrices(&scene.character("hero").unwrap()).unwrap_err().to_string();
     assert!(error.contains("does not match the model of 'hero'") && error.contains("'left_"), "{error}");
 }
+
+#[test]
+fn nodes_that_share_a_name_are_told_apart_by_what_they_hang_from() {
+    let model = r#"{ "asset": { "version": "2.0" }, "scenes": [{ "nodes": [0] }], "nodes": [
+        { "name": "Base", "children": [1, 2] }, { "name": "Head", "translation": [1, 0, 0] },
+        { "name": "Neck", "translation": [0, 1, 0], "children": [3] }, { "name": "Head", "translation": [0, 1, 0] }] }"#;
+    let project = Project::new();
+    project.write("a.gltf", model).write("a.lua", script("mr.character('hero', { model = 'a.gltf' })"));
+    let scene = Scene::open(project.path("a.lua")).unwrap();
+    for [top, side] in [["Head", "Head"], ["Head", "Head_1"], ["Head_2", "Head"]] {
+        let bones =
+            [("Base", None, Vec3::ZERO), ("Neck", Some(0), Vec3::Y), (top, Some(1), Vec3::Y), (side, Some(0), Vec3::X)]
+                .map(|(name, parent, at)| Bone {
+                    name: name.into(),
+                    parent,
+                    rest: Mat4::from_translation(at).to_cols_array(),
+                });
+        let mut binding = Binding::new(bones.into()).unwrap();
+        let world = binding.world_matrices(&scene.character("hero").unwrap()).unwrap();
+        assert!(
+            Vec3::from_slice(&world[2][12..]).abs_diff_eq(Vec3::from_slice(&world[1][12..]) + Vec3::Y, 1e-5),
+            "{top}"
+        );
+    }
+}
+
+#[test_with::path(../shared)]
+#[test]
+fn a_vrm_s_expression_reaches_the_file_s_own_morphs_by_name_or_by_number() {
+    let model = crate::support::shared("corpus/vrm/Godette_vrm_v4.vrm");
+    let body = format!("mr.character('hero', {{ model = {model:?} }}):emotion('face', {{ happy = 0.8 }})");
+    let project = Project::new();
+    let mut scene = Scene::open(project.write("a.lua", script(&body)).path("a.lua")).unwrap();
+    (0..90).for_each(|_| scene.step().unwrap());
+    let (hero, mut weights) = (scene.character("hero").unwrap(), Vec::new());
+    hero.morph_weights(&mut weights);
+
+    let json = glb_json(&std::fs::read(model).unwrap());
+    let primitives =
+        json["meshes"].as_array().unwrap().iter().map(|mesh| &mesh["primitives"][0]["extras"]["targetNames"]);
+    let names: Vec<String> =
+        primitives.filter_map(|names| serde_json::from_value(names.clone()).ok()).max_by_key(Vec::len).unwrap();
+    let found = hero.morph_indices("", &names);
+    let numbers: Vec<String> = (0..names.len()).map(|index| format!("morph_{index}")).collect();
+    assert_eq!(hero.morph_indices("", &numbers), found);
+    // The file's `happy` is half of `oh` and a quarter of `look_up`.
+    for (name, share) in [("oh", 0.5), ("look_up", 0.25)] {
+        let weight = weights[found[names.iter().position(|other| other == name).unwrap()].unwrap()];
+        assert!((weight - 0.8 * share).abs() < 0.01, "{name}: {weight}");
+    }
+}

@@ -38,19 +38,20 @@ fn a_pack_holds_the_files_that_its_script_names_and_no_others() {
           local line = hero.params.line
           hero.params.line = ''
           if line == 'one' then hero:say('Voice\\one.ogg', { text = [[Hello there.]] }) end
-          if line == 'bark' then hero:say(('barks/dog_%d.ogg'):format(2)) end
+          if line == 'bark' then hero:say(('barks/dog%s/%d.ogg'):format('s', 2)) end
           if line == 'module' then print((require 'parts.late')) end
           if line:find('ogg') then hero:say(line) end
         end"#;
     let project = Project::new();
     let sound = std::fs::read(repository().join("assets/hello.ogg")).unwrap();
-    for name in ["voice/one", "voice/two", "barks/dog_1", "barks/dog_2", "barks/cat", "more/deep/three", "../outside"] {
+    for name in ["voice/one", "voice/two", "barks/dogs/1", "barks/dogs/2", "barks/cat", "more/deep/three", "../outside"]
+    {
         project.write(&format!("game/{name}.ogg"), &sound);
     }
     project.write("game/notes.lua", "").write("game/keys.json", "{}").write("game/more/keys.json", "{}");
     project.write("game/parts/late.lua", "return 'late'").write("game/a.lua", script(body));
     let said = project.done("export game/a.lua -o out --include game/more").err;
-    let listed = "<bundled>/assets/hero.glb, a.lua, barks/dog_1.ogg, barks/dog_2.ogg, more/deep/three.ogg, parts/late.lua, voice/one.ogg\n";
+    let listed = "<bundled>/assets/hero.glb, a.lua, barks/dogs/1.ogg, barks/dogs/2.ogg, more/deep/three.ogg, parts/late.lua, voice/one.ogg\n";
     assert!(said.contains(&format!("kB\n  {listed}")), "{said}");
 
     let mut scene = open(project.read("out/a.moonrig")).unwrap();

@@ -1,4 +1,4 @@
-"""Compares the joints and morphs that a port printed with a trace of the same scene on this machine."""
+"""Compares the joints and morphs that a port printed with a trace of the same scene here."""
 
 import argparse
 import json
@@ -27,12 +27,16 @@ def gaps(wanted: dict[str, Any], found: dict[str, Any]) -> tuple[float, float]:
     joints = wanted["joints"].keys() & found["joints"].keys()
     if 2 * len(joints) < len(wanted["joints"]):
         sys.exit(f"the port has {len(joints)} of {len(wanted['joints'])} joints")
-    joint = max(math.dist(single(wanted["joints"][name]), single(found["joints"][name])) for name in joints)
+    joint = max(
+        math.dist(single(wanted["joints"][name]), single(found["joints"][name])) for name in joints
+    )
     if "morphs" not in found:
         return joint, 0.0
     weights = wanted.get("morphs", {})
     names = weights.keys() | found["morphs"].keys()
-    return joint, max((abs(weights.get(name, 0) - found["morphs"].get(name, 0)) for name in names), default=0.0)
+    return joint, max(
+        (abs(weights.get(name, 0) - found["morphs"].get(name, 0)) for name in names), default=0.0
+    )
 
 
 def main() -> None:
@@ -44,7 +48,10 @@ def main() -> None:
     arguments = parser.parse_args()
     joint = morph = 0.0
     ticks = 0
-    with arguments.trace.open(encoding="utf-8") as trace, arguments.port.open(encoding="utf-8") as port:
+    with (
+        arguments.trace.open(encoding="utf-8") as trace,
+        arguments.port.open(encoding="utf-8") as port,
+    ):
         for lines in zip(trace, port, strict=True):
             wanted, found = (json.loads(line)["characters"] for line in lines)
             for name, character in wanted.items():

@@ -66,7 +66,7 @@ def main() -> None:
     shutil.unpack_archive(archive, folder)
     script = folder / "héros ü.lua"
     script.write_text(SCRIPT.replace("VERSION", "first"))
-    command = ["wine", folder / archive.stem / "moonrig.exe", "run", script.name]
+    command = ["wine", str(folder / archive.stem / "moonrig.exe"), "run", script.name]
     pipes = subprocess.PIPE, subprocess.STDOUT
     with subprocess.Popen(command, cwd=folder, stdout=pipes[0], stderr=pipes[1], text=True) as run:
         try:

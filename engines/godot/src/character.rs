@@ -45,7 +45,7 @@ pub struct MoonrigCharacter {
 struct Link {
     version: u64,
     name: String,
-    /// None if the script has no such character.
+    /// None if the script has no such character, or another node drives it.
     id: Option<CharacterId>,
     body: Option<Gd<Node3D>>,
     rig: Option<Rig>,
@@ -218,7 +218,12 @@ impl MoonrigCharacter {
 
     fn linked(&self, shared: &mut Shared) -> Link {
         let name = shared.scene.as_ref().map(|scene| self.name_in(scene)).unwrap_or_default();
-        let id = shared.attempt(|scene| scene.character_id(&name));
+        let mut id = shared.attempt(|scene| scene.character_id(&name));
+        let own = self.base().instance_id();
+        if id.take_if(|id| *shared.drivers.entry(*id).or_insert(own) != own).is_some() {
+            let advice = "give it another character of the script, or a MoonrigScene of its own";
+            shared.fail(format_args!("{}: another node drives '{name}' already; {advice}", self.base().get_path()));
+        }
         let body = self.body.clone().or_else(|| self.base().get_parent()?.try_cast().ok());
         let left_at = body.as_ref().map_or(Transform3D::IDENTITY, |body| body.get_global_transform());
         let mut link = Link { version: shared.version, name, id, body: body.clone(), rig: None, left_at };
@@ -271,7 +276,11 @@ impl MoonrigCharacter {
 impl INode for MoonrigCharacter {
     /// Entering the tree again, as after a change of parent, joins the scene again.
     fn exit_tree(&mut self) {
-        self.shared.take().map(|shared| shared.borrow_mut().characters.swap_remove(&self.base().instance_id()));
+        if let Some(shared) = self.shared.take() {
+            let (mut shared, own) = (shared.borrow_mut(), self.base().instance_id());
+            shared.characters.swap_remove(&own);
+            shared.drivers.retain(|_, driver| *driver != own);
+        }
         self.link = None;
         self.base_mut().request_ready();
     }

@@ -8,9 +8,9 @@ use crate::stage::{self, Pieces};
 use godot::classes::{Camera3D, Engine, FileAccess, INode, InputEvent, Os, ResourceUid, file_access::ModeFlags};
 use godot::prelude::*;
 use indexmap::IndexMap;
-use moonrig_runtime::{Host, Options, Result, Scene};
+use moonrig_runtime::{CharacterId, Host, Options, Result, Scene};
 use std::cell::RefCell;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -28,6 +28,8 @@ pub struct Shared {
     pub probe: Option<Probe>,
     /// The nodes that follow the scene.
     pub characters: IndexMap<InstanceId, Gd<MoonrigCharacter>>,
+    /// The node that drives each character.
+    pub drivers: HashMap<CharacterId, InstanceId>,
     /// The faults that are yet to be signalled.
     faults: Vec<String>,
     /// The faults since the last load, each of which is told once.

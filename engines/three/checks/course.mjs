@@ -56,4 +56,4 @@ aboard.character("hero").steer(new Vector3(1.4, 0, 0));
 const surfaces = Array.from({ length: 120 }, () => aboard.step()).flatMap((events) =>
   events.map(({ surface }) => surface),
 );
-assert(surfaces.includes("deck") && Math.abs(aboard.character("hero").body.position[1] + 1) < 0.01);
+assert(surfaces.includes("deck") && Math.abs(aboard.character("hero").body.position.y + 1) < 0.01);

@@ -22,8 +22,8 @@ const nameOf = (node) => node.userData.name ?? node.userData.originalName ?? nod
 function blend(shown, before, after, fraction) {
   for (let at = 0, end = shown.length; at < end; at += 4) {
     const x = before[at];
- const y = before[at + 1];
- const z = before[at + 2];
+    const y = before[at + 1];
+    const z = before[at + 2];
     shown[at] = x + (after[at] - x) * fraction;
     shown[at + 1] = y + (after[at + 1] - y) * fraction;
     shown[at + 2] = z + (after[at + 2] - z) * fraction;

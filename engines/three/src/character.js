@@ -1,13 +1,15 @@
 // One character of a scene: its controls, its parameters and its pose.
 
+import { Vector3 } from "three";
+import { MoonrigError } from "./library.js";
 import { Binding } from "./binding.js";
 import { BODY, JOINT, TEXT, VALUE } from "./structs.js";
 
 /** @typedef {{ x: number, y: number, z: number }} Point */
 /**
  * @typedef {object} Body
- * @property {[number, number, number]} position Its origin in the world, in metres.
- * @property {[number, number, number]} velocity Metres a second.
+ * @property {Vector3} position Its origin in the world, in metres.
+ * @property {Vector3} velocity Metres a second.
  * @property {number} yaw Degrees from +Z toward +X.
  * @property {number} scale
  * @property {boolean} isAirborne
@@ -40,6 +42,7 @@ export class Character {
    * @param {import("three").Object3D} model
    */
   bind(model) {
+    if (!model?.isObject3D) throw new MoonrigError("bind takes an Object3D, such as a glTF's scene", "invalid");
     this.unbind();
     this.binding = new Binding(this.#library, this.#scene(), this.#handle, model);
   }
@@ -123,7 +126,12 @@ export class Character {
 
   /** @returns {Body} */
   get body() {
-    return this.#library.get(BODY, "body", this.#scene(), this.#handle);
+    const body = this.#library.get(BODY, "body", this.#scene(), this.#handle);
+    return {
+      ...body,
+      position: new Vector3().fromArray(body.position),
+      velocity: new Vector3().fromArray(body.velocity),
+    };
   }
 
   /** @returns {{ name: string, parent: number }[]} The model's joints, parents first. A top one's parent is -1. */

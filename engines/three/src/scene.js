@@ -35,7 +35,9 @@ const LONGEST_FRAME = 0.25;
 /** @param {Source} source */
 async function read(source) {
   if (typeof source !== "string" && !(source instanceof URL)) return new Uint8Array(source);
-  const response = await fetch(source, { cache: "no-cache" });
+  const response = await fetch(source, { cache: "no-cache" }).catch((error) => {
+    throw new MoonrigError(`${source}: can't be fetched: ${error.message}`, "not_found");
+  });
   if (!response.ok) throw new MoonrigError(`${source}: the server answered ${response.status}`, "not_found");
   return new Uint8Array(await response.arrayBuffer());
 }
@@ -115,7 +117,7 @@ export class MoonrigScene {
   /** @param {string} name */
   character(name) {
     const handle = () => this.#library.get(INTEGER, "find_character", this.#pointer, name).value;
-    const character = this.#characters.get(name) ?? new Character(this.#library, () => this.#pointer, handle());
+    const character = this.#characters.get(name) ?? new Character(this.#library, () => this.#open(), handle());
     this.#characters.set(name, character);
     return character;
   }
@@ -255,6 +257,11 @@ export class MoonrigScene {
     this.#speakers?.follow(this.lines);
     const view = library.get(CAMERA, "camera", this.#pointer);
     this.#views = view.fov ? [this.#views[1] ?? view, view] : [];
+  }
+
+  #open() {
+    if (!this.#pointer) throw new MoonrigError("the scene has been disposed of", "invalid");
+    return this.#pointer;
   }
 
   /** @param {number} fraction */

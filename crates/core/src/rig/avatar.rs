@@ -15,6 +15,10 @@ pub struct Avatar {
     pub expressions: Vec<Expression>,
     /// What each expression adds to the file's morphs.
     pub binds: Vec<MorphBind>,
+    /// What each expression adds to those of the file's morphs that are expressions themselves. It shows on the mesh,
+    /// and does not count as that expression's weight.
+    #[serde(default)]
+    pub expression_binds: Vec<MorphBind>,
     /// What each expression does to materials.
     pub material_binds: Vec<MaterialBind>,
     /// How far the eyes move, if the file says.
@@ -206,7 +210,16 @@ impl Avatar {
     /// Changes each joint's index from `old` to `moved[old]`.
     pub(super) fn renumber(&mut self, moved: &[usize]) {
         // Every field is named, so that a new one can't be forgotten here.
-        let Self { constraints, springs, colliders, expressions: _, binds: _, material_binds: _, look_at: _ } = self;
+        let Self {
+            constraints,
+            springs,
+            colliders,
+            expressions: _,
+            binds: _,
+            expression_binds: _,
+            material_binds: _,
+            look_at: _,
+        } = self;
         let in_constraints =
             constraints.iter_mut().flat_map(|constraint| [&mut constraint.joint, &mut constraint.source]);
         let in_springs = springs

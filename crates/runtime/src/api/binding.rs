@@ -4,11 +4,11 @@
 //! own rest pose as its joint does, so the engine's mesh bends as moonrig's does.
 
 use super::character::{Character, LocalTransform};
+use super::pairing::paired_joints;
 use glam::{Affine3A, Mat3A, Mat4, Quat, Vec3A};
 use moonrig_core::error::{Error, ErrorKind, Result, bail};
 use moonrig_core::math::nearest_rotation;
 use moonrig_core::rig::{Follower, Model, follow};
-use std::collections::HashMap;
 use std::sync::Arc;
 
 /// How far a bone may rest from its joint, as a fraction of the model's diagonal.
@@ -129,7 +129,7 @@ impl Binding {
     }
 
     fn fitted_to(&self, model: &Model) -> Result<Fit> {
-        let joints = self.paired_joints(model);
+        let joints = paired_joints(&self.bones, &self.order, model);
         let mut is_needed = model.weighted_joints();
         model.humanoid.roles().for_each(|(_, joint)| is_needed[joint] = true);
         if !is_needed.contains(&true) {
@@ -193,31 +193,6 @@ impl Binding {
             worst.0 * 100.0
         )
     }
-
-    /// Finds each bone's joint: by its exact name, then by its letters and digits, and then by a role of that name.
-    fn paired_joints(&self, model: &Model) -> Vec<Option<usize>> {
-        let names = model.skeleton.joints().iter().map(|joint| joint.name.as_str()).zip(0..);
-        let roles = model.humanoid.roles().map(|(role, joint)| (role.name(), joint));
-        let mut loose = HashMap::new();
-        for (name, joint) in names.chain(roles) {
-            loose.entry(plain(name)).or_insert(joint);
-        }
-        let mut joints: Vec<Option<usize>> = self.bones.iter().map(|bone| model.skeleton.find(&bone.name)).collect();
-        let mut is_taken = vec![false; model.skeleton.joints().len()];
-        joints.iter().flatten().for_each(|joint| is_taken[*joint] = true);
-        for (joint, bone) in
-            joints.iter_mut().zip(&self.bones).filter(|(joint, bone)| joint.is_none() && !bone.name.is_empty())
-        {
-            *joint =
-                loose.get(&plain(&bone.name)).copied().filter(|joint| !std::mem::replace(&mut is_taken[*joint], true));
-        }
-        joints
-    }
-}
-
-/// A name's letters and digits in lower case, which is what engines' importers leave alone.
-pub(super) fn plain(name: &str) -> String {
-    name.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
 fn mismatch(character: &Character, why: &Error) -> Error {

@@ -1,10 +1,10 @@
 //! What a host reads from a character: its place, states, events and pose.
 
 use super::Param;
-use super::binding::plain;
+use super::pairing::plain;
 use moonrig_core::error::{Error, Result};
 use moonrig_core::graph::{self, EventKind};
-use moonrig_core::rig::{Joint, Model, Role, SkeletonKind};
+use moonrig_core::rig::{Joint, Model, MorphBind, Part, Role, SkeletonKind};
 use moonrig_core::scene;
 use std::cell::Ref;
 use std::sync::Arc;
@@ -304,21 +304,37 @@ impl<'a> Character<'a> {
         weights.clear();
         self.shown(|character| {
             weights.extend((0..model.skeleton.morphs().len()).map(|index| character.pose.morph(index)));
-            for bind in &model.avatar.binds {
+            for bind in binds(model) {
                 weights[bind.morph] += bind.weight * character.pose.morph(bind.expression);
             }
         });
     }
 
     /// Finds the index in [`Self::morph_weights`] of each morph that an engine has on one mesh. Letter case and
-    /// punctuation don't count, and the mesh's name only decides between morphs of one name.
+    /// punctuation don't count, and the mesh's name only decides between morphs of one name. Morphs that the engine has only
+    /// numbered, as `0` or `morph_0`, go by their order.
     pub fn morph_indices(&self, mesh: &str, names: &[impl AsRef<str>]) -> Vec<Option<usize>> {
         let (skeleton, mesh) = (&self.model().skeleton, plain(mesh));
         let morphs = skeleton.morphs();
         // An expression shows through the morphs that it binds. One of those that had its name has `#2` after it.
         let mut is_taken = vec![false; morphs.len()];
-        self.model().avatar.binds.iter().for_each(|bind| is_taken[bind.expression] = true);
+        binds(self.model()).for_each(|bind| is_taken[bind.expression] = true);
         let loose: Vec<String> = morphs.iter().map(|morph| plain(morph.shared_name.trim_end_matches("#2"))).collect();
+        let is_elsewhere = |joint: usize| plain(&skeleton.joints()[joint].name) != mesh;
+        let is_numbered = |(index, name): (usize, &str)| name.trim_start_matches("morph_").parse() == Ok(index);
+        if names.iter().map(AsRef::as_ref).enumerate().all(is_numbered) {
+            let channels = |part: &Part| {
+                morphs[part.first_morph.min(morphs.len())..]
+                    .iter()
+                    .take_while(|morph| morph.joint == part.joint)
+                    .count()
+            };
+            let parts = self.model().parts.iter().filter(|part| channels(part) >= names.len());
+            let part = parts.min_by_key(|part| (is_elsewhere(part.joint), channels(part)));
+            return (0..names.len())
+                .map(|index| Some(part?.first_morph + index).filter(|index| !is_taken[*index]))
+                .collect();
+        }
         let mut found = vec![None; names.len()];
         for is_exact in [true, false] {
             for (found, name) in found.iter_mut().zip(names).filter(|(found, _)| found.is_none()) {
@@ -327,9 +343,10 @@ impl<'a> Character<'a> {
                     !is_taken[*index]
                         && if is_exact { morphs[*index].shared_name == name } else { loose[*index] == wanted }
                 };
-                let is_elsewhere = |index: &usize| plain(&skeleton.joints()[morphs[*index].joint].name) != mesh;
-                *found =
-                    (0..morphs.len()).filter(fits).min_by_key(is_elsewhere).inspect(|index| is_taken[*index] = true);
+                *found = (0..morphs.len())
+                    .filter(fits)
+                    .min_by_key(|index| is_elsewhere(morphs[*index].joint))
+                    .inspect(|index| is_taken[*index] = true);
             }
         }
         found
@@ -340,6 +357,10 @@ impl<'a> Character<'a> {
         let names = self.character.model().skeleton.morphs().iter().map(|morph| morph.name.as_str());
         self.shown(|character| names.enumerate().map(|(index, name)| (name, character.pose.morph(index))).collect())
     }
+}
+
+fn binds(model: &Model) -> impl Iterator<Item = &MorphBind> {
+    model.avatar.binds.iter().chain(&model.avatar.expression_binds)
 }
 
 pub(super) fn columns(matrix: glam::Affine3A) -> [f32; 16] {

@@ -3,6 +3,7 @@
 mod binding;
 mod character;
 mod handles;
+mod pairing;
 mod stage;
 
 pub use binding::{Binding, Bone};
@@ -158,6 +159,10 @@ impl Scene {
         // A source that is keyed by path knows `game/main.lua`, and not `./game/main.lua`.
         let script = script.as_ref();
         let script = script.strip_prefix(".").unwrap_or(script);
+        if crate::import::is_model_name(script) || crate::assets::kinds::has_extension(script, &["json"]) {
+            let error = Error::new("this is not a script or a pack; give a .lua or a .moonrig file");
+            return Err(error.with_kind(ErrorKind::BadFile).in_file(script.display()));
+        }
         let host = if is_pack_name(script) { host.within_pack(script)? } else { host };
         let pack = host.pack.clone();
         let script = pack.as_ref().map_or_else(|| script.into(), |pack| pack.script());

@@ -24,7 +24,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 /// The extension of a pack's file.
 pub const EXTENSION: &str = "moonrig";
 /// What to tell a game that asks for a file which its pack lacks.
-pub(crate) const INCLUDE_ADVICE: &str = "export again, and name it or its folder with --include";
+pub(crate) const INCLUDE_ADVICE: &str = "if the file exists, export again and name it or its folder with --include";
 
 /// Whether a path is named as a pack is.
 pub fn is_pack_name(path: &Path) -> bool {
@@ -70,7 +70,16 @@ impl Pack {
     pub fn reread(&self) -> Result<()> {
         let (contents, version) = Contents::read(&self.files, &self.path);
         *self.version.write().unwrap_or_else(PoisonError::into_inner) = version;
-        *self.contents.write().unwrap_or_else(PoisonError::into_inner) = Arc::new(contents?);
+        let (contents, running) = (contents?, self.script());
+        if Path::new(&contents.index.script) != running {
+            bail!(
+                "{}: it is now a pack of {}, and the scene runs {}",
+                self.path.display(),
+                contents.index.script,
+                running.display()
+            );
+        }
+        *self.contents.write().unwrap_or_else(PoisonError::into_inner) = Arc::new(contents);
         Ok(())
     }
 

@@ -63,27 +63,27 @@ impl Packer {
         if !self.files.is_folder(path) {
             return self.add(path);
         }
-        let mut folders = vec![path.to_owned()];
-        let mut seen = BTreeSet::new();
-        while let Some(folder) = folders.pop() {
-            // A link may lead back to a folder above it.
-            let entries = if seen.insert(self.files.real_path(&folder)) {
-                self.files.visible_in(&folder).map_err(|error| error.in_file(folder.display()))?
-            } else {
-                Vec::new()
-            };
-            for entry in entries {
-                if self.files.is_folder(&entry) {
-                    folders.push(entry);
-                } else if is_playable(&entry)
-                    || is_model_name(&entry)
-                    || kinds::SCRIPT.check(&self.files, &entry).is_ok()
-                {
-                    self.add(&entry)?;
-                }
+        for file in self.files_under(path)? {
+            if is_playable(&file) || is_model_name(&file) || kinds::SCRIPT.check(&self.files, &file).is_ok() {
+                self.add(&file)?;
             }
         }
         Ok(())
+    }
+
+    fn files_under(&self, folder: &Path) -> Result<Vec<PathBuf>> {
+        let (mut folders, mut files) = (vec![folder.to_owned()], Vec::new());
+        let mut seen = BTreeSet::new();
+        while let Some(folder) = folders.pop() {
+            // A link may lead back to a folder above it.
+            if seen.insert(self.files.real_path(&folder)) {
+                for entry in self.files.visible_in(&folder).map_err(|error| error.in_file(folder.display()))? {
+                    let list = if self.files.is_folder(&entry) { &mut folders } else { &mut files };
+                    list.push(entry);
+                }
+            }
+        }
+        Ok(files)
     }
 
     /// Adds one file by its kind. A sound brings the transcripts and cues that share its name.
@@ -161,17 +161,22 @@ impl Packer {
         self.files.exists(path) && !self.files.is_folder(path)
     }
 
-    /// The sounds whose paths a string could be the start of, as `"lines/"` and `"lines/intro_%d.ogg"` are. The string
-    /// must name their folder.
+    /// The sounds whose paths a string could be the start of, as `"lines/"` and `"lines/%s/intro.ogg"` are. What comes
+    /// before any `%` must name a folder.
     fn sounds_begun_by(&self, script: &Path, string: &str) -> Vec<PathBuf> {
-        let Some((folder, name)) = string.rsplit_once(['/', '\\']) else { return Vec::new() };
+        let fixed = string.split('%').next().unwrap_or_default();
+        let Some((folder, name)) = fixed.rsplit_once(['/', '\\']) else { return Vec::new() };
         if !matches!(Path::new(folder).components().next_back(), Some(Component::Normal(_))) {
             return Vec::new();
         }
-        let start = folded(name.split('%').next().unwrap_or_default());
-        let entries = self.files.visible_in(&self.files.beside(script, folder)).unwrap_or_default().into_iter();
-        entries
-            .filter(|entry| is_playable(entry) && folded(entry.file_name().unwrap_or_default()).starts_with(&start))
+        let folder = self.files.beside(script, folder);
+        let is_begun =
+            |sound: &PathBuf| sound.strip_prefix(&folder).is_ok_and(|rest| folded(rest).starts_with(&folded(name)));
+        self.files_under(&folder)
+            .unwrap_or_default()
+            .into_iter()
+            .filter(|file| is_playable(file))
+            .filter(is_begun)
             .collect()
     }
 

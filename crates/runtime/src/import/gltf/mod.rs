@@ -64,7 +64,7 @@ fn load_rig(
     let expressions = vrm_expressions.add_channels(&mut instances);
     let mut clips = animation::clips(data, tree, &instances, warnings)?;
     vrm_expressions.add_tracks(&expressions, &mut clips, warnings)?;
-    let binds = vrm_expressions.morph_binds(&instances)?;
+    let (binds, expression_binds) = vrm_expressions.morph_binds(&instances)?;
     let skeleton = Skeleton::new(tree.joints.clone(), instances.take_morphs());
     let (springs, colliders) = vrm::spring_bones(vrm, &skeleton, warnings);
     let look_at = vrm.look_at(warnings);
@@ -72,7 +72,16 @@ fn load_rig(
     Ok(Model {
         parts: instances.parts,
         source: Source { format: vrm.format().into(), unit: Some(1.0), is_capture: false },
-        avatar: Avatar { expressions, binds, material_binds: Vec::new(), look_at, constraints, springs, colliders },
+        avatar: Avatar {
+            expressions,
+            binds,
+            expression_binds,
+            material_binds: Vec::new(),
+            look_at,
+            constraints,
+            springs,
+            colliders,
+        },
         meshes,
         skins,
         ..Model::new(skeleton, clips)

@@ -156,9 +156,9 @@ impl<'a> Expressions<'a> {
         expressions
     }
 
-    /// Lists how much of each of the file's morphs the added targets hold, except for morphs that are expressions
-    /// themselves.
-    pub fn morph_binds(&self, instances: &Instances) -> Result<Vec<MorphBind>> {
+    /// Lists how much of each of the file's morphs the added targets hold. The second list has the morphs that are
+    /// expressions themselves.
+    pub fn morph_binds(&self, instances: &Instances) -> Result<(Vec<MorphBind>, Vec<MorphBind>)> {
         let mut all = Vec::new();
         for part in &instances.parts {
             let first_added = instances.channels[&part.joint].end;
@@ -168,8 +168,9 @@ impl<'a> Expressions<'a> {
                 all.extend(binds.iter().map(bind));
             }
         }
-        all.retain(|bind| !self.by_name.contains_key(instances.morphs[bind.morph].shared_name.as_str()));
-        Ok(all)
+        Ok(all
+            .into_iter()
+            .partition(|bind| !self.by_name.contains_key(instances.morphs[bind.morph].shared_name.as_str())))
     }
 
     /// Reads every expression's changes to materials. `materials` are as glTF has them, before MToon is approximated.
