@@ -127,6 +127,12 @@ port_download() (
     "$dist/moonrig-$version-windows-x86_64.zip" "$work"
 )
 
+# Godot 4.6 can crash as it ends its first headless import of any project with an extension, unless its frames are slow.
+godot_import() {
+  godot --headless --path "$work/godot" --import --frame-delay 1000 &>"$work/godot-import.log" ||
+    fail "Godot's import failed; see $work/godot-import.log"
+}
+
 godot_course() {
   timeout 300 godot --headless --path "$work/godot" --fixed-fps 60 res://checks/course.tscn -- "$work/godot.out" "$1" >&2
   cat "$work/godot.out"
@@ -140,7 +146,7 @@ port_godot() (
   cp -r engines/godot/checks "$work/course/course.moonrig" "$work/godot"
   "$moonrig" bake engines/godot/checks/walk.lua -o "$work/godot/checks/walk.glb" --loop --root-motion bone
   "$moonrig" export engines/godot/checks/walk.lua -o "$work/godot/checks/out" --root-motion bone 2>/dev/null
-  godot --headless --path "$work/godot" --import >/dev/null
+  godot_import
   check_course godot godot_course
   step timeout 300 godot --headless --path "$work/godot" --fixed-fps 60 res://checks/game.tscn
   step timeout 300 godot --headless --path "$work/godot" --fixed-fps 60 res://checks/baked.tscn
@@ -168,7 +174,7 @@ port_benchmarks() (
   step cargo build --locked --release --package moonrig-godot
   godot_project "$work/godot" "$target_dir/release"
   cp -r engines/godot/checks "$work/godot"
-  godot --headless --path "$work/godot" --import >/dev/null
+  godot_import
   timeout 300 godot --headless --path "$work/godot" --fixed-fps 60 res://checks/bench.tscn
 )
 

@@ -49,8 +49,10 @@ struct Link {
     id: Option<CharacterId>,
     body: Option<Gd<Node3D>>,
     rig: Option<Rig>,
-    /// The body's transform after the last tick. A difference is the game's doing.
+    /// The body's transform as it was last seen or set. A difference is the game's doing.
     left_at: Transform3D,
+    /// The position and yaw that the body was last given. Moving a node is slow, so one that stays is left alone.
+    place: Option<([f64; 3], f64)>,
 }
 
 #[godot_api]
@@ -134,9 +136,9 @@ impl MoonrigCharacter {
     /// Tells the scene of whatever the game has done to the body.
     pub fn before_tick(&mut self) {
         self.id();
-        let Some(Link { body: Some(body), left_at, .. }) = &self.link else { return };
+        let Some(Link { body: Some(body), left_at, .. }) = &mut self.link else { return };
         let Some(now) = body.is_instance_valid().then(|| body.get_global_transform()) else { return };
-        let (before, yaw) = (*left_at, yaw_of(now.basis.col_c()));
+        let (before, yaw) = (std::mem::replace(left_at, now), yaw_of(now.basis.col_c()));
         if self.moves_body && now != before {
             self.attempt(|scene, id| scene.place(id, numbers(now.origin), yaw));
         } else if !self.moves_body {
@@ -156,12 +158,12 @@ impl MoonrigCharacter {
         let mut shared = shared.borrow_mut();
         let events = shared.attempt(|scene| {
             let character = scene.character(id)?;
-            if let Some(body) = link.body.as_mut().filter(|body| body.is_instance_valid()) {
-                if self.moves_body {
-                    let turn = Basis::from_axis_angle(Vector3::UP, (character.yaw() % 360.0).to_radians() as f32);
-                    let basis = turn * Basis::from_scale(link.left_at.basis.get_scale().snapped(Vector3::splat(1e-4)));
-                    body.set_global_transform(Transform3D::new(basis, vector(character.position())));
-                }
+            let place = Some((character.position(), character.yaw()));
+            let has_moved = self.moves_body && std::mem::replace(&mut link.place, place) != place;
+            if let Some(body) = link.body.as_mut().filter(|body| has_moved && body.is_instance_valid()) {
+                let turn = Basis::from_axis_angle(Vector3::UP, (character.yaw() % 360.0).to_radians() as f32);
+                let basis = turn * Basis::from_scale(link.left_at.basis.get_scale().snapped(Vector3::splat(1e-4)));
+                body.set_global_transform(Transform3D::new(basis, vector(character.position())));
                 link.left_at = body.get_global_transform();
             }
             Ok(character.events())
@@ -226,7 +228,7 @@ impl MoonrigCharacter {
         }
         let body = self.body.clone().or_else(|| self.base().get_parent()?.try_cast().ok());
         let left_at = body.as_ref().map_or(Transform3D::IDENTITY, |body| body.get_global_transform());
-        let mut link = Link { version: shared.version, name, id, body: body.clone(), rig: None, left_at };
+        let mut link = Link { version: shared.version, name, id, body: body.clone(), rig: None, left_at, place: None };
         let Some(id) = id else { return link };
         // A reload keeps the handle, and with it the character's place and parameters.
         let is_new = self.link.as_ref().is_none_or(|old| old.id != link.id);

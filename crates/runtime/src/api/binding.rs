@@ -14,7 +14,7 @@ use std::sync::Arc;
 /// How far a bone may rest from its joint, as a fraction of the model's diagonal.
 const TOLERANCE: f32 = 0.02;
 /// An offset from a joint that is no more than this is rounding.
-const ROUNDING: f32 = 2e-6;
+const ROUNDING: f32 = 1e-5;
 
 /// One bone or node of an engine's skeleton.
 #[derive(Clone, Debug, PartialEq)]
@@ -44,6 +44,8 @@ pub struct Binding {
 struct Fit {
     /// Each bone with what it follows, parents first.
     followers: Vec<(usize, Follower)>,
+    /// For each bone that has just the local transform of its joint, that joint.
+    twins: Vec<Option<usize>>,
     /// Some bone is scaled unevenly, so the bones below it may need a shear, which no local transform has.
     may_shear: bool,
 }
@@ -89,8 +91,13 @@ impl Binding {
     pub fn local_transforms(&mut self, character: &Character) -> Result<&[LocalTransform]> {
         let unturn = yaw_of(character).inverse();
         self.pose(character, Affine3A::IDENTITY, |shown| Affine3A::from_quat(unturn * shown.root().rotation))?;
-        let Some((_, Ok(Fit { followers, may_shear }))) = &self.fit else { return Ok(&self.transforms) };
-        for &(bone, follower) in followers {
+        let Some((_, Ok(Fit { followers, twins, may_shear }))) = &self.fit else { return Ok(&self.transforms) };
+        character.shown(|shown| {
+            let twins =
+                self.transforms.iter_mut().zip(twins).filter_map(|(transform, joint)| Some((transform, (*joint)?)));
+            twins.for_each(|(transform, joint)| *transform = LocalTransform::of(shown.pose.joint(joint)));
+        });
+        for &(bone, follower) in followers.iter().filter(|(bone, _)| twins[*bone].is_none()) {
             let parent = self.bones[bone].parent.map_or(Affine3A::IDENTITY, |parent| affine(&self.matrices[parent]));
             let local =
                 matches!(follower, Follower::Joint { .. }).then(|| parent.inverse() * affine(&self.matrices[bone]));
@@ -183,7 +190,15 @@ impl Binding {
                     scale.max_element() > 1.001 * scale.min_element()
                 };
                 let followers = self.order.iter().map(|&bone| (bone, follower(bone))).collect();
-                return Ok(Fit { followers, may_shear: self.rests.iter().any(is_uneven) });
+                let may_shear = self.rests.iter().any(is_uneven);
+                let same = |bone| {
+                    if let Follower::Joint { joint, offset: None } = follower(bone) { Some(joint) } else { None }
+                };
+                let twin = |bone: usize| {
+                    let (joint, above) = (same(bone)?, same(self.bones[bone].parent?)?);
+                    (!may_shear && model.skeleton.joints()[joint].parent == Some(above)).then_some(joint)
+                };
+                return Ok(Fit { followers, twins: (0..self.bones.len()).map(twin).collect(), may_shear });
             }
             worst = if widest.0 < worst.0 { widest } else { worst };
         }

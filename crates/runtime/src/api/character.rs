@@ -4,6 +4,7 @@ use super::Param;
 use super::pairing::plain;
 use moonrig_core::error::{Error, Result};
 use moonrig_core::graph::{self, EventKind};
+use moonrig_core::math::Transform;
 use moonrig_core::rig::{Joint, Model, MorphBind, Part, Role, SkeletonKind};
 use moonrig_core::scene;
 use std::cell::Ref;
@@ -26,6 +27,12 @@ pub struct LocalTransform {
     pub rotation: [f32; 4],
     /// The scale along each of the joint's axes.
     pub scale: [f32; 3],
+}
+
+impl LocalTransform {
+    pub(super) fn of(Transform { translation, rotation, scale }: Transform) -> Self {
+        Self { translation: translation.into(), rotation: rotation.into(), scale: scale.into() }
+    }
 }
 
 /// A parameter as its script declared it, with its value now.
@@ -266,14 +273,7 @@ impl<'a> Character<'a> {
     pub fn local_transforms(&self, transforms: &mut Vec<LocalTransform>) {
         self.shown(|character| {
             let pose = character.model().authored_pose(&character.pose);
-            self.fill(transforms, |joint| {
-                let local = pose.joint(joint);
-                LocalTransform {
-                    translation: local.translation.to_array(),
-                    rotation: local.rotation.to_array(),
-                    scale: local.scale.to_array(),
-                }
-            });
+            self.fill(transforms, |joint| LocalTransform::of(pose.joint(joint)));
         });
     }
 
