@@ -68,7 +68,6 @@ dist_godot() (
 python=$(command -v python3 || command -v python) || fail "Python 3.11 or later is needed"
 
 dist() {
-  shift
   (($#)) || set -- host windows
   local name
   for name in "$@"; do

@@ -179,7 +179,6 @@ port_benchmarks() (
 )
 
 ports() {
-  shift
   (($#)) || set -- c csharp web arm windows download godot blender
   local name
   for name in "$@"; do
