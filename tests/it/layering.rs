@@ -80,8 +80,8 @@ fn the_runtime_touches_the_disk_only_in_its_asset_source() {
     assert_eq!(names, ["assets/source.rs"]);
 }
 
-#[test_with::executable(cargo)]
 #[test]
+#[cfg_attr(windows, ignore = "Wine can't run the cargo that built this")]
 fn a_game_links_none_of_the_tool_s_dependencies() {
     let linked = dependencies("moonrig-runtime");
     assert!(linked.iter().any(|name| name == "mlua"), "{linked:?}");
@@ -90,8 +90,8 @@ fn a_game_links_none_of_the_tool_s_dependencies() {
     }
 }
 
-#[test_with::executable(cargo)]
 #[test]
+#[cfg_attr(windows, ignore = "Wine can't run the cargo that built this")]
 fn the_core_links_no_lua() {
     let linked = dependencies("moonrig-core");
     assert!(linked.iter().any(|name| name == "glam"), "{linked:?}");

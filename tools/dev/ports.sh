@@ -105,16 +105,15 @@ port_windows() (
   for_wine
   export CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER=wine
   # Wine can't run this machine's programs, so the tests are compiled without them in sight, and skip what needs them.
-  local cargo folder folders programs=$work/programs
+  local folder folders programs=$work/programs
   rm -rf "$programs"
   mkdir "$programs"
   IFS=: read -ra folders <<<"$PATH"
   for folder in "${folders[@]}"; do
     ln -s "$folder"/* "$programs" 2>/dev/null || true
   done
-  cargo=$(command -v cargo)
-  rm -f "$programs"/{cargo,ffmpeg,node,python3}
-  PATH=$programs step xvfb-run --auto-servernum "$cargo" test --locked --target "$WINDOWS" --tests --no-fail-fast
+  rm -f "$programs"/{ffmpeg,node,python3}
+  PATH=$programs step xvfb-run --auto-servernum cargo test --locked --target "$WINDOWS" --tests --no-fail-fast
   step cargo run --locked --quiet --target "$WINDOWS" -- test scripts tests/lua
   check_examples Windows trace_windows
 )
