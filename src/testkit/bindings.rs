@@ -96,7 +96,7 @@ fn watch(call: &Call) -> LuaResult<Value> {
 }
 
 /// Converts an argument that must be a `T`, which an error calls `wanted`.
-pub(super) fn object<T: Copy + 'static>(arg: &Arg, wanted: &str) -> LuaResult<T> {
+pub(super) fn object<T: moonrig_runtime::lua::Object>(arg: &Arg, wanted: &str) -> LuaResult<T> {
     arg.as_object().map_or_else(|| arg.must_be(wanted), Ok)
 }
 
@@ -113,7 +113,6 @@ impl Class for WatchRef {
         "deviation",
         "mean_deviation",
     ];
-    const METHODS: &[&[Binding]] = &[];
 
     fn field(&self, lua: &Lua, key: &str) -> LuaResult<Value> {
         let metrics = &SharedTests::watch(lua, self.0)?.tracker.metrics;

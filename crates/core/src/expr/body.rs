@@ -28,8 +28,8 @@ pub static BODY_FIELDS: [BodyField; 9] = [
 
 impl BodyField {
     /// Finds a field by its name.
-    pub fn named(name: &str) -> Option<&'static Self> {
-        BODY_FIELDS.iter().find(|field| field.name == name)
+    pub fn named(name: impl AsRef<[u8]>) -> Option<&'static Self> {
+        BODY_FIELDS.iter().find(|field| field.name.as_bytes() == name.as_ref())
     }
 }
 

@@ -1,8 +1,10 @@
 //! Lua values on their way in: each knows its name and where it was written, so that a refusal can say both.
 
+use super::Object;
 use super::bind::Vector;
 use super::locate::TableLocation;
 use super::options::{OptionTable, Options};
+use super::plain::{Named, Plain};
 use super::sandbox::sorted_pairs;
 use crate::lua::{LuaError, LuaResult};
 use glam::{DVec3, Vec3};
@@ -74,10 +76,7 @@ impl Arg {
 
     /// Puts this value's line on an error.
     pub fn blame(&self, error: Error) -> LuaError {
-        match self.source_location() {
-            Some(location) => error.at(&location).into(),
-            None => error.into(),
-        }
+        self.location.blame(error).into()
     }
 
     /// Puts this value's line on the error of a result.
@@ -92,26 +91,25 @@ impl Arg {
 
     /// Fails with a message that says what was wanted and what was given.
     pub fn must_be<T>(&self, wanted: impl Display) -> LuaResult<T> {
-        self.refuse(format_args!("{} must be {wanted}, not {}", self.name, describe(&self.value)))
+        self.convert(|value| value.must_be(wanted))
+    }
+
+    /// Converts it as a value with no parts, and puts its line on a refusal.
+    pub(super) fn convert<T>(
+        &self,
+        convert: impl FnOnce(Named<&str>) -> moonrig_core::error::Result<T>,
+    ) -> LuaResult<T> {
+        self.check(Plain::with(&self.value, |value| convert(Named { value, name: &self.name })))
     }
 
     /// Converts a finite number.
     pub fn number(&self) -> LuaResult<f64> {
-        match self.value {
-            Value::Integer(integer) => Ok(integer as f64),
-            Value::Number(number) if number.is_finite() => Ok(number),
-            Value::Number(_) => self.must_be("a finite number"),
-            _ => self.must_be("a number"),
-        }
+        self.convert(|value| value.number())
     }
 
     /// Converts a number that must lie in `range`.
     pub fn within(&self, range: RangeInclusive<f64>) -> LuaResult<f64> {
-        match (self.number()?, *range.start(), *range.end()) {
-            (number, ..) if range.contains(&number) => Ok(number),
-            (number, least, LARGEST) if number < least => self.must_be(format_args!("{least} or more")),
-            (_, least, most) => self.must_be(format_args!("from {least} to {most}")),
-        }
+        self.convert(|value| value.within(range))
     }
 
     /// Converts a number that must lie in [`ANY`].
@@ -132,12 +130,12 @@ impl Arg {
 
     /// Converts `true` or `false`, and nothing else.
     pub fn boolean(&self) -> LuaResult<bool> {
-        self.value.as_boolean().map_or_else(|| self.must_be("true or false"), Ok)
+        self.convert(|value| value.boolean())
     }
 
     /// Converts a string. Bytes that are not UTF-8 are replaced.
     pub fn text(&self) -> LuaResult<String> {
-        self.value.as_string().map_or_else(|| self.must_be("a string"), |text| Ok(text.to_string_lossy()))
+        self.convert(|value| value.text().map(Into::into))
     }
 
     /// Converts a string that something new will go by.
@@ -161,8 +159,8 @@ impl Arg {
     }
 
     /// Returns a copy of the userdata, if it is a `T`.
-    pub fn as_object<T: Clone + 'static>(&self) -> Option<T> {
-        Some(T::clone(&*self.value.as_userdata()?.borrow::<T>().ok()?))
+    pub fn as_object<T: Object>(&self) -> Option<T> {
+        T::of_value(&self.value)
     }
 
     /// Finds the joint that it names, by name or by humanoid role.
@@ -182,7 +180,7 @@ impl Arg {
 
     /// Converts a vector from `mr.vec3`.
     pub fn vector(&self) -> LuaResult<DVec3> {
-        self.as_vector().map_or_else(|| self.must_be("a vector, as in mr.vec3(0, 0, 1)"), Ok)
+        self.convert(|value| value.vector())
     }
 
     /// Converts a point in world space.
@@ -193,18 +191,12 @@ impl Arg {
 
     /// Converts `"x"`, `"-z"` and the like, or a vector of any length but zero, to a unit vector.
     pub fn axis(&self) -> LuaResult<Vec3> {
-        match self.as_vector().and_then(DVec3::try_normalize) {
-            Some(axis) => Ok(axis.as_vec3()),
-            None if self.value.is_string() => self.choice("axis", AXES),
-            None => self.must_be("\"x\", \"y\", \"z\" or a vector with a direction"),
-        }
+        self.convert(|value| value.axis())
     }
 
     /// Converts one of the strings in `choices`. `kind` is what an error calls them.
     pub fn choice<T: Copy>(&self, kind: &str, choices: &[(&str, T)]) -> LuaResult<T> {
-        let text = self.text()?;
-        let unknown = || self.blame(Error::unknown(kind, &text, choices.iter().map(|(name, _)| name)));
-        choices.iter().find(|(name, _)| *name == text).map(|(_, choice)| *choice).ok_or_else(unknown)
+        self.convert(|value| value.choice(kind, choices))
     }
 
     fn table(&self) -> LuaResult<&Table> {
@@ -294,20 +286,5 @@ impl Arg {
 
 /// Spells a value for an error message.
 pub fn describe(value: &Value) -> String {
-    match value {
-        Value::Nil => "nil".into(),
-        Value::Boolean(boolean) => boolean.to_string(),
-        Value::Integer(integer) => integer.to_string(),
-        Value::Number(number) if number.is_nan() => "NaN".into(),
-        Value::Number(number) if number.is_infinite() => "infinity".into(),
-        Value::Number(number) if number.abs() > 1e15 => format!("{number:e}"),
-        Value::Number(number) => number.to_string(),
-        Value::String(text) => {
-            format!("\"{}\"", text.to_string_lossy().chars().take(60).collect::<String>().escape_debug())
-        }
-        Value::UserData(data) => {
-            data.borrow::<Vector>().map_or_else(|_| "an object".into(), |vector| vector.to_string())
-        }
-        other => format!("a {}", other.type_name()),
-    }
+    Plain::with(value, |value| value.to_string())
 }

@@ -8,7 +8,7 @@ use super::sources::Sources;
 use super::tasks::Tasks;
 use crate::Host;
 use crate::assets::Assets;
-use mlua::{AnyUserData, Function, Lua, Table};
+use mlua::{Function, Lua, Table};
 use moonrig_core::error::{Error, Result, SourceLocation};
 use moonrig_core::expr::{Kind, Value};
 use moonrig_core::scene::{Edit, Scene};
@@ -68,13 +68,11 @@ pub(super) struct Callbacks {
 /// The Lua objects and functions of one character.
 pub(super) struct CharacterCallbacks {
     /// The character, as scripts hold it.
-    pub object: AnyUserData,
-    /// Its `params` object. It is made once, when first needed, as each new object costs the collector a finaliser.
-    pub params: Option<AnyUserData>,
-    /// The object that its Lua modifiers are given, made likewise.
-    pub pose: Option<AnyUserData>,
+    pub object: mlua::Value,
+    /// The object that its Lua modifiers are given, made when first needed.
+    pub pose: Option<mlua::Value>,
     /// One for each of the character's slots. A free slot has none.
-    pub slots: Vec<Option<SlotCallback>>,
+    pub slots: Vec<Option<Rc<SlotCallback>>>,
     /// Each Lua modifier's function, with the modifier's index.
     pub modifiers: Vec<(usize, Function)>,
     pub handlers: Vec<Handler>,

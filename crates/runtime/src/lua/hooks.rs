@@ -2,10 +2,10 @@
 //!
 //! The scene owns the tick, and lends itself to each hook. A hook puts it in the [`ScriptContext`] for as long as Lua runs.
 
-use super::arg::Arg;
 use super::bind::PoseRef;
 use super::context::SlotCallback;
 use super::jobs::Job;
+use super::plain::{Named, Plain};
 use super::sandbox::Sandbox;
 use super::{LuaResult, Message, ScriptContext};
 use moonrig_core::error::Error;
@@ -50,7 +50,7 @@ impl TickHooks for LuaHooks<'_> {
             };
             (apply.clone(), callbacks.pose.clone())
         };
-        let create_pose = || self.enter(|| Ok(self.sandbox.lua().create_userdata(PoseRef(character))?));
+        let create_pose = || self.enter(|| Ok(self.sandbox.lua().pack(PoseRef(character))?));
         let Some(pose) = pose.or_else(create_pose) else { return true };
         self.context.callbacks.borrow_mut().characters[character].pose = Some(pose.clone());
         self.context.running.modifier_of.set(Some(character));
@@ -143,18 +143,17 @@ impl LuaHooks<'_> {
     fn call_slot(&self, character: usize, callback: &SlotCallback) -> Option<Slot> {
         let object = self.context.callbacks.borrow().characters[character].object.clone();
         self.context.running.params_read.replace(Some(Vec::new()));
-        let value = self.enter(|| match (callback.function.call(object)?, callback.kind) {
-            (mlua::Value::Boolean(boolean), Kind::Bool) => Ok(Value::Bool(boolean)),
-            (value, kind) => {
-                let name = format!("the result of {}", callback.name);
-                let result = Arg { value, name, location: callback.location.clone() };
-                match kind {
+        let value = self.enter(|| {
+            let converted = Plain::with(&callback.function.call(object)?, |value| {
+                let result = Named { value, name: format_args!("the result of {}", callback.name) };
+                match callback.kind {
                     Kind::Bool => result.boolean().map(Value::Bool),
                     Kind::Vector => result.vector().map(Value::Vector),
                     Kind::Number => result.number().map(Value::Number),
                     Kind::Text => result.text().map(|text| Value::Text(text.into())),
                 }
-            }
+            });
+            converted.map_err(|error| callback.location.blame(error).into())
         });
         let reads = self.context.running.params_read.take().into_iter().flatten();
         let own_reads = reads.filter(|(owner, _)| *owner == character).map(|(_, param)| param);

@@ -1,7 +1,7 @@
 //! Finds the line on which a field of a table was written. Lua knows only the line of the call, and a state machine is
 //! a page long. Where the text doesn't show the table, the answer is the nearest line that is known.
 
-use moonrig_core::error::SourceLocation;
+use moonrig_core::error::{Error, SourceLocation};
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -132,6 +132,14 @@ impl Source {
 }
 
 impl TableLocation {
+    /// Puts this line on an error, if it is known.
+    pub fn blame(&self, error: Error) -> Error {
+        match self.source_location() {
+            Some(location) => error.at(&location),
+            None => error,
+        }
+    }
+
     /// Locates the last argument of the call to `function` on `line`.
     pub fn of_call(source: Rc<Source>, line: u32, function: &str) -> Self {
         let tokens = source.tokens();

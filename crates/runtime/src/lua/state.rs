@@ -1,5 +1,6 @@
 //! Copies `mr.state` from one VM to the next, with its shared and cyclic tables as they were, and names what it drops.
 
+use super::Object;
 use super::arg::describe;
 use super::bind::{Rotation, Vector};
 use super::sandbox::sorted_pairs;
@@ -134,11 +135,8 @@ impl Copier<'_> {
                 let index = self.node(table, Some((holder, key.clone())))?;
                 Some(Value::Table(self.nodes[index].new.clone()))
             }
-            Value::UserData(data) => match (data.borrow::<Vector>(), data.borrow::<Rotation>()) {
-                (Ok(vector), _) => Some(self.lua.pack(*vector)?),
-                (_, Ok(rotation)) => Some(self.lua.pack(*rotation)?),
-                _ => None,
-            },
+            _ if let Some(vector) = Vector::of_value(old) => Some(self.lua.pack(vector)?),
+            _ if let Some(rotation) = Rotation::of_value(old) => Some(self.lua.pack(rotation)?),
             _ => None,
         })
     }
@@ -208,7 +206,7 @@ impl Copier<'_> {
 /// Whether a value can be copied to another VM.
 fn is_data(value: &Value) -> bool {
     match value {
-        Value::UserData(data) => data.is::<Vector>() || data.is::<Rotation>(),
+        Value::UserData(_) => Vector::of_value(value).is_some() || Rotation::of_value(value).is_some(),
         other => matches!(
             other,
             Value::Boolean(_) | Value::Integer(_) | Value::Number(_) | Value::String(_) | Value::Table(_)

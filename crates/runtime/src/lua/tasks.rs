@@ -7,9 +7,13 @@ use crate::lua::LuaResult;
 use mlua::{Function, Lua, Thread};
 use moonrig_core::error::{SourceLocation, bail};
 use moonrig_core::graph::EndReason;
-use std::collections::VecDeque;
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::time::Duration;
 
-const MAX_TASKS: usize = 200_000;
+/// A waiting task takes about 2 kB of the script's memory, so this many fit its limit.
+const MAX_TASKS: usize = 100_000;
+/// What starting a task may take beyond the time limit, so that starting many is not mistaken for an endless loop.
+const TIME_FOR_A_TASK: Duration = Duration::from_micros(50);
 
 /// A top-level task's name and text, by which a reload knows whether it was edited.
 pub type TaskIdentity = (String, Option<String>);
@@ -26,8 +30,8 @@ struct Task {
     identity: Option<TaskIdentity>,
     /// What it is playing or saying.
     jobs: Vec<Job>,
-    /// The task that it stops with.
-    leader: Option<u64>,
+    /// The tasks that stop when it is stopped.
+    followers: Vec<u64>,
 }
 
 #[derive(Default)]
@@ -35,6 +39,8 @@ pub struct Tasks {
     /// The tasks in the order started, which is also the order of their ids.
     list: Vec<Task>,
     started: u64,
+    /// The id of the latest task in the list with each name.
+    by_name: HashMap<String, u64>,
     /// The index of the task that is running.
     current: Option<usize>,
     /// The ids of the tasks that were woken, which go on in this tick though their turn has passed.
@@ -42,13 +48,13 @@ pub struct Tasks {
     /// Top-level tasks that have run to their end, in this load or an earlier one.
     finished: Vec<TaskIdentity>,
     /// The top-level tasks that the last load had finished.
-    inherited: Vec<TaskIdentity>,
+    inherited: HashSet<TaskIdentity>,
 }
 
 impl Tasks {
     /// Takes the last load's [`Self::finished`], so that those tasks do not run again unless they are edited.
     pub fn inherit(&mut self, finished: &[TaskIdentity]) {
-        self.inherited = finished.to_vec();
+        self.inherited = finished.iter().cloned().collect();
     }
 
     /// The top-level tasks that have run to their end.
@@ -108,19 +114,26 @@ impl Tasks {
 
     pub fn stop(&mut self, id: u64) {
         if let Some(index) = self.index_of(id) {
-            let is_over = |task: &&mut Task| task.id == id || task.leader == Some(id);
-            for task in self.list[index..].iter_mut().filter(is_over) {
-                task.thread = None;
+            self.list[index].thread = None;
+            for follower in std::mem::take(&mut self.list[index].followers) {
+                if let Some(index) = self.index_of(follower) {
+                    self.list[index].thread = None;
+                }
             }
         }
     }
 
     /// Makes the task that was started last stop when the running one does.
     pub fn tie_last_to_current(&mut self) {
-        let leader = self.current.map(|current| self.list[current].id);
-        if let Some(last) = self.list.last_mut() {
-            last.leader = leader;
+        if let Some((current, last)) = self.current.zip(self.list.last().map(|last| last.id)) {
+            self.list[current].followers.push(last);
         }
+    }
+
+    /// The id of the task that is running under a name.
+    fn named(&self, name: &str) -> Option<u64> {
+        let task = &self.list[self.index_of(*self.by_name.get(name)?)?];
+        task.thread.is_some().then_some(task.id)
     }
 
     pub fn locations(&self) -> impl Iterator<Item = (&str, &SourceLocation)> {
@@ -137,13 +150,7 @@ impl ScriptContext {
     pub fn start_task(&self, lua: &Lua, name: String, body: Function, written: &[Function]) -> LuaResult<Job> {
         let text = || written.iter().map(|function| self.sources.borrow().text_of(lua, function)).collect();
         let identity = self.running.is_top_level.get().then(|| (name.clone(), text()));
-        let same_name = self
-            .tasks
-            .borrow()
-            .list
-            .iter()
-            .rfind(|task| task.name == name && task.thread.is_some())
-            .map(|task| task.id);
+        let same_name = self.tasks.borrow().named(&name);
         match same_name {
             Some(_) if identity.is_some() => bail!("there is a task named '{name}' already"),
             Some(id) => self.stop(&Job::Task(id), EndReason::Interrupted),
@@ -156,9 +163,11 @@ impl ScriptContext {
         }
         tasks.started += 1;
         let id = tasks.started;
-        if let Some(identity) = identity.as_ref().filter(|identity| tasks.inherited.contains(identity)) {
+        if let Some(identity) = identity.as_ref().filter(|identity| tasks.inherited.contains(*identity)) {
             tasks.finished.push(identity.clone());
         } else {
+            super::sandbox::refund(TIME_FOR_A_TASK);
+            tasks.by_name.insert(name.clone(), id);
             tasks.list.push(Task {
                 id,
                 name,
@@ -167,7 +176,7 @@ impl ScriptContext {
                 wakes: 0,
                 identity,
                 jobs: Vec::new(),
-                leader: None,
+                followers: Vec::new(),
             });
             self.jobs.borrow_mut().start(Job::Task(id));
         }
@@ -209,9 +218,13 @@ impl LuaHooks<'_> {
             }
             wakings += 1;
         }
-        let Tasks { list, woken, .. } = &mut *tasks.borrow_mut();
+        let Tasks { list, woken, by_name, .. } = &mut *tasks.borrow_mut();
         woken.clear();
-        list.retain(|task| task.thread.is_some());
+        for task in list.extract_if(.., |task| task.thread.is_none()) {
+            if by_name.get(&task.name) == Some(&task.id) {
+                by_name.remove(&task.name);
+            }
+        }
     }
 
     fn run_task_if_due(&self, index: usize) {
@@ -240,6 +253,6 @@ impl LuaHooks<'_> {
 
 /// The ticks that the thread now waits, or none if it has ended. A bare `coroutine.yield()` waits one.
 pub fn resume(thread: &Thread) -> LuaResult<Option<u64>> {
-    let yielded: mlua::Value = thread.resume(())?;
+    let yielded: mlua::Value = super::sandbox::resume(thread, ())?;
     Ok(thread.is_resumable().then(|| yielded.as_u64().unwrap_or(1).max(1)))
 }

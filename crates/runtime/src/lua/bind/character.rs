@@ -1,15 +1,17 @@
 //! A character's fields, and the methods that ask about it, set its values, hide its meshes and attach it to another.
 
-use super::params::{ParamValue, ParamsRef, to_value};
-use super::vector::joint_table;
-use super::{Binding, Call, Class, Vector, controller, pack, playback};
+use super::params::{ParamValue, set_param, to_value};
+use super::quick::{Quick, QuickCall, Reply, add_metatable, quick};
+use super::vector::joint_reply;
+use super::{Binding, Call, Class, controller, pack, playback};
 use crate::lua::arg::Arg;
 use crate::lua::context::Handler;
 use crate::lua::options::options;
+use crate::lua::plain::Plain;
 use crate::lua::sandbox::caller;
 use crate::lua::{LuaResult, ScriptContext, declare};
 use glam::{DVec3, EulerRot, Quat};
-use mlua::{Lua, MetaMethod, Table, UserData, UserDataMethods, Value};
+use mlua::{Lua, Table, Value};
 use moonrig_core::error::{Error, bail};
 use moonrig_core::expr::BodyField;
 use moonrig_core::graph::{LayerId, TransitionReport};
@@ -54,9 +56,7 @@ const METHODS: &[Binding] = &[
     ("attach", attach),
     ("detach", |call| set_attachment(call, None)),
     ("hide", |call| hide(call, true)),
-    ("in_transition", in_transition),
     ("in_window", in_window),
-    ("joint", joint),
     ("morph", morph),
     ("mouth", super::sound::mouth),
     ("mute", mute),
@@ -64,12 +64,12 @@ const METHODS: &[Binding] = &[
     ("pin", pin),
     ("show", |call| hide(call, false)),
     ("solo", solo),
-    ("state", state),
     ("status", status),
     ("teleport", teleport),
     ("unpin", unpin),
     ("why", why),
 ];
+const QUICK_METHODS: &[Quick] = &[quick("in_transition", in_transition), quick("joint", joint), quick("state", state)];
 
 impl Class for CharacterRef {
     const NAME: &str = "character";
@@ -93,42 +93,10 @@ impl Class for CharacterRef {
         "landing_speed",
     ];
     const METHODS: &[&[Binding]] = &[DECLARATIONS, METHODS, controller::METHODS, playback::METHODS];
+    const QUICK_METHODS: &[&[Quick]] = &[QUICK_METHODS, controller::QUICK_METHODS];
 
-    fn field(&self, lua: &Lua, key: &str) -> LuaResult<Value> {
-        let context = ScriptContext::of(lua)?;
-        let character = &context.scene.borrow().characters[self.0];
-        match key {
-            "name" => pack(lua, &*character.name),
-            "params" => {
-                let known = context.callbacks.borrow().characters[self.0].params.clone();
-                let params = known.map_or_else(|| lua.create_userdata(ParamsRef(self.0)), Ok)?;
-                context.callbacks.borrow_mut().characters[self.0].params = Some(params.clone());
-                pack(lua, params)
-            }
-            "clips" => pack(lua, character.library.names().collect::<Vec<_>>()),
-            "position" => pack(lua, Vector(character.movement.position)),
-            "grounded" => {
-                pack(lua, character.movement.body.is_airborne.map_or(character.movement.is_grounded, |is| !is))
-            }
-            "yaw" => pack(lua, character.movement.yaw),
-            "velocity" => pack(lua, Vector(character.movement.velocity)),
-            _ if let Some(field) = BodyField::named(key) => {
-                pack(lua, ParamValue(&(field.read)(&character.movement.body)))
-            }
-            _ => pack(lua, Vector(DVec3::Z.rotate_y(character.movement.yaw.to_radians()))),
-        }
-    }
-}
-
-impl UserData for CharacterRef {
-    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
-        methods.add_meta_function(MetaMethod::Index, Self::index);
-        methods.add_meta_method(MetaMethod::NewIndex, |lua, this, (key, value)| {
-            Ok(this.set(lua, &Arg::new(key, "a field's name").text()?, value)?)
-        });
-        methods.add_meta_method(MetaMethod::ToString, |lua, this, ()| {
-            Ok(format!("character '{}'", ScriptContext::of(lua)?.scene.borrow().characters[this.0].name))
-        });
+    fn field(&self, lua: &Lua, _clips: &str) -> LuaResult<Value> {
+        pack(lua, ScriptContext::of(lua)?.scene().characters[self.0].library.names().collect::<Vec<_>>())
     }
 }
 
@@ -137,52 +105,106 @@ impl CharacterRef {
     pub fn of(arg: &Arg) -> LuaResult<Self> {
         arg.as_object().map_or_else(|| arg.must_be("a character"), Ok)
     }
+}
 
-    fn set(&self, lua: &Lua, key: &str, value: Value) -> LuaResult<()> {
-        let context = ScriptContext::of(lua)?;
-        let value = Arg::new(value, format!("'{key}'"));
-        if key == "params" {
-            let params = lua.create_userdata(ParamsRef(self.0))?;
-            for (name, arg) in value.entries()? {
-                mlua::ObjectLike::set(&params, name, arg.value)?;
-            }
-            return Ok(());
-        }
-        let character = &mut context.scene.borrow_mut().characters[self.0];
-        match key {
-            "position" => character.movement.position = value.vector()?,
-            "grounded" if character.movement.controller.is_some() => {
+/// Gives a VM the class of characters, and returns its methods.
+pub(super) fn install(lua: &Lua) -> LuaResult<Table> {
+    let methods = CharacterRef::add_class(lua)?;
+    let ordinary: [Binding; 3] = [
+        CharacterRef::INDEX,
+        ("__newindex", set_params),
+        ("__tostring", |call| {
+            call.give(call.with_character(|character| Ok(format!("character '{}'", character.name)))?)
+        }),
+    ];
+    let metamethods = [quick("__index", get), quick("__newindex", set)];
+    add_metatable::<CharacterRef, _>(lua, (CharacterRef::NAME, Some(&methods)), &metamethods, &ordinary)?;
+    Ok(methods)
+}
+
+#[inline]
+fn get(call: QuickCall) -> LuaResult<Reply> {
+    let (this @ CharacterRef(index), Plain::Text(key)) = (call.this()?, call.arg(1, "").value) else {
+        return Ok(Reply::Method);
+    };
+    let character = &call.context().scene.borrow().characters[index];
+    let movement = &character.movement;
+    Ok(match key {
+        b"params" => Reply::Params(this),
+        b"position" => Reply::Vector(movement.position),
+        b"yaw" => Reply::Number(movement.yaw),
+        b"velocity" => Reply::Vector(movement.velocity),
+        b"forward" => Reply::Vector(DVec3::Z.rotate_y(movement.yaw.to_radians())),
+        b"name" => Reply::text(&character.name),
+        b"grounded" => Reply::Boolean(movement.body.is_airborne.map_or(movement.is_grounded, |is| !is)),
+        _ if let Some(field) = BodyField::named(key) => Reply::of_param(&(field.read)(&movement.body)),
+        _ => Reply::Method,
+    })
+}
+
+#[inline]
+fn set(call: QuickCall) -> LuaResult<Reply> {
+    call.with_character(|character| {
+        let movement = &mut character.movement;
+        match call.arg(1, "").value {
+            Plain::Text(b"position") => movement.position = call.arg(2, "'position'").vector()?,
+            Plain::Text(b"yaw") => movement.yaw = call.arg(2, "'yaw'").amount()?,
+            Plain::Text(b"velocity") => movement.velocity = call.arg(2, "'velocity'").vector()?,
+            Plain::Text(b"grounded") if movement.controller.is_some() => {
                 bail!("with a controller, 'grounded' can't be set; call jump, or set velocity")
             }
-            "grounded" => character.movement.is_grounded = value.boolean()?,
-            "yaw" => character.movement.yaw = value.amount()?,
-            "velocity" => character.movement.velocity = value.vector()?,
-            _ if character.params.find(key).is_ok() => bail!("'{key}' is a parameter; write .params.{key}"),
-            _ if Self::FIELDS.contains(&key) => bail!("a character's '{key}' can't be set"),
-            _ => return Err(Error::unknown("character field", key, WRITABLE).into()),
+            Plain::Text(b"grounded") => movement.is_grounded = call.arg(2, "'grounded'").boolean()?,
+            Plain::Text(b"params") => return Ok(Reply::PassOn),
+            _ => return Err(unwritable(character, &call.arg(1, "a field's name").text()?).into()),
         }
         character.update_root();
-        Ok(())
+        Ok(Reply::Nil)
+    })
+}
+
+fn unwritable(character: &Character, key: &str) -> Error {
+    if character.params.find(key).is_ok() {
+        Error::new(format!("'{key}' is a parameter; write .params.{key}"))
+    } else if CharacterRef::FIELDS.contains(&key) {
+        Error::new(format!("a character's '{key}' can't be set"))
+    } else {
+        Error::unknown("character field", key, WRITABLE)
     }
+}
+
+/// Sets each parameter in a table that is assigned to `params`.
+fn set_params(call: &Call) -> LuaResult<Value> {
+    let CharacterRef(index) = call.this()?;
+    for (name, arg) in call.arg(2, "'params'").entries()? {
+        Plain::with(&arg.value, |value| set_param(call.context, || call.lua, index, &name, value))?;
+    }
+    Ok(Value::Nil)
 }
 
 /// Asks about the character that the method was called on, as it is shown now.
 fn with_shown<T>(call: &Call, ask: impl FnOnce(&Character) -> LuaResult<T>) -> LuaResult<T> {
-    let scene = call.context.scene.borrow();
-    scene.characters[call.this::<CharacterRef>()?.0].shown(scene.time(), ask)
+    shown(call.context, call.this()?, ask)
 }
 
-fn state(call: &Call) -> LuaResult<Value> {
-    let layer = call.layer(&call.arg(1, "the layer's name"))?;
-    match with_shown(call, |character| Ok(character.graph.active_state(layer).cloned()))? {
-        Some(state) => call.give(&*state),
-        None => bail!("layer '{}' has no states", call.arg(1, "").text()?),
-    }
+fn shown<T>(context: &ScriptContext, this: CharacterRef, ask: impl FnOnce(&Character) -> T) -> T {
+    let scene = context.scene.borrow();
+    scene.characters[this.0].shown(scene.time(), ask)
 }
 
-fn in_transition(call: &Call) -> LuaResult<Value> {
-    let layer = call.layer(&call.arg(1, "the layer's name"))?;
-    call.with_character(|character| call.give(character.graph.is_transitioning(layer)))
+fn state(call: QuickCall) -> LuaResult<Reply> {
+    shown(call.context(), call.this()?, |character| {
+        let layer = call.arg(1, "the layer's name").text()?;
+        match character.graph.active_state(character.graph.find_layer(&layer)?) {
+            Some(state) => Ok(Reply::text(state)),
+            None => bail!("layer '{layer}' has no states"),
+        }
+    })
+}
+
+fn in_transition(call: QuickCall) -> LuaResult<Reply> {
+    call.with_character(|Character { graph, .. }| {
+        Ok(Reply::Boolean(graph.is_transitioning(graph.find_layer(&call.arg(1, "the layer's name").text()?)?)))
+    })
 }
 
 fn in_window(call: &Call) -> LuaResult<Value> {
@@ -217,9 +239,9 @@ fn status(call: &Call) -> LuaResult<Value> {
     call.give(table)
 }
 
-fn joint(call: &Call) -> LuaResult<Value> {
-    with_shown(call, |character| {
-        joint_table(call.lua, character.joint(character.model().joint(&call.arg(1, "the joint's name").text()?)?))
+fn joint(call: QuickCall) -> LuaResult<Reply> {
+    shown(call.context(), call.this()?, |character| {
+        joint_reply(character.joint(character.model().joint(&call.arg(1, "the joint's name").text()?)?))
     })
 }
 

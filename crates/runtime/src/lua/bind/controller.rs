@@ -1,19 +1,21 @@
 //! The methods by which a script steers a character's controller, and reads where it is going.
 
+use super::quick::{Quick, QuickCall, Reply, quick};
 use super::{Binding, Call, CharacterRef, Vector};
 use crate::lua::LuaResult;
 use glam::{DVec3, Vec3Swizzles};
 use mlua::Value;
 use moonrig_core::controller::SteeringRequest;
 
-pub(super) const METHODS: &[Binding] = &[("jump", jump), ("predict", predict), ("steer", steer)];
+pub(super) const METHODS: &[Binding] = &[("jump", jump), ("predict", predict)];
+pub(super) const QUICK_METHODS: &[Quick] = &[quick("steer", steer)];
 
-fn steer(call: &Call) -> LuaResult<Value> {
-    call.this::<CharacterRef>()?;
+fn steer(call: QuickCall) -> LuaResult<Reply> {
+    call.this::<CharacterRef, _>()?;
     let velocity = call.arg(1, "the velocity").vector()?;
     let yaw = call.arg(2, "the yaw").given().map(|yaw| yaw.amount()).transpose()?;
     call.with_character(|character| Ok(character.steer(SteeringRequest::new(velocity.xz(), yaw))?))?;
-    Ok(Value::Nil)
+    Ok(Reply::Nil)
 }
 
 fn jump(call: &Call) -> LuaResult<Value> {

@@ -1,5 +1,6 @@
 //! `mr.ground`: pieces to stand on, and rays against them.
 
+use super::quick::{Quick, Reply, quick};
 use super::{Binding, Call, PieceRef, Vector};
 use crate::lua::LuaResult;
 use crate::lua::arg::{ANY, Arg, NON_NEGATIVE};
@@ -109,11 +110,11 @@ pub(super) const FUNCTIONS: &[Binding] = &[
     ("heightfield", |call| add(call, HEIGHTFIELD.table, heightfield)),
     ("mesh", |call| add(call, MESH.table, |options| mesh(call, options))),
     ("ray", ray),
-    ("height", |call| {
-        let (x, z) = (call.arg(0, "x").amount()?, call.arg(1, "z").amount()?);
-        call.give(call.context.scene.borrow().ground.height(Vec2::new(x as f32, z as f32)))
-    }),
 ];
+pub(super) const QUICK_FUNCTIONS: &[Quick] = &[quick("height", |call| {
+    let (x, z) = (call.arg(0, "x").amount()?, call.arg(1, "z").amount()?);
+    Ok(Reply::Number(call.context().scene().ground.height(Vec2::new(x as f32, z as f32)).into()))
+})];
 
 /// Names the floor, or with `false` removes it.
 fn floor(call: &Call) -> LuaResult<Value> {

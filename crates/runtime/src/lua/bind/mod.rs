@@ -5,6 +5,7 @@ mod character;
 mod controller;
 mod ground;
 mod hud;
+mod input;
 mod matching;
 mod module;
 mod params;
@@ -12,6 +13,7 @@ mod piece;
 mod play_camera;
 mod playback;
 mod pose;
+mod quick;
 mod ragdoll;
 mod sound;
 mod vector;
@@ -19,21 +21,22 @@ mod view;
 
 pub use character::CharacterRef;
 pub use module::install;
-pub(super) use params::{SliderSpec, TriggerSpec, to_value};
+pub(super) use params::{ParamsRef, SliderSpec, TriggerSpec, to_value};
 pub use piece::PieceRef;
 pub use playback::Handle;
 pub use pose::PoseRef;
+pub use quick::Quick;
 pub use ragdoll::RagdollRef;
 pub use sound::SoundRef;
 pub use vector::{Rotation, Vector};
 
-use super::ScriptContext;
 use super::arg::Arg;
 use super::locate::TableLocation;
 use super::options::OptionTable;
-use super::sandbox::caller;
+use super::sandbox::{caller, check_nesting};
+use super::{Object, ScriptContext};
 use crate::lua::LuaResult;
-use mlua::{AnyUserData, Function, IntoLua, Lua, MultiValue, Table, Value};
+use mlua::{Function, IntoLua, Lua, MultiValue, Table, Value};
 use moonrig_core::error::{Error, bail};
 use moonrig_core::graph::LayerId;
 use moonrig_core::scene::Character;
@@ -82,9 +85,9 @@ impl Call<'_> {
     }
 
     /// The object that a method was called on.
-    pub fn this<T: Clone + 'static>(&self) -> LuaResult<T> {
-        match self.values.front().and_then(Value::as_userdata).and_then(|data| data.borrow::<T>().ok()) {
-            Some(this) => Ok(this.clone()),
+    pub fn this<T: Object>(&self) -> LuaResult<T> {
+        match self.values.front().and_then(T::of_value) {
+            Some(this) => Ok(this),
             None => bail!("call it with a colon, as in :{}(...)", self.name),
         }
     }
@@ -119,7 +122,10 @@ pub fn pack(lua: &Lua, value: impl IntoLua) -> LuaResult<Value> {
 /// Makes a binding into a Lua function.
 pub fn function(lua: &Lua, &(name, body): &Binding) -> LuaResult<Function> {
     let run = move |lua: &Lua, values| body(&Call { lua, context: &*ScriptContext::of(lua)?, name, values });
-    Ok(lua.create_function(move |lua, values| run(lua, values).map_err(mlua::Error::from))?)
+    Ok(lua.create_function(move |lua, values| {
+        check_nesting(lua)?;
+        Ok(run(lua, values)?)
+    })?)
 }
 
 /// Makes a Lua table of functions from bindings.
@@ -129,34 +135,44 @@ pub fn table_of(lua: &Lua, bindings: &[Binding]) -> LuaResult<Table> {
 }
 
 /// A type of object whose methods are bindings.
-pub trait Class: mlua::UserData + 'static {
+pub trait Class: Object + 'static {
     /// What errors call it, and the key of its methods in the registry.
     const NAME: &str;
     /// The names of its fields.
     const FIELDS: &[&str];
     /// Its methods, in any number of lists.
-    const METHODS: &[&[Binding]];
+    const METHODS: &[&[Binding]] = &[];
+    /// Its methods that scripts call in every tick.
+    const QUICK_METHODS: &[&[Quick]] = &[];
+    /// [`Self::index`] as a binding.
+    const INDEX: Binding =
+        ("__index", |call| Ok(Self::index(call.lua, (call.arg(0, "").value, call.arg(1, "").value))?));
 
-    /// Reads a field. `key` is one of [`Self::FIELDS`].
-    fn field(&self, lua: &Lua, key: &str) -> LuaResult<Value>;
+    /// Reads a field that no quick `__index` reads. `key` is one of [`Self::FIELDS`].
+    fn field(&self, _lua: &Lua, _key: &str) -> LuaResult<Value> {
+        Ok(Value::Nil)
+    }
 
     /// Registers the methods with a VM, and returns their table.
     fn add_class(lua: &Lua) -> LuaResult<Table> {
         let methods = table_of(lua, &Self::METHODS.concat())?;
+        quick::add_to(lua, &methods, &Self::QUICK_METHODS.concat())?;
         lua.set_named_registry_value(Self::NAME, &methods)?;
         Ok(methods)
     }
 
     /// The `__index` metamethod: finds a method or a field, or suggests the nearest name.
-    fn index(lua: &Lua, (object, key): (AnyUserData, Value)) -> mlua::Result<Value> {
+    fn index(lua: &Lua, (object, key): (Value, Value)) -> mlua::Result<Value> {
         let methods: Table = lua.named_registry_value(Self::NAME)?;
         let method: Value = methods.raw_get(&key)?;
         if !method.is_nil() {
             return Ok(method);
         }
         let key = Arg::new(key, "a field's name").text()?;
-        if Self::FIELDS.contains(&key.as_str()) {
-            return Ok(object.borrow::<Self>()?.field(lua, &key)?);
+        if let Some(object) = Self::of_value(&object)
+            && Self::FIELDS.contains(&key.as_str())
+        {
+            return Ok(object.field(lua, &key)?);
         }
         let kind = format!("{} field", Self::NAME);
         Err(mlua::Error::external(Error::unknown(&kind, &key, names_of(&methods, Self::FIELDS)?)))

@@ -1,18 +1,17 @@
-//! The `moonrig` module with `mr.input`, and the globals `require` and `print`.
+//! The `moonrig` module, and the globals `require` and `print`.
 
-use super::params;
+use super::quick::{self, Quick, Reply, quick};
 use super::sound::SoundRef;
-use super::vector::{Rotation, Vector};
-use super::{Binding, Body, Call, CharacterRef, Class, Handle, PoseRef, function, names_of, table_of};
+use super::{Binding, Body, Call, CharacterRef, Class, Handle, function, names_of, table_of};
+use super::{character, ground, input, params, pose, vector, view};
 use crate::assets::BUNDLED_MODEL;
 use crate::lua::arg::Arg;
 use crate::lua::options::options;
 use crate::lua::sandbox::{caller, compile};
 use crate::lua::{LuaResult, Message, ScriptContext, declare};
-use glam::DVec3;
 use mlua::{Function, Lua, Table, Value};
 use moonrig_core::error::{Error, bail};
-use moonrig_core::scene::{Anchor, Axis, Key, Keys, Lod};
+use moonrig_core::scene::{Anchor, Lod};
 
 const MODULE: &str = "moonrig";
 const CUTSCENE: &str = "cutscene";
@@ -31,21 +30,6 @@ options! {
     }
 }
 
-const INPUT: &[Binding] = &[
-    ("axis", |call| call.give(i8::from(ask_key(call, 1, Keys::is_down)?) - i8::from(ask_key(call, 0, Keys::is_down)?))),
-    ("down", |call| call.give(ask_key(call, 0, Keys::is_down)?)),
-    ("pressed", |call| call.give(ask_key(call, 0, Keys::was_pressed)?)),
-    ("released", |call| call.give(ask_key(call, 0, Keys::was_released)?)),
-    ("move", super::play_camera::movement),
-    ("hold", |call| simulate_key(call, &[true])),
-    ("press", |call| simulate_key(call, &[false, true, false])),
-    ("value", |call| {
-        call.give(call.context.scene.borrow_mut().keys.read(Axis::named(&call.arg(0, "the axis").text()?)?))
-    }),
-    ("set", simulate_axis),
-    ("release", |call| simulate_key(call, &[false])),
-];
-
 const FUNCTIONS: &[Binding] = &[
     ("character", declare::character),
     ("cutscene", cutscene),
@@ -57,29 +41,33 @@ const FUNCTIONS: &[Binding] = &[
     ("slider", params::slider),
     ("sound", super::sound::sound),
     ("task", task),
-    ("time", |call| call.give(call.context.scene.borrow().time())),
     ("trigger", params::trigger),
     ("tunable", params::tunable),
-    ("vec3", vec3),
 ];
+const QUICK_FUNCTIONS: &[Quick] =
+    &[quick("time", |call| Ok(Reply::Number(call.context().scene().time()))), vector::VEC3];
 
 /// Gives a VM the `moonrig` module, the classes of its objects, `require` and `print`.
 pub fn install(lua: &Lua) -> LuaResult<()> {
+    quick::install(lua)?;
     let module = table_of(lua, FUNCTIONS)?;
+    quick::add_to(lua, &module, QUICK_FUNCTIONS)?;
     let helpers = (function(lua, &("wait", ticks_to_wait))?, module.get::<Function>("time")?);
     let prelude: Table = compile(lua, "=moonrig", include_bytes!("../prelude.lua"), None)?.call(helpers)?;
     module.set("bundled", BUNDLED_MODEL)?;
     for name in ["wait", "wait_until"] {
         module.set(name, prelude.get::<Function>(name)?)?;
     }
-    let submodules: [(&str, &[Binding], Body); 4] = [
-        ("input", INPUT, |call| unknown_field(call, "mr.input field", &[])),
-        ("draw", super::view::DRAW, |call| unknown_field(call, "mr.draw field", &[])),
-        ("ground", super::ground::FUNCTIONS, |call| unknown_field(call, "mr.ground field", &[])),
-        ("camera", super::view::CAMERA, |call| unknown_field(call, "mr.camera field", &[])),
+    let submodules: [(&str, &[Binding], &[Quick], Body); 4] = [
+        ("input", input::FUNCTIONS, input::QUICK_FUNCTIONS, |call| unknown_field(call, "mr.input field", &[])),
+        ("draw", view::DRAW, &[], |call| unknown_field(call, "mr.draw field", &[])),
+        ("ground", ground::FUNCTIONS, ground::QUICK_FUNCTIONS, |call| unknown_field(call, "mr.ground field", &[])),
+        ("camera", view::CAMERA, &[], |call| unknown_field(call, "mr.camera field", &[])),
     ];
-    for (name, functions, unknown) in submodules {
-        module.set(name, sealed(lua, table_of(lua, functions)?, unknown, unknown)?)?;
+    for (name, functions, quick_functions, unknown) in submodules {
+        let submodule = table_of(lua, functions)?;
+        quick::add_to(lua, &submodule, quick_functions)?;
+        module.set(name, sealed(lua, submodule, unknown, unknown)?)?;
     }
     let helpers = (
         function(lua, &("cutscene", track))?,
@@ -91,11 +79,12 @@ pub fn install(lua: &Lua) -> LuaResult<()> {
     lua.set_named_registry_value(CUTSCENE, cutscene)?;
     ScriptContext::of(lua)?.host.tools.extend_lua(lua, &module)?;
     lua.set_named_registry_value(MODULE, sealed(lua, module, get, set)?)?;
-    CharacterRef::add_class(lua)?.set("wait", prelude.get::<Function>("wait_for_layer")?)?;
+    character::install(lua)?.set("wait", prelude.get::<Function>("wait_for_layer")?)?;
     Handle::add_class(lua)?.set("wait", prelude.get::<Function>("wait_for_handle")?)?;
-    for add_class in [PoseRef::add_class, Rotation::add_class, SoundRef::add_class, Vector::add_class] {
-        add_class(lua)?;
+    for install in [params::install, pose::install, vector::install] {
+        install(lua)?;
     }
+    SoundRef::add_class(lua)?;
     super::RagdollRef::add_class(lua)?;
     super::PieceRef::add_class(lua)?;
     lua.globals().set("require", function(lua, &("require", require))?)?;
@@ -239,11 +228,6 @@ fn wake_track(call: &Call) -> LuaResult<Value> {
     Ok(Value::Nil)
 }
 
-fn vec3(call: &Call) -> LuaResult<Value> {
-    let part = |index, name| if call.values.is_empty() { Ok(0.0) } else { call.arg(index, name).amount() };
-    call.give(Vector(DVec3::new(part(0, "a vector's x")?, part(1, "a vector's y")?, part(2, "a vector's z")?)))
-}
-
 fn ticks_to_wait(call: &Call) -> LuaResult<Value> {
     let ScriptContext { tasks, scene, .. } = call.context;
     let observer = call.context.observer.get();
@@ -265,23 +249,4 @@ fn ticks_to_wait(call: &Call) -> LuaResult<Value> {
         seconds => seconds.number()?,
     };
     call.give(((seconds * scene.borrow().rate).round() as i64).max(1))
-}
-
-fn ask_key(call: &Call, index: usize, ask: fn(&Keys, Key) -> bool) -> LuaResult<bool> {
-    Ok(ask(&call.context.scene.borrow().keys, Key::named(&call.arg(index, "the key").text()?)?))
-}
-
-/// Simulates a key going down or up, once for each of `positions`.
-fn simulate_key(call: &Call, positions: &[bool]) -> LuaResult<Value> {
-    let key = Key::named(&call.arg(0, "the key").text()?)?;
-    for &is_down in positions {
-        call.context.scene.borrow_mut().keys.simulate_key(key, is_down);
-    }
-    Ok(Value::Nil)
-}
-
-fn simulate_axis(call: &Call) -> LuaResult<Value> {
-    let (axis, value) = (Axis::named(&call.arg(0, "the axis").text()?)?, call.arg(1, "the value").amount()?);
-    call.context.scene.borrow_mut().keys.simulate_axis(axis, value);
-    Ok(Value::Nil)
 }

@@ -1,12 +1,14 @@
 //! `hero.params`, the sliders and triggers that declare parameters, and `mr.tunable`.
 
-use super::{Call, Vector, pack};
+use super::quick::{QuickCall, Reply, add_metatable, quick};
+use super::{Call, Vector};
 use crate::import::tuning;
 use crate::lua::arg::{ANY, Arg, NON_NEGATIVE};
 use crate::lua::options::options;
+use crate::lua::plain::{Named, Plain};
 use crate::lua::sandbox::caller;
 use crate::lua::{LuaResult, ScriptContext};
-use mlua::{Function, IntoLua, Lua, MetaMethod, UserData, UserDataMethods};
+use mlua::{Function, IntoLua, Lua, UserData};
 use moonrig_core::error::{ErrorKind, SourceLocation, bail};
 use moonrig_core::expr::Value;
 use moonrig_core::scene::Tunable;
@@ -33,6 +35,7 @@ options! {
 }
 
 /// A character's `params` object, which holds the character's index.
+#[derive(Clone, Copy)]
 pub struct ParamsRef(pub usize);
 
 /// What `mr.slider` returns: a default, and the ends of its slider.
@@ -71,13 +74,13 @@ fn read_slider(table: &Arg) -> LuaResult<SliderSpec> {
 
 /// Converts a parameter's value.
 pub fn to_value(arg: &Arg) -> LuaResult<Value> {
-    match (&arg.value, arg.as_vector()) {
-        (_, Some(vector)) => Ok(Value::Vector(vector)),
-        (mlua::Value::Boolean(boolean), _) => Ok(Value::Bool(*boolean)),
-        (mlua::Value::Integer(_) | mlua::Value::Number(_), _) => arg.number().map(Value::Number),
-        (mlua::Value::String(_), _) => Ok(Value::Text(arg.text()?.into())),
-        _ => arg.must_be("a number, a boolean, a string or a vector"),
-    }
+    arg.convert(|value| value.param_value())
+}
+
+/// A count reads back as it was written, so that `"attack" .. count` has no ".0".
+#[inline]
+pub(super) fn as_count(number: f64) -> Option<i64> {
+    (number.abs() < 1e9 && number as i64 as f64 == number).then_some(number as i64)
 }
 
 /// A parameter's value, on its way to Lua.
@@ -86,8 +89,7 @@ pub(super) struct ParamValue<'a>(pub &'a Value);
 impl IntoLua for ParamValue<'_> {
     fn into_lua(self, lua: &Lua) -> mlua::Result<mlua::Value> {
         match self.0 {
-            // A count reads back as it was written, so that "attack" .. count has no ".0".
-            Value::Number(number) if number.fract() == 0.0 && number.abs() < 1e9 => lua.pack(*number as i64),
+            Value::Number(number) if let Some(count) = as_count(*number) => lua.pack(count),
             Value::Number(number) => lua.pack(*number),
             Value::Bool(boolean) => lua.pack(*boolean),
             Value::Text(text) => lua.pack(&**text),
@@ -96,45 +98,54 @@ impl IntoLua for ParamValue<'_> {
     }
 }
 
-impl ParamsRef {
-    fn get(&self, lua: &Lua, name: mlua::Value) -> LuaResult<mlua::Value> {
-        let context = ScriptContext::of(lua)?;
-        let character = self.0;
-        let params = &context.scene.borrow().characters[character].params;
-        let index = params.find(&Arg::new(name, "a parameter's name").text()?)?;
-        if let Some(reads) = context.running.params_read.borrow_mut().as_mut()
-            && !reads.contains(&(character, index))
-        {
-            reads.push((character, index));
-        }
-        pack(lua, ParamValue(&params.values()[index]))
-    }
-
-    fn set(&self, lua: &Lua, name: mlua::Value, value: mlua::Value) -> LuaResult<()> {
-        let context = ScriptContext::of(lua)?;
-        let character = self.0;
-        let name = Arg::new(name, "a parameter's name").text()?;
-        let index = context.scene.borrow().characters[character].params.find(&name)?;
-        let value = to_value(&Arg::new(value, format!("parameter '{name}'")))?;
-        if let Some(observer) = context.observer_after_loading() {
-            observer.on_set_param(lua, &context.scene.borrow(), character, index, &value)?;
-        }
-        Ok(context.scene.borrow_mut().characters[character].params.set(index, value)?)
-    }
+/// Gives a VM the class of `params` objects.
+pub(super) fn install(lua: &Lua) -> LuaResult<()> {
+    let metamethods = [quick("__index", get), quick("__newindex", set)];
+    add_metatable::<ParamsRef, _>(lua, ("params", None), &metamethods, &[("__pairs", pairs)])
 }
 
-impl UserData for ParamsRef {
-    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
-        methods.add_meta_method(MetaMethod::Index, |lua, params, name| Ok(params.get(lua, name)?));
-        methods.add_meta_method(MetaMethod::NewIndex, |lua, params, (name, value)| Ok(params.set(lua, name, value)?));
-        methods.add_meta_method(MetaMethod::Pairs, |lua, &Self(character), ()| {
-            let params = ScriptContext::of(lua)?.scene.borrow().characters[character].params.clone();
-            let table = lua.create_table_from(
-                params.defs().iter().map(|def| &*def.name).zip(params.values().iter().map(ParamValue)),
-            )?;
-            lua.globals().get::<Function>("pairs")?.call::<mlua::MultiValue>(table)
-        });
+#[inline]
+fn get(call: QuickCall) -> LuaResult<Reply> {
+    let (context, ParamsRef(character)) = (call.context(), call.this()?);
+    let params = &context.scene.borrow().characters[character].params;
+    let index = params.find(&call.arg(1, "a parameter's name").text()?)?;
+    if let Some(reads) = context.running.params_read.borrow_mut().as_mut()
+        && !reads.contains(&(character, index))
+    {
+        reads.push((character, index));
     }
+    Ok(Reply::of_param(&params.values()[index]))
+}
+
+#[inline]
+fn set(call: QuickCall) -> LuaResult<Reply> {
+    let (ParamsRef(character), name) = (call.this()?, call.arg(1, "a parameter's name").text()?);
+    set_param(call.context(), || call.lua(), character, &name, call.arg(2, "").value)?;
+    Ok(Reply::Nil)
+}
+
+/// Sets a parameter for a script. `lua` is called only under a test, which notes the line.
+#[inline]
+pub(super) fn set_param<'a>(
+    context: &ScriptContext,
+    lua: impl FnOnce() -> &'a Lua,
+    character: usize,
+    name: &str,
+    value: Plain,
+) -> LuaResult<()> {
+    let index = context.scene.borrow().characters[character].params.find(name)?;
+    let value = Named { value, name: format_args!("parameter '{name}'") }.param_value()?;
+    if let Some(observer) = context.observer_after_loading() {
+        observer.on_set_param(lua(), &context.scene.borrow(), character, index, &value)?;
+    }
+    Ok(context.scene.borrow_mut().characters[character].params.set(index, value)?)
+}
+
+/// Returns the iterator alone, which needs neither a state nor a first key.
+fn pairs(call: &Call) -> LuaResult<mlua::Value> {
+    let params = call.context.scene.borrow().characters[call.this::<ParamsRef>()?.0].params.clone();
+    let values = params.defs().iter().map(|def| &*def.name).zip(params.values().iter().map(ParamValue));
+    Ok(call.lua.globals().get::<Function>("pairs")?.call(call.lua.create_table_from(values)?)?)
 }
 
 /// A tunable is a number with a slider. Moving the slider writes a file, and so reloads the script as a save does.

@@ -1,6 +1,6 @@
 //! A piece of the ground as scripts hold it, which they can move and turn as a platform.
 
-use super::{Binding, Class, Vector, pack};
+use super::{Class, Vector, pack};
 use crate::lua::arg::Arg;
 use crate::lua::{LuaResult, ScriptContext};
 use mlua::{Lua, MetaMethod, UserData, UserDataMethods, Value};
@@ -15,7 +15,6 @@ pub struct PieceRef(pub usize);
 impl Class for PieceRef {
     const NAME: &str = "piece";
     const FIELDS: &[&str] = &["position", "yaw"];
-    const METHODS: &[&[Binding]] = &[];
 
     fn field(&self, lua: &Lua, key: &str) -> LuaResult<Value> {
         let Placement { position, yaw } = self.placement(&*ScriptContext::of(lua)?)?;

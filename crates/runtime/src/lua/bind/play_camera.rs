@@ -72,10 +72,3 @@ pub(super) fn view(call: &Call) -> LuaResult<Value> {
     table.set("fov", view.fov)?;
     call.give(table)
 }
-
-pub(super) fn movement(call: &Call) -> LuaResult<Value> {
-    let scene = call.context.scene();
-    let movement = scene.keys.movement(scene.camera.yaw());
-    drop(scene);
-    call.give(Vector(movement))
-}

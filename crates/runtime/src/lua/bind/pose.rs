@@ -1,9 +1,10 @@
 //! The pose that a Lua modifier is handed. It can be used only while that modifier runs.
 
-use super::vector::joint_table;
-use super::{Binding, Call, Class};
+use super::Class;
+use super::quick::{Quick, QuickCall, Reply, add_metatable, quick};
+use super::vector::joint_reply;
 use crate::lua::LuaResult;
-use mlua::{Lua, MetaMethod, UserData, UserDataMethods, Value};
+use mlua::Lua;
 use moonrig_core::error::bail;
 use moonrig_core::rig::{CharacterSpace, Drive};
 use moonrig_core::scene::Character;
@@ -15,90 +16,83 @@ pub struct PoseRef(pub usize);
 impl Class for PoseRef {
     const NAME: &str = "pose";
     const FIELDS: &[&str] = &[];
-    const METHODS: &[&[Binding]] = &[&[
-        ("joint", joint),
-        ("morph", morph),
-        ("rotate", rotate),
-        ("scale", scale),
-        ("set_morph", set_morph),
-        ("translate", translate),
+    const QUICK_METHODS: &[&[Quick]] = &[&[
+        quick("joint", joint),
+        quick("morph", morph),
+        quick("rotate", rotate),
+        quick("scale", scale),
+        quick("set_morph", set_morph),
+        quick("translate", translate),
     ]];
-
-    fn field(&self, _: &Lua, _: &str) -> LuaResult<Value> {
-        Ok(Value::Nil)
-    }
 }
 
-impl UserData for PoseRef {
-    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
-        methods.add_meta_function(MetaMethod::Index, Self::index);
-    }
+/// Gives a VM the class of poses.
+pub(super) fn install(lua: &Lua) -> LuaResult<()> {
+    let class = (PoseRef::NAME, Some(&PoseRef::add_class(lua)?));
+    add_metatable::<PoseRef, _>(lua, class, &[quick("__index", |_| Ok(Reply::Method))], &[PoseRef::INDEX])
 }
 
-fn with_pose<T>(call: &Call, work: impl FnOnce(&mut Character, &str) -> LuaResult<T>) -> LuaResult<T> {
+fn with_pose<T>(call: QuickCall, work: impl FnOnce(&mut Character, &str) -> LuaResult<T>) -> LuaResult<T> {
     let PoseRef(character) = call.this()?;
-    if call.context.running.modifier_of.get() != Some(character) {
+    if call.context().running.modifier_of.get() != Some(character) {
         bail!("a pose can be used only inside the apply function that it was given to");
     }
-    work(&mut call.context.scene.borrow_mut().characters[character], &call.arg(1, "the name").text()?)
+    work(&mut call.context().scene.borrow_mut().characters[character], &call.arg(1, "the name").text()?)
 }
 
-fn drive(call: &Call, make: impl FnOnce(CharacterSpace, usize) -> LuaResult<(Drive, f64)>) -> LuaResult<Value> {
+fn drive(call: QuickCall, make: impl FnOnce(CharacterSpace, usize) -> LuaResult<(Drive, f64)>) -> LuaResult<Reply> {
     with_pose(call, |character, name| {
         let (drive, amount) = make(character.character_space(), character.model().joint(name)?)?;
         drive.apply(&mut character.pose, amount as f32);
-        Ok(Value::Nil)
+        Ok(Reply::Nil)
     })
 }
 
-fn rotate(call: &Call) -> LuaResult<Value> {
+fn rotate(call: QuickCall) -> LuaResult<Reply> {
     drive(call, |space, joint| {
         Ok((space.rotate(joint, call.arg(2, "the axis").axis()?), call.arg(3, "the angle").amount()?))
     })
 }
 
 /// Takes an axis and a distance in metres, or a vector alone.
-fn translate(call: &Call) -> LuaResult<Value> {
-    drive(call, |space, joint| match call.arg(3, "the dispace").given() {
-        Some(dispace) => Ok((space.translate(joint, call.arg(2, "the axis").axis()?), dispace.amount()?)),
+fn translate(call: QuickCall) -> LuaResult<Reply> {
+    drive(call, |space, joint| match call.arg(3, "the distance").given() {
+        Some(distance) => Ok((space.translate(joint, call.arg(2, "the axis").axis()?), distance.amount()?)),
         None => Ok((space.translate(joint, call.arg(2, "the offset").vector()?.as_vec3()), 1.0)),
     })
 }
 
 /// Takes an axis and a factor, or a factor alone.
-fn scale(call: &Call) -> LuaResult<Value> {
+fn scale(call: QuickCall) -> LuaResult<Reply> {
     drive(call, |space, joint| match call.arg(3, "the factor").given() {
         Some(factor) => Ok((space.scale(joint, Some(call.arg(2, "the axis").axis()?)), factor.amount()? - 1.0)),
         None => Ok((space.scale(joint, None), call.arg(2, "the factor").amount()? - 1.0)),
     })
 }
 
-fn morph(call: &Call) -> LuaResult<Value> {
+fn morph(call: QuickCall) -> LuaResult<Reply> {
     with_pose(call, |character, name| {
         if call.arg(2, "").given().is_some() {
             bail!("pose:morph only reads a weight; to set one, use pose:set_morph(\"{name}\", weight)");
         }
-        call.give(character.pose.morph(character.model().morphs(name)?[0]))
+        Ok(Reply::Number(character.pose.morph(character.model().morphs(name)?[0]).into()))
     })
 }
 
-fn set_morph(call: &Call) -> LuaResult<Value> {
+fn set_morph(call: QuickCall) -> LuaResult<Reply> {
     with_pose(call, |character, name| {
         let weight = call.arg(2, "the weight").amount()? as f32;
         for morph in character.model().morphs(name)? {
             character.pose.set_morph(morph, weight);
         }
-        Ok(Value::Nil)
+        Ok(Reply::Nil)
     })
 }
 
 /// Returns the joint's transform in world space, as the pose stands now.
-fn joint(call: &Call) -> LuaResult<Value> {
+fn joint(call: QuickCall) -> LuaResult<Reply> {
     with_pose(call, |character, name| {
         let model = character.model();
-        joint_table(
-            call.lua,
-            character.current_root().matrix() * model.skeleton.matrix_of(&character.pose, model.joint(name)?),
-        )
+        joint_reply(character.current_root().matrix() * model.skeleton.matrix_of(&character.pose, model.joint(name)?))
     })
 }

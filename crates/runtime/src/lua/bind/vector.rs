@@ -1,10 +1,12 @@
 //! Immutable vectors and rotations.
 
-use super::{Binding, Call, Class};
+use super::quick::{Quick, QuickCall, Reply, add_metatable, quick};
+use super::{Binding, Class};
 use crate::lua::LuaResult;
-use crate::lua::arg::{Arg, LARGEST};
+use crate::lua::arg::LARGEST;
+use crate::lua::plain::Plain;
 use glam::{DQuat, DVec3};
-use mlua::{Lua, MetaMethod, UserData, UserDataMethods, Value};
+use mlua::Lua;
 use moonrig_core::error::{Error, bail};
 use moonrig_core::math::{Portable, rounded};
 use std::fmt;
@@ -17,80 +19,102 @@ pub struct Vector(pub DVec3);
 #[derive(Clone, Copy, PartialEq)]
 pub struct Rotation(pub DQuat);
 
-impl Vector {
-    fn checked(vector: DVec3) -> LuaResult<Self> {
-        if vector.is_nan() || vector.abs().max_element() > LARGEST {
-            bail!("the result, {}, is NaN or too large for a vector; is this a division by zero?", Self(vector));
-        }
-        Ok(Self(vector))
+#[inline(always)]
+fn checked(vector: DVec3) -> LuaResult<DVec3> {
+    #[cold]
+    fn refusal(vector: Vector) -> Error {
+        Error::new(format!("the result, {vector}, is NaN or too large for a vector; is this a division by zero?"))
     }
+    if vector.abs().cmple(DVec3::splat(LARGEST)).all() { Ok(vector) } else { Err(refusal(Vector(vector)).into()) }
 }
 
-fn this(call: &Call) -> LuaResult<DVec3> {
-    Ok(call.this::<Vector>()?.0)
+#[inline(always)]
+fn give(vector: DVec3) -> LuaResult<Reply> {
+    checked(vector).map(Reply::Vector)
 }
 
-fn other(call: &Call) -> LuaResult<DVec3> {
-    call.arg(1, "the other").vector()
+#[inline(always)]
+fn this(call: QuickCall) -> LuaResult<DVec3> {
+    call.this().map(|Vector(vector)| vector)
 }
+
+#[inline(always)]
+fn other(call: QuickCall) -> LuaResult<DVec3> {
+    Ok(call.arg(1, "the other").vector()?)
+}
+
+#[inline(always)]
+fn side(call: QuickCall, index: i32) -> LuaResult<DVec3> {
+    Ok(call.arg(index, "each side").vector()?)
+}
+
+/// Converts a vector, or a number that stands on all three axes.
+#[inline(always)]
+fn spread(call: QuickCall, index: i32) -> LuaResult<DVec3> {
+    let side = call.arg(index, "each side");
+    Ok(if let Plain::Vector(vector) = side.value { vector } else { DVec3::splat(side.number()?) })
+}
+
+/// The part that the second argument names, or else a method.
+#[inline(always)]
+fn part(call: QuickCall, parts: &[f64]) -> Reply {
+    let index = match call.arg(1, "").value {
+        Plain::Text(&[letter @ b'x'..=b'z']) => usize::from(letter - b'x'),
+        Plain::Text(b"w") => 3,
+        _ => return Reply::Method,
+    };
+    parts.get(index).map_or(Reply::Method, |part| Reply::Number(*part))
+}
+
+pub(super) const VEC3: Quick = quick("vec3", |call| {
+    if call.has_no_arguments() {
+        return Ok(Reply::Vector(DVec3::ZERO));
+    }
+    let (x, y) = (call.arg(0, "a vector's x").amount()?, call.arg(1, "a vector's y").amount()?);
+    Ok(Reply::Vector(DVec3::new(x, y, call.arg(2, "a vector's z").amount()?)))
+});
 
 impl Class for Vector {
     const NAME: &str = "vector";
     const FIELDS: &[&str] = &["x", "y", "z"];
-    const METHODS: &[&[Binding]] = &[&[
-        ("cross", |call| call.give(Vector::checked(this(call)?.cross(other(call)?))?)),
-        ("distance", |call| call.give(this(call)?.distance(other(call)?))),
-        ("dot", |call| call.give(this(call)?.dot(other(call)?))),
-        ("length", |call| call.give(this(call)?.length())),
-        ("lerp", |call| {
-            call.give(Vector::checked(this(call)?.lerp(other(call)?, call.arg(2, "the share").number()?))?)
-        }),
-        ("normalized", |call| call.give(Vector(this(call)?.normalize_or_zero()))),
-        ("rotated", |call| {
+    const QUICK_METHODS: &[&[Quick]] = &[&[
+        quick("cross", |call| give(this(call)?.cross(other(call)?))),
+        quick("distance", |call| Ok(Reply::Number(this(call)?.distance(other(call)?)))),
+        quick("dot", |call| Ok(Reply::Number(this(call)?.dot(other(call)?)))),
+        quick("length", |call| Ok(Reply::Number(this(call)?.length()))),
+        quick("lerp", |call| give(this(call)?.lerp(other(call)?, call.arg(2, "the share").number()?))),
+        quick("normalized", |call| Ok(Reply::Vector(this(call)?.normalize_or_zero()))),
+        quick("rotated", |call| {
             let rotation = DQuat::from_axis_angle(
                 call.arg(1, "the axis").axis()?.as_dvec3().normalize(),
                 call.arg(2, "the angle").amount()?.to_radians(),
             );
-            call.give(Vector::checked(rotation * this(call)?)?)
+            give(rotation * this(call)?)
         }),
     ]];
-
-    fn field(&self, _: &Lua, key: &str) -> LuaResult<Value> {
-        Ok(Value::Number(self.0[Self::FIELDS.iter().position(|field| *field == key).unwrap_or(0)]))
-    }
 }
 
-impl UserData for Vector {
-    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
-        let side = |value| Arg::new(value, "each side");
-        methods.add_meta_function(MetaMethod::Index, Self::index);
-        methods.add_meta_function(MetaMethod::NewIndex, |_, _: mlua::MultiValue| -> mlua::Result<()> {
-            let example = "hero.position = mr.vec3(hero.position.x, hero.position.y, 0)";
-            Err(mlua::Error::external(Error::new(format!(
-                "a vector can't be changed; make a new one, as in {example}"
-            ))))
-        });
-        methods.add_meta_function(MetaMethod::Add, move |_, (a, b)| {
-            Ok(Self::checked(side(a).vector()? + side(b).vector()?)?)
-        });
-        methods.add_meta_function(MetaMethod::Sub, move |_, (a, b)| {
-            Ok(Self::checked(side(a).vector()? - side(b).vector()?)?)
-        });
-        methods.add_meta_function(MetaMethod::Mul, move |_, (a, b)| {
-            Ok(Self::checked(spread(&side(a))? * spread(&side(b))?)?)
-        });
-        methods.add_meta_function(MetaMethod::Div, move |_, (a, b)| {
-            Ok(Self::checked(spread(&side(a))? / spread(&side(b))?)?)
-        });
-        methods.add_meta_method(MetaMethod::Unm, |_, this, ()| Ok(Self(-this.0)));
-        methods.add_meta_function(MetaMethod::Eq, move |_, (a, b)| Ok(side(a).as_vector() == side(b).as_vector()));
-        methods.add_meta_method(MetaMethod::ToString, |_, this, ()| Ok(this.to_string()));
-    }
-}
+const VECTOR_METAMETHODS: &[Quick] = &[
+    quick("__index", |call| Ok(part(call, &this(call)?.to_array()))),
+    quick("__add", |call| give(side(call, 0)? + side(call, 1)?)),
+    quick("__sub", |call| give(side(call, 0)? - side(call, 1)?)),
+    quick("__mul", |call| give(spread(call, 0)? * spread(call, 1)?)),
+    quick("__div", |call| give(spread(call, 0)? / spread(call, 1)?)),
+    quick("__unm", |call| Ok(Reply::Vector(-this(call)?))),
+    quick("__eq", are_equal),
+    quick("__newindex", |_| {
+        bail!(
+            "a vector can't be changed; make a new one, as in hero.position = mr.vec3(hero.position.x, hero.position.y, 0)"
+        )
+    }),
+];
 
-/// Converts a vector, or a number that stands on all three axes.
-fn spread(side: &Arg) -> LuaResult<DVec3> {
-    side.as_vector().map_or_else(|| side.number().map(DVec3::splat), Ok)
+fn are_equal(call: QuickCall) -> LuaResult<Reply> {
+    Ok(Reply::Boolean(match (call.arg(0, "").value, call.arg(1, "").value) {
+        (Plain::Vector(a), Plain::Vector(b)) => a == b,
+        (Plain::Rotation(a), Plain::Rotation(b)) => a == b,
+        _ => false,
+    }))
 }
 
 impl fmt::Display for Vector {
@@ -100,56 +124,64 @@ impl fmt::Display for Vector {
     }
 }
 
-fn rotation_of(arg: &Arg) -> Option<DQuat> {
-    arg.as_object().map(|Rotation(rotation)| rotation)
+fn this_rotation(call: QuickCall) -> LuaResult<DQuat> {
+    call.this().map(|Rotation(rotation)| rotation)
 }
 
 impl Class for Rotation {
     const NAME: &str = "rotation";
     const FIELDS: &[&str] = &["x", "y", "z", "w"];
-    const METHODS: &[&[Binding]] = &[&[
-        ("angle", |call| {
-            let other = call.arg(1, "the other").given();
-            let other =
-                other.map(|other| rotation_of(&other).map_or_else(|| other.must_be("a rotation"), Ok)).transpose()?;
-            let between = call.this::<Rotation>()?.0 * other.unwrap_or_default().inverse();
-            call.give((2.0 * between.xyz().length().portable_atan2(between.w.abs())).to_degrees())
+    const QUICK_METHODS: &[&[Quick]] = &[&[
+        quick("angle", |call| {
+            let other = call.arg(1, "the other");
+            let other = match other.value {
+                Plain::Nil => DQuat::IDENTITY,
+                Plain::Rotation(other) => other,
+                _ => other.must_be("a rotation")?,
+            };
+            let between = this_rotation(call)? * other.inverse();
+            Ok(Reply::Number((2.0 * between.xyz().length().portable_atan2(between.w.abs())).to_degrees()))
         }),
-        ("inverse", |call| call.give(Rotation(call.this::<Rotation>()?.0.inverse()))),
+        quick("inverse", |call| Ok(Reply::Rotation(this_rotation(call)?.inverse()))),
     ]];
-
-    fn field(&self, _: &Lua, key: &str) -> LuaResult<Value> {
-        Ok(Value::Number(self.0.to_array()[Self::FIELDS.iter().position(|field| *field == key).unwrap_or(0)]))
-    }
 }
 
-impl UserData for Rotation {
-    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
-        methods.add_meta_function(MetaMethod::Index, Self::index);
-        methods.add_meta_function(MetaMethod::Mul, |lua, (left, right)| {
-            let (left, right) = (Arg::new(left, "the left side"), Arg::new(right, "the right side"));
-            match (rotation_of(&left), rotation_of(&right)) {
-                (None, _) => Ok(left.must_be("the rotation")?),
-                (Some(left), Some(right)) => lua.pack(Self((left * right).normalize())),
-                (Some(left), None) => lua.pack(Vector::checked(left * right.vector()?)?),
-            }
-        });
-        methods.add_meta_function(MetaMethod::Eq, |_, (a, b)| {
-            Ok(rotation_of(&Arg::new(a, "")) == rotation_of(&Arg::new(b, "")))
-        });
-        methods.add_meta_method(MetaMethod::ToString, |_, Self(q), ()| {
-            Ok(format!("rotation({:.6}, {:.6}, {:.6}, {:.6})", q.x, q.y, q.z, q.w))
-        });
-    }
+const ROTATION_METAMETHODS: &[Quick] = &[
+    quick("__index", |call| Ok(part(call, &this_rotation(call)?.to_array()))),
+    quick("__mul", |call| {
+        let (left, right) = (call.arg(0, "the left side"), call.arg(1, "the right side"));
+        match (left.value, right.value) {
+            (Plain::Rotation(left), Plain::Rotation(right)) => Ok(Reply::Rotation((left * right).normalize())),
+            (Plain::Rotation(left), _) => give(left * right.vector()?),
+            _ => Ok(left.must_be("the rotation")?),
+        }
+    }),
+    quick("__eq", are_equal),
+];
+
+/// Gives a VM the classes of vectors and rotations.
+pub(super) fn install(lua: &Lua) -> LuaResult<()> {
+    let vector: [Binding; 2] = [Vector::INDEX, ("__tostring", |call| call.give(call.this::<Vector>()?.to_string()))];
+    add_metatable::<Vector, _>(lua, (Vector::NAME, Some(&Vector::add_class(lua)?)), VECTOR_METAMETHODS, &vector)?;
+    let rotation: [Binding; 2] = [
+        Rotation::INDEX,
+        ("__tostring", |call| {
+            let Rotation(q) = call.this()?;
+            call.give(format!("rotation({:.6}, {:.6}, {:.6}, {:.6})", q.x, q.y, q.z, q.w))
+        }),
+    ];
+    add_metatable::<Rotation, _>(
+        lua,
+        (Rotation::NAME, Some(&Rotation::add_class(lua)?)),
+        ROTATION_METAMETHODS,
+        &rotation,
+    )
 }
 
 /// A joint's position and rotation in world space, as `joint` returns it.
-pub(super) fn joint_table(lua: &Lua, matrix: glam::Affine3A) -> LuaResult<Value> {
+pub(super) fn joint_reply(matrix: glam::Affine3A) -> LuaResult<Reply> {
     let (_, rotation, position) = matrix.to_scale_rotation_translation();
     // A joint scaled to nothing has no direction.
     let rotation = if rotation.is_finite() { rotation.as_dquat().normalize() } else { DQuat::IDENTITY };
-    let table = lua.create_table()?;
-    table.set("position", Vector::checked(position.as_dvec3())?)?;
-    table.set("rotation", Rotation(rotation))?;
-    Ok(Value::Table(table))
+    Ok(Reply::Joint(checked(position.as_dvec3())?, rotation))
 }

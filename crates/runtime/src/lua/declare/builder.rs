@@ -237,7 +237,7 @@ impl<'a> Builder<'a> {
             slots.resize(count, slot.clone());
             slots[index] = slot;
             callbacks.slots.resize(count, None);
-            callbacks.slots[index] = Some(SlotCallback { is_temporary, ..callback });
+            callbacks.slots[index] = Some(SlotCallback { is_temporary, ..callback }.into());
         }
         callbacks.handlers.extend(self.handlers.into_inner());
     }

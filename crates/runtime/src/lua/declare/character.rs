@@ -130,11 +130,10 @@ pub fn character(call: &Call) -> LuaResult<Value> {
     character.keep_to_ground();
     character.graph.log.playback_count = context.jobs.borrow().earlier_playbacks(&character.name);
     builder.character = context.scene.borrow().characters.len();
-    let object = call.lua.create_userdata(CharacterRef(builder.character))?;
+    let object = call.give(CharacterRef(builder.character))?;
     context.scene.borrow_mut().add(character)?;
     context.callbacks.borrow_mut().characters.push(CharacterCallbacks {
         object: object.clone(),
-        params: None,
         pose: None,
         slots: Vec::new(),
         modifiers: Vec::new(),
@@ -142,7 +141,7 @@ pub fn character(call: &Call) -> LuaResult<Value> {
     });
     builder.commit(false);
     refund(TIME_FOR_A_CHARACTER);
-    call.give(object)
+    Ok(object)
 }
 
 /// The metres in one model unit.

@@ -30,7 +30,8 @@ pub fn limit_cpu_time_only() {
 /// The time that one entry into Lua has used so far.
 #[derive(Clone, Copy)]
 pub(super) struct Budget {
-    sampled_at: Instant,
+    /// It is `None` until the first look, so that a short entry never reads the clock.
+    sampled_at: Option<Instant>,
     cpu_at_sample: Option<Duration>,
     cpu: Duration,
     wall: Duration,
@@ -42,12 +43,12 @@ impl Budget {
     pub fn start() -> Self {
         let none = Duration::ZERO;
         let has_wall_limit = HAS_WALL_LIMIT.load(Ordering::Relaxed);
-        Self { sampled_at: Instant::now(), cpu_at_sample: None, cpu: none, wall: none, host_work: none, has_wall_limit }
+        Self { sampled_at: None, cpu_at_sample: None, cpu: none, wall: none, host_work: none, has_wall_limit }
     }
 
     /// Whether the entry is past its limit. It is cheap enough to call from the hook, since it seldom takes a sample.
     pub fn is_spent(&mut self) -> bool {
-        if self.sampled_at.elapsed() < SAMPLE_EVERY {
+        if self.sampled_at.get_or_insert_with(Instant::now).elapsed() < SAMPLE_EVERY {
             return false;
         }
         self.sample();
@@ -89,12 +90,12 @@ impl Budget {
     /// from the wall time.
     fn lap(&mut self) -> (Duration, Duration) {
         let (now, cpu_now) = (Instant::now(), thread_cpu_time());
-        let wall = now - self.sampled_at;
+        let wall = now - self.sampled_at.unwrap_or(now);
         let cpu = match (self.cpu_at_sample, cpu_now) {
             (Some(before), Some(after)) => after.saturating_sub(before),
             _ => wall.min(MAX_COUNTED_WAIT / 2),
         };
-        (self.sampled_at, self.cpu_at_sample) = (now, cpu_now);
+        (self.sampled_at, self.cpu_at_sample) = (Some(now), cpu_now);
         (wall, cpu)
     }
 }

@@ -1,11 +1,15 @@
 //! Trims Lua's standard library, and replaces the parts that are unbounded or differ from run to run.
 //!
-//! Most replacements are Lua, where the hook meters them and coroutines can yield across them.
+//! Most replacements are Lua, where the hook can interrupt them and coroutines can yield across them.
+
+use std::ffi::c_int;
 
 use mlua::thread::{ThreadEvent, ThreadTriggers};
 use mlua::{Function, Lua, Table, Thread, Value, ffi};
 
-use super::{compile, failure, math, meter, strings};
+use super::hook::{State, Turn};
+use super::{compile, failure, math, meter, pairs, shortcuts, strings};
+use crate::lua::stack::{Stack, c_function, upvalue};
 
 /// The chunks of Lua that replace parts of the library. Each is called with the host's helpers, and returns its
 /// replacements by library and name.
@@ -24,15 +28,26 @@ const MAX_PAIRS: usize = 200_000;
 pub(super) fn install(lua: &Lua, seed: u64) -> mlua::Result<()> {
     let globals = lua.globals();
     let host = helpers(lua, seed)?;
-    // All parts run before anything is replaced, so each keeps the stock functions.
+    let coroutine: Table = globals.get("coroutine")?;
+    for name in ["close", "resume"] {
+        coroutine.set(name, c_function(in_its_turn).with_upvalues(lua, coroutine.get::<Function>(name)?)?)?;
+    }
+    // All parts run before anything else is replaced, so each keeps the stock functions.
     let parts = PARTS.map(|(name, text)| compile(lua, name, text.as_bytes(), None)?.call::<Table>(&host));
     for part in parts {
-        part?.for_each(|library: String, functions: Table| {
-            let library: Table = globals.get(library)?;
-            functions.for_each(|name: Value, function: Function| library.set(name, function))
+        part?.for_each(|library_name: String, functions: Table| {
+            let library: Table = globals.get(&*library_name)?;
+            functions.for_each(|name: String, function: Function| {
+                library.set(&*name, shortcuts::around(lua, [&library_name, &name], library.get(&*name)?, function)?)
+            })
         })?;
     }
-    lua.set_named_registry_value(ORDERED_KEYS, host.get::<Function>("ordered_keys")?)?;
+    let ordered_keys: Function = host.get("ordered_keys")?;
+    globals.set(
+        "pairs",
+        c_function(pairs::pairs).with_upvalues(lua, (globals.get::<Function>("pairs")?, &ordered_keys))?,
+    )?;
+    lua.set_named_registry_value(ORDERED_KEYS, ordered_keys)?;
     protect_host_threads(lua, host.get("run_protected")?)?;
 
     math::install(lua, &globals.get("math")?)?;
@@ -40,6 +55,16 @@ pub(super) fn install(lua: &Lua, seed: u64) -> mlua::Result<()> {
     strings::install(lua, &string)?;
     string.raw_remove("dump")?;
     ["dofile", "loadfile", "warn"].into_iter().try_for_each(|name| globals.raw_remove(name))
+}
+
+/// Runs its upvalue, the stock `coroutine.resume` or `close`, in a turn of the coroutine, so that the alarm can find it.
+fn in_its_turn(stack: Stack) -> c_int {
+    let Some(coroutine) = State::at(stack, 1) else { stack.raise_expected(1, "coroutine") };
+    // The stock function drops its arguments as it returns, but nothing collects them before the turn ends.
+    let turn = Turn::begin(Some(coroutine));
+    let has_worked = stack.try_forward(upvalue(1));
+    drop(turn);
+    if has_worked { stack.top() } else { stack.raise_top() }
 }
 
 /// Makes each thread from `Lua::create_thread` call its body through `run_protected`.
@@ -72,13 +97,13 @@ fn helpers(lua: &Lua, seed: u64) -> mlua::Result<Table> {
     host.set("traceback", lua.create_function(|lua, ()| lua.traceback(None, 1))?)?;
     host.set("is_stopped", lua.create_function(|_, ()| Ok(meter::stopped().is_some()))?)?;
     host.set("was_stopped", lua.create_function(|_, thread: Thread| Ok(meter::was_stopped(&thread)))?)?;
-    host.set("gmatch_start", lua.create_function(strings::gmatch_start)?)?;
-    host.set("gmatch_step", lua.create_function(strings::gmatch_step)?)?;
-    let note_line = |lua: &Lua, ()| {
-        meter::note(lua);
-        Ok(())
-    };
-    host.set("note_line", lua.create_function(note_line)?)?;
+    host.set("plain_keys", c_function(pairs::plain_keys).with_upvalues(lua, ())?)?;
+    host.set("rep", lua.create_function(shortcuts::repeat)?)?;
+    let note_line = c_function(|stack| {
+        meter::note(State::of_stack(stack));
+        0
+    });
+    host.set("note_line", note_line.with_upvalues(lua, ())?)?;
     Ok(host)
 }
 

@@ -7,26 +7,32 @@ macro_rules! raise {
     ($($cause:tt)*) => { return Err(mlua::Error::external(moonrig_core::error::Error::new(format!($($cause)*)))) };
 }
 
+mod alarm;
 mod budget;
 mod failure;
+mod hook;
+mod interrupt;
 mod library;
 mod math;
 mod meter;
+mod pairs;
 mod pattern;
 mod profile;
+mod shortcuts;
 mod source;
 mod strings;
 #[cfg(test)]
 mod tests;
 
 use std::cell::Cell;
+use std::rc::Rc;
 
 use mlua::state::{GcIncParams, GcMode};
 use mlua::{Lua, LuaOptions, StdLib};
 
 pub use budget::limit_cpu_time_only;
 pub use library::sorted_pairs;
-pub use meter::{refund, unmetered};
+pub use meter::{check_nesting, refund, resume, unmetered};
 use moonrig_core::error::Result;
 pub use source::{caller, compile, location_of_function};
 
@@ -37,6 +43,9 @@ const MEMORY_LIMIT: usize = 256 << 20;
 pub struct Sandbox {
     lua: Lua,
     passed_a_limit: Cell<bool>,
+    /// Where there is none, the hook is always on.
+    alarm: Option<Rc<alarm::Alarm>>,
+    _heap_watch: hook::HeapWatch,
 }
 
 impl Sandbox {
@@ -48,12 +57,12 @@ impl Sandbox {
         // A script's heap is small, so with Lua's default pause a whole collection would run every few ticks.
         lua.gc_set_mode(GcMode::Incremental(GcIncParams::default().pause(400)));
         lua.set_app_data(source::Chunks::default());
-        let sandbox = Self { lua, passed_a_limit: Cell::new(false) };
-        sandbox.run(|| {
-            library::install(&sandbox.lua, seed)?;
-            Ok(sandbox.lua.set_memory_limit(MEMORY_LIMIT)?)
-        })?;
-        meter::attach(&sandbox.lua);
+        lua.set_memory_limit(MEMORY_LIMIT).map_err(|error| failure::explain(&lua, &error))?;
+        let (alarm, _heap_watch) = (alarm::Alarm::of_this_thread(), hook::HeapWatch::start(&lua));
+        let sandbox = Self { lua, passed_a_limit: Cell::new(false), alarm, _heap_watch };
+        // The hook's first call chooses its mode.
+        hook::State::of(&sandbox.lua).arm();
+        sandbox.run(|| Ok(library::install(&sandbox.lua, seed)?))?;
         Ok(sandbox)
     }
 
@@ -65,7 +74,7 @@ impl Sandbox {
     /// Runs `enter` under the time limit, and converts its error. Every entry into Lua must go through here, or it has
     /// no limit. A nested call shares the outer budget.
     pub fn run<T>(&self, enter: impl FnOnce() -> super::LuaResult<T>) -> Result<T> {
-        let _entry = meter::Entry::begin();
+        let _entry = meter::Entry::begin(&self.lua, if self.alarm.is_some() { hook::OFF } else { hook::POLLED });
         let result = enter().map_err(mlua::Error::from);
         if let Some(stop) = meter::stopped() {
             self.passed_a_limit.set(true);
@@ -86,8 +95,8 @@ impl Sandbox {
         let times = profile::finish();
         if keep_profiling {
             profile::start();
+            hook::State::of(&self.lua).set_mode(hook::PROFILED);
         }
-        meter::attach(&self.lua);
         times.into_iter().filter_map(|(line, time)| Some((source::location_of(&self.lua, &line)?, time))).collect()
     }
 

@@ -1,11 +1,13 @@
 //! Matches Lua's patterns (reference manual, 6.4.1) under the time limit. The stock matcher cannot be interrupted.
 
+use std::mem::ManuallyDrop;
 use std::ops::Range;
 
-use mlua::Lua;
 use smallvec::SmallVec;
 
+use super::hook::{self, State};
 use super::meter;
+use crate::lua::stack::Stack;
 
 // These two limits are the same as stock Lua's.
 const MAX_CAPTURES: usize = 32;
@@ -23,30 +25,50 @@ pub(super) enum Capture {
     Open(usize),
 }
 
+/// Why a search gave up.
+#[derive(Clone, Copy)]
+pub(super) enum Fault {
+    /// The pattern is at fault, with stock Lua's words for it.
+    Malformed(&'static str),
+    NoSuchCapture(u8),
+    /// The script has passed a limit.
+    Stopped,
+}
+
+type Result<T> = std::result::Result<T, Fault>;
 /// Where a match ends, or `None` if there is none.
-type Outcome = mlua::Result<Option<usize>>;
+type Outcome = Result<Option<usize>>;
 
 pub(super) struct Matcher<'a> {
-    lua: &'a Lua,
+    pub stack: Stack<'a>,
     pub text: &'a [u8],
-    /// The captures of the last match.
-    pub captures: SmallVec<[Capture; 4]>,
+    /// The captures of the last match. They never spill to the heap, so a Lua error may skip their drop.
+    pub captures: ManuallyDrop<SmallVec<[Capture; MAX_CAPTURES]>>,
     work: usize,
 }
 
 impl<'a> Matcher<'a> {
-    pub fn new(lua: &'a Lua, text: &'a [u8]) -> Self {
-        Self { lua, text, captures: SmallVec::new(), work: 0 }
+    #[inline]
+    pub fn new(stack: Stack<'a>, text: &'a [u8]) -> Self {
+        Self { stack, text, captures: ManuallyDrop::default(), work: 0 }
     }
 
     /// Counts about `work` bytes as examined, and checks the limits now and then.
-    pub fn spend(&mut self, work: usize) -> mlua::Result<()> {
+    #[inline]
+    pub fn spend(&mut self, work: usize) -> Result<()> {
         self.work += work;
-        if self.work < WORK_PER_CHECK {
-            return Ok(());
-        }
+        if self.work < WORK_PER_CHECK { Ok(()) } else { self.check_limits() }
+    }
+
+    #[cold]
+    pub fn check_limits(&mut self) -> Result<()> {
         self.work = 0;
-        meter::check(self.lua)
+        if meter::must_stop(State::of_stack(self.stack)) { Err(Fault::Stopped) } else { Ok(()) }
+    }
+
+    /// Checks the limits if the hook is waiting to.
+    pub fn check_if_asked(&mut self) -> Result<()> {
+        if State::of_stack(self.stack).mode() == hook::OFF { Ok(()) } else { self.check_limits() }
     }
 
     /// Finds the first match that starts in `starts` and does not end at `last_end`, where the previous match ended.
@@ -55,7 +77,7 @@ impl<'a> Matcher<'a> {
         pattern: &[u8],
         starts: Range<usize>,
         last_end: Option<usize>,
-    ) -> mlua::Result<Option<Range<usize>>> {
+    ) -> Result<Option<Range<usize>>> {
         for start in starts {
             self.captures.clear();
             if let Some(end) = self.match_at(start, pattern, 0)?.filter(|&end| Some(end) != last_end) {
@@ -65,7 +87,7 @@ impl<'a> Matcher<'a> {
         Ok(None)
     }
 
-    pub fn search_plain(&mut self, needle: &[u8], from: usize) -> mlua::Result<Option<Range<usize>>> {
+    pub fn search_plain(&mut self, needle: &[u8], from: usize) -> Result<Option<Range<usize>>> {
         let Some(first) = needle.first() else { return Ok(Some(from..from)) };
         for start in from..self.text.len() {
             let candidate = self.text[start] == *first;
@@ -80,7 +102,7 @@ impl<'a> Matcher<'a> {
     /// Matches all of `pattern` at `at`. It recurses only where it may have to back up.
     fn match_at(&mut self, mut at: usize, mut pattern: &[u8], depth: usize) -> Outcome {
         if depth >= MAX_DEPTH {
-            raise!("pattern too complex");
+            return Err(Fault::Malformed("pattern too complex"));
         }
         loop {
             self.spend(1)?;
@@ -91,7 +113,7 @@ impl<'a> Matcher<'a> {
                 [b'(', after @ ..] => return self.open(Capture::Open(at), at, after, depth),
                 [b')', after @ ..] => return self.close(at, after, depth),
                 [b'%', b'b', open, close, after @ ..] => (self.balanced(at, *open, *close)?, after),
-                [b'%', b'b', ..] => raise!("malformed pattern (missing arguments to '%b')"),
+                [b'%', b'b', ..] => return Err(Fault::Malformed("malformed pattern (missing arguments to '%b')")),
                 [b'%', b'f', after @ ..] => self.frontier(at, after)?,
                 [b'%', digit @ b'0'..=b'9', after @ ..] => (self.back_reference(at, usize::from(digit - b'0'))?, after),
                 _ => {
@@ -114,7 +136,8 @@ impl<'a> Matcher<'a> {
         }
     }
 
-    fn accepts(&mut self, class: &[u8], at: usize) -> mlua::Result<bool> {
+    #[inline(always)]
+    fn accepts(&mut self, class: &[u8], at: usize) -> Result<bool> {
         self.spend(class.len())?;
         Ok(self.text.get(at).is_some_and(|&byte| in_class(class, byte)))
     }
@@ -141,7 +164,7 @@ impl<'a> Matcher<'a> {
 
     fn open(&mut self, capture: Capture, at: usize, after: &[u8], depth: usize) -> Outcome {
         if self.captures.len() == MAX_CAPTURES {
-            raise!("too many captures");
+            return Err(Fault::Malformed("too many captures"));
         }
         self.captures.push(capture);
         let end = self.match_at(at, after, depth + 1)?;
@@ -156,7 +179,7 @@ impl<'a> Matcher<'a> {
             Capture::Open(start) => Some((index, *start)),
             _ => None,
         });
-        let Some((index, start)) = innermost else { raise!("invalid pattern capture") };
+        let Some((index, start)) = innermost else { return Err(Fault::Malformed("invalid pattern capture")) };
         self.captures[index] = Capture::Text(start..at);
         let end = self.match_at(at, after, depth + 1)?;
         if end.is_none() {
@@ -185,9 +208,9 @@ impl<'a> Matcher<'a> {
 
     /// Matches a frontier, `%f[set]`, and also returns the pattern after it. Beyond both ends of the text lies a zero
     /// byte.
-    fn frontier<'p>(&mut self, at: usize, pattern: &'p [u8]) -> mlua::Result<(Option<usize>, &'p [u8])> {
+    fn frontier<'p>(&mut self, at: usize, pattern: &'p [u8]) -> Result<(Option<usize>, &'p [u8])> {
         if !pattern.starts_with(b"[") {
-            raise!("missing '[' after '%f' in pattern");
+            return Err(Fault::Malformed("missing '[' after '%f' in pattern"));
         }
         let (set, after) = split_class(pattern)?;
         self.spend(set.len())?;
@@ -198,7 +221,7 @@ impl<'a> Matcher<'a> {
     /// Matches a back reference, `%1` to `%9`.
     fn back_reference(&mut self, at: usize, number: usize) -> Outcome {
         match self.captures.get(number.wrapping_sub(1)).cloned() {
-            None | Some(Capture::Open(_)) => raise!("invalid capture index %{number}"),
+            None | Some(Capture::Open(_)) => Err(Fault::NoSuchCapture(number as u8)),
             Some(Capture::Position(_)) => Ok(None),
             Some(Capture::Text(range)) => {
                 self.spend(range.len())?;
@@ -209,10 +232,13 @@ impl<'a> Matcher<'a> {
 }
 
 /// Splits off what stands for one byte: `x`, `.`, `%a` or `[set]`.
-fn split_class(pattern: &[u8]) -> mlua::Result<(&[u8], &[u8])> {
+#[inline(always)]
+fn split_class(pattern: &[u8]) -> Result<(&[u8], &[u8])> {
     let width = |index: usize| if pattern.get(index) == Some(&b'%') { 2 } else { 1 };
     if !pattern.starts_with(b"[") {
-        let Some(split) = pattern.split_at_checked(width(0)) else { raise!("malformed pattern (ends with '%')") };
+        let Some(split) = pattern.split_at_checked(width(0)) else {
+            return Err(Fault::Malformed("malformed pattern (ends with '%')"));
+        };
         return Ok(split);
     }
     // A set's first member may be `]`.
@@ -223,9 +249,10 @@ fn split_class(pattern: &[u8]) -> mlua::Result<(&[u8], &[u8])> {
             return Ok(pattern.split_at(index + 1));
         }
     }
-    raise!("malformed pattern (missing ']')")
+    Err(Fault::Malformed("malformed pattern (missing ']')"))
 }
 
+#[inline(always)]
 fn in_class(class: &[u8], byte: u8) -> bool {
     match class {
         [b'.'] => true,

@@ -8,8 +8,8 @@
 ---@field is_stopped fun(): boolean
 ---@field was_stopped fun(co: thread): boolean
 ---@field note_line fun() Notes the user's line, in case the next allocation fails.
----@field gmatch_start fun(...): string, string, integer
----@field gmatch_step fun(text: string, pattern: string, from: integer, last_end: integer?): integer?, ...
+---@field plain_keys fun(t: table): any[]? The keys in order, unless they are too many or some are objects.
+---@field rep fun(text: string, count: integer, separator: string?): string
 ---@field ordered_keys fun(t: table): any[] Set by `order.lua`.
 ---@field run_protected fun(body: function, ...): ... Set here.
 local host = ...

@@ -1,15 +1,13 @@
--- Replaces `pairs` and `next`, to give an order that does not depend on hash seeds or addresses.
+-- Orders any table's keys in a way that does not depend on hash seeds or addresses, and replaces `next` to follow it.
 
 ---@type sandbox.Host
 local host = ...
 
-local error, next, pairs, rawequal, rawget, tostring, type = error, next, pairs, rawequal, rawget, tostring, type
+local error, next, rawget, tostring, type, plain_keys = error, next, rawget, tostring, type, host.plain_keys
 local find, format, sort, number_type = string.find, string.format, table.sort, math.type
 
 local RANKS = { integer = 1, float = 2, string = 3, boolean = 4, userdata = 5, table = 6, ["function"] = 7, thread = 8 }
 local LAST_PLAIN_RANK = RANKS.boolean
--- The hook does not run during a sort with no comparator.
-local LONGEST_UNMETERED_SORT = 1000
 
 ---@param value any
 ---@return integer
@@ -43,46 +41,50 @@ local function name_of(object)
   end
 end
 
----Whether key `a` comes before key `b`. Objects with no names to tell them apart fall back on their addresses.
----@param a any
----@param b any
----@return boolean
-local function key_before(a, b)
-  if type(a) == "string" and type(b) == "string" then
-    return a < b
+---Makes the test of whether one key comes before another. It asks for each object's name once. Objects with no names to
+---tell them apart fall back on their addresses.
+---@return fun(a: any, b: any): boolean
+local function key_order()
+  local names = {}
+  local function known_name(object)
+    if names[object] == nil then
+      names[object] = { name_of(object) }
+    end
+    return names[object][1]
   end
-  local rank_a = rank(a)
-  if rank_a <= LAST_PLAIN_RANK or rank_a ~= rank(b) then
-    return plainly_before(a, b)
+  return function(a, b)
+    if type(a) == "string" and type(b) == "string" then
+      return a < b
+    end
+    local rank_a = rank(a)
+    if rank_a <= LAST_PLAIN_RANK or rank_a ~= rank(b) then
+      return plainly_before(a, b)
+    end
+    local name_a, name_b = known_name(a), known_name(b)
+    if plainly_before(name_a, name_b) then
+      return true
+    end
+    return not plainly_before(name_b, name_a) and format("%p", a) < format("%p", b)
   end
-  local name_a, name_b = name_of(a), name_of(b)
-  if plainly_before(name_a, name_b) or plainly_before(name_b, name_a) then
-    return plainly_before(name_a, name_b)
-  end
-  return format("%p", a) < format("%p", b)
-end
-
----@return boolean
-local function less(a, b)
-  return a < b
 end
 
 ---@param t table
 ---@param removed any A key to include although it is no longer in `t`.
 ---@return any[]
 local function ordered_keys(t, removed)
-  local keys, count, in_sequence = { removed }, removed == nil and 0 or 1, removed == nil
-  local all_strings = removed == nil or type(removed) == "string"
+  local keys = removed == nil and plain_keys(t)
+  if keys then
+    return keys
+  end
+  local count, in_sequence = removed == nil and 0 or 1, removed == nil
+  keys = { removed }
   for key in next, t do
     count = count + 1
     keys[count] = key
     in_sequence = in_sequence and key == count
-    all_strings = all_strings and type(key) == "string"
   end
-  if all_strings then
-    sort(keys, count > LONGEST_UNMETERED_SORT and less or nil)
-  elseif not in_sequence then
-    sort(keys, key_before)
+  if not in_sequence then
+    sort(keys, key_order())
   end
   return keys
 end
@@ -113,22 +115,6 @@ end
 
 local base = {}
 
----@param t any
-function base.pairs(t)
-  local iterator, state, first = pairs(t)
-  if not rawequal(iterator, next) then
-    return iterator, state, first
-  end
-  expect_table("pairs", t)
-  local keys, index = ordered_keys(t), 0
-  local function iterate()
-    local key, value
-    index, key, value = entry_after(t, keys, index)
-    return key, value
-  end
-  return iterate, t, nil
-end
-
 ---The state of each table's unfinished traversal by `next`.
 ---@type table<table, { keys: any[], indices: table<any, integer> }?>
 local walks = setmetatable({}, { __mode = "k" })
@@ -152,6 +138,7 @@ local function first_entry(t)
   if first == nil then
     return nil
   end
+  local key_before = key_order()
   for key in next, t, first do
     if key_before(key, first) then
       first = key

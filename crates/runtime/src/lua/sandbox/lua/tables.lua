@@ -3,7 +3,7 @@
 ---@type sandbox.Host
 local host = ...
 
-local error, getmetatable, select, type = error, getmetatable, select, type
+local error, select, type = error, select, type
 local concat, insert, move, remove, unpack = table.concat, table.insert, table.move, table.remove, table.unpack
 local format, max_integer, min, to_integer, ult = string.format, math.maxinteger, math.min, math.tointeger, math.ult
 local note_line = host.note_line
@@ -51,11 +51,6 @@ local function within(first, last, count)
   return last < first or ult(last - first, count)
 end
 
----@param t any
-local function is_short(t)
-  return type(t) == "table" and getmetatable(t) == nil and #t < BATCH
-end
-
 local tables = {}
 
 ---@param source table
@@ -83,7 +78,7 @@ tables.move = move_in_batches
 
 ---@param t table
 function tables.insert(t, ...)
-  if select("#", ...) ~= 2 or is_short(t) then
+  if select("#", ...) ~= 2 then
     return insert(t, ...)
   end
   local last, position, value = length(t, "insert"), ...
@@ -98,7 +93,7 @@ end
 ---@param t table
 ---@param position integer?
 function tables.remove(t, position)
-  if position == nil or is_short(t) then
+  if position == nil then
     return remove(t, position)
   end
   local last = length(t, "remove")
@@ -137,9 +132,6 @@ end
 ---@param first integer?
 ---@param last integer?
 function tables.unpack(t, first, last)
-  if last == nil and first == nil and is_short(t) then
-    return unpack(t)
-  end
   first, last = integer(first or 1, 2, "unpack"), integer(last or length(t, "unpack"), 3, "unpack")
   if within(first, last, BATCH) or not within(first, last, MOST_RESULTS) then
     return unpack(t, first, last)

@@ -1,12 +1,12 @@
--- Makes printed objects and random numbers the same on every run, and holds the Lua half of `string.gmatch`.
+-- Makes printed objects and random numbers the same on every run.
 
 ---@type sandbox.Host
 local host = ...
 
 local select, tostring, type = select, tostring, type
-local find, format, gsub, pack, sub = string.find, string.format, string.gsub, string.pack, string.sub
+local format, gsub, pack, sub = string.format, string.gsub, string.pack, string.sub
 local randomseed, unpack = math.randomseed, table.unpack
-local gmatch_start, gmatch_step, note_line, seed = host.gmatch_start, host.gmatch_step, host.note_line, host.seed
+local note_line, seed = host.note_line, host.seed
 
 local IS_OBJECT = { table = true, ["function"] = true, thread = true, userdata = true }
 
@@ -52,21 +52,11 @@ local function without_addresses(template, arguments)
   return (gsub(template, "%%([-+ #.%d]*)(.?)", convert))
 end
 
-local strings = {}
+local strings = { rep = host.rep }
 
 ---@param template string
 function strings.format(template, ...)
   local arguments, count = { ... }, select("#", ...)
-  if type(template) ~= "string" then
-    return format(template, ...)
-  end
-  local shows_address = find(template, "%%[-%d]*p") ~= nil
-  for index = 1, count do
-    shows_address = shows_address or IS_OBJECT[type(arguments[index])]
-  end
-  if not shows_address then
-    return format(template, ...)
-  end
   template = without_addresses(template, arguments)
   return format(template, unpack(arguments, 1, count))
 end
@@ -74,18 +64,6 @@ end
 function strings.pack(...)
   note_line()
   return pack(...)
-end
-
-function strings.gmatch(...)
-  local text, pattern, from = gmatch_start(...)
-  local last_end
-  local function advance(match_end, ...)
-    last_end = match_end or last_end
-    return ...
-  end
-  return function()
-    return advance(gmatch_step(text, pattern, from, last_end))
-  end
 end
 
 local function reseed(...)

@@ -103,6 +103,6 @@ fn a_task_passes_values_both_ways() {
     let sandbox = sandbox();
     let body = compile(sandbox.lua(), "a.lua", b"return 2 * coroutine.yield(... + 1)", None).unwrap();
     let task = sandbox.lua().create_thread(body).unwrap();
-    assert_eq!([1, 5].map(|value| sandbox.run(|| Ok(task.resume(value)?))), [Ok(2), Ok(10)]);
+    assert_eq!([1, 5].map(|value| sandbox.run(|| Ok(resume(&task, value)?))), [Ok(2), Ok(10)]);
     assert!(task.is_finished());
 }

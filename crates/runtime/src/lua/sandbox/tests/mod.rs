@@ -17,7 +17,10 @@ fn sandbox() -> Sandbox {
     let fail = |_: &Lua, ()| -> mlua::Result<()> { raise!("unknown clip") };
     let fail_in_file =
         |_: &Lua, ()| -> mlua::Result<()> { Err(mlua::Error::external(Error::new("truncated").in_file("hero.glb"))) };
-    let module = |lua: &Lua, text: String| compile(lua, "module.lua", text.as_bytes(), None)?.call::<Value>(());
+    let module = |lua: &Lua, text: String| {
+        check_nesting(lua)?;
+        compile(lua, "module.lua", text.as_bytes(), None)?.call::<Value>(())
+    };
     let globals = lua.globals();
     globals.set("fail", lua.create_function(fail).unwrap()).unwrap();
     globals.set("fail_in_file", lua.create_function(fail_in_file).unwrap()).unwrap();
@@ -32,7 +35,7 @@ fn run_in<T: FromLuaMulti>(sandbox: &Sandbox, source: impl AsRef<[u8]>) -> Resul
 
 fn run_as_task(sandbox: &Sandbox, source: &str) -> Result<()> {
     let lua = sandbox.lua();
-    sandbox.run(|| Ok(lua.create_thread(compile(lua, "a.lua", source.as_bytes(), None)?)?.resume(())?))
+    sandbox.run(|| Ok(resume(&lua.create_thread(compile(lua, "a.lua", source.as_bytes(), None)?)?, ())?))
 }
 
 fn text(source: impl AsRef<[u8]>) -> String {
