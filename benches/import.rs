@@ -1,5 +1,5 @@
 //! Time and peak memory of `moonrig pose`, which loads a file and resamples one clip: on real files, and on made-up
-//! ones at two sizes.
+//! ones at two sizes. It also starts a scene with a folder of clips, of which one is played.
 
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
@@ -9,6 +9,8 @@ use std::{fs, io};
 
 const RUNS: usize = 3;
 const JOINTS: usize = 24;
+/// A file of the corpus with a skinned mesh and one clip, as animation sites give them.
+const SKINNED_CLIP: &str = "fbx/ufbx/maya_kenney_character_7700_binary.fbx";
 
 /// Makes a file of so many frames or vertices.
 type Maker = fn(usize) -> Vec<u8>;
@@ -17,6 +19,7 @@ fn main() -> io::Result<()> {
     let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/corpus");
     if corpus.is_dir() {
         real_files(&corpus)?;
+        folder_of_clips(&corpus.join(SKINNED_CLIP))?;
     }
     let folder = tempfile::tempdir()?;
     let measure = |bytes: Vec<u8>| {
@@ -53,6 +56,23 @@ fn real_files(corpus: &Path) -> io::Result<()> {
     Ok(())
 }
 
+fn folder_of_clips(clip: &Path) -> io::Result<()> {
+    let cost = |count: usize| {
+        let folder = tempfile::tempdir()?;
+        fs::create_dir(folder.path().join("clips"))?;
+        for index in 0..count {
+            fs::copy(clip, folder.path().join(format!("clips/clip{index}.fbx")))?;
+        }
+        let script = folder.path().join("main.lua");
+        fs::write(&script, "require('moonrig').character('hero', { clips = 'clips' }):play('clip0')")?;
+        Cost::of_run(Command::new(env!("CARGO_BIN_EXE_moonrig")).arg("trace").arg(script).args(["--seconds", "0.1"]))
+    };
+    let (few, many) = (cost(2)?, cost(40)?);
+    let (time, memory) = (many.time.div_duration_f64(few.time), many.megabytes / few.megabytes);
+    println!("{few}  a folder of 2 clips\n{many}  a folder of 40: {time:.1} times the time, {memory:.1} the memory");
+    Ok(())
+}
+
 fn models_under(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let mut models = Vec::new();
     for entry in fs::read_dir(folder)? {
@@ -77,6 +97,10 @@ impl Cost {
     fn of(file: &Path, clip: Option<&str>) -> io::Result<Self> {
         let mut command = Command::new(env!("CARGO_BIN_EXE_moonrig"));
         command.arg("pose").arg(file).args(clip.into_iter().flat_map(|clip| ["--clip", clip, "--time", "0.5"]));
+        Self::of_run(&mut command)
+    }
+
+    fn of_run(command: &mut Command) -> io::Result<Self> {
         command.stdout(Stdio::null()).stderr(Stdio::null());
         let mut time = Duration::MAX;
         for _ in 0..RUNS {

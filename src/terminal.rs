@@ -4,6 +4,8 @@ use moonrig_core::error::{Result, bail};
 use std::fmt::Display;
 use std::io::Write;
 use std::path::{MAIN_SEPARATOR, Path};
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
 
 /// Writes a line to standard error. A failure is ignored, since there is nowhere to report it.
 pub fn say(message: impl Display) {
@@ -24,6 +26,31 @@ pub fn print(text: &str) -> Result<()> {
 pub fn progress(count: u64, unit: &str) -> indicatif::ProgressBar {
     let style = indicatif::ProgressStyle::with_template(&format!("{{wide_bar}} {{pos}}/{{len}} {unit}, {{eta}} left"));
     indicatif::ProgressBar::new(count).with_style(style.unwrap_or_else(|_| indicatif::ProgressStyle::default_bar()))
+}
+
+/// Shows a progress bar for files that take more than a second to load.
+#[derive(Default)]
+pub struct Loading(Mutex<Option<indicatif::ProgressBar>>);
+
+impl Loading {
+    /// Counts one more of `count` files as loaded.
+    pub fn count_one(&self, count: u64) {
+        const SHOW_AFTER: Duration = Duration::from_secs(1);
+        let mut loading = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let bar = loading.get_or_insert_with(|| {
+            let bar = progress(count, "files");
+            bar.set_draw_target(indicatif::ProgressDrawTarget::hidden());
+            bar
+        });
+        if bar.is_hidden() && bar.elapsed() > SHOW_AFTER {
+            bar.set_draw_target(indicatif::ProgressDrawTarget::stderr());
+        }
+        bar.inc(1);
+        if bar.position() >= count {
+            bar.finish_and_clear();
+            *loading = None;
+        }
+    }
 }
 
 /// A path as it would be typed in a shell, in quotes if it needs them.

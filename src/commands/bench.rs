@@ -7,6 +7,7 @@ use crate::terminal::print;
 use indexmap::IndexMap;
 use moonrig_core::error::{Result, bail};
 use moonrig_core::scene::Stage;
+use moonrig_runtime::WorkAhead;
 use moonrig_runtime::sim::Sim;
 use serde::Serialize;
 use std::path::PathBuf;
@@ -67,7 +68,9 @@ pub fn run(args: &Args) -> Result<()> {
     let recording = args.setup.recording()?;
     let ticks = headless::ticks_in(args.seconds, recording.rate).max(1);
     let began = Instant::now();
-    let open = || SceneSource::new(&args.script).open(&recording).map(|sim| sim.with_lod(args.lod));
+    // What no string names is left, so that no other thread runs while ticks are timed.
+    let source = SceneSource { work_ahead: WorkAhead::Named, ..SceneSource::new(&args.script) };
+    let open = || source.open(&recording).map(|sim| sim.with_lod(args.lod));
     let mut sim = open()?;
     let mut load = None;
     let mut character_ticks = 0;

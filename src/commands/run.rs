@@ -48,7 +48,7 @@ impl Args {
     }
 
     fn source(&self) -> SceneSource {
-        SceneSource { path: self.script.clone(), clips: self.clips.clone(), is_heard: true, is_exported: false }
+        SceneSource { clips: self.clips.clone(), ..SceneSource::new(&self.script) }.in_window()
     }
 }
 

@@ -19,6 +19,8 @@ use std::time::{Duration, Instant};
 
 const MAX_JOBS: i64 = 1024;
 const LOOK_EVERY: Duration = Duration::from_millis(20);
+/// The folders below those that are watched send no notices, so they are searched for new tests about once a second.
+const LOOKS_PER_SEARCH: u64 = 50;
 
 /// Run Lua tests, each in a fresh scene.
 ///
@@ -83,7 +85,11 @@ pub fn run(args: &Args) -> Result<()> {
         settings.assets.lock().accept_load();
         watcher.watch(settings.assets.lock().paths().chain(args.paths.iter().map(PathBuf::as_path)));
         say("waiting for a save; Ctrl+C stops\n");
-        while !(watcher.settled() && (settings.assets.lock().has_changed() || find_files() != files)) {
+        for look in 1_u64.. {
+            let is_due = watcher.settled() || look.is_multiple_of(LOOKS_PER_SEARCH);
+            if is_due && (settings.assets.lock().has_changed() || find_files() != files) {
+                break;
+            }
             std::thread::sleep(LOOK_EVERY);
         }
     }

@@ -7,6 +7,7 @@ use crate::hot_reload::ScriptReloader;
 use crate::terminal::say;
 use crate::{environment, headless};
 use moonrig_core::error::{Error, Result};
+use moonrig_runtime::WorkAhead;
 use moonrig_runtime::recording::Recording;
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
@@ -34,7 +35,8 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let mut out = Output { writer: BufWriter::with_capacity(1 << 16, io::stdout().lock()), reader_left: false };
-    let source = SceneSource::new(&args.script);
+    let work_ahead = if args.live { WorkAhead::Everything } else { WorkAhead::Nothing };
+    let source = SceneSource { work_ahead, ..SceneSource::new(&args.script) };
     let recording = args.setup.recording()?;
     let ticks = args.seconds.map_or(recording.ticks, |seconds| headless::ticks_in(seconds, recording.rate));
     let ran = if args.live {

@@ -130,5 +130,5 @@ fn model_bytes(model: &Model) -> usize {
             + surface.morphs.iter().map(|morph| size_of_val(&morph[..])).sum::<usize>()
     });
     let keys = model.raw_clips.iter().flat_map(|take| &take.tracks).map(|track| size_of_val(&track.values[..]));
-    meshes.chain(keys).chain(model.images.iter().map(|image| image.pixels.len())).sum()
+    meshes.chain(keys).chain(model.images.iter().map(|image| image.bytes.len())).sum()
 }

@@ -6,11 +6,12 @@ mod synthesiser;
 
 pub use source::SceneSource;
 
+use crate::terminal::Loading;
 use moonrig_core::error::Result;
 use moonrig_core::modifier::Program;
 use moonrig_core::speech::Sound;
 use moonrig_runtime::assets::{Assets, BUNDLED_MODEL, Files, is_bundled};
-use moonrig_runtime::{AssetSource, Disk, Host, Memory, Tools};
+use moonrig_runtime::{AssetSource, Disk, Host, Memory, Tools, WorkAhead};
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -32,12 +33,16 @@ pub fn files() -> Files {
 
 /// The host of a scene that nobody listens to or exports.
 pub fn host() -> Host {
-    equipped(Host::default())
+    equipped_to(Host::default(), WorkAhead::Nothing)
 }
 
-/// A host with the bundled files and the tool's checks added to it.
+/// A game's host, with the bundled files and the tool's checks added to it.
 pub fn equipped(host: Host) -> Host {
-    host.map_assets(WithBundle::new).with_tools(Toolbox::default())
+    equipped_to(host, WorkAhead::Everything)
+}
+
+fn equipped_to(host: Host, work_ahead: WorkAhead) -> Host {
+    host.map_assets(WithBundle::new).with_tools(Toolbox { work_ahead, ..Toolbox::default() })
 }
 
 /// An empty asset cache over [`host`].
@@ -85,6 +90,10 @@ impl<S: AssetSource> AssetSource for WithBundle<S> {
     fn real_path(&self, path: &Path) -> Option<PathBuf> {
         self.source_of(path).real_path(path)
     }
+
+    fn is_thread_safe(&self) -> bool {
+        self.others.is_thread_safe()
+    }
 }
 
 #[derive(Default)]
@@ -93,6 +102,8 @@ struct Toolbox {
     is_heard: bool,
     /// Modifiers' tables are kept as they were written.
     is_exported: bool,
+    work_ahead: WorkAhead,
+    loading: Loading,
 }
 
 impl Tools for Toolbox {
@@ -110,6 +121,14 @@ impl Tools for Toolbox {
 
     fn extend_lua(&self, lua: &mlua::Lua, module: &mlua::Table) -> mlua::Result<()> {
         Ok(crate::testkit::install(lua, module)?)
+    }
+
+    fn work_ahead(&self) -> WorkAhead {
+        self.work_ahead
+    }
+
+    fn on_file_loaded(&self, count: usize) {
+        self.loading.count_one(count as u64);
     }
 
     fn keeps_declarations(&self) -> bool {

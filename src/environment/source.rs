@@ -7,7 +7,7 @@ use moonrig_runtime::assets::{BUNDLED_MODEL, GENERATED_SCRIPT, is_bundled};
 use moonrig_runtime::import::is_model_name;
 use moonrig_runtime::recording::Recording;
 use moonrig_runtime::sim::Sim;
-use moonrig_runtime::{Disk, Host};
+use moonrig_runtime::{Disk, Host, WorkAhead};
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -20,11 +20,23 @@ pub struct SceneSource {
     pub is_heard: bool,
     /// Modifiers' tables are kept as they were written.
     pub is_exported: bool,
+    pub work_ahead: WorkAhead,
 }
 
 impl SceneSource {
     pub fn new(path: &Path) -> Self {
-        Self { path: path.into(), clips: Vec::new(), is_heard: false, is_exported: false }
+        Self {
+            path: path.into(),
+            clips: Vec::new(),
+            is_heard: false,
+            is_exported: false,
+            work_ahead: WorkAhead::Nothing,
+        }
+    }
+
+    /// The same scene, as the window plays it.
+    pub fn in_window(self) -> Self {
+        Self { is_heard: true, work_ahead: WorkAhead::Everything, ..self }
     }
 
     pub fn is_model(&self) -> bool {
@@ -50,7 +62,8 @@ impl SceneSource {
             script = GENERATED_SCRIPT.as_ref();
             files.bundle.insert(script, self.browser_script().into_bytes());
         }
-        (Host::new(files).with_tools(Toolbox { is_heard: self.is_heard, is_exported: self.is_exported }), script)
+        let Self { is_heard, is_exported, work_ahead, .. } = *self;
+        (Host::new(files).with_tools(Toolbox { is_heard, is_exported, work_ahead, ..Toolbox::default() }), script)
     }
 
     /// The Lua that browses a model's clips.

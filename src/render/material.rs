@@ -5,7 +5,9 @@ use super::bindings::{self, GrowableBuffer, Layouts, MAPS};
 use super::textures::{self, Uploader};
 use glam::Vec4;
 use moonrig_core::error::Result;
-use moonrig_core::rig::{Alpha, Material, Model, Surface, Texture};
+use moonrig_core::rig::{Alpha, Image, Material, Model, Surface, Texture};
+use moonrig_runtime::import::pictures::pixels;
+use rayon::prelude::*;
 use std::collections::HashMap;
 use wgpu::{BindGroup, BindingResource};
 
@@ -83,22 +85,31 @@ impl GpuMaterial {
     }
 }
 
+/// The texel that stands in for each of a material's textures, where its image is damaged.
+const NEUTRAL: [[u8; 4]; 5] = [[255; 4], [255; 4], [128, 128, 255, 255], [255; 4], [0, 0, 0, 255]];
+
 /// Uploads each of a model's materials. They share images and samplers.
 pub fn upload(gpu: &Gpu, layouts: &Layouts, uploader: &mut Uploader, model: &Model) -> Result<Vec<GpuMaterial>> {
+    let decode = |image: &Image| Some(Image::of_pixels(image.width, image.height, pixels(image).ok()?.into_owned()));
+    let images: Vec<Option<Image>> = model.images.par_iter().map(decode).collect();
     let mut views = HashMap::new();
     let mut samplers = HashMap::new();
     let unused = gpu.device.create_sampler(&Default::default());
     let upload_one = |material: &Material| {
         let mut bound = Vec::new();
-        for (map, srgb) in material.textures().into_iter().zip(SRGB) {
+        for ((map, srgb), neutral) in material.textures().into_iter().zip(SRGB).zip(NEUTRAL) {
             let Some(map) = map else {
                 bound.push((uploader.blank.clone(), unused.clone()));
                 continue;
             };
-            let view =
-                views.entry((map.image, srgb)).or_insert_with(|| uploader.upload(gpu, &model.images[map.image], srgb));
+            let view = match &images[map.image] {
+                Some(image) => {
+                    views.entry((map.image, srgb)).or_insert_with(|| uploader.upload(gpu, image, srgb)).clone()
+                }
+                None => uploader.upload(gpu, &Image::of_pixels(1, 1, neutral.into()), srgb),
+            };
             let sampler = samplers.entry((map.wrap, map.nearest)).or_insert_with(|| textures::sampler(gpu, &map));
-            bound.push((view.clone(), sampler.clone()));
+            bound.push((view, sampler.clone()));
         }
         Ok(GpuMaterial { group: bind(gpu, layouts, material, &bound)?, maps: bound })
     };

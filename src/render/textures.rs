@@ -20,7 +20,7 @@ impl Uploader {
         Self { halvers: [None, None], blank: attachment(gpu, [1, 1], FORMATS[0], 1, TextureUsages::TEXTURE_BINDING) }
     }
 
-    /// Uploads an image with its mipmaps. One that is larger than the device allows is scaled down.
+    /// Uploads a decoded image with its mipmaps. One that is larger than the device allows is scaled down.
     pub fn upload(&mut self, gpu: &Gpu, image: &Image, srgb: bool) -> TextureView {
         let shrunk = shrunk(image, gpu.device.limits().max_texture_dimension_2d);
         let image = shrunk.as_ref().unwrap_or(image);
@@ -30,7 +30,7 @@ impl Uploader {
         descriptor.mip_level_count = descriptor.size.max_mips(descriptor.dimension);
         let texture = gpu.device.create_texture(&descriptor);
         let rows = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * image.width), ..Default::default() };
-        gpu.queue.write_texture(texture.as_image_copy(), &image.pixels, rows, descriptor.size);
+        gpu.queue.write_texture(texture.as_image_copy(), &image.bytes, rows, descriptor.size);
 
         fill_mipmaps(gpu, self.halvers[usize::from(srgb)].get_or_insert_with(|| halver(gpu, format)), &texture);
         texture.create_view(&Default::default())
@@ -92,8 +92,8 @@ fn shrunk(image: &Image, limit: u32) -> Option<Image> {
     }
     let width = image.width.min(limit);
     let height = image.height.min(limit);
-    let source = ImageBuffer::<Rgba<u8>, _>::from_raw(image.width, image.height, &image.pixels[..])?;
-    Some(Image { width, height, pixels: image::imageops::thumbnail(&source, width, height).into_raw() })
+    let source = ImageBuffer::<Rgba<u8>, _>::from_raw(image.width, image.height, &image.bytes[..])?;
+    Some(Image::of_pixels(width, height, image::imageops::thumbnail(&source, width, height).into_raw()))
 }
 
 pub fn sampler(gpu: &Gpu, texture: &Texture) -> wgpu::Sampler {

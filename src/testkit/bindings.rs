@@ -8,7 +8,7 @@ use mlua::{Lua, MetaMethod, Table, UserData, UserDataMethods, Value};
 use moonrig_core::error::{Error, bail};
 use moonrig_runtime::lua::LuaResult;
 use moonrig_runtime::lua::arg::Arg;
-use moonrig_runtime::lua::bind::{Binding, Call, CharacterRef, Class, function, pack, table_of};
+use moonrig_runtime::lua::bind::{Call, CharacterRef, Class, function, pack, table_of};
 use moonrig_runtime::lua::options::options;
 use moonrig_runtime::lua::sandbox::{caller, compile};
 

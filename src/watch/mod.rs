@@ -1,24 +1,26 @@
 //! Says when files have been saved. It watches their folders, since editors save by renaming, and waits for a save to
 //! end.
 
+mod poll;
 #[cfg(test)]
 mod tests;
 
 use notify::event::{AccessKind, AccessMode, ModifyKind, RenameMode};
 use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
-use std::collections::{BTreeMap, BTreeSet};
+use poll::Poller;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
 /// The wait after a rename, which is short because that puts a whole file in place at once.
 const QUIET_AFTER_RENAME: Duration = Duration::from_millis(5);
+/// The wait after a writer has closed a file, which only Linux reports.
+const QUIET_AFTER_CLOSE: Duration = Duration::from_millis(8);
 /// The wait after a write. Some editors write a file in parts, a few tens of milliseconds apart.
 const QUIET_AFTER_WRITE: Duration = Duration::from_millis(45);
 /// A file that never goes quiet is looked at after this long anyway.
 const LONGEST_WAIT: Duration = Duration::from_secs(2);
-/// Network drives and some containers send no notices, so files are also looked at this often.
-const LOOK_ANYWAY: Duration = Duration::from_secs(1);
 
 pub struct Watcher {
     /// The system's watcher, or `None` where it has no watches to give.
@@ -26,7 +28,7 @@ pub struct Watcher {
     asked: Vec<PathBuf>,
     folders: BTreeSet<PathBuf>,
     shared: Arc<Mutex<Shared>>,
-    looked: Instant,
+    poller: Poller,
 }
 
 /// A file's length and the time of its last write.
@@ -61,7 +63,9 @@ impl Shared {
             }
             self.began.get_or_insert(now);
             if self.may_be_half_written(path, event.kind) {
-                self.writes.insert(path.clone(), now + QUIET_AFTER_WRITE);
+                // A file that is closed while empty has only been cleared, and its text is still to come.
+                let is_closed = event.kind.is_access() && path.metadata().is_ok_and(|file| file.len() > 0);
+                self.writes.insert(path.clone(), now + if is_closed { QUIET_AFTER_CLOSE } else { QUIET_AFTER_WRITE });
             } else {
                 self.writes.remove(path);
             }
@@ -121,7 +125,7 @@ impl Watcher {
                 lock(&noticed).notice(&event, Instant::now());
             }
         });
-        Self { notifier: notifier.ok(), asked: Vec::new(), folders: BTreeSet::new(), shared, looked: Instant::now() }
+        Self { notifier: notifier.ok(), asked: Vec::new(), folders: BTreeSet::new(), shared, poller: Poller::start() }
     }
 
     /// Replaces the list of watched paths. Each may be a file or a folder, and need not exist yet.
@@ -140,10 +144,9 @@ impl Watcher {
         let now = Instant::now();
         let is_due = {
             let mut shared = lock(&self.shared);
-            shared.take_settled(now) || (shared.began.is_none() && now >= self.looked + LOOK_ANYWAY)
+            shared.take_settled(now) || (shared.began.is_none() && self.poller.take_change())
         };
         if is_due {
-            self.looked = now;
             self.aim();
         }
         is_due
@@ -151,20 +154,28 @@ impl Watcher {
 
     /// Renews the watches, since folders come and go. A missing folder is watched for in the nearest that exists.
     fn aim(&mut self) {
-        let targets: BTreeSet<PathBuf> =
-            self.asked.iter().flat_map(|path| [in_real_folder(path), path.canonicalize().ok()]).flatten().collect();
-        let folders: BTreeSet<PathBuf> = targets
-            .iter()
-            .filter_map(|path| path.ancestors().find(|folder| folder.is_dir()))
-            .map(Path::to_owned)
-            .collect();
+        let (mut targets, mut folders, mut real_folders) = (BTreeSet::new(), BTreeSet::new(), HashMap::new());
+        for path in self.asked.iter().filter_map(|path| std::path::absolute(path).ok()) {
+            // Thousands of lines may share a folder, so each is resolved once.
+            if let Some((parent, name)) = path.parent().zip(path.file_name()) {
+                let real = real_folders.entry(parent.to_owned()).or_insert_with(|| followed(parent));
+                targets.extend(real.as_ref().map(|real| real.join(name)));
+            }
+            if let Some(real) = path.symlink_metadata().is_ok_and(|it| !it.is_file()).then(|| followed(&path)).flatten()
+            {
+                folders.extend(nearest_folder(&real));
+                targets.insert(real);
+            }
+        }
+        folders.extend(real_folders.values().flatten().filter_map(|folder| nearest_folder(folder)));
+        self.poller.look_at(self.asked.iter().chain(&folders).cloned().collect());
         {
             let mut shared = lock(&self.shared);
             shared.renamed.retain(|path, _| targets.contains(path));
             shared.targets = targets;
         }
         let Some(notifier) = &mut self.notifier else { return };
-        // Where a watch can't be had, looking every second stands in for it.
+        // Where a watch can't be had, the poller stands in for it.
         for folder in self.folders.difference(&folders) {
             notifier.unwatch(folder).ok();
         }
@@ -175,8 +186,11 @@ impl Watcher {
     }
 }
 
-/// The path with links followed in as much of its folder as exists.
-fn in_real_folder(path: &Path) -> Option<PathBuf> {
-    let path = std::path::absolute(path).ok()?;
-    path.ancestors().skip(1).find_map(|folder| Some(folder.canonicalize().ok()?.join(path.strip_prefix(folder).ok()?)))
+/// An absolute path, with links followed in as much of it as exists.
+fn followed(path: &Path) -> Option<PathBuf> {
+    path.ancestors().find_map(|start| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?)))
+}
+
+fn nearest_folder(path: &Path) -> Option<PathBuf> {
+    path.ancestors().find(|folder| folder.is_dir()).map(Path::to_owned)
 }

@@ -51,8 +51,11 @@ fn a_pack_holds_the_files_that_its_script_names_and_no_others() {
     project.write("game/notes.lua", "").write("game/keys.json", "{}").write("game/more/keys.json", "{}");
     project.write("game/parts/late.lua", "return 'late'").write("game/a.lua", script(body));
     let said = project.done("export game/a.lua -o out --include game/more").err;
-    let listed = "<bundled>/assets/hero.glb, a.lua, barks/dogs/1.ogg, barks/dogs/2.ogg, more/deep/three.ogg, parts/late.lua, voice/one.ogg\n";
-    assert!(said.contains(&format!("kB\n  {listed}")), "{said}");
+    // Where the disk ignores case, a name stays as the script spelled it.
+    let mut listed: Vec<String> = said.lines().nth(1).unwrap().trim().split(", ").map(str::to_lowercase).collect();
+    listed.sort();
+    let wanted = "<bundled>/assets/hero.glb a.lua barks/dogs/1.ogg barks/dogs/2.ogg more/deep/three.ogg parts/late.lua voice/one.ogg";
+    assert_eq!(listed.join(" "), wanted, "{said}");
 
     let mut scene = open(project.read("out/a.moonrig")).unwrap();
     let mut ask = |line: &str| {

@@ -81,10 +81,30 @@ pub trait Tools: Send + Sync {
         Ok(())
     }
 
+    /// How much is prepared on another thread before a tick needs it.
+    fn work_ahead(&self) -> WorkAhead {
+        WorkAhead::Everything
+    }
+
+    /// Hears that one more of the `count` files that are being loaded together is ready. It is called on any thread.
+    fn on_file_loaded(&self, _count: usize) {}
+
     /// Whether scripts keep their modifiers' tables as they were written, for an export.
     fn keeps_declarations(&self) -> bool {
         false
     }
+}
+
+/// The clips and lines that are prepared before they are played.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum WorkAhead {
+    /// None, for a scene that nobody watches as it runs.
+    #[default]
+    Nothing,
+    /// Those that a string in the script names.
+    Named,
+    /// All that the script has listed, the named ones first.
+    Everything,
 }
 
 struct NoTools;

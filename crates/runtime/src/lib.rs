@@ -32,7 +32,7 @@ pub use api::{
 pub use assets::{AssetSource, Disk, Memory};
 pub use host::Host;
 #[doc(hidden)]
-pub use host::Tools;
+pub use host::{Tools, WorkAhead};
 pub use moonrig_core::error::{Error, ErrorKind, Result};
 pub use moonrig_core::ground::{SurfaceNames, Terrain, TerrainHit};
 pub use moonrig_core::rig::{BodyPart, Role, Side};

@@ -59,6 +59,11 @@ impl AssetSource for GodotFiles {
         Some(FileAccess::get_modified_time(&path).rotate_left(32) ^ size.cast_unsigned())
     }
 
+    /// Godot's bindings may be called only on the main thread.
+    fn is_thread_safe(&self) -> bool {
+        false
+    }
+
     fn exists(&self, path: &Path) -> bool {
         let whole = self.whole(path);
         path == Path::new(BUNDLED_MODEL) || FileAccess::file_exists(&whole) || DirAccess::dir_exists_absolute(&whole)

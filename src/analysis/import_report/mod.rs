@@ -232,7 +232,7 @@ fn memory(model: &Model) -> Memory {
             let colors = surface.tangents.len() + surface.colors.len();
             4 * (3 * points + 4 * colors + 2 * surface.uvs.iter().map(Vec::len).sum::<usize>() + surface.indices.len())
         }),
-        texture: model.images.iter().map(|image| image.pixels.len()).sum(),
+        texture: model.images.iter().map(|image| 4 * image.width as usize * image.height as usize).sum(),
     }
 }
 

@@ -3,6 +3,8 @@
 use super::rig::listed;
 use super::{ASKEW, ClipReport, Report, SEAMS};
 use moonrig_core::rig::{Model, Role};
+use moonrig_runtime::import::pictures::pixels;
+use rayon::prelude::*;
 
 pub(super) fn warnings(report: &Report, model: &Model) -> Vec<String> {
     let mut warnings = Vec::new();
@@ -27,6 +29,8 @@ pub(super) fn warnings(report: &Report, model: &Model) -> Vec<String> {
                 .into(),
         );
     }
+    let damage = |(index, image)| Some(format!("image {index} is damaged, and is left out: {}", pixels(image).err()?));
+    warnings.par_extend(model.images.par_iter().enumerate().filter_map(damage));
     warnings.extend(mesh_warnings(model));
     let mut about = |is_so: &dyn Fn(&ClipReport) -> bool, advice: &str| {
         let names: Vec<String> = report.clips.iter().filter(|clip| is_so(clip)).map(|clip| clip.name.clone()).collect();

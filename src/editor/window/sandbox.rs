@@ -487,7 +487,7 @@ impl Sandbox {
 
     /// Opens a script or a model in this window, from tick 0.
     fn open_source(&mut self, source: SceneSource) -> Result<()> {
-        let source = SceneSource { is_heard: true, ..source };
+        let source = source.in_window();
         self.player.replace(&source)?;
         self.screen.window.set_title(&title(&source.path));
         self.shaders = ShaderReloader::open(&source.path, &mut self.screen.renderer);

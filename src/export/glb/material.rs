@@ -4,7 +4,7 @@ use super::buffer::Document;
 use glam::Affine2;
 use moonrig_core::error::Result;
 use moonrig_core::rig::{Alpha, Material, Model, Texture, Wrap};
-use moonrig_runtime::import::pictures::png;
+use moonrig_runtime::import::pictures::for_gltf;
 use serde_json::{Value, json};
 use std::collections::HashMap;
 
@@ -12,7 +12,7 @@ use std::collections::HashMap;
 pub struct Materials<'a> {
     model: &'a Model,
     materials: HashMap<usize, usize>,
-    images: HashMap<usize, usize>,
+    images: HashMap<usize, Option<usize>>,
 }
 
 impl<'a> Materials<'a> {
@@ -35,8 +35,9 @@ impl<'a> Materials<'a> {
         ];
         for (texture, (is_pbr, key, factor)) in material.textures().into_iter().zip(slots) {
             let Some(texture) = texture else { continue };
+            let Some(texture) = self.texture(document, texture) else { continue };
             let slot = if is_pbr { &mut json["pbrMetallicRoughness"][key] } else { &mut json[key] };
-            *slot = self.texture(document, texture)?;
+            *slot = texture;
             if let Some((name, factor)) = factor {
                 slot[name] = factor.into();
             }
@@ -44,7 +45,8 @@ impl<'a> Materials<'a> {
         Ok(*self.materials.entry(index).or_insert(document.add("materials", json)))
     }
 
-    fn texture(&mut self, document: &mut Document, texture: Texture) -> Result<Value> {
+    /// Returns `None` if its image is damaged.
+    fn texture(&mut self, document: &mut Document, texture: Texture) -> Option<Value> {
         let [s, t] = texture.wrap.map(|wrap| match wrap {
             Wrap::Repeat => 10497,
             Wrap::Mirror => 33648,
@@ -62,19 +64,15 @@ impl<'a> Materials<'a> {
             json["extensions"][document.uses("KHR_texture_transform")] =
                 json!({"scale": scale.to_array(), "rotation": -angle, "offset": offset.to_array()});
         }
-        Ok(json)
+        Some(json)
     }
 
-    fn image(&mut self, document: &mut Document, index: usize) -> Result<usize> {
-        if let Some(known) = self.images.get(&index) {
-            return Ok(*known);
-        }
-        let image = &self.model.images[index];
-        let view = document.view(&png(&image.pixels, [image.width, image.height])?, None);
-        Ok(*self
-            .images
-            .entry(index)
-            .or_insert(document.add("images", json!({"bufferView": view, "mimeType": "image/png"}))))
+    fn image(&mut self, document: &mut Document, index: usize) -> Option<usize> {
+        *self.images.entry(index).or_insert_with(|| {
+            let (file, media_type) = for_gltf(&self.model.images[index]).ok()?;
+            let view = document.view(&file, None);
+            Some(document.add("images", json!({"bufferView": view, "mimeType": media_type})))
+        })
     }
 }
 

@@ -93,7 +93,7 @@ fn prop(surface: Surface, material: Material, texels: &[[u8; 4]]) -> Arc<Model> 
     model.parts.push(Part { mesh: 0, joint: 0, skin: None, first_morph: 0 });
     model.meshes.push(Mesh { surfaces: vec![surface], ..Mesh::default() });
     model.materials.push(material);
-    model.images.push(Image { width: texels.len() as u32, height: 1, pixels: texels.concat() });
+    model.images.push(Image::of_pixels(texels.len() as u32, 1, texels.concat()));
     Arc::new(model.measured())
 }
 

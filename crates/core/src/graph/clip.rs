@@ -3,6 +3,7 @@
 //! Sync markers cut a looping clip into *segments*. A *sync position* is a segment's number, counted over all laps,
 //! plus the fraction of that segment that has passed. Clips in a sync group advance by the same sync position.
 
+use super::SyncMarker;
 use super::footwork::StanceTrack;
 use super::timeline::{PlayRange, SourceTiming, TIME_EPSILON, Timeline};
 use super::{ClipOptions, LoopMode, SpeedMatch};
@@ -180,41 +181,72 @@ impl ClipMotion {
         }
     }
 
+    /// Returns the markers that divide a lap into segments. A clip that syncs by phase has none.
+    #[inline]
+    fn sync_markers(&self) -> &[SyncMarker] {
+        if self.sync_kind() == SyncKind::Marked { &self.timeline.markers } else { &[] }
+    }
+
     /// Returns the number of segments in a lap. A clip that syncs by phase has one.
     pub(super) fn segment_count(&self) -> usize {
-        if self.sync_kind() == SyncKind::Marked { self.timeline.markers.len() } else { 1 }
+        self.sync_markers().len().max(1)
     }
 
-    /// Returns the playhead seconds into a lap at which a segment starts. The one past the last starts the next lap.
-    fn segment_start(&self, index: usize) -> f64 {
-        let markers = if self.sync_kind() == SyncKind::Marked { &self.timeline.markers[..] } else { &[] };
+    /// Returns the segment with a number, which is any whole number.
+    #[inline]
+    pub(super) fn segment(&self, number: f64) -> Segment {
+        let (markers, period) = (self.sync_markers(), self.range.period());
+        let count = markers.len().max(1);
+        let lap = floor(number / count as u32 as f64);
+        let index = (number - lap * count as u32 as f64) as u32 as usize;
         let at = |index: usize| markers.get(index).map_or(0.0, |marker| marker.at);
-        if index < self.segment_count() { at(index) } else { self.range.period() + at(0) }
+        // The segment past the last starts the next lap.
+        let start_of = |index: usize| lap * period + if index < count { at(index) } else { period + at(0) };
+        Segment { number, start: start_of(index), end: start_of(index.saturating_add(1)) }
     }
 
-    /// Returns the unwrapped playhead times at which a segment starts and ends. `segment` is any whole number.
-    pub(super) fn segment_span(&self, segment: f64) -> [f64; 2] {
-        let count = self.segment_count() as f64;
-        let lap = floor(segment / count);
-        let index = (segment - lap * count) as usize;
-        [index, index.saturating_add(1)].map(|index| lap * self.range.period() + self.segment_start(index))
+    /// Returns the segment that an unwrapped playhead time lies in.
+    #[inline]
+    pub(super) fn segment_at(&self, playhead: f64) -> Segment {
+        let (markers, period) = (self.sync_markers(), self.range.period());
+        let lap = floor(playhead / period);
+        let has_begun = |at: f64| lap * period + at <= playhead;
+        let begun = match markers {
+            [] => has_begun(0.0).into(),
+            _ => markers.iter().take_while(|marker| has_begun(marker.at)).count() as u32,
+        };
+        self.segment(lap * markers.len().max(1) as u32 as f64 + f64::from(begun) - 1.0)
     }
 
     /// Converts an unwrapped playhead time to a sync position.
     pub(super) fn sync_position(&self, playhead: f64) -> f64 {
-        let lap = floor(playhead / self.range.period());
-        let has_begun = |&index: &usize| lap * self.range.period() + self.segment_start(index) <= playhead;
-        let begun = (0..self.segment_count()).take_while(has_begun).count();
-        let segment = lap * self.segment_count() as f64 + begun as f64 - 1.0;
-        let [start, end] = self.segment_span(segment);
-        segment + (playhead - start) / (end - start)
+        self.segment_at(playhead).position_at(playhead)
     }
 
     /// Converts a sync position to an unwrapped playhead time.
     pub(super) fn time_at_sync_position(&self, position: f64) -> f64 {
-        let segment = floor(position);
-        let [start, end] = self.segment_span(segment);
-        start + (end - start) * (position - segment)
+        self.segment(floor(position)).time_at(position)
+    }
+}
+
+/// The stretch of a clip from one sync marker to the next.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Segment {
+    /// The sync position at which it starts, which is a whole number.
+    pub number: f64,
+    /// The unwrapped playhead time at which it starts, in seconds.
+    pub start: f64,
+    /// The unwrapped playhead time at which it ends, in seconds.
+    pub end: f64,
+}
+
+impl Segment {
+    pub fn position_at(self, playhead: f64) -> f64 {
+        self.number + (playhead - self.start) / (self.end - self.start)
+    }
+
+    pub fn time_at(self, position: f64) -> f64 {
+        self.start + (self.end - self.start) * (position - self.number)
     }
 }
 

@@ -4,7 +4,7 @@
 //! no state between ticks: each time, its followers move to the sync position that its leader moves to.
 
 use super::SpeedMatch;
-use super::clip::SyncKind;
+use super::clip::{Segment, SyncKind};
 use super::event::TickContext;
 use super::playhead::{Playhead, Step};
 use super::timeline::TIME_EPSILON;
@@ -71,9 +71,19 @@ struct SyncMember<'a> {
     /// How far it will move, in playhead seconds.
     distance: f64,
     emits_events: bool,
+    /// In a sync group, the segment that its playhead is in.
+    segment: Segment,
+    /// In a sync group, the whole number of segments by which it is ahead of the leader.
+    offset: f64,
 }
 
 impl SyncMember<'_> {
+    /// Returns one of its clip's segments. A tick seldom leaves the one that it starts in.
+    #[inline(always)]
+    fn segment(&self, number: f64) -> Segment {
+        if number == self.segment.number { self.segment } else { self.playhead.def.segment(number) }
+    }
+
     /// Returns the root motion of the step that it has just taken, scaled by its weight.
     fn weighted_root_delta(&self) -> RootDelta {
         let playhead = &*self.playhead;
@@ -105,7 +115,15 @@ impl<'a> LayerClock<'a> {
     /// Adds a playhead whose playback rate is `speed`.
     #[inline(always)]
     pub fn add(&mut self, playhead: &'a mut Playhead, update: UpdateContext, speed: f64) {
-        self.members.push(SyncMember { playhead, update, speed, distance: 0.0, emits_events: false });
+        self.members.push(SyncMember {
+            playhead,
+            update,
+            speed,
+            distance: 0.0,
+            emits_events: false,
+            segment: Segment::default(),
+            offset: 0.0,
+        });
     }
 
     /// Adds root motion of a motion's own, which is already scaled by its weight.
@@ -153,14 +171,15 @@ impl<'a> LayerClock<'a> {
     #[inline(never)]
     fn plan_groups(&mut self, dt: f64) {
         let groups = self.sync_groups();
-        for group in &groups {
-            self.plan_sync_group(group, dt);
+        let leaders: SmallVec<[_; 2]> = groups.iter().map(|group| self.line_up(group)).collect();
+        for (group, leader) in groups.iter().zip(&leaders) {
+            self.plan_sync_group(group, *leader, dt);
         }
         if self.members.iter().any(|member| member.update.speed_target.is_some()) {
             self.match_speeds(dt);
             self.plan_unsynced(dt);
-            for group in &groups {
-                self.plan_sync_group(group, dt);
+            for (group, leader) in groups.iter().zip(&leaders) {
+                self.plan_sync_group(group, *leader, dt);
             }
         }
     }
@@ -191,53 +210,36 @@ impl<'a> LayerClock<'a> {
         group.iter().copied().fold(group[0], |best, index| if rank(index) > rank(best) { index } else { best })
     }
 
-    /// Plans the steps that bring a sync group to one sync position. Only its leader fires events.
-    fn plan_sync_group(&mut self, group: &[usize], dt: f64) {
+    /// Finds where each member of a sync group stands. Returns its leader, with that one's sync position.
+    fn line_up(&mut self, group: &[usize]) -> (usize, f64) {
         let leader = self.leader(group);
-        let position = |index: usize| self.members[index].playhead.sync_position();
-        let start = position(leader);
-        // Each follower stays a whole number of segments from the leader.
-        let offset = |&index: &usize| if index == leader { 0.0 } else { (position(index) - start).round() };
-        let offsets: SmallVec<[f64; 8]> = group.iter().map(offset).collect();
-        let end = self.sync_position_after(group, &offsets, leader, start, dt);
-        let active = group.iter().map(|&index| self.members[index].update).filter(|update| update.is_active);
+        let members = &mut self.members[..];
+        let locate = |member: &mut SyncMember| {
+            member.segment = member.playhead.def.segment_at(member.playhead.time);
+            member.segment.position_at(member.playhead.time)
+        };
+        let start = locate(&mut members[leader]);
+        for &index in group.iter().filter(|index| **index != leader) {
+            let lead = locate(&mut members[index]) - start;
+            members[index].offset = floor(lead.abs() + 0.5).copysign(lead);
+        }
+        (leader, start)
+    }
+
+    /// Plans the steps that bring a sync group to one sync position. Only its leader fires events.
+    fn plan_sync_group(&mut self, group: &[usize], (leader, start): (usize, f64), dt: f64) {
+        let members = &mut self.members[..];
+        let end = sync_position_after(members, group, leader, start, dt);
+        let active = group.iter().map(|&index| &members[index].update).filter(|update| update.is_active);
         let emits_events = active.map(|update| update.blend_weight).sum::<f32>() >= MIN_EVENT_WEIGHT;
-        for (&index, offset) in group.iter().zip(offsets) {
-            let member = &mut self.members[index];
-            let distance = member.playhead.def.time_at_sync_position(end + offset) - member.playhead.time;
+        for &index in group {
+            let member = &mut members[index];
+            let position = end + member.offset;
+            let distance = member.segment(floor(position)).time_at(position) - member.playhead.time;
             // Rounding must not turn a standstill into a step back.
             member.distance = if end == start { 0.0 } else { distance };
             member.emits_events = emits_events && index == leader;
         }
-    }
-
-    /// Returns the leader's sync position `dt` seconds after `start`. Each segment lasts the weighted mean of its
-    /// durations in the group's clips.
-    fn sync_position_after(&self, group: &[usize], offsets: &[f64], leader: usize, start: f64, dt: f64) -> f64 {
-        let total: f64 = group.iter().map(|&index| f64::from(self.members[index].update.weight)).sum();
-        let weight = |index: usize| {
-            if total > 0.0 { f64::from(self.members[index].update.weight) / total } else { f64::from(index == leader) }
-        };
-        let direction = self.members[leader].speed.signum();
-        let mut position = start;
-        let mut remaining = dt;
-        for _ in 0..MAX_SEGMENTS_PER_TICK {
-            let segment = floor(position + direction * TIME_EPSILON);
-            let weighted_duration = |(&index, offset): (&usize, &f64)| {
-                let SyncMember { playhead, speed, .. } = &self.members[index];
-                let [start, end] = playhead.def.segment_span(segment + offset);
-                if weight(index) > 0.0 { weight(index) * (end - start) / speed.abs() } else { 0.0 }
-            };
-            let duration: f64 = group.iter().zip(offsets).map(weighted_duration).sum();
-            let boundary = segment + direction.max(0.0);
-            let to_boundary = (boundary - position).abs() * duration;
-            if remaining <= to_boundary {
-                return position + direction * remaining / duration;
-            }
-            position = boundary;
-            remaining -= to_boundary;
-        }
-        position
     }
 
     /// Scales playback rates so that planted feet pass under the character at the target speed. A clip with no ground
@@ -253,8 +255,14 @@ impl<'a> LayerClock<'a> {
             let planned = group.map(ground_covered).sum::<DVec2>().length() / f64::from(total_weight);
             if planned > 1e-9 { (target.speed.abs() * dt / planned).min(MAX_SPEED_MATCH_RATE) } else { 1.0 }
         };
+        // The members of a speed target are neighbours, and share one rate.
+        let mut last: Option<(GroupId, f64)> = None;
+        let mut shared_rate = |target: SpeedTarget| match last {
+            Some((group, rate)) if group == target.group => rate,
+            _ => last.insert((target.group, rate_for(target))).1,
+        };
         let rates: SmallVec<[Option<f64>; 8]> =
-            self.members.iter().map(|member| member.update.speed_target.map(rate_for)).collect();
+            self.members.iter().map(|member| member.update.speed_target.map(&mut shared_rate)).collect();
         for (member, rate) in self.members.iter_mut().zip(&rates) {
             if let Some(rate) = rate
                 && member.playhead.def.ground_velocity != Vec2::ZERO
@@ -286,4 +294,34 @@ impl<'a> LayerClock<'a> {
         // Beyond a right angle between clips, keeping the length would flip the direction abruptly.
         if blended > 0.0 { (wanted / blended).min(std::f64::consts::SQRT_2) } else { 1.0 }
     }
+}
+
+/// Returns the leader's sync position `dt` seconds after `start`. Each segment lasts the weighted mean of its durations in
+/// the group's clips.
+#[inline]
+fn sync_position_after(members: &[SyncMember], group: &[usize], leader: usize, start: f64, dt: f64) -> f64 {
+    let total: f64 = group.iter().map(|&index| f64::from(members[index].update.weight)).sum();
+    let direction = members[leader].speed.signum();
+    let mut position = start;
+    let mut remaining = dt;
+    for _ in 0..MAX_SEGMENTS_PER_TICK {
+        let segment = floor(position + direction * TIME_EPSILON);
+        let mut duration = 0.0;
+        for &index in group {
+            let member = &members[index];
+            let weight = if total > 0.0 { f64::from(member.update.weight) / total } else { f64::from(index == leader) };
+            if weight > 0.0 {
+                let Segment { start, end, .. } = member.segment(segment + member.offset);
+                duration += weight * (end - start) / member.speed.abs();
+            }
+        }
+        let boundary = segment + direction.max(0.0);
+        let to_boundary = (boundary - position).abs() * duration;
+        if remaining <= to_boundary {
+            return position + direction * remaining / duration;
+        }
+        position = boundary;
+        remaining -= to_boundary;
+    }
+    position
 }

@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::expr::{Formula, Scope};
 use crate::rig::{BorrowedClip, ClipVariant, CycleChoice, Model, RawClip, RootJoint, Take, mirrored_name};
 use indexmap::IndexMap;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 /// Where the keys of a library's clip come from.
 #[derive(Clone, Debug)]
@@ -18,6 +18,21 @@ pub enum ClipSource {
     Bound(Arc<RawClip>),
     /// A clip from another file, and that file's model.
     Borrowed(Arc<BorrowedClip>, Arc<Model>),
+    /// A clip from a file that is read when the clip is first needed.
+    Deferred(DeferredClip),
+}
+
+type Opener = Box<dyn FnOnce() -> Result<ClipSource> + Send>;
+
+/// A source that is made on first use, by whichever thread needs it.
+#[derive(Clone, Debug)]
+pub struct DeferredClip(Arc<LazyLock<Result<ClipSource>, Opener>>);
+
+impl DeferredClip {
+    /// `open` must give a source that is not deferred.
+    pub fn new(open: impl FnOnce() -> Result<ClipSource> + Send + 'static) -> Self {
+        Self(Arc::new(LazyLock::new(Box::new(open))))
+    }
 }
 
 /// The clips that one character can play: those in its model's file, and those that its script adds.
@@ -57,33 +72,42 @@ impl ClipLibrary {
             .map_err(in_clip)
     }
 
+    /// The source of a clip that the script declared. A deferred one is read now.
+    fn source(&self, name: &str) -> Result<Option<&ClipSource>> {
+        match self.entries.get(name) {
+            Some((ClipSource::Deferred(clip), _)) => (**clip.0).as_ref().map(Some).map_err(Clone::clone),
+            entry => Ok(entry.map(|(source, _)| source)),
+        }
+    }
+
     /// Returns a clip as its own file has it, before any retargeting, with that file's model.
     pub fn as_in_file(&self, name: &str) -> Result<(&Model, &RawClip)> {
-        match self.entries.get(name) {
-            Some((ClipSource::Borrowed(clip, from), _)) => Ok((from, from.raw_clip(&clip.name)?)),
+        match self.source(name)? {
+            Some(ClipSource::Borrowed(clip, from)) => Ok((from, from.raw_clip(&clip.name)?)),
             _ => Ok((&self.model, self.raw_clip(name)?)),
         }
     }
 
     /// Returns a clip packed for motion matching.
     pub(super) fn take(&self, name: &str) -> Result<Arc<Take>> {
-        match self.entries.get(name) {
-            Some((ClipSource::Borrowed(clip, from), _)) => clip.take(from, &self.model),
+        match self.source(name)? {
+            Some(ClipSource::Borrowed(clip, from)) => clip.take(from, &self.model),
             _ => Take::of(&self.model, self.raw_clip(name)?),
         }
     }
 
-    /// Prepares each clip as it was declared, so that playing it needs no more work. It leaves out the takes that are
-    /// matched, and any clip that can't be played.
-    pub fn prepare_all(&self) {
-        self.model.landmarks();
-        let is_matched = |name: &&str| match self.entries.get(*name) {
-            Some((ClipSource::Borrowed(clip, _), _)) => clip.is_packed(),
-            _ => false,
-        };
-        for name in self.names().filter(|name| !is_matched(name)) {
+    /// Prepares a clip as it was declared, so that playing it needs no more work. It leaves out a take that is matched, and
+    /// a clip that can't be played.
+    pub fn prepare(&self, name: &str) {
+        if !matches!(self.source(name), Ok(Some(ClipSource::Borrowed(clip, _))) if clip.is_packed()) {
             self.motion(name, &ClipOptions::default()).ok();
         }
+    }
+
+    /// Prepares every clip.
+    pub fn prepare_all(&self) {
+        self.model.landmarks();
+        self.names().for_each(|name| self.prepare(name));
     }
 
     /// Returns a clip's source and declared options. A clip that only the model has gets the default options.
@@ -96,11 +120,11 @@ impl ClipLibrary {
 
     /// Returns a clip's keys as authored. The error for an unknown name suggests the nearest ones.
     pub fn raw_clip(&self, name: &str) -> Result<&RawClip> {
-        match self.entries.get(name) {
-            Some((ClipSource::Model(name_in_model), _)) => self.model.raw_clip(name_in_model),
-            Some((ClipSource::Bound(clip), _)) => Ok(clip),
-            Some((ClipSource::Borrowed(clip, from), _)) => clip.bound(from, &self.model),
-            None => self.model.raw_clip(name).map_err(|_| Error::unknown_clip(name, self.names())),
+        match self.source(name)? {
+            Some(ClipSource::Model(name_in_model)) => self.model.raw_clip(name_in_model),
+            Some(ClipSource::Bound(clip)) => Ok(clip),
+            Some(ClipSource::Borrowed(clip, from)) => clip.bound(from, &self.model),
+            _ => self.model.raw_clip(name).map_err(|_| Error::unknown_clip(name, self.names())),
         }
     }
 

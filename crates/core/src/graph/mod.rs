@@ -62,7 +62,9 @@ pub use gaits::Gaits;
 pub use inertialization::Inertializer;
 pub use layer::{AdditiveReference, Layer, LayerId, LayerView, Request};
 pub use layer_stack::Graph;
-pub use library::{ClipEvent, ClipLibrary, ClipOptions, ClipSource, ClipTime, LoopMode, SpeedMatch, SyncMarker};
+pub use library::{
+    ClipEvent, ClipLibrary, ClipOptions, ClipSource, ClipTime, DeferredClip, LoopMode, SpeedMatch, SyncMarker,
+};
 pub use matching::{
     ByFeature, Candidate, Coverage, Feature, MatchReport, MatchSettings, MatchView, Matching, PathMark, TakeOptions,
     TakeSpan,

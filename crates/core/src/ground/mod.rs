@@ -3,6 +3,7 @@
 //!
 //! Everything is in world space, in metres. Every hit is finite and has a unit normal that faces the cast.
 
+mod columns;
 mod piece;
 mod shapes;
 mod terrain;

@@ -2,13 +2,14 @@
 //!
 //! A piece's triangles stay where it was declared. A query is taken back there, and its result is brought forward.
 
+use super::columns::Columns;
 use crate::math::Bounds;
 use glam::{Affine3A, DVec3, Quat, Vec3, Vec4};
 use rapier3d::math::Pose;
 use rapier3d::parry::bounding_volume::Aabb;
 use rapier3d::parry::query::{Ray, RayCast, RayIntersection};
 use rapier3d::parry::shape::TriMesh;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// Where a piece is.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -55,12 +56,23 @@ pub struct Piece {
     /// The transform from where it was declared to where it is. It is None until the piece is first moved.
     motion: Option<Pose>,
     bounds: Aabb,
+    /// It is made for the first ray that points down at the piece.
+    columns: Arc<OnceLock<Option<Columns>>>,
 }
 
 impl Piece {
     pub(super) fn new(surface: Arc<str>, color: Vec4, mesh: TriMesh, declared: Placement) -> Self {
         let bounds = mesh.local_aabb();
-        Self { surface, color, mesh: Arc::new(mesh), declared, placement: declared, motion: None, bounds }
+        Self {
+            surface,
+            color,
+            mesh: Arc::new(mesh),
+            declared,
+            placement: declared,
+            motion: None,
+            bounds,
+            columns: Arc::default(),
+        }
     }
 
     /// Where it is now.
@@ -109,6 +121,16 @@ impl Piece {
     /// Casts a ray in the world. The hit's normal faces the ray.
     pub(super) fn cast_ray(&self, origin: Vec3, direction: Vec3, reach: f32) -> Option<RayIntersection> {
         let ray = Ray::new(origin, direction);
+        if direction == Vec3::NEG_Y {
+            if !(self.bounds.mins.cmple(origin) & self.bounds.maxs.with_y(f32::INFINITY).cmpge(origin)).all() {
+                return None;
+            } else if self.motion.is_none()
+                && let Some(columns) = self.columns.get_or_init(|| Columns::of(&self.mesh))
+                && let Some(found) = columns.cast(&self.mesh, &ray, reach)
+            {
+                return found;
+            }
+        }
         match &self.motion {
             Some(motion) => self.mesh.cast_ray_and_get_normal(motion, &ray, reach, false),
             None => self.mesh.cast_local_ray_and_get_normal(&ray, reach, false),

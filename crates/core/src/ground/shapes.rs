@@ -141,9 +141,5 @@ fn surface_of(pieces: &[&Piece], origin: Vec3) -> Surface {
 fn checkerboard() -> Image {
     const SIDE: u32 = 32;
     let shade = |index: u32| if (index % SIDE < SIDE / 2) == (index / SIDE < SIDE / 2) { 255 } else { 236 };
-    Image {
-        width: SIDE,
-        height: SIDE,
-        pixels: (0..SIDE * SIDE).map(shade).flat_map(|grey| [grey, grey, grey, 255]).collect(),
-    }
+    Image::of_pixels(SIDE, SIDE, (0..SIDE * SIDE).map(shade).flat_map(|grey| [grey, grey, grey, 255]).collect())
 }

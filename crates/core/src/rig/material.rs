@@ -3,15 +3,24 @@
 use glam::{Affine2, Vec3, Vec4};
 use serde::{Deserialize, Serialize};
 
-/// A decoded picture: 8-bit RGBA, top row first.
+/// A picture. One from a file stays as it was stored until its pixels are asked for, since most commands draw nothing.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Image {
     /// The width in pixels.
     pub width: u32,
     /// The height in pixels.
     pub height: u32,
-    /// Four bytes for each pixel, row by row.
-    pub pixels: Vec<u8>,
+    /// The file, or the pixels themselves.
+    pub bytes: Vec<u8>,
+    /// Whether `bytes` is a file. If not, it is 8-bit RGBA, top row first.
+    pub is_encoded: bool,
+}
+
+impl Image {
+    /// A picture of 8-bit RGBA, top row first.
+    pub fn of_pixels(width: u32, height: u32, pixels: Vec<u8>) -> Self {
+        Self { width, height, bytes: pixels, is_encoded: false }
+    }
 }
 
 /// Says how a texture is sampled outside the range 0 to 1.

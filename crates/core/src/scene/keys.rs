@@ -3,6 +3,8 @@
 use super::Input;
 use crate::error::{Error, Result};
 
+/// How many letters the keys' names start with.
+const LETTERS: usize = 26;
 #[rustfmt::skip]
 const NAMES: &[&str] = &[
     "a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k", "l", "m", "n", "o", "p", "q", "r", "s", "t", "u", "v", "w", "x",
@@ -55,7 +57,10 @@ pub struct Key(u8);
 impl Key {
     /// The key with a name such as `w` or `pad_south`, in any letter case.
     pub fn named(name: &str) -> Result<Self> {
-        let index = NAMES.iter().position(|other| other.eq_ignore_ascii_case(name));
+        let index = match name.as_bytes() {
+            [letter] if letter.is_ascii_alphabetic() => Some(usize::from(letter.to_ascii_lowercase() - b'a')),
+            _ => (LETTERS..NAMES.len()).find(|index| NAMES[*index].eq_ignore_ascii_case(name)),
+        };
         index.map(|index| Self(index as u8)).ok_or_else(|| Error::unknown("key", name, NAMES))
     }
 

@@ -38,10 +38,15 @@ pub fn recognise(sound: &Sound, text: Option<&str>) -> Recognition {
     recognise_words(sound, text.filter(|text| !is_wordless(text)).map(words).as_deref())
 }
 
+/// Runs the network on a recording. Returns `None` for silence.
+pub(super) fn hear(sound: &Sound) -> Option<Vec<LogProbs>> {
+    let spectrum = if cfg!(feature = "recogniser") { spectrum(sound) } else { None };
+    spectrum.map(|spectrum| phone_log_probs(&spectrum))
+}
+
 /// Aligns `words` to the sound. Without them, or if they don't match, it decodes phones from the sound alone.
 pub(super) fn recognise_words(sound: &Sound, words: Option<&[Word]>) -> Recognition {
-    let spectrum = if cfg!(feature = "recogniser") { spectrum(sound) } else { None };
-    let Some(log_probs) = spectrum.map(|spectrum| phone_log_probs(&spectrum)) else {
+    let Some(log_probs) = sound.heard() else {
         let cues = Cues::new([Cue::new(0.0, sound.duration(), Viseme::Sil)]);
         return Recognition { cues, is_mismatch: words.is_some_and(|words| !words.is_empty()), words: Vec::new() };
     };

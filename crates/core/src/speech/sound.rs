@@ -4,10 +4,12 @@
 
 use super::amplitude::openness;
 use super::bands::{BandMeter, Bands, STEP_RATE};
-use super::recognise::{Recognition, recognise};
+use super::network::LogProbs;
+use super::recognise::{Recognition, hear, recognise};
 use super::{Cues, MouthCurve, MouthSettings};
 use crate::error::{Result, bail};
 use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 const LONGEST_HOURS: u64 = 2;
@@ -30,6 +32,8 @@ pub struct Sound {
     plan: Option<Cues>,
     default_mouth: OnceLock<Arc<MouthCurve>>,
     mouths: LruCache<MouthSettings, MouthCurve>,
+    /// The network's output, kept by [`Self::prepare`] so that any transcript is aligned quickly. It is `None` for silence.
+    heard: OnceLock<Option<Vec<LogProbs>>>,
     /// What the recogniser made of the sound with each transcript.
     recognitions: LruCache<Option<Arc<str>>, Recognition>,
     /// The recognitions that a pack came with. Such a sound has no samples, and so can have no others.
@@ -126,6 +130,23 @@ impl Sound {
             Some((_, stored)) => stored.clone(),
             None => self.recognitions.get(text.cloned(), || recognise(self, text.map(|text| &**text))),
         }
+    }
+
+    /// Does now the slow part of what lip sync will ask of the sound. `recognises` includes that of visemes.
+    pub fn prepare(&self, recognises: bool) {
+        self.mouth(&MouthSettings::default());
+        if recognises && self.stored.is_empty() && self.plan.is_none() {
+            let is_recognised = || !self.recognitions.0.lock().unwrap_or_else(PoisonError::into_inner).is_empty();
+            if !is_recognised() {
+                self.heard.get_or_init(|| hear(self));
+                self.recognition(None);
+            }
+        }
+    }
+
+    /// How likely each phone is in each frame, or `None` for silence.
+    pub(super) fn heard(&self) -> Option<Cow<'_, [LogProbs]>> {
+        self.heard.get().map_or_else(|| hear(self).map(Cow::Owned), |heard| heard.as_deref().map(Cow::Borrowed))
     }
 
     /// Whether [`Self::recognition`] can make use of a transcript. A sound from a pack knows only those it came with.
@@ -269,6 +290,7 @@ impl SoundBuilder {
             bands,
             plan: None,
             default_mouth: OnceLock::new(),
+            heard: OnceLock::new(),
             mouths: LruCache(Mutex::default()),
             recognitions: LruCache(Mutex::default()),
             stored: Vec::new(),

@@ -1,7 +1,9 @@
 //! Which version of each file a load has read, and the assets made from files that have not changed since.
 
 use super::{FileVersion, Files};
+use crate::Host;
 use moonrig_core::error::{ErrorKind, Result};
+use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -45,12 +47,11 @@ pub(super) struct Dependencies {
 impl Dependencies {
     pub fn begin_load(&mut self, files: &Files) {
         self.load += 1;
+        files.look_afresh();
         self.earlier.append(&mut self.latest);
         // A file that this attempt does not get as far as reading must not count as a change again.
         for (path, version) in &mut self.earlier {
-            if !files.is_current(path, version) {
-                *version = files.read_versioned(path).1;
-            }
+            *version = files.version(path);
         }
     }
 
@@ -78,7 +79,51 @@ impl<Settings, T> Default for Cache<Settings, T> {
     }
 }
 
-impl<Settings: Ord, T> Cache<Settings, T> {
+impl<T> Cached<T> {
+    /// Whether its files are unchanged. They are checked once in a load, and count as that load's from then on.
+    fn is_current(&mut self, files: &Files, dependencies: &mut Dependencies) -> bool {
+        if self.checked_in_load != dependencies.load
+            && self.versions.iter().all(|(path, version)| files.is_current(path, version))
+        {
+            self.checked_in_load = dependencies.load;
+            dependencies.latest.extend(self.versions.clone());
+        }
+        self.checked_in_load == dependencies.load
+    }
+}
+
+impl<Settings: Ord + Clone, T: Send + Sync> Cache<Settings, T> {
+    /// Loads on all cores whichever of these assets [`Self::get`] would load. One that fails is left for that to report.
+    pub fn load_together(
+        &mut self,
+        host: &Host,
+        (paths, settings): (&[PathBuf], Settings),
+        dependencies: &mut Dependencies,
+        load: impl Fn(&Path, &mut Reader) -> Result<T> + Sync,
+    ) {
+        let (files, key) = (&host.files, |path: &PathBuf| (path.clone(), settings.clone()));
+        let mut missing: Vec<&PathBuf> = paths.iter().collect();
+        missing.retain(|path| !self.0.get_mut(&key(path)).is_some_and(|cached| cached.is_current(files, dependencies)));
+        if missing.len() < 2 || !files.is_thread_safe() {
+            return;
+        }
+        let load_one = |path: &&PathBuf| {
+            let mut reader = Reader::new(files);
+            let asset = load(path, &mut reader).ok();
+            host.tools.on_file_loaded(missing.len());
+            Some(((*path).clone(), asset?, reader.versions))
+        };
+        for (path, asset, versions) in missing.par_iter().filter_map(load_one).collect::<Vec<_>>() {
+            dependencies.latest.extend(versions.clone());
+            self.0.insert(key(&path), Cached { asset: Arc::new(asset), versions, checked_in_load: dependencies.load });
+        }
+    }
+
+    /// The asset as it was last loaded, which may be out of date.
+    pub fn last(&self, path: &Path, settings: Settings) -> Option<&Arc<T>> {
+        self.0.get(&(path.into(), settings)).map(|cached| &cached.asset)
+    }
+
     /// The cached asset if its files are unchanged, and otherwise what `load` makes. Files are checked once in a load.
     pub fn get(
         &mut self,
@@ -88,14 +133,10 @@ impl<Settings: Ord, T> Cache<Settings, T> {
         load: impl FnOnce(&mut Reader) -> Result<T>,
     ) -> Result<Arc<T>> {
         let key = (path.to_owned(), settings);
-        if let Some(cached) = self.0.get_mut(&key) {
-            if cached.checked_in_load == dependencies.load {
-                return Ok(cached.asset.clone());
-            } else if cached.versions.iter().all(|(path, version)| files.is_current(path, version)) {
-                cached.checked_in_load = dependencies.load;
-                dependencies.latest.extend(cached.versions.clone());
-                return Ok(cached.asset.clone());
-            }
+        if let Some(cached) = self.0.get_mut(&key)
+            && cached.is_current(files, dependencies)
+        {
+            return Ok(cached.asset.clone());
         }
         let mut reader = Reader::new(files);
         let asset = load(&mut reader);
@@ -112,7 +153,6 @@ impl<Settings: Ord, T> Cache<Settings, T> {
         Ok(asset)
     }
 
-    #[cfg(feature = "import")]
     pub fn iter(&self) -> impl Iterator<Item = (&Path, &Settings, &Arc<T>)> {
         self.0.iter().map(|((path, settings), cached)| (path.as_path(), settings, &cached.asset))
     }

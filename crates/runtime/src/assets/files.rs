@@ -5,11 +5,12 @@
 use super::source::{AssetSource, MAX_FILE_BYTES};
 use crate::import::is_model_name;
 use moonrig_core::error::{Error, ErrorKind, Result, suggest};
-use std::ffi::OsStr;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::collections::HashMap;
+use std::ffi::{OsStr, OsString};
+use std::hash::{BuildHasher, Hash};
 use std::io;
 use std::path::{Component, Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use unicode_normalization::UnicodeNormalization;
 
 /// The folder in which a host may serve built-in files. Nothing in it is watched or written.
@@ -23,8 +24,6 @@ pub const GENERATED_SCRIPT: &str = "<bundled>/browser.lua";
 /// up in another spelling. A folder's version is its list of models.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct FileVersion {
-    /// The source's own version, where it gives one.
-    stamp: Option<u64>,
     content_hash: u64,
 }
 
@@ -49,36 +48,68 @@ pub fn with_slashes(path: PathBuf) -> PathBuf {
 
 /// A key that is equal for all spellings of one name.
 pub fn folded(name: impl AsRef<OsStr>) -> String {
-    name.as_ref().to_string_lossy().to_lowercase().nfd().collect()
+    let lower = name.as_ref().to_string_lossy().to_lowercase();
+    if lower.is_ascii() { lower } else { lower.nfd().collect() }
 }
 
 /// A shared asset source, with moonrig's rules for names and its error messages.
 #[derive(Clone)]
-pub struct Files(Arc<dyn AssetSource>);
+pub struct Files {
+    source: Arc<dyn AssetSource>,
+    known: Arc<Mutex<Known>>,
+}
+
+/// What has been learned of a source, so that a project of many files is checked quickly.
+#[derive(Default)]
+struct Known {
+    /// What each file held when the source last gave it a version of its own, with that version.
+    contents: HashMap<PathBuf, (u64, FileVersion)>,
+    /// The folders that have been listed since [`Files::look_afresh`], if that has been called.
+    folders: Option<HashMap<PathBuf, Arc<NamesByStem>>>,
+}
+
+/// The names in a folder, by their [`folded`] stems.
+type NamesByStem = HashMap<String, Vec<OsString>>;
 
 impl Files {
     /// Wraps a host's source.
     pub fn new(source: impl AssetSource + 'static) -> Self {
-        Self(Arc::new(source))
+        Self { source: Arc::new(source), known: Arc::default() }
     }
 
     /// The source itself.
     pub fn into_source(self) -> Arc<dyn AssetSource> {
-        self.0
+        self.source
+    }
+
+    /// Whether files may be read on any thread.
+    pub fn is_thread_safe(&self) -> bool {
+        self.source.is_thread_safe()
+    }
+
+    fn known(&self) -> MutexGuard<'_, Known> {
+        self.known.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Starts a pass over many files. Until the next call, each folder is listed only once to find other spellings of names.
+    pub(super) fn look_afresh(&self) {
+        self.known().folders = Some(HashMap::new());
     }
 
     /// A whole file. The error does not name it.
     pub fn read(&self, path: &Path) -> Result<Vec<u8>> {
-        self.0.read(path).map_err(|error| {
-            let cause = match error.kind() {
-                io::ErrorKind::NotFound => return self.not_found(path),
-                io::ErrorKind::IsADirectory => "is a folder, not a file".into(),
-                io::ErrorKind::NotSeekable => "is not an ordinary file".into(),
-                io::ErrorKind::FileTooLarge => format!("is larger than the limit of {} GiB", MAX_FILE_BYTES >> 30),
-                _ => format!("can't be read: {error}"),
-            };
-            Error::new(cause).with_kind(ErrorKind::BadFile)
-        })
+        self.source.read(path).map_err(|error| self.explain(path, &error))
+    }
+
+    fn explain(&self, path: &Path, error: &io::Error) -> Error {
+        let cause = match error.kind() {
+            io::ErrorKind::NotFound => return self.not_found(path),
+            io::ErrorKind::IsADirectory => "is a folder, not a file".into(),
+            io::ErrorKind::NotSeekable => "is not an ordinary file".into(),
+            io::ErrorKind::FileTooLarge => format!("is larger than the limit of {} GiB", MAX_FILE_BYTES >> 30),
+            _ => format!("can't be read: {error}"),
+        };
+        Error::new(cause).with_kind(ErrorKind::BadFile)
     }
 
     /// A whole file, with an error that names it.
@@ -88,29 +119,42 @@ impl Files {
 
     /// A whole file and its version, for a file that is watched. The error does not name it.
     pub fn read_versioned(&self, path: &Path) -> (Result<Vec<u8>>, FileVersion) {
-        // Taken first, so that a write during the read shows as a change.
-        let stamp = self.0.version(path);
-        let bytes = self.read(path);
-        let version = match &bytes {
-            Ok(_) if is_bundled(path) => FileVersion::default(),
-            Ok(bytes) => FileVersion { stamp, content_hash: hash(bytes) },
-            Err(_) => {
-                FileVersion { stamp: None, content_hash: hash((self.models_in(path).ok(), self.respelled(path))) }
-            }
+        let (bytes, version) = self.read_with_stamp(path, self.source.version(path));
+        (bytes.map_err(|error| self.explain(path, &error)), version)
+    }
+
+    /// `stamp` is the source's version. It is taken first, so that a write during the read shows as a change.
+    fn read_with_stamp(&self, path: &Path, stamp: Option<u64>) -> (io::Result<Vec<u8>>, FileVersion) {
+        let bytes = self.source.read(path);
+        let content_hash = match &bytes {
+            Ok(_) if is_bundled(path) => return (bytes, FileVersion::default()),
+            Ok(bytes) => hash(bytes),
+            Err(_) => hash((self.models_in(path).ok(), self.respelled(path))),
         };
-        (bytes, version)
+        if let (Some(stamp), Ok(_)) = (stamp, &bytes) {
+            self.known().contents.insert(path.into(), (stamp, FileVersion { content_hash }));
+        }
+        (bytes, FileVersion { content_hash })
+    }
+
+    /// A file's version now. It is read only if it may have changed.
+    pub fn version(&self, path: &Path) -> FileVersion {
+        if is_bundled(path) {
+            return FileVersion::default();
+        }
+        let stamp = self.source.version(path);
+        let known = self.known().contents.get(path).filter(|(known, _)| Some(*known) == stamp).cloned();
+        known.map_or_else(|| self.read_with_stamp(path, stamp).1, |(_, version)| version)
     }
 
     /// Whether a file still holds what it did at `version`.
     pub fn is_current(&self, path: &Path, version: &FileVersion) -> bool {
-        is_bundled(path)
-            || (version.stamp.is_some() && version.stamp == self.0.version(path))
-            || self.read_versioned(path).1.content_hash == version.content_hash
+        self.version(path) == *version
     }
 
     /// Whether a file or folder has exactly this path.
     pub fn exists(&self, path: &Path) -> bool {
-        self.0.exists(path)
+        self.source.exists(path)
     }
 
     /// Refuses a missing path, for a command line, where a mistake should end the command at once.
@@ -122,12 +166,12 @@ impl Files {
     pub fn is_folder(&self, path: &Path) -> bool {
         let is_absent =
             |error: io::Error| matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory);
-        !self.0.list(path).is_err_and(is_absent)
+        !self.source.list(path).is_err_and(is_absent)
     }
 
     /// The path with every link followed, or as it is where the source has no links or no such file.
     pub fn real_path(&self, path: &Path) -> PathBuf {
-        self.0.real_path(path).unwrap_or_else(|| path.into())
+        self.source.real_path(path).unwrap_or_else(|| path.into())
     }
 
     /// `name` as seen from the file `from`, and as the source spells it. Windows' separators work everywhere.
@@ -150,7 +194,7 @@ impl Files {
     /// Whether `..` after this path just undoes its last name. After a link it leads somewhere else.
     fn is_plain_folder_name(&self, path: &Path) -> bool {
         let Some(Component::Normal(name)) = path.components().next_back() else { return false };
-        self.0.real_path(path).is_none_or(|real| real == self.real_path(folder_of(path)).join(name))
+        self.source.real_path(path).is_none_or(|real| real == self.real_path(folder_of(path)).join(name))
     }
 
     /// `path` as the source spells it. A name that exists as written stays, and so does one that matches nothing or several.
@@ -178,11 +222,27 @@ impl Files {
 
     /// The entries of the folder of `path` that have the same `part` of their name, in order.
     fn siblings(&self, path: &Path, part: fn(&Path) -> Option<&OsStr>) -> Vec<PathBuf> {
-        let wanted = part(path).map(folded);
-        let all = self.0.list(folder_of(path)).unwrap_or_default().into_iter().map(|name| path.with_file_name(name));
-        let mut alike: Vec<PathBuf> = all.filter(|other| part(other).map(folded) == wanted).collect();
+        let (wanted, names) = (part(path).map(folded), self.names_in(folder_of(path)));
+        let same_stem = path.file_stem().and_then(|stem| names.get(&folded(stem))).into_iter().flatten();
+        let paths = same_stem.map(|name| path.with_file_name(name));
+        let mut alike: Vec<PathBuf> = paths.filter(|other| part(other).map(folded) == wanted).collect();
         alike.sort();
         alike
+    }
+
+    fn names_in(&self, folder: &Path) -> Arc<NamesByStem> {
+        if let Some(names) = self.known().folders.as_ref().and_then(|folders| folders.get(folder)) {
+            return names.clone();
+        }
+        let mut names = NamesByStem::new();
+        for name in self.source.list(folder).unwrap_or_default() {
+            names.entry(folded(Path::new(&name).file_stem().unwrap_or_default())).or_default().push(name);
+        }
+        let names = Arc::new(names);
+        if let Some(folders) = &mut self.known().folders {
+            folders.insert(folder.into(), names.clone());
+        }
+        names
     }
 
     /// The model files among [`Self::visible_in`].
@@ -194,7 +254,7 @@ impl Files {
     /// The error does not name the folder.
     pub fn visible_in(&self, folder: &Path) -> Result<Vec<PathBuf>> {
         let unreadable = |error| Error::new(format!("can't be read: {error}")).with_kind(ErrorKind::BadFile);
-        let names = self.0.list(folder).map_err(unreadable)?;
+        let names = self.source.list(folder).map_err(unreadable)?;
         let visible = names.into_iter().filter(|name| !name.as_encoded_bytes().starts_with(b"."));
         let mut paths: Vec<PathBuf> = visible.map(|name| with_slashes(folder.join(name))).collect();
         paths.sort();
@@ -210,7 +270,7 @@ impl Files {
             return error("; this host has no bundled character, so load a pack from `moonrig export`, or name a file, as in model = \"hero.glb\"".into());
         }
         let folder = folder_of(path);
-        let Ok(entries) = self.0.list(folder) else {
+        let Ok(entries) = self.source.list(folder) else {
             return error(format!("; there is no folder {}", folder.display()));
         };
         let wanted = path.file_name().unwrap_or_default();
@@ -227,7 +287,5 @@ impl Files {
 }
 
 fn hash(contents: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    contents.hash(&mut hasher);
-    hasher.finish()
+    foldhash::quality::FixedState::default().hash_one(contents)
 }

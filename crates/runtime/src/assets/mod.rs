@@ -1,22 +1,31 @@
 //! Models, clips and sounds, read from the host's [`AssetSource`] and kept from one load of a script to the next.
 //! No other module of the runtime looks at a disk.
 
+mod ahead;
 mod cache;
+mod clip_files;
 mod files;
 pub mod kinds;
+mod named;
+mod sounds;
 mod source;
 
+pub(crate) use ahead::Job;
 pub use cache::Reader;
 pub use files::{BUNDLED_MODEL, FileVersion, Files, GENERATED_SCRIPT, folded, folder_of, is_bundled, with_slashes};
+pub(crate) use named::is_playable;
 pub use source::{AssetSource, Disk, Memory};
 
 use crate::Host;
-use crate::import::{load_model, sound};
+use crate::import::load_model;
 use crate::pack::Lender;
+use ahead::Ahead;
 use cache::{Cache, Dependencies};
+use clip_files::ClipFile;
 use moonrig_core::error::Result;
+use moonrig_core::graph::DeferredClip;
 use moonrig_core::rig::{Blueprint, BorrowedClip, Corrections, Model, RawClip, RebindOptions};
-use moonrig_core::speech::{PlaceholderLine, Sound};
+use moonrig_core::speech::Sound;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
@@ -29,14 +38,19 @@ pub struct Assets {
     host: Host,
     dependencies: Dependencies,
     models: Cache<Corrections, Model>,
+    /// What a look at each FBX file in a list of clips found.
+    clip_files: Cache<(), Option<ClipFile>>,
     /// The key says whether a sound has its samples. One from a pack has none, unless they are asked for.
-    sounds: Cache<bool, Sound>,
+    sounds: Cache<bool, Arc<Sound>>,
+    /// The sounds that are being decoded before any script has asked for them.
+    early_sounds: BTreeMap<PathBuf, sounds::EarlySound>,
     /// Placeholder lines by their text, each with the last load that asked for it.
     placeholders: BTreeMap<Arc<str>, (Arc<Sound>, u64)>,
     bound_clips: Vec<BoundClip>,
     /// The models that came from a pack.
     packed_models: Vec<(Weak<Model>, Lender)>,
     built_models: Vec<(Blueprint, Weak<Model>)>,
+    ahead: Ahead,
     /// Where there is one, models, sounds, bound clips and file versions go through it.
     pool: Option<AssetPool>,
 }
@@ -73,6 +87,7 @@ struct BoundClip {
 impl Assets {
     /// An empty cache over a host's files.
     pub fn new(host: Host) -> Self {
+        host.files.look_afresh();
         Self {
             host,
             dependencies: Dependencies::default(),
@@ -82,6 +97,9 @@ impl Assets {
             bound_clips: Vec::new(),
             packed_models: Vec::new(),
             built_models: Vec::new(),
+            clip_files: Cache::default(),
+            early_sounds: BTreeMap::new(),
+            ahead: Ahead::default(),
             pool: None,
         }
     }
@@ -96,19 +114,33 @@ impl Assets {
         if let Some(pool) = &self.pool {
             return pool.lock().models_in(folder);
         }
-        self.dependencies.latest.insert(folder.into(), self.host.files.read_versioned(folder).1);
+        self.dependencies.latest.insert(folder.into(), self.host.files.version(folder));
         self.host.files.models_in(folder).map_err(|error| error.context(folder.display()))
     }
 
     /// A whole file, which is watched from here on. The error does not name it.
     pub fn read(&mut self, path: &Path) -> Result<Vec<u8>> {
         let (bytes, version) = self.host.files.read_versioned(path);
+        self.depend_on(path, version);
+        bytes
+    }
+
+    /// Whether a file that may be missing is there. If it is not, it is watched for from here on.
+    pub fn watch_for(&mut self, path: &Path) -> bool {
+        if self.host.files.exists(path) {
+            return true;
+        }
+        let version = self.host.files.version(path);
+        self.depend_on(path, version);
+        false
+    }
+
+    fn depend_on(&mut self, path: &Path, version: FileVersion) {
         match &self.pool {
             // The first reading stands, so that a save in the middle of a run of tests still counts as a change.
             Some(pool) => _ = pool.lock().dependencies.latest.entry(path.into()).or_insert(version),
             None => _ = self.dependencies.latest.insert(path.into(), version),
         }
-        bytes
     }
 
     /// A model, conformed to moonrig's axes and units.
@@ -129,6 +161,44 @@ impl Assets {
         Ok(model)
     }
 
+    /// Loads several models at once, for [`Self::model`] to find.
+    pub fn load_models(&mut self, paths: &[PathBuf], corrections: &Corrections) {
+        // A job of the thread pool may be waiting for the asset pool's lock, so its holder must not wait for a job.
+        if self.pool.is_none() && self.host.pack.is_none() {
+            let load = |path: &Path, reader: &mut Reader| load_model(path, reader)?.conformed(corrections);
+            self.models.load_together(&self.host, (paths, corrections.clone()), &mut self.dependencies, load);
+        }
+    }
+
+    /// For each file, its only clip, if that is sure to fit `to` and so can be left unread until it is played.
+    pub fn deferred_clips(
+        &mut self,
+        paths: &[PathBuf],
+        to: &Arc<Model>,
+        fit: RebindOptions,
+    ) -> Vec<Option<DeferredClip>> {
+        let is_possible = self.pool.is_none() && self.host.pack.is_none() && self.host.files.is_thread_safe();
+        if !is_possible || fit.retarget.is_some() || to.humanoid.missing().next().is_some() {
+            return vec![None; paths.len()];
+        }
+        let is_own = |path: &Path| self.models.last(path, Corrections::default()).is_some_and(|it| Arc::ptr_eq(it, to));
+        let may_wait = |path: &PathBuf| kinds::has_extension(path, &["fbx"]) && !is_own(path);
+        let candidates: Vec<PathBuf> = paths.iter().filter(|path| may_wait(path)).cloned().collect();
+        self.clip_files.load_together(&self.host, (&candidates, ()), &mut self.dependencies, ClipFile::peek);
+        let clip = |path: &PathBuf| {
+            may_wait(path).then_some(())?;
+            let peek = |reader: &mut Reader| ClipFile::peek(path, reader);
+            let file = self.clip_files.get(&self.host.files, (path, ()), &mut self.dependencies, peek).ok()?;
+            Some(Option::as_ref(&file)?.clip_for(to, fit))
+        };
+        paths.iter().map(clip).collect()
+    }
+
+    /// Has work done on another thread. The scene's first load waits a moment for `soon`.
+    pub(crate) fn plan_ahead(&mut self, soon: Vec<Job>, later: Vec<Job>) {
+        self.ahead.plan(soon, later);
+    }
+
     /// Builds a model from shapes. An equal blueprint gives the same model for as long as that is in use, so a reload sees no change.
     pub fn build(&mut self, blueprint: Blueprint) -> Arc<Model> {
         self.built_models.retain(|(_, model)| model.strong_count() > 0);
@@ -140,40 +210,10 @@ impl Assets {
         })
     }
 
-    /// A sound that can move a mouth. One from a pack has no samples.
-    pub fn sound(&mut self, path: &Path) -> Result<Arc<Sound>> {
-        let Some(pack) = &self.host.pack else { return self.decoded_sound(path) };
-        let load = |reader: &mut Reader| reader.read(path).and_then(|_| pack.sound(path));
-        self.sounds.get(&self.host.files, (path, false), &mut self.dependencies, load)
-    }
-
-    /// A sound with its samples.
-    pub fn decoded_sound(&mut self, path: &Path) -> Result<Arc<Sound>> {
-        if let Some(pool) = &self.pool {
-            return pool.lock().decoded_sound(path);
-        }
-        let load = |reader: &mut Reader| {
-            let bytes = reader.read(path)?;
-            sound::decode(self.host.pack.as_ref().map_or(Ok(bytes), |pack| pack.sound_file(path))?)
-        };
-        self.sounds.get(&self.host.files, (path, true), &mut self.dependencies, load)
-    }
-
-    /// A sound's file as it was saved. The error does not name it.
-    pub fn sound_file(&self, path: &Path) -> Result<Vec<u8>> {
-        self.host.pack.as_ref().map_or_else(|| self.host.files.read(path), |pack| pack.sound_file(path))
-    }
-
     /// Every model that has been loaded, with its file and its corrections.
     #[cfg(feature = "import")]
     pub(crate) fn models(&self) -> impl Iterator<Item = (&Path, &Corrections, &Arc<Model>)> {
         self.models.iter()
-    }
-
-    /// Every sound that has been loaded, with its file.
-    #[cfg(feature = "import")]
-    pub(crate) fn sounds(&self) -> impl Iterator<Item = (&Path, &Arc<Sound>)> {
-        self.sounds.iter().map(|(path, _, sound)| (path, sound))
     }
 
     /// The clips of a model that have been fitted to others, each with the model that it was fitted to.
@@ -181,24 +221,6 @@ impl Assets {
     pub(crate) fn clips_lent_by(&self, model: &Arc<Model>) -> impl Iterator<Item = (*const Model, &BorrowedClip)> {
         let lent = self.bound_clips.iter().filter(move |bound| bound.from.as_ptr() == Arc::as_ptr(model));
         lent.map(|bound| (bound.to.as_ptr(), &*bound.clip))
-    }
-
-    /// The sound of a line that has only its text so far.
-    pub fn placeholder(&mut self, text: &Arc<str>) -> Result<Arc<Sound>> {
-        /// A script that makes up its lines as it runs must not fill the memory.
-        const MOST_KEPT: usize = 1000;
-        let sound = match self.placeholders.remove(text) {
-            Some((sound, _)) => sound,
-            None => {
-                let line = PlaceholderLine::new(text)?;
-                let voice = self.host.tools.synthesise(&line.spoken_text());
-                Arc::new(line.sound(voice.as_ref())?)
-            }
-        };
-        if self.placeholders.len() < MOST_KEPT {
-            self.placeholders.insert(text.clone(), (sound.clone(), self.dependencies.load));
-        }
-        Ok(sound)
     }
 
     /// One of the clips of `from`, bound or retargeted to the skeleton of `to`.
@@ -247,6 +269,7 @@ impl Assets {
         let oldest = self.dependencies.load.saturating_sub(KEEP_FOR_LOADS);
         self.dependencies.accept_load();
         self.models.forget_before(oldest);
+        self.clip_files.forget_before(oldest);
         self.sounds.forget_before(oldest);
         self.placeholders.retain(|_, (_, load)| *load >= oldest);
         self.packed_models.retain(|(model, _)| model.strong_count() > 0);
@@ -260,6 +283,7 @@ impl Assets {
 
     /// Whether any of [`Self::paths`] differs from what the last attempt to load found.
     pub fn has_changed(&self) -> bool {
+        self.host.files.look_afresh();
         self.dependencies.versions().any(|(path, version)| !self.host.files.is_current(path, version))
     }
 }

@@ -7,6 +7,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::{PoisonError, RwLock};
+use std::time::Duration;
 
 /// The largest file that is read from the disk.
 pub(super) const MAX_FILE_BYTES: u64 = 2 << 30;
@@ -36,6 +37,11 @@ pub trait AssetSource: Send + Sync {
     /// The path with every link followed, in a source that has links.
     fn real_path(&self, _path: &Path) -> Option<PathBuf> {
         None
+    }
+
+    /// Whether it may be called from other threads than the scene's. If not, files are loaded one by one.
+    fn is_thread_safe(&self) -> bool {
+        true
     }
 }
 
@@ -67,10 +73,22 @@ impl AssetSource for Disk {
     }
 
     fn version(&self, path: &Path) -> Option<u64> {
-        /// Smaller files are always compared by content, since some file systems keep times only to the second.
+        /// Some file systems keep times only to two seconds, so a small file that is newer than this is compared by content.
+        const TRUST_TIMES_AFTER: Duration = Duration::from_secs(3);
         const TRUST_TIMES_FROM_BYTES: u64 = 256 << 10;
-        let metadata = std::fs::metadata(path).ok().filter(|metadata| metadata.len() >= TRUST_TIMES_FROM_BYTES)?;
-        Some(BuildHasherDefault::<DefaultHasher>::new().hash_one((metadata.len(), metadata.modified().ok()?)))
+        let metadata = std::fs::metadata(path).ok().filter(std::fs::Metadata::is_file)?;
+        let modified = metadata.modified().ok()?;
+        // A copy may keep its source's time, but on Unix it can't keep these.
+        #[cfg(unix)]
+        let identity = {
+            use std::os::unix::fs::MetadataExt;
+            (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
+        };
+        #[cfg(not(unix))]
+        let identity = metadata.created().ok();
+        let is_settled = || modified.elapsed().is_ok_and(|age| age > TRUST_TIMES_AFTER);
+        (metadata.len() >= TRUST_TIMES_FROM_BYTES || is_settled())
+            .then(|| BuildHasherDefault::<DefaultHasher>::new().hash_one((metadata.len(), modified, identity)))
     }
 
     fn exists(&self, path: &Path) -> bool {
@@ -156,5 +174,9 @@ impl<S: AssetSource + ?Sized> AssetSource for std::sync::Arc<S> {
 
     fn real_path(&self, path: &Path) -> Option<PathBuf> {
         (**self).real_path(path)
+    }
+
+    fn is_thread_safe(&self) -> bool {
+        (**self).is_thread_safe()
     }
 }

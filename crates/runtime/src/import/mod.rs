@@ -19,7 +19,7 @@ pub mod tuning;
 mod uri;
 
 #[cfg(feature = "import")]
-pub use model::load_model;
+pub use {fbx::rig_of_single_clip, model::load_model};
 
 /// File extensions of models, which match in any case.
 const MODEL_EXTENSIONS: &[&str] = &["glb", "gltf", "vrm", "vrma", "fbx", "bvh"];
@@ -27,6 +27,12 @@ const MODEL_EXTENSIONS: &[&str] = &["glb", "gltf", "vrm", "vrma", "fbx", "bvh"];
 /// Whether a path has the extension of a model format that can be read.
 pub fn is_model_name(path: &std::path::Path) -> bool {
     crate::assets::kinds::has_extension(path, MODEL_EXTENSIONS)
+}
+
+/// Finds no clip, in a build that has no importers.
+#[cfg(not(feature = "import"))]
+pub fn rig_of_single_clip(_: &[u8]) -> Option<moonrig_core::rig::Skeleton> {
+    None
 }
 
 /// Refuses any model, in a build that has no importers.

@@ -61,10 +61,11 @@ impl ScriptContext {
         for file in [source.audio.as_ref(), source.transcript.as_ref(), cue_file, path.as_ref()].into_iter().flatten() {
             self.assets.borrow_mut().watch_for_good(file);
         }
-        let corrections = match path.as_ref().map(|path| (path, self.read_text(path))) {
-            Some((path, Ok(bytes))) => cues::read_corrections(&bytes, path).map_err(Error::flattened)?,
-            _ => Vec::new(),
-        };
+        let corrections =
+            match path.as_ref().filter(|path| self.watch_for_text(path)).map(|path| (path, self.read_text(path))) {
+                Some((path, Ok(bytes))) => cues::read_corrections(&bytes, path).map_err(Error::flattened)?,
+                _ => Vec::new(),
+            };
         if let Some((path, stray)) = path.as_ref().zip(cues::stray_correction_warning(&corrections, sound.duration())) {
             self.warn(location.clone(), format_args!("{}: {stray}", path.display()));
         }

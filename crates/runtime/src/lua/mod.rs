@@ -3,6 +3,7 @@
 //! [`Script`] is one load of a script. `declare` compiles its tables into the core's definitions, `bind` is the API that it
 //! calls, `hooks` is where it runs during a tick, `reload` is what it takes over from the last load, and `sandbox` sets its limits.
 
+mod ahead;
 pub mod arg;
 pub mod bind;
 mod context;

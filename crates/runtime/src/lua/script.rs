@@ -57,6 +57,7 @@ impl Script {
         let handover = Handover::of(&old.context, &scene);
         let script = old.declare(path, &handover, texts)?;
         script.take_over(&handover)?;
+        script.work_ahead();
         Ok(script)
     }
 

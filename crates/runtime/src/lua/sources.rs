@@ -75,6 +75,15 @@ impl ScriptContext {
         self.read_text(path)
     }
 
+    /// Whether a text file that is usually missing can be read. Unlike [`Self::read_text`], it spends no time on advice.
+    pub fn watch_for_text(&self, path: &Path) -> bool {
+        let texts = &mut self.sources.borrow_mut().texts.0;
+        if !texts.contains_key(path) && !self.assets.borrow_mut().watch_for(path) {
+            texts.insert(path.into(), Err(Error::new("no such file").with_kind(ErrorKind::NotFound)));
+        }
+        texts.get(path).is_none_or(Result::is_ok)
+    }
+
     fn has_text(&self, path: &Path) -> bool {
         self.sources.borrow().texts.0.get(path).map_or_else(|| self.host.files.exists(path), Result::is_ok)
     }

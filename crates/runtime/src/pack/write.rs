@@ -2,7 +2,7 @@
 
 use super::format::{BlobId, Container, Entry, Index, ModelEntry, deflate, encode, key_of};
 use crate::Host;
-use crate::assets::{AssetSource, Assets, Files, folded, is_bundled, kinds};
+use crate::assets::{AssetSource, Assets, Files, is_bundled, is_playable, kinds};
 use crate::import::{cues, is_model_name, sound, text};
 use crate::lua::{StringLiteral, string_literals};
 use crate::sim::Sim;
@@ -14,7 +14,7 @@ use moonrig_core::speech::{Excerpt, SoundAnalysis};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ffi::OsString;
 use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// The extensions of the cue files of other programs.
@@ -63,27 +63,12 @@ impl Packer {
         if !self.files.is_folder(path) {
             return self.add(path);
         }
-        for file in self.files_under(path)? {
+        for file in self.files.files_under(path)? {
             if is_playable(&file) || is_model_name(&file) || kinds::SCRIPT.check(&self.files, &file).is_ok() {
                 self.add(&file)?;
             }
         }
         Ok(())
-    }
-
-    fn files_under(&self, folder: &Path) -> Result<Vec<PathBuf>> {
-        let (mut folders, mut files) = (vec![folder.to_owned()], Vec::new());
-        let mut seen = BTreeSet::new();
-        while let Some(folder) = folders.pop() {
-            // A link may lead back to a folder above it.
-            if seen.insert(self.files.real_path(&folder)) {
-                for entry in self.files.visible_in(&folder).map_err(|error| error.in_file(folder.display()))? {
-                    let list = if self.files.is_folder(&entry) { &mut folders } else { &mut files };
-                    list.push(entry);
-                }
-            }
-        }
-        Ok(files)
     }
 
     /// Adds one file by its kind. A sound brings the transcripts and cues that share its name.
@@ -137,7 +122,7 @@ impl Packer {
             let path =
                 self.files.beside(script, &if *is_module { value.replace('.', "/") + ".lua" } else { value.clone() });
             if !self.is_file(&path) {
-                self.sounds_begun_by(script, value).iter().try_for_each(|sound| self.add(sound))?;
+                self.files.sounds_begun_by(script, value).iter().try_for_each(|sound| self.add(sound))?;
             } else if is_playable(&path) {
                 self.add(&path)?;
                 for near in
@@ -159,25 +144,6 @@ impl Packer {
 
     fn is_file(&self, path: &Path) -> bool {
         self.files.exists(path) && !self.files.is_folder(path)
-    }
-
-    /// The sounds whose paths a string could be the start of, as `"lines/"` and `"lines/%s/intro.ogg"` are. What comes
-    /// before any `%` must name a folder.
-    fn sounds_begun_by(&self, script: &Path, string: &str) -> Vec<PathBuf> {
-        let fixed = string.split('%').next().unwrap_or_default();
-        let Some((folder, name)) = fixed.rsplit_once(['/', '\\']) else { return Vec::new() };
-        if !matches!(Path::new(folder).components().next_back(), Some(Component::Normal(_))) {
-            return Vec::new();
-        }
-        let folder = self.files.beside(script, folder);
-        let is_begun =
-            |sound: &PathBuf| sound.strip_prefix(&folder).is_ok_and(|rest| folded(rest).starts_with(&folded(name)));
-        self.files_under(&folder)
-            .unwrap_or_default()
-            .into_iter()
-            .filter(|file| is_playable(file))
-            .filter(is_begun)
-            .collect()
     }
 
     /// Prepares every clip and line, and writes the pack.
@@ -240,10 +206,6 @@ impl Packer {
     }
 }
 
-fn is_playable(path: &Path) -> bool {
-    kinds::has_extension(path, sound::EXTENSIONS)
-}
-
 fn model_entries(assets: &Assets, blobs: &mut Blobs) -> Result<BTreeMap<String, Vec<ModelEntry>>> {
     let mut stored: HashMap<*const Model, (u64, BlobId, BlobId)> = HashMap::new();
     for (_, _, model) in assets.models() {
@@ -299,5 +261,10 @@ impl AssetSource for Rooted {
 
     fn real_path(&self, path: &Path) -> Option<PathBuf> {
         self.source.real_path(&self.whole(path))
+    }
+
+    /// Nothing is then left to be read later, so every file that the script lists goes through the assets and into the pack.
+    fn is_thread_safe(&self) -> bool {
+        false
     }
 }

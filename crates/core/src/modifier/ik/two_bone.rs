@@ -123,7 +123,8 @@ impl TwoBoneIk {
 
         let reach = soften(a.distance(target), length, self.soft * length).max(1e-4 * length);
         let [upper, lower] = solve_two_bone_ik(points, a + toward * reach, side, new_side);
-        let [upper, bend] = [upper, upper.conjugate() * lower].map(|turn| Quat::IDENTITY.slerp(turn, weight));
+        let [upper, bend] = [upper, upper.conjugate() * lower]
+            .map(|turn| if weight < 1.0 { Quat::IDENTITY.slerp(turn, weight) } else { turn });
         rotate_joint(pose, self.joints[0], top.rotation, upper);
         rotate_joint(pose, self.joints[1], hinge.rotation, bend);
         if self.keep_rotation {
@@ -165,7 +166,14 @@ fn swivel(last: Option<[Vec3; 2]>, toward: Vec3, wanted: Vec3, step: f32) -> Vec
     let wanted = wanted.reject_from_normalized(toward);
     let Some([last_toward, last_side]) = last else { return wanted.normalize_or(toward.any_orthonormal_vector()) };
     let side = (Quat::from_rotation_arc(last_toward.normalize(), toward) * last_side).reject_from_normalized(toward);
-    let angle = toward.dot(side.cross(wanted)).portable_atan2(side.dot(wanted));
+    let (sine, cosine) = (toward.dot(side.cross(wanted)), side.dot(wanted));
+    // An angle is less than its tangent, so most ticks need no trigonometry.
+    if sine.abs() < step * cosine
+        && let Some(wanted) = wanted.try_normalize()
+    {
+        return wanted;
+    }
+    let angle = sine.portable_atan2(cosine);
     (Quat::from_axis_angle(toward, angle.clamp(-step, step)) * side).normalize_or(toward.any_orthonormal_vector())
 }
 

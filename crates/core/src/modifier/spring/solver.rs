@@ -51,8 +51,10 @@ pub struct LinkScratch {
     pub tip_radius: f32,
     /// The velocity of its end if its joint were held still.
     pub free: Vec3A,
-    /// Its end moves at `free - yielding * v` relative to a joint that moves at `v`.
-    pub yielding: Mat3A,
+    /// Two unit directions at right angles to it, in which its end can move.
+    pub across: [Vec3A; 2],
+    /// When its joint moves at `v`, its end falls behind along each of those directions at `yielding[i].dot(v)`.
+    pub yielding: [Vec3A; 2],
 }
 
 /// One chain with all that a step reads and writes.
@@ -76,7 +78,9 @@ impl Solver<'_> {
     /// Goes from the tip to the base, finding how each link answers to the motion of its joint.
     fn gather_inertia(&mut self, forces: &Forces, base_velocity: Vec3A, dt: f32, time_left: f32) {
         let stiffness = forces.stiffness / self.chain.slowest_mode;
-        let gravity = forces.acceleration.length();
+        // Gravity restores a hanging chain as a spring does, so the damping ratio counts it too.
+        let restoring = stiffness + forces.acceleration.length();
+        let damping = 2.0 * forces.damping * (restoring / self.chain.slowest_mode).sqrt();
         let (mut inertia, mut momentum) = (Mat3A::ZERO, Vec3A::ZERO);
         for (index, (segment, scratch)) in self.chain.segments.iter().zip(self.scratch.iter_mut()).enumerate().rev() {
             let Link { direction, velocity, .. } = self.links[index];
@@ -84,20 +88,26 @@ impl Solver<'_> {
             inertia += Mat3A::IDENTITY * (segment.mass * (1.0 + dt * forces.drag));
             momentum += (velocity + Vec3A::from(forces.acceleration) * dt) * segment.mass;
 
-            // Gravity restores a hanging chain as a spring does, so the damping ratio counts it too.
             let leverage = segment.load / scratch.length;
-            let restoring = stiffness + gravity;
-            let friction = 2.0 * forces.damping * (restoring / self.chain.slowest_mode).sqrt() * leverage * dt;
+            let friction = damping * leverage * dt;
             let ballast = 0.5 * restoring * leverage * dt * dt;
             let goal = scratch.bone - scratch.bone_velocity * time_left;
             let impulse =
                 goal * (stiffness * leverage * dt) + scratch.bone_velocity * friction + (velocity - above) * ballast;
 
-            let response = inverse_across(inertia + Mat3A::IDENTITY * (friction + ballast), direction);
-            scratch.free = response * (momentum + impulse);
-            scratch.yielding = response * inertia;
-            momentum -= inertia * scratch.free;
-            inertia -= inertia * scratch.yielding;
+            // The end can move only across the link, so the inertia is inverted in that plane.
+            let (x, y) = direction.any_orthonormal_pair();
+            let (along_x, along_y) = (inertia * x, inertia * y);
+            let (xx, xy, yy) =
+                (x.dot(along_x) + friction + ballast, x.dot(along_y), y.dot(along_y) + friction + ballast);
+            let scale = (xx * yy - xy * xy).recip();
+            let (push_x, push_y) = (x.dot(momentum + impulse), y.dot(momentum + impulse));
+            let (free_x, free_y) = ((push_x * yy - push_y * xy) * scale, (push_y * xx - push_x * xy) * scale);
+            let (for_x, for_y) = ((along_x * yy - along_y * xy) * scale, (along_y * xx - along_x * xy) * scale);
+            (scratch.free, scratch.across, scratch.yielding) = (x * free_x + y * free_y, [x, y], [for_x, for_y]);
+            momentum -= along_x * free_x + along_y * free_y;
+            let column = |axis: usize| along_x * for_x[axis] + along_y * for_y[axis];
+            inertia -= Mat3A::from_cols(column(0), column(1), column(2));
         }
     }
 
@@ -106,7 +116,8 @@ impl Solver<'_> {
         let mut head = Vec3::from(self.base);
         let mut bend = Quat::IDENTITY;
         for (link, scratch) in self.links.iter_mut().zip(self.scratch.iter()) {
-            let swing = scratch.free - scratch.yielding * velocity;
+            let ([x, y], [for_x, for_y]) = (scratch.across, scratch.yielding);
+            let swing = scratch.free - x * for_x.dot(velocity) - y * for_y.dot(velocity);
             let free: Vec3 = (link.direction + swing * (dt / scratch.length)).normalize_or(link.direction).into();
             let limit = forces.limit.map(|cosine| {
                 ((bend * Vec3::from(scratch.bone - scratch.bone_velocity * time_left)).normalize_or(free), cosine)
@@ -126,21 +137,14 @@ impl Solver<'_> {
                 bend = (Quat::from_rotation_arc(axis, direction) * bend).normalize();
             }
             // A contact stops the motion into it, but never bounces, however deep it was.
-            let out = Vec3A::from(direction - free).normalize_or_zero();
-            velocity += swing - out * (swing - scratch.bone_velocity).dot(out).min(0.0);
+            velocity += swing;
+            if direction != free {
+                let out = Vec3A::from(direction - free).normalize_or_zero();
+                velocity -= out * (swing - scratch.bone_velocity).dot(out).min(0.0);
+            }
             link.direction = direction.into();
             link.velocity = velocity;
             head += direction * scratch.length;
         }
     }
-}
-
-/// Returns the inverse of a symmetric `inertia`, for motion perpendicular to `direction` only.
-fn inverse_across(inertia: Mat3A, direction: Vec3A) -> Mat3A {
-    let (x, y) = direction.any_orthonormal_pair();
-    let (along_x, along_y) = (inertia * x, inertia * y);
-    let (xx, xy, yy) = (x.dot(along_x), x.dot(along_y), y.dot(along_y));
-    let scale = (xx * yy - xy * xy).recip();
-    let (for_x, for_y) = ((x * yy - y * xy) * scale, (y * xx - x * xy) * scale);
-    Mat3A::from_cols(for_x * x.x + for_y * y.x, for_x * x.y + for_y * y.y, for_x * x.z + for_y * y.z)
 }

@@ -1,7 +1,7 @@
 //! Converts FBX materials and finds their textures. Any fault in a texture is a warning, and never fails the import.
 
 use super::{ModelFiles, Warnings, saturate, to_transform};
-use crate::import::pictures::DecodedImages;
+use crate::import::pictures::Images;
 use crate::import::text;
 use glam::{Affine2, EulerRot, Vec2, Vec3};
 use indexmap::IndexSet;
@@ -82,7 +82,7 @@ const MAX_SEARCHES: usize = 1024;
 
 /// Finds textures, embedded or near the model, and decodes each once.
 pub struct Textures<'a, 'f> {
-    pub pictures: DecodedImages,
+    pub pictures: Images,
     scene: &'a Scene,
     /// The model's file name without its extension.
     stem: String,
@@ -100,7 +100,7 @@ impl<'a, 'f> Textures<'a, 'f> {
         let stem = Path::new(file).file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let sets = scene.meshes.iter().rev().flat_map(|mesh| mesh.uv_sets.iter().enumerate());
         let uv_sets = sets.map(|(index, set)| (&*set.name, index)).collect();
-        Self { pictures: DecodedImages::default(), scene, stem, files, warnings, decoded: HashMap::new(), uv_sets }
+        Self { pictures: Images::default(), scene, stem, files, warnings, decoded: HashMap::new(), uv_sets }
     }
 
     /// Loads a map's texture, or warns and returns `None`. A layered or procedural texture gives its first image.

@@ -47,6 +47,14 @@ pub fn load(bytes: &[u8], file: &str, files: ModelFiles) -> Result<Model> {
     })
 }
 
+/// The skeleton of a binary FBX file in which just one take moves anything. Meshes, keys and pictures are not unpacked.
+pub fn rig_of_single_clip(bytes: &[u8]) -> Option<Skeleton> {
+    let scene = parse::outline(bytes, &Budget::for_file(bytes.len()))?;
+    let is_keyed = |take: &&ufbx::AnimStack| take.layers.iter().any(|layer| !layer.anim_props.is_empty());
+    let takes = (&scene.anim_stacks).into_iter().filter(is_keyed).count();
+    (takes == 1).then(|| Some(Skeleton::new(nodes::NodeTree::read(&scene).ok()?.joints, Vec::new())))?
+}
+
 // These turn ufbx's numbers into glam's. A double can overflow a float, so the caller checks the result.
 
 fn to_vec3(v: ufbx::Vec3) -> Vec3 {

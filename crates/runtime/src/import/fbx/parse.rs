@@ -31,6 +31,12 @@ pub fn scene(bytes: &[u8], budget: &Budget, warnings: &mut Warnings) -> Result<u
     Ok(scene)
 }
 
+/// Parses only the objects of a binary FBX file, and none of their arrays.
+pub fn outline(bytes: &[u8], budget: &Budget) -> Option<ufbx::SceneRoot> {
+    let options = ufbx::LoadOpts { ignore_all_content: true, generate_missing_normals: false, ..options(budget) };
+    bytes.starts_with(BINARY_MARK).then(|| ufbx::load_memory(bytes, options).ok())?
+}
+
 /// Whether a text FBX file ends early. ufbx reads one as far as it goes, which would give a heap of loose joints or
 /// half a take.
 fn is_cut_short(text: &str) -> bool {

@@ -4,7 +4,7 @@
 use super::accessor::Data;
 use super::schema::{self, TextureInfo, entry, label};
 use super::{ModelFiles, Warnings};
-use crate::import::pictures::DecodedImages;
+use crate::import::pictures::Images;
 use glam::{Affine2, Vec2, Vec3, Vec4};
 use moonrig_core::error::{Result, bail};
 use moonrig_core::rig::{Alpha, Material, Texture, Wrap};
@@ -95,7 +95,7 @@ const KTX2_ADVICE: &str = "KTX2 (KHR_texture_basisu) is not read; export the ima
 
 /// Loads the textures that materials use, and decodes each image once.
 pub struct Textures<'a, 'f> {
-    pub pictures: DecodedImages,
+    pub pictures: Images,
     data: &'a Data<'a>,
     files: ModelFiles<'f>,
     warnings: &'a mut Warnings,
@@ -105,7 +105,7 @@ pub struct Textures<'a, 'f> {
 
 impl<'a, 'f> Textures<'a, 'f> {
     pub fn new(data: &'a Data<'a>, files: ModelFiles<'f>, warnings: &'a mut Warnings) -> Self {
-        Self { pictures: DecodedImages::default(), data, files, warnings, decoded: HashMap::new() }
+        Self { pictures: Images::default(), data, files, warnings, decoded: HashMap::new() }
     }
 
     /// Loads a texture, or warns and returns `None`.

@@ -140,14 +140,14 @@ fn picture(call: &Call, file: &Arg) -> LuaResult<Image> {
     #[cfg(feature = "import")]
     if call.context.host.pack.is_none() {
         let path = super::character::resolve(call, file)?;
-        let mut pictures = crate::import::pictures::DecodedImages::default();
+        let mut pictures = crate::import::pictures::Images::default();
         let added =
             crate::lua::sandbox::unmetered(call.lua, || pictures.add(&call.context.assets.borrow_mut().read(&path)?));
         let index = file.check(added.map_err(|error| error.context(path.display())))?;
         return Ok(pictures.images.swap_remove(index));
     }
     // A pack holds no pictures, since the runtime draws nothing.
-    super::character::resolve(call, file).map(|_| Image { width: 1, height: 1, pixels: vec![u8::MAX; 4] })
+    super::character::resolve(call, file).map(|_| Image::of_pixels(1, 1, vec![u8::MAX; 4]))
 }
 
 fn position(arg: &Arg) -> LuaResult<Vec3> {

@@ -3,15 +3,17 @@
 use super::character::{corrections, open_file, open_model, resolve};
 use super::modifier::{TARGET, target_drives};
 use super::{Builder, CLIP, clip_options};
+use crate::import::is_model_name;
 use crate::lua::LuaResult;
 use crate::lua::arg::Arg;
 use crate::lua::options::{Options, options};
 use crate::lua::sandbox::unmetered;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
+use mlua::Value;
 use moonrig_core::error::{Error, ErrorKind, Result, SourceLocation};
-use moonrig_core::graph::{ClipLibrary, ClipOptions, ClipSource};
+use moonrig_core::graph::{ClipLibrary, ClipOptions, ClipSource, DeferredClip};
 use moonrig_core::math::Ease;
-use moonrig_core::rig::{Key, KeyTrack, Model, RawClip, RebindOptions, bake};
+use moonrig_core::rig::{Corrections, Key, KeyTrack, Model, RawClip, RebindOptions, bake};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -80,6 +82,7 @@ type Entries = IndexMap<Arc<str>, Entry>;
 /// Unnamed items bring in all the clips of a file or folder. Named ones come after, and can build on those.
 pub(super) fn read_clips(builder: &mut Builder, clips: &Arg) -> LuaResult<Arc<ClipLibrary>> {
     let (listed, named) = if clips.value.is_string() { (vec![clips.clone()], Vec::new()) } else { clips.split()? };
+    load_named_files(builder, listed.iter().chain(named.iter().map(|(_, clip)| clip)));
     let mut entries = Entries::new();
     let mut refused = Vec::new();
     for item in &listed {
@@ -138,8 +141,9 @@ fn all_clips_in(builder: &Builder, item: &Arg, unusable: &mut Vec<(PathBuf, Arg,
     let mut entries = Entries::new();
     let mut refused = Vec::new();
     // A folder holds props and strays too, which must not keep the rest from loading.
-    for file in files {
-        match open_file(call, &file, &corrections).and_then(|from| clips_of(builder, &file, &from, fit)) {
+    for (file, deferred) in open_together(builder, files, &corrections, fit) {
+        let read_now = || open_file(call, &file, &corrections).and_then(|from| clips_of(builder, &file, &from, fit));
+        match deferred.map_or_else(read_now, |clip| Ok(vec![(stem_of(&file), ClipSource::Deferred(clip))])) {
             Ok(clips) => {
                 for (name, entry) in clips.into_iter().map(to_entry) {
                     if entries.insert(name.clone(), entry).is_some() {
@@ -162,6 +166,49 @@ fn all_clips_in(builder: &Builder, item: &Arg, unusable: &mut Vec<(PathBuf, Arg,
     Ok(entries)
 }
 
+/// Loads a folder's files on all cores. Each is given with its clip, if that is left unread until it is played.
+fn open_together(
+    builder: &Builder,
+    files: Vec<PathBuf>,
+    corrections: &Corrections,
+    fit: RebindOptions,
+) -> Vec<(PathBuf, Option<DeferredClip>)> {
+    unmetered(builder.call.lua, || {
+        let mut assets = builder.call.context.assets.borrow_mut();
+        let deferred = if *corrections == Corrections::default() {
+            assets.deferred_clips(&files, &builder.library.model, fit)
+        } else {
+            vec![None; files.len()]
+        };
+        let files: Vec<_> = files.into_iter().zip(deferred).collect();
+        let needed = files.iter().filter(|(_, deferred)| deferred.is_none()).map(|(file, _)| file.clone());
+        assets.load_models(&needed.collect::<Vec<_>>(), corrections);
+        files
+    })
+}
+
+/// Loads on all cores the files that the items of `clips` name with no corrections. Any fault is found again later.
+fn load_named_files<'a>(builder: &Builder, items: impl Iterator<Item = &'a Arg>) {
+    let file_of = |item: &Arg| {
+        let file = match item.value.as_table() {
+            Some(table) if table.raw_get::<Value>(FIT.humanoid.name).ok()?.is_nil() => {
+                table.raw_get(ENTRY.file.name).ok()?
+            }
+            _ => item.value.clone(),
+        };
+        resolve(builder.call, &Arg { value: file, ..item.clone() }).ok().filter(|path| is_model_name(path))
+    };
+    let files: IndexSet<PathBuf> = items.filter_map(file_of).collect();
+    if files.len() > 1 {
+        let (assets, files) = (&builder.call.context.assets, Vec::from_iter(files));
+        unmetered(builder.call.lua, || assets.borrow_mut().load_models(&files, &Corrections::default()));
+    }
+}
+
+fn stem_of(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
 /// Binds all of a file's clips. Its only clip goes by the file's name, since downloads give every clip the same one.
 fn clips_of(
     builder: &Builder,
@@ -173,10 +220,7 @@ fn clips_of(
     let mut bound = Vec::new();
     let mut refused = Vec::new();
     for clip in &clips {
-        let name = match path.file_stem() {
-            Some(stem) if clips.len() == 1 => stem.to_string_lossy().into_owned(),
-            _ => clip.name.clone(),
-        };
+        let name = if clips.len() == 1 { stem_of(path) } else { clip.name.clone() };
         match bind(builder, clip, from, fit) {
             Ok(source) => bound.push((name, source)),
             Err(error) => refused.push(error.context(path.display())),
@@ -195,8 +239,7 @@ fn clips_of(
 /// Warns of a file that can't be used, and notes the name of the clip that it would have given.
 fn leave_file_out(builder: &Builder, location: Option<SourceLocation>, file: &Path, error: &Error) {
     leave_out(builder, location, error.message());
-    let name = file.file_stem().unwrap_or_default().to_string_lossy();
-    builder.call.context.sources.borrow_mut().left_out_clips.insert(name.into());
+    builder.call.context.sources.borrow_mut().left_out_clips.insert(stem_of(file));
 }
 
 /// Warns of a file or a clip that can't be used, and keeps the first reason for the error about an unknown clip.

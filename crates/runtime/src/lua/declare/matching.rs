@@ -94,8 +94,11 @@ pub(super) fn matching(builder: &Builder, options: &Options) -> LuaResult<Matchi
     };
     let mut takes: IndexMap<Arc<str>, TakeOptions> = IndexMap::new();
     if list.value == mlua::Value::Boolean(true) {
-        let from_files =
-            builder.library.entries.iter().filter(|(_, (source, _))| matches!(source, ClipSource::Borrowed(..)));
+        let from_files = builder
+            .library
+            .entries
+            .iter()
+            .filter(|(_, (source, _))| matches!(source, ClipSource::Borrowed(..) | ClipSource::Deferred(_)));
         takes.extend(from_files.map(|(name, _)| (name.clone(), TakeOptions { name: name.clone(), ..plain.clone() })));
     } else if list.value.is_boolean() {
         return list.must_be("a list of takes, a name or true");

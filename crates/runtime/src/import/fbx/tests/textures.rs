@@ -32,7 +32,10 @@ fn textured(name: &str, embedded: Option<&[u8]>) -> String {
 #[track_caller]
 fn assert_textured(model: &Model) {
     assert!(model.warnings.is_empty(), "{:?}", model.warnings);
-    assert_eq!(model.images[model.materials[0].color_texture.unwrap().image].pixels, RED_AND_BLUE);
+    assert_eq!(
+        *crate::import::pictures::pixels(&model.images[model.materials[0].color_texture.unwrap().image]).unwrap(),
+        RED_AND_BLUE
+    );
     assert_eq!(model.materials[0].color, glam::Vec4::ONE);
 }
 

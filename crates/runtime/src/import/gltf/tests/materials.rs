@@ -34,7 +34,11 @@ fn factors_textures_and_extensions_are_read() {
     assert_eq!((texture.uv_set, texture.wrap, texture.nearest), (1, [Wrap::Repeat, Wrap::Clamp], true));
     assert!(texture.uv_transform.transform_point2(Vec2::ONE).abs_diff_eq(Vec2::new(3.0, -1.0), 1e-5));
     assert_eq!(
-        model.images.iter().map(|image| &image.pixels[..]).collect::<Vec<_>>(),
+        model
+            .images
+            .iter()
+            .map(|image| crate::import::pictures::pixels(image).unwrap().into_owned())
+            .collect::<Vec<_>>(),
         [[255, 0, 0, 255, 0, 0, 255, 255]]
     );
 }

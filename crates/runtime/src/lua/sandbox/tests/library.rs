@@ -38,6 +38,22 @@ fn pairs_next_and_sorted_pairs_share_one_order() {
 }
 
 #[test]
+fn keys_have_one_order_whether_or_not_an_object_is_among_them() {
+    let source = "local t = { [true] = 0, [false] = 0, [math.mininteger] = 0, [math.huge] = 0, [''] = 0, ['\\0'] = 0 }
+        for _ = 1, 300 do
+          t[math.random(-99, 99)], t[math.random() - 0.5] = 0, 0
+          t[string.char(math.random(0, 255)):rep(math.random(60))] = 0
+        end
+        local function keys() local list = {} for key in pairs(t) do list[#list + 1] = key end return list end
+        local plain = keys()
+        t[{}] = 0
+        local mixed = keys()
+        for index, key in ipairs(plain) do assert(mixed[index] == key) end
+        return #mixed - #plain";
+    assert_eq!(run_in(&sandbox(), source), Ok(1));
+}
+
+#[test]
 fn traversals_survive_removal_and_nesting() {
     for over in ["pairs(t)", "next, t"] {
         let source = format!(

@@ -43,6 +43,10 @@ fn a_stop_cannot_be_swallowed() {
         "table.sort({ 1, 2 }, spin)",
         "while true do pcall(string.gsub, 'x', '.', spin) end",
         "error(setmetatable({}, { __tostring = spin }))",
+        "local f = coroutine.wrap(function() while true do coroutine.yield() end end) while true do f() end",
+        "local co = coroutine.create(function() local _ <close> = setmetatable({}, { __close = spin }) coroutine.yield() end) coroutine.resume(co) coroutine.close(co)",
+        "local function again() return again() end again()",
+        "::again:: goto again",
     ]);
 }
 
@@ -59,6 +63,8 @@ fn long_work_in_the_library_is_stopped() {
         "local _ = ('a'):rep(1e7):find(('a'):rep(1e6) .. 'b', 1, true)",
         "local _ = ('a'):rep(60):match(('a*'):rep(30) .. 'b')",
         "for _ in ('('):rep(1e6):gmatch('%b()') do end",
+        "local t = {} for i = 1, 1e5 do t[i] = {} end; ('x'):rep(1e5):gsub('', setmetatable({}, { __index = function() collectgarbage() end }))",
+        "local t = {} for i = 1, 6e4 do t['k' .. i] = i end while true do pairs(t) end",
     ]);
     assert_eq!(text("return (''):rep(1e18)"), "");
     assert!(run_in::<()>(&sandbox(), "table.unpack({}, 1, 1e9)").unwrap_err().message().contains("too many results"));
@@ -134,4 +140,41 @@ fn nested_entries_share_one_budget() {
         Ok(())
     });
     assert!(outer.unwrap_err().message().contains("time limit"));
+}
+
+#[test]
+fn the_hook_is_off_while_a_script_keeps_to_its_limits() {
+    let sandbox = sandbox();
+    run_in::<()>(&sandbox, "for _ = 1, 1e3 do local _ = { ('x'):rep(999) } end for _ = 1, 10 do end").unwrap();
+    assert_eq!(hook::State::of(sandbox.lua()).mode(), hook::OFF);
+}
+
+#[test]
+fn calls_nest_as_deep_as_the_limit_and_no_deeper() {
+    let nest = |depth| {
+        run_in::<i64>(
+            &sandbox(),
+            format!("local function f(n) return n > 0 and 1 + f(n - 1) or 0 end return f({depth})"),
+        )
+    };
+    assert_eq!(nest(49_000), Ok(49_000));
+    assert_eq!(nest(52_000).unwrap_err().to_string(), "a.lua:1: stack overflow");
+}
+
+/// This is also how scripts are stopped on the web.
+#[test]
+#[cfg(unix)]
+#[allow(unsafe_code)]
+fn a_thread_that_blocks_signals_is_stopped_by_a_hook_that_stays_on() {
+    let work = || {
+        // SAFETY: the set is filled before it is used, and only this thread's mask changes.
+        unsafe {
+            let mut all = std::mem::zeroed();
+            libc::sigfillset(&mut all);
+            libc::pthread_sigmask(libc::SIG_BLOCK, &all, std::ptr::null_mut());
+        }
+        assert!(sandbox().alarm.is_none());
+        assert_stopped("coroutine.wrap(spin)()", "time limit", run_as_task);
+    };
+    std::thread::spawn(work).join().unwrap();
 }
