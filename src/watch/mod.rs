@@ -29,6 +29,7 @@ pub struct Watcher {
     folders: BTreeSet<PathBuf>,
     shared: Arc<Mutex<Shared>>,
     poller: Poller,
+    must_aim: bool,
 }
 
 /// A file's length and the time of its last write.
@@ -125,7 +126,14 @@ impl Watcher {
                 lock(&noticed).notice(&event, Instant::now());
             }
         });
-        Self { notifier: notifier.ok(), asked: Vec::new(), folders: BTreeSet::new(), shared, poller: Poller::start() }
+        Self {
+            notifier: notifier.ok(),
+            asked: Vec::new(),
+            folders: BTreeSet::new(),
+            shared,
+            poller: Poller::start(),
+            must_aim: false,
+        }
     }
 
     /// Replaces the list of watched paths. Each may be a file or a folder, and need not exist yet.
@@ -141,14 +149,16 @@ impl Watcher {
 
     /// Returns true once after files may have changed and have gone quiet. The caller compares their contents.
     pub fn settled(&mut self) -> bool {
+        // This waits for the call after a change, so that it does not delay the reload.
+        if std::mem::take(&mut self.must_aim) {
+            self.aim();
+        }
         let now = Instant::now();
         let is_due = {
             let mut shared = lock(&self.shared);
             shared.take_settled(now) || (shared.began.is_none() && self.poller.take_change())
         };
-        if is_due {
-            self.aim();
-        }
+        self.must_aim = is_due;
         is_due
     }
 

@@ -92,3 +92,25 @@ fn a_file_that_is_moved_away_and_written_in_parts_is_waited_for() {
         assert_eq!([30, 30, 30].map(|wait| bench.settles_after(wait)), [false, true, false]);
     }
 }
+
+#[test]
+fn a_file_is_loaded_soon_after_its_writer_closes_it_unless_it_is_empty() {
+    for (text, is_soon) in [("whole", true), ("", false)] {
+        let mut bench = Bench::new();
+        std::fs::write(bench.path("hero.tuned"), text).unwrap();
+        bench.notice(WRITE, "hero.tuned");
+        bench.notice(EventKind::Access(AccessKind::Close(AccessMode::Write)), "hero.tuned");
+        assert_eq!(bench.settles_after(10), is_soon);
+    }
+}
+
+#[test]
+fn a_change_with_no_notice_is_found_by_looking() {
+    let (bench, poller) = (Bench::new(), Poller::start());
+    poller.look_at(vec![bench.path("hero.tuned")]);
+    std::fs::write(bench.path("hero.tuned"), "new").unwrap();
+    assert!((0..3000).any(|_| {
+        std::thread::sleep(Duration::from_millis(10));
+        poller.take_change()
+    }));
+}

@@ -18,6 +18,7 @@ mod film;
 mod layering;
 mod library;
 mod live;
+mod loading;
 mod manual;
 mod matching;
 mod mistakes;

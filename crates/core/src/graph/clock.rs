@@ -12,7 +12,7 @@ use crate::expr::Scope;
 use crate::math::floor;
 use crate::rig::RootDelta;
 use glam::{DVec2, Vec2};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 /// Clips below this weight, in a blend space or in the final pose, emit no events.
 pub(super) const MIN_EVENT_WEIGHT: f32 = 0.1;
@@ -171,9 +171,11 @@ impl<'a> LayerClock<'a> {
     #[inline(never)]
     fn plan_groups(&mut self, dt: f64) {
         let groups = self.sync_groups();
-        let leaders: SmallVec<[_; 2]> = groups.iter().map(|group| self.line_up(group)).collect();
-        for (group, leader) in groups.iter().zip(&leaders) {
-            self.plan_sync_group(group, *leader, dt);
+        let mut leaders = SmallVec::<[_; 2]>::new();
+        for group in &groups {
+            let leader = self.line_up(group);
+            self.plan_sync_group(group, leader, dt);
+            leaders.push(leader);
         }
         if self.members.iter().any(|member| member.update.speed_target.is_some()) {
             self.match_speeds(dt);
@@ -186,19 +188,24 @@ impl<'a> LayerClock<'a> {
 
     /// Returns the sync groups of two or more clips of one kind. Beside marked clips, unmarked loops run unsynced.
     fn sync_groups(&self) -> SmallVec<[SyncGroup; 2]> {
-        let mut groups = SmallVec::new();
-        if self.members.iter().all(|member| member.update.sync_group.is_none()) {
-            return groups;
+        let mut groups = SmallVec::<[SyncGroup; 2]>::new();
+        let mut keys = SmallVec::<[(GroupId, SyncKind); 4]>::new();
+        for (index, member) in self.members.iter().enumerate() {
+            let Some(id) = member.update.sync_group else { continue };
+            let key = (id, member.playhead.def.sync_kind());
+            match keys.iter().position(|other| *other == key) {
+                Some(known) => groups[known].push(index),
+                None => {
+                    keys.push(key);
+                    groups.push(smallvec![index]);
+                }
+            }
         }
-        let key = |member: &SyncMember| Some((member.update.sync_group?, member.playhead.def.sync_kind()));
-        let keys: &SmallVec<[_; 8]> = &self.members.iter().map(key).collect();
-        for (index, key) in keys.iter().enumerate() {
-            let Some((id, kind)) = *key else { continue };
-            let of_kind = |kind| (0..keys.len()).filter(move |&other| keys[other] == Some((id, kind)));
+        for (at, &(id, kind)) in keys.iter().enumerate().rev() {
             let is_unsynced =
-                kind == SyncKind::Still || (kind == SyncKind::Unmarked && of_kind(SyncKind::Marked).next().is_some());
-            if !is_unsynced && of_kind(kind).next() == Some(index) && of_kind(kind).nth(1).is_some() {
-                groups.push(of_kind(kind).collect());
+                kind == SyncKind::Still || (kind == SyncKind::Unmarked && keys.contains(&(id, SyncKind::Marked)));
+            if is_unsynced || groups[at].len() < 2 {
+                groups.remove(at);
             }
         }
         groups
@@ -245,29 +252,17 @@ impl<'a> LayerClock<'a> {
     /// Scales playback rates so that planted feet pass under the character at the target speed. A clip with no ground
     /// speed, such as an idle, keeps its rate.
     fn match_speeds(&mut self, dt: f64) {
-        let rate_for = |target: SpeedTarget| {
-            let in_group = |member: &&SyncMember| member.update.speed_target.is_some_and(|it| it.group == target.group);
-            let group = self.members.iter().filter(in_group);
-            let ground_covered = |member: &SyncMember| {
-                member.playhead.def.ground_velocity.as_dvec2() * member.distance * f64::from(member.update.blend_weight)
-            };
-            let total_weight: f32 = group.clone().map(|member| member.update.blend_weight).sum();
-            let planned = group.map(ground_covered).sum::<DVec2>().length() / f64::from(total_weight);
-            if planned > 1e-9 { (target.speed.abs() * dt / planned).min(MAX_SPEED_MATCH_RATE) } else { 1.0 }
-        };
-        // The members of a speed target are neighbours, and share one rate.
+        let members = &mut self.members[..];
+        // The members of a speed target are mostly neighbours, and share one rate.
         let mut last: Option<(GroupId, f64)> = None;
-        let mut shared_rate = |target: SpeedTarget| match last {
-            Some((group, rate)) if group == target.group => rate,
-            _ => last.insert((target.group, rate_for(target))).1,
-        };
-        let rates: SmallVec<[Option<f64>; 8]> =
-            self.members.iter().map(|member| member.update.speed_target.map(&mut shared_rate)).collect();
-        for (member, rate) in self.members.iter_mut().zip(&rates) {
-            if let Some(rate) = rate
-                && member.playhead.def.ground_velocity != Vec2::ZERO
-            {
-                member.speed *= rate;
+        for index in 0..members.len() {
+            let Some(target) = members[index].update.speed_target else { continue };
+            let rate = match last {
+                Some((group, rate)) if group == target.group => rate,
+                _ => last.insert((target.group, rate_to_match(members, target, dt))).1,
+            };
+            if members[index].playhead.def.ground_velocity != Vec2::ZERO {
+                members[index].speed *= rate;
             }
         }
     }
@@ -324,4 +319,17 @@ fn sync_position_after(members: &[SyncMember], group: &[usize], leader: usize, s
         remaining -= to_boundary;
     }
     position
+}
+
+/// Returns what the rates of a speed target's members must be multiplied by, given the steps that are planned.
+fn rate_to_match(members: &[SyncMember], target: SpeedTarget, dt: f64) -> f64 {
+    let (mut covered, mut total_weight) = (DVec2::ZERO, 0.0);
+    for SyncMember { playhead, update, distance, .. } in members {
+        if update.speed_target.is_some_and(|other| other.group == target.group) {
+            covered += playhead.def.ground_velocity.as_dvec2() * *distance * f64::from(update.blend_weight);
+            total_weight += update.blend_weight;
+        }
+    }
+    let planned = covered.length() / f64::from(total_weight);
+    if planned > 1e-9 { (target.speed.abs() * dt / planned).min(MAX_SPEED_MATCH_RATE) } else { 1.0 }
 }

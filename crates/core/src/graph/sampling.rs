@@ -43,18 +43,17 @@ impl Default for PosePair {
 type Samples<'a> = SmallVec<[Sample<'a>; 8]>;
 
 /// Overwrites `pose` with the blend of `layers`, from the bottom up, over the rest pose.
+#[inline]
 pub(super) fn sample_layers<'a>(
-    mut layers: impl Iterator<Item = &'a LayerInstance>,
+    layers: impl Iterator<Item = &'a LayerInstance>,
     skeleton: &Skeleton,
     pose: &mut Pose,
     buffers: &mut BlendBuffers,
 ) {
-    match layers.next() {
-        Some(bottom) => blend_layer(bottom, true, skeleton, pose, buffers),
-        None => pose.reset(skeleton.rest_pose()),
-    }
-    for layer in layers {
-        blend_layer(layer, false, skeleton, pose, buffers);
+    let mut is_bottom = true;
+    layers.for_each(|layer| blend_layer(layer, std::mem::take(&mut is_bottom), skeleton, pose, buffers));
+    if is_bottom {
+        pose.reset(skeleton.rest_pose());
     }
 }
 

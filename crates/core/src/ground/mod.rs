@@ -3,6 +3,7 @@
 //!
 //! Everything is in world space, in metres. Every hit is finite and has a unit normal that faces the cast.
 
+mod broad_phase;
 mod columns;
 mod piece;
 mod shapes;
@@ -17,6 +18,7 @@ pub use terrain::{MAX_CAST_DISTANCE, SurfaceNames, Terrain, TerrainHit};
 use crate::error::{Error, Result, bail};
 use crate::math::Transform;
 use crate::rig::{self, Model};
+use broad_phase::BroadPhase;
 use glam::{Affine3A, DVec3, Vec2, Vec3, Vec4};
 use rapier3d::math::Pose;
 use rapier3d::parry::query::{ShapeCastOptions, cast_shapes};
@@ -43,6 +45,7 @@ pub struct Ground {
     terrain: Option<Arc<HostTerrain>>,
     /// The pieces as a model, built when they are first drawn.
     model: OnceLock<Arc<Model>>,
+    broad_phase: OnceLock<Arc<BroadPhase>>,
 }
 
 /// Where a ray or a swept sphere met the ground.
@@ -68,6 +71,7 @@ impl Default for Ground {
             pieces: Vec::new(),
             terrain: None,
             model: OnceLock::new(),
+            broad_phase: OnceLock::new(),
         }
     }
 }
@@ -134,7 +138,7 @@ impl Ground {
         }
         let mesh = TriMesh::new(vertices, shape.triangles).map_err(|_| Error::new("the piece has no triangles"))?;
         self.pieces.push(Piece::new(surface, color, mesh, pivot));
-        self.model.take();
+        self.forget_layout();
         Ok(())
     }
 
@@ -144,7 +148,7 @@ impl Ground {
             bail!("the ground must lie within 1e7 m of the origin");
         }
         if !self.pieces[index].is_platform() {
-            self.model.take();
+            self.forget_layout();
         }
         self.pieces[index].move_to(placement);
         Ok(())
@@ -159,7 +163,7 @@ impl Ground {
             is_matched[index] = true;
             if old.is_platform() {
                 self.pieces[index].move_to(old.placement());
-                self.model.take();
+                self.forget_layout();
             }
         }
     }
@@ -196,7 +200,7 @@ impl Ground {
     /// Returns the highest surface at an x and z, or None over a hole.
     pub fn highest_hit(&self, at: Vec2) -> Option<Hit<'_>> {
         let down_from = |top: f32| self.under(Vec3::new(at.x, top, at.y), 1.0);
-        let top = self.pieces.iter().map(|piece| piece.bounds().max.y).fold(0.0, f32::max);
+        let top = self.broad_phase().top(&self.pieces);
         if self.terrain.is_none() {
             return down_from(top);
         }
@@ -225,7 +229,9 @@ impl Ground {
             let distance = -origin.y / direction.y;
             (self.has_floor() && (0.0..=reach).contains(&distance)).then_some((&self.floor, distance, Vec3::Y, None))
         };
-        for (index, piece) in self.pieces.iter().enumerate() {
+        for (index, piece) in
+            self.pieces_along(origin, direction, 0.0, nearest.map_or(reach, |(_, distance, ..)| distance))
+        {
             let reach = nearest.map_or(reach, |(_, distance, ..)| distance);
             if let Some(found) = piece.cast_ray(origin, direction, reach) {
                 nearest = Some((&piece.surface, found.time_of_impact, found.normal, Some(index)));
@@ -261,7 +267,7 @@ impl Ground {
                 .then(|| Hit::of_sphere(center, direction, radius, distance, normal, &self.floor))
         };
         let (start, ball) = (Pose::from_translation(center), Ball::new(radius));
-        for (index, piece) in self.pieces.iter().enumerate() {
+        for (index, piece) in self.pieces_along(center, direction, radius, nearest.map_or(reach, |hit| hit.distance)) {
             let max_time_of_impact = nearest.map_or(reach, |hit| hit.distance);
             let options = ShapeCastOptions { max_time_of_impact, stop_at_penetration: false, ..Default::default() };
             if let Ok(Some(found)) =
@@ -284,6 +290,29 @@ impl Ground {
     pub(crate) fn cast_at_terrain(&self, origin: Vec3, direction: Vec3, radius: f32, reach: f32) -> Option<Hit<'_>> {
         let hit = self.terrain.as_ref()?.cast(origin, direction, radius, reach)?;
         Some(Hit::of_sphere(origin, direction, radius, hit.distance, hit.normal, hit.surface.unwrap_or(&self.floor)))
+    }
+
+    /// Drops what was made from the list of fixed pieces and platforms, after that has changed.
+    fn forget_layout(&mut self) {
+        self.model.take();
+        self.broad_phase.take();
+    }
+
+    fn broad_phase(&self) -> &BroadPhase {
+        self.broad_phase.get_or_init(|| Arc::new(BroadPhase::of(&self.pieces)))
+    }
+
+    /// The pieces that a moving sphere may meet, in order, each with its index.
+    #[inline]
+    fn pieces_along(
+        &self,
+        start: Vec3,
+        direction: Vec3,
+        radius: f32,
+        reach: f32,
+    ) -> impl Iterator<Item = (usize, &Piece)> {
+        let near = (!self.pieces.is_empty()).then(|| self.broad_phase().along(start, direction, radius, reach));
+        near.unwrap_or_default().into_iter().map(|index| (index, &self.pieces[index]))
     }
 }
 

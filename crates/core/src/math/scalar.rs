@@ -53,7 +53,7 @@ impl DampedSpring {
     /// remains after one half-life and 5% after 3.4.
     #[inline]
     pub fn follow(&mut self, goal: f64, halflife: f64, dt: f64) {
-        if halflife < 1e-6 {
+        if halflife < 1e-6 || (self.value, self.velocity) == (goal, 0.0) {
             *self = Self::at(goal);
             return;
         }

@@ -137,16 +137,12 @@ impl LocalToModelBatch {
     pub fn local_to_model(&mut self, skeleton: &Skeleton, jobs: &mut [(&Pose, &mut Vec<JointMatrix>)]) -> bool {
         let poses = std::array::from_fn(|lane| jobs[lane % jobs.len()].0);
         self.matrices.resize(skeleton.rest_pose().layout.blocks() * LANES, Default::default());
-        let count = skeleton.joints().len();
         let mut spare = self.spare.iter_mut();
         let mut outputs = jobs.iter_mut().map(|(_, output)| &mut **output);
         let targets: [&mut [JointMatrix]; LANES] = std::array::from_fn(|_| {
             outputs.next().or_else(|| spare.next()).map_or(&mut [][..], |output| resize_output(skeleton, output))
         });
-        dispatch!(Level::new(), simd => {
-            compose(simd, skeleton, &poses, &targets, &mut self.matrices);
-            scatter(simd, &self.matrices[..count], targets)
-        })
+        dispatch!(Level::new(), simd => compose(simd, skeleton, &poses, targets, &mut self.matrices))
     }
 }
 
@@ -183,16 +179,26 @@ fn gather<S: Simd, const N: usize>(
     }
 }
 
-/// Computes every joint's model-space matrix, for all of the poses at once.
+/// Computes every joint's model-space matrix, for all of the poses at once, and transposes the results back into each
+/// pose's own list. Returns false if any may not be finite.
 #[inline(always)]
 #[allow(clippy::needless_range_loop)]
 fn compose<S: Simd>(
     simd: S,
     skeleton: &Skeleton,
     poses: &[&Pose; LANES],
-    targets: &[&mut [JointMatrix]; LANES],
+    targets: [&mut [JointMatrix]; LANES],
     matrices: &mut [Matrix],
-) {
+) -> bool {
+    // Lengths that are known to be equal need one check in the loop, and not eight.
+    let blocks = skeleton.joints().len().div_ceil(LANES);
+    let mut in_blocks: [&mut [[JointMatrix; LANES]]; LANES] = Default::default();
+    for (in_blocks, target) in in_blocks.iter_mut().zip(targets) {
+        *in_blocks = &mut target.as_chunks_mut().0[..blocks];
+        prefetch(&in_blocks[..blocks.min(1)]);
+    }
+    let targets = in_blocks;
+    let mut sum = f32x8::splat(simd, 0.0);
     let rest = skeleton.rest_pose();
     let moved = Groups(poses.iter().fold(0, |moved, pose| moved | pose.moved.0));
     let (mut translations, mut rotations, mut scales) = ([[ONES; 3]; LANES], [[ONES; 4]; LANES], [[ONES; 3]; LANES]);
@@ -208,7 +214,9 @@ fn compose<S: Simd>(
         }
         for (lane, joint) in joints.iter().enumerate().take(LANES) {
             // Memory that is written next arrives a little at a time, while this is computed.
-            prefetch(&targets[lane].as_chunks::<LANES>().0[block]);
+            if let Some(next) = targets[lane].get(block + 1) {
+                prefetch(next);
+            }
             let at_rest = joint.rest.translation;
             let at_rest =
                 Wide([f32x8::splat(simd, at_rest.x), f32x8::splat(simd, at_rest.y), f32x8::splat(simd, at_rest.z)]);
@@ -229,28 +237,13 @@ fn compose<S: Simd>(
                     None => local[row],
                 };
                 in_model.store(&mut matrix[row]);
-            }
-        }
-    }
-}
-
-/// Transposes the results back into each pose's own list. Returns false if any may not be finite.
-#[inline(always)]
-#[allow(clippy::needless_range_loop)]
-fn scatter<S: Simd>(simd: S, matrices: &[Matrix], mut targets: [&mut [JointMatrix]; LANES]) -> bool {
-    let mut sum = f32x8::splat(simd, 0.0);
-    // Lengths that are known to be equal need no check in the loop.
-    for lane in 0..LANES {
-        targets[lane] = &mut std::mem::take(&mut targets[lane])[..matrices.len()];
-    }
-    for joint in 0..matrices.len() {
-        for row in 0..3 {
-            let pairs = transpose_halves(simd, Wide::<S, 4>::load(simd, &matrices[joint][row]).0);
-            sum += (pairs[0] + pairs[1]) + (pairs[2] + pairs[3]);
-            for lane in 0..4 {
-                let (low, high) = pairs[lane].split();
-                low.store_array(&mut targets[lane][joint].0[row]);
-                high.store_array(&mut targets[lane + 4][joint].0[row]);
+                sum += (in_model.0[0] + in_model.0[1]) + (in_model.0[2] + in_model.0[3]);
+                let pairs = transpose_halves(simd, in_model.0);
+                for pose in 0..4 {
+                    let (low, high) = pairs[pose].split();
+                    low.store_array(&mut targets[pose][block][lane].0[row]);
+                    high.store_array(&mut targets[pose + 4][block][lane].0[row]);
+                }
             }
         }
     }

@@ -271,12 +271,18 @@ impl<S: Simd> Pass<'_, S> {
     fn run(&self, pose: &mut Pose, mut groups: Groups) {
         let layout = pose.layout;
         // Nearly all that moves is a rotation, and a loop of those alone is much tighter.
-        let mut turning = groups.take_rotations(layout);
-        while turning != 0 {
-            let group = turning.trailing_zeros();
-            let block = (group / GROUPS_PER_BLOCK as u32) as usize;
-            self.group::<4>(&mut pose.rows, group as usize, block * ROWS_PER_BLOCK + 3);
-            turning &= turning - 1;
+        let turning = groups.take_rotations(layout);
+        let rotation_row = |group: u32| (group / GROUPS_PER_BLOCK as u32) as usize * ROWS_PER_BLOCK + 3;
+        let mut left = turning;
+        while left != 0 {
+            self.group::<4>(&mut pose.rows, left.trailing_zeros() as usize, rotation_row(left.trailing_zeros()));
+            left &= left - 1;
+        }
+        // A root and a division take long. In a loop of their own, those of several groups overlap.
+        left = turning;
+        while left != 0 {
+            self.normalize(&mut pose.rows[rotation_row(left.trailing_zeros())..]);
+            left &= left - 1;
         }
         let mut group = groups.next(0);
         while let Some(rows) = layout.rows_of(group) {
@@ -284,7 +290,10 @@ impl<S: Simd> Pass<'_, S> {
                 pose.widen();
             }
             match rows.len() {
-                4 => self.group::<4>(&mut pose.rows, group, rows.start),
+                4 => {
+                    self.group::<4>(&mut pose.rows, group, rows.start);
+                    self.normalize(&mut pose.rows[rows]);
+                }
                 3 => self.group::<3>(&mut pose.rows, group, rows.start),
                 _ => self.group::<1>(&mut pose.rows, group, rows.start),
             }
@@ -292,7 +301,14 @@ impl<S: Simd> Pass<'_, S> {
         }
     }
 
-    /// Blends one group of `N` rows. Only rotations have four.
+    #[inline(always)]
+    fn normalize(&self, rotations: &mut [Lanes]) {
+        if !self.sources.is_empty() {
+            Wide::<S, 4>::load(self.simd, rotations).normalized().store(rotations);
+        }
+    }
+
+    /// Blends one group of `N` rows. Only rotations have four, and those are left to be normalised.
     #[inline(always)]
     fn group<const N: usize>(&self, rows: &mut [Lanes], group: usize, row: usize) {
         let simd = self.simd;
@@ -308,7 +324,7 @@ impl<S: Simd> Pass<'_, S> {
                 .plus_scaled(value, if N == 4 { (weight * to_unit).copysign(sum.dot(value) + 1e-9) } else { weight });
         }
         if self.covers {
-            return if N == 4 { sum.normalized() } else { sum }.store(&mut rows[row..]);
+            return sum.store(&mut rows[row..]);
         }
         let below = Wide::<S, N>::load(simd, &rows[row..]);
         let layer = self.masked(self.weight, self.mask, group);
@@ -317,7 +333,7 @@ impl<S: Simd> Pass<'_, S> {
         let blended = if N == 4 {
             let (above, amount) =
                 if others.is_empty() { (alone, amount * to_unit) } else { (sum.normalized(), amount) };
-            kept.plus_scaled(above, amount.copysign(below.dot(above))).normalized()
+            kept.plus_scaled(above, amount.copysign(below.dot(above)))
         } else {
             kept.plus_scaled(sum, layer)
         };

@@ -198,7 +198,8 @@ impl Pose {
     /// Returns a joint's rotation relative to its parent.
     #[inline]
     pub fn rotation(&self, joint: usize) -> Quat {
-        Quat::from_vec4(self.get(Channel::Rotation(joint)))
+        let [.., x, y, z, w] = &self.rows.as_chunks::<ROWS_PER_BLOCK>().0[joint / LANES];
+        Quat::from_array([x, y, z, w].map(|row| row.0[joint % LANES]))
     }
 
     /// Sets a joint's rotation relative to its parent. It is not normalised here.

@@ -193,8 +193,8 @@ impl Skeleton {
     /// One joint of `pose` in the space that `root` maps model space to. Quicker than a matrix; see
     /// [`Transform::then`].
     pub fn transform_of(&self, pose: &Pose, root: &Transform, joint: Option<usize>) -> Transform {
-        let above = joint.into_iter().flat_map(|joint| self.ancestry(joint));
-        root.then(&above.fold(Transform::IDENTITY, |below, joint| pose.joint(joint).then(&below)))
+        let Some(joint) = joint else { return *root };
+        root.then(&self.ancestry(joint).skip(1).fold(pose.joint(joint), |below, joint| pose.joint(joint).then(&below)))
     }
 
     /// One joint's rotation in model space. Unlike a matrix's, it survives a scale of zero.

@@ -2,13 +2,15 @@
 
 use super::{FileVersion, Files};
 use crate::Host;
+use indexmap::IndexMap;
 use moonrig_core::error::{ErrorKind, Result};
 use rayon::prelude::*;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::HashSet;
+use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-type Versions = BTreeMap<PathBuf, FileVersion>;
+type Versions = IndexMap<PathBuf, FileVersion>;
 
 /// Reads the files of one asset, and notes the version of each.
 pub struct Reader {
@@ -41,7 +43,7 @@ pub(super) struct Dependencies {
     /// The files of earlier attempts, back to the last that worked.
     earlier: Versions,
     /// The files that are watched whether or not a later load asks for them.
-    pub lasting: BTreeSet<PathBuf>,
+    pub lasting: HashSet<PathBuf>,
 }
 
 impl Dependencies {
@@ -65,7 +67,7 @@ impl Dependencies {
 }
 
 /// Assets of one type, keyed by their file and their import settings.
-pub(super) struct Cache<Settings, T>(BTreeMap<(PathBuf, Settings), Cached<T>>);
+pub(super) struct Cache<Settings, T>(IndexMap<(PathBuf, Settings), Cached<T>>);
 
 struct Cached<T> {
     asset: Arc<T>,
@@ -75,7 +77,7 @@ struct Cached<T> {
 
 impl<Settings, T> Default for Cache<Settings, T> {
     fn default() -> Self {
-        Self(BTreeMap::new())
+        Self(IndexMap::new())
     }
 }
 
@@ -92,7 +94,7 @@ impl<T> Cached<T> {
     }
 }
 
-impl<Settings: Ord + Clone, T: Send + Sync> Cache<Settings, T> {
+impl<Settings: Eq + Hash + Clone, T: Send + Sync> Cache<Settings, T> {
     /// Loads on all cores whichever of these assets [`Self::get`] would load. One that fails is left for that to report.
     pub fn load_together(
         &mut self,
@@ -153,8 +155,12 @@ impl<Settings: Ord + Clone, T: Send + Sync> Cache<Settings, T> {
         Ok(asset)
     }
 
+    /// Every asset, in order of its file's name.
     pub fn iter(&self) -> impl Iterator<Item = (&Path, &Settings, &Arc<T>)> {
-        self.0.iter().map(|((path, settings), cached)| (path.as_path(), settings, &cached.asset))
+        let mut all: Vec<_> =
+            self.0.iter().map(|((path, settings), it)| (path.as_path(), settings, &it.asset)).collect();
+        all.sort_by_key(|(path, ..)| *path);
+        all.into_iter()
     }
 
     pub fn forget_before(&mut self, load: u64) {

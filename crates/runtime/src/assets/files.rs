@@ -4,14 +4,16 @@
 
 use super::source::{AssetSource, MAX_FILE_BYTES};
 use crate::import::is_model_name;
+use foldhash::fast::FixedState;
 use moonrig_core::error::{Error, ErrorKind, Result, suggest};
-use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::hash::{BuildHasher, Hash};
 use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use unicode_normalization::UnicodeNormalization;
+
+type HashMap<Key, Value> = std::collections::HashMap<Key, Value, FixedState>;
 
 /// The folder in which a host may serve built-in files. Nothing in it is watched or written.
 const BUNDLE: &str = "<bundled>";
@@ -63,9 +65,16 @@ pub struct Files {
 #[derive(Default)]
 struct Known {
     /// What each file held when the source last gave it a version of its own, with that version.
-    contents: HashMap<PathBuf, (u64, FileVersion)>,
-    /// The folders that have been listed since [`Files::look_afresh`], if that has been called.
-    folders: Option<HashMap<PathBuf, Arc<NamesByStem>>>,
+    contents: HashMap<OsString, (u64, FileVersion)>,
+    /// It is `None` until [`Files::look_afresh`] is called.
+    pass: Option<Pass>,
+}
+
+/// What has been seen since the last call of [`Files::look_afresh`].
+#[derive(Default)]
+struct Pass {
+    folders: HashMap<PathBuf, Arc<NamesByStem>>,
+    versions: HashMap<OsString, FileVersion>,
 }
 
 /// The names in a folder, by their [`folded`] stems.
@@ -91,9 +100,9 @@ impl Files {
         self.known.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Starts a pass over many files. Until the next call, each folder is listed only once to find other spellings of names.
+    /// Starts a pass over many files. Until the next call, each file's version is looked for once, and so are each folder's names.
     pub(super) fn look_afresh(&self) {
-        self.known().folders = Some(HashMap::new());
+        self.known().pass = Some(Pass::default());
     }
 
     /// A whole file. The error does not name it.
@@ -129,22 +138,32 @@ impl Files {
         let content_hash = match &bytes {
             Ok(_) if is_bundled(path) => return (bytes, FileVersion::default()),
             Ok(bytes) => hash(bytes),
-            Err(_) => hash((self.models_in(path).ok(), self.respelled(path))),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => hash(self.respelled(path)),
+            Err(_) => hash(self.models_in(path).ok()),
         };
         if let (Some(stamp), Ok(_)) = (stamp, &bytes) {
             self.known().contents.insert(path.into(), (stamp, FileVersion { content_hash }));
         }
-        (bytes, FileVersion { content_hash })
+        (bytes, self.seen(path, FileVersion { content_hash }))
     }
 
-    /// A file's version now. It is read only if it may have changed.
+    fn seen(&self, path: &Path, version: FileVersion) -> FileVersion {
+        if let Some(pass) = &mut self.known().pass {
+            pass.versions.insert(path.into(), version.clone());
+        }
+        version
+    }
+
+    /// A file's version, as of this pass. It is read only if it may have changed.
     pub fn version(&self, path: &Path) -> FileVersion {
         if is_bundled(path) {
             return FileVersion::default();
+        } else if let Some(seen) = self.known().pass.as_ref().and_then(|pass| pass.versions.get(path.as_os_str())) {
+            return seen.clone();
         }
         let stamp = self.source.version(path);
-        let known = self.known().contents.get(path).filter(|(known, _)| Some(*known) == stamp).cloned();
-        known.map_or_else(|| self.read_with_stamp(path, stamp).1, |(_, version)| version)
+        let known = self.known().contents.get(path.as_os_str()).filter(|(known, _)| Some(*known) == stamp).cloned();
+        known.map_or_else(|| self.read_with_stamp(path, stamp).1, |(_, version)| self.seen(path, version))
     }
 
     /// Whether a file still holds what it did at `version`.
@@ -202,17 +221,12 @@ impl Files {
         if self.exists(path) {
             return path.into();
         }
-        let mut found = PathBuf::new();
-        for part in path.components() {
-            found.push(part);
-            if matches!(part, Component::Normal(_))
-                && !self.exists(&found)
-                && let [only] = &self.siblings(&found, Path::file_name)[..]
-            {
-                found.clone_from(only);
-            }
+        let Some((folder, name)) = path.parent().zip(path.components().next_back()) else { return path.into() };
+        let found = if folder.as_os_str().is_empty() { path.into() } else { self.respelled(folder).join(name) };
+        match &self.siblings(&found, Path::file_name)[..] {
+            [only] if matches!(name, Component::Normal(_)) => only.clone(),
+            _ => found,
         }
-        found
     }
 
     /// The files beside `path` that have its name, in any spelling and with any extension.
@@ -231,16 +245,16 @@ impl Files {
     }
 
     fn names_in(&self, folder: &Path) -> Arc<NamesByStem> {
-        if let Some(names) = self.known().folders.as_ref().and_then(|folders| folders.get(folder)) {
+        if let Some(names) = self.known().pass.as_ref().and_then(|pass| pass.folders.get(folder)) {
             return names.clone();
         }
-        let mut names = NamesByStem::new();
+        let mut names = NamesByStem::default();
         for name in self.source.list(folder).unwrap_or_default() {
             names.entry(folded(Path::new(&name).file_stem().unwrap_or_default())).or_default().push(name);
         }
         let names = Arc::new(names);
-        if let Some(folders) = &mut self.known().folders {
-            folders.insert(folder.into(), names.clone());
+        if let Some(pass) = &mut self.known().pass {
+            pass.folders.insert(folder.into(), names.clone());
         }
         names
     }

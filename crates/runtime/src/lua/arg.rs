@@ -185,8 +185,7 @@ impl Arg {
 
     /// Converts a point in world space.
     pub fn position(&self) -> LuaResult<Vec3> {
-        let position = self.vector()?;
-        if position.length() <= LARGEST { Ok(position.as_vec3()) } else { self.must_be("within 1e9 m of the origin") }
+        self.convert(|value| value.position())
     }
 
     /// Converts `"x"`, `"-z"` and the like, or a vector of any length but zero, to a unit vector.

@@ -76,6 +76,8 @@ pub(super) struct CharacterCallbacks {
     /// Each Lua modifier's function, with the modifier's index.
     pub modifiers: Vec<(usize, Function)>,
     pub handlers: Vec<Handler>,
+    /// The names given to `in_window` that have been found among its events.
+    pub windows: Vec<String>,
 }
 
 /// A function that stands for a value, and is called once a tick.
@@ -209,26 +211,28 @@ impl ScriptContext {
 }
 
 /// An error on its way up through Lua. The sandbox turns it back into an [`Error`] with the script's file and line.
+/// It is boxed, so that a result that is no error is small.
 #[derive(Debug)]
-pub struct LuaError(mlua::Error);
+pub struct LuaError(Box<mlua::Error>);
 
 /// The result of a binding.
 pub type LuaResult<T> = std::result::Result<T, LuaError>;
 
 impl From<Error> for LuaError {
+    #[cold]
     fn from(error: Error) -> Self {
-        Self(mlua::Error::external(error))
+        mlua::Error::external(error).into()
     }
 }
 
 impl From<mlua::Error> for LuaError {
     fn from(error: mlua::Error) -> Self {
-        Self(error)
+        Self(Box::new(error))
     }
 }
 
 impl From<LuaError> for mlua::Error {
     fn from(error: LuaError) -> Self {
-        error.0
+        *error.0
     }
 }

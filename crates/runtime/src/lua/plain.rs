@@ -147,10 +147,18 @@ impl<'a, Name: Display + Copy> Named<'a, Name> {
         }
     }
 
+    /// Converts a point in world space.
+    pub fn position(self) -> Result<Vec3> {
+        let position = self.vector()?;
+        if position.length() <= LARGEST { Ok(position.as_vec3()) } else { self.must_be("within 1e9 m of the origin") }
+    }
+
     /// Converts `"x"`, `"-z"` and the like, or a vector of any length but zero, to a unit vector.
+    #[inline(always)]
     pub fn axis(self) -> Result<Vec3> {
         match self.value {
             Plain::Vector(vector) if let Some(axis) = vector.try_normalize() => Ok(axis.as_vec3()),
+            Plain::Text(&[letter @ b'x'..=b'z']) => Ok(Vec3::AXES[usize::from(letter - b'x')]),
             Plain::Text(_) => self.choice("axis", AXES),
             _ => self.must_be("\"x\", \"y\", \"z\" or a vector with a direction"),
         }

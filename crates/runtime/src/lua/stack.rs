@@ -280,7 +280,9 @@ impl<'a> Stack<'a> {
         let length = size_of_val(words);
         unsafe {
             let start = ffi::lua_newuserdatauv(self.0, length + 1, carries_a_value.into()).cast::<u8>();
-            start.copy_from_nonoverlapping(words.as_ptr().cast(), length);
+            for (index, word) in words.iter().enumerate() {
+                start.cast::<f64>().add(index).write_unaligned(*word);
+            }
             start.add(length).write(tag);
         }
     }

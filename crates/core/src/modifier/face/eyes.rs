@@ -152,7 +152,7 @@ impl EyeJoint {
 pub fn yaw_and_pitch(direction: Vec3) -> Vec2 {
     Vec2::new(
         direction.x.portable_atan2(direction.z),
-        direction.y.portable_atan2(direction.x.portable_hypot(direction.z)),
+        direction.y.portable_atan2(Vec2::new(direction.x, direction.z).length()),
     )
 }
 

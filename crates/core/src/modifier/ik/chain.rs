@@ -15,6 +15,10 @@ use std::f32::consts::{PI, TAU};
 const MAX_ITERATIONS: usize = 48;
 /// The error at which it stops, as a fraction of the chain's length.
 const TOLERANCE: f32 = 1e-4;
+/// The movement in one iteration below which it has stalled, as a fraction of the chain's length.
+const STALL: f32 = 1e-4;
+/// The error above which a stall ends the search, as a fraction of the chain's length.
+const UNREACHED: f32 = 0.02;
 /// Seconds in which half of a bend that the target no longer needs is let go.
 const RELAX_HALF_LIFE: f32 = 0.2;
 /// How readily a joint at its limit turns, against 1 for the others.
@@ -68,6 +72,10 @@ impl JointLimit {
     pub fn clamp(&self, rotation: Quat) -> Quat {
         let turn = self.rest.conjugate() * rotation;
         match self.range {
+            // An angle is at most its sine over its cosine, so most turns need no trigonometry.
+            LimitRange::Ball(max_angle) if max_angle >= PI || 2.0 * turn.xyz().length() < max_angle * turn.w.abs() => {
+                rotation
+            }
             LimitRange::Ball(max_angle) => {
                 self.rest * Quat::from_scaled_axis(rotation_vector(turn).clamp_length_max(max_angle))
             }
@@ -179,7 +187,11 @@ fn solve(links: &mut [Link], base: &Base, tip: Vec3, target: Vec3) -> Vec3 {
             break;
         }
         step(links, end, error, length);
-        end = forward_kinematics(links, base, tip);
+        let before = std::mem::replace(&mut end, forward_kinematics(links, base, tip));
+        // A chain that can't reach stops once it no longer moves.
+        if before.distance(end) <= STALL * length && error.length() > UNREACHED * length {
+            break;
+        }
     }
     end
 }

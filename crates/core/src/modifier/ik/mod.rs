@@ -59,8 +59,11 @@ fn joint_transform(pose: &Pose, cx: &Context, joint: Option<usize>) -> Transform
 }
 
 /// Returns a joint's transform in solver space, given one of its ancestors and that ancestor's transform.
-#[inline]
+#[inline(always)]
 fn descendant_transform(pose: &Pose, cx: &Context, (ancestor, known): (usize, &Transform), joint: usize) -> Transform {
+    if cx.model.skeleton.joints()[joint].parent == Some(ancestor) {
+        return known.then(&pose.joint(joint));
+    }
     let path = cx.model.skeleton.ancestry(joint).take_while(|&joint| joint != ancestor).map(|joint| pose.joint(joint));
     path.reduce(|below, joint| joint.then(&below)).map_or(*known, |below| known.then(&below))
 }
@@ -73,9 +76,11 @@ fn is_sheared(pose: &Pose, cx: &Context, joint: usize) -> bool {
 }
 
 /// Adds a `turn` about the world's axes to a joint whose rotation in the world is `rotation`.
-#[inline]
+#[inline(always)]
 fn rotate_joint(pose: &mut Pose, joint: usize, rotation: Quat, turn: Quat) {
-    let turned = (pose.rotation(joint) * rotation.conjugate() * turn * rotation).normalize();
+    // The same turn in the joint's own space is about the same axis, as seen from there.
+    let axis = rotation.conjugate() * turn.xyz();
+    let turned = (pose.rotation(joint) * Quat::from_vec4(axis.extend(turn.w))).normalize();
     // A joint with a scale of zero or infinity gives NaN, and is left as it is.
     if turned.is_finite() {
         pose.set_rotation(joint, turned);

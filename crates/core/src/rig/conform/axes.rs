@@ -21,7 +21,7 @@ const STEPS: f32 = 0.1;
 const STEPPED: f32 = 0.7;
 
 /// One of the six directions along a file's axes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Axis {
     /// The direction +Y, which is up in glTF.
     #[default]

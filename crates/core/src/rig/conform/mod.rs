@@ -34,7 +34,7 @@ use super::HumanoidPose;
 use bind_pose::BindPose;
 
 /// What a script states about a rig, in place of what would be guessed.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Corrections {
     /// Each role's name with its joint's name, or with `None` to leave it empty.
     pub roles: Vec<(String, Option<String>)>,
@@ -56,7 +56,7 @@ pub struct Corrections {
 }
 
 /// Where the played rest pose comes from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum RestSource {
     /// The transforms that the file's nodes hold.
     #[default]

@@ -3,7 +3,7 @@
 use super::params::{ParamValue, set_param, to_value};
 use super::quick::{Quick, QuickCall, Reply, add_metatable, quick};
 use super::vector::joint_reply;
-use super::{Binding, Call, Class, controller, pack, playback};
+use super::{Binding, Call, Class, controller, playback};
 use crate::lua::arg::Arg;
 use crate::lua::context::Handler;
 use crate::lua::options::options;
@@ -56,7 +56,6 @@ const METHODS: &[Binding] = &[
     ("attach", attach),
     ("detach", |call| set_attachment(call, None)),
     ("hide", |call| hide(call, true)),
-    ("in_window", in_window),
     ("morph", morph),
     ("mouth", super::sound::mouth),
     ("mute", mute),
@@ -64,12 +63,17 @@ const METHODS: &[Binding] = &[
     ("pin", pin),
     ("show", |call| hide(call, false)),
     ("solo", solo),
-    ("status", status),
     ("teleport", teleport),
     ("unpin", unpin),
     ("why", why),
 ];
-const QUICK_METHODS: &[Quick] = &[quick("in_transition", in_transition), quick("joint", joint), quick("state", state)];
+const QUICK_METHODS: &[Quick] = &[
+    quick("in_transition", in_transition),
+    quick("in_window", in_window),
+    quick("joint", joint),
+    quick("state", state),
+    quick("status", status),
+];
 
 impl Class for CharacterRef {
     const NAME: &str = "character";
@@ -94,10 +98,6 @@ impl Class for CharacterRef {
     ];
     const METHODS: &[&[Binding]] = &[DECLARATIONS, METHODS, controller::METHODS, playback::METHODS];
     const QUICK_METHODS: &[&[Quick]] = &[QUICK_METHODS, controller::QUICK_METHODS];
-
-    fn field(&self, lua: &Lua, _clips: &str) -> LuaResult<Value> {
-        pack(lua, ScriptContext::of(lua)?.scene().characters[self.0].library.names().collect::<Vec<_>>())
-    }
 }
 
 impl CharacterRef {
@@ -135,6 +135,7 @@ fn get(call: QuickCall) -> LuaResult<Reply> {
         b"yaw" => Reply::Number(movement.yaw),
         b"velocity" => Reply::Vector(movement.velocity),
         b"forward" => Reply::Vector(DVec3::Z.rotate_y(movement.yaw.to_radians())),
+        b"clips" => Reply::list(character.library.names().map(|name| Reply::text(&name.into()))),
         b"name" => Reply::text(&character.name),
         b"grounded" => Reply::Boolean(movement.body.is_airborne.map_or(movement.is_grounded, |is| !is)),
         _ if let Some(field) = BodyField::named(key) => Reply::of_param(&(field.read)(&movement.body)),
@@ -149,7 +150,10 @@ fn set(call: QuickCall) -> LuaResult<Reply> {
         match call.arg(1, "").value {
             Plain::Text(b"position") => movement.position = call.arg(2, "'position'").vector()?,
             Plain::Text(b"yaw") => movement.yaw = call.arg(2, "'yaw'").amount()?,
-            Plain::Text(b"velocity") => movement.velocity = call.arg(2, "'velocity'").vector()?,
+            Plain::Text(b"velocity") => {
+                movement.velocity = call.vector(2, "'velocity'")?;
+                return Ok(Reply::Nil);
+            }
             Plain::Text(b"grounded") if movement.controller.is_some() => {
                 bail!("with a controller, 'grounded' can't be set; call jump, or set velocity")
             }
@@ -207,36 +211,35 @@ fn in_transition(call: QuickCall) -> LuaResult<Reply> {
     })
 }
 
-fn in_window(call: &Call) -> LuaResult<Value> {
-    call.this::<CharacterRef>()?;
-    let name = call.arg(1, "the window's name").text()?;
-    let is_open = call.with_character(|character| Ok(character.graph.is_window_open(&name)))?;
-    if !is_open {
-        call.context.check_event(call.this::<CharacterRef>()?.0, &name)?;
+fn in_window(call: QuickCall) -> LuaResult<Reply> {
+    let (CharacterRef(index), name) = (call.this()?, call.arg(1, "the window's name").text()?);
+    let is_open = call.context().scene().characters[index].graph.is_window_open(&name);
+    let is_known = || call.context().callbacks.borrow().characters[index].windows.iter().any(|known| *known == name);
+    if !is_open && !is_known() {
+        call.context().check_event(index, &name)?;
+        call.context().callbacks.borrow_mut().characters[index].windows.push(name.into());
     }
-    call.give(is_open)
+    Ok(Reply::Boolean(is_open))
 }
 
 /// With no layer, it describes the clips that are played above all layers.
-fn status(call: &Call) -> LuaResult<Value> {
-    let layer = call.arg(1, "the layer's name").given().map_or(Ok(LayerId::TOP), |layer| call.layer(&layer))?;
-    let (status, view) = with_shown(call, |character| {
-        Ok((character.status(layer), character.graph.views().find(|view| view.id == layer)))
-    })?;
-    let (table, clips) = (call.lua.create_table()?, call.lua.create_table()?);
-    for (name, weight, phase) in view.iter().flat_map(|view| &view.clips) {
-        clips.push(call.lua.create_table_from([
-            ("name", call.give(&**name)?),
-            ("weight", call.give(*weight)?),
-            ("phase", call.give(*phase)?),
-        ])?)?;
-    }
-    table.set("clips", clips)?;
-    table.set("weight", view.map_or(1.0, |view| view.weight))?;
-    table.set("state_time", status.state_time)?;
-    table.set("phase", status.phase)?;
-    table.set("finished", status.finished)?;
-    call.give(table)
+fn status(call: QuickCall) -> LuaResult<Reply> {
+    shown(call.context(), call.this()?, |character| {
+        let name = call.arg(1, "the layer's name").given();
+        let layer = name.map_or(Ok(LayerId::TOP), |name| character.graph.find_layer(&name.text()?))?;
+        let (status, view) = (character.status(layer), character.graph.views().find(|view| view.id == layer));
+        let clips = view.iter().flat_map(|view| &view.clips).map(|(name, weight, phase)| {
+            let (weight, phase) = (Reply::Number((*weight).into()), Reply::Number(*phase));
+            Reply::record([(c"name", Reply::text(name)), (c"weight", weight), (c"phase", phase)])
+        });
+        Ok(Reply::record([
+            (c"clips", Reply::list(clips)),
+            (c"weight", Reply::Number(view.map_or(1.0, |view| view.weight.into()))),
+            (c"state_time", Reply::Number(status.state_time)),
+            (c"phase", Reply::Number(status.phase)),
+            (c"finished", Reply::Boolean(status.finished)),
+        ]))
+    })
 }
 
 fn joint(call: QuickCall) -> LuaResult<Reply> {

@@ -1,14 +1,14 @@
 //! The methods by which a script steers a character's controller, and reads where it is going.
 
 use super::quick::{Quick, QuickCall, Reply, quick};
-use super::{Binding, Call, CharacterRef, Vector};
+use super::{Binding, Call, CharacterRef};
 use crate::lua::LuaResult;
 use glam::{DVec3, Vec3Swizzles};
 use mlua::Value;
 use moonrig_core::controller::SteeringRequest;
 
-pub(super) const METHODS: &[Binding] = &[("jump", jump), ("predict", predict)];
-pub(super) const QUICK_METHODS: &[Quick] = &[quick("steer", steer)];
+pub(super) const METHODS: &[Binding] = &[("jump", jump)];
+pub(super) const QUICK_METHODS: &[Quick] = &[quick("predict", predict), quick("steer", steer)];
 
 fn steer(call: QuickCall) -> LuaResult<Reply> {
     call.this::<CharacterRef, _>()?;
@@ -24,16 +24,16 @@ fn jump(call: &Call) -> LuaResult<Value> {
     call.with_character(|character| call.give(character.jump(height)?))
 }
 
-fn predict(call: &Call) -> LuaResult<Value> {
-    call.this::<CharacterRef>()?;
+fn predict(call: QuickCall) -> LuaResult<Reply> {
+    call.this::<CharacterRef, _>()?;
     let seconds = call.arg(1, "the time ahead").within(0.0..=1e3)?;
     let (point, position, yaw) = call.with_character(|character| {
         let movement = &character.movement;
         Ok((movement.body.predict(seconds), movement.position, movement.yaw))
     })?;
-    let table = call.lua.create_table()?;
-    table.set("position", Vector(position + DVec3::new(point.offset.x, 0.0, point.offset.y)))?;
-    table.set("velocity", Vector(DVec3::new(point.velocity.x, 0.0, point.velocity.y)))?;
-    table.set("yaw", yaw + point.turn.to_degrees())?;
-    call.give(table)
+    Ok(Reply::record([
+        (c"position", Reply::Vector(position + DVec3::new(point.offset.x, 0.0, point.offset.y))),
+        (c"velocity", Reply::Vector(DVec3::new(point.velocity.x, 0.0, point.velocity.y))),
+        (c"yaw", Reply::Number(yaw + point.turn.to_degrees())),
+    ]))
 }

@@ -1,7 +1,7 @@
 //! `mr.ground`: pieces to stand on, and rays against them.
 
-use super::quick::{Quick, Reply, quick};
-use super::{Binding, Call, PieceRef, Vector};
+use super::quick::{Quick, QuickCall, Reply, quick};
+use super::{Binding, Call, PieceRef};
 use crate::lua::LuaResult;
 use crate::lua::arg::{ANY, Arg, NON_NEGATIVE};
 use crate::lua::declare::open_model;
@@ -109,12 +109,14 @@ pub(super) const FUNCTIONS: &[Binding] = &[
     ("stairs", |call| add(call, STAIRS.table, stairs)),
     ("heightfield", |call| add(call, HEIGHTFIELD.table, heightfield)),
     ("mesh", |call| add(call, MESH.table, |options| mesh(call, options))),
-    ("ray", ray),
 ];
-pub(super) const QUICK_FUNCTIONS: &[Quick] = &[quick("height", |call| {
-    let (x, z) = (call.arg(0, "x").amount()?, call.arg(1, "z").amount()?);
-    Ok(Reply::Number(call.context().scene().ground.height(Vec2::new(x as f32, z as f32)).into()))
-})];
+pub(super) const QUICK_FUNCTIONS: &[Quick] = &[
+    quick("ray", ray),
+    quick("height", |call| {
+        let (x, z) = (call.arg(0, "x").amount()?, call.arg(1, "z").amount()?);
+        Ok(Reply::Number(call.context().scene().ground.height(Vec2::new(x as f32, z as f32)).into()))
+    }),
+];
 
 /// Names the floor, or with `false` removes it.
 fn floor(call: &Call) -> LuaResult<Value> {
@@ -231,17 +233,17 @@ fn mesh(call: &Call, options: &Options) -> LuaResult<Shape> {
     Ok(shape)
 }
 
-fn ray(call: &Call) -> LuaResult<Value> {
+fn ray(call: QuickCall) -> LuaResult<Reply> {
     let (origin, direction) = (call.arg(0, "the ray's origin").position()?, call.arg(1, "the ray's direction").axis()?);
     let reach = call.arg(2, "the ray's length").given().map(|reach| reach.within(NON_NEGATIVE)).transpose()?;
-    let ground = call.context.scene.borrow().ground.clone();
+    let ground = &call.context().scene().ground;
     let Some(hit) = ground.ray(origin, direction, reach.map_or(f32::MAX, |reach| reach as f32)) else {
-        return Ok(Value::Nil);
+        return Ok(Reply::Nil);
     };
-    let table = call.lua.create_table_from(
-        [("point", hit.point), ("normal", hit.normal)].map(|(key, vector)| (key, Vector(vector.into()))),
-    )?;
-    table.set("distance", hit.distance)?;
-    table.set("surface", &**hit.surface)?;
-    call.give(table)
+    Ok(Reply::record([
+        (c"point", Reply::Vector(hit.point.into())),
+        (c"normal", Reply::Vector(hit.normal.into())),
+        (c"distance", Reply::Number(hit.distance.into())),
+        (c"surface", Reply::text(hit.surface)),
+    ]))
 }

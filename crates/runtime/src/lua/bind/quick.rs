@@ -15,7 +15,7 @@ use moonrig_core::expr;
 use moonrig_core::scene::Character;
 use std::any::Any;
 use std::cell::Cell;
-use std::ffi::c_int;
+use std::ffi::{CStr, c_int};
 use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::rc::Rc;
@@ -60,19 +60,37 @@ pub(super) enum Reply {
     Text(ManuallyDrop<Arc<str>>),
     Vector(DVec3),
     Rotation(DQuat),
-    /// A table with a `position` and a `rotation`.
-    Joint(DVec3, DQuat),
+    /// A table of named values. It is dropped by hand, as a text is.
+    Record(ManuallyDrop<Vec<(&'static CStr, Reply)>>),
+    /// A list. It is dropped by hand, as a text is.
+    List(ManuallyDrop<Vec<Reply>>),
     /// The `params` of the character that is the first argument.
     Params(CharacterRef),
     /// The method that the second argument names. If there is none, the call is passed on.
     Method,
     /// The call is left to the metamethod's ordinary binding.
     PassOn,
+    /// The body has failed, and the failure is pending.
+    Failed,
 }
 
 impl Reply {
     pub fn text(text: &Arc<str>) -> Self {
         Self::Text(ManuallyDrop::new(text.clone()))
+    }
+
+    pub fn record(fields: impl IntoIterator<Item = (&'static CStr, Reply)>) -> Self {
+        Self::Record(ManuallyDrop::new(fields.into_iter().collect()))
+    }
+
+    pub fn list(items: impl IntoIterator<Item = Reply>) -> Self {
+        Self::List(ManuallyDrop::new(items.into_iter().collect()))
+    }
+
+    /// Pushes a value within a table. Tables nest only two deep, so the stack has room.
+    #[inline(never)]
+    fn push_inner(&mut self, stack: Stack) {
+        std::mem::replace(self, Self::Nil).push(stack);
     }
 
     #[inline(always)]
@@ -101,12 +119,21 @@ impl Reply {
             }
             Self::Vector(vector) => Vector(vector).push(stack, METATABLES),
             Self::Rotation(rotation) => Rotation(rotation).push(stack, METATABLES),
-            Self::Joint(position, rotation) => {
-                stack.push_table(0, 2);
-                Vector(position).push(stack, METATABLES);
-                stack.set_field(c"position");
-                Rotation(rotation).push(stack, METATABLES);
-                stack.set_field(c"rotation");
+            Self::Record(mut fields) => {
+                stack.push_table(0, fields.len() as c_int);
+                for (name, value) in fields.iter_mut() {
+                    value.push_inner(stack);
+                    stack.set_field(name);
+                }
+                drop(ManuallyDrop::into_inner(fields));
+            }
+            Self::List(mut items) => {
+                stack.push_table(items.len() as c_int, 0);
+                for (position, item) in (1..).zip(items.iter_mut()) {
+                    item.push_inner(stack);
+                    stack.set_item(-2, position);
+                }
+                drop(ManuallyDrop::into_inner(items));
             }
             Self::Params(CharacterRef(index)) => {
                 stack.push_carried(1);
@@ -125,6 +152,7 @@ impl Reply {
                 }
             }
             Self::PassOn => return stack.forward(GENERAL),
+            Self::Failed => return stack.forward(RAISE),
         }
         1
     }
@@ -139,6 +167,15 @@ impl<'a> QuickCall<'a> {
     #[inline(always)]
     pub fn arg<Name>(self, index: c_int, name: Name) -> Named<'a, Name> {
         Named { value: Plain::at(self.0, index + 1), name }
+    }
+
+    /// Does what `arg(index, name).vector()` does, in one call to Lua fewer.
+    #[inline(always)]
+    pub fn vector(self, index: c_int, name: &str) -> LuaResult<DVec3> {
+        match self.0.userdata(index + 1).and_then(Vector::of_bytes) {
+            Some(Vector(vector)) => Ok(vector),
+            None => Ok(self.arg(index, name).vector()?),
+        }
     }
 
     pub fn has_no_arguments(self) -> bool {
@@ -180,23 +217,23 @@ impl<'a> QuickCall<'a> {
 /// Makes a quick binding of a body that captures nothing.
 pub(super) const fn quick<F: Fn(QuickCall) -> LuaResult<Reply> + Copy>(name: &'static str, body: F) -> Quick {
     let function = c_function(move |stack| {
-        let reply = match catch_unwind(AssertUnwindSafe(|| body(QuickCall(stack)))) {
-            Ok(Ok(reply)) => Some(reply),
-            Ok(Err(error)) => keep(Failure::Error(error)),
-            Err(panic) => keep(Failure::Panic(panic)),
-        };
-        match reply {
-            Some(reply) => reply.push(stack),
-            None => stack.forward(RAISE),
+        // The reply is written in place, as returning it through the guard would copy it twice.
+        let mut reply = Reply::Failed;
+        let run = AssertUnwindSafe(|| match body(QuickCall(stack)) {
+            Ok(given) => reply = given,
+            Err(error) => keep(Failure::Error(error)),
+        });
+        if let Err(panic) = catch_unwind(run) {
+            keep(Failure::Panic(panic));
         }
+        reply.push(stack)
     });
     Quick { name, function }
 }
 
 #[cold]
-fn keep(failure: Failure) -> Option<Reply> {
+fn keep(failure: Failure) {
     PENDING.set(Some(failure));
-    None
 }
 
 /// Readies a VM for quick bindings.
@@ -230,7 +267,11 @@ pub(super) fn add_metatable<T: Inline<N>, const N: usize>(
     metamethods: &[Quick],
     ordinary: &[super::Binding],
 ) -> LuaResult<()> {
-    let metatable = super::table_of(lua, ordinary)?;
+    // Spare room keeps names from sharing a slot, which shortens every look-up.
+    let metatable = lua.create_table_with_capacity(0, 64)?;
+    ordinary
+        .iter()
+        .try_for_each(|binding| LuaResult::Ok(metatable.raw_set(binding.0, super::function(lua, binding)?)?))?;
     for quick in metamethods {
         metatable.raw_set(quick.name, quick.function(lua, methods, metatable.raw_get(quick.name)?)?)?;
     }

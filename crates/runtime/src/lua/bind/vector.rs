@@ -20,17 +20,16 @@ pub struct Vector(pub DVec3);
 pub struct Rotation(pub DQuat);
 
 #[inline(always)]
-fn checked(vector: DVec3) -> LuaResult<DVec3> {
+fn give(vector: DVec3) -> LuaResult<Reply> {
     #[cold]
     fn refusal(vector: Vector) -> Error {
         Error::new(format!("the result, {vector}, is NaN or too large for a vector; is this a division by zero?"))
     }
-    if vector.abs().cmple(DVec3::splat(LARGEST)).all() { Ok(vector) } else { Err(refusal(Vector(vector)).into()) }
-}
-
-#[inline(always)]
-fn give(vector: DVec3) -> LuaResult<Reply> {
-    checked(vector).map(Reply::Vector)
+    if vector.x.abs() <= LARGEST && vector.y.abs() <= LARGEST && vector.z.abs() <= LARGEST {
+        Ok(Reply::Vector(vector))
+    } else {
+        Err(refusal(Vector(vector)).into())
+    }
 }
 
 #[inline(always)]
@@ -40,12 +39,12 @@ fn this(call: QuickCall) -> LuaResult<DVec3> {
 
 #[inline(always)]
 fn other(call: QuickCall) -> LuaResult<DVec3> {
-    Ok(call.arg(1, "the other").vector()?)
+    call.vector(1, "the other")
 }
 
 #[inline(always)]
 fn side(call: QuickCall, index: i32) -> LuaResult<DVec3> {
-    Ok(call.arg(index, "each side").vector()?)
+    call.vector(index, "each side")
 }
 
 /// Converts a vector, or a number that stands on all three axes.
@@ -85,10 +84,9 @@ impl Class for Vector {
         quick("lerp", |call| give(this(call)?.lerp(other(call)?, call.arg(2, "the share").number()?))),
         quick("normalized", |call| Ok(Reply::Vector(this(call)?.normalize_or_zero()))),
         quick("rotated", |call| {
-            let rotation = DQuat::from_axis_angle(
-                call.arg(1, "the axis").axis()?.as_dvec3().normalize(),
-                call.arg(2, "the angle").amount()?.to_radians(),
-            );
+            let axis = call.arg(1, "the axis").axis()?.as_dvec3();
+            let axis = if axis.length_squared() == 1.0 { axis } else { axis.normalize() };
+            let rotation = DQuat::from_axis_angle(axis, call.arg(2, "the angle").amount()?.to_radians());
             give(rotation * this(call)?)
         }),
     ]];
@@ -183,5 +181,5 @@ pub(super) fn joint_reply(matrix: glam::Affine3A) -> LuaResult<Reply> {
     let (_, rotation, position) = matrix.to_scale_rotation_translation();
     // A joint scaled to nothing has no direction.
     let rotation = if rotation.is_finite() { rotation.as_dquat().normalize() } else { DQuat::IDENTITY };
-    Ok(Reply::Joint(checked(position.as_dvec3())?, rotation))
+    Ok(Reply::record([(c"position", give(position.as_dvec3())?), (c"rotation", Reply::Rotation(rotation))]))
 }

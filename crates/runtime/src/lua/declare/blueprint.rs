@@ -140,11 +140,15 @@ fn picture(call: &Call, file: &Arg) -> LuaResult<Image> {
     #[cfg(feature = "import")]
     if call.context.host.pack.is_none() {
         let path = super::character::resolve(call, file)?;
-        let mut pictures = crate::import::pictures::Images::default();
-        let added =
-            crate::lua::sandbox::unmetered(call.lua, || pictures.add(&call.context.assets.borrow_mut().read(&path)?));
-        let index = file.check(added.map_err(|error| error.context(path.display())))?;
-        return Ok(pictures.images.swap_remove(index));
+        let read = || {
+            let mut pictures = crate::import::pictures::Images::default();
+            let index = pictures.add(&call.context.assets.borrow_mut().read(&path)?)?;
+            // Unlike a texture, it can't be left out, so any damage is an error.
+            crate::import::pictures::pixels(&pictures.images[index])?;
+            Ok(pictures.images.swap_remove(index))
+        };
+        let picture: moonrig_core::error::Result<Image> = crate::lua::sandbox::unmetered(call.lua, read);
+        return file.check(picture.map_err(|error| error.context(path.display())));
     }
     // A pack holds no pictures, since the runtime draws nothing.
     super::character::resolve(call, file).map(|_| Image::of_pixels(1, 1, vec![u8::MAX; 4]))

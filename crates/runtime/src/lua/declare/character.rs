@@ -138,6 +138,7 @@ pub fn character(call: &Call) -> LuaResult<Value> {
         slots: Vec::new(),
         modifiers: Vec::new(),
         handlers: Vec::new(),
+        windows: Vec::new(),
     });
     builder.commit(false);
     refund(TIME_FOR_A_CHARACTER);

@@ -4,8 +4,7 @@
 //! again. Each coroutine has a hook of its own.
 #![allow(unsafe_code)]
 
-use std::cell::Cell;
-use std::ffi::{CStr, c_int, c_void};
+use std::ffi::{CStr, c_int};
 
 use mlua::ffi::{self, lua_State};
 use mlua::{Lua, Thread};
@@ -29,19 +28,8 @@ pub(super) const PROFILED: Mode = (ffi::LUA_MASKCOUNT | ffi::LUA_MASKLINE, 16);
 /// The mode after a stop. Every instruction raises the error again, so nothing that catches it can go on.
 pub(super) const STOPPED: Mode = (ffi::LUA_MASKCOUNT, 1);
 
-/// The growth of the heap, in bytes, that arms the hook. Deep recursion shows as such growth too.
-const NOTABLE_GROWTH: usize = 64 << 10;
 /// How many stack levels are searched for a user's frame. Finding a level takes time in proportion to its depth.
 const MAX_SEARCH_DEPTH: c_int = 200;
-
-thread_local! {
-    static HAS_GROWN: Cell<bool> = const { Cell::new(false) };
-}
-
-/// Whether a heap on this thread has grown notably since the last call.
-pub(super) fn take_growth() -> bool {
-    HAS_GROWN.take()
-}
 
 /// Arms the hook of the Lua thread that is running. Call it on the activity's own thread, or while that is suspended.
 pub(super) fn arm_running(activity: &Activity) {
@@ -179,52 +167,4 @@ unsafe extern "C-unwind" fn hook(thread: *mut lua_State, _: *mut ffi::lua_Debug)
             ffi::lua_error(thread)
         }
     }
-}
-
-/// Stands before a VM's allocator until it is dropped, and arms the hook as the heap grows.
-pub(super) struct HeapWatch {
-    lua: Lua,
-    /// It is boxed, since the VM holds its address.
-    heap: Box<Heap>,
-}
-
-struct Heap {
-    allocator: ffi::lua_Alloc,
-    data: *mut c_void,
-    /// The bytes by which the heap has grown since it last armed the hook or was at its least.
-    growth: Cell<usize>,
-}
-
-impl HeapWatch {
-    /// Call it after the memory limit is set, as mlua can then no longer find its allocator.
-    pub fn start(lua: &Lua) -> Self {
-        let mut data = std::ptr::null_mut();
-        // SAFETY: the state is live, and `heap` outlasts its use as the allocator's data.
-        let allocator = unsafe { ffi::lua_getallocf(lua.state(), &mut data) };
-        let watch = Self { lua: lua.clone(), heap: Box::new(Heap { allocator, data, growth: Cell::new(0) }) };
-        unsafe { ffi::lua_setallocf(lua.state(), allocate, (&raw const *watch.heap).cast_mut().cast()) };
-        watch
-    }
-}
-
-impl Drop for HeapWatch {
-    fn drop(&mut self) {
-        // SAFETY: every block has come from this allocator.
-        unsafe { ffi::lua_setallocf(self.lua.state(), self.heap.allocator, self.heap.data) }
-    }
-}
-
-unsafe extern "C" fn allocate(heap: *mut c_void, block: *mut c_void, old_size: usize, size: usize) -> *mut c_void {
-    // SAFETY: `HeapWatch::start` gave Lua this address.
-    let heap = unsafe { &*heap.cast::<Heap>() };
-    // For a new block, Lua passes the kind of object in place of a size.
-    let freed = if block.is_null() { 0 } else { old_size };
-    heap.growth.set(heap.growth.get().saturating_add(size).saturating_sub(freed));
-    if heap.growth.get() > NOTABLE_GROWTH {
-        heap.growth.set(0);
-        HAS_GROWN.set(true);
-        ACTIVITY.with(arm_running);
-    }
-    // SAFETY: the arguments are Lua's own.
-    unsafe { (heap.allocator)(heap.data, block, old_size, size) }
 }

@@ -98,6 +98,7 @@ fn helpers(lua: &Lua, seed: u64) -> mlua::Result<Table> {
     host.set("is_stopped", lua.create_function(|_, ()| Ok(meter::stopped().is_some()))?)?;
     host.set("was_stopped", lua.create_function(|_, thread: Thread| Ok(meter::was_stopped(&thread)))?)?;
     host.set("plain_keys", c_function(pairs::plain_keys).with_upvalues(lua, ())?)?;
+    host.set("first_plain_key", c_function(pairs::first_plain_key).with_upvalues(lua, ())?)?;
     host.set("rep", lua.create_function(shortcuts::repeat)?)?;
     let note_line = c_function(|stack| {
         meter::note(State::of_stack(stack));

@@ -9,7 +9,7 @@ use mlua::{FromLuaMulti, IntoLuaMulti, Lua, Thread};
 use super::alarm::{ACTIVITY, Activity};
 use super::budget::Budget;
 use super::hook::{self, State, Turn};
-use super::{MEMORY_LIMIT, profile};
+use super::{MEMORY_LIMIT, heap, profile};
 
 /// The limit that a script passed.
 #[derive(Clone, Copy)]
@@ -79,7 +79,7 @@ impl Meter {
 
     /// Checks the limits, and sets the hook's mode to suit. Returns the reason if the script must stop.
     fn watch(&mut self, state: State) -> Option<Stop> {
-        let has_grown = hook::take_growth();
+        let has_grown = heap::take_growth();
         if self.stop.is_none() {
             self.stop = self.passed_limit(state, has_grown);
         }

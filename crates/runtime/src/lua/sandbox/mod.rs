@@ -10,6 +10,7 @@ macro_rules! raise {
 mod alarm;
 mod budget;
 mod failure;
+mod heap;
 mod hook;
 mod interrupt;
 mod library;
@@ -45,7 +46,7 @@ pub struct Sandbox {
     passed_a_limit: Cell<bool>,
     /// Where there is none, the hook is always on.
     alarm: Option<Rc<alarm::Alarm>>,
-    _heap_watch: hook::HeapWatch,
+    _heap_watch: heap::HeapWatch,
 }
 
 impl Sandbox {
@@ -58,7 +59,7 @@ impl Sandbox {
         lua.gc_set_mode(GcMode::Incremental(GcIncParams::default().pause(400)));
         lua.set_app_data(source::Chunks::default());
         lua.set_memory_limit(MEMORY_LIMIT).map_err(|error| failure::explain(&lua, &error))?;
-        let (alarm, _heap_watch) = (alarm::Alarm::of_this_thread(), hook::HeapWatch::start(&lua));
+        let (alarm, _heap_watch) = (alarm::Alarm::of_this_thread(), heap::HeapWatch::start(&lua));
         let sandbox = Self { lua, passed_a_limit: Cell::new(false), alarm, _heap_watch };
         // The hook's first call chooses its mode.
         hook::State::of(&sandbox.lua).arm();

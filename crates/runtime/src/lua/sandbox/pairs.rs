@@ -21,6 +21,10 @@ enum Key<'a> {
 }
 
 impl<'a> Key<'a> {
+    fn bytes(&self) -> usize {
+        if let Self::Text(text) = self { text.len() } else { 0 }
+    }
+
     fn at(stack: Stack<'a>, index: c_int) -> Option<Self> {
         Some(match stack.kind(index) {
             LUA_TSTRING => Self::Text(stack.bytes(index)),
@@ -42,6 +46,26 @@ pub(super) fn plain_keys(stack: Stack) -> c_int {
     }
     stack.set_top(1 + c_int::from(has_keys));
     has_keys.into()
+}
+
+/// Returns the first key of the table that is its argument. It returns nothing for an empty table, and in the cases that
+/// [`plain_keys`] leaves.
+pub(super) fn first_plain_key(stack: Stack) -> c_int {
+    stack.set_top(1);
+    stack.set_top(3);
+    let (mut count, mut bytes) = (0, 0);
+    while stack.next(1) {
+        stack.pop(1);
+        let Some(key) = Key::at(stack, 3) else { return 0 };
+        (count, bytes) = (count + 1, bytes + key.bytes());
+        if count > MOST_KEYS || bytes > MOST_BYTES {
+            return 0;
+        } else if count == 1 || Some(key) < Key::at(stack, 2) {
+            stack.push_copy(3);
+            stack.replace(2);
+        }
+    }
+    count.min(1)
 }
 
 /// Pushes a nil and then each key, and returns their number.
@@ -68,7 +92,7 @@ fn list_in_order(stack: Stack, count: c_int) -> Option<()> {
     let mut bytes = 0;
     for index in 3..3 + count {
         let key = Key::at(stack, index)?;
-        bytes += if let Key::Text(text) = key { text.len() } else { 0 };
+        bytes += key.bytes();
         keys.push((key, index));
     }
     if bytes > MOST_BYTES {

@@ -9,6 +9,7 @@
 ---@field was_stopped fun(co: thread): boolean
 ---@field note_line fun() Notes the user's line, in case the next allocation fails.
 ---@field plain_keys fun(t: table): any[]? The keys in order, unless they are too many or some are objects.
+---@field first_plain_key fun(t: table): any The first of those keys.
 ---@field rep fun(text: string, count: integer, separator: string?): string
 ---@field ordered_keys fun(t: table): any[] Set by `order.lua`.
 ---@field run_protected fun(body: function, ...): ... Set here.

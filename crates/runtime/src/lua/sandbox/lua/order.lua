@@ -3,7 +3,8 @@
 ---@type sandbox.Host
 local host = ...
 
-local error, next, rawget, tostring, type, plain_keys = error, next, rawget, tostring, type, host.plain_keys
+local error, next, rawget, tostring, type = error, next, rawget, tostring, type
+local first_plain_key, plain_keys = host.first_plain_key, host.plain_keys
 local find, format, sort, number_type = string.find, string.format, table.sort, math.type
 
 local RANKS = { integer = 1, float = 2, string = 3, boolean = 4, userdata = 5, table = 6, ["function"] = 7, thread = 8 }
@@ -134,7 +135,11 @@ end
 ---@return any key, any value
 local function first_entry(t)
   walks[t] = nil
-  local first = next(t)
+  local first = first_plain_key(t)
+  if first ~= nil then
+    return first, rawget(t, first)
+  end
+  first = next(t)
   if first == nil then
     return nil
   end

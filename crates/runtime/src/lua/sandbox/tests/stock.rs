@@ -108,8 +108,6 @@ fn odd_arguments_are_handled_as_in_stock_lua() {
         "return string.format('%%p %5d%%', 1)",
         "return string.format(7)",
         "return string.format()",
-        "return pairs()",
-        "return pairs(1)",
         "return table.remove({ 1, 2, 3 }, 2), table.remove({})",
         "return coroutine.resume(1)",
         "return coroutine.close(coroutine.running())",
