@@ -82,7 +82,8 @@ fn work_that_is_done_ahead_changes_no_bit() {
     for tick in 0..70 {
         let [ahead, late] = sims.each_mut().map(|sim| {
             sim.step(&[]);
-            (sim.scene().characters[0].pose.clone(), sim.take_messages())
+            let pose = sim.scene().characters[0].pose.clone();
+            (pose, sim.take_messages())
         });
         assert!(ahead == late, "tick {tick}");
     }
