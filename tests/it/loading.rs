@@ -67,6 +67,17 @@ fn a_folder_s_fbx_clip_is_read_whole_only_when_played_and_moves_as_a_listed_one(
 
 #[test_with::path(../shared)]
 #[test]
+fn a_character_s_own_fbx_among_its_clips_gives_no_clip() {
+    let project = with_fbx_clips();
+    project.write("clips/arnaud.fbx", std::fs::read(shared("corpus/fbx/pab/arnaud.fbx")).unwrap());
+    let body = "local hero = mr.character('hero', { model = 'assets/hero.glb', clips = 'clips' })
+        for _, clip in ipairs(hero.clips) do assert(clip ~= 'arnaud') end
+        hero:play('jog_take')";
+    project.write("a.lua", script(body)).done("export a.lua -o out");
+}
+
+#[test_with::path(../shared)]
+#[test]
 fn work_that_is_done_ahead_changes_no_bit() {
     let project = with_fbx_clips();
     let body = "local hero = mr.character('hero', { model = 'assets/hero.glb', clips = 'clips' })

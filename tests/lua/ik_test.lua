@@ -305,3 +305,16 @@ mr.test("a limb whose lower bone is all but gone still points at its target", fu
   mr.wait()
   mr.expect(at(arm, "tip")):near(X, 0.02)
 end)
+
+mr.test("a chain follows a moving target that it can't reach, with no jitter", function()
+  local chain = pole_of("chain", 8, 0.2)
+  chain:ik("reach", { from = "j0", to = "j8", target = "vec3(3 * sin(state_time), 1, 3 * cos(state_time))", limit = 40 })
+  mr.wait(1)
+  local before, last = at(chain, "j4"), nil
+  for _ = 1, 300 do
+    mr.wait()
+    local move = at(chain, "j4") - before
+    mr.expect(move):near(last or move, 0.0005)
+    before, last = at(chain, "j4"), move
+  end
+end)

@@ -15,10 +15,6 @@ use std::f32::consts::{PI, TAU};
 const MAX_ITERATIONS: usize = 48;
 /// The error at which it stops, as a fraction of the chain's length.
 const TOLERANCE: f32 = 1e-4;
-/// The movement in one iteration below which it has stalled, as a fraction of the chain's length.
-const STALL: f32 = 1e-4;
-/// The error above which a stall ends the search, as a fraction of the chain's length.
-const UNREACHED: f32 = 0.02;
 /// Seconds in which half of a bend that the target no longer needs is let go.
 const RELAX_HALF_LIFE: f32 = 0.2;
 /// How readily a joint at its limit turns, against 1 for the others.
@@ -187,11 +183,7 @@ fn solve(links: &mut [Link], base: &Base, tip: Vec3, target: Vec3) -> Vec3 {
             break;
         }
         step(links, end, error, length);
-        let before = std::mem::replace(&mut end, forward_kinematics(links, base, tip));
-        // A chain that can't reach stops once it no longer moves.
-        if before.distance(end) <= STALL * length && error.length() > UNREACHED * length {
-            break;
-        }
+        end = forward_kinematics(links, base, tip);
     }
     end
 }

@@ -50,7 +50,11 @@ pub fn load(bytes: &[u8], file: &str, files: ModelFiles) -> Result<Model> {
 /// The skeleton of a binary FBX file in which just one take moves anything. Meshes, keys and pictures are not unpacked.
 pub fn rig_of_single_clip(bytes: &[u8]) -> Option<Skeleton> {
     let scene = parse::outline(bytes, &Budget::for_file(bytes.len()))?;
-    let is_keyed = |take: &&ufbx::AnimStack| take.layers.iter().any(|layer| !layer.anim_props.is_empty());
+    // A character's own file often has a take whose properties have no curves.
+    let moves_a_node = |prop: &ufbx::AnimProp| {
+        prop.element.type_ == ufbx::ElementType::Node && prop.anim_value.curves.iter().any(Option::is_some)
+    };
+    let is_keyed = |take: &&ufbx::AnimStack| take.layers.iter().flat_map(|layer| &layer.anim_props).any(moves_a_node);
     let takes = (&scene.anim_stacks).into_iter().filter(is_keyed).count();
     (takes == 1).then(|| Some(Skeleton::new(nodes::NodeTree::read(&scene).ok()?.joints, Vec::new())))?
 }
