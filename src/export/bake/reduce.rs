@@ -120,8 +120,8 @@ impl<'a> Thinner<'a> {
         let is_halved = to - from > LONGEST_SEARCH;
         let (line, values) = (Line::between(self.track, from, to), &self.track.values);
         let mut span = Span { from, to, error: 0.0, split: from };
-        for key in from + 1..to {
-            let error = line.error(self.track.times[key], values[key]);
+        for (key, value) in (from + 1..).zip(&values[from + 1..to.max(from + 1)]) {
+            let error = line.error(self.track.times[key], *value);
             if error > span.error {
                 (span.error, span.split) = (error, if is_halved { (from + to) / 2 } else { key });
                 if is_halved && error > allowance {
@@ -147,7 +147,7 @@ impl<'a> Thinner<'a> {
         let ends = self.spans.iter().map(|span| span.to).filter(|key| *key > 0);
         let (times, values): (Vec<f32>, Vec<Vec4>) =
             [0].into_iter().chain(ends).map(|key| (times[key], values[key])).unzip();
-        Track { times: times.into(), values: values.into(), ..*self.track }
+        Track { times: times.into(), values, ..*self.track }
     }
 }
 
