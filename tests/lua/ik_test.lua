@@ -308,7 +308,10 @@ end)
 
 mr.test("a chain follows a moving target that it can't reach, with no jitter", function()
   local chain = pole_of("chain", 8, 0.2)
-  chain:ik("reach", { from = "j0", to = "j8", target = "vec3(3 * sin(state_time), 1, 3 * cos(state_time))", limit = 40 })
+  chain:ik(
+    "reach",
+    { from = "j0", to = "j8", target = "vec3(3 * sin(state_time), 1, 3 * cos(state_time))", limit = 40 }
+  )
   mr.wait(1)
   local before, last = at(chain, "j4"), nil
   for _ = 1, 300 do
