@@ -111,7 +111,7 @@ fn a_picture_that_is_damaged_past_its_header_is_left_out_of_a_bake_and_a_whole_o
     let start = model.windows(whole.len()).position(|bytes| bytes == whole).unwrap();
 
     project.write("face.png", &whole[..whole.len() / 2]);
-    assert!(project.run(&["trace", "a.lua"]).err.contains("a.lua:3: face.png"));
+    assert!(project.run(&["trace", "a.lua", "--seconds", "0"]).err.contains("a.lua:2: face.png"));
     model[start + whole.len() / 2..start + whole.len()].fill(0);
     project.write("damaged.glb", model).write("b.lua", script("mr.character('card', { model = 'damaged.glb' })"));
     assert!(project.done("inspect damaged.glb").out.contains("image 0 is damaged"));
@@ -130,5 +130,5 @@ fn as_many_tasks_as_the_limit_run_and_one_more_is_refused() {
     let project = Project::new();
     project.write("all.lua", body(100_000)).write("more.lua", body(100_001));
     assert_eq!(project.trace("all.lua", 0.05)[2]["characters"]["hero"]["params"]["done"], 100_000.0);
-    assert!(project.run(&["trace", "more.lua"]).err.contains("more.lua:3: at most 100000 tasks"));
+    assert!(project.run(&["trace", "more.lua", "--seconds", "0"]).err.contains("more.lua:3: at most 100000 tasks"));
 }
