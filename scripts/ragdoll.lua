@@ -19,12 +19,9 @@ function mr.update()
   end
 
   if body.asleep then
-    hero:play(body.facing == "up" and "get_up" or "get_up_front", { loop = false, duration = 0, restart = true })
+    local clip = body.facing == "up" and "get_up" or "get_up_front"
+    hero:play(clip, { loop = false, range = { 0, 2.4 }, duration = 0, fade_out = 0.4, restart = true })
     body:recover { duration = 0.4 }
-    mr.task("stand", function()
-      mr.wait(2.3)
-      hero:stop { duration = 0.4 }
-    end)
   end
 
   local is_up = body.state ~= "limp" and #hero:status().clips == 0

@@ -194,3 +194,15 @@ mr.test("a model with no legs is refused with advice", function()
     stalk:feet("feet", {})
   end):fails("the model has no legs")
 end)
+
+for _, clip in ipairs { "attack_1", "attack_3", "dodge", "rifle_2" } do
+  mr.test("the footwork of " .. clip .. " is kept when its root motion goes through a controller", function()
+    local hero = mr.character("hero", { root_motion = true, controller = {} })
+    hero:layer("body", { gaits = { "idle", "walk", "run" } })
+    hero:feet("feet", {})
+    mr.wait(0.3)
+    local motion = mr.watch(hero)
+    hero:play(clip, { loop = false, duration = 0.1 }):wait()
+    mr.expect(motion):feet_deviate_under(0.15, 0.04)
+  end)
+end

@@ -17,8 +17,10 @@ from .motion.gait import WALK_BACK, gait_clips
 from .motion.measure import measure
 from .motion.reactions import reaction_clips
 from .motion.resting import resting_clips
+from .motion.rifle import rifle_clips
 from .motion.rising import rising_clips
 from .motion.strafe import strafe_clips
+from .motion.traversal import traversal_clips
 
 OUTPUT = Path(__file__).resolve().parents[2] / "assets" / "hero.glb"
 MAX_SLIDE = 0.003
@@ -64,7 +66,8 @@ def report_blends(clips: list[BakedClip]) -> list[str]:
 
 def all_clips() -> list[Clip]:
     basics = [*resting_clips(), *gait_clips(), *action_clips(), *rising_clips()]
-    return [*basics, WALK_BACK.clip(), *strafe_clips(), *combo_clips(), *reaction_clips()]
+    fighting = [*combo_clips(), *reaction_clips(), *rifle_clips()]
+    return [*basics, WALK_BACK.clip(), *strafe_clips(), *fighting, *traversal_clips()]
 
 
 def main() -> None:

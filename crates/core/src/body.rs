@@ -34,6 +34,8 @@ pub struct BodyMotion {
     pub carried: DVec3,
     /// The radians that platforms have turned it by, as a running total.
     pub carried_turn: f64,
+    /// Root motion or a warp moved its controller in the last tick, so the steering does not say where it is going.
+    pub is_moved_by_clip: bool,
     /// The springs by which a controller follows what it is asked for.
     pub steering: Option<Steering>,
 }

@@ -147,33 +147,48 @@ macro_rules! bail {
 }
 pub use crate::bail;
 
-/// The second half of a message about a name that is not among `choices`.
+/// The second half of a message about a name that is not among `choices`. It suggests only names that are near.
 pub fn suggest<S: AsRef<str>>(name: &str, choices: impl IntoIterator<Item = S>) -> String {
-    const CLOSE: f64 = 0.5;
-    const LISTED: usize = 12;
+    const NEAR: f64 = 0.6;
+    const LISTED: usize = 24;
     let mut ranked: Vec<(f64, S)> =
         choices.into_iter().map(|choice| (likeness(name, choice.as_ref()), choice)).collect();
-    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let best = ranked.iter().map(|(score, _)| *score).fold(0.0, f64::max);
+    if best >= NEAR {
+        ranked.retain(|(score, _)| *score > best - 0.02);
+        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+    }
     let quoted = |count: usize| ranked.iter().take(count).map(|(_, c)| format!("'{}'", c.as_ref())).collect::<Vec<_>>();
-    match ranked.first() {
-        None => "there are none".into(),
-        Some(&(best, _)) if best >= CLOSE => {
-            let near = ranked.iter().take(3).take_while(|(score, _)| *score > best - 0.02).count();
-            format!("did you mean {}?", quoted(near).join(" or "))
-        }
-        Some(_) if ranked.len() <= LISTED => format!("the choices are {}", quoted(LISTED).join(", ")),
-        Some(_) => format!("the nearest of {} are {}", ranked.len(), quoted(5).join(", ")),
+    match ranked.len() {
+        0 => "there are none".into(),
+        _ if best >= NEAR => format!("did you mean {}?", quoted(3).join(" or ")),
+        1..=LISTED => format!("the choices are {}", quoted(LISTED).join(", ")),
+        count => format!("none of the {count} choices is near it; they start with {}", quoted(5).join(", ")),
     }
 }
 
-/// From 0 to 1. Case is ignored, and a name found inside the other (`walk` in `Walk_Loop`) counts as close.
+/// From 0 to 1. Case is ignored, and a name that is a word of the other (`walk` in `Walk_Loop`) counts as near.
 fn likeness(name: &str, choice: &str) -> f64 {
     // Edit distance is quadratic, and a name can be as long as a script likes.
-    let short = |text: &str| text.chars().take(64).collect::<String>().to_lowercase();
-    let (name, choice) = (short(name), short(choice));
-    let edits = strsim::normalized_damerau_levenshtein(&name, &choice);
-    let inside = name.len().min(choice.len()) > 2 && (choice.contains(&name) || name.contains(&choice));
-    if inside { 0.6 + 0.4 * edits } else { edits }
+    let [name, choice] = [name, choice].map(|text| text.chars().take(64).collect::<String>());
+    let [lower_name, lower_choice] = [&name, &choice].map(|text| text.to_lowercase());
+    let edits = strsim::normalized_damerau_levenshtein(&lower_name, &lower_choice);
+    let is_one_slip = lower_name.len() > 1 && strsim::damerau_levenshtein(&lower_name, &lower_choice) == 1;
+    let is_part = starts_a_word(&lower_name, &choice) || starts_a_word(&lower_choice, &name);
+    if is_part || is_one_slip { 0.6 + 0.4 * edits } else { edits }
+}
+
+/// Whether `text` has the lower-case `part` at the start of a word. Three letters must be a whole word.
+fn starts_a_word(part: &str, text: &str) -> bool {
+    let is_break = |at: usize| match (text[..at].chars().next_back(), text[at..].chars().next()) {
+        (Some(before), Some(after)) => {
+            !before.is_alphabetic() || !after.is_alphabetic() || (before.is_lowercase() && after.is_uppercase())
+        }
+        _ => true,
+    };
+    let matches = |at: usize| text.get(at..at + part.len()).is_some_and(|found| found.to_lowercase() == part);
+    let is_at = |at: usize| is_break(at) && matches(at) && (part.len() > 3 || is_break(at + part.len()));
+    part.len() > 2 && text.char_indices().any(|(at, _)| is_at(at))
 }
 
 #[cfg(test)]
@@ -187,5 +202,16 @@ mod tests {
         assert_eq!(message("walk", &["Roll", "Walk_Loop"]), "unknown clip 'walk'; did you mean 'Walk_Loop'?");
         assert_eq!(message("zzz", &["idle", "run"]), "unknown clip 'zzz'; the choices are 'idle', 'run'");
         assert_eq!(message("zzz", &[]), "unknown clip 'zzz'; there are none");
+    }
+
+    #[test]
+    fn only_a_near_name_is_suggested() {
+        for (name, choice) in [("hips", "mixamorig:Hips"), ("hand", "LeftHand"), ("ot", "to"), ("run_fast", "run")] {
+            assert!(suggest(name, [choice]).starts_with("did you mean"), "{name}");
+        }
+        for (name, choice) in [("in_window", "asin"), ("using", "sin"), ("minimum_é", "min"), ("hits", "help")] {
+            assert!(suggest(name, [choice]).starts_with("the choices"), "{name}");
+        }
+        assert!(suggest("elbow", (0..30).map(|index| format!("j{index}"))).starts_with("none of the 30 choices"));
     }
 }

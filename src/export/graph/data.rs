@@ -100,6 +100,15 @@ pub struct Clip {
     pub events: Vec<Instant>,
     pub windows: Vec<Window>,
     pub markers: Vec<Instant>,
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub curves: IndexMap<String, Vec<CurveKey>>,
+}
+
+#[derive(Serialize)]
+pub struct CurveKey {
+    pub at: f64,
+    pub value: f64,
+    pub ease: &'static str,
 }
 
 #[derive(Serialize)]
@@ -127,6 +136,8 @@ pub struct Blend {
     pub sync: bool,
     pub damping: f64,
     pub match_speed: Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub speed: Option<Value>,
     pub points: Vec<Point>,
 }
 
@@ -140,6 +151,8 @@ pub struct Point {
 pub struct Machine {
     pub entry: String,
     pub resume: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub speed: Option<Value>,
     pub states: Vec<State>,
     pub transitions: Vec<Transition>,
 }
@@ -160,7 +173,9 @@ pub struct Transition {
     pub exit_time: f64,
     pub marker: Json,
     pub during: Option<String>,
-    pub duration: f64,
+    pub duration: Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub profile: Option<IndexMap<String, f32>>,
     pub method: &'static str,
     pub ease: &'static str,
     pub entering: &'static str,

@@ -2,14 +2,15 @@
 
 use super::data;
 use glam::{Vec2, Vec3, Vec3Swizzles};
+use indexmap::IndexMap;
 use moonrig_core::error::SourceLocation;
 use moonrig_core::expr::{Formula, Kind, Param};
 use moonrig_core::graph::{
-    AdditiveReference, BlendSpace, BlendSpaceKind, ClipMotion, ClipOptions, EventPointKind, FadeMethod, FadeStart,
-    Gaits, Layer, LoopMode, Motion, SpeedMatch, StateMachine,
+    AdditiveReference, BlendProfile, BlendSpace, BlendSpaceKind, ClipMotion, ClipOptions, EventPointKind, FadeMethod,
+    FadeStart, Gaits, Layer, LoopMode, Motion, SpeedMatch, StateMachine,
 };
 use moonrig_core::math::{Ease, Transform, rounded};
-use moonrig_core::rig::{BoneMask, Channel, PreparedClip};
+use moonrig_core::rig::{BoneMask, Channel, Key, PreparedClip};
 use moonrig_core::scene::Character;
 use serde_json::json;
 use std::path::Path;
@@ -154,6 +155,7 @@ impl Describer<'_> {
             EventPointKind::Instant { name, foot } => Some(instant(name, point.at, foot.as_deref())),
             _ => None,
         });
+        let key = |key: &Key| data::CurveKey { at: key.at, value: key.value, ease: ease_name(key.ease) };
         data::Motion::Clip(Box::new(data::Clip {
             name: clip.name.to_string(),
             animation: self.animation(clip),
@@ -179,6 +181,11 @@ impl Describer<'_> {
                 .map(|window| data::Window { name: window.name.to_string(), from: window.from, to: window.to })
                 .collect(),
             markers: cues.markers.iter().map(|marker| instant(&marker.name, marker.at, None)).collect(),
+            curves: clip
+                .curves
+                .iter()
+                .map(|curve| (curve.name.to_string(), curve.keys.iter().map(key).collect()))
+                .collect(),
         }))
     }
 
@@ -196,6 +203,7 @@ impl Describer<'_> {
             sync: blend.sync,
             damping: blend.damping,
             match_speed: self.match_speed(&blend.speed_match),
+            speed: self.speed(&blend.speed),
             points: points
                 .map(|(at, motion)| data::Point { at: at.to_array()[..axes].into(), motion: self.motion(motion) })
                 .collect(),
@@ -218,6 +226,7 @@ impl Describer<'_> {
             damping: GAITS_DAMPING,
             match_speed: data::Value::Constant(true.into()),
             points: gaits.velocities().map(point).collect(),
+            speed: self.speed(&gaits.speed),
         }
     }
 
@@ -241,9 +250,10 @@ impl Describer<'_> {
                 .and_then(Option::as_deref)
                 .map_or(transition.marker.is_some().into(), Into::into),
             during: transition.during.as_deref().map(Into::into),
-            duration: transition.fade.duration,
+            duration: self.value(&transition.duration),
+            profile: transition.fade.profile.as_deref().map(|profile| self.profile(profile)),
             method: if transition.fade.method == FadeMethod::Inertial { "inertial" } else { "crossfade" },
-            ease: Ease::NAMES.iter().find(|(_, ease)| *ease == transition.fade.ease).map_or("smooth", |(name, _)| name),
+            ease: ease_name(Some(transition.fade.ease)),
             entering: match transition.fade.start {
                 FadeStart::Default => "start",
                 FadeStart::Synced => "sync",
@@ -252,6 +262,29 @@ impl Describer<'_> {
             interruptible: transition.fade.interruptible,
             location: self.location(&transition.location),
         });
-        data::Machine { entry: name(machine.entry), resume: machine.resume, states, transitions: transitions.collect() }
+        let transitions = transitions.collect();
+        data::Machine {
+            entry: name(machine.entry),
+            resume: machine.resume,
+            speed: self.speed(&machine.speed),
+            states,
+            transitions,
+        }
     }
+
+    /// Describes a factor on a play rate, unless it is always 1.
+    fn speed(&mut self, speed: &Formula) -> Option<data::Value> {
+        (speed.as_constant() != Some(1.0)).then(|| self.value(speed))
+    }
+
+    /// Lists the joints that take less than a fade's whole duration.
+    fn profile(&self, profile: &BlendProfile) -> IndexMap<String, f32> {
+        let joints = self.character.model().skeleton.joints().iter().enumerate();
+        let fractions = joints.map(|(index, joint)| (joint.name.clone(), profile.fraction(Channel::Rotation(index))));
+        fractions.filter(|(_, fraction)| *fraction < 1.0).collect()
+    }
+}
+
+fn ease_name(ease: Option<Ease>) -> &'static str {
+    Ease::NAMES.iter().find(|(_, other)| Some(*other) == ease).map_or("step", |(name, _)| name)
 }

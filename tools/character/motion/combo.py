@@ -166,10 +166,14 @@ _UPPERCUT_LEAP = Leap(
 )
 
 
-def combo_clips() -> list[Clip]:
+def combo_moves() -> list[Move]:
     lunge = {0.04: 0, 0.27: 0.2, TAKE_OFF: 0.32, TOUCH_DOWN: 0.48, 0.87: UPPERCUT_TRAVEL}
     return [
-        Move("attack_1", _JAB, {0.07: 0, 14 / 60: 0.195, 25 / 60: JAB_TRAVEL}).clip(),
-        Move("attack_2", _HOOK, {0.07: 0, 19 / 60: 0.27, 0.55: HOOK_TRAVEL}).clip(),
-        Move("attack_3", _UPPERCUT, lunge, _UPPERCUT_LEAP).clip(),
+        Move("attack_1", _JAB, {0.07: 0, 14 / 60: 0.195, 25 / 60: JAB_TRAVEL}),
+        Move("attack_2", _HOOK, {0.07: 0, 19 / 60: 0.27, 0.55: HOOK_TRAVEL}),
+        Move("attack_3", _UPPERCUT, lunge, _UPPERCUT_LEAP),
     ]
+
+
+def combo_clips() -> list[Clip]:
+    return [move.clip() for move in combo_moves()]

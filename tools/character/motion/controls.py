@@ -14,6 +14,7 @@ and their angles mean the same on both sides.
     hand_at             the wrist, in character space
     elbow_towards       a direction, in character space
     palm_down           how far the hand lies flat on the ground (0 to 1), fingers' outward yaw
+    hand_turn           the hand's rotation matrix, in place of `wrist`; see `rig.hand_on`
     foot_at             the ground under the ball of the flat foot, in character space
     foot                heel up (negative: toes up), toes out
     knee                outward splay

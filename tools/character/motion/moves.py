@@ -78,15 +78,15 @@ class Move:
     travel: dict[float, float]  # the root's Z, by time
     leap: Leap | None = None
 
-    def _root_at(self, time: float) -> Array:
+    def root_at(self, time: float) -> Array:
         return Z * float(Curve(list(self.travel), list(self.travel.values()))(time)[0])
 
-    def _pose_at(self, time: float) -> Pose:
-        keyed = added(self.keys(time), pose(hips_at=self._root_at(time)))
+    def pose_at(self, time: float) -> Pose:
+        keyed = added(self.keys(time), pose(hips_at=self.root_at(time)))
         if self.leap:
             keyed = self.leap.applied(keyed, time)
         joints = solve(keyed).positions
         return added(keyed, {f"{side}_hand_at": joints[f"{side}_upper_arm"] for side in SIDES})
 
     def clip(self) -> Clip:
-        return Clip(self.name, self.keys.seconds, self._pose_at, root_at=self._root_at)
+        return Clip(self.name, self.keys.seconds, self.pose_at, root_at=self.root_at)

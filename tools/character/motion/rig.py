@@ -4,12 +4,29 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..maths import Array, X, Y, Z, basis, euler, length, lerp, slerp, smoothstep, turn, unit, vec
+from ..maths import (
+    Array,
+    X,
+    Y,
+    Z,
+    basis,
+    euler,
+    length,
+    lerp,
+    quaternion,
+    slerp,
+    smoothstep,
+    turn,
+    unit,
+    vec,
+)
 from ..skeleton import ANKLE, BALL, FINGERS, HEEL, JOINTS, SIDES, TOE_TIP
-from .controls import Pose
+from .controls import Pose, on_side
 
 # Past this much heel lift the foot rolls onto the tips of the toes.
 MAX_TOE_BEND = 42.0
+# The middle of the palm from the wrist, with Z along the fingers and Y out of the back of the hand.
+PALM = vec(0, -0.019, 0.065)
 # Curl of each finger's three joints in a fist, and the exponent that makes it lead or trail.
 _FIST_CURL = (80.0, 88.0, 62.0)
 _CURL_ORDER = {"index": 1.4, "middle": 1.15, "ring": 1.0, "little": 0.88}
@@ -98,6 +115,12 @@ def _arm_rotations(body: Posture, pose: Pose, side: str) -> tuple[Array, Array]:
     return upper, upper @ bend
 
 
+def hand_on(side: str, position: Array, rotation: Array) -> Pose:
+    """The controls that put a palm in a place. `rotation` is from the axes of `PALM`."""
+    designed = np.column_stack([-SIDES[side] * Z, SIDES[side] * X, -Y])
+    return on_side(side, hand_at=position - rotation @ PALM, hand_turn=rotation @ designed.T)
+
+
 def _place_arm(body: Posture, pose: Pose, side: str) -> None:
     sign = SIDES[side]
     up, forward = pose[f"{side}_shoulder"]
@@ -106,6 +129,13 @@ def _place_arm(body: Posture, pose: Pose, side: str) -> None:
     upper, lower = _arm_rotations(body, pose, side)
     bend, tilt, twist = pose[f"{side}_wrist"]
     body.place(f"{side}_upper_arm", upper)
+    if f"{side}_hand_turn" in pose:
+        hand = pose[f"{side}_hand_turn"].reshape(3, 3)
+        _, y, _, w = quaternion(lower.T @ hand)
+        roll = float(np.degrees(0.6 * np.sin(2 * np.arctan2(y, w))))
+        body.place(f"{side}_lower_arm", lower @ turn(Y, roll))
+        body.place(f"{side}_hand", hand)
+        return
     # The forearm takes half of the twist, so that the wrist does not pinch.
     half_twist = turn(Y, -twist * sign / 2)
     forearm = body.place(f"{side}_lower_arm", lower @ half_twist)

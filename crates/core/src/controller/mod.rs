@@ -10,6 +10,7 @@ mod barrier;
 mod capsule;
 mod crowd;
 mod def;
+mod ledge;
 mod mover;
 mod probe;
 #[cfg(test)]
@@ -18,6 +19,7 @@ mod tick;
 
 pub use crowd::{Crowd, Neighbor};
 pub use def::{ControllerDef, Settings};
+pub use ledge::{Ledge, Search, Wall};
 pub use tick::{Body, FootingChange, RootMotion};
 
 use crate::body::{BodyMotion, shortest_turn};
@@ -33,6 +35,10 @@ const COYOTE_TIME: f64 = 0.1;
 const JUMP_BUFFER: f64 = 0.1;
 /// Metres a second below which a velocity gives no direction to face.
 const MIN_FACING_SPEED: f64 = 1e-6;
+/// The share of a new push that it takes at once. Its springs bring the rest.
+const SHOVE: f64 = 0.6;
+/// A push of this many metres a second leaves the steering no say.
+const OVERPOWERING: f64 = 0.8;
 
 /// One character's controller.
 #[derive(Clone, Debug)]
@@ -100,6 +106,8 @@ struct State {
     early_rise: f64,
     /// The metres from the feet up to where the body is drawn, which hide the suddenness of a step.
     step_offset: DampedSpring,
+    /// The metres a second at which a blow is driving it.
+    push: DVec2,
     /// What limited its velocity in the last tick.
     barriers: Barriers,
     felt_walls: Barriers,
@@ -132,10 +140,37 @@ impl Controller {
             steering.remaining_turn = 0.0;
             return;
         }
-        steering.goal = constrain(self.request.velocity, &self.state.barriers);
+        let control = (1.0 - self.state.push.length() / OVERPOWERING).max(0.0);
+        steering.goal = constrain(self.request.velocity * control + self.state.push, &self.state.barriers);
         if let Some(wanted) = self.request.yaw {
             steering.remaining_turn = shortest_turn(wanted - yaw).to_radians();
         }
+    }
+
+    /// Sets the velocity at which a blow is driving it, which takes over from the steering for as long as it is strong.
+    #[inline]
+    pub fn push(&mut self, velocity: DVec2, motion: &mut BodyMotion) {
+        let before = std::mem::replace(&mut self.state.push, velocity);
+        if (velocity - before).dot(velocity) > 0.0 {
+            motion.steering.get_or_insert_default().velocity += (velocity - before) * SHOVE;
+        }
+    }
+
+    /// Moves a character whose own time stands still with the piece under it.
+    pub fn ride(&mut self, position: &mut DVec3, yaw: &mut f64, motion: &mut BodyMotion, ground: &Ground) {
+        let Some((index, before)) = &mut self.state.platform else { return };
+        let Some(now) = ground.pieces.get(*index).map(|piece| piece.placement()).filter(|now| now != before) else {
+            return;
+        };
+        let (offset, turn) = (before.carry(now, *position) - *position, shortest_turn(now.yaw - before.yaw));
+        *before = now;
+        for position in [position, &mut self.state.position, &mut motion.carried] {
+            *position += offset;
+        }
+        for yaw in [yaw, &mut self.state.yaw, &mut motion.yaw] {
+            *yaw += turn;
+        }
+        motion.carried_turn += turn.to_radians();
     }
 
     /// Asks for a jump of `height` metres, or of its own jump height. Returns whether it can jump at once.

@@ -43,6 +43,8 @@ pub struct RootMotion {
     pub turn: f64,
     /// A clip has vertical root motion, which takes the place of gravity.
     pub is_vertical: bool,
+    /// A motion warp is correcting it, and so makes up whatever a wall holds back.
+    pub is_warped: bool,
 }
 
 /// A character has left the ground or landed.
@@ -80,9 +82,15 @@ impl Controller {
         let start = mover.position;
         self.choose_footing(&mut mover, body.motion, settings, root_motion.is_vertical);
         *body.yaw += root_motion.turn;
+        body.motion.is_moved_by_clip = root_motion.offset.xz() != DVec2::ZERO;
         let steered = self.steer(&mut mover, &mut body, settings, dt);
         self.walk(&mut mover, steered + root_motion.offset.xz(), dt);
         let fall_speed = self.fall(&mut mover, settings.gravity, root_motion.offset.y, dt);
+
+        if root_motion.is_warped {
+            self.state.held_back = DVec2::ZERO;
+            self.state.early_rise = 0.0;
+        }
 
         *body.position = mover.position;
         body.motion.velocity = (mover.position - start) * (1.0 / dt);

@@ -1,9 +1,10 @@
 //! Expression trees, evaluated as Lua would evaluate them. The parser has checked their types.
 
-use super::{BodyField, Param, Scope, Value};
+use super::{BodyField, GraphQuery, Param, Scope, Value};
 use crate::math::Portable;
 use glam::DVec3;
 use std::cmp::Ordering;
+use std::sync::Arc;
 
 #[derive(Clone, Debug)]
 pub enum Expr {
@@ -14,6 +15,7 @@ pub enum Expr {
     StateTime,
     Phase,
     Body(&'static BodyField),
+    Graph(Arc<GraphQuery>),
     Not(Box<Expr>),
     /// A component or the length of a vector.
     VectorField(&'static VectorField, Box<Expr>),
@@ -132,6 +134,7 @@ impl Expr {
             Expr::StateTime => Value::Number(scope.status.state_time),
             Expr::Phase => Value::Number(scope.status.phase),
             Expr::Body(field) => (field.read)(scope.inputs.body),
+            Expr::Graph(query) => scope.inputs.answers.get(query),
             Expr::Not(operand) => Value::Bool(operand.evaluate(scope) == Value::Bool(false)),
             Expr::VectorField((_, read_field), vector) => match vector.evaluate(scope) {
                 Value::Vector(vector) => Value::Number(read_field(vector)),
@@ -174,6 +177,7 @@ impl Expr {
             Expr::Constant(value) => return value.to_json(),
             Expr::Param(index) => return serde_json::json!(["param", *params[*index].name]),
             Expr::Body(field) => return serde_json::json!(["body", field.name]),
+            Expr::Graph(query) => return query.to_json(),
             Expr::Slot(_) => "function",
             Expr::Finished => "finished",
             Expr::StateTime => "state_time",

@@ -2,7 +2,7 @@
 //!
 //! A formula never gives the simulation a number that is not finite. It gives 0 instead, and records an error.
 
-use super::{Kind, Param, Value, eval::Expr, parse::parse};
+use super::{GraphAnswers, GraphQuery, Kind, Param, Value, eval::Expr, parse::parse};
 use crate::body::BodyMotion;
 use crate::error::{Error, Result, SourceLocation};
 use glam::DVec3;
@@ -26,6 +26,8 @@ pub struct Inputs<'a> {
     pub params: &'a [Value],
     /// The results of the character's Lua functions, by index.
     pub slots: &'a [Slot],
+    /// What the character's graph has answered to its expressions' queries.
+    pub answers: &'a GraphAnswers,
     /// The character's velocity in world space, in metres a second.
     pub velocity: DVec3,
     /// How the character moved in its last movement stage.
@@ -159,6 +161,22 @@ impl Formula {
         });
     }
 
+    /// Lists what it asks of the graph, with repeats.
+    pub fn queries(&self) -> Vec<Arc<GraphQuery>> {
+        let mut queries = Vec::new();
+        self.expr.visit(&mut |expr| {
+            if let Expr::Graph(query) = expr {
+                queries.push(query.clone());
+            }
+        });
+        queries
+    }
+
+    /// Returns the number that it always gives, if it is a constant.
+    pub fn as_constant(&self) -> Option<f64> {
+        if let Expr::Constant(Value::Number(number)) = self.expr { Some(number) } else { None }
+    }
+
     /// Returns it as it was written, on one line.
     pub fn text(&self) -> String {
         match (&self.source, &self.expr) {
@@ -174,7 +192,7 @@ impl Formula {
         defs: &[Param],
         params: &[Value],
         slots: &[Slot],
-        body: &BodyMotion,
+        (body, answers): (&BodyMotion, &GraphAnswers),
         status: Option<Status>,
     ) -> Vec<(Arc<str>, Value)> {
         let param = |index: &usize| Some((defs.get(*index)?.name.clone(), params.get(*index)?.clone()));
@@ -187,6 +205,7 @@ impl Formula {
                 }
             }
             (Expr::Body(field), _) => readings.push((field.name.into(), (field.read)(body))),
+            (Expr::Graph(query), _) => readings.push((query.to_string().into(), answers.get(query))),
             (Expr::Finished, Some(status)) => readings.push(("finished".into(), Value::Bool(status.finished))),
             (Expr::StateTime, Some(status)) => readings.push(("state_time".into(), Value::Number(status.state_time))),
             (Expr::Phase, Some(status)) => readings.push(("phase".into(), Value::Number(status.phase))),

@@ -8,6 +8,7 @@ mod eval;
 mod formula;
 mod params;
 mod parse;
+mod query;
 #[cfg(test)]
 mod tests;
 mod token;
@@ -15,3 +16,4 @@ mod token;
 pub use body::{BODY_FIELDS, BodyField};
 pub use formula::{Formula, Inputs, MAX_MAGNITUDE, Scope, Slot, Status};
 pub use params::{Kind, Param, Params, Value};
+pub use query::{GraphAnswers, GraphQuery};

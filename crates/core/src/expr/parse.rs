@@ -4,10 +4,11 @@
 
 use super::eval::{Expr, FUNCTIONS, Operator, VECTOR_FIELDS};
 use super::token::{Token, tokenize};
-use super::{BODY_FIELDS, BodyField, Kind, Param, Value};
+use super::{BODY_FIELDS, BodyField, GraphQuery, Kind, Param, Value};
 use crate::error::{Error, Result, bail};
 use crate::math::Portable;
 use std::cmp::Ordering;
+use std::sync::Arc;
 
 const UNARY_PRECEDENCE: u8 = 6;
 
@@ -122,6 +123,7 @@ impl<'a> Parser<'a> {
                 name => self.call(name)?,
             },
             Token::Word("vec3") if self.accept("(") => self.vector()?,
+            Token::Word(name) if GraphQuery::FUNCTIONS.contains(&name) && self.accept("(") => self.query(name)?,
             Token::Word(name) if self.peek() == Token::Symbol("(") => self.call(name)?,
             Token::Word(name) => self.variable(name)?,
             other => bail!("expected a value, found {other}"),
@@ -138,6 +140,7 @@ impl<'a> Parser<'a> {
             _ if let Some(field) = BodyField::named(name) => {
                 Typed::new(Expr::Body(field), (field.read)(&Default::default()).kind())
             }
+            _ if GraphQuery::FUNCTIONS.contains(&name) => bail!("{name} is a function, as in {name}('name')"),
             _ => {
                 let names = self.params.iter().map(|param| &*param.name).chain(["finished", "state_time", "phase"]);
                 let is_hidden = |name: &&str| self.params.iter().any(|param| *param.name == **name);
@@ -165,8 +168,39 @@ impl<'a> Parser<'a> {
         Ok(Typed::new(Expr::VectorField(vector_field, Box::new(vector.expect_kind(Kind::Vector)?)), Kind::Number))
     }
 
+    /// Parses the arguments of one of [`GraphQuery::FUNCTIONS`].
+    fn query(&mut self, function: &str) -> Result<Typed> {
+        let name = self.quoted_name(function)?;
+        let query = match function {
+            "curve" => GraphQuery::Curve { name, default: if self.accept(",") { self.literal()? } else { 0.0 } },
+            "in_window" => GraphQuery::InWindow(name),
+            "state" => GraphQuery::State(name),
+            _ if self.accept(",") => GraphQuery::InState { layer: Some(name), path: self.quoted_name(function)? },
+            _ => GraphQuery::InState { layer: None, path: name },
+        };
+        self.expect(")")?;
+        let kind = query.kind();
+        Ok(Typed::new(Expr::Graph(Arc::new(query)), kind))
+    }
+
+    fn quoted_name(&mut self, function: &str) -> Result<Arc<str>> {
+        match self.advance() {
+            Token::Text(name) => Ok(name.into()),
+            other => bail!("{function} takes a name in quotes, as in {function}('name'), not {other}"),
+        }
+    }
+
+    fn literal(&mut self) -> Result<f64> {
+        let sign = if self.accept("-") { -1.0 } else { 1.0 };
+        match self.advance() {
+            Token::Number(number) => Ok(sign * number),
+            other => bail!("a curve's default must be a plain number, not {other}"),
+        }
+    }
+
     fn call(&mut self, name: &str) -> Result<Typed> {
-        let unknown = || Error::unknown("function", name, FUNCTIONS.iter().map(|function| function.name));
+        let names = FUNCTIONS.iter().map(|function| function.name).chain(GraphQuery::FUNCTIONS);
+        let unknown = || Error::unknown("function", name, names);
         let function = FUNCTIONS.iter().find(|function| function.name == name).ok_or_else(unknown)?;
         self.expect("(")?;
         let mut arguments = vec![self.binary(0)?.expect_kind(Kind::Number)?];

@@ -20,6 +20,7 @@ fn number(text: &str) -> Result<f64> {
     let inputs = Inputs {
         params: params.values(),
         slots: &[],
+        answers: &Default::default(),
         velocity: Default::default(),
         body: &Default::default(),
         units: 1.0,

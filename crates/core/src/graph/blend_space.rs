@@ -3,6 +3,7 @@
 //! The weights are continuous, sum to 1, and are 1 on a point itself. Two dimensions use Johansen's gradient bands,
 //! which need no triangles and so have no edges to pop at.
 
+use super::blend_stack::{Fade, Inertia};
 use super::clock::{LayerClock, UpdateContext};
 use super::event::TickContext;
 use super::machine_instance::MachineInstance;
@@ -31,12 +32,14 @@ pub struct BlendSpace {
     pub damping: f64,
     /// The ground speed that the blend's playback rate is scaled to match.
     pub speed_match: Option<SpeedMatch>,
+    /// A factor on the playback rate of every clip in it.
+    pub speed: Formula,
 }
 
 impl BlendSpace {
     /// Whether a formula in it reads `finished`, `state_time` or `phase`.
     pub(super) fn reads_status(&self) -> bool {
-        self.axes.iter().any(Formula::reads_status)
+        self.axes.iter().chain([&self.speed]).any(Formula::reads_status)
             || self.speed_match.as_ref().is_some_and(SpeedMatch::reads_status)
             || self.motions.iter().any(Motion::reads_status)
     }
@@ -138,6 +141,9 @@ impl BlendInstance {
         let position = def.axes.each_ref().map(|axis| DampedSpring::at(axis.number(scope)));
         let children = def.motions.iter().map(|motion| MotionInstance::enter(motion, cx)).collect();
         let mut blend = Self::new(def, position, children);
+        if def.speed.number(scope) < 0.0 {
+            blend.visit_active(&mut |playhead| playhead.start_from_other_end());
+        }
         blend.resync(scope);
         blend
     }
@@ -170,6 +176,13 @@ impl BlendInstance {
         blend
     }
 
+    /// Calls `visitor` with each crossfade that is under way in its motions.
+    pub fn visit_fades(&mut self, visitor: &mut dyn FnMut(&mut Fade)) {
+        for child in &mut self.children {
+            child.visit_fades(visitor);
+        }
+    }
+
     fn update_weights(&mut self) {
         let at = DVec2::new(self.position[0].value, self.position[1].value);
         self.def.kind.weigh(&self.def.points, at, &mut self.weights);
@@ -196,8 +209,12 @@ impl MotionNode for BlendInstance {
         self.children.iter().any(|child| child.may_inertialize(inputs))
     }
 
-    fn switch(&mut self, cx: &mut TickContext) -> f64 {
-        self.children.iter_mut().map(|child| child.switch(cx)).fold(0.0, f64::max)
+    fn switch(&mut self, cx: &mut TickContext) -> Inertia {
+        let mut inertia = Inertia::NONE;
+        for child in &mut self.children {
+            inertia.include(child.switch(cx));
+        }
+        inertia
     }
 
     fn log_decisions(&self, inputs: &Inputs, outer_left: bool, decisions: &mut Vec<Decision>) {
@@ -217,6 +234,7 @@ impl MotionNode for BlendInstance {
             self.update_weights();
         }
         let def = &*self.def;
+        update.rate *= def.speed.number(scope);
         update.sync_group = if def.sync { update.sync_group.or_else(|| Some(clock.new_group())) } else { None };
         if let Some(target) = &def.speed_match {
             update.speed_target = Some(clock.new_speed_target(target, scope));

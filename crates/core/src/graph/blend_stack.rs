@@ -7,9 +7,10 @@ use super::clip::SyncKind;
 use super::clock::{LayerClock, UpdateContext};
 use super::motion::{Leaf, MotionInstance, MotionNode};
 use super::timeline::TIME_EPSILON;
-use super::{ClipMotion, LoopMode};
+use super::{BlendProfile, ClipMotion, LoopMode};
 use crate::expr::{Inputs, Scope, Status};
 use crate::math::Ease;
+use std::sync::Arc;
 
 /// The most motions in a blend stack. One more drops the oldest, and the jump is inertialized.
 pub(super) const MAX_ENTRIES: usize = 5;
@@ -43,7 +44,7 @@ pub enum FadeStart {
 }
 
 /// How one motion replaces another.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Fade {
     /// Its length, in seconds.
     pub duration: f64,
@@ -55,6 +56,8 @@ pub struct Fade {
     pub start: FadeStart,
     /// Whether another transition can start before this fade ends.
     pub interruptible: bool,
+    /// The fraction of `duration` that each joint takes. With `None`, all take the whole.
+    pub profile: Option<Arc<BlendProfile>>,
 }
 
 impl Fade {
@@ -65,12 +68,36 @@ impl Fade {
         ease: Ease::Smooth,
         start: FadeStart::Default,
         interruptible: true,
+        profile: None,
     };
     /// An instant switch.
-    pub const CUT: Self = Self { duration: 0.0, ..Self::DEFAULT };
+    pub const CUT: Self = {
+        let mut cut = Self::DEFAULT;
+        cut.duration = 0.0;
+        cut
+    };
 
     pub(super) fn is_inertial(&self) -> bool {
         self.method == FadeMethod::Inertial
+    }
+}
+
+/// What is asked of inertialization, to hide the jump that a switch of motions makes.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Inertia {
+    /// The seconds that it lasts. With 0 there is none.
+    pub duration: f64,
+    pub profile: Option<Arc<BlendProfile>>,
+}
+
+impl Inertia {
+    pub const NONE: Self = Self { duration: 0.0, profile: None };
+
+    /// Keeps the longer of the two.
+    pub fn include(&mut self, other: Self) {
+        if other.duration > self.duration {
+            *self = other;
+        }
     }
 }
 
@@ -133,17 +160,18 @@ impl<T> BlendStack<T> {
         &mut self.entries[last]
     }
 
-    /// Starts a fade to `motion`. The caller must have ended the active one. Returns the seconds to inertialize over,
-    /// or 0.
-    pub fn push(&mut self, tag: T, mut motion: MotionInstance, fade: Fade, scope: Scope) -> f64 {
+    /// Starts a fade to `motion`. The caller must have ended the active one.
+    pub fn push(&mut self, tag: T, mut motion: MotionInstance, fade: Fade, scope: Scope) -> Inertia {
         set_start_time(&mut motion, &self.active().motion, fade.start, scope);
+        let inertia = Inertia { duration: fade.duration, profile: fade.profile.clone() };
+        let is_inertial = fade.is_inertial();
         self.entries.push(Entry { tag, motion, age: 0.0, fade });
         self.drop_faded_out();
         let overflows = self.entries.len() > MAX_ENTRIES;
         if overflows {
             self.entries.remove(0);
         }
-        if overflows || fade.is_inertial() { fade.duration } else { 0.0 }
+        if overflows || is_inertial { inertia } else { Inertia::NONE }
     }
 
     /// Whether one more crossfade would drop the oldest entry.
@@ -193,6 +221,7 @@ impl<T> BlendStack<T> {
     ) {
         let weights = self.weights();
         let count = self.entries.len();
+        clock.has_blend_profile |= self.entries[1..].iter().any(|entry| entry.fade.profile.is_some());
         // An entry with a synced fade shares a sync group with the entry beneath it.
         let mut sync_groups = [None; MAX_ENTRIES];
         for index in (1..count).filter(|&index| self.entries[index].fade.start == FadeStart::Synced) {
@@ -208,6 +237,16 @@ impl<T> BlendStack<T> {
                 ..update
             };
             entry.motion.gather(dt, Scope { inputs, status }, entry_update, clock);
+        }
+    }
+
+    /// Calls `visitor` with each crossfade that is under way, in it or in its motions.
+    pub fn visit_fades(&mut self, visitor: &mut dyn FnMut(&mut Fade)) {
+        for (index, entry) in self.entries.iter_mut().enumerate() {
+            if index > 0 {
+                visitor(&mut entry.fade);
+            }
+            entry.motion.visit_fades(visitor);
         }
     }
 

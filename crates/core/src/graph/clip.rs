@@ -6,7 +6,7 @@
 use super::SyncMarker;
 use super::footwork::StanceTrack;
 use super::timeline::{PlayRange, SourceTiming, TIME_EPSILON, Timeline};
-use super::{ClipOptions, LoopMode, SpeedMatch};
+use super::{ClipOptions, ClipTime, Curve, LoopMode, SpeedMatch};
 use crate::error::{Result, bail};
 use crate::expr::Formula;
 use crate::math::floor;
@@ -39,6 +39,8 @@ pub struct ClipMotion {
     pub stepped: Option<f64>,
     /// Its events, windows and sync markers.
     pub timeline: Timeline,
+    /// Its named values, by the names that they have as it is played.
+    pub curves: Vec<Curve>,
     /// How fast it covers the ground along the model's X and Z, in the model's units a playhead second.
     pub ground_velocity: Vec2,
     /// Whether the script gave the speed of `ground_velocity`.
@@ -90,7 +92,12 @@ impl ClipMotion {
             let declared = declared.as_deref().and_then(|contacts| declared_stances(model, clip, foot, contacts));
             StanceTrack::new(declared.as_ref().unwrap_or(detected), range)
         };
+        let as_played = |curve: &Curve| {
+            timing.seconds(ClipTime::Seconds(curve.keys.last().map_or(0.0, |key| key.at)), &curve.name)?;
+            Ok(Curve { name: options.played_name(&curve.name), keys: curve.keys.clone() })
+        };
         let motion = Self {
+            curves: options.curves.iter().flatten().map(as_played).collect::<Result<_>>()?,
             name,
             cycle: options.cycle,
             range,

@@ -44,6 +44,8 @@ pub(super) struct UpdateContext {
     pub blend_weight: f32,
     /// Whether it belongs to the active state, and not to one that is fading out.
     pub is_active: bool,
+    /// The factor that the motions around it put on its playback rate.
+    pub rate: f64,
     pub sync_group: Option<GroupId>,
     pub speed_target: Option<SpeedTarget>,
     /// The directional blend space that it is in, whose blended root motion keeps its length.
@@ -56,6 +58,7 @@ impl UpdateContext {
         weight: 1.0,
         blend_weight: 1.0,
         is_active: true,
+        rate: 1.0,
         sync_group: None,
         speed_target: None,
         directional_group: None,
@@ -98,6 +101,8 @@ pub(super) struct LayerClock<'a> {
     group_count: GroupId,
     /// The root motion that comes from no playhead's clip, along model X and Z.
     travel: DVec2,
+    /// Whether a crossfade with a blend profile is under way.
+    pub has_blend_profile: bool,
 }
 
 impl<'a> LayerClock<'a> {

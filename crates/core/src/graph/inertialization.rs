@@ -3,9 +3,11 @@
 //! The old pose's offset from the new one, and that offset's velocity, are recorded at the jump. A cubic then brings
 //! both to zero, so the pose is continuous in position and velocity at each end.
 
+use super::BlendProfile;
+use super::curves::CurveJumps;
 use super::timeline::TIME_EPSILON;
 use crate::math::rotation_vector;
-use crate::rig::Pose;
+use crate::rig::{Channel, Pose};
 use glam::{Quat, Vec3};
 use std::sync::Arc;
 
@@ -30,6 +32,10 @@ pub struct Inertializer {
     duration: f64,
     /// The seconds since the jump.
     elapsed: f64,
+    /// The fraction of the duration that each joint takes. With `None`, all take the whole.
+    pub(super) profile: Option<Arc<BlendProfile>>,
+    /// The jumps in a layer's curves.
+    pub(super) curves: Option<Arc<CurveJumps>>,
 }
 
 impl Inertializer {
@@ -41,7 +47,7 @@ impl Inertializer {
         for (channel, offset) in Arc::make_mut(&mut channels).iter_mut().zip(offsets(old, new)) {
             channel.offset = offset;
         }
-        Self { channels, duration, elapsed: 0.0 }
+        Self { channels, duration, elapsed: 0.0, profile: None, curves: None }
     }
 
     /// Measures the offset's velocity from the same two motions' poses `dt` seconds after the jump.
@@ -67,13 +73,24 @@ impl Inertializer {
         self.elapsed < self.duration - TIME_EPSILON
     }
 
+    /// Returns the share of the offset that is left, from 1 down to 0.
+    pub(super) fn offset_weight(&self) -> f32 {
+        self.weights(1.0)[0]
+    }
+
+    /// Returns the cubic Hermite basis functions for the starting value and the starting slope, over a `fraction` of
+    /// the duration.
+    fn weights(&self, fraction: f32) -> [f32; 2] {
+        let duration = self.duration * f64::from(fraction);
+        let u = (self.elapsed / duration).min(1.0) as f32;
+        [(1.0 + 2.0 * u) * (1.0 - u) * (1.0 - u), duration as f32 * u * (1.0 - u) * (1.0 - u)]
+    }
+
     /// Adds what is left of the offset to a pose of the new motion.
     pub fn apply(&self, pose: &mut Pose) {
-        // These are the cubic Hermite basis functions for the starting value and the starting slope.
-        let u = (self.elapsed / self.duration).min(1.0) as f32;
-        let offset_weight = (1.0 + 2.0 * u) * (1.0 - u) * (1.0 - u);
-        let velocity_weight = self.duration as f32 * u * (1.0 - u) * (1.0 - u);
-        let remaining = |index: usize| {
+        let whole = self.weights(1.0);
+        let weights = |channel| self.profile.as_ref().map_or(whole, |profile| self.weights(profile.fraction(channel)));
+        let remaining = |index: usize, [offset_weight, velocity_weight]: [f32; 2]| {
             let ChannelOffset { offset, velocity } = self.channels[index];
             offset * offset_weight + velocity * velocity_weight
         };
@@ -83,14 +100,16 @@ impl Inertializer {
             if self.channels[first..][..CHANNELS_PER_JOINT].iter().all(|channel| *channel == ChannelOffset::default()) {
                 continue;
             }
+            let weights = weights(Channel::Rotation(joint));
             let mut transform = pose.joint(joint);
-            transform.translation += remaining(first);
-            transform.rotation = Quat::from_scaled_axis(remaining(first + 1)) * transform.rotation;
-            transform.scale += remaining(first + 2);
+            transform.translation += remaining(first, weights);
+            transform.rotation = Quat::from_scaled_axis(remaining(first + 1, weights)) * transform.rotation;
+            transform.scale += remaining(first + 2, weights);
             pose.set_joint(joint, transform);
         }
         for morph in 0..layout.morphs {
-            pose.set_morph(morph, pose.morph(morph) + remaining(layout.joints * CHANNELS_PER_JOINT + morph).x);
+            let offset = remaining(layout.joints * CHANNELS_PER_JOINT + morph, weights(Channel::Morph(morph)));
+            pose.set_morph(morph, pose.morph(morph) + offset.x);
         }
     }
 }

@@ -36,6 +36,8 @@ const CADENCE_POWER: f32 = 0.45;
 const SLOWEST_RATE: f32 = 0.85;
 /// The fastest cadence, likewise.
 const FASTEST_RATE: f32 = 2.5;
+/// The least and the greatest factor that a script can put on the cadence.
+const SCRIPTED_RATES: [f32; 2] = [0.5, 2.0];
 /// The longest stride, as a multiple of the authored one.
 const LONGEST_STRIDE: f32 = 1.2;
 /// The steps are at their quickest when the velocity is to change by this many leg lengths a second.
@@ -62,6 +64,8 @@ pub(super) struct BodyFollower {
     climb: Smoothed<f32>,
     /// How much quicker it steps for a sharp turn, as a fraction.
     hurry: Smoothed<f32>,
+    /// How much quicker the script's `speed` makes the steps, as a fraction.
+    quickening: f32,
     /// The velocity, in units a second.
     pub velocity: Vec2,
     /// The acceleration, in metres a second squared.
@@ -114,6 +118,16 @@ impl BodyFollower {
             is_going: velocity.length() > GOING * leg,
             urgency: (change / (MANOEUVRE * leg)).max(turn.abs() / (2.0 * TURN[0])),
         }
+    }
+
+    /// Sets the factor that the script puts on the cadence. The strides' length makes up for it.
+    pub fn set_rate(&mut self, rate: f64) {
+        self.quickening = (rate as f32).clamp(SCRIPTED_RATES[0], SCRIPTED_RATES[1]) - 1.0;
+    }
+
+    /// Returns the factor that the script puts on the cadence.
+    pub fn rate(&self) -> f32 {
+        1.0 + self.quickening
     }
 
     /// Returns the factor by which a sharp turn quickens the steps.

@@ -2,7 +2,7 @@
 //!
 //! A layer changes only inside a tick. Between ticks, scripts and hosts queue a [`Request`] for it.
 
-use super::blend_stack::MAX_ENTRIES;
+use super::blend_stack::{Inertia, MAX_ENTRIES};
 use super::clock::{LayerClock, MIN_EVENT_WEIGHT, UpdateContext};
 use super::event::TickContext;
 use super::machine_instance::MachineInstance;
@@ -26,6 +26,12 @@ pub struct LayerId(pub(super) u32);
 impl LayerId {
     /// The unnamed layer above all the declared ones, which `play` uses by default. Every character has it.
     pub const TOP: Self = Self(0);
+
+    /// Returns its index among the graph's definitions. The bits above those tell an additive slot from its layer.
+    #[inline]
+    pub(super) fn index(self) -> usize {
+        usize::from(self.0 as u16)
+    }
 }
 
 /// The definition of a layer.
@@ -84,7 +90,7 @@ impl Layer {
     }
 
     /// Whether it replaces every channel of the pose beneath it.
-    fn is_full_override(&self) -> bool {
+    pub(super) fn is_full_override(&self) -> bool {
         self.mask.is_none() && !self.keyed && self.additive.is_none()
     }
 }
@@ -98,7 +104,7 @@ pub enum Request {
     Stop {
         /// The playback to stop, or `None` for whichever is playing.
         id: Option<u64>,
-        /// The fade to use, or `None` for the one that the clip came in with.
+        /// The fade to use, or `None` for the clip's own.
         fade: Option<Fade>,
         /// The reason that the clip's end event gives.
         reason: EndReason,
@@ -141,6 +147,8 @@ pub(super) struct LayerInstance {
     stopped_at: f64,
     /// The value of the layer's weight formula in the last tick.
     pub weight: f32,
+    /// Whether a crossfade with a blend profile was under way in the last tick.
+    pub has_blend_profile: bool,
     pub inertializer: Option<Box<Inertializer>>,
 }
 
@@ -154,6 +162,7 @@ impl LayerInstance {
             age: 0.0,
             stopped_at: 0.0,
             weight: 0.0,
+            has_blend_profile: false,
             inertializer: None,
         };
         layer.update_weight(cx.inputs);
@@ -193,18 +202,18 @@ impl LayerInstance {
         }
     }
 
-    /// Applies a request. `forced_fade` replaces the request's own. Returns the seconds to inertialize over, or 0.
-    pub fn apply_request(&mut self, request: Request, forced_fade: Option<Fade>, cx: &mut TickContext) -> f64 {
+    /// Applies a request. `forced_fade` replaces the request's own.
+    pub fn apply_request(&mut self, request: Request, forced_fade: Option<Fade>, cx: &mut TickContext) -> Inertia {
         match request {
             Request::Play(played) => {
-                let fade = forced_fade.unwrap_or(played.fade);
+                let fade = forced_fade.unwrap_or_else(|| played.fade.clone());
                 self.overlay.get_or_insert_with(Overlay::empty).play(played, fade, &self.motion, cx)
             }
             Request::Stop { id, fade, reason } => match &mut self.overlay {
                 Some(overlay) if id.is_none() || id == overlay.active_clip().map(|played| played.id) => {
                     overlay.stop(forced_fade.or(fade), reason, cx)
                 }
-                _ => 0.0,
+                _ => Inertia::NONE,
             },
             Request::Seek { time } => {
                 let target = match &mut self.overlay {
@@ -212,13 +221,13 @@ impl LayerInstance {
                     _ => &mut self.motion,
                 };
                 target.seek(time, cx.default_scope());
-                0.0
+                Inertia::NONE
             }
             Request::Travel(route) => {
                 if let Some(machine) = self.motion.as_machine_mut() {
                     machine.travel(route);
                 }
-                0.0
+                Inertia::NONE
             }
         }
     }
@@ -227,7 +236,7 @@ impl LayerInstance {
     /// is never false when one starts.
     pub fn may_inertialize<'a>(&self, requests: impl Iterator<Item = &'a Request>, inputs: &Inputs) -> bool {
         let active_clip = self.overlay.as_ref().and_then(Overlay::active_clip);
-        let stops_inertially = active_clip.is_some_and(|played| played.fade.is_inertial());
+        let mut stops_inertially = active_clip.is_some_and(|played| played.fade_out.is_inertial());
         let stops_itself = self.overlay.as_ref().is_some_and(Overlay::has_finished);
         let mut is_inertial = stops_itself && stops_inertially;
         let mut entries =
@@ -237,10 +246,11 @@ impl LayerInstance {
                 Request::Play(played) => {
                     entries += 1;
                     is_inertial |= played.fade.is_inertial();
+                    stops_inertially |= played.fade_out.is_inertial();
                 }
                 Request::Stop { fade, .. } => {
                     entries += 1;
-                    is_inertial |= fade.map_or(stops_inertially, |fade| fade.is_inertial());
+                    is_inertial |= fade.as_ref().map_or(stops_inertially, Fade::is_inertial);
                 }
                 // These change which transition is due, so the motion can't be asked beforehand.
                 Request::Seek { .. } | Request::Travel(_) => is_inertial |= self.motion.can_switch(),
@@ -295,6 +305,7 @@ impl LayerInstance {
         if let Some(overlay) = &mut self.overlay {
             overlay.stack.gather(dt, inputs, true, UpdateContext::ROOT, &mut clock);
         }
+        self.has_blend_profile = clock.has_blend_profile;
         let emits_events = self.weight > 0.0 && visibility >= MIN_EVENT_WEIGHT;
         clock.advance(dt, self.weight, emits_events, &mut TickContext { inputs, log, now, layer: &self.def.name })
     }
@@ -316,6 +327,14 @@ impl LayerInstance {
         self.motion.visit_leaves(self.base_weight(), visitor);
         if let Some(overlay) = &self.overlay {
             overlay.stack.visit_leaves(1.0, visitor);
+        }
+    }
+
+    /// Calls `visitor` with each crossfade that is under way in it.
+    pub fn visit_fades(&mut self, visitor: &mut dyn FnMut(&mut Fade)) {
+        self.motion.visit_fades(visitor);
+        if let Some(overlay) = &mut self.overlay {
+            overlay.stack.visit_fades(visitor);
         }
     }
 

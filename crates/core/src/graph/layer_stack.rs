@@ -1,21 +1,19 @@
-//! A character's stack of layers: its tick, its migration over a reload, and what can be asked of it between ticks.
+//! A character's stack of layers: its tick, and its migration over a reload.
 //!
 //! Requests are queued and applied at the start of the next tick, so nothing changes in the middle of an evaluation.
 
+use super::blend_stack::Inertia;
+use super::curves::CurveJumps;
 use super::event::TickContext;
 use super::layer::LayerInstance;
-use super::motion::{Leaf, MotionNode};
+use super::motion::MotionNode;
 use super::overlay::{Overlay, RebuildClip};
 use super::sampling::{sample_layers, sample_transition};
-use super::transition_log::{list_sites, report_between};
-use super::{
-    Decision, EndReason, EventLog, Fade, Footwork, Inertializer, Layer, LayerId, LayerView, MachineSite, MatchView,
-    Motion, PlayedClip, Request, Scratch, StateMachine, TransitionLog, TransitionReport,
-};
+use super::{EndReason, EventLog, Fade, Inertializer, Layer, LayerId, Motion, Request, Scratch, TransitionLog};
 use crate::error::{Error, Result, bail};
-use crate::expr::{Inputs, Param, Status};
+use crate::expr::Inputs;
 use crate::math::prefetch;
-use crate::rig::{LegRig, Pose, RootDelta, Skeleton};
+use crate::rig::{Pose, RootDelta, Skeleton};
 use smallvec::SmallVec;
 use std::sync::{Arc, LazyLock};
 
@@ -23,11 +21,13 @@ use std::sync::{Arc, LazyLock};
 #[derive(Clone, Debug)]
 pub struct Graph {
     /// The definitions, indexed by [`LayerId`]: the top layer, then the declared ones from the bottom up.
-    defs: Vec<Arc<Layer>>,
-    /// The layers that have started, from the bottom up, so the top layer is last. A layer starts in the first tick
-    /// after it is declared.
-    layers: Vec<LayerInstance>,
-    requests: Vec<(LayerId, Request)>,
+    pub(super) defs: Vec<Arc<Layer>>,
+    /// The layers that have started, from the bottom up, so the top layer is last but for its additive slots. A layer
+    /// starts in the first tick after it is declared.
+    pub(super) layers: Vec<LayerInstance>,
+    /// How many of `layers` are additive slots.
+    pub(super) additive_slots: u16,
+    pub(super) requests: Vec<(LayerId, Request)>,
     has_state_machines: bool,
     /// The events and warnings that the scene has yet to collect.
     pub log: EventLog,
@@ -41,6 +41,7 @@ impl Default for Graph {
         Self {
             defs: vec![TOP.clone()],
             layers: Vec::new(),
+            additive_slots: 0,
             requests: Vec::new(),
             has_state_machines: false,
             log: EventLog::default(),
@@ -90,7 +91,7 @@ impl Graph {
     /// Returns a layer's definition, or `None` for an id that this graph never gave out.
     #[inline]
     pub fn layer_def(&self, layer: LayerId) -> Option<&Arc<Layer>> {
-        self.defs.get(layer.0 as usize)
+        self.defs.get(layer.index())
     }
 
     /// Returns a layer's name. It is empty for the top layer, and for an id that this graph never gave out.
@@ -109,7 +110,7 @@ impl Graph {
     /// Queues the fade-out of the played clip with that playback id, whichever layer it is on.
     pub fn stop(&mut self, id: u64, reason: EndReason) {
         for layer in (0..self.defs.len() as u32).map(LayerId) {
-            self.queue(layer, Request::Stop { id: Some(id), fade: None, reason });
+            self.queue_with_additive_slots(layer, &Request::Stop { id: Some(id), fade: None, reason });
         }
     }
 
@@ -123,7 +124,7 @@ impl Graph {
         Ok(())
     }
 
-    fn instance(&self, layer: LayerId) -> Option<&LayerInstance> {
+    pub(super) fn instance(&self, layer: LayerId) -> Option<&LayerInstance> {
         self.layers.iter().find(|instance| instance.id == layer)
     }
 }
@@ -133,19 +134,20 @@ impl Graph {
     /// Starts the layers that have been declared since the last tick. `now` is the scene time, in seconds.
     pub fn start_layers(&mut self, now: f64, inputs: &Inputs) {
         self.layers.reserve_exact(self.defs.len().saturating_sub(self.layers.len()));
-        for (index, def) in self.defs.iter().enumerate().skip(self.layers.len()) {
+        for (index, def) in self.defs.iter().enumerate().skip(self.layers.len() - usize::from(self.additive_slots)) {
             let mut cx = TickContext { inputs, log: &mut self.log, now, layer: &def.name };
             let layer = LayerInstance::enter(LayerId(index as u32), def, &mut cx);
-            self.layers.insert(index.saturating_sub(1), layer);
+            self.layers.insert(self.layers.iter().position(|top| top.id == LayerId::TOP).unwrap_or(0), layer);
         }
     }
 
     /// Starts the layers before the first tick, and applies the queued requests with no fade, as nothing has shown yet.
     pub fn start(&mut self, now: f64, inputs: &Inputs) {
         self.start_layers(now, inputs);
+        self.start_additive_slots(now, inputs);
         for (id, request) in std::mem::take(&mut self.requests) {
             let Some(layer) = self.layers.iter_mut().find(|layer| layer.id == id) else { continue };
-            let mut cx = TickContext { inputs, log: &mut self.log, now, layer: &self.defs[id.0 as usize].name };
+            let mut cx = TickContext { inputs, log: &mut self.log, now, layer: &self.defs[id.index()].name };
             layer.apply_request(request, Some(Fade::CUT), &mut cx);
         }
     }
@@ -162,6 +164,9 @@ impl Graph {
     ) -> RootDelta {
         if !self.is_started() {
             self.start_layers(now, inputs);
+        }
+        if !self.requests.is_empty() {
+            self.start_additive_slots(now, inputs);
         }
         if let Some(log) = &mut self.transition_log {
             log.begin_tick(inputs);
@@ -213,20 +218,20 @@ impl Graph {
         let id = layer.id;
         let before = layer.may_inertialize(requests_for(&self.requests, id), inputs).then(|| layer.clone_playback());
 
-        let mut cx = TickContext { inputs, log: &mut self.log, now, layer: &self.defs[id.0 as usize].name };
-        let mut inertial_duration = 0.0_f64;
+        let mut cx = TickContext { inputs, log: &mut self.log, now, layer: &self.defs[id.index()].name };
+        let mut inertia = Inertia::NONE;
         for (_, request) in self.requests.extract_if(.., |(layer, _)| *layer == id) {
-            inertial_duration = inertial_duration.max(layer.apply_request(request, None, &mut cx));
+            inertia.include(layer.apply_request(request, None, &mut cx));
         }
         // A request may have replaced or rewound the finished clip.
         if fades_out_clip && let Some(overlay) = layer.overlay.as_mut().filter(|overlay| overlay.has_finished()) {
-            inertial_duration = inertial_duration.max(overlay.stop(None, EndReason::Finished, &mut cx));
+            inertia.include(overlay.stop(None, EndReason::Finished, &mut cx));
         }
         if let Some(log) = &mut self.transition_log {
             layer.motion.log_decisions(inputs, false, &mut log.machines);
         }
-        inertial_duration = inertial_duration.max(layer.motion.switch(&mut cx));
-        if inertial_duration <= 0.0 {
+        inertia.include(layer.motion.switch(&mut cx));
+        if inertia.duration <= 0.0 {
             return None;
         }
 
@@ -235,7 +240,10 @@ impl Graph {
         // The old pose includes whatever is left of an earlier inertialization.
         before.inertializer = layer.inertializer.take();
         let [old, new] = sample_transition(&self.layers[..index], &before, &self.layers[index], skeleton, scratch);
-        self.layers[index].inertializer = Some(Box::new(Inertializer::new(old, new, inertial_duration)));
+        let mut inertializer = Box::new(Inertializer::new(old, new, inertia.duration));
+        inertializer.profile = inertia.profile;
+        inertializer.curves = Some(Arc::new(CurveJumps::between(&before, &self.layers[index])));
+        self.layers[index].inertializer = Some(inertializer);
         Some(before)
     }
 
@@ -284,16 +292,24 @@ impl Graph {
         self.log.playback_count = self.log.playback_count.max(old.log.playback_count);
         self.layers.reserve_exact(self.defs.len());
         for id in (1..self.defs.len() as u32).map(LayerId).chain([LayerId::TOP]) {
-            let def = &self.defs[id.0 as usize];
+            let def = &self.defs[id.index()];
             let mut cx = TickContext { inputs, log: &mut self.log, now, layer: &def.name };
-            let mut layer = match old.layers.iter_mut().find(|layer| layer.def.name == def.name) {
+            // The old layer comes first, and then its additive slots.
+            let mut old_layers = old.layers.iter_mut().filter(|layer| layer.def.name == def.name);
+            self.layers.push(match old_layers.next() {
                 Some(old_layer) => LayerInstance::migrate(id, def, old_layer, rebuild, &mut cx),
                 None => LayerInstance::enter(id, def, &mut cx),
-            };
-            if !same_rig {
+            });
+            for old_slot in old_layers {
+                let slot = id.with_slot_of(old_slot.id);
+                self.layers.push(LayerInstance::migrate(slot, &def.additive_slot(slot), old_slot, rebuild, &mut cx));
+                self.additive_slots += 1;
+            }
+        }
+        if !same_rig {
+            for layer in &mut self.layers {
                 layer.inertializer = None;
             }
-            self.layers.push(layer);
         }
 
         // The exit events of what was lost go before the enter events of what replaces it.
@@ -306,7 +322,8 @@ impl Graph {
 
         let migrate_request = |(old_id, request): (LayerId, Request)| {
             // The layers may have been reordered, so the id is resolved again by name.
-            let id = if old_id == LayerId::TOP { old_id } else { self.find_layer(old.layer_name(old_id)).ok()? };
+            let id = if old_id.index() == 0 { old_id } else { self.find_layer(old.layer_name(old_id)).ok()? };
+            let id = id.with_slot_of(old_id);
             match request {
                 Request::Play(played) => Some((id, Request::Play(Arc::new(rebuild(&played)?)))),
                 // A route holds indices into the old state machines.
@@ -331,154 +348,6 @@ impl Graph {
     }
 }
 
-/// Queries between ticks.
-impl Graph {
-    /// Whether every declared layer has started, so that queries about them have answers.
-    pub fn is_started(&self) -> bool {
-        self.layers.len() == self.defs.len()
-    }
-
-    /// Returns the path of a layer's innermost active state, as in `move/run`.
-    pub fn active_state(&self, layer: LayerId) -> Option<&Arc<str>> {
-        self.instance(layer)?.active_state()
-    }
-
-    /// Whether a fade or a route is under way in a layer's state machines, or a route is queued.
-    pub fn is_transitioning(&self, layer: LayerId) -> bool {
-        requests_for(&self.requests, layer).any(|request| matches!(request, Request::Travel(_)))
-            || self.instance(layer).is_some_and(LayerInstance::is_transitioning)
-    }
-
-    /// Returns `finished`, `state_time` and `phase` for a layer's active state. A layer with no motion of its own
-    /// answers for the clip played on it.
-    pub fn layer_status(&self, layer: LayerId, inputs: &Inputs) -> Status {
-        self.instance(layer).map_or(Status::default(), |layer| layer.status(inputs))
-    }
-
-    /// Returns [`Self::layer_status`] for the bottom layer, which is what the formulas of modifiers read.
-    pub fn base_status(&self, inputs: &Inputs) -> Status {
-        self.layers.first().map_or(Status::default(), |layer| layer.status(inputs))
-    }
-
-    /// Whether any active clip has an event window of that name open.
-    pub fn is_window_open(&self, name: &str) -> bool {
-        self.layers.iter().any(|layer| layer.is_window_open(name))
-    }
-
-    /// Returns the played clip that a layer will have once its queued requests are applied.
-    pub fn played_clip(&self, layer: LayerId) -> Option<&Arc<PlayedClip>> {
-        let mut playing = self.instance(layer).and_then(|layer| layer.overlay.as_ref()?.playing_clip());
-        for request in requests_for(&self.requests, layer) {
-            match request {
-                Request::Play(played) => playing = Some(played),
-                Request::Stop { id, .. } => playing = playing.filter(|played| id.is_some_and(|id| id != played.id)),
-                Request::Seek { .. } | Request::Travel(_) => {}
-            }
-        }
-        playing
-    }
-
-    /// Lists every played clip that is playing, fading out or queued, on any layer.
-    pub fn played_clips(&self) -> impl Iterator<Item = &Arc<PlayedClip>> {
-        let entries = self.layers.iter().flat_map(|layer| &layer.overlay).flat_map(|overlay| &overlay.stack.entries);
-        let queued = self.requests.iter().filter_map(|(_, request)| match request {
-            Request::Play(played) => Some(played),
-            Request::Stop { .. } | Request::Seek { .. } | Request::Travel(_) => None,
-        });
-        entries.filter_map(|entry| entry.tag.as_ref()).chain(queued)
-    }
-
-    /// Lists a snapshot of each layer, from the bottom up. The top layer is left out while it shows no clip.
-    pub fn views(&self) -> impl Iterator<Item = LayerView> {
-        self.layers.iter().map(LayerInstance::view).filter(|view| view.id != LayerId::TOP || !view.clips.is_empty())
-    }
-
-    /// Lists the layers whose root motion moves the character, from the bottom up.
-    pub(super) fn root_motion_layers(&self) -> impl Iterator<Item = &LayerInstance> {
-        self.layers.iter().filter(|layer| layer.def.root_motion)
-    }
-
-    /// Whether a clip with vertical root motion is moving the character, so that the ground must not pull it down.
-    pub fn has_vertical_root_motion(&self) -> bool {
-        let mut found = false;
-        for layer in self.root_motion_layers() {
-            layer.visit(&mut |playhead, weight| found |= playhead.def.has_vertical_root_motion && weight > 0.0);
-        }
-        found
-    }
-
-    /// Returns what the layers for which `shows` is true did with the feet in the last tick of `dt` seconds.
-    pub fn footwork(&self, legs: &LegRig, dt: f64, shows: impl Fn(LayerId) -> bool) -> Footwork {
-        Footwork::of(self.layers.iter().rev().filter(|layer| shows(layer.id)), legs, dt)
-    }
-
-    /// Lists the `match` motions that show in the pose, each with its layer. Within a layer, the active ones come first.
-    pub fn match_views(&self) -> Vec<(LayerId, MatchView<'_>)> {
-        let mut views = Vec::new();
-        for layer in &self.layers {
-            let first = views.len();
-            layer.motion.visit_leaves(1.0, &mut |leaf, _| {
-                if let Leaf::Match(matching) = leaf {
-                    views.insert(
-                        if matching.playhead().ended { views.len() } else { first },
-                        (layer.id, MatchView(matching)),
-                    );
-                }
-            });
-        }
-        views
-    }
-
-    /// Lists the takes of a `match` motion that have not played since the script was loaded.
-    pub fn unused_takes<'a>(&'a self, view: MatchView<'a>) -> impl Iterator<Item = &'a Arc<str>> {
-        view.def().takes().filter(|name| !self.log.matched_takes.contains(*name))
-    }
-
-    /// Sets whether ticks record why each transition was or was not taken, which costs time.
-    pub fn log_transitions(&mut self, enabled: bool) {
-        if enabled != self.transition_log.is_some() {
-            self.transition_log = enabled.then(Default::default);
-        }
-    }
-
-    /// Returns every state machine, active or not: the bottom layer's first, and outer before inner.
-    pub fn machine_sites(&self) -> Vec<MachineSite<'_>> {
-        self.layers().flat_map(|(id, layer)| list_sites(id, layer)).collect()
-    }
-
-    /// Returns what a state machine decided in the last tick, if it was active and transitions are logged.
-    pub fn decision(&self, machine: &Arc<StateMachine>) -> Option<&Decision> {
-        self.transition_log.as_ref()?.decision(machine)
-    }
-
-    /// Reports what became of a machine's transition in the last tick, as a way out of the state `from`, or else out of
-    /// any state that it leaves.
-    pub fn report_transition(
-        &self,
-        site: &MachineSite,
-        transition: usize,
-        from: Option<usize>,
-        params: &[Param],
-    ) -> TransitionReport {
-        TransitionReport::new(self.transition_log.as_deref(), site, transition, from, params)
-    }
-
-    /// Reports on each transition between two states of a layer, given by path. The one nearest to firing is first.
-    pub fn why_transition(
-        &self,
-        layer: LayerId,
-        from: &str,
-        to: &str,
-        params: &[Param],
-    ) -> Result<Vec<TransitionReport>> {
-        let sites = self.layer_def(layer).map_or(Vec::new(), |def| list_sites(layer, def));
-        if sites.is_empty() {
-            bail!("layer '{}' has no states", self.layer_name(layer));
-        }
-        report_between(self.transition_log.as_deref(), &sites, from, to, params)
-    }
-}
-
-fn requests_for(requests: &[(LayerId, Request)], layer: LayerId) -> impl Iterator<Item = &Request> {
+pub(super) fn requests_for(requests: &[(LayerId, Request)], layer: LayerId) -> impl Iterator<Item = &Request> {
     requests.iter().filter(move |(id, _)| *id == layer).map(|(_, request)| request)
 }

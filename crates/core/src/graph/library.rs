@@ -2,7 +2,7 @@
 //!
 //! Options are plain, unchecked data. [`ClipLibrary::motion`] checks them against the clip and resolves them.
 
-use super::ClipMotion;
+use super::{ClipMotion, Curve};
 use crate::error::{Error, Result};
 use crate::expr::{Formula, Scope};
 use crate::rig::{BorrowedClip, ClipVariant, CycleChoice, Model, RawClip, RootJoint, Take, mirrored_name};
@@ -212,6 +212,8 @@ pub struct ClipOptions {
     pub fps: Option<f64>,
     /// Its instant events and event windows.
     pub events: Option<Vec<ClipEvent>>,
+    /// Its named values.
+    pub curves: Option<Vec<Curve>>,
     /// Its sync markers. By default there is one where each foot lands.
     pub markers: Option<Vec<SyncMarker<ClipTime>>>,
     /// Foot contacts that replace the detected ones. Each names a foot, and runs from its landing to its lift.
@@ -241,6 +243,7 @@ impl ClipOptions {
             stepped: given.stepped.or(base.stepped),
             fps: given.fps.or(base.fps),
             events: given.events.or(base.events),
+            curves: given.curves.or(base.curves),
             markers: given.markers.or(base.markers),
             contacts: given.contacts.or(base.contacts),
             ground_speed: given.ground_speed.or(base.ground_speed),

@@ -3,7 +3,7 @@
 //! A transition's destination is active at once, and only the active state can be left. A machine takes at most one
 //! transition a tick, which is the first in its list that can be taken.
 
-use super::blend_stack::{BlendStack, Entry};
+use super::blend_stack::{BlendStack, Entry, Fade, Inertia};
 use super::clock::{LayerClock, UpdateContext};
 use super::event::TickContext;
 use super::motion::{Leaf, MotionInstance, MotionNode};
@@ -66,7 +66,7 @@ impl MachineInstance {
             if index != active {
                 motion.end(EndReason::Reloaded, &mut cx);
             }
-            entries.push(Entry { tag: state, motion, age: entry.age, fade: entry.fade });
+            entries.push(Entry { tag: state, motion, age: entry.age, fade: entry.fade.clone() });
         }
         let migrate_resume_state = |&(old_state, old_inner): &(usize, usize)| {
             let state = new_index(old_state)?;
@@ -232,12 +232,13 @@ impl MotionNode for MachineInstance {
         }
     }
 
-    fn switch(&mut self, cx: &mut TickContext) -> f64 {
+    fn switch(&mut self, cx: &mut TickContext) -> Inertia {
         let scope = Scope { inputs: cx.inputs, status: self.status(cx.inputs) };
         let Some(Choice { transition, on_route }) = self.choose(scope) else {
             return self.active_motion_mut().switch(cx);
         };
-        let Transition { to, fade, .. } = *transition;
+        let to = transition.to;
+        let fade = Fade { duration: transition.duration.number(scope).max(0.0), ..transition.fade.clone() };
         if !on_route {
             transition.when.list_reads(cx.inputs.slots, &mut cx.log.used_params);
             self.route.clear();
@@ -245,10 +246,10 @@ impl MotionNode for MachineInstance {
         self.exit_active_state(EndReason::Interrupted, cx);
         let resumed = self.resume_states.iter().find(|(state, _)| *state == to).map(|(_, inner)| *inner);
         let motion = enter_state(&self.def.states[to], resumed, cx);
-        let inertial_duration = self.stack.push(to, motion, fade, cx.default_scope());
+        let inertia = self.stack.push(to, motion, fade, cx.default_scope());
         let route = std::mem::take(&mut self.route);
         self.travel(route);
-        inertial_duration
+        inertia
     }
 
     fn log_decisions(&self, inputs: &Inputs, outer_left: bool, decisions: &mut Vec<Decision>) {
@@ -269,6 +270,7 @@ impl MotionNode for MachineInstance {
     #[inline(never)]
     fn gather<'a>(&'a mut self, dt: f64, scope: Scope, update: UpdateContext, clock: &mut LayerClock<'a>) {
         self.stack.age(dt);
+        let update = UpdateContext { rate: update.rate * self.def.speed.number(scope).max(0.0), ..update };
         self.stack.gather(dt, scope.inputs, self.def.states_read_status, update, clock);
     }
 

@@ -6,12 +6,16 @@
 //!
 //! | To find | Read |
 //! | --- | --- |
-//! | The tick, requests and queries | `Graph` in `layer_stack.rs` |
+//! | The tick and requests | `Graph` in `layer_stack.rs` |
+//! | What can be asked between ticks | `queries.rs` |
 //! | The kinds of motion, and how to add one | `motion.rs` |
 //! | Crossfade weights | `BlendStack::weights` in `blend_stack.rs` |
 //! | Blend space weights | `BlendSpaceKind::weigh` in `blend_space.rs` |
 //! | Which transition is taken | `MachineInstance::choose` in `machine_instance.rs` |
 //! | Sync groups and speed matching | `LayerClock::plan_sync_group` and `match_speeds` in `clock.rs` |
+//! | Fades whose length goes by the joint | `blend_profile.rs` |
+//! | Curves on clips | `curves.rs` |
+//! | Clips that are played additively | `additive_slot.rs` |
 //! | Clip events and windows | `Playhead::fire_events` in `playhead.rs` |
 //! | Root motion | `ClipMotion::root_delta`, `LayerClock::blend_root_motion`, then `Graph::advance` |
 //! | Locomotion from a few loops | `gaits/` |
@@ -27,10 +31,13 @@
 // A wildcard arm would let a new kind of motion compile and then do nothing.
 #![deny(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
 
+mod additive_slot;
+mod blend_profile;
 mod blend_space;
 mod blend_stack;
 mod clip;
 mod clock;
+mod curves;
 mod event;
 mod footwork;
 mod gaits;
@@ -46,6 +53,7 @@ mod motion;
 mod motion_warp;
 mod overlay;
 mod playhead;
+mod queries;
 mod sampling;
 mod state_machine;
 #[cfg(test)]
@@ -53,9 +61,12 @@ mod tests;
 mod timeline;
 mod transition_log;
 
+pub use additive_slot::PlayedAdditive;
+pub use blend_profile::BlendProfile;
 pub use blend_space::{BlendSpace, BlendSpaceKind};
 pub use blend_stack::{Fade, FadeMethod, FadeStart};
 pub use clip::ClipMotion;
+pub use curves::Curve;
 pub use event::{EndReason, Event, EventKind, EventLog, WindowEdge};
 pub use footwork::{Footfall, Footprint, Footwork, FootworkKind};
 pub use gaits::Gaits;
@@ -70,7 +81,7 @@ pub use matching::{
     TakeSpan,
 };
 pub use motion::Motion;
-pub use motion_warp::MotionWarp;
+pub use motion_warp::{MotionWarp, WarpGoal, WarpStep, WarpedBody};
 pub use overlay::PlayedClip;
 pub use sampling::Scratch;
 pub use state_machine::{State, StateMachine, Transition};

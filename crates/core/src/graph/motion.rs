@@ -9,6 +9,7 @@
 //! 3. Read it from Lua, where the runtime declares the other kinds.
 
 use super::blend_space::BlendInstance;
+use super::blend_stack::{Fade, Inertia};
 use super::clock::{LayerClock, UpdateContext};
 use super::event::TickContext;
 use super::gaits::GaitsInstance;
@@ -70,10 +71,14 @@ impl Motion {
     /// which must then be computed each tick. A state machine supplies its own values to its states.
     pub fn reads_status(&self) -> bool {
         match self {
-            Motion::Empty | Motion::Machine(_) | Motion::Match(_) => false,
+            Motion::Empty => false,
+            Motion::Machine(machine) => machine.speed.reads_status(),
+            Motion::Match(matching) => matching.reads_status(),
             Motion::Clip(clip) => clip.reads_status(),
             Motion::Blend(blend) => blend.reads_status(),
-            Motion::Gaits(gaits) => gaits.lean.reads_status() || gaits.clips().any(|clip| clip.reads_status()),
+            Motion::Gaits(gaits) => {
+                gaits.lean.reads_status() || gaits.speed.reads_status() || gaits.clips().any(|clip| clip.reads_status())
+            }
         }
     }
 
@@ -105,6 +110,11 @@ impl Motion {
     /// Returns the name of every event window of its clips, with repeats.
     pub fn window_names(&self) -> Vec<&Arc<str>> {
         self.clips().into_iter().flat_map(|clip| &clip.timeline.windows).map(|window| &window.name).collect()
+    }
+
+    /// Returns the name of every curve of its clips, with repeats.
+    pub fn curve_names(&self) -> Vec<&Arc<str>> {
+        self.clips().into_iter().flat_map(|clip| &clip.curves).map(|curve| &curve.name).collect()
     }
 
     /// Returns the name of every sync marker of its clips, with repeats.
@@ -143,11 +153,11 @@ pub(super) trait MotionNode {
     /// Whether [`Self::switch`] would do anything now. If not, the tick may skip it.
     fn wants_switch(&self, inputs: &Inputs) -> bool;
 
-    /// Whether [`Self::switch`] might return more than 0 now, for which the layer must first save its state.
+    /// Whether [`Self::switch`] might start inertialization now, for which the layer must first save its state.
     fn may_inertialize(&self, inputs: &Inputs) -> bool;
 
-    /// Takes the transitions that are due, outermost first. Returns the seconds to inertialize over, or 0.
-    fn switch(&mut self, cx: &mut TickContext) -> f64;
+    /// Takes the transitions that are due, outermost first.
+    fn switch(&mut self, cx: &mut TickContext) -> Inertia;
 
     /// Records what [`Self::switch`] is about to decide. `outer_left` says that an enclosing state is being left.
     fn log_decisions(&self, inputs: &Inputs, outer_left: bool, decisions: &mut Vec<Decision>);
@@ -288,6 +298,15 @@ impl MotionInstance {
         self.visit_leaves(weight, &mut |leaf, weight| leaf.visit(weight, visitor));
     }
 
+    /// Calls `visitor` with each crossfade that is under way in it.
+    pub fn visit_fades(&mut self, visitor: &mut dyn FnMut(&mut Fade)) {
+        match self {
+            Self::Blend(blend) => blend.visit_fades(visitor),
+            Self::Machine(machine) => machine.stack.visit_fades(visitor),
+            Self::Empty | Self::Clip(_) | Self::Gaits(_) | Self::Match(_) => {}
+        }
+    }
+
     /// Returns the features by which a transition matches its pose, `later` playhead seconds on.
     pub fn pose_features(&self, later: f64) -> PoseFeatures {
         let mut features = PoseFeatures::default();
@@ -334,8 +353,8 @@ impl MotionNode for MotionInstance {
         dispatch!(self, node => node.may_inertialize(inputs), else false)
     }
 
-    fn switch(&mut self, cx: &mut TickContext) -> f64 {
-        dispatch!(self, node => node.switch(cx), else 0.0)
+    fn switch(&mut self, cx: &mut TickContext) -> Inertia {
+        dispatch!(self, node => node.switch(cx), else Inertia::NONE)
     }
 
     fn log_decisions(&self, inputs: &Inputs, outer_left: bool, decisions: &mut Vec<Decision>) {

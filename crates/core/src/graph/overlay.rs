@@ -3,7 +3,7 @@
 //! They share one blend stack with a placeholder for the layer's own motion, so fading a clip in, replacing it and
 //! fading back out are all the same interruptible fade.
 
-use super::blend_stack::{BlendStack, Entry, set_start_time};
+use super::blend_stack::{BlendStack, Entry, Inertia, set_start_time};
 use super::event::TickContext;
 use super::motion::{MotionInstance, MotionNode};
 use super::playhead::Playhead;
@@ -19,8 +19,10 @@ pub struct PlayedClip {
     pub clip: Arc<ClipMotion>,
     /// The options that the call gave, kept so that a reload can build the clip again.
     pub options: ClipOptions,
-    /// How it fades in, and how it fades out unless a stop gives another fade.
+    /// How it fades in.
     pub fade: Fade,
+    /// How it fades out, unless a stop gives another fade.
+    pub fade_out: Fade,
 }
 
 /// Builds a played clip again from a reloaded script. Returns `None` if the script no longer has that clip.
@@ -46,7 +48,7 @@ impl Overlay {
             let played = entry.tag.as_deref().and_then(rebuild).map(Arc::new);
             let def = played.as_ref().map_or(Motion::Empty, |played| Motion::Clip(played.clip.clone()));
             let motion = MotionInstance::migrate(&def, &mut entry.motion, cx);
-            entries.push(Entry { tag: played, motion, age: entry.age, fade: entry.fade });
+            entries.push(Entry { tag: played, motion, age: entry.age, fade: entry.fade.clone() });
         }
         Self { stack: BlendStack { entries } }
     }
@@ -78,8 +80,14 @@ impl Overlay {
     }
 
     /// Fades a clip in. `base` is the layer's own motion, which a synced or pose-matched fade starts from if no other
-    /// clip is playing. Returns the seconds to inertialize over, or 0.
-    pub fn play(&mut self, played: Arc<PlayedClip>, fade: Fade, base: &MotionInstance, cx: &mut TickContext) -> f64 {
+    /// clip is playing.
+    pub fn play(
+        &mut self,
+        played: Arc<PlayedClip>,
+        fade: Fade,
+        base: &MotionInstance,
+        cx: &mut TickContext,
+    ) -> Inertia {
         let scope = cx.default_scope();
         let mut motion = MotionInstance::Clip(Playhead::enter(&played.clip, played.id, scope));
         if self.active_clip().is_none() {
@@ -89,11 +97,10 @@ impl Overlay {
         self.stack.push(Some(played), motion, fade, scope)
     }
 
-    /// Fades back to the layer's own motion, with `fade` or else as the clip faded in. Returns the seconds to
-    /// inertialize over, or 0.
-    pub fn stop(&mut self, fade: Option<Fade>, reason: EndReason, cx: &mut TickContext) -> f64 {
-        let Some(played) = self.active_clip() else { return 0.0 };
-        let fade = Fade { start: FadeStart::Default, ..fade.unwrap_or(played.fade) };
+    /// Fades back to the layer's own motion, with `fade` or else with the clip's own.
+    pub fn stop(&mut self, fade: Option<Fade>, reason: EndReason, cx: &mut TickContext) -> Inertia {
+        let Some(played) = self.active_clip() else { return Inertia::NONE };
+        let fade = Fade { start: FadeStart::Default, ..fade.unwrap_or_else(|| played.fade_out.clone()) };
         self.end(reason, cx);
         self.stack.push(None, MotionInstance::Empty, fade, cx.default_scope())
     }

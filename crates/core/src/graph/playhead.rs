@@ -3,6 +3,7 @@
 //! Its time is unwrapped, and its events come from the interval that a tick covers. The interval includes its start and
 //! excludes its end, so intervals tile and no event is lost or doubled at any tick rate.
 
+use super::blend_stack::Inertia;
 use super::clip::SyncKind;
 use super::clock::{LayerClock, UpdateContext};
 use super::event::TickContext;
@@ -103,6 +104,13 @@ impl Playhead {
         self.previous_time = self.time;
         self.just_jumped = true;
         self.finished = false;
+    }
+
+    /// Moves a one-shot that has just been entered, and has no `start`, to the end that it did not start at.
+    pub fn start_from_other_end(&mut self) {
+        if self.def.range.mode == LoopMode::Once && self.def.start.is_none() {
+            self.jump_to(self.def.range.period() - self.time);
+        }
     }
 
     /// Goes on in another clip from a playhead time, as the same playback. Its open windows close.
@@ -318,8 +326,8 @@ impl MotionNode for Playhead {
         false
     }
 
-    fn switch(&mut self, _: &mut TickContext) -> f64 {
-        0.0
+    fn switch(&mut self, _: &mut TickContext) -> Inertia {
+        Inertia::NONE
     }
 
     fn log_decisions(&self, _: &Inputs, _: bool, _: &mut Vec<Decision>) {}
@@ -329,7 +337,7 @@ impl MotionNode for Playhead {
         // The speed matching of an enclosing blend space overrides the clip's.
         let clip_target = self.def.speed_match.as_ref().map(|target| clock.new_speed_target(target, scope));
         update.speed_target = update.speed_target.or(clip_target);
-        let speed = self.def.speed.number(scope);
+        let speed = self.def.speed.number(scope) * update.rate;
         clock.add(self, update, speed);
     }
 

@@ -3,6 +3,7 @@
 //! A pose depends on playback state alone. Nothing here moves a clock, reads a parameter or remembers an earlier pose.
 
 use super::AdditiveReference;
+use super::blend_profile::blend_by_profile;
 use super::layer::LayerInstance;
 use super::motion::Leaf;
 use crate::math::rotation_vector;
@@ -82,6 +83,9 @@ fn blend_layer(
     pose: &mut Pose,
     buffers: &mut BlendBuffers,
 ) {
+    if layer.has_blend_profile {
+        return blend_with_profile(layer, is_bottom, skeleton, pose, buffers);
+    }
     let def = &*layer.def;
     let mut samples = Samples::new();
     let (mut is_warped, mut has_matching) = (false, false);
@@ -98,6 +102,20 @@ fn blend_layer(
         return blend_with_matching(layer, &samples, is_bottom, skeleton, pose, buffers);
     }
     blend_samples(layer, &mut samples, [is_bottom, is_warped], skeleton, pose, buffers);
+}
+
+#[cold]
+fn blend_with_profile(
+    layer: &LayerInstance,
+    is_bottom: bool,
+    skeleton: &Skeleton,
+    pose: &mut Pose,
+    buffers: &mut BlendBuffers,
+) {
+    if is_bottom {
+        pose.reset(skeleton.rest_pose());
+    }
+    blend_by_profile(layer, pose, |layer, pose| blend_layer(layer, false, skeleton, pose, buffers));
 }
 
 /// Blends a layer that has `match` motions, whose playheads' clips hold no poses, with the poses that those make.

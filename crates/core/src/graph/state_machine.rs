@@ -22,6 +22,8 @@ pub struct StateMachine {
     pub entry: usize,
     /// Whether coming back to this nested machine enters the state that it was left in, instead of `entry`.
     pub resume: bool,
+    /// A factor on the playback rate of every clip in it. A negative one counts as 0.
+    pub speed: Formula,
     /// Whether any state's motion reads `finished`, `state_time` or `phase`.
     pub states_read_status: bool,
     /// Whether any transition's condition reads `finished`, `state_time` or `phase`.
@@ -65,7 +67,9 @@ pub struct Transition {
     pub marker: Option<Option<Arc<str>>>,
     /// The event window that must be open.
     pub during: Option<Arc<str>>,
-    /// How the new state is faded in.
+    /// The seconds that its fade lasts, which are read as it is taken.
+    pub duration: Formula,
+    /// How the new state is faded in, apart from the duration.
     pub fade: Fade,
     /// Where the script declared it.
     pub location: SourceLocation,

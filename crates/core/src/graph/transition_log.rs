@@ -6,7 +6,7 @@ use super::timeline::TIME_EPSILON;
 use super::{Layer, LayerId, Motion, StateMachine, Transition};
 use crate::body::BodyMotion;
 use crate::error::{Error, Result, bail};
-use crate::expr::{Inputs, Param, Slot, Status, Value};
+use crate::expr::{GraphAnswers, Inputs, Param, Slot, Status, Value};
 use smallvec::SmallVec;
 use std::fmt;
 use std::sync::Arc;
@@ -20,6 +20,8 @@ pub struct TransitionLog {
     pub slots: Vec<Slot>,
     /// The body's motion as the conditions saw it.
     pub body: BodyMotion,
+    /// The curves, windows and states as the conditions saw them.
+    pub answers: GraphAnswers,
     /// The decision of every machine that was active, outer before inner.
     pub machines: Vec<Decision>,
 }
@@ -30,6 +32,7 @@ impl TransitionLog {
         inputs.params.clone_into(&mut self.params);
         inputs.slots.clone_into(&mut self.slots);
         self.body.clone_from(inputs.body);
+        self.answers.clone_from(inputs.answers);
         self.machines.clear();
     }
 
@@ -213,7 +216,8 @@ impl TransitionReport {
         };
         // The status belongs to the active state, and says nothing about a way out of another.
         let status = if verdict == Some(Verdict::OtherState) { None } else { decision.map(|decision| decision.status) };
-        let values = log.map(|log| transition.when.readings(params, &log.params, &log.slots, &log.body, status));
+        let values =
+            log.map(|log| transition.when.readings(params, &log.params, &log.slots, (&log.body, &log.answers), status));
         Self {
             title: site.machine.title(transition, from),
             location: transition.location.brief(),

@@ -18,7 +18,7 @@ pub use scalar::{DampedSpring, Ease, floor, quantile, rounded, smooth_max, soft_
 pub(crate) use scalar::{FNV_OFFSET, FNV_PRIME};
 pub use smoothed::{Linear, Smoothed};
 pub use transform::{
-    Bounds, Transform, fraction_along, nearest_rotation, rotation_from_matrix, rotation_vector, shortest_arc,
-    twist_about,
+    Bounds, Transform, degrees_of_rotation, fraction_along, nearest_rotation, rotation_from_degrees,
+    rotation_from_matrix, rotation_vector, shortest_arc, twist_about,
 };
 pub use two_bone_ik::{fold_two_bones, solve_two_bone_ik};

@@ -58,6 +58,18 @@ impl Transform {
     }
 }
 
+/// Makes a rotation from degrees about X, then about Y, then about Z.
+pub fn rotation_from_degrees(degrees: glam::DVec3) -> glam::DQuat {
+    let [x, y, z] = degrees.to_array().map(f64::to_radians);
+    glam::DQuat::from_euler(glam::EulerRot::ZYX, z, y, x)
+}
+
+/// Undoes [`rotation_from_degrees`].
+pub fn degrees_of_rotation(rotation: glam::DQuat) -> glam::DVec3 {
+    let (z, y, x) = rotation.to_euler(glam::EulerRot::ZYX);
+    [x, y, z].map(f64::to_degrees).into()
+}
+
 /// Returns a rotation's axis times its angle, along the shortest arc. It is exact for tiny angles, where `acos` is not.
 pub fn rotation_vector(rotation: Quat) -> Vec3 {
     let q = if rotation.w < 0.0 { -rotation } else { rotation };

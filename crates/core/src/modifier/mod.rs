@@ -80,6 +80,12 @@ pub struct Context<'a> {
     pub get_up_weight: f32,
     /// The line that the character is speaking, if any.
     pub voice: Option<&'a Voice>,
+    /// The places on other characters that its modifiers follow.
+    pub followed: &'a [ik::FollowedPlace],
+    /// The arms whose hands the modifiers so far have put on something in the world.
+    pub placed_arms: smallvec::SmallVec<[ik::PlacedArm; 2]>,
+    /// What the modifier has to tell the designer. It reads as the rest of a sentence that starts with its name.
+    pub warning: Option<String>,
 }
 
 /// Tells a teleport from movement, so that a solver does not take the jump for a velocity.

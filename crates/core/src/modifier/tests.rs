@@ -45,6 +45,7 @@ impl<M: Modifier> Bench<M> {
         let inputs = Inputs {
             params: &[],
             slots: &[],
+            answers: &Default::default(),
             velocity: DVec3::ZERO,
             body: &Default::default(),
             units: 1.0,
@@ -62,6 +63,9 @@ impl<M: Modifier> Bench<M> {
             ground: &self.ground,
             get_up_weight: 0.0,
             voice: None,
+            followed: &[],
+            placed_arms: Default::default(),
+            warning: None,
         };
         self.pose = self.animated.clone();
         self.modifier.apply(&mut self.state, &mut self.pose, &mut cx);
@@ -96,6 +100,10 @@ fn chain_of(bones: &[Vec3]) -> Model {
     Model::new(Skeleton::new(joints, Vec::new()), Vec::new()).measured()
 }
 
+fn bare_end(joint: usize) -> ik::Effector {
+    ik::Effector { socket: crate::rig::Socket::along_bone(joint), rotation: None }
+}
+
 fn at(point: Vec3) -> IkTarget {
     IkTarget::World(Formula::constant(Value::Vector(point.as_dvec3())))
 }
@@ -111,6 +119,9 @@ mod two_bone {
     /// Makes a straight arm along +X, whose elbow bends toward -Z.
     fn arm(lengths: [f32; 2], target: Vec3, pole: Option<Vec3>) -> Bench<TwoBoneIk> {
         let ik = TwoBoneIk {
+            effector: bare_end(2),
+            is_arm: false,
+            body: None,
             joints: [0, 1, 2],
             bend_direction: Vec3::NEG_Z,
             target: at(target),
@@ -215,7 +226,10 @@ mod chain_ik {
     /// Makes four bones along +Y, 1 m long in all.
     fn tentacle(range: LimitRange, target: Vec3) -> Bench<ik::ChainIk> {
         let limits = (0..4).map(|joint| JointLimit { joint, rest: Quat::IDENTITY, range }).collect();
-        let mut bench = Bench::new(chain_of(&[Vec3::Y * 0.25; 4]), ik::ChainIk { limits, end: 4, target: at(target) });
+        let mut bench = Bench::new(
+            chain_of(&[Vec3::Y * 0.25; 4]),
+            ik::ChainIk { limits, end: 4, target: at(target), effector: bare_end(4) },
+        );
         bench.run(0.1, DVec3::ZERO);
         bench
     }
@@ -259,6 +273,7 @@ mod look_at {
     /// Makes a neck and a head that face +Z and share the turn. The head is at y = 1.
     fn head(target: Vec3) -> Bench<LookAt> {
         let look_at = LookAt {
+            socket: None,
             target: at(target + Vec3::Y),
             joints: vec![(0, 0.5), (1, 1.0)],
             body: Quat::IDENTITY,

@@ -97,6 +97,8 @@ pub(super) struct Bodies {
     pub before: Vec<BodyState>,
     /// It rises from 0 to 1 over `SETTLING_TIME` while the body is calm.
     calm: f32,
+    /// The character's time scale when the bodies were made.
+    time_scale: f32,
     /// The last crash's speed, in metres a second.
     pub crash_speed: f32,
     /// Seconds for which the last crash still hides softer ones.
@@ -120,9 +122,13 @@ impl Bodies {
                 .pose(state.extrapolated(lead).pose())
                 .linvel(state.velocity)
                 .angvel(state.angular_velocity)
-                .gravity_scale(if is_reacting { 0.0 } else { 1.0 })
+                .gravity_scale(if is_reacting { 0.0 } else { ragdoll.time_scale.powi(2) })
                 .soft_ccd_prediction(CCD_PREDICTION);
             let collider = capsule(part).friction(def.friction).user_data(Tag::Part { owner, is_reacting }.bits());
+            let mut body = body.build();
+            if ragdoll.time_scale != 1.0 {
+                settle(&mut body, 0.0, ragdoll.time_scale);
+            }
             parts.push(world.insert(body, collider));
         }
         let mut muscles = Vec::new();
@@ -139,6 +145,7 @@ impl Bodies {
             grips: Vec::new(),
             before: ragdoll.bodies.iter().map(|state| state.extrapolated(lead - step)).collect(),
             calm: f32::from(ragdoll.is_asleep),
+            time_scale: ragdoll.time_scale,
             crash_speed: 0.0,
             crash_cooldown: 0.0,
             patch: None,
@@ -184,13 +191,15 @@ impl Bodies {
 
     /// Applies a tick's hits, muscles and grips, and damps a calm body. `anchor` is a fixed body at the origin.
     pub fn drive(&mut self, world: &mut PhysicsWorld, anchor: RigidBodyHandle, ragdoll: &mut Ragdoll, dt: f32) {
+        let (time_scale, has_muscles) = (ragdoll.time_scale, ragdoll.strength() > 0.0 || ragdoll.brace.is_some());
+        let dt = dt * time_scale;
         self.crash_cooldown -= dt;
         let kicks = ragdoll.take_kicks();
         for (part, kick) in kicks.iter().enumerate().filter(|(part, _)| contains(ragdoll.simulated, *part)) {
             let body = &mut world.bodies[self.parts[part].0];
             body.set_linvel(body.linvel() + *kick, true);
         }
-        if ragdoll.strength() > 0.0 {
+        if has_muscles {
             for (part, handle) in &self.muscles {
                 if let Some(joint) = world.impulse_joints.get_mut(*handle, true) {
                     joint.data = muscle(ragdoll, *part);
@@ -199,14 +208,14 @@ impl Bodies {
         }
         let is_pulled = self.update_grips(world, anchor, ragdoll);
         let is_calm = ragdoll.is_fallen()
-            && ragdoll.strength() == 0.0
+            && !has_muscles
             && !is_pulled
             && kicks.is_empty()
-            && self.is_slower_than(world, CALM_SPEED);
+            && self.is_slower_than(world, CALM_SPEED * time_scale);
         let calm = if is_calm { (self.calm + dt / SETTLING_TIME).min(1.0) } else { 0.0 };
         if calm != self.calm && !self.sleeps_in_rapier(world) {
             for (body, _) in &self.parts {
-                settle(&mut world.bodies[*body], calm);
+                settle(&mut world.bodies[*body], calm, time_scale);
             }
         }
         self.calm = calm;
@@ -216,7 +225,7 @@ impl Bodies {
     pub fn disturb(&mut self, world: &mut PhysicsWorld) {
         self.calm = 0.0;
         for (body, _) in &self.parts {
-            settle(&mut world.bodies[*body], 0.0);
+            settle(&mut world.bodies[*body], 0.0, self.time_scale);
             world.bodies[*body].wake_up(true);
         }
     }
@@ -281,7 +290,8 @@ impl Bodies {
 
     /// Whether the body is at rest. Once asleep, it stays so until its calm is broken.
     pub fn is_asleep(&self, world: &PhysicsWorld, was_asleep: bool) -> bool {
-        self.sleeps_in_rapier(world) || (self.calm == 1.0 && (was_asleep || self.is_slower_than(world, RESTING_SPEED)))
+        self.sleeps_in_rapier(world)
+            || (self.calm == 1.0 && (was_asleep || self.is_slower_than(world, RESTING_SPEED * self.time_scale)))
     }
 
     fn is_slower_than(&self, world: &PhysicsWorld, speed: f32) -> bool {
@@ -294,18 +304,25 @@ impl Bodies {
 }
 
 /// Damps a body and raises its sleep threshold, by `calm` from 0 to 1.
-fn settle(body: &mut RigidBody, calm: f32) {
-    body.set_linear_damping(SETTLED_DAMPING * calm);
-    body.set_angular_damping(SETTLED_DAMPING * calm);
+fn settle(body: &mut RigidBody, calm: f32, time_scale: f32) {
+    body.set_linear_damping(SETTLED_DAMPING * calm * time_scale);
+    body.set_angular_damping(SETTLED_DAMPING * calm * time_scale);
     let activation = body.activation_mut();
-    activation.normalized_linear_threshold = SLEEP_THRESHOLDS[0] + (SLEEP_THRESHOLDS[1] - SLEEP_THRESHOLDS[0]) * calm;
-    activation.time_until_sleep = TIME_TO_SLEEP;
+    let threshold = SLEEP_THRESHOLDS[0] + (SLEEP_THRESHOLDS[1] - SLEEP_THRESHOLDS[0]) * calm;
+    activation.normalized_linear_threshold = threshold * time_scale;
+    activation.time_until_sleep = TIME_TO_SLEEP / time_scale;
 }
 
 fn muscle(ragdoll: &Ragdoll, part: usize) -> GenericJoint {
-    let Ragdoll { def, animated, .. } = ragdoll;
-    let parent = def.parts[part].parent.unwrap_or(HIPS);
-    joints::muscle(def.subtree_inertia(part), ragdoll.strength(), def.damping, &animated[parent], &animated[part])
+    let Ragdoll { def, animated, time_scale, .. } = ragdoll;
+    let (parent, mut child, mut strength) =
+        (&animated[def.parts[part].parent.unwrap_or(HIPS)], animated[part], ragdoll.strength());
+    if let Some(brace) = &ragdoll.brace {
+        let (rotation, braced) = brace.muscle(def, &ragdoll.bodies, part, parent.rotation.inverse() * child.rotation);
+        child = BodyState { rotation: parent.rotation * rotation, angular_velocity: parent.angular_velocity, ..child };
+        strength = braced;
+    }
+    joints::muscle(def.subtree_inertia(part), strength * time_scale, def.damping * time_scale, parent, &child)
 }
 
 /// Makes a capsule that is as hard to turn about its length as across it. A thin limb's true inertia makes joints

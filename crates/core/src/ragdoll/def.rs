@@ -41,6 +41,10 @@ pub struct RagdollDef {
     pub topple_impulse: f32,
     /// Seconds that a hit reaction lasts.
     pub reaction_time: f32,
+    /// A factor on the recoil and the steps with which the whole body gives way to a hit.
+    pub stagger: f32,
+    /// How strongly it braces itself when it is knocked down, from 0 to 1.
+    pub brace: f32,
     /// The speed into the ground above which a contact emits a crash event, in metres a second.
     pub crash_speed: f32,
     /// Whether it pushes other ragdolls while it is animated.
@@ -141,6 +145,8 @@ impl RagdollDef {
             damping: Self::DAMPING,
             topple_impulse: 1.5 * mass,
             reaction_time: Self::REACTION_TIME,
+            stagger: 1.0,
+            brace: 1.0,
             crash_speed: Self::CRASH_SPEED,
             is_solid: false,
         })

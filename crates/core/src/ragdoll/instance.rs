@@ -3,14 +3,16 @@
 //! It is plain, cloneable state, from which the rigid bodies can always be rebuilt.
 
 use super::bodies::BodyState;
+use super::brace::Brace;
 use super::def::{HIPS, PartSet, RagdollDef, contains, members};
 use super::get_up::GetUp;
+use super::stagger::Stagger;
 use crate::graph::Inertializer;
 use crate::math::{Portable, Transform};
 use crate::modifier::TeleportDetector;
 use crate::rig::Pose;
 use crate::scene::{Character, JointRef};
-use glam::{Quat, Vec3};
+use glam::{Quat, Vec2, Vec3};
 use std::sync::Arc;
 
 /// The most velocity that a hit gives one part, in metres a second. The rest goes to all, or a hand would be torn off.
@@ -88,6 +90,10 @@ pub struct Ragdoll {
     /// The blend from the last simulated pose back to the clips.
     blend: Option<Inertializer>,
     get_up: Option<GetUp>,
+    stagger: Stagger,
+    pub(super) brace: Option<Brace>,
+    /// The character's time scale. The bodies' velocities are in the scene's time, and so include it.
+    pub(super) time_scale: f32,
     /// The character's transform from model space to the world in the last tick.
     last_root: Transform,
     teleports: TeleportDetector,
@@ -112,6 +118,9 @@ impl Ragdoll {
             recovery: None,
             blend: None,
             get_up: None,
+            stagger: Stagger::default(),
+            brace: None,
+            time_scale: 1.0,
             last_root: Transform::IDENTITY,
             teleports: TeleportDetector::default(),
         }
@@ -120,6 +129,16 @@ impl Ragdoll {
     /// Returns how far getting up is aligning the body to the ground, from 0 to 1.
     pub fn get_up_weight(&self) -> f32 {
         self.get_up.as_ref().map_or(0.0, GetUp::align_weight)
+    }
+
+    /// Returns the metres a second, along the world's x and z, at which hits are driving the character over the ground.
+    pub fn push(&self) -> Vec2 {
+        self.stagger.push()
+    }
+
+    /// Has its rigid bodies made anew when it next steps, as it is about to sit out a tick.
+    pub fn leave_physics(&mut self) {
+        self.is_stale = true;
     }
 
     /// Whether it has been handed back to the clips after a fall, and does not stand yet.
@@ -178,10 +197,11 @@ impl Ragdoll {
 
     fn enter(&mut self, mode: Mode, simulated: PartSet) {
         let is_same_mode = (self.is_reacting() && matches!(mode, Mode::Reacting { .. })) || mode == self.mode;
-        self.is_stale |= !is_same_mode || simulated != self.simulated;
+        self.is_stale |= self.brace.take().is_some() || !is_same_mode || simulated != self.simulated;
         self.is_asleep &= !self.is_stale;
         if contains(simulated, HIPS) {
             self.recovery = None;
+            self.stagger = Stagger::default();
         }
         self.mode = mode;
         self.simulated = simulated;
@@ -194,7 +214,10 @@ impl Ragdoll {
         let reacting_part = part.max(HIPS + 1);
         if impulse.length() >= self.def.topple_impulse && !self.is_fallen() {
             self.go_limp(self.def.subtree(HIPS), 0.0);
+            let hips = self.bodies.first().filter(|_| self.def.brace > 0.0);
+            self.brace = hips.map(|hips| Brace::new(impulse, hips.rotation));
         } else if !self.is_limp() {
+            self.stagger.hit(&self.def, part, impulse);
             self.enter(Mode::Reacting { age: 0.0 }, self.simulated | self.def.branch(reacting_part));
         }
         self.impulses.resize(self.def.parts.len(), Vec3::ZERO);
@@ -211,7 +234,7 @@ impl Ragdoll {
         let kicks: Vec<Vec3> = impulses.iter().enumerate().map(kick).collect();
         let excess: Vec3 = (0..impulses.len()).map(|part| impulses[part] - kicks[part] * parts[part].mass).sum();
         let mass: f32 = members(self.simulated).map(|part| parts[part].mass).sum();
-        kicks.into_iter().map(|kick| kick + (excess / mass).clamp_length_max(100.0)).collect()
+        kicks.into_iter().map(|kick| (kick + (excess / mass).clamp_length_max(100.0)) * self.time_scale).collect()
     }
 
     /// Pins a part to a grip. If that part is not limp, the whole body goes limp.
@@ -281,7 +304,7 @@ impl Ragdoll {
             &character.model().skeleton,
             &character.pose,
             &root,
-            character.movement.velocity.as_vec3(),
+            character.movement.velocity.as_vec3() * self.time_scale,
         );
         for (body, before) in bodies.iter_mut().zip(before) {
             body.measure_velocity(before, dt);
@@ -301,19 +324,36 @@ impl Ragdoll {
             self.is_asleep = false;
             self.get_up = None;
         }
+        self.keep_time(character.running_time_scale() as f32);
+        let own_dt = dt * self.time_scale;
+        let floor = character.movement.position.y as f32;
+        self.is_stale |= self.brace.take_if(|brace| !brace.advance(&self.def, &self.bodies, floor, own_dt)).is_some();
+        self.stagger.apply(&self.def, character, character.modifiers[self.modifier].weight, own_dt);
         if let Mode::Reacting { age } = &mut self.mode {
-            *age += dt;
+            *age += own_dt;
             if *age > self.def.reaction_time {
                 self.recover(REACTION_FADE);
             }
         }
-        self.advance_recovery(character, dt);
+        self.advance_recovery(character, own_dt);
         self.animated = self.bodies_of_pose(character, &self.animated, dt);
         if self.bodies.is_empty() && self.animated.iter().all(|body| body.center.is_finite()) {
             self.bodies = self.animated.iter().map(|body| body.extrapolated(-dt)).collect();
         }
         if self.is_stale {
             self.freeze_limp_joints(&character.pose);
+        }
+    }
+
+    /// Slows or quickens the bodies to a new time scale.
+    fn keep_time(&mut self, time_scale: f32) {
+        let change = time_scale / std::mem::replace(&mut self.time_scale, time_scale);
+        if change != 1.0 {
+            self.is_stale = true;
+            for body in &mut self.bodies {
+                body.velocity *= change;
+                body.angular_velocity *= change;
+            }
         }
     }
 
@@ -338,7 +378,7 @@ impl Ragdoll {
     }
 
     fn begin_recovery(&mut self, character: &mut Character, Recovery { seconds, parts }: Recovery, dt: f32) {
-        let bodies: Vec<BodyState> = self.bodies.iter().map(|body| body.extrapolated(dt)).collect();
+        let bodies: Vec<BodyState> = self.bodies.iter().map(|body| body.extrapolated(dt / self.time_scale)).collect();
         if contains(parts, HIPS) {
             self.align_root_to_hips(character, bodies[HIPS]);
             self.get_up = Some(GetUp::default());

@@ -1,9 +1,10 @@
-//! Ragdolls: hit reactions, limp and powered bodies, grips and getting up, on the Rapier physics engine.
+//! Ragdolls: hit reactions, staggers, braced falls, limp and powered bodies, grips and getting up, on the Rapier physics engine.
 //!
 //! Each ragdoll is a modifier, but all step together: a tick runs every character's modifiers up to its ragdoll, then
 //! the physics, then the rest. No type of Rapier's leaves this module.
 
 mod bodies;
+mod brace;
 mod contact_filter;
 mod def;
 mod fit;
@@ -12,6 +13,7 @@ mod instance;
 mod joints;
 mod patch;
 mod platforms;
+mod stagger;
 #[cfg(test)]
 pub(crate) mod tests;
 mod world;
@@ -103,8 +105,9 @@ fn grip_position(scene: &Scene, grip: &Grip) -> Option<Vec3> {
     match grip {
         Grip::Point(point) => Some(*point),
         Grip::Joint(joint) => {
-            let (holder, joint) = joint.resolve(scene)?;
-            Some(holder.model().skeleton.transform_of(&holder.pose, &holder.current_root(), Some(joint)).translation)
+            let (holder, socket) = joint.resolve(scene)?;
+            let joint = holder.model().skeleton.transform_of(&holder.pose, &holder.current_root(), socket.joint);
+            Some(socket.at(&joint).translation)
         }
     }
 }

@@ -126,6 +126,11 @@ impl World {
 
     /// Advances the physics by one tick of `dt` seconds. It takes no steps while every ragdoll is asleep.
     pub fn tick(&mut self, ragdolls: &mut [OwnedRagdoll], dt: f64) {
+        // A character whose time stands still takes no part.
+        let is_absent = |owner: &usize| ragdolls.iter().all(|(other, _)| other != owner);
+        for (_, bodies) in self.bodies.extract_if(.., |owner, _| is_absent(owner)) {
+            bodies.remove(&mut self.physics);
+        }
         for (owner, ragdoll) in ragdolls.iter_mut() {
             self.sync_bodies(*owner, ragdoll);
         }

@@ -7,12 +7,12 @@ use std::sync::Arc;
 /// Frames a second at which curves are baked.
 const RATE: f64 = 60.0;
 
-/// One key of a [`KeyTrack`].
+/// One key of a [`KeyTrack`] or of a clip's curve.
 #[derive(Clone, Copy, Debug)]
 pub struct Key {
     /// The key's time in seconds.
     pub at: f64,
-    /// The amount added to the rest pose, in the drive's unit.
+    /// Its value. In a track, that is the amount added to the rest pose, in the drive's unit.
     pub value: f64,
     /// How this key is reached from the one before. With none, that one holds and then jumps.
     pub ease: Option<Ease>,
@@ -27,17 +27,20 @@ pub struct KeyTrack {
     pub keys: Vec<Key>,
 }
 
-impl KeyTrack {
-    /// The value at `time`, or the one just before a jump there.
-    fn value(&self, time: f64, before_jump: bool) -> f64 {
-        let next = self.keys.partition_point(|key| if before_jump { key.at < time } else { key.at <= time });
-        let (from, to) = (self.keys[next.saturating_sub(1)], self.keys[next.min(self.keys.len() - 1)]);
-        let Some(ease) = to.ease else { return from.value };
-        if to.at <= from.at {
-            return from.value;
-        }
-        from.value + (to.value - from.value) * f64::from(ease.apply(((time - from.at) / (to.at - from.at)) as f32))
+/// Returns the value that keys have at `time`. There must be at least one, and their times must rise.
+pub fn value_at(keys: &[Key], time: f64) -> f64 {
+    interpolate(keys, time, false)
+}
+
+/// The value at `time`, or the one just before a jump there.
+fn interpolate(keys: &[Key], time: f64, before_jump: bool) -> f64 {
+    let next = keys.partition_point(|key| if before_jump { key.at < time } else { key.at <= time });
+    let (from, to) = (keys[next.saturating_sub(1)], keys[next.min(keys.len() - 1)]);
+    let Some(ease) = to.ease else { return from.value };
+    if to.at <= from.at {
+        return from.value;
     }
+    from.value + (to.value - from.value) * f64::from(ease.apply(((time - from.at) / (to.at - from.at)) as f32))
 }
 
 /// Bakes key tracks into a clip. Tracks on one channel add up in their order. `duration` is in seconds, and no less
@@ -56,7 +59,7 @@ pub fn bake(name: &str, tracks: &[KeyTrack], duration: f64, skeleton: &Skeleton)
         let value = |&(time, before_jump): &(f64, bool)| {
             pose.set(channel, skeleton.rest_pose().get(channel));
             for track in &on_channel {
-                track.drive.apply(&mut pose, track.value(time, before_jump) as f32);
+                track.drive.apply(&mut pose, interpolate(&track.keys, time, before_jump) as f32);
             }
             pose.get(channel)
         };

@@ -111,6 +111,16 @@ impl LegRig {
             }
         }
     }
+
+    /// Turns the pelvis about the hips and shifts it, and bends the legs so that the feet stay as they are.
+    pub fn move_pelvis_over_feet(&self, pose: &mut Pose, posed: &mut PosedLegs, turn: Quat, shift: Vec3) {
+        let in_place = |leg: &PosedLeg| FootGoal { ankle: leg.ankle(), rotation: leg.rotation(), swivel: 0.0 };
+        let goals: SmallVec<[FootGoal; 2]> = posed.legs.iter().map(in_place).collect();
+        self.move_pelvis(pose, posed, turn, posed.hips(), shift);
+        for ((chain, leg), goal) in self.legs.iter().zip(&posed.legs).zip(&goals) {
+            chain.solve(pose, leg, goal);
+        }
+    }
 }
 
 impl PosedLegs {
@@ -126,6 +136,11 @@ impl PosedLegs {
 }
 
 impl PosedLeg {
+    /// Returns the farthest that the ankle can be from the hip with the knee not locked, or no more than it is now.
+    pub fn easy_reach(&self) -> f32 {
+        self.hip().distance(self.ankle()).max(0.985 * self.length)
+    }
+
     /// Returns the hip's position. A foot that hangs from the root is its own hip.
     pub fn hip(&self) -> Vec3 {
         self.points[0].into()

@@ -1,46 +1,48 @@
-//! References to characters' joints, and attachments: characters that ride on another's joint, as a sword does in a hand.
+//! References to characters' joints and sockets, and attachments: characters that ride on another's joint, as a sword does in a hand.
 
 use super::{Character, Scene};
 use crate::error::{Result, bail};
-use crate::math::Transform;
+use crate::rig::Socket;
 use glam::{Quat, Vec3};
 use std::sync::Arc;
 
 /// The most carriers that one character can have above it.
 const MAX_DEPTH: usize = 32;
 
-/// A joint of one of a scene's characters. It goes by names, so that it outlives a reload.
+/// A joint or a socket of one of a scene's characters. It goes by names, so that it outlives a reload.
 #[derive(Clone, Debug, PartialEq)]
 pub struct JointRef {
     /// The character's name.
     pub character: Arc<str>,
-    /// The joint's name or humanoid role.
+    /// The socket's name, or the joint's name or humanoid role.
     pub joint: Arc<str>,
 }
 
 impl JointRef {
-    /// Refers to one of a character's joints. The error for an unknown name suggests the nearest ones.
+    /// Refers to one of a character's joints or sockets. The error for an unknown name suggests the nearest ones.
     pub fn new(character: &Character, joint: &str) -> Result<Self> {
-        character.model().joint(joint)?;
+        character.socket(joint)?;
         Ok(Self { character: character.name.clone(), joint: joint.into() })
     }
 
-    /// The character and the joint's index, or None if the scene no longer has either.
-    pub fn resolve<'a>(&self, scene: &'a Scene) -> Option<(&'a Character, usize)> {
+    /// The character and the place on it, or None if the scene no longer has either. A joint has its own axes.
+    pub fn resolve<'a>(&self, scene: &'a Scene) -> Option<(&'a Character, Socket)> {
         let character = scene.characters.get(&self.character)?;
-        Some((character, character.model().joint(&self.joint).ok()?))
+        Some((character, character.socket_or_bone(&self.joint).ok()?))
     }
 }
 
 /// Where a character is attached.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Attachment {
-    /// The joint that carries it.
+    /// The socket or the joint that carries it.
     pub carrier: JointRef,
-    /// Metres along the joint's own axes. The joint's scale is not inherited, as it is often a matter of units.
+    /// Metres along the axes of that socket or joint.
     pub offset: Vec3,
-    /// Its rotation relative to the joint.
+    /// Its rotation relative to that socket or joint.
     pub turn: Quat,
+    /// The name of its own socket that is put there. With `None`, its origin is.
+    pub socket: Option<Arc<str>>,
 }
 
 impl Scene {
@@ -88,20 +90,39 @@ impl Scene {
         if let Some(carrier) = carrier {
             self.update_attachment(carrier, depth - 1);
         }
-        let seat = carrier.and_then(|_| self.attachment_point(self.characters[rider].movement.attachment.as_ref()?));
+        let in_world = |(carrier, seat): (usize, Socket)| {
+            self.characters[carrier].shown(self.time(), |carrier| carrier.socket_in_world(&seat))
+        };
+        let seat = carrier.and_then(|_| self.seat_of(rider)).map(in_world);
         let rider = &mut self.characters[rider];
-        rider.movement.seat = seat.map(|seat| seat.rotation);
-        rider.movement.position = seat.map_or(rider.movement.position, |seat| seat.translation.as_dvec3());
+        rider.movement.seat = seat.map(|(_, rotation)| rotation);
+        rider.movement.position = seat.map_or(rider.movement.position, |(position, _)| position);
         rider.update_root();
     }
 
-    /// Where an attachment lies in the world, or None if the carrier lacks its joint.
-    fn attachment_point(&self, attachment: &Attachment) -> Option<Transform> {
-        let (carrier, joint) = attachment.carrier.resolve(self)?;
-        carrier.shown(self.time(), |carrier| {
-            let rotation = carrier.root().rotation * carrier.model().skeleton.rotation_of(&carrier.pose, joint);
-            let translation = Vec3::from(carrier.joint(joint).translation) + rotation * attachment.offset;
-            Some(Transform { translation, rotation: (rotation * attachment.turn).normalize(), scale: Vec3::ONE })
-        })
+    /// A rider's carrier, and the place on that one where the rider's origin is. It is None if either lacks its socket.
+    fn seat_of(&self, rider: usize) -> Option<(usize, Socket)> {
+        let (carrier, rider) = (self.carrier_of(rider)?, &self.characters[rider]);
+        let attachment = rider.movement.attachment.as_ref()?;
+        let seat = attachment.carrier.resolve(self)?.1.moved(attachment.offset, attachment.turn);
+        let Some(name) = &attachment.socket else { return Some((carrier, seat)) };
+        let socket = rider.socket(name).ok()?;
+        let held = rider.shown(self.time(), |rider| rider.socket_in_character(&socket));
+        let back = held.rotation.conjugate();
+        Some((carrier, seat.moved(back * -held.translation, back)))
+    }
+
+    /// A socket of `rider` as one of `carrier`'s own, if that one carries it, directly or through others.
+    pub(super) fn as_carried_by(&self, carrier: usize, mut rider: usize, socket: &Socket) -> Option<Socket> {
+        let mut socket = *socket;
+        for _ in 0..MAX_DEPTH {
+            let (next, seat) = self.seat_of(rider)?;
+            let place = self.characters[rider].shown(self.time(), |rider| rider.socket_in_character(&socket));
+            (rider, socket) = (next, seat.moved(place.translation, place.rotation));
+            if rider == carrier {
+                return Some(socket);
+            }
+        }
+        None
     }
 }

@@ -205,8 +205,8 @@ impl Pass<'_> {
             let may_be_asked =
                 character.diagnostics.is_asked_why || (self.is_small && character.graph.has_state_machines());
             character.graph.log_transitions(self.explains || may_be_asked);
-            character.advance(self.now, self.dt, scratch);
-            character.lod.count_tick(self.dt, self.is_due(character, first + at));
+            let dt = character.advance_in_own_time(self.now, self.dt, scratch);
+            character.lod.count_tick(dt, dt > 0.0 && self.is_due(character, first + at));
         }
     }
 
@@ -234,7 +234,7 @@ impl Pass<'_> {
         let interval =
             (1.0 + character.movement.position.distance(centre) / lod.distance).min(lod.slowest.into()) as u64;
         (self.tick + index as u64).is_multiple_of(interval)
-            || character.lod.ticks_since_posed(self.dt) >= lod.slowest
+            || character.lod.skipped + 1 >= lod.slowest
             || !character.has_ticked()
             || character.lod.is_exempt
             || character.first_pause().is_some()
@@ -258,7 +258,7 @@ fn sample_poses(batch: &mut Characters, upcoming: &Upcoming, scratch: &mut Scrat
 fn publish(batch: &mut Characters, result: &mut BatchResult, solver: &mut LocalToModelBatch) {
     // A character that a script's modifier has just declared has yet to be animated.
     let mut posed: SmallVec<[&mut Character; BATCH_SIZE]> =
-        batch.values_mut().filter(|character| character.lod.has_advanced() && character.is_posed()).collect();
+        batch.values_mut().filter(|character| character.lod.has_advanced && character.is_posed()).collect();
     for character in &mut posed {
         character.finish_pose();
     }
@@ -272,7 +272,7 @@ fn publish(batch: &mut Characters, result: &mut BatchResult, solver: &mut LocalT
         }
     }
     drop(posed);
-    for (at, character) in batch.values_mut().enumerate().filter(|(_, character)| character.lod.has_advanced()) {
+    for (at, character) in batch.values_mut().enumerate().filter(|(_, character)| character.lod.has_advanced) {
         character.finish_publishing();
         result.has_events |= u16::from(character.has_events()) << at;
         result.has_attachments |= character.movement.attachment.is_some();
@@ -293,17 +293,21 @@ fn local_to_model_together(group: &mut [&mut Character], solver: &mut LocalToMod
 /// How level of detail has treated one character.
 #[derive(Clone, Debug)]
 pub(super) struct LodState {
-    /// Seconds from the pose that it last published to the end of this tick.
+    /// The character's own seconds from the pose that it last published to the end of this tick.
     pub since_pose: f64,
     /// This tick makes a new pose.
     pub is_posed: bool,
     /// Its motion is being measured, so it is posed in every tick.
     pub is_exempt: bool,
+    /// It has been through a tick's graph stage.
+    has_advanced: bool,
+    /// The ticks since its last pose.
+    skipped: u32,
 }
 
 impl Default for LodState {
     fn default() -> Self {
-        Self { since_pose: 0.0, is_posed: true, is_exempt: false }
+        Self { since_pose: 0.0, is_posed: true, is_exempt: false, has_advanced: false, skipped: 0 }
     }
 }
 
@@ -311,14 +315,7 @@ impl LodState {
     fn count_tick(&mut self, dt: f64, is_posed: bool) {
         self.since_pose = if self.is_posed { dt } else { self.since_pose + dt };
         self.is_posed = is_posed;
-    }
-
-    fn has_advanced(&self) -> bool {
-        self.since_pose > 0.0
-    }
-
-    /// Counts the tick that is starting too.
-    fn ticks_since_posed(&self, dt: f64) -> u32 {
-        1 + if self.is_posed { 0 } else { (self.since_pose / dt).round() as u32 }
+        self.has_advanced = true;
+        self.skipped = if is_posed { 0 } else { self.skipped.saturating_add(1).min(u32::MAX - 1) };
     }
 }

@@ -46,6 +46,8 @@ pub enum Anchor {
     Character(Arc<str>, Vec3),
     /// A joint, with an offset in metres that turns with the character but not with the joint.
     Joint(JointRef, Vec3),
+    /// A socket, with an offset in metres along its axes.
+    Socket(JointRef, Vec3),
 }
 
 /// One camera set-up.
@@ -228,8 +230,14 @@ impl Scene {
                 (character, character.movement.position.as_vec3(), offset)
             }
             Anchor::Joint(joint, offset) => {
-                let (character, joint) = joint.resolve(self)?;
-                (character, character.shown(self.time(), |shown| shown.joint(joint).translation.into()), offset)
+                let (character, socket) = joint.resolve(self)?;
+                (character, character.shown(self.time(), |shown| shown.socket_in_world(&socket).0.as_vec3()), offset)
+            }
+            Anchor::Socket(name, offset) => {
+                let character = self.characters.get(&name.character)?;
+                let socket = character.socket(&name.joint).ok()?.moved(*offset, Quat::IDENTITY);
+                let position = character.shown(self.time(), |shown| shown.socket_in_world(&socket).0.as_vec3());
+                return position.is_finite().then_some(position);
             }
         };
         let turn = Quat::from_rotation_y(character.movement.yaw.to_radians().rem_euclid(std::f64::consts::TAU) as f32);

@@ -3,17 +3,18 @@
 use super::batch::LodState;
 use super::evaluate::inputs;
 use super::migrate::ReloadState;
-use super::{DebugLine, Look, Movement, Switches};
+use super::{DebugLine, Look, Movement, Switches, TimeScale};
 use crate::error::{Error, Result, bail};
-use crate::expr::{Inputs, Params, Scope, Slot, Status};
+use crate::expr::{GraphAnswers, Inputs, Params, Scope, Slot, Status};
 use crate::graph::{
     ClipLibrary, ClipOptions, Event, Fade, Graph, LayerId, PlayedClip, Request, Scratch, TransitionReport,
 };
 use crate::ground::Ground;
 use crate::math::Transform;
+use crate::modifier::ik::FollowedPlace;
 use crate::modifier::{ModifierInstance, Wave};
 use crate::ragdoll::Ragdoll;
-use crate::rig::{CharacterSpace, JointMatrix, Model, Pose};
+use crate::rig::{CharacterSpace, JointMatrix, Model, Pose, Socket};
 use glam::{Affine3A, DVec3, Quat, Vec3, Vec4};
 use std::sync::Arc;
 
@@ -30,6 +31,10 @@ pub struct Character {
     pub params: Params,
     /// This tick's results of the script's functions that stand for values.
     pub slots: Vec<Slot>,
+    /// What its graph has answered to the queries of its expressions.
+    pub answers: GraphAnswers,
+    /// How fast its own time runs.
+    pub time_scale: TimeScale,
     /// Its layers and their playback.
     pub graph: Graph,
     /// They run in this order, after the graph.
@@ -44,6 +49,9 @@ pub struct Character {
     pub switches: Switches,
     /// The events of the last tick, in order of time.
     pub events: Vec<Event>,
+    /// The places on other characters that its modifiers follow. [`Scene::follow`](super::Scene::follow) adds one.
+    pub followed: Vec<FollowedPlace>,
+    pub(super) sockets: Vec<(Arc<str>, Socket)>,
     pub(super) published: Published,
     pub(super) lod: LodState,
     pub(super) reload: ReloadState,
@@ -64,7 +72,8 @@ pub(super) struct Published {
 pub(super) struct Diagnostics {
     /// What went wrong in the last tick.
     pub fault: Option<Box<Error>>,
-    pub has_warned_of_double_motion: bool,
+    /// The kinds of mistake that it has warned of.
+    warned_of: Vec<&'static str>,
     /// A script has asked about its transitions, so they are logged in a scene of any size.
     pub is_asked_why: bool,
 }
@@ -79,6 +88,10 @@ impl Character {
             movement: Movement::new(scale, ground),
             params,
             slots: Vec::new(),
+            answers: GraphAnswers::default(),
+            time_scale: TimeScale::fixed(1.0),
+            followed: Vec::new(),
+            sockets: Vec::new(),
             graph: Graph::default(),
             modifiers: Vec::new(),
             ragdoll: None,
@@ -105,6 +118,7 @@ impl Character {
         const PER_PARAM: usize = 80;
         let lists = size_of_val(&self.published.joints[..])
             + self.modifiers.iter().map(ModifierInstance::bytes).sum::<usize>()
+            + size_of_val(&self.sockets[..])
             + size_of_val(&self.events[..]);
         size_of::<Self>()
             + self.pose.bytes()
@@ -115,7 +129,7 @@ impl Character {
             + PER_PARAM * self.params.defs().len()
     }
 
-    /// The debug lines of its modifiers, controller, motion warp, ragdoll and motion matching, in the world.
+    /// The debug lines of its modifiers, controller, motion warps, sockets, ragdoll and motion matching, in the world.
     pub fn gizmos(&self) -> impl Iterator<Item = DebugLine> {
         let mut lines = Vec::new();
         for modifier in &self.modifiers {
@@ -124,8 +138,13 @@ impl Character {
         if let Some(controller) = &self.movement.controller {
             controller.draw(self.movement.position, &self.movement.body, &mut lines);
         }
-        if let Some(warp) = &self.movement.warp {
+        for warp in &self.movement.warps {
             warp.draw(self.movement.position, &mut lines);
+        }
+        for (_, socket) in self.sockets.iter().filter(|_| self.has_ticked()) {
+            let (position, rotation) = self.socket_in_world(socket);
+            let axes = [Vec3::ZERO, Vec3::Y * 0.05, Vec3::Z * 0.1];
+            lines.extend(axes.map(|axis| [position.as_vec3(), position.as_vec3() + rotation * axis]));
         }
         if let Some(ragdoll) = &self.ragdoll {
             ragdoll.def.draw(&ragdoll.bodies, &mut lines);
@@ -167,7 +186,7 @@ impl Character {
         !self.published.joints.is_empty()
     }
 
-    /// False after a tick in which level of detail kept the old pose.
+    /// False after a tick in which level of detail, or a time scale of 0, kept the old pose.
     #[inline]
     pub fn is_posed(&self) -> bool {
         self.lod.is_posed
@@ -176,6 +195,14 @@ impl Character {
     /// Takes the error of the last tick, if it had one.
     pub fn take_fault(&mut self) -> Option<Error> {
         self.diagnostics.fault.take().map(|fault| *fault)
+    }
+
+    /// Warns the designer, unless it has warned of that `kind` of mistake before.
+    pub(super) fn warn_once(&mut self, kind: &'static str, warning: String) {
+        if !self.diagnostics.warned_of.contains(&kind) {
+            self.diagnostics.warned_of.push(kind);
+            self.graph.log.warnings.push(warning);
+        }
     }
 
     /// Converts directions and lengths of character space, which faces +Z and is in metres, for its joints.
@@ -210,7 +237,7 @@ impl Character {
     }
 
     pub(super) fn inputs(&self) -> Inputs<'_> {
-        inputs(&self.params, &self.slots, &self.movement)
+        inputs(&self.params, &self.slots, &self.answers, &self.movement)
     }
 
     /// Asks about the character as it shows. Before its first tick, that is a copy in the pose that it will start in.
@@ -264,7 +291,8 @@ impl Character {
     /// Plays a clip above all layers, as a click in a list of clips does.
     pub fn audition(&mut self, clip: &str, options: ClipOptions) -> Result<()> {
         let clip = Arc::new(self.library.motion(clip, &options)?);
-        let play = PlayedClip { id: self.graph.log.next_playback_id(), clip, options, fade: Fade::DEFAULT };
+        let id = self.graph.log.next_playback_id();
+        let play = PlayedClip { id, clip, options, fade: Fade::DEFAULT, fade_out: Fade::DEFAULT };
         self.graph.queue(LayerId::TOP, Request::Play(Arc::new(play)));
         Ok(())
     }

@@ -5,9 +5,8 @@ use crate::controller::{Body, Controller, ControllerDef, Crowd, FootingChange, R
 use crate::error::{Error, Result};
 use crate::expr::Scope;
 use crate::graph::{Event, EventKind};
-use crate::modifier::Feet;
 use crate::rig::RootDelta;
-use glam::DVec3;
+use glam::{DVec2, DVec3};
 use std::sync::Arc;
 
 /// A one-shot that travels this fraction of the character's height takes over from steering.
@@ -61,8 +60,13 @@ impl Character {
         Ok(controller.as_mut().ok_or_else(|| lacks_controller(&self.name))?.jump(height, body))
     }
 
+    /// Its controller.
+    pub fn controller(&self) -> Result<&Controller> {
+        self.movement.controller.as_deref().ok_or_else(|| lacks_controller(&self.name))
+    }
+
     /// The movement stage of a character that has a controller. `now` is the scene's time at the start of the tick.
-    pub(super) fn apply_controller(&mut self, delta: RootDelta, warp_weight: f64, now: f64, dt: f64) {
+    pub(super) fn apply_controller(&mut self, delta: RootDelta, now: f64, dt: f64) {
         let Some(mut controller) = self.movement.controller.take() else { return };
         let carried_turn = self.movement.body.carried_turn;
         if self.movement.attachment.is_some() || self.ragdoll.as_ref().is_some_and(|ragdoll| ragdoll.is_fallen()) {
@@ -71,7 +75,7 @@ impl Character {
             if self.movement.attachment.is_some() {
                 self.movement.velocity = DVec3::ZERO;
             }
-        } else if let Some(change) = self.tick_controller(&mut controller, delta, warp_weight, dt) {
+        } else if let Some(change) = self.tick_controller(&mut controller, delta, dt) {
             let (name, surface, speed) = match change {
                 FootingChange::Left(speed) => (Event::LEAVE_GROUND, None, speed),
                 FootingChange::Landed(surface) => (Event::TOUCH_GROUND, surface, self.movement.body.landing_speed),
@@ -83,18 +87,12 @@ impl Character {
         self.measure_turn((self.movement.body.carried_turn - carried_turn).to_degrees(), dt);
     }
 
-    fn tick_controller(
-        &mut self,
-        controller: &mut Controller,
-        delta: RootDelta,
-        warp_weight: f64,
-        dt: f64,
-    ) -> Option<FootingChange> {
+    fn tick_controller(&mut self, controller: &mut Controller, delta: RootDelta, dt: f64) -> Option<FootingChange> {
         let has_root_motion = self.library.root.is_some();
         let min_travel = MIN_ONE_SHOT_TRAVEL * controller.def.height / self.movement.scale;
         let is_getting_up = self.ragdoll.as_ref().is_some_and(|ragdoll| ragdoll.is_getting_up());
         let is_clip_moving = is_getting_up
-            || self.movement.warp.is_some()
+            || !self.movement.warps.is_empty()
             || (has_root_motion && self.graph.has_travelling_one_shot(min_travel));
         let inputs = self.inputs();
         let status = if controller.def.reads_status { self.graph.base_status(&inputs) } else { Default::default() };
@@ -105,16 +103,22 @@ impl Character {
 
         // Root motion and the warp move the character as if nothing were in the way, and that move is then taken back.
         let (position, yaw) = (self.movement.position, self.movement.yaw);
-        self.apply_clip_motion(delta, warp_weight);
+        let warped = self.apply_clip_motion(delta);
         let root_motion = RootMotion {
             offset: std::mem::replace(&mut self.movement.position, position) - position,
             turn: std::mem::replace(&mut self.movement.yaw, yaw) - yaw,
-            is_vertical: has_root_motion && self.graph.has_vertical_root_motion(),
+            is_vertical: warped.lifts || (has_root_motion && self.graph.has_vertical_root_motion()),
+            is_warped: warped.is_corrected,
         };
 
+        controller
+            .push(self.ragdoll.as_ref().map_or(DVec2::ZERO, |ragdoll| ragdoll.push().into()), &mut self.movement.body);
         let has_teleported = self.movement.has_teleported();
         let Movement { position, yaw, velocity, body: motion, ground, .. } = &mut self.movement;
-        controller.tick(Body { position, yaw, velocity, motion, has_teleported }, &settings, root_motion, ground, dt)
+        let body = Body { position, yaw, velocity, motion, has_teleported };
+        let change = controller.tick(body, &settings, root_motion, ground, dt);
+        self.check_arrival(warped);
+        change
     }
 
     /// Offsets the pose so that the body rises smoothly up steps. A `feet` modifier does this in its own way.
@@ -123,8 +127,7 @@ impl Character {
         if controller.step_offset() == 0.0 {
             return;
         }
-        let feet = self.modifiers.iter().find(|modifier| modifier.of_kind::<Feet>().is_some());
-        let weight = 1.0 - feet.map_or(0.0, |feet| feet.weight);
+        let weight = 1.0 - self.feet().map_or(0.0, |feet| feet.weight);
         let offset = glam::Vec3::Y * (controller.step_offset() / self.movement.scale) as f32 * weight;
         for (index, joint) in self.library.model.skeleton.joints().iter().enumerate() {
             if joint.parent.is_none() && weight > 0.0 {

@@ -2,7 +2,7 @@
 
 use super::{Character, Movement, Switches};
 use crate::error::Error;
-use crate::expr::{Inputs, Params, Scope, Slot};
+use crate::expr::{GraphAnswers, Inputs, Params, Scope, Slot};
 use crate::graph::{Event, EventKind, Graph, LayerId, Scratch};
 use crate::modifier::{Context, Pause};
 use crate::speech::Voice;
@@ -10,10 +10,16 @@ use std::sync::Arc;
 
 /// Borrows what a character's expressions read, and leaves its other fields free to change.
 #[inline]
-pub(super) fn inputs<'a>(params: &'a Params, slots: &'a [Slot], movement: &'a Movement) -> Inputs<'a> {
+pub(super) fn inputs<'a>(
+    params: &'a Params,
+    slots: &'a [Slot],
+    answers: &'a GraphAnswers,
+    movement: &'a Movement,
+) -> Inputs<'a> {
     Inputs {
         params: params.values(),
         slots,
+        answers,
         velocity: movement.velocity,
         body: &movement.body,
         units: 1.0 / movement.scale,
@@ -32,18 +38,30 @@ impl Character {
     pub(super) fn advance(&mut self, now: f64, dt: f64, scratch: &mut Scratch) {
         if !self.has_ticked() {
             self.record_heading();
-        }
-        let inputs = inputs(&self.params, &self.slots, &self.movement);
-        if !self.has_ticked() {
+            let inputs = inputs(&self.params, &self.slots, &self.answers, &self.movement);
             self.graph.start(now, &inputs);
         }
+        self.answer_queries();
+        let inputs = inputs(&self.params, &self.slots, &self.answers, &self.movement);
         let root_motion = self.graph.tick(now, dt, &inputs, &self.library.model.skeleton, scratch);
-        let warp_weight = self.movement.warp.as_ref().map_or(0.0, |warp| {
-            warp.weight.number(Scope { inputs: &inputs, status: self.graph.base_status(&inputs) }).clamp(0.0, 1.0)
-        });
         self.diagnostics.fault = inputs.fault.into_inner().map(Box::new);
-        self.apply_movement(root_motion, warp_weight, now, dt);
+        self.answer_queries();
+        self.apply_movement(root_motion, now, dt);
         self.gather_events(now, dt);
+    }
+
+    /// Notes the curves, windows and states that its expressions ask for, as the graph stands now.
+    #[inline]
+    fn answer_queries(&mut self) {
+        if !self.answers.is_empty() {
+            let shows = |layer| shows_layer(&self.graph, &self.switches, layer);
+            self.answers.update(|query| self.graph.answer(query, shows));
+        }
+    }
+
+    /// The value of a curve, blended over the layers that show. A clip that lacks the curve counts as `default`.
+    pub fn curve(&self, name: &str, default: f64) -> f64 {
+        self.graph.curve(name, default, |layer| shows_layer(&self.graph, &self.switches, layer))
     }
 
     /// Expires the triggers that waited too long, and moves the tick's events from the graph's log into order of time.
@@ -83,7 +101,9 @@ impl Character {
         if first >= self.modifiers.len() {
             return None;
         }
-        let inputs = inputs(&self.params, &self.slots, &self.movement);
+        let dt = dt * self.running_time_scale();
+        let mut warnings = Vec::new();
+        let inputs = inputs(&self.params, &self.slots, &self.answers, &self.movement);
         let mut context = Context {
             get_up_weight: self.ragdoll.as_ref().map_or(0.0, |ragdoll| ragdoll.get_up_weight()),
             model: &self.library.model,
@@ -96,13 +116,21 @@ impl Character {
             footwork: &|legs| self.graph.footwork(legs, dt, |layer| shows_layer(&self.graph, &self.switches, layer)),
             ground: &self.movement.ground,
             voice,
+            followed: &self.followed,
+            placed_arms: Default::default(),
+            warning: None,
         };
         let pause = (first..self.modifiers.len()).find_map(|index| {
             let names = self.modifiers.iter().map(|modifier| &modifier.name);
             let is_muted = self.switches.silences(&self.modifiers[index].name, names);
             self.modifiers[index].apply(&mut self.pose, &mut context, is_muted);
+            if let Some(warning) = context.warning.take() {
+                warnings.push(format!("'{}' {warning}", self.modifiers[index].name));
+            }
             Some((index, self.modifiers[index].pause()?))
         });
+        drop(context);
+        self.graph.log.warnings.append(&mut warnings);
         if self.diagnostics.fault.is_none() {
             self.diagnostics.fault = inputs.fault.into_inner().map(Box::new);
         }

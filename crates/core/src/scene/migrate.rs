@@ -8,7 +8,7 @@ use super::{Attachment, Character, Look, Movement, Scene, Switches};
 use crate::body::BodyMotion;
 use crate::controller::SteeringRequest;
 use crate::expr::Params;
-use crate::graph::{Inertializer, PlayedClip};
+use crate::graph::{Inertializer, MotionWarp, PlayedClip};
 use crate::ground::Ground;
 use glam::DVec3;
 use std::collections::HashSet;
@@ -32,6 +32,7 @@ struct Declared {
     yaw: f64,
     velocity: DVec3,
     is_grounded: bool,
+    time_scale: f64,
     steering: SteeringRequest,
     /// None where they are as a new character has them, as in most of a crowd.
     params: Option<Box<Params>>,
@@ -60,7 +61,7 @@ impl Scene {
     /// Notes what the top level declared, for the next reload to compare with.
     pub fn mark_declared(&mut self) {
         for character in self.characters.values_mut() {
-            let Character { params, movement, look, switches, .. } = character;
+            let Character { params, movement, look, switches, time_scale, .. } = character;
             let Movement { position, yaw, velocity, is_grounded, attachment, controller, .. } = movement;
             let appearance =
                 Appearance { look: look.clone(), switches: switches.clone(), attachment: attachment.clone() };
@@ -69,6 +70,7 @@ impl Scene {
                 yaw: *yaw,
                 velocity: *velocity,
                 is_grounded: *is_grounded,
+                time_scale: time_scale.value,
                 steering: controller.as_ref().map(|controller| controller.request).unwrap_or_default(),
                 params: (!params.is_untouched()).then(|| Box::new(params.clone())),
                 appearance: (appearance != Appearance::default()).then(|| Box::new(appearance)),
@@ -160,6 +162,7 @@ impl Character {
             old.movement.teleport_count + u32::from(self.movement.position != declared.position);
         self.movement.position = live_unless_edited(self.movement.position, declared.position, old.movement.position);
         self.movement.yaw = live_unless_edited(self.movement.yaw, declared.yaw, old.movement.yaw);
+        self.time_scale.value = live_unless_edited(self.time_scale.value, declared.time_scale, old.time_scale.value);
         self.migrate_motion(old, declared, ground);
         let Appearance { look, switches, attachment } = declared.appearance.as_deref().cloned().unwrap_or_default();
         if self.look == look && Arc::ptr_eq(self.model(), old.model()) {
@@ -213,14 +216,19 @@ impl Character {
             for formula in options.formulas() {
                 *formula = formula.rebind(params, &old.slots).ok()?;
             }
-            Some(PlayedClip { clip: Arc::new(self.library.motion(&play.clip.name, &options).ok()?), options, ..*play })
+            let clip = Arc::new(self.library.motion(&play.clip.name, &options).ok()?);
+            Some(PlayedClip { clip, options, ..play.clone() })
         };
-        let inputs = inputs(&self.params, &self.slots, &self.movement);
+        for query in old.answers.queries() {
+            self.answers.add(query);
+        }
+        let inputs = inputs(&self.params, &self.slots, &self.answers, &self.movement);
         self.graph.migrate(old.graph.clone(), now, &inputs, has_same_rig, &replay);
-        self.movement.warp = old.movement.warp.clone().and_then(|mut warp| {
-            warp.weight = warp.weight.rebind(params, &old.slots).ok()?;
+        let rebind = |mut warp: MotionWarp| {
+            warp.goal.weight = warp.goal.weight.rebind(params, &old.slots).ok()?;
             Some(warp)
-        });
+        };
+        self.movement.warps = old.movement.warps.iter().cloned().filter_map(rebind).collect();
         if !has_same_rig {
             self.library.model.skeleton.local_to_model(&self.pose, &mut self.published.joints);
             return;
@@ -262,7 +270,7 @@ impl Character {
     /// Whether a call of `play` or `warp` that is still under way reads one of the script's functions.
     pub fn is_slot_played(&self, slot: usize) -> bool {
         let reads = |formula: &crate::expr::Formula| formula.slot_index() == Some(slot);
-        self.movement.warp.as_ref().is_some_and(|warp| reads(&warp.weight))
+        self.movement.warps.iter().any(|warp| reads(&warp.goal.weight))
             || self.graph.played_clips().any(|play| play.options.clone().formulas().any(|formula| reads(formula)))
     }
 }

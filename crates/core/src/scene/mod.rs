@@ -18,8 +18,11 @@ mod migrate;
 mod movement;
 mod play_camera;
 mod profile;
+mod sockets;
 mod tick;
+mod time_scale;
 mod voices;
+mod warps;
 
 pub use attach::{Attachment, JointRef};
 pub use batch::Lod;
@@ -33,6 +36,7 @@ pub use movement::Movement;
 pub use play_camera::{PITCHES, PlayCameraDef};
 pub use profile::{Clock, Costs, Stage, Stopwatch};
 pub use tick::{TickHooks, Ticker};
+pub use time_scale::{MAX_TIME_SCALE, TimeScale};
 pub use voices::{Line, LineSource, Voices};
 
 use crate::error::{Error, Result, bail};
@@ -84,6 +88,8 @@ pub struct Scene {
     has_pausing_modifiers: bool,
     /// The indices of the characters that have a controller.
     controlled: Arc<Vec<usize>>,
+    /// The indices of the characters whose modifiers follow a place on another.
+    followers: Arc<Vec<usize>>,
 }
 
 impl Scene {
@@ -110,6 +116,7 @@ impl Scene {
             physics: Physics::default(),
             has_pausing_modifiers: false,
             controlled: Arc::default(),
+            followers: Arc::default(),
         }
     }
 

@@ -1,10 +1,12 @@
 //! A character's place in the world, and the movement stage of its tick: velocity, root motion, motion warping and the ground.
 
+use super::warps::Warped;
 use super::{Attachment, Character};
 use crate::body::{BodyMotion, shortest_turn};
 use crate::controller::Controller;
 use crate::graph::{EventKind, MotionWarp};
 use crate::ground::{Ground, MAX_CAST_DISTANCE};
+use crate::modifier::{Feet, ModifierInstance};
 use crate::rig::{BodyPart, RootDelta, Side};
 use glam::{DVec2, DVec3, Quat, Vec3Swizzles};
 use std::sync::Arc;
@@ -24,8 +26,8 @@ pub struct Movement {
     pub ground: Arc<Ground>,
     /// Its height follows the ground.
     pub is_grounded: bool,
-    /// The motion warp that is steering its root motion.
-    pub warp: Option<Box<MotionWarp>>,
+    /// The motion warps that are steering its root motion, or waiting for their windows.
+    pub warps: Vec<MotionWarp>,
     /// The joint of another character that carries it.
     pub attachment: Option<Box<Attachment>>,
     /// The world rotation that its attachment gives it, in place of its yaw.
@@ -50,7 +52,7 @@ impl Movement {
             velocity: DVec3::ZERO,
             ground,
             is_grounded: false,
-            warp: None,
+            warps: Vec::new(),
             attachment: None,
             seat: None,
             teleport_count: 0,
@@ -70,40 +72,46 @@ impl Movement {
 impl Character {
     /// The movement stage: velocity, root motion, motion warping, then the ground. `now` is the scene's time at the
     /// start of the tick.
-    pub(super) fn apply_movement(&mut self, root_motion: RootDelta, warp_weight: f64, now: f64, dt: f64) {
+    pub(super) fn apply_movement(&mut self, root_motion: RootDelta, now: f64, dt: f64) {
         if self.movement.controller.is_some() {
-            return self.apply_controller(root_motion, warp_weight, now, dt);
+            return self.apply_controller(root_motion, now, dt);
         }
         let start = self.movement.position;
         self.movement.position += self.movement.velocity * dt;
         if self.movement.velocity.xz() != DVec2::ZERO && root_motion != RootDelta::NONE {
             self.warn_of_double_motion(root_motion, dt);
         }
-        self.apply_clip_motion(root_motion, warp_weight);
+        if let Some(ragdoll) = &self.ragdoll
+            && self.feet().is_some()
+        {
+            self.movement.position += ragdoll.push().as_dvec2().extend(0.0).xzy() * dt;
+        }
+        let warped = self.apply_clip_motion(root_motion);
         self.movement.body.velocity = (self.movement.position - start) * (1.0 / dt);
         self.measure_turn(0.0, dt);
-        self.keep_to_ground();
+        if !warped.lifts {
+            self.keep_to_ground();
+        }
+        self.check_arrival(warped);
     }
 
-    /// Moves and turns it by a tick's root motion, and then by its motion warp.
+    /// Moves and turns it by a tick's root motion, and then by its motion warps.
     #[inline]
-    pub(super) fn apply_clip_motion(&mut self, delta: RootDelta, warp_weight: f64) {
+    pub(super) fn apply_clip_motion(&mut self, delta: RootDelta) -> Warped {
         if delta != RootDelta::NONE {
             let offset = RootDelta::turn(delta.offset, self.heading()) * self.movement.scale;
             self.movement.position += DVec3::new(offset.x, delta.rise * self.movement.scale, offset.y);
             self.movement.yaw += delta.yaw.to_degrees();
         }
-        if let Some(warp) = self.movement.warp.take() {
-            let heading = self.heading();
-            self.movement.warp = warp.apply(
-                &mut self.graph,
-                &mut self.movement.position,
-                &mut self.movement.yaw,
-                heading,
-                self.movement.scale,
-                warp_weight,
-            );
+        if self.movement.warps.is_empty() {
+            return Warped::default();
         }
+        self.apply_warps(delta.offset.extend(delta.rise).length() * self.movement.scale)
+    }
+
+    /// Its foot locking modifier.
+    pub(super) fn feet(&self) -> Option<&ModifierInstance> {
+        self.modifiers.iter().find(|modifier| modifier.of_kind::<Feet>().is_some())
     }
 
     /// Records the way that it faces now in its body's motion.
@@ -123,10 +131,9 @@ impl Character {
     }
 
     fn warn_of_double_motion(&mut self, delta: RootDelta, dt: f64) {
-        if delta.offset.length() * self.movement.scale > 0.05 * dt && !self.diagnostics.has_warned_of_double_motion {
-            self.diagnostics.has_warned_of_double_motion = true;
+        if delta.offset.length() * self.movement.scale > 0.05 * dt {
             let advice = "leave velocity at zero, or give the clip in_place = true";
-            self.graph.log.warnings.push(format!("both velocity and root motion move it; {advice}"));
+            self.warn_once("double motion", format!("both velocity and root motion move it; {advice}"));
         }
     }
 

@@ -66,8 +66,9 @@ impl Scene {
         watch.lap(Stage::Lua);
         self.advance_voices(hooks);
 
-        // Controllers learn of their neighbours now, as no character reads another in a batch.
+        // Controllers and modifiers learn of other characters now, as no character reads another in a batch.
         self.find_neighbors(&mut ticker.crowd);
+        self.locate_followed();
 
         // Graph, movement, sampling and built-in modifiers, in batches on all threads. Where no character has a script's
         // modifier or a ragdoll, a batch goes straight on to local to model while its poses are still in the cache.

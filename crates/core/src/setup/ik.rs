@@ -45,6 +45,8 @@ pub struct Limb {
     pub joints: [usize; 3],
     /// The direction in which the hinge moves as the limb bends, in the top joint's local space.
     pub bend_direction: Vec3,
+    /// Whether it is a humanoid's arm.
+    pub is_arm: bool,
 }
 
 /// The two-bone limb that a result of [`ik_path`] is, if it is one. A humanoid's limb counts as two bones whatever
@@ -65,7 +67,8 @@ pub fn find_limb(model: &Model, path: &[usize]) -> Option<Limb> {
     } else {
         rest_axes(model, Some(joints[0])) * when_straight
     };
-    Some(Limb { joints, bend_direction })
+    let is_hand = |role| model.humanoid.joint(role) == Some(joints[2]);
+    Some(Limb { joints, bend_direction, is_arm: is_hand(Role::LEFT_HAND) || is_hand(Role::RIGHT_HAND) })
 }
 
 /// The joints and the bend direction of the humanoid limb that ends in `end`.
@@ -82,6 +85,12 @@ pub fn default_look_weights(model: &Model) -> Result<Vec<(usize, f32)>> {
         bail!("found no head; name what turns, as in joints = {{ neck = 1, skull = 2 }}");
     }
     Ok(LOOK_WEIGHTS.iter().filter_map(|(role, weight)| Some((model.humanoid.joint(*role)?, *weight))).collect())
+}
+
+/// Lists the joints of a humanoid's spine that carry `joint`, from the lowest up.
+pub fn spine_below(model: &Model, joint: usize) -> Vec<usize> {
+    let spine = [Role::SPINE, Role::CHEST, Role::UPPER_CHEST].into_iter().filter_map(|role| model.humanoid.joint(role));
+    spine.filter(|spine| model.skeleton.ancestry(joint).any(|above| above == *spine)).collect()
 }
 
 /// Sorts a look-at's joints parents first, and turns their weights into running totals that end at 1.

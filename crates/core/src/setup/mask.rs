@@ -31,16 +31,16 @@ impl<'a> MaskBuilder<'a> {
         true
     }
 
-    /// Passes the weights down the hierarchy. What no weight reaches gets 0.
-    pub fn build(self) -> BoneMask {
+    /// Passes the weights down the hierarchy. What no weight reaches gets `default`.
+    pub fn build(self, default: f32) -> BoneMask {
         let Self { model, mut joints, morphs } = self;
         let mut mask = BoneMask::empty(model.skeleton.rest_pose().layout());
         for (index, joint) in model.skeleton.joints().iter().enumerate() {
             joints[index] = joints[index].or_else(|| joints[joint.parent?]);
-            mask.set_joint(index, joints[index].unwrap_or(0.0));
+            mask.set_joint(index, joints[index].unwrap_or(default));
         }
         for (index, morph) in model.skeleton.morphs().iter().enumerate() {
-            mask.set(Channel::Morph(index), morphs[index].or(joints[morph.joint]).unwrap_or(0.0));
+            mask.set(Channel::Morph(index), morphs[index].or(joints[morph.joint]).unwrap_or(default));
         }
         mask
     }

@@ -11,7 +11,9 @@ mod tests;
 
 pub use chain::{bone_vector, model_modifiers, offset_in_joint, rest_axes, spring_chain, spring_joints, wave_chain};
 pub use face::{JAW_ANGLE, JAW_DROP, fill_pictures, fill_visemes, full_opening, jaw_drive, yielding_morphs};
-pub use ik::{LOOK_WEIGHTS, Limb, LookRig, cumulative_look_weights, default_look_weights, find_limb, ik_path};
+pub use ik::{
+    LOOK_WEIGHTS, Limb, LookRig, cumulative_look_weights, default_look_weights, find_limb, ik_path, spine_below,
+};
 pub use mask::MaskBuilder;
 
 use crate::error::Error;

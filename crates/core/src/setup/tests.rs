@@ -61,7 +61,7 @@ fn a_bone_mask_passes_weights_down_to_joints_and_their_morphs() {
     }
     expected.set(Channel::Morph(0), 1.0);
     expected.set(Channel::Morph(1), 0.5);
-    assert_eq!(format!("{:?}", builder.build()), format!("{expected:?}"));
+    assert_eq!(format!("{:?}", builder.build(0.0)), format!("{expected:?}"));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use super::options::{OptionTable, Options};
 use super::plain::{Named, Plain};
 use super::sandbox::sorted_pairs;
 use crate::lua::{LuaError, LuaResult};
-use glam::{DVec3, Vec3};
+use glam::{DQuat, DVec3, Vec3};
 use mlua::{Function, Table, Value};
 use moonrig_core::error::{Error, SourceLocation};
 use moonrig_core::rig::Model;
@@ -181,6 +181,11 @@ impl Arg {
     /// Converts a vector from `mr.vec3`.
     pub fn vector(&self) -> LuaResult<DVec3> {
         self.convert(|value| value.vector())
+    }
+
+    /// Converts a rotation, or a vector of degrees about X, then Y, then Z.
+    pub fn rotation(&self) -> LuaResult<DQuat> {
+        self.convert(|value| value.rotation())
     }
 
     /// Converts a point in world space.

@@ -10,7 +10,7 @@ use crate::Host;
 use crate::assets::Assets;
 use mlua::{Function, Lua, Table};
 use moonrig_core::error::{Error, Result, SourceLocation};
-use moonrig_core::expr::{Kind, Value};
+use moonrig_core::expr::{GraphQuery, Kind, Value};
 use moonrig_core::scene::{Edit, Scene};
 use std::cell::{Cell, OnceCell, Ref, RefCell};
 use std::collections::BTreeSet;
@@ -63,6 +63,8 @@ pub(super) struct Callbacks {
     pub updates: Vec<(SourceLocation, Function)>,
     /// The handlers whose event has not been looked for yet: the character, the event's name and the handler's line.
     pub unchecked: Vec<(usize, Arc<str>, SourceLocation)>,
+    /// The expressions' queries whose names have not been looked for yet, each with its character and its line.
+    pub unchecked_queries: Vec<(usize, Arc<GraphQuery>, SourceLocation)>,
 }
 
 /// The Lua objects and functions of one character.
@@ -78,6 +80,8 @@ pub(super) struct CharacterCallbacks {
     pub handlers: Vec<Handler>,
     /// The names given to `in_window` that have been found among its events.
     pub windows: Vec<String>,
+    /// The names given to `curve` that have been found among its curves.
+    pub curves: Vec<String>,
 }
 
 /// A function that stands for a value, and is called once a tick.
@@ -85,6 +89,8 @@ pub(super) struct CharacterCallbacks {
 pub(super) struct SlotCallback {
     pub function: Function,
     pub kind: Kind,
+    /// Its result is a rotation, which the slot holds as a vector of angles.
+    pub is_rotation: bool,
     /// The option that it was given for, as in `'when'`.
     pub name: Rc<str>,
     pub location: TableLocation,

@@ -99,8 +99,13 @@ fn to_table(lua: &Lua, event: &Event) -> LuaResult<Table> {
 }
 
 impl ScriptContext {
-    /// Refuses a handler for an event that nothing declares. It waits for the end of a load, as layers may come later.
+    /// Refuses a handler for an event that nothing declares, and an expression that asks for an unknown curve, window or
+    /// state. It waits for the end of a load, as layers may come later.
     pub fn check_handlers(&self) -> error::Result<()> {
+        let queries = std::mem::take(&mut self.callbacks.borrow_mut().unchecked_queries);
+        for (character, query, location) in queries {
+            self.check_query(character, &query).map_err(|error| error.at(&location))?;
+        }
         let check = |(character, name, location): (usize, Arc<str>, _)| {
             self.check_event(character, &name).map_err(|error| error.at(&location))
         };

@@ -11,6 +11,7 @@ use super::{LuaResult, Message, ScriptContext};
 use moonrig_core::error::Error;
 use moonrig_core::expr::{Kind, Slot, Value};
 use moonrig_core::graph::EndReason;
+use moonrig_core::math::degrees_of_rotation;
 use moonrig_core::scene::{Scene, Stopwatch, TickHooks};
 use std::cell::Cell;
 
@@ -42,7 +43,7 @@ impl TickHooks for LuaHooks<'_> {
     }
 
     fn run_modifier(&mut self, scene: &mut Scene, character: usize, modifier: usize) -> bool {
-        let dt = scene.dt();
+        let dt = scene.dt() * scene.characters[character].running_time_scale();
         let (apply, pose) = {
             let callbacks = &self.context.callbacks.borrow().characters[character];
             let Some((_, apply)) = callbacks.modifiers.iter().find(|(index, _)| *index == modifier) else {
@@ -148,6 +149,9 @@ impl LuaHooks<'_> {
                 let result = Named { value, name: format_args!("the result of {}", callback.name) };
                 match callback.kind {
                     Kind::Bool => result.boolean().map(Value::Bool),
+                    Kind::Vector if callback.is_rotation => {
+                        result.rotation().map(degrees_of_rotation).map(Value::Vector)
+                    }
                     Kind::Vector => result.vector().map(Value::Vector),
                     Kind::Number => result.number().map(Value::Number),
                     Kind::Text => result.text().map(|text| Value::Text(text.into())),

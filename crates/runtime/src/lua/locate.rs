@@ -68,6 +68,14 @@ impl Source {
         })
     }
 
+    /// Whether the file writes out a curve of this name, as a key of a table that is given as `curves`.
+    pub fn declares_curve(&self, name: &str) -> bool {
+        let is_table = |index: &usize| self.token(*index) == Some(&Token::Sign('{'));
+        let curves =
+            (0..self.tokens().len()).filter(is_table).filter_map(|open| self.fields(open).named.get("curves").copied());
+        curves.filter(is_table).any(|open| self.fields(open).named.contains_key(name))
+    }
+
     fn tokens(&self) -> &[(Token, u32)] {
         self.tokens.get_or_init(|| tokenize(&self.text))
     }

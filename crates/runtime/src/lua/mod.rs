@@ -17,6 +17,7 @@ mod object;
 pub mod options;
 mod outline;
 mod plain;
+mod queries;
 mod reload;
 pub mod sandbox;
 mod script;

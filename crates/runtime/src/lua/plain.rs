@@ -9,6 +9,7 @@ use glam::{DQuat, DVec3, Vec3};
 use mlua::Value;
 use moonrig_core::error::{Error, Result};
 use moonrig_core::expr;
+use moonrig_core::math::rotation_from_degrees;
 use std::borrow::Cow;
 use std::ffi::c_int;
 use std::fmt::{self, Display};
@@ -74,7 +75,8 @@ impl Display for Plain<'_> {
                 write!(f, "\"{}\"", String::from_utf8_lossy(text).chars().take(60).collect::<String>().escape_debug())
             }
             Self::Vector(vector) => Vector(vector).fmt(f),
-            Self::Rotation(_) | Self::Object => f.write_str("an object"),
+            Self::Rotation(_) => f.write_str("a rotation"),
+            Self::Object => f.write_str("an object"),
             Self::Other(kind) => write!(f, "a {kind}"),
         }
     }
@@ -144,6 +146,15 @@ impl<'a, Name: Display + Copy> Named<'a, Name> {
             Ok(vector)
         } else {
             self.must_be("a vector, as in mr.vec3(0, 0, 1)")
+        }
+    }
+
+    /// Converts a rotation, or a vector of degrees about X, then Y, then Z.
+    pub fn rotation(self) -> Result<DQuat> {
+        match self.value {
+            Plain::Rotation(rotation) => Ok(rotation),
+            Plain::Vector(degrees) => Ok(rotation_from_degrees(degrees)),
+            _ => self.must_be("a rotation from mr.rotation, or a vector of angles"),
         }
     }
 

@@ -143,6 +143,7 @@ mod tests {
                 transitions,
                 entry: count / 2,
                 resume,
+                speed: moonrig_core::expr::Formula::of(1.0),
                 states_read_status,
                 transitions_read_status,
             };

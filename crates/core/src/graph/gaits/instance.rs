@@ -3,6 +3,7 @@
 use super::Gaits;
 use super::stepping::Stepping;
 use crate::expr::{Inputs, Scope};
+use crate::graph::blend_stack::Inertia;
 use crate::graph::clock::{LayerClock, UpdateContext};
 use crate::graph::event::TickContext;
 use crate::graph::leg_warp::{FootWarp, LegWarp};
@@ -168,8 +169,8 @@ impl MotionNode for GaitsInstance {
         false
     }
 
-    fn switch(&mut self, _: &mut TickContext) -> f64 {
-        0.0
+    fn switch(&mut self, _: &mut TickContext) -> Inertia {
+        Inertia::NONE
     }
 
     fn log_decisions(&self, _: &Inputs, _: bool, _: &mut Vec<Decision>) {}
@@ -179,14 +180,15 @@ impl MotionNode for GaitsInstance {
         if dt == 0.0 {
             return;
         }
-        let before = self.stepping.advance(&self.def, scope, dt as f32);
+        let rate = update.rate * self.def.speed.number(scope);
+        let before = self.stepping.advance(&self.def, scope, rate, dt as f32);
         // It sets its own cadence, so nothing around it may synchronize it or match its speed.
         let update = UpdateContext { sync_group: None, speed_target: None, directional_group: None, ..update };
         let moving = self.stepping.moving_weight();
         let leader = self.stepping.rests_at.is_none().then(|| self.leading_cycle());
         if let Some(idle) = &mut self.idle {
             let [weight, blend_weight] = [update.weight, update.blend_weight].map(|weight| weight * (1.0 - moving));
-            idle.gather(dt, scope, UpdateContext { weight, blend_weight, speed_target: None, ..update }, clock);
+            idle.gather(dt, scope, UpdateContext { weight, blend_weight, rate: rate.max(0.0), ..update }, clock);
         }
         let mut shares = self.stepping.shares().peekable();
         for (index, (playhead, cycle)) in self.cycles.iter_mut().zip(&self.def.cycles).enumerate() {

@@ -63,6 +63,8 @@ pub struct Gaits {
     lanes: Vec<Lane>,
     /// How far the body leans into curves and starts, where 1 is the default.
     pub lean: Formula,
+    /// A factor on the cadence, and on the idle's playback rate.
+    pub speed: Formula,
 }
 
 /// The loops that go in one direction.
@@ -122,7 +124,7 @@ impl Gaits {
         }
         cycles.splice(..0, moving.into_iter().map(|(cycle, _)| cycle));
         let (cycles, lanes) = sort_into_lanes(cycles)?;
-        Ok(Self { walker: Walker::new(model), idle, cycles, lanes, lean })
+        Ok(Self { walker: Walker::new(model), idle, cycles, lanes, lean, speed: Formula::of(1.0) })
     }
 
     /// Lists its clips, the idle first. Those that it plays backwards are among them.

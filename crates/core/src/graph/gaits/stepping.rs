@@ -78,8 +78,10 @@ impl Stepping {
         Self { lane: fresh.lane, weights: fresh.weights, ..self.clone() }
     }
 
-    /// Advances by `dt` seconds. Returns the phase that the tick starts at, which jumps as a character sets off.
-    pub fn advance(&mut self, def: &Gaits, scope: Scope, dt: f32) -> f64 {
+    /// Advances by `dt` seconds, at `rate` times the usual cadence. Returns the phase that the tick starts at, which
+    /// jumps as a character sets off.
+    pub fn advance(&mut self, def: &Gaits, scope: Scope, rate: f64, dt: f32) -> f64 {
+        self.body.set_rate(rate);
         self.follow_body(def, scope, dt);
         let before = self.phase;
         let settling =
@@ -171,7 +173,7 @@ impl Stepping {
         let steady = self.body.rate_for(speed / (stride * authored)) * authored;
         let urgency = intent.urgency.max(0.5 * self.leg_yaw.value.abs() / MAX_LEG_YAW);
         let quick = MANOEUVRING_CADENCE.min(1.7 * authored).max(steady);
-        let cadence = steady.lerp(quick, urgency.min(1.0));
+        let cadence = steady.lerp(quick, urgency.min(1.0)) * self.body.rate();
         self.cadence.follow(
             cadence,
             if cadence < self.cadence.value { SLOWING_HALF_LIFE } else { BLEND_HALF_LIFE },

@@ -7,6 +7,7 @@ use super::plan::Plan;
 use super::player::{Limits, Place, Player};
 use super::search::{Search, Stretch};
 use crate::expr::{Inputs, Scope};
+use crate::graph::blend_stack::Inertia;
 use crate::graph::clock::{LayerClock, MIN_EVENT_WEIGHT, UpdateContext};
 use crate::graph::event::TickContext;
 use crate::graph::machine_instance::MachineInstance;
@@ -247,12 +248,12 @@ impl MotionNode for MatchInstance {
     }
 
     // It hides its own jumps, so that they disturb nothing that it is blended with.
-    fn switch(&mut self, cx: &mut TickContext) -> f64 {
+    fn switch(&mut self, cx: &mut TickContext) -> Inertia {
         if !self.playhead.ended {
             self.search_when_due(cx);
             self.fire_footsteps(cx);
         }
-        0.0
+        Inertia::NONE
     }
 
     fn log_decisions(&self, _: &Inputs, _: bool, _: &mut Vec<Decision>) {}
@@ -263,6 +264,7 @@ impl MotionNode for MatchInstance {
             return;
         }
         let (def, inputs, seconds) = (&*self.def, scope.inputs, dt as f32);
+        self.plan.body.set_rate(update.rate * def.settings.speed.number(scope));
         self.plan.follow(def.groups(self.tag), &def.space, inputs, Some(self.player.coming_speed(def)), seconds);
         let metres = def.space.leg / inputs.units as f32;
         let limits = Limits {

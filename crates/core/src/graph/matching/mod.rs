@@ -80,6 +80,8 @@ pub struct MatchSettings {
     pub lean: Formula,
     /// The share of the character's travel that comes from the takes' root motion, and not from its steering.
     pub travel: Formula,
+    /// A factor on the takes' playback rate.
+    pub speed: Formula,
 }
 
 /// A span of a take, as it was authored.
@@ -112,6 +114,11 @@ struct PlayedTake {
 }
 
 impl Matching {
+    /// Whether its playback rate reads `finished`, `state_time` or `phase`.
+    pub(super) fn reads_status(&self) -> bool {
+        self.settings.speed.reads_status()
+    }
+
     /// Builds the motion. A take that can't be used is left out, and `warn` is told why. Fails if no frame is left.
     pub fn new(
         library: &ClipLibrary,

@@ -109,7 +109,7 @@ impl Plan {
         let ratio = self.pace.map_or(1.0, |pace| goal.length() / speed_of(pace));
         let steady = self.body.rate_for(ratio) * ratio.clamp(1.0, 1.4).portable_powf(QUICKER);
         let rate = steady.lerp(MANOEUVRING_RATE.max(steady), intent.urgency.min(1.0));
-        let rate = if self.is_turning_in_place { TURNING_RATE } else { rate };
+        let rate = if self.is_turning_in_place { TURNING_RATE } else { rate } * self.body.rate();
         self.rate.follow(rate, if rate < self.rate.value { SLOWING_HALF_LIFE } else { BLEND_HALF_LIFE }, dt);
         self.leg_yaw.follow(self.off_pace().clamp(-MAX_LEG_YAW, MAX_LEG_YAW), POSTURE_HALF_LIFE, dt);
         let size = match self.pace {

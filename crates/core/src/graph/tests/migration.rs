@@ -30,12 +30,13 @@ fn reloading_the_same_definitions_on_every_tick_changes_nothing() {
 fn states_are_matched_by_name_and_their_fade_and_route_go_on() {
     let fade = linear(0.4);
     let states = vec![("a", clip("a")), ("b", clip("b")), ("c", clip("c"))];
-    let mut player = Player::new(machine(states, &[(0, 1, "false", fade), (1, 2, "false", fade)]));
+    let mut player = Player::new(machine(states, &[(0, 1, "false", fade.clone()), (1, 2, "false", fade.clone())]));
     player.graph.travel_to(player.id("body"), "c").unwrap();
     player.run(0.1);
     player.events();
     let states = vec![("c", clip("c")), ("a", clip("a")), ("b", clip("b"))];
-    player.reload(vec![layer("body", machine(states, &[(1, 2, "false", fade), (2, 0, "false", fade)]))]);
+    player
+        .reload(vec![layer("body", machine(states, &[(1, 2, "false", fade.clone()), (2, 0, "false", fade.clone())]))]);
     player.run(0.1);
     assert_eq!(player.state(), "b");
     assert!(player.events().is_empty());

@@ -132,7 +132,7 @@ fn with_events(events: &[(&str, f64, Option<f64>)]) -> ClipOptions {
 fn blend_space(kind: BlendSpaceKind, points: Vec<([f64; 2], Motion)>) -> BlendSpace {
     let (points, motions) = points.into_iter().map(|(at, motion)| (DVec2::from(at), motion)).unzip();
     let axes = ["x", "y"].map(|name| formula(name, Kind::Number));
-    BlendSpace { kind, axes, points, motions, sync: true, damping: 0.0, speed_match: None }
+    BlendSpace { kind, axes, points, motions, sync: true, damping: 0.0, speed_match: None, speed: Formula::of(1.0) }
 }
 
 fn blend(space: BlendSpace) -> Motion {
@@ -155,7 +155,7 @@ fn inertial(duration: f64) -> Fade {
 /// Makes a machine that starts in its first state. States are given by path, and transitions as `(from, to, when,
 /// fade)` with the states' indices.
 fn machine(states: Vec<(&str, Motion)>, transitions: &[(usize, usize, &str, Fade)]) -> Motion {
-    let transition = |&(from, to, when, fade): &(usize, usize, &str, Fade)| Transition {
+    let transition = |&(from, to, when, ref fade): &(usize, usize, &str, Fade)| Transition {
         from: (0..states.len()).map(|state| state == from).collect(),
         from_any: false,
         to,
@@ -163,7 +163,8 @@ fn machine(states: Vec<(&str, Motion)>, transitions: &[(usize, usize, &str, Fade
         exit_time: 0.0,
         marker: None,
         during: None,
-        fade,
+        duration: Formula::of(fade.duration),
+        fade: fade.clone(),
         location: Default::default(),
     };
     let transitions = transitions.iter().map(transition).collect();
@@ -178,6 +179,7 @@ fn machine(states: Vec<(&str, Motion)>, transitions: &[(usize, usize, &str, Fade
         transitions,
         entry: 0,
         resume: false,
+        speed: Formula::of(1.0),
         states_read_status: true,
         transitions_read_status: true,
     }))
@@ -189,9 +191,11 @@ fn layer(name: &str, motion: Motion) -> Layer {
 
 fn inputs(params: &Params) -> Inputs<'_> {
     static STILL: std::sync::LazyLock<crate::body::BodyMotion> = std::sync::LazyLock::new(Default::default);
+    static NONE: std::sync::LazyLock<crate::expr::GraphAnswers> = std::sync::LazyLock::new(Default::default);
     Inputs {
         params: params.values(),
         slots: &[],
+        answers: &NONE,
         velocity: DVec3::ZERO,
         body: &STILL,
         units: 1.0,
@@ -230,7 +234,8 @@ impl Player {
     fn play(&mut self, layer: LayerId, name: &str, options: ClipOptions, fade: Fade) -> u64 {
         let clip = Arc::new(LIBRARY.motion(name, &options).unwrap());
         let id = self.graph.log.next_playback_id();
-        self.graph.queue(layer, Request::Play(Arc::new(PlayedClip { id, clip, options, fade })));
+        self.graph
+            .queue(layer, Request::Play(Arc::new(PlayedClip { id, clip, options, fade_out: fade.clone(), fade })));
         id
     }
 

@@ -56,16 +56,23 @@ fn a_layer_replaces_adds_to_or_leaves_the_root_motion_below() {
     }
 }
 
+fn warp_to(position: DVec3, yaw: Option<f64>, by: Option<f64>) -> MotionWarp {
+    let (position, weight) = (Some(position), Formula::of(1.0));
+    MotionWarp::new(WarpGoal { position, yaw, window: None, by, limit: f64::INFINITY, weight })
+}
+
 /// Moves a character by its root motion and a warp for `seconds`, as the scene does. Returns its position and yaw.
-fn run_warp(player: &mut Player, warp: MotionWarp, weight: f64, seconds: f64) -> (DVec3, f64) {
-    let mut warp = Some(Box::new(warp));
+fn run_warp(player: &mut Player, mut warp: MotionWarp, weight: f64, seconds: f64) -> (DVec3, f64) {
+    warp.weight = weight;
+    let mut is_over = false;
     let mut position = DVec3::ZERO;
     let mut yaw = 0.0_f64;
     for _ in 0..(seconds / DT).round() as usize {
         let heading = yaw.to_radians();
         let offset = RootDelta::turn(player.tick(DT).offset, heading);
         position += DVec3::new(offset.x, 0.0, offset.y);
-        warp = warp.and_then(|warp| warp.apply(&mut player.graph, &mut position, &mut yaw, heading, 1.0, weight));
+        let body = WarpedBody { position: &mut position, yaw: &mut yaw, heading, scale: 1.0 };
+        is_over = is_over || !matches!(warp.apply(&player.graph, body), WarpStep::Corrected { has_arrived: false, .. });
     }
     (position, yaw)
 }
@@ -74,7 +81,7 @@ fn run_warp(player: &mut Player, warp: MotionWarp, weight: f64, seconds: f64) ->
 fn a_motion_warp_lands_on_its_target_and_turns_the_short_way() {
     let target = DVec3::new(1.0, 0.5, 3.0);
     for (by, seconds) in [(None, 1.2), (Some(0.5), 0.5)] {
-        let warp = MotionWarp::new(Some(target), Some(330.0), by, Formula::of(1.0));
+        let warp = warp_to(target, Some(330.0), by);
         let (position, yaw) = run_warp(&mut Player::new(clip_with("forward", once())), warp, 1.0, seconds);
         assert_near(position.distance(target), 0.0);
         assert_near(yaw, -30.0);
@@ -84,7 +91,7 @@ fn a_motion_warp_lands_on_its_target_and_turns_the_short_way() {
 #[test]
 fn a_motion_warp_corrects_in_proportion_to_the_path_and_its_weight() {
     for (weight, seconds, x, z) in [(1.0, 0.25, 0.25, 1.0), (0.5, 1.0, 0.5, 3.0), (0.0, 1.0, 0.0, 2.0)] {
-        let warp = MotionWarp::new(Some(DVec3::new(1.0, 0.0, 4.0)), None, None, Formula::of(weight));
+        let warp = warp_to(DVec3::new(1.0, 0.0, 4.0), None, None);
         let (position, _) = run_warp(&mut Player::new(clip_with("forward", once())), warp, weight, seconds);
         assert_near(position.distance(DVec3::new(x, 0.0, z)), 0.0);
     }
@@ -93,7 +100,8 @@ fn a_motion_warp_corrects_in_proportion_to_the_path_and_its_weight() {
 #[test]
 fn a_motion_warp_with_no_one_shot_warns_and_moves_nothing() {
     let mut player = Player::new(clip("a"));
-    let warp = MotionWarp::new(Some(DVec3::X), None, None, Formula::of(1.0));
-    assert_eq!(run_warp(&mut player, warp, 1.0, 0.1), (DVec3::ZERO, 0.0));
-    assert_eq!(player.graph.log.warnings, ["there is nothing to warp; first play a clip with loop = false"]);
+    assert_eq!(run_warp(&mut player, warp_to(DVec3::X, None, None), 1.0, 0.1), (DVec3::ZERO, 0.0));
+    let body = WarpedBody { position: &mut DVec3::default(), yaw: &mut 0.0, heading: 0.0, scale: 1.0 };
+    let why = "there is nothing to warp; first play a clip with loop = false";
+    assert_eq!(warp_to(DVec3::X, None, None).apply(&player.graph, body), WarpStep::Refused(why.into()));
 }

@@ -5,7 +5,7 @@ use super::*;
 /// Goes from `a` to `b` when `x` reaches 1, and on to `c` when it reaches 2.
 fn chain(fade: Fade) -> Motion {
     let states = vec![("a", clip("a")), ("b", clip("b")), ("c", clip("c"))];
-    machine(states, &[(0, 1, "x >= 1", fade), (1, 2, "x >= 2", fade)])
+    machine(states, &[(0, 1, "x >= 1", fade.clone()), (1, 2, "x >= 2", fade)])
 }
 
 #[test]
@@ -138,7 +138,12 @@ fn a_route_takes_the_fewest_transitions_and_lets_fades_and_one_shots_end() {
     let inner = machine(vec![("up/a", clip("a")), ("up/b", clip("b"))], &[(0, 1, "false", Fade::CUT)]);
     let states = vec![("down", clip("c")), ("detour", clip("c")), ("rise", clip_with("ramp", once())), ("up", inner)];
     let fade = linear(0.2);
-    let transitions = [(0, 1, "false", fade), (1, 2, "false", fade), (0, 2, "false", fade), (2, 3, "finished", fade)];
+    let transitions = [
+        (0, 1, "false", fade.clone()),
+        (1, 2, "false", fade.clone()),
+        (0, 2, "false", fade.clone()),
+        (2, 3, "finished", fade.clone()),
+    ];
     let mut player = Player::new(machine(states, &transitions));
     let body = player.id("body");
     player.graph.travel_to(body, "up/b").unwrap();

@@ -140,9 +140,10 @@ impl<'a> BodyPath<'a> {
         Waypoint { offset: self.drift * seconds, velocity: self.drift, turn }
     }
 
-    /// Whether a controller's steering says where the body is going. It knows nothing of an action's root motion.
+    /// Whether a controller's steering says where the body is going. It knows nothing of a clip's root motion.
     fn is_steered(&self) -> bool {
-        self.body.steering.is_some() && (self.is_walking() || self.footwork.velocity == Vec2::ZERO)
+        let is_in_place = !self.body.is_moved_by_clip && (self.is_walking() || self.footwork.velocity == Vec2::ZERO);
+        self.body.steering.is_some() && (is_in_place || self.footwork.kind == FootworkKind::Gaits)
     }
 
     /// Whether the clips are a locomotion cycle, whose steps may be timed anew to keep up with the body.

@@ -53,6 +53,7 @@ fn walk(ground: &Ground, weight: f32) -> Vec<Tick> {
     let inputs = Inputs {
         params: &[],
         slots: &[],
+        answers: &Default::default(),
         velocity: DVec3::Z * f64::from(SPEED),
         body: &Default::default(),
         units: 1.0,
@@ -75,6 +76,9 @@ fn walk(ground: &Ground, weight: f32) -> Vec<Tick> {
             ground,
             get_up_weight: 0.0,
             voice: None,
+            followed: &[],
+            placed_arms: Default::default(),
+            warning: None,
         };
         let animated = clip.pose_at(time.fract().into());
         let mut modified = animated.clone();

@@ -4,7 +4,8 @@
 //! Each tick starts from the last one's solution, eased toward the animation, so the chain never pops between two
 //! solutions.
 
-use super::{IkTarget, is_sheared, joint_transform, solver_root};
+use super::target::ReachWarning;
+use super::{Effector, IkTarget, is_sheared, joint_transform, rotate_joint, solver_root};
 use crate::math::{Portable, Transform, rotation_vector};
 use crate::modifier::{Context, Modifier, TeleportDetector};
 use crate::rig::Pose;
@@ -31,8 +32,10 @@ pub struct ChainIk {
     pub limits: Vec<JointLimit>,
     /// The end effector, which is a child of the last joint that turns.
     pub end: usize,
-    /// The point to reach.
+    /// The place to reach.
     pub target: IkTarget,
+    /// What is put there, and how it is turned.
+    pub effector: Effector,
 }
 
 /// The rotations that a joint limit allows. Angles are radians from the rest pose.
@@ -98,6 +101,7 @@ pub struct ChainIkState {
     /// The rotation that the last tick added to each joint's animated one.
     corrections: Vec<Quat>,
     teleports: TeleportDetector,
+    warning: ReachWarning,
     /// The world positions of the joints, the end effector and the target.
     gizmo: Vec<Vec3>,
 }
@@ -142,8 +146,17 @@ impl Modifier for ChainIk {
             || solver_root(cx).matrix() * parent.map_or(Affine3A::IDENTITY, |parent| skeleton.matrix_of(pose, parent));
         let base =
             Base { transform: joint_transform(pose, cx, parent), matrix: is_sheared(pose, cx, self.end).then(matrix) };
-        let target = self.target.position(pose, cx);
-        let end = solve(&mut links, &base, pose.translation(self.end), target);
+        let place = self.target.transform(pose, cx);
+        let (mut tip, mut target, offset) =
+            (pose.translation(self.end), place.translation, self.effector.socket.offset);
+        let rotation = self.effector.joint_rotation(&place, cx);
+        if let Some(rotation) = rotation {
+            target -= rotation * offset;
+        } else if offset != Vec3::ZERO {
+            let last = joint_transform(pose, cx, skeleton.joints()[self.end].parent);
+            tip += pose.rotation(self.end) * offset / last.scale;
+        }
+        let (end, length) = solve(&mut links, &base, tip, target);
         if !end.is_finite() || links.iter().any(|link| !link.local.is_finite()) {
             return;
         }
@@ -152,6 +165,11 @@ impl Modifier for ChainIk {
             state.corrections.push((animated.conjugate() * local.rotation).normalize());
             pose.set_rotation(limit.joint, animated.slerp(local.rotation, cx.weight));
         }
+        if let Some(goal) = rotation {
+            let now = joint_transform(pose, cx, Some(self.end)).rotation;
+            rotate_joint(pose, self.end, now, Quat::IDENTITY.slerp(goal * now.conjugate(), cx.weight));
+        }
+        state.warning.note(end.distance(target), length, cx);
         let points = links.iter().map(|link| link.solved.translation).chain([end, target]);
         state.gizmo.extend(points.map(|point| point + cx.root.translation));
     }
@@ -172,8 +190,9 @@ impl Modifier for ChainIk {
     }
 }
 
-/// Iterates, and returns the position that the end effector gets to. `tip` is the effector in the last link's space.
-fn solve(links: &mut [Link], base: &Base, tip: Vec3, target: Vec3) -> Vec3 {
+/// Iterates, and returns the position that the end effector gets to, with the chain's length. `tip` is the effector in
+/// the last link's space.
+fn solve(links: &mut [Link], base: &Base, tip: Vec3, target: Vec3) -> (Vec3, f32) {
     let mut end = forward_kinematics(links, base, tip);
     let points = || links.iter().map(|link| link.solved.translation).chain([end]);
     let length: f32 = points().zip(points().skip(1)).map(|(from, to)| from.distance(to)).sum();
@@ -185,7 +204,7 @@ fn solve(links: &mut [Link], base: &Base, tip: Vec3, target: Vec3) -> Vec3 {
         step(links, end, error, length);
         end = forward_kinematics(links, base, tip);
     }
-    end
+    (end, length)
 }
 
 /// Updates each link's transform in solver space, and returns the end effector's position.

@@ -6,11 +6,16 @@ use crate::modifier::face::{Eyes, yaw_and_pitch};
 use crate::modifier::{Context, Modifier, TeleportDetector};
 use crate::rig::Pose;
 use glam::{Quat, Vec2, Vec3};
+use smallvec::SmallVec;
 use std::f32::consts::PI;
 use std::f64::consts::TAU;
 
 /// Radians from straight ahead past which it starts to lose interest in a target, unless the yaw limit is wider.
 const BEHIND: f32 = 0.7 * PI;
+/// The most passes that find how far a turn moves an aimed socket.
+const PARALLAX_PASSES: usize = 12;
+/// A socket is aimed no nearer to the first joint than this many times its axis passes that joint.
+const NEAREST_AIM: f32 = 1.5;
 
 /// A modifier that turns a spine, a head and eyes toward a target. Angles are in radians.
 #[derive(Debug)]
@@ -23,7 +28,9 @@ pub struct LookAt {
     /// The rotation from character space to the space of the first joint's parent at rest, in which the limits are
     /// measured.
     pub body: Quat,
-    /// The unit vector that is aimed, in the last joint's space.
+    /// The socket that is aimed, if it is not the last joint itself. That joint must carry it.
+    pub socket: Option<IkTarget>,
+    /// The unit vector that is aimed, in the socket's space or else in the last joint's.
     pub aim_axis: Vec3,
     /// The point that the aim starts from, in the last joint's space.
     pub origin: Vec3,
@@ -63,9 +70,35 @@ impl Modifier for LookAt {
         let body = parent.rotation * self.body;
         let top = parent.then(&pose.joint(first));
         let head = descendant_transform(pose, cx, (first, &top), last);
-        let origin = head.point(self.origin);
-        let target = self.target.position(pose, cx);
-        let (wanted, attention) = self.angles(body.conjugate() * (target - origin) - state.shift);
+        let mut target = self.target.position(pose, cx);
+        let (mut local_origin, mut aim_axis) = (self.origin, self.aim_axis);
+        if let Some(socket) = &self.socket {
+            let socket = socket.transform(pose, cx);
+            let (axis, pivot) = (socket.rotation * aim_axis, top.translation);
+            // The aim starts where the socket's axis passes the first joint, so that a long barrel is no nearer its target.
+            let beside = (socket.translation - pivot).reject_from_normalized(axis);
+            target = pivot + (target - pivot).clamp_length_min(NEAREST_AIM * beside.length());
+            local_origin = head.rotation.conjugate() * (pivot + beside - head.translation) / head.scale;
+            aim_axis = head.rotation.conjugate() * axis;
+        }
+        let origin = head.point(local_origin);
+        let pointer = (body.conjugate() * head.rotation * aim_axis).normalize_or(Vec3::Z);
+        let undo = Quat::from_rotation_arc(pointer, Vec3::Z);
+        let toward = body.conjugate() * (target - origin);
+        if self.socket.is_some() && cx.weight > 0.0 && toward.is_finite() {
+            let animated: SmallVec<[Quat; 8]> = self.joints.iter().map(|(joint, _)| pose.rotation(*joint)).collect();
+            for _ in 0..PARALLAX_PASSES {
+                let turned = self.distribute(pose, cx, top, body, undo, self.angles(toward - state.shift).0);
+                for ((joint, _), rotation) in self.joints.iter().zip(&animated) {
+                    pose.set_rotation(*joint, *rotation);
+                }
+                let shift = body.conjugate() * (turned.point(local_origin) - origin);
+                if std::mem::replace(&mut state.shift, shift).distance(shift) < 1e-4 * toward.length() {
+                    break;
+                }
+            }
+        }
+        let (wanted, attention) = self.angles(toward - state.shift);
         if state.teleports.update(cx.teleport_count) || !wanted.is_finite() {
             *state = LookAtState { teleports: state.teleports, ..LookAtState::default() };
         }
@@ -78,12 +111,11 @@ impl Modifier for LookAt {
         if cx.weight == 0.0 {
             return;
         }
-        let pointer = (body.conjugate() * head.rotation * self.aim_axis).normalize_or(Vec3::Z);
-        let head = self.distribute(pose, cx, top, body, Quat::from_rotation_arc(pointer, Vec3::Z), angles);
+        let head = self.distribute(pose, cx, top, body, undo, angles);
         self.turn_eyes(pose, cx, (last, &head), target, attention * cx.weight);
-        let moved = head.point(self.origin);
+        let moved = head.point(local_origin);
         state.shift = body.conjugate() * (moved - origin);
-        let ahead = moved + head.rotation * self.aim_axis * moved.distance(target);
+        let ahead = moved + head.rotation * aim_axis * moved.distance(target);
         state.gizmo = Some([moved, ahead, target].map(|point| point + cx.root.translation));
     }
 

@@ -1,50 +1,24 @@
-//! Inverse kinematics: two-bone IK, chain IK with joint limits, and look-at.
+//! Inverse kinematics: two-bone IK with a full-body reach, chain IK with joint limits, and look-at.
 //!
 //! All of it works in solver space, which has the world's axes and metres but its origin at the character. So it is as
 //! exact far from the world's origin as near it.
 
+mod body_reach;
 mod chain;
 mod look_at;
+mod target;
 mod two_bone;
 
+pub use body_reach::{BodyReach, PlacedArm};
 pub use chain::{ChainIk, JointLimit, LimitRange};
 pub use look_at::LookAt;
+pub use target::{Effector, FollowedPlace, IkTarget, Whereabouts};
 pub use two_bone::{CLEARLY_BENT, TwoBoneIk};
 
 use super::Context;
-use crate::expr::Formula;
 use crate::math::Transform;
 use crate::rig::Pose;
 use glam::{Quat, Vec3};
-
-/// A point for IK to reach or look at, which may move.
-#[derive(Debug)]
-pub enum IkTarget {
-    /// A position in world space, in metres.
-    World(Formula),
-    /// A point that moves with the character, or with one of its joints.
-    Local {
-        /// The joint that it moves with, or None for the character's root.
-        joint: Option<usize>,
-        /// The rotation that takes `offset` into that joint's space.
-        axes: Quat,
-        /// Metres from the joint, along the character's axes at rest.
-        offset: Formula,
-    },
-}
-
-impl IkTarget {
-    /// Returns where it is now, in solver space.
-    fn position(&self, pose: &Pose, cx: &Context) -> Vec3 {
-        match self {
-            IkTarget::World(point) => (point.vector(cx.scope) - cx.position).as_vec3(),
-            IkTarget::Local { joint, axes, offset } => {
-                let anchor = joint_transform(pose, cx, *joint);
-                anchor.translation + anchor.rotation * *axes * offset.vector(cx.scope).as_vec3()
-            }
-        }
-    }
-}
 
 /// Returns the transform from model space to solver space.
 #[inline]
@@ -66,6 +40,14 @@ fn descendant_transform(pose: &Pose, cx: &Context, (ancestor, known): (usize, &T
     }
     let path = cx.model.skeleton.ancestry(joint).take_while(|&joint| joint != ancestor).map(|joint| pose.joint(joint));
     path.reduce(|below, joint| joint.then(&below)).map_or(*known, |below| known.then(&below))
+}
+
+/// Returns the top, the hinge and the end of a limb in solver space, as if no scale sheared them.
+#[inline]
+fn limb_transforms(pose: &Pose, cx: &Context, joints: [usize; 3]) -> [Transform; 3] {
+    let top = joint_transform(pose, cx, Some(joints[0]));
+    let hinge = descendant_transform(pose, cx, (joints[0], &top), joints[1]);
+    [top, hinge, descendant_transform(pose, cx, (joints[1], &hinge), joints[2])]
 }
 
 /// Whether a joint hangs below a non-uniform scale, which stretches its bones by the way that they point.

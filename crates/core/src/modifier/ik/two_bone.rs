@@ -1,7 +1,9 @@
 //! Two-bone IK: an arm or a leg reaches for a point, solved in closed form, with a pole vector and soft IK.
 
-use super::{IkTarget, descendant_transform, is_sheared, joint_transform, rotate_joint};
-use crate::math::{Portable, Transform, solve_two_bone_ik};
+use super::body_reach::Pull;
+use super::target::ReachWarning;
+use super::{BodyReach, Effector, IkTarget, PlacedArm, is_sheared, joint_transform, limb_transforms, rotate_joint};
+use crate::math::{Portable, Transform, solve_two_bone_ik, twist_about};
 use crate::modifier::{Context, Modifier, TeleportDetector};
 use crate::rig::Pose;
 use glam::{Quat, Vec3};
@@ -12,6 +14,8 @@ use glam::{Quat, Vec3};
 pub const CLEARLY_BENT: f32 = 0.08;
 /// How many times a limb below a non-uniform scale is solved in a tick.
 const SHEAR_ITERATIONS: usize = 16;
+/// The share of a hand's twist that the forearm takes, so that the wrist does not pinch.
+const FOREARM_TWIST: f32 = 0.6;
 
 /// A modifier that bends two bones with a hinge between them so that their end reaches a target.
 #[derive(Debug)]
@@ -20,8 +24,14 @@ pub struct TwoBoneIk {
     pub joints: [usize; 3],
     /// The side to which the hinge goes when a straight limb bends, as a unit vector in the top joint's space.
     pub bend_direction: Vec3,
-    /// The point to reach.
+    /// The place to reach.
     pub target: IkTarget,
+    /// What is put there, and how it is turned.
+    pub effector: Effector,
+    /// Whether the limb is a humanoid's arm.
+    pub is_arm: bool,
+    /// How the trunk helps an arm that is too short.
+    pub body: Option<BodyReach>,
     /// The pole target, which the hinge points at. With none, the hinge keeps to the side that it was animated on.
     pub pole: Option<IkTarget>,
     /// Soft IK: the fraction of the limb's length over which it eases into being straight.
@@ -39,6 +49,7 @@ pub struct TwoBoneIkState {
     /// otherwise in the top joint's space.
     directions: Option<[Vec3; 2]>,
     teleports: TeleportDetector,
+    warning: ReachWarning,
     /// The world positions of the top, the hinge, the end, the target and the pole.
     gizmo: Option<[Vec3; 5]>,
 }
@@ -47,6 +58,8 @@ pub struct TwoBoneIkState {
 struct Inputs {
     /// The top, the hinge and the end, as animated.
     joints: [Transform; 3],
+    /// The end's rotation goal.
+    rotation: Option<Quat>,
     pole: Option<Vec3>,
     last_directions: Option<[Vec3; 2]>,
 }
@@ -63,9 +76,20 @@ impl Modifier for TwoBoneIk {
         if cx.weight == 0.0 {
             return;
         }
-        let mut target = self.target.position(pose, cx);
+        let (mut target, rotation) = self.goal(pose, cx);
         let pole = self.pole.as_ref().map(|pole| pole.position(pose, cx));
-        let inputs = Inputs { joints: self.transforms(pose, cx), pole, last_directions };
+        let mut joints = self.transforms(pose, cx, rotation);
+        let [a, b, c] = joints.map(|joint| joint.translation);
+        let length = a.distance(b) + b.distance(c);
+        if let Some(body) = &self.body {
+            body.apply(Pull { shoulder: a, wrist_goal: target, length }, self.joints[2], pose, cx);
+            joints = self.transforms(pose, cx, rotation);
+        }
+        state.warning.note(joints[0].translation.distance(target) - length, length, cx);
+        if self.is_arm && !self.target.is_on_body(cx) {
+            cx.placed_arms.push(PlacedArm { joints: self.joints, weight: cx.weight });
+        }
+        let inputs = Inputs { joints, rotation, pole, last_directions };
         if is_sheared(pose, cx, self.joints[2]) {
             target = self.compensate_shear(&inputs, target, pose, cx);
         }
@@ -87,12 +111,24 @@ impl Modifier for TwoBoneIk {
 }
 
 impl TwoBoneIk {
-    /// Returns the top, the hinge and the end in solver space, as if no scale sheared them.
+    /// Returns the point to solve for, and the rotation that the end joint must have if it is not free to follow.
     #[inline]
-    fn transforms(&self, pose: &Pose, cx: &Context) -> [Transform; 3] {
-        let top = joint_transform(pose, cx, Some(self.joints[0]));
-        let hinge = descendant_transform(pose, cx, (self.joints[0], &top), self.joints[1]);
-        [top, hinge, descendant_transform(pose, cx, (self.joints[1], &hinge), self.joints[2])]
+    fn goal(&self, pose: &Pose, cx: &Context) -> (Vec3, Option<Quat>) {
+        let target = self.target.transform(pose, cx);
+        let animated = || self.keep_rotation.then(|| joint_transform(pose, cx, Some(self.joints[2])).rotation);
+        let rotation = self.effector.joint_rotation(&target, cx).or_else(animated);
+        (rotation.map_or(target.translation, |turn| target.translation - turn * self.effector.socket.offset), rotation)
+    }
+
+    /// Returns the top, the hinge and the end in solver space. With no `rotation` goal, the end follows the lower bone,
+    /// and so the effector's socket is the end of that bone.
+    #[inline]
+    fn transforms(&self, pose: &Pose, cx: &Context, rotation: Option<Quat>) -> [Transform; 3] {
+        let [top, hinge, mut end] = limb_transforms(pose, cx, self.joints);
+        if rotation.is_none() {
+            end.translation = self.effector.socket.at(&end).translation;
+        }
+        [top, hinge, end]
     }
 
     /// Turns the joints toward a target. Returns the state's next directions, and the gizmo's points in solver space.
@@ -127,11 +163,30 @@ impl TwoBoneIk {
             .map(|turn| if weight < 1.0 { Quat::IDENTITY.slerp(turn, weight) } else { turn });
         rotate_joint(pose, self.joints[0], top.rotation, upper);
         rotate_joint(pose, self.joints[1], hinge.rotation, bend);
-        if self.keep_rotation {
-            rotate_joint(pose, self.joints[2], end.rotation, (upper * bend).conjugate());
+        if let Some(goal) = inputs.rotation {
+            let solved = [hinge.rotation, end.rotation].map(|rotation| upper * bend * rotation);
+            // An end that keeps its animated rotation does so at any weight.
+            let weight = if self.effector.rotation.is_some() { weight } else { 1.0 };
+            self.turn_end(solved, upper * bend * (c - b), goal, weight, pose);
         }
         let hinge = a + upper * (b - a);
         (directions, [a, hinge, hinge + upper * bend * (c - b), target, inputs.pole.unwrap_or(hinge)])
+    }
+
+    /// Turns the end toward its `goal`, given the rotations that the hinge and the end have now, and the lower bone.
+    fn turn_end(&self, [hinge, end]: [Quat; 2], bone: Vec3, goal: Quat, weight: f32, pose: &mut Pose) {
+        let mut turn = goal * end.conjugate();
+        let mut roll = Quat::IDENTITY;
+        if self.is_arm && self.effector.rotation.is_some() {
+            // The sine has no jump where the twist passes half a turn.
+            let axis = bone.normalize_or(Vec3::X);
+            roll = Quat::from_axis_angle(axis, FOREARM_TWIST * twist_about(turn, axis).portable_sin() * weight);
+            rotate_joint(pose, self.joints[1], hinge, roll);
+        }
+        if weight < 1.0 {
+            turn = Quat::IDENTITY.slerp(turn, weight);
+        }
+        rotate_joint(pose, self.joints[2], roll * end, turn * roll.conjugate());
     }
 
     /// Returns the point to solve for, so that a sheared limb really ends where an unsheared one would for `target`.
@@ -143,7 +198,7 @@ impl TwoBoneIk {
         for _ in 0..SHEAR_ITERATIONS {
             self.solve(inputs, aim, 1.0, pose, cx);
             let sheared_end = joint_transform(pose, cx, Some(self.joints[2])).translation;
-            let shear = sheared_end - self.transforms(pose, cx)[2].translation;
+            let shear = sheared_end - limb_transforms(pose, cx, self.joints)[2].translation;
             for (joint, rotation) in self.joints.into_iter().zip(animated) {
                 pose.set_rotation(joint, rotation);
             }

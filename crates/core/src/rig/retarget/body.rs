@@ -97,6 +97,11 @@ impl Body {
         self.bones.iter().position(|bone| bone.joint == joint)
     }
 
+    /// Returns the rotation from model space at rest to character space in the T-pose, for a joint that has a role.
+    pub(in crate::rig) fn to_tpose(&self, joint: usize) -> Option<Quat> {
+        Some(self.bones[self.bone_at(joint)?].to_tpose)
+    }
+
     /// Returns the indices of a body part's left and right bones.
     pub(super) fn sides(&self, part: BodyPart) -> [Option<usize>; 2] {
         Side::BOTH.map(|side| self.find(part.on(side)))

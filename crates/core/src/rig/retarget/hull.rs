@@ -49,6 +49,12 @@ impl Hull {
         Self::lowest_of(&self.outlines[..self.outlines.len() - 4], positions, rotations)
     }
 
+    /// Returns how far a bone's flesh reaches ahead of it in the T-pose, or 0 for a bone with no outline.
+    pub fn front(&self, bone: usize) -> f32 {
+        let points = self.outlines.iter().filter(|(other, _)| *other == bone).flat_map(|(_, points)| points);
+        points.map(|point| point.z).fold(0.0, f32::max)
+    }
+
     fn lowest_of(outlines: &[(usize, Vec<Vec3>)], positions: &[Vec3], rotations: &[Quat]) -> f32 {
         let heights = outlines.iter().flat_map(|(bone, points)| {
             let height = positions[*bone].y;

@@ -2,7 +2,8 @@
 //!
 //! Both are compared with one T-pose in character space (`body`, `tpose`). Each bone's rotation from that pose is read
 //! from the source (`source`) and applied to the target (`target`), so bone rolls, A-poses and units drop out. The hips
-//! then go where the soles or the trunk meet the ground (`soles`, `hull`, `long_feet`).
+//! then go where the soles or the trunk meet the ground (`soles`, `hull`, `long_feet`), and the hands and knees
+//! that bear weight are put on it (`supports`).
 
 mod anatomy;
 mod body;
@@ -11,6 +12,7 @@ mod hull;
 mod long_feet;
 mod soles;
 mod source;
+mod supports;
 mod target;
 mod tpose;
 

@@ -1,6 +1,7 @@
 //! Reads a clip with its rig taken away: rotations from the T-pose in character space, and positions in leg lengths.
 
 use super::body::Body;
+use super::supports::Supports;
 use super::tpose::aim;
 use crate::math::{Ease, Portable, quantile, rotation_from_matrix};
 use crate::rig::root_motion::{find_root, frame_times, is_hips};
@@ -40,6 +41,7 @@ pub(super) struct Frame {
     pub root: Option<(Vec3, Quat)>,
     /// The left foot and the right.
     pub feet: [FootHeights; 2],
+    pub supports: Supports,
 }
 
 /// How one foot of the source stands. Heights are in leg lengths.
@@ -105,6 +107,7 @@ impl<'a> SourceMotion<'a> {
             }
             frame.seat = ((body.hull.seat(&frame.positions, &frame.rotations) - ground) / body.leg).max(0.0);
             frame.seated = 1.0 - Ease::Smooth.apply(frame.seat / (SEATED * standing) - 1.0);
+            frame.supports = Supports::measure(body, &frame.positions, height - frame.clearance * body.leg);
             frame.hips = (middle(frame).y - ground) / body.leg;
             frame.travel = (middle(frame) - origin).with_y(0.0) / body.leg;
         }
@@ -161,6 +164,7 @@ impl FrameReader<'_> {
             seated: 0.0,
             root,
             feet: Default::default(),
+            supports: Supports::NONE,
         }
     }
 }

@@ -4,6 +4,7 @@ use super::body::Body;
 use super::flight;
 use super::long_feet::LongFeet;
 use super::source::{Frame, SourceMotion};
+use super::supports::PosedBody;
 use super::tpose::aim;
 use crate::math::{fraction_along, rotation_from_matrix, twist_about};
 use crate::rig::{BodyPart, Channel, Interpolation, Model, Role, Track};
@@ -103,6 +104,7 @@ impl TargetRig<'_> {
     fn goals(&self, frame: &Frame, mut rotations: Vec<Quat>, mut positions: Vec<Vec3>) -> Vec<Goal> {
         let Self { body, model, .. } = *self;
         self.settle(frame, &mut rotations, &mut positions);
+        frame.supports.apply(&mut PosedBody { body, rotations: &mut rotations, positions: &mut positions });
         let mut goals = vec![Goal::default(); model.skeleton.joints().len()];
         for twist in &self.twists {
             goals[twist.joint].rotation =

@@ -1,38 +1,27 @@
-//! A character's fields, and the methods that ask about it, set its values, hide its meshes and attach it to another.
+//! A character's fields, and the methods that ask about it, set its values and hide its meshes.
 
 use super::params::{ParamValue, set_param, to_value};
 use super::quick::{Quick, QuickCall, Reply, add_metatable, quick};
 use super::vector::joint_reply;
-use super::{Binding, Call, Class, controller, playback};
+use super::{Binding, Call, Class, controller, ledge, playback, socket};
 use crate::lua::arg::Arg;
 use crate::lua::context::Handler;
-use crate::lua::options::options;
 use crate::lua::plain::Plain;
 use crate::lua::sandbox::caller;
 use crate::lua::{LuaResult, ScriptContext, declare};
-use glam::{DVec3, EulerRot, Quat};
+use glam::DVec3;
 use mlua::{Lua, Table, Value};
 use moonrig_core::error::{Error, bail};
 use moonrig_core::expr::BodyField;
 use moonrig_core::graph::{LayerId, TransitionReport};
-use moonrig_core::scene::{Attachment, Character, Edit, JointRef};
+use moonrig_core::scene::{Character, Edit, MAX_TIME_SCALE, TimeScale};
 use std::sync::Arc;
-
-options! {
-    /// The options of `hero:attach`.
-    ATTACH as "AttachOptions" {
-        /// An offset from the joint, along the joint's own axes.
-        position: Vector in "m" = DVec3::ZERO;
-        /// A rotation relative to the joint, about X, then Y, then Z.
-        rotation: Vector in "degrees" = DVec3::ZERO;
-    }
-}
 
 /// A character as scripts hold it: its index in the scene.
 #[derive(Clone, Copy)]
 pub struct CharacterRef(pub usize);
 
-const WRITABLE: &[&str] = &["params", "position", "velocity", "yaw", "grounded"];
+const WRITABLE: &[&str] = &["params", "position", "velocity", "yaw", "grounded", "time_scale"];
 const DECLARATIONS: &[Binding] = &[
     ("blink", declare::blink),
     ("emotion", declare::emotion),
@@ -53,8 +42,7 @@ const DECLARATIONS: &[Binding] = &[
     ("effect", declare::effect),
 ];
 const METHODS: &[Binding] = &[
-    ("attach", attach),
-    ("detach", |call| set_attachment(call, None)),
+    ("clip_length", clip_length),
     ("hide", |call| hide(call, true)),
     ("morph", morph),
     ("mouth", super::sound::mouth),
@@ -68,6 +56,7 @@ const METHODS: &[Binding] = &[
     ("why", why),
 ];
 const QUICK_METHODS: &[Quick] = &[
+    quick("curve", curve),
     quick("in_transition", in_transition),
     quick("in_window", in_window),
     quick("joint", joint),
@@ -86,6 +75,7 @@ impl Class for CharacterRef {
         "forward",
         "clips",
         "grounded",
+        "time_scale",
         "speed",
         "forward_speed",
         "side_speed",
@@ -96,7 +86,8 @@ impl Class for CharacterRef {
         "landed",
         "landing_speed",
     ];
-    const METHODS: &[&[Binding]] = &[DECLARATIONS, METHODS, controller::METHODS, playback::METHODS];
+    const METHODS: &[&[Binding]] =
+        &[DECLARATIONS, METHODS, controller::METHODS, ledge::METHODS, playback::METHODS, socket::METHODS];
     const QUICK_METHODS: &[&[Quick]] = &[QUICK_METHODS, controller::QUICK_METHODS];
 }
 
@@ -136,6 +127,7 @@ fn get(call: QuickCall) -> LuaResult<Reply> {
         b"velocity" => Reply::Vector(movement.velocity),
         b"forward" => Reply::Vector(DVec3::Z.rotate_y(movement.yaw.to_radians())),
         b"clips" => Reply::list(character.library.names().map(|name| Reply::text(&name.into()))),
+        b"time_scale" => Reply::Number(character.time_scale.value),
         b"name" => Reply::text(&character.name),
         b"grounded" => Reply::Boolean(movement.body.is_airborne.map_or(movement.is_grounded, |is| !is)),
         _ if let Some(field) = BodyField::named(key) => Reply::of_param(&(field.read)(&movement.body)),
@@ -158,6 +150,9 @@ fn set(call: QuickCall) -> LuaResult<Reply> {
                 bail!("with a controller, 'grounded' can't be set; call jump, or set velocity")
             }
             Plain::Text(b"grounded") => movement.is_grounded = call.arg(2, "'grounded'").boolean()?,
+            Plain::Text(b"time_scale") => {
+                character.time_scale = TimeScale::fixed(call.arg(2, "'time_scale'").within(0.0..=MAX_TIME_SCALE)?);
+            }
             Plain::Text(b"params") => return Ok(Reply::PassOn),
             _ => return Err(unwritable(character, &call.arg(1, "a field's name").text()?).into()),
         }
@@ -220,6 +215,22 @@ fn in_window(call: QuickCall) -> LuaResult<Reply> {
         call.context().callbacks.borrow_mut().characters[index].windows.push(name.into());
     }
     Ok(Reply::Boolean(is_open))
+}
+
+fn curve(call: QuickCall) -> LuaResult<Reply> {
+    let (this @ CharacterRef(index), name) = (call.this()?, call.arg(1, "the curve's name").text()?);
+    let default = call.arg(2, "the default").given().map_or(Ok(0.0), |default| default.amount())?;
+    if call.context().callbacks.borrow().characters[index].curves.iter().all(|known| *known != name) {
+        call.context().check_curve(index, &name)?;
+        call.context().callbacks.borrow_mut().characters[index].curves.push(name.to_string());
+    }
+    Ok(Reply::Number(shown(call.context(), this, |character| character.curve(&name, default))))
+}
+
+/// The seconds in one lap of a clip at a speed of 1, with the range that it was declared with.
+fn clip_length(call: &Call) -> LuaResult<Value> {
+    let (builder, name) = (declare::Builder::for_method(call)?, call.arg(1, "the clip's name"));
+    call.give(builder.clip(&name.text()?, &Default::default(), &name)?.range.period())
 }
 
 /// With no layer, it describes the clips that are played above all layers.
@@ -311,25 +322,6 @@ fn hide(call: &Call, hide: bool) -> LuaResult<Value> {
         declare::set_hidden(&mut character.look, &character.library.model, &names, hide)?;
         Ok(Value::Nil)
     })
-}
-
-fn attach(call: &Call) -> LuaResult<Value> {
-    call.this::<CharacterRef>()?;
-    let (carrier, joint) = (call.arg(1, "what to attach to"), call.arg(2, "the joint's name").text()?);
-    let Some(CharacterRef(index)) = carrier.as_object() else {
-        return carrier.must_be("a character, as in sword:attach(hero, \"right_hand\")");
-    };
-    let options = call.table(3, "the options").options(ATTACH.table)?;
-    let [x, y, z] = options.value(ATTACH.rotation)?.as_vec3().to_array().map(f32::to_radians);
-    let offset = options.value(ATTACH.position)?.as_vec3();
-    let carrier = JointRef::new(&call.context.scene().characters[index], &joint)?;
-    let turn = Quat::from_euler(EulerRot::ZYX, z, y, x);
-    set_attachment(call, Some(Attachment { carrier, offset, turn }))
-}
-
-fn set_attachment(call: &Call, attachment: Option<Attachment>) -> LuaResult<Value> {
-    call.context.scene.borrow_mut().attach(call.this::<CharacterRef>()?.0, attachment)?;
-    Ok(Value::Nil)
 }
 
 fn why(call: &Call) -> LuaResult<Value> {

@@ -6,6 +6,7 @@ mod controller;
 mod ground;
 mod hud;
 mod input;
+mod ledge;
 mod matching;
 mod module;
 mod params;
@@ -15,6 +16,8 @@ mod playback;
 mod pose;
 mod quick;
 mod ragdoll;
+mod rotation;
+mod socket;
 mod sound;
 mod vector;
 mod view;
@@ -27,8 +30,9 @@ pub use playback::Handle;
 pub use pose::PoseRef;
 pub use quick::Quick;
 pub use ragdoll::RagdollRef;
+pub use rotation::Rotation;
 pub use sound::SoundRef;
-pub use vector::{Rotation, Vector};
+pub use vector::Vector;
 
 use super::arg::Arg;
 use super::locate::TableLocation;
@@ -43,13 +47,14 @@ use moonrig_core::scene::Character;
 
 /// Each file's tables of options.
 pub(super) const TABLES: &[&[&OptionTable]] = &[
-    character::TABLES,
     ground::TABLES,
+    ledge::TABLES,
     module::TABLES,
     params::TABLES,
     play_camera::TABLES,
     playback::TABLES,
     ragdoll::TABLES,
+    socket::TABLES,
     sound::TABLES,
     view::TABLES,
 ];

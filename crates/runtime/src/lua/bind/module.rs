@@ -3,7 +3,7 @@
 use super::quick::{self, Quick, Reply, quick};
 use super::sound::SoundRef;
 use super::{Binding, Body, Call, CharacterRef, Class, Handle, function, names_of, table_of};
-use super::{character, ground, input, params, pose, vector, view};
+use super::{character, ground, input, params, pose, rotation, vector, view};
 use crate::assets::BUNDLED_MODEL;
 use crate::lua::arg::Arg;
 use crate::lua::options::options;
@@ -44,8 +44,13 @@ const FUNCTIONS: &[Binding] = &[
     ("trigger", params::trigger),
     ("tunable", params::tunable),
 ];
-const QUICK_FUNCTIONS: &[Quick] =
-    &[quick("time", |call| Ok(Reply::Number(call.context().scene().time()))), vector::VEC3];
+const QUICK_FUNCTIONS: &[Quick] = &[
+    quick("time", |call| Ok(Reply::Number(call.context().scene().time()))),
+    vector::VEC3,
+    rotation::LOOK_ROTATION,
+    rotation::ROTATION,
+    rotation::ROTATION_BETWEEN,
+];
 
 /// Gives a VM the `moonrig` module, the classes of its objects, `require` and `print`.
 pub fn install(lua: &Lua) -> LuaResult<()> {
@@ -81,7 +86,7 @@ pub fn install(lua: &Lua) -> LuaResult<()> {
     lua.set_named_registry_value(MODULE, sealed(lua, module, get, set)?)?;
     character::install(lua)?.set("wait", prelude.get::<Function>("wait_for_layer")?)?;
     Handle::add_class(lua)?.set("wait", prelude.get::<Function>("wait_for_handle")?)?;
-    for install in [params::install, pose::install, vector::install] {
+    for install in [params::install, pose::install, rotation::install, vector::install] {
         install(lua)?;
     }
     SoundRef::add_class(lua)?;

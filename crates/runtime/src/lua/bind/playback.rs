@@ -1,29 +1,38 @@
 //! The methods that start and stop things on a character, which the graph takes at its next tick, and their handles.
 
 use super::sound::say;
-use super::{Binding, Call, Class, pack};
-use crate::lua::arg::{ANY, NON_NEGATIVE};
+use super::{Binding, Call, CharacterRef, Class, pack};
+use crate::lua::arg::{ANY, Arg, NON_NEGATIVE};
 use crate::lua::declare::{self, Builder, CLIP, ENTRANCE, FADE};
 use crate::lua::jobs::{Job, Outcome};
 use crate::lua::options::options;
 use crate::lua::{LuaResult, ScriptContext};
 use mlua::{Lua, MetaMethod, UserData, UserDataMethods, Value};
-use moonrig_core::graph::{EndReason, LayerId, MotionWarp, PlayedClip, Request};
+use moonrig_core::graph::{EndReason, Fade, LayerId, PlayedAdditive, PlayedClip, Request, WarpGoal};
 use moonrig_core::scene::Character;
 use std::sync::Arc;
+
+/// How far a warp in a window moves a character at most, by default, in heights of the character.
+const WINDOW_LIMIT: f64 = 1.5;
 
 options! {
     /// The options of `hero:play`.
     PLAY as "PlayOptions" {
         ..CLIP;
+        ..FADE;
         ..ENTRANCE;
+        /// How the clip fades out when it ends or is stopped: a duration, or a whole fade.
+        fade_out: Raw("number|mr.Fade") in "s", or "as it faded in";
+        /// Adds the clip's difference from this reference pose, and replaces only another such clip. `true` is
+        /// `"first_frame"`.
+        additive: Raw("boolean|\"rest\"|\"first_frame\""), or "`false`";
         /// The layer over whose own motion the clip plays, through that layer's bone mask.
         layer: Name, or "above all layers";
         /// Whether a clip that is already playing starts again.
         restart: Flag = false;
     }
 
-    /// The options of `hero:stop`. With none of a fade's options, the clip fades out as it faded in.
+    /// The options of `hero:stop`. With none of a fade's options, the clip fades out as `play` said.
     STOP as "StopOptions" {
         ..FADE;
         /// The layer on which the clip was played.
@@ -36,7 +45,11 @@ options! {
         position: Vector in "m", or "not corrected";
         /// The heading with which the character ends up.
         yaw: Number(ANY) in "degrees", or "not corrected";
-        /// The time in the clip at which the character arrives.
+        /// The name of the clip's event window in which the character is moved. It arrives as that closes.
+        window: Name, or "from now on";
+        /// The farthest that the character is moved from the clip's own path.
+        limit: Number(NON_NEGATIVE) in "m", or format!("{WINDOW_LIMIT} times its height in a window, and else none");
+        /// The time in the clip at which the character arrives, in place of a window.
         by: Number(NON_NEGATIVE) in "s", or "the clip's end";
         /// How much of the correction is applied, from 0 to 1.
         weight: Value(ANY) = 1.0;
@@ -60,7 +73,7 @@ fn fire(call: &Call) -> LuaResult<Value> {
         edit.apply(character)?;
         Ok(None)
     })?;
-    call.context.note_edit(call.this::<super::CharacterRef>()?.0, edit);
+    call.context.note_edit(call.this::<CharacterRef>()?.0, edit);
     Ok(Value::Nil)
 }
 
@@ -69,7 +82,17 @@ fn play(call: &Call) -> LuaResult<Value> {
     let name = call.arg(1, "the clip's name").text()?;
     let options = call.table(2, "the options").options(PLAY.table)?;
     let layer = options.read(PLAY.layer, |layer| call.layer(layer))?.unwrap_or(LayerId::TOP);
-    let fade = declare::entrance(&options)?;
+    let layer =
+        options.read(PLAY.additive, additive)?.flatten().map_or(layer, |reference| layer.additive_slot(reference));
+    let fade = Fade { start: declare::entrance(&options)?, ..declare::fade(&builder, &options)? };
+    let fade_out = options.read(PLAY.fade_out, |out| {
+        if out.value.is_table() {
+            declare::fade(&builder, &out.options(FADE.table)?)
+        } else {
+            Ok(Fade { duration: out.seconds()?, ..fade.clone() })
+        }
+    })?;
+    let fade_out = fade_out.unwrap_or_else(|| fade.clone());
     let restart = options.value(PLAY.restart)?;
     let (clip, clip_options) = builder.shared(&name, &options.whole, |builder| {
         let playback = declare::clip_options(builder, &options)?;
@@ -84,18 +107,28 @@ fn play(call: &Call) -> LuaResult<Value> {
     act_once(call, |character| {
         let id = playing.unwrap_or_else(|| character.graph.log.next_playback_id());
         if playing.is_none() {
-            character.graph.queue(layer, Request::Play(Arc::new(PlayedClip { id, clip, options: clip_options, fade })));
+            let played = PlayedClip { id, clip, options: clip_options, fade, fade_out };
+            character.graph.queue(layer, Request::Play(Arc::new(played)));
         }
         Ok(Some(Job::Play { character: character.name.clone(), id }))
     })
 }
 
+fn additive(arg: &Arg) -> LuaResult<Option<PlayedAdditive>> {
+    if let Value::Boolean(is_additive) = arg.value {
+        return Ok(is_additive.then_some(PlayedAdditive::FirstFrame));
+    }
+    arg.choice("reference", &[("rest", PlayedAdditive::Rest), ("first_frame", PlayedAdditive::FirstFrame)]).map(Some)
+}
+
 fn stop(call: &Call) -> LuaResult<Value> {
+    let builder = Builder::for_method(call)?;
     let options = call.table(1, "the options").options(STOP.table)?;
     let layer = options.read(STOP.layer, |layer| call.layer(layer))?.unwrap_or(LayerId::TOP);
-    let fade = if options.first_given(FADE.table)?.is_some() { Some(declare::fade(&options)?) } else { None };
+    let fade = if options.first_given(FADE.table)?.is_some() { Some(declare::fade(&builder, &options)?) } else { None };
     act_once(call, |character| {
-        character.graph.queue(layer, Request::Stop { id: None, fade, reason: EndReason::Interrupted });
+        let stop = Request::Stop { id: None, fade, reason: EndReason::Interrupted };
+        character.graph.queue_with_additive_slots(layer, &stop);
         Ok(None)
     })
 }
@@ -127,11 +160,30 @@ fn warp(call: &Call) -> LuaResult<Value> {
     if position.is_none() && yaw.is_none() {
         return options.whole.refuse("a warp needs a 'position' or a 'yaw' to land on");
     }
+    options.at_most_one(&[WARP.window.name, WARP.by.name])?;
     let builder = Builder::for_method(call)?;
-    let warp = MotionWarp::new(position, yaw, options.value(WARP.by)?, builder.value(&options, WARP.weight)?);
+    let CharacterRef(index) = call.this()?;
+    let window = options.read(WARP.window, |window| {
+        window.check(call.context.check_event(index, &window.text()?))?;
+        Ok(Arc::from(window.text()?))
+    })?;
+    let height =
+        call.with_character(|character| Ok(f64::from(character.model().bounds.size().y) * character.movement.scale))?;
+    let goal = WarpGoal {
+        limit: options.value(WARP.limit)?.unwrap_or(if window.is_some() {
+            WINDOW_LIMIT * height
+        } else {
+            f64::INFINITY
+        }),
+        by: options.value(WARP.by)?,
+        weight: builder.value(&options, WARP.weight)?,
+        position,
+        yaw,
+        window,
+    };
     builder.commit(true);
     act_once(call, |character| {
-        character.movement.warp = Some(Box::new(warp));
+        character.warp(goal);
         Ok(None)
     })
 }

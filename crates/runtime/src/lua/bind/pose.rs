@@ -22,6 +22,8 @@ impl Class for PoseRef {
         quick("rotate", rotate),
         quick("scale", scale),
         quick("set_morph", set_morph),
+        quick("set_rotation", set_rotation),
+        quick("socket", super::socket::in_pose),
         quick("translate", translate),
     ]];
 }
@@ -32,7 +34,7 @@ pub(super) fn install(lua: &Lua) -> LuaResult<()> {
     add_metatable::<PoseRef, _>(lua, class, &[quick("__index", |_| Ok(Reply::Method))], &[PoseRef::INDEX])
 }
 
-fn with_pose<T>(call: QuickCall, work: impl FnOnce(&mut Character, &str) -> LuaResult<T>) -> LuaResult<T> {
+pub(super) fn with_pose<T>(call: QuickCall, work: impl FnOnce(&mut Character, &str) -> LuaResult<T>) -> LuaResult<T> {
     let PoseRef(character) = call.this()?;
     if call.context().running.modifier_of.get() != Some(character) {
         bail!("a pose can be used only inside the apply function that it was given to");
@@ -51,6 +53,20 @@ fn drive(call: QuickCall, make: impl FnOnce(CharacterSpace, usize) -> LuaResult<
 fn rotate(call: QuickCall) -> LuaResult<Reply> {
     drive(call, |space, joint| {
         Ok((space.rotate(joint, call.arg(2, "the axis").axis()?), call.arg(3, "the angle").amount()?))
+    })
+}
+
+/// Turns a joint so that it, or a socket on it, has a rotation in world space.
+fn set_rotation(call: QuickCall) -> LuaResult<Reply> {
+    with_pose(call, |character, name| {
+        let wanted = call.arg(2, "the rotation").rotation()?.as_quat();
+        let socket = character.socket_or_bone(name)?;
+        let Some(joint) = socket.joint else { bail!("socket '{name}' is on no joint, so there is nothing to turn") };
+        let skeleton = &character.library.model.skeleton;
+        let above = skeleton.joints()[joint].parent.map(|parent| skeleton.rotation_of(&character.pose, parent));
+        let above = character.current_root().rotation * above.unwrap_or_default();
+        character.pose.set_rotation(joint, (above.conjugate() * wanted * socket.rotation.conjugate()).normalize());
+        Ok(Reply::Nil)
     })
 }
 

@@ -1,4 +1,4 @@
-//! Immutable vectors and rotations.
+//! Immutable vectors.
 
 use super::quick::{Quick, QuickCall, Reply, add_metatable, quick};
 use super::{Binding, Class};
@@ -8,19 +8,15 @@ use crate::lua::plain::Plain;
 use glam::{DQuat, DVec3};
 use mlua::Lua;
 use moonrig_core::error::{Error, bail};
-use moonrig_core::math::{Portable, rounded};
+use moonrig_core::math::rounded;
 use std::fmt;
 
 /// What `mr.vec3` returns. It is always finite.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Vector(pub DVec3);
 
-/// A joint's rotation as scripts hold it: a unit quaternion.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Rotation(pub DQuat);
-
 #[inline(always)]
-fn give(vector: DVec3) -> LuaResult<Reply> {
+pub(super) fn give(vector: DVec3) -> LuaResult<Reply> {
     #[cold]
     fn refusal(vector: Vector) -> Error {
         Error::new(format!("the result, {vector}, is NaN or too large for a vector; is this a division by zero?"))
@@ -51,12 +47,16 @@ fn side(call: QuickCall, index: i32) -> LuaResult<DVec3> {
 #[inline(always)]
 fn spread(call: QuickCall, index: i32) -> LuaResult<DVec3> {
     let side = call.arg(index, "each side");
-    Ok(if let Plain::Vector(vector) = side.value { vector } else { DVec3::splat(side.number()?) })
+    match side.value {
+        Plain::Vector(vector) => Ok(vector),
+        Plain::Rotation(_) => bail!("a rotation goes on the left of a vector, as in rotation * vector"),
+        _ => Ok(DVec3::splat(side.number()?)),
+    }
 }
 
 /// The part that the second argument names, or else a method.
 #[inline(always)]
-fn part(call: QuickCall, parts: &[f64]) -> Reply {
+pub(super) fn part(call: QuickCall, parts: &[f64]) -> Reply {
     let index = match call.arg(1, "").value {
         Plain::Text(&[letter @ b'x'..=b'z']) => usize::from(letter - b'x'),
         Plain::Text(b"w") => 3,
@@ -107,7 +107,7 @@ const VECTOR_METAMETHODS: &[Quick] = &[
     }),
 ];
 
-fn are_equal(call: QuickCall) -> LuaResult<Reply> {
+pub(super) fn are_equal(call: QuickCall) -> LuaResult<Reply> {
     Ok(Reply::Boolean(match (call.arg(0, "").value, call.arg(1, "").value) {
         (Plain::Vector(a), Plain::Vector(b)) => a == b,
         (Plain::Rotation(a), Plain::Rotation(b)) => a == b,
@@ -122,58 +122,10 @@ impl fmt::Display for Vector {
     }
 }
 
-fn this_rotation(call: QuickCall) -> LuaResult<DQuat> {
-    call.this().map(|Rotation(rotation)| rotation)
-}
-
-impl Class for Rotation {
-    const NAME: &str = "rotation";
-    const FIELDS: &[&str] = &["x", "y", "z", "w"];
-    const QUICK_METHODS: &[&[Quick]] = &[&[
-        quick("angle", |call| {
-            let other = call.arg(1, "the other");
-            let other = match other.value {
-                Plain::Nil => DQuat::IDENTITY,
-                Plain::Rotation(other) => other,
-                _ => other.must_be("a rotation")?,
-            };
-            let between = this_rotation(call)? * other.inverse();
-            Ok(Reply::Number((2.0 * between.xyz().length().portable_atan2(between.w.abs())).to_degrees()))
-        }),
-        quick("inverse", |call| Ok(Reply::Rotation(this_rotation(call)?.inverse()))),
-    ]];
-}
-
-const ROTATION_METAMETHODS: &[Quick] = &[
-    quick("__index", |call| Ok(part(call, &this_rotation(call)?.to_array()))),
-    quick("__mul", |call| {
-        let (left, right) = (call.arg(0, "the left side"), call.arg(1, "the right side"));
-        match (left.value, right.value) {
-            (Plain::Rotation(left), Plain::Rotation(right)) => Ok(Reply::Rotation((left * right).normalize())),
-            (Plain::Rotation(left), _) => give(left * right.vector()?),
-            _ => Ok(left.must_be("the rotation")?),
-        }
-    }),
-    quick("__eq", are_equal),
-];
-
-/// Gives a VM the classes of vectors and rotations.
+/// Gives a VM the class of vectors.
 pub(super) fn install(lua: &Lua) -> LuaResult<()> {
     let vector: [Binding; 2] = [Vector::INDEX, ("__tostring", |call| call.give(call.this::<Vector>()?.to_string()))];
-    add_metatable::<Vector, _>(lua, (Vector::NAME, Some(&Vector::add_class(lua)?)), VECTOR_METAMETHODS, &vector)?;
-    let rotation: [Binding; 2] = [
-        Rotation::INDEX,
-        ("__tostring", |call| {
-            let Rotation(q) = call.this()?;
-            call.give(format!("rotation({:.6}, {:.6}, {:.6}, {:.6})", q.x, q.y, q.z, q.w))
-        }),
-    ];
-    add_metatable::<Rotation, _>(
-        lua,
-        (Rotation::NAME, Some(&Rotation::add_class(lua)?)),
-        ROTATION_METAMETHODS,
-        &rotation,
-    )
+    add_metatable::<Vector, _>(lua, (Vector::NAME, Some(&Vector::add_class(lua)?)), VECTOR_METAMETHODS, &vector)
 }
 
 /// A joint's position and rotation in world space, as `joint` returns it.

@@ -57,7 +57,9 @@ options! {
         character: Raw("mr.Character");
         /// The name or humanoid role of the joint to follow.
         joint: Name, or "the character's position";
-        /// An offset that turns with the character, with X to its left and Z ahead.
+        /// The name of a socket to follow, in place of a joint.
+        socket: Name, or "none";
+        /// An offset along the socket's axes, or else one that turns with the character, with X to its left and Z ahead.
         offset: Vector in "m" = DVec3::ZERO;
     }
 }
@@ -115,12 +117,15 @@ fn anchor(call: &Call, arg: &Arg) -> LuaResult<Anchor> {
     }
     let options = arg.options(ANCHOR.table)?;
     let CharacterRef(index) = CharacterRef::of(&options.value(ANCHOR.character)?)?;
-    let joint = options.value(ANCHOR.joint)?;
+    options.at_most_one(&[ANCHOR.joint.name, ANCHOR.socket.name])?;
+    let (joint, socket) = (options.value(ANCHOR.joint)?, options.value(ANCHOR.socket)?);
     let offset = options.value(ANCHOR.offset)?.as_vec3();
     let character = &call.context.scene.borrow().characters[index];
-    Ok(match joint {
-        Some(joint) => Anchor::Joint(joint.check(JointRef::new(character, &joint.text()?))?, offset),
-        None => Anchor::Character(character.name.clone(), offset),
+    let find = |name: Arg| name.check(JointRef::new(character, &name.text()?));
+    Ok(match (joint, socket) {
+        (Some(joint), _) => Anchor::Joint(find(joint)?, offset),
+        (_, Some(socket)) => Anchor::Socket(find(socket)?, offset),
+        (None, None) => Anchor::Character(character.name.clone(), offset),
     })
 }
 

@@ -9,9 +9,12 @@ use crate::lua::options::{Fallback, Opt, Options, types};
 use crate::lua::sandbox::{caller, location_of_function, unmetered};
 use mlua::Value;
 use moonrig_core::error::SourceLocation;
-use moonrig_core::expr::{self, Formula, Kind, Param, Slot};
+use moonrig_core::expr::{self, Formula, GraphQuery, Kind, Param, Slot};
 use moonrig_core::graph::{ClipLibrary, ClipMotion, ClipOptions};
-use moonrig_core::rig::{CharacterSpace, Drive, Model, RootJoint};
+use moonrig_core::math::degrees_of_rotation;
+use moonrig_core::modifier::ik::FollowedPlace;
+use moonrig_core::rig::{CharacterSpace, Drive, Model, RootJoint, Socket};
+use moonrig_core::scene::Character;
 use std::any::{Any, TypeId};
 use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
@@ -40,6 +43,10 @@ pub struct Builder<'a> {
     slots: RefCell<Vec<(usize, SlotCallback)>>,
     /// The event handlers met so far.
     pub(super) handlers: RefCell<Vec<Handler>>,
+    /// What the expressions met so far ask of the graph, each with its line.
+    queries: RefCell<Vec<(Arc<GraphQuery>, SourceLocation)>>,
+    /// The places on other characters that the targets met so far follow.
+    followed: RefCell<Vec<FollowedPlace>>,
     /// The number of motions and transitions read so far.
     graph_nodes: Cell<usize>,
     /// What has been read depends on which character this is, and so can't be shared.
@@ -62,6 +69,8 @@ impl<'a> Builder<'a> {
             scale,
             slots: RefCell::default(),
             handlers: RefCell::default(),
+            queries: RefCell::default(),
+            followed: RefCell::default(),
             graph_nodes: Cell::new(0),
             is_per_character: Cell::new(false),
         }
@@ -138,12 +147,19 @@ impl<'a> Builder<'a> {
     /// Compiles a constant, an expression or a function.
     pub(super) fn formula(&self, arg: &Arg, kind: Kind) -> LuaResult<Formula> {
         match (&arg.value, kind) {
-            (Value::String(_), _) => Ok(Formula::parse(&arg.text()?, kind, &self.params, self.location_of(arg))?),
+            (Value::String(_), _) => {
+                let formula = Formula::parse(&arg.text()?, kind, &self.params, self.location_of(arg))?;
+                self.queries
+                    .borrow_mut()
+                    .extend(formula.queries().into_iter().map(|query| (query, self.location_of(arg))));
+                Ok(formula)
+            }
             (Value::Function(function), _) => {
                 let index = self.free_slot();
                 let callback = SlotCallback {
                     function: function.clone(),
                     kind,
+                    is_rotation: false,
                     name: arg.name.as_str().into(),
                     location: arg.location.clone(),
                     is_temporary: false,
@@ -157,6 +173,35 @@ impl<'a> Builder<'a> {
             (Value::UserData(_), Kind::Vector) => Ok(Formula::constant(expr::Value::Vector(arg.vector()?))),
             _ => arg.must_be(format_args!("{kind}, an expression in a string, or a function")),
         }
+    }
+
+    /// Compiles a rotation, or a vector value of degrees, to the degrees about X, then Y, then Z.
+    pub(super) fn rotation(&self, arg: &Arg) -> LuaResult<Formula> {
+        if !arg.value.is_string() && !arg.value.is_function() {
+            return Ok(Formula::constant(expr::Value::Vector(degrees_of_rotation(arg.rotation()?))));
+        }
+        let formula = self.formula(arg, Kind::Vector)?;
+        if let Some((_, callback)) = self.slots.borrow_mut().last_mut().filter(|_| arg.value.is_function()) {
+            callback.is_rotation = true;
+        }
+        Ok(formula)
+    }
+
+    /// Finds a socket or a joint of the character with this index.
+    pub(super) fn socket_of(&self, character: usize, name: &Arg) -> LuaResult<Socket> {
+        let character = &self.call.context.scene().characters[character];
+        // Each character has sockets of its own, which the same words may name.
+        if character.has_sockets() {
+            self.mark_per_character();
+        }
+        name.check(character.socket(&name.text()?))
+    }
+
+    /// Has the character follow a place on another. Returns the place's index among those that it follows.
+    pub(super) fn follow(&self, place: FollowedPlace) -> usize {
+        self.mark_per_character();
+        self.followed.borrow_mut().push(place);
+        self.call.context.scene().characters[self.character].followed.len() + self.followed.borrow().len() - 1
     }
 
     /// Compiles a vector, or a list of three values.
@@ -208,6 +253,7 @@ impl<'a> Builder<'a> {
         {
             self.slots.replace(cached.slots.clone());
             self.handlers.replace(cached.handlers.clone());
+            self.queries.replace(cached.queries.clone());
             return Ok(result.clone());
         }
         let _library = self.library.clone();
@@ -218,17 +264,25 @@ impl<'a> Builder<'a> {
         }
         if !self.is_per_character.get() {
             let (slots, handlers) = (self.slots.borrow().clone(), self.handlers.borrow().clone());
-            cache.insert(key, Compiled { result: Box::new(result.clone()), _library, slots, handlers });
+            let queries = self.queries.borrow().clone();
+            cache.insert(key, Compiled { result: Box::new(result.clone()), _library, slots, handlers, queries });
         }
         Ok(result)
     }
 
-    /// Hands the Lua functions to the character. Temporary ones last only as long as a call of `play`.
+    /// Hands the Lua functions, queries and followed places to the character. Temporary functions last only as long as a call of `play`.
     pub fn commit(self, is_temporary: bool) {
         let context = self.call.context;
-        let Callbacks { characters, with_slots, .. } = &mut *context.callbacks.borrow_mut();
-        let callbacks = &mut characters[self.character];
-        let slots = &mut context.scene.borrow_mut().characters[self.character].slots;
+        let Callbacks { characters, with_slots, unchecked_queries, .. } = &mut *context.callbacks.borrow_mut();
+        let (callbacks, scene) = (&mut characters[self.character], &mut *context.scene.borrow_mut());
+        for place in self.followed.into_inner() {
+            scene.follow(self.character, place);
+        }
+        let Character { slots, answers, .. } = &mut scene.characters[self.character];
+        for (query, location) in self.queries.into_inner() {
+            answers.add(&query);
+            unchecked_queries.push((self.character, query, location));
+        }
         for (index, callback) in self.slots.into_inner() {
             with_slots.insert(self.character);
             let value = if callback.kind == Kind::Bool { expr::Value::Bool(false) } else { expr::Value::Number(0.0) };
@@ -290,6 +344,7 @@ struct Compiled {
     _library: Arc<ClipLibrary>,
     slots: Vec<(usize, SlotCallback)>,
     handlers: Vec<Handler>,
+    queries: Vec<(Arc<GraphQuery>, SourceLocation)>,
 }
 
 /// Hashes plain data, and functions by identity. Returns `None` for anything else, such as another character.

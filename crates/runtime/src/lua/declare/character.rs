@@ -15,7 +15,7 @@ use mlua::Value;
 use moonrig_core::error::{Error, Result};
 use moonrig_core::expr::{self, Param, Params};
 use moonrig_core::rig::{Axis, Corrections, Model, RestSource, Role, RootJoint, Skinning};
-use moonrig_core::scene::{Character, Look, Movement};
+use moonrig_core::scene::{Character, Look, MAX_TIME_SCALE, Movement, TimeScale};
 use moonrig_core::setup;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
@@ -61,6 +61,8 @@ options! {
         springs: Flag = true;
         /// Whether the character's height follows the ground.
         grounded: Flag = false;
+        /// How fast the character's own time runs against the scene's. 0 stops it, as for a hit-stop.
+        time_scale: Value(0.0..=MAX_TIME_SCALE) = 1.0;
         /// Gives the character a capsule, gravity and steering. With `{}`, every option fits its size.
         controller: Raw("mr.ControllerOptions"), or "none";
     }
@@ -112,6 +114,11 @@ pub fn character(call: &Call) -> LuaResult<Value> {
     character.movement.velocity = options.value(CHARACTER.velocity)?;
     character.movement.yaw = options.value(CHARACTER.yaw)?;
     character.movement.is_grounded = options.value(CHARACTER.grounded)?;
+    let time_scale = builder.value(&options, CHARACTER.time_scale)?;
+    character.time_scale = match time_scale.as_constant() {
+        Some(value) => TimeScale::fixed(value),
+        None => TimeScale { value: 1.0, formula: Some(Arc::new(time_scale)) },
+    };
     let controller = options.read(CHARACTER.controller, |table| read_controller(&builder, table))?;
     // A controller may start under a roof, and finds its own way out of a solid.
     let Movement { ground, position, .. } = &character.movement;
@@ -139,6 +146,7 @@ pub fn character(call: &Call) -> LuaResult<Value> {
         modifiers: Vec::new(),
         handlers: Vec::new(),
         windows: Vec::new(),
+        curves: Vec::new(),
     });
     builder.commit(false);
     refund(TIME_FOR_A_CHARACTER);

@@ -6,12 +6,14 @@ use crate::lua::arg::{ANY, Arg, NON_NEGATIVE};
 use crate::lua::options::{Options, options};
 use mlua::Value;
 use moonrig_core::expr::Kind;
-use moonrig_core::graph::{ClipEvent, ClipOptions, ClipTime, LoopMode, SpeedMatch, SyncMarker};
-use moonrig_core::rig::{CycleChoice, CycleKind};
+use moonrig_core::graph::{ClipEvent, ClipOptions, ClipTime, Curve, LoopMode, SpeedMatch, SyncMarker};
+use moonrig_core::math::Ease;
+use moonrig_core::rig::{CycleChoice, CycleKind, Key};
 use std::ops::RangeInclusive;
 
 /// The most events, markers or contacts in one list.
 const MAX_ITEMS: usize = 10_000;
+const MAX_CURVES: usize = 256;
 const FRAME_RATES: RangeInclusive<f64> = 0.001..=10_000.0;
 
 // None of a clip's options has a fixed default, since one that is left out falls back to the clip's entry in `clips`.
@@ -45,6 +47,8 @@ options! {
         stepped: Number(FRAME_RATES) in "frames/s", or "not stepped";
         /// The events that the clip fires, each an instant or a window.
         events: Raw("mr.ClipEvent[]"), or "none";
+        /// Named values that blend as the pose does. Each is a number, or keys as in `{ { 0, 1 }, { 0.3, 0 } }`.
+        curves: Raw("table<string, number|table[]>"), or "none";
         /// Sync markers, which replace those made from the foot contacts.
         markers: Raw("mr.Marker[]"), or "one where each foot lands";
         /// Foot contacts, which replace the detected ones. `{}` means that there are none.
@@ -129,6 +133,7 @@ pub fn clip_options(builder: &Builder, options: &Options) -> LuaResult<ClipOptio
         stepped: options.value(CLIP.stepped)?,
         fps: options.value(CLIP.fps)?,
         events: options.read(CLIP.events, |events| each(events, event))?,
+        curves: options.read(CLIP.curves, curves)?,
         markers: options.read(CLIP.markers, |markers| each(markers, marker))?,
         contacts: options.read(CLIP.contacts, |contacts| each(contacts, contact))?,
         ground_speed: options.value(CLIP.ground_speed)?.map(|speed| speed / builder.scale),
@@ -176,6 +181,22 @@ fn each<T>(list: &Arg, read: fn(&Arg) -> LuaResult<T>) -> LuaResult<Vec<T>> {
         return list.refuse(format_args!("{} can have at most {MAX_ITEMS} items", list.name));
     }
     items.iter().map(read).collect()
+}
+
+fn curves(table: &Arg) -> LuaResult<Vec<Curve>> {
+    let entries = table.entries()?;
+    if entries.len() > MAX_CURVES {
+        return table.refuse(format_args!("a clip can have at most {MAX_CURVES} curves"));
+    }
+    let curve = |(name, arg): (String, Arg)| {
+        let keys = match arg.value {
+            Value::Table(_) => super::library::keys(&arg, Some(Ease::Smooth))?,
+            Value::Integer(_) | Value::Number(_) => vec![Key { at: 0.0, value: arg.amount()?, ease: None }],
+            _ => return arg.must_be("a number, or keys as in { { 0, 1 }, { 0.3, 0 } }"),
+        };
+        Ok(Curve { name: name.into(), keys: keys.into() })
+    };
+    entries.into_iter().map(curve).collect()
 }
 
 fn instant(options: &Options) -> LuaResult<Option<ClipTime>> {

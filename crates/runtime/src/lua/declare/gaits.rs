@@ -17,6 +17,8 @@ options! {
         gaits: Raw("(string|mr.Gait)[]"), or "required in gaits";
         /// How far the body leans into curves and starts, as a multiple of the usual.
         lean: Value(0.0..=4.0) = 1.0;
+        /// A factor on the cadence. The strides get shorter or longer to make up for it.
+        speed: Value(0.5..=2.0) = 1.0;
     }
 
     /// An item of `gaits` that has options.
@@ -35,7 +37,9 @@ pub(super) fn gaits(builder: &Builder, options: &Options) -> LuaResult<Gaits> {
     }
     let clips = items.iter().map(|item| gait(builder, item)).collect::<LuaResult<Vec<_>>>()?;
     let lean = builder.value(options, GAITS.lean)?;
-    list.check(unmetered(builder.call.lua, || Gaits::new(&builder.library, &clips, lean)))
+    let mut gaits = list.check(unmetered(builder.call.lua, || Gaits::new(&builder.library, &clips, lean)))?;
+    gaits.speed = builder.value(options, GAITS.speed)?;
+    Ok(gaits)
 }
 
 /// Reads one item, and prepares its clip so that a fault in it is blamed on its own line.

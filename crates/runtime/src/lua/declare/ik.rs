@@ -1,32 +1,38 @@
-//! `hero:ik`, `hero:look_at` and `hero:feet`, with the targets and joint limits that they take.
+//! `hero:ik`, `hero:look_at` and `hero:feet`, with the joint limits that they take.
 
 use super::Builder;
+use super::goal::{Goal, goal, no_offset};
 use super::modifier::{MODIFIER, declare, name_and_table, name_of_kind};
+use crate::lua::LuaResult;
 use crate::lua::arg::{Arg, NON_NEGATIVE};
-use crate::lua::bind::{Call, CharacterRef, Vector};
+use crate::lua::bind::Call;
 use crate::lua::options::{Options, options};
-use crate::lua::{LuaResult, ScriptContext};
-use glam::{DVec3, Vec2, Vec3};
+use glam::{Vec2, Vec3};
 use mlua::Value;
-use moonrig_core::expr::{self, Formula, Kind};
-use moonrig_core::modifier::ik::{ChainIk, IkTarget, JointLimit, LimitRange, LookAt, TwoBoneIk};
+use moonrig_core::expr::{Formula, Kind};
+use moonrig_core::modifier::ik::{BodyReach, ChainIk, Effector, IkTarget, JointLimit, LimitRange, LookAt, TwoBoneIk};
 use moonrig_core::modifier::{Feet, FeetSettings};
-use moonrig_core::rig::Model;
+use moonrig_core::rig::{Model, Role, Socket};
 use moonrig_core::setup::{self, Limb, LookRig, rest_axes};
 use std::f32::consts::PI;
 
 /// The most degrees that eye joints turn, unless the script or a VRM says otherwise.
 const EYE_LIMIT: f64 = 20.0;
+/// The half-life in seconds with which a head follows its target, unless the script says otherwise.
+const LOOK_DAMPING: f64 = 0.08;
 
 options! {
     /// The options of `hero:ik`.
     IK as "IkOptions" {
         /// The first joint that rotates.
         from: Name, or "the top of the arm or leg, or else two joints above `to`";
-        /// The end effector: the joint that reaches for the target.
+        /// The end effector: the joint or the socket that reaches for the target.
         to: Name;
-        /// The point to reach.
+        /// The place to reach.
         target: Raw("mr.Goal") in "m";
+        /// The rotation goal: how the end effector is turned from the target's axes, which for a point are the world's.
+        /// `true` matches those axes, and `false` matches only the position.
+        rotation: Raw("boolean|mr.Turn") in "degrees", or "`true` if the target is a socket";
         ..TWO_BONE;
         ..CHAIN;
         ..MODIFIER;
@@ -42,6 +48,8 @@ options! {
         swivel: Number(NON_NEGATIVE) in "degrees/s" = 240.0;
         /// Whether the end joint keeps its animated orientation, as a foot needs.
         keep_rotation: Flag = false;
+        /// Full-body reach: how much a humanoid's spine and pelvis help an arm that is too short, from 0 to 1.
+        body: Raw("boolean|mr.Value"), or "`false`";
     }
 
     /// The joint limits of `hero:ik`. With either option, even two bones are solved as a chain.
@@ -62,24 +70,15 @@ options! {
         max: Number(-180.0..=180.0) in "degrees" = 180.0;
     }
 
-    /// A target that follows a joint or a character.
-    JOINT_GOAL as "JointGoal" {
-        /// The character to follow. Another character's joints are read as they were in the last tick.
-        character: Raw("mr.Character"), or "this character";
-        /// The name or humanoid role of the joint to follow.
-        joint: Name, or "the character's position";
-        /// An offset along the character's axes in its rest pose, which turns with the joint. On another character it
-        /// must be a plain vector.
-        offset: Raw("mr.Point") in "m", or "none";
-    }
-
     /// The options of `hero:look_at`.
     LOOK as "LookOptions" {
         /// The point to look at.
         target: Raw("mr.Goal") in "m";
+        /// The socket that is aimed, such as a muzzle: one of the character's own, or of a character attached to it.
+        socket: Raw("string|mr.JointGoal"), or "the last of `joints`";
         /// The joints that turn, each with its weight in the turn. They must lie on one chain, and the last is aimed.
         joints: Raw("table<string, number>"), or default_look_weights_in_words();
-        /// The direction that is aimed at the target.
+        /// The direction that is aimed at the target. With a socket, it is along the socket's axes.
         axis: Axis = Vec3::Z;
         /// The largest turn to either side, relative to the first joint's parent.
         yaw: Number(0.0..=180.0) in "degrees" = 100.0;
@@ -88,7 +87,7 @@ options! {
         /// The largest turn of the eyes.
         eyes: Number(0.0..=90.0) in "degrees", or format!("a VRM's own ranges, or else `{EYE_LIMIT}`");
         /// The half-life with which the head follows the target. The eyes are not damped.
-        damping: Number(NON_NEGATIVE) in "s" = 0.08;
+        damping: Number(NON_NEGATIVE) in "s", or format!("`{LOOK_DAMPING}`, or with a socket `0`");
         ..MODIFIER;
     }
 
@@ -109,7 +108,10 @@ options! {
 }
 
 fn default_look_weights_in_words() -> String {
-    format!("`{{ {} }}`", setup::LOOK_WEIGHTS.map(|(role, weight)| format!("{role} = {weight}")).join(", "))
+    format!(
+        "`{{ {} }}`, or with a socket the spine alone",
+        setup::LOOK_WEIGHTS.map(|(role, weight)| format!("{role} = {weight}")).join(", ")
+    )
 }
 
 fn of_leg(fraction: f32) -> String {
@@ -125,7 +127,9 @@ pub fn ik(call: &Call) -> LuaResult<Value> {
     let options = name_and_table(call)?.1.options(IK.table)?;
     let builder = Builder::for_method(call)?;
     let to = options.value(IK.to)?;
-    let end = builder.joint(&to)?;
+    let Some(end) = builder.socket_of(builder.character, &to)?.joint else {
+        return to.refuse("this socket is on no joint, so there is nothing to reach with");
+    };
     let top = options.read(IK.from, |from| builder.joint(from))?;
     let path = to.check(setup::ik_path(builder.model(), top, end))?;
     if options.first_given(CHAIN.table)?.is_none()
@@ -136,16 +140,45 @@ pub fn ik(call: &Call) -> LuaResult<Value> {
     declare(call, IK.table, |builder, options| chain_ik(builder, options, &path))
 }
 
+/// Reads the target and the end effector.
+fn target_and_effector(builder: &Builder, options: &Options) -> LuaResult<(IkTarget, Effector)> {
+    let Goal { target, is_socket } = goal(builder, &options.value(IK.target)?)?;
+    options.at_most_one(&[IK.rotation.name, TWO_BONE.keep_rotation.name])?;
+    let rotation = match options.value(IK.rotation)? {
+        Some(Arg { value: Value::Boolean(is_matched), .. }) => is_matched.then(no_offset),
+        Some(rotation) => Some(builder.rotation(&rotation)?),
+        None => (is_socket && !options.value(TWO_BONE.keep_rotation)?).then(no_offset),
+    };
+    Ok((target, Effector { socket: builder.socket_of(builder.character, &options.value(IK.to)?)?, rotation }))
+}
+
 fn two_bone_ik(builder: &Builder, options: &Options, limb: Limb) -> LuaResult<TwoBoneIk> {
+    let (target, effector) = target_and_effector(builder, options)?;
     Ok(TwoBoneIk {
         joints: limb.joints,
         bend_direction: limb.bend_direction,
-        target: target(builder, &options.value(IK.target)?)?,
-        pole: options.read(TWO_BONE.pole, |pole| target(builder, pole))?,
+        is_arm: limb.is_arm,
+        target,
+        effector,
+        body: options.read(TWO_BONE.body, |weight| body_reach(builder, weight, limb))?.flatten(),
+        pole: options.read(TWO_BONE.pole, |pole| goal(builder, pole))?.map(|pole| pole.target),
         soft: options.value(TWO_BONE.soft)?,
         swivel_speed: radians(options.value(TWO_BONE.swivel)?),
         keep_rotation: options.value(TWO_BONE.keep_rotation)?,
     })
+}
+
+fn body_reach(builder: &Builder, arg: &Arg, limb: Limb) -> LuaResult<Option<BodyReach>> {
+    let weight = match arg.value {
+        Value::Boolean(false) => return Ok(None),
+        Value::Boolean(true) => Formula::of(1.0),
+        _ => builder.formula(arg, Kind::Number)?,
+    };
+    if !limb.is_arm || builder.model().landmarks().legs.is_none() {
+        return arg
+            .refuse("'body' is for an arm of a humanoid that has legs; for another reach, give 'from' a higher joint");
+    }
+    Ok(Some(BodyReach { spine: setup::spine_below(builder.model(), limb.joints[0]), weight }))
 }
 
 fn chain_ik(builder: &Builder, options: &Options, path: &[usize]) -> LuaResult<ChainIk> {
@@ -163,7 +196,8 @@ fn chain_ik(builder: &Builder, options: &Options, path: &[usize]) -> LuaResult<C
         };
         *link = named;
     }
-    Ok(ChainIk { limits: chain, end: path[path.len() - 1], target: target(builder, &options.value(IK.target)?)? })
+    let (target, effector) = target_and_effector(builder, options)?;
+    Ok(ChainIk { limits: chain, end: path[path.len() - 1], target, effector })
 }
 
 /// Reads a table of joint limits by joint name.
@@ -187,62 +221,23 @@ fn limit(arg: Option<&Arg>, model: &Model, joint: usize) -> LuaResult<JointLimit
     Ok(JointLimit { joint, rest: model.skeleton.joints()[joint].rest.rotation, range })
 }
 
-/// Reads a vector value in world space, or a [`JOINT_GOAL`].
-fn target(builder: &Builder, arg: &Arg) -> LuaResult<IkTarget> {
-    if arg.as_object::<CharacterRef>().is_some() {
-        return arg
-            .refuse(format_args!("{} is a character; write {{ character = other, joint = \"head\" }}", arg.name));
-    } else if !arg.value.is_table() {
-        return builder.formula(arg, Kind::Vector).map(IkTarget::World);
-    }
-    let (listed, named) = arg.split()?;
-    if !listed.is_empty() || !named.iter().any(|(key, _)| key.len() > 1) {
-        return arg.must_be("a vector, as in mr.vec3(0, 1, 1), or { character = …, joint = …, offset = … }");
-    }
-    let options = arg.options(JOINT_GOAL.table)?;
-    if let Some(CharacterRef(other)) = options.read(JOINT_GOAL.character, CharacterRef::of)?
-        && other != builder.character
-    {
-        return point_on_other(builder, other, &options).map(IkTarget::World);
-    }
-    let joint = options.read(JOINT_GOAL.joint, |joint| builder.joint(joint))?;
-    let offset = options.read(JOINT_GOAL.offset, |offset| builder.formula(offset, Kind::Vector))?;
-    let offset = offset.unwrap_or(Formula::constant(expr::Value::Vector(DVec3::ZERO)));
-    Ok(IkTarget::Local { joint, axes: rest_axes(builder.model(), joint), offset })
-}
-
-/// A point on another character, in world space. It is read with the function values, before anyone moves, so the order
-/// of the characters does not matter.
-fn point_on_other(builder: &Builder, other: usize, options: &Options) -> LuaResult<Formula> {
-    let model = builder.call.context.scene.borrow().characters[other].model().clone();
-    let joint = options.read(JOINT_GOAL.joint, |name| name.joint_in(&model))?;
-    let offset = rest_axes(&model, joint) * options.read(JOINT_GOAL.offset, Arg::vector)?.unwrap_or_default().as_vec3();
-    let read = builder.call.lua.create_function(move |lua, ()| {
-        let context = ScriptContext::of(lua)?;
-        let scene = context.scene.borrow();
-        Ok(scene.characters[other].shown(scene.time(), |other| {
-            let anchor = other.model().skeleton.transform_of(&other.pose, &other.current_root(), joint);
-            Vector((anchor.translation + anchor.rotation * offset).as_dvec3())
-        }))
-    })?;
-    builder.formula(&Arg { value: Value::Function(read), ..options.whole.clone() }, Kind::Vector)
-}
-
 pub fn look_at(call: &Call) -> LuaResult<Value> {
     declare(call, LOOK.table, |builder, options| {
-        let joints = look_weights(builder.model(), options)?;
-        let (first, aimed) = (joints[0].0, joints[joints.len() - 1].0);
-        let rig = LookRig::new(builder.model(), first, aimed, options.value(LOOK.axis)?, options.has(LOOK.eyes)?);
+        let socket = options.read(LOOK.socket, |socket| aimed_socket(builder, socket))?;
+        let joints = look_weights(builder.model(), options, socket.as_ref())?;
+        let (first, aimed, axis) = (joints[0].0, joints[joints.len() - 1].0, options.value(LOOK.axis)?);
+        let rig = LookRig::new(builder.model(), first, aimed, axis, options.has(LOOK.eyes)?);
         // Range maps limit the eyes themselves.
         let default_eye_limit = if rig.mapped_eyes.is_some() { 180.0 } else { EYE_LIMIT };
         Ok(LookAt {
-            target: target(builder, &options.value(LOOK.target)?)?,
+            target: goal(builder, &options.value(LOOK.target)?)?.target,
             eye_limit: radians(options.value(LOOK.eyes)?.unwrap_or(default_eye_limit)),
             limits: Vec2::new(radians(options.value(LOOK.yaw)?), radians(options.value(LOOK.pitch)?)),
-            damping: options.value(LOOK.damping)?,
+            damping: options.value(LOOK.damping)?.unwrap_or(if socket.is_some() { 0.0 } else { LOOK_DAMPING }),
             joints,
             body: rig.body_axes,
-            aim_axis: rig.aim_axis,
+            aim_axis: if socket.is_some() { axis } else { rig.aim_axis },
+            socket,
             origin: rig.eye_origin.reject_from_normalized(rig.aim_axis),
             eye_origin: rig.eye_origin,
             eyes: rig.aimed_eyes,
@@ -251,14 +246,36 @@ pub fn look_at(call: &Call) -> LuaResult<Value> {
     })
 }
 
+fn aimed_socket(builder: &Builder, arg: &Arg) -> LuaResult<IkTarget> {
+    match arg.value {
+        Value::String(_) => Ok(IkTarget::Own(builder.socket_of(builder.character, arg)?, no_offset())),
+        Value::Table(_) => Ok(goal(builder, arg)?.target),
+        _ => arg.must_be("a socket's name, or { character = weapon, socket = \"muzzle\" }"),
+    }
+}
+
 /// The joints that a look-at turns, parents first, with cumulative weights.
-fn look_weights(model: &Model, options: &Options) -> LuaResult<Vec<(usize, f32)>> {
+fn look_weights(model: &Model, options: &Options, socket: Option<&IkTarget>) -> LuaResult<Vec<(usize, f32)>> {
     let given = options.value(LOOK.joints)?;
     let weight = |(name, arg): &(String, Arg)| Ok((arg.check(model.joint(name))?, arg.within(NON_NEGATIVE)? as f32));
-    let weights = match &given {
+    let own_joint = if let Some(IkTarget::Own(Socket { joint, .. }, _)) = socket { Some(*joint) } else { None };
+    let carries = |joint: usize| {
+        own_joint.is_none_or(|own| own.is_some_and(|own| model.skeleton.ancestry(own).any(|above| above == joint)))
+    };
+    let mut weights: Vec<(usize, f32)> = match &given {
         Some(table) => table.entries()?.iter().map(weight).collect::<LuaResult<_>>()?,
         None => options.whole.check(setup::default_look_weights(model))?,
     };
+    if given.is_none() && socket.is_some() {
+        // What another character holds is taken to be in a hand, which the neck and the head don't carry.
+        let is_of_head = |joint| [Role::NECK, Role::HEAD].iter().any(|role| model.humanoid.joint(*role) == Some(joint));
+        weights.retain(|(joint, _)| carries(*joint) && (own_joint.is_some() || !is_of_head(*joint)));
+    }
+    if socket.is_some() && (weights.is_empty() || !weights.iter().all(|(joint, _)| carries(*joint))) {
+        return options
+            .need(LOOK.socket)?
+            .refuse("the joints that turn must all carry the socket; name them in 'joints'");
+    }
     given.as_ref().unwrap_or(&options.whole).check(setup::cumulative_look_weights(&model.skeleton, weights))
 }
 

@@ -76,6 +76,8 @@ options! {
         sync: Flag = true;
         /// The half-life with which the inputs are smoothed.
         damping: Number(NON_NEGATIVE) in "s" = 0.0;
+        /// A factor on the play rate of every clip in the blend space.
+        speed: Value(ANY) = 1.0;
         /// Scales the play rate so that the blended ground speed matches this speed, or with `true` the character's.
         match_speed: Raw("boolean|mr.Value") in "m/s", or "`false`";
     }
@@ -164,7 +166,7 @@ fn bone_mask(model: &Model, arg: &Arg) -> LuaResult<(Option<BoneMask>, bool)> {
             return Err(item.blame(Error::unknown("joint", &name, model.joint_names().chain(others))));
         }
     }
-    Ok((Some(mask.build()), keyed))
+    Ok((Some(mask.build(0.0)), keyed))
 }
 
 fn mask_weight(arg: &Arg) -> LuaResult<f32> {
@@ -271,6 +273,7 @@ fn blend_space(builder: &Builder, options: &Options, nesting: &Nesting) -> LuaRe
         motions,
         damping: options.value(BLEND.damping)?,
         sync: options.value(BLEND.sync)?,
+        speed: builder.value(options, BLEND.speed)?,
         speed_match,
     })
 }

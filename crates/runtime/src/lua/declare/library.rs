@@ -336,7 +336,7 @@ fn keyed_clip(builder: &Builder, name: &str, options: &Options) -> LuaResult<Raw
     Ok(bake(name, &tracks, length, &builder.model().skeleton))
 }
 
-fn keys(list: &Arg, track_ease: Option<Ease>) -> LuaResult<Vec<Key>> {
+pub(super) fn keys(list: &Arg, track_ease: Option<Ease>) -> LuaResult<Vec<Key>> {
     let mut keys: Vec<Key> = Vec::new();
     for item in list.list()? {
         let (numbers, named) = if item.value.is_table() { item.split()? } else { Default::default() };
@@ -353,5 +353,5 @@ fn keys(list: &Arg, track_ease: Option<Ease>) -> LuaResult<Vec<Key>> {
         }
         keys.push(key);
     }
-    if keys.is_empty() { list.refuse("a track needs at least one key") } else { Ok(keys) }
+    if keys.is_empty() { list.refuse("there must be at least one key") } else { Ok(keys) }
 }

@@ -8,8 +8,10 @@ use crate::lua::context::Handler;
 use crate::lua::options::{Options, options};
 use moonrig_core::error::Error;
 use moonrig_core::expr::Formula;
-use moonrig_core::graph::{Event, Fade, FadeMethod, FadeStart, Motion, State, StateMachine, Transition};
+use moonrig_core::graph::{BlendProfile, Event, Fade, FadeMethod, FadeStart, Motion, State, StateMachine, Transition};
 use moonrig_core::math::Ease;
+use moonrig_core::rig::Model;
+use moonrig_core::setup::MaskBuilder;
 use std::sync::Arc;
 
 const ANY_STATE: &str = "*";
@@ -26,6 +28,8 @@ options! {
         entry: Name, or "required with two states or more";
         /// Whether a nested machine is entered in the state in which it was left.
         resume: Flag = false;
+        /// A factor on the play rate of every clip in the machine.
+        speed: Value(NON_NEGATIVE) = 1.0;
     }
 
     /// An item of a state machine's `states`.
@@ -55,12 +59,14 @@ options! {
         reenter: Flag = false;
         /// Whether another transition may start before this one's fade is over.
         interruptible: Flag = Fade::DEFAULT.interruptible;
+        /// How long the blend lasts. It is read as the transition is taken.
+        duration: Value(NON_NEGATIVE) in "s" = Fade::DEFAULT.duration;
+        ..FADE_SHAPE;
         ..ENTRANCE;
     }
 
-    /// A fade, and where in the new motion playback starts.
+    /// Where in the new motion playback starts.
     pub(crate) ENTRANCE as "Entrance" {
-        ..FADE;
         /// Whether the new motion starts at the old one's place in its cycle, and keeps in sync during the fade.
         sync: Flag = false;
         /// Whether the new motion starts at the frame that is most like the old pose, in place of `sync`.
@@ -71,32 +77,52 @@ options! {
     pub(crate) FADE as "Fade" {
         /// How long the blend lasts.
         duration: Number(NON_NEGATIVE) in "s" = Fade::DEFAULT.duration;
+        ..FADE_SHAPE;
+    }
+
+    /// The way in which a fade goes from one pose to the other.
+    FADE_SHAPE as "FadeShape" {
         /// A crossfade plays both motions. Inertialization plays only the new one, and decays the old pose's offset.
         method: Choice<FadeMethod>(METHODS) = Fade::DEFAULT.method;
         /// The shape of a crossfade's curve.
         ease: Choice<Ease>(Ease::NAMES) = Fade::DEFAULT.ease;
+        /// The blend profile: the fraction of the duration that each joint takes, which holds for its descendants.
+        profile: Raw("table<string, number>"), or "the whole duration for all";
     }
 }
 
 /// Reads the options of [`FADE`].
-pub fn fade(options: &Options) -> LuaResult<Fade> {
+pub fn fade(builder: &Builder, options: &Options) -> LuaResult<Fade> {
+    Ok(Fade { duration: options.value(FADE.duration)?, ..fade_shape(builder, options)? })
+}
+
+fn fade_shape(builder: &Builder, options: &Options) -> LuaResult<Fade> {
     Ok(Fade {
-        duration: options.value(FADE.duration)?,
-        method: options.value(FADE.method)?,
-        ease: options.value(FADE.ease)?,
+        method: options.value(FADE_SHAPE.method)?,
+        ease: options.value(FADE_SHAPE.ease)?,
+        profile: options.read(FADE_SHAPE.profile, |table| blend_profile(builder.model(), table))?,
         ..Fade::DEFAULT
     })
 }
 
+fn blend_profile(model: &Model, table: &Arg) -> LuaResult<Arc<BlendProfile>> {
+    let mut fractions = MaskBuilder::new(model, None);
+    for (name, fraction) in table.entries()? {
+        if !fractions.set(&name, fraction.within(0.0..=1.0)? as f32) {
+            return Err(fraction.blame(Error::unknown("joint", &name, model.joint_names())));
+        }
+    }
+    Ok(Arc::new(BlendProfile::new(&fractions.build(1.0), model.skeleton.rest_pose())))
+}
+
 /// Reads the options of [`ENTRANCE`].
-pub fn entrance(options: &Options) -> LuaResult<Fade> {
-    let entering = match (options.value(ENTRANCE.sync)?, options.value(ENTRANCE.match_pose)?) {
-        (true, true) => return options.need(ENTRANCE.match_pose)?.refuse("give 'sync' or 'match_pose', not both"),
-        (true, false) => FadeStart::Synced,
-        (false, true) => FadeStart::PoseMatched,
-        (false, false) => FadeStart::Default,
-    };
-    Ok(Fade { start: entering, ..fade(options)? })
+pub fn entrance(options: &Options) -> LuaResult<FadeStart> {
+    match (options.value(ENTRANCE.sync)?, options.value(ENTRANCE.match_pose)?) {
+        (true, true) => options.need(ENTRANCE.match_pose)?.refuse("give 'sync' or 'match_pose', not both"),
+        (true, false) => Ok(FadeStart::Synced),
+        (false, true) => Ok(FadeStart::PoseMatched),
+        (false, false) => Ok(FadeStart::Default),
+    }
 }
 
 pub(super) fn machine(builder: &Builder, options: &Options, nesting: &Nesting) -> LuaResult<StateMachine> {
@@ -111,6 +137,7 @@ pub(super) fn machine(builder: &Builder, options: &Options, nesting: &Nesting) -
         transitions: Vec::new(),
         entry: 0,
         resume: options.value(MACHINE.resume)?,
+        speed: builder.value(options, MACHINE.speed)?,
     };
     machine.entry = match (options.value(MACHINE.entry)?, &declared[..]) {
         (_, []) => return table.refuse("a state machine needs at least one state"),
@@ -180,17 +207,17 @@ fn transition(builder: &Builder, arg: &Arg, machine: &StateMachine) -> LuaResult
         exit_time: options.value(TRANSITION.exit_time)?,
         marker: options.read(TRANSITION.marker, marker)?.flatten(),
         during: options.read(TRANSITION.during, |name| window(builder, name, &sources, from_any))?.flatten(),
-        fade: transition_fade(&options)?,
+        duration: builder.value(&options, TRANSITION.duration)?,
+        fade: Fade {
+            interruptible: options.value(TRANSITION.interruptible)?,
+            start: entrance(&options)?,
+            ..fade_shape(builder, &options)?
+        },
         from: is_source,
         from_any,
         location: builder.location_of(arg),
         to,
     })
-}
-
-fn transition_fade(options: &Options) -> LuaResult<Fade> {
-    let entrance = entrance(options)?;
-    Ok(Fade { interruptible: options.value(TRANSITION.interruptible)?, ..entrance })
 }
 
 fn window(builder: &Builder, arg: &Arg, sources: &[&State], from_any: bool) -> LuaResult<Option<Arc<str>>> {

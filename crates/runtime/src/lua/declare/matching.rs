@@ -37,6 +37,8 @@ options! {
         lean: Value(0.0..=4.0) = 1.0;
         /// The share of the character's travel that comes from the takes' root motion, and not from its steering.
         travel: Value(0.0..=1.0) = 0.0;
+        /// A factor on the takes' play rate. The search and the strides make up for it.
+        speed: Value(0.5..=2.0) = 1.0;
         /// Whether the takes are also played mirrored.
         symmetric: Flag = true;
     }
@@ -128,6 +130,7 @@ pub(super) fn matching(builder: &Builder, options: &Options) -> LuaResult<Matchi
         yaw_offset: builder.value(options, MATCH.yaw_offset)?,
         lean: builder.value(options, MATCH.lean)?,
         travel: builder.value(options, MATCH.travel)?,
+        speed: builder.value(options, MATCH.speed)?,
     };
     let takes: Vec<TakeOptions> = takes.into_values().collect();
     let mut warn = |error: Error| library::leave_out(builder, list.source_location(), error.message());

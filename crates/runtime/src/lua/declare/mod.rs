@@ -11,6 +11,7 @@ mod controller;
 mod effect;
 mod face;
 mod gaits;
+mod goal;
 mod ik;
 mod layer;
 mod library;
@@ -50,6 +51,7 @@ pub(super) const TABLES: &[&[&super::options::OptionTable]] = &[
     effect::TABLES,
     face::TABLES,
     gaits::TABLES,
+    goal::TABLES,
     ik::TABLES,
     layer::TABLES,
     library::TABLES,

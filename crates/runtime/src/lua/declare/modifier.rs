@@ -76,11 +76,12 @@ pub(super) fn add(
 ) -> LuaResult<usize> {
     let mut builder = Builder::for_method(call)?;
     let (name, table) = name_and_table(call)?;
-    let count = call.with_character(|character| Ok(character.modifiers.len()))?;
+    let (count, has_sockets) =
+        call.with_character(|character| Ok((character.modifiers.len(), character.has_sockets())))?;
     if count == MAX_MODIFIERS {
         return table.refuse(format_args!("a character can have at most {MAX_MODIFIERS} modifiers"));
     }
-    let modifier = builder.shared((call.name, &name, count), &table, |builder| {
+    let modifier = builder.shared((call.name, &name, count, has_sockets), &table, |builder| {
         let options = check_keys(&table)?;
         let plain = ModifierInstance::scripted(name.as_str().into(), builder.value(&options, MODIFIER.weight)?);
         let modifier = finish(plain, builder, &options)?;

@@ -25,6 +25,10 @@ options! {
         topple: Float(NON_NEGATIVE) in "N·s", or "1.5 times `mass`";
         /// How long the reaction to a weaker hit lasts.
         recovery: Float(0.05..=60.0) in "s" = RagdollDef::REACTION_TIME;
+        /// A factor on the recoil and the steps with which the whole body gives way to a weaker hit.
+        stagger: Float(0.0..=4.0) = 1.0;
+        /// How strongly the body braces itself when a hit knocks it down. With 0 it goes limp at once.
+        brace: Float(0.0..=1.0) = 1.0;
         /// The least speed of an impact that sends a `crash` event.
         crash_speed: Float(0.1..=1e3) in "m/s" = RagdollDef::CRASH_SPEED;
         /// Whether the body pushes other ragdolls even while it is animated.
@@ -85,6 +89,8 @@ fn corrected(mut def: RagdollDef, options: &Options) -> LuaResult<RagdollDef> {
     def.damping = options.value(RAGDOLL.damping)?;
     def.topple_impulse = options.value(RAGDOLL.topple)?.unwrap_or(def.topple_impulse);
     def.reaction_time = options.value(RAGDOLL.recovery)?;
+    def.stagger = options.value(RAGDOLL.stagger)?;
+    def.brace = options.value(RAGDOLL.brace)?;
     def.crash_speed = options.value(RAGDOLL.crash_speed)?;
     def.is_solid = options.value(RAGDOLL.solid)?;
     for (name, corrections) in options.read(RAGDOLL.parts, Arg::entries)?.unwrap_or_default() {
