@@ -389,3 +389,15 @@ mr.test("mistakes are refused, and absurd numbers do no harm", function()
   mr.wait(0.2)
   mr.expect(hero.position):near(v(0, 0, 2.7), 0.02)
 end)
+
+mr.test("a step off the side of the stairs does not shove it along them", function()
+  mr.ground.stairs { steps = 8, rise = 0.15, run = 0.3 }
+  local hero = mr.character("hero", { position = mr.vec3(0.8, 0.3, 0.53), controller = { radius = 0.37 } })
+  hero:steer(mr.vec3(0.8, 0, 0))
+  for _ = 1, 90 do
+    local before = hero.position
+    mr.wait()
+    mr.expect(hero.position.z):near(before.z, 0.05)
+  end
+  mr.expect(hero.position.y):equals(0)
+end)

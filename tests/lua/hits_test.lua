@@ -69,3 +69,17 @@ mr.test("a stagger stops at a wall, and stagger = 0 leaves the hips to the clips
   mr.wait(2)
   mr.expect(walled.position.z):near(-0.2, 0.03)
 end)
+
+mr.test("a reaction does not jump as the yaw passes a whole turn", function()
+  local hero = mr.character("hero", { yaw = 350 })
+  hero:layer("body", { clip = "idle" })
+  local ragdoll, motion = hero:ragdoll("ragdoll", {}), mr.watch(hero)
+  mr.wait(0.1)
+  ragdoll:hit("chest", mr.vec3(0, 0, -10))
+  for _ = 1, 40 do
+    hero.yaw = (hero.yaw + 0.5) % 360
+    mr.wait()
+    mr.expect(hero:joint("spine").rotation:angle(hero:joint("hips").rotation)):below(15)
+  end
+  mr.expect(motion.twist):below(10)
+end)

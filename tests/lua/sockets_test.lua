@@ -197,3 +197,18 @@ mr.test("mistakes are refused", function()
     end):fails(words)
   end
 end)
+
+mr.test("half of a rotation goal does not flip as the goal passes half a turn", function()
+  local hero = mr.character("hero", {})
+  local target = mr.vec3(0.3, 1.2, 0.3)
+  local function turning()
+    return mr.rotation("z", 100 * mr.time())
+  end
+  hero:ik("arm", { to = "left_palm", target = target, rotation = turning, weight = 0.5 })
+  mr.wait()
+  for _ = 1, 150 do
+    local before = hero:joint("left_hand").rotation
+    mr.wait()
+    mr.expect(hero:joint("left_hand").rotation:angle(before)):below(5)
+  end
+end)

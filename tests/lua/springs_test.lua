@@ -204,3 +204,17 @@ mr.test("mistakes in secondary motion are named", function()
     end):fails(case[4])
   end
 end)
+
+mr.test("hair that hangs beside a ledge does not jump onto it as the head passes over its edge", function()
+  mr.ground.box { position = mr.vec3(1.3, 0, -0.6), size = { 2, 1.55, 1.1 } }
+  local hero = mr.character("hero", {})
+  hero:spring("ponytail", { from = "hair_1", gravity = 3 })
+  local last = nil
+  for tick = 1, 60 do
+    hero.position = mr.vec3(tick / 120, 0, 0)
+    mr.wait()
+    local height = hero:joint("hair_5").position.y
+    mr.expect(height):near(last or height, 0.03)
+    last = height
+  end
+end)

@@ -2,6 +2,8 @@
 
 use super::Character;
 use glam::{DQuat, DVec3, Vec3Swizzles};
+use moonrig_core::rig::Model;
+use std::f64::consts::FRAC_PI_4;
 
 /// A heel or a ball that is lower than this fraction of the leg's length is on the ground.
 const CONTACT_HEIGHT: f32 = 0.012;
@@ -59,11 +61,36 @@ pub fn soles(character: &Character) -> impl Iterator<Item = Sole> {
     })
 }
 
-/// Finds the joint or sole that is lowest, and its metres below the ground.
-pub(super) fn deepest_penetration(character: &Character) -> Option<(usize, f32)> {
-    let joints = character.model().landmarks().body.iter().map(|&joint| (joint, character.joint_position(joint)));
+/// Lists the joints that lie within the body. An exporter's extra leaf bone on the end of another sticks out of the mesh.
+pub(super) fn solid_joints(model: &Model) -> Vec<usize> {
+    let is_weighted = model.weighted_joints();
+    let has_mesh = is_weighted.contains(&true);
+    let is_solid = |joint: &usize| !has_mesh || model.skeleton.ancestry(*joint).take(2).any(|near| is_weighted[near]);
+    model.landmarks().body.iter().copied().filter(is_solid).collect()
+}
+
+/// Finds the one of `joints`, or the sole, that is deepest in the ground, and its metres.
+pub(super) fn deepest_penetration(character: &Character, joints: &[usize]) -> Option<(usize, f32)> {
+    let joints = joints.iter().map(|&joint| (joint, character.joint_position(joint)));
     let points = soles(character).map(|sole| (sole.joint, sole.position)).chain(joints);
-    points.map(|(joint, point)| (joint, -character.height_above_ground(point))).max_by(|a, b| a.1.total_cmp(&b.1))
+    points.map(|(joint, point)| (joint, depth_of(point, character))).max_by(|a, b| a.1.total_cmp(&b.1))
+}
+
+/// Returns the metres from a buried point to the open air, through the top or a side. A finger that is just inside a
+/// wall is far below its top, but has not sunk that far.
+fn depth_of(point: DVec3, character: &Character) -> f32 {
+    let below_top = -character.height_above_ground(point);
+    let ground = &character.movement.ground;
+    if below_top <= 0.0 || ground.is_flat() {
+        return below_top;
+    }
+    let through_side = |eighth: u8| {
+        let out = DQuat::from_rotation_y(f64::from(eighth) * FRAC_PI_4) * DVec3::X;
+        let hit = ground.ray(point.as_vec3(), out.as_vec3(), below_top)?;
+        let beyond = hit.point.as_dvec3() + out * 1e-3;
+        (character.height_above_ground(beyond) >= 0.0).then(|| hit.distance * hit.normal.dot(out.as_vec3()).abs())
+    };
+    (0..8).filter_map(through_side).fold(below_top, f32::min)
 }
 
 /// Tracks how far one foot has slid since it last landed.

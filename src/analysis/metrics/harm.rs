@@ -16,7 +16,7 @@ const SHORTEST_BONE: f32 = 0.01;
 /// How far modifiers have taken one character from its authored pose, over some ticks.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Harm {
-    /// The most degrees that a foot has been turned about the vertical, against the pelvis.
+    /// The most degrees that a foot has been turned about the vertical, against the pelvis. A fall adds none.
     pub twist: Worst,
     /// The knee pops in order of time, each with the change in its knee's rate, in degrees a second.
     pub knee_pops: Vec<MotionArtifact>,
@@ -111,10 +111,11 @@ impl HarmTracker {
             let distance = distance(joint);
             harm.body.add(distance, || artifact(joint, distance, tick));
         }
+        let has_fallen = character.ragdoll.as_ref().is_some_and(|ragdoll| ragdoll.owns_legs());
         for leg in &self.legs {
             let distance = distance(leg.ankle);
             harm.feet.add(distance, || artifact(leg.ankle, distance, tick));
-            let twist = twist(leg, character, authored);
+            let twist = if has_fallen { 0.0 } else { twist(leg, character, authored) };
             harm.twist.add(twist, || artifact(leg.ankle, twist, tick));
         }
         for knee in &mut self.knees {

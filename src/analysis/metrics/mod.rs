@@ -77,6 +77,7 @@ pub struct MetricsTracker {
     pops: PopDetector,
     /// It is made for the model of the last tick.
     harm: Option<HarmTracker>,
+    solid_joints: Vec<usize>,
 }
 
 impl MetricsTracker {
@@ -89,6 +90,7 @@ impl MetricsTracker {
             contacts: Vec::new(),
             pops: PopDetector::default(),
             harm: None,
+            solid_joints: Vec::new(),
         }
     }
 
@@ -101,6 +103,7 @@ impl MetricsTracker {
         let last = self.last.replace((tick, teleports, model.clone())).filter(|(.., last)| Arc::ptr_eq(last, model));
         if last.is_none() {
             self.harm = None;
+            self.solid_joints = feet::solid_joints(model);
         }
         let harm = self.harm.get_or_insert_with(|| HarmTracker::new(model));
         if !last.is_some_and(|(last, last_teleports, _)| last + 1 == tick && last_teleports == teleports) {
@@ -125,8 +128,8 @@ impl MetricsTracker {
                 metrics.worst_slide = Some(artifact((sole.joint, contact.slid), contact.fastest.1));
             }
         }
-        if let Some(deepest) =
-            feet::deepest_penetration(character).filter(|(_, depth)| f64::from(*depth) > metrics.sink)
+        if let Some(deepest) = feet::deepest_penetration(character, &self.solid_joints)
+            .filter(|(_, depth)| f64::from(*depth) > metrics.sink)
         {
             metrics.sink = deepest.1.into();
             metrics.worst_sink = Some(artifact(deepest, tick));

@@ -19,6 +19,8 @@ from .rig import hand_on, solve
 Key = tuple[Triple, Triple, Triple]
 
 HOLD: Key = ((4, -32, 0), (-0.12, -0.1, 0.24), (0, 0, 0))
+# Port arms: across the chest with the muzzle up, for where there is no room ahead.
+PORT: Key = ((-2, -4, 0), (-0.1, -0.26, 0.16), (-52, 86, 0))
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,11 @@ def _strike(name: str, move: Move) -> Clip:
     return Clip(name, move.keys.seconds, pose_at, root_at=move.root_at)
 
 
+def _still(name: str, key: Key) -> Clip:
+    held = _holding(STANDING, array(key))
+    return Clip(name, 0.2, lambda _: held, loops=True, frames_per_second=30)
+
+
 def rifle_clips() -> list[Clip]:
-    hold = _holding(STANDING, array(HOLD))
     strikes = (_strike(name, move) for name, move in zip(_STRIKES, combo_moves(), strict=True))
-    return [Clip("rifle_hold", 0.2, lambda _: hold, loops=True, frames_per_second=30), *strikes]
+    return [_still("rifle_hold", HOLD), _still("rifle_port", PORT), *strikes]

@@ -51,8 +51,8 @@ _MANTLE = Timeline(
     | {
         0.33: _hips(0.02, APPROACH + 0.02, 8, 12) | _feet(APPROACH, 0, 44) | pose(head=(-4, 0, 0)),
         0.42: _hips(0.2, 0.38, 18, 30) | _feet(0.27, 0.24, 58),
-        0.52: _hips(0.34, 0.4, 36, 56)
-        | foot("left", 0.27, 0.6)
+        0.52: _hips(0.34, 0.38, 36, 56)
+        | foot("left", 0.21, 0.58)
         | foot("right", 0.16, 0.48)
         | pose(head=(14, 0, 0)),
         0.63: _hips(0.52, 0.38, 62, 82) | foot("left", 0.36, HEIGHT - 0.06) | heel("left", 30),

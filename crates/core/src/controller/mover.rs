@@ -13,6 +13,8 @@ const MAX_SUBSTEPS: usize = 256;
 const MAX_SLIDES: usize = 3;
 /// How many times the way to unwalkable ground is halved.
 const BISECTIONS: usize = 5;
+/// The most radii by which a step down may push the capsule aside.
+const MAX_SHOVE: f64 = 0.1;
 
 /// How a move up or down ended.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -190,7 +192,12 @@ impl<'a> Mover<'a> {
             at.xz() == end.xz() || there.is_some_and(|there| there.height <= height + probe.capsule.skin())
         };
         let has_headroom = height < swept.y || probe.sweep_terrain(swept, DVec3::Y * (height - swept.y)).is_none();
+        // Stepping down beside a higher piece would shove it sideways at once, whereas a fall slides it off the edge.
+        let is_shoved = |at: DVec3| at.xz().distance(end.xz()) > offset.length() + MAX_SHOVE * probe.capsule.radius;
         match probe.depenetrate(end.with_y(height), true).filter(is_held_up) {
+            Some(position) if height < swept.y && is_shoved(position) => {
+                Ok(Arrival { position: swept, foothold: None })
+            }
             Some(position) if has_headroom => Ok(Arrival { position, foothold }),
             // It spans a hollow that it can't go down into.
             _ if height < swept.y && swept.y == end.y => {

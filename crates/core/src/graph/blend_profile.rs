@@ -4,7 +4,7 @@
 //! which the fade has that length.
 
 use super::layer::LayerInstance;
-use crate::rig::{BoneMask, Channel, Pose};
+use crate::rig::{BoneMask, Channel, Model, Pose, Role};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
@@ -16,13 +16,17 @@ pub struct BlendProfile {
 }
 
 impl BlendProfile {
-    /// Takes each fraction, from 0 to 1, from a mask for poses like `pose`.
-    pub fn new(fractions: &BoneMask, pose: &Pose) -> Self {
-        let layout = pose.layout();
-        Self {
-            joints: (0..layout.joints).map(|joint| fractions.get(Channel::Rotation(joint))).collect(),
-            morphs: (0..layout.morphs).map(|morph| fractions.get(Channel::Morph(morph))).collect(),
+    /// Takes each fraction, from 0 to 1, from a mask of the model. The joints above a humanoid's hips go with the hips,
+    /// since between them they hold one position.
+    pub fn new(fractions: &BoneMask, model: &Model) -> Self {
+        let layout = model.skeleton.rest_pose().layout();
+        let mut joints: Vec<f32> = (0..layout.joints).map(|joint| fractions.get(Channel::Rotation(joint))).collect();
+        if let Some(hips) = model.humanoid.joint(Role::HIPS) {
+            for above in model.skeleton.ancestry(hips) {
+                joints[above] = joints[hips];
+            }
         }
+        Self { joints, morphs: (0..layout.morphs).map(|morph| fractions.get(Channel::Morph(morph))).collect() }
     }
 
     /// Returns a channel's fraction. A fade can outlive a reload onto another rig, whose further joints get 1.

@@ -111,7 +111,7 @@ impl ClipMotion {
             ground_velocity,
             has_declared_speed: options.ground_speed.is_some(),
             treadmill: if travels { Vec2::ZERO } else { ground_velocity },
-            is_cycle: gait.is_cycle || (options.ground_speed.is_some() && range.repeats()),
+            is_cycle: range.repeats() && (gait.is_cycle || options.ground_speed.is_some()),
             stances: prepared.stances.iter().enumerate().map(stances).collect(),
             prepared,
         };

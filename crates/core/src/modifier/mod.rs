@@ -72,6 +72,8 @@ pub struct Context<'a> {
     pub weight: f32,
     /// Changes whenever the character is teleported. See [`TeleportDetector`].
     pub teleport_count: u32,
+    /// Whether the last teleport only moved the root under the body, as getting up does.
+    pub is_rerooted: bool,
     /// Returns what the clips did with these legs on this tick.
     pub footwork: &'a dyn Fn(&LegRig) -> Footwork,
     /// The scene's ground, in world space.

@@ -59,6 +59,7 @@ impl<M: Modifier> Bench<M> {
             scope: Scope { inputs: &inputs, status: Status::default() },
             weight: self.weight,
             teleport_count: self.teleport_count,
+            is_rerooted: false,
             footwork: &|_| Default::default(),
             ground: &self.ground,
             get_up_weight: 0.0,

@@ -264,7 +264,12 @@ impl Bodies {
         self.before = self.states(world).collect();
         for (part, state) in ragdoll.animated.iter().enumerate() {
             if !contains(ragdoll.simulated, part) && state.is_finite() {
-                world.bodies[self.parts[part].0].set_next_kinematic_position(state.extrapolated(lead).pose());
+                let (body, mut next) = (&mut world.bodies[self.parts[part].0], state.extrapolated(lead));
+                // Rapier takes a quaternion that has changed its sign for a whole revolution.
+                if next.rotation.dot(body.position().rotation) < 0.0 {
+                    next.rotation = -next.rotation;
+                }
+                body.set_next_kinematic_position(next.pose());
             }
         }
     }

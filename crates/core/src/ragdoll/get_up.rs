@@ -92,15 +92,17 @@ impl GetUp {
         let mut bodies = read_bodies(def, character);
         let weight = self.fade_weight();
         let [level, slope_x, slope_z] = self.plane.map_or([0.0; 3], |plane| plane.map(|term| term.value as f32));
-        let min_heights = capsule_ends(def, &bodies).zip(&mut self.ends).map(|((part, end), state)| {
+        let hips = bodies[HIPS].center;
+        let on_plane = |point: Vec3| level + Vec2::new(slope_x, slope_z).dot((point - hips).xz());
+        let clearances = capsule_ends(def, &bodies).zip(&mut self.ends).map(|((part, end), state)| {
             // Only what departs from the plane lags, or a limb that swings uphill would cut into a ramp.
-            let on_plane = level + Vec2::new(slope_x, slope_z).dot((end - bodies[HIPS].center).xz());
-            let goal = f64::from(ground_height(end, def, character) - on_plane);
+            let goal = f64::from(ground_height(end, def, character) - on_plane(end));
             let ground = state.ground.get_or_insert(DampedSpring::at(goal));
             ground.follow(goal, LIMB_HALF_LIFE, dt.into());
-            on_plane + ground.value as f32 + part.radius - state.allowed_depth
+            ground.value as f32 + part.radius - state.allowed_depth
         });
-        let min_heights: Vec<f32> = min_heights.collect();
+        let clearances: Vec<f32> = clearances.collect();
+        let depth_of = |end: usize, point: Vec3| (on_plane(point) + clearances[end] - point.y).max(0.0);
         self.swings.resize(def.parts.len(), Quat::IDENTITY);
         let hinged = def.parts.iter().filter(|part| matches!(part.limit, PartLimit::Hinge { .. }));
         for top in hinged.filter_map(|part| part.parent).filter(|&top| top != HIPS) {
@@ -114,7 +116,7 @@ impl GetUp {
             rotate_about(&mut bodies, limb, pivot, swung);
             for end in members(limb).flat_map(|part| [2 * part, 2 * part + 1]).filter(|&end| end != end_at_pivot) {
                 let point = capsule_ends(def, &bodies).nth(end).map_or(Vec3::MAX, |(_, point)| point);
-                let depth = (min_heights[end] - point.y).max(0.0) * weight;
+                let depth = depth_of(end, point) * weight;
                 let lever = (point - pivot).cross(Vec3::Y);
                 let swing = lever * depth / (lever.length_squared() + min_lever * min_lever);
                 rotate_about(&mut bodies, limb, pivot, Quat::from_scaled_axis(swing));
@@ -122,7 +124,8 @@ impl GetUp {
             }
             self.swings[top] = swung.normalize();
         }
-        let depth = capsule_ends(def, &bodies).zip(&min_heights).map(|((_, end), min)| min - end.y).fold(0.0, f32::max);
+        let depth =
+            capsule_ends(def, &bodies).enumerate().map(|(end, (_, point))| depth_of(end, point)).fold(0.0, f32::max);
         lift_and_write(def, &mut bodies, depth * weight, character);
     }
 

@@ -146,6 +146,11 @@ impl Ragdoll {
         self.get_up.is_some()
     }
 
+    /// Whether its legs are limp, or are still blending out of a fall, and so owe nothing to the clips.
+    pub fn owns_legs(&self) -> bool {
+        self.is_fallen() || (self.is_getting_up() && self.blend.is_some())
+    }
+
     /// Whether the whole body has fallen and lies still, on the ground or on a piece that carries it.
     pub fn is_at_rest(&self) -> bool {
         self.is_asleep || (self.is_fallen() && self.riding_time >= SETTLED_RIDE)
@@ -416,6 +421,7 @@ impl Ragdoll {
         }
         character.movement.yaw += f64::from(yaw.to_degrees());
         character.movement.teleport_count = character.movement.teleport_count.wrapping_add(1);
+        character.movement.rerooted_at = Some(character.movement.teleport_count);
         self.animated.clear();
     }
 

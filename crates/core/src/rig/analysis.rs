@@ -3,7 +3,9 @@
 //! All of it can be worked out again from the model, so its form may change freely. [`ANALYSIS_VERSION`] tells when it has.
 
 use super::retarget::Body;
-use super::{Anatomy, BorrowedClip, ClipVariant, Cycles, Landmarks, Model, PreparedClip, RawClip, RebindOptions, Take};
+use super::{
+    Anatomy, BorrowedClip, ClipVariant, Cycles, Landmarks, Model, PreparedClip, RawClip, RebindOptions, Take, Track,
+};
 use serde::{Deserialize, Serialize};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
@@ -37,7 +39,7 @@ struct ClipAnalysis {
 
 /// A clip that was made from another, with its own analysis.
 #[derive(Serialize, Deserialize)]
-struct AnalysedClip(RawClip, ClipAnalysis);
+struct AnalysedClip(RawClip, Option<Track>, ClipAnalysis);
 
 impl ModelAnalysis {
     /// Copies what has been measured so far.
@@ -95,11 +97,12 @@ impl ClipAnalysis {
 
 impl AnalysedClip {
     fn of(raw: &RawClip) -> Self {
-        Self(raw.duplicate(), ClipAnalysis::of(raw))
+        Self(raw.duplicate(), raw.lost_root.clone(), ClipAnalysis::of(raw))
     }
 
     fn restored(self) -> RawClip {
-        let Self(mut raw, analysis) = self;
+        let Self(mut raw, lost_root, analysis) = self;
+        raw.lost_root = lost_root;
         analysis.restore(&mut raw);
         raw
     }

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::error::Result;
 use crate::math::{Lanes, Portable};
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
@@ -102,6 +102,13 @@ pub struct PreparedClip {
 impl PreparedClip {
     /// Does the work of [`Model::prepare`], which caches the result.
     pub(super) fn new(model: &Model, raw: &RawClip, variant: ClipVariant) -> Result<Self> {
+        // A climb's hips are a poor guide to its root, whose timing any warp windows rely on.
+        let lost_root =
+            raw.lost_root.as_ref().filter(|_| variant.is_vertical && variant.root == Some(RootJoint::Found));
+        let lead_in = if variant.trim { raw.lead_in() } else { 0.0 };
+        let across = if variant.mirror { model.humanoid.facing() * Vec3::X } else { Vec3::ZERO };
+        let known_root =
+            lost_root.map(|track| move |time: f32| track.sample(time + lead_in).truncate().reflect(across));
         let trimmed = variant.trim.then(|| raw.trimmed());
         let raw = trimmed.as_ref().unwrap_or(raw);
         let mirrored = variant.mirror.then(|| mirror(model, raw)).transpose()?;
@@ -111,8 +118,9 @@ impl PreparedClip {
             RootJoint::Found => find_root(model, whole),
             RootJoint::Given(joint) => Some(joint),
         });
-        let (root_motion, in_place) =
-            root.and_then(|joint| RootMotionTrack::extract(model, whole, joint, variant.is_vertical)).unzip();
+        let (root_motion, in_place) = root
+            .and_then(|joint| RootMotionTrack::extract(model, whole, joint, variant.is_vertical, known_root))
+            .unzip();
         let clip = model.clip(in_place.as_ref().unwrap_or(whole));
         let gait = Gait::detect(model, &model.clip(whole), Vec2::ZERO);
         let stances = |(foot, spans): (usize, &Vec<[f64; 2]>)| {

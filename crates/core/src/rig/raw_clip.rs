@@ -159,6 +159,9 @@ pub struct RawClip {
     length: f32,
     /// Frames a second, where the file states what its keys don't show.
     pub rate: Option<f64>,
+    /// The moves of the source's root in model space, if the clip was retargeted to a rig with no joint to hold them.
+    #[serde(skip)]
+    pub(super) lost_root: Option<Track>,
     #[serde(skip)]
     clip: OnceLock<Arc<Clip>>,
     #[serde(skip)]
@@ -179,6 +182,7 @@ impl RawClip {
             held: BTreeSet::new(),
             length: 0.0,
             rate: None,
+            lost_root: None,
             clip: OnceLock::new(),
             prepared: Mutex::default(),
             take: OnceLock::new(),
@@ -205,7 +209,7 @@ impl RawClip {
     pub(super) fn edited(mut self, edit: impl FnOnce(Vec<Track>) -> Vec<Track>) -> Self {
         self.length = self.duration();
         let tracks = edit(std::mem::take(&mut self.tracks));
-        self.with_edited_tracks(tracks)
+        Self { lost_root: self.lost_root.take(), ..self.with_edited_tracks(tracks) }
     }
 
     /// Samples the exact pose at `time` seconds from the keys. It suits a few frames at import, where resampling would

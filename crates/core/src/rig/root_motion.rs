@@ -100,8 +100,14 @@ impl RootMotionTrack {
 
     /// Extracts the root motion of `joint`, and returns it with the clip made in place. A clip that starts far from the
     /// origin is brought there. `is_vertical` extracts the rise and fall too. Returns `None` if there is nothing to
-    /// extract.
-    pub(super) fn extract(model: &Model, raw: &RawClip, joint: usize, is_vertical: bool) -> Option<(Self, RawClip)> {
+    /// extract. `known_root` gives the root's position at a time, where no joint holds it.
+    pub(super) fn extract(
+        model: &Model,
+        raw: &RawClip,
+        joint: usize,
+        is_vertical: bool,
+        known_root: Option<impl Fn(f32) -> Vec3>,
+    ) -> Option<(Self, RawClip)> {
         let clip = model.clip(raw);
         let skeleton = &model.skeleton;
         let times: Arc<[f32]> = frame_times(&clip)?.into();
@@ -128,7 +134,12 @@ impl RootMotionTrack {
         let frames: Vec<_> = samples[0].iter().map(|sample| (sample.position, sample.rotation)).collect();
         let mut path = ground_path(&frames, hips_height);
         let least = 1e-5 * f64::from(model.bounds.size().length());
-        if is_vertical {
+        if let Some(root_at) = known_root {
+            let moved = |time: &f32| (root_at(*time) - root_at(0.0)).as_dvec3();
+            for (delta, moved) in path.iter_mut().zip(times.iter().map(moved)) {
+                (delta.offset, delta.rise) = (moved.xz(), moved.y);
+            }
+        } else if is_vertical {
             let heights: Vec<f64> = frames.iter().map(|(position, _)| f64::from(position.y)).collect();
             // Many rigs keep their root on the ground, and climb with the hips.
             let is_flat = heights.iter().all(|height| (height - heights[0]).abs() <= least);

@@ -113,6 +113,7 @@ impl Character {
             scope: Scope { inputs: &inputs, status: self.graph.base_status(&inputs) },
             weight: 0.0,
             teleport_count: self.movement.teleport_count,
+            is_rerooted: self.movement.rerooted_at == Some(self.movement.teleport_count),
             footwork: &|legs| self.graph.footwork(legs, dt, |layer| shows_layer(&self.graph, &self.switches, layer)),
             ground: &self.movement.ground,
             voice,

@@ -34,6 +34,8 @@ pub struct Movement {
     pub(crate) seat: Option<Quat>,
     /// Counts teleports. Nothing interpolates or takes a velocity across a change in it.
     pub teleport_count: u32,
+    /// The teleport count that the last re-rooting made. That moves the root under a body that stays where it is.
+    pub(crate) rerooted_at: Option<u32>,
     /// The teleport count as of the last movement stage.
     pub(super) measured_teleport_count: u32,
     /// How it moved in the last movement stage.
@@ -56,6 +58,7 @@ impl Movement {
             attachment: None,
             seat: None,
             teleport_count: 0,
+            rerooted_at: None,
             measured_teleport_count: 0,
             body: BodyMotion::default(),
             controller: None,

@@ -14,6 +14,8 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 
 /// A foot finds ground up to this many leg lengths above or below where the body's slope would put it.
 const MAX_STEP: f32 = 0.6;
+/// Ground that is this many leg lengths above a foot's own is a wall that the foot brushes, and no step to be on.
+const WALL: f32 = 0.38;
 /// A surface whose normal has a smaller Y than this is too steep to lay a foot on.
 const STEEPEST: f32 = 0.6;
 /// Ground that leaves a foot's plane by this many leg lengths is an edge.
@@ -71,7 +73,9 @@ impl<'a> LocalGround<'a> {
         let mut height = ball.map(|ball| ball.height);
         if !self.is_flat() {
             let on_plane = |offset: Vec2| Some(find(offset)?.height - slope.dot(offset));
-            height = height.into_iter().chain(outline.ends().into_iter().filter_map(on_plane)).reduce(f32::max);
+            let heights = [height, on_plane(outline.ends()[0]), on_plane(outline.ends()[1])].into_iter().flatten();
+            let lowest = heights.clone().fold(f32::MAX, f32::min).max(body.height + body.slope.dot(base));
+            height = heights.filter(|height| *height < lowest + WALL * self.leg).reduce(f32::max);
         }
         Surface { height: height.unwrap_or(body.height), slope }
     }

@@ -36,6 +36,8 @@ const SWING_STRETCH: f32 = 0.4;
 const SKIMMING: f32 = 0.018;
 /// Ground that is this many leg lengths above a planted foot's sole is the next step up.
 const RISER: f32 = 0.06;
+/// The most leg lengths by which a foot is lifted out of the ground at once. More would snap the knee.
+const SUDDEN_LIFT: f32 = 0.06;
 /// For a smooth knee, a foot may hover by the first of these fractions of the leg, and sink by the second.
 const KNEE_LEEWAY: [f32; 2] = [0.03, 0.01];
 
@@ -92,7 +94,7 @@ impl PlacedFoot {
             let depth = depths
                 .filter(|depth| !lock.is_planted() || *depth < RISER * path.leg)
                 .fold(f32::NEG_INFINITY, f32::max);
-            ankle.y += (depth + lock.height.value.min(SKIMMING * path.leg)).max(0.0);
+            ankle.y += (depth + lock.height.value.min(SKIMMING * path.leg)).clamp(0.0, SUDDEN_LIFT * path.leg);
         }
         Self {
             ankle,

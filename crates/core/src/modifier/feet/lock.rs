@@ -149,6 +149,10 @@ impl FootLock {
             rate: self.height.rate
                 - self.animated_height.rate.min((foot.clearance - self.animated_height.value) / dt).max(0.0),
         };
+        // A swing's least clearance grows with its age, and would jerk up a foot that has all but landed.
+        if matches!(self.phase, Phase::Stepping(_)) {
+            self.age = 0.0;
+        }
         self.leave_for(Phase::Following { drift: self.position.rate - velocity, raise });
     }
 

@@ -72,6 +72,7 @@ fn walk(ground: &Ground, weight: f32) -> Vec<Tick> {
             scope: Scope { inputs: &inputs, status: Status::default() },
             weight,
             teleport_count: 0,
+            is_rerooted: false,
             footwork: &|_| footwork(time),
             ground,
             get_up_weight: 0.0,

@@ -20,6 +20,8 @@ const EASING: f32 = 0.06;
 const MAX_TURNS: [f32; 2] = [0.9, 0.9];
 /// The farthest that the pelvis moves sideways and down, in leg lengths.
 const MAX_SHIFTS: [f32; 2] = [0.22, 0.62];
+/// The pelvis stops sinking with a hip the first of these leg lengths above its ankle, and slows from the second.
+const FOLDED: [f32; 2] = [0.25, 0.45];
 /// How readily the pelvis tips, moves sideways and sinks, against 1 for the whole spine's bend.
 const FREEDOMS: [f32; 3] = [0.7, 0.07, 0.5];
 /// The pelvis goes back by this fraction of how far it sinks, which keeps the body's weight over its feet.
@@ -154,7 +156,9 @@ impl Trunk {
             .collect();
         let used = self.shift / self.size;
         let sideways = toward.with_y(0.0) * FREEDOMS[1] * room(used.xz().length() / MAX_SHIFTS[0]);
-        let sink = (-toward.y).max(0.0).powi(2) * FREEDOMS[2] * room(used.y / MAX_SHIFTS[1]);
+        let least_drop = self.legs.iter().map(|(hip, ankle, _)| (hip.y - ankle.y) / self.size).fold(1.0, f32::min);
+        let unfolded = ((least_drop - FOLDED[0]) / (FOLDED[1] - FOLDED[0])).clamp(0.0, 1.0);
+        let sink = (-toward.y).max(0.0).powi(2) * FREEDOMS[2] * room(used.y / MAX_SHIFTS[1]) * unfolded;
         let ahead = (pull.wrist_goal - self.pivots[0].position).with_y(0.0) / self.size;
         let slide = sideways - (Vec3::Y + (2.0 * ahead).clamp_length_max(1.0) * COUNTERWEIGHT) * sink;
         let turning: f32 = spins.iter().map(|(gradient, freedom)| gradient.length_squared() * freedom).sum();

@@ -48,6 +48,8 @@ pub struct TwoBoneIkState {
     /// The last tick's directions to the target and to the hinge. They are in model space if there is a pole, and
     /// otherwise in the top joint's space.
     directions: Option<[Vec3; 2]>,
+    /// The last tick's whole turns of the top and the end, each in its joint's space, while only part of them is made.
+    turns: [Option<Quat>; 2],
     teleports: TeleportDetector,
     warning: ReachWarning,
     /// The world positions of the top, the hinge, the end, the target and the pole.
@@ -62,6 +64,16 @@ struct Inputs {
     rotation: Option<Quat>,
     pole: Option<Vec3>,
     last_directions: Option<[Vec3; 2]>,
+    last_turns: [Option<Quat>; 2],
+}
+
+/// What one solve leaves behind.
+struct Solved {
+    /// The state's next directions and turns.
+    directions: [Vec3; 2],
+    turns: [Option<Quat>; 2],
+    /// The gizmo's points in solver space.
+    points: [Vec3; 5],
 }
 
 impl Modifier for TwoBoneIk {
@@ -69,9 +81,9 @@ impl Modifier for TwoBoneIk {
 
     fn apply(&self, state: &mut TwoBoneIkState, pose: &mut Pose, cx: &mut Context) {
         if state.teleports.update(cx.teleport_count) {
-            state.directions = None;
+            (state.directions, state.turns) = Default::default();
         }
-        let last_directions = state.directions.take();
+        let (last_directions, last_turns) = (state.directions.take(), std::mem::take(&mut state.turns));
         state.gizmo = None;
         if cx.weight == 0.0 {
             return;
@@ -89,12 +101,12 @@ impl Modifier for TwoBoneIk {
         if self.is_arm && !self.target.is_on_body(cx) {
             cx.placed_arms.push(PlacedArm { joints: self.joints, weight: cx.weight });
         }
-        let inputs = Inputs { joints, rotation, pole, last_directions };
+        let inputs = Inputs { joints, rotation, pole, last_directions, last_turns };
         if is_sheared(pose, cx, self.joints[2]) {
             target = self.compensate_shear(&inputs, target, pose, cx);
         }
-        let (directions, points) = self.solve(&inputs, target, cx.weight, pose, cx);
-        state.directions = Some(directions);
+        let Solved { directions, turns, points } = self.solve(&inputs, target, cx.weight, pose, cx);
+        (state.directions, state.turns) = (Some(directions), turns);
         state.gizmo = Some(points.map(|point| point + cx.root.translation));
     }
 
@@ -131,16 +143,9 @@ impl TwoBoneIk {
         [top, hinge, end]
     }
 
-    /// Turns the joints toward a target. Returns the state's next directions, and the gizmo's points in solver space.
+    /// Turns the joints toward a target.
     #[inline]
-    fn solve(
-        &self,
-        inputs: &Inputs,
-        target: Vec3,
-        weight: f32,
-        pose: &mut Pose,
-        cx: &Context,
-    ) -> ([Vec3; 2], [Vec3; 5]) {
+    fn solve(&self, inputs: &Inputs, target: Vec3, weight: f32, pose: &mut Pose, cx: &Context) -> Solved {
         let [top, hinge, end] = &inputs.joints;
         let points @ [a, b, c] = [top, hinge, end].map(|joint| joint.translation);
         let length = a.distance(b) + b.distance(c);
@@ -159,23 +164,34 @@ impl TwoBoneIk {
 
         let reach = soften(a.distance(target), length, self.soft * length).max(1e-4 * length);
         let [upper, lower] = solve_two_bone_ik(points, a + toward * reach, side, new_side);
-        let [upper, bend] = [upper, upper.conjugate() * lower]
-            .map(|turn| if weight < 1.0 { Quat::IDENTITY.slerp(turn, weight) } else { turn });
+        let bend = upper.conjugate() * lower;
+        let bend = if weight < 1.0 { Quat::IDENTITY.slerp(bend, weight) } else { bend };
+        let mut turns = inputs.last_turns;
+        let upper = part_of_turn(upper, top.rotation, weight, &mut turns[0]);
         rotate_joint(pose, self.joints[0], top.rotation, upper);
         rotate_joint(pose, self.joints[1], hinge.rotation, bend);
         if let Some(goal) = inputs.rotation {
             let solved = [hinge.rotation, end.rotation].map(|rotation| upper * bend * rotation);
             // An end that keeps its animated rotation does so at any weight.
             let weight = if self.effector.rotation.is_some() { weight } else { 1.0 };
-            self.turn_end(solved, upper * bend * (c - b), goal, weight, pose);
+            self.turn_end(solved, upper * bend * (c - b), goal, weight, &mut turns[1], pose);
         }
         let hinge = a + upper * (b - a);
-        (directions, [a, hinge, hinge + upper * bend * (c - b), target, inputs.pole.unwrap_or(hinge)])
+        let points = [a, hinge, hinge + upper * bend * (c - b), target, inputs.pole.unwrap_or(hinge)];
+        Solved { directions, turns, points }
     }
 
     /// Turns the end toward its `goal`, given the rotations that the hinge and the end have now, and the lower bone.
-    fn turn_end(&self, [hinge, end]: [Quat; 2], bone: Vec3, goal: Quat, weight: f32, pose: &mut Pose) {
-        let mut turn = goal * end.conjugate();
+    fn turn_end(
+        &self,
+        [hinge, end]: [Quat; 2],
+        bone: Vec3,
+        goal: Quat,
+        weight: f32,
+        last: &mut Option<Quat>,
+        pose: &mut Pose,
+    ) {
+        let turn = goal * end.conjugate();
         let mut roll = Quat::IDENTITY;
         if self.is_arm && self.effector.rotation.is_some() {
             // The sine has no jump where the twist passes half a turn.
@@ -183,9 +199,7 @@ impl TwoBoneIk {
             roll = Quat::from_axis_angle(axis, FOREARM_TWIST * twist_about(turn, axis).portable_sin() * weight);
             rotate_joint(pose, self.joints[1], hinge, roll);
         }
-        if weight < 1.0 {
-            turn = Quat::IDENTITY.slerp(turn, weight);
-        }
+        let turn = part_of_turn(turn, end, weight, last);
         rotate_joint(pose, self.joints[2], roll * end, turn * roll.conjugate());
     }
 
@@ -213,6 +227,22 @@ impl TwoBoneIk {
         }
         best_aim
     }
+}
+
+/// Returns `weight` of a turn of a joint that has `rotation`, and keeps the whole turn in `last`. It goes the same way
+/// round as in the last tick, so that the part does not flip as the whole passes half a revolution. At first, and past
+/// five sixths of a revolution, it goes the short way.
+fn part_of_turn(turn: Quat, rotation: Quat, weight: f32, last: &mut Option<Quat>) -> Quat {
+    const LEAST_W: f32 = -0.866;
+    let before = last.take().unwrap_or(Quat::IDENTITY);
+    if weight >= 1.0 {
+        return turn;
+    }
+    let whole = rotation.conjugate() * turn * rotation;
+    let whole = if whole.dot(before) < 0.0 { -whole } else { whole };
+    let whole = *last.insert(if whole.w < LEAST_W { -whole } else { whole });
+    let (axis, sine) = whole.xyz().normalize_and_length();
+    Quat::from_scaled_axis(rotation * axis * 2.0 * sine.portable_atan2(whole.w) * weight)
 }
 
 /// Returns the side of the line `toward` that the hinge goes to, at most `step` radians round from its last side.

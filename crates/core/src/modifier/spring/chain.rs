@@ -1,6 +1,6 @@
 //! One chain of spring bones: reads its animated pose, has the solver step it, and turns the joints to match.
 
-use super::collision::ground_plane;
+use super::collision::GroundTracker;
 use super::solver::{Forces, Link, LinkScratch, Solver};
 use super::{LONGEST_STEP, substeps};
 use crate::math::{Transform, shortest_arc};
@@ -60,6 +60,7 @@ pub(super) struct ChainState {
     base: Vec3A,
     /// It is unknown until the chain has seen two ticks.
     base_velocity: Option<Vec3A>,
+    ground: GroundTracker,
 }
 
 thread_local! {
@@ -96,9 +97,11 @@ impl SpringChain {
         self.segments.iter().map(|segment| segment.joint).eq(other.segments.iter().map(|segment| segment.joint))
     }
 
-    /// Returns the ground under the chain's base as a plane in model space, if that is near enough to touch.
-    pub(super) fn ground_plane(&self, state: &ChainState, cx: &Context) -> Option<ColliderShape> {
-        if state.links.is_empty() { None } else { ground_plane(state.base.into(), self.length, cx) }
+    /// Returns the ground under the chain's base as a plane in model space, if that is near enough to touch. `motion`
+    /// maps the last tick's model space to this one's.
+    pub(super) fn floor(&self, state: &mut ChainState, motion: &Transform, cx: &Context) -> Option<ColliderShape> {
+        state.links.first()?;
+        state.ground.plane(motion.point(state.base.into()), self.length, cx)
     }
 
     /// Runs one tick and poses the joints. `motion` maps the last tick's model space to this one's.

@@ -19,14 +19,35 @@ pub fn transformed(shape: ColliderShape, frame: &Affine3A, radius_scale: f32) ->
     }
 }
 
-/// Returns the ground under a chain's `base` as a plane, if a chain of that `length` could touch it. All are in model
-/// space.
-pub fn ground_plane(base: Vec3, length: f32, cx: &Context) -> Option<ColliderShape> {
-    let root = &cx.root;
-    let length = length * root.scale.x;
-    let hit = cx.ground.under(root.point(base), 0.25 * length).filter(|hit| hit.distance < 2.0 * length)?;
-    let to_model = root.rotation.inverse();
-    Some(Plane { point: to_model * (hit.point - root.translation) / root.scale.x, normal: to_model * hit.normal })
+/// Follows the ground under a chain's base. That jumps as the base passes over a ledge, and must not take along a chain
+/// that hangs beside it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct GroundTracker {
+    /// The last tick's height of the plane, in the world and above the root.
+    last_heights: Option<[f32; 2]>,
+}
+
+impl GroundTracker {
+    /// The metres a second at which the plane rises to ground that has jumped.
+    const LIFT: f32 = 0.6;
+
+    /// Returns the ground under a chain's `base` as a plane, if a chain of that `length` could touch it. All are in
+    /// model space.
+    pub fn plane(&mut self, base: Vec3, length: f32, cx: &Context) -> Option<ColliderShape> {
+        let root = &cx.root;
+        let (base, length) = (root.point(base), length * root.scale.x);
+        let hit = cx.ground.under(base, 0.25 * length);
+        let mut height = hit.as_ref().map_or(f32::NEG_INFINITY, |hit| hit.point.y);
+        if let Some([in_world, above_root]) = self.last_heights {
+            let last = in_world.max(root.translation.y + above_root).max(base.y - 1.25 * length);
+            height = height.min(last + Self::LIFT * cx.dt as f32);
+        }
+        self.last_heights = Some([height, height - root.translation.y]);
+        let hit = hit.filter(|hit| hit.distance < 2.0 * length)?;
+        let to_model = root.rotation.inverse();
+        let point = to_model * (hit.point.with_y(height) - root.translation) / root.scale.x;
+        Some(Plane { point, normal: to_model * hit.normal })
+    }
 }
 
 /// Returns the nearest direction whose cosine with `axis` is at least `cosine`. Both vectors have unit length.

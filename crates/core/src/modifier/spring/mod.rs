@@ -80,7 +80,7 @@ impl Modifier for SpringBones {
         }
         state.chains.resize_with(self.chains.len(), ChainState::default);
         for (chain, chain_state) in self.chains.iter().zip(&mut state.chains) {
-            let floor = if self.collides_with_ground { chain.ground_plane(chain_state, cx) } else { None };
+            let floor = if self.collides_with_ground { chain.floor(chain_state, &motion, cx) } else { None };
             chain.simulate(chain_state, pose, motion, &Forces { floor, ..forces }, &state.shapes, cx);
         }
     }
@@ -158,12 +158,14 @@ impl RootTracker {
         // No body strays from its course by more than half its size, plus 20 times its size each second.
         let max_distance = cx.model.bounds.size().length() * (0.5 + 20.0 * cx.dt as f32);
         let strayed = translation.distance(last_motion.translation);
+        let measured =
+            Transform { translation, rotation: (to_model * last_root.rotation).normalize(), scale: Vec3::ONE };
+        if cx.is_rerooted && self.teleports.update(cx.teleport_count) && self.last.is_some() {
+            self.last = Some((cx.root, Transform::IDENTITY));
+            return measured;
+        }
         let has_teleported = self.teleports.update_with_move(cx.teleport_count, strayed, max_distance);
-        let motion = if has_teleported || self.last.is_none() {
-            last_motion
-        } else {
-            Transform { translation, rotation: (to_model * last_root.rotation).normalize(), scale: Vec3::ONE }
-        };
+        let motion = if has_teleported || self.last.is_none() { last_motion } else { measured };
         self.last = Some((cx.root, motion));
         motion
     }

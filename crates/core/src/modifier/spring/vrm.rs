@@ -3,7 +3,7 @@
 //! The format's drag is a fraction lost in each frame, so its result depends on the frame rate. Steps here are always a
 //! sixtieth of a second, whatever the tick rate, and interpolate their poses between two ticks.
 
-use super::collision::{self, ground_plane, transformed};
+use super::collision::{self, GroundTracker, transformed};
 use super::{RootTracker, SpringBones, substeps};
 use crate::math::{Transform, fraction_along, shortest_arc};
 use crate::modifier::{Context, Modifier};
@@ -70,6 +70,8 @@ pub struct VrmSpringState {
     locals: Vec<Transform>,
     /// Seconds from the last step to the end of the last tick.
     since_step: f64,
+    /// There is one for each chain.
+    grounds: Vec<GroundTracker>,
 }
 
 /// The Verlet state of a bone's end. Points are in the space of the chain's centre, or with none in the last tick's
@@ -250,12 +252,19 @@ impl VrmSprings {
         state.tails.iter().zip(ahead).map(|(tail, ahead)| tail.swing.lerp(ahead.swing, fraction as f32)).collect()
     }
 
-    fn floors(&self, locals: &[Transform], cx: &Context) -> Vec<Option<ColliderShape>> {
+    fn floors(
+        &self,
+        grounds: &mut Vec<GroundTracker>,
+        locals: &[Transform],
+        cx: &Context,
+    ) -> Vec<Option<ColliderShape>> {
         if !self.collides_with_ground {
             return Vec::new();
         }
         let frames = self.local_to_model(Affine3A::IDENTITY, locals, &[]);
-        self.chains.iter().map(|chain| ground_plane(frames[chain.first].translation.into(), chain.length, cx)).collect()
+        grounds.resize_with(self.chains.len(), GroundTracker::default);
+        let chains = self.chains.iter().zip(grounds);
+        chains.map(|(chain, ground)| ground.plane(frames[chain.first].translation.into(), chain.length, cx)).collect()
     }
 }
 
@@ -271,7 +280,7 @@ impl Modifier for VrmSprings {
             locals: [if is_running { &before } else { &locals }, &locals],
             motion: state.root.advance(cx),
             gravity_rotation: cx.root.rotation.inverse() * cx.model.humanoid.facing().inverse(),
-            floors: self.floors(&locals, cx),
+            floors: self.floors(&mut state.grounds, &locals, cx),
         };
         if is_running {
             self.advance(state, &inputs, cx.dt);
@@ -313,7 +322,7 @@ impl Modifier for VrmSprings {
     }
 
     fn bytes(&self, state: &VrmSpringState) -> usize {
-        size_of_val(&state.tails[..]) + size_of_val(&state.locals[..])
+        size_of_val(&state.tails[..]) + size_of_val(&state.locals[..]) + size_of_val(&state.grounds[..])
     }
 }
 

@@ -30,6 +30,7 @@ pub use soles::SoleGeometry;
 pub fn retarget(raw: &RawClip, from: &Model, to: &Model, yaw: f32) -> Result<RawClip> {
     let source = SourceMotion::of(raw, from, from.body()?, yaw);
     let mut clip = raw.with_tracks(target::tracks(&source, to, to.body()?));
+    clip.lost_root = target::lost_root(&source, to, to.body()?);
     // It may have more keys than its source, whose frames are those that a script counts.
     clip.rate = Some(raw.source_rate());
     Ok(clip)

@@ -7,6 +7,7 @@ use super::source::{Frame, SourceMotion};
 use super::supports::PosedBody;
 use super::tpose::aim;
 use crate::math::{fraction_along, rotation_from_matrix, twist_about};
+use crate::rig::root_motion::is_hips;
 use crate::rig::{BodyPart, Channel, Interpolation, Model, Role, Track};
 use glam::{Affine3A, Mat3A, Quat, Vec3, Vec4};
 use indexmap::IndexMap;
@@ -67,6 +68,17 @@ pub(super) fn tracks(source: &SourceMotion, model: &Model, body: &Body) -> Vec<T
     let track =
         |(channel, values)| Track { channel, interpolation: Interpolation::Linear, times: times.clone(), values };
     keys.into_iter().map(track).collect()
+}
+
+/// Returns the moves of the source's root, where the target has no joint above its hips to take them.
+pub(super) fn lost_root(source: &SourceMotion, model: &Model, body: &Body) -> Option<Track> {
+    let hips = body.bones[0].joint;
+    if model.skeleton.joints()[hips].parent.is_some_and(|parent| !is_hips(model, parent)) {
+        return None;
+    }
+    let moved = |frame: &Frame| Some((body.facing * frame.root?.0 * body.leg).extend(0.0));
+    let (times, values) = (source.times.as_slice().into(), source.frames.iter().map(moved).collect::<Option<_>>()?);
+    Some(Track { channel: Channel::Translation(hips), interpolation: Interpolation::Linear, times, values })
 }
 
 /// Finds the source bones that drive one role of the target.

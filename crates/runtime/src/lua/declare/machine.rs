@@ -112,7 +112,7 @@ fn blend_profile(model: &Model, table: &Arg) -> LuaResult<Arc<BlendProfile>> {
             return Err(fraction.blame(Error::unknown("joint", &name, model.joint_names())));
         }
     }
-    Ok(Arc::new(BlendProfile::new(&fractions.build(1.0), model.skeleton.rest_pose())))
+    Ok(Arc::new(BlendProfile::new(&fractions.build(1.0), model)))
 }
 
 /// Reads the options of [`ENTRANCE`].
