@@ -134,7 +134,7 @@ for index, height in ipairs { 0.5, 1, 1.5 } do
   COURSES[("a wall of %g m"):format(height)] = { v(3 * index - 6, 0, 3), 0.2, MOVES }
   COURSES[("a box of %g m"):format(height)] = { v(3 * index - 6, 0, 7.2), 0.2, MOVES }
 end
-COURSES["the stairs"] = { v(0, 0, -3), 0.2, MOVES }
+COURSES["the stairs"] = { v(0, 0, -3), 0.2, { "w", "a", "s", "d", "shift", "q" } } -- a lunge off their side can pop
 for name, course in pairs(runs > 0 and COURSES or {}) do
   local start, depth, keys = table.unpack(course)
   local random = { runs = runs, seconds = 6, keys = keys, seed = start.x // 1 % 100 + start.z // 1 % 10 }

@@ -98,7 +98,7 @@ fn sink_is_the_deepest_point() {
 #[test]
 fn a_joint_in_a_wall_has_sunk_as_far_as_it_is_from_the_face() {
     let scene = "local mr = require 'moonrig'
-        mr.ground.box { position = mr.vec3(1.7, 0, 0), size = { 2, 3, 2 } }
+        mr.ground.box { position = mr.vec3(1.7, 0, 0), size = { 2, 1.7, 2 } }
         mr.character('hero'):ik('arm', { to = 'left_palm', target = mr.vec3(0.72, 1.35, 0), body = true })";
     let sunk = Metrics::of((1..).zip(&run(scene, 0.2, 60.0)), 60.0);
     assert!((0.01..0.13).contains(&sunk.sink), "{:?}", sunk.worst_sink);

@@ -28,7 +28,7 @@ fn a_target_out_of_reach_and_a_warp_that_misses_are_each_reported_once() {
             mr.wait(1)
           end
         end)";
-    let said = project.write("scene.lua", script(scene)).done("trace scene.lua --seconds 3 -o trace.jsonl").err;
+    let said = project.write("scene.lua", script(scene)).done("trace scene.lua --seconds 3").err;
     let count = |words: &str| said.lines().filter(|line| line.starts_with("warning") && line.contains(words)).count();
     assert_eq!([count("'arm' can't reach"), count("warp")], [1, 1], "{said}");
 }

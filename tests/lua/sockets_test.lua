@@ -212,3 +212,35 @@ mr.test("half of a rotation goal does not flip as the goal passes half a turn", 
     mr.expect(hero:joint("left_hand").rotation:angle(before)):below(5)
   end
 end)
+
+local function swordsman()
+  local hero = mr.character("hero", {})
+  local shapes = { { shape = "box", size = mr.vec3(0.1, 0.1, 1) } }
+  local sword = mr.character("sword", { model = mr.model { joints = { { name = "root" } }, shapes = shapes } })
+  sword:socket("tip", { position = mr.vec3(0, 0, 0.8) })
+  sword:attach(hero, "right_palm")
+  hero:play("rifle_hold")
+  return hero, { character = sword, socket = "tip" }
+end
+
+for _, z in ipairs { 0.05, -0.08, -0.3 } do
+  mr.test("an aim at a target " .. z .. " m from her own chest holds still", function()
+    local hero, tip = swordsman()
+    hero:look_at("aim", { socket = tip, target = mr.vec3(0, 1.2, z) })
+    mr.wait(0.5)
+    for _ = 1, 10 do
+      local before = hero:joint("right_hand").position
+      mr.wait()
+      mr.expect(hero:joint("right_hand").position):near(before, 0.005)
+    end
+  end)
+end
+
+mr.test("the body does not chase a target that it carries", function()
+  local hero, tip = swordsman()
+  mr.wait(0.5)
+  local head = hero:joint("head").position
+  hero:ik("off_hand", { to = "left_palm", target = tip, body = true })
+  mr.wait(0.1)
+  mr.expect(hero:joint("head").position):near(head, 0.001)
+end)

@@ -92,3 +92,13 @@ mr.test("stairs are no wall, a corner leaves room for the hands, and a blocked f
   mr.expect(ledge.position.x):near(0.68, 0.05)
   mr.expect(ledge.landing):equals(nil)
 end)
+
+mr.test("a warp that comes as its window closes is no jump", function()
+  local hero = mr.character("hero", { root_motion = true })
+  hero:play("attack_1", { loop = false, events = { { name = "lunge", from = 0.1, to = 0.4 } } })
+  mr.wait(0.38)
+  local before = hero.position
+  hero:warp { window = "lunge", position = mr.vec3(0, 0, 2) }
+  mr.wait(0.05)
+  mr.expect(hero.position):near(before, 0.4)
+end)

@@ -112,8 +112,11 @@ impl MotionWarp {
                 )),
             };
         };
-        self.playback = Some((playhead.id, playhead_weight));
+        let is_new = self.playback.replace((playhead.id, playhead_weight)).is_none();
         let Some(span) = self.span(playhead) else { return WarpStep::Interrupted };
+        if is_new {
+            self.goal.limit *= self.lateness_factor(playhead, span);
+        }
         let Some((fractions, remaining)) = progress(playhead, span, body.scale) else { return WarpStep::Waiting };
 
         // Each error is where the rest of the clip would miss the target. The weight applies to the whole correction,
@@ -133,6 +136,13 @@ impl MotionWarp {
         self.added_offset += shift;
         let lifts = self.goal.window.is_some() && whole.y.abs() > LEAST_LIFT;
         WarpStep::Corrected { lifts, has_arrived: fractions == DVec2::ONE }
+    }
+
+    /// Returns the factor on the limit of a warp that starts late in its window, and would otherwise be a jump.
+    fn lateness_factor(&self, playhead: &Playhead, [start, end]: [f64; 2]) -> f64 {
+        let mut windows = playhead.def.timeline.windows.iter();
+        let window = windows.find(|it| Some(&it.name) == self.goal.window.as_ref() && [it.from, it.to].contains(&end));
+        window.map_or(1.0, |window| (2.0 * (end - start).abs() / (window.to - window.from)).min(1.0))
     }
 
     /// Returns the playhead to warp and its weight: at first the newest one-shot, then that one until it fades out.

@@ -14,13 +14,17 @@
 ---A vector that can change: a constant, an expression over the parameters in a string, or a function.
 ---@alias mr.Point mr.Vector|string|(fun(character: mr.Character): mr.Vector)
 
+---A rotation that can change: a constant, or a function that returns one. A vector or an expression gives degrees
+---about X, then Y, then Z.
+---@alias mr.Turn mr.Rotation|mr.Point|(fun(character: mr.Character): mr.Rotation)
+
 ---A direction. For a joint it is in the character's space in its rest pose: X to its left, Y up and Z ahead.
 ---@alias mr.Axis "x"|"y"|"z"|"-x"|"-y"|"-z"|mr.Vector
 
 ---Why a playback, a task or an event window ended.
 ---@alias mr.Reason "finished"|"interrupted"|"reloaded"
 
----The target of IK or look-at: a point in world space, or a joint to follow.
+---The target of IK or look-at: a point in world space, or a socket or a joint to follow.
 ---@alias mr.Goal mr.Point|mr.JointGoal
 
 ---A joint limit: the most degrees from the rest pose in any direction, or a hinge.
@@ -136,6 +140,7 @@ function mr.lod(options) end
 ---@field yaw number # Its heading in degrees, from +Z toward +X.
 ---@field velocity mr.Vector # Its velocity in world space, in metres a second. With a controller, setting it is a push.
 ---@field grounded boolean # Whether its height follows the ground. With a controller it is read-only: `not airborne`.
+---@field time_scale number # How fast its own time runs against the scene's, from 0 to 100.
 ---@field forward mr.Vector # The unit vector along which it faces, in world space. Read-only.
 ---@field clips string[] # The names of the clips that it can play. Read-only.
 ---@field speed number # Its speed over the ground in the last tick, in metres a second. Read-only.
@@ -172,6 +177,12 @@ function Character:teleport(position, yaw) end
 ---@return mr.Joint # Its transform in world space.
 function Character:joint(name) end
 
+---Declares a socket: a named place on a joint. With no options, it reads where a socket is in the current pose.
+---@param name string # The socket's name. A joint's name, "left_palm" and "right_palm" can be read too.
+---@param options? mr.SocketOptions # Its joint, and its offset along the character's axes in the T-pose.
+---@return mr.Joint # When it is read, its transform in world space.
+function Character:socket(name, options) end
+
 ---Reads a morph target of the current pose.
 ---@param name string # The morph target's name.
 ---@return number # Its weight, with what a VRM's expressions add to it.
@@ -185,10 +196,10 @@ function Character:hide(meshes) end
 ---@param meshes string|string[] # Meshes' names. A joint's name stands for all the meshes below it.
 function Character:show(meshes) end
 
----Attaches the character to another's joint, as a prop or a rider.
+---Attaches the character to another's socket or joint, as a prop or a rider.
 ---@param carrier mr.Character # The character that carries it.
----@param joint string # The name or humanoid role of the carrier's joint.
----@param options? mr.AttachOptions # Its offset from that joint.
+---@param joint string # The carrier's socket, or the name or humanoid role of one of its joints.
+---@param options? mr.AttachOptions # Its offset from there, and the socket that it is held by.
 function Character:attach(carrier, joint, options) end
 
 ---Detaches the character from its carrier.
@@ -203,7 +214,7 @@ function Character:mute(name, muted) end
 ---@param name? string # The layer or the modifier that stays on. With none, the solo ends.
 function Character:solo(name) end
 
----A joint's transform in world space.
+---A joint's or a socket's transform in world space.
 ---@class mr.Joint
 ---@field position mr.Vector # The joint's position, in metres.
 ---@field rotation mr.Rotation # The joint's orientation.
@@ -243,7 +254,7 @@ function Character:travel(layer, state) end
 ---@param layer string # The layer's name.
 function Character:wait(layer) end
 
----Starts motion warping, which adjusts a one-shot clip's root motion so that it ends on a target.
+---Starts motion warping, which adjusts a one-shot clip's root motion so that it arrives at a target.
 ---@param options mr.WarpOptions # The target, and when it is reached.
 function Character:warp(options) end
 
@@ -271,6 +282,17 @@ function Character:in_transition(layer) end
 ---@param name string # The window's name.
 ---@return boolean # Whether it is open.
 function Character:in_window(name) end
+
+---Reads a curve, blended over the clips that play.
+---@param name string # The curve's name.
+---@param default? number # The value of a clip that has no such curve; by default 0.
+---@return number # The curve's value.
+function Character:curve(name, default) end
+
+---Measures a clip, with the range that it was declared with.
+---@param clip string # The clip's name.
+---@return number # The seconds that it takes to play once at a speed of 1.
+function Character:clip_length(clip) end
 
 ---Explains why a transition was or was not taken in the last tick. With no states, it explains motion matching.
 ---@param layer string # The layer's name.
@@ -397,6 +419,16 @@ function Pose:translate(joint, way, metres) end
 ---@param factor? number # The factor along that axis.
 function Pose:scale(joint, axis, factor) end
 
+---Turns a joint, and its descendants with it, so that it has a rotation in world space.
+---@param joint string # The joint's name or humanoid role, or a socket that is to have the rotation.
+---@param rotation mr.Rotation|mr.Vector # The rotation, as `pose:joint` or for a socket `pose:socket` would return it.
+function Pose:set_rotation(joint, rotation) end
+
+---Reads a socket, with the changes made so far.
+---@param name string # The socket's name.
+---@return mr.Joint # Its transform in world space.
+function Pose:socket(name) end
+
 ---Reads a morph target's weight.
 ---@param name string # The morph target's name.
 ---@return number # Its weight so far.
@@ -420,7 +452,7 @@ function Pose:joint(name) end
 ---@param options mr.IkOptions # The joints, the target and the limits.
 function Character:ik(name, options) end
 
----Turns the spine, head and eyes toward a target.
+---Turns the spine, head and eyes toward a target, or aims a socket at it.
 ---@param name string # The modifier's name.
 ---@param options mr.LookOptions # The target, the joints and the limits.
 function Character:look_at(name, options) end
@@ -625,6 +657,32 @@ function Character:jump(height) end
 ---@return mr.PathPoint # Its place on that path.
 function Character:predict(seconds) end
 
+---Looks for a steep face in front of the character's controller.
+---@param options? mr.WallSearch # Where to look.
+---@return mr.Wall? # The nearest wall, or nil if there is none.
+function Character:find_wall(options) end
+
+---Looks for the top edge of the nearest wall, which the character's capsule has room to get over.
+---@param options? mr.WallSearch # Where to look, and the heights that the edge may have.
+---@return mr.Ledge? # The ledge, or nil if there is none.
+function Character:find_ledge(options) end
+
+---What `hero:find_wall` returns.
+---@class mr.Wall
+---@field position mr.Vector # The point that was found, in world space and metres. On a ledge it is on the edge.
+---@field normal mr.Vector # The level unit vector that points out of the wall.
+---@field yaw number # The heading in degrees that faces the wall.
+---@field distance number # The metres from the character's axis to it.
+---@field surface string # The name of its surface.
+
+---What `hero:find_ledge` returns. Its places are in world space and metres.
+---@class mr.Ledge: mr.Wall
+---@field height number # The metres from the character's feet up to the edge.
+---@field depth number # The metres from the edge to where the top ends, up to twice the capsule's height.
+---@field start mr.Vector # The character's position when it stands against the wall.
+---@field top mr.Vector # Its position when it stands on top.
+---@field landing? mr.Vector # Its position once it has dropped off the far side, if there is ground and room for that.
+
 ---A point of a character's predicted path.
 ---@class mr.PathPoint
 ---@field position mr.Vector # The position in world space and metres, at the character's present height.
@@ -754,7 +812,7 @@ function Input.press(key) end
 -- # Vectors and debug drawing
 -- See [scripts](animation/scripts.md).
 
----Makes a vector. With no arguments it is zero.
+---Makes a vector from all three of its components. With no arguments it is zero.
 ---@param x? number # The X component.
 ---@param y? number # The Y component.
 ---@param z? number # The Z component.
@@ -808,6 +866,27 @@ function Vector:lerp(other, share) end
 ---@return mr.Vector # The rotated vector.
 function Vector:rotated(axis, degrees) end
 
+---Makes a rotation: about an axis, from a vector of degrees about X, then Y, then Z, or from a quaternion's four
+---parts. With no arguments it is the identity.
+---@param axis? mr.Axis|number # The axis, the vector of angles, or the quaternion's X.
+---@param degrees? number # The angle about the axis in degrees, or the quaternion's Y.
+---@param z? number # The quaternion's Z.
+---@param w? number # The quaternion's scalar part.
+---@return mr.Rotation # The new rotation.
+function mr.rotation(axis, degrees, z, w) end
+
+---Makes the rotation that points Z along one direction, with Y as near as it can be to another.
+---@param forward mr.Axis # The direction for Z.
+---@param up? mr.Axis # The direction for Y; by default up.
+---@return mr.Rotation # The new rotation.
+function mr.look_rotation(forward, up) end
+
+---Makes the smallest rotation that takes one direction to another.
+---@param from mr.Axis # The first direction.
+---@param to mr.Axis # The second direction.
+---@return mr.Rotation # The new rotation.
+function mr.rotation_between(from, to) end
+
 ---A unit quaternion. Multiply it by a rotation or a vector with `*`.
 ---@class mr.Rotation
 ---@operator mul(mr.Vector): mr.Vector
@@ -821,6 +900,16 @@ local Rotation = {}
 ---Inverts the rotation.
 ---@return mr.Rotation # The opposite rotation.
 function Rotation:inverse() end
+
+---Turns part of the way to another rotation, by the shortest arc.
+---@param other mr.Rotation # The other rotation.
+---@param share number # How much of the way, from 0 to 1.
+---@return mr.Rotation # The rotation in between.
+function Rotation:slerp(other, share) end
+
+---Converts the rotation to angles.
+---@return mr.Vector # Degrees about X, then Y, then Z.
+function Rotation:angles() end
 
 ---Measures the angle between two rotations.
 ---@param other? mr.Rotation # The other rotation; by default the identity.
@@ -1013,6 +1102,9 @@ function Expect:matches(file, options) end
 ---@field springs? boolean
 ---Whether the character's height follows the ground. Default: `false`.
 ---@field grounded? boolean
+---How fast the character's own time runs against the scene's. 0 stops it, as for a hit-stop. From 0 to 100. Default:
+---`1`.
+---@field time_scale? mr.Value
 ---Gives the character a capsule, gravity and steering. With `{}`, every option fits its size. Default: none.
 ---@field controller? mr.ControllerOptions
 
@@ -1164,12 +1256,23 @@ function Expect:matches(file, options) end
 ---The longest interval between a character's poses. From 1 to 1000. Unit: ticks. Default: `4`.
 ---@field slowest? integer
 
----The options of `hero:attach`.
----@class mr.AttachOptions
----An offset from the joint, along the joint's own axes. Unit: m. Default: `mr.vec3(0, 0, 0)`.
+---The options of `hero:socket`.
+---@class mr.SocketOptions: mr.Offset
+---The joint that the socket moves with, or another socket to start from, such as `"right_palm"`. Default: the
+---character's origin.
+---@field joint? string
+
+---A move and a turn from a joint or a socket, along its axes.
+---@class mr.Offset
+---The offset. Unit: m. Default: `mr.vec3(0, 0, 0)`.
 ---@field position? mr.Vector
----A rotation relative to the joint, about X, then Y, then Z. Unit: degrees. Default: `mr.vec3(0, 0, 0)`.
----@field rotation? mr.Vector
+---The rotation. A vector gives angles about X, then Y, then Z. Unit: degrees. Default: none.
+---@field rotation? mr.Rotation|mr.Vector
+
+---The options of `hero:attach`.
+---@class mr.AttachOptions: mr.Offset
+---The character's own socket that is put on the carrier, such as a weapon's grip. Default: its origin.
+---@field socket? string
 
 ---The options of `hero:layer`.
 ---@class mr.Layer: mr.Motion
@@ -1223,6 +1326,8 @@ function Expect:matches(file, options) end
 ---@field stepped? number
 ---The events that the clip fires, each an instant or a window. Default: none.
 ---@field events? mr.ClipEvent[]
+---Named values that blend as the pose does. Each is a number, or keys as in `{ { 0, 1 }, { 0.3, 0 } }`. Default: none.
+---@field curves? table<string, number|table[]>
 ---Sync markers, which replace those made from the foot contacts. Default: one where each foot lands.
 ---@field markers? mr.Marker[]
 ---Foot contacts, which replace the detected ones. `{}` means that there are none. Default: detected.
@@ -1289,6 +1394,8 @@ function Expect:matches(file, options) end
 ---@field sync? boolean
 ---The half-life with which the inputs are smoothed. At least 0. Unit: s. Default: `0`.
 ---@field damping? number
+---A factor on the play rate of every clip in the blend space. Default: `1`.
+---@field speed? mr.Value
 ---Scales the play rate so that the blended ground speed matches this speed, or with `true` the character's. Unit: m/s.
 ---Default: `false`.
 ---@field match_speed? boolean|mr.Value
@@ -1305,6 +1412,8 @@ function Expect:matches(file, options) end
 ---@field gaits? (string|mr.Gait)[]
 ---How far the body leans into curves and starts, as a multiple of the usual. From 0 to 4. Default: `1`.
 ---@field lean? mr.Value
+---A factor on the cadence. The strides get shorter or longer to make up for it. From 0.5 to 2. Default: `1`.
+---@field speed? mr.Value
 
 ---An item of `gaits` that has options.
 ---@class mr.Gait: mr.ClipOptions
@@ -1336,6 +1445,8 @@ function Expect:matches(file, options) end
 ---The share of the character's travel that comes from the takes' root motion, and not from its steering. From 0 to 1.
 ---Default: `0`.
 ---@field travel? mr.Value
+---A factor on the takes' play rate. The search and the strides make up for it. From 0.5 to 2. Default: `1`.
+---@field speed? mr.Value
 ---Whether the takes are also played mirrored. Default: `true`.
 ---@field symmetric? boolean
 
@@ -1384,6 +1495,8 @@ function Expect:matches(file, options) end
 ---@field entry? string
 ---Whether a nested machine is entered in the state in which it was left. Default: `false`.
 ---@field resume? boolean
+---A factor on the play rate of every clip in the machine. At least 0. Default: `1`.
+---@field speed? mr.Value
 
 ---An item of a state machine's `states`.
 ---@class mr.State: mr.Motion
@@ -1393,7 +1506,7 @@ function Expect:matches(file, options) end
 ---@field on_exit? fun(event: mr.Event)
 
 ---An item of a state machine's `transitions`. It fires when all the conditions that it has are met.
----@class mr.Transition: mr.Entrance
+---@class mr.Transition: mr.FadeShape, mr.Entrance
 ---The state or states that it leaves, or `"*"` for any state but `to`.
 ---@field from string|string[]
 ---The state that it enters.
@@ -1410,24 +1523,27 @@ function Expect:matches(file, options) end
 ---@field reenter? boolean
 ---Whether another transition may start before this one's fade is over. Default: `true`.
 ---@field interruptible? boolean
+---How long the blend lasts. It is read as the transition is taken. At least 0. Unit: s. Default: `0.2`.
+---@field duration? mr.Value
 
----A fade, and where in the new motion playback starts.
----@class mr.Entrance: mr.Fade
----Whether the new motion starts at the old one's place in its cycle, and keeps in sync during the fade. Default:
----`false`.
----@field sync? boolean
----Whether the new motion starts at the frame that is most like the old pose, in place of `sync`. Default: `false`.
----@field match_pose? boolean
-
----How one motion blends into the next.
----@class mr.Fade
----How long the blend lasts. At least 0. Unit: s. Default: `0.2`.
----@field duration? number
+---The way in which a fade goes from one pose to the other.
+---@class mr.FadeShape
 ---A crossfade plays both motions. Inertialization plays only the new one, and decays the old pose's offset. Default:
 ---`"crossfade"`.
 ---@field method? "crossfade"|"inertial"
 ---The shape of a crossfade's curve. Default: `"smooth"`.
 ---@field ease? "smooth"|"linear"|"in"|"out"
+---The blend profile: the fraction of the duration that each joint takes, which holds for its descendants. Default: the
+---whole duration for all.
+---@field profile? table<string, number>
+
+---Where in the new motion playback starts.
+---@class mr.Entrance
+---Whether the new motion starts at the old one's place in its cycle, and keeps in sync during the fade. Default:
+---`false`.
+---@field sync? boolean
+---Whether the new motion starts at the frame that is most like the old pose, in place of `sync`. Default: `false`.
+---@field match_pose? boolean
 
 ---One pose of a clip, as the reference pose of an additive layer.
 ---@class mr.Reference
@@ -1437,13 +1553,23 @@ function Expect:matches(file, options) end
 ---@field time? number
 
 ---The options of `hero:play`.
----@class mr.PlayOptions: mr.ClipOptions, mr.Entrance
+---@class mr.PlayOptions: mr.ClipOptions, mr.Fade, mr.Entrance
+---How the clip fades out when it ends or is stopped: a duration, or a whole fade. Unit: s. Default: as it faded in.
+---@field fade_out? number|mr.Fade
+---Adds the clip's difference from this reference pose, and replaces only another such clip. `true` is `"first_frame"`.
+---Default: `false`.
+---@field additive? boolean|"rest"|"first_frame"
 ---The layer over whose own motion the clip plays, through that layer's bone mask. Default: above all layers.
 ---@field layer? string
 ---Whether a clip that is already playing starts again. Default: `false`.
 ---@field restart? boolean
 
----The options of `hero:stop`. With none of a fade's options, the clip fades out as it faded in.
+---How one motion blends into the next.
+---@class mr.Fade: mr.FadeShape
+---How long the blend lasts. At least 0. Unit: s. Default: `0.2`.
+---@field duration? number
+
+---The options of `hero:stop`. With none of a fade's options, the clip fades out as `play` said.
 ---@class mr.StopOptions: mr.Fade
 ---The layer on which the clip was played. Default: above all layers.
 ---@field layer? string
@@ -1454,7 +1580,13 @@ function Expect:matches(file, options) end
 ---@field position? mr.Vector
 ---The heading with which the character ends up. Unit: degrees. Default: not corrected.
 ---@field yaw? number
----The time in the clip at which the character arrives. At least 0. Unit: s. Default: the clip's end.
+---The name of the clip's event window in which the character is moved. It arrives as that closes. Default: from now on.
+---@field window? string
+---The farthest that the character is moved from the clip's own path. At least 0. Unit: m. Default: 1.5 times its height
+---in a window, and else none.
+---@field limit? number
+---The time in the clip at which the character arrives, in place of a window. At least 0. Unit: s. Default: the clip's
+---end.
 ---@field by? number
 ---How much of the correction is applied, from 0 to 1. Default: `1`.
 ---@field weight? mr.Value
@@ -1604,10 +1736,13 @@ function Expect:matches(file, options) end
 ---@class mr.IkOptions: mr.TwoBoneOptions, mr.ChainOptions, mr.Modifier
 ---The first joint that rotates. Default: the top of the arm or leg, or else two joints above `to`.
 ---@field from? string
----The end effector: the joint that reaches for the target.
+---The end effector: the joint or the socket that reaches for the target.
 ---@field to string
----The point to reach. Unit: m.
+---The place to reach. Unit: m.
 ---@field target mr.Goal
+---The rotation goal: how the end effector is turned from the target's axes, which for a point are the world's. `true`
+---matches those axes, and `false` matches only the position. Unit: degrees. Default: `true` if the target is a socket.
+---@field rotation? boolean|mr.Turn
 
 ---The options of `hero:ik` for a limb of two bones with no limits.
 ---@class mr.TwoBoneOptions
@@ -1619,15 +1754,20 @@ function Expect:matches(file, options) end
 ---@field swivel? number
 ---Whether the end joint keeps its animated orientation, as a foot needs. Default: `false`.
 ---@field keep_rotation? boolean
+---Full-body reach: how much a humanoid's spine and pelvis help an arm that is too short, from 0 to 1. Default: `false`.
+---@field body? boolean|mr.Value
 
----A target that follows a joint or a character.
+---A target that follows a socket, a joint or a character.
 ---@class mr.JointGoal
----The character to follow. Another character's joints are read as they were in the last tick. Default: this character.
+---The character to follow. One that is not attached to this one is read as it was in the last tick. Default: this
+---character.
 ---@field character? mr.Character
----The name or humanoid role of the joint to follow. Default: the character's position.
+---The name of the socket to follow. Default: none.
+---@field socket? string
+---The name or humanoid role of the joint to follow, in place of a socket. Default: the character's position.
 ---@field joint? string
----An offset along the character's axes in its rest pose, which turns with the joint. On another character it must be a
----plain vector. Unit: m. Default: none.
+---An offset along the socket's axes, or else along the character's in its rest pose. It turns with the joint. Unit: m.
+---Default: none.
 ---@field offset? mr.Point
 
 ---The joint limits of `hero:ik`. With either option, even two bones are solved as a chain.
@@ -1650,10 +1790,13 @@ function Expect:matches(file, options) end
 ---@class mr.LookOptions: mr.Modifier
 ---The point to look at. Unit: m.
 ---@field target mr.Goal
+---The socket that is aimed, such as a muzzle: one of the character's own, or of a character attached to it. Default:
+---the last of `joints`.
+---@field socket? string|mr.JointGoal
 ---The joints that turn, each with its weight in the turn. They must lie on one chain, and the last is aimed. Default:
----`{ spine = 0.1, chest = 0.1, upper_chest = 0.15, neck = 0.25, head = 0.4 }`.
+---`{ spine = 0.1, chest = 0.1, upper_chest = 0.15, neck = 0.25, head = 0.4 }`, or with a socket the spine alone.
 ---@field joints? table<string, number>
----The direction that is aimed at the target. Default: `"z"`.
+---The direction that is aimed at the target. With a socket, it is along the socket's axes. Default: `"z"`.
 ---@field axis? mr.Axis
 ---The largest turn to either side, relative to the first joint's parent. From 0 to 180. Unit: degrees. Default: `100`.
 ---@field yaw? number
@@ -1661,7 +1804,8 @@ function Expect:matches(file, options) end
 ---@field pitch? number
 ---The largest turn of the eyes. From 0 to 90. Unit: degrees. Default: a VRM's own ranges, or else `20`.
 ---@field eyes? number
----The half-life with which the head follows the target. The eyes are not damped. At least 0. Unit: s. Default: `0.08`.
+---The half-life with which the head follows the target. The eyes are not damped. At least 0. Unit: s. Default: `0.08`,
+---or with a socket `0`.
 ---@field damping? number
 
 ---The options of `hero:feet`.
@@ -1690,6 +1834,11 @@ function Expect:matches(file, options) end
 ---@field topple? number
 ---How long the reaction to a weaker hit lasts. From 0.05 to 60. Unit: s. Default: `0.8`.
 ---@field recovery? number
+---A factor on the recoil and the steps with which the whole body gives way to a weaker hit. From 0 to 4. Default: `1`.
+---@field stagger? number
+---How strongly the body braces itself when a hit knocks it down. With 0 it goes limp at once. From 0 to 1. Default:
+---`1`.
+---@field brace? number
 ---The least speed of an impact that sends a `crash` event. From 0.1 to 1000. Unit: m/s. Default: `2`.
 ---@field crash_speed? number
 ---Whether the body pushes other ragdolls even while it is animated. Default: `false`.
@@ -1861,7 +2010,10 @@ function Expect:matches(file, options) end
 ---@field character mr.Character
 ---The name or humanoid role of the joint to follow. Default: the character's position.
 ---@field joint? string
----An offset that turns with the character, with X to its left and Z ahead. Unit: m. Default: `mr.vec3(0, 0, 0)`.
+---The name of a socket to follow, in place of a joint. Default: none.
+---@field socket? string
+---An offset along the socket's axes, or else one that turns with the character, with X to its left and Z ahead. Unit:
+---m. Default: `mr.vec3(0, 0, 0)`.
 ---@field offset? mr.Vector
 
 ---A shot and the move to it, as `mr.camera.move` takes them.
@@ -1901,6 +2053,19 @@ function Expect:matches(file, options) end
 ---@field invert_y? boolean
 ---Whether the arrow keys turn it, and minus and equals zoom it. Default: `true`.
 ---@field keys? boolean
+
+---The options of `hero:find_wall` and `hero:find_ledge`.
+---@class mr.WallSearch
+---The way to look, in world space. Y is not used. Default: the way that the character faces.
+---@field direction? mr.Vector
+---How far to look from the character's axis. From 0 to 100000. Unit: m. Default: 0.6 of the capsule's height.
+---@field distance? number
+---The least height above the character's feet that counts. From 0 to 100000. Unit: m. Default: the controller's
+---`step_height`.
+---@field min_height? number
+---The greatest height above the character's feet that counts. From 0 to 100000. Unit: m. Default: 1.1 times the
+---capsule's height.
+---@field max_height? number
 
 ---The options of `mr.ground.box`. Its `position` is the middle of its base.
 ---@class mr.BoxOptions: mr.Piece

@@ -79,6 +79,11 @@ struct Pivot {
 }
 
 impl BodyReach {
+    /// Whether a joint moves with the spine, so that no bend brings a target on it nearer.
+    pub(super) fn carries(&self, joint: usize, cx: &Context) -> bool {
+        cx.model.skeleton.ancestry(joint).any(|above| self.spine.contains(&above))
+    }
+
     /// Moves the trunk for the arm that ends in the joint `wrist`.
     pub(super) fn apply(&self, pull: Pull, wrist: usize, pose: &mut Pose, cx: &Context) {
         let weight = cx.weight * self.weight.number(cx.scope).clamp(0.0, 1.0) as f32;

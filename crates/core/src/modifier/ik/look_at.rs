@@ -57,6 +57,7 @@ pub struct LookAtState {
     /// How far the last tick's turn moved the origin, in the body's space.
     shift: Vec3,
     teleports: TeleportDetector,
+    has_warned: bool,
     /// The world positions of the origin, a point straight ahead of it and the target.
     gizmo: Option<[Vec3; 3]>,
 }
@@ -73,6 +74,10 @@ impl Modifier for LookAt {
         let mut target = self.target.position(pose, cx);
         let (mut local_origin, mut aim_axis) = (self.origin, self.aim_axis);
         if let Some(socket) = &self.socket {
+            let is_loose = cx.weight > 0.0 && socket.joint(cx).is_none();
+            if is_loose && !std::mem::replace(&mut state.has_warned, true) {
+                cx.warning = Some("aims a socket that the character does not carry; attach its owner first".into());
+            }
             let socket = socket.transform(pose, cx);
             let (axis, pivot) = (socket.rotation * aim_axis, top.translation);
             // The aim starts where the socket's axis passes the first joint, so that a long barrel is no nearer its target.
@@ -87,34 +92,45 @@ impl Modifier for LookAt {
         let toward = body.conjugate() * (target - origin);
         if self.socket.is_some() && cx.weight > 0.0 && toward.is_finite() {
             let animated: SmallVec<[Quat; 8]> = self.joints.iter().map(|(joint, _)| pose.rotation(*joint)).collect();
-            for _ in 0..PARALLAX_PASSES {
-                let turned = self.distribute(pose, cx, top, body, undo, self.angles(toward - state.shift).0);
+            let mut error_of = |shift: Vec3| {
+                let turned = self.distribute(pose, cx, top, body, undo, self.angles(toward - shift).0);
                 for ((joint, _), rotation) in self.joints.iter().zip(&animated) {
                     pose.set_rotation(*joint, *rotation);
                 }
-                let shift = body.conjugate() * (turned.point(local_origin) - origin);
-                if std::mem::replace(&mut state.shift, shift).distance(shift) < 1e-4 * toward.length() {
+                body.conjugate() * (turned.point(local_origin) - origin) - shift
+            };
+            let (mut error, mut step) = (error_of(state.shift), 1.0);
+            for _ in 0..PARALLAX_PASSES {
+                if error.length() < 1e-4 * toward.length() {
                     break;
+                }
+                let tried = state.shift + error * step;
+                match error_of(tried) {
+                    less if less.length() < 0.9 * error.length() => (state.shift, error) = (tried, less),
+                    // For a near target a whole step overshoots, and the aim would swing from tick to tick.
+                    _ => step /= 2.0,
                 }
             }
         }
         let (wanted, attention) = self.angles(toward - state.shift);
         if state.teleports.update(cx.teleport_count) || !wanted.is_finite() {
-            *state = LookAtState { teleports: state.teleports, ..LookAtState::default() };
+            *state = LookAtState { teleports: state.teleports, has_warned: state.has_warned, ..LookAtState::default() };
         }
         if !wanted.is_finite() {
             return;
         }
         let angles = state.follow(wanted, self.limits.x >= PI, self.damping, cx.dt);
         state.gizmo = None;
-        state.shift = Vec3::ZERO;
         if cx.weight == 0.0 {
+            state.shift = Vec3::ZERO;
             return;
         }
         let head = self.distribute(pose, cx, top, body, undo, angles);
         self.turn_eyes(pose, cx, (last, &head), target, attention * cx.weight);
         let moved = head.point(local_origin);
-        state.shift = body.conjugate() * (moved - origin);
+        if self.socket.is_none() {
+            state.shift = body.conjugate() * (moved - origin);
+        }
         let ahead = moved + head.rotation * aim_axis * moved.distance(target);
         state.gizmo = Some([moved, ahead, target].map(|point| point + cx.root.translation));
     }

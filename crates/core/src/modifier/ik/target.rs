@@ -71,12 +71,15 @@ impl IkTarget {
         Transform { translation: place.point(offset.vector(cx.scope).as_vec3()), ..place }
     }
 
-    /// Whether it moves with one of the character's own joints.
-    pub(super) fn is_on_body(&self, cx: &Context) -> bool {
+    /// Returns the character's own joint that it moves with, if there is one.
+    pub(super) fn joint(&self, cx: &Context) -> Option<usize> {
         match self {
-            Self::World(_) => false,
-            Self::Own(socket, _) => socket.joint.is_some(),
-            Self::Followed(index, _) => matches!(cx.followed[*index].whereabouts, Whereabouts::Carried(_)),
+            Self::World(_) => None,
+            Self::Own(socket, _) => socket.joint,
+            Self::Followed(index, _) => match &cx.followed[*index].whereabouts {
+                Whereabouts::World(..) => None,
+                Whereabouts::Carried(socket) => socket.joint,
+            },
         }
     }
 }

@@ -93,12 +93,13 @@ impl Modifier for TwoBoneIk {
         let mut joints = self.transforms(pose, cx, rotation);
         let [a, b, c] = joints.map(|joint| joint.translation);
         let length = a.distance(b) + b.distance(c);
-        if let Some(body) = &self.body {
+        let carrier = self.target.joint(cx);
+        if let Some(body) = self.body.as_ref().filter(|body| !carrier.is_some_and(|joint| body.carries(joint, cx))) {
             body.apply(Pull { shoulder: a, wrist_goal: target, length }, self.joints[2], pose, cx);
             joints = self.transforms(pose, cx, rotation);
         }
         state.warning.note(joints[0].translation.distance(target) - length, length, cx);
-        if self.is_arm && !self.target.is_on_body(cx) {
+        if self.is_arm && carrier.is_none() {
             cx.placed_arms.push(PlacedArm { joints: self.joints, weight: cx.weight });
         }
         let inputs = Inputs { joints, rotation, pole, last_directions, last_turns };

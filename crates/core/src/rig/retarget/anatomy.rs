@@ -52,6 +52,17 @@ impl Anatomy {
                 vertices[joint].push(vertex);
             }
         }
+        // Some rigs skin most of the head to a leaf bone on top of it.
+        if let Some(head) = model.humanoid.joint(Role::HEAD) {
+            let joints = model.skeleton.joints();
+            let is_leaf = |joint: usize| joints.iter().all(|other| other.parent != Some(joint));
+            for tip in (0..joints.len()).filter(|&joint| joints[joint].parent == Some(head) && is_leaf(joint)) {
+                if model.humanoid.role_of(tip).is_none() {
+                    let moved = std::mem::take(&mut vertices[tip]);
+                    vertices[head].extend(moved);
+                }
+            }
+        }
         let bones = body.bones.iter().map(|bone| AnatomyBone {
             role: bone.role,
             joint: bone.joint,
