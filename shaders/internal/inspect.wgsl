@@ -39,6 +39,29 @@ fn mr_ghost_fragment(in: MrStyled) -> @location(0) vec4f {
     return vec4f(mr_output(color), saturate(in.style.a * (0.8 + 1.4 * rim)));
 }
 
+// An outline's width, as a fraction of the picture's height.
+const mr_outline_width = 0.003;
+// How far behind its shape an outline lies, as a fraction of the largest character's size.
+const mr_outline_setback = 0.04;
+
+// An outline is the mesh swollen on the screen and set back, so that the ghost's depth hides all of it but the rim.
+@vertex
+fn mr_outline_vertex(vertex: MrVertex, instance: MrInstance, style: MrStyle) -> MrStyled {
+    mr_begin();
+    let deformed = mr_deform(vertex, instance);
+    let from_eye = deformed.position - scene.eye;
+    let across = 2.0 * mr_outline_width * mr_frame.lens.y * length(from_eye);
+    let outward = deformed.normal / max(length(deformed.normal), 1e-12);
+    var clip = mr_frame.to_clip * vec4f(from_eye + outward * across, 1.0);
+    clip.z *= length(from_eye) / (length(from_eye) + mr_outline_setback * scene.size);
+    return MrStyled(clip, from_eye, deformed.normal, vertex.uvs, vertex.color, style.tint);
+}
+
+@fragment
+fn mr_outline_fragment(in: MrStyled) -> @location(0) vec4f {
+    return vec4f(mr_output(in.style.rgb), 1.0);
+}
+
 @vertex
 fn mr_heat_vertex(vertex: MrVertex, instance: MrInstance, style: MrStyle) -> MrStyled {
     mr_begin();

@@ -18,7 +18,7 @@ const DEMO_MOMENT: f64 = 1.5;
 ///
 /// Drag to orbit, right-drag to pan and scroll to zoom. F1 hides the panels, F2 and F3 frame, F4 follows, F5 pauses,
 /// F6 steps, and F7 and F8 change the speed. F9 loops the last seconds, which a save then replays, F10 resumes from
-/// the tick shown, and F12 keeps the loop as a test.
+/// the tick shown, and F12 keeps the loop as a test. F11 lists all keys.
 ///
 /// All other keys go to the script. Given a model, the up and down
 /// arrows change the clip. Drop a model, clip, folder or script on the window to open it, except
@@ -34,6 +34,9 @@ pub struct Args {
     /// The window's width and height, before the display's scaling
     #[arg(long, value_name = "WxH", default_value = render::DEFAULT_SIZE, value_parser = render::size)]
     size: [u32; 2],
+    /// Open paused at this many seconds into the scene
+    #[arg(long, value_name = "T", value_parser = super::args::seconds)]
+    time: Option<f64>,
 }
 
 impl Args {
@@ -44,7 +47,8 @@ impl Args {
     }
 
     fn launch(&self) -> Result<Launch> {
-        Ok(Launch { source: self.source(), recording: self.setup.recording()?, size: self.size })
+        let is_demo = self.script == Path::new(BUNDLED_DEMO);
+        Ok(Launch { source: self.source(), recording: self.setup.recording()?, size: self.size, time: self.time, is_demo })
     }
 
     fn source(&self) -> SceneSource {
@@ -66,7 +70,7 @@ pub fn run(args: Args) -> Result<()> {
 /// Opens the bundled demo, or with no display takes a picture of it.
 pub fn demo() -> Result<()> {
     let size = render::size(render::DEFAULT_SIZE).map_err(Error::new)?;
-    let args = Args { script: BUNDLED_DEMO.into(), clips: Vec::new(), setup: Setup::default(), size };
+    let args = Args { script: BUNDLED_DEMO.into(), clips: Vec::new(), setup: Setup::default(), size, time: None };
     if let Ok(events) = EventLoop::new() {
         return editor::run(events, args.launch()?);
     }

@@ -1,6 +1,7 @@
 //! The latest ticks as whole scenes, so that any of them can be shown, measured or asked about with no Lua.
 
 use crate::view::Frame;
+use moonrig_core::error::Error;
 use moonrig_core::rig::Model;
 use moonrig_core::scene::{Character, Scene};
 use std::collections::{HashMap, HashSet, VecDeque};
@@ -11,6 +12,7 @@ use std::sync::Arc;
 const MAX_BYTES: usize = 256 << 20;
 /// The history's bound on simulated time, in seconds.
 const MAX_SECONDS: f64 = 300.0;
+const MAX_FAILURES: usize = 200;
 /// The estimated size of a character's compiled clips, layers and modifiers.
 const DEFINITION_BYTES: usize = 64 << 10;
 /// The estimated size of a vertex, with its indices and weights.
@@ -23,6 +25,8 @@ pub struct History {
     /// A scene for each tick, oldest first, with the bytes that dropping it frees. It is empty for a crowd so large
     /// that one tick passes the bound.
     scenes: VecDeque<(Scene, usize)>,
+    /// The script's errors, each with the tick that gave it.
+    failures: VecDeque<(u64, String)>,
     latest: u64,
     bytes: usize,
     max_bytes: usize,
@@ -36,7 +40,7 @@ impl Default for History {
 
 impl History {
     pub fn within(max_bytes: usize) -> Self {
-        Self { scenes: VecDeque::new(), latest: 0, bytes: 0, max_bytes }
+        Self { scenes: VecDeque::new(), failures: VecDeque::new(), latest: 0, bytes: 0, max_bytes }
     }
 
     /// Adds the latest tick. A scene that does not directly follow the last one clears the history first.
@@ -62,6 +66,19 @@ impl History {
             self.scenes.push_back((scene.clone(), bytes));
         }
         self.latest = scene.tick;
+    }
+
+    /// Notes that the latest tick has failed, unless the last failure was the same.
+    pub fn note_failure(&mut self, error: &Error) {
+        let text = error.to_string();
+        if self.failures.back().is_none_or(|(_, last)| *last != text) {
+            self.failures.push_back((self.latest, text));
+            self.failures.drain(..self.failures.len().saturating_sub(MAX_FAILURES));
+        }
+    }
+
+    pub fn failures(&self) -> impl Iterator<Item = &(u64, String)> {
+        self.failures.iter()
     }
 
     /// How many ticks of a scene like this one are kept.

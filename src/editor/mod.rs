@@ -2,13 +2,16 @@
 //! picture.
 
 mod history;
+mod corrections;
 mod keep;
+mod script;
 mod session;
+mod sitting;
 mod tuning;
 mod ui;
 mod window;
 
 pub use history::History;
 
-use session::Session;
+pub use session::Session;
 pub use window::{Launch, run};

@@ -25,6 +25,16 @@ static BUNDLED: [(&str, &[u8]); 4] = [
     ("<bundled>/assets/peppers.ogg", include_bytes!("../../assets/peppers.ogg")),
 ];
 
+/// Pairs each example script's bundled path with its text.
+macro_rules! examples {
+    ($($name:literal),+) => {
+        &[$((concat!("<bundled>/scripts/", $name, ".lua"), include_str!(concat!("../../scripts/", $name, ".lua")))),+]
+    };
+}
+
+/// The examples that the window offers, which need no other file.
+pub static EXAMPLES: &[(&str, &str)] = examples!("action", "walk", "stop", "combo", "eight_way", "layers", "look", "ponytail", "ragdoll", "terrain", "spider", "trot", "snake", "car", "crowd");
+
 /// The disk and the bundled files, for a command that reads a file by itself.
 pub fn files() -> Files {
     static FILES: LazyLock<Files> = LazyLock::new(|| Files::new(WithBundle::new(Disk)));
@@ -61,6 +71,9 @@ impl<S: AssetSource> WithBundle<S> {
         let bundle = Memory::default();
         for (path, bytes) in BUNDLED {
             bundle.insert(path, bytes);
+        }
+        for (path, text) in EXAMPLES {
+            bundle.insert(path, text.as_bytes());
         }
         Self { bundle, others }
     }
@@ -102,6 +115,7 @@ struct Toolbox {
     is_heard: bool,
     /// Modifiers' tables are kept as they were written.
     is_exported: bool,
+    is_edited: bool,
     work_ahead: WorkAhead,
     loading: Loading,
 }
@@ -133,5 +147,9 @@ impl Tools for Toolbox {
 
     fn keeps_declarations(&self) -> bool {
         self.is_exported
+    }
+
+    fn is_editor(&self) -> bool {
+        self.is_edited
     }
 }

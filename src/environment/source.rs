@@ -20,6 +20,8 @@ pub struct SceneSource {
     pub is_heard: bool,
     /// Modifiers' tables are kept as they were written.
     pub is_exported: bool,
+    /// The values of declarations are noted, so that the window can rewrite them.
+    pub is_edited: bool,
     pub work_ahead: WorkAhead,
 }
 
@@ -30,13 +32,14 @@ impl SceneSource {
             clips: Vec::new(),
             is_heard: false,
             is_exported: false,
+            is_edited: false,
             work_ahead: WorkAhead::Nothing,
         }
     }
 
     /// The same scene, as the window plays it.
     pub fn in_window(self) -> Self {
-        Self { is_heard: true, work_ahead: WorkAhead::Everything, ..self }
+        Self { is_heard: true, is_edited: true, work_ahead: WorkAhead::Everything, ..self }
     }
 
     pub fn is_model(&self) -> bool {
@@ -62,8 +65,8 @@ impl SceneSource {
             script = GENERATED_SCRIPT.as_ref();
             files.bundle.insert(script, self.browser_script().into_bytes());
         }
-        let Self { is_heard, is_exported, work_ahead, .. } = *self;
-        (Host::new(files).with_tools(Toolbox { is_heard, is_exported, work_ahead, ..Toolbox::default() }), script)
+        let Self { is_heard, is_exported, is_edited, work_ahead, .. } = *self;
+        (Host::new(files).with_tools(Toolbox { is_heard, is_exported, is_edited, work_ahead, ..Toolbox::default() }), script)
     }
 
     /// The Lua that browses a model's clips.

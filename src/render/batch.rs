@@ -163,7 +163,7 @@ impl<'a> Batch<'a> {
             .extend(model.palette.iter().map(|&(joint, bind)| rows(Bone::new(instance.joints[joint] * bind, turns))));
         match instance.look.finish {
             Finish::Materials => {}
-            Finish::Ghost(_) => return packed,
+            Finish::Ghost(_) | Finish::Outline(_) => return packed,
             Finish::Weights(shown) => self.weights.extend(model.palette.iter().map(|bone| f32::from(bone.0 == shown))),
         }
         self.bounds = self.bounds.union(bounds);
@@ -202,10 +202,11 @@ impl<'a> Batch<'a> {
             let outline = piece.features.for_shadow();
             let back = (!piece.double_sided).then_some(Face::Back);
             match packed.instance.look.finish {
-                Finish::Ghost(tint) => {
+                finish @ (Finish::Ghost(tint) | Finish::Outline(tint)) => {
+                    let is_filled = matches!(finish, Finish::Ghost(_));
                     let [depths, colors] = self.ghosts.entry(Reverse(tint.w.to_bits())).or_default();
                     join(depths, mesh(Paint::GhostDepth, outline, back));
-                    join(colors, mesh(Paint::Ghost, outline, back));
+                    join(colors, if is_filled { mesh(Paint::Ghost, outline, back) } else { mesh(Paint::Outline, outline, None) });
                     continue;
                 }
                 Finish::Weights(_) => join(&mut self.opaque, mesh(Paint::Heat, outline, back)),
@@ -245,7 +246,7 @@ impl<'a> Batch<'a> {
             },
             first_weight: first_weight as u32,
             morphed: morphed.into(),
-            tint: if let Finish::Ghost(tint) = packed.instance.look.finish { tint.into() } else { [0.0; 4] },
+            tint: if let Finish::Ghost(tint) | Finish::Outline(tint) = packed.instance.look.finish { tint.into() } else { [0.0; 4] },
             first_heat: (packed.first_heat + piece.first_bone) as u32,
         });
     }

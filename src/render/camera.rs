@@ -171,8 +171,13 @@ impl Camera {
     /// Finds where the floor shows at a point of the picture, given from its middle in half heights. Returns `None` for
     /// the sky.
     pub fn ground_under(&self, point: Vec2) -> Option<Vec3> {
-        let ray = self.rotation() * (point * self.lens).extend(-1.0);
+        let ray = self.ray(point);
         Some(-self.eye().y / ray.y).filter(|reach| *reach > 0.0).map(|reach| self.eye() + ray * reach)
+    }
+
+    /// Returns the direction from the eye through a point of the picture, given from its middle in half heights.
+    pub fn ray(&self, point: Vec2) -> Vec3 {
+        (self.rotation() * (point * self.lens).extend(-1.0)).normalize()
     }
 
     pub fn eye(&self) -> Vec3 {

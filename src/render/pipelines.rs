@@ -40,6 +40,7 @@ pub enum Paint {
     /// Depth alone, so that only a ghost's nearest surface shows and not its insides.
     GhostDepth,
     Ghost,
+    Outline,
     Heat,
 }
 
@@ -193,7 +194,7 @@ impl Variant {
     }
 
     fn blends(self) -> bool {
-        matches!(self, Self::Veil | Self::DebugLines | Self::Mesh { paint: Paint::Ghost, .. })
+        matches!(self, Self::Veil | Self::DebugLines | Self::Mesh { paint: Paint::Ghost | Paint::Outline, .. })
             || self.features().is_some_and(|features| features.blend)
     }
 
@@ -206,6 +207,7 @@ impl Variant {
             Self::Shadow(features) => ("mr_shadow_vertex", features.cutout.then_some("mr_shadow_fragment")),
             Self::Mesh { paint: Paint::Shaded, .. } => ("mr_mesh_vertex", Some("mr_mesh_fragment")),
             Self::Mesh { paint: Paint::Heat, .. } => ("mr_heat_vertex", Some("mr_heat_fragment")),
+            Self::Mesh { paint: Paint::Outline, .. } => ("mr_outline_vertex", Some("mr_outline_fragment")),
             Self::Mesh { .. } => ("mr_ghost_vertex", Some("mr_ghost_fragment")),
             Self::DebugLines => ("mr_debug_line_vertex", Some("mr_debug_line_fragment")),
             Self::Stage => ("mr_stage_vertex", Some("mr_stage_fragment")),

@@ -215,6 +215,24 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     Saver::default().write(&[(output, bytes.into())])
 }
 
+/// Writes a file of the user's, but only while it holds just `old`, where no bytes stand for a missing file.
+pub fn replace_unchanged(path: &Path, old: &[u8], new: &[u8]) -> Result<()> {
+    let output = Output { is_named: true, is_listed: false, ..Output::chosen(path.into()) };
+    let target = Saver::default().permit(&output, || None)?;
+    let _hold = interrupt::hold()?;
+    let draft = explained(path, Draft::new(&target, new))?;
+    // Writing the draft can take a while, so the check comes after it.
+    if explained(path, read_or_empty(&target))? != old {
+        return Err(Error::new("was changed just now, and is left as it is").in_file(path.display()));
+    }
+    explained(path, draft.replace())
+}
+
+/// A file's bytes, or none if it does not exist.
+pub fn read_or_empty(path: &Path) -> io::Result<Vec<u8>> {
+    fs::read(path).or_else(|why| if why.kind() == io::ErrorKind::NotFound { Ok(Vec::new()) } else { Err(why) })
+}
+
 /// Writes a file that must not exist yet.
 pub fn create(path: &Path, bytes: &[u8]) -> Result<()> {
     let _hold = interrupt::hold()?;

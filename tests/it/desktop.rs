@@ -77,7 +77,7 @@ impl Desktop {
         command.env("XDG_RUNTIME_DIR", self.project.path("")).env("ALSA_CONFIG_PATH", self.project.path("alsa.conf"));
         command.env("PULSE_SERVER", format!("unix:{}", self.project.path("pulse.socket").display()));
         command.env("PULSE_COOKIE", self.project.path("pulse.cookie")).env("WINIT_X11_SCALE_FACTOR", "1");
-        command.stdin(Stdio::null());
+        command.env("XDG_STATE_HOME", self.project.path("state")).stdin(Stdio::null());
         command
     }
 

@@ -149,7 +149,7 @@ pub use crate::bail;
 
 /// The second half of a message about a name that is not among `choices`. It suggests only names that are near.
 pub fn suggest<S: AsRef<str>>(name: &str, choices: impl IntoIterator<Item = S>) -> String {
-    const NEAR: f64 = 0.6;
+    const NEAR: f64 = 0.601;
     const LISTED: usize = 24;
     let mut ranked: Vec<(f64, S)> =
         choices.into_iter().map(|choice| (likeness(name, choice.as_ref()), choice)).collect();
@@ -158,6 +158,8 @@ pub fn suggest<S: AsRef<str>>(name: &str, choices: impl IntoIterator<Item = S>) 
         ranked.retain(|(score, _)| *score > best - 0.02);
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
     }
+    let mut seen = std::collections::HashSet::new();
+    ranked.retain(|(_, choice)| seen.insert(choice.as_ref().to_owned()));
     let quoted = |count: usize| ranked.iter().take(count).map(|(_, c)| format!("'{}'", c.as_ref())).collect::<Vec<_>>();
     match ranked.len() {
         0 => "there are none".into(),

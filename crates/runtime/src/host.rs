@@ -93,6 +93,11 @@ pub trait Tools: Send + Sync {
     fn keeps_declarations(&self) -> bool {
         false
     }
+
+    /// Whether scripts note the values of all their declarations, so that an editor can find them in the text.
+    fn is_editor(&self) -> bool {
+        false
+    }
 }
 
 /// The clips and lines that are prepared before they are played.

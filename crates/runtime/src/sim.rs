@@ -4,7 +4,7 @@
 
 use crate::Host;
 use crate::assets::{Assets, GENERATED_SCRIPT};
-use crate::lua::{FunctionCost, Message, Outline, Script, ScriptSnapshot, Texts};
+use crate::lua::{DeclaredCalls, FunctionCost, Message, Outline, Script, ScriptSnapshot, Texts};
 use moonrig_core::error::{Error, Result};
 use moonrig_core::scene::{Costs, Input, LineSource, Scene};
 use std::cell::{Ref, RefCell, RefMut};
@@ -42,6 +42,20 @@ pub struct SimCheckpoint {
     version: u64,
 }
 
+/// What another thread needs to run a simulation's script from its start. A VM stays on the thread that made it.
+pub struct SimSeed {
+    path: PathBuf,
+    assets: Assets,
+    scene: Scene,
+}
+
+impl SimSeed {
+    /// An empty scene at tick 0, on the calling thread.
+    pub fn open(self) -> Result<Sim> {
+        Sim::at_start(self.path, Rc::new(RefCell::new(self.assets)), self.scene)
+    }
+}
+
 impl Sim {
     /// An empty scene, which the first good `reload` fills from `script`. `rate` is in ticks a second.
     pub fn empty(host: Host, script: &Path, rate: f64, seed: u64) -> Result<Self> {
@@ -67,6 +81,17 @@ impl Sim {
         Self::at_start(self.path.clone(), self.assets.clone(), self.scene().restarted())
     }
 
+    /// What [`Self::restarted`] gives, for another thread. The models and sounds that are loaded are shared.
+    pub fn seed(&self) -> SimSeed {
+        SimSeed { path: self.path.clone(), assets: self.assets.borrow().fork(), scene: self.scene().restarted() }
+    }
+
+    /// This version of the script, going on from a checkpoint of any version as if it had been saved just then.
+    pub fn resumed(&self, checkpoint: &SimCheckpoint) -> Result<Self> {
+        let script = self.script.resumed(&self.path, &checkpoint.script)?;
+        Ok(Self::running(self.path.clone(), self.assets.clone(), script))
+    }
+
     /// This version of the script from its start, at another rate. Its top level's messages were given the first time.
     pub fn reopened_at(&self, rate: f64) -> Result<Self> {
         let mut sim = self.restarted()?;
@@ -77,16 +102,13 @@ impl Sim {
     }
 
     fn at_start(path: PathBuf, assets: Rc<RefCell<Assets>>, scene: Scene) -> Result<Self> {
-        Ok(Self {
-            script: Script::empty(scene, &assets)?,
-            path,
-            assets,
-            messages: Vec::new(),
-            reported: HashSet::new(),
-            reloads: 0,
-            version: 0,
-            is_behind: false,
-        })
+        let script = Script::empty(scene, &assets)?;
+        Ok(Self::running(path, assets, script))
+    }
+
+    fn running(path: PathBuf, assets: Rc<RefCell<Assets>>, script: Script) -> Self {
+        let (messages, reported) = Default::default();
+        Self { script, path, assets, messages, reported, reloads: 0, version: 0, is_behind: false }
     }
 
     fn load(&self, texts: Texts) -> Result<Script> {
@@ -168,6 +190,16 @@ impl Sim {
     /// The text files that this version has read.
     pub fn texts(&self) -> Texts {
         self.script.texts()
+    }
+
+    /// See [`Script::declared`].
+    pub fn declared(&self) -> DeclaredCalls {
+        self.script.declared()
+    }
+
+    /// The latest error that has not been taken yet.
+    pub fn last_error(&self) -> Option<&Error> {
+        self.messages.iter().rev().find_map(|message| if let Message::Error(error) = message { Some(error) } else { None })
     }
 
     /// Sets whether ticks log why transitions were taken, in a scene of any size.

@@ -1,6 +1,8 @@
 //! A simulation that is always recording, and can be run again from its start: to go on from a past tick, or to see
-//! the same inputs through an edited script. Closures can't be copied, so running again is the only way back.
+//! the same inputs through an edited script. Closures can't be copied, so running again is the only exact way back.
 
+mod checkpoints;
+mod preview;
 mod run;
 #[cfg(test)]
 mod tests;
@@ -9,10 +11,13 @@ use super::History;
 use crate::environment::SceneSource;
 use moonrig_core::error::{Result, bail};
 use moonrig_core::scene::{Edit, Input};
-use moonrig_runtime::lua::Message;
+use moonrig_runtime::lua::{Message, Texts};
 use moonrig_runtime::recording::{Checks, Recording};
 use moonrig_runtime::sim::Sim;
+use preview::{Preview, discard};
 use run::{Run, Version};
+
+pub use preview::Approximation;
 
 /// The longest recording, in seconds. Past it nothing more is recorded until a restart.
 const MAX_SECONDS: f64 = 4.0 * 3600.0;
@@ -22,6 +27,8 @@ const MAX_INPUTS: usize = 1_000_000;
 const MAX_VERSIONS: usize = 1000;
 /// The most bytes of text in the kept saves, with the same effect.
 const MAX_VERSION_BYTES: usize = 64 << 20;
+/// A recording that is shorter than this many seconds is run whole, with no preview.
+const SHORT: f64 = 20.0;
 
 /// The window's simulation, with its recording, its history and any replay that is under way.
 pub struct Session {
@@ -31,6 +38,12 @@ pub struct Session {
     replay: Option<Replay>,
     /// Whether `now` still holds every version of the script that has run, so that a replay must match it.
     is_exact: bool,
+    /// Texts that a load takes in place of the files, while an edit is being dragged.
+    pub draft: Option<Texts>,
+    /// The ticks that are being looked at, which a replay shows first.
+    pub moment: Option<(u64, u64)>,
+    /// Counts the times that [`Self::history`] has been replaced.
+    histories: u64,
 }
 
 struct Replay {
@@ -39,6 +52,7 @@ struct Replay {
     ghost: Ghost,
     /// The checksums that its ticks must have. It is empty where they may differ.
     expected: Vec<u8>,
+    preview: Option<Preview>,
 }
 
 /// Where the ghost comes from once a replay is done.
@@ -56,7 +70,8 @@ impl Session {
     pub fn new(source: &SceneSource, recording: Recording) -> Result<Self> {
         let mut sim = source.open_empty(&recording)?;
         sim.explain(true);
-        Ok(Self { now: Run::new(sim, recording, Vec::new()), ghost: None, replay: None, is_exact: true })
+        let now = Run::new(sim, recording, Vec::new());
+        Ok(Self { now, ghost: None, replay: None, is_exact: true, draft: None, moment: None, histories: 0 })
     }
 
     /// The simulation at the latest tick.
@@ -64,12 +79,45 @@ impl Session {
         &self.now.sim
     }
 
+    /// The simulation of the newest version of the script, which during a replay is not yet at the latest tick.
+    pub fn newest(&self) -> &Sim {
+        self.replay.as_ref().map_or(&self.now.sim, |replay| &replay.run.sim)
+    }
+
     pub fn history(&self) -> &History {
-        &self.now.history
+        self.previewed().unwrap_or(&self.now.history)
+    }
+
+    /// A number that changes whenever [`Self::history`] is replaced by another.
+    pub fn history_id(&self) -> u64 {
+        self.histories
+    }
+
+    fn previewed(&self) -> Option<&History> {
+        self.replay.as_ref()?.preview.as_ref()?.history()
+    }
+
+    /// Whether the history already shows the result of the replay that is under way.
+    pub fn is_previewing(&self) -> bool {
+        self.previewed().is_some()
+    }
+
+    /// Describes the history, while it comes from a checkpoint and so may differ from the replay's.
+    pub fn approximation(&self) -> Option<Approximation> {
+        self.replay.as_ref()?.preview.as_ref()?.approximation()
     }
 
     pub fn ghost(&self) -> Option<&History> {
-        self.ghost.as_ref()
+        match self.replay.as_ref().filter(|_| self.is_previewing()).map(|replay| &replay.ghost) {
+            Some(Ghost::Now | Ghost::Replayed(_)) => Some(&self.now.history),
+            Some(Ghost::None) => None,
+            Some(Ghost::Same) | None => self.ghost.as_ref(),
+        }
+    }
+
+    /// Every input so far.
+    pub fn inputs(&self) -> &Recording {
+        &self.now.recording
     }
 
     pub fn has_loaded(&self) -> bool {
@@ -100,7 +148,7 @@ impl Session {
         }
         let tick = self.now.tick();
         let mut versions = self.now.versions_now();
-        self.now.sim.reload(inputs, blend)?;
+        load(&mut self.now.sim, self.draft.as_ref(), inputs, blend)?;
         let bytes: usize = versions.iter().map(|version| version.texts.bytes()).sum();
         if versions.len() == MAX_VERSIONS || bytes > MAX_VERSION_BYTES {
             versions = Vec::new();
@@ -145,7 +193,7 @@ impl Session {
     pub fn replay_edit(&mut self, keep_ghost: bool) -> Result<()> {
         let recording = self.pending_recording()?;
         let mut sim = self.now.sim.restarted()?;
-        sim.reload(&recording.inputs_at(0), false)?;
+        load(&mut sim, self.draft.as_ref(), &recording.inputs_at(0), false)?;
         sim.drop_prints();
         let first = Version { tick: 0, blend: false, texts: sim.texts() };
         let checks = recording
@@ -155,9 +203,17 @@ impl Session {
         let expected = checks.map(|checks| checks.checksums.clone()).unwrap_or_default();
         let mut run = Run::new(sim, recording, vec![first]);
         run.note(true);
+        let preview = self.preview(&run);
+        run.keeps_history = preview.is_none();
         let ghost = self.next_ghost(keep_ghost)?;
-        self.replay = Some(Replay { run, ghost, expected });
+        self.replay = Some(Replay { run, ghost, expected, preview });
         Ok(())
+    }
+
+    /// Starts a preview of the moment, if the recording is long enough to need one.
+    fn preview(&self, full: &Run) -> Option<Preview> {
+        let (from, to) = self.moment.filter(|_| full.recording.ticks as f64 > SHORT * full.recording.rate)?;
+        Preview::start(full, self.now.checkpoints.as_ref()?.before(from)?, to).ok()
     }
 
     /// Starts running every input again through the latest version, with a mute or solo that holds from the start.
@@ -175,14 +231,14 @@ impl Session {
         let run = Self::from_start(latest, recording)?;
         // A mute or solo must not lose the ghost that is being compared with.
         let ghost = self.replay.take().map_or(Ghost::Same, |unfinished| unfinished.ghost);
-        self.replay = Some(Replay { run, ghost, expected: Vec::new() });
+        self.replay = Some(Replay { run, ghost, expected: Vec::new(), preview: None });
         Ok(())
     }
 
     /// Starts running every input again through the latest version alone, with no ghost.
     pub fn replay_latest(&mut self) -> Result<()> {
         let run = Self::from_start(&self.now, self.pending_recording()?)?;
-        self.replay = Some(Replay { run, ghost: Ghost::None, expected: Vec::new() });
+        self.replay = Some(Replay { run, ghost: Ghost::None, expected: Vec::new(), preview: None });
         Ok(())
     }
 
@@ -192,7 +248,7 @@ impl Session {
         versions.retain(|version| version.tick < tick.max(1));
         let run = Run::new(self.now.sim.restarted()?, self.recording(tick.max(1))?, versions);
         let expected = if self.is_exact { self.now.checksums.bytes.clone() } else { Vec::new() };
-        self.replay = Some(Replay { run, ghost: Ghost::None, expected });
+        self.replay = Some(Replay { run, ghost: Ghost::None, expected, preview: None });
         Ok(())
     }
 
@@ -227,7 +283,19 @@ impl Session {
 
     /// Continues the replay for as long as `go_on` returns true. Returns true if that finished it.
     pub fn work(&mut self, mut go_on: impl FnMut() -> bool) -> bool {
-        let Some(Replay { run, ghost, .. }) = &mut self.replay else { return false };
+        let Some(Replay { run, ghost, preview, .. }) = &mut self.replay else { return false };
+        if let Some(preview) = preview {
+            self.histories += u64::from(preview.collect());
+            while preview.history().is_none() {
+                preview.run.step();
+                if preview.run.is_done() {
+                    self.histories += 1;
+                    return false;
+                } else if !go_on() {
+                    return false;
+                }
+            }
+        }
         let ghost = if let Ghost::Replayed(ghost) = ghost { Some(&mut **ghost) } else { None };
         for run in ghost.into_iter().chain([run]) {
             while !run.is_done() {
@@ -237,13 +305,16 @@ impl Session {
                 }
             }
         }
-        if let Some(replay) = self.replay.take() {
-            self.finish(replay);
-        }
-        true
+        let is_whole = |replay: &mut Replay| replay.preview.as_ref().is_none_or(Preview::is_exact);
+        self.replay.take_if(is_whole).map(|replay| self.finish(replay)).is_some()
     }
 
-    fn finish(&mut self, Replay { mut run, ghost, expected }: Replay) {
+    fn finish(&mut self, Replay { mut run, ghost, expected, preview }: Replay) {
+        if let Some(history) = preview.and_then(|mut preview| preview.take_exact()) {
+            run.history = history;
+        }
+        run.keeps_history = true;
+        self.histories += 1;
         run.sim.explain(true);
         if let Some(warning) = run.checksums.compare(&expected, run.recording.rate) {
             run.sim.tell(warning);
@@ -251,14 +322,24 @@ impl Session {
         let is_unchanged = run.sim.texts() == self.now.sim.texts() && run.checksums.bytes == self.now.checksums.bytes;
         let old = std::mem::replace(&mut self.now, run);
         self.is_exact = true;
+        let (mut last, mut older) = (Some(old.history), self.ghost.take());
         self.ghost = match ghost {
             Ghost::None => None,
-            Ghost::Same => self.ghost.take(),
+            Ghost::Same => older.take(),
             // Nothing has changed, as when a typo is taken back, so the old ghost stays.
-            Ghost::Now if self.ghost.is_some() && is_unchanged => self.ghost.take(),
-            Ghost::Now => Some(old.history),
+            Ghost::Now if older.is_some() && is_unchanged => older.take(),
+            Ghost::Now => last.take(),
             Ghost::Replayed(run) => Some(run.history),
         };
+        last.into_iter().chain(older).for_each(discard);
+    }
+}
+
+/// Loads a draft, or with none the files as they are now, and takes a tick.
+fn load(sim: &mut Sim, draft: Option<&Texts>, inputs: &[Input], blend: bool) -> Result<()> {
+    match draft {
+        Some(texts) => sim.reload_from(texts, inputs, blend),
+        None => sim.reload(inputs, blend),
     }
 }
 

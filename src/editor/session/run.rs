@@ -1,5 +1,6 @@
 //! One pass through a recording from its start, a tick at a time, so that a window can spread it over frames.
 
+use super::checkpoints::Checkpoints;
 use crate::editor::History;
 use moonrig_runtime::lua::{Message, Texts};
 use moonrig_runtime::recording::{Recording, TickChecksums};
@@ -22,11 +23,21 @@ pub(super) struct Run {
     pub versions: Vec<Version>,
     pub history: History,
     pub checksums: TickChecksums,
+    /// It is `None` for a run that no preview will start from.
+    pub checkpoints: Option<Checkpoints>,
+    /// It is false while another thread makes the same history.
+    pub keeps_history: bool,
 }
 
 impl Run {
     pub fn new(sim: Sim, recording: Recording, versions: Vec<Version>) -> Self {
-        Self { sim, recording, versions, history: History::default(), checksums: TickChecksums::default() }
+        let (history, checksums) = Default::default();
+        Self { sim, recording, versions, history, checksums, checkpoints: Some(Checkpoints::default()), keeps_history: true }
+    }
+
+    /// A run that is wanted only for its history.
+    pub fn for_history(sim: Sim, recording: Recording, versions: Vec<Version>) -> Self {
+        Self { checkpoints: None, ..Self::new(sim, recording, versions) }
     }
 
     pub fn tick(&self) -> u64 {
@@ -42,7 +53,8 @@ impl Run {
         let tick = self.tick();
         let inputs = self.recording.inputs_at(self.tick());
         // Ticks that the history would drop again need no transition log.
-        let is_kept = tick == 0 || self.recording.ticks - tick <= History::capacity_for(&self.sim.scene());
+        let is_kept = self.keeps_history
+            && (tick == 0 || self.recording.ticks - tick <= History::capacity_for(&self.sim.scene()));
         self.sim.explain(is_kept);
         let misfit = self.recording.check_against(&self.sim.scene());
         // Before the first tick there is no scene to check the recording against.
@@ -69,6 +81,12 @@ impl Run {
         self.checksums.add(&self.sim.scene());
         if is_kept {
             self.history.push(&self.sim.scene());
+            if let Some(error) = self.sim.last_error() {
+                self.history.note_failure(error);
+            }
+        }
+        if let Some(checkpoints) = &mut self.checkpoints {
+            checkpoints.take_if_due(&self.sim, self.recording.ticks);
         }
     }
 

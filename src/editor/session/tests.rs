@@ -178,6 +178,56 @@ fn a_kept_test_covers_its_whole_loop_and_passes_however_long_the_sitting() {
     }
 }
 
+/// Ten minutes at 20 ticks a second, with a walk at the start and another that is under way at 590 s.
+fn long_sitting() -> Recording {
+    let mut recording = Recording::new(20.0, 0);
+    let key = |tick, down| (tick, Input::Key { key: Key::named("w").unwrap(), down });
+    recording.ticks = 12_000;
+    recording.inputs = vec![key(10, true), key(50, false), key(11_760, true), key(11_820, false)];
+    recording
+}
+
+#[test]
+fn a_kept_test_starts_shortly_before_its_loop_unless_the_moment_needs_more() {
+    let remembering = SCRIPT.replace("and 1 or 0 end", "and mr.time() > 100 and 1 or 0 end");
+    for (script, ticks) in [(SCRIPT, 160), (&remembering, 11_860)] {
+        let mut desk = Desk::replaying(script, long_sitting());
+        let path = desk.keep_test("hero", (11_800, 11_860)).unwrap();
+        let recording = std::fs::read_to_string(path.with_file_name("hero_moment_1.rec")).unwrap();
+        assert!(recording.contains(&format!("\nticks {ticks}\n")), "{recording}");
+        assert!(std::fs::read_to_string(&path).unwrap().contains(r#"{ "walk", "idle" }"#));
+        assert_eq!(failure_of(&path), None);
+    }
+}
+
+#[test]
+fn an_edit_shows_from_a_checkpoint_and_then_exactly() {
+    let edited = SCRIPT.replace("0.25", "0.75");
+    let mut desk = Desk::replaying(SCRIPT, long_sitting());
+    let before = lines(desk.session.history());
+    desk.session.moment = Some((11_800, 11_860));
+    desk.write(&edited).session.replay_edit(false).unwrap();
+    let mut ticks_run = 0;
+    while !desk.session.is_previewing() {
+        desk.session.work(|| false);
+        ticks_run += 1;
+    }
+    assert!(ticks_run < 1000, "{ticks_run} ticks came before the moment showed");
+    assert!(desk.session.approximation().is_none_or(|approximation| approximation.restarts_tasks));
+    let exact = Desk::replaying(&edited, long_sitting());
+    let foot = |history: &History| {
+        let hero = &history.at(11_828).unwrap().characters[0];
+        hero.joints[hero.model().skeleton.find("foot_l").unwrap()].translation()
+    };
+    assert!(foot(desk.session.history()).distance(foot(exact.session.history())) < 1e-3);
+    assert!(foot(desk.session.history()).distance(foot(desk.session.ghost().unwrap())) > 0.01);
+
+    desk.finish();
+    assert_eq!(desk.session.approximation(), None);
+    assert!(lines(desk.session.history()) == lines(exact.session.history()));
+    assert!(lines(desk.session.ghost().unwrap()) == before);
+}
+
 #[test]
 fn a_kept_test_passes_for_a_character_that_comes_late_and_is_posed_seldom() {
     let script = "local mr = require 'moonrig'

@@ -38,18 +38,12 @@ impl Console {
         }
     }
 
-    /// Shows the last line and a button that opens the rest. Returns true when the button is clicked.
-    pub fn show_latest(&self, ui: &mut Ui, is_open: bool) -> bool {
-        let row = |ui: &mut Ui| {
-            let clicked = ui.add(egui::Button::selectable(is_open, RichText::new("Console").small())).clicked();
-            if let Some(Line { text, color, .. }) = self.lines.back()
-                && !is_open
-            {
-                ui.add(Label::new(RichText::new(text).monospace().color(*color)).truncate());
-            }
-            clicked
+    /// Shows the last line, if there is one. Returns true when it is clicked.
+    pub fn show_latest(&self, ui: &mut Ui) -> bool {
+        let label = |Line { text, color, .. }: &Line| {
+            Label::new(RichText::new(text).monospace().color(*color)).truncate().sense(egui::Sense::click())
         };
-        ui.horizontal(row).inner
+        self.lines.back().is_some_and(|line| ui.add(label(line)).clicked())
     }
 
     pub fn show(&mut self, ui: &mut Ui) {

@@ -1,11 +1,11 @@
 //! The Scene tab's lists: the characters, and the clips of a character that has no layers.
 
 use super::Command;
+use super::selection::Selection;
 use super::theme::{self, ACCENT, FAINT, ROUNDING, ROW, TEXT, WELL};
 use egui::{RichText, ScrollArea, Sense, TextEdit, Ui, vec2};
 use moonrig_core::graph::LayerId;
 use moonrig_core::scene::{Character, Edit, Input, Scene};
-use std::sync::Arc;
 
 /// With more characters than this, the list scrolls and can be filtered.
 const CHARACTER_ROWS: usize = 6;
@@ -15,17 +15,11 @@ const CLIP_ROWS: usize = 14;
 /// The list of characters. Only the rows in view are laid out, so a crowd costs no more than a few.
 #[derive(Default)]
 pub struct CharacterList {
-    /// The selected character, by name so that it outlives a reload.
-    selected: Option<Arc<str>>,
     filter: String,
 }
 
 impl CharacterList {
-    pub fn selected(&self, scene: &Scene) -> usize {
-        self.selected.as_ref().and_then(|name| scene.characters.get_index_of(name)).unwrap_or(0)
-    }
-
-    pub fn show(&mut self, ui: &mut Ui, scene: &Scene) {
+    pub fn show(&mut self, ui: &mut Ui, scene: &Scene, selection: &mut Selection) {
         let count = scene.characters.len();
         theme::heading(ui, "Characters", |ui| drop(ui.label(RichText::new(count.to_string()).small().weak())));
         if count > CHARACTER_ROWS {
@@ -36,13 +30,13 @@ impl CharacterList {
         let wanted = self.filter.to_lowercase();
         let matches = |character: &&Character| wanted.is_empty() || character.name.to_lowercase().contains(&wanted);
         let listed: Vec<&Character> = scene.characters.values().filter(matches).collect();
-        let selected = scene.characters.get_index(self.selected(scene)).map(|(name, _)| name);
+        let selected = selection.character(scene).map(|character| &character.name);
         let height = count.min(CHARACTER_ROWS) as f32 * (ROW + ui.spacing().item_spacing.y);
         let list = ScrollArea::vertical().max_height(height).min_scrolled_height(0.0).auto_shrink(false);
         list.show_rows(ui, ROW, listed.len(), |ui, rows| {
             for character in listed.iter().take(rows.end).skip(rows.start) {
                 if row(ui, character, selected == Some(&character.name)) {
-                    self.selected = Some(character.name.clone());
+                    *selection = Selection::of_character(character.name.clone());
                 }
             }
         });

@@ -1,37 +1,48 @@
 //! The panels around the picture. They read the scene and answer with commands; they change nothing themselves.
 
+mod blends;
+mod clip;
 mod console;
 mod cost;
+mod dialogs;
+mod dock;
 mod hud;
 mod inspector;
 mod lists;
 mod notices;
+mod numbers;
 mod params;
-mod sidebar;
+mod picture;
+mod selection;
+mod states;
+mod tabs;
 mod theme;
 mod timeline;
 mod toolbar;
 mod view;
-mod viewport;
 mod why;
 
 pub use cost::{CostReport, CostTally};
+pub use picture::add_labels;
 pub use theme::{BACKGROUND, apply_theme};
-pub use viewport::add_labels;
 
-use console::Console;
+use super::script::{Declarations, Literal};
+use super::session::Approximation;
+use crate::render::Camera;
+use dialogs::Dialogs;
+use dock::Dock;
 use egui::{Frame, Margin, Rect, TextureId, Ui};
 use glam::Vec2;
 use moonrig_core::error::Error;
 use moonrig_core::scene::{Input, Scene, Tunable};
+use moonrig_core::speech::Cue;
 use moonrig_runtime::lua::Message;
 use notices::Notices;
-use sidebar::Sidebar;
+use std::path::PathBuf;
+use tabs::{Tab, Tabs};
 
 /// A window that is narrower than this, in points, starts with its panels hidden.
 const NARROWEST: f32 = 640.0;
-/// The height of the timeline with its buttons, in points.
-const BOTTOM: f32 = 168.0;
 
 /// What a panel or a key asks the window to do.
 #[derive(Clone, Debug, PartialEq)]
@@ -42,7 +53,7 @@ pub enum Command {
     /// Pauses, and shows the next tick, which is run if need be.
     Step,
     StepBack,
-    /// Pauses, and shows a tick.
+    /// Pauses, and shows a tick, which is run up to if it has not come yet.
     Seek(u64),
     SetRange(Option<(u64, u64)>),
     ToggleLoop,
@@ -67,6 +78,20 @@ pub enum Command {
     /// Pans the camera right and up, in heights of the picture.
     Pan(Vec2),
     Zoom(f32),
+    /// Shows or hides the list of keys.
+    ToggleKeys,
+    /// Gives literals new values. The file is written once the pointer lets go.
+    Rewrite(Vec<(Literal, f64)>),
+    /// Adds cues to a corrections file.
+    Correct(PathBuf, Vec<Cue>),
+    Undo,
+    Redo,
+    /// Opens a file at a line in the user's editor.
+    OpenInEditor(PathBuf, u32),
+    /// Opens the last sitting, or with `false` stops offering it.
+    AnswerOffer(bool),
+    /// Opens one of the bundled examples, or a copy of it.
+    OpenExample { index: usize, is_copied: bool },
 }
 
 /// The speeds of slow motion, slowest first.
@@ -87,6 +112,17 @@ pub struct Status<'a> {
     /// How far a replay has got, from 0 to 1.
     pub replaying: Option<f32>,
     pub tunables: &'a [Tunable],
+    /// Says how the history is inexact, while it is a preview from a checkpoint.
+    pub approximation: Option<Approximation>,
+    /// The tick that the scene is running ahead to.
+    pub ahead: Option<u64>,
+    pub declarations: &'a Declarations,
+    /// Whether there is an edit to undo, and one to redo.
+    pub can_undo: [bool; 2],
+    /// The length in seconds of the earlier sitting that is on offer.
+    pub last_sitting: Option<f64>,
+    /// The camera of the last picture.
+    pub camera: &'a Camera,
     /// The inputs that have been sent and wait for the next tick.
     pub pending: &'a [Input],
     /// The errors of saves that no good save has followed yet.
@@ -113,67 +149,61 @@ pub struct Status<'a> {
 pub struct Panels {
     /// Whether the panels show. Until it is toggled, the window's width decides.
     visible: Option<bool>,
-    sidebar: Sidebar,
-    console: Console,
-    /// Whether the console is open in place of the timeline.
-    shows_console: bool,
-    timeline: timeline::Timeline,
+    dock: Dock,
+    tabs: Tabs,
     notices: Notices,
+    pub dialogs: Dialogs,
 }
 
 impl Panels {
-    /// Lays out the panels, and returns the area that is left for the picture.
+    /// Starts with a layout from [`Self::layout`], or with the default one if that can't be used.
+    pub fn with_layout(layout: &str) -> Self {
+        let mut panels = Self::default();
+        if let Some((dock, hidden_rows)) = Dock::read(layout) {
+            panels.dock = dock;
+            panels.tabs.timeline.hidden_rows = hidden_rows;
+        }
+        panels
+    }
+
+    /// The layout as text, to be stored.
+    pub fn layout(&self) -> Option<String> {
+        self.dock.write(&self.tabs.timeline.hidden_rows)
+    }
+
+    /// Lays out the panels, and returns the picture's area, which is empty while another tab covers it.
     pub fn show(&mut self, ui: &mut Ui, status: &Status, commands: &mut Vec<Command>) -> Rect {
-        if self.is_visible(ui.ctx()) {
+        let is_visible = self.is_visible(ui.ctx());
+        self.tabs.begin_frame(is_visible);
+        if is_visible {
             // The window is cleared to the panels' colour, which spares a software rasteriser from filling them.
-            let frame = |x, y| Frame::new().inner_margin(Margin::symmetric(x, y));
-            egui::Panel::top("toolbar").frame(frame(12, 7)).show(ui, |ui| toolbar::show(ui, status, commands));
-            let sidebar = egui::Panel::left("sidebar").frame(frame(0, 0)).default_size(310.0).size_range(260.0..=600.0);
-            sidebar.show(ui, |ui| self.sidebar.show(ui, status, commands));
-            let bottom = egui::Panel::bottom("bottom").frame(frame(12, 5)).resizable(true);
-            bottom
-                .default_size(BOTTOM.min(0.25 * ui.available_height()))
-                .min_size(90.0)
-                .show(ui, |ui| self.bottom(ui, status, commands));
+            let bar = egui::Panel::top("toolbar").frame(Frame::new().inner_margin(Margin::symmetric(12, 7)));
+            bar.show(ui, |ui| toolbar::show(ui, status, (&mut self.dialogs, &mut self.dock), commands));
         }
-        let area = ui.available_rect_before_wrap();
-        viewport::show(ui, area, status, commands);
-        hud::show(ui, area, &status.scene.hud);
-        if self.is_visible(ui.ctx()) {
-            let name = self.selected_name(status.scene);
-            self.timeline.show_metrics(ui, area, status, &name);
-            self.sidebar.show_plots(ui, area, status);
+        let whole = ui.available_rect_before_wrap();
+        if is_visible {
+            self.dock.show(ui, &mut self.tabs, status, commands);
+        } else {
+            self.tabs.show(Tab::Picture, ui, status, commands);
         }
-        self.notices.show(ui.ctx(), area, status);
-        area
+        let picture = self.tabs.picture_area;
+        self.notices.show(ui.ctx(), picture.or(self.tabs.states_area).unwrap_or(whole), status, commands);
+        self.dialogs.show(ui.ctx(), commands);
+        picture.unwrap_or(Rect::ZERO)
     }
 
-    fn bottom(&mut self, ui: &mut Ui, status: &Status, commands: &mut Vec<Command>) {
-        ui.horizontal(|ui| timeline::controls(ui, status, commands));
-        ui.with_layout(egui::Layout::bottom_up(egui::Align::Min), |ui| {
-            self.shows_console ^= self.console.show_latest(ui, self.shows_console);
-            ui.with_layout(egui::Layout::top_down(egui::Align::Min), |ui| {
-                if self.shows_console {
-                    self.console.show(ui);
-                } else {
-                    self.timeline.show(ui, status, &self.selected_name(status.scene), commands);
-                }
-            });
-        });
-    }
-
-    /// Drops what was measured from the history. Call it when a replay has replaced that.
+    /// Drops what was measured from the history. Call it when that has been replaced.
     pub fn refresh(&mut self) {
-        self.timeline.refresh();
+        self.tabs.timeline.refresh();
     }
 
     pub fn selected_name(&self, scene: &Scene) -> std::sync::Arc<str> {
-        scene.characters.get_index(self.selected(scene)).map(|(name, _)| name.clone()).unwrap_or_default()
+        self.tabs.selection.character(scene).map(|character| character.name.clone()).unwrap_or_default()
     }
 
-    /// Adds the ghost, and what the View tab asks for, to a frame that is about to be drawn.
+    /// Adds the ghost, the gizmos and what the tabs ask for to a frame that is about to be drawn.
     pub fn add_overlays(&self, frame: &mut crate::view::Frame, status: &Status) {
-        self.sidebar.add_overlays(frame, status);
+        self.tabs.add_overlays(frame, status);
     }
 
     fn is_visible(&self, context: &egui::Context) -> bool {
@@ -184,13 +214,13 @@ impl Panels {
         self.visible = Some(!self.is_visible(context));
     }
 
-    /// The index of the character that the sidebar shows and the camera follows.
+    /// The index of the character that the panels show and the camera follows.
     pub fn selected(&self, scene: &Scene) -> usize {
-        self.sidebar.selected(scene)
+        self.tabs.selection.index(scene)
     }
 
     pub fn log(&mut self, message: &Message) {
-        self.console.push(message);
+        self.tabs.console.push(message);
     }
 
     /// Keeps an error in view until it is dismissed or the script is reloaded.

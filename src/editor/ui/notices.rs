@@ -1,8 +1,8 @@
 //! Cards over the picture: errors, which stay, and announcements such as a reload, which fade. They show with the
 //! panels hidden too.
 
-use super::Status;
-use super::theme::{BAD, GOOD, TEXT};
+use super::theme::{AMBER, BAD, GOOD, SKY, TEXT, WELL};
+use super::{Command, Status};
 use egui::{Align, Align2, Area, Color32, Context, Frame, Id, Layout, Margin, Rect, RichText, Stroke, Ui, vec2};
 use moonrig_core::error::Error;
 use moonrig_runtime::import::text::shortened;
@@ -38,7 +38,7 @@ impl Notices {
         }
     }
 
-    pub fn show(&mut self, context: &Context, picture: Rect, status: &Status) {
+    pub fn show(&mut self, context: &Context, picture: Rect, status: &Status, commands: &mut Vec<Command>) {
         let corner_area = |name: &str, pivot: Align2| {
             let corner = pivot.pos_in_rect(&picture.shrink(INSET));
             Area::new(Id::unique(name)).pivot(pivot).fixed_pos(corner).constrain(false).fade_in(false)
@@ -47,6 +47,13 @@ impl Notices {
             corner_area("errors", Align2::LEFT_TOP).show(context, |ui| {
                 ui.set_width((picture.width() - 2.0 * INSET).max(100.0));
                 self.errors(ui, status);
+            });
+        }
+        if status.approximation.is_some() || status.last_sitting.is_some() {
+            corner_area("sitting", Align2::RIGHT_TOP).show(context, |ui| {
+                ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+                preview(ui, status);
+                offer(ui, status, commands);
             });
         }
         self.announcement.take_if(|(_, since)| since.elapsed().as_secs_f32() > ANNOUNCEMENT_TIME);
@@ -73,6 +80,31 @@ impl Notices {
             });
         }
     }
+}
+
+/// Says that the picture is not yet exact, while it comes from a checkpoint.
+fn preview(ui: &mut Ui, status: &Status) {
+    let Some(preview) = status.approximation else { return };
+    card(WELL, AMBER).show(ui, |ui| {
+        let percent = 100.0 * preview.progress;
+        ui.colored_label(AMBER, format!("Preview from {:.0} s. The exact replay is at {percent:2.0}%", preview.since));
+        let reset = if preview.restarts_tasks { "Tasks and locals" } else { "Locals" };
+        ui.label(RichText::new(format!("{reset} start again there, and the edit has not changed what came before")).small());
+    });
+}
+
+fn offer(ui: &mut Ui, status: &Status, commands: &mut Vec<Command>) {
+    let Some(seconds) = status.last_sitting.map(|seconds| seconds.round() as u64) else { return };
+    card(WELL, SKY).show(ui, |ui| {
+        ui.horizontal(|ui| {
+            ui.label(format!("Your last sitting was kept ({}:{:02})", seconds / 60, seconds % 60));
+            for (name, opens) in [("Open", true), ("Dismiss", false)] {
+                if ui.button(name).clicked() {
+                    commands.push(Command::AnswerOffer(opens));
+                }
+            }
+        });
+    });
 }
 
 fn error_card(ui: &mut Ui, error: &Error, corner: impl FnOnce(&mut Ui)) {

@@ -1,6 +1,8 @@
 //! Colours, sizes and the small widgets that the panels share.
 
+use super::Command;
 use egui::{Align, Color32, FontId, Label, Layout, Rect, RichText, Sense, Stroke, TextStyle, Ui, vec2};
+use std::path::Path;
 
 pub const BACKGROUND: Color32 = Color32::from_rgb(24, 26, 32);
 pub const WELL: Color32 = Color32::from_rgb(36, 39, 48);
@@ -44,7 +46,7 @@ pub fn apply_theme(context: &egui::Context) {
 }
 
 fn paint(visuals: &mut egui::Visuals) {
-    visuals.window_fill = WELL;
+    visuals.window_fill = BACKGROUND;
     visuals.extreme_bg_color = WELL;
     visuals.weak_text_color = Some(FAINT);
     visuals.selection.bg_fill = ACCENT;
@@ -117,21 +119,34 @@ pub fn chip(ui: &mut Ui, text: &str, width: f32, lit: Option<Color32>) -> egui::
     response
 }
 
-/// A row of equal tabs across the panel.
-pub fn tabs<T: Copy + PartialEq>(ui: &mut Ui, open: &mut T, tabs: &[(T, &str)]) {
-    let (row, _) = ui.allocate_exact_size(vec2(ui.available_width(), ROW + 6.0), Sense::hover());
-    ui.painter().hline(row.x_range(), row.bottom(), ui.visuals().widgets.noninteractive.bg_stroke);
-    let size = vec2(row.width() / tabs.len() as f32, row.height());
-    for (index, &(tab, name)) in tabs.iter().enumerate() {
-        let area = Rect::from_min_size(row.min + vec2(index as f32 * size.x, 0.0), size);
-        let response = ui.interact(area, ui.scope_id().with(name), Sense::click());
-        if response.clicked() {
-            *open = tab;
+/// Says why a tab is empty.
+pub fn nothing(ui: &mut Ui, why: &str) {
+    ui.add_space(8.0);
+    ui.label(RichText::new(why).weak());
+}
+
+/// Shows a file's name and line, which a click opens in the user's editor.
+pub fn link(ui: &mut Ui, path: &Path, line: u32, commands: &mut Vec<Command>) {
+    let text = format!("{}:{line}", path.file_name().unwrap_or_default().to_string_lossy());
+    let label = Label::new(RichText::new(text).small().color(SKY.gamma_multiply(0.8))).truncate().sense(Sense::click());
+    if ui.add(label).on_hover_cursor(egui::CursorIcon::PointingHand).on_hover_text("Open it in your editor").clicked() {
+        commands.push(Command::OpenInEditor(path.into(), line));
+    }
+}
+
+/// Shows a button for each name, or a menu where there are many, and keeps `chosen` among them.
+pub fn choose(ui: &mut Ui, chosen: &mut usize, names: &[String]) {
+    const MAX_BUTTONS: usize = 4;
+    *chosen = (*chosen).min(names.len().saturating_sub(1));
+    let before = *chosen;
+    let mut buttons = |ui: &mut Ui| {
+        for (index, name) in names.iter().enumerate() {
+            ui.selectable_value(chosen, index, name);
         }
-        if *open == tab {
-            ui.painter().hline(area.shrink(12.0).x_range(), area.bottom() - 1.0, Stroke::new(2.0, SKY));
-        }
-        let ink = if *open == tab || response.hovered() { TEXT } else { FAINT };
-        ui.painter().text(area.center(), egui::Align2::CENTER_CENTER, name, FontId::proportional(14.0), ink);
+    };
+    if names.len() <= MAX_BUTTONS {
+        buttons(ui);
+    } else {
+        egui::ComboBox::from_id_salt("choice").selected_text(&names[before]).height(400.0).show_ui(ui, buttons);
     }
 }

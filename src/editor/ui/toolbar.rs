@@ -1,14 +1,20 @@
 //! The bar along the top: playback, the camera and the time.
 
+use super::dialogs::Dialogs;
+use super::dock::Dock;
 use super::theme::AMBER;
 use super::{Command, SPEEDS, Status};
 use egui::{Align, Button, Layout, RichText, Ui, vec2};
 
-pub fn show(ui: &mut Ui, status: &Status, commands: &mut Vec<Command>) {
+pub fn show(ui: &mut Ui, status: &Status, window: (&mut Dialogs, &mut Dock), commands: &mut Vec<Command>) {
     ui.horizontal(|ui| {
         playback(ui, status, commands);
         ui.separator();
         camera(ui, status, commands);
+        ui.separator();
+        edits(ui, status, commands);
+        ui.separator();
+        help(ui, window, commands);
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             let reading = format!("{:.2} s {:4.0} fps", status.scene.time(), 1.0 / status.frame_time);
             ui.add(egui::Label::new(RichText::new(reading).monospace().weak()).truncate());
@@ -45,12 +51,31 @@ fn camera(ui: &mut Ui, status: &Status, commands: &mut Vec<Command>) {
             "Go with the script's camera, or else with the selected character",
             Command::ToggleFollow,
         ),
-        (keyed("Hide panels", "F1"), "F1 brings them back", Command::TogglePanels),
+        (keyed("Hide", "F1"), "Hide the panels. F1 brings them back", Command::TogglePanels),
     ];
     for (button, hint, command) in buttons {
         if ui.add(button).on_hover_text(hint).clicked() {
             commands.push(command);
         }
+    }
+}
+
+fn edits(ui: &mut Ui, status: &Status, commands: &mut Vec<Command>) {
+    let buttons = [("Undo", "Ctrl+Z takes back the window's last edit of a file", Command::Undo), ("Redo", "Ctrl+Y", Command::Redo)];
+    for ((name, hint, command), is_enabled) in buttons.into_iter().zip(status.can_undo) {
+        if ui.add_enabled(is_enabled, Button::new(name)).on_hover_text(hint).clicked() {
+            commands.push(command);
+        }
+    }
+}
+
+fn help(ui: &mut Ui, (dialogs, dock): (&mut Dialogs, &mut Dock), commands: &mut Vec<Command>) {
+    if ui.add(keyed("Keys", "F11").selected(dialogs.shows_keys)).clicked() {
+        commands.push(Command::ToggleKeys);
+    }
+    ui.toggle_value(&mut dialogs.shows_examples, "Examples");
+    if ui.button("Reset layout").clicked() {
+        dock.reset();
     }
 }
 

@@ -1,6 +1,7 @@
 //! The event loop: opens the window, paces its frames, and ends when it closes or its device fails.
 
 use super::sandbox::{Sandbox, title};
+use crate::editor::ui::Command;
 use crate::environment::SceneSource;
 use moonrig_core::error::{Error, Result};
 use moonrig_runtime::recording::Recording;
@@ -18,6 +19,10 @@ pub struct Launch {
     pub recording: Recording,
     /// Width and height in points, before the display's scaling.
     pub size: [u32; 2],
+    /// The scene time in seconds at which it opens, paused.
+    pub time: Option<f64>,
+    /// Whether no script was named, so that a first run offers the examples.
+    pub is_demo: bool,
 }
 
 struct App {
@@ -40,7 +45,14 @@ impl App {
         let attributes = Window::default_attributes().with_title(title(&self.launch.source.path)).with_inner_size(size);
         let window =
             events.create_window(attributes).map_err(|why| Error::new(format!("can't open a window: {why}")))?;
-        self.sandbox = Some(Sandbox::open(window, &self.launch.source, self.launch.recording.clone())?);
+        let Launch { source, recording, time, is_demo, .. } = &self.launch;
+        let sandbox = self.sandbox.insert(Sandbox::open(window, source, recording.clone())?);
+        if let Some(time) = time {
+            sandbox.execute(Command::Seek(((time * recording.rate).round() as u64).max(1)));
+        }
+        if *is_demo {
+            sandbox.offer_examples_once();
+        }
         Ok(())
     }
 

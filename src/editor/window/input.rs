@@ -36,6 +36,7 @@ pub fn shortcut(code: KeyCode) -> Option<Command> {
         KeyCode::F8 => Command::Faster,
         KeyCode::F9 => Command::ToggleLoop,
         KeyCode::F10 => Command::Resume,
+        KeyCode::F11 => Command::ToggleKeys,
         KeyCode::F12 => Command::KeepTest,
         _ => return None,
     })

@@ -3,7 +3,10 @@
 mod app;
 mod camera;
 mod clock;
+mod dragging;
+mod editing;
 mod input;
+mod memory;
 mod player;
 mod review;
 mod sandbox;

@@ -11,7 +11,7 @@ use crate::hot_reload::ScriptReloader;
 use crate::view::Frame;
 use moonrig_core::error::{Error, Result};
 use moonrig_core::scene::{Edit, Input};
-use moonrig_runtime::lua::Message;
+use moonrig_runtime::lua::{Message, Texts};
 use moonrig_runtime::recording::Recording;
 use std::time::{Duration, Instant};
 
@@ -19,6 +19,8 @@ use std::time::{Duration, Instant};
 const TICK_BUDGET: Duration = Duration::from_millis(100);
 /// The least time that a frame spends on a replay.
 const REPLAY_BUDGET: Duration = Duration::from_millis(20);
+/// The time that a frame spends on a replay whose result shows already.
+const IDLE_BUDGET: Duration = Duration::from_millis(3);
 /// Saves closer together than this, as a slider's are, keep one ghost.
 const ONE_EDIT: Duration = Duration::from_millis(700);
 
@@ -27,6 +29,8 @@ pub enum PlayerEvent {
     Reload(Result<()>),
     /// A replay has finished, and replaced the history.
     Replayed,
+    /// The loop shows an edit, from a checkpoint at this many seconds, while the whole recording runs again.
+    Previewed(f64),
     Message(Message),
 }
 
@@ -40,6 +44,12 @@ pub struct Player {
     pub speed: f64,
     /// The position in the past, or `None` while live.
     pub review: Option<Review>,
+    /// Whether something waits for the replay that is under way, and not only for its preview.
+    pub is_replay_awaited: bool,
+    /// Whether to resume as soon as the replay is done.
+    resumes_next: bool,
+    /// The tick that it is running ahead to, where it will pause.
+    pub ahead: Option<u64>,
     /// The inputs that wait for the next tick.
     pending: Vec<Input>,
     events: Vec<PlayerEvent>,
@@ -69,6 +79,9 @@ impl Player {
             tally: Default::default(),
             paused: false,
             speed: 1.0,
+            is_replay_awaited: false,
+            resumes_next: false,
+            ahead: None,
             pending: Vec::new(),
             events: Vec::new(),
             simulated: 0.0,
@@ -85,9 +98,10 @@ impl Player {
         Ok(player)
     }
 
-    /// Starts again from tick 0, unless a model that was asked for fails to load.
-    pub fn replace(&mut self, source: &SceneSource) -> Result<()> {
-        let mut new = Self::open(source, Recording::new(1.0 / self.dt, self.session.sim().scene().seed), None)?;
+    /// Starts again from tick 0, with any recording, unless a model that was asked for fails to load.
+    pub fn replace(&mut self, source: &SceneSource, recording: Option<Recording>) -> Result<()> {
+        let empty = || Recording::new(1.0 / self.dt, self.session.sim().scene().seed);
+        let mut new = Self::open(source, recording.unwrap_or_else(empty), None)?;
         if let Some(failure) = new.reloader.failure()
             && source.is_model()
         {
@@ -126,7 +140,11 @@ impl Player {
 
     /// Begins a frame.
     pub fn advance(&mut self) {
-        let is_replaying = self.replay();
+        // A save that replays is worked on in the frame that finds it.
+        if self.review.is_some() {
+            self.reload_if_saved(false);
+        }
+        let is_replaying = self.replay() || self.run_ahead();
         let elapsed = if self.paused || is_replaying {
             self.clock.stop();
             0.0
@@ -134,7 +152,9 @@ impl Player {
             self.speed * self.clock.begin(self.now())
         };
         if self.review.is_some() || self.paused || is_replaying || !self.session.has_loaded() {
-            self.reload_if_saved(false);
+            if self.review.is_none() {
+                self.reload_if_saved(false);
+            }
             self.play_past(elapsed);
         } else {
             self.shown += elapsed;
@@ -150,9 +170,13 @@ impl Player {
         move || began.elapsed() < budget
     }
 
-    /// Works on any replay, and returns true if it is still under way.
+    /// Works on any replay, and returns true if there is nothing to play until it has got further.
     fn replay(&mut self) -> bool {
-        if self.session.work(self.replay_budget()) {
+        let (began, has_time) = (Instant::now(), self.replay_budget());
+        let was_previewing = self.session.is_previewing();
+        let is_idle = self.shows_preview() && !self.is_replay_awaited;
+        if self.session.work(|| if is_idle { began.elapsed() < IDLE_BUDGET } else { has_time() }) {
+            self.is_replay_awaited = false;
             if let Some(review) = &mut self.review {
                 review.keep_within(self.session.history().ticks());
             }
@@ -161,9 +185,50 @@ impl Player {
             self.collect_messages();
             if self.review.is_none() {
                 self.go_live();
+            } else if std::mem::take(&mut self.resumes_next) {
+                self.resume();
             }
         }
-        self.session.progress().is_some()
+        let news = self.session.approximation().filter(|_| !was_previewing);
+        self.events.extend(news.map(|approximation| PlayerEvent::Previewed(approximation.since)));
+        self.session.progress().is_some() && !self.shows_preview()
+    }
+
+    fn shows_preview(&self) -> bool {
+        self.review.is_some() && self.session.is_previewing()
+    }
+
+    /// Runs ticks toward the one that was asked for, and returns true while it has not got there.
+    fn run_ahead(&mut self) -> bool {
+        let Some(goal) = self.ahead.filter(|_| self.session.has_loaded() && self.session.progress().is_none()) else {
+            return false;
+        };
+        if goal <= self.session.sim().scene().tick {
+            self.ahead = None;
+            if goal < self.session.sim().scene().tick || self.review.is_some() {
+                self.seek(goal);
+            }
+            return false;
+        }
+        if self.review.is_some() {
+            self.go_live();
+        }
+        let has_time = self.replay_budget();
+        while self.session.sim().scene().tick < goal && has_time() {
+            self.run_tick();
+        }
+        self.shown = self.simulated;
+        true
+    }
+
+    /// Pauses at the end of a tick, which is run up to if it has not come yet.
+    pub fn go_to(&mut self, tick: u64) {
+        self.paused = true;
+        let is_ahead = tick > self.session.sim().scene().tick || !self.session.has_loaded();
+        self.ahead = is_ahead.then_some(tick);
+        if !is_ahead {
+            self.seek(tick.min(*self.session.history().ticks().end()));
+        }
     }
 
     fn play_past(&mut self, elapsed: f64) {
@@ -171,6 +236,7 @@ impl Player {
         if elapsed > 0.0
             && self.session.has_loaded()
             && self.review.as_mut().is_some_and(|review| !review.play(elapsed / self.dt, kept))
+            && self.session.progress().is_none()
         {
             self.go_live();
         }
@@ -201,7 +267,8 @@ impl Player {
     pub fn seek(&mut self, tick: u64) {
         self.paused = true;
         let kept = self.session.history().ticks();
-        if tick > *kept.end() && self.review.is_none_or(|review| review.range.is_none()) && self.tick() == *kept.end() {
+        let is_at_end = self.tick() == *kept.end() && self.session.progress().is_none();
+        if tick > *kept.end() && self.review.is_none_or(|review| review.range.is_none()) && is_at_end {
             if self.review.is_some() {
                 self.go_live();
             }
@@ -229,7 +296,9 @@ impl Player {
 
     /// Goes on from the tick that is shown, and forgets what came after it.
     pub fn resume(&mut self) {
-        if self.review.is_some() && self.session.progress().is_none() {
+        if self.shows_preview() {
+            (self.resumes_next, self.is_replay_awaited, self.paused) = (true, true, true);
+        } else if self.review.is_some() && self.session.progress().is_none() {
             let started = self.session.replay_until(self.tick());
             if started.is_ok() {
                 self.review = None;
@@ -272,21 +341,56 @@ impl Player {
     /// Reloads after a save. That replays the past if it is shown, and otherwise takes a tick, also during a pause.
     /// Returns true if it took one.
     fn reload_if_saved(&mut self, blend: bool) -> bool {
-        let replays = self.review.is_some() || self.session.progress().is_some();
-        let keep_ghost = self.edited.is_some_and(|edited| edited.elapsed() < ONE_EDIT);
+        // A save in the middle of a drag waits for its end.
+        if self.session.draft.is_some() {
+            return false;
+        }
+        let (replays, keep_ghost) = self.prepare_load();
         let load = |session: &mut Session| {
             if replays { session.replay_edit(keep_ghost) } else { session.reload(&self.pending, blend) }
         };
         let outcome = self.reloader.poll(&mut self.session, load);
         let has_loaded = matches!(outcome, Some(Ok(())));
         self.events.extend(outcome.map(PlayerEvent::Reload));
-        if has_loaded && replays {
+        if has_loaded {
+            self.end_load(replays, blend);
+        }
+        has_loaded && !replays
+    }
+
+    /// Loads texts that are not saved, as a save would. With none it goes back to the files.
+    pub fn load_draft(&mut self, draft: Option<Texts>) -> Result<()> {
+        let is_same_drag = std::mem::replace(&mut self.session.draft, draft).is_some();
+        let (replays, keep_ghost) = self.prepare_load();
+        if replays {
+            self.session.replay_edit(keep_ghost || is_same_drag)?;
+        } else {
+            self.session.reload(&self.pending, false)?;
+        }
+        self.end_load(replays, false);
+        Ok(())
+    }
+
+    /// Ends a drag whose draft has been saved. The reload that follows keeps the ghost from before the drag.
+    pub fn end_draft(&mut self) {
+        self.session.draft = None;
+        self.edited = Some(Instant::now());
+    }
+
+    /// Returns whether a load now replays the past, and whether it keeps the ghost.
+    fn prepare_load(&mut self) -> (bool, bool) {
+        self.session.moment = self.review.map(|review| review.range.unwrap_or((review.tick(), review.tick())));
+        let replays = self.review.is_some() || self.session.progress().is_some();
+        (replays, self.edited.is_some_and(|edited| edited.elapsed() < ONE_EDIT))
+    }
+
+    fn end_load(&mut self, replays: bool, blend: bool) {
+        if replays {
             self.edited = Some(Instant::now());
-        } else if has_loaded {
+        } else {
             self.end_tick();
             self.shown = if blend { self.shown } else { self.simulated };
         }
-        has_loaded && !replays
     }
 
     fn end_tick(&mut self) {

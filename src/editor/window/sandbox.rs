@@ -2,11 +2,14 @@
 //! makes each frame from the player, the panels and the camera.
 
 use super::camera::{CameraControl, Framing};
+use super::editing::Editing;
 use super::input::{self, Analog, Keyboard};
+use super::memory::Memory;
 use super::player::{Player, PlayerEvent};
 use super::screen::Screen;
 use crate::audio::Speaker;
 use crate::editor::keep::{TestKeeper, keep_recording};
+use crate::editor::script::open_in_editor;
 use crate::editor::tuning;
 use crate::editor::ui::{self, Command, Panels, SPEEDS, Status};
 use crate::environment;
@@ -25,7 +28,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use winit::event::{KeyEvent, WindowEvent};
-use winit::keyboard::PhysicalKey;
+use winit::keyboard::{Key, KeyCode, ModifiersState, PhysicalKey};
 use winit::window::Window;
 
 /// The wait between tries for a graphics device. A driver can take seconds to come back from a reset.
@@ -41,7 +44,12 @@ pub struct Sandbox {
     shaders: ShaderReloader,
     camera_control: CameraControl,
     keyboard: Keyboard,
+    modifiers: ModifiersState,
     panels: Panels,
+    editing: Editing,
+    memory: Memory,
+    /// The id of the history that the panels have measured.
+    measured_history: u64,
     egui: egui_winit::State,
     /// The frame, camera and size of the picture that the screen holds.
     drawn: Option<(Frame, Camera, egui::Vec2)>,
@@ -72,13 +80,18 @@ impl Sandbox {
         ui::apply_theme(&context);
         let largest = Some(screen.largest_texture() as usize);
         let speaker = Speaker::open().inspect_err(|silence| say(silence)).ok();
+        let memory = Memory::open(&source.path);
         let mut sandbox = Self {
             source: source.clone(),
             shaders: ShaderReloader::open(&source.path, &mut screen.renderer),
             player: Player::open(source, recording, speaker)?,
             camera_control: CameraControl::default(),
             keyboard: Keyboard::default(),
-            panels: Panels::default(),
+            modifiers: ModifiersState::default(),
+            panels: Panels::with_layout(&memory.layout),
+            editing: Editing::default(),
+            memory,
+            measured_history: 0,
             egui: egui_winit::State::new(context, egui::ViewportId::ROOT, &screen.window, None, None, largest),
             drawn: None,
             draw_error: None,
@@ -94,6 +107,11 @@ impl Sandbox {
             sandbox.log(Message::Error(failure.clone()));
         }
         Ok(sandbox)
+    }
+
+    /// Shows the examples, unless the window has been open before.
+    pub fn offer_examples_once(&mut self) {
+        self.panels.dialogs.shows_examples = self.memory.layout.is_empty();
     }
 
     /// Advances and draws one frame. It fails only when the window can't go on.
@@ -136,13 +154,25 @@ impl Sandbox {
         self.player.advance();
         self.report_events();
         self.keep_test_if_due();
+        if self.memory.is_due() {
+            self.remember();
+        }
         target.map_or(Ok(()), |target| self.draw(target))
+    }
+
+    /// Writes the sitting and the layout to the disk.
+    fn remember(&mut self) {
+        if let Some(warning) = self.memory.write(self.player.session.inputs(), self.panels.layout()) {
+            self.log(Message::Warning(warning));
+        }
     }
 
     pub(super) fn draw(&mut self, target: wgpu::SurfaceTexture) -> Result<()> {
         let mut frame = self.player.frame();
         let (output, area) = self.run_panels(&mut frame);
-        self.draw_picture(&frame, area.size() * output.pixels_per_point);
+        if area.is_positive() {
+            self.draw_picture(&frame, area.size() * output.pixels_per_point);
+        }
         self.screen.present(target, self.egui.egui_ctx(), output)?;
         self.player.presented(self.screen.queues_frames());
         Ok(())
@@ -151,9 +181,16 @@ impl Sandbox {
     /// Runs the panels and their commands. Returns what to paint, and the area of the picture.
     fn run_panels(&mut self, frame: &mut Frame) -> (egui::FullOutput, egui::Rect) {
         let input = self.take_input();
+        let refusal = self.editing.drag.as_ref().and_then(|drag| drag.refusal.as_ref());
         let failures: Vec<&Error> =
-            [self.player.reloader.failure(), self.shaders.failure()].into_iter().flatten().collect();
+            [self.player.reloader.failure(), self.shaders.failure(), refusal].into_iter().flatten().collect();
         let session = &self.player.session;
+        self.editing.declarations.follow(session.newest());
+        if std::mem::replace(&mut self.measured_history, session.history_id()) != session.history_id() {
+            self.panels.refresh();
+        }
+        let is_waiting = !session.is_previewing() || self.player.review.is_none() || self.player.is_replay_awaited;
+        let newest = session.newest().scene();
         let scene = self.player.session.sim().scene();
         self.camera_control.share_with(&scene.camera, self.player.is_live());
         let status = Status {
@@ -163,9 +200,15 @@ impl Sandbox {
             range: self.player.review.and_then(|review| review.range),
             cursor: self.player.cursor(),
             is_past: self.player.review.is_some(),
-            replaying: session.progress().or(self.test_keeper.as_ref().map(TestKeeper::progress)),
+            replaying: session.progress().filter(|_| is_waiting).or(self.test_keeper.as_ref().map(TestKeeper::progress)),
             takes_drops: self.screen.takes_drops(),
-            tunables: &scene.tunables,
+            tunables: &newest.tunables,
+            approximation: session.approximation(),
+            ahead: self.player.ahead,
+            declarations: &self.editing.declarations,
+            can_undo: [self.editing.edits.can_undo(), self.editing.edits.can_redo()],
+            last_sitting: self.memory.offer.as_ref().map(|offer| offer.recording.ticks as f64 / offer.recording.rate),
+            camera: &self.camera_control.camera,
             pending: self.player.pending(),
             failures: &failures,
             picture: self.screen.picture_id(),
@@ -182,12 +225,17 @@ impl Sandbox {
         let mut area = egui::Rect::ZERO;
         let mut output = self.egui.egui_ctx().run_ui(input, |ui| area = self.panels.show(ui, &status, &mut commands));
         self.panels.add_overlays(frame, &status);
-        drop(scene);
+        drop((scene, newest));
         self.egui.handle_platform_output(&self.screen.window, std::mem::take(&mut output.platform_output));
         for command in commands {
             self.execute(command);
         }
         self.execute_key_commands();
+        let is_held = self.egui.egui_ctx().input(|input| input.pointer.any_down());
+        match self.editing.advance(&mut self.player, is_held) {
+            Ok(words) => self.tell_edit(words),
+            Err(error) => self.report(Message::Error(error)),
+        }
         self.send_pointer(area);
         (output, area)
     }
@@ -215,9 +263,12 @@ impl Sandbox {
         for event in self.player.take_events() {
             match event {
                 PlayerEvent::Replayed => {
-                    self.panels.refresh();
+                    self.memory.follow_replay(self.player.session.inputs());
                     self.log(Message::Print(format!("replayed {} ticks", self.player.session.sim().scene().tick)));
                 }
+                PlayerEvent::Previewed(since) => self.log(Message::Print(format!(
+                    "showing the edit from a checkpoint at {since:.1} s, until the whole recording has run again"
+                ))),
                 PlayerEvent::Message(message) => self.report(message),
                 PlayerEvent::Reload(outcome) => {
                     if outcome.is_ok() {
@@ -268,6 +319,7 @@ impl Sandbox {
                     self.player.send(release);
                 }
             }
+            WindowEvent::ModifiersChanged(modifiers) => self.modifiers = modifiers.state(),
             WindowEvent::DroppedFile(path) => self.open_dropped(path),
             _ => {}
         }
@@ -276,6 +328,9 @@ impl Sandbox {
 
     fn key(&mut self, event: &KeyEvent, is_typing: bool) {
         let (PhysicalKey::Code(code), down) = (event.physical_key, event.state.is_pressed()) else { return };
+        if down && !is_typing && self.edit_by_key(code, &event.logical_key) {
+            return;
+        }
         let command = match input::shortcut(code) {
             Some(command) => (down && (!event.repeat || command == Command::Step)).then_some(command),
             None if down && !is_typing && self.player.review.is_some() => input::in_the_past(code),
@@ -284,6 +339,21 @@ impl Sandbox {
         };
         self.key_commands.extend(command);
         self.execute_key_commands();
+    }
+
+    /// Acts on a key that undoes, redoes or cancels an edit, and returns true. With no such edit the key is the script's.
+    fn edit_by_key(&mut self, code: KeyCode, letter: &Key) -> bool {
+        if let (KeyCode::Escape, Some(drag)) = (code, &mut self.editing.drag) {
+            drag.cancel();
+            return true;
+        }
+        let is_command = self.modifiers.control_key() || self.modifiers.super_key();
+        let command = match letter.to_text().map(str::to_lowercase).as_deref().filter(|_| is_command) {
+            Some("z") if !self.modifiers.shift_key() => self.editing.edits.can_undo().then_some(Command::Undo),
+            Some("z" | "y") => self.editing.edits.can_redo().then_some(Command::Redo),
+            _ => None,
+        };
+        command.map(|command| self.execute(command)).is_some()
     }
 
     /// Carries out the commands from keys. They wait for any earlier clicks, which the panels take a frame each to see.
@@ -366,10 +436,10 @@ impl Sandbox {
         match command {
             Command::Send(input) => player.send(input),
             Command::TogglePanels => self.panels.toggle(self.egui.egui_ctx()),
-            Command::TogglePause => player.paused ^= true,
+            Command::TogglePause => (player.paused, player.ahead) = (!player.paused, None),
             Command::Step => player.seek(player.tick() + 1),
             Command::StepBack => player.seek(player.tick().saturating_sub(1)),
-            Command::Seek(tick) => player.seek(tick.min(*player.session.history().ticks().end())),
+            Command::Seek(tick) => player.go_to(tick),
             Command::SetRange(range) => self.set_range(range),
             Command::ToggleLoop => self.toggle_loop(),
             Command::Resume => player.resume(),
@@ -377,9 +447,17 @@ impl Sandbox {
                 if player.review.is_some() {
                     player.go_live();
                 }
-                player.paused = false;
+                (player.paused, player.ahead) = (false, None);
             }
-            Command::Restart => self.open_source(self.source.clone())?,
+            Command::Restart => self.open_source(self.source.clone(), None)?,
+            Command::ToggleKeys => self.panels.dialogs.shows_keys ^= true,
+            Command::Rewrite(changes) => self.editing.drag_to(&changes),
+            Command::Correct(path, cues) => self.editing.correct(&path, &cues).map(|words| self.tell_edit(Some(words)))?,
+            Command::Undo => self.editing.step_back(false).map(|words| self.tell_edit(words))?,
+            Command::Redo => self.editing.step_back(true).map(|words| self.tell_edit(words))?,
+            Command::OpenInEditor(path, line) => open_in_editor(&path, line)?,
+            Command::AnswerOffer(opens) => self.answer_offer(opens)?,
+            Command::OpenExample { index, is_copied } => self.open_example(index, is_copied)?,
             Command::KeepTest => self.begin_keeping_test()?,
             Command::KeepRecording => {
                 let written = keep_recording(&player.session, &self.source.path, player.whole_range())?;
@@ -433,6 +511,7 @@ impl Sandbox {
         if !session.is_one_version() && session.progress().is_none() {
             session.replay_latest()?;
         }
+        self.player.is_replay_awaited = session.progress().is_some();
         self.keeps_test = true;
         Ok(())
     }
@@ -471,14 +550,41 @@ impl Sandbox {
         self.panels.announce(format!("Wrote {}", path.display()));
     }
 
+    fn tell_edit(&mut self, words: Option<String>) {
+        if let Some(words) = words {
+            self.panels.clear_error();
+            self.log(Message::Print(words));
+        }
+    }
+
+    /// Opens the last sitting, looping its last seconds, or only stops offering it.
+    fn answer_offer(&mut self, opens: bool) -> Result<()> {
+        let Some(mut recording) = self.memory.offer.take().map(|offer| offer.answer()).filter(|_| opens) else { return Ok(()) };
+        recording.moment = Some((recording.ticks.saturating_sub((LOOP * recording.rate) as u64), recording.ticks));
+        self.open_source(self.source.clone(), Some(recording))
+    }
+
+    /// Opens a bundled example, or a copy of it that is made in the current folder.
+    fn open_example(&mut self, index: usize, is_copied: bool) -> Result<()> {
+        let (bundled, text) = environment::EXAMPLES[index];
+        let mut path = Path::new(bundled);
+        if is_copied {
+            path = Path::new(path.file_name().unwrap_or_default());
+            crate::save::create(path, text.as_bytes())?;
+            self.tell_written(path.into());
+        }
+        self.camera_control = CameraControl::default();
+        self.open_source(SceneSource::new(path), None)
+    }
+
     fn open_dropped(&mut self, path: &Path) {
         let has_mesh =
             environment::assets().model(path, &Default::default()).is_ok_and(|model| !model.parts.is_empty());
         let source = self.source.after_drop(path, has_mesh);
         // The clips that were added may not fit a new model.
         match self
-            .open_source(source)
-            .or_else(|error| if has_mesh { self.open_source(SceneSource::new(path)) } else { Err(error) })
+            .open_source(source, None)
+            .or_else(|error| if has_mesh { self.open_source(SceneSource::new(path), None) } else { Err(error) })
         {
             Ok(()) => self.camera_control = CameraControl::default(),
             Err(error) => self.report(Message::Error(error)),
@@ -486,14 +592,24 @@ impl Sandbox {
     }
 
     /// Opens a script or a model in this window, from tick 0.
-    fn open_source(&mut self, source: SceneSource) -> Result<()> {
+    fn open_source(&mut self, source: SceneSource, recording: Option<Recording>) -> Result<()> {
         let source = source.in_window();
-        self.player.replace(&source)?;
+        self.remember();
+        self.player.replace(&source, recording)?;
+        self.memory.begin(&source.path);
+        self.editing.drag = None;
+        self.panels.refresh();
         self.screen.window.set_title(&title(&source.path));
         self.shaders = ShaderReloader::open(&source.path, &mut self.screen.renderer);
         self.panels.clear_error();
         self.source = source;
         self.drawn = None;
         Ok(())
+    }
+}
+
+impl Drop for Sandbox {
+    fn drop(&mut self) {
+        self.remember();
     }
 }

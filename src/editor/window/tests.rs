@@ -37,6 +37,7 @@ fn a_lost_device_is_replaced_and_the_sitting_goes_on() {
         "--nocapture",
         std::thread::current().name().unwrap(),
     ]);
+    command.env("XDG_STATE_HOME", folder.path());
     command.env(FOLDER, folder.path()).env("ALSA_CONFIG_PATH", folder.path().join("alsa.conf"));
     let ran = command.env("XDG_RUNTIME_DIR", folder.path()).env("WINIT_X11_SCALE_FACTOR", "1").output().unwrap();
     let said = String::from_utf8_lossy(&[ran.stdout, ran.stderr].concat()).into_owned();

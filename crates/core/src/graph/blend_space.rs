@@ -58,7 +58,7 @@ pub enum BlendSpaceKind {
 
 impl BlendSpaceKind {
     /// Writes the weight of each point for the blend position `at`.
-    fn weigh(self, points: &[DVec2], at: DVec2, weights: &mut [f32]) {
+    pub fn weigh(self, points: &[DVec2], at: DVec2, weights: &mut [f32]) {
         weights.fill(0.0);
         if self == Self::Line {
             return weigh_line(points, at.x, weights);

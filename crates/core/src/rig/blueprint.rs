@@ -11,7 +11,7 @@ use std::f32::consts::{FRAC_PI_2, TAU};
 const INFLUENCES: usize = 4;
 
 /// A description of a model, as a script gives it.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Blueprint {
     /// The joints, parents first. There is at least one.
     pub joints: Vec<Joint>,
@@ -20,7 +20,7 @@ pub struct Blueprint {
 }
 
 /// One solid of a [`Blueprint`], which becomes one mesh.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Shape {
     /// The mesh's name.
     pub name: String,

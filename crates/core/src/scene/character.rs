@@ -240,6 +240,12 @@ impl Character {
         inputs(&self.params, &self.slots, &self.answers, &self.movement)
     }
 
+    /// Returns a number formula's value as of the last tick.
+    pub fn value_of(&self, formula: &crate::expr::Formula) -> f64 {
+        let inputs = self.inputs();
+        formula.number(Scope { inputs: &inputs, status: self.graph.base_status(&inputs) })
+    }
+
     /// Asks about the character as it shows. Before its first tick, that is a copy in the pose that it will start in.
     pub fn shown<T>(&self, now: f64, ask: impl FnOnce(&Character) -> T) -> T {
         if self.graph.is_started() && self.has_ticked() {

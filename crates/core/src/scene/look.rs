@@ -34,6 +34,8 @@ pub enum Finish {
     Materials,
     /// See-through and shadowless, in this linear colour and opacity.
     Ghost(Vec4),
+    /// Only a line around its shape, in this linear colour.
+    Outline(Vec4),
     /// Coloured by this joint's skin weight at each vertex.
     Weights(usize),
 }

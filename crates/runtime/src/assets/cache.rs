@@ -34,7 +34,7 @@ impl Reader {
 }
 
 /// The files whose change calls for a reload, each with the version that was read.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Dependencies {
     /// Counts the attempts to load.
     pub load: u64,
@@ -165,5 +165,13 @@ impl<Settings: Eq + Hash + Clone, T: Send + Sync> Cache<Settings, T> {
 
     pub fn forget_before(&mut self, load: u64) {
         self.0.retain(|_, cached| cached.checked_in_load >= load);
+    }
+}
+
+impl<Settings: Clone + Eq + std::hash::Hash, T> Cache<Settings, T> {
+    /// A cache of its own with the same assets.
+    pub fn fork(&self) -> Self {
+        let copy = |cached: &Cached<T>| Cached { asset: cached.asset.clone(), versions: cached.versions.clone(), ..*cached };
+        Self(self.0.iter().map(|(key, cached)| (key.clone(), copy(cached))).collect())
     }
 }

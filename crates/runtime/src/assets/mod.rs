@@ -78,6 +78,7 @@ impl AssetPool {
 }
 
 /// A clip from one model's file, bound or retargeted to another model.
+#[derive(Clone)]
 struct BoundClip {
     from: Weak<Model>,
     to: Weak<Model>,
@@ -101,6 +102,20 @@ impl Assets {
             early_sounds: BTreeMap::new(),
             ahead: Ahead::default(),
             pool: None,
+        }
+    }
+
+    /// A cache of its own that starts with all that this one has loaded.
+    pub(crate) fn fork(&self) -> Self {
+        Self {
+            dependencies: self.dependencies.clone(),
+            models: self.models.fork(),
+            clip_files: self.clip_files.fork(),
+            sounds: self.sounds.fork(),
+            placeholders: self.placeholders.clone(),
+            bound_clips: self.bound_clips.clone(),
+            built_models: self.built_models.clone(),
+            ..Self::new(self.host.clone())
         }
     }
 

@@ -26,6 +26,25 @@ pub fn encode_like(original: &[u8], edited: &str) -> Option<Vec<u8>> {
     (!is_damaged).then(|| if lacks_a_letter { edited.into() } else { bytes.into() })
 }
 
+/// Replaces ASCII text, at `range` of what [`decode`] gives, with other ASCII text. Every other byte stays as it is,
+/// whatever the encoding, and even where the file has bytes that are not text. The range must not be empty.
+pub fn splice(original: &[u8], range: std::ops::Range<usize>, replacement: &str) -> Vec<u8> {
+    let (text, encoding, _) = detector(original).guess(PRIOR, Utf8Detection::Allow).decode(original);
+    let encode = |letter: u8| match encoding.name() {
+        "UTF-16LE" => vec![letter, 0],
+        "UTF-16BE" => vec![0, letter],
+        _ => vec![letter],
+    };
+    // The range ends where the shortest start of the file that decodes to all of it does.
+    let (mut short, mut end) = (0, original.len());
+    while short + 1 < end {
+        let middle = short.midpoint(end);
+        if encoding.decode(&original[..middle]).0.starts_with(&text[..range.end]) { end = middle } else { short = middle }
+    }
+    let start = end - range.len() * encode(b'0').len();
+    [&original[..start], &replacement.bytes().flat_map(encode).collect::<Vec<_>>(), &original[end..]].concat()
+}
+
 /// Prepares a detector for `bytes`. It is shown nothing of valid UTF-8, and then answers UTF-8.
 fn detector(bytes: &[u8]) -> EncodingDetector {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);

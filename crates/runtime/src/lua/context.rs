@@ -1,6 +1,7 @@
 //! What the bindings of one VM share. No borrow of it is held while Lua runs.
 
 use super::declare::Definitions;
+use super::declared::DeclarationLog;
 use super::jobs::Jobs;
 use super::locate::TableLocation;
 use super::outline::Declaration;
@@ -32,6 +33,8 @@ pub struct ScriptContext {
     pub(super) definitions: RefCell<Definitions>,
     /// The modifiers' tables as they were written, which are kept only for an export.
     pub(super) declarations: RefCell<Vec<Declaration>>,
+    /// The values of every declaration, which are kept only for an editor.
+    pub(super) declared: DeclarationLog,
     pub(super) tasks: RefCell<Tasks>,
     pub(super) jobs: RefCell<Jobs>,
     pub(super) messages: RefCell<Vec<Message>>,
@@ -157,6 +160,7 @@ impl ScriptContext {
             callbacks: RefCell::default(),
             definitions: RefCell::default(),
             declarations: RefCell::default(),
+            declared: DeclarationLog::default(),
             tasks: RefCell::default(),
             jobs: RefCell::default(),
             messages: RefCell::default(),

@@ -8,6 +8,7 @@ pub mod arg;
 pub mod bind;
 mod context;
 pub mod declare;
+mod declared;
 mod events;
 mod hooks;
 mod jobs;
@@ -27,6 +28,7 @@ mod state;
 mod tasks;
 
 pub use context::{LuaError, LuaResult, Message, Observer, ScriptContext};
+pub use declared::{Declared, DeclaredCall, DeclaredCalls, Subject, TableKey};
 pub use locate::{StringLiteral, string_literals};
 pub use object::Object;
 pub use outline::{Declaration, Outline};

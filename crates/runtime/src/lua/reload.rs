@@ -74,6 +74,10 @@ pub struct ScriptSnapshot {
 type SlotFunction = (Arc<str>, usize, Option<SourceLocation>);
 
 impl ScriptSnapshot {
+    fn handover(&self) -> Handover<'_> {
+        Handover { scene: &self.scene, state: self.state.clone(), work: self.work.clone() }
+    }
+
     /// The scene as it was.
     pub fn scene(&self) -> &Scene {
         &self.scene
@@ -106,7 +110,7 @@ impl Script {
 
     /// A new load of the script, from the texts that it had at the snapshot and with the state that it had then.
     pub fn restored(&self, path: &Path, snapshot: &ScriptSnapshot) -> Result<Self> {
-        let handover = Handover { scene: &snapshot.scene, state: snapshot.state.clone(), work: snapshot.work.clone() };
+        let handover = snapshot.handover();
         let script = self.declare(path, &handover, snapshot.texts.clone())?;
         let declared = script.slot_functions(|_, _| true);
         let lacking_functions = snapshot.functions.difference(&declared).map(|(name, ..)| name.clone()).collect();
@@ -114,19 +118,33 @@ impl Script {
         script.migrate_playback(handover.scene)?;
         script.scene_mut().restore(handover.scene, &lacking_functions);
         script.stop_orphaned_jobs(&handover);
-        // The top level has run again, and may have reset some of the state or drawn random numbers.
-        let lua = script.sandbox.lua();
-        script.sandbox.run(|| {
-            let state = script.context.state.borrow().clone();
+        script.take_state_of(snapshot)?;
+        Ok(script)
+    }
+
+    /// A new load of this script's own texts, which takes over from a snapshot of any version as a hot reload would.
+    pub fn resumed(&self, path: &Path, snapshot: &ScriptSnapshot) -> Result<Self> {
+        let handover = snapshot.handover();
+        let script = self.declare(path, &handover, self.texts())?;
+        script.take_over(&handover)?;
+        script.take_state_of(snapshot)?;
+        Ok(script)
+    }
+
+    /// Undoes what running the top level again has done to `mr.state` and the random numbers.
+    fn take_state_of(&self, snapshot: &ScriptSnapshot) -> Result<()> {
+        let lua = self.sandbox.lua();
+        self.sandbox.run(|| {
+            let state = self.context.state.borrow().clone();
             unmetered(lua, || state::overwrite(&state, &snapshot.state, lua))?;
-            script.random.exchange(lua, Some(snapshot.random))
+            self.random.exchange(lua, Some(snapshot.random))
         })?;
         // What the top level has to say was heard when it first ran.
-        script.context.messages.take();
+        self.context.messages.take();
         if let Some(warning) = &snapshot.dropped {
-            script.context.warn(None, warning);
+            self.context.warn(None, warning);
         }
-        Ok(script)
+        Ok(())
     }
 
     /// The functions that stand for values. One that belongs to a call of `play` counts if `keeps` says so.

@@ -137,6 +137,11 @@ impl Script {
         self.context.sources.borrow().texts.clone()
     }
 
+    /// Its declarations, which it notes only for an editor.
+    pub fn declared(&self) -> super::DeclaredCalls {
+        self.context.declared.calls.clone()
+    }
+
     /// What was printed, and what went wrong, since the last call.
     pub fn take_messages(&mut self) -> Vec<Message> {
         self.context.messages.take()

@@ -23,6 +23,17 @@ impl Texts {
         self.0.values().flatten().map(|text| text.len()).sum()
     }
 
+    /// The bytes of one file, if it was read.
+    pub fn get(&self, path: &Path) -> Option<&Arc<[u8]>> {
+        self.0.get(path)?.as_ref().ok()
+    }
+
+    /// The same, but with other bytes for one file.
+    pub fn with(mut self, path: &Path, bytes: Arc<[u8]>) -> Self {
+        self.0.insert(path.into(), Ok(bytes));
+        self
+    }
+
     /// Each file that could be read, with its bytes.
     pub fn files(self) -> impl Iterator<Item = (PathBuf, Arc<[u8]>)> {
         self.0.into_iter().filter_map(|(path, bytes)| Some((path, bytes.ok()?)))

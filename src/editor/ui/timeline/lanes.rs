@@ -1,17 +1,19 @@
 //! The timeline's rows: states with their weights, contacts, events and parameters.
 
-use super::{Scale, speech};
+use super::{Scale, Timeline, speech};
 use crate::analysis::soles;
-use crate::editor::ui::Status;
+use crate::editor::ui::{Command, Status};
 use crate::editor::ui::theme::{AMBER, FAINT, GOOD, TEXT, WELL};
 use egui::ecolor::Hsva;
 use egui::{Align2, Color32, FontId, Painter, Rect, ScrollArea, Sense, Shape, Stroke, Ui, UiBuilder, pos2, vec2};
 use moonrig_core::expr::Value;
 use moonrig_core::graph::{Event, EventKind, Layer, WindowEdge};
 use moonrig_core::scene::Character;
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 
-/// The height of a lane, in points.
-const HEIGHT: f32 = 17.0;
+/// The least and the greatest height of a lane, in points. Between them the lanes fill the tab.
+const HEIGHTS: [f32; 2] = [17.0, 48.0];
 /// The least width of one sample of the history, in points.
 const SAMPLE_WIDTH: f64 = 2.0;
 const MAX_SPEAKERS: usize = 4;
@@ -20,15 +22,22 @@ struct Lanes<'a> {
     scale: &'a Scale,
     /// The character at about every second point across, each with the span of X that it stands for.
     samples: Vec<(egui::Rangef, &'a Character)>,
+    height: f32,
+    hidden: &'a BTreeSet<String>,
+    /// The names of the rows so far, whether or not they show.
+    names: RefCell<Vec<String>>,
 }
 
-pub(super) fn show(ui: &mut Ui, area: Rect, scale: &Scale, status: &Status, name: &str) {
+impl Timeline {
+pub(super) fn lanes(&mut self, ui: &mut Ui, area: Rect, scale: &Scale, (status, name): (&Status, &str), commands: &mut Vec<Command>) {
     let Some(character) = status.scene.characters.get(name) else { return };
     let stride = (SAMPLE_WIDTH * scale.ticks_a_point()).ceil().max(1.0) as u64;
     let ticks = status.history.of(name, scale.first as u64..=scale.last.ceil() as u64);
     let span = |tick: u64| egui::Rangef::new(scale.x(tick as f64 - stride as f64), scale.x(tick as f64));
     let samples = ticks.clone().filter(|(tick, _)| tick % stride == 0).map(|(tick, shown)| (span(tick), shown));
-    let lanes = Lanes { scale, samples: samples.collect() };
+    let shown = self.rows.iter().filter(|row| !self.hidden_rows.contains(*row)).count();
+    let height = (area.height() / shown as f32 - 1.0).floor().clamp(HEIGHTS[0], HEIGHTS[1]);
+    let lanes = Lanes { scale, samples: samples.collect(), height, hidden: &self.hidden_rows, names: RefCell::default() };
     let mut ui = ui.new_child(UiBuilder::new().max_rect(area));
     ui.spacing_mut().item_spacing.y = 1.0;
     // The wheel zooms and a drag scrubs, so only the bar scrolls.
@@ -44,17 +53,20 @@ pub(super) fn show(ui: &mut Ui, area: Rect, scale: &Scale, status: &Status, name
         let mut speakers = speech::lines_in_view(scale, status);
         speakers.sort_by_key(|speaker, _| *speaker != name);
         for (speaker, lines) in speakers.iter().take(MAX_SPEAKERS) {
-            lanes.row(ui, speaker, |painter, row| {
+            lanes.row(ui, &format!("{speaker} says"), |painter, row| {
                 for spoken in lines {
                     spoken.draw_sound(painter, row, scale, rate);
                 }
             });
             if lines.iter().any(speech::SpokenLine::has_cues) {
-                lanes.row(ui, "  visemes", |painter, row| {
+                let row = lanes.row(ui, "visemes", |painter, row| {
                     for spoken in lines {
                         spoken.draw_cues(painter, row, scale, rate);
                     }
                 });
+                for (row, spoken) in row.into_iter().flat_map(|row| lines.iter().map(move |spoken| (row, spoken))) {
+                    commands.extend(spoken.correct(ui, row, (scale, rate), &mut self.viseme));
+                }
             }
         }
         for layer in character.graph.declared() {
@@ -63,11 +75,17 @@ pub(super) fn show(ui: &mut Ui, area: Rect, scale: &Scale, status: &Status, name
 
         let events = ticks.flat_map(|(_, shown)| &shown.events);
         lanes.row(ui, "events", |painter, row| lanes.events(painter, row, events, status.scene.rate));
+        lanes.row(ui, "faults", |painter, row| {
+            self.pops.measure(scale, status, name);
+            self.pops.draw(painter, row, scale, status);
+        });
         lanes.row(ui, "contacts", |painter, row| lanes.contacts(painter, row));
         for (index, def) in character.params.defs().iter().enumerate().filter(|(_, def)| def.trigger_buffer.is_none()) {
             lanes.row(ui, &def.name, |painter, row| lanes.param(painter, row, index, &def.name));
         }
     });
+    self.rows = lanes.names.into_inner();
+}
 }
 
 /// Picks a name's colour. A layer's `states` lie well apart round the colour wheel, and any other name has a fixed
@@ -95,14 +113,20 @@ pub(super) fn label(painter: &Painter, row: Rect, x: f32, free_from: f32, text: 
 }
 
 impl Lanes<'_> {
-    fn row(&self, ui: &mut Ui, name: &str, draw: impl FnOnce(&Painter, Rect)) {
-        let (row, _) = ui.allocate_exact_size(vec2(ui.available_width(), HEIGHT), Sense::empty());
-        if ui.is_rect_visible(row) {
-            let title = row.with_max_x(self.scale.track.left() - 4.0);
-            let track = row.with_min_x(self.scale.track.left());
+    /// Draws a row unless it is hidden, and returns its track if that is in view.
+    fn row(&self, ui: &mut Ui, name: &str, draw: impl FnOnce(&Painter, Rect)) -> Option<Rect> {
+        self.names.borrow_mut().push(name.into());
+        if self.hidden.contains(name) {
+            return None;
+        }
+        let (row, _) = ui.allocate_exact_size(vec2(ui.available_width(), self.height), Sense::empty());
+        let title = row.with_max_x(self.scale.track.left() - 4.0);
+        let track = row.with_min_x(self.scale.track.left());
+        ui.is_rect_visible(row).then(|| {
             label(&ui.painter_at(title), title, title.left() - 4.0, f32::MIN, name, FAINT);
             draw(&ui.painter_at(track), track);
-        }
+            track
+        })
     }
 
     /// Draws a layer's states, or its clips where it has none, each as high as its weight.

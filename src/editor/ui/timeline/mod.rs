@@ -1,9 +1,11 @@
 //! The timeline: what one character has been through, and the controls for looking back at it.
 
+mod faults;
 mod lanes;
 mod metrics_card;
 mod speech;
 
+use super::console::Console;
 use super::theme::{AMBER, FAINT, TEXT, WELL};
 use super::toolbar::keyed;
 use super::{Command, Status};
@@ -11,7 +13,10 @@ use egui::{
     Align, Align2, Button, Color32, FontId, Layout, Painter, PointerButton, ProgressBar, Rect, Response, RichText,
     Sense, Stroke, Ui, pos2,
 };
+use faults::Pops;
 use metrics_card::MetricsCard;
+use speech::VisemeDrag;
+use std::collections::BTreeSet;
 
 /// The width of the lanes' names, in points.
 const LABELS: f32 = 84.0;
@@ -20,6 +25,8 @@ const RULER: f32 = 16.0;
 const LOOP: Color32 = Color32::from_rgba_premultiplied(30, 23, 10, 20);
 /// The least distance between the ruler's numbers, in points.
 const NUMBER_GAP: f64 = 70.0;
+/// The fraction of the timeline that lies ahead of the latest tick.
+const FUTURE: f64 = 0.12;
 
 pub struct Timeline {
     /// The seconds that the timeline spans.
@@ -29,34 +36,76 @@ pub struct Timeline {
     /// The tick at which a drag of a range began.
     dragged_from: Option<u64>,
     metrics_card: MetricsCard,
+    pops: Pops,
+    viseme: Option<VisemeDrag>,
+    /// The names of the rows that the user has switched off.
+    pub hidden_rows: BTreeSet<String>,
+    /// The names of all the rows that there were in the last frame.
+    rows: Vec<String>,
 }
 
 impl Default for Timeline {
     fn default() -> Self {
-        Self { seconds: 10.0, end: None, dragged_from: None, metrics_card: MetricsCard::default() }
+        let (metrics_card, pops, hidden_rows, rows) = Default::default();
+        Self { seconds: 10.0, end: None, dragged_from: None, metrics_card, pops, viseme: None, hidden_rows, rows }
     }
 }
 
 impl Timeline {
     /// Drops what was measured from the history. Call it when a replay has replaced that.
     pub fn refresh(&mut self) {
-        self.metrics_card = MetricsCard::default();
+        (self.metrics_card, self.pops) = Default::default();
     }
 
     pub fn show_metrics(&mut self, ui: &Ui, picture: Rect, status: &Status, character: &str) {
         self.metrics_card.show(ui, picture, status, character);
     }
 
-    pub fn show(&mut self, ui: &mut Ui, status: &Status, character: &str, commands: &mut Vec<Command>) {
+    /// Shows the buttons, the rows and the console's last line. Returns true when that line is clicked.
+    pub fn show(&mut self, ui: &mut Ui, status: &Status, character: &str, console: &Console, commands: &mut Vec<Command>) -> bool {
+        ui.horizontal(|ui| self.controls(ui, status, commands));
+        let rest = |ui: &mut Ui| {
+            let is_clicked = console.show_latest(ui);
+            ui.with_layout(Layout::top_down(Align::Min), |ui| self.tracks(ui, status, character, commands));
+            is_clicked
+        };
+        ui.with_layout(Layout::bottom_up(Align::Min), rest).inner
+    }
+
+    fn controls(&mut self, ui: &mut Ui, status: &Status, commands: &mut Vec<Command>) {
+        buttons(ui, status, commands);
+        let stays_open = egui::containers::menu::MenuConfig::new().close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside);
+        egui::containers::menu::MenuButton::new("Rows").config(stays_open).ui(ui, |ui| {
+            egui::ScrollArea::vertical().show(ui, |ui| {
+                for name in &self.rows {
+                    let mut is_shown = !self.hidden_rows.contains(name);
+                    if ui.checkbox(&mut is_shown, name).changed() && !self.hidden_rows.remove(name) {
+                        self.hidden_rows.insert(name.clone());
+                    }
+                }
+            });
+        });
+        let ahead = status.ahead.map(|goal| (*status.history.ticks().end() as f32 / goal as f32, "Running ahead"));
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| match status.replaying.map(|done| (done, "Replaying")).or(ahead) {
+            Some((progress, what)) => drop(ui.add(ProgressBar::new(progress).desired_width(150.0).text(what))),
+            None => drop(ui.add(
+                egui::Label::new(RichText::new(format!("tick {}", status.scene.tick)).monospace().color(FAINT)).truncate(),
+            )),
+        });
+    }
+
+    fn tracks(&mut self, ui: &mut Ui, status: &Status, character: &str, commands: &mut Vec<Command>) {
         let (area, response) = ui.allocate_exact_size(ui.available_size(), Sense::click_and_drag());
         let track = area.with_min_x(area.left() + LABELS);
         let scale = self.scale(ui, track, &response, status);
         let painter = ui.painter_at(area);
         painter.rect_filled(track.with_min_y(track.top() + RULER), 3, WELL);
         scale.draw_ruler(&painter, track.with_max_y(track.top() + RULER), status.scene.rate);
-        lanes::show(ui, area.with_min_y(area.top() + RULER + 2.0), &scale, status, character);
+        let future = track.with_min_x(scale.x(*status.history.ticks().end() as f64)).with_min_y(track.top() + RULER);
+        painter.rect_filled(future.intersect(track), 0, super::theme::BACKGROUND.gamma_multiply(0.55));
+        self.lanes(ui, area.with_min_y(area.top() + RULER + 2.0), &scale, (status, character), commands);
         let painter = ui.painter_at(track);
-        let dragged = self.point(ui, &response, &scale, commands);
+        let dragged = self.point(ui, &response, &scale, *status.history.ticks().end(), commands);
         if let Some((from, to)) = dragged.or(status.range) {
             let band = Rect::from_x_y_ranges(scale.x(from as f64)..=scale.x(to as f64), track.y_range());
             painter.rect_filled(band, 0, LOOP);
@@ -70,8 +119,8 @@ impl Timeline {
         let rate = status.scene.rate;
         let latest = *status.history.ticks().end() as f64;
         let mut end = match self.end {
-            Some(end) if status.is_past => end,
-            _ => latest.max(self.seconds * rate),
+            Some(end) if status.is_past || status.paused => end,
+            _ => latest + FUTURE * self.seconds * rate,
         };
         if let Some(pointer) = response.hover_pos() {
             let scroll = ui.input(|input| input.smooth_scroll_delta());
@@ -81,7 +130,7 @@ impl Timeline {
             self.seconds = seconds;
         }
         let span = self.seconds * rate;
-        let end = end.clamp(status.cursor, status.cursor + span).min(latest).max(span);
+        let end = end.clamp(status.cursor + FUTURE * span, status.cursor + span).max(span);
         self.end = Some(end);
         Scale { track, first: end - span, last: end }
     }
@@ -93,6 +142,7 @@ impl Timeline {
         ui: &Ui,
         response: &Response,
         scale: &Scale,
+        latest: u64,
         commands: &mut Vec<Command>,
     ) -> Option<(u64, u64)> {
         let tick = scale.tick(response.interact_pointer_pos()?.x);
@@ -103,7 +153,8 @@ impl Timeline {
             self.dragged_from = origin.map(|origin| scale.tick(origin.x));
         }
         let Some(range) = self.dragged_from.map(|from| (from.min(tick), from.max(tick))) else {
-            commands.push(Command::Seek(tick));
+            // Only a click goes ahead, so that a scrub that overshoots does not run the scene.
+            commands.push(Command::Seek(if response.clicked() { tick } else { tick.min(latest) }));
             return None;
         };
         if !response.is_pointer_button_down_on() {
@@ -114,8 +165,7 @@ impl Timeline {
     }
 }
 
-/// Shows the row of buttons above the timeline.
-pub fn controls(ui: &mut Ui, status: &Status, commands: &mut Vec<Command>) {
+fn buttons(ui: &mut Ui, status: &Status, commands: &mut Vec<Command>) {
     let is_looped = status.range.is_some();
     let mut add = |ui: &mut Ui, enabled, button: Button, hint: &str, command| {
         if ui.add_enabled(enabled, button).on_hover_text(hint).clicked() {
@@ -136,12 +186,6 @@ pub fn controls(ui: &mut Ui, status: &Status, commands: &mut Vec<Command>) {
     add(ui, is_looped, keyed("Keep as test", "F12"), "Write the looped range as a Lua test", Command::KeepTest);
     add(ui, true, Button::new("Save recording"), "Write every input so far to a file", Command::KeepRecording);
     add(ui, true, Button::new("Restart"), "Start the scene and its recording again", Command::Restart);
-    ui.with_layout(Layout::right_to_left(Align::Center), |ui| match status.replaying {
-        Some(progress) => drop(ui.add(ProgressBar::new(progress).desired_width(150.0).text("Replaying"))),
-        None => drop(ui.add(
-            egui::Label::new(RichText::new(format!("tick {}", status.scene.tick)).monospace().color(FAINT)).truncate(),
-        )),
-    });
 }
 
 /// Converts between ticks and screen points along the timeline.

@@ -6,11 +6,12 @@ mod plots;
 use super::Status;
 use super::theme::{self, AMBER, FAINT, ROW, SKY, TEXT};
 use crate::view::{Frame, outlined};
-use egui::{Button, Rect, RichText, ScrollArea, TextEdit, Ui};
+use egui::{Button, RichText, ScrollArea, Sense, Slider, TextEdit, Ui};
 use glam::Vec4;
 use moonrig_core::expr::Kind;
 use moonrig_core::scene::{Character, DebugLine, Finish};
 use plots::{Plot, Quantity};
+use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
 /// The most plots that show at once. Adding another removes the oldest.
@@ -28,6 +29,15 @@ enum Listing {
     Parameters,
 }
 
+/// How the version before the last save is drawn.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Ghost {
+    #[default]
+    Outline,
+    Beside,
+    Hidden,
+}
+
 /// The View tab's settings. Joints, morphs and parameters are kept by name, so that they outlive a reload.
 #[derive(Default)]
 pub struct View {
@@ -38,7 +48,11 @@ pub struct View {
     onion_skin: bool,
     contacts: bool,
     gizmos: bool,
-    hides_ghost: bool,
+    ghost: Ghost,
+    /// The weights that morphs are shown with, in place of the scene's own.
+    morphs: HashMap<String, f32>,
+    /// The joint that the list was last scrolled to.
+    followed: Option<String>,
     foot_trails: bool,
     trails: Vec<String>,
     weight_map_joint: Option<String>,
@@ -48,7 +62,8 @@ pub struct View {
 }
 
 impl View {
-    pub fn show(&mut self, ui: &mut Ui, character: &Character) {
+    /// Shows the tab, in which `joint` is the selected one. Returns true when a plot has been added.
+    pub fn show(&mut self, ui: &mut Ui, character: &Character, joint: &mut Option<String>) -> bool {
         theme::heading(ui, "Show", |ui| {
             if ui.button(RichText::new("Clear all").small()).clicked() {
                 *self = Self::default();
@@ -59,11 +74,16 @@ impl View {
             left.checkbox(&mut self.names, "Joint names");
             left.checkbox(&mut self.axes, "Joint axes");
             left.checkbox(&mut self.bind_pose, "Bind pose");
-            left.checkbox(&mut self.hides_ghost, "No ghost");
             right.checkbox(&mut self.foot_trails, "Foot trails");
             right.checkbox(&mut self.contacts, "Contacts");
             right.checkbox(&mut self.onion_skin, "Onion skin");
             right.checkbox(&mut self.gizmos, "Modifiers");
+        });
+        ui.horizontal(|ui| {
+            ui.label("Ghost");
+            for (ghost, name) in [(Ghost::Outline, "Outline"), (Ghost::Beside, "Beside"), (Ghost::Hidden, "Hidden")] {
+                ui.selectable_value(&mut self.ghost, ghost, name);
+            }
         });
         theme::heading(ui, "Inspect", |ui| drop(ui.label(RichText::new(&*character.name).small().weak())));
         ui.horizontal(|ui| {
@@ -76,10 +96,12 @@ impl View {
             }
         });
         ui.add(TextEdit::singleline(&mut self.filter).hint_text("Filter by name").desired_width(f32::INFINITY));
-        self.list(ui, character);
+        let before = self.plots.clone();
+        self.list(ui, character, joint);
+        self.plots.iter().any(|plot| !before.contains(plot))
     }
 
-    fn list(&mut self, ui: &mut Ui, character: &Character) {
+    fn list(&mut self, ui: &mut Ui, character: &Character, joint: &mut Option<String>) {
         let skeleton = &character.model().skeleton;
         let wanted = self.filter.to_lowercase();
         let plottable = character.params.defs().iter().filter(|def| def.default.kind() != Kind::Text);
@@ -94,24 +116,43 @@ impl View {
         }
         let fitting = ui.clip_rect().bottom() - ui.cursor().top() - 16.0;
         let height = fitting.max(FEWEST_ROWS * ROW);
-        let list = ScrollArea::vertical().id_salt(self.listing as u8).max_height(height).auto_shrink([false, true]);
+        let mut list = ScrollArea::vertical().id_salt(self.listing as u8).max_height(height).auto_shrink([false, true]);
+        if std::mem::replace(&mut self.followed, joint.clone()) != *joint
+            && let Some(index) = names.iter().position(|name| Some(*name) == joint.as_deref())
+        {
+            list = list.vertical_scroll_offset(index.saturating_sub(2) as f32 * (ROW + ui.spacing().item_spacing.y));
+        }
         list.show_rows(ui, ROW, names.len(), |ui, rows| {
             for name in names.iter().take(rows.end).skip(rows.start) {
-                ui.horizontal(|ui| self.row(ui, name));
+                ui.horizontal(|ui| self.row(ui, character, name, joint));
             }
         });
     }
 
-    fn row(&mut self, ui: &mut Ui, name: &str) {
+    fn row(&mut self, ui: &mut Ui, character: &Character, name: &str, joint: &mut Option<String>) {
         ui.spacing_mut().item_spacing.x = 2.0;
-        let chips = if self.listing == Listing::Joints { 4.0 } else { 1.0 };
-        theme::cell(ui, ui.available_width() - chips * (CHIP + 2.0) - 8.0, RichText::new(name).size(13.0).color(TEXT));
+        let chips = if self.listing == Listing::Parameters { 1.0 } else { 4.0 };
+        let is_selected = self.listing == Listing::Joints && joint.as_deref() == Some(name);
+        let is_lit = is_selected || (self.listing == Listing::Morphs && self.morphs.contains_key(name));
+        let text = RichText::new(name).size(13.0).color(if is_lit { AMBER } else { TEXT });
+        theme::cell(ui, ui.available_width() - chips * (CHIP + 2.0) - 8.0, text);
+        if ui.interact(ui.min_rect(), ui.scope_id().with(name), Sense::click()).clicked() {
+            match self.listing {
+                Listing::Joints => *joint = (!is_selected).then(|| name.into()),
+                Listing::Morphs => drop(self.morphs.remove(name)),
+                Listing::Parameters => {}
+            }
+            self.followed.clone_from(joint);
+        }
         let plots: &[_] = match self.listing {
             Listing::Joints => {
                 self.joint_chips(ui, name);
                 &[(Quantity::Position, "pos", "Plot its position"), (Quantity::Speed, "speed", "Plot its speed")]
             }
-            Listing::Morphs => &[(Quantity::Morph, "plot", "Plot its weight")],
+            Listing::Morphs => {
+                self.morph_slider(ui, character, name);
+                &[(Quantity::Morph, "plot", "Plot its weight")]
+            }
             Listing::Parameters => &[(Quantity::Parameter, "plot", "Plot its value")],
         };
         for &(quantity, text, hint) in plots {
@@ -120,6 +161,17 @@ impl View {
                 toggle(&mut self.plots, plot);
                 self.plots.drain(..self.plots.len().saturating_sub(MAX_PLOTS));
             }
+        }
+    }
+
+    fn morph_slider(&mut self, ui: &mut Ui, character: &Character, name: &str) {
+        let own = || Some(character.pose.morph(character.model().skeleton.morphs().iter().position(|morph| morph.name == name)?));
+        let mut weight = self.morphs.get(name).copied().or_else(own).unwrap_or_default();
+        ui.spacing_mut().slider_width = 3.0 * CHIP + 4.0;
+        let slider = Slider::new(&mut weight, 0.0..=1.0).clamping(egui::SliderClamping::Edits).show_value(false);
+        let response = ui.add(slider);
+        if response.on_hover_text(format!("{weight:.2}. It changes only the picture; click the name to let it go")).changed() {
+            self.morphs.insert(name.into(), weight);
         }
     }
 
@@ -135,19 +187,19 @@ impl View {
         }
     }
 
-    /// Draws the plots over the picture, which fills `area`.
-    pub fn show_plots(&mut self, ui: &mut Ui, area: Rect, character: &Character, status: &Status) {
-        plots::show(&mut self.plots, ui, area, character, status);
+    pub fn show_plots(&mut self, ui: &mut Ui, character: &Character, status: &Status) {
+        plots::show(&mut self.plots, ui, character, status);
     }
 
     /// Adds the ghost and the chosen overlays to a frame that is about to be drawn.
     pub fn add_overlays(&self, frame: &mut Frame, selected: Option<&Character>, status: &Status) {
         // Rounding must not push a whole tick past the end of a history.
         let ticks = (frame.time * status.scene.rate * 4096.0).round() / 4096.0;
-        if !self.hides_ghost
+        if self.ghost != Ghost::Hidden
             && let Some(old) = status.ghost.and_then(|ghost| ghost.frame(ticks))
         {
-            frame.ghosts.extend(old.instances.into_iter().map(|instance| instance.ghost(overlays::ghost_tint())));
+            let beside = selected.filter(|_| self.ghost == Ghost::Beside).map(|character| overlays::beside(character, status));
+            frame.ghosts.extend(old.instances.into_iter().map(|instance| overlays::ghost(instance, beside)));
         }
         let Some(character) = selected else { return };
         let Some(index) = frame.instances.iter().position(|instance| instance.name == character.name) else { return };
@@ -161,6 +213,11 @@ impl View {
             self.add_motion_overlays(frame, character, status);
         }
         let instance = &mut frame.instances[index];
+        for (index, morph) in instance.model.skeleton.morphs().iter().enumerate().filter(|_| !self.morphs.is_empty()) {
+            if let Some(weight) = self.morphs.get(&morph.name) {
+                instance.pose.set_morph(index, *weight);
+            }
+        }
         if let Some(joint) = self.weight_map_joint.as_ref().and_then(|name| instance.model.skeleton.find(name)) {
             instance.look.finish = Finish::Weights(joint);
             frame.labels.push(overlays::label(instance, joint));

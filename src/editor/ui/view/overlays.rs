@@ -7,10 +7,10 @@ use crate::editor::ui::Status;
 use crate::editor::ui::theme::GHOST;
 use crate::view::{Frame, Label, RenderInstance, outlined};
 use glam::{Vec3, Vec4};
-use moonrig_core::scene::{Character, DebugLine, srgb};
+use moonrig_core::scene::{Character, DebugLine, Finish, srgb};
 use std::ops::RangeInclusive;
 
-const GHOST_OPACITY: f32 = 0.42;
+const GHOST_OPACITY: f32 = 0.8;
 /// How many onion skins are drawn on each side of the shown tick.
 const ONION_SKINS: i64 = 3;
 /// Seconds between onion skins.
@@ -31,9 +31,22 @@ const SLIGHT_SLIDE: f32 = 0.005;
 /// A foot slide that anyone would see, as a fraction of the character's size.
 const PLAIN_SLIDE: f32 = 0.015;
 
-/// The see-through tint of the version before the last save.
-pub fn ghost_tint() -> Vec4 {
-    ghost_color().with_w(GHOST_OPACITY)
+/// Draws an instance of the version before the last save: as an outline, or else see-through and moved `beside`.
+pub fn ghost(mut instance: RenderInstance, beside: Option<Vec3>) -> RenderInstance {
+    let Some(offset) = beside else {
+        instance.look.finish = Finish::Outline(ghost_color());
+        return instance;
+    };
+    for joint in &mut instance.joints {
+        joint.translation += glam::Vec3A::from(offset);
+    }
+    instance.ghost(ghost_color().with_w(GHOST_OPACITY))
+}
+
+/// Returns the offset that stands a ghost beside a character, as the camera sees them.
+pub fn beside(character: &Character, status: &Status) -> Vec3 {
+    let size = character.model().landmarks().size * character.movement.scale as f32;
+    status.camera.rotation() * Vec3::NEG_X * 0.6 * size
 }
 
 fn ghost_color() -> Vec4 {

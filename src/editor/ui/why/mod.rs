@@ -1,19 +1,17 @@
-//! The Why tab: one machine as a diagram, and what became of each of its transitions in the tick that is shown.
+//! The Why tab: what became of each of a machine's transitions in the tick that is shown.
 //! A layer that plays motion matching has a page of its own.
 
-mod diagram;
+pub(super) mod machines;
 mod matching;
 
-use super::Status;
+use super::{Command, Status};
+use machines::{active_state, last_taken};
 use super::theme::{self, AMBER, FAINT, GOOD, ROUNDING, SKY, TEXT, WELL};
 use egui::text::LayoutJob;
 use egui::{Button, FontId, Label, Margin, RichText, TextFormat, Ui};
+use moonrig_core::error::SourceLocation;
 use moonrig_core::graph::{MachineSite, TransitionReport, Verdict};
 use moonrig_core::scene::Character;
-use std::sync::Arc;
-
-/// Seconds that are searched for the last transition.
-const LOOK_BACK: f64 = 10.0;
 
 #[derive(Default)]
 pub struct Why {
@@ -21,16 +19,8 @@ pub struct Why {
     chosen: usize,
 }
 
-/// The last transition that a machine took.
-struct Taken {
-    from: usize,
-    to: usize,
-    /// The seconds since it was taken.
-    ago: f64,
-}
-
 impl Why {
-    pub fn show(&mut self, ui: &mut Ui, character: &Character, status: &Status) {
+    pub fn show(&mut self, ui: &mut Ui, character: &Character, status: &Status, commands: &mut Vec<Command>) {
         theme::heading(ui, "Machines", |ui| drop(ui.label(RichText::new(&*character.name).small().weak())));
         let sites = character.graph.machine_sites();
         let views = character.graph.match_views();
@@ -41,7 +31,7 @@ impl Why {
         let chosen = self.chosen.min(sites.len() + views.len() - 1);
         ui.horizontal_wrapped(|ui| {
             for (index, site) in sites.iter().enumerate() {
-                let name = [&**site.layer, site.within].join(if site.within.is_empty() { "" } else { ": " });
+                let name = machines::title(site);
                 let ink = if active_state(character, site).is_some() { TEXT } else { FAINT };
                 if ui.add(Button::new(RichText::new(name).color(ink)).selected(index == chosen)).clicked() {
                     self.chosen = index;
@@ -56,45 +46,18 @@ impl Why {
         });
         let Some(site) = sites.get(chosen) else { return matching::show(ui, character, views[chosen - sites.len()].1) };
         let taken = last_taken(character, site, status);
-        diagram::show(ui, site.machine, active_state(character, site), &weights(character, site), taken.as_ref());
         let name = |state: usize| &site.machine.states[state].name;
         let summary =
             taken.map(|last| format!("Last: {} to {}, {:.2} s ago", name(last.from), name(last.to), last.ago));
         ui.add(
             Label::new(RichText::new(summary.as_deref().unwrap_or("No transition lately")).small().weak()).truncate(),
         );
-        transitions(ui, character, site);
+        transitions(ui, character, site, commands);
     }
 }
 
-/// Finds a machine's active state at the end of the tick. A machine that was entered during it has decided nothing yet.
-fn active_state(character: &Character, site: &MachineSite) -> Option<usize> {
-    let path = character.graph.active_state(site.layer_id);
-    let named = path.and_then(|path| site.machine.states.iter().position(|state| state.contains(path)));
-    let decision = character.graph.decision(site.machine);
-    named.or(decision.map(|made| made.taken().map_or(made.state, |index| site.machine.transitions[index].to)))
-}
-
-/// Returns the blend weight of each of a machine's states.
-fn weights(character: &Character, site: &MachineSite) -> Vec<f32> {
-    let shown = character.graph.views().find(|view| view.name == *site.layer).map_or(Vec::new(), |view| view.states);
-    let weight = |path: &Arc<str>| shown.iter().filter(|(state, _)| state == path).map(|(_, weight)| weight).sum();
-    site.machine.states.iter().map(|state| weight(&state.path)).collect()
-}
-
-fn last_taken(character: &Character, site: &MachineSite, status: &Status) -> Option<Taken> {
-    let now = status.scene.tick;
-    let rate = status.scene.rate;
-    let earliest = now.saturating_sub((LOOK_BACK * rate) as u64).max(*status.history.ticks().start());
-    (earliest..=now).rev().find_map(|tick| {
-        let decision = status.history.at(tick)?.characters.get(&character.name)?.graph.decision(site.machine)?;
-        let to = site.machine.transitions[decision.taken()?].to;
-        Some(Taken { from: decision.state, to, ago: (now - tick) as f64 / rate })
-    })
-}
-
 /// Shows a card for each transition. Those out of the active state come first, in the order that they are tried.
-fn transitions(ui: &mut Ui, character: &Character, site: &MachineSite) {
+fn transitions(ui: &mut Ui, character: &Character, site: &MachineSite, commands: &mut Vec<Command>) {
     let graph = &character.graph;
     let exits = &site.machine.transitions;
     let state = graph.decision(site.machine).map(|decision| decision.state);
@@ -107,12 +70,12 @@ fn transitions(ui: &mut Ui, character: &Character, site: &MachineSite) {
             theme::heading(ui, title, |_| ());
         }
         for index in indices {
-            card(ui, &graph.report_transition(site, index, from, character.params.defs()));
+            card(ui, &graph.report_transition(site, index, from, character.params.defs()), &exits[index].location, commands);
         }
     }
 }
 
-fn card(ui: &mut Ui, report: &TransitionReport) {
+fn card(ui: &mut Ui, report: &TransitionReport, location: &SourceLocation, commands: &mut Vec<Command>) {
     let color = match report.verdict {
         Some(Verdict::Taken | Verdict::TakenOnRoute) => GOOD,
         None | Some(Verdict::OtherState | Verdict::ConditionFalse) => FAINT,
@@ -123,9 +86,8 @@ fn card(ui: &mut Ui, report: &TransitionReport) {
         ui.set_width(ui.available_width());
         ui.spacing_mut().item_spacing.y = 1.0;
         ui.spacing_mut().interact_size.y = 14.0;
-        let location = RichText::new(&report.location).small().weak();
         let sides = egui::Sides::new().shrink_left().truncate();
-        sides.show(ui, |ui| ui.label(title(&report.title)), |ui| ui.label(location));
+        sides.show(ui, |ui| ui.label(title(&report.title)), |ui| theme::link(ui, location.file.as_ref(), location.line.unwrap_or(1), commands));
         ui.label(condition(report));
         let (first, rest) = report.explanation.split_at(report.explanation.ceil_char_boundary(1));
         // A state's name keeps its case.

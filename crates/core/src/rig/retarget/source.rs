@@ -107,7 +107,7 @@ impl<'a> SourceMotion<'a> {
             }
             frame.seat = ((body.hull.seat(&frame.positions, &frame.rotations) - ground) / body.leg).max(0.0);
             frame.seated = 1.0 - Ease::Smooth.apply(frame.seat / (SEATED * standing) - 1.0);
-            frame.supports = Supports::measure(body, &frame.positions, height - frame.clearance * body.leg);
+            frame.supports = Supports::of_source(body, &frame.positions, height - frame.clearance * body.leg);
             frame.hips = (middle(frame).y - ground) / body.leg;
             frame.travel = (middle(frame) - origin).with_y(0.0) / body.leg;
         }

@@ -14,6 +14,8 @@ const WRIST: [f32; 2] = [0.08, 0.3];
 const LOWEST_WRIST: f32 = 0.035;
 /// A kneecap this many leg lengths above the ground is on it, and one above the second is free.
 const KNEE: [f32; 2] = [0.03, 0.14];
+/// A knee can be on the ground below the first of these fractions of its height at rest, and is free above the second.
+const KNEELING: [f32; 2] = [0.3, 0.55];
 /// The most radians by which the trunk tips to bring the hands down.
 const MAX_TIP: f32 = 0.5;
 /// An arm that bears weight is at most this fraction of the way to straight.
@@ -39,8 +41,19 @@ impl Supports {
     /// Nothing is near the ground.
     pub const NONE: Self = Self { wrists: [f32::INFINITY; 2], knees: [f32::INFINITY; 2] };
 
-    /// Measures a pose over ground at the height `ground`.
-    pub fn measure(body: &Body, positions: &[Vec3], ground: f32) -> Self {
+    /// Measures a source's pose over ground at the height `ground`.
+    pub fn of_source(body: &Body, positions: &[Vec3], ground: f32) -> Self {
+        let mut supports = Self::measure(body, positions, ground);
+        // The kneecap of a short, thick leg is near the ground even in a walk, so the knee must also have come well down.
+        for (height, knee) in supports.knees.iter_mut().zip(body.sides(BodyPart::LowerLeg)) {
+            let Some(knee) = knee else { continue };
+            let lowered = (positions[knee].y - ground) / (body.bones[knee].position.y - body.soles.ground);
+            *height = height.max(KNEE[1] * (lowered - KNEELING[0]) / (KNEELING[1] - KNEELING[0]));
+        }
+        supports
+    }
+
+    fn measure(body: &Body, positions: &[Vec3], ground: f32) -> Self {
         let heights = |part: BodyPart, radius: &dyn Fn(usize) -> f32| {
             let height = |bone: usize| (positions[bone].y - radius(bone) - ground) / body.leg;
             body.sides(part).map(|bone| bone.map_or(f32::INFINITY, height))

@@ -118,6 +118,11 @@ pub(super) const QUICK_FUNCTIONS: &[Quick] = &[
     }),
 ];
 
+/// Whether a function of this name adds a piece, given that it takes a table.
+pub(in crate::lua) fn adds_piece(name: &str) -> bool {
+    FUNCTIONS.iter().any(|(known, _)| *known == name)
+}
+
 /// Names the floor, or with `false` removes it.
 fn floor(call: &Call) -> LuaResult<Value> {
     let arg = call.arg(0, "the floor's surface");

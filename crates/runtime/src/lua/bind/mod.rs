@@ -23,6 +23,7 @@ mod vector;
 mod view;
 
 pub use character::CharacterRef;
+pub(super) use ground::adds_piece;
 pub use module::install;
 pub(super) use params::{ParamsRef, SliderSpec, TriggerSpec, to_value};
 pub use piece::PieceRef;
@@ -86,6 +87,9 @@ impl Call<'_> {
         let location = caller(self.lua);
         let source = self.context.sources.borrow().named(&location.file).cloned();
         let table = source.zip(location.line).map(|(source, line)| TableLocation::of_call(source, line, self.name));
+        if self.context.host.tools.is_editor() {
+            self.context.declared.note(self, location, index);
+        }
         Arg { location: table.unwrap_or_default(), ..self.arg(index, name) }
     }
 

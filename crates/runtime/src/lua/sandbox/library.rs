@@ -59,7 +59,7 @@ pub(super) fn install(lua: &Lua, seed: u64) -> mlua::Result<()> {
 
 /// Runs its upvalue, the stock `coroutine.resume` or `close`, in a turn of the coroutine, so that the alarm can find it.
 fn in_its_turn(stack: Stack) -> c_int {
-    let Some(coroutine) = State::at(stack, 1) else { stack.raise_expected(1, "coroutine") };
+    let Some(coroutine) = State::at(stack, 1) else { stack.raise_expected(1, "thread") };
     // The stock function drops its arguments as it returns, but nothing collects them before the turn ends.
     let turn = Turn::begin(Some(coroutine));
     let has_worked = stack.try_forward(upvalue(1));
