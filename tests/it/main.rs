@@ -11,6 +11,8 @@ mod course;
 mod cycles;
 #[cfg(all(feature = "viewer", target_os = "linux"))]
 mod desktop;
+#[cfg(all(feature = "viewer", target_os = "linux"))]
+mod editing;
 mod engine;
 mod export;
 mod feet_corpus;

@@ -96,8 +96,8 @@ end
 
 /// Clicks the text field of [`ECHO`]. Keys are the script's until a frame has given the field the focus.
 fn focus_label(desktop: &Desktop, window: &mut Window) {
-    desktop.xdotool("mousemove 280 178 click 1");
-    let has_focus = |picture: &RgbImage| (160..186).any(|y| picture.get_pixel(250, y).0.iter().all(|part| *part > 128));
+    desktop.xdotool("mousemove 280 172 click 1");
+    let has_focus = |picture: &RgbImage| (154..186).any(|y| picture.get_pixel(250, y).0.iter().all(|part| *part > 128));
     window.await_picture(&desktop.screen, "the field's outline", has_focus);
 }
 
@@ -136,7 +136,7 @@ fn names_in_other_scripts_come_from_the_system_fonts_and_the_window_opens_withou
             project.save("named.lua", format!("{script} -- {save}"));
             window.await_line("reloaded");
         }
-        imageops::crop_imm(&desktop.screen.picture(), 0, 100, 200, 28).to_image()
+        imageops::crop_imm(&desktop.screen.picture(), 0, 94, 200, 28).to_image()
     };
     for (name, needs_system) in [("walk", false), ("歩く", true), ("걷기", true)] {
         let bare = roster_of(name, false);
@@ -187,7 +187,7 @@ fn the_panel_pins_and_fires_and_leaves_the_keys_to_the_script() {
     let click = |x: u32, y: u32| desktop.xdotool(&format!("mousemove {x} {y} click 1"));
     window.await_line("label=script;");
 
-    click(30, 238);
+    click(28, 232);
     window.await_line("fired");
     desktop.xdotool("key Tab space Return");
     window.await_line("pressed enter");
@@ -196,7 +196,7 @@ fn the_panel_pins_and_fires_and_leaves_the_keys_to_the_script() {
     focus_label(&desktop, &mut window);
     desktop.xdotool("key a b");
     window.await_line("label=scriptab;");
-    click(20, 178);
+    click(20, 172);
     window.await_line("label=script;");
     assert_eq!(["pressed a", "pressed b", "fired"].map(|text| window.count(text)), [0, 0, 1]);
 }

@@ -26,7 +26,7 @@ end
 """
 #: The slider's left end, middle and right end, and its height, in pixels.
 SLIDER_XS = (133, 168, 230)
-SLIDER_Y = 201
+SLIDER_Y = 195
 #: The most seconds to wait for a line.
 PATIENCE = 120
 

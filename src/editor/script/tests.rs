@@ -101,7 +101,8 @@ fn a_number_is_traced_to_its_literal_or_else_to_the_line_that_computes_it() {
         local changing = 6
         changing = changing + 1
         hero:wave('c', options(changing))
-        sway('d', 8) sway('e', 9)",
+        sway('d', 8) sway('e', 9)
+        hero:ik('f', { to = 'left_hand', target = mr.vec3(0.1, 0.2, 0.3) })",
     );
     fs::write(folder.path().join("style.lua"), "return {\n  size = 5.0,\n}").unwrap();
     let described = |number: &Number| {
@@ -119,6 +120,9 @@ fn a_number_is_traced_to_its_literal_or_else_to_the_line_that_computes_it() {
         "7 computed hero.lua:10",
         "8 computed hero.lua:4",
         "9 computed hero.lua:4",
+        "0.1 literal hero.lua:12",
+        "0.2 literal hero.lua:12",
+        "0.3 literal hero.lua:12",
     ];
     assert_eq!(numbers.iter().map(described).collect::<Vec<_>>(), expected);
     assert_eq!(Literal::rewrite(&[numbers[4].changed_to(6.0).unwrap()]).unwrap(), b"return {\n  size = 6.0,\n}");

@@ -39,7 +39,7 @@ impl Blends {
         if sites.is_empty() {
             return theme::nothing(ui, "No layer of this character has a blend space.");
         }
-        ui.horizontal(|ui| {
+        theme::controls(ui, |ui| {
             theme::choose(ui, &mut self.chosen, &sites.iter().map(|site| site.title.clone()).collect::<Vec<_>>());
             let space = sites[self.chosen].space;
             for axis in axes(space) {

@@ -7,7 +7,7 @@ use super::{Command, SPEEDS, Status};
 use egui::{Align, Button, Layout, RichText, Ui, vec2};
 
 pub fn show(ui: &mut Ui, status: &Status, window: (&mut Dialogs, &mut Dock), commands: &mut Vec<Command>) {
-    ui.horizontal(|ui| {
+    super::theme::controls(ui, |ui| {
         playback(ui, status, commands);
         ui.separator();
         camera(ui, status, commands);

@@ -77,7 +77,7 @@ impl ClipView {
             }
             motion
         };
-        let motion = match ui.horizontal(header).inner {
+        let motion = match theme::controls(ui, header) {
             Ok(motion) => motion,
             Err(error) => return theme::nothing(ui, error.message()),
         };

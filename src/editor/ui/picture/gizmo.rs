@@ -110,7 +110,7 @@ impl Gizmo {
 
     pub fn draw(&self, frame: &mut Frame) {
         let mut lines = Vec::new();
-        for (index, (handle, _)) in self.handles.iter().enumerate() {
+        for (index, (handle, scale)) in self.handles.iter().enumerate() {
             let color = |axis, code| if self.hovered == Some(Grip { handle: index, axis }) { Vec4::ONE } else { srgb(code) };
             for (axis, tip) in self.arrows(index) {
                 let color = color(Some(axis), AXES[axis]);
@@ -118,7 +118,9 @@ impl Gizmo {
             }
             lines.push(DebugLine::point(handle.position, color(None, DOT), if self.has_arrows(handle) { 11.0 } else { 7.0 }));
             if self.has_arrows(handle) || self.hovered.is_some_and(|grip| grip.handle == index) {
-                frame.labels.insert(0, Label { at: handle.position, text: handle.name.as_str().into() });
+                // A label beside the dot would cover the arrows.
+                let rise = if self.has_arrows(handle) { 0.6 * ARROW * scale } else { 0.0 };
+                frame.labels.insert(0, Label { at: handle.position + rise * Vec3::Y, text: handle.name.as_str().into() });
             }
         }
         frame.debug_lines.extend(outlined(lines));

@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use moonrig_core::graph::StateMachine;
 
 /// The size of a state's box, in points.
-pub const NODE: Vec2 = vec2(124.0, 30.0);
+pub const NODE: Vec2 = vec2(112.0, 28.0);
 /// A transition out of more states than this would bury the rest, and takes no part in the layout.
 pub const MAX_SOURCES: usize = 3;
 /// A machine with more states or arrows than this is laid out on a grid, since layers would take seconds.
@@ -54,7 +54,11 @@ impl Shape {
             }
         }
         let outward = |&(from, to): &(usize, usize)| if order.get_index_of(&from) < order.get_index_of(&to) { (from, to) } else { (to, from) };
-        Self { states, entry, links: pairs.iter().map(outward).collect::<IndexSet<_>>().into_iter().collect() }
+        // The ways back to a state that many return to would bury the rest.
+        let mut sources = vec![0; states];
+        pairs.iter().for_each(|(_, to)| sources[*to] += 1);
+        let is_drawn = |pair: &&(usize, usize)| sources[pair.1] <= MAX_SOURCES || outward(pair) == **pair;
+        Self { states, entry, links: pairs.iter().filter(is_drawn).map(outward).collect::<IndexSet<_>>().into_iter().collect() }
     }
 }
 
@@ -72,7 +76,7 @@ impl Layout {
         for (from, to) in &shape.links {
             graph.set_edge(from.to_string(), to.to_string(), Some(EdgeLabel::default()), None);
         }
-        let options = LayoutOptions { rankdir: RankDir::LR, nodesep: 12.0, edgesep: 8.0, ranksep: 56.0, ..LayoutOptions::default() };
+        let options = LayoutOptions { rankdir: RankDir::LR, nodesep: 14.0, edgesep: 8.0, ranksep: 44.0, ..LayoutOptions::default() };
         dagre::layout(&mut graph, Some(options));
         let node = |state: usize| {
             let middle = graph.node(&state.to_string()).and_then(|node| Some(pos2(node.x? as f32, node.y? as f32)));
@@ -85,6 +89,11 @@ impl Layout {
             std::iter::once(node(*from).right_center()).chain(bends).chain([node(*to).left_center()]).collect()
         };
         Self { nodes: (0..shape.states).map(node).collect(), routes: shape.links.iter().map(route).collect(), shape }
+    }
+
+    /// Whether the states lie in layers, and not on a grid.
+    pub fn is_layered(&self) -> bool {
+        self.routes.len() == self.shape.links.len()
     }
 
     /// Returns the path from one state to another, if the layout has made room for one.
@@ -121,7 +130,10 @@ mod tests {
                 assert!(layout.nodes[..index].iter().all(|other| !other.intersects(*node)), "{index} of {states}");
             }
             for &(from, to) in pairs.iter().filter(|_| states <= MAX_LAYERED) {
-                let route = layout.route(from, to).unwrap();
+                let Some(route) = layout.route(from, to) else {
+                    assert!(pairs.iter().filter(|pair| pair.1 == to).count() > MAX_SOURCES);
+                    continue;
+                };
                 assert!(layout.nodes[from].expand(1.0).contains(route[0]), "{from} to {to} of {states}");
                 assert!(from != 0 || layout.nodes[0].right() < layout.nodes[to].left());
             }

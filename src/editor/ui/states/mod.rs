@@ -5,7 +5,7 @@ mod layout;
 use super::theme::{self, ACCENT, BACKGROUND, FAINT, GOOD, SKY, TEXT, WELL};
 use super::why::machines::{self, Taken};
 use super::{Command, Status};
-use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, RichText, Scene, Sense, Stroke, StrokeKind, Ui, vec2};
+use egui::{Color32, FontId, Painter, Pos2, Rect, RichText, Scene, Sense, Stroke, StrokeKind, Ui, vec2};
 use layout::{Layout, MAX_SOURCES, Shape};
 use moonrig_core::graph::StateMachine;
 use moonrig_core::scene::Character;
@@ -32,7 +32,7 @@ impl States {
         if sites.is_empty() {
             return theme::nothing(ui, "No layer of this character has states.");
         }
-        ui.horizontal(|ui| {
+        theme::controls(ui, |ui| {
             theme::choose(ui, &mut self.chosen, &sites.iter().map(machines::title).collect::<Vec<_>>());
             if ui.add_enabled(self.view.is_some(), egui::Button::new("Fit")).clicked() {
                 self.view = None;
@@ -67,6 +67,8 @@ impl States {
             let sources = (0..exit.from.len()).filter(|&from| exit.from[from] && (!is_common || self.hovered == Some(from)));
             pairs.extend(sources.map(|from| (from, exit.to)));
         }
+        let has_room = |from, to| from == to || !self.layout.is_layered() || self.layout.route(from, to).is_some();
+        pairs.retain(|&(from, to)| has_room(from, to) || [Some(from), Some(to)].contains(&self.hovered) || active == Some(from));
         let stroke = |(from, to): (usize, usize)| match self.hovered {
             Some(hovered) if hovered == from => Stroke::new(2.0, TEXT),
             Some(hovered) if hovered == to => Stroke::new(1.6, theme::AMBER),
@@ -90,22 +92,23 @@ impl States {
 
     fn nodes(&mut self, ui: &Ui, machine: &StateMachine, active: Option<usize>, weights: &[f32], commands: &mut Vec<Command>) {
         self.hovered = None;
+        let mut sources = vec![BTreeSet::new(); machine.states.len()];
         let mut badges = vec![None; machine.states.len()];
         for exit in &machine.transitions {
-            let sources = exit.from.iter().filter(|leaves| **leaves).count();
+            sources[exit.to].extend((0..exit.from.len()).filter(|from| exit.from[*from]));
             if exit.from_any {
                 badges[exit.to] = Some("any".to_owned());
-            } else if sources > MAX_SOURCES {
-                badges[exit.to].get_or_insert(format!("from {sources}"));
             }
+        }
+        for (badge, sources) in badges.iter_mut().zip(sources).filter(|(_, sources)| sources.len() > MAX_SOURCES) {
+            badge.get_or_insert(format!("from {}", sources.len()));
         }
         for (index, (state, &area)) in machine.states.iter().zip(&self.layout.nodes).enumerate() {
             node(ui, area, &state.name, weights[index], active == Some(index));
             if let Some(badge) = badges[index].take() {
-                let text = ui.painter().layout_no_wrap(badge, FontId::proportional(10.0), FAINT);
-                let plate = Rect::from_min_size(area.left_top() + vec2(4.0, -7.0), text.size() + vec2(8.0, 0.0));
+                let plate = Rect::from_min_size(area.left_top() + vec2(4.0, -9.0), vec2(10.0 + 6.0 * badge.len() as f32, 14.0));
                 ui.painter().rect(plate, 5, BACKGROUND, Stroke::new(1.0, DIM), StrokeKind::Inside);
-                ui.painter().galley(plate.min + vec2(4.0, 0.0), text, FAINT);
+                label(ui, plate, &badge, 11.0, FAINT);
             }
             let response = ui.interact(area, ui.scope_id().with(index), Sense::click());
             self.hovered = self.hovered.or(response.hovered().then_some(index));
@@ -125,17 +128,27 @@ fn node(ui: &Ui, area: Rect, name: &str, weight: f32, is_active: bool) {
     painter.with_clip_rect(filled).rect_filled(area, rounding, ACCENT);
     let edge = if is_active { Stroke::new(1.5, SKY) } else { Stroke::new(1.0, DIM) };
     painter.rect_stroke(area, rounding, edge, StrokeKind::Inside);
-    let ink = if is_active || weight > 0.0 { TEXT } else { FAINT };
+    let ink = if is_active || weight > 0.0 { TEXT } else { TEXT.gamma_multiply(0.8) };
     let mut room = area.shrink2(vec2(5.0, 0.0));
     if (0.005..0.995).contains(&weight) {
-        let percent = format!("{:.0}%", 100.0 * weight);
-        let taken = painter.text(room.right_center(), Align2::RIGHT_CENTER, percent, FontId::proportional(11.0), TEXT);
-        room.max.x = taken.left() - 2.0;
+        let (name_room, percent_room) = room.split_left_right_at_x(room.right() - 26.0);
+        label(ui, percent_room, &format!("{:.0}%", 100.0 * weight), 11.0, TEXT);
+        room = name_room;
     }
-    let mut job = egui::text::LayoutJob::simple_singleline(name.into(), FontId::proportional(15.0), ink);
-    job.wrap = egui::text::TextWrapping::truncate_at_width(room.width());
-    let name = painter.layout_job(job);
-    painter.galley(room.center() - name.size() / 2.0, name, ink);
+    label(ui, room, name, 14.0, ink);
+}
+
+/// Writes text in the middle of an area. Its glyphs are made at the size that the zoom gives them, so they stay sharp.
+fn label(ui: &Ui, area: Rect, text: &str, size: f32, ink: Color32) {
+    let to_screen = ui.ctx().layer_transform_to_global(ui.layer_id()).unwrap_or_default();
+    let area = to_screen * area;
+    let font = FontId::proportional((size * to_screen.scaling).round().max(1.0));
+    let mut job = egui::text::LayoutJob::simple_singleline(text.into(), font, ink);
+    job.wrap = egui::text::TextWrapping::truncate_at_width(area.width());
+    let text = ui.painter().layout_job(job);
+    let mut shape = egui::Shape::galley(area.center() - text.size() / 2.0, text, ink);
+    shape.transform(to_screen.inverse());
+    ui.painter().add(shape);
 }
 
 /// Returns where the straight line to another state leaves a state's box.

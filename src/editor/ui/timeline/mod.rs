@@ -63,7 +63,7 @@ impl Timeline {
 
     /// Shows the buttons, the rows and the console's last line. Returns true when that line is clicked.
     pub fn show(&mut self, ui: &mut Ui, status: &Status, character: &str, console: &Console, commands: &mut Vec<Command>) -> bool {
-        ui.horizontal(|ui| self.controls(ui, status, commands));
+        super::theme::controls(ui, |ui| self.controls(ui, status, commands));
         let rest = |ui: &mut Ui| {
             let is_clicked = console.show_latest(ui);
             ui.with_layout(Layout::top_down(Align::Min), |ui| self.tracks(ui, status, character, commands));

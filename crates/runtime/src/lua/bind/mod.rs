@@ -74,6 +74,8 @@ pub struct Call<'a> {
     /// The function's name in Lua.
     pub name: &'static str,
     values: MultiValue,
+    /// The argument that has been noted for an editor. A function may ask for its table more than once.
+    noted: std::cell::Cell<Option<usize>>,
 }
 
 impl Call<'_> {
@@ -87,7 +89,7 @@ impl Call<'_> {
         let location = caller(self.lua);
         let source = self.context.sources.borrow().named(&location.file).cloned();
         let table = source.zip(location.line).map(|(source, line)| TableLocation::of_call(source, line, self.name));
-        if self.context.host.tools.is_editor() {
+        if self.context.host.tools.is_editor() && self.noted.replace(Some(index)) != Some(index) {
             self.context.declared.note(self, location, index);
         }
         Arg { location: table.unwrap_or_default(), ..self.arg(index, name) }
@@ -130,7 +132,7 @@ pub fn pack(lua: &Lua, value: impl IntoLua) -> LuaResult<Value> {
 
 /// Makes a binding into a Lua function.
 pub fn function(lua: &Lua, &(name, body): &Binding) -> LuaResult<Function> {
-    let run = move |lua: &Lua, values| body(&Call { lua, context: &*ScriptContext::of(lua)?, name, values });
+    let run = move |lua: &Lua, values| body(&Call { lua, context: &*ScriptContext::of(lua)?, name, values, noted: None.into() });
     Ok(lua.create_function(move |lua, values| {
         check_nesting(lua)?;
         Ok(run(lua, values)?)
