@@ -31,7 +31,8 @@ fn main() -> io::Result<()> {
 /// A recording that walks round a square, and loops its last 3 s.
 fn recording(minutes: u64) -> String {
     let ticks = minutes * 60 * RATE;
-    let mut text = format!("moonrig recording 1\nrate {RATE}\nseed 0\nticks {ticks}\nloop {} {ticks}\n", ticks - 3 * RATE);
+    let mut text =
+        format!("moonrig recording 1\nrate {RATE}\nseed 0\nticks {ticks}\nloop {} {ticks}\n", ticks - 3 * RATE);
     for (tick, key) in (0..ticks).step_by(RATE as usize).zip(["s", "d", "w", "a"].iter().cycle()) {
         writeln!(text, "{tick} down {key}\n{} up {key}", tick + RATE - 10).ok();
     }

@@ -48,7 +48,13 @@ impl Args {
 
     fn launch(&self) -> Result<Launch> {
         let is_demo = self.script == Path::new(BUNDLED_DEMO);
-        Ok(Launch { source: self.source(), recording: self.setup.recording()?, size: self.size, time: self.time, is_demo })
+        Ok(Launch {
+            source: self.source(),
+            recording: self.setup.recording()?,
+            size: self.size,
+            time: self.time,
+            is_demo,
+        })
     }
 
     fn source(&self) -> SceneSource {

@@ -16,7 +16,8 @@ pub fn with_corrections(bytes: &[u8], path: &Path, added: &[Cue]) -> Result<Vec<
     let ending = ["\r\n", "\n", "\r"].into_iter().find(|ending| text.contains(ending)).unwrap_or("\n");
     let mut lines: Vec<String> = if text.trim().is_empty() { vec![HEADING.into()] } else { Vec::new() };
     for line in text::lines(&text).filter(|_| !text.trim().is_empty()) {
-        let cue = cues::read_corrections(format!("{HEADING}\n{line}").as_bytes(), path).ok().and_then(|mut cues| cues.pop());
+        let cue =
+            cues::read_corrections(format!("{HEADING}\n{line}").as_bytes(), path).ok().and_then(|mut cues| cues.pop());
         match cue.filter(|cue| added.iter().any(|new| new.start < cue.end && cue.start < new.end)) {
             Some(cue) => lines.extend(added.iter().fold(vec![cue], uncovered).iter().map(spell)),
             None => lines.push(line.into()),
@@ -24,13 +25,16 @@ pub fn with_corrections(bytes: &[u8], path: &Path, added: &[Cue]) -> Result<Vec<
     }
     lines.extend(added.iter().map(spell));
     let unreadable = || Error::new("has bytes that are no text, and would lose them; save it as UTF-8");
-    let new = text::encode_like(bytes, &(lines.join(ending) + ending)).ok_or_else(|| unreadable().in_file(path.display()))?;
+    let new =
+        text::encode_like(bytes, &(lines.join(ending) + ending)).ok_or_else(|| unreadable().in_file(path.display()))?;
     cues::read_corrections(&new, path).map(|_| new)
 }
 
 /// Returns the parts of some cues that `cover` leaves.
 fn uncovered(cues: Vec<Cue>, cover: &Cue) -> Vec<Cue> {
-    let sides = |cue: Cue| [Cue { end: cue.end.min(cover.start), ..cue.clone() }, Cue { start: cue.start.max(cover.end), ..cue }];
+    let sides = |cue: Cue| {
+        [Cue { end: cue.end.min(cover.start), ..cue.clone() }, Cue { start: cue.start.max(cover.end), ..cue }]
+    };
     cues.into_iter().flat_map(sides).filter(|cue| cue.end - cue.start > SLIVER).collect()
 }
 

@@ -1,8 +1,8 @@
 //! The sandbox window: a session that records and replays, the history that it scrubs, and the panels around the
 //! picture.
 
-mod history;
 mod corrections;
+mod history;
 mod keep;
 mod script;
 mod session;

@@ -98,10 +98,12 @@ impl LastSitting {
     /// Finds the latest sitting of a script that has ended, unless its offer has been answered.
     pub fn find(folder: &Path, script: &Path) -> Option<Self> {
         let prefix = prefix(script);
-        let is_of_script = |path: &PathBuf| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&prefix));
+        let is_of_script =
+            |path: &PathBuf| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&prefix));
         let path = sittings_in(folder).into_iter().filter(is_of_script).filter(|path| !is_in_use(path)).max()?;
         let text = fs::read_to_string(&path).ok().filter(|_| path.extension().is_some_and(|end| end == EXTENSION))?;
-        let parts = text.split_inclusive("\nend\n").map_while(|part| Recording::from_bytes(part.as_bytes(), &path).ok());
+        let parts =
+            text.split_inclusive("\nend\n").map_while(|part| Recording::from_bytes(part.as_bytes(), &path).ok());
         let mut recording: Option<Recording> = None;
         for part in parts {
             let whole = recording.get_or_insert_with(|| Recording::new(part.rate, part.seed));
@@ -145,7 +147,9 @@ mod tests {
         let mut before_last = recording.clone();
         for second in 0..4 {
             before_last = recording.clone();
-            recording.inputs.push((30 * second + 5, Input::Key { key: Key::named("w").unwrap(), down: second % 2 == 0 }));
+            recording
+                .inputs
+                .push((30 * second + 5, Input::Key { key: Key::named("w").unwrap(), down: second % 2 == 0 }));
             recording.ticks += 30;
             journal.write(&recording).unwrap();
         }

@@ -33,7 +33,23 @@ macro_rules! examples {
 }
 
 /// The examples that the window offers, which need no other file.
-pub static EXAMPLES: &[(&str, &str)] = examples!("action", "walk", "stop", "combo", "eight_way", "layers", "look", "ponytail", "ragdoll", "terrain", "spider", "trot", "snake", "car", "crowd");
+pub static EXAMPLES: &[(&str, &str)] = examples!(
+    "action",
+    "walk",
+    "stop",
+    "combo",
+    "eight_way",
+    "layers",
+    "look",
+    "ponytail",
+    "ragdoll",
+    "terrain",
+    "spider",
+    "trot",
+    "snake",
+    "car",
+    "crowd"
+);
 
 /// The disk and the bundled files, for a command that reads a file by itself.
 pub fn files() -> Files {

@@ -66,7 +66,10 @@ impl SceneSource {
             files.bundle.insert(script, self.browser_script().into_bytes());
         }
         let Self { is_heard, is_exported, is_edited, work_ahead, .. } = *self;
-        (Host::new(files).with_tools(Toolbox { is_heard, is_exported, is_edited, work_ahead, ..Toolbox::default() }), script)
+        (
+            Host::new(files).with_tools(Toolbox { is_heard, is_exported, is_edited, work_ahead, ..Toolbox::default() }),
+            script,
+        )
     }
 
     /// The Lua that browses a model's clips.

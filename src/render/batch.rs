@@ -206,7 +206,10 @@ impl<'a> Batch<'a> {
                     let is_filled = matches!(finish, Finish::Ghost(_));
                     let [depths, colors] = self.ghosts.entry(Reverse(tint.w.to_bits())).or_default();
                     join(depths, mesh(Paint::GhostDepth, outline, back));
-                    join(colors, if is_filled { mesh(Paint::Ghost, outline, back) } else { mesh(Paint::Outline, outline, None) });
+                    join(
+                        colors,
+                        if is_filled { mesh(Paint::Ghost, outline, back) } else { mesh(Paint::Outline, outline, None) },
+                    );
                     continue;
                 }
                 Finish::Weights(_) => join(&mut self.opaque, mesh(Paint::Heat, outline, back)),
@@ -246,7 +249,11 @@ impl<'a> Batch<'a> {
             },
             first_weight: first_weight as u32,
             morphed: morphed.into(),
-            tint: if let Finish::Ghost(tint) | Finish::Outline(tint) = packed.instance.look.finish { tint.into() } else { [0.0; 4] },
+            tint: if let Finish::Ghost(tint) | Finish::Outline(tint) = packed.instance.look.finish {
+                tint.into()
+            } else {
+                [0.0; 4]
+            },
             first_heat: (packed.first_heat + piece.first_bone) as u32,
         });
     }

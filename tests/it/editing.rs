@@ -41,7 +41,8 @@ impl Desk {
             let marked = picture.enumerate_pixels().filter(|(_, y, pixel)| rows.contains(y) && is_near(pixel.0));
             marked.map(|(x, y, _)| [x, y]).collect()
         };
-        let found = places(&self.window.await_picture(&self.desktop.screen, "the mark", |picture| places(picture).len() > 8));
+        let found =
+            places(&self.window.await_picture(&self.desktop.screen, "the mark", |picture| places(picture).len() > 8));
         found[found.len() / 2]
     }
 
@@ -76,7 +77,11 @@ fn numbers_after(lead: &str, old: &str, new: &str) -> Vec<f64> {
     let (head, rest) = old.split_at(old.find(lead).unwrap() + lead.len());
     let tail = &rest[rest.find(['}', ')']).unwrap()..];
     let middle = new.strip_prefix(head).and_then(|rest| rest.strip_suffix(tail));
-    middle.unwrap_or_else(|| panic!("more has changed:\n{new}")).split(',').map(|number| number.trim().parse().unwrap()).collect()
+    middle
+        .unwrap_or_else(|| panic!("more has changed:\n{new}"))
+        .split(',')
+        .map(|number| number.trim().parse().unwrap())
+        .collect()
 }
 
 #[test_with::executable(Xvfb, xdotool)]

@@ -199,7 +199,10 @@ impl Sim {
 
     /// The latest error that has not been taken yet.
     pub fn last_error(&self) -> Option<&Error> {
-        self.messages.iter().rev().find_map(|message| if let Message::Error(error) = message { Some(error) } else { None })
+        self.messages
+            .iter()
+            .rev()
+            .find_map(|message| if let Message::Error(error) = message { Some(error) } else { None })
     }
 
     /// Sets whether ticks log why transitions were taken, in a scene of any size.

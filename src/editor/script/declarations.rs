@@ -148,7 +148,12 @@ impl Declarations {
             let is_lua = |(path, _): &(PathBuf, _)| {
                 path.extension().is_some_and(|end| end == "lua") || calls.iter().any(|call| call.path == *path)
             };
-            self.texts.clone().files().filter(is_lua).map(|(path, bytes)| Rc::new(ScriptFile::new(path, bytes))).collect()
+            self.texts
+                .clone()
+                .files()
+                .filter(is_lua)
+                .map(|(path, bytes)| Rc::new(ScriptFile::new(path, bytes)))
+                .collect()
         })
     }
 
@@ -186,11 +191,15 @@ impl Declarations {
 fn node<'a>(value: &Declared, place: Option<Place<'a>>, outer: &Origin, tracer: &Tracer<'a>) -> Node {
     let here = origin(None, place.as_ref(), outer);
     match value {
-        Declared::Number(value) => Node::Number(Number { value: *value, origin: origin(Some(*value), place.as_ref(), outer) }),
-        Declared::Vector(DVec3 { x, y, z }) => Node::Vector(Box::new([(0, *x), (1, *y), (2, *z)].map(|(index, value)| {
-            let part = place.as_ref().and_then(|place| tracer.part_of(place, index));
-            Number { value, origin: origin(Some(value), part.as_ref(), &here) }
-        }))),
+        Declared::Number(value) => {
+            Node::Number(Number { value: *value, origin: origin(Some(*value), place.as_ref(), outer) })
+        }
+        Declared::Vector(DVec3 { x, y, z }) => {
+            Node::Vector(Box::new([(0, *x), (1, *y), (2, *z)].map(|(index, value)| {
+                let part = place.as_ref().and_then(|place| tracer.part_of(place, index));
+                Number { value, origin: origin(Some(value), part.as_ref(), &here) }
+            })))
+        }
         Declared::Text(text) => Node::Text(text.clone()),
         Declared::Table(entries) => {
             let entry = |(key, value): &(TableKey, Declared)| {

@@ -65,7 +65,8 @@ impl Edits {
 
 impl Edit {
     fn read(&self) -> Result<Vec<u8>> {
-        save::read_or_empty(&self.path).map_err(|why| Error::new(format!("can't be read: {why}")).in_file(self.path.display()))
+        save::read_or_empty(&self.path)
+            .map_err(|why| Error::new(format!("can't be read: {why}")).in_file(self.path.display()))
     }
 
     /// Makes the change in the file as it is now, and returns what that came to.

@@ -22,7 +22,10 @@ pub(super) struct Expr {
 #[derive(Debug)]
 pub(super) enum ExprKind {
     /// A numeral with any minus before it. It ends at this offset.
-    Number { end: usize, value: f64 },
+    Number {
+        end: usize,
+        value: f64,
+    },
     Text(String),
     Table(Vec<(TableKey, Expr)>),
     Name(String),
@@ -30,7 +33,10 @@ pub(super) enum ExprKind {
     /// What is called, and the arguments.
     Call(Box<Expr>, Vec<Expr>),
     /// A function, with what its last statement returns. Its parameters know it by the offset of its body.
-    Function { body: usize, returned: Option<Box<Expr>> },
+    Function {
+        body: usize,
+        returned: Option<Box<Expr>>,
+    },
     Computed,
 }
 
@@ -45,7 +51,10 @@ pub(super) struct Local {
 pub(super) enum LocalValue {
     Given(Expr),
     /// The parameter with this index, of the function whose body is at this offset.
-    Parameter { body: usize, index: usize },
+    Parameter {
+        body: usize,
+        index: usize,
+    },
     Unset,
 }
 
@@ -89,7 +98,8 @@ impl Syntax {
 
     /// Finds the index of the local that a name stands for at an offset.
     pub fn local(&self, name: &str, at: usize) -> Option<usize> {
-        let visible = self.locals.iter().enumerate().filter(|(_, local)| local.name == name && local.scope.contains(&at));
+        let visible =
+            self.locals.iter().enumerate().filter(|(_, local)| local.name == name && local.scope.contains(&at));
         visible.max_by_key(|(_, local)| local.scope.start).map(|(index, _)| index)
     }
 
@@ -230,7 +240,9 @@ fn text(token: &TokenReference) -> Expr {
 fn key(expression: &Expression) -> Option<TableKey> {
     match expr(expression).kind {
         ExprKind::Text(name) => Some(TableKey::Field(name.into())),
-        ExprKind::Number { value, .. } if value >= 1.0 && value.fract() == 0.0 => Some(TableKey::Item(value as usize - 1)),
+        ExprKind::Number { value, .. } if value >= 1.0 && value.fract() == 0.0 => {
+            Some(TableKey::Item(value as usize - 1))
+        }
         _ => None,
     }
 }

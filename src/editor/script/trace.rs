@@ -114,7 +114,9 @@ impl<'a> Tracer<'a> {
     fn entry(&self, table: &Place<'a>, key: &TableKey) -> Option<Place<'a>> {
         let ExprKind::Table(entries) = &table.expr.kind else { return None };
         let is_this_field = |target: &'a Expr| match &target.kind {
-            ExprKind::Field(owner, other) => other == key && std::ptr::eq(self.follow(table.at(owner)).expr, table.expr),
+            ExprKind::Field(owner, other) => {
+                other == key && std::ptr::eq(self.follow(table.at(owner)).expr, table.expr)
+            }
             _ => false,
         };
         let assigned = table.file.syntax.assignments.iter().rfind(|[target, _]| is_this_field(target));

@@ -32,7 +32,15 @@ pub(super) struct Run {
 impl Run {
     pub fn new(sim: Sim, recording: Recording, versions: Vec<Version>) -> Self {
         let (history, checksums) = Default::default();
-        Self { sim, recording, versions, history, checksums, checkpoints: Some(Checkpoints::default()), keeps_history: true }
+        Self {
+            sim,
+            recording,
+            versions,
+            history,
+            checksums,
+            checkpoints: Some(Checkpoints::default()),
+            keeps_history: true,
+        }
     }
 
     /// A run that is wanted only for its history.

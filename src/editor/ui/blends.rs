@@ -43,9 +43,17 @@ impl Blends {
             theme::choose(ui, &mut self.chosen, &sites.iter().map(|site| site.title.clone()).collect::<Vec<_>>());
             let space = sites[self.chosen].space;
             for axis in axes(space) {
-                ui.label(RichText::new(format!("{} = {:.2}", axis.text(), character.value_of(axis))).monospace().color(AMBER));
+                ui.label(
+                    RichText::new(format!("{} = {:.2}", axis.text(), character.value_of(axis)))
+                        .monospace()
+                        .color(AMBER),
+                );
             }
-            let pinned: Vec<usize> = axes(space).iter().filter_map(|axis| param_of(axis, character)).filter(|param| character.params.is_pinned(*param)).collect();
+            let pinned: Vec<usize> = axes(space)
+                .iter()
+                .filter_map(|axis| param_of(axis, character))
+                .filter(|param| character.params.is_pinned(*param))
+                .collect();
             if !pinned.is_empty() && ui.button("Unpin").clicked() {
                 commands.extend(pinned.into_iter().map(|param| pin(character, param, None)));
             }
@@ -60,22 +68,37 @@ impl Blends {
         draw(ui, area, space, at, &to_screen);
         let pointer = ui.input(|input| input.pointer.interact_pos());
         let pointed = pointer.map(|pointer| coordinates(to_screen.inverse() * pointer, to_screen.from().width()));
-        self.drag_points(ui, written_points(&status.declarations.of_character(&character.name), layer, space), &to_screen);
+        self.drag_points(
+            ui,
+            written_points(&status.declarations.of_character(&character.name), layer, space),
+            &to_screen,
+        );
         if let Some((held, pointed)) = self.held.as_ref().zip(pointed) {
-            commands.push(Command::Rewrite(held.iter().zip(pointed).filter_map(|(number, value)| number.changed_to(value)).collect()));
+            commands.push(Command::Rewrite(
+                held.iter().zip(pointed).filter_map(|(number, value)| number.changed_to(value)).collect(),
+            ));
         } else if let Some(pointed) = pointed.filter(|_| response.dragged() && !status.is_past) {
-            let pins = axes(space).iter().zip(pointed).filter_map(|(axis, value)| Some((param_of(axis, character)?, value)));
+            let pins =
+                axes(space).iter().zip(pointed).filter_map(|(axis, value)| Some((param_of(axis, character)?, value)));
             let is_new = |(param, value): &(usize, f64)| character.params.values()[*param] != Value::Number(*value);
             commands.extend(pins.filter(is_new).map(|(param, value)| pin(character, param, Some(value))));
         }
         let can_pin = axes(space).iter().any(|axis| param_of(axis, character).is_some());
-        response.on_hover_text(if can_pin { "Drag to pin the blend's parameters, or drag a point to move it" } else { "The blend's input is computed. Drag a point to move it" });
+        response.on_hover_text(if can_pin {
+            "Drag to pin the blend's parameters, or drag a point to move it"
+        } else {
+            "The blend's input is computed. Drag a point to move it"
+        });
     }
 
     fn drag_points(&mut self, ui: &Ui, points: Vec<Vec<Number>>, to_screen: &RectTransform) {
-        for (index, point) in points.into_iter().enumerate().filter(|(_, point)| point.iter().any(|part| part.literal().is_some())) {
+        for (index, point) in
+            points.into_iter().enumerate().filter(|(_, point)| point.iter().any(|part| part.literal().is_some()))
+        {
             let grip = Rect::from_center_size(to_screen * in_plane(position(&point)), Vec2::splat(GRIP));
-            let response = ui.interact(grip, ui.scope_id().with(index), Sense::click_and_drag()).on_hover_cursor(egui::CursorIcon::Grab);
+            let response = ui
+                .interact(grip, ui.scope_id().with(index), Sense::click_and_drag())
+                .on_hover_cursor(egui::CursorIcon::Grab);
             if response.drag_started() {
                 self.held = Some(point);
             }

@@ -33,7 +33,8 @@ pub struct Dialogs {
 
 impl Dialogs {
     pub fn show(&mut self, context: &Context, commands: &mut Vec<Command>) {
-        let window = |title| Window::new(title).anchor(Align2::CENTER_CENTER, Vec2::ZERO).collapsible(false).resizable(false);
+        let window =
+            |title| Window::new(title).anchor(Align2::CENTER_CENTER, Vec2::ZERO).collapsible(false).resizable(false);
         window("Keys").open(&mut self.shows_keys).show(context, keys);
         let chosen = window("Examples").open(&mut self.shows_examples).default_width(760.0).show(context, examples);
         if let Some(command) = chosen.and_then(|shown| shown.inner.flatten()) {

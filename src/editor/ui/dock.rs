@@ -35,7 +35,8 @@ impl Dock {
             tabs.sort();
             tabs
         };
-        (version == VERSION && sorted(&dock) == sorted(&first_layout(SIDEBAR))).then_some((Self(Some(dock)), hidden_rows))
+        (version == VERSION && sorted(&dock) == sorted(&first_layout(SIDEBAR)))
+            .then_some((Self(Some(dock)), hidden_rows))
     }
 
     pub fn write(&self, hidden_rows: &BTreeSet<String>) -> Option<String> {
@@ -136,7 +137,10 @@ mod tests {
     #[test]
     fn a_layout_comes_back_as_it_was_and_a_damaged_one_is_refused() {
         let mut dock = first_layout(1280.0);
-        dock.detach_tab(dock.find_tab(&Tab::States).unwrap(), egui::Rect::from_min_size([9.0; 2].into(), [300.0; 2].into()));
+        dock.detach_tab(
+            dock.find_tab(&Tab::States).unwrap(),
+            egui::Rect::from_min_size([9.0; 2].into(), [300.0; 2].into()),
+        );
         let text = Dock(Some(dock)).write(&["contacts".to_owned()].into()).unwrap();
         let (dock, hidden_rows) = Dock::read(&text).unwrap();
         assert_eq!(dock.write(&hidden_rows).unwrap(), text);

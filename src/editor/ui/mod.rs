@@ -91,7 +91,10 @@ pub enum Command {
     /// Opens the last sitting, or with `false` stops offering it.
     AnswerOffer(bool),
     /// Opens one of the bundled examples, or a copy of it.
-    OpenExample { index: usize, is_copied: bool },
+    OpenExample {
+        index: usize,
+        is_copied: bool,
+    },
 }
 
 /// The speeds of slow motion, slowest first.

@@ -89,7 +89,9 @@ fn preview(ui: &mut Ui, status: &Status) {
         let percent = 100.0 * preview.progress;
         ui.colored_label(AMBER, format!("Preview from {:.0} s. The exact replay is at {percent:2.0}%", preview.since));
         let reset = if preview.restarts_tasks { "Tasks and locals" } else { "Locals" };
-        ui.label(RichText::new(format!("{reset} start again there, and the edit has not changed what came before")).small());
+        ui.label(
+            RichText::new(format!("{reset} start again there, and the edit has not changed what came before")).small(),
+        );
     });
 }
 

@@ -51,7 +51,10 @@ impl Numbers {
 }
 
 fn title(declaration: &Declaration) -> String {
-    declaration.name.as_ref().map_or_else(|| declaration.function.into(), |name| format!("{} {name}", declaration.function))
+    declaration
+        .name
+        .as_ref()
+        .map_or_else(|| declaration.function.into(), |name| format!("{} {name}", declaration.function))
 }
 
 /// Lists a declaration's rows that have `wanted` in their name or in that of anything around them.
@@ -159,7 +162,8 @@ fn field(ui: &mut Ui, name: &str, number: &Number, commands: &mut Vec<Command>) 
     if response.changed() && (response.dragged() || value != rounded(number.value)) {
         commands.push(Command::Rewrite(vec![(literal.clone(), value)]));
     }
-    if response.on_hover_text(format!("{place}. Drag it, click to type, or right-click to open it")).secondary_clicked() {
+    if response.on_hover_text(format!("{place}. Drag it, click to type, or right-click to open it")).secondary_clicked()
+    {
         commands.push(Command::OpenInEditor(path, line));
     }
 }

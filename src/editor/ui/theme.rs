@@ -122,7 +122,9 @@ pub fn chip(ui: &mut Ui, text: &str, width: f32, lit: Option<Color32>) -> egui::
 /// Lays out a row of controls. One that does not fit scrolls sideways, and does not widen what lies under it.
 pub fn controls<T>(ui: &mut Ui, add: impl FnOnce(&mut Ui) -> T) -> T {
     let area = egui::ScrollArea::horizontal().id_salt("controls").auto_shrink([false, true]);
-    area.scroll_bar_visibility(egui::scroll_area::ScrollBarVisibility::AlwaysHidden).show(ui, |ui| ui.horizontal(add).inner).inner
+    area.scroll_bar_visibility(egui::scroll_area::ScrollBarVisibility::AlwaysHidden)
+        .show(ui, |ui| ui.horizontal(add).inner)
+        .inner
 }
 
 /// Says why a tab is empty.

@@ -61,7 +61,10 @@ fn camera(ui: &mut Ui, status: &Status, commands: &mut Vec<Command>) {
 }
 
 fn edits(ui: &mut Ui, status: &Status, commands: &mut Vec<Command>) {
-    let buttons = [("Undo", "Ctrl+Z takes back the window's last edit of a file", Command::Undo), ("Redo", "Ctrl+Y", Command::Redo)];
+    let buttons = [
+        ("Undo", "Ctrl+Z takes back the window's last edit of a file", Command::Undo),
+        ("Redo", "Ctrl+Y", Command::Redo),
+    ];
     for ((name, hint, command), is_enabled) in buttons.into_iter().zip(status.can_undo) {
         if ui.add_enabled(is_enabled, Button::new(name)).on_hover_text(hint).clicked() {
             commands.push(command);

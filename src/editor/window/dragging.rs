@@ -29,7 +29,15 @@ impl Drag {
     /// Starts a drag of literals in the file that `literal` is in.
     pub fn of(literal: &Literal) -> Self {
         let (path, base) = (literal.file.path.clone(), literal.file.bytes.clone());
-        Self { path, good: base.clone(), base, untried: None, refusal: None, next_try: Instant::now(), is_cancelled: false }
+        Self {
+            path,
+            good: base.clone(),
+            base,
+            untried: None,
+            refusal: None,
+            next_try: Instant::now(),
+            is_cancelled: false,
+        }
     }
 
     /// Takes new values for the literals that are being dragged.

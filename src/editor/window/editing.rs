@@ -37,7 +37,11 @@ impl Editing {
 
     pub fn correct(&mut self, path: &Path, cues: &[Cue]) -> Result<String> {
         let unreadable = |why| Error::new(format!("can't be read: {why}")).in_file(path.display());
-        let old = if moonrig_runtime::assets::is_bundled(path) { Vec::new() } else { save::read_or_empty(path).map_err(unreadable)? };
+        let old = if moonrig_runtime::assets::is_bundled(path) {
+            Vec::new()
+        } else {
+            save::read_or_empty(path).map_err(unreadable)?
+        };
         self.edits.write(path, &old, &with_corrections(&old, path, cues)?)?;
         Ok(format!("wrote a correction to {}", path.display()))
     }

@@ -23,7 +23,8 @@ impl Memory {
     pub fn open(script: &Path) -> Self {
         let folder = state_folder();
         let layout = folder.as_ref().and_then(|folder| std::fs::read_to_string(folder.join(LAYOUT)).ok());
-        let mut memory = Self { folder, script: PathBuf::new(), journal: None, offer: None, layout: layout.unwrap_or_default() };
+        let mut memory =
+            Self { folder, script: PathBuf::new(), journal: None, offer: None, layout: layout.unwrap_or_default() };
         memory.begin(script);
         memory
     }
@@ -54,7 +55,8 @@ impl Memory {
         let journal = self.journal.as_mut()?;
         let mut outcome = journal.write(recording).map_err(|why| why.to_string());
         if let Some(layout) = layout.filter(|layout| *layout != self.layout) {
-            let written = save::make_folder(folder).and_then(|()| save::replace(&folder.join(LAYOUT), layout.as_bytes()));
+            let written =
+                save::make_folder(folder).and_then(|()| save::replace(&folder.join(LAYOUT), layout.as_bytes()));
             outcome = outcome.and(written.map_err(|error| error.message().into()));
             self.layout = layout;
         }

@@ -200,7 +200,10 @@ impl Sandbox {
             range: self.player.review.and_then(|review| review.range),
             cursor: self.player.cursor(),
             is_past: self.player.review.is_some(),
-            replaying: session.progress().filter(|_| is_waiting).or(self.test_keeper.as_ref().map(TestKeeper::progress)),
+            replaying: session
+                .progress()
+                .filter(|_| is_waiting)
+                .or(self.test_keeper.as_ref().map(TestKeeper::progress)),
             takes_drops: self.screen.takes_drops(),
             tunables: &newest.tunables,
             approximation: session.approximation(),
@@ -452,7 +455,9 @@ impl Sandbox {
             Command::Restart => self.open_source(self.source.clone(), None)?,
             Command::ToggleKeys => self.panels.dialogs.shows_keys ^= true,
             Command::Rewrite(changes) => self.editing.drag_to(&changes),
-            Command::Correct(path, cues) => self.editing.correct(&path, &cues).map(|words| self.tell_edit(Some(words)))?,
+            Command::Correct(path, cues) => {
+                self.editing.correct(&path, &cues).map(|words| self.tell_edit(Some(words)))?
+            }
             Command::Undo => self.editing.step_back(false).map(|words| self.tell_edit(words))?,
             Command::Redo => self.editing.step_back(true).map(|words| self.tell_edit(words))?,
             Command::OpenInEditor(path, line) => open_in_editor(&path, line)?,
@@ -559,7 +564,9 @@ impl Sandbox {
 
     /// Opens the last sitting, looping its last seconds, or only stops offering it.
     fn answer_offer(&mut self, opens: bool) -> Result<()> {
-        let Some(mut recording) = self.memory.offer.take().map(|offer| offer.answer()).filter(|_| opens) else { return Ok(()) };
+        let Some(mut recording) = self.memory.offer.take().map(|offer| offer.answer()).filter(|_| opens) else {
+            return Ok(());
+        };
         recording.moment = Some((recording.ticks.saturating_sub((LOOP * recording.rate) as u64), recording.ticks));
         self.open_source(self.source.clone(), Some(recording))
     }

@@ -171,7 +171,8 @@ impl<Settings: Eq + Hash + Clone, T: Send + Sync> Cache<Settings, T> {
 impl<Settings: Clone + Eq + std::hash::Hash, T> Cache<Settings, T> {
     /// A cache of its own with the same assets.
     pub fn fork(&self) -> Self {
-        let copy = |cached: &Cached<T>| Cached { asset: cached.asset.clone(), versions: cached.versions.clone(), ..*cached };
+        let copy =
+            |cached: &Cached<T>| Cached { asset: cached.asset.clone(), versions: cached.versions.clone(), ..*cached };
         Self(self.0.iter().map(|(key, cached)| (key.clone(), copy(cached))).collect())
     }
 }

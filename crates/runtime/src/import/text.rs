@@ -39,7 +39,11 @@ pub fn splice(original: &[u8], range: std::ops::Range<usize>, replacement: &str)
     let (mut short, mut end) = (0, original.len());
     while short + 1 < end {
         let middle = short.midpoint(end);
-        if encoding.decode(&original[..middle]).0.starts_with(&text[..range.end]) { end = middle } else { short = middle }
+        if encoding.decode(&original[..middle]).0.starts_with(&text[..range.end]) {
+            end = middle
+        } else {
+            short = middle
+        }
     }
     let start = end - range.len() * encode(b'0').len();
     [&original[..start], &replacement.bytes().flat_map(encode).collect::<Vec<_>>(), &original[end..]].concat()

@@ -94,7 +94,8 @@ impl DeclarationLog {
             return None;
         }
         let path = context.sources.borrow().named(&location.file)?.path.clone();
-        let name: Option<Arc<str>> = (0..argument).find_map(|index| Some(call.arg(index, "").value.as_string()?.to_string_lossy().into()));
+        let name: Option<Arc<str>> =
+            (0..argument).find_map(|index| Some(call.arg(index, "").value.as_string()?.to_string_lossy().into()));
         let subject = match (call.arg(0, "").as_object(), &name) {
             (Some(CharacterRef(index)), _) => Subject::Character(context.scene().characters[index].name.clone()),
             (_, Some(name)) if call.name == "character" => Subject::Character(name.clone()),

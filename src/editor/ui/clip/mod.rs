@@ -69,10 +69,16 @@ impl ClipView {
             if ui.selectable_label(time.is_some(), "Show in the picture").clicked() {
                 time = time.xor(Some(0.0));
             }
-            let motion = character.library.motion(uses[index].clip, &ClipOptions { in_place: Some(true), ..Default::default() });
+            let motion =
+                character.library.motion(uses[index].clip, &ClipOptions { in_place: Some(true), ..Default::default() });
             if let Ok(motion) = &motion {
                 let (now, fps) = (time.unwrap_or(0.0), uses[index].fps(motion));
-                let reading = format!("{now:.3} of {:.3} s, frame {:.0} at {} fps", motion.clip().duration, now * fps, rounded(fps));
+                let reading = format!(
+                    "{now:.3} of {:.3} s, frame {:.0} at {} fps",
+                    motion.clip().duration,
+                    now * fps,
+                    rounded(fps)
+                );
                 ui.label(RichText::new(reading).monospace().weak());
             }
             motion
@@ -83,7 +89,10 @@ impl ClipView {
         };
         self.chosen.clone_from(&uses[index].title);
         let area = ui.available_rect_before_wrap();
-        let scale = Scale { across: Rangef::new(area.left() + LABELS, area.right() - 18.0), duration: motion.clip().duration.max(1e-3) };
+        let scale = Scale {
+            across: Rangef::new(area.left() + LABELS, area.right() - 18.0),
+            duration: motion.clip().duration.max(1e-3),
+        };
         let scrub = ui.interact(area, ui.scope_id().with("scrub"), Sense::click_and_drag());
         if let Some(pointer) = scrub.interact_pointer_pos() {
             time = Some(scale.seconds_in(pointer.x - scale.across.min));
@@ -101,7 +110,10 @@ impl ClipView {
         let units = |track: &Track| if matches!(track.content, Content::Curve(_)) { 2.0 } else { 1.0 };
         let unit = (ui.available_height() / tracks.iter().map(units).sum::<f32>() - 2.0).clamp(16.0, 40.0);
         ui.spacing_mut().item_spacing.y = 2.0;
-        let source = egui::containers::scroll_area::ScrollSource { drag: egui::containers::scroll_area::DragScroll::Never, ..Default::default() };
+        let source = egui::containers::scroll_area::ScrollSource {
+            drag: egui::containers::scroll_area::DragScroll::Never,
+            ..Default::default()
+        };
         ScrollArea::vertical().scroll_source(source).auto_shrink(false).min_scrolled_height(0.0).show(ui, |ui| {
             for (index, track) in tracks.iter().enumerate() {
                 let (row, _) = ui.allocate_exact_size(vec2(ui.available_width(), unit * units(track)), Sense::empty());
@@ -122,12 +134,24 @@ impl ClipView {
         });
     }
 
-    fn span(&mut self, ui: &Ui, id: egui::Id, row: Rect, scale: Scale, (label, from, to): (&str, &Time, Option<&Time>)) {
+    fn span(
+        &mut self,
+        ui: &Ui,
+        id: egui::Id,
+        row: Rect,
+        scale: Scale,
+        (label, from, to): (&str, &Time, Option<&Time>),
+    ) {
         let painter = ui.painter();
         if let Some(to) = to {
-            let bar = |from: f64, to: f64| Rect::from_x_y_ranges(scale.x(from)..=scale.x(to), row.y_range().shrink(2.0));
+            let bar =
+                |from: f64, to: f64| Rect::from_x_y_ranges(scale.x(from)..=scale.x(to), row.y_range().shrink(2.0));
             // A contact of a loop can go on past the end.
-            let bars = if to.seconds < from.seconds { vec![bar(from.seconds, scale.duration), bar(0.0, to.seconds)] } else { vec![bar(from.seconds, to.seconds)] };
+            let bars = if to.seconds < from.seconds {
+                vec![bar(from.seconds, scale.duration), bar(0.0, to.seconds)]
+            } else {
+                vec![bar(from.seconds, to.seconds)]
+            };
             for bar in &bars {
                 painter.rect_filled(*bar, 2, if from.written.is_some() { ACCENT } else { FAINT.gamma_multiply(0.3) });
             }
@@ -137,21 +161,37 @@ impl ClipView {
             let held = Held { times: vec![time.clone()], value: None };
             if to.is_none() || held.is_movable() {
                 let color = if held.is_movable() { AMBER } else { FAINT };
-                painter.vline(scale.x(time.seconds), row.y_range(), Stroke::new(if held.is_movable() { 3.0 } else { 1.5 }, color));
+                painter.vline(
+                    scale.x(time.seconds),
+                    row.y_range(),
+                    Stroke::new(if held.is_movable() { 3.0 } else { 1.5 }, color),
+                );
             }
             let grip = Rect::from_center_size(pos2(scale.x(time.seconds), row.center().y), vec2(GRIP, row.height()));
             self.grip(ui, id.with(end), grip, held, CursorIcon::ResizeHorizontal);
         }
-        painter.text(pos2(scale.x(from.seconds) + 6.0, row.center().y), Align2::LEFT_CENTER, label, FontId::proportional(12.0), TEXT);
+        painter.text(
+            pos2(scale.x(from.seconds) + 6.0, row.center().y),
+            Align2::LEFT_CENTER,
+            label,
+            FontId::proportional(12.0),
+            TEXT,
+        );
     }
 
     fn curve(&mut self, ui: &Ui, id: egui::Id, row: Rect, scale: Scale, keys: &[(Time, Number)]) {
-        let (low, high) = keys.iter().fold((0f64, 1f64), |(low, high), (_, value)| (low.min(value.value), high.max(value.value)));
+        let (low, high) =
+            keys.iter().fold((0f64, 1f64), |(low, high), (_, value)| (low.min(value.value), high.max(value.value)));
         let each_point = (high - low) / f64::from(row.height() - 10.0);
-        let place = |seconds: f64, value: f64| pos2(scale.x(seconds), row.bottom() - 5.0 - ((value - low) / each_point) as f32);
-        let eased: Vec<Key> = keys.iter().map(|(at, value)| Key { at: at.seconds, value: value.value, ease: Some(Ease::Smooth) }).collect();
+        let place =
+            |seconds: f64, value: f64| pos2(scale.x(seconds), row.bottom() - 5.0 - ((value - low) / each_point) as f32);
+        let eased: Vec<Key> = keys
+            .iter()
+            .map(|(at, value)| Key { at: at.seconds, value: value.value, ease: Some(Ease::Smooth) })
+            .collect();
         let times = (0..=200).map(|step| scale.duration * f64::from(step) / 200.0).filter(|_| !keys.is_empty());
-        ui.painter().line(times.map(|time| place(time, value_at(&eased, time))).collect::<Vec<Pos2>>(), Stroke::new(1.4, GOOD));
+        ui.painter()
+            .line(times.map(|time| place(time, value_at(&eased, time))).collect::<Vec<Pos2>>(), Stroke::new(1.4, GOOD));
         for (index, (at, value)) in keys.iter().enumerate() {
             let held = Held { times: vec![at.clone()], value: Some((value.clone(), each_point)) };
             let middle = place(at.seconds, value.value);
@@ -166,7 +206,9 @@ impl ClipView {
         let response = ui.interact(area, id, if is_movable { Sense::drag() } else { Sense::hover() });
         let times: Vec<String> = held.times.iter().map(|time| format!("{:.3}", time.seconds)).collect();
         let origin = match held.times[0].written.as_ref().map(|(number, _)| number.place()) {
-            Some((path, line)) => format!("{} at {}:{line}", if is_movable { "written" } else { "computed" }, path.display()),
+            Some((path, line)) => {
+                format!("{} at {}:{line}", if is_movable { "written" } else { "computed" }, path.display())
+            }
             None => "not given by the script".into(),
         };
         let response = response.on_hover_text(format!("{} s, {origin}", times.join(" to ")));
@@ -180,7 +222,9 @@ impl ClipView {
         let moved = ui.input(|input| input.pointer.total_drag_delta());
         self.held.take_if(|_| moved.is_none());
         let (Held { times, value }, moved) = self.held.as_ref().zip(moved)?;
-        let (first, last) = times.iter().fold((f64::MAX, 0f64), |(first, last), time| (first.min(time.seconds), last.max(time.seconds)));
+        let (first, last) = times
+            .iter()
+            .fold((f64::MAX, 0f64), |(first, last), time| (first.min(time.seconds), last.max(time.seconds)));
         let seconds = scale.seconds_in(moved.x).min(scale.duration - last).max(-first);
         let shifted = |(number, fps): &(Number, Option<f64>)| {
             let (change, step) = fps.map_or((seconds, STEP), |fps| (seconds * fps, 1.0));
@@ -189,7 +233,9 @@ impl ClipView {
         let raised = value.as_ref().and_then(|(number, each_point)| {
             number.changed_to(number.value - (f64::from(moved.y) * each_point / (5.0 * STEP)).trunc() * 5.0 * STEP)
         });
-        commands.push(Command::Rewrite(times.iter().filter_map(|time| shifted(time.written.as_ref()?)).chain(raised).collect()));
+        commands.push(Command::Rewrite(
+            times.iter().filter_map(|time| shifted(time.written.as_ref()?)).chain(raised).collect(),
+        ));
         Some(times[0].seconds + seconds)
     }
 
@@ -217,10 +263,19 @@ fn ruler(ui: &mut Ui, scale: Scale) {
     let (row, _) = ui.allocate_exact_size(vec2(ui.available_width(), RULER - 4.0), Sense::empty());
     let least = scale.seconds_in(60.0);
     let decade = 10f64.powf(least.log10().floor());
-    let step = [1.0, 2.0, 5.0].into_iter().map(|step| step * decade).find(|step| *step >= least).unwrap_or(10.0 * decade);
-    for seconds in (0..100).map(|index| f64::from(index) * step).take_while(|seconds| *seconds < scale.duration - step / 2.0) {
+    let step =
+        [1.0, 2.0, 5.0].into_iter().map(|step| step * decade).find(|step| *step >= least).unwrap_or(10.0 * decade);
+    for seconds in
+        (0..100).map(|index| f64::from(index) * step).take_while(|seconds| *seconds < scale.duration - step / 2.0)
+    {
         ui.painter().vline(scale.x(seconds), row.y_range(), Stroke::new(1.0, SKY.gamma_multiply(0.4)));
         let text = format!("{} s", rounded(seconds));
-        ui.painter().text(pos2(scale.x(seconds) + 4.0, row.center().y), Align2::LEFT_CENTER, text, FontId::proportional(11.5), FAINT);
+        ui.painter().text(
+            pos2(scale.x(seconds) + 4.0, row.center().y),
+            Align2::LEFT_CENTER,
+            text,
+            FontId::proportional(11.5),
+            FAINT,
+        );
     }
 }

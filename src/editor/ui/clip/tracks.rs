@@ -40,9 +40,13 @@ pub fn uses<'a>(declarations: &'a [Declaration], clips: impl Iterator<Item = &'a
     let entry = |clip: &str| listed.and_then(|listed| listed.field(clip));
     let mut uses = Vec::new();
     for declaration in declarations.iter().filter(|it| it.function != "character") {
-        for table in declaration.options.tables().into_iter().filter(|table| OPTIONS.iter().any(|it| table.field(it).is_some())) {
+        for table in
+            declaration.options.tables().into_iter().filter(|table| OPTIONS.iter().any(|it| table.field(it).is_some()))
+        {
             let (played, place) = match (declaration.function, declaration.name.as_deref()) {
-                ("play", clip) if std::ptr::eq(table, &declaration.options) => (clip, format!("line {}", declaration.line)),
+                ("play", clip) if std::ptr::eq(table, &declaration.options) => {
+                    (clip, format!("line {}", declaration.line))
+                }
                 (_, name) => (table.text("clip"), name.unwrap_or_default().into()),
             };
             let tables = |clip| std::iter::once(table).chain(entry(clip)).collect();
@@ -67,17 +71,23 @@ impl ClipUse<'_> {
     pub fn tracks(&self, motion: &ClipMotion) -> Vec<Track> {
         let fps = self.fps(motion);
         let spans = |name: &str, spans| Track { name: name.into(), content: Content::Spans(spans) };
-        let range = self.tables.iter().find_map(|table| pair(table.field("frames"), Some(fps)).or(pair(table.field("range"), None)));
+        let range = self
+            .tables
+            .iter()
+            .find_map(|table| pair(table.field("frames"), Some(fps)).or(pair(table.field("range"), None)));
         let (from, to) = range.unwrap_or((Time::detected(0.0), Time::detected(motion.clip().duration)));
         let mut tracks = vec![spans("range", vec![(String::new(), from, Some(to))])];
         let listed = |option: &str, label: &str| -> Option<Vec<_>> {
-            let item = |item: &Node| span(item, fps).map(|(from, to)| (item.text(label).unwrap_or_default().to_owned(), from, to));
+            let item = |item: &Node| {
+                span(item, fps).map(|(from, to)| (item.text(label).unwrap_or_default().to_owned(), from, to))
+            };
             Some(self.option(option)?.items().filter_map(item).collect())
         };
         let detected = motion.prepared.gait.contacts.iter();
         let detected = detected.map(|it| (it.foot.to_string(), Time::detected(it.down), Some(Time::detected(it.up))));
         let contacts = listed("contacts", "foot").unwrap_or_else(|| detected.collect());
-        let landings = || contacts.iter().map(|(foot, down, _)| (foot.clone(), Time::detected(down.seconds), None)).collect();
+        let landings =
+            || contacts.iter().map(|(foot, down, _)| (foot.clone(), Time::detected(down.seconds), None)).collect();
         let markers: Vec<_> = listed("markers", "name").unwrap_or_else(landings);
         // Each foot and each name of an event has a row of its own.
         for (label, from, to) in contacts.into_iter().chain(listed("events", "name").unwrap_or_default()) {
@@ -89,9 +99,14 @@ impl ClipUse<'_> {
         tracks.extend((!markers.is_empty()).then(|| spans("markers", markers)));
         for (key, curve) in self.option("curves").map_or(&[][..], Node::entries) {
             let TableKey::Field(name) = key else { continue };
-            let key = |key: &Node| if let [at, value] = key.numbers()[..] { Some((Time::of(at, None), value.clone())) } else { None };
+            let key = |key: &Node| {
+                if let [at, value] = key.numbers()[..] { Some((Time::of(at, None), value.clone())) } else { None }
+            };
             let constant = curve.number().map(|value| (Time::detected(0.0), value.clone()));
-            tracks.push(Track { name: name.to_string(), content: Content::Curve(curve.items().filter_map(key).chain(constant).collect()) });
+            tracks.push(Track {
+                name: name.to_string(),
+                content: Content::Curve(curve.items().filter_map(key).chain(constant).collect()),
+            });
         }
         tracks
     }
@@ -110,13 +125,16 @@ impl Time {
 /// Reads `{ 0, 1 }` or `{ from = 0, to = 1 }`, which are frames if `fps` is given.
 fn pair(node: Option<&Node>, fps: Option<f64>) -> Option<(Time, Time)> {
     let node = node?;
-    let end = |index: usize, name| Some(Time::of(node.numbers().get(index).copied().or_else(|| node.field(name)?.number())?, fps));
+    let end = |index: usize, name| {
+        Some(Time::of(node.numbers().get(index).copied().or_else(|| node.field(name)?.number())?, fps))
+    };
     end(0, "from").zip(end(1, "to"))
 }
 
 /// Reads an instant or an interval.
 fn span(item: &Node, fps: f64) -> Option<(Time, Option<Time>)> {
     let instant = |name, fps| Some((Time::of(item.field(name)?.number()?, fps), None));
-    let interval = || pair(item.field("frames"), Some(fps)).or(pair(Some(item), None)).map(|(from, to)| (from, Some(to)));
+    let interval =
+        || pair(item.field("frames"), Some(fps)).or(pair(Some(item), None)).map(|(from, to)| (from, Some(to)));
     instant("at", None).or(instant("frame", Some(fps))).or_else(interval)
 }

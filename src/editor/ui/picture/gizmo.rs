@@ -44,7 +44,14 @@ struct Held {
 
 impl Gizmo {
     /// Takes this frame's handles and the pointer. Returns true if the pointer is the gizmo's.
-    pub fn interact(&mut self, ui: &Ui, response: &Response, lens: &Lens, handles: Vec<Handle>, commands: &mut Vec<Command>) -> bool {
+    pub fn interact(
+        &mut self,
+        ui: &Ui,
+        response: &Response,
+        lens: &Lens,
+        handles: Vec<Handle>,
+        commands: &mut Vec<Command>,
+    ) -> bool {
         let with_scale = |handle: Handle| {
             let scale = lens.metres_a_point(handle.position);
             (handle, scale)
@@ -86,12 +93,16 @@ impl Gizmo {
             // A dot wins over the arrows that start in it.
             near.push((middle.distance(pointer) - REACH, middle.distance(pointer), Grip { handle: index, axis: None }));
             for (axis, tip) in self.arrows(index).filter_map(|(axis, tip)| Some((axis, lens.project(tip)?))) {
-                let along = ((pointer - middle).dot(tip - middle) / (tip - middle).length_sq().max(1.0)).clamp(0.0, 1.0);
+                let along =
+                    ((pointer - middle).dot(tip - middle) / (tip - middle).length_sq().max(1.0)).clamp(0.0, 1.0);
                 let distance = middle.lerp(tip, along).distance(pointer);
                 near.push((distance, distance, Grip { handle: index, axis: Some(axis) }));
             }
         }
-        near.into_iter().filter(|(_, distance, _)| *distance < REACH).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(.., grip)| grip)
+        near.into_iter()
+            .filter(|(_, distance, _)| *distance < REACH)
+            .min_by(|a, b| a.0.total_cmp(&b.0))
+            .map(|(.., grip)| grip)
     }
 
     fn hold(&mut self, pointer: Pos2, lens: &Lens) -> Option<Held> {
@@ -111,16 +122,23 @@ impl Gizmo {
     pub fn draw(&self, frame: &mut Frame) {
         let mut lines = Vec::new();
         for (index, (handle, scale)) in self.handles.iter().enumerate() {
-            let color = |axis, code| if self.hovered == Some(Grip { handle: index, axis }) { Vec4::ONE } else { srgb(code) };
+            let color =
+                |axis, code| if self.hovered == Some(Grip { handle: index, axis }) { Vec4::ONE } else { srgb(code) };
             for (axis, tip) in self.arrows(index) {
                 let color = color(Some(axis), AXES[axis]);
                 lines.extend([DebugLine::line(handle.position, tip, color, 2.5), DebugLine::point(tip, color, 8.0)]);
             }
-            lines.push(DebugLine::point(handle.position, color(None, DOT), if self.has_arrows(handle) { 11.0 } else { 7.0 }));
+            lines.push(DebugLine::point(
+                handle.position,
+                color(None, DOT),
+                if self.has_arrows(handle) { 11.0 } else { 7.0 },
+            ));
             if self.has_arrows(handle) || self.hovered.is_some_and(|grip| grip.handle == index) {
                 // A label beside the dot would cover the arrows.
                 let rise = if self.has_arrows(handle) { 0.6 * ARROW * scale } else { 0.0 };
-                frame.labels.insert(0, Label { at: handle.position + rise * Vec3::Y, text: handle.name.as_str().into() });
+                frame
+                    .labels
+                    .insert(0, Label { at: handle.position + rise * Vec3::Y, text: handle.name.as_str().into() });
             }
         }
         frame.debug_lines.extend(outlined(lines));

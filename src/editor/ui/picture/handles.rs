@@ -30,7 +30,12 @@ pub(super) fn of(selection: &Selection, status: &Status) -> Vec<Handle> {
     for declaration in status.declarations.of(&subject).iter() {
         match (&subject, character) {
             (Subject::Piece(_), _) => {
-                let handle = Handle::new(declaration.function, declaration.options.field("position"), Vec3::ZERO, Mat3::IDENTITY);
+                let handle = Handle::new(
+                    declaration.function,
+                    declaration.options.field("position"),
+                    Vec3::ZERO,
+                    Mat3::IDENTITY,
+                );
                 handles.extend(handle.map(|handle| Handle { stays_level: true, ..handle }));
             }
             (_, Some(character)) => handles.extend(of_character(declaration, character, status.scene)),
@@ -63,13 +68,20 @@ fn of_character(declaration: &Declaration, character: &Character, scene: &Scene)
             .filter_map(|field| goal(&format!("{name} {field}"), options.field(field)?, character, scene))
             .collect(),
         "socket" => {
-            let base = options.text("joint").map_or(Ok(Socket::on(character.model(), None)), |joint| character.socket(joint));
-            Vec::from_iter(base.ok().and_then(|base| Handle::from_socket(name, options.field("position"), character, base)))
+            let base =
+                options.text("joint").map_or(Ok(Socket::on(character.model(), None)), |joint| character.socket(joint));
+            Vec::from_iter(
+                base.ok().and_then(|base| Handle::from_socket(name, options.field("position"), character, base)),
+            )
         }
         "spring" => {
             let colliders = options.field("colliders").into_iter().flat_map(Node::items);
-            let ends = colliders.zip(1..).flat_map(|(collider, number)| ["offset", "to"].map(|end| (collider, number, end)));
-            ends.filter_map(|(node, number, end)| collider(&format!("{name} collider {number} {end}"), node, end, character)).collect()
+            let ends =
+                colliders.zip(1..).flat_map(|(collider, number)| ["offset", "to"].map(|end| (collider, number, end)));
+            ends.filter_map(|(node, number, end)| {
+                collider(&format!("{name} collider {number} {end}"), node, end, character)
+            })
+            .collect()
         }
         _ => Vec::new(),
     }
@@ -90,6 +102,7 @@ fn goal(name: &str, goal: &Node, character: &Character, scene: &Scene) -> Option
 fn collider(name: &str, collider: &Node, end: &str, character: &Character) -> Option<Handle> {
     let joint = character.model().joint(collider.text("joint")?).ok()?;
     let to_world = character.joint(joint);
-    let [x, y, z] = Vec3::AXES.map(|axis| Some(to_world.transform_vector3(offset_in_joint(character.model(), joint, axis).ok()?)));
+    let [x, y, z] =
+        Vec3::AXES.map(|axis| Some(to_world.transform_vector3(offset_in_joint(character.model(), joint, axis).ok()?)));
     Handle::new(name, collider.field(end), to_world.translation.into(), Mat3::from_cols(x?, y?, z?))
 }

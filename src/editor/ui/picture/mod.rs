@@ -9,10 +9,10 @@ use super::theme::{BACKGROUND, TEXT};
 use super::{Command, Status};
 use crate::render::{Camera, View};
 use crate::view::Frame;
-use gizmo::Gizmo;
-use glam::Vec3;
 use egui::epaint::ClippedShape;
 use egui::{Color32, FontId, PointerButton, Pos2, Rect, Response, Sense, Shape, TextureId, Ui, Vec2, pos2, vec2};
+use gizmo::Gizmo;
+use glam::Vec3;
 use std::sync::Arc;
 
 const DEGREES_A_POINT: f32 = 0.3;
@@ -58,7 +58,14 @@ impl<'a> Lens<'a> {
 
 impl Picture {
     /// Shows the picture. With a `selection`, clicks change that, and its gizmos can be dragged.
-    pub fn show(&mut self, ui: &mut Ui, area: Rect, selection: Option<&mut Selection>, status: &Status, commands: &mut Vec<Command>) {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        area: Rect,
+        selection: Option<&mut Selection>,
+        status: &Status,
+        commands: &mut Vec<Command>,
+    ) {
         ui.painter().image(status.picture, area, Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)), Color32::WHITE);
         let response = ui.allocate_rect(area, Sense::click_and_drag());
         let now = ui.input(|input| input.time);

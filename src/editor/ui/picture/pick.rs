@@ -22,7 +22,8 @@ pub(super) fn select(selection: &mut Selection, scene: &Scene, lens: &Lens, poin
     let ground = scene.ground.ray(eye, ray, nearest.map_or(f32::MAX, |(_, distance)| distance));
     match (ground.and_then(|hit| hit.piece), nearest) {
         (None, Some((character, _))) => {
-            let is_again = selection.piece.is_none() && selection.character(scene).is_some_and(|it| it.name == character.name);
+            let is_again =
+                selection.piece.is_none() && selection.character(scene).is_some_and(|it| it.name == character.name);
             *selection = Selection::of_character(character.name.clone());
             selection.joint = is_again.then(|| joint_under(character, lens, pointer)).flatten();
         }
@@ -48,14 +49,16 @@ fn distance_to(character: &Character, eye: Vec3, ray: Vec3) -> Option<f32> {
         let start = model.skeleton.joints()[joint].parent.filter(|_| joint != body[0]).map_or(end, from_eye);
         let [a, b] = [start, end].map(|point| point.reject_from_normalized(ray));
         let nearest = start.lerp(end, fraction_along(b - a, -a));
-        (nearest.dot(ray) > 0.0 && nearest.reject_from_normalized(ray).length() < radius).then(|| nearest.dot(ray) - radius)
+        (nearest.dot(ray) > 0.0 && nearest.reject_from_normalized(ray).length() < radius)
+            .then(|| nearest.dot(ray) - radius)
     };
     body.iter().filter_map(on_bone).reduce(f32::min)
 }
 
 fn joint_under(character: &Character, lens: &Lens, pointer: Pos2) -> Option<String> {
     let model = character.model();
-    let away = |&joint: &usize| Some((joint, lens.project(character.joint_position(joint).as_vec3())?.distance(pointer)));
+    let away =
+        |&joint: &usize| Some((joint, lens.project(character.joint_position(joint).as_vec3())?.distance(pointer)));
     let (joint, points) = model.landmarks().body.iter().filter_map(away).min_by(|a, b| a.1.total_cmp(&b.1))?;
     (points < JOINT_REACH).then(|| model.skeleton.joints()[joint].name.clone())
 }
@@ -66,8 +69,11 @@ pub(super) fn mark(frame: &mut Frame, selection: &Selection, scene: &Scene, flas
     let color = srgb(SELECTED);
     if let Some(piece) = selection.piece.and_then(|piece| scene.ground.pieces.get(piece)) {
         let bounds = piece.bounds();
-        let corner = |index: u8| Vec3::select(BVec3::from([1, 2, 4].map(|bit| index & bit == 0)), bounds.min, bounds.max);
-        let edges = (0..8).flat_map(|from| [1, 2, 4].into_iter().filter(move |bit| from & bit == 0).map(move |bit| [from, from | bit]));
+        let corner =
+            |index: u8| Vec3::select(BVec3::from([1, 2, 4].map(|bit| index & bit == 0)), bounds.min, bounds.max);
+        let edges = (0..8).flat_map(|from| {
+            [1, 2, 4].into_iter().filter(move |bit| from & bit == 0).map(move |bit| [from, from | bit])
+        });
         return frame.debug_lines.extend(edges.map(|[from, to]| DebugLine::line(corner(from), corner(to), color, 1.5)));
     }
     let Some(instance) = frame.instances.get(selection.index(scene)) else { return };

@@ -33,7 +33,8 @@ pub struct Layout {
 impl Shape {
     pub fn of(machine: &StateMachine) -> Self {
         let mut pairs = IndexSet::new();
-        for exit in machine.transitions.iter().filter(|exit| exit.from.iter().filter(|it| **it).count() <= MAX_SOURCES) {
+        for exit in machine.transitions.iter().filter(|exit| exit.from.iter().filter(|it| **it).count() <= MAX_SOURCES)
+        {
             let sources = (0..exit.from.len()).filter(|from| exit.from[*from] && *from != exit.to && !exit.from_any);
             pairs.extend(sources.map(|from| (from, exit.to)));
         }
@@ -53,12 +54,18 @@ impl Shape {
                 next += 1;
             }
         }
-        let outward = |&(from, to): &(usize, usize)| if order.get_index_of(&from) < order.get_index_of(&to) { (from, to) } else { (to, from) };
+        let outward = |&(from, to): &(usize, usize)| {
+            if order.get_index_of(&from) < order.get_index_of(&to) { (from, to) } else { (to, from) }
+        };
         // The ways back to a state that many return to would bury the rest.
         let mut sources = vec![0; states];
         pairs.iter().for_each(|(_, to)| sources[*to] += 1);
         let is_drawn = |pair: &&(usize, usize)| sources[pair.1] <= MAX_SOURCES || outward(pair) == **pair;
-        Self { states, entry, links: pairs.iter().filter(is_drawn).map(outward).collect::<IndexSet<_>>().into_iter().collect() }
+        Self {
+            states,
+            entry,
+            links: pairs.iter().filter(is_drawn).map(outward).collect::<IndexSet<_>>().into_iter().collect(),
+        }
     }
 }
 
@@ -66,17 +73,31 @@ impl Layout {
     pub fn of(shape: Shape) -> Self {
         if shape.states.max(shape.links.len()) > MAX_LAYERED {
             let columns = (shape.states as f32 / 3.0).sqrt().ceil() as usize;
-            let corner = |index: usize| pos2((index % columns) as f32 * 1.4 * NODE.x, (index / columns) as f32 * 2.0 * NODE.y);
-            return Self { nodes: (0..shape.states).map(|index| Rect::from_min_size(corner(index), NODE)).collect(), shape, routes: Vec::new() };
+            let corner =
+                |index: usize| pos2((index % columns) as f32 * 1.4 * NODE.x, (index / columns) as f32 * 2.0 * NODE.y);
+            return Self {
+                nodes: (0..shape.states).map(|index| Rect::from_min_size(corner(index), NODE)).collect(),
+                shape,
+                routes: Vec::new(),
+            };
         }
         let mut graph = Graph::with_options(GraphOptions { directed: true, multigraph: true, compound: true });
         for state in 0..shape.states {
-            graph.set_node(state.to_string(), Some(NodeLabel { width: NODE.x.into(), height: NODE.y.into(), ..NodeLabel::default() }));
+            graph.set_node(
+                state.to_string(),
+                Some(NodeLabel { width: NODE.x.into(), height: NODE.y.into(), ..NodeLabel::default() }),
+            );
         }
         for (from, to) in &shape.links {
             graph.set_edge(from.to_string(), to.to_string(), Some(EdgeLabel::default()), None);
         }
-        let options = LayoutOptions { rankdir: RankDir::LR, nodesep: 14.0, edgesep: 8.0, ranksep: 44.0, ..LayoutOptions::default() };
+        let options = LayoutOptions {
+            rankdir: RankDir::LR,
+            nodesep: 14.0,
+            edgesep: 8.0,
+            ranksep: 44.0,
+            ..LayoutOptions::default()
+        };
         dagre::layout(&mut graph, Some(options));
         let node = |state: usize| {
             let middle = graph.node(&state.to_string()).and_then(|node| Some(pos2(node.x? as f32, node.y? as f32)));
@@ -110,7 +131,8 @@ impl Layout {
     }
 
     pub fn bounds(&self) -> Rect {
-        let points = self.nodes.iter().flat_map(|node| [node.min, node.max]).chain(self.routes.iter().flatten().copied());
+        let points =
+            self.nodes.iter().flat_map(|node| [node.min, node.max]).chain(self.routes.iter().flatten().copied());
         Rect::from_points(&points.collect::<Vec<_>>())
     }
 }

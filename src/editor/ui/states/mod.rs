@@ -37,7 +37,8 @@ impl States {
             if ui.add_enabled(self.view.is_some(), egui::Button::new("Fit")).clicked() {
                 self.view = None;
             }
-            let hint = "Drag to pan, scroll to zoom, point at a state for its transitions, and click it to open its line";
+            let hint =
+                "Drag to pan, scroll to zoom, point at a state for its transitions, and click it to open its line";
             ui.add(egui::Label::new(RichText::new(hint).small().weak()).truncate());
         });
         let site = &sites[self.chosen];
@@ -64,11 +65,14 @@ impl States {
         for exit in &machine.transitions {
             let is_common = exit.from_any || exit.from.iter().filter(|leaves| **leaves).count() > MAX_SOURCES;
             // Arrows out of many states would bury the rest, so they show only from the state that is pointed at.
-            let sources = (0..exit.from.len()).filter(|&from| exit.from[from] && (!is_common || self.hovered == Some(from)));
+            let sources =
+                (0..exit.from.len()).filter(|&from| exit.from[from] && (!is_common || self.hovered == Some(from)));
             pairs.extend(sources.map(|from| (from, exit.to)));
         }
         let has_room = |from, to| from == to || !self.layout.is_layered() || self.layout.route(from, to).is_some();
-        pairs.retain(|&(from, to)| has_room(from, to) || [Some(from), Some(to)].contains(&self.hovered) || active == Some(from));
+        pairs.retain(|&(from, to)| {
+            has_room(from, to) || [Some(from), Some(to)].contains(&self.hovered) || active == Some(from)
+        });
         let stroke = |(from, to): (usize, usize)| match self.hovered {
             Some(hovered) if hovered == from => Stroke::new(2.0, TEXT),
             Some(hovered) if hovered == to => Stroke::new(1.6, theme::AMBER),
@@ -78,19 +82,33 @@ impl States {
         let mut arrows: Vec<_> = pairs.into_iter().map(|pair| (pair, stroke(pair))).collect();
         arrows.sort_by(|a, b| a.1.width.total_cmp(&b.1.width));
         if let Some(taken) = taken.filter(|taken| taken.ago < GLOW) {
-            arrows.push(((taken.from, taken.to), Stroke::new(3.0, GOOD.gamma_multiply(1.0 - (taken.ago / GLOW).powi(3) as f32))));
+            arrows.push((
+                (taken.from, taken.to),
+                Stroke::new(3.0, GOOD.gamma_multiply(1.0 - (taken.ago / GLOW).powi(3) as f32)),
+            ));
         }
         for ((from, to), stroke) in arrows {
             let [start, end] = [from, to].map(|state| self.layout.nodes[state]);
             if from == to {
                 painter.circle_stroke(start.right_top() + vec2(-12.0, 0.0), 6.0, stroke);
             } else {
-                arrow(painter, self.layout.route(from, to).unwrap_or_else(|| vec![rim(start, end), rim(end, start)]), stroke);
+                arrow(
+                    painter,
+                    self.layout.route(from, to).unwrap_or_else(|| vec![rim(start, end), rim(end, start)]),
+                    stroke,
+                );
             }
         }
     }
 
-    fn nodes(&mut self, ui: &Ui, machine: &StateMachine, active: Option<usize>, weights: &[f32], commands: &mut Vec<Command>) {
+    fn nodes(
+        &mut self,
+        ui: &Ui,
+        machine: &StateMachine,
+        active: Option<usize>,
+        weights: &[f32],
+        commands: &mut Vec<Command>,
+    ) {
         self.hovered = None;
         let mut sources = vec![BTreeSet::new(); machine.states.len()];
         let mut badges = vec![None; machine.states.len()];
@@ -106,14 +124,16 @@ impl States {
         for (index, (state, &area)) in machine.states.iter().zip(&self.layout.nodes).enumerate() {
             node(ui, area, &state.name, weights[index], active == Some(index));
             if let Some(badge) = badges[index].take() {
-                let plate = Rect::from_min_size(area.left_top() + vec2(4.0, -9.0), vec2(10.0 + 6.0 * badge.len() as f32, 14.0));
+                let plate =
+                    Rect::from_min_size(area.left_top() + vec2(4.0, -9.0), vec2(10.0 + 6.0 * badge.len() as f32, 14.0));
                 ui.painter().rect(plate, 5, BACKGROUND, Stroke::new(1.0, DIM), StrokeKind::Inside);
                 label(ui, plate, &badge, 11.0, FAINT);
             }
             let response = ui.interact(area, ui.scope_id().with(index), Sense::click());
             self.hovered = self.hovered.or(response.hovered().then_some(index));
             if response.on_hover_text(format!("{} at {}", state.path, state.location.brief())).clicked() {
-                commands.push(Command::OpenInEditor(state.location.file.clone().into(), state.location.line.unwrap_or(1)));
+                commands
+                    .push(Command::OpenInEditor(state.location.file.clone().into(), state.location.line.unwrap_or(1)));
             }
         }
     }

@@ -27,7 +27,10 @@ impl Pops {
     pub fn measure(&mut self, scale: &Scale, status: &Status, character: &str) {
         let kept = status.history.ticks();
         let first = (scale.first as u64).clamp(*kept.start(), *kept.end());
-        if self.character != character || !(self.ticks.0..=self.ticks.1).contains(&first) || self.ticks.1 > kept.end() + 1 {
+        if self.character != character
+            || !(self.ticks.0..=self.ticks.1).contains(&first)
+            || self.ticks.1 > kept.end() + 1
+        {
             *self = Self { character: character.into(), ticks: (first, first), ..Self::default() };
         }
         let tracker = self.tracker.get_or_insert_with(|| MetricsTracker::new(status.scene.rate));
@@ -41,8 +44,10 @@ impl Pops {
     }
 
     pub fn draw(&self, painter: &Painter, row: Rect, scale: &Scale, status: &Status) {
-        let pops = self.found.iter().map(|pop| (pop.tick, format!("pop: {} {:.0} mm", pop.joint, 1e3 * pop.size), AMBER));
-        let mut faults: Vec<_> = pops.chain(status.history.failures().map(|(tick, error)| (*tick, error.clone(), BAD))).collect();
+        let pops =
+            self.found.iter().map(|pop| (pop.tick, format!("pop: {} {:.0} mm", pop.joint, 1e3 * pop.size), AMBER));
+        let mut faults: Vec<_> =
+            pops.chain(status.history.failures().map(|(tick, error)| (*tick, error.clone(), BAD))).collect();
         faults.retain(|(tick, ..)| (scale.first..=scale.last).contains(&(*tick as f64)));
         faults.sort_by_key(|(tick, ..)| *tick);
         for (index, (tick, text, color)) in faults.iter().enumerate() {

@@ -2,8 +2,8 @@
 
 use super::{Scale, Timeline, speech};
 use crate::analysis::soles;
-use crate::editor::ui::{Command, Status};
 use crate::editor::ui::theme::{AMBER, FAINT, GOOD, TEXT, WELL};
+use crate::editor::ui::{Command, Status};
 use egui::ecolor::Hsva;
 use egui::{Align2, Color32, FontId, Painter, Rect, ScrollArea, Sense, Shape, Stroke, Ui, UiBuilder, pos2, vec2};
 use moonrig_core::expr::Value;
@@ -29,63 +29,73 @@ struct Lanes<'a> {
 }
 
 impl Timeline {
-pub(super) fn lanes(&mut self, ui: &mut Ui, area: Rect, scale: &Scale, (status, name): (&Status, &str), commands: &mut Vec<Command>) {
-    let Some(character) = status.scene.characters.get(name) else { return };
-    let stride = (SAMPLE_WIDTH * scale.ticks_a_point()).ceil().max(1.0) as u64;
-    let ticks = status.history.of(name, scale.first as u64..=scale.last.ceil() as u64);
-    let span = |tick: u64| egui::Rangef::new(scale.x(tick as f64 - stride as f64), scale.x(tick as f64));
-    let samples = ticks.clone().filter(|(tick, _)| tick % stride == 0).map(|(tick, shown)| (span(tick), shown));
-    let shown = self.rows.iter().filter(|row| !self.hidden_rows.contains(*row)).count();
-    let height = (area.height() / shown as f32 - 1.0).floor().clamp(HEIGHTS[0], HEIGHTS[1]);
-    let lanes = Lanes { scale, samples: samples.collect(), height, hidden: &self.hidden_rows, names: RefCell::default() };
-    let mut ui = ui.new_child(UiBuilder::new().max_rect(area));
-    ui.spacing_mut().item_spacing.y = 1.0;
-    // The wheel zooms and a drag scrubs, so only the bar scrolls.
-    let rows = ScrollArea::vertical()
-        .scroll_source(egui::containers::scroll_area::ScrollSource::SCROLL_BAR)
-        .min_scrolled_height(0.0);
-    rows.auto_shrink(false).show(&mut ui, |ui| {
-        let shots = speech::shots_in_view(scale, status);
-        let rate = status.scene.rate;
-        if !shots.is_empty() {
-            lanes.row(ui, "camera", |painter, row| speech::draw_shots(&shots, painter, row, scale));
-        }
-        let mut speakers = speech::lines_in_view(scale, status);
-        speakers.sort_by_key(|speaker, _| *speaker != name);
-        for (speaker, lines) in speakers.iter().take(MAX_SPEAKERS) {
-            lanes.row(ui, &format!("{speaker} says"), |painter, row| {
-                for spoken in lines {
-                    spoken.draw_sound(painter, row, scale, rate);
-                }
-            });
-            if lines.iter().any(speech::SpokenLine::has_cues) {
-                let row = lanes.row(ui, "visemes", |painter, row| {
+    pub(super) fn lanes(
+        &mut self,
+        ui: &mut Ui,
+        area: Rect,
+        scale: &Scale,
+        (status, name): (&Status, &str),
+        commands: &mut Vec<Command>,
+    ) {
+        let Some(character) = status.scene.characters.get(name) else { return };
+        let stride = (SAMPLE_WIDTH * scale.ticks_a_point()).ceil().max(1.0) as u64;
+        let ticks = status.history.of(name, scale.first as u64..=scale.last.ceil() as u64);
+        let span = |tick: u64| egui::Rangef::new(scale.x(tick as f64 - stride as f64), scale.x(tick as f64));
+        let samples = ticks.clone().filter(|(tick, _)| tick % stride == 0).map(|(tick, shown)| (span(tick), shown));
+        let shown = self.rows.iter().filter(|row| !self.hidden_rows.contains(*row)).count();
+        let height = (area.height() / shown as f32 - 1.0).floor().clamp(HEIGHTS[0], HEIGHTS[1]);
+        let lanes =
+            Lanes { scale, samples: samples.collect(), height, hidden: &self.hidden_rows, names: RefCell::default() };
+        let mut ui = ui.new_child(UiBuilder::new().max_rect(area));
+        ui.spacing_mut().item_spacing.y = 1.0;
+        // The wheel zooms and a drag scrubs, so only the bar scrolls.
+        let rows = ScrollArea::vertical()
+            .scroll_source(egui::containers::scroll_area::ScrollSource::SCROLL_BAR)
+            .min_scrolled_height(0.0);
+        rows.auto_shrink(false).show(&mut ui, |ui| {
+            let shots = speech::shots_in_view(scale, status);
+            let rate = status.scene.rate;
+            if !shots.is_empty() {
+                lanes.row(ui, "camera", |painter, row| speech::draw_shots(&shots, painter, row, scale));
+            }
+            let mut speakers = speech::lines_in_view(scale, status);
+            speakers.sort_by_key(|speaker, _| *speaker != name);
+            for (speaker, lines) in speakers.iter().take(MAX_SPEAKERS) {
+                lanes.row(ui, &format!("{speaker} says"), |painter, row| {
                     for spoken in lines {
-                        spoken.draw_cues(painter, row, scale, rate);
+                        spoken.draw_sound(painter, row, scale, rate);
                     }
                 });
-                for (row, spoken) in row.into_iter().flat_map(|row| lines.iter().map(move |spoken| (row, spoken))) {
-                    commands.extend(spoken.correct(ui, row, (scale, rate), &mut self.viseme));
+                if lines.iter().any(speech::SpokenLine::has_cues) {
+                    let row = lanes.row(ui, "visemes", |painter, row| {
+                        for spoken in lines {
+                            spoken.draw_cues(painter, row, scale, rate);
+                        }
+                    });
+                    for (row, spoken) in row.into_iter().flat_map(|row| lines.iter().map(move |spoken| (row, spoken))) {
+                        commands.extend(spoken.correct(ui, row, (scale, rate), &mut self.viseme));
+                    }
                 }
             }
-        }
-        for layer in character.graph.declared() {
-            lanes.row(ui, &layer.name, |painter, row| lanes.layer(painter, row, layer));
-        }
+            for layer in character.graph.declared() {
+                lanes.row(ui, &layer.name, |painter, row| lanes.layer(painter, row, layer));
+            }
 
-        let events = ticks.flat_map(|(_, shown)| &shown.events);
-        lanes.row(ui, "events", |painter, row| lanes.events(painter, row, events, status.scene.rate));
-        lanes.row(ui, "faults", |painter, row| {
-            self.pops.measure(scale, status, name);
-            self.pops.draw(painter, row, scale, status);
+            let events = ticks.flat_map(|(_, shown)| &shown.events);
+            lanes.row(ui, "events", |painter, row| lanes.events(painter, row, events, status.scene.rate));
+            lanes.row(ui, "faults", |painter, row| {
+                self.pops.measure(scale, status, name);
+                self.pops.draw(painter, row, scale, status);
+            });
+            lanes.row(ui, "contacts", |painter, row| lanes.contacts(painter, row));
+            for (index, def) in
+                character.params.defs().iter().enumerate().filter(|(_, def)| def.trigger_buffer.is_none())
+            {
+                lanes.row(ui, &def.name, |painter, row| lanes.param(painter, row, index, &def.name));
+            }
         });
-        lanes.row(ui, "contacts", |painter, row| lanes.contacts(painter, row));
-        for (index, def) in character.params.defs().iter().enumerate().filter(|(_, def)| def.trigger_buffer.is_none()) {
-            lanes.row(ui, &def.name, |painter, row| lanes.param(painter, row, index, &def.name));
-        }
-    });
-    self.rows = lanes.names.into_inner();
-}
+        self.rows = lanes.names.into_inner();
+    }
 }
 
 /// Picks a name's colour. A layer's `states` lie well apart round the colour wheel, and any other name has a fixed

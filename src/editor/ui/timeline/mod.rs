@@ -62,7 +62,14 @@ impl Timeline {
     }
 
     /// Shows the buttons, the rows and the console's last line. Returns true when that line is clicked.
-    pub fn show(&mut self, ui: &mut Ui, status: &Status, character: &str, console: &Console, commands: &mut Vec<Command>) -> bool {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        status: &Status,
+        character: &str,
+        console: &Console,
+        commands: &mut Vec<Command>,
+    ) -> bool {
         super::theme::controls(ui, |ui| self.controls(ui, status, commands));
         let rest = |ui: &mut Ui| {
             let is_clicked = console.show_latest(ui);
@@ -74,7 +81,8 @@ impl Timeline {
 
     fn controls(&mut self, ui: &mut Ui, status: &Status, commands: &mut Vec<Command>) {
         buttons(ui, status, commands);
-        let stays_open = egui::containers::menu::MenuConfig::new().close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside);
+        let stays_open =
+            egui::containers::menu::MenuConfig::new().close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside);
         egui::containers::menu::MenuButton::new("Rows").config(stays_open).ui(ui, |ui| {
             egui::ScrollArea::vertical().show(ui, |ui| {
                 for name in &self.rows {
@@ -86,11 +94,16 @@ impl Timeline {
             });
         });
         let ahead = status.ahead.map(|goal| (*status.history.ticks().end() as f32 / goal as f32, "Running ahead"));
-        ui.with_layout(Layout::right_to_left(Align::Center), |ui| match status.replaying.map(|done| (done, "Replaying")).or(ahead) {
-            Some((progress, what)) => drop(ui.add(ProgressBar::new(progress).desired_width(150.0).text(what))),
-            None => drop(ui.add(
-                egui::Label::new(RichText::new(format!("tick {}", status.scene.tick)).monospace().color(FAINT)).truncate(),
-            )),
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            match status.replaying.map(|done| (done, "Replaying")).or(ahead) {
+                Some((progress, what)) => drop(ui.add(ProgressBar::new(progress).desired_width(150.0).text(what))),
+                None => drop(
+                    ui.add(
+                        egui::Label::new(RichText::new(format!("tick {}", status.scene.tick)).monospace().color(FAINT))
+                            .truncate(),
+                    ),
+                ),
+            }
         });
     }
 

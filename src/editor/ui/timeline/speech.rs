@@ -2,8 +2,8 @@
 
 use super::Scale;
 use super::lanes::{color_of, label};
-use crate::editor::ui::{Command, Status};
 use crate::editor::ui::theme::{AMBER, FAINT, TEXT};
+use crate::editor::ui::{Command, Status};
 use egui::{CursorIcon, Painter, Rect, Sense, Stroke, StrokeKind, Ui};
 use indexmap::IndexMap;
 use moonrig_core::scene::{Anchor, Line};
@@ -107,7 +107,13 @@ impl SpokenLine<'_> {
 
 impl SpokenLine<'_> {
     /// Lets the visemes of a recording be dragged, or changed from a menu. Returns the correction once one is made.
-    pub(super) fn correct(&self, ui: &Ui, row: Rect, (scale, rate): (&Scale, f64), drag: &mut Option<VisemeDrag>) -> Option<Command> {
+    pub(super) fn correct(
+        &self,
+        ui: &Ui,
+        row: Rect,
+        (scale, rate): (&Scale, f64),
+        drag: &mut Option<VisemeDrag>,
+    ) -> Option<Command> {
         let (cues, audio) = (self.line.voice.lip_sync.cached_cues()?.list(), self.line.source.audio.as_deref()?);
         let span = |cue: &Cue| row.with_min_x(self.x(cue.start, scale, rate)).with_max_x(self.x(cue.end, scale, rate));
         let mut corrections = Vec::new();
@@ -116,7 +122,11 @@ impl SpokenLine<'_> {
             let response = ui.interact(area.intersect(row), ui.scope_id().with(key), Sense::click_and_drag());
             if let Some(origin) = ui.input(|input| input.pointer.press_origin()).filter(|_| response.drag_started()) {
                 let edge = EDGE.min(area.width() / 3.0);
-                *drag = Some(VisemeDrag { cue: key, ends: [origin.x < area.right() - edge, origin.x > area.left() + edge], moved: 0.0 });
+                *drag = Some(VisemeDrag {
+                    cue: key,
+                    ends: [origin.x < area.right() - edge, origin.x > area.left() + edge],
+                    moved: 0.0,
+                });
             }
             if let Some(held) = drag.as_mut().filter(|held| held.cue == key) {
                 held.moved = response.total_drag_delta().map_or(held.moved, |moved| moved.x);
@@ -132,7 +142,10 @@ impl SpokenLine<'_> {
                 }
             });
             let (name, phoneme) = (cue.viseme.name(), cue.phoneme.as_deref().unwrap_or_default());
-            let hint = format!("{:.2} {:.2} {name} {phoneme}\nDrag it or its ends, or right-click for another viseme", cue.start, cue.end);
+            let hint = format!(
+                "{:.2} {:.2} {name} {phoneme}\nDrag it or its ends, or right-click for another viseme",
+                cue.start, cue.end
+            );
             response.on_hover_cursor(CursorIcon::ResizeHorizontal).on_hover_text(hint);
         }
         let path = || moonrig_runtime::import::cues::corrections_path(&crate::environment::files(), audio);
@@ -150,7 +163,8 @@ fn shifted(cues: &[Cue], index: usize, ends: [bool; 2], seconds: f64) -> Vec<Cue
         [false, true] => seconds.max(-most),
         _ => seconds.max(-old.start),
     };
-    let [start, end] = [(old.start, ends[0]), (old.end, ends[1])].map(|(time, moves)| time + seconds * f64::from(moves));
+    let [start, end] =
+        [(old.start, ends[0]), (old.end, ends[1])].map(|(time, moves)| time + seconds * f64::from(moves));
     let neighbour = |index: Option<usize>, start: f64, end: f64| {
         let cue = index.and_then(|index| cues.get(index)).cloned().unwrap_or(Cue::new(start, end, Viseme::Sil));
         (end > start + 1e-6).then_some(Cue { start, end, ..cue })
@@ -195,7 +209,11 @@ pub(super) fn shots_in_view(scale: &Scale, status: &Status) -> Vec<ShotSpan> {
                     Some(Anchor::Point(_)) => "a point".into(),
                     None => "play".into(),
                 };
-                shots.push(ShotSpan { ticks: [tick - 1.0, tick], is_cut: before.is_none_or(|(_, earlier)| earlier != cuts), subject });
+                shots.push(ShotSpan {
+                    ticks: [tick - 1.0, tick],
+                    is_cut: before.is_none_or(|(_, earlier)| earlier != cuts),
+                    subject,
+                });
             }
         }
     }
@@ -218,8 +236,14 @@ mod tests {
     #[test]
     fn a_neighbour_fills_the_time_that_a_dragged_viseme_leaves() {
         let cues = [Cue::new(0.0, 0.25, Viseme::Aa), Cue::new(0.25, 0.5, Viseme::Pp), Cue::new(0.5, 1.0, Viseme::Ou)];
-        assert_eq!(shifted(&cues, 1, [true; 2], 0.25), [Cue::new(0.5, 0.75, Viseme::Pp), Cue::new(0.25, 0.5, Viseme::Aa)]);
+        assert_eq!(
+            shifted(&cues, 1, [true; 2], 0.25),
+            [Cue::new(0.5, 0.75, Viseme::Pp), Cue::new(0.25, 0.5, Viseme::Aa)]
+        );
         assert_eq!(shifted(&cues, 1, [true, false], -9.0), [Cue::new(0.0, 0.5, Viseme::Pp)]);
-        assert_eq!(shifted(&cues, 2, [false, true], -0.25), [Cue::new(0.5, 0.75, Viseme::Ou), Cue::new(0.75, 1.0, Viseme::Sil)]);
+        assert_eq!(
+            shifted(&cues, 2, [false, true], -0.25),
+            [Cue::new(0.5, 0.75, Viseme::Ou), Cue::new(0.75, 1.0, Viseme::Sil)]
+        );
     }
 }

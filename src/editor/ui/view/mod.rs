@@ -165,12 +165,17 @@ impl View {
     }
 
     fn morph_slider(&mut self, ui: &mut Ui, character: &Character, name: &str) {
-        let own = || Some(character.pose.morph(character.model().skeleton.morphs().iter().position(|morph| morph.name == name)?));
+        let own = || {
+            Some(character.pose.morph(character.model().skeleton.morphs().iter().position(|morph| morph.name == name)?))
+        };
         let mut weight = self.morphs.get(name).copied().or_else(own).unwrap_or_default();
         ui.spacing_mut().slider_width = 3.0 * CHIP + 4.0;
         let slider = Slider::new(&mut weight, 0.0..=1.0).clamping(egui::SliderClamping::Edits).show_value(false);
         let response = ui.add(slider);
-        if response.on_hover_text(format!("{weight:.2}. It changes only the picture; click the name to let it go")).changed() {
+        if response
+            .on_hover_text(format!("{weight:.2}. It changes only the picture; click the name to let it go"))
+            .changed()
+        {
             self.morphs.insert(name.into(), weight);
         }
     }
@@ -198,7 +203,8 @@ impl View {
         if self.ghost != Ghost::Hidden
             && let Some(old) = status.ghost.and_then(|ghost| ghost.frame(ticks))
         {
-            let beside = selected.filter(|_| self.ghost == Ghost::Beside).map(|character| overlays::beside(character, status));
+            let beside =
+                selected.filter(|_| self.ghost == Ghost::Beside).map(|character| overlays::beside(character, status));
             frame.ghosts.extend(old.instances.into_iter().map(|instance| overlays::ghost(instance, beside)));
         }
         let Some(character) = selected else { return };

@@ -81,15 +81,22 @@ impl Plot {
         let is_closed = ui.horizontal(|ui| self.title(ui, &now)).inner;
         let span = span(status, BEFORE, AFTER);
         let seconds = |tick: u64| tick as f64 / status.scene.rate;
-        let plot = egui_plot::Plot::new((&self.name, self.quantity as u8)).show_background(false).y_axis_min_width(30.0);
+        let plot = egui_plot::Plot::new((&self.name, self.quantity as u8))
+            .show_background(false)
+            .grid_color(egui::Color32::from_gray(70))
+            .y_axis_min_width(30.0);
         // The least height keeps rounding noise from filling the plot.
         let level = now.first().map_or(0.0, |value| f64::from(*value));
         plot.include_y(level - 0.005).include_y(level + 0.005).show(ui, |plot| {
-            for (history, is_ghost) in status.ghost.map(|ghost| (ghost, true)).into_iter().chain([(status.history, false)]) {
-                let curve: Vec<_> = samples(&span).filter_map(|tick| Some((tick, self.read(history, owner, tick)?))).collect();
+            for (history, is_ghost) in
+                status.ghost.map(|ghost| (ghost, true)).into_iter().chain([(status.history, false)])
+            {
+                let curve: Vec<_> =
+                    samples(&span).filter_map(|tick| Some((tick, self.read(history, owner, tick)?))).collect();
                 let parts = curve.last().map_or(0, |(_, reading)| reading.len());
                 for part in 0..parts {
-                    let points = curve.iter().filter_map(|(tick, reading)| Some([seconds(*tick), (*reading.get(part)?).into()]));
+                    let points =
+                        curve.iter().filter_map(|(tick, reading)| Some([seconds(*tick), (*reading.get(part)?).into()]));
                     let color = if is_ghost { GHOST } else { ink(part, parts) };
                     plot.line(Line::new("", points.collect::<Vec<_>>()).color(color).width(1.4));
                 }

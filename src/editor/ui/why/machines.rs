@@ -46,4 +46,3 @@ pub fn last_taken(character: &Character, site: &MachineSite, status: &Status) ->
         Some(Taken { from: decision.state, to, ago: (now - tick) as f64 / rate })
     })
 }
-

@@ -4,11 +4,11 @@
 pub(super) mod machines;
 mod matching;
 
-use super::{Command, Status};
-use machines::{active_state, last_taken};
 use super::theme::{self, AMBER, FAINT, GOOD, ROUNDING, SKY, TEXT, WELL};
+use super::{Command, Status};
 use egui::text::LayoutJob;
 use egui::{Button, FontId, Label, Margin, RichText, TextFormat, Ui};
+use machines::{active_state, last_taken};
 use moonrig_core::error::SourceLocation;
 use moonrig_core::graph::{MachineSite, TransitionReport, Verdict};
 use moonrig_core::scene::Character;
@@ -70,7 +70,12 @@ fn transitions(ui: &mut Ui, character: &Character, site: &MachineSite, commands:
             theme::heading(ui, title, |_| ());
         }
         for index in indices {
-            card(ui, &graph.report_transition(site, index, from, character.params.defs()), &exits[index].location, commands);
+            card(
+                ui,
+                &graph.report_transition(site, index, from, character.params.defs()),
+                &exits[index].location,
+                commands,
+            );
         }
     }
 }
@@ -87,7 +92,11 @@ fn card(ui: &mut Ui, report: &TransitionReport, location: &SourceLocation, comma
         ui.spacing_mut().item_spacing.y = 1.0;
         ui.spacing_mut().interact_size.y = 14.0;
         let sides = egui::Sides::new().shrink_left().truncate();
-        sides.show(ui, |ui| ui.label(title(&report.title)), |ui| theme::link(ui, location.file.as_ref(), location.line.unwrap_or(1), commands));
+        sides.show(
+            ui,
+            |ui| ui.label(title(&report.title)),
+            |ui| theme::link(ui, location.file.as_ref(), location.line.unwrap_or(1), commands),
+        );
         ui.label(condition(report));
         let (first, rest) = report.explanation.split_at(report.explanation.ceil_char_boundary(1));
         // A state's name keeps its case.

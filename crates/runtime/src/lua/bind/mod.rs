@@ -132,7 +132,9 @@ pub fn pack(lua: &Lua, value: impl IntoLua) -> LuaResult<Value> {
 
 /// Makes a binding into a Lua function.
 pub fn function(lua: &Lua, &(name, body): &Binding) -> LuaResult<Function> {
-    let run = move |lua: &Lua, values| body(&Call { lua, context: &*ScriptContext::of(lua)?, name, values, noted: None.into() });
+    let run = move |lua: &Lua, values| {
+        body(&Call { lua, context: &*ScriptContext::of(lua)?, name, values, noted: None.into() })
+    };
     Ok(lua.create_function(move |lua, values| {
         check_nesting(lua)?;
         Ok(run(lua, values)?)
