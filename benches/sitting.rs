@@ -55,7 +55,7 @@ fn median_wait(folder: &Path, minutes: u64) -> io::Result<Duration> {
         fs::write(&draft, format!("{source}-- save {save}\n"))?;
         let saved = Instant::now();
         fs::rename(&draft, &script)?;
-        await_line("showing the edit")?;
+        await_line("previewed the edit")?;
         waits.push(saved.elapsed());
     }
     child.kill()?;

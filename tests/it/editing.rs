@@ -152,7 +152,7 @@ fn a_sitting_outlives_a_crash_and_is_offered_at_the_next_start() {
     window.process.0.wait().unwrap();
 
     let mut window = desktop.open("hero.lua");
-    let has_offer = |picture: &image::RgbImage| picture.get_pixel(360, 34).0.iter().all(|part| *part < 70);
+    let has_offer = |picture: &image::RgbImage| picture.get_pixel(300, 18).0.iter().all(|part| *part < 70);
     window.await_picture(&desktop.screen, "the offer", has_offer);
     desktop.xdotool("mousemove 362 32 sleep 0.5 click 1");
     window.await_line("replayed");

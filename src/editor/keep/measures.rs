@@ -74,11 +74,14 @@ impl LoopMeasures {
         };
         let lengths = |measures: &Self| {
             let (metrics, [first, last]) = (&measures.tracker.metrics, measures.ends.unwrap_or_default());
-            [metrics.slide, metrics.sink, metrics.harm.feet.worst.size(), first.distance(last), first.y, last.y]
+            let faults = [metrics.slide, metrics.sink, metrics.harm.feet.worst.size()].map(|fault| (fault, MARGIN.0));
+            faults.into_iter().chain([first.distance(last), first.y, last.y].map(|place| (place, 0.0)))
         };
         let twist = |measures: &Self| measures.tracker.metrics.harm.twist.size();
         (&self.states, &self.events, counts(self)) == (&other.states, &other.events, counts(other))
-            && lengths(self).into_iter().zip(lengths(other)).all(|(one, other)| (one - other).abs() <= MARGIN.1)
+            && lengths(self)
+                .zip(lengths(other))
+                .all(|((one, share), (other, _))| (one - other).abs() <= share * other + MARGIN.1)
             && (twist(self) - twist(other)).abs() <= TWIST_MARGIN
     }
 

@@ -20,6 +20,8 @@ struct Edit {
     path: PathBuf,
     before: Vec<u8>,
     after: Vec<u8>,
+    /// Whether the window made the file, so that it is removed once nothing is left in it.
+    is_new: bool,
 }
 
 impl Edits {
@@ -28,7 +30,7 @@ impl Edits {
         if is_bundled(path) {
             bail!("a bundled example can't be changed; Examples, in the toolbar, makes a copy of your own");
         }
-        let edit = Edit { path: path.into(), before: before.into(), after: after.into() };
+        let edit = Edit { path: path.into(), before: before.into(), after: after.into(), is_new: !path.exists() };
         self.done.push(edit.apply()?);
         self.done.drain(..self.done.len().saturating_sub(MAX_UNDO));
         self.undone.clear();
@@ -38,8 +40,8 @@ impl Edits {
     /// Takes back the last edit, or with `is_redo` makes the last one that was taken back again. Returns its file.
     pub fn step_back(&mut self, is_redo: bool) -> Result<Option<PathBuf>> {
         let (from, to) = if is_redo { (&mut self.undone, &mut self.done) } else { (&mut self.done, &mut self.undone) };
-        let Some(Edit { path, before, after }) = from.last() else { return Ok(None) };
-        let reverse = Edit { path: path.clone(), before: after.clone(), after: before.clone() };
+        let Some(Edit { path, before, after, is_new }) = from.last() else { return Ok(None) };
+        let reverse = Edit { path: path.clone(), before: after.clone(), after: before.clone(), is_new: *is_new };
         match reverse.apply() {
             Ok(applied) => {
                 to.push(applied);
@@ -77,7 +79,10 @@ impl Edit {
             return Err(Error::new(cause).in_file(self.path.display()));
         };
         save::replace_unchanged(&self.path, &before, &after)?;
-        Ok(Self { path: self.path.clone(), before, after })
+        if self.is_new && after.is_empty() {
+            std::fs::remove_file(&self.path).ok();
+        }
+        Ok(Self { path: self.path.clone(), before, after, is_new: self.is_new })
     }
 
     /// Returns `now` with this change made in it, if the lines that it changes are still there, and are like no others.

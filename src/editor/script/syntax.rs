@@ -204,6 +204,8 @@ fn expr(expression: &Expression) -> Expr {
     let at = expression.start_position().map_or(0, |start| start.bytes());
     let kind = match expression {
         Expression::Parentheses { expression, .. } => return expr(expression),
+        // In `options or {}`, it is the first that a script has written out.
+        Expression::BinaryOperator { lhs, binop: ast::BinOp::Or(_), .. } => return expr(lhs),
         Expression::Function(anonymous) => return function(anonymous.body()),
         Expression::FunctionCall(call) => return chain(call.prefix(), call.suffixes()),
         Expression::Var(var) => return variable(var),

@@ -95,7 +95,7 @@ fn a_number_is_traced_to_its_literal_or_else_to_the_line_that_computes_it() {
         local style = require 'style'
         local hero = mr.character('hero', { position = mr.vec3(1, 2, 1 + 2) })
         local function sway(name, size) hero:wave(name, { joint = 'head', axis = 'x', amplitude = size }) end
-        local function options(size) return { joint = 'head', axis = 'x', amplitude = size } end
+        local function options(size) size = size or 1 return { joint = 'head', axis = 'x', amplitude = size } end
         hero:wave('a', options(4))
         hero:wave('b', options(style.size))
         local changing = 6
@@ -141,6 +141,17 @@ fn an_edit_is_undone_and_redone_around_changes_from_outside() {
     assert_eq!(read(), "-- new\na = 1\nb = 3\nc = 4\n");
     edits.step_back(true).unwrap();
     assert_eq!(read(), "-- new\na = 1.5\nb = 3\nc = 4\n");
+}
+
+#[test]
+fn undoing_the_edit_that_made_a_file_takes_the_file_away() {
+    let (folder, _) = file_with("");
+    let (path, mut edits) = (folder.path().join("a.cues"), Edits::default());
+    edits.write(&path, b"", b"a cue").unwrap();
+    for is_redo in [false, true, false] {
+        edits.step_back(is_redo).unwrap();
+        assert_eq!(path.exists(), is_redo);
+    }
 }
 
 #[test]

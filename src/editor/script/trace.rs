@@ -97,7 +97,7 @@ impl<'a> Tracer<'a> {
         let is_same = |target: &Expr| {
             matches!(&target.kind, ExprKind::Name(other) if other == name) && syntax.local(name, target.at) == local
         };
-        let mut assigned = syntax.assignments.iter().filter(|[target, _]| is_same(target));
+        let mut assigned = syntax.assignments.iter().filter(|[target, value]| is_same(target) && !is_same(value));
         match (local.map(|index| &syntax.locals[index].value), assigned.next(), assigned.next()) {
             (Some(LocalValue::Given(value)), None, _) | (None | Some(LocalValue::Unset), Some([_, value]), None) => {
                 Some(place.at(value))

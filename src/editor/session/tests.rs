@@ -217,7 +217,7 @@ fn an_edit_shows_from_a_checkpoint_and_then_exactly() {
     let exact = Desk::replaying(&edited, long_sitting());
     let foot = |history: &History| {
         let hero = &history.at(11_828).unwrap().characters[0];
-        hero.joints[hero.model().skeleton.find("foot_l").unwrap()].translation()
+        hero.joint(hero.model().joint("left_foot").unwrap()).translation
     };
     assert!(foot(desk.session.history()).distance(foot(exact.session.history())) < 1e-3);
     assert!(foot(desk.session.history()).distance(foot(desk.session.ghost().unwrap())) > 0.01);

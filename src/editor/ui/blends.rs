@@ -180,7 +180,7 @@ fn coordinates(point: Pos2, width: f32) -> [f64; 2] {
 
 fn extent(space: &BlendSpace) -> Rect {
     let points = Rect::from_points(&space.points.iter().map(|point| in_plane(*point)).collect::<Vec<_>>());
-    points.expand(0.14 * Some(points.size().max_elem()).filter(|size| *size > 0.0).unwrap_or(1.0))
+    points.expand(0.2 * Some(points.size().max_elem()).filter(|size| *size > 0.0).unwrap_or(1.0))
 }
 
 /// Maps a space to the screen. A line takes the whole width, and a plane keeps its proportions.

@@ -12,6 +12,8 @@ use std::collections::BTreeSet;
 const VERSION: u32 = 1;
 /// The width of the tabs at the left in points, before the user moves it.
 const SIDEBAR: f32 = 330.0;
+/// The points between a floating window's corner and its tabs.
+const WINDOW_FRAME: egui::Vec2 = egui::Vec2::splat(7.0);
 /// The fraction of the height that the picture has at first.
 const PICTURE: f32 = 0.68;
 
@@ -29,7 +31,18 @@ struct Stored {
 impl Dock {
     /// Reads a stored layout, with the timeline's hidden rows. It must have each tab once.
     pub fn read(text: &str) -> Option<(Self, BTreeSet<String>)> {
-        let Stored { version, dock, hidden_rows } = ron::from_str(text).ok()?;
+        let Stored { version, mut dock, hidden_rows } = ron::from_str(text).ok()?;
+        // A floating window's own place is not stored, but that of its tabs is.
+        for surface in dock.iter_surfaces_mut() {
+            if let egui_dock::Surface::Window(tree, window) = surface
+                && let Some(area) = tree
+                    .root_node()
+                    .and_then(egui_dock::Node::rect)
+                    .filter(|area| area.is_finite() && area.is_positive())
+            {
+                window.set_position(area.min - WINDOW_FRAME).set_size(area.size());
+            }
+        }
         let sorted = |dock: &DockState<Tab>| {
             let mut tabs: Vec<Tab> = dock.iter_all_tabs().map(|(_, tab)| *tab).collect();
             tabs.sort();

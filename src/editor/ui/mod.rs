@@ -228,7 +228,12 @@ impl Panels {
 
     /// Keeps an error in view until it is dismissed or the script is reloaded.
     pub fn raise(&mut self, error: Error) {
-        self.notices.error = Some(error);
+        (self.notices.error, self.notices.is_error_of_edit) = (Some(error), false);
+    }
+
+    /// Keeps the error that was just raised in view over reloads, as the save that caused it is about to be loaded.
+    pub fn blame_edit(&mut self) {
+        self.notices.is_error_of_edit = true;
     }
 
     pub fn clear_error(&mut self) {
@@ -242,6 +247,7 @@ impl Panels {
 
     /// Shows how a reload of `what` went. The error of a bad one comes through [`Status::failures`].
     pub fn note_reload(&mut self, what: &str, is_good: bool) {
+        self.notices.error.take_if(|_| is_good && !self.notices.is_error_of_edit);
         self.notices.note_reload(what, is_good);
     }
 }

@@ -21,6 +21,8 @@ const INSET: f32 = 12.0;
 pub struct Notices {
     /// The latest error of a script that is running.
     pub error: Option<Error>,
+    /// Whether it is a refused edit's, which a reload does not mend.
+    pub is_error_of_edit: bool,
     announcement: Option<(String, Instant)>,
 }
 

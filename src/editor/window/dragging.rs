@@ -19,6 +19,8 @@ pub struct Drag {
     good: Arc<[u8]>,
     /// Later bytes, which have not been tried yet.
     untried: Option<Arc<[u8]>>,
+    /// The same with each number stopped at zero, for an option that takes no other sign.
+    stopped_at_zero: Option<Arc<[u8]>>,
     /// Why the latest bytes that were tried did not load.
     pub refusal: Option<Error>,
     next_try: Instant,
@@ -34,6 +36,7 @@ impl Drag {
             good: base.clone(),
             base,
             untried: None,
+            stopped_at_zero: None,
             refusal: None,
             next_try: Instant::now(),
             is_cancelled: false,
@@ -44,6 +47,10 @@ impl Drag {
     pub fn set(&mut self, changes: &[(Literal, f64)]) {
         if !self.is_cancelled && changes.first().is_some_and(|(literal, _)| literal.file.path == self.path) {
             self.untried = Literal::rewrite(changes).map(Arc::from).filter(|bytes| *bytes != self.good);
+            let stopped = |(literal, value): &(Literal, f64)| {
+                (literal.clone(), if literal.value >= 0.0 { value.max(0.0) } else { *value })
+            };
+            self.stopped_at_zero = Literal::rewrite(&Vec::from_iter(changes.iter().map(stopped))).map(Arc::from);
             self.refusal.take_if(|_| self.untried.is_none());
         }
     }
@@ -67,6 +74,9 @@ impl Drag {
         self.refusal = player.load_draft(Some(player.session.newest().texts().with(&self.path, bytes.clone()))).err();
         if self.refusal.is_none() {
             self.good = bytes;
+        } else if let Some(stopped) = self.stopped_at_zero.take().filter(|stopped| *stopped != bytes) {
+            self.untried = Some(stopped);
+            self.show(player);
         }
     }
 

@@ -19,7 +19,7 @@ use std::time::{Duration, Instant};
 const TICK_BUDGET: Duration = Duration::from_millis(100);
 /// The least time that a frame spends on a replay.
 const REPLAY_BUDGET: Duration = Duration::from_millis(20);
-/// The time that a frame spends on a replay whose result shows already.
+/// The least time that a frame spends on a replay whose result shows already.
 const IDLE_BUDGET: Duration = Duration::from_millis(3);
 /// Saves closer together than this, as a slider's are, keep one ghost.
 const ONE_EDIT: Duration = Duration::from_millis(700);
@@ -175,7 +175,8 @@ impl Player {
         let (began, has_time) = (Instant::now(), self.replay_budget());
         let was_previewing = self.session.is_previewing();
         let is_idle = self.shows_preview() && !self.is_replay_awaited;
-        if self.session.work(|| if is_idle { began.elapsed() < IDLE_BUDGET } else { has_time() }) {
+        let idle_budget = Duration::from_secs_f64(self.frame_time() / 5.0).clamp(IDLE_BUDGET, REPLAY_BUDGET);
+        if self.session.work(|| if is_idle { began.elapsed() < idle_budget } else { has_time() }) {
             self.is_replay_awaited = false;
             if let Some(review) = &mut self.review {
                 review.keep_within(self.session.history().ticks());

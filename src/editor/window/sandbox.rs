@@ -237,7 +237,10 @@ impl Sandbox {
         let is_held = self.egui.egui_ctx().input(|input| input.pointer.any_down());
         match self.editing.advance(&mut self.player, is_held) {
             Ok(words) => self.tell_edit(words),
-            Err(error) => self.report(Message::Error(error)),
+            Err(error) => {
+                self.report(Message::Error(error));
+                self.panels.blame_edit();
+            }
         }
         self.send_pointer(area);
         (output, area)
@@ -269,13 +272,12 @@ impl Sandbox {
                     self.memory.follow_replay(self.player.session.inputs());
                     self.log(Message::Print(format!("replayed {} ticks", self.player.session.sim().scene().tick)));
                 }
-                PlayerEvent::Previewed(since) => self.log(Message::Print(format!(
-                    "showing the edit from a checkpoint at {since:.1} s, until the whole recording has run again"
-                ))),
+                PlayerEvent::Previewed(since) => {
+                    self.log(Message::Print(format!("previewed the edit from a checkpoint at {since:.1} s")))
+                }
                 PlayerEvent::Message(message) => self.report(message),
                 PlayerEvent::Reload(outcome) => {
                     if outcome.is_ok() {
-                        self.panels.clear_error();
                         self.draw_error = None;
                     }
                     self.report_reload(&self.source.path.display().to_string(), outcome);
@@ -313,7 +315,7 @@ impl Sandbox {
                     self.key(key, is_typing);
                 }
                 // egui would take Tab, Space and Enter for its buttons.
-                if key.state.is_pressed() && !is_typing {
+                if key.state.is_pressed() && !is_typing && key.physical_key != KeyCode::Escape {
                     return;
                 }
             }
@@ -574,14 +576,17 @@ impl Sandbox {
     /// Opens a bundled example, or a copy of it that is made in the current folder.
     fn open_example(&mut self, index: usize, is_copied: bool) -> Result<()> {
         let (bundled, text) = environment::EXAMPLES[index];
-        let mut path = Path::new(bundled);
+        let mut path = PathBuf::from(bundled);
         if is_copied {
-            path = Path::new(path.file_name().unwrap_or_default());
-            crate::save::create(path, text.as_bytes())?;
-            self.tell_written(path.into());
+            let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+            let numbered = (2..).map(|number| format!("{stem}_{number}.lua"));
+            let mut names = std::iter::once(format!("{stem}.lua")).chain(numbered).map(PathBuf::from);
+            path = names.find(|name| name.symlink_metadata().is_err()).unwrap_or_default();
+            crate::save::create(&path, text.as_bytes())?;
+            self.tell_written(path.clone());
         }
         self.camera_control = CameraControl::default();
-        self.open_source(SceneSource::new(path), None)
+        self.open_source(SceneSource::new(&path), None)
     }
 
     fn open_dropped(&mut self, path: &Path) {

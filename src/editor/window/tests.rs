@@ -14,7 +14,7 @@ use winit::window::{Window, WindowId};
 
 /// Names the folder with the script and Xvfb's pixels, in the process that has the window.
 const FOLDER: &str = "MOONRIG_TEST_WINDOW";
-const SCRIPT: &str = "require('moonrig').character('hero'):layer('body', { clip = 'walk' })";
+const SCRIPT: &str = "require('moonrig').character('hero'):layer('body', { clip = 'walk' }) print('ready')";
 const GREEN: &str = "fn shade_surface(surface: Surface) -> vec4f { return vec4f(0.0, 1.0, 0.0, 1.0); }";
 
 /// The test runs itself again under Xvfb, since a process takes its display from its environment.

@@ -226,9 +226,12 @@ impl ClipView {
             .iter()
             .fold((f64::MAX, 0f64), |(first, last), time| (first.min(time.seconds), last.max(time.seconds)));
         let seconds = scale.seconds_in(moved.x).min(scale.duration - last).max(-first);
+        let is_at_end = seconds != scale.seconds_in(moved.x);
         let shifted = |(number, fps): &(Number, Option<f64>)| {
             let (change, step) = fps.map_or((seconds, STEP), |fps| (seconds * fps, 1.0));
-            number.changed_to(number.value + (change / step).trunc() * step)
+            // At either end of the clip, the nearest step could lie outside it.
+            let steps = if is_at_end { (change / step).trunc() } else { (change / step).round() };
+            number.changed_to(number.value + steps * step)
         };
         let raised = value.as_ref().and_then(|(number, each_point)| {
             number.changed_to(number.value - (f64::from(moved.y) * each_point / (5.0 * STEP)).trunc() * 5.0 * STEP)

@@ -155,7 +155,10 @@ impl Held {
             // A part moves in round steps, of about what a few points of the screen can show.
             let unit = f64::from(3.0 * lens.metres_a_point(*position) / axes.col(axis).length());
             let step = 10f64.powf(unit.log10().round().max(-4.0));
-            parts[axis].changed_to(parts[axis].value + (f64::from(moved[axis]) / step).round() * step)
+            // Parts that are one literal move together, as near to the pointer as they can.
+            let sharing = || (0..3).filter(|other| parts[*other].literal() == parts[axis].literal());
+            let change = sharing().map(|other| moved[other]).sum::<f32>() / sharing().count() as f32;
+            parts[axis].changed_to(parts[axis].value + (f64::from(change) / step).round() * step)
         };
         Some(Command::Rewrite((0..3).filter_map(change).collect()))
     }

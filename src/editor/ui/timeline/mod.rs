@@ -33,6 +33,8 @@ pub struct Timeline {
     seconds: f64,
     /// The tick at its right edge, which holds while the past is shown.
     end: Option<f64>,
+    /// Where the cursor was in the last frame, in ticks.
+    cursor: f64,
     /// The tick at which a drag of a range began.
     dragged_from: Option<u64>,
     metrics_card: MetricsCard,
@@ -47,7 +49,17 @@ pub struct Timeline {
 impl Default for Timeline {
     fn default() -> Self {
         let (metrics_card, pops, hidden_rows, rows) = Default::default();
-        Self { seconds: 10.0, end: None, dragged_from: None, metrics_card, pops, viseme: None, hidden_rows, rows }
+        Self {
+            seconds: 10.0,
+            end: None,
+            cursor: 0.0,
+            dragged_from: None,
+            metrics_card,
+            pops,
+            viseme: None,
+            hidden_rows,
+            rows,
+        }
     }
 }
 
@@ -127,7 +139,7 @@ impl Timeline {
         painter.vline(scale.x(status.cursor), track.y_range(), Stroke::new(1.5, TEXT));
     }
 
-    /// Zooms about the pointer as the wheel turns, keeps the cursor in sight, and returns the resulting scale.
+    /// Zooms about the pointer as the wheel turns, keeps a cursor that moves in sight, and returns the resulting scale.
     fn scale(&mut self, ui: &Ui, track: Rect, response: &Response, status: &Status) -> Scale {
         let rate = status.scene.rate;
         let latest = *status.history.ticks().end() as f64;
@@ -143,7 +155,10 @@ impl Timeline {
             self.seconds = seconds;
         }
         let span = self.seconds * rate;
-        let end = end.clamp(status.cursor + FUTURE * span, status.cursor + span).max(span);
+        if std::mem::replace(&mut self.cursor, status.cursor) != status.cursor {
+            end = end.clamp(status.cursor, status.cursor + span);
+        }
+        let end = end.min(latest + 0.8 * span).max(span);
         self.end = Some(end);
         Scale { track, first: end - span, last: end }
     }

@@ -137,7 +137,10 @@ impl SpokenLine<'_> {
                 }
             }
             response.context_menu(|ui| {
-                for viseme in Viseme::all().into_iter().filter(|viseme| ui.button(viseme.name()).clicked()) {
+                for viseme in Viseme::all()
+                    .into_iter()
+                    .filter(|viseme| ui.selectable_label(*viseme == cue.viseme, viseme.name()).clicked())
+                {
                     corrections = vec![Cue::new(cue.start, cue.end, viseme)];
                 }
             });
