@@ -2,12 +2,15 @@
 -- retimes itself when a recording takes a placeholder's place.
 local mr = require "moonrig"
 
-local ada = mr.character("ada", { position = mr.vec3(-0.6, 0, 0), yaw = 65, params = { joy = 0, doubt = 0 } })
-local bea = mr.character("bea", { position = mr.vec3(0.6, 0, 0), yaw = -65, params = { joy = 0, doubt = 0 } })
+-- Give { language = "fr" } to play it in French, which needs espeak-ng.
+local lines = mr.sheet("../assets/dialogue.csv", { language = "en" })
+
+local ada = mr.character("ada", { position = mr.vec3(-0.6, 0, 0), yaw = 65 })
+local bea = mr.character("bea", { position = mr.vec3(0.6, 0, 0), yaw = -65 })
 
 local function enliven(one, other, start)
   one:layer("body", { clip = "idle", start = start })
-  one:emotion("mood", { happy = "joy", sad = "doubt" })
+  one:emotion("mood", { damping = 0.15 })
   one:lipsync("mouth", { mode = "visemes" })
   one:look_at("look", { target = { character = other, joint = "left_eye" } })
   one:blink("blink", {})
@@ -27,24 +30,21 @@ end
 mr.cutscene("meeting", {
   ada = function(scene)
     scene:at(0.5)
-    ada.params.joy = 1
     ada:play("wave", { loop = false })
-    ada:say("../assets/hello.ogg", { transcript = "../assets/hello.txt" }):wait()
+    lines:say("hello"):wait()
     scene:cue("greeted")
     scene:wait("asked")
-    ada:say("../assets/peppers.ogg", { transcript = "../assets/peppers.txt" }):wait()
+    lines:say("peppers"):wait()
     scene:cue("answered")
   end,
 
   bea = function(scene)
     scene:wait("greeted")
-    bea.params.doubt = 1
-    -- Not recorded yet. Save a recording under this name, and it plays.
-    bea:say("../assets/prove.ogg", { text = "Oh, really? Prove it. Move your lips for me." }):wait()
+    -- Not recorded yet. Save prove.wav beside the sheet, and it plays.
+    lines:say("prove"):wait()
     scene:cue("asked")
     scene:wait("answered")
-    bea.params = { doubt = 0, joy = 1 }
-    bea:say({ text = "Fine. 10 out of 10." }):wait()
+    lines:say("fine"):wait()
   end,
 
   camera = function(scene)

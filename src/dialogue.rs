@@ -9,6 +9,7 @@ use moonrig_core::scene::{Line, Scene};
 use moonrig_core::speech::PlaceholderLine;
 use moonrig_runtime::assets::{folded, kinds};
 use moonrig_runtime::import::cues;
+use moonrig_runtime::import::sheet::{self, Row};
 use moonrig_runtime::import::sound::{EXTENSIONS, FORMATS, UNREAD_EXTENSIONS};
 use moonrig_runtime::import::text::shortened;
 use std::collections::{BTreeMap, HashMap};
@@ -19,12 +20,42 @@ pub struct LineFiles {
     pub audio: Option<PathBuf>,
     pub text: Option<PathBuf>,
     pub corrections: PathBuf,
+    /// Its row, if it comes from a sheet.
+    pub row: Option<Row>,
 }
 
 impl LineFiles {
     pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
         self.audio.iter().chain(&self.text).chain([&self.corrections])
     }
+}
+
+pub fn is_sheet(path: &Path) -> bool {
+    kinds::has_extension(path, kinds::SHEET.extensions) && !path.is_dir()
+}
+
+/// Lists a sheet's lines by their ids, and warns of its bad rows.
+pub fn lines_of_sheet(path: &Path, language: Option<&std::sync::Arc<str>>) -> Result<BTreeMap<String, LineFiles>> {
+    let files = environment::files();
+    let sheet = sheet::read(&files.bytes(path)?, path, language, &files)?;
+    sheet.faults.iter().for_each(|fault| say(format_args!("warning: {fault}")));
+    if sheet.rows.is_empty() {
+        return Err(Error::new("holds no line").in_file(path.display()));
+    }
+    let line = |(id, row): (String, Row)| {
+        let audio = row.source.audio.clone().unwrap_or_default();
+        let corrections = cues::corrections_path(&files, &audio);
+        (
+            id,
+            LineFiles {
+                audio: files.exists(&audio).then_some(audio),
+                text: Some(path.into()),
+                corrections,
+                row: Some(row),
+            },
+        )
+    };
+    Ok(sheet.rows.into_iter().map(line).collect())
 }
 
 /// Finds the lines in a folder of sounds and a folder of texts, by name. A text with no recording is a line too.
@@ -35,7 +66,7 @@ pub fn lines_in(sounds: &Path, texts: Option<&Path>) -> Result<BTreeMap<String, 
     let blank = |name: &str| {
         let exact = sounds.join(format!("{name}.{}", cues::EXTENSION));
         let corrections = if exact.exists() { exact } else { corrections.get(&folded(name)).cloned().unwrap_or(exact) };
-        LineFiles { audio: None, text: None, corrections }
+        LineFiles { audio: None, text: None, corrections, row: None }
     };
     for (name, path) in files_in(sounds, EXTENSIONS)? {
         if let Some(other) = lines.entry(name.clone()).or_insert_with(|| blank(&name)).audio.replace(path.clone()) {
@@ -70,7 +101,7 @@ fn files_in(folder: &Path, extensions: &[&str]) -> Result<Vec<(String, PathBuf)>
 
 /// Names a line by its recording's path, or else by the start of its words.
 fn line_name(Line { voice, source, .. }: &Line) -> String {
-    match (&source.audio, &voice.lip_sync.text) {
+    match (&source.audio, voice.lip_sync.text()) {
         (Some(path), _) => path.display().to_string(),
         (_, Some(text)) => format!("\"{}\"", shortened(text.trim(), 60).replace(char::is_control, " ")),
         _ => "(cues)".into(),
@@ -89,8 +120,8 @@ pub struct LineLength {
 pub fn length_of(line: &Line) -> Option<LineLength> {
     let Line { voice, speaker, .. } = line;
     let name = line_name(line);
-    let text = voice.lip_sync.text.as_deref();
-    let planned = || text.and_then(|text| PlaceholderLine::new(text).ok()).map(|plan| plan.cues.duration());
+    let planned =
+        || voice.lip_sync.wording().and_then(|text| PlaceholderLine::new(text).ok()).map(|plan| plan.cues.duration());
     Some(LineLength {
         line: format!("{}: {name}", speaker.as_ref()?),
         planned: voice.sound.plan().map(|plan| plan.duration()).or_else(planned),
@@ -105,7 +136,9 @@ pub fn length_table(lengths: &[LineLength]) -> String {
             [planned, actual].map(|seconds| seconds.map(|seconds| format!("{seconds:.2}")).unwrap_or_default());
         let change =
             planned.zip(*actual).map(|(planned, actual)| format!("{:+.2}", actual - planned)).unwrap_or_default();
-        format!("{planned_text}\t{actual_text}\t{change}\t{}\n", line.replace(char::is_control, " "))
+        // A spreadsheet would take such a cell for a formula.
+        let guard = if line.starts_with(['=', '+', '-', '@']) { "'" } else { "" };
+        format!("{planned_text}\t{actual_text}\t{change}\t{guard}{}\n", line.replace(char::is_control, " "))
     };
     format!("planned\tactual\tchange\tline\n{}", lengths.iter().map(row).collect::<String>())
 }

@@ -83,3 +83,8 @@ fn within(text: &str, range: RangeInclusive<f64>, unit: &str) -> Result<f64, Str
     let wanted = || format!("expected {unit}, from {} to {}", range.start(), range.end());
     text.trim().parse().ok().filter(|number| range.contains(number)).ok_or_else(wanted)
 }
+
+/// Parses a BCP 47 code.
+pub fn language(text: &str) -> std::result::Result<std::sync::Arc<str>, String> {
+    moonrig_runtime::assets::language_code(text).map_err(|error| error.to_string())
+}

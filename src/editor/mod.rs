@@ -14,4 +14,5 @@ mod window;
 pub use history::History;
 
 pub use session::Session;
+pub use ui::Subtitler;
 pub use window::{Launch, run};

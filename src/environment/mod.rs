@@ -1,8 +1,8 @@
 //! What the `moonrig` tool supplies to the runtime: the disk with the bundled files, a shader compiler, a stand-in voice
 //! and the test framework.
 
+mod espeak;
 mod source;
-mod synthesiser;
 
 pub use source::SceneSource;
 
@@ -145,8 +145,12 @@ impl Tools for Toolbox {
         crate::shader::effect::check(program)
     }
 
-    fn synthesise(&self, words: &str) -> Option<Sound> {
-        if self.is_heard { synthesiser::speak(words) } else { None }
+    fn synthesise(&self, words: &str, language: Option<&str>) -> Option<Sound> {
+        if self.is_heard { espeak::speak(words, language) } else { None }
+    }
+
+    fn pronounce(&self, text: &str, language: &str) -> Result<String> {
+        espeak::pronounce(text, language)
     }
 
     fn extend_lua(&self, lua: &mlua::Lua, module: &mlua::Table) -> mlua::Result<()> {

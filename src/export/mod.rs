@@ -8,6 +8,7 @@ pub mod graph;
 
 pub mod lua_literal;
 pub mod root_bone;
+pub mod subtitles;
 pub mod trace;
 
 use glam::{Quat, Vec3};

@@ -64,9 +64,10 @@ impl Watch {
         if self.around_pops.len() < self.tracker.metrics.pops.len().min(MAX_NAMED_POPS) {
             self.around_pops.push(self.showing[..2].concat());
         }
-        let is_closing =
-            |detail: &EventKind| matches!(detail, EventKind::Clip { edge: Some(WindowEdge::Close(_)), .. });
-        let events = character.events.iter().filter(|event| !is_closing(&event.kind));
+        let is_unlisted = |detail: &EventKind| {
+            matches!(detail, EventKind::Clip { edge: Some(WindowEdge::Close(_)), .. } | EventKind::Word { .. })
+        };
+        let events = character.events.iter().filter(|event| !is_unlisted(&event.kind));
         let space = MAX_LISTED - self.events.len();
         self.events.extend(events.take(space).map(|event| (event.name.clone(), scene.tick)));
         for limit in &self.limits {

@@ -31,6 +31,8 @@ pub struct Frame {
     pub debug_lines: Vec<DebugLine>,
     pub labels: Vec<Label>,
     pub voices: Vec<Voice>,
+    /// The subtitles of what is being said.
+    pub captions: Vec<std::sync::Arc<str>>,
     /// Where the script has its camera, if it has one.
     pub viewpoint: Option<Viewpoint>,
     /// Each instance's count of teleports. One that has teleported is not interpolated.
@@ -48,6 +50,7 @@ impl Frame {
                 characters[at].shown(time, |shown| RenderInstance::of(shown, time))
             }),
             voices: scene.voices.lines.iter().map(|line| line.voice.clone()).collect(),
+            captions: scene.voices.captions().cloned().collect(),
             viewpoint: scene.camera.view,
             scenery: scene.ground.model().map(|model| {
                 RenderInstance::new("".into(), model.clone(), Transform::IDENTITY, scene.ground.model_pose(model))

@@ -18,6 +18,7 @@ mod export;
 mod feet_corpus;
 #[cfg(feature = "viewer")]
 mod film;
+mod languages;
 mod layering;
 mod library;
 mod live;

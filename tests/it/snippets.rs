@@ -114,7 +114,8 @@ fn lua_runs_with_no_warning() {
 fn commands_work() {
     let project = project();
     let scripts = ["demo", "dialogue", "ponytail", "talk", "combo"].map(|name| format!("scripts/{name}.lua"));
-    let sounds = ["hello.ogg", "hello.txt", "peppers.ogg", "peppers.txt"].map(|name| format!("assets/{name}"));
+    let sounds =
+        ["dialogue.csv", "hello.ogg", "hello.txt", "peppers.ogg", "peppers.txt"].map(|name| format!("assets/{name}"));
     scripts.iter().chain(&sounds).for_each(|name| _ = project.copy(name));
     for name in ["line", "lines/01"] {
         project

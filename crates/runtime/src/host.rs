@@ -2,7 +2,7 @@
 
 use crate::assets::{AssetSource, Disk, Files};
 use crate::pack::Pack;
-use moonrig_core::error::Result;
+use moonrig_core::error::{Result, bail};
 use moonrig_core::ground::{Ground, Terrain};
 use moonrig_core::modifier::Program;
 use moonrig_core::speech::Sound;
@@ -72,8 +72,13 @@ pub trait Tools: Send + Sync {
     }
 
     /// A stand-in voice for a placeholder line, which is otherwise only mouthed.
-    fn synthesise(&self, _words: &str) -> Option<Sound> {
+    fn synthesise(&self, _words: &str, _language: Option<&str>) -> Option<Sound> {
         None
+    }
+
+    /// Writes plain text of a language in IPA, with a space between words and a line for each clause.
+    fn pronounce(&self, _text: &str, _language: &str) -> Result<String> {
+        bail!("a game knows only the lines that were loaded when it was exported; load it with mr.sheet or mr.sound")
     }
 
     /// Adds functions to a new VM's `moonrig` module.

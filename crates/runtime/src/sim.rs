@@ -221,6 +221,11 @@ impl Sim {
         self.script.say(speaker, source)
     }
 
+    /// Opens the lines of every sheet, so that each is loaded, pronounced and aligned.
+    pub fn open_sheet_lines(&self) -> Result<()> {
+        self.script.open_sheet_lines()
+    }
+
     /// Whether any task is still running.
     pub fn has_tasks(&self) -> bool {
         self.script.has_tasks()

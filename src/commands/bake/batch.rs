@@ -13,13 +13,15 @@ use moonrig_core::scene::LineSource;
 use moonrig_runtime::recording::Recording;
 use moonrig_runtime::sim::Sim;
 use std::path::Path;
+use std::sync::Arc;
 
 /// Seconds after a line, in which the mouth comes to rest.
 const TAIL: f64 = 0.25;
 
 enum Item {
     Clip,
-    Line(std::sync::Arc<LineSource>),
+    /// A line, with its speaker if a sheet names one.
+    Line(Arc<LineSource>, Option<Result<Arc<str>>>),
 }
 
 pub fn run(whole: &Job) -> Result<()> {
@@ -39,7 +41,9 @@ pub fn run(whole: &Job) -> Result<()> {
         let on_message = |message: String| bar.suspend(|| say(format_args!("{name}: {message}")));
         let baked = match item {
             Item::Clip => clip(job, &on_message),
-            Item::Line(source) => line(job, source, &on_message),
+            Item::Line(source, None) => line(job, source, &on_message),
+            Item::Line(source, Some(Ok(speaker))) => line(Job { character: speaker, ..job }, source, &on_message),
+            Item::Line(_, Some(Err(error))) => Err(error.clone()),
         };
         if let Err(error) = baked {
             on_message(format!("error: {error}"));
@@ -61,12 +65,19 @@ fn items(job: &Job) -> Result<Vec<(String, Item)>> {
         let speaks = |modifier: &ModifierInstance| {
             modifier.of_kind::<AmplitudeLipSync>().is_some() || modifier.of_kind::<VisemeLipSync>().is_some()
         };
-        if !scene.characters[job.character].modifiers.iter().any(speaks) {
-            say(format_args!("warning: '{}' has no lipsync, so no line will move its mouth", job.character));
+        let lines = lines_in(folder, job)?;
+        let speakers = lines.iter().filter_map(|(_, item)| match item {
+            Item::Line(_, Some(speaker)) => speaker.as_deref().ok(),
+            _ => Some(job.character),
+        });
+        let mut speakers = speakers.collect::<indexmap::IndexSet<_>>().into_iter();
+        if let Some(mute) = speakers.find(|speaker| !scene.characters[*speaker].modifiers.iter().any(speaks)) {
+            say(format_args!("warning: '{mute}' has no lipsync, so no line will move its mouth"));
         } else if job.args.animation_only || job.args.format() == super::Format::Bvh {
             say("warning: these files hold no morphs, so the mouth moves only if its lipsync drives a joint");
         }
-        return lines_in(folder);
+        drop(speakers);
+        return Ok(lines);
     }
     let given = job.args.clips.clone().filter(|names| !names.is_empty());
     let names = given.unwrap_or_else(|| library.names().map(Into::into).collect());
@@ -77,12 +88,24 @@ fn items(job: &Job) -> Result<Vec<(String, Item)>> {
     Ok(names.into_iter().map(|name| (name, Item::Clip)).collect())
 }
 
-fn lines_in(folder: &Path) -> Result<Vec<(String, Item)>> {
-    let line = |(name, found): (String, LineFiles)| {
-        let source = LineSource { audio: found.audio, text: None, transcript: found.text, cues: None, cue_file: None };
-        (name, Item::Line(source.into()))
+/// Lists the lines of a folder or a sheet. With `--character`, those of a sheet's other speakers are left out.
+fn lines_in(path: &Path, job: &Job) -> Result<Vec<(String, Item)>> {
+    let (language, scene) = (&job.args.language, job.template.scene());
+    let line = |(name, LineFiles { audio, text, row, .. }): (String, LineFiles)| {
+        let Some(row) = row else {
+            let source = LineSource { audio, transcript: text, language: language.clone(), ..LineSource::default() };
+            return Some((name, Item::Line(source.into(), None)));
+        };
+        let speaker = (!row.speaker.is_empty()).then(|| row.speaker_among(scene.characters.keys()));
+        let is_other = speaker.as_ref().is_some_and(|speaker| speaker.as_deref().ok() != Some(job.character));
+        (job.args.character.is_none() || !is_other).then_some((name, Item::Line(row.source, speaker)))
     };
-    Ok(dialogue::lines_in(folder, Some(folder))?.into_iter().map(line).collect())
+    let lines = if dialogue::is_sheet(path) {
+        dialogue::lines_of_sheet(path, language.as_ref())
+    } else {
+        dialogue::lines_in(path, Some(path))
+    };
+    Ok(lines?.into_iter().filter_map(line).collect())
 }
 
 /// Bakes one clip at normal speed. Unless it is to loop it plays once, so that its last frame is its end and not its
@@ -124,7 +147,7 @@ fn clip(job: Job, on_message: &dyn Fn(String)) -> Result<()> {
     Job { recording, length: Length::Seconds(length), prepare: &prepare, ..job.clone() }.run(on_message)
 }
 
-fn line(job: Job, source: &std::sync::Arc<LineSource>, on_message: &dyn Fn(String)) -> Result<()> {
+fn line(job: Job, source: &Arc<LineSource>, on_message: &dyn Fn(String)) -> Result<()> {
     let mut trial = job.template.reopened_at(job.recording.rate)?;
     let length = Length::Seconds(trial.say(job.character, source)? + TAIL);
     for message in &trial.take_messages() {

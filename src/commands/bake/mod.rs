@@ -60,9 +60,12 @@ pub struct Args {
     /// Bake each of these clips through the character's modifiers, to a file of its own. With no name, all that it has
     #[arg(long, value_name = "NAME", num_args = 0.., conflicts_with_all = ["seconds", "from", "input", "tasks", "lines"])]
     clips: Option<Vec<String>>,
-    /// Bake the character saying each recording in this folder, with NAME.txt as its words, to a file of its own
-    #[arg(long, value_name = "FOLDER", conflicts_with_all = ["seconds", "from", "input", "tasks", "is_loop"])]
+    /// Bake the character saying each recording in this folder, with NAME.txt as its words, to a file of its own. Given a sheet, each line is baked on its speaker
+    #[arg(long, value_name = "FOLDER|SHEET", conflicts_with_all = ["seconds", "from", "input", "tasks", "is_loop"])]
     lines: Option<PathBuf>,
+    /// The language of those lines, such as de or pt-BR. It picks a sheet's column [default: English]
+    #[arg(long, value_name = "CODE", value_parser = args::language, requires = "lines")]
+    language: Option<std::sync::Arc<str>>,
     #[command(flatten)]
     setup: args::Setup,
     #[command(flatten)]

@@ -1,7 +1,7 @@
-//! `moonrig lipsync` on a folder. One bad line does not stop the others.
+//! `moonrig lipsync` on a folder or a sheet. One bad line does not stop the others.
 
 use super::{Args, LineResult};
-use crate::dialogue::{LineFiles, LineLength, length_table, lines_in};
+use crate::dialogue::{LineFiles, LineLength, is_sheet, length_table, lines_in, lines_of_sheet};
 use crate::save::{Output, Saver};
 use crate::terminal::{print, progress, say};
 use moonrig_core::error::{Result, bail};
@@ -10,7 +10,11 @@ use rayon::prelude::*;
 use std::path::Path;
 
 pub fn run(args: &Args, folder: &Path) -> Result<()> {
-    let lines = lines_in(&args.audio, args.text.as_deref())?;
+    let lines = if is_sheet(&args.audio) {
+        lines_of_sheet(&args.audio, args.language.as_ref())?
+    } else {
+        lines_in(&args.audio, args.text.as_deref())?
+    };
     let saver = Saver::new(lines.values().flat_map(LineFiles::paths));
     let format = args.format();
     let output = |name: &str| Output::chosen(folder.join(format!("{name}.{}", format.extension())));

@@ -4,12 +4,12 @@ mod batch;
 mod output;
 
 use super::args::Force;
-use crate::dialogue::LineFiles;
+use crate::dialogue::{LineFiles, is_sheet};
 use crate::environment;
 use crate::save::{self, Output, Saver};
 use crate::terminal::{print, say};
 use moonrig_core::error::{Result, bail};
-use moonrig_core::speech::{LipSyncData, PlaceholderLine, Recognition, Sound, Voice};
+use moonrig_core::speech::{LipSyncData, PlaceholderLine, Recognition, Sound, Transcript, Voice, Wording};
 use moonrig_runtime::assets::kinds;
 use moonrig_runtime::import::{cues, sound, text};
 use output::{Format, Mode};
@@ -24,7 +24,7 @@ use std::sync::Arc;
 #[derive(clap::Args)]
 #[command(verbatim_doc_comment, after_help = EXAMPLES)]
 pub struct Args {
-    /// A WAV, Ogg Vorbis, FLAC or MP3 file, or a folder of them
+    /// A WAV, Ogg Vorbis, FLAC or MP3 file, a folder of them, or a CSV or TSV sheet of lines
     audio: PathBuf,
     /// What moves the mouth [default: amplitude, or visemes with --text, --cues or a cue format]
     #[arg(long)]
@@ -32,7 +32,10 @@ pub struct Args {
     /// The words that are said. For a folder, a folder with a NAME.txt for each line, which may be the same one
     #[arg(long, value_name = "FILE")]
     text: Option<PathBuf>,
-    /// A cue file of Rhubarb's, Papagayo's or ours, in place of listening
+    /// The language of the words, such as de or pt-BR. It picks a sheet's column [default: English]
+    #[arg(long, value_name = "CODE", value_parser = super::args::language)]
+    language: Option<Arc<str>>,
+    /// A cue file of Rhubarb's, Papagayo's, Praat's or ours, in place of listening
     #[arg(long, value_name = "FILE", conflicts_with = "text")]
     cues: Option<PathBuf>,
     /// The frames a second of a Moho file given with --cues, which does not say
@@ -55,6 +58,8 @@ const EXAMPLES: &str = "\
 Examples:
   moonrig lipsync line.wav --mode visemes
   moonrig lipsync line.wav --text line.txt -o line.tsv
+  moonrig lipsync zeile.wav --text zeile.txt --language de
+  moonrig lipsync lines.csv --language de -o curves/
   moonrig lipsync lines/ --text lines/ --format rhubarb-json -o cues/";
 
 struct LineResult {
@@ -72,7 +77,7 @@ pub fn run(args: &Args) -> Result<()> {
         say("warning: the amplitude mode goes by loudness alone, so it does not use the words or cues");
     }
     if let Some(folder) = args.output.as_ref()
-        && args.audio.is_dir()
+        && args.is_batch()
     {
         return batch::run(args, folder);
     }
@@ -80,6 +85,7 @@ pub fn run(args: &Args) -> Result<()> {
         audio: Some(args.audio.clone()),
         text: args.text.clone(),
         corrections: cues::corrections_path(&environment::files(), &args.audio),
+        row: None,
     };
     let saver = Saver::new(sources.paths().chain(&args.cues));
     let output = args.output.as_deref().map(|path| args.destination(path)).transpose()?;
@@ -100,16 +106,22 @@ pub fn run(args: &Args) -> Result<()> {
 impl Args {
     /// Says what is wrong with a combination of options that clap can't check.
     pub fn usage_error(&self) -> Option<&'static str> {
-        let is_folder = self.audio.is_dir();
+        let is_folder = self.is_batch();
         if self.mode() == Mode::Amplitude && self.format() != Format::Curves {
             Some("cue files hold mouth shapes, so they need --mode visemes")
         } else if is_folder && self.output.is_none() {
-            Some("a folder of lines needs a folder to write into; add -o DIR")
+            Some("a folder or a sheet of lines needs a folder to write into; add -o DIR")
         } else if is_folder && self.cues.is_some() {
             Some("--cues is for one recording, not a folder")
+        } else if is_sheet(&self.audio) && self.text.is_some() {
+            Some("a sheet has its own words, so it takes no --text")
         } else {
             None
         }
+    }
+
+    fn is_batch(&self) -> bool {
+        self.audio.is_dir() || is_sheet(&self.audio)
     }
 
     fn format(&self) -> Format {
@@ -117,7 +129,8 @@ impl Args {
     }
 
     fn mode(&self) -> Mode {
-        let needs_visemes = self.text.is_some() || self.cues.is_some() || self.format() != Format::Curves;
+        let needs_visemes =
+            self.text.is_some() || is_sheet(&self.audio) || self.cues.is_some() || self.format() != Format::Curves;
         self.mode.unwrap_or(if needs_visemes { Mode::Visemes } else { Mode::Amplitude })
     }
 
@@ -145,10 +158,31 @@ impl Args {
         saver.check_contents(output, || Some(self.process(sources).ok()?.contents.into_bytes()))
     }
 
+    /// Reads and pronounces a line's words.
+    fn transcript(&self, sources: &LineFiles, warnings: &mut Vec<String>) -> Result<Option<Transcript>> {
+        let (text, language, place) = match (&sources.row, &sources.text) {
+            (Some(row), _) => {
+                (row.source.text.clone().unwrap_or_default(), &row.source.language, row.location.to_string())
+            }
+            (_, Some(path)) => (
+                text::transcript(&environment::files().bytes(path)?, path)?,
+                &self.language,
+                path.display().to_string(),
+            ),
+            _ => return Ok(None),
+        };
+        let wording = environment::assets().wording(&text, language.as_deref());
+        warnings.extend(
+            wording.as_ref().err().map(|why| format!("warning: {place}: it {}: {why}", Transcript::UNPRONOUNCED)),
+        );
+        Ok(Some(Transcript { text, wording: wording.ok() }))
+    }
+
     fn process(&self, sources: &LineFiles) -> Result<LineResult> {
-        let words = |path: &PathBuf| text::transcript(&environment::files().bytes(path)?, path);
-        let text: Option<Arc<str>> = sources.text.as_ref().map(words).transpose()?;
-        let plan = text.as_deref().map(PlaceholderLine::new);
+        let mut warnings = Vec::new();
+        let text = self.transcript(sources, &mut warnings)?;
+        let wording = |text: &Transcript| text.wording.clone().unwrap_or_else(|| Wording::English(text.text.clone()));
+        let plan = text.as_ref().map(|text| PlaceholderLine::new(&wording(text)));
         let planned = plan.as_ref().and_then(|plan| Some(plan.as_ref().ok()?.cues.duration()));
         let sound: Sound = match (&sources.audio, plan.zip(sources.text.as_ref())) {
             (Some(path), _) => {
@@ -169,7 +203,6 @@ impl Args {
         } else {
             Vec::new()
         };
-        let mut warnings = Vec::new();
         if let Some(stray) = cues::stray_correction_warning(&corrections, sound.duration()) {
             warnings.push(format!("warning: {}: {stray}", sources.corrections.display()));
         }
@@ -178,7 +211,7 @@ impl Args {
         {
             warnings.push(format!("warning: {}: {overrun}", path.display()));
         }
-        let wording = Arc::new(LipSyncData::new(text, given, corrections));
+        let wording = Arc::new(LipSyncData::new(text, None, given, corrections));
         let voice = Voice { lip_sync: wording, ..Voice::new(0, Arc::new(sound)) };
         let name = sources.audio.as_deref().unwrap_or(Path::new("")).to_string_lossy();
         Ok(LineResult {

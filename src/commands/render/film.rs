@@ -2,7 +2,7 @@
 
 use super::camera::FilmCamera;
 use super::encode::{Ffmpeg, Palette, encode_gif, encode_sheet};
-use super::{Args, Kind, frame_maker};
+use super::{Args, Kind, frame_maker, subtitler};
 use crate::audio::Mixdown;
 use crate::dialogue::Placeholders;
 use crate::headless;
@@ -59,9 +59,10 @@ pub fn render_film(
     let mut sampler = sampler()?;
     let mut film_camera = film_camera()?;
     let bar = progress(times.len() as u64, "frames");
+    let subtitled = subtitler(args);
     let pictures = bar.wrap_iter(times.iter()).map(|time| {
         let frame = sampler.frame_at(*time, |sim| headless::forward_messages(sim, drop))?;
-        picture_of(renderer, size, &frame, &film_camera.camera(&frame))
+        Ok(subtitled(picture_of(renderer, size, &frame, &film_camera.camera(&frame))?, &frame))
     });
     let bytes = if let Some(palette) = palette {
         encode_gif(pictures, size, args.fps(), &palette)

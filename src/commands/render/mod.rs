@@ -72,6 +72,9 @@ pub struct Args {
     /// Draw the modifiers' targets, chains and colliders
     #[arg(long)]
     gizmos: bool,
+    /// Draw the words of what characters say
+    #[arg(long)]
+    subtitles: bool,
     #[command(flatten)]
     pub force: Force,
     /// The output's name is moonrig's choice, and not the user's.
@@ -168,7 +171,19 @@ fn still(args: &Args, sim: &mut Sim, recording: Recording, renderer: &mut Render
     headless::run_for(sim, recording, ticks, |_| Ok(()))?;
     let frame = frame_maker(args)(&sim.scene());
     let camera = camera::FilmCamera::new(args, &sim.scene(), std::slice::from_ref(&frame))?.camera(&frame);
-    pictures::png(&render::picture_of(renderer, args.size(), &frame, &camera)?, args.size())
+    let picture = render::picture_of(renderer, args.size(), &frame, &camera)?;
+    pictures::png(&subtitler(args)(picture, &frame), args.size())
+}
+
+/// Returns a function that draws a frame's subtitles into its picture, if they were asked for.
+fn subtitler(args: &Args) -> impl Fn(image::RgbaImage, &Frame) -> image::RgbaImage + use<> {
+    let subtitler = args.subtitles.then(crate::editor::Subtitler::new);
+    move |mut picture, frame| {
+        if let Some(subtitler) = &subtitler {
+            subtitler.draw(&mut picture, &frame.captions);
+        }
+        picture
+    }
 }
 
 /// Returns a function that makes a scene's frame with the overlays that were asked for.

@@ -6,6 +6,7 @@ mod console;
 mod cost;
 mod dialogs;
 mod dock;
+pub mod fonts;
 mod hud;
 mod inspector;
 mod lists;
@@ -15,6 +16,7 @@ mod params;
 mod picture;
 mod selection;
 mod states;
+mod subtitles;
 mod tabs;
 mod theme;
 mod timeline;
@@ -24,6 +26,7 @@ mod why;
 
 pub use cost::{CostReport, CostTally};
 pub use picture::add_labels;
+pub use subtitles::Subtitler;
 pub use theme::{BACKGROUND, apply_theme};
 
 use super::script::{Declarations, Literal};

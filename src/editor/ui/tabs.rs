@@ -118,6 +118,9 @@ impl Tabs {
             self.wanted = Some(Tab::Script);
         }
         hud::show(ui, area, &status.scene.hud);
+        if !self.view.hides_subtitles {
+            super::subtitles::show(ui, area, &status.scene.voices.captions().cloned().collect::<Vec<_>>());
+        }
         if let Some(character) = self.selection.character(status.scene).filter(|_| self.has_panels) {
             self.timeline.show_metrics(ui, area, status, &character.name);
         }

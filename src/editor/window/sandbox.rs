@@ -72,10 +72,7 @@ pub fn title(path: &Path) -> String {
 
 impl Sandbox {
     pub fn open(window: Window, source: &SceneSource, recording: Recording) -> Result<Self> {
-        let context = egui::Context::default();
-        // This provider lists the system's fonts on a thread of its own, and is asked only for a character that egui's
-        // fonts lack.
-        context.add_font_provider(Arc::new(egui_system_font_provider::SystemFontProvider::new()));
+        let context = ui::fonts::context();
         let mut screen = Screen::open(Arc::new(window))?;
         ui::apply_theme(&context);
         let largest = Some(screen.largest_texture() as usize);

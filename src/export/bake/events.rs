@@ -71,6 +71,7 @@ impl EventsFile {
                 EventKind::Footing { surface, speed } => self
                     .events
                     .push(json!({"name": *event.name, "time": time, "surface": surface.as_deref(), "speed": speed})),
+                EventKind::Cue => self.events.push(json!({"name": *event.name, "time": time})),
                 _ => self.events.extend(event_line(event).map(|line| json!(EventLine { time, ..line }))),
             }
         }
@@ -80,7 +81,7 @@ impl EventsFile {
             if time < duration - SLACK && time + length > 0.0 {
                 self.sounds.push(json!({
                     "time": rounded(time), "duration": length, "volume": line.voice.volume, "speaker": line.speaker.as_deref(),
-                    "file": line.source.audio.as_ref().map(|path| crate::export::relative(path, script)), "text": line.voice.lip_sync.text.as_deref(),
+                    "file": line.source.audio.as_ref().map(|path| crate::export::relative(path, script)), "text": line.voice.lip_sync.text(),
                     "placeholder": line.voice.sound.plan().is_some(),
                 }));
             }

@@ -72,6 +72,13 @@ pub enum EventKind {
         /// Metres a second: upward as it left, or downward as it landed.
         speed: f32,
     },
+    /// A word of the character's line began.
+    Word {
+        /// The word as it is written, without its punctuation.
+        word: Arc<str>,
+    },
+    /// The character's line reached a tag such as `{cue=door}`, whose name the event has.
+    Cue,
     /// A trigger's buffer time ran out before any transition used it.
     Expired {
         /// The trigger's name.
@@ -139,13 +146,15 @@ impl Event {
     pub const TRIGGER_EXPIRED: &str = "trigger_expired";
     /// The name of the clip event that a foot contact emits as it lands.
     pub const FOOTSTEP: &str = "footstep";
+    /// The name of an [`EventKind::Word`].
+    pub const WORD: &str = "word";
     /// The names of the events that every character has.
-    pub const BUILT_IN: [&str; 5] =
-        [Self::PLAYBACK_END, Self::STATE_ENTER, Self::STATE_EXIT, Self::TRIGGER_EXPIRED, Self::FOOTSTEP];
+    pub const BUILT_IN: [&str; 6] =
+        [Self::PLAYBACK_END, Self::STATE_ENTER, Self::STATE_EXIT, Self::TRIGGER_EXPIRED, Self::FOOTSTEP, Self::WORD];
 
     /// Returns a name as a shared string, with no allocation if it is one of [`Self::BUILT_IN`].
     pub fn name(built_in: &str) -> Arc<str> {
-        static NAMES: LazyLock<[Arc<str>; 5]> = LazyLock::new(|| Event::BUILT_IN.map(Arc::from));
+        static NAMES: LazyLock<[Arc<str>; 6]> = LazyLock::new(|| Event::BUILT_IN.map(Arc::from));
         NAMES.iter().find(|name| ***name == *built_in).map_or_else(|| built_in.into(), Arc::clone)
     }
 }

@@ -109,7 +109,13 @@ impl Scene {
     }
 
     fn advance_voices(&mut self, hooks: &mut impl TickHooks) {
-        for id in self.voices.advance(self.dt()) {
+        let (now, dt) = (self.time(), self.dt());
+        for line in &self.voices.lines {
+            if let Some(speaker) = line.speaker.as_ref().and_then(|name| self.characters.get_mut(name)) {
+                speaker.graph.log.events.extend(line.events(now, dt));
+            }
+        }
+        for id in self.voices.advance(dt) {
             hooks.end_voice(id);
         }
     }

@@ -1,7 +1,8 @@
 //! The sounds that are playing. Their positions are simulation time; a sound device only follows them.
 
 use crate::error::{Result, bail};
-use crate::speech::{Cues, Voice};
+use crate::graph::{Event, EventKind};
+use crate::speech::{Cues, Mood, Timed, Voice};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -18,8 +19,30 @@ pub struct Line {
     pub speaker: Option<Arc<str>>,
 }
 
+impl Line {
+    /// Lists the words and cues that the line reaches in the tick that starts at `now` and lasts `dt` seconds.
+    pub(super) fn events(&self, now: f64, dt: f64) -> impl Iterator<Item = Event> {
+        let (timing, from) = (self.voice.timing(), self.voice.position);
+        // The last tick takes all that is left.
+        let to = Some(from + dt).filter(|to| *to < self.voice.sound.duration()).unwrap_or(f64::INFINITY);
+        let due = |list: &[Timed]| {
+            list.partition_point(|timed| timed.start < from)..list.partition_point(|timed| timed.start < to)
+        };
+        let event = move |timed: &Timed, name, kind| Event {
+            name,
+            time: now + (timed.start - from).min(dt),
+            layer: Arc::default(),
+            kind,
+        };
+        let cues = timing.cues[due(&timing.cues)].iter().map(move |cue| event(cue, cue.text.clone(), EventKind::Cue));
+        let word =
+            move |word: &Timed| event(word, Event::name(Event::WORD), EventKind::Word { word: word.text.clone() });
+        cues.chain(timing.words[due(&timing.words)].iter().map(word))
+    }
+}
+
 /// What a script gave for a line, so that a reload can open it again.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Default, PartialEq)]
 pub struct LineSource {
     /// The recording, which may not exist yet.
     pub audio: Option<PathBuf>,
@@ -27,6 +50,10 @@ pub struct LineSource {
     pub text: Option<Arc<str>>,
     /// A file that holds the words.
     pub transcript: Option<PathBuf>,
+    /// The BCP 47 code of the words' language. With none they are English.
+    pub language: Option<Arc<str>>,
+    /// The emotion that it is said with.
+    pub mood: Option<Mood>,
     /// Visemes with their times, as written in the script.
     pub cues: Option<Cues>,
     /// A file of visemes, with the frames a second for a format that does not state them.
@@ -73,6 +100,12 @@ impl Voices {
     /// The line that a character is saying.
     pub fn said_by(&self, speaker: &str) -> Option<&Voice> {
         self.lines.iter().find(|line| line.speaker.as_deref() == Some(speaker)).map(|line| &line.voice)
+    }
+
+    /// Lists the captions of the lines that characters are saying.
+    pub fn captions(&self) -> impl Iterator<Item = &Arc<str>> {
+        let said = self.lines.iter().filter(|line| line.speaker.is_some());
+        said.filter_map(|line| line.voice.timing().caption_at(line.voice.position))
     }
 
     /// The latest playing of one sound, said or played.

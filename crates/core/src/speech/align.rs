@@ -44,6 +44,8 @@ pub struct Aligned {
 struct State {
     /// The phone to match. `None` matches any speech.
     phone: Option<Phone>,
+    /// A bit for each other phone that matches as well, as several do for a sound of another language.
+    heard_as: u64,
     word: Option<u32>,
     begins_phone: bool,
     /// Whether the state loops to itself, as the last of each phone does.
@@ -73,6 +75,8 @@ pub fn align(log_probs: &[LogProbs], words: &[Word]) -> Option<Vec<Aligned>> {
                 .map(|(state, log_probs)| states[*state].cost(log_probs, best_of(log_probs)))
         };
         let is_as_written = match state.word {
+            // The recogniser is a poor judge of one word in another language.
+            Some(_) if state.heard_as != 0 => true,
             Some(_) => state.phone.is_some() && costs().sum::<f32>() < MAX_WORD_COST * run.len() as f32,
             None => costs().filter(|cost| *cost >= UNWRITTEN_COST).count() < 3 * MIN_PHONE_FRAMES,
         };
@@ -124,7 +128,11 @@ impl State {
         let under = |phone: Phone| (best - log_probs[phone.index()]).min(MAX_FRAME_COST);
         match self.phone {
             Some(Phone::SILENCE) => under(Phone::SILENCE).min(UNWRITTEN_COST),
-            Some(phone) => under(phone),
+            Some(phone) if self.heard_as == 0 => under(phone),
+            Some(_) => Phone::all()
+                .filter(|phone| self.heard_as >> phone.index() & 1 == 1)
+                .map(under)
+                .fold(MAX_FRAME_COST, f32::min),
             None if under(Phone::SILENCE) == 0.0 => UNWRITTEN_COST,
             None => UNKNOWN_WORD_COST,
         }
@@ -137,9 +145,20 @@ fn build_states(words: &[Word]) -> (Vec<State>, SmallVec<[u32; 4]>) {
     let mut states: Vec<State> = Vec::new();
     let mut chain = |phones: &mut dyn Iterator<Item = Option<Phone>>, word: Option<u32>, from: &SmallVec<[u32; 4]>| {
         let mut from = from.clone();
-        for (phone, step) in phones.flat_map(|phone| (0..MIN_PHONE_FRAMES).map(move |step| (phone, step))) {
+        let segments = word.map_or(&[][..], |word| &words[word as usize].segments);
+        for ((index, phone), step) in
+            phones.enumerate().flat_map(|phone| (0..MIN_PHONE_FRAMES).map(move |step| (phone, step)))
+        {
+            let heard_as = segments.get(index).map_or(0, |segment| segment.heard_as);
             let from = std::mem::replace(&mut from, smallvec![states.len() as u32]);
-            states.push(State { phone, word, begins_phone: step == 0, can_stay: step == MIN_PHONE_FRAMES - 1, from });
+            states.push(State {
+                phone,
+                heard_as,
+                word,
+                begins_phone: step == 0,
+                can_stay: step == MIN_PHONE_FRAMES - 1,
+                from,
+            });
         }
         states.len() as u32 - 1
     };

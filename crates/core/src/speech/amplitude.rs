@@ -10,6 +10,8 @@ use crate::math::Portable;
 const LONGEST_SETTING: f32 = 10.0;
 /// Openness that counts as shut, so that a release ends.
 const SHUT: f32 = 1e-3;
+/// Half of the briefest opening that a jaw makes, which is 0.03 s, in steps.
+const FLUTTER: usize = STEP_RATE as usize * 3 / 200;
 
 /// How amplitude lip sync follows a sound. Any value is safe: each is clamped, and NaN reads as 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -47,6 +49,8 @@ impl MouthCurve {
     /// Smooths `targets`, which hold the openness that each step asks for.
     pub(super) fn new(targets: &[f32], sound_duration: f64, settings: &MouthSettings) -> Self {
         let steps = follow_envelope(targets, smoothing_factor(settings.attack), smoothing_factor(settings.release));
+        // This levels the top of each brief peak, and leaves every slope and every closure as it was.
+        let steps = sliding_extreme(&sliding_extreme(&steps, FLUTTER, f32::min), FLUTTER, f32::max);
         let look_ahead = f64::from(clamp_finite(settings.look_ahead, -LONGEST_SETTING, LONGEST_SETTING));
         let shut_at = steps.len() as f64 / f64::from(STEP_RATE) - look_ahead;
         Self { steps, look_ahead, duration: sound_duration.max(shut_at) }

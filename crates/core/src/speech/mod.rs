@@ -4,13 +4,15 @@
 //! - Viseme lip sync: `spectrum` feeds the acoustic model in `network`. Then `recognise` decodes phones from the sound
 //!   alone, or `align` times a transcript's by forced alignment. The result is [`Cues`], which blend visemes with
 //!   coarticulation.
-//! - Text: `normalise` and `words` turn a transcript into phones, and `placeholder` times a line that has no recording.
+//! - Text: `normalise` and `words` turn a transcript into phones, with `ipa` for those of other languages. `placeholder`
+//!   times a line that has no recording, and `timing` gives the written words their times.
 
 mod align;
 mod amplitude;
 mod bands;
 mod cues;
 mod dictionary;
+mod ipa;
 mod network;
 mod normalise;
 mod phone;
@@ -18,14 +20,19 @@ mod placeholder;
 mod recognise;
 mod sound;
 mod spectrum;
+mod timing;
 mod voice;
 mod words;
 
 pub use amplitude::{MouthCurve, MouthSettings};
 pub use cues::{Cue, Cues, VisemeWeight};
 pub use dictionary::Excerpt;
+pub use ipa::Segment;
+pub use normalise::{is_unspaced, spoken_text};
 pub use phone::{Phone, VISEMES, Viseme};
 pub use placeholder::PlaceholderLine;
 pub use recognise::Recognition;
 pub use sound::{Sound, SoundAnalysis, SoundBuilder};
-pub use voice::{LipSyncData, Voice};
+pub use timing::{Mood, Timed, Timing};
+pub use voice::{LipSyncData, Transcript, Voice};
+pub use words::Wording;

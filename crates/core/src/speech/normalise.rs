@@ -27,14 +27,26 @@ const ESCAPES: [(&str, &str); 10] = [
 
 /// Removes what is not spoken: the markup of subtitles and dialogue systems, and stage directions.
 pub fn spoken_text(text: &str) -> String {
-    let mut spoken = String::new();
+    marked_text(text).0
+}
+
+/// Returns what is spoken, and each thing that is not with the offset in that at which it stood.
+pub(super) fn marked_text(text: &str) -> (String, Vec<(usize, &str)>) {
+    let (mut spoken, mut marks) = (String::new(), Vec::new());
     let mut rest = text;
     while let Some(first) = rest.chars().next() {
-        let (length, replacement) = unspoken(rest, first).unwrap_or((first.len_utf8(), &rest[..first.len_utf8()]));
+        let markup = unspoken(rest, first);
+        marks.extend(markup.map(|(length, _)| (spoken.len(), &rest[..length])));
+        let (length, replacement) = markup.unwrap_or((first.len_utf8(), &rest[..first.len_utf8()]));
         spoken.push_str(replacement);
         rest = &rest[length..];
     }
-    spoken
+    (spoken, marks)
+}
+
+/// Whether a letter is a kana or a Chinese character, between which no spaces are written.
+pub fn is_unspaced(letter: char) -> bool {
+    matches!(letter, '\u{3041}'..='\u{30fa}' | '\u{30fc}' | '\u{3400}'..='\u{9fff}')
 }
 
 /// If `text` starts with something that is not spoken, returns its length in bytes and the text that replaces it.

@@ -5,7 +5,7 @@
 use super::cues::{Cue, Cues};
 use super::phone::Viseme;
 use super::recognise::recognise_words;
-use super::words::{Word, words};
+use super::words::{Word, Wording};
 use super::{Sound, SoundBuilder};
 use crate::error::{Result, bail};
 
@@ -31,12 +31,12 @@ pub struct PlaceholderLine {
 
 impl PlaceholderLine {
     /// Plans a line at a reading pace. It is an error if the text is blank, or would take more than two hours.
-    pub fn new(text: &str) -> Result<Self> {
-        let words = words(text);
+    pub fn new(wording: &Wording) -> Result<Self> {
+        let words = wording.words();
         let mut cues = Vec::new();
         let mut times = Vec::new();
         let mut time = MARGIN;
-        if text.trim().is_empty() {
+        if wording.is_blank() {
             bail!("the text has no words to say");
         }
         if words.is_empty() {
@@ -46,10 +46,10 @@ impl PlaceholderLine {
             let start = time;
             let phones = &word.pronunciations[0];
             let is_last = index + 1 == words.len();
-            for (left, phone) in (0..phones.len()).rev().zip(phones) {
-                let is_before_pause = left < 2 && (is_last || word.pause > 0.0);
+            for (place, phone) in phones.iter().enumerate() {
+                let is_before_pause = place + 2 >= phones.len() && (is_last || word.pause > 0.0);
                 let end = time + phone.typical_seconds() * if is_before_pause { FINAL_LENGTHENING } else { 1.0 };
-                cues.push(Cue::of_phone(time, end, *phone));
+                cues.push(word.cue(place, *phone, time, end));
                 time = end;
             }
             times.push([start, time]);
@@ -62,7 +62,7 @@ impl PlaceholderLine {
         Ok(Self { cues: Cues::new(cues), words, times })
     }
 
-    /// The text to give a speech synthesiser. It holds only the spoken words, since a synthesiser would read signs and
+    /// The English text to give a speech synthesiser. It holds only the spoken words, since a synthesiser would read signs and
     /// directions its own way.
     pub fn spoken_text(&self) -> String {
         let mark = |word: &Word| if word.pause > 0.0 { ", " } else { " " };
@@ -71,6 +71,13 @@ impl PlaceholderLine {
 
     /// Makes the line's sound: `voice` with each word stretched to its planned time, or silence without one.
     pub fn sound(self, voice: Option<&Sound>) -> Result<Sound> {
+        let times = self.times.clone();
+        let mut sound = self.stretched(voice)?;
+        sound.planned_words = times;
+        Ok(sound)
+    }
+
+    fn stretched(self, voice: Option<&Sound>) -> Result<Sound> {
         let voice = match voice {
             Some(voice) if !self.words.is_empty() => voice,
             _ => return Sound::silent(self.cues),

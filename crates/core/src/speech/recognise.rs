@@ -9,7 +9,7 @@ use super::cues::{Cue, Cues};
 use super::network::{LogProbs, phone_log_probs};
 use super::phone::{PHONES, Phone, VISEMES, Viseme};
 use super::spectrum::{FRAME_RATE, spectrum};
-use super::words::{Word, words};
+use super::words::{Word, Wording};
 use crate::math::Portable;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
@@ -28,14 +28,14 @@ pub struct Recognition {
 impl Recognition {
     /// The warning to give a user whose transcript does not match its sound.
     pub const MISMATCH_WARNING: &str = "the transcript does not fit the sound, so the mouth follows the sound alone; \
-        it must be in English, and hold the words that are said";
+        it must hold the words that are said, and needs a language unless it is in English";
 }
 
 /// Recognises a recording's visemes, with the help of its transcript if there is one.
-pub fn recognise(sound: &Sound, text: Option<&str>) -> Recognition {
+pub fn recognise(sound: &Sound, wording: Option<&Wording>) -> Recognition {
     // A transcript such as "[laughs]" says nothing of the sound. A blank one is a mistake, and does not fit.
-    let is_wordless = |text: &&str| !text.trim().is_empty() && words(text).is_empty();
-    recognise_words(sound, text.filter(|text| !is_wordless(text)).map(words).as_deref())
+    let words = wording.map(Wording::words).filter(|words| !words.is_empty() || wording.is_some_and(Wording::is_blank));
+    recognise_words(sound, words.as_deref())
 }
 
 /// Runs the network on a recording. Returns `None` for silence.
@@ -55,9 +55,13 @@ pub(super) fn recognise_words(sound: &Sound, words: Option<&[Word]>) -> Recognit
         return Recognition { cues, is_mismatch: words.is_some(), words: Vec::new() };
     };
     let log_probs = &log_probs[..];
-    let cues = aligned
-        .iter()
-        .flat_map(|segment| segment.spans.iter().map(|span| cue(span, (!segment.is_as_written).then_some(log_probs))));
+    let cues = aligned.iter().flat_map(|segment| {
+        let word = segment.word.zip(words).filter(|_| segment.is_as_written).map(|(index, words)| &words[index]);
+        segment.spans.iter().enumerate().map(move |(index, span)| {
+            let cue = cue(span, (!segment.is_as_written).then_some(log_probs));
+            word.map_or(cue.clone(), |word| word.cue(index, span.0, cue.start, cue.end))
+        })
+    });
     let times = aligned.iter().filter(|segment| segment.word.is_some()).filter_map(|segment| {
         Some([segment.spans.first()?.1.start, segment.spans.last()?.1.end].map(|frame| frame as f64 / FRAME_RATE))
     });
@@ -173,7 +177,7 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(3);
         for level in [0.0, 0.001, 0.2] {
             let sound = Sound::from_samples(16_000, 1, (0..24_000).map(|_| level * (random.f32() - 0.5)));
-            let result = recognise(&sound, Some("hello there"));
+            let result = recognise(&sound, Some(&Wording::English("hello there".into())));
             assert!(
                 result.is_mismatch
                     && (0..150).all(|frame| result.cues.openness((f64::from(frame) + 0.5) / 100.0) == 0.0),
@@ -186,7 +190,7 @@ mod tests {
     fn any_rate_or_length_can_be_result() {
         for (rate, count) in [(1, 3), (7, 1), (100, 20), (16_000, 1), (16_000, 500), (44_100, 3000)] {
             let sound = Sound::from_samples(rate, 1, (0..count).map(|index| (index as f32 + 1.0).portable_sin()));
-            assert!(recognise(&sound, Some("a")).cues.duration() >= sound.duration() - 1e-6);
+            assert!(recognise(&sound, Some(&Wording::English("a".into()))).cues.duration() >= sound.duration() - 1e-6);
         }
     }
 }

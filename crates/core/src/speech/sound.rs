@@ -6,7 +6,7 @@ use super::amplitude::openness;
 use super::bands::{BandMeter, Bands, STEP_RATE};
 use super::network::LogProbs;
 use super::recognise::{Recognition, hear, recognise};
-use super::{Cues, MouthCurve, MouthSettings};
+use super::{Cues, MouthCurve, MouthSettings, Wording};
 use crate::error::{Result, bail};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
@@ -30,17 +30,19 @@ pub struct Sound {
     bands: Bands,
     /// The cues of a line with no recording, which move its mouth whatever the samples hold.
     plan: Option<Cues>,
+    /// When each word of such a line starts and ends, in seconds.
+    pub(super) planned_words: Vec<[f64; 2]>,
     default_mouth: OnceLock<Arc<MouthCurve>>,
     mouths: LruCache<MouthSettings, MouthCurve>,
     /// The network's output, kept by [`Self::prepare`] so that any transcript is aligned quickly. It is `None` for silence.
     heard: OnceLock<Option<Vec<LogProbs>>>,
     /// What the recogniser made of the sound with each transcript.
-    recognitions: LruCache<Option<Arc<str>>, Recognition>,
+    recognitions: LruCache<Option<Wording>, Recognition>,
     /// The recognitions that a pack came with. Such a sound has no samples, and so can have no others.
     stored: Vec<StoredRecognition>,
 }
 
-type StoredRecognition = (Option<Arc<str>>, Arc<Recognition>);
+type StoredRecognition = (Option<Wording>, Arc<Recognition>);
 
 /// All that lip sync needs of a recording, without its samples. It is part of the pack format.
 #[derive(Serialize, Deserialize)]
@@ -53,7 +55,7 @@ pub struct SoundAnalysis {
 
 impl SoundAnalysis {
     /// Recognises a sound by itself, and with each of `transcripts` and of those that it has been given lately.
-    pub fn of(sound: &Sound, transcripts: impl IntoIterator<Item = Arc<str>>) -> Self {
+    pub fn of(sound: &Sound, transcripts: impl IntoIterator<Item = Wording>) -> Self {
         let mut recognitions = sound.recognitions.0.lock().unwrap_or_else(PoisonError::into_inner).clone();
         recognitions.retain(|(text, _)| text.is_some());
         recognitions.insert(0, (None, sound.recognition(None)));
@@ -125,10 +127,10 @@ impl Sound {
     }
 
     /// Recognises the sound's visemes, with the help of its transcript if there is one. The result is cached.
-    pub fn recognition(&self, text: Option<&Arc<str>>) -> Arc<Recognition> {
+    pub fn recognition(&self, text: Option<&Wording>) -> Arc<Recognition> {
         match self.stored.iter().find(|(known, _)| known.as_ref() == text).or(self.stored.first()) {
             Some((_, stored)) => stored.clone(),
-            None => self.recognitions.get(text.cloned(), || recognise(self, text.map(|text| &**text))),
+            None => self.recognitions.get(text.cloned(), || recognise(self, text)),
         }
     }
 
@@ -150,7 +152,7 @@ impl Sound {
     }
 
     /// Whether [`Self::recognition`] can make use of a transcript. A sound from a pack knows only those it came with.
-    pub fn can_align(&self, text: &Arc<str>) -> bool {
+    pub fn can_align(&self, text: &Wording) -> bool {
         self.stored.is_empty() || self.stored.iter().any(|(known, _)| known.as_ref() == Some(text))
     }
 
@@ -289,6 +291,7 @@ impl SoundBuilder {
             duration,
             bands,
             plan: None,
+            planned_words: Vec::new(),
             default_mouth: OnceLock::new(),
             heard: OnceLock::new(),
             mouths: LruCache(Mutex::default()),

@@ -3,7 +3,7 @@
 //! A voice is plain, cloneable playback state. Its sound and its lip sync data are shared and never change.
 
 use super::cues::{Cue, Cues};
-use super::{MouthCurve, MouthSettings, Sound};
+use super::{Mood, MouthCurve, MouthSettings, Sound, Timing, Viseme, Wording};
 use std::sync::{Arc, OnceLock};
 
 /// One play of a sound, at one moment.
@@ -21,23 +21,68 @@ pub struct Voice {
     pub volume: f32,
 }
 
+/// A line's text, with how it sounds.
+#[derive(Debug)]
+pub struct Transcript {
+    /// The words as they are written, with any markup.
+    pub text: Arc<str>,
+    /// It is `None` for text that could not be pronounced.
+    pub wording: Option<Wording>,
+}
+
+impl Transcript {
+    /// What to tell a user of a text that has no wording, before the cause.
+    pub const UNPRONOUNCED: &str =
+        "can't be pronounced, so the mouth follows the sound alone, or a guess if there is none";
+}
+
 /// What is known of a line's words and mouth shapes, beyond its sound.
 #[derive(Debug, Default)]
 pub struct LipSyncData {
     /// The transcript, if there is one.
-    pub text: Option<Arc<str>>,
+    transcript: Option<Transcript>,
+    /// The emotion that the line is said with, until a tag changes it.
+    pub mood: Option<Mood>,
     /// Cues that were supplied, and that replace the recogniser's.
     given: Option<Cues>,
     /// Cues that override whatever they cover. They are in order and do not overlap.
     pub corrections: Vec<Cue>,
     /// The final cues. They are made when first asked for, so that a footstep is never run through the recogniser.
     cues: OnceLock<Cues>,
+    timing: OnceLock<Timing>,
 }
 
 impl LipSyncData {
     /// Gathers a line's data. `given` cues replace the recogniser's, and `corrections` override either.
-    pub fn new(text: Option<Arc<str>>, given: Option<Cues>, corrections: Vec<Cue>) -> Self {
-        Self { text, given, corrections, cues: OnceLock::new() }
+    pub fn new(transcript: Option<Transcript>, mood: Option<Mood>, given: Option<Cues>, corrections: Vec<Cue>) -> Self {
+        Self { transcript, mood, given, corrections, ..Self::default() }
+    }
+
+    /// The words as they are written, with any markup.
+    pub fn text(&self) -> Option<&Arc<str>> {
+        self.transcript.as_ref().map(|transcript| &transcript.text)
+    }
+
+    /// How the words sound, if they could be pronounced.
+    pub fn wording(&self) -> Option<&Wording> {
+        self.transcript.as_ref()?.wording.as_ref()
+    }
+
+    /// When each word of the text is said. Words that are not aligned with the sound are spread over its speech.
+    pub fn timing(&self, sound: &Sound) -> &Timing {
+        self.timing.get_or_init(|| {
+            let Some(text) = self.text() else { return Timing::default() };
+            let mut spoken = match (&self.given, sound.plan()) {
+                (None, None) => sound.recognition(self.wording()).words.clone(),
+                _ => sound.planned_words.clone(),
+            };
+            if spoken.is_empty() {
+                let mut speech = self.cues(sound).list().iter().filter(|cue| cue.viseme != Viseme::Sil);
+                let ends = speech.clone().next().zip(speech.next_back());
+                spoken.push(ends.map_or([0.0, sound.duration()], |(first, last)| [first.start, last.end]));
+            }
+            Timing::new(text, self.wording(), &spoken, sound.duration())
+        })
     }
 
     /// The line's cues with corrections applied: those given, else those planned, else those recognised. The first call
@@ -45,7 +90,7 @@ impl LipSyncData {
     pub fn cues(&self, sound: &Sound) -> &Cues {
         self.cues.get_or_init(|| match self.given.as_ref().or(sound.plan()) {
             Some(given) => given.corrected(&self.corrections),
-            None => sound.recognition(self.text.as_ref()).cues.corrected(&self.corrections),
+            None => sound.recognition(self.wording()).cues.corrected(&self.corrections),
         })
     }
 
@@ -56,10 +101,10 @@ impl LipSyncData {
 
     /// Whether the transcript is not what the sound says. It may run the recogniser.
     pub fn has_mismatch(&self, sound: &Sound) -> bool {
-        self.text.is_some()
+        self.wording().is_some()
             && self.given.is_none()
             && sound.plan().is_none()
-            && sound.recognition(self.text.as_ref()).is_mismatch
+            && sound.recognition(self.wording()).is_mismatch
     }
 
     /// How open the mouth is at `time` seconds in amplitude mode, from 0 to 1. Where a correction lies, it overrides
@@ -84,6 +129,17 @@ impl Voice {
     /// The line's cues with corrections applied. The first call may run the recogniser.
     pub fn cues(&self) -> &Cues {
         self.lip_sync.cues(&self.sound)
+    }
+
+    /// When each word of its text is said.
+    pub fn timing(&self) -> &Timing {
+        self.lip_sync.timing(&self.sound)
+    }
+
+    /// The emotion that it is being said with at the playhead.
+    pub fn mood(&self) -> Option<&Mood> {
+        let tagged = self.timing().moods.iter().rfind(|(span, _)| span.contains(&self.position));
+        tagged.map(|(_, mood)| mood).or(self.lip_sync.mood.as_ref())
     }
 
     /// How open the mouth is at the playhead in amplitude mode, from 0 to 1.

@@ -2,9 +2,13 @@
 //!
 //! They come from CMUdict, or else from letter-to-sound rules, so every word has at least one.
 
+use super::cues::Cue;
 use super::dictionary::{in_ascii, look_up};
+use super::ipa::Segment;
 use super::normalise::{spell_number, spoken_text};
 use super::phone::Phone;
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
 /// The most letters in a word. The rest of a longer one is dropped.
 const LONGEST_WORD: usize = 60;
@@ -25,6 +29,48 @@ const ABBREVIATIONS: [(&str, &str); 7] = [
     ("+", "plus"),
 ];
 
+/// What is known of how a line sounds. It is part of the pack format.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Wording {
+    /// English text, which the dictionary pronounces.
+    English(Arc<str>),
+    /// Another language's, as a pronouncer has read it.
+    Pronounced {
+        /// Its sounds, with a space between words and a line for each clause.
+        ipa: Arc<str>,
+    },
+}
+
+impl Wording {
+    pub(super) fn words(&self) -> Vec<Word> {
+        let ipa = match self {
+            Self::English(text) => return words(text),
+            Self::Pronounced { ipa } => ipa,
+        };
+        let word = |segments: Vec<Segment>| Word {
+            spelling: String::new(),
+            pronunciations: vec![segments.iter().map(|segment| segment.nearest).collect()],
+            segments,
+            is_known: true,
+            pause: 0.0,
+        };
+        let mut words = Vec::new();
+        for clause in ipa.lines() {
+            words.extend(clause.split(' ').map(Segment::all_in).filter(|segments| !segments.is_empty()).map(word));
+            if let Some(last) = words.last_mut() {
+                last.pause = COMMA_PAUSE.midpoint(SENTENCE_PAUSE);
+            }
+        }
+        words
+    }
+
+    /// Whether it has nothing but spaces. One that has only directions or punctuation is not blank.
+    pub(super) fn is_blank(&self) -> bool {
+        matches!(self, Self::English(text) if text.trim().is_empty())
+    }
+}
+
 /// One spoken word of a transcript.
 #[derive(Clone, Debug)]
 pub struct Word {
@@ -32,6 +78,8 @@ pub struct Word {
     pub spelling: String,
     /// Its pronunciations, the commonest first. There is at least one, and none is empty.
     pub pronunciations: Vec<Vec<Phone>>,
+    /// In a language other than English, the sound that each phone of its one pronunciation stands for.
+    pub segments: Vec<Segment>,
     /// Whether the dictionary has it. If not, its one pronunciation is a guess from its spelling.
     pub is_known: bool,
     /// The pause that its punctuation asks for after it, in seconds.
@@ -39,6 +87,11 @@ pub struct Word {
 }
 
 impl Word {
+    /// Makes the cue of the phone with this index. Times are in seconds.
+    pub(super) fn cue(&self, index: usize, phone: Phone, start: f64, end: f64) -> Cue {
+        self.segments.get(index).map_or_else(|| Cue::of_phone(start, end, phone), |segment| segment.cue(start, end))
+    }
+
     /// The spellings that the dictionary may have been asked for to pronounce it.
     pub(super) fn possible_entries(&self) -> Vec<String> {
         let word = &self.spelling;
@@ -90,6 +143,7 @@ fn word(token: &str) -> Option<Word> {
     Some(Word {
         spelling: bare.into(),
         pronunciations: known.unwrap_or_else(|| vec![guess_pronunciation(bare)]),
+        segments: Vec::new(),
         is_known,
         pause: 0.0,
     })

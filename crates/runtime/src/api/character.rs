@@ -138,11 +138,14 @@ impl Reason {
 }
 
 impl Event {
-    pub(super) fn of(event: &graph::Event) -> Self {
+    /// Converts an event. Words are the script's alone, and give `None`.
+    pub(super) fn of(event: &graph::Event) -> Option<Self> {
         let text = |text: &str| Some(text.to_owned());
         let layer = if event.layer.is_empty() { None } else { text(&event.layer) };
         let common = Self { name: event.name.to_string(), time: event.time, layer, ..Self::default() };
-        match &event.kind {
+        Some(match &event.kind {
+            EventKind::Word { .. } => return None,
+            EventKind::Cue => common,
             EventKind::Clip { clip, playback, weight, edge, foot, surface } => Self {
                 clip: text(clip),
                 playback: Some(*playback),
@@ -168,7 +171,7 @@ impl Event {
                 Self { surface: surface.as_deref().and_then(text), speed: Some(*speed), ..common }
             }
             EventKind::Expired { trigger } => Self { trigger: text(trigger), ..common },
-        }
+        })
     }
 }
 
@@ -245,7 +248,7 @@ impl<'a> Character<'a> {
 
     /// The events of the last tick, in order of time.
     pub fn events(&self) -> Vec<Event> {
-        self.character.events.iter().map(Event::of).collect()
+        self.character.events.iter().filter_map(Event::of).collect()
     }
 
     /// The joints' names, as in the model's file.

@@ -289,7 +289,9 @@ impl Scene {
         let scene = self.sim.scene();
         let characters = scene.characters.values();
         characters
-            .flat_map(|character| character.events.iter().map(|event| (character.name.clone(), Event::of(event))))
+            .flat_map(|character| {
+                character.events.iter().filter_map(|event| Some((character.name.clone(), Event::of(event)?)))
+            })
             .collect()
     }
 

@@ -70,7 +70,7 @@ impl Scene {
             id: line.voice.id,
             speaker: line.speaker.clone(),
             path: recording_of(line).cloned(),
-            text: line.voice.lip_sync.text.clone(),
+            text: line.voice.lip_sync.text().cloned(),
             position: line.voice.position,
             duration: line.voice.sound.duration(),
             volume: line.voice.volume,

@@ -7,7 +7,10 @@ mod clip_files;
 mod files;
 pub mod kinds;
 mod named;
+mod pronouncer;
 mod sounds;
+
+pub use pronouncer::{Pronunciations, language_code, primary_language};
 mod source;
 
 pub(crate) use ahead::Job;
@@ -45,7 +48,8 @@ pub struct Assets {
     /// The sounds that are being decoded before any script has asked for them.
     early_sounds: BTreeMap<PathBuf, sounds::EarlySound>,
     /// Placeholder lines by their text, each with the last load that asked for it.
-    placeholders: BTreeMap<Arc<str>, (Arc<Sound>, u64)>,
+    placeholders: BTreeMap<moonrig_core::speech::Wording, (Arc<Sound>, u64)>,
+    pronouncer: pronouncer::Pronouncer,
     bound_clips: Vec<BoundClip>,
     /// The models that came from a pack.
     packed_models: Vec<(Weak<Model>, Lender)>,
@@ -90,6 +94,7 @@ impl Assets {
     pub fn new(host: Host) -> Self {
         host.files.look_afresh();
         Self {
+            pronouncer: pronouncer::Pronouncer::new(host.clone()),
             host,
             dependencies: Dependencies::default(),
             models: Cache::default(),
@@ -113,6 +118,7 @@ impl Assets {
             clip_files: self.clip_files.fork(),
             sounds: self.sounds.fork(),
             placeholders: self.placeholders.clone(),
+            pronouncer: self.pronouncer.clone(),
             bound_clips: self.bound_clips.clone(),
             built_models: self.built_models.clone(),
             ..Self::new(self.host.clone())

@@ -3,7 +3,7 @@
 use super::{Assets, FileVersion, Job, Reader};
 use crate::import::sound;
 use moonrig_core::error::Result;
-use moonrig_core::speech::{PlaceholderLine, Sound};
+use moonrig_core::speech::{PlaceholderLine, Sound, Transcript, Wording, spoken_text};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
@@ -56,15 +56,19 @@ impl Assets {
         self.sounds.iter().map(|(path, _, sound)| (path, &**sound))
     }
 
-    /// The sound of a line that has only its text so far.
-    pub fn placeholder(&mut self, text: &Arc<str>) -> Result<Arc<Sound>> {
+    /// The sound of a line that has only its text so far. One that could not be pronounced is read as English.
+    pub fn placeholder(&mut self, transcript: &Transcript, language: Option<&str>) -> Result<Arc<Sound>> {
         /// A script that makes up its lines as it runs must not fill the memory.
         const MOST_KEPT: usize = 1000;
+        let text = &transcript.wording.clone().unwrap_or_else(|| Wording::English(transcript.text.clone()));
         let sound = match self.placeholders.remove(text) {
             Some((sound, _)) => sound,
             None => {
                 let line = PlaceholderLine::new(text)?;
-                let voice = self.host.tools.synthesise(&line.spoken_text());
+                let voice = match text {
+                    Wording::English(_) => self.host.tools.synthesise(&line.spoken_text(), None),
+                    Wording::Pronounced { .. } => self.host.tools.synthesise(&spoken_text(&transcript.text), language),
+                };
                 Arc::new(line.sound(voice.as_ref())?)
             }
         };

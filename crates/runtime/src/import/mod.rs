@@ -12,6 +12,7 @@ mod gltf;
 mod model;
 #[cfg(feature = "import")]
 pub mod pictures;
+pub mod sheet;
 pub mod sound;
 pub mod text;
 pub mod tuning;

@@ -40,9 +40,15 @@ impl Script {
         let named = whole.into_iter().map(|(script, name)| host.files.beside(script, name));
         soon.extend(assets.sound_jobs(named, recognises));
         if extent == WorkAhead::Everything {
+            let lines = self.sheet_lines();
+            let wording_job = |line: &Arc<moonrig_core::scene::LineSource>| {
+                Some(assets.wording_job(line.text.clone()?, line.language.clone()?))
+            };
+            later.splice(..0, lines.iter().filter_map(wording_job));
             let opened: Vec<PathBuf> = assets.sounds().map(|(path, _)| path.to_owned()).collect();
+            let opened = opened.into_iter().chain(lines.iter().filter_map(|line| line.audio.clone()));
             let begun = partial.into_iter().flat_map(|(script, string)| host.files.sounds_begun_by(script, string));
-            later.splice(..0, assets.sound_jobs(opened.into_iter().chain(begun), recognises));
+            later.splice(..0, assets.sound_jobs(opened.chain(begun), recognises));
         } else {
             later.clear();
         }

@@ -23,6 +23,8 @@ use std::sync::Arc;
 /// The most messages in one tick. The rest are dropped, but errors have as much room again.
 const MAX_MESSAGES: usize = 10_000;
 
+type Sheets = std::collections::BTreeMap<(std::path::PathBuf, Option<Arc<str>>), Rc<crate::import::sheet::Sheet>>;
+
 /// The state behind one VM's `moonrig` module. Each part has a cell of its own, as a binding often needs two at once.
 pub struct ScriptContext {
     pub(super) scene: RefCell<Scene>,
@@ -35,6 +37,8 @@ pub struct ScriptContext {
     pub(super) declarations: RefCell<Vec<Declaration>>,
     /// The values of every declaration, which are kept only for an editor.
     pub(super) declared: DeclarationLog,
+    /// The line sheets that have been read, each by its path and its language.
+    pub(super) sheets: RefCell<Sheets>,
     pub(super) tasks: RefCell<Tasks>,
     pub(super) jobs: RefCell<Jobs>,
     pub(super) messages: RefCell<Vec<Message>>,
@@ -161,6 +165,7 @@ impl ScriptContext {
             definitions: RefCell::default(),
             declarations: RefCell::default(),
             declared: DeclarationLog::default(),
+            sheets: RefCell::default(),
             tasks: RefCell::default(),
             jobs: RefCell::default(),
             messages: RefCell::default(),

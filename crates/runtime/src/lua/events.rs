@@ -93,6 +93,8 @@ fn to_table(lua: &Lua, event: &Event) -> LuaResult<Table> {
             table.set("surface", surface.as_deref())?;
             table.set("speed", *speed)?;
         }
+        EventKind::Word { word } => table.set("word", &**word)?,
+        EventKind::Cue => {}
         EventKind::Expired { trigger } => table.set("trigger", &**trigger)?,
     }
     Ok(table)
@@ -118,7 +120,16 @@ impl ScriptContext {
         let known = event_names(&self.scene.borrow().characters[character]);
         // A call of `play` that has not run yet can declare events too, and only the script's text shows those.
         let is_written = || self.sources.borrow().files.iter().any(|source| source.declares_event(name));
-        if known.iter().any(|known| **known == *name) || is_written() {
+        let is_tagged = || {
+            let tag = format!("{{cue={name}}}");
+            self.sources
+                .borrow()
+                .texts
+                .clone()
+                .files()
+                .any(|(_, bytes)| crate::import::text::decode(&bytes).contains(&tag))
+        };
+        if known.iter().any(|known| **known == *name) || is_written() || is_tagged() {
             Ok(())
         } else {
             Err(Error::unknown("event", name, known))

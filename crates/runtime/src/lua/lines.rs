@@ -6,7 +6,7 @@ use crate::import::{cues, sound, text};
 use crate::pack::INCLUDE_ADVICE;
 use moonrig_core::error::{Error, Result, SourceLocation, bail};
 use moonrig_core::scene::LineSource;
-use moonrig_core::speech::{LipSyncData, Recognition, Sound, Voice};
+use moonrig_core::speech::{LipSyncData, Recognition, Sound, Transcript, Voice, Wording};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -29,17 +29,16 @@ impl ScriptContext {
             }
             None => source.cues.clone(),
         };
-        let recording = source
-            .audio
-            .as_ref()
-            .map(|path| (path, self.recording(path, text.as_ref().filter(|_| given.is_none()), &location)));
+        let text = text.map(|text| self.transcript(text, source, given.is_none(), &location));
+        let wording = text.as_ref().and_then(|text| text.wording.as_ref()).filter(|_| given.is_none());
+        let recording = source.audio.as_ref().map(|path| (path, self.recording(path, wording, &location)));
         let sound = match (recording, &given, &text) {
             (Some((_, Ok(sound))), ..) => sound,
             (Some((path, Err(error))), ..) if self.host.files.exists(path) || (given.is_none() && text.is_none()) => {
                 return Err(error);
             }
             (_, Some(given), _) => Arc::new(Sound::silent(given.clone())?),
-            (_, _, Some(text)) => self.assets.borrow_mut().placeholder(text)?,
+            (_, _, Some(text)) => self.assets.borrow_mut().placeholder(text, source.language.as_deref())?,
             _ => bail!("a line needs a sound, or 'text', 'transcript' or 'cues'"),
         };
         if let Some(missing) = source.audio.as_ref().filter(|path| !self.host.files.exists(path))
@@ -74,7 +73,7 @@ impl ScriptContext {
         {
             self.warn(location.clone(), format_args!("{}: {overrun}", file.display()));
         }
-        let lip_sync = Arc::new(LipSyncData::new(text, given, corrections));
+        let lip_sync = Arc::new(LipSyncData::new(text, source.mood.clone(), given, corrections));
         if let Some(path) = &source.audio
             && lip_sync.has_mismatch(&sound)
         {
@@ -83,8 +82,26 @@ impl ScriptContext {
         Ok(Voice { lip_sync, ..Voice::new(0, sound) })
     }
 
+    /// Pronounces a line's text. If that fails and `is_needed`, it warns.
+    fn transcript(
+        &self,
+        text: Arc<str>,
+        source: &LineSource,
+        is_needed: bool,
+        location: &Option<SourceLocation>,
+    ) -> Transcript {
+        let wording = self.assets.borrow().wording(&text, source.language.as_deref());
+        if let Err(why) = &wording
+            && is_needed
+        {
+            let words = text::shortened(text.trim(), 30);
+            self.warn(location.clone(), format_args!("\"{words}\" {}: {why}", Transcript::UNPRONOUNCED));
+        }
+        Transcript { text, wording: wording.ok() }
+    }
+
     /// Opens a recording, in a form that can be aligned with `text` if there is one.
-    fn recording(&self, path: &Path, text: Option<&Arc<str>>, location: &Option<SourceLocation>) -> Result<Arc<Sound>> {
+    fn recording(&self, path: &Path, text: Option<&Wording>, location: &Option<SourceLocation>) -> Result<Arc<Sound>> {
         let warn = |what: &str| self.warn(location.clone(), format_args!("{}: {what}", path.display()));
         let sound = self.assets.borrow_mut().sound(path);
         if self.host.pack.is_some() && !self.host.files.exists(path) {

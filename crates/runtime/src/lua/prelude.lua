@@ -1,7 +1,7 @@
 -- The functions that wait. They yield, which is simplest in Lua.
 
----@type (fun(seconds: number?): integer), (fun(): number)
-local ticks_to_wait, time = ...
+---@type (fun(seconds: number?): integer), (fun(): number), (fun(handle: any, word: string): number?)
+local ticks_to_wait, time, time_to_word = ...
 local yield = coroutine.yield
 
 ---@param object any
@@ -45,6 +45,18 @@ function prelude.wait_for_handle(handle)
     return not handle.playing
   end)
   return handle.reason
+end
+
+---@param handle any
+---@param word string
+---@return boolean reached
+function prelude.wait_for_word(handle, word)
+  need_object(handle, 'line:wait_for("word")')
+  local seconds = time_to_word(handle, word)
+  return seconds ~= nil
+    and not prelude.wait_until(function()
+      return not handle.playing and handle.reason ~= "finished"
+    end, seconds)
 end
 
 ---@param character any

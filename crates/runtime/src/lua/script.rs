@@ -155,6 +155,22 @@ impl Script {
         Ok(length)
     }
 
+    /// Lists the lines of every sheet that the script has read.
+    pub(super) fn sheet_lines(&self) -> Vec<Arc<LineSource>> {
+        self.context
+            .sheets
+            .borrow()
+            .values()
+            .flat_map(|sheet| sheet.rows.values())
+            .map(|row| row.source.clone())
+            .collect()
+    }
+
+    /// Opens the lines of every sheet, so that each is loaded, pronounced and aligned.
+    pub fn open_sheet_lines(&self) -> Result<()> {
+        self.sheet_lines().iter().try_for_each(|source| self.context.open_line(source, None).map(drop))
+    }
+
     /// Whether any task is still running.
     pub fn has_tasks(&self) -> bool {
         self.context.tasks.borrow().any_run()

@@ -32,6 +32,9 @@ pub(super) struct Index {
     pub words: Excerpt,
     /// Each file by its [`key_of`].
     pub files: BTreeMap<String, Entry>,
+    /// The lines in languages other than English.
+    #[serde(default)]
+    pub pronunciations: crate::assets::Pronunciations,
 }
 
 #[derive(Serialize, Deserialize)]

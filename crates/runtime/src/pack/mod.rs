@@ -126,6 +126,11 @@ impl Pack {
         contents.container.value::<SoundAnalysis>(*analysis)?.into_sound()
     }
 
+    /// A line in IPA, by its language and its spoken text.
+    pub fn pronunciation(&self, line: &(String, String)) -> Option<Arc<str>> {
+        self.contents().index.pronunciations.get(line).cloned()
+    }
+
     /// A sound's file as it was saved.
     pub fn sound_file(&self, path: &Path) -> Result<Vec<u8>> {
         let contents = self.contents();

@@ -10,7 +10,7 @@ use indexmap::IndexSet;
 use moonrig_core::error::{Error, Result, bail};
 use moonrig_core::math::stable_hash;
 use moonrig_core::rig::{ANALYSIS_VERSION, BorrowedAnalysis, Corrections, Model, ModelAnalysis};
-use moonrig_core::speech::{Excerpt, SoundAnalysis};
+use moonrig_core::speech::{Excerpt, SoundAnalysis, Wording};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ffi::OsString;
 use std::io;
@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// The extensions of the cue files of other programs.
-const FOREIGN_CUES: &[&str] = &["tsv", "json", "xml", "dat"];
+const FOREIGN_CUES: &[&str] = &["tsv", "json", "xml", "dat", "textgrid"];
 /// This many strings on either side of a sound's name in a script are tried as its words.
 const NEARBY_STRINGS: usize = 2;
 
@@ -148,6 +148,7 @@ impl Packer {
 
     /// Prepares every clip and line, and writes the pack.
     pub fn finish(mut self) -> Result<Packed> {
+        self.sim.open_sheet_lines()?;
         self.texts.extend(self.sim.texts().files());
         let mut searched = BTreeSet::new();
         let is_script = |path: &Path| kinds::has_extension(path, kinds::SCRIPT.extensions);
@@ -169,7 +170,7 @@ impl Packer {
         for (path, bytes) in &self.texts {
             if kinds::has_extension(path, kinds::SCRIPT.extensions) {
                 spoken.extend(string_literals(&text::decode(bytes)).into_iter().map(|string| string.value));
-            } else if kinds::has_extension(path, kinds::TRANSCRIPT.extensions) {
+            } else if [kinds::TRANSCRIPT, kinds::SHEET].iter().any(|kind| kinds::has_extension(path, kind.extensions)) {
                 spoken.push(text::decode(bytes).into());
             }
         }
@@ -184,7 +185,10 @@ impl Packer {
             files.insert(key_of(path), Entry::Text(blobs.add(bytes.to_vec())));
         }
         for (path, sound) in assets.sounds() {
-            let analysis = SoundAnalysis::of(sound, self.transcripts.get(path).into_iter().flatten().cloned());
+            let analysis = SoundAnalysis::of(
+                sound,
+                self.transcripts.get(path).into_iter().flatten().cloned().map(Wording::English),
+            );
             let (file, analysis) = (blobs.add(self.files.bytes(path)?), blobs.add(encode(&analysis)?));
             files.insert(key_of(path), Entry::Sound { file, analysis });
         }
@@ -198,6 +202,7 @@ impl Packer {
             script: key_of(&self.script),
             analysis_version: ANALYSIS_VERSION.into(),
             words: self.words(),
+            pronunciations: assets.pronunciations(),
             files,
         };
         let blobs = blobs.0.iter().map(|blob| deflate(blob)).collect::<Result<_>>()?;

@@ -1,13 +1,13 @@
 //! Viseme recognition on a bundled recording, which the core can't decode by itself.
 
 use super::speech::{copies_of, peppers};
-use moonrig_core::speech::{Cues, PlaceholderLine, Recognition, Sound, Viseme};
+use moonrig_core::speech::{Cues, PlaceholderLine, Recognition, Sound, Viseme, Wording};
 use std::sync::Arc;
 
 const PEPPERS: &str = include_str!("../../../../assets/peppers.txt");
 
 fn recognise(sound: &Sound, text: Option<&str>) -> Arc<Recognition> {
-    sound.recognition(text.map(Arc::from).as_ref())
+    sound.recognition(text.map(|text| Wording::English(text.into())).as_ref())
 }
 
 fn times(seconds: f64) -> impl Iterator<Item = f64> {
@@ -41,7 +41,7 @@ fn copies_of_a_line_shape_the_mouth_alike() {
 
 #[test]
 fn a_transcript_gives_every_closure_unless_it_is_of_something_else() {
-    let (line, planned) = (peppers(), PlaceholderLine::new(PEPPERS).unwrap().cues);
+    let (line, planned) = (peppers(), PlaceholderLine::new(&Wording::English(PEPPERS.into())).unwrap().cues);
     let heard = recognise(&line, Some(PEPPERS));
     assert_eq!((heard.is_mismatch, closures(&heard.cues).len()), (false, closures(&planned).len()));
     assert!((planned.duration() / line.duration() - 1.0).abs() < 0.25, "{}", planned.duration());
@@ -63,7 +63,7 @@ fn a_transcript_gives_every_closure_unless_it_is_of_something_else() {
 
 #[test]
 fn a_stand_in_voice_is_stretched_to_the_plan() {
-    let sound = PlaceholderLine::new(PEPPERS).unwrap().sound(Some(&peppers())).unwrap();
+    let sound = PlaceholderLine::new(&Wording::English(PEPPERS.into())).unwrap().sound(Some(&peppers())).unwrap();
     let (heard, planned) = (closures(&recognise(&sound, Some(PEPPERS)).cues), closures(sound.plan().unwrap()));
     let late: Vec<f64> = heard.iter().zip(planned).map(|(heard, planned)| heard - planned).collect();
     // The recogniser, which is the judge here, mistimes this recording's first word even before it is stretched.

@@ -202,7 +202,7 @@ impl Lanes<'_> {
                 EventKind::Clip { foot: Some(_), .. } | EventKind::Clip { edge: Some(WindowEdge::Close(_)), .. } => {
                     (String::new(), FAINT)
                 }
-                EventKind::Clip { .. } | EventKind::Crash { .. } | EventKind::Footing { .. } => {
+                EventKind::Clip { .. } | EventKind::Crash { .. } | EventKind::Footing { .. } | EventKind::Cue => {
                     (event.name.to_string(), GOOD)
                 }
                 EventKind::Expired { trigger } => {

@@ -41,6 +41,7 @@ enum Ghost {
 /// The View tab's settings. Joints, morphs and parameters are kept by name, so that they outlive a reload.
 #[derive(Default)]
 pub struct View {
+    pub hides_subtitles: bool,
     skeleton: bool,
     names: bool,
     axes: bool,
@@ -74,6 +75,7 @@ impl View {
             left.checkbox(&mut self.names, "Joint names");
             left.checkbox(&mut self.axes, "Joint axes");
             left.checkbox(&mut self.bind_pose, "Bind pose");
+            left.checkbox(&mut self.hides_subtitles, "No subtitles");
             right.checkbox(&mut self.foot_trails, "Foot trails");
             right.checkbox(&mut self.contacts, "Contacts");
             right.checkbox(&mut self.onion_skin, "Onion skin");

@@ -64,8 +64,14 @@ impl Modifier for Emotion {
     type State = Vec<DampedSpring>;
 
     fn apply(&self, strengths: &mut Vec<DampedSpring>, pose: &mut Pose, cx: &mut Context) {
+        let mood = cx.voice.and_then(|voice| voice.mood());
         for (index, feeling) in self.shapes.iter().enumerate() {
-            let goal = feeling.strength.number(cx.scope).clamp(0.0, 1.0);
+            // A line's emotion takes the face over while it is said.
+            let goal = match mood {
+                Some(mood) if mood.emotion.eq_ignore_ascii_case(&feeling.name) => mood.intensity,
+                Some(mood) => feeling.strength.number(cx.scope).clamp(0.0, 1.0) * (1.0 - mood.intensity),
+                None => feeling.strength.number(cx.scope).clamp(0.0, 1.0),
+            };
             if strengths.len() == index {
                 strengths.push(DampedSpring::at(goal));
             }

@@ -45,7 +45,7 @@ pub const ARKIT: [Recipe; VISEMES] = [
 /// The built-in emotions by name, each with three recipes: for a VRM or VRoid, for ARKit's morphs and for plainly named
 /// ones.
 #[rustfmt::skip]
-pub const EMOTIONS: [(&str, [Recipe; 3]); 4] = [
+pub const EMOTIONS: [(&str, [Recipe; 3]); 6] = [
     ("happy", [&[("happy|joy", 1.0)], &[("mouthsmile*", 0.8), ("cheeksquint*", 0.5), ("eyesquint*", 0.3)], &[("smile", 1.0)]]),
     ("sad", [
         &[("sad|sorrow", 1.0)],
@@ -61,6 +61,16 @@ pub const EMOTIONS: [(&str, [Recipe; 3]); 4] = [
         &[("surprised", 1.0)],
         &[("browinnerup", 0.8), ("browouterup*", 0.8), ("eyewide*", 0.8), ("jawopen", 0.2)],
         &[("browup", 1.0), ("jawopen", 0.25)],
+    ]),
+    ("disgusted", [
+        &[("angry", 0.6), ("sad|sorrow", 0.3)],
+        &[("nosesneer*", 1.0), ("mouthupperup*", 0.6), ("browdown*", 0.6), ("mouthfrown*", 0.5), ("eyesquint*", 0.5)],
+        &[("frown", 0.8), ("blink", 0.3)],
+    ]),
+    ("afraid", [
+        &[("sad|sorrow", 0.6), ("surprised", 0.5)],
+        &[("browinnerup", 1.0), ("browdown*", 0.25), ("eyewide*", 0.9), ("mouthstretch*", 0.6), ("jawopen", 0.12)],
+        &[("browup", 1.0), ("frown", 0.5), ("jawopen", 0.12)],
     ]),
 ];
 pub const BLINKS: [Recipe; 4] =

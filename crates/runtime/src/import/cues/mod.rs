@@ -1,11 +1,12 @@
 //! Reads and writes lip sync cue files: moonrig's, Rhubarb's TSV and JSON, and Papagayo's project and its export for
-//! Moho.
+//! Moho. Praat's TextGrids are only read.
 //!
 //! A file's format is told by its content. Other tools' mouth shapes become visemes here.
 
 mod read;
 #[cfg(test)]
 mod tests;
+mod textgrid;
 mod write;
 
 use crate::assets::Files;

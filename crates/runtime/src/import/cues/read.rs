@@ -1,6 +1,6 @@
 //! Parses cue files of every format into cues that are in order and do not overlap. An error names its line.
 
-use super::{Chart, HEADING, MOHO_HEADING, VERSION};
+use super::{Chart, HEADING, MOHO_HEADING, VERSION, textgrid};
 use crate::import::text;
 use moonrig_core::error::{Error, Result, SourceLocation, bail};
 use moonrig_core::speech::{Cue, Cues, Phone, Viseme};
@@ -25,6 +25,7 @@ pub fn read(bytes: &[u8], path: &Path, fps: f64) -> Result<Cues> {
     let cues = match lines.first().map(|(_, first)| *first) {
         None => Err(Error::new("the file holds no cues")),
         Some(first) if first.starts_with("moonrig") => read_corrections(bytes, path),
+        Some(first) if first.starts_with(textgrid::HEADING) => textgrid::read(&text, location),
         Some(first) if first.starts_with('{') => rhubarb_json(&text, location),
         Some(first) if first.starts_with("lipsync version") => papagayo(&all),
         Some(first) if first.starts_with(MOHO_HEADING) => read_rows(&lines[1..], |frame| (frame - 1.0).max(0.0) / fps),
@@ -72,7 +73,7 @@ pub fn viseme_cue(start: f64, end: f64, viseme: &str, phoneme: Option<&str>) -> 
 }
 
 /// Makes a cue, and refuses times that are out of range or out of order.
-fn timed_cue(start: f64, end: f64, viseme: Viseme) -> Result<Cue> {
+pub(super) fn timed_cue(start: f64, end: f64, viseme: Viseme) -> Result<Cue> {
     if !(0.0..=LONGEST).contains(&start) || !(0.0..=LONGEST).contains(&end) {
         bail!("times must be from 0 to {LONGEST} s");
     } else if end < start {

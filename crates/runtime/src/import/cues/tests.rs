@@ -37,7 +37,11 @@ fn each_tool_s_file_gives_the_same_shapes() {
 
 #[test]
 fn every_format_keeps_each_closure_and_reads_back_as_it_was_written() {
-    let cues = PlaceholderLine::new("Maybe we'll move before a big, bumpy puff of vapour.").unwrap().cues;
+    let cues = PlaceholderLine::new(&moonrig_core::speech::Wording::English(
+        "Maybe we'll move before a big, bumpy puff of vapour.".into(),
+    ))
+    .unwrap()
+    .cues;
     let closures = |cues: &Cues| {
         let runs = cues.list().chunk_by(|a, b| a.viseme == b.viseme).map(|run| run[0].viseme);
         runs.filter(|viseme| viseme.is_closure()).collect::<Vec<_>>()
@@ -70,7 +74,10 @@ fn a_fault_is_named_with_its_line() {
 
 #[test]
 fn a_damaged_file_is_read_or_refused() {
-    let (cues, mut random) = (PlaceholderLine::new("Bob, move!").unwrap().cues, fastrand::Rng::with_seed(7));
+    let (cues, mut random) = (
+        PlaceholderLine::new(&moonrig_core::speech::Wording::English("Bob, move!".into())).unwrap().cues,
+        fastrand::Rng::with_seed(7),
+    );
     for format in FORMATS {
         for _ in 0..300 {
             let mut bytes = write(&cues, format, "a.wav", MOHO_FPS).into_bytes();

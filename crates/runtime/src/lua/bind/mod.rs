@@ -17,6 +17,7 @@ mod pose;
 mod quick;
 mod ragdoll;
 mod rotation;
+mod sheet;
 mod socket;
 mod sound;
 mod vector;
@@ -32,6 +33,7 @@ pub use pose::PoseRef;
 pub use quick::Quick;
 pub use ragdoll::RagdollRef;
 pub use rotation::Rotation;
+pub use sheet::SheetRef;
 pub use sound::SoundRef;
 pub use vector::Vector;
 
@@ -55,6 +57,7 @@ pub(super) const TABLES: &[&[&OptionTable]] = &[
     play_camera::TABLES,
     playback::TABLES,
     ragdoll::TABLES,
+    sheet::TABLES,
     socket::TABLES,
     sound::TABLES,
     view::TABLES,

@@ -38,6 +38,7 @@ const FUNCTIONS: &[Binding] = &[
     ("load", load),
     ("lod", lod),
     ("model", declare::model),
+    ("sheet", super::sheet::sheet),
     ("slider", params::slider),
     ("sound", super::sound::sound),
     ("task", task),
@@ -57,7 +58,11 @@ pub fn install(lua: &Lua) -> LuaResult<()> {
     quick::install(lua)?;
     let module = table_of(lua, FUNCTIONS)?;
     quick::add_to(lua, &module, QUICK_FUNCTIONS)?;
-    let helpers = (function(lua, &("wait", ticks_to_wait))?, module.get::<Function>("time")?);
+    let helpers = (
+        function(lua, &("wait", ticks_to_wait))?,
+        module.get::<Function>("time")?,
+        function(lua, &("wait_for", super::sound::time_to_word))?,
+    );
     let prelude: Table = compile(lua, "=moonrig", include_bytes!("../prelude.lua"), None)?.call(helpers)?;
     module.set("bundled", BUNDLED_MODEL)?;
     for name in ["wait", "wait_until"] {
@@ -85,7 +90,10 @@ pub fn install(lua: &Lua) -> LuaResult<()> {
     ScriptContext::of(lua)?.host.tools.extend_lua(lua, &module)?;
     lua.set_named_registry_value(MODULE, sealed(lua, module, get, set)?)?;
     character::install(lua)?.set("wait", prelude.get::<Function>("wait_for_layer")?)?;
-    Handle::add_class(lua)?.set("wait", prelude.get::<Function>("wait_for_handle")?)?;
+    let handle = Handle::add_class(lua)?;
+    handle.set("wait", prelude.get::<Function>("wait_for_handle")?)?;
+    handle.set("wait_for", prelude.get::<Function>("wait_for_word")?)?;
+    super::SheetRef::add_class(lua)?;
     for install in [params::install, pose::install, rotation::install, vector::install] {
         install(lua)?;
     }

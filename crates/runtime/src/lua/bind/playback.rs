@@ -191,7 +191,7 @@ fn warp(call: &Call) -> LuaResult<Value> {
 /// What `play`, `say`, `mr.task` and the camera return: something that has been started, and ends once.
 #[derive(Clone)]
 pub struct Handle {
-    job: Job,
+    pub(super) job: Job,
     outcome: Outcome,
 }
 

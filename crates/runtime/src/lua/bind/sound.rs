@@ -1,6 +1,7 @@
 //! Sounds and lines, as `mr.sound` gives them and `say` takes them.
 
 use super::{Binding, Call, Class, Handle, pack};
+use crate::assets::language_code;
 use crate::import::cues;
 use crate::lua::arg::Arg;
 use crate::lua::jobs::Job;
@@ -8,10 +9,15 @@ use crate::lua::options::{OptionTable, Options, options};
 use crate::lua::sandbox::{caller, unmetered};
 use crate::lua::{LuaResult, ScriptContext};
 use mlua::{Lua, MetaMethod, UserData, UserDataMethods, Value};
+use moonrig_core::error::Error;
 use moonrig_core::graph::EndReason;
+use moonrig_core::modifier::face::Emotion;
 use moonrig_core::scene::{Line, LineSource};
-use moonrig_core::speech::{Cues, MouthSettings, Voice};
+use moonrig_core::speech::{Cues, Mood, MouthSettings, Voice};
 use std::sync::Arc;
+
+/// The emotion of a line that shows none.
+const NEUTRAL: &str = "neutral";
 
 options! {
     /// The options of `mr.sound`, which give a line's words and timing.
@@ -20,6 +26,12 @@ options! {
         text: Text, or "none";
         /// The path of a text file with the words, in place of `text`.
         transcript: Name, or "none";
+        /// The BCP 47 code of the words' language, such as `de` or `pt-BR`.
+        language: Name, or "English";
+        /// The emotion that the speaker's `emotion` modifier shows during the line.
+        emotion: Name, or "none";
+        /// How much of that emotion shows.
+        intensity: Number(0.0..=1.0) = 1.0;
         /// The visemes' timing: the path of a cue file, or a list of `{ start, end, viseme }` with an optional phoneme.
         cues: Raw("string|table[]") in "s", or "found from the recording";
         /// The frame rate of a Moho cue file.
@@ -52,11 +64,29 @@ pub(super) fn sound(call: &Call) -> LuaResult<Value> {
 
 pub(super) fn say(call: &Call) -> LuaResult<Value> {
     let speaker = call.with_character(|character| Ok(character.name.clone()))?;
-    let (sound, options) = match call.arg(1, "").as_object::<SoundRef>() {
-        Some(sound) => (sound, call.table(2, "the options").options(VOLUME.table)?),
-        None => SoundRef::open(call, 1, SAY.table)?,
-    };
+    if let Some(sound) = call.arg(1, "").as_object::<SoundRef>() {
+        return sound.say(call, speaker, 2);
+    }
+    let (sound, options) = SoundRef::open(call, 1, SAY.table)?;
     sound.start(call, Some(speaker), &options)
+}
+
+/// The seconds until a line next reaches a word or a cue. It is nil once the line is over, or past the last of them.
+pub(super) fn time_to_word(call: &Call) -> LuaResult<Value> {
+    let Job::Voice(id) = call.this::<Handle>()?.job else {
+        return call.arg(0, "the handle").must_be("that of a line, as hero:say returns");
+    };
+    let (wanted, scene) = (call.arg(1, "the word"), call.context.scene());
+    let Some(Line { voice, .. }) = scene.voices.lines.iter().find(|line| line.voice.id == id) else {
+        return Ok(Value::Nil);
+    };
+    let (name, all) = (wanted.text()?, || voice.timing().words.iter().chain(&voice.timing().cues));
+    let starts: Vec<f64> =
+        all().filter(|word| word.text.to_lowercase() == name.to_lowercase()).map(|word| word.start).collect();
+    if starts.is_empty() {
+        return wanted.check(Err(Error::unknown("word or cue", &name, all().map(|word| &*word.text))));
+    }
+    call.give(starts.into_iter().map(|start| start - voice.position).filter(|seconds| *seconds >= 0.0).reduce(f64::min))
 }
 
 /// What a character's mouth is doing, whatever its face can show.
@@ -84,7 +114,11 @@ impl SoundRef {
             Some(list) if list.value.is_table() => (Some(listed_cues(call, &list)?), None),
             file => (None, file.as_ref().map(resolve).transpose()?),
         };
+        let intensity = options.value(LINE.intensity)?;
+        let mood = |name: &Arg| Ok(Mood { emotion: name.text()?.to_lowercase().into(), intensity });
         let source = LineSource {
+            language: options.read(LINE.language, |code| code.check(language_code(&code.text()?)))?,
+            mood: options.read(LINE.emotion, mood)?,
             audio: path.as_ref().map(resolve).transpose()?,
             text: options.value(LINE.text)?.map(Into::into),
             transcript: options.read(LINE.transcript, resolve)?,
@@ -96,13 +130,44 @@ impl SoundRef {
                 .need(LINE.text)?
                 .refuse("'text' is the words themselves; for a file of them, use 'transcript'");
         }
+        Ok((Self::of(call, Arc::new(source))?, options))
+    }
+
+    pub(super) fn of(call: &Call, source: Arc<LineSource>) -> LuaResult<Self> {
         let voice = unmetered(call.lua, || call.context.open_line(&source, Some(caller(call.lua))))?;
-        Ok((Self { source: Arc::new(source), voice }, options))
+        Ok(Self { source, voice })
+    }
+
+    /// Warns of an emotion in the line that its speaker's face will not show.
+    fn check_moods(&self, call: &Call, speaker: &str) {
+        let tagged = self.voice.timing().moods.iter().filter(|(span, _)| span.end.is_infinite()).map(|(_, mood)| mood);
+        let scene = call.context.scene();
+        let modifiers = scene.characters.get(speaker).into_iter().flat_map(|character| &character.modifiers);
+        let shapes =
+            modifiers.filter_map(|modifier| modifier.of_kind::<Emotion>()).flat_map(|(emotion, _)| &emotion.shapes);
+        let known: Vec<String> = shapes.map(|shape| shape.name.to_lowercase()).chain([NEUTRAL.into()]).collect();
+        if let Some(Mood { emotion, .. }) =
+            tagged.chain(&self.source.mood).find(|mood| !known.iter().any(|name| **name == *mood.emotion))
+        {
+            let cause = match &known[..] {
+                [_] => format!("it has no emotion modifier to show '{emotion}'; declare one before the line"),
+                _ => Error::unknown("emotion", emotion, &known).to_string(),
+            };
+            call.context.warn(Some(caller(call.lua)), format_args!("{speaker}: {cause}"));
+        }
+    }
+
+    /// Has a speaker say it, with the options of `sound:play` from the argument at `index`.
+    pub(super) fn say(&self, call: &Call, speaker: Arc<str>, index: usize) -> LuaResult<Value> {
+        self.start(call, Some(speaker), &call.table(index, "the options").options(VOLUME.table)?)
     }
 
     fn start(&self, call: &Call, speaker: Option<Arc<str>>, options: &Options) -> LuaResult<Value> {
         let context = call.context;
         let volume = options.value(VOLUME.volume)?;
+        if let Some(speaker) = &speaker {
+            unmetered(call.lua, || self.check_moods(call, speaker));
+        }
         let signature = || call.signature(&format!("{speaker:?} {:?}", self.source));
         let job = context.act(signature, || {
             let voice = Voice { volume, ..self.voice.clone() };
@@ -143,7 +208,7 @@ fn stop(call: &Call) -> LuaResult<Value> {
 
 impl Class for SoundRef {
     const NAME: &str = "sound";
-    const FIELDS: &[&str] = &["amplitude", "duration", "placeholder", "playing", "time"];
+    const FIELDS: &[&str] = &["amplitude", "duration", "placeholder", "playing", "time", "words"];
     const METHODS: &[&[Binding]] = &[&[
         ("play", |call| {
             call.this::<SoundRef>()?.start(call, None, &call.table(1, "the options").options(VOLUME.table)?)
@@ -160,6 +225,13 @@ impl Class for SoundRef {
             "duration" => pack(lua, self.voice.sound.duration()),
             "placeholder" => pack(lua, self.voice.sound.plan().is_some()),
             "playing" => pack(lua, playing.is_some()),
+            "words" => {
+                let word = |word: &moonrig_core::speech::Timed| {
+                    let table = lua.create_table_from([("from", word.start), ("to", word.end)])?;
+                    table.set("word", &*word.text).map(|()| table)
+                };
+                pack(lua, self.voice.timing().words.iter().map(word).collect::<mlua::Result<Vec<_>>>()?)
+            }
             _ => pack(lua, playing.map_or(0.0, |voice| voice.position)),
         }
     }

@@ -22,6 +22,10 @@ options! {
         angry: Value(ANY), or "not shown";
         /// The strength of surprise, from 0 to 1.
         surprised: Value(ANY), or "not shown";
+        /// The strength of disgust, from 0 to 1.
+        disgusted: Value(ANY), or "not shown";
+        /// The strength of fear, from 0 to 1.
+        afraid: Value(ANY), or "not shown";
         /// Face shapes by name, which add emotions or replace built-in ones.
         shapes: Raw("table<string, mr.Posture>"), or "none";
         /// The half-life with which changes of strength are smoothed.
@@ -72,7 +76,14 @@ options! {
 }
 
 /// The emotions that are found on a face by name.
-const BUILT_IN_EMOTIONS: [&str; 4] = [EMOTION.happy.name, EMOTION.sad.name, EMOTION.angry.name, EMOTION.surprised.name];
+const BUILT_IN_EMOTIONS: [&str; 6] = [
+    EMOTION.happy.name,
+    EMOTION.sad.name,
+    EMOTION.angry.name,
+    EMOTION.surprised.name,
+    EMOTION.disgusted.name,
+    EMOTION.afraid.name,
+];
 
 pub fn emotion(call: &Call) -> LuaResult<Value> {
     let table = call.table(2, "the emotions");
@@ -87,16 +98,24 @@ pub fn emotion(call: &Call) -> LuaResult<Value> {
     add(call, check_keys, |instance, builder, options| {
         let morphs = FaceMorphs::of(builder.model());
         let mut feelings = Vec::new();
+        let shape_of = |builder: &_, name: &str| match shapes.iter().find(|(other, _)| other == name) {
+            Some((_, shape)) => face_shape(builder, shape),
+            None => Ok(morphs.emotion(name)),
+        };
         for (name, strength) in fields.iter().filter(|(key, _)| emotions.contains(&key.as_str())) {
-            let shape = match shapes.iter().find(|(other, _)| other == name) {
-                Some((_, shape)) => face_shape(builder, shape)?,
-                None => morphs.emotion(name),
-            };
+            let shape = shape_of(builder, name)?;
             if shape.is_empty() {
                 return strength.refuse(format_args!("found no morphs for '{name}'; give shapes = {{ {name} = … }}"));
             }
             let strength = builder.formula(strength, Kind::Number)?;
             feelings.push(EmotionShape { name: name.clone(), strength, shape });
+        }
+        // A line can ask for any of the others.
+        for name in &emotions {
+            if feelings.iter().all(|feeling| feeling.name != *name) {
+                let (shape, strength) = (shape_of(builder, name)?, moonrig_core::expr::Formula::of(0.0));
+                feelings.extend((!shape.is_empty()).then(|| EmotionShape { name: (*name).into(), strength, shape }));
+            }
         }
         Ok(instance.with(Emotion { shapes: feelings, damping: options.value(EMOTION.damping)? }))
     })?;

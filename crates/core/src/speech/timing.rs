@@ -1,0 +1,213 @@
+//! When a line's written words are said, with the tags among them and the captions that show them.
+
+use super::normalise::{is_unspaced, marked_text};
+use super::words::{Wording, words};
+use std::ops::Range;
+use std::sync::Arc;
+
+/// The most letters in a caption, which are two lines of 42.
+const LONGEST_CAPTION: usize = 84;
+/// A caption ends with its sentence once it has this many letters.
+const SHORTEST_CAPTION: usize = 25;
+/// The most seconds that a caption stays after its last word.
+const LINGER: f64 = 0.6;
+/// The seconds for which a laugh or a sigh shows.
+const OUTBURST: f64 = 1.0;
+/// Stage directions that show on the face, by how they start, each with an emotion and its intensity.
+const OUTBURSTS: [(&str, &str, f64); 7] = [
+    ("laugh", "happy", 1.0),
+    ("chuckl", "happy", 0.7),
+    ("giggl", "happy", 0.8),
+    ("smil", "happy", 0.6),
+    ("sigh", "sad", 0.7),
+    ("sob", "sad", 1.0),
+    ("gasp", "surprised", 1.0),
+];
+
+/// An emotion by name, with its intensity from 0 to 1.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mood {
+    /// The emotion's name, in lower case.
+    pub emotion: Arc<str>,
+    /// How much of it shows, from 0 to 1.
+    pub intensity: f64,
+}
+
+/// Some text of a line, and the seconds into the line that it spans.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Timed {
+    /// A word without its punctuation, a cue's name, or a caption.
+    pub text: Arc<str>,
+    /// When it starts.
+    pub start: f64,
+    /// When it ends.
+    pub end: f64,
+}
+
+/// What a line's text says happens when. Each list is in order of time.
+#[derive(Debug, Default)]
+pub struct Timing {
+    /// The words as they are written.
+    pub words: Vec<Timed>,
+    /// The tags such as `{cue=door}`.
+    pub cues: Vec<Timed>,
+    /// The subtitles.
+    pub captions: Vec<Timed>,
+    /// The emotions that tags and stage directions set, each with when it holds. A later one overrides an earlier.
+    pub moods: Vec<(Range<f64>, Mood)>,
+}
+
+impl Timing {
+    /// Times `text`. `spoken` has the start and end of each word of `wording`, or else of all the speech.
+    pub(super) fn new(text: &str, wording: Option<&Wording>, spoken: &[[f64; 2]], duration: f64) -> Self {
+        let (plain, marks) = marked_text(text);
+        let chunks = chunks(&plain);
+        let weight = |chunk: &Range<usize>| match (&plain[chunk.clone()], wording) {
+            (chunk, _) if spoken.len() < 2 => chunk.chars().filter(|letter| letter.is_alphanumeric()).count(),
+            (chunk, Some(Wording::English(_))) => words(chunk).len(),
+            (chunk, _) => usize::from(chunk.contains(char::is_alphanumeric)),
+        };
+        let weights: Vec<usize> = chunks.iter().map(weight).collect();
+        let total = weights.iter().sum::<usize>().max(1);
+        // A pronouncer may join or part words, and then the written ones are spread evenly over the spoken.
+        let time = |before: usize, is_end: bool| {
+            let place = (before * spoken.len()) as f64 / total as f64;
+            let index = if is_end { place.ceil() - 1.0 } else { place.floor() }.min(spoken.len() as f64 - 1.0).max(0.0);
+            spoken.get(index as usize).map_or(0.0, |[start, end]| start + (end - start) * (place - index))
+        };
+        let mut before = 0;
+        let span = |weight: usize| {
+            before += weight;
+            let start = time(before - weight, false);
+            start..time(before, true).max(start)
+        };
+        let timed: Vec<(Range<usize>, Range<f64>)> = chunks.into_iter().zip(weights.into_iter().map(span)).collect();
+        let word = |(chunk, span): &(Range<usize>, Range<f64>)| {
+            let text = plain[chunk.clone()].trim_matches(|letter: char| !letter.is_alphanumeric());
+            (!text.is_empty()).then(|| Timed { text: text.into(), start: span.start, end: span.end })
+        };
+        let words = timed.iter().filter_map(word).collect();
+        let mut timing = Self { words, captions: captions(&plain, &timed, duration), ..Self::default() };
+        for (offset, mark) in marks {
+            let next = timed.partition_point(|(chunk, _)| chunk.end <= offset);
+            let pause = next.checked_sub(1).map_or(0.0, |last| timed[last].1.end);
+            timing.add_mark(mark, pause..timed.get(next).map_or(pause, |(_, span)| span.start));
+        }
+        timing
+    }
+
+    /// Adds a tag or a direction that stands in a pause between two words. Any other markup is passed over.
+    fn add_mark(&mut self, mark: &str, pause: Range<f64>) {
+        let inside = mark.trim_matches(['{', '}', '[', ']', '(', ')', '*', ' ']);
+        match inside.split_once('=').filter(|_| mark.starts_with('{')).map(|(key, value)| (key.trim(), value.trim())) {
+            Some(("cue", name)) => self.cues.push(Timed { text: name.into(), start: pause.end, end: pause.end }),
+            Some(("emotion", value)) => {
+                let (name, intensity) = value.split_once(' ').unwrap_or((value, ""));
+                let intensity = intensity.trim().parse().ok().filter(|number: &f64| number.is_finite()).unwrap_or(1.0);
+                let mood = Mood { emotion: name.to_lowercase().into(), intensity: intensity.clamp(0.0, 1.0) };
+                self.moods.push((pause.start..f64::INFINITY, mood));
+            }
+            _ if mark.starts_with(['[', '(', '*']) => {
+                let inside = inside.to_lowercase();
+                let is_named = |start: &str| inside.split(' ').any(|word| word.starts_with(start));
+                if let Some(&(_, emotion, intensity)) = OUTBURSTS.iter().find(|(start, ..)| is_named(start)) {
+                    self.moods.push((pause.start..pause.start + OUTBURST, Mood { emotion: emotion.into(), intensity }));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// The caption that shows `time` seconds into the line.
+    pub fn caption_at(&self, time: f64) -> Option<&Arc<str>> {
+        let caption = self.captions.get(self.captions.partition_point(|caption| caption.end <= time))?;
+        (caption.start <= time).then_some(&caption.text)
+    }
+}
+
+/// Splits text at its spaces. In a script that has none, each letter is a word, with the punctuation after it.
+fn chunks(text: &str) -> Vec<Range<usize>> {
+    let mut chunks: Vec<Range<usize>> = Vec::new();
+    let mut is_parted = true;
+    for (at, letter) in text.char_indices().filter(|(_, letter)| !letter.is_whitespace()) {
+        let starts_word = letter.is_alphanumeric() && (is_parted || is_unspaced(letter));
+        match chunks.last_mut() {
+            Some(last) if last.end == at && !starts_word => last.end += letter.len_utf8(),
+            _ => chunks.push(at..at + letter.len_utf8()),
+        }
+        let is_first = chunks.last().is_some_and(|last| last.start == at);
+        is_parted = is_unspaced(letter) || (is_parted && !is_first && !letter.is_alphanumeric());
+    }
+    chunks
+}
+
+fn captions(text: &str, chunks: &[(Range<usize>, Range<f64>)], duration: f64) -> Vec<Timed> {
+    let width = |text: &str| text.chars().map(|letter| 1 + usize::from(is_unspaced(letter))).sum::<usize>();
+    let mut captions = Vec::new();
+    let mut first = 0;
+    for (index, (chunk, span)) in chunks.iter().enumerate() {
+        let (start, next) = (chunks[first].0.start, chunks.get(index + 1));
+        let so_far = &text[start..chunk.end];
+        let is_full = next.is_none_or(|(next, _)| width(&text[start..next.end]) > LONGEST_CAPTION);
+        let ends_sentence =
+            so_far.ends_with(['.', '!', '?', '…', '。', '！', '？']) && width(so_far) >= SHORTEST_CAPTION;
+        let ends_clause = so_far.ends_with([',', ';', ':', '，', '、']) && width(so_far) >= 2 * SHORTEST_CAPTION;
+        if is_full || ends_sentence || ends_clause {
+            let end = (span.end + LINGER).min(next.map_or(duration, |(_, next)| next.start));
+            let words = so_far.split_whitespace().collect::<Vec<_>>().join(" ");
+            captions.push(Timed { text: words.into(), start: chunks[first].1.start, end });
+            first = index + 1;
+        }
+    }
+    captions.retain(|caption| caption.end > caption.start);
+    captions
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Times a text in which each of `count` spoken words lasts half a second, and starts on a whole one.
+    fn timed(text: &str, wording: &Wording, count: u32) -> Timing {
+        let spoken: Vec<_> = (1..=count).map(|second| [second.into(), f64::from(second) + 0.5]).collect();
+        Timing::new(text, Some(wording), &spoken, f64::from(count) + 1.0)
+    }
+
+    fn spelled(list: &[Timed]) -> String {
+        list.iter().map(|it| format!("{} {}-{}", it.text, it.start, it.end)).collect::<Vec<_>>().join(" | ")
+    }
+
+    #[test]
+    fn written_words_tags_and_captions_take_the_times_of_the_spoken_words() {
+        let text = "[laughs] It's my <b>21st</b> birthday today. {cue=door}{emotion=Sad 0.5}“Go” - now!";
+        let timing = timed(text, &Wording::English(text.into()), 8);
+        let words = "It's 1-1.5 | my 2-2.5 | 21st 3-4.5 | birthday 5-5.5 | today 6-6.5 | Go 7-7.5 | now 8-8.5";
+        assert_eq!(spelled(&timing.words), words);
+        assert_eq!(spelled(&timing.cues), "door 7-7");
+        assert_eq!(spelled(&timing.captions), "It's my 21st birthday today. 1-7 | “Go” - now! 7-9");
+        let moods: Vec<_> =
+            timing.moods.iter().map(|(span, mood)| (span.start, &*mood.emotion, mood.intensity)).collect();
+        assert_eq!(moods, [(0.0, "happy", 1.0), (6.5, "sad", 0.5)]);
+    }
+
+    #[test]
+    fn each_chinese_character_is_a_word() {
+        let timing = timed("你好，OK我。", &Wording::Pronounced { ipa: "ni xau okei wo".into() }, 4);
+        assert_eq!(spelled(&timing.words), "你 1-1.5 | 好 2-2.5 | OK 3-3.5 | 我 4-4.5");
+        assert_eq!(spelled(&timing.captions), "你好，OK我。 1-5");
+    }
+
+    #[test]
+    fn any_text_has_times_in_order() {
+        let pieces = ["a", " ", "21", "{cue=x}", "[sighs]", ".", "-", "好", "é", "\n", "{emotion=}", "&", "<i>"];
+        let mut random = fastrand::Rng::with_seed(21);
+        for _ in 0..500 {
+            let text: String = (0..random.usize(..60)).filter_map(|_| random.choice(pieces)).collect();
+            let timing = timed(&text, &Wording::English(text.as_str().into()), random.u32(..9));
+            for list in [&timing.words, &timing.cues, &timing.captions] {
+                assert!(list.is_sorted_by(|a, b| a.start <= b.start), "{text}");
+                assert!(list.iter().all(|it| (0.0..=it.end).contains(&it.start)), "{text}");
+            }
+        }
+    }
+}

@@ -1,0 +1,281 @@
+//! Reads a line sheet: a CSV or TSV with a row for each line of dialogue, and a column for each language.
+
+use super::{sound, text};
+use crate::assets::{Files, folded, language_code, primary_language};
+use indexmap::IndexMap;
+use moonrig_core::error::{Error, Result, SourceLocation, bail};
+use moonrig_core::scene::LineSource;
+use moonrig_core::speech::Mood;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// What spreadsheets put between cells. Where the decimal sign is a comma, a CSV has semicolons.
+const DELIMITERS: [u8; 3] = *b",;\t";
+const ID: &str = "id";
+/// The most bad rows that are named.
+const MAX_FAULTS: usize = 20;
+
+/// A sheet's lines in one language.
+pub struct Sheet {
+    /// The good rows by their ids, in order.
+    pub rows: IndexMap<String, Row>,
+    /// What is wrong with the others, each with its file and line.
+    pub faults: Vec<Error>,
+}
+
+/// One line of a sheet.
+#[derive(Clone)]
+pub struct Row {
+    /// Its words, language and emotion, and the recording that it has or awaits.
+    pub source: Arc<LineSource>,
+    /// Who says it, as the sheet writes that. It may be empty.
+    pub speaker: String,
+    /// Where the row starts.
+    pub location: SourceLocation,
+}
+
+impl Row {
+    /// Finds its speaker among the names of some characters, in any letter case.
+    pub fn speaker_among<'a>(&self, names: impl Iterator<Item = &'a Arc<str>> + Clone) -> Result<Arc<str>> {
+        let exact = names.clone().find(|name| ***name == self.speaker);
+        let found = exact.or_else(|| names.clone().find(|name| name.to_lowercase() == self.speaker.to_lowercase()));
+        let fault = || match &*self.speaker {
+            "" => Error::new("this line has no speaker; name one, or say it with hero:say(sheet:line(id))"),
+            speaker => Error::unknown("speaker", speaker, names.clone()),
+        };
+        found.cloned().ok_or_else(|| fault().at(&self.location))
+    }
+
+    /// Lists the paths that its recording could have.
+    pub fn possible_recordings(&self) -> impl Iterator<Item = PathBuf> {
+        self.source
+            .audio
+            .iter()
+            .flat_map(|path| sound::EXTENSIONS.iter().map(|extension| path.with_extension(extension)))
+    }
+}
+
+/// The cells of a row, with the line that it starts on.
+type Record = (u32, Vec<String>);
+
+/// Reads a sheet. `language` is a checked code. Its recordings are looked for in `files`.
+pub fn read(bytes: &[u8], path: &Path, language: Option<&Arc<str>>, files: &Files) -> Result<Sheet> {
+    let text = text::lines(&text::decode(bytes)).collect::<Vec<_>>().join("\n");
+    let location = |line| SourceLocation { file: path.display().to_string(), line: Some(line) };
+    let is_header = |(_, cells): &Record| cells.iter().any(|cell| cell.eq_ignore_ascii_case(ID)) && cells.len() > 1;
+    let with_header = |delimiter| {
+        // Excel may name its delimiter in a line of its own.
+        let mut records = records(&text, delimiter).skip_while(|(_, cells)| cells[0].starts_with("sep="));
+        records.next().filter(is_header).map(|header| (header, records))
+    };
+    let Some(((header_line, header), records)) = DELIMITERS.into_iter().find_map(with_header) else {
+        return Err(Error::new("the first row must name the columns, as in 'id,speaker,text'").at(&location(1)));
+    };
+    let columns = Columns::of(header, language).map_err(|error| error.at(&location(header_line)))?;
+    let mut recordings =
+        Recordings { files, beside: path.parent().unwrap_or(Path::new("")), by_folder: HashMap::new() };
+    let mut sheet = Sheet { rows: IndexMap::new(), faults: Vec::new() };
+    let mut lines_by_id = HashMap::new();
+    let mut records = records.peekable();
+    while let Some((line, cells)) = records.next() {
+        let is_last = records.peek().is_none();
+        let mut add = || {
+            // Such a cell runs on to the end of the file.
+            if is_last
+                && text.lines().skip(line as usize - 1).map(|line| line.matches('"').count()).sum::<usize>() % 2 == 1
+                && cells.last().is_some_and(|cell| cell.contains('\n'))
+            {
+                bail!("a quote in it is never closed, and takes in all the rows below");
+            }
+            let id = columns.cell(&cells, ID);
+            if id.is_empty()
+                || id.starts_with('.')
+                || id.contains(|c: char| c.is_control() || "/\\:*?\"<>|".contains(c))
+            {
+                bail!("the id '{}' can't be a recording's name", text::shortened(id, 40));
+            } else if let Some(first) = lines_by_id.get(&folded(id)) {
+                bail!("line {first} has the id '{id}' already");
+            }
+            let (source, column) = columns.line(&cells)?;
+            if column != columns.spoken {
+                let cause = format!("'{id}' has nothing in the column '{}', so its 'text' is said", columns.spoken);
+                sheet.faults.push(Error::new(cause).at(&location(line)));
+            }
+            let source = Arc::new(LineSource { audio: Some(recordings.of(id, column)), ..source });
+            let speaker = columns.cell(&cells, "speaker").into();
+            sheet.rows.insert(id.into(), Row { source, speaker, location: location(line) });
+            lines_by_id.insert(folded(id), line);
+            Ok(())
+        };
+        if let Err(error) = add() {
+            let error: Error = error;
+            sheet.faults.push(Error::new(format!("{}, so the row is left out", error.message())).at(&location(line)));
+        }
+    }
+    if let Some(more) = sheet.faults.len().checked_sub(MAX_FAULTS).filter(|more| *more > 1) {
+        sheet.faults.truncate(MAX_FAULTS);
+        sheet.faults.push(Error::new(format!("{more} more rows have faults")).in_file(path.display()));
+    }
+    Ok(sheet)
+}
+
+/// Splits text whose lines end in a line feed into rows. Those with nothing in them are left out.
+fn records(text: &str, delimiter: u8) -> impl Iterator<Item = Record> {
+    let reader =
+        csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes());
+    let records = reader.into_records().flatten().map(|record| {
+        // The position is that of any empty lines before the row.
+        let (line, byte) = record.position().map_or((1, 0), |position| (position.line(), position.byte() as usize));
+        let empty = text.as_bytes()[byte..].iter().take_while(|byte| **byte == b'\n').count();
+        (line as u32 + empty as u32, record.iter().map(|cell| cell.trim().to_owned()).collect::<Vec<_>>())
+    });
+    records.filter(|(_, cells)| cells.iter().any(|cell| !cell.is_empty()))
+}
+
+struct Columns {
+    names: Vec<String>,
+    /// The name of the column that is said.
+    spoken: String,
+    language: Option<Arc<str>>,
+}
+
+impl Columns {
+    fn of(names: Vec<String>, language: Option<&Arc<str>>) -> Result<Self> {
+        if let Some((_, twice)) = names
+            .iter()
+            .enumerate()
+            .find(|(at, name)| !name.is_empty() && names[..*at].iter().any(|other| other.eq_ignore_ascii_case(name)))
+        {
+            bail!("two columns are named '{}'", text::shortened(twice, 40));
+        }
+        let coded = names
+            .iter()
+            .filter(|name| !name.eq_ignore_ascii_case(ID))
+            .filter_map(|name| Some((name, language_code(name).ok()?)));
+        let wanted = language.map_or("en", |code| code);
+        let exact = coded.clone().find(|(_, code)| **code == *wanted);
+        let translated =
+            exact.or_else(|| coded.clone().find(|(_, code)| primary_language(code) == primary_language(wanted)));
+        let translations: Vec<&str> =
+            coded.filter(|(_, code)| primary_language(code).len() == 2).map(|(name, _)| &**name).collect();
+        // The column `text` is English, or in a sheet with no other it is of the language that is asked for.
+        let plain = names.iter().any(|name| name.eq_ignore_ascii_case("text"))
+            && (translations.is_empty() || primary_language(wanted) == "en");
+        let (spoken, language) = match translated {
+            Some((name, code)) if language.is_some() || !plain => (name.clone(), Some(code)),
+            _ if plain => ("text".into(), language.cloned()),
+            _ if translations.is_empty() => bail!("no column is named 'text', or by a language code such as 'de'"),
+            _ => bail!("no column is named '{wanted}'; the sheet's languages are {}", translations.join(", ")),
+        };
+        Ok(Self { names, spoken, language })
+    }
+
+    fn cell<'a>(&self, cells: &'a [String], column: &str) -> &'a str {
+        let index = self.names.iter().position(|name| name.eq_ignore_ascii_case(column));
+        index.and_then(|index| cells.get(index)).map_or("", String::as_str)
+    }
+
+    /// Reads a row's line, and says which column its words are from.
+    fn line(&self, cells: &[String]) -> Result<(LineSource, &str)> {
+        if cells.iter().skip(self.names.len()).any(|cell| !cell.is_empty()) {
+            bail!("it has more cells than there are columns; a cell with a comma in it needs quotes");
+        }
+        let (column, language) = match self.cell(cells, &self.spoken) {
+            "" => ("text", None),
+            _ => (&*self.spoken, self.language.clone()),
+        };
+        let words = self.cell(cells, column);
+        if words.is_empty() {
+            bail!("it has nothing in the column '{}'", self.spoken);
+        }
+        let intensity = match self.cell(cells, "intensity") {
+            "" => 1.0,
+            written => {
+                let (number, whole) = written.strip_suffix('%').map_or((written, 1.0), |number| (number.trim(), 100.0));
+                let parsed = number.replace(',', ".").parse::<f64>().ok().map(|number| number / whole);
+                let fault =
+                    || Error::new(format!("the intensity must be from 0 to 1, not '{}'", text::shortened(written, 40)));
+                parsed.filter(|number| (0.0..=1.0).contains(number)).ok_or_else(fault)?
+            }
+        };
+        let emotion = self.cell(cells, "emotion").to_lowercase();
+        let mood = (!emotion.is_empty()).then(|| Mood { emotion: emotion.into(), intensity });
+        Ok((LineSource { text: Some(words.into()), language, mood, ..LineSource::default() }, column))
+    }
+}
+
+/// The recordings beside a sheet, and in its languages' folders.
+struct Recordings<'a> {
+    files: &'a Files,
+    beside: &'a Path,
+    /// Each folder's recordings by their folded stems.
+    by_folder: HashMap<PathBuf, HashMap<String, PathBuf>>,
+}
+
+impl Recordings<'_> {
+    /// Returns the path of a line's recording, or that of the WAV that it awaits.
+    fn of(&mut self, id: &str, column: &str) -> PathBuf {
+        let folder = if column == "text" { self.beside.to_owned() } else { self.beside.join(column) };
+        let list = |folder: &PathBuf| {
+            let sounds =
+                self.files.visible_in(folder).unwrap_or_default().into_iter().filter(|path| sound::is_sound_name(path));
+            sounds.filter_map(|path| Some((folded(path.file_stem()?), path.clone()))).collect()
+        };
+        let found = self.by_folder.entry(folder.clone()).or_insert_with_key(list).get(&folded(id));
+        found.cloned().unwrap_or_else(|| folder.join(format!("{id}.wav")))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn lines_of(sheet: &[u8], language: Option<&str>) -> Result<(Vec<String>, Vec<String>)> {
+        let memory = crate::Memory::default();
+        memory.insert("vo/de/Hi.ogg", b"".as_slice());
+        let sheet = read(sheet, "vo/lines.csv".as_ref(), language.map(Arc::from).as_ref(), &Files::new(memory))?;
+        let line = |(id, Row { source, speaker, .. }): (&String, &Row)| {
+            let mood = source.mood.as_ref().map(|mood| format!(" {} {}", mood.emotion, mood.intensity));
+            let audio = crate::assets::with_slashes(source.audio.clone().unwrap());
+            format!("{id} {speaker} {} {}{}", audio.display(), source.text.as_ref().unwrap(), mood.unwrap_or_default())
+        };
+        Ok((sheet.rows.iter().map(line).collect(), sheet.faults.iter().map(Error::to_string).collect()))
+    }
+
+    #[test]
+    fn a_sheet_reads_the_same_however_a_spreadsheet_saves_it() {
+        let clean = "id,speaker,text,emotion,intensity,de\nhi,Ada,\"Well, \"\"hi\"\"\",Happy,0.5,\"Grüß\ndich\"\n";
+        let excel = b"sep=;\r\nID;Speaker;Text;Emotion;Intensity;de;\r\n;;;\r\nhi;Ada;\"Well, \"\"hi\"\"\";Happy;0,5;\"Gr\xfc\xdf\ndich\";\r\n";
+        let tabs =
+            "\u{feff}id\tspeaker\ttext\temotion\tintensity\tde\r hi \tAda\tWell, \"hi\"\tHappy\t50%\t\"Grüß\rdich\"";
+        let tabs: Vec<u8> = tabs.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for saved in [clean.as_bytes(), excel, &tabs] {
+            assert_eq!(
+                lines_of(saved, None).unwrap(),
+                (vec!["hi Ada vo/hi.wav Well, \"hi\" happy 0.5".into()], vec![])
+            );
+            assert_eq!(lines_of(saved, Some("de-at")).unwrap().0, ["hi Ada vo/de/Hi.ogg Grüß\ndich happy 0.5"]);
+            assert!(lines_of(saved, Some("fr")).unwrap_err().message().ends_with("the sheet's languages are de"));
+        }
+    }
+
+    #[test]
+    fn a_bad_row_names_its_line_and_the_rest_go_on() {
+        let sheet = "id,text,intensity,de\na,One,,Eins\n\nA,Two,,Zwei\n../b,x,,x\nc,Three\nd,x,loud,x\ne,Yes, sir,1,Ja\nf,Six,,Sechs\ng,x,\"1,x\nh,x,,x";
+        let (lines, faults) = lines_of(sheet.as_bytes(), Some("de")).unwrap();
+        assert_eq!(lines[..3], ["a  vo/de/a.wav Eins", "c  vo/c.wav Three", "f  vo/de/f.wav Sechs"]);
+        let causes = [
+            "4: line 2 has",
+            "5: the id",
+            "6: 'c' has nothing",
+            "7: the intensity",
+            "8: it has more cells",
+            "10: a quote",
+        ];
+        assert_eq!(faults.len(), causes.len(), "{faults:?}");
+        for (fault, cause) in faults.iter().zip(causes) {
+            assert!(fault.contains(&format!("lines.csv:{cause}")), "{fault}");
+        }
+    }
+}

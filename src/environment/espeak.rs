@@ -1,0 +1,85 @@
+//! What espeak-ng does where it is installed: it pronounces other languages, and speaks placeholder lines.
+
+use moonrig_core::error::{Error, Result, bail};
+use moonrig_core::speech::{Sound, is_unspaced};
+use moonrig_runtime::assets::primary_language;
+use std::io::{Seek, Write};
+use std::process::{Command, Stdio};
+
+const PROGRAM: &str = "espeak-ng";
+/// Bytes. A longer text is only mouthed, since a save must stay quick.
+const LONGEST_SPOKEN: usize = 2000;
+/// Where espeak-ng 1.51 departs from the IPA in a way that shows on the lips: the language, its symbol and the right one.
+/// It writes a third tone as a vowel, and aspiration as a sound of its own.
+const MISSPELLINGS: [(&str, &str, &str); 9] = [
+    ("ru", "y", "ɨ"),
+    ("pt", "y", "ɪ"),
+    ("ja", "ɯᵝ", "u"),
+    ("zh", "ɜ", ""),
+    ("zh", "h", ""),
+    ("zh", "o-", "ɤ"),
+    ("ko", "ph", "p"),
+    ("ko", "th", "t"),
+    ("ko", "kh", "k"),
+];
+
+/// A stand-in voice for a line. It is `None` where there is no synthesiser, or it fails.
+pub fn speak(words: &str, language: Option<&str>) -> Option<Sound> {
+    if words.len() > LONGEST_SPOKEN {
+        return None;
+    }
+    let folder = tempfile::tempdir().ok()?;
+    let sound = folder.path().join("line.wav");
+    espeak(words, language.unwrap_or("en-us"), &["-w", sound.to_str()?]).ok()?;
+    moonrig_runtime::import::sound::decode(std::fs::read(sound).ok()?).ok()
+}
+
+/// Writes text in IPA, with a space between words and a line for each clause.
+pub fn pronounce(text: &str, language: &str) -> Result<String> {
+    let ipa = espeak(text, language, &["-q", "--ipa"])?;
+    // A word of another language stands between the codes of the two, as in "(en)wiːkˈɛnd(fr)".
+    let ipa: String = ipa.split(['(', ')']).step_by(2).collect();
+    let family = if voice_of(language).starts_with("cmn") { "zh" } else { primary_language(language) };
+    let misspellings = MISSPELLINGS.iter().filter(|(of, ..)| *of == family);
+    Ok(misspellings.fold(ipa, |ipa, (_, wrong, right)| ipa.replace(wrong, right)))
+}
+
+fn voice_of(language: &str) -> &str {
+    match (primary_language(language), language) {
+        (_, "zh-hk" | "zh-yue") => "yue",
+        // The plain Mandarin voice reads its own pinyin as English.
+        ("zh" | "cmn", _) => "cmn-latn-pinyin",
+        _ => language,
+    }
+}
+
+fn espeak(text: &str, language: &str, arguments: &[&str]) -> Result<String> {
+    // Double brackets would be read as phonemes, and a control character as a command.
+    let mut text = text.replace(|letter: char| letter.is_control() || "[]".contains(letter), " ");
+    if primary_language(language) == "ja" && text.contains(|letter| is_unspaced(letter) && letter >= '\u{3400}') {
+        let advice = "kanji need the program kakasi; install it, or write the line in kana";
+        text = filter("kakasi", &["-i", "utf8", "-o", "utf8", "-JH", "-s"], &text)
+            .ok()
+            .flatten()
+            .ok_or(Error::new(advice))?;
+    }
+    for voice in [voice_of(language), primary_language(language)] {
+        match filter(PROGRAM, &[&["-b", "1", "-v", voice], arguments].concat(), &text) {
+            Ok(Some(output)) => return Ok(output),
+            Ok(None) => {}
+            Err(why) => bail!(
+                "languages other than English need the program {PROGRAM}, which could not be run ({why}); install it from your system's packages"
+            ),
+        }
+    }
+    bail!("{PROGRAM} has no language '{language}'; `{PROGRAM} --voices` lists those that it has")
+}
+
+/// Runs a program with text as its input, so that no word can be taken for an option. Returns its output if it succeeds.
+fn filter(program: &str, arguments: &[&str], text: &str) -> std::io::Result<Option<String>> {
+    let mut input = tempfile::tempfile()?;
+    writeln!(input, "{text}")?;
+    input.rewind()?;
+    let output = Command::new(program).args(arguments).stdin(input).stderr(Stdio::null()).output()?;
+    Ok(output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned()))
+}

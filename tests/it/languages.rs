@@ -1,0 +1,104 @@
+//! Lines in other languages, line sheets, the times of words, and subtitles.
+
+use crate::support::{Project, repository};
+use serde_json::Value;
+
+const SHEET: &str = "id,speaker,text,emotion,fr
+hi,Ada,\"Hello <i>there</i>, 1 < 2 & {cue=door}more\",happy,Tu veux deux œufs
+bad/id,ada,x,,x
+bye,bea,Goodbye,,Au revoir
+";
+const SCENE: &str = r#"
+local mr = require "moonrig"
+local lines = mr.sheet("lines.csv", { language = "en" })
+for _, name in ipairs { "ada", "bea" } do
+  local one = mr.character(name)
+  one:lipsync("mouth", { mode = "visemes" })
+  one:emotion("mood", {})
+end
+mr.task("talk", function() for _, id in ipairs(lines.ids) do lines:say(id):wait() end end)
+"#;
+
+fn scene() -> Project {
+    let project = Project::new();
+    project.write("lines.csv", SHEET).write("en.lua", SCENE).write("fr.lua", SCENE.replace("\"en\"", "\"fr\""));
+    project
+}
+
+fn text(project: &Project, name: &str) -> String {
+    String::from_utf8(project.read(name)).unwrap()
+}
+
+/// Lists the visemes of a file of curves, each once for as long as it holds.
+fn visemes(curves: &Value) -> String {
+    let mut visemes: Vec<_> = curves["visemes"].as_array().unwrap().iter().filter_map(Value::as_str).collect();
+    visemes.dedup();
+    visemes.join(" ")
+}
+
+#[test_with::executable(espeak-ng, kakasi)]
+#[test]
+fn the_lips_follow_each_language_s_own_phones() {
+    let project = Project::new();
+    for (language, words, shapes) in [
+        ("fr", "tu veux", "DD ou FF ou"),
+        ("de", "Wüste", "FF ou SS DD aa"),
+        ("es", "vaca", "PP aa kk aa"),
+        ("it", "fuoco", "FF ou oh kk oh"),
+        ("pt-BR", "vou", "FF oh ou"),
+        ("ru", "мы", "PP ih"),
+        ("pl", "woda", "FF oh DD aa"),
+        ("ja", "海", "ou PP ih"),
+        ("ko", "바보", "PP aa PP oh"),
+        ("zh", "女", "nn ou"),
+    ] {
+        project.write("lines.csv", format!("id,text\n{language},{words}\n"));
+        project.done(&format!("lipsync lines.csv --language {language} -o out"));
+        assert_eq!(visemes(&project.json(&format!("out/{language}.json"))), format!("sil {shapes} sil"), "{language}");
+    }
+}
+
+#[test]
+fn text_that_cannot_be_pronounced_follows_the_sound_with_a_warning() {
+    let project = Project::new();
+    project.write("a.ogg", std::fs::read(repository().join("assets/hello.ogg")).unwrap()).write("a.txt", "Hallo");
+    let alone = project.done("lipsync a.ogg --mode visemes").out;
+    let mut without_programs = project.command(&["lipsync", "a.ogg", "--text", "a.txt", "--language", "de"]);
+    let output = without_programs.env("PATH", project.path("")).output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stderr).contains("need the program espeak-ng"));
+    assert_eq!(String::from_utf8_lossy(&output.stdout), alone);
+    let unknown = project.done("lipsync a.ogg --text a.txt --language xx");
+    assert!(unknown.err.contains("can't be pronounced") && unknown.out == alone, "{unknown:?}");
+}
+
+#[test]
+fn a_scene_plays_from_a_sheet_and_writes_its_subtitles() {
+    let project = scene();
+    let ran = project.done("lines en.lua --subtitles a.vtt");
+    assert!(ran.err.contains("lines.csv:3: the id 'bad/id'") && ran.out.contains("bea: bye.wav"), "{ran:?}");
+    let vtt = text(&project, "a.vtt");
+    assert!(vtt.starts_with("WEBVTT\n\n1\n00:00:00.120 --> "), "{vtt}");
+    assert!(
+        vtt.contains("\n<v ada>Hello there, 1 &lt; 2 &amp; more\n\n2\n") && vtt.ends_with("<v bea>Goodbye\n\n"),
+        "{vtt}"
+    );
+    project.done("lines en.lua --subtitles a.srt");
+    assert!(text(&project, "a.srt").starts_with("1\n00:00:00,120 --> "));
+
+    project.done("bake en.lua -o baked --lines lines.csv");
+    let [hi, bye] = ["hi", "bye"].map(|id| project.json(&format!("baked/{id}.events.json")));
+    assert_eq!([&hi["character"], &bye["character"], &hi["events"][0]["name"]], ["ada", "bea", "door"]);
+}
+
+#[test_with::executable(espeak-ng)]
+#[test]
+fn one_option_switches_the_language_and_a_pack_needs_no_pronouncer() {
+    let project = scene();
+    project.done("lines fr.lua --subtitles fr.srt");
+    assert!(text(&project, "fr.srt").contains("Tu veux deux œufs\n\n2\n"));
+    project.done("export fr.lua -o out");
+    let mut scene = moonrig_runtime::Scene::open(project.path("out/fr.moonrig")).unwrap();
+    (0..120).for_each(|_| scene.step().unwrap());
+    let messages = format!("{:?}", scene.take_messages());
+    assert!(!messages.contains("pronounced"), "{messages}");
+}
