@@ -90,6 +90,7 @@ fn lua_runs_with_no_warning() {
         .write("effects/ripple.wgsl", first("wgsl", "before_skinning"))
         .write("snippet.tuned", first("text", "moonrig tuning"));
     project.write("walk.lua", std::fs::read(repository().join("scripts/walk.lua")).unwrap());
+    project.copy("assets/dialogue.csv");
     for name in ["face", "shut", "wide", "round"] {
         image::RgbaImage::new(2, 2).save(project.path(&format!("{name}.png"))).unwrap();
     }

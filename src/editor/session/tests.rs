@@ -189,8 +189,9 @@ fn long_sitting() -> Recording {
 
 #[test]
 fn a_kept_test_starts_shortly_before_its_loop_unless_the_moment_needs_more() {
-    let remembering = SCRIPT.replace("and 1 or 0 end", "and mr.time() > 100 and 1 or 0 end");
-    for (script, ticks) in [(SCRIPT, 160), (&remembering, 11_860)] {
+    let steady = SCRIPT.replace("amplitude = 'lean'", "amplitude = 0");
+    let remembering = steady.replace("and 1 or 0 end", "and mr.time() > 100 and 1 or 0 end");
+    for (script, ticks) in [(&steady, 160), (&remembering, 11_860)] {
         let mut desk = Desk::replaying(script, long_sitting());
         let path = desk.keep_test("hero", (11_800, 11_860)).unwrap();
         let recording = std::fs::read_to_string(path.with_file_name("hero_moment_1.rec")).unwrap();

@@ -49,8 +49,7 @@ impl MouthCurve {
     /// Smooths `targets`, which hold the openness that each step asks for.
     pub(super) fn new(targets: &[f32], sound_duration: f64, settings: &MouthSettings) -> Self {
         let steps = follow_envelope(targets, smoothing_factor(settings.attack), smoothing_factor(settings.release));
-        // This levels the top of each brief peak, and leaves every slope and every closure as it was.
-        let steps = sliding_extreme(&sliding_extreme(&steps, FLUTTER, f32::min), FLUTTER, f32::max);
+        let steps = without_flutter(&steps);
         let look_ahead = f64::from(clamp_finite(settings.look_ahead, -LONGEST_SETTING, LONGEST_SETTING));
         let shut_at = steps.len() as f64 / f64::from(STEP_RATE) - look_ahead;
         Self { steps, look_ahead, duration: sound_duration.max(shut_at) }
@@ -93,6 +92,13 @@ fn follow_envelope(targets: &[f32], attack: f32, release: f32) -> Vec<f32> {
         steps.push(open);
     }
     steps
+}
+
+/// Levels the top of each brief peak, and leaves every closure. The widest opening stays as wide, so a lone click shows.
+fn without_flutter(steps: &[f32]) -> Vec<f32> {
+    let levelled = sliding_extreme(&sliding_extreme(steps, FLUTTER, f32::min), FLUTTER, f32::max);
+    let [was, is] = [steps, &levelled].map(|steps| steps.iter().copied().fold(SHUT, f32::max));
+    levelled.into_iter().map(|open| (open * was / is).min(was)).collect()
 }
 
 /// The fraction of the way to its target that one step covers, for a time constant in seconds.

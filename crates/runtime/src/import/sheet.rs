@@ -13,6 +13,8 @@ use std::sync::Arc;
 /// What spreadsheets put between cells. Where the decimal sign is a comma, a CSV has semicolons.
 const DELIMITERS: [u8; 3] = *b",;\t";
 const ID: &str = "id";
+/// The most rows above the one that names the columns, such as a title or Excel's `sep=;`.
+const MAX_TITLE_ROWS: usize = 20;
 /// The most bad rows that are named.
 const MAX_FAULTS: usize = 20;
 
@@ -65,12 +67,12 @@ pub fn read(bytes: &[u8], path: &Path, language: Option<&Arc<str>>, files: &File
     let location = |line| SourceLocation { file: path.display().to_string(), line: Some(line) };
     let is_header = |(_, cells): &Record| cells.iter().any(|cell| cell.eq_ignore_ascii_case(ID)) && cells.len() > 1;
     let with_header = |delimiter| {
-        // Excel may name its delimiter in a line of its own.
-        let mut records = records(&text, delimiter).skip_while(|(_, cells)| cells[0].starts_with("sep="));
-        records.next().filter(is_header).map(|header| (header, records))
+        let mut records = records(&text, delimiter);
+        let header = records.by_ref().take(MAX_TITLE_ROWS + 1).find(is_header);
+        header.map(|header| (header, records))
     };
     let Some(((header_line, header), records)) = DELIMITERS.into_iter().find_map(with_header) else {
-        return Err(Error::new("the first row must name the columns, as in 'id,speaker,text'").at(&location(1)));
+        return Err(Error::new("a row at the top must name the columns, as in 'id,speaker,text'").at(&location(1)));
     };
     let columns = Columns::of(header, language).map_err(|error| error.at(&location(header_line)))?;
     let mut recordings =
@@ -246,7 +248,7 @@ mod tests {
     #[test]
     fn a_sheet_reads_the_same_however_a_spreadsheet_saves_it() {
         let clean = "id,speaker,text,emotion,intensity,de\nhi,Ada,\"Well, \"\"hi\"\"\",Happy,0.5,\"Grüß\ndich\"\n";
-        let excel = b"sep=;\r\nID;Speaker;Text;Emotion;Intensity;de;\r\n;;;\r\nhi;Ada;\"Well, \"\"hi\"\"\";Happy;0,5;\"Gr\xfc\xdf\ndich\";\r\n";
+        let excel = b"sep=;\r\nAct 1;;\r\nID;Speaker;Text;Emotion;Intensity;de;\r\n;;;\r\nhi;Ada;\"Well, \"\"hi\"\"\";Happy;0,5;\"Gr\xfc\xdf\ndich\";\r\n";
         let tabs =
             "\u{feff}id\tspeaker\ttext\temotion\tintensity\tde\r hi \tAda\tWell, \"hi\"\tHappy\t50%\t\"Grüß\rdich\"";
         let tabs: Vec<u8> = tabs.encode_utf16().flat_map(u16::to_le_bytes).collect();

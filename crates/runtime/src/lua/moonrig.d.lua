@@ -96,6 +96,11 @@ local Handle = {}
 ---@return mr.Reason # Why it ended.
 function Handle:wait() end
 
+---Suspends a task until a line next reaches a word, in any letter case, or a `{cue=NAME}` tag.
+---@param word string # The word as it is written, or the cue's name.
+---@return boolean # False if the line was cut off first, or is past it.
+function Handle:wait_for(word) end
+
 ---Interrupts the handle's activity.
 function Handle:stop() end
 
@@ -315,6 +320,7 @@ function Character:why(layer, from, to) end
 ---@field surface string # The name of the ground's surface, in a `footstep`, a `touch_ground` or a `crash`.
 ---@field state string # The state's path, in a `state_enter` or a `state_exit`.
 ---@field trigger string # The trigger's name, in a `trigger_expired`.
+---@field word string # The word that the character begins to say, in a `word`.
 ---@field part string # The ragdoll part that struck the ground, in a `crash`.
 ---@field speed number # Metres a second: into the surface in a `crash` or `touch_ground`, or up in a `leave_ground`.
 ---@field position mr.Vector # The part's position in world space and metres, in a `crash`.
@@ -538,6 +544,7 @@ function Character:mouth() end
 ---@field duration number # Its length, in seconds.
 ---@field amplitude number # How far its loudness opens a mouth now, from 0 to 1.
 ---@field placeholder boolean # Whether it has words but no recording yet.
+---@field words mr.Word[] # Its written words, with their times.
 local Sound = {}
 
 ---Plays the sound, with no speaker.
@@ -547,6 +554,34 @@ function Sound:play(options) end
 
 ---Stops the sound wherever it is playing.
 function Sound:stop() end
+
+---One word of a line.
+---@class mr.Word
+---@field word string # The word as it is written, without its punctuation.
+---@field from number # When it starts, in seconds into the line.
+---@field to number # When it ends, in seconds into the line.
+
+---Reads a CSV or TSV of lines.
+---@param path string # The sheet's path.
+---@param options? mr.SheetOptions # Its language.
+---@return mr.Sheet # The sheet.
+function mr.sheet(path, options) end
+
+---A sheet of lines, which `mr.sheet` returns.
+---@class mr.Sheet
+---@field ids string[] # The ids of its lines, in order.
+local Sheet = {}
+
+---Has a line's speaker say it.
+---@param id string|integer # The line's id.
+---@param options? mr.VolumeOptions # Its volume.
+---@return mr.Handle # A handle that ends with the line.
+function Sheet:say(id, options) end
+
+---Loads a line, which any character can say.
+---@param id string|integer # The line's id.
+---@return mr.Sound # The line, which is not yet playing.
+function Sheet:line(id) end
 
 ---What `hero:mouth` returns.
 ---@class mr.Mouth
@@ -1884,6 +1919,12 @@ function Expect:matches(file, options) end
 ---@field text? string
 ---The path of a text file with the words, in place of `text`. Default: none.
 ---@field transcript? string
+---The BCP 47 code of the words' language, such as `de` or `pt-BR`. Default: English.
+---@field language? string
+---The emotion that the speaker's `emotion` modifier shows during the line. Default: none.
+---@field emotion? string
+---How much of that emotion shows. From 0 to 1. Default: `1`.
+---@field intensity? number
 ---The visemes' timing: the path of a cue file, or a list of `{ start, end, viseme }` with an optional phoneme. Unit: s.
 ---Default: found from the recording.
 ---@field cues? string|table[]
@@ -1897,6 +1938,11 @@ function Expect:matches(file, options) end
 ---@class mr.VolumeOptions
 ---A factor on the sound's amplitude. From 0 to 4. Default: `1`.
 ---@field volume? number
+
+---The options of `mr.sheet`.
+---@class mr.SheetOptions
+---The BCP 47 code of the column to say, whose recordings lie in a folder of that name. Default: the column `text`.
+---@field language? string
 
 ---The options of `hero:lipsync`.
 ---@class mr.LipsyncOptions: mr.JawOptions, mr.AmplitudeOptions, mr.VisemeOptions, mr.Modifier
@@ -1961,6 +2007,10 @@ function Expect:matches(file, options) end
 ---@field angry? mr.Value
 ---The strength of surprise, from 0 to 1. Default: not shown.
 ---@field surprised? mr.Value
+---The strength of disgust, from 0 to 1. Default: not shown.
+---@field disgusted? mr.Value
+---The strength of fear, from 0 to 1. Default: not shown.
+---@field afraid? mr.Value
 ---Face shapes by name, which add emotions or replace built-in ones. Default: none.
 ---@field shapes? table<string, mr.Posture>
 ---The half-life with which changes of strength are smoothed. At least 0. Unit: s. Default: `0.1`.

@@ -293,7 +293,11 @@ impl Player {
                 EventKind::Clip { edge: Some(WindowEdge::Close(reason)), .. } => reason.name().into(),
                 EventKind::Ended { clip, reason, .. } => format!("{clip} {}", reason.name()),
                 EventKind::Entered { state } | EventKind::Exited { state } => state.to_string(),
-                EventKind::Crash { .. } | EventKind::Footing { .. } | EventKind::Expired { .. } => {
+                EventKind::Crash { .. }
+                | EventKind::Footing { .. }
+                | EventKind::Expired { .. }
+                | EventKind::Word { .. }
+                | EventKind::Cue => {
                     unreachable!("the scene emits these")
                 }
             };
