@@ -45,7 +45,8 @@ local dummy = mr.character("dummy", { position = v(3, 0, 0), yaw = -90, controll
 local p, moves = hero.params, { "rifle_1", "rifle_2", "rifle_3", "vault", "mantle" }
 local states = { move = { gaits = { "idle", "walk", "run" } } }
 for _, name in ipairs(moves) do
-  states[name] = { clip = name, speed = "1 - 0.45 * curve('short') - 0.2 * curve('edge')" } -- slower as she steps in and reaches
+  -- She is slower as she steps in and reaches.
+  states[name] = { clip = name, speed = "1 - 0.45 * curve('short') - 0.2 * curve('edge')" }
 end
 local transitions = {
   { from = "*", to = "move", when = "upright < 0.5" },

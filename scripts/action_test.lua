@@ -42,13 +42,14 @@ end)
 
 mr.test("the combo stops time at each blow, and makes the dummy flinch, stagger and fall", function()
   local hero, motion = fighter(v(1.7, 0, 0), 90)
-  local dummy, stops, last = mr.find("dummy"), {}, nil
+  local dummy, stops = mr.find("dummy"), {}
   while #stops < 3 and mr.time() < 4 do
     mr.input.press("f")
     mr.wait()
     expect_both_hands_on(hero, mr.find("rifle"))
     if hero.time_scale == 0 and stops[#stops] ~= hero:state("body") then
-      stops[#stops + 1], last = hero:state("body"), hero:joint("right_hand").position
+      stops[#stops + 1] = hero:state("body")
+      local last = hero:joint("right_hand").position
       mr.expect(dummy:ragdoll().state == "limp", "whether it falls"):equals(#stops == 3)
       mr.wait(0.03)
       mr.expect(hero:joint("right_hand").position):equals(last)
@@ -68,7 +69,8 @@ for move, wall in pairs { vault = 3.8, mantle = 8 } do
       mr.expect(hero):reaches("body", move, 0.1)
       local ticks_on_edge = 0
       while hero:state("body") == move do
-        for _, palm in ipairs(hero:curve("edge") - hero:curve("short") > 0.999 and { "left_palm", "right_palm" } or {}) do
+        local is_holding = hero:curve("edge") - hero:curve("short") > 0.999
+        for _, palm in ipairs(is_holding and { "left_palm", "right_palm" } or {}) do
           local at = hero:socket(palm).position
           mr.expect(v(0, at.y, at.z), palm):near(v(0, height, wall), 0.03)
           ticks_on_edge = ticks_on_edge + 0.5

@@ -73,6 +73,7 @@ impl Assets {
     }
 
     /// All that has been pronounced so far.
+    #[cfg(feature = "import")]
     pub(crate) fn pronunciations(&self) -> Pronunciations {
         self.pronouncer.known.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
