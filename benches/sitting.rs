@@ -50,8 +50,9 @@ fn median_wait(folder: &Path, minutes: u64) -> io::Result<Duration> {
     let mut lines = BufReader::new(child.stderr.take().ok_or(io::ErrorKind::BrokenPipe)?).lines().map_while(Result::ok);
     let mut await_line = |text: &str| lines.find(|line| line.contains(text)).ok_or(io::ErrorKind::UnexpectedEof);
     let mut waits = Vec::new();
+    await_line("replayed")?;
     for save in 0..SAVES {
-        await_line("replayed")?;
+        std::thread::sleep(Duration::from_secs(1));
         fs::write(&draft, format!("{source}-- save {save}\n"))?;
         let saved = Instant::now();
         fs::rename(&draft, &script)?;
