@@ -34,7 +34,7 @@ local clips = {
   get_up_front = once { carry = 0, grip = 0 },
 }
 local params = { attack = mr.trigger { buffer = 0.3 }, vault = mr.trigger {}, mantle = mr.trigger {}, upright = 1 }
-params.edge, params.along, params.clear, params.wall_yaw, params.room = v(), v(), v(), 0, 1
+params.edge, params.along, params.clear, params.wall_yaw, params.open, params.room = v(), v(), v(), 0, 1, 1
 
 local model = mr.state.model or mr.bundled -- any humanoid's file will do
 local hero = mr.character(
@@ -52,10 +52,10 @@ local transitions = {
   { from = "*", to = "move", when = "upright < 0.5" },
   { from = "move", to = "vault", when = "vault", duration = 0.16 },
   { from = "move", to = "mantle", when = "mantle", duration = 0.16 },
-  { from = "move", to = "rifle_1", when = "attack and room > 0.9", duration = "0.1 + 0.03 * speed" },
+  { from = "move", to = "rifle_1", when = "attack and open > 0.9", duration = "0.1 + 0.03 * speed" },
   { from = "rifle_1", to = "rifle_2", when = "attack", during = "cancel", duration = 0.12 },
   { from = "rifle_2", to = "rifle_3", when = "attack", during = "cancel", duration = 0.12 },
-  { from = { "rifle_1", "rifle_2", "rifle_3" }, to = "move", when = "room < 0.9", duration = 0.15 },
+  { from = { "rifle_1", "rifle_2", "rifle_3" }, to = "move", when = "open < 0.9", duration = 0.22 },
   { from = moves, to = "move", when = "phase > 0.85", duration = 0.3, profile = { hips = 0.6, spine = 1 } },
 }
 hero:layer("body", { entry = "move", states = states, transitions = transitions })
@@ -78,7 +78,7 @@ rifle:attach(hero, "right_palm", { socket = "grip" })
 hero:feet("feet", { weight = "curve('feet', 1)" })
 dummy:feet("feet", {})
 local muzzle, ahead = { character = rifle, socket = "muzzle" }, { offset = v(0, 1.3, 20) }
-hero:look_at("aim", { socket = muzzle, target = ahead, weight = "(curve('carry', 1) * room) ^ 8" })
+hero:look_at("aim", { socket = muzzle, target = ahead, weight = "(curve('carry', 1) * room) ^ 4" })
 for palm, side in pairs { left_palm = "along", right_palm = "-along" } do
   local reach =
     { to = palm, rotation = "vec3(-80 * curve('short'), wall_yaw, 0)", body = true, weight = "curve('edge')" }
@@ -99,7 +99,7 @@ local function traverse(ledge)
   hero:warp { window = "rise", position = ledge.start + v(0, ledge.height, 0) }
   hero:warp { window = "over", position = vaults and ledge.landing or ledge.top }
   p.edge, p.wall_yaw = ledge.position + v(0, 0.015, 0) - ledge.normal * 0.015, ledge.yaw
-  p.along, p.clear = ledge.normal:cross(v(0, 0.25, 0)), ledge.normal * 0.35 + v(0, 0.1, 0)
+  p.along, p.clear = ledge.normal:cross(v(0, 0.25, 0)), ledge.normal * 0.42 + v(0, 0.1, 0)
 end
 
 local BLOWS = { rifle_1 = 25, rifle_2 = 70, rifle_3 = 150 } -- newton seconds
@@ -127,8 +127,9 @@ function mr.update(dt)
   end
   p.upright = math.max(0, math.min(1, p.upright + (is_up and 3 or -6) * dt))
   hero:steer(mr.input.move() * (down "shift" and 4 or 1.4) * p.upright, is_up and down "q" and mr.camera.yaw() or nil)
-  local wall = hero:find_wall { distance = 0.85 + 0.15 * hero.velocity:length(), min_height = 0.7 } -- raises the rifle
-  p.room = p.room + ((wall and 0 or 1) - p.room) * math.min(1, 12 * dt)
+  local wall = hero:find_wall { distance = 0.95 + 0.15 * hero.velocity:length(), min_height = 0.7, spread = 55 }
+  local ease = math.min(1, 11 * dt) -- a wall raises the rifle, smoothly
+  p.open, p.room = p.open + ((wall and 0 or 1) - p.open) * ease, p.room + (p.open - p.room) * ease
 
   local state, can_act = hero:state("body"), is_up and bodies[hero].state == "animated" and not hero.airborne
   local ledge = pressed "space"

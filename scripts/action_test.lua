@@ -129,14 +129,14 @@ for side, impulse in pairs { back = -150, front = 150 } do
   end)
 end
 
--- Beside a wall, a finger or a toe can brush into it. In the open, nothing sinks and she also takes hits.
+-- Beside a wall, a finger or a toe can brush into it. In the open, nothing sinks and she also takes hits and falls.
 local MOVES = { "w", "a", "s", "d", "shift", "q", "f", "space" }
-local COURSES = { ["the open"] = { v(-40, 0, 0), 0.05, { "1", "2", table.unpack(MOVES) } } }
+local COURSES = { ["the open"] = { v(-40, 0, 0), 0.05, { "1", "2", "3", table.unpack(MOVES) } } }
 for index, height in ipairs { 0.5, 1, 1.5 } do
-  COURSES[("a wall of %g m"):format(height)] = { v(3 * index - 6, 0, 3), 0.2, MOVES }
-  COURSES[("a box of %g m"):format(height)] = { v(3 * index - 6, 0, 7.2), 0.2, MOVES }
+  COURSES[("a wall of %g m"):format(height)] = { v(3 * index - 6, 0, 3), 0.1, MOVES }
+  COURSES[("a box of %g m"):format(height)] = { v(3 * index - 6, 0, 7.2), 0.1, MOVES }
 end
-COURSES["the stairs"] = { v(0, 0, -3), 0.2, { "w", "a", "s", "d", "shift", "q" } } -- a lunge off their side can pop
+COURSES["the stairs"] = { v(0, 0, -3), 0.1, MOVES }
 for name, course in pairs(runs > 0 and COURSES or {}) do
   local start, depth, keys = table.unpack(course)
   local random = { runs = runs, seconds = 6, keys = keys, seed = start.x // 1 % 100 + start.z // 1 % 10 }

@@ -321,3 +321,19 @@ mr.test("a chain follows a moving target that it can't reach, with no jitter", f
     before, last = at(chain, "j4"), move
   end
 end)
+
+mr.test("a target that passes through the shoulder does not spin the arm round", function()
+  local hero = mr.character("hero", { params = { at = mr.vec3() } })
+  hero:ik("arm", { to = "left_hand", target = "at" })
+  local shoulder = hero:joint("left_upper_arm").position
+  hero.params.at = shoulder + mr.vec3(0.002, 0, -0.3)
+  mr.wait(0.5)
+  local motion = mr.watch(hero)
+  for tick = -20, 20 do
+    hero.params.at = shoulder + mr.vec3(0.002, 0, 0.015 * tick)
+    mr.wait()
+  end
+  mr.wait(0.3)
+  mr.expect(motion):never_pops()
+  mr.expect(hero:joint("left_hand").position):near(hero.params.at, 0.001)
+end)

@@ -3,15 +3,15 @@
 use super::Controller;
 use super::capsule::Capsule;
 use super::probe::{Probe, level};
-use crate::ground::Ground;
+use crate::ground::{Ground, WALL_NORMAL_Y};
 use crate::math::Portable;
 use glam::{DVec2, DVec3};
 use std::sync::Arc;
 
 /// The most rays, one above another, that look for a face.
 const MAX_RAYS: f64 = 64.0;
-/// The y of a wall's normal is no larger than this either way.
-const WALL_NORMAL_Y: f64 = 0.5;
+/// The most radians between two directions of a search that is spread.
+const FAN_STEP: f64 = 0.35;
 /// How far the top is sampled behind a face, and a face below its top, in radii.
 const INSET: f64 = 0.07;
 /// The top is followed back for at most this many capsule heights.
@@ -67,6 +67,8 @@ pub struct Search {
     pub feet: DVec3,
     /// The unit direction to look in, along the world's x and z.
     pub direction: DVec2,
+    /// The radians to each side of that direction in which it also looks.
+    pub spread: f64,
     /// The most metres from its axis.
     pub distance: f64,
     /// The least and the most metres above its feet.
@@ -84,6 +86,12 @@ impl Controller {
         self.query_probe(ground).climbable_ledge(search)
     }
 
+    /// Returns the nearest position to `feet` at which the capsule is clear of the ground's pieces.
+    pub fn room_near(&self, feet: DVec3, ground: &Ground) -> DVec3 {
+        let probe = self.query_probe(ground);
+        probe.fit(feet, true).unwrap_or_else(|| probe.nearest_room(feet))
+    }
+
     fn query_probe<'a>(&self, ground: &'a Ground) -> Probe<'a> {
         let (def, min_normal_y) = (&self.def, std::f64::consts::FRAC_1_SQRT_2);
         let capsule = Capsule::new(def.radius, def.height, def.step_height, min_normal_y);
@@ -95,7 +103,7 @@ impl Probe<'_> {
     fn face(&self, from: DVec3, direction: DVec3, reach: f64) -> Option<Wall> {
         let hit = self.ground.ray(from.as_vec3(), direction.as_vec3(), reach as f32)?;
         let (normal, distance) = (hit.normal.as_dvec3(), f64::from(hit.distance));
-        (normal.y.abs() <= WALL_NORMAL_Y).then(|| Wall {
+        (normal.y.abs() <= WALL_NORMAL_Y.into()).then(|| Wall {
             position: from + direction * distance,
             normal: normal.with_y(0.0).normalize(),
             distance,
@@ -103,11 +111,16 @@ impl Probe<'_> {
         })
     }
 
-    fn wall(&self, Search { feet, direction, distance, heights: [low, high] }: Search) -> Option<Wall> {
+    fn wall(&self, Search { feet, direction, spread, distance, heights: [low, high] }: Search) -> Option<Wall> {
         let low = low - INSET * self.capsule.radius;
         let gaps = ((high - low) / (0.5 * self.capsule.radius)).ceil().clamp(1.0, MAX_RAYS);
         let heights = (0..=gaps as usize).map(|index| low + (high - low) * index as f64 / gaps);
-        let faces = heights.filter_map(|height| self.face(feet + DVec3::Y * height, level(direction), distance));
+        let fan = (spread / FAN_STEP).ceil();
+        let faces = (-fan as i32..=fan as i32).flat_map(|step| {
+            let (sine, cosine) = (spread * f64::from(step) / fan.max(1.0)).portable_sin_cos();
+            let direction = level(DVec2::new(cosine, sine).rotate(direction));
+            heights.clone().filter_map(move |height| self.face(feet + DVec3::Y * height, direction, distance))
+        });
         faces.min_by(|a, b| a.distance.total_cmp(&b.distance))
     }
 

@@ -10,10 +10,12 @@ mod shapes;
 mod terrain;
 #[cfg(test)]
 pub(crate) mod tests;
+mod walls;
 
 pub use piece::{Piece, Placement};
 pub use shapes::Shape;
 pub use terrain::{MAX_CAST_DISTANCE, SurfaceNames, Terrain, TerrainHit};
+pub(crate) use walls::WALL_NORMAL_Y;
 
 use crate::error::{Error, Result, bail};
 use crate::math::Transform;

@@ -19,6 +19,6 @@ pub(crate) use scalar::{FNV_OFFSET, FNV_PRIME};
 pub use smoothed::{Linear, Smoothed};
 pub use transform::{
     Bounds, Transform, degrees_of_rotation, fraction_along, nearest_rotation, rotation_from_degrees,
-    rotation_from_matrix, rotation_vector, shortest_arc, twist_about,
+    rotation_from_matrix, rotation_vector, shortest_arc, turned_toward, twist_about,
 };
 pub use two_bone_ik::{fold_two_bones, solve_two_bone_ik};

@@ -161,3 +161,9 @@ pub fn nearest_rotation(matrix: Mat3A) -> Quat {
     // A bone that is scaled to nothing has no rotation to find.
     if matrix.is_finite() { Quat::from_mat3a(&matrix).normalize() } else { Quat::IDENTITY }
 }
+
+/// Returns the unit direction `from`, turned toward the unit direction `to` by at most `step` radians.
+pub fn turned_toward(from: Vec3, to: Vec3, step: f32) -> Vec3 {
+    let turn = rotation_vector(Quat::from_rotation_arc(from.normalize(), to));
+    if turn.length() <= step { to } else { (Quat::from_scaled_axis(turn.clamp_length_max(step)) * from).normalize() }
+}

@@ -4,12 +4,14 @@
 use super::bodies::BodyState;
 use super::fit::fit_parts;
 use crate::error::{Error, Result, bail};
-use crate::math::{Portable, Transform};
+use crate::math::{Portable, Transform, rotation_vector};
 use crate::rig::{Model, Pose, Skeleton};
 use glam::{Quat, Vec3};
 
 /// The lengths of thigh plus shin for which the physics is stable, in metres.
 const LEG_LENGTHS: std::ops::RangeInclusive<f32> = 0.05..=50.0;
+/// The most radians a second at which a hand, a foot or the head turns on the part that carries it.
+const FASTEST_EXTREMITY: f32 = 30.0;
 
 /// The index of the hips among the parts.
 pub(super) const HIPS: usize = 0;
@@ -231,6 +233,22 @@ impl RagdollDef {
                 pose.set_translation(part.joint, translation);
             }
         }
+    }
+
+    /// Returns `bodies` with each hand, foot and head turned on its parent no further from `before` than flesh allows in
+    /// `dt` seconds. A rigid hand that the body lands on is bent to its limit in one step.
+    pub(super) fn without_slaps(&self, bodies: &[BodyState], before: &[BodyState], dt: f32) -> Vec<BodyState> {
+        let mut eased = bodies.to_vec();
+        for (index, part) in self.parts.iter().enumerate().take(before.len()) {
+            let Some(parent) = part.parent.filter(|_| self.subtree(index).is_power_of_two()) else { continue };
+            let [now, last] = [bodies, before].map(|all| all[parent].rotation.conjugate() * all[index].rotation);
+            let turn = rotation_vector(now * last.conjugate());
+            if turn.length() > FASTEST_EXTREMITY * dt {
+                let turn = Quat::from_scaled_axis(turn.clamp_length_max(FASTEST_EXTREMITY * dt));
+                eased[index].rotation = (bodies[parent].rotation * turn * last).normalize();
+            }
+        }
+        eased
     }
 
     /// Returns the mass-weighted mean of a quantity over the bodies, such as the centre of mass.

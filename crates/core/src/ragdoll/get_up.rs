@@ -3,6 +3,7 @@
 
 use super::bodies::BodyState;
 use super::def::{HIPS, PartLimit, PartSet, RagdollDef, RagdollPart, members};
+use super::walls;
 use crate::math::{DampedSpring, Ease, Portable};
 use crate::scene::Character;
 use glam::{Mat2, Quat, Vec2, Vec3, Vec3Swizzles};
@@ -89,8 +90,9 @@ impl GetUp {
 
     /// Swings limbs out of the ground, and lifts the whole body by the depth that is left.
     pub fn resolve_penetration(&mut self, def: &RagdollDef, character: &mut Character, dt: f32) {
-        let mut bodies = read_bodies(def, character);
         let weight = self.fade_weight();
+        walls::slide_off(def, &read_bodies(def, character), def.subtree(HIPS), character, dt * weight);
+        let mut bodies = read_bodies(def, character);
         let [level, slope_x, slope_z] = self.plane.map_or([0.0; 3], |plane| plane.map(|term| term.value as f32));
         let hips = bodies[HIPS].center;
         let on_plane = |point: Vec3| level + Vec2::new(slope_x, slope_z).dot((point - hips).xz());

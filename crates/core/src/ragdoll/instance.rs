@@ -7,6 +7,7 @@ use super::brace::Brace;
 use super::def::{HIPS, PartSet, RagdollDef, contains, members};
 use super::get_up::GetUp;
 use super::stagger::Stagger;
+use super::walls;
 use crate::graph::Inertializer;
 use crate::math::{Portable, Transform};
 use crate::modifier::TeleportDetector;
@@ -335,6 +336,7 @@ impl Ragdoll {
         self.is_stale |= self.brace.take_if(|brace| !brace.advance(&self.def, &self.bodies, floor, own_dt)).is_some();
         self.stagger.apply(&self.def, character, character.modifiers[self.modifier].weight, own_dt);
         if let Mode::Reacting { age } = &mut self.mode {
+            walls::slide_off(&self.def, &self.bodies, self.simulated, character, own_dt);
             *age += own_dt;
             if *age > self.def.reaction_time {
                 self.recover(REACTION_FADE);
@@ -410,8 +412,15 @@ impl Ragdoll {
             cosine += from.dot(to);
         }
         let yaw = f32::portable_atan2(sine, cosine);
-        let offset = Quat::from_rotation_y(yaw) * (animated.center - character.movement.position.as_vec3());
-        character.movement.position = (hips.center - offset).as_dvec3().with_y(character.movement.position.y);
+        let to_hips = animated.center - character.movement.position.as_vec3();
+        let place = |character: &mut Character, turn: f32, yaw: f32| {
+            let offset = Quat::from_rotation_y(yaw) * to_hips;
+            character.movement.position = (hips.center - offset).as_dvec3().with_y(character.movement.position.y);
+            character.movement.yaw += f64::from(turn.to_degrees());
+        };
+        place(character, yaw, yaw);
+        let turn = walls::turn_for_room(&self.def, &self.bodies_of_pose(character, &[], 0.0), character);
+        place(character, turn, yaw + turn);
         let hip_height = self.def.hip_height();
         // Beside a drop, the ground under the hips is still the better guess.
         if let Some(hit) = character.movement.ground.under(character.movement.position.as_vec3(), 0.6 * hip_height)
@@ -419,7 +428,10 @@ impl Ragdoll {
         {
             character.movement.position.y = hit.point.y.into();
         }
-        character.movement.yaw += f64::from(yaw.to_degrees());
+        // A controller would otherwise make room for itself on the next tick, and take the body along with a jump.
+        if let Some(controller) = &character.movement.controller {
+            character.movement.position = controller.room_near(character.movement.position, &character.movement.ground);
+        }
         character.movement.teleport_count = character.movement.teleport_count.wrapping_add(1);
         character.movement.rerooted_at = Some(character.movement.teleport_count);
         self.animated.clear();
@@ -440,10 +452,12 @@ impl Ragdoll {
     }
 
     /// Writes the simulated `bodies`, if the physics has any for this ragdoll, into the character's pose.
-    pub(super) fn after_physics(&mut self, character: &mut Character, bodies: Option<&[BodyState]>) {
+    pub(super) fn after_physics(&mut self, character: &mut Character, bodies: Option<&[BodyState]>, dt: f32) {
         self.is_stale = false;
         match bodies {
-            Some(bodies) if self.simulated != 0 => self.apply_bodies(character, bodies),
+            Some(bodies) if self.simulated != 0 => {
+                self.apply_bodies(character, &self.def.without_slaps(bodies, &self.bodies, dt))
+            }
             _ => self.bodies.clone_from(&self.animated),
         }
         if !self.bodies.iter().all(BodyState::is_finite) {

@@ -16,6 +16,7 @@ mod platforms;
 mod stagger;
 #[cfg(test)]
 pub(crate) mod tests;
+mod walls;
 mod world;
 
 pub use bodies::BodyState;
@@ -78,7 +79,7 @@ pub fn step(scene: &mut Scene, owners: impl Iterator<Item = usize>) {
     let world = &mut scene.physics.0;
     for (owner, mut ragdoll) in ragdolls {
         let character = &mut scene.characters[owner];
-        ragdoll.after_physics(character, world.as_ref().and_then(|world| world.bodies_of(owner)).as_deref());
+        ragdoll.after_physics(character, world.as_ref().and_then(|world| world.bodies_of(owner)).as_deref(), dt as f32);
         if let Some(crash) = world.as_mut().and_then(|world| world.crashes.remove(&owner)) {
             character.events.push(Event { name: Event::CRASH.into(), time, layer: "".into(), kind: crash });
         }

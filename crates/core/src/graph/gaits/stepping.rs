@@ -14,6 +14,8 @@ use smallvec::SmallVec;
 const MANOEUVRING_CADENCE: f32 = 1.2;
 /// After a stop, the phase closes on the next lift at this rate, per second.
 const SETTLING_RATE: f32 = 10.0;
+/// Once started, it steps for at least this many seconds, so that a stick that flickers does not shake a foot.
+const SHORTEST_STEPPING: f32 = 0.25;
 /// Below this weight the loops don't show, so their phase can jump.
 const HIDDEN: f32 = 0.01;
 
@@ -26,6 +28,8 @@ pub(super) struct Stepping {
     cadence: Smoothed<f32>,
     /// The phase at which the loops come to rest. It is `None` while the character steps.
     pub rests_at: Option<f64>,
+    /// Seconds for which it must still step.
+    committed: f32,
     lane: usize,
     /// Each cycle's share among the cycles.
     pub weights: SmallVec<[Smoothed<f32>; 4]>,
@@ -52,8 +56,8 @@ impl Stepping {
         let mut stepping = Self {
             phase: 0.0,
             cadence: Smoothed::at(def.cycles[0].cadence),
-
             rests_at: Some(0.0),
+            committed: 0.0,
             lane: def.choose_lane(turned(Vec2::Y, def.walker.facing()) * def.cycles[0].speed(), None),
             weights: def.cycles.iter().map(|_| Smoothed::default()).collect(),
             moving: Smoothed::default(),
@@ -145,7 +149,8 @@ impl Stepping {
         self.leg_yaw.follow(leg_yaw, POSTURE_HALF_LIFE, dt);
 
         let is_resting = self.rests_at.is_some();
-        let steps = is_going || intent.is_turning(!is_resting) || self.body.is_moving(leg);
+        self.committed = (self.committed - dt).max(0.0);
+        let steps = self.committed > 0.0 || is_going || intent.is_turning(!is_resting) || self.body.is_moving(leg);
         let is_hidden = self.moving_weight() == 0.0;
         let stride_scale = self.blend_cycles(def, &intent, if is_hidden { f32::INFINITY } else { dt });
         if steps && is_resting {
@@ -188,7 +193,7 @@ impl Stepping {
 
     /// Starts stepping. From a stand, the foot on the side that the body is going to lifts first.
     fn start(&mut self, def: &Gaits, intent: &Intent, is_hidden: bool) {
-        self.rests_at = None;
+        (self.rests_at, self.committed) = (None, SHORTEST_STEPPING);
         if is_hidden && def.legs().is_some_and(|rig| !rig.legs.is_empty()) {
             let to_the_right = intent.turn
                 + wrap_angle(yaw_of(intent.velocity) - def.walker.facing()).portable_sin()

@@ -16,6 +16,8 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 const MAX_STEP: f32 = 0.6;
 /// Ground that is this many leg lengths above a foot's own is a wall that the foot brushes, and no step to be on.
 const WALL: f32 = 0.38;
+/// Ground that is this many leg lengths below the character is the foot of a drop, and nothing to stand on.
+pub(super) const DROP: f32 = 0.5;
 /// A surface whose normal has a smaller Y than this is too steep to lay a foot on.
 const STEEPEST: f32 = 0.6;
 /// Ground that leaves a foot's plane by this many leg lengths is an edge.
@@ -67,7 +69,11 @@ impl<'a> LocalGround<'a> {
     /// Returns the plane on which a flat foot would rest with its ball at `base`. `body` is the ground under the body,
     /// which also stands in where there is nothing to stand on.
     fn under_foot(&self, base: Vec2, outline: &Outline, body: Surface) -> Surface {
-        let find = |offset: Vec2| self.find(base + offset, body.height + body.slope.dot(base), MAX_STEP * self.leg);
+        let deepest = body.slope.dot(base).min(0.0) - DROP * self.leg;
+        let find = |offset: Vec2| {
+            let found = self.find(base + offset, body.height + body.slope.dot(base), MAX_STEP * self.leg);
+            found.filter(|found| found.height > deepest)
+        };
         let ball = find(Vec2::ZERO);
         let slope = ball.map_or(Vec2::ZERO, |ball| ball.slope);
         let mut height = ball.map(|ball| ball.height);
@@ -125,6 +131,15 @@ impl<'a> LocalGround<'a> {
         true
     }
 
+    /// Returns the move that leaves a point of a sole `gap` metres on the body's side of any wall. `body` is the ground
+    /// under the body. A body in the air steps onto nothing, so there any face at the `sole`'s height is a wall.
+    pub fn out_of_wall(&self, point: Vec2, sole: f32, gap: f32, body: Option<Surface>) -> Vec2 {
+        let tall = WALL * self.leg;
+        let start = self.origin + Vec3::Y * body.map_or(sole, |body| body.height.max(0.0) + tall);
+        let to_point = point.extend(body.map_or(0.0, |body| body.slope.dot(point))).xzy();
+        self.ground.out_of_wall(start, start + to_point, gap, if body.is_some() { 0.9 * tall } else { gap }).xz()
+    }
+
     /// Returns the metres by which a point of a sole is inside the ground, which are negative just above it.
     pub fn depth_of(&self, point: Vec3) -> Option<f32> {
         let range = 0.17 * self.leg;
@@ -161,7 +176,7 @@ impl Outline {
     }
 
     /// Returns the offsets from the ball to the heel and to the tip.
-    fn ends(&self) -> [Vec2; 2] {
+    pub fn ends(&self) -> [Vec2; 2] {
         [-self.extent[0], self.extent[1]].map(|distance| self.forward * distance)
     }
 }

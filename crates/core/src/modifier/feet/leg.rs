@@ -67,7 +67,7 @@ impl PlacedFoot {
         ground: Option<&LocalGround>,
         path: &BodyPath,
     ) -> Self {
-        let FootState { lock, plane, dodge, .. } = state;
+        let FootState { lock, plane, dodge, wall, .. } = state;
         let normal = plane.normal();
         let twist = facing.map_or(lock.twist.value, |facing| eased_twist(lock, leg, facing));
         let mut turn = if twist == 0.0 { Quat::IDENTITY } else { Quat::from_rotation_y(twist) };
@@ -83,7 +83,7 @@ impl PlacedFoot {
             flatten = Quat::from_axis_angle(leg.left, toes_up.min(1.0).portable_asin() * lock.flatness.value);
             from_base += leg.heel - flatten * leg.heel;
         }
-        let position = lock.position.value + dodge.offset(lock, path);
+        let position = lock.position.value + dodge.offset(lock, path) + wall.offset;
         let mut ankle = position.extend(plane.height() + lock.height.value).xzy() + turn * from_base;
         let turn = turn * flatten;
         let ball = turn * leg.ball;

@@ -5,7 +5,7 @@
 //!
 //! - sets the body's motion against that of its clips (`path`), and aims each foot's next landing (`aim`);
 //! - decides when each foot lifts and lands (`schedule`), moves it (`lock`), and keeps it off the other leg (`dodge`);
-//! - finds the ground under each foot (`ground`), and under the body (`pelvis`);
+//! - finds the ground under each foot (`ground`) and under the body (`pelvis`), and keeps it out of walls (`wall`);
 //! - lays each foot on its ground, and solves its leg (`leg`) with a smooth swing (`cushion`) and knee (`knee`).
 
 mod aim;
@@ -21,6 +21,7 @@ mod schedule;
 mod state;
 #[cfg(test)]
 mod tests;
+mod wall;
 
 use super::{Context, Modifier};
 use crate::error::{Result, bail};

@@ -3,13 +3,14 @@
 use super::aim::AnimatedFoot;
 use super::cushion::Cushion;
 use super::dodge::{Dodge, OtherLeg};
-use super::ground::{GroundPlane, LocalGround, Outline, Surface};
+use super::ground::{DROP, GroundPlane, LocalGround, Outline, Surface};
 use super::knee::Knee;
 use super::leg::PlacedFoot;
 use super::lock::FootLock;
 use super::path::BodyPath;
 use super::pelvis::Pelvis;
 use super::schedule;
+use super::wall::WallGuard;
 use crate::math::{turned, wrap_angle, yaw_of};
 use crate::modifier::{Context, TeleportDetector};
 use crate::rig::{LegRig, Pose, PosedLeg, PosedLegs};
@@ -20,8 +21,6 @@ use smallvec::SmallVec;
 const TELEPORT: f32 = 1.5;
 /// A character with no controller is in the air when it is this many leg lengths above the ground.
 const AIRBORNE: f32 = 0.1;
-/// A controller that stands on an edge has a drop under it, if the ground is this many leg lengths down.
-const OVER_AN_EDGE: f32 = 0.5;
 /// A runner's pelvis sinks by this fraction of what a walker's may. Its stance is too brief for more, and it would lurch.
 const RUNNING_DROP: f32 = 0.3;
 
@@ -40,6 +39,7 @@ pub(super) struct FootState {
     pub lock: FootLock,
     pub plane: GroundPlane,
     pub dodge: Dodge,
+    pub wall: WallGuard,
     pub cushion: Cushion,
     pub knee: Knee,
 }
@@ -76,7 +76,7 @@ impl Placement {
             teleport_count: cx.teleport_count,
             ground: match body.is_airborne {
                 Some(true) => None,
-                Some(false) => Some(within(OVER_AN_EDGE).unwrap_or_default()),
+                Some(false) => Some(within(DROP).unwrap_or_default()),
                 None => within(AIRBORNE),
             },
             landing_speed: body.landing_speed as f32,
@@ -97,6 +97,7 @@ impl FeetState {
             lock: FootLock::at(foot, path),
             plane: placement.ground.map_or_else(GroundPlane::default, |under| GroundPlane::at(leg, ground, under)),
             dodge: Dodge::default(),
+            wall: WallGuard::default(),
             cushion: Cushion::default(),
             knee: Knee::default(),
         };
@@ -122,8 +123,12 @@ impl FeetState {
         let last = std::mem::replace(&mut self.placement, now);
         let moved = (now.position - last.position - (now.carried.0 - last.carried.0)).as_vec3();
         let carried_turn = (now.carried.1 - last.carried.1) as f32;
-        // In the air, everything goes up and down with the character.
-        let rise = if now.ground.is_some() && last.ground.is_some() { -moved.y } else { 0.0 };
+        // In the air, everything goes up and down with the character. It may end a fall by stepping up onto a ledge.
+        let rise = match (last.ground, now.ground) {
+            (Some(_), Some(_)) => -moved.y,
+            (None, Some(_)) => -moved.y.max(0.0),
+            (_, None) => 0.0,
+        };
         self.pelvis.rebase(rise);
         for foot in &mut self.feet {
             foot.lock.rebase(-moved.xz(), carried_turn);
@@ -170,6 +175,10 @@ impl FeetState {
 
     /// Moves the ground that the pelvis and each foot are posed over toward the real one, or lets go of it in the air.
     pub(super) fn follow_ground(&mut self, legs: &[PosedLeg], ground: &LocalGround, path: &BodyPath) {
+        let body = self.placement.ground.map(|_| self.pelvis.ground());
+        for (foot, leg) in self.feet.iter_mut().zip(legs) {
+            foot.wall.follow(leg, &foot.lock, ground, body, path);
+        }
         let Some(under) = self.placement.ground else {
             self.pelvis.let_go(path);
             for foot in &mut self.feet {

@@ -3,7 +3,7 @@
 use super::body_reach::Pull;
 use super::target::ReachWarning;
 use super::{BodyReach, Effector, IkTarget, PlacedArm, is_sheared, joint_transform, limb_transforms, rotate_joint};
-use crate::math::{Portable, Transform, solve_two_bone_ik, twist_about};
+use crate::math::{Portable, Transform, solve_two_bone_ik, turned_toward, twist_about};
 use crate::modifier::{Context, Modifier, TeleportDetector};
 use crate::rig::Pose;
 use glam::{Quat, Vec3};
@@ -12,6 +12,11 @@ use glam::{Quat, Vec3};
 /// clearly bent. It is a bend of 18 degrees. A straighter limb may only be bowed, so the side that its hinge lies on
 /// counts for less than [`TwoBoneIk::bend_direction`].
 pub const CLEARLY_BENT: f32 = 0.08;
+/// An arm folds to no less than this fraction of its length, as an elbow bends by some 155 degrees.
+const FOLDED: f32 = 0.22;
+/// The radians a second at which a folded arm swings after its target. One that passes through the shoulder would
+/// otherwise spin it round in a tick.
+const FOLDED_SWING: f32 = 8.0;
 /// How many times a limb below a non-uniform scale is solved in a tick.
 const SHEAR_ITERATIONS: usize = 16;
 /// The share of a hand's twist that the forearm takes, so that the wrist does not pinch.
@@ -151,19 +156,23 @@ impl TwoBoneIk {
         let points @ [a, b, c] = [top, hinge, end].map(|joint| joint.translation);
         let length = a.distance(b) + b.distance(c);
         let limb_axis = (c - a).normalize_or((b - a).normalize_or(Vec3::Y));
-        let toward = (target - a).normalize_or(limb_axis);
+        let space = if inputs.pole.is_some() { cx.root.rotation } else { top.rotation };
+        let last = inputs.last_directions.map(|last| last.map(|direction| space * direction));
+        let mut toward = (target - a).normalize_or(limb_axis);
+        let folding = a.distance(target) / (FOLDED * length);
+        if let Some([last_toward, _]) = last.filter(|_| self.is_arm && folding < 2.0) {
+            toward = turned_toward(last_toward, toward, FOLDED_SWING * cx.dt as f32 * (1.0 + folding.powi(4)));
+        }
         let (animated_side, offset) = (b - a).reject_from_normalized(limb_axis).normalize_and_length();
         let trust = (offset / (CLEARLY_BENT * length)).min(1.0).powi(2);
         let side = (top.rotation * self.bend_direction).lerp(animated_side, trust);
-        let (wanted_side, space) = match inputs.pole {
-            Some(pole) => (pole - a, cx.root.rotation),
-            None => (Quat::from_rotation_arc(limb_axis, toward) * side, top.rotation),
-        };
-        let last = inputs.last_directions.map(|last| last.map(|direction| space * direction));
+        let wanted_side =
+            inputs.pole.map_or_else(|| Quat::from_rotation_arc(limb_axis, toward) * side, |pole| pole - a);
         let new_side = swivel(last, toward, wanted_side, self.swivel_speed * cx.dt as f32);
         let directions = [toward, new_side].map(|direction| (space.conjugate() * direction).normalize_or(Vec3::X));
 
-        let reach = soften(a.distance(target), length, self.soft * length).max(1e-4 * length);
+        let shortest = if self.is_arm { FOLDED } else { 1e-4 };
+        let reach = soften(a.distance(target), length, self.soft * length).max(shortest * length);
         let [upper, lower] = solve_two_bone_ik(points, a + toward * reach, side, new_side);
         let bend = upper.conjugate() * lower;
         let bend = if weight < 1.0 { Quat::IDENTITY.slerp(bend, weight) } else { bend };

@@ -1,9 +1,9 @@
 //! One chain of spring bones: reads its animated pose, has the solver step it, and turns the joints to match.
 
-use super::collision::GroundTracker;
+use super::collision::{GroundTracker, wall_near};
 use super::solver::{Forces, Link, LinkScratch, Solver};
 use super::{LONGEST_STEP, substeps};
-use crate::math::{Transform, shortest_arc};
+use crate::math::{Portable, Transform, shortest_arc};
 use crate::modifier::Context;
 use crate::rig::{ColliderShape, Pose, Skeleton};
 use glam::{Quat, Vec3, Vec3A};
@@ -11,6 +11,8 @@ use std::cell::RefCell;
 
 /// A bone shorter than this fraction of its chain has no direction to speak of, and just follows its parent.
 const MIN_BONE_FRACTION: f32 = 1e-3;
+/// The half-life in seconds with which a link that is found inside a wall comes out of it.
+const WALL_HALF_LIFE: f32 = 0.04;
 /// The number of steps in which a new chain finds where it hangs.
 const SETTLING_STEPS: usize = 240;
 
@@ -121,6 +123,11 @@ impl SpringChain {
             match substeps(cx.dt) {
                 Some(steps) if !state.links.is_empty() => {
                     let mut base_velocities = state.rebase(&motion, base, scratch, cx.dt as f32);
+                    if forces.meets_walls && wall_near(first.translation, 1.2 * self.length, cx).is_some() {
+                        let carrier = cx.model.skeleton.joints()[self.segments[0].joint].parent;
+                        let carrier = cx.model.skeleton.transform_of(pose, &Transform::IDENTITY, carrier).translation;
+                        find_walls(&state.links, scratch, [carrier, motion.point(state.base.into())], cx);
+                    }
                     let mut solver = Solver { chain: self, links: &mut state.links, scratch, shapes, base };
                     let step = cx.dt as f32 / steps as f32;
                     for remaining in (0..steps).rev() {
@@ -225,6 +232,25 @@ impl ChainState {
 
     pub fn bytes(&self) -> usize {
         size_of::<Self>() + size_of_val(&self.links[..])
+    }
+}
+
+/// Gives each link the wall that it can reach, if there is one. The chain is as the last tick left it, at `base`.
+/// That may be inside a wall, which is then seen from the joint that carries it.
+fn find_walls(links: &[Link], scratch: &mut [LinkScratch], [carrier, base]: [Vec3; 2], cx: &Context) {
+    let kept = (-cx.dt as f32 / WALL_HALF_LIFE).portable_exp2();
+    let (mut head, mut wall) = (base, wall_near(carrier, carrier.distance(base), cx));
+    for (link, scratch) in links.iter().zip(scratch) {
+        let bone = Vec3::from(link.direction * scratch.length);
+        // A link that starts inside the wall of the one above can't see that wall's face.
+        wall = wall
+            .filter(|(point, normal)| (head - point).dot(*normal) < 0.0)
+            .or_else(|| wall_near(head, scratch.tip_radius + 2.0 * scratch.length, cx));
+        head += bone;
+        scratch.wall = wall.map(|(point, normal)| {
+            let depth = (scratch.tip_radius - (head - point).dot(normal)).max(0.0);
+            ColliderShape::Plane { point: point - normal * depth * kept, normal }
+        });
     }
 }
 

@@ -50,6 +50,14 @@ impl GroundTracker {
     }
 }
 
+/// Returns the nearest wall within `reach` of a point, as a point on it and its normal. All are in model space.
+pub fn wall_near(point: Vec3, reach: f32, cx: &Context) -> Option<(Vec3, Vec3)> {
+    let (root, to_model) = (&cx.root, cx.root.rotation.inverse());
+    let (point, normal) =
+        cx.ground.nearest_wall(Some(root.point(point)).filter(|at| at.is_finite())?, reach * root.scale.x)?;
+    Some((to_model * (point - root.translation) / root.scale.x, to_model * normal))
+}
+
 /// Returns the nearest direction whose cosine with `axis` is at least `cosine`. Both vectors have unit length.
 pub fn clamp_to_cone(direction: Vec3, axis: Vec3, cosine: f32) -> Vec3 {
     let along = direction.dot(axis);

@@ -126,6 +126,7 @@ impl SpringBones {
             drag: bounded(&self.drag).max(0.0),
             limit: (limit < 180.0).then(|| limit.to_radians().portable_cos()),
             floor: None,
+            meets_walls: self.collides_with_ground,
         }
     }
 }

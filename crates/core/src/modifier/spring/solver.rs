@@ -6,8 +6,12 @@
 
 use super::chain::SpringChain;
 use super::collision::{clamp_to_cone, resolve_collision};
+use crate::math::turned_toward;
 use crate::rig::ColliderShape;
 use glam::{Mat3A, Quat, Vec3, Vec3A};
+
+/// The most radians a second at which a link turns while it is caught between the body and the ground.
+const FASTEST_SQUEEZE: f32 = 16.0;
 
 /// What acts on a chain during a tick, in model space.
 #[derive(Clone, Copy)]
@@ -24,6 +28,8 @@ pub struct Forces {
     pub limit: Option<f32>,
     /// The ground plane, where the chain can reach it.
     pub floor: Option<ColliderShape>,
+    /// Whether the chain keeps out of the walls of the ground's pieces.
+    pub meets_walls: bool,
 }
 
 /// What a link remembers from tick to tick, in model space.
@@ -49,6 +55,8 @@ pub struct LinkScratch {
     pub length: f32,
     /// The radius of the collision sphere at its end.
     pub tip_radius: f32,
+    /// The wall that its end may touch in this tick.
+    pub wall: Option<ColliderShape>,
     /// The velocity of its end if its joint were held still.
     pub free: Vec3A,
     /// Two unit directions at right angles to it, in which its end can move.
@@ -115,7 +123,7 @@ impl Solver<'_> {
     fn propagate_velocity(&mut self, forces: &Forces, mut velocity: Vec3A, dt: f32, time_left: f32) {
         let mut head = Vec3::from(self.base);
         let mut bend = Quat::IDENTITY;
-        for (link, scratch) in self.links.iter_mut().zip(self.scratch.iter()) {
+        for (index, (link, scratch)) in self.links.iter_mut().zip(self.scratch.iter()).enumerate() {
             let ([x, y], [for_x, for_y]) = (scratch.across, scratch.yielding);
             let swing = scratch.free - x * for_x.dot(velocity) - y * for_y.dot(velocity);
             let free: Vec3 = (link.direction + swing * (dt / scratch.length)).normalize_or(link.direction).into();
@@ -123,15 +131,24 @@ impl Solver<'_> {
                 ((bend * Vec3::from(scratch.bone - scratch.bone_velocity * time_left)).normalize_or(free), cosine)
             });
             let mut direction = limit.map_or(free, |(axis, cosine)| clamp_to_cone(free, axis, cosine));
+            let (mut meets_body, mut meets_ground) = (false, false);
             // Clearing one shape, or one part of a capsule, may lead into another.
             for _ in 0..3 {
                 let clear =
                     |direction, shape| resolve_collision(shape, head, direction, scratch.length, scratch.tip_radius);
                 let shapes = self.chain.colliders.iter().map(|&shape| &self.shapes[shape]);
-                let cleared = shapes.chain(&forces.floor).fold(direction, clear);
+                let off_body = shapes.fold(direction, clear);
+                let cleared = forces.floor.iter().chain(&scratch.wall).fold(off_body, clear);
+                meets_body |= off_body != direction;
+                meets_ground |= cleared != off_body;
                 if std::mem::replace(&mut direction, cleared) == cleared {
                     break;
                 }
+            }
+            // A link that is caught between the body and the ground has no clear direction, and must not flip in search of one.
+            if meets_ground && (meets_body || index == 0) {
+                let from = Vec3::from(link.direction);
+                direction = turned_toward(from, direction, from.distance(free).max(FASTEST_SQUEEZE * dt));
             }
             if let Some((axis, _)) = limit {
                 bend = (Quat::from_rotation_arc(axis, direction) * bend).normalize();

@@ -19,6 +19,8 @@ options! {
     SEARCH as "WallSearch" {
         /// The way to look, in world space. Y is not used.
         direction: Vector, or "the way that the character faces";
+        /// How far to each side of that direction to look too.
+        spread: Number(0.0..=180.0) in "degrees", or "0";
         /// How far to look from the character's axis.
         distance: Number(LENGTHS) in "m", or format!("{DISTANCE} of the capsule's height");
         /// The least height above the character's feet that counts.
@@ -47,7 +49,8 @@ fn search(call: &Call) -> LuaResult<Search> {
             .refuse(format_args!("'max_height' is below the least height, {low:.2} m"));
     }
     let distance = options.value(SEARCH.distance)?.unwrap_or(DISTANCE * def.height);
-    Ok(Search { feet, direction, distance, heights: [low, high] })
+    let spread = options.value(SEARCH.spread)?.unwrap_or(0.0).to_radians();
+    Ok(Search { feet, direction, spread, distance, heights: [low, high] })
 }
 
 fn find_wall(call: &Call) -> LuaResult<Value> {
