@@ -7,8 +7,9 @@ local function fighter(position, yaw)
   mr.load("action.lua")
   local hero = mr.find("hero")
   hero:teleport(position, yaw)
+  local motion = mr.watch(hero)
   mr.wait(0.3)
-  return hero, mr.watch(hero)
+  return hero, motion
 end
 
 local function expect_clean(motion)

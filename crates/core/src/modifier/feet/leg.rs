@@ -36,6 +36,8 @@ const SWING_STRETCH: f32 = 0.4;
 const SKIMMING: f32 = 0.018;
 /// Ground that is this many leg lengths above a planted foot's sole is the next step up.
 const RISER: f32 = 0.06;
+/// A foot has left a riser that it stood in once it has lifted by this many leg lengths.
+const FREED: f32 = 0.06;
 /// The most leg lengths by which a foot is lifted out of the ground at once. More would snap the knee.
 const SUDDEN_LIFT: f32 = 0.06;
 /// For a smooth knee, a foot may hover by the first of these fractions of the leg, and sink by the second.
@@ -90,11 +92,14 @@ impl PlacedFoot {
         // The plane lags a sudden step, which the foot must still not pass through.
         if let Some(ground) = ground.filter(|ground| !ground.is_flat()) {
             let depths = [ball, turn * leg.heel].into_iter().filter_map(|point| ground.depth_of(ankle + point));
-            // A planted foot that is deep inside has only turned its heel or its toes into a riser.
-            let depth = depths
-                .filter(|depth| !lock.is_planted() || *depth < RISER * path.leg)
-                .fold(f32::NEG_INFINITY, f32::max);
-            ankle.y += (depth + lock.height.value.min(SKIMMING * path.leg)).clamp(0.0, SUDDEN_LIFT * path.leg);
+            // A planted foot that is deep inside has only turned its heel or its toes into a riser, and leaves it as it lifts.
+            let freedom =
+                if lock.is_planted() { 0.0 } else { Ease::Smooth.apply(lock.height.value / (FREED * path.leg)) };
+            let lift = |depth: f32| {
+                let lift = (depth + lock.height.value.min(SKIMMING * path.leg)).clamp(0.0, SUDDEN_LIFT * path.leg);
+                if depth < RISER * path.leg { lift } else { lift * freedom }
+            };
+            ankle.y += depths.map(lift).fold(0.0, f32::max);
         }
         Self {
             ankle,

@@ -149,7 +149,11 @@ impl Planner<'_> {
         let is_torn = lock.position.value.distance(foot.hip) > reach(foot, path) + TORN * path.leg;
         let is_free = support.planted_for >= 0.0 || !path.takes_turns() || is_torn;
         if foot.current.is_none() && !lock.is_ahead {
-            if is_free || support.is_in_flight || !path.is_walking() {
+            // A walk can start at the very end of a swing, which is not worth lifting for.
+            let is_in_place = lock.position.value.distance(foot.base) < LEEWAY * path.leg;
+            if path.is_walking() && is_in_place && foot.lands_in() < TOUCHDOWN {
+                self.lock.is_ahead = true;
+            } else if is_free || support.is_in_flight || !path.is_walking() {
                 self.follow();
             }
         } else if is_free && (is_torn || lock.age > SETTLE) {

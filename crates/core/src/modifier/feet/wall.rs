@@ -8,7 +8,7 @@ use crate::rig::PosedLeg;
 use glam::Vec2;
 
 /// A foot stops this many leg lengths short of a wall.
-const GAP: f32 = 0.02;
+const GAP: f32 = 0.045;
 /// The leg lengths a second by which a foot may give way faster than it moves. A corner comes up beside it at once.
 const SIDESTEP: f32 = 1.0;
 
