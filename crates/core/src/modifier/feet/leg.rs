@@ -91,15 +91,16 @@ impl PlacedFoot {
         let ball = turn * leg.ball;
         // The plane lags a sudden step, which the foot must still not pass through.
         if let Some(ground) = ground.filter(|ground| !ground.is_flat()) {
-            let depths = [ball, turn * leg.heel].into_iter().filter_map(|point| ground.depth_of(ankle + point));
-            // A planted foot that is deep inside has only turned its heel or its toes into a riser, and leaves it as it lifts.
+            // A planted foot under higher ground has only turned its heel or its toes into a riser, and leaves it as it lifts.
             let freedom =
                 if lock.is_planted() { 0.0 } else { Ease::Smooth.apply(lock.height.value / (FREED * path.leg)) };
-            let lift = |depth: f32| {
+            let lift = |point: Vec3| {
+                let depth = ground.depth_of(point)?;
                 let lift = (depth + lock.height.value.min(SKIMMING * path.leg)).clamp(0.0, SUDDEN_LIFT * path.leg);
-                if depth < RISER * path.leg { lift } else { lift * freedom }
+                let on_plane = plane.height() - normal.xz().dot(point.xz() - position) / normal.y;
+                Some(if point.y + depth - on_plane < RISER * path.leg { lift } else { lift * freedom })
             };
-            ankle.y += depths.map(lift).fold(0.0, f32::max);
+            ankle.y += [ankle + ball, ankle + turn * leg.heel].into_iter().filter_map(lift).fold(0.0, f32::max);
         }
         Self {
             ankle,
