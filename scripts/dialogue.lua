@@ -8,17 +8,18 @@ local lines = mr.sheet("../assets/dialogue.csv", { language = "en" })
 local ada = mr.character("ada", { position = mr.vec3(-0.6, 0, 0), yaw = 65 })
 local bea = mr.character("bea", { position = mr.vec3(0.6, 0, 0), yaw = -65 })
 
-local function enliven(one, other, start)
+local function enliven(one, start)
   one:layer("body", { clip = "idle", start = start })
   one:emotion("mood", { damping = 0.15 })
   one:lipsync("mouth", { mode = "visemes" })
-  one:look_at("look", { target = { character = other, joint = "left_eye" } })
+  one:gesture("hands", {})
+  one:converse("look", {})
   one:blink("blink", {})
   one:glance("glance", {})
   one:nod("nod", {})
 end
-enliven(ada, bea, 0)
-enliven(bea, ada, 2)
+enliven(ada, 0)
+enliven(bea, 2)
 
 local function close_up(one)
   return {

@@ -12,6 +12,9 @@ fn shade_surface(surface: Surface) -> vec4f {
     if surface.unlit {
         return surface.color;
     }
+    if surface.toon {
+        return vec4f(surface.toon_color, surface.color.a);
+    }
     // The key stays put, so that shadows do. Fill and rim turn with the camera, so that every side reads.
     let fill = normalize(0.8 * scene.right - 0.6 * scene.forward + vec3f(0.0, 0.1, 0.0));
     let rim = normalize(0.6 * scene.right + 0.8 * scene.forward + vec3f(0.0, 0.55, 0.0));

@@ -33,6 +33,10 @@ struct Surface {
     // 0 in shadow, 1 in the light.
     key_light: f32,
     unlit: bool,
+    // Whether it is a VRM's MToon. The fields above are then the nearest ordinary material.
+    toon: bool,
+    // What MToon shows under the key light: its lit or shade colour, with its rim and its emission.
+    toon_color: vec3f,
 }
 
 struct Sky {

@@ -25,8 +25,9 @@ struct MrMaterial {
     roughness: f32,
     normal_scale: f32,
     occlusion_strength: f32,
-    mappings: array<MrMapping, 5>,
+    mappings: array<MrMapping, 11>,
     unlit: f32,
+    toon: MrToon,
 }
 
 @group(3) @binding(0) var<uniform> mr_material: MrMaterial;
@@ -126,6 +127,10 @@ fn mr_surface(in: MrFragment, side: f32) -> Surface {
     surface.key_light = mr_key_light(in.from_eye + surface.normal * lift, facing > 0.0) * saturate(facing * 8.0);
     if mr_normal_map {
         surface.normal = side * mr_bumped(in, normal);
+    }
+    surface.toon = mr_toon;
+    if mr_toon {
+        surface.toon_color = mr_toon_shading(in.uvs, surface.normal) + mr_toon_glow(in.uvs, surface.normal, surface.view);
     }
     return surface;
 }

@@ -1,6 +1,7 @@
-//! Formats what leaves for an engine: motion as GLB or BVH, animation graphs as JSON, tables and a diagram, and traces.
+//! Formats what leaves for an engine: motion as GLB, BVH or ARKit's curves, animation graphs as JSON, tables and a diagram, and traces.
 //! It makes bytes, and writes no file.
 
+pub mod arkit;
 pub mod bake;
 pub mod bvh;
 pub mod glb;

@@ -180,6 +180,7 @@ impl<'a> Batch<'a> {
         packed: &[PackedInstance<'a>],
         mut blend: impl FnMut(Vec3, usize, Draw<'a>),
     ) {
+        let mut inks = Vec::new();
         for packed in packed.iter().filter(|packed| !packed.instance.look.hides(piece.part)) {
             let index = self.draw_instances.len() as u32;
             self.add_draw_instance(piece, packed);
@@ -225,8 +226,17 @@ impl<'a> Batch<'a> {
                 }
                 Finish::Materials => join(&mut self.opaque, mesh(Paint::Shaded, piece.features, back)),
             }
+            if piece.features.inked && matches!(packed.instance.look.finish, Finish::Materials) {
+                let ink = mesh(Paint::Ink, piece.features, Some(Face::Front));
+                if piece.features.blend {
+                    blend(matrix.transform_point3(piece.centre), 0, ink)
+                } else {
+                    join(&mut inks, ink)
+                }
+            }
             join(&mut self.shadows, draw(Variant::Shadow(outline)));
         }
+        self.opaque.append(&mut inks);
     }
 
     fn add_draw_instance(&mut self, piece: &Piece, packed: &PackedInstance) {

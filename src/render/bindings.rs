@@ -13,8 +13,8 @@ use super::Gpu;
 use moonrig_core::error::Result;
 use wgpu::{BindGroup, BindGroupLayout, BindingResource, BindingType, Buffer, BufferUsages, ShaderStages};
 
-/// How many textures a material can have.
-pub const MAPS: usize = 5;
+/// How many textures a material can have: glTF's five, and MToon's six.
+pub const MAPS: usize = 11;
 
 /// The bind group layouts, in the order of their group numbers.
 pub struct Layouts {
@@ -45,7 +45,7 @@ impl Layouts {
             frame: layout(gpu, ShaderStages::VERTEX_FRAGMENT, &[uniform, storage, storage, storage]),
             shadow: layout(gpu, ShaderStages::FRAGMENT, &depth),
             geometry: layout(gpu, ShaderStages::VERTEX, &[storage, storage]),
-            material: layout(gpu, ShaderStages::FRAGMENT, &[vec![uniform], map.repeat(MAPS)].concat()),
+            material: layout(gpu, ShaderStages::VERTEX_FRAGMENT, &[vec![uniform], map.repeat(MAPS)].concat()),
         }
     }
 }

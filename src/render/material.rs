@@ -12,7 +12,7 @@ use std::collections::HashMap;
 use wgpu::{BindGroup, BindingResource};
 
 /// Which of the maps hold colours rather than data.
-const SRGB: [bool; MAPS] = [true, false, false, false, true];
+const SRGB: [bool; MAPS] = [true, false, false, false, true, true, true, true, true, false, false];
 /// A blended surface casts a shadow where it is at least this opaque.
 const BLEND_SHADOW_CUTOFF: f32 = 0.5;
 
@@ -22,6 +22,9 @@ pub struct Features {
     maps: [bool; MAPS],
     normals: bool,
     tangents: bool,
+    toon: bool,
+    /// Whether MToon draws an outline round it. This adds a draw, and is no constant of the shader's.
+    pub inked: bool,
     pub cutout: bool,
     pub blend: bool,
     /// Whether a blended surface writes depth. This sets the pipeline's depth state, and is no constant of the
@@ -34,6 +37,8 @@ impl Features {
         maps: [true; MAPS],
         normals: true,
         tangents: true,
+        toon: true,
+        inked: false,
         cutout: true,
         blend: true,
         blend_writes_depth: false,
@@ -42,7 +47,9 @@ impl Features {
     pub fn new(material: &Material, surface: &Surface) -> Self {
         let normals = !surface.normals.is_empty();
         Self {
-            maps: material.textures().map(|map| map.is_some()),
+            maps: maps_of(material).map(|map| map.is_some()),
+            toon: material.toon.is_some(),
+            inked: normals && material.toon.as_ref().is_some_and(|toon| toon.outline_widths != [0.0; 2]),
             normals,
             tangents: normals && !surface.tangents.is_empty() && material.normal_texture.is_some(),
             cutout: matches!(material.alpha, Alpha::Cutoff(_)),
@@ -54,16 +61,23 @@ impl Features {
     /// Keeps only the features that decide the shape of a shadow or a ghost.
     pub fn for_shadow(self) -> Self {
         let cutout = self.cutout || self.blend;
-        Self { maps: [cutout && self.maps[0], false, false, false, false], cutout, ..Self::default() }
+        Self { maps: std::array::from_fn(|map| map == 0 && cutout && self.maps[0]), cutout, ..Self::default() }
     }
 
-    pub fn constants(self) -> [(&'static str, bool); 9] {
+    pub fn constants(self) -> [(&'static str, bool); 16] {
         [
             ("mr_color_map", self.maps[0]),
             ("mr_metallic_roughness_map", self.maps[1]),
             ("mr_normal_map", self.maps[2]),
             ("mr_occlusion_map", self.maps[3]),
             ("mr_emissive_map", self.maps[4]),
+            ("mr_shade_map", self.maps[5]),
+            ("mr_glow_map", self.maps[6]),
+            ("mr_matcap_map", self.maps[7]),
+            ("mr_rim_map", self.maps[8]),
+            ("mr_ink_map", self.maps[9]),
+            ("mr_shift_map", self.maps[10]),
+            ("mr_toon", self.toon),
             ("mr_normals", self.normals),
             ("mr_tangents", self.tangents),
             ("mr_cutout", self.cutout),
@@ -86,7 +100,16 @@ impl GpuMaterial {
 }
 
 /// The texel that stands in for each of a material's textures, where its image is damaged.
-const NEUTRAL: [[u8; 4]; 5] = [[255; 4], [255; 4], [128, 128, 255, 255], [255; 4], [0, 0, 0, 255]];
+const NEUTRAL: [[u8; 4]; MAPS] =
+    [WHITE, WHITE, [128, 128, 255, 255], WHITE, BLACK, WHITE, BLACK, BLACK, WHITE, WHITE, BLACK];
+const WHITE: [u8; 4] = [255; 4];
+const BLACK: [u8; 4] = [0, 0, 0, 255];
+
+/// Lists a material's textures in the order of their bindings.
+fn maps_of(material: &Material) -> [Option<Texture>; MAPS] {
+    let mut maps = material.textures().into_iter().chain(material.toon.iter().flat_map(|toon| toon.textures));
+    std::array::from_fn(|_| maps.next().flatten())
+}
 
 /// Uploads each of a model's materials. They share images and samplers.
 pub fn upload(gpu: &Gpu, layouts: &Layouts, uploader: &mut Uploader, model: &Model) -> Result<Vec<GpuMaterial>> {
@@ -97,7 +120,7 @@ pub fn upload(gpu: &Gpu, layouts: &Layouts, uploader: &mut Uploader, model: &Mod
     let unused = gpu.device.create_sampler(&Default::default());
     let upload_one = |material: &Material| {
         let mut bound = Vec::new();
-        for ((map, srgb), neutral) in material.textures().into_iter().zip(SRGB).zip(NEUTRAL) {
+        for ((map, srgb), neutral) in maps_of(material).into_iter().zip(SRGB).zip(NEUTRAL) {
             let Some(map) = map else {
                 bound.push((uploader.blank.clone(), unused.clone()));
                 continue;
@@ -139,7 +162,12 @@ fn uniform(material: &Material) -> Vec<Vec4> {
         [rows.x_axis.extend(map.uv_set as f32), rows.y_axis.extend(0.0)]
     };
     let mut rows = vec![material.color, material.emissive.extend(cutoff), factors];
-    rows.extend(material.textures().into_iter().flat_map(|map| map.map(mapping).unwrap_or_default()));
+    rows.extend(maps_of(material).into_iter().flat_map(|map| map.map(mapping).unwrap_or_default()));
     rows.push(Vec4::splat(material.unlit.into()));
+    let toon = material.toon.as_deref().cloned().unwrap_or_default();
+    let [shift, shift_scale] = toon.shading_shift;
+    let numbers = [shift, shift_scale, toon.shading_toony, toon.rim_power, toon.rim_lift, toon.outline_lighting_mix];
+    rows.extend(toon.colors.iter().zip(numbers).map(|(color, number)| color.extend(number)));
+    rows.push(Vec4::new(toon.outline_widths[0], toon.outline_widths[1], 0.0, 0.0));
     rows
 }

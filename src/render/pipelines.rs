@@ -37,6 +37,8 @@ pub enum Variant {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Paint {
     Shaded,
+    /// MToon's outline.
+    Ink,
     /// Depth alone, so that only a ghost's nearest surface shows and not its insides.
     GhostDepth,
     Ghost,
@@ -206,6 +208,7 @@ impl Variant {
         match self {
             Self::Shadow(features) => ("mr_shadow_vertex", features.cutout.then_some("mr_shadow_fragment")),
             Self::Mesh { paint: Paint::Shaded, .. } => ("mr_mesh_vertex", Some("mr_mesh_fragment")),
+            Self::Mesh { paint: Paint::Ink, .. } => ("mr_ink_vertex", Some("mr_ink_fragment")),
             Self::Mesh { paint: Paint::Heat, .. } => ("mr_heat_vertex", Some("mr_heat_fragment")),
             Self::Mesh { paint: Paint::Outline, .. } => ("mr_outline_vertex", Some("mr_outline_fragment")),
             Self::Mesh { .. } => ("mr_ghost_vertex", Some("mr_ghost_fragment")),

@@ -23,11 +23,12 @@ pub struct Slot {
 pub const PLAIN: &str = include_str!("../../shaders/internal/plain.wgsl");
 const DISPLACE: &str = include_str!("../../shaders/internal/displace.wgsl");
 const MESH: &str = include_str!("../../shaders/internal/mesh.wgsl");
+const TOON: &str = include_str!("../../shaders/internal/toon.wgsl");
 const INSPECT: &str = include_str!("../../shaders/internal/inspect.wgsl");
 
 pub const SURFACE: Slot = Slot {
     name: "surface.wgsl",
-    internals: &[CONTRACT, FRAME, DEFORM, PLAIN, MESH, INSPECT],
+    internals: &[CONTRACT, FRAME, DEFORM, PLAIN, MESH, TOON, INSPECT],
     signatures: &["fn shade_surface(surface: Surface) -> vec4f"],
 };
 
@@ -69,7 +70,7 @@ impl Slot {
 /// Compiles the vertex stages for models that have this effect.
 pub fn compile_effect(gpu: &Gpu, program: &Program) -> Result<wgpu::ShaderModule> {
     let glue = effect::glue(program);
-    let internals = [&effect::INTERNALS[..], &[&glue, DISPLACE, MESH, INSPECT]].concat();
+    let internals = [&effect::INTERNALS[..], &[&glue, DISPLACE, MESH, TOON, INSPECT]].concat();
     compile(gpu, &Unit::new(&internals, &[], &Source::new(&program.file, &program.text)), &program.file)
 }
 

@@ -74,7 +74,9 @@ fn items(job: &Job) -> Result<Vec<(String, Item)>> {
         if let Some(mute) = speakers.find(|speaker| !scene.characters[*speaker].modifiers.iter().any(speaks)) {
             say(format_args!("warning: '{mute}' has no lipsync, so no line will move its mouth"));
         } else if job.args.animation_only || job.args.format() == super::Format::Bvh {
-            say("warning: these files hold no morphs, so the mouth moves only if its lipsync drives a joint");
+            say(
+                "warning: these files hold no morphs, so the mouth moves only if its lipsync drives a joint; try --face",
+            );
         }
         drop(speakers);
         return Ok(lines);

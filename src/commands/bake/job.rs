@@ -4,13 +4,14 @@ use super::{Args, Format, RootMotion};
 use crate::dialogue::Placeholders;
 use crate::export::bake::{BakedMotion, EventsFile};
 use crate::export::root_bone::RootBone;
-use crate::export::{bvh, glb};
+use crate::export::{arkit, bvh, glb};
 use crate::headless;
 use crate::save::{Output, Saver};
 use crate::view::{Frame, FrameSampler};
 use indexmap::IndexMap;
 use moonrig_core::error::{Result, bail};
 use moonrig_core::math::Transform;
+use moonrig_core::modifier::{Jiggle, ModifierInstance, SpringBones, VrmSprings};
 use moonrig_core::rig::SkeletonKind;
 use moonrig_core::scene::Character;
 use moonrig_runtime::lua::Message;
@@ -31,6 +32,9 @@ const SETTLING: f64 = 3.0;
 const CYCLE_SEARCH: f64 = 120.0;
 /// Cycles by which a wave may miss a whole number.
 const WAVE_SLACK: f64 = 0.02;
+
+/// The frames a second of a face that is baked alone. Every closure of the lips lasts longer than one of them.
+const FACE_FPS: f64 = 30.0;
 
 /// How long a bake lasts.
 #[derive(Clone, Copy)]
@@ -64,6 +68,7 @@ impl Job<'_> {
         let (recogniser, events): (fn(&[u8]) -> bool, _) = match self.args.format() {
             Format::Glb => (glb::is_from_moonrig, "events.json"),
             Format::Bvh => (bvh::is_from_moonrig, "bvh.events.json"),
+            Format::Csv => (arkit::is_from_moonrig, "csv.events.json"),
         };
         let clip = if self.args.is_batch() {
             Output::chosen(self.path.clone())
@@ -85,30 +90,53 @@ impl Job<'_> {
         if matches!(self.length, Length::Cycle) {
             on_message(format!("the loop is the scene from {:.3} s to {:.3} s", span.start, span.end));
         }
-        let (mut motion, events_file) = self.sample(span, on_message)?;
-        if args.is_loop {
-            let seam = motion.close_loop();
-            if seam > MAX_SEAM {
-                on_message(format!(
-                    "warning: the loop's ends were {:.1} cm apart, which is now spread over it; try another length",
-                    100.0 * seam
-                ));
-            }
+        let (mut motions, events_file) = self.sample(span, on_message)?;
+        for motion in motions.values_mut() {
+            self.adjust(motion, on_message);
         }
-        if args.root_motion == RootMotion::Remove {
+        let bytes = match args.format() {
+            Format::Glb => self.glb(&motions)?,
+            Format::Bvh => bvh::write(&motions[0]).into_bytes(),
+            Format::Csv => arkit::write(&motions[0], self.fps())?.into_bytes(),
+        };
+        let [clip, events] = self.outputs();
+        args.setup.saver(self.template).write(&[(clip, bytes), (events, events_file.to_json().into_bytes())])
+    }
+
+    /// Closes a loop, and leaves out what the options ask.
+    fn adjust(&self, motion: &mut BakedMotion, on_message: &dyn Fn(String)) {
+        let args = self.args;
+        let seam = if args.is_loop { motion.close_loop() } else { 0.0 };
+        if seam > MAX_SEAM {
+            on_message(format!(
+                "warning: the loop's ends were {:.1} cm apart, which is now spread over it; try another length",
+                100.0 * seam
+            ));
+        }
+        if args.face {
+            motion.keep_face();
+        } else if args.root_motion == RootMotion::Remove {
             motion.remove_root_motion();
         } else if args.root_motion == RootMotion::Bone && motion.has_travel_in_pose() {
             on_message(
                 "warning: the hips travel away from the root bone; give the character root_motion = true".into(),
             );
         }
-        let bytes = if args.format() == Format::Bvh { bvh::write(&motion).into_bytes() } else { self.glb(&motion)? };
-        let [clip, events] = self.outputs();
-        args.setup.saver(self.template).write(&[(clip, bytes), (events, events_file.to_json().into_bytes())])
+    }
+
+    fn fps(&self) -> f64 {
+        let is_stub = self.args.face && self.args.format() == Format::Glb;
+        self.args.fps.unwrap_or(if is_stub { FACE_FPS } else { self.recording.rate.clamp(1.0, 1000.0) })
     }
 
     fn sampler(&self) -> Result<FrameSampler> {
-        FrameSampler::new(self.template, &self.recording, self.prepare, Frame::of)
+        let prepare = |sim: &Sim| {
+            if self.args.face {
+                mute_springs(&mut sim.scene_mut().characters[self.character]);
+            }
+            (self.prepare)(sim)
+        };
+        FrameSampler::new(self.template, &self.recording, &prepare, Frame::of)
     }
 
     /// Finds the stretch of the scene to bake, in scene seconds.
@@ -162,26 +190,31 @@ impl Job<'_> {
     /// Lists the key times in seconds from 0, with both ends. Those of a loop or a BVH are evenly spaced, and so may
     /// come a little more often than asked.
     fn times(&self, length: f64, pose_bytes: usize) -> Result<Vec<f64>> {
-        let fps = self.args.fps.unwrap_or(self.recording.rate.clamp(1.0, 1000.0));
+        let fps = self.fps();
         // The last, shorter interval must be long enough to tell its key's time from the one before.
         let spans = ((length - 1e-3 / fps - 2e-7 * length) * fps).ceil().max(1.0);
         if spans * pose_bytes as f64 > MAX_BYTES {
-            bail!("{spans} frames of this character pass the limit of 1 GB; bake it in parts, or with a lower --fps");
+            bail!("{spans} frames of this bake pass the limit of 1 GB; bake it in parts, or with a lower --fps");
         }
+        // A CSV's rows go by timecode, so its last may lie past the end.
+        let length = if self.args.format() == Format::Csv { spans / fps } else { length };
         let step = if self.args.is_loop || self.args.format() == Format::Bvh { length / spans } else { 1.0 / fps };
         Ok((0..spans as usize).map(|frame| frame as f64 * step).chain([length]).collect())
     }
 
-    fn sample(&self, span: Range<f64>, on_message: &dyn Fn(String)) -> Result<(BakedMotion, EventsFile)> {
+    fn sample(&self, span: Range<f64>, on_message: &dyn Fn(String)) -> Result<(Motions, EventsFile)> {
         let mut sampler = self.sampler()?;
         let length = span.end - span.start;
         let index = sampler.sim.scene().find(self.character)?;
-        let mut motion = BakedMotion::new(&sampler.sim.scene().characters[index]);
-        let mut events_file = EventsFile::new(self.character, span.clone());
+        let baked = if self.args.scene { 0..sampler.sim.scene().characters.len() } else { index..index + 1 };
+        let start = |(name, character): (&Arc<str>, &Character)| (name.clone(), BakedMotion::new(character));
+        let mut motions: Motions = sampler.sim.scene().characters[baked.clone()].iter().map(start).collect();
+        let pose_bytes = motions.values().map(|motion| motion.model.skeleton.rest_pose().bytes()).sum();
+        let mut events_file = EventsFile::new((!self.args.scene).then_some(self.character), span.clone());
         let mut waves = WaveCycles::default();
         let mut placeholders = Placeholders::default();
         let mut is_steered = false;
-        for time in self.times(length, motion.model.skeleton.rest_pose().bytes())? {
+        for time in self.times(length, pose_bytes)? {
             let mut frame = sampler.frame_at(span.start + time, |sim| {
                 headless::forward_messages(sim, |message: Message| on_message(message.to_string()))?;
                 events_file.note(&sim.scene(), &self.args.script);
@@ -190,10 +223,14 @@ impl Job<'_> {
                 Ok(())
             })?;
             waves.note(&sampler.sim.scene().characters[index], time);
-            if time == 0.0 && frame.instances[index].look.effect.is_some() {
+            if time == 0.0 && frame.instances[baked.clone()].iter().any(|it| it.look.effect.is_some()) {
                 on_message("warning: a vertex effect runs on the graphics device, and is not baked".into());
             }
-            motion.add_frame(time, frame.instances.swap_remove(index), frame.viewpoint);
+            // The camera goes with the first.
+            let mut view = frame.viewpoint;
+            for (motion, instance) in motions.values_mut().zip(frame.instances.drain(baked.clone())) {
+                motion.add_frame(time, instance, view.take());
+            }
         }
         if let Some(message) = sampler.replay.divergence(&sampler.sim) {
             on_message(message.to_string());
@@ -203,25 +240,51 @@ impl Job<'_> {
         }
         placeholders.warnings().for_each(on_message);
         if self.args.is_loop || self.args.clips.is_some() {
-            motion.start_at_origin();
+            motions[0].start_at_origin();
         }
         if self.args.is_loop {
-            motion.face_forward(is_steered);
+            motions[0].face_forward(is_steered);
         }
-        Ok((motion, events_file))
+        Ok((motions, events_file))
     }
 
-    fn glb(&self, motion: &BakedMotion) -> Result<Vec<u8>> {
-        let mut visibility = motion.visibility();
-        if self.args.animation_only {
-            visibility.fill(glb::Visibility::Never);
-        }
-        let rigging = if self.args.as_played { SkeletonKind::Played } else { SkeletonKind::Authored };
-        let root_bone = (self.args.root_motion == RootMotion::Bone).then(|| RootBone::of(&motion.model, rigging));
-        let animation =
-            motion.animation(&self.name, rigging, root_bone, self.args.tolerance.map(|metres| metres as f32));
-        let adds_root_bone = root_bone == Some(RootBone::Added);
-        glb::write(&motion.model, rigging, Transform::IDENTITY, adds_root_bone, &visibility, &[animation])
+    fn glb(&self, motions: &Motions) -> Result<Vec<u8>> {
+        let args = self.args;
+        let rigging = if args.as_played { SkeletonKind::Played } else { SkeletonKind::Authored };
+        let members = motions.iter().map(|(name, motion)| {
+            let mut visibility = motion.visibility();
+            if args.animation_only {
+                visibility.fill(glb::Visibility::Never);
+            }
+            let root_bone = (args.root_motion == RootMotion::Bone).then(|| RootBone::of(&motion.model, rigging));
+            let tolerance = args.tolerance.map(|metres| metres as f32);
+            glb::Member {
+                name: args.scene.then_some(name),
+                model: &motion.model,
+                rigging,
+                root: Transform::IDENTITY,
+                adds_root_bone: root_bone == Some(RootBone::Added),
+                visibility,
+                has_stubs: args.face,
+                animations: vec![motion.animation(&self.name, rigging, root_bone, tolerance)],
+            }
+        });
+        glb::write(&members.collect::<Vec<_>>())
+    }
+}
+
+/// The motion of each character that is baked, by its name.
+type Motions = IndexMap<Arc<str>, BakedMotion>;
+
+/// Stills the hair, which hangs from the head but swings with the body.
+fn mute_springs(character: &mut Character) {
+    let swings = |it: &&ModifierInstance| {
+        it.of_kind::<SpringBones>().is_some()
+            || it.of_kind::<VrmSprings>().is_some()
+            || it.of_kind::<Jiggle>().is_some()
+    };
+    for modifier in character.modifiers.iter().filter(swings) {
+        character.switches.mute(&modifier.name, true);
     }
 }
 

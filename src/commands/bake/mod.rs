@@ -13,7 +13,7 @@ use moonrig_core::error::{Result, bail};
 use moonrig_runtime::sim::Sim;
 use std::path::PathBuf;
 
-/// Bake a character's final motion into a GLB, on its own skeleton, or into a BVH
+/// Bake a character's final motion, or a whole scene's, into a GLB, a BVH or ARKit's curves
 ///
 /// The file has the character's meshes and materials, and one clip. Its events go beside it, in NAME.events.json.
 #[derive(clap::Args)]
@@ -21,7 +21,7 @@ use std::path::PathBuf;
 pub struct Args {
     /// The Lua script that declares the scene, or a model, which plays its first clip
     script: PathBuf,
-    /// The .glb or .bvh file to write; with --clips or --lines, a folder
+    /// The .glb, .bvh or .csv file to write; with --clips or --lines, a folder
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     /// The clip's length. With --input or --loop, the recording's or one cycle unless given
@@ -36,7 +36,13 @@ pub struct Args {
     /// Who is baked [default: the first]
     #[arg(long, value_name = "NAME")]
     character: Option<String>,
-    /// Frames a second [default: the tick rate]
+    /// Bake every character and prop, with the camera, into the one GLB
+    #[arg(long, conflicts_with_all = ["character", "is_loop", "clips", "lines", "face"])]
+    scene: bool,
+    /// Bake only the face, with no mesh: its morphs, and the joints that the head carries
+    #[arg(long, conflicts_with_all = ["animation_only", "root_motion"])]
+    face: bool,
+    /// Frames a second [default: the tick rate, or 30 with --face]
     #[arg(long, value_name = "N", value_parser = args::fps, allow_negative_numbers = true)]
     fps: Option<f64>,
     /// Where the character's position and yaw go
@@ -86,6 +92,16 @@ enum RootMotion {
 enum Format {
     Glb,
     Bvh,
+    /// The face as ARKit's 52 curves, as Live Link Face writes them
+    Csv,
+}
+
+impl Format {
+    const ALL: [Self; 3] = [Self::Glb, Self::Bvh, Self::Csv];
+
+    fn extension(self) -> &'static str {
+        ["glb", "bvh", "csv"][self as usize]
+    }
 }
 
 impl Args {
@@ -93,27 +109,37 @@ impl Args {
         self.clips.is_some() || self.lines.is_some()
     }
 
+    /// The format that OUT's name ends in.
+    fn named_format(&self) -> Option<Format> {
+        Format::ALL.into_iter().find(|format| args::has_extension(&self.output, format.extension()))
+    }
+
     fn format(&self) -> Format {
-        self.format.unwrap_or(if args::has_extension(&self.output, "bvh") { Format::Bvh } else { Format::Glb })
+        self.format.or(self.named_format()).unwrap_or(Format::Glb)
     }
 
     fn extension(&self) -> &'static str {
-        if self.format() == Format::Bvh { "bvh" } else { "glb" }
+        self.format().extension()
     }
 
     /// Says what is wrong with a combination of options that clap can't check.
     pub fn usage_error(&self) -> Option<&'static str> {
-        let names_a_file = ["glb", "bvh"].into_iter().any(|extension| args::has_extension(&self.output, extension));
-        if self.is_batch() && names_a_file {
+        if self.is_batch() && self.named_format().is_some() {
             Some("--clips and --lines write a file for each, so OUT must be a folder")
         } else if !self.is_batch() && !args::has_extension(&self.output, self.extension()) {
-            Some("OUT must end in .glb or .bvh, and agree with any --format")
+            Some("OUT must end in .glb, .bvh or .csv, and agree with any --format")
         } else if self.is_loop && self.setup.input.is_some() && (self.from.is_none() || self.seconds.is_none()) {
             Some("to loop part of a recording, say which with --from and --seconds")
         } else if self.root_motion == RootMotion::Bone && self.format() == Format::Bvh {
             Some("a BVH starts at the hips, so it has no root bone; bake a GLB")
-        } else if self.tolerance.is_some() && self.format() == Format::Bvh {
-            Some("a BVH has every frame, so it takes no --tolerance")
+        } else if self.tolerance.is_some() && self.format() != Format::Glb {
+            Some("a BVH or a CSV has every frame, so it takes no --tolerance")
+        } else if self.scene && self.format() != Format::Glb {
+            Some("only a GLB can hold a whole scene")
+        } else if self.scene && self.root_motion == RootMotion::Remove {
+            Some("without their root motion, a scene's characters would all stand in one place")
+        } else if self.face && self.format() == Format::Bvh {
+            Some("a BVH holds no morphs; bake the face as a GLB or a CSV")
         } else {
             None
         }
@@ -153,9 +179,10 @@ fn chosen(args: &Args, sim: &Sim) -> Result<String> {
     let scene = sim.scene();
     let index = args.character.as_ref().map_or(Ok(0), |name| scene.find(name))?;
     let Some((name, _)) = scene.characters.get_index(index) else { bail!("the script declares no character to bake") };
-    if args.character.is_none() && scene.characters.len() > 1 {
+    let names_speakers = args.lines.as_deref().is_some_and(crate::dialogue::is_sheet);
+    if args.character.is_none() && scene.characters.len() > 1 && !args.scene && !names_speakers {
         say(format_args!(
-            "baking '{name}', the first of {} characters; --character picks another",
+            "baking '{name}', the first of {} characters; --character picks another, and --scene takes all",
             scene.characters.len()
         ));
     }

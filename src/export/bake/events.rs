@@ -20,7 +20,8 @@ const KEYS: [&str; 9] = ["format", "version", "character", "start", "duration", 
 pub struct EventsFile {
     format: &'static str,
     version: u32,
-    character: String,
+    /// It is `None` for a whole scene, whose events and states each name their own.
+    character: Option<String>,
     /// The scene's seconds at the clip's start.
     start: f64,
     duration: f64,
@@ -36,11 +37,11 @@ pub struct EventsFile {
 
 impl EventsFile {
     /// Starts an empty file for `span`, which is in scene seconds.
-    pub fn new(character: &str, span: Range<f64>) -> Self {
+    pub fn new(character: Option<&str>, span: Range<f64>) -> Self {
         Self {
             format: FORMAT,
             version: VERSION,
-            character: character.into(),
+            character: character.map(Into::into),
             start: span.start,
             duration: span.end - span.start,
             events: Vec::new(),
@@ -59,8 +60,11 @@ impl EventsFile {
         // The end belongs to what follows, so that a loop has each event once.
         let within =
             |time: f64| (-SLACK..duration - SLACK).contains(&(time - start)).then(|| rounded((time - start).max(0.0)));
-        for event in scene.characters.get(&*self.character).iter().flat_map(|character| &character.events) {
+        let baked =
+            scene.characters.values().filter(|it| self.character.as_ref().is_none_or(|name| **name == *it.name));
+        for (character, event) in baked.flat_map(|character| character.events.iter().map(move |it| (character, it))) {
             let Some(time) = within(event.time) else { continue };
+            let counts = [self.events.len(), self.states.len()];
             match &event.kind {
                 EventKind::Entered { state } => {
                     self.states.push(json!({"time": time, "layer": *event.layer, "state": **state}))
@@ -73,6 +77,10 @@ impl EventsFile {
                     .push(json!({"name": *event.name, "time": time, "surface": surface.as_deref(), "speed": speed})),
                 EventKind::Cue => self.events.push(json!({"name": *event.name, "time": time})),
                 _ => self.events.extend(event_line(event).map(|line| json!(EventLine { time, ..line }))),
+            }
+            let added = self.events[counts[0]..].iter_mut().chain(&mut self.states[counts[1]..]);
+            for entry in added.filter(|_| self.character.is_none()) {
+                entry["character"] = (*character.name).into();
             }
         }
         for line in scene.voices.lines.iter().filter(|line| line.voice.id > self.last_voice) {

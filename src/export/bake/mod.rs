@@ -68,6 +68,25 @@ impl BakedMotion {
         self.views.push(view);
     }
 
+    pub fn poses(&self) -> &[Pose] {
+        &self.poses
+    }
+
+    /// Puts every joint at rest but those that the head carries, so that the face can be played over any body.
+    pub fn keep_face(&mut self) {
+        let skeleton = &self.model.skeleton;
+        let head = self.model.humanoid.joint(Role::HEAD);
+        let is_of_body =
+            |joint: &usize| head.is_some_and(|head| !skeleton.ancestry(*joint).skip(1).any(|it| it == head));
+        for joint in (0..skeleton.joints().len()).filter(is_of_body) {
+            for pose in &mut self.poses {
+                pose.set_joint(joint, skeleton.joints()[joint].rest);
+            }
+        }
+        self.origin = Transform::IDENTITY;
+        self.remove_root_motion();
+    }
+
     pub fn duration(&self) -> f64 {
         self.times.last().copied().unwrap_or(0.0)
     }

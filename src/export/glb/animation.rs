@@ -2,9 +2,9 @@
 
 use super::buffer::{Document, append};
 use super::nodes::{PartNode, add_node};
-use super::{Animation, Visibility};
+use super::{Animation, Member, Visibility};
 use glam::{EulerRot, Quat, Vec4};
-use moonrig_core::rig::{Channel, Model, Track};
+use moonrig_core::rig::{Channel, Track};
 use moonrig_core::scene::Viewpoint;
 use serde_json::{Value, json};
 use std::collections::HashMap;
@@ -13,28 +13,37 @@ use std::collections::HashMap;
 const NEAR_PLANE: f32 = 0.05;
 /// The camera's width over its height.
 const ASPECT: f32 = 16.0 / 9.0;
+/// A stub's morph weight below this is stored as 0, which takes no room.
+const FAINT: f32 = 0.002;
 
 struct Writer<'a> {
     document: &'a mut Document,
     json: Value,
     /// The accessors of key times that have been written, by the bits of those times.
     inputs: HashMap<Vec<u32>, usize>,
+    /// Likewise for the weights of stub meshes, several of which often move as one.
+    stub_weights: HashMap<Vec<u32>, usize>,
 }
 
+/// Adds a member's channels to the file's animation of that index, which is either there already or the next.
 pub fn add_animation(
     document: &mut Document,
-    model: &Model,
+    index: usize,
+    member: &Member,
     part_nodes: &[PartNode],
-    visibility: &[Visibility],
     animation: &Animation,
 ) {
-    let mut writer = Writer { document, json: json!({"name": animation.name}), inputs: HashMap::new() };
+    if document.json["animations"].get(index).is_none() {
+        document.add("animations", json!({"name": animation.name}));
+    }
+    let json = document.json["animations"][index].take();
+    let mut writer = Writer { document, json, inputs: HashMap::new(), stub_weights: HashMap::new() };
     for track in &animation.tracks {
         writer.joint(track);
     }
     for part_node in part_nodes {
-        writer.weights(model, part_node, animation);
-        if let Visibility::From(changes) = &visibility[part_node.part] {
+        writer.weights(member, part_node, animation);
+        if let Visibility::From(changes) = &member.visibility[part_node.part] {
             let (times, scales): (Vec<f32>, Vec<[f32; 3]>) =
                 changes.iter().map(|&(time, shows)| (time, [f32::from(shows); 3])).unzip();
             writer.document.json["nodes"][part_node.node]["scale"] = json!(scales[0]);
@@ -50,7 +59,11 @@ pub fn add_animation(
         let ends = &animation.times;
         writer.channel(node_target(0, "translation"), ends, &rest.repeat(ends.len()), 3);
     }
-    writer.document.add("animations", writer.json);
+    writer.document.json["animations"][index] = writer.json;
+}
+
+fn bits(numbers: &[f32]) -> Vec<u32> {
+    bytemuck::cast_slice(numbers).to_vec()
 }
 
 fn node_target(node: usize, path: &str) -> Value {
@@ -70,28 +83,36 @@ fn rotations(keys: impl Iterator<Item = Vec4>) -> Vec<f32> {
 impl Writer<'_> {
     /// Adds a channel with `width` numbers in each key, and returns its sampler.
     fn channel(&mut self, target: Value, times: &[f32], values: &[f32], width: usize) -> &mut Value {
-        let bits = times.iter().map(|time| time.to_bits()).collect();
-        let input = *self.inputs.entry(bits).or_insert_with(|| self.document.bounded(times, 1, None));
-        let sampler = json!({"input": input, "output": self.document.floats(values, width, None)});
-        let sampler = append(&mut self.json["samplers"], sampler);
+        let output = self.document.floats(values, width, None);
+        self.channel_of(target, times, output)
+    }
+
+    /// Adds a channel whose values are in the accessor `output`, and returns its sampler.
+    fn channel_of(&mut self, target: Value, times: &[f32], output: usize) -> &mut Value {
+        let input = *self.inputs.entry(bits(times)).or_insert_with(|| self.document.bounded(times, 1, None));
+        let sampler = append(&mut self.json["samplers"], json!({"input": input, "output": output}));
         append(&mut self.json["channels"], json!({"sampler": sampler, "target": target}));
         &mut self.json["samplers"][sampler]
     }
 
     fn joint(&mut self, Track { channel, times, values, .. }: &Track) {
         let vectors = || values.iter().flat_map(|value| value.truncate().to_array()).collect::<Vec<_>>();
+        let first = self.document.first_node;
         match *channel {
-            Channel::Translation(joint) => self.channel(node_target(joint, "translation"), times, &vectors(), 3),
-            Channel::Rotation(joint) => {
-                self.channel(node_target(joint, "rotation"), times, &rotations(values.iter().copied()), 4)
+            Channel::Translation(joint) => {
+                self.channel(node_target(first + joint, "translation"), times, &vectors(), 3)
             }
-            Channel::Scale(joint) => self.channel(node_target(joint, "scale"), times, &vectors(), 3),
+            Channel::Rotation(joint) => {
+                self.channel(node_target(first + joint, "rotation"), times, &rotations(values.iter().copied()), 4)
+            }
+            Channel::Scale(joint) => self.channel(node_target(first + joint, "scale"), times, &vectors(), 3),
             Channel::Morph(_) => return,
         };
     }
 
     /// Adds a node's morph weights. One channel holds them all, so it has a key wherever any of them has.
-    fn weights(&mut self, model: &Model, PartNode { part, node, targets }: &PartNode, animation: &Animation) {
+    fn weights(&mut self, member: &Member, PartNode { part, node, targets }: &PartNode, animation: &Animation) {
+        let model = member.model;
         let morphs = || targets.iter().map(|target| model.parts[*part].first_morph + target.channel);
         let track_of = |morph| animation.tracks.iter().find(|track| track.channel == Channel::Morph(morph));
         let tracks: Vec<Option<&Track>> = morphs().map(track_of).collect();
@@ -106,8 +127,14 @@ impl Writer<'_> {
                 target.weight(track.map_or(model.skeleton.morphs()[morph].rest, |track| track.sample(time).x))
             })
         };
-        if !times.is_empty() {
-            self.channel(node_target(*node, "weights"), &times, &times.iter().flat_map(at).collect::<Vec<_>>(), 1);
+        let weights = times.iter().flat_map(at);
+        if member.has_stubs && !times.is_empty() {
+            let weights: Vec<f32> = weights.map(|weight| if weight.abs() < FAINT { 0.0 } else { weight }).collect();
+            let output =
+                *self.stub_weights.entry(bits(&weights)).or_insert_with(|| self.document.mostly_zero(&weights));
+            self.channel_of(node_target(*node, "weights"), &times, output);
+        } else if !times.is_empty() {
+            self.channel(node_target(*node, "weights"), &times, &weights.collect::<Vec<_>>(), 1);
         }
     }
 

@@ -13,6 +13,8 @@ const FLOAT: u32 = 5126;
 
 pub struct Document {
     pub json: Value,
+    /// The node of the first joint of the model that is being added. Its other joints follow in order.
+    pub first_node: usize,
     bytes: Vec<u8>,
     extensions: BTreeSet<&'static str>,
 }
@@ -20,7 +22,7 @@ pub struct Document {
 impl Document {
     pub fn new() -> Self {
         let asset = json!({"version": "2.0", "generator": concat!("moonrig ", env!("CARGO_PKG_VERSION"))});
-        Self { json: json!({ "asset": asset }), bytes: Vec::new(), extensions: BTreeSet::new() }
+        Self { json: json!({ "asset": asset }), first_node: 0, bytes: Vec::new(), extensions: BTreeSet::new() }
     }
 
     /// Adds an item to one of the top-level lists, and returns its index.
@@ -70,23 +72,31 @@ impl Document {
 
     /// Adds a sparse accessor of `count` vectors that are zero but for `moved`, whose indices must rise.
     pub fn sparse(&mut self, count: usize, moved: impl Iterator<Item = (u32, Vec3)>) -> usize {
-        let (mut indices, mut values): (Vec<u32>, Vec<Vec3>) = moved.filter(|(_, by)| *by != Vec3::ZERO).unzip();
-        if indices.is_empty() {
-            // Some readers want data in every accessor.
-            indices = vec![0];
-            values = vec![Vec3::ZERO];
-        }
-        let sparse = json!({
-            "count": indices.len(),
-            "indices": {"bufferView": self.view(bytemuck::cast_slice(&indices), None), "componentType": INTEGER},
-            "values": {"bufferView": self.view(bytemuck::cast_slice(&values), None)},
-        });
-        let accessor =
-            self.add("accessors", json!({"componentType": FLOAT, "count": count, "type": "VEC3", "sparse": sparse}));
+        let (indices, mut values): (Vec<u32>, Vec<Vec3>) = moved.filter(|(_, by)| *by != Vec3::ZERO).unzip();
+        let accessor = self.sparse_of(count, "VEC3", indices, &values);
         if values.len() < count {
             values.push(Vec3::ZERO);
         }
         self.bound(accessor, bytemuck::cast_slice(&values), 3)
+    }
+
+    /// Adds an accessor of numbers that stores only those that are not zero.
+    pub fn mostly_zero(&mut self, floats: &[f32]) -> usize {
+        let (indices, values): (Vec<u32>, Vec<f32>) =
+            (0..).zip(floats.iter().copied()).filter(|it| it.1 != 0.0).unzip();
+        self.sparse_of(floats.len(), "SCALAR", indices, &values)
+    }
+
+    fn sparse_of<T: bytemuck::Pod>(&mut self, count: usize, shape: &str, indices: Vec<u32>, values: &[T]) -> usize {
+        // Some readers want data in every accessor.
+        let zero = [T::zeroed()];
+        let (indices, values) = if indices.is_empty() { (vec![0], &zero[..]) } else { (indices, values) };
+        let sparse = json!({
+            "count": indices.len(),
+            "indices": {"bufferView": self.view(bytemuck::cast_slice(&indices), None), "componentType": INTEGER},
+            "values": {"bufferView": self.view(bytemuck::cast_slice(values), None)},
+        });
+        self.add("accessors", json!({"componentType": FLOAT, "count": count, "type": shape, "sparse": sparse}))
     }
 
     fn bound(&mut self, accessor: usize, floats: &[f32], width: usize) -> usize {

@@ -1,10 +1,11 @@
-//! A model and its animations as one GLB. It is written from the imported model, so every input format leaves alike.
+//! Models and their animations as one GLB. It is written from the imported model, so every input format leaves alike.
 
 mod animation;
 mod buffer;
 mod material;
 mod mesh;
 mod nodes;
+mod stub;
 
 use super::root_bone::RootBone;
 use moonrig_core::error::{Result, bail};
@@ -12,6 +13,7 @@ use moonrig_core::math::Transform;
 use moonrig_core::rig::{Model, SkeletonKind, Track};
 use moonrig_core::scene::Viewpoint;
 use serde_json::{Value, json};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 pub struct Animation {
@@ -41,33 +43,62 @@ pub fn is_from_moonrig(glb: &[u8]) -> bool {
     json["asset"]["generator"].as_str().is_some_and(|name| name.starts_with("moonrig "))
 }
 
-/// Encodes a GLB. `root` is applied to the top joints' rest transforms, and not to the animations. `visibility` has one
-/// entry for each part. With `adds_root_bone`, the node after the joints is a [`RootBone::Added`].
-pub fn write(
-    model: &Model,
-    rigging: SkeletonKind,
-    root: Transform,
-    adds_root_bone: bool,
-    visibility: &[Visibility],
-    animations: &[Animation],
-) -> Result<Vec<u8>> {
-    if model.skeleton.joints().is_empty() {
-        bail!("the model has no joints");
-    }
+/// One model in a GLB, with what it plays.
+pub struct Member<'a> {
+    /// The name of a node to put it under, where the file holds several.
+    pub name: Option<&'a str>,
+    pub model: &'a Model,
+    pub rigging: SkeletonKind,
+    /// It is applied to the top joints' rest transforms, and not to the animations.
+    pub root: Transform,
+    /// Whether the node after the joints is a [`RootBone::Added`].
+    pub adds_root_bone: bool,
+    /// It has one entry for each part.
+    pub visibility: Vec<Visibility>,
+    /// Whether each mesh is only a stub, which holds the names of its morph targets and has nothing to draw.
+    pub has_stubs: bool,
+    /// The first of each member's play together as one, and so on.
+    pub animations: Vec<Animation>,
+}
+
+/// Encodes a GLB. Members that have the same model share its meshes.
+pub fn write(members: &[Member]) -> Result<Vec<u8>> {
     let mut document = buffer::Document::new();
     document.json["scene"] = 0.into();
     document.json["scenes"] = json!([{}]);
-    nodes::add_joints(&mut document, model, rigging, root);
-    let root_bone = adds_root_bone.then(|| nodes::add_top_node(&mut document, &RootBone::Added.name(&model.skeleton)));
-    if root_bone.is_none() && nodes::has_split_skin(model, rigging) {
-        nodes::add_top_node(&mut document, "(skeleton)");
+    let mut meshes = HashMap::new();
+    let mut tops = Vec::new();
+    for member @ Member { model, rigging, .. } in members {
+        if model.skeleton.joints().is_empty() {
+            bail!("the model has no joints");
+        }
+        document.first_node = document.json["nodes"].as_array().map_or(0, Vec::len);
+        nodes::add_joints(&mut document, model, *rigging, member.root);
+        if member.adds_root_bone {
+            nodes::add_top_node(&mut document, &RootBone::Added.name(&model.skeleton));
+        }
+        if let Some(name) = member.name {
+            nodes::add_top_node(&mut document, name);
+        } else if !member.adds_root_bone && nodes::has_split_skin(model, *rigging) {
+            nodes::add_top_node(&mut document, "(skeleton)");
+        }
+        let meshes = meshes.entry(std::ptr::from_ref(*model)).or_insert_with(|| nodes::Meshes::new(model));
+        let part_nodes = nodes::add_parts(&mut document, member, meshes)?;
+        if part_nodes.is_empty() {
+            nodes::add_bare_skin(&mut document, member);
+        }
+        for (index, animation) in member.animations.iter().enumerate() {
+            animation::add_animation(&mut document, index, member, &part_nodes, animation);
+        }
+        tops.extend(document.json["scenes"][0]["nodes"].take().as_array().into_iter().flatten().cloned());
     }
-    let part_nodes = nodes::add_parts(&mut document, model, rigging, visibility, (root, root_bone))?;
-    if part_nodes.is_empty() {
-        nodes::add_bare_skin(&mut document, model, rigging, root_bone);
-    }
-    for animation in animations {
-        animation::add_animation(&mut document, model, &part_nodes, visibility, animation);
-    }
+    document.json["scenes"][0]["nodes"] = tops.into();
     document.into_glb()
+}
+
+impl Member<'_> {
+    /// The index that an added root bone has among the joints.
+    fn root_bone(&self) -> Option<usize> {
+        self.adds_root_bone.then(|| self.model.skeleton_for(self.rigging).joints().len())
+    }
 }

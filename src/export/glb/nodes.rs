@@ -1,10 +1,10 @@
-//! The skeleton as nodes of the same indices, with the model's parts and skins on them.
+//! The skeleton as nodes in the same order, with the model's parts and skins on them.
 
-use super::Visibility;
 use super::buffer::{Document, append};
 use super::material::Materials;
 use super::mesh::{Target, primitive};
-use glam::{Affine3A, Mat4};
+use super::{Member, Visibility, stub};
+use glam::{Affine3A, Mat4, Vec3};
 use moonrig_core::error::Result;
 use moonrig_core::math::Transform;
 use moonrig_core::rig::{Model, Part, Role, SkeletonKind, Surface};
@@ -18,17 +18,37 @@ pub struct PartNode {
     pub targets: Vec<Target>,
 }
 
+/// The meshes and materials of one model that have been written.
+pub struct Meshes<'a> {
+    materials: Materials<'a>,
+    /// Each mesh's index in the file, by its index in the model and the number of its bones.
+    written: HashMap<(usize, usize), usize>,
+}
+
+impl<'a> Meshes<'a> {
+    pub fn new(model: &'a Model) -> Self {
+        Self { materials: Materials::new(model), written: HashMap::new() }
+    }
+}
+
 pub fn add_joints(document: &mut Document, model: &Model, rigging: SkeletonKind, root: Transform) {
     let skeleton = model.skeleton_for(rigging);
     for joint in skeleton.joints() {
         let rest = if joint.parent.is_none() { root.then(&joint.rest) } else { joint.rest };
         let Transform { translation, rotation, scale } = rest;
         let mut node = json!({"name": joint.name});
-        node["translation"] = json!(translation.to_array());
-        node["rotation"] = json!(rotation.normalize().to_array().map(|part| part.clamp(-1.0, 1.0)));
-        node["scale"] = json!(scale.to_array());
-        add_node(document, joint.parent, node);
+        node["translation"] = shortest(&translation.to_array());
+        node["rotation"] = shortest(&rotation.normalize().to_array().map(|part| part.clamp(-1.0, 1.0)));
+        if scale != Vec3::ONE {
+            node["scale"] = shortest(&scale.to_array());
+        }
+        add_node(document, joint.parent.map(|parent| document.first_node + parent), node);
     }
+}
+
+/// Lists numbers with the fewest digits that read back as the same `f32`.
+fn shortest(numbers: &[f32]) -> Value {
+    numbers.iter().map(|number| number.to_string().parse().unwrap_or(f64::from(*number))).collect()
 }
 
 /// Whether a skin's bones have no node above them all. glTF wants one, which an FBX or a built model need not have.
@@ -37,7 +57,7 @@ pub fn has_split_skin(model: &Model, rigging: SkeletonKind) -> bool {
     model.parts.iter().any(|part| bones(model, part).windows(2).any(|pair| top(pair[0].0) != top(pair[1].0)))
 }
 
-/// Adds a node above all that there are so far.
+/// Adds a node above all of the model's that there are so far.
 pub fn add_top_node(document: &mut Document, name: &str) -> usize {
     let children = document.json["scenes"][0]["nodes"].take();
     add_node(document, None, json!({"name": name, "children": children}))
@@ -54,7 +74,8 @@ pub fn add_node(document: &mut Document, parent: Option<usize>, node: Value) -> 
 }
 
 /// Adds a skin with no mesh, which tells importers which nodes are bones when no part is shown.
-pub fn add_bare_skin(document: &mut Document, model: &Model, rigging: SkeletonKind, root_bone: Option<usize>) {
+pub fn add_bare_skin(document: &mut Document, member: &Member) {
+    let (model, rigging, root_bone) = (member.model, member.rigging, member.root_bone());
     let body = model
         .humanoid
         .joint(Role::HIPS)
@@ -67,37 +88,33 @@ pub fn add_bare_skin(document: &mut Document, model: &Model, rigging: SkeletonKi
         joints.windows(2).all(|pair| model.skeleton_for(rigging).common_ancestor(pair[0], pair[1]).is_some());
     joints.extend(root_bone);
     if !joints.is_empty() && (has_one_top || root_bone.is_some()) {
-        document.add("skins", json!({ "joints": joints }));
+        let nodes: Vec<usize> = joints.iter().map(|joint| document.first_node + joint).collect();
+        document.add("skins", json!({ "joints": nodes }));
     }
 }
 
-pub fn add_parts(
-    document: &mut Document,
-    model: &Model,
-    rigging: SkeletonKind,
-    visibility: &[Visibility],
-    (root, root_bone): (Transform, Option<usize>),
-) -> Result<Vec<PartNode>> {
-    let mut materials = Materials::new(model);
+pub fn add_parts(document: &mut Document, member: &Member, meshes: &mut Meshes) -> Result<Vec<PartNode>> {
+    let Member { model, rigging, root, ref visibility, has_stubs, .. } = *member;
     let mut part_nodes = Vec::new();
-    let mut meshes = HashMap::new();
     let mut skins = HashMap::new();
     for (index, part) in model.parts.iter().enumerate().filter(|(index, _)| visibility[*index] != Visibility::Never) {
         let mesh = &model.meshes[part.mesh];
         let bones = bones(model, part);
-        if surfaces(model, part).next().is_none() {
+        let targets = Target::all_of(mesh);
+        let is_still = targets.is_empty() && visibility[index] == Visibility::Always;
+        if surfaces(model, part).next().is_none() || (has_stubs && is_still) {
             continue;
         }
+        let joint_node = document.first_node + part.joint;
         // A node holds one mesh, and one that comes and goes must not take the joint's children with it.
         let uses_joint_node =
-            visibility[index] == Visibility::Always && document.json["nodes"][part.joint].get("mesh").is_none();
+            visibility[index] == Visibility::Always && document.json["nodes"][joint_node].get("mesh").is_none();
         let node =
-            if uses_joint_node { part.joint } else { add_node(document, Some(part.joint), json!({"name": mesh.name})) };
-        let targets = Target::all_of(mesh);
+            if uses_joint_node { joint_node } else { add_node(document, Some(joint_node), json!({"name": mesh.name})) };
         let key = (part.mesh, bones.len());
-        let known = meshes.get(&key).copied();
-        let mesh = known.map_or_else(|| add_mesh(document, model, part, &targets, &mut materials), Ok)?;
-        document.json["nodes"][node]["mesh"] = (*meshes.entry(key).or_insert(mesh)).into();
+        let known = meshes.written.get(&key).copied();
+        let mesh = known.map_or_else(|| add_mesh(document, member, part, &targets, &mut meshes.materials), Ok)?;
+        document.json["nodes"][node]["mesh"] = (*meshes.written.entry(key).or_insert(mesh)).into();
         if !bones.is_empty() {
             let fallback_bone = has_loose_surface(model, part).then_some(part.joint);
             let mesh_to_root = root.matrix()
@@ -105,8 +122,9 @@ pub fn add_parts(
                 * model.bind_for(rigging, bones[0].0, bones[0].1);
             let bones = bones.iter().map(|&(joint, bind)| (joint, model.bind_for(rigging, joint, bind)));
             // Importers take a node for a bone only if a skin names it.
-            let bones: Vec<_> = bones.chain(root_bone.map(|node| (node, mesh_to_root))).collect();
-            let skin = *skins.entry((part.skin, fallback_bone)).or_insert_with(|| add_skin(document, &bones));
+            let bones: Vec<_> = bones.chain(member.root_bone().map(|joint| (joint, mesh_to_root))).collect();
+            let skin =
+                *skins.entry((part.skin, fallback_bone)).or_insert_with(|| add_skin(document, &bones, has_stubs));
             document.json["nodes"][node]["skin"] = skin.into();
         }
         part_nodes.push(PartNode { part: index, node, targets });
@@ -133,14 +151,19 @@ fn bones(model: &Model, part: &Part) -> Vec<(usize, Affine3A)> {
 
 fn add_mesh(
     document: &mut Document,
-    model: &Model,
+    &Member { model, has_stubs, .. }: &Member,
     part: &Part,
     targets: &[Target],
     materials: &mut Materials,
 ) -> Result<usize> {
     let fallback_bone = bones(model, part).len().checked_sub(1).map(|last| last as u32);
     let mut json = json!({"name": model.meshes[part.mesh].name});
+    let stub = has_stubs.then(|| stub::primitive(document, targets.len(), fallback_bone.is_some()));
     for surface in surfaces(model, part) {
+        if let Some(stub) = &stub {
+            append(&mut json["primitives"], stub.clone());
+            continue;
+        }
         let mut primitive = primitive(document, surface, &model.materials[surface.material], targets, fallback_bone);
         primitive["material"] = materials.get(document, surface.material)?.into();
         append(&mut json["primitives"], primitive);
@@ -153,13 +176,17 @@ fn add_mesh(
     Ok(document.add("meshes", json))
 }
 
-fn add_skin(document: &mut Document, bones: &[(usize, Affine3A)]) -> usize {
+fn add_skin(document: &mut Document, bones: &[(usize, Affine3A)], is_stub: bool) -> usize {
     let mut used = HashSet::new();
     // A skin may name a node only once, so a second binding to one joint gets a child of it.
     let node = |&(joint, _): &(usize, Affine3A)| {
-        if used.insert(joint) { joint } else { add_node(document, Some(joint), json!({})) }
+        let node = document.first_node + joint;
+        if used.insert(joint) { node } else { add_node(document, Some(node), json!({})) }
     };
     let joints: Vec<usize> = bones.iter().map(node).collect();
+    if is_stub {
+        return document.add("skins", json!({ "joints": joints }));
+    }
     let binds: Vec<f32> = bones.iter().flat_map(|(_, bind)| Mat4::from(*bind).to_cols_array()).collect();
     let binds = document.floats(&binds, 16, None);
     document.add("skins", json!({"joints": joints, "inverseBindMatrices": binds}))

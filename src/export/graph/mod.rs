@@ -133,14 +133,16 @@ impl GraphExport {
             ("mmd", diagram::write(&self.graph).into()),
             (
                 "glb",
-                glb::write(
+                glb::write(&[glb::Member {
+                    name: None,
                     model,
-                    SkeletonKind::Played,
-                    model_to_character,
-                    root_bone == Some(RootBone::Added),
-                    &visibility,
-                    &self.used.iter().map(animation).collect::<Vec<_>>(),
-                )?,
+                    rigging: SkeletonKind::Played,
+                    root: model_to_character,
+                    adds_root_bone: root_bone == Some(RootBone::Added),
+                    visibility,
+                    has_stubs: false,
+                    animations: self.used.iter().map(animation).collect(),
+                }])?,
             ),
         ])
     }

@@ -3,6 +3,7 @@
 //! Each starts from this tick's pose, so nothing that it wrote in the last tick sticks. A modifier's definition is
 //! shared and immutable, and all that it remembers is in its cloneable state.
 
+pub mod acting;
 mod driven;
 pub mod face;
 mod feet;
@@ -82,6 +83,8 @@ pub struct Context<'a> {
     pub get_up_weight: f32,
     /// The line that the character is speaking, if any.
     pub voice: Option<&'a Voice>,
+    /// The character that it is talking with, if it has a modifier that asks.
+    pub partner: Option<&'a acting::Partner>,
     /// The places on other characters that its modifiers follow.
     pub followed: &'a [ik::FollowedPlace],
     /// The arms whose hands the modifiers so far have put on something in the world.

@@ -64,6 +64,7 @@ impl<M: Modifier> Bench<M> {
             ground: &self.ground,
             get_up_weight: 0.0,
             voice: None,
+            partner: None,
             followed: &[],
             placed_arms: Default::default(),
             warning: None,

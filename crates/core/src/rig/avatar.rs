@@ -197,6 +197,11 @@ impl Avatar {
             let changed: &mut Material = changed.get_or_insert_with(|| base.clone());
             changed.color += (target.color - base.color) * weight;
             changed.emissive += (target.emissive - base.emissive) * weight;
+            if let (Some(changed), Some(base), Some(target)) = (&mut changed.toon, &base.toon, &target.toon) {
+                for (color, (from, to)) in changed.colors.iter_mut().zip(base.colors.iter().zip(target.colors)) {
+                    *color += (to - from) * weight;
+                }
+            }
             let (mut from, mut to) = (base.clone(), target.clone());
             for ((texture, from), to) in textures_of(changed).zip(textures_of(&mut from)).zip(textures_of(&mut to)) {
                 let (from, to) = (from.uv_transform, to.uv_transform);
@@ -386,9 +391,16 @@ pub struct MaterialBind {
 /// The textures that a material has, always in the same order.
 pub fn textures_of(material: &mut Material) -> impl Iterator<Item = &mut Texture> {
     let Material {
-        color_texture, metallic_roughness_texture, normal_texture, occlusion_texture, emissive_texture, ..
+        color_texture,
+        metallic_roughness_texture,
+        normal_texture,
+        occlusion_texture,
+        emissive_texture,
+        toon,
+        ..
     } = material;
     [color_texture, metallic_roughness_texture, normal_texture, occlusion_texture, emissive_texture]
         .into_iter()
+        .chain(toon.iter_mut().flat_map(|toon| &mut toon.textures))
         .flatten()
 }

@@ -97,6 +97,47 @@ pub struct Material {
     pub double_sided: bool,
     /// Whether it shows its base colour with no lighting.
     pub unlit: bool,
+    /// How a VRM's MToon shades it. The fields above are then the nearest ordinary material, for whatever has no MToon.
+    #[serde(skip)]
+    pub toon: Option<Box<Toon>>,
+}
+
+/// The settings of VRM's MToon shading, as version 1.0 defines them.
+#[derive(Clone, Debug, Default)]
+pub struct Toon {
+    /// The colours, in the order of [`ToonColor`].
+    pub colors: [Vec3; 6],
+    /// The textures of the shade, the emission, the matcap, the rim's mask, the outline's width and the shading shift.
+    pub textures: [Option<Texture>; 6],
+    /// What is added to the cosine of the light's angle, and the factor on its texture.
+    pub shading_shift: [f32; 2],
+    /// How sharp the edge of the shade is, from 0 to 1.
+    pub shading_toony: f32,
+    /// The exponent of the rim.
+    pub rim_power: f32,
+    /// How far the rim reaches in from the silhouette.
+    pub rim_lift: f32,
+    /// The outline's width in metres, and as a fraction of the picture's height. At most one is above 0.
+    pub outline_widths: [f32; 2],
+    /// How much the surface's own shading tints the outline, from 0 to 1.
+    pub outline_lighting_mix: f32,
+}
+
+/// Names each of a [`Toon`]'s colours.
+#[derive(Clone, Copy, Debug)]
+pub enum ToonColor {
+    /// The side that faces the light.
+    Lit,
+    /// The side that faces away.
+    Shade,
+    /// The light that it gives off.
+    Emission,
+    /// The factor on the matcap.
+    Matcap,
+    /// The parametric rim.
+    Rim,
+    /// The outline.
+    Outline,
 }
 
 impl Material {
@@ -144,6 +185,7 @@ impl Default for Material {
             render_queue_offset: 0,
             double_sided: false,
             unlit: false,
+            toon: None,
         }
     }
 }

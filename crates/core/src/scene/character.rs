@@ -51,6 +51,8 @@ pub struct Character {
     pub events: Vec<Event>,
     /// The places on other characters that its modifiers follow. [`Scene::follow`](super::Scene::follow) adds one.
     pub followed: Vec<FollowedPlace>,
+    /// The character that it is talking with, if it attends to a conversation.
+    pub(super) partner: Option<Box<crate::modifier::acting::Partner>>,
     pub(super) sockets: Vec<(Arc<str>, Socket)>,
     pub(super) published: Published,
     pub(super) lod: LodState,
@@ -91,6 +93,7 @@ impl Character {
             answers: GraphAnswers::default(),
             time_scale: TimeScale::fixed(1.0),
             followed: Vec::new(),
+            partner: None,
             sockets: Vec::new(),
             graph: Graph::default(),
             modifiers: Vec::new(),

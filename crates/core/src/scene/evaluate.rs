@@ -117,6 +117,7 @@ impl Character {
             footwork: &|legs| self.graph.footwork(legs, dt, |layer| shows_layer(&self.graph, &self.switches, layer)),
             ground: &self.movement.ground,
             voice,
+            partner: self.partner.as_deref(),
             followed: &self.followed,
             placed_arms: Default::default(),
             warning: None,

@@ -209,6 +209,7 @@ impl Character {
         if !old.has_ticked() {
             return;
         }
+        self.partner.clone_from(&old.partner);
         let has_same_rig = self.has_rig_of(old);
         let params = self.params.defs();
         let replay = |play: &PlayedClip| {

@@ -9,6 +9,7 @@ mod camera;
 mod character;
 mod controller;
 mod controls;
+mod conversation;
 mod evaluate;
 mod hud;
 mod input;
@@ -90,6 +91,8 @@ pub struct Scene {
     controlled: Arc<Vec<usize>>,
     /// The indices of the characters whose modifiers follow a place on another.
     followers: Arc<Vec<usize>>,
+    /// The indices of the characters that attend to a conversation.
+    conversers: Arc<Vec<usize>>,
 }
 
 impl Scene {
@@ -117,6 +120,7 @@ impl Scene {
             has_pausing_modifiers: false,
             controlled: Arc::default(),
             followers: Arc::default(),
+            conversers: Arc::default(),
         }
     }
 
@@ -160,6 +164,9 @@ impl Scene {
     /// Gives a character another modifier, and returns the modifier's index.
     pub fn add_modifier(&mut self, character: usize, modifier: ModifierInstance) -> Result<usize> {
         self.has_pausing_modifiers |= modifier.pause().is_some();
+        if modifier.of_kind::<crate::modifier::acting::Converse>().is_some() {
+            Arc::make_mut(&mut self.conversers).push(character);
+        }
         self.characters[character].add_modifier(modifier)
     }
 

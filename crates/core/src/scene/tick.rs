@@ -69,6 +69,7 @@ impl Scene {
         // Controllers and modifiers learn of other characters now, as no character reads another in a batch.
         self.find_neighbors(&mut ticker.crowd);
         self.locate_followed();
+        self.find_partners();
 
         // Graph, movement, sampling and built-in modifiers, in batches on all threads. Where no character has a script's
         // modifier or a ragdoll, a batch goes straight on to local to model while its poses are still in the cache.

@@ -54,18 +54,21 @@ pub struct Cue {
     pub open: f32,
     /// The viseme that a diphthong turns into toward its end.
     pub glide: Option<Viseme>,
+    /// How much wider than `open` vocal effort makes it, as a fraction. It is negative in a whisper.
+    #[serde(default)]
+    pub widening: f32,
 }
 
 impl Cue {
     /// A cue with no phoneme, as open as its viseme. Times are in seconds.
     pub fn new(start: f64, end: f64, viseme: Viseme) -> Self {
-        Self { start, end, viseme, phoneme: None, open: viseme.openness(), glide: None }
+        Self { start, end, viseme, phoneme: None, open: viseme.openness(), glide: None, widening: 0.0 }
     }
 
     /// A cue with the viseme, openness and glide of an English phone. Times are in seconds.
     pub fn of_phone(start: f64, end: f64, phone: Phone) -> Self {
         let phoneme = (phone != Phone::SILENCE).then(|| phone.name().into());
-        Self { start, end, viseme: phone.viseme(), phoneme, open: phone.openness(), glide: phone.glide() }
+        Self { phoneme, open: phone.openness(), glide: phone.glide(), ..Self::new(start, end, phone.viseme()) }
     }
 }
 
@@ -81,9 +84,14 @@ pub struct VisemeWeight<'a> {
 }
 
 impl VisemeWeight<'_> {
-    /// How fully the viseme is formed, from 0.5 to 1. A vowel that is less open than its viseme is a weaker form of it.
+    /// How fully the viseme is formed, which is up to 1 in ordinary speech. A vowel that is less open than its viseme is
+    /// a weaker form of it, and vocal effort scales any.
     pub fn intensity(&self) -> f32 {
-        if self.viseme.is_vowel() { (self.cue.open / self.viseme.openness()).clamp(0.5, 1.0) } else { 1.0 }
+        let formed =
+            if self.viseme.is_vowel() { (self.cue.open / self.viseme.openness()).clamp(0.5, 1.0) } else { 1.0 };
+        // Lips are pursed no further in a shout, and hardly less in a whisper.
+        let is_pursed = self.viseme == Viseme::Ou;
+        formed * (1.0 + if is_pursed { 0.5 * self.cue.widening.min(0.0) } else { self.cue.widening })
     }
 }
 
@@ -119,6 +127,13 @@ impl Cues {
             }
         }
         Self(cues)
+    }
+
+    /// Gives each cue the factor on the jaw that `effort` has at its middle.
+    pub(super) fn set_effort(&mut self, effort: impl Fn(f64) -> f32) {
+        for cue in &mut self.0 {
+            cue.widening = effort(cue.start.midpoint(cue.end)) - 1.0;
+        }
     }
 
     /// Every cue in order, rests included.
@@ -205,7 +220,8 @@ impl Cues {
     /// How far the jaw is open `time` seconds into the line, from 0 to 1. Unlike the lips, it keeps time with the
     /// sound.
     pub fn openness(&self, time: f64) -> f32 {
-        self.weights(time, false).iter().map(|(index, weight)| self.list()[*index].open * weight).sum::<f32>().min(1.0)
+        let open = |cue: &Cue| cue.open * (1.0 + cue.widening);
+        self.weights(time, false).iter().map(|(index, weight)| open(&self.0[*index]) * weight).sum::<f32>().min(1.0)
     }
 
     /// How fully a phrase is being spoken `time` seconds into the line, from 0 to 1. A short pause does not end a

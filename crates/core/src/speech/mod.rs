@@ -4,6 +4,7 @@
 //! - Viseme lip sync: `spectrum` feeds the acoustic model in `network`. Then `recognise` decodes phones from the sound
 //!   alone, or `align` times a transcript's by forced alignment. The result is [`Cues`], which blend visemes with
 //!   coarticulation.
+//! - `effort` makes either smaller for a whisper, and wider for a shout.
 //! - Text: `normalise` and `words` turn a transcript into phones, with `ipa` for those of other languages. `placeholder`
 //!   times a line that has no recording, and `timing` gives the written words their times.
 
@@ -12,6 +13,7 @@ mod amplitude;
 mod bands;
 mod cues;
 mod dictionary;
+mod effort;
 mod ipa;
 mod network;
 mod normalise;

@@ -4,6 +4,7 @@
 
 use super::amplitude::openness;
 use super::bands::{BandMeter, Bands, STEP_RATE};
+use super::effort::Effort;
 use super::network::LogProbs;
 use super::recognise::{Recognition, hear, recognise};
 use super::{Cues, MouthCurve, MouthSettings, Wording};
@@ -28,6 +29,7 @@ pub struct Sound {
     rate: f64,
     duration: f64,
     bands: Bands,
+    effort: Effort,
     /// The cues of a line with no recording, which move its mouth whatever the samples hold.
     plan: Option<Cues>,
     /// When each word of such a line starts and ends, in seconds.
@@ -49,6 +51,8 @@ type StoredRecognition = (Option<Wording>, Arc<Recognition>);
 pub struct SoundAnalysis {
     duration: f64,
     bands: Bands,
+    #[serde(default)]
+    effort: Effort,
     /// The visemes with each transcript. The first are from the sound alone.
     recognitions: Vec<StoredRecognition>,
 }
@@ -66,13 +70,13 @@ impl SoundAnalysis {
             }
         }
         recognitions.sort_by(|a, b| a.0.cmp(&b.0));
-        Self { duration: sound.duration, bands: sound.bands.clone(), recognitions }
+        Self { duration: sound.duration, bands: sound.bands.clone(), effort: sound.effort.clone(), recognitions }
     }
 
     /// Makes a silent sound that moves a mouth as the recording does.
     pub fn into_sound(self) -> Result<Sound> {
-        let Self { duration, bands, recognitions } = self;
-        Ok(Sound { duration, bands, stored: recognitions, ..Sound::empty()? })
+        let Self { duration, bands, effort, recognitions } = self;
+        Ok(Sound { duration, bands, effort, stored: recognitions, ..Sound::empty()? })
     }
 }
 
@@ -130,8 +134,17 @@ impl Sound {
     pub fn recognition(&self, text: Option<&Wording>) -> Arc<Recognition> {
         match self.stored.iter().find(|(known, _)| known.as_ref() == text).or(self.stored.first()) {
             Some((_, stored)) => stored.clone(),
-            None => self.recognitions.get(text.cloned(), || recognise(self, text)),
+            None => self.recognitions.get(text.cloned(), || {
+                let mut recognition = recognise(self, text);
+                recognition.cues.set_effort(|time| self.effort(time));
+                recognition
+            }),
         }
+    }
+
+    /// The factor by which vocal effort opens the jaw at `time` seconds: below 1 in a whisper, and above 1 in a shout.
+    pub fn effort(&self, time: f64) -> f32 {
+        self.effort.at(time)
     }
 
     /// Does now the slow part of what lip sync will ask of the sound. `recognises` includes that of visemes.
@@ -182,7 +195,15 @@ impl Sound {
             let steps = 0..(self.duration * f64::from(STEP_RATE)) as u32;
             let planned =
                 |plan: &Cues| steps.map(|step| plan.openness(f64::from(step) / f64::from(STEP_RATE))).collect();
-            let targets = self.plan.as_ref().map_or_else(|| openness(&self.bands, settings.gain()), planned);
+            let heard = || {
+                let mut targets = openness(&self.bands, settings.gain());
+                // With a fixed gain, the level says how hard the voice is pushed.
+                for (open, step) in targets.iter_mut().zip(0..).filter(|_| settings.gain.is_none()) {
+                    *open = (*open * self.effort(f64::from(step) / f64::from(STEP_RATE))).min(1.0);
+                }
+                targets
+            };
+            let targets = self.plan.as_ref().map_or_else(heard, planned);
             MouthCurve::new(&targets, self.duration, settings)
         };
         if *settings == MouthSettings::default() {
@@ -284,10 +305,12 @@ impl SoundBuilder {
         self.samples.shrink_to_fit();
         let duration = self.duration();
         let bands = self.meter.finish();
+        let rate = f64::from(self.rate) / f64::from(self.decimation);
         Ok(Sound {
+            effort: Effort::of(&bands, &self.samples, self.channels.min(2), rate),
             samples: self.samples,
             stereo: self.channels > 1,
-            rate: f64::from(self.rate) / f64::from(self.decimation),
+            rate,
             duration,
             bands,
             plan: None,

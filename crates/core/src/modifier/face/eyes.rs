@@ -8,7 +8,7 @@ use crate::rig::{CharacterSpace, Drive, Model, Pose, RangeMap, Role};
 use glam::{Quat, Vec2, Vec3};
 
 /// Degrees that eyes turn when a morph for looking is at 1, where the model does not say.
-const FULL_GAZE: f32 = 25.0;
+pub(super) const FULL_GAZE: f32 = 25.0;
 /// The axis in character space that an eye turns about for each direction.
 const AXES: [Vec3; 4] = [Vec3::Y, Vec3::NEG_Y, Vec3::NEG_X, Vec3::X];
 
@@ -114,17 +114,18 @@ impl Eyes {
         }
     }
 
+    /// Returns how far eye joints are turned sideways and up or down, each as a direction's index and degrees.
+    pub(super) fn joint_angles(&self, model: &Model, pose: &Pose) -> Option<[(usize, f32); 2]> {
+        let Self::Joints(eyes) = self else { return None };
+        Some(eyes.first()?.angles(model, pose))
+    }
+
     /// Brings eye joints that have turned past their ranges back to the edge.
     pub(super) fn clamp_to_range(&self, model: &Model, pose: &mut Pose) {
         let Self::Joints(eyes) = self else { return };
         for eye in eyes {
             let Some(ranges) = &eye.ranges else { continue };
-            let (up, left) = (eye.axes[0], eye.axes[3]);
-            let ahead = left.cross(up);
-            let sight = model.skeleton.joints()[eye.joint].rest.rotation.inverse() * pose.rotation(eye.joint) * ahead;
-            let angles = by_direction(
-                yaw_and_pitch(Vec3::new(sight.dot(left), sight.dot(up), sight.dot(ahead))).map(f32::to_degrees),
-            );
+            let angles = eye.angles(model, pose);
             let clamped =
                 angles.map(|(direction, degrees)| (direction, degrees.min(ranges[direction].output_scale.abs())));
             if clamped != angles {
@@ -135,6 +136,14 @@ impl Eyes {
 }
 
 impl EyeJoint {
+    /// Returns how far it is turned from rest, as [`Self::turned`] takes it.
+    fn angles(&self, model: &Model, pose: &Pose) -> [(usize, f32); 2] {
+        let (up, left) = (self.axes[0], self.axes[3]);
+        let ahead = left.cross(up);
+        let sight = model.skeleton.joints()[self.joint].rest.rotation.inverse() * pose.rotation(self.joint) * ahead;
+        by_direction(yaw_and_pitch(Vec3::new(sight.dot(left), sight.dot(up), sight.dot(ahead))).map(f32::to_degrees))
+    }
+
     fn drive(&self, direction: usize) -> Drive {
         Drive::Rotate { joint: self.joint, axis: self.axes[direction] }
     }

@@ -5,14 +5,14 @@
 use super::{Eyes, FaceShape, apply_shape};
 use crate::expr::Formula;
 use crate::math::{DampedSpring, Ease, Portable};
+use crate::modifier::acting::{Prosody, loudness};
 use crate::modifier::oscillator::{signed_random, smooth_noise, splitmix};
 use crate::modifier::{Context, Modifier};
 use crate::rig::{Drive, Pose};
-use crate::speech::MouthSettings;
 
 /// A timer that fires at uneven intervals.
 #[derive(Clone, Debug, Default)]
-struct RandomTimer {
+pub struct RandomTimer {
     /// How many times it has fired.
     count: u64,
     /// Seconds since it last fired.
@@ -23,7 +23,7 @@ struct RandomTimer {
 
 impl RandomTimer {
     /// Advances by `dt` seconds. Each interval is from 0.4 to 1.6 times `every` seconds.
-    fn advance(&mut self, seed: u64, every: f64, dt: f64) {
+    pub fn advance(&mut self, seed: u64, every: f64, dt: f64) {
         self.since += dt;
         self.waited += dt / every.max(0.05);
         if self.waited >= 1.0 + 0.6 * self.random(seed, 0) {
@@ -31,8 +31,13 @@ impl RandomTimer {
         }
     }
 
+    /// Whether it has fired in the last `seconds`.
+    pub fn has_fired_within(&self, seconds: f64) -> bool {
+        self.count > 0 && self.since < seconds
+    }
+
     /// Returns a number from -1 to 1 that is new each time the timer fires. Streams are independent.
-    fn random(&self, seed: u64, stream: u64) -> f64 {
+    pub fn random(&self, seed: u64, stream: u64) -> f64 {
         signed_random(splitmix(seed ^ stream).wrapping_add(self.count))
     }
 }
@@ -159,10 +164,7 @@ pub struct Nod {
 /// The playback state of a [`Nod`].
 #[derive(Clone, Debug, Default)]
 pub struct NodState {
-    /// The voice's loudness, smoothed over about a syllable.
-    syllable: DampedSpring,
-    /// The voice's loudness, smoothed over about a phrase.
-    phrase: DampedSpring,
+    prosody: Prosody,
     /// Seconds since it started.
     time: f64,
     /// How far the brows would lift, from 0 to 1.
@@ -173,14 +175,9 @@ impl Modifier for Nod {
     type State = NodState;
 
     fn apply(&self, state: &mut NodState, pose: &mut Pose, cx: &mut Context) {
-        // Read early by about what the smoothing delays it, so that a nod lands on its syllable.
-        let early = MouthSettings { look_ahead: 0.12, ..MouthSettings::default() };
-        let loudness = cx.voice.map_or(0.0, |voice| voice.amplitude(&early)).into();
-        state.syllable.follow(loudness, 0.08, cx.dt);
-        state.phrase.follow(loudness, 0.4, cx.dt);
+        state.prosody.follow(loudness(cx.voice), cx.dt);
         state.time += cx.dt;
-        let stress = 3.0 * (state.syllable.value - state.phrase.value);
-        let speaking = (3.0 * state.phrase.value).min(1.0);
+        let (stress, speaking) = (state.prosody.stress(), state.prosody.speaking());
         let sway = |stream: u64| speaking * smooth_noise(self.seed ^ stream, 0.9 * state.time);
         let amount = self.amount.number(cx.scope) * f64::from(cx.weight);
         for (drive, turn) in self.head.iter().zip([stress.portable_tanh(), sway(1), 0.6 * sway(2)]) {

@@ -2,14 +2,17 @@
 //!
 //! Every modifier here adds face shapes to the pose, so they combine in any order.
 
+mod arkit;
 mod eyes;
 mod idle;
 mod lip_sync;
 mod morphs;
 mod recipes;
 
+pub use arkit::{ARKIT_NAMES, ArkitFace};
 pub use eyes::Eyes;
 pub(super) use eyes::yaw_and_pitch;
+pub(super) use idle::RandomTimer;
 pub use idle::{Blink, Glance, Nod};
 pub use lip_sync::{AmplitudeLipSync, DuckedExpression, VisemeLipSync};
 pub use morphs::{FaceMorphs, VisemeSet};

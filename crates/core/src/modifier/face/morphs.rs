@@ -168,7 +168,7 @@ impl<'a> FaceMorphs<'a> {
 
     /// Mixes the first recipe whose first morph the model has, or returns an empty shape. A VRM's expressions come
     /// before its other morphs, since its rules act on them, unless they bind nothing.
-    fn first_of(&self, recipes: &[Recipe]) -> FaceShape {
+    pub(super) fn first_of(&self, recipes: &[Recipe]) -> FaceShape {
         let shapes = recipes.iter().map(|recipe| self.mix(&self.prefixes(&[recipe[0].0]), recipe));
         let is_preset = |morph: usize| {
             self.model
@@ -179,6 +179,11 @@ impl<'a> FaceMorphs<'a> {
         };
         let rank = |shape: &FaceShape| (self.are_unbound(morphs_in(shape)), !morphs_in(shape).any(is_preset));
         shapes.filter(|shape| !shape.is_empty()).min_by_key(rank).unwrap_or_default()
+    }
+
+    /// Returns the first morph that has one of the names in `choices`, under any prefix.
+    pub(super) fn named(&self, choices: &str) -> Option<usize> {
+        self.find(self.prefixes(&[choices]).first()?, choices).first().copied()
     }
 
     /// Whether none of these morphs moves anything.

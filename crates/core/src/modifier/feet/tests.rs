@@ -77,6 +77,7 @@ fn walk(ground: &Ground, weight: f32) -> Vec<Tick> {
             ground,
             get_up_weight: 0.0,
             voice: None,
+            partner: None,
             followed: &[],
             placed_arms: Default::default(),
             warning: None,

@@ -66,12 +66,36 @@ impl Modifier for LookAt {
     type State = LookAtState;
 
     fn apply(&self, state: &mut LookAtState, pose: &mut Pose, cx: &mut Context) {
+        self.aim_at(self.target.position(pose, cx), state, pose, cx);
+    }
+
+    fn draw(&self, state: &LookAtState, lines: &mut Vec<[Vec3; 2]>) {
+        if let Some([origin, ahead, target]) = state.gizmo {
+            lines.extend([[origin, ahead], [target, target]]);
+        }
+    }
+}
+
+impl LookAt {
+    /// Returns the point between the eyes, in solver space.
+    pub(in crate::modifier) fn eye_position(&self, pose: &Pose, cx: &Context) -> Vec3 {
+        joint_transform(pose, cx, self.joints.last().map(|(joint, _)| *joint)).point(self.eye_origin)
+    }
+
+    /// Turns toward a point in solver space.
+    #[inline]
+    pub(in crate::modifier) fn aim_at(
+        &self,
+        mut target: Vec3,
+        state: &mut LookAtState,
+        pose: &mut Pose,
+        cx: &mut Context,
+    ) {
         let (first, last) = (self.joints[0].0, self.joints[self.joints.len() - 1].0);
         let parent = joint_transform(pose, cx, cx.model.skeleton.joints()[first].parent);
         let body = parent.rotation * self.body;
         let top = parent.then(&pose.joint(first));
         let head = descendant_transform(pose, cx, (first, &top), last);
-        let mut target = self.target.position(pose, cx);
         let (mut local_origin, mut aim_axis) = (self.origin, self.aim_axis);
         if let Some(socket) = &self.socket {
             let is_loose = cx.weight > 0.0 && socket.joint(cx).is_none();
@@ -133,12 +157,6 @@ impl Modifier for LookAt {
         }
         let ahead = moved + head.rotation * aim_axis * moved.distance(target);
         state.gizmo = Some([moved, ahead, target].map(|point| point + cx.root.translation));
-    }
-
-    fn draw(&self, state: &LookAtState, lines: &mut Vec<[Vec3; 2]>) {
-        if let Some([origin, ahead, target]) = state.gizmo {
-            lines.extend([[origin, ahead], [target, target]]);
-        }
     }
 }
 

@@ -12,6 +12,7 @@ mod two_bone;
 pub use body_reach::{BodyReach, PlacedArm};
 pub use chain::{ChainIk, JointLimit, LimitRange};
 pub use look_at::LookAt;
+pub(super) use look_at::LookAtState;
 pub use target::{Effector, FollowedPlace, IkTarget, Whereabouts};
 pub use two_bone::{CLEARLY_BENT, TwoBoneIk};
 
@@ -28,7 +29,7 @@ fn solver_root(cx: &Context) -> Transform {
 
 /// Returns a joint's transform in solver space, or the model's if `joint` is None. It walks up to the skeleton's root,
 /// so a solver calls it once for a chain, and finds the rest with [`descendant_transform`].
-fn joint_transform(pose: &Pose, cx: &Context, joint: Option<usize>) -> Transform {
+pub(super) fn joint_transform(pose: &Pose, cx: &Context, joint: Option<usize>) -> Transform {
     cx.model.skeleton.transform_of(pose, &solver_root(cx), joint)
 }
 
@@ -44,7 +45,7 @@ fn descendant_transform(pose: &Pose, cx: &Context, (ancestor, known): (usize, &T
 
 /// Returns the top, the hinge and the end of a limb in solver space, as if no scale sheared them.
 #[inline]
-fn limb_transforms(pose: &Pose, cx: &Context, joints: [usize; 3]) -> [Transform; 3] {
+pub(super) fn limb_transforms(pose: &Pose, cx: &Context, joints: [usize; 3]) -> [Transform; 3] {
     let top = joint_transform(pose, cx, Some(joints[0]));
     let hinge = descendant_transform(pose, cx, (joints[0], &top), joints[1]);
     [top, hinge, descendant_transform(pose, cx, (joints[1], &hinge), joints[2])]
@@ -59,7 +60,7 @@ fn is_sheared(pose: &Pose, cx: &Context, joint: usize) -> bool {
 
 /// Adds a `turn` about the world's axes to a joint whose rotation in the world is `rotation`.
 #[inline(always)]
-fn rotate_joint(pose: &mut Pose, joint: usize, rotation: Quat, turn: Quat) {
+pub(super) fn rotate_joint(pose: &mut Pose, joint: usize, rotation: Quat, turn: Quat) {
     // The same turn in the joint's own space is about the same axis, as seen from there.
     let axis = rotation.conjugate() * turn.xyz();
     let turned = (pose.rotation(joint) * Quat::from_vec4(axis.extend(turn.w))).normalize();

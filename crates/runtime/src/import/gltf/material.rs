@@ -109,7 +109,7 @@ impl<'a, 'f> Textures<'a, 'f> {
     }
 
     /// Loads a texture, or warns and returns `None`.
-    fn get(&mut self, wanted: &Option<TextureInfo>) -> Option<Texture> {
+    pub(super) fn get(&mut self, wanted: &Option<TextureInfo>) -> Option<Texture> {
         let texture = self.texture(wanted.as_ref()?);
         texture.map_err(|error| self.warnings.add(format!("a texture is left out: {}", error.message()))).ok()
     }

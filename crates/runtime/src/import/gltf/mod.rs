@@ -37,7 +37,10 @@ pub fn load(bytes: &[u8], file: &str, mut files: ModelFiles) -> Result<Model> {
         model.humanoid = humanoid;
     }
     let mut textures = material::Textures::new(&data, files, &mut warnings);
-    let materials = data.document.materials.iter().map(|source| material::material(source, &mut textures));
+    let materials = data.document.materials.iter().enumerate().map(|(index, source)| {
+        let plain = material::material(source, &mut textures);
+        Material { toon: vrm::mtoon(&vrm, index, &plain, &mut textures), ..plain }
+    });
     model.materials = materials.chain([Material::default()]).collect();
     model.images = textures.pictures.images;
     model.avatar.material_binds =

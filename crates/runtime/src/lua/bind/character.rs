@@ -26,6 +26,8 @@ const DECLARATIONS: &[Binding] = &[
     ("blink", declare::blink),
     ("emotion", declare::emotion),
     ("feet", declare::feet),
+    ("converse", declare::converse),
+    ("gesture", declare::gesture),
     ("glance", declare::glance),
     ("nod", declare::nod),
     ("ik", declare::ik),

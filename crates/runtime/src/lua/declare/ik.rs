@@ -18,6 +18,8 @@ use std::f32::consts::PI;
 
 /// The most degrees that eye joints turn, unless the script or a VRM says otherwise.
 const EYE_LIMIT: f64 = 20.0;
+/// The most degrees that a head turns to either side, and up or down, unless the script says otherwise.
+const LOOK_LIMITS: [f64; 2] = [100.0, 55.0];
 /// The half-life in seconds with which a head follows its target, unless the script says otherwise.
 const LOOK_DAMPING: f64 = 0.08;
 
@@ -81,9 +83,9 @@ options! {
         /// The direction that is aimed at the target. With a socket, it is along the socket's axes.
         axis: Axis = Vec3::Z;
         /// The largest turn to either side, relative to the first joint's parent.
-        yaw: Number(0.0..=180.0) in "degrees" = 100.0;
+        yaw: Number(0.0..=180.0) in "degrees" = LOOK_LIMITS[0];
         /// The largest turn up or down, relative to the first joint's parent.
-        pitch: Number(0.0..=90.0) in "degrees" = 55.0;
+        pitch: Number(0.0..=90.0) in "degrees" = LOOK_LIMITS[1];
         /// The largest turn of the eyes.
         eyes: Number(0.0..=90.0) in "degrees", or format!("a VRM's own ranges, or else `{EYE_LIMIT}`");
         /// The half-life with which the head follows the target. The eyes are not damped.
@@ -225,25 +227,38 @@ pub fn look_at(call: &Call) -> LuaResult<Value> {
     declare(call, LOOK.table, |builder, options| {
         let socket = options.read(LOOK.socket, |socket| aimed_socket(builder, socket))?;
         let joints = look_weights(builder.model(), options, socket.as_ref())?;
-        let (first, aimed, axis) = (joints[0].0, joints[joints.len() - 1].0, options.value(LOOK.axis)?);
-        let rig = LookRig::new(builder.model(), first, aimed, axis, options.has(LOOK.eyes)?);
-        // Range maps limit the eyes themselves.
-        let default_eye_limit = if rig.mapped_eyes.is_some() { 180.0 } else { EYE_LIMIT };
+        let axis = options.value(LOOK.axis)?;
+        let look = look_with(builder.model(), joints, axis, options.value(LOOK.eyes)?);
         Ok(LookAt {
             target: goal(builder, &options.value(LOOK.target)?)?.target,
-            eye_limit: radians(options.value(LOOK.eyes)?.unwrap_or(default_eye_limit)),
             limits: Vec2::new(radians(options.value(LOOK.yaw)?), radians(options.value(LOOK.pitch)?)),
-            damping: options.value(LOOK.damping)?.unwrap_or(if socket.is_some() { 0.0 } else { LOOK_DAMPING }),
-            joints,
-            body: rig.body_axes,
-            aim_axis: if socket.is_some() { axis } else { rig.aim_axis },
+            damping: options.value(LOOK.damping)?.unwrap_or(if socket.is_some() { 0.0 } else { look.damping }),
+            aim_axis: if socket.is_some() { axis } else { look.aim_axis },
             socket,
-            origin: rig.eye_origin.reject_from_normalized(rig.aim_axis),
-            eye_origin: rig.eye_origin,
-            eyes: rig.aimed_eyes,
-            mapped_eyes: rig.mapped_eyes,
+            ..look
         })
     })
+}
+
+/// Makes a look-at with the default limits and no target. `eye_limit` is in degrees.
+pub(super) fn look_with(model: &Model, joints: Vec<(usize, f32)>, axis: Vec3, eye_limit: Option<f64>) -> LookAt {
+    let rig = LookRig::new(model, joints[0].0, joints[joints.len() - 1].0, axis, eye_limit.is_some());
+    // Range maps limit the eyes themselves.
+    let default_eye_limit = if rig.mapped_eyes.is_some() { 180.0 } else { EYE_LIMIT };
+    LookAt {
+        target: IkTarget::World(no_offset()),
+        eye_limit: radians(eye_limit.unwrap_or(default_eye_limit)),
+        limits: LOOK_LIMITS.map(radians).into(),
+        damping: LOOK_DAMPING,
+        joints,
+        body: rig.body_axes,
+        aim_axis: rig.aim_axis,
+        socket: None,
+        origin: rig.eye_origin.reject_from_normalized(rig.aim_axis),
+        eye_origin: rig.eye_origin,
+        eyes: rig.aimed_eyes,
+        mapped_eyes: rig.mapped_eyes,
+    }
 }
 
 fn aimed_socket(builder: &Builder, arg: &Arg) -> LuaResult<IkTarget> {

@@ -3,6 +3,7 @@
 //! Each file opens with the tables of options that it reads. It only converts: what a name or a rig's shape implies is
 //! decided in `moonrig_core::setup`.
 
+mod acting;
 mod blueprint;
 mod builder;
 mod character;
@@ -26,6 +27,7 @@ mod wave;
 pub use builder::Definitions;
 pub use ik::limits;
 pub(super) use {
+    acting::{converse, gesture},
     blueprint::model,
     builder::Builder,
     character::{character, open_model, set_hidden},
@@ -44,6 +46,7 @@ pub(super) use {
 
 /// Each file's tables of options.
 pub(super) const TABLES: &[&[&super::options::OptionTable]] = &[
+    acting::TABLES,
     blueprint::TABLES,
     character::TABLES,
     clip::TABLES,

@@ -1,11 +1,11 @@
-//! Approximates VRM's MToon materials, and reads the changes that expressions make to materials.
+//! Gives VRM's MToon materials their draw order and a plain stand-in, and reads the changes that expressions make to materials.
 
 use super::{Kind, Vrm, Warnings, fields, or_warn};
 use crate::import::gltf::schema::entry;
-use glam::{Affine2, Vec2, Vec4};
+use glam::{Affine2, Vec2, Vec3, Vec4};
 use moonrig_core::error::{Error, Result, bail};
 use moonrig_core::math::srgb_to_linear;
-use moonrig_core::rig::{Alpha, Expression, Material, MaterialBind, Mesh, textures_of};
+use moonrig_core::rig::{Alpha, Expression, Material, MaterialBind, Mesh, ToonColor, textures_of};
 use serde_json::Value;
 use std::collections::BTreeSet;
 
@@ -18,9 +18,9 @@ const MAX_QUEUE_OFFSET: f64 = 9.0;
 /// The last of Unity's render queues.
 const LAST_QUEUE: f64 = 5000.0;
 
-/// Replaces each MToon material with the nearest ordinary one, drawn in the order that its author set.
+/// Gives each MToon material the fields of the nearest ordinary one, drawn in the order that its author set.
 pub fn approximate_mtoon(vrm: &Vrm, materials: &mut [Material], meshes: &mut [Mesh]) {
-    for (_, material) in materials.iter_mut().enumerate().filter(|(index, _)| is_mtoon(vrm, *index)) {
+    for material in materials.iter_mut().filter(|material| material.toon.is_some()) {
         let color = material.color.truncate();
         *material = Material {
             name: material.name.clone(),
@@ -31,6 +31,7 @@ pub fn approximate_mtoon(vrm: &Vrm, materials: &mut [Material], meshes: &mut [Me
             roughness: 1.0,
             alpha: material.alpha,
             double_sided: material.double_sided,
+            toon: material.toon.take(),
             ..Material::default()
         };
     }
@@ -43,16 +44,9 @@ pub fn approximate_mtoon(vrm: &Vrm, materials: &mut [Material], meshes: &mut [Me
     }
     // MToon ignores vertex colours, so authors leave anything in them.
     let surfaces = meshes.iter_mut().flat_map(|mesh| &mut mesh.surfaces);
-    for surface in surfaces.filter(|surface| is_mtoon(vrm, surface.material)) {
+    for surface in surfaces.filter(|surface| materials[surface.material].toon.is_some()) {
         surface.colors = Vec::new();
     }
-}
-
-fn is_mtoon(vrm: &Vrm, material: usize) -> bool {
-    vrm.document.materials.get(material).is_some_and(|source| {
-        source.extensions.toon.is_some()
-            || (vrm.kind == Kind::Vrm0 && vrm.root["materialProperties"][material]["shader"] == "VRM/MToon")
-    })
 }
 
 /// Reads the draw order from `VRMC_materials_mtoon`, whose settings hold only for blended materials.
@@ -84,10 +78,19 @@ fn read_vrm0_order(material: &mut Material, properties: &Value) {
 /// The keys under which an expression lists its material binds: VRM 0.x's one, and VRM 1.0's two.
 pub const MATERIAL_BIND_KEYS: [&str; 3] = ["materialValues", "materialColorBinds", "textureTransformBinds"];
 
+/// The other colours of MToon that an expression can change, each by its names in VRM 1.0 and 0.x.
+const TOON_COLORS: [([&str; 2], ToonColor); 4] = [
+    (["shadeColor", "_ShadeColor"], ToonColor::Shade),
+    (["matcapColor", "_MatcapColor"], ToonColor::Matcap),
+    (["rimColor", "_RimColor"], ToonColor::Rim),
+    (["outlineColor", "_OutlineColor"], ToonColor::Outline),
+];
+
 /// One change that an expression makes to a material. Colours are linear.
 enum Change {
     Color(Vec4),
     Emission(Vec4),
+    Toon(ToonColor, Vec3),
     Transform { scale: Vec2, offset: Vec2 },
 }
 
@@ -155,15 +158,30 @@ fn change(bind: &Value) -> Result<Option<Change>> {
         // VRM 0.x has Unity's values: colours are sRGB, and v points up.
         "_Color" => Some(Change::Color(Vec4::from(value).truncate().map(srgb_to_linear).extend(w))),
         "_MainTex_ST" => Some(Change::Transform { scale: Vec2::new(x, y), offset: Vec2::new(z, 1.0 - w - y) }),
-        _ => None,
+        _ => TOON_COLORS.iter().find_map(|&(names, color)| {
+            let stated = Vec4::from(value).truncate();
+            let linear = [stated, stated.map(srgb_to_linear)][names.iter().position(|name| *name == property)?];
+            Some(Change::Toon(color, linear))
+        }),
     })
 }
 
 impl Change {
     fn apply(&self, material: &mut Material) {
         match *self {
-            Self::Color(color) => material.color = color.clamp(Vec4::ZERO, Vec4::ONE),
-            Self::Emission(color) => material.emissive = color.max(Vec4::ZERO).truncate(),
+            Self::Color(color) => {
+                material.color = color.clamp(Vec4::ZERO, Vec4::ONE);
+                Self::Toon(ToonColor::Lit, material.color.truncate()).apply(material);
+            }
+            Self::Emission(color) => {
+                material.emissive = color.max(Vec4::ZERO).truncate();
+                Self::Toon(ToonColor::Emission, material.emissive).apply(material);
+            }
+            Self::Toon(which, color) => {
+                if let Some(toon) = &mut material.toon {
+                    toon.colors[which as usize] = color.max(Vec3::ZERO);
+                }
+            }
             Self::Transform { scale, offset } => {
                 for texture in textures_of(material) {
                     // The texture keeps its rotation. One that is only flipped has none.

@@ -7,6 +7,7 @@ mod expressions;
 mod fields;
 mod materials;
 mod morph_targets;
+mod mtoon;
 mod spring_bones;
 
 use super::Warnings;
@@ -21,6 +22,7 @@ use serde_json::Value;
 pub use constraints::constraints;
 pub use expressions::Expressions;
 pub use materials::approximate_mtoon;
+pub use mtoon::mtoon;
 pub use spring_bones::spring_bones;
 
 const VRM1_MAPS: [&str; 4] =

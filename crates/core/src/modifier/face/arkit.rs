@@ -1,0 +1,111 @@
+//! Reads any face as the 52 blend shapes of Apple's ARKit. A face that lacks them is read through the shapes that it has.
+
+use super::eyes::FULL_GAZE;
+use super::recipes::{ARKIT, BLINKS, BROWS, EMOTIONS, GAZES, Recipe};
+use super::{Eyes, FaceMorphs, FaceShape, VisemeSet, morphs_in};
+use crate::math::rotation_vector;
+use crate::rig::{Model, Pose, Role};
+use crate::setup::JAW_ANGLE;
+use crate::speech::Viseme;
+
+/// ARKit's blend shapes, as Live Link Face spells and orders them.
+#[rustfmt::skip]
+pub const ARKIT_NAMES: [&str; 52] = [
+    "EyeBlinkLeft", "EyeLookDownLeft", "EyeLookInLeft", "EyeLookOutLeft", "EyeLookUpLeft", "EyeSquintLeft",
+    "EyeWideLeft", "EyeBlinkRight", "EyeLookDownRight", "EyeLookInRight", "EyeLookOutRight", "EyeLookUpRight",
+    "EyeSquintRight", "EyeWideRight", "JawForward", "JawRight", "JawLeft", "JawOpen", "MouthClose", "MouthFunnel",
+    "MouthPucker", "MouthRight", "MouthLeft", "MouthSmileLeft", "MouthSmileRight", "MouthFrownLeft",
+    "MouthFrownRight", "MouthDimpleLeft", "MouthDimpleRight", "MouthStretchLeft", "MouthStretchRight",
+    "MouthRollLower", "MouthRollUpper", "MouthShrugLower", "MouthShrugUpper", "MouthPressLeft", "MouthPressRight",
+    "MouthLowerDownLeft", "MouthLowerDownRight", "MouthUpperUpLeft", "MouthUpperUpRight", "BrowDownLeft",
+    "BrowDownRight", "BrowInnerUp", "BrowOuterUpLeft", "BrowOuterUpRight", "CheekPuff", "CheekSquintLeft",
+    "CheekSquintRight", "NoseSneerLeft", "NoseSneerRight", "TongueOut",
+];
+/// What a mouth that only opens is read as.
+const OPEN: Recipe = ARKIT[Viseme::Aa as usize];
+/// What plainly named morphs are read as.
+const PLAIN: [(Recipe, Recipe); 3] = [
+    (&[("smile", 1.0)], EMOTIONS[0].1[1]),
+    (&[("frown", 1.0)], &[("browdown*", 0.8), ("mouthfrown*", 0.7)]),
+    (BROWS[1], BROWS[0]),
+];
+/// How many of the built-in emotions a VRM has an expression for.
+const VRM_EMOTIONS: usize = 4;
+
+/// How one model's pose is read as ARKit's blend shapes.
+pub struct ArkitFace {
+    /// Each term adds a morph's weight, times a factor, to a blend shape: the morph, the blend shape and the factor.
+    terms: Vec<(usize, usize, f32)>,
+    eyes: Option<Eyes>,
+    /// The joint that opens the mouth, on a face that has no morph for it.
+    jaw: Option<usize>,
+}
+
+impl ArkitFace {
+    /// Finds the model's own ARKit shapes, and its visemes, emotions, blinks and gazes of any other kind.
+    pub fn of(model: &Model) -> Self {
+        let morphs = FaceMorphs::of(model);
+        let own = |(shape, name): (usize, &&str)| {
+            let name = name.to_lowercase();
+            let short = name.replace("left", "l").replace("right", "r");
+            Some((morphs.named(&format!("{name}|{short}"))?, shape, 1.0))
+        };
+        let mut terms: Vec<_> = ARKIT_NAMES.iter().enumerate().filter_map(own).collect();
+        let mut read_as = |shape: FaceShape, recipe: Recipe| {
+            let is_read = |morph: usize| terms.iter().any(|term| term.0 == morph);
+            let first = morphs_in(&shape).next().filter(|_| !morphs_in(&shape).any(is_read));
+            terms.extend(first.into_iter().flat_map(|morph| shapes_in(recipe).map(move |(to, by)| (morph, to, by))));
+        };
+        let whole =
+            |set, first| morphs.visemes(set).into_iter().flat_map(move |all| all.into_iter().zip(ARKIT).skip(first));
+        for (shape, recipe) in whole(VisemeSet::Oculus, 0).chain(whole(VisemeSet::Vowels, Viseme::Aa as usize)) {
+            read_as(shape, recipe);
+        }
+        let emotions = EMOTIONS[..VRM_EMOTIONS].iter().map(|(_, [vrm, arkit, _])| (*vrm, *arkit));
+        let gazes = GAZES.map(|[arkit, plain]| (plain, arkit));
+        for (plain, arkit) in emotions.chain(PLAIN).chain(gazes) {
+            read_as(morphs.first_of(&[plain]), arkit);
+        }
+        read_as(morphs.blink(), BLINKS[0]);
+        let opener = morphs.opener().unwrap_or_default();
+        let jaw = model.humanoid.joint(Role::JAW).filter(|_| opener.is_empty());
+        read_as(opener.into_iter().map(|morph| (crate::rig::Drive::Morph(morph), 1.0)).collect(), OPEN);
+        Self { terms, eyes: Eyes::of(model), jaw }
+    }
+
+    /// Whether nothing on the face can be read.
+    pub fn is_empty(&self) -> bool {
+        self.terms.is_empty() && self.eyes.is_none() && self.jaw.is_none()
+    }
+
+    /// Returns the weight of each of [`ARKIT_NAMES`] in a pose, from 0 to 1.
+    pub fn weights(&self, model: &Model, pose: &Pose) -> [f32; 52] {
+        let mut weights = [0.0; 52];
+        for (morph, shape, factor) in &self.terms {
+            weights[*shape] += pose.morph(*morph) * factor;
+        }
+        let gaze = self.eyes.iter().filter_map(|eyes| eyes.joint_angles(model, pose)).flatten();
+        let gaze = gaze.map(|(direction, degrees)| (GAZES[direction][0], degrees / FULL_GAZE));
+        let jaw = self.jaw.map(|jaw| {
+            let turn = model.skeleton.joints()[jaw].rest.rotation.inverse() * pose.rotation(jaw);
+            (OPEN, rotation_vector(turn).length().to_degrees() / JAW_ANGLE)
+        });
+        for (recipe, weight) in gaze.chain(jaw) {
+            for (shape, factor) in shapes_in(recipe) {
+                weights[shape] += weight * factor;
+            }
+        }
+        weights.map(|weight| weight.clamp(0.0, 1.0))
+    }
+}
+
+/// Lists the blend shapes that a recipe names, each with its weight.
+fn shapes_in(recipe: Recipe) -> impl Iterator<Item = (usize, f32)> {
+    recipe.iter().flat_map(|&(wanted, weight)| {
+        let is_named = move |name: &str| match wanted.strip_suffix('*') {
+            Some(stem) => name.get(..stem.len()).is_some_and(|start| start.eq_ignore_ascii_case(stem)),
+            None => name.eq_ignore_ascii_case(wanted),
+        };
+        (0..ARKIT_NAMES.len()).filter(move |shape| is_named(ARKIT_NAMES[*shape])).map(move |shape| (shape, weight))
+    })
+}

@@ -1,0 +1,119 @@
+//! Vocal effort: how hard a voice is pushed, from a whisper to a shout, as a factor on the jaw's opening.
+//!
+//! It is judged by the voice's quality and never by its level, since recordings are mastered to any level. A whisper has
+//! no pitch, and a shout has far more of its power in the formants than in the fundamental.
+
+use super::bands::{Bands, STEP_RATE};
+use crate::math::{Ease, Portable};
+use serde::{Deserialize, Serialize};
+
+/// Steps of [`Bands`] in one step of effort, which is 0.05 s.
+const STRIDE: usize = STEP_RATE as usize / 20;
+/// Effort is averaged over this many of its steps to each side, which is about a word.
+const SPAN: usize = 12;
+/// The factors for a whisper and for a shout.
+const FACTORS: [f32; 2] = [0.55, 1.3];
+/// A voice goes from spoken to whispered as its mean periodicity falls between these.
+const VOICED: [f32; 2] = [0.52, 0.4];
+/// A voice goes from spoken to shouted as its formants rise between these many decibels over its murmur.
+const PRESSED: [f32; 2] = [11.0, 18.0];
+/// The least rate in hertz to which samples are averaged down to find their pitch.
+const PITCH_RATE: f64 = 4000.0;
+/// The shortest and the longest period that is tried, and the length that is compared, in seconds.
+const PERIODS: [f64; 3] = [0.003, 0.014, 0.025];
+/// A step with less than this fraction of the power of the loudest near it is no vowel, and is not listened to.
+const VOWEL: f32 = 0.1;
+
+/// The factor on the jaw's opening over the course of one sound. It is empty where it is 1 throughout, as it is for
+/// ordinary speech.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Effort(#[serde(with = "crate::stored")] Vec<f32>);
+
+impl Effort {
+    /// Measures a sound from its bands and its interleaved `samples`, of `rate` frames a second.
+    pub fn of(bands: &Bands, samples: &[i16], channels: usize, rate: f64) -> Self {
+        let sums = |band: &[f32]| band.chunks(STRIDE).map(|steps| steps.iter().sum()).collect::<Vec<f32>>();
+        let (formant, murmur) = (sums(&bands.formant), sums(&bands.murmur));
+        let near = |step: usize| step.saturating_sub(SPAN)..(step + SPAN + 1).min(formant.len());
+        let vowel = |step: usize| {
+            let power = |step: usize| formant[step] + murmur[step];
+            if power(step) <= VOWEL * near(step).map(power).fold(0.0, f32::max) {
+                return None;
+            }
+            let first = (step as f64 * STRIDE as f64 / f64::from(STEP_RATE) * rate) as usize * channels;
+            let tilt = 10.0 * (formant[step].max(1e-20) / murmur[step].max(1e-20)).portable_log10();
+            Some((periodicity(samples.get(first..)?, channels, rate)?, tilt.clamp(-10.0, 30.0)))
+        };
+        let vowels: Vec<Option<(f32, f32)>> = (0..formant.len()).map(vowel).collect();
+        let factor = |step: usize| {
+            let heard = || vowels[near(step)].iter().flatten();
+            let count = heard().count() as f32;
+            if count < 3.0 {
+                return 1.0;
+            }
+            let ramp = |sum: f32, [from, to]: [f32; 2]| Ease::Smooth.apply((sum / count - from) / (to - from));
+            let whispered = ramp(heard().map(|vowel| vowel.0).sum(), VOICED);
+            let shouted = ramp(heard().map(|vowel| vowel.1).sum(), PRESSED) * (1.0 - whispered);
+            1.0 + (FACTORS[0] - 1.0) * whispered + (FACTORS[1] - 1.0) * shouted
+        };
+        let factors: Vec<f32> = (0..formant.len()).map(factor).collect();
+        Self(if factors.iter().all(|factor| *factor == 1.0) { Vec::new() } else { factors })
+    }
+
+    /// The factor at `time` seconds into the sound.
+    pub fn at(&self, time: f64) -> f32 {
+        let Some(last) = self.0.len().checked_sub(1) else { return 1.0 };
+        let place = (time * f64::from(STEP_RATE) / STRIDE as f64 - 0.5).max(0.0);
+        let [from, to] = [0, 1].map(|ahead| self.0[(place as usize + ahead).min(last)]);
+        from + (to - from) * place.fract() as f32
+    }
+}
+
+/// Returns how well the first channel at the start of `samples` repeats itself at any pitch of a voice, up to 1.
+/// Returns `None` if they are too few.
+fn periodicity(samples: &[i16], channels: usize, rate: f64) -> Option<f32> {
+    let decimation = ((rate / PITCH_RATE) as usize).max(1);
+    let [shortest, longest, length] = PERIODS.map(|seconds| (seconds * rate / decimation as f64) as usize);
+    let frames = samples.get(..(longest + length) * decimation * channels)?.chunks_exact(decimation * channels);
+    let sums: Vec<i64> = frames.map(|frames| frames.iter().step_by(channels).map(|&it| i64::from(it)).sum()).collect();
+    let mean = sums.iter().sum::<i64>() / sums.len().max(1) as i64;
+    let wave: Vec<i64> = sums.iter().map(|sum| sum - mean).collect();
+    let product =
+        |a: usize, b: usize| wave[a..][..length].iter().zip(&wave[b..]).map(|(a, b)| a * b).sum::<i64>() as f64;
+    let own = product(0, 0);
+    (shortest..longest).map(|lag| (product(0, lag) / (own * product(lag, lag)).sqrt().max(1.0)) as f32).reduce(f32::max)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::math::Portable;
+    use crate::speech::Sound;
+
+    /// Makes a second of "ah" at a `level`, from a source that is passed through its two formants.
+    fn vowel(level: f32, mut source: impl FnMut(u32) -> f32) -> Sound {
+        let mut states = [[0.0_f32; 2]; 2];
+        let mut sample = |index: u32| {
+            [750.0_f32, 1200.0].iter().zip(&mut states).fold(source(index), |input, (hz, [last, before])| {
+                let output =
+                    input + 1.92 * (hz * std::f32::consts::TAU / 16e3).portable_cos() * *last - 0.9216 * *before;
+                (*before, *last) = (*last, output);
+                output
+            })
+        };
+        let samples: Vec<f32> = (0..16_000).map(&mut sample).collect();
+        let peak = samples.iter().fold(0.0, |peak, sample| sample.abs().max(peak));
+        Sound::from_samples(16_000, 1, samples.iter().map(|sample| level * sample / peak))
+    }
+
+    #[test]
+    fn a_whisper_is_small_and_a_shout_wide_at_any_level() {
+        let mut random = fastrand::Rng::with_seed(5);
+        for level in [0.02, 0.9] {
+            let whisper = vowel(level, |_| random.f32() - 0.5);
+            let speech = vowel(level, |index| (index % 128) as f32 / 128.0 - 0.5);
+            let shout = vowel(level, |index| f32::from(index % 48 == 0));
+            assert_eq!([&whisper, &speech, &shout].map(|sound| sound.effort(0.5)), [0.55, 1.0, 1.3]);
+            assert!(whisper.amplitude(0.5) < 0.6 * speech.amplitude(0.5));
+        }
+    }
+}
