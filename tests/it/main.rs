@@ -10,6 +10,7 @@ mod corpus;
 mod course;
 mod cycles;
 #[cfg(all(feature = "viewer", target_os = "linux"))]
+mod delivery;
 mod desktop;
 #[cfg(all(feature = "viewer", target_os = "linux"))]
 mod editing;

@@ -79,3 +79,11 @@ mr.test("a search that is spread finds a wall to one side", function()
   mr.expect(hero:find_wall { distance = 1.5 }):equals(nil)
   mr.expect(hero:find_wall({ distance = 1.5, spread = 90 }).distance):near(0.8, 0.001)
 end)
+
+mr.test("a step down on the first tick leaves the feet on the ground", function()
+  mr.ground.box { position = v(0, 0, -1), size = { 2, 0.15, 2 } }
+  local hero = walker(v(), 0)
+  hero:steer(v(0, 0, 1))
+  mr.wait()
+  mr.expect(hero:joint("left_foot").position.y):below(0.3)
+end)

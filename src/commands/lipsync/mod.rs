@@ -9,7 +9,7 @@ use crate::environment;
 use crate::save::{self, Output, Saver};
 use crate::terminal::{print, say};
 use moonrig_core::error::{Result, bail};
-use moonrig_core::speech::{LipSyncData, PlaceholderLine, Recognition, Sound, Transcript, Voice, Wording};
+use moonrig_core::speech::{LipSyncData, PlaceholderLine, Recognition, Sound, Transcript, Voice};
 use moonrig_runtime::assets::kinds;
 use moonrig_runtime::import::{cues, sound, text};
 use output::{Format, Mode};
@@ -181,8 +181,7 @@ impl Args {
     fn process(&self, sources: &LineFiles) -> Result<LineResult> {
         let mut warnings = Vec::new();
         let text = self.transcript(sources, &mut warnings)?;
-        let wording = |text: &Transcript| text.wording.clone().unwrap_or_else(|| Wording::English(text.text.clone()));
-        let plan = text.as_ref().map(|text| PlaceholderLine::new(&wording(text)));
+        let plan = text.as_ref().map(|text| PlaceholderLine::new(&text.wording_or_guess()));
         let planned = plan.as_ref().and_then(|plan| Some(plan.as_ref().ok()?.cues.duration()));
         let sound: Sound = match (&sources.audio, plan.zip(sources.text.as_ref())) {
             (Some(path), _) => {

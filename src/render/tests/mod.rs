@@ -9,6 +9,7 @@ mod frames;
 mod materials;
 mod overlays;
 mod shaders;
+mod toon;
 
 use super::{Angle, Camera, Gpu, PICTURE_FORMAT, Renderer, picture_of};
 use crate::view::{Frame, RenderInstance};

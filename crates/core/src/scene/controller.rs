@@ -124,7 +124,8 @@ impl Character {
     /// Offsets the pose so that the body rises smoothly up steps. A `feet` modifier does this in its own way.
     pub(super) fn smooth_steps(&mut self) {
         let Some(controller) = &self.movement.controller else { return };
-        if controller.step_offset() == 0.0 {
+        // The first pose has none before it to stay near.
+        if controller.step_offset() == 0.0 || !self.has_ticked() {
             return;
         }
         let weight = 1.0 - self.feet().map_or(0.0, |feet| feet.weight);

@@ -34,6 +34,11 @@ impl Transcript {
     /// What to tell a user of a text that has no wording, before the cause.
     pub const UNPRONOUNCED: &str =
         "can't be pronounced, so the mouth follows the sound alone, or a guess if there is none";
+
+    /// How it sounds, or else how it would in English, which is the guess for a line with no recording.
+    pub fn wording_or_guess(&self) -> Wording {
+        self.wording.clone().unwrap_or_else(|| Wording::English(self.text.clone()))
+    }
 }
 
 /// What is known of a line's words and mouth shapes, beyond its sound.

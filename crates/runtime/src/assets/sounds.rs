@@ -60,7 +60,7 @@ impl Assets {
     pub fn placeholder(&mut self, transcript: &Transcript, language: Option<&str>) -> Result<Arc<Sound>> {
         /// A script that makes up its lines as it runs must not fill the memory.
         const MOST_KEPT: usize = 1000;
-        let text = &transcript.wording.clone().unwrap_or_else(|| Wording::English(transcript.text.clone()));
+        let text = &transcript.wording_or_guess();
         let sound = match self.placeholders.remove(text) {
             Some((sound, _)) => sound,
             None => {

@@ -617,6 +617,16 @@ function Character:glance(name, options) end
 ---@param options? mr.NodOptions # How far they move.
 function Character:nod(name, options) end
 
+---Looks at whoever speaks and nods in their pauses, and glances away while speaking.
+---@param name string # The modifier's name.
+---@param options? mr.ConverseOptions # How far it nods and glances.
+function Character:converse(name, options) end
+
+---Makes beat gestures with the hands while speaking.
+---@param name string # The modifier's name.
+---@param options? mr.GestureOptions # Which hands, and how far they move.
+function Character:gesture(name, options) end
+
 -- # Cutscenes and the camera
 -- See [cutscenes](animation/cutscenes.md).
 
@@ -2041,6 +2051,20 @@ function Expect:matches(file, options) end
 ---The weight to which the brows rise on a stressed syllable. From 0 to 1. Default: `0.4`.
 ---@field brows? number
 
+---The options of `hero:converse`.
+---@class mr.ConverseOptions: mr.Seeded, mr.Modifier
+---How far the head dips as it listens. Unit: degrees. Default: `7`.
+---@field nod? mr.Value
+---How far it glances away as it speaks. Unit: degrees. Default: `18`.
+---@field away? mr.Value
+
+---The options of `hero:gesture`.
+---@class mr.GestureOptions: mr.Seeded, mr.Modifier
+---Which hands may gesture. Default: `"both"`.
+---@field hands? "both"|"left"|"right"
+---A factor on the size of the beats, up to 3. Default: `1`.
+---@field amount? mr.Value
+
 ---A camera shot, as `mr.camera.cut` takes it.
 ---@class mr.Shot
 ---Where the camera is: a point in world space, or a joint to follow. Unit: m. Default: as in the last shot; required in
@@ -2108,6 +2132,8 @@ function Expect:matches(file, options) end
 ---@class mr.WallSearch
 ---The way to look, in world space. Y is not used. Default: the way that the character faces.
 ---@field direction? mr.Vector
+---How far to each side of that direction to look too. From 0 to 180. Unit: degrees. Default: 0.
+---@field spread? number
 ---How far to look from the character's axis. From 0 to 100000. Unit: m. Default: 0.6 of the capsule's height.
 ---@field distance? number
 ---The least height above the character's feet that counts. From 0 to 100000. Unit: m. Default: the controller's

@@ -3,7 +3,7 @@
 use super::body_reach::Pull;
 use super::target::ReachWarning;
 use super::{BodyReach, Effector, IkTarget, PlacedArm, is_sheared, joint_transform, limb_transforms, rotate_joint};
-use crate::math::{Portable, Transform, solve_two_bone_ik, turned_toward, twist_about};
+use crate::math::{Portable, Transform, solve_two_bone_ik, turned_toward, twist_about, wrap_angle};
 use crate::modifier::{Context, Modifier, TeleportDetector};
 use crate::rig::Pose;
 use glam::{Quat, Vec3};
@@ -53,8 +53,8 @@ pub struct TwoBoneIkState {
     /// The last tick's directions to the target and to the hinge. They are in model space if there is a pole, and
     /// otherwise in the top joint's space.
     directions: Option<[Vec3; 2]>,
-    /// The last tick's whole turns of the top and the end, each in its joint's space, while only part of them is made.
-    turns: [Option<Quat>; 2],
+    /// The last tick's turns of the top and the end, while only part of them is made.
+    turns: [Option<PartTurn>; 2],
     teleports: TeleportDetector,
     warning: ReachWarning,
     /// The world positions of the top, the hinge, the end, the target and the pole.
@@ -69,14 +69,14 @@ struct Inputs {
     rotation: Option<Quat>,
     pole: Option<Vec3>,
     last_directions: Option<[Vec3; 2]>,
-    last_turns: [Option<Quat>; 2],
+    last_turns: [Option<PartTurn>; 2],
 }
 
 /// What one solve leaves behind.
 struct Solved {
     /// The state's next directions and turns.
     directions: [Vec3; 2],
-    turns: [Option<Quat>; 2],
+    turns: [Option<PartTurn>; 2],
     /// The gizmo's points in solver space.
     points: [Vec3; 5],
 }
@@ -177,14 +177,14 @@ impl TwoBoneIk {
         let bend = upper.conjugate() * lower;
         let bend = if weight < 1.0 { Quat::IDENTITY.slerp(bend, weight) } else { bend };
         let mut turns = inputs.last_turns;
-        let upper = part_of_turn(upper, top.rotation, weight, &mut turns[0]);
+        let upper = part_of_turn(upper, top.rotation, [weight, cx.dt as f32], &mut turns[0]);
         rotate_joint(pose, self.joints[0], top.rotation, upper);
         rotate_joint(pose, self.joints[1], hinge.rotation, bend);
         if let Some(goal) = inputs.rotation {
             let solved = [hinge.rotation, end.rotation].map(|rotation| upper * bend * rotation);
             // An end that keeps its animated rotation does so at any weight.
             let weight = if self.effector.rotation.is_some() { weight } else { 1.0 };
-            self.turn_end(solved, upper * bend * (c - b), goal, weight, &mut turns[1], pose);
+            self.turn_end(solved, upper * bend * (c - b), goal, [weight, cx.dt as f32], &mut turns[1], pose);
         }
         let hinge = a + upper * (b - a);
         let points = [a, hinge, hinge + upper * bend * (c - b), target, inputs.pole.unwrap_or(hinge)];
@@ -197,8 +197,8 @@ impl TwoBoneIk {
         [hinge, end]: [Quat; 2],
         bone: Vec3,
         goal: Quat,
-        weight: f32,
-        last: &mut Option<Quat>,
+        [weight, dt]: [f32; 2],
+        last: &mut Option<PartTurn>,
         pose: &mut Pose,
     ) {
         let turn = goal * end.conjugate();
@@ -209,7 +209,7 @@ impl TwoBoneIk {
             roll = Quat::from_axis_angle(axis, FOREARM_TWIST * twist_about(turn, axis).portable_sin() * weight);
             rotate_joint(pose, self.joints[1], hinge, roll);
         }
-        let turn = part_of_turn(turn, end, weight, last);
+        let turn = part_of_turn(turn, end, [weight, dt], last);
         rotate_joint(pose, self.joints[2], roll * end, turn * roll.conjugate());
     }
 
@@ -239,20 +239,34 @@ impl TwoBoneIk {
     }
 }
 
-/// Returns `weight` of a turn of a joint that has `rotation`, and keeps the whole turn in `last`. It goes the same way
-/// round as in the last tick, so that the part does not flip as the whole passes half a revolution. At first, and past
-/// five sixths of a revolution, it goes the short way.
-fn part_of_turn(turn: Quat, rotation: Quat, weight: f32, last: &mut Option<Quat>) -> Quat {
+/// What is remembered of a joint's turn while only part of it is made. Both are in the joint's space.
+#[derive(Clone, Copy, Debug, Default)]
+struct PartTurn {
+    whole: Quat,
+    /// The rotation vector that hides a change to the other way round, and fades.
+    unwinding: Vec3,
+}
+
+/// Returns `weight` of a turn of a joint that has `rotation`. It goes the same way round as `dt` seconds ago, so that
+/// the part does not flip as the whole passes half a revolution. At first it goes the short way, and past five sixths of
+/// a revolution it eases over to that.
+fn part_of_turn(turn: Quat, rotation: Quat, [weight, dt]: [f32; 2], last: &mut Option<PartTurn>) -> Quat {
     const LEAST_W: f32 = -0.866;
-    let before = last.take().unwrap_or(Quat::IDENTITY);
+    const UNWINDING_HALF_LIFE: f32 = 0.04;
+    let before = last.take().unwrap_or_default();
     if weight >= 1.0 {
         return turn;
     }
-    let whole = rotation.conjugate() * turn * rotation;
-    let whole = if whole.dot(before) < 0.0 { -whole } else { whole };
-    let whole = *last.insert(if whole.w < LEAST_W { -whole } else { whole });
+    let mut whole = rotation.conjugate() * turn * rotation;
+    whole = if whole.dot(before.whole) < 0.0 { -whole } else { whole };
+    let mut unwinding = before.unwinding * (-dt / UNWINDING_HALF_LIFE).portable_exp2();
+    if whole.w < LEAST_W {
+        unwinding += whole.xyz().normalize_or_zero() * wrap_angle(std::f32::consts::TAU * weight);
+        whole = -whole;
+    }
+    *last = Some(PartTurn { whole, unwinding });
     let (axis, sine) = whole.xyz().normalize_and_length();
-    Quat::from_scaled_axis(rotation * axis * 2.0 * sine.portable_atan2(whole.w) * weight)
+    Quat::from_scaled_axis(rotation * axis * 2.0 * sine.portable_atan2(whole.w) * weight + rotation * unwinding)
 }
 
 /// Returns the side of the line `toward` that the hinge goes to, at most `step` radians round from its last side.

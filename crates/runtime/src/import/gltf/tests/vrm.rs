@@ -102,6 +102,27 @@ fn version_0_goes_by_version_1s_names() {
 }
 
 #[test]
+fn mtoon_reads_alike_from_either_version() {
+    let mut old = vrm0();
+    old.json["extensions"]["VRM"]["materialProperties"][0] = json!({
+        "shader": "VRM/MToon",
+        "floatProperties": {"_ShadeShift": -0.5, "_ShadeToony": 0.6, "_OutlineWidthMode": 1, "_OutlineWidth": 0.5},
+        "vectorProperties": {"_ShadeColor": [1, 0, 0, 1], "_RimColor": [0, 1, 0, 1], "_OutlineColor": "blue"},
+    });
+    let mut new = vrm0();
+    new.json["materials"][0]["extensions"] = json!({"VRMC_materials_mtoon": {
+        "shadingShiftFactor": 0.2, "shadingToonyFactor": 0.7, "outlineWidthMode": "worldCoordinates",
+        "outlineWidthFactor": 0.005, "shadeColorFactor": [1, 0, 0], "parametricRimColorFactor": [0, 1, 0],
+    }});
+    for file in [old, new] {
+        let toon = file.load().unwrap().materials[0].toon.clone().unwrap();
+        let numbers = Vec3::new(toon.shading_shift[0], toon.shading_toony, toon.outline_widths[0]);
+        assert!(numbers.abs_diff_eq(Vec3::new(0.2, 0.7, 0.005), 1e-6), "{numbers}");
+        assert_eq!([toon.colors[1], toon.colors[4], toon.colors[5]], [Vec3::X, Vec3::Y, Vec3::ZERO]);
+    }
+}
+
+#[test]
 fn version_0_springs_take_whole_subtrees_out_of_unitys_space() {
     let avatar = vrm0().load().unwrap().avatar;
     let joints = avatar.springs.iter().map(|chain| chain.joints.iter().map(|joint| joint.joint).collect::<Vec<_>>());

@@ -1,0 +1,100 @@
+local mr = require "moonrig"
+local v = mr.vec3
+
+local PEPPERS = "../../assets/peppers.ogg"
+
+local function actor(name, position, yaw)
+  local one = mr.character(name, { position = position, yaw = yaw })
+  one:layer("body", { clip = "idle" })
+  return one
+end
+
+-- The degrees between an actor's line of sight and the way to another's eyes.
+local function gaze_error(one, other)
+  local eye = one:socket("left_eye")
+  local eyes = (other:joint("left_eye").position + other:joint("right_eye").position) / 2
+  return mr.rotation_between(eye.rotation * v(0, 0, 1), eyes - eye.position):angle()
+end
+
+mr.test("a listener looks at whoever speaks, and at no one before", function()
+  local listener, left, right = actor("listener", v(), 0), actor("left", v(1.5, 0, 1.5), 0), actor("right", v(-2, 0, 1), 0)
+  listener:converse("look", { nod = 0 })
+  local motion = mr.watch(listener)
+  mr.wait(1)
+  mr.expect(gaze_error(listener, left)):above(30)
+  for _, speaker in ipairs { left, right } do
+    speaker:say(PEPPERS):wait()
+    mr.wait(0.5)
+    mr.expect(gaze_error(listener, speaker)):below(2)
+  end
+  mr.expect(motion):never_pops()
+end)
+
+mr.test("a listener nods now and then, and not in silence", function()
+  local still, nodder = actor("still", v(), 0), actor("nodder", v(), 0)
+  local speaker = actor("speaker", v(0, 0, 1.5), 180)
+  still:converse("look", { nod = 0 })
+  nodder:converse("look", {})
+  local function deepest(seconds)
+    local dip = 0
+    for _ = 1, 60 * seconds do
+      mr.wait()
+      dip = math.max(dip, nodder:joint("head").rotation:angle(still:joint("head").rotation))
+    end
+    return dip
+  end
+  mr.expect(deepest(2)):below(0.1)
+  speaker:say(PEPPERS)
+  mr.expect(deepest(6)):near(6, 1.5)
+  mr.expect(deepest(3)):below(0.1)
+end)
+
+mr.test("a speaker glances away, and looks back to hand over", function()
+  local speaker, listener = actor("speaker", v(), 0), actor("listener", v(0, 0, 1.5), 180)
+  speaker:converse("look", {})
+  local line = speaker:say { text = ("One thing follows another. "):rep(5) }
+  mr.wait(0.8)
+  local widest, ticks_away, ticks = 0, 0, 0
+  while line.playing do
+    mr.wait()
+    local miss = gaze_error(speaker, listener)
+    widest, ticks_away, ticks = math.max(widest, miss), ticks_away + (miss > 8 and 1 or 0), ticks + 1
+  end
+  mr.expect(widest):near(21, 6)
+  mr.expect(ticks_away / ticks):near(0.25, 0.2)
+  mr.expect(gaze_error(speaker, listener)):below(2)
+end)
+
+mr.test("a speaker's hands come up and beat, and go back to the clip", function()
+  local plain, speaker = actor("plain", v(), 0), actor("speaker", v(), 0)
+  speaker:gesture("hands", { hands = "right" })
+  local motion = mr.watch(speaker)
+  local function lift(hand)
+    return speaker:joint(hand).position.y - plain:joint(hand).position.y
+  end
+  speaker:say(PEPPERS)
+  mr.wait(1)
+  local last, was_rising, beats = lift "right_hand", false, 0
+  for _ = 1, 180 do
+    mr.wait()
+    local now = lift "right_hand"
+    beats, was_rising, last = beats + (was_rising and now < last and 1 or 0), now > last, now
+    mr.expect(now):above(0.08)
+    mr.expect(lift "left_hand"):equals(0)
+  end
+  mr.expect(beats):near(8, 4)
+  mr.wait(4)
+  mr.expect(lift "right_hand"):near(0, 1e-4)
+  mr.expect(motion):never_pops()
+end)
+
+mr.test("a gesture leaves a waving arm alone", function()
+  local plain, speaker = actor("plain", v(), 0), actor("speaker", v(), 0)
+  speaker:gesture("hands", {})
+  for _, one in ipairs { plain, speaker } do
+    one:play("wave", { loop = false })
+  end
+  speaker:say(PEPPERS)
+  mr.wait(1)
+  mr.expect(speaker:joint("right_hand").position):near(plain:joint("right_hand").position, 1e-4)
+end)
