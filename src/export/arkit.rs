@@ -1,8 +1,6 @@
 //! A baked face as ARKit's curves, in the CSV layout of Epic's Live Link Face.
 
-use super::bake::BakedMotion;
-use moonrig_core::error::{Result, bail};
-use moonrig_core::modifier::face::{ARKIT_NAMES, ArkitFace};
+use moonrig_core::modifier::face::ARKIT_NAMES;
 use std::fmt::Write;
 
 /// The layout's last columns. The head is the body's to turn and the gaze is in the blend shapes, so they hold 0.
@@ -12,14 +10,13 @@ const ROTATIONS: [&str; 9] = [
     "RightEyeRoll",
 ];
 
-/// Writes a row for each frame of a motion that has `fps` of them a second.
-pub fn write(motion: &BakedMotion, fps: f64) -> Result<String> {
-    let face = ArkitFace::of(&motion.model);
-    if face.is_empty() {
-        bail!("found no face to write as ARKit's curves; `moonrig inspect` lists what a model's face has");
-    }
+/// The weights of ARKit's blend shapes in one frame.
+pub type Weights = [f32; ARKIT_NAMES.len()];
+
+/// Writes a row for each of `frames`, of which there are `fps` a second.
+pub fn write(frames: &[Weights], fps: f64) -> String {
     let mut csv = format!("Timecode,BlendShapeCount,{},{}\n", ARKIT_NAMES.join(","), ROTATIONS.join(","));
-    for (frame, pose) in motion.poses().iter().enumerate() {
+    for (frame, weights) in frames.iter().enumerate() {
         let seconds = (frame as f64 / fps + 1e-9) as u64;
         let thousandths = ((frame as f64 - seconds as f64 * fps) * 1e3).round() as u64;
         let (hours, minutes) = (seconds / 3600, seconds / 60 % 60);
@@ -31,12 +28,12 @@ pub fn write(motion: &BakedMotion, fps: f64) -> Result<String> {
             thousandths % 1000
         );
         let _ = write!(csv, ",{}", ARKIT_NAMES.len() + ROTATIONS.len());
-        for weight in face.weights(&motion.model, pose) {
+        for weight in weights {
             let _ = write!(csv, ",{}", (weight * 1e4).round() / 1e4 + 0.0);
         }
         csv += &(",0".repeat(ROTATIONS.len()) + "\n");
     }
-    Ok(csv)
+    csv
 }
 
 /// Whether a CSV is one of these. A phone's capture has the same heading, but turns the head.

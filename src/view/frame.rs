@@ -112,6 +112,7 @@ impl Frame {
             is_floor_removed: self.is_floor_removed,
             teleport_counts: self.teleport_counts.clone(),
             debug_lines: self.debug_lines.clone(),
+            captions: self.captions.clone(),
             ..Frame::default()
         }
     }

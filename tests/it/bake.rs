@@ -336,7 +336,7 @@ fn no_input_and_no_old_file_is_lost() {
         ("-o old.glb --seconds 3000 --fps 1000", 1, "limit of 1 GB"),
         ("-o old.glb --seconds 1 --character heor", 1, "did you mean 'hero'?"),
         ("-o out --clips wlak", 1, "did you mean 'walk'?"),
-        ("-o old.fbx --seconds 1", 2, ".glb or .bvh"),
+        ("-o old.fbx --seconds 1", 2, ".glb, .bvh or .csv"),
         ("-o old.glb --seconds 0", 2, "expected seconds"),
         ("-o old.glb", 2, "--seconds"),
     ];

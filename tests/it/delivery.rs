@@ -100,6 +100,23 @@ fn other_kinds_of_face_do_too() {
 }
 
 #[test]
+fn a_mouth_of_one_s_own_shapes_is_converted_and_a_prop_is_refused() {
+    let project = Project::new();
+    let body = "mr.character('hero', {}):lipsync('mouth', { mode = 'visemes', joint = 'head' })
+        mr.character('cup', { model = mr.model { joints = { { name = 'handle' } } } })
+        mr.find('hero'):say { text = 'Blue moon.' }";
+    project.write("a.lua", script(body)).done("bake a.lua -o a.csv --tasks");
+    let text = String::from_utf8(project.read("a.csv")).unwrap();
+    let column = text.split(',').position(|heading| heading == "MouthPucker").unwrap();
+    assert!(text.lines().skip(1).any(|row| row.split(',').nth(column).unwrap().parse::<f64>().unwrap() > 0.6));
+    for (options, cause) in [("--face --character cup", "no face on 'cup'"), ("--scene --language de", "mr.sheet")] {
+        let line = format!("bake a.lua -o b.glb --tasks {options}");
+        let said = project.run(&line.split(' ').collect::<Vec<_>>()).err;
+        assert!(said.contains(cause), "{said}");
+    }
+}
+
+#[test]
 fn a_phone_s_capture_is_not_replaced_by_a_line_of_the_same_name() {
     let project = speaker("");
     let capture = "Timecode,BlendShapeCount,JawOpen,HeadYaw\n00:00:00:00.000,2,0.5,0.1\n";

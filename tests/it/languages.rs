@@ -102,3 +102,21 @@ fn one_option_switches_the_language_and_a_pack_needs_no_pronouncer() {
     let messages = format!("{:?}", scene.take_messages());
     assert!(!messages.contains("pronounced"), "{messages}");
 }
+
+#[test]
+fn a_frame_between_two_ticks_has_its_subtitle() {
+    let project = scene();
+    let [plain, subtitled] = [("a", ""), ("b", " --subtitles")].map(|(name, option)| {
+        project
+            .done(&format!("render en.lua -o {name}.png --time 0.51 --seconds 0.1 --frames 2 --size 160x90{option}"));
+        project.read(&format!("{name}.png"))
+    });
+    assert!(plain != subtitled);
+}
+
+#[test]
+fn a_tag_with_no_equals_sign_is_reported() {
+    let project = scene();
+    let said = project.write("lines.csv", SHEET.replace("cue=door", "cue door")).done("lines en.lua").err;
+    assert!(said.contains("{cue door} is no tag"), "{said}");
+}

@@ -98,3 +98,39 @@ mr.test("a gesture leaves a waving arm alone", function()
   mr.wait(1)
   mr.expect(speaker:joint("right_hand").position):near(plain:joint("right_hand").position, 1e-4)
 end)
+
+mr.test("two pairs keep to themselves, and a conversation ends with its silence", function()
+  local cast = {}
+  for index, x in ipairs { 0, 1, 6, 7 } do
+    cast[index] = actor("actor" .. index, v(x, 0, 0), 0)
+    cast[index]:converse("look", { away = 0, nod = 0 })
+  end
+  cast[1]:say { text = "Hello there, my friend." }
+  cast[3]:say { text = ("And so it goes on. "):rep(3) }
+  mr.wait(3.5)
+  for one, other in pairs { 2, 1, 4, 3 } do
+    mr.expect(gaze_error(cast[one], cast[other])):below(6)
+  end
+  mr.wait(10)
+  mr.expect(gaze_error(cast[2], cast[1])):above(60)
+end)
+
+mr.test("a chosen partner is looked at whoever speaks", function()
+  local chosen, speaker = actor("chosen", v(2, 0, 2), 0), actor("speaker", v(-1, 0, 1), 0)
+  local listener = actor("listener", v(), 0)
+  listener:converse("look", { partner = chosen })
+  speaker:say(PEPPERS)
+  mr.wait(2)
+  mr.expect(gaze_error(listener, chosen)):below(2)
+end)
+
+mr.test("a gesture starts smoothly from a bent arm", function()
+  local speaker = actor("speaker", v(), 0)
+  speaker:ik("rest", { to = "right_hand", target = v(-0.25, 0.95, 0.2), pole = v(-3, 1, 0), weight = 0.5 })
+  speaker:gesture("hands", { hands = "right" })
+  mr.wait(0.5)
+  local motion = mr.watch(speaker)
+  speaker:say(PEPPERS):wait()
+  mr.wait(3)
+  mr.expect(motion):never_pops()
+end)

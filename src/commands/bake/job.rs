@@ -11,8 +11,9 @@ use crate::view::{Frame, FrameSampler};
 use indexmap::IndexMap;
 use moonrig_core::error::{Result, bail};
 use moonrig_core::math::Transform;
+use moonrig_core::modifier::face::ArkitFace;
 use moonrig_core::modifier::{Jiggle, ModifierInstance, SpringBones, VrmSprings};
-use moonrig_core::rig::SkeletonKind;
+use moonrig_core::rig::{Role, SkeletonKind};
 use moonrig_core::scene::Character;
 use moonrig_runtime::lua::Message;
 use moonrig_runtime::recording::Recording;
@@ -90,14 +91,14 @@ impl Job<'_> {
         if matches!(self.length, Length::Cycle) {
             on_message(format!("the loop is the scene from {:.3} s to {:.3} s", span.start, span.end));
         }
-        let (mut motions, events_file) = self.sample(span, on_message)?;
+        let Sampled { mut motions, faces, events_file } = self.sample(span, on_message)?;
         for motion in motions.values_mut() {
             self.adjust(motion, on_message);
         }
         let bytes = match args.format() {
             Format::Glb => self.glb(&motions)?,
             Format::Bvh => bvh::write(&motions[0]).into_bytes(),
-            Format::Csv => arkit::write(&motions[0], self.fps())?.into_bytes(),
+            Format::Csv => arkit::write(&faces, self.fps()).into_bytes(),
         };
         let [clip, events] = self.outputs();
         args.setup.saver(self.template).write(&[(clip, bytes), (events, events_file.to_json().into_bytes())])
@@ -202,7 +203,18 @@ impl Job<'_> {
         Ok((0..spans as usize).map(|frame| frame as f64 * step).chain([length]).collect())
     }
 
-    fn sample(&self, span: Range<f64>, on_message: &dyn Fn(String)) -> Result<(Motions, EventsFile)> {
+    /// Returns how to read the character's face, if the bake is a CSV. Refuses a bake of a face that it lacks.
+    fn face(&self, character: &Character) -> Result<Option<ArkitFace>> {
+        let face = (self.args.format() == Format::Csv).then(|| ArkitFace::of(character));
+        let model = character.model();
+        let is_faceless = model.skeleton.morphs().is_empty() && model.humanoid.joint(Role::HEAD).is_none();
+        if face.as_ref().map_or(self.args.face && is_faceless, ArkitFace::is_empty) {
+            bail!("found no face on '{}'; `moonrig inspect` lists what a model's face has", self.character);
+        }
+        Ok(face)
+    }
+
+    fn sample(&self, span: Range<f64>, on_message: &dyn Fn(String)) -> Result<Sampled> {
         let mut sampler = self.sampler()?;
         let length = span.end - span.start;
         let index = sampler.sim.scene().find(self.character)?;
@@ -211,6 +223,8 @@ impl Job<'_> {
         let mut motions: Motions = sampler.sim.scene().characters[baked.clone()].iter().map(start).collect();
         let pose_bytes = motions.values().map(|motion| motion.model.skeleton.rest_pose().bytes()).sum();
         let mut events_file = EventsFile::new((!self.args.scene).then_some(self.character), span.clone());
+        let face = self.face(&sampler.sim.scene().characters[index])?;
+        let mut faces = Vec::new();
         let mut waves = WaveCycles::default();
         let mut placeholders = Placeholders::default();
         let mut is_steered = false;
@@ -226,6 +240,9 @@ impl Job<'_> {
             if time == 0.0 && frame.instances[baked.clone()].iter().any(|it| it.look.effect.is_some()) {
                 on_message("warning: a vertex effect runs on the graphics device, and is not baked".into());
             }
+            let read =
+                |face: &ArkitFace| face.weights(&sampler.sim.scene().characters[index], &frame.instances[index].pose);
+            faces.extend(face.as_ref().map(read));
             // The camera goes with the first.
             let mut view = frame.viewpoint;
             for (motion, instance) in motions.values_mut().zip(frame.instances.drain(baked.clone())) {
@@ -245,7 +262,7 @@ impl Job<'_> {
         if self.args.is_loop {
             motions[0].face_forward(is_steered);
         }
-        Ok((motions, events_file))
+        Ok(Sampled { motions, faces, events_file })
     }
 
     fn glb(&self, motions: &Motions) -> Result<Vec<u8>> {
@@ -275,6 +292,14 @@ impl Job<'_> {
 
 /// The motion of each character that is baked, by its name.
 type Motions = IndexMap<Arc<str>, BakedMotion>;
+
+/// What a run of the scene gives.
+struct Sampled {
+    motions: Motions,
+    /// The face in each frame, for a CSV.
+    faces: Vec<arkit::Weights>,
+    events_file: EventsFile,
+}
 
 /// Stills the hair, which hangs from the head but swings with the body.
 fn mute_springs(character: &mut Character) {

@@ -70,7 +70,7 @@ pub struct Args {
     #[arg(long, value_name = "FOLDER|SHEET", conflicts_with_all = ["seconds", "from", "input", "tasks", "is_loop"])]
     lines: Option<PathBuf>,
     /// The language of those lines, such as de or pt-BR. It picks a sheet's column [default: English]
-    #[arg(long, value_name = "CODE", value_parser = args::language, requires = "lines")]
+    #[arg(long, value_name = "CODE", value_parser = args::language)]
     language: Option<std::sync::Arc<str>>,
     #[command(flatten)]
     setup: args::Setup,
@@ -134,6 +134,10 @@ impl Args {
             Some("a BVH starts at the hips, so it has no root bone; bake a GLB")
         } else if self.tolerance.is_some() && self.format() != Format::Glb {
             Some("a BVH or a CSV has every frame, so it takes no --tolerance")
+        } else if self.language.is_some() && self.lines.is_none() {
+            Some("--language is for --lines; a scene's language is an option of its script's mr.sheet")
+        } else if self.is_loop && self.format() == Format::Csv {
+            Some("a CSV can't be closed into a loop; bake a GLB with --face")
         } else if self.scene && self.format() != Format::Glb {
             Some("only a GLB can hold a whole scene")
         } else if self.scene && self.root_motion == RootMotion::Remove {

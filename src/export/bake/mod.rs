@@ -68,10 +68,6 @@ impl BakedMotion {
         self.views.push(view);
     }
 
-    pub fn poses(&self) -> &[Pose] {
-        &self.poses
-    }
-
     /// Puts every joint at rest but those that the head carries, so that the face can be played over any body.
     pub fn keep_face(&mut self) {
         let skeleton = &self.model.skeleton;

@@ -21,8 +21,8 @@ struct Writer<'a> {
     json: Value,
     /// The accessors of key times that have been written, by the bits of those times.
     inputs: HashMap<Vec<u32>, usize>,
-    /// Likewise for the weights of stub meshes, several of which often move as one.
-    stub_weights: HashMap<Vec<u32>, usize>,
+    /// Likewise for morph weights, since several meshes often move as one.
+    weights: HashMap<Vec<u32>, usize>,
 }
 
 /// Adds a member's channels to the file's animation of that index, which is either there already or the next.
@@ -37,7 +37,7 @@ pub fn add_animation(
         document.add("animations", json!({"name": animation.name}));
     }
     let json = document.json["animations"][index].take();
-    let mut writer = Writer { document, json, inputs: HashMap::new(), stub_weights: HashMap::new() };
+    let mut writer = Writer { document, json, inputs: HashMap::new(), weights: HashMap::new() };
     for track in &animation.tracks {
         writer.joint(track);
     }
@@ -127,14 +127,17 @@ impl Writer<'_> {
                 target.weight(track.map_or(model.skeleton.morphs()[morph].rest, |track| track.sample(time).x))
             })
         };
-        let weights = times.iter().flat_map(at);
-        if member.has_stubs && !times.is_empty() {
-            let weights: Vec<f32> = weights.map(|weight| if weight.abs() < FAINT { 0.0 } else { weight }).collect();
-            let output =
-                *self.stub_weights.entry(bits(&weights)).or_insert_with(|| self.document.mostly_zero(&weights));
+        let is_faint = |weight: f32| member.has_stubs && weight.abs() < FAINT;
+        let weights: Vec<f32> = times.iter().flat_map(at).map(|it| if is_faint(it) { 0.0 } else { it }).collect();
+        if !times.is_empty() {
+            let output = *self.weights.entry(bits(&weights)).or_insert_with(|| {
+                if member.has_stubs {
+                    self.document.mostly_zero(&weights)
+                } else {
+                    self.document.floats(&weights, 1, None)
+                }
+            });
             self.channel_of(node_target(*node, "weights"), &times, output);
-        } else if !times.is_empty() {
-            self.channel(node_target(*node, "weights"), &times, &weights.collect::<Vec<_>>(), 1);
         }
     }
 

@@ -91,9 +91,13 @@ impl Document {
         // Some readers want data in every accessor.
         let zero = [T::zeroed()];
         let (indices, values) = if indices.is_empty() { (vec![0], &zero[..]) } else { (indices, values) };
+        let (view, kind) = match indices.iter().map(|index| u16::try_from(*index).ok()).collect::<Option<Vec<_>>>() {
+            Some(short) => (self.view(bytemuck::cast_slice(&short), None), SHORT),
+            None => (self.view(bytemuck::cast_slice(&indices), None), INTEGER),
+        };
         let sparse = json!({
             "count": indices.len(),
-            "indices": {"bufferView": self.view(bytemuck::cast_slice(&indices), None), "componentType": INTEGER},
+            "indices": {"bufferView": view, "componentType": kind},
             "values": {"bufferView": self.view(bytemuck::cast_slice(values), None)},
         });
         self.add("accessors", json!({"componentType": FLOAT, "count": count, "type": shape, "sparse": sparse}))

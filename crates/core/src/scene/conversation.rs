@@ -7,37 +7,58 @@ use glam::DVec3;
 
 /// Characters talk with each other within this many times the height of the one that attends.
 const EARSHOT: f64 = 5.0;
+/// A conversation is over after a lull of this many seconds.
+const LONGEST_LULL: f64 = 6.0;
+/// While it lasts, a stranger's voice draws a listener away only from within this many times its partner's distance.
+const INTRUSION: f64 = 2.0;
 
 impl Scene {
-    /// Finds each one's partner before anyone moves: the nearest other speaker, or else its last partner, or else, once
-    /// it speaks itself, whoever is nearest.
+    /// Finds each one's partner before anyone moves.
     pub(super) fn find_partners(&mut self) {
         if self.conversers.is_empty() {
             return;
         }
         let said = self.voices.lines.iter().filter_map(|line| self.characters.get_index_of(line.speaker.as_ref()?));
         let speakers: Vec<usize> = said.collect();
-        for &index in self.conversers.iter() {
-            let own = &self.characters[index];
-            let earshot = EARSHOT * f64::from(own.model().bounds.size().y) * own.movement.scale;
-            let distance = |other: &usize| self.characters[*other].movement.position.distance(own.movement.position);
-            let nearest = |others: &mut dyn Iterator<Item = usize>| {
-                let near = others.filter(|other| *other != index && distance(other) < earshot);
-                near.min_by(|a, b| distance(a).total_cmp(&distance(b)))
+        for (index, chosen) in self.conversers.iter() {
+            let found = match chosen {
+                Some(name) => self.characters.get_index_of(name),
+                None => self.likely_partner(*index, &speakers),
             };
-            let last = own.partner.as_ref().and_then(|partner| self.characters.get_index_of(&partner.name));
-            let has_head = |other: &usize| self.characters[*other].model().humanoid.joint(Role::HEAD).is_some();
-            let found =
-                nearest(&mut speakers.iter().copied()).or_else(|| nearest(&mut last.into_iter())).or_else(|| {
-                    speakers.contains(&index).then(|| nearest(&mut (0..self.characters.len()).filter(has_head)))?
-                });
-            let partner = found.map(|other| &self.characters[other]).map(|other| Partner {
-                name: other.name.clone(),
-                eyes: other.shown(self.time(), Character::eye_position),
-                loudness: loudness(self.voices.said_by(&other.name)),
+            let own = &self.characters[*index];
+            let partner = found.map(|other| &self.characters[other]).map(|other| {
+                let voice = self.voices.said_by(&other.name);
+                let is_silent = voice.is_none() && !speakers.contains(index);
+                Partner {
+                    name: other.name.clone(),
+                    eyes: other.shown(self.time(), Character::eye_position),
+                    loudness: loudness(voice),
+                    lull: own.partner.as_ref().filter(|_| is_silent).map_or(0.0, |last| last.lull + self.dt()),
+                }
             });
-            self.characters[index].partner = partner.map(Box::new);
+            self.characters[*index].partner = partner.map(Box::new);
         }
+    }
+
+    /// A speaker talks to its last partner, or else to the nearest humanoid. A listener turns to the nearest speaker, or
+    /// else stays with its last partner.
+    fn likely_partner(&self, index: usize, speakers: &[usize]) -> Option<usize> {
+        let own = &self.characters[index];
+        let earshot = EARSHOT * f64::from(own.model().bounds.size().y) * own.movement.scale;
+        let distance = |other: &usize| self.characters[*other].movement.position.distance(own.movement.position);
+        let nearest = |others: &mut dyn Iterator<Item = usize>, within: f64| {
+            let near = others.filter(|other| *other != index && distance(other) < within);
+            near.min_by(|a, b| distance(a).total_cmp(&distance(b)))
+        };
+        let last = own.partner.as_ref().filter(|partner| partner.lull < LONGEST_LULL);
+        let last =
+            nearest(&mut last.and_then(|partner| self.characters.get_index_of(&partner.name)).into_iter(), earshot);
+        if speakers.contains(&index) {
+            let has_head = |other: &usize| self.characters[*other].model().humanoid.joint(Role::HEAD).is_some();
+            return last.or_else(|| nearest(&mut (0..self.characters.len()).filter(has_head), earshot));
+        }
+        let within = last.map_or(earshot, |last| earshot.min(INTRUSION * distance(&last)));
+        nearest(&mut speakers.iter().copied(), within).or(last)
     }
 }
 

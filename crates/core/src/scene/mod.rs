@@ -91,8 +91,8 @@ pub struct Scene {
     controlled: Arc<Vec<usize>>,
     /// The indices of the characters whose modifiers follow a place on another.
     followers: Arc<Vec<usize>>,
-    /// The indices of the characters that attend to a conversation.
-    conversers: Arc<Vec<usize>>,
+    /// The indices of the characters that attend to a conversation, each with any partner that its script has chosen.
+    conversers: Arc<Vec<(usize, Option<Arc<str>>)>>,
 }
 
 impl Scene {
@@ -164,8 +164,8 @@ impl Scene {
     /// Gives a character another modifier, and returns the modifier's index.
     pub fn add_modifier(&mut self, character: usize, modifier: ModifierInstance) -> Result<usize> {
         self.has_pausing_modifiers |= modifier.pause().is_some();
-        if modifier.of_kind::<crate::modifier::acting::Converse>().is_some() {
-            Arc::make_mut(&mut self.conversers).push(character);
+        if let Some((converse, _)) = modifier.of_kind::<crate::modifier::acting::Converse>() {
+            Arc::make_mut(&mut self.conversers).push((character, converse.with.clone()));
         }
         self.characters[character].add_modifier(modifier)
     }

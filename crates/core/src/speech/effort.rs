@@ -1,11 +1,12 @@
 //! Vocal effort: how hard a voice is pushed, from a whisper to a shout, as a factor on the jaw's opening.
 //!
 //! It is judged by the voice's quality and never by its level, since recordings are mastered to any level. A whisper has
-//! no pitch, and a shout has far more of its power in the formants than in the fundamental.
+//! no pitch, and a shout is high, with far more of its power in the formants than in the fundamental.
 
 use super::bands::{Bands, STEP_RATE};
 use crate::math::{Ease, Portable};
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 /// Steps of [`Bands`] in one step of effort, which is 0.05 s.
 const STRIDE: usize = STEP_RATE as usize / 20;
@@ -14,15 +15,30 @@ const SPAN: usize = 12;
 /// The factors for a whisper and for a shout.
 const FACTORS: [f32; 2] = [0.55, 1.3];
 /// A voice goes from spoken to whispered as its mean periodicity falls between these.
-const VOICED: [f32; 2] = [0.52, 0.4];
+const VOICED: [f32; 2] = [0.5, 0.42];
 /// A voice goes from spoken to shouted as its formants rise between these many decibels over its murmur.
-const PRESSED: [f32; 2] = [11.0, 18.0];
+const PRESSED: [f32; 2] = [7.0, 16.0];
+/// Each octave of pitch over the first of these, in hertz, counts as the second in decibels.
+const RAISED: [f32; 2] = [200.0, 10.0];
 /// The least rate in hertz to which samples are averaged down to find their pitch.
-const PITCH_RATE: f64 = 4000.0;
+const PITCH_RATE: f64 = 8000.0;
 /// The shortest and the longest period that is tried, and the length that is compared, in seconds.
-const PERIODS: [f64; 3] = [0.003, 0.014, 0.025];
+const PERIODS: [f64; 3] = [0.002, 0.014, 0.02];
 /// A step with less than this fraction of the power of the loudest near it is no vowel, and is not listened to.
 const VOWEL: f32 = 0.1;
+/// The pitch is that of the shortest period that repeats this fraction as well as the best, which may be a multiple.
+const FUNDAMENTAL: f32 = 0.85;
+
+/// What is heard in one step of a vowel.
+#[derive(Clone, Copy)]
+struct Vowel {
+    /// How well it repeats itself at its pitch, up to 1.
+    periodicity: f32,
+    /// In hertz.
+    pitch: f32,
+    /// The decibels by which its formants exceed its murmur.
+    tilt: f32,
+}
 
 /// The factor on the jaw's opening over the course of one sound. It is empty where it is 1 throughout, as it is for
 /// ordinary speech.
@@ -42,20 +58,11 @@ impl Effort {
             }
             let first = (step as f64 * STRIDE as f64 / f64::from(STEP_RATE) * rate) as usize * channels;
             let tilt = 10.0 * (formant[step].max(1e-20) / murmur[step].max(1e-20)).portable_log10();
-            Some((periodicity(samples.get(first..)?, channels, rate)?, tilt.clamp(-10.0, 30.0)))
+            let (periodicity, pitch) = voicing(samples.get(first..)?, channels, rate)?;
+            Some(Vowel { periodicity, pitch, tilt: tilt.clamp(-10.0, 30.0) })
         };
-        let vowels: Vec<Option<(f32, f32)>> = (0..formant.len()).map(vowel).collect();
-        let factor = |step: usize| {
-            let heard = || vowels[near(step)].iter().flatten();
-            let count = heard().count() as f32;
-            if count < 3.0 {
-                return 1.0;
-            }
-            let ramp = |sum: f32, [from, to]: [f32; 2]| Ease::Smooth.apply((sum / count - from) / (to - from));
-            let whispered = ramp(heard().map(|vowel| vowel.0).sum(), VOICED);
-            let shouted = ramp(heard().map(|vowel| vowel.1).sum(), PRESSED) * (1.0 - whispered);
-            1.0 + (FACTORS[0] - 1.0) * whispered + (FACTORS[1] - 1.0) * shouted
-        };
+        let vowels: Vec<Option<Vowel>> = (0..formant.len()).map(vowel).collect();
+        let factor = |step: usize| factor_for(vowels[near(step)].iter().flatten().copied().collect());
         let factors: Vec<f32> = (0..formant.len()).map(factor).collect();
         Self(if factors.iter().all(|factor| *factor == 1.0) { Vec::new() } else { factors })
     }
@@ -69,19 +76,41 @@ impl Effort {
     }
 }
 
-/// Returns how well the first channel at the start of `samples` repeats itself at any pitch of a voice, up to 1.
-/// Returns `None` if they are too few.
-fn periodicity(samples: &[i16], channels: usize, rate: f64) -> Option<f32> {
+/// Returns the factor on the jaw for the vowels of about one word.
+fn factor_for(mut vowels: SmallVec<[Vowel; 32]>) -> f32 {
+    if vowels.len() < 3 {
+        return 1.0;
+    }
+    vowels.sort_by(|a, b| a.pitch.total_cmp(&b.pitch));
+    let mean = |of: fn(&Vowel) -> f32| vowels.iter().map(of).sum::<f32>() / vowels.len() as f32;
+    let ramp = |value: f32, [from, to]: [f32; 2]| Ease::Smooth.apply((value - from) / (to - from));
+    let whispered = ramp(mean(|vowel| vowel.periodicity), VOICED);
+    let raised = RAISED[1] * (vowels[vowels.len() / 2].pitch / RAISED[0]).portable_log2();
+    let shouted = ramp(mean(|vowel| vowel.tilt) + raised, PRESSED) * (1.0 - whispered);
+    1.0 + (FACTORS[0] - 1.0) * whispered + (FACTORS[1] - 1.0) * shouted
+}
+
+/// Returns the periodicity and the pitch of the first channel at the start of `samples`, or `None` if they are too few.
+fn voicing(samples: &[i16], channels: usize, rate: f64) -> Option<(f32, f32)> {
     let decimation = ((rate / PITCH_RATE) as usize).max(1);
     let [shortest, longest, length] = PERIODS.map(|seconds| (seconds * rate / decimation as f64) as usize);
     let frames = samples.get(..(longest + length) * decimation * channels)?.chunks_exact(decimation * channels);
-    let sums: Vec<i64> = frames.map(|frames| frames.iter().step_by(channels).map(|&it| i64::from(it)).sum()).collect();
-    let mean = sums.iter().sum::<i64>() / sums.len().max(1) as i64;
-    let wave: Vec<i64> = sums.iter().map(|sum| sum - mean).collect();
-    let product =
-        |a: usize, b: usize| wave[a..][..length].iter().zip(&wave[b..]).map(|(a, b)| a * b).sum::<i64>() as f64;
-    let own = product(0, 0);
-    (shortest..longest).map(|lag| (product(0, lag) / (own * product(lag, lag)).sqrt().max(1.0)) as f32).reduce(f32::max)
+    let sum = |frames: &[i16]| frames.iter().step_by(channels).map(|sample| f32::from(*sample)).sum();
+    let mut wave: Vec<f32> = frames.map(sum).collect();
+    let mean = wave.iter().sum::<f32>() / wave.len() as f32;
+    wave.iter_mut().for_each(|sample| *sample -= mean);
+    // Every lag's sums grow side by side, which lets the compiler use vectors and keeps each sum's order.
+    let (mut products, mut powers) = (vec![0.0; longest + 1], vec![0.0; longest + 1]);
+    for start in 0..length {
+        for ((product, power), later) in products.iter_mut().zip(&mut powers).zip(&wave[start..]) {
+            *product += wave[start] * later;
+            *power += later * later;
+        }
+    }
+    let likeness = |lag: usize| products[lag] / (powers[0] * powers[lag]).sqrt().max(1.0);
+    let best = (shortest.max(1)..longest).map(likeness).reduce(f32::max)?;
+    let period = (shortest.max(1)..longest).find(|lag| likeness(*lag) >= FUNDAMENTAL * best).unwrap_or(longest);
+    Some((best, (rate / (decimation * period) as f64) as f32))
 }
 
 #[cfg(test)]

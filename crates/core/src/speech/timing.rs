@@ -55,6 +55,8 @@ pub struct Timing {
     pub captions: Vec<Timed>,
     /// The emotions that tags and stage directions set, each with when it holds. A later one overrides an earlier.
     pub moods: Vec<(Range<f64>, Mood)>,
+    /// The first tag that starts as a cue or an emotion does, but has no `=`.
+    pub mistyped_tag: Option<Arc<str>>,
 }
 
 impl Timing {
@@ -106,6 +108,9 @@ impl Timing {
                 let intensity = intensity.trim().parse().ok().filter(|number: &f64| number.is_finite()).unwrap_or(1.0);
                 let mood = Mood { emotion: name.to_lowercase().into(), intensity: intensity.clamp(0.0, 1.0) };
                 self.moods.push((pause.start..f64::INFINITY, mood));
+            }
+            None if mark.starts_with('{') && matches!(inside.split([' ', ':']).next(), Some("cue" | "emotion")) => {
+                self.mistyped_tag.get_or_insert(mark.into());
             }
             _ if mark.starts_with(['[', '(', '*']) => {
                 let inside = inside.to_lowercase();

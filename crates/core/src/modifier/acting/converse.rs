@@ -34,6 +34,8 @@ pub struct Partner {
     pub eyes: DVec3,
     /// The loudness of its voice, from 0 to 1.
     pub loudness: f32,
+    /// Seconds since either of the two last had a line.
+    pub lull: f64,
 }
 
 /// A modifier that attends to the character's partner in a conversation.
@@ -41,6 +43,8 @@ pub struct Partner {
 pub struct Converse {
     /// Turns the head and the eyes. Its own target is not used.
     pub look: LookAt,
+    /// The name of the only character that it talks with, if the script has chosen one.
+    pub with: Option<Arc<str>>,
     /// The head's rotation about the character's X axis.
     pub dip: Drive,
     /// How far the head dips in a listener's nod, in degrees.

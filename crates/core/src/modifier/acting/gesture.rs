@@ -98,10 +98,11 @@ impl Gesture {
         let beat = (state.beat.value * self.amount.number(cx.scope).clamp(0.0, 3.0)) as f32;
         let noise = |axis: u64| smooth_noise(self.seed ^ (3 * side as u64 + axis), 0.6 * state.time) as f32;
         let place = READY + STROKE * beat + WANDER * Vec3::from([1, 2, 3].map(noise));
-        let goal = wrist.lerp(shoulder + axes * place * length, weight);
         // A hanging arm is all but straight, so its elbow is taken to point back.
         let bend = (elbow - shoulder).reject_from(wrist - shoulder) / length - 0.05 * axes.z_axis;
-        let [upper, lower] = solve_two_bone_ik(points, goal, bend, bend.normalize_or_zero().lerp(axes * ELBOW, weight));
+        let [upper, lower] = solve_two_bone_ik(points, shoulder + axes * place * length, bend, axes * ELBOW);
+        let [upper, flexion] = [upper, upper.conjugate() * lower].map(|turn| Quat::IDENTITY.lerp(turn, weight));
+        let lower = upper * flexion;
         let forearm = (lower * (wrist - elbow)).normalize_or_zero();
         let roll = Quat::from_scaled_axis(forearm * -leftward * TURNS[0] * weight);
         rotate_joint(pose, joints[0], top.rotation, upper);

@@ -1,11 +1,11 @@
-//! Reads any face as the 52 blend shapes of Apple's ARKit. A face that lacks them is read through the shapes that it has.
+//! Reads any face as the 52 blend shapes of Apple's ARKit. A face that lacks them is read through the shapes that it has,
+//! and its mouth through its lip sync, which knows every viseme whatever the face can show.
 
 use super::eyes::FULL_GAZE;
 use super::recipes::{ARKIT, BLINKS, BROWS, EMOTIONS, GAZES, Recipe};
-use super::{Eyes, FaceMorphs, FaceShape, VisemeSet, morphs_in};
-use crate::math::rotation_vector;
-use crate::rig::{Model, Pose, Role};
-use crate::setup::JAW_ANGLE;
+use super::{AmplitudeLipSync, Blink, Emotion, Eyes, FaceMorphs, FaceShape, VisemeLipSync, VisemeSet, morphs_in};
+use crate::rig::Pose;
+use crate::scene::Character;
 use crate::speech::Viseme;
 
 /// ARKit's blend shapes, as Live Link Face spells and orders them.
@@ -32,27 +32,40 @@ const PLAIN: [(Recipe, Recipe); 3] = [
 /// How many of the built-in emotions a VRM has an expression for.
 const VRM_EMOTIONS: usize = 4;
 
-/// How one model's pose is read as ARKit's blend shapes.
+/// How one character is read as ARKit's blend shapes.
 pub struct ArkitFace {
     /// Each term adds a morph's weight, times a factor, to a blend shape: the morph, the blend shape and the factor.
     terms: Vec<(usize, usize, f32)>,
     eyes: Option<Eyes>,
-    /// The joint that opens the mouth, on a face that has no morph for it.
-    jaw: Option<usize>,
+    /// The indices of the lip sync modifiers that move something other than ARKit's own shapes.
+    lip_syncs: Vec<usize>,
 }
 
 impl ArkitFace {
     /// Finds the model's own ARKit shapes, and its visemes, emotions, blinks and gazes of any other kind.
-    pub fn of(model: &Model) -> Self {
-        let morphs = FaceMorphs::of(model);
+    pub fn of(character: &Character) -> Self {
+        let morphs = FaceMorphs::of(character.model());
         let own = |(shape, name): (usize, &&str)| {
             let name = name.to_lowercase();
             let short = name.replace("left", "l").replace("right", "r");
             Some((morphs.named(&format!("{name}|{short}"))?, shape, 1.0))
         };
         let mut terms: Vec<_> = ARKIT_NAMES.iter().enumerate().filter_map(own).collect();
+        let (mut lip_syncs, mut spoken) = (Vec::new(), Vec::new());
+        for (index, modifier) in character.modifiers.iter().enumerate() {
+            let visemes = modifier
+                .of_kind::<VisemeLipSync>()
+                .map(|(lips, _)| [lips.shapes.concat(), lips.opener.clone()].concat());
+            let moved = visemes.or_else(|| Some(modifier.of_kind::<AmplitudeLipSync>()?.0.opener.clone()));
+            if let Some(moved) =
+                moved.filter(|moved| !morphs_in(moved).any(|morph| terms.iter().any(|term| term.0 == morph)))
+            {
+                lip_syncs.push(index);
+                spoken.extend(morphs_in(&moved));
+            }
+        }
         let mut read_as = |shape: FaceShape, recipe: Recipe| {
-            let is_read = |morph: usize| terms.iter().any(|term| term.0 == morph);
+            let is_read = |morph: usize| spoken.contains(&morph) || terms.iter().any(|term| term.0 == morph);
             let first = morphs_in(&shape).next().filter(|_| !morphs_in(&shape).any(is_read));
             terms.extend(first.into_iter().flat_map(|morph| shapes_in(recipe).map(move |(to, by)| (morph, to, by))));
         };
@@ -67,30 +80,37 @@ impl ArkitFace {
             read_as(morphs.first_of(&[plain]), arkit);
         }
         read_as(morphs.blink(), BLINKS[0]);
-        let opener = morphs.opener().unwrap_or_default();
-        let jaw = model.humanoid.joint(Role::JAW).filter(|_| opener.is_empty());
-        read_as(opener.into_iter().map(|morph| (crate::rig::Drive::Morph(morph), 1.0)).collect(), OPEN);
-        Self { terms, eyes: Eyes::of(model), jaw }
+        for modifier in &character.modifiers {
+            if let Some((blink, _)) = modifier.of_kind::<Blink>() {
+                read_as(blink.shut.clone(), BLINKS[0]);
+            }
+            for own in modifier.of_kind::<Emotion>().iter().flat_map(|(emotion, _)| &emotion.shapes) {
+                if let Some((_, [_, arkit, _])) = EMOTIONS.iter().find(|(name, _)| *name == own.name) {
+                    read_as(own.shape.clone(), arkit);
+                }
+            }
+        }
+        Self { terms, eyes: Eyes::of(character.model()), lip_syncs }
     }
 
     /// Whether nothing on the face can be read.
     pub fn is_empty(&self) -> bool {
-        self.terms.is_empty() && self.eyes.is_none() && self.jaw.is_none()
+        self.terms.is_empty() && self.eyes.is_none() && self.lip_syncs.is_empty()
     }
 
-    /// Returns the weight of each of [`ARKIT_NAMES`] in a pose, from 0 to 1.
-    pub fn weights(&self, model: &Model, pose: &Pose) -> [f32; 52] {
+    /// Returns the weight of each of [`ARKIT_NAMES`] from 0 to 1, for a pose that the character has had within its last tick.
+    pub fn weights(&self, character: &Character, pose: &Pose) -> [f32; 52] {
         let mut weights = [0.0; 52];
         for (morph, shape, factor) in &self.terms {
             weights[*shape] += pose.morph(*morph) * factor;
         }
-        let gaze = self.eyes.iter().filter_map(|eyes| eyes.joint_angles(model, pose)).flatten();
+        let gaze = self.eyes.iter().filter_map(|eyes| eyes.joint_angles(character.model(), pose)).flatten();
         let gaze = gaze.map(|(direction, degrees)| (GAZES[direction][0], degrees / FULL_GAZE));
-        let jaw = self.jaw.map(|jaw| {
-            let turn = model.skeleton.joints()[jaw].rest.rotation.inverse() * pose.rotation(jaw);
-            (OPEN, rotation_vector(turn).length().to_degrees() / JAW_ANGLE)
-        });
-        for (recipe, weight) in gaze.chain(jaw) {
+        let lip_syncs = || self.lip_syncs.iter().map(|index| &character.modifiers[*index]);
+        let opened = lip_syncs().filter_map(|it| Some((OPEN, it.of_kind::<AmplitudeLipSync>()?.1.open * it.weight)));
+        let visemes = lip_syncs().filter_map(|it| it.of_kind::<VisemeLipSync>()).flat_map(|(_, state)| state.weights());
+        let visemes = visemes.filter_map(|(shape, weight)| Some((*ARKIT.get(shape)?, weight)));
+        for (recipe, weight) in gaze.chain(opened).chain(visemes) {
             for (shape, factor) in shapes_in(recipe) {
                 weights[shape] += weight * factor;
             }

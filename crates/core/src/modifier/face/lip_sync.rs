@@ -47,7 +47,7 @@ pub struct AmplitudeLipSync {
 pub struct AmplitudeState {
     line: LineTracker,
     /// How far the mouth is open, from 0 to 1.
-    open: f32,
+    pub(super) open: f32,
     /// The opening that is left of a line that ended or was cut off. It decays at the release rate.
     tail: f32,
 }
@@ -112,6 +112,13 @@ pub struct VisemeState {
     in_phrase: f32,
     /// The shape whose picture shows, and for how many seconds it has.
     picture: (usize, f32),
+}
+
+impl VisemeState {
+    /// Lists the index and the weight of each shape that the mouth has now. A shape may come more than once.
+    pub(super) fn weights(&self) -> impl Iterator<Item = (usize, f32)> {
+        self.now.weights.iter().map(|(shape, weight)| (usize::from(*shape), *weight))
+    }
 }
 
 /// The mouth at one moment. Every number is from 0 to 1.

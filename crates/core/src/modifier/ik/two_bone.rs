@@ -12,8 +12,8 @@ use glam::{Quat, Vec3};
 /// clearly bent. It is a bend of 18 degrees. A straighter limb may only be bowed, so the side that its hinge lies on
 /// counts for less than [`TwoBoneIk::bend_direction`].
 pub const CLEARLY_BENT: f32 = 0.08;
-/// An arm folds to no less than this fraction of its length, as an elbow bends by some 155 degrees.
-const FOLDED: f32 = 0.22;
+/// An arm folds to no less than this fraction of its length, as its elbow bends by some 165 degrees.
+const FOLDED: f32 = 0.15;
 /// The radians a second at which a folded arm swings after its target. One that passes through the shoulder would
 /// otherwise spin it round in a tick.
 const FOLDED_SWING: f32 = 8.0;

@@ -138,11 +138,16 @@ impl SoundRef {
         Ok(Self { source, voice })
     }
 
-    /// Warns of an emotion in the line that its speaker's face will not show.
+    /// Warns of an emotion in the line that its speaker's face will not show, and of a mistyped tag.
     fn check_moods(&self, call: &Call, speaker: &str) {
+        if let Some(tag) = &self.voice.timing().mistyped_tag {
+            let advice = "is no tag; write one as {cue=door} or {emotion=sad}";
+            call.context.warn(Some(caller(call.lua)), format_args!("{speaker}: {tag} {advice}"));
+        }
         let tagged = self.voice.timing().moods.iter().filter(|(span, _)| span.end.is_infinite()).map(|(_, mood)| mood);
         let scene = call.context.scene();
         let modifiers = scene.characters.get(speaker).into_iter().flat_map(|character| &character.modifiers);
+        let has_modifier = modifiers.clone().any(|modifier| modifier.of_kind::<Emotion>().is_some());
         let shapes =
             modifiers.filter_map(|modifier| modifier.of_kind::<Emotion>()).flat_map(|(emotion, _)| &emotion.shapes);
         let known: Vec<String> = shapes.map(|shape| shape.name.to_lowercase()).chain([NEUTRAL.into()]).collect();
@@ -150,6 +155,9 @@ impl SoundRef {
             tagged.chain(&self.source.mood).find(|mood| !known.iter().any(|name| **name == *mood.emotion))
         {
             let cause = match &known[..] {
+                [_] if has_modifier => {
+                    format!("its face has no shape for '{emotion}'; give its emotion modifier one in 'shapes'")
+                }
                 [_] => format!("it has no emotion modifier to show '{emotion}'; declare one before the line"),
                 _ => Error::unknown("emotion", emotion, &known).to_string(),
             };

@@ -4,7 +4,7 @@ use super::ik::look_with;
 use super::modifier::{MODIFIER, SEEDED, declare, seed};
 use crate::lua::LuaResult;
 use crate::lua::arg::ANY;
-use crate::lua::bind::Call;
+use crate::lua::bind::{Call, CharacterRef};
 use crate::lua::options::options;
 use glam::Vec3;
 use mlua::Value;
@@ -15,6 +15,8 @@ use moonrig_core::setup;
 options! {
     /// The options of `hero:converse`.
     CONVERSE as "ConverseOptions" {
+        /// The character to talk with, and to look at even in silence.
+        partner: Raw("mr.Character"), or "whoever speaks nearby";
         /// How far the head dips as it listens.
         nod: Value(ANY) in "degrees" = 7.0;
         /// How far it glances away as it speaks.
@@ -42,7 +44,12 @@ pub fn converse(call: &Call) -> LuaResult<Value> {
         };
         let weights = setup::default_look_weights(model);
         let joints = weights.and_then(|weights| setup::cumulative_look_weights(&model.skeleton, weights));
+        let partner = options.read(CONVERSE.partner, |arg| match CharacterRef::of(arg)? {
+            CharacterRef(other) if other == builder.character => arg.must_be("another character"),
+            CharacterRef(other) => Ok(call.context.scene().characters[other].name.clone()),
+        })?;
         Ok(Converse {
+            with: partner,
             look: look_with(model, options.whole.check(joints)?, Vec3::Z, None),
             dip: builder.character_space().rotate(head, Vec3::X),
             nod: builder.value(options, CONVERSE.nod)?,
@@ -57,7 +64,9 @@ pub fn gesture(call: &Call) -> LuaResult<Value> {
         let model = builder.model();
         let pairs = [BodyPart::UpperArm, BodyPart::LowerArm, BodyPart::Hand].map(|part| model.humanoid.pair(part));
         let [Some(shoulders), Some(elbows), Some(wrists)] = pairs else {
-            return options.whole.refuse("found no arms; name their joints with humanoid = { left_upper_arm = …, … }");
+            return options
+                .whole
+                .refuse("it needs both upper arms, lower arms and hands; name them with humanoid = { … }");
         };
         let arms = [0, 1].map(|side| [shoulders[side], elbows[side], wrists[side]]);
         let carries = |pair: &[usize]| model.skeleton.ancestry(pair[1]).any(|above| above == pair[0]);

@@ -1,5 +1,9 @@
-//! One open window. It routes keys and clicks to the panels, a command or the script, carries out the commands, and
-//! makes each frame from the player, the panels and the camera.
+//! One open window. It routes keys and clicks to the panels, a command or the script, and makes each frame from the
+//! player, the panels and the camera.
+
+mod commands;
+mod keeping;
+mod opening;
 
 use super::camera::{CameraControl, Framing};
 use super::editing::Editing;
@@ -8,23 +12,19 @@ use super::memory::Memory;
 use super::player::{Player, PlayerEvent};
 use super::screen::Screen;
 use crate::audio::Speaker;
-use crate::editor::keep::{TestKeeper, keep_recording};
-use crate::editor::script::open_in_editor;
-use crate::editor::tuning;
-use crate::editor::ui::{self, Command, Panels, SPEEDS, Status};
-use crate::environment;
+use crate::editor::keep::TestKeeper;
+use crate::editor::ui::{self, Command, Panels, Status};
 use crate::environment::SceneSource;
 use crate::hot_reload::ShaderReloader;
 use crate::render::Camera;
 use crate::terminal::say;
 use crate::view::Frame;
 use egui::PointerButton;
-use moonrig_core::error::{Error, Result, bail};
+use moonrig_core::error::{Error, Result};
 use moonrig_core::scene::Input;
-use moonrig_runtime::assets::is_bundled;
 use moonrig_runtime::lua::Message;
 use moonrig_runtime::recording::Recording;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use winit::event::{KeyEvent, WindowEvent};
@@ -417,203 +417,6 @@ impl Sandbox {
             self.egui.egui_input_mut().events = input.events.split_off(button.max(1));
         }
         input
-    }
-
-    pub(super) fn execute(&mut self, command: Command) {
-        if let Err(error) = self.try_execute(command) {
-            self.report(Message::Error(error));
-        }
-    }
-
-    fn try_execute(&mut self, command: Command) -> Result<()> {
-        let Self { player, camera_control, .. } = self;
-        if camera_control.is_playing
-            && let Some(inputs) = input::of_camera_command(&command)
-        {
-            for input in inputs {
-                player.send(input);
-            }
-            return Ok(());
-        }
-        match command {
-            Command::Send(input) => player.send(input),
-            Command::TogglePanels => self.panels.toggle(self.egui.egui_ctx()),
-            Command::TogglePause => (player.paused, player.ahead) = (!player.paused, None),
-            Command::Step => player.seek(player.tick() + 1),
-            Command::StepBack => player.seek(player.tick().saturating_sub(1)),
-            Command::Seek(tick) => player.go_to(tick),
-            Command::SetRange(range) => self.set_range(range),
-            Command::ToggleLoop => self.toggle_loop(),
-            Command::Resume => player.resume(),
-            Command::GoLive => {
-                if player.review.is_some() {
-                    player.go_live();
-                }
-                (player.paused, player.ahead) = (false, None);
-            }
-            Command::Restart => self.open_source(self.source.clone(), None)?,
-            Command::ToggleKeys => self.panels.dialogs.shows_keys ^= true,
-            Command::Rewrite(changes) => self.editing.drag_to(&changes),
-            Command::Correct(path, cues) => {
-                self.editing.correct(&path, &cues).map(|words| self.tell_edit(Some(words)))?
-            }
-            Command::Undo => self.editing.step_back(false).map(|words| self.tell_edit(words))?,
-            Command::Redo => self.editing.step_back(true).map(|words| self.tell_edit(words))?,
-            Command::OpenInEditor(path, line) => open_in_editor(&path, line)?,
-            Command::AnswerOffer(opens) => self.answer_offer(opens)?,
-            Command::OpenExample { index, is_copied } => self.open_example(index, is_copied)?,
-            Command::KeepTest => self.begin_keeping_test()?,
-            Command::KeepRecording => {
-                let written = keep_recording(&player.session, &self.source.path, player.whole_range())?;
-                self.tell_written(written);
-            }
-            Command::Tune(tunable, _) if is_bundled(&tunable.file) => {
-                bail!("the bundled demo can't be tuned; `moonrig new DIR` makes a script of your own")
-            }
-            Command::Tune(tunable, value) => tuning::store(&tunable.file, &tunable.name, value)?,
-            Command::Slower => player.speed = SPEEDS.into_iter().rfind(|s| *s < player.speed).unwrap_or(player.speed),
-            Command::Faster => player.speed = SPEEDS.into_iter().find(|s| *s > player.speed).unwrap_or(player.speed),
-            Command::SetSpeed(speed) => player.speed = speed,
-            Command::Profile(is_on) => player.tally.set_profiling(is_on, player.session.sim()),
-            Command::ToggleFollow => camera_control.toggle_following(),
-            Command::FrameSelected => camera_control.take_over().wanted = Some(Framing::Selected),
-            Command::FrameAll => camera_control.take_over().wanted = Some(Framing::All),
-            Command::Orbit(by) => camera_control.take_over().camera.orbit(by.x, by.y),
-            Command::Pan(by) => camera_control.take_over().camera.pan(by),
-            Command::Zoom(factor) => camera_control.take_over().camera.zoom(factor),
-        }
-        Ok(())
-    }
-
-    fn toggle_loop(&mut self) {
-        let player = &mut self.player;
-        let ticks = ((LOOP * player.session.sim().scene().rate) as u64).max(1);
-        let to = (player.tick() + ticks / 2).min(*player.session.history().ticks().end());
-        let is_looped = player.review.is_some_and(|review| review.range.is_some());
-        self.set_range((!is_looped).then_some((to.saturating_sub(ticks), to)));
-    }
-
-    fn set_range(&mut self, range: Option<(u64, u64)>) {
-        self.player.set_range(range);
-        if let Some((from, to)) = self.player.whole_range() {
-            let first = *self.player.session.history().ticks().start();
-            let part = if first > from { format!(", of which those from {first} can be shown") } else { String::new() };
-            self.report(Message::Print(format!("looping ticks {from} to {to}{part}; a save replays them")));
-        }
-    }
-
-    /// Starts keeping the loop as a test. A test runs one version of the script from the start, so that is replayed
-    /// first if need be.
-    fn begin_keeping_test(&mut self) -> Result<()> {
-        if self.player.whole_range().is_none() {
-            bail!("loop a range first: press F9, or right-drag on the timeline");
-        }
-        if self.player.reloader.failure().is_some() {
-            bail!("the test would load a script that is broken; mend it first");
-        }
-        let session = &mut self.player.session;
-        if !session.is_one_version() && session.progress().is_none() {
-            session.replay_latest()?;
-        }
-        self.player.is_replay_awaited = session.progress().is_some();
-        self.keeps_test = true;
-        Ok(())
-    }
-
-    /// Works on the test that was asked for, once no replay is under way, and writes it when it has been measured.
-    fn keep_test_if_due(&mut self) {
-        if let Err(error) = self.work_on_test() {
-            self.test_keeper = None;
-            self.report(Message::Error(error));
-        }
-    }
-
-    fn work_on_test(&mut self) -> Result<()> {
-        let session = &self.player.session;
-        if self.test_keeper.is_none()
-            && session.progress().is_none()
-            && std::mem::take(&mut self.keeps_test)
-            && let Some(range) = self.player.whole_range()
-        {
-            let character = self.panels.selected_name(&session.sim().scene());
-            self.test_keeper = Some(TestKeeper::new(session, &self.source.path, &character, range)?);
-        }
-        let Some(keeper) = &mut self.test_keeper else { return Ok(()) };
-        let Some(path) = keeper.work(self.player.replay_budget())? else { return Ok(()) };
-        let warning = keeper.error().map(|error| format!("the test fails until this is mended: {error}"));
-        self.test_keeper = None;
-        self.tell_written(path);
-        if let Some(warning) = warning {
-            self.report(Message::Warning(warning));
-        }
-        Ok(())
-    }
-
-    fn tell_written(&mut self, path: PathBuf) {
-        self.report(Message::Print(format!("wrote {}", path.display())));
-        self.panels.announce(format!("Wrote {}", path.display()));
-    }
-
-    fn tell_edit(&mut self, words: Option<String>) {
-        if let Some(words) = words {
-            self.panels.clear_error();
-            self.log(Message::Print(words));
-        }
-    }
-
-    /// Opens the last sitting, looping its last seconds, or only stops offering it.
-    fn answer_offer(&mut self, opens: bool) -> Result<()> {
-        let Some(mut recording) = self.memory.offer.take().map(|offer| offer.answer()).filter(|_| opens) else {
-            return Ok(());
-        };
-        recording.moment = Some((recording.ticks.saturating_sub((LOOP * recording.rate) as u64), recording.ticks));
-        self.open_source(self.source.clone(), Some(recording))
-    }
-
-    /// Opens a bundled example, or a copy of it that is made in the current folder.
-    fn open_example(&mut self, index: usize, is_copied: bool) -> Result<()> {
-        let (bundled, text) = environment::EXAMPLES[index];
-        let mut path = PathBuf::from(bundled);
-        if is_copied {
-            let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-            let numbered = (2..).map(|number| format!("{stem}_{number}.lua"));
-            let mut names = std::iter::once(format!("{stem}.lua")).chain(numbered).map(PathBuf::from);
-            path = names.find(|name| name.symlink_metadata().is_err()).unwrap_or_default();
-            crate::save::create(&path, text.as_bytes())?;
-            self.tell_written(path.clone());
-        }
-        self.camera_control = CameraControl::default();
-        self.open_source(SceneSource::new(&path), None)
-    }
-
-    fn open_dropped(&mut self, path: &Path) {
-        let has_mesh =
-            environment::assets().model(path, &Default::default()).is_ok_and(|model| !model.parts.is_empty());
-        let source = self.source.after_drop(path, has_mesh);
-        // The clips that were added may not fit a new model.
-        match self
-            .open_source(source, None)
-            .or_else(|error| if has_mesh { self.open_source(SceneSource::new(path), None) } else { Err(error) })
-        {
-            Ok(()) => self.camera_control = CameraControl::default(),
-            Err(error) => self.report(Message::Error(error)),
-        }
-    }
-
-    /// Opens a script or a model in this window, from tick 0.
-    fn open_source(&mut self, source: SceneSource, recording: Option<Recording>) -> Result<()> {
-        let source = source.in_window();
-        self.remember();
-        self.player.replace(&source, recording)?;
-        self.memory.begin(&source.path);
-        self.editing.drag = None;
-        self.panels.refresh();
-        self.screen.window.set_title(&title(&source.path));
-        self.shaders = ShaderReloader::open(&source.path, &mut self.screen.renderer);
-        self.panels.clear_error();
-        self.source = source;
-        self.drawn = None;
-        Ok(())
     }
 }
 
