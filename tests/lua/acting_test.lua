@@ -17,7 +17,8 @@ local function gaze_error(one, other)
 end
 
 mr.test("a listener looks at whoever speaks, and at no one before", function()
-  local listener, left, right = actor("listener", v(), 0), actor("left", v(1.5, 0, 1.5), 0), actor("right", v(-2, 0, 1), 0)
+  local listener, left, right =
+    actor("listener", v(), 0), actor("left", v(1.5, 0, 1.5), 0), actor("right", v(-2, 0, 1), 0)
   listener:converse("look", { nod = 0 })
   local motion = mr.watch(listener)
   mr.wait(1)

@@ -137,7 +137,7 @@ impl Job<'_> {
             }
             (self.prepare)(sim)
         };
-        FrameSampler::new(self.template, &self.recording, &prepare, Frame::of)
+        FrameSampler::new(self.template, &self.recording, prepare, Frame::of)
     }
 
     /// Finds the stretch of the scene to bake, in scene seconds.

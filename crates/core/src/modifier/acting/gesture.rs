@@ -70,8 +70,8 @@ impl Modifier for Gesture {
         // The right hand leads, as it does for most people.
         let choice = state.units.random(self.seed, 1);
         let is_chosen = [choice < 0.0 || !self.uses[1], choice > -0.6 || !self.uses[0]];
-        for side in 0..2 {
-            let is_up = is_speaking && self.uses[side] && is_chosen[side];
+        for (side, is_chosen) in is_chosen.into_iter().enumerate() {
+            let is_up = is_speaking && self.uses[side] && is_chosen;
             state.raised[side].follow(f64::from(u8::from(is_up)), HALF_LIVES[0], cx.dt);
             let raised = state.raised[side].value.clamp(0.0, 1.0) as f32 * cx.weight;
             let is_placed = cx.placed_arms.iter().any(|arm| arm.joints[2] == self.arms[side][2] && arm.weight > 0.5);

@@ -173,11 +173,11 @@ fn expressions_change_colours_and_textures_and_their_changes_add_up() {
     let mut new = with_picture(vrm1());
     let presets = &mut new.json["extensions"]["VRMC_vrm"]["expressions"]["preset"];
     let color = |kind, value| json!({"material": 1, "type": kind, "targetValue": value});
-    presets["happy"]["materialColorBinds"] = json!([color("color", [1, 0, 1, 1]), color("rimColor", [1; 4])]);
+    presets["happy"]["materialColorBinds"] = json!([color("color", [1, 0, 1, 1]), color("sheenColor", [1; 4])]);
     presets["aa"]["materialColorBinds"] = json!([color("color", [1, 0, 0, 1])]);
     presets["aa"]["textureTransformBinds"] = json!([{"material": 1, "scale": [3, 1], "offset": [0, 1]}]);
     let model = new.load().unwrap();
-    assert!(model.warnings.iter().any(|warning| warning.contains("rimColor")), "{:?}", model.warnings);
+    assert!(model.warnings.iter().any(|warning| warning.contains("sheenColor")), "{:?}", model.warnings);
     let changed =
         |model: &Model, weights: &[_]| model.avatar.changed_material(&model.materials, 1, &posed(model, weights));
     assert!(changed(&model, &[]).is_none());
