@@ -64,6 +64,11 @@ fn check_face(options: &str) {
     project.done("bake a.lua -o whole.glb --tasks --fps 30");
     project.done("bake a.lua -o face.glb --tasks --face");
     assert!(project.read("face.glb").len() < 100_000);
+    let file = glb_json(&project.read("face.glb"));
+    for channel in file["animations"][0]["channels"].as_array().unwrap() {
+        let name = file["nodes"][channel["target"]["node"].as_u64().unwrap() as usize]["name"].as_str().unwrap();
+        assert!(channel["target"]["path"] == "weights" || name.to_lowercase().contains("eye"), "{name} of {options}");
+    }
     let mut widest = 0.0_f64;
     for (whole, face) in morphs(&project, "whole").into_iter().zip(morphs(&project, "face")) {
         for (name, weight) in whole.as_object().unwrap() {

@@ -103,6 +103,7 @@ fn one_option_switches_the_language_and_a_pack_needs_no_pronouncer() {
     assert!(!messages.contains("pronounced"), "{messages}");
 }
 
+#[cfg(feature = "viewer")]
 #[test]
 fn a_frame_between_two_ticks_has_its_subtitle() {
     let project = scene();

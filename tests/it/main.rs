@@ -9,8 +9,8 @@ mod commands;
 mod corpus;
 mod course;
 mod cycles;
-#[cfg(all(feature = "viewer", target_os = "linux"))]
 mod delivery;
+#[cfg(all(feature = "viewer", target_os = "linux"))]
 mod desktop;
 #[cfg(all(feature = "viewer", target_os = "linux"))]
 mod editing;

@@ -114,9 +114,7 @@ impl Job<'_> {
                 100.0 * seam
             ));
         }
-        if args.face {
-            motion.keep_face();
-        } else if args.root_motion == RootMotion::Remove {
+        if args.face || args.root_motion == RootMotion::Remove {
             motion.remove_root_motion();
         } else if args.root_motion == RootMotion::Bone && motion.has_travel_in_pose() {
             on_message(
@@ -275,6 +273,8 @@ impl Job<'_> {
             }
             let root_bone = (args.root_motion == RootMotion::Bone).then(|| RootBone::of(&motion.model, rigging));
             let tolerance = args.tolerance.map(|metres| metres as f32);
+            let mut animation = motion.animation(&self.name, rigging, root_bone, tolerance);
+            animation.tracks.retain(|track| !args.face || motion.is_of_face(track.channel));
             glb::Member {
                 name: args.scene.then_some(name),
                 model: &motion.model,
@@ -283,7 +283,7 @@ impl Job<'_> {
                 adds_root_bone: root_bone == Some(RootBone::Added),
                 visibility,
                 has_stubs: args.face,
-                animations: vec![motion.animation(&self.name, rigging, root_bone, tolerance)],
+                animations: vec![animation],
             }
         });
         glb::write(&members.collect::<Vec<_>>())

@@ -68,19 +68,10 @@ impl BakedMotion {
         self.views.push(view);
     }
 
-    /// Puts every joint at rest but those that the head carries, so that the face can be played over any body.
-    pub fn keep_face(&mut self) {
-        let skeleton = &self.model.skeleton;
-        let head = self.model.humanoid.joint(Role::HEAD);
-        let is_of_body =
-            |joint: &usize| head.is_some_and(|head| !skeleton.ancestry(*joint).skip(1).any(|it| it == head));
-        for joint in (0..skeleton.joints().len()).filter(is_of_body) {
-            for pose in &mut self.poses {
-                pose.set_joint(joint, skeleton.joints()[joint].rest);
-            }
-        }
-        self.origin = Transform::IDENTITY;
-        self.remove_root_motion();
+    /// Whether a channel is the face's: a morph, or a joint that the head carries. With no head, any joint may be.
+    pub fn is_of_face(&self, channel: Channel) -> bool {
+        let (Some(joint), Some(head)) = (channel.joint(), self.model.humanoid.joint(Role::HEAD)) else { return true };
+        self.model.skeleton.ancestry(joint).skip(1).any(|above| above == head)
     }
 
     pub fn duration(&self) -> f64 {
