@@ -26,6 +26,8 @@ const EDGE: f32 = 0.04;
 const MARGIN: f32 = 0.08;
 /// The half-life in seconds with which a plane's height and tilt follow the ground.
 const HALF_LIFE: f32 = 0.03;
+/// The most leg lengths a second squared with which a plane sets off for the height of a landing.
+const QUICKEST_RISE: f32 = 150.0;
 /// A swinging foot rises for ground that it will reach in each of these numbers of seconds.
 const LOOK_AHEAD: [f32; 3] = [0.0, 0.06, 0.12];
 
@@ -244,11 +246,10 @@ impl GroundPlane {
         let mut hop = 0.0_f32;
         if is_landing {
             let to_spot = lock.aim.spot - position;
-            self.level.approach(
-                Smoothed::at(goal.height - body.slope.dot(to_spot)),
-                lock.lands_in.max(HALF_LIFE) + dt,
-                dt,
-            );
+            let level = goal.height - body.slope.dot(to_spot);
+            // A landing that has moved to another tread too late is finished once the foot is down.
+            let quickest = (6.0 * (level - self.level.value).abs() / (QUICKEST_RISE * path.leg)).sqrt();
+            self.level.approach(Smoothed::at(level), lock.lands_in.max(HALF_LIFE).max(quickest) + dt, dt);
             for seconds in LOOK_AHEAD {
                 let fraction = (seconds / lock.lands_in).min(1.0);
                 let ahead = to_spot * fraction * (2.0 - fraction);
