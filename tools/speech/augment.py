@@ -1,5 +1,7 @@
 """Cuts training batches, each piece as another speaker would give it in another room."""
 
+from pathlib import Path
+
 import torch
 from torch import Tensor, nn
 
@@ -9,25 +11,55 @@ from .phones import SILENCE
 FRAMES = 400
 # Samples that a piece can need at the quickest tempo.
 SPAN = 80_000
+# For each folder of shards, its share of the pieces, and the share of those that have music behind.
+MIX = {
+    "english": (0.44, 0.04),
+    "foreign": (0.31, 0.06),
+    "acted": (0.05, 0.1),
+    "song": (0.14, 0.2),
+    "music": (0.06, 0.15),
+}
+# How much oftener these languages are drawn than others, for their rounded front vowels or their f.
+FAVOURED = {"fr": 4, "de": 4, "nl": 2, "sv": 2, "tr": 2, "fi": 2, "hu": 2, "ru": 1.5, "ja": 2}
 
 
 class Batches:
-    def __init__(self, samples: Tensor, labels: Tensor, size: int) -> None:
-        self.samples, self.labels, self.size = samples, labels, size
-        self.device = samples.device
+    def __init__(self, shards: dict[Path, tuple[Tensor, Tensor]], size: int) -> None:
+        samples, labels = (torch.cat(parts) for parts in zip(*shards.values(), strict=True))
+        self.samples = nn.functional.pad(samples, (0, 2 * SPAN))
+        self.labels = nn.functional.pad(labels, (0, 2 * SPAN // HOP))
+        self.size, self.device = size, samples.device
+        self.lengths = torch.tensor(
+            [len(sound) for sound, _ in shards.values()], device=self.device
+        )
+        self.starts = self.lengths.cumsum(0) - self.lengths
+        favour = [FAVOURED.get(path.stem.rpartition("-")[2], 1) for path in shards]
+        weights = self.lengths * torch.tensor(favour, device=self.device)
+        self.shares, self.backed, self.music = torch.zeros(3, len(shards), device=self.device)
+        for folder, (share, backed) in MIX.items():
+            own = torch.tensor([path.parent.name == folder for path in shards], device=self.device)
+            self.shares[own], self.backed[own] = share * weights[own] / weights[own].sum(), backed
+            self.music[own] = float(folder == "music")
+
+    def place_in(self, shards: Tensor) -> Tensor:
+        room = (self.lengths[shards] - SPAN // 2).clamp(min=0)
+        return (
+            self.starts[shards] + room * torch.rand(len(shards), device=self.device).double()
+        ).long()[:, None] + 1
 
     def between(self, least: float, most: float) -> Tensor:
         return least + (most - least) * torch.rand(self.size, 1, device=self.device)
 
-    def chance(self, share: float) -> Tensor:
+    def chance(self, share: float | Tensor) -> Tensor:
         return self.between(0, 1) < share
 
     def count(self, end: int) -> Tensor:
         return torch.arange(end, device=self.device)
 
     def draw(self) -> tuple[Tensor, Tensor]:
-        """Features, and their phones."""
-        start = torch.randint(len(self.samples) - 2 * SPAN, (self.size, 1), device=self.device)
+        """Features, and their labels."""
+        shards = torch.multinomial(self.shares, self.size, replacement=True)
+        start = self.place_in(shards)
         speed = torch.exp(self.between(-0.14, 0.14))
         samples = self.resampled(start, self.count(SPAN) * speed)
         centres = ((self.count(FRAMES) + 0.5) * HOP * self.between(0.82, 1.22)).long()
@@ -40,8 +72,12 @@ class Batches:
         samples = samples * (self.count(SPAN) >= first) * (self.count(SPAN) < end)
         labels = torch.where((centres >= first) & (centres < end), labels, SILENCE)
 
+        if self.music.any():
+            behind = self.place_in(torch.multinomial(self.music, self.size, replacement=True))
+            level = 10 ** (self.between(-24, -3) / 20) * self.chance(self.backed[shards, None])
+            samples = samples + self.samples[behind + self.count(SPAN)] * level
         samples = self.noisy(self.echoed(samples), always=end == 0)
-        ceiling = torch.where(self.chance(0.1), self.between(0.05, 0.25), 10)
+        ceiling = torch.where(self.chance(0.06), self.between(0.05, 0.25), 10)
         power = power_spectrum(samples.clamp(-ceiling, ceiling), centres) * self.microphone()
         bands = power @ mel_filters(self.between(0.93, 1.07)[:, 0])
         bands = bands * 10 ** (0.6 * self.wobble(FRAMES, 3))[..., None]
@@ -61,8 +97,8 @@ class Batches:
     def echoed(self, samples: Tensor) -> Tensor:
         seconds = self.count(6000) / RATE
         tail = torch.randn(self.size, 6000, device=self.device) * (seconds > 0.003)
-        tail = tail * 10 ** (-3 * seconds / self.between(0.1, 0.6))
-        room = tail / tail.norm(dim=1, keepdim=True) * self.between(0, 0.6) * self.chance(0.3)
+        tail = tail * 10 ** (-3 * seconds / self.between(0.1, 0.8))
+        room = tail / tail.norm(dim=1, keepdim=True) * self.between(0, 0.6) * self.chance(0.25)
         room[:, 0] = 1
         size = SPAN + 16_000
         return torch.fft.irfft(torch.fft.rfft(samples, size) * torch.fft.rfft(room, size))[:, :SPAN]
@@ -71,7 +107,7 @@ class Batches:
         white = torch.fft.rfft(torch.randn_like(samples))
         colour = (self.count(white.shape[1]) + 250.0) ** self.between(-1.2, 0.3).clamp(max=0)
         noise = torch.fft.irfft(white * colour * 10 ** (0.4 * self.wobble(white.shape[1], 20)))
-        level = 0.06 * 10 ** (self.between(-45, -6) / 20) * (self.chance(0.45) | always)
+        level = 0.06 * 10 ** (self.between(-45, -6) / 20) * (self.chance(0.3) | always)
         return samples + noise / noise.std(1, keepdim=True) * level
 
     def microphone(self) -> Tensor:
@@ -79,7 +115,7 @@ class Batches:
         hz = self.count(FFT // 2 + 1) * (RATE / FFT)
         tone = 10 ** (self.wobble(len(hz), 9) * self.between(0, 1))
         bass = 1 / (1 + (self.between(0, 1) ** 3 * 350 / hz.clamp(min=1)) ** 4)
-        top = torch.where(self.chance(0.15), self.between(3400, 4000), self.between(5500, 16_000))
+        top = torch.where(self.chance(0.08), self.between(3400, 4000), self.between(5500, 16_000))
         return (tone * bass * torch.sigmoid((top - hz) / 30))[:, None]
 
     def masked(self, frames: Tensor) -> Tensor:
@@ -87,6 +123,6 @@ class Batches:
         for axis, length, widest, times in ((2, BANDS, 6, 1), (1, FRAMES, 6, 3)):
             for _ in range(times):
                 offset = self.count(length) - self.between(0, length)
-                hidden = (offset >= 0) & (offset < self.between(0, widest)) & self.chance(0.6)
+                hidden = (offset >= 0) & (offset < self.between(0, widest)) & self.chance(0.2)
                 frames = frames.masked_fill(hidden.unsqueeze(3 - axis), 0)
         return frames

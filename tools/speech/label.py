@@ -1,39 +1,35 @@
-"""Aligns a corpus with its transcripts, and writes it as shards for training.
+"""Aligns a corpus with its transcripts, and writes it as shards.
 
-A shard is NAME.opus, utterances end to end at one level, and NAME.npz, the phone of each 10 ms.
-The labels are model-labelled: pocketsphinx makes them, and nobody corrects them.
+They go in the folders `english` and `foreign`, or `tune` and `test` for speakers who are held out.
+The labels are model-labelled: an aligner makes them, and nobody corrects them.
 """
 
 import argparse
 import re
 import tempfile
-from itertools import islice
-from math import gcd
+from collections import defaultdict
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
-import soundfile
-from numpy.typing import NDArray
 from pocketsphinx import Decoder
-from scipy.signal import resample_poly
 
-from .corpora import READERS, Utterance
+from .align import Realigner
+from .corpora import READERS, Utterance, words_of
 from .dictionary import pronunciations
+from .network import HOP
 from .phones import SILENCE, phone_index
+from .shards import Labels, Samples, levelled, read_sound, write_shard
+from .sounds import pronounced
 
-RATE = 16_000
-HOP = 160
 SHARD_UTTERANCES = 200
 # Frames of a recording's own silence that are kept at either end.
 MARGIN = 20
-# About 24 kbit/s, so that shards are small enough to send to a machine with a GPU.
-COMPRESSION = 0.928
-
-Samples = NDArray[np.float32]
-Labels = NDArray[np.uint8]
 
 
 class Aligner:
+    """PocketSphinx, which knows only English but needs no earlier recogniser."""
+
     def __init__(self) -> None:
         self.ways = {
             word if index == 0 else f"{word}({index + 1})": way
@@ -46,8 +42,9 @@ class Aligner:
             file.flush()
             self.decoder = Decoder(dict=file.name, lm=None, bestpath=False, loglevel="FATAL")
 
-    def labels(self, samples: Samples, words: list[str]) -> Labels | None:
+    def labels(self, samples: Samples, utterance: Utterance) -> Labels | None:
         """None if a word is unknown, or the recording does not fit them."""
+        words = words_of(utterance.text)
         if not words or any(word not in self.ways for word in words):
             return None
         raw = (samples * (0.7 * 32767 / np.abs(samples).max())).astype(np.int16).tobytes()
@@ -72,22 +69,29 @@ class Aligner:
         self.decoder.end_utt()
 
 
-def read(path: Path) -> Samples:
-    samples, rate = soundfile.read(path, dtype="float32", always_2d=True)
-    common = gcd(rate, RATE)
-    return np.asarray(resample_poly(samples.mean(1), RATE // common, rate // common), np.float32)
+class OwnAligner:
+    """An earlier recogniser, with the dictionary for English and espeak-ng for other languages."""
+
+    def __init__(self, weights: BinaryIO) -> None:
+        self.realigner, self.ways = Realigner(weights), pronunciations()
+
+    def labels(self, samples: Samples, utterance: Utterance) -> Labels | None:
+        if utterance.voice:
+            words = [[word] for word in pronounced(utterance.text, utterance.voice)]
+        else:
+            entries = (self.ways.get(word, []) for word in words_of(utterance.text))
+            words = [[[phone_index(phone) for phone in way] for way in ways] for ways in entries]
+        return self.realigner.labels(samples, words) if words and all(words) else None
 
 
-def labelled(aligner: Aligner, utterance: Utterance) -> tuple[Samples, Labels] | None:
-    samples = read(utterance.audio)
-    labels = aligner.labels(samples, utterance.words) if samples.any() else None
+def labelled(aligner: Aligner | OwnAligner, utterance: Utterance) -> tuple[Samples, Labels] | None:
+    samples = read_sound(utterance.audio)
+    labels = aligner.labels(samples, utterance) if samples.any() else None
     if labels is None:
         return None
     speech = np.flatnonzero(labels)
     first, end = max(speech[0] - MARGIN, 0), min(speech[-1] + MARGIN, len(labels))
-    kept = samples[first * HOP : end * HOP]
-    gain = min(0.06 / kept.std(), 0.95 / np.abs(kept).max())
-    return (kept * gain).astype(np.float32), labels[first:end]
+    return levelled(samples[first * HOP : end * HOP]), labels[first:end]
 
 
 def main() -> None:
@@ -95,33 +99,26 @@ def main() -> None:
     parser.add_argument("layout", choices=READERS)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("shards", type=Path)
+    parser.add_argument("--weights", type=argparse.FileType("rb"), help="align with these")
     args = parser.parse_args()
-    args.shards.mkdir(parents=True, exist_ok=True)
-    aligner, utterances, number = Aligner(), READERS[args.layout](args.corpus), 0
-    while batch := list(islice(utterances, SHARD_UTTERANCES)):
-        stem = args.shards / f"{args.corpus.name}-{number:03}"
-        number += 1
-        try:
-            # Claims the shard, so that several of these can run at once.
-            stem.with_suffix(".opus").touch(exist_ok=False)
-        except FileExistsError:
-            continue
-        kept = [pair for utterance in batch if (pair := labelled(aligner, utterance))]
-        samples = np.concatenate([samples for samples, _ in kept])
-        with soundfile.SoundFile(
-            stem.with_suffix(".opus"),
-            "w",
-            RATE,
-            1,
-            "OPUS",
-            None,
-            "OGG",
-            compression_level=COMPRESSION,
-        ) as file:
-            for start in range(0, len(samples), RATE):
-                file.write(samples[start : start + RATE])
-        np.savez_compressed(stem, labels=np.concatenate([labels for _, labels in kept]))
-        print(f"{stem.name}: {len(kept)} of {len(batch)}, {len(samples) / RATE:.0f} s", flush=True)
+    aligner = OwnAligner(args.weights) if args.weights else Aligner()
+    shards: dict[Path, list[Utterance]] = defaultdict(list)
+    for index, utterance in enumerate(READERS[args.layout](args.corpus)):
+        if utterance.voice and not args.weights:
+            parser.error("a language other than English needs --weights")
+        if utterance.voice:
+            folder = "foreign" if utterance.use == "train" else utterance.use
+            stem = f"{folder}/{args.layout}-{utterance.voice}"
+        else:
+            is_held_out = args.layout == "common_voice" and index < SHARD_UTTERANCES
+            folder = "tune" if is_held_out else "english"
+            stem = f"{folder}/{args.layout}-{index // SHARD_UTTERANCES:03}"
+        shards[args.shards / stem].append(utterance)
+    for path, utterances in shards.items():
+        if kept := [pair for utterance in utterances if (pair := labelled(aligner, utterance))]:
+            write_shard(path, kept)
+        seconds = sum(len(labels) for _, labels in kept) / 100
+        print(f"{path}: {len(kept)} of {len(utterances)}, {seconds:.0f} s", flush=True)
 
 
 if __name__ == "__main__":

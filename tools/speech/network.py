@@ -52,6 +52,13 @@ def features(bands: Tensor) -> Tensor:
     return (torch.log10(bands / level.clamp(min=1e-9) + FLOOR) + 3) / 1.5
 
 
+def features_of(samples: Tensor) -> Tensor:
+    """A whole recording's features, as a batch of one."""
+    centres = torch.arange(len(samples) // HOP, device=samples.device)[None] * HOP + HOP // 2
+    filters = mel_filters(torch.ones(1, device=samples.device))
+    return features(power_spectrum(samples[None].float(), centres) @ filters)
+
+
 class Block(nn.Module):
     """Each channel is filtered over time, and then the channels are mixed."""
 
@@ -65,15 +72,18 @@ class Block(nn.Module):
         self.dropout = nn.Dropout(dropout)
 
     def forward(self, frames: Tensor) -> Tensor:
-        # As a picture one row high with its channels last, which has a fast kernel.
-        filtered = nn.functional.conv2d(
-            frames[:, None].permute(0, 3, 1, 2),
-            self.taps.T[:, None, None].contiguous(),
-            padding=(0, TAPS // 2 * self.dilation),
-            dilation=(1, self.dilation),
-            groups=frames.shape[2],
+        # As a picture with its channels last and a tap for each row, which has a fast kernel.
+        size, count, width = frames.shape
+        spare = -count % self.dilation
+        padded = nn.functional.pad(frames, (0, 0, 0, spare)) if spare else frames
+        picture = nn.functional.conv2d(
+            padded.view(size, -1, self.dilation, width).permute(0, 3, 1, 2),
+            self.taps.T[:, None, :, None].contiguous(),
+            padding=(TAPS // 2, 0),
+            groups=width,
         )
-        wide = torch.relu(self.widen(normalised(filtered.permute(0, 2, 3, 1)[:, 0])))
+        filtered = picture.permute(0, 2, 3, 1).flatten(1, 2)[:, :count]
+        wide = torch.relu(self.widen(normalised(filtered)))
         return frames + self.narrow(self.dropout(wide))
 
 
