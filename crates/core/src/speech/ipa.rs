@@ -1,6 +1,6 @@
 //! The sounds of any language, as the International Phonetic Alphabet writes them.
 //!
-//! The lips follow each sound's own features. The recogniser knows only English phones, so each sound also lists those
+//! The lips follow each sound's own features. The recogniser names only English phones, so each sound also lists those
 //! that it is heard as, by which it is timed.
 
 use super::cues::Cue;
@@ -55,6 +55,11 @@ impl Segment {
         let phones = || phones.split(' ').filter_map(Phone::named);
         let heard_as = phones().map(|phone| 1 << phone.index()).sum();
         Some(Self { symbol, viseme, open, nearest: phones().next()?, heard_as })
+    }
+
+    /// Whether it is what an unstressed "o" or "a" is reduced to.
+    pub(super) fn is_reduced(&self) -> bool {
+        self.symbol == 'ʌ'
     }
 
     /// Makes its cue. Times are in seconds.
