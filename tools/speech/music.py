@@ -86,12 +86,17 @@ def sampled(count: int, font: Path) -> list[Samples]:
         return np.split(np.resize(read_sound(sound), count * SECONDS * RATE), count)
 
 
-def synthesised() -> Samples:
+def synthesised(is_bare: bool = False) -> Samples:
+    """Bare chords of few overtones are the music that is most like a rounded vowel."""
     samples, phases = np.zeros(SECONDS * RATE), np.arange(1024) * 2 * np.pi / 1024
-    for channel, notes in compose().items():
+    parts = compose()
+    while is_bare and 1 not in parts:
+        parts = compose()
+    for channel, notes in ({1: parts[1]} if is_bare else parts).items():
         overtones = np.arange(
             1, random.choice([1, 1, 3, 5, 8, 20, 40]) + 1, random.choice([1, 1, 2])
         )
+        overtones = np.arange(1, random.integers(3, 8)) if is_bare else overtones
         strengths = overtones ** -random.uniform(0.5, 2)
         decay, attack = random.choice([0, 0, 1, 3, 8]), random.choice([0.002, 0.01, 0.1])
         for on, off, key, _ in notes * (channel != DRUMS):
@@ -117,6 +122,8 @@ def main() -> None:
         pieces[index] = levelled(pieces[index]) * random.choice([0, 1, 2]) + loop
     silence = np.zeros(SECONDS * RATE // HOP, np.uint8)
     write_shard(args.shards / "music" / "tunes", [(levelled(piece), silence) for piece in pieces])
+    chords = [(levelled(synthesised(is_bare=True)), silence) for _ in range(400)]
+    write_shard(args.shards / "music" / "chords", chords)
 
 
 if __name__ == "__main__":
