@@ -9,7 +9,12 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-LICENCES = ["LICENSE-MIT", "LICENSE-APACHE", "crates/core/data/LICENSE-CMUDICT"]
+LICENCES = [
+    "LICENSE-MIT",
+    "LICENSE-APACHE",
+    "crates/core/data/LICENSE-CMUDICT",
+    "crates/core/data/NOTICE-WEIGHTS",
+]
 #: What the archive has of the repository, at the same paths.
 CONTENTS = ["README.md", "CHANGELOG.md", "assets", "docs", "scripts"]
 LIBRARIES = ["*moonrig_c.so", "*moonrig_c.dylib", "moonrig_c.dll", "*moonrig_c.dll.[al]*"]

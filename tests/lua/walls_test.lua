@@ -87,3 +87,12 @@ mr.test("a step down on the first tick leaves the feet on the ground", function(
   mr.wait()
   mr.expect(hero:joint("left_foot").position.y):below(0.3)
 end)
+
+mr.test("a flight of stairs is no ledge", function()
+  mr.ground.stairs { position = v(0, 0, 0.3), steps = 8, rise = 0.15, run = 0.3 }
+  local hero = walker(v(), 0)
+  for step = 0, 10 do
+    hero:teleport(v(0, mr.ground.height(0, 0.1 * step), 0.1 * step), 0)
+    mr.expect(hero:find_ledge { min_height = 0.45, distance = 1.5 }):equals(nil)
+  end
+end)

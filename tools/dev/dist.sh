@@ -35,7 +35,7 @@ dist_web() (
   need_node_modules
   build_web
   step cargo run --locked --quiet -- export scripts/demo.lua -o engines/three/sample/out --force
-  cp LICENSE-* crates/core/data/LICENSE-CMUDICT engines/three
+  cp LICENSE-* crates/core/data/{LICENSE-CMUDICT,NOTICE-WEIGHTS} engines/three
   mkdir -p "$dist"
   cd engines/three || exit
   npm run --silent types
@@ -48,7 +48,7 @@ godot_project() {
   rm -rf "$1"
   mkdir -p "$1"/{addons/moonrig/bin,assets,scripts}
   cp -r engines/godot/sample/. "$1"
-  cp LICENSE-* crates/core/data/LICENSE-CMUDICT "$1/addons/moonrig"
+  cp LICENSE-* crates/core/data/{LICENSE-CMUDICT,NOTICE-WEIGHTS} "$1/addons/moonrig"
   find "$2" -maxdepth 1 \( -name '*moonrig_godot.so' -o -name 'moonrig_godot.dll' -o -name '*moonrig_godot.dylib' \) \
     -exec cp {} "$1/addons/moonrig/bin" \;
   cp assets/{hero.glb,hello.ogg,peppers.ogg} "$1/assets"

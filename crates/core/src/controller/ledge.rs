@@ -160,7 +160,8 @@ impl Probe<'_> {
         let position = self.with_room_for_hands(face.position.with_y(height), normal)?;
         let (depth, far_height) = self.depth_of(position, normal);
         let start = (position + normal * CLEARANCE * radius).with_y(feet.y);
-        let start = start.with_y(self.top_near(start)?);
+        // A flight of stairs has edges at any height, but none stands that high over the ground before it.
+        let start = start.with_y(self.top_near(start).filter(|before| height - before > low - inset)?);
         let top = position - normal * (CLEARANCE * radius).min(depth / 2.0);
         let top = top.with_y(self.top_near(top)?);
         let above = start.with_y(top.y);
