@@ -35,7 +35,7 @@ dist_web() (
   need_node_modules
   build_web
   step cargo run --locked --quiet -- export scripts/demo.lua -o engines/three/sample/out --force
-  cp LICENSE-* crates/core/data/{LICENSE-CMUDICT,NOTICE-WEIGHTS} engines/three
+  cp LICENSE-* crates/core/data/LICENSE-CMUDICT engines/three
   mkdir -p "$dist"
   cd engines/three || exit
   npm run --silent types

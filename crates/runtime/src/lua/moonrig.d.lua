@@ -2053,6 +2053,8 @@ function Expect:matches(file, options) end
 
 ---The options of `hero:converse`.
 ---@class mr.ConverseOptions: mr.Seeded, mr.Modifier
+---The character to talk with, and to look at even in silence. Default: whoever speaks nearby.
+---@field partner? mr.Character
 ---How far the head dips as it listens. Unit: degrees. Default: `7`.
 ---@field nod? mr.Value
 ---How far it glances away as it speaks. Unit: degrees. Default: `18`.
