@@ -240,9 +240,15 @@ fn the_mouse_moves_the_camera_and_a_reload_does_not() {
     let (mut views, mut saves) = (vec![view(&desktop.screen.picture())], 0);
     for button in [1, 3] {
         desktop.xdotool(&format!("mousemove 100 90 mousedown {button}"));
+        // One new picture may be only the end of what came before, so the drag goes on until it has made three.
+        let seen = std::cell::RefCell::new(views.clone());
         window.await_picture(&desktop.screen, "a moved camera", |picture| {
             desktop.xdotool("mousemove_relative 1 0");
-            !views.contains(&view(picture))
+            let mut seen = seen.borrow_mut();
+            if !seen.contains(&view(picture)) {
+                seen.push(view(picture));
+            }
+            seen.len() >= views.len() + 3
         });
         desktop.xdotool(&format!("mouseup {button}"));
         // A click takes a few frames to be over, and each reload takes at least one.

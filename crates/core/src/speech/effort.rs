@@ -142,7 +142,7 @@ mod tests {
             let speech = vowel(level, |index| (index % 128) as f32 / 128.0 - 0.5);
             let shout = vowel(level, |index| f32::from(index % 48 == 0));
             assert_eq!([&whisper, &speech, &shout].map(|sound| sound.effort(0.5)), [0.55, 1.0, 1.3]);
-            assert!(whisper.amplitude(0.5) < 0.6 * speech.amplitude(0.5));
+            assert!((0.2..=0.55).contains(&whisper.amplitude(0.5)) && shout.amplitude(0.5) > 0.8);
         }
     }
 }
