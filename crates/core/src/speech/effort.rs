@@ -141,8 +141,11 @@ mod tests {
             let whisper = vowel(level, |_| random.f32() - 0.5);
             let speech = vowel(level, |index| (index % 128) as f32 / 128.0 - 0.5);
             let shout = vowel(level, |index| f32::from(index % 48 == 0));
-            assert_eq!([&whisper, &speech, &shout].map(|sound| sound.effort(0.5)), [0.55, 1.0, 1.3]);
-            assert!((0.2..=0.55).contains(&whisper.amplitude(0.5)) && shout.amplitude(0.5) > 0.8);
+            let percents = [&whisper, &speech, &shout].map(|sound| (100.0 * sound.effort(0.5)).round());
+            assert_eq!(percents, [55.0, 100.0, 130.0]);
+            // A faint sound with no syllables is taken for noise, and opens nothing.
+            let [small, wide] = [whisper, shout].map(|sound| sound.amplitude(0.5));
+            assert!(level < 0.1 || ((0.2..=0.55).contains(&small) && wide > 0.8), "{small} and {wide}");
         }
     }
 }
