@@ -7,6 +7,7 @@ use moonrig_runtime::recording::Recording;
 use moonrig_runtime::sim::{DEFAULT_RATE, Sim};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// What a scene is run with.
 #[derive(clap::Args, Default)]
@@ -48,6 +49,13 @@ impl Setup {
 }
 
 #[derive(clap::Args, Default)]
+pub struct Language {
+    /// The language that lines are said in, such as de or pt-BR. It picks a sheet's column [default: the script's, or English]
+    #[arg(long = "language", value_name = "CODE", value_parser = language)]
+    pub code: Option<Arc<str>>,
+}
+
+#[derive(clap::Args, Default)]
 pub struct Force {
     /// Also replace files that moonrig did not write, that have been edited or that are read-only, but never an input
     #[arg(long = "force")]
@@ -85,6 +93,6 @@ fn within(text: &str, range: RangeInclusive<f64>, unit: &str) -> Result<f64, Str
 }
 
 /// Parses a BCP 47 code.
-pub fn language(text: &str) -> std::result::Result<std::sync::Arc<str>, String> {
+pub fn language(text: &str) -> Result<Arc<str>, String> {
     moonrig_runtime::assets::language_code(text).map_err(|error| error.to_string())
 }

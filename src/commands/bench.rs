@@ -1,6 +1,8 @@
 //! `moonrig bench`: what a scene's tick costs, by stage and by Lua function.
 
 use super::args;
+#[cfg(feature = "viewer")]
+use super::render::{self, DrawingCost};
 use crate::environment::SceneSource;
 use crate::headless;
 use crate::terminal::print;
@@ -34,6 +36,10 @@ pub struct Args {
     /// Let mr.lod pose distant characters less often, as it does everywhere else
     #[arg(long)]
     lod: bool,
+    /// Also time the drawing of frames of this size, which needs a graphics adapter
+    #[cfg(feature = "viewer")]
+    #[arg(long, value_name = "WxH", value_parser = render::size)]
+    draw: Option<[u32; 2]>,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -52,6 +58,9 @@ struct Report {
     ticks: u64,
     threads: usize,
     functions: Vec<Function>,
+    #[cfg(feature = "viewer")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    drawing: Option<DrawingCost>,
 }
 
 #[derive(Serialize)]
@@ -97,6 +106,8 @@ pub fn run(args: &Args) -> Result<()> {
         load_ms: milliseconds(load.unwrap_or_default()),
         threads: rayon::current_num_threads(),
         functions: Vec::new(),
+        #[cfg(feature = "viewer")]
+        drawing: args.draw.map(|size| DrawingCost::of(open()?, &args.script, &recording, ticks, size)).transpose()?,
         characters,
         ticks,
     };
@@ -132,6 +143,8 @@ impl Report {
         text.extend(
             self.stages.iter().map(|(name, time)| format!("{name:<12} {time:>9.1} {:>4.0}%\n", 100.0 * time / total)),
         );
+        #[cfg(feature = "viewer")]
+        text.extend(self.drawing.iter().map(|drawing| format!("\n{drawing}\n")));
         if !self.functions.is_empty() {
             text += "\nLua's time, by function:\n";
         }

@@ -25,6 +25,8 @@ pub struct Args {
     #[arg(long, value_name = "OUT", value_parser = subtitle_file)]
     subtitles: Option<(PathBuf, Format)>,
     #[command(flatten)]
+    language: args::Language,
+    #[command(flatten)]
     setup: args::Setup,
 }
 
@@ -38,7 +40,8 @@ pub fn run(args: &Args) -> Result<()> {
     let recording = args.setup.recording()?;
     let ticks = headless::ticks_in(args.seconds, recording.rate);
     let has_input = args.setup.input.is_some();
-    let mut sim = SceneSource::new(&args.script).open(&recording)?;
+    let mut sim =
+        SceneSource { language: args.language.code.clone(), ..SceneSource::new(&args.script) }.open(&recording)?;
     let mut lengths = Vec::new();
     let mut seen = 0;
     let mut subtitles = Subtitles::default();

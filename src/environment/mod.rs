@@ -15,7 +15,7 @@ use moonrig_runtime::{AssetSource, Disk, Host, Memory, Tools, WorkAhead};
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 pub const BUNDLED_DEMO: &str = "<bundled>/scripts/demo.lua";
 static BUNDLED: [(&str, &[u8]); 4] = [
@@ -133,6 +133,7 @@ struct Toolbox {
     is_exported: bool,
     is_edited: bool,
     work_ahead: WorkAhead,
+    language: Option<Arc<str>>,
     loading: Loading,
 }
 
@@ -151,6 +152,10 @@ impl Tools for Toolbox {
 
     fn pronounce(&self, text: &str, language: &str) -> Result<String> {
         espeak::pronounce(text, language)
+    }
+
+    fn language(&self) -> Option<Arc<str>> {
+        self.language.clone()
     }
 
     fn extend_lua(&self, lua: &mlua::Lua, module: &mlua::Table) -> mlua::Result<()> {

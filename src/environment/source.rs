@@ -2,13 +2,14 @@
 
 use super::{Toolbox, WithBundle};
 use crate::export::lua_literal::quoted;
-use moonrig_core::error::Result;
+use moonrig_core::error::{Result, bail};
 use moonrig_runtime::assets::{BUNDLED_MODEL, GENERATED_SCRIPT, is_bundled};
 use moonrig_runtime::import::is_model_name;
 use moonrig_runtime::recording::Recording;
 use moonrig_runtime::sim::Sim;
 use moonrig_runtime::{Disk, Host, WorkAhead};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct SceneSource {
@@ -23,6 +24,8 @@ pub struct SceneSource {
     /// The values of declarations are noted, so that the window can rewrite them.
     pub is_edited: bool,
     pub work_ahead: WorkAhead,
+    /// The language of its sheets, in place of the one that the script asks for.
+    pub language: Option<Arc<str>>,
 }
 
 impl SceneSource {
@@ -34,6 +37,7 @@ impl SceneSource {
             is_exported: false,
             is_edited: false,
             work_ahead: WorkAhead::Nothing,
+            language: None,
         }
     }
 
@@ -49,7 +53,11 @@ impl SceneSource {
     /// Runs the script's top level, with the rate and seed of a recording.
     pub fn open(&self, like: &Recording) -> Result<Sim> {
         let (host, script) = self.host_and_script();
-        Sim::open(host, script, like.rate, like.seed)
+        let sim = Sim::open(host, script, like.rate, like.seed)?;
+        if self.language.is_some() && !sim.has_sheets() {
+            bail!("--language picks a column of a line sheet, and the top level of {} reads none", script.display());
+        }
+        Ok(sim)
     }
 
     /// An empty scene with the rate and seed of a recording, which the first good reload fills.
@@ -66,10 +74,9 @@ impl SceneSource {
             files.bundle.insert(script, self.browser_script().into_bytes());
         }
         let Self { is_heard, is_exported, is_edited, work_ahead, .. } = *self;
-        (
-            Host::new(files).with_tools(Toolbox { is_heard, is_exported, is_edited, work_ahead, ..Toolbox::default() }),
-            script,
-        )
+        let language = self.language.clone();
+        let tools = Toolbox { is_heard, is_exported, is_edited, work_ahead, language, ..Toolbox::default() };
+        (Host::new(files).with_tools(tools), script)
     }
 
     /// The Lua that browses a model's clips.
@@ -93,12 +100,12 @@ impl SceneSource {
         let kept = self.clips.iter().filter(|other| *other != path).cloned();
         match path.extension() {
             Some(extension) if extension.eq_ignore_ascii_case("lua") => Self::new(path),
-            _ if has_mesh => Self { path: path.into(), clips: kept.collect(), ..*self },
+            _ if has_mesh => Self { path: path.into(), clips: kept.collect(), ..self.clone() },
             // The latest comes first, and so is the one that plays.
             _ => Self {
                 path: if self.is_model() { self.path.clone() } else { BUNDLED_MODEL.into() },
                 clips: std::iter::once(path.into()).chain(kept).collect(),
-                ..*self
+                ..self.clone()
             },
         }
     }

@@ -153,6 +153,12 @@ impl Renderer {
         uploaded.and(self.gpu.check()).and(self.refused_effect.take().map_or(Ok(()), Err))
     }
 
+    /// Makes a texture to draw into with no window, which can be copied from.
+    pub fn picture_target(&self, size: [u32; 2]) -> Result<TextureView> {
+        self.check_size(size)?;
+        self.gpu.checked(|| Ok(attachment(&self.gpu, size, self.format, 1, TextureUsages::COPY_SRC)))
+    }
+
     pub(super) fn check_size(&self, size: [u32; 2]) -> Result<()> {
         check_size(size, self.gpu.device.limits().max_texture_dimension_2d)
     }
@@ -314,7 +320,7 @@ fn cleared_depth(view: &TextureView, far: f32, store: StoreOp) -> wgpu::RenderPa
 
 /// An opaque sRGB picture of `size` pixels. Keep the renderer between the frames of a film.
 pub fn picture_of(renderer: &mut Renderer, size: [u32; 2], frame: &Frame, camera: &Camera) -> Result<RgbaImage> {
-    renderer.check_size(size)?;
+    let target = renderer.picture_target(size)?;
     if renderer.format.add_srgb_suffix() != PICTURE_FORMAT {
         bail!("can't take a picture from a renderer for {:?}", renderer.format);
     }
@@ -322,7 +328,6 @@ pub fn picture_of(renderer: &mut Renderer, size: [u32; 2], frame: &Frame, camera
     let [width, height] = size;
     let stride = (4 * width).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
     let buffer = gpu.checked(|| {
-        let target = attachment(&gpu, size, renderer.format, 1, wgpu::TextureUsages::COPY_SRC);
         let buffer =
             allocate(&gpu, "picture", (stride * height).into(), BufferUsages::COPY_DST | BufferUsages::MAP_READ);
         let mut encoder = gpu.device.create_command_encoder(&Default::default());

@@ -39,3 +39,18 @@ fn a_crowd_can_be_tested_on_one_core() {
         .unwrap();
     assert!(String::from_utf8_lossy(&ran.stdout).contains("a_test.lua:2: late"), "{ran:?}");
 }
+
+#[cfg(feature = "viewer")]
+#[test]
+fn drawing_is_timed_when_asked_and_a_crowd_takes_no_more_draws_than_one() {
+    let draws = |count: u32| {
+        let project = Project::new();
+        project.write("a.lua", script(&format!("for n = 1, {count} do mr.character('c' .. n) end")));
+        let ran = project.done("bench a.lua --seconds 0.05 --draw 64x48 --json");
+        let drawing = serde_json::from_str::<Value>(&ran.out).unwrap()["drawing"].take();
+        assert!(drawing["size"] == serde_json::json!([64, 48]) && drawing["submit_ms"].is_number(), "{drawing}");
+        drawing["draws"].as_u64().unwrap()
+    };
+    let one = draws(1);
+    assert!(one > 0 && draws(3) == one);
+}

@@ -121,3 +121,29 @@ fn a_tag_with_no_equals_sign_is_reported() {
     let said = project.write("lines.csv", SHEET.replace("cue=door", "cue door")).done("lines en.lua").err;
     assert!(said.contains("{cue door} is no tag"), "{said}");
 }
+
+#[test_with::executable(espeak-ng)]
+#[test]
+fn a_command_s_language_takes_the_place_of_the_script_s() {
+    let project = scene();
+    project.done("lines en.lua --language fr --subtitles given.srt");
+    project.done("lines fr.lua --subtitles own.srt");
+    assert_eq!(text(&project, "given.srt"), text(&project, "own.srt"));
+    project.done("bake en.lua --language fr --scene --tasks --animation-only -o fr.glb");
+    assert_eq!(project.json("fr.events.json")["sounds"][1]["text"], "Au revoir");
+}
+
+#[test]
+fn a_language_for_a_scene_with_no_sheet_is_refused() {
+    let project = Project::new();
+    let output = project.write("a.lua", "").command(&["lines", "a.lua", "--language", "fr"]).output().unwrap();
+    assert!(!output.status.success() && String::from_utf8_lossy(&output.stderr).contains("a.lua reads none"));
+}
+
+#[test]
+fn a_baked_line_warns_of_an_emotion_that_its_speaker_lacks() {
+    let project = scene();
+    let said =
+        project.write("lines.csv", SHEET.replace("happy", "hapy")).done("bake en.lua -o out --lines lines.csv --face");
+    assert!(said.err.contains("hi: ") && said.err.contains("emotion 'hapy'"), "{said:?}");
+}

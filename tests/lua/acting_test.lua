@@ -135,3 +135,76 @@ mr.test("a gesture starts smoothly from a bent arm", function()
   mr.wait(3)
   mr.expect(motion):never_pops()
 end)
+
+mr.test("a hand that holds a prop leaves the gestures to the other", function()
+  local plain, speaker, waver = actor("plain", v(), 0), actor("speaker", v(), 0), actor("waver", v(), 0)
+  speaker:gesture("hands", {})
+  waver:gesture("hands", { hands = "right" })
+  local mug = mr.character("mug", { scale = 0.1 })
+  mug:attach(speaker, "right_palm")
+  mr.character("wand", { scale = 0.1 }):attach(waver, "right_hand")
+  local function lift(one, hand)
+    return one:joint(hand).position.y - plain:joint(hand).position.y
+  end
+  for _, one in ipairs { speaker, waver } do
+    one:say { text = ("One thing follows another. "):rep(9) }
+  end
+  mr.wait(1)
+  for _ = 1, 20 do
+    mr.wait(0.2)
+    mr.expect(lift(speaker, "right_hand")):equals(0)
+    mr.expect(lift(speaker, "left_hand")):above(0.08)
+    mr.expect(lift(waver, "right_hand")):above(0.08)
+  end
+  mug:detach()
+  local highest = 0
+  for _ = 1, 40 do
+    mr.wait(0.2)
+    highest = math.max(highest, lift(speaker, "right_hand"))
+  end
+  mr.expect(highest):above(0.08)
+end)
+
+mr.test("a gesture gives way smoothly to a reach", function()
+  local speaker = mr.character("speaker", { params = { reach = 0 } })
+  speaker:layer("body", { clip = "idle" })
+  speaker:ik("reach", { to = "right_hand", target = v(-0.3, 0.9, 0.1), weight = "reach" })
+  speaker:gesture("hands", { hands = "right" })
+  local motion = mr.watch(speaker)
+  speaker:say(PEPPERS)
+  mr.wait(1)
+  for tick = 1, 60 do
+    speaker.params.reach = tick / 60
+    mr.wait()
+  end
+  mr.expect(speaker:joint("right_hand").position):near(v(-0.3, 0.9, 0.1), 0.01)
+  mr.expect(motion):never_pops()
+end)
+
+mr.test("a laugh shakes the jaw and throws the head back, and a sigh drops it", function()
+  local plain, speaker = actor("plain", v(), 0), actor("speaker", v(), 0)
+  speaker:lipsync("mouth", { mode = "visemes" })
+  speaker:nod("nod", {})
+  local motion = mr.watch(speaker)
+  local function perform(text)
+    local line = speaker:say { text = text }
+    local highest, lowest, pulses, last, was_opening = 0, 0, 0, 0, false
+    while line.playing do
+      mr.wait()
+      local gaze = (speaker:socket("head").rotation * v(0, 0, 1) - plain:socket("head").rotation * v(0, 0, 1)).y
+      local open = speaker:morph("viseme_aa")
+      highest, lowest = math.max(highest, math.deg(gaze)), math.min(lowest, math.deg(gaze))
+      pulses, was_opening, last = pulses + (was_opening and open < last and 1 or 0), open > last, open
+    end
+    mr.wait(1)
+    mr.expect(speaker:morph("viseme_aa")):equals(0)
+    return highest, lowest, pulses
+  end
+  local highest, _, pulses = perform "[laughs]"
+  mr.expect(highest):above(4)
+  mr.expect(pulses):near(4, 1)
+  local _, lowest, breaths = perform "[sighs]"
+  mr.expect(lowest):below(-4)
+  mr.expect(breaths):equals(1)
+  mr.expect(motion):never_pops()
+end)

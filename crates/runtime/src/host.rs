@@ -81,6 +81,11 @@ pub trait Tools: Send + Sync {
         bail!("a game knows only the lines that were loaded when it was exported; load it with mr.sheet or mr.sound")
     }
 
+    /// The checked code of a language that every sheet is read in, whichever the script asks for.
+    fn language(&self) -> Option<Arc<str>> {
+        None
+    }
+
     /// Adds functions to a new VM's `moonrig` module.
     fn extend_lua(&self, _lua: &mlua::Lua, _module: &mlua::Table) -> mlua::Result<()> {
         Ok(())

@@ -221,6 +221,11 @@ impl Sim {
         self.script.say(speaker, source)
     }
 
+    /// Whether the script has read a sheet.
+    pub fn has_sheets(&self) -> bool {
+        self.script.has_sheets()
+    }
+
     /// Opens the lines of every sheet, so that each is loaded, pronounced and aligned.
     pub fn open_sheet_lines(&self) -> Result<()> {
         self.script.open_sheet_lines()

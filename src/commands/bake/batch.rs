@@ -92,7 +92,7 @@ fn items(job: &Job) -> Result<Vec<(String, Item)>> {
 
 /// Lists the lines of a folder or a sheet. With `--character`, those of a sheet's other speakers are left out.
 fn lines_in(path: &Path, job: &Job) -> Result<Vec<(String, Item)>> {
-    let (language, scene) = (&job.args.language, job.template.scene());
+    let (language, scene) = (&job.args.language.code, job.template.scene());
     let line = |(name, LineFiles { audio, text, row, .. }): (String, LineFiles)| {
         let Some(row) = row else {
             let source = LineSource { audio, transcript: text, language: language.clone(), ..LineSource::default() };

@@ -69,9 +69,8 @@ pub struct Args {
     /// Bake the character saying each recording in this folder, with NAME.txt as its words, to a file of its own. Given a sheet, each line is baked on its speaker
     #[arg(long, value_name = "FOLDER|SHEET", conflicts_with_all = ["seconds", "from", "input", "tasks", "is_loop"])]
     lines: Option<PathBuf>,
-    /// The language of those lines, such as de or pt-BR. It picks a sheet's column [default: English]
-    #[arg(long, value_name = "CODE", value_parser = args::language)]
-    language: Option<std::sync::Arc<str>>,
+    #[command(flatten)]
+    language: args::Language,
     #[command(flatten)]
     setup: args::Setup,
     #[command(flatten)]
@@ -134,8 +133,6 @@ impl Args {
             Some("a BVH starts at the hips, so it has no root bone; bake a GLB")
         } else if self.tolerance.is_some() && self.format() != Format::Glb {
             Some("a BVH or a CSV has every frame, so it takes no --tolerance")
-        } else if self.language.is_some() && self.lines.is_none() {
-            Some("--language is for --lines; a scene's language is an option of its script's mr.sheet")
         } else if self.is_loop && self.format() == Format::Csv {
             Some("a CSV can't be closed into a loop; bake a GLB with --face")
         } else if self.scene && self.format() != Format::Glb {
@@ -152,7 +149,9 @@ impl Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let recording = args.setup.recording()?;
-    let mut sim = SceneSource::new(&args.script).open(&recording)?.with_lod(false);
+    // With --lines, the language is that of those lines, and the script's own are not said.
+    let language = args.language.code.clone().filter(|_| args.lines.is_none());
+    let mut sim = SceneSource { language, ..SceneSource::new(&args.script) }.open(&recording)?.with_lod(false);
     headless::print_messages(&mut sim)?;
     let character = chosen(args, &sim)?;
     let length = match args.seconds {

@@ -3,6 +3,9 @@
 mod camera;
 mod encode;
 mod film;
+mod timing;
+
+pub use timing::DrawingCost;
 
 use super::args;
 use super::args::Force;
@@ -52,6 +55,8 @@ pub struct Args {
     /// Each frame's width and height in pixels [default: 1280x720; 640x360 for a GIF; 360x360 on a sheet]
     #[arg(long, value_name = "WxH", value_parser = size)]
     size: Option<[u32; 2]>,
+    #[command(flatten)]
+    language: args::Language,
     #[command(flatten)]
     setup: args::Setup,
     /// Where the camera stands: 0 is on +Z, in front of a character, and 90 is on +X, at its left [default: 30]
@@ -154,7 +159,9 @@ impl Args {
 pub fn run(args: &Args) -> Result<()> {
     let recording = args.setup.recording()?;
     let ffmpeg = if args.kind() == Kind::Mp4 { Some(encode::Ffmpeg::find()?) } else { None };
-    let mut sim = SceneSource { is_heard: ffmpeg.is_some(), ..SceneSource::new(&args.script) }.open(&recording)?;
+    let language = args.language.code.clone();
+    let mut sim =
+        SceneSource { is_heard: ffmpeg.is_some(), language, ..SceneSource::new(&args.script) }.open(&recording)?;
     headless::print_messages(&mut sim)?;
     args.setup.saver(&sim).check(&args.destination())?;
     let mut renderer = Gpu::headless(|gpu| Renderer::new(&gpu, PICTURE_FORMAT))?;

@@ -88,8 +88,7 @@ impl Controller {
 
     /// Returns the nearest position to `feet` at which the capsule is clear of the ground's pieces.
     pub fn room_near(&self, feet: DVec3, ground: &Ground) -> DVec3 {
-        let probe = self.query_probe(ground);
-        probe.fit(feet, true).unwrap_or_else(|| probe.nearest_room(feet))
+        self.query_probe(ground).room_near(feet, true)
     }
 
     fn query_probe<'a>(&self, ground: &'a Ground) -> Probe<'a> {

@@ -321,8 +321,7 @@ impl<'a> Mover<'a> {
 
     /// Gets out of any piece that the capsule is in.
     pub fn make_room(&mut self) {
-        let (probe, position) = (&self.probe, self.position);
-        self.position = probe.fit(position, self.is_on_ground).unwrap_or_else(|| probe.nearest_room(position));
+        self.position = self.probe.room_near(self.position, self.is_on_ground);
     }
 
     /// Starts from a position that a script chose: above the ground, out of any piece, and standing if it can.

@@ -203,8 +203,13 @@ impl<'a> Probe<'a> {
         (!is_buried(surfaced)).then_some(surfaced)
     }
 
+    /// Returns where the capsule fits at `feet`, or else the nearest place that has room for it.
+    pub fn room_near(&self, feet: DVec3, is_level: bool) -> DVec3 {
+        self.fit(feet, is_level).unwrap_or_else(|| self.nearest_room(feet))
+    }
+
     /// Searches outward and upward for the nearest position that has room. There is always room above the pieces.
-    pub fn nearest_room(&self, feet: DVec3) -> DVec3 {
+    fn nearest_room(&self, feet: DVec3) -> DVec3 {
         let distances = std::iter::successors(Some(0.5 * self.capsule.radius), |distance| Some(distance * 1.2));
         let room_at = |distance: f64| {
             let above = self.fit(feet + DVec3::Y * distance, false).map(|above| {

@@ -85,6 +85,8 @@ pub struct Context<'a> {
     pub voice: Option<&'a Voice>,
     /// The character that it is talking with, if it has a modifier that asks.
     pub partner: Option<&'a acting::Partner>,
+    /// The joints that other characters ride on, as props do, if it has a modifier that asks.
+    pub laden_joints: &'a [usize],
     /// The places on other characters that its modifiers follow.
     pub followed: &'a [ik::FollowedPlace],
     /// The arms whose hands the modifiers so far have put on something in the world.

@@ -66,6 +66,7 @@ impl<M: Modifier> Bench<M> {
             voice: None,
             partner: None,
             followed: &[],
+            laden_joints: &[],
             placed_arms: Default::default(),
             warning: None,
         };

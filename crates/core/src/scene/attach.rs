@@ -70,6 +70,22 @@ impl Scene {
         }
     }
 
+    /// Tells each character that gestures which of its joints carry others.
+    pub(super) fn find_laden_joints(&mut self) {
+        if self.gesturers.is_empty() {
+            return;
+        }
+        for &gesturer in self.gesturers.iter() {
+            self.characters[gesturer].laden_joints.clear();
+        }
+        for rider in 0..self.characters.len() {
+            if let Some(carrier) = self.carrier_of(rider).filter(|carrier| self.gesturers.contains(carrier)) {
+                let joint = self.seat_of(rider).and_then(|(_, seat)| seat.joint);
+                self.characters[carrier].laden_joints.extend(joint);
+            }
+        }
+    }
+
     /// Keeps level of detail from skipping the poses of a character, or of any that it now rides on.
     pub fn pose_every_tick(&mut self, character: usize) {
         let mut next = Some(character);

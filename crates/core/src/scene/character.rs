@@ -53,6 +53,8 @@ pub struct Character {
     pub followed: Vec<FollowedPlace>,
     /// The character that it is talking with, if it attends to a conversation.
     pub(super) partner: Option<Box<crate::modifier::acting::Partner>>,
+    /// The joints that other characters ride on. They are listed only if it gestures.
+    pub(super) laden_joints: Vec<usize>,
     pub(super) sockets: Vec<(Arc<str>, Socket)>,
     pub(super) published: Published,
     pub(super) lod: LodState,
@@ -94,6 +96,7 @@ impl Character {
             time_scale: TimeScale::fixed(1.0),
             followed: Vec::new(),
             partner: None,
+            laden_joints: Vec::new(),
             sockets: Vec::new(),
             graph: Graph::default(),
             modifiers: Vec::new(),

@@ -118,6 +118,7 @@ impl Character {
             ground: &self.movement.ground,
             voice,
             partner: self.partner.as_deref(),
+            laden_joints: &self.laden_joints,
             followed: &self.followed,
             placed_arms: Default::default(),
             warning: None,

@@ -46,6 +46,7 @@ use crate::math::{FNV_OFFSET, FNV_PRIME};
 use crate::modifier::ModifierInstance;
 use crate::ragdoll::Physics;
 use indexmap::IndexMap;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// The tick rates that a scene can run at, in ticks a second.
@@ -93,6 +94,8 @@ pub struct Scene {
     followers: Arc<Vec<usize>>,
     /// The indices of the characters that attend to a conversation, each with any partner that its script has chosen.
     conversers: Arc<Vec<(usize, Option<Arc<str>>)>>,
+    /// The indices of the characters that gesture, in order.
+    gesturers: Arc<BTreeSet<usize>>,
 }
 
 impl Scene {
@@ -121,6 +124,7 @@ impl Scene {
             controlled: Arc::default(),
             followers: Arc::default(),
             conversers: Arc::default(),
+            gesturers: Arc::default(),
         }
     }
 
@@ -166,6 +170,9 @@ impl Scene {
         self.has_pausing_modifiers |= modifier.pause().is_some();
         if let Some((converse, _)) = modifier.of_kind::<crate::modifier::acting::Converse>() {
             Arc::make_mut(&mut self.conversers).push((character, converse.with.clone()));
+        }
+        if modifier.of_kind::<crate::modifier::acting::Gesture>().is_some() {
+            Arc::make_mut(&mut self.gesturers).insert(character);
         }
         self.characters[character].add_modifier(modifier)
     }

@@ -70,6 +70,7 @@ impl Scene {
         self.find_neighbors(&mut ticker.crowd);
         self.locate_followed();
         self.find_partners();
+        self.find_laden_joints();
 
         // Graph, movement, sampling and built-in modifiers, in batches on all threads. Where no character has a script's
         // modifier or a ragdoll, a batch goes straight on to local to model while its poses are still in the cache.

@@ -29,7 +29,7 @@ pub struct Sound {
     rate: f64,
     duration: f64,
     bands: Bands,
-    effort: Effort,
+    effort: OnceLock<Effort>,
     /// The cues of a line with no recording, which move its mouth whatever the samples hold.
     plan: Option<Cues>,
     /// When each word of such a line starts and ends, in seconds.
@@ -70,13 +70,18 @@ impl SoundAnalysis {
             }
         }
         recognitions.sort_by(|a, b| a.0.cmp(&b.0));
-        Self { duration: sound.duration, bands: sound.bands.clone(), effort: sound.effort.clone(), recognitions }
+        Self {
+            duration: sound.duration,
+            bands: sound.bands.clone(),
+            effort: sound.measured_effort().clone(),
+            recognitions,
+        }
     }
 
     /// Makes a silent sound that moves a mouth as the recording does.
     pub fn into_sound(self) -> Result<Sound> {
         let Self { duration, bands, effort, recognitions } = self;
-        Ok(Sound { duration, bands, effort, stored: recognitions, ..Sound::empty()? })
+        Ok(Sound { duration, bands, effort: effort.into(), stored: recognitions, ..Sound::empty()? })
     }
 }
 
@@ -144,7 +149,11 @@ impl Sound {
 
     /// The factor by which vocal effort opens the jaw at `time` seconds: below 1 in a whisper, and above 1 in a shout.
     pub fn effort(&self, time: f64) -> f32 {
-        self.effort.at(time)
+        self.measured_effort().at(time)
+    }
+
+    fn measured_effort(&self) -> &Effort {
+        self.effort.get_or_init(|| Effort::of(&self.bands, &self.samples, self.channels(), self.rate))
     }
 
     /// Does now the slow part of what lip sync will ask of the sound. `recognises` includes that of visemes.
@@ -307,7 +316,7 @@ impl SoundBuilder {
         let bands = self.meter.finish();
         let rate = f64::from(self.rate) / f64::from(self.decimation);
         Ok(Sound {
-            effort: Effort::of(&bands, &self.samples, self.channels.min(2), rate),
+            effort: OnceLock::new(),
             samples: self.samples,
             stereo: self.channels > 1,
             rate,

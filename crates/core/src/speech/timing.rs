@@ -1,6 +1,7 @@
 //! When a line's written words are said, with the tags among them and the captions that show them.
 
 use super::normalise::{is_unspaced, marked_text};
+use super::outburst::{Outburst, OutburstMotion};
 use super::words::{Wording, words};
 use std::ops::Range;
 use std::sync::Arc;
@@ -11,18 +12,6 @@ const LONGEST_CAPTION: usize = 84;
 const SHORTEST_CAPTION: usize = 25;
 /// The most seconds that a caption stays after its last word.
 const LINGER: f64 = 0.6;
-/// The seconds for which a laugh or a sigh shows.
-const OUTBURST: f64 = 1.0;
-/// Stage directions that show on the face, by how they start, each with an emotion and its intensity.
-const OUTBURSTS: [(&str, &str, f64); 7] = [
-    ("laugh", "happy", 1.0),
-    ("chuckl", "happy", 0.7),
-    ("giggl", "happy", 0.8),
-    ("smil", "happy", 0.6),
-    ("sigh", "sad", 0.7),
-    ("sob", "sad", 1.0),
-    ("gasp", "surprised", 1.0),
-];
 
 /// An emotion by name, with its intensity from 0 to 1.
 #[derive(Clone, Debug, PartialEq)]
@@ -55,6 +44,8 @@ pub struct Timing {
     pub captions: Vec<Timed>,
     /// The emotions that tags and stage directions set, each with when it holds. A later one overrides an earlier.
     pub moods: Vec<(Range<f64>, Mood)>,
+    /// The laughs and sighs, each with when it starts.
+    outbursts: Vec<(f64, Outburst)>,
     /// The first tag that starts as a cue or an emotion does, but has no `=`.
     pub mistyped_tag: Option<Arc<str>>,
 }
@@ -113,14 +104,21 @@ impl Timing {
                 self.mistyped_tag.get_or_insert(mark.into());
             }
             _ if mark.starts_with(['[', '(', '*']) => {
-                let inside = inside.to_lowercase();
-                let is_named = |start: &str| inside.split(' ').any(|word| word.starts_with(start));
-                if let Some(&(_, emotion, intensity)) = OUTBURSTS.iter().find(|(start, ..)| is_named(start)) {
-                    self.moods.push((pause.start..pause.start + OUTBURST, Mood { emotion: emotion.into(), intensity }));
+                if let Some(outburst) = Outburst::named_in(inside) {
+                    self.moods.push((pause.start..pause.start + Outburst::LENGTH, outburst.mood()));
+                    self.outbursts.push((pause.start, outburst));
                 }
             }
             _ => {}
         }
+    }
+
+    /// What laughs and sighs do `time` seconds into the line. Where several overlap, the strongest shows.
+    pub fn outburst_at(&self, time: f64) -> OutburstMotion {
+        let begun = self.outbursts[..self.outbursts.partition_point(|(start, _)| *start < time)].iter().rev();
+        let motions =
+            begun.take_while(|(start, _)| time - start < Outburst::LENGTH).map(|(start, it)| it.motion(time - start));
+        motions.max_by(|a, b| a.open.total_cmp(&b.open)).unwrap_or_default()
     }
 
     /// The caption that shows `time` seconds into the line.

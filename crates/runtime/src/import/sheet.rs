@@ -58,23 +58,24 @@ impl Row {
     }
 }
 
-/// The cells of a row, with the line that it starts on.
+/// The cells of a row with their spaces, and the line that it starts on.
 type Record = (u32, Vec<String>);
 
 /// Reads a sheet. `language` is a checked code. Its recordings are looked for in `files`.
 pub fn read(bytes: &[u8], path: &Path, language: Option<&Arc<str>>, files: &Files) -> Result<Sheet> {
     let text = text::lines(&text::decode(bytes)).collect::<Vec<_>>().join("\n");
     let location = |line| SourceLocation { file: path.display().to_string(), line: Some(line) };
-    let is_header = |(_, cells): &Record| cells.iter().any(|cell| cell.eq_ignore_ascii_case(ID)) && cells.len() > 1;
+    let is_header =
+        |(_, cells): &Record| cells.iter().any(|cell| cell.trim().eq_ignore_ascii_case(ID)) && cells.len() > 1;
     let with_header = |delimiter| {
         let mut records = records(&text, delimiter);
         let header = records.by_ref().take(MAX_TITLE_ROWS + 1).find(is_header);
-        header.map(|header| (header, records))
+        header.map(|header| (header, records, delimiter))
     };
-    let Some(((header_line, header), records)) = DELIMITERS.into_iter().find_map(with_header) else {
+    let Some(((header_line, header), records, delimiter)) = DELIMITERS.into_iter().find_map(with_header) else {
         return Err(Error::new("a row at the top must name the columns, as in 'id,speaker,text'").at(&location(1)));
     };
-    let columns = Columns::of(header, language).map_err(|error| error.at(&location(header_line)))?;
+    let columns = Columns::of(&header, language).map_err(|error| error.at(&location(header_line)))?;
     let mut recordings =
         Recordings { files, beside: path.parent().unwrap_or(Path::new("")), by_folder: HashMap::new() };
     let mut sheet = Sheet { rows: IndexMap::new(), faults: Vec::new() };
@@ -100,6 +101,13 @@ pub fn read(bytes: &[u8], path: &Path, language: Option<&Arc<str>>, files: &File
                 bail!("line {first} has the id '{id}' already");
             }
             let (source, column) = columns.line(&cells)?;
+            if let Some(spilt) = columns.spilt_cell(&cells).filter(|_| delimiter == b',') {
+                let spilt = text::shortened(spilt, 40);
+                let cause = format!(
+                    "'{spilt}' is a cell of its own; if its comma is part of the text, put that text in quotes"
+                );
+                sheet.faults.push(Error::new(cause).at(&location(line)));
+            }
             if column != columns.spoken {
                 let cause = format!("'{id}' has nothing in the column '{}', so its 'text' is said", columns.spoken);
                 sheet.faults.push(Error::new(cause).at(&location(line)));
@@ -130,9 +138,9 @@ fn records(text: &str, delimiter: u8) -> impl Iterator<Item = Record> {
         // The position is that of any empty lines before the row.
         let (line, byte) = record.position().map_or((1, 0), |position| (position.line(), position.byte() as usize));
         let empty = text.as_bytes()[byte..].iter().take_while(|byte| **byte == b'\n').count();
-        (line as u32 + empty as u32, record.iter().map(|cell| cell.trim().to_owned()).collect::<Vec<_>>())
+        (line as u32 + empty as u32, record.iter().map(str::to_owned).collect::<Vec<_>>())
     });
-    records.filter(|(_, cells)| cells.iter().any(|cell| !cell.is_empty()))
+    records.filter(|(_, cells)| cells.iter().any(|cell| !cell.trim().is_empty()))
 }
 
 struct Columns {
@@ -143,7 +151,8 @@ struct Columns {
 }
 
 impl Columns {
-    fn of(names: Vec<String>, language: Option<&Arc<str>>) -> Result<Self> {
+    fn of(header: &[String], language: Option<&Arc<str>>) -> Result<Self> {
+        let names: Vec<String> = header.iter().map(|name| name.trim().into()).collect();
         if let Some((_, twice)) = names
             .iter()
             .enumerate()
@@ -175,12 +184,24 @@ impl Columns {
 
     fn cell<'a>(&self, cells: &'a [String], column: &str) -> &'a str {
         let index = self.names.iter().position(|name| name.eq_ignore_ascii_case(column));
-        index.and_then(|index| cells.get(index)).map_or("", String::as_str)
+        index.and_then(|index| cells.get(index)).map_or("", |cell| cell.trim())
+    }
+
+    /// Finds what looks like the rest of a sentence: the row's first cell that starts with a space, if it comes straight
+    /// after some words.
+    fn spilt_cell<'a>(&self, cells: &'a [String]) -> Option<&'a str> {
+        let is_spaced = |at: &usize| cells[*at].starts_with(' ') && !cells[*at].trim().is_empty();
+        let holds_words = |name: &String| {
+            name.eq_ignore_ascii_case("text") || (!name.eq_ignore_ascii_case(ID) && language_code(name).is_ok())
+        };
+        let first = (1..cells.len()).find(is_spaced)?;
+        let is_spilt = self.names.get(first - 1).is_some_and(holds_words) && !cells[first - 1].trim().is_empty();
+        is_spilt.then(|| cells[first].trim())
     }
 
     /// Reads a row's line, and says which column its words are from.
     fn line(&self, cells: &[String]) -> Result<(LineSource, &str)> {
-        if cells.iter().skip(self.names.len()).any(|cell| !cell.is_empty()) {
+        if cells.iter().skip(self.names.len()).any(|cell| !cell.trim().is_empty()) {
             bail!("it has more cells than there are columns; a cell with a comma in it needs quotes");
         }
         let (column, language) = match self.cell(cells, &self.spoken) {
@@ -260,6 +281,17 @@ mod tests {
             assert_eq!(lines_of(saved, Some("de-at")).unwrap().0, ["hi Ada vo/de/Hi.ogg Grüß\ndich happy 0.5"]);
             assert!(lines_of(saved, Some("fr")).unwrap_err().message().ends_with("the sheet's languages are de"));
         }
+    }
+
+    #[test]
+    fn a_comma_that_may_have_spilt_into_the_next_column_is_reported() {
+        let faults = |rows: &str| lines_of(format!("id,speaker,text,fr\n{rows}").as_bytes(), None).unwrap().1;
+        let spilt = faults("a,ada,Yes,Oui\nb,ada,Well, perhaps");
+        assert!(
+            matches!(&spilt[..], [fault] if fault.contains("lines.csv:3: 'perhaps' is a cell of its own")),
+            "{spilt:?}"
+        );
+        assert_eq!(faults("a, ada, Yes, Oui\nb,ada,\"Well, perhaps\",Peut-être"), [""; 0]);
     }
 
     #[test]

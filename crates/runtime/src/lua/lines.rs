@@ -5,10 +5,14 @@ use crate::assets::{is_bundled, kinds};
 use crate::import::{cues, sound, text};
 use crate::pack::INCLUDE_ADVICE;
 use moonrig_core::error::{Error, Result, SourceLocation, bail};
+use moonrig_core::modifier::face::Emotion;
 use moonrig_core::scene::LineSource;
-use moonrig_core::speech::{LipSyncData, Recognition, Sound, Transcript, Voice, Wording};
+use moonrig_core::speech::{LipSyncData, Mood, Recognition, Sound, Transcript, Voice, Wording};
 use std::path::Path;
 use std::sync::Arc;
+
+/// The emotion of a line that shows none.
+const NEUTRAL: &str = "neutral";
 
 impl ScriptContext {
     /// Opens a line. Every file that it could use is watched, so a recording or a correction that arrives later reloads the scene.
@@ -80,6 +84,33 @@ impl ScriptContext {
             self.warn(location, format_args!("{}: {}", path.display(), Recognition::MISMATCH_WARNING));
         }
         Ok(Voice { lip_sync, ..Voice::new(0, sound) })
+    }
+
+    /// Warns of an emotion in a line that its speaker's face will not show, and of a mistyped tag.
+    pub(super) fn check_moods(&self, voice: &Voice, speaker: &str, location: impl Fn() -> Option<SourceLocation>) {
+        if let Some(tag) = &voice.timing().mistyped_tag {
+            let advice = "is no tag; write one as {cue=door} or {emotion=sad}";
+            self.warn(location(), format_args!("{speaker}: {tag} {advice}"));
+        }
+        let tagged = voice.timing().moods.iter().filter(|(span, _)| span.end.is_infinite()).map(|(_, mood)| mood);
+        let scene = self.scene();
+        let modifiers = scene.characters.get(speaker).into_iter().flat_map(|character| &character.modifiers);
+        let has_modifier = modifiers.clone().any(|modifier| modifier.of_kind::<Emotion>().is_some());
+        let shapes =
+            modifiers.filter_map(|modifier| modifier.of_kind::<Emotion>()).flat_map(|(emotion, _)| &emotion.shapes);
+        let known: Vec<String> = shapes.map(|shape| shape.name.to_lowercase()).chain([NEUTRAL.into()]).collect();
+        if let Some(Mood { emotion, .. }) =
+            tagged.chain(&voice.lip_sync.mood).find(|mood| !known.iter().any(|name| **name == *mood.emotion))
+        {
+            let cause = match &known[..] {
+                [_] if has_modifier => {
+                    format!("its face has no shape for '{emotion}'; give its emotion modifier one in 'shapes'")
+                }
+                [_] => format!("it has no emotion modifier to show '{emotion}'; declare one before the line"),
+                _ => Error::unknown("emotion", emotion, &known).to_string(),
+            };
+            self.warn(location(), format_args!("{speaker}: {cause}"));
+        }
     }
 
     /// Pronounces a line's text. If that fails and `is_needed`, it warns.

@@ -2062,8 +2062,8 @@ function Expect:matches(file, options) end
 
 ---The options of `hero:gesture`.
 ---@class mr.GestureOptions: mr.Seeded, mr.Modifier
----Which hands may gesture. Default: `"both"`.
----@field hands? "both"|"left"|"right"
+---Which hands may gesture. A free one holds no prop. Default: `"free"`.
+---@field hands? "free"|"both"|"left"|"right"
 ---A factor on the size of the beats, up to 3. Default: `1`.
 ---@field amount? mr.Value
 

@@ -150,9 +150,15 @@ impl Script {
     /// Starts a line as the script's `say` would, and returns its length in seconds.
     pub fn say(&self, speaker: &str, source: &Arc<LineSource>) -> Result<f64> {
         let voice = self.context.open_line(source, None)?;
+        self.context.check_moods(&voice, speaker, || None);
         let length = voice.sound.duration();
         self.scene_mut().voices.start(Line { voice, source: source.clone(), speaker: Some(speaker.into()) })?;
         Ok(length)
+    }
+
+    /// Whether the script has read a sheet.
+    pub fn has_sheets(&self) -> bool {
+        !self.context.sheets.borrow().is_empty()
     }
 
     /// Lists the lines of every sheet that the script has read.

@@ -29,14 +29,16 @@ const RETRACTION: f64 = 0.3;
 /// An arm is busy, as in a wave, when its clip has the hand less than the first of these arm lengths below the shoulder.
 /// It is free from the second.
 const HANGING: [f32; 2] = [0.55, 0.8];
+/// The other hand takes over from one that IK has put on something with this weight.
+const PLACED: f32 = 0.6;
 
 /// A modifier that gestures with a humanoid's hands while it speaks.
 #[derive(Debug)]
 pub struct Gesture {
     /// The shoulder, the elbow and the wrist of the left arm and of the right.
     pub arms: [[usize; 3]; 2],
-    /// Which of those may gesture.
-    pub uses: [bool; 2],
+    /// Which of those may gesture. With `None`, any whose hand holds no prop may.
+    pub uses: Option<[bool; 2]>,
     /// A factor on the size of the beats.
     pub amount: Formula,
     /// Picks the hands and their drift. The same seed gives the same gestures.
@@ -67,15 +69,19 @@ impl Modifier for Gesture {
         if is_speaking {
             state.units.advance(self.seed, UNIT, cx.dt);
         }
+        let placed = self.arms.map(|[.., wrist]| {
+            cx.placed_arms.iter().filter(|arm| arm.joints[2] == wrist).map(|arm| arm.weight).fold(0.0, f32::max)
+        });
+        let uses = self.uses.unwrap_or_else(|| [0, 1].map(|side| !self.holds_prop(side, cx)));
+        let is_free = [0, 1].map(|side| uses[side] && placed[side] < PLACED);
         // The right hand leads, as it does for most people.
         let choice = state.units.random(self.seed, 1);
-        let is_chosen = [choice < 0.0 || !self.uses[1], choice > -0.6 || !self.uses[0]];
+        let is_chosen = [choice < 0.0 || !is_free[1], choice > -0.6 || !is_free[0]];
         for (side, is_chosen) in is_chosen.into_iter().enumerate() {
-            let is_up = is_speaking && self.uses[side] && is_chosen;
+            let is_up = is_speaking && is_free[side] && is_chosen;
             state.raised[side].follow(f64::from(u8::from(is_up)), HALF_LIVES[0], cx.dt);
-            let raised = state.raised[side].value.clamp(0.0, 1.0) as f32 * cx.weight;
-            let is_placed = cx.placed_arms.iter().any(|arm| arm.joints[2] == self.arms[side][2] && arm.weight > 0.5);
-            if raised > 1e-4 && !is_placed {
+            let raised = state.raised[side].value.clamp(0.0, 1.0) as f32 * cx.weight * (1.0 - placed[side]);
+            if raised > 1e-4 {
                 self.pose_arm(side, raised, state, pose, cx);
             }
         }
@@ -83,6 +89,11 @@ impl Modifier for Gesture {
 }
 
 impl Gesture {
+    fn holds_prop(&self, side: usize, cx: &Context) -> bool {
+        let mut carriers = cx.laden_joints.iter().flat_map(|joint| cx.model.skeleton.ancestry(*joint));
+        carriers.any(|joint| joint == self.arms[side][2])
+    }
+
     fn pose_arm(&self, side: usize, raised: f32, state: &GestureState, pose: &mut Pose, cx: &Context) {
         let joints = self.arms[side];
         let [top, hinge, end] = limb_transforms(pose, cx, joints);

@@ -146,7 +146,7 @@ impl Modifier for Glance {
     }
 }
 
-/// A modifier that nods and sways the head with speech, and lifts the brows on stressed syllables.
+/// A modifier that nods and sways the head with speech, laughs and sighs, and lifts the brows on stressed syllables.
 #[derive(Debug)]
 pub struct Nod {
     /// The head's rotations about the character's X, Y and Z axes.
@@ -169,18 +169,26 @@ pub struct NodState {
     time: f64,
     /// How far the brows would lift, from 0 to 1.
     lift: f32,
+    /// How far a laugh or a sigh dips the head, in nods. It is smoothed, since a line may end in the middle of one.
+    outburst: DampedSpring,
 }
 
 impl Modifier for Nod {
     type State = NodState;
 
     fn apply(&self, state: &mut NodState, pose: &mut Pose, cx: &mut Context) {
+        /// With this half-life in seconds, the pulses of a laugh still show.
+        const OUTBURST_HALF_LIFE: f64 = 0.04;
+        let dip = cx.voice.map_or(0.0, |voice| voice.timing().outburst_at(voice.position).dip);
+        state.outburst.follow(dip.into(), OUTBURST_HALF_LIFE, cx.dt);
         state.prosody.follow(loudness(cx.voice), cx.dt);
         state.time += cx.dt;
         let (stress, speaking) = (state.prosody.stress(), state.prosody.speaking());
         let sway = |stream: u64| speaking * smooth_noise(self.seed ^ stream, 0.9 * state.time);
         let amount = self.amount.number(cx.scope) * f64::from(cx.weight);
-        for (drive, turn) in self.head.iter().zip([stress.portable_tanh(), sway(1), 0.6 * sway(2)]) {
+        for (drive, turn) in
+            self.head.iter().zip([stress.portable_tanh() + state.outburst.value, sway(1), 0.6 * sway(2)])
+        {
             drive.apply(pose, (amount * turn) as f32);
         }
         state.lift = stress.clamp(0.0, 1.0) as f32 * cx.weight;

@@ -222,7 +222,13 @@ impl VisemeLipSync {
             });
             mouth.strictness += if viseme.is_closure() || viseme.is_rounded() { *weight } else { 0.0 };
         }
-        Mouth { open: cues.openness(time), activity: cues.activity(time), ..mouth }
+        let activity = cues.activity(time);
+        // A laugh or a sigh has the jaw only between phrases.
+        let outburst = voice.timing().outburst_at(time).open * (1.0 - activity).max(0.0);
+        if outburst > 0.0 {
+            mouth.weights.push((Viseme::Aa as u16, outburst * self.amount));
+        }
+        Mouth { open: cues.openness(time) + outburst, activity, ..mouth }
     }
 
     fn apply_mouth(&self, mouth: &Mouth, factor: f32, pose: &mut Pose, includes: impl Fn(&Drive) -> bool) {

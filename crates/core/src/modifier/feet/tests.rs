@@ -79,6 +79,7 @@ fn walk(ground: &Ground, weight: f32) -> Vec<Tick> {
             voice: None,
             partner: None,
             followed: &[],
+            laden_joints: &[],
             placed_arms: Default::default(),
             warning: None,
         };

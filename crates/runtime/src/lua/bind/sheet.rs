@@ -28,6 +28,7 @@ pub(super) fn sheet(call: &Call) -> LuaResult<Value> {
     let path = context.resolve(call.lua, None, &call.arg(0, "the sheet's path").text()?);
     let options = call.table(1, "the options").options(SHEET.table)?;
     let language = options.read(SHEET.language, |code| code.check(language_code(&code.text()?)))?;
+    let language = context.host.tools.language().or(language);
     let bytes = context.read_text_as(&kinds::SHEET, &path).map_err(|error| error.context(path.display()))?;
     let sheet = unmetered(call.lua, || sheet::read(&bytes, &path, language.as_ref(), &context.host.files))?;
     for fault in &sheet.faults {

@@ -11,13 +11,9 @@ use crate::lua::{LuaResult, ScriptContext};
 use mlua::{Lua, MetaMethod, UserData, UserDataMethods, Value};
 use moonrig_core::error::Error;
 use moonrig_core::graph::EndReason;
-use moonrig_core::modifier::face::Emotion;
 use moonrig_core::scene::{Line, LineSource};
 use moonrig_core::speech::{Cues, Mood, MouthSettings, Voice};
 use std::sync::Arc;
-
-/// The emotion of a line that shows none.
-const NEUTRAL: &str = "neutral";
 
 options! {
     /// The options of `mr.sound`, which give a line's words and timing.
@@ -138,33 +134,6 @@ impl SoundRef {
         Ok(Self { source, voice })
     }
 
-    /// Warns of an emotion in the line that its speaker's face will not show, and of a mistyped tag.
-    fn check_moods(&self, call: &Call, speaker: &str) {
-        if let Some(tag) = &self.voice.timing().mistyped_tag {
-            let advice = "is no tag; write one as {cue=door} or {emotion=sad}";
-            call.context.warn(Some(caller(call.lua)), format_args!("{speaker}: {tag} {advice}"));
-        }
-        let tagged = self.voice.timing().moods.iter().filter(|(span, _)| span.end.is_infinite()).map(|(_, mood)| mood);
-        let scene = call.context.scene();
-        let modifiers = scene.characters.get(speaker).into_iter().flat_map(|character| &character.modifiers);
-        let has_modifier = modifiers.clone().any(|modifier| modifier.of_kind::<Emotion>().is_some());
-        let shapes =
-            modifiers.filter_map(|modifier| modifier.of_kind::<Emotion>()).flat_map(|(emotion, _)| &emotion.shapes);
-        let known: Vec<String> = shapes.map(|shape| shape.name.to_lowercase()).chain([NEUTRAL.into()]).collect();
-        if let Some(Mood { emotion, .. }) =
-            tagged.chain(&self.source.mood).find(|mood| !known.iter().any(|name| **name == *mood.emotion))
-        {
-            let cause = match &known[..] {
-                [_] if has_modifier => {
-                    format!("its face has no shape for '{emotion}'; give its emotion modifier one in 'shapes'")
-                }
-                [_] => format!("it has no emotion modifier to show '{emotion}'; declare one before the line"),
-                _ => Error::unknown("emotion", emotion, &known).to_string(),
-            };
-            call.context.warn(Some(caller(call.lua)), format_args!("{speaker}: {cause}"));
-        }
-    }
-
     /// Has a speaker say it, with the options of `sound:play` from the argument at `index`.
     pub(super) fn say(&self, call: &Call, speaker: Arc<str>, index: usize) -> LuaResult<Value> {
         self.start(call, Some(speaker), &call.table(index, "the options").options(VOLUME.table)?)
@@ -174,7 +143,7 @@ impl SoundRef {
         let context = call.context;
         let volume = options.value(VOLUME.volume)?;
         if let Some(speaker) = &speaker {
-            unmetered(call.lua, || self.check_moods(call, speaker));
+            unmetered(call.lua, || context.check_moods(&self.voice, speaker, || Some(caller(call.lua))));
         }
         let signature = || call.signature(&format!("{speaker:?} {:?}", self.source));
         let job = context.act(signature, || {

@@ -27,8 +27,10 @@ options! {
 
     /// The options of `hero:gesture`.
     GESTURE as "GestureOptions" {
-        /// Which hands may gesture.
-        hands: Choice<[bool; 2]>(&[("both", [true, true]), ("left", [true, false]), ("right", [false, true])]) = [true, true];
+        /// Which hands may gesture. A free one holds no prop.
+        hands: Choice<Option<[bool; 2]>>(&[
+            ("free", None), ("both", Some([true, true])), ("left", Some([true, false])), ("right", Some([false, true])),
+        ]) = None;
         /// A factor on the size of the beats, up to 3.
         amount: Value(ANY) = 1.0;
         ..SEEDED;
