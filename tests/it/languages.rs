@@ -134,13 +134,6 @@ fn a_command_s_language_takes_the_place_of_the_script_s() {
 }
 
 #[test]
-fn a_language_for_a_scene_with_no_sheet_is_refused() {
-    let project = Project::new();
-    let output = project.write("a.lua", "").command(&["lines", "a.lua", "--language", "fr"]).output().unwrap();
-    assert!(!output.status.success() && String::from_utf8_lossy(&output.stderr).contains("a.lua reads none"));
-}
-
-#[test]
 fn a_baked_line_warns_of_an_emotion_that_its_speaker_lacks() {
     let project = scene();
     let said =

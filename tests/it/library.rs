@@ -27,6 +27,19 @@ fn it_takes_the_same_ticks_as_a_trace() {
 }
 
 #[test]
+fn a_scene_can_be_kept_in_a_thread_local_until_its_thread_ends() {
+    thread_local!(static KEPT: std::cell::RefCell<Option<Scene>> = const { std::cell::RefCell::new(None) });
+    let project = Project::new();
+    let path = project.write("a.lua", script(BODY)).path("a.lua");
+    let game = std::thread::spawn(move || {
+        let mut scene = Scene::open(path).unwrap();
+        scene.step().unwrap();
+        KEPT.replace(Some(scene)).is_none()
+    });
+    assert!(game.join().unwrap());
+}
+
+#[test]
 fn its_matrices_are_for_the_skeleton_as_the_file_has_it() {
     for (file, joint, parent, handedness) in [
         ("rigify_deform_bones.glb", "left_upper_leg", "rig", 1.0),

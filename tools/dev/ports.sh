@@ -112,7 +112,7 @@ port_windows() (
   for folder in "${folders[@]}"; do
     ln -s "$folder"/* "$programs" 2>/dev/null || true
   done
-  rm -f "$programs"/{ffmpeg,node,python3}
+  rm -f "$programs"/{espeak-ng,ffmpeg,kakasi,node,python3}
   PATH=$programs step xvfb-run --auto-servernum cargo test --locked --target "$WINDOWS" --tests --no-fail-fast
   step cargo run --locked --quiet --target "$WINDOWS" -- test scripts tests/lua
   check_examples Windows trace_windows

@@ -24,6 +24,7 @@ pub mod sim;
 mod testing;
 #[cfg(test)]
 mod tests;
+mod threads;
 
 pub use api::{
     Binding, Bone, Camera, Character, CharacterId, CharacterKey, Checkpoint, Edge, Event, LayerId, Line,

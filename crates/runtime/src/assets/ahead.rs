@@ -62,6 +62,8 @@ fn work(queue: &Mutex<Queue>) {
 impl Drop for Ahead {
     fn drop(&mut self) {
         lock(&self.queue).jobs.clear();
-        self.worker.take().map(JoinHandle::join);
+        if let Some(worker) = self.worker.take() {
+            crate::threads::wait_for(worker);
+        }
     }
 }

@@ -98,7 +98,7 @@ impl Drop for Alarm {
     fn drop(&mut self) {
         if let Some((sender, watchdog)) = self.watchdog.take() {
             drop(sender);
-            watchdog.join().ok();
+            crate::threads::wait_for(watchdog);
         }
     }
 }
