@@ -10,13 +10,20 @@ const PROGRAM: &str = "espeak-ng";
 /// Bytes. A longer text is only mouthed, since a save must stay quick.
 const LONGEST_SPOKEN: usize = 2000;
 /// Where espeak-ng 1.51 departs from the IPA in a way that shows on the lips: the language, its symbol and the right one.
-/// It writes a third tone as a vowel, and aspiration as a sound of its own.
-const MISSPELLINGS: [(&str, &str, &str); 9] = [
+/// It writes a third tone and a Japanese "n" as vowels, aspiration as a sound of its own, and a German "ur" as two question
+/// marks. The French schwa is rounded.
+const MISSPELLINGS: &[(&str, &str, &str)] = &[
+    ("de", "??", "ʊɐ"),
+    ("fr", "ə", "ø"),
+    ("ja", "ũp", "mp"),
+    ("ja", "ũb", "mb"),
+    ("ja", "ũ", "ɴ"),
     ("ru", "y", "ɨ"),
     ("pt", "y", "ɪ"),
     ("ja", "ɯᵝ", "u"),
     ("zh", "ɜ", ""),
     ("zh", "h", ""),
+    ("zh", "s.", "ʂ"),
     ("zh", "o-", "ɤ"),
     ("ko", "ph", "p"),
     ("ko", "th", "t"),
@@ -36,12 +43,33 @@ pub fn speak(words: &str, language: Option<&str>) -> Option<Sound> {
 
 /// Writes text in IPA, with a space between words and a line for each clause.
 pub fn pronounce(text: &str, language: &str) -> Result<String> {
-    let ipa = espeak(text, language, &["-q", "--ipa"])?;
+    let read = |text: &str| espeak(text, language, &["-q", "--ipa"]);
+    let mut ipa = read(text)?;
+    if has_unread_letter(&ipa) && primary_language(language) == "ja" {
+        ipa = read(&in_plain_kana(text))?;
+    }
+    if has_unread_letter(&ipa) {
+        bail!("{PROGRAM} can't read one of its Chinese or Japanese characters; write that word as it sounds");
+    }
     // A word of another language stands between the codes of the two, as in "(en)wiːkˈɛnd(fr)".
     let ipa: String = ipa.split(['(', ')']).step_by(2).collect();
     let family = if voice_of(language).starts_with("cmn") { "zh" } else { primary_language(language) };
     let misspellings = MISSPELLINGS.iter().filter(|(of, ..)| *of == family);
     Ok(misspellings.fold(ipa, |ipa, (_, wrong, right)| ipa.replace(wrong, right)))
+}
+
+/// Whether espeak-ng has said "Japanese letter" or "Chinese letter" for a character that it does not know.
+fn has_unread_letter(ipa: &str) -> bool {
+    let parts: Vec<&str> = ipa.split(['(', ')']).step_by(2).collect();
+    parts.windows(2).any(|pair| ["dʒˈapəniːz", "tʃˈaɪniːz"].contains(&pair[0]) && pair[1].starts_with('l'))
+}
+
+/// Respells what espeak-ng stumbles on: small kana in rare pairs, marks of length, and the dot between two names.
+fn in_plain_kana(text: &str) -> String {
+    const SMALL: &str = "ぁぃぅぇぉゎァィゥェォヮ";
+    const FULL: &str = "あいうえおわアイウエオワ";
+    let full = |letter: char| SMALL.chars().zip(FULL.chars()).find(|(small, _)| *small == letter).map(|(_, full)| full);
+    text.replace('ー', "").replace('・', " ").chars().map(|letter| full(letter).unwrap_or(letter)).collect()
 }
 
 fn voice_of(language: &str) -> &str {

@@ -114,7 +114,9 @@ fn a_mouth_of_one_s_own_shapes_is_converted_and_a_prop_is_refused() {
     let text = String::from_utf8(project.read("a.csv")).unwrap();
     let column = text.split(',').position(|heading| heading == "MouthPucker").unwrap();
     assert!(text.lines().skip(1).any(|row| row.split(',').nth(column).unwrap().parse::<f64>().unwrap() > 0.6));
-    for (options, cause) in [("--face --character cup", "no face on 'cup'"), ("--scene --language de", "a.lua reads none")] {
+    for (options, cause) in
+        [("--face --character cup", "no face on 'cup'"), ("--scene --language de", "a.lua reads none")]
+    {
         let line = format!("bake a.lua -o b.glb --tasks {options}");
         let said = project.run(&line.split(' ').collect::<Vec<_>>()).err;
         assert!(said.contains(cause), "{said}");

@@ -43,6 +43,10 @@ fn the_lips_follow_each_language_s_own_phones() {
     for (language, words, shapes) in [
         ("fr", "tu veux", "DD ou FF ou"),
         ("de", "Wüste", "FF ou SS DD aa"),
+        ("de-AT", "kurz", "kk ou aa SS"),
+        ("fr-CA", "je", "CH ou"),
+        ("ja-JP", "さんぽ", "SS aa PP oh"),
+        ("ja-x-name", "ミモ・マーー", "PP ih PP oh PP aa"),
         ("es", "vaca", "PP aa kk aa"),
         ("it", "fuoco", "FF ou oh kk oh"),
         ("pt-BR", "vou", "FF oh ou"),
@@ -56,6 +60,14 @@ fn the_lips_follow_each_language_s_own_phones() {
         project.done(&format!("lipsync lines.csv --language {language} -o out"));
         assert_eq!(visemes(&project.json(&format!("out/{language}.json"))), format!("sil {shapes} sil"), "{language}");
     }
+}
+
+#[test_with::executable(espeak-ng)]
+#[test]
+fn a_character_that_the_pronouncer_would_name_is_reported() {
+    let project = Project::new();
+    let said = project.write("lines.csv", "id,text\na,漢 안녕\n").done("lipsync lines.csv --language ko -o out").err;
+    assert!(said.contains("can't read one of its Chinese or Japanese characters"), "{said}");
 }
 
 #[test]

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from .network import Recogniser, features_of
+from .network import Recogniser
 from .phones import PHONES, SILENCE
 from .sounds import MISHEARD, TAUGHT, VOWELS
 
@@ -25,9 +25,13 @@ class Realigner:
         self.network = Recogniser(0).eval().requires_grad_(False)
         self.network.unpack(weights)
 
+    def likeliest(self, samples: NDArray[np.float32]) -> NDArray[np.uint8]:
+        """Each frame's likeliest phone, with no transcript."""
+        return np.asarray(self.network.hear(torch.from_numpy(samples)).argmax(-1), np.uint8)
+
     def labels(self, samples: NDArray[np.float32], words: list[Word]) -> NDArray[np.uint8] | None:
         """None if the recording does not fit the words."""
-        chances = self.network(features_of(torch.from_numpy(samples)))[0].softmax(-1)
+        chances = self.network.hear(torch.from_numpy(samples))
         scores = ((TAUGHT + 0.25 * MISHEARD) @ chances.T + 1e-4).log().double().numpy()
         labels = best_path(scores, words)
         if labels is None:

@@ -5,40 +5,46 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from .network import BANDS, FFT, HOP, RATE, features, mel_filters, power_spectrum
-from .phones import SILENCE
+from .network import FFT, HOP, RATE, Listener, power_spectrum
 
-FRAMES = 400
+FRAMES = 600
 # Samples that a piece can need at the quickest tempo.
-SPAN = 80_000
+SPAN = 120_000
 # For each folder of shards, its share of the pieces, and the share of those that have music behind.
 MIX = {
-    "english": (0.44, 0.04),
-    "foreign": (0.31, 0.06),
-    "acted": (0.05, 0.1),
-    "song": (0.14, 0.2),
-    "music": (0.06, 0.15),
+    "english": (0.34, 0.04),
+    "foreign": (0.26, 0.06),
+    "unlabelled": (0.06, 0.06),
+    "actors": (0.015, 0.1),
+    "acted": (0.08, 0.1),
+    "singers": (0.035, 0.2),
+    "song": (0.16, 0.2),
+    "music": (0.05, 0.15),
 }
 # How much oftener these languages are drawn than others, for their rounded front vowels or their f.
-FAVOURED = {"fr": 4, "de": 4, "nl": 2, "sv": 2, "tr": 2, "fi": 2, "hu": 2, "ru": 1.5, "ja": 2}
+FAVOURED = {"fr": 4, "de": 3, "nl": 1.5, "sv": 2, "tr": 2, "fi": 2, "hu": 2, "ru": 1.5, "ja": 2.5}
+# A shard with more samples than this is drawn no oftener for them, since it has few voices.
+PLENTY = 600 * RATE
 
 
 class Batches:
-    def __init__(self, shards: dict[Path, tuple[Tensor, Tensor]], size: int) -> None:
-        samples, labels = (torch.cat(parts) for parts in zip(*shards.values(), strict=True))
-        self.samples = nn.functional.pad(samples, (0, 2 * SPAN))
-        self.labels = nn.functional.pad(labels, (0, 2 * SPAN // HOP))
-        self.size, self.device = size, samples.device
-        self.lengths = torch.tensor(
-            [len(sound) for sound, _ in shards.values()], device=self.device
-        )
+    """Draws from the samples of some shards, whose frames are numbered end to end."""
+
+    def __init__(self, shards: dict[Path, Tensor], size: int) -> None:
+        sounds = [*shards.values()]
+        self.samples = torch.cat([*sounds, sounds[0].new_zeros(2 * SPAN)])
+        self.size, self.device = size, self.samples.device
+        self.lengths = torch.tensor([len(sound) for sound in sounds], device=self.device)
+        self.frames = sum(map(len, sounds)) // HOP
         self.starts = self.lengths.cumsum(0) - self.lengths
         favour = [FAVOURED.get(path.stem.rpartition("-")[2], 1) for path in shards]
-        weights = self.lengths * torch.tensor(favour, device=self.device)
+        weights = self.lengths.clamp(max=PLENTY) * torch.tensor(favour, device=self.device)
         self.shares, self.backed, self.music = torch.zeros(3, len(shards), device=self.device)
         for folder, (share, backed) in MIX.items():
             own = torch.tensor([path.parent.name == folder for path in shards], device=self.device)
-            self.shares[own], self.backed[own] = share * weights[own] / weights[own].sum(), backed
+            # What was made is drawn by its length, which the maker chose.
+            drawn = (self.lengths if folder in ("song", "acted", "music") else weights)[own]
+            self.shares[own], self.backed[own] = share * drawn / drawn.sum(), backed
             self.music[own] = float(folder == "music")
 
     def place_in(self, shards: Tensor) -> Tensor:
@@ -56,32 +62,36 @@ class Batches:
     def count(self, end: int) -> Tensor:
         return torch.arange(end, device=self.device)
 
-    def draw(self) -> tuple[Tensor, Tensor]:
-        """Features, and their labels."""
+    def draw(self, listener: Listener) -> tuple[Tensor, Tensor]:
+        """Features, and the number of each frame. One past the last stands for silence."""
         shards = torch.multinomial(self.shares, self.size, replacement=True)
         start = self.place_in(shards)
         speed = torch.exp(self.between(-0.14, 0.14))
         samples = self.resampled(start, self.count(SPAN) * speed)
         centres = ((self.count(FRAMES) + 0.5) * HOP * self.between(0.82, 1.22)).long()
-        labels = self.labels[(start + (centres * speed).long()) // HOP].long()
+        numbers = ((start + (centres * speed).long()) // HOP).clamp(max=self.frames)
 
         # A short line stands alone in silence, and some sounds hold no speech at all.
         first = self.between(0, SPAN / 2) * self.chance(0.15)
         end = torch.where(self.chance(0.15), first + self.between(4000, SPAN / 2), SPAN)
         end = end * ~self.chance(0.01)
         samples = samples * (self.count(SPAN) >= first) * (self.count(SPAN) < end)
-        labels = torch.where((centres >= first) & (centres < end), labels, SILENCE)
+        numbers = torch.where((centres >= first) & (centres < end), numbers, self.frames)
 
-        if self.music.any():
-            behind = self.place_in(torch.multinomial(self.music, self.size, replacement=True))
-            level = 10 ** (self.between(-24, -3) / 20) * self.chance(self.backed[shards, None])
-            samples = samples + self.samples[behind + self.count(SPAN)] * level
+        behind = self.place_in(torch.multinomial(self.music, self.size, replacement=True))
+        level = 10 ** (self.between(-24, -3) / 20) * self.chance(self.backed[shards, None])
+        samples = samples + self.samples[behind + self.count(SPAN)] * level
         samples = self.noisy(self.echoed(samples), always=end == 0)
         ceiling = torch.where(self.chance(0.06), self.between(0.05, 0.25), 10)
         power = power_spectrum(samples.clamp(-ceiling, ceiling), centres) * self.microphone()
-        bands = power @ mel_filters(self.between(0.93, 1.07)[:, 0])
-        bands = bands * 10 ** (0.6 * self.wobble(FRAMES, 3))[..., None]
-        return self.masked(features(bands)), labels
+        power = self.stretched(power) * 10 ** (0.6 * self.wobble(FRAMES, 4))[..., None]
+        return self.masked(listener.features(power)), numbers
+
+    def stretched(self, power: Tensor) -> Tensor:
+        """Scales each voice's frequencies, as a longer or shorter throat does."""
+        bins = self.count(power.shape[2])
+        moved = bins * self.between(0.93, 1.07)
+        return power @ (1 - (moved[..., None] - bins).abs()).clamp(min=0)
 
     def resampled(self, start: Tensor, places: Tensor) -> Tensor:
         """By a Catmull-Rom curve."""
@@ -100,7 +110,7 @@ class Batches:
         tail = tail * 10 ** (-3 * seconds / self.between(0.1, 0.8))
         room = tail / tail.norm(dim=1, keepdim=True) * self.between(0, 0.6) * self.chance(0.25)
         room[:, 0] = 1
-        size = SPAN + 16_000
+        size = 1 << (SPAN + 6000).bit_length()
         return torch.fft.irfft(torch.fft.rfft(samples, size) * torch.fft.rfft(room, size))[:, :SPAN]
 
     def noisy(self, samples: Tensor, always: Tensor) -> Tensor:
@@ -120,7 +130,8 @@ class Batches:
 
     def masked(self, frames: Tensor) -> Tensor:
         """Hides a few bands and moments, as SpecAugment does."""
-        for axis, length, widest, times in ((2, BANDS, 6, 1), (1, FRAMES, 6, 3)):
+        for axis, widest, times in ((2, 6, 1), (1, 6, 4)):
+            length = frames.shape[axis]
             for _ in range(times):
                 offset = self.count(length) - self.between(0, length)
                 hidden = (offset >= 0) & (offset < self.between(0, widest)) & self.chance(0.2)

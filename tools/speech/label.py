@@ -1,25 +1,23 @@
 """Aligns a corpus with its transcripts, and writes it as shards.
 
-They go in the folders `english` and `foreign`, or `tune` and `test` for speakers who are held out.
-The labels are model-labelled: an aligner makes them, and nobody corrects them.
+They go in the folder of their kind, or in `tune` and `test` for speakers who are held out. The
+labels are model-labelled: an earlier recogniser makes them, and nobody corrects them. A recording
+with no transcript is left unlabelled, for the teacher.
 """
 
 import argparse
-import re
-import tempfile
 from collections import defaultdict
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-from pocketsphinx import Decoder
 
 from .align import Realigner
 from .corpora import READERS, Utterance, words_of
-from .dictionary import pronunciations
+from .dictionary import DATA, pronunciations
 from .network import HOP
-from .phones import SILENCE, phone_index
-from .shards import Labels, Samples, levelled, read_sound, write_shard
+from .phones import phone_index
+from .shards import UNLABELLED, Labels, Samples, levelled, read_sound, write_shard
 from .sounds import pronounced
 
 SHARD_UTTERANCES = 200
@@ -28,54 +26,14 @@ MARGIN = 20
 
 
 class Aligner:
-    """PocketSphinx, which knows only English but needs no earlier recogniser."""
-
-    def __init__(self) -> None:
-        self.ways = {
-            word if index == 0 else f"{word}({index + 1})": way
-            for word, ways in pronunciations().items()
-            for index, way in enumerate(ways)
-        }
-        with tempfile.NamedTemporaryFile("w") as file:
-            for word, way in self.ways.items():
-                print(word, re.sub(r"\d", "", " ".join(way)), file=file)
-            file.flush()
-            self.decoder = Decoder(dict=file.name, lm=None, bestpath=False, loglevel="FATAL")
-
-    def labels(self, samples: Samples, utterance: Utterance) -> Labels | None:
-        """None if a word is unknown, or the recording does not fit them."""
-        words = words_of(utterance.text)
-        if not words or any(word not in self.ways for word in words):
-            return None
-        raw = (samples * (0.7 * 32767 / np.abs(samples).max())).astype(np.int16).tobytes()
-        try:
-            self.decoder.set_align_text(" ".join(words))
-            self.decode(raw)
-            self.decoder.set_alignment()
-            self.decode(raw)
-        except RuntimeError:
-            return None
-        labels = np.full(len(samples) // HOP, SILENCE, dtype=np.uint8)
-        found = 0
-        for word in self.decoder.get_alignment():
-            found += word.name in self.ways
-            for phone, stressed in zip(word, self.ways.get(word.name, []), strict=False):
-                labels[phone.start : phone.start + phone.duration] = phone_index(stressed)
-        return labels if found == len(words) else None
-
-    def decode(self, raw: bytes) -> None:
-        self.decoder.start_utt()
-        self.decoder.process_raw(raw, full_utt=True)
-        self.decoder.end_utt()
-
-
-class OwnAligner:
     """An earlier recogniser, with the dictionary for English and espeak-ng for other languages."""
 
     def __init__(self, weights: BinaryIO) -> None:
         self.realigner, self.ways = Realigner(weights), pronunciations()
 
     def labels(self, samples: Samples, utterance: Utterance) -> Labels | None:
+        if not utterance.text:
+            return self.realigner.likeliest(samples)
         if utterance.voice:
             words = [[word] for word in pronounced(utterance.text, utterance.voice)]
         else:
@@ -84,13 +42,15 @@ class OwnAligner:
         return self.realigner.labels(samples, words) if words and all(words) else None
 
 
-def labelled(aligner: Aligner | OwnAligner, utterance: Utterance) -> tuple[Samples, Labels] | None:
+def labelled(aligner: Aligner, utterance: Utterance) -> tuple[Samples, Labels] | None:
     samples = read_sound(utterance.audio)
     labels = aligner.labels(samples, utterance) if samples.any() else None
-    if labels is None:
+    if labels is None or not labels.any():
         return None
     speech = np.flatnonzero(labels)
     first, end = max(speech[0] - MARGIN, 0), min(speech[-1] + MARGIN, len(labels))
+    if not utterance.text:
+        labels[:] = UNLABELLED
     return levelled(samples[first * HOP : end * HOP]), labels[first:end]
 
 
@@ -99,21 +59,14 @@ def main() -> None:
     parser.add_argument("layout", choices=READERS)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("shards", type=Path)
-    parser.add_argument("--weights", type=argparse.FileType("rb"), help="align with these")
+    weights = str(DATA / "weights.bin")
+    parser.add_argument("--weights", type=argparse.FileType("rb"), default=weights)
     args = parser.parse_args()
-    aligner = OwnAligner(args.weights) if args.weights else Aligner()
+    aligner = Aligner(args.weights)
     shards: dict[Path, list[Utterance]] = defaultdict(list)
     for index, utterance in enumerate(READERS[args.layout](args.corpus)):
-        if utterance.voice and not args.weights:
-            parser.error("a language other than English needs --weights")
-        if utterance.voice:
-            folder = "foreign" if utterance.use == "train" else utterance.use
-            stem = f"{folder}/{args.layout}-{utterance.voice}"
-        else:
-            is_held_out = args.layout == "common_voice" and index < SHARD_UTTERANCES
-            folder = "tune" if is_held_out else "english"
-            stem = f"{folder}/{args.layout}-{index // SHARD_UTTERANCES:03}"
-        shards[args.shards / stem].append(utterance)
+        part = utterance.voice or f"{index // SHARD_UTTERANCES:03}"
+        shards[args.shards / utterance.folder / f"{args.corpus.name}-{part}"].append(utterance)
     for path, utterances in shards.items():
         if kept := [pair for utterance in utterances if (pair := labelled(aligner, utterance))]:
             write_shard(path, kept)

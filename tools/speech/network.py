@@ -17,10 +17,12 @@ LOWEST_HZ = 60.0
 HIGHEST_HZ = 7600.0
 # Against the recording's level.
 FLOOR = 1e-6
-STEM_TAPS = 3
+# The blocks take a step for this many frames, and the stem sees one more on either side.
+STRIDE = 2
+STEM_TAPS = STRIDE + 2
 TAPS = 9
-WIDTH = 128
-DILATIONS = (1, 1, 1, 2, 1, 2, 1, 4, 1, 8, 2, 1)
+WIDTH = 160
+DILATIONS = (1, 1, 1, 1, 2, 1, 1, 2, 1, 4, 1, 6, 1, 1, 1)
 
 
 def power_spectrum(samples: Tensor, centres: Tensor) -> Tensor:
@@ -32,31 +34,40 @@ def power_spectrum(samples: Tensor, centres: Tensor) -> Tensor:
     return torch.fft.rfft(frames * window, FFT).abs() ** 2
 
 
-def mel_filters(stretch: Tensor) -> Tensor:
-    """Batch by bin by band. `stretch` scales each voice's frequencies, as a shorter throat does."""
+def mel_filters(device: torch.device) -> Tensor:
+    """Bin by band."""
 
     def mel(hz: Tensor) -> Tensor:
         return torch.log1p(hz / 700)
 
-    hz = torch.arange(FFT // 2 + 1, device=stretch.device) * (RATE / FFT) * stretch[:, None]
+    hz = torch.arange(FFT // 2 + 1, device=device) * (RATE / FFT)
     low, high = mel(torch.tensor(LOWEST_HZ)), mel(torch.tensor(HIGHEST_HZ))
     place = (mel(hz) - low) / (high - low) * (BANDS + 1)
-    peaks = torch.arange(1, BANDS + 1, device=stretch.device)
-    return (1 - (place[..., None] - peaks).abs()).clamp(min=0)
+    return (1 - (place[:, None] - torch.arange(1, BANDS + 1, device=device)).abs()).clamp(min=0)
 
 
-def features(bands: Tensor) -> Tensor:
-    """Against a level that weighs each frame by its amplitude, so that pauses do not lower it."""
+def against_level(bands: Tensor) -> Tensor:
+    """The level weighs each frame by its amplitude, so that pauses do not lower it."""
     power = bands.sum(-1, keepdim=True)
     level = (power**1.5).sum(1, keepdim=True) / (power**0.5).sum(1, keepdim=True).clamp(min=1e-9)
-    return (torch.log10(bands / level.clamp(min=1e-9) + FLOOR) + 3) / 1.5
+    return bands / level.clamp(min=1e-9)
 
 
-def features_of(samples: Tensor) -> Tensor:
-    """A whole recording's features, as a batch of one."""
+def spectrum_of(samples: Tensor) -> Tensor:
+    """A whole recording's power spectrum, as a batch of one."""
     centres = torch.arange(len(samples) // HOP, device=samples.device)[None] * HOP + HOP // 2
-    filters = mel_filters(torch.ones(1, device=samples.device))
-    return features(power_spectrum(samples[None].float(), centres) @ filters)
+    return power_spectrum(samples[None].float(), centres)
+
+
+class Listener(nn.Module):
+    """A network that gives each frame of a spectrum a score for each phone."""
+
+    def features(self, power: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def hear(self, samples: Tensor) -> Tensor:
+        """A whole recording's probabilities, as frame by phone."""
+        return self(self.features(spectrum_of(samples)))[0].softmax(-1)
 
 
 class Block(nn.Module):
@@ -87,16 +98,21 @@ class Block(nn.Module):
         return frames + self.narrow(self.dropout(wide))
 
 
-class Recogniser(nn.Module):
+class Recogniser(Listener):
     def __init__(self, dropout: float) -> None:
         super().__init__()
         self.stem = nn.Linear(STEM_TAPS * BANDS, WIDTH)
         self.blocks = nn.Sequential(*(Block(WIDTH, dilation, dropout) for dilation in DILATIONS))
-        self.head = nn.Linear(WIDTH, len(PHONES))
+        self.head = nn.Linear(WIDTH, STRIDE * len(PHONES))
+
+    def features(self, power: Tensor) -> Tensor:
+        return (torch.log10(against_level(power @ mel_filters(power.device)) + FLOOR) + 3) / 1.5
 
     def forward(self, frames: Tensor) -> Tensor:
-        stem = self.stem(torch.cat(neighbours(frames, STEM_TAPS), 2)).float()
-        return self.head(normalised(self.blocks(stem)))
+        size, count, _ = frames.shape
+        padded = nn.functional.pad(frames, (0, 0, 1, STRIDE))
+        stem = self.stem(padded.unfold(1, STEM_TAPS, STRIDE).mT.flatten(2)).float()
+        return self.head(normalised(self.blocks(stem))).view(size, -1, len(PHONES))[:, :count]
 
     def packed(self) -> bytes:
         """The stem, the number of blocks, each block's dilation, taps and layers, and the head."""
@@ -127,13 +143,6 @@ class Recogniser(nn.Module):
             fill(block.widen)
             fill(block.narrow)
         fill(self.head)
-
-
-def neighbours(frames: Tensor, taps: int) -> list[Tensor]:
-    """The frames as each tap sees them, with zeros past either end."""
-    reach, count = taps // 2, frames.shape[1]
-    padded = nn.functional.pad(frames, (0, 0, reach, reach))
-    return [padded[:, tap : tap + count] for tap in range(taps)]
 
 
 def normalised(frames: Tensor) -> Tensor:

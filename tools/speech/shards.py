@@ -10,6 +10,8 @@ from scipy.signal import resample_poly
 
 from .network import RATE
 
+# The label of a frame that has none. Only the teacher says what it holds.
+UNLABELLED = 255
 Samples = NDArray[np.float32]
 Labels = NDArray[np.uint8]
 

@@ -156,20 +156,3 @@ fn models_that_live_on_undrawn_leave_the_device() {
     let kept: Vec<usize> = (0..20).filter(|&index| copies[index].strong_count() > 0).collect();
     assert_eq!(kept, [0, 15, 16, 17, 18, 19]);
 }
-
-#[test]
-#[ignore = "a benchmark"]
-fn frame_times() {
-    let mut renderer = renderer();
-    let hero = [playing(&HERO, "walk", 0.05)];
-    let camera = Camera::framing(&hero, 16.0 / 9.0);
-    for (instances, size) in [(&hero[..], [1280, 720]), (&hero, [640, 360]), (&[], [1280, 720])] {
-        let mut times = [(); 21].map(|()| {
-            let start = std::time::Instant::now();
-            picture(&mut renderer, size, instances, &camera).unwrap();
-            start.elapsed()
-        });
-        times.sort();
-        println!("{} instances at {size:?}: median {:.0?}, best {:.0?}", instances.len(), times[10], times[0]);
-    }
-}

@@ -4,9 +4,9 @@
 //! states near the best are followed, so time and memory grow with the sound's length alone. A cost is the log
 //! probability by which a phone trails its frame's best.
 
+use super::decode::{MIN_PHONE_FRAMES, Span, decode};
 use super::network::LogProbs;
 use super::phone::Phone;
-use super::recognise::{MIN_PHONE_FRAMES, Span, decode};
 use super::words::Word;
 use smallvec::{SmallVec, smallvec};
 use std::ops::Range;
@@ -22,6 +22,8 @@ const MAX_WORD_COST: f32 = 3.5;
 /// A line whose frames cost more than this on average is not what was said. Some wrong words fit by chance: right lines
 /// cost about 0.5, and wrong ones 3.
 const MAX_LINE_COST: f32 = 2.0;
+/// The same for another language, where each sound may be heard as several phones, so that wrong words cost only about 2.
+const MAX_FOREIGN_LINE_COST: f32 = 1.5;
 /// The cost of starting a pause between words.
 const PAUSE_COST: f32 = 2.0;
 /// States whose score trails the best by more than this are pruned.
@@ -60,8 +62,8 @@ pub fn align(log_probs: &[LogProbs], words: &[Word]) -> Option<Vec<Aligned>> {
         return None;
     }
     let (states, ends) = build_states(words);
-    let path =
-        best_path(log_probs, &states, &ends).filter(|path| mean_cost(path, &states, log_probs) < MAX_LINE_COST)?;
+    let max_cost = if states.iter().any(|state| state.heard_as != 0) { MAX_FOREIGN_LINE_COST } else { MAX_LINE_COST };
+    let path = best_path(log_probs, &states, &ends).filter(|path| mean_cost(path, &states, log_probs) < max_cost)?;
     let mut aligned = Vec::new();
     let mut first = 0;
     let mut mismatched = 0;

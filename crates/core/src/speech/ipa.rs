@@ -21,7 +21,7 @@ const SOUNDS: &[(&str, Viseme, f32, &str)] = &[
     ("f", Ff, 0.1, "F V TH"), ("vʋ", Ff, 0.1, "V F DH"), ("θ", Th, 0.2, "TH F S"), ("ð", Th, 0.2, "DH D L"),
     ("tdʈɖ", Dd, 0.2, "T D DH CH TH"), ("rɾɽɺ", Dd, 0.3, "R D L ER DH T"), ("ɹɻ", Rr, 0.3, "R ER ZH"),
     ("kgɡqɢcɟ", Kk, 0.3, "K G"), ("xχ", Kk, 0.3, "HH K SH"), ("ɣʁʀɰ", Kk, 0.3, "G R HH K AX"), ("ç", Ih, 0.25, "SH HH Y"),
-    ("ŋɴ", Kk, 0.3, "NG N M"), ("nɲɳ", Nn, 0.2, "N NG"), ("lɭɫʎɬ", Nn, 0.3, "L Y"), ("szʦʣ", Ss, 0.15, "S Z"),
+    ("ŋɴ", Kk, 0.3, "NG N M"), ("nɲɳ", Nn, 0.2, "N NG M"), ("lɭɫʎɬ", Nn, 0.3, "L Y"), ("szʦʣ", Ss, 0.15, "S Z"),
     ("ʃʒʂʐʧʤ", Ch, 0.15, "SH ZH CH JH"), ("ɕʑ", Ss, 0.15, "SH CH JH ZH S"), ("hɦħ", Aa, 0.55, "HH"),
 ];
 
@@ -57,9 +57,14 @@ impl Segment {
         Some(Self { symbol, viseme, open, nearest: phones().next()?, heard_as })
     }
 
-    /// Whether it is what an unstressed "o" or "a" is reduced to.
-    pub(super) fn is_reduced(&self) -> bool {
-        self.symbol == 'ʌ'
+    /// The shape that speakers often give it in place of its own. Spelling seldom marks stress, and a Russian "o" is rounded
+    /// only when it has that. A nasal or a schwa takes on a closure beside it, as the German "haben" is said "habm".
+    pub(super) fn variant(&self) -> Option<Viseme> {
+        match self.symbol {
+            'ʌ' => Some(Oh),
+            'n' | 'ŋ' | 'ɴ' | 'ə' => Some(Pp),
+            _ => None,
+        }
     }
 
     /// Makes its cue. Times are in seconds.

@@ -1,20 +1,23 @@
 //! Sounds as data, and the lip sync that comes from them. Nothing here knows a file or a sound device.
 //!
 //! - Amplitude lip sync: `bands` measures a sound, and `amplitude` turns that into a [`MouthCurve`].
-//! - Viseme lip sync: `spectrum` feeds the acoustic model in `network`. Then `recognise` decodes phones from the sound
-//!   alone, or `align` times a transcript's by forced alignment. The result is [`Cues`], which blend visemes with
-//!   coarticulation.
+//! - Viseme lip sync: `spectrum` feeds the acoustic model in `network`. Then `recognise` has `decode` find phones from
+//!   the sound alone, less what `music` silences, or `align` time a transcript's by forced alignment. The result is
+//!   [`Cues`], which blend visemes with coarticulation.
 //! - `effort` makes either smaller for a whisper, and wider for a shout.
 //! - Text: `normalise` and `words` turn a transcript into phones, with `ipa` for those of other languages. `placeholder`
-//!   times a line that has no recording, and `timing` gives the written words their times.
+//!   times a line that has no recording, and `timing` gives the written words their times, and
+//!   each `outburst` its own.
 
 mod align;
 mod amplitude;
 mod bands;
 mod cues;
+mod decode;
 mod dictionary;
 mod effort;
 mod ipa;
+mod music;
 mod network;
 mod normalise;
 mod outburst;

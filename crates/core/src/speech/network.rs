@@ -10,12 +10,15 @@ use std::sync::LazyLock;
 /// One frame's natural logarithm of each phone's probability. The probabilities add up to 1.
 pub type LogProbs = [f32; PHONES];
 
-const STEM_TAPS: usize = 3;
+/// The blocks take one step for this many frames.
+const STRIDE: usize = 2;
+/// The stem sees a step's frames, and one more on either side.
+const STEM_TAPS: usize = STRIDE + 2;
 const TAPS: usize = 9;
-/// Frames computed at once, which bounds memory and keeps the work in cache.
-const CHUNK: usize = 1500;
-/// Frames of silence put before and after a sound.
-const PADDING: usize = 12;
+/// Frames computed at once, which bounds memory and keeps the work in cache. They are a whole number of steps.
+const CHUNK: usize = 1500 * STRIDE;
+/// Frames of silence put before and after a sound, which are a whole number of steps too.
+const PADDING: usize = 6 * STRIDE;
 
 /// The bundled weights, unpacked on first use and never changed.
 static NETWORK: LazyLock<Network> = LazyLock::new(|| Network::read(&mut &include_bytes!("../../data/weights.bin")[..]));
@@ -28,7 +31,7 @@ struct Network {
 
 /// A residual block, which filters each channel over time and then mixes the channels.
 struct Block {
-    /// Frames between taps.
+    /// Steps between taps.
     dilation: usize,
     /// The filter's weights, ordered by tap and then by channel.
     taps: Vec<f32>,
@@ -36,7 +39,7 @@ struct Block {
     narrow: Layer,
 }
 
-/// A fully connected layer, applied to each frame.
+/// A fully connected layer, applied to each step.
 struct Layer {
     inputs: usize,
     biases: Vec<f32>,
@@ -46,16 +49,15 @@ struct Layer {
 
 /// Runs the network over a mel spectrogram, and returns one entry for each of its frames.
 pub fn phone_log_probs(spectrum: &[[f32; BANDS]]) -> Vec<LogProbs> {
-    let reach = STEM_TAPS / 2 + NETWORK.blocks.iter().map(|block| TAPS / 2 * block.dilation).sum::<usize>();
+    let reach = STRIDE * NETWORK.blocks.iter().map(|block| TAPS / 2 * block.dilation).sum::<usize>();
     let padded = |frame: usize| {
         frame.checked_sub(PADDING).and_then(|frame| spectrum.get(frame)).unwrap_or(&[SILENT_BAND; BANDS])
     };
     let mut log_probs = Vec::with_capacity(spectrum.len());
     for first in (PADDING..PADDING + spectrum.len()).step_by(CHUNK) {
         let context = first.saturating_sub(reach)..(first + CHUNK + reach).min(spectrum.len() + 2 * PADDING);
-        let around =
-            |frame: usize| (0..STEM_TAPS).flat_map(move |tap| padded((frame + tap).saturating_sub(STEM_TAPS / 2)));
-        let scores = NETWORK.run(&context.clone().flat_map(around).copied().collect::<Vec<_>>());
+        let around = |frame: usize| (0..STEM_TAPS).flat_map(move |tap| padded((frame + tap).saturating_sub(1)));
+        let scores = NETWORK.run(&context.clone().step_by(STRIDE).flat_map(around).copied().collect::<Vec<_>>());
         let wanted =
             scores.as_chunks().0.iter().skip(first - context.start).take(CHUNK.min(spectrum.len() - log_probs.len()));
         log_probs.extend(wanted.map(log_softmax));
@@ -82,28 +84,28 @@ impl Network {
         Self { blocks: (0..count).map(block).collect(), head: Layer::read(bytes), stem }
     }
 
-    /// Returns each frame's score for each phone. Frames lie one after another, in the input and the output.
+    /// Returns each frame's score for each phone. The input is what the stem sees at each step, end to end.
     fn run(&self, input: &[f32]) -> Vec<f32> {
-        let mut frames = self.stem.apply(input);
+        let mut steps = self.stem.apply(input);
         let width = self.stem.biases.len();
         for block in &self.blocks {
-            let mut wide = block.widen.apply(&normalised(block.filter(&frames, width), width));
+            let mut wide = block.widen.apply(&normalised(block.filter(&steps, width), width));
             for value in &mut wide {
                 *value = value.max(0.0);
             }
-            block.narrow.add(&wide, &mut frames);
+            block.narrow.add(&wide, &mut steps);
         }
-        self.head.apply(&normalised(frames, width))
+        self.head.apply(&normalised(steps, width))
     }
 }
 
 impl Block {
-    fn filter(&self, frames: &[f32], width: usize) -> Vec<f32> {
-        let mut filtered = vec![0.0; frames.len()];
-        for (frame, sums) in filtered.chunks_exact_mut(width).enumerate() {
+    fn filter(&self, steps: &[f32], width: usize) -> Vec<f32> {
+        let mut filtered = vec![0.0; steps.len()];
+        for (step, sums) in filtered.chunks_exact_mut(width).enumerate() {
             for (tap, weights) in self.taps.chunks_exact(width).enumerate() {
-                let source = (frame + tap * self.dilation).checked_sub(TAPS / 2 * self.dilation);
-                let Some(source) = source.and_then(|source| frames.get(source * width..)) else { continue };
+                let source = (step + tap * self.dilation).checked_sub(TAPS / 2 * self.dilation);
+                let Some(source) = source.and_then(|source| steps.get(source * width..)) else { continue };
                 for (sum, (weight, value)) in sums.iter_mut().zip(weights.iter().zip(source)) {
                     *sum += weight * value;
                 }
@@ -113,15 +115,15 @@ impl Block {
     }
 }
 
-/// Scales each frame to a root mean square of 1.
-fn normalised(mut frames: Vec<f32>, width: usize) -> Vec<f32> {
-    for frame in frames.chunks_exact_mut(width) {
-        let scale = (frame.iter().map(|value| value * value).sum::<f32>() / width as f32 + 1e-5).sqrt().recip();
-        for value in frame {
+/// Scales each step to a root mean square of 1.
+fn normalised(mut steps: Vec<f32>, width: usize) -> Vec<f32> {
+    for step in steps.chunks_exact_mut(width) {
+        let scale = (step.iter().map(|value| value * value).sum::<f32>() / width as f32 + 1e-5).sqrt().recip();
+        for value in step {
             *value *= scale;
         }
     }
-    frames
+    steps
 }
 
 impl Layer {
@@ -129,8 +131,8 @@ impl Layer {
         let [inputs, outputs] =
             [(); 2].map(|()| read_bytes(bytes, 2).iter().rfold(0, |size, byte| size << 8 | usize::from(*byte)));
         let (biases, scales) = (read_floats(bytes, outputs), read_floats(bytes, outputs));
-        let steps = read_bytes(bytes, inputs * outputs).iter().zip(scales.iter().cycle());
-        Self { inputs, biases, weights: steps.map(|(step, scale)| f32::from(*step as i8) * scale).collect() }
+        let levels = read_bytes(bytes, inputs * outputs).iter().zip(scales.iter().cycle());
+        Self { inputs, biases, weights: levels.map(|(level, scale)| f32::from(*level as i8) * scale).collect() }
     }
 
     fn apply(&self, input: &[f32]) -> Vec<f32> {
@@ -139,7 +141,7 @@ impl Layer {
         output
     }
 
-    /// Adds the layer's result for each frame of `input` to `output`.
+    /// Adds the layer's result for each step of `input` to `output`.
     #[allow(unsafe_code)]
     fn add(&self, input: &[f32], output: &mut [f32]) {
         let (rows, inputs, outputs) = (input.len() / self.inputs, self.inputs, self.biases.len());
