@@ -1,10 +1,12 @@
 //! What espeak-ng does where it is installed: it pronounces other languages, and speaks placeholder lines.
 
+use super::japanese;
 use moonrig_core::error::{Error, Result, bail};
-use moonrig_core::speech::{Sound, is_unspaced};
+use moonrig_core::speech::Sound;
 use moonrig_runtime::assets::primary_language;
 use std::io::{Seek, Write};
 use std::process::{Command, Stdio};
+use unicode_normalization::UnicodeNormalization;
 
 const PROGRAM: &str = "espeak-ng";
 /// Bytes. A longer text is only mouthed, since a save must stay quick.
@@ -46,7 +48,7 @@ pub fn pronounce(text: &str, language: &str) -> Result<String> {
     let read = |text: &str| espeak(text, language, &["-q", "--ipa"]);
     let mut ipa = read(text)?;
     if has_unread_letter(&ipa) && primary_language(language) == "ja" {
-        ipa = read(&in_plain_kana(text))?;
+        ipa = read(&japanese::in_plain_kana(text))?;
     }
     if has_unread_letter(&ipa) {
         bail!("{PROGRAM} can't read one of its Chinese or Japanese characters; write that word as it sounds");
@@ -55,21 +57,14 @@ pub fn pronounce(text: &str, language: &str) -> Result<String> {
     let ipa: String = ipa.split(['(', ')']).step_by(2).collect();
     let family = if voice_of(language).starts_with("cmn") { "zh" } else { primary_language(language) };
     let misspellings = MISSPELLINGS.iter().filter(|(of, ..)| *of == family);
-    Ok(misspellings.fold(ipa, |ipa, (_, wrong, right)| ipa.replace(wrong, right)))
+    let ipa = misspellings.fold(ipa, |ipa, (_, wrong, right)| ipa.replace(wrong, right));
+    Ok(if family == "ja" { japanese::by_syllables(&ipa) } else { ipa })
 }
 
 /// Whether espeak-ng has said "Japanese letter" or "Chinese letter" for a character that it does not know.
 fn has_unread_letter(ipa: &str) -> bool {
     let parts: Vec<&str> = ipa.split(['(', ')']).step_by(2).collect();
     parts.windows(2).any(|pair| ["dʒˈapəniːz", "tʃˈaɪniːz"].contains(&pair[0]) && pair[1].starts_with('l'))
-}
-
-/// Respells what espeak-ng stumbles on: small kana in rare pairs, marks of length, and the dot between two names.
-fn in_plain_kana(text: &str) -> String {
-    const SMALL: &str = "ぁぃぅぇぉゎァィゥェォヮ";
-    const FULL: &str = "あいうえおわアイウエオワ";
-    let full = |letter: char| SMALL.chars().zip(FULL.chars()).find(|(small, _)| *small == letter).map(|(_, full)| full);
-    text.replace('ー', "").replace('・', " ").chars().map(|letter| full(letter).unwrap_or(letter)).collect()
 }
 
 fn voice_of(language: &str) -> &str {
@@ -83,13 +78,13 @@ fn voice_of(language: &str) -> &str {
 
 fn espeak(text: &str, language: &str, arguments: &[&str]) -> Result<String> {
     // Double brackets would be read as phonemes, and a control character as a command.
-    let mut text = text.replace(|letter: char| letter.is_control() || "[]".contains(letter), " ");
-    if primary_language(language) == "ja" && text.contains(|letter| is_unspaced(letter) && letter >= '\u{3400}') {
+    // An accent that is stored apart from its letter would be lost.
+    let mut text =
+        text.nfc().collect::<String>().replace(|letter: char| letter.is_control() || "[]".contains(letter), " ");
+    if primary_language(language) == "ja" && text.contains(japanese::is_kanji) {
         let advice = "kanji need the program kakasi; install it, or write the line in kana";
-        text = filter("kakasi", &["-i", "utf8", "-o", "utf8", "-JH", "-s"], &text)
-            .ok()
-            .flatten()
-            .ok_or(Error::new(advice))?;
+        let kana = filter("kakasi", &["-i", "utf8", "-o", "utf8", "-JH", "-s"], &japanese::for_kakasi(&text)?);
+        text = japanese::with_spoken_particles(&kana.ok().flatten().ok_or(Error::new(advice))?);
     }
     for voice in [voice_of(language), primary_language(language)] {
         match filter(PROGRAM, &[&["-b", "1", "-v", voice], arguments].concat(), &text) {

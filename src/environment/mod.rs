@@ -2,6 +2,7 @@
 //! and the test framework.
 
 mod espeak;
+mod japanese;
 mod source;
 
 pub use source::SceneSource;

@@ -47,6 +47,8 @@ fn the_lips_follow_each_language_s_own_phones() {
         ("fr-CA", "je", "CH ou"),
         ("ja-JP", "さんぽ", "SS aa PP oh"),
         ("ja-x-name", "ミモ・マーー", "PP ih PP oh PP aa"),
+        ("fr-BE", "e\u{301}te\u{301}", "E DD E"),
+        ("ja-x-verb", "私は待って", "ou aa DD aa SS ih ou aa PP aa DD E"),
         ("es", "vaca", "PP aa kk aa"),
         ("it", "fuoco", "FF ou oh kk oh"),
         ("pt-BR", "vou", "FF oh ou"),
@@ -151,4 +153,17 @@ fn a_baked_line_warns_of_an_emotion_that_its_speaker_lacks() {
     let said =
         project.write("lines.csv", SHEET.replace("happy", "hapy")).done("bake en.lua -o out --lines lines.csv --face");
     assert!(said.err.contains("hi: ") && said.err.contains("emotion 'hapy'"), "{said:?}");
+}
+
+#[test]
+fn a_recording_in_any_format_takes_the_place_of_a_sheet_s_placeholder() {
+    let project = scene();
+    let mut scene = moonrig::Scene::open(project.path("en.lua")).unwrap();
+    scene.step().unwrap();
+    assert!(!scene.has_changed());
+    project.write("hi.ogg", std::fs::read(repository().join("assets/peppers.ogg")).unwrap());
+    assert!(scene.has_changed());
+    scene.reload().unwrap();
+    assert!((scene.lines()[0].duration - 4.64).abs() < 0.01);
+    assert!(!format!("{:?}", scene.take_messages()).contains("is that it?"));
 }

@@ -7,11 +7,12 @@
 //! - `effort` makes either smaller for a whisper, and wider for a shout.
 //! - Text: `normalise` and `words` turn a transcript into phones, with `ipa` for those of other languages. `placeholder`
 //!   times a line that has no recording, and `timing` gives the written words their times, and
-//!   each `outburst` its own.
+//!   each `outburst` and each of the `captions` its own.
 
 mod align;
 mod amplitude;
 mod bands;
+mod captions;
 mod cues;
 mod decode;
 mod dictionary;

@@ -44,6 +44,20 @@ pub(super) fn marked_text(text: &str) -> (String, Vec<(usize, &str)>) {
     (spoken, marks)
 }
 
+/// Whether a mark of `text` is for the player to read, though it is not spoken: a key or an item, as `[E]` is, or a
+/// variable, as `{player_name}` and `{0}` are.
+pub(super) fn is_shown(mark: &str, text: &str) -> bool {
+    let inside = mark.trim_matches(['[', ']', '{', '}']);
+    let is_direction = || inside.to_lowercase().split(' ').any(|word| DIRECTIONS.contains(&word));
+    let is_style = || ["B", "I", "U"].contains(&inside) && text.contains(&format!("[/{inside}]"));
+    match mark.chars().next() {
+        _ if inside.contains('=') => false,
+        Some('[') => inside.starts_with(char::is_uppercase) && !is_direction() && !is_style(),
+        Some('{') => (inside.contains('_') && !inside.contains(' ')) || inside.parse::<u8>().is_ok(),
+        _ => false,
+    }
+}
+
 /// Whether a letter is a kana or a Chinese character, between which no spaces are written.
 pub fn is_unspaced(letter: char) -> bool {
     matches!(letter, '\u{3041}'..='\u{30fa}' | '\u{30fc}' | '\u{3400}'..='\u{9fff}')

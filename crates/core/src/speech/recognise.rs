@@ -30,7 +30,7 @@ pub struct Recognition {
 impl Recognition {
     /// The warning to give a user whose transcript does not match its sound.
     pub const MISMATCH_WARNING: &str = "the transcript does not fit the sound, so the mouth follows the sound alone; \
-        it must hold the words that are said, and needs a language unless it is in English";
+        it must hold the words that are said, in English or in the language that is given";
 }
 
 /// Recognises a recording's visemes, with the help of its transcript if there is one.

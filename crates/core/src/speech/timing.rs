@@ -1,17 +1,11 @@
 //! When a line's written words are said, with the tags among them and the captions that show them.
 
-use super::normalise::{is_unspaced, marked_text};
+use super::captions::captions;
+use super::normalise::{is_shown, is_unspaced, marked_text};
 use super::outburst::{Outburst, OutburstMotion};
 use super::words::{Wording, words};
 use std::ops::Range;
 use std::sync::Arc;
-
-/// The most letters in a caption, which are two lines of 42.
-const LONGEST_CAPTION: usize = 84;
-/// A caption ends with its sentence once it has this many letters.
-const SHORTEST_CAPTION: usize = 25;
-/// The most seconds that a caption stays after its last word.
-const LINGER: f64 = 0.6;
 
 /// An emotion by name, with its intensity from 0 to 1.
 #[derive(Clone, Debug, PartialEq)]
@@ -55,32 +49,36 @@ impl Timing {
     pub(super) fn new(text: &str, wording: Option<&Wording>, spoken: &[[f64; 2]], duration: f64) -> Self {
         let (plain, marks) = marked_text(text);
         let chunks = chunks(&plain);
-        let weight = |chunk: &Range<usize>| match (&plain[chunk.clone()], wording) {
-            (chunk, _) if spoken.len() < 2 => chunk.chars().filter(|letter| letter.is_alphanumeric()).count(),
-            (chunk, Some(Wording::English(_))) => words(chunk).len(),
-            (chunk, _) => usize::from(chunk.contains(char::is_alphanumeric)),
+        let written = || chunks.iter().map(|chunk| &plain[chunk.clone()]);
+        let weights: Vec<f64> = match wording {
+            Some(Wording::English(_)) if spoken.len() > 1 => written().map(|chunk| words(chunk).len() as f64).collect(),
+            Some(_) if spoken.len() > 1 => spoken_shares(&written().collect::<Vec<_>>(), spoken.len()),
+            _ => {
+                written().map(|chunk| chunk.chars().filter(|letter| letter.is_alphanumeric()).count() as f64).collect()
+            }
         };
-        let weights: Vec<usize> = chunks.iter().map(weight).collect();
-        let total = weights.iter().sum::<usize>().max(1);
+        let total = weights.iter().sum::<f64>().max(1.0);
         // A pronouncer may join or part words, and then the written ones are spread evenly over the spoken.
-        let time = |before: usize, is_end: bool| {
-            let place = (before * spoken.len()) as f64 / total as f64;
+        let time = |before: f64, is_end: bool| {
+            let place = (1e6 * before * spoken.len() as f64 / total).round() / 1e6;
             let index = if is_end { place.ceil() - 1.0 } else { place.floor() }.min(spoken.len() as f64 - 1.0).max(0.0);
             spoken.get(index as usize).map_or(0.0, |[start, end]| start + (end - start) * (place - index))
         };
-        let mut before = 0;
-        let span = |weight: usize| {
+        let mut before = 0.0;
+        let span = |weight: f64| {
             before += weight;
             let start = time(before - weight, false);
             start..time(before, true).max(start)
         };
         let timed: Vec<(Range<usize>, Range<f64>)> = chunks.into_iter().zip(weights.into_iter().map(span)).collect();
         let word = |(chunk, span): &(Range<usize>, Range<f64>)| {
-            let text = plain[chunk.clone()].trim_matches(|letter: char| !letter.is_alphanumeric());
+            let text =
+                plain[chunk.clone()].trim_matches(|letter: char| !letter.is_alphanumeric() && !is_accent(letter));
             (!text.is_empty()).then(|| Timed { text: text.into(), start: span.start, end: span.end })
         };
+        let shown: Vec<(usize, &str)> = marks.iter().copied().filter(|(_, mark)| is_shown(mark, text)).collect();
         let words = timed.iter().filter_map(word).collect();
-        let mut timing = Self { words, captions: captions(&plain, &timed, duration), ..Self::default() };
+        let mut timing = Self { words, captions: captions(&plain, &shown, &timed, duration), ..Self::default() };
         for (offset, mark) in marks {
             let next = timed.partition_point(|(chunk, _)| chunk.end <= offset);
             let pause = next.checked_sub(1).map_or(0.0, |last| timed[last].1.end);
@@ -128,6 +126,34 @@ impl Timing {
     }
 }
 
+/// Guesses how many of a pronouncer's words each written one became. In Japanese those are syllables. A number or a kanji
+/// may become any count, so they share whatever the others leave.
+fn spoken_shares(written: &[&str], spoken: usize) -> Vec<f64> {
+    /// The kana that add no syllable.
+    const SILENT: &str = "ぁぃぅぇぉゃゅょっんァィゥェォャュョッンー";
+    let is_kana = |letter: char| is_unspaced(letter) && letter < '\u{3400}';
+    let is_japanese = written.iter().any(|word| word.contains(is_kana));
+    let sure_and_loose = |word: &&str| {
+        let count = |is_counted: fn(&char) -> bool| word.chars().filter(is_counted).count() as f64;
+        match word.chars().find(|letter| letter.is_alphanumeric()) {
+            None => (0.0, 0.0),
+            Some(letter) if is_kana(letter) => (f64::from(u8::from(!SILENT.contains(letter))), 0.0),
+            Some(letter) if is_unspaced(letter) && is_japanese => (0.0, 1.5),
+            _ if word.contains(|letter: char| letter.is_ascii_digit()) => (0.0, 1.5 * count(char::is_ascii_digit)),
+            _ if is_japanese => (0.0, 0.6 * count(|letter| letter.is_alphanumeric())),
+            _ => (1.0, 0.0),
+        }
+    };
+    let (sure, loose) = written.iter().map(sure_and_loose).fold((0.0, 0.0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
+    let scale = if loose > 0.0 { f64::max((spoken as f64 - sure) / loose, 0.1) } else { 0.0 };
+    written.iter().map(sure_and_loose).map(|(sure, loose)| sure + loose * scale).collect()
+}
+
+/// Whether it is an accent or a kana's voicing mark that is stored apart from its letter, as macOS may write one.
+fn is_accent(letter: char) -> bool {
+    matches!(letter, '\u{300}'..='\u{36f}' | '\u{3099}' | '\u{309a}')
+}
+
 /// Splits text at its spaces. In a script that has none, each letter is a word, with the punctuation after it.
 fn chunks(text: &str) -> Vec<Range<usize>> {
     let mut chunks: Vec<Range<usize>> = Vec::new();
@@ -142,28 +168,6 @@ fn chunks(text: &str) -> Vec<Range<usize>> {
         is_parted = is_unspaced(letter) || (is_parted && !is_first && !letter.is_alphanumeric());
     }
     chunks
-}
-
-fn captions(text: &str, chunks: &[(Range<usize>, Range<f64>)], duration: f64) -> Vec<Timed> {
-    let width = |text: &str| text.chars().map(|letter| 1 + usize::from(is_unspaced(letter))).sum::<usize>();
-    let mut captions = Vec::new();
-    let mut first = 0;
-    for (index, (chunk, span)) in chunks.iter().enumerate() {
-        let (start, next) = (chunks[first].0.start, chunks.get(index + 1));
-        let so_far = &text[start..chunk.end];
-        let is_full = next.is_none_or(|(next, _)| width(&text[start..next.end]) > LONGEST_CAPTION);
-        let ends_sentence =
-            so_far.ends_with(['.', '!', '?', '…', '。', '！', '？']) && width(so_far) >= SHORTEST_CAPTION;
-        let ends_clause = so_far.ends_with([',', ';', ':', '，', '、']) && width(so_far) >= 2 * SHORTEST_CAPTION;
-        if is_full || ends_sentence || ends_clause {
-            let end = (span.end + LINGER).min(next.map_or(duration, |(_, next)| next.start));
-            let words = so_far.split_whitespace().collect::<Vec<_>>().join(" ");
-            captions.push(Timed { text: words.into(), start: chunks[first].1.start, end });
-            first = index + 1;
-        }
-    }
-    captions.retain(|caption| caption.end > caption.start);
-    captions
 }
 
 #[cfg(test)]
@@ -191,6 +195,30 @@ mod tests {
         let moods: Vec<_> =
             timing.moods.iter().map(|(span, mood)| (span.start, &*mood.emotion, mood.intensity)).collect();
         assert_eq!(moods, [(0.0, "happy", 1.0), (6.5, "sad", 0.5)]);
+    }
+
+    #[test]
+    fn an_accent_that_is_stored_apart_stays_with_its_word() {
+        let text = "Cafe\u{301}!";
+        assert_eq!(spelled(&timed(text, &Wording::English(text.into()), 1).words), "Cafe\u{301} 1-1.5");
+    }
+
+    #[test]
+    fn a_number_or_a_kanji_takes_the_spoken_words_that_the_others_leave() {
+        let pronounced = Wording::Pronounced { ipa: "".into() };
+        assert_eq!(
+            spelled(&timed("Nur 1250 Gold, bitte", &pronounced, 7).words),
+            "Nur 1-1.5 | 1250 2-5.5 | Gold 6-6.5 | bitte 7-7.5"
+        );
+        assert_eq!(spelled(&timed("私は{cue=a}しゃべる", &pronounced, 7).cues), "a 5-5");
+    }
+
+    #[test]
+    fn a_caption_keeps_keys_and_variables_and_goes_on_past_an_abbreviation() {
+        let text = "[Laughs] Press [E], {player_name}{cue=x}, for the [B]Mk.[/B] II and the [Iron Key]";
+        let timing = timed(text, &Wording::English(text.into()), 8);
+        let captions: Vec<&str> = timing.captions.iter().map(|caption| &*caption.text).collect();
+        assert_eq!(captions, ["Press [E], {player_name}, for the Mk. II and the [Iron Key]"]);
     }
 
     #[test]

@@ -76,6 +76,7 @@ pub fn read(bytes: &[u8], path: &Path, language: Option<&Arc<str>>, files: &File
         return Err(Error::new("a row at the top must name the columns, as in 'id,speaker,text'").at(&location(1)));
     };
     let columns = Columns::of(&header, language).map_err(|error| error.at(&location(header_line)))?;
+    let can_spill = delimiter == b',' && !header.iter().any(|name| name.starts_with(' '));
     let mut recordings =
         Recordings { files, beside: path.parent().unwrap_or(Path::new("")), by_folder: HashMap::new() };
     let mut sheet = Sheet { rows: IndexMap::new(), faults: Vec::new() };
@@ -101,7 +102,7 @@ pub fn read(bytes: &[u8], path: &Path, language: Option<&Arc<str>>, files: &File
                 bail!("line {first} has the id '{id}' already");
             }
             let (source, column) = columns.line(&cells)?;
-            if let Some(spilt) = columns.spilt_cell(&cells).filter(|_| delimiter == b',') {
+            if let Some(spilt) = columns.spilt_cell(&cells).filter(|_| can_spill) {
                 let spilt = text::shortened(spilt, 40);
                 let cause = format!(
                     "'{spilt}' is a cell of its own; if its comma is part of the text, put that text in quotes"
@@ -166,8 +167,7 @@ impl Columns {
             .filter_map(|name| Some((name, language_code(name).ok()?)));
         let wanted = language.map_or("en", |code| code);
         let exact = coded.clone().find(|(_, code)| **code == *wanted);
-        let translated =
-            exact.or_else(|| coded.clone().find(|(_, code)| primary_language(code) == primary_language(wanted)));
+        let translated = exact.or_else(|| coded.clone().find(|(_, code)| written_form(code) == written_form(wanted)));
         let translations: Vec<&str> =
             coded.filter(|(_, code)| primary_language(code).len() == 2).map(|(name, _)| &**name).collect();
         // The column `text` is English, or in a sheet with no other it is of the language that is asked for.
@@ -190,7 +190,7 @@ impl Columns {
     /// Finds what looks like the rest of a sentence: the row's first cell that starts with a space, if it comes straight
     /// after some words.
     fn spilt_cell<'a>(&self, cells: &'a [String]) -> Option<&'a str> {
-        let is_spaced = |at: &usize| cells[*at].starts_with(' ') && !cells[*at].trim().is_empty();
+        let is_spaced = |at: &usize| cells[*at].starts_with(' ') && !cells[*at].ends_with(' ');
         let holds_words = |name: &String| {
             name.eq_ignore_ascii_case("text") || (!name.eq_ignore_ascii_case(ID) && language_code(name).is_ok())
         };
@@ -226,6 +226,14 @@ impl Columns {
         let mood = (!emotion.is_empty()).then(|| Mood { emotion: emotion.into(), intensity });
         Ok((LineSource { text: Some(words.into()), language, mood, ..LineSource::default() }, column))
     }
+}
+
+/// A code's language, and whether it is Chinese in traditional characters. Columns that agree in both can stand in for
+/// each other.
+fn written_form(code: &str) -> (&str, bool) {
+    let has = |tags: &[&str]| code.split('-').skip(1).any(|tag| tags.contains(&tag));
+    let language = primary_language(code);
+    (language, language == "zh" && !has(&["hans"]) && has(&["hant", "tw", "hk", "mo"]))
 }
 
 /// The recordings beside a sheet, and in its languages' folders.
@@ -284,6 +292,14 @@ mod tests {
     }
 
     #[test]
+    fn traditional_chinese_never_takes_the_simplified_column() {
+        let said = |header: &str, code| lines_of(format!("id,{header}\na,汉,漢").as_bytes(), Some(code)).map(|it| it.0);
+        assert_eq!(said("zh-CN,zh-TW", "zh-hant").unwrap(), ["a  vo/zh-TW/a.wav 漢"]);
+        assert_eq!(said("zh-CN,zh-TW", "zh").unwrap(), ["a  vo/zh-CN/a.wav 汉"]);
+        assert!(said("zh-CN,ja", "zh-tw").is_err());
+    }
+
+    #[test]
     fn a_comma_that_may_have_spilt_into_the_next_column_is_reported() {
         let faults = |rows: &str| lines_of(format!("id,speaker,text,fr\n{rows}").as_bytes(), None).unwrap().1;
         let spilt = faults("a,ada,Yes,Oui\nb,ada,Well, perhaps");
@@ -291,7 +307,7 @@ mod tests {
             matches!(&spilt[..], [fault] if fault.contains("lines.csv:3: 'perhaps' is a cell of its own")),
             "{spilt:?}"
         );
-        assert_eq!(faults("a, ada, Yes, Oui\nb,ada,\"Well, perhaps\",Peut-être"), [""; 0]);
+        assert_eq!(faults("a, ada, Yes, Oui\nb,ada,\"Well, perhaps\",Peut-être\nc,ada,No, Non "), [""; 0]);
     }
 
     #[test]

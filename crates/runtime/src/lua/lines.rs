@@ -5,7 +5,7 @@ use crate::assets::{is_bundled, kinds};
 use crate::import::{cues, sound, text};
 use crate::pack::INCLUDE_ADVICE;
 use moonrig_core::error::{Error, Result, SourceLocation, bail};
-use moonrig_core::modifier::face::Emotion;
+use moonrig_core::modifier::face::{EMOTIONS, Emotion};
 use moonrig_core::scene::LineSource;
 use moonrig_core::speech::{LipSyncData, Mood, Recognition, Sound, Transcript, Voice, Wording};
 use std::path::Path;
@@ -103,7 +103,9 @@ impl ScriptContext {
             tagged.chain(&voice.lip_sync.mood).find(|mood| !known.iter().any(|name| **name == *mood.emotion))
         {
             let cause = match &known[..] {
-                [_] if has_modifier => {
+                [_, rest @ ..]
+                    if has_modifier && (rest.is_empty() || EMOTIONS.iter().any(|(name, _)| **name == **emotion)) =>
+                {
                     format!("its face has no shape for '{emotion}'; give its emotion modifier one in 'shapes'")
                 }
                 [_] => format!("it has no emotion modifier to show '{emotion}'; declare one before the line"),

@@ -10,7 +10,7 @@ use super::{LuaResult, Script, ScriptContext, Texts, state};
 use mlua::{Function, Lua, Table, ffi};
 use moonrig_core::error::{Error, Result, SourceLocation};
 use moonrig_core::graph::EndReason;
-use moonrig_core::scene::{Character, Line, Scene};
+use moonrig_core::scene::{Character, Line, LineSource, Scene};
 use moonrig_core::speech::Voice;
 use std::collections::HashSet;
 use std::path::Path;
@@ -206,8 +206,14 @@ impl Script {
             self.context.jobs.borrow_mut().end(&Job::Voice(line.voice.id), EndReason::Reloaded);
             return Ok(());
         }
-        let Voice { sound, lip_sync, .. } = self.context.open_line(&line.source, None)?;
-        scene.voices.lines.insert(0, Line { voice: Voice { sound, lip_sync, ..line.voice.clone() }, ..line.clone() });
+        // A sheet's line may have been recorded since, in another format than the one that it awaited.
+        let stem = |source: &LineSource| source.audio.as_ref().map(|path| path.with_extension(""));
+        let is_same = |row: &Arc<LineSource>| row.text == line.source.text && stem(row) == stem(&line.source);
+        let rows = if line.voice.sound.plan().is_some() { self.sheet_lines() } else { Vec::new() };
+        let source = rows.into_iter().find(is_same).unwrap_or_else(|| line.source.clone());
+        let Voice { sound, lip_sync, .. } = self.context.open_line(&source, None)?;
+        let voice = Voice { sound, lip_sync, ..line.voice.clone() };
+        scene.voices.lines.insert(0, Line { voice, source, ..line.clone() });
         Ok(())
     }
 

@@ -46,7 +46,9 @@ fn row(call: &Call) -> LuaResult<Row> {
     let row = id.check(sheet.rows.get(&name).ok_or_else(|| Error::unknown("line", &name, sheet.rows.keys())))?;
     // A recording in any format may arrive later.
     for path in row.possible_recordings() {
-        call.context.assets.borrow_mut().watch_for_good(&path);
+        let mut assets = call.context.assets.borrow_mut();
+        assets.watch_for(&path);
+        assets.watch_for_good(&path);
     }
     Ok(row.clone())
 }

@@ -1,7 +1,7 @@
 //! Sounds and lines, as `mr.sound` gives them and `say` takes them.
 
 use super::{Binding, Call, Class, Handle, pack};
-use crate::assets::language_code;
+use crate::assets::{folded, language_code};
 use crate::import::cues;
 use crate::lua::arg::Arg;
 use crate::lua::jobs::Job;
@@ -77,8 +77,7 @@ pub(super) fn time_to_word(call: &Call) -> LuaResult<Value> {
         return Ok(Value::Nil);
     };
     let (name, all) = (wanted.text()?, || voice.timing().words.iter().chain(&voice.timing().cues));
-    let starts: Vec<f64> =
-        all().filter(|word| word.text.to_lowercase() == name.to_lowercase()).map(|word| word.start).collect();
+    let starts: Vec<f64> = all().filter(|word| folded(&*word.text) == folded(&*name)).map(|word| word.start).collect();
     if starts.is_empty() {
         return wanted.check(Err(Error::unknown("word or cue", &name, all().map(|word| &*word.text))));
     }
