@@ -62,7 +62,9 @@ impl Subtitles {
                 caption.span.map(|seconds| timestamp(seconds, if format == Format::Srt { ',' } else { '.' }));
             let text = match format {
                 // SRT has no escapes, and its players take these signs for markup.
-                Format::Srt => in_rows(&caption.text).replace("-->", "→").replace('<', "‹").replace('{', "("),
+                Format::Srt => {
+                    in_rows(&caption.text).replace("-->", "→").replace('<', "‹").replace('{', "(").replace('}', ")")
+                }
                 Format::WebVtt => format!(
                     "<v {}>{}",
                     escaped(&caption.speaker.replace(char::is_control, " ")),

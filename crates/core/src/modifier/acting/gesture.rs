@@ -11,15 +11,15 @@ use crate::rig::Pose;
 use glam::{Mat3, Quat, Vec3};
 
 /// Where a raised hand rests: outward, up and forward from its shoulder, in arm lengths.
-const READY: Vec3 = Vec3::new(0.12, -0.58, 0.5);
+const READY: Vec3 = Vec3::new(0.2, -0.42, 0.54);
 /// How far a beat takes it from there, likewise.
-const STROKE: Vec3 = Vec3::new(0.05, -0.12, 0.05);
+const STROKE: Vec3 = Vec3::new(0.06, -0.15, 0.06);
 /// How far it wanders, likewise.
 const WANDER: Vec3 = Vec3::new(0.14, 0.08, 0.05);
 /// The way that its elbow points, likewise.
 const ELBOW: Vec3 = Vec3::new(0.35, -0.6, -0.7);
 /// Radians by which a raised forearm turns its palm up, and by which a beat flicks the wrist.
-const TURNS: [f32; 2] = [0.6, 0.25];
+const TURNS: [f32; 2] = [0.8, 0.25];
 /// The half-lives in seconds with which a hand rises or sinks, and with which it follows the stresses.
 const HALF_LIVES: [f64; 2] = [0.2, 0.05];
 /// The mean seconds for which a speaker keeps to one choice of hands.
