@@ -44,15 +44,15 @@ pub(super) fn marked_text(text: &str) -> (String, Vec<(usize, &str)>) {
     (spoken, marks)
 }
 
-/// Whether a mark of `text` is for the player to read, though it is not spoken: a key or an item, as `[E]` is, or a
-/// variable, as `{player_name}` and `{0}` are.
-pub(super) fn is_shown(mark: &str, text: &str) -> bool {
+/// Whether a mark is for the player to read, though it is not spoken: a key or an item, as `[E]` is, or a
+/// variable, as `{player_name}` and `{0}` are. In text that `has_bbcode`, `[B]` is a style and no key.
+pub(super) fn is_shown(mark: &str, has_bbcode: bool) -> bool {
     let inside = mark.trim_matches(['[', ']', '{', '}']);
     let is_direction = || inside.to_lowercase().split(' ').any(|word| DIRECTIONS.contains(&word));
-    let is_style = || ["B", "I", "U"].contains(&inside) && text.contains(&format!("[/{inside}]"));
+    let is_style = has_bbcode && ["B", "I", "U"].contains(&inside);
     match mark.chars().next() {
         _ if inside.contains('=') => false,
-        Some('[') => inside.starts_with(char::is_uppercase) && !is_direction() && !is_style(),
+        Some('[') => inside.starts_with(char::is_uppercase) && !is_direction() && !is_style,
         Some('{') => (inside.contains('_') && !inside.contains(' ')) || inside.parse::<u8>().is_ok(),
         _ => false,
     }

@@ -76,7 +76,8 @@ impl Timing {
                 plain[chunk.clone()].trim_matches(|letter: char| !letter.is_alphanumeric() && !is_accent(letter));
             (!text.is_empty()).then(|| Timed { text: text.into(), start: span.start, end: span.end })
         };
-        let shown: Vec<(usize, &str)> = marks.iter().copied().filter(|(_, mark)| is_shown(mark, text)).collect();
+        let has_bbcode = text.contains("[/");
+        let shown: Vec<(usize, &str)> = marks.iter().copied().filter(|(_, mark)| is_shown(mark, has_bbcode)).collect();
         let words = timed.iter().filter_map(word).collect();
         let mut timing = Self { words, captions: captions(&plain, &shown, &timed, duration), ..Self::default() };
         for (offset, mark) in marks {
@@ -230,7 +231,8 @@ mod tests {
 
     #[test]
     fn any_text_has_times_in_order() {
-        let pieces = ["a", " ", "21", "{cue=x}", "[sighs]", ".", "-", "好", "é", "\n", "{emotion=}", "&", "<i>"];
+        let pieces =
+            ["a", " ", "21", "{cue=x}", "[sighs]", ".", "-", "好", "é", "\n", "{emotion=}", "&", "<i>", "[É]", "{a_b}"];
         let mut random = fastrand::Rng::with_seed(21);
         for _ in 0..500 {
             let text: String = (0..random.usize(..60)).filter_map(|_| random.choice(pieces)).collect();
