@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::time::Duration;
 
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
@@ -37,7 +38,13 @@ impl Project {
     pub fn save(&self, name: &str, contents: impl AsRef<[u8]>) -> &Self {
         let draft = format!("{name}.draft");
         self.write(&draft, contents);
-        std::fs::rename(self.path(&draft), self.path(name)).unwrap();
+        let rename = || std::fs::rename(self.path(&draft), self.path(name));
+        // Windows refuses while another program is reading the file, so editors there try again.
+        let is_done = cfg!(windows)
+            && (0..20).any(|_| rename().inspect_err(|_| std::thread::sleep(Duration::from_millis(2))).is_ok());
+        if !is_done {
+            rename().unwrap();
+        }
         self
     }
 
