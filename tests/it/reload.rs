@@ -132,7 +132,7 @@ fn models_clips_and_sounds_reload_and_a_broken_one_leaves_the_old() {
     assert_eq!(live.hero_after(30)["joints"]["top"][1], 2.0);
     project.write("rig.gltf", model(2.0));
     let length = live.reloaded()["params"]["length"].clone();
-    std::fs::rename(project.path("assets/peppers.ogg"), project.path("assets/hello.ogg")).unwrap();
+    project.save("assets/hello.ogg", project.read("assets/peppers.ogg"));
     assert_ne!(live.reloaded()["params"]["length"], length);
     project.write("assets/hero.glb", model(1.0));
     assert!(live.refused().contains("unknown clip 'walk'"));
