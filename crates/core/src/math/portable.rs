@@ -1,7 +1,8 @@
 //! Transcendental functions that give the same bits on every system.
 //!
 //! The standard library's call the system's C library, whose last bits differ. A ragdoll's fall grows one such bit into
-//! centimetres, so `clippy.toml` forbids those.
+//! centimetres, so `clippy.toml` forbids those. `powi` differs too, on Windows, for any power but 2, so higher powers
+//! are written as products.
 
 use libm::Libm;
 

@@ -160,7 +160,7 @@ impl Following {
     /// Moves the pivot toward `goal`, and returns it. Near `max_lag` behind, its springs stiffen, as in a long fall.
     fn move_pivot(&mut self, goal: DVec3, damping: f64, max_lag: f64, dt: f64) -> DVec3 {
         let lag = goal.distance(self.pivot.map(|spring| spring.value).into());
-        let stiffened = damping / (1.0 + (lag / max_lag).powi(4));
+        let stiffened = damping / (1.0 + (lag / max_lag).powi(2).powi(2));
         for (axis, slowness) in [1.0, HEIGHT_DAMPING, 1.0].into_iter().enumerate() {
             self.pivot[axis].follow(goal[axis], slowness * stiffened, dt);
         }

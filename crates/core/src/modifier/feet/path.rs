@@ -165,6 +165,6 @@ impl<'a> BodyPath<'a> {
 
     /// Returns a foot's acceleration in a hurried step, in metres a second squared. It grows with the speed of a run.
     pub fn hurried_acceleration(&self) -> f32 {
-        HURRIED * self.leg * (1.5 * self.velocity.length() / (RUNNING * self.leg)).max(self.tempo.powi(-2))
+        HURRIED * self.leg * (1.5 * self.velocity.length() / (RUNNING * self.leg)).max(self.tempo.powi(2).recip())
     }
 }

@@ -161,7 +161,7 @@ impl TwoBoneIk {
         let mut toward = (target - a).normalize_or(limb_axis);
         let folding = a.distance(target) / (FOLDED * length);
         if let Some([last_toward, _]) = last.filter(|_| self.is_arm && folding < 2.0) {
-            toward = turned_toward(last_toward, toward, FOLDED_SWING * cx.dt as f32 * (1.0 + folding.powi(4)));
+            toward = turned_toward(last_toward, toward, FOLDED_SWING * cx.dt as f32 * (1.0 + folding.powi(2).powi(2)));
         }
         let (animated_side, offset) = (b - a).reject_from_normalized(limb_axis).normalize_and_length();
         let trust = (offset / (CLEARLY_BENT * length)).min(1.0).powi(2);

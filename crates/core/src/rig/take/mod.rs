@@ -212,7 +212,12 @@ impl Take {
         let position = (time * Self::RATE).clamp(0.0, last as f32);
         let (frame, t) = (position as usize, position.fract());
         let frames = [frame.saturating_sub(1), frame, (frame + 1).min(last), (frame + 2).min(last)];
-        let weights = [(1.0 - t).powi(3), 4.0 + t * t * (3.0 * t - 6.0), 1.0 + 3.0 * t * (1.0 + t - t * t), t * t * t];
+        let weights = [
+            (1.0 - t) * (1.0 - t).powi(2),
+            4.0 + t * t * (3.0 * t - 6.0),
+            1.0 + 3.0 * t * (1.0 + t - t * t),
+            t * t * t,
+        ];
         let mut put = |joint: &JointMirror, rotation: Quat| match is_mirrored {
             true => pose.set_rotation(joint.counterpart, joint.rotation(rotation)),
             false => pose.set_rotation(joint.joint, rotation),
