@@ -53,18 +53,21 @@ pub fn pronounce(text: &str, language: &str) -> Result<String> {
     if has_unread_letter(&ipa) {
         bail!("{PROGRAM} can't read one of its Chinese or Japanese characters; write that word as it sounds");
     }
-    // A word of another language stands between the codes of the two, as in "(en)wiːkˈɛnd(fr)".
-    let ipa: String = ipa.split(['(', ')']).step_by(2).collect();
+    let ipa = between_codes(&ipa).concat();
     let family = if voice_of(language).starts_with("cmn") { "zh" } else { primary_language(language) };
     let misspellings = MISSPELLINGS.iter().filter(|(of, ..)| *of == family);
     let ipa = misspellings.fold(ipa, |ipa, (_, wrong, right)| ipa.replace(wrong, right));
     Ok(if family == "ja" { japanese::by_syllables(&ipa) } else { ipa })
 }
 
+/// Splits IPA where its language changes. A word of another stands between the codes of the two, as in "(en)wiːkˈɛnd(fr)".
+fn between_codes(ipa: &str) -> Vec<&str> {
+    ipa.split(['(', ')']).step_by(2).collect()
+}
+
 /// Whether espeak-ng has said "Japanese letter" or "Chinese letter" for a character that it does not know.
 fn has_unread_letter(ipa: &str) -> bool {
-    let parts: Vec<&str> = ipa.split(['(', ')']).step_by(2).collect();
-    parts.windows(2).any(|pair| ["dʒˈapəniːz", "tʃˈaɪniːz"].contains(&pair[0]) && pair[1].starts_with('l'))
+    between_codes(ipa).windows(2).any(|pair| ["dʒˈapəniːz", "tʃˈaɪniːz"].contains(&pair[0]) && pair[1].starts_with('l'))
 }
 
 fn voice_of(language: &str) -> &str {

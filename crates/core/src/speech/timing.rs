@@ -58,8 +58,8 @@ impl Timing {
             }
         };
         let total = weights.iter().sum::<f64>().max(1.0);
-        // A pronouncer may join or part words, and then the written ones are spread evenly over the spoken.
         let time = |before: f64, is_end: bool| {
+            // The rounding keeps a sum of shares that should be whole from falling into the spoken word before.
             let place = (1e6 * before * spoken.len() as f64 / total).round() / 1e6;
             let index = if is_end { place.ceil() - 1.0 } else { place.floor() }.min(spoken.len() as f64 - 1.0).max(0.0);
             spoken.get(index as usize).map_or(0.0, |[start, end]| start + (end - start) * (place - index))

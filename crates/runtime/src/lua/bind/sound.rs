@@ -77,7 +77,8 @@ pub(super) fn time_to_word(call: &Call) -> LuaResult<Value> {
         return Ok(Value::Nil);
     };
     let (name, all) = (wanted.text()?, || voice.timing().words.iter().chain(&voice.timing().cues));
-    let starts: Vec<f64> = all().filter(|word| folded(&*word.text) == folded(&*name)).map(|word| word.start).collect();
+    let key = folded(&*name);
+    let starts: Vec<f64> = all().filter(|word| folded(&*word.text) == key).map(|word| word.start).collect();
     if starts.is_empty() {
         return wanted.check(Err(Error::unknown("word or cue", &name, all().map(|word| &*word.text))));
     }
