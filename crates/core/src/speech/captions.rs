@@ -51,8 +51,9 @@ fn with_marks(text: &str, range: Range<usize>, marks: &[(usize, &str)]) -> Strin
     let later = &marks[marks.partition_point(|(offset, _)| *offset < range.start)..];
     for (offset, mark) in later.iter().take_while(|(offset, _)| *offset < range.end) {
         written.extend([&text[from.min(*offset)..*offset], mark]);
-        // A space stands where square brackets were.
-        from = offset + usize::from(mark.starts_with('[') && text[*offset..].starts_with(' '));
+        // A space may stand where square brackets were. One before a word is kept, as it may be the writer's own.
+        let is_spare = text[*offset..].strip_prefix(' ').is_some_and(|rest| !rest.starts_with(char::is_alphanumeric));
+        from = offset + usize::from(mark.starts_with('[') && is_spare);
     }
     written + &text[from..range.end.clamp(from, text.len())]
 }

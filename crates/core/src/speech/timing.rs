@@ -223,6 +223,12 @@ mod tests {
     }
 
     #[test]
+    fn a_key_that_is_named_like_a_style_keeps_its_spaces() {
+        let text = "Hold [B] or [X] now";
+        assert_eq!(&*timed(text, &Wording::English(text.into()), 3).captions[0].text, text);
+    }
+
+    #[test]
     fn each_chinese_character_is_a_word() {
         let timing = timed("你好，OK我。", &Wording::Pronounced { ipa: "ni xau okei wo".into() }, 4);
         assert_eq!(spelled(&timing.words), "你 1-1.5 | 好 2-2.5 | OK 3-3.5 | 我 4-4.5");
