@@ -295,11 +295,11 @@ impl Player {
         self.review?.whole_range
     }
 
-    /// Goes on from the tick that is shown, and forgets what came after it.
+    /// Goes on from the tick that is shown, and forgets what came after it. It waits for any replay to end.
     pub fn resume(&mut self) {
-        if self.shows_preview() {
+        if self.review.is_some() && self.session.progress().is_some() {
             (self.resumes_next, self.is_replay_awaited, self.paused) = (true, true, true);
-        } else if self.review.is_some() && self.session.progress().is_none() {
+        } else if self.review.is_some() {
             let started = self.session.replay_until(self.tick());
             if started.is_ok() {
                 self.review = None;
@@ -312,6 +312,7 @@ impl Player {
     /// Leaves the past for the latest tick, and releases any keys that were held when that was left.
     pub fn go_live(&mut self) {
         self.review = None;
+        self.resumes_next = false;
         self.soundtrack = Soundtrack::default();
         self.shown = self.simulated;
         self.pending = self.session.sim().scene().keys.releases().collect();
@@ -448,5 +449,51 @@ impl Player {
 
     fn now(&self) -> f64 {
         self.epoch.elapsed().as_secs_f64()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A player that is paused on tick 30 of 90, with a replay under way.
+    fn replaying() -> (tempfile::TempDir, Player) {
+        let folder = tempfile::tempdir().unwrap();
+        let script = folder.path().join("hero.lua");
+        std::fs::write(&script, "require('moonrig').character('hero')").unwrap();
+        let mut player = Player::open(&SceneSource::new(&script), Recording::new(60.0, 0), None).unwrap();
+        for _ in 1..90 {
+            player.seek(player.tick() + 1);
+        }
+        player.seek(30);
+        player.session.replay_latest().unwrap();
+        (folder, player)
+    }
+
+    fn finish(player: &mut Player) {
+        while player.session.progress().is_some() {
+            player.replay();
+        }
+    }
+
+    #[test]
+    fn a_resume_during_a_replay_follows_it() {
+        let (_folder, mut player) = replaying();
+        player.resume();
+        finish(&mut player);
+        assert!(player.is_live());
+        assert_eq!(player.session.sim().scene().tick, 30);
+    }
+
+    #[test]
+    fn going_live_takes_back_a_resume_that_waits() {
+        let (_folder, mut player) = replaying();
+        player.resume();
+        player.go_live();
+        finish(&mut player);
+        player.seek(30);
+        player.session.replay_latest().unwrap();
+        finish(&mut player);
+        assert_eq!((player.tick(), player.session.sim().scene().tick), (30, 90));
     }
 }
