@@ -5,7 +5,7 @@ use crate::support::{Project, coverage, repository, script};
 use image::{RgbImage, imageops};
 use std::fs;
 
-/// Says when she has walked for a second, and when she has stood for a second after.
+/// Says when she has walked for a second, when she has stood for a second after, and when X is pressed.
 const REPORTER: &str = r#"
 mr.task("report", function()
   print("ready")
@@ -15,6 +15,10 @@ mr.task("report", function()
   mr.wait_until(function() return hero:state("body") == "idle" end)
   mr.wait(1)
   print("stood")
+end)
+mr.task("answer", function()
+  mr.wait_until(function() return mr.input.pressed("x") end)
+  print("answered")
 end)
 "#;
 
@@ -52,10 +56,14 @@ fn a_stop_is_looped_edited_seen_beside_its_ghost_and_kept_as_a_test() {
     assert!(ran.code == Some(0) && ran.out.contains("1 passed"), "{ran:?}");
     let traced = project.run(&["trace", "stop.lua", "--input", "stop_moment_1.rec"]);
     assert!(traced.code == Some(0) && !traced.err.contains("diverges"), "{}", traced.err);
+    assert_eq!(["ready", "walked", "stood"].map(|text| window.count(text)), [1, 1, 1], "a replay prints nothing");
 
+    // The scene resumes wherever the loop has got to, so she may walk and stand again. Only its start is sure to be past.
     desktop.xdotool("key F10");
     window.await_line("replayed");
-    assert_eq!(["stood", "diverges"].map(|text| window.count(text)), [1, 0]);
+    desktop.xdotool("key x");
+    window.await_line("answered");
+    assert_eq!(["ready", "diverges"].map(|text| window.count(text)), [1, 0]);
     drop(window);
     project.save("stop.lua", source.replace("duration = fade", "duration = 0"));
     assert_eq!(project.run(&["test"]).code, Some(1), "a cut in place of the fade must fail the kept test");
