@@ -3,6 +3,7 @@
 
 use super::{SHELL_DISTANCE, pose_error};
 use glam::{Affine3A, Vec4};
+use moonrig_core::math::Portable;
 use moonrig_core::rig::{Channel, Pose, Skeleton, Track};
 use rayon::prelude::*;
 
@@ -11,7 +12,7 @@ const WEIGHT_PER_METRE: f32 = 10.0;
 /// What each track's allowance is multiplied by when the whole pose was too far off.
 const TIGHTER: f32 = 0.75;
 /// How many allowances are tried before every key is kept.
-const TRIES: i32 = 24;
+const TRIES: usize = 24;
 /// A span of more keys than this is split in its middle.
 const LONGEST_SEARCH: usize = 256;
 
@@ -22,7 +23,7 @@ pub fn reduce_keys(tolerance: f32, skeleton: &Skeleton, tracks: &[Track], poses:
     // The frame that was too far off in the last attempt is the likeliest to be so again.
     let mut suspect = 0;
     for tries in 0..TRIES {
-        let fraction = TIGHTER.powi(tries);
+        let fraction = TIGHTER.portable_powi(tries);
         let allowance = |channel| match channel {
             Channel::Translation(joint) => fraction * tolerance / lever_arms[joint].0,
             Channel::Rotation(joint) | Channel::Scale(joint) => fraction * tolerance / lever_arms[joint].1,

@@ -1,16 +1,30 @@
 //! Transcendental functions that give the same bits on every system.
 //!
 //! The standard library's call the system's C library, whose last bits differ. A ragdoll's fall grows one such bit into
-//! centimetres, so `clippy.toml` forbids those. `powi` differs too, on Windows, for any power but 2, so higher powers
-//! are written as products.
+//! centimetres, so `clippy.toml` forbids those. `powi` differs too, on Windows, for any power but 2, so those are
+//! written as products, or with [`Portable::portable_powi`].
 
 use libm::Libm;
+use std::ops::Mul;
 
 macro_rules! portable_functions {
     ($($(#[$doc:meta])* fn $name:ident($($other:ident)?) -> $output:ty = $function:ident;)*) => {
         /// The functions of `f32` and `f64` that IEEE 754 does not fix, computed by the `libm` crate.
-        pub trait Portable: Sized {
+        pub trait Portable: Copy + From<f32> + Mul<Output = Self> {
             $($(#[$doc])* fn $name(self $(, $other: Self)?) -> $output;)*
+
+            /// This to a whole power, by repeated squaring.
+            fn portable_powi(self, mut power: usize) -> Self {
+                let (mut product, mut square) = (Self::from(1.0), self);
+                while power > 0 {
+                    if power % 2 == 1 {
+                        product = product * square;
+                    }
+                    square = square * square;
+                    power /= 2;
+                }
+                product
+            }
         }
 
         impl Portable for f32 {
@@ -58,4 +72,18 @@ portable_functions! {
     fn portable_cbrt() -> Self = cbrt;
     /// The length of the vector with these two components.
     fn portable_hypot(other) -> Self = hypot;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn whole_powers_are_exact_where_the_result_can_be() {
+        assert_eq!(
+            [0, 1, 2, 5, 12].map(|power| (-1.5f64).portable_powi(power)),
+            [1.0, -1.5, 2.25, -7.59375, 531441.0 / 4096.0]
+        );
+        assert_eq!(0f32.portable_powi(0), 1.0);
+    }
 }

@@ -42,7 +42,7 @@ impl Oscillator {
         }
         for OscillatorChannel { drive, depth } in &self.channels {
             let swing = curve(phase - lag * *depth as f64);
-            drive.apply(pose, ((offset + swing) * falloff.powi(*depth as i32)) as f32 * cx.weight);
+            drive.apply(pose, ((offset + swing) * falloff.portable_powi(*depth)) as f32 * cx.weight);
         }
     }
 }

@@ -2,7 +2,7 @@
 //! higher up, and a trunk between. It must stand upright at rest.
 
 use super::{UPRIGHT, assigned};
-use crate::math::Bounds;
+use crate::math::{Bounds, Portable};
 use crate::rig::{BodyPart, Role, Side, Skeleton};
 use glam::Vec3;
 
@@ -177,7 +177,7 @@ impl Shape<'_> {
         });
         let score = |&[upper, lower, end]: &[usize; 3]| {
             let length = |a: usize, b: usize| self.position(path[a]).distance(self.position(path[b]));
-            length(upper, lower).min(length(lower, end)) * SKIP.powi((end - upper - 2) as i32)
+            length(upper, lower).min(length(lower, end)) * SKIP.portable_powi(end - upper - 2)
         };
         triples.max_by(|a, b| score(a).total_cmp(&score(b)))
     }
