@@ -136,8 +136,11 @@ pub fn spell_number(text: &str) -> (Vec<&'static str>, usize) {
         }
         _ => words.extend(spell_digits(written)),
     }
-    if text[end..].starts_with('.') && digits_at(end + 1) > 0 {
-        let decimals = &text[end + 1..][..digits_at(end + 1)];
+    let places = if text[end..].starts_with('.') { digits_at(end + 1) } else { 0 };
+    if start > 0 && places == 2 {
+        return (spell_price(words, text[end + 1..][..places].parse().unwrap_or(0)), end + 1 + places);
+    } else if places > 0 {
+        let decimals = &text[end + 1..][..places];
         words.extend(std::iter::once("point").chain(spell_digits(decimals)));
         end += 1 + decimals.len();
     }
@@ -150,9 +153,24 @@ pub fn spell_number(text: &str) -> (Vec<&'static str>, usize) {
         end += 2;
     }
     if start > 0 && !words.is_empty() {
-        words.push(if words == ["one"] { "dollar" } else { "dollars" });
+        words = spell_price(words, 0);
     }
     (words, end.max(1))
+}
+
+/// Adds the units and the cents to the words for a number of dollars.
+fn spell_price(mut words: Vec<&'static str>, cents: u64) -> Vec<&'static str> {
+    if cents > 0 && (words.is_empty() || words == ["zero"]) {
+        words.clear();
+        push_cardinal(cents, &mut words);
+        words.push(if cents == 1 { "cent" } else { "cents" });
+        return words;
+    }
+    words.push(if words == ["one"] { "dollar" } else { "dollars" });
+    if cents > 0 {
+        push_cardinal(cents, &mut words);
+    }
+    words
 }
 
 fn spell_digits(digits: &str) -> impl Iterator<Item = &'static str> {

@@ -207,6 +207,7 @@ mod tests {
             ("Mr. Müller’s café & co", "mister muller's cafe and co"),
             ("1,204 in 1905, 21st", "one thousand two hundred four in nineteen oh five twenty first"),
             ("$3.5, 007, 40%", "three point five dollars zero zero seven forty percent"),
+            ("$1.99, $20.00 or $0.05", "one dollar ninety nine twenty dollars or five cents"),
             ("$ [ \0 '' $.5", "point five dollars"),
         ] {
             assert_eq!(spoken(text), wanted);
