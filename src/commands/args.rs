@@ -50,7 +50,7 @@ impl Setup {
 
 #[derive(clap::Args, Default)]
 pub struct Language {
-    /// The language that lines are said in, such as de or pt-BR. It picks a sheet's column [default: the script's, or English]
+    /// The language that lines are said in, such as de or pt-BR. It picks a sheet's column [default: any script's own, or English]
     #[arg(long = "language", value_name = "CODE", value_parser = language)]
     pub code: Option<Arc<str>>,
 }
@@ -93,6 +93,6 @@ fn within(text: &str, range: RangeInclusive<f64>, unit: &str) -> Result<f64, Str
 }
 
 /// Parses a BCP 47 code.
-pub fn language(text: &str) -> Result<Arc<str>, String> {
+fn language(text: &str) -> Result<Arc<str>, String> {
     moonrig_runtime::assets::language_code(text).map_err(|error| error.to_string())
 }

@@ -1,6 +1,6 @@
 //! Lines in other languages, line sheets, the times of words, and subtitles.
 
-use crate::support::{Project, repository};
+use crate::support::{Project, repository, script};
 use serde_json::Value;
 
 const SHEET: &str = "id,speaker,text,emotion,fr
@@ -62,6 +62,22 @@ fn the_lips_follow_each_language_s_own_phones() {
         project.done(&format!("lipsync lines.csv --language {language} -o out"));
         assert_eq!(visemes(&project.json(&format!("out/{language}.json"))), format!("sil {shapes} sil"), "{language}");
     }
+}
+
+#[test_with::executable(espeak-ng)]
+#[test]
+fn excel_s_tab_separated_text_in_the_language_s_code_page_reads_as_a_clean_sheet() {
+    let project = Project::new();
+    let clean = "id,speaker,pl\nhi,ada,Cześć! Dziękuję.\n";
+    project.write("lines.csv", clean).write("lines.txt", encoding_rs::WINDOWS_1250.encode(&clean.replace(',', "\t")).0);
+    let [clean, saved] = ["csv", "txt"].map(|extension| {
+        let body = format!("mr.character('ada') mr.sheet('lines.{extension}', {{ language = 'pl' }}):say('hi')");
+        project.write("a.lua", script(&body)).done(&format!("lines a.lua --subtitles {extension}.srt"));
+        project.done(&format!("lipsync lines.{extension} --language pl -o {extension}"));
+        [format!("{extension}.srt"), format!("{extension}/hi.json")].map(|name| text(&project, &name))
+    });
+    assert!(clean[0].contains("Cześć! Dziękuję."), "{clean:?}");
+    assert_eq!(saved, clean);
 }
 
 #[test_with::executable(espeak-ng)]

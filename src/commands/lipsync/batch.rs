@@ -11,7 +11,7 @@ use std::path::Path;
 
 pub fn run(args: &Args, folder: &Path) -> Result<()> {
     let lines = if is_sheet(&args.audio) {
-        lines_of_sheet(&args.audio, args.language.as_ref())?
+        lines_of_sheet(&args.audio, args.language.code.as_ref())?
     } else {
         lines_in(&args.audio, args.text.as_deref())?
     };

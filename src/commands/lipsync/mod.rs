@@ -3,7 +3,7 @@
 mod batch;
 mod output;
 
-use super::args::Force;
+use super::args::{Force, Language};
 use crate::dialogue::{LineFiles, is_sheet};
 use crate::environment;
 use crate::save::{self, Output, Saver};
@@ -32,9 +32,8 @@ pub struct Args {
     /// The words that are said. For a folder, a folder with a NAME.txt for each line, which may be the same one
     #[arg(long, value_name = "FILE")]
     text: Option<PathBuf>,
-    /// The language of the words, such as de or pt-BR. It picks a sheet's column [default: English]
-    #[arg(long, value_name = "CODE", value_parser = super::args::language)]
-    language: Option<Arc<str>>,
+    #[command(flatten)]
+    language: Language,
     /// A cue file of Rhubarb's, Papagayo's, Praat's or ours, in place of listening
     #[arg(long, value_name = "FILE", conflicts_with = "text")]
     cues: Option<PathBuf>,
@@ -165,8 +164,8 @@ impl Args {
                 (row.source.text.clone().unwrap_or_default(), &row.source.language, row.location.to_string())
             }
             (_, Some(path)) => (
-                text::transcript(&environment::files().bytes(path)?, path)?,
-                &self.language,
+                text::transcript(&environment::files().bytes(path)?, path, self.language.code.as_deref())?,
+                &self.language.code,
                 path.display().to_string(),
             ),
             _ => return Ok(None),

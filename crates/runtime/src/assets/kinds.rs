@@ -18,8 +18,8 @@ pub const SCRIPT: FileKind = FileKind { noun: "a script", extensions: &["lua"] }
 pub const SHADER: FileKind = FileKind { noun: "a shader", extensions: &["wgsl"] };
 /// A line's words. Forced aligners name theirs `.lab`.
 pub const TRANSCRIPT: FileKind = FileKind { noun: "a transcript", extensions: &["txt", "lab"] };
-/// A table of lines, as a spreadsheet saves it.
-pub const SHEET: FileKind = FileKind { noun: "a line sheet", extensions: &["csv", "tsv"] };
+/// A table of lines, as a spreadsheet saves it. Excel names its tab-separated files `.txt`.
+pub const SHEET: FileKind = FileKind { noun: "a line sheet", extensions: &["csv", "tsv", "txt"] };
 /// A glTF buffer, with the extensions that its specification gives.
 pub const BUFFER: FileKind = FileKind { noun: "a model's buffer", extensions: &["bin", "glbin", "glbuf"] };
 

@@ -63,7 +63,7 @@ type Record = (u32, Vec<String>);
 
 /// Reads a sheet. `language` is a checked code. Its recordings are looked for in `files`.
 pub fn read(bytes: &[u8], path: &Path, language: Option<&Arc<str>>, files: &Files) -> Result<Sheet> {
-    let text = text::lines(&text::decode(bytes)).collect::<Vec<_>>().join("\n");
+    let text = text::lines(&text::decode_in(bytes, language.map(|code| &**code))).collect::<Vec<_>>().join("\n");
     let location = |line| SourceLocation { file: path.display().to_string(), line: Some(line) };
     let is_header =
         |(_, cells): &Record| cells.iter().any(|cell| cell.trim().eq_ignore_ascii_case(ID)) && cells.len() > 1;

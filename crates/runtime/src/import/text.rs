@@ -12,10 +12,37 @@ const SAMPLE: (usize, usize) = (256, 16 << 10);
 /// The country domain from which the detector takes its prior. A line of a few words often fits several encodings, and
 /// this one settles it as Windows-1252.
 const PRIOR: Option<&[u8]> = Some(b"uk");
+/// Other priors, each with the languages that Windows saves in that country's code page.
+const PRIORS: [(&str, &str); 14] = [
+    ("cz", "bs cs hr hu pl ro sk sl sq"),
+    ("rs", "sr"),
+    ("ru", "be bg kk mk ru uk"),
+    ("gr", "el"),
+    ("tr", "az tr"),
+    ("lt", "et lt lv"),
+    ("il", "he"),
+    ("sa", "ar fa ur"),
+    ("th", "th"),
+    ("vn", "vi"),
+    ("jp", "ja"),
+    ("kr", "ko"),
+    ("tw", "zh-hant zh-hk zh-mo zh-tw"),
+    ("cn", "zh"),
+];
 
 /// Decodes bytes as text. A byte order mark decides the encoding, and is dropped; without one, `chardetng` guesses.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    detector(bytes).guess(PRIOR, Utf8Detection::Allow).decode(bytes).0
+    decode_in(bytes, None)
+}
+
+/// Decodes text whose language is known by its checked code, so that the guess leans to that language's code page.
+pub fn decode_in<'a>(bytes: &'a [u8], language: Option<&str>) -> Cow<'a, str> {
+    let is_meant = |known: &str| {
+        language.and_then(|code| code.strip_prefix(known)).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
+    };
+    let country = PRIORS.iter().find(|(_, languages)| languages.split(' ').any(is_meant));
+    let prior = country.map(|(domain, _)| domain.as_bytes()).or(PRIOR);
+    detector(bytes).guess(prior, Utf8Detection::Allow).decode(bytes).0
 }
 
 /// Encodes an edit of `original` for saving. It keeps a legacy encoding, so that a wrong guess changes no other line,
@@ -60,8 +87,8 @@ fn detector(bytes: &[u8]) -> EncodingDetector {
 }
 
 /// Decodes the transcript of a spoken line. Any text would be spoken, so one that was misread is refused here.
-pub fn transcript(bytes: &[u8], path: &Path) -> Result<Arc<str>> {
-    let text = decode(bytes);
+pub fn transcript(bytes: &[u8], path: &Path, language: Option<&str>) -> Result<Arc<str>> {
+    let text = decode_in(bytes, language);
     if text.trim_end_matches('\0').contains('\0') {
         let cause = "this is not plain text, or is UTF-16 with no byte order mark; save it as UTF-8";
         return Err(Error::new(cause).in_file(path.display()));
@@ -140,6 +167,38 @@ mod tests {
         let japanese = b"\x82\xb1\x82\xf1\x82\xc9\x82\xbf\x82\xcd\x81\x41\x90\xa2\x8a\x45\x81\x42";
         let russian = b"\xcf\xf0\xe8\xe2\xe5\xf2, \xea\xe0\xea \xf3 \xf2\xe5\xe1\xff \xe4\xe5\xeb\xe0?";
         assert_eq!([decode(japanese), decode(russian)], ["こんにちは、世界。", "Привет, как у тебя дела?"]);
+    }
+
+    #[test]
+    fn a_word_or_two_in_a_known_language_is_read_in_its_code_page() {
+        let cases = [
+            ("pl", "windows-1250", "Cześć!|Stój!|Dziękuję.|Proszę|Są tu.|Źle|Już idę|Zła|Coś?|Żyj"),
+            ("cs", "windows-1250", "Děkuji.|Proč?|Stůj!|Dobře|Teď|Pojď sem|Slyšíš?"),
+            ("hu", "windows-1250", "Ő az.|Tűz!|Előre!|Köszönöm"),
+            ("hr", "windows-1250", "Noć|Čekaj!|Dođi"),
+            ("ru", "windows-1251", "Нет!|Я|Ещё|Стой!"),
+            ("uk", "windows-1251", "Так|Її"),
+            ("el", "windows-1253", "Ναι|Όχι|Γεια"),
+            ("tr", "windows-1254", "Hayır|Sağ ol|Ateş!|İyi"),
+            ("lt", "windows-1257", "Ačiū|Eikš"),
+            ("he", "windows-1255", "כן|שלום"),
+            ("ar", "windows-1256", "نعم|لا"),
+            ("ja", "shift_jis", "はい|何？|行け|敵"),
+            ("ko", "euc-kr", "네|안녕|가자"),
+            ("zh-cn", "gbk", "好|你好|快走"),
+            ("zh-tw", "big5", "好|你好|快走|謝謝"),
+            ("de", "windows-1252", "Tschüß|Öl"),
+            ("pl", "utf-8", "Cześć!|é"),
+        ];
+        let mut wrong = Vec::new();
+        for (language, label, lines) in cases {
+            let encoding = encoding_rs::Encoding::for_label(label.as_bytes()).unwrap();
+            for text in lines.split('|').flat_map(|line| [line.to_owned(), format!("id,{language}\r\na,{line}\r\n")]) {
+                let read = decode_in(&encoding.encode(&text).0, Some(language)).into_owned();
+                wrong.extend((read != text).then_some((text, read)));
+            }
+        }
+        assert_eq!(wrong, []);
     }
 
     #[test]

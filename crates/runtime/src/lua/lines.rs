@@ -22,7 +22,7 @@ impl ScriptContext {
             Some(path) => {
                 let bytes =
                     self.read_text_as(&kinds::TRANSCRIPT, path).map_err(|error| error.context(path.display()))?;
-                Some(text::transcript(&bytes, path).map_err(Error::flattened)?)
+                Some(text::transcript(&bytes, path, source.language.as_deref()).map_err(Error::flattened)?)
             }
             None => source.text.clone(),
         };

@@ -110,7 +110,7 @@ impl Packer {
     fn add_words(&mut self, sound: &Path, file: &Path) -> Result<()> {
         let bytes = self.add_text(file)?;
         if kinds::has_extension(file, kinds::TRANSCRIPT.extensions) {
-            self.transcripts.entry(sound.into()).or_default().extend(text::transcript(&bytes, file));
+            self.transcripts.entry(sound.into()).or_default().extend(text::transcript(&bytes, file, None));
         }
         Ok(())
     }
