@@ -86,7 +86,7 @@ build_wasm() {
   functions=$(grep -v '^ *//' crates/c/include/moonrig.h | grep -o '\bmoonrig_[a-z_]*(' | sed 's/^/_/; s/($/,/' | tr -d '\n')
   say "linking $1.wasm"
   emcc "$target_dir/$WEB/web/libmoonrig_c.a" -o "engines/three/wasm/$1.js" -Os -Wno-version-check -msimd128 \
-    -sBINARYEN_EXTRA_PASSES=--merge-similar-functions \
+    -sBINARYEN_EXTRA_PASSES=--merge-similar-functions,--gufa,-Os \
     -fwasm-exceptions --no-entry -sDEFAULT_TO_CXX -sSUPPORT_LONGJMP=wasm -sMODULARIZE -sEXPORT_ES6 -sALLOW_MEMORY_GROWTH \
     -sSTACK_SIZE=8MB -sINITIAL_HEAP=16MB -sFILESYSTEM=0 -sALLOW_TABLE_GROWTH "-sEXPORTED_FUNCTIONS=${functions}_malloc,_free" \
     -sEXPORTED_RUNTIME_METHODS=addFunction,removeFunction,HEAPU8,UTF8ToString,stringToNewUTF8
