@@ -99,7 +99,9 @@ fn a_face_bakes_small_with_the_same_morphs_and_as_arkit_s_curves() {
 #[test_with::path(../shared)]
 #[test]
 fn other_kinds_of_face_do_too() {
-    for model in ["corpus/vrm/Godette_vrm_v4.vrm", "corpus/fbx/Male_Adult_03_facial.fbx"] {
+    for model in
+        ["corpus/vrm/Godette_vrm_v4.vrm", "corpus/fbx/Male_Adult_03_facial.fbx", "corpus/gltf/Black_F_1_Casual.glb"]
+    {
         check_face(&format!("model = {:?}", shared(model)));
     }
 }

@@ -98,6 +98,8 @@ fn other_people_s_faces_map_themselves() {
             "blendShape1.AK_38_MouthPucker",
             "blendShape1.AK_10_EyeBlinkRight",
         ),
+        ("gltf/Black_F_1_Casual.glb", "", "h_expressions.UW_U_h", "h_expressions.ReyeClose_h"),
+        ("gltf/Black_F_1_Casual.glb", "face = 'autodesk'", "h_teeth.t_UW_U_h", "h_expressions.LeyeClose_h"),
     ];
     for (file, options, round, blink) in cases {
         let model = shared(&format!("corpus/{file}"));

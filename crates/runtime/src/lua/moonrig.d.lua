@@ -1988,7 +1988,7 @@ function Expect:matches(file, options) end
 ---The options of `hero:lipsync` with `mode = "visemes"`.
 ---@class mr.VisemeOptions
 ---Which set of the model's morph targets shows the visemes. Default: the first of these that the model has.
----@field face? "oculus"|"arkit"|"vowels"|"jaw"
+---@field face? "oculus"|"arkit"|"vowels"|"autodesk"|"jaw"
 ---Your own face shapes by viseme. A viseme that is left out uses the most similar one. Default: none.
 ---@field shapes? table<string, mr.Posture>
 ---Face shapes by phoneme, which override those of their visemes. With `pictures`, they are meshes' names. Default:

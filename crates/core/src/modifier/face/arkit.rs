@@ -23,11 +23,20 @@ pub const ARKIT_NAMES: [&str; 52] = [
 ];
 /// What a mouth that only opens is read as.
 const OPEN: Recipe = ARKIT[Viseme::Aa as usize];
-/// What plainly named morphs are read as.
-const PLAIN: [(Recipe, Recipe); 3] = [
+/// What plainly named morphs, and Autodesk's, are read as.
+const PLAIN: [(Recipe, Recipe); 12] = [
     (&[("smile", 1.0)], EMOTIONS[0].1[1]),
     (&[("frown", 1.0)], &[("browdown*", 0.8), ("mouthfrown*", 0.7)]),
     (BROWS[1], BROWS[0]),
+    (BROWS[2], BROWS[0]),
+    (&[("*smilecloseh", 1.0)], &[("mouthsmile*", 0.8), ("cheeksquint*", 0.5)]),
+    (&[("*squinth", 1.0)], &[("eyesquint*", 1.0)]),
+    (&[("*pityfulh", 1.0)], &[("browinnerup", 1.0)]),
+    (&[("*mouthsadh", 1.0)], &[("mouthfrown*", 1.0)]),
+    (&[("*browdownh", 1.0)], &[("browdown*", 1.0)]),
+    (&[("*disgusth", 1.0)], &[("nosesneer*", 1.0)]),
+    (&[("*eyeopenh", 1.0)], &[("eyewide*", 1.0)]),
+    (&[("*lipdownh", 1.0)], &[("mouthlowerdown*", 1.0)]),
 ];
 /// How many of the built-in emotions a VRM has an expression for.
 const VRM_EMOTIONS: usize = 4;
@@ -74,7 +83,7 @@ impl ArkitFace {
         for (shape, recipe) in whole(VisemeSet::Oculus, 0).chain(whole(VisemeSet::Vowels, Viseme::Aa as usize)) {
             read_as(shape, recipe);
         }
-        let emotions = EMOTIONS[..VRM_EMOTIONS].iter().map(|(_, [vrm, arkit, _])| (*vrm, *arkit));
+        let emotions = EMOTIONS[..VRM_EMOTIONS].iter().map(|(_, [vrm, arkit, ..])| (*vrm, *arkit));
         let gazes = GAZES.map(|[arkit, plain]| (plain, arkit));
         for (plain, arkit) in emotions.chain(PLAIN).chain(gazes) {
             read_as(morphs.first_of(&[plain]), arkit);
@@ -85,7 +94,7 @@ impl ArkitFace {
                 read_as(blink.shut.clone(), BLINKS[0]);
             }
             for own in modifier.of_kind::<Emotion>().iter().flat_map(|(emotion, _)| &emotion.shapes) {
-                if let Some((_, [_, arkit, _])) = EMOTIONS.iter().find(|(name, _)| *name == own.name) {
+                if let Some((_, [_, arkit, ..])) = EMOTIONS.iter().find(|(name, _)| *name == own.name) {
                     read_as(own.shape.clone(), arkit);
                 }
             }

@@ -1,8 +1,8 @@
 //! Finds the standard sets of face morphs (blend shapes) in a model, under any prefix and on any number of meshes.
 
 use super::recipes::{
-    AA, ARKIT, BLINKS, BROWS, EE, EMOTIONS, EYE_WORDS, GAZES, IH, LOWERED_BROWS, MOUTH_WORDS, OCULUS, OH, OPENERS, OU,
-    PARTING_LIPS, REGIONS, Recipe, VOWELS,
+    AA, ARKIT, AUTODESK, BLINKS, BROWS, EE, EMOTIONS, EYE_WORDS, GAZES, IH, LOWERED_BROWS, MOUTH_WORDS, OCULUS, OH,
+    OPENERS, OU, PARTING_LIPS, REGIONS, Recipe, VOWELS,
 };
 use super::{FaceShape, morphs_in};
 use crate::rig::{Drive, Model, MorphTarget};
@@ -23,11 +23,14 @@ pub enum VisemeSet {
     Arkit,
     /// The five vowels of VRM and VRoid.
     Vowels,
+    /// The mouth shapes of Autodesk Character Generator.
+    Autodesk,
 }
 
 impl VisemeSet {
     /// Every set with its name in scripts, in the order in which they are tried.
-    pub const ALL: [(&str, Self); 3] = [("oculus", Self::Oculus), ("arkit", Self::Arkit), ("vowels", Self::Vowels)];
+    pub const ALL: [(&str, Self); 4] =
+        [("oculus", Self::Oculus), ("arkit", Self::Arkit), ("vowels", Self::Vowels), ("autodesk", Self::Autodesk)];
 }
 
 /// An index of a model's morphs, which compares names by their letters alone, in lower case.
@@ -80,6 +83,7 @@ impl<'a> FaceMorphs<'a> {
             VisemeSet::Oculus => (OCULUS, &["pp", "ff", AA, OU]),
             VisemeSet::Arkit => (ARKIT, &["jawopen", "mouthfunnel", "mouthpucker"]),
             VisemeSet::Vowels => (VOWELS, &[AA, IH, OU, EE, OH]),
+            VisemeSet::Autodesk => (AUTODESK, &["aeaah", "fvh", "uwuh"]),
         };
         let prefixes = self.prefixes(needed);
         (!prefixes.is_empty()).then(|| recipes.map(|recipe| self.mix(&prefixes, recipe)))
@@ -113,11 +117,16 @@ impl<'a> FaceMorphs<'a> {
 
     /// Returns the morph that opens the mouth, once for each mesh that has it.
     pub fn opener(&self) -> Option<Vec<usize>> {
-        let found = OPENERS.iter().find_map(|opener| self.names.iter().find(|name| name.ends_with(opener)));
+        let on_each_mesh = |opener: &&str| {
+            let morphs: Vec<usize> =
+                self.prefixes(&[opener]).iter().flat_map(|prefix| self.find(prefix, opener)).collect();
+            (!morphs.is_empty()).then_some(morphs)
+        };
         // A VRM's rules for overriding the mouth act on its expression, and not on the morph that this is made of.
         let is_expression = |expression: &crate::rig::Expression| expression.name == "aa" && !expression.is_empty;
         let has_expression = self.model.avatar.expressions.iter().any(is_expression);
-        self.by_name.get(if has_expression { "aa" } else { found.map_or("aa", String::as_str) }).cloned()
+        let found = OPENERS.iter().find_map(on_each_mesh).filter(|_| !has_expression);
+        found.or_else(|| self.by_name.get("aa").cloned())
     }
 
     /// Lists the morphs whose names say that they move the mouth.
@@ -247,8 +256,8 @@ impl<'a> FaceMorphs<'a> {
     /// Returns the morphs for one name of a [`Recipe`] under a prefix.
     fn find(&self, prefix: &str, choices: &str) -> Vec<usize> {
         let of_choice = |choice: &str| {
-            let sides: &[&str] = if choice.ends_with('*') { &["left", "right", "l", "r"] } else { &[""] };
-            let names = sides.iter().map(|side| format!("{prefix}{}{side}", choice.trim_end_matches('*')));
+            let sides: &[&str] = if choice.contains('*') { &["left", "right", "l", "r"] } else { &[""] };
+            let names = sides.iter().map(|side| format!("{prefix}{}", choice.replace('*', side)));
             let morphs: Vec<usize> = names.filter_map(|name| self.by_name.get(&name)).flatten().copied().collect();
             (!morphs.is_empty()).then_some(morphs)
         };

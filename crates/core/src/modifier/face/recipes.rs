@@ -2,7 +2,8 @@
 
 use crate::speech::VISEMES;
 
-/// Morphs and their weights. `a|b` is whichever is there first, and `a*` is both `aLeft` and `aRight`.
+/// Morphs and their weights. `a|b` is whichever is there first, and `*` stands for each side, so `a*` is both `aLeft`
+/// and `aRight`.
 pub type Recipe = &'static [(&'static str, f32)];
 
 /// Each viseme as a recipe of Oculus's morphs.
@@ -41,41 +42,66 @@ pub const ARKIT: [Recipe; VISEMES] = [
     &[("jawopen", 0.38), ("mouthfunnel", 0.6), ("mouthpucker", 0.3)],
     &[("jawopen", 0.12), ("mouthpucker", 1.0), ("mouthfunnel", 0.45)],
 ];
-
-/// The built-in emotions by name, each with three recipes: for a VRM or VRoid, for ARKit's morphs and for plainly named
-/// ones.
+/// Each viseme as a recipe of Autodesk Character Generator's morphs, such as `AE_AA_h`. They are sculpted at their
+/// extremes, and the teeth have one closure where the lips have two.
 #[rustfmt::skip]
-pub const EMOTIONS: [(&str, [Recipe; 3]); 6] = [
-    ("happy", [&[("happy|joy", 1.0)], &[("mouthsmile*", 0.8), ("cheeksquint*", 0.5), ("eyesquint*", 0.3)], &[("smile", 1.0)]]),
+pub const AUTODESK: [Recipe; VISEMES] = [
+    &[], &[("mpbuph|mpbh", 1.0), ("mpbdownh", 1.0)], &[("fvh", 1.0)], &[("axeh", 0.6), ("tdih", 0.2)],
+    &[("tdih", 0.4), ("kgh", 0.3)], &[("kgh", 0.9)], &[("shchh", 1.0)], &[("sh", 0.8)], &[("tdih", 0.25), ("axeh", 0.5)],
+    &[("uhooh", 0.5), ("shchh", 0.3)], &[("aeaah", 0.7)], &[("hesth", 0.5), ("aeaah", 0.25)], &[("tdih", 0.5), ("axeh", 0.4)],
+    &[("uhooh", 0.9), ("aoah", 0.25)], &[("uwuh", 1.0)],
+];
+
+/// The built-in emotions by name, each with four recipes: for a VRM or VRoid, for ARKit's morphs, for plainly named
+/// ones and for Autodesk's.
+#[rustfmt::skip]
+pub const EMOTIONS: [(&str, [Recipe; 4]); 6] = [
+    ("happy", [
+        &[("happy|joy", 1.0)],
+        &[("mouthsmile*", 0.8), ("cheeksquint*", 0.5), ("eyesquint*", 0.3)],
+        &[("smile", 1.0)],
+        &[("*smilecloseh", 1.0), ("*squinth", 0.15)],
+    ]),
     ("sad", [
         &[("sad|sorrow", 1.0)],
         &[("mouthfrown*", 0.7), ("browinnerup", 0.9), ("mouthshruglower", 0.3)],
         &[("frown", 0.55), ("browup", 0.6)],
+        &[("*pityfulh", 1.0), ("*mouthsadh", 0.7)],
     ]),
     ("angry", [
         &[("angry", 1.0)],
         &[("browdown*", 1.0), ("nosesneer*", 0.4), ("eyesquint*", 0.4), ("mouthfrown*", 0.4)],
         &[("frown", 1.0)],
+        &[("*browdownh", 1.0), ("*squinth", 0.2), ("*mouthsadh", 0.3), ("*disgusth", 0.3)],
     ]),
     ("surprised", [
         &[("surprised", 1.0)],
         &[("browinnerup", 0.8), ("browouterup*", 0.8), ("eyewide*", 0.8), ("jawopen", 0.2)],
         &[("browup", 1.0), ("jawopen", 0.25)],
+        &[("*browuph", 1.0), ("*eyeopenh", 0.6), ("*lipdownh", 0.3)],
     ]),
     ("disgusted", [
         &[("angry", 0.6), ("sad|sorrow", 0.3)],
         &[("nosesneer*", 1.0), ("mouthupperup*", 0.6), ("browdown*", 0.6), ("mouthfrown*", 0.5), ("eyesquint*", 0.5)],
         &[("frown", 0.8), ("blink", 0.3)],
+        &[("*disgusth", 1.0), ("*browdownh", 0.5), ("*squinth", 0.25)],
     ]),
     ("afraid", [
         &[("sad|sorrow", 0.6), ("surprised", 0.5)],
         &[("browinnerup", 1.0), ("browdown*", 0.25), ("eyewide*", 0.9), ("mouthstretch*", 0.6), ("jawopen", 0.12)],
         &[("browup", 1.0), ("frown", 0.5), ("jawopen", 0.12)],
+        &[("*pityfulh", 1.0), ("*eyeopenh", 0.8), ("*lipdownh", 0.4), ("*mouthsadh", 0.3)],
     ]),
 ];
-pub const BLINKS: [Recipe; 4] =
-    [&[("eyeblink*", 1.0)], &[("blink", 1.0)], &[("blink*", 1.0)], &[("eyesclosed|eyeclose", 1.0)]];
-pub const BROWS: [Recipe; 2] = [&[("browinnerup", 0.8), ("browouterup*", 0.8)], &[("browup|browsup", 1.0)]];
+pub const BLINKS: [Recipe; 5] = [
+    &[("eyeblink*", 1.0)],
+    &[("blink", 1.0)],
+    &[("blink*", 1.0)],
+    &[("eyesclosed|eyeclose", 1.0)],
+    &[("*eyecloseh", 1.0)],
+];
+pub const BROWS: [Recipe; 3] =
+    [&[("browinnerup", 0.8), ("browouterup*", 0.8)], &[("browup|browsup", 1.0)], &[("*browuph", 1.0)]];
 /// Recipes that look to the character's left, to its right, up and down.
 pub const GAZES: [[Recipe; 2]; 4] = [
     [&[("eyelookoutleft", 1.0), ("eyelookinright", 1.0)], &[("lookleft", 1.0)]],
@@ -83,8 +109,9 @@ pub const GAZES: [[Recipe; 2]; 4] = [
     [&[("eyelookup*", 1.0)], &[("lookup", 1.0)]],
     [&[("eyelookdown*", 1.0)], &[("lookdown", 1.0)]],
 ];
-/// What riggers call the morph that opens the mouth: ARKit, Ready Player Me, Oculus, VRoid and Character Creator.
-pub const OPENERS: [&str; 4] = ["jawopen", "mouthopen", "visemeaa", "fclmtha"];
+/// What riggers call the morph that opens the mouth: ARKit, Ready Player Me, Oculus, VRoid, Character Creator and
+/// Autodesk.
+pub const OPENERS: [&str; 5] = ["jawopen", "mouthopen", "visemeaa", "fclmtha", "mouthopenh"];
 /// Words in the names of morphs that move the mouth.
 #[rustfmt::skip]
 pub const MOUTH_WORDS: [&str; 18] = [
@@ -97,4 +124,5 @@ pub const EYE_WORDS: [&str; 3] = ["eye", "brow", "brw"];
 pub const PARTING_LIPS: [&str; 7] = ["open", "viseme", "funnel", "upperup", "lowerdown", "grin", "teeth"];
 /// How the prefix ends in a morph for only the brows, only the eyes and only the mouth, as in `Fcl_BRW_Joy`.
 pub const REGIONS: [&[&str]; 3] = [&["brw", "brow", "brows"], &["eye", "eyes"], &["mth", "mouth"]];
-pub const LOWERED_BROWS: [Recipe; 3] = [&[("angry", 1.0)], &[("browdown*", 1.0)], &[("frown", 1.0)]];
+pub const LOWERED_BROWS: [Recipe; 4] =
+    [&[("angry", 1.0)], &[("browdown*", 1.0)], &[("frown", 1.0)], &[("*browdownh", 1.0)]];

@@ -59,7 +59,7 @@ options! {
     /// The options of `hero:lipsync` with `mode = "visemes"`.
     VISEME as "VisemeOptions" {
         /// Which set of the model's morph targets shows the visemes.
-        face: Raw("\"oculus\"|\"arkit\"|\"vowels\"|\"jaw\""), or "the first of these that the model has";
+        face: Raw("\"oculus\"|\"arkit\"|\"vowels\"|\"autodesk\"|\"jaw\""), or "the first of these that the model has";
         /// Your own face shapes by viseme. A viseme that is left out uses the most similar one.
         shapes: Raw("table<string, mr.Posture>"), or "none";
         /// Face shapes by phoneme, which override those of their visemes. With `pictures`, they are meshes' names.
