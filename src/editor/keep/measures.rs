@@ -59,7 +59,8 @@ impl LoopMeasures {
             }
         }
         for event in &character.events {
-            let is_listed = matches!(event.kind, EventKind::Clip { edge: None | Some(WindowEdge::Open), .. });
+            let is_listed =
+                matches!(event.kind, EventKind::Clip { edge: None | Some(WindowEdge::Open), .. } | EventKind::Cue);
             if is_listed && tick > self.start && self.events.len() <= LONGEST_LIST {
                 self.events.push(event.name.clone());
             }

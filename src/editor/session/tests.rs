@@ -178,6 +178,18 @@ fn a_kept_test_covers_its_whole_loop_and_passes_however_long_the_sitting() {
     }
 }
 
+#[test]
+fn a_kept_test_holds_a_line_to_its_cues() {
+    let script = "require('moonrig').character('hero'):say { text = ('Shut {cue=%s}it.'):format('slam') }";
+    let mut recording = Recording::new(60.0, 0);
+    recording.ticks = 90;
+    let mut desk = Desk::replaying(script, recording);
+    let path = desk.keep_test("hero", (2, 90)).unwrap();
+    assert_eq!(failure_of(&path), None);
+    desk.write(&script.replace("{cue=%s}", ""));
+    assert!(failure_of(&path).is_some_and(|failure| failure.contains("slam")));
+}
+
 /// Ten minutes at 20 ticks a second, with a walk at the start and another that is under way at 590 s.
 fn long_sitting() -> Recording {
     let mut recording = Recording::new(20.0, 0);

@@ -43,7 +43,11 @@ pub(super) fn events(call: &Call, seen: &Evidence) -> LuaResult<Complaint> {
     let names = |list: &Arg| -> LuaResult<Vec<String>> {
         let name = |arg: &Arg| {
             let name = arg.text()?;
-            arg.check(call.context.check_event(seen.watch.character, &name)).map(|()| name)
+            // A cue in a text that the script puts together is known only by having come.
+            if !seen.watch.events.iter().any(|(came, _)| **came == *name) {
+                arg.check(call.context.check_event(seen.watch.character, &name))?;
+            }
+            Ok(name)
         };
         list.list()?.iter().map(name).collect()
     };
