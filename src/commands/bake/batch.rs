@@ -152,12 +152,16 @@ fn clip(job: Job, on_message: &dyn Fn(String)) -> Result<()> {
 fn line(job: Job, source: &Arc<LineSource>, on_message: &dyn Fn(String)) -> Result<()> {
     let mut trial = job.template.reopened_at(job.recording.rate)?;
     let length = Length::Seconds(trial.say(job.character, source)? + TAIL);
-    for message in &trial.take_messages() {
-        on_message(message.to_string());
-    }
+    let said: Vec<String> = trial.take_messages().iter().map(ToString::to_string).collect();
+    said.iter().cloned().for_each(on_message);
+    let on_news = |message: String| {
+        if !said.contains(&message) {
+            on_message(message);
+        }
+    };
     let prepare = |sim: &Sim| {
         sim.drop_tasks();
         sim.say(job.character, source).map(drop)
     };
-    Job { length, prepare: &prepare, ..job.clone() }.run(on_message)
+    Job { length, prepare: &prepare, ..job.clone() }.run(&on_news)
 }
