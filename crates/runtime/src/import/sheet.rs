@@ -17,6 +17,8 @@ const ID: &str = "id";
 const MAX_TITLE_ROWS: usize = 20;
 /// The most bad rows that are named.
 const MAX_FAULTS: usize = 20;
+/// The most question marks that a writer puts in a line with no words.
+const MOST_QUESTION_MARKS: usize = 3;
 
 /// A sheet's lines in one language.
 pub struct Sheet {
@@ -63,16 +65,9 @@ type Record = (u32, Vec<String>);
 
 /// Reads a sheet. `language` is a checked code. Its recordings are looked for in `files`.
 pub fn read(bytes: &[u8], path: &Path, language: Option<&Arc<str>>, files: &Files) -> Result<Sheet> {
-    let text = text::lines(&text::decode_in(bytes, language.map(|code| &**code))).collect::<Vec<_>>().join("\n");
+    let (text, doubted) = decode(bytes, language);
     let location = |line| SourceLocation { file: path.display().to_string(), line: Some(line) };
-    let is_header =
-        |(_, cells): &Record| cells.iter().any(|cell| cell.trim().eq_ignore_ascii_case(ID)) && cells.len() > 1;
-    let with_header = |delimiter| {
-        let mut records = records(&text, delimiter);
-        let header = records.by_ref().take(MAX_TITLE_ROWS + 1).find(is_header);
-        header.map(|header| (header, records, delimiter))
-    };
-    let Some(((header_line, header), records, delimiter)) = DELIMITERS.into_iter().find_map(with_header) else {
+    let Some(((header_line, header), records, delimiter)) = table(&text) else {
         return Err(Error::new("a row at the top must name the columns, as in 'id,speaker,text'").at(&location(1)));
     };
     let columns = Columns::of(&header, language).map_err(|error| error.at(&location(header_line)))?;
@@ -80,6 +75,12 @@ pub fn read(bytes: &[u8], path: &Path, language: Option<&Arc<str>>, files: &File
     let mut recordings =
         Recordings { files, beside: path.parent().unwrap_or(Path::new("")), by_folder: HashMap::new() };
     let mut sheet = Sheet { rows: IndexMap::new(), faults: Vec::new() };
+    sheet.faults.extend(doubted.map(|code_page| {
+        let cause = format!(
+            "it is read as {code_page}, which may be wrong, since its languages belong to several code pages; save it as CSV UTF-8"
+        );
+        Error::new(cause).in_file(path.display())
+    }));
     let mut lines_by_id = HashMap::new();
     let mut records = records.peekable();
     while let Some((line, cells)) = records.next() {
@@ -109,6 +110,11 @@ pub fn read(bytes: &[u8], path: &Path, language: Option<&Arc<str>>, files: &File
                 );
                 sheet.faults.push(Error::new(cause).at(&location(line)));
             }
+            if source.language.is_some() && source.text.as_deref().is_some_and(has_lost_its_letters) {
+                let cause =
+                    format!("'{id}' has question marks for letters; save the sheet from its original as CSV UTF-8");
+                sheet.faults.push(Error::new(cause).at(&location(line)));
+            }
             if column != columns.spoken {
                 let cause = format!("'{id}' has nothing in the column '{}', so its 'text' is said", columns.spoken);
                 sheet.faults.push(Error::new(cause).at(&location(line)));
@@ -129,6 +135,42 @@ pub fn read(bytes: &[u8], path: &Path, language: Option<&Arc<str>>, files: &File
         sheet.faults.push(Error::new(format!("{more} more rows have faults")).in_file(path.display()));
     }
     Ok(sheet)
+}
+
+/// Decodes a sheet by the languages of its columns, or with none by `language`, as [`text::decode_in`] does. Its lines
+/// then end in a line feed.
+pub(crate) fn decode(bytes: &[u8], language: Option<&Arc<str>>) -> (String, Option<&'static str>) {
+    let decoded = |languages: &[&str]| {
+        let (text, doubted) = text::decode_in(bytes, languages);
+        (text::lines(&text).collect::<Vec<_>>().join("\n"), doubted)
+    };
+    // The codes are ASCII, and so read alike in every code page.
+    let header = table(&decoded(&[]).0).map(|((_, header), ..)| header).unwrap_or_default();
+    let codes: Vec<Arc<str>> = header.iter().filter_map(|name| translation_code(name.trim())).collect();
+    let languages = codes.iter().chain(language.filter(|_| codes.is_empty()));
+    decoded(&languages.map(|code| &**code).collect::<Vec<_>>())
+}
+
+/// Finds the row that names the columns. Returns it with the rows below, and the delimiter.
+fn table(text: &str) -> Option<(Record, impl Iterator<Item = Record>, u8)> {
+    let is_header =
+        |(_, cells): &Record| cells.iter().any(|cell| cell.trim().eq_ignore_ascii_case(ID)) && cells.len() > 1;
+    DELIMITERS.into_iter().find_map(|delimiter| {
+        let mut records = records(text, delimiter);
+        let header = records.by_ref().take(MAX_TITLE_ROWS + 1).find(is_header);
+        header.map(|header| (header, records, delimiter))
+    })
+}
+
+/// The language of a column whose name is plainly a code. Three letters are as likely to be a word, such as `sfx`.
+fn translation_code(name: &str) -> Option<Arc<str>> {
+    language_code(name).ok().filter(|code| !name.eq_ignore_ascii_case(ID) && primary_language(code).len() == 2)
+}
+
+/// Whether words were saved in a code page that lacks their letters, which leaves a question mark for each.
+fn has_lost_its_letters(words: &str) -> bool {
+    let is_within_word = words.split('?').skip(1).any(|after| after.starts_with(char::is_lowercase));
+    is_within_word || (words.matches('?').count() > MOST_QUESTION_MARKS && !words.contains(char::is_alphabetic))
 }
 
 /// Splits text whose lines end in a line feed into rows. Those with nothing in them are left out.
@@ -169,7 +211,7 @@ impl Columns {
         let exact = coded.clone().find(|(_, code)| **code == *wanted);
         let translated = exact.or_else(|| coded.clone().find(|(_, code)| written_form(code) == written_form(wanted)));
         let translations: Vec<&str> =
-            coded.filter(|(_, code)| primary_language(code).len() == 2).map(|(name, _)| &**name).collect();
+            names.iter().map(String::as_str).filter(|name| translation_code(name).is_some()).collect();
         // The column `text` is English, or in a sheet with no other it is of the language that is asked for.
         let plain = names.iter().any(|name| name.eq_ignore_ascii_case("text"))
             && (translations.is_empty() || primary_language(wanted) == "en");
@@ -288,6 +330,26 @@ mod tests {
             );
             assert_eq!(lines_of(saved, Some("de-at")).unwrap().0, ["hi Ada vo/de/Hi.ogg Grüß\ndich happy 0.5"]);
             assert!(lines_of(saved, Some("fr")).unwrap_err().message().ends_with("the sheet's languages are de"));
+        }
+    }
+
+    #[test]
+    fn a_code_page_is_told_by_all_the_columns_whichever_is_said() {
+        let saved = |text| encoding_rs::WINDOWS_1250.encode(text).0;
+        let polish = saved("id;speaker;text;pl\na;Łucja;To Łódź, Michał!;Do Łodzi!");
+        assert_eq!(lines_of(&polish, None).unwrap(), (vec!["a Łucja vo/a.wav To Łódź, Michał!".into()], vec![]));
+
+        // The Polish has lost its letters, which must not spoil the French.
+        let western = encoding_rs::WINDOWS_1252.encode("id;fr;pl\na;Très bien, à bientôt.;Dzi?kuj?").0;
+        let (lines, faults) = lines_of(&western, Some("fr")).unwrap();
+        assert_eq!(lines, ["a  vo/fr/a.wav Très bien, à bientôt."]);
+        assert!(matches!(&faults[..], [fault] if fault.contains("read as windows-1252, which may be")), "{faults:?}");
+        assert!(lines_of(&western, Some("pl")).unwrap().1[1].contains(":2: 'a' has question marks"));
+
+        let unicode = "\u{feff}id;fr;ru\na;Très;Да\nb;???;???\nc;Oui;??, ???!";
+        for saved in [unicode.into(), unicode.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()] {
+            let faults = lines_of(&saved, Some("ru")).unwrap().1;
+            assert!(matches!(&faults[..], [fault] if fault.contains(":4: 'c' has question marks")), "{faults:?}");
         }
     }
 

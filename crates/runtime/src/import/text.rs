@@ -32,17 +32,28 @@ const PRIORS: [(&str, &str); 14] = [
 
 /// Decodes bytes as text. A byte order mark decides the encoding, and is dropped; without one, `chardetng` guesses.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    decode_in(bytes, None)
+    decode_in(bytes, &[]).0
 }
 
-/// Decodes text whose language is known by its checked code, so that the guess leans to that language's code page.
-pub fn decode_in<'a>(bytes: &'a [u8], language: Option<&str>) -> Cow<'a, str> {
-    let is_meant = |known: &str| {
-        language.and_then(|code| code.strip_prefix(known)).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
-    };
-    let country = PRIORS.iter().find(|(_, languages)| languages.split(' ').any(is_meant));
-    let prior = country.map(|(domain, _)| domain.as_bytes()).or(PRIOR);
-    detector(bytes).guess(prior, Utf8Detection::Allow).decode(bytes).0
+/// Decodes text whose languages are known by their checked codes, so that the guess leans to their code page. A wrong
+/// prior is worse than none, so languages of several code pages give none. Where a code page was guessed in that way,
+/// its name is returned too.
+pub fn decode_in<'a>(bytes: &'a [u8], languages: &[&str]) -> (Cow<'a, str>, Option<&'static str>) {
+    // Every code page can hold English.
+    let mut priors = languages.iter().filter(|code| !is_form_of(code, "en")).map(|code| prior_of(code));
+    let prior = priors.next().unwrap_or(PRIOR).filter(|first| priors.all(|other| other == Some(first)));
+    let (text, encoding, _) = detector(bytes).guess(prior, Utf8Detection::Allow).decode(bytes);
+    (text, (prior.is_none() && !encoding.can_encode_everything()).then(|| encoding.name()))
+}
+
+fn prior_of(code: &str) -> Option<&'static [u8]> {
+    let country = PRIORS.iter().find(|(_, languages)| languages.split(' ').any(|known| is_form_of(code, known)));
+    country.map(|(domain, _)| domain.as_bytes()).or(PRIOR)
+}
+
+/// Whether a code is that of a language, with or without more subtags.
+fn is_form_of(code: &str, language: &str) -> bool {
+    code.strip_prefix(language).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
 }
 
 /// Encodes an edit of `original` for saving. It keeps a legacy encoding, so that a wrong guess changes no other line,
@@ -88,7 +99,7 @@ fn detector(bytes: &[u8]) -> EncodingDetector {
 
 /// Decodes the transcript of a spoken line. Any text would be spoken, so one that was misread is refused here.
 pub fn transcript(bytes: &[u8], path: &Path, language: Option<&str>) -> Result<Arc<str>> {
-    let text = decode_in(bytes, language);
+    let (text, _) = decode_in(bytes, language.as_slice());
     if text.trim_end_matches('\0').contains('\0') {
         let cause = "this is not plain text, or is UTF-16 with no byte order mark; save it as UTF-8";
         return Err(Error::new(cause).in_file(path.display()));
@@ -194,7 +205,7 @@ mod tests {
         for (language, label, lines) in cases {
             let encoding = encoding_rs::Encoding::for_label(label.as_bytes()).unwrap();
             for text in lines.split('|').flat_map(|line| [line.to_owned(), format!("id,{language}\r\na,{line}\r\n")]) {
-                let read = decode_in(&encoding.encode(&text).0, Some(language)).into_owned();
+                let read = decode_in(&encoding.encode(&text).0, &[language]).0.into_owned();
                 wrong.extend((read != text).then_some((text, read)));
             }
         }

@@ -3,7 +3,7 @@
 use super::format::{BlobId, Container, Entry, Index, ModelEntry, deflate, encode, key_of};
 use crate::Host;
 use crate::assets::{AssetSource, Assets, Files, is_bundled, is_playable, kinds};
-use crate::import::{cues, is_model_name, sound, text};
+use crate::import::{cues, is_model_name, sheet, sound, text};
 use crate::lua::{StringLiteral, string_literals};
 use crate::sim::Sim;
 use indexmap::IndexSet;
@@ -171,7 +171,7 @@ impl Packer {
             if kinds::has_extension(path, kinds::SCRIPT.extensions) {
                 spoken.extend(string_literals(&text::decode(bytes)).into_iter().map(|string| string.value));
             } else if [kinds::TRANSCRIPT, kinds::SHEET].iter().any(|kind| kinds::has_extension(path, kind.extensions)) {
-                spoken.push(text::decode(bytes).into());
+                spoken.push(sheet::decode(bytes, None).0);
             }
         }
         Excerpt::covering(&spoken)
