@@ -183,3 +183,18 @@ fn a_recording_in_any_format_takes_the_place_of_a_sheet_s_placeholder() {
     assert!((scene.lines()[0].duration - 4.64).abs() < 0.01);
     assert!(!format!("{:?}", scene.take_messages()).contains("is that it?"));
 }
+
+#[test]
+fn a_sheet_in_the_current_folder_has_its_recordings_in_every_command() {
+    let project = Project::new();
+    project.write("a.ogg", std::fs::read(repository().join("assets/peppers.ogg")).unwrap());
+    project.write("l.csv", "id,speaker,text,emotion\na,ada,Five fresh peppers.,smug\n");
+    project.write("s.lua", script("mr.character('ada'):lipsync('mouth', {}) mr.sheet('l.csv'):say('a')"));
+    for line in ["lines s.lua", "lipsync l.csv -o curves"] {
+        let ran = project.done(line);
+        assert!(ran.out.contains("\t4.64\t"), "{ran:?}");
+    }
+    assert!(project.done("export s.lua -o out").err.contains("a.ogg"));
+    let said = project.write("t.lua", script("mr.character('ada')")).done("bake t.lua -o baked --lines l.csv").err;
+    assert_eq!(["placeholder", "'smug'"].map(|text| said.matches(text).count()), [0, 1], "{said}");
+}

@@ -268,7 +268,9 @@ impl Files {
     /// The error does not name the folder.
     pub fn visible_in(&self, folder: &Path) -> Result<Vec<PathBuf>> {
         let unreadable = |error| Error::new(format!("can't be read: {error}")).with_kind(ErrorKind::BadFile);
-        let names = self.source.list(folder).map_err(unreadable)?;
+        // The parent of a bare name is empty, which a disk does not take for the current folder.
+        let listed = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
+        let names = self.source.list(listed).map_err(unreadable)?;
         let visible = names.into_iter().filter(|name| !name.as_encoded_bytes().starts_with(b"."));
         let mut paths: Vec<PathBuf> = visible.map(|name| with_slashes(folder.join(name))).collect();
         paths.sort();
