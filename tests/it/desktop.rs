@@ -92,6 +92,9 @@ impl Desktop {
 
     /// Runs a script as [`Self::open`] does, once `prepare` has added to the command.
     pub fn open_with(&self, script: &str, prepare: impl FnOnce(&mut Command)) -> Window {
+        // The server takes a moment to clear away a window that has ended, whose picture would pass for a first frame.
+        let is_drawn = |picture: &RgbImage| coverage(picture, |color| color != [0; 3]) > 0.5;
+        eventually(|| (!is_drawn(&self.screen.picture())).then_some(())).expect("another window is still open");
         let [width, height] = self.screen.size;
         let mut command = self.command(env!("CARGO_BIN_EXE_moonrig"));
         command.args(["run", script, "--size", &format!("{width}x{height}")]).current_dir(self.project.path(""));
@@ -103,7 +106,7 @@ impl Desktop {
             BufReader::new(stderr).lines().map_while(Result::ok).for_each(|line| lines.lock().unwrap().push(line));
         });
         let mut window = Window { process, terminal, read: 0 };
-        window.await_picture(&self.screen, "a first frame", |picture| coverage(picture, |color| color != [0; 3]) > 0.5);
+        window.await_picture(&self.screen, "a first frame", is_drawn);
         self.xdotool("search --name moonrig$ windowfocus --sync");
         window
     }
