@@ -36,7 +36,12 @@ pub fn is_bundled(path: &Path) -> bool {
 
 /// The folder that a file lies in, which is `.` for a bare name.
 pub fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    or_current(path.parent().unwrap_or(Path::new("")))
+}
+
+/// The parent of a bare name is empty, which a disk does not take for the current folder.
+fn or_current(folder: &Path) -> &Path {
+    if folder.as_os_str().is_empty() { Path::new(".") } else { folder }
 }
 
 /// Spells a path with `/` on Windows too, so that a message is the same everywhere and can be pasted into Lua.
@@ -268,9 +273,7 @@ impl Files {
     /// The error does not name the folder.
     pub fn visible_in(&self, folder: &Path) -> Result<Vec<PathBuf>> {
         let unreadable = |error| Error::new(format!("can't be read: {error}")).with_kind(ErrorKind::BadFile);
-        // The parent of a bare name is empty, which a disk does not take for the current folder.
-        let listed = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
-        let names = self.source.list(listed).map_err(unreadable)?;
+        let names = self.source.list(or_current(folder)).map_err(unreadable)?;
         let visible = names.into_iter().filter(|name| !name.as_encoded_bytes().starts_with(b"."));
         let mut paths: Vec<PathBuf> = visible.map(|name| with_slashes(folder.join(name))).collect();
         paths.sort();
