@@ -10,6 +10,7 @@ mod named;
 mod pronouncer;
 mod sounds;
 
+pub(crate) use pronouncer::written_form;
 pub use pronouncer::{Pronunciations, language_code, primary_language};
 mod source;
 

@@ -33,6 +33,13 @@ pub fn primary_language(code: &str) -> &str {
     code.split('-').next().unwrap_or(code)
 }
 
+/// A code's language, and whether it is Chinese in traditional characters. Codes that agree in both are written alike.
+pub(crate) fn written_form(code: &str) -> (&str, bool) {
+    let has = |tags: &[&str]| code.split('-').skip(1).any(|tag| tags.contains(&tag));
+    let language = primary_language(code);
+    (language, language == "zh" && !has(&["hans"]) && has(&["hant", "tw", "hk", "mo"]))
+}
+
 /// The host's pronouncer, with what it has read so far. Its clones share that.
 #[derive(Clone)]
 pub(super) struct Pronouncer {

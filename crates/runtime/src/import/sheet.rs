@@ -1,7 +1,7 @@
 //! Reads a line sheet: a CSV or TSV with a row for each line of dialogue, and a column for each language.
 
 use super::{sound, text};
-use crate::assets::{Files, folded, language_code, primary_language};
+use crate::assets::{Files, folded, language_code, primary_language, written_form};
 use indexmap::IndexMap;
 use moonrig_core::error::{Error, Result, SourceLocation, bail};
 use moonrig_core::scene::LineSource;
@@ -162,9 +162,14 @@ fn table(text: &str) -> Option<(Record, impl Iterator<Item = Record>, u8)> {
     })
 }
 
+/// The language that a column's name may stand for.
+fn column_code(name: &str) -> Option<Arc<str>> {
+    language_code(name).ok().filter(|_| !name.eq_ignore_ascii_case(ID))
+}
+
 /// The language of a column whose name is plainly a code. Three letters are as likely to be a word, such as `sfx`.
 fn translation_code(name: &str) -> Option<Arc<str>> {
-    language_code(name).ok().filter(|code| !name.eq_ignore_ascii_case(ID) && primary_language(code).len() == 2)
+    column_code(name).filter(|code| primary_language(code).len() == 2)
 }
 
 /// Whether words were saved in a code page that lacks their letters, which leaves a question mark for each.
@@ -203,10 +208,7 @@ impl Columns {
         {
             bail!("two columns are named '{}'", text::shortened(twice, 40));
         }
-        let coded = names
-            .iter()
-            .filter(|name| !name.eq_ignore_ascii_case(ID))
-            .filter_map(|name| Some((name, language_code(name).ok()?)));
+        let coded = names.iter().filter_map(|name| Some((name, column_code(name)?)));
         let wanted = language.map_or("en", |code| code);
         let exact = coded.clone().find(|(_, code)| **code == *wanted);
         let translated = exact.or_else(|| coded.clone().find(|(_, code)| written_form(code) == written_form(wanted)));
@@ -233,9 +235,7 @@ impl Columns {
     /// after some words.
     fn spilt_cell<'a>(&self, cells: &'a [String]) -> Option<&'a str> {
         let is_spaced = |at: &usize| cells[*at].starts_with(' ') && !cells[*at].ends_with(' ');
-        let holds_words = |name: &String| {
-            name.eq_ignore_ascii_case("text") || (!name.eq_ignore_ascii_case(ID) && language_code(name).is_ok())
-        };
+        let holds_words = |name: &String| name.eq_ignore_ascii_case("text") || column_code(name).is_some();
         let first = (1..cells.len()).find(is_spaced)?;
         let is_spilt = self.names.get(first - 1).is_some_and(holds_words) && !cells[first - 1].trim().is_empty();
         is_spilt.then(|| cells[first].trim())
@@ -268,14 +268,6 @@ impl Columns {
         let mood = (!emotion.is_empty()).then(|| Mood { emotion: emotion.into(), intensity });
         Ok((LineSource { text: Some(words.into()), language, mood, ..LineSource::default() }, column))
     }
-}
-
-/// A code's language, and whether it is Chinese in traditional characters. Columns that agree in both can stand in for
-/// each other.
-fn written_form(code: &str) -> (&str, bool) {
-    let has = |tags: &[&str]| code.split('-').skip(1).any(|tag| tags.contains(&tag));
-    let language = primary_language(code);
-    (language, language == "zh" && !has(&["hans"]) && has(&["hant", "tw", "hk", "mo"]))
 }
 
 /// The recordings beside a sheet, and in its languages' folders.

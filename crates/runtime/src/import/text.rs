@@ -1,5 +1,6 @@
 //! Decodes text files in whichever encoding and line ending they were saved with. All bytes become text here.
 
+use crate::assets::{primary_language, written_form};
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use moonrig_core::error::{Error, Result, SourceLocation};
 use std::borrow::Cow;
@@ -13,7 +14,7 @@ const SAMPLE: (usize, usize) = (256, 16 << 10);
 /// this one settles it as Windows-1252.
 const PRIOR: Option<&[u8]> = Some(b"uk");
 /// Other priors, each with the languages that Windows saves in that country's code page.
-const PRIORS: [(&str, &str); 14] = [
+const PRIORS: [(&str, &str); 13] = [
     ("cz", "bs cs hr hu pl ro sk sl sq"),
     ("rs", "sr"),
     ("ru", "be bg kk mk ru uk"),
@@ -26,7 +27,6 @@ const PRIORS: [(&str, &str); 14] = [
     ("vn", "vi"),
     ("jp", "ja"),
     ("kr", "ko"),
-    ("tw", "zh-hant zh-hk zh-mo zh-tw"),
     ("cn", "zh"),
 ];
 
@@ -40,20 +40,19 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
 /// its name is returned too.
 pub fn decode_in<'a>(bytes: &'a [u8], languages: &[&str]) -> (Cow<'a, str>, Option<&'static str>) {
     // Every code page can hold English.
-    let mut priors = languages.iter().filter(|code| !is_form_of(code, "en")).map(|code| prior_of(code));
+    let mut priors = languages.iter().filter(|code| primary_language(code) != "en").map(|code| prior_of(code));
     let prior = priors.next().unwrap_or(PRIOR).filter(|first| priors.all(|other| other == Some(first)));
     let (text, encoding, _) = detector(bytes).guess(prior, Utf8Detection::Allow).decode(bytes);
     (text, (prior.is_none() && !encoding.can_encode_everything()).then(|| encoding.name()))
 }
 
 fn prior_of(code: &str) -> Option<&'static [u8]> {
-    let country = PRIORS.iter().find(|(_, languages)| languages.split(' ').any(|known| is_form_of(code, known)));
+    let (language, is_traditional) = written_form(code);
+    if is_traditional {
+        return Some(b"tw");
+    }
+    let country = PRIORS.iter().find(|(_, languages)| languages.split(' ').any(|known| known == language));
     country.map(|(domain, _)| domain.as_bytes()).or(PRIOR)
-}
-
-/// Whether a code is that of a language, with or without more subtags.
-fn is_form_of(code: &str, language: &str) -> bool {
-    code.strip_prefix(language).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
 }
 
 /// Encodes an edit of `original` for saving. It keeps a legacy encoding, so that a wrong guess changes no other line,
