@@ -297,9 +297,12 @@ impl Player {
 
     /// Goes on from the tick that is shown, and forgets what came after it. It waits for any replay to end.
     pub fn resume(&mut self) {
-        if self.review.is_some() && self.session.progress().is_some() {
+        if self.review.is_none() {
+            return;
+        }
+        if self.session.progress().is_some() {
             (self.resumes_next, self.is_replay_awaited, self.paused) = (true, true, true);
-        } else if self.review.is_some() {
+        } else {
             let started = self.session.replay_until(self.tick());
             if started.is_ok() {
                 self.review = None;
