@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use backon::{BlockingRetryable, ConstantBuilder};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::time::Duration;
@@ -40,11 +41,8 @@ impl Project {
         self.write(&draft, contents);
         let rename = || std::fs::rename(self.path(&draft), self.path(name));
         // Windows refuses while another program is reading the file, so editors there try again.
-        let is_done = cfg!(windows)
-            && (0..20).any(|_| rename().inspect_err(|_| std::thread::sleep(Duration::from_millis(2))).is_ok());
-        if !is_done {
-            rename().unwrap();
-        }
+        let retries = ConstantBuilder::new().with_delay(Duration::from_millis(2)).with_max_times(20);
+        rename.retry(retries).sleep(std::thread::sleep).when(|_| cfg!(windows)).call().unwrap();
         self
     }
 
